@@ -1,0 +1,62 @@
+import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+export const ROOT: string = dirname(import.meta.dir);
+
+export interface Compilation {
+  entry: string;
+  outfile: string;
+  /** Another platform's runtime, with Bun's name for that platform. */
+  cross?: { target: string; runtime: string };
+}
+
+const FLAGS = [
+  "--compile",
+  "--minify",
+  "--bytecode",
+  "--format=esm",
+  "--splitting",
+  // The visited folder's files must not configure the shell.
+  "--no-compile-autoload-dotenv",
+  "--no-compile-autoload-bunfig",
+  // Any exec argument makes the runtime start in a deleted directory instead of exiting.
+  "--compile-exec-argv=--smol",
+  '--define=process.env.NODE_ENV="production"',
+];
+
+/** Compiles to a scratch name first, so that a running copy is never half replaced. */
+export function compile({ entry, outfile, cross }: Compilation): void {
+  mkdirSync(dirname(outfile), { recursive: true });
+  const scratch = mkdtempSync(join(dirname(outfile), ".build-"));
+  try {
+    const runtime = join(scratch, "runtime");
+    writeFileSync(runtime, deafened(readFileSync(cross?.runtime ?? process.execPath)), { mode: 0o755 });
+    const target = cross ? [`--target=${cross.target}`] : [];
+    const output = join(scratch, "cdsh");
+    const command = [
+      "build",
+      ...FLAGS,
+      ...target,
+      `--compile-executable-path=${runtime}`,
+      entry,
+      `--outfile=${output}`,
+    ];
+    const { success, stdout, stderr } = Bun.spawnSync([process.execPath, ...command], { cwd: ROOT });
+    if (!success) throw new Error(`the build failed:\n${stdout}${stderr}`);
+    renameSync(output, outfile);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/**
+ * These variables act before any of our code, and no flag turns them off. Renamed in the runtime, they no longer
+ * steer the shell, and still reach the user's own Bun programs.
+ */
+function deafened(runtime: Buffer): Buffer {
+  for (const name of ["BUN_OPTIONS", "BUN_BE_BUN"]) {
+    if (!runtime.includes(name)) throw new Error(`this Bun runtime does not hold the name ${name}`);
+    for (let at = runtime.indexOf(name); at >= 0; at = runtime.indexOf(name, at)) runtime.write("CDZ", at);
+  }
+  return runtime;
+}
