@@ -1,0 +1,41 @@
+import { basename, dirname } from "node:path";
+import { nodeFs } from "./node-fs.ts";
+
+export interface WriteOptions {
+  mode?: number;
+  /** Fail with EEXIST instead of replacing a file that is there. */
+  exclusive?: boolean;
+}
+
+/** Write, sync, rename: a reader or a crash sees the old content or the new, never a part. */
+export function writeAtomically(path: string, content: string | Uint8Array, options: WriteOptions = {}): void {
+  const fs = nodeFs();
+  const temporary = `${dirname(path)}/.${basename(path)}.${uniqueName()}.tmp`;
+  const descriptor = fs.openSync(temporary, "wx", 0o600);
+  try {
+    fs.fchmodSync(descriptor, options.mode ?? 0o600);
+    fs.writeFileSync(descriptor, content);
+    fs.fsyncSync(descriptor);
+    if (options.exclusive) fs.linkSync(temporary, path);
+    else fs.renameSync(temporary, path);
+  } finally {
+    fs.closeSync(descriptor);
+    fs.rmSync(temporary, { force: true });
+  }
+}
+
+export function linkAtomically(path: string, target: string): void {
+  const temporary = `${dirname(path)}/.${basename(path)}.${uniqueName()}.tmp`;
+  nodeFs().symlinkSync(target, temporary);
+  nodeFs().renameSync(temporary, path);
+}
+
+export function makePrivateDirectory(path: string): void {
+  nodeFs().mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** Sorts by time. A process id would not do: inside a sandbox every call has the same one. */
+export function uniqueName(): string {
+  const microseconds = Math.floor((performance.timeOrigin + performance.now()) * 1000);
+  return `${microseconds.toString(36)}-${Math.random().toString(36).slice(2, 10)}`;
+}

@@ -1,0 +1,32 @@
+import { errno } from "./libc.ts";
+
+export const EXIT = { failed: 1, usage: 2, timeout: 124, refused: 125, cancelled: 130 } as const;
+
+/** A failure with a message for people: the cause, the path and the way out. */
+export class CdshError extends Error {
+  readonly exitCode: number;
+
+  constructor(message: string, exitCode: number = EXIT.failed) {
+    super(message);
+    this.exitCode = exitCode;
+  }
+}
+
+/** The last libc failure, shaped like one from `node:fs`. */
+export function systemError(path: string, number: number = errno()): NodeJS.ErrnoException {
+  const [code, text] = process.getBuiltinModule("node:util").getSystemErrorMap().get(-number) ?? ["EIO", "i/o error"];
+  return Object.assign(new Error(`${code}: ${text}, '${path}'`), { code, path });
+}
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | null)?.code;
+}
+
+export function errorMessage(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** True when a sandbox, a guard or a read-only mount stopped a write. */
+export function isDenied(error: unknown): boolean {
+  return ["EACCES", "EPERM", "EROFS"].includes(errorCode(error) ?? "");
+}

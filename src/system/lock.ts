@@ -1,0 +1,47 @@
+import { dirname } from "node:path";
+import { makePrivateDirectory } from "./atomic.ts";
+import { errorCode, systemError } from "./errors.ts";
+import { EAGAIN, errno, libc } from "./libc.ts";
+import { nodeFs } from "./node-fs.ts";
+
+const LOCK_EXCLUSIVE_WITHOUT_WAITING = 2 | 4;
+
+export interface Lock {
+  release(): void;
+}
+
+/** An flock(2) lock, which the kernel frees when its holder dies. Null when it stays taken for `waitMs`. */
+export function takeLock(path: string, waitMs: number): Lock | null {
+  const deadline = performance.now() + waitMs;
+  for (;;) {
+    const lock = tryLock(path);
+    if (lock || performance.now() >= deadline) return lock;
+    Bun.sleepSync(1 + Math.random() * 8);
+  }
+}
+
+function tryLock(path: string): Lock | null {
+  const fs = nodeFs();
+  const descriptor = openLockFile(path);
+  const release = (): void => fs.closeSync(descriptor);
+  if (libc.flock(descriptor, LOCK_EXCLUSIVE_WITHOUT_WAITING) !== 0) {
+    const number = errno();
+    release();
+    if (number === EAGAIN) return null;
+    throw systemError(path, number);
+  }
+  // The last holder may have removed the file, and a lock on a removed file excludes nobody.
+  if (fs.statSync(path, { throwIfNoEntry: false })?.ino === fs.fstatSync(descriptor).ino) return { release };
+  release();
+  return null;
+}
+
+function openLockFile(path: string): number {
+  try {
+    return nodeFs().openSync(path, "a", 0o600);
+  } catch (error) {
+    if (errorCode(error) !== "ENOENT") throw error;
+    makePrivateDirectory(dirname(path));
+    return nodeFs().openSync(path, "a", 0o600);
+  }
+}

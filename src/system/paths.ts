@@ -1,0 +1,22 @@
+import { resolve } from "node:path";
+
+export function homeDirectory(): string {
+  return process.env.HOME || process.getBuiltinModule("node:os").homedir();
+}
+
+/** Absolute, relative to `base`, or starting with `~`. The base is asked for only when it is needed. */
+export function absolutePath(path: string, base: () => string): string {
+  if (path === "~" || path.startsWith("~/")) return resolve(homeDirectory(), `.${path.slice(1)}`);
+  return path.startsWith("/") ? resolve(path) : resolve(base(), path);
+}
+
+/** Whether `path` is `root` or lies under it, by whole components. */
+export function isWithin(path: string, root: string): boolean {
+  return path === root || path.startsWith(root === "/" ? root : `${root}/`);
+}
+
+/** An XDG base directory. The specification says to ignore a relative value. */
+export function xdgDirectory(variable: string, fallback: string): string {
+  const value = process.env[variable];
+  return value?.startsWith("/") ? value : `${homeDirectory()}/${fallback}`;
+}

@@ -1,0 +1,67 @@
+import { ptr } from "bun:ffi";
+import { CdshError, systemError } from "./errors.ts";
+import { linkTarget, namesIn } from "./files.ts";
+import { cString, ENOENT, errno, isLinux, libc } from "./libc.ts";
+import { printable } from "./text.ts";
+
+/** Null removes a variable. The rest of the environment passes through libc, byte for byte. */
+export type Variables = Record<string, string | null>;
+
+const SIGPIPE = 13;
+const SIGXFSZ = 25;
+const SIG_DFL = 0;
+const FIONCLEX = isLinux ? 0x5450 : 0x20006602;
+const RLIMIT_NOFILE = 7;
+const RUNTIME_DESCRIPTOR = /^anon_inode:\[(eventpoll|eventfd|timerfd|pidfd)\]$/;
+
+/** Becomes `program`, after undoing what the runtime did to this process at start. */
+export function replaceProcess(program: string, argv: (Buffer | string)[], variables: Variables = {}): never {
+  for (const [name, value] of Object.entries(variables)) {
+    if (value === null) libc.unsetenv(cString(name));
+    else libc.setenv(cString(name), cString(value), 1);
+  }
+  for (const descriptor of inheritedDescriptors()) libc.ioctl(descriptor, FIONCLEX);
+  libc.signal(SIGPIPE, SIG_DFL);
+  libc.signal(SIGXFSZ, SIG_DFL);
+  if (isLinux) restoreFileLimit();
+  libc.execv(cString(program), argumentVector(argv));
+  const number = errno();
+  const reason = systemError(program, number).message.replace(/, '.*'$/s, "");
+  throw new CdshError(`cannot run ${printable(program)}: ${reason}`, number === ENOENT ? 127 : 126);
+}
+
+/** The open descriptors from 3 up that came from the caller. Close your own before asking. */
+export function inheritedDescriptors(): number[] {
+  // On macOS the runtime's own are kqueues, which no exec inherits.
+  const directory = isLinux ? "/proc/self/fd" : "/dev/fd";
+  return namesIn(directory)
+    .map(Number)
+    .filter((descriptor) => {
+      if (descriptor < 3 || !isLinux) return descriptor >= 3;
+      const target = linkTarget(`${directory}/${descriptor}`);
+      return target !== null && !RUNTIME_DESCRIPTOR.test(target);
+    });
+}
+
+/** The runtime raises the soft limit to the hard one and forgets the old value; the parent's is the nearest record. */
+function restoreFileLimit(): void {
+  const own = new BigUint64Array(2);
+  const parent = new BigUint64Array(2);
+  if (libc.prlimit(process.ppid, RLIMIT_NOFILE, null, parent) !== 0 || parent[0] === parent[1]) return;
+  if (libc.prlimit(0, RLIMIT_NOFILE, null, own) === 0 && own[1] === parent[1])
+    libc.prlimit(0, RLIMIT_NOFILE, parent, null);
+}
+
+/** The pointers and the strings share one buffer, so that nothing they point to can be collected. */
+function argumentVector(argv: (Buffer | string)[]): Buffer {
+  const strings = argv.map((argument) => (typeof argument === "string" ? Buffer.from(argument) : argument));
+  let offset = 8 * (strings.length + 1);
+  const block = Buffer.from(new ArrayBuffer(strings.reduce((size, { length }) => size + length + 1, offset)));
+  const address = ptr(block);
+  strings.forEach((text, index) => {
+    block.writeBigUInt64LE(BigInt(address + offset), 8 * index);
+    block.set(text, offset);
+    offset += text.length + 1;
+  });
+  return block;
+}

@@ -1,0 +1,21 @@
+// Controls, line separators and the marks that reorder text on screen.
+const UNPRINTABLE = /[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+
+/** Text that stays on one line and cannot drive a terminal. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => {
+    const code = character.charCodeAt(0).toString(16);
+    if (character === "\n") return "\\n";
+    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
+  });
+}
+
+/** One word for any POSIX shell. */
+export function shellQuote(text: string): string {
+  return /^[\w/.,:@%+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** One word on one line, for a command that a message suggests. */
+export function suggestedWord(text: string): string {
+  return printable(text) === text ? shellQuote(text) : `$'${printable(text.replace(/['\\]/g, "\\$&"))}'`;
+}
