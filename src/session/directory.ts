@@ -1,0 +1,106 @@
+import { CdshError } from "../system/errors.ts";
+import { factsOf, isDirectory, isExecutable, linkTarget, processDirectory, realPath } from "../system/files.ts";
+import { absolutePath } from "../system/paths.ts";
+import { printable, suggestedWord } from "../system/text.ts";
+import { gitEntryIdentity } from "./checkout.ts";
+import type { Config } from "./config.ts";
+import type { Place, SessionRecord } from "./record.ts";
+
+/** The five levels, first to last. */
+export type Level = "workdir" | "override" | "default" | "orchestrator-default" | "workspace";
+
+export interface Position {
+  directory: string;
+  level: Level;
+}
+
+/** The session's directory cannot be trusted, so nothing relative may be done. */
+export class BrokenDirectory extends CdshError {}
+
+/** Levels 2 to 5: the first that is set wins. */
+export function sessionPosition(record: SessionRecord, config: Config): Position {
+  if (record.override) return { directory: record.override.directory, level: "override" };
+  return defaultPosition(record, config) ?? { directory: record.workspace, level: "workspace" };
+}
+
+/** Levels 3 and 4. */
+export function defaultPosition({ workspace }: SessionRecord, config: Config): Position | null {
+  const named = config.defaultDir ?? process.env._DEFAULT_WORKING_DIR;
+  if (!named) return null;
+  const path = absolutePath(named, () => workspace);
+  return { directory: realPath(path) ?? path, level: config.defaultDir ? "default" : "orchestrator-default" };
+}
+
+/** The session's directory. Throws when it is broken. */
+export function sessionDirectory(record: SessionRecord, config: Config): string {
+  const { directory } = sessionPosition(record, config);
+  const fault = faultOf(record, config);
+  if (fault === null) return directory;
+  const haven = [record.workspace, record.previous].find((path) => path && path !== directory && isDirectory(path));
+  const wayOut = haven
+    ? `Run \`cd ${suggestedWord(haven)}\`, or cd to another directory,`
+    : "Run `cd` with an absolute path";
+  throw new BrokenDirectory(`${fault}.\n${wayOut} to continue.`);
+}
+
+/** Why the session's directory is broken, or null. */
+export function faultOf(record: SessionRecord, config: Config): string | null {
+  const { directory, level } = sessionPosition(record, config);
+  if (!isDirectory(directory)) {
+    return level.endsWith("default")
+      ? `the default directory ${printable(directory)} does not exist`
+      : `${printable(directory)} no longer exists`;
+  }
+  return record.override && overrideFault(record.override);
+}
+
+function overrideFault({ directory, checkout }: Place): string | null {
+  const real = realPath(directory);
+  if (real !== directory) return `${printable(directory)} has become a link to ${printable(real ?? "nowhere")}`;
+  if (checkout === null) return null;
+  const identity = gitEntryIdentity(checkout.root);
+  if (identity === checkout.identity) return null;
+  const fate = identity === null ? "is gone" : "has been replaced";
+  return `${printable(directory)} has left its checkout: ${printable(checkout.root)}/.git ${fate}`;
+}
+
+/** The call's own workdir (level 1), as given; undefined when it has none. */
+export function ownWorkdir(record: SessionRecord, flag?: string): string | undefined {
+  const named = flag || process.env.CDSH_WORKDIR;
+  if (named) return named;
+  const here = callerDirectory();
+  return here === record.workspace || record.formerWorkspaces.includes(here) ? undefined : here;
+}
+
+/** Where a call starts. An absolute workdir works even when the session's directory is broken. */
+export function startDirectory(record: SessionRecord, config: Config, workdir: string | undefined): string {
+  if (workdir === undefined) return sessionDirectory(record, config);
+  const path = absolutePath(workdir, () => sessionDirectory(record, config));
+  if (isDirectory(path)) return realPath(path) ?? path;
+  throw new CdshError(`the workdir ${printable(path)} is not a directory.\nCreate it, or name another.`);
+}
+
+/** The process directory, by its last name if it has been deleted. */
+export function callerDirectory(): string {
+  return processDirectory() ?? linkTarget("/proc/self/cwd")?.replace(/ \(deleted\)$/, "") ?? process.env.PWD ?? "/";
+}
+
+/** A path as `relocate` and `session open` take it. */
+export function fromCaller(path: string): string {
+  return absolutePath(path, callerDirectory);
+}
+
+/** The real path of a directory that can be entered. */
+export function existingDirectory(path: string): string {
+  const real = realPath(path);
+  const shown = printable(path);
+  if (real?.includes("\ufffd") && factsOf(real) === null) {
+    throw new CdshError(
+      `the real name of ${shown} is not valid UTF-8.\nRename it, or visit it with \`cd DIR && COMMAND\`.`,
+    );
+  }
+  if (real === null) throw new CdshError(`no such directory: ${shown}`);
+  if (!isDirectory(real)) throw new CdshError(`not a directory: ${shown}`);
+  if (!isExecutable(real)) throw new CdshError(`no permission to enter ${shown}`);
+  return real;
+}

@@ -1,0 +1,51 @@
+import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
+import { isAbsolutePath, isPathList, type JsonObject } from "../system/json.ts";
+import { nodeFs } from "../system/node-fs.ts";
+import { sessionFile, sessionFolder } from "./locations.ts";
+import { DamagedRecord, type FORMAT_VERSION, readVersioned } from "./record.ts";
+import { keepAside } from "./store.ts";
+
+/** All paths are real paths, fixed when the guard was set: what points to them can be edited from inside. */
+export interface Guard {
+  version: typeof FORMAT_VERSION;
+  write: string[];
+  /** Null leaves everything readable. */
+  read: string[] | null;
+  /** What git needs outside the writable roots. */
+  gitWrite: string[];
+  gitRead: string[];
+  /** Set by `--worktree`: the fenced checkout, and the repository's other ones. */
+  worktree: string | null;
+  otherCheckouts: string[];
+}
+
+/** Throws when the record is damaged, so that callers refuse. */
+export function readGuard(id: string): Guard | null {
+  const wayOut = "Nothing runs until `cdsh guard set` or `cdsh guard clear` is run from outside the session.";
+  return readVersioned(sessionFile(id, "guard"), isGuard, wayOut) as Guard | null;
+}
+
+/** Replaces the guard; null removes it. */
+export function writeGuard(id: string, guard: Guard | null): void {
+  try {
+    readGuard(id);
+  } catch (error) {
+    if (!(error instanceof DamagedRecord)) throw error;
+    keepAside(id, "guard");
+  }
+  const path = sessionFile(id, "guard");
+  if (guard === null) {
+    nodeFs().rmSync(path, { force: true });
+    return;
+  }
+  makePrivateDirectory(sessionFolder(id));
+  writeAtomically(path, JSON.stringify(guard));
+}
+
+function isGuard(value: JsonObject): boolean {
+  return (
+    [value.write, value.gitWrite, value.gitRead, value.otherCheckouts].every(isPathList) &&
+    (value.read === null || isPathList(value.read)) &&
+    (value.worktree === null || isAbsolutePath(value.worktree))
+  );
+}

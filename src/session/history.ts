@@ -1,0 +1,37 @@
+import { writeAtomically } from "../system/atomic.ts";
+import { readText } from "../system/files.ts";
+import { isAbsolutePath, parseObject } from "../system/json.ts";
+import { nodeFs } from "../system/node-fs.ts";
+import { sessionFile } from "./locations.ts";
+
+export interface Visit {
+  directory: string;
+  /** ISO 8601. */
+  at: string;
+}
+
+const KEPT = 500;
+const SIZE_LIMIT = 64 << 20;
+
+/** Newest first. A torn or damaged line costs only itself. */
+export function readHistory(id: string): Visit[] {
+  const visits: Visit[] = [];
+  for (const line of historyLines(id)) {
+    const { directory, at } = parseObject(line) ?? {};
+    if (isAbsolutePath(directory) && typeof at === "string") visits.push({ directory, at });
+  }
+  return visits.reverse();
+}
+
+/** Call with the session's lock held. */
+export function appendHistory(id: string, visits: Visit[]): void {
+  const path = sessionFile(id, "history");
+  // The newline comes first, so that an entry never joins a torn one.
+  const encode = (entries: Visit[]): string => entries.map((visit) => `\n${JSON.stringify(visit)}`).join("");
+  nodeFs().appendFileSync(path, encode(visits), { mode: 0o600 });
+  if (historyLines(id).length > 2 * KEPT) writeAtomically(path, encode(readHistory(id).slice(0, KEPT).reverse()));
+}
+
+function historyLines(id: string): string[] {
+  return readText(sessionFile(id, "history"), SIZE_LIMIT)?.split("\n") ?? [];
+}

@@ -1,0 +1,97 @@
+import { CdshError } from "../system/errors.ts";
+import { factsOf, namesIn } from "../system/files.ts";
+import { printable, suggestedWord } from "../system/text.ts";
+import { readGuard, writeGuard } from "./guard-record.ts";
+import { checkedId } from "./identity.ts";
+import { FILES, sessionFolder, sessionsDirectory } from "./locations.ts";
+import { pruneIfDue } from "./prune.ts";
+import { newRecord, readRecordFile, type SessionRecord } from "./record.ts";
+import { findSession, firstRecord, type Opening, type Session, sessionOf } from "./session.ts";
+import { createRecord, emptyFolder, readRecord, withSessionLock } from "./store.ts";
+
+/** Like `openSession`, but it fails when the session cannot be stored, or has another workspace. */
+export function registerSession(opening: Opening): Session {
+  const record = firstRecord(opening);
+  if (findSession(opening.id) === null && createRecord(record)) pruneIfDue();
+  const session = findSession(opening.id) ?? sessionOf(record);
+  const { workspace, formerWorkspaces } = session.record;
+  if (opening.workspace === undefined || [workspace, ...formerWorkspaces].includes(record.workspace)) return session;
+  throw new CdshError(
+    `session ${printable(opening.id)} is already open in ${printable(workspace)}.\n` +
+      `Move it with \`cdsh relocate ${suggestedWord(record.workspace)}\`, or forget it with \`cdsh session close\`.`,
+  );
+}
+
+/** A new session that starts where `source` is now, under its guard. */
+export function forkSession(source: Session, id: string): Session {
+  const { workspace, formerWorkspaces, override, previous } = source.record;
+  return derive(source, {
+    ...newRecord(id, source.host, workspace),
+    parent: source.id,
+    formerWorkspaces,
+    override,
+    previous,
+  });
+}
+
+/** A second id for the directory of `source`, under the guard that it has now. Repeating it renews that snapshot. */
+export function aliasSession(source: Session, id: string): Session {
+  return derive(source, { ...newRecord(id, source.host, source.record.workspace), aliasOf: source.record.id });
+}
+
+function derive(source: Session, record: SessionRecord): Session {
+  const id = checkedId(record.id);
+  const guard = readGuard(source.id);
+  withSessionLock(sessionFolder(id), undefined, () => {
+    const existing = readRecord(id);
+    const isRenewal = record.aliasOf !== null && existing?.aliasOf === record.aliasOf;
+    if (existing && !isRenewal) throw alreadyExists(id);
+    // The guard comes first, so that the id is never usable without it.
+    if (guard || isRenewal) writeGuard(id, guard);
+    if (!isRenewal && !createRecord(record)) throw alreadyExists(id);
+  });
+  return sessionOf(record);
+}
+
+function alreadyExists(id: string): CdshError {
+  return new CdshError(
+    `session ${printable(id)} already exists.\n` +
+      `Choose another id, or forget it with \`cdsh session close --session ${suggestedWord(id)}\`.`,
+  );
+}
+
+/** Forgets a session, its history and its guard. */
+export function closeSession(id: string): void {
+  const folder = sessionFolder(id);
+  if (factsOf(folder)) withSessionLock(folder, undefined, () => emptyFolder(folder, { keepGuard: false }));
+}
+
+export interface Listed {
+  session: Session;
+  /** The id's own record, which for an alias is not `session.record`. */
+  own: SessionRecord;
+  usedAt: number;
+}
+
+/** Most recently used first. Sessions that cannot be read are reported to `onFault` and left out. */
+export function listSessions(onFault: (error: unknown) => void = () => {}): Listed[] {
+  const root = sessionsDirectory();
+  const listed: Listed[] = [];
+  for (const name of namesIn(root)) {
+    try {
+      const entry = readListed(`${root}/${name}`);
+      if (entry) listed.push(entry);
+    } catch (error) {
+      onFault(error);
+    }
+  }
+  return listed.sort((a, b) => b.usedAt - a.usedAt);
+}
+
+export function readListed(folder: string): Listed | null {
+  const path = `${folder}/${FILES.record}`;
+  const stored = readRecordFile(path);
+  if (stored === null) return null;
+  const own = factsOf(`${folder}/${FILES.inbox}`) ? (readRecord(stored.id) ?? stored) : stored;
+  return { session: sessionOf(own), own, usedAt: factsOf(path)?.modifiedAt ?? 0 };
+}

@@ -1,0 +1,34 @@
+import { resolve } from "node:path";
+import { absolutePath, xdgDirectory } from "../system/paths.ts";
+
+export function stateDirectory(): string {
+  const chosen = process.env.CDSH_HOME;
+  return chosen ? absolutePath(chosen, () => resolve()) : `${xdgDirectory("XDG_STATE_HOME", ".local/state")}/cdsh`;
+}
+
+export function configFile(): string {
+  return `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/cdsh/config.toml`;
+}
+
+export function sessionsDirectory(): string {
+  return `${stateDirectory()}/sessions`;
+}
+
+/** Ids are arbitrary text, so the folder is named by a hash. */
+export function sessionFolder(id: string): string {
+  return `${sessionsDirectory()}/${Bun.SHA256.hash(id, "hex").slice(0, 32)}`;
+}
+
+/** What a session's folder holds. */
+export const FILES = {
+  record: "session.json",
+  history: "history.jsonl",
+  guard: "guard.json",
+  lock: "lock",
+  inbox: "inbox",
+  temporary: "tmp",
+} as const;
+
+export function sessionFile(id: string, file: keyof typeof FILES): string {
+  return `${sessionFolder(id)}/${FILES[file]}`;
+}

@@ -1,0 +1,76 @@
+import { resolve } from "node:path";
+import { isAbsolutePath, isObject, parseObject } from "../system/json.ts";
+import { isPlace, type Place, type Relocation, type SessionRecord } from "./record.ts";
+
+/** One `cd`, in a form that can be applied later and by another process. */
+export interface Move {
+  id: string;
+  to: Place;
+  /** The default directory in force for the caller, if any. */
+  defaultDirectory: string | null;
+  /** The shell call that made it, and the session's revision when that began. Null for `cdsh cd` and the tool. */
+  call: { id: string; revision: number } | null;
+  /** Set when the move also asks for the directory to become the workspace. */
+  relocate: { confirmed: boolean } | null;
+}
+
+/** Whether the session moved after this move's call began. Such a move is dropped. */
+export function isStale(record: SessionRecord, { call }: Move): boolean {
+  return call !== null && call.revision !== record.revision && call.id !== record.movedBy;
+}
+
+/** The directory that a move leaves. */
+export function departure(record: SessionRecord, move: Move): string {
+  return record.override?.directory ?? move.defaultDirectory ?? record.workspace;
+}
+
+export function applyMove(record: SessionRecord, move: Move, agentMayConfirm: boolean): SessionRecord {
+  if (isStale(record, move)) return record;
+  const { directory } = move.to;
+  const from = departure(record, move);
+  const moved = from !== directory;
+  return {
+    ...record,
+    override: directory === record.workspace && move.defaultDirectory === null ? null : move.to,
+    previous: moved ? from : record.previous,
+    revision: record.revision + (moved ? 1 : 0),
+    movedBy: moved ? (move.call?.id ?? null) : record.movedBy,
+    relocation: move.relocate
+      ? requestFor(record, move, agentMayConfirm && move.relocate.confirmed)
+      : record.relocation,
+  };
+}
+
+function requestFor(record: SessionRecord, { id, to }: Move, agreed: boolean): Relocation | null {
+  if (to.directory === record.workspace) return null;
+  return {
+    target: to.directory,
+    state: agreed ? "queued" : "awaiting-user",
+    error: null,
+    requestId: id,
+    approvedBy: agreed ? "agent" : null,
+  };
+}
+
+const FIELD_LIMIT = 8192;
+
+/** A move written by a confined command, which is untrusted: only known, bounded fields come through. */
+export function parseMove(text: string): Move | null {
+  const { id, to, defaultDirectory, call, relocate } = parseObject(text) ?? {};
+  const isShort = (value: unknown): value is string => typeof value === "string" && value.length <= FIELD_LIMIT;
+  const isPath = (value: unknown): value is string =>
+    isShort(value) && isAbsolutePath(value) && resolve(value) === value;
+  if (!isShort(id) || !isPlace(to) || !isPath(to.directory)) return null;
+  if (to.checkout && !(isPath(to.checkout.root) && isShort(to.checkout.identity))) return null;
+  if (defaultDirectory !== null && !isPath(defaultDirectory)) return null;
+  return {
+    id,
+    to: {
+      directory: to.directory,
+      checkout: to.checkout && { root: to.checkout.root, identity: to.checkout.identity },
+    },
+    defaultDirectory,
+    call: isObject(call) && isShort(call.id) ? { id: call.id, revision: Number(call.revision) } : null,
+    relocate: isObject(relocate) ? { confirmed: relocate.confirmed === true } : null,
+  };
+}

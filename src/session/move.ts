@@ -1,0 +1,119 @@
+import { uniqueName } from "../system/atomic.ts";
+import { CdshError, errorMessage, isDenied } from "../system/errors.ts";
+import { isDirectory } from "../system/files.ts";
+import { absolutePath } from "../system/paths.ts";
+import { printable } from "../system/text.ts";
+import { findCheckout } from "./checkout.ts";
+import { type Config, loadConfig } from "./config.ts";
+import { defaultPosition, existingDirectory, sessionPosition } from "./directory.ts";
+import { readGuard } from "./guard-record.ts";
+import { postToInbox } from "./inbox.ts";
+import { sessionFile } from "./locations.ts";
+import { applyMove, departure, isStale, type Move } from "./move-rules.ts";
+import { DamagedRecord, type SessionRecord } from "./record.ts";
+import { relayMove, relaySecret } from "./relay.ts";
+import { firstRecord, isAlias, type Opening, openSession, type Session, sessionOf } from "./session.ts";
+import { updateRecord } from "./store.ts";
+
+export interface CdRequest {
+  /** Absolute, relative, `~` or `-`. */
+  target: string;
+  /** An alias is moved only by the user or the orchestrator. */
+  byAgent: boolean;
+  fromWorkspace?: boolean;
+  call?: Move["call"];
+  relocate?: Move["relocate"];
+}
+
+export interface MoveResult {
+  /** `stale`: the session moved while the call ran, and stays there. */
+  outcome: "moved" | "stayed" | "stale";
+  record: SessionRecord;
+  /** The session's directory afterwards. */
+  directory: string;
+}
+
+/** Every surface's `cd`. It is also the way out of a broken directory or a damaged record. */
+export function changeDirectory(opening: Opening, request: CdRequest, config: Config = loadConfig()): MoveResult {
+  const session = openForMove(opening, request.target);
+  if (isAlias(session) && request.byAgent) {
+    throw new CdshError(
+      `this session shares the directory of ${printable(session.record.id)}, and cannot move it.\n` +
+        "Use `cd DIR && COMMAND`, or absolute paths.",
+    );
+  }
+  const directory = existingDirectory(targetPath(session.record, request, config));
+  const move: Move = {
+    id: uniqueName(),
+    to: { directory, checkout: findCheckout(directory) },
+    defaultDirectory: defaultPosition(session.record, config)?.directory ?? null,
+    call: request.call ?? null,
+    relocate: request.relocate ?? null,
+  };
+  return saveMove(session, move, config);
+}
+
+/** Stores a move, or hands it on when this process is confined. */
+export function saveMove(session: Session, move: Move, config: Config): MoveResult {
+  const agentMayConfirm = move.relocate !== null && config.consent === "agent" && readGuard(session.id) === null;
+  let before = session.record;
+  try {
+    const change = (record: SessionRecord): SessionRecord => {
+      before = record;
+      return applyMove(record, move, agentMayConfirm);
+    };
+    updateRecord(session.record.id, change, { fresh: () => session.record });
+  } catch (error) {
+    handOn(session, move, error);
+  }
+  const record = applyMove(before, move, agentMayConfirm);
+  const outcome = isStale(before, move) ? "stale" : departure(before, move) === move.to.directory ? "stayed" : "moved";
+  return { outcome, record, directory: sessionPosition(record, config).directory };
+}
+
+function handOn(session: Session, move: Move, failure: unknown): void {
+  try {
+    if (!isDenied(failure) || isAlias(session)) throw failure;
+    const secret = relaySecret();
+    if (secret) relayMove(secret, move);
+    else if (isDirectory(sessionFile(session.id, "inbox"))) postToInbox(session.id, move);
+    else throw failure;
+  } catch (error) {
+    throw new CdshError(
+      `the move to ${printable(move.to.directory)} was not saved: ${errorMessage(error)}\n` +
+        "The session stays where it was. Use `cd DIR && COMMAND`, or set CDSH_HOME to a writable directory.",
+    );
+  }
+}
+
+function openForMove(opening: Opening, target: string): Session {
+  try {
+    return openSession(opening);
+  } catch (error) {
+    if (error instanceof DamagedRecord && /^(\/|~$|~\/)/.test(target)) return sessionOf(firstRecord(opening));
+    throw error;
+  }
+}
+
+function targetPath(record: SessionRecord, { target, fromWorkspace }: CdRequest, config: Config): string {
+  if (target === "") throw new CdshError("the directory's name is empty.");
+  if (target === "-") {
+    if (record.previous === null)
+      throw new CdshError("there is no previous directory: this session has not moved yet.");
+    return record.previous;
+  }
+  const base = fromWorkspace ? record.workspace : sessionPosition(record, config).directory;
+  const path = absolutePath(target, () => base);
+  const hint = alreadyThereHint(record.workspace, base, target);
+  if (hint) throw new CdshError(`no such directory: ${printable(path)}\n${hint}`);
+  return path;
+}
+
+/** For a relative target that is missing here but was meant from the workspace. */
+export function alreadyThereHint(workspace: string, here: string, target: string): string | null {
+  const meant = absolutePath(target, () => workspace);
+  if (isDirectory(absolutePath(target, () => here)) || !isDirectory(meant)) return null;
+  return meant === here
+    ? `the session is already in ${printable(here)}`
+    : `the session is in ${printable(here)}; did you mean ${printable(meant)}?`;
+}

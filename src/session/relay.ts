@@ -1,0 +1,32 @@
+import { writeTo } from "../system/output.ts";
+import { type Move, parseMove } from "./move-rules.ts";
+
+// Inside a host's sandbox nothing of ours is writable, so a move travels out in the command's stderr. The adapter
+// makes a secret for each call, and a line counts only when it is signed with that: ordinary output cannot forge one.
+
+const RELAY_LINE = /cdsh-move ([0-9a-f]{32}) ([\w-]+)\r?\n?/g;
+
+/** The secret that the adapter gave this call, if it wants moves relayed. */
+export function relaySecret(): string | undefined {
+  return process.env.CDSH_RELAY || undefined;
+}
+
+export function relayMove(secret: string, move: Move): void {
+  const payload = Buffer.from(JSON.stringify(move)).toString("base64url");
+  writeTo(2, `cdsh-move ${signature(secret, payload)} ${payload}\n`);
+}
+
+/** The moves in a call's output, and the output without them. */
+export function extractMoves(secret: string, output: string): { moves: Move[]; output: string } {
+  const moves: Move[] = [];
+  const rest = output.replace(RELAY_LINE, (line, signed: string, payload: string) => {
+    const move = signed === signature(secret, payload) ? parseMove(Buffer.from(payload, "base64url").toString()) : null;
+    if (move) moves.push(move);
+    return move ? "" : line;
+  });
+  return { moves, output: rest };
+}
+
+function signature(secret: string, payload: string): string {
+  return new Bun.CryptoHasher("sha256", secret).update(payload).digest("hex").slice(0, 32);
+}

@@ -1,0 +1,61 @@
+import { CdshError } from "../system/errors.ts";
+import { printable, suggestedWord } from "../system/text.ts";
+import { callerDirectory, existingDirectory, fromCaller } from "./directory.ts";
+import type { Identity } from "./identity.ts";
+import { pruneIfDue } from "./prune.ts";
+import { newRecord, type SessionRecord } from "./record.ts";
+import { createRecord, markUsed, readRecord, settleInbox } from "./store.ts";
+
+export interface Session extends Identity {
+  /** The record that holds the directory: for an alias, its owner's. */
+  record: SessionRecord;
+}
+
+/** Who calls, and the workspace to record if the session is new. */
+export interface Opening extends Identity {
+  workspace?: string;
+}
+
+export function isAlias(session: Session): boolean {
+  return session.id !== session.record.id;
+}
+
+export function findSession(id: string): Session | null {
+  const record = readRecord(id);
+  return record && sessionOf(record);
+}
+
+export function sessionOf(own: SessionRecord): Session {
+  const record = own.aliasOf === null ? own : readRecord(own.aliasOf);
+  if (record) return { id: own.id, host: own.host, record };
+  throw new CdshError(
+    `${printable(own.id)} is an alias of ${printable(own.aliasOf ?? "")}, which has been closed.\n` +
+      `Run \`cdsh session close --session ${suggestedWord(own.id)}\`, or open that session again.`,
+  );
+}
+
+/** The session, recorded now if it is new. Where state cannot be written it lives for this call only. */
+export function openSession(opening: Opening): Session {
+  const found = findSession(opening.id);
+  if (found) return found;
+  const record = firstRecord(opening);
+  try {
+    if (!createRecord(record)) return findSession(opening.id) ?? sessionOf(record);
+    pruneIfDue();
+  } catch {
+    // Commands still run; a `cd` will say that it was not saved.
+  }
+  return sessionOf(record);
+}
+
+export function firstRecord({ id, host, workspace }: Opening): SessionRecord {
+  const named = workspace ?? (process.env.CDSH_WORKSPACE || undefined);
+  return newRecord(id, host, named === undefined ? callerDirectory() : existingDirectory(fromCaller(named)));
+}
+
+/** Running a command or a tool counts as use, which keeps the session from being pruned. */
+export function useSession(session: Session): void {
+  settleInbox(session.record.id);
+  markUsed(session.id);
+  if (isAlias(session)) markUsed(session.record.id);
+}

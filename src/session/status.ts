@@ -1,0 +1,89 @@
+import { errorMessage } from "../system/errors.ts";
+import { printable } from "../system/text.ts";
+import type { Config } from "./config.ts";
+import { faultOf, type Level, sessionPosition } from "./directory.ts";
+import { readGuard } from "./guard-record.ts";
+import type { Relocation } from "./record.ts";
+import { isAlias, type Session } from "./session.ts";
+
+export interface GuardStatus {
+  write: string[];
+  read: string[] | null;
+  worktree: string | null;
+  /** Set when the guard's record cannot be read, which refuses everything. */
+  error: string | null;
+}
+
+/** The public JSON shape. Fields may be added, never changed. */
+export interface Status {
+  session: string;
+  host: string | null;
+  workspace: string;
+  directory: string;
+  level: Level;
+  override: string | null;
+  previous: string | null;
+  broken: string | null;
+  aliasOf: string | null;
+  parent: string | null;
+  relocation: Pick<Relocation, "target" | "state" | "error"> | null;
+  guard: GuardStatus | null;
+}
+
+export function statusOf(session: Session, config: Config): Status {
+  const { record } = session;
+  const { relocation } = record;
+  return {
+    session: session.id,
+    host: session.host,
+    workspace: record.workspace,
+    ...sessionPosition(record, config),
+    override: record.override?.directory ?? null,
+    previous: record.previous,
+    broken: faultOf(record, config),
+    aliasOf: isAlias(session) ? record.id : null,
+    parent: isAlias(session) ? null : record.parent,
+    relocation: relocation && { target: relocation.target, state: relocation.state, error: relocation.error },
+    guard: guardStatusOf(session.id),
+  };
+}
+
+export function guardStatusOf(id: string): GuardStatus | null {
+  try {
+    const guard = readGuard(id);
+    return guard && { write: guard.write, read: guard.read, worktree: guard.worktree, error: null };
+  } catch (error) {
+    return { write: [], read: [], worktree: null, error: errorMessage(error) };
+  }
+}
+
+const LEVEL_NAMES: Record<Level, string> = {
+  workdir: "the call's workdir",
+  override: "the override",
+  default: "CDSH_DEFAULT_DIR or defaultDir",
+  "orchestrator-default": "_DEFAULT_WORKING_DIR",
+  workspace: "the workspace",
+};
+
+/** The status for people and models, one fact a line. */
+export function describeStatus(status: Status): string {
+  const { relocation, guard } = status;
+  const rows: [string, string | null][] = [
+    ["session", status.host ? `${status.session} (${status.host})` : status.session],
+    ["alias of", status.aliasOf],
+    ["fork of", status.parent],
+    ["workspace", status.workspace],
+    ["directory", `${status.directory} (from ${LEVEL_NAMES[status.level]})`],
+    ["broken", status.broken],
+    ["previous", status.previous],
+    ["relocation", relocation && `${relocation.state}: ${relocation.target}`],
+    ["error", relocation?.error ?? null],
+    ["guard", guard && describeGuard(guard)],
+  ];
+  return rows.flatMap(([name, value]) => (value === null ? [] : [`${name.padEnd(11)}${printable(value)}`])).join("\n");
+}
+
+export function describeGuard({ write, read, error }: GuardStatus): string {
+  if (error) return error.replaceAll("\n", " ");
+  return `writes ${write.join(", ") || "nothing"}; reads ${read ? [...new Set([...read, ...write])].join(", ") : "anything"}`;
+}

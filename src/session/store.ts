@@ -1,0 +1,145 @@
+import { basename } from "node:path";
+import { makePrivateDirectory, uniqueName, writeAtomically } from "../system/atomic.ts";
+import { CdshError, errorCode } from "../system/errors.ts";
+import { namesIn, touch } from "../system/files.ts";
+import { takeLock } from "../system/lock.ts";
+import { nodeFs } from "../system/node-fs.ts";
+import { printable } from "../system/text.ts";
+import { appendHistory, type Visit } from "./history.ts";
+import { type InboxEntry, readInbox, removeFromInbox } from "./inbox.ts";
+import { FILES, sessionFile, sessionFolder, stateDirectory } from "./locations.ts";
+import { applyMove } from "./move-rules.ts";
+import { DamagedRecord, readRecordFile, type SessionRecord } from "./record.ts";
+
+const LOCK_WAIT_MS = 3000;
+
+export interface UpdateOptions {
+  /** Stands in for a missing record, and for a damaged one, which is then kept aside. */
+  fresh?: () => SessionRecord;
+  waitMs?: number;
+}
+
+/** The record as it stands, moves from its inbox included. Takes no lock. */
+export function readRecord(id: string): SessionRecord | null {
+  // The inbox is read first: an entry that is settled in between is then in the record.
+  const entries = readInbox(id);
+  const record = readRecordFile(sessionFile(id, "record"));
+  return record && entries.length > 0 ? withInbox(record, entries).record : record;
+}
+
+/** Stores a new record without a lock. False when there is one already. */
+export function createRecord(record: SessionRecord): boolean {
+  makePrivateDirectory(sessionFolder(record.id));
+  try {
+    writeAtomically(sessionFile(record.id, "record"), JSON.stringify(record), { exclusive: true });
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+/** Changes a record under its lock. A change that raises the revision is a move, and goes into the history. */
+export function updateRecord(
+  id: string,
+  change: (record: SessionRecord) => SessionRecord,
+  { fresh, waitMs }: UpdateOptions = {},
+): SessionRecord {
+  return withSessionLock(sessionFolder(id), waitMs, () => {
+    const entries = readInbox(id);
+    const stored = recordForUpdate(id, fresh);
+    const { record, visits } = withInbox(stored, entries);
+    const changed = change(record);
+    if (changed.revision !== record.revision) visits.push(visitOf(changed, Date.now()));
+    if (changed !== stored) writeAtomically(sessionFile(id, "record"), JSON.stringify(changed));
+    if (visits.length > 0) keepHistory(id, visits);
+    removeFromInbox(id, entries);
+    return changed;
+  });
+}
+
+/** Stores what waits in the inbox, if that can be done at once. Readers see the same either way. */
+export function settleInbox(id: string): void {
+  if (!readInbox(id).some(({ move }) => move)) return;
+  try {
+    updateRecord(id, (record) => record, { waitMs: 0 });
+  } catch {
+    // Confined or contended: a later call settles it.
+  }
+}
+
+/** The record's modification time is the session's last activity. */
+export function markUsed(id: string): void {
+  touch(sessionFile(id, "record"));
+}
+
+export function withSessionLock<Result>(folder: string, waitMs: number | undefined, work: () => Result): Result {
+  const path = `${folder}/${FILES.lock}`;
+  const lock = takeLock(path, waitMs ?? LOCK_WAIT_MS);
+  if (!lock) throw new CdshError(`another process holds ${printable(path)}.\nTry again, or end that process.`);
+  try {
+    return work();
+  } finally {
+    lock.release();
+  }
+}
+
+/** Call with the lock held. The record goes first and the guard last, so an interrupted removal loosens nothing. */
+export function emptyFolder(folder: string, { keepGuard }: { keepGuard: boolean }): void {
+  const remove = (name: string): void => nodeFs().rmSync(`${folder}/${name}`, { recursive: true, force: true });
+  remove(FILES.record);
+  for (const name of namesIn(folder)) if (name !== FILES.guard && name !== FILES.lock) remove(name);
+  if (!keepGuard) remove(FILES.guard);
+  remove(FILES.lock);
+  try {
+    nodeFs().rmdirSync(folder);
+  } catch {
+    // It holds the guard, or the session has been opened again.
+  }
+}
+
+export function keepAside(id: string, file: "record" | "guard"): void {
+  const aside = `${stateDirectory()}/damaged`;
+  makePrivateDirectory(aside);
+  const name = `${basename(sessionFolder(id))}-${uniqueName()}-${FILES[file]}`;
+  nodeFs().linkSync(sessionFile(id, file), `${aside}/${name}`);
+}
+
+function recordForUpdate(id: string, fresh: UpdateOptions["fresh"]): SessionRecord {
+  try {
+    const record = readRecordFile(sessionFile(id, "record")) ?? fresh?.();
+    if (record) return record;
+  } catch (error) {
+    if (!(error instanceof DamagedRecord) || !fresh) throw error;
+    keepAside(id, "record");
+    return fresh();
+  }
+  throw new CdshError(`there is no session ${printable(id)}.\nSee \`cdsh session list\`.`);
+}
+
+function withInbox(stored: SessionRecord, entries: InboxEntry[]): { record: SessionRecord; visits: Visit[] } {
+  let record = stored;
+  const visits: Visit[] = [];
+  const settled = new Set(stored.settled);
+  for (const { name, move, at } of entries) {
+    if (!move || settled.has(name)) continue;
+    // Under a guard the agent's word never queues a relocation.
+    const next = applyMove(record, move, false);
+    if (next.revision !== record.revision) visits.push(visitOf(next, at));
+    record = next;
+  }
+  const names = entries.filter(({ move }) => move).map(({ name }) => name);
+  return { record: names.length > 0 ? { ...record, settled: names } : record, visits };
+}
+
+function visitOf(record: SessionRecord, at: number): Visit {
+  return { directory: record.override?.directory ?? record.workspace, at: new Date(Math.max(at, 0)).toISOString() };
+}
+
+function keepHistory(id: string, visits: Visit[]): void {
+  try {
+    appendHistory(id, visits);
+  } catch {
+    // The move is saved. Failing now would tell the caller that it is not.
+  }
+}
