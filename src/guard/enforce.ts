@@ -1,0 +1,52 @@
+import type { Guard } from "../session/guard-record.ts";
+import type { Session } from "../session/session.ts";
+import { makePrivateDirectory } from "../system/atomic.ts";
+import { CdshError } from "../system/errors.ts";
+import { isDirectory, realPath } from "../system/files.ts";
+import { isLinux } from "../system/libc.ts";
+import { replaceProcess, type Variables } from "../system/replace-process.ts";
+import { landlockFault, restrictWithLandlock } from "./landlock.ts";
+import { type Policy, policyFor } from "./policy.ts";
+import { seatbeltFault, seatbeltPrefix } from "./seatbelt.ts";
+
+export const BACK_END: string = isLinux ? "Landlock" : "Seatbelt";
+
+/** Why a guard cannot be enforced on this machine, with the remedy; null when it can. */
+export function backEndFault(): string | null {
+  return isLinux ? landlockFault() : seatbeltFault();
+}
+
+/** Becomes `program`, confined by the guard. */
+export function replaceGuarded(
+  session: Session,
+  guard: Guard,
+  program: string,
+  argv: (Buffer | string)[],
+  variables: Variables,
+): never {
+  const fault = backEndFault();
+  if (fault) throw new CdshError(`the guard cannot be enforced: ${fault}, or run \`cdsh guard clear\` from outside.`);
+  const policy = policyFor(session, guard);
+  policy.read?.push(realPath(program) ?? program);
+  makeOwnFolders(policy);
+  // zsh puts here-documents under TMPPREFIX, whatever TMPDIR says.
+  const temporary = policy.temporary ? { TMPDIR: policy.temporary, TMPPREFIX: `${policy.temporary}/zsh` } : null;
+  const environment = { ...temporary, ...variables };
+  if (isLinux) {
+    restrictWithLandlock(policy);
+    return replaceProcess(program, argv, environment);
+  }
+  const prefix = seatbeltPrefix(policy);
+  return replaceProcess(prefix[0] as string, [...prefix, program, ...argv.slice(1)], environment);
+}
+
+/** Adapters call it too, when the shell will start inside a host's sandbox that cannot make them. */
+export function makeOwnFolders({ ownFolders }: Policy): void {
+  for (const folder of ownFolders) {
+    try {
+      if (!isDirectory(folder)) makePrivateDirectory(folder);
+    } catch {
+      // With read-only state the guard still holds; a `cd` will say that it was not saved.
+    }
+  }
+}

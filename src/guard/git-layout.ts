@@ -1,0 +1,48 @@
+import { dirname, resolve } from "node:path";
+import { factsOf, isDirectory, namesIn, readText, realPath } from "../system/files.ts";
+
+export interface GitLayout {
+  /** This checkout's own git directory. */
+  own: string;
+  /** The one that the repository's checkouts share. */
+  common: string;
+}
+
+/** The git directories of a checkout's top folder. A pointer counts only if git's side confirms it. */
+export function gitLayoutOf(root: string): GitLayout | null {
+  if (realPath(`${root}/.git`) === `${root}/.git` && isDirectory(`${root}/.git`))
+    return { own: `${root}/.git`, common: `${root}/.git` };
+  const own = pointedTo(`${root}/.git`, "gitdir: ");
+  if (own === null || factsOf(`${own}/HEAD`) === null) return null;
+  const common = pointedTo(`${own}/commondir`);
+  if (common !== null) {
+    const isConfirmed = pointedTo(`${own}/gitdir`) === `${root}/.git` && dirname(own) === `${common}/worktrees`;
+    return isConfirmed ? { own, common } : null;
+  }
+  return configuredWorktree(own) === root ? { own, common: own } : null;
+}
+
+/** What git writes when it commits in this checkout. For a linked one that leaves out hooks, config and the others' indexes. */
+export function gitWritePaths({ own, common }: GitLayout): string[] {
+  const shared = ["objects", "refs", "logs", "reftable", "rr-cache", "lfs"];
+  return own === common ? [own] : [own, ...shared.map((name) => `${common}/${name}`)];
+}
+
+/** Every checkout of the repository that still exists. */
+export function checkoutsOf({ common }: GitLayout): string[] {
+  const linked = namesIn(`${common}/worktrees`).map((name) => pointedTo(`${common}/worktrees/${name}/gitdir`));
+  const entries = [common.endsWith("/.git") ? common : null, ...linked].filter((entry) => entry !== null);
+  const main = configuredWorktree(common);
+  return [...new Set([...entries.map((entry) => dirname(entry)), ...(main ? [main] : [])])];
+}
+
+/** A submodule's git directory names its checkout in `core.worktree`. */
+function configuredWorktree(gitDirectory: string): string | null {
+  const named = readText(`${gitDirectory}/config`)?.match(/^\s*worktree = "?(.*?)"?\r?$/m)?.[1];
+  return named === undefined ? null : realPath(resolve(gitDirectory, named));
+}
+
+function pointedTo(file: string, prefix = ""): string | null {
+  const text = factsOf(file)?.kind === "file" ? readText(file)?.replace(/\r?\n$/, "") : null;
+  return text?.startsWith(prefix) ? realPath(resolve(dirname(file), text.slice(prefix.length))) : null;
+}

@@ -1,0 +1,94 @@
+import { ptr } from "bun:ffi";
+import { CdshError, systemError } from "../system/errors.ts";
+import { cString, errno, libc, O_CLOEXEC } from "../system/libc.ts";
+import type { Policy } from "./policy.ts";
+
+// These calls have the same numbers on x64 and arm64.
+const OPENAT2 = 437;
+const CREATE_RULESET = 444;
+const ADD_RULE = 445;
+const RESTRICT_SELF = 446;
+
+const AT_FDCWD = -100;
+const O_PATH = 0o10000000;
+const RESOLVE_NO_SYMLINKS = 4;
+const RULE_PATH_BENEATH = 1;
+const PR_SET_NO_NEW_PRIVS = 38;
+const EINVAL = 22;
+
+const EXECUTE = 1 << 0;
+const WRITE_FILE = 1 << 1;
+const READ_FILE = 1 << 2;
+const READ_DIR = 1 << 3;
+const MAKE_DEVICES = (1 << 6) | (1 << 11);
+const TRUNCATE = 1 << 14;
+const ALL_OF_ABI_3 = (1 << 15) - 1;
+const READS = EXECUTE | READ_FILE | READ_DIR;
+const FILE_RIGHTS = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE;
+
+/** Earlier versions cannot stop a file from being truncated. */
+const MINIMUM_ABI = 3;
+
+// One block for the structures that the kernel reads. It lives as long as the module, so its address holds.
+const block = Buffer.from(new ArrayBuffer(8192));
+const address = ptr(block);
+const PATH_OFFSET = 64;
+
+/** Why Landlock cannot enforce a guard here, or null. */
+export function landlockFault(): string | null {
+  const abi = Number(libc.syscall(CREATE_RULESET, 0, 0, 1, 0));
+  if (abi >= MINIMUM_ABI) return null;
+  return abi < 0
+    ? "Landlock is missing, switched off or blocked by a container. Use Linux 6.2 or later with `landlock` among its `lsm=` modules"
+    : `this kernel has Landlock ABI ${abi}, which cannot stop truncation. Use Linux 6.2 or later`;
+}
+
+/** Confines this thread, and so the program that it becomes. */
+export function restrictWithLandlock(policy: Policy): void {
+  const handled = policy.read ? ALL_OF_ABI_3 : ALL_OF_ABI_3 & ~READS;
+  const ruleset = Number(libc.syscall(CREATE_RULESET, fill(handled), 8, 0, 0));
+  if (ruleset < 0) throw failure();
+  const allow = (paths: string[], rights: number): void => {
+    for (const path of paths) allowPath(ruleset, path, rights & handled);
+  };
+  allow(policy.write, ~MAKE_DEVICES);
+  allow(policy.devices, READS | WRITE_FILE | TRUNCATE);
+  allow(policy.read ?? [], READS);
+  // `> /dev/stdout` opens the caller's file again. For a pipe there is no rule to add, and none is needed.
+  for (const descriptor of [1, 2]) addRule(ruleset, descriptor, WRITE_FILE | TRUNCATE);
+  const isRestricted =
+    libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) === 0 && libc.syscall(RESTRICT_SELF, ruleset, 0, 0, 0) === 0;
+  if (!isRestricted) throw failure();
+  libc.close(ruleset);
+}
+
+/** A path that is missing, or that now passes through a link, grants nothing. */
+function allowPath(ruleset: number, path: string, rights: number): void {
+  const name = cString(path);
+  if (name.length > block.length - PATH_OFFSET) return;
+  block.set(name, PATH_OFFSET);
+  const how = fill(O_PATH | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS);
+  const descriptor = Number(libc.syscall(OPENAT2, AT_FDCWD, address + PATH_OFFSET, how, 24));
+  if (descriptor < 0) return;
+  if (!addRule(ruleset, descriptor, rights) && errno() === EINVAL) addRule(ruleset, descriptor, rights & FILE_RIGHTS);
+  libc.close(descriptor);
+}
+
+function addRule(ruleset: number, descriptor: number, rights: number): boolean {
+  return libc.syscall(ADD_RULE, ruleset, RULE_PATH_BENEATH, fill(rights, descriptor), 0) === 0;
+}
+
+/** Lays out 64-bit fields, and returns their address. */
+function fill(...values: number[]): number {
+  block.fill(0, 0, PATH_OFFSET);
+  values.forEach((value, index) => {
+    block.writeUInt32LE(value, 8 * index);
+  });
+  return address;
+}
+
+function failure(): CdshError {
+  return new CdshError(
+    `the kernel refused the guard (${systemError("landlock").message}).\nGuards nest at most 16 deep.`,
+  );
+}

@@ -1,0 +1,65 @@
+import type { Guard } from "../session/guard-record.ts";
+import { configFile, sessionFile, sessionFolder, stateDirectory } from "../session/locations.ts";
+import { isAlias, type Session } from "../session/session.ts";
+import { realPath } from "../system/files.ts";
+import { isLinux } from "../system/libc.ts";
+import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
+
+/** Everything that a guarded call may touch, as real paths. The kernel back ends and `check` share it. */
+export interface Policy {
+  write: string[];
+  /** Existing files here may be written, but none made or removed. */
+  devices: string[];
+  /** Readable besides the above. Null leaves everything readable. */
+  read: string[] | null;
+  /** Folders of ours among `write`, to be made before the guard closes. */
+  ownFolders: string[];
+  /** Set when the usual temporary directory is not writable. */
+  temporary: string | null;
+}
+
+const SYSTEM = isLinux
+  ? ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/proc", "/sys", "/run", "/nix", "/snap"]
+  : [
+      "/usr",
+      "/bin",
+      "/sbin",
+      "/opt",
+      "/System",
+      "/Library",
+      "/Applications",
+      "/private/etc",
+      "/private/var/db",
+      "/private/var/select",
+      "/nix",
+    ];
+
+const BASIC_DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts"].map((name) => `/dev/${name}`);
+
+export function policyFor(session: Session, guard: Guard): Policy {
+  const state = realPath(stateDirectory()) ?? stateDirectory();
+  const inState = (path: string): string => state + path.slice(stateDirectory().length);
+  const guarded = [session.record.workspace, state, ...guard.otherCheckouts];
+  const isSpare = (path: string): boolean => !guarded.some((root) => isWithin(root, path) || isWithin(path, root));
+
+  const usual = realPath(process.env.TMPDIR || "/tmp");
+  const shared = [...new Set([realPath("/tmp"), usual, realPath("/dev/shm")])]
+    .filter((path) => path !== null)
+    .filter(isSpare);
+  const ownTemporary = inState(sessionFile(session.id, "temporary"));
+  const ownFolders = [ownTemporary, ...(isAlias(session) ? [] : [inState(sessionFile(session.id, "inbox"))])];
+  return {
+    write: [...guard.write, ...guard.gitWrite, ...shared, ...ownFolders],
+    devices: isSpare("/dev") ? ["/dev"] : BASIC_DEVICES,
+    read: guard.read && [...guard.read, ...guard.gitRead, ...SYSTEM, ...neededToRun(session)],
+    ownFolders,
+    temporary: usual !== null && shared.includes(usual) ? null : ownTemporary,
+  };
+}
+
+/** What cdsh reads to save a `cd`, and what git will not start without. */
+function neededToRun(session: Session): string[] {
+  const git = [`${homeDirectory()}/.gitconfig`, `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/git`];
+  const paths = [process.execPath, configFile(), sessionFolder(session.id), sessionFolder(session.record.id), ...git];
+  return paths.map(realPath).filter((path) => path !== null);
+}
