@@ -1,0 +1,53 @@
+import { isatty } from "node:tty";
+import type { ArgumentsCamelCase, Argv, CommandModule } from "yargs";
+import { requireIdentity } from "../session/identity.ts";
+import { openSession, type Session } from "../session/session.ts";
+import { print } from "../system/output.ts";
+import { printable } from "../system/text.ts";
+
+export interface GlobalOptions {
+  session: string | undefined;
+}
+
+export type Command = CommandModule<GlobalOptions, GlobalOptions>;
+
+/** Infers the handler's argument type from the builder. */
+export function defineCommand<Options>(command: {
+  command: string;
+  describe: string | false;
+  builder?: (parser: Argv<GlobalOptions>) => Argv<Options>;
+  handler: (options: ArgumentsCamelCase<Options & GlobalOptions>) => void | Promise<void>;
+}): Command {
+  return command as unknown as Command;
+}
+
+/** A command that only holds subcommands. */
+export function defineGroup(command: string, describe: string, subcommands: Command[]): Command {
+  return defineCommand({
+    command,
+    describe,
+    builder: (parser) =>
+      parser.command(subcommands).demandCommand(1, `${command} needs a subcommand`).recommendCommands(),
+    handler: () => {},
+  });
+}
+
+export const JSON_OPTION = { type: "boolean", describe: "Print JSON" } as const;
+
+export function currentSession({ session }: GlobalOptions): Session {
+  return openSession(requireIdentity(session));
+}
+
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value, null, 2));
+}
+
+/** The words after `--`. */
+export function trailingWords(options: object): string[] {
+  return (options as { "--"?: string[] })["--"] ?? [];
+}
+
+/** Exact for a program that reads it, and harmless on a terminal. */
+export function printPath(path: string): void {
+  print(isatty(1) ? printable(path) : path);
+}

@@ -1,0 +1,26 @@
+import type { Command } from "./command.ts";
+import { cd } from "./commands/cd.ts";
+import { context } from "./commands/context.ts";
+import { exec } from "./commands/exec.ts";
+import { guard } from "./commands/guard.ts";
+import { history } from "./commands/history.ts";
+import { pwd } from "./commands/pwd.ts";
+import { resolve } from "./commands/resolve.ts";
+import { run } from "./commands/run.ts";
+import { session } from "./commands/session.ts";
+import { status } from "./commands/status.ts";
+
+/** In the order of `--help`. */
+// biome-ignore format: one a line
+export const COMMANDS: Command[] = [
+  cd,
+  pwd,
+  status,
+  history,
+  resolve,
+  context,
+  exec,
+  session,
+  guard,
+  run,
+];

@@ -1,0 +1,39 @@
+import { loadConfig } from "../../session/config.ts";
+import { isInsideCommand, requireIdentity } from "../../session/identity.ts";
+import { changeDirectory } from "../../session/move.ts";
+import { relocationLines } from "../../session/notice.ts";
+import { describeStatus, statusOf } from "../../session/status.ts";
+import { CdshError, EXIT } from "../../system/errors.ts";
+import { print, tell } from "../../system/output.ts";
+import { printable } from "../../system/text.ts";
+import { type Command, currentSession, defineCommand, trailingWords } from "../command.ts";
+
+export const cd: Command = defineCommand({
+  command: "cd [dir]",
+  describe: "Move the session; with no directory, show its status",
+  builder: (parser) =>
+    parser
+      .positional("dir", { type: "string", describe: "Absolute, relative, ~, or - for the previous one" })
+      // Without this, yargs drops a lone "-".
+      .nargs("dir", 1)
+      .option("from-workspace", { type: "boolean", describe: "Resolve a relative directory against the workspace" })
+      .option("workspace", { type: "boolean", describe: "Also ask for it to become the workspace" })
+      .option("confirmed", { type: "boolean", implies: "workspace", describe: "The user has agreed to that" })
+      .example("cdsh cd ../shop-fix", "Work in a worktree")
+      .example("cdsh cd -", "Go back"),
+  handler: (options) => {
+    const target = options.dir ?? trailingWords(options)[0];
+    if (target === undefined) {
+      if (options.workspace) throw new CdshError("--workspace needs a directory.", EXIT.usage);
+      return print(describeStatus(statusOf(currentSession(options), loadConfig())));
+    }
+    const { directory, record } = changeDirectory(requireIdentity(options.session), {
+      target,
+      byAgent: isInsideCommand(),
+      fromWorkspace: options.fromWorkspace,
+      relocate: options.workspace ? { confirmed: options.confirmed === true } : null,
+    });
+    tell(`now in ${printable(directory)}`);
+    if (options.workspace) relocationLines(record).forEach(tell);
+  },
+});

@@ -1,0 +1,74 @@
+import { loadConfig } from "../../session/config.ts";
+import { ownWorkdir, startDirectory } from "../../session/directory.ts";
+import { requireIdentity } from "../../session/identity.ts";
+import { rawArguments } from "../../system/arguments.ts";
+import { CdshError, EXIT } from "../../system/errors.ts";
+import { tell } from "../../system/output.ts";
+import { replaceProcess } from "../../system/replace-process.ts";
+import { supervise } from "../../system/supervise.ts";
+import {
+  type Command,
+  currentSession,
+  defineCommand,
+  type GlobalOptions,
+  printJson,
+  trailingWords,
+} from "../command.ts";
+
+/** The longest delay that a timer takes, a little under 25 days. */
+const TIMEOUT_LIMIT_SECONDS = 2_000_000;
+
+export const exec: Command = defineCommand({
+  command: "exec",
+  describe: "Run a program in the session's directory, with no shell in between",
+  builder: (parser) =>
+    parser
+      .usage("cdsh exec [options] -- PROGRAM [ARG...]")
+      .option("workdir", { type: "string", requiresArg: true, describe: "Start here, for this call only" })
+      .option("timeout", {
+        type: "string",
+        requiresArg: true,
+        describe: "Seconds until the whole process tree is ended",
+      })
+      .option("env", { type: "string", array: true, requiresArg: true, describe: "NAME=VALUE for the program" })
+      .option("json", { type: "boolean", describe: "Print {stdout, stderr, exitCode, directory}, 1 MiB a stream" })
+      .option("shell", { type: "boolean", describe: "Take the words as a shell command, as `cdsh -c` does" })
+      .example("cdsh exec --timeout 60 --json -- npm test", ""),
+  handler: async (options) => {
+    const words = trailingWords(options);
+    if (words.length === 0) throw new CdshError("name the program after --, as in `cdsh exec -- ls`.", EXIT.usage);
+    const timeoutMs = options.timeout === undefined ? undefined : parseTimeout(options.timeout);
+    const { id } = requireIdentity(options.session);
+    const shellMode = [
+      process.execPath,
+      ...(options.session === undefined ? [] : [`--session=${id}`]),
+      ...(options.workdir === undefined ? [] : [`--workdir=${options.workdir}`]),
+      ...(options.env ?? []).map((setting) => `--env=${setting}`),
+      options.shell ? "-c" : "--cdsh-exec",
+    ];
+    if (timeoutMs === undefined && !options.json)
+      replaceProcess(process.execPath, [...shellMode, ...rawArguments(words.length)]);
+
+    const directory = directoryOfCall(options);
+    const outcome = await supervise([...shellMode, ...words], { timeoutMs, capture: options.json === true });
+    if (options.json) printJson({ ...outcome, directory });
+    else if (outcome.timedOut) tell(`timed out after ${options.timeout} seconds`);
+    process.exitCode = outcome.exitCode;
+  },
+});
+
+function parseTimeout(text: string): number {
+  const seconds = Number(text);
+  if (seconds > 0 && seconds <= TIMEOUT_LIMIT_SECONDS) return seconds * 1000;
+  throw new CdshError(`--timeout takes seconds, above 0 and up to ${TIMEOUT_LIMIT_SECONDS}.`, EXIT.usage);
+}
+
+/** Null when there is none; the call itself then says why. */
+function directoryOfCall(options: GlobalOptions & { workdir?: string }): string | null {
+  try {
+    const { record } = currentSession(options);
+    return startDirectory(record, loadConfig(), ownWorkdir(record, options.workdir));
+  } catch {
+    return null;
+  }
+}

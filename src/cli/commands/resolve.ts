@@ -1,0 +1,42 @@
+import { COMMON_TOOLS, rebaseToolCall } from "../../guard/tool-call.ts";
+import { loadConfig } from "../../session/config.ts";
+import { sessionDirectory } from "../../session/directory.ts";
+import { useSession } from "../../session/session.ts";
+import { CdshError, EXIT } from "../../system/errors.ts";
+import { print } from "../../system/output.ts";
+import { absolutePath } from "../../system/paths.ts";
+import { readJsonInput } from "../../system/stdin.ts";
+import { type Command, currentSession, defineCommand, printPath, trailingWords } from "../command.ts";
+
+export const resolve: Command = defineCommand({
+  command: "resolve [paths..]",
+  describe: "Make paths, or a tool call's paths, absolute",
+  builder: (parser) =>
+    parser
+      // yargs reads a list of positionals as one greedy option.
+      .parserConfiguration({ "parse-numbers": false, "parse-positional-numbers": false, "populate--": true })
+      .positional("paths", { type: "string", array: true, describe: "They need not exist" })
+      .option("tool", {
+        type: "string",
+        requiresArg: true,
+        describe: "Re-base this tool's JSON arguments, read from stdin",
+      })
+      .example(`echo '{"file_path":"a.ts"}' | cdsh resolve --tool read`, ""),
+  handler: (options) => {
+    const paths = [...(options.paths ?? []), ...trailingWords(options)];
+    if (paths.length > 0 === (options.tool !== undefined))
+      throw new CdshError("give either paths or --tool NAME.", EXIT.usage);
+    const session = currentSession(options);
+    const config = loadConfig();
+    useSession(session);
+    if (options.tool === undefined) {
+      paths.map((path) => absolutePath(path, () => sessionDirectory(session.record, config))).forEach(printPath);
+      return;
+    }
+    print(
+      JSON.stringify(
+        rebaseToolCall(session, config, COMMON_TOOLS, options.tool, readJsonInput("the tool's arguments")),
+      ),
+    );
+  },
+});

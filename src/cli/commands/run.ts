@@ -1,0 +1,40 @@
+import { basename } from "node:path";
+import { checkedId, ID_VARIABLES, isInsideCommand } from "../../session/identity.ts";
+import { ensureLink, linksDirectory } from "../../session/shell-links.ts";
+import { rawArguments } from "../../system/arguments.ts";
+import { CdshError, EXIT } from "../../system/errors.ts";
+import { replaceProcess, type Variables } from "../../system/replace-process.ts";
+import { findProgram } from "../../system/search-path.ts";
+import { printable } from "../../system/text.ts";
+import { type Command, defineCommand, trailingWords } from "../command.ts";
+
+export const run: Command = defineCommand({
+  command: "run",
+  describe: "Start any agent with cdsh as its shell, in a new session",
+  builder: (parser) => parser.usage("cdsh run -- AGENT [ARG...]").example("cdsh run -- gemini", ""),
+  handler: (options) => {
+    const words = trailingWords(options);
+    const [name] = words;
+    if (name === undefined) throw new CdshError("name the agent after --, as in `cdsh run -- gemini`.", EXIT.usage);
+    // The agent itself is not one of its own commands, so it is looked up without our links.
+    const folders = (process.env.PATH ?? "/usr/bin:/bin").split(":").filter((folder) => folder !== linksDirectory());
+    const program = findProgram(name, folders.join(":"));
+    if (program === null) throw new CdshError(`command not found: ${printable(name)}`, 127);
+
+    // There is no link named sh: npx and its like start the agent through `sh -c`, which would make it a command.
+    const bash = ensureLink("bash");
+    ensureLink("cdsh");
+    const variables: Variables = {
+      ...Object.fromEntries(ID_VARIABLES.map(([variable]) => [variable, null])),
+      ...(isInsideCommand() && { CDSH_WORKSPACE: null }),
+      CDSH_INSIDE: null,
+      CDSH_WORKDIR: null,
+      CDSH_RELAY: null,
+      SHELL: basename(process.env.SHELL ?? "") === "zsh" ? ensureLink("zsh") : bash,
+      PATH: [linksDirectory(), ...folders].join(":"),
+    };
+    if (options.session === undefined) variables.CDSH_RUN_SESSION = `run-${crypto.randomUUID()}`;
+    else variables.CDSH_SESSION = checkedId(options.session);
+    replaceProcess(program, rawArguments(words.length), variables);
+  },
+});

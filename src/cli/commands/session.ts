@@ -1,0 +1,73 @@
+import { loadConfig } from "../../session/config.ts";
+import { requireIdentity } from "../../session/identity.ts";
+import { aliasSession, closeSession, forkSession, listSessions, registerSession } from "../../session/lifecycle.ts";
+import { pruneSessions } from "../../session/prune.ts";
+import { statusOf } from "../../session/status.ts";
+import { errorMessage } from "../../system/errors.ts";
+import { print, tell } from "../../system/output.ts";
+import { printable } from "../../system/text.ts";
+import { type Command, currentSession, defineCommand, defineGroup, JSON_OPTION, printJson } from "../command.ts";
+import { refuseUnderGuard } from "../under-guard.ts";
+
+const NEW_ID = { type: "string", demandOption: true, describe: "The new id" } as const;
+
+const open = defineCommand({
+  command: "open [dir]",
+  describe: "Register the session, with this workspace",
+  builder: (parser) => parser.positional("dir", { type: "string", describe: "[default: $CDSH_WORKSPACE, or here]" }),
+  handler: (options) => {
+    registerSession({ ...requireIdentity(options.session), workspace: options.dir });
+  },
+});
+
+const list = defineCommand({
+  command: "list",
+  describe: "List every session, most recently used first",
+  builder: (parser) => parser.option("json", JSON_OPTION),
+  handler: (options) => {
+    pruneSessions();
+    const config = loadConfig();
+    const statuses = listSessions((error) => tell(errorMessage(error))).map(({ session }) => statusOf(session, config));
+    if (options.json) printJson(statuses);
+    else
+      for (const { session, host, directory } of statuses)
+        print([session, host ?? "-", directory].map(printable).join("\t"));
+  },
+});
+
+const fork = defineCommand({
+  command: "fork <id>",
+  describe: "Start a session from a snapshot of this one's directory and guard",
+  builder: (parser) => parser.positional("id", NEW_ID),
+  handler: (options) => {
+    refuseUnderGuard("fork a session");
+    forkSession(currentSession(options), options.id);
+  },
+});
+
+const alias = defineCommand({
+  command: "alias <id>",
+  describe: "Give this session's directory a second id, with a snapshot of its guard",
+  builder: (parser) => parser.positional("id", NEW_ID),
+  handler: (options) => {
+    refuseUnderGuard("make an alias");
+    aliasSession(currentSession(options), options.id);
+  },
+});
+
+const close = defineCommand({
+  command: "close",
+  describe: "Forget the session, its history and its guard",
+  handler: (options) => {
+    refuseUnderGuard("close a session");
+    closeSession(requireIdentity(options.session).id);
+  },
+});
+
+export const session: Command = defineGroup("session", "Open, list, fork, alias and close sessions", [
+  open,
+  list,
+  fork,
+  alias,
+  close,
+]);

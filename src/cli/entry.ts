@@ -1,0 +1,60 @@
+import { version } from "../../package.json";
+import { callerDirectory } from "../session/directory.ts";
+import { CdshError, EXIT } from "../system/errors.ts";
+import { exitWith, print } from "../system/output.ts";
+import { COMMANDS } from "./commands.ts";
+
+const USAGE = `A shell for coding agents that remembers where each session is.
+
+  cdsh -c COMMAND    Run a command in the session's directory, as bash would
+  cdsh COMMAND       One of the commands below`;
+
+export async function runCli(args: string[]): Promise<never> {
+  // yargs asks for the process directory as it loads, and that may have been deleted.
+  process.cwd = callerDirectory;
+  const { default: yargs } = await import("yargs");
+  const parser = yargs()
+    .scriptName("cdsh")
+    .usage(USAGE)
+    .parserConfiguration({
+      "parse-numbers": false,
+      "parse-positional-numbers": false,
+      "greedy-arrays": false,
+      "dot-notation": false,
+      "populate--": true,
+    })
+    .option("session", {
+      type: "string",
+      requiresArg: true,
+      describe: "The session's id [default: $CDSH_SESSION]",
+      coerce: lastOf,
+    })
+    .command(COMMANDS)
+    .completion("completion", "Print a completion script for bash or zsh")
+    .example("cdsh -c 'cd packages/api'", "Move the session; later commands start there")
+    .example("cdsh resolve src/server.ts", "Where a relative path now points")
+    .example("cdsh init claude", "Wire up an agent host")
+    .example("cdsh run -- AGENT", "Start any other agent with cdsh as its shell")
+    .demandCommand(1, "name a command")
+    .recommendCommands()
+    .strict()
+    .detectLocale(false)
+    .version(version)
+    .alias("help", "h")
+    .wrap(100)
+    .fail((message, error) => {
+      throw error && error.name !== "YError" ? error : new CdshError(`${message}\nSee \`cdsh --help\`.`, EXIT.usage);
+    });
+  try {
+    await parser.parseAsync(args, {}, (_error: unknown, _options: unknown, output: string) => {
+      if (output) print(output);
+    });
+  } catch (error) {
+    exitWith(error);
+  }
+  process.exit();
+}
+
+function lastOf(value: string | string[]): string | undefined {
+  return [value].flat().at(-1);
+}

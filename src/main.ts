@@ -1,0 +1,24 @@
+import { basename } from "node:path";
+import { isCommandName } from "./system/command-names.ts";
+
+const args = process.argv.slice(2);
+const calledAs = basename(process.argv0).replace(/^-/, "");
+const first = args[args[0] === "--session" ? 2 : args[0]?.startsWith("--session=") ? 1 : 0];
+
+if (args[0] === "--cdsh-record") {
+  (await import("./shell/record-move.ts")).recordMove(args.slice(1));
+} else if (calledAs === "bash" || calledAs === "zsh" || calledAs === "sh") {
+  await (await import("./shell/entry.ts")).runShellMode(calledAs, args);
+} else if (first === undefined && process.getBuiltinModule("node:tty").isatty(0)) {
+  await runCli([...args, "ui"]);
+} else if (isCommandName(first ?? "") || (first === "-h" && args.length === 1)) {
+  await runCli(args);
+} else {
+  await (await import("./shell/entry.ts")).runShellMode(null, args);
+  // Neither a command nor a script: the command line suggests what was meant.
+  await runCli(args);
+}
+
+async function runCli(argv: string[]): Promise<void> {
+  await (await import("./cli/entry.ts")).runCli(argv);
+}

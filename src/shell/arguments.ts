@@ -1,0 +1,59 @@
+import { CdshError, EXIT } from "../system/errors.ts";
+
+/** cdsh's own options, which come before the shell's. */
+export interface OwnOptions {
+  session?: string;
+  workdir?: string;
+  /** For the command alone: they do not steer cdsh. */
+  variables: Record<string, string>;
+  /** How many arguments they take up. */
+  count: number;
+}
+
+export function readOwnOptions(args: string[]): OwnOptions {
+  const options: OwnOptions = { variables: {}, count: 0 };
+  for (;;) {
+    const [, name, joined] = /^--(session|workdir|env)(?:=(.*))?$/s.exec(args[options.count] ?? "") ?? [];
+    if (name === undefined) return options;
+    const value = joined ?? args[options.count + 1];
+    if (value === undefined) throw new CdshError(`--${name} needs a value.`, EXIT.usage);
+    options.count += joined === undefined ? 2 : 1;
+    if (name === "session" || name === "workdir") {
+      options[name] = value;
+      continue;
+    }
+    const equals = value.indexOf("=");
+    if (equals < 1) throw new CdshError("--env takes NAME=VALUE.", EXIT.usage);
+    options.variables[value.slice(0, equals)] = value.slice(equals + 1);
+  }
+}
+
+export interface ShellArguments {
+  /** Where the text of `-c` is; null for a script file, stdin or an interactive shell. */
+  commandIndex: number | null;
+  readsProfile: boolean;
+}
+
+const LONG_OPTIONS_WITH_VALUE = ["--rcfile", "--init-file", "--emulate"];
+
+/** Finds the command as the shell will: the first operand, when any option before it has a `c`. */
+export function readShellArguments(args: string[], isZsh: boolean): ShellArguments {
+  let letters = "";
+  let index = 0;
+  for (let option = args[0]; option !== undefined && /^[-+]/.test(option); option = args[index]) {
+    index++;
+    if (option === "-" || option === "--") break;
+    if (option.startsWith("--")) {
+      if (LONG_OPTIONS_WITH_VALUE.includes(option)) index++;
+      if (option === "--login") letters += "l";
+      continue;
+    }
+    // zsh takes the rest of the word as the value of -o, and its -O has none; bash takes a word for each.
+    letters += isZsh ? option.replace(/o.*/, "") : option;
+    index += (isZsh ? option.match(/^[^o]*o$/) : option.match(/o/gi))?.length ?? 0;
+  }
+  return {
+    commandIndex: letters.includes("c") && index < args.length ? index : null,
+    readsProfile: /[li]/.test(letters),
+  };
+}

@@ -1,0 +1,46 @@
+import type { Config } from "../session/config.ts";
+import { BrokenDirectory, ownWorkdir, startDirectory } from "../session/directory.ts";
+import type { Identity } from "../session/identity.ts";
+import { DamagedRecord } from "../session/record.ts";
+import { openSession, type Session } from "../session/session.ts";
+
+/** One call of the shell by a session. */
+export interface Call {
+  identity: Identity;
+  config: Config;
+  workdir: string | undefined;
+  /** The text of `-c`, one character a byte. */
+  script: string | null;
+  isZsh: boolean;
+  readsProfile: boolean;
+}
+
+export interface Start {
+  session: Session;
+  directory: string;
+  /** `recovery`: the session's directory is broken, and this call is one of those that may run anyway. */
+  reason: "session" | "workdir" | "recovery";
+  /** Replaces the call's script. */
+  script?: string;
+}
+
+export async function startCall(call: Call): Promise<Start> {
+  let session: Session | null = null;
+  try {
+    session = openSession(call.identity);
+    const workdir = ownWorkdir(session.record, call.workdir);
+    const directory = startDirectory(session.record, call.config, workdir);
+    return { session, directory, reason: workdir === undefined || workdir === "." ? "session" : "workdir" };
+  } catch (error) {
+    if (!(error instanceof BrokenDirectory || error instanceof DamagedRecord)) throw error;
+    const { recoveryStart } = await import("./recovery.ts");
+    const start = recoveryStart(call, session);
+    if (start === null) throw error;
+    return start;
+  }
+}
+
+/** A cheap test that lets most commands skip the parser. Quoting can split a name, as in `c\d`. */
+export function mayNeedRewriting({ script, config }: Call): boolean {
+  return config.follow === "always" || /\b(cd|pushd|popd)\b/.test(script?.replace(/\\\n|['"\\]/g, "") ?? "");
+}
