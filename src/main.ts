@@ -4,11 +4,16 @@ import { isCommandName } from "./system/command-names.ts";
 const args = process.argv.slice(2);
 const calledAs = basename(process.argv0).replace(/^-/, "");
 const first = args[args[0] === "--session" ? 2 : args[0]?.startsWith("--session=") ? 1 : 0];
+const asksForHelp = args[1] === "--help" || args[1] === "-h";
 
 if (args[0] === "--cdsh-record") {
   (await import("./shell/record-move.ts")).recordMove(args.slice(1));
 } else if (calledAs === "bash" || calledAs === "zsh" || calledAs === "sh") {
   await (await import("./shell/entry.ts")).runShellMode(calledAs, args);
+} else if (args[0] === "hook" && args.length === 2 && !asksForHelp) {
+  await (await import("./shell/hook.ts")).runHook(args[1] as string);
+} else if (args[0] === "mcp" && !asksForHelp) {
+  await (await import("./mcp/entry.ts")).runMcp(args.slice(1));
 } else if (first === undefined && process.getBuiltinModule("node:tty").isatty(0)) {
   await runCli([...args, "ui"]);
 } else if (isCommandName(first ?? "") || (first === "-h" && args.length === 1)) {

@@ -1,9 +1,11 @@
 import type { Command } from "./command.ts";
 import { cd } from "./commands/cd.ts";
 import { context } from "./commands/context.ts";
+import { hook, mcp } from "./commands/entry-points.ts";
 import { exec } from "./commands/exec.ts";
 import { guard } from "./commands/guard.ts";
 import { history } from "./commands/history.ts";
+import { init } from "./commands/init.ts";
 import { pwd } from "./commands/pwd.ts";
 import { resolve } from "./commands/resolve.ts";
 import { run } from "./commands/run.ts";
@@ -22,5 +24,8 @@ export const COMMANDS: Command[] = [
   exec,
   session,
   guard,
+  init,
   run,
+  hook,
+  mcp,
 ];

@@ -1,5 +1,6 @@
 import { linkAtomically, makePrivateDirectory } from "../system/atomic.ts";
-import { linkTarget } from "../system/files.ts";
+import { linkTarget, realPath } from "../system/files.ts";
+import { findProgram } from "../system/search-path.ts";
 import { stateDirectory } from "./locations.ts";
 
 export function linksDirectory(): string {
@@ -9,9 +10,21 @@ export function linksDirectory(): string {
 /** A link to this binary under a name that hosts accept for a shell. Returns its path. */
 export function ensureLink(name: "bash" | "zsh" | "cdsh"): string {
   const link = `${linksDirectory()}/${name}`;
-  if (linkTarget(link) !== process.execPath) {
+  const target = installedPath();
+  if (linkTarget(link) !== target) {
     makePrivateDirectory(linksDirectory());
-    linkAtomically(link, process.execPath);
+    linkAtomically(link, target);
   }
   return link;
+}
+
+/** The name on PATH if it has one: a package manager keeps that across versions, and moves the file behind it. */
+export function installedPath(): string {
+  const ownLinks = realPath(linksDirectory());
+  const folders = (process.env.PATH ?? "")
+    .split(":")
+    .filter((folder) => folder.startsWith("/") && realPath(folder) !== ownLinks);
+  const isThisBinary = (path: string): boolean =>
+    realPath(path) === process.execPath && !linkTarget(path)?.startsWith(linksDirectory());
+  return (folders.length > 0 && findProgram("cdsh", folders.join(":"), isThisBinary)) || process.execPath;
 }

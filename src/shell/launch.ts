@@ -1,5 +1,6 @@
 import { callerDirectory } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
+import { markHostCall } from "../session/host-calls.ts";
 import { findIdentity, insideMarker } from "../session/identity.ts";
 import { type Session, useSession } from "../session/session.ts";
 import { systemError } from "../system/errors.ts";
@@ -21,6 +22,7 @@ export function enter(session: Session, directory: string): Variables {
   }
   variables.CDSH_INSIDE = insideMarker(session);
   useSession(session);
+  if (session.host !== null) markHostCall(session.host, "shell");
   return variables;
 }
 

@@ -1,0 +1,24 @@
+import { HOSTS } from "../../hosts/registry.ts";
+import { CdshError, EXIT } from "../../system/errors.ts";
+import { type Command, defineCommand } from "../command.ts";
+
+// These two have entry points of their own. They are here for `--help`, completion and usage errors.
+
+export const hook: Command = defineCommand({
+  command: "hook <host>",
+  describe: "Answer one of a host's events, given as JSON on stdin",
+  builder: (parser) => parser.positional("host", { type: "string", choices: HOSTS.map(({ name }) => name) }),
+  handler: () => {
+    throw new CdshError("hook takes no options: the event names the session.", EXIT.usage);
+  },
+});
+
+export const mcp: Command = defineCommand({
+  command: "mcp",
+  describe: "Serve the cd, resolve and execute_shell_command tools over MCP, on stdio",
+  builder: (parser) =>
+    parser.option("host", { type: "string", describe: "For a host that `init` wired up: no shell tool" }),
+  handler: () => {
+    throw new CdshError("put the options after `mcp`.", EXIT.usage);
+  },
+});

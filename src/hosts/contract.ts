@@ -1,0 +1,40 @@
+import type { JsonObject } from "../system/json.ts";
+
+/** How one file is wired. Both functions take its text, or null for no file, and return the same. */
+export interface FileEdit {
+  path: string;
+  /** Applying it twice changes nothing more: that is how `doctor` knows that the wiring is whole. */
+  apply(text: string | null): string | null;
+  remove(text: string | null): string | null;
+}
+
+export interface Finding {
+  ok: boolean;
+  message: string;
+  fix?: string;
+}
+
+/** The links that a host is pointed at. They outlast an upgrade of the binary. */
+export interface Links {
+  cdsh: string;
+  bash: string;
+}
+
+/** What `init` and `doctor` need to know about a host. */
+export interface Host {
+  name: string;
+  title: string;
+  /** Its command, to tell whether it is installed. */
+  program: string;
+  /** Its configuration folder, by its own home variable. */
+  home(): string;
+  /** Applied in this order, and removed in the reverse. */
+  wiring(links: Links): FileEdit[];
+  /** Said after `init`: what the user must still do, and any permission that was widened. */
+  notes(links: Links): string[];
+  /** Checks beyond the wiring's files. */
+  inspect?(links: Links): Finding[];
+}
+
+/** `cdsh hook HOST`: one event in, and the reply, if any. */
+export type HookHandler = (event: JsonObject) => JsonObject | null | Promise<JsonObject | null>;

@@ -1,0 +1,5 @@
+import type { Host } from "./contract.ts";
+
+// biome-ignore format: one a line
+export const HOSTS: Host[] = [
+];
