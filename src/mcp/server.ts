@@ -26,7 +26,7 @@ export interface ServerOptions {
 export async function serve(options: ServerOptions): Promise<void> {
   const server = new McpServer({ name: "cdsh", version });
   const ownId = `mcp-${crypto.randomUUID()}`;
-  const injected = options.host
+  const injected: z.ZodRawShape = options.host
     ? { session: z.string().optional().describe("Filled in by the host; leave it out") }
     : {};
   const identify = (input: JsonObject, meta: JsonObject = {}): Identity => {
