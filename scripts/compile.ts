@@ -22,6 +22,8 @@ const FLAGS = [
   // Any exec argument makes the runtime start in a deleted directory instead of exiting.
   "--compile-exec-argv=--smol",
   '--define=process.env.NODE_ENV="production"',
+  // With DEV=true in the user's environment, Ink would connect to React's developer tools.
+  '--define=process.env.DEV="false"',
 ];
 
 /** Compiles to a scratch name first, so that a running copy is never half replaced. */

@@ -8,6 +8,8 @@ const asksForHelp = args[1] === "--help" || args[1] === "-h";
 
 if (args[0] === "--cdsh-record") {
   (await import("./shell/record-move.ts")).recordMove(args.slice(1));
+} else if (args[0] === "--cdsh-survey") {
+  (await import("./cli/survey-entry.ts")).runSurvey(args.slice(1));
 } else if (calledAs === "bash" || calledAs === "zsh" || calledAs === "sh") {
   await (await import("./shell/entry.ts")).runShellMode(calledAs, args);
 } else if (args[0] === "hook" && args.length === 2 && !asksForHelp) {
