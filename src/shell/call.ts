@@ -1,18 +1,20 @@
+import type { WrappedCommand } from "../hosts/dialects.ts";
 import type { Config } from "../session/config.ts";
 import { BrokenDirectory, ownWorkdir, startDirectory } from "../session/directory.ts";
-import type { Identity } from "../session/identity.ts";
 import { DamagedRecord } from "../session/record.ts";
-import { openSession, type Session } from "../session/session.ts";
+import { type Opening, openSession, type Session } from "../session/session.ts";
 
 /** One call of the shell by a session. */
 export interface Call {
-  identity: Identity;
+  identity: Opening;
   config: Config;
   workdir: string | undefined;
   /** The text of `-c`, one character a byte. */
   script: string | null;
   isZsh: boolean;
   readsProfile: boolean;
+  /** Set when `script` is the agent's part of a host's wrapper. */
+  wrapped: WrappedCommand | null;
 }
 
 export interface Start {
@@ -41,6 +43,7 @@ export async function startCall(call: Call): Promise<Start> {
 }
 
 /** A cheap test that lets most commands skip the parser. Quoting can split a name, as in `c\d`. */
-export function mayNeedRewriting({ script, config }: Call): boolean {
-  return config.follow === "always" || /\b(cd|pushd|popd)\b/.test(script?.replace(/\\\n|['"\\]/g, "") ?? "");
+export function mayNeedRewriting({ script, config, wrapped }: Call): boolean {
+  const follow = wrapped?.follow ?? config.follow;
+  return follow === "always" || /\b(cd|pushd|popd)\b/.test(script?.replace(/\\\n|['"\\]/g, "") ?? "");
 }

@@ -28,6 +28,7 @@ export function captureAnyChange(
 ): string {
   const commands = all.filter(({ inSubshell }) => !inSubshell);
   const movers = commands.filter((command) => changesDirectory(command) || RUNS_UNSEEN_CODE.includes(nameOf(command)));
+  if (ticket.inSubshell) return recordAfter(script, movers, ticket);
   if (movers.length === 0 && !mayHaveFunctions) return script;
 
   // An exit trap sees every way of moving, and reports once. Where the script could replace the trap or the shell

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { DIALECTS } from "../hosts/dialects.ts";
 import { loadConfig } from "../session/config.ts";
 import { enclosingCommand, findIdentity } from "../session/identity.ts";
 import { rawArguments } from "../system/arguments.ts";
@@ -32,25 +33,31 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   const { commandIndex, readsProfile } = readShellArguments(args, isZsh);
   const argv = rawArguments(args.length);
   const calledAs = shell.name === linkName ? process.argv0 : `${process.argv0.startsWith("-") ? "-" : ""}${shell.name}`;
-  const identity = findIdentity(options.session);
-  const isNested = identity?.id === enclosingCommand()?.id && options.session === undefined;
+  // Latin-1 maps each byte to one character, so the text can be edited without touching the bytes around the edit.
+  const given = commandIndex === null ? null : (argv[commandIndex] as Buffer).toString("latin1");
+  const dialect = given !== null && options.count === 0 && DIALECTS.find(({ matches }) => matches(given));
+  const wrapped = dialect ? (await dialect.load()).unwrap(given) : null;
+  if (wrapped === "untouched") return replaceProcess(shell.path, [calledAs, ...argv]);
+
+  const identity = wrapped?.identity ?? findIdentity(options.session);
+  const isNested = !wrapped && identity?.id === enclosingCommand()?.id && options.session === undefined;
   if (identity === null || isNested || (linkName && commandIndex === null)) {
     if (linkName || !isMistypedCommand(args)) replaceProcess(shell.path, [calledAs, ...argv], options.variables);
     return;
   }
 
-  // Latin-1 maps each byte to one character, so the text can be edited without touching the bytes around the edit.
-  const script = commandIndex === null ? null : (argv[commandIndex] as Buffer).toString("latin1");
-  const call: Call = { identity, config: loadConfig(), workdir: options.workdir, script, isZsh, readsProfile };
+  let script = wrapped?.command ?? given;
+  const workdir = wrapped?.workdir ?? options.workdir;
+  const call: Call = { identity, config: loadConfig(), workdir, script, isZsh, readsProfile, wrapped };
   const start = await startCall(call);
-  const variables = { ...options.variables, ...enter(start.session, start.directory) };
+  const variables = { ...options.variables, ...wrapped?.variables, ...enter(start.session, start.directory) };
   if (start.session.record.previous !== null) variables.OLDPWD = start.session.record.previous;
   if (commandIndex === null && isMistypedCommand(args)) return;
-  if (commandIndex !== null && mayNeedRewriting(call)) {
-    const { prepareScript } = await import("./prepare-script.ts");
-    argv[commandIndex] = Buffer.from(prepareScript(call, start, variables), "latin1");
+  if (commandIndex !== null && script !== null) {
+    if (mayNeedRewriting(call)) script = (await import("./prepare-script.ts")).prepareScript(call, start, variables);
+    if (script !== given) argv[commandIndex] = Buffer.from(wrapped?.wrap(script) ?? script, "latin1");
   }
-  await launch(start.session, shell.path, [calledAs, ...argv], variables);
+  await launch(start.session, shell.path, [calledAs, ...argv], variables, wrapped?.ownFiles);
 }
 
 function isMistypedCommand([first]: string[]): boolean {

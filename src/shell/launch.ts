@@ -1,3 +1,4 @@
+import type { WrappedCommand } from "../hosts/dialects.ts";
 import { callerDirectory } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
 import { markHostCall } from "../session/host-calls.ts";
@@ -32,9 +33,12 @@ export async function launch(
   program: string,
   argv: (Buffer | string)[],
   variables: Variables,
+  hostFiles?: WrappedCommand["ownFiles"],
 ): Promise<never> {
   const guard = readGuard(session.id);
   if (guard === null) return replaceProcess(program, argv, variables);
   const { replaceGuarded } = await import("../guard/enforce.ts");
-  return replaceGuarded(session, guard, program, argv, variables);
+  const { read = [], write = [] } = hostFiles?.() ?? {};
+  const forCall = { ...guard, write: [...guard.write, ...write], read: guard.read && [...guard.read, ...read] };
+  return replaceGuarded(session, forCall, program, argv, variables);
 }

@@ -38,7 +38,8 @@ export function prepareScript(call: Call, start: Start, variables: Variables): s
   const lone =
     commands.length === 1 && commands.every((command) => changesDirectory(command) && isLone(script, command));
   const isWayOut = lone && start.reason === "recovery";
-  const follow = isAlias(start.session) ? "never" : isWayOut ? "last" : call.config.follow;
+  const follow = isAlias(start.session) ? "never" : isWayOut ? "last" : (call.wrapped?.follow ?? call.config.follow);
+  if (follow === "host") return prefix + script;
   const notice = visitNotice(commands, start, call.config, follow);
   if (notice) tell(notice);
   if (follow === "never") return prefix + script;
@@ -48,7 +49,7 @@ export function prepareScript(call: Call, start: Start, variables: Variables): s
   return prefix + captureAnyChange(script, commands, { ...ticket, evenAfterFailure: true }, mayHaveFunctions(call));
 }
 
-function ticketFor({ identity, config }: Call, { session, directory, reason }: Start, lone: boolean): Ticket {
+function ticketFor({ identity, config, wrapped }: Call, { session, directory, reason }: Start, lone: boolean): Ticket {
   const { record } = session;
   return {
     opening: { ...identity, workspace: isDirectory(record.workspace) ? record.workspace : undefined },
@@ -58,14 +59,16 @@ function ticketFor({ identity, config }: Call, { session, directory, reason }: S
     start: lone || reason === "recovery" ? null : directory,
     hasOwnWorkdir: reason === "workdir",
     evenAfterFailure: false,
+    inSubshell: wrapped?.inSubshell === true,
   };
 }
 
 /** Whether the shell may start with functions, any of which could change directory. */
-function mayHaveFunctions({ isZsh, readsProfile }: Call): boolean {
+function mayHaveFunctions({ isZsh, readsProfile, wrapped }: Call): boolean {
   return (
     isZsh ||
     readsProfile ||
+    wrapped?.hasFunctions ||
     Object.keys(process.env).some((name) => name === "BASH_ENV" || name.startsWith("BASH_FUNC_"))
   );
 }

@@ -16,6 +16,8 @@ export interface Ticket {
   start: string | null;
   hasOwnWorkdir: boolean;
   evenAfterFailure: boolean;
+  /** The host runs the command in a subshell, so `$$` is not the shell that reports. */
+  inSubshell: boolean;
 }
 
 /** Run by the shell after a `cd`, in the directory that it reached. Exits with that command's status. */
@@ -23,7 +25,7 @@ export function recordMove([ticketText = "", statusText, shellPid]: string[]): n
   const status = Number(statusText);
   try {
     const ticket: Ticket = JSON.parse(ticketText);
-    const isTopLevelShell = process.ppid === Number(shellPid);
+    const isTopLevelShell = ticket.inSubshell || process.ppid === Number(shellPid);
     if (isTopLevelShell && (status === 0 || ticket.evenAfterFailure)) save(ticket);
   } catch (error) {
     exitWith(error, status || 1);
