@@ -7,10 +7,12 @@ import { guard } from "./commands/guard.ts";
 import { history } from "./commands/history.ts";
 import { init } from "./commands/init.ts";
 import { pwd } from "./commands/pwd.ts";
+import { relocate } from "./commands/relocate.ts";
 import { resolve } from "./commands/resolve.ts";
 import { run } from "./commands/run.ts";
 import { session } from "./commands/session.ts";
 import { status } from "./commands/status.ts";
+import { turn } from "./commands/turn.ts";
 
 /** In the order of `--help`. */
 // biome-ignore format: one a line
@@ -23,6 +25,8 @@ export const COMMANDS: Command[] = [
   context,
   exec,
   session,
+  turn,
+  relocate,
   guard,
   init,
   run,

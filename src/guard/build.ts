@@ -35,10 +35,9 @@ export function buildGuard(request: GuardRequest): Guard {
   };
 }
 
-/** The guard after a relocation: a root that was the workspace becomes the new one. Throws if that cannot be enforced. */
-export function rerootedGuard(guard: Guard, from: string, to: string): Guard {
-  if (![...guard.write, ...(guard.read ?? [])].includes(from)) return guard;
-  const swap = (root: string): string => (root === from ? to : root);
+/** The guard after a relocation, which says with `swap` what becomes of a root. Throws if that cannot be enforced. */
+export function rerootedGuard(guard: Guard, swap: (root: string) => string): Guard {
+  if ([...guard.write, ...(guard.read ?? [])].every((root) => swap(root) === root)) return guard;
   // A kept root is not resolved again: from inside, it could have been swapped for a link since.
   const stillReal = (root: string): boolean => landingPath(root) === root;
   const worktree = guard.worktree && swap(guard.worktree);

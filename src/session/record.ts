@@ -47,6 +47,8 @@ export interface SessionRecord {
   settled: string[];
   relocation: Relocation | null;
   turn: Turn | null;
+  /** The host process that has the conversation open, where an adapter can tell. */
+  openIn?: Turn | null;
   /** What the host's adapter keeps between calls. */
   adapter: JsonObject;
 }

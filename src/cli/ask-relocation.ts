@@ -1,0 +1,29 @@
+import { createInterface } from "node:readline/promises";
+import { isatty } from "node:tty";
+import { decline, type MovePlan, type OnProgress, type Outcome } from "../hosts/relocation.ts";
+import { CdshError, EXIT } from "../system/errors.ts";
+import { writeTo } from "../system/output.ts";
+import { describePlan, withProgress } from "./relocation-text.ts";
+
+/** Shows the plan, and calls `move` on a yes. Throws with `EXIT.cancelled` otherwise; a no also clears the request. */
+export async function askRelocation(
+  plan: MovePlan,
+  move: (onProgress: OnProgress) => Promise<Outcome>,
+): Promise<Outcome> {
+  const answer = await ask(describePlan(plan));
+  if (answer === "yes") return withProgress(move);
+  if (answer === "no") decline(plan);
+  throw new CdshError("", EXIT.cancelled);
+}
+
+/** Null for anything but a yes or a no. */
+export async function ask(subject: string): Promise<"yes" | "no" | null> {
+  if (!isatty(0) || !isatty(2)) {
+    throw new CdshError("there is no terminal to ask on.\nSee the plan with --dry-run, and agree to it with --yes.");
+  }
+  writeTo(2, `${subject}\n\n`);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question("Move? [y/N] ").catch(() => "");
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim()) ? "yes" : /^no?$/i.test(answer.trim()) ? "no" : null;
+}

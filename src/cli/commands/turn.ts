@@ -1,0 +1,71 @@
+import { enclosingCommand, findIdentity, isInsideCommand, requireIdentity } from "../../session/identity.ts";
+import { endTurn, processStart, startTurn } from "../../session/turn.ts";
+import { CdshError, EXIT } from "../../system/errors.ts";
+import { tell } from "../../system/output.ts";
+import { type Command, currentSession, defineCommand, defineGroup } from "../command.ts";
+import { describeOutcome, withProgress } from "../relocation-text.ts";
+import { refuseUnderGuard } from "../under-guard.ts";
+
+const RETRY_MS = 250;
+
+const start = defineCommand({
+  command: "start",
+  describe: "Mark the session busy, so that it is not relocated",
+  builder: (parser) =>
+    parser.option("pid", {
+      type: "string",
+      requiresArg: true,
+      describe: "The turn ends with this process [default: after 30 quiet minutes]",
+    }),
+  handler: (options) => {
+    refuseUnderGuard("start a turn");
+    const pid = options.pid === undefined ? null : runningPid(options.pid);
+    startTurn(currentSession(options), pid);
+  },
+});
+
+const end = defineCommand({
+  command: "end",
+  describe: "Mark it idle, and carry out a queued relocation",
+  handler: async (options) => {
+    const session = currentSession(options);
+    refuseFromOwnCommand(session.id);
+    if (endTurn(session)) await settle(session.id, 0);
+  },
+});
+
+const settleLater = defineCommand({
+  command: "settle",
+  describe: false,
+  builder: (parser) => parser.option("wait", { type: "number", default: 0 }),
+  handler: (options) => {
+    const { id } = requireIdentity(options.session);
+    refuseFromOwnCommand(id);
+    return settle(id, options.wait * 1000);
+  },
+});
+
+async function settle(id: string, waitMs: number): Promise<void> {
+  const { carryOutQueued } = await import("../../hosts/relocation.ts");
+  for (const deadline = performance.now() + waitMs; ; await Bun.sleep(RETRY_MS)) {
+    const outcome = await withProgress((onProgress) => carryOutQueued(id, { onProgress }));
+    if (outcome?.state === "queued" && performance.now() < deadline) continue;
+    if (outcome) tell(describeOutcome(outcome));
+    return;
+  }
+}
+
+function runningPid(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new CdshError("--pid takes a process id.", EXIT.usage);
+  if (processStart(Number(text)) === null) throw new CdshError(`there is no process ${text}.`);
+  return Number(text);
+}
+
+function refuseFromOwnCommand(id: string): void {
+  refuseUnderGuard("end a turn");
+  if (isInsideCommand() && (enclosingCommand() ?? findIdentity())?.id === id) {
+    throw new CdshError("a command cannot end the turn that it runs in.\nThe host or the orchestrator does that.");
+  }
+}
+
+export const turn: Command = defineGroup("turn", "Mark the session busy or idle", [start, end, settleLater]);

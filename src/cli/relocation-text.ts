@@ -1,0 +1,45 @@
+import { isatty } from "node:tty";
+import type { MovePlan, OnProgress, Outcome } from "../hosts/relocation.ts";
+import { CdshError, EXIT } from "../system/errors.ts";
+import { writeTo } from "../system/output.ts";
+import { printable } from "../system/text.ts";
+
+const CLEAR_LINE = "\r\x1b[K";
+
+export function describePlan({ id, host, from, to, changes }: MovePlan): string {
+  return [
+    `Move session ${printable(id)}${host ? ` (${printable(host)})` : ""}`,
+    `  from ${printable(from)}`,
+    `  to   ${printable(to)}`,
+    ...changes.map((change) => `- ${change}`),
+  ].join("\n");
+}
+
+export function describeOutcome({ state, plan, reason }: Outcome): string {
+  const [id, to] = [plan.id, plan.to].map(printable);
+  if (state === "queued") return `the move of ${id} to ${to} is queued: ${reason}`;
+  return state === "moved" ? `moved ${id} to ${to}` : `${id} is already in ${to}`;
+}
+
+/** Draws progress on a terminal. A signal cancels the move while it copies, and waits for it after that. */
+export async function withProgress<Result>(move: (onProgress: OnProgress) => Promise<Result>): Promise<Result> {
+  const signals = ["SIGINT", "SIGTERM", "SIGHUP"];
+  let isCancelled = false;
+  let drawn = "";
+  const cancel = (): void => {
+    isCancelled = true;
+  };
+  for (const signal of signals) process.on(signal, cancel);
+  try {
+    return await move(({ step, done, total }) => {
+      if (isCancelled) throw new CdshError("cancelled; nothing was moved", EXIT.cancelled);
+      const line = `${step} ${Math.floor((100 * done) / total)}%`;
+      if (line === drawn || !isatty(2)) return;
+      drawn = line;
+      writeTo(2, CLEAR_LINE + line);
+    });
+  } finally {
+    for (const signal of signals) process.off(signal, cancel);
+    if (drawn) writeTo(2, CLEAR_LINE);
+  }
+}

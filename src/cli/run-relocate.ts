@@ -1,0 +1,133 @@
+import { basename, dirname, join } from "node:path";
+import { landingPath } from "../guard/check.ts";
+import { planRelink } from "../hosts/relink.ts";
+import {
+  approve,
+  decline,
+  hasInterruptedMove,
+  type MovePlan,
+  moveNow,
+  type OnProgress,
+  planMove,
+  recoverMoves,
+  refuseInsideCommand,
+  settleQueuedMoves,
+} from "../hosts/relocation.ts";
+import { existingDirectory, fromCaller } from "../session/directory.ts";
+import { findIdentity, requireIdentity } from "../session/identity.ts";
+import { listSessions } from "../session/lifecycle.ts";
+import { findSession } from "../session/session.ts";
+import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
+import { print, tell } from "../system/output.ts";
+import { printable, suggestedWord } from "../system/text.ts";
+import { ask, askRelocation } from "./ask-relocation.ts";
+import { describeOutcome, describePlan, withProgress } from "./relocation-text.ts";
+import { refuseUnderGuard } from "./under-guard.ts";
+
+export interface RelocateOptions {
+  session: string | undefined;
+  dir?: string;
+  host?: string;
+  relink?: string;
+  yes?: boolean;
+  dryRun?: boolean;
+  cancel?: boolean;
+  undo?: boolean;
+}
+
+export async function runRelocate(options: RelocateOptions): Promise<void> {
+  if (options.dir === "" || options.relink === "") throw new CdshError("the directory's name is empty.", EXIT.usage);
+  if ([options.host, options.relink].some(Array.isArray)) throw new CdshError("give each option once.", EXIT.usage);
+  if (options.cancel) return cancel(requireIdentity(options.session).id);
+  if (!options.dryRun) refuseInsideCommand();
+  const recoveries = options.dryRun ? [] : await recoverMoves();
+  for (const { message } of recoveries) tell(message);
+  if (options.relink !== undefined) return relink(options.relink, options);
+
+  const isBare = options.dir === undefined && !options.undo;
+  if (isBare && findIdentity(options.session) === null) return answerAnyRequest(options, recoveries.length > 0);
+  const { id } = requireIdentity(options.session);
+  if (hasInterruptedMove(id)) {
+    throw new CdshError(options.dryRun ? "a move of this session was interrupted.\nRun `cdsh relocate` first." : "");
+  }
+  if (isBare && recoveries.length > 0 && !findSession(id)?.record.relocation) return;
+  const target = options.undo ? formerWorkspace(id) : options.dir && existingDirectory(fromCaller(options.dir));
+  await follow(await planMove({ id, target, host: options.host }), options);
+}
+
+async function follow(plan: MovePlan, { dryRun, yes }: RelocateOptions): Promise<void> {
+  const { obstacle, requestId } = plan;
+  if (dryRun) {
+    print(plan.done ? `${printable(plan.id)} is already in ${printable(plan.to)}` : describePlan(plan));
+    if (obstacle?.kind === "refused") throw new CdshError(obstacle.reason);
+    if (obstacle) tell(`it cannot run now: ${obstacle.reason}`);
+    return;
+  }
+  const move = (onProgress: OnProgress) => (requestId === null ? moveNow : approve)(plan, onProgress);
+  if (obstacle && !yes && (requestId === null || obstacle.kind === "refused")) {
+    throw new CdshError(
+      obstacle.kind === "busy" ? `${obstacle.reason}.\nTry again when that is over.` : obstacle.reason,
+    );
+  }
+  tell(describeOutcome(await (yes || plan.done ? withProgress(move) : askRelocation(plan, move))));
+}
+
+/** The user's own terminal seldom names a session, and the notice says only to run `cdsh relocate`. */
+async function answerAnyRequest(options: RelocateOptions, hasRecovered: boolean): Promise<void> {
+  const settled = options.dryRun ? [] : await settleQueuedMoves();
+  settled.forEach(tell);
+  const waiting = listSessions().filter(({ own }) => own.relocation && own.relocation.state !== "queued");
+  const [only] = waiting;
+  // Unseen, a --yes could land on a request that the user does not know of.
+  if (only && waiting.length === 1 && !options.yes) return follow(await planMove({ id: only.own.id }), options);
+  if (!only && (hasRecovered || settled.length > 0)) return;
+  if (!only) throw new CdshError("no move is waiting.\nName a session with --session ID, and a directory.", EXIT.usage);
+  const lines = waiting.map(
+    ({ own }) => `  cdsh relocate --session ${suggestedWord(own.id)}  # to ${printable(own.relocation?.target ?? "")}`,
+  );
+  throw new CdshError(["name the session whose request you mean:", ...lines].join("\n"), EXIT.usage);
+}
+
+function cancel(id: string): void {
+  refuseUnderGuard("cancel a move");
+  const record = findSession(id)?.record;
+  const request = record?.relocation;
+  if (request) decline({ id: record.id, requestId: request.requestId });
+  tell(request ? `the move to ${printable(request.target)} is cancelled` : "no move is waiting");
+}
+
+function formerWorkspace(id: string): string {
+  const former = findSession(id)?.record.formerWorkspaces.at(-1);
+  if (former === undefined)
+    throw new CdshError(`cdsh has not relocated ${printable(id)}, so there is nothing to undo.`);
+  return former;
+}
+
+async function relink(oldName: string, { dir, host, dryRun, yes }: RelocateOptions): Promise<void> {
+  if (dir === undefined) throw new CdshError("name the new folder: `cdsh relocate NEW --relink OLD`.", EXIT.usage);
+  const to = existingDirectory(fromCaller(dir));
+  // The old name may now be a link to the new one, so its last part is not followed.
+  const from = join(landingPath(dirname(fromCaller(oldName))), basename(fromCaller(oldName)));
+  if (from === to || from === "/") throw new CdshError("--relink takes the folder's old name.", EXIT.usage);
+  const { plans, faults } = await planRelink(from, to, host);
+  const row = (plan: MovePlan): string => [plan.host ?? "-", plan.id, plan.to].map(printable).join("\t");
+  const ready = plans.filter(({ obstacle }) => obstacle === null);
+  for (const { id, obstacle } of plans) if (obstacle) faults.push(`${printable(id)} stays: ${obstacle.reason}`);
+  if (plans.length === 0) tell(`nothing is filed under ${printable(from)}`);
+  if (dryRun) ready.map(row).forEach(print);
+  else if (ready.length > 0) {
+    const question = [`Move these from ${printable(from)}:`, ...ready.map(row)].join("\n");
+    if (!yes && (await ask(question)) !== "yes") throw new CdshError("", EXIT.cancelled);
+    for (const plan of ready) {
+      try {
+        await withProgress((onProgress) => moveNow(plan, onProgress));
+        print(row(plan));
+      } catch (error) {
+        if (error instanceof CdshError && error.exitCode === EXIT.cancelled) throw error;
+        faults.push(`${printable(plan.id)} stays: ${errorMessage(error)}`);
+      }
+    }
+  }
+  faults.forEach(tell);
+  if (faults.length > 0) process.exitCode = EXIT.failed;
+}

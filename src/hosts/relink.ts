@@ -1,0 +1,42 @@
+import type { MovePlan } from "../relocate/plan.ts";
+import { shifted } from "../relocate/records.ts";
+import { listSessions } from "../session/lifecycle.ts";
+import { errorMessage } from "../system/errors.ts";
+import { realPath } from "../system/files.ts";
+import { isWithin } from "../system/paths.ts";
+import { prepare, type Wish } from "./relocation-steps.ts";
+import { STORAGES, storageOf } from "./storages.ts";
+
+/** A plan for every stored conversation and session in or below a renamed folder, and what could not be looked at. */
+export async function planRelink(
+  from: string,
+  to: string,
+  only?: string,
+): Promise<{ plans: MovePlan[]; faults: string[] }> {
+  const wishes = new Map<string, Wish>();
+  const faults: string[] = [];
+  const add = (id: string, host: string | null, workspace: string): void => {
+    // The new name may lie below the old one, as when a project moves into a subfolder of its own.
+    if (!isWithin(workspace, from) || (isWithin(to, from) && isWithin(workspace, to))) return;
+    const target = shifted(workspace, { from, to, renamed: true });
+    if (!wishes.has(id)) wishes.set(id, { id, host, to: realPath(target) ?? target, requestId: null, renamed: true });
+  };
+  for (const host of only ? [only] : Object.keys(STORAGES)) {
+    try {
+      for (const { id, workspace } of (await (await storageOf(host))?.list(from)) ?? []) add(id, host, workspace);
+    } catch (error) {
+      faults.push(`${host}: ${errorMessage(error)}`);
+    }
+  }
+  for (const { own } of listSessions((error) => faults.push(errorMessage(error)))) {
+    if (own.aliasOf === null && (!only || own.host === only)) add(own.id, own.host, own.workspace);
+  }
+  const plans: MovePlan[] = [];
+  for (const wish of wishes.values()) {
+    await prepare(wish, false).then(
+      ({ plan }) => plans.push(plan),
+      (error) => faults.push(errorMessage(error)),
+    );
+  }
+  return { plans, faults };
+}

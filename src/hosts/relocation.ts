@@ -1,0 +1,157 @@
+import { journalFile, journalFiles, removeJournal, withMoveLock } from "../relocate/journal.ts";
+import type { MovePlan } from "../relocate/plan.ts";
+import { agreedRequest, amendRequest, queueForUser, requestChanged } from "../relocate/requests.ts";
+import type { OnProgress } from "../relocate/stage.ts";
+import { isInsideCommand } from "../session/identity.ts";
+import { listSessions } from "../session/lifecycle.ts";
+import { findSession, openSession } from "../session/session.ts";
+import { readRecord } from "../session/store.ts";
+import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
+import { factsOf, realPath } from "../system/files.ts";
+import { printable } from "../system/text.ts";
+import { attempt, type Outcome, prepare, type Recovery, recover } from "./relocation-steps.ts";
+
+// Relocation for every surface. Hooks import it dynamically, and only when `endTurn` says that a move is queued.
+// The light parts are elsewhere: session/turn.ts, `queueForUser` in relocate/requests.ts, and after-exit.ts.
+
+export type { MovePlan, Obstacle } from "../relocate/plan.ts";
+export type { OnProgress, Progress } from "../relocate/stage.ts";
+export type { Outcome, Recovery } from "./relocation-steps.ts";
+
+export interface PlanRequest {
+  id: string;
+  /** Absolute. Without it, the plan is for the session's waiting, queued or failed request. */
+  target?: string;
+  /** For a stored conversation that cdsh has never seen. */
+  host?: string;
+}
+
+/** Changes nothing. A move that cannot run still has a plan, with an `obstacle`. */
+export async function planMove({ id, target, host }: PlanRequest): Promise<MovePlan> {
+  const record = findSession(id)?.record;
+  if (host && record?.host && host !== record.host) {
+    throw new CdshError(`session ${printable(id)} belongs to ${printable(record.host)}, not ${printable(host)}.`);
+  }
+  const request = target === undefined ? record?.relocation : null;
+  const to = target === undefined ? request?.target : (realPath(target) ?? target);
+  if (to === undefined) throw new CdshError(`no move of ${printable(id)} is waiting.\nName a directory to move it to.`);
+  const wish = { id: record?.id ?? id, host: record?.host ?? host ?? null, to, renamed: false };
+  return (await prepare({ ...wish, requestId: request?.requestId ?? null }, false)).plan;
+}
+
+/** The user's own move. Throws, with nothing changed, when it fails or the host is busy. */
+export async function moveNow(plan: MovePlan, onProgress?: OnProgress): Promise<Outcome> {
+  const outcome = await carryOut(plan, onProgress);
+  if (outcome.state !== "queued") return outcome;
+  throw new CdshError(
+    `${outcome.reason}.\nTry again when that is over, or approve the move in \`cdsh ui\`, which queues it.`,
+  );
+}
+
+/** Moves now, or queues it under a running host. Throws when it fails, or the request is no longer the one shown. */
+export async function approve(plan: MovePlan, onProgress?: OnProgress): Promise<Outcome> {
+  const outcome = await carryOut(plan, onProgress);
+  if (outcome.state !== "queued") return outcome;
+  openSession({ id: plan.id, host: plan.host, workspace: plan.from });
+  queueForUser(plan.id, plan.to, plan.requestId);
+  return outcome;
+}
+
+/** Clears the request; the override stays. Throws when a later request has replaced it. */
+export function decline({ id, requestId }: Pick<MovePlan, "id" | "requestId">): void {
+  if (requestId !== null && !amendRequest(id, requestId, null) && readRecord(id)?.relocation) throw requestChanged();
+}
+
+/**
+ * Carries out the session's queued move, if it has one and nothing is busy. A failure is recorded for the status and
+ * the notice, then thrown. `live` is for a plugin that holds the conversation still and then updates its host; where
+ * the storage has `edits`, it makes those itself and then calls `confirmLiveMove`.
+ */
+export async function carryOutQueued(
+  sessionId: string,
+  options: { live?: boolean; onProgress?: OnProgress } = {},
+): Promise<Outcome | null> {
+  const record = findSession(sessionId)?.record;
+  if (record?.relocation?.state !== "queued") return null;
+  const { id, host } = record;
+  return withMoveLock(async () => {
+    const request = agreedRequest(id);
+    if (request === null) return null;
+    const { target: to, requestId } = request;
+    return attempt({ id, host, to, requestId, renamed: false }, options).catch((error) => fail(id, requestId, error));
+  });
+}
+
+export function confirmLiveMove(id: string): void {
+  removeJournal(id);
+}
+
+/** The plugin could not update its host after a live move: moves the files back, and records why. */
+export async function revertLiveMove(
+  { id, from, to }: Pick<MovePlan, "id" | "from" | "to">,
+  reason: string,
+): Promise<void> {
+  const host = readRecord(id)?.host ?? null;
+  await withMoveLock(() => attempt({ id, host, to: from, requestId: null, renamed: false }, { live: true }));
+  removeJournal(id);
+  queueForUser(id, to);
+  amendRequest(id, readRecord(id)?.relocation?.requestId ?? "", { state: "failed", error: reason, approvedBy: null });
+}
+
+/** Finishes or undoes every move that was killed. */
+export async function recoverMoves(): Promise<Recovery[]> {
+  if (journalFiles().length === 0) return [];
+  return withMoveLock(async () => {
+    const recoveries: (Recovery | null)[] = [];
+    for (const path of journalFiles()) recoveries.push(await recover(path));
+    return recoveries.filter((recovery) => recovery !== null);
+  });
+}
+
+/** Carries out every queued move whose host has gone without doing so. Returns a line for each. */
+export async function settleQueuedMoves(): Promise<string[]> {
+  const lines: string[] = [];
+  for (const { own } of listSessions()) {
+    if (own.relocation?.state !== "queued") continue;
+    const subject = `the queued move of ${printable(own.id)} to ${printable(own.relocation.target)}`;
+    await carryOutQueued(own.id).then(
+      (outcome) => outcome && lines.push(`${subject} ${outcome.reason ? `waits: ${outcome.reason}` : "is done"}`),
+      (error) => lines.push(`${subject} failed: ${errorMessage(error)}`),
+    );
+  }
+  return lines;
+}
+
+export function hasInterruptedMove(id: string): boolean {
+  return factsOf(journalFile(id)) !== null;
+}
+
+export function refuseInsideCommand(): void {
+  if (!isInsideCommand()) return;
+  throw new CdshError(
+    "a move made inside an agent's command is not the user's.\n" +
+      "Ask for it with `cdsh cd DIR --workspace`; the user approves it from a terminal of their own.",
+  );
+}
+
+async function carryOut(shown: MovePlan, onProgress?: OnProgress): Promise<Outcome> {
+  refuseInsideCommand();
+  const { id, requestId } = shown;
+  const check = (plan: MovePlan): void => {
+    if (plan.done) return;
+    if (requestId !== null && readRecord(id)?.relocation?.requestId !== requestId) throw requestChanged();
+    if (plan.from !== shown.from) throw new CdshError("the session has moved since the plan was shown.\nLook again.");
+  };
+  return withMoveLock(() => attempt(shown, { onProgress, check }).catch((error) => fail(id, requestId, error)));
+}
+
+function fail(id: string, requestId: string | null, error: unknown): never {
+  const isCancelled = error instanceof CdshError && error.exitCode === EXIT.cancelled;
+  const reason = errorMessage(error).split("\n").map(printable).join(" ");
+  try {
+    if (requestId !== null && !isCancelled) amendRequest(id, requestId, { state: "failed", error: reason });
+  } catch {
+    // The disk may be full. The first reason is the one to report.
+  }
+  throw error;
+}

@@ -1,0 +1,84 @@
+import fs from "node:fs";
+import { basename } from "node:path";
+import type { Guard } from "../session/guard-record.ts";
+import { sessionFolder, stateDirectory } from "../session/locations.ts";
+import { type FORMAT_VERSION, readVersioned } from "../session/record.ts";
+import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
+import { CdshError } from "../system/errors.ts";
+import { namesIn } from "../system/files.ts";
+import { isAbsolutePath, isObject, type JsonObject } from "../system/json.ts";
+import { takeLock } from "../system/lock.ts";
+import { syncDirectory } from "./stage.ts";
+import type { Journey } from "./storage.ts";
+
+export interface GuardChange {
+  id: string;
+  before: Guard;
+  after: Guard;
+}
+
+/** What a move intends. It is written once: how far the move got is read from the disk, so undoing needs no space. */
+export interface Journal extends Journey {
+  version: typeof FORMAT_VERSION;
+  host: string | null;
+  /** The host's folder for this move; null when the host has nothing stored. */
+  staging: string | null;
+  transfers: { from: string; to: string }[];
+  guards: GuardChange[];
+  /** The folder was renamed, so paths below it move too. */
+  renamed: boolean;
+  /** The request that stood when the move began. A later one outlives the move. */
+  requestId: string | null;
+}
+
+const LOCK_WAIT_MS = 30_000;
+
+export function writeJournal(journal: Journal): void {
+  makePrivateDirectory(journalsDirectory());
+  writeAtomically(journalFile(journal.id), JSON.stringify(journal));
+  syncDirectory(journalsDirectory());
+}
+
+export function removeJournal(id: string): void {
+  fs.rmSync(journalFile(id), { force: true });
+}
+
+export function journalFile(id: string): string {
+  return `${journalsDirectory()}/${basename(sessionFolder(id))}.json`;
+}
+
+export function journalFiles(): string[] {
+  const names = namesIn(journalsDirectory()).filter((name) => /^\w+\.json$/.test(name));
+  return names.map((name) => `${journalsDirectory()}/${name}`);
+}
+
+export function readJournal(path: string): Journal | null {
+  const wayOut =
+    "It records an interrupted move. Look for a .cdsh-move-* folder in the host's home before removing it.";
+  return readVersioned(path, isJournal, wayOut) as Journal | null;
+}
+
+/** One move at a time: two may share a ledger. */
+export async function withMoveLock<Result>(work: () => Promise<Result>): Promise<Result> {
+  for (const deadline = performance.now() + LOCK_WAIT_MS; performance.now() < deadline; await Bun.sleep(20)) {
+    const lock = takeLock(`${journalsDirectory()}/lock`, 0);
+    if (lock) return await work().finally(lock.release);
+  }
+  throw new CdshError("another move is in progress.\nTry again when it has finished.");
+}
+
+function journalsDirectory(): string {
+  return `${stateDirectory()}/moves`;
+}
+
+function isJournal(value: JsonObject): boolean {
+  const isRoute = (route: unknown): boolean => isObject(route) && [route.from, route.to].every(isAbsolutePath);
+  return (
+    typeof value.id === "string" &&
+    isRoute(value) &&
+    (value.staging === null || (isAbsolutePath(value.staging) && basename(value.staging).startsWith(".cdsh-move-"))) &&
+    Array.isArray(value.transfers) &&
+    value.transfers.every(isRoute) &&
+    [value.followers, value.guards].every(Array.isArray)
+  );
+}

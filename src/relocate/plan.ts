@@ -1,0 +1,149 @@
+import { existingDirectory } from "../session/directory.ts";
+import { type Guard, readGuard } from "../session/guard-record.ts";
+import { listSessions } from "../session/lifecycle.ts";
+import { FORMAT_VERSION, type SessionRecord } from "../session/record.ts";
+import { readRecord } from "../session/store.ts";
+import { isMidTurn, openingProcess } from "../session/turn.ts";
+import { uniqueName } from "../system/atomic.ts";
+import { CdshError, errorMessage } from "../system/errors.ts";
+import { type Lock, takeLock } from "../system/lock.ts";
+import { printable } from "../system/text.ts";
+import type { GuardChange, Journal } from "./journal.ts";
+import { shifted } from "./records.ts";
+import type { Cargo, Route, Storage } from "./storage.ts";
+import { exists, tryEdit } from "./swap.ts";
+
+export interface Obstacle {
+  /** `busy` passes by itself, so the move can be queued. */
+  kind: "busy" | "refused";
+  reason: string;
+}
+
+/** What the user is shown, and what their agreement is bound to. */
+export interface MovePlan extends Route {
+  host: string | null;
+  /** Set when the plan answers a request. */
+  requestId: string | null;
+  /** The folder was renamed, so paths below it move too. */
+  renamed: boolean;
+  /** The session is there already. */
+  done: boolean;
+  /** In plain words, one line each. */
+  changes: string[];
+  /** Why it cannot run now. */
+  obstacle: Obstacle | null;
+}
+
+export interface Subject extends Pick<MovePlan, "id" | "host" | "to" | "requestId" | "renamed"> {
+  storage: Storage | null;
+  live: boolean;
+  reroot(guard: Guard, swap: (root: string) => string): Guard;
+}
+
+export interface Preparation {
+  plan: MovePlan;
+  /** Null when there is an obstacle. */
+  journal: Journal | null;
+  cargo: Cargo;
+}
+
+/** Looks at everything and changes nothing. */
+export async function prepareMove(subject: Subject): Promise<Preparation> {
+  const { id, host, to, requestId, renamed, storage } = subject;
+  const record = readRecord(id);
+  const stored = (await storage?.locate(id, record?.workspace ?? null)) ?? null;
+  const from = stored ?? record?.workspace;
+  if (from === undefined) throw unknownSession(subject);
+  const done = from === to && (record?.workspace ?? to) === to;
+  const plan: MovePlan = { id, host, from, to, requestId, renamed, done, changes: [], obstacle: null };
+  const prepared: Preparation = { plan, journal: null, cargo: { transfers: [] } };
+  try {
+    if (existingDirectory(to) !== to) throw new CdshError(`${printable(to)} has become a link to another directory`);
+    const mover = stored === null || stored === to ? null : storage;
+    const cargo = (await mover?.describe(plan)) ?? prepared.cargo;
+    const followers = cargo.followers ?? [];
+    const aliases = listSessions().flatMap(({ own }) => (own.aliasOf === id ? [own] : []));
+    const party = [record, ...aliases, ...followers.map(readRecord)].filter((member) => member !== null);
+    const journal: Journal = {
+      version: FORMAT_VERSION,
+      ...{ id, host, from, to, renamed, followers },
+      requestId: record?.relocation?.requestId ?? null,
+      staging: mover && `${mover.stagingRoot()}/.cdsh-move-${uniqueName()}`,
+      transfers: cargo.transfers.map((transfer) => ({ from: transfer.from, to: transfer.to })),
+      guards: guardChanges(party, subject, { ...plan, from: record?.workspace ?? from }),
+    };
+    plan.changes = describeChanges(journal, record, mover);
+    checkDestinations(journal);
+    mover?.edits?.(journal).forEach(tryEdit);
+    const busy = done ? null : busyReason(subject, plan, party, cargo);
+    if (busy === null) return { plan, journal, cargo };
+    plan.obstacle = { kind: "busy", reason: busy };
+  } catch (error) {
+    plan.obstacle = { kind: "refused", reason: errorMessage(error) };
+  }
+  return prepared;
+}
+
+/** Null when the host holds one of them. */
+export function takeHostLocks({ locks = [] }: Cargo): Lock | null {
+  const taken = locks.filter(exists).map((path) => takeLock(path, 0));
+  const release = (): void => {
+    for (const lock of taken) lock?.release();
+  };
+  if (!taken.includes(null)) return { release };
+  release();
+  return null;
+}
+
+function busyReason({ storage, live }: Subject, route: Route, party: SessionRecord[], cargo: Cargo): string | null {
+  const working = party.find(isMidTurn);
+  if (working) return `session ${printable(working.id)} is in the middle of a turn`;
+  if (live || storage === null) return null;
+  const holder = party.map(openingProcess).find((pid) => pid !== null);
+  if (holder) return `${storage.title} has the conversation open (process ${holder})`;
+  const locks = takeHostLocks(cargo);
+  locks?.release();
+  return locks ? storage.inUse(route) : `${storage.title} has the conversation open`;
+}
+
+function guardChanges(party: SessionRecord[], { reroot }: Subject, plan: MovePlan): GuardChange[] {
+  return party.flatMap(({ id }) => {
+    const before = readGuard(id);
+    const after = before && reroot(before, (root) => shifted(root, plan));
+    return before && after && after !== before ? [{ id, before, after }] : [];
+  });
+}
+
+function checkDestinations({ transfers }: Journal): void {
+  const taken = transfers.find(({ from, to }) => from !== to && exists(to));
+  if (taken) throw new CdshError(`${printable(taken.to)} is in the way.\nMove it elsewhere, and try again.`);
+}
+
+function describeChanges(journal: Journal, record: SessionRecord | null, storage: Storage | null): string[] {
+  const { followers, guards, transfers } = journal;
+  const place = transfers[0] ? `, to ${printable(transfers[0].to)}` : "";
+  const guard =
+    guards.length > 0 ? ["Guard: what it allowed in the old workspace, it allows in the new one instead."] : [];
+  return [
+    storage
+      ? `Storage: ${storage.title}'s stored conversation moves${place}.`
+      : "Storage: there is no stored conversation to move; only cdsh's record changes.",
+    record?.override && !journal.renamed
+      ? "Directory: commands start in the new workspace; the override is cleared."
+      : "Directory: commands start in the new workspace.",
+    "Sandbox: the host's sandbox root becomes the new workspace, in place of the old one.",
+    "Instructions and skills: the host loads the new workspace's project instructions and skills.",
+    followers.length > 0
+      ? `Subagents: ${followers.length} ${followers.length === 1 ? "moves" : "move"} along; forks stay.`
+      : "Subagents: new ones start in the new workspace; forks stay.",
+    ...guard,
+  ];
+}
+
+function unknownSession({ id, storage }: Subject): CdshError {
+  return new CdshError(
+    storage
+      ? `${storage.title} has no stored conversation ${printable(id)}.\nCheck the id, and the host's home variable.`
+      : `there is no session ${printable(id)}.\nSee \`cdsh session list\`, or name its host with --host.`,
+  );
+}

@@ -1,0 +1,49 @@
+import { loadConfig } from "../session/config.ts";
+import { readGuard } from "../session/guard-record.ts";
+import type { Relocation } from "../session/record.ts";
+import { readRecord, updateRecord } from "../session/store.ts";
+import { uniqueName } from "../system/atomic.ts";
+import { CdshError } from "../system/errors.ts";
+
+// The states of a request, once the agent has made it. Light enough for hooks.
+
+/** Records the user's agreement to `target`: their own wish, or with `requestId` the request that they were shown. */
+export function queueForUser(id: string, target: string, requestId: string | null = null): void {
+  updateRecord(id, (record) => {
+    if (requestId !== null && record.relocation?.requestId !== requestId) throw requestChanged();
+    const relocation: Relocation = {
+      target,
+      state: "queued",
+      error: null,
+      requestId: requestId ?? uniqueName(),
+      approvedBy: "user",
+    };
+    return { ...record, relocation: target === record.workspace ? null : relocation };
+  });
+}
+
+/** Changes or clears a request, unless a later one has replaced it. False in that case. */
+export function amendRequest(id: string, requestId: string, change: Partial<Relocation> | null): boolean {
+  let isCurrent = false;
+  updateRecord(id, (record) => {
+    if (record.relocation?.requestId !== requestId) return record;
+    isCurrent = true;
+    return { ...record, relocation: change && { ...record.relocation, ...change } };
+  });
+  return isCurrent;
+}
+
+/** The queued request. The agent's word is judged again, since a guard or the setting may have come after it. */
+export function agreedRequest(id: string): Relocation | null {
+  const request = readRecord(id)?.relocation;
+  if (request?.state !== "queued") return null;
+  if (request.approvedBy === "user" || (loadConfig().consent === "agent" && readGuard(id) === null)) return request;
+  amendRequest(id, request.requestId, { state: "awaiting-user", approvedBy: null });
+  return null;
+}
+
+export function requestChanged(): CdshError {
+  return new CdshError(
+    "the request has changed since it was shown, so nothing was done.\nRun `cdsh relocate` to see it.",
+  );
+}

@@ -1,0 +1,140 @@
+import fs from "node:fs";
+import { CdshError, errorCode } from "../system/errors.ts";
+import { printable } from "../system/text.ts";
+import type { Rewrite, Transfer } from "./storage.ts";
+
+export interface Progress {
+  step: "copying" | "verifying";
+  /** Bytes, over both steps and all files. */
+  done: number;
+  total: number;
+}
+
+/** Throwing from it cancels the move, which has touched nothing yet. */
+export type OnProgress = (progress: Progress) => void;
+
+type Advance = (step: Progress["step"], bytes: number) => void;
+
+const CHUNK = 4 << 20;
+const NOTHING = new Uint8Array();
+const NO_HARD_LINKS = ["EPERM", "ENOTSUP", "EOPNOTSUPP", "EMLINK"];
+
+/** Builds each transfer's new form at `stagedPath(index)`, synced and read back. */
+export async function stage(
+  transfers: Transfer[],
+  stagedPath: (index: number) => string,
+  onProgress: OnProgress,
+): Promise<void> {
+  const rewritten = transfers.flatMap(({ rewrites }) => Object.entries(rewrites ?? {}));
+  const total = 2 * rewritten.reduce((sum, [path, { skip = 0 }]) => sum + fs.statSync(path).size - skip, 0);
+  let done = 0;
+  const advance: Advance = (step, bytes) => {
+    done = Math.min(done + bytes, total);
+    onProgress({ step, done, total });
+  };
+  for (const [index, { from, rewrites = {} }] of transfers.entries()) {
+    await stageEntry(from, stagedPath(index), rewrites, advance);
+  }
+}
+
+/** Changes when anything in a file or folder is written, added or removed. */
+export function fingerprint(path: string): string {
+  const facts = fs.lstatSync(path);
+  if (!facts.isDirectory()) return `${facts.ino}:${facts.size}:${facts.mtimeMs}`;
+  return JSON.stringify(
+    fs
+      .readdirSync(path)
+      .sort()
+      .flatMap((name) => [name, fingerprint(`${path}/${name}`)]),
+  );
+}
+
+export function syncDirectory(path: string): void {
+  const descriptor = fs.openSync(path, "r");
+  try {
+    fs.fsyncSync(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** A hard link costs no space, and keeps the inode that a lock is held on. */
+export function linkOrCopy(from: string, to: string): void {
+  try {
+    fs.linkSync(from, to);
+  } catch (error) {
+    if (!NO_HARD_LINKS.includes(errorCode(error) ?? "")) throw error;
+    fs.copyFileSync(from, to, fs.constants.COPYFILE_EXCL);
+    syncDirectory(to);
+  }
+}
+
+async function stageEntry(
+  from: string,
+  to: string,
+  rewrites: Record<string, Rewrite>,
+  advance: Advance,
+): Promise<void> {
+  const facts = fs.lstatSync(from);
+  const rewrite = rewrites[from];
+  if (rewrite && !facts.isFile()) throw new CdshError(`${printable(from)} is not a regular file`);
+  if (facts.isSymbolicLink()) return fs.symlinkSync(fs.readlinkSync(from), to);
+  if (rewrite) {
+    await copy(from, to, rewrite, advance);
+    await verify(from, to, rewrite, advance);
+  } else if (facts.isDirectory()) {
+    fs.mkdirSync(to, { mode: 0o700 });
+    for (const name of fs.readdirSync(from)) await stageEntry(`${from}/${name}`, `${to}/${name}`, rewrites, advance);
+    syncDirectory(to);
+  } else return linkOrCopy(from, to);
+  // Under sudo, the files must stay their owner's.
+  if (process.getuid?.() === 0) fs.chownSync(to, facts.uid, facts.gid);
+  fs.chmodSync(to, facts.mode & 0o7777);
+  // Hosts order conversations by this time.
+  fs.utimesSync(to, facts.atime, facts.mtime);
+}
+
+async function copy(from: string, to: string, rewrite: Rewrite, advance: Advance): Promise<void> {
+  const descriptor = fs.openSync(to, "wx", 0o600);
+  try {
+    for await (const [bytes, fromSource] of newContent(from, rewrite)) {
+      fs.writeFileSync(descriptor, bytes);
+      if (fromSource) advance("copying", bytes.length);
+    }
+    fs.fsyncSync(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** Hosts do not notice lost events, so every byte is compared. */
+async function verify(from: string, to: string, rewrite: Rewrite, advance: Advance): Promise<void> {
+  const differs = new CdshError(`the copy of ${printable(from)} does not match it`);
+  const descriptor = fs.openSync(to, "r");
+  try {
+    let found = Buffer.allocUnsafe(1);
+    for await (const [bytes, fromSource] of newContent(from, rewrite)) {
+      if (found.length < bytes.length) found = Buffer.allocUnsafe(bytes.length);
+      const count = fs.readSync(descriptor, found, 0, bytes.length, null);
+      if (!found.subarray(0, count).equals(bytes)) throw differs;
+      if (fromSource) advance("verifying", bytes.length);
+    }
+    if (fs.readSync(descriptor, found, 0, 1, null) > 0) throw differs;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** Each piece is valid until the next is asked for. Reading is asynchronous so that progress can be drawn. */
+async function* newContent(path: string, rewrite: Rewrite): AsyncGenerator<[bytes: Uint8Array, fromSource: boolean]> {
+  yield [rewrite.head ?? NOTHING, false];
+  await using file = await fs.promises.open(path, "r");
+  const buffer = Buffer.allocUnsafe(Math.min(CHUNK, (await file.stat()).size + 1));
+  for (let position = rewrite.skip ?? 0; ; ) {
+    const { bytesRead } = await file.read(buffer, 0, buffer.length, position);
+    if (bytesRead === 0) break;
+    position += bytesRead;
+    yield [buffer.subarray(0, bytesRead), true];
+  }
+  yield [rewrite.tail ?? NOTHING, false];
+}

@@ -1,0 +1,68 @@
+// What a host says about its stored conversations. It only reads and describes; the engine does every write.
+
+export interface Conversation {
+  id: string;
+  /** The directory that the host has it filed under. */
+  workspace: string;
+}
+
+export interface Route {
+  id: string;
+  from: string;
+  /** A real path. */
+  to: string;
+}
+
+/** A route, with the ids of the subagents that go along. */
+export interface Journey extends Route {
+  followers: string[];
+}
+
+/** The new file is `head`, then the old one from byte `skip` on, then `tail`. */
+export interface Rewrite {
+  skip?: number;
+  head?: Uint8Array;
+  tail?: Uint8Array;
+}
+
+/** A file or a whole folder. `to` may equal `from`, as when two directories share a storage key. */
+export interface Transfer {
+  from: string;
+  to: string;
+  /** By the file's old absolute path. Everything else is carried over as it is. */
+  rewrites?: Record<string, Rewrite>;
+}
+
+export interface Cargo {
+  /** The conversation itself first. */
+  transfers: Transfer[];
+  followers?: string[];
+  /** Files that the host holds an flock(2) on while the conversation is open. Those that exist are held for the move. */
+  locks?: string[];
+}
+
+/** A ledger, registry or marker. Null is no file. Applying it twice must change nothing more. Throws to refuse. */
+export interface TextEdit {
+  path: string;
+  apply(text: string | null): string | null;
+}
+
+type Awaitable<Value> = Value | Promise<Value>;
+
+export interface Storage {
+  title: string;
+  /** Copies are staged in a hidden folder here: on the conversations' file system, and outside what the host lists. */
+  stagingRoot(): string;
+  /** The conversation's workspace; null when nothing is stored. `hint` is where cdsh believes it to be. */
+  locate(id: string, hint: string | null): Awaitable<string | null>;
+  /** Conversations filed under `root` or below it, which may no longer exist. Subagents are left to their parents. */
+  list(root: string): Awaitable<Conversation[]>;
+  /** Why the host may write to it at any moment, as in "pi is running (process 7)", or null. See presence.ts. */
+  inUse(route: Route): string | null;
+  /** Throws a CdshError to refuse. */
+  describe(route: Route): Awaitable<Cargo>;
+  /** Applied after the transfers, and again after an interruption. A live move leaves these to the host's plugin. */
+  edits?(journey: Journey): TextEdit[];
+  /** One atomic, repeatable change, such as a database transaction, made last. Returns the way to take it back. */
+  commit?(journey: Journey): () => void;
+}

@@ -1,0 +1,112 @@
+import fs from "node:fs";
+import { dirname } from "node:path";
+import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
+import { CdshError, errorCode } from "../system/errors.ts";
+import { factsOf, realPath } from "../system/files.ts";
+import { printable } from "../system/text.ts";
+import type { Journal } from "./journal.ts";
+import { linkOrCopy, syncDirectory } from "./stage.ts";
+import type { TextEdit } from "./storage.ts";
+
+// Every original leaves the host's tree before any copy enters it, so the host never sees a conversation twice.
+
+/** Each step adds the way to take it back. */
+export type UndoList = (() => void)[];
+
+export const stagedPath = ({ staging }: Journal, index: number): string => `${staging}/new-${index}`;
+export const retiredPath = ({ staging }: Journal, index: number): string => `${staging}/old-${index}`;
+
+export function exists(path: string): boolean {
+  return fs.lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+}
+
+export function retireOriginals(journal: Journal): void {
+  for (const [index, { from }] of journal.transfers.entries()) moveEntry(from, retiredPath(journal, index));
+}
+
+export function restoreOriginals(journal: Journal): void {
+  for (const [index, { from }] of journal.transfers.entries()) {
+    if (exists(retiredPath(journal, index))) moveEntry(retiredPath(journal, index), from);
+  }
+}
+
+/** From here on the host may have added to the new copy, so an interrupted move can only be finished. */
+export function hasPlacedCopy(journal: Journal): boolean {
+  return exists(retiredPath(journal, 0)) && !exists(stagedPath(journal, 0));
+}
+
+export function placeCopies(journal: Journal, undo: UndoList): void {
+  for (const [index, { to }] of journal.transfers.entries()) {
+    const staged = stagedPath(journal, index);
+    if (!exists(staged)) continue;
+    makeParents(to, undo);
+    undo.push(() => exists(staged) || moveEntry(to, staged));
+    moveEntry(staged, to);
+  }
+}
+
+/** The file's text before and after. Throws when the host's storage refuses it. */
+export function tryEdit({ path, apply }: TextEdit): [before: string | null, after: string | null] {
+  let before: string | null = null;
+  try {
+    before = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(fs.readFileSync(path));
+  } catch (error) {
+    if (errorCode(error) !== "ENOENT") throw new CdshError(`cannot read ${printable(path)}: ${error}`);
+  }
+  return [before, apply(before)];
+}
+
+export function applyEdits(journal: Journal, edits: TextEdit[], undo: UndoList): void {
+  for (const [index, edit] of edits.entries()) {
+    const [before, after] = tryEdit(edit);
+    if (before === after) continue;
+    const path = realPath(edit.path) ?? edit.path;
+    const facts = fs.statSync(path, { throwIfNoEntry: false });
+    const mode = (facts?.mode ?? 0o600) & 0o7777;
+    if (before === null) {
+      makeParents(path, undo);
+      undo.push(() => fs.rmSync(path, { force: true }));
+    } else
+      undo.push(keepOriginal(path, `${journal.staging}/edit-${index}`, () => writeAtomically(path, before, { mode })));
+    if (after === null) fs.rmSync(path);
+    else writeAtomically(path, after, { mode });
+    if (after !== null && facts && process.getuid?.() === 0) fs.chownSync(path, facts.uid, facts.gid);
+    syncDirectory(dirname(path));
+  }
+}
+
+/** It is renamed first, so that a half-removed folder is never read as the state of a move. */
+export function discardStaging({ staging }: Journal): void {
+  if (staging === null) return;
+  const spent = `${staging}.spent`;
+  fs.rmSync(spent, { recursive: true, force: true });
+  if (!exists(staging)) return;
+  fs.renameSync(staging, spent);
+  syncDirectory(dirname(staging));
+  fs.rmSync(spent, { recursive: true, force: true });
+}
+
+/** Putting a link back needs no free space. `rewrite` is for a file on another file system. */
+function keepOriginal(path: string, kept: string, rewrite: () => void): () => void {
+  if (fs.statSync(path).dev !== fs.statSync(dirname(kept)).dev) return rewrite;
+  fs.rmSync(kept, { force: true });
+  linkOrCopy(path, kept);
+  return () => fs.renameSync(kept, path);
+}
+
+function moveEntry(from: string, to: string): void {
+  if (exists(to)) throw new CdshError(`${printable(to)} is in the way`);
+  fs.renameSync(from, to);
+  for (const path of [to, from]) syncDirectory(dirname(path));
+}
+
+function makeParents(path: string, undo: UndoList): void {
+  const parent = dirname(path);
+  if (exists(parent)) return;
+  makeParents(parent, undo);
+  makePrivateDirectory(parent);
+  undo.push(() => factsOf(parent) && fs.readdirSync(parent).length === 0 && fs.rmdirSync(parent));
+  const { uid, gid } = fs.statSync(dirname(parent));
+  if (process.getuid?.() === 0) fs.chownSync(parent, uid, gid);
+  syncDirectory(dirname(parent));
+}
