@@ -3,6 +3,7 @@ import type { Config } from "../session/config.ts";
 import { BrokenDirectory, ownWorkdir, startDirectory } from "../session/directory.ts";
 import { DamagedRecord } from "../session/record.ts";
 import { type Opening, openSession, type Session } from "../session/session.ts";
+import type { Start } from "../session/visits.ts";
 
 /** One call of the shell by a session. */
 export interface Call {
@@ -15,15 +16,6 @@ export interface Call {
   readsProfile: boolean;
   /** Set when `script` is the agent's part of a host's wrapper. */
   wrapped: WrappedCommand | null;
-}
-
-export interface Start {
-  session: Session;
-  directory: string;
-  /** `recovery`: the session's directory is broken, and this call is one of those that may run anyway. */
-  reason: "session" | "workdir" | "recovery";
-  /** Replaces the call's script. */
-  script?: string;
 }
 
 export async function startCall(call: Call): Promise<Start> {

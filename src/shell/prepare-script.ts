@@ -1,6 +1,8 @@
 import { defaultPosition } from "../session/directory.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { isAlias } from "../session/session.ts";
+import type { Start } from "../session/visits.ts";
+import { visitNotice } from "../session/visits.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { changesDirectory, goesBack, isLone } from "../system/bash/directory-commands.ts";
 import { parseCommands } from "../system/bash/parser.ts";
@@ -9,10 +11,9 @@ import { isLinux } from "../system/libc.ts";
 import { tell } from "../system/output.ts";
 import type { Variables } from "../system/replace-process.ts";
 import { printable } from "../system/text.ts";
-import type { Call, Start } from "./call.ts";
+import type { Call } from "./call.ts";
 import { captureAnyChange, captureClosingCd, previousDirectoryPrefix } from "./capture.ts";
 import type { Ticket } from "./record-move.ts";
-import { visitNotice } from "./visits.ts";
 
 /** The script as the shell gets it. One that cannot move the session comes back unchanged. */
 export function prepareScript(call: Call, start: Start, variables: Variables): string {

@@ -1,13 +1,22 @@
 import { resolve } from "node:path";
-import { findCheckout } from "../session/checkout.ts";
-import type { Config, Follow } from "../session/config.ts";
-import { sessionPosition } from "../session/directory.ts";
-import { alreadyThereHint } from "../session/move.ts";
 import { changesDirectory, literalTarget } from "../system/bash/directory-commands.ts";
 import type { SimpleCommand } from "../system/bash/parser.ts";
 import { realPath } from "../system/files.ts";
 import { printable } from "../system/text.ts";
-import type { Start } from "./call.ts";
+import { findCheckout } from "./checkout.ts";
+import type { Config, Follow } from "./config.ts";
+import { sessionPosition } from "./directory.ts";
+import { alreadyThereHint } from "./move.ts";
+import type { Session } from "./session.ts";
+
+export interface Start {
+  session: Session;
+  directory: string;
+  /** `recovery`: the session's directory is broken, and this call is one of those that may run anyway. */
+  reason: "session" | "workdir" | "recovery";
+  /** Replaces the call's script. */
+  script?: string;
+}
 
 /** One line for a `cd` that will not do what the agent probably expects, or null. */
 export function visitNotice(commands: SimpleCommand[], start: Start, config: Config, follow: Follow): string | null {
