@@ -8,8 +8,16 @@ import { withListItem, withoutListItems } from "./json-settings.ts";
 /** Each event, with its matcher or null for none. */
 export type HookEvents = Record<string, string | null>;
 
-export function withHooks(text: string | null, host: string, links: Links, events: HookEvents): string | null {
-  const hooks = [{ type: "command", command: `${shellQuote(links.cdsh)} hook ${host}` }];
+/** `failure` is the exit code that the host sees when cdsh is missing or crashes, which decides what is blocked. */
+export function withHooks(
+  text: string | null,
+  host: string,
+  links: Links,
+  events: HookEvents,
+  failure?: number,
+): string | null {
+  const command = `${shellQuote(links.cdsh)} hook ${host}${failure === undefined ? "" : ` || exit ${failure}`}`;
+  const hooks = [{ type: "command", command }];
   return Object.entries(events).reduce<string | null>(
     (result, [event, matcher]) =>
       withListItem(result, ["hooks", event], matcher === null ? { hooks } : { matcher, hooks }, callsCdsh(host)),
@@ -25,8 +33,8 @@ export function withoutHooks(text: string | null, host: string, events: HookEven
 }
 
 /** A group that the user has added a hook to is theirs. */
-function callsCdsh(host: string): (group: unknown) => boolean {
-  const ours = new RegExp(`/cdsh'? hook ${host}$`);
+export function callsCdsh(host: string): (group: unknown) => boolean {
+  const ours = new RegExp(`/cdsh'? hook ${host}( \\|\\| exit \\d)?$`);
   return (group) =>
     isObject(group) &&
     Array.isArray(group.hooks) &&
