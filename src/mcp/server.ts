@@ -30,9 +30,9 @@ export async function serve(options: ServerOptions): Promise<void> {
     ? { session: z.string().optional().describe("Filled in by the host; leave it out") }
     : {};
   const identify = (input: JsonObject, meta: JsonObject = {}): Identity => {
-    const named = [options.host && input.session, meta["cdsh/session"], meta.threadId, meta.sessionId].find(
-      (id) => typeof id === "string",
-    );
+    // A wired host's metadata is not enough: with its hook off, nothing else would follow the move.
+    const names = options.host ? [input.session] : [meta["cdsh/session"], meta.threadId, meta.sessionId];
+    const named = names.find((id) => typeof id === "string");
     if (typeof named === "string") return { id: checkedId(named), host: options.host ?? null };
     if (options.host)
       throw new CdshError("the host's hook did not name the session. Ask the user to run `cdsh doctor`.");
@@ -46,8 +46,14 @@ export async function serve(options: ServerOptions): Promise<void> {
     confirmed: z.boolean().optional().describe(confirmed.description),
     ...injected,
   };
-  server.registerTool("cd", { description: CD_TOOL.description, inputSchema: cdInput }, (input, { _meta }) =>
-    reply(() => runCdTool(identify(input, _meta), input)),
+  server.registerTool(
+    "cd",
+    {
+      description: CD_TOOL.description,
+      inputSchema: cdInput,
+      annotations: { destructiveHint: false, openWorldHint: false },
+    },
+    (input, { _meta }) => reply(() => runCdTool(identify(input, _meta), input)),
   );
   server.registerTool(
     "resolve",
