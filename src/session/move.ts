@@ -42,6 +42,12 @@ export function changeDirectory(opening: Opening, request: CdRequest, config: Co
         "Use `cd DIR && COMMAND`, or absolute paths.",
     );
   }
+  if (request.byAgent && Number(session.record.adapter.unnamedSubagents) > 0) {
+    throw new CdshError(
+      "the session cannot move while a subagent runs, because the host does not say which agent is calling.\n" +
+        "Use `cd DIR && COMMAND`, or absolute paths.",
+    );
+  }
   const directory = existingDirectory(targetPath(session.record, request, config));
   const move: Move = {
     id: uniqueName(),
@@ -74,7 +80,7 @@ export function saveMove(session: Session, move: Move, config: Config): MoveResu
 function handOn(session: Session, move: Move, failure: unknown): void {
   try {
     if (!isDenied(failure) || isAlias(session)) throw failure;
-    const secret = relaySecret();
+    const secret = relaySecret(session.record);
     if (secret) relayMove(secret, move);
     else if (isDirectory(sessionFile(session.id, "inbox"))) postToInbox(session.id, move);
     else throw failure;

@@ -1,5 +1,6 @@
 import { writeTo } from "../system/output.ts";
 import { type Move, parseMove } from "./move-rules.ts";
+import type { SessionRecord } from "./record.ts";
 
 // Inside a host's sandbox nothing of ours is writable, so a move travels out in the command's stderr. The adapter
 // makes a secret for each call, and a line counts only when it is signed with that: ordinary output cannot forge one.
@@ -7,8 +8,14 @@ import { type Move, parseMove } from "./move-rules.ts";
 const RELAY_LINE = /cdsh-move ([0-9a-f]{32}) ([\w-]+)\r?\n?/g;
 
 /** The secret that the adapter gave this call, if it wants moves relayed. */
-export function relaySecret(): string | undefined {
-  return process.env.CDSH_RELAY || undefined;
+export function relaySecret(record: SessionRecord): string | undefined {
+  const { CDSH_RELAY, CODEX_TOOL_CALL_ID } = process.env;
+  return CDSH_RELAY || (CODEX_TOOL_CALL_ID && callSecret(record, CODEX_TOOL_CALL_ID));
+}
+
+/** For a host whose hook cannot set a variable, but which gives the hook and the command one id for the call. */
+export function callSecret({ adapter: { relayKey } }: SessionRecord, callId: string): string | undefined {
+  return typeof relayKey === "string" ? signature(relayKey, callId).slice(0, 16) : undefined;
 }
 
 export function relayMove(secret: string, move: Move): void {
