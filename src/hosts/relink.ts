@@ -32,11 +32,16 @@ export async function planRelink(
     if (own.aliasOf === null && (!only || own.host === only)) add(own.id, own.host, own.workspace);
   }
   const plans: MovePlan[] = [];
+  const followers = new Set<string>();
   for (const wish of wishes.values()) {
-    await prepare(wish, false).then(
-      ({ plan }) => plans.push(plan),
-      (error) => faults.push(errorMessage(error)),
-    );
+    if (followers.has(wish.id)) continue;
+    try {
+      const { plan, journal } = await prepare(wish, false);
+      plans.push(plan);
+      for (const follower of journal?.followers ?? []) followers.add(follower);
+    } catch (error) {
+      faults.push(errorMessage(error));
+    }
   }
   return { plans, faults };
 }

@@ -3,6 +3,7 @@ import type { Storage } from "../relocate/storage.ts";
 /** A host that is not here has no storage for cdsh to move. */
 // biome-ignore format: one a line
 export const STORAGES: Record<string, () => Promise<{ storage: Storage }>> = {
+  dsh: () => import("./dsh/storage.ts"),
 };
 
 export async function storageOf(host: string | null): Promise<Storage | null> {

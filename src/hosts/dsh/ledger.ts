@@ -1,0 +1,92 @@
+import { basename } from "node:path";
+import type { Journey, TextEdit } from "../../relocate/storage.ts";
+import { CdshError } from "../../system/errors.ts";
+import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
+import { printable } from "../../system/text.ts";
+
+interface Workspace {
+  path: string;
+  title: string;
+  sessionIds: string[];
+  createdAt: string;
+  updatedAt: string;
+}
+
+interface Ledger {
+  global: { initialized: boolean; workspaceIds: string[]; pendingMutation?: unknown };
+  tables: { workspaces: Record<string, Workspace> };
+}
+
+const LEDGER_VERSION = 2;
+
+/** Lists the session under the target's workspace, and under no other. With no ledger, dsh builds one from the logs. */
+export function ledgerEdit(home: string, { id, to }: Journey): TextEdit {
+  const path = `${home}/storages/workspace.json`;
+  const apply = (text: string | null): string | null => {
+    if (text === null) return null;
+    const document = parseObject(text);
+    const fault = ledgerFault(document);
+    if (fault) throw new CdshError(`${printable(path)} ${fault}.\nStart dsh to check it, or restore the file.`);
+    const ledger = document as unknown as Ledger;
+    if (!ledger.global.initialized) return text;
+    const now = new Date().toISOString();
+    const target = workspaceAt(ledger, to, now);
+    if (target.sessionIds.includes(id)) return text;
+    for (const workspace of Object.values(ledger.tables.workspaces)) {
+      if (workspace !== target && !workspace.sessionIds.includes(id)) continue;
+      workspace.sessionIds =
+        workspace === target ? [id, ...target.sessionIds] : workspace.sessionIds.filter((other) => other !== id);
+      workspace.updatedAt = now;
+    }
+    return `${JSON.stringify(ledger, null, 2)}\n`;
+  };
+  return { path, apply };
+}
+
+function workspaceAt({ global, tables }: Ledger, path: string, now: string): Workspace {
+  const known = Object.values(tables.workspaces).find((workspace) => workspace.path === path);
+  if (known) return known;
+  const key = crypto.randomUUID();
+  global.workspaceIds.unshift(key);
+  tables.workspaces[key] = { path, title: basename(path), sessionIds: [], createdAt: now, updatedAt: now };
+  return tables.workspaces[key];
+}
+
+/** The faults that stop dsh from starting. */
+function ledgerFault(document: JsonObject | null): string | null {
+  if (document === null) return "is damaged: it is not a JSON object";
+  const { unit, global, tables } = document;
+  if (!isObject(unit) || unit.name !== "workspace") return "is damaged: it is not a workspace ledger";
+  if (unit.version !== LEDGER_VERSION) return `has version ${JSON.stringify(unit.version)}, which cdsh does not know`;
+  if (!isObject(global) || typeof global.initialized !== "boolean") return "is damaged: `global` has the wrong shape";
+  if (global.pendingMutation !== undefined) return "holds a change that dsh has not finished";
+  if (!global.initialized) return null;
+  const table = isObject(tables) ? tables.workspaces : null;
+  const workspaces = isObject(table) ? Object.values(table) : [];
+  if (!isObject(table) || !isTextList(global.workspaceIds) || !workspaces.every(isWorkspace)) {
+    return "is damaged: a field has the wrong type";
+  }
+  if (!Bun.deepEquals(global.workspaceIds.toSorted(), Object.keys(table).sort())) {
+    return "is damaged: `workspaceIds` does not match the workspaces";
+  }
+  if (hasRepeats(workspaces.map(({ path }) => path))) return "is damaged: two workspaces have one path";
+  return hasRepeats(workspaces.flatMap(({ sessionIds }) => sessionIds))
+    ? "is damaged: a session is listed twice"
+    : null;
+}
+
+function isWorkspace(value: unknown): value is Workspace {
+  return (
+    isObject(value) &&
+    isTextList([value.path, value.title, value.createdAt, value.updatedAt]) &&
+    isTextList(value.sessionIds)
+  );
+}
+
+function isTextList(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((item) => typeof item === "string");
+}
+
+function hasRepeats(items: string[]): boolean {
+  return new Set(items).size < items.length;
+}

@@ -1,0 +1,109 @@
+import fs from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { createZstdDecompress, zstdDecompressSync } from "node:zlib";
+import { findNodeAtLocation, parseTree } from "jsonc-parser";
+import type { Rewrite } from "../../relocate/storage.ts";
+import { CdshError, errorCode, errorMessage } from "../../system/errors.ts";
+import { type JsonObject, parseObject } from "../../system/json.ts";
+import { printable } from "../../system/text.ts";
+import { frameLength } from "./frame.ts";
+
+// A log is a header line and then events. Compressed, the header has the first frame to itself.
+
+export interface Log {
+  path: string;
+  header: JsonObject;
+  line: string;
+  /** Where the events start in the file. */
+  eventsAt: number;
+}
+
+const HEADER_LIMIT = 1 << 20;
+/** Most headers fit the first. Incompressible text takes a little more room in a frame. */
+const READ_SIZES = [4096, 2 * HEADER_LIMIT];
+const TOO_LARGE = "its header is larger than the limit of 1 MiB";
+
+/** Text inside an event has its quotes escaped, so it cannot match. */
+const DIRECTORY_EVENT = /"type" ?: ?"((?:working-directory|workspace-root)\/change)"/;
+const OVERLAP = 64;
+
+export function readLog(path: string): Log {
+  try {
+    const [bytes, eventsAt] = headerBytes(path);
+    const line = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+    const header = line.indexOf("\n") === line.length - 1 ? parseObject(line) : null;
+    if (header?.type !== "session" || typeof header.id !== "string") throw new CdshError("it has no session header");
+    return { path, header, line, eventsAt };
+  } catch (error) {
+    const reason = errorCode(error) === "ERR_BUFFER_TOO_LARGE" ? TOO_LARGE : errorMessage(error);
+    throw new CdshError(`cannot read ${printable(path)}: ${reason}.`);
+  }
+}
+
+/** Changes the header's `cwd`, and no other byte of the line or the events. */
+export async function withDirectory({ path, header, line, eventsAt }: Log, directory: string): Promise<Rewrite> {
+  const tree = parseTree(line);
+  const node = tree && findNodeAtLocation(tree, ["cwd"]);
+  const text = node && line.slice(0, node.offset) + JSON.stringify(directory) + line.slice(node.offset + node.length);
+  if (!text || !Bun.deepEquals(parseObject(text), { ...header, cwd: directory })) {
+    throw new CdshError(`the header of ${printable(path)} does not name one directory.`);
+  }
+  const bytes = Buffer.from(text);
+  if (bytes.length > HEADER_LIMIT) throw new CdshError(`cannot move ${printable(path)}: ${TOO_LARGE}.`);
+  if (!isCompressed(path)) return { skip: eventsAt, head: bytes };
+  const head = await (await import("./zstd-addon.ts")).compress(bytes);
+  // Read back by another implementation than the one that wrote it.
+  if (frameLength(head) !== head.length || !zstdDecompressSync(head).equals(bytes)) {
+    throw new CdshError(`the new header of ${printable(path)} does not read back.`);
+  }
+  return { skip: eventsAt, head };
+}
+
+/** The type of the first event that overrides the header's directory, or null. */
+export async function findDirectoryEvent({ path, eventsAt }: Log): Promise<string | null> {
+  let found: string | null = null;
+  const search = async (chunks: AsyncIterable<Buffer>): Promise<void> => {
+    let text = "";
+    for await (const chunk of chunks) {
+      text = text.slice(-OVERLAP) + chunk.toString("latin1");
+      found ??= DIRECTORY_EVENT.exec(text)?.[1] ?? null;
+    }
+  };
+  const source = fs.createReadStream(path, { start: eventsAt });
+  try {
+    await (isCompressed(path)
+      ? pipeline(source, createZstdDecompress({ chunkSize: 1 << 16 }), search)
+      : search(source));
+  } catch (error) {
+    // A torn last frame is normal after a crash.
+    if (errorCode(error) !== "Z_BUF_ERROR")
+      throw new CdshError(`cannot read ${printable(path)}: ${errorMessage(error)}.`);
+  }
+  return found;
+}
+
+function headerBytes(path: string): [bytes: Buffer, end: number] {
+  for (const size of READ_SIZES) {
+    const start = readStart(path, size);
+    const end = isCompressed(path) ? frameLength(start) : start.indexOf("\n") + 1;
+    if (!end && start.length < size) throw new CdshError("its header is cut short");
+    if (!end) continue;
+    if (isCompressed(path)) return [zstdDecompressSync(start.subarray(0, end), { maxOutputLength: HEADER_LIMIT }), end];
+    if (end <= HEADER_LIMIT) return [start.subarray(0, end), end];
+  }
+  throw new CdshError(TOO_LARGE);
+}
+
+function readStart(path: string, size: number): Buffer {
+  const descriptor = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  try {
+    const buffer = Buffer.allocUnsafe(size);
+    return buffer.subarray(0, fs.readSync(descriptor, buffer, 0, size, 0));
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+function isCompressed(path: string): boolean {
+  return path.endsWith(".zstd");
+}

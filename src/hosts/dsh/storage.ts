@@ -1,0 +1,109 @@
+import { basename, dirname } from "node:path";
+import { type HostSignature, runningOn } from "../../relocate/presence.ts";
+import type { Rewrite, Storage, Transfer } from "../../relocate/storage.ts";
+import { CdshError } from "../../system/errors.ts";
+import { factsOf, realPath } from "../../system/files.ts";
+import { isAbsolutePath } from "../../system/json.ts";
+import { isWithin } from "../../system/paths.ts";
+import { printable } from "../../system/text.ts";
+import { dshHome } from "./home.ts";
+import { ledgerEdit } from "./ledger.ts";
+import { findDirectoryEvent, type Log, readLog, withDirectory } from "./log.ts";
+import { projectKey, sessionFolderName } from "./names.ts";
+import { sideFileEdits } from "./side-files.ts";
+import {
+  allStored,
+  findStored,
+  isSubagent,
+  logsIn,
+  type StoredSession,
+  sessionsRoot,
+  subagentsOf,
+} from "./stored-sessions.ts";
+
+const NEWEST_FORMAT = 4;
+
+const DSH: HostSignature = {
+  title: "dsh",
+  isHost: ([program = "", ...rest]) =>
+    (/^(node|nodejs|bun)$/.test(basename(program)) ? rest : [program]).some((word) =>
+      /(^|\/)dsh$|(^|\/)dsh\/lib\/bin\.js$/.test(word),
+    ),
+  homeOf: ({ env, directory }) => dshHome(env, directory ?? "/"),
+};
+
+export const storage: Storage = {
+  title: "dsh",
+
+  // A copy anywhere below `sessions/`, even a hidden one, stops dsh from starting.
+  stagingRoot: () => dirname(realPath(sessionsRoot()) ?? sessionsRoot()),
+
+  locate(id) {
+    const database = `${sessionsRoot()}/.segments/sessions.sqlite`;
+    if (factsOf(database)) {
+      throw new CdshError(`dsh keeps its sessions in SQLite, ${printable(database)}, which cdsh cannot move.`);
+    }
+    const log = findStored(id)?.log;
+    if (log === undefined) return null;
+    if (isAbsolutePath(log.header.cwd)) return log.header.cwd;
+    throw new CdshError(`the header of ${printable(log.path)} names no directory to move it from.`);
+  },
+
+  list: (root) =>
+    allStored().flatMap((session) => {
+      const { cwd } = session.log.header;
+      return !isSubagent(session) && isAbsolutePath(cwd) && isWithin(cwd, root)
+        ? [{ id: session.id, workspace: cwd }]
+        : [];
+    }),
+
+  // Even an idle dsh would write its own copy of the ledger over ours.
+  inUse: () => runningOn(dshHome(), DSH),
+
+  async describe({ id, to }) {
+    const session = findStored(id);
+    if (session === null) throw new CdshError(`dsh has no stored conversation ${printable(id)}.`);
+    if (isSubagent(session)) {
+      const parent = printable(String(session.log.header.parentSession));
+      throw new CdshError(`${printable(id)} is a subagent, and moves only with its parent, ${parent}.`);
+    }
+    const children = subagentsOf(id);
+    const transfers: Transfer[] = [];
+    for (const each of [session, ...children]) transfers.push(await transferOf(each, to));
+    return {
+      transfers,
+      followers: children.map((child) => child.id),
+      locks: transfers.map(({ from }) => `${from}/session.lock`),
+    };
+  },
+
+  edits: (journey) => [ledgerEdit(dshHome(), journey), ...sideFileEdits(dshHome(), journey)],
+};
+
+/** Every generation is rewritten, because an older dsh reads an older one. */
+async function transferOf({ folder }: StoredSession, to: string): Promise<Transfer> {
+  const rewrites: Record<string, Rewrite> = {};
+  for (const { path, generation } of logsIn(folder)) {
+    const log = readLog(path);
+    await checkLog(log, generation, folder);
+    rewrites[path] = await withDirectory(log, to);
+  }
+  return { from: folder, to: `${sessionsRoot()}/${projectKey(to)}/${basename(folder)}`, rewrites };
+}
+
+async function checkLog(log: Log, generation: number, folder: string): Promise<void> {
+  const { version, id } = log.header;
+  const name = printable(log.path);
+  if (version !== generation || generation > NEWEST_FORMAT) {
+    throw new CdshError(
+      `${name} has format version ${JSON.stringify(version)}, which cdsh does not know there.\nUpgrade cdsh.`,
+    );
+  }
+  if (sessionFolderName(id as string) !== basename(folder)) throw new CdshError(`${name} is another session's log.`);
+  const event = generation === NEWEST_FORMAT ? await findDirectoryEvent(log) : null;
+  if (event) {
+    throw new CdshError(
+      `${name} holds a ${event} event, which would override the move.\nChange this session's directory in dsh itself.`,
+    );
+  }
+}
