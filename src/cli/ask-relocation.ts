@@ -1,26 +1,26 @@
 import { createInterface } from "node:readline/promises";
 import { isatty } from "node:tty";
-import { decline, type MovePlan, type OnProgress, type Outcome } from "../hosts/relocation.ts";
+import type { MovePlan, OnProgress, Outcome } from "../hosts/relocation.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { writeTo } from "../system/output.ts";
-import { describePlan, withProgress } from "./relocation-text.ts";
+
+const NO_TERMINAL = "there is no terminal to ask on.\nSee the plan with --dry-run, and agree to it with --yes.";
 
 /** Shows the plan, and calls `move` on a yes. Throws with `EXIT.cancelled` otherwise; a no also clears the request. */
 export async function askRelocation(
   plan: MovePlan,
   move: (onProgress: OnProgress) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const answer = await ask(describePlan(plan));
-  if (answer === "yes") return withProgress(move);
-  if (answer === "no") decline(plan);
-  throw new CdshError("", EXIT.cancelled);
+  const terminal = (await import("../tui/terminal.ts")).openTerminal();
+  if (terminal === null) throw new CdshError(NO_TERMINAL);
+  const outcome = await (await import("../tui/confirm.tsx")).confirm(terminal, plan, move);
+  if (outcome === null) throw new CdshError("", EXIT.cancelled);
+  return outcome;
 }
 
-/** Null for anything but a yes or a no. */
+/** A plain question, for a list that may be longer than the screen. Null for anything but a yes or a no. */
 export async function ask(subject: string): Promise<"yes" | "no" | null> {
-  if (!isatty(0) || !isatty(2)) {
-    throw new CdshError("there is no terminal to ask on.\nSee the plan with --dry-run, and agree to it with --yes.");
-  }
+  if (!isatty(0) || !isatty(2)) throw new CdshError(NO_TERMINAL);
   writeTo(2, `${subject}\n\n`);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await terminal.question("Move? [y/N] ").catch(() => "");

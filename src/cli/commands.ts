@@ -13,6 +13,7 @@ import { run } from "./commands/run.ts";
 import { session } from "./commands/session.ts";
 import { status } from "./commands/status.ts";
 import { turn } from "./commands/turn.ts";
+import { ui } from "./commands/ui.ts";
 
 /** In the order of `--help`. */
 // biome-ignore format: one a line
@@ -21,6 +22,7 @@ export const COMMANDS: Command[] = [
   pwd,
   status,
   history,
+  ui,
   resolve,
   context,
   exec,

@@ -1,0 +1,32 @@
+import { loadConfig } from "../../session/config.ts";
+import { findIdentity, isInsideCommand } from "../../session/identity.ts";
+import { changeDirectory } from "../../session/move.ts";
+import { findSession } from "../../session/session.ts";
+import { CdshError, EXIT } from "../../system/errors.ts";
+import { printable } from "../../system/text.ts";
+import { type Command, defineCommand, printPath } from "../command.ts";
+
+export const ui: Command = defineCommand({
+  command: "ui",
+  describe: "Watch sessions, pick from their history and approve relocations",
+  builder: (parser) =>
+    parser
+      .example("cdsh ui", "Every session, or the history of the one that is named")
+      .example('cd "$(cdsh ui)"', "Follow the session to the directory that you pick"),
+  handler: async (options) => {
+    const config = loadConfig();
+    const focus = findIdentity(options.session)?.id ?? null;
+    const terminal = (await import("../../tui/terminal.ts")).openTerminal();
+    if (terminal === null) {
+      throw new CdshError(
+        "ui needs a terminal.\nFor plain text, run `cdsh history` or `cdsh session list`.",
+        EXIT.usage,
+      );
+    }
+    const choice = await (await import("../../tui/browse.tsx")).browse(terminal, focus, config);
+    if (choice === null) throw new CdshError("", EXIT.cancelled);
+    const session = findSession(choice.session);
+    if (session === null) throw new CdshError(`session ${printable(choice.session)} has been closed.`);
+    printPath(changeDirectory(session, { target: choice.directory, byAgent: isInsideCommand() }, config).directory);
+  },
+});

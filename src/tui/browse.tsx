@@ -1,0 +1,182 @@
+import { approve, decline, type MovePlan, planMove, refuseInsideCommand } from "../hosts/relocation.ts";
+import type { Config } from "../session/config.ts";
+import { readHistory } from "../session/history.ts";
+import { isInsideCommand } from "../session/identity.ts";
+import { sessionFile } from "../session/locations.ts";
+import { changeDirectory } from "../session/move.ts";
+import { findSession } from "../session/session.ts";
+import { CdshError, errorMessage } from "../system/errors.ts";
+import { factsOf } from "../system/files.ts";
+import { activeSessions } from "./attention.ts";
+import { SessionFeed } from "./data/session-feed.ts";
+import { Surveyor } from "./data/surveyor.ts";
+import type { Dialog, DialogEvent } from "./dialog.ts";
+import { layoutOf } from "./layout.ts";
+import { carryOut } from "./moving.ts";
+import { reduce } from "./reducer.ts";
+import { rowsOf, sessionInHand } from "./rows.ts";
+import { Screen } from "./screen.tsx";
+import { type Choice, type Effect, type Event, focusedSession, initialState, type State } from "./state.ts";
+import type { Terminal } from "./terminal.ts";
+import { displayedHome, sentence } from "./text.ts";
+import { Browser } from "./views/browser.tsx";
+
+const POLL_MS = 250;
+const CLOCK_MS = 5000;
+const SURVEYED_SESSIONS = 200;
+
+/** Runs the history and sessions views until the user chooses a directory, or leaves with null. */
+export function browse(terminal: Terminal, focus: string | null, config: Config): Promise<Choice | null> {
+  return new Browsing(terminal, focus, config).run();
+}
+
+/** Feeds the reducer with keys and with what changes on disk, and carries out its effects. */
+class Browsing {
+  private readonly config: Config;
+  private readonly screen: Screen;
+  private readonly feed: SessionFeed;
+  private readonly surveyor = new Surveyor((facts) => this.dispatch({ type: "facts", facts }));
+  private readonly ending = Promise.withResolvers<Choice | null>();
+  private state: State;
+  /** Effects run in order, so that leaving never overtakes a toggle. */
+  private effects: Promise<void> = Promise.resolve();
+  private visitsOf: string | undefined;
+  private timer: Timer | undefined;
+  private isDrawDue = false;
+  private isLeaving = false;
+
+  constructor(terminal: Terminal, focus: string | null, config: Config) {
+    this.config = config;
+    this.feed = new SessionFeed(config);
+    this.screen = new Screen(terminal, {
+      extent: focus === null ? "whole" : "part",
+      onKey: (key) => this.dispatch({ type: "key", key }),
+      onResize: (size) => this.dispatch({ type: "resize", size }),
+    });
+    this.state = initialState(focus, { size: this.screen.size, now: Date.now(), home: displayedHome() });
+  }
+
+  async run(): Promise<Choice | null> {
+    try {
+      this.poll();
+      return await this.ending.promise;
+    } finally {
+      this.isLeaving = true;
+      clearTimeout(this.timer);
+      this.surveyor.stop();
+      this.screen.close();
+    }
+  }
+
+  private dispatch(event: Event): void {
+    if (this.isLeaving) return;
+    const [state, effect] = reduce(this.state, event);
+    this.state = state;
+    if (effect) this.effects = this.effects.then(() => this.perform(effect)).catch((error) => this.complain(error));
+    this.isLeaving = effect?.type === "exit";
+    if (this.isDrawDue) return;
+    this.isDrawDue = true;
+    Promise.resolve()
+      .then(() => this.draw())
+      .catch(this.ending.reject);
+  }
+
+  private draw(): void {
+    this.loadVisits();
+    this.isDrawDue = false;
+    if (this.isLeaving) return;
+    this.screen.draw(<Browser state={this.state} />);
+    this.survey();
+  }
+
+  private poll(): void {
+    clearTimeout(this.timer);
+    if (this.isLeaving) return;
+    const { focus, dialog, now } = this.state;
+    const watched = [focus, dialog?.session, sessionInHand(this.state)?.id].filter((id) => typeof id === "string");
+    const listing = this.feed.poll(watched);
+    if (listing) this.dispatch({ type: "listing", listing });
+    if (Date.now() - now > CLOCK_MS) this.dispatch({ type: "clock", now: Date.now() });
+    this.loadVisits();
+    if (!this.isDrawDue) this.survey();
+    this.timer = setTimeout(() => this.poll(), this.state.unread > 0 ? 15 : POLL_MS);
+  }
+
+  private survey(): void {
+    const { state } = this;
+    const visible = rowsOf(state).slice(state.top, state.top + layoutOf(state).listRows);
+    const active = activeSessions(state).slice(0, SURVEYED_SESSIONS);
+    this.surveyor.want([...visible, ...active].map(({ directory }) => directory));
+  }
+
+  private loadVisits(): void {
+    const session = focusedSession(this.state);
+    if (!session) return;
+    const version = `${session.id} ${factsOf(sessionFile(session.owner, "history"))?.size}`;
+    if (version === this.visitsOf) return;
+    this.visitsOf = version;
+    try {
+      this.dispatch({ type: "visits", session: session.id, visits: readHistory(session.owner) });
+    } catch (error) {
+      this.complain(error);
+    }
+  }
+
+  private async perform(effect: Effect): Promise<void> {
+    switch (effect.type) {
+      case "exit":
+        return this.ending.resolve(effect.choice);
+      case "toggle":
+        return this.toggle(effect.session);
+      case "plan":
+        return this.plan(effect.dialog);
+      case "approve":
+        return this.approve(effect.plan);
+      case "decline":
+        decline(effect.plan);
+        return this.poll();
+    }
+  }
+
+  private async toggle(id: string): Promise<void> {
+    const session = findSession(id);
+    if (!session) throw new CdshError("that session has been closed.");
+    const { previous } = session.record;
+    if (previous && !(await this.surveyor.answers(previous))) {
+      throw new CdshError("the previous directory's file system does not answer.");
+    }
+    changeDirectory(session, { target: "-", byAgent: isInsideCommand() }, this.config);
+    this.poll();
+  }
+
+  private async plan(dialog: Dialog): Promise<void> {
+    const { session: id, target, requestId } = dialog;
+    refuseInsideCommand();
+    if (!(await this.surveyor.answers(target))) throw new CdshError("that directory's file system does not answer.");
+    const plan = await planMove({ id, target: requestId === null ? target : undefined });
+    // The user may have left this dialog for another meanwhile.
+    if (this.state.dialog === dialog) this.tellDialog({ type: "planned", plan });
+  }
+
+  private async approve(plan: MovePlan): Promise<void> {
+    const handle = { current: () => this.state.dialog, dispatch: (event: DialogEvent) => this.tellDialog(event) };
+    const { reason } = await carryOut((onProgress) => approve(plan, onProgress), this.screen, handle);
+    this.tellDialog({
+      type: "ended",
+      ending: reason
+        ? { kind: "queued", text: `Queued: ${reason}. It moves once that is over.` }
+        : { kind: "moved", text: "Moved. This is the session's workspace now." },
+    });
+    this.poll();
+  }
+
+  private tellDialog(event: DialogEvent): void {
+    this.dispatch({ type: "dialog", event });
+  }
+
+  private complain(error: unknown): void {
+    const text = errorMessage(error);
+    if (this.state.dialog) this.tellDialog({ type: "ended", ending: { kind: "failed", text } });
+    else this.dispatch({ type: "message", message: sentence(text.replaceAll("\n", " ")) });
+  }
+}

@@ -1,0 +1,130 @@
+import type { Config } from "../../session/config.ts";
+import { readListed } from "../../session/lifecycle.ts";
+import { FILES, sessionFolder, sessionsDirectory } from "../../session/locations.ts";
+import { guardStatusOf } from "../../session/status.ts";
+import { isMidTurn } from "../../session/turn.ts";
+import { errorMessage } from "../../system/errors.ts";
+import { factsOf, namesIn } from "../../system/files.ts";
+import { absolutePath } from "../../system/paths.ts";
+import type { Listing, SessionSummary } from "../state.ts";
+
+const RECENT = 60;
+const SWEEP = 400;
+
+interface Entry {
+  folder: string;
+  usedAt: number;
+  /** Differs when a file has changed. Null until the folder is first read. */
+  stamp: string | null;
+  session: SessionSummary | null;
+  fault: string | null;
+}
+
+/**
+ * Follows the store a slice at a time: each poll looks at the recent sessions, and at the next few hundred others.
+ * Watching instead would take a kernel watch for every session. It touches no directory of a session's own.
+ */
+export class SessionFeed {
+  private readonly config: Config;
+  private readonly root = sessionsDirectory();
+  private entries: Entry[] = [];
+  private sweep: Entry[] = [];
+  private listedAt: number | undefined;
+
+  constructor(config: Config) {
+    this.config = config;
+  }
+
+  /** Null when nothing has changed. The sessions in `watched` are looked at however old they are. */
+  poll(watched: string[]): Listing | null {
+    const isFirst = this.listedAt === undefined;
+    const wasRelisted = this.relist();
+    if (this.sweep.length === 0) this.sweep = this.entries.slice();
+    const folders = new Set(watched.map(sessionFolder));
+    const due = [
+      ...this.entries.filter(({ folder }, index) => index < RECENT || folders.has(folder)),
+      ...(isFirst ? [] : this.sweep.splice(0, SWEEP)),
+    ];
+    const changed = due.filter((entry) => this.refresh(entry));
+    return isFirst || wasRelisted || changed.length > 0 ? this.listing() : null;
+  }
+
+  /** True when folders came or went. */
+  private relist(): boolean {
+    const modifiedAt = factsOf(this.root)?.modifiedAt ?? 0;
+    // The clock is coarse, so a second change may share a fresh time.
+    if (modifiedAt === this.listedAt && Math.abs(Date.now() - modifiedAt) > 1000) return false;
+    this.listedAt = modifiedAt;
+    const folders = new Set(namesIn(this.root).map((name) => `${this.root}/${name}`));
+    const before = this.entries.length;
+    const kept = this.entries.filter(({ folder }) => folders.delete(folder));
+    const added = [...folders].map((folder): Entry => {
+      const usedAt = (factsOf(`${folder}/${FILES.record}`) ?? factsOf(folder))?.modifiedAt ?? 0;
+      return { folder, usedAt, stamp: null, session: null, fault: null };
+    });
+    this.entries = [...kept, ...added].sort(newestFirst);
+    return added.length > 0 || kept.length < before;
+  }
+
+  /** True when the entry has changed. */
+  private refresh(entry: Entry): boolean {
+    const stamp = stampOf(entry.folder);
+    // These change with no write to their own folder.
+    const isDerived = entry.fault !== null || entry.session?.isAlias || entry.session?.isBusy;
+    if (stamp === entry.stamp && !isDerived) return false;
+    const before = { ...entry };
+    try {
+      entry.session = this.read(entry.folder);
+      entry.usedAt = entry.session?.usedAt ?? entry.usedAt;
+      entry.fault = null;
+    } catch (error) {
+      entry.session = null;
+      entry.fault = errorMessage(error);
+    }
+    entry.stamp = stamp;
+    return !Bun.deepEquals(before, entry);
+  }
+
+  private read(folder: string): SessionSummary | null {
+    const listed = readListed(folder);
+    if (listed === null) return null;
+    const { own, usedAt } = listed;
+    const { id: owner, workspace, override, previous, relocation } = listed.session.record;
+    const fallback = this.config.defaultDir ?? (process.env._DEFAULT_WORKING_DIR || workspace);
+    return {
+      id: own.id,
+      owner,
+      host: own.host,
+      parent: own.aliasOf ?? own.parent,
+      isAlias: own.aliasOf !== null,
+      workspace,
+      directory: override?.directory ?? absolutePath(fallback, () => workspace),
+      previous,
+      relocation,
+      guard: guardStatusOf(own.id),
+      isBusy: isMidTurn(own),
+      usedAt,
+    };
+  }
+
+  private listing(): Listing {
+    const listing: Listing = { sessions: [], faults: new Map(), unread: 0 };
+    for (const { folder, session, fault, stamp } of this.entries.sort(newestFirst)) {
+      if (session) listing.sessions.push(session);
+      else if (fault !== null) listing.faults.set(folder, fault);
+      else if (stamp === null) listing.unread++;
+    }
+    return listing;
+  }
+}
+
+function stampOf(folder: string): string {
+  return [FILES.record, FILES.guard, FILES.inbox]
+    .map((name) => factsOf(`${folder}/${name}`))
+    .map((facts) => facts && `${facts.identity}:${facts.modifiedAt}`)
+    .join();
+}
+
+function newestFirst(a: Entry, b: Entry): number {
+  return b.usedAt - a.usedAt;
+}

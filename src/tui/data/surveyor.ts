@@ -1,0 +1,105 @@
+import type { Subprocess } from "bun";
+import type { Survey } from "../../session/survey.ts";
+import type { Facts } from "../state.ts";
+
+const PATIENCE_MS = 700;
+const FRESH_MS = 2000;
+const SLOW_RETRY_MS = 30_000;
+const BATCH = 32;
+const STUCK_HELPERS = 4;
+
+type Helper = Subprocess<"ignore", "pipe", "ignore">;
+
+/** Learns about directories in helper processes. One that stalls is left to answer late, and another goes on. */
+export class Surveyor {
+  private readonly report: (facts: Map<string, Facts>) => void;
+  private readonly command: string[];
+  private readonly dueAt = new Map<string, number>();
+  private readonly slow = new Set<string>();
+  private readonly helpers = new Set<Helper>();
+  private wanted: string[] = [];
+  private isBusy = false;
+
+  constructor(report: (facts: Map<string, Facts>) => void, command: string[] = [process.execPath, "--cdsh-survey"]) {
+    this.command = command;
+    this.report = report;
+  }
+
+  /** Replaces the wish list. Call it often: what is still fresh is not asked again. */
+  want(directories: string[]): void {
+    this.wanted = directories;
+    if (!this.isBusy) void this.drain();
+  }
+
+  /** False when touching the directory would block. */
+  async answers(directory: string): Promise<boolean> {
+    await this.ask([directory]);
+    return !this.slow.has(directory);
+  }
+
+  stop(): void {
+    this.wanted = [];
+    for (const helper of this.helpers) helper.kill("SIGKILL");
+  }
+
+  private async drain(): Promise<void> {
+    this.isBusy = true;
+    for (let batch = this.nextBatch(); batch.length > 0; batch = this.nextBatch()) await this.ask(batch);
+    this.isBusy = false;
+  }
+
+  /** Neighbours of a slow directory are likely on the same mount, so they go last. */
+  private nextBatch(): string[] {
+    const due = [...new Set(this.wanted)].filter((path) => (this.dueAt.get(path) ?? 0) <= Date.now());
+    const suspicion = (path: string): number => Math.max(0, ...[...this.slow].map((slow) => sharedDepth(path, slow)));
+    return due.sort((a, b) => suspicion(a) - suspicion(b)).slice(0, BATCH);
+  }
+
+  private async ask(batch: string[]): Promise<void> {
+    const found = new Map<string, Facts>();
+    const waiting = [...batch];
+    let heardAt = Date.now();
+    let hasEnded = false;
+    const ended = this.listen(batch, (survey) => {
+      const directory = waiting.shift() as string;
+      heardAt = Date.now();
+      this.slow.delete(directory);
+      this.dueAt.set(directory, Math.max(heardAt + FRESH_MS, this.dueAt.get(directory) ?? 0));
+      found.set(directory, survey);
+    }).then(() => {
+      hasEnded = true;
+      this.report(found);
+    });
+    while (!hasEnded && Date.now() - heardAt < PATIENCE_MS) await Promise.race([ended, Bun.sleep(100)]);
+    const [unanswered] = waiting;
+    if (unanswered === undefined) return;
+    this.dueAt.set(unanswered, Date.now() + SLOW_RETRY_MS);
+    if (hasEnded) return;
+    this.slow.add(unanswered);
+    this.report(new Map(found).set(unanswered, "slow"));
+  }
+
+  private async listen(batch: string[], onSurvey: (survey: Survey) => void): Promise<void> {
+    if (this.helpers.size > STUCK_HELPERS) this.helpers.values().next().value?.kill("SIGKILL");
+    let helper: Helper | undefined;
+    try {
+      helper = Bun.spawn([...this.command, ...batch], { cwd: "/", stderr: "ignore" });
+      this.helpers.add(helper);
+      let rest = "";
+      for await (const text of helper.stdout.pipeThrough(new TextDecoderStream())) {
+        const lines = (rest + text).split("\n");
+        rest = lines.pop() as string;
+        for (const line of lines) onSurvey(JSON.parse(line));
+      }
+    } catch {
+      // Without a helper the rows only lack their branches.
+    }
+    if (helper) this.helpers.delete(helper);
+  }
+}
+
+function sharedDepth(first: string, second: string): number {
+  const other = second.split("/");
+  const depth = first.split("/").findIndex((name, index) => name !== other[index]);
+  return depth < 0 ? other.length : depth;
+}

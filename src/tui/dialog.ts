@@ -1,0 +1,87 @@
+import type { MovePlan } from "../relocate/plan.ts";
+import type { Progress } from "../relocate/stage.ts";
+import type { Key } from "./keys.ts";
+
+export interface Ending {
+  kind: "moved" | "queued" | "failed";
+  text: string;
+}
+
+export interface Dialog {
+  /** Only `asking` takes an answer, so that no key typed ahead can be one. */
+  phase: "planning" | "asking" | "moving" | "cancelling" | "ended";
+  session: string;
+  target: string;
+  /** The agent's request that this answers; null when the move is the user's own idea. */
+  requestId: string | null;
+  plan?: MovePlan;
+  progress?: Progress;
+  ending?: Ending;
+}
+
+export type DialogEvent =
+  | { type: "key"; key: Key }
+  | { type: "planned"; plan: MovePlan }
+  | { type: "request"; requestId: string | null }
+  | { type: "progress"; progress: Progress }
+  | { type: "ended"; ending: Ending };
+
+/** An answer carries the plan that was on the screen, which is all that it is valid for. */
+export type DialogEffect = { type: "approve" | "decline"; plan: MovePlan } | { type: "exit"; choice: null };
+
+/** A null dialog is closed. */
+export type DialogStep = [dialog: Dialog | null, effect?: DialogEffect];
+
+const CHANGED = "The request has changed or been withdrawn since it was shown, so nothing was done.";
+
+export function reduceDialog(dialog: Dialog, event: DialogEvent): DialogStep {
+  const { phase } = dialog;
+  switch (event.type) {
+    case "key":
+      return pressed(dialog, event.key);
+    case "planned":
+      return [phase === "planning" ? planned(dialog, event.plan) : dialog];
+    case "request": {
+      const isOpen = dialog.requestId !== null && (phase === "planning" || phase === "asking");
+      return [isOpen && event.requestId !== dialog.requestId ? failed(dialog, CHANGED) : dialog];
+    }
+    case "progress":
+      return [{ ...dialog, progress: event.progress }];
+    case "ended":
+      return [phase === "ended" ? dialog : { ...dialog, phase: "ended", ending: event.ending }];
+  }
+}
+
+function planned(dialog: Dialog, plan: MovePlan): Dialog {
+  if (plan.id !== dialog.session || plan.requestId !== dialog.requestId) return failed(dialog, CHANGED);
+  const shown: Dialog = { ...dialog, phase: "asking", target: plan.to, plan };
+  return plan.obstacle?.kind === "refused" ? failed(shown, plan.obstacle.reason) : shown;
+}
+
+function failed(dialog: Dialog, text: string): Dialog {
+  return { ...dialog, phase: "ended", ending: { kind: "failed", text } };
+}
+
+function pressed(dialog: Dialog, key: Key): DialogStep {
+  const { phase, plan } = dialog;
+  if ("action" in key) {
+    const isLeaving = key.action === "quit" || key.action === "back";
+    if (phase === "moving" || phase === "cancelling") return [isLeaving ? { ...dialog, phase: "cancelling" } : dialog];
+    if (key.action === "quit") return [null, { type: "exit", choice: null }];
+    return [isLeaving || key.action === "accept" ? null : dialog];
+  }
+  const letter = key.typed ? key.text.toLowerCase() : "";
+  // A request that can never be carried out must still be possible to clear.
+  if (plan && letter === "n" && (phase === "asking" || isRefusedRequest(dialog)))
+    return [null, { type: "decline", plan }];
+  if (plan && letter === "y" && phase === "asking")
+    return [
+      { ...dialog, phase: "moving" },
+      { type: "approve", plan },
+    ];
+  return [dialog];
+}
+
+export function isRefusedRequest({ plan, requestId }: Dialog): boolean {
+  return requestId !== null && plan?.obstacle?.kind === "refused";
+}

@@ -1,0 +1,72 @@
+import type { Key as InkKey } from "ink";
+
+export type Action =
+  | "accept"
+  | "back"
+  | "quit"
+  | "up"
+  | "down"
+  | "page-up"
+  | "page-down"
+  | "first"
+  | "last"
+  | "erase"
+  | "erase-word"
+  | "erase-all"
+  | "switch-view"
+  | "relocate"
+  | "review";
+
+/** Text is `typed` when it came as one key press. Only that can answer a question or toggle. */
+export type Key = { action: Action } | { text: string; typed: boolean };
+
+const CONTROL_KEYS: Record<string, Action | undefined> = {
+  c: "quit",
+  g: "quit",
+  h: "erase",
+  i: "down",
+  j: "down",
+  k: "up",
+  m: "accept",
+  n: "down",
+  o: "relocate",
+  p: "up",
+  r: "switch-view",
+  t: "review",
+  u: "erase-all",
+  w: "erase-word",
+};
+
+const NAMED_KEYS: [keyof InkKey, Action][] = [
+  ["escape", "back"],
+  ["return", "accept"],
+  ["upArrow", "up"],
+  ["downArrow", "down"],
+  ["pageUp", "page-up"],
+  ["pageDown", "page-down"],
+  ["home", "first"],
+  ["end", "last"],
+];
+
+export function keysOf(input: string, key: InkKey): Key[] {
+  if (key.tab) return [{ action: key.shift ? "up" : "down" }];
+  if (key.backspace) return [{ action: key.meta ? "erase-word" : "erase" }];
+  const named = NAMED_KEYS.find(([name]) => key[name]);
+  if (named) return [{ action: named[1] }];
+  if (key.meta) return [];
+  if (key.ctrl) return controlKey(input);
+  // Quick typing, or a slow link, delivers several keys as one piece.
+  return [...input].flatMap((character) => {
+    const code = character.charCodeAt(0);
+    return code < 0x20 ? controlKey(String.fromCharCode(code + 0x60)) : [{ text: character, typed: true }];
+  });
+}
+
+export function pasted(text: string): Key {
+  return { text: text.replace(/\s+/g, " ").trim(), typed: false };
+}
+
+function controlKey(letter: string): Key[] {
+  const action = CONTROL_KEYS[letter];
+  return action ? [{ action }] : [];
+}

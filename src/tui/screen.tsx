@@ -1,0 +1,136 @@
+import { constants } from "node:os";
+import chalk from "chalk";
+import { type Instance, render, useInput, usePaste } from "ink";
+import type { ReactNode } from "react";
+import { type Key, keysOf, pasted } from "./keys.ts";
+import type { Size } from "./state.ts";
+import { measureAgain, type Terminal } from "./terminal.ts";
+
+const INLINE_SHARE = 0.45;
+const INLINE_LEAST = 14;
+const CRAMPED_BELOW = 20;
+const CLEAR = "\x1b[H\x1b[2J";
+const CURSOR_UP = "\x1b[A";
+const FATAL_SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"] as const;
+
+export interface ScreenOptions {
+  /** `part` and `any` draw under the prompt, on part of the height or as much as is needed, unless it is cramped. */
+  extent: "whole" | "part" | "any";
+  onKey(key: Key): void;
+  onResize(size: Size): void;
+}
+
+/** Ink on the terminal device. The terminal is put back however the process ends. */
+export class Screen {
+  private readonly terminal: Terminal;
+  private readonly options: ScreenOptions;
+  private readonly isAlternate: boolean;
+  private instance: Instance | undefined;
+  private isHolding = false;
+  private heldSignal: NodeJS.Signals | undefined;
+
+  constructor(terminal: Terminal, options: ScreenOptions) {
+    this.terminal = terminal;
+    this.options = options;
+    this.isAlternate = options.extent === "whole" || (options.extent === "part" && this.window.rows < CRAMPED_BELOW);
+    // Chalk judges by stdout, which may be a pipe. NO_COLOR is left to the views, which keep bold and dim.
+    chalk.level = 1;
+    terminal.input.setRawMode(true);
+    terminal.input.on("error", this.hangUp).on("end", this.hangUp);
+    terminal.output.on("error", this.hangUp);
+    process.on("SIGWINCH", this.resized).on("exit", this.erase);
+    for (const signal of FATAL_SIGNALS) process.on(signal, this.signalled);
+  }
+
+  /** The room that a view has. */
+  get size(): Size {
+    const { columns, rows } = this.window;
+    if (this.isAlternate) return { columns, rows };
+    const share = this.options.extent === "part" ? Math.max(Math.round(rows * INLINE_SHARE), INLINE_LEAST) : rows;
+    return { columns, rows: Math.max(Math.min(share, rows - 1), 1) };
+  }
+
+  draw(view: ReactNode): void {
+    const { input, output } = this.terminal;
+    const tree = <Keyboard onKey={this.options.onKey}>{view}</Keyboard>;
+    if (this.instance) this.instance.rerender(tree);
+    else
+      this.instance = render(tree, {
+        stdin: input,
+        stdout: output,
+        stderr: output,
+        // Ink would stop drawing when CI is set.
+        interactive: true,
+        alternateScreen: this.isAlternate,
+        exitOnCtrlC: false,
+        patchConsole: false,
+        maxFps: 120,
+      });
+  }
+
+  /** Holds back a fatal signal until `work` is over. The work may look at `isInterrupted` to end early. */
+  async uninterrupted<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.isHolding = true;
+    try {
+      return await work();
+    } finally {
+      this.isHolding = false;
+      if (this.heldSignal) this.signalled(this.heldSignal);
+    }
+  }
+
+  get isInterrupted(): boolean {
+    return this.heldSignal !== undefined;
+  }
+
+  /** Leaves the terminal as it was. */
+  close(): void {
+    this.erase();
+    process.off("SIGWINCH", this.resized).off("exit", this.erase);
+    for (const signal of FATAL_SIGNALS) process.off(signal, this.signalled);
+  }
+
+  private get window(): Size {
+    const { columns, rows } = this.terminal.output;
+    return { columns: columns || 80, rows: rows || 24 };
+  }
+
+  private readonly erase = (): void => {
+    try {
+      this.instance?.rerender(null);
+      this.instance?.unmount();
+      // Even an empty frame ends with a newline.
+      if (this.instance && !this.isAlternate) this.terminal.output.write(CURSOR_UP);
+      this.terminal.input.setRawMode(false);
+    } catch {
+      // The terminal is gone.
+    }
+  };
+
+  private readonly signalled = (signal: NodeJS.Signals): void => {
+    if (this.isHolding) this.heldSignal = signal;
+    else process.exit(128 + constants.signals[signal]);
+  };
+
+  private readonly hangUp = (): void => this.signalled("SIGHUP");
+
+  private readonly resized = (): void => {
+    const { output } = this.terminal;
+    const before = this.window;
+    measureAgain(this.terminal);
+    const { columns, rows } = this.window;
+    // A terminal re-wraps or scrolls the old frame as it shrinks, after which counting lines cannot erase it.
+    if (columns < before.columns || rows < before.rows) {
+      output.write(CLEAR);
+      this.instance?.clear();
+    }
+    this.options.onResize(this.size);
+    output.emit("resize");
+  };
+}
+
+function Keyboard({ onKey, children }: { onKey: (key: Key) => void; children: ReactNode }): ReactNode {
+  useInput((input, key) => keysOf(input, key).forEach(onKey));
+  usePaste((text) => onKey(pasted(text)));
+  return children;
+}

@@ -1,0 +1,103 @@
+import type { Visit } from "../session/history.ts";
+import type { Relocation } from "../session/record.ts";
+import type { GuardStatus } from "../session/status.ts";
+import type { Survey } from "../session/survey.ts";
+import type { Dialog, DialogEffect, DialogEvent } from "./dialog.ts";
+import type { Key } from "./keys.ts";
+
+/** `slow`: the directory's file system does not answer. */
+export type Facts = Survey | "slow";
+
+export interface SessionSummary {
+  id: string;
+  /** The session that holds the directory and the history: another one, for an alias. */
+  owner: string;
+  host: string | null;
+  /** What it is a fork or an alias of. */
+  parent: string | null;
+  isAlias: boolean;
+  workspace: string;
+  directory: string;
+  previous: string | null;
+  relocation: Relocation | null;
+  guard: GuardStatus | null;
+  isBusy: boolean;
+  usedAt: number;
+}
+
+export interface Listing {
+  /** Most recently used first. */
+  sessions: SessionSummary[];
+  /** Why sessions could not be read, by folder. */
+  faults: Map<string, string>;
+  /** How many are still to be read. */
+  unread: number;
+}
+
+export interface Size {
+  columns: number;
+  rows: number;
+}
+
+export interface State extends Listing {
+  view: "history" | "sessions";
+  /** The session whose history is shown. */
+  focus: string | null;
+  visits: Visit[];
+  query: string;
+  /** A row's key, so that the choice holds while rows move. Null is the first row. */
+  selected: string | null;
+  /** The first row on screen. */
+  top: number;
+  facts: ReadonlyMap<string, Facts>;
+  dialog: Dialog | null;
+  /** Shown in place of the footer until the next key. */
+  message: string | null;
+  size: Size;
+  now: number;
+  home: string;
+}
+
+export type Event =
+  | { type: "key"; key: Key }
+  | { type: "listing"; listing: Listing }
+  | { type: "visits"; session: string; visits: Visit[] }
+  | { type: "facts"; facts: ReadonlyMap<string, Facts> }
+  | { type: "message"; message: string }
+  | { type: "resize"; size: Size }
+  | { type: "clock"; now: number }
+  | { type: "dialog"; event: DialogEvent };
+
+/** A directory that the user chose for a session. */
+export interface Choice {
+  session: string;
+  directory: string;
+}
+
+export type Effect =
+  | { type: "exit"; choice: Choice | null }
+  | { type: "toggle"; session: string }
+  | { type: "plan"; dialog: Dialog }
+  | DialogEffect;
+
+export function initialState(focus: string | null, surroundings: Pick<State, "size" | "now" | "home">): State {
+  return {
+    view: focus === null ? "sessions" : "history",
+    focus,
+    sessions: [],
+    faults: new Map(),
+    unread: 0,
+    visits: [],
+    query: "",
+    selected: null,
+    top: 0,
+    facts: new Map(),
+    dialog: null,
+    message: null,
+    ...surroundings,
+  };
+}
+
+export function focusedSession({ sessions, focus }: State): SessionSummary | undefined {
+  return sessions.find(({ id }) => id === focus);
+}

@@ -1,0 +1,109 @@
+import stringWidth from "string-width";
+import { realPath } from "../system/files.ts";
+import { homeDirectory, isWithin } from "../system/paths.ts";
+import { printable } from "../system/text.ts";
+
+export type Tone = "plain" | "quiet" | "strong" | "accent" | "match" | "branch" | "good" | "warning" | "danger";
+
+/** A run of text in one tone. The text is already printable. */
+export interface Span {
+  text: string;
+  tone: Tone;
+}
+
+const GRAPHEMES = new Intl.Segmenter();
+
+export function span(text: string, tone: Tone = "plain"): Span {
+  return { text: displayed(text), tone };
+}
+
+/** Composed, because the matcher counts positions in that form. */
+export function displayed(text: string): string {
+  return /^[ -~]*$/.test(text) ? text : printable(text).normalize();
+}
+
+/** What `~` stands for. Stored paths are real paths. */
+export function displayedHome(): string {
+  return realPath(homeDirectory()) ?? homeDirectory();
+}
+
+export function displayedPath(path: string, home: string): string {
+  return displayed(home !== "/" && isWithin(path, home) ? `~${path.slice(home.length)}` : path);
+}
+
+/** A message that was written to follow "cdsh: ". */
+export function sentence(message: string): string {
+  return message.replace(/^(?!cdsh|dsh|pi )[a-z]/, (letter) => letter.toUpperCase());
+}
+
+export function widthOf(spans: Span[]): number {
+  return spans.reduce((width, { text }) => width + stringWidth(text), 0);
+}
+
+/** `text` with its matched characters marked. It starts at `offset` in what was searched. */
+export function highlighted(text: string, tone: Tone, positions: Set<number>, offset: number = 0): Span[] {
+  if (positions.size === 0) return [{ text, tone }];
+  return joined(
+    [...GRAPHEMES.segment(text)].map(({ segment, index }) => ({
+      text: segment,
+      tone: positions.has(offset + index) ? "match" : tone,
+    })),
+  );
+}
+
+/** At most `width` columns, with an ellipsis where text was cut. */
+export function clipped(spans: Span[], width: number, keep: "head" | "tail" = "head"): Span[] {
+  if (widthOf(spans) <= width) return spans;
+  if (width <= 0) return [];
+  const cells = spans.flatMap(({ text, tone }) =>
+    [...GRAPHEMES.segment(text)].map(({ segment }): Span => ({ text: segment, tone })),
+  );
+  if (keep === "tail") cells.reverse();
+  let room = width - 1;
+  const end = cells.findIndex(({ text }) => {
+    room -= stringWidth(text);
+    return room < 0;
+  });
+  const kept: Span[] = [...cells.slice(0, end), { text: "…", tone: cells[end]?.tone ?? "quiet" }];
+  return joined(keep === "tail" ? kept.reverse() : kept);
+}
+
+/** Exactly `width` columns. */
+export function fitted(spans: Span[], width: number, keep: "head" | "tail" = "head"): Span[] {
+  const kept = clipped(spans, width, keep);
+  return [...kept, gap(width - widthOf(kept))];
+}
+
+/** One line with text at both ends. The left gives way. */
+export function spread(left: Span[], right: Span[], width: number, keep: "head" | "tail" = "head"): Span[] {
+  return [...fitted(left, width - widthOf(right) - 1, keep), gap(1), ...right];
+}
+
+export function gap(width: number): Span {
+  return { text: " ".repeat(Math.max(width, 0)), tone: "plain" };
+}
+
+const AGE_UNITS: [suffix: string, seconds: number][] = [
+  ["y", 365 * 86_400],
+  ["w", 7 * 86_400],
+  ["d", 86_400],
+  ["h", 3600],
+  ["m", 60],
+];
+
+export function age(then: number | null, now: number): string {
+  if (then === null || Number.isNaN(then)) return "";
+  const seconds = (now - then) / 1000;
+  const unit = AGE_UNITS.find(([, length]) => seconds >= length);
+  return unit ? `${Math.floor(seconds / unit[1])}${unit[0]}` : "now";
+}
+
+function joined(cells: Span[]): Span[] {
+  const spans: Span[] = [];
+  for (const { text, tone } of cells) {
+    const last = spans.at(-1);
+    if (last?.tone === tone) last.text += text;
+    else spans.push({ text, tone });
+  }
+  return spans;
+}

@@ -1,0 +1,93 @@
+import { Box, useCursor } from "ink";
+import type { ReactElement } from "react";
+import { pendingRelocations, sharedCheckouts } from "../attention.ts";
+import { rowsOf } from "../rows.ts";
+import { focusedSession, type State } from "../state.ts";
+import { clipped, displayedPath, gap, type Span, span, spread, widthOf } from "../text.ts";
+import { DialogView } from "./dialog.tsx";
+import { History } from "./history.tsx";
+import { Lines } from "./lines.tsx";
+import { type Hint, hintLine, rule } from "./parts.ts";
+import { Sessions } from "./sessions.tsx";
+
+const HINTS: Record<State["view"], Hint[]> = {
+  history: [
+    ["enter", "go there"],
+    ["-", "toggle"],
+    ["^R", "sessions"],
+    ["^O", "make it the workspace"],
+    ["esc", "quit"],
+  ],
+  sessions: [
+    ["enter", "history"],
+    ["-", "toggle"],
+    ["^O", "make its directory the workspace"],
+    ["esc", "quit"],
+  ],
+};
+
+const RELOCATION_PHRASES = {
+  "awaiting-user": span(" asks to move to ", "warning"),
+  queued: span(" is queued to move to ", "plain"),
+  failed: span(" failed to move to ", "danger"),
+};
+
+export function Browser({ state }: { state: State }): ReactElement {
+  const { columns, rows } = state.size;
+  const { setCursorPosition } = useCursor();
+  const typed = [span("> ", "accent"), ...clipped([span(state.query)], columns - 4, "tail")];
+  setCursorPosition(state.dialog ? undefined : { x: widthOf(typed), y: 0 });
+  if (state.dialog) return <DialogView dialog={state.dialog} size={state.size} home={state.home} />;
+  const prompt = state.query === "" ? [...typed, span("type to filter", "quiet")] : typed;
+  const footer = state.message === null ? hintLine(hintsFor(state), columns) : [span(`  ${state.message}`, "danger")];
+  return (
+    <Box flexDirection="column" height={rows} overflow="hidden">
+      <Lines lines={[prompt, titleLine(state)]} width={columns} />
+      {state.view === "history" ? <History state={state} /> : <Sessions state={state} />}
+      <Lines lines={[bannerLine(state), footer]} width={columns} />
+    </Box>
+  );
+}
+
+function hintsFor(state: State): Hint[] {
+  if (rowsOf(state).length > 0) return HINTS[state.view];
+  const way: Hint[] = state.query ? [["^U", "clear"]] : state.view === "history" ? [["^R", "sessions"]] : [];
+  return [...way, ["esc", "quit"]];
+}
+
+function titleLine(state: State): Span[] {
+  const { columns } = state.size;
+  const total = rowsOf(state).length;
+  const count = state.view === "sessions" && state.query !== "" ? `${total}/${state.sessions.length}` : `${total}`;
+  const host = focusedSession(state)?.host;
+  const title =
+    state.view === "history"
+      ? [span("History", "strong"), span(" of "), span(state.focus ?? ""), span(host ? ` (${host})` : "", "quiet")]
+      : [span("Sessions", "strong"), span(state.faults.size > 0 ? `  ${state.faults.size} unreadable` : "", "danger")];
+  const left = [rule(1), gap(1), ...clipped(title, columns - 16), gap(1)];
+  const right = [span(` ${count}${state.view === "sessions" && state.unread > 0 ? "+" : ""} `, "quiet"), rule(1)];
+  return [...left, rule(columns - widthOf(left) - widthOf(right)), ...right];
+}
+
+function bannerLine(state: State): Span[] {
+  const { columns } = state.size;
+  const [first, ...more] = pendingRelocations(state);
+  if (first?.relocation) {
+    const right = [
+      span(more.length > 0 ? `+${more.length} more  ` : "", "quiet"),
+      span("^T", "strong"),
+      span(" review ", "quiet"),
+    ];
+    const who = [span("! ", "warning"), ...clipped([span(first.id, "strong")], Math.floor(columns / 5))];
+    const lead = [...who, columns < 60 ? span(" → ", "warning") : RELOCATION_PHRASES[first.relocation.state]];
+    const room = columns - widthOf(lead) - widthOf(right) - 1;
+    const target = clipped([span(displayedPath(first.relocation.target, state.home), "strong")], room, "tail");
+    return spread([...lead, ...target], right, columns);
+  }
+  const [crowded] = [...sharedCheckouts(state)].filter(
+    ([, ids]) => state.view === "sessions" || ids.includes(state.focus ?? ""),
+  );
+  if (!crowded) return [];
+  const lead = span(`! ${crowded[1].length} active sessions share the checkout `, "danger");
+  return [lead, ...clipped([span(displayedPath(crowded[0], state.home))], columns - widthOf([lead]), "tail")];
+}

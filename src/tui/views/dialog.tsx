@@ -1,0 +1,101 @@
+import { Box } from "ink";
+import type { ReactElement } from "react";
+import type { Progress } from "../../relocate/stage.ts";
+import { type Dialog, type Ending, isRefusedRequest } from "../dialog.ts";
+import type { Size } from "../state.ts";
+import { clipped, displayedPath, gap, type Span, sentence, span, type Tone } from "../text.ts";
+import { Lines } from "./lines.tsx";
+import { type Hint, hintLine, paragraph } from "./parts.ts";
+
+interface Props {
+  dialog: Dialog;
+  size: Size;
+  home: string;
+}
+
+const WIDEST = 96;
+const BORDER = 2;
+const BAR_WIDTH = 40;
+
+const ENDINGS: Record<Ending["kind"], [mark: string, tone: Tone, border: string]> = {
+  moved: ["✓", "good", "green"],
+  queued: ["◷", "warning", "yellow"],
+  failed: ["✗", "danger", "red"],
+};
+
+export function DialogView({ dialog, size, home }: Props): ReactElement {
+  const outer = Math.min(size.columns, WIDEST);
+  const width = outer - BORDER - 1;
+  const colour = dialog.ending ? ENDINGS[dialog.ending.kind][2] : "cyan";
+  const lines = fittedLines(
+    headLines(dialog, width, home),
+    bodyLines(dialog, width, home),
+    [hintLine(hintsFor(dialog), width)],
+    size.rows - BORDER,
+  );
+  return (
+    <Box width={outer} borderStyle="round" borderColor={process.env.NO_COLOR ? undefined : colour}>
+      <Lines lines={lines} width={width} />
+    </Box>
+  );
+}
+
+/** The spacing gives way first, then the explanation. The question and its two paths stay. */
+function fittedLines(head: Span[][], body: Span[][], foot: Span[][], height: number): Span[][] {
+  const spaced = [head, body, foot].flatMap((part) => (part.length > 0 ? [[], ...part] : [])).slice(1);
+  if (spaced.length <= height) return spaced;
+  const room = Math.max(height - head.length - foot.length, 0);
+  const cut = [...body.slice(0, room - 1), [span("  … (more in a taller window)", "quiet")]].slice(0, room);
+  return [...head, ...(body.length <= room ? body : room > 0 ? cut : []), ...foot];
+}
+
+function headLines({ session, target, requestId, plan }: Dialog, width: number, home: string): Span[][] {
+  const name = clipped([span(session, "strong")], Math.max(width - 34, 8));
+  const path = (label: string, directory: string, tone: Tone): Span[] => [
+    span(`  ${label.padEnd(6)}`, "quiet"),
+    ...clipped([span(displayedPath(directory, home), tone)], width - 8, "tail"),
+  ];
+  return [
+    requestId === null
+      ? [span("  Move the workspace of "), ...name]
+      : [gap(2), ...name, span(" asks to move its workspace")],
+    ...(plan ? [path("from", plan.from, "plain")] : []),
+    path("to", target, "accent"),
+  ];
+}
+
+function bodyLines({ phase, plan, progress, ending }: Dialog, width: number, home: string): Span[][] {
+  const prose = (text: string, tone: Tone, mark: Span): Span[][] =>
+    paragraph(home === "/" ? text : text.replaceAll(` ${home}/`, " ~/"), tone, width, [gap(2), mark, gap(1)]);
+  if (ending) {
+    const [mark, tone] = ENDINGS[ending.kind];
+    return prose(sentence(ending.text), tone, span(mark, tone));
+  }
+  if (phase === "cancelling") return [[span("  Cancelling…")]];
+  if (phase === "moving") return [progress ? progressLine(progress, width) : [span("  Moving…")]];
+  if (!plan) return [[span("  Working out what would change…", "quiet")]];
+  const delay = plan.obstacle && `It will be queued, because ${plan.obstacle.reason}.`;
+  return [
+    ...(delay ? prose(delay, "warning", span("!", "warning")) : []),
+    ...plan.changes.flatMap((change) => prose(change, "plain", span("•", "quiet"))),
+  ];
+}
+
+function progressLine({ step, done, total }: Progress, width: number): Span[] {
+  const fraction = total > 0 ? done / total : 1;
+  const length = Math.max(Math.min(BAR_WIDTH, width - 20), 0);
+  const filled = Math.round(fraction * length);
+  const bar = [span("━".repeat(filled), "accent"), span("─".repeat(length - filled), "quiet")];
+  return [gap(2), ...bar, span(`${Math.floor(fraction * 100)}%`.padStart(5), "strong"), span(`  ${step}`)];
+}
+
+function hintsFor(dialog: Dialog): Hint[] {
+  if (isRefusedRequest(dialog))
+    return [
+      ["n", "decline"],
+      ["enter", "back"],
+    ];
+  if (dialog.phase !== "asking") return [dialog.phase === "ended" ? ["enter", "back"] : ["esc", "cancel"]];
+  const yes: Hint = ["y", dialog.plan?.obstacle ? "queue it" : "move"];
+  return dialog.requestId === null ? [yes, ["n/enter", "no"]] : [yes, ["n", "decline"], ["enter", "not now"]];
+}

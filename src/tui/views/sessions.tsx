@@ -1,0 +1,114 @@
+import type { ReactElement } from "react";
+import { describeGuard } from "../../session/status.ts";
+import { sharedCheckouts } from "../attention.ts";
+import { matchPositions } from "../filter.ts";
+import { layoutOf } from "../layout.ts";
+import { type SessionRow, selectedIndex, sessionRows } from "../rows.ts";
+import type { SessionSummary, State } from "../state.ts";
+import { age, clipped, displayedPath, gap, highlighted, type Span, span, type Tone } from "../text.ts";
+import { Lines } from "./lines.tsx";
+import { branchLabel, isGone, pointer, rule } from "./parts.ts";
+import { type Column, tableLines } from "./table.ts";
+
+const COLUMNS: Column[] = [
+  { heading: "SESSION", least: 8, most: 24, rank: 1 },
+  { heading: "HOST", least: 8, most: 8, rank: 5 },
+  { heading: "WORKSPACE", least: 9, most: 18, rank: 6 },
+  { heading: "DIRECTORY", least: 18, most: 70, rank: 0, keep: "tail" },
+  { heading: "BRANCH", least: 9, most: 24, rank: 4 },
+  { heading: "STATE", least: 7, most: 28, rank: 2 },
+  { heading: "AGE", least: 3, most: 3, rank: 3 },
+];
+
+const RELOCATION_FLAGS = {
+  "awaiting-user": span("asks", "warning"),
+  queued: span("queued", "accent"),
+  failed: span("failed", "danger"),
+};
+
+const FIRST_RUN: Span[][] = [
+  [],
+  [span("  No sessions yet. Connect an agent, and it will appear here as it works:")],
+  [],
+  [span("    cdsh init HOST     ", "accent"), span("claude, codex, dsh, gemini, opencode or pi", "quiet")],
+  [span("    cdsh run -- AGENT  ", "accent"), span("any other agent", "quiet")],
+];
+
+export function Sessions({ state }: { state: State }): ReactElement {
+  const { hasHeadings, listRows, detailRows } = layoutOf(state);
+  const { columns } = state.size;
+  const height = listRows + Number(hasHeadings);
+  const rows = sessionRows(state);
+  const chosen = rows[selectedIndex(state, rows)];
+  if (!chosen) {
+    const lines = state.sessions.length === 0 ? FIRST_RUN : [[gap(2), span("No session matches.", "quiet")]];
+    return <Lines lines={lines} width={columns} height={height + detailRows} />;
+  }
+  const shared = sharedCheckouts(state);
+  const sharers = new Set([...shared.values()].flat());
+  const visible = rows.slice(state.top, state.top + listRows);
+  const cells = visible.map((row) => cellsOf(row, state, row === chosen, sharers.has(row.key)));
+  const lines = tableLines(COLUMNS, cells, columns - 3).map((line, at) => [
+    pointer(visible[at - 1] === chosen),
+    ...line,
+  ]);
+  return (
+    <>
+      <Lines lines={lines.slice(hasHeadings ? 0 : 1)} width={columns} height={height} />
+      <Lines lines={detailLines(chosen.session, state, shared)} width={columns} height={detailRows} />
+    </>
+  );
+}
+
+function cellsOf(row: SessionRow, state: State, isChosen: boolean, isSharing: boolean): Span[][] {
+  const { session, fields, depth } = row;
+  const facts = state.facts.get(row.directory);
+  const positions = matchPositions(row.text, state.query);
+  const field = (index: 0 | 1 | 2 | 3, tone: Tone): Span[] =>
+    highlighted(fields[index], tone, positions, fields.slice(0, index).join("").length + index);
+  const tone = isChosen ? "strong" : "plain";
+  // A filter reorders the rows, and then the row above is no longer the parent.
+  const twig =
+    depth === 0 || state.query !== "" ? "" : `${" ".repeat(Math.min(depth - 1, 3))}${session.isAlias ? "=" : "└"} `;
+  const flags = [
+    session.relocation && !session.isAlias && RELOCATION_FLAGS[session.relocation.state],
+    isSharing && span("shared", "danger"),
+    session.guard && span("guard", session.guard.error ? "danger" : "plain"),
+    session.isBusy && span("busy", "good"),
+  ];
+  return [
+    [span(twig, "quiet"), ...field(0, tone)],
+    field(1, "quiet"),
+    field(2, "plain"),
+    field(3, isGone(facts) ? "quiet" : tone),
+    [branchLabel(facts)],
+    flags.flatMap((flag) => (flag ? [gap(1), flag] : [])).slice(1),
+    [span(age(session.usedAt, state.now).padStart(3), "quiet")],
+  ];
+}
+
+function detailLines(session: SessionSummary, state: State, shared: Map<string, string[]>): Span[][] {
+  const { columns } = state.size;
+  const { guard, parent } = session;
+  const short = (path: string): string => displayedPath(path, state.home);
+  const line = (label: string, value: Span[], keep: "head" | "tail"): Span[] => [
+    span(`  ${label.padEnd(11)}`, "quiet"),
+    ...clipped(value, columns - 14, keep),
+  ];
+  const others = [...shared.values()].find((ids) => ids.includes(session.id))?.filter((id) => id !== session.id);
+  const identity = [
+    span(session.id),
+    span(session.host === null ? "" : `  ${session.host}`, "quiet"),
+    span(parent === null ? "" : `  ${session.isAlias ? "alias" : "fork"} of ${parent}`, "quiet"),
+    span(others ? `  shares its checkout with ${others.slice(0, 5).join(", ")}` : "", "danger"),
+  ];
+  const fence =
+    guard && describeGuard({ ...guard, write: guard.write.map(short), read: guard.read?.map(short) ?? null });
+  return [
+    [rule(columns)],
+    line("session", identity, "head"),
+    line("workspace", [span(short(session.workspace))], "tail"),
+    line("directory", [span(short(session.directory))], "tail"),
+    line("guard", [fence ? span(fence, guard.error ? "danger" : "plain") : span("none", "quiet")], "head"),
+  ];
+}

@@ -1,0 +1,66 @@
+import fc from "fast-check";
+import { initialState } from "../../src/tui/state.ts";
+
+const id = fc.constantFrom("a", "b", "c", "d\x1b[2J", "語".repeat(30));
+const path = fc.constantFrom("/", "/home/me", "/home/me/a-b", "/x/\n\x07", `/${"長い/".repeat(30)}e\u0301🙂`, "/y/n");
+const requestId = fc.constantFrom("first", "second");
+const pick = (...values) => fc.constantFrom(...values);
+
+export const session = fc
+  .record({
+    id,
+    host: pick(null, "pi"),
+    parent: fc.option(id),
+    isAlias: fc.constant(false),
+    workspace: path,
+    directory: path,
+    previous: fc.option(path),
+    relocation: fc.option(fc.record({ target: path, requestId, state: pick("awaiting-user", "queued", "failed") })),
+    guard: pick(null, { write: ["/x/\n"], read: null, error: null }),
+    isBusy: fc.boolean(),
+    usedAt: pick(0, 9e8),
+  })
+  .map((fields) => ({ ...fields, owner: fields.id }));
+
+export const sessions = fc.uniqueArray(session, { selector: (one) => one.id });
+
+// biome-ignore format: a plain list
+const action = pick("accept", "back", "quit", "up", "down", "page-up", "page-down", "first", "last", "erase", "erase-word",
+  "erase-all", "switch-view", "relocate", "relocate", "review", "review");
+const text = fc.record({ text: pick("y", "y", "n", "-", "a", " ", "/", "語", "🙂"), typed: pick(true, true, false) });
+const facts = pick("slow", { exists: false }, { exists: true, checkout: "/x", branch: "\x1bfix/".repeat(9) });
+const size = fc.record({ columns: fc.integer({ min: 20, max: 140 }), rows: fc.integer({ min: 5, max: 40 }) });
+
+/** An event, or a function that makes one which fits the state. */
+export const event = fc.oneof(
+  { weight: 4, arbitrary: action.map((name) => ({ type: "key", key: { action: name } })) },
+  { weight: 3, arbitrary: text.map((key) => ({ type: "key", key })) },
+  sessions.map((all) => ({ type: "listing", listing: { sessions: all, faults: new Map(), unread: 0 } })),
+  fc.array(path).map((paths) => ({ focus }) => ({
+    type: "visits",
+    session: focus,
+    visits: paths.map((directory) => ({ directory, at: "1970-01-02T00:00:00Z" })),
+  })),
+  fc.array(fc.tuple(path, facts)).map((pairs) => ({ type: "facts", facts: new Map(pairs) })),
+  size.map((to) => ({ type: "resize", size: to })),
+  {
+    weight: 3,
+    arbitrary: pick(null, null, { kind: "busy", reason: "busy" }, { kind: "refused", reason: "no" }).map(
+      (obstacle) =>
+        ({ dialog }) => {
+          const { session: mover, target = "/", requestId: answered } = dialog ?? {};
+          const changes = ["Storage: \x1b moves. ".repeat(12), "Sandbox: moves."];
+          const plan = { id: mover, from: "/", to: target, requestId: answered, changes, obstacle };
+          return { type: "dialog", event: { type: "planned", plan } };
+        },
+    ),
+  },
+  fc.constant({ type: "dialog", event: { type: "progress", progress: { step: "copying", done: 1, total: 3 } } }),
+);
+
+export const events = fc.array(event, { maxLength: 60, size: "max" });
+
+export const start = fc.tuple(fc.option(id), sessions, size).map(([focus, all, room]) => ({
+  ...initialState(focus, { size: room, now: 9e8, home: "/home/me" }),
+  sessions: all,
+}));

@@ -1,0 +1,136 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { renderToString } from "ink";
+import { createElement } from "react";
+import { sharedCheckouts } from "../../src/tui/attention.ts";
+import { layoutOf } from "../../src/tui/layout.ts";
+import { reduce } from "../../src/tui/reducer.ts";
+import { historyRows, rowsOf, selectedIndex, sessionRows } from "../../src/tui/rows.ts";
+import { initialState } from "../../src/tui/state.ts";
+import { Browser } from "../../src/tui/views/browser.tsx";
+import { events, sessions, start } from "./arbitraries.js";
+
+function* stepsOf(first, script) {
+  let before = first;
+  for (const made of script) {
+    const event = typeof made === "function" ? made(before) : made;
+    const [after, effect] = reduce(Object.freeze(before), event);
+    yield { before, event, after, effect };
+    before = after;
+  }
+}
+
+/** Checks each step that `applies`, in random runs, and that there were such steps. */
+function forSteps(applies, check) {
+  let checked = 0;
+  const run = (first, script) => {
+    for (const step of stepsOf(first, script).filter(applies)) {
+      check(step);
+      checked++;
+    }
+  };
+  fc.assert(fc.property(start, events, run), { numRuns: 400 });
+  expect(checked).toBeGreaterThan(0);
+}
+
+test("only a typed y, on a question that is on screen and still current, approves", () => {
+  forSteps(
+    ({ effect }) => effect?.type === "approve",
+    ({ before, event, effect }) => {
+      expect(event.key).toEqual({ text: "y", typed: true });
+      expect(before.dialog.phase).toBe("asking");
+      expect(effect.plan).toBe(before.dialog.plan);
+      const request = before.sessions.find(({ id }) => id === effect.plan.id)?.relocation;
+      if (effect.plan.requestId !== null) expect(request.requestId).toBe(effect.plan.requestId);
+    },
+  );
+});
+
+test("nothing but a key opens the dialog, has an effect or changes the filter", () => {
+  forSteps(
+    ({ event }) => event.type !== "key",
+    ({ before, after, effect }) => {
+      expect([effect, after.query, after.dialog === null]).toEqual([undefined, before.query, before.dialog === null]);
+    },
+  );
+});
+
+test("the selected row is always on screen", () => {
+  forSteps(
+    ({ after }) => rowsOf(after).length > 0,
+    ({ after }) => expect(selectedIndex(after) - after.top).toBeWithin(0, layoutOf(after).listRows),
+  );
+});
+
+test("a row that the user has picked or filtered for stays selected while others move", () => {
+  const selection = (state) => rowsOf(state)[selectedIndex(state)]?.key;
+  forSteps(
+    ({ before, event, after }) =>
+      ["listing", "visits"].includes(event.type) &&
+      (before.selected === null ? before.query !== "" : before.selected === selection(before)) &&
+      rowsOf(after).some(({ key }) => key === selection(before)),
+    ({ before, after }) => expect(selection(after)).toBe(selection(before)),
+  );
+});
+
+test("the choice is the selected row, and never one known to be gone or slow", () => {
+  forSteps(
+    ({ effect }) => effect?.choice,
+    ({ before, effect: { choice } }) => {
+      expect(choice).toEqual({
+        session: before.focus,
+        directory: historyRows(before)[selectedIndex(before)].directory,
+      });
+      expect(before.facts.get(choice.directory) ?? { exists: true }).toMatchObject({ exists: true });
+    },
+  );
+});
+
+test("- toggles only as a key of its own on an empty filter", () => {
+  forSteps(
+    ({ effect }) => effect?.type === "toggle",
+    ({ before, event, after }) => {
+      expect([before.query, after.query, before.dialog, event.key]).toEqual(["", "", null, { text: "-", typed: true }]);
+    },
+  );
+});
+
+test("every state draws within its window, with no control character and the way out in view", () => {
+  const draws = (first, script) => {
+    const state = [...stepsOf(first, script)].at(-1)?.after ?? first;
+    const { columns, rows } = state.size;
+    const drawn = renderToString(createElement(Browser, { state }), { columns }).replace(/\x1b\[\d+m/g, "");
+    const lines = drawn.split("\n");
+    expect(drawn).not.toMatch(/[\x00-\x09\x0b-\x1f]/);
+    expect(Math.max(...lines.map((line) => Bun.stringWidth(line)))).toBeLessThanOrEqual(columns);
+    expect(lines.length).toBeLessThanOrEqual(state.dialog ? Math.max(rows, 6) : rows);
+    if (!state.dialog && !state.message) expect(lines.at(-1)).toContain("esc quit");
+  };
+  fc.assert(fc.property(start, events, draws), { numRuns: 150 });
+});
+
+const stateWith = (fields) => ({ ...initialState(null, { now: 9e8, home: "/home/me" }), ...fields });
+
+test("every session has one row, under its parent, even when parents form a loop", () => {
+  const holds = (all) => {
+    const rows = sessionRows(stateWith({ sessions: all }));
+    expect(rows.map(({ key }) => key).sort()).toEqual(all.map(({ id }) => id).sort());
+    for (const [index, { depth, session }] of rows.entries()) {
+      if (depth > 0) expect(rows.slice(0, index).findLast((row) => row.depth < depth).key).toBe(session.parent);
+    }
+  };
+  fc.assert(fc.property(sessions, holds));
+});
+
+test.each([
+  ["strangers", [{ id: "a" }, { id: "b" }], ["a", "b"]],
+  ["one long idle", [{ id: "a" }, { id: "b", usedAt: 0 }], undefined],
+  ["one quiet but mid-turn", [{ id: "a" }, { id: "b", usedAt: 0, isBusy: true }], ["a", "b"]],
+  ["an alias", [{ id: "a" }, { id: "b", owner: "a", parent: "a", isAlias: true }], undefined],
+  ["a parent and its subagent", [{ id: "a" }, { id: "b", parent: "a" }], undefined],
+  ["two subagents", [{ id: "a" }, { id: "b", parent: "a" }, { id: "c", parent: "a" }], ["b", "c"]],
+])("sharing a checkout: %s", (_, members, warned) => {
+  const all = members.map((member) => ({ owner: member.id, directory: "/x/y", usedAt: 9e8, ...member }));
+  const facts = new Map([["/x/y", { checkout: "/x" }]]);
+  expect(sharedCheckouts(stateWith({ sessions: all, facts })).get("/x")).toEqual(warned);
+});
