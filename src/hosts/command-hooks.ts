@@ -8,15 +8,19 @@ import { withListItem, withoutListItems } from "./json-settings.ts";
 /** Each event, with its matcher or null for none. */
 export type HookEvents = Record<string, string | null>;
 
-/** `failure` is the exit code that the host sees when cdsh is missing or crashes, which decides what is blocked. */
+/**
+ * `failure` is the exit code that the host sees when cdsh is missing or crashes, which decides what is blocked, or a
+ * `{ ...; }` group that chooses one.
+ */
 export function withHooks(
   text: string | null,
   host: string,
   links: Links,
   events: HookEvents,
-  failure?: number,
+  failure?: number | string,
 ): string | null {
-  const command = `${shellQuote(links.cdsh)} hook ${host}${failure === undefined ? "" : ` || exit ${failure}`}`;
+  const onFailure = typeof failure === "number" ? `exit ${failure}` : failure;
+  const command = `${shellQuote(links.cdsh)} hook ${host}${onFailure === undefined ? "" : ` || ${onFailure}`}`;
   const hooks = [{ type: "command", command }];
   return Object.entries(events).reduce<string | null>(
     (result, [event, matcher]) =>
@@ -34,7 +38,7 @@ export function withoutHooks(text: string | null, host: string, events: HookEven
 
 /** A group that the user has added a hook to is theirs. */
 export function callsCdsh(host: string): (group: unknown) => boolean {
-  const ours = new RegExp(`/cdsh'? hook ${host}( \\|\\| exit \\d)?$`);
+  const ours = new RegExp(`/cdsh'? hook ${host}( \\|\\| (exit \\d|\\{ .*; \\}))?$`, "s");
   return (group) =>
     isObject(group) &&
     Array.isArray(group.hooks) &&

@@ -30,6 +30,8 @@ export function planWiring(host: Host, direction: "apply" | "remove"): FileChang
 
 export function writeWiring(changes: FileChange[], direction: "apply" | "remove"): void {
   if (direction === "apply") for (const name of ["cdsh", "bash"] as const) ensureLink(name);
+  // `cdsh run` puts the links on PATH, where one must not pose as a shell that is not installed.
+  if (direction === "apply" && findProgram("zsh", process.env.PATH)) ensureLink("zsh");
   for (const { path, after } of changes) {
     if (after === null) {
       rmSync(path, { force: true });
