@@ -71,10 +71,11 @@ class Browsing {
   private dispatch(event: Event): void {
     if (this.isLeaving) return;
     const [state, effect] = reduce(this.state, event);
+    const hasChanged = state !== this.state;
     this.state = state;
     if (effect) this.effects = this.effects.then(() => this.perform(effect)).catch((error) => this.complain(error));
     this.isLeaving = effect?.type === "exit";
-    if (this.isDrawDue) return;
+    if (this.isDrawDue || !hasChanged) return;
     this.isDrawDue = true;
     Promise.resolve()
       .then(() => this.draw())
@@ -85,7 +86,7 @@ class Browsing {
     this.loadVisits();
     this.isDrawDue = false;
     if (this.isLeaving) return;
-    this.screen.draw(<Browser state={this.state} />);
+    this.screen.draw(<Browser state={this.state} dialogSize={this.screen.largestSize} />);
     this.survey();
   }
 
@@ -99,7 +100,7 @@ class Browsing {
     if (Date.now() - now > CLOCK_MS) this.dispatch({ type: "clock", now: Date.now() });
     this.loadVisits();
     if (!this.isDrawDue) this.survey();
-    this.timer = setTimeout(() => this.poll(), this.state.unread > 0 ? 15 : POLL_MS);
+    this.timer = setTimeout(() => this.poll(), this.state.unread > 0 ? 5 : POLL_MS);
   }
 
   private survey(): void {

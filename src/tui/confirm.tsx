@@ -21,7 +21,7 @@ export async function confirm(terminal: Terminal, plan: MovePlan, move: Move): P
   });
 
   function draw(): void {
-    screen.draw(dialog?.plan && <DialogView dialog={dialog} size={screen.size} home={home} />);
+    screen.draw(dialog?.plan && <DialogView dialog={dialog} size={screen.largestSize} home={home} />);
   }
 
   function dispatch(event: DialogEvent): void {

@@ -28,8 +28,10 @@ function step(state: State, event: Event): Step {
     }
     case "visits":
       return [event.session === state.focus ? { ...pinned(state), visits: event.visits } : state];
-    case "facts":
-      return [{ ...state, facts: new Map([...state.facts, ...event.facts]) }];
+    case "facts": {
+      const news = [...event.facts].filter(([directory, facts]) => !Bun.deepEquals(facts, state.facts.get(directory)));
+      return [news.length > 0 ? { ...state, facts: new Map([...state.facts, ...news]) } : state];
+    }
     case "message":
       return [{ ...state, message: event.message }];
     case "resize":

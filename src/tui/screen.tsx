@@ -42,12 +42,17 @@ export class Screen {
     for (const signal of FATAL_SIGNALS) process.on(signal, this.signalled);
   }
 
-  /** The room that a view has. */
+  /** The room for a list. */
   get size(): Size {
+    const { columns, rows } = this.largestSize;
+    const share = Math.max(Math.round(rows * INLINE_SHARE), INLINE_LEAST);
+    return { columns, rows: this.isAlternate ? rows : Math.min(share, rows) };
+  }
+
+  /** Under the prompt, a frame is followed by a newline. */
+  get largestSize(): Size {
     const { columns, rows } = this.window;
-    if (this.isAlternate) return { columns, rows };
-    const share = this.options.extent === "part" ? Math.max(Math.round(rows * INLINE_SHARE), INLINE_LEAST) : rows;
-    return { columns, rows: Math.max(Math.min(share, rows - 1), 1) };
+    return { columns, rows: this.isAlternate ? rows : Math.max(rows - 1, 1) };
   }
 
   draw(view: ReactNode): void {

@@ -1,4 +1,3 @@
-import stringWidth from "string-width";
 import { realPath } from "../system/files.ts";
 import { homeDirectory, isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
@@ -19,7 +18,7 @@ export function span(text: string, tone: Tone = "plain"): Span {
 
 /** Composed, because the matcher counts positions in that form. */
 export function displayed(text: string): string {
-  return /^[ -~]*$/.test(text) ? text : printable(text).normalize();
+  return printable(text).normalize();
 }
 
 /** What `~` stands for. Stored paths are real paths. */
@@ -37,7 +36,7 @@ export function sentence(message: string): string {
 }
 
 export function widthOf(spans: Span[]): number {
-  return spans.reduce((width, { text }) => width + stringWidth(text), 0);
+  return spans.reduce((width, { text }) => width + Bun.stringWidth(text), 0);
 }
 
 /** `text` with its matched characters marked. It starts at `offset` in what was searched. */
@@ -61,7 +60,7 @@ export function clipped(spans: Span[], width: number, keep: "head" | "tail" = "h
   if (keep === "tail") cells.reverse();
   let room = width - 1;
   const end = cells.findIndex(({ text }) => {
-    room -= stringWidth(text);
+    room -= Bun.stringWidth(text);
     return room < 0;
   });
   const kept: Span[] = [...cells.slice(0, end), { text: "…", tone: cells[end]?.tone ?? "quiet" }];

@@ -109,7 +109,7 @@ test("Ctrl-O on a row queues the move during a turn, whose end carries it out", 
   const terminal = new CdshTerminal(scratch, ["ui"]);
   await terminal.see("● ~/ws/sub");
   terminal.type(KEY.ctrl("o"));
-  await terminal.see(/middle of a turn[\s\S]*y queue it/);
+  await terminal.see(/middle of a turn[\s\S]*Subagents[\s\S]*y queue it/);
   terminal.type("y");
   await terminal.see("Queued");
   expect(scratch.status()).toMatchObject({ workspace: scratch.ws, relocation: { state: "queued" } });

@@ -9,7 +9,7 @@ import { absolutePath } from "../../system/paths.ts";
 import type { Listing, SessionSummary } from "../state.ts";
 
 const RECENT = 60;
-const SWEEP = 400;
+const SWEEP = 250;
 
 interface Entry {
   folder: string;
@@ -29,6 +29,7 @@ export class SessionFeed {
   private readonly root = sessionsDirectory();
   private entries: Entry[] = [];
   private sweep: Entry[] = [];
+  private isStale = false;
   private listedAt: number | undefined;
 
   constructor(config: Config) {
@@ -41,12 +42,18 @@ export class SessionFeed {
     const wasRelisted = this.relist();
     if (this.sweep.length === 0) this.sweep = this.entries.slice();
     const folders = new Set(watched.map(sessionFolder));
-    const due = [
-      ...this.entries.filter(({ folder }, index) => index < RECENT || folders.has(folder)),
-      ...(isFirst ? [] : this.sweep.splice(0, SWEEP)),
-    ];
-    const changed = due.filter((entry) => this.refresh(entry));
-    return isFirst || wasRelisted || changed.length > 0 ? this.listing() : null;
+    const near = this.entries.filter(({ folder }, index) => index < RECENT || folders.has(folder));
+    const hasNews = this.refreshAll(near) || wasRelisted || isFirst;
+    if (!isFirst && this.refreshAll(this.sweep.splice(0, SWEEP))) this.isStale = true;
+    // Each listing costs a frame, so the first reading is reported when it is whole.
+    const isReading = this.entries.some(({ stamp }) => stamp === null);
+    if (!hasNews && (!this.isStale || isReading)) return null;
+    this.isStale = false;
+    return this.listing();
+  }
+
+  private refreshAll(entries: Entry[]): boolean {
+    return entries.filter((entry) => this.refresh(entry)).length > 0;
   }
 
   /** True when folders came or went. */

@@ -5,7 +5,7 @@ import type { Facts } from "../state.ts";
 const PATIENCE_MS = 700;
 const FRESH_MS = 2000;
 const SLOW_RETRY_MS = 30_000;
-const BATCH = 32;
+const BATCH = 100;
 const STUCK_HELPERS = 4;
 
 type Helper = Subprocess<"ignore", "pipe", "ignore">;

@@ -2,7 +2,7 @@ import { Box, useCursor } from "ink";
 import type { ReactElement } from "react";
 import { pendingRelocations, sharedCheckouts } from "../attention.ts";
 import { rowsOf } from "../rows.ts";
-import { focusedSession, type State } from "../state.ts";
+import { focusedSession, type Size, type State } from "../state.ts";
 import { clipped, displayedPath, gap, type Span, span, spread, widthOf } from "../text.ts";
 import { DialogView } from "./dialog.tsx";
 import { History } from "./history.tsx";
@@ -32,16 +32,17 @@ const RELOCATION_PHRASES = {
   failed: span(" failed to move to ", "danger"),
 };
 
-export function Browser({ state }: { state: State }): ReactElement {
-  const { columns, rows } = state.size;
+/** The dialog has a `dialogSize` of its own, because a question must not be cut to fit the list's height. */
+export function Browser({ state, dialogSize }: { state: State; dialogSize: Size }): ReactElement {
+  const { columns } = state.size;
   const { setCursorPosition } = useCursor();
   const typed = [span("> ", "accent"), ...clipped([span(state.query)], columns - 4, "tail")];
   setCursorPosition(state.dialog ? undefined : { x: widthOf(typed), y: 0 });
-  if (state.dialog) return <DialogView dialog={state.dialog} size={state.size} home={state.home} />;
+  if (state.dialog) return <DialogView dialog={state.dialog} size={dialogSize} home={state.home} />;
   const prompt = state.query === "" ? [...typed, span("type to filter", "quiet")] : typed;
   const footer = state.message === null ? hintLine(hintsFor(state), columns) : [span(`  ${state.message}`, "danger")];
   return (
-    <Box flexDirection="column" height={rows} overflow="hidden">
+    <Box flexDirection="column">
       <Lines lines={[prompt, titleLine(state)]} width={columns} />
       {state.view === "history" ? <History state={state} /> : <Sessions state={state} />}
       <Lines lines={[bannerLine(state), footer]} width={columns} />

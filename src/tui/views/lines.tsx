@@ -1,42 +1,39 @@
-import { Box, Text, type TextProps } from "ink";
-import { memo, type ReactElement } from "react";
+import chalk from "chalk";
+import { Box, Text } from "ink";
+import type { ReactElement } from "react";
 import { clipped, type Span, type Tone } from "../text.ts";
 
+type Style = (text: string) => string;
+
+const unstyled: Style = (text) => text;
+const colour = (style: Style): Style => (process.env.NO_COLOR ? unstyled : style);
+
 // The terminal's own sixteen colours, so that any theme reads well. No meaning rests on colour alone.
-const STYLES: Record<Tone, TextProps> = {
-  plain: {},
-  quiet: { dimColor: true },
-  strong: { bold: true },
-  accent: { color: "cyan", bold: true },
-  match: { color: "green", bold: true, underline: true },
-  branch: { color: "magenta" },
-  good: { color: "green" },
-  warning: { color: "yellow" },
-  danger: { color: "red" },
+const STYLES: Record<Tone, Style> = {
+  plain: unstyled,
+  quiet: chalk.dim,
+  strong: chalk.bold,
+  accent: (text) => chalk.bold(colour(chalk.cyan)(text)),
+  match: (text) => chalk.bold.underline(colour(chalk.green)(text)),
+  branch: colour(chalk.magenta),
+  good: colour(chalk.green),
+  warning: colour(chalk.yellow),
+  danger: colour(chalk.red),
 };
 
-/** Lines that never wrap, padded to `height` when it is given. */
+/** Lines that never wrap, padded to `height` when it is given. One string a line: Ink pays for every element. */
 export function Lines({ lines, width, height }: { lines: Span[][]; width: number; height?: number }): ReactElement {
+  const styled = (spans: Span[]): string =>
+    clipped(spans, width)
+      .map(({ text, tone }) => STYLES[tone](text))
+      .join("");
   return (
     <Box flexDirection="column" flexShrink={0} height={height}>
       {lines.slice(0, height).map((spans, index) => (
-        <Line key={index} spans={spans} width={width} />
+        <Text key={index} wrap="truncate">
+          {styled(spans).trimEnd() || " "}
+        </Text>
       ))}
     </Box>
   );
 }
-
-const Line = memo(function Line({ spans, width }: { spans: Span[]; width: number }): ReactElement {
-  const shown = clipped(spans, width).filter(({ text }) => text !== "");
-  return (
-    <Box height={1} flexShrink={0}>
-      <Text wrap="truncate">
-        {shown.map(({ text, tone }, index) => (
-          <Text key={index} {...STYLES[tone]} color={process.env.NO_COLOR ? undefined : STYLES[tone].color}>
-            {text}
-          </Text>
-        ))}
-      </Text>
-    </Box>
-  );
-}, Bun.deepEquals);

@@ -16,8 +16,8 @@ const COLUMNS: Column[] = [
   { heading: "WORKSPACE", least: 9, most: 18, rank: 6 },
   { heading: "DIRECTORY", least: 18, most: 70, rank: 0, keep: "tail" },
   { heading: "BRANCH", least: 9, most: 24, rank: 4 },
-  { heading: "STATE", least: 7, most: 28, rank: 2 },
-  { heading: "AGE", least: 3, most: 3, rank: 3 },
+  { heading: "STATE", least: 12, most: 20, rank: 2 },
+  { heading: "LAST", least: 4, most: 4, rank: 3 },
 ];
 
 const RELOCATION_FLAGS = {
@@ -74,7 +74,6 @@ function cellsOf(row: SessionRow, state: State, isChosen: boolean, isSharing: bo
     session.relocation && !session.isAlias && RELOCATION_FLAGS[session.relocation.state],
     isSharing && span("shared", "danger"),
     session.guard && span("guard", session.guard.error ? "danger" : "plain"),
-    session.isBusy && span("busy", "good"),
   ];
   return [
     [span(twig, "quiet"), ...field(0, tone)],
@@ -83,7 +82,7 @@ function cellsOf(row: SessionRow, state: State, isChosen: boolean, isSharing: bo
     field(3, isGone(facts) ? "quiet" : tone),
     [branchLabel(facts)],
     flags.flatMap((flag) => (flag ? [gap(1), flag] : [])).slice(1),
-    [span(age(session.usedAt, state.now).padStart(3), "quiet")],
+    [session.isBusy ? span("busy", "good") : span(age(session.usedAt, state.now), "quiet")],
   ];
 }
 

@@ -16,7 +16,7 @@ test("reads the recent and the watched sessions first, then all, and notices a c
     utimesSync(sessionFile(id, "record"), 1e9 - age, 1e9 - age);
   }
   const feed = new SessionFeed({ defaultDir: null });
-  const sweep = () => Array.from({ length: 4 }, () => feed.poll([])).findLast(Boolean);
+  const sweep = () => Array.from({ length: 5 }, () => feed.poll([])).findLast(Boolean);
 
   const first = feed.poll(["s900"]);
   expect([first.sessions[0].id, first.sessions.at(-1).id]).toEqual(["s0", "s900"]);
