@@ -32,4 +32,5 @@ export interface Dialect {
 
 // biome-ignore format: one a line
 export const DIALECTS: Dialect[] = [
+  { matches: (script) => /pwd -P >\| |SNAPSHOT_FILE=| && env$/.test(script), load: () => import("./claude/dialect.ts") },
 ];

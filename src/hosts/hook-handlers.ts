@@ -3,4 +3,5 @@ import type { HookHandler } from "./contract.ts";
 /** Apart from the registry, so that a hook loads one host's handler and no installer. */
 // biome-ignore format: one a line
 export const HOOK_HANDLERS: Record<string, () => Promise<{ handleHook: HookHandler }>> = {
+  claude: () => import("./claude/hook.ts"),
 };

@@ -3,6 +3,7 @@ import type { Storage } from "../relocate/storage.ts";
 /** A host that is not here has no storage for cdsh to move. */
 // biome-ignore format: one a line
 export const STORAGES: Record<string, () => Promise<{ storage: Storage }>> = {
+  claude: () => import("./claude/storage.ts"),
   dsh: () => import("./dsh/storage.ts"),
 };
 

@@ -1,0 +1,42 @@
+import { resolve } from "node:path";
+import { homeDirectory } from "../../system/paths.ts";
+
+/** A longer key is cut here, and gets a hash. */
+export const KEY_LIMIT = 200;
+
+export function claudeHome(env: Record<string, string | undefined> = process.env): string {
+  return env.CLAUDE_CONFIG_DIR ? resolve(env.CLAUDE_CONFIG_DIR) : `${env.HOME || homeDirectory()}/.claude`;
+}
+
+/** The folder under `projects` that holds a directory's conversations. Two directories can share one. */
+export function projectKey(directory: string): string {
+  const key = directory.replace(/[^a-zA-Z0-9]/g, "-");
+  if (key.length <= KEY_LIMIT) return key;
+  let hash = 0;
+  for (let index = 0; index < directory.length; index++) hash = (hash * 31 + directory.charCodeAt(index)) | 0;
+  return `${key.slice(0, KEY_LIMIT)}-${Math.abs(hash).toString(36)}`;
+}
+
+/** Whichever of `directory` and its parents has this key. */
+export function projectAround(directory: string, key: string): string | null {
+  for (let path = directory; ; path = resolve(path, "..")) {
+    if (projectKey(path) === key) return path;
+    if (path === "/") return null;
+  }
+}
+
+/** The settings that apply in a project, weakest first. */
+export function settingsFiles(project: string): string[] {
+  const managed = process.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
+  return [
+    `${claudeHome()}/settings.json`,
+    `${project}/.claude/settings.json`,
+    `${project}/.claude/settings.local.json`,
+    `${managed}/managed-settings.json`,
+  ];
+}
+
+/** The native program, also under its version's name, or the older npm script. */
+export function isClaude([program = "", script = ""]: string[]): boolean {
+  return /(^|\/)claude(\.exe)?$|\/claude\/versions\/[^/]+$/.test(program) || script.endsWith("/claude-code/cli.js");
+}

@@ -1,0 +1,66 @@
+import { resolve } from "node:path";
+import { landingPath } from "../../guard/check.ts";
+import { readText, realPath } from "../../system/files.ts";
+import { isObject, parseObject } from "../../system/json.ts";
+import { absolutePath, isWithin } from "../../system/paths.ts";
+import { claudeHome, settingsFiles } from "./home.ts";
+
+export interface Places {
+  project: string;
+  /** Where the host believes that the command runs. */
+  host: string;
+  /** Where it will run. */
+  session: string;
+}
+
+const PATH_RULE = /\b(?:Read|Edit|Write)\(([^"\0,]*?)\)(?=["\0, ]|$)/g;
+const WORD_LIMIT = 2000;
+
+/** Whether judging the command's paths from the host's directory can let nothing through that it would stop. */
+export function isJudgedAlike(command: string, { project, host, session }: Places): boolean {
+  const words = new Set(command.split(/[\s;&|<>()=]+/).map((word) => word.replace(/['"\\]/g, "")));
+  if (words.size > WORD_LIMIT) return false;
+  const relative = [".", ...words].filter((word) => !/^[/~]/.test(word) && word.length < 4096);
+  const landings = (base: string): string[] => relative.map((word) => landingPath(`${base}/${word}`));
+  const real = landings(session);
+
+  const settings = settingsFiles(project).map((file) => readText(file, 16 << 20) ?? "");
+  const allowed = [project, ...settings.flatMap((text) => additionalDirectories(text, project))];
+  const root = allowed.findLast((directory) => isWithin(session, directory));
+  if (root === undefined || !real.every((path) => allowed.some((directory) => isWithin(path, directory)))) return false;
+  // The host protects .git, .claude and their like by name, which it would not see. Its own worktrees are exempt.
+  if (session.slice(root.length).replace("/.claude/worktrees/", "/").includes("/.")) return false;
+
+  const ruled = [...settings, ...fromCommandLine(host)].flatMap((text) => ruledPaths(text, project));
+  const seen = landings(host);
+  return !ruled.some(
+    (path) =>
+      real.some((each) => isWithin(each, path) || isWithin(path, each)) || seen.some((each) => isWithin(each, path)),
+  );
+}
+
+function additionalDirectories(settings: string, project: string): string[] {
+  const permissions = parseObject(settings.trimStart())?.permissions;
+  const list = isObject(permissions) ? permissions.additionalDirectories : null;
+  const given = Array.isArray(list) ? list.filter((path) => typeof path === "string") : [];
+  return given.flatMap((path) => realPath(absolutePath(path, () => project)) ?? []);
+}
+
+/** The host's own arguments, which can hold rules, and the settings files that they name. Linux only. */
+function fromCommandLine(directory: string): string[] {
+  const line = readText(`/proc/${Number(process.env.CLAUDE_PID)}/cmdline`, 16 << 20) ?? "";
+  const files = [...line.matchAll(/\0--settings[\0=]([^\0{]+)\0/g)].map(([, file = ""]) => resolve(directory, file));
+  return [line, ...files.map((file) => readText(file, 16 << 20) ?? "")];
+}
+
+/** The directories and files that rules name. A rule for a name at any depth is the same from everywhere. */
+function ruledPaths(text: string, project: string): string[] {
+  return [...text.matchAll(PATH_RULE)].flatMap(([, pattern = ""]) => {
+    if (/^(\*\*\/)?[^/]*$/.test(pattern) || /^(\.\/|\/\/?)\*\*(\/[^/]*)?$/.test(pattern)) return [];
+    const fixed = pattern.replace(/[^/]*[*?[].*/s, "");
+    if (fixed.startsWith("//")) return [landingPath(resolve(fixed))];
+    // One slash starts at the settings' own root.
+    const bases = fixed.startsWith("/") ? [project, claudeHome()] : [project];
+    return bases.map((base) => landingPath(absolutePath(fixed.replace(/^\//, ""), () => base)));
+  });
+}

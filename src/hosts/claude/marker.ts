@@ -1,0 +1,39 @@
+// Only the hook knows who calls and how, so it tells the shell in a comment on the command's first line.
+// Claude Code's permission rules skip comments. Installed hooks and running sessions depend on this format.
+
+export interface Marker {
+  agent?: string;
+  /** Signs the moves that leave a sandbox in the command's output. */
+  relay?: string;
+  background?: boolean;
+  /** The next line is a `cd` for the permission rules to see. The shell drops it, having started there. */
+  showsCd?: boolean;
+}
+
+const MARKER = /^# cdsh: (\S*)\n/;
+
+export function marked({ agent, relay, background, showsCd }: Marker, command: string): string {
+  const fields = [
+    agent !== undefined && `agent=${encodeURIComponent(agent)}`,
+    relay && `relay=${relay}`,
+    background && "background",
+    showsCd && "cd",
+  ];
+  return `# cdsh: ${fields.filter(Boolean).join(",")}\n${command}`;
+}
+
+/** The marker, and the command without what the hook put before it. */
+export function unmarked(text: string): { marker: Marker; command: string } {
+  const [line, list] = MARKER.exec(text) ?? [];
+  if (line === undefined || list === undefined) return { marker: {}, command: text };
+  const fields = new Map(list.split(",").map((field) => field.split("=") as [string, string]));
+  const agent = fields.get("agent");
+  const marker = {
+    agent: agent && decodeURIComponent(agent),
+    relay: fields.get("relay"),
+    background: fields.has("background"),
+    showsCd: fields.has("cd"),
+  };
+  const rest = text.slice(line.length);
+  return { marker, command: marker.showsCd ? rest.replace(/^cd [^\n]* &&\n/, "") : rest };
+}
