@@ -8,6 +8,8 @@ const asksForHelp = args[1] === "--help" || args[1] === "-h";
 
 if (args[0] === "--cdsh-record") {
   (await import("./shell/record-move.ts")).recordMove(args.slice(1));
+} else if (args[0] === "--cdsh-reached") {
+  (await import("./hosts/codex/report.ts")).reportDirectory(args.slice(1));
 } else if (args[0] === "--cdsh-survey") {
   (await import("./cli/survey-entry.ts")).runSurvey(args.slice(1));
 } else if (calledAs === "bash" || calledAs === "zsh" || calledAs === "sh") {

@@ -33,4 +33,6 @@ export interface Dialect {
 // biome-ignore format: one a line
 export const DIALECTS: Dialect[] = [
   { matches: (script) => /pwd -P >\| |SNAPSHOT_FILE=| && env$/.test(script), load: () => import("./claude/dialect.ts") },
+  // Only Gemini CLI's hook commands get that variable.
+  { matches: (script) => script.startsWith("shopt -u promptvars ") || "GEMINI_SESSION_ID" in process.env, load: () => import("./gemini/wrapper.ts") },
 ];

@@ -4,4 +4,6 @@ import type { HookHandler } from "./contract.ts";
 // biome-ignore format: one a line
 export const HOOK_HANDLERS: Record<string, () => Promise<{ handleHook: HookHandler }>> = {
   claude: () => import("./claude/hook.ts"),
+  codex: () => import("./codex/hook.ts"),
+  gemini: () => import("./gemini/hook.ts"),
 };

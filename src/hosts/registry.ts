@@ -1,7 +1,11 @@
 import { claude } from "./claude/host.ts";
+import { codex } from "./codex/host.ts";
 import type { Host } from "./contract.ts";
+import { gemini } from "./gemini/host.ts";
 
 // biome-ignore format: one a line
 export const HOSTS: Host[] = [
   claude,
+  codex,
+  gemini,
 ];

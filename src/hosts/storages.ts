@@ -5,6 +5,8 @@ import type { Storage } from "../relocate/storage.ts";
 export const STORAGES: Record<string, () => Promise<{ storage: Storage }>> = {
   claude: () => import("./claude/storage.ts"),
   dsh: () => import("./dsh/storage.ts"),
+  codex: () => import("./codex/storage.ts"),
+  gemini: () => import("./gemini/storage.ts"),
 };
 
 export async function storageOf(host: string | null): Promise<Storage | null> {

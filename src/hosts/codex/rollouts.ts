@@ -1,0 +1,27 @@
+import { resolve } from "node:path";
+import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
+import { homeDirectory } from "../../system/paths.ts";
+
+const HEADER_LIMIT = 1 << 18;
+
+export function codexHome(): string {
+  return resolve(process.env.CODEX_HOME || `${homeDirectory()}/.codex`);
+}
+
+/** What the first line of a stored thread says about it; empty when that cannot be read. */
+export async function threadFacts(path: unknown): Promise<JsonObject> {
+  if (!isAbsolutePath(path)) return {};
+  const start = await Bun.file(path)
+    .slice(0, HEADER_LIMIT)
+    .text()
+    .catch(() => "");
+  const { payload } = parseObject(start.split("\n", 1)[0] ?? "") ?? {};
+  return isObject(payload) ? payload : {};
+}
+
+export function cannotMove(target: string): string {
+  return (
+    "Codex keeps a conversation's directory inside its history, which cdsh does not rewrite.\n" +
+    `Type /cd ${target} in Codex, or resume the conversation there with \`codex -C DIR resume\`.`
+  );
+}

@@ -1,0 +1,87 @@
+import { resolve } from "node:path";
+import type { Follow } from "../../session/config.ts";
+import { existingDirectory } from "../../session/directory.ts";
+import { isAlias } from "../../session/session.ts";
+import { type Start, visitNotice } from "../../session/visits.ts";
+import {
+  changesDirectory,
+  goesBack,
+  isLone,
+  leadsWithAnd,
+  literalTarget,
+  nameOf,
+} from "../../system/bash/directory-commands.ts";
+import { parseCommands, type SimpleCommand } from "../../system/bash/parser.ts";
+import { CdshError } from "../../system/errors.ts";
+import { isDirectory } from "../../system/files.ts";
+import { printable } from "../../system/text.ts";
+import type { CommandCall, Rewritten } from "./command.ts";
+import { ENTER, orGiveUp, ownProgram, plainCommand, REPORT_FLAG } from "./words.ts";
+
+// The parser takes one character a byte.
+const toBytes = (text: string): string => Buffer.from(text).toString("latin1");
+const toText = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
+
+/** A command that may change directory. Nothing of it is run here: the shell reports where each `cd` got to. */
+export function prepareScript(call: CommandCall, start: Start): Rewritten {
+  const script = start.script ?? toBytes(call.command);
+  const commands = parseCommands(script);
+  const stays = `the session stays in ${printable(start.directory)}`;
+  const prefix = entering(call, start, commands ?? []);
+  if (commands === null)
+    return { command: prefix + call.command, remarks: [`could not parse this command, so ${stays}`] };
+  const patch = patchCommand(script, commands, start.directory);
+  if (patch !== null) return { command: prefix === "" ? call.command : patch, remarks: [] };
+
+  const isLoneCd = commands.length === 1 && commands.every((each) => changesDirectory(each) && isLone(script, each));
+  const isWayOut = isLoneCd && start.reason === "recovery";
+  const follow = isAlias(start.session) ? "never" : isWayOut ? "last" : call.config.follow;
+  const movers = moversIn(script, commands, follow);
+  if (movers === null || (movers.length > 0 && call.secret === undefined)) {
+    const cause = movers === null ? "cannot tell which cd ends this command" : "cannot write its state";
+    return { command: prefix + call.command, remarks: [`${cause}, so ${stays}`] };
+  }
+  // A lone `cd` always records. Otherwise a report from where the call began says that no `cd` ran.
+  const unmoved = isLoneCd || start.reason === "recovery" ? [] : [start.directory];
+  const report = [ownProgram(), REPORT_FLAG, call.secret ?? "", String(start.session.record.revision), ...unmoved];
+  const addition = toBytes(` && ${plainCommand(...report)}`);
+  const reporting = movers.reduceRight((text, { end }) => text.slice(0, end) + addition + text.slice(end), script);
+  const notice = visitNotice(commands, start, call.config, follow);
+  return { command: prefix + toText(reporting), remarks: notice ? [notice] : [] };
+}
+
+/** Goes through the previous directory when the script asks for it, so that the shell's own `cd -` is right. */
+function entering({ command, cwd }: CommandCall, { session, directory }: Start, commands: SimpleCommand[]): string {
+  const { previous } = session.record;
+  const first = commands.find(changesDirectory);
+  if (first && goesBack(first)) {
+    if (previous === null) throw new CdshError("there is no previous directory: this session has not moved yet.");
+    existingDirectory(previous);
+  }
+  const looksBack = commands.some(goesBack) || command.includes("OLDPWD");
+  const stops =
+    looksBack && previous && isDirectory(previous) ? [previous, directory] : directory === cwd ? [] : [directory];
+  return stops.map((stop) => orGiveUp(plainCommand(...ENTER, stop))).join("");
+}
+
+/** Codex applies `apply_patch <<END` itself, but only alone or after one `cd DIR &&`, so that shape is kept. */
+function patchCommand(script: string, commands: SimpleCommand[], start: string): string | null {
+  const [first] = commands;
+  const patch = commands.at(-1);
+  if (!first || !patch || commands.length > 2 || !/^apply_?patch$/.test(nameOf(patch) ?? "")) return null;
+  if (patch.inSubshell || (first === patch ? script.slice(0, patch.start).trim() !== "" : !leadsWithAnd(script, first)))
+    return null;
+  const target = first === patch ? "." : literalTarget(first);
+  return target && `${plainCommand("cd", resolve(start, target))} && ${toText(script.slice(patch.start))}`;
+}
+
+/** The commands to report after. Null when a report could be mistaken. */
+function moversIn(script: string, commands: SimpleCommand[], follow: Follow): SimpleCommand[] | null {
+  const cds = commands.filter((command) => !command.inSubshell && changesDirectory(command));
+  if (follow !== "last") return follow === "always" ? cds : [];
+  const closing = cds.filter(({ isClosing }) => isClosing);
+  // In `x || cd y && REPORT` the report also runs when x succeeds, perhaps in a directory that was only visited.
+  const followsOr = ({ start }: SimpleCommand): boolean => /\|\|(\s|\\\n|#.*\n)*$/.test(script.slice(0, start));
+  const visit = cds.find(({ isClosing }) => !isClosing);
+  return visit && closing.some((cd) => cd.start > visit.start && followsOr(cd)) ? null : closing;
+}

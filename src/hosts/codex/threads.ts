@@ -1,0 +1,75 @@
+import { readGuard, writeGuard } from "../../session/guard-record.ts";
+import { checkedId } from "../../session/identity.ts";
+import { findSession, openSession, type Session, useSession } from "../../session/session.ts";
+import { updateRecord } from "../../session/store.ts";
+import type { JsonObject } from "../../system/json.ts";
+import { adapterState, keepAdapterState } from "../adapter-state.ts";
+import { conversationId, eventDirectory, hostRoot, openAtRoot, textIn } from "../hook-session.ts";
+import { threadFacts } from "./rollouts.ts";
+
+/** A subagent is a thread of its own. */
+export function threadId(event: JsonObject): string {
+  return event.agent_id === undefined ? conversationId(event) : checkedId(textIn(event, "agent_id"));
+}
+
+/** The session of the thread that an event belongs to. */
+export async function openThread(event: JsonObject): Promise<Session> {
+  const opening = { id: threadId(event), host: "codex", workspace: eventDirectory(event) };
+  const known = findSession(opening.id);
+  // A tool's `cwd` may be its workdir, so it is not taken for a new root.
+  if (known && event.tool_name !== undefined && adapterState(known).relayKey !== undefined) {
+    useSession(known);
+    return known;
+  }
+  if (known === null) await inherit(event, opening.id);
+  const forked = known ?? findSession(opening.id);
+  const session = await openAtRoot(forked && event.tool_name ? { ...opening, workspace: hostRoot(forked) } : opening);
+  if (adapterState(session).relayKey !== undefined) return session;
+  try {
+    keepAdapterState(session, { relayKey: crypto.randomUUID() });
+  } catch {
+    // With read-only state commands still run, and a `cd` is told that it cannot be saved.
+  }
+  return openSession(opening);
+}
+
+/** A subagent or a forked conversation starts where its source is, under its guard. */
+async function inherit(event: JsonObject, id: string): Promise<void> {
+  const isSubagent = event.agent_id !== undefined;
+  if (!isSubagent && event.source !== "fork") return;
+  const { parent_thread_id, forked_from_id } = await threadFacts(event.transcript_path);
+  const named = isSubagent ? parent_thread_id : forked_from_id;
+  const root = isSubagent ? findSession(conversationId(event)) : null;
+  const source = (typeof named === "string" ? findSession(named) : null) ?? root;
+  if (source === null) {
+    const guard = isSubagent ? readGuard(conversationId(event)) : null;
+    return guard ? writeGuard(id, guard) : undefined;
+  }
+  const { forkSession } = await import("../../session/lifecycle.ts");
+  const { notice, relayKey } = adapterState(source);
+  // A subagent that comes back after its record has ended remembers a directory that it may no longer have.
+  const seen = isSubagent ? (event.hook_event_name === "SubagentStart" ? "" : "unknown") : notice;
+  keepAdapterState(forkSession(source, id), { root: hostRoot(source), relayKey, notice: seen });
+  if (root) changeSubagents(root, (ids) => [...ids, id]);
+}
+
+/** Not when a subagent stops, because it can be given more work until it is closed. */
+export async function closeSubagents(event: JsonObject, only?: unknown): Promise<void> {
+  const root = findSession(conversationId(event));
+  const closing = subagentsIn(root ? adapterState(root) : {}).filter((id) => only === undefined || id === only);
+  if (root === null || closing.length === 0) return;
+  const { closeSession } = await import("../../session/lifecycle.ts");
+  closing.forEach(closeSession);
+  changeSubagents(root, (ids) => ids.filter((id) => !closing.includes(id)));
+}
+
+function changeSubagents(root: Session, change: (ids: string[]) => string[]): void {
+  updateRecord(root.id, ({ adapter, ...record }) => ({
+    ...record,
+    adapter: { ...adapter, subagents: change(subagentsIn(adapter)) },
+  }));
+}
+
+function subagentsIn({ subagents }: JsonObject): string[] {
+  return Array.isArray(subagents) ? subagents : [];
+}

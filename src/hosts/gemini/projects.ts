@@ -1,0 +1,56 @@
+import { basename } from "node:path";
+import { namesIn, readText } from "../../system/files.ts";
+import { isAbsolutePath, isObject, parseObject } from "../../system/json.ts";
+import { geminiHome } from "./names.ts";
+
+// A project's folder is named by a slug of its base name. Markers say whose each one is; projects.json is a cache of
+// them that Gemini CLI mends itself, so it is only read here.
+
+const MARKED = ["tmp", "history"];
+
+export const projectFolder = (slug: string): string => `${geminiHome()}/tmp/${slug}`;
+export const markerFile = (slug: string, area = "tmp"): string => `${geminiHome()}/${area}/${slug}/.project_root`;
+
+/** Each slug that has a folder, with its directory. */
+export function projects(): [slug: string, directory: string][] {
+  const listed = registry();
+  return namesIn(`${geminiHome()}/tmp`).flatMap((slug): [string, string][] => {
+    const directory = ownerOf(slug, "tmp") ?? listed.find(([, name]) => name === slug)?.[0];
+    return isAbsolutePath(directory) ? [[slug, directory]] : [];
+  });
+}
+
+/** The slug that Gemini CLI uses for a directory, or will once the marker is there. */
+export function slugFor(directory: string): string {
+  const listed = registry();
+  const isFree = (slug: string): boolean => MARKED.every((area) => (ownerOf(slug, area) ?? directory) === directory);
+  const known = listed.find(([path]) => path === directory)?.[1];
+  if (known !== undefined && isFree(known)) return known;
+  for (const area of MARKED) {
+    const marked = namesIn(`${geminiHome()}/${area}`)
+      .sort()
+      .find((slug) => ownerOf(slug, area) === directory);
+    if (marked !== undefined) return marked;
+  }
+  const stem =
+    basename(directory)
+      .toLowerCase()
+      .match(/[a-z0-9]+/g)
+      ?.join("-") ?? "project";
+  for (let count = 0; ; count++) {
+    const slug = count === 0 ? stem : `${stem}-${count}`;
+    if (isFree(slug) && !listed.some(([, name]) => name === slug)) return slug;
+  }
+}
+
+function ownerOf(slug: string, area: string): string | null {
+  return readText(markerFile(slug, area))?.trim() ?? null;
+}
+
+/** Gemini CLI takes a registry that it cannot parse for an empty one. */
+function registry(): [directory: string, slug: string][] {
+  const { projects: entries } = parseObject(readText(`${geminiHome()}/projects.json`, 64 << 20) ?? "") ?? {};
+  return Object.entries(isObject(entries) ? entries : {}).filter(
+    (entry): entry is [string, string] => typeof entry[1] === "string" && /^[a-z0-9-]+$/.test(entry[1]),
+  );
+}
