@@ -1,5 +1,4 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import embedded from "@mongodb-js/zstd-linux-x64-gnu/zstd.linux-x64-gnu.node" with { type: "file" };
 import { stateDirectory } from "../../session/locations.ts";
 import { makePrivateDirectory } from "../../system/atomic.ts";
 
@@ -8,13 +7,24 @@ type Addon = Pick<typeof import("@mongodb-js/zstd"), "compress">;
 let addon: Addon | undefined;
 
 /** One Zstandard frame. */
-export function compress(bytes: Buffer): Promise<Buffer> {
-  addon ??= loadAddon();
+export async function compress(bytes: Buffer): Promise<Buffer> {
+  addon ??= loadAddon((await addonFile()).default);
   return addon.compress(bytes);
 }
 
+/** The build knows its platform, and keeps only that one's file. */
+function addonFile(): Promise<{ default: string }> {
+  return process.platform === "darwin"
+    ? process.arch === "arm64"
+      ? import("@mongodb-js/zstd-darwin-arm64/zstd.darwin-arm64.node", { with: { type: "file" } })
+      : import("@mongodb-js/zstd-darwin-x64/zstd.darwin-x64.node", { with: { type: "file" } })
+    : process.arch === "arm64"
+      ? import("@mongodb-js/zstd-linux-arm64-gnu/zstd.linux-arm64-gnu.node", { with: { type: "file" } })
+      : import("@mongodb-js/zstd-linux-x64-gnu/zstd.linux-x64-gnu.node", { with: { type: "file" } });
+}
+
 /** Bun would unpack it under a predictable name in the temporary directory, where a guarded command can write. */
-function loadAddon(): Addon {
+function loadAddon(embedded: string): Addon {
   makePrivateDirectory(stateDirectory());
   const folder = mkdtempSync(`${stateDirectory()}/addon-`);
   try {
