@@ -13,6 +13,8 @@ export interface Amendment {
   note?: string;
 }
 
+const MARKER_LOST =
+  "Another hook rewrote this command, so it ran in the main agent's directory. Start commands with `cd DIRECTORY &&`.";
 const RESET = "Shell cwd was reset to ";
 
 export async function afterTool(event: HookEvent): Promise<JsonObject | null> {
@@ -31,6 +33,8 @@ export async function afterTool(event: HookEvent): Promise<JsonObject | null> {
   if (event.tool === "Bash" && String(response.stderr).includes(RESET)) {
     const start = sessionPosition(before.record, config).directory;
     amendment = (await import("./amendments.ts")).afterReset(command, start, directory, event.directory);
+  } else if (event.tool === "Bash" && event.agent !== undefined && !marker.relay && directory !== event.directory) {
+    amendment = { note: MARKER_LOST };
   } else if (SEARCH_TOOLS.includes(event.tool) && directory !== event.directory) {
     amendment = (await import("./amendments.ts")).afterSearch(response, event.directory);
   }

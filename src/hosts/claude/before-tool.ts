@@ -4,12 +4,11 @@ import { faultOf, sessionDirectory, sessionPosition } from "../../session/direct
 import { readGuard } from "../../session/guard-record.ts";
 import { DamagedRecord } from "../../session/record.ts";
 import { firstRecord, type Session, sessionOf, useSession } from "../../session/session.ts";
-import { CdshError, errorMessage } from "../../system/errors.ts";
+import { CdshError, errorMessage, isDenied } from "../../system/errors.ts";
 import { realPath } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
 import { absolutePath } from "../../system/paths.ts";
 import { type HookEvent, reply } from "./event.ts";
-import { identityOf } from "./identity.ts";
 import { marked } from "./marker.ts";
 import { caughtUp, openingOf, sessionFor } from "./sessions.ts";
 import { AGENT_TOOLS, FILE_TOOLS, OWN_TOOLS, SEARCH_TOOLS, SHELL_TOOLS } from "./tools.ts";
@@ -41,10 +40,12 @@ async function toolCall(event: HookEvent, config: Config): Promise<ToolCall> {
     const directory = faultOf(record, config) === null ? sessionPosition(record, config).directory : null;
     return { event, session, directory, base: () => sessionDirectory(record, config) };
   } catch (error) {
+    // With read-only state a subagent gets no session of its own, and nothing can move.
+    if (isDenied(error) && event.agent !== undefined) return toolCall({ ...event, agent: undefined }, config);
     if (!(error instanceof DamagedRecord)) throw error;
     // A subagent without a record of its own would be without its parent's guard.
     if (event.agent !== undefined) throw error;
-    const session = sessionOf(firstRecord({ ...openingOf(event), ...identityOf(event.conversation) }));
+    const session = sessionOf(firstRecord(openingOf(event)));
     const base = (): never => {
       throw error;
     };
@@ -56,7 +57,10 @@ async function changesTo(call: ToolCall): Promise<JsonObject | null> {
   const { event, session } = call;
   if (SHELL_TOOLS.includes(event.tool)) return commandChanges(call);
   if (SEARCH_TOOLS.includes(event.tool)) return searchChanges(call);
-  if (OWN_TOOLS.includes(event.tool)) return { session: session.id };
+  if (OWN_TOOLS.includes(event.tool)) {
+    if (event.agent === undefined || event.input.workspace !== true) return { session: session.id };
+    throw new CdshError("a subagent cannot move the conversation.\nLeave `workspace` out, or ask the main agent.");
+  }
   if (AGENT_TOOLS.includes(event.tool)) (await import("./subagents.ts")).noteSpawner(event, session);
   const spec = FILE_TOOLS[event.tool];
   if (spec === undefined) return null;
@@ -107,8 +111,8 @@ function searchChanges({ event, session, directory, base }: ToolCall): JsonObjec
 
 /** Hooks get the variables that choose the shell, project settings included. */
 function isOurShell(): boolean {
-  const { CLAUDE_CODE_SHELL, SHELL } = process.env;
-  return realPath(CLAUDE_CODE_SHELL || SHELL || "") === process.execPath;
+  const { CLAUDE_CODE_SHELL, CLAUDE_CODE_SHELL_PREFIX, SHELL } = process.env;
+  return !CLAUDE_CODE_SHELL_PREFIX && realPath(CLAUDE_CODE_SHELL || SHELL || "") === process.execPath;
 }
 
 function textIn(input: JsonObject, field: string): string {

@@ -50,7 +50,8 @@ export const unwrap: Unwrap = (script) => {
 };
 
 function isSandboxLayer(script: string): boolean {
-  return SANDBOX_LAYER.test(script.slice(-4096)) && script.includes(basename(process.argv0));
+  // A prefix program gets the wrapper in the same way, and never calls back.
+  return !process.env.CLAUDE_CODE_SHELL_PREFIX && SANDBOX_LAYER.test(script.slice(-4096));
 }
 
 /** Under a guard, a script's looks are not enough: another agent could have typed it. */

@@ -2,6 +2,7 @@ import { hostAbove } from "../../relocate/presence.ts";
 import { loadConfig } from "../../session/config.ts";
 import type { Session } from "../../session/session.ts";
 import { endTurn, markOpenIn, startTurn } from "../../session/turn.ts";
+import { isDenied } from "../../system/errors.ts";
 import type { JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
 import { adapterState, keepAdapterState } from "../adapter-state.ts";
@@ -20,23 +21,24 @@ export async function onLifeEvent(event: HookEvent): Promise<JsonObject | null> 
   }
   const config = loadConfig();
   const session = await caughtUp(await sessionFor(event, config), event, config);
-  switch (event.name) {
-    case "Stop":
-      return endTurn(session) ? queuedMessage(session) : null;
-    case "SessionEnd":
-      endTurn(session);
-      markOpenIn(session, null);
-      moveAfterExit(session);
-      endSubagents(session);
-      return null;
-    case "SessionStart":
-      markOpenIn(session, hostPid());
-      break;
-    case "UserPromptSubmit":
-      startTurn(session, hostPid());
+  try {
+    if (event.name === "Stop") return endTurn(session) ? queuedMessage(session) : null;
+    if (event.name === "SessionEnd") close(session);
+    if (event.name === "SessionStart") markOpenIn(session, hostPid());
+    if (event.name === "UserPromptSubmit") startTurn(session, hostPid());
+  } catch (error) {
+    // With read-only state nothing can be relocated either, so the marks are not missed.
+    if (!isDenied(error)) throw error;
   }
-  const notice = noticeAt(event, session, config);
+  const notice = event.name === "Stop" || event.name === "SessionEnd" ? null : noticeAt(event, session, config);
   return notice === null ? null : reply(event, { additionalContext: notice });
+}
+
+function close(session: Session): void {
+  endTurn(session);
+  markOpenIn(session, null);
+  moveAfterExit(session);
+  endSubagents(session);
 }
 
 function hostPid(): number | null {

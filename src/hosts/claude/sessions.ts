@@ -40,14 +40,16 @@ function adoptionAt({ name, tool, agent, directory, raw }: HookEvent, { record }
 }
 
 /** No event reports the native `/cd`, but it files the conversation under the new directory. */
-async function followStore(session: Session, { name, directory, store }: HookEvent): Promise<Session> {
+async function followStore(session: Session, { name, tool, directory, store }: HookEvent): Promise<Session> {
   const known = session.record.adapter.store;
   if (known === store || isAlias(session)) return session;
   const to = store && known && name !== "SessionStart" ? projectAround(directory, store) : null;
   const { relocated } = await import("../../relocate/records.ts");
   return changed(session, (record) => {
-    const move = to && { from: record.workspace, to, renamed: false, host: "claude" };
-    const moved = move ? relocated(record, { ...move, requestId: record.relocation?.requestId ?? null }) : record;
+    // The user's own move settles a waiting request. The agent's step into a worktree does not.
+    const requestId = WORKTREE_TOOLS.includes(tool) ? null : (record.relocation?.requestId ?? null);
+    const move = to && to !== record.workspace && { from: record.workspace, to, renamed: false, host: "claude" };
+    const moved = move ? relocated(record, { ...move, requestId }) : record;
     return { ...moved, adapter: { ...moved.adapter, store } };
   });
 }
