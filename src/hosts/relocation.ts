@@ -2,10 +2,12 @@ import { journalFile, journalFiles, removeJournal, withMoveLock } from "../reloc
 import type { MovePlan } from "../relocate/plan.ts";
 import { agreedRequest, amendRequest, queueForUser, requestChanged } from "../relocate/requests.ts";
 import type { OnProgress } from "../relocate/stage.ts";
+import { findCheckout } from "../session/checkout.ts";
 import { isInsideCommand } from "../session/identity.ts";
 import { listSessions } from "../session/lifecycle.ts";
 import { findSession, openSession } from "../session/session.ts";
-import { readRecord } from "../session/store.ts";
+import { readRecord, updateRecord } from "../session/store.ts";
+import { uniqueName } from "../system/atomic.ts";
 import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
 import { factsOf, realPath } from "../system/files.ts";
 import { printable } from "../system/text.ts";
@@ -92,10 +94,24 @@ export async function revertLiveMove(
   reason: string,
 ): Promise<void> {
   const host = readRecord(id)?.host ?? null;
-  await withMoveLock(() => attempt({ id, host, to: from, requestId: null, renamed: false }, { live: true }));
+  const wayBack = { id, host, to: from, requestId: null, renamed: false };
+  const outcome = await withMoveLock(() => attempt(wayBack, { live: true }));
+  if (outcome.state === "queued") throw new CdshError(`the move could not be undone: ${outcome.reason}`);
+  updateRecord(id, (record) => ({
+    ...record,
+    formerWorkspaces: record.formerWorkspaces.filter((path) => path !== to),
+    // The agent has been told that it works there, and that stays true.
+    override: { directory: to, checkout: findCheckout(to) },
+    previous: from,
+    relocation: { target: to, state: "failed", error: oneLine(reason), requestId: uniqueName(), approvedBy: null },
+  }));
   removeJournal(id);
-  queueForUser(id, to);
-  amendRequest(id, readRecord(id)?.relocation?.requestId ?? "", { state: "failed", error: reason, approvedBy: null });
+}
+
+/** For a plugin whose call of `carryOutQueued` died: settles that move either way. The record then says which. */
+export async function recoverLiveMove(id: string): Promise<void> {
+  const recovery = await withMoveLock(() => recover(journalFile(id), true));
+  if (recovery?.state === "stuck") throw new CdshError(recovery.message);
 }
 
 /** Finishes or undoes every move that was killed. */
@@ -147,11 +163,15 @@ async function carryOut(shown: MovePlan, onProgress?: OnProgress): Promise<Outco
 
 function fail(id: string, requestId: string | null, error: unknown): never {
   const isCancelled = error instanceof CdshError && error.exitCode === EXIT.cancelled;
-  const reason = errorMessage(error).split("\n").map(printable).join(" ");
+  const reason = oneLine(errorMessage(error));
   try {
     if (requestId !== null && !isCancelled) amendRequest(id, requestId, { state: "failed", error: reason });
   } catch {
     // The disk may be full. The first reason is the one to report.
   }
   throw error;
+}
+
+function oneLine(message: string): string {
+  return message.split("\n").map(printable).join(" ");
 }

@@ -1,0 +1,36 @@
+// Makes the Nth write to the file system go wrong. Run as a program, it moves a session and is killed there.
+// Usage: bun faults.js ID TARGET KILL_AT [FAIL_AT]
+import fs from "node:fs";
+import { moveNow, planMove } from "../../src/hosts/relocation.ts";
+
+const NEEDS_SPACE = ["mkdirSync", "writeFileSync", "appendFileSync", "linkSync", "symlinkSync"];
+const WRITES = [...NEEDS_SPACE, "renameSync", "rmSync", "rmdirSync", "fsyncSync", "chmodSync", "utimesSync"];
+
+/** Calls `before({ step, needsSpace, name, args })` ahead of each write that `work` makes. Returns their number. */
+export async function watchingWrites(before, work) {
+  const originals = Object.fromEntries(WRITES.map((name) => [name, fs[name]]));
+  let step = 0;
+  for (const name of WRITES) {
+    fs[name] = (...args) => {
+      const isNoOp = name === "mkdirSync" && fs.existsSync(args[0]);
+      if (!isNoOp) before({ step: ++step, needsSpace: NEEDS_SPACE.includes(name), name, args });
+      return originals[name](...args);
+    };
+  }
+  await work().finally(() => Object.assign(fs, originals));
+  return step;
+}
+
+export function systemFault(code) {
+  return Object.assign(new Error(`${code}: injected`), { code });
+}
+
+if (import.meta.main) {
+  const [id, target, killAt, failAt] = process.argv.slice(2);
+  const plan = await planMove({ id, target, host: "dsh" });
+  const strike = ({ step }) => {
+    if (step === Number(killAt)) process.kill(process.pid, "SIGKILL");
+    if (step === Number(failAt)) throw systemFault("EIO");
+  };
+  await watchingWrites(strike, () => moveNow(plan).catch(() => {}));
+}
