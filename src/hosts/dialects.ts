@@ -16,6 +16,8 @@ export interface WrappedCommand {
   inSubshell?: boolean;
   /** The wrapper defines the user's functions, any of which could change directory. */
   hasFunctions?: boolean;
+  /** The shell is called by its own path, so that its messages do not name the link. */
+  hidesLink?: boolean;
   variables?: Variables;
   /** What the wrapper itself must reach under a guard. Asked for only then. */
   ownFiles?(): { read: string[]; write: string[] };

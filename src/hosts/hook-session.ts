@@ -37,25 +37,26 @@ export function hostRoot(session: Session): string {
 }
 
 /** Opens the session of a host whose root is `opening.workspace`. A conversation resumed elsewhere takes it along. */
-export async function openAtRoot(opening: Required<Opening>): Promise<Session> {
-  const session = openSession(opening);
-  const { root } = adapterState(session);
-  if (root === opening.workspace) {
+export async function openAtRoot(opening: Required<Opening>, known: Session | null = null): Promise<Session> {
+  const session = known ?? openSession(opening);
+  const { root, relayKey } = adapterState(session);
+  if (root === opening.workspace && relayKey !== undefined) {
     useSession(session);
     return session;
   }
+  const hasMoved = isAbsolutePath(root) && root !== opening.workspace;
   try {
-    if (isAbsolutePath(root)) {
+    if (hasMoved) {
       const { relocated } = await import("../relocate/records.ts");
       const move = { from: root, to: opening.workspace, renamed: false, host: opening.host };
       updateRecord(session.id, (record) =>
         relocated(record, { ...move, requestId: record.relocation?.requestId ?? null }),
       );
     }
-    keepAdapterState(session, { root: opening.workspace });
+    keepAdapterState(session, { root: opening.workspace, relayKey: relayKey ?? crypto.randomUUID() });
   } catch (error) {
     // With read-only state tools still run, but not against a workspace that the host has left.
-    if (isAbsolutePath(root)) throw error;
+    if (hasMoved) throw error;
   }
   return openSession(opening);
 }

@@ -7,6 +7,9 @@ import type { SessionRecord } from "./record.ts";
 
 const RELAY_LINE = /cdsh-move ([0-9a-f]{32}) ([\w-]+)\r?\n?/g;
 
+/** In place of a call's id: the shell is still where the call began. */
+export const UNMOVED = "unmoved";
+
 /** The secret that the adapter gave this call, if it wants moves relayed. */
 export function relaySecret(record: SessionRecord): string | undefined {
   const { CDSH_RELAY, CODEX_TOOL_CALL_ID } = process.env;

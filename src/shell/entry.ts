@@ -57,7 +57,13 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
     if (mayNeedRewriting(call)) script = (await import("./prepare-script.ts")).prepareScript(call, start, variables);
     if (script !== given) argv[commandIndex] = Buffer.from(wrapped?.wrap(script) ?? script, "latin1");
   }
-  await launch(start.session, shell.path, [calledAs, ...argv], variables, wrapped?.ownFiles);
+  await launch(
+    start.session,
+    shell.path,
+    [wrapped?.hidesLink ? shell.path : calledAs, ...argv],
+    variables,
+    wrapped?.ownFiles,
+  );
 }
 
 function isMistypedCommand([first]: string[]): boolean {

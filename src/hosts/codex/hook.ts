@@ -57,8 +57,9 @@ async function afterTool(event: JsonObject): Promise<JsonObject | null> {
   const output = String(event.tool_response);
   if (!output.includes("cdsh-move ") && !String(command).includes(REPORT_FLAG))
     return withNotice("PostToolUse", session);
-  const remarks = (await import("./after-tool.ts")).saveRelayedMoves(session, textIn(event, "tool_use_id"), output);
-  return withNotice("PostToolUse", openSession(session), remarks);
+  const { saveRelayedMoves } = await import("../relayed-moves.ts");
+  const remark = saveRelayedMoves(session, textIn(event, "tool_use_id"), output);
+  return withNotice("PostToolUse", openSession(session), [remark]);
 }
 
 async function startOfTurn(event: JsonObject): Promise<JsonObject | null> {

@@ -1,12 +1,11 @@
 import { existingDirectory } from "../../session/directory.ts";
-import { relayMove } from "../../session/relay.ts";
+import { relayMove, UNMOVED } from "../../session/relay.ts";
 import { exitWith } from "../../system/output.ts";
 
 /** Run by Codex's shell after a `cd`, inside the sandbox. It reads and writes no state: the hook saves the move. */
 export function reportDirectory([secret = "", revision, start]: string[]): never {
   try {
     const to = { directory: existingDirectory("."), checkout: null };
-    // The hook knows the call's id; this says only whether the shell is still where it began.
     const call = { id: to.directory === start ? UNMOVED : "", revision: Number(revision) };
     relayMove(secret, { id: "", to, defaultDirectory: null, call, relocate: null });
   } catch (error) {
@@ -14,5 +13,3 @@ export function reportDirectory([secret = "", revision, start]: string[]): never
   }
   process.exit(0);
 }
-
-export const UNMOVED = "unmoved";

@@ -1,6 +1,6 @@
 import { readGuard, writeGuard } from "../../session/guard-record.ts";
 import { checkedId } from "../../session/identity.ts";
-import { findSession, openSession, type Session, useSession } from "../../session/session.ts";
+import { findSession, type Session } from "../../session/session.ts";
 import { updateRecord } from "../../session/store.ts";
 import type { JsonObject } from "../../system/json.ts";
 import { adapterState, keepAdapterState } from "../adapter-state.ts";
@@ -14,36 +14,26 @@ export function threadId(event: JsonObject): string {
 
 /** The session of the thread that an event belongs to. */
 export async function openThread(event: JsonObject): Promise<Session> {
-  const opening = { id: threadId(event), host: "codex", workspace: eventDirectory(event) };
-  const known = findSession(opening.id);
+  const id = threadId(event);
+  const cwd = eventDirectory(event);
+  const known = findSession(id) ?? (await inherit(event, id));
   // A tool's `cwd` may be its workdir, so it is not taken for a new root.
-  if (known && event.tool_name !== undefined && adapterState(known).relayKey !== undefined) {
-    useSession(known);
-    return known;
-  }
-  if (known === null) await inherit(event, opening.id);
-  const forked = known ?? findSession(opening.id);
-  const session = await openAtRoot(forked && event.tool_name ? { ...opening, workspace: hostRoot(forked) } : opening);
-  if (adapterState(session).relayKey !== undefined) return session;
-  try {
-    keepAdapterState(session, { relayKey: crypto.randomUUID() });
-  } catch {
-    // With read-only state commands still run, and a `cd` is told that it cannot be saved.
-  }
-  return openSession(opening);
+  const workspace = known && event.tool_name !== undefined ? hostRoot(known) : cwd;
+  return openAtRoot({ id, host: "codex", workspace }, known);
 }
 
 /** A subagent or a forked conversation starts where its source is, under its guard. */
-async function inherit(event: JsonObject, id: string): Promise<void> {
+async function inherit(event: JsonObject, id: string): Promise<Session | null> {
   const isSubagent = event.agent_id !== undefined;
-  if (!isSubagent && event.source !== "fork") return;
+  if (!isSubagent && event.source !== "fork") return null;
   const { parent_thread_id, forked_from_id } = await threadFacts(event.transcript_path);
   const named = isSubagent ? parent_thread_id : forked_from_id;
   const root = isSubagent ? findSession(conversationId(event)) : null;
   const source = (typeof named === "string" ? findSession(named) : null) ?? root;
   if (source === null) {
     const guard = isSubagent ? readGuard(conversationId(event)) : null;
-    return guard ? writeGuard(id, guard) : undefined;
+    if (guard) writeGuard(id, guard);
+    return null;
   }
   const { forkSession } = await import("../../session/lifecycle.ts");
   const { notice, relayKey } = adapterState(source);
@@ -51,6 +41,7 @@ async function inherit(event: JsonObject, id: string): Promise<void> {
   const seen = isSubagent ? (event.hook_event_name === "SubagentStart" ? "" : "unknown") : notice;
   keepAdapterState(forkSession(source, id), { root: hostRoot(source), relayKey, notice: seen });
   if (root) changeSubagents(root, (ids) => [...ids, id]);
+  return findSession(id);
 }
 
 /** Not when a subagent stops, because it can be given more work until it is closed. */

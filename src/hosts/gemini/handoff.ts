@@ -1,5 +1,5 @@
 import { stateDirectory } from "../../session/locations.ts";
-import { FORMAT_VERSION, readVersioned } from "../../session/record.ts";
+import { FORMAT_VERSION, readVersioned, type SessionRecord } from "../../session/record.ts";
 import { makePrivateDirectory, writeAtomically } from "../../system/atomic.ts";
 import { factsOf, namesIn } from "../../system/files.ts";
 import { nodeFs } from "../../system/node-fs.ts";
@@ -35,13 +35,19 @@ export function leaveHandoff(change: (last: Handoff | null) => Handoff): void {
 }
 
 /** For the shell. A sandbox gives it another parent, and then the launch's newest handoff stands in. */
-export function findHandoff(): Handoff | null {
+export function findHandoff(): (Handoff & { isSandboxed?: true }) | null {
   const own = read(ownFile());
   if (own !== null || launchName() === "") return own;
   const [newest] = files()
     .filter((path) => path.startsWith(launchPrefix()))
     .sort((a, b) => age(a) - age(b));
-  return newest === undefined ? null : read(newest);
+  const found = newest === undefined ? null : read(newest);
+  return found && { ...found, isSandboxed: true };
+}
+
+/** Gemini CLI has no id for a call. With this in its place, a relayed move is good only until the session next moves. */
+export function callName({ revision }: SessionRecord): string {
+  return `revision ${revision}`;
 }
 
 /** Also those that crashed hosts left behind. */

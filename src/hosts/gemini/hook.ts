@@ -10,7 +10,7 @@ import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { keepAdapterState, unseenNotice } from "../adapter-state.ts";
 import { conversationId, eventDirectory, hostRoot, openAtRoot, textIn, toolInput } from "../hook-session.ts";
-import { leaveHandoff, removeHandoff } from "./handoff.ts";
+import { callName, leaveHandoff, removeHandoff } from "./handoff.ts";
 import { CD_PROMPT, FILE_TOOLS } from "./names.ts";
 import { beforeCommand, isShellOurs } from "./shell-tool.ts";
 
@@ -105,6 +105,15 @@ async function afterTool(event: JsonObject): Promise<JsonObject | null> {
   const record = event.tool_name === "invoke_agent" ? countSubagents(session, -1) : session.record;
   // A notice given now would reach the subagent alone.
   if (record.adapter.unnamedSubagents) return null;
+  const { llmContent } = isObject(event.tool_response) ? event.tool_response : {};
+  if (event.tool_name === "run_shell_command" && String(llmContent).includes("cdsh-move ")) {
+    const remark = (await import("../relayed-moves.ts")).saveRelayedMoves(
+      session,
+      callName(record),
+      String(llmContent),
+    );
+    return withNotice("AfterTool", await open(event), [`cdsh: ${remark}`]);
+  }
   const { command } = isObject(event.tool_input) ? event.tool_input : {};
   const missedCd =
     /(^|[;&\n])\s*(cd|pushd|popd)\b[^;&|\n]*[;\s]*$/.test(String(command).slice(-4096)) && !isShellOurs();

@@ -2,10 +2,11 @@ import { basename, dirname } from "node:path";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, sessionPosition } from "../../session/directory.ts";
 import { findIdentity } from "../../session/identity.ts";
-import { DamagedRecord } from "../../session/record.ts";
+import { DamagedRecord, type SessionRecord } from "../../session/record.ts";
+import { callSecret } from "../../session/relay.ts";
 import { findSession } from "../../session/session.ts";
 import type { Unwrap, WrappedCommand } from "../dialects.ts";
-import { findHandoff, type Handoff } from "./handoff.ts";
+import { callName, findHandoff } from "./handoff.ts";
 
 const AGENT_HEAD = /^shopt -u [^\n]*; _bgpids_file=([^\n]*)\n\(\n {2}trap [^\n]* EXIT\n/;
 const AGENT_TAIL = "\n)\n__code=$?\nexit $__code";
@@ -44,21 +45,27 @@ export const unwrap: Unwrap = (script) => {
     command,
     wrap: (prepared) => head + prepared + tail,
     inSubshell: head !== "",
+    // Its sandbox offers the user to make writable each folder that an error message names.
+    hidesLink: true,
     ownFiles: () => ({ read: [], write: jobsFile === null ? [] : [dirname(jobsFile)] }),
   };
   // With no hook the file tools would stay behind, so the shell does too.
-  return handoff ? { ...call, workdir: workdirOf(handoff, command) } : { ...call, follow: "never" };
+  if (handoff === null) return { ...call, follow: "never" };
+  const record = soundRecord(handoff.id);
+  // A command runs where Gemini CLI's policy believed that it would, which the hook has seen to.
+  const here = callerDirectory();
+  const isWayOut = handoff.wayOut === Buffer.from(command, "latin1").toString();
+  const isOwnWorkdir = record !== null && !isWayOut && sessionPosition(record, loadConfig()).directory !== here;
+  const secret = record && handoff.isSandboxed && callSecret(record, callName(record));
+  return { ...call, workdir: isOwnWorkdir ? here : ".", variables: { CDSH_RELAY: secret || null } };
 };
 
-/** A command runs where Gemini CLI's policy believed that it would, which the hook has seen to. */
-function workdirOf({ id, wayOut }: Handoff, command: string): string {
-  if (wayOut === Buffer.from(command, "latin1").toString()) return ".";
-  const here = callerDirectory();
+/** Shell mode reports a damaged one. */
+function soundRecord(id: string): SessionRecord | null {
   try {
-    const record = findSession(id)?.record;
-    return record && sessionPosition(record, loadConfig()).directory === here ? "." : here;
+    return findSession(id)?.record ?? null;
   } catch (error) {
-    if (error instanceof DamagedRecord) return ".";
+    if (error instanceof DamagedRecord) return null;
     throw error;
   }
 }
