@@ -3,8 +3,9 @@ import { isObject, type JsonObject } from "../../system/json.ts";
 
 // Codex rewrites config.toml itself and moves comments about, so our table is known by its name alone.
 
-const OUR_TABLE = /(?:^\r?\n)?^\[mcp_servers\.cdsh\][^\n]*\n(?:(?:command|args|env_vars) = [^\n]*(?:\n|$))*/m;
-const OUR_KEYS = ["command", "args", "env_vars"];
+const OUR_LINES = /^\[mcp_servers\.cdsh\]\r?\n(?:(?:command|args|env_vars) = [^\n]*(?:\n|$))*/m;
+/** With what the user or Codex has added to it, up to a blank line, a comment or another table. */
+const OUR_TABLES = /(?:^\r?\n)?^\[mcp_servers\.cdsh[\].][^\n]*\n(?:[^\r\n#[][^\n]*(?:\n|$))*/gm;
 const ARGS = ["mcp", "--host", "codex"];
 
 /** Codex gives a server only a few variables unless it asks for more. */
@@ -24,19 +25,19 @@ export function withServer(text: string | null, program: string): string {
   if (text !== null && Object.entries(wanted).every(([key, value]) => Bun.deepEquals(server?.[key], value)))
     return text;
   if (server && !isOurs(server)) throw new CdshError("it has another MCP server called cdsh");
-  const rest = withoutServer(text) ?? "";
-  const newline = rest.includes("\r\n") ? "\r\n" : "\n";
+  const before = text ?? "";
+  const newline = before.includes("\r\n") ? "\r\n" : "\n";
   const lines = Object.entries(wanted).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
-  const gap = rest === "" ? "" : rest.endsWith("\n") ? newline : newline + newline;
-  return checked(rest, rest + gap + ["[mcp_servers.cdsh]", ...lines, ""].join(newline));
+  const table = ["[mcp_servers.cdsh]", ...lines, ""].join(newline);
+  const gap = before === "" ? "" : before.endsWith("\n") ? newline : newline + newline;
+  const after = server ? before.replace(OUR_LINES, () => table) : before + gap + table;
+  return checked(before, after, { ...server, ...wanted });
 }
 
 export function withoutServer(text: string | null): string | null {
   const server = serverIn(readConfig(text));
   if (text === null || !server || !isOurs(server)) return text;
-  const result = checked(text, text.replace(OUR_TABLE, ""));
-  if (serverIn(readConfig(result)) || Object.keys(server).some((key) => !OUR_KEYS.includes(key))) throw byHand();
-  return result || null;
+  return checked(text, text.replace(OUR_TABLES, ""), undefined) || null;
 }
 
 function serverIn({ mcp_servers }: JsonObject): JsonObject | undefined {
@@ -47,22 +48,17 @@ function isOurs(server: JsonObject): boolean {
   return Bun.deepEquals(server.args, ARGS);
 }
 
-/** The text is edited by pattern, so the parser confirms that every other setting is as it was. */
-function checked(before: string, after: string): string {
+/** The text is edited by pattern, so the parser confirms that the server is as wanted, and all else as it was. */
+function checked(before: string, after: string, server: JsonObject | undefined): string {
   const others = (text: string): unknown => {
     const { mcp_servers, ...settings } = readConfig(text);
     return [settings, { ...(mcp_servers as JsonObject), cdsh: null }];
   };
   try {
-    if (Bun.deepEquals(others(before), others(after))) return after;
+    if (Bun.deepEquals(others(before), others(after)) && Bun.deepEquals(serverIn(readConfig(after)), server))
+      return after;
   } catch {
     // Reported below.
   }
-  throw byHand();
-}
-
-function byHand(): CdshError {
-  return new CdshError(
-    "its `mcp_servers` are laid out in a way that cdsh cannot change safely, so `mcp_servers.cdsh` needs editing by hand",
-  );
+  throw new CdshError("its `mcp_servers.cdsh` cannot be changed safely in this layout, and needs editing by hand");
 }

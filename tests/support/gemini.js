@@ -1,0 +1,55 @@
+import { join } from "node:path";
+import { Scratch } from "./scratch.js";
+
+export const OPTIONS_OFF = "shopt -u promptvars nullglob extglob nocaseglob dotglob;";
+
+/** A command as Gemini CLI 0.72 hands it to the shell. */
+export function wrapped(command, jobsFile) {
+  return `${OPTIONS_OFF} _bgpids_file=${jobsFile}\n(\n  trap 'jobs -p > "$_bgpids_file"' EXIT\n${command}\n)\n__code=$?\nexit $__code`;
+}
+
+/** Plays Gemini CLI under `cdsh run`: this process is the parent of both the hook and the shell. */
+export class GeminiStandIn extends Scratch {
+  id = "5eed0000-0000-4000-8000-000000000001";
+
+  constructor() {
+    super();
+    this.ok("init", "gemini");
+    const links = join(this.state, "bin");
+    Object.assign(this.env, { CDSH_SESSION: null, CDSH_RUN_SESSION: "run-1", PATH: `${links}:${this.env.PATH}` });
+    this.bash = join(links, "bash");
+    this.jobs = join(this.mkdir("jobs"), "bgpids.tmp");
+  }
+
+  hook(hook_event_name, fields = {}, env = {}) {
+    const event = { session_id: this.id, transcript_path: "", cwd: this.ws, hook_event_name, ...fields };
+    const options = { stdin: JSON.stringify(event), env: { GEMINI_SESSION_ID: this.id, ...env } };
+    const done = this.call([this.bash, "-c", "cdsh hook gemini"], options);
+    return { ...done, reply: done.stdout ? JSON.parse(done.stdout) : null };
+  }
+
+  /** `{ input }` as the tool would get it, or `{ denied }`. */
+  before(tool_name, tool_input, env) {
+    const { reply } = this.hook("BeforeTool", { tool_name, tool_input }, env);
+    return reply?.decision ? { denied: reply.reason } : { input: reply?.hookSpecificOutput.tool_input ?? tool_input };
+  }
+
+  shell(command, dir_path) {
+    const { input, denied } = this.before("run_shell_command", { command, dir_path });
+    if (denied) return { denied };
+    const cwd = input.dir_path?.startsWith("/") ? input.dir_path : join(this.ws, input.dir_path ?? "");
+    const done = this.call([this.bash, "-c", wrapped(input.command, this.jobs)], { cwd });
+    const tool_response = { llmContent: done.stdout + done.stderr };
+    const { reply } = this.hook("AfterTool", { tool_name: "run_shell_command", tool_input: input, tool_response });
+    return { ...done, input, context: reply?.hookSpecificOutput.additionalContext };
+  }
+
+  /** Runs a cdsh command as the user, on this conversation. */
+  user(...args) {
+    return this.ok(...args, "--session", this.id);
+  }
+
+  get directory() {
+    return this.user("pwd");
+  }
+}
