@@ -1,6 +1,7 @@
 import type { Command } from "./command.ts";
 import { cd } from "./commands/cd.ts";
 import { context } from "./commands/context.ts";
+import { doctor } from "./commands/doctor.ts";
 import { hook, mcp } from "./commands/entry-points.ts";
 import { exec } from "./commands/exec.ts";
 import { guard } from "./commands/guard.ts";
@@ -31,6 +32,7 @@ export const COMMANDS: Command[] = [
   relocate,
   guard,
   init,
+  doctor,
   run,
   hook,
   mcp,

@@ -18,6 +18,7 @@ export interface Finding {
 export interface Links {
   cdsh: string;
   bash: string;
+  zsh: string;
 }
 
 /** What `init` and `doctor` need to know about a host. */

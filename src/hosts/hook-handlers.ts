@@ -6,4 +6,6 @@ export const HOOK_HANDLERS: Record<string, () => Promise<{ handleHook: HookHandl
   claude: () => import("./claude/hook.ts"),
   codex: () => import("./codex/hook.ts"),
   gemini: () => import("./gemini/hook.ts"),
+  pi: () => import("./pi/hook.ts"),
+  opencode: () => import("./opencode/hook.ts"),
 };

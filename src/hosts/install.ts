@@ -18,7 +18,7 @@ export interface FileChange {
 const BYTE_ORDER_MARK = "\ufeff";
 
 export function hostLinks(): Links {
-  return { cdsh: `${linksDirectory()}/cdsh`, bash: `${linksDirectory()}/bash` };
+  return { cdsh: `${linksDirectory()}/cdsh`, bash: `${linksDirectory()}/bash`, zsh: `${linksDirectory()}/zsh` };
 }
 
 /** Reads every file before any is written, so that one that cannot be parsed changes nothing. */

@@ -7,6 +7,8 @@ export const STORAGES: Record<string, () => Promise<{ storage: Storage }>> = {
   dsh: () => import("./dsh/storage.ts"),
   codex: () => import("./codex/storage.ts"),
   gemini: () => import("./gemini/storage.ts"),
+  pi: () => import("./pi/storage.ts"),
+  opencode: () => import("./opencode/storage.ts"),
 };
 
 export async function storageOf(host: string | null): Promise<Storage | null> {

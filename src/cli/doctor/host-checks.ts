@@ -1,0 +1,30 @@
+import type { Finding, Host } from "../../hosts/contract.ts";
+import { hostLinks, planWiring, wiringState } from "../../hosts/install.ts";
+import { type CallKind, lastHostCall } from "../../session/host-calls.ts";
+import { realPath } from "../../system/files.ts";
+
+export function checkHost(host: Host): Finding[] {
+  const state = wiringState(host);
+  const fix = `Run \`cdsh init ${host.name}\`.`;
+  if (state === "absent") return [{ ok: true, message: "not found" }];
+  if (state === "unwired") return [{ ok: true, message: "found, but not wired up", fix }];
+  const stale = planWiring(host, "apply").map(
+    ({ path, before }) => `${path} is ${before === null ? "missing" : "out of date"}`,
+  );
+  const links = [hostLinks().cdsh, hostLinks().bash].flatMap((link) => {
+    const target = realPath(link);
+    return target === process.execPath ? [] : [`${link} leads ${target ? `to another cdsh, ${target}` : "nowhere"}`];
+  });
+  const faults = [...stale, ...links.slice(0, 1)].map((message) => ({ ok: false, message, fix }));
+  const calls = `hook last called ${lastCall(host, "hook")}; shell last called ${lastCall(host, "shell")}`;
+  return [
+    ...faults,
+    { ok: true, message: faults.length > 0 ? calls : `wired up; ${calls}` },
+    ...(host.inspect?.(hostLinks()) ?? []),
+  ];
+}
+
+function lastCall({ name }: Host, kind: CallKind): string {
+  const at = lastHostCall(name, kind);
+  return at === null ? "never" : `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+}

@@ -1,0 +1,71 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { BACK_END, backEndFault } from "../../guard/enforce.ts";
+import type { Finding } from "../../hosts/contract.ts";
+import { recoverMoves, settleQueuedMoves } from "../../hosts/relocation.ts";
+import { loadConfig } from "../../session/config.ts";
+import { isInsideCommand } from "../../session/identity.ts";
+import { listSessions } from "../../session/lifecycle.ts";
+import { configFile, stateDirectory } from "../../session/locations.ts";
+import { guardStatusOf } from "../../session/status.ts";
+import { makePrivateDirectory } from "../../system/atomic.ts";
+import { errorMessage } from "../../system/errors.ts";
+import { factsOf } from "../../system/files.ts";
+import { findRealShell } from "../../system/real-shell.ts";
+import { suggestedWord } from "../../system/text.ts";
+
+/** Our errors give the cause on their first line, and the way out after it. */
+export function faultFrom(error: unknown, fallbackFix?: string): Finding {
+  const [message = "", ...fix] = errorMessage(error).split("\n");
+  return { ok: false, message, fix: fix.join(" ") || fallbackFix };
+}
+
+export function checkShell(): Finding[] {
+  return [{ ok: true, message: findRealShell(null).path }];
+}
+
+export function checkConfig(): Finding[] {
+  loadConfig();
+  return [{ ok: true, message: factsOf(configFile()) ? configFile() : "defaults" }];
+}
+
+export function checkState(): Finding[] {
+  const state = stateDirectory();
+  try {
+    makePrivateDirectory(state);
+    accessSync(state, constants.R_OK | constants.W_OK);
+  } catch (error) {
+    return [faultFrom(error, "Make it writable, or set CDSH_HOME to a directory that is.")];
+  }
+  const faults: Finding[] = [];
+  const sessions = listSessions((error) => faults.push(faultFrom(error)));
+  for (const { session } of sessions) {
+    const error = guardStatusOf(session.id)?.error;
+    if (error) faults.push(faultFrom(error));
+  }
+  if (statSync(state).mode & 0o022) {
+    faults.push({
+      ok: false,
+      message: `other users can write to ${state}`,
+      fix: `Run \`chmod 700 ${suggestedWord(state)}\`.`,
+    });
+  }
+  return faults.length > 0 ? faults : [{ ok: true, message: `${state}; sessions: ${sessions.length}` }];
+}
+
+/** Guards are optional, so a missing back end is a fault only while one is set. */
+export function checkGuardBackEnd(): Finding[] {
+  const fault = backEndFault();
+  if (fault === null) return [{ ok: true, message: BACK_END }];
+  const isNeeded = listSessions().some(({ session }) => guardStatusOf(session.id) !== null);
+  return [{ ok: !isNeeded, message: "unavailable, so guarded commands are refused", fix: `${fault}.` }];
+}
+
+export async function checkMoves(): Promise<Finding[]> {
+  if (isInsideCommand()) return [{ ok: true, message: "not looked at from inside an agent's command" }];
+  const recoveries = (await recoverMoves()).map(({ state, message }) =>
+    state === "stuck" ? faultFrom(message) : { ok: true, message },
+  );
+  const queued = (await settleQueuedMoves()).map((message) => ({ ok: true, message }));
+  const findings = [...recoveries, ...queued];
+  return findings.length > 0 ? findings : [{ ok: true, message: "none interrupted or queued" }];
+}

@@ -1,0 +1,47 @@
+// The part of OpenCode's plugin API that the plugin uses, as of OpenCode 1.19.5.
+
+type Arguments = Record<string, unknown>;
+
+export interface Instance {
+  directory: string;
+  client: { session: { get(request: { path: { id: string } }): Promise<{ data?: { parentID?: string } }> } };
+}
+
+export interface Part {
+  id?: string;
+  type: string;
+  text?: string;
+  synthetic?: boolean;
+  sessionID?: string;
+  messageID?: string;
+  state?: { input: Arguments; metadata?: Arguments };
+}
+
+interface ToolCall {
+  tool: string;
+  sessionID: string;
+  callID: string;
+}
+
+export interface Hooks {
+  config(config: {
+    shell?: string;
+    command?: Record<string, { template: string; description: string }>;
+  }): Promise<void>;
+  event(input: { event: { type: string; properties: { sessionID?: string; info?: { id: string } } } }): Promise<void>;
+  dispose(): Promise<void>;
+  tool: Record<
+    string,
+    { description: string; args: object; execute(input: Arguments, context: { sessionID: string }): Promise<string> }
+  >;
+  "tool.definition"(input: { toolID: string }, output: { jsonSchema?: object }): Promise<void>;
+  "tool.execute.before"(call: ToolCall, output: { args: Arguments }): Promise<void>;
+  "tool.execute.after"(call: ToolCall, result?: { output?: string; metadata?: Arguments }): Promise<void>;
+  "experimental.chat.messages.transform"(input: object, output: { messages: { parts: Part[] }[] }): Promise<void>;
+  "shell.env"(call: Partial<ToolCall>, output: { env: Record<string, string> }): Promise<void>;
+  "chat.message"(input: { sessionID: string }, output: { message: { id: string }; parts: Part[] }): Promise<void>;
+  "command.execute.before"(
+    input: { command: string; sessionID: string; arguments: string },
+    output: { parts: Part[] },
+  ): Promise<void>;
+}

@@ -1,0 +1,128 @@
+import { basename } from "node:path";
+import { ask, askAndWait, settings } from "../plugin/client.ts";
+import type { Caller, PluginEvent, PluginReply } from "../plugin/protocol.ts";
+import type { Hooks, Instance } from "./plugin-api.ts";
+
+interface RunningCall {
+  session: string;
+  variables: PluginReply["variables"];
+  isWorkdirOurs: boolean;
+}
+
+export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
+  const startedBy = process.env.CDSH_INSIDE ? undefined : process.env.CDSH_SESSION;
+  const callers = new Map<string, Caller>();
+  const calls = new Map<string, RunningCall>();
+  const compacted = new Set<string>();
+  let ownShell = process.env.SHELL;
+
+  async function askAs(session: string, event: PluginEvent): Promise<PluginReply> {
+    let caller = callers.get(session);
+    if (!caller) {
+      const parent = (await client.session.get({ path: { id: session } })).data?.parentID;
+      caller = {
+        session,
+        workspace: directory,
+        pid: process.pid,
+        parent: parent ?? startedBy,
+        isSubagent: Boolean(parent),
+      };
+      callers.set(session, caller);
+    }
+    return ask(caller, event);
+  }
+
+  function closeAll(): void {
+    for (const caller of callers.values()) askAndWait(caller, { event: "close" });
+    callers.clear();
+    process.off("exit", closeAll);
+  }
+  process.on("exit", closeAll);
+
+  return {
+    dispose: async () => closeAll(),
+
+    async config(config) {
+      ownShell = config.shell ?? ownShell;
+      config.shell = basename(ownShell ?? "") === "zsh" ? settings.links.zsh : settings.links.bash;
+      const cd = { template: "cdsh", description: "Move this conversation to another directory, or show where it is" };
+      config.command = { ...config.command, cd };
+    },
+
+    async event({ event: { type, properties } }) {
+      const caller = callers.get(properties.sessionID ?? properties.info?.id ?? "");
+      if (!caller) return;
+      if (type === "session.compacted") compacted.add(caller.session);
+      if (type !== "session.idle" && type !== "session.deleted") return;
+      for (const [id, call] of calls) if (call.session === caller.session) calls.delete(id);
+      const isOver = caller.isSubagent || type === "session.deleted";
+      askAndWait({ ...caller, isSubagent: isOver }, { event: isOver ? "close" : "turn-end" });
+      if (isOver) callers.delete(caller.session);
+    },
+
+    async "chat.message"({ sessionID }, { message, parts }) {
+      const { notice } = await askAs(sessionID, { event: "turn-start", noticeAgain: compacted.delete(sessionID) });
+      const last = parts.at(-1)?.id;
+      if (notice && last)
+        parts.push({ id: `${last}n`, sessionID, messageID: message.id, type: "text", text: notice, synthetic: true });
+    },
+
+    async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
+      if (tool === "cd") return;
+      const { error, changes = {}, variables } = await askAs(sessionID, { event: "before-tool", tool, input: args });
+      if (error) throw new Error(error);
+      calls.set(callID, { session: sessionID, variables, isWorkdirOurs: "workdir" in changes && !args.workdir });
+      Object.assign(args, changes);
+    },
+
+    async "shell.env"({ sessionID, callID = "" }, { env }) {
+      // A terminal tab has no session, and gets the user's shell whatever it is.
+      if (ownShell && !process.env.CDSH_SHELL && (!sessionID || /^(ba|z)sh$/.test(basename(ownShell))))
+        env.CDSH_SHELL = ownShell;
+      if (!sessionID) return;
+      if (!calls.has(callID)) await askAs(sessionID, { event: "open" });
+      Object.assign(env, { CDSH_SESSION: sessionID, CDSH_WORKDIR: "." }, calls.get(callID)?.variables);
+    },
+
+    async "tool.execute.after"({ sessionID, callID }, result) {
+      if (calls.get(callID)?.isWorkdirOurs && result?.metadata) result.metadata.cdshFilledWorkdir = true;
+      calls.delete(callID);
+      if (typeof result?.output !== "string") return;
+      const { notice } = await askAs(sessionID, { event: "after-tool", noticeAgain: compacted.delete(sessionID) });
+      if (notice) result.output += `\n\n${notice}`;
+    },
+
+    // OpenCode replays changed arguments as the model's own, and a model that copied our workdir would stop following.
+    async "experimental.chat.messages.transform"(_input, { messages }) {
+      for (const { state } of messages.flatMap(({ parts }) => parts)) {
+        if (state?.metadata?.cdshFilledWorkdir) state.input = { ...state.input, workdir: undefined };
+      }
+    },
+
+    async "command.execute.before"({ command, sessionID, arguments: path }, { parts }) {
+      if (command !== "cd") return;
+      const { error, text } = await askAs(sessionID, { event: "user-cd", path });
+      parts.splice(0, parts.length, {
+        type: "text",
+        text: `I ran /cd. Do nothing but repeat its result to me:\n${error ?? text}`,
+      });
+    },
+
+    tool: {
+      cd: {
+        description: settings.cdTool.description,
+        args: settings.cdTool.parameters,
+        async execute(input, { sessionID }) {
+          const { error, text = "" } = await askAs(sessionID, { event: "cd-tool", input });
+          if (error) throw new Error(error);
+          return text;
+        },
+      },
+    },
+
+    // OpenCode makes every argument of a plain schema required.
+    async "tool.definition"({ toolID }, output) {
+      if (toolID === "cd") output.jsonSchema = { type: "object", properties: settings.cdTool.parameters };
+    },
+  };
+}

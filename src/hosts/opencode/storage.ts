@@ -1,0 +1,129 @@
+import { Database } from "bun:sqlite";
+import { basename, dirname, relative } from "node:path";
+import { gitLayoutOf } from "../../guard/git-layout.ts";
+import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
+import type { Storage } from "../../relocate/storage.ts";
+import { findCheckout } from "../../session/checkout.ts";
+import { CdshError, errorMessage } from "../../system/errors.ts";
+import { factsOf, readText } from "../../system/files.ts";
+import { isWithin } from "../../system/paths.ts";
+import { printable } from "../../system/text.ts";
+import { databaseFile } from "./home.ts";
+
+/** The columns of `session` that say where it is. */
+interface Placement {
+  id: string;
+  project_id: string;
+  directory: string;
+  path: string | null;
+}
+
+const NO_PROJECT = "global";
+
+const OPENCODE: HostSignature = {
+  title: "OpenCode",
+  isHost: (argv) => /^\.?opencode(\.exe)?$/.test(basename(programOf(argv))),
+  homeOf: ({ env }) => databaseFile(env),
+};
+
+export const storage: Storage = {
+  title: "OpenCode",
+  stagingRoot: () => dirname(databaseFile()),
+  locate: (id) => withDatabase("read", (database) => placementOf(database, id)?.directory) ?? null,
+  list: (root) =>
+    withDatabase("read", (database) =>
+      database
+        .query<{ id: string; workspace: string }, []>(
+          "SELECT id, directory AS workspace FROM session WHERE parent_id IS NULL",
+        )
+        .all()
+        .filter(({ workspace }) => isWithin(workspace, root)),
+    ) ?? [],
+  // One process can serve every project, and lists the sessions of its own from the database.
+  inUse: () => runningOn(databaseFile(), OPENCODE),
+  describe: ({ id, to }) =>
+    withDatabase("read", (database) => {
+      destination(database, to);
+      return { transfers: [], followers: descendantsOf(database, id) };
+    }) ?? { transfers: [] },
+  commit({ id, followers, to }) {
+    const before = withDatabase("write", (database) => {
+      const rows = [id, ...followers].map((each) => placementOf(database, each)).filter((row) => row !== null);
+      const place = destination(database, to);
+      if (place.project_id === NO_PROJECT) addGlobalProject(database);
+      store(
+        database,
+        rows.map((row) => ({ ...row, ...place })),
+      );
+      return rows;
+    });
+    return () => withDatabase("write", (database) => store(database, before ?? []));
+  },
+};
+
+/** In one transaction. Undefined when there is no database. */
+function withDatabase<Result>(access: "read" | "write", work: (database: Database) => Result): Result | undefined {
+  const file = databaseFile();
+  if (factsOf(file) === null) return undefined;
+  try {
+    using database = new Database(file, access === "read" ? { readonly: true } : { readwrite: true });
+    database.run("PRAGMA busy_timeout = 3000");
+    database.run("PRAGMA foreign_keys = ON");
+    const transaction = database.transaction(() => work(database));
+    return access === "read" ? transaction() : transaction.immediate();
+  } catch (error) {
+    if (error instanceof CdshError) throw error;
+    throw new CdshError(
+      `cannot ${access} ${printable(file)}: ${errorMessage(error)}.\nIt may be damaged, or from an OpenCode that this cdsh does not know.`,
+    );
+  }
+}
+
+function placementOf(database: Database, id: string): Placement | null {
+  return database
+    .query<Placement, [string]>("SELECT id, project_id, directory, path FROM session WHERE id = ?")
+    .get(id);
+}
+
+function descendantsOf(database: Database, id: string): string[] {
+  const query = `WITH RECURSIVE family(id) AS (SELECT id FROM session WHERE parent_id = ?
+    UNION SELECT session.id FROM session JOIN family ON session.parent_id = family.id) SELECT id FROM family`;
+  return database
+    .query<{ id: string }, [string]>(query)
+    .all(id)
+    .map((row) => row.id);
+}
+
+function store(database: Database, rows: Placement[]): void {
+  for (const { id, project_id, directory, path } of rows) {
+    database.run("UPDATE session SET project_id = ?, directory = ?, path = ? WHERE id = ?", [
+      project_id,
+      directory,
+      path,
+      id,
+    ]);
+  }
+}
+
+/**
+ * OpenCode notes a repository's project id in its git directory. When it first opens one, it adopts the sessions
+ * without a project that lie at the checkout's top, so the id need not be worked out here.
+ */
+function destination(database: Database, directory: string): Omit<Placement, "id"> {
+  const root = findCheckout(directory)?.root;
+  if (root === undefined) return { project_id: NO_PROJECT, directory, path: directory.slice(1) };
+  const layout = gitLayoutOf(root);
+  const noted = layout && readText(`${layout.common}/opencode`)?.trim();
+  const isKnown = noted && database.query("SELECT 1 FROM project WHERE id = ?").get(noted) !== null;
+  if (isKnown || directory === root)
+    return { project_id: isKnown ? noted : NO_PROJECT, directory, path: relative(root, directory) };
+  throw new CdshError(
+    `OpenCode has never opened the repository ${printable(root)}.\nStart it there once, or move to that top folder.`,
+  );
+}
+
+function addGlobalProject(database: Database): void {
+  const insert =
+    "INSERT INTO project (id, worktree, sandboxes, time_created, time_updated) VALUES (?1, '/', '[]', ?2, ?2) ON CONFLICT (id) DO NOTHING";
+  database.run(insert, [NO_PROJECT, Date.now()]);
+}

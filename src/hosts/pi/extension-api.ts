@@ -1,0 +1,54 @@
+// The part of pi's extension API that the extension uses, as of pi 1.10.0.
+
+export interface Context {
+  cwd: string;
+  hasUI: boolean;
+  ui: { notify(message: string, level: "info" | "error"): void };
+  sessionManager: { getSessionId(): string; getSessionFile(): string | undefined };
+}
+
+export interface CommandContext extends Context {
+  waitForIdle(): Promise<void>;
+  switchSession?(
+    file: string,
+    options: { withSession(context: Context): Promise<void> },
+  ): Promise<{ cancelled: boolean }>;
+}
+
+export interface TextContent {
+  type: "text";
+  text: string;
+}
+
+interface Events {
+  session_start: { reason?: string };
+  session_compact: object;
+  session_shutdown: { reason?: string };
+  before_agent_start: object;
+  agent_settled: object;
+  tool_call: { toolName: string; input: Record<string, unknown> };
+  tool_result: { content: TextContent[]; structuredContent?: unknown };
+}
+
+export interface Pi {
+  on<Name extends keyof Events>(name: Name, handler: (event: Events[Name], context: Context) => unknown): void;
+  registerTool(tool: {
+    name: string;
+    label: string;
+    description: string;
+    parameters: object;
+    executionMode: "sequential";
+    execute(
+      id: string,
+      input: Record<string, unknown>,
+      signal: unknown,
+      onUpdate: unknown,
+      context: Context,
+    ): Promise<{ content: TextContent[]; details: object }>;
+  }): void;
+  registerCommand(
+    name: string,
+    command: { description: string; handler(text: string, context: CommandContext): Promise<void> },
+  ): void;
+  sendUserMessage(text: string, options: { expandPromptTemplates: true }): void;
+}

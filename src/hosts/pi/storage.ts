@@ -1,0 +1,109 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
+import type { Storage } from "../../relocate/storage.ts";
+import { CdshError } from "../../system/errors.ts";
+import { namesIn, readText, realPath } from "../../system/files.ts";
+import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
+import { isWithin } from "../../system/paths.ts";
+import { printable } from "../../system/text.ts";
+import { readSettings } from "../json-settings.ts";
+import { expanded, piHome } from "./home.ts";
+
+const HEADER_LIMIT = 1 << 20;
+const NEWEST_FORMAT = 3;
+
+interface StoredSession {
+  file: string;
+  header: JsonObject & { id: string; cwd: string };
+  /** In bytes, without the newline. */
+  headerLength: number;
+}
+
+const PI: HostSignature = {
+  title: "pi",
+  // pi sets its process title, which replaces the command line.
+  isHost: (argv) => /^pi(-rpc)?$/.test(basename(programOf(argv)).trim()),
+  homeOf: ({ env, directory }) => piHome(env, directory ?? "/"),
+};
+
+export const storage: Storage = {
+  title: "pi",
+  stagingRoot: () => customFolder() ?? piHome(),
+  locate: (id) => findStored(id)?.header.cwd ?? null,
+  list: (root) =>
+    sessionFiles()
+      .map(readStored)
+      .flatMap((stored) =>
+        stored && isWithin(stored.header.cwd, root) ? [{ id: stored.header.id, workspace: stored.header.cwd }] : [],
+      ),
+  // A pi with the extension says which conversation it has open. One without may have any of its own directory's.
+  inUse: ({ from, to }) => runningOn(piHome(), PI, ({ directory }) => [null, realPath(from) ?? to].includes(directory)),
+  describe({ id, to }) {
+    const stored = findStored(id);
+    if (stored === null) throw new CdshError(`pi has no stored conversation ${printable(id)}.`);
+    const { file, header, headerLength } = stored;
+    if (Number(header.version ?? 1) > NEWEST_FORMAT) {
+      throw new CdshError(
+        `${printable(file)} has format ${header.version}, which this cdsh does not know.\nUpgrade cdsh.`,
+      );
+    }
+    const folder = customFolder() ?? `${piHome()}/sessions/${projectKey(to)}`;
+    const head = Buffer.from(JSON.stringify({ ...header, cwd: to }));
+    return {
+      transfers: [
+        { from: file, to: `${folder}/${basename(file)}`, rewrites: { [file]: { skip: headerLength, head } } },
+      ],
+    };
+  },
+};
+
+export function projectKey(directory: string): string {
+  return `--${directory.slice(1).replace(/[/\\:]/g, "-")}--`;
+}
+
+/** With a session folder of the user's choosing, all projects share it and only the header tells them apart. */
+function customFolder(): string | null {
+  const settings = readSettings(readText(`${piHome()}/settings.json`)?.replace(/^\ufeff/, "") ?? null);
+  const named = process.env.PI_CODING_AGENT_SESSION_DIR || settings.sessionDir;
+  if (typeof named !== "string") return null;
+  if (/^[/~]/.test(named)) return expanded(named, process.env, "/");
+  throw new CdshError(
+    `pi keeps conversations in ${printable(named)} inside each project, which cdsh cannot move.\nUse an absolute sessionDir.`,
+  );
+}
+
+function sessionFiles(): string[] {
+  const root = `${piHome()}/sessions`;
+  const custom = customFolder();
+  const folders = custom ? [custom] : namesIn(root).map((name) => `${root}/${name}`);
+  return folders.flatMap((folder) =>
+    namesIn(folder).flatMap((name) => (name.endsWith(".jsonl") ? [`${folder}/${name}`] : [])),
+  );
+}
+
+function findStored(id: string): StoredSession | null {
+  const files = sessionFiles().filter((file) => file.endsWith(`_${id}.jsonl`));
+  const [file, twin] = files;
+  if (file === undefined) return null;
+  if (twin)
+    throw new CdshError(
+      `pi has that conversation twice, in ${printable(dirname(file))} and ${printable(dirname(twin))}.\nRemove one.`,
+    );
+  const stored = readStored(file);
+  if (stored?.header.id === id) return stored;
+  throw new CdshError(
+    `${printable(file)} does not start with that conversation's header, within ${HEADER_LIMIT} bytes.`,
+  );
+}
+
+const start = Buffer.allocUnsafe(HEADER_LIMIT);
+
+function readStored(file: string): StoredSession | null {
+  const descriptor = openSync(file, "r");
+  const headerLength = start.subarray(0, readSync(descriptor, start)).indexOf("\n");
+  closeSync(descriptor);
+  const header = headerLength < 0 ? null : parseObject(start.toString("utf8", 0, headerLength));
+  const isHeader = header?.type === "session" && typeof header.id === "string" && isAbsolutePath(header.cwd);
+  return isHeader ? { file, header: header as StoredSession["header"], headerLength } : null;
+}

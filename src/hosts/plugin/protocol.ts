@@ -1,0 +1,46 @@
+// What a plugin and `cdsh hook HOST` say to each other. An installed plugin outlives the binary that wrote it, so
+// events and fields are only ever added.
+
+/** Written into the plugin's file by `init`, as the constant `CDSH`. */
+export interface PluginSettings {
+  host: string;
+  links: { cdsh: string; bash: string; zsh: string };
+  cdTool: { description: string; parameters: Record<string, { type: string; description: string }> };
+}
+
+/** Sent with every event. */
+export interface Caller {
+  session: string;
+  workspace: string;
+  /** The host's process. */
+  pid: number;
+  /** The session to start from, if this one is new. */
+  parent?: string;
+  /** The record ends with the conversation. */
+  isSubagent?: boolean;
+}
+
+export type PluginEvent =
+  | { event: "open" | "turn-end" | "move-live" | "close" }
+  /** `noticeAgain`: the conversation was compacted, and may have lost the notice. */
+  | { event: "turn-start" | "after-tool"; noticeAgain?: boolean }
+  | { event: "before-tool"; tool: string; input: Record<string, unknown> }
+  | { event: "cd-tool"; input: Record<string, unknown> }
+  | { event: "user-cd"; path: string }
+  | { event: "revert-move"; from: string; to: string; reason: string };
+
+export interface PluginReply {
+  /** The event failed, or the tool call is refused. */
+  error?: string;
+  /** The arguments that changed. */
+  changes?: Record<string, unknown>;
+  /** For the shell's environment. */
+  variables?: Record<string, string>;
+  notice?: string;
+  /** For the model or the user to read. */
+  text?: string;
+  /** A relocation waits for the host to be idle. */
+  isQueued?: boolean;
+  /** `file` is the stored conversation's new place. */
+  moved?: { from: string; to: string; file: string | null };
+}
