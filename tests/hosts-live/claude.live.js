@@ -215,6 +215,15 @@ describe("permissions", () => {
     expect(rig.foldersWith("a")).toEqual([]);
     expect(rig.results()).toEqual(Array(4).fill(expect.not.stringContaining("cdsh: cannot")));
   });
+
+  test("`cd -` does not reach outside the project unasked", async () => {
+    const rig = new ClaudeRig();
+    const there = outside(`cdsh cd ${rig.other} --session ${rig.id}; cdsh cd - --session ${rig.id}`);
+    await rig.turn([there, bash("cd - && cat f.txt"), bash("cd sub"), bash("cd - && cat f.txt")], { args: [] });
+    expect(rig.results()[0]).toContain(rig.other);
+    expect(rig.requests().at(-1)).not.toContain("old in other.");
+    expect(rig.results()[2]).toContain("old in ws.");
+  });
 });
 
 describe("confinement", () => {

@@ -74,17 +74,20 @@ async function changesTo(call: ToolCall): Promise<JsonObject | null> {
 
 async function commandChanges(call: ToolCall): Promise<JsonObject | null> {
   const { event, session, directory } = call;
-  const command = textIn(event.input, "command");
-  if (command === "") return null;
+  const typed = textIn(event.input, "command");
+  if (typed === "") return null;
   if (readGuard(session.id) !== null && !isOurShell()) {
     throw new CdshError(
       "this session has a guard, which cannot be enforced because cdsh is not Claude Code's shell.\n" +
         "Ask the user to run `cdsh doctor`.",
     );
   }
+  const command = /\bcd\s+['"]?-/.test(typed)
+    ? (await import("./steer.ts")).withPreviousShown(typed, session.record)
+    : typed;
   const isInStep = directory === event.directory;
   // A command that calls cdsh may need the relay, and one that holds a marker must not be believed.
-  if (isInStep && event.agent === undefined && !/\bcdsh['":]?\s/.test(command)) return null;
+  if (isInStep && event.agent === undefined && command === typed && !/\bcdsh['":]?\s/.test(command)) return null;
   const { text, showsCd } = isInStep
     ? { text: command, showsCd: false }
     : (await import("./steer.ts")).steered(call, command, isOurShell());

@@ -1,7 +1,15 @@
 import { resolve } from "node:path";
-import { changesDirectory, isLone, leadsWithAnd, literalTarget } from "../../system/bash/directory-commands.ts";
-import { parseCommands } from "../../system/bash/parser.ts";
+import type { SessionRecord } from "../../session/record.ts";
+import {
+  changesDirectory,
+  goesBack,
+  isLone,
+  leadsWithAnd,
+  literalTarget,
+} from "../../system/bash/directory-commands.ts";
+import { parseCommands, type SimpleCommand } from "../../system/bash/parser.ts";
 import { isDirectory } from "../../system/files.ts";
+import { isWithin } from "../../system/paths.ts";
 import { suggestedWord } from "../../system/text.ts";
 import type { ToolCall } from "./before-tool.ts";
 import { isJudgedAlike } from "./judgement.ts";
@@ -24,15 +32,31 @@ export function steered(call: ToolCall, command: string, isOurShell: boolean): {
   if (directory === null && isOurShell) return asItIs;
 
   const base = call.base();
-  const [, operand, extra] = cd?.words ?? [];
   // An opening `cd` is spelled out instead, since the host asks about any command with two.
-  if (cd && operand && !extra && script.startsWith("cd", cd.start) && target && isDirectory(resolve(base, target))) {
-    const decoded = (part: string): string => Buffer.from(part, "latin1").toString();
-    const start = script.indexOf(operand.raw, cd.start + "cd".length);
-    const [before, after] = [script.slice(0, start), script.slice(start + operand.raw.length)].map(decoded);
-    return { text: `${before}${suggestedWord(resolve(base, target))}${after}`, showsCd: false };
-  }
+  const spelled = cd && target && isDirectory(resolve(base, target)) && withTarget(script, cd, resolve(base, target));
+  if (spelled) return { text: spelled, showsCd: false };
   const places = { project: session.record.workspace, host: event.directory, session: base };
   if (isOurShell && (isAlone || isJudgedAlike(command, places))) return asItIs;
   return { text: `cd ${suggestedWord(base)} &&\n${command}`, showsCd: true };
+}
+
+/** The host lets `cd - && cat file` through, as it knows of no previous directory outside the project. */
+export function withPreviousShown(command: string, { workspace, previous }: SessionRecord): string {
+  if (previous === null || isWithin(previous, workspace)) return command;
+  const script = Buffer.from(command).toString("latin1");
+  // After the first `cd`, `-` is a place that the command itself names.
+  const cd = parseCommands(script)?.find(changesDirectory);
+  return (cd && goesBack(cd) && !isLone(script, cd) && withTarget(script, cd, previous)) || command;
+}
+
+/** The command with another operand for one plain `cd` in its script; null for any other form. */
+function withTarget(
+  script: string,
+  { words: [, operand, extra], start }: SimpleCommand,
+  target: string,
+): string | null {
+  if (!operand || extra || !script.startsWith("cd", start)) return null;
+  const at = script.indexOf(operand.raw, start + "cd".length);
+  const decoded = (part: string): string => Buffer.from(part, "latin1").toString();
+  return decoded(script.slice(0, at)) + suggestedWord(target) + decoded(script.slice(at + operand.raw.length));
 }

@@ -14,6 +14,7 @@ import { linesWith, readRange } from "./transcript.ts";
 // the host's own /cd does: it files both under the new key and appends one line. No earlier line changes.
 
 const TITLE = "Claude Code";
+const FIRST_PID_NAMESPACE = "pid:[4026531836]";
 const EXTENSION = ".jsonl";
 
 export const storage: Storage = {
@@ -109,8 +110,14 @@ function inUse({ id, from }: Route): string | null {
   );
 }
 
+/** Whether it was written in a process namespace that may still exist, where its pid means nothing here. */
 function isElsewhere({ pidDomain }: JsonObject): boolean {
-  return isLinux && typeof pidDomain === "string" && !pidDomain.endsWith(linkTarget("/proc/self/ns/pid") ?? "");
+  const own = linkTarget("/proc/self/ns/pid");
+  if (own === null || typeof pidDomain !== "string" || pidDomain.endsWith(own)) return false;
+  const machine = readText("/etc/machine-id")?.trim();
+  const seesEverything = own === FIRST_PID_NAMESPACE && machine && pidDomain.includes(`:${machine}:`);
+  const isInDomain = (pid: string): boolean => pidDomain.endsWith(linkTarget(`/proc/${pid}/ns/pid`) ?? "\0");
+  return !seesEverything || namesIn("/proc").some(isInDomain);
 }
 
 function isRunning({ pid, procStart }: JsonObject): boolean {

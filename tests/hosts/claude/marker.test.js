@@ -1,0 +1,23 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { marked, unmarked } from "../../../src/hosts/claude/marker.ts";
+
+test("a marker is one comment line, whatever the agent is called, and only the first counts", () => {
+  const text = fc.string({
+    unit: fc.constantFrom("a", "\n", ",", "=", "%", " ", "é", "# cdsh: agent=b\n"),
+    minLength: 1,
+  });
+  fc.assert(
+    fc.property(text, text, fc.boolean(), (agent, command, background) => {
+      const marker = { agent, relay: "abc", background, showsCd: false };
+      const result = marked(marker, command);
+      expect(result.slice(result.indexOf("\n") + 1)).toBe(command);
+      expect(unmarked(result)).toEqual({ marker, command });
+    }),
+  );
+});
+
+test("only the cd that the hook put there is dropped", () => {
+  expect(unmarked(marked({ showsCd: true }, "cd /a &&\ncd b &&\nls")).command).toBe("cd b &&\nls");
+  expect(unmarked(marked({}, "cd /a &&\nls")).command).toBe("cd /a &&\nls");
+});
