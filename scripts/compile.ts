@@ -24,6 +24,8 @@ const FLAGS = [
   '--define=process.env.NODE_ENV="production"',
   // With DEV=true in the user's environment, Ink would connect to React's developer tools.
   '--define=process.env.DEV="false"',
+  // yargs reads this as it loads, and opening that stream makes a pipe non-blocking for everyone who shares it.
+  "--define=process.stdout.columns=undefined",
 ];
 
 /** Compiles to a scratch name first, so that a running copy is never half replaced. */

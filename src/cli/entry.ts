@@ -1,8 +1,8 @@
 import { version } from "../../package.json";
-import { callerDirectory } from "../session/directory.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { exitWith, print } from "../system/output.ts";
 import { COMMANDS } from "./commands.ts";
+import { loadYargs, shielded } from "./yargs.ts";
 
 const USAGE = `A shell for coding agents that remembers where each session is.
 
@@ -10,19 +10,9 @@ const USAGE = `A shell for coding agents that remembers where each session is.
   cdsh COMMAND       One of the commands below`;
 
 export async function runCli(args: string[]): Promise<never> {
-  // yargs asks for the process directory as it loads, and that may have been deleted.
-  process.cwd = callerDirectory;
-  const { default: yargs } = await import("yargs");
-  const parser = yargs()
+  const parser = (await loadYargs())
     .scriptName("cdsh")
     .usage(USAGE)
-    .parserConfiguration({
-      "parse-numbers": false,
-      "parse-positional-numbers": false,
-      "greedy-arrays": false,
-      "dot-notation": false,
-      "populate--": true,
-    })
     .option("session", {
       type: "string",
       requiresArg: true,
@@ -43,10 +33,12 @@ export async function runCli(args: string[]): Promise<never> {
     .alias("help", "h")
     .wrap(100)
     .fail((message, error) => {
-      throw error && error.name !== "YError" ? error : new CdshError(`${message}\nSee \`cdsh --help\`.`, EXIT.usage);
+      throw error && error.name !== "YError"
+        ? error
+        : new CdshError(`${message.replaceAll("\0", "")}\nSee \`cdsh --help\`.`, EXIT.usage);
     });
   try {
-    await parser.parseAsync(args, {}, (_error: unknown, _options: unknown, output: string) => {
+    await parser.parseAsync(shielded(args), {}, (_error: unknown, _options: unknown, output: string) => {
       if (output) print(output);
     });
   } catch (error) {

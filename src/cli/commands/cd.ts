@@ -14,8 +14,6 @@ export const cd: Command = defineCommand({
   builder: (parser) =>
     parser
       .positional("dir", { type: "string", describe: "Absolute, relative, ~, or - for the previous one" })
-      // Without this, yargs drops a lone "-".
-      .nargs("dir", 1)
       .option("from-workspace", { type: "boolean", describe: "Resolve a relative directory against the workspace" })
       .option("workspace", { type: "boolean", describe: "Also ask for it to become the workspace" })
       .option("confirmed", { type: "boolean", implies: "workspace", describe: "The user has agreed to that" })

@@ -44,7 +44,7 @@ export const exec: Command = defineCommand({
       ...(options.session === undefined ? [] : [`--session=${id}`]),
       ...(options.workdir === undefined ? [] : [`--workdir=${options.workdir}`]),
       ...(options.env ?? []).map((setting) => `--env=${setting}`),
-      options.shell ? "-c" : "--cdsh-exec",
+      ...(options.shell ? ["-c", "--"] : ["--cdsh-exec"]),
     ];
     if (timeoutMs === undefined && !options.json)
       replaceProcess(process.execPath, [...shellMode, ...rawArguments(words.length)]);

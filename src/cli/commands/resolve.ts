@@ -7,6 +7,7 @@ import { print } from "../../system/output.ts";
 import { absolutePath } from "../../system/paths.ts";
 import { readJsonInput } from "../../system/stdin.ts";
 import { type Command, currentSession, defineCommand, printPath, trailingWords } from "../command.ts";
+import { PARSING } from "../yargs.ts";
 
 export const resolve: Command = defineCommand({
   command: "resolve [paths..]",
@@ -14,7 +15,7 @@ export const resolve: Command = defineCommand({
   builder: (parser) =>
     parser
       // yargs reads a list of positionals as one greedy option.
-      .parserConfiguration({ "parse-numbers": false, "parse-positional-numbers": false, "populate--": true })
+      .parserConfiguration({ ...PARSING, "greedy-arrays": true })
       .positional("paths", { type: "string", array: true, describe: "They need not exist" })
       .option("tool", {
         type: "string",

@@ -1,0 +1,38 @@
+import type { Argv } from "yargs";
+import { callerDirectory } from "../session/directory.ts";
+
+// Where yargs, as it comes, is not fit to stand in front of other programs.
+
+/** No real argument holds a NUL. */
+const SHIELD = "\0";
+
+export const PARSING = {
+  "parse-numbers": false,
+  "parse-positional-numbers": false,
+  "greedy-arrays": false,
+  "dot-notation": false,
+  "populate--": true,
+} as const;
+
+export async function loadYargs(): Promise<Argv> {
+  // It asks for the process directory, which may have been deleted.
+  process.cwd = callerDirectory;
+  const { default: yargs } = await import("yargs");
+  return yargs().parserConfiguration(PARSING).middleware(unshield, true);
+}
+
+/** yargs gives these words a meaning, or strips their quotes, although each can be a directory's name or an id. */
+export function shielded(args: string[]): string[] {
+  return args.map((word, index) =>
+    index > 0 && /^(-|help|true|false|["'].*)$/s.test(word)
+      ? SHIELD + word
+      : word.replace(/^(--[\w-]+=)(?=["'])/, `$1${SHIELD}`),
+  );
+}
+
+function unshield(options: Record<string, unknown>): void {
+  const plain = (value: unknown): unknown => (typeof value === "string" ? value.replace(SHIELD, "") : value);
+  for (const [name, value] of Object.entries(options)) {
+    if (name !== "_") options[name] = Array.isArray(value) ? value.map(plain) : plain(value);
+  }
+}
