@@ -1,0 +1,69 @@
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+
+const SOURCE = resolve(import.meta.dir, "../src");
+const RANKS = {
+  "main.ts": 0,
+  shell: 1,
+  cli: 1,
+  mcp: 1,
+  tui: 2,
+  hosts: 3,
+  relocate: 4,
+  guard: 4,
+  session: 5,
+  system: 6,
+};
+const files = [...new Bun.Glob("**/*.{ts,tsx}").scanSync(SOURCE)];
+const layerOf = (file) => file.split("/")[0];
+
+/** Type imports count for direction, but load nothing. */
+function importsOf(file) {
+  const found = readFileSync(join(SOURCE, file), "utf8").matchAll(
+    /^(?:import|export) (type )?[^;]*?"([^"\n]+)"(?: with .*)?;$|import\("([^"]+)"\)/gm,
+  );
+  return [...found]
+    .filter(([text]) => !text.startsWith("export") || /from "[^"]+";$/.test(text))
+    .map(([, isType, fixed, dynamic]) => {
+      const name = fixed ?? dynamic;
+      return {
+        name: name.startsWith(".") ? relative(SOURCE, resolve(SOURCE, dirname(file), name)) : name,
+        isStatic: Boolean(fixed) && !isType,
+      };
+    });
+}
+
+function loadedBy(...entries) {
+  const loaded = new Set(entries);
+  for (const file of loaded) {
+    if (files.includes(file)) for (const { name, isStatic } of importsOf(file)) if (isStatic) loaded.add(name);
+  }
+  return [...loaded];
+}
+
+test("every file is in a known layer", () => {
+  expect(files.filter((file) => !(layerOf(file) in RANKS))).toEqual([]);
+});
+
+test("imports run one way, and only cli loads tui", () => {
+  const edges = files.flatMap((file) =>
+    importsOf(file)
+      .filter(({ name }) => files.includes(name))
+      .map(({ name }) => [file, name]),
+  );
+  const isAllowed = ([from, to]) => from === to || (to === "tui" ? from === "cli" : RANKS[from] < RANKS[to]);
+  expect(edges.length).toBeGreaterThan(100);
+  expect(edges.filter((edge) => !isAllowed(edge.map(layerOf)))).toEqual([]);
+});
+
+test("shell mode and hooks load no package, and no built-in module that costs time", () => {
+  const entries = files.filter((file) =>
+    /^(main\.ts|shell\/|guard\/enforce|hosts\/\w+\/(hook|dialect)\.ts)/.test(file),
+  );
+  expect(
+    loadedBy(...entries)
+      .filter((name) => !files.includes(name))
+      .sort(),
+  ).toEqual(["bun:ffi", "node:path"]);
+});
