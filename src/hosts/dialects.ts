@@ -34,6 +34,7 @@ export interface Dialect {
 
 // biome-ignore format: one a line
 export const DIALECTS: Dialect[] = [
+  { matches: () => "DSH_CDSH_CALL" in process.env, load: () => import("./dsh/dialect.ts") },
   { matches: (script) => /pwd -P >\| |SNAPSHOT_FILE=| && env$/.test(script), load: () => import("./claude/dialect.ts") },
   // Only Gemini CLI's hook commands get that variable.
   { matches: (script) => script.startsWith("shopt -u promptvars ") || "GEMINI_SESSION_ID" in process.env, load: () => import("./gemini/wrapper.ts") },

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { DSH_ARGUMENTS, DSH_VERSION } from "./dsh-install.js";
 
 const lab = process.env.CDSH_LAB ?? join(homedir(), ".cache/cdsh-lab");
 
@@ -26,6 +27,10 @@ for (const [folder, [name, version]] of Object.entries(PACKAGES)) {
   if (installedVersion(folder, name) !== version) {
     run("npm", "install", "--silent", "--ignore-scripts", "--prefix", join(lab, folder), `${name}@${version}`);
   }
+}
+
+if (installedVersion("dsh", "@deepseek-ai/dsh") !== DSH_VERSION) {
+  run("npm", "install", "--silent", "--ignore-scripts", "--prefix", join(lab, "dsh"), ...DSH_ARGUMENTS);
 }
 
 function installedVersion(folder, name) {

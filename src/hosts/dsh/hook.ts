@@ -1,0 +1,83 @@
+import { loadConfig } from "../../session/config.ts";
+import { sessionFile } from "../../session/locations.ts";
+import { noticeFor } from "../../session/notice.ts";
+import { DamagedRecord } from "../../session/record.ts";
+import { findSession, firstRecord, type Session, sessionOf } from "../../session/session.ts";
+import { statusOf } from "../../session/status.ts";
+import { errorMessage } from "../../system/errors.ts";
+import { isObject } from "../../system/json.ts";
+import type { HookHandler } from "../contract.ts";
+import { pluginHandler } from "../plugin/handler.ts";
+import { openCaller } from "../plugin/open.ts";
+import type { Caller } from "../plugin/protocol.ts";
+import { afterCommand, afterSearch } from "./after-tool.ts";
+import { beforeTool, damagedCommand } from "./before-tool.ts";
+import type { DshEvent, DshReply } from "./protocol.ts";
+
+type Message = Caller & DshEvent;
+
+const TOOLS = "bash, read, write, edit, read_image, glob and grep";
+
+const commonHandler = pluginHandler({ name: "dsh", tools: TOOLS, movesLive: true, shellTool: "bash", beforeTool });
+
+export const handleHook: HookHandler = async (event) => {
+  const message = event as unknown as Message;
+  const reply = await answer(message).catch((error): DshReply => ({ error: errorMessage(error) }));
+  return { ...reply, ...stateOf(message) };
+};
+
+async function answer(message: Message): Promise<DshReply> {
+  const common = async (): Promise<DshReply> => (await commonHandler({ ...message })) ?? {};
+  switch (message.event) {
+    case "peek":
+      return {};
+    case "open": {
+      const reply = await common();
+      return { ...reply, isQueued: (await import("./moves.ts")).isUnfinished(message.session) };
+    }
+    case "before-tool": {
+      const reply = await common();
+      const isDamaged = message.tool === "bash" && !reply.error && !reply.variables;
+      return isDamaged ? damagedCommand(message.input) : reply;
+    }
+    case "after-tool": {
+      if (!("tool" in message) || !isObject(message.value)) return {};
+      if (message.tool !== "bash") return { value: afterSearch(message.value, message.workspace) };
+      return { value: afterCommand(openOrAfresh(message), loadConfig(), message.value, message.variables) };
+    }
+    case "move-live":
+      return (await import("./moves.ts")).moveIfQueued(message, "file" in message ? message.file : "");
+    case "recover-live":
+      return (await import("./moves.ts")).finishInterrupted(message);
+    case "confirm-move":
+      return (await import("./moves.ts")).confirmMove(message.session);
+    case "shutdown":
+      return (await import("./moves.ts")).moveAllAfterExit();
+    default:
+      return common();
+  }
+}
+
+/** A `cd` is the way out of a damaged record. */
+function openOrAfresh(caller: Caller): Session {
+  try {
+    return openCaller("dsh", caller);
+  } catch (error) {
+    if (!(error instanceof DamagedRecord)) throw error;
+    return sessionOf(firstRecord({ id: caller.session, host: "dsh", workspace: caller.workspace }));
+  }
+}
+
+/** Every reply says how the session stands, so that the plugin needs no call of its own for that. */
+function stateOf({ session: id }: Message): DshReply {
+  try {
+    const session = findSession(id);
+    if (session === null) return {};
+    const status = statusOf(session, loadConfig());
+    const queued = status.relocation?.state === "queued" && status.aliasOf === null ? { isQueued: true } : {};
+    return { notice: noticeFor(status, TOOLS), watch: sessionFile(id, "record"), ...queued };
+  } catch {
+    // The next tool call reports it.
+    return {};
+  }
+}

@@ -1,0 +1,58 @@
+import { amendRequest } from "../../relocate/requests.ts";
+import { listSessions } from "../../session/lifecycle.ts";
+import { readRecord } from "../../session/store.ts";
+import { CdshError } from "../../system/errors.ts";
+import { realPath } from "../../system/files.ts";
+import { isWithin } from "../../system/paths.ts";
+import { printable } from "../../system/text.ts";
+import { moveAfterExit } from "../after-exit.ts";
+import { moveLive } from "../plugin/moves.ts";
+import type { Caller } from "../plugin/protocol.ts";
+import { confirmLiveMove, hasInterruptedMove, recoverLiveMove } from "../relocation.ts";
+import type { DshReply } from "./protocol.ts";
+import { sessionsRoot, subagentsOf } from "./stored-sessions.ts";
+
+const SIDEBAR = "Refresh the page if the sidebar still shows this conversation in its old place.";
+
+export const isUnfinished: (id: string) => boolean = hasInterruptedMove;
+
+/** The plugin holds the conversation still. `file` is where dsh keeps its log. */
+export async function moveIfQueued(caller: Caller, file: string): Promise<DshReply> {
+  const earlier = await finishInterrupted(caller);
+  if (earlier.moved) return earlier;
+  const request = readRecord(caller.session)?.relocation;
+  if (request?.state === "queued" && !isWithin(file, sessionsRoot())) {
+    const error = `dsh keeps this conversation outside ${printable(sessionsRoot())}, where cdsh cannot move it`;
+    amendRequest(caller.session, request.requestId, { state: "failed", error });
+    throw new CdshError(error);
+  }
+  const { moved, text } = await moveLive(caller.session);
+  return moved ? movedReply(caller.session, moved.from, moved.to) : { text };
+}
+
+/** Settles a move that was cut off, and says so if dsh has yet to catch up with it. */
+export async function finishInterrupted({ session: id, workspace }: Caller): Promise<DshReply> {
+  if (hasInterruptedMove(id)) await recoverLiveMove(id);
+  const to = readRecord(id)?.workspace;
+  const isOwed = hasInterruptedMove(id) || to !== (realPath(workspace) ?? workspace);
+  return to !== undefined && isOwed ? movedReply(id, workspace, to) : {};
+}
+
+export function confirmMove(id: string): DshReply {
+  confirmLiveMove(id);
+  return {};
+}
+
+/** Any running dsh holds up every move in its home, those of conversations that it never opened included. */
+export function moveAllAfterExit(): DshReply {
+  for (const { session, own } of listSessions()) if (own.host === "dsh" && own.aliasOf === null) moveAfterExit(session);
+  return {};
+}
+
+function movedReply(id: string, from: string, to: string): DshReply {
+  return {
+    moved: { from, to, file: null },
+    followers: subagentsOf(id).map((child) => child.id),
+    text: `The workspace is now ${printable(to)}. ${SIDEBAR}`,
+  };
+}

@@ -1,0 +1,86 @@
+import { ask } from "../../plugin/client.ts";
+import type { DshEvent, DshReply } from "../protocol.ts";
+import { Conversation } from "./conversation.ts";
+import type { Agent, Context } from "./dsh-api.ts";
+import { moveLive, whyNotLive } from "./live-move.ts";
+
+/** Follows dsh's agents through their lives and turns, and moves each when it is idle. */
+export class Conversations {
+  private readonly context: Context;
+  private readonly loaded = new Map<string, Conversation>();
+  private readonly closing = new Set<Promise<unknown>>();
+
+  constructor(context: Context) {
+    this.context = context;
+    context.on("agent/created", ({ agent }) => this.of(agent));
+    context.on("agent/status", ({ agent, status }) => this.onStatus(agent, status));
+    context.on("agent/disposed", ({ agent }) => this.onDisposed(agent));
+    context.effect(() => () => this.shutDown());
+  }
+
+  of(agent: Agent): Conversation {
+    const { id, parentSession = "" } = agent.session.header;
+    const known = this.loaded.get(id);
+    if (known) return known;
+    const parent = this.loaded.get(parentSession);
+    const earlier = Promise.all([parent?.settled, ...this.closing]);
+    const conversation: Conversation = new Conversation(agent, earlier, () => this.look(conversation));
+    this.loaded.set(id, conversation);
+    const opened = conversation.send({ event: "open" });
+    // The parent does not move on before the snapshot is taken.
+    parent?.inOrder(() => opened);
+    opened.then(() => this.moveIfIdle(conversation));
+    return conversation;
+  }
+
+  /** For a reply that has queued a move: why it will not happen before dsh exits, or nothing. */
+  delayNote({ agent, isQueued }: Conversation): string {
+    const reason = isQueued ? whyNotLive(this.context, agent.session) : null;
+    return reason ? `\nThe conversation itself moves after dsh has stopped, because ${reason}.` : "";
+  }
+
+  /** Null when there is nothing to do now. The agent is held before this returns, so no turn can slip in. */
+  moveIfIdle(conversation: Conversation): Promise<DshReply> | null {
+    const { agent, isQueued, caller } = conversation;
+    if (!isQueued || this.loaded.get(caller.session) !== conversation || whyNotLive(this.context, agent.session))
+      return null;
+    try {
+      return agent
+        .runMaintenance(() => conversation.inOrder(() => moveLive(this.context, conversation)))
+        .catch((failure) => ({ error: `The move failed: ${failure.message}` }));
+    } catch {
+      // It is at work, and the end of that turn comes back here.
+      return null;
+    }
+  }
+
+  private async onStatus(agent: Agent, status: string): Promise<void> {
+    const conversation = this.loaded.get(agent.session.header.id) ?? (status === "idle" ? null : this.of(agent));
+    const sent = conversation?.send({ event: status === "idle" ? "turn-end" : "turn-start" });
+    if (!conversation || status !== "idle" || this.moveIfIdle(conversation)) return;
+    await sent;
+    this.moveIfIdle(conversation);
+  }
+
+  private async look(conversation: Conversation): Promise<void> {
+    if (conversation.agent.status !== "idle") return;
+    await conversation.send({ event: "peek" });
+    this.moveIfIdle(conversation);
+  }
+
+  private async onDisposed({ session: { header } }: Agent): Promise<void> {
+    const closed = this.loaded.get(header.id)?.close();
+    if (!closed) return;
+    this.loaded.delete(header.id);
+    this.closing.add(closed);
+    await closed;
+    this.closing.delete(closed);
+    const parent = this.loaded.get(header.parentSession ?? "");
+    if (parent) this.moveIfIdle(parent);
+  }
+
+  private async shutDown(): Promise<void> {
+    await Promise.all([...this.closing, ...[...this.loaded.values()].map(({ agent }) => this.onDisposed(agent))]);
+    await ask<DshEvent>({ session: "", workspace: "/", pid: process.pid }, { event: "shutdown" });
+  }
+}

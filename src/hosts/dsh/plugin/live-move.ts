@@ -1,0 +1,108 @@
+import type { DshReply } from "../protocol.ts";
+import type { Conversation } from "./conversation.ts";
+import type { Context, DshSession, Services } from "./dsh-api.ts";
+
+const NO_TIMEOUT = 0;
+
+/** The field of each side table's rows that holds a directory. */
+const SIDE_TABLES = [
+  ["messageFeedback", "session"],
+  ["sessionProjectionCache", "identity"],
+] as const;
+
+/** Why this dsh cannot move the session while it runs, or null. */
+export function whyNotLive(context: Context, session: DshSession): string | null {
+  const persistence = context.get("sessionPersistence");
+  const isKnown =
+    typeof persistence?.coordinator?.serialize === "function" &&
+    persistence.coordinator.states instanceof Map &&
+    typeof context.get("sessions")?.flush === "function" &&
+    Object.getOwnPropertyDescriptor(session, "header")?.writable &&
+    SIDE_TABLES.every(([name]) => !context.get(name) || typeof context.get(name)?.table?.put === "function");
+  if (!isKnown) return "cdsh does not recognise the internals of this version of dsh";
+  return context.get("workspaceRegistry") ? null : "this dsh profile does not keep the list of workspaces";
+}
+
+/** Carries out a queued move. Call it with the agent held idle, and only when `whyNotLive` has no objection. */
+export async function moveLive(context: Context, conversation: Conversation): Promise<DshReply> {
+  const { session } = conversation.agent;
+  const { id } = session.header;
+  const [sessions, persistence] = [service(context, "sessions"), service(context, "sessionPersistence")];
+  if (sessions.list().some(({ header }) => header.origin === "subagent" && header.parentSession === id)) {
+    return { text: "The conversation itself moves when its subagents have finished." };
+  }
+  await sessions.flush(session);
+  // In this queue nothing is written to the log, from before its files move until dsh knows where they are.
+  return persistence.coordinator.serialize(id, async () => {
+    const file = persistence.locate(session.header)?.path ?? "";
+    let reply = await conversation.ask({ event: "move-live", file }, NO_TIMEOUT);
+    if (reply.error) reply = await afterDoubt(conversation, reply);
+    if (!reply.moved) return reply;
+    const { from, to } = reply.moved;
+    const ids = [id, ...(reply.followers ?? [])];
+    try {
+      pointAt(context, session, ids, to);
+      await fileUnder(context, ids, to);
+    } catch (failure) {
+      return rollBack(context, conversation, ids, { from, to, reason: (failure as Error).message });
+    }
+    await conversation.ask({ event: "confirm-move" });
+    return reply;
+  });
+}
+
+/** cdsh may have died half way, so it is asked where the files are. */
+async function afterDoubt(conversation: Conversation, failed: DshReply): Promise<DshReply> {
+  const reply = await conversation.ask({ event: "recover-live" }, NO_TIMEOUT);
+  return reply.moved ? reply : failed;
+}
+
+async function rollBack(
+  context: Context,
+  conversation: Conversation,
+  ids: string[],
+  move: { from: string; to: string; reason: string },
+): Promise<DshReply> {
+  const { session } = conversation.agent;
+  let reply = await conversation.ask({ event: "revert-move", ...move }, NO_TIMEOUT);
+  if (reply.error) reply = await afterDoubt(conversation, reply);
+  // dsh must write where the files are, even if they could not be moved back.
+  const directory = reply.error ? move.to : (reply.moved?.to ?? move.from);
+  pointAt(context, session, ids, directory);
+  await fileUnder(context, ids, directory).catch((failure) => context.logger.warn(`cdsh: ${failure.message}`));
+  return { error: reply.error ?? (reply.moved ? `The move could not be completed: ${move.reason}` : reply.text) };
+}
+
+/** The header that tools and the sandbox read, and the copies that say where each log is written. */
+function pointAt(context: Context, session: DshSession, ids: string[], cwd: string): void {
+  const { states, preparations } = service(context, "sessionPersistence").coordinator;
+  session.header = Object.freeze({ ...session.header, cwd });
+  for (const id of ids) {
+    const state = states.get(id);
+    if (state) state.meta = { ...state.meta, cwd };
+    preparations?.invalidate?.(id);
+  }
+}
+
+/** The ledger, titles and ratings, through dsh, which would overwrite edits to their files. */
+async function fileUnder(context: Context, ids: string[], cwd: string): Promise<void> {
+  const [id = ""] = ids;
+  const registry = service(context, "workspaceRegistry");
+  const target = await registry.create(cwd);
+  // Out of the others first, because an id that is listed twice stops dsh from starting.
+  for (const workspace of registry.list()) if (workspace !== target) await workspace.detachSession(id);
+  await target.attachSession(id);
+  for (const [name, field] of SIDE_TABLES) {
+    const table = context.get(name)?.table;
+    for (const each of ids) {
+      const row = table?.get(each);
+      if (row) await table?.put(each, { ...row, [field]: { ...row[field], cwd } });
+    }
+  }
+}
+
+function service<Name extends keyof Services>(context: Context, name: Name): Services[Name] {
+  const found = context.get(name);
+  if (!found) throw new Error(`dsh's ${name} service has stopped`);
+  return found;
+}

@@ -1,0 +1,106 @@
+// Bundled into the file that `init dsh` writes. It runs inside dsh, outside its sandbox, and holds no rules.
+import { delimiter, dirname } from "node:path";
+import { settings } from "../../plugin/client.ts";
+import { CALL_VARIABLE, PERSISTENT_SHELL } from "../protocol.ts";
+import { Conversations } from "./conversations.ts";
+import type { Context, Execution } from "./dsh-api.ts";
+
+export const name = "cdsh";
+export const inject: string[] = ["tools", "systemPrompt"];
+
+const NOTICE_VARIABLE = "cdsh_notice";
+
+export function apply(context: Context): void {
+  const conversations = new Conversations(context);
+  useAsShell(context);
+  wrapTools(context, conversations);
+  addNotice(context, conversations);
+  addCdTool(context, conversations);
+  context.inject(["commands"], (scope) => addCdCommand(scope, conversations));
+}
+
+/** dsh has no setting for its shell: it runs the first `bash` on its PATH. */
+function useAsShell(context: Context): void {
+  context.effect(() => {
+    const { PATH = "/usr/local/bin:/usr/bin:/bin" } = process.env;
+    process.env.PATH = dirname(settings.links.bash) + delimiter + PATH;
+    return () => Object.assign(process.env, { PATH });
+  });
+}
+
+function wrapTools(context: Context, conversations: Conversations): void {
+  const variablesOf = new WeakMap<Execution, Record<string, string>>();
+  context.inject(["shellEnv"], ({ shellEnv }) =>
+    shellEnv.register({
+      name,
+      variables: { [CALL_VARIABLE]: { description: "Tells cdsh about this call; commands do not see it." } },
+      resolve: (execution) => variablesOf.get(execution) ?? {},
+    }),
+  );
+  context.on("tools/execute", async (execution, next) => {
+    if (!execution.agent || execution.name === "cd") return next();
+    const conversation = conversations.of(execution.agent);
+    const tool = toolName(context, execution);
+    await conversation.settled;
+    const before = await conversation.ask({ event: "before-tool", tool, input: execution.arguments });
+    if (before.error) throw new Error(before.error);
+    if (before.changes) execution.arguments = { ...execution.arguments, ...before.changes };
+    const { variables } = before;
+    variablesOf.set(execution, variables ?? {});
+
+    const result = await next();
+    const value = before.wantsValue ? result.value : undefined;
+    const after = await conversation.send({ event: "after-tool", tool, value, variables });
+    if (after.error && value !== undefined) throw new Error(`${tool} ran, but its result is lost: ${after.error}`);
+    return after.value === undefined ? result : { ...result, value: after.value };
+  });
+}
+
+function toolName({ tools }: Context, { name: tool, agent }: Execution): string {
+  return tool === "bash" && !tools.get(tool, agent)?.parameters?.properties?.workdir ? PERSISTENT_SHELL : tool;
+}
+
+/** Through a variable, because dsh would read `{{` in a directory's name as a reference. */
+function addNotice(context: Context, conversations: Conversations): void {
+  context.systemPrompt.variable(NOTICE_VARIABLE, () => "");
+  context.systemPrompt.context({ name: "cdsh:directory", order: 120, text: `{{${NOTICE_VARIABLE}}}` });
+  context.on("system-prompt/assemble", async ({ variables }, { agent }, next) => {
+    const conversation = agent && conversations.of(agent);
+    await conversation?.settled;
+    variables[NOTICE_VARIABLE] = conversation?.notice ?? "";
+    return next();
+  });
+}
+
+function addCdTool(context: Context, conversations: Conversations): void {
+  context.tools.register({
+    name: "cd",
+    description: settings.cdTool.description,
+    parameters: { type: "object", properties: settings.cdTool.parameters },
+    output: { schema: { type: "string" }, render: (_input: unknown, text: string) => [{ type: "text", text }] },
+    async execute(input: Record<string, unknown>, { agent }: Execution) {
+      if (!agent) throw new Error("cd needs a session");
+      const conversation = conversations.of(agent);
+      const { error, text = "" } = await conversation.send({ event: "cd-tool", input });
+      if (error) throw new Error(error);
+      return text + conversations.delayNote(conversation);
+    },
+  });
+}
+
+function addCdCommand({ commands }: Context, conversations: Conversations): void {
+  commands.register({
+    name: "cd",
+    description: "Move this conversation to another directory, or show where it is",
+    input: { hint: "[directory]" },
+    async handler({ agent, rawInput }) {
+      const conversation = conversations.of(agent);
+      const asked = await conversation.send({ event: "user-cd", path: rawInput });
+      const moved = asked.error || rawInput.trim() === "" ? {} : await conversations.moveIfIdle(conversation);
+      const error = asked.error ?? moved?.error;
+      if (error) return { kind: "error", text: error };
+      const later = conversation.isQueued && !moved ? "\nThe conversation itself moves when this turn ends." : "";
+      return { kind: "success", text: moved?.text ?? asked.text + (conversations.delayNote(conversation) || later) };
+    },
+  });
+}

@@ -1,0 +1,35 @@
+import type { PluginEvent, PluginReply } from "../plugin/protocol.ts";
+
+// What dsh's plugin adds to the common protocol. Here too, events and fields are only ever added.
+
+/** dsh passes on only variables that start with DSH_. This one holds a `ShellCall` as JSON. */
+export const CALL_VARIABLE = "DSH_CDSH_CALL";
+
+export interface ShellCall {
+  /** Absolute, or "." for none. */
+  workdir: string;
+  /** Signs the moves that the call reports. A background call has none. */
+  secret?: string;
+}
+
+/** The name under which the plugin reports a `bash` tool that keeps one shell open, and so never starts cdsh. */
+export const PERSISTENT_SHELL = "persistent bash";
+
+export type DshEvent =
+  | PluginEvent
+  | { event: "peek" | "recover-live" | "confirm-move" | "shutdown" }
+  /** `file` is where dsh itself keeps the log. */
+  | { event: "move-live"; file: string }
+  /** `value` is the tool's structured result, sent when `before-tool` asked for it. */
+  | { event: "after-tool"; tool: string; value?: unknown; variables?: Record<string, string> };
+
+/** `notice` is always the whole current text, because dsh itself sends the model only what has changed. */
+export interface DshReply extends PluginReply {
+  wantsValue?: boolean;
+  /** Replaces the tool's result. */
+  value?: unknown;
+  /** Changes when the user approves a move from outside. */
+  watch?: string;
+  /** The subagents that `moved` took along. */
+  followers?: string[];
+}

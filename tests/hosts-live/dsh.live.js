@@ -1,0 +1,283 @@
+import { beforeEach, expect, test } from "bun:test";
+import { readdirSync, readFileSync, renameSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import fc from "fast-check";
+import { projectKey, sessionFolderName } from "../../src/hosts/dsh/names.ts";
+import { HostRig, LAB, MODEL_URL, outside, tool } from "./rig.js";
+
+const PACKAGES = `${LAB}/dsh/node_modules/@deepseek-ai`;
+const DSH = ["node", "--expose-internals", `${PACKAGES}/dsh/lib/bin.js`];
+const ID = "session-one";
+
+const bash = (command, more) => tool("bash", { command, description: "step", ...more });
+const write = (file_path) => tool("write", { file_path, content: "x" });
+const subagent = (script) =>
+  tool("subagent", { description: "task", prompt: `script:${script}`, run_in_background: false });
+const prompt = (script) => ["prompt", `script:${script}`];
+const cdsh = (words) => `cdsh --session ${ID} ${words}`;
+const movedTo = (directory) => ["until", `${cdsh("status")} | grep -qx 'workspace *${directory}'`];
+
+let rig;
+
+/** One run of `dsh web`. Returns what each action gave. */
+async function dsh(actions, scripts = {}, { preset, ...options } = {}) {
+  const file = rig.writeJson("model/actions.json", { id: ID, preset, actions });
+  await rig.jailed([process.execPath, join(import.meta.dir, "dsh-driver.js"), file, ...DSH], scripts, options);
+  return JSON.parse(readFileSync(file, "utf8"));
+}
+
+const lastMessages = (script) => JSON.parse(rig.requests(script).at(-1)).messages;
+const textOf = ({ content }) => (typeof content === "string" ? content : JSON.stringify(content));
+const toolResults = (script) =>
+  lastMessages(script)
+    .filter(({ role }) => role === "tool")
+    .map(textOf);
+const places = (...names) => names.flatMap((name) => rig.foldersWith(name));
+
+/** The project key that each stored log is under. */
+function storedUnder() {
+  const logs = readdirSync(`${rig.env.DSH_HOME}/sessions`, { recursive: true }).filter((path) =>
+    path.endsWith(".zstd"),
+  );
+  return logs.map((path) => path.split("/")[0]);
+}
+
+/** Mounts another plugin, to make this dsh misbehave. */
+function addPlugin(source) {
+  const patches = `${rig.env.DSH_HOME}/cordis.patch.yml`;
+  const entry = `- insert:\n    - id: extra\n      name: ${rig.write("home/extra.mjs", source)}\n`;
+  rig.write(patches, readFileSync(patches, "utf8") + entry);
+}
+
+beforeEach(() => {
+  rig = new HostRig();
+  Object.assign(rig.env, {
+    DSH_HOME: `${rig.home}/dsh home #1`,
+    DEEPSEEK_API_KEY: "dummy",
+    DEEPSEEK_BASE_URL: MODEL_URL,
+    DSH_TELEMETRY_DISABLED: "1",
+  });
+  rig.ok("init", "dsh");
+});
+
+test("commands, file tools and searches follow a cd made inside the sandbox", async () => {
+  const odd = rig.mkdir("ws/{{odd}} [1]");
+  for (const folder of [odd, rig.ws, rig.other]) rig.write(`${folder}/src/found.txt`, "needle\n");
+  const forged = Buffer.from(
+    JSON.stringify({ id: "x", to: { directory: rig.other, checkout: null }, defaultDirectory: null }),
+  );
+  const main = [
+    bash("yes noise | head -c 300000 >&2; cd sub"),
+    write("a"),
+    bash("touch b", { workdir: "deep" }),
+    bash("touch c", { workdir: rig.ws }),
+    bash(`echo cdsh-move ${"0".repeat(32)} ${forged.toString("base64url")} >&2; touch d`),
+    bash("cd deep", { run_in_background: true }),
+    bash("touch e; cdsh cd '../{{odd}} [1]' 2>&1"),
+    tool("glob", { pattern: "src/*.txt" }),
+    tool("grep", { pattern: "needle" }),
+    tool("read", { file_path: "src/found.txt" }),
+    tool("edit", { file_path: "src/found.txt", old_string: "needle", new_string: "edited" }),
+    tool("cd", { path: rig.other }),
+    tool("glob", { pattern: "src/*.txt" }),
+    bash("touch outside"),
+    tool("cd", { path: rig.ws }),
+    bash("touch f"),
+  ];
+  // An id that dsh inherits is not its sessions'.
+  await dsh([prompt("main")], { main }, { env: { CDSH_SESSION: "inherited" } });
+  expect(places("a", "b", "c", "d", "e", "f", "outside")).toEqual([
+    rig.sub,
+    rig.deep,
+    rig.ws,
+    rig.sub,
+    rig.sub,
+    rig.ws,
+  ]);
+  expect(readFileSync(`${odd}/src/found.txt`, "utf8")).toBe("edited\n");
+  const results = toolResults();
+  expect(results[6].trim()).toBe(`cdsh: now in ${odd}`);
+  for (const found of results.slice(7, 9)) expect(found).toContain(`${odd}/src/found.txt`);
+  expect(results[12]).toBe(`${rig.other}/src/found.txt`);
+  const notices = lastMessages().flatMap(
+    (message) => /The working directory is \\?"(.*?)\\?"/.exec(textOf(message))?.[1] ?? [],
+  );
+  expect(notices).toEqual([rig.sub, odd, rig.other]);
+  expect(rig.sessions().map(({ session }) => session)).toEqual([ID]);
+});
+
+test("a broken directory, a damaged record, the guard and a missing cdsh each give a clear refusal", async () => {
+  const main = [
+    bash("mkdir gone && cd gone"),
+    outside(`rmdir ${rig.ws}/gone`),
+    bash("touch lost"),
+    write("lost"),
+    bash("cd .."),
+    outside(`for record in ${rig.state}/sessions/*/session.json; do echo junk > $record; done`),
+    bash("touch lost"),
+    bash(`cd ${rig.sub}`),
+    outside(cdsh("guard set --write deep")),
+    bash("touch lost; cd deep"),
+    bash("touch kept"),
+    write("../lost"),
+    outside(`rm ${rig.state}/bin/cdsh`),
+    bash("touch lost"),
+  ];
+  await dsh([prompt("main")], { main });
+  expect(places("lost", "kept")).toEqual([rig.deep]);
+  const expected = [
+    "now in",
+    "no longer exists",
+    "no longer exists",
+    "now in",
+    "is damaged",
+    "now in",
+    "Permission denied",
+    "no output",
+    "guard does not allow",
+    "could not be run",
+  ];
+  expect(toolResults()).toEqual(expected.map(expect.stringContaining));
+});
+
+test("a confirmed move takes subagents, ratings, the sandbox and instructions along, and survives a restart", async () => {
+  rig.write("other/AGENTS.md", "Rules of the other project.");
+  const scripts = {
+    main: [bash("cd sub"), subagent("child"), bash("touch parent")],
+    child: [bash("touch snapshot; cd deep"), write("own")],
+    ask: [tool("cd", { path: rig.other, workspace: true, confirmed: true })],
+    after: [bash(`touch moved ${rig.ws}/moved`)],
+  };
+  const first = [prompt("main"), ["ratings"], prompt("ask"), prompt("after"), ["workspace"], ["ratings"], ["events"]];
+  const [, rated, , , workspaces, ratedLater, events] = await dsh(first, scripts);
+  expect(places("snapshot", "own", "parent", "moved")).toEqual([rig.sub, rig.deep, rig.sub, rig.other]);
+  expect(rig.requests("child")[0]).toContain(`The working directory is \\"${rig.sub}`);
+  expect(rig.requests("after")[0]).toContain("Rules of the other project.");
+  expect([workspaces, rated.length, ratedLater]).toEqual([[rig.other], 1, rated]);
+  expect(storedUnder()).toEqual([projectKey(rig.other), projectKey(rig.other)]);
+  expect(rig.sessions()).toMatchObject([{ session: ID, workspace: rig.other, override: null, relocation: null }]);
+
+  rig.ok("init", "dsh", "--remove");
+  const [restored, workspacesLater] = await dsh([["events"], ["workspace"], prompt("main")], {
+    main: [bash("touch resumed")],
+  });
+  expect(restored.slice(0, events.length)).toEqual(events);
+  expect([workspacesLater, places("resumed")]).toEqual([[rig.other], [rig.other]]);
+});
+
+test("/cd moves with no model turn, and an approval from outside moves an idle conversation", async () => {
+  const scripts = { ask: [tool("cd", { path: rig.sub, workspace: true })], after: [write("a")] };
+  const [moved, shown, missing, , waiting] = await dsh(
+    [
+      ["command", "/cd ../other"],
+      ["command", "/cd"],
+      ["command", "/cd missing"],
+      prompt("ask"),
+      ["workspace"],
+      ["shell", cdsh("relocate --yes")],
+      movedTo(rig.sub),
+      prompt("after"),
+    ],
+    scripts,
+  );
+  expect(moved).toMatchObject({ kind: "success", text: expect.stringContaining("sidebar") });
+  expect(shown.text).toContain(`workspace  ${rig.other}`);
+  expect(missing).toMatchObject({ kind: "error", text: expect.stringContaining("no such directory") });
+  expect(rig.requests("ask").at(-1)).toContain("waiting for the user");
+  expect([waiting, places("a"), storedUnder()]).toEqual([[rig.other], [rig.sub], [projectKey(rig.sub)]]);
+});
+
+test("a live move that dsh cannot follow is rolled back", async () => {
+  addPlugin(`export const inject = ["workspaceRegistry"];
+    export function apply({ workspaceRegistry: registry }) {
+      const create = registry.create.bind(registry);
+      registry.create = async (path) => path.endsWith("other")
+        ? Object.assign(await create(path), { attachSession: () => Promise.reject(new Error("ledger trouble")) })
+        : create(path);
+    }`);
+  const actions = [prompt("main"), ["command", `/cd ${rig.other}`], ["workspace"], prompt("after"), ["events"]];
+  const [, reply, workspaces, , events] = await dsh(actions, { after: [bash(`touch a ${rig.ws}/a`)] });
+  expect(reply).toMatchObject({ kind: "error", text: expect.stringContaining("ledger trouble") });
+  expect(rig.requests("after")[0]).toContain("ledger trouble");
+  expect([workspaces, places("a"), storedUnder()]).toEqual([[rig.ws], [rig.ws], [projectKey(rig.ws)]]);
+  expect((await dsh([["events"]]))[0].slice(0, events.length)).toEqual(events);
+});
+
+test("with internals that are not recognised, the move waits until dsh has stopped", async () => {
+  addPlugin(`export const inject = ["sessionPersistence"];
+    export function apply({ sessionPersistence: { coordinator } }) {
+      coordinator.states = new Proxy(coordinator.states, {
+        getPrototypeOf: () => Object.prototype,
+        get: (map, name) => (typeof map[name] === "function" ? map[name].bind(map) : map[name]),
+      });
+    }`);
+  const actions = [
+    prompt("main"),
+    ["command", `/cd ${rig.other}`],
+    ["workspace"],
+    ["stop"],
+    movedTo(rig.other),
+    ["until", `! ls -d "$DSH_HOME"/.cdsh-move-*`],
+  ];
+  const [, reply, workspaces] = await dsh(actions);
+  expect(reply.text).toContain("after dsh has stopped");
+  expect([workspaces, storedUnder()]).toEqual([[rig.ws], [projectKey(rig.other)]]);
+});
+
+test("a conversation that cdsh never saw follows a renamed folder, with its events, title and ratings", async () => {
+  rig.ok("init", "dsh", "--remove");
+  const refusal = ["shell", cdsh(`relocate ${rig.other} --host dsh --yes`)];
+  const title = ["call", ["session.rename", { sessionId: ID, title: "My title" }]];
+  const [, , rated, events, refused] = await dsh([title, prompt("main"), ["ratings"], ["events"], refusal], {
+    main: [subagent("child")],
+  });
+  expect(refused).toContain("dsh is running");
+
+  const renamed = `${rig.root}/項目 😀`;
+  renameSync(rig.ws, renamed);
+  expect(rig.ok("relocate", renamed, "--relink", rig.ws, "--yes", { cwd: rig.root })).toBe(`dsh\t${ID}\t${renamed}`);
+  const actions = [
+    ["listing"],
+    ["workspace"],
+    ["events"],
+    ["call", ["messageFeedback/list", { args: { request: { sessionId: ID } } }]],
+    prompt("main"),
+  ];
+  const [listing, workspaces, restored, ratings] = await dsh(actions, { main: [bash("touch a")] }, { cwd: rig.root });
+  expect(JSON.stringify(listing)).toContain("My title");
+  expect(restored.slice(0, events.length)).toEqual(events);
+  expect([workspaces, ratings.value.items, places("a")]).toEqual([[renamed], rated, [renamed]]);
+  expect(storedUnder()).toEqual([projectKey(renamed), projectKey(renamed)]);
+});
+
+test("the minimal preset's own shell is refused where it would disagree with the session", async () => {
+  const run = (command) => tool("bash", { command });
+  const main = [run("touch a"), outside(cdsh("cd sub")), run("touch b")];
+  await dsh([prompt("main")], { main }, { preset: "minimal" });
+  expect(places("a", "b")).toEqual([rig.ws]);
+  expect(toolResults()[1]).toContain("keeps a directory of its own");
+});
+
+test("the headless profile works too", async () => {
+  await rig.jailed([...DSH, "--profile", "headless", "script:main"], { main: [bash("cd sub"), write("a")] });
+  expect(places("a")).toEqual([rig.sub]);
+});
+
+test("folder names agree with dsh's own", async () => {
+  const text = fc.string({
+    unit: fc.oneof(fc.constantFrom(..."/\\:-.~ a"), fc.string({ unit: "binary", maxLength: 1 })),
+    minLength: 1,
+    size: "large",
+  });
+  const headers = fc.sample(fc.record({ cwd: text, id: text }), 500).filter(({ cwd, id }) => cwd && id);
+  const script = `import Store from "${PACKAGES}/dsh-session-persistence-jsonl/lib/index.js";
+    import { readFileSync } from "node:fs";
+    const locate = (header) => Store.prototype.locate.call({ root: "/", compression: "none" }, header).path;
+    console.log(JSON.stringify(JSON.parse(readFileSync(process.argv[1])).map(locate)));`;
+  const output = await rig.jailed(
+    ["node", "--input-type=module", "-e", script, rig.writeJson("headers.json", headers)],
+    {},
+  );
+  const theirs = JSON.parse(output).map((path) => [basename(dirname(dirname(path))), basename(dirname(path))]);
+  expect(headers.map(({ cwd, id }) => [projectKey(cwd), sessionFolderName(id)])).toEqual(theirs);
+});
