@@ -1,13 +1,14 @@
 import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { runnableOnMacos } from "./packaging/signature.ts";
 
 export const ROOT: string = dirname(import.meta.dir);
 
 export interface Compilation {
   entry: string;
   outfile: string;
-  /** Another platform's runtime, with Bun's name for that platform. */
-  cross?: { target: string; runtime: string };
+  /** Another platform: Bun's name for it, its runtime, and a `node_modules` that holds its native packages. */
+  cross?: { target: string; runtime: string; packages: string };
 }
 
 const FLAGS = [
@@ -45,8 +46,13 @@ export function compile({ entry, outfile, cross }: Compilation): void {
       entry,
       `--outfile=${output}`,
     ];
-    const { success, stdout, stderr } = Bun.spawnSync([process.execPath, ...command], { cwd: ROOT });
+    const { success, stdout, stderr } = Bun.spawnSync([process.execPath, ...command], {
+      cwd: ROOT,
+      env: { ...process.env, NODE_PATH: cross?.packages },
+    });
     if (!success) throw new Error(`the build failed:\n${stdout}${stderr}`);
+    if ((cross?.target ?? process.platform).includes("darwin"))
+      writeFileSync(output, runnableOnMacos(readFileSync(output)));
     renameSync(output, outfile);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
