@@ -17,7 +17,7 @@ export const KEY = {
 // A shell stays around the binary, as a user's would, and reports how the terminal was left.
 const WRAPPER = `
   echo 'the prompt'; before=$(stty -g)
-  sh -c 'echo $$ >"$0.pid"; exec "$@" >"$0"' "$0" "$@" <"\${STDIN:-/dev/stdin}"; code=$?
+  sh -c 'echo $$ >"$0.pid"; [ -z "$STDIN" ] || exec <"$STDIN"; exec "$@" >"$0"' "$0" "$@"; code=$?
   [ "$(stty -g)" = "$before" ] || echo 'the line settings changed'
   echo "exit=$code."; read -r _`;
 
