@@ -66,3 +66,11 @@ test("the installed hooks block only tool calls, and with cdsh missing only when
   scratch.ok("guard", "set", "--write", scratch.sub);
   expect(blocking()).toEqual([["PreToolUse", 2]]);
 });
+
+test("init keeps a comment, and it and doctor say that the host ignores such a file", () => {
+  const scratch = new Scratch();
+  const file = scratch.write(SETTINGS, "// mine\n{}");
+  expect(scratch.cdsh("init", "claude").stderr).toContain(`Claude Code cannot read ${file}`);
+  expect(textOf(scratch, SETTINGS)).toStartWith("// mine\n");
+  expect(scratch.cdsh("doctor")).toMatchObject({ code: 1, stdout: expect.stringContaining("plain JSON") });
+});

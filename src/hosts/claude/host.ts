@@ -35,6 +35,7 @@ export const claude: Host = {
   notes: () => [
     "Restart Claude Code. No permission was changed, so it asks before using the cd tool, mcp__cdsh__cd.",
     "To work outside a project, as in a worktree beside it, allow that directory with /add-dir or permissions.additionalDirectories.",
+    ...inspectSettings().flatMap(({ ok, message, fix }) => (ok ? [] : [`warning: ${message}\n${fix}`])),
   ],
   inspect: inspectSettings,
 };
