@@ -80,6 +80,18 @@ test("the user's own session id outranks Codex's", () => {
   expect(codex.shell("pwd", { env: { CDSH_SESSION: "mine", PI_SESSION_ID: "outer" } }).stdout).toBe(`${codex.ws}\n`);
 });
 
+test("in the shared server that id is passed over, with a warning, and only its guard is kept", () => {
+  codex.ok("cd", codex.sub, "--session", "mine");
+  codex.ok("guard", "set", "--write", ".", "--session", "mine");
+  const stdin = JSON.stringify({ hook_event_name: "SessionStart", session_id: "new", cwd: codex.ws });
+  const server = ["bash", "-c", "cdsh hook codex; true", "codex", "app-server", "--managed-daemon"];
+  expect(codex.call(server, { stdin, env: { CDSH_SESSION: "mine" } }).stdout).toContain("--no-daemon");
+  expect(codex.status({ env: { CDSH_SESSION: "new" } })).toMatchObject({
+    override: null,
+    guard: { write: [codex.sub] },
+  });
+});
+
 test("under a guard a command runs once, confined, with its text still in view", () => {
   codex.user("guard", "set", "--write", "sub");
   const command = "touch denied; echo 'once' >> sub/a";

@@ -1,3 +1,4 @@
+import { hostAbove } from "../../relocate/presence.ts";
 import { loadConfig } from "../../session/config.ts";
 import { openSession, type Session } from "../../session/session.ts";
 import { errorMessage } from "../../system/errors.ts";
@@ -7,7 +8,7 @@ import { unseenNotice } from "../adapter-state.ts";
 import { textIn } from "../hook-session.ts";
 import { beforeTool } from "./before-tool.ts";
 import { cannotMove } from "./rollouts.ts";
-import { closeSubagents, openThread } from "./threads.ts";
+import { closeSubagents, ignoredSession, openThread } from "./threads.ts";
 import { REPORT_FLAG } from "./words.ts";
 
 const TOOLS = "shell commands, apply_patch and view_image (but not in a `workdir`: leave it out, or make it absolute)";
@@ -21,8 +22,9 @@ export async function handleHook(event: JsonObject): Promise<JsonObject | null> 
     case "PostToolUse":
       return afterTool(event);
     case "SessionStart":
+      return startOfSession(event);
     case "SubagentStart":
-      return withNotice(name, await openThread(event), [], event.source === "compact");
+      return withNotice(name, await openThread(event));
     case "UserPromptSubmit":
       return startOfTurn(event);
     case "Stop":
@@ -62,10 +64,17 @@ async function afterTool(event: JsonObject): Promise<JsonObject | null> {
   return withNotice("PostToolUse", openSession(session), [remark]);
 }
 
+async function startOfSession(event: JsonObject): Promise<JsonObject | null> {
+  const answer = await withNotice("SessionStart", await openThread(event), [], event.source === "compact");
+  if (ignoredSession(event) === null) return answer;
+  const warning =
+    "CDSH_SESSION cannot name one conversation in Codex's shared server. Unset it and restart the server, or use `codex --no-daemon`.";
+  return { ...answer, systemMessage: signed(warning) };
+}
+
 async function startOfTurn(event: JsonObject): Promise<JsonObject | null> {
   const session = await openThread(event);
   const { startTurn } = await import("../../session/turn.ts");
-  const { hostAbove } = await import("../../relocate/presence.ts");
   try {
     // A subagent's turn has no Stop, and is part of its parent's.
     if (event.agent_id === undefined)

@@ -1,3 +1,4 @@
+import { hostAbove } from "../../relocate/presence.ts";
 import { readGuard, writeGuard } from "../../session/guard-record.ts";
 import { checkedId } from "../../session/identity.ts";
 import { findSession, type Session } from "../../session/session.ts";
@@ -7,9 +8,22 @@ import { adapterState, keepAdapterState } from "../adapter-state.ts";
 import { conversationId, eventDirectory, hostRoot, openAtRoot, textIn } from "../hook-session.ts";
 import { threadFacts } from "./rollouts.ts";
 
+/**
+ * Codex's shared background server keeps the variables of the terminal that first started it, so there the user's
+ * `CDSH_SESSION` would name every conversation. Returns the id that is passed over for that reason.
+ */
+export function ignoredSession(event: JsonObject): string | null {
+  const named = conversationId(event);
+  return named !== event.session_id && hostAbove((argv) => argv.includes("--managed-daemon")) !== null ? named : null;
+}
+
+function rootId(event: JsonObject): string {
+  return ignoredSession(event) === null ? conversationId(event) : textIn(event, "session_id");
+}
+
 /** A subagent is a thread of its own. */
 export function threadId(event: JsonObject): string {
-  return event.agent_id === undefined ? conversationId(event) : checkedId(textIn(event, "agent_id"));
+  return event.agent_id === undefined ? rootId(event) : checkedId(textIn(event, "agent_id"));
 }
 
 /** The session of the thread that an event belongs to. */
@@ -25,13 +39,14 @@ export async function openThread(event: JsonObject): Promise<Session> {
 /** A subagent or a forked conversation starts where its source is, under its guard. */
 async function inherit(event: JsonObject, id: string): Promise<Session | null> {
   const isSubagent = event.agent_id !== undefined;
-  if (!isSubagent && event.source !== "fork") return null;
-  const { parent_thread_id, forked_from_id } = await threadFacts(event.transcript_path);
-  const named = isSubagent ? parent_thread_id : forked_from_id;
-  const root = isSubagent ? findSession(conversationId(event)) : null;
+  const facts = isSubagent || event.source === "fork" ? await threadFacts(event.transcript_path) : {};
+  const named = isSubagent ? facts.parent_thread_id : facts.forked_from_id;
+  const root = isSubagent ? findSession(rootId(event)) : null;
   const source = (typeof named === "string" ? findSession(named) : null) ?? root;
   if (source === null) {
-    const guard = isSubagent ? readGuard(conversationId(event)) : null;
+    // A guard holds wherever it may have been meant to.
+    const owner = isSubagent ? rootId(event) : ignoredSession(event);
+    const guard = owner === null || readGuard(id) ? null : readGuard(owner);
     if (guard) writeGuard(id, guard);
     return null;
   }
@@ -46,7 +61,7 @@ async function inherit(event: JsonObject, id: string): Promise<Session | null> {
 
 /** Not when a subagent stops, because it can be given more work until it is closed. */
 export async function closeSubagents(event: JsonObject, only?: unknown): Promise<void> {
-  const root = findSession(conversationId(event));
+  const root = findSession(rootId(event));
   const closing = subagentsIn(root ? adapterState(root) : {}).filter((id) => only === undefined || id === only);
   if (root === null || closing.length === 0) return;
   const { closeSession } = await import("../../session/lifecycle.ts");
