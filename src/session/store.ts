@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { makePrivateDirectory, uniqueName, writeAtomically } from "../system/atomic.ts";
+import { makePrivateDirectory, removeLeftovers, uniqueName, writeAtomically } from "../system/atomic.ts";
 import { CdshError, errorCode } from "../system/errors.ts";
 import { namesIn, touch } from "../system/files.ts";
 import { takeLock } from "../system/lock.ts";
@@ -54,6 +54,7 @@ export function updateRecord(
     if (changed !== stored) writeAtomically(sessionFile(id, "record"), JSON.stringify(changed));
     if (visits.length > 0) keepHistory(id, visits);
     removeFromInbox(id, entries);
+    for (const folder of [sessionFolder(id), sessionFile(id, "inbox")]) removeLeftovers(folder);
     return changed;
   });
 }

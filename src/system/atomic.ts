@@ -1,5 +1,10 @@
 import { basename, dirname } from "node:path";
+import { factsOf, namesIn } from "./files.ts";
+import { cString, libc } from "./libc.ts";
 import { nodeFs } from "./node-fs.ts";
+
+const LONGEST_WRITE_MS = 60_000;
+const LEFTOVER_LIMIT = 1000;
 
 export interface WriteOptions {
   mode?: number;
@@ -21,6 +26,15 @@ export function writeAtomically(path: string, content: string | Uint8Array, opti
   } finally {
     fs.closeSync(descriptor);
     fs.rmSync(temporary, { force: true });
+  }
+}
+
+/** Removes what killed writers left in a directory. */
+export function removeLeftovers(directory: string): void {
+  for (const name of namesIn(directory, LEFTOVER_LIMIT)) {
+    const path = `${directory}/${name}`;
+    const facts = /^\..*\.tmp$/s.test(name) ? factsOf(path) : null;
+    if (facts?.kind === "file" && Date.now() - facts.modifiedAt > LONGEST_WRITE_MS) libc.unlink(cString(path));
   }
 }
 

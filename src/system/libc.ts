@@ -19,6 +19,7 @@ const PORTABLE = {
   realpath: { args: ["ptr", "ptr"], returns: "ptr" },
   setenv: { args: ["ptr", "ptr", "i32"], returns: "i32" },
   signal: { args: ["i32", "u64"], returns: "u64" },
+  unlink: { args: ["ptr"], returns: "i32" },
   unsetenv: { args: ["ptr"], returns: "i32" },
   utimes: { args: ["ptr", "ptr"], returns: "i32" },
   write: { args: ["i32", "ptr", "u64"], returns: FFIType.i64_fast },

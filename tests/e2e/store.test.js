@@ -44,6 +44,14 @@ test("many writers, some of them killed, lose no finished move and damage nothin
   expect(targets).toContain(box.where());
 });
 
+test("what a killed writer left is removed by a later move", () => {
+  box.ok("cd", "sub");
+  const [old, inProgress] = ["a", "b"].map((name) => box.write(fileOf("one", `.session.json.${name}.tmp`), "{"));
+  age(old, 1);
+  box.ok("cd", "deep");
+  expect([existsSync(old), existsSync(inProgress)]).toEqual([false, true]);
+});
+
 test("a stuck lock stalls no command, and a cd says that it was not saved", () => {
   box.ok("cd", "sub");
   onCleanUp(takeLock(fileOf("one", "lock"), 0).release);

@@ -1,0 +1,117 @@
+// Times shell mode and hooks beside their yardsticks. The commands take turns, so that load weighs on all alike.
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { parseArgs } from "node:util";
+import { sessionFile, sessionFolder } from "../../src/session/locations.ts";
+import { newRecord } from "../../src/session/record.ts";
+import { compile, ROOT } from "../compile.ts";
+import { toolEvents } from "../support/tool-events.ts";
+import { type Launch, timerFor } from "./spawn-timer.ts";
+
+const { values: options } = parseArgs({
+  options: { rounds: { type: "string", default: "1000" }, sessions: { type: "string", default: "100000" } },
+});
+const WARM_UP_ROUNDS = 20;
+const CDSH = `${ROOT}/dist/cdsh`;
+const FLOOR = `${ROOT}/dist/floor`;
+
+const home = realpathSync(mkdtempSync(`${tmpdir()}/cdsh-bench-`));
+const workspace = `${home}/shop`;
+const baseEnv = { HOME: home, PATH: "/usr/bin:/bin", LANG: "C.UTF-8" };
+try {
+  compile({ entry: "scripts/bench/floor.ts", outfile: FLOOR });
+  mkdirSync(`${workspace}/packages/api`, { recursive: true });
+  run(launch(["git", "init", "-q"]));
+  report(measure({ ...yardsticks(), ...shellCalls(), ...hookCalls() }));
+} finally {
+  for (const path of [home, FLOOR]) rmSync(path, { recursive: true, force: true });
+}
+
+function launch(argv: string[], env: Record<string, string> = {}, stdin?: string): Launch {
+  return { argv, env: { ...baseEnv, ...env }, cwd: workspace, stdin };
+}
+
+function run({ argv, env, cwd, stdin }: Launch): void {
+  const { success, stderr } = Bun.spawnSync(argv, { env, cwd, stdin: stdin ? Bun.file(stdin) : "ignore" });
+  if (!success) throw new Error(`${argv.join(" ")}: ${stderr}`);
+}
+
+function yardsticks(): Record<string, Launch> {
+  const bash = ["/bin/bash", "-c", "true"];
+  const [direnv, bwrap] = [Bun.which("direnv"), Bun.which("bwrap")];
+  return {
+    bash: launch(bash),
+    floor: launch([FLOOR]),
+    // With no .envrc, which is its fastest case.
+    ...(direnv && { "direnv exec": launch([direnv, "exec", home, ...bash]) }),
+    ...(bwrap && {
+      bubblewrap: launch([bwrap, "--ro-bind", "/", "/", "--dev", "/dev", "--bind", workspace, workspace, ...bash]),
+    }),
+  };
+}
+
+function shellCalls(): Record<string, Launch> {
+  const moved = { CDSH_SESSION: "moved" };
+  const guarded = { CDSH_SESSION: "guarded" };
+  const crowded = { ...moved, CDSH_HOME: fillStore(`${home}/crowded`) };
+  for (const env of [moved, guarded, crowded]) run(launch([CDSH, "cd", "packages/api"], env));
+  run(launch([CDSH, "guard", "set", "--write", "."], guarded));
+  const toggling = { CDSH_SESSION: "toggling" };
+  run(launch([CDSH, "cd", "packages"], toggling));
+  return {
+    "cdsh, no session": launch([CDSH, "-c", "true"]),
+    "cdsh, with an override": launch([CDSH, "-c", "true"], moved),
+    [`cdsh, among ${options.sessions} sessions`]: launch([CDSH, "-c", "true"], crowded),
+    "cdsh, guarded": launch([CDSH, "-c", "true"], guarded),
+    "cdsh, a visit": launch([CDSH, "-c", "cd .. && true"], moved),
+    "cdsh, a move": launch([CDSH, "-c", "cd -"], toggling),
+  };
+}
+
+function hookCalls(): Record<string, Launch> {
+  const rows = Object.entries(toolEvents(workspace)).map(([host, event]) => {
+    const input = `${home}/${host}.json`;
+    writeFileSync(input, JSON.stringify(event));
+    const hook = launch([CDSH, "hook", host], {}, input);
+    run(hook);
+    run(launch([CDSH, "cd", "packages/api", "--session", host]));
+    return [`hook ${host}`, hook];
+  });
+  return Object.fromEntries(rows);
+}
+
+function fillStore(state: string): string {
+  process.env.CDSH_HOME = state;
+  for (let number = 0; number < Number(options.sessions); number++) {
+    const id = `session-${number}`;
+    mkdirSync(sessionFolder(id), { recursive: true });
+    writeFileSync(sessionFile(id, "record"), JSON.stringify(newRecord(id, null, workspace)));
+  }
+  Bun.spawnSync(["sync"]);
+  return state;
+}
+
+function measure(launches: Record<string, Launch>): Map<string, number> {
+  const rows = Object.entries(launches).map(([name, each]) => ({
+    name,
+    time: timerFor(each),
+    samples: [] as number[],
+  }));
+  for (let round = -WARM_UP_ROUNDS; round < Number(options.rounds); round++) {
+    // A new order each round, so that no row always follows the same one.
+    const order = rows.map((row) => ({ row, key: Math.random() })).sort((a, b) => a.key - b.key);
+    for (const { row } of order) {
+      const elapsed = row.time();
+      if (round >= 0) row.samples.push(elapsed);
+    }
+  }
+  return new Map(rows.map(({ name, samples }) => [name, samples.sort((a, b) => a - b)[samples.length >> 1] ?? 0]));
+}
+
+function report(medians: Map<string, number>): void {
+  console.log("| Command | Median, ms | x bash | x floor |\n|---|--:|--:|--:|");
+  for (const [name, median] of medians) {
+    const figures = [1, medians.get("bash"), medians.get("floor")].map((unit = 1) => (median / unit).toFixed(2));
+    console.log(`| ${[name, ...figures].join(" | ")} |`);
+  }
+}
