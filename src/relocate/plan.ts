@@ -67,7 +67,7 @@ export async function prepareMove(subject: Subject): Promise<Preparation> {
     const journal: Journal = {
       version: FORMAT_VERSION,
       ...{ id, host, from, to, renamed, followers },
-      requestId: record?.relocation?.requestId ?? null,
+      requestId: requestId ?? record?.relocation?.requestId ?? null,
       staging: mover && `${mover.stagingRoot()}/.cdsh-move-${uniqueName()}`,
       transfers: cargo.transfers.map((transfer) => ({ from: transfer.from, to: transfer.to })),
       guards: guardChanges(party, subject, { ...plan, from: record?.workspace ?? from }),

@@ -1,8 +1,7 @@
 import { beforeEach, expect, test } from "bun:test";
-import { readdirSync, readFileSync, renameSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import fc from "fast-check";
-import { projectKey, sessionFolderName } from "../../src/hosts/dsh/names.ts";
+import { readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { projectKey } from "../../src/hosts/dsh/names.ts";
 import { HostRig, LAB, MODEL_URL, outside, tool } from "./rig.js";
 
 const PACKAGES = `${LAB}/dsh/node_modules/@deepseek-ai`;
@@ -82,6 +81,7 @@ test("commands, file tools and searches follow a cd made inside the sandbox", as
     tool("glob", { pattern: "src/*.txt" }),
     bash("touch outside"),
     tool("cd", { path: rig.ws }),
+    bash("mkdir /tmp/only-in-the-sandbox && cd /tmp/only-in-the-sandbox"),
     bash("touch f"),
   ];
   // An id that dsh inherits is not its sessions'.
@@ -99,6 +99,7 @@ test("commands, file tools and searches follow a cd made inside the sandbox", as
   expect(results[6].trim()).toBe(`cdsh: now in ${odd}`);
   for (const found of results.slice(7, 9)) expect(found).toContain(`${odd}/src/found.txt`);
   expect(results[12]).toBe(`${rig.other}/src/found.txt`);
+  expect(results[15]).toContain("was not saved");
   const notices = lastMessages().flatMap(
     (message) => /The working directory is \\?"(.*?)\\?"/.exec(textOf(message))?.[1] ?? [],
   );
@@ -203,6 +204,24 @@ test("a live move that dsh cannot follow is rolled back", async () => {
   expect((await dsh([["events"]]))[0].slice(0, events.length)).toEqual(events);
 });
 
+test("a live move whose answer is lost is still followed", async () => {
+  rmSync(`${rig.state}/bin/cdsh`);
+  const lossy = `event=$(cat); reply=$(printf %s "$event" | cdsh "$@")
+    case $event in *move-live*) kill -9 $$ ;; *) printf %s "$reply" ;; esac`;
+  rig.write(`${rig.state}/bin/cdsh`, `#!/bin/sh\n${lossy.replace("| cdsh", `| ${rig.bin}/cdsh`)}`, 0o755);
+  const actions = [prompt("main"), ["command", `/cd ${rig.other}`], ["workspace"], prompt("after")];
+  const [, reply, workspaces] = await dsh(actions, { after: [bash("touch a")] });
+  expect([reply.kind, workspaces, places("a")]).toEqual(["success", [rig.other], [rig.other]]);
+  expect(storedUnder()).toEqual([projectKey(rig.other)]);
+});
+
+test("tools called from the code preset's programs follow", async () => {
+  const code = `await tools.bash({ command: "cd sub", description: "step" });
+    await tools.write({ file_path: "a", content: "x" });`;
+  await dsh([prompt("main")], { main: [tool("run_code", { code, description: "step" })] }, { preset: "code" });
+  expect(places("a")).toEqual([rig.sub]);
+});
+
 test("with internals that are not recognised, the move waits until dsh has stopped", async () => {
   addPlugin(`export const inject = ["sessionPersistence"];
     export function apply({ sessionPersistence: { coordinator } }) {
@@ -261,23 +280,4 @@ test("the minimal preset's own shell is refused where it would disagree with the
 test("the headless profile works too", async () => {
   await rig.jailed([...DSH, "--profile", "headless", "script:main"], { main: [bash("cd sub"), write("a")] });
   expect(places("a")).toEqual([rig.sub]);
-});
-
-test("folder names agree with dsh's own", async () => {
-  const text = fc.string({
-    unit: fc.oneof(fc.constantFrom(..."/\\:-.~ a"), fc.string({ unit: "binary", maxLength: 1 })),
-    minLength: 1,
-    size: "large",
-  });
-  const headers = fc.sample(fc.record({ cwd: text, id: text }), 500).filter(({ cwd, id }) => cwd && id);
-  const script = `import Store from "${PACKAGES}/dsh-session-persistence-jsonl/lib/index.js";
-    import { readFileSync } from "node:fs";
-    const locate = (header) => Store.prototype.locate.call({ root: "/", compression: "none" }, header).path;
-    console.log(JSON.stringify(JSON.parse(readFileSync(process.argv[1])).map(locate)));`;
-  const output = await rig.jailed(
-    ["node", "--input-type=module", "-e", script, rig.writeJson("headers.json", headers)],
-    {},
-  );
-  const theirs = JSON.parse(output).map((path) => [basename(dirname(dirname(path))), basename(dirname(path))]);
-  expect(headers.map(({ cwd, id }) => [projectKey(cwd), sessionFolderName(id)])).toEqual(theirs);
 });

@@ -1,21 +1,17 @@
 import { resolve } from "node:path";
-import type { Config } from "../../session/config.ts";
-import { saveMove } from "../../session/move.ts";
+import { changeDirectory } from "../../session/move.ts";
+import type { Move } from "../../session/move-rules.ts";
 import { extractMoves } from "../../session/relay.ts";
-import { isAlias, type Session } from "../../session/session.ts";
+import type { Opening } from "../../session/session.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
+import { printable } from "../../system/text.ts";
 import { CALL_VARIABLE } from "./protocol.ts";
 
 /** Saves the moves that a sandboxed command reported, and returns its result without their lines. */
-export function afterCommand(
-  session: Session,
-  config: Config,
-  value: JsonObject,
-  variables: Record<string, string> = {},
-): JsonObject {
+export function afterCommand(opening: Opening, value: JsonObject, variables: Record<string, string> = {}): JsonObject {
   const { secret } = parseObject(variables[CALL_VARIABLE] ?? "") ?? {};
-  if (typeof secret !== "string" || isAlias(session)) return value;
+  if (typeof secret !== "string") return value;
   // `2>&1` sends a report to the other stream.
   const streams = ["stdout", "stderr"].flatMap((name) => {
     const stream = value[name];
@@ -23,17 +19,25 @@ export function afterCommand(
       ? [{ name, stream, ...extractMoves(secret, stream.text) }]
       : [];
   });
-  let failure = "";
-  try {
-    const moves = streams.flatMap((stream) => stream.moves).sort((a, b) => (a.id < b.id ? -1 : 1));
-    for (const move of moves) saveMove(session, move, config);
-  } catch (error) {
-    failure = `cdsh: ${errorMessage(error)}\n`;
-  }
-  const result: JsonObject = { ...value, ...(failure && !value.exitCode ? { exitCode: 1 } : {}) };
+  const moves = streams.flatMap((stream) => stream.moves).sort((a, b) => (a.id < b.id ? -1 : 1));
+  // The command has said that it moved, so only the contrary needs saying, and only of its last move.
+  const correction = moves.map((move) => save(opening, move)).at(-1) ?? "";
+  const result: JsonObject = { ...value };
   for (const { name, stream, output } of streams)
-    result[name] = { ...stream, text: name === "stderr" ? output + failure : output };
+    result[name] = { ...stream, text: name === "stderr" ? output + correction : output };
   return result;
+}
+
+/** The directory is checked again, since the sandbox has some that exist nowhere else. */
+function save(opening: Opening, { to, call, relocate }: Move): string {
+  try {
+    const { outcome, directory } = changeDirectory(opening, { target: to.directory, byAgent: true, call, relocate });
+    return outcome === "stale"
+      ? `cdsh: the session moved while this command ran, and stays in ${printable(directory)}\n`
+      : "";
+  } catch (error) {
+    return `cdsh: that move was not saved, and the session stays where it was: ${errorMessage(error)}\n`;
+  }
 }
 
 /** dsh names what it found relative to the workspace, which under an override would be read back as another file. */

@@ -17,7 +17,7 @@ const GLOB_FIELDS: Record<string, string> = { glob: "pattern", grep: "include" }
 
 export function beforeTool(session: Session, config: Config, tool: string, input: JsonObject): DshReply {
   if (tool === "bash") return beforeCommand(session, config, input);
-  if (tool === PERSISTENT_SHELL || tool === "pwsh") checkOtherShell(session, config, tool);
+  if ([PERSISTENT_SHELL, "pwsh", "run_code"].includes(tool)) checkOtherRunner(session, config, tool);
   const rebased = rebaseToolCall(session, config, toolsFor(input), tool, input);
   const changes = Object.fromEntries(Object.entries(rebased).filter(([name, value]) => value !== input[name]));
   const globField = Object.hasOwn(GLOB_FIELDS, tool) ? GLOB_FIELDS[tool] : undefined;
@@ -70,8 +70,8 @@ function mayBeHidden(): boolean {
   );
 }
 
-/** These never start cdsh. */
-function checkOtherShell(session: Session, config: Config, tool: string): void {
+/** These run the model's code without starting cdsh. */
+function checkOtherRunner(session: Session, config: Config, tool: string): void {
   if (readGuard(session.id)) throw new CdshError(`not run: cdsh cannot enforce this session's guard on dsh's ${tool}.`);
   if (tool === PERSISTENT_SHELL && sessionDirectory(session.record, config) !== session.record.workspace) {
     throw new CdshError(

@@ -1,14 +1,12 @@
 import { loadConfig } from "../../session/config.ts";
 import { sessionFile } from "../../session/locations.ts";
 import { noticeFor } from "../../session/notice.ts";
-import { DamagedRecord } from "../../session/record.ts";
-import { findSession, firstRecord, type Session, sessionOf } from "../../session/session.ts";
+import { findSession } from "../../session/session.ts";
 import { statusOf } from "../../session/status.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { isObject } from "../../system/json.ts";
 import type { HookHandler } from "../contract.ts";
 import { pluginHandler } from "../plugin/handler.ts";
-import { openCaller } from "../plugin/open.ts";
 import type { Caller } from "../plugin/protocol.ts";
 import { afterCommand, afterSearch } from "./after-tool.ts";
 import { beforeTool, damagedCommand } from "./before-tool.ts";
@@ -33,7 +31,7 @@ async function answer(message: Message): Promise<DshReply> {
       return {};
     case "open": {
       const reply = await common();
-      return { ...reply, isQueued: (await import("./moves.ts")).isUnfinished(message.session) };
+      return { ...reply, isQueued: (await import("../relocation.ts")).hasInterruptedMove(message.session) };
     }
     case "before-tool": {
       const reply = await common();
@@ -43,7 +41,8 @@ async function answer(message: Message): Promise<DshReply> {
     case "after-tool": {
       if (!("tool" in message) || !isObject(message.value)) return {};
       if (message.tool !== "bash") return { value: afterSearch(message.value, message.workspace) };
-      return { value: afterCommand(openOrAfresh(message), loadConfig(), message.value, message.variables) };
+      const opening = { id: message.session, host: "dsh", workspace: message.workspace };
+      return { value: afterCommand(opening, message.value, message.variables) };
     }
     case "move-live":
       return (await import("./moves.ts")).moveIfQueued(message, "file" in message ? message.file : "");
@@ -55,16 +54,6 @@ async function answer(message: Message): Promise<DshReply> {
       return (await import("./moves.ts")).moveAllAfterExit();
     default:
       return common();
-  }
-}
-
-/** A `cd` is the way out of a damaged record. */
-function openOrAfresh(caller: Caller): Session {
-  try {
-    return openCaller("dsh", caller);
-  } catch (error) {
-    if (!(error instanceof DamagedRecord)) throw error;
-    return sessionOf(firstRecord({ id: caller.session, host: "dsh", workspace: caller.workspace }));
   }
 }
 

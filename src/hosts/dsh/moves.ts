@@ -10,15 +10,14 @@ import { moveLive } from "../plugin/moves.ts";
 import type { Caller } from "../plugin/protocol.ts";
 import { confirmLiveMove, hasInterruptedMove, recoverLiveMove } from "../relocation.ts";
 import type { DshReply } from "./protocol.ts";
+import { storage } from "./storage.ts";
 import { sessionsRoot, subagentsOf } from "./stored-sessions.ts";
 
 const SIDEBAR = "Refresh the page if the sidebar still shows this conversation in its old place.";
 
-export const isUnfinished: (id: string) => boolean = hasInterruptedMove;
-
 /** The plugin holds the conversation still. `file` is where dsh keeps its log. */
 export async function moveIfQueued(caller: Caller, file: string): Promise<DshReply> {
-  const earlier = await finishInterrupted(caller);
+  const earlier = hasInterruptedMove(caller.session) ? await finishInterrupted(caller) : {};
   if (earlier.moved) return earlier;
   const request = readRecord(caller.session)?.relocation;
   if (request?.state === "queued" && !isWithin(file, sessionsRoot())) {
@@ -33,8 +32,9 @@ export async function moveIfQueued(caller: Caller, file: string): Promise<DshRep
 /** Settles a move that was cut off, and says so if dsh has yet to catch up with it. */
 export async function finishInterrupted({ session: id, workspace }: Caller): Promise<DshReply> {
   if (hasInterruptedMove(id)) await recoverLiveMove(id);
-  const to = readRecord(id)?.workspace;
-  const isOwed = hasInterruptedMove(id) || to !== (realPath(workspace) ?? workspace);
+  // dsh must write where the log is, so the log has the last word.
+  const to = (await storage.locate(id, null)) ?? readRecord(id)?.workspace;
+  const isOwed = hasInterruptedMove(id) || (to !== workspace && to !== realPath(workspace));
   return to !== undefined && isOwed ? movedReply(id, workspace, to) : {};
 }
 

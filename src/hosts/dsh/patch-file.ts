@@ -19,7 +19,9 @@ export function withPlugin(text: string | null, url: string): string {
     .map((line) => indent + line + newline)
     .join("");
   const onNewLine = (head: string): string => (head === "" || head.endsWith("\n") ? head : head + newline);
-  let result = onNewLine(rest.slice(0, end)) + block + after;
+  // A list whose last value is empty ends before that line does.
+  const lineEnd = rest[end - 1] === "\n" ? end : rest.indexOf("\n", end) + 1 || rest.length;
+  let result = onNewLine(rest.slice(0, lineEnd)) + block + rest.slice(lineEnd);
   if (list?.flow && list.items.length > 0) result = `${before}[${JSON.stringify(patch)},${rest.slice(start + 1)}`;
   else if (list?.flow) result = onNewLine(before) + block + after.replace(/^\r?\n/, "");
   if (ourPatches(result).length !== 1) throw new CdshError("cdsh cannot add to a list that is laid out this way");
@@ -52,6 +54,8 @@ function ourPatches(text: string): Node[] {
 
 /** Null for a file with nothing but comments. */
 function listIn(text: string): YAMLSeq<Node> | null {
+  // dsh would read them as line ends, and this parser does not.
+  if (/\r(?!\n)/.test(text)) throw new CdshError("its lines end in bare carriage returns");
   const { contents, errors } = parseDocument(text);
   if (errors[0]) throw new CdshError(`it is not valid YAML (${errors[0].message.split("\n")[0]?.replace(/:$/, "")})`);
   if (isSeq(contents)) return contents as YAMLSeq<Node>;

@@ -14,6 +14,7 @@ const PIECES = [
   "- insert:\n    - id: b\n      name: !!js process.env.X\n",
   "- id: c\n  config:\n    text: |\n      - insert:\n      kept\n",
   "- { id: d }\n",
+  "- id: e\n  config:\n",
 ];
 
 test("the user's patches come back byte for byte, and ours is there once", () => {
@@ -60,6 +61,7 @@ test("what the user adds after ours stays", () => {
 
 test.each([
   ["- a: [", "not valid YAML"],
+  ["# mine\r- id: a\r", "carriage returns"],
   ["id: a", "list of patches"],
   ["- insert: [{ id: cdsh }, { id: mine }]", "shares"],
 ])("%p is refused", (text, reason) => expect(() => withPlugin(text, URL)).toThrow(reason));
