@@ -125,11 +125,12 @@ test("Codex's rules judge each command as they do without cdsh", async () => {
     shell(`ln -s x ${rig.other}/denied`),
     shell(`mkdir ${rig.other}/denied && true`),
     shell(`ln -s x ${rig.other}/denied`, escalated),
+    shell(`mkdir ${rig.other}/${name}/unasked`, escalated),
   ];
   const verdicts = () => results().map((text) => /forbids|approval|Read-only|code 0/.exec(text)?.[0]);
   await turn(attempts("alone"), { trusted: false });
   const alone = verdicts();
-  expect(alone).toEqual(["forbids", "forbids", "approval", "code 0", "Read-only", "Read-only", "approval"]);
+  expect(alone).toEqual(["forbids", "forbids", "approval", "code 0", "Read-only", "Read-only", "approval", "code 0"]);
   await turn([cdTool({ path: odd }), ...attempts("moved")]);
   expect(rig.sessions()[0].directory).toBe(odd);
   expect(verdicts().slice(1)).toEqual(alone);
@@ -175,6 +176,13 @@ test("the guard holds for commands and patches, with the rules still in force", 
   expect(results()[4]).toContain("forbids");
   expect(readFileSync(join(rig.sub, "a"), "utf8")).toBe("once\n");
   expect(rig.foldersWith("b")).toEqual([rig.sub]);
+});
+
+test("a conversation that the user has named is guarded from its first command", async () => {
+  rig.ok("guard", "set", "--session", "review", "--write", "sub");
+  await turn([shell("touch denied"), cdTool({ path: "sub" }), shell("touch a")], { env: { CDSH_SESSION: "review" } });
+  expect([...rig.foldersWith("denied"), ...rig.foldersWith("a")]).toEqual([rig.sub]);
+  expect(rig.sessions().map(({ session }) => session)).toEqual(["review"]);
 });
 
 test("a directory that is gone stops commands and patches until a cd", async () => {

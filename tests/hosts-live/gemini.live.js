@@ -82,7 +82,7 @@ test("commands and file tools follow a cd, also after a restart", async () => {
   expect(rig.sessions()).toHaveLength(1);
 });
 
-test("Gemini CLI's policies judge each command as they do without cdsh", async () => {
+test("after a cd, policies still deny, allow without a prompt, and get nothing approved for them", async () => {
   const rule = (prefix, decision) =>
     `[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "${prefix}"\ndecision = "${decision}"\npriority = 100\n`;
   rig.write("home/.gemini/policies/own.toml", rule("touch", "deny") + rule("mkdir", "allow") + rule("cd", "allow"));
@@ -145,6 +145,14 @@ test("the guard holds for commands and file tools, and without the shell command
   expect(conversation()).toContain("the guard cannot be enforced");
   expect(rig.foldersWith("denied")).toEqual([]);
   expect(["a", "b", "c"].flatMap((name) => rig.foldersWith(name))).toEqual([rig.sub, rig.sub, rig.sub]);
+});
+
+test("a conversation that the user has named is guarded from its first command", async () => {
+  rig.ok("guard", "set", "--session", "review", "--write", "sub");
+  const launcher = ["cdsh", "run", "--session", "review", "--"];
+  await turn([shell("touch denied"), write("denied"), shell("cd sub"), shell("touch a")], { launcher });
+  expect([...rig.foldersWith("denied"), ...rig.foldersWith("a")]).toEqual([rig.sub]);
+  expect(rig.sessions().map(({ session }) => session)).toEqual(["review"]);
 });
 
 test("a stored conversation resumes after a move to a directory of the same name, and after a rename", async () => {
