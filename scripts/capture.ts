@@ -8,10 +8,11 @@ import { stageScene } from "./support/scene.ts";
 using demo = new Demo();
 stageScene(demo);
 
-insert("README.md", "capture", await screenOf(["ui"], 14, "fix-login"));
-insert("docs/tui.md", "capture sessions", await screenOf(["ui"], 14, "fix-login"));
+const sessions = await screenOf(["ui"], 14, "fix-login");
+insert("docs/tui.md", "capture sessions", sessions);
 insert("docs/tui.md", "capture history", await screenOf(["ui", "--session", "login"], 9, "fix-login"));
 insert("docs/tui.md", "capture dialog", await screenOf(["relocate", "--session", "login"], 24, "decline"));
+insert("README.md", "capture", sessions);
 
 async function screenOf(args: string[], rows: number, lastToAppear: string): Promise<string> {
   const terminal = demo.open(args, 80, rows);

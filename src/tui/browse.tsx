@@ -22,6 +22,7 @@ import { displayedHome, sentence } from "./text.ts";
 import { Browser } from "./views/browser.tsx";
 
 const POLL_MS = 250;
+const READING_MS = 5;
 const CLOCK_MS = 5000;
 const SURVEYED_SESSIONS = 200;
 
@@ -57,13 +58,14 @@ class Browsing {
   }
 
   async run(): Promise<Choice | null> {
+    // A signal ends the process without passing through here.
+    process.once("exit", () => this.surveyor.stop());
     try {
       this.poll();
       return await this.ending.promise;
     } finally {
       this.isLeaving = true;
       clearTimeout(this.timer);
-      this.surveyor.stop();
       this.screen.close();
     }
   }
@@ -72,6 +74,7 @@ class Browsing {
     if (this.isLeaving) return;
     const [state, effect] = reduce(this.state, event);
     const hasChanged = state !== this.state;
+    if (state.focus !== this.state.focus) this.visitsOf = undefined;
     this.state = state;
     if (effect) this.effects = this.effects.then(() => this.perform(effect)).catch((error) => this.complain(error));
     this.isLeaving = effect?.type === "exit";
@@ -100,7 +103,8 @@ class Browsing {
     if (Date.now() - now > CLOCK_MS) this.dispatch({ type: "clock", now: Date.now() });
     this.loadVisits();
     if (!this.isDrawDue) this.survey();
-    this.timer = setTimeout(() => this.poll(), this.state.unread > 0 ? 5 : POLL_MS);
+    const again = (): unknown => Promise.try(() => this.poll()).catch(this.ending.reject);
+    this.timer = setTimeout(again, this.state.unread > 0 ? READING_MS : POLL_MS);
   }
 
   private survey(): void {
@@ -141,7 +145,7 @@ class Browsing {
 
   private async toggle(id: string): Promise<void> {
     const session = findSession(id);
-    if (!session) throw new CdshError("that session has been closed.");
+    if (!session) throw new CdshError("there is no such session.");
     const { previous } = session.record;
     if (previous && !(await this.surveyor.answers(previous))) {
       throw new CdshError("the previous directory's file system does not answer.");

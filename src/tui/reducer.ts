@@ -49,9 +49,10 @@ function inDialog(state: State, event: DialogEvent): Step {
 
 function pressed(state: State, key: Key): Step {
   if ("action" in key) return acted(state, key.action);
-  const session = sessionInHand(state);
-  if (key.text !== "-" || !key.typed || state.query !== "") return [withQuery(state, state.query + key.text)];
-  return session ? [state, { type: "toggle", session: session.id }] : [state];
+  // Not among the sessions: their rows change places, and the key would move whichever agent had come to the top.
+  const isToggle = key.text === "-" && key.typed && state.query === "" && state.view === "history";
+  if (isToggle && state.focus !== null) return [state, { type: "toggle", session: state.focus }];
+  return [withQuery(state, state.query + key.text)];
 }
 
 function acted(state: State, action: Action): Step {

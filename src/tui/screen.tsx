@@ -2,6 +2,7 @@ import { constants } from "node:os";
 import chalk from "chalk";
 import { type Instance, render, useInput, usePaste } from "ink";
 import type { ReactNode } from "react";
+import { exitWith } from "../system/output.ts";
 import { type Key, keysOf, pasted } from "./keys.ts";
 import type { Size } from "./state.ts";
 import { measureAgain, type Terminal } from "./terminal.ts";
@@ -58,19 +59,26 @@ export class Screen {
   draw(view: ReactNode): void {
     const { input, output } = this.terminal;
     const tree = <Keyboard onKey={this.options.onKey}>{view}</Keyboard>;
-    if (this.instance) this.instance.rerender(tree);
-    else
-      this.instance = render(tree, {
-        stdin: input,
-        stdout: output,
-        stderr: output,
-        // Ink would stop drawing when CI is set.
-        interactive: true,
-        alternateScreen: this.isAlternate,
-        exitOnCtrlC: false,
-        patchConsole: false,
-        maxFps: 120,
-      });
+    if (this.instance) {
+      this.instance.rerender(tree);
+      return;
+    }
+    this.instance = render(tree, {
+      stdin: input,
+      stdout: output,
+      stderr: output,
+      // Ink would stop drawing when CI is set.
+      interactive: true,
+      alternateScreen: this.isAlternate,
+      exitOnCtrlC: false,
+      patchConsole: false,
+      maxFps: 120,
+    });
+    // A view that throws takes the keyboard with it.
+    this.instance.waitUntilExit().catch((error) => {
+      this.close();
+      exitWith(error);
+    });
   }
 
   /** Holds back a fatal signal until `work` is over. The work may look at `isInterrupted` to end early. */

@@ -86,10 +86,11 @@ test("the choice is the selected row, and never one known to be gone or slow", (
   );
 });
 
-test("- toggles only as a key of its own on an empty filter", () => {
+test("- toggles only as a key of its own on the history's empty filter", () => {
   forSteps(
     ({ effect }) => effect?.type === "toggle",
     ({ before, event, after }) => {
+      expect(before.view).toBe("history");
       expect([before.query, after.query, before.dialog, event.key]).toEqual(["", "", null, { text: "-", typed: true }]);
     },
   );

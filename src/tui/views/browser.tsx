@@ -20,7 +20,6 @@ const HINTS: Record<State["view"], Hint[]> = {
   ],
   sessions: [
     ["enter", "history"],
-    ["-", "toggle"],
     ["^O", "make its directory the workspace"],
     ["esc", "quit"],
   ],
