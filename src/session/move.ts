@@ -78,16 +78,23 @@ export function saveMove(session: Session, move: Move, config: Config): MoveResu
 }
 
 function handOn(session: Session, move: Move, failure: unknown): void {
+  let remedy = "Use `cd DIR && COMMAND`, or set CDSH_HOME to a writable directory.";
   try {
     if (!isDenied(failure) || isAlias(session)) throw failure;
     const secret = relaySecret(session.record);
-    if (secret) relayMove(secret, move);
-    else if (isDirectory(sessionFile(session.id, "inbox"))) postToInbox(session.id, move);
-    else throw failure;
+    if (secret) {
+      // The shell also reports after commands that went nowhere, such as `source`, and those must not fail.
+      const isIdle = move.call !== null && departure(session.record, move) === move.to.directory;
+      if (relayMove(secret, move) || isIdle) return;
+      remedy = "Run the `cd` again with no redirection or pipe.";
+      throw new CdshError("it leaves the sandbox in the command's output, which is redirected.");
+    }
+    if (!isDirectory(sessionFile(session.id, "inbox"))) throw failure;
+    postToInbox(session.id, move);
   } catch (error) {
     throw new CdshError(
       `the move to ${printable(move.to.directory)} was not saved: ${errorMessage(error)}\n` +
-        "The session stays where it was. Use `cd DIR && COMMAND`, or set CDSH_HOME to a writable directory.",
+        `The session stays where it was. ${remedy}`,
     );
   }
 }

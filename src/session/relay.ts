@@ -1,8 +1,11 @@
+import { linkTarget } from "../system/files.ts";
+import { isLinux } from "../system/libc.ts";
+import { nodeFs } from "../system/node-fs.ts";
 import { writeTo } from "../system/output.ts";
 import { type Move, parseMove } from "./move-rules.ts";
 import type { SessionRecord } from "./record.ts";
 
-// Inside a host's sandbox nothing of ours is writable, so a move travels out in the command's stderr. The adapter
+// Inside a host's sandbox nothing of ours is writable, so a move travels out in the command's output. The adapter
 // makes a secret for each call, and a line counts only when it is signed with that: ordinary output cannot forge one.
 
 const RELAY_LINE = /cdsh-move ([0-9a-f]{32}) ([\w-]+)\r?\n?/g;
@@ -10,10 +13,15 @@ const RELAY_LINE = /cdsh-move ([0-9a-f]{32}) ([\w-]+)\r?\n?/g;
 /** In place of a call's id: the shell is still where the call began. */
 export const UNMOVED = "unmoved";
 
+/** The value of CDSH_RELAY, made before the command can redirect anything: the secret, then the streams that the host reads. */
+export function relayVariable(secret: string): string {
+  return [secret, streamName(1), streamName(2)].filter(Boolean).join("\n");
+}
+
 /** The secret that the adapter gave this call, if it wants moves relayed. */
 export function relaySecret(record: SessionRecord): string | undefined {
   const { CDSH_RELAY, CODEX_TOOL_CALL_ID } = process.env;
-  return CDSH_RELAY || (CODEX_TOOL_CALL_ID && callSecret(record, CODEX_TOOL_CALL_ID));
+  return CDSH_RELAY?.split("\n")[0] || (CODEX_TOOL_CALL_ID && callSecret(record, CODEX_TOOL_CALL_ID));
 }
 
 /** For a host whose hook cannot set a variable, but which gives the hook and the command one id for the call. */
@@ -21,9 +29,28 @@ export function callSecret({ adapter: { relayKey } }: SessionRecord, callId: str
   return typeof relayKey === "string" ? signature(relayKey, callId).slice(0, 16) : undefined;
 }
 
-export function relayMove(secret: string, move: Move): void {
+/** False when neither stderr nor stdout still leads to the host. */
+export function relayMove(secret: string, move: Move): boolean {
+  const descriptor = [2, 1].find(reachesHost);
+  if (descriptor === undefined) return false;
   const payload = Buffer.from(JSON.stringify(move)).toString("base64url");
-  writeTo(2, `cdsh-move ${signature(secret, payload)} ${payload}\n`);
+  writeTo(descriptor, `cdsh-move ${signature(secret, payload)} ${payload}\n`);
+  return true;
+}
+
+function reachesHost(descriptor: number): boolean {
+  // The runtime opens /dev/null in place of a closed stream.
+  const stream = nodeFs().fstatSync(descriptor);
+  if (stream.isCharacterDevice() && stream.rdev === nodeFs().statSync("/dev/null").rdev) return false;
+  const hostStreams = process.env.CDSH_RELAY?.split("\n").slice(1) ?? [];
+  // Codex's streams are not known, only that they are no files.
+  return hostStreams.length > 0 ? hostStreams.includes(streamName(descriptor) ?? "") : !stream.isFile();
+}
+
+function streamName(descriptor: number): string | null {
+  if (isLinux) return linkTarget(`/proc/self/fd/${descriptor}`);
+  const { dev, ino, mode } = nodeFs().fstatSync(descriptor);
+  return `${dev}:${ino}:${mode >> 12}`;
 }
 
 /** The moves in a call's output, and the output without them. */

@@ -117,3 +117,15 @@ test("a patch given as a command keeps the shape that Codex applies itself", () 
   expect(codex.before("Bash", { command: patch }).input.command).toBe(`cd ${codex.sub} && ${patch}`);
   expect(codex.before("Bash", { command: `cd deep && ${patch}` }).input.command).toBe(`cd ${codex.deep} && ${patch}`);
 });
+
+test("a redirected move gets out, or the model hears where the session stays", () => {
+  const codex = new CodexStandIn();
+  expect(codex.shell("{ cd sub; } 2>/dev/null").context).toContain(`now in ${codex.sub}`);
+  expect(codex.shell("exec >log 2>&1; cd deep").context).toContain(`stays in ${codex.sub}`);
+  // The guard stands in for the sandbox.
+  codex.user("guard", "set", "--write", ".");
+  expect(codex.shell("cdsh cd deep >log 2>&1").code).toBe(1);
+  expect(codex.shell("cdsh cd deep 2>&1 | tail -n 1").context).toContain(`stays in ${codex.sub}`);
+  codex.shell("cdsh cd deep 2>/dev/null");
+  expect(codex.directory).toBe(codex.deep);
+});

@@ -55,6 +55,32 @@ test("a reported move counts only for the call that it was signed for", () => {
   expect(reply.notice).toContain(scratch.sub);
 });
 
+test.each([
+  ["cdsh cd sub 2>/dev/null", "sub", 0],
+  ["cdsh cd sub 2>&-", "sub", 0],
+  ["cdsh cd sub 2>log", "sub", 0],
+  ["cdsh cd sub >/dev/null", "sub", 0],
+  ["cd sub >/dev/null 2>&1", "sub", 0],
+  ["{ cd sub; } 2>&1", "sub", 0],
+  ["cdsh cd sub >/dev/null 2>&1", "ws", 1],
+  ["cdsh cd sub >log 2>&1", "ws", 1],
+  ["said=$(cdsh cd sub 2>&1)", "ws", 1],
+  ["set -o pipefail; cdsh cd sub 2>&1 | tail -n 1", "ws", 1],
+  ["{ cd sub; } 2>/dev/null", "ws", 1],
+  ["exec 2>/dev/null; cd sub", "ws", 1],
+  ["exec 2>log; cd sub", "ws", 1],
+  ["exec 2>/dev/null; cd .", "ws", 0],
+])("a redirected move gets out or fails: %s", (command, place, expectedCode) => {
+  const { scratch, send, before } = scene();
+  scratch.ok("guard", "set", "--write", ".");
+  const { variables } = before("bash", {});
+  const { code, stdout, stderr } = scratch.sh(command, { env: { ...variables, DSH_SESSION_ID: "one" } });
+  const value = { exitCode: code, stdout: { text: stdout }, stderr: { text: stderr } };
+  expect(JSON.stringify(send("after-tool", { tool: "bash", value, variables }).value)).not.toContain("cdsh-move");
+  expect([scratch.ok("pwd"), code], stderr).toEqual([scratch[place], expectedCode]);
+  if (command === "exec 2>log; cd sub") expect(readFileSync(`${scratch.ws}/log`, "utf8")).toContain("was not saved");
+});
+
 test("what a guard cannot hold is refused", () => {
   const { scratch, before } = scene();
   scratch.ok("guard", "set", "--write", "sub");

@@ -5,6 +5,7 @@ import { callerDirectory, faultOf, sessionPosition } from "../../session/directo
 import { readGuard } from "../../session/guard-record.ts";
 import { findIdentity, type Identity } from "../../session/identity.ts";
 import { DamagedRecord } from "../../session/record.ts";
+import { relayVariable } from "../../session/relay.ts";
 import { findSession, isAlias, openSession } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import { realPath } from "../../system/files.ts";
@@ -44,7 +45,7 @@ export const unwrap: Unwrap = (script) => {
     workdir: inStep ? callerDirectory() : ".",
     follow: inStep || marker.background ? "host" : "always",
     hasFunctions: true,
-    variables: { CDSH_RELAY: (process.env.SANDBOX_RUNTIME && marker.relay) || null },
+    variables: { CDSH_RELAY: process.env.SANDBOX_RUNTIME && marker.relay ? relayVariable(marker.relay) : null },
     ownFiles: () => ownFiles(wrapper),
   };
 };

@@ -57,8 +57,9 @@ async function afterTool(event: JsonObject): Promise<JsonObject | null> {
   if (tool !== "Bash" && !tool.startsWith("mcp__cdsh__")) return null;
   const session = await openThread(event);
   const output = String(event.tool_response);
-  if (!output.includes("cdsh-move ") && !String(command).includes(REPORT_FLAG))
-    return withNotice("PostToolUse", session);
+  // A pipe may have swallowed the line, so a command that tried to move always learns where the session is.
+  const triedToMove = String(command).includes(REPORT_FLAG) || /\bcdsh['"]? +cd /.test(String(command));
+  if (!triedToMove && !output.includes("cdsh-move ")) return withNotice("PostToolUse", session);
   const { saveRelayedMoves } = await import("../relayed-moves.ts");
   const remark = saveRelayedMoves(session, textIn(event, "tool_use_id"), output);
   return withNotice("PostToolUse", openSession(session), [remark]);

@@ -7,6 +7,7 @@ export function reportDirectory([secret = "", revision, start]: string[]): never
   try {
     const to = { directory: existingDirectory("."), checkout: null };
     const call = { id: to.directory === start ? UNMOVED : "", revision: Number(revision) };
+    // Where the line cannot get out, the hook tells the model that the session stays.
     relayMove(secret, { id: "", to, defaultDirectory: null, call, relocate: null });
   } catch (error) {
     exitWith(error);

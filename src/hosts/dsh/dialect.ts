@@ -1,3 +1,4 @@
+import { relayVariable } from "../../session/relay.ts";
 import { parseObject } from "../../system/json.ts";
 import type { Unwrap } from "../dialects.ts";
 import { CALL_VARIABLE } from "./protocol.ts";
@@ -15,6 +16,6 @@ export const unwrap: Unwrap = (command) => {
     workdir,
     // Nobody reads a background job's output for moves.
     follow: isForeground ? undefined : "never",
-    variables: { [CALL_VARIABLE]: null, CDSH_RELAY: isForeground ? secret : null },
+    variables: { [CALL_VARIABLE]: null, CDSH_RELAY: isForeground ? relayVariable(secret) : null },
   };
 };

@@ -3,7 +3,7 @@ import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, sessionPosition } from "../../session/directory.ts";
 import { findIdentity } from "../../session/identity.ts";
 import { DamagedRecord, type SessionRecord } from "../../session/record.ts";
-import { callSecret } from "../../session/relay.ts";
+import { callSecret, relayVariable } from "../../session/relay.ts";
 import { findSession } from "../../session/session.ts";
 import type { Unwrap, WrappedCommand } from "../dialects.ts";
 import { callName, findHandoff } from "./handoff.ts";
@@ -57,7 +57,11 @@ export const unwrap: Unwrap = (script) => {
   const isWayOut = handoff.wayOut === Buffer.from(command, "latin1").toString();
   const isOwnWorkdir = record !== null && !isWayOut && sessionPosition(record, loadConfig()).directory !== here;
   const secret = record && handoff.isSandboxed && callSecret(record, callName(record));
-  return { ...call, workdir: isOwnWorkdir ? here : ".", variables: { CDSH_RELAY: secret || null } };
+  return {
+    ...call,
+    workdir: isOwnWorkdir ? here : ".",
+    variables: { CDSH_RELAY: secret ? relayVariable(secret) : null },
+  };
 };
 
 /** Shell mode reports a damaged one. */
