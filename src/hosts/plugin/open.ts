@@ -2,6 +2,7 @@ import { existingDirectory } from "../../session/directory.ts";
 import { readGuard, writeGuard } from "../../session/guard-record.ts";
 import { checkedId } from "../../session/identity.ts";
 import { aliasSession, forkSession } from "../../session/lifecycle.ts";
+import type { SessionRecord } from "../../session/record.ts";
 import { findSession, isAlias, openSession, type Session } from "../../session/session.ts";
 import { updateRecord } from "../../session/store.ts";
 import { CdshError } from "../../system/errors.ts";
@@ -18,8 +19,9 @@ export function openCaller(host: string, caller: Caller): Session {
   const known = findSession(id);
   if (known) return known;
   const parent = caller.parent ? findSession(caller.parent) : null;
-  if (parent && (caller.isSubagent || isAlias(parent) || worksIn(parent, caller.workspace))) {
-    const source = { ...parent, host };
+  const record = parent && inherited(parent, caller);
+  if (parent && record) {
+    const source = { ...parent, host, record };
     try {
       return isAlias(parent) ? aliasSession(source, id) : forkSession(source, id);
     } catch (error) {
@@ -35,16 +37,21 @@ export function openCaller(host: string, caller: Caller): Session {
   return openSession({ id, host, workspace: existingDirectory(caller.workspace) });
 }
 
-function worksIn({ record }: Session, directory: string): boolean {
-  return [record.workspace, record.override?.directory].includes(realPath(directory) ?? directory);
+/** What the caller starts from; null when its host was started somewhere that the parent does not work. */
+function inherited(parent: Session, caller: Caller): SessionRecord | null {
+  const { record } = parent;
+  const workspace = realPath(caller.workspace) ?? caller.workspace;
+  if (caller.isSubagent || isAlias(parent) || workspace === record.workspace) return record;
+  return workspace === record.override?.directory
+    ? { ...record, workspace, formerWorkspaces: [], override: null }
+    : null;
 }
 
 /** The host has the last word on the workspace: its own move command, or the user, may have changed it. */
 export async function followHost(session: Session, { workspace, isSubagent }: Caller): Promise<Session> {
   const to = realPath(workspace);
   const { record } = session;
-  if (to === null || isSubagent || isAlias(session) || record.parent !== null || to === record.workspace)
-    return session;
+  if (to === null || isSubagent || isAlias(session) || to === record.workspace) return session;
   const { relocated } = await import("../../relocate/records.ts");
   const move = { from: record.workspace, to, renamed: false, host: session.host, requestId: null };
   return { ...session, record: updateRecord(session.id, (current) => relocated(current, move)) };
