@@ -72,7 +72,7 @@ export function relocated(record: SessionRecord, move: Shift & Pick<Journal, "ho
 }
 
 /** The fields that a move changes. */
-export function placeOf(record: SessionRecord): Partial<SessionRecord> {
+function placeOf(record: SessionRecord): Partial<SessionRecord> {
   const { workspace, formerWorkspaces, override, previous, relocation } = record;
   return { workspace, formerWorkspaces, override, previous, relocation };
 }

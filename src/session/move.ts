@@ -60,7 +60,7 @@ export function changeDirectory(opening: Opening, request: CdRequest, config: Co
 }
 
 /** Stores a move, or hands it on when this process is confined. */
-export function saveMove(session: Session, move: Move, config: Config): MoveResult {
+function saveMove(session: Session, move: Move, config: Config): MoveResult {
   const agentMayConfirm = move.relocate !== null && config.consent === "agent" && readGuard(session.id) === null;
   let before = session.record;
   try {

@@ -4,7 +4,7 @@ import { isAlias } from "../session/session.ts";
 import type { Start } from "../session/visits.ts";
 import { visitNotice } from "../session/visits.ts";
 import { uniqueName } from "../system/atomic.ts";
-import { changesDirectory, goesBack, isLone } from "../system/bash/directory-commands.ts";
+import { changesDirectory, goesBack, isLone, seemsToEndInCd } from "../system/bash/directory-commands.ts";
 import { parseCommands } from "../system/bash/parser.ts";
 import { isDirectory } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
@@ -20,7 +20,7 @@ export function prepareScript(call: Call, start: Start, variables: Variables): s
   const script = start.script ?? call.script ?? "";
   const commands = parseCommands(script);
   if (commands === null) {
-    if (/(^|[;&\n])\s*(cd|pushd|popd)\b[^;&|\n]*[;\s]*$/.test(script.slice(-4096))) {
+    if (seemsToEndInCd(script)) {
       tell(`could not parse this command, so the session stays in ${printable(start.directory)}`);
     }
     return script;

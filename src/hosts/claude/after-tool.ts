@@ -24,7 +24,7 @@ export async function afterTool(event: HookEvent): Promise<JsonObject | null> {
   const { marker, command } = unmarked(String(event.input.command ?? ""));
   const relayed =
     marker.relay && !marker.background
-      ? (await import("./relayed.ts")).applyRelayed(before, marker.relay, response, event.raw.error, config)
+      ? (await import("./relayed.ts")).applyRelayed(before, marker.relay, response, event.raw.error)
       : { session: before, output: undefined };
   const session = await caughtUp(relayed.session, event, config);
   const { directory } = sessionPosition(session.record, config);
@@ -38,7 +38,7 @@ export async function afterTool(event: HookEvent): Promise<JsonObject | null> {
   } else if (SEARCH_TOOLS.includes(event.tool) && directory !== event.directory) {
     amendment = (await import("./amendments.ts")).afterSearch(response, event.directory);
   }
-  const context = [noticeAt(event, session, config), amendment.note].filter(Boolean).join("\n");
+  const context = [relayed.note, noticeAt(event, session, config), amendment.note].filter(Boolean).join("\n");
   const output = relayed.output ?? amendment.output;
   if (context === "" && output === undefined) return null;
   return reply(event, { additionalContext: context || undefined, updatedToolOutput: output });

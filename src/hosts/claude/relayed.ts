@@ -1,9 +1,8 @@
-import type { Config } from "../../session/config.ts";
-import { saveMove } from "../../session/move.ts";
 import { extractMoves } from "../../session/relay.ts";
-import type { Session } from "../../session/session.ts";
+import { openSession, type Session } from "../../session/session.ts";
 import { factsOf } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
+import { saveAnnouncedMoves } from "../relayed-moves.ts";
 import { readRange } from "./transcript.ts";
 
 const TAIL_BYTES = 64 << 10;
@@ -14,16 +13,14 @@ export function applyRelayed(
   secret: string,
   response: JsonObject,
   failure: unknown,
-  config: Config,
-): { session: Session; output: JsonObject | undefined } {
+): { session: Session; output: JsonObject | undefined; note?: string } {
   const shown = extractMoves(secret, String(response.stdout ?? failure ?? ""));
   const others = extractMoves(secret, `${response.stderr ?? ""}\n${endOfLongOutput(response)}`);
-  let { record } = session;
-  for (const move of new Map([...shown.moves, ...others.moves].map((each) => [each.id, each])).values()) {
-    record = saveMove({ ...session, record }, move, config).record;
-  }
+  const moves = [...shown.moves, ...others.moves];
+  if (moves.length === 0) return { session, output: undefined };
+  const note = saveAnnouncedMoves(session, moves);
   const isChanged = shown.moves.length > 0 && typeof response.stdout === "string";
-  return { session: { ...session, record }, output: isChanged ? { ...response, stdout: shown.output } : undefined };
+  return { session: openSession(session), note, output: isChanged ? { ...response, stdout: shown.output } : undefined };
 }
 
 /** The event holds only the start of a long output, and a move is reported last. */

@@ -4,6 +4,7 @@ import { readGuard } from "../../session/guard-record.ts";
 import { DamagedRecord } from "../../session/record.ts";
 import { findSession, type Session } from "../../session/session.ts";
 import { updateRecord } from "../../session/store.ts";
+import { seemsToEndInCd } from "../../system/bash/directory-commands.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { isWithin } from "../../system/paths.ts";
@@ -115,8 +116,7 @@ async function afterTool(event: JsonObject): Promise<JsonObject | null> {
     return withNotice("AfterTool", await open(event), [`cdsh: ${remark}`]);
   }
   const { command } = isObject(event.tool_input) ? event.tool_input : {};
-  const missedCd =
-    /(^|[;&\n])\s*(cd|pushd|popd)\b[^;&|\n]*[;\s]*$/.test(String(command).slice(-4096)) && !isShellOurs();
+  const missedCd = seemsToEndInCd(String(command)) && !isShellOurs();
   return withNotice("AfterTool", session, missedCd ? [`cdsh: ${NOT_THE_SHELL} Use the cd tool.`] : []);
 }
 

@@ -31,6 +31,11 @@ export function literalTarget(command: SimpleCommand): string | null {
   return /^~(\/|$)/.test(operand.raw) ? absolutePath(target, resolve) : null;
 }
 
+/** A guess from the text alone, for a script that has not been parsed. */
+export function seemsToEndInCd(script: string): boolean {
+  return /(^|[;&\n])\s*(cd|pushd|popd)\b[^;&|\n]*[;\s]*$/.test(script.slice(-4096));
+}
+
 export function goesBack(command: SimpleCommand): boolean {
   return changesDirectory(command) && command.words.some(({ literal }) => literal === "-");
 }
