@@ -45,16 +45,22 @@ test("--relink takes the folder's conversations and those below it, and no names
     expect(existsSync(logOf(scratch, directory, id)), id).toBe(true);
 });
 
-test("a conversation that the host has open is refused, and one that it had open is not", () => {
+const register = (scratch, entry) =>
+  scratch.write("home/.claude/sessions/1.json", JSON.stringify({ sessionId: "one", ...entry }));
+
+test("a conversation that the host has open is refused", () => {
   const scratch = new Scratch();
   store(scratch, scratch.ws);
-  const register = (entry) =>
-    scratch.write("home/.claude/sessions/1.json", JSON.stringify({ sessionId: "one", ...entry }));
-  register({ pid: process.pid });
+  register(scratch, { pid: process.pid });
   expectRefusal(move(scratch, scratch.other), 1, `process ${process.pid}`);
-  const file = register({ pid: 1, pidDomain: "linux:0:pid:[1]" });
+});
+
+test.if(process.platform === "linux")("so is one open in another namespace, but not one whose pid was reused", () => {
+  const scratch = new Scratch();
+  store(scratch, scratch.ws);
+  const file = register(scratch, { pid: 1, pidDomain: "linux:0:pid:[1]" });
   expectRefusal(move(scratch, scratch.other), 1, file);
-  register({ pid: process.pid, procStart: "1", pidDomain: `linux:0:${readlinkSync("/proc/self/ns/pid")}` });
+  register(scratch, { pid: process.pid, procStart: "1", pidDomain: `linux:0:${readlinkSync("/proc/self/ns/pid")}` });
   expect(move(scratch, scratch.other).code).toBe(0);
 });
 

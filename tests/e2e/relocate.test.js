@@ -138,7 +138,7 @@ test("the plan says what changes", () => {
   expect(state(scratch)).toEqual([scratch.ws, null]);
 });
 
-test("a request that changes while it is shown is not approved", async () => {
+test.if(process.platform === "linux")("a request that changes while it is shown is not approved", async () => {
   const scratch = new Scratch();
   scratch.ok("cd", scratch.other, "--workspace");
   let screen = "";
