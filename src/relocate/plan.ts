@@ -1,6 +1,6 @@
 import { existingDirectory } from "../session/directory.ts";
 import { type Guard, readGuard } from "../session/guard-record.ts";
-import { listSessions } from "../session/lifecycle.ts";
+import { aliasesOf } from "../session/lifecycle.ts";
 import { FORMAT_VERSION, type SessionRecord } from "../session/record.ts";
 import { readRecord } from "../session/store.ts";
 import { isMidTurn, openingProcess } from "../session/turn.ts";
@@ -62,8 +62,7 @@ export async function prepareMove(subject: Subject): Promise<Preparation> {
     const mover = stored === null || stored === to ? null : storage;
     const cargo = (await mover?.describe(plan)) ?? prepared.cargo;
     const followers = cargo.followers ?? [];
-    const aliases = listSessions().flatMap(({ own }) => (own.aliasOf === id ? [own] : []));
-    const party = [record, ...aliases, ...followers.map(readRecord)].filter((member) => member !== null);
+    const party = [record, ...aliasesOf(id), ...followers.map(readRecord)].filter((member) => member !== null);
     const journal: Journal = {
       version: FORMAT_VERSION,
       ...{ id, host, from, to, renamed, followers },

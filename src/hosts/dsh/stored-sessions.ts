@@ -40,14 +40,7 @@ export function findStored(id: string): StoredSession | null {
 
 /** Every session whose header can be read. */
 export function allStored(): StoredSession[] {
-  const folders = projectFolders().flatMap((project) => namesIn(project).map((name) => `${project}/${name}`));
-  return folders.flatMap((folder) => {
-    try {
-      return readStored(folder) ?? [];
-    } catch {
-      return [];
-    }
-  });
+  return sessionFolders().flatMap((folder) => readIfSound(folder) ?? []);
 }
 
 /** A fork has a parent too, but no origin. */
@@ -56,10 +49,40 @@ export function isSubagent({ log }: StoredSession): boolean {
 }
 
 export function subagentsOf(id: string): StoredSession[] {
-  const children = Map.groupBy(allStored().filter(isSubagent), ({ log }) => log.header.parentSession);
-  const found = new Set(children.get(id));
-  for (const parent of found) for (const child of children.get(parent.id) ?? []) found.add(child);
-  return [...found];
+  const children = Map.groupBy(sessionFolders(), parentIn);
+  const found: StoredSession[] = [];
+  const parents = new Set([id]);
+  for (const parent of parents) {
+    for (const child of (children.get(parent) ?? []).flatMap((folder) => readIfSound(folder) ?? [])) {
+      found.push(child);
+      parents.add(child.id);
+    }
+  }
+  return found;
+}
+
+/** By folder. A session's parent never changes, and a relink asks again for every conversation. */
+const knownParents = new Map<string, unknown>();
+
+/** Null unless the folder holds a subagent. */
+function parentIn(folder: string): unknown {
+  if (!knownParents.has(folder)) {
+    const session = readIfSound(folder);
+    if (session) knownParents.set(folder, isSubagent(session) ? session.log.header.parentSession : null);
+  }
+  return knownParents.get(folder) ?? null;
+}
+
+function readIfSound(folder: string): StoredSession | null {
+  try {
+    return readStored(folder);
+  } catch {
+    return null;
+  }
+}
+
+function sessionFolders(): string[] {
+  return projectFolders().flatMap((project) => namesIn(project).map((name) => `${project}/${name}`));
 }
 
 function readStored(folder: string): StoredSession | null {
