@@ -64,7 +64,7 @@ export function compile({ entry, outfile, cross }: Compilation): void {
  * steer the shell, and still reach the user's own Bun programs.
  */
 function deafened(runtime: Buffer): Buffer {
-  for (const name of ["BUN_OPTIONS", "BUN_BE_BUN"]) {
+  for (const name of ["BUN_OPTIONS", "BUN_BE_BUN", "BUN_INSPECT"]) {
     if (!runtime.includes(name)) throw new Error(`this Bun runtime does not hold the name ${name}`);
     for (let at = runtime.indexOf(name); at >= 0; at = runtime.indexOf(name, at)) runtime.write("CDZ", at);
   }

@@ -1,10 +1,14 @@
-import { basename } from "node:path";
+import { quickStart } from "./shell/quick-start.ts";
 import { isCommandName } from "./system/command-names.ts";
 
 const args = process.argv.slice(2);
-const calledAs = basename(process.argv0).replace(/^-/, "");
+const fileName = process.argv0.slice(process.argv0.lastIndexOf("/") + 1);
+const calledAs = fileName.startsWith("-") ? fileName.slice(1) : fileName;
+const linkName = calledAs === "bash" || calledAs === "zsh" || calledAs === "sh" ? calledAs : null;
 const first = args[args[0] === "--session" ? 2 : args[0]?.startsWith("--session=") ? 1 : 0];
 const asksForHelp = args[1] === "--help" || args[1] === "-h";
+
+if (args.length === 2 && (args[0] === "-c" || args[0] === "-lc")) await quickStart(linkName, args);
 
 if (args[0] === "--cdsh-record") {
   (await import("./shell/record-move.ts")).recordMove(args.slice(1));
@@ -12,8 +16,8 @@ if (args[0] === "--cdsh-record") {
   (await import("./hosts/codex/report.ts")).reportDirectory(args.slice(1));
 } else if (args[0] === "--cdsh-survey") {
   (await import("./cli/survey-entry.ts")).runSurvey(args.slice(1));
-} else if (calledAs === "bash" || calledAs === "zsh" || calledAs === "sh") {
-  await (await import("./shell/entry.ts")).runShellMode(calledAs, args);
+} else if (linkName) {
+  await (await import("./shell/entry.ts")).runShellMode(linkName, args);
 } else if (args[0] === "hook" && args.length === 2 && !asksForHelp) {
   await (await import("./shell/hook.ts")).runHook(args[1] as string);
 } else if (args[0] === "mcp" && !asksForHelp) {

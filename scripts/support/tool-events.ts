@@ -23,5 +23,6 @@ export function toolEvents(workspace: string): Record<string, object> {
     gemini: hook("gemini", "BeforeTool", "run_shell_command"),
     opencode: plugin("opencode"),
     pi: plugin("pi"),
+    dsh: plugin("dsh"),
   };
 }

@@ -5,6 +5,7 @@ import { CdshError } from "../system/errors.ts";
 import { isDirectory, realPath } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
+import { keepPolicy } from "./kept-policy.ts";
 import { landlockFault, restrictWithLandlock } from "./landlock.ts";
 import { type Policy, policyFor } from "./policy.ts";
 import { seatbeltFault, seatbeltPrefix } from "./seatbelt.ts";
@@ -16,23 +17,26 @@ export function backEndFault(): string | null {
   return isLinux ? landlockFault() : seatbeltFault();
 }
 
-/** Becomes `program`, confined by the guard. */
+/** Becomes `program`, confined by the guard. `hostFiles` are what a host's wrapper script must reach. */
 export function replaceGuarded(
   session: Session,
   guard: Guard,
   program: string,
   argv: (Buffer | string)[],
   variables: Variables,
+  hostFiles?: { read: string[]; write: string[] },
 ): never {
   const fault = backEndFault();
   if (fault) throw new CdshError(`the guard cannot be enforced: ${fault}, or run \`cdsh guard clear\` from outside.`);
   const policy = policyFor(session, guard);
-  policy.read?.push(realPath(program) ?? program);
+  policy.write.push(...(hostFiles?.write ?? []));
+  policy.read?.push(realPath(program) ?? program, ...(hostFiles?.read ?? []));
   makeOwnFolders(policy);
   // zsh puts here-documents under TMPPREFIX, whatever TMPDIR says.
   const temporary = policy.temporary ? { TMPDIR: policy.temporary, TMPPREFIX: `${policy.temporary}/zsh` } : null;
   const environment = { ...temporary, ...variables };
   if (isLinux) {
+    if (!hostFiles) keepPolicy(session, guard, policy, temporary ?? {});
     restrictWithLandlock(policy);
     return replaceProcess(program, argv, environment);
   }

@@ -1,6 +1,5 @@
-import { ptr } from "bun:ffi";
 import { CdshError, systemError } from "../system/errors.ts";
-import { cString, errno, libc, O_CLOEXEC } from "../system/libc.ts";
+import { addressOf, cString, errno, libc, O_CLOEXEC } from "../system/libc.ts";
 import type { Policy } from "./policy.ts";
 
 // These calls have the same numbers on x64 and arm64.
@@ -31,7 +30,7 @@ const MINIMUM_ABI = 3;
 
 // One block for the structures that the kernel reads. It lives as long as the module, so its address holds.
 const block = Buffer.from(new ArrayBuffer(8192));
-const address = ptr(block);
+const address = addressOf(block);
 const PATH_OFFSET = 64;
 
 /** Why Landlock cannot enforce a guard here, or null. */
@@ -81,14 +80,12 @@ function addRule(ruleset: number, descriptor: number, rights: number): boolean {
 /** Lays out 64-bit fields, and returns their address. */
 function fill(...values: number[]): number {
   block.fill(0, 0, PATH_OFFSET);
-  values.forEach((value, index) => {
-    block.writeUInt32LE(value, 8 * index);
-  });
+  for (let index = 0; index < values.length; index++) block.writeUInt32LE(values[index] ?? 0, 8 * index);
   return address;
 }
 
 function failure(): CdshError {
-  return new CdshError(
-    `the kernel refused the guard (${systemError("landlock").message}).\nGuards nest at most 16 deep.`,
-  );
+  const { message } = systemError("landlock");
+  const remedy = landlockFault() ?? "Guards nest at most 16 deep";
+  return new CdshError(`the kernel refused the guard (${message}).\n${remedy}.`);
 }

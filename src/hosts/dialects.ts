@@ -35,7 +35,7 @@ export interface Dialect {
 // biome-ignore format: one a line
 export const DIALECTS: Dialect[] = [
   { matches: () => "DSH_CDSH_CALL" in process.env, load: () => import("./dsh/dialect.ts") },
-  { matches: (script) => /pwd -P >\| |SNAPSHOT_FILE=| && env$/.test(script), load: () => import("./claude/dialect.ts") },
+  { matches: (script) => script.includes("pwd -P >| ") || script.includes("SNAPSHOT_FILE=") || script.endsWith(" && env"), load: () => import("./claude/dialect.ts") },
   // Only Gemini CLI's hook commands get that variable.
   { matches: (script) => script.startsWith("shopt -u promptvars ") || "GEMINI_SESSION_ID" in process.env, load: () => import("./gemini/wrapper.ts") },
   { matches: (script) => script.includes('cd -- "$1"\n') && process.argv.at(-2) === "opencode", load: () => import("./opencode/dialect.ts") },

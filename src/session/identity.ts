@@ -1,5 +1,6 @@
 import { CdshError, EXIT } from "../system/errors.ts";
 import { isObject, parseObject } from "../system/json.ts";
+import { ID_VARIABLES } from "./id-variables.ts";
 
 export interface Identity {
   id: string;
@@ -12,15 +13,7 @@ export interface Enclosing extends Identity {
   variables: Record<string, unknown>;
 }
 
-/** Where an id comes from, in order, and the host that sets it. */
-export const ID_VARIABLES: readonly (readonly [variable: string, host: string | null])[] = [
-  ["CDSH_SESSION", null],
-  ["DSH_SESSION_ID", "dsh"],
-  ["PI_SESSION_ID", "pi"],
-  ["CODEX_THREAD_ID", "codex"],
-  ["CLAUDE_CODE_SESSION_ID", "claude"],
-  ["CDSH_RUN_SESSION", null],
-];
+export { ID_VARIABLES };
 
 const ID_LIMIT = 4096;
 

@@ -4,6 +4,7 @@ import { BrokenDirectory, ownWorkdir, startDirectory } from "../session/director
 import { DamagedRecord } from "../session/record.ts";
 import { type Opening, openSession, type Session } from "../session/session.ts";
 import type { Start } from "../session/visits.ts";
+import { mayHoldCd } from "../system/bash/glance.ts";
 
 /** One call of the shell by a session. */
 export interface Call {
@@ -34,8 +35,7 @@ export async function startCall(call: Call): Promise<Start> {
   }
 }
 
-/** A cheap test that lets most commands skip the parser. Quoting can split a name, as in `c\d`. */
 export function mayNeedRewriting({ script, config, wrapped }: Call): boolean {
   const follow = wrapped?.follow ?? config.follow;
-  return follow === "always" || /\b(cd|pushd|popd)\b/.test(script?.replace(/\\\n|['"\\]/g, "") ?? "");
+  return follow === "always" || mayHoldCd(script ?? "");
 }

@@ -3,15 +3,14 @@ import { DIALECTS } from "../hosts/dialects.ts";
 import { loadConfig } from "../session/config.ts";
 import { enclosingCommand, findIdentity } from "../session/identity.ts";
 import { rawArguments } from "../system/arguments.ts";
-import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
 import { factsOf } from "../system/files.ts";
-import { exitWith } from "../system/output.ts";
 import { findRealShell } from "../system/real-shell.ts";
 import { replaceProcess } from "../system/replace-process.ts";
 import { findProgram } from "../system/search-path.ts";
 import { type OwnOptions, readOwnOptions, readShellArguments } from "./arguments.ts";
 import { type Call, mayNeedRewriting, startCall } from "./call.ts";
 import { enter, launch } from "./launch.ts";
+import { refuse } from "./refusal.ts";
 import { runProgram } from "./run-program.ts";
 
 /** Becomes the real shell. It returns only when the first argument is a bare word that names no script. */
@@ -22,8 +21,7 @@ export async function runShellMode(linkName: string | null, given: string[]): Pr
     if (!linkName && args[0] === "--cdsh-exec") await runProgram(options, args.slice(1));
     await runShell(linkName, options, args);
   } catch (error) {
-    if (error instanceof CdshError && error.exitCode !== EXIT.failed) exitWith(error);
-    exitWith(`not run: ${errorMessage(error)}`, EXIT.refused);
+    refuse(error);
   }
 }
 

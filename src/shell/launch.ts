@@ -38,7 +38,5 @@ export async function launch(
   const guard = readGuard(session.id);
   if (guard === null) return replaceProcess(program, argv, variables);
   const { replaceGuarded } = await import("../guard/enforce.ts");
-  const { read = [], write = [] } = hostFiles?.() ?? {};
-  const forCall = { ...guard, write: [...guard.write, ...write], read: guard.read && [...guard.read, ...read] };
-  return replaceGuarded(session, forCall, program, argv, variables);
+  return replaceGuarded(session, guard, program, argv, variables, hostFiles?.());
 }

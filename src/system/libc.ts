@@ -1,4 +1,15 @@
-import { dlopen, FFIType, type Pointer, read } from "bun:ffi";
+import type * as Ffi from "bun:ffi";
+
+// The native half of bun:ffi. The module's JavaScript half would cost a tenth of a whole call to load.
+const { dlopen, ptr, read } = (Bun as unknown as { FFI: typeof Ffi }).FFI;
+
+export const addressOf: (bytes: Uint8Array) => number = ptr;
+
+// That half takes types by number.
+const I32 = 5 as Ffi.FFIType.i32;
+const U64 = 8 as Ffi.FFIType.u64;
+const POINTER = 12 as Ffi.FFIType.ptr;
+const I64 = 15 as Ffi.FFIType.i64_fast;
 
 export const isLinux: boolean = process.platform === "linux";
 
@@ -6,46 +17,46 @@ const LIBRARY = isLinux ? "libc.so.6" : "/usr/lib/libSystem.B.dylib";
 
 // Apple's arm64 ABI passes variadic arguments differently, so `open`, `fcntl` and `ioctl` get only their fixed ones.
 const PORTABLE = {
-  access: { args: ["ptr", "i32"], returns: "i32" },
-  chdir: { args: ["ptr"], returns: "i32" },
-  close: { args: ["i32"], returns: "i32" },
-  execv: { args: ["ptr", "ptr"], returns: "i32" },
-  flock: { args: ["i32", "i32"], returns: "i32" },
-  getcwd: { args: ["ptr", "u64"], returns: "ptr" },
-  ioctl: { args: ["i32", "u64"], returns: "i32" },
-  open: { args: ["ptr", "i32"], returns: "i32" },
-  read: { args: ["i32", "ptr", "u64"], returns: FFIType.i64_fast },
-  readlink: { args: ["ptr", "ptr", "u64"], returns: FFIType.i64_fast },
-  realpath: { args: ["ptr", "ptr"], returns: "ptr" },
-  setenv: { args: ["ptr", "ptr", "i32"], returns: "i32" },
-  signal: { args: ["i32", "u64"], returns: "u64" },
-  unlink: { args: ["ptr"], returns: "i32" },
-  unsetenv: { args: ["ptr"], returns: "i32" },
-  utimes: { args: ["ptr", "ptr"], returns: "i32" },
-  write: { args: ["i32", "ptr", "u64"], returns: FFIType.i64_fast },
+  access: { args: [POINTER, I32], returns: I32 },
+  chdir: { args: [POINTER], returns: I32 },
+  close: { args: [I32], returns: I32 },
+  execv: { args: [POINTER, POINTER], returns: I32 },
+  flock: { args: [I32, I32], returns: I32 },
+  getcwd: { args: [POINTER, U64], returns: POINTER },
+  ioctl: { args: [I32, U64], returns: I32 },
+  open: { args: [POINTER, I32], returns: I32 },
+  read: { args: [I32, POINTER, U64], returns: I64 },
+  readlink: { args: [POINTER, POINTER, U64], returns: I64 },
+  realpath: { args: [POINTER, POINTER], returns: POINTER },
+  setenv: { args: [POINTER, POINTER, I32], returns: I32 },
+  signal: { args: [I32, U64], returns: U64 },
+  unlink: { args: [POINTER], returns: I32 },
+  unsetenv: { args: [POINTER], returns: I32 },
+  utimes: { args: [POINTER, POINTER], returns: I32 },
+  write: { args: [I32, POINTER, U64], returns: I64 },
 } as const;
 
 const LINUX_ONLY = {
-  __errno_location: { args: [], returns: "ptr" },
-  fcntl: { args: ["i32", "i32", "i32"], returns: "i32" },
-  getdents64: { args: ["i32", "ptr", "u64"], returns: FFIType.i64_fast },
-  prctl: { args: ["i32", "u64", "u64", "u64", "u64"], returns: "i32" },
-  prlimit: { args: ["i32", "i32", "ptr", "ptr"], returns: "i32" },
-  statx: { args: ["i32", "ptr", "i32", "u32", "ptr"], returns: "i32" },
+  __errno_location: { args: [], returns: POINTER },
+  fcntl: { args: [I32, I32, I32], returns: I32 },
+  getdents64: { args: [I32, POINTER, U64], returns: I64 },
+  prctl: { args: [I32, U64, U64, U64, U64], returns: I32 },
+  prlimit: { args: [I32, I32, POINTER, POINTER], returns: I32 },
+  statx: { args: [I32, POINTER, I32, I32, POINTER], returns: I32 },
   syscall: {
-    args: [FFIType.i64_fast, FFIType.i64_fast, FFIType.i64_fast, FFIType.i64_fast, FFIType.i64_fast],
-    returns: FFIType.i64_fast,
+    args: [I64, I64, I64, I64, I64],
+    returns: I64,
   },
 } as const;
 
-const MACOS_ONLY = { __error: { args: [], returns: "ptr" } } as const;
+const MACOS_ONLY = { __error: { args: [], returns: POINTER } } as const;
 
 type Signatures = typeof PORTABLE & typeof LINUX_ONLY & typeof MACOS_ONLY;
 
 /** The hot path calls libc directly: loading `node:fs` alone costs a sixth of a whole call. */
 export const libc = dlopen(LIBRARY, { ...PORTABLE, ...(isLinux ? LINUX_ONLY : MACOS_ONLY) } as Signatures).symbols;
 
-const errnoAddress = (isLinux ? libc.__errno_location() : libc.__error()) as Pointer;
+const errnoAddress = (isLinux ? libc.__errno_location() : libc.__error()) as Ffi.Pointer;
 
 export function errno(): number {
   return read.i32(errnoAddress);

@@ -1,7 +1,6 @@
-import { ptr } from "bun:ffi";
 import { CdshError, systemError } from "./errors.ts";
 import { linkTarget, namesIn } from "./files.ts";
-import { cString, ENOENT, errno, isLinux, libc } from "./libc.ts";
+import { addressOf, cString, ENOENT, errno, isLinux, libc } from "./libc.ts";
 import { printable } from "./text.ts";
 
 /** Null removes a variable. The rest of the environment passes through libc, byte for byte. */
@@ -12,11 +11,12 @@ const SIGXFSZ = 25;
 const SIG_DFL = 0;
 const FIONCLEX = isLinux ? 0x5450 : 0x20006602;
 const RLIMIT_NOFILE = 7;
-const RUNTIME_DESCRIPTOR = /^anon_inode:\[(eventpoll|eventfd|timerfd|pidfd)\]$/;
+const RUNTIME_DESCRIPTORS = ["eventpoll", "eventfd", "timerfd", "pidfd"];
 
 /** Becomes `program`, after undoing what the runtime did to this process at start. */
 export function replaceProcess(program: string, argv: (Buffer | string)[], variables: Variables = {}): never {
-  for (const [name, value] of Object.entries(variables)) {
+  for (const name in variables) {
+    const value = variables[name] ?? null;
     if (value === null) libc.unsetenv(cString(name));
     else libc.setenv(cString(name), cString(value), 1);
   }
@@ -34,13 +34,14 @@ export function replaceProcess(program: string, argv: (Buffer | string)[], varia
 export function inheritedDescriptors(): number[] {
   // On macOS the runtime's own are kqueues, which no exec inherits.
   const directory = isLinux ? "/proc/self/fd" : "/dev/fd";
-  return namesIn(directory)
-    .map(Number)
-    .filter((descriptor) => {
-      if (descriptor < 3 || !isLinux) return descriptor >= 3;
-      const target = linkTarget(`${directory}/${descriptor}`);
-      return target !== null && !RUNTIME_DESCRIPTOR.test(target);
-    });
+  const inherited: number[] = [];
+  for (const name of namesIn(directory)) {
+    if (Number(name) < 3) continue;
+    const target = isLinux ? linkTarget(`${directory}/${name}`) : name;
+    const isRuntimes = target?.startsWith("anon_inode:[") && RUNTIME_DESCRIPTORS.includes(target.slice(12, -1));
+    if (target !== null && !isRuntimes) inherited.push(Number(name));
+  }
+  return inherited;
 }
 
 /** The runtime raises the soft limit to the hard one and forgets the old value; the parent's is the nearest record. */
@@ -54,14 +55,21 @@ function restoreFileLimit(): void {
 
 /** The pointers and the strings share one buffer, so that nothing they point to can be collected. */
 function argumentVector(argv: (Buffer | string)[]): Buffer {
-  const strings = argv.map((argument) => (typeof argument === "string" ? Buffer.from(argument) : argument));
-  let offset = 8 * (strings.length + 1);
-  const block = Buffer.from(new ArrayBuffer(strings.reduce((size, { length }) => size + length + 1, offset)));
-  const address = ptr(block);
-  strings.forEach((text, index) => {
-    block.writeBigUInt64LE(BigInt(address + offset), 8 * index);
-    block.set(text, offset);
-    offset += text.length + 1;
-  });
+  const strings: Buffer[] = [];
+  let offset = 8 * (argv.length + 1);
+  let size = offset;
+  for (const argument of argv) {
+    const bytes = typeof argument === "string" ? Buffer.from(argument) : argument;
+    strings.push(bytes);
+    size += bytes.length + 1;
+  }
+  const block = Buffer.from(new ArrayBuffer(size));
+  const address = addressOf(block);
+  let slot = 0;
+  for (const bytes of strings) {
+    slot = block.writeBigUInt64LE(BigInt(address + offset), slot);
+    block.set(bytes, offset);
+    offset += bytes.length + 1;
+  }
   return block;
 }
