@@ -1,11 +1,13 @@
 import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { fuseMain } from "./fuse-main.ts";
 import { runnableOnMacos } from "./packaging/signature.ts";
 
 export const ROOT: string = dirname(import.meta.dir);
 
 export interface Compilation {
-  entry: string;
+  /** Another program than cdsh, to be built the same way. */
+  entry?: string;
   outfile: string;
   /** Another platform: Bun's name for it, its runtime, and a `node_modules` that holds its native packages. */
   cross?: { target: string; runtime: string; packages: string };
@@ -30,7 +32,7 @@ const FLAGS = [
 ];
 
 /** Compiles to a scratch name first, so that a running copy is never half replaced. */
-export function compile({ entry, outfile, cross }: Compilation): void {
+export async function compile({ entry, outfile, cross }: Compilation): Promise<void> {
   mkdirSync(dirname(outfile), { recursive: true });
   const scratch = mkdtempSync(join(dirname(outfile), ".build-"));
   try {
@@ -38,12 +40,14 @@ export function compile({ entry, outfile, cross }: Compilation): void {
     writeFileSync(runtime, deafened(readFileSync(cross?.runtime ?? process.execPath)), { mode: 0o755 });
     const target = cross ? [`--target=${cross.target}`] : [];
     const output = join(scratch, "cdsh");
+    const source = entry ?? join(scratch, "main.js");
+    if (entry === undefined) await fuseMain(join(ROOT, "src/main.ts"), source);
     const command = [
       "build",
       ...FLAGS,
       ...target,
       `--compile-executable-path=${runtime}`,
-      entry,
+      source,
       `--outfile=${output}`,
     ];
     const { success, stdout, stderr } = Bun.spawnSync([process.execPath, ...command], {

@@ -1,4 +1,3 @@
-import { quickStart } from "./shell/quick-start.ts";
 import { isCommandName } from "./system/command-names.ts";
 
 const args = process.argv.slice(2);
@@ -8,7 +7,9 @@ const linkName = calledAs === "bash" || calledAs === "zsh" || calledAs === "sh" 
 const first = args[args[0] === "--session" ? 2 : args[0]?.startsWith("--session=") ? 1 : 0];
 const asksForHelp = args[1] === "--help" || args[1] === "-h";
 
-if (args.length === 2 && (args[0] === "-c" || args[0] === "-lc")) await quickStart(linkName, args);
+if (args.length === 2 && (args[0] === "-c" || args[0] === "-lc")) {
+  await (await import("./shell/quick-start.ts")).quickStart(linkName, args);
+}
 
 if (args[0] === "--cdsh-record") {
   (await import("./shell/record-move.ts")).recordMove(args.slice(1));

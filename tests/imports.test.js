@@ -65,5 +65,5 @@ test("shell mode and hooks load no package, and no built-in module that costs ti
     loadedBy(...entries)
       .filter((name) => !files.includes(name))
       .sort(),
-  ).toEqual(["bun:ffi", "node:path"]);
+  ).toEqual(["node:path"]);
 });

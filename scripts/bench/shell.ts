@@ -19,7 +19,7 @@ const home = realpathSync(mkdtempSync(`${tmpdir()}/cdsh-bench-`));
 const workspace = `${home}/shop`;
 const baseEnv = { HOME: home, PATH: "/usr/bin:/bin", LANG: "C.UTF-8" };
 try {
-  compile({ entry: "scripts/bench/floor.ts", outfile: FLOOR });
+  await compile({ entry: "scripts/bench/floor.ts", outfile: FLOOR });
   mkdirSync(`${workspace}/packages/api`, { recursive: true });
   run(launch(["git", "init", "-q"]));
   report(measure({ ...yardsticks(), ...shellCalls(), ...hookCalls() }));
@@ -75,6 +75,8 @@ function hookCalls(): Record<string, Launch> {
     const hook = launch([CDSH, "hook", host], {}, input);
     run(hook);
     run(launch([CDSH, "cd", "packages/api", "--session", host]));
+    // Claude Code keeps a directory itself, and by the next call it has followed.
+    if (host === "claude") writeFileSync(input, JSON.stringify({ ...event, cwd: `${workspace}/packages/api` }));
     return [`hook ${host}`, hook];
   });
   return Object.fromEntries(rows);

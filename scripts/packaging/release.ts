@@ -23,17 +23,18 @@ try {
   // Written last, so that a run which fails leaves nothing that installs.
   rmSync(join(out, "SHA256SUMS"), { force: true });
   writeInstaller(out, options.url);
-  const sums = (options.target as Target[]).map((target) => build(target, out));
+  const sums: string[] = [];
+  for (const target of options.target as Target[]) sums.push(await build(target, out));
   writeFileSync(join(out, "SHA256SUMS"), sums.join(""));
 } catch (error) {
   console.error(`release: ${errorMessage(error)}`);
   process.exit(1);
 }
 
-function build(target: Target, out: string): string {
+async function build(target: Target, out: string): Promise<string> {
   const scratch = mkdtempSync(join(tmpdir(), "cdsh-release-"));
   try {
-    compile({ entry: "src/main.ts", outfile: join(scratch, "cdsh"), cross: fetchTarget(target, scratch) });
+    await compile({ outfile: join(scratch, "cdsh"), cross: fetchTarget(target, scratch) });
     copyFileSync(join(ROOT, "LICENSE"), join(scratch, "LICENSE"));
     const sum = writeArchive(scratch, target, out);
     process.stdout.write(sum);

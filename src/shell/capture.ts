@@ -1,6 +1,6 @@
 import { changesDirectory, nameOf } from "../system/bash/directory-commands.ts";
 import type { SimpleCommand } from "../system/bash/parser.ts";
-import { shellQuote } from "../system/text.ts";
+import { shellQuote, suggestedWord } from "../system/text.ts";
 import type { Ticket } from "./record-move.ts";
 
 // cdsh has become the shell by the time a `cd` runs, so the script is made to call cdsh again. What is added holds no
@@ -37,14 +37,14 @@ export function captureAnyChange(
   const mayLoseTrap = names.some((name) => name === "trap" || name === "exec" || RUNS_UNSEEN_CODE.includes(name));
   const body = mayLoseTrap ? recordAfter(script, movers, ticket) : script;
   if (names.includes("trap")) return body;
-  const unmoved = ticket.start === null ? "" : `[ "$PWD" = ${word(ticket.start)} ] || `;
+  const unmoved = ticket.start === null || ticket.start.includes("\n") ? "" : `[ "$PWD" = ${word(ticket.start)} ] || `;
   const onExit = `{ ${unmoved}${recorder(ticket)} 0 "$$" 2>&9 || exit 1; } ${SILENCED}`;
   return `{ trap ${shellQuote(onExit)} EXIT; } 2>/dev/null; ${body}`;
 }
 
 /** Makes `previous` the shell's old directory by going through it. */
 export function previousDirectoryPrefix(previous: string, directory: string): string {
-  return `{ cd ${word(previous)}; cd ${word(directory)} || exit 125; } >/dev/null 2>&1; `;
+  return `{ cd ${word(previous, suggestedWord)}; cd ${word(directory, suggestedWord)} || exit 125; } >/dev/null 2>&1; `;
 }
 
 /** The recorder exits with the status that it is given. `&& :` keeps a failure from firing ERR twice, and restores `$_`. */
@@ -63,6 +63,6 @@ function recorder(ticket: Ticket): string {
   return `${word(process.execPath)} --cdsh-record ${word(JSON.stringify(ticket))}`;
 }
 
-function word(text: string): string {
-  return Buffer.from(shellQuote(text)).toString("latin1");
+function word(text: string, quote: (text: string) => string = shellQuote): string {
+  return Buffer.from(quote(text)).toString("latin1");
 }

@@ -88,8 +88,8 @@ describe.each(["bash", "zsh"].filter((name) => Bun.which(name)))("%s", (shell) =
     const target = box.mkdir(`ws/${name}`);
     box.env.CDSH_SESSION = name;
     expect(box.sh('cd "$T"', { env: { T: target } }).stderr).toMatch(/^cdsh: now in [^\n\x1b]*\n$/);
-    box.ok("-c", "cd ..; true", { env: { CDSH_FOLLOW: "always" } });
-    box.ok("-c", "cd -");
+    expect(box.ok("-c", "cd ..; echo $LINENO", { env: { CDSH_FOLLOW: "always" } })).toBe("1");
+    expect(box.ok("-c", "echo $LINENO; cd - >/dev/null")).toBe("1");
     expect(box.where()).toBe(target);
     expect([box.ws, target].some((folder) => existsSync(`${folder}/planted`))).toBe(false);
   });

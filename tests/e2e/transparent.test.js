@@ -52,9 +52,10 @@ test("the runtime's own files and variables steer nothing, and the variables rea
   box.write("ws/.env", "LEAK=1\n");
   box.write("ws/bunfig.toml", 'preload = ["./loaded.js"]\n');
   box.write("ws/loaded.js", 'console.log("loaded")\n');
-  expectSameAsBash("$SH -c 'echo [$LEAK] $BUN_OPTIONS $BUN_BE_BUN'", {
+  expectSameAsBash("$SH -c 'echo [$LEAK] $BUN_OPTIONS $BUN_BE_BUN $BUN_INSPECT_PRELOAD'", {
     BUN_OPTIONS: "--preload ./loaded.js",
     BUN_BE_BUN: "1",
+    BUN_INSPECT_PRELOAD: "./loaded.js",
   });
 });
 
