@@ -9,7 +9,7 @@ const { values: options } = parseArgs({
   options: { calls: { type: "string", default: "10000" }, sessions: { type: "string", default: "50" } },
 });
 const SESSIONS = Number(options.sessions);
-const KILLED_SHARE = 0.15;
+const KILLED_SHARE = 0.4;
 const BYTES_A_SESSION = 256 << 10;
 
 const home = realpathSync(mkdtempSync(`${tmpdir()}/cdsh-soak-`));
@@ -66,7 +66,7 @@ async function call(id: string, args: string[], kill = false): Promise<{ stdout:
     stdio: ["ignore", "pipe", "pipe"],
     detached: true,
   });
-  const timer = kill ? setTimeout(killGroup, Math.random() * 1.5 * usualMs, child) : undefined;
+  const timer = kill ? setTimeout(killGroup, Math.random() * 0.5 * usualMs, child) : undefined;
   // The pipes close when the call's last process has gone.
   const [stdout, stderr] = await Promise.all([new Response(child.stdout).text(), new Response(child.stderr).text()]);
   const code = await child.exited;
