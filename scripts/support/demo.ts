@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { ROOT } from "../compile.ts";
 import { VirtualTerminal } from "./virtual-terminal.ts";
 
-export const BINARY: string = join(ROOT, "dist/cdsh");
+const BINARY = join(ROOT, "dist/cdsh");
 
 /** A scratch home for running the built binary in. The TUI shows everything in it as `~/...`. */
 export class Demo implements Disposable {

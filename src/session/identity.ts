@@ -13,8 +13,6 @@ export interface Enclosing extends Identity {
   variables: Record<string, unknown>;
 }
 
-export { ID_VARIABLES };
-
 const ID_LIMIT = 4096;
 
 export function findIdentity(flag?: string): Identity | null {

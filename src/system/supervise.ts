@@ -5,7 +5,7 @@ import { descendantsOf } from "./processes.ts";
 import { inheritedDescriptors } from "./replace-process.ts";
 
 /** For each of stdout and stderr. The rest is read and dropped. */
-export const OUTPUT_LIMIT: number = 1 << 20;
+const OUTPUT_LIMIT = 1 << 20;
 
 const PR_SET_CHILD_SUBREAPER = 36;
 const GRACE_MS = 1000;

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
-import { checkedId, ID_VARIABLES, isInsideCommand } from "../../session/identity.ts";
+import { ID_VARIABLES } from "../../session/id-variables.ts";
+import { checkedId, isInsideCommand } from "../../session/identity.ts";
 import { ensureLink, linksDirectory } from "../../session/shell-links.ts";
 import { rawArguments } from "../../system/arguments.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
