@@ -1,4 +1,5 @@
 import { version } from "../../package.json";
+import { isCommandName } from "../system/command-names.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { exitWith, print } from "../system/output.ts";
 import { COMMANDS } from "./commands.ts";
@@ -10,6 +11,7 @@ const USAGE = `A shell for coding agents that remembers where each session is.
   cdsh COMMAND       One of the commands below`;
 
 export async function runCli(args: string[]): Promise<never> {
+  const help = isCommandName(args[0] ?? "") && args[0] !== "--help" ? `cdsh ${args[0]} --help` : "cdsh --help";
   const parser = (await loadYargs())
     .scriptName("cdsh")
     .usage(USAGE)
@@ -17,7 +19,6 @@ export async function runCli(args: string[]): Promise<never> {
       type: "string",
       requiresArg: true,
       describe: "The session's id [default: $CDSH_SESSION]",
-      coerce: lastOf,
     })
     .command(COMMANDS)
     .completion("completion", "Print a completion script for bash or zsh")
@@ -35,7 +36,7 @@ export async function runCli(args: string[]): Promise<never> {
     .fail((message, error) => {
       throw error && error.name !== "YError"
         ? error
-        : new CdshError(`${message.replaceAll("\0", "")}\nSee \`cdsh --help\`.`, EXIT.usage);
+        : new CdshError(`${message.replaceAll("\0", "")}\nSee \`${help}\`.`, EXIT.usage);
     });
   try {
     await parser.parseAsync(shielded(args), {}, (_error: unknown, _options: unknown, output: string) => {
@@ -45,8 +46,4 @@ export async function runCli(args: string[]): Promise<never> {
     exitWith(error);
   }
   process.exit();
-}
-
-function lastOf(value: string | string[]): string | undefined {
-  return [value].flat().at(-1);
 }

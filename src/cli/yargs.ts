@@ -18,7 +18,8 @@ export async function loadYargs(): Promise<Argv> {
   // It asks for the process directory, which may have been deleted.
   process.cwd = callerDirectory;
   const { default: yargs } = await import("yargs");
-  return yargs().parserConfiguration(PARSING).middleware(unshield, true);
+  const parser = yargs().parserConfiguration(PARSING);
+  return parser.middleware([unshield, (options) => keepLast(options, parser)], true);
 }
 
 /** yargs gives these words a meaning, or strips their quotes, although each can be a directory's name or an id. */
@@ -34,5 +35,14 @@ function unshield(options: Record<string, unknown>): void {
   const plain = (value: unknown): unknown => (typeof value === "string" ? value.replace(SHIELD, "") : value);
   for (const [name, value] of Object.entries(options)) {
     if (name !== "_") options[name] = Array.isArray(value) ? value.map(plain) : plain(value);
+  }
+}
+
+/** yargs makes a list of any option that is given twice. */
+function keepLast(options: Record<string, unknown>, parser: Argv): void {
+  const { string, array } = (parser as unknown as { getOptions(): Record<"string" | "array", string[]> }).getOptions();
+  for (const name of string) {
+    const value = options[name];
+    if (Array.isArray(value) && !array.includes(name)) options[name] = value.at(-1);
   }
 }

@@ -6,7 +6,7 @@ import { CdshError } from "../system/errors.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { landingPath } from "./check.ts";
-import { checkoutsOf, gitLayoutOf, gitWritePaths } from "./git-layout.ts";
+import { checkoutsOf, gitLayoutOf } from "./git-layout.ts";
 
 export interface GuardRequest {
   /** Absolute paths. */
@@ -23,13 +23,14 @@ export function buildGuard(request: GuardRequest): Guard {
   const otherCheckouts = fence?.otherCheckouts ?? [];
   for (const root of write) checkWritableRoot(root, otherCheckouts);
   const read = request.read && [...new Set(request.read.map(landingPath))];
-  const layouts = (roots: string[]) => roots.map(gitLayoutOf).filter((layout) => layout !== null);
+  const gitDirectories = (roots: string[]): string[] => roots.flatMap((root) => gitLayoutOf(root)?.common ?? []);
   return {
     version: FORMAT_VERSION,
     write,
     read,
-    gitWrite: layouts(write).flatMap(gitWritePaths),
-    gitRead: layouts([...write, ...(read ?? [])]).map(({ common }) => common),
+    // The whole shared directory: a rebase makes `packed-refs.lock` at its top, and Landlock cannot grant less.
+    gitWrite: gitDirectories(write),
+    gitRead: gitDirectories(read ?? []),
     worktree: fence?.worktree ?? null,
     otherCheckouts,
   };

@@ -22,12 +22,6 @@ export function gitLayoutOf(root: string): GitLayout | null {
   return configuredWorktree(own) === root ? { own, common: own } : null;
 }
 
-/** What git writes when it commits in this checkout. For a linked one that leaves out hooks, config and the others' indexes. */
-export function gitWritePaths({ own, common }: GitLayout): string[] {
-  const shared = ["objects", "refs", "logs", "reftable", "rr-cache", "lfs"];
-  return own === common ? [own] : [own, ...shared.map((name) => `${common}/${name}`)];
-}
-
 /** Every checkout of the repository that still exists. */
 export function checkoutsOf({ common }: GitLayout): string[] {
   const linked = namesIn(`${common}/worktrees`).map((name) => pointedTo(`${common}/worktrees/${name}/gitdir`));

@@ -1,9 +1,12 @@
-import { resolve } from "node:path";
+import { CdshError } from "../system/errors.ts";
 import { absolutePath, xdgDirectory } from "../system/paths.ts";
 
 export function stateDirectory(): string {
   const chosen = process.env.CDSH_HOME;
-  return chosen ? absolutePath(chosen, () => resolve()) : `${xdgDirectory("XDG_STATE_HOME", ".local/state")}/cdsh`;
+  if (!chosen) return `${xdgDirectory("XDG_STATE_HOME", ".local/state")}/cdsh`;
+  return absolutePath(chosen, () => {
+    throw new CdshError("CDSH_HOME is a relative path, which would change with every `cd`.\nMake it absolute.");
+  });
 }
 
 export function configFile(): string {

@@ -49,7 +49,9 @@ export function previousDirectoryPrefix(previous: string, directory: string): st
 
 /** The recorder exits with the status that it is given. `&& :` keeps a failure from firing ERR twice, and restores `$_`. */
 function recordAfter(script: string, commands: SimpleCommand[], ticket: Ticket): string {
-  const report = `{ ${recorder(ticket)} "$?" "$$" "\${_-}" 2>&9 && : "\${_-}"; } ${SILENCED}`;
+  // zsh leaves the redirections of a script's last command in place, where they would silence an exit trap.
+  const restore = ticket.isZsh ? " && { }" : "";
+  const report = `{ ${recorder(ticket)} "$?" "$$" "\${_-}" 2>&9 && : "\${_-}"; } ${SILENCED}${restore}`;
   let result = "";
   let copied = 0;
   for (const { start, end } of commands) {

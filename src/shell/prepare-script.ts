@@ -50,7 +50,11 @@ export function prepareScript(call: Call, start: Start, variables: Variables): s
   return prefix + captureAnyChange(script, commands, { ...ticket, evenAfterFailure: true }, mayHaveFunctions(call));
 }
 
-function ticketFor({ identity, config, wrapped }: Call, { session, directory, reason }: Start, lone: boolean): Ticket {
+function ticketFor(
+  { identity, config, wrapped, isZsh }: Call,
+  { session, directory, reason }: Start,
+  lone: boolean,
+): Ticket {
   const { record } = session;
   return {
     opening: { ...identity, workspace: isDirectory(record.workspace) ? record.workspace : undefined },
@@ -60,6 +64,7 @@ function ticketFor({ identity, config, wrapped }: Call, { session, directory, re
     start: lone || reason === "recovery" ? null : directory,
     hasOwnWorkdir: reason === "workdir",
     evenAfterFailure: false,
+    isZsh,
     inSubshell: wrapped?.inSubshell === true,
   };
 }

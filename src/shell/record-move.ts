@@ -16,6 +16,7 @@ export interface Ticket {
   start: string | null;
   hasOwnWorkdir: boolean;
   evenAfterFailure: boolean;
+  isZsh: boolean;
   /** The host runs the command in a subshell, so `$$` is not the shell that reports. */
   inSubshell: boolean;
 }

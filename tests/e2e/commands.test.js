@@ -65,6 +65,7 @@ test("each level outranks the next, and status says which decided", () => {
   check(both, box.ws, "override");
   expect(box.where({ env: { ...both, CDSH_WORKDIR: "sub" } })).toBe(box.sub);
   expect(box.where({ cwd: box.other })).toBe(box.other);
+  expect(box.cdsh("status", { cwd: box.other }).stderr).toContain(`starts in ${box.other}`);
   expectRefusal(box.sh("true", { env: { CDSH_WORKDIR: "missing" } }), 125, "missing");
 });
 
@@ -138,6 +139,9 @@ test("exec runs a program with no shell in between", () => {
   expect(box.ok("exec", "--env", "A=b=c", "--env", "CDSH_HOME=/x", "--", "sh", "-c", "echo $A $CDSH_HOME; pwd")).toBe(
     `b=c /x\n${box.sub}`,
   );
+  expect(box.ok("exec", "--workdir", "/", "--workdir", "deep", "--shell", "--", "true && pwd")).toBe(box.deep);
+  expectRefusal(box.cdsh("exec", "--shell", "--", "cd", "deep"), 2, "one word");
+  expectRefusal(box.cdsh("exec", "ls"), 2, "cdsh exec --help");
   expectRefusal(box.cdsh("exec", "--", "missing-program"), 127, "missing-program");
   expectRefusal(box.cdsh("exec", "--timeout", "soon", "--", "true"), 2, "--timeout");
   expectRefusal(box.cdsh("exec", "--env", "A", "--", "true"), 2, "NAME=VALUE");

@@ -79,6 +79,21 @@ describe.each(["bash", "zsh"].filter((name) => Bun.which(name)))("%s", (shell) =
     expect(box.where()).toBe(box.sub);
   });
 
+  test.each(["last", "always"])("traps and statuses are the real shell's in mode %s", (CDSH_FOLLOW) => {
+    const traps = ["", "set -e; ", "trap 'echo exit $?; echo e >&2' EXIT; ", "trap 'echo err $?' ERR; "];
+    for (const command of traps.flatMap((trap) => [
+      `${trap}cd ${box.sub}`,
+      `${trap}cd /missing`,
+      `${trap}cd /missing || cd /`,
+    ])) {
+      const ours = box.sh(command, { env: { CDSH_FOLLOW } });
+      expect({ command, ...ours, stderr: ours.stderr.replace(/^cdsh: .*\n/gm, "") }).toEqual({
+        command,
+        ...box.call([shell, "-c", command]),
+      });
+    }
+  });
+
   test("the trace shows the command and nothing of cdsh's", () => {
     const real = box.call([shell, "-xc", "true; cd sub"]).stderr;
     expect(box.cdsh("-xc", "true; cd sub").stderr).toBe(`${real}cdsh: now in ${box.sub}\n`);

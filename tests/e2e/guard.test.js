@@ -197,8 +197,10 @@ describe.if(backEndFault() === null)("a worktree fence", () => {
       box.ok("cd", tree);
       box.ok("guard", "set", "--worktree");
       expect(box.sh(ORDINARY_WORK, { env: { CDSH_SHELL } })).toEqual({ code: 0, stdout: "", stderr: "" });
-      for (const command of [`touch ${box.ws}/new`, `git -C ${box.ws} add -A`, `touch ${box.ws}/.git/hooks/pre-commit`])
-        expectDenied(command);
+      box.git("commit", "-q", "--allow-empty", "-m", "ahead");
+      const rewriting = `set -e; ${COMMIT} rebase -q main; echo b > e/f; ${COMMIT} stash -q; git stash pop -q; git branch -qD fix; git switch -qc next`;
+      expect(box.sh(rewriting, { env: { CDSH_SHELL } })).toEqual({ code: 0, stdout: "", stderr: "" });
+      for (const command of [`touch ${box.ws}/new`, `git -C ${box.ws} clean -fdq`]) expectDenied(command);
       expectRefusal(
         box.cdsh("resolve", "--tool", "edit", { stdin: JSON.stringify({ file_path: kept }) }),
         1,

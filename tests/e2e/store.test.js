@@ -67,6 +67,10 @@ test("with unwritable state, commands run and a cd fails", () => {
   expectRefusal(box.cdsh("cd", "sub", { env }), 1, "not saved");
 });
 
+test("a relative CDSH_HOME is refused", () => {
+  expectRefusal(box.sh("true", { env: { CDSH_HOME: "state" } }), 125, "CDSH_HOME", "absolute");
+});
+
 test("history is bounded, and a torn line costs only itself", () => {
   box.ok("cd", "sub");
   const lines = Array.from({ length: 1000 }, (_, index) =>

@@ -32,11 +32,14 @@ export const exec: Command = defineCommand({
       })
       .option("env", { type: "string", array: true, requiresArg: true, describe: "NAME=VALUE for the program" })
       .option("json", { type: "boolean", describe: "Print {stdout, stderr, exitCode, directory}, 1 MiB a stream" })
-      .option("shell", { type: "boolean", describe: "Take the words as a shell command, as `cdsh -c` does" })
+      .option("shell", { type: "boolean", describe: "Take one word as a shell command, as `cdsh -c` does" })
       .example("cdsh exec --timeout 60 --json -- npm test", ""),
   handler: async (options) => {
     const words = trailingWords(options);
     if (words.length === 0) throw new CdshError("name the program after --, as in `cdsh exec -- ls`.", EXIT.usage);
+    if (options.shell && words.length > 1) {
+      throw new CdshError("--shell takes the command as one word, as in `cdsh exec --shell -- 'cd src'`.", EXIT.usage);
+    }
     const timeoutMs = options.timeout === undefined ? undefined : parseTimeout(options.timeout);
     const { id } = requireIdentity(options.session);
     const shellMode = [
