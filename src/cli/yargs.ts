@@ -15,9 +15,11 @@ export const PARSING = {
 } as const;
 
 export async function loadYargs(): Promise<Argv> {
-  // It asks for the process directory, which may have been deleted.
-  process.cwd = callerDirectory;
+  // It would search for a package.json from the process directory, which may have been deleted. Finding none builds an
+  // assertion error, which opens process.stderr and so makes a shared pipe non-blocking.
+  process.cwd = () => "/dev/null/nowhere";
   const { default: yargs } = await import("yargs");
+  process.cwd = callerDirectory;
   const parser = yargs().parserConfiguration(PARSING);
   return parser.middleware([unshield, (options) => keepLast(options, parser)], true);
 }
