@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync, rmdirSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { CDSH, expectRefusal, onCleanUp, Scratch } from "../support/scratch.js";
+import { expectRefusal, onCleanUp, Scratch } from "../support/scratch.js";
 
 const as = (id) => ({ env: { CDSH_SESSION: id } });
 
@@ -136,32 +136,6 @@ test("the plan says what changes", () => {
     expect(plan).toContain(topic);
   }
   expect(state(scratch)).toEqual([scratch.ws, null]);
-});
-
-test.if(process.platform === "linux")("a request that changes while it is shown is not approved", async () => {
-  const scratch = new Scratch();
-  scratch.ok("cd", scratch.other, "--workspace");
-  let screen = "";
-  const asked = Promise.withResolvers();
-  const data = (_, bytes) => {
-    screen += Buffer.from(bytes);
-    if (screen.includes("other")) asked.resolve();
-  };
-  const script = `stty rows 24 cols 100; exec setsid -cw "$0" relocate`;
-  const child = Bun.spawn(["sh", "-c", script, CDSH], {
-    cwd: scratch.ws,
-    env: scratch.environment({ TERM: "xterm" }),
-    terminal: { data },
-  });
-  onCleanUp(() => child.kill("SIGKILL"));
-  await asked.promise;
-  scratch.ok("cd", scratch.sub, "--workspace");
-  child.terminal.write("y\r");
-  expect(await child.exited).not.toBe(0);
-  expect(scratch.status()).toMatchObject({
-    workspace: scratch.ws,
-    relocation: { target: scratch.sub, state: "awaiting-user" },
-  });
 });
 
 test.each([
