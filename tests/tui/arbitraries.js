@@ -28,7 +28,11 @@ export const sessions = fc.uniqueArray(session, { selector: (one) => one.id });
 const action = pick("accept", "back", "quit", "up", "down", "page-up", "page-down", "first", "last", "erase", "erase-word",
   "erase-all", "switch-view", "relocate", "relocate", "review", "review");
 const text = fc.record({ text: pick("y", "y", "n", "-", "a", " ", "/", "語", "🙂"), typed: pick(true, true, false) });
-const facts = pick("slow", { exists: false }, { exists: true, checkout: "/x", branch: "\x1bfix/".repeat(9) });
+const facts = pick(
+  "slow",
+  { exists: false, checkout: null, branch: null },
+  { exists: true, checkout: "/x", branch: "\x1bfix/".repeat(9) },
+);
 const size = fc.record({ columns: fc.integer({ min: 20, max: 140 }), rows: fc.integer({ min: 5, max: 40 }) });
 
 /** An event, or a function that makes one which fits the state. */
