@@ -6,7 +6,7 @@ import { CdshError } from "../system/errors.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { landingPath } from "./check.ts";
-import { checkoutsOf, gitLayoutOf } from "./git-layout.ts";
+import { checkoutsOf, sharedGitDirectory } from "./git-layout.ts";
 
 export interface GuardRequest {
   /** Absolute paths. */
@@ -23,7 +23,7 @@ export function buildGuard(request: GuardRequest): Guard {
   const otherCheckouts = fence?.otherCheckouts ?? [];
   for (const root of write) checkWritableRoot(root, otherCheckouts);
   const read = request.read && [...new Set(request.read.map(landingPath))];
-  const gitDirectories = (roots: string[]): string[] => roots.flatMap((root) => gitLayoutOf(root)?.common ?? []);
+  const gitDirectories = (roots: string[]): string[] => roots.flatMap((root) => sharedGitDirectory(root) ?? []);
   return {
     version: FORMAT_VERSION,
     write,
@@ -45,19 +45,19 @@ export function rerootedGuard(guard: Guard, swap: (root: string) => string): Gua
   return buildGuard({
     write: guard.write.map(swap).filter(stillReal),
     read: guard.read?.map(swap).filter(stillReal) ?? null,
-    worktreeOf: worktree && gitLayoutOf(worktree) ? worktree : null,
+    worktreeOf: worktree && sharedGitDirectory(worktree) ? worktree : null,
   });
 }
 
 function fenceAround(directory: string): { worktree: string; otherCheckouts: string[] } {
   const worktree = findCheckout(directory)?.root;
-  const layout = worktree === undefined ? null : gitLayoutOf(worktree);
-  if (worktree === undefined || layout === null) {
+  const common = worktree === undefined ? null : sharedGitDirectory(worktree);
+  if (worktree === undefined || common === null) {
     throw new CdshError(
       `${printable(directory)} is not in a git worktree.\nRun \`cdsh cd WORKTREE\` first, or use --write.`,
     );
   }
-  return { worktree, otherCheckouts: checkoutsOf(layout).filter((root) => root !== worktree) };
+  return { worktree, otherCheckouts: checkoutsOf(common).filter((root) => root !== worktree) };
 }
 
 function checkWritableRoot(root: string, otherCheckouts: string[]): void {

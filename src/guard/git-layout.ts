@@ -1,29 +1,21 @@
 import { dirname, resolve } from "node:path";
 import { factsOf, isDirectory, namesIn, readText, realPath } from "../system/files.ts";
 
-export interface GitLayout {
-  /** This checkout's own git directory. */
-  own: string;
-  /** The one that the repository's checkouts share. */
-  common: string;
-}
-
-/** The git directories of a checkout's top folder. A pointer counts only if git's side confirms it. */
-export function gitLayoutOf(root: string): GitLayout | null {
-  if (realPath(`${root}/.git`) === `${root}/.git` && isDirectory(`${root}/.git`))
-    return { own: `${root}/.git`, common: `${root}/.git` };
+/** The git directory that a checkout shares with the repository's others. A pointer counts only if git's side confirms it. */
+export function sharedGitDirectory(root: string): string | null {
+  if (realPath(`${root}/.git`) === `${root}/.git` && isDirectory(`${root}/.git`)) return `${root}/.git`;
   const own = pointedTo(`${root}/.git`, "gitdir: ");
   if (own === null || factsOf(`${own}/HEAD`) === null) return null;
   const common = pointedTo(`${own}/commondir`);
   if (common !== null) {
     const isConfirmed = pointedTo(`${own}/gitdir`) === `${root}/.git` && dirname(own) === `${common}/worktrees`;
-    return isConfirmed ? { own, common } : null;
+    return isConfirmed ? common : null;
   }
-  return configuredWorktree(own) === root ? { own, common: own } : null;
+  return configuredWorktree(own) === root ? own : null;
 }
 
 /** Every checkout of the repository that still exists. */
-export function checkoutsOf({ common }: GitLayout): string[] {
+export function checkoutsOf(common: string): string[] {
   const linked = namesIn(`${common}/worktrees`).map((name) => pointedTo(`${common}/worktrees/${name}/gitdir`));
   const entries = [common.endsWith("/.git") ? common : null, ...linked].filter((entry) => entry !== null);
   const main = configuredWorktree(common);

@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { basename, dirname, relative } from "node:path";
-import { gitLayoutOf } from "../../guard/git-layout.ts";
+import { sharedGitDirectory } from "../../guard/git-layout.ts";
 import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { findCheckout } from "../../session/checkout.ts";
@@ -112,8 +112,8 @@ function store(database: Database, rows: Placement[]): void {
 function destination(database: Database, directory: string): Omit<Placement, "id"> {
   const root = findCheckout(directory)?.root;
   if (root === undefined) return { project_id: NO_PROJECT, directory, path: directory.slice(1) };
-  const layout = gitLayoutOf(root);
-  const noted = layout && readText(`${layout.common}/opencode`)?.trim();
+  const common = sharedGitDirectory(root);
+  const noted = common && readText(`${common}/opencode`)?.trim();
   const isKnown = noted && database.query("SELECT 1 FROM project WHERE id = ?").get(noted) !== null;
   if (isKnown || directory === root)
     return { project_id: isKnown ? noted : NO_PROJECT, directory, path: relative(root, directory) };
