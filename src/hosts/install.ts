@@ -1,12 +1,13 @@
-import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { mkdirSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { landingPath } from "../guard/check.ts";
 import { ensureLink, linksDirectory } from "../session/shell-links.ts";
 import { writeAtomically } from "../system/atomic.ts";
-import { CdshError, errorCode, errorMessage } from "../system/errors.ts";
+import { CdshError, errorMessage } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
 import { findProgram } from "../system/search-path.ts";
 import { printable } from "../system/text.ts";
+import { readForEditing } from "../system/user-files.ts";
 import type { FileEdit, Host, Links } from "./contract.ts";
 
 export interface FileChange {
@@ -56,7 +57,7 @@ export function ownFile(path: string, content: string, signature: string): FileE
 
 function planEdit(edit: FileEdit, direction: "apply" | "remove"): FileChange {
   try {
-    const before = readIfThere(edit.path);
+    const before = readForEditing(edit.path);
     const mark = before?.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
     const after = edit[direction](before?.slice(mark.length) ?? null);
     return { path: edit.path, before, after: after === null ? null : mark + after };
@@ -64,15 +65,6 @@ function planEdit(edit: FileEdit, direction: "apply" | "remove"): FileChange {
     throw new CdshError(
       `cannot edit ${printable(edit.path)}: ${errorMessage(error)}.\nNothing was changed. Correct or move the file, and try again.`,
     );
-  }
-}
-
-function readIfThere(path: string): string | null {
-  try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
-  } catch (error) {
-    if (errorCode(error) === "ENOENT") return null;
-    throw error;
   }
 }
 

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
-import { CdshError, errorCode } from "../system/errors.ts";
+import { CdshError } from "../system/errors.ts";
 import { factsOf, realPath } from "../system/files.ts";
 import { printable } from "../system/text.ts";
+import { readForEditing } from "../system/user-files.ts";
 import type { Journal } from "./journal.ts";
 import { linkOrCopy, syncDirectory } from "./stage.ts";
 import type { TextEdit } from "./storage.ts";
@@ -47,11 +48,11 @@ export function placeCopies(journal: Journal, undo: UndoList): void {
 
 /** The file's text before and after. Throws when the host's storage refuses it. */
 export function tryEdit({ path, apply }: TextEdit): [before: string | null, after: string | null] {
-  let before: string | null = null;
+  let before: string | null;
   try {
-    before = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(fs.readFileSync(path));
+    before = readForEditing(path);
   } catch (error) {
-    if (errorCode(error) !== "ENOENT") throw new CdshError(`cannot read ${printable(path)}: ${error}`);
+    throw new CdshError(`cannot read ${printable(path)}: ${error}`);
   }
   return [before, apply(before)];
 }

@@ -1,6 +1,7 @@
-import { readText, realPath } from "../../system/files.ts";
+import { realPath } from "../../system/files.ts";
 import { isObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
+import { readSettingsText } from "../../system/user-files.ts";
 import { withHooks, withoutHooks } from "../command-hooks.ts";
 import type { FileEdit, Finding, Host, Links } from "../contract.ts";
 import { ownFile } from "../install.ts";
@@ -65,7 +66,7 @@ function rules({ cdsh }: Links): string {
 
 function inspect(): Finding[] {
   const home = codexHome();
-  const read = (name: string): string | null => readText(`${home}/${name}`, 64 << 20)?.replace(/^\ufeff/, "") ?? null;
+  const read = (name: string): string | null => readSettingsText(`${home}/${name}`, 64 << 20);
   const config = readConfig(read("config.toml"));
   if (isObject(config.features) && config.features.hooks === false)
     return [{ ok: false, message: "Codex has hooks switched off", fix: "Run `codex features enable hooks`." }];

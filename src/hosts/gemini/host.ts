@@ -1,6 +1,6 @@
 import { CdshError } from "../../system/errors.ts";
-import { readText } from "../../system/files.ts";
 import { isObject } from "../../system/json.ts";
+import { readSettingsText } from "../../system/user-files.ts";
 import { withHooks, withoutHooks } from "../command-hooks.ts";
 import type { FileEdit, Finding, Host, Links } from "../contract.ts";
 import { settingAt, withoutSetting, withSetting } from "../json-settings.ts";
@@ -73,7 +73,7 @@ function commandFile(): FileEdit {
 
 function inspect(): Finding[] {
   const path = `${geminiHome()}/settings.json`;
-  const settings = readText(path, 64 << 20)?.replace(/^\ufeff/, "") ?? null;
+  const settings = readSettingsText(path, 64 << 20);
   const disabled = settingAt(settings, ["hooksConfig", "disabled"]);
   const isOff =
     settingAt(settings, ["hooksConfig", "enabled"]) === false ||

@@ -1,6 +1,6 @@
 import { rebasePath } from "../../guard/tool-call.ts";
-import { readText } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
+import { readSettingsText } from "../../system/user-files.ts";
 import type { HookHandler } from "../contract.ts";
 import { pluginHandler } from "../plugin/handler.ts";
 import { expanded, OWN_SHELL_SETTING, piHome } from "./home.ts";
@@ -37,6 +37,6 @@ function asPiReadsIt(path: string): string {
 }
 
 function ownShell(): Record<string, string> {
-  const shell = parseObject(readText(`${piHome()}/settings.json`)?.replace(/^\ufeff/, "") ?? "")?.[OWN_SHELL_SETTING];
+  const shell = parseObject(readSettingsText(`${piHome()}/settings.json`) ?? "")?.[OWN_SHELL_SETTING];
   return typeof shell === "string" ? { CDSH_SHELL: expanded(shell, process.env, "/") } : {};
 }

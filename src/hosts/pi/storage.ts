@@ -3,10 +3,11 @@ import { basename, dirname } from "node:path";
 import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { namesIn, readText, realPath } from "../../system/files.ts";
+import { namesIn, realPath } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
+import { readSettingsText } from "../../system/user-files.ts";
 import { readSettings } from "../json-settings.ts";
 import { expanded, piHome } from "./home.ts";
 
@@ -64,7 +65,7 @@ export function projectKey(directory: string): string {
 
 /** With a session folder of the user's choosing, all projects share it and only the header tells them apart. */
 function customFolder(): string | null {
-  const settings = readSettings(readText(`${piHome()}/settings.json`)?.replace(/^\ufeff/, "") ?? null);
+  const settings = readSettings(readSettingsText(`${piHome()}/settings.json`));
   const named = process.env.PI_CODING_AGENT_SESSION_DIR || settings.sessionDir;
   if (typeof named !== "string") return null;
   if (/^[/~]/.test(named)) return expanded(named, process.env, "/");
