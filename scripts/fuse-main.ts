@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
 
 /** The dynamic imports that go into main's own chunk. */
-const FUSED = /\/(quick-start|landlock|refusal)\.ts$/;
+const FUSED = /\/(refusal)\.ts$/;
 
 /**
- * Writes `src/main.ts` with a private copy of shell mode's short cut and all that it imports. Code splitting would
+ * Writes `src/main.ts` with a private copy of shell mode and all that it imports. Code splitting would
  * spread those over ten shared chunks, each with a cost to load. The rest stays as imports for the compiler.
  */
 export async function fuseMain(source: string, outfile: string): Promise<void> {

@@ -7,20 +7,16 @@ const linkName = calledAs === "bash" || calledAs === "zsh" || calledAs === "sh" 
 const first = args[args[0] === "--session" ? 2 : args[0]?.startsWith("--session=") ? 1 : 0];
 const asksForHelp = args[1] === "--help" || args[1] === "-h";
 
-if (args.length === 2 && (args[0] === "-c" || args[0] === "-lc")) {
-  await (await import("./shell/quick-start.ts")).quickStart(linkName, args);
-}
-
 if (args[0] === "--cdsh-record") {
   (await import("./shell/record-move.ts")).recordMove(args.slice(1));
-} else if (args[0] === "--cdsh-reached") {
-  (await import("./hosts/codex/report.ts")).reportDirectory(args.slice(1));
+} else if (args[0] === "--cdsh-reached" || args[0] === "--cdsh-call") {
+  await (await import("./shell/added-words.ts")).runAddedWords(args);
 } else if (args[0] === "--cdsh-survey") {
   (await import("./cli/survey-entry.ts")).runSurvey(args.slice(1));
 } else if (linkName) {
   await (await import("./shell/entry.ts")).runShellMode(linkName, args);
-} else if (args[0] === "hook" && args.length === 2 && !asksForHelp) {
-  await (await import("./shell/hook.ts")).runHook(args[1] as string);
+} else if (args[0] === "hook" && (args.length === 2 || args[2] === "--serve") && !asksForHelp) {
+  await (await import("./shell/hook.ts")).runHook(args[1] as string, args[2] === "--serve");
 } else if (args[0] === "mcp" && !asksForHelp) {
   await (await import("./mcp/entry.ts")).runMcp(args.slice(1));
 } else if (first === undefined && process.getBuiltinModule("node:tty").isatty(0)) {

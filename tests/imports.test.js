@@ -10,10 +10,15 @@ const RANKS = {
   mcp: 1,
   tui: 2,
   hosts: 3,
-  relocate: 4,
-  guard: 4,
-  session: 5,
-  system: 6,
+  adapter: 4,
+  install: 5,
+  relocate: 6,
+  guard: 7,
+  environment: 8,
+  git: 9,
+  script: 10,
+  session: 11,
+  system: 12,
 };
 const files = [...new Bun.Glob("**/*.{ts,tsx}").scanSync(SOURCE)];
 const layerOf = (file) => file.split("/")[0];
@@ -59,7 +64,7 @@ test("imports run one way, and only cli loads tui", () => {
 
 test("shell mode and hooks load no package, and no built-in module that costs time", () => {
   const entries = files.filter((file) =>
-    /^(main\.ts|shell\/|guard\/enforce|hosts\/\w+\/(hook|dialect)\.ts)/.test(file),
+    /^(main\.ts|shell\/|guard\/enforce|hosts\/\w+\/(hook|shell-call)\.ts)/.test(file),
   );
   expect(
     loadedBy(...entries)

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import { isatty } from "node:tty";
-import type { MovePlan, OnProgress, Outcome } from "../hosts/relocation.ts";
+import type { OnProgress, Outcome, RelocationPlan } from "../relocate/relocation.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { writeTo } from "../system/output.ts";
 
@@ -8,7 +8,7 @@ const NO_TERMINAL = "there is no terminal to ask on.\nSee the plan with --dry-ru
 
 /** Shows the plan, and calls `move` on a yes. Throws with `EXIT.cancelled` otherwise; a no also clears the request. */
 export async function askRelocation(
-  plan: MovePlan,
+  plan: RelocationPlan,
   move: (onProgress: OnProgress) => Promise<Outcome>,
 ): Promise<Outcome> {
   const terminal = (await import("../tui/terminal.ts")).openTerminal();

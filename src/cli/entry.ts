@@ -1,3 +1,4 @@
+import "../hosts/index.ts";
 import { version } from "../../package.json";
 import { isCommandName } from "../system/command-names.ts";
 import { CdshError, EXIT } from "../system/errors.ts";

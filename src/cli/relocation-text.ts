@@ -1,12 +1,12 @@
 import { isatty } from "node:tty";
-import type { MovePlan, OnProgress, Outcome } from "../hosts/relocation.ts";
+import type { OnProgress, Outcome, RelocationPlan } from "../relocate/relocation.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { writeTo } from "../system/output.ts";
 import { printable } from "../system/text.ts";
 
 const CLEAR_LINE = "\r\x1b[K";
 
-export function describePlan({ id, host, from, to, changes }: MovePlan): string {
+export function describePlan({ id, host, from, to, changes }: RelocationPlan): string {
   return [
     `Move session ${printable(id)}${host ? ` (${printable(host)})` : ""}`,
     `  from ${printable(from)}`,

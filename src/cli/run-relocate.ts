@@ -1,18 +1,18 @@
 import { basename, dirname, join } from "node:path";
 import { landingPath } from "../guard/check.ts";
-import { planRelink } from "../hosts/relink.ts";
+import { planRelink } from "../relocate/relink.ts";
 import {
   approve,
   decline,
-  hasInterruptedMove,
-  type MovePlan,
-  moveNow,
+  hasInterruptedRelocation,
   type OnProgress,
-  planMove,
-  recoverMoves,
+  planRelocation,
+  type RelocationPlan,
+  recoverRelocations,
   refuseInsideCommand,
-  settleQueuedMoves,
-} from "../hosts/relocation.ts";
+  relocateNow,
+  settleQueuedRelocations,
+} from "../relocate/relocation.ts";
 import { existingDirectory, fromCaller } from "../session/directory.ts";
 import { findIdentity, requireIdentity } from "../session/identity.ts";
 import { listSessions } from "../session/lifecycle.ts";
@@ -40,22 +40,22 @@ export async function runRelocate(options: RelocateOptions): Promise<void> {
   if ([options.host, options.relink].some(Array.isArray)) throw new CdshError("give each option once.", EXIT.usage);
   if (options.cancel) return cancel(requireIdentity(options.session).id);
   if (!options.dryRun) refuseInsideCommand();
-  const recoveries = options.dryRun ? [] : await recoverMoves();
+  const recoveries = options.dryRun ? [] : await recoverRelocations();
   for (const { message } of recoveries) tell(message);
   if (options.relink !== undefined) return relink(options.relink, options);
 
   const isBare = options.dir === undefined && !options.undo;
   if (isBare && findIdentity(options.session) === null) return answerAnyRequest(options, recoveries.length > 0);
   const { id } = requireIdentity(options.session);
-  if (hasInterruptedMove(id)) {
+  if (hasInterruptedRelocation(id)) {
     throw new CdshError(options.dryRun ? "a move of this session was interrupted.\nRun `cdsh relocate` first." : "");
   }
   if (isBare && recoveries.length > 0 && !findSession(id)?.record.relocation) return;
   const target = options.undo ? formerWorkspace(id) : options.dir && existingDirectory(fromCaller(options.dir));
-  await follow(await planMove({ id, target, host: options.host }), options);
+  await follow(await planRelocation({ id, target, host: options.host }), options);
 }
 
-async function follow(plan: MovePlan, { dryRun, yes }: RelocateOptions): Promise<void> {
+async function follow(plan: RelocationPlan, { dryRun, yes }: RelocateOptions): Promise<void> {
   const { obstacle, requestId } = plan;
   if (dryRun) {
     print(plan.done ? `${printable(plan.id)} is already in ${printable(plan.to)}` : describePlan(plan));
@@ -63,7 +63,7 @@ async function follow(plan: MovePlan, { dryRun, yes }: RelocateOptions): Promise
     if (obstacle) tell(`it cannot run now: ${obstacle.reason}`);
     return;
   }
-  const move = (onProgress: OnProgress) => (requestId === null ? moveNow : approve)(plan, onProgress);
+  const move = (onProgress: OnProgress) => (requestId === null ? relocateNow : approve)(plan, onProgress);
   if (obstacle && !yes && (requestId === null || obstacle.kind === "refused")) {
     throw new CdshError(
       obstacle.kind === "busy" ? `${obstacle.reason}.\nTry again when that is over.` : obstacle.reason,
@@ -74,12 +74,12 @@ async function follow(plan: MovePlan, { dryRun, yes }: RelocateOptions): Promise
 
 /** The user's own terminal seldom names a session, and the notice says only to run `cdsh relocate`. */
 async function answerAnyRequest(options: RelocateOptions, hasRecovered: boolean): Promise<void> {
-  const settled = options.dryRun ? [] : await settleQueuedMoves();
+  const settled = options.dryRun ? [] : await settleQueuedRelocations();
   settled.forEach(tell);
   const waiting = listSessions().filter(({ own }) => own.relocation && own.relocation.state !== "queued");
   const [only] = waiting;
   // Unseen, a --yes could land on a request that the user does not know of.
-  if (only && waiting.length === 1 && !options.yes) return follow(await planMove({ id: only.own.id }), options);
+  if (only && waiting.length === 1 && !options.yes) return follow(await planRelocation({ id: only.own.id }), options);
   if (!only && (hasRecovered || settled.length > 0)) return;
   if (!only) throw new CdshError("no move is waiting.\nName a session with --session ID, and a directory.", EXIT.usage);
   const lines = waiting.map(
@@ -110,7 +110,7 @@ async function relink(oldName: string, { dir, host, dryRun, yes }: RelocateOptio
   const from = join(landingPath(dirname(fromCaller(oldName))), basename(fromCaller(oldName)));
   if (from === to || from === "/") throw new CdshError("--relink takes the folder's old name.", EXIT.usage);
   const { plans, faults } = await planRelink(from, to, host);
-  const row = (plan: MovePlan): string => [plan.host ?? "-", plan.id, plan.to].map(printable).join("\t");
+  const row = (plan: RelocationPlan): string => [plan.host ?? "-", plan.id, plan.to].map(printable).join("\t");
   const ready = plans.filter(({ obstacle }) => obstacle === null);
   for (const { id, obstacle } of plans) if (obstacle) faults.push(`${printable(id)} stays: ${obstacle.reason}`);
   if (plans.length === 0) tell(`nothing is filed under ${printable(from)}`);
@@ -120,7 +120,7 @@ async function relink(oldName: string, { dir, host, dryRun, yes }: RelocateOptio
     if (!yes && (await ask(question)) !== "yes") throw new CdshError("", EXIT.cancelled);
     for (const plan of ready) {
       try {
-        await withProgress((onProgress) => moveNow(plan, onProgress));
+        await withProgress((onProgress) => relocateNow(plan, onProgress));
         print(row(plan));
       } catch (error) {
         if (error instanceof CdshError && error.exitCode === EXIT.cancelled) throw error;

@@ -1,3 +1,4 @@
+import { checkoutsOf, sharedGitDirectory } from "../git/layout.ts";
 import { findCheckout } from "../session/checkout.ts";
 import type { Guard } from "../session/guard-record.ts";
 import { stateDirectory } from "../session/locations.ts";
@@ -6,7 +7,6 @@ import { CdshError } from "../system/errors.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { landingPath } from "./check.ts";
-import { checkoutsOf, sharedGitDirectory } from "./git-layout.ts";
 
 export interface GuardRequest {
   /** Absolute paths. */

@@ -5,7 +5,6 @@ import { CdshError } from "../system/errors.ts";
 import { isDirectory, realPath } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
-import { keepPolicy } from "./kept-policy.ts";
 import { landlockFault, restrictWithLandlock } from "./landlock.ts";
 import { type Policy, policyFor } from "./policy.ts";
 import { seatbeltFault, seatbeltPrefix } from "./seatbelt.ts";
@@ -36,7 +35,6 @@ export function replaceGuarded(
   const temporary = policy.temporary ? { TMPDIR: policy.temporary, TMPPREFIX: `${policy.temporary}/zsh` } : null;
   const environment = { ...temporary, ...variables };
   if (isLinux) {
-    if (!hostFiles) keepPolicy(session, guard, policy, temporary ?? {});
     restrictWithLandlock(policy);
     return replaceProcess(program, argv, environment);
   }

@@ -1,3 +1,4 @@
+import "../hosts/index.ts";
 import { parseArgs } from "node:util";
 import { EXIT } from "../system/errors.ts";
 import { exitWith } from "../system/output.ts";

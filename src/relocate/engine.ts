@@ -4,7 +4,7 @@ import { makePrivateDirectory } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
 import { type Journal, removeJournal, writeJournal } from "./journal.ts";
-import { moveRecords } from "./records.ts";
+import { relocateRecords } from "./records.ts";
 import { fingerprint, type OnProgress, stage, syncDirectory } from "./stage.ts";
 import type { Storage, Transfer } from "./storage.ts";
 import {
@@ -31,7 +31,7 @@ export interface Work {
 }
 
 /** Does the whole move, or throws with everything as it was. */
-export async function runMove(work: Work, transfers: Transfer[], onProgress: OnProgress): Promise<void> {
+export async function runRelocation(work: Work, transfers: Transfer[], onProgress: OnProgress): Promise<void> {
   const { journal, storage, live } = work;
   const undo: UndoList = [];
   try {
@@ -61,7 +61,7 @@ export async function runMove(work: Work, transfers: Transfer[], onProgress: OnP
 }
 
 /** Finishes or undoes an interrupted move. Throws, and keeps the journal, when neither is safe now. */
-export async function resumeMove(work: Work): Promise<"finished" | "undone"> {
+export async function resumeRelocation(work: Work): Promise<"finished" | "undone"> {
   const { journal, storage, live } = work;
   if (!(await isPastReturn(work))) {
     abandon(journal);
@@ -86,7 +86,7 @@ function complete({ journal, storage, live }: Work, undo: UndoList): void {
   placeCopies(journal, undo);
   if (storage?.edits && !live) applyEdits(journal, storage.edits(journal), undo);
   if (storage?.commit) undo.push(storage.commit(journal));
-  moveRecords(journal, undo);
+  relocateRecords(journal, undo);
 }
 
 function tidy({ journal, storage, live }: Work): void {

@@ -59,7 +59,7 @@ export function readJournal(path: string): Journal | null {
 }
 
 /** One move at a time: two may share a ledger. */
-export async function withMoveLock<Result>(work: () => Promise<Result>): Promise<Result> {
+export async function withRelocationLock<Result>(work: () => Promise<Result>): Promise<Result> {
   for (const deadline = performance.now() + LOCK_WAIT_MS; performance.now() < deadline; await Bun.sleep(20)) {
     const lock = takeLock(`${journalsDirectory()}/lock`, 0);
     if (lock) return await work().finally(lock.release);

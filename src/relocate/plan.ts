@@ -20,7 +20,7 @@ export interface Obstacle {
 }
 
 /** What the user is shown, and what their agreement is bound to. */
-export interface MovePlan extends Route {
+export interface RelocationPlan extends Route {
   host: string | null;
   /** Set when the plan answers a request. */
   requestId: string | null;
@@ -34,28 +34,28 @@ export interface MovePlan extends Route {
   obstacle: Obstacle | null;
 }
 
-export interface Subject extends Pick<MovePlan, "id" | "host" | "to" | "requestId" | "renamed"> {
+export interface Subject extends Pick<RelocationPlan, "id" | "host" | "to" | "requestId" | "renamed"> {
   storage: Storage | null;
   live: boolean;
   reroot(guard: Guard, swap: (root: string) => string): Guard;
 }
 
 export interface Preparation {
-  plan: MovePlan;
+  plan: RelocationPlan;
   /** Null when there is an obstacle. */
   journal: Journal | null;
   cargo: Cargo;
 }
 
 /** Looks at everything and changes nothing. */
-export async function prepareMove(subject: Subject): Promise<Preparation> {
+export async function prepareRelocation(subject: Subject): Promise<Preparation> {
   const { id, host, to, requestId, renamed, storage } = subject;
   const record = readRecord(id);
   const stored = (await storage?.locate(id, record?.workspace ?? null)) ?? null;
   const from = stored ?? record?.workspace;
   if (from === undefined) throw unknownSession(subject);
   const done = from === to && (record?.workspace ?? to) === to;
-  const plan: MovePlan = { id, host, from, to, requestId, renamed, done, changes: [], obstacle: null };
+  const plan: RelocationPlan = { id, host, from, to, requestId, renamed, done, changes: [], obstacle: null };
   const prepared: Preparation = { plan, journal: null, cargo: { transfers: [] } };
   try {
     if (existingDirectory(to) !== to) throw new CdshError(`${printable(to)} has become a link to another directory`);
@@ -105,7 +105,7 @@ function busyReason({ storage, live }: Subject, route: Route, party: SessionReco
   return locks ? storage.inUse(route) : `${storage.title} has the conversation open`;
 }
 
-function guardChanges(party: SessionRecord[], { reroot }: Subject, plan: MovePlan): GuardChange[] {
+function guardChanges(party: SessionRecord[], { reroot }: Subject, plan: RelocationPlan): GuardChange[] {
   return party.flatMap(({ id }) => {
     const before = readGuard(id);
     const after = before && reroot(before, (root) => shifted(root, plan));

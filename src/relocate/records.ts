@@ -18,7 +18,7 @@ export function shifted(path: string, { from, to, renamed }: Shift): string {
 }
 
 /** cdsh's own part of a move. Repeating it changes nothing more. */
-export function moveRecords(journal: Journal, undo: UndoList): void {
+export function relocateRecords(journal: Journal, undo: UndoList): void {
   for (const id of [journal.id, ...journal.followers.filter((follower) => readRecord(follower))]) {
     let before: SessionRecord | undefined;
     undo.push(() => before && updateRecord(id, (record) => ({ ...record, ...placeOf(before ?? record) })));

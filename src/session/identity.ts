@@ -1,6 +1,7 @@
 import { CdshError, EXIT } from "../system/errors.ts";
 import { isObject, parseObject } from "../system/json.ts";
-import { ID_VARIABLES } from "./id-variables.ts";
+import { ID_VARIABLES } from "./host-variables.ts";
+import { sessionNamed } from "./names.ts";
 
 export interface Identity {
   id: string;
@@ -20,7 +21,7 @@ export function findIdentity(flag?: string): Identity | null {
   const enclosing = enclosingCommand();
   for (const [variable, host] of ID_VARIABLES) {
     const id = process.env[variable];
-    if (id && id !== enclosing?.variables[variable]) return { id: checkedId(id), host };
+    if (id && id !== enclosing?.variables[variable]) return { id: checkedId(host ? sessionNamed(id) : id), host };
   }
   return enclosing && { id: enclosing.id, host: enclosing.host };
 }
@@ -57,4 +58,9 @@ export function insideMarker({ id, host }: Identity): string {
 /** True for an agent's command, whether cdsh or the host itself started it; false for the user or an orchestrator. */
 export function isInsideCommand(): boolean {
   return Boolean(process.env.CDSH_INSIDE) || ID_VARIABLES.some(([variable, host]) => host && process.env[variable]);
+}
+
+/** True inside a command of this very session. */
+export function isInsideOwnCommand(id: string): boolean {
+  return isInsideCommand() && (enclosingCommand() ?? findIdentity())?.id === id;
 }

@@ -5,7 +5,7 @@ import { readGuard, writeGuard } from "./guard-record.ts";
 import { checkedId } from "./identity.ts";
 import { FILES, sessionFolder, sessionsDirectory } from "./locations.ts";
 import { pruneIfDue } from "./prune.ts";
-import { newRecord, readRecordFile, type SessionRecord } from "./record.ts";
+import { type AdapterState, newRecord, readRecordFile, type SessionRecord } from "./record.ts";
 import { findSession, firstRecord, type Opening, type Session, sessionOf } from "./session.ts";
 import { createRecord, emptyFolder, readRecord, withSessionLock } from "./store.ts";
 
@@ -23,7 +23,7 @@ export function registerSession(opening: Opening): Session {
 }
 
 /** A new session that starts where `source` is now, under its guard. */
-export function forkSession(source: Session, id: string): Session {
+export function forkSession(source: Session, id: string, adapter: AdapterState = {}): Session {
   const { workspace, formerWorkspaces, override, previous } = source.record;
   return derive(source, {
     ...newRecord(id, source.host, workspace),
@@ -31,6 +31,7 @@ export function forkSession(source: Session, id: string): Session {
     formerWorkspaces,
     override,
     previous,
+    adapter,
   });
 }
 

@@ -1,18 +1,8 @@
 import { resolve } from "node:path";
 import { isAbsolutePath, isObject, parseObject } from "../system/json.ts";
-import { isPlace, type Place, type Relocation, type SessionRecord } from "./record.ts";
+import { isPlace, type Move, type Relocation, type SessionRecord } from "./record.ts";
 
-/** One `cd`, in a form that can be applied later and by another process. */
-export interface Move {
-  id: string;
-  to: Place;
-  /** The default directory in force for the caller, if any. */
-  defaultDirectory: string | null;
-  /** The shell call that made it, and the session's revision when that began. Null for `cdsh cd` and the tool. */
-  call: { id: string; revision: number } | null;
-  /** Set when the move also asks for the directory to become the workspace. */
-  relocate: { confirmed: boolean } | null;
-}
+export type { Move };
 
 /** Whether the session moved after this move's call began. Such a move is dropped. */
 export function isStale(record: SessionRecord, { call }: Move): boolean {
@@ -37,8 +27,23 @@ export function applyMove(record: SessionRecord, move: Move, agentMayConfirm: bo
     movedBy: moved ? (move.call?.id ?? null) : record.movedBy,
     relocation: move.relocate
       ? requestFor(record, move, agentMayConfirm && move.relocate.confirmed)
-      : record.relocation,
+      : moved && directory === record.workspace
+        ? null
+        : record.relocation,
   };
+}
+
+/** The record once its turn is over, with the move that waited for that. */
+export function afterTurn({ waitingMove, ...record }: SessionRecord): SessionRecord {
+  const idle = { ...record, turn: null };
+  // A request that came with the move was recorded at once, and may have been answered since.
+  return waitingMove ? applyMove(idle, { ...waitingMove, relocate: null }, false) : idle;
+}
+
+/** Keeps a move for the turn's end. A request to relocate changes no directory, so it need not wait. */
+export function deferMove(record: SessionRecord, move: Move, agentMayConfirm: boolean): SessionRecord {
+  const { relocation } = move.relocate ? applyMove(record, move, agentMayConfirm) : record;
+  return { ...record, waitingMove: move, relocation };
 }
 
 function requestFor(record: SessionRecord, { id, to }: Move, agreed: boolean): Relocation | null {

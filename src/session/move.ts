@@ -9,27 +9,30 @@ import { defaultPosition, existingDirectory, sessionPosition } from "./directory
 import { readGuard } from "./guard-record.ts";
 import { postToInbox } from "./inbox.ts";
 import { sessionFile } from "./locations.ts";
-import { applyMove, departure, isStale, type Move } from "./move-rules.ts";
+import { applyMove, deferMove, departure, isStale, type Move } from "./move-rules.ts";
 import { DamagedRecord, type SessionRecord } from "./record.ts";
 import { relayMove, relaySecret } from "./relay.ts";
 import { firstRecord, isAlias, type Opening, openSession, type Session, sessionOf } from "./session.ts";
 import { updateRecord } from "./store.ts";
+import { isMidTurn } from "./turn.ts";
 
 export interface CdRequest {
   /** Absolute, relative, `~` or `-`. */
   target: string;
   /** An alias is moved only by the user or the orchestrator. */
   byAgent: boolean;
+  /** It does not come from this session's own agent, whose calls on their way must not be redirected. */
+  isFromOutside?: boolean;
   fromWorkspace?: boolean;
   call?: Move["call"];
   relocate?: Move["relocate"];
 }
 
 export interface MoveResult {
-  /** `stale`: the session moved while the call ran, and stays there. */
-  outcome: "moved" | "stayed" | "stale";
+  /** `stale`: the session moved while the call ran, and stays there. `waiting`: it moves when its turn ends. */
+  outcome: "moved" | "stayed" | "stale" | "waiting";
   record: SessionRecord;
-  /** The session's directory afterwards. */
+  /** The session's directory afterwards, or the one that it waits to move to. */
   directory: string;
 }
 
@@ -42,7 +45,7 @@ export function changeDirectory(opening: Opening, request: CdRequest, config: Co
         "Use `cd DIR && COMMAND`, or absolute paths.",
     );
   }
-  if (request.byAgent && Number(session.record.adapter.unnamedSubagents) > 0) {
+  if (request.byAgent && session.record.adapter.unnamedSubagents) {
     throw new CdshError(
       "the session cannot move while a subagent runs, because the host does not say which agent is calling.\n" +
         "Use `cd DIR && COMMAND`, or absolute paths.",
@@ -56,23 +59,36 @@ export function changeDirectory(opening: Opening, request: CdRequest, config: Co
     call: request.call ?? null,
     relocate: request.relocate ?? null,
   };
-  return saveMove(session, move, config);
+  return saveMove(session, move, config, request.isFromOutside === true);
+}
+
+/** What to say of a move, after "cdsh: ". */
+export function describeMove({ outcome, directory }: MoveResult): string {
+  const place = printable(directory);
+  if (outcome === "waiting") return `the agent is at work, so the move to ${place} waits for the end of its turn`;
+  return outcome === "stale" ? `the session moved while this command ran, and stays in ${place}` : `now in ${place}`;
 }
 
 /** Stores a move, or hands it on when this process is confined. */
-function saveMove(session: Session, move: Move, config: Config): MoveResult {
+function saveMove(session: Session, move: Move, config: Config, isFromOutside: boolean): MoveResult {
   const agentMayConfirm = move.relocate !== null && config.consent === "agent" && readGuard(session.id) === null;
   let before = session.record;
+  const change = (current: SessionRecord): SessionRecord => {
+    before = current;
+    if (!isFromOutside) return applyMove(current, move, agentMayConfirm);
+    // The latest word from outside replaces one that still waits.
+    const record = { ...current, waitingMove: undefined };
+    const mustWait = record.turn?.byAdapter && departure(record, move) !== move.to.directory && isMidTurn(record);
+    return (mustWait ? deferMove : applyMove)(record, move, agentMayConfirm);
+  };
+  let record: SessionRecord;
   try {
-    const change = (record: SessionRecord): SessionRecord => {
-      before = record;
-      return applyMove(record, move, agentMayConfirm);
-    };
-    updateRecord(session.record.id, change, { fresh: () => session.record });
+    record = updateRecord(session.record.id, change, { fresh: () => session.record });
   } catch (error) {
     handOn(session, move, error);
+    record = applyMove(before, move, agentMayConfirm);
   }
-  const record = applyMove(before, move, agentMayConfirm);
+  if (record.waitingMove === move) return { outcome: "waiting", record, directory: move.to.directory };
   const outcome = isStale(before, move) ? "stale" : departure(before, move) === move.to.directory ? "stayed" : "moved";
   return { outcome, record, directory: sessionPosition(record, config).directory };
 }

@@ -20,10 +20,52 @@ export interface Relocation {
   approvedBy: "agent" | "user" | null;
 }
 
-export interface Turn {
+export interface ProcessMark {
   pid: number | null;
   /** Tells the process from a later one with the same id. */
   processStart: string | null;
+  /** The process namespace that `pid` belongs to, where the system has them. */
+  namespace?: string;
+}
+
+export interface Turn extends ProcessMark {
+  /** An adapter began it, so the model has been told a directory that must hold until the turn ends. */
+  byAdapter?: boolean;
+}
+
+/** One `cd`, in a form that can be applied later and by another process. */
+export interface Move {
+  id: string;
+  to: Place;
+  /** The default directory in force for the caller, if any. */
+  defaultDirectory: string | null;
+  /** The shell call that made it, and the session's revision when that began. Null for `cdsh cd` and the tool. */
+  call: { id: string; revision: number } | null;
+  /** Set when the move also asks for the directory to become the workspace. */
+  relocate: { confirmed: boolean } | null;
+}
+
+/** What the adapter engine keeps between a host's events. */
+export interface AdapterState {
+  /** The directory that the host starts its calls in. */
+  root?: string;
+  /** For a host that keeps a directory of its own: where that was when cdsh last looked. */
+  hostDirectory?: string;
+  /** The notice that the model was last given. */
+  notice?: string;
+  /** The directory that the model of an alias was last told of. Others move that one. */
+  toldDirectory?: string;
+  /** Signs the moves that leave a sandbox. */
+  relayKey?: string;
+  /** The sessions of the subagents that have not ended. */
+  subagents?: string[];
+  /** The subagent that last asked for one of its own. */
+  spawner?: string;
+  /** How many subagents are running, in a host that does not say which agent is calling. */
+  unnamedSubagents?: number;
+  /** The queued relocation that the user has been told of. */
+  announced?: string;
+  store?: string | null;
 }
 
 export interface SessionRecord {
@@ -48,9 +90,10 @@ export interface SessionRecord {
   relocation: Relocation | null;
   turn: Turn | null;
   /** The host process that has the conversation open, where an adapter can tell. */
-  openIn?: Turn | null;
-  /** What the host's adapter keeps between calls. */
-  adapter: JsonObject;
+  openIn?: ProcessMark | null;
+  /** A move from outside that waits for the turn's end. */
+  waitingMove?: Move;
+  adapter: AdapterState;
 }
 
 /** A file of ours that cannot be understood. */
@@ -119,6 +162,7 @@ function isSessionRecord(value: JsonObject): boolean {
     Array.isArray(value.settled) &&
     (relocation === null || (isObject(relocation) && isAbsolutePath(relocation.target))) &&
     (value.turn === null || isObject(value.turn)) &&
+    (value.waitingMove === undefined || (isObject(value.waitingMove) && isPlace(value.waitingMove.to))) &&
     isObject(value.adapter)
   );
 }

@@ -2,6 +2,7 @@ import { linkTarget } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
 import { nodeFs } from "../system/node-fs.ts";
 import { writeTo } from "../system/output.ts";
+import { CALL_VARIABLES } from "./host-variables.ts";
 import { type Move, parseMove } from "./move-rules.ts";
 import type { SessionRecord } from "./record.ts";
 
@@ -20,8 +21,8 @@ export function relayVariable(secret: string): string {
 
 /** The secret that the adapter gave this call, if it wants moves relayed. */
 export function relaySecret(record: SessionRecord): string | undefined {
-  const { CDSH_RELAY, CODEX_TOOL_CALL_ID } = process.env;
-  return CDSH_RELAY?.split("\n")[0] || (CODEX_TOOL_CALL_ID && callSecret(record, CODEX_TOOL_CALL_ID));
+  const callId = CALL_VARIABLES.map((name) => process.env[name]).find(Boolean);
+  return process.env.CDSH_RELAY?.split("\n")[0] || (callId && callSecret(record, callId));
 }
 
 /** For a host whose hook cannot set a variable, but which gives the hook and the command one id for the call. */
@@ -43,7 +44,7 @@ function reachesHost(descriptor: number): boolean {
   const stream = nodeFs().fstatSync(descriptor);
   if (stream.isCharacterDevice() && stream.rdev === nodeFs().statSync("/dev/null").rdev) return false;
   const hostStreams = process.env.CDSH_RELAY?.split("\n").slice(1) ?? [];
-  // Codex's streams are not known, only that they are no files.
+  // Where the hook cannot set a variable, all that is known of the host's streams is that they are no files.
   return hostStreams.length > 0 ? hostStreams.includes(streamName(descriptor) ?? "") : !stream.isFile();
 }
 

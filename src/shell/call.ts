@@ -1,10 +1,10 @@
-import type { WrappedCommand } from "../hosts/dialects.ts";
+import type { HostCommand } from "../adapter/host-command.ts";
+import { mayHoldCd } from "../script/may-hold-cd.ts";
+import type { Start } from "../script/visits.ts";
 import type { Config } from "../session/config.ts";
 import { BrokenDirectory, ownWorkdir, startDirectory } from "../session/directory.ts";
 import { DamagedRecord } from "../session/record.ts";
 import { type Opening, openSession, type Session } from "../session/session.ts";
-import type { Start } from "../session/visits.ts";
-import { mayHoldCd } from "../system/bash/glance.ts";
 
 /** One call of the shell by a session. */
 export interface Call {
@@ -16,7 +16,7 @@ export interface Call {
   isZsh: boolean;
   readsProfile: boolean;
   /** Set when `script` is the agent's part of a host's wrapper. */
-  wrapped: WrappedCommand | null;
+  wrapped: HostCommand | null;
 }
 
 export async function startCall(call: Call): Promise<Start> {

@@ -1,5 +1,5 @@
-import { changesDirectory, nameOf } from "../system/bash/directory-commands.ts";
-import type { SimpleCommand } from "../system/bash/parser.ts";
+import { changesDirectory, nameOf } from "../script/directory-commands.ts";
+import type { SimpleCommand } from "../script/parser.ts";
 import { shellQuote, suggestedWord } from "../system/text.ts";
 import type { Ticket } from "./record-move.ts";
 

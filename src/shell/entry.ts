@@ -1,5 +1,4 @@
 import { basename } from "node:path";
-import { DIALECTS } from "../hosts/dialects.ts";
 import { loadConfig } from "../session/config.ts";
 import { enclosingCommand, findIdentity } from "../session/identity.ts";
 import { rawArguments } from "../system/arguments.ts";
@@ -9,6 +8,7 @@ import { replaceProcess } from "../system/replace-process.ts";
 import { findProgram } from "../system/search-path.ts";
 import { type OwnOptions, readOwnOptions, readShellArguments } from "./arguments.ts";
 import { type Call, mayNeedRewriting, startCall } from "./call.ts";
+import { hostCommand } from "./host-call.ts";
 import { enter, launch } from "./launch.ts";
 import { refuse } from "./refusal.ts";
 import { runProgram } from "./run-program.ts";
@@ -33,8 +33,7 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   const calledAs = shell.name === linkName ? process.argv0 : `${process.argv0.startsWith("-") ? "-" : ""}${shell.name}`;
   // Latin-1 maps each byte to one character, so the text can be edited without touching the bytes around the edit.
   const given = commandIndex === null ? null : (argv[commandIndex] as Buffer).toString("latin1");
-  const dialect = given !== null && options.count === 0 && DIALECTS.find(({ matches }) => matches(given));
-  const wrapped = dialect ? (await dialect.load()).unwrap(given) : null;
+  const wrapped = given !== null && options.count === 0 ? await hostCommand(given) : null;
   if (wrapped === "untouched") return replaceProcess(shell.path, [calledAs, ...argv]);
 
   const identity = wrapped?.identity ?? findIdentity(options.session);

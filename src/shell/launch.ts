@@ -1,4 +1,4 @@
-import type { WrappedCommand } from "../hosts/dialects.ts";
+import type { HostCommand } from "../adapter/host-command.ts";
 import { callerDirectory } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
 import { markHostCall } from "../session/host-calls.ts";
@@ -33,7 +33,7 @@ export async function launch(
   program: string,
   argv: (Buffer | string)[],
   variables: Variables,
-  hostFiles?: WrappedCommand["ownFiles"],
+  hostFiles?: HostCommand["ownFiles"],
 ): Promise<never> {
   const guard = readGuard(session.id);
   if (guard === null) return replaceProcess(program, argv, variables);

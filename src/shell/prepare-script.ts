@@ -1,11 +1,11 @@
+import { changesDirectory, goesBack, isLone, seemsToEndInCd } from "../script/directory-commands.ts";
+import { parseCommands } from "../script/parser.ts";
+import type { Start } from "../script/visits.ts";
+import { visitNotice } from "../script/visits.ts";
 import { defaultPosition } from "../session/directory.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { isAlias } from "../session/session.ts";
-import type { Start } from "../session/visits.ts";
-import { visitNotice } from "../session/visits.ts";
 import { uniqueName } from "../system/atomic.ts";
-import { changesDirectory, goesBack, isLone, seemsToEndInCd } from "../system/bash/directory-commands.ts";
-import { parseCommands } from "../system/bash/parser.ts";
 import { isDirectory } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
 import { tell } from "../system/output.ts";

@@ -1,3 +1,4 @@
+import "../hosts/index.ts";
 import type { Config } from "../session/config.ts";
 import { callerDirectory, existingDirectory } from "../session/directory.ts";
 import { changeDirectory } from "../session/move.ts";

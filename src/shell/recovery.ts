@@ -1,7 +1,7 @@
+import type { Start } from "../script/visits.ts";
+import { wayOut } from "../script/way-out.ts";
 import { sessionPosition } from "../session/directory.ts";
 import { firstRecord, type Session, sessionOf } from "../session/session.ts";
-import type { Start } from "../session/visits.ts";
-import { wayOut } from "../session/way-out.ts";
 import { isDirectory } from "../system/files.ts";
 import type { Call } from "./call.ts";
 

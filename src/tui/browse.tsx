@@ -1,7 +1,7 @@
-import { approve, decline, type MovePlan, planMove, refuseInsideCommand } from "../hosts/relocation.ts";
+import { approve, decline, planRelocation, type RelocationPlan, refuseInsideCommand } from "../relocate/relocation.ts";
 import type { Config } from "../session/config.ts";
 import { readHistory } from "../session/history.ts";
-import { isInsideCommand } from "../session/identity.ts";
+import { isInsideCommand, isInsideOwnCommand } from "../session/identity.ts";
 import { sessionFile } from "../session/locations.ts";
 import { changeDirectory } from "../session/move.ts";
 import { findSession } from "../session/session.ts";
@@ -150,7 +150,11 @@ class Browsing {
     if (previous && !(await this.surveyor.answers(previous))) {
       throw new CdshError("the previous directory's file system does not answer.");
     }
-    changeDirectory(session, { target: "-", byAgent: isInsideCommand() }, this.config);
+    changeDirectory(
+      session,
+      { target: "-", byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(session.id) },
+      this.config,
+    );
     this.poll();
   }
 
@@ -158,12 +162,12 @@ class Browsing {
     const { session: id, target, requestId } = dialog;
     refuseInsideCommand();
     if (!(await this.surveyor.answers(target))) throw new CdshError("that directory's file system does not answer.");
-    const plan = await planMove({ id, target: requestId === null ? target : undefined });
+    const plan = await planRelocation({ id, target: requestId === null ? target : undefined });
     // The user may have left this dialog for another meanwhile.
     if (this.state.dialog === dialog) this.tellDialog({ type: "planned", plan });
   }
 
-  private async approve(plan: MovePlan): Promise<void> {
+  private async approve(plan: RelocationPlan): Promise<void> {
     const handle = { current: () => this.state.dialog, dispatch: (event: DialogEvent) => this.tellDialog(event) };
     const { reason } = await carryOut((onProgress) => approve(plan, onProgress), this.screen, handle);
     this.tellDialog({

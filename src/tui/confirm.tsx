@@ -1,4 +1,4 @@
-import { decline, type MovePlan, type Outcome } from "../hosts/relocation.ts";
+import { decline, type Outcome, type RelocationPlan } from "../relocate/relocation.ts";
 import { type Dialog, type DialogEvent, reduceDialog } from "./dialog.ts";
 import { carryOut, type Move } from "./moving.ts";
 import { Screen } from "./screen.tsx";
@@ -10,7 +10,7 @@ import { DialogView } from "./views/dialog.tsx";
 const TYPE_AHEAD_TURNS = 4;
 
 /** The dialog on its own. Null when the user did not approve. */
-export async function confirm(terminal: Terminal, plan: MovePlan, move: Move): Promise<Outcome | null> {
+export async function confirm(terminal: Terminal, plan: RelocationPlan, move: Move): Promise<Outcome | null> {
   const ending = Promise.withResolvers<Outcome | null>();
   const home = displayedHome();
   let dialog: Dialog | null = { phase: "planning", session: plan.id, target: plan.to, requestId: plan.requestId };

@@ -1,4 +1,4 @@
-import type { MovePlan } from "../relocate/plan.ts";
+import type { RelocationPlan } from "../relocate/plan.ts";
 import type { Progress } from "../relocate/stage.ts";
 import type { Key } from "./keys.ts";
 
@@ -14,20 +14,20 @@ export interface Dialog {
   target: string;
   /** The agent's request that this answers; null when the move is the user's own idea. */
   requestId: string | null;
-  plan?: MovePlan;
+  plan?: RelocationPlan;
   progress?: Progress;
   ending?: Ending;
 }
 
 export type DialogEvent =
   | { type: "key"; key: Key }
-  | { type: "planned"; plan: MovePlan }
+  | { type: "planned"; plan: RelocationPlan }
   | { type: "request"; requestId: string | null }
   | { type: "progress"; progress: Progress }
   | { type: "ended"; ending: Ending };
 
 /** An answer carries the plan that was on the screen, which is all that it is valid for. */
-export type DialogEffect = { type: "approve" | "decline"; plan: MovePlan } | { type: "exit"; choice: null };
+export type DialogEffect = { type: "approve" | "decline"; plan: RelocationPlan } | { type: "exit"; choice: null };
 
 /** A null dialog is closed. */
 export type DialogStep = [dialog: Dialog | null, effect?: DialogEffect];
@@ -52,7 +52,7 @@ export function reduceDialog(dialog: Dialog, event: DialogEvent): DialogStep {
   }
 }
 
-function planned(dialog: Dialog, plan: MovePlan): Dialog {
+function planned(dialog: Dialog, plan: RelocationPlan): Dialog {
   if (plan.id !== dialog.session || plan.requestId !== dialog.requestId) return failed(dialog, CHANGED);
   const shown: Dialog = { ...dialog, phase: "asking", target: plan.to, plan };
   return plan.obstacle?.kind === "refused" ? failed(shown, plan.obstacle.reason) : shown;

@@ -1,4 +1,4 @@
-import type { OnProgress, Outcome } from "../hosts/relocation.ts";
+import type { OnProgress, Outcome } from "../relocate/relocation.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import type { Dialog, DialogEvent } from "./dialog.ts";
 import type { Screen } from "./screen.tsx";

@@ -1,6 +1,6 @@
 import { beforeEach, expect, test } from "bun:test";
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
-import { HOSTS } from "../../src/hosts/registry.ts";
+import { HOSTS } from "../../src/hosts/index.ts";
 import { expectRefusal, Scratch } from "../support/scratch.js";
 
 let box;

@@ -1,8 +1,8 @@
 import { beforeEach, expect, test } from "bun:test";
 import { copyFileSync, existsSync, readdirSync, symlinkSync } from "node:fs";
 import fc from "fast-check";
+import { script } from "../script/bash-scripts.js";
 import { CDSH, expectRefusal, Scratch } from "../support/scratch.js";
-import { script } from "../system/bash-scripts.js";
 
 const isLinux = process.platform === "linux";
 let box;

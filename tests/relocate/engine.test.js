@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildGuard } from "../../src/guard/build.ts";
-import { moveNow, planMove, recoverMoves } from "../../src/hosts/relocation.ts";
+import { planRelocation, recoverRelocations, relocateNow } from "../../src/relocate/relocation.ts";
 import { readGuard, writeGuard } from "../../src/session/guard-record.ts";
 import { openSession } from "../../src/session/session.ts";
 import { readRecord } from "../../src/session/store.ts";
@@ -26,7 +26,7 @@ function scene() {
   scratch.write(join(dsh.folder("a"), "session.lock"), "");
   openSession({ id: "a", host: "dsh", workspace: scratch.ws });
   writeGuard("a", buildGuard({ write: [scratch.ws], read: null, worktreeOf: null }));
-  const plan = () => planMove({ id: "a", target: scratch.other });
+  const plan = () => planRelocation({ id: "a", target: scratch.other });
   const expectWhollyAt = (directory) => {
     for (const id of ["a", "child"]) dsh.expectAt(id, directory);
     expect(dsh.load("session_projcache").tables.sessions.a.identity.cwd).toBe(directory);
@@ -45,7 +45,7 @@ async function writesOfAMove() {
   const writes = [];
   await watchingWrites(
     ({ name, args }) => writes.push(`${name} ${args.findLast((arg) => typeof arg === "string")}`),
-    () => moveNow(plan),
+    () => relocateNow(plan),
   );
   await cleanUp();
   expect(writes.length).toBeGreaterThan(50);
@@ -71,7 +71,7 @@ for (const [title, code, strikes] of [
           (write) => {
             if (strikes(at, write)) throw systemFault(code);
           },
-          () => moveNow(planned).catch((error) => (failure = error)),
+          () => relocateNow(planned).catch((error) => (failure = error)),
         );
         // Taking back cdsh's own record needs space too. Without any, the move is left for the next run to finish.
         const isLeft = code === "ENOSPC" && failure?.message.includes("`cdsh relocate` finishes");
@@ -80,7 +80,7 @@ for (const [title, code, strikes] of [
           expect(failure.message).toContain(code);
           expect(dsh.snapshot(), `step ${at}: ${failure.message}`).toEqual(before);
         }
-        await recoverMoves();
+        await recoverRelocations();
         expectWhollyAt(failure && !isLeft ? scratch.ws : scratch.other);
         await cleanUp();
       }
@@ -92,7 +92,7 @@ for (const [title, code, strikes] of [
 
 async function expectRecovery({ scratch, dsh, expectWhollyAt }) {
   for (const id of ["a", "child"]) expect(dsh.copies(id).length).toBeLessThanOrEqual(1);
-  const states = (await recoverMoves()).map(({ state }) => state);
+  const states = (await recoverRelocations()).map(({ state }) => state);
   expect(states).not.toContain("stuck");
   const { workspace } = readRecord("a");
   if (states.length > 0) expect(workspace).toBe(states[0] === "finished" ? scratch.other : scratch.ws);
@@ -144,7 +144,7 @@ test("a write to the log during the move stops it, and is kept", async () => {
   const { dsh, log, plan } = scene();
   const staged = () => readdirSync(dsh.path).find((name) => name.startsWith(".cdsh-move-"));
   const appendLate = () => existsSync(join(dsh.path, staged(), "new-1")) && appendFileSync(log, "late");
-  await expect(moveNow(await plan(), appendLate)).rejects.toThrow("was written to during the move");
+  await expect(relocateNow(await plan(), appendLate)).rejects.toThrow("was written to during the move");
   expect(readFileSync(log, "latin1")).toEndWith("late");
   dsh.expectNoLeftovers();
 });
@@ -156,13 +156,13 @@ test("a copy that differs is caught", async () => {
     const copy = join(dsh.path, staged, "new-0/session.jsonl");
     if (step === "copying") writeFileSync(copy, Buffer.from(readFileSync(copy)).fill(0, 40, 41));
   };
-  await expect(moveNow(await plan(), damage)).rejects.toThrow("does not match");
+  await expect(relocateNow(await plan(), damage)).rejects.toThrow("does not match");
   expectWhollyAt(scratch.ws);
 });
 
 test("progress rises to its total", async () => {
   const reports = [];
-  await moveNow(await scene().plan(), (progress) => reports.push(progress));
+  await relocateNow(await scene().plan(), (progress) => reports.push(progress));
   expect(reports.map(({ step }) => step)).toEqual(["copying", "verifying", "copying", "verifying"]);
   expect(reports.at(-1).done).toBe(reports[0].total);
 });

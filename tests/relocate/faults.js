@@ -1,7 +1,8 @@
 // Makes the Nth write to the file system go wrong. Run as a program, it moves a session and is killed there.
 // Usage: bun faults.js ID TARGET KILL_AT [FAIL_AT]
+import "../../src/hosts/index.ts";
 import fs from "node:fs";
-import { moveNow, planMove } from "../../src/hosts/relocation.ts";
+import { planRelocation, relocateNow } from "../../src/relocate/relocation.ts";
 
 const NEEDS_SPACE = ["mkdirSync", "writeFileSync", "appendFileSync", "linkSync", "symlinkSync"];
 const WRITES = [...NEEDS_SPACE, "renameSync", "rmSync", "rmdirSync", "fsyncSync", "chmodSync", "utimesSync"];
@@ -27,10 +28,10 @@ export function systemFault(code) {
 
 if (import.meta.main) {
   const [id, target, killAt, failAt] = process.argv.slice(2);
-  const plan = await planMove({ id, target, host: "dsh" });
+  const plan = await planRelocation({ id, target, host: "dsh" });
   const strike = ({ step }) => {
     if (step === Number(killAt)) process.kill(process.pid, "SIGKILL");
     if (step === Number(failAt)) throw systemFault("EIO");
   };
-  await watchingWrites(strike, () => moveNow(plan).catch(() => {}));
+  await watchingWrites(strike, () => relocateNow(plan).catch(() => {}));
 }

@@ -16,7 +16,12 @@ export class GeminiStandIn extends Scratch {
     super();
     this.ok("init", "gemini");
     const links = join(this.state, "bin");
-    Object.assign(this.env, { CDSH_SESSION: null, CDSH_RUN_SESSION: "run-1", PATH: `${links}:${this.env.PATH}` });
+    Object.assign(this.env, {
+      CDSH_SESSION: null,
+      CDSH_RUN_SESSION: "run-1",
+      GEMINI_CLI: "1",
+      PATH: `${links}:${this.env.PATH}`,
+    });
     this.bash = join(links, "bash");
     this.jobs = join(this.mkdir("jobs"), "bgpids.tmp");
   }

@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
+import "../../src/hosts/index.ts";
 import { cleanUp } from "./scratch.js";
 
 // Tests that import the source directly must not see the developer's home, sessions or hosts either.

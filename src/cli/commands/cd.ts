@@ -1,11 +1,10 @@
 import { loadConfig } from "../../session/config.ts";
-import { isInsideCommand, requireIdentity } from "../../session/identity.ts";
-import { changeDirectory } from "../../session/move.ts";
+import { isInsideCommand, isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
+import { changeDirectory, describeMove } from "../../session/move.ts";
 import { relocationLines } from "../../session/notice.ts";
 import { describeStatus, statusOf } from "../../session/status.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/output.ts";
-import { printable } from "../../system/text.ts";
 import { type Command, currentSession, defineCommand, trailingWords } from "../command.ts";
 
 export const cd: Command = defineCommand({
@@ -25,13 +24,15 @@ export const cd: Command = defineCommand({
       if (options.workspace) throw new CdshError("--workspace needs a directory.", EXIT.usage);
       return print(describeStatus(statusOf(currentSession(options), loadConfig())));
     }
-    const { directory, record } = changeDirectory(requireIdentity(options.session), {
+    const identity = requireIdentity(options.session);
+    const result = changeDirectory(identity, {
       target,
       byAgent: isInsideCommand(),
+      isFromOutside: !isInsideOwnCommand(identity.id),
       fromWorkspace: options.fromWorkspace,
       relocate: options.workspace ? { confirmed: options.confirmed === true } : null,
     });
-    tell(`now in ${printable(directory)}`);
-    if (options.workspace) relocationLines(record).forEach(tell);
+    tell(describeMove(result));
+    if (options.workspace) relocationLines(result.record).forEach(tell);
   },
 });

@@ -1,5 +1,5 @@
-import type { Finding } from "../../hosts/contract.ts";
-import { HOSTS } from "../../hosts/registry.ts";
+import { HOSTS } from "../../hosts/index.ts";
+import type { Finding } from "../../install/contract.ts";
 import { EXIT } from "../../system/errors.ts";
 import { print } from "../../system/output.ts";
 import { printable } from "../../system/text.ts";
@@ -8,7 +8,7 @@ import { checkHost } from "../doctor/host-checks.ts";
 import {
   checkConfig,
   checkGuardBackEnd,
-  checkMoves,
+  checkRelocations,
   checkShell,
   checkState,
   faultFrom,
@@ -20,9 +20,9 @@ const CHECKS: Record<string, () => Finding[] | Promise<Finding[]>> = {
   config: checkConfig,
   state: checkState,
   guard: checkGuardBackEnd,
-  moves: checkMoves,
+  moves: checkRelocations,
   "round trip": checkRoundTrip,
-  ...Object.fromEntries(HOSTS.map((host) => [host.name, () => checkHost(host)])),
+  ...Object.fromEntries(HOSTS.map(({ name, install }) => [name, async () => checkHost((await install()).installer)])),
 };
 
 export const doctor: Command = defineCommand({

@@ -1,4 +1,4 @@
-import { HOSTS } from "../../hosts/registry.ts";
+import { HOSTS } from "../../hosts/index.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { type Command, defineCommand } from "../command.ts";
 

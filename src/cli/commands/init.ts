@@ -1,8 +1,8 @@
 import { tmpdir } from "node:os";
 import { createTwoFilesPatch } from "diff";
-import type { Host } from "../../hosts/contract.ts";
-import { type FileChange, hostLinks, planWiring, wiringState, writeWiring } from "../../hosts/install.ts";
-import { HOSTS } from "../../hosts/registry.ts";
+import { HOSTS, loadInstallers } from "../../hosts/index.ts";
+import type { Host } from "../../install/contract.ts";
+import { type FileChange, hostLinks, planWiring, wiringState, writeWiring } from "../../install/wiring.ts";
 import { findCheckout } from "../../session/checkout.ts";
 import { installedPath } from "../../session/shell-links.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
@@ -21,10 +21,11 @@ export const init: Command = defineCommand({
       .option("dry-run", { type: "boolean", describe: "Show the changes as a diff, and make none" })
       .option("remove", { type: "boolean", describe: "Take the wiring out again" })
       .example("cdsh init pi --dry-run", ""),
-  handler: (options) => {
-    const host = HOSTS.find(({ name }) => name === options.host);
+  handler: async (options) => {
+    const hosts = await loadInstallers();
+    const host = hosts.find(({ name }) => name === options.host);
     if (host === undefined && options.remove) throw new CdshError("--remove needs a host.", EXIT.usage);
-    if (host === undefined) return listHosts();
+    if (host === undefined) return listHosts(hosts);
     const direction = options.remove ? "remove" : "apply";
     const changes = planWiring(host, direction);
     if (options.dryRun) {
@@ -39,7 +40,7 @@ export const init: Command = defineCommand({
   },
 });
 
-function listHosts(): void {
+function listHosts(hosts: Host[]): void {
   const describe = (host: Host): string =>
     ({
       absent: "not found",
@@ -47,7 +48,7 @@ function listHosts(): void {
       partial: "wiring is out of date; see `cdsh doctor`",
       wired: "wired up",
     })[wiringState(host)];
-  for (const host of HOSTS) print(`${host.name.padEnd(10)}${host.title.padEnd(18)}${describe(host)}`);
+  for (const host of hosts) print(`${host.name.padEnd(10)}${host.title.padEnd(18)}${describe(host)}`);
 }
 
 function diffOf({ path, before, after }: FileChange): string {

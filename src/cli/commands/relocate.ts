@@ -1,4 +1,4 @@
-import { STORAGES } from "../../hosts/storages.ts";
+import { HOSTS } from "../../hosts/index.ts";
 import { type Command, defineCommand, trailingWords } from "../command.ts";
 
 export const relocate: Command = defineCommand({
@@ -12,7 +12,7 @@ export const relocate: Command = defineCommand({
       .option("host", {
         type: "string",
         requiresArg: true,
-        choices: Object.keys(STORAGES),
+        choices: HOSTS.map(({ name }) => name),
         describe: "Whose conversation it is, if cdsh has never seen it",
       })
       .option("cancel", { type: "boolean", describe: "Drop the waiting, queued or failed request" })

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { ID_VARIABLES } from "../../session/id-variables.ts";
+import { ID_VARIABLES } from "../../session/host-variables.ts";
 import { checkedId, isInsideCommand } from "../../session/identity.ts";
 import { ensureLink, linksDirectory } from "../../session/shell-links.ts";
 import { rawArguments } from "../../system/arguments.ts";

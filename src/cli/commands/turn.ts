@@ -1,4 +1,4 @@
-import { enclosingCommand, findIdentity, isInsideCommand, requireIdentity } from "../../session/identity.ts";
+import { isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
 import { endTurn, processStart, startTurn } from "../../session/turn.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { tell } from "../../system/output.ts";
@@ -46,7 +46,7 @@ const settleLater = defineCommand({
 });
 
 async function settle(id: string, waitMs: number): Promise<void> {
-  const { carryOutQueued } = await import("../../hosts/relocation.ts");
+  const { carryOutQueued } = await import("../../relocate/relocation.ts");
   for (const deadline = performance.now() + waitMs; ; await Bun.sleep(RETRY_MS)) {
     const outcome = await withProgress((onProgress) => carryOutQueued(id, { onProgress }));
     if (outcome?.state === "queued" && performance.now() < deadline) continue;
@@ -63,7 +63,7 @@ function runningPid(text: string): number {
 
 function refuseFromOwnCommand(id: string): void {
   refuseUnderGuard("end a turn");
-  if (isInsideCommand() && (enclosingCommand() ?? findIdentity())?.id === id) {
+  if (isInsideOwnCommand(id)) {
     throw new CdshError("a command cannot end the turn that it runs in.\nThe host or the orchestrator does that.");
   }
 }

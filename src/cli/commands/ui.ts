@@ -1,8 +1,9 @@
 import { loadConfig } from "../../session/config.ts";
-import { findIdentity, isInsideCommand } from "../../session/identity.ts";
-import { changeDirectory } from "../../session/move.ts";
+import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session/identity.ts";
+import { changeDirectory, describeMove } from "../../session/move.ts";
 import { findSession } from "../../session/session.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
+import { tell } from "../../system/output.ts";
 import { printable } from "../../system/text.ts";
 import { type Command, defineCommand, printPath } from "../command.ts";
 
@@ -27,6 +28,9 @@ export const ui: Command = defineCommand({
     if (choice === null) throw new CdshError("", EXIT.cancelled);
     const session = findSession(choice.session);
     if (session === null) throw new CdshError(`session ${printable(choice.session)} has been closed.`);
-    printPath(changeDirectory(session, { target: choice.directory, byAgent: isInsideCommand() }, config).directory);
+    const request = { byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(session.id) };
+    const result = changeDirectory(session, { ...request, target: choice.directory }, config);
+    if (result.outcome === "waiting") tell(describeMove(result));
+    printPath(result.directory);
   },
 });

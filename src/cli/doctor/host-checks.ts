@@ -1,5 +1,5 @@
-import type { Finding, Host } from "../../hosts/contract.ts";
-import { hostLinks, planWiring, wiringState } from "../../hosts/install.ts";
+import type { Finding, Host } from "../../install/contract.ts";
+import { hostLinks, planWiring, wiringState } from "../../install/wiring.ts";
 import { type CallKind, lastHostCall } from "../../session/host-calls.ts";
 import { realPath } from "../../system/files.ts";
 

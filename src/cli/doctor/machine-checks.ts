@@ -1,7 +1,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { BACK_END, backEndFault } from "../../guard/enforce.ts";
-import type { Finding } from "../../hosts/contract.ts";
-import { recoverMoves, settleQueuedMoves } from "../../hosts/relocation.ts";
+import type { Finding } from "../../install/contract.ts";
+import { recoverRelocations, settleQueuedRelocations } from "../../relocate/relocation.ts";
 import { loadConfig } from "../../session/config.ts";
 import { isInsideCommand } from "../../session/identity.ts";
 import { listSessions } from "../../session/lifecycle.ts";
@@ -60,12 +60,12 @@ export function checkGuardBackEnd(): Finding[] {
   return [{ ok: !isNeeded, message: "unavailable, so guarded commands are refused", fix: `${fault}.` }];
 }
 
-export async function checkMoves(): Promise<Finding[]> {
+export async function checkRelocations(): Promise<Finding[]> {
   if (isInsideCommand()) return [{ ok: true, message: "not looked at from inside an agent's command" }];
-  const recoveries = (await recoverMoves()).map(({ state, message }) =>
+  const recoveries = (await recoverRelocations()).map(({ state, message }) =>
     state === "stuck" ? faultFrom(message) : { ok: true, message },
   );
-  const queued = (await settleQueuedMoves()).map((message) => ({ ok: true, message }));
+  const queued = (await settleQueuedRelocations()).map((message) => ({ ok: true, message }));
   const findings = [...recoveries, ...queued];
   return findings.length > 0 ? findings : [{ ok: true, message: "none interrupted or queued" }];
 }

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { backEndFault } from "../../guard/enforce.ts";
-import type { Finding } from "../../hosts/contract.ts";
-import { hostLinks } from "../../hosts/install.ts";
+import type { Finding } from "../../install/contract.ts";
+import { hostLinks } from "../../install/wiring.ts";
 import { isExecutable } from "../../system/files.ts";
 
 /** A real session in a scratch folder, through the link that hosts call if there is one. */

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { changesDirectory, literalTarget } from "../../system/bash/directory-commands.ts";
-import { parseCommands } from "../../system/bash/parser.ts";
+import { changesDirectory, literalTarget } from "../../script/directory-commands.ts";
+import { parseCommands } from "../../script/parser.ts";
 import type { JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
 import type { Amendment } from "./after-tool.ts";

@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import type { Finding } from "../../install/contract.ts";
 import { findCheckout } from "../../session/checkout.ts";
 import { callerDirectory } from "../../session/directory.ts";
 import { linksDirectory } from "../../session/shell-links.ts";
@@ -6,7 +7,6 @@ import { errorMessage } from "../../system/errors.ts";
 import { linkTarget, readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
-import type { Finding } from "../contract.ts";
 import { settingsFiles } from "./home.ts";
 
 /** Also one from a state directory that is no longer in use. */

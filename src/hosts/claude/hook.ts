@@ -1,4 +1,4 @@
-import type { HookHandler } from "../contract.ts";
+import type { HookHandler } from "../../install/contract.ts";
 import { afterTool } from "./after-tool.ts";
 import { beforeTool } from "./before-tool.ts";
 import { malformed, readEvent } from "./event.ts";

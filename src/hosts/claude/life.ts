@@ -1,3 +1,5 @@
+import { adapterState, keepAdapterState } from "../../adapter/adapter-state.ts";
+import { relocateAfterExit } from "../../relocate/after-exit.ts";
 import { hostAbove } from "../../relocate/presence.ts";
 import { loadConfig } from "../../session/config.ts";
 import type { Session } from "../../session/session.ts";
@@ -5,8 +7,6 @@ import { endTurn, markOpenIn, startTurn } from "../../session/turn.ts";
 import { isDenied } from "../../system/errors.ts";
 import type { JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
-import { adapterState, keepAdapterState } from "../adapter-state.ts";
-import { moveAfterExit } from "../after-exit.ts";
 import { type HookEvent, reply } from "./event.ts";
 import { isClaude } from "./home.ts";
 import { noticeAt } from "./notice.ts";
@@ -37,7 +37,7 @@ export async function onLifeEvent(event: HookEvent): Promise<JsonObject | null> 
 function close(session: Session): void {
   endTurn(session);
   markOpenIn(session, null);
-  moveAfterExit(session);
+  relocateAfterExit(session);
   endSubagents(session);
 }
 

@@ -1,7 +1,7 @@
+import { unseenNotice } from "../../adapter/adapter-state.ts";
 import type { Config } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import type { Session } from "../../session/session.ts";
-import { unseenNotice } from "../adapter-state.ts";
 import type { HookEvent } from "./event.ts";
 
 const TOOLS = "Bash, Read, Write, Edit, Glob and Grep";

@@ -1,8 +1,8 @@
+import { saveAnnouncedMoves } from "../../adapter/relayed-moves.ts";
 import { extractMoves } from "../../session/relay.ts";
 import { openSession, type Session } from "../../session/session.ts";
 import { factsOf } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
-import { saveAnnouncedMoves } from "../relayed-moves.ts";
 import { readRange } from "./transcript.ts";
 
 const TAIL_BYTES = 64 << 10;

@@ -1,18 +1,12 @@
 import { resolve } from "node:path";
+import { changesDirectory, goesBack, isLone, leadsWithAnd, literalTarget } from "../../script/directory-commands.ts";
+import { parseCommands, type SimpleCommand } from "../../script/parser.ts";
 import type { SessionRecord } from "../../session/record.ts";
-import {
-  changesDirectory,
-  goesBack,
-  isLone,
-  leadsWithAnd,
-  literalTarget,
-} from "../../system/bash/directory-commands.ts";
-import { parseCommands, type SimpleCommand } from "../../system/bash/parser.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { suggestedWord } from "../../system/text.ts";
 import type { ToolCall } from "./before-tool.ts";
-import { isJudgedAlike } from "./judgement.ts";
+import { isJudgedAlike } from "./path-rules.ts";
 
 /**
  * A command for a session that is not in the host's directory. The host judges relative paths against its own, so

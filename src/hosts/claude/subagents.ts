@@ -1,8 +1,8 @@
+import { adapterState, keepAdapterState } from "../../adapter/adapter-state.ts";
 import type { Config } from "../../session/config.ts";
 import { closeSession, forkSession } from "../../session/lifecycle.ts";
 import { findSession, type Session } from "../../session/session.ts";
 import { readRecord, updateRecord } from "../../session/store.ts";
-import { adapterState, keepAdapterState } from "../adapter-state.ts";
 import type { HookEvent } from "./event.ts";
 import { followHost, lastHostDirectory } from "./follow.ts";
 import { identityOf } from "./identity.ts";

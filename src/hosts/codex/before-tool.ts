@@ -1,3 +1,4 @@
+import { eventDirectory, hostRoot, textIn, toolInput } from "../../adapter/hook-session.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
@@ -6,7 +7,6 @@ import { callSecret } from "../../session/relay.ts";
 import type { Session } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { JsonObject } from "../../system/json.ts";
-import { eventDirectory, hostRoot, textIn, toolInput } from "../hook-session.ts";
 import { rewriteCommand } from "./command.ts";
 import { openThread, threadId } from "./threads.ts";
 
@@ -42,9 +42,9 @@ async function beforeCommand(event: JsonObject, input: JsonObject): Promise<Verd
 /** A lone `cd /path` starts the record afresh. Null lets another way out run as it is. */
 async function afterDamage(event: JsonObject, command: string, error: unknown): Promise<Session | null> {
   if (!(error instanceof DamagedRecord)) throw error;
-  const { wayOut } = await import("../../session/way-out.ts");
-  const { literalTarget } = await import("../../system/bash/directory-commands.ts");
-  const { parseCommands } = await import("../../system/bash/parser.ts");
+  const { wayOut } = await import("../../script/way-out.ts");
+  const { literalTarget } = await import("../../script/directory-commands.ts");
+  const { parseCommands } = await import("../../script/parser.ts");
   const script = Buffer.from(command).toString("latin1");
   const [first, second] = parseCommands(script) ?? [];
   if (first === undefined || wayOut(script, null) === null) throw error;
@@ -73,7 +73,7 @@ async function beforeFileTool(event: JsonObject, input: JsonObject): Promise<Ver
   const own = (path: string): string => (hasOwnDirectory && !path.startsWith("/") ? `${cwd}/${path}` : path);
   if (event.tool_name === "view_image")
     return { input: { ...input, path: rebasePath(session, config, own(textIn(input, "path")), "read") } };
-  const { rebasePatch } = await import("../patch.ts");
+  const { rebasePatch } = await import("../../adapter/patch.ts");
   const command = rebasePatch(textIn(input, "command"), (path) => rebasePath(session, config, own(path), "write"));
   return command === input.command ? {} : { input: { ...input, command } };
 }

@@ -1,13 +1,13 @@
+import { hostRoot } from "../../adapter/hook-session.ts";
+import type { Start } from "../../script/visits.ts";
 import { findCheckout } from "../../session/checkout.ts";
 import type { Config } from "../../session/config.ts";
 import { BrokenDirectory, sessionDirectory, sessionPosition } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
 import { sessionFile, stateDirectory } from "../../session/locations.ts";
 import type { Session } from "../../session/session.ts";
-import type { Start } from "../../session/visits.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import { hostRoot } from "../hook-session.ts";
 import { ENTER, orGiveUp, ownProgram, plainCommand } from "./words.ts";
 
 export interface CommandCall {
@@ -48,7 +48,7 @@ async function startOf({ session, config, command, cwd }: CommandCall): Promise<
     return { session, directory: sessionDirectory(session.record, config), reason: "session" };
   } catch (error) {
     if (!(error instanceof BrokenDirectory)) throw error;
-    const { wayOut } = await import("../../session/way-out.ts");
+    const { wayOut } = await import("../../script/way-out.ts");
     const way = wayOut(Buffer.from(command).toString("latin1"), sessionPosition(session.record, config).directory);
     if (way === null) throw error;
     return { session, reason: "recovery", ...way };

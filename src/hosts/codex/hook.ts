@@ -1,11 +1,11 @@
+import { unseenNotice } from "../../adapter/adapter-state.ts";
+import { textIn } from "../../adapter/hook-session.ts";
 import { hostAbove } from "../../relocate/presence.ts";
 import { loadConfig } from "../../session/config.ts";
 import { openSession, type Session } from "../../session/session.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
-import { unseenNotice } from "../adapter-state.ts";
-import { textIn } from "../hook-session.ts";
 import { beforeTool } from "./before-tool.ts";
 import { cannotMove } from "./rollouts.ts";
 import { closeSubagents, ignoredSession, openThread } from "./threads.ts";
@@ -60,7 +60,7 @@ async function afterTool(event: JsonObject): Promise<JsonObject | null> {
   // A pipe may have swallowed the line, so a command that tried to move always learns where the session is.
   const triedToMove = String(command).includes(REPORT_FLAG) || /\bcdsh['"]? +cd /.test(String(command));
   if (!triedToMove && !output.includes("cdsh-move ")) return withNotice("PostToolUse", session);
-  const { saveRelayedMoves } = await import("../relayed-moves.ts");
+  const { saveRelayedMoves } = await import("../../adapter/relayed-moves.ts");
   const remark = saveRelayedMoves(session, textIn(event, "tool_use_id"), output);
   return withNotice("PostToolUse", openSession(session), [remark]);
 }

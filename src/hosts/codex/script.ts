@@ -1,8 +1,4 @@
 import { resolve } from "node:path";
-import type { Follow } from "../../session/config.ts";
-import { existingDirectory } from "../../session/directory.ts";
-import { isAlias } from "../../session/session.ts";
-import { type Start, visitNotice } from "../../session/visits.ts";
 import {
   changesDirectory,
   goesBack,
@@ -10,8 +6,12 @@ import {
   leadsWithAnd,
   literalTarget,
   nameOf,
-} from "../../system/bash/directory-commands.ts";
-import { parseCommands, type SimpleCommand } from "../../system/bash/parser.ts";
+} from "../../script/directory-commands.ts";
+import { parseCommands, type SimpleCommand } from "../../script/parser.ts";
+import { type Start, visitNotice } from "../../script/visits.ts";
+import type { Follow } from "../../session/config.ts";
+import { existingDirectory } from "../../session/directory.ts";
+import { isAlias } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";

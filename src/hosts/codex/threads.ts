@@ -1,11 +1,11 @@
+import { adapterState, keepAdapterState } from "../../adapter/adapter-state.ts";
+import { conversationId, eventDirectory, hostRoot, openAtRoot, textIn } from "../../adapter/hook-session.ts";
 import { hostAbove } from "../../relocate/presence.ts";
 import { readGuard, writeGuard } from "../../session/guard-record.ts";
 import { checkedId } from "../../session/identity.ts";
 import { findSession, type Session } from "../../session/session.ts";
 import { updateRecord } from "../../session/store.ts";
 import type { JsonObject } from "../../system/json.ts";
-import { adapterState, keepAdapterState } from "../adapter-state.ts";
-import { conversationId, eventDirectory, hostRoot, openAtRoot, textIn } from "../hook-session.ts";
 import { threadFacts } from "./rollouts.ts";
 
 /**
@@ -76,6 +76,6 @@ function changeSubagents(root: Session, change: (ids: string[]) => string[]): vo
   }));
 }
 
-function subagentsIn({ subagents }: JsonObject): string[] {
+function subagentsIn({ subagents }: { subagents?: string[] }): string[] {
   return Array.isArray(subagents) ? subagents : [];
 }

@@ -1,5 +1,5 @@
+import { callsCdsh } from "../../install/command-hooks.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { callsCdsh } from "../command-hooks.ts";
 
 const DEFAULT_TIMEOUTS: Record<string, number> = { session_end: 1, interrupt: 1 };
 

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
+import { saveAnnouncedMoves } from "../../adapter/relayed-moves.ts";
 import { extractMoves } from "../../session/relay.ts";
 import type { Opening } from "../../session/session.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
-import { saveAnnouncedMoves } from "../relayed-moves.ts";
 import { CALL_VARIABLE } from "./protocol.ts";
 
 /** Saves the moves that a sandboxed command reported, and returns its result without their lines. */

@@ -1,3 +1,6 @@
+import { pluginHandler } from "../../adapter/plugin/handler.ts";
+import type { Caller } from "../../adapter/plugin/protocol.ts";
+import type { HookHandler } from "../../install/contract.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionFile } from "../../session/locations.ts";
 import { noticeFor } from "../../session/notice.ts";
@@ -5,9 +8,6 @@ import { findSession } from "../../session/session.ts";
 import { statusOf } from "../../session/status.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { isObject } from "../../system/json.ts";
-import type { HookHandler } from "../contract.ts";
-import { pluginHandler } from "../plugin/handler.ts";
-import type { Caller } from "../plugin/protocol.ts";
 import { afterCommand, afterSearch } from "./after-tool.ts";
 import { beforeTool, damagedCommand } from "./before-tool.ts";
 import type { DshEvent, DshReply } from "./protocol.ts";
@@ -16,7 +16,7 @@ type Message = Caller & DshEvent;
 
 const TOOLS = "bash, read, write, edit, read_image, glob and grep";
 
-const commonHandler = pluginHandler({ name: "dsh", tools: TOOLS, movesLive: true, shellTool: "bash", beforeTool });
+const commonHandler = pluginHandler({ name: "dsh", tools: TOOLS, relocatesLive: true, shellTool: "bash", beforeTool });
 
 export const handleHook: HookHandler = async (event) => {
   const message = event as unknown as Message;
@@ -31,7 +31,10 @@ async function answer(message: Message): Promise<DshReply> {
       return {};
     case "open": {
       const reply = await common();
-      return { ...reply, isQueued: (await import("../relocation.ts")).hasInterruptedMove(message.session) };
+      return {
+        ...reply,
+        isQueued: (await import("../../relocate/relocation.ts")).hasInterruptedRelocation(message.session),
+      };
     }
     case "before-tool": {
       const reply = await common();
@@ -45,13 +48,13 @@ async function answer(message: Message): Promise<DshReply> {
       return { value: afterCommand(opening, message.value, message.variables) };
     }
     case "move-live":
-      return (await import("./moves.ts")).moveIfQueued(message, "file" in message ? message.file : "");
+      return (await import("./moves.ts")).relocateIfQueued(message, "file" in message ? message.file : "");
     case "recover-live":
       return (await import("./moves.ts")).finishInterrupted(message);
     case "confirm-move":
       return (await import("./moves.ts")).confirmMove(message.session);
     case "shutdown":
-      return (await import("./moves.ts")).moveAllAfterExit();
+      return (await import("./moves.ts")).relocateAllAfterExit();
     default:
       return common();
   }

@@ -1,3 +1,7 @@
+import { relocateLive } from "../../adapter/plugin/moves.ts";
+import type { Caller } from "../../adapter/plugin/protocol.ts";
+import { relocateAfterExit } from "../../relocate/after-exit.ts";
+import { confirmLiveRelocation, hasInterruptedRelocation, recoverLiveRelocation } from "../../relocate/relocation.ts";
 import { amendRequest } from "../../relocate/requests.ts";
 import { listSessions } from "../../session/lifecycle.ts";
 import { readRecord } from "../../session/store.ts";
@@ -5,10 +9,6 @@ import { CdshError } from "../../system/errors.ts";
 import { realPath } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import { moveAfterExit } from "../after-exit.ts";
-import { moveLive } from "../plugin/moves.ts";
-import type { Caller } from "../plugin/protocol.ts";
-import { confirmLiveMove, hasInterruptedMove, recoverLiveMove } from "../relocation.ts";
 import type { DshReply } from "./protocol.ts";
 import { storage } from "./storage.ts";
 import { sessionsRoot, subagentsOf } from "./stored-sessions.ts";
@@ -16,8 +16,8 @@ import { sessionsRoot, subagentsOf } from "./stored-sessions.ts";
 const SIDEBAR = "Refresh the page if the sidebar still shows this conversation in its old place.";
 
 /** The plugin holds the conversation still. `file` is where dsh keeps its log. */
-export async function moveIfQueued(caller: Caller, file: string): Promise<DshReply> {
-  const earlier = hasInterruptedMove(caller.session) ? await finishInterrupted(caller) : {};
+export async function relocateIfQueued(caller: Caller, file: string): Promise<DshReply> {
+  const earlier = hasInterruptedRelocation(caller.session) ? await finishInterrupted(caller) : {};
   if (earlier.moved) return earlier;
   const request = readRecord(caller.session)?.relocation;
   if (request?.state === "queued" && !isWithin(file, sessionsRoot())) {
@@ -25,27 +25,28 @@ export async function moveIfQueued(caller: Caller, file: string): Promise<DshRep
     amendRequest(caller.session, request.requestId, { state: "failed", error });
     throw new CdshError(error);
   }
-  const { moved, text } = await moveLive(caller.session);
+  const { moved, text } = await relocateLive(caller.session);
   return moved ? movedReply(caller.session, moved.from, moved.to) : { text };
 }
 
 /** Settles a move that was cut off, and says so if dsh has yet to catch up with it. */
 export async function finishInterrupted({ session: id, workspace }: Caller): Promise<DshReply> {
-  if (hasInterruptedMove(id)) await recoverLiveMove(id);
+  if (hasInterruptedRelocation(id)) await recoverLiveRelocation(id);
   // dsh must write where the log is, so the log has the last word.
   const to = (await storage.locate(id, null)) ?? readRecord(id)?.workspace;
-  const isOwed = hasInterruptedMove(id) || (to !== workspace && to !== realPath(workspace));
+  const isOwed = hasInterruptedRelocation(id) || (to !== workspace && to !== realPath(workspace));
   return to !== undefined && isOwed ? movedReply(id, workspace, to) : {};
 }
 
 export function confirmMove(id: string): DshReply {
-  confirmLiveMove(id);
+  confirmLiveRelocation(id);
   return {};
 }
 
 /** Any running dsh holds up every move in its home, those of conversations that it never opened included. */
-export function moveAllAfterExit(): DshReply {
-  for (const { session, own } of listSessions()) if (own.host === "dsh" && own.aliasOf === null) moveAfterExit(session);
+export function relocateAllAfterExit(): DshReply {
+  for (const { session, own } of listSessions())
+    if (own.host === "dsh" && own.aliasOf === null) relocateAfterExit(session);
   return {};
 }
 

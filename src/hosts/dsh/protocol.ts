@@ -1,4 +1,4 @@
-import type { PluginEvent, PluginReply } from "../plugin/protocol.ts";
+import type { PluginEvent, PluginReply } from "../../adapter/plugin/protocol.ts";
 
 // What dsh's plugin adds to the common protocol. Here too, events and fields are only ever added.
 

@@ -1,16 +1,16 @@
+import { keepAdapterState, unseenNotice } from "../../adapter/adapter-state.ts";
+import { conversationId, eventDirectory, hostRoot, openAtRoot, textIn, toolInput } from "../../adapter/hook-session.ts";
+import { seemsToEndInCd } from "../../script/directory-commands.ts";
 import { loadConfig } from "../../session/config.ts";
 import { faultOf, sessionPosition } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
 import { DamagedRecord } from "../../session/record.ts";
 import { findSession, type Session } from "../../session/session.ts";
 import { updateRecord } from "../../session/store.ts";
-import { seemsToEndInCd } from "../../system/bash/directory-commands.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import { keepAdapterState, unseenNotice } from "../adapter-state.ts";
-import { conversationId, eventDirectory, hostRoot, openAtRoot, textIn, toolInput } from "../hook-session.ts";
 import { callName, leaveHandoff, removeHandoff } from "./handoff.ts";
 import { CD_PROMPT, FILE_TOOLS } from "./names.ts";
 import { beforeCommand, isShellOurs } from "./shell-tool.ts";
@@ -108,7 +108,7 @@ async function afterTool(event: JsonObject): Promise<JsonObject | null> {
   if (record.adapter.unnamedSubagents) return null;
   const { llmContent } = isObject(event.tool_response) ? event.tool_response : {};
   if (event.tool_name === "run_shell_command" && String(llmContent).includes("cdsh-move ")) {
-    const remark = (await import("../relayed-moves.ts")).saveRelayedMoves(
+    const remark = (await import("../../adapter/relayed-moves.ts")).saveRelayedMoves(
       session,
       callName(record),
       String(llmContent),
@@ -151,7 +151,7 @@ async function endOfSession(event: JsonObject): Promise<null> {
   if (session === null) return null;
   const { endTurn, markOpenIn } = await import("../../session/turn.ts");
   if (event.reason === "clear") markOpenIn(session, null);
-  if (endTurn(session)) (await import("../after-exit.ts")).moveAfterExit(session);
+  if (endTurn(session)) (await import("../../relocate/after-exit.ts")).relocateAfterExit(session);
   return null;
 }
 

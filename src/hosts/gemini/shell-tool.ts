@@ -1,3 +1,4 @@
+import { hostRoot, textIn } from "../../adapter/hook-session.ts";
 import type { Config } from "../../session/config.ts";
 import { faultOf, sessionPosition, startDirectory } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
@@ -7,7 +8,6 @@ import { realPath } from "../../system/files.ts";
 import type { JsonObject } from "../../system/json.ts";
 import { isWithin } from "../../system/paths.ts";
 import { findProgram } from "../../system/search-path.ts";
-import { hostRoot, textIn } from "../hook-session.ts";
 import { launchName, leaveHandoff } from "./handoff.ts";
 
 /** Whether Gemini CLI's commands go through cdsh. */
@@ -51,5 +51,5 @@ async function leadsOut(session: Session, config: Config, command: string): Prom
   const { directory } = sessionPosition(session.record, config);
   if (isWithin(directory, hostRoot(session)) && faultOf(session.record, config) === null) return false;
   if (!/cd|pushd|popd/.test(command) || !isShellOurs()) return false;
-  return (await import("../../session/way-out.ts")).wayOut(Buffer.from(command).toString("latin1"), directory) !== null;
+  return (await import("../../script/way-out.ts")).wayOut(Buffer.from(command).toString("latin1"), directory) !== null;
 }

@@ -1,11 +1,11 @@
+import { rebasePatch } from "../../adapter/patch.ts";
+import { pluginHandler } from "../../adapter/plugin/handler.ts";
+import type { PluginReply } from "../../adapter/plugin/protocol.ts";
 import { rebasePath, rebaseToolCall, type ToolTable } from "../../guard/tool-call.ts";
+import type { HookHandler } from "../../install/contract.ts";
 import type { Config } from "../../session/config.ts";
 import { faultOf, sessionPosition } from "../../session/directory.ts";
 import type { Session } from "../../session/session.ts";
-import type { HookHandler } from "../contract.ts";
-import { rebasePatch } from "../patch.ts";
-import { pluginHandler } from "../plugin/handler.ts";
-import type { PluginReply } from "../plugin/protocol.ts";
 
 const TOOLS: ToolTable = {
   bash: { field: "workdir", access: null },
@@ -20,7 +20,7 @@ const TOOLS: ToolTable = {
 export const handleHook: HookHandler = pluginHandler({
   name: "opencode",
   tools: "bash, read, write, edit, apply_patch, glob and grep",
-  movesLive: false,
+  relocatesLive: false,
   shellTool: "bash",
   beforeTool(session, config, tool, input) {
     if (tool === "bash" && !input.workdir) return commandWithoutWorkdir(session, config);

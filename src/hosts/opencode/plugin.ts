@@ -1,6 +1,6 @@
 import { basename } from "node:path";
-import { ask, askAndWait, settings } from "../plugin/client.ts";
-import type { Caller, PluginEvent, PluginReply } from "../plugin/protocol.ts";
+import { ask, askAndWait, settings } from "../../adapter/plugin/client.ts";
+import type { Caller, PluginEvent, PluginReply } from "../../adapter/plugin/protocol.ts";
 import type { Hooks, Instance } from "./plugin-api.ts";
 
 interface RunningCall {

@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { basename, dirname, relative } from "node:path";
-import { sharedGitDirectory } from "../../guard/git-layout.ts";
+import { sharedGitDirectory } from "../../git/layout.ts";
 import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { findCheckout } from "../../session/checkout.ts";

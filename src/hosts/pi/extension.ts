@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { ask, settings } from "../plugin/client.ts";
-import type { Caller, PluginReply } from "../plugin/protocol.ts";
+import { ask, settings } from "../../adapter/plugin/client.ts";
+import type { Caller, PluginReply } from "../../adapter/plugin/protocol.ts";
 import type { CommandContext, Context, Pi } from "./extension-api.ts";
 
 /** Only a command may switch sessions, so the extension sends itself this one when a turn ends with a move queued. */
@@ -78,7 +78,7 @@ export default function cdsh(pi: Pi): void {
         if (!reply.isQueued) return show(context, reply);
         await context.waitForIdle();
       }
-      await moveLive(context);
+      await relocateLive(context);
     },
   });
 }
@@ -88,7 +88,7 @@ function callerOf({ cwd, sessionManager }: Context): Caller {
   return { session: sessionManager.getSessionId(), workspace: cwd, pid: process.pid, parent: startedBy, isSubagent };
 }
 
-async function moveLive(context: CommandContext): Promise<void> {
+async function relocateLive(context: CommandContext): Promise<void> {
   const caller = callerOf(context);
   if (!context.switchSession || !existsSync(context.sessionManager.getSessionFile() ?? "")) {
     const reason = context.switchSession

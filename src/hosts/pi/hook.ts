@@ -1,8 +1,8 @@
+import { pluginHandler } from "../../adapter/plugin/handler.ts";
 import { rebasePath } from "../../guard/tool-call.ts";
+import type { HookHandler } from "../../install/contract.ts";
 import { parseObject } from "../../system/json.ts";
 import { readSettingsText } from "../../system/user-files.ts";
-import type { HookHandler } from "../contract.ts";
-import { pluginHandler } from "../plugin/handler.ts";
 import { expanded, OWN_SHELL_SETTING, piHome } from "./home.ts";
 
 const FILE_TOOLS = new Map<string, "read" | "write">([
@@ -18,7 +18,7 @@ const ODD_SPACES = /[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g;
 export const handleHook: HookHandler = pluginHandler({
   name: "pi",
   tools: "bash, read, write, edit, grep, find and ls",
-  movesLive: true,
+  relocatesLive: true,
   shellTool: "bash",
   beforeTool(session, config, tool, { path }) {
     if (tool === "bash") return { variables: ownShell() };

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { readSettings } from "../../install/json-settings.ts";
 import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
@@ -8,7 +9,6 @@ import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
-import { readSettings } from "../json-settings.ts";
 import { expanded, piHome } from "./home.ts";
 
 const HEADER_LIMIT = 1 << 20;

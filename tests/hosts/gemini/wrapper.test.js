@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { splitWrapper } from "../../../src/hosts/gemini/wrapper.ts";
+import { splitWrapper } from "../../../src/hosts/gemini/shell-call.ts";
 import { OPTIONS_OFF, wrapped } from "../../support/gemini.js";
 
 const command = fc.string({

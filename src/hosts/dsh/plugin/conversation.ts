@@ -1,6 +1,6 @@
 import { unwatchFile, watchFile } from "node:fs";
-import { ask } from "../../plugin/client.ts";
-import type { Caller } from "../../plugin/protocol.ts";
+import { ask } from "../../../adapter/plugin/client.ts";
+import type { Caller } from "../../../adapter/plugin/protocol.ts";
 import type { DshEvent, DshReply } from "../protocol.ts";
 import type { Agent } from "./dsh-api.ts";
 

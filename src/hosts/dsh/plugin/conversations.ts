@@ -1,8 +1,8 @@
-import { ask } from "../../plugin/client.ts";
+import { ask } from "../../../adapter/plugin/client.ts";
 import type { DshEvent, DshReply } from "../protocol.ts";
 import { Conversation } from "./conversation.ts";
 import type { Agent, Context } from "./dsh-api.ts";
-import { moveLive, whyNotLive } from "./live-move.ts";
+import { relocateLive, whyNotLive } from "./live-move.ts";
 
 /** Follows dsh's agents through their lives and turns, and moves each when it is idle. */
 export class Conversations {
@@ -29,7 +29,7 @@ export class Conversations {
     const opened = conversation.send({ event: "open" });
     // The parent does not move on before the snapshot is taken.
     parent?.inOrder(() => opened);
-    opened.then(() => this.moveIfIdle(conversation));
+    opened.then(() => this.relocateIfIdle(conversation));
     return conversation;
   }
 
@@ -40,13 +40,13 @@ export class Conversations {
   }
 
   /** Null when there is nothing to do now. The agent is held before this returns, so no turn can slip in. */
-  moveIfIdle(conversation: Conversation): Promise<DshReply> | null {
+  relocateIfIdle(conversation: Conversation): Promise<DshReply> | null {
     const { agent, isQueued, caller } = conversation;
     if (!isQueued || this.loaded.get(caller.session) !== conversation || whyNotLive(this.context, agent.session))
       return null;
     try {
       return agent
-        .runMaintenance(() => conversation.inOrder(() => moveLive(this.context, conversation)))
+        .runMaintenance(() => conversation.inOrder(() => relocateLive(this.context, conversation)))
         .catch((failure) => ({ error: `The move failed: ${failure.message}` }));
     } catch {
       // It is at work, and the end of that turn comes back here.
@@ -57,15 +57,15 @@ export class Conversations {
   private async onStatus(agent: Agent, status: string): Promise<void> {
     const conversation = this.loaded.get(agent.session.header.id) ?? (status === "idle" ? null : this.of(agent));
     const sent = conversation?.send({ event: status === "idle" ? "turn-end" : "turn-start" });
-    if (!conversation || status !== "idle" || this.moveIfIdle(conversation)) return;
+    if (!conversation || status !== "idle" || this.relocateIfIdle(conversation)) return;
     await sent;
-    this.moveIfIdle(conversation);
+    this.relocateIfIdle(conversation);
   }
 
   private async look(conversation: Conversation): Promise<void> {
     if (conversation.agent.status !== "idle") return;
     await conversation.send({ event: "peek" });
-    this.moveIfIdle(conversation);
+    this.relocateIfIdle(conversation);
   }
 
   private async onDisposed({ session: { header } }: Agent): Promise<void> {
@@ -76,7 +76,7 @@ export class Conversations {
     await closed;
     this.closing.delete(closed);
     const parent = this.loaded.get(header.parentSession ?? "");
-    if (parent) this.moveIfIdle(parent);
+    if (parent) this.relocateIfIdle(parent);
   }
 
   private async shutDown(): Promise<void> {

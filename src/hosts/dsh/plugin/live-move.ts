@@ -24,7 +24,7 @@ export function whyNotLive(context: Context, session: DshSession): string | null
 }
 
 /** Carries out a queued move. Call it with the agent held idle, and only when `whyNotLive` has no objection. */
-export async function moveLive(context: Context, conversation: Conversation): Promise<DshReply> {
+export async function relocateLive(context: Context, conversation: Conversation): Promise<DshReply> {
   const { session } = conversation.agent;
   const { id } = session.header;
   const [sessions, persistence] = [service(context, "sessions"), service(context, "sessionPersistence")];

@@ -1,6 +1,6 @@
 // Bundled into the file that `init dsh` writes. It runs inside dsh, outside its sandbox, and holds no rules.
 import { delimiter, dirname } from "node:path";
-import { settings } from "../../plugin/client.ts";
+import { settings } from "../../../adapter/plugin/client.ts";
 import { CALL_VARIABLE, PERSISTENT_SHELL } from "../protocol.ts";
 import { Conversations } from "./conversations.ts";
 import type { Context, Execution } from "./dsh-api.ts";
@@ -96,7 +96,7 @@ function addCdCommand({ commands }: Context, conversations: Conversations): void
     async handler({ agent, rawInput }) {
       const conversation = conversations.of(agent);
       const asked = await conversation.send({ event: "user-cd", path: rawInput });
-      const moved = asked.error || rawInput.trim() === "" ? {} : await conversations.moveIfIdle(conversation);
+      const moved = asked.error || rawInput.trim() === "" ? {} : await conversations.relocateIfIdle(conversation);
       const error = asked.error ?? moved?.error;
       if (error) return { kind: "error", text: error };
       const later = conversation.isQueued && !moved ? "\nThe conversation itself moves when this turn ends." : "";

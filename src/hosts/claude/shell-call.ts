@@ -1,0 +1,114 @@
+import { basename, dirname } from "node:path";
+import type { HostCommand, Unwrap } from "../../adapter/host-command.ts";
+import { hostAbove } from "../../relocate/presence.ts";
+import { loadConfig } from "../../session/config.ts";
+import { callerDirectory, faultOf, sessionPosition } from "../../session/directory.ts";
+import { readGuard } from "../../session/guard-record.ts";
+import { findIdentity, type Identity } from "../../session/identity.ts";
+import { DamagedRecord } from "../../session/record.ts";
+import { relayVariable } from "../../session/relay.ts";
+import { findSession, isAlias, openSession } from "../../session/session.ts";
+import { CdshError } from "../../system/errors.ts";
+import { realPath } from "../../system/files.ts";
+import { nodeFs } from "../../system/node-fs.ts";
+import { tell } from "../../system/output.ts";
+import { isWithin } from "../../system/paths.ts";
+import { printable, shellQuote } from "../../system/text.ts";
+import { followHost } from "./follow.ts";
+import { isClaude } from "./home.ts";
+import { identityOf, ownVariable } from "./identity.ts";
+import { type Marker, unmarked } from "./marker.ts";
+import { parseWrapper, snapshotOf, type Wrapper } from "./wrapper.ts";
+
+const START_UP = /^\s*(\\builtin echo '--- claude-code-|SNAPSHOT_FILE=)|^\{ 'eval' .* && env$/s;
+const SANDBOX_PROBE = /^\\builtin echo; .*'--- claude-code-env-keys ---'$/s;
+/** The wrapper, quoted again inside the sandbox's set-up, which then calls this shell once more. */
+const SANDBOX_LAYER = /pwd -P >\| [^\n]*cwd[\w-]*['"\\]+$/;
+
+export const unwrap: Unwrap = (script) => {
+  const wrapper = parseWrapper(script);
+  if (wrapper === null) return (START_UP.test(script) || isSandboxLayer(script)) && isFromHost() ? "untouched" : null;
+  const conversation = ownVariable("CLAUDE_CODE_SESSION_ID");
+  if (conversation === undefined) return null;
+  const { marker, command } = unmarked(wrapper.command);
+  const identity = identityOf(conversation, marker.agent);
+  // An agent could type this one too, so it does not get round a guard.
+  if (SANDBOX_PROBE.test(wrapper.command) && readGuard(identity.id) === null) return "untouched";
+
+  const { inStep, workspace } = standing(identity, marker);
+  const prefix = inStep && /\b(cd|pushd|popd)\b/.test(command) ? reportAfterFailure(wrapper, workspace) : "";
+  return {
+    identity,
+    command,
+    wrap: (text) =>
+      prefix + (text === wrapper.command ? script : `${wrapper.before}${shellQuote(text)}${wrapper.after}`),
+    workdir: inStep ? callerDirectory() : ".",
+    follow: inStep || marker.background ? "host" : "always",
+    hasFunctions: true,
+    variables: { CDSH_RELAY: process.env.SANDBOX_RUNTIME && marker.relay ? relayVariable(marker.relay) : null },
+    ownFiles: () => ownFiles(wrapper),
+  };
+};
+
+function isSandboxLayer(script: string): boolean {
+  // A prefix program gets the wrapper in the same way, and never calls back.
+  return !process.env.CLAUDE_CODE_SHELL_PREFIX && SANDBOX_LAYER.test(script.slice(-4096));
+}
+
+/** Under a guard, a script's looks are not enough: another agent could have typed it. */
+function isFromHost(): boolean {
+  const identity = findIdentity();
+  if (identity === null || identity.host === "claude" || readGuard(identity.id) === null) return true;
+  const isInSandbox = process.env.SANDBOX_RUNTIME && ownVariable("CLAUDE_CODE_SESSION_ID");
+  return Boolean(isInSandbox) || hostAbove(isClaude) === process.ppid;
+}
+
+/** In step, the host has started this call in the session's directory and will keep any move itself. */
+function standing(identity: Identity, { agent }: Marker): { inStep: boolean; workspace: string } {
+  const here = callerDirectory();
+  try {
+    if (agent !== undefined) {
+      if (findSession(identity.id)) return { inStep: false, workspace: here };
+      throw new CdshError(`the subagent's session, ${printable(identity.id)}, has ended.\nRun the command again.`);
+    }
+    const config = loadConfig();
+    let session = followHost(openSession(identity), here, "if-sound", config);
+    const { directory } = sessionPosition(session.record, config);
+    const isSound = faultOf(session.record, config) === null;
+    const isUnhooked = session.record.adapter.store === undefined && !isAlias(session);
+    if (isUnhooked && isSound && directory !== here && !isWithin(directory, session.record.workspace)) {
+      // The host may refuse to follow, and no hook would bring its file tools along.
+      tell(`now in ${printable(here)}: working in ${printable(directory)} needs \`cdsh init claude\``);
+      session = followHost(session, here, "always", config);
+    }
+    const inStep = isSound && !isAlias(session) && sessionPosition(session.record, config).directory === here;
+    return { inStep, workspace: session.record.workspace };
+  } catch (error) {
+    if (error instanceof DamagedRecord) return { inStep: false, workspace: here };
+    throw error;
+  }
+}
+
+/** The wrapper reports only after success. Outside the workspace that is left so, as the host would reset. */
+function reportAfterFailure({ directoryFile }: Wrapper, workspace: string): string {
+  const inside = `${Buffer.from(shellQuote(workspace)).toString("latin1")}/*`;
+  const report = `{ case "$PWD/" in ${inside}) pwd -P >| ${shellQuote(directoryFile)} || :;; esac; } 2>/dev/null`;
+  return `trap ${shellQuote(report)} EXIT; `;
+}
+
+/** Only files with the host's own names, so that a made-up wrapper gains nothing. */
+function ownFiles(wrapper: Wrapper): ReturnType<NonNullable<HostCommand["ownFiles"]>> {
+  const decoded = (path: string): string => Buffer.from(path, "latin1").toString();
+  const snapshot = realPath(decoded(snapshotOf(wrapper) ?? ""));
+  const read = snapshot && /\/shell-snapshots\/snapshot-[^/]+\.sh$/.test(snapshot) ? [snapshot] : [];
+  const given = decoded(wrapper.directoryFile);
+  const file = `${realPath(dirname(given))}/${basename(given)}`;
+  if (!/^\/(.*\/)?(claude-\w+-cwd|cwd-\w+)$/.test(file)) return { read, write: [] };
+  try {
+    // The kernel grants only a file that exists. With the present directory in it, a failed command moves nothing.
+    nodeFs().writeFileSync(file, `${callerDirectory()}\n`, { flag: "wx", mode: 0o600 });
+    return { read, write: [file] };
+  } catch {
+    return { read, write: [] };
+  }
+}

@@ -1,0 +1,79 @@
+import { withHooks, withoutHooks } from "../../install/command-hooks.ts";
+import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
+import { readSettings } from "../../install/json-settings.ts";
+import { ownFile } from "../../install/wiring.ts";
+import { realPath } from "../../system/files.ts";
+import { isObject } from "../../system/json.ts";
+import { printable } from "../../system/text.ts";
+import { readSettingsText } from "../../system/user-files.ts";
+import { readConfig, withoutServer, withServer } from "./config-file.ts";
+import { codexHome } from "./rollouts.ts";
+import { untrustedEvents } from "./trust.ts";
+import { ENTER, GIVE_UP, REPORT_FLAG } from "./words.ts";
+
+const BEFORE_TOOLS = { PreToolUse: "^(Bash|apply_patch|view_image|mcp__cdsh__.*)$" };
+const OTHER_EVENTS = {
+  PostToolUse: "^(Bash|mcp__cdsh__.*|.*close_agent)$",
+  SessionStart: null,
+  UserPromptSubmit: null,
+  SubagentStart: null,
+  Stop: null,
+  Interrupt: null,
+  SessionEnd: null,
+};
+
+/** Codex runs a tool after any other failure of its hook, which would be in the wrong place, and unguarded. */
+const BLOCKS = 2;
+const WARNS = 1;
+
+const RULES_SIGNATURE = "# Written by `cdsh init codex`.";
+const TRUST = "Start Codex, and trust cdsh's hooks when it asks, or under /hooks.";
+
+export const installer: Host = {
+  name: "codex",
+  title: "Codex",
+  program: "codex",
+  home: codexHome,
+  wiring: (links) => [
+    ownFile(`${codexHome()}/rules/cdsh.rules`, rules(links), RULES_SIGNATURE),
+    { path: `${codexHome()}/config.toml`, apply: (text) => withServer(text, links.cdsh), remove: withoutServer },
+    hooksFile(links),
+  ],
+  notes: (links) => [
+    `${TRUST} Until then it skips them, and \`codex exec\` does so without a word.`,
+    `rules/cdsh.rules allows the words that cdsh adds to a command: \`${ENTER.join(" ")} DIR\`, \`${GIVE_UP.join(" ")}\` and \`${printable(links.cdsh)} ${REPORT_FLAG}\`.\n` +
+      "That keeps your own allow rules working after a cd. Every other command is judged as before.",
+  ],
+  inspect,
+};
+
+function hooksFile(links: Links): FileEdit {
+  return {
+    path: `${codexHome()}/hooks.json`,
+    apply: (text) =>
+      withHooks(withHooks(text, "codex", links, BEFORE_TOOLS, BLOCKS), "codex", links, OTHER_EVENTS, WARNS),
+    remove: (text) => withoutHooks(text, "codex", { ...BEFORE_TOOLS, ...OTHER_EVENTS }),
+  };
+}
+
+/** A command leaves the sandbox without a prompt only when a rule allows every part of it. */
+function rules({ cdsh }: Links): string {
+  const lines = [ENTER, GIVE_UP, [cdsh, REPORT_FLAG]].map(
+    (pattern) => `prefix_rule(pattern = ${JSON.stringify(pattern)}, decision = "allow")\n`,
+  );
+  return `${RULES_SIGNATURE} These are the words that cdsh adds to a command.\n${lines.join("")}`;
+}
+
+function inspect(): Finding[] {
+  const home = codexHome();
+  const read = (name: string): string | null => readSettingsText(`${home}/${name}`, 64 << 20);
+  const config = readConfig(read("config.toml"));
+  if (isObject(config.features) && config.features.hooks === false)
+    return [{ ok: false, message: "Codex has hooks switched off", fix: "Run `codex features enable hooks`." }];
+  // Codex follows links in CODEX_HOME, but not in its default home.
+  const named = process.env.CODEX_HOME ? (realPath(home) ?? home) : home;
+  const untrusted = untrustedEvents(`${named}/hooks.json`, readSettings(read("hooks.json")), config);
+  return untrusted.length === 0
+    ? [{ ok: true, message: "Codex trusts cdsh's hooks" }]
+    : [{ ok: false, message: `Codex skips hooks that are not trusted: ${untrusted.join(", ")}`, fix: TRUST }];
+}

@@ -1,0 +1,90 @@
+import { withHooks, withoutHooks } from "../../install/command-hooks.ts";
+import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
+import { settingAt, withoutSetting, withSetting } from "../../install/json-settings.ts";
+import { CdshError } from "../../system/errors.ts";
+import { isObject } from "../../system/json.ts";
+import { readSettingsText } from "../../system/user-files.ts";
+import { CD_PROMPT, FILE_TOOLS, geminiHome } from "./names.ts";
+
+const OWN_TOOLS = ["run_shell_command", "invoke_agent", "mcp_cdsh_.*"];
+
+/** Its command is left bare: any failure then blocks the tool, and the shell hands its process over to cdsh. */
+const BEFORE_TOOLS = { BeforeTool: `^(${[...OWN_TOOLS, ...FILE_TOOLS].join("|")})$` };
+const OTHER_EVENTS = {
+  AfterTool: `^(${OWN_TOOLS.join("|")})$`,
+  SessionStart: null,
+  BeforeAgent: null,
+  AfterAgent: null,
+  SessionEnd: null,
+  // An automatic one is announced before every request, whether or not it happens.
+  PreCompress: "manual",
+};
+
+/** Gemini CLI blocks the user's prompt on every other failure. */
+const WARNS = 1;
+
+const SERVER = ["mcpServers", "cdsh"];
+const SERVER_ARGS = ["mcp", "--host", "gemini"];
+const COMMAND_SIGNATURE = "# Written by `cdsh init gemini`.";
+const COMMAND = `${COMMAND_SIGNATURE}
+description = "Move this conversation to another directory; alone, show where it is"
+prompt = "${CD_PROMPT} {{args}}"
+`;
+
+export const installer: Host = {
+  name: "gemini",
+  title: "Gemini CLI",
+  program: "gemini",
+  home: () => geminiHome(),
+  wiring: (links) => [settingsFile(links), commandFile()],
+  notes: () => [
+    "Gemini CLI has no shell setting, so start it with `cdsh run -- gemini`. An alias saves typing: alias gemini='cdsh run -- gemini'",
+  ],
+  inspect,
+};
+
+function settingsFile(links: Links): FileEdit {
+  const isOurs = (server: unknown): boolean => isObject(server) && Bun.deepEquals(server.args, SERVER_ARGS);
+  return {
+    path: `${geminiHome()}/settings.json`,
+    apply(text) {
+      const server = settingAt(text, SERVER);
+      if (server !== undefined && !isOurs(server)) throw new CdshError("it has another MCP server called cdsh");
+      const hooked = withHooks(withHooks(text, "gemini", links, BEFORE_TOOLS), "gemini", links, OTHER_EVENTS, WARNS);
+      return withSetting(withSetting(hooked, [...SERVER, "command"], links.cdsh), [...SERVER, "args"], SERVER_ARGS);
+    },
+    remove(text) {
+      const rest = isOurs(settingAt(text, SERVER)) ? withoutSetting(text, SERVER) : text;
+      return withoutHooks(rest, "gemini", { ...BEFORE_TOOLS, ...OTHER_EVENTS });
+    },
+  };
+}
+
+/** A `/cd` of the user's own stays. */
+function commandFile(): FileEdit {
+  const ours = (text: string | null, result: string | null): string | null =>
+    text === null || text.includes(COMMAND_SIGNATURE) ? result : text;
+  return {
+    path: `${geminiHome()}/commands/cd.toml`,
+    apply: (text) => ours(text, COMMAND),
+    remove: (text) => ours(text, null),
+  };
+}
+
+function inspect(): Finding[] {
+  const path = `${geminiHome()}/settings.json`;
+  const settings = readSettingsText(path, 64 << 20);
+  const disabled = settingAt(settings, ["hooksConfig", "disabled"]);
+  const isOff =
+    settingAt(settings, ["hooksConfig", "enabled"]) === false ||
+    (Array.isArray(disabled) && disabled.some((name) => / hook gemini\b/.test(String(name))));
+  return isOff
+    ? [
+        {
+          ok: false,
+          message: "Gemini CLI has cdsh's hooks switched off",
+          fix: `Switch them on under \`hooksConfig\` in ${path}.`,
+        },
+      ]
+    : [{ ok: true, message: "Gemini CLI has hooks switched on" }];
+}

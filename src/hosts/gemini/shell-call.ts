@@ -1,0 +1,76 @@
+import { basename, dirname } from "node:path";
+import type { HostCommand, Unwrap } from "../../adapter/host-command.ts";
+import { loadConfig } from "../../session/config.ts";
+import { callerDirectory, sessionPosition } from "../../session/directory.ts";
+import { findIdentity } from "../../session/identity.ts";
+import { DamagedRecord, type SessionRecord } from "../../session/record.ts";
+import { callSecret, relayVariable } from "../../session/relay.ts";
+import { findSession } from "../../session/session.ts";
+import { callName, findHandoff } from "./handoff.ts";
+
+const AGENT_HEAD = /^shopt -u [^\n]*; _bgpids_file=([^\n]*)\n\(\n {2}trap [^\n]* EXIT\n/;
+const AGENT_TAIL = "\n)\n__code=$?\nexit $__code";
+const USER_TAIL = /\n\}\n__code=\$\?; pwd > [^\n]*; exit \$__code$/;
+
+export interface Wrapper {
+  head: string;
+  command: string;
+  tail: string;
+  /** Where the wrapper lists background jobs. */
+  jobsFile: string | null;
+}
+
+/** Null for the user's own `!` command. A wrapper from another version counts as the command, so the guard holds. */
+export function splitWrapper(script: string): Wrapper | null {
+  const [head, word] = AGENT_HEAD.exec(script) ?? [];
+  if (head === undefined || word === undefined || !script.slice(head.length).endsWith(AGENT_TAIL))
+    return USER_TAIL.test(script) ? null : { head: "", command: script, tail: "", jobsFile: null };
+  const path = word.replace(
+    /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/g,
+    (_, single, double, escaped) => single ?? double?.replace(/\\(.)/g, "$1") ?? escaped,
+  );
+  const command = script.slice(head.length, -AGENT_TAIL.length);
+  return { head, command, tail: AGENT_TAIL, jobsFile: Buffer.from(path, "latin1").toString() };
+}
+
+export const unwrap: Unwrap = (script) => {
+  if (basename(process.argv0) !== "bash") return null;
+  if (!script.startsWith("shopt -u ") && !("GEMINI_SESSION_ID" in process.env)) return null;
+  const wrapper = script.startsWith("shopt -u ") ? splitWrapper(script) : null;
+  const handoff = wrapper && findHandoff();
+  const identity = handoff ? { id: handoff.id, host: "gemini" } : findIdentity();
+  if (wrapper === null || identity === null) return "untouched";
+  const { head, command, tail, jobsFile } = wrapper;
+  const call: HostCommand = {
+    identity,
+    command,
+    wrap: (prepared) => head + prepared + tail,
+    inSubshell: head !== "",
+    // Its sandbox offers the user to make writable each folder that an error message names.
+    hidesLink: true,
+    ownFiles: () => ({ read: [], write: jobsFile === null ? [] : [dirname(jobsFile)] }),
+  };
+  // With no hook the file tools would stay behind, so the shell does too.
+  if (handoff === null) return { ...call, follow: "never" };
+  const record = soundRecord(handoff.id);
+  // A command runs where Gemini CLI's policy believed that it would, which the hook has seen to.
+  const here = callerDirectory();
+  const isWayOut = handoff.wayOut === Buffer.from(command, "latin1").toString();
+  const isOwnWorkdir = record !== null && !isWayOut && sessionPosition(record, loadConfig()).directory !== here;
+  const secret = record && handoff.isSandboxed && callSecret(record, callName(record));
+  return {
+    ...call,
+    workdir: isOwnWorkdir ? here : ".",
+    variables: { CDSH_RELAY: secret ? relayVariable(secret) : null },
+  };
+};
+
+/** Shell mode reports a damaged one. */
+function soundRecord(id: string): SessionRecord | null {
+  try {
+    return findSession(id)?.record ?? null;
+  } catch (error) {
+    if (error instanceof DamagedRecord) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,66 @@
+import type { HostEntry } from "../adapter/contract.ts";
+import type { Host } from "../install/contract.ts";
+import { STORAGES } from "../relocate/storages.ts";
+import { addHostVariables } from "../session/host-variables.ts";
+
+/** The only list of hosts. Where two hosts' id variables are set, the earlier one's wins. */
+export const HOSTS: HostEntry[] = [
+  {
+    name: "dsh",
+    sessionVariable: "DSH_SESSION_ID",
+    shell: { marks: ["DSH_CDSH_CALL"], load: () => import("./dsh/shell-call.ts") },
+    adapter: () => import("./dsh/hook.ts"),
+    install: () => import("./dsh/install.ts"),
+    storage: () => import("./dsh/storage.ts"),
+  },
+  {
+    name: "pi",
+    sessionVariable: "PI_SESSION_ID",
+    adapter: () => import("./pi/hook.ts"),
+    install: () => import("./pi/install.ts"),
+    storage: () => import("./pi/storage.ts"),
+  },
+  {
+    name: "codex",
+    sessionVariable: "CODEX_THREAD_ID",
+    callVariable: "CODEX_TOOL_CALL_ID",
+    adapter: () => import("./codex/hook.ts"),
+    install: () => import("./codex/install.ts"),
+    storage: () => import("./codex/storage.ts"),
+  },
+  {
+    name: "claude",
+    sessionVariable: "CLAUDE_CODE_SESSION_ID",
+    shell: {
+      marks: ["CLAUDE_CODE_SHELL", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"],
+      load: () => import("./claude/shell-call.ts"),
+    },
+    adapter: () => import("./claude/hook.ts"),
+    install: () => import("./claude/install.ts"),
+    storage: () => import("./claude/storage.ts"),
+  },
+  {
+    name: "gemini",
+    shell: { marks: ["GEMINI_CLI", "GEMINI_SESSION_ID"], load: () => import("./gemini/shell-call.ts") },
+    adapter: () => import("./gemini/hook.ts"),
+    install: () => import("./gemini/install.ts"),
+    storage: () => import("./gemini/storage.ts"),
+  },
+  {
+    name: "opencode",
+    shell: { marks: ["OPENCODE_PID"], load: () => import("./opencode/shell-call.ts") },
+    adapter: () => import("./opencode/hook.ts"),
+    install: () => import("./opencode/install.ts"),
+    storage: () => import("./opencode/storage.ts"),
+  },
+];
+
+// The rules import no host, so they are handed what they need. Every entry point imports this file.
+for (const host of HOSTS) {
+  addHostVariables(host);
+  STORAGES[host.name] = host.storage;
+}
+
+export function loadInstallers(): Promise<Host[]> {
+  return Promise.all(HOSTS.map(async ({ install }) => (await install()).installer));
+}

@@ -1,9 +1,0 @@
-import { findIdentity } from "../../session/identity.ts";
-import type { Unwrap } from "../dialects.ts";
-
-/** The user's own `!command` comes in a script that first returns to the workspace, which would undo the override. */
-export const unwrap: Unwrap = (script) => {
-  const identity = findIdentity();
-  const command = script.replace(/^[ \t]*cd -- "\$1"$/m, "");
-  return identity && command !== script ? { identity, command, wrap: (text) => text } : null;
-};

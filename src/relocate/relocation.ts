@@ -1,0 +1,177 @@
+import { findCheckout } from "../session/checkout.ts";
+import { isInsideCommand } from "../session/identity.ts";
+import { listSessions } from "../session/lifecycle.ts";
+import { findSession, openSession } from "../session/session.ts";
+import { readRecord, updateRecord } from "../session/store.ts";
+import { uniqueName } from "../system/atomic.ts";
+import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
+import { factsOf, realPath } from "../system/files.ts";
+import { printable } from "../system/text.ts";
+import { journalFile, journalFiles, removeJournal, withRelocationLock } from "./journal.ts";
+import type { RelocationPlan } from "./plan.ts";
+import { agreedRequest, amendRequest, queueForUser, requestChanged } from "./requests.ts";
+import type { OnProgress } from "./stage.ts";
+import { attempt, type Outcome, prepare, type Recovery, recover } from "./steps.ts";
+
+// Relocation for every surface. Hooks import it dynamically, and only when `endTurn` says that a move is queued.
+// The light parts are elsewhere: session/turn.ts, `queueForUser` in relocate/requests.ts, and after-exit.ts.
+
+export type { Obstacle, RelocationPlan } from "./plan.ts";
+export type { OnProgress, Progress } from "./stage.ts";
+export type { Outcome, Recovery } from "./steps.ts";
+
+export interface PlanRequest {
+  id: string;
+  /** Absolute. Without it, the plan is for the session's waiting, queued or failed request. */
+  target?: string;
+  /** For a stored conversation that cdsh has never seen. */
+  host?: string;
+}
+
+/** Changes nothing. A move that cannot run still has a plan, with an `obstacle`. */
+export async function planRelocation({ id, target, host }: PlanRequest): Promise<RelocationPlan> {
+  const record = findSession(id)?.record;
+  if (host && record?.host && host !== record.host) {
+    throw new CdshError(`session ${printable(id)} belongs to ${printable(record.host)}, not ${printable(host)}.`);
+  }
+  const request = target === undefined ? record?.relocation : null;
+  const to = target === undefined ? request?.target : (realPath(target) ?? target);
+  if (to === undefined) throw new CdshError(`no move of ${printable(id)} is waiting.\nName a directory to move it to.`);
+  const wish = { id: record?.id ?? id, host: record?.host ?? host ?? null, to, renamed: false };
+  return (await prepare({ ...wish, requestId: request?.requestId ?? null }, false)).plan;
+}
+
+/** The user's own move. Throws, with nothing changed, when it fails or the host is busy. */
+export async function relocateNow(plan: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
+  const outcome = await carryOut(plan, onProgress);
+  if (outcome.state !== "queued") return outcome;
+  throw new CdshError(
+    `${outcome.reason}.\nTry again when that is over, or approve the move in \`cdsh ui\`, which queues it.`,
+  );
+}
+
+/** Moves now, or queues it under a running host. Throws when it fails, or the request is no longer the one shown. */
+export async function approve(plan: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
+  const outcome = await carryOut(plan, onProgress);
+  if (outcome.state !== "queued") return outcome;
+  openSession({ id: plan.id, host: plan.host, workspace: plan.from });
+  queueForUser(plan.id, plan.to, plan.requestId);
+  return outcome;
+}
+
+/** Clears the request; the override stays. Throws when a later request has replaced it. */
+export function decline({ id, requestId }: Pick<RelocationPlan, "id" | "requestId">): void {
+  if (requestId !== null && !amendRequest(id, requestId, null) && readRecord(id)?.relocation) throw requestChanged();
+}
+
+/**
+ * Carries out the session's queued move, if it has one and nothing is busy. A failure is recorded for the status and
+ * the notice, then thrown. `live` is for a plugin that holds the conversation still and then updates its host; where
+ * the storage has `edits`, it makes those itself and then calls `confirmLiveRelocation`.
+ */
+export async function carryOutQueued(
+  sessionId: string,
+  options: { live?: boolean; onProgress?: OnProgress } = {},
+): Promise<Outcome | null> {
+  const record = findSession(sessionId)?.record;
+  if (record?.relocation?.state !== "queued") return null;
+  const { id, host } = record;
+  return withRelocationLock(async () => {
+    const request = agreedRequest(id);
+    if (request === null) return null;
+    const { target: to, requestId } = request;
+    return attempt({ id, host, to, requestId, renamed: false }, options).catch((error) => fail(id, requestId, error));
+  });
+}
+
+export function confirmLiveRelocation(id: string): void {
+  removeJournal(id);
+}
+
+/** The plugin could not update its host after a live move: moves the files back, and records why. */
+export async function revertLiveRelocation(
+  { id, from, to }: Pick<RelocationPlan, "id" | "from" | "to">,
+  reason: string,
+): Promise<void> {
+  const host = readRecord(id)?.host ?? null;
+  const wayBack = { id, host, to: from, requestId: null, renamed: false };
+  const outcome = await withRelocationLock(() => attempt(wayBack, { live: true }));
+  if (outcome.state === "queued") throw new CdshError(`the move could not be undone: ${outcome.reason}`);
+  updateRecord(id, (record) => ({
+    ...record,
+    formerWorkspaces: record.formerWorkspaces.filter((path) => path !== to),
+    // The agent has been told that it works there, and that stays true.
+    override: { directory: to, checkout: findCheckout(to) },
+    previous: from,
+    relocation: { target: to, state: "failed", error: oneLine(reason), requestId: uniqueName(), approvedBy: null },
+  }));
+  removeJournal(id);
+}
+
+/** For a plugin whose call of `carryOutQueued` died: settles that move either way. The record then says which. */
+export async function recoverLiveRelocation(id: string): Promise<void> {
+  const recovery = await withRelocationLock(() => recover(journalFile(id), true));
+  if (recovery?.state === "stuck") throw new CdshError(recovery.message);
+}
+
+/** Finishes or undoes every move that was killed. */
+export async function recoverRelocations(): Promise<Recovery[]> {
+  if (journalFiles().length === 0) return [];
+  return withRelocationLock(async () => {
+    const recoveries: (Recovery | null)[] = [];
+    for (const path of journalFiles()) recoveries.push(await recover(path));
+    return recoveries.filter((recovery) => recovery !== null);
+  });
+}
+
+/** Carries out every queued move whose host has gone without doing so. Returns a line for each. */
+export async function settleQueuedRelocations(): Promise<string[]> {
+  const lines: string[] = [];
+  for (const { own } of listSessions()) {
+    if (own.relocation?.state !== "queued") continue;
+    const subject = `the queued move of ${printable(own.id)} to ${printable(own.relocation.target)}`;
+    await carryOutQueued(own.id).then(
+      (outcome) => outcome && lines.push(`${subject} ${outcome.reason ? `waits: ${outcome.reason}` : "is done"}`),
+      (error) => lines.push(`${subject} failed: ${errorMessage(error)}`),
+    );
+  }
+  return lines;
+}
+
+export function hasInterruptedRelocation(id: string): boolean {
+  return factsOf(journalFile(id)) !== null;
+}
+
+export function refuseInsideCommand(): void {
+  if (!isInsideCommand()) return;
+  throw new CdshError(
+    "a move made inside an agent's command is not the user's.\n" +
+      "Ask for it with `cdsh cd DIR --workspace`; the user approves it from a terminal of their own.",
+  );
+}
+
+async function carryOut(shown: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
+  refuseInsideCommand();
+  const { id, requestId } = shown;
+  const check = (plan: RelocationPlan): void => {
+    if (plan.done) return;
+    if (requestId !== null && readRecord(id)?.relocation?.requestId !== requestId) throw requestChanged();
+    if (plan.from !== shown.from) throw new CdshError("the session has moved since the plan was shown.\nLook again.");
+  };
+  return withRelocationLock(() => attempt(shown, { onProgress, check }).catch((error) => fail(id, requestId, error)));
+}
+
+function fail(id: string, requestId: string | null, error: unknown): never {
+  const isCancelled = error instanceof CdshError && error.exitCode === EXIT.cancelled;
+  const reason = oneLine(errorMessage(error));
+  try {
+    if (requestId !== null && !isCancelled) amendRequest(id, requestId, { state: "failed", error: reason });
+  } catch {
+    // The disk may be full. The first reason is the one to report.
+  }
+  throw error;
+}
+
+function oneLine(message: string): string {
+  return message.split("\n").map(printable).join(" ");
+}

@@ -1,0 +1,51 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { withHooks, withoutHooks } from "../../src/install/command-hooks.ts";
+import { readSettings, withoutSetting, withSetting } from "../../src/install/json-settings.ts";
+
+const settings = fc.dictionary(
+  fc.constantFrom("a", "b", "c"),
+  fc.oneof(fc.integer(), fc.string(), fc.array(fc.boolean())),
+  { noNullPrototype: true },
+);
+const saved = fc
+  .tuple(settings, fc.constantFrom(0, 2, 4, "\t"), fc.constantFrom("\n", "\r\n"), fc.boolean())
+  .map(([value, indent, newline, commented]) => {
+    const text = JSON.stringify(value, null, indent);
+    return {
+      value,
+      text: (commented ? `// top\n${text.slice(0, -1)} // last, "x"\n}` : text).replaceAll("\n", newline),
+      commented,
+    };
+  });
+
+test("a setting goes in and comes out, and the user's values and comments stay", () => {
+  fc.assert(
+    fc.property(saved, ({ value, text, commented }) => {
+      const added = withSetting(text, ["env", "SHELL"], "/x");
+      expect(readSettings(added)).toEqual({ ...value, env: { SHELL: "/x" } });
+      expect(withSetting(added, ["env", "SHELL"], "/x")).toBe(added);
+      const removed = withoutSetting(added, ["env", "SHELL"]);
+      expect(readSettings(removed)).toEqual(value);
+      if (commented) for (const result of [added, removed]) expect(result).toMatch(/\/\/ top[\s\S]*\/\/ last/);
+    }),
+  );
+});
+
+test("hooks are added once beside the user's own, and only ours are removed", () => {
+  const own = { hooks: { Stop: [{ hooks: [{ type: "command", command: "notify" }] }] } };
+  const text = `${JSON.stringify(own, null, 2)}\n`;
+  const events = { Stop: null, PreToolUse: "Bash" };
+  const wired = withHooks(withHooks(text, "x", { cdsh: "/old/cdsh" }, events), "x", { cdsh: "/it's/cdsh" }, events);
+  expect(readSettings(wired).hooks.Stop.map(({ hooks }) => hooks[0].command)).toEqual([
+    "notify",
+    "'/it'\\''s/cdsh' hook x",
+  ]);
+  expect(withoutHooks(wired, "x", events)).toBe(text);
+});
+
+test("a file that cannot be edited safely is refused with the cause", () => {
+  expect(() => withSetting('{\n"a": }', ["b"], 1)).toThrow("line 2");
+  expect(() => withSetting("[]", ["b"], 1)).toThrow("object");
+  expect(() => withSetting('{"env": 3}', ["env", "A"], 1)).toThrow("`env` is not an object");
+});
