@@ -93,6 +93,8 @@ export interface SessionRecord {
   openIn?: ProcessMark | null;
   /** A move from outside that waits for the turn's end. */
   waitingMove?: Move;
+  /** The session was pruned and has come back. Its directory counts as broken until a `cd` confirms or changes it. */
+  wasPruned?: true;
   adapter: AdapterState;
 }
 

@@ -48,6 +48,11 @@ export function openSession(opening: Opening): Session {
   return sessionOf(record);
 }
 
+/** The session as it is, or as it would be opened. Looking records nothing, so it cannot fix a workspace. */
+export function peekSession(opening: Opening): Session {
+  return findSession(opening.id) ?? sessionOf(firstRecord(opening));
+}
+
 export function firstRecord({ id, host, workspace }: Opening): SessionRecord {
   const named = workspace ?? (process.env.CDSH_WORKSPACE || undefined);
   return newRecord(id, host, named === undefined ? callerDirectory() : existingDirectory(fromCaller(named)));
