@@ -25,7 +25,10 @@ test("an empty .git in the temporary folder, which an older record took for a ch
   const box = new Scratch();
   const { TMPDIR } = process.env;
   process.env.TMPDIR = box.root;
-  onCleanUp(() => (TMPDIR === undefined ? delete process.env.TMPDIR : (process.env.TMPDIR = TMPDIR)));
+  onCleanUp(() => {
+    if (TMPDIR === undefined) delete process.env.TMPDIR;
+    else process.env.TMPDIR = TMPDIR;
+  });
   const recorded = { root: box.root, identity: factsOf(box.mkdir(".git")).identity };
   expect(checkoutFate(recorded)).toBeNull();
   rmSync(`${box.root}/.git`, { recursive: true });
