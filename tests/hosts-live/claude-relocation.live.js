@@ -1,8 +1,11 @@
 import { expect, test } from "bun:test";
 import { renameSync } from "node:fs";
 import { join } from "node:path";
-import { bash, CLAUDE, ClaudeRig, cdTool, EVERY_TOOL, subagent, write } from "./claude-rig.js";
-import { outside } from "./rig.js";
+import { ClaudeRig } from "./claude-rig.js";
+import { CLAUDE, EVERY_TOOL, MODEL, tools } from "./hosts/claude.js";
+import { outside } from "./lab.js";
+
+const { shell: bash, write, cd: cdTool, subagent } = tools;
 
 async function expectResumesIn(rig, directory, said) {
   await rig.resume([bash("touch resumed")], { cwd: directory });
@@ -59,7 +62,7 @@ test("a move between two folders that share a key is resumed in the new one", as
 test("the native /cd becomes the session's workspace", async () => {
   const rig = new ClaudeRig();
   const keys = [["script:main", "done"], [`/cd ${rig.other}`, "Moved to"], ["script:next", "all done"], ["/exit"]];
-  const argv = [CLAUDE, "--session-id", rig.id, "--model", "claude-sonnet-4-5", ...EVERY_TOOL];
+  const argv = [CLAUDE, "--session-id", rig.id, ...MODEL, ...EVERY_TOOL];
   const typist = [process.execPath, join(import.meta.dir, "claude-typist.js"), JSON.stringify(keys), ...argv];
   await rig.jailed(typist, { main: [bash("cd sub")], next: [bash("touch a"), write("b"), { text: "all done" }] });
   expect([rig.foldersWith("a"), rig.foldersWith("b")]).toEqual([[rig.other], [rig.other]]);

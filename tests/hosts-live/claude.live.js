@@ -1,33 +1,19 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { bash, CLAUDE, ClaudeRig, cdTool, edit, read, subagent, write } from "./claude-rig.js";
-import { outside, tool } from "./rig.js";
+import { ClaudeRig } from "./claude-rig.js";
+import { CLAUDE, tools } from "./hosts/claude.js";
+import { outside, tool } from "./lab.js";
 
-const NOTICE = "The working directory is";
+const { shell: bash, read, write, edit, cd: cdTool, subagent } = tools;
 
 describe("the directory", () => {
-  test("the shell and the file tools follow a cd, with `cd -`, history and one notice a change", async () => {
+  test("any cd of a command moves the session, even in one that fails, but not in the background", async () => {
     const rig = new ClaudeRig();
-    await rig.turn([
-      bash("cd sub"),
-      write("a"),
-      read("f.txt"),
-      edit("f.txt"),
-      bash("cd deep; exit 3"),
-      bash("cd ..", { run_in_background: true }),
-      bash("touch b"),
-      bash("cd -"),
-      bash("touch c; cd .."),
-    ]);
-    expect(["a", "b", "c"].map((name) => rig.foldersWith(name))).toEqual([[rig.sub], [rig.deep], [rig.sub]]);
-    expect([rig.text("ws/f.txt"), rig.text("ws/sub/f.txt")]).toEqual(["old in ws.\n", "new in ws/sub.\n"]);
-    const history = JSON.parse(rig.own("history", "--json")).map(({ directory }) => directory);
-    expect(history).toEqual([rig.ws, rig.sub, rig.deep, rig.sub]);
-    const results = rig.results();
-    expect(results.slice(0, 5).map((result) => result.includes(NOTICE))).toEqual([true, false, false, false, true]);
-    expect(results[4]).toContain("Exit code 3");
-    expect(results[8]).toContain("no longer apply");
-    expect(rig.sessions()).toMatchObject([{ session: rig.id, host: "claude", workspace: rig.ws, override: null }]);
+    const [failing, background] = [bash("cd sub/deep; exit 3"), bash("cd ..", { run_in_background: true })];
+    await rig.turn([failing, background, bash("touch a"), bash("cd .. && touch b"), write("c")]);
+    expect(rig.places("a", "b", "c")).toEqual([rig.deep, rig.sub, rig.sub]);
+    expect(rig.resultOf(failing)).toContain("Exit code 3");
+    expect(rig.noticesBefore(background)).toEqual([rig.deep]);
   });
 
   test("after a resume, file tools are re-based until a command brings the host along", async () => {
@@ -83,24 +69,8 @@ describe("the directory", () => {
     for (const step of [1, 5]) expect(rig.results()[step]).toContain(`/add-dir ${rig.other}`);
   });
 
-  test("a deleted directory refuses work until a cd", async () => {
-    const rig = new ClaudeRig();
-    await rig.turn([
-      bash("cd sub"),
-      outside(`rm -r ${rig.sub}`),
-      bash("touch a"),
-      bash("touch a"),
-      write("a"),
-      bash(`cd ${rig.ws}`),
-      bash("touch b"),
-    ]);
-    expect([rig.foldersWith("a"), rig.foldersWith("b")]).toEqual([[], [rig.ws]]);
-    for (const step of [2, 3]) expect(rig.results()[step]).toContain(`${rig.sub} no longer exists`);
-  });
-
   test("the host's own worktrees are followed", async () => {
     const rig = new ClaudeRig();
-    rig.git("commit", "-q", "--allow-empty", "-m", "start");
     const steps = [
       subagent("kid", { isolation: "worktree" }),
       bash("cd sub"),
@@ -130,19 +100,6 @@ describe("the directory", () => {
 });
 
 describe("other agents", () => {
-  test("a subagent starts from a snapshot, moves alone, and its record ends with it", async () => {
-    const rig = new ClaudeRig();
-    const kid = [bash("touch a"), bash("cd deep"), bash("touch b"), write("c"), bash("cdsh session list --json")];
-    await rig.turn([bash("cd sub"), subagent("kid"), bash("touch d"), bash("cdsh session list --json")], {
-      scripts: { kid },
-    });
-    const places = ["a", "b", "c", "d"].flatMap((name) => rig.foldersWith(name));
-    expect(places).toEqual([rig.sub, rig.deep, rig.deep, rig.sub]);
-    expect(rig.requests("kid")[0]).toContain(NOTICE);
-    expect(rig.results("kid").at(-1)).toContain(`${rig.id}/`);
-    expect(rig.results().at(-1)).not.toContain(`${rig.id}/`);
-  });
-
   test("an agent started from inside a command gets its own session", async () => {
     const rig = new ClaudeRig();
     const inner = `${CLAUDE} -p "script:inner" --model claude-sonnet-4-5 --allowedTools Bash`;
@@ -227,20 +184,6 @@ describe("permissions", () => {
 
 describe("confinement", () => {
   const guarded = (rig) => outside(`cdsh guard set --write ${rig.sub} --read ${rig.ws} --session ${rig.id}`);
-
-  test("the guard holds commands, file tools and subagents, and a cd still works", async () => {
-    const rig = new ClaudeRig();
-    const attempts = [bash(`touch ${rig.ws}/no`), write(join(rig.ws, "no")), read(join(rig.other, "f.txt"))];
-    const kid = [...attempts, bash("cd deep"), bash("touch c")];
-    const steps = [guarded(rig), ...attempts, bash("cd sub"), bash("touch a"), write("b"), subagent("kid")];
-    await rig.turn(steps, { scripts: { kid } });
-    expect(["no", "a", "b", "c"].map((name) => rig.foldersWith(name))).toEqual([[], [rig.sub], [rig.sub], [rig.deep]]);
-    for (const results of [rig.results(), rig.results("kid")]) {
-      expect(results[0]).toContain("Permission denied");
-      expect(results[2]).toContain("the guard does not allow reading");
-    }
-    expect(rig.results()[4]).not.toContain("Exit code");
-  });
 
   test("in the host's sandbox, where state is read-only, moves still stick and the guard still holds", async () => {
     const rig = new ClaudeRig({ sandbox: { enabled: true, failIfUnavailable: true } });

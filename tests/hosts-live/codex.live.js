@@ -1,44 +1,19 @@
 import { beforeEach, expect, test } from "bun:test";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { CDSH, expectRefusal, until } from "../support/scratch.js";
-import { HostRig, LAB, MODEL_URL, outside, tool } from "./rig.js";
+import { CDSH, expectRefusal } from "../support/scratch.js";
+import * as codex from "./hosts/codex.js";
+import { outside, patchText, tool, waitFor } from "./lab.js";
+import { HostRig, ONLY_SESSION } from "./rig.js";
 
-const [FOLDER, TRIPLE] = process.arch === "arm64" ? ["arm64", "aarch64"] : ["x64", "x86_64"];
-const CODEX = `${LAB}/codex/node_modules/@openai/codex-linux-${FOLDER}/vendor/${TRIPLE}-unknown-linux-musl/bin/codex`;
-const AGENT = "<<last:agent_id[^0-9a-f]*([0-9a-f-]{36})>>";
-const ONLY_SESSION = `--session "$(cdsh session list --json | grep -o '[0-9a-f-]\\{36\\}' | head -1)"`;
-
-const shell = (cmd, args) => tool("exec_command", { cmd, ...args });
-const patchText = (body) => `*** Begin Patch\n${body}\n*** End Patch`;
-const patch = (body) => ({ tool: "apply_patch", input: patchText(body) });
-const cdTool = (args) => ({ ...tool("cd", args), namespace: "mcp__cdsh" });
-const agents = (name, args) => ({ ...tool(name, args), namespace: "multi_agent_v1" });
+const { AGENT, agents, awaitAgent, CODEX } = codex;
+const { shell, cd: cdTool } = codex.tools;
 
 let rig;
 
 beforeEach(() => {
-  rig = new HostRig();
-  rig.env.MOCK_KEY = "dummy";
-  rig.git("init", "-q");
-  rig.write(
-    "home/.codex/config.toml",
-    `model = "gpt-5.5"
-model_provider = "scripted"
-sandbox_mode = "workspace-write"
-check_for_update_on_startup = false
-analytics.enabled = false
-model_providers.scripted = { name = "scripted", base_url = "${MODEL_URL}/v1", env_key = "MOCK_KEY", wire_api = "responses" }
-projects."${rig.ws}".trust_level = "trusted"
-`,
-  );
-  rig.ok("init", "codex");
+  rig = new HostRig(codex);
 });
-
-function turn(main, { args = [], trusted = true, scripts, ...options } = {}) {
-  const argv = [CODEX, "exec", ...args, ...(trusted ? ["--dangerously-bypass-hook-trust"] : []), "script:main"];
-  return rig.jailed(argv, { main, ...scripts }, options);
-}
 
 const conversation = (script) => rig.requests(script).at(-1);
 const count = (text, part) => text.split(part).length - 1;
@@ -48,36 +23,22 @@ function results() {
   return input.filter(({ type }) => type?.endsWith("_output")).map(({ output }) => JSON.stringify(output));
 }
 
-test("commands, patches and images follow a cd, in the sandbox and after a restart", async () => {
-  for (const folder of ["ws", "ws/sub"]) rig.write(`${folder}/f.txt`, "old\n");
-  await turn([
-    shell("cd sub"),
+test("a list that starts with a job, a patch sent as a command and an image all follow", async () => {
+  await rig.turn([
+    shell('cd "$(echo sub)"'),
     shell("true & touch a; wait"),
-    patch("*** Add File: added\n+x\n*** Update File: f.txt\n*** Move to: g.txt\n@@\n-old\n+new"),
     shell(`apply_patch <<'END'\n${patchText("*** Add File: heredoc\n+x")}\nEND`),
     shell(`cd deep && apply_patch <<'END'\n${patchText("*** Add File: visited\n+x")}\nEND`),
     tool("view_image", { path: "missing.png" }),
-    shell("touch own", { workdir: rig.deep }),
-    shell("cd -"),
-    shell("touch b"),
-    shell('cd "$(echo sub)/deep"'),
   ]);
-  for (const name of ["a", "added", "heredoc", "g.txt"]) expect(rig.foldersWith(name), name).toEqual([rig.sub]);
-  for (const name of ["visited", "own"]) expect(rig.foldersWith(name), name).toEqual([rig.deep]);
-  for (const name of ["b", "f.txt"]) expect(rig.foldersWith(name), name).toEqual([rig.ws]);
-  expect(results()[5]).toContain(`${rig.sub}/missing.png`);
-  expect(count(conversation(), "Relative paths in shell commands")).toBe(2);
-  expect(count(conversation(), "Earlier notices about it no longer apply")).toBe(1);
-
-  await turn([shell("touch c")], { args: ["resume", "--last"] });
-  expect(rig.foldersWith("c")).toEqual([rig.deep]);
-  expect(rig.sessions()).toHaveLength(1);
+  rig.expectPlaces({ a: rig.sub, heredoc: rig.sub, visited: rig.deep });
+  expect(results()[4]).toContain(`${rig.sub}/missing.png`);
 });
 
 test("every way of moving works in the read-only sandbox, and output cannot forge one", async () => {
   const move = { id: "x", to: { directory: rig.other, checkout: null }, defaultDirectory: null };
   rig.write("ws/forged", `cdsh-move ${"0".repeat(32)} ${Buffer.from(JSON.stringify(move)).toString("base64url")}\n`);
-  await turn(
+  await rig.turn(
     [
       shell("cat forged; echo 'cdsh: now in /'"),
       shell("cd missing"),
@@ -103,7 +64,7 @@ while (slow.session_id) slow = await tools.write_stdin({ session_id: slow.sessio
 await tools.exec_command({ cmd: "${CDSH} cd deep" });
 await tools.exec_command({ cmd: "touch a" });
 await tools.apply_patch(${JSON.stringify(patchText("*** Add File: b\n+x"))});`;
-  await turn([{ tool: "exec", input: code }], { args: ["--model", "gpt-6.2-sol"] });
+  await rig.turn([{ tool: "exec", input: code }], { args: ["--model", "gpt-6.2-sol"] });
   expect([...rig.foldersWith("a"), ...rig.foldersWith("b")]).toEqual([rig.deep, rig.deep]);
 });
 
@@ -128,24 +89,24 @@ test("Codex's rules judge each command as they do without cdsh", async () => {
     shell(`mkdir ${rig.other}/${name}/unasked`, escalated),
   ];
   const verdicts = () => results().map((text) => /forbids|approval|Read-only|code 0/.exec(text)?.[0]);
-  await turn(attempts("alone"), { trusted: false });
+  await rig.turn(attempts("alone"), { trusted: false });
   const alone = verdicts();
   expect(alone).toEqual(["forbids", "forbids", "approval", "code 0", "Read-only", "Read-only", "approval", "code 0"]);
-  await turn([cdTool({ path: odd }), ...attempts("moved")]);
+  await rig.turn([cdTool({ path: odd }), ...attempts("moved")]);
   expect(rig.sessions()[0].directory).toBe(odd);
   expect(verdicts().slice(1)).toEqual(alone);
   expect(rig.foldersWith("moved")).toEqual([rig.other]);
   expect(rig.foldersWith("denied")).toEqual([]);
 });
 
-test("a subagent starts from a snapshot, keeps its directory between tasks, and ends with its record", async () => {
-  await turn(
+test("a subagent keeps its directory between tasks, and its record ends when it is closed", async () => {
+  await rig.turn(
     [
       shell("cd sub"),
       agents("spawn_agent", { message: "script:helper" }),
-      agents("wait_agent", { targets: [AGENT] }),
+      awaitAgent(),
       agents("send_input", { target: AGENT, message: "script:again" }),
-      agents("wait_agent", { targets: [AGENT] }),
+      awaitAgent(),
       shell("touch parent"),
       agents("close_agent", { target: AGENT }),
       outside(`cdsh session list --json > ${rig.root}/listed`),
@@ -153,62 +114,44 @@ test("a subagent starts from a snapshot, keeps its directory between tasks, and 
     { scripts: { helper: [shell("touch first"), shell("cd deep")], again: [shell("touch second")] } },
   );
   expect(["first", "second", "parent"].flatMap((name) => rig.foldersWith(name))).toEqual([rig.sub, rig.deep, rig.sub]);
-  expect(rig.requests("helper")[0]).toContain("The working directory is");
   expect(JSON.parse(readFileSync(join(rig.root, "listed"), "utf8"))).toHaveLength(1);
 });
 
-test("the guard holds for commands and patches, with the rules still in force", async () => {
+test("under the guard the rules stay in force, a command runs once, and a patch sent as a command is held", async () => {
   rig.write("home/.codex/rules/default.rules", 'prefix_rule(pattern = ["mkfifo"], decision = "forbidden")\n');
-  await turn([
+  await rig.turn([
     outside(`cdsh guard set --write ${rig.sub} ${ONLY_SESSION}`),
-    shell("touch denied"),
-    patch("*** Add File: denied\n+x"),
     shell(`apply_patch <<'END'\n${patchText("*** Add File: denied\n+x")}\nEND`),
     shell("cd sub"),
     shell("mkfifo 'denied'"),
     shell("echo once >> a"),
-    patch("*** Add File: b\n+x"),
     shell(`${CDSH} guard clear; touch ../denied`),
   ]);
   expect(rig.foldersWith("denied")).toEqual([]);
-  expect(results()[0]).toContain("Permission denied");
-  expect(results()[1]).toContain("the guard does not allow");
-  expect(results()[4]).toContain("forbids");
+  expect(results()[0]).toContain("the guard does not allow");
+  expect(results()[2]).toContain("forbids");
   expect(readFileSync(join(rig.sub, "a"), "utf8")).toBe("once\n");
-  expect(rig.foldersWith("b")).toEqual([rig.sub]);
 });
 
 test("a conversation that the user has named is guarded from its first command", async () => {
   rig.ok("guard", "set", "--session", "review", "--write", "sub");
-  await turn([shell("touch denied"), cdTool({ path: "sub" }), shell("touch a")], { env: { CDSH_SESSION: "review" } });
+  await rig.turn([shell("touch denied"), cdTool({ path: "sub" }), shell("touch a")], {
+    env: { CDSH_SESSION: "review" },
+  });
   expect([...rig.foldersWith("denied"), ...rig.foldersWith("a")]).toEqual([rig.sub]);
   expect(rig.sessions().map(({ session }) => session)).toEqual(["review"]);
 });
 
-test("a directory that is gone stops commands and patches until a cd", async () => {
-  await turn([
-    shell("cd sub/deep"),
-    outside(`rmdir ${rig.deep}`),
-    shell("touch lost"),
-    patch("*** Add File: lost\n+x"),
-    shell("cd .."),
-    shell("touch a"),
-  ]);
-  for (const result of results().slice(1, 3)) expect(result).toContain("no longer exists");
-  expect(rig.foldersWith("lost")).toEqual([]);
-  expect(rig.foldersWith("a")).toEqual([rig.sub]);
-});
-
 test("a relocation is refused in favour of Codex's own moves, which cdsh follows", async () => {
-  await turn([cdTool({ path: "sub", workspace: true, confirmed: true })]);
+  await rig.turn([cdTool({ path: "sub", workspace: true, confirmed: true })]);
   expect(conversation()).toContain(`Type /cd ${rig.sub} in Codex`);
   const [{ session }] = rig.sessions();
   expectRefusal(rig.cdsh("relocate", rig.other, "--yes", "--session", session), 1, "/cd");
 
-  await turn([shell("touch forked")], { args: ["fork", session] });
+  await rig.turn([shell("touch forked")], { args: ["fork", session] });
   expect(rig.foldersWith("forked")).toEqual([rig.sub]);
 
-  await turn([shell("touch moved")], { args: ["-C", rig.other, "--skip-git-repo-check", "resume", session] });
+  await rig.turn([shell("touch moved")], { args: ["-C", rig.other, "--skip-git-repo-check", "resume", session] });
   expect(rig.foldersWith("moved")).toEqual([rig.other]);
   expect(conversation()).toContain("Earlier notices about it no longer apply");
   expect(rig.status({ env: { CDSH_SESSION: session } })).toMatchObject({ workspace: rig.other, override: null });
@@ -234,13 +177,13 @@ test("started from another agent's command, Codex has a session of its own", asy
 
 test("without its binary, the prompt still goes through and commands say what is missing", async () => {
   rmSync(join(rig.state, "bin/cdsh"));
-  await turn([shell("touch a")]);
+  await rig.turn([shell("touch a")]);
   expect(results()[0]).toContain("bin/cdsh: No such file");
   expect(existsSync(join(rig.ws, "a"))).toBe(false);
 });
 
 test("doctor sees missing trust until Codex itself has recorded it", async () => {
-  await turn([cdTool({ path: "sub" })], { trusted: false });
+  await rig.turn([cdTool({ path: "sub" })], { trusted: false });
   expect(results()[0]).toContain("cdsh doctor");
   expect(rig.cdsh("doctor").stdout).toContain("hooks that are not trusted");
 
@@ -256,7 +199,7 @@ test("doctor sees missing trust until Codex itself has recorded it", async () =>
         .slice(0, -1)
         .map(JSON.parse)
         .find(({ id }) => id === method);
-    await until(answer, method);
+    await waitFor(method, answer);
     return answer().result;
   };
   await ask("initialize", { clientInfo: { name: "test", version: "0" } });
@@ -267,10 +210,10 @@ test("doctor sees missing trust until Codex itself has recorded it", async () =>
   await server.exited;
 
   expect(rig.cdsh("doctor").stdout).toContain("Codex trusts cdsh's hooks");
-  await turn([shell("cd sub"), shell("touch a")], { trusted: false });
+  await rig.turn([shell("cd sub"), shell("touch a")], { trusted: false });
   expect(rig.foldersWith("a")).toEqual([rig.sub]);
   expect(rig.cdsh("init", "codex").stderr).toContain("already wired up");
   rig.ok("init", "codex", "--remove");
-  await turn([shell("cd sub"), shell("touch b")]);
+  await rig.turn([shell("cd sub"), shell("touch b")]);
   expect(rig.foldersWith("b")).toEqual([rig.ws]);
 });

@@ -2,10 +2,12 @@ import { expect, test } from "bun:test";
 import { basename, dirname } from "node:path";
 import fc from "fast-check";
 import { projectKey, sessionFolderName } from "../../src/hosts/dsh/names.ts";
-import { HostRig, LAB } from "./rig.js";
+import * as dsh from "./hosts/dsh.js";
+import { LAB } from "./lab.js";
+import { HostRig } from "./rig.js";
 
 test("folder names agree with dsh's own", async () => {
-  const rig = new HostRig();
+  const rig = new HostRig(dsh, { wired: false });
   const text = fc.string({
     unit: fc.oneof(fc.constantFrom(..."/\\:-.~ a"), fc.string({ unit: "binary", maxLength: 1 })),
     minLength: 1,

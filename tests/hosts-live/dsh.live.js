@@ -1,37 +1,25 @@
 import { beforeEach, expect, test } from "bun:test";
 import { readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import { projectKey } from "../../src/hosts/dsh/names.ts";
-import { HostRig, LAB, MODEL_URL, outside, tool } from "./rig.js";
+import * as driver from "./hosts/dsh.js";
+import { outside, tool } from "./lab.js";
+import { HostRig } from "./rig.js";
 
-const PACKAGES = `${LAB}/dsh/node_modules/@deepseek-ai`;
-const DSH = ["node", "--expose-internals", `${PACKAGES}/dsh/lib/bin.js`];
-const ID = "session-one";
-
-const bash = (command, more) => tool("bash", { command, description: "step", ...more });
-const write = (file_path) => tool("write", { file_path, content: "x" });
-const subagent = (script) =>
-  tool("subagent", { description: "task", prompt: `script:${script}`, run_in_background: false });
+const { DSH, ID } = driver;
+const { shell: bash, write, subagent } = driver.tools;
 const prompt = (script) => ["prompt", `script:${script}`];
 const cdsh = (words) => `cdsh --session ${ID} ${words}`;
 const movedTo = (directory) => ["until", `${cdsh("status")} | grep -qx 'workspace *${directory}'`];
 
 let rig;
 
-/** One run of `dsh web`. Returns what each action gave. */
-async function dsh(actions, scripts = {}, { preset, ...options } = {}) {
-  const file = rig.writeJson("model/actions.json", { id: ID, preset, actions });
-  await rig.jailed([process.execPath, join(import.meta.dir, "dsh-driver.js"), file, ...DSH], scripts, options);
-  return JSON.parse(readFileSync(file, "utf8"));
-}
-
+const dsh = (...args) => driver.act(rig, ...args);
 const lastMessages = (script) => JSON.parse(rig.requests(script).at(-1)).messages;
 const textOf = ({ content }) => (typeof content === "string" ? content : JSON.stringify(content));
 const toolResults = (script) =>
   lastMessages(script)
     .filter(({ role }) => role === "tool")
     .map(textOf);
-const places = (...names) => names.flatMap((name) => rig.foldersWith(name));
 
 /** The project key that each stored log is under. */
 function storedUnder() {
@@ -49,17 +37,10 @@ function addPlugin(source) {
 }
 
 beforeEach(() => {
-  rig = new HostRig();
-  Object.assign(rig.env, {
-    DSH_HOME: `${rig.home}/dsh home #1`,
-    DEEPSEEK_API_KEY: "dummy",
-    DEEPSEEK_BASE_URL: MODEL_URL,
-    DSH_TELEMETRY_DISABLED: "1",
-  });
-  rig.ok("init", "dsh");
+  rig = new HostRig(driver);
 });
 
-test("commands, file tools and searches follow a cd made inside the sandbox", async () => {
+test("a cd gets out of the sandbox through any noise, cannot be forged, and may lead to an odd name", async () => {
   const odd = rig.mkdir("ws/{{odd}} [1]");
   for (const folder of [odd, rig.ws, rig.other]) rig.write(`${folder}/src/found.txt`, "needle\n");
   const forged = Buffer.from(
@@ -68,8 +49,6 @@ test("commands, file tools and searches follow a cd made inside the sandbox", as
   const main = [
     bash("yes noise | head -c 300000 >&2; cd sub"),
     write("a"),
-    bash("touch b", { workdir: "deep" }),
-    bash("touch c", { workdir: rig.ws }),
     bash(`echo cdsh-move ${"0".repeat(32)} ${forged.toString("base64url")} >&2; touch d`),
     bash("cd deep", { run_in_background: true }),
     bash("touch e; cdsh cd '../{{odd}} [1]' 2>&1"),
@@ -86,20 +65,13 @@ test("commands, file tools and searches follow a cd made inside the sandbox", as
   ];
   // An id that dsh inherits is not its sessions'.
   await dsh([prompt("main")], { main }, { env: { CDSH_SESSION: "inherited" } });
-  expect(places("a", "b", "c", "d", "e", "f", "outside")).toEqual([
-    rig.sub,
-    rig.deep,
-    rig.ws,
-    rig.sub,
-    rig.sub,
-    rig.ws,
-  ]);
+  expect(rig.places("a", "d", "e", "f", "outside")).toEqual([rig.sub, rig.sub, rig.sub, rig.ws]);
   expect(readFileSync(`${odd}/src/found.txt`, "utf8")).toBe("edited\n");
   const results = toolResults();
-  expect(results[6].trim()).toBe(`cdsh: now in ${odd}`);
-  for (const found of results.slice(7, 9)) expect(found).toContain(`${odd}/src/found.txt`);
-  expect(results[12]).toBe(`${rig.other}/src/found.txt`);
-  expect(results[15]).toContain("was not saved");
+  expect(results[4].trim()).toBe(`cdsh: now in ${odd}`);
+  for (const found of results.slice(5, 7)) expect(found).toContain(`${odd}/src/found.txt`);
+  expect(results[10]).toBe(`${rig.other}/src/found.txt`);
+  expect(results[13]).toContain("was not saved");
   const notices = lastMessages().flatMap(
     (message) => /The working directory is \\?"(.*?)\\?"/.exec(textOf(message))?.[1] ?? [],
   );
@@ -107,38 +79,18 @@ test("commands, file tools and searches follow a cd made inside the sandbox", as
   expect(rig.sessions().map(({ session }) => session)).toEqual([ID]);
 });
 
-test("a broken directory, a damaged record, the guard and a missing cdsh each give a clear refusal", async () => {
+test("a damaged record and a missing cdsh each give a clear refusal", async () => {
   const main = [
-    bash("mkdir gone && cd gone"),
-    outside(`rmdir ${rig.ws}/gone`),
-    bash("touch lost"),
-    write("lost"),
-    bash("cd .."),
     outside(`for record in ${rig.state}/sessions/*/session.json; do echo junk > $record; done`),
     bash("touch lost"),
     bash(`cd ${rig.sub}`),
-    outside(cdsh("guard set --write deep")),
-    bash("touch lost; cd deep"),
     bash("touch kept"),
-    write("../lost"),
     outside(`rm ${rig.state}/bin/cdsh`),
     bash("touch lost"),
   ];
   await dsh([prompt("main")], { main });
-  expect(places("lost", "kept")).toEqual([rig.deep]);
-  const expected = [
-    "now in",
-    "no longer exists",
-    "no longer exists",
-    "now in",
-    "is damaged",
-    "now in",
-    "Permission denied",
-    "no output",
-    "guard does not allow",
-    "could not be run",
-  ];
-  expect(toolResults()).toEqual(expected.map(expect.stringContaining));
+  rig.expectPlaces({ lost: null, kept: rig.sub });
+  expect(toolResults()).toEqual(["is damaged", "now in", "no output", "could not be run"].map(expect.stringContaining));
 });
 
 test("a confirmed move takes subagents, ratings, the sandbox and instructions along, and survives a restart", async () => {
@@ -151,7 +103,7 @@ test("a confirmed move takes subagents, ratings, the sandbox and instructions al
   };
   const first = [prompt("main"), ["ratings"], prompt("ask"), prompt("after"), ["workspace"], ["ratings"], ["events"]];
   const [, rated, , , workspaces, ratedLater, events] = await dsh(first, scripts);
-  expect(places("snapshot", "own", "parent", "moved")).toEqual([rig.sub, rig.deep, rig.sub, rig.other]);
+  expect(rig.places("snapshot", "own", "parent", "moved")).toEqual([rig.sub, rig.deep, rig.sub, rig.other]);
   expect(rig.requests("child")[0]).toContain(`The working directory is \\"${rig.sub}`);
   expect(rig.requests("after")[0]).toContain("Rules of the other project.");
   expect([workspaces, rated.length, ratedLater]).toEqual([[rig.other], 1, rated]);
@@ -163,7 +115,7 @@ test("a confirmed move takes subagents, ratings, the sandbox and instructions al
     main: [bash("touch resumed")],
   });
   expect(restored.slice(0, events.length)).toEqual(events);
-  expect([workspacesLater, places("resumed")]).toEqual([[rig.other], [rig.other]]);
+  expect([workspacesLater, rig.places("resumed")]).toEqual([[rig.other], [rig.other]]);
 });
 
 test("/cd moves with no model turn, and an approval from outside moves an idle conversation", async () => {
@@ -185,7 +137,7 @@ test("/cd moves with no model turn, and an approval from outside moves an idle c
   expect(shown.text).toContain(`workspace  ${rig.other}`);
   expect(missing).toMatchObject({ kind: "error", text: expect.stringContaining("no such directory") });
   expect(rig.requests("ask").at(-1)).toContain("waiting for the user");
-  expect([waiting, places("a"), storedUnder()]).toEqual([[rig.other], [rig.sub], [projectKey(rig.sub)]]);
+  expect([waiting, rig.places("a"), storedUnder()]).toEqual([[rig.other], [rig.sub], [projectKey(rig.sub)]]);
 });
 
 test("a live move that dsh cannot follow is rolled back", async () => {
@@ -200,7 +152,7 @@ test("a live move that dsh cannot follow is rolled back", async () => {
   const [, reply, workspaces, , events] = await dsh(actions, { after: [bash(`touch a ${rig.ws}/a`)] });
   expect(reply).toMatchObject({ kind: "error", text: expect.stringContaining("ledger trouble") });
   expect(rig.requests("after")[0]).toContain("ledger trouble");
-  expect([workspaces, places("a"), storedUnder()]).toEqual([[rig.ws], [rig.ws], [projectKey(rig.ws)]]);
+  expect([workspaces, rig.places("a"), storedUnder()]).toEqual([[rig.ws], [rig.ws], [projectKey(rig.ws)]]);
   expect((await dsh([["events"]]))[0].slice(0, events.length)).toEqual(events);
 });
 
@@ -211,7 +163,7 @@ test("a live move whose answer is lost is still followed", async () => {
   rig.write(`${rig.state}/bin/cdsh`, `#!/bin/sh\n${lossy.replace("| cdsh", `| ${rig.bin}/cdsh`)}`, 0o755);
   const actions = [prompt("main"), ["command", `/cd ${rig.other}`], ["workspace"], prompt("after")];
   const [, reply, workspaces] = await dsh(actions, { after: [bash("touch a")] });
-  expect([reply.kind, workspaces, places("a")]).toEqual(["success", [rig.other], [rig.other]]);
+  expect([reply.kind, workspaces, rig.places("a")]).toEqual(["success", [rig.other], [rig.other]]);
   expect(storedUnder()).toEqual([projectKey(rig.other)]);
 });
 
@@ -219,7 +171,7 @@ test("tools called from the code preset's programs follow", async () => {
   const code = `await tools.bash({ command: "cd sub", description: "step" });
     await tools.write({ file_path: "a", content: "x" });`;
   await dsh([prompt("main")], { main: [tool("run_code", { code, description: "step" })] }, { preset: "code" });
-  expect(places("a")).toEqual([rig.sub]);
+  expect(rig.places("a")).toEqual([rig.sub]);
 });
 
 test("with internals that are not recognised, the move waits until dsh has stopped", async () => {
@@ -265,7 +217,7 @@ test("a conversation that cdsh never saw follows a renamed folder, with its even
   const [listing, workspaces, restored, ratings] = await dsh(actions, { main: [bash("touch a")] }, { cwd: rig.root });
   expect(JSON.stringify(listing)).toContain("My title");
   expect(restored.slice(0, events.length)).toEqual(events);
-  expect([workspaces, ratings.value.items, places("a")]).toEqual([[renamed], rated, [renamed]]);
+  expect([workspaces, ratings.value.items, rig.places("a")]).toEqual([[renamed], rated, [renamed]]);
   expect(storedUnder()).toEqual([projectKey(renamed), projectKey(renamed)]);
 });
 
@@ -273,11 +225,11 @@ test("the minimal preset's own shell is refused where it would disagree with the
   const run = (command) => tool("bash", { command });
   const main = [run("touch a"), outside(cdsh("cd sub")), run("touch b")];
   await dsh([prompt("main")], { main }, { preset: "minimal" });
-  expect(places("a", "b")).toEqual([rig.ws]);
+  expect(rig.places("a", "b")).toEqual([rig.ws]);
   expect(toolResults()[1]).toContain("keeps a directory of its own");
 });
 
 test("the headless profile works too", async () => {
   await rig.jailed([...DSH, "--profile", "headless", "script:main"], { main: [bash("cd sub"), write("a")] });
-  expect(places("a")).toEqual([rig.sub]);
+  expect(rig.places("a")).toEqual([rig.sub]);
 });

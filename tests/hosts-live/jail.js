@@ -2,7 +2,7 @@
 // Usage: bun jail.js FOLDER COMMAND...   FOLDER holds scripts.json, and gets requests.jsonl.
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { FORMATS } from "./wire-formats.js";
+import { FORMATS, messagesOf } from "./wire-formats.js";
 
 const [folder, ...command] = process.argv.slice(2);
 const { scripts, port, env } = JSON.parse(readFileSync(join(folder, "scripts.json"), "utf8"));
@@ -17,15 +17,11 @@ async function answer(http) {
   const format = FORMATS.find(([pattern]) => pattern.test(path))?.[1];
   if (http.method !== "POST" || !format) return Response.json({}, { status: 404 });
   const request = await http.json();
-  const messages = request.messages ?? request.input ?? request.contents ?? [];
+  const messages = messagesOf(request);
   const script = scriptOf(request, messages);
-  appendFileSync(join(folder, "requests.jsonl"), `${JSON.stringify({ script, request })}\n`);
-  return format(
-    await nextStep(script, JSON.stringify(messages)),
-    crypto.randomUUID().replaceAll("-", "").slice(0, 20),
-    request,
-    path,
-  );
+  const step = await nextStep(script, JSON.stringify(messages));
+  appendFileSync(join(folder, "requests.jsonl"), `${JSON.stringify({ script, step, request })}\n`);
+  return format(step, crypto.randomUUID().replaceAll("-", "").slice(0, 20), request, path);
 }
 
 /** The newest `script:NAME` that a user wrote. Requests without tools ask for titles and summaries, and follow none. */

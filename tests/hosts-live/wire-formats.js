@@ -81,3 +81,7 @@ export const FORMATS = [
   [/\/chat\/completions$/, chatCompletions],
   [/generateContent$/i, gemini],
 ];
+
+export const messagesOf = (request) => request.messages ?? request.input ?? request.contents ?? [];
+
+export const isFromModel = ({ role, type }) => role === "assistant" || role === "model" || /_call$/.test(type);

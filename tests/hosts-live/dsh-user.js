@@ -1,6 +1,7 @@
 // Runs inside the jail: starts `dsh web`, acts as its user in one conversation, and stops it.
-// Usage: bun dsh-driver.js FILE COMMAND...   FILE holds {id, preset, actions}, and gets what each action gave.
+// Usage: bun dsh-user.js FILE COMMAND...   FILE holds {id, preset, actions}, and gets what each action gave.
 import { readFileSync, writeFileSync } from "node:fs";
+import { waitFor } from "./lab.js";
 
 const [file, ...command] = process.argv.slice(2);
 const { id: sessionId, preset: agentPreset, actions } = JSON.parse(readFileSync(file, "utf8"));
@@ -77,10 +78,4 @@ async function events() {
 
 async function turnsEnded() {
   return (await events()).filter(({ type }) => type === "turn/end").length;
-}
-
-async function waitFor(what, holds) {
-  for (const deadline = Date.now() + 90_000; !(await holds()); await Bun.sleep(100)) {
-    if (Date.now() > deadline) throw new Error(`gave up waiting for ${what}`);
-  }
 }
