@@ -33,6 +33,8 @@ export interface Host {
   wiring(links: Links): FileEdit[];
   /** Said after `init`: what the user must still do, and any permission that was widened. */
   notes(links: Links): string[];
+  /** Folders that its sandbox replaces with empty ones. `setting` turns on a sandbox that is off by default. */
+  sandbox?: { hides: string[]; setting?: string };
   /** Checks beyond the wiring's files. */
   inspect?(links: Links): Finding[];
 }

@@ -1,24 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
-import {
-  applyEdits,
-  findNodeAtLocation,
-  type JSONPath,
-  modify,
-  type ParseError,
-  parse,
-  parseTree,
-  printParseErrorCode,
-} from "jsonc-parser";
+import { type JSONPath, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { CdshError } from "../system/errors.ts";
 import { isObject, type JsonObject } from "../system/json.ts";
+import { nodeAt, PARSING, withMember, withoutMember } from "./json-text.ts";
 
 // Edits to a host's JSON settings that leave the user's comments, order and layout alone.
 
-const OPTIONS = { allowTrailingComma: true, allowEmptyContent: true };
+/** What a file starts from, and what is left of it when everything has been taken out again. */
+export const NEW_FILE = "{}\n";
 
 export function readSettings(text: string | null): JsonObject {
   const errors: ParseError[] = [];
-  const value: unknown = parse(text ?? "", errors, OPTIONS);
+  const value: unknown = parse(text ?? "", errors, PARSING);
   const [error] = errors;
   if (error) {
     const line = (text ?? "").slice(0, error.offset).split("\n").length;
@@ -41,13 +34,16 @@ export function settingAt(text: string | null, path: JSONPath): unknown {
 
 export function withSetting(text: string | null, path: JSONPath, value: unknown): string {
   if (text !== null && isDeepStrictEqual(settingAt(text, path), value)) return text;
-  return edited(text?.trim() ? text : "{}\n", path, value);
+  const result = withMember(text !== null && nodeAt(text, []) ? text : withObject(text ?? ""), path, value);
+  if (isDeepStrictEqual(settingAt(result, path), value)) return result;
+  throw repeatedKey(path);
 }
 
 /** Also drops the containers that this empties, unless they hold a comment. */
 export function withoutSetting(text: string | null, path: JSONPath): string | null {
   if (text === null || settingAt(text, path) === undefined) return text;
   const result = withoutMember(text, path);
+  if (isDeepStrictEqual(readSettings(result), readSettings(text))) throw repeatedKey(path);
   const parent = path.slice(0, -1);
   const node = nodeAt(result, parent);
   const isEmpty = node && /^[[{]\s*[\]}]$/.test(result.slice(node.offset, node.offset + node.length));
@@ -84,38 +80,13 @@ function listAt(text: string | null, path: JSONPath): unknown[] {
   return list;
 }
 
-function edited(text: string, path: JSONPath, value: unknown): string {
-  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-  const formattingOptions = {
-    insertSpaces: indent[0] === " ",
-    tabSize: indent.length,
-    eol: text.includes("\r\n") ? "\r\n" : "\n",
-  };
-  return applyEdits(text, modify(text, path, value, { formattingOptions }));
+/** For a file with nothing but comments and space. */
+function withObject(text: string): string {
+  return `${text.trim() === "" ? "" : text.replace(/\n?$/, "\n")}${NEW_FILE}`;
 }
 
-/** The library's own removal takes the comments between two members with it. */
-function withoutMember(text: string, path: JSONPath): string {
-  const node = nodeAt(text, path);
-  const member = node?.parent?.type === "property" ? node.parent : node;
-  if (!member) return text;
-  const siblings = member.parent?.children ?? [];
-  const previous = siblings[siblings.indexOf(member) - 1];
-  let before = text.slice(0, member.offset);
-  let after = text.slice(member.offset + member.length);
-  const comma = /^((?:\s|\/\/.*\n|\/\*(?:(?!\*\/)[\s\S])*\*\/)*),/;
-  if (comma.test(after)) after = after.replace(comma, "$1");
-  else if (previous) {
-    const end = previous.offset + previous.length;
-    before = before.slice(0, end) + before.slice(end).replace(comma, "$1");
-  }
-  // The member's own line goes with it.
-  return (/^[ \t]*\r?\n/.test(after) ? before.replace(/\r?\n[ \t]*$/, "") : before) + after;
-}
-
-function nodeAt(text: string, path: JSONPath): ReturnType<typeof findNodeAtLocation> {
-  const tree = parseTree(text, [], OPTIONS);
-  return tree && findNodeAtLocation(tree, path);
+function repeatedKey(path: JSONPath): CdshError {
+  return new CdshError(`a key on the way to \`${path.join(".")}\` appears twice`);
 }
 
 function wrongType(path: JSONPath, expected: string): CdshError {

@@ -1,19 +1,21 @@
-import { mkdirSync, rmSync, statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { landingPath } from "../guard/check.ts";
 import { ensureLink, linksDirectory } from "../session/shell-links.ts";
-import { writeAtomically } from "../system/atomic.ts";
+import { makeDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
 import { findProgram } from "../system/search-path.ts";
 import { printable } from "../system/text.ts";
 import { readForEditing } from "../system/user-files.ts";
 import type { FileEdit, Host, Links } from "./contract.ts";
+import { dropReceipt, originalOf, type Receipt, receiptFor, saveReceipt } from "./receipts.ts";
 
 export interface FileChange {
   path: string;
   before: string | null;
   after: string | null;
+  receipt?: Receipt;
 }
 
 const BYTE_ORDER_MARK = "\ufeff";
@@ -33,17 +35,18 @@ export function writeWiring(changes: FileChange[], direction: "apply" | "remove"
   if (direction === "apply") for (const name of ["cdsh", "bash"] as const) ensureLink(name);
   // `cdsh run` puts the links on PATH, where one must not pose as a shell that is not installed.
   if (direction === "apply" && findProgram("zsh", process.env.PATH)) ensureLink("zsh");
-  for (const { path, after } of changes) {
-    if (after === null) {
-      rmSync(path, { force: true });
-      continue;
-    }
+  for (const { path, after, receipt } of changes) {
     // Through a link, so that a file kept in a dotfiles repository stays there.
     const file = landingPath(path);
-    mkdirSync(dirname(file), { recursive: true });
-    const mode = statSync(file, { throwIfNoEntry: false })?.mode ?? 0o600;
-    writeAtomically(file, after, { mode: mode & 0o7777 });
+    if (receipt && direction === "apply") saveReceipt(path, receipt);
+    if (after === null) rmSync(file, { force: true });
+    else {
+      makeDirectory(dirname(file));
+      const mode = statSync(file, { throwIfNoEntry: false })?.mode ?? 0o600;
+      writeAtomically(file, after, { mode: mode & 0o7777 });
+    }
   }
+  if (direction === "remove") for (const { path } of changes) dropReceipt(path);
 }
 
 /** A file that is wholly ours, such as a plugin. */
@@ -56,23 +59,37 @@ export function ownFile(path: string, content: string, signature: string): FileE
 }
 
 function planEdit(edit: FileEdit, direction: "apply" | "remove"): FileChange {
+  const { path } = edit;
   try {
-    const before = readForEditing(edit.path);
-    const mark = before?.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
-    const after = edit[direction](before?.slice(mark.length) ?? null);
-    return { path: edit.path, before, after: after === null ? null : mark + after };
+    const before = readForEditing(path);
+    const after = edited(edit, direction, before);
+    if (after === before) return { path, before, after };
+    if (direction === "remove") return { path, before, after: originalOf(path, after) };
+    // Wiring that is only brought up to date keeps the receipt of the first `init`.
+    const isFirst = edited(edit, "remove", before) === before;
+    return {
+      path,
+      before,
+      after,
+      receipt: isFirst ? receiptFor(path, before, edited(edit, "remove", after)) : undefined,
+    };
   } catch (error) {
     throw new CdshError(
-      `cannot edit ${printable(edit.path)}: ${errorMessage(error)}.\nNothing was changed. Correct or move the file, and try again.`,
+      `cannot edit ${printable(path)}: ${errorMessage(error)}.\nNothing was changed. Correct or move the file, and try again.`,
     );
   }
+}
+
+function edited(edit: FileEdit, direction: "apply" | "remove", text: string | null): string | null {
+  const mark = text?.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
+  const result = edit[direction](text?.slice(mark.length) ?? null);
+  return result === null ? null : mark + result;
 }
 
 /** `partial` also covers a file that cannot be parsed, and wiring from another version. */
 export function wiringState(host: Host): "absent" | "unwired" | "partial" | "wired" {
   try {
-    if (planWiring(host, "apply").length === 0) return "wired";
-    if (planWiring(host, "remove").length > 0) return "partial";
+    if (planWiring(host, "remove").length > 0) return planWiring(host, "apply").length === 0 ? "wired" : "partial";
   } catch {
     return "partial";
   }

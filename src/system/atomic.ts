@@ -2,6 +2,7 @@ import { basename, dirname } from "node:path";
 import { factsOf, namesIn } from "./files.ts";
 import { cString, libc } from "./libc.ts";
 import { nodeFs } from "./node-fs.ts";
+import { leaveToOwner, withPrivateUmask } from "./ownership.ts";
 
 const LONGEST_WRITE_MS = 60_000;
 const LEFTOVER_LIMIT = 1000;
@@ -18,6 +19,7 @@ export function writeAtomically(path: string, content: string | Uint8Array, opti
   const temporary = `${dirname(path)}/.${basename(path)}.${uniqueName()}.tmp`;
   const descriptor = fs.openSync(temporary, "wx", 0o600);
   try {
+    leaveToOwner(temporary, path);
     fs.fchmodSync(descriptor, options.mode ?? 0o600);
     fs.writeFileSync(descriptor, content);
     fs.fsyncSync(descriptor);
@@ -41,11 +43,32 @@ export function removeLeftovers(directory: string): void {
 export function linkAtomically(path: string, target: string): void {
   const temporary = `${dirname(path)}/.${basename(path)}.${uniqueName()}.tmp`;
   nodeFs().symlinkSync(target, temporary);
+  leaveToOwner(temporary);
   nodeFs().renameSync(temporary, path);
 }
 
 export function makePrivateDirectory(path: string): void {
-  nodeFs().mkdirSync(path, { recursive: true, mode: 0o700 });
+  withPrivateUmask(() => makeDirectory(path));
+}
+
+/** With its parents. */
+export function makeDirectory(path: string): void {
+  const missing = missingDirectories(path);
+  nodeFs().mkdirSync(path, { recursive: true });
+  for (const made of missing) leaveToOwner(made);
+}
+
+/** What `makeDirectory` would make, outermost first. */
+export function missingDirectories(path: string): string[] {
+  return factsOf(path) || path === dirname(path) ? [] : [...missingDirectories(dirname(path)), path];
+}
+
+/** Returns the descriptor of a private file, made if need be. */
+export function openToAppend(path: string): number {
+  const isNew = factsOf(path) === null;
+  const descriptor = withPrivateUmask(() => nodeFs().openSync(path, "a"));
+  if (isNew) leaveToOwner(path);
+  return descriptor;
 }
 
 /** Sorts by time. A process id would not do: inside a sandbox every call has the same one. */

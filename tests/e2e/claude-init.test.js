@@ -26,7 +26,7 @@ test.each([
   expect(scratch.ok("init", "claude", { env: { SHELL: "/bin/zsh" } })).toBe("");
   scratch.ok("init", "claude", "--remove");
   expect(textOf(scratch, SETTINGS)).toBe(before);
-  expect(JSON.parse(textOf(scratch, "home/.claude.json"))).toEqual({});
+  expect(existsSync(join(scratch.home, ".claude.json"))).toBe(false);
 });
 
 test("a shell that the user had chosen stays the real one, and comes back", () => {

@@ -20,7 +20,70 @@ test.each(HOSTS.map(({ name }) => name))("init %s shows a diff, is repeatable, a
   expect(box.ok("init")).toMatch(new RegExp(`^${host} .*wired up$`, "m"));
   box.ok("init", host, "--remove");
   expect(box.ok("init", host, "--remove")).toBe("");
-  expect(box.call(["grep", "-rl", "cdsh", box.home, "--exclude-dir=state"]).stdout).toBe("");
+  expect(readdirSync(box.home)).toEqual([".local"]);
+});
+
+const SETTINGS = { claude: ".claude/settings.json", gemini: ".gemini/settings.json", pi: ".pi/agent/settings.json" };
+
+test.each([
+  ["claude", SETTINGS.claude, '{"model":"opus","env":{"A":"1"}}'],
+  ["claude", SETTINGS.claude, '{ "env": {}, "hooks": { "Stop": [ ] } }'],
+  ["claude", SETTINGS.claude, "{}\n"],
+  ["claude", SETTINGS.claude, ""],
+  ["gemini", SETTINGS.gemini, "// nothing yet"],
+  ["pi", SETTINGS.pi, '{"shellPath":"\\/bin\\/zsh"}'],
+  ["codex", ".codex/config.toml", 'model = "m"'],
+  ["codex", ".codex/config.toml", ""],
+  ["dsh", ".dsh/cordis.patch.yml", "[]"],
+])("--remove gives %s's %s back as %j", (host, path, text) => {
+  const file = box.write(`home/${path}`, text);
+  expect(box.ok("init", host)).toContain(file);
+  box.ok("init", host, { env: { SHELL: "/bin/zsh" } });
+  box.ok("init", host, "--remove");
+  expect(readFileSync(file, "utf8")).toBe(text);
+});
+
+test("what the user has changed since init stays, in a file that init made", () => {
+  box.ok("init", "pi");
+  box.write(settings, readFileSync(settings, "utf8").replace("{", '{\n  "theme": "dark",'));
+  box.ok("init", "pi", "--remove");
+  expect(readFileSync(settings, "utf8")).toBe('{\n  "theme": "dark"\n}\n');
+});
+
+test("with no receipt, a file that held only the wiring still goes", () => {
+  box.ok("init", "pi");
+  rmSync(`${box.state}/wiring`, { recursive: true });
+  box.ok("init", "pi", "--remove");
+  expect(existsSync(settings)).toBe(false);
+});
+
+test.each([
+  ["claude", ".claude.json", '{"mcpServers":{"cdsh":{"command":"mine"}}}'],
+  ["gemini", SETTINGS.gemini, '{"mcpServers":{"cdsh":{"command":"mine"}}}'],
+  ["codex", ".codex/config.toml", '[mcp_servers.cdsh]\ncommand = "mine"\n'],
+])("%s: the user's own server called cdsh is neither replaced nor removed", (host, path, text) => {
+  const file = box.write(`home/${path}`, text);
+  expectRefusal(box.cdsh("init", host), 1, file, "another MCP server");
+  box.ok("init", host, "--remove");
+  expect(readFileSync(file, "utf8")).toBe(text);
+  expect(faults()).toEqual([]);
+});
+
+test.if(process.geteuid() === 0)("run by root, it leaves everything to the home's owner", () => {
+  box.write(`home/${SETTINGS.claude}`, "{}");
+  box.call(["chown", "-R", "54321:54321", box.home]);
+  for (const { name } of HOSTS) box.ok("init", name);
+  expect(box.call(["find", box.home, "!", "-uid", "54321", "-o", "!", "-gid", "54321"]).stdout).toBe("");
+});
+
+test.each([
+  ["dsh", false],
+  ["gemini", true],
+])("init and doctor say that %s's sandbox hides a state folder under /tmp", (host, ok) => {
+  const env = { CDSH_HOME: new Scratch("/tmp").state };
+  expect(box.cdsh("init", host, { env }).stderr).toContain(`hides ${env.CDSH_HOME}`);
+  const findings = JSON.parse(box.cdsh("doctor", "--json", { env }).stdout);
+  expect(findings.find(({ message }) => message.includes(`hides ${env.CDSH_HOME}`))).toMatchObject({ check: host, ok });
 });
 
 test("the user's settings, shell, layout, mode and link survive", () => {

@@ -32,6 +32,41 @@ test("a setting goes in and comes out, and the user's values and comments stay",
   );
 });
 
+const gap = fc.constantFrom("", "", " ", "\n", "\n    ", "\r\n\t", " /* a, } */ ", " // b, ]\n");
+const spaced = (text) => fc.tuple(gap, text, gap).map((parts) => parts.join(""));
+const enclosed = (open, items, close) =>
+  fc.tuple(items, fc.option(gap, { freq: 2 })).map(([list, afterComma]) => {
+    return `${open}${list.join(",")}${afterComma === null ? "" : `,${afterComma}`}${close}`;
+  });
+const member = (key, value) => spaced(spaced(value).map((text) => `"${key}":${text}`));
+const object = (...members) =>
+  enclosed(
+    "{",
+    fc.tuple(...members).chain((all) => fc.shuffledSubarray(all, { minLength: 1 })),
+    "}",
+  );
+const scalar = fc.constantFrom("1", "1.50", '"\\u00e9"', "[]", "{ }");
+const list = enclosed("[", fc.array(spaced(scalar), { minLength: 1, maxLength: 2 }), "]");
+const anyLayout = spaced(
+  object(
+    member("a", scalar),
+    member("env", object(member("A", scalar))),
+    member("hooks", object(member("Stop", list), member("Other", list))),
+  ),
+);
+
+test("in any layout, wiring goes in and comes out to the byte", () => {
+  const events = { Stop: null, PreToolUse: "Bash" };
+  fc.assert(
+    fc.property(anyLayout, (text) => {
+      const wired = withHooks(withSetting(text, ["env", "SHELL"], "/x"), "x", { cdsh: "/cdsh" }, events);
+      expect(readSettings(wired).env).toEqual({ ...readSettings(text).env, SHELL: "/x" });
+      expect(withoutSetting(withoutHooks(wired, "x", events), ["env", "SHELL"])).toBe(text);
+    }),
+    { numRuns: 1000 },
+  );
+});
+
 test("hooks are added once beside the user's own, and only ours are removed", () => {
   const own = { hooks: { Stop: [{ hooks: [{ type: "command", command: "notify" }] }] } };
   const text = `${JSON.stringify(own, null, 2)}\n`;
@@ -46,6 +81,7 @@ test("hooks are added once beside the user's own, and only ours are removed", ()
 
 test("a file that cannot be edited safely is refused with the cause", () => {
   expect(() => withSetting('{\n"a": }', ["b"], 1)).toThrow("line 2");
+  expect(() => withSetting('{"env": {}, "env": {}}', ["env", "A"], 1)).toThrow("twice");
   expect(() => withSetting("[]", ["b"], 1)).toThrow("object");
   expect(() => withSetting('{"env": 3}', ["env", "A"], 1)).toThrow("`env` is not an object");
 });

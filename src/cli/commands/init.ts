@@ -2,6 +2,7 @@ import { tmpdir } from "node:os";
 import { createTwoFilesPatch } from "diff";
 import { HOSTS, loadInstallers } from "../../hosts/index.ts";
 import type { Host } from "../../install/contract.ts";
+import { hiddenBySandbox } from "../../install/sandbox.ts";
 import { type FileChange, hostLinks, planWiring, wiringState, writeWiring } from "../../install/wiring.ts";
 import { findCheckout } from "../../session/checkout.ts";
 import { installedPath } from "../../session/shell-links.ts";
@@ -36,7 +37,7 @@ export const init: Command = defineCommand({
       for (const { path, after } of changes) print(`${after === null ? "removed" : "wrote"} ${printable(path)}`);
     }
     if (changes.length === 0) tell(`${host.title} is ${options.remove ? "not" : "already"} wired up`);
-    if (!options.remove) [...host.notes(hostLinks()), ...exposureWarnings()].forEach(tell);
+    if (!options.remove) [...host.notes(hostLinks()), ...warnings(host)].forEach(tell);
   },
 });
 
@@ -56,6 +57,11 @@ function diffOf({ path, before, after }: FileChange): string {
   return createTwoFilesPatch(name(before), name(after), before ?? "", after ?? "")
     .replace(/^=+\n/, "")
     .trimEnd();
+}
+
+function warnings(host: Host): string[] {
+  const hidden = hiddenBySandbox(host).map(({ message, fix }) => `warning: ${message}.\n${fix}`);
+  return hidden.length > 0 ? hidden : exposureWarnings();
 }
 
 /** Hooks run outside the host's sandbox, so what they run must be out of the sandbox's reach. */

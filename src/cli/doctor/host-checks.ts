@@ -1,4 +1,5 @@
 import type { Finding, Host } from "../../install/contract.ts";
+import { hiddenBySandbox } from "../../install/sandbox.ts";
 import { hostLinks, planWiring, wiringState } from "../../install/wiring.ts";
 import { type CallKind, lastHostCall } from "../../session/host-calls.ts";
 import { realPath } from "../../system/files.ts";
@@ -20,6 +21,7 @@ export function checkHost(host: Host): Finding[] {
   return [
     ...faults,
     { ok: true, message: faults.length > 0 ? calls : `wired up; ${calls}` },
+    ...hiddenBySandbox(host),
     ...(host.inspect?.(hostLinks()) ?? []),
   ];
 }

@@ -2,6 +2,7 @@ import { basename, dirname } from "node:path";
 import { type HookEvents, withHooks, withoutHooks } from "../../install/command-hooks.ts";
 import type { FileEdit, Host, Links } from "../../install/contract.ts";
 import { settingAt, withoutSetting, withSetting } from "../../install/json-settings.ts";
+import { withoutServer, withServer } from "../../install/mcp-server.ts";
 import { FILES, sessionsDirectory } from "../../session/locations.ts";
 import { homeDirectory } from "../../system/paths.ts";
 import { shellQuote } from "../../system/text.ts";
@@ -24,7 +25,6 @@ const OTHER_EVENTS: HookEvents = {
 
 const SHELL = ["env", "CLAUDE_CODE_SHELL"];
 const REAL_SHELL = ["env", "CDSH_SHELL"];
-const SERVER = ["mcpServers", "cdsh"];
 
 export const installer: Host = {
   name: "claude",
@@ -74,13 +74,9 @@ function withoutShell(text: string | null): string | null {
 }
 
 function server(links: Links): FileEdit {
-  const entry = { type: "stdio", command: links.cdsh, args: ["mcp", "--host", "claude"] };
-  const isOurs = (text: string | null): boolean => String(settingAt(text, [...SERVER, "args"])) === String(entry.args);
   return {
     path: `${process.env.CLAUDE_CONFIG_DIR ? claudeHome() : homeDirectory()}/.claude.json`,
-    // The host adds fields of its own to an entry when it saves the file.
-    apply: (text) =>
-      isOurs(text) ? withSetting(text, [...SERVER, "command"], links.cdsh) : withSetting(text, SERVER, entry),
-    remove: (text) => (isOurs(text) ? withoutSetting(text, SERVER) : text),
+    apply: (text) => withServer(text, "claude", links, { type: "stdio" }),
+    remove: (text) => withoutServer(text, "claude"),
   };
 }

@@ -1,3 +1,4 @@
+import { isOurServer, refuseOtherServer, serverArguments } from "../../install/mcp-server.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 
@@ -6,7 +7,6 @@ import { isObject, type JsonObject } from "../../system/json.ts";
 const OUR_LINES = /^\[mcp_servers\.cdsh\]\r?\n(?:(?:command|args|env_vars) = [^\n]*(?:\n|$))*/m;
 /** With what the user or Codex has added to it, up to a blank line, a comment or another table. */
 const OUR_TABLES = /(?:^\r?\n)?^\[mcp_servers\.cdsh[\].][^\n]*\n(?:[^\r\n#[][^\n]*(?:\n|$))*/gm;
-const ARGS = ["mcp", "--host", "codex"];
 
 /** Codex gives a server only a few variables unless it asks for more. */
 const VARIABLES = ["CDSH_HOME", "CDSH_DEFAULT_DIR", "_DEFAULT_WORKING_DIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME"];
@@ -20,11 +20,11 @@ export function readConfig(text: string | null): JsonObject {
 }
 
 export function withServer(text: string | null, program: string): string {
-  const wanted = { command: program, args: ARGS, env_vars: VARIABLES };
+  const wanted = { command: program, args: serverArguments("codex"), env_vars: VARIABLES };
   const server = serverIn(readConfig(text));
   if (text !== null && Object.entries(wanted).every(([key, value]) => Bun.deepEquals(server?.[key], value)))
     return text;
-  if (server && !isOurs(server)) throw new CdshError("it has another MCP server called cdsh");
+  refuseOtherServer(server, "codex");
   const before = text ?? "";
   const newline = before.includes("\r\n") ? "\r\n" : "\n";
   const lines = Object.entries(wanted).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
@@ -36,16 +36,12 @@ export function withServer(text: string | null, program: string): string {
 
 export function withoutServer(text: string | null): string | null {
   const server = serverIn(readConfig(text));
-  if (text === null || !server || !isOurs(server)) return text;
+  if (text === null || !isOurServer(server, "codex")) return text;
   return checked(text, text.replace(OUR_TABLES, ""), undefined) || null;
 }
 
 function serverIn({ mcp_servers }: JsonObject): JsonObject | undefined {
   return isObject(mcp_servers) && isObject(mcp_servers.cdsh) ? mcp_servers.cdsh : undefined;
-}
-
-function isOurs(server: JsonObject): boolean {
-  return Bun.deepEquals(server.args, ARGS);
 }
 
 /** The text is edited by pattern, so the parser confirms that the server is as wanted, and all else as it was. */

@@ -9,6 +9,7 @@ export const installer: Host = {
   title: "DeepSeek Harness",
   program: "dsh",
   home: () => dshHome(),
+  sandbox: { hides: ["/tmp"] },
   wiring(links) {
     const plugin = `${dshHome()}/cdsh-plugin.mjs`;
     // The file comes first and goes last, because dsh does not start with an entry whose file is missing.

@@ -1,8 +1,7 @@
 import { withHooks, withoutHooks } from "../../install/command-hooks.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
-import { settingAt, withoutSetting, withSetting } from "../../install/json-settings.ts";
-import { CdshError } from "../../system/errors.ts";
-import { isObject } from "../../system/json.ts";
+import { settingAt } from "../../install/json-settings.ts";
+import { withoutServer, withServer } from "../../install/mcp-server.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { CD_PROMPT, FILE_TOOLS, geminiHome } from "./names.ts";
 
@@ -23,8 +22,6 @@ const OTHER_EVENTS = {
 /** Gemini CLI blocks the user's prompt on every other failure. */
 const WARNS = 1;
 
-const SERVER = ["mcpServers", "cdsh"];
-const SERVER_ARGS = ["mcp", "--host", "gemini"];
 const COMMAND_SIGNATURE = "# Written by `cdsh init gemini`.";
 const COMMAND = `${COMMAND_SIGNATURE}
 description = "Move this conversation to another directory; alone, show where it is"
@@ -36,6 +33,7 @@ export const installer: Host = {
   title: "Gemini CLI",
   program: "gemini",
   home: () => geminiHome(),
+  sandbox: { hides: ["/tmp"], setting: "security.toolSandboxing" },
   wiring: (links) => [settingsFile(links), commandFile()],
   notes: () => [
     "Gemini CLI has no shell setting, so start it with `cdsh run -- gemini`. An alias saves typing: alias gemini='cdsh run -- gemini'",
@@ -44,19 +42,13 @@ export const installer: Host = {
 };
 
 function settingsFile(links: Links): FileEdit {
-  const isOurs = (server: unknown): boolean => isObject(server) && Bun.deepEquals(server.args, SERVER_ARGS);
   return {
     path: `${geminiHome()}/settings.json`,
     apply(text) {
-      const server = settingAt(text, SERVER);
-      if (server !== undefined && !isOurs(server)) throw new CdshError("it has another MCP server called cdsh");
       const hooked = withHooks(withHooks(text, "gemini", links, BEFORE_TOOLS), "gemini", links, OTHER_EVENTS, WARNS);
-      return withSetting(withSetting(hooked, [...SERVER, "command"], links.cdsh), [...SERVER, "args"], SERVER_ARGS);
+      return withServer(hooked, "gemini", links);
     },
-    remove(text) {
-      const rest = isOurs(settingAt(text, SERVER)) ? withoutSetting(text, SERVER) : text;
-      return withoutHooks(rest, "gemini", { ...BEFORE_TOOLS, ...OTHER_EVENTS });
-    },
+    remove: (text) => withoutHooks(withoutServer(text, "gemini"), "gemini", { ...BEFORE_TOOLS, ...OTHER_EVENTS }),
   };
 }
 
