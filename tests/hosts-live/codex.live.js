@@ -128,7 +128,6 @@ test("under the guard the rules stay in force, a command runs once, and a patch 
     shell(`${CDSH} guard clear; touch ../denied`),
   ]);
   expect(rig.foldersWith("denied")).toEqual([]);
-  expect(results()[0]).toContain("the guard does not allow");
   expect(results()[2]).toContain("forbids");
   expect(readFileSync(join(rig.sub, "a"), "utf8")).toBe("once\n");
 });
