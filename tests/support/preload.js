@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import "../../src/hosts/index.ts";
-import { cleanUp } from "./scratch.js";
+import { installBinary } from "./binary.js";
 
 // Tests that import the source directly must not see the developer's home, sessions or hosts either.
 const home = mkdtempSync(join(tmpdir(), "cdsh-home-"));
@@ -15,7 +15,13 @@ for (const name of Object.keys(process.env)) {
 process.env.CDSH_LAB ??= join(process.env.HOME ?? home, ".cache/cdsh-lab");
 process.env.HOME = home;
 
+const installed = installBinary();
+// It reads where the binary is as it loads.
+const { cleanUp } = await import("./scratch.js");
+
 fc.configureGlobal({ seed: Number(process.env.CDSH_TEST_SEED ?? 1) });
 
 afterEach(cleanUp);
-afterAll(() => rmSync(home, { recursive: true, force: true }));
+afterAll(() => {
+  for (const folder of [home, installed]) if (folder) rmSync(folder, { recursive: true, force: true });
+});

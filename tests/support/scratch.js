@@ -2,8 +2,9 @@ import { expect } from "bun:test";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { BUILT } from "./binary.js";
 
-export const CDSH = process.env.CDSH_TEST_BINARY ?? resolve(import.meta.dir, "../../dist/cdsh");
+export const CDSH = process.env.CDSH_TEST_BINARY ?? BUILT;
 
 const cleanUps = [];
 
