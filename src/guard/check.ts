@@ -5,6 +5,7 @@ import { CdshError } from "../system/errors.ts";
 import { linkTarget, realPath } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
+import { allowance } from "./denial.ts";
 import { policyFor } from "./policy.ts";
 
 export type Access = "read" | "write";
@@ -52,8 +53,5 @@ function refusal(guard: Guard, access: Access, path: string): CdshError {
     const meant = guard.worktree + path.slice(checkout.length);
     return new CdshError(`${cause}\nThat is another checkout. In this session's worktree it is ${printable(meant)}`);
   }
-  const allowed = access === "read" ? [...(guard.read ?? []), ...guard.write] : guard.write;
-  return new CdshError(
-    `${cause}\nThis session may ${access} ${allowed.map(printable).join(", ") || "only temporary files"}.`,
-  );
+  return new CdshError(`${cause}\n${allowance(guard, access)}`);
 }

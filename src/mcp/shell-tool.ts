@@ -1,7 +1,8 @@
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
+import type { Subprocess } from "bun";
 import { z } from "zod";
 import type { Identity } from "../session/identity.ts";
-import { CdshError } from "../system/errors.ts";
+import { CdshError, errorCode } from "../system/errors.ts";
 import { parseObject } from "../system/json.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
@@ -19,7 +20,7 @@ const inputSchema = z.object({
 export const SHELL_TOOL = {
   description:
     "Run a shell command in this session's working directory. A `cd` that ends the command moves the session; " +
-    "`cd DIR && COMMAND` does not. Returns stdout, stderr (1 MiB of each), exitCode and the directory it started in.",
+    "`cd DIR && COMMAND` does not. Returns stdout, stderr (up to 1 MiB of each), exitCode and the directory it started in.",
   inputSchema,
 };
 
@@ -37,13 +38,28 @@ export async function executeShellCommand(
     `--timeout=${input.timeout ?? DEFAULT_TIMEOUT_SECONDS}`,
     ...Object.entries(input.extra_env ?? {}).map(([name, value]) => `--env=${name}=${value}`),
     "--json",
+    "--for-mcp",
     "--shell",
     "--",
     input.command,
   ];
-  const child = Bun.spawn(argv, { stdio: ["ignore", "pipe", "pipe"], signal });
+  const child = start(argv, signal);
   const [text, failure] = await Promise.all([new Response(child.stdout).text(), new Response(child.stderr).text()]);
   const outcome = parseObject(text);
   if (outcome === null) throw new CdshError(failure.trim() || "the command was ended.");
   return { content: [{ type: "text", text }], structuredContent: outcome, isError: outcome.exitCode !== 0 };
+}
+
+/** Nothing is written to its input. That closes however the server ends, and the call then ends its command. */
+function start(argv: string[], signal: AbortSignal): Subprocess<"pipe", "pipe", "pipe"> {
+  if (argv.some((word) => word.includes("\0"))) throw new CdshError("not run: no argument can hold a NUL character.");
+  try {
+    return Bun.spawn(argv, { stdio: ["pipe", "pipe", "pipe"], detached: true, signal });
+  } catch (error) {
+    if (errorCode(error) !== "E2BIG") throw error;
+    throw new CdshError(
+      "not run: the command or its variables are longer than the system lets a shell take.\n" +
+        "Write it to a file in smaller parts, and run that file.",
+    );
+  }
 }

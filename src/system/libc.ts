@@ -25,6 +25,7 @@ const PORTABLE = {
   getcwd: { args: [POINTER, U64], returns: POINTER },
   ioctl: { args: [I32, U64], returns: I32 },
   open: { args: [POINTER, I32], returns: I32 },
+  pipe: { args: [POINTER], returns: I32 },
   read: { args: [I32, POINTER, U64], returns: I64 },
   readlink: { args: [POINTER, POINTER, U64], returns: I64 },
   realpath: { args: [POINTER, POINTER], returns: POINTER },
@@ -47,6 +48,7 @@ const LINUX_ONLY = {
     args: [I64, I64, I64, I64, I64],
     returns: I64,
   },
+  waitid: { args: [I32, I32, POINTER, I32], returns: I32 },
 } as const;
 
 const MACOS_ONLY = { __error: { args: [], returns: POINTER } } as const;

@@ -1,43 +1,90 @@
 import { constants } from "node:os";
+import { Capture, type Captured } from "./capture.ts";
 import { EXIT } from "./errors.ts";
+import { GroupWitness } from "./group-witness.ts";
 import { isLinux, libc } from "./libc.ts";
-import { descendantsOf } from "./processes.ts";
+import { adoptOrphans, endDescendants, signalDescendants } from "./process-tree.ts";
 import { inheritedDescriptors } from "./replace-process.ts";
 
-/** For each of stdout and stderr. The rest is read and dropped. */
-const OUTPUT_LIMIT = 1 << 20;
-
-const PR_SET_CHILD_SUBREAPER = 36;
-const GRACE_MS = 1000;
 const DRAIN_MS = 100;
+const SIG_DFL = 0;
 
-export interface Outcome {
-  stdout: string;
-  stderr: string;
-  exitCode: number;
-  timedOut: boolean;
-  truncated: boolean;
+/** A program may take these and carry on. */
+const INTERRUPTS: NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
+const ENDINGS: NodeJS.Signals[] = ["SIGTERM", "SIGHUP"];
+
+export interface Supervision {
+  timeoutMs?: number;
+  capture: boolean;
+  /** The program gets a process group of its own and no input, and ends when our own input closes. */
+  isIsolated: boolean;
 }
 
-/** Runs a program as this process's only child. A timeout or a signal to this process ends its whole tree. */
-export async function supervise(argv: string[], options: { timeoutMs?: number; capture: boolean }): Promise<Outcome> {
-  // Orphans then become our children instead of init's, so a daemon cannot leave the tree.
-  if (isLinux) libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
-  const output = options.capture ? "pipe" : "inherit";
-  const child = Bun.spawn(argv, { stdio: ["inherit", output, output, ...extraDescriptors()] });
-  const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
-  const interruption = await Promise.race([child.exited.then(() => null), interrupted(options.timeoutMs)]);
-  if (interruption !== null) await endDescendants();
+export interface Outcome {
+  /** Null when it was not captured. */
+  output: { stdout: Captured; stderr: Captured } | null;
+  exitCode: number;
+  timedOut: boolean;
+  /** An interrupt came, and the program died of it. */
+  isInterrupted: boolean;
+}
+
+/** Runs a program and passes signals on to it. After a timeout or a signal, nothing that it started outlives it. */
+export async function supervise(argv: string[], { timeoutMs, capture, isIsolated }: Supervision): Promise<Outcome> {
+  const extra = extraDescriptors();
+  const [stdout, stderr] = capture ? [new Capture(), new Capture()] : [];
+  const spawned = new Set<number>();
+  if (isLinux) adoptOrphans((pid) => spawned.has(pid));
+  const witness = isIsolated ? null : new GroupWitness(spawned);
+
+  const ending = Promise.withResolvers<{ signal: NodeJS.Signals; exitCode: number }>();
+  const end = (signal: NodeJS.Signals, exitCode: number = statusOf(signal)): void =>
+    ending.resolve({ signal, exitCode });
+  const received = new Set<NodeJS.Signals>();
+  for (const signal of [...INTERRUPTS, ...ENDINGS]) {
+    process.on(signal, async () => {
+      received.add(signal);
+      if (await witness?.hasSeen(signal)) return;
+      if (ENDINGS.includes(signal)) end(signal);
+      else signalDescendants(signal, witness?.pid);
+    });
+  }
+  if (timeoutMs !== undefined) setTimeout(end, timeoutMs, "SIGTERM", EXIT.timeout);
+  if (isIsolated) void Bun.stdin.bytes().then(() => end("SIGTERM"));
+
+  const child = Bun.spawn(argv, {
+    stdio: [
+      isIsolated ? "ignore" : "inherit",
+      stdout?.descriptor ?? "inherit",
+      stderr?.descriptor ?? "inherit",
+      ...extra,
+    ],
+    detached: isIsolated,
+  });
+  spawned.add(child.pid);
+  const closed = Promise.all([stdout?.read(), stderr?.read()]);
+  const ended = await Promise.race([child.exited.then(() => null), ending.promise]);
+  if (ended || received.size > 0) await endDescendants(ended?.signal ?? "SIGTERM");
   const status = await child.exited;
   // A background job may hold the pipes open for good.
-  await Promise.race([Promise.all([stdout.done, stderr.done]), Bun.sleep(DRAIN_MS)]);
+  await Promise.race([closed, Bun.sleep(DRAIN_MS)]);
   return {
-    stdout: stdout.text(),
-    stderr: stderr.text(),
-    exitCode: interruption ?? (child.signalCode ? 128 + constants.signals[child.signalCode as NodeJS.Signals] : status),
-    timedOut: interruption === EXIT.timeout,
-    truncated: stdout.isTruncated() || stderr.isTruncated(),
+    output: stdout && stderr ? { stdout: stdout.result(), stderr: stderr.result() } : null,
+    exitCode: ended?.exitCode ?? (child.signalCode ? statusOf(child.signalCode as NodeJS.Signals) : status),
+    timedOut: ended?.exitCode === EXIT.timeout,
+    isInterrupted: !ended && received.has("SIGINT") && child.signalCode === "SIGINT",
   };
+}
+
+/** A calling script stops only if we die of the interrupt too: to a shell, exit status 130 means that it was handled. */
+export function dieOfInterrupt(): void {
+  process.removeAllListeners("SIGINT");
+  libc.signal(constants.signals.SIGINT, SIG_DFL);
+  process.kill(process.pid, "SIGINT");
+}
+
+function statusOf(signal: NodeJS.Signals): number {
+  return 128 + constants.signals[signal];
 }
 
 function extraDescriptors(): (number | "ignore")[] {
@@ -45,55 +92,4 @@ function extraDescriptors(): (number | "ignore")[] {
   return Array.from({ length: Math.max(2, ...inherited) - 2 }, (_, index) =>
     inherited.includes(index + 3) ? index + 3 : "ignore",
   );
-}
-
-function interrupted(timeoutMs: number | undefined): Promise<number> {
-  return new Promise((resolve) => {
-    if (timeoutMs !== undefined) setTimeout(resolve, timeoutMs, EXIT.timeout);
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-      process.on(signal, () => resolve(128 + constants.signals[signal]));
-    }
-  });
-}
-
-async function endDescendants(): Promise<void> {
-  const began = performance.now();
-  const asked = new Set<number>();
-  for (let alive = descendantsOf(process.pid); alive.length > 0; alive = descendantsOf(process.pid)) {
-    const waited = performance.now() - began;
-    if (waited > 3 * GRACE_MS) return;
-    for (const pid of alive) {
-      if (waited > GRACE_MS || !asked.has(pid)) send(pid, waited > GRACE_MS ? "SIGKILL" : "SIGTERM");
-      asked.add(pid);
-    }
-    await Bun.sleep(20);
-  }
-}
-
-function send(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch {
-    // It has ended by itself.
-  }
-}
-
-function collect(stream: ReadableStream<Uint8Array> | undefined): {
-  done: Promise<void>;
-  text(): string;
-  isTruncated(): boolean;
-} {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  const read = async (): Promise<void> => {
-    for await (const chunk of stream ?? []) {
-      if (size < OUTPUT_LIMIT) chunks.push(chunk);
-      size += chunk.length;
-    }
-  };
-  return {
-    done: read(),
-    text: () => Buffer.concat(chunks).toString("utf8", 0, OUTPUT_LIMIT),
-    isTruncated: () => size > OUTPUT_LIMIT,
-  };
 }

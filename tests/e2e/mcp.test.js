@@ -1,9 +1,10 @@
 import { beforeEach, expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { backEndFault } from "../../src/guard/enforce.ts";
-import { CDSH, onCleanUp, Scratch } from "../support/scratch.js";
+import { statFields } from "../../src/system/processes.ts";
+import { CDSH, onCleanUp, Scratch, until } from "../support/scratch.js";
 
 let box;
 beforeEach(() => {
@@ -12,15 +13,20 @@ beforeEach(() => {
 
 async function connect(args = [], env = {}) {
   const client = new Client({ name: "test", version: "1" });
-  await client.connect(
-    new StdioClientTransport({ command: CDSH, args: ["mcp", ...args], cwd: box.ws, env: box.environment(env) }),
-  );
+  const transport = new StdioClientTransport({
+    command: CDSH,
+    args: ["mcp", ...args],
+    cwd: box.ws,
+    env: box.environment(env),
+  });
+  await client.connect(transport);
   onCleanUp(() => client.close());
   const call = async (name, input, _meta) => {
     const { content, isError = false, structuredContent } = await client.callTool({ name, arguments: input, _meta });
     return { text: content[0].text, isError, ...structuredContent };
   };
-  return { call, tools: (await client.listTools()).tools };
+  const shell = (command) => call("execute_shell_command", { command });
+  return { call, shell, client, pid: transport.pid, tools: (await client.listTools()).tools };
 }
 
 test("the tools share the session with the shell", async () => {
@@ -77,3 +83,42 @@ test.if(backEndFault() === null)("extra_env cannot lead a command out of its gua
 test("a wired host gets no second shell", async () => {
   expect((await connect(["--host", "claude"])).tools.map(({ name }) => name)).toEqual(["cd", "resolve"]);
 });
+
+test("a signal to the command's process group stays within the command", async () => {
+  const { shell } = await connect();
+  expect(await shell("trap 'kill 0' EXIT; sleep 60 & echo started")).toMatchObject({ stdout: "started\n" });
+  expect(await shell("echo before; kill -9 0")).toMatchObject({ stdout: "before\n", exitCode: 137 });
+  expect(await shell("trap '' TERM; kill 0; cat; echo after")).toMatchObject({ stdout: "after\n", exitCode: 0 });
+});
+
+test("any output fits in a reply that the client takes, with a note of the cut", async () => {
+  const { shell } = await connect();
+  for (const source of ["cat /dev/zero", "cat /dev/urandom", `yes '"\\'`, "yes é😀", "seq 9999999"]) {
+    const reply = await shell(`${source} | head -c 3000000 | tee /dev/stderr`);
+    expect(reply).toMatchObject({ exitCode: 0, truncated: true });
+    expect(reply.note).toMatch(/^stdout was cut.* 3000000 bytes.* stderr was cut/);
+    expect(reply.stdout.length).toBeGreaterThan(200_000);
+  }
+  expect(await shell("head -c 1000000 /dev/zero")).toMatchObject({ truncated: true });
+  expect(await shell("yes | head -c 1000000")).toMatchObject({ truncated: false, stdout: "y\n".repeat(500_000) });
+});
+
+test("a command that cannot be started gets a reason", async () => {
+  const { shell } = await connect();
+  expect(await shell("echo \0")).toMatchObject({ isError: true, text: expect.stringContaining("NUL") });
+  expect((await shell(`: ${"x".repeat(3 << 20)}`)).text).toContain("longer than the system");
+});
+
+test.if(process.platform === "linux").each(["cancelled", "left by a killed server"])(
+  "a call that is %s ends its command",
+  async (fate) => {
+    const { client, pid } = await connect();
+    const cancel = new AbortController();
+    const request = { name: "execute_shell_command", arguments: { command: "echo $$ > new; mv new pid; sleep 60" } };
+    client.callTool(request, undefined, { signal: cancel.signal }).catch(() => {});
+    await until(() => existsSync(`${box.ws}/pid`), "the command's start");
+    if (fate === "cancelled") cancel.abort();
+    else process.kill(pid, "SIGKILL");
+    await until(() => statFields(Number(readFileSync(`${box.ws}/pid`, "utf8"))) === null, "the command's end");
+  },
+);

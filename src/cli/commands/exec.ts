@@ -1,11 +1,15 @@
+import { denialNote } from "../../guard/denial.ts";
 import { loadConfig } from "../../session/config.ts";
 import { ownWorkdir, startDirectory } from "../../session/directory.ts";
+import { readGuard } from "../../session/guard-record.ts";
 import { requireIdentity } from "../../session/identity.ts";
 import { rawArguments } from "../../system/arguments.ts";
+import type { Captured } from "../../system/capture.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
+import { fitMessage } from "../../system/fit-message.ts";
 import { tell } from "../../system/output.ts";
 import { replaceProcess } from "../../system/replace-process.ts";
-import { supervise } from "../../system/supervise.ts";
+import { dieOfInterrupt, supervise } from "../../system/supervise.ts";
 import {
   type Command,
   currentSession,
@@ -33,6 +37,8 @@ export const exec: Command = defineCommand({
       .option("env", { type: "string", array: true, requiresArg: true, describe: "NAME=VALUE for the program" })
       .option("json", { type: "boolean", describe: "Print {stdout, stderr, exitCode, directory}, 1 MiB a stream" })
       .option("shell", { type: "boolean", describe: "Take one word as a shell command, as `cdsh -c` does" })
+      // The MCP shell tool's call: out of the server's process group, and with output that fits in a reply.
+      .option("for-mcp", { type: "boolean", hidden: true })
       .example("cdsh exec --timeout 60 --json -- npm test", ""),
   handler: async (options) => {
     const words = trailingWords(options);
@@ -53,12 +59,37 @@ export const exec: Command = defineCommand({
       replaceProcess(process.execPath, [...shellMode, ...rawArguments(words.length)]);
 
     const directory = directoryOfCall(options);
-    const outcome = await supervise([...shellMode, ...words], { timeoutMs, capture: options.json === true });
-    if (options.json) printJson({ ...outcome, directory });
-    else if (outcome.timedOut) tell(`timed out after ${options.timeout} seconds`);
-    process.exitCode = outcome.exitCode;
+    const isForMcp = options["for-mcp"] === true;
+    const supervision = { timeoutMs, capture: options.json === true, isIsolated: isForMcp };
+    const { output, exitCode, timedOut, isInterrupted } = await supervise([...shellMode, ...words], supervision);
+    if (output) {
+      const stdout = isForMcp ? fitMessage(output.stdout) : output.stdout;
+      const stderr = isForMcp ? fitMessage(output.stderr) : output.stderr;
+      const notes = [cutNote("stdout", stdout), cutNote("stderr", stderr), guardNote(id, [stdout, stderr])];
+      // The note comes first, since a client may show only the start of a long result.
+      const note = notes.filter(Boolean).join(" ") || undefined;
+      const truncated = stdout.isCut || stderr.isCut;
+      printJson({ note, stdout: stdout.text, stderr: stderr.text, exitCode, timedOut, truncated, directory });
+    } else if (timedOut) tell(`timed out after ${options.timeout} seconds`);
+    process.exitCode = exitCode;
+    if (isInterrupted) dieOfInterrupt();
   },
 });
+
+function cutNote(name: string, { isCut, size }: Captured): string | null {
+  return isCut ? `${name} was cut: this is the start of ${size} bytes. Redirect it to a file to keep it all.` : null;
+}
+
+function guardNote(id: string, streams: Captured[]): string | null {
+  try {
+    const guard = readGuard(id);
+    const output = streams.flatMap(({ text, ending }) => [text, ending]);
+    return guard && denialNote(guard, output);
+  } catch {
+    // A damaged guard has refused the call, in words of its own.
+    return null;
+  }
+}
 
 function parseTimeout(text: string): number {
   const seconds = Number(text);

@@ -1,0 +1,50 @@
+import { systemError } from "./errors.ts";
+import { libc } from "./libc.ts";
+
+/** For each of stdout and stderr. The rest is read and dropped. */
+const OUTPUT_LIMIT = 1 << 20;
+const ENDING_LIMIT = 1 << 14;
+
+export interface Captured {
+  /** The start of what was written. */
+  text: string;
+  /** Its last few pages, where a failure is usually named, even when `text` stops short of them. */
+  ending: string;
+  /** How many bytes were written in all. */
+  size: number;
+  isCut: boolean;
+}
+
+/** Collects one stream of a child, in bounded memory. */
+export class Capture {
+  /** For the child. A real pipe: the runtime's own are sockets, which `> /dev/stderr` cannot open. */
+  readonly descriptor: number;
+  private readonly readEnd: number;
+  private readonly head = Buffer.allocUnsafe(OUTPUT_LIMIT);
+  private ending = Buffer.alloc(0);
+  private size = 0;
+
+  constructor() {
+    const ends = new Int32Array(2);
+    if (libc.pipe(ends) !== 0) throw systemError("a pipe for the output");
+    [this.readEnd, this.descriptor] = ends as unknown as [number, number];
+  }
+
+  /** Call it once the child has its end. It settles when the last writer has closed the pipe. */
+  async read(): Promise<void> {
+    libc.close(this.descriptor);
+    for await (const chunk of Bun.file(this.readEnd).stream()) {
+      if (this.size < OUTPUT_LIMIT) this.head.set(chunk.subarray(0, OUTPUT_LIMIT - this.size), this.size);
+      this.ending = Buffer.concat([this.ending, chunk.subarray(-ENDING_LIMIT)]).subarray(-ENDING_LIMIT);
+      this.size += chunk.length;
+    }
+  }
+
+  result(): Captured {
+    const { size } = this;
+    const isCut = size > OUTPUT_LIMIT;
+    // As a stream, a character that the cut went through is left out whole.
+    const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(this.head.subarray(0, size), { stream: isCut });
+    return { text, ending: this.ending.toString(), size, isCut };
+  }
+}
