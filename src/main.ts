@@ -10,7 +10,7 @@ const asksForHelp = args[1] === "--help" || args[1] === "-h";
 if (args[0] === "--cdsh-record") {
   (await import("./shell/record-move.ts")).recordMove(args.slice(1));
 } else if (args[0] === "--cdsh-reached" || args[0] === "--cdsh-call") {
-  await (await import("./shell/added-words.ts")).runAddedWords(args);
+  (await import("./shell/added-words.ts")).runAddedWords(args);
 } else if (args[0] === "--cdsh-survey") {
   (await import("./cli/survey-entry.ts")).runSurvey(args.slice(1));
 } else if (linkName) {

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
+import { HOSTS } from "../src/hosts/index.ts";
 
 const SOURCE = resolve(import.meta.dir, "../src");
 const RANKS = {
@@ -35,6 +36,7 @@ function importsOf(file) {
       return {
         name: name.startsWith(".") ? relative(SOURCE, resolve(SOURCE, dirname(file), name)) : name,
         isStatic: Boolean(fixed) && !isType,
+        isType: Boolean(isType),
       };
     });
 }
@@ -64,11 +66,33 @@ test("imports run one way, and only cli loads tui", () => {
 
 test("shell mode and hooks load no package, and no built-in module that costs time", () => {
   const entries = files.filter((file) =>
-    /^(main\.ts|shell\/|guard\/enforce|hosts\/\w+\/(hook|shell-call)\.ts)/.test(file),
+    /^(main\.ts|shell\/|guard\/enforce|hosts\/\w+\/(adapter|shell-call)\.ts)/.test(file),
   );
   expect(
     loadedBy(...entries)
       .filter((name) => !files.includes(name))
       .sort(),
   ).toEqual(["node:path"]);
+});
+
+test("no files load each other in a circle, by static or dynamic imports", () => {
+  const finished = new Set();
+  const circles = [];
+  const visit = (file, path) => {
+    if (path.includes(file)) return circles.push([...path.slice(path.indexOf(file)), file].join(" > "));
+    if (finished.has(file)) return;
+    for (const { name, isType } of importsOf(file)) if (!isType && files.includes(name)) visit(name, [...path, file]);
+    finished.add(file);
+  };
+  for (const file of files) visit(file, []);
+  expect(circles).toEqual([]);
+});
+
+test("no host is named outside its folder and the list of hosts", () => {
+  const names = new RegExp(`\\b(${HOSTS.map(({ name }) => name).join("|")})(\\b|_)`, "i");
+  const mentions = files.flatMap((file) => {
+    const name = names.exec(readFileSync(join(SOURCE, file), "utf8"))?.[1];
+    return name && layerOf(file) !== "hosts" ? [`${file}: ${name}`] : [];
+  });
+  expect(mentions).toEqual([]);
 });

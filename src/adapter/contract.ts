@@ -1,13 +1,94 @@
-import type { HookHandler, Host } from "../install/contract.ts";
+import type { Access } from "../guard/check.ts";
+import type { ToolTable } from "../guard/tool-call.ts";
+import type { Host } from "../install/contract.ts";
 import type { Storage } from "../relocate/storage.ts";
+import type { Config } from "../session/config.ts";
 import type { HostVariables } from "../session/host-variables.ts";
+import type { Session } from "../session/session.ts";
+import type { JsonObject } from "../system/json.ts";
+import type { Answer, Awaitable, HostEvent, ToolCall } from "./event.ts";
 import type { ShellCaller } from "./host-command.ts";
+import type { PendingCall } from "./pending-calls.ts";
 
 /** One host in `hosts/index.ts`. Each part is loaded only when it is needed. */
 export interface HostEntry extends HostVariables {
   /** For a host that calls the shell in a way of its own. */
   shell?: ShellCaller;
-  adapter(): Promise<{ handleHook: HookHandler }>;
+  /** For a host that `cdsh run` must start in a way of its own. */
+  launch?(): Promise<{ launchOptions(words: string[], isNamed: boolean): string[] }>;
+  adapter(): Promise<{ adapter: Adapter }>;
   install(): Promise<{ installer: Host }>;
   storage(): Promise<{ storage: Storage }>;
+}
+
+/** A host's wire format and its tools. Everything else is for what only some hosts do. */
+export interface Adapter {
+  name: string;
+  title: string;
+  tools: ToolTable;
+  /** The tools that follow the session, as the notice names them. */
+  toolsInNotice: string;
+  /** Null for a payload that needs no answer. */
+  decode(payload: JsonObject): HostEvent | null;
+  encode(answer: Answer, payload: JsonObject): Awaitable<JsonObject | null>;
+
+  /** Answers a message that is no event, such as a step of a live relocation. Undefined for any other. */
+  answerOwn?(payload: JsonObject): Promise<JsonObject> | undefined;
+  /** The host sends the current notice with every request, so nothing that it does to the history can lose it. */
+  holdsNotice?: boolean;
+  /** Subagents' calls look like their parent's. */
+  hidesSubagents?: boolean;
+  /** A subagent's id is unique only within its conversation. */
+  nestsSubagentIds?: boolean;
+  /** Sentences for the notice, while the session is in `directory` and the host resolves paths against `hostDirectory`. */
+  addToNotice?(directory: string, hostDirectory: string): string[];
+  /** Why commands do not pass through cdsh at present, with the way out on a second line. */
+  shellFault?(): string | null;
+  /** The host runs a command even when the hook before it could not be reached. */
+  runsAfterHookFails?: boolean;
+  /** Sends a command to `command.directory`, where filling in its workdir is not enough. */
+  directCommand?(command: CommandCall): Awaitable<CommandChanges>;
+  /** The path that the model meant, where the host reads a path in a way of its own. It may stay relative. */
+  readPath?(given: string, call: CallContext, access: Access): string;
+  /** An absolute path, written so that the host opens exactly that. */
+  writePath?(path: string, call: CallContext, access: Access): string;
+  /** Further changes to a search that has been re-based. */
+  directSearch?(call: CallContext, path: string): JsonObject;
+  /** What the result of a call needs before the model reads it. */
+  amendResult?(call: CallContext, result: unknown, startedIn: string): Awaitable<Pick<Answer, "result" | "context">>;
+  /** Where other hooks can replace cdsh's rewrite: all their settings, so that a change in them can be seen. */
+  hookSettings?(root: string): string;
+  /** For the user, on a relocation to `target` that has to wait until the host exits. */
+  describeQueued?(target: string): string;
+  /** Why no conversation of this host can be relocated. */
+  cannotRelocate?(target: string): string;
+}
+
+/** A tool call, with all that the engine knows of it. */
+export interface CallContext {
+  adapter: Adapter;
+  event: HostEvent;
+  call: ToolCall;
+  session: Session;
+  config: Config;
+  isGuarded: boolean;
+  /** What the host itself would resolve this call's relative paths against. */
+  hostDirectory: string;
+  /** The session's directory, or null when it is broken. */
+  directory: string | null;
+  /** The same, but it throws the reason when it is broken. */
+  base(): string;
+}
+
+export interface CommandCall extends CallContext {
+  text: string;
+  /** The call's own workdir, made absolute. */
+  workdir: string | null;
+  /** What the engine would change. */
+  changes: JsonObject;
+}
+
+export interface CommandChanges extends Pick<Answer, "changes" | "variables" | "context"> {
+  /** Kept until the call has run. */
+  pending?: PendingCall;
 }

@@ -23,8 +23,11 @@ export interface HostCommand {
   ownFiles?(): { read: string[]; write: string[] };
 }
 
-/** `untouched` is the host's own work, which goes straight to the real shell. Null says that another program called. */
-export type Unwrap = (script: string) => HostCommand | "untouched" | null;
+/**
+ * `untouched` is the host's own work, which goes straight to the real shell. `hookOf` is a script that would only start
+ * `cdsh hook HOST`. Null says that another program called.
+ */
+export type Unwrap = (script: string) => HostCommand | "untouched" | { hookOf: string } | null;
 
 export interface ShellCaller {
   /** The host is asked only when one of these variables is set. Any program may have inherited them. */

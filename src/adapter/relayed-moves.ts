@@ -1,46 +1,72 @@
 import { loadConfig } from "../session/config.ts";
 import { sessionPosition } from "../session/directory.ts";
-import { changeDirectory } from "../session/move.ts";
-import type { Move } from "../session/move-rules.ts";
-import { callSecret, extractMoves, UNMOVED } from "../session/relay.ts";
-import type { Opening, Session } from "../session/session.ts";
+import { changeDirectory, describeMove } from "../session/move.ts";
+import type { Move, SessionRecord } from "../session/record.ts";
+import { callSecret, extractMoves, REPORT_START } from "../session/relay.ts";
+import { findSession, type Session } from "../session/session.ts";
 import { readRecord } from "../session/store.ts";
 import { errorMessage } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
+import type { HostEvent } from "./event.ts";
+import type { PendingCall } from "./pending-calls.ts";
 
-/** Saves the moves that a command sent out of its sandbox under `callSecret`. Returns how that went, for the model. */
-export function saveRelayedMoves(session: Session, callId: string, output: string): string {
-  const secret = callSecret(session.record, callId);
-  let remark = `the session stays in ${printable(sessionPosition(session.record, loadConfig()).directory)}`;
-  for (const { to, call, relocate } of secret === undefined ? [] : extractMoves(secret, output).moves) {
-    if (call?.id === UNMOVED && readRecord(session.record.id)?.movedBy !== callId) continue;
-    remark = saveRelayedMove(session, { to, call: call && { ...call, id: callId }, relocate }).remark;
+type FinishedCall = HostEvent & { kind: "after-tool" };
+
+export interface Relayed {
+  session: Session;
+  /** For the model. */
+  remarks: string[];
+  withoutReports?(output: string): string;
+}
+
+/** Where the host has no id for a call, a relayed move is good only until the session next moves. */
+export function secretFor(record: SessionRecord, callId: string | undefined): string | undefined {
+  return callSecret(record, callId ?? `revision ${record.revision}`);
+}
+
+/** A pipe may have swallowed the report, so a command that tried to move always learns where the session is. */
+export function mayReportMoves({ output, call, secret }: FinishedCall, pending: PendingCall | null): boolean {
+  if (output.includes(REPORT_START) || pending?.revision !== undefined) return true;
+  return secret === undefined && call.startsIn !== undefined && /\bcdsh['"]? +cd /.test(String(call.input.command));
+}
+
+/** Saves the moves that a command sent out of its sandbox. */
+export function saveRelayedMoves(session: Session, event: FinishedCall, pending: PendingCall | null): Relayed {
+  const secret = event.secret ?? secretFor(session.record, event.call.id) ?? crypto.randomUUID();
+  const callId = event.call.id ?? secret;
+  let remark: string | null =
+    `the session stays in ${printable(sessionPosition(session.record, loadConfig()).directory)}`;
+  for (const move of inOrder(extractMoves(secret, event.output).moves)) {
+    // The words that a hook adds report only a directory, also when no `cd` ran.
+    const isBare = move.call === null && move.id === "";
+    if (isBare && move.to.directory === pending?.start && readRecord(session.record.id)?.movedBy !== callId) continue;
+    const call = isBare ? { id: callId, revision: pending?.revision ?? session.record.revision } : move.call;
+    const { isSaved, text } = saveMove(session, { ...move, call });
+    // A command that has a secret of the adapter's own has said that it moved, and only the contrary needs saying.
+    remark = isSaved && event.secret !== undefined ? null : text;
   }
-  return remark;
+  return {
+    session: findSession(session.id) ?? session,
+    remarks: remark === null ? [] : [`cdsh: ${remark}`],
+    withoutReports: (output) => extractMoves(secret, output).output,
+  };
+}
+
+/** Ids sort by time. One move may be seen twice, and two may have come on different streams. */
+function inOrder(moves: Move[]): Move[] {
+  if (moves.some(({ id }) => id === "")) return moves;
+  return [...new Map(moves.map((move) => [move.id, move])).values()].sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
 /** The sandbox's word is only a request: the directory is checked again, since it has some that exist nowhere else. */
-function saveRelayedMove(
-  opening: Opening,
-  { to, call, relocate }: Pick<Move, "to" | "call" | "relocate">,
-): { isSaved: boolean; remark: string } {
+function saveMove(session: Session, { to, call, relocate }: Move): { isSaved: boolean; text: string } {
   try {
-    const { outcome, directory } = changeDirectory(opening, { target: to.directory, byAgent: true, call, relocate });
-    const isSaved = outcome !== "stale";
-    const lead = isSaved ? "now in" : "the session moved while this command ran, and stays in";
-    return { isSaved, remark: `${lead} ${printable(directory)}` };
+    const result = changeDirectory(session, { target: to.directory, byAgent: true, call, relocate });
+    return { isSaved: result.outcome !== "stale", text: describeMove(result) };
   } catch (error) {
     return {
       isSaved: false,
-      remark: `the move was not saved, and the session stays where it was: ${errorMessage(error)}`,
+      text: `the move was not saved, and the session stays where it was: ${errorMessage(error)}`,
     };
   }
-}
-
-/** For commands that have said that they moved: only the contrary needs saying, and only of the last move. */
-export function saveAnnouncedMoves(opening: Opening, moves: Move[]): string | undefined {
-  // Ids sort by time. One move may be seen twice, and two may have come on different streams.
-  const inOrder = [...new Map(moves.map((move) => [move.id, move])).values()].sort((a, b) => (a.id < b.id ? -1 : 1));
-  const last = inOrder.map((move) => saveRelayedMove(opening, move)).at(-1);
-  return last?.isSaved === false ? `cdsh: ${last.remark}` : undefined;
 }

@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
 import type { ArgumentsCamelCase, Argv, CommandModule } from "yargs";
 import { requireIdentity } from "../session/identity.ts";
-import { openSession, type Session } from "../session/session.ts";
+import { openSession, peekSession, type Session } from "../session/session.ts";
 import { print } from "../system/output.ts";
 import { printable } from "../system/text.ts";
 
@@ -36,6 +36,11 @@ export const JSON_OPTION = { type: "boolean", describe: "Print JSON" } as const;
 
 export function currentSession({ session }: GlobalOptions): Session {
   return openSession(requireIdentity(session));
+}
+
+/** For commands that only look, and so record nothing. */
+export function peekedSession({ session }: GlobalOptions): Session {
+  return peekSession(requireIdentity(session));
 }
 
 export function printJson(value: unknown): void {

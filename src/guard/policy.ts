@@ -1,5 +1,5 @@
 import type { Guard } from "../session/guard-record.ts";
-import { configFile, sessionFile, sessionFolder, stateDirectory } from "../session/locations.ts";
+import { configFile, sessionFile, sessionFolder, stateDirectory, temporaryFolder } from "../session/locations.ts";
 import { isAlias, type Session } from "../session/session.ts";
 import { realPath } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
@@ -46,7 +46,7 @@ export function policyFor(session: Session, guard: Guard): Policy {
   const shared = [...new Set([realPath("/tmp"), usual, realPath("/dev/shm")])]
     .filter((path) => path !== null)
     .filter(isSpare);
-  const ownTemporary = inState(sessionFile(session.id, "temporary"));
+  const ownTemporary = inState(temporaryFolder(sessionFolder(session.id)));
   const ownFolders = [ownTemporary, ...(isAlias(session) ? [] : [inState(sessionFile(session.id, "inbox"))])];
   return {
     write: [...guard.write, ...guard.gitWrite, ...shared, ...ownFolders],

@@ -2,6 +2,8 @@ import type { HostEntry } from "../adapter/contract.ts";
 import type { Host } from "../install/contract.ts";
 import { STORAGES } from "../relocate/storages.ts";
 import { addHostVariables } from "../session/host-variables.ts";
+import { CdshError, EXIT } from "../system/errors.ts";
+import { printable } from "../system/text.ts";
 
 /** The only list of hosts. Where two hosts' id variables are set, the earlier one's wins. */
 export const HOSTS: HostEntry[] = [
@@ -9,14 +11,14 @@ export const HOSTS: HostEntry[] = [
     name: "dsh",
     sessionVariable: "DSH_SESSION_ID",
     shell: { marks: ["DSH_CDSH_CALL"], load: () => import("./dsh/shell-call.ts") },
-    adapter: () => import("./dsh/hook.ts"),
+    adapter: () => import("./dsh/adapter.ts"),
     install: () => import("./dsh/install.ts"),
     storage: () => import("./dsh/storage.ts"),
   },
   {
     name: "pi",
     sessionVariable: "PI_SESSION_ID",
-    adapter: () => import("./pi/hook.ts"),
+    adapter: () => import("./pi/adapter.ts"),
     install: () => import("./pi/install.ts"),
     storage: () => import("./pi/storage.ts"),
   },
@@ -24,7 +26,8 @@ export const HOSTS: HostEntry[] = [
     name: "codex",
     sessionVariable: "CODEX_THREAD_ID",
     callVariable: "CODEX_TOOL_CALL_ID",
-    adapter: () => import("./codex/hook.ts"),
+    launch: () => import("./codex/launch.ts"),
+    adapter: () => import("./codex/adapter.ts"),
     install: () => import("./codex/install.ts"),
     storage: () => import("./codex/storage.ts"),
   },
@@ -35,21 +38,21 @@ export const HOSTS: HostEntry[] = [
       marks: ["CLAUDE_CODE_SHELL", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"],
       load: () => import("./claude/shell-call.ts"),
     },
-    adapter: () => import("./claude/hook.ts"),
+    adapter: () => import("./claude/adapter.ts"),
     install: () => import("./claude/install.ts"),
     storage: () => import("./claude/storage.ts"),
   },
   {
     name: "gemini",
     shell: { marks: ["GEMINI_CLI", "GEMINI_SESSION_ID"], load: () => import("./gemini/shell-call.ts") },
-    adapter: () => import("./gemini/hook.ts"),
+    adapter: () => import("./gemini/adapter.ts"),
     install: () => import("./gemini/install.ts"),
     storage: () => import("./gemini/storage.ts"),
   },
   {
     name: "opencode",
     shell: { marks: ["OPENCODE_PID"], load: () => import("./opencode/shell-call.ts") },
-    adapter: () => import("./opencode/hook.ts"),
+    adapter: () => import("./opencode/adapter.ts"),
     install: () => import("./opencode/install.ts"),
     storage: () => import("./opencode/storage.ts"),
   },
@@ -59,6 +62,13 @@ export const HOSTS: HostEntry[] = [
 for (const host of HOSTS) {
   addHostVariables(host);
   STORAGES[host.name] = host.storage;
+}
+
+export function hostNamed(name: string): HostEntry {
+  const host = HOSTS.find((entry) => entry.name === name);
+  if (host) return host;
+  const names = HOSTS.map((entry) => entry.name).join(", ");
+  throw new CdshError(`no host is called ${printable(name)}. The hosts are ${names}.`, EXIT.usage);
 }
 
 export function loadInstallers(): Promise<Host[]> {

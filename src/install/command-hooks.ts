@@ -1,47 +1,53 @@
-import { isObject } from "../system/json.ts";
+import { isObject, type JsonObject } from "../system/json.ts";
 import { shellQuote } from "../system/text.ts";
 import type { Links } from "./contract.ts";
-import { withListItem, withoutListItems } from "./json-settings.ts";
+import { settingAt, withListItems } from "./json-settings.ts";
 
-// Claude Code, Codex and Gemini CLI lay their hooks out alike: hooks.EVENT is a list of {matcher, hooks}.
+// Several hosts lay their hooks out alike: hooks.EVENT is a list of {matcher, hooks}.
 
-/** Each event, with its matcher or null for none. */
-export type HookEvents = Record<string, string | null>;
-
-/**
- * `failure` is the exit code that the host sees when cdsh is missing or crashes, which decides what is blocked, or a
- * `{ ...; }` group that chooses one.
- */
-export function withHooks(
-  text: string | null,
-  host: string,
-  links: Links,
-  events: HookEvents,
-  failure?: number | string,
-): string | null {
-  const onFailure = typeof failure === "number" ? `exit ${failure}` : failure;
-  const command = `${shellQuote(links.cdsh)} hook ${host}${onFailure === undefined ? "" : ` || ${onFailure}`}`;
-  const hooks = [{ type: "command", command }];
-  return Object.entries(events).reduce<string | null>(
-    (result, [event, matcher]) =>
-      withListItem(result, ["hooks", event], matcher === null ? { hooks } : { matcher, hooks }, callsCdsh(host)),
-    text,
-  );
+export interface HookGroup extends JsonObject {
+  matcher?: string;
+  hooks: [JsonObject];
 }
 
-export function withoutHooks(text: string | null, host: string, events: HookEvents): string | null {
-  return Object.keys(events).reduce(
-    (result, event) => withoutListItems(result, ["hooks", event], callsCdsh(host)),
-    text,
-  );
+/** The groups that cdsh wants, by event. */
+export type HookGroups = Record<string, HookGroup[]>;
+
+/**
+ * `onFailure` is the exit code that the host sees when cdsh is missing or crashes, which decides what is blocked, or a
+ * `{ ...; }` group that chooses one.
+ */
+export function commandHook(links: Links, host: string, onFailure?: number | string): JsonObject {
+  const fallback = typeof onFailure === "number" ? `exit ${onFailure}` : onFailure;
+  return { type: "command", command: `${shellQuote(links.cdsh)} hook ${host}${fallback ? ` || ${fallback}` : ""}` };
+}
+
+/** A hook that the host sends to cdsh's running MCP server, which saves a start. It gets these fields of the event. */
+export function serverHook(fields: string): JsonObject {
+  const input = Object.fromEntries(fields.split(" ").map((field) => [field, `\${${field}}`]));
+  return { type: "mcp_tool", server: "cdsh", tool: "hook", input };
+}
+
+/** Makes `groups` cdsh's only hooks. Each takes the place of an earlier one, so that the user's keep their positions. */
+export function withHooks(text: string | null, host: string, groups: HookGroups): string | null {
+  const present = settingAt(text, ["hooks"]);
+  const events = new Set([...Object.keys(groups), ...(isObject(present) ? Object.keys(present) : [])]);
+  return [...events].reduce((result, event) => {
+    const isUnrelated = !Object.hasOwn(groups, event) && !Array.isArray(settingAt(result, ["hooks", event]));
+    return isUnrelated ? result : withListItems(result, ["hooks", event], groups[event] ?? [], callsCdsh(host));
+  }, text);
+}
+
+export function withoutHooks(text: string | null, host: string): string | null {
+  return withHooks(text, host, {});
 }
 
 /** A group that the user has added a hook to is theirs. */
 export function callsCdsh(host: string): (group: unknown) => boolean {
   const ours = new RegExp(`/cdsh'? hook ${host}( \\|\\| (exit \\d|\\{ .*; \\}))?$`, "s");
-  return (group) =>
-    isObject(group) &&
-    Array.isArray(group.hooks) &&
-    group.hooks.length === 1 &&
-    ours.test(String(group.hooks[0]?.command));
+  return (group) => {
+    const [hook, another] = isObject(group) && Array.isArray(group.hooks) ? group.hooks : [];
+    if (!isObject(hook) || another !== undefined) return false;
+    return hook.type === "mcp_tool" ? hook.server === "cdsh" && hook.tool === "hook" : ours.test(String(hook.command));
+  };
 }

@@ -1,5 +1,3 @@
-import type { JsonObject } from "../system/json.ts";
-
 /** How one file is wired. Both functions take its text, or null for no file, and return the same. */
 export interface FileEdit {
   path: string;
@@ -38,6 +36,3 @@ export interface Host {
   /** Checks beyond the wiring's files. */
   inspect?(links: Links): Finding[];
 }
-
-/** `cdsh hook HOST`: one event in, and the reply, if any. */
-export type HookHandler = (event: JsonObject) => JsonObject | null | Promise<JsonObject | null>;

@@ -51,27 +51,21 @@ export function withoutSetting(text: string | null, path: JSONPath): string | nu
   return parent.length > 0 ? withoutSetting(result, parent) : result.replace(/\{\s*\}(?=\s*$)/, "{}");
 }
 
-/** Makes `item` the one entry of a list that `isOurs`, in the place of an earlier one. */
-export function withListItem(
+/** Makes `items` the entries of a list that `isOurs`, each in the place of an earlier one. */
+export function withListItems(
   text: string | null,
   path: JSONPath,
-  item: unknown,
-  isOurs: (item: unknown) => boolean,
-): string {
-  const list = listAt(text, path);
-  const index = list.findIndex(isOurs);
-  return list.length === 0
-    ? withSetting(text, path, [item])
-    : withSetting(text, [...path, index < 0 ? list.length : index], item);
-}
-
-export function withoutListItems(
-  text: string | null,
-  path: JSONPath,
+  items: unknown[],
   isOurs: (item: unknown) => boolean,
 ): string | null {
-  const index = listAt(text, path).findIndex(isOurs);
-  return index < 0 ? text : withoutListItems(withoutSetting(text, [...path, index]), path, isOurs);
+  const list = listAt(text, path);
+  if (list.length === 0) return items.length === 0 ? text : withSetting(text, path, items);
+  const places = list.flatMap((item, index) => (isOurs(item) ? [index] : []));
+  const placed = items.reduce<string | null>(
+    (result, item, index) => withSetting(result, [...path, places[index] ?? list.length + index - places.length], item),
+    text,
+  );
+  return places.slice(items.length).reduceRight((result, index) => withoutSetting(result, [...path, index]), placed);
 }
 
 function listAt(text: string | null, path: JSONPath): unknown[] {

@@ -2,6 +2,7 @@ import { rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { landingPath } from "../guard/check.ts";
 import { stateDirectory } from "../session/locations.ts";
+import { ifWritable, inState } from "../session/unusable.ts";
 import { makePrivateDirectory, missingDirectories, writeAtomically } from "../system/atomic.ts";
 import { linkTarget, readText } from "../system/files.ts";
 import { isPathList, parseObject } from "../system/json.ts";
@@ -23,8 +24,10 @@ export function receiptFor(path: string, original: string | null, unwired: strin
 }
 
 export function saveReceipt(path: string, receipt: Receipt): void {
-  makePrivateDirectory(dirname(receiptFile(path)));
-  writeAtomically(receiptFile(path), JSON.stringify(receipt));
+  inState(() => {
+    makePrivateDirectory(dirname(receiptFile(path)));
+    writeAtomically(receiptFile(path), JSON.stringify(receipt));
+  });
 }
 
 /** The file as `init` found it, given its text with the wiring taken out. */
@@ -41,7 +44,7 @@ export function dropReceipt(path: string): void {
   } catch {
     // It holds something else by now.
   }
-  rmSync(receiptFile(path), { force: true });
+  ifWritable(() => rmSync(receiptFile(path), { force: true }));
 }
 
 function readReceipt(path: string): Receipt | null {

@@ -11,6 +11,7 @@ import { openSession } from "../session/session.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import type { JsonObject } from "../system/json.ts";
 import { absolutePath } from "../system/paths.ts";
+import { answerHooks } from "./hook-tool.ts";
 import { executeShellCommand, SHELL_TOOL } from "./shell-tool.ts";
 
 export interface ServerOptions {
@@ -74,7 +75,9 @@ export async function serve(options: ServerOptions): Promise<void> {
     );
   }
 
-  await server.connect(new StdioServerTransport());
+  const transport = new StdioServerTransport();
+  await server.connect(transport);
+  if (options.host) answerHooks(transport, options.host);
   await new Promise((resolve) => process.stdin.once("end", resolve));
   await server.close();
 }

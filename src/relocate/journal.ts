@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import type { Guard } from "../session/guard-record.ts";
 import { sessionFolder, stateDirectory } from "../session/locations.ts";
 import { type FORMAT_VERSION, readVersioned } from "../session/record.ts";
+import { inState } from "../session/unusable.ts";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
@@ -61,7 +62,7 @@ export function readJournal(path: string): Journal | null {
 /** One move at a time: two may share a ledger. */
 export async function withRelocationLock<Result>(work: () => Promise<Result>): Promise<Result> {
   for (const deadline = performance.now() + LOCK_WAIT_MS; performance.now() < deadline; await Bun.sleep(20)) {
-    const lock = takeLock(`${journalsDirectory()}/lock`, 0);
+    const lock = inState(() => takeLock(`${journalsDirectory()}/lock`, 0));
     if (lock) return await work().finally(lock.release);
   }
   throw new CdshError("another move is in progress.\nTry again when it has finished.");

@@ -69,7 +69,7 @@ function portableProcesses(isHost: HostSignature["isHost"]): RunningProcess[] {
   });
 }
 
-function argumentsOf(pid: number): string[] {
+export function argumentsOf(pid: number): string[] {
   return isLinux ? wordsOf(pid, "cmdline") : ps("-ww", "-o", "command=", "-p", String(pid)).split(" ");
 }
 

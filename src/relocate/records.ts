@@ -68,7 +68,7 @@ export function relocated(record: SessionRecord, move: Shift & Pick<Journal, "ho
   const left = override?.directory ?? workspace;
   // A request made during the move has re-based the session already, and that stands.
   if (moved.relocation) return moved;
-  return { ...moved, override: null, previous: left === move.to ? previous : left };
+  return { ...moved, lost: undefined, override: null, previous: left === move.to ? previous : left };
 }
 
 /** The fields that a move changes. */

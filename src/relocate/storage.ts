@@ -57,7 +57,7 @@ export interface Storage {
   locate(id: string, hint: string | null): Awaitable<string | null>;
   /** Conversations filed under `root` or below it, which may no longer exist. Subagents are left to their parents. */
   list(root: string): Awaitable<Conversation[]>;
-  /** Why the host may write to it at any moment, as in "pi is running (process 7)", or null. See presence.ts. */
+  /** Why the host may write to it at any moment, as in "HOST is running (process 7)", or null. See presence.ts. */
   inUse(route: Route): string | null;
   /** Throws a CdshError to refuse. */
   describe(route: Route): Awaitable<Cargo>;

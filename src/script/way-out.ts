@@ -1,7 +1,6 @@
 import { basename, resolve } from "node:path";
-import { callerDirectory } from "../session/directory.ts";
+import { callerDirectory, canEnter } from "../session/directory.ts";
 import { isCommandName } from "../system/command-names.ts";
-import { isDirectory } from "../system/files.ts";
 import { changesDirectory, isLone, leadsWithAnd, literalTarget } from "./directory-commands.ts";
 import { parseCommands, type SimpleCommand } from "./parser.ts";
 
@@ -19,16 +18,16 @@ export function wayOut(script: string, broken: string | null): WayOut | null {
   const [command] = parseCommands(script) ?? [];
   if (command === undefined || command.inSubshell) return null;
   const target = literalTarget(command);
-  if (target?.startsWith("/") && isDirectory(target) && leadsWithAnd(script, command)) return { directory: target };
+  if (target?.startsWith("/") && canEnter(target) && leadsWithAnd(script, command)) return { directory: target };
   if (!isLone(script, command)) return null;
-  if (isCdshCommand(command)) return { directory: isDirectory(callerDirectory()) ? callerDirectory() : "/" };
+  if (isCdshCommand(command)) return { directory: canEnter(callerDirectory()) ? callerDirectory() : "/" };
   if (!changesDirectory(command)) return null;
 
-  if (broken && isDirectory(broken)) return { directory: broken };
+  if (broken && canEnter(broken)) return { directory: broken };
   if (target === null || target.startsWith("/")) return { directory: "/" };
   // The shell cannot start in a directory that is gone, so `cd ..` is worked out here.
   const meant = broken && resolve(broken, target);
-  return meant && isDirectory(meant) ? { directory: meant, script: "cd ." } : null;
+  return meant && canEnter(meant) ? { directory: meant, script: "cd ." } : null;
 }
 
 /** Not shell mode or `run`, which would start work in a directory that nobody chose. */

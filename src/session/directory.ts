@@ -4,7 +4,7 @@ import { absolutePath } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { gitEntryIdentity } from "./checkout.ts";
 import type { Config } from "./config.ts";
-import type { Place, SessionRecord } from "./record.ts";
+import { describeLoss, type Place, type SessionRecord } from "./record.ts";
 
 /** The five levels, first to last. */
 export type Level = "workdir" | "override" | "default" | "orchestrator-default" | "workspace";
@@ -36,7 +36,8 @@ export function sessionDirectory(record: SessionRecord, config: Config): string 
   const { directory } = sessionPosition(record, config);
   const fault = faultOf(record, config);
   if (fault === null) return directory;
-  const haven = [record.workspace, record.previous].find((path) => path && path !== directory && isDirectory(path));
+  const choices = [record.lost === "pruned" ? directory : null, record.workspace, record.previous];
+  const haven = choices.find((path) => path && (record.lost || path !== directory) && canEnter(path));
   const wayOut = haven
     ? `Run \`cd ${suggestedWord(haven)}\`, or cd to another directory,`
     : "Run `cd` with an absolute path";
@@ -46,12 +47,18 @@ export function sessionDirectory(record: SessionRecord, config: Config): string 
 /** Why the session's directory is broken, or null. */
 export function faultOf(record: SessionRecord, config: Config): string | null {
   const { directory, level } = sessionPosition(record, config);
+  if (record.lost) return describeLoss(record, directory);
   if (!isDirectory(directory)) {
     return level.endsWith("default")
       ? `the default directory ${printable(directory)} does not exist`
       : `${printable(directory)} no longer exists`;
   }
+  if (!isExecutable(directory)) return `there is no permission to enter ${printable(directory)}`;
   return record.override && overrideFault(record.override);
+}
+
+export function canEnter(path: string): boolean {
+  return isDirectory(path) && isExecutable(path);
 }
 
 function overrideFault({ directory, checkout }: Place): string | null {

@@ -4,6 +4,7 @@ import { nodeFs } from "../system/node-fs.ts";
 import { sessionFile, sessionFolder } from "./locations.ts";
 import { DamagedRecord, type FORMAT_VERSION, readVersioned } from "./record.ts";
 import { keepAside } from "./store.ts";
+import { inState } from "./unusable.ts";
 
 /** All paths are real paths, fixed when the guard was set: what points to them can be edited from inside. */
 export interface Guard {
@@ -27,6 +28,10 @@ export function readGuard(id: string): Guard | null {
 
 /** Replaces the guard; null removes it. */
 export function writeGuard(id: string, guard: Guard | null): void {
+  inState(() => replaceGuard(id, guard));
+}
+
+function replaceGuard(id: string, guard: Guard | null): void {
   try {
     readGuard(id);
   } catch (error) {

@@ -1,8 +1,9 @@
-import { writeAtomically } from "../system/atomic.ts";
+import { openToAppend, writeAtomically } from "../system/atomic.ts";
 import { readText } from "../system/files.ts";
 import { isAbsolutePath, parseObject } from "../system/json.ts";
 import { nodeFs } from "../system/node-fs.ts";
 import { sessionFile } from "./locations.ts";
+import { inState } from "./unusable.ts";
 
 export interface Visit {
   directory: string;
@@ -28,10 +29,15 @@ export function appendHistory(id: string, visits: Visit[]): void {
   const path = sessionFile(id, "history");
   // The newline comes first, so that an entry never joins a torn one.
   const encode = (entries: Visit[]): string => entries.map((visit) => `\n${JSON.stringify(visit)}`).join("");
-  nodeFs().appendFileSync(path, encode(visits), { mode: 0o600 });
+  const descriptor = openToAppend(path);
+  try {
+    nodeFs().writeFileSync(descriptor, encode(visits));
+  } finally {
+    nodeFs().closeSync(descriptor);
+  }
   if (historyLines(id).length > 2 * KEPT) writeAtomically(path, encode(readHistory(id).slice(0, KEPT).reverse()));
 }
 
 function historyLines(id: string): string[] {
-  return readText(sessionFile(id, "history"), SIZE_LIMIT)?.split("\n") ?? [];
+  return inState(() => readText(sessionFile(id, "history"), SIZE_LIMIT))?.split("\n") ?? [];
 }

@@ -3,16 +3,18 @@ import { factsOf, namesIn } from "../system/files.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { readGuard, writeGuard } from "./guard-record.ts";
 import { checkedId } from "./identity.ts";
-import { FILES, sessionFolder, sessionsDirectory } from "./locations.ts";
-import { pruneIfDue } from "./prune.ts";
+import { FILES, retiredFile, sessionFile, sessionFolder, sessionsDirectory } from "./locations.ts";
+import { noteAlias, pruneIfDue } from "./prune.ts";
 import { type AdapterState, newRecord, readRecordFile, type SessionRecord } from "./record.ts";
+import { ClosedAlias, forgetRetired, retire } from "./retired.ts";
 import { findSession, firstRecord, type Opening, type Session, sessionOf } from "./session.ts";
 import { createRecord, emptyFolder, readRecord, withSessionLock } from "./store.ts";
+import { ifWritable, inState } from "./unusable.ts";
 
 /** Like `openSession`, but it fails when the session cannot be stored, or has another workspace. */
 export function registerSession(opening: Opening): Session {
   const record = firstRecord(opening);
-  if (findSession(opening.id) === null && createRecord(record)) pruneIfDue();
+  if (isFree(opening.id) && createRecord(record)) pruneIfDue();
   const session = findSession(opening.id) ?? sessionOf(record);
   const { workspace, formerWorkspaces } = session.record;
   if (opening.workspace === undefined || [workspace, ...formerWorkspaces].includes(record.workspace)) return session;
@@ -22,29 +24,53 @@ export function registerSession(opening: Opening): Session {
   );
 }
 
+/** True when naming this id makes a session. That is also what ends the refusal of a closed alias. */
+export function isFree(id: string): boolean {
+  try {
+    return readRecord(id) === null;
+  } catch (error) {
+    if (error instanceof ClosedAlias) return true;
+    throw error;
+  }
+}
+
+/** A subagent's session, which parallel first calls may all ask for. Where none can be stored, it shares `source`. */
+export function forkOrShare(source: Session, id: string, adapter: AdapterState = {}): Session {
+  try {
+    return findSession(id) ?? ifWritable(() => forkSession(source, id, adapter)) ?? source;
+  } catch (error) {
+    const raced = findSession(id);
+    if (raced) return raced;
+    throw error;
+  }
+}
+
 /** A new session that starts where `source` is now, under its guard. */
 export function forkSession(source: Session, id: string, adapter: AdapterState = {}): Session {
-  const { workspace, formerWorkspaces, override, previous } = source.record;
+  const { workspace, formerWorkspaces, override, previous, lost } = source.record;
   return derive(source, {
     ...newRecord(id, source.host, workspace),
     parent: source.id,
     formerWorkspaces,
     override,
     previous,
+    lost,
     adapter,
   });
 }
 
 /** A second id for the directory of `source`, under the guard that it has now. Repeating it renews that snapshot. */
 export function aliasSession(source: Session, id: string): Session {
-  return derive(source, { ...newRecord(id, source.host, source.record.workspace), aliasOf: source.record.id });
+  const alias = derive(source, { ...newRecord(id, source.host, source.record.workspace), aliasOf: source.record.id });
+  inState(() => noteAlias(source.record.id, id));
+  return alias;
 }
 
 function derive(source: Session, record: SessionRecord): Session {
   const id = checkedId(record.id);
   const guard = readGuard(source.id);
   withSessionLock(sessionFolder(id), undefined, () => {
-    const existing = readRecord(id);
+    const existing = readRecordFile(sessionFile(id, "record"));
     const isRenewal = record.aliasOf !== null && existing?.aliasOf === record.aliasOf;
     if (existing && !isRenewal) throw alreadyExists(id);
     // The guard comes first, so that the id is never usable without it.
@@ -64,7 +90,22 @@ function alreadyExists(id: string): CdshError {
 /** Forgets a session, its history and its guard. */
 export function closeSession(id: string): void {
   const folder = sessionFolder(id);
-  if (factsOf(folder)) withSessionLock(folder, undefined, () => emptyFolder(folder, { keepGuard: false }));
+  const close = (): void => {
+    const record = recordToClose(id);
+    if (record) retire(record, "closed");
+    else if (record === null) forgetRetired(id);
+    emptyFolder(folder, { keepGuard: false });
+  };
+  if (factsOf(folder) || factsOf(retiredFile(folder))) withSessionLock(folder, undefined, close);
+}
+
+/** Null when it cannot be read, and undefined for a guarded alias that is closed already, and stays so. */
+function recordToClose(id: string): SessionRecord | null | undefined {
+  try {
+    return readRecord(id);
+  } catch (error) {
+    return error instanceof ClosedAlias ? undefined : null;
+  }
 }
 
 export interface Listed {

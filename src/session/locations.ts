@@ -29,9 +29,18 @@ export const FILES = {
   guard: "guard.json",
   lock: "lock",
   inbox: "inbox",
-  temporary: "tmp",
+  aliases: "aliases",
 } as const;
 
 export function sessionFile(id: string, file: keyof typeof FILES): string {
   return `${sessionFolder(id)}/${FILES[file]}`;
+}
+
+/** A guarded command's own temporary folder. Its path is short, because a socket's must fit in about 100 bytes. */
+export function temporaryFolder(folder: string): string {
+  return `${stateDirectory()}/t/${folder.slice(-32, -20)}`;
+}
+
+export function retiredFile(folder: string): string {
+  return `${stateDirectory()}/retired/${folder.slice(-32)}.json`;
 }

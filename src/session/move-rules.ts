@@ -21,6 +21,7 @@ export function applyMove(record: SessionRecord, move: Move, agentMayConfirm: bo
   const moved = from !== directory;
   return {
     ...record,
+    lost: undefined,
     override: directory === record.workspace && move.defaultDirectory === null ? null : move.to,
     previous: moved ? from : record.previous,
     revision: record.revision + (moved ? 1 : 0),

@@ -15,6 +15,7 @@ import { relayMove, relaySecret } from "./relay.ts";
 import { firstRecord, isAlias, type Opening, openSession, type Session, sessionOf } from "./session.ts";
 import { updateRecord } from "./store.ts";
 import { isMidTurn } from "./turn.ts";
+import { inState } from "./unusable.ts";
 
 export interface CdRequest {
   /** Absolute, relative, `~` or `-`. */
@@ -94,7 +95,7 @@ function saveMove(session: Session, move: Move, config: Config, isFromOutside: b
 }
 
 function handOn(session: Session, move: Move, failure: unknown): void {
-  let remedy = "Use `cd DIR && COMMAND`, or set CDSH_HOME to a writable directory.";
+  let remedy = "Use `cd DIR && COMMAND`, or absolute paths.";
   try {
     if (!isDenied(failure) || isAlias(session)) throw failure;
     const secret = relaySecret(session.record);
@@ -106,7 +107,7 @@ function handOn(session: Session, move: Move, failure: unknown): void {
       throw new CdshError("it leaves the sandbox in the command's output, which is redirected.");
     }
     if (!isDirectory(sessionFile(session.id, "inbox"))) throw failure;
-    postToInbox(session.id, move);
+    inState(() => postToInbox(session.id, move));
   } catch (error) {
     throw new CdshError(
       `the move to ${printable(move.to.directory)} was not saved: ${errorMessage(error)}\n` +

@@ -7,24 +7,42 @@ const DEFAULT_TOOLS = "bash, read, write, edit, glob and grep";
 
 /** What the model needs to know; empty when there is nothing. It depends on the state alone, so prompt caches hold. */
 export function noticeFor(status: Status, tools: string = DEFAULT_TOOLS): string {
-  return [...directoryLines(status, tools), ...relocationLines(status)].join("\n");
+  const lines = [...directoryLines(status, tools), ...guardLines(status), ...relocationLines(status)];
+  const needsOpening = lines.length > 0 && status.directory === status.workspace;
+  return (needsOpening ? [openingSentence(status), ...lines] : lines).join("\n");
+}
+
+export function openingSentence({ directory, workspace }: Pick<Status, "directory" | "workspace">): string {
+  return `The working directory is ${directory === workspace ? "the workspace, " : ""}${quoted(directory)}.`;
 }
 
 /** For hosts where earlier notices stay in the conversation. */
-export function clearedNotice({ workspace }: Status): string {
-  return `The working directory is the workspace, ${quoted(workspace)}. Earlier notices about it no longer apply.`;
+export function clearedNotice(status: Status): string {
+  return `${openingSentence(status)} Earlier notices about it no longer apply.`;
 }
 
-function directoryLines({ directory, workspace, broken }: Status, tools: string): string[] {
+function directoryLines(status: Status, tools: string): string[] {
+  const { directory, workspace, broken } = status;
   if (directory === workspace) return [];
   const example = isWithin(directory, workspace)
     ? ` For example, the tools' "notes.md" is linked as ${quoted(`${relative(workspace, directory)}/notes.md`)}.`
     : " Use absolute paths in links.";
   return [
-    `The working directory is ${quoted(directory)}. Relative paths in ${tools} resolve against it.`,
+    `${openingSentence(status)} Relative paths in ${tools} resolve against it.`,
     ...(broken ? [`It cannot be used: ${broken}. Change to another directory before anything else.`] : []),
     `File links in your visible reply still resolve against the workspace, ${quoted(workspace)}.${example}`,
     "The sandbox, project instructions, skills and conversation storage have not moved from the workspace.",
+  ];
+}
+
+function guardLines({ guard }: Status): string[] {
+  if (guard === null) return [];
+  if (guard.error) return ["This session's guard is damaged, so every call is refused until the user sets it again."];
+  const list = (paths: string[]): string => [...new Set(paths)].map(quoted).join(", ");
+  const reads = guard.read ? `, and read only ${list([...guard.read, ...guard.write])} and system files` : "";
+  return [
+    `A guard lets this session write only ${guard.write.length > 0 ? `in ${list(guard.write)} and ` : ""}temporary files${reads}. ` +
+      '"Permission denied" elsewhere comes from that guard, which only the user can change.',
   ];
 }
 
@@ -44,6 +62,6 @@ export function relocationLines({ relocation }: Pick<Status, "relocation">): str
 }
 
 /** Quoted, so that a directory's name cannot pass for an instruction. */
-function quoted(path: string): string {
+export function quoted(path: string): string {
   return `"${printable(path.replace(/["\\]/g, "\\$&"))}"`;
 }

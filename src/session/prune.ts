@@ -1,8 +1,11 @@
-import { writeAtomically } from "../system/atomic.ts";
+import { basename } from "node:path";
+import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { factsOf, namesIn } from "../system/files.ts";
-import { FILES, sessionsDirectory, stateDirectory } from "./locations.ts";
-import { readRecordFile } from "./record.ts";
-import { emptyFolder, withSessionLock } from "./store.ts";
+import { livePid } from "../system/processes.ts";
+import { FILES, sessionFile, sessionFolder, sessionsDirectory, stateDirectory } from "./locations.ts";
+import { readRecordFile, type SessionRecord } from "./record.ts";
+import { retire } from "./retired.ts";
+import { emptyFolder, readRecord, withSessionLock } from "./store.ts";
 
 const HOUR_MS = 3_600_000;
 const UNUSED_MS = 30 * 24 * HOUR_MS;
@@ -16,7 +19,7 @@ export function pruneIfDue(): void {
   pruneSessions(BUDGET_MS);
 }
 
-/** Forgets sessions unused for 30 days, keeping their guards. */
+/** Forgets sessions unused for 30 days that no process has open, keeping their guards. */
 export function pruneSessions(budgetMs: number = Number.POSITIVE_INFINITY): void {
   const root = sessionsDirectory();
   const names = namesIn(root);
@@ -36,11 +39,31 @@ function isUnused(folder: string): boolean {
 
 function pruneFolder(folder: string): void {
   try {
-    const record = readRecordFile(`${folder}/${FILES.record}`);
+    const stored = readRecordFile(`${folder}/${FILES.record}`);
+    if (stored && [stored, ...notedAliases(folder, stored.id)].some(isInUse)) return;
     withSessionLock(folder, 0, () => {
-      if (record === null || isUnused(folder)) emptyFolder(folder, { keepGuard: true });
+      if (stored === null ? factsOf(`${folder}/${FILES.record}`) : !isUnused(folder)) return;
+      // With the moves that still wait in its inbox.
+      if (stored) retire(readRecord(stored.id) ?? stored, "pruned");
+      emptyFolder(folder, { keepGuard: true });
     });
   } catch {
     // In use, read-only, damaged or from a newer cdsh: not ours to remove.
   }
+}
+
+function isInUse({ id, openIn, turn, owner }: SessionRecord): boolean {
+  return !isUnused(sessionFolder(id)) || [openIn, turn, owner].some((mark) => mark && livePid(mark) !== null);
+}
+
+/** An alias leaves its folder's name with its owner, so that pruning need not read the whole store to find it. */
+export function noteAlias(owner: string, alias: string): void {
+  makePrivateDirectory(sessionFile(owner, "aliases"));
+  writeAtomically(`${sessionFile(owner, "aliases")}/${basename(sessionFolder(alias))}`, "");
+}
+
+function notedAliases(folder: string, owner: string): SessionRecord[] {
+  return namesIn(`${folder}/${FILES.aliases}`)
+    .map((name) => readRecordFile(`${sessionsDirectory()}/${name}/${FILES.record}`))
+    .filter((record): record is SessionRecord => record?.aliasOf === owner);
 }

@@ -1,8 +1,10 @@
-import { CdshError, errorMessage } from "../system/errors.ts";
-import { readText } from "../system/files.ts";
+import { CdshError, errorMessage, isSystemError } from "../system/errors.ts";
+import { factsOf, readText } from "../system/files.ts";
 import { isAbsolutePath, isObject, isPathList, type JsonObject, parseObject } from "../system/json.ts";
+import type { ProcessMark } from "../system/processes.ts";
 import { printable } from "../system/text.ts";
 import type { Checkout } from "./checkout.ts";
+import { remedyFor } from "./unusable.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -18,14 +20,6 @@ export interface Relocation {
   /** Names this request, so that an approval cannot land on a later one. */
   requestId: string;
   approvedBy: "agent" | "user" | null;
-}
-
-export interface ProcessMark {
-  pid: number | null;
-  /** Tells the process from a later one with the same id. */
-  processStart: string | null;
-  /** The process namespace that `pid` belongs to, where the system has them. */
-  namespace?: string;
 }
 
 export interface Turn extends ProcessMark {
@@ -65,7 +59,8 @@ export interface AdapterState {
   unnamedSubagents?: number;
   /** The queued relocation that the user has been told of. */
   announced?: string;
-  store?: string | null;
+  /** The session that this one was forked from is a guess, until its first tool call. */
+  isSourceGuessed?: boolean;
 }
 
 export interface SessionRecord {
@@ -93,8 +88,10 @@ export interface SessionRecord {
   openIn?: ProcessMark | null;
   /** A move from outside that waits for the turn's end. */
   waitingMove?: Move;
-  /** The session was pruned and has come back. Its directory counts as broken until a `cd` confirms or changes it. */
-  wasPruned?: true;
+  /** The process that the session was made for. It is not pruned while that runs. */
+  owner?: ProcessMark;
+  /** This stands in for a record that is gone. The directory counts as broken until a `cd` confirms or changes it. */
+  lost?: "pruned" | "damaged" | "closed";
   adapter: AdapterState;
 }
 
@@ -121,6 +118,14 @@ export function newRecord(id: string, host: string | null, workspace: string): S
   };
 }
 
+/** Why a record that stands in for a lost one cannot be trusted to be in `directory`; null for any other. */
+export function describeLoss({ lost }: SessionRecord, directory: string): string | null {
+  if (lost === undefined) return null;
+  return lost === "pruned"
+    ? `this session was pruned after 30 days without use, when it was in ${printable(directory)}`
+    : "this session's record was damaged, so its directory is not known";
+}
+
 export function readRecordFile(path: string): SessionRecord | null {
   const wayOut = "Run `cd` with an absolute path to start the session afresh; the damaged file is kept aside.";
   return readVersioned(path, isSessionRecord, wayOut) as SessionRecord | null;
@@ -136,7 +141,11 @@ export function readVersioned(
   try {
     text = readText(path);
   } catch (error) {
-    throw new DamagedRecord(`${printable(path)} is unreadable (${errorMessage(error)}).\n${wayOut}`);
+    // Where the folder itself is out of reach, the file cannot be replaced either.
+    const remedy = isSystemError(error) && factsOf(path) === null ? remedyFor(error) : wayOut;
+    throw new DamagedRecord(
+      `${printable(path)} is unreadable: ${errorMessage(error).replace(` (${path})`, "")}.\n${remedy}`,
+    );
   }
   if (text === null) return null;
   const value = parseObject(text);

@@ -9,10 +9,9 @@ import type { SessionRecord } from "./record.ts";
 // Inside a host's sandbox nothing of ours is writable, so a move travels out in the command's output. The adapter
 // makes a secret for each call, and a line counts only when it is signed with that: ordinary output cannot forge one.
 
-const RELAY_LINE = /cdsh-move ([0-9a-f]{32}) ([\w-]+)\r?\n?/g;
+export const REPORT_START = "cdsh-move ";
 
-/** In place of a call's id: the shell is still where the call began. */
-export const UNMOVED = "unmoved";
+const RELAY_LINE = /cdsh-move ([0-9a-f]{32}) ([\w-]+)\r?\n?/g;
 
 /** The value of CDSH_RELAY, made before the command can redirect anything: the secret, then the streams that the host reads. */
 export function relayVariable(secret: string): string {
@@ -35,7 +34,7 @@ export function relayMove(secret: string, move: Move): boolean {
   const descriptor = [2, 1].find(reachesHost);
   if (descriptor === undefined) return false;
   const payload = Buffer.from(JSON.stringify(move)).toString("base64url");
-  writeTo(descriptor, `cdsh-move ${signature(secret, payload)} ${payload}\n`);
+  writeTo(descriptor, `${REPORT_START}${signature(secret, payload)} ${payload}\n`);
   return true;
 }
 

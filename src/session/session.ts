@@ -1,10 +1,14 @@
 import { CdshError } from "../system/errors.ts";
+import { factsOf } from "../system/files.ts";
+import type { ProcessMark } from "../system/processes.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { callerDirectory, existingDirectory, fromCaller } from "./directory.ts";
 import type { Identity } from "./identity.ts";
+import { sessionFile } from "./locations.ts";
 import { pruneIfDue } from "./prune.ts";
 import { newRecord, type SessionRecord } from "./record.ts";
-import { createRecord, markUsed, readRecord, settleInbox } from "./store.ts";
+import { createRecord, markUsed, readRecord, settleInbox, updateRecord } from "./store.ts";
+import { ifWritable } from "./unusable.ts";
 
 export interface Session extends Identity {
   /** The record that holds the directory: for an alias, its owner's. */
@@ -14,6 +18,8 @@ export interface Session extends Identity {
 /** Who calls, and the workspace to record if the session is new. */
 export interface Opening extends Identity {
   workspace?: string;
+  /** The process that a new session is made for. */
+  owner?: ProcessMark;
 }
 
 export function isAlias(session: Session): boolean {
@@ -53,9 +59,23 @@ export function peekSession(opening: Opening): Session {
   return findSession(opening.id) ?? sessionOf(firstRecord(opening));
 }
 
-export function firstRecord({ id, host, workspace }: Opening): SessionRecord {
+export function firstRecord({ id, host, workspace, owner }: Opening): SessionRecord {
   const named = workspace ?? (process.env.CDSH_WORKSPACE || undefined);
-  return newRecord(id, host, named === undefined ? callerDirectory() : existingDirectory(fromCaller(named)));
+  return {
+    ...newRecord(id, host, named === undefined ? callerDirectory() : existingDirectory(fromCaller(named))),
+    owner,
+  };
+}
+
+/**
+ * For a call that may run although the record is damaged. Its `cd` could not replace that from under a guard, so it is
+ * replaced beforehand, by one that still refuses everything else.
+ */
+export function standInSession(opening: Opening): Session {
+  const fresh = (): SessionRecord => ({ ...firstRecord(opening), lost: "damaged" });
+  const isGuarded = factsOf(sessionFile(opening.id, "guard")) !== null;
+  const stored = isGuarded && ifWritable(() => updateRecord(opening.id, (record) => ({ ...record }), { fresh }));
+  return sessionOf(stored || firstRecord(opening));
 }
 
 /** Running a command or a tool counts as use, which keeps the session from being pruned. */

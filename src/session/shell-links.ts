@@ -2,6 +2,7 @@ import { linkAtomically, makePrivateDirectory } from "../system/atomic.ts";
 import { linkTarget, realPath } from "../system/files.ts";
 import { findProgram } from "../system/search-path.ts";
 import { stateDirectory } from "./locations.ts";
+import { inState } from "./unusable.ts";
 
 export function linksDirectory(): string {
   return `${stateDirectory()}/bin`;
@@ -12,8 +13,10 @@ export function ensureLink(name: "bash" | "zsh" | "cdsh"): string {
   const link = `${linksDirectory()}/${name}`;
   const target = installedPath();
   if (linkTarget(link) !== target) {
-    makePrivateDirectory(linksDirectory());
-    linkAtomically(link, target);
+    inState(() => {
+      makePrivateDirectory(linksDirectory());
+      linkAtomically(link, target);
+    });
   }
   return link;
 }
@@ -27,4 +30,10 @@ export function installedPath(): string {
   const isThisBinary = (path: string): boolean =>
     realPath(path) === process.execPath && !linkTarget(path)?.startsWith(linksDirectory());
   return (folders.length > 0 && findProgram("cdsh", folders.join(":"), isThisBinary)) || process.execPath;
+}
+
+/** Whether running `path` starts cdsh. A process that has outlived an upgrade knows the link by its place. */
+export function isOurLink(path: string): boolean {
+  const real = realPath(path);
+  return real !== null && (real === process.execPath || real === realPath(`${linksDirectory()}/cdsh`));
 }

@@ -23,6 +23,8 @@ export interface Status {
   level: Level;
   override: string | null;
   previous: string | null;
+  /** Where a move from outside takes the session once its turn ends. */
+  waitingMove: string | null;
   broken: string | null;
   aliasOf: string | null;
   parent: string | null;
@@ -40,6 +42,7 @@ export function statusOf(session: Session, config: Config): Status {
     ...sessionPosition(record, config),
     override: record.override?.directory ?? null,
     previous: record.previous,
+    waitingMove: record.waitingMove?.to.directory ?? null,
     broken: faultOf(record, config),
     aliasOf: isAlias(session) ? record.id : null,
     parent: isAlias(session) ? null : record.parent,
@@ -75,6 +78,7 @@ export function describeStatus(status: Status): string {
     ["workspace", status.workspace],
     ["directory", `${status.directory} (from ${LEVEL_NAMES[status.level]})`],
     ["broken", status.broken],
+    ["waiting", status.waitingMove && `to move to ${status.waitingMove} when the turn ends`],
     ["previous", status.previous],
     ["relocation", relocation && `${relocation.state}: ${relocation.target}`],
     ["error", relocation?.error ?? null],

@@ -1,15 +1,17 @@
 import { basename } from "node:path";
 import { makePrivateDirectory, removeLeftovers, uniqueName, writeAtomically } from "../system/atomic.ts";
 import { CdshError, errorCode } from "../system/errors.ts";
-import { namesIn, touch } from "../system/files.ts";
-import { takeLock } from "../system/lock.ts";
+import { factsOf, namesIn, touch } from "../system/files.ts";
+import { type Lock, takeLock } from "../system/lock.ts";
 import { nodeFs } from "../system/node-fs.ts";
 import { printable } from "../system/text.ts";
 import { appendHistory, type Visit } from "./history.ts";
 import { type InboxEntry, readInbox, removeFromInbox } from "./inbox.ts";
-import { FILES, sessionFile, sessionFolder, stateDirectory } from "./locations.ts";
+import { FILES, sessionFile, sessionFolder, stateDirectory, temporaryFolder } from "./locations.ts";
 import { applyMove } from "./move-rules.ts";
 import { DamagedRecord, readRecordFile, type SessionRecord } from "./record.ts";
+import { readRetired } from "./retired.ts";
+import { ifWritable, inState } from "./unusable.ts";
 
 const LOCK_WAIT_MS = 3000;
 
@@ -23,15 +25,15 @@ export interface UpdateOptions {
 export function readRecord(id: string): SessionRecord | null {
   // The inbox is read first: an entry that is settled in between is then in the record.
   const entries = readInbox(id);
-  const record = readRecordFile(sessionFile(id, "record"));
+  const record = storedRecord(id);
   return record && entries.length > 0 ? withInbox(record, entries).record : record;
 }
 
 /** Stores a new record without a lock. False when there is one already. */
 export function createRecord(record: SessionRecord): boolean {
-  makePrivateDirectory(sessionFolder(record.id));
+  inState(() => makePrivateDirectory(sessionFolder(record.id)));
   try {
-    writeAtomically(sessionFile(record.id, "record"), JSON.stringify(record), { exclusive: true });
+    inState(() => writeAtomically(sessionFile(record.id, "record"), JSON.stringify(record), { exclusive: true }));
     return true;
   } catch (error) {
     if (errorCode(error) === "EEXIST") return false;
@@ -71,17 +73,30 @@ export function settleInbox(id: string): void {
 
 /** The record's modification time is the session's last activity. */
 export function markUsed(id: string): void {
-  touch(sessionFile(id, "record"));
+  if (touch(sessionFile(id, "record")) || factsOf(sessionFile(id, "record"))) return;
+  const retired = readRetired(id);
+  if (retired) ifWritable(() => createRecord(retired));
 }
 
 export function withSessionLock<Result>(folder: string, waitMs: number | undefined, work: () => Result): Result {
   const path = `${folder}/${FILES.lock}`;
-  const lock = takeLock(path, waitMs ?? LOCK_WAIT_MS);
+  const lock = inState(() => takeOwnLock(path, waitMs ?? LOCK_WAIT_MS));
   if (!lock) throw new CdshError(`another process holds ${printable(path)}.\nTry again, or end that process.`);
   try {
-    return work();
+    return inState(work);
   } finally {
     lock.release();
+  }
+}
+
+/** A lock file that an older cdsh left to root, or made under a command's umask, is replaced. */
+function takeOwnLock(path: string, waitMs: number): Lock | null {
+  try {
+    return takeLock(path, waitMs);
+  } catch (error) {
+    if (errorCode(error) !== "EACCES" || factsOf(path) === null) throw error;
+    nodeFs().unlinkSync(path);
+    return takeLock(path, waitMs);
   }
 }
 
@@ -89,6 +104,7 @@ export function withSessionLock<Result>(folder: string, waitMs: number | undefin
 export function emptyFolder(folder: string, { keepGuard }: { keepGuard: boolean }): void {
   const remove = (name: string): void => nodeFs().rmSync(`${folder}/${name}`, { recursive: true, force: true });
   remove(FILES.record);
+  nodeFs().rmSync(temporaryFolder(folder), { recursive: true, force: true });
   for (const name of namesIn(folder)) if (name !== FILES.guard && name !== FILES.lock) remove(name);
   if (!keepGuard) remove(FILES.guard);
   remove(FILES.lock);
@@ -103,12 +119,23 @@ export function keepAside(id: string, file: "record" | "guard"): void {
   const aside = `${stateDirectory()}/damaged`;
   makePrivateDirectory(aside);
   const name = `${basename(sessionFolder(id))}-${uniqueName()}-${FILES[file]}`;
-  nodeFs().linkSync(sessionFile(id, file), `${aside}/${name}`);
+  try {
+    nodeFs().linkSync(sessionFile(id, file), `${aside}/${name}`);
+  } catch (error) {
+    // Another user's file cannot be linked. A guard is not renamed instead, since it must never be absent.
+    if (errorCode(error) === "EPERM" && file === "record")
+      nodeFs().renameSync(sessionFile(id, file), `${aside}/${name}`);
+    else if (errorCode(error) !== "EPERM" && errorCode(error) !== "ENOENT") throw error;
+  }
+}
+
+function storedRecord(id: string): SessionRecord | null {
+  return readRecordFile(sessionFile(id, "record")) ?? readRetired(id);
 }
 
 function recordForUpdate(id: string, fresh: UpdateOptions["fresh"]): SessionRecord {
   try {
-    const record = readRecordFile(sessionFile(id, "record")) ?? fresh?.();
+    const record = storedRecord(id) ?? fresh?.();
     if (record) return record;
   } catch (error) {
     if (!(error instanceof DamagedRecord) || !fresh) throw error;

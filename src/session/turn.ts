@@ -1,16 +1,14 @@
-import { factsOf, linkTarget, namesIn } from "../system/files.ts";
-import { isLinux } from "../system/libc.ts";
-import { statFields } from "../system/processes.ts";
+import { factsOf } from "../system/files.ts";
+import { livePid, processMark } from "../system/processes.ts";
 import { sessionFile } from "./locations.ts";
 import { afterTurn } from "./move-rules.ts";
-import type { ProcessMark, SessionRecord } from "./record.ts";
+import type { SessionRecord } from "./record.ts";
 import type { Session } from "./session.ts";
 import { updateRecord } from "./store.ts";
 
 // Light enough for hooks. The relocations that wait on these marks are in src/relocate/relocation.ts.
 
 const QUIET_MS = 30 * 60_000;
-const START_TIME_FIELD = 19;
 
 /**
  * The session is busy until `endTurn`, or until `pid` ends. With no pid, until it has been quiet for 30 minutes. A
@@ -42,27 +40,4 @@ export function isMidTurn({ id, turn }: SessionRecord): boolean {
 /** The live process that has the conversation open, as far as an adapter has said. */
 export function openingProcess({ openIn }: SessionRecord): number | null {
   return openIn ? livePid(openIn) : null;
-}
-
-/** Null when there is no such process. */
-export function processStart(pid: number): string | null {
-  if (isLinux) return statFields(pid)?.[START_TIME_FIELD] ?? null;
-  const { stdout } = Bun.spawnSync(["/bin/ps", "-o", "lstart=", "-p", String(pid)], { env: { TZ: "UTC" } });
-  return stdout.toString().trim() || null;
-}
-
-export function processMark(pid: number | null): ProcessMark {
-  return { pid, processStart: pid === null ? null : processStart(pid), namespace: namespaceOf("self") };
-}
-
-/** The marked process's id as this process sees it, or null once it has ended. One in a container has another id here. */
-export function livePid({ pid, processStart: start, namespace }: ProcessMark): number | null {
-  if (pid === null || start === null) return null;
-  if (namespace === undefined || namespace === namespaceOf("self")) return processStart(pid) === start ? pid : null;
-  const found = namesIn("/proc").find((name) => namespaceOf(name) === namespace && processStart(+name) === start);
-  return found === undefined ? null : Number(found);
-}
-
-function namespaceOf(pid: string): string | undefined {
-  return linkTarget(`/proc/${pid}/ns/pid`) ?? undefined;
 }

@@ -1,6 +1,26 @@
+import { dirname } from "node:path";
+import { readPending } from "../adapter/pending-calls.ts";
 import { reportDirectory } from "../adapter/report-directory.ts";
+import { CdshError } from "../system/errors.ts";
+import { replaceProcess } from "../system/replace-process.ts";
+import { refuse } from "./refusal.ts";
 
 /** The calls of cdsh that a hook adds to a command, for a host whose shell cannot be replaced. */
-export async function runAddedWords([_flag, ...args]: string[]): Promise<never> {
-  return reportDirectory(args);
+export function runAddedWords([flag, ...args]: string[]): never {
+  if (flag === "--cdsh-reached") return reportDirectory(args);
+  try {
+    return runNotedCommand(args[0] ?? "", args[1]);
+  } catch (error) {
+    return refuse(error);
+  }
+}
+
+/** The host may not pass on the variables that name the state directory. Usually the link that was called lies in it. */
+function runNotedCommand(token: string, state: string = dirname(dirname(process.argv0))): never {
+  process.env.CDSH_HOME = state;
+  const command = /^\w+$/.test(token) ? readPending(token)?.command : undefined;
+  if (!command) throw new CdshError("the guard's record cannot be read from here.\nAsk the user to run `cdsh doctor`.");
+  const { session, workdir, text, secret } = command;
+  const argv = [process.argv0, "--session", session, "--workdir", workdir, "-c", text];
+  return replaceProcess(process.execPath, argv, { CDSH_HOME: state, CDSH_RELAY: secret });
 }

@@ -35,6 +35,7 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   const given = commandIndex === null ? null : (argv[commandIndex] as Buffer).toString("latin1");
   const wrapped = given !== null && options.count === 0 ? await hostCommand(given) : null;
   if (wrapped === "untouched") return replaceProcess(shell.path, [calledAs, ...argv]);
+  if (wrapped && "hookOf" in wrapped) return (await import("./hook.ts")).runHook(wrapped.hookOf, false);
 
   const identity = wrapped?.identity ?? findIdentity(options.session);
   const isNested = !wrapped && identity?.id === enclosingCommand()?.id && options.session === undefined;

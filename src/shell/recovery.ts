@@ -1,7 +1,7 @@
 import type { Start } from "../script/visits.ts";
 import { wayOut } from "../script/way-out.ts";
 import { sessionPosition } from "../session/directory.ts";
-import { firstRecord, type Session, sessionOf } from "../session/session.ts";
+import { type Session, standInSession } from "../session/session.ts";
 import { isDirectory } from "../system/files.ts";
 import type { Call } from "./call.ts";
 
@@ -10,9 +10,15 @@ import type { Call } from "./call.ts";
  * the record itself is damaged.
  */
 export function recoveryStart(call: Call, known: Session | null): Start | null {
-  const session = known ?? sessionOf(firstRecord(call.identity));
   const workdir = call.workdir || process.env.CDSH_WORKDIR;
-  if (workdir?.startsWith("/") && isDirectory(workdir)) return { session, directory: workdir, reason: "recovery" };
-  const way = wayOut(call.script ?? "", known && sessionPosition(known.record, call.config).directory);
-  return way && { session, reason: "recovery", ...way };
+  const way =
+    workdir?.startsWith("/") && isDirectory(workdir)
+      ? { directory: workdir }
+      : wayOut(call.script ?? "", placeOf(call, known));
+  return way && { session: known ?? standInSession(call.identity), reason: "recovery", ...way };
+}
+
+/** Null when the record does not tell where the session was. */
+function placeOf({ config }: Call, known: Session | null): string | null {
+  return known && known.record.lost !== "damaged" ? sessionPosition(known.record, config).directory : null;
 }

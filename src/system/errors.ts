@@ -22,7 +22,16 @@ export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | null)?.code;
 }
 
+export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
+  return error instanceof Error && error.message.startsWith(`${errorCode(error)}: `);
+}
+
+/** A system error loses its code and the name of the call, which tell a reader nothing. */
 export function errorMessage(error: unknown): string {
+  if (isSystemError(error)) {
+    const [text] = error.message.slice(`${error.code}: `.length).split(",");
+    return error.path ? `${text} (${error.path})` : (text as string);
+  }
   return error instanceof Error ? error.message : String(error);
 }
 

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { makePrivateDirectory } from "./atomic.ts";
+import { makePrivateDirectory, openToAppend } from "./atomic.ts";
 import { errorCode, systemError } from "./errors.ts";
 import { EAGAIN, errno, libc } from "./libc.ts";
 import { nodeFs } from "./node-fs.ts";
@@ -38,10 +38,10 @@ function tryLock(path: string): Lock | null {
 
 function openLockFile(path: string): number {
   try {
-    return nodeFs().openSync(path, "a", 0o600);
+    return openToAppend(path);
   } catch (error) {
     if (errorCode(error) !== "ENOENT") throw error;
     makePrivateDirectory(dirname(path));
-    return nodeFs().openSync(path, "a", 0o600);
+    return openToAppend(path);
   }
 }

@@ -1,3 +1,4 @@
+import { HOSTS } from "../hosts/index.ts";
 import { realPath } from "../system/files.ts";
 import { homeDirectory, isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
@@ -32,7 +33,8 @@ export function displayedPath(path: string, home: string): string {
 
 /** A message that was written to follow "cdsh: ". */
 export function sentence(message: string): string {
-  return message.replace(/^(?!cdsh|dsh|pi )[a-z]/, (letter) => letter.toUpperCase());
+  if (/^cdsh/.test(message) || HOSTS.some(({ name }) => message.startsWith(`${name} `))) return message;
+  return message.replace(/^[a-z]/, (letter) => letter.toUpperCase());
 }
 
 export function widthOf(spans: Span[]): number {

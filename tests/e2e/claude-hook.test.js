@@ -10,18 +10,18 @@ describe("input", () => {
   test("unknown events and tools are ignored", () => {
     const claude = new ClaudeStandIn();
     expect(claude.hook("Notification", { cwd: null })).toEqual({});
-    for (const tool of ["WebFetch", "constructor"]) expect(claude.before(tool, { file_path: "a" })).toEqual({});
+    expect(claude.before("WebFetch", { file_path: "a" })).toEqual({});
     expect(existsSync(join(claude.state, "sessions"))).toBe(false);
+    expect(claude.before("constructor", { file_path: "a" })).toEqual({});
   });
 
   test.each([
-    ["hook_event_name", { hook_event_name: 1 }],
     ["session_id", { session_id: "" }],
     ["cwd", { cwd: "relative" }],
     ["tool_input", { tool_input: [] }],
-  ])("a bad %s is an error", (field, fields) => {
+  ])("a bad %s stops the call", (field, fields) => {
     const fine = { tool_name: "Bash", tool_input: { command: "ls" } };
-    expectRefusal(new ClaudeStandIn().event("PreToolUse", { ...fine, ...fields }), 1, field);
+    expect(new ClaudeStandIn().hook("PreToolUse", { ...fine, ...fields })).toMatchObject(denial(field));
   });
 
   test("a bad configuration denies tool calls, and blocks neither a prompt nor the end of a turn", () => {
@@ -117,11 +117,11 @@ describe("sessions", () => {
     expect(claude.ok("pwd", "--session", "one/kid")).toBe(claude.ws);
   });
 
-  test("the notice comes once, and again after compaction", () => {
+  test("the notice comes once, its first sentence each turn, and all of it again after compaction", () => {
     const claude = new ClaudeStandIn();
     const notice = claude.bash("cd sub").additionalContext;
     expect(notice).toContain(claude.sub);
-    expect(claude.hook("UserPromptSubmit")).toEqual({});
+    expect(claude.hook("UserPromptSubmit").additionalContext).toBe(`The working directory is "${claude.sub}".`);
     expect(claude.hook("SessionStart", { source: "compact" }).additionalContext).toBe(notice);
   });
 

@@ -58,6 +58,7 @@ test("the installed hooks block only tool calls, and with cdsh missing only when
   const { hooks } = JSON.parse(textOf(scratch, SETTINGS));
   const blocking = () =>
     Object.entries(hooks)
+      .filter(([, [group]]) => group.hooks[0].command)
       .map(([name, [group]]) => [name, scratch.call(["sh", "-c", group.hooks[0].command], { stdin: "{" })])
       .flatMap(([name, { code, stderr }]) => (code === 1 && stderr.includes("cdsh") ? [] : [[name, code]]));
   expect(blocking()).toEqual([]);

@@ -5,6 +5,8 @@ import { ClaudeStandIn, wrapperAround } from "../support/claude.js";
 import { expectRefusal } from "../support/scratch.js";
 
 const SHOW_SCRIPT = 'printf %s "$BASH_EXECUTION_STRING"';
+/** Runs a program as the child of a process named claude. */
+const AS_CLAUDE = ["bash", "-c", `exec -a claude bash -c '"$@"; exit' - "$@"`, "-"];
 
 test("a command that cannot move reaches the shell byte for byte, and its hook says nothing", () => {
   const claude = new ClaudeStandIn();
@@ -20,10 +22,12 @@ test.each([
 ])("%s passes through, and stores nothing", (_, script) => {
   const claude = new ClaudeStandIn();
   for (const env of [{ CDSH_RUN_SESSION: "run" }, { CLAUDE_CODE_SESSION_ID: "one" }]) {
-    const { code, stdout } = claude.call([claude.shell, "-c", "-l", script], { env });
+    const { code, stdout } = claude.call([...AS_CLAUDE, claude.shell, "-c", "-l", script], { env });
     expect([code, stdout.includes("HOME="), stdout.includes("CDSH_INSIDE")]).toEqual([0, true, false]);
   }
   expect(existsSync(claude.state)).toBe(false);
+  const typed = claude.call([claude.shell, "-c", script], { env: { CDSH_SESSION: "another agent" } });
+  expect(typed.stdout).toContain("CDSH_INSIDE");
 });
 
 test("any change of directory is kept, whatever the follow setting, also from a function or a failure", () => {

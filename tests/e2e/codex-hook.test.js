@@ -17,7 +17,7 @@ const sessions = () => JSON.parse(codex.ok("session", "list", "--json")).map(({ 
 
 test("unknown events and tools are ignored, and malformed ones get an error", () => {
   expect(codex.hook("Novel")).toMatchObject({ code: 0, stdout: "" });
-  expect(codex.hook("PreToolUse", { tool_name: "web_search" })).toMatchObject({ code: 0, stdout: "" });
+  expect(codex.hook("PreToolUse", { tool_name: "web_search", tool_input: {} })).toMatchObject({ code: 0, stdout: "" });
   expectRefusal(codex.cdsh("hook", "codex", { stdin: "{}" }), 1, "hook_event_name");
   expectRefusal(codex.hook("UserPromptSubmit", { session_id: 7 }), 1, "session_id");
   expect(codex.before("Bash", { command: ["ls"] }).denied).toContain("`command`");
@@ -42,7 +42,7 @@ test("the notice is sent when it changes, and again after compaction", () => {
   expect(notice("UserPromptSubmit")).toBeUndefined();
   codex.user("cd", "sub");
   expect(notice("UserPromptSubmit")).toContain(codex.sub);
-  expect(notice("UserPromptSubmit")).toBeUndefined();
+  expect(notice("UserPromptSubmit")).toBe(`The working directory is "${codex.sub}".`);
   expect(notice("SessionStart", { source: "compact" })).toContain(codex.sub);
   codex.user("cd", "..");
   expect(notice("UserPromptSubmit")).toContain("no longer apply");
@@ -142,6 +142,6 @@ test("init honours CODEX_HOME, says what it allows, and is undone", () => {
   expect(codex.ok("init", "codex", { env })).toBe("");
   codex.ok("init", "codex", "--remove", { env });
   for (const [name, text] of Object.entries(files)) expect(readFileSync(join(env.CODEX_HOME, name), "utf8")).toBe(text);
-  expect(readdirSync(join(env.CODEX_HOME, "rules"))).toEqual([]);
+  expect(existsSync(join(env.CODEX_HOME, "rules"))).toBe(false);
   expect(existsSync(join(codex.home, ".codex"))).toBe(false);
 });

@@ -48,7 +48,8 @@ test("a reported move counts only for the call that it was signed for", () => {
   const { variables } = before("bash", {});
   const { stderr } = scratch.sh("cd sub", { env: { ...variables, DSH_SESSION_ID: "one" } });
   const value = { exitCode: 0, stdout: { text: "" }, stderr: { text: stderr } };
-  expect(send("after-tool", { tool: "bash", value, variables: before("bash", {}).variables }).value).toEqual(value);
+  const forged = send("after-tool", { tool: "bash", value, variables: before("bash", {}).variables });
+  expect(forged.value.stderr.text).toBe(`${stderr}cdsh: the session stays in ${scratch.ws}\n`);
   expect(scratch.ok("pwd")).toBe(scratch.ws);
   const reply = send("after-tool", { tool: "bash", value, variables });
   expect([reply.value.stderr.text, scratch.ok("pwd")]).toEqual([`cdsh: now in ${scratch.sub}\n`, scratch.sub]);

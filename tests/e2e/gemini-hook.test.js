@@ -19,9 +19,9 @@ const slashCd = (text, env) =>
 
 test("unknown events and tools are ignored, and malformed ones get an error", () => {
   expect(gemini.hook("Novel")).toMatchObject({ code: 0, stdout: "" });
-  expect(gemini.hook("BeforeTool", { tool_name: "web_fetch" })).toMatchObject({ code: 0, stdout: "" });
+  expect(gemini.hook("BeforeTool", { tool_name: "web_fetch", tool_input: {} })).toMatchObject({ code: 0, stdout: "" });
   expectRefusal(gemini.hook("BeforeAgent", { cwd: null }), 1, "cwd");
-  expect(gemini.before("run_shell_command", {}).denied).toContain("`command`");
+  expect(gemini.before("run_shell_command", { command: 1 }).denied).toContain("`command`");
 });
 
 test("a command's text is never changed, and the policy is shown where it runs", () => {
@@ -93,7 +93,7 @@ test("a cd leads out of a directory that Gemini CLI would refuse", () => {
 
 test("a damaged record stops tools until an absolute cd", () => {
   gemini.write(stateFile("session.json"), "{");
-  expectRefusal(gemini.shell("ls"), 125, "damaged");
+  expect(gemini.shell("ls").denied).toContain("damaged");
   expect(gemini.before("write_file", { file_path: "a" }).denied).toContain("damaged");
   expect(gemini.hook("BeforeAgent", { prompt: "hello" })).toMatchObject({ code: 1, stdout: "" });
   gemini.shell(`cd ${gemini.sub}`);
@@ -127,9 +127,9 @@ test("the notice is sent when it changes, and again after a resume or a compress
     ["SessionStart", { source: "resume" }],
     ["PreCompress", { trigger: "manual" }],
   ]) {
-    expect(notice()).toBeUndefined();
+    expect(notice()).toBe(`The working directory is "${gemini.sub}".`);
     gemini.hook(event, fields);
-    expect(notice()).toContain(gemini.sub);
+    expect(notice()).toContain("Relative paths");
   }
 });
 

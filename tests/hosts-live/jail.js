@@ -1,14 +1,17 @@
 // The first process of a loopback-only namespace: serves the scripted model, runs one command, and ends with it.
-// Usage: bun jail.js FOLDER COMMAND...   FOLDER holds scripts.json, and gets requests.jsonl.
+// Usage: bun jail.js FOLDER COMMAND...   FOLDER holds scripts.json and environment.json, and gets requests.jsonl.
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { MODEL_PORT } from "./lab.js";
 import { FORMATS, messagesOf } from "./wire-formats.js";
 
 const [folder, ...command] = process.argv.slice(2);
-const { scripts, port, env } = JSON.parse(readFileSync(join(folder, "scripts.json"), "utf8"));
+const read = (name) => JSON.parse(readFileSync(join(folder, name), "utf8"));
+const env = read("environment.json");
+const scripts = {};
 
 Bun.spawnSync(["ip", "link", "set", "lo", "up"]);
-Bun.serve({ hostname: "127.0.0.1", port, idleTimeout: 0, fetch: answer });
+Bun.serve({ hostname: "127.0.0.1", port: MODEL_PORT, idleTimeout: 0, fetch: answer });
 process.exit(await Bun.spawn(command, { env, stdio: ["inherit", "inherit", "inherit"] }).exited);
 
 async function answer(http) {
@@ -35,6 +38,7 @@ function scriptOf(request, messages) {
 }
 
 async function nextStep(script, conversation) {
+  scripts[script] ??= read("scripts.json")[script];
   let step = scripts[script]?.shift();
   for (; step?.outside; step = scripts[script].shift()) {
     await Bun.spawn(["/bin/sh", "-c", step.outside], { env, stdio: ["ignore", "inherit", "inherit"] }).exited;

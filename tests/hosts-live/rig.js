@@ -1,8 +1,8 @@
 import { expect } from "bun:test";
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { onCleanUp, Scratch } from "../support/scratch.js";
-import { LAB, MODEL_PORT, PATIENCE } from "./lab.js";
+import { LAB, PATIENCE } from "./lab.js";
 import { isFromModel, messagesOf } from "./wire-formats.js";
 
 /** For a command that the user runs while the host has one session. */
@@ -47,11 +47,17 @@ export class HostRig extends Scratch {
     return this.host.turn(this, { main, ...scripts }, options);
   }
 
+  /** Scripts can be added while a host runs. */
+  setScripts(scripts) {
+    const flat = Object.entries(scripts).map(([name, steps]) => [name, steps.flat(2)]);
+    renameSync(this.writeJson("model/scripts.new", Object.fromEntries(flat)), join(this.model, "scripts.json"));
+  }
+
   /** Starts `argv` in a namespace with only loopback, beside the model. Everything in it ends when `argv` does. */
-  startJailed(argv, scripts, { cwd = this.ws, env, stdin = "ignore" } = {}) {
+  startJailed(argv, scripts, { cwd = this.ws, env, stdin = "ignore", timeout = PATIENCE } = {}) {
     rmSync(join(this.model, "requests.jsonl"), { force: true });
-    const flat = Object.fromEntries(Object.entries(scripts).map(([name, steps]) => [name, steps.flat(2)]));
-    this.writeJson("model/scripts.json", { scripts: flat, port: MODEL_PORT, env: this.environment(env) });
+    this.setScripts(scripts);
+    this.writeJson("model/environment.json", this.environment(env));
     const namespaces = [
       "unshare",
       ...(process.getuid() === 0 ? [] : ["--map-root-user"]),
@@ -66,7 +72,7 @@ export class HostRig extends Scratch {
       cwd,
       env: this.environment(),
       stdio: [stdin, "pipe", "pipe"],
-      timeout: PATIENCE,
+      timeout: timeout ?? undefined,
       killSignal: "SIGKILL",
     });
     onCleanUp(() => {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { withHooks, withoutHooks } from "../../src/install/command-hooks.ts";
+import { commandHook, withHooks, withoutHooks } from "../../src/install/command-hooks.ts";
 import { readSettings, withoutSetting, withSetting } from "../../src/install/json-settings.ts";
 
 const settings = fc.dictionary(
@@ -55,13 +55,17 @@ const anyLayout = spaced(
   ),
 );
 
+const groupsFor = (cdsh) => {
+  const hooks = [commandHook({ cdsh }, "x")];
+  return { Stop: [{ hooks }], PreToolUse: [{ matcher: "Bash", hooks }] };
+};
+
 test("in any layout, wiring goes in and comes out to the byte", () => {
-  const events = { Stop: null, PreToolUse: "Bash" };
   fc.assert(
     fc.property(anyLayout, (text) => {
-      const wired = withHooks(withSetting(text, ["env", "SHELL"], "/x"), "x", { cdsh: "/cdsh" }, events);
+      const wired = withHooks(withSetting(text, ["env", "SHELL"], "/x"), "x", groupsFor("/cdsh"));
       expect(readSettings(wired).env).toEqual({ ...readSettings(text).env, SHELL: "/x" });
-      expect(withoutSetting(withoutHooks(wired, "x", events), ["env", "SHELL"])).toBe(text);
+      expect(withoutSetting(withoutHooks(wired, "x"), ["env", "SHELL"])).toBe(text);
     }),
     { numRuns: 1000 },
   );
@@ -70,13 +74,12 @@ test("in any layout, wiring goes in and comes out to the byte", () => {
 test("hooks are added once beside the user's own, and only ours are removed", () => {
   const own = { hooks: { Stop: [{ hooks: [{ type: "command", command: "notify" }] }] } };
   const text = `${JSON.stringify(own, null, 2)}\n`;
-  const events = { Stop: null, PreToolUse: "Bash" };
-  const wired = withHooks(withHooks(text, "x", { cdsh: "/old/cdsh" }, events), "x", { cdsh: "/it's/cdsh" }, events);
+  const wired = withHooks(withHooks(text, "x", groupsFor("/old/cdsh")), "x", groupsFor("/it's/cdsh"));
   expect(readSettings(wired).hooks.Stop.map(({ hooks }) => hooks[0].command)).toEqual([
     "notify",
     "'/it'\\''s/cdsh' hook x",
   ]);
-  expect(withoutHooks(wired, "x", events)).toBe(text);
+  expect(withoutHooks(wired, "x")).toBe(text);
 });
 
 test("a file that cannot be edited safely is refused with the cause", () => {

@@ -27,7 +27,10 @@ export class CodexStandIn extends Scratch {
 
   /** Runs a command, and returns it with `finish`, which sends its PostToolUse. */
   begin(command, { shell = "bash", env, ...fields } = {}) {
-    const { call, input, denied, remark } = this.before("Bash", { command }, fields, env);
+    const { call, input, denied, remark } = this.before("Bash", { command }, fields, {
+      SHELL: Bun.which(shell),
+      ...env,
+    });
     if (denied) return { denied, finish: () => {} };
     const ids = { CODEX_THREAD_ID: fields.agent_id ?? this.id, CODEX_TOOL_CALL_ID: call.tool_use_id };
     const done = this.call([shell, "-c", input.command], { cwd: fields.cwd ?? this.ws, env: { ...env, ...ids } });

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Scratch } from "./scratch.js";
 
@@ -23,13 +24,19 @@ export class GeminiStandIn extends Scratch {
       PATH: `${links}:${this.env.PATH}`,
     });
     this.bash = join(links, "bash");
+    this.command = JSON.parse(
+      readFileSync(join(this.home, ".gemini/settings.json")),
+    ).hooks.BeforeTool[0].hooks[0].command;
     this.jobs = join(this.mkdir("jobs"), "bgpids.tmp");
   }
 
   hook(hook_event_name, fields = {}, env = {}) {
     const event = { session_id: this.id, transcript_path: "", cwd: this.ws, hook_event_name, ...fields };
     const options = { stdin: JSON.stringify(event), env: { GEMINI_SESSION_ID: this.id, ...env } };
-    const done = this.call([this.bash, "-c", "cdsh hook gemini"], options);
+    const done = this.call(
+      [this.bash, "-c", hook_event_name === "BeforeTool" ? this.command : `${this.command} || exit 1`],
+      options,
+    );
     return { ...done, reply: done.stdout ? JSON.parse(done.stdout) : null };
   }
 

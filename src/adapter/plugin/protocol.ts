@@ -21,10 +21,13 @@ export interface Caller {
 }
 
 export type PluginEvent =
-  | { event: "open" | "turn-end" | "move-live" | "close" }
+  | { event: "open"; cause?: "resume" | "fork" | "clear" }
+  /** `peek` only asks how the session stands. */
+  | { event: "turn-end" | "move-live" | "close" | "peek" }
   /** `noticeAgain`: the conversation was compacted, and may have lost the notice. */
   | { event: "turn-start" | "after-tool"; noticeAgain?: boolean }
-  | { event: "before-tool"; tool: string; input: Record<string, unknown> }
+  /** `isForeign`: the tool is not one of the host's own. */
+  | { event: "before-tool"; tool: string; input: Record<string, unknown>; isForeign?: boolean }
   | { event: "cd-tool"; input: Record<string, unknown> }
   | { event: "user-cd"; path: string }
   | { event: "revert-move"; from: string; to: string; reason: string };
@@ -41,6 +44,10 @@ export interface PluginReply {
   text?: string;
   /** A relocation waits for the host to be idle. */
   isQueued?: boolean;
+  /** A file that changes when the user approves a relocation from outside. */
+  watch?: string;
+  /** The child that was asked is no longer the installed cdsh, and has not handled the event. */
+  isOutdated?: boolean;
   /** `file` is the stored conversation's new place. */
   moved?: { from: string; to: string; file: string | null };
 }

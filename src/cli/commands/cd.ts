@@ -5,7 +5,7 @@ import { relocationLines } from "../../session/notice.ts";
 import { describeStatus, statusOf } from "../../session/status.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/output.ts";
-import { type Command, currentSession, defineCommand, trailingWords } from "../command.ts";
+import { type Command, defineCommand, peekedSession, trailingWords } from "../command.ts";
 
 export const cd: Command = defineCommand({
   command: "cd [dir]",
@@ -22,7 +22,7 @@ export const cd: Command = defineCommand({
     const target = options.dir ?? trailingWords(options)[0];
     if (target === undefined) {
       if (options.workspace) throw new CdshError("--workspace needs a directory.", EXIT.usage);
-      return print(describeStatus(statusOf(currentSession(options), loadConfig())));
+      return print(describeStatus(statusOf(peekedSession(options), loadConfig())));
     }
     const identity = requireIdentity(options.session);
     const result = changeDirectory(identity, {

@@ -2,13 +2,13 @@ import { loadConfig } from "../../session/config.ts";
 import { noticeFor } from "../../session/notice.ts";
 import { statusOf } from "../../session/status.ts";
 import { print } from "../../system/output.ts";
-import { type Command, currentSession, defineCommand } from "../command.ts";
+import { type Command, defineCommand, peekedSession } from "../command.ts";
 
 export const context: Command = defineCommand({
   command: "context",
   describe: "Print the notice for the model, if there is one",
   handler: (options) => {
-    const notice = noticeFor(statusOf(currentSession(options), loadConfig()));
+    const notice = noticeFor(statusOf(peekedSession(options), loadConfig()));
     if (notice) print(notice);
   },
 });

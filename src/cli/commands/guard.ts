@@ -6,17 +6,27 @@ import { loadConfig } from "../../session/config.ts";
 import { sessionDirectory } from "../../session/directory.ts";
 import { readGuard, writeGuard } from "../../session/guard-record.ts";
 import { requireIdentity } from "../../session/identity.ts";
-import type { Session } from "../../session/session.ts";
+import { isFree, listSessions, registerSession } from "../../session/lifecycle.ts";
+import { firstRecord, type Session, sessionOf } from "../../session/session.ts";
 import { guardStatusOf } from "../../session/status.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { factsOf } from "../../system/files.ts";
 import { print, tell } from "../../system/output.ts";
 import { homeDirectory, isWithin } from "../../system/paths.ts";
-import { printable } from "../../system/text.ts";
-import { type Command, currentSession, defineCommand, defineGroup, JSON_OPTION, printJson } from "../command.ts";
+import { printable, suggestedWord } from "../../system/text.ts";
+import {
+  type Command,
+  currentSession,
+  defineCommand,
+  defineGroup,
+  JSON_OPTION,
+  peekedSession,
+  printJson,
+} from "../command.ts";
 import { refuseUnderGuard } from "../under-guard.ts";
 
 const PATHS = { type: "string", array: true, requiresArg: true } as const;
+const SHORTENED_ID_LENGTH = 8;
 
 const set = defineCommand({
   command: "set",
@@ -33,13 +43,23 @@ const set = defineCommand({
       .example("cdsh guard set --worktree", ""),
   handler: (options) => {
     refuseUnderGuard("change a guard");
-    const session = currentSession(options);
+    const identity = requireIdentity(options.session);
+    const isNew = isFree(identity.id);
+    if (isNew) refuseShortenedId(identity.id);
+    const session = isNew ? sessionOf(firstRecord(identity)) : currentSession(options);
     const guard = buildGuard({
       write: locate(session, options.write),
       read: options.read ? locate(session, options.read) : null,
       worktreeOf: options.worktree ? sessionDirectory(session.record, loadConfig()) : null,
     });
+    // The guard comes first, so that a new id is never usable without it.
     writeGuard(session.id, guard);
+    if (isNew) {
+      const { workspace } = registerSession(identity).record;
+      tell(
+        `there was no session ${printable(session.id)}, so it was created, with the workspace ${printable(workspace)}`,
+      );
+    }
     const policy = policyFor(session, guard);
     makeOwnFolders(policy);
 
@@ -79,7 +99,7 @@ const check = defineCommand({
       .option("read", { ...PATHS, describe: "A path to read" }),
   handler: (options) => {
     if (!options.write && !options.read) throw new CdshError("give --write PATH or --read PATH.", EXIT.usage);
-    const session = currentSession(options);
+    const session = peekedSession(options);
     for (const access of ["write", "read"] as const) {
       for (const path of locate(session, options[access])) checkAccess(session, access, path);
     }
@@ -94,6 +114,20 @@ const clear = defineCommand({
     writeGuard(requireIdentity(options.session).id, null);
   },
 });
+
+/** Hosts and the TUI show an id's first characters, and a guard set on those would guard nothing. */
+function refuseShortenedId(id: string): void {
+  if (id.length < SHORTENED_ID_LENGTH) return;
+  const meant = listSessions()
+    .filter(({ own }) => own.host !== null && own.id.startsWith(id))
+    .map(({ own }) => own.id)
+    .sort((a, b) => a.length - b.length)[0];
+  if (meant === undefined) return;
+  throw new CdshError(
+    `there is no session ${printable(id)}: that is only the start of ${printable(meant)}.\n` +
+      `Pass \`--session ${suggestedWord(meant)}\`, or make a new session first with \`cdsh session open\`.`,
+  );
+}
 
 /** Absolute but not normalised: what `link/..` means is for the guard to judge. */
 function locate(session: Session, paths: string[] = []): string[] {

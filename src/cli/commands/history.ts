@@ -2,14 +2,14 @@ import { readHistory } from "../../session/history.ts";
 import { settleInbox } from "../../session/store.ts";
 import { print } from "../../system/output.ts";
 import { printable } from "../../system/text.ts";
-import { type Command, currentSession, defineCommand, JSON_OPTION, printJson } from "../command.ts";
+import { type Command, defineCommand, JSON_OPTION, peekedSession, printJson } from "../command.ts";
 
 export const history: Command = defineCommand({
   command: "history",
   describe: "List the session's moves, newest first",
   builder: (parser) => parser.option("json", JSON_OPTION),
   handler: (options) => {
-    const { id } = currentSession(options).record;
+    const { id } = peekedSession(options).record;
     settleInbox(id);
     const visits = readHistory(id);
     if (options.json) printJson(visits);

@@ -1,5 +1,6 @@
 import { tmpdir } from "node:os";
 import { createTwoFilesPatch } from "diff";
+import { forgetLostRewrites } from "../../adapter/lost-rewrite.ts";
 import { HOSTS, loadInstallers } from "../../hosts/index.ts";
 import type { Host } from "../../install/contract.ts";
 import { hiddenBySandbox } from "../../install/sandbox.ts";
@@ -21,7 +22,7 @@ export const init: Command = defineCommand({
       .positional("host", { type: "string", choices: HOSTS.map(({ name }) => name) })
       .option("dry-run", { type: "boolean", describe: "Show the changes as a diff, and make none" })
       .option("remove", { type: "boolean", describe: "Take the wiring out again" })
-      .example("cdsh init pi --dry-run", ""),
+      .example("cdsh init HOST --dry-run", ""),
   handler: async (options) => {
     const hosts = await loadInstallers();
     const host = hosts.find(({ name }) => name === options.host);
@@ -34,6 +35,7 @@ export const init: Command = defineCommand({
     } else {
       refuseUnderGuard("change a host's wiring");
       writeWiring(changes, direction);
+      forgetLostRewrites(host.name);
       for (const { path, after } of changes) print(`${after === null ? "removed" : "wrote"} ${printable(path)}`);
     }
     if (changes.length === 0) tell(`${host.title} is ${options.remove ? "not" : "already"} wired up`);

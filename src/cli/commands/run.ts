@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { HOSTS } from "../../hosts/index.ts";
 import { ID_VARIABLES } from "../../session/host-variables.ts";
 import { checkedId, isInsideCommand } from "../../session/identity.ts";
 import { ensureLink, linksDirectory } from "../../session/shell-links.ts";
@@ -12,11 +13,11 @@ import { type Command, defineCommand, trailingWords } from "../command.ts";
 export const run: Command = defineCommand({
   command: "run",
   describe: "Start any agent with cdsh as its shell, in a new session",
-  builder: (parser) => parser.usage("cdsh run -- AGENT [ARG...]").example("cdsh run -- gemini", ""),
-  handler: (options) => {
+  builder: (parser) => parser.usage("cdsh run -- AGENT [ARG...]"),
+  handler: async (options) => {
     const words = trailingWords(options);
     const [name] = words;
-    if (name === undefined) throw new CdshError("name the agent after --, as in `cdsh run -- gemini`.", EXIT.usage);
+    if (name === undefined) throw new CdshError("name the agent after --, as in `cdsh run -- AGENT`.", EXIT.usage);
     // The agent itself is not one of its own commands, so it is looked up without our links.
     const folders = (process.env.PATH ?? "/usr/bin:/bin").split(":").filter((folder) => folder !== linksDirectory());
     const program = findProgram(name, folders.join(":"));
@@ -36,6 +37,9 @@ export const run: Command = defineCommand({
     };
     if (options.session === undefined) variables.CDSH_RUN_SESSION = `run-${crypto.randomUUID()}`;
     else variables.CDSH_SESSION = checkedId(options.session);
-    replaceProcess(program, rawArguments(words.length), variables);
+    const launch = await HOSTS.find((host) => host.name === basename(name))?.launch?.();
+    const added = launch?.launchOptions(words, options.session !== undefined) ?? [];
+    const argv: (Buffer | string)[] = rawArguments(words.length);
+    replaceProcess(program, argv.toSpliced(1, 0, ...added), variables);
   },
 });

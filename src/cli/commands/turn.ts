@@ -1,7 +1,8 @@
 import { isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
-import { endTurn, processStart, startTurn } from "../../session/turn.ts";
+import { endTurn, startTurn } from "../../session/turn.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { tell } from "../../system/output.ts";
+import { processStart } from "../../system/processes.ts";
 import { type Command, currentSession, defineCommand, defineGroup } from "../command.ts";
 import { describeOutcome, withProgress } from "../relocation-text.ts";
 import { refuseUnderGuard } from "../under-guard.ts";

@@ -1,8 +1,10 @@
+import { lostRewrites } from "../../adapter/lost-rewrite.ts";
 import type { Finding, Host } from "../../install/contract.ts";
 import { hiddenBySandbox } from "../../install/sandbox.ts";
 import { hostLinks, planWiring, wiringState } from "../../install/wiring.ts";
 import { type CallKind, lastHostCall } from "../../session/host-calls.ts";
 import { realPath } from "../../system/files.ts";
+import { printable } from "../../system/text.ts";
 
 export function checkHost(host: Host): Finding[] {
   const state = wiringState(host);
@@ -21,6 +23,11 @@ export function checkHost(host: Host): Finding[] {
   return [
     ...faults,
     { ok: true, message: faults.length > 0 ? calls : `wired up; ${calls}` },
+    ...lostRewrites(host.name).map((tool) => ({
+      ok: false,
+      message: `another hook has replaced cdsh's rewrite of a ${printable(tool)} call`,
+      fix: `Remove that hook, and run \`cdsh init ${host.name}\`.`,
+    })),
     ...hiddenBySandbox(host),
     ...(host.inspect?.(hostLinks()) ?? []),
   ];

@@ -1,4 +1,4 @@
-import { accessSync, constants, statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { BACK_END, backEndFault } from "../../guard/enforce.ts";
 import type { Finding } from "../../install/contract.ts";
 import { recoverRelocations, settleQueuedRelocations } from "../../relocate/relocation.ts";
@@ -7,16 +7,19 @@ import { isInsideCommand } from "../../session/identity.ts";
 import { listSessions } from "../../session/lifecycle.ts";
 import { configFile, stateDirectory } from "../../session/locations.ts";
 import { guardStatusOf } from "../../session/status.ts";
-import { makePrivateDirectory } from "../../system/atomic.ts";
+import { inState } from "../../session/unusable.ts";
+import { makePrivateDirectory, uniqueName, writeAtomically } from "../../system/atomic.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { factsOf } from "../../system/files.ts";
 import { findRealShell } from "../../system/real-shell.ts";
 import { suggestedWord } from "../../system/text.ts";
 
+const PROBE_BYTES = 16 << 10;
+
 /** Our errors give the cause on their first line, and the way out after it. */
-export function faultFrom(error: unknown, fallbackFix?: string): Finding {
+export function faultFrom(error: unknown): Finding {
   const [message = "", ...fix] = errorMessage(error).split("\n");
-  return { ok: false, message, fix: fix.join(" ") || fallbackFix };
+  return { ok: false, message, fix: fix.join(" ") || undefined };
 }
 
 export function checkShell(): Finding[] {
@@ -30,12 +33,13 @@ export function checkConfig(): Finding[] {
 
 export function checkState(): Finding[] {
   const state = stateDirectory();
-  try {
+  // Only a real write shows a full disk.
+  inState(() => {
     makePrivateDirectory(state);
-    accessSync(state, constants.R_OK | constants.W_OK);
-  } catch (error) {
-    return [faultFrom(error, "Make it writable, or set CDSH_HOME to a directory that is.")];
-  }
+    const probe = `${state}/.probe.${uniqueName()}.tmp`;
+    writeAtomically(probe, new Uint8Array(PROBE_BYTES));
+    rmSync(probe);
+  });
   const faults: Finding[] = [];
   const sessions = listSessions((error) => faults.push(faultFrom(error)));
   for (const { session } of sessions) {

@@ -1,11 +1,11 @@
+import type { CallContext } from "../../adapter/contract.ts";
+import type { Access } from "../../guard/check.ts";
 import { CdshError } from "../../system/errors.ts";
 import { factsOf } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { absolutePath, isWithin } from "../../system/paths.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
-import type { ToolCall } from "./before-tool.ts";
-import type { HookEvent } from "./event.ts";
-import { FILE_TOOLS } from "./tools.ts";
+import { TOOLS } from "./tools.ts";
 import { linesWith } from "./transcript.ts";
 
 /** The host writes its transcript about ten times a second. */
@@ -13,36 +13,38 @@ const TRANSCRIPT_WAIT_MS = 2000;
 const POLL_MS = 10;
 const TAIL_BYTES = 1 << 20;
 
-/** The file that the model meant, while the host's directory is not the session's. */
-export function meantPath(call: ToolCall, given: string): string {
-  const { event } = call;
-  const typed = given.startsWith("/") ? pathAsTyped(event) : given;
+/** The file that the model meant. The host makes a path absolute, against its own directory, before a hook sees it. */
+export function meantPath(given: string, call: CallContext, access: Access): string {
+  const tool = TOOLS[call.call.tool];
+  if (call.directory === call.hostDirectory || (tool?.kind !== "read" && tool?.kind !== "write")) return given;
+  const typed = given.startsWith("/") ? pathAsTyped(call, tool.path) : given;
   if (typed === null) return unambiguous(call, given);
   if (/^(\/|~$|~\/)/.test(typed)) return given.startsWith("/") ? given : absolutePath(given, call.base);
   const path = absolutePath(typed, call.base);
-  const changesFile = FILE_TOOLS[event.tool]?.access === "write" && (event.tool !== "Write" || factsOf(path));
+  const changesFile = access === "write" && (call.call.tool !== "Write" || factsOf(path));
   if (!changesFile) return path;
   // The host has already made its checks, such as that the file was read, against the other file.
   throw new CdshError(
-    `Claude Code took ${printable(typed)} from ${printable(event.directory)}, which is not the working directory.\n` +
+    `Claude Code took ${printable(typed)} from ${printable(call.hostDirectory)}, which is not the working directory.\n` +
       `Use the absolute path, ${printable(path)}`,
   );
 }
 
 /** With no transcript, a path in the host's directory could have been typed either way. */
-function unambiguous({ event, directory, base }: ToolCall, path: string): string {
-  const isPlainlyMeant = directory !== null && isWithin(path, directory) && !isWithin(event.directory, directory);
-  if (isPlainlyMeant || !isWithin(path, event.directory)) return path;
-  const meant = absolutePath(`./${path.slice(event.directory.length)}`, base);
+function unambiguous({ hostDirectory, directory, base }: CallContext, path: string): string {
+  const isPlainlyMeant = directory !== null && isWithin(path, directory) && !isWithin(hostDirectory, directory);
+  if (isPlainlyMeant || !isWithin(path, hostDirectory)) return path;
+  const meant = absolutePath(`./${path.slice(hostDirectory.length)}`, base);
   throw new CdshError(
     `cannot tell whether ${printable(path)} was given as a relative path, and so means ${printable(meant)}.\n` +
-      `Run \`cd ${suggestedWord(event.directory)}\` if it was not; otherwise use that absolute path.`,
+      `Run \`cd ${suggestedWord(hostDirectory)}\` if it was not; otherwise use that absolute path.`,
   );
 }
 
 /** Only the transcript has the path as the model typed it. Null when the call does not appear there. */
-function pathAsTyped({ transcript, agent, tool, input, raw: { tool_use_id: id } }: HookEvent): string | null {
-  if (transcript === null || typeof id !== "string") return null;
+function pathAsTyped({ event, call: { id, input } }: CallContext, field: string): string | null {
+  const { transcript, subagent: agent } = event;
+  if (transcript === undefined || id === undefined) return null;
   const file =
     agent === undefined ? transcript : transcript.replace(/\.jsonl$/, () => `/subagents/agent-${agent}.jsonl`);
   // A line holds the whole call, and calls made together follow it.
@@ -54,7 +56,7 @@ function pathAsTyped({ transcript, agent, tool, input, raw: { tool_use_id: id } 
     size = sizeNow;
     const blocks = [...linesWith(file, id, Math.max(0, size - length))].flatMap(blocksIn);
     const block = blocks.find((each) => each?.id === id);
-    const typed = block?.input?.[FILE_TOOLS[tool]?.field ?? ""];
+    const typed = block?.input?.[field];
     if (block) return typeof typed === "string" ? typed.trim() : null;
   }
   return null;

@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import { type HookEvents, withHooks, withoutHooks } from "../../install/command-hooks.ts";
+import { commandHook, type HookGroups, serverHook, withHooks, withoutHooks } from "../../install/command-hooks.ts";
 import type { FileEdit, Host, Links } from "../../install/contract.ts";
 import { settingAt, withoutSetting, withSetting } from "../../install/json-settings.ts";
 import { withoutServer, withServer } from "../../install/mcp-server.ts";
@@ -8,20 +8,10 @@ import { homeDirectory } from "../../system/paths.ts";
 import { shellQuote } from "../../system/text.ts";
 import { inspectSettings, isOurShellLink } from "./findings.ts";
 import { claudeHome } from "./home.ts";
-import { KNOWN_TOOLS } from "./tools.ts";
+import { TOOLS } from "./tools.ts";
 
-const TOOLS = KNOWN_TOOLS.join("|");
-const BEFORE_TOOL: HookEvents = { PreToolUse: TOOLS };
-const OTHER_EVENTS: HookEvents = {
-  PostToolUse: TOOLS,
-  PostToolUseFailure: "Bash",
-  SessionStart: null,
-  UserPromptSubmit: null,
-  SubagentStart: null,
-  SubagentStop: null,
-  Stop: null,
-  SessionEnd: null,
-};
+const TURN_EVENTS = ["SessionStart", "UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop", "SessionEnd"];
+const CALL_FIELDS = "hook_event_name session_id agent_id cwd transcript_path tool_name tool_use_id tool_input";
 
 const SHELL = ["env", "CLAUDE_CODE_SHELL"];
 const REAL_SHELL = ["env", "CDSH_SHELL"];
@@ -41,17 +31,31 @@ export const installer: Host = {
 };
 
 function settings(links: Links): FileEdit {
+  return {
+    path: `${claudeHome()}/settings.json`,
+    apply: (text) => withHooks(withShell(text, links), "claude", hooks(links)),
+    remove: (text) => withoutShell(withoutHooks(text, "claude")),
+  };
+}
+
+/** A call goes on when the MCP server cannot be reached, so that is used only where the shell makes up for it. */
+function hooks(links: Links): HookGroups {
   // Exit code 2 blocks: a prompt for good, and the end of a turn too. Only a tool call may be blocked, and with cdsh
   // itself missing or crashing, only when some session has a guard.
   const guards = `${shellQuote(sessionsDirectory())}/*/${FILES.guard}`;
   const blockIfGuarded = `{ ls ${guards} >/dev/null 2>&1 && exit 2; exit 1; }`;
+  const tools = Object.keys(TOOLS);
+  const harmless = tools.filter((name) => TOOLS[name]?.kind === "harmless");
+  const others = `^(?!(Bash|${harmless.join("|")})$|mcp__(?!cdsh__))`;
+  const known = tools.filter((name) => !harmless.includes(name)).join("|");
   return {
-    path: `${claudeHome()}/settings.json`,
-    apply: (text) => {
-      const hooked = withHooks(withShell(text, links), "claude", links, BEFORE_TOOL, blockIfGuarded);
-      return withHooks(hooked, "claude", links, OTHER_EVENTS, 1);
-    },
-    remove: (text) => withoutShell(withoutHooks(text, "claude", { ...BEFORE_TOOL, ...OTHER_EVENTS })),
+    PreToolUse: [
+      { matcher: others, hooks: [commandHook(links, "claude", blockIfGuarded)] },
+      { matcher: "Bash", hooks: [serverHook(CALL_FIELDS)] },
+    ],
+    PostToolUse: [{ matcher: known, hooks: [serverHook(`${CALL_FIELDS} tool_response`)] }],
+    PostToolUseFailure: [{ matcher: "Bash", hooks: [serverHook(`${CALL_FIELDS} error`)] }],
+    ...Object.fromEntries(TURN_EVENTS.map((event) => [event, [{ hooks: [commandHook(links, "claude", 1)] }]])),
   };
 }
 

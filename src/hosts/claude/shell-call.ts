@@ -1,6 +1,8 @@
 import { basename, dirname } from "node:path";
 import type { HostCommand, Unwrap } from "../../adapter/host-command.ts";
-import { hostAbove } from "../../relocate/presence.ts";
+import { followHost } from "../../adapter/host-directory.ts";
+import { callerId, givenName, ownVariable } from "../../adapter/names.ts";
+import { argumentsOf } from "../../relocate/presence.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, faultOf, sessionPosition } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
@@ -14,10 +16,9 @@ import { nodeFs } from "../../system/node-fs.ts";
 import { tell } from "../../system/output.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable, shellQuote } from "../../system/text.ts";
-import { followHost } from "./follow.ts";
 import { isClaude } from "./home.ts";
-import { identityOf, ownVariable } from "./identity.ts";
 import { type Marker, unmarked } from "./marker.ts";
+import { refuseIfMarkerIsMissed } from "./missed-marker.ts";
 import { parseWrapper, snapshotOf, type Wrapper } from "./wrapper.ts";
 
 const START_UP = /^\s*(\\builtin echo '--- claude-code-|SNAPSHOT_FILE=)|^\{ 'eval' .* && env$/s;
@@ -31,11 +32,12 @@ export const unwrap: Unwrap = (script) => {
   const conversation = ownVariable("CLAUDE_CODE_SESSION_ID");
   if (conversation === undefined) return null;
   const { marker, command } = unmarked(wrapper.command);
-  const identity = identityOf(conversation, marker.agent);
-  // An agent could type this one too, so it does not get round a guard.
+  const caller = { conversation, subagent: marker.agent, name: givenName("claude") };
+  const identity = { id: callerId({ nestsSubagentIds: true }, caller), host: "claude" };
+  // The hook marks an agent's copy of this one, but a hook can fail, so it does not get round a guard.
   if (SANDBOX_PROBE.test(wrapper.command) && readGuard(identity.id) === null) return "untouched";
 
-  const { inStep, workspace } = standing(identity, marker);
+  const { inStep, workspace } = standing(identity, marker, command);
   const prefix = inStep && /\b(cd|pushd|popd)\b/.test(command) ? reportAfterFailure(wrapper, workspace) : "";
   return {
     identity,
@@ -55,16 +57,19 @@ function isSandboxLayer(script: string): boolean {
   return !process.env.CLAUDE_CODE_SHELL_PREFIX && SANDBOX_LAYER.test(script.slice(-4096));
 }
 
-/** Under a guard, a script's looks are not enough: another agent could have typed it. */
+/** A script's looks are not enough: another agent could have typed it. */
 function isFromHost(): boolean {
-  const identity = findIdentity();
-  if (identity === null || identity.host === "claude" || readGuard(identity.id) === null) return true;
-  const isInSandbox = process.env.SANDBOX_RUNTIME && ownVariable("CLAUDE_CODE_SESSION_ID");
-  return Boolean(isInSandbox) || hostAbove(isClaude) === process.ppid;
+  if (isClaude(argumentsOf(process.ppid))) return true;
+  if (process.env.SANDBOX_RUNTIME && ownVariable("CLAUDE_CODE_SESSION_ID")) return true;
+  return process.argv0 === process.env.CLAUDE_CODE_SHELL && (findIdentity()?.host ?? null) === "claude";
 }
 
 /** In step, the host has started this call in the session's directory and will keep any move itself. */
-function standing(identity: Identity, { agent }: Marker): { inStep: boolean; workspace: string } {
+function standing(
+  identity: Identity,
+  { agent, relay }: Marker,
+  command: string,
+): { inStep: boolean; workspace: string } {
   const here = callerDirectory();
   try {
     if (agent !== undefined) {
@@ -75,12 +80,13 @@ function standing(identity: Identity, { agent }: Marker): { inStep: boolean; wor
     let session = followHost(openSession(identity), here, "if-sound", config);
     const { directory } = sessionPosition(session.record, config);
     const isSound = faultOf(session.record, config) === null;
-    const isUnhooked = session.record.adapter.store === undefined && !isAlias(session);
+    const isUnhooked = session.record.adapter.root === undefined && !isAlias(session);
     if (isUnhooked && isSound && directory !== here && !isWithin(directory, session.record.workspace)) {
       // The host may refuse to follow, and no hook would bring its file tools along.
       tell(`now in ${printable(here)}: working in ${printable(directory)} needs \`cdsh init claude\``);
       session = followHost(session, here, "always", config);
     }
+    if (relay === undefined && !isUnhooked) refuseIfMarkerIsMissed(session, config, command);
     const inStep = isSound && !isAlias(session) && sessionPosition(session.record, config).directory === here;
     return { inStep, workspace: session.record.workspace };
   } catch (error) {

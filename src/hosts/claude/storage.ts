@@ -1,11 +1,11 @@
 import { type RunningProcess, runningOn } from "../../relocate/presence.ts";
 import type { Cargo, Conversation, Route, Storage } from "../../relocate/storage.ts";
-import { processStart } from "../../session/turn.ts";
 import { CdshError } from "../../system/errors.ts";
 import { factsOf, linkTarget, namesIn, readText } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
 import { isLinux } from "../../system/libc.ts";
 import { isWithin } from "../../system/paths.ts";
+import { processStart } from "../../system/processes.ts";
 import { printable } from "../../system/text.ts";
 import { claudeHome, isClaude, KEY_LIMIT, projectAround, projectKey } from "./home.ts";
 import { linesWith, readRange } from "./transcript.ts";

@@ -1,26 +1,26 @@
-import type { ToolTable } from "../../guard/tool-call.ts";
+import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
 
-/** The host makes these paths absolute, against its own directory, before a hook sees them. */
-export const FILE_TOOLS: ToolTable = {
-  Read: { field: "file_path", access: "read" },
-  Write: { field: "file_path", access: "write" },
-  Edit: { field: "file_path", access: "write" },
-  MultiEdit: { field: "file_path", access: "write" },
-  NotebookEdit: { field: "notebook_path", access: "write" },
-  LSP: { field: "filePath", access: "read" },
+export const TOOLS: ToolTable = {
+  Bash: { kind: "shell" },
+  Monitor: { kind: "shell" },
+  PowerShell: { kind: "runner" },
+  Read: { kind: "read", path: "file_path" },
+  Write: { kind: "write", path: "file_path" },
+  Edit: { kind: "write", path: "file_path" },
+  MultiEdit: { kind: "write", path: "file_path" },
+  NotebookEdit: { kind: "write", path: "notebook_path" },
+  LSP: { kind: "read", path: "filePath" },
+  Glob: { kind: "search", path: "path", pattern: "pattern" },
+  Grep: { kind: "search", path: "path" },
+  Agent: { kind: "subagent" },
+  Task: { kind: "subagent" },
+  ...toolsOfKind("mover", "EnterWorktree ExitWorktree"),
+  ...toolsOfKind("code", "Workflow Artifact Projects"),
+  ...toolsOfKind("own", "mcp__cdsh__cd mcp__cdsh__resolve"),
+  ...toolsOfKind(
+    "harmless",
+    "AskUserQuestion CronCreate CronDelete CronList EnterPlanMode ExitPlanMode ListAgents ListMcpResourcesTool " +
+      "PushNotification ReadMcpResourceTool ReportFindings ScheduleWakeup SendMessage Skill StructuredOutput TaskCreate " +
+      "TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch WaitForMcpServers WebFetch WebSearch",
+  ),
 };
-
-export const SEARCH_TOOLS: string[] = ["Glob", "Grep"];
-export const SHELL_TOOLS: string[] = ["Bash", "Monitor"];
-export const AGENT_TOOLS: string[] = ["Agent", "Task"];
-export const WORKTREE_TOOLS: string[] = ["EnterWorktree", "ExitWorktree"];
-export const OWN_TOOLS: string[] = ["mcp__cdsh__cd", "mcp__cdsh__resolve"];
-
-export const KNOWN_TOOLS: string[] = [
-  ...SHELL_TOOLS,
-  ...Object.keys(FILE_TOOLS),
-  ...SEARCH_TOOLS,
-  ...AGENT_TOOLS,
-  ...WORKTREE_TOOLS,
-  ...OWN_TOOLS,
-];

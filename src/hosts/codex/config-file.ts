@@ -1,15 +1,19 @@
 import { isOurServer, refuseOtherServer, serverArguments } from "../../install/mcp-server.ts";
+import { ID_VARIABLES } from "../../session/host-variables.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 
 // Codex rewrites config.toml itself and moves comments about, so our table is known by its name alone.
 
-const OUR_LINES = /^\[mcp_servers\.cdsh\]\r?\n(?:(?:command|args|env_vars) = [^\n]*(?:\n|$))*/m;
+const OUR_LINES = /^\[mcp_servers\.cdsh\]\r?\n(?:(?:command|args|env_vars|required) = [^\n]*(?:\n|$))*/m;
 /** With what the user or Codex has added to it, up to a blank line, a comment or another table. */
 const OUR_TABLES = /(?:^\r?\n)?^\[mcp_servers\.cdsh[\].][^\n]*\n(?:[^\r\n#[][^\n]*(?:\n|$))*/gm;
 
 /** Codex gives a server only a few variables unless it asks for more. */
-const VARIABLES = ["CDSH_HOME", "CDSH_DEFAULT_DIR", "_DEFAULT_WORKING_DIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME"];
+const VARIABLES = [
+  ...["CDSH_HOME", "CDSH_DEFAULT_DIR", "_DEFAULT_WORKING_DIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "CODEX_HOME"],
+  ...["CDSH_FOLLOW", "CDSH_INSIDE", ...ID_VARIABLES.map(([name]) => name)],
+];
 
 export function readConfig(text: string | null): JsonObject {
   try {
@@ -20,7 +24,8 @@ export function readConfig(text: string | null): JsonObject {
 }
 
 export function withServer(text: string | null, program: string): string {
-  const wanted = { command: program, args: serverArguments("codex"), env_vars: VARIABLES };
+  // Codex waits for a required server, so the first command's hook finds it running.
+  const wanted = { command: program, args: serverArguments("codex"), env_vars: VARIABLES, required: true };
   const server = serverIn(readConfig(text));
   if (text !== null && Object.entries(wanted).every(([key, value]) => Bun.deepEquals(server?.[key], value)))
     return text;

@@ -1,4 +1,4 @@
-import { withHooks, withoutHooks } from "../../install/command-hooks.ts";
+import { commandHook, type HookGroups, serverHook, withHooks, withoutHooks } from "../../install/command-hooks.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
 import { readSettings } from "../../install/json-settings.ts";
 import { ownFile } from "../../install/wiring.ts";
@@ -9,18 +9,11 @@ import { readSettingsText } from "../../system/user-files.ts";
 import { readConfig, withoutServer, withServer } from "./config-file.ts";
 import { codexHome } from "./rollouts.ts";
 import { untrustedEvents } from "./trust.ts";
-import { ENTER, GIVE_UP, REPORT_FLAG } from "./words.ts";
+import { ENTER, ENTER_IN_SH, GIVE_UP, REPORT_FLAG, rulesFile } from "./words.ts";
 
-const BEFORE_TOOLS = { PreToolUse: "^(Bash|apply_patch|view_image|mcp__cdsh__.*)$" };
-const OTHER_EVENTS = {
-  PostToolUse: "^(Bash|mcp__cdsh__.*|.*close_agent)$",
-  SessionStart: null,
-  UserPromptSubmit: null,
-  SubagentStart: null,
-  Stop: null,
-  Interrupt: null,
-  SessionEnd: null,
-};
+const TURN_EVENTS = ["SessionStart", "UserPromptSubmit", "SubagentStart", "Stop", "Interrupt", "SessionEnd"];
+/** A field that an event lacks would fail the hook, so only those that every call has are asked for. */
+const CALL_FIELDS = "hook_event_name session_id cwd transcript_path tool_name tool_use_id tool_input";
 
 /** Codex runs a tool after any other failure of its hook, which would be in the wrong place, and unguarded. */
 const BLOCKS = 2;
@@ -35,7 +28,7 @@ export const installer: Host = {
   program: "codex",
   home: codexHome,
   wiring: (links) => [
-    ownFile(`${codexHome()}/rules/cdsh.rules`, rules(links), RULES_SIGNATURE),
+    ownFile(rulesFile(), rules(links), RULES_SIGNATURE),
     { path: `${codexHome()}/config.toml`, apply: (text) => withServer(text, links.cdsh), remove: withoutServer },
     hooksFile(links),
   ],
@@ -50,15 +43,31 @@ export const installer: Host = {
 function hooksFile(links: Links): FileEdit {
   return {
     path: `${codexHome()}/hooks.json`,
-    apply: (text) =>
-      withHooks(withHooks(text, "codex", links, BEFORE_TOOLS, BLOCKS), "codex", links, OTHER_EVENTS, WARNS),
-    remove: (text) => withoutHooks(text, "codex", { ...BEFORE_TOOLS, ...OTHER_EVENTS }),
+    apply: (text) => withHooks(text, "codex", hooks(links)),
+    remove: (text) => withoutHooks(text, "codex"),
+  };
+}
+
+function hooks(links: Links): HookGroups {
+  return {
+    PreToolUse: [
+      // Every tool but Bash and those of other servers. Codex's patterns have no look-ahead.
+      { matcher: "^([^Bm]|m[^c]|mcp__cdsh__)", hooks: [commandHook(links, "codex", BLOCKS)] },
+      { matcher: "^B", hooks: [{ ...serverHook(CALL_FIELDS), onFailure: "block" }] },
+    ],
+    PostToolUse: [
+      {
+        matcher: "^(Bash|apply_patch|mcp__cdsh__.*|.*close_agent)$",
+        hooks: [serverHook(`${CALL_FIELDS} tool_response`)],
+      },
+    ],
+    ...Object.fromEntries(TURN_EVENTS.map((event) => [event, [{ hooks: [commandHook(links, "codex", WARNS)] }]])),
   };
 }
 
 /** A command leaves the sandbox without a prompt only when a rule allows every part of it. */
 function rules({ cdsh }: Links): string {
-  const lines = [ENTER, GIVE_UP, [cdsh, REPORT_FLAG]].map(
+  const lines = [ENTER, ENTER_IN_SH, GIVE_UP, [cdsh, REPORT_FLAG]].map(
     (pattern) => `prefix_rule(pattern = ${JSON.stringify(pattern)}, decision = "allow")\n`,
   );
   return `${RULES_SIGNATURE} These are the words that cdsh adds to a command.\n${lines.join("")}`;

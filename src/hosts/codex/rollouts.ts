@@ -19,7 +19,7 @@ export async function threadFacts(path: unknown): Promise<JsonObject> {
   return isObject(payload) ? payload : {};
 }
 
-export function cannotMove(target: string): string {
+export function cannotRelocate(target: string): string {
   return (
     "Codex keeps a conversation's directory inside its history, which cdsh does not rewrite.\n" +
     `Type /cd ${target} in Codex, or resume the conversation there with \`codex -C DIR resume\`.`

@@ -1,4 +1,7 @@
 import { resolve } from "node:path";
+import type { CommandCall } from "../../adapter/contract.ts";
+import type { PendingCall } from "../../adapter/pending-calls.ts";
+import { secretFor } from "../../adapter/relayed-moves.ts";
 import {
   changesDirectory,
   goesBack,
@@ -15,53 +18,61 @@ import { isAlias } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";
-import type { CommandCall, Rewritten } from "./command.ts";
-import { ENTER, orGiveUp, ownProgram, plainCommand, REPORT_FLAG } from "./words.ts";
+import { entering, ownProgram, plainCommand, REPORT_FLAG } from "./words.ts";
+
+export interface Rewritten {
+  command: string;
+  /** For the model. */
+  remark?: string | null;
+  pending?: PendingCall;
+}
 
 // The parser takes one character a byte.
-const toBytes = (text: string): string => Buffer.from(text).toString("latin1");
+export const toBytes = (text: string): string => Buffer.from(text).toString("latin1");
 const toText = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
 
 /** A command that may change directory. Nothing of it is run here: the shell reports where each `cd` got to. */
 export function prepareScript(call: CommandCall, start: Start): Rewritten {
-  const script = start.script ?? toBytes(call.command);
+  const script = start.script ?? toBytes(call.text);
   const commands = parseCommands(script);
   const stays = `the session stays in ${printable(start.directory)}`;
-  const prefix = entering(call, start, commands ?? []);
-  if (commands === null)
-    return { command: prefix + call.command, remarks: [`could not parse this command, so ${stays}`] };
+  const prefix = entering(stopsBefore(call, start, commands ?? []));
+  if (commands === null) return { command: prefix + call.text, remark: `could not parse this command, so ${stays}` };
   const patch = patchCommand(script, commands, start.directory);
-  if (patch !== null) return { command: prefix === "" ? call.command : patch, remarks: [] };
+  if (patch !== null) return { command: prefix === "" ? call.text : patch };
 
   const isLoneCd = commands.length === 1 && commands.every((each) => changesDirectory(each) && isLone(script, each));
   const isWayOut = isLoneCd && start.reason === "recovery";
   const follow = isAlias(start.session) ? "never" : isWayOut ? "last" : call.config.follow;
   const movers = moversIn(script, commands, follow);
-  if (movers === null || (movers.length > 0 && call.secret === undefined)) {
+  const { record } = start.session;
+  const secret = secretFor(record, call.call.id);
+  if (movers === null || (movers.length > 0 && secret === undefined)) {
     const cause = movers === null ? "cannot tell which cd ends this command" : "cannot write its state";
-    return { command: prefix + call.command, remarks: [`${cause}, so ${stays}`] };
+    return { command: prefix + call.text, remark: `${cause}, so ${stays}` };
   }
-  // A lone `cd` always records. Otherwise a report from where the call began says that no `cd` ran.
-  const unmoved = isLoneCd || start.reason === "recovery" ? [] : [start.directory];
-  const report = [ownProgram(), REPORT_FLAG, call.secret ?? "", String(start.session.record.revision), ...unmoved];
-  const addition = toBytes(` && ${plainCommand(...report)}`);
+  const addition = toBytes(` && ${plainCommand(ownProgram(), REPORT_FLAG, secret ?? "")}`);
   const reporting = movers.reduceRight((text, { end }) => text.slice(0, end) + addition + text.slice(end), script);
-  const notice = visitNotice(commands, start, call.config, follow);
-  return { command: prefix + toText(reporting), remarks: notice ? [notice] : [] };
+  // A lone `cd` always records. Otherwise a report from where the call began says that no `cd` ran.
+  const unmoved = isLoneCd || start.reason === "recovery" ? undefined : start.directory;
+  return {
+    command: prefix + toText(reporting),
+    remark: visitNotice(commands, start, call.config, follow),
+    pending: movers.length > 0 ? { revision: record.revision, start: unmoved } : undefined,
+  };
 }
 
 /** Goes through the previous directory when the script asks for it, so that the shell's own `cd -` is right. */
-function entering({ command, cwd }: CommandCall, { session, directory }: Start, commands: SimpleCommand[]): string {
+function stopsBefore(call: CommandCall, { session, directory }: Start, commands: SimpleCommand[]): string[] {
   const { previous } = session.record;
   const first = commands.find(changesDirectory);
   if (first && goesBack(first)) {
     if (previous === null) throw new CdshError("there is no previous directory: this session has not moved yet.");
     existingDirectory(previous);
   }
-  const looksBack = commands.some(goesBack) || command.includes("OLDPWD");
-  const stops =
-    looksBack && previous && isDirectory(previous) ? [previous, directory] : directory === cwd ? [] : [directory];
-  return stops.map((stop) => orGiveUp(plainCommand(...ENTER, stop))).join("");
+  const looksBack = commands.some(goesBack) || call.text.includes("OLDPWD");
+  if (looksBack && previous && isDirectory(previous)) return [previous, directory];
+  return directory === call.hostDirectory ? [] : [directory];
 }
 
 /** Codex applies `apply_patch <<END` itself, but only alone or after one `cd DIR &&`, so that shape is kept. */

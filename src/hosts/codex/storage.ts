@@ -4,7 +4,7 @@ import { isDirectory } from "../../system/files.ts";
 import { isAbsolutePath } from "../../system/json.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import { cannotMove, codexHome, threadFacts } from "./rollouts.ts";
+import { cannotRelocate, codexHome, threadFacts } from "./rollouts.ts";
 
 /** Finds conversations only to refuse them: Codex's databases hold byte offsets into the files that name the directory. */
 export const storage: Storage = {
@@ -14,7 +14,7 @@ export const storage: Storage = {
   list: async (root) => (await conversations()).filter(({ workspace }) => isWithin(workspace, root)),
   inUse: () => null,
   describe: ({ to }) => {
-    throw new CdshError(cannotMove(printable(to)));
+    throw new CdshError(cannotRelocate(printable(to)));
   },
 };
 

@@ -1,17 +1,34 @@
+import { readText } from "../../system/files.ts";
+import { codexHome } from "./rollouts.ts";
+
 // Codex applies its rules to each command of a script only if the whole script is plain words joined by &&, || and ;.
 // One backslash, variable or brace turns that off, so everything that the hook adds is written with these.
 
-export const ENTER: readonly string[] = ["cd", "-P", "--"];
+/** Both pass over a `cd` function of the user's. A plain sh has no `builtin`, and zsh's `command` runs only programs. */
+export const ENTER: readonly string[] = ["builtin", "cd", "-P", "--"];
+export const ENTER_IN_SH: readonly string[] = ["command", "cd", "-P", "--"];
 export const GIVE_UP: readonly string[] = ["exit", "125"];
 export const REPORT_FLAG = "--cdsh-reached";
+export const CALL_FLAG = "--cdsh-call";
+
+export function rulesFile(): string {
+  return `${codexHome()}/rules/cdsh.rules`;
+}
 
 export function plainCommand(...words: string[]): string {
   return words.map((word) => (/^[\w/.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`)).join(" ");
 }
 
-/** Not `&&`, which would bind only the script's first command, and with `&` not even the shell. */
-export function orGiveUp(command: string): string {
-  return `${command} || ${plainCommand(...GIVE_UP)}; `;
+/**
+ * A line that goes through these directories, so that the agent's command stands on its own in a prompt. Not `&&`,
+ * which would bind only the script's first command, and with `&` not even the shell.
+ */
+export function entering(stops: string[]): string {
+  if (stops.length === 0) return "";
+  const isSh = /\/(d?a)?sh$/.test(process.env.SHELL ?? "");
+  // Rules from an earlier `init` allow only the bare form, and any other would cost a prompt for each command.
+  const enter = readText(rulesFile())?.includes('["cd",') ? ENTER.slice(1) : isSh ? ENTER_IN_SH : ENTER;
+  return `${stops.map((stop) => `${plainCommand(...enter, stop)} || ${plainCommand(...GIVE_UP)}`).join("; ")}\n`;
 }
 
 /** The link that Codex called, which is the name that the installed rules know. */

@@ -1,5 +1,5 @@
-import { relocateLive } from "../../adapter/plugin/moves.ts";
 import type { Caller } from "../../adapter/plugin/protocol.ts";
+import { relocateLive } from "../../adapter/plugin/relocate-live.ts";
 import { relocateAfterExit } from "../../relocate/after-exit.ts";
 import { confirmLiveRelocation, hasInterruptedRelocation, recoverLiveRelocation } from "../../relocate/relocation.ts";
 import { amendRequest } from "../../relocate/requests.ts";
@@ -9,14 +9,30 @@ import { CdshError } from "../../system/errors.ts";
 import { realPath } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import type { DshReply } from "./protocol.ts";
+import type { DshEvent, DshReply } from "./protocol.ts";
 import { storage } from "./storage.ts";
 import { sessionsRoot, subagentsOf } from "./stored-sessions.ts";
 
 const SIDEBAR = "Refresh the page if the sidebar still shows this conversation in its old place.";
 
+export { hasInterruptedRelocation };
+
+export async function answerStep(message: Caller & DshEvent): Promise<DshReply> {
+  switch (message.event) {
+    case "move-live":
+      return relocateIfQueued(message, "file" in message ? message.file : "");
+    case "recover-live":
+      return finishInterrupted(message);
+    case "confirm-move":
+      confirmLiveRelocation(message.session);
+      return {};
+    default:
+      return relocateAllAfterExit();
+  }
+}
+
 /** The plugin holds the conversation still. `file` is where dsh keeps its log. */
-export async function relocateIfQueued(caller: Caller, file: string): Promise<DshReply> {
+async function relocateIfQueued(caller: Caller, file: string): Promise<DshReply> {
   const earlier = hasInterruptedRelocation(caller.session) ? await finishInterrupted(caller) : {};
   if (earlier.moved) return earlier;
   const request = readRecord(caller.session)?.relocation;
@@ -30,7 +46,7 @@ export async function relocateIfQueued(caller: Caller, file: string): Promise<Ds
 }
 
 /** Settles a move that was cut off, and says so if dsh has yet to catch up with it. */
-export async function finishInterrupted({ session: id, workspace }: Caller): Promise<DshReply> {
+async function finishInterrupted({ session: id, workspace }: Caller): Promise<DshReply> {
   if (hasInterruptedRelocation(id)) await recoverLiveRelocation(id);
   // dsh must write where the log is, so the log has the last word.
   const to = (await storage.locate(id, null)) ?? readRecord(id)?.workspace;
@@ -38,13 +54,8 @@ export async function finishInterrupted({ session: id, workspace }: Caller): Pro
   return to !== undefined && isOwed ? movedReply(id, workspace, to) : {};
 }
 
-export function confirmMove(id: string): DshReply {
-  confirmLiveRelocation(id);
-  return {};
-}
-
 /** Any running dsh holds up every move in its home, those of conversations that it never opened included. */
-export function relocateAllAfterExit(): DshReply {
+function relocateAllAfterExit(): DshReply {
   for (const { session, own } of listSessions())
     if (own.host === "dsh" && own.aliasOf === null) relocateAfterExit(session);
   return {};

@@ -17,19 +17,17 @@ export const PERSISTENT_SHELL = "persistent bash";
 
 export type DshEvent =
   | PluginEvent
-  | { event: "peek" | "recover-live" | "confirm-move" | "shutdown" }
+  | { event: "recover-live" | "confirm-move" | "shutdown" }
   /** `file` is where dsh itself keeps the log. */
   | { event: "move-live"; file: string }
   /** `value` is the tool's structured result, sent when `before-tool` asked for it. */
-  | { event: "after-tool"; tool: string; value?: unknown; variables?: Record<string, string> };
+  | { event: "after-tool"; tool: string; input?: object; value?: unknown; variables?: Record<string, string> };
 
 /** `notice` is always the whole current text, because dsh itself sends the model only what has changed. */
 export interface DshReply extends PluginReply {
   wantsValue?: boolean;
   /** Replaces the tool's result. */
   value?: unknown;
-  /** Changes when the user approves a move from outside. */
-  watch?: string;
   /** The subagents that `moved` took along. */
   followers?: string[];
 }

@@ -1,5 +1,5 @@
 import { stateDirectory } from "../../session/locations.ts";
-import { FORMAT_VERSION, readVersioned, type SessionRecord } from "../../session/record.ts";
+import { FORMAT_VERSION, readVersioned } from "../../session/record.ts";
 import { makePrivateDirectory, writeAtomically } from "../../system/atomic.ts";
 import { factsOf, namesIn } from "../../system/files.ts";
 import { nodeFs } from "../../system/node-fs.ts";
@@ -11,6 +11,8 @@ export interface Handoff {
   id: string;
   /** A command that starts in the session's directory although Gemini CLI could not be told so. */
   wayOut: string | null;
+  /** No hook reads the command's output, so a move cannot be sent out of a sandbox. */
+  isUnheard?: boolean;
 }
 
 const UNUSED_MS = 30 * 24 * 3_600_000;
@@ -29,7 +31,7 @@ export function leaveHandoff(change: (last: Handoff | null) => Handoff): void {
     // A damaged one is replaced.
   }
   const next = change(last);
-  if (next.id === last?.id && next.wayOut === last.wayOut) return;
+  if (next.id === last?.id && next.wayOut === last.wayOut && next.isUnheard === last.isUnheard) return;
   makePrivateDirectory(folder());
   writeAtomically(ownFile(), JSON.stringify({ version: FORMAT_VERSION, ...next }));
 }
@@ -45,9 +47,9 @@ export function findHandoff(): (Handoff & { isSandboxed?: true }) | null {
   return found && { ...found, isSandboxed: true };
 }
 
-/** Gemini CLI has no id for a call. With this in its place, a relayed move is good only until the session next moves. */
-export function callName({ revision }: SessionRecord): string {
-  return `revision ${revision}`;
+/** Whether the process that started this one has also started the hook. */
+export function isOwnChild(): boolean {
+  return factsOf(ownFile()) !== null;
 }
 
 /** Also those that crashed hosts left behind. */

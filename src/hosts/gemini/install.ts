@@ -1,23 +1,11 @@
-import { withHooks, withoutHooks } from "../../install/command-hooks.ts";
+import { commandHook, type HookGroups, withHooks, withoutHooks } from "../../install/command-hooks.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
 import { settingAt } from "../../install/json-settings.ts";
 import { withoutServer, withServer } from "../../install/mcp-server.ts";
 import { readSettingsText } from "../../system/user-files.ts";
-import { CD_PROMPT, FILE_TOOLS, geminiHome } from "./names.ts";
+import { AFTER_COMMANDS_TOO, CD_PROMPT, geminiHome, TOOLS } from "./names.ts";
 
-const OWN_TOOLS = ["run_shell_command", "invoke_agent", "mcp_cdsh_.*"];
-
-/** Its command is left bare: any failure then blocks the tool, and the shell hands its process over to cdsh. */
-const BEFORE_TOOLS = { BeforeTool: `^(${[...OWN_TOOLS, ...FILE_TOOLS].join("|")})$` };
-const OTHER_EVENTS = {
-  AfterTool: `^(${OWN_TOOLS.join("|")})$`,
-  SessionStart: null,
-  BeforeAgent: null,
-  AfterAgent: null,
-  SessionEnd: null,
-  // An automatic one is announced before every request, whether or not it happens.
-  PreCompress: "manual",
-};
+const TURN_EVENTS = ["SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"];
 
 /** Gemini CLI blocks the user's prompt on every other failure. */
 const WARNS = 1;
@@ -44,12 +32,33 @@ export const installer: Host = {
 function settingsFile(links: Links): FileEdit {
   return {
     path: `${geminiHome()}/settings.json`,
-    apply(text) {
-      const hooked = withHooks(withHooks(text, "gemini", links, BEFORE_TOOLS), "gemini", links, OTHER_EVENTS, WARNS);
-      return withServer(hooked, "gemini", links);
-    },
-    remove: (text) => withoutHooks(withoutServer(text, "gemini"), "gemini", { ...BEFORE_TOOLS, ...OTHER_EVENTS }),
+    apply: (text) => withServer(withHooks(text, "gemini", hooks(links, hasSandbox(text))), "gemini", links),
+    remove: (text) => withoutHooks(withoutServer(text, "gemini"), "gemini"),
   };
+}
+
+function hooks(links: Links, hearsCommands: boolean): HookGroups {
+  const warning: HookGroups[string][number] = { hooks: [commandHook(links, "gemini", WARNS)] };
+  const harmless = Object.keys(TOOLS).filter((name) => TOOLS[name]?.kind === "harmless");
+  return {
+    // In sequence, another hook's rewrite builds on ours. The command is left bare: any failure then blocks the tool.
+    BeforeTool: [
+      {
+        matcher: `^(?!(${harmless.join("|")})$|mcp_(?!cdsh_))`,
+        sequential: true,
+        hooks: [commandHook(links, "gemini")],
+      },
+    ],
+    AfterTool: [{ matcher: hearsCommands ? AFTER_COMMANDS_TOO : "^(invoke_agent|mcp_cdsh_.*)$", ...warning }],
+    // An automatic one is announced before every request, whether or not it happens.
+    PreCompress: [{ matcher: "manual", ...warning }],
+    ...Object.fromEntries(TURN_EVENTS.map((event) => [event, [warning]])),
+  };
+}
+
+/** A sandboxed command cannot save its own move. */
+function hasSandbox(settings: string | null): boolean {
+  return settingAt(settings, ["security", "toolSandboxing"]) === true;
 }
 
 /** A `/cd` of the user's own stays. */

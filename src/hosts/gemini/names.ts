@@ -1,14 +1,29 @@
 import { resolve } from "node:path";
+import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
 import { homeDirectory } from "../../system/paths.ts";
 
-export const FILE_TOOLS: readonly string[] = [
-  "read_file",
-  "write_file",
-  "replace",
-  "list_directory",
-  "glob",
-  "grep_search",
-];
+export const TOOLS: ToolTable = {
+  run_shell_command: { kind: "shell", workdir: "dir_path" },
+  read_file: { kind: "read", path: "file_path" },
+  write_file: { kind: "write", path: "file_path" },
+  replace: { kind: "write", path: "file_path" },
+  list_directory: { kind: "search", path: "dir_path" },
+  glob: { kind: "search", path: "dir_path", pattern: "pattern" },
+  grep_search: { kind: "search", path: "dir_path" },
+  // Its patterns cannot be re-based or judged.
+  read_many_files: { kind: "runner" },
+  invoke_agent: { kind: "subagent", prompt: "prompt" },
+  ...toolsOfKind("own", "mcp_cdsh_cd mcp_cdsh_resolve"),
+  ...toolsOfKind(
+    "harmless",
+    "activate_skill ask_user complete_task enter_plan_mode exit_plan_mode get_internal_docs google_web_search web_fetch " +
+      "list_background_processes read_background_output list_mcp_resources read_mcp_resource update_topic write_todos " +
+      "tracker_add_dependency tracker_create_task tracker_get_task tracker_list_tasks tracker_update_task tracker_visualize",
+  ),
+};
+
+/** The matcher for a hook after every command, which is installed only where a sandbox makes it necessary. */
+export const AFTER_COMMANDS_TOO = "^(run_shell_command|invoke_agent|mcp_cdsh_.*)$";
 
 /** What `/cd` expands to. It reads as a request in case no hook is there to catch it. */
 export const CD_PROMPT = "cdsh /cd: change to this directory:";

@@ -1,12 +1,19 @@
 import { basename, dirname } from "node:path";
 import type { HostCommand, Unwrap } from "../../adapter/host-command.ts";
+import { secretFor } from "../../adapter/relayed-moves.ts";
+import { argumentsOf } from "../../relocate/presence.ts";
+import { seemsToEndInCd } from "../../script/directory-commands.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, sessionPosition } from "../../session/directory.ts";
 import { findIdentity } from "../../session/identity.ts";
 import { DamagedRecord, type SessionRecord } from "../../session/record.ts";
-import { callSecret, relayVariable } from "../../session/relay.ts";
+import { relayVariable } from "../../session/relay.ts";
 import { findSession } from "../../session/session.ts";
-import { callName, findHandoff } from "./handoff.ts";
+import { linksDirectory } from "../../session/shell-links.ts";
+import { tell } from "../../system/output.ts";
+import { shellQuote } from "../../system/text.ts";
+import { findHandoff, isOwnChild } from "./handoff.ts";
+import { GEMINI } from "./process.ts";
 
 const AGENT_HEAD = /^shopt -u [^\n]*; _bgpids_file=([^\n]*)\n\(\n {2}trap [^\n]* EXIT\n/;
 const AGENT_TAIL = "\n)\n__code=$?\nexit $__code";
@@ -35,11 +42,21 @@ export function splitWrapper(script: string): Wrapper | null {
 
 export const unwrap: Unwrap = (script) => {
   if (basename(process.argv0) !== "bash") return null;
-  if (!script.startsWith("shopt -u ") && !("GEMINI_SESSION_ID" in process.env)) return null;
-  const wrapper = script.startsWith("shopt -u ") ? splitWrapper(script) : null;
-  const handoff = wrapper && findHandoff();
+  const isCommand = script.startsWith("shopt -u ");
+  const wrapper = isCommand ? splitWrapper(script) : null;
+  // Its hooks and the user's `!` commands. Any program may have inherited its variables.
+  if (wrapper === null) {
+    const hook = `${shellQuote(`${linksDirectory()}/cdsh`)} hook gemini`;
+    // Gemini CLI runs a hook with the first bash on PATH, which is cdsh already.
+    if (script === hook || script === `${hook} || exit 1`) return { hookOf: "gemini" };
+    if (!isOwnChild() && !GEMINI.isHost(argumentsOf(process.ppid))) return null;
+    if (isCommand && seemsToEndInCd(script.replace(USER_TAIL, "").replace(/^[^{]*\{/, "")))
+      tell("a `!cd` does not move the session. Type /cd DIRECTORY, or ask the agent.");
+    return "untouched";
+  }
+  const handoff = findHandoff();
   const identity = handoff ? { id: handoff.id, host: "gemini" } : findIdentity();
-  if (wrapper === null || identity === null) return "untouched";
+  if (identity === null) return "untouched";
   const { head, command, tail, jobsFile } = wrapper;
   const call: HostCommand = {
     identity,
@@ -57,7 +74,7 @@ export const unwrap: Unwrap = (script) => {
   const here = callerDirectory();
   const isWayOut = handoff.wayOut === Buffer.from(command, "latin1").toString();
   const isOwnWorkdir = record !== null && !isWayOut && sessionPosition(record, loadConfig()).directory !== here;
-  const secret = record && handoff.isSandboxed && callSecret(record, callName(record));
+  const secret = record && handoff.isSandboxed && !handoff.isUnheard && secretFor(record, undefined);
   return {
     ...call,
     workdir: isOwnWorkdir ? here : ".",

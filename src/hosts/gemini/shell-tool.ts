@@ -1,55 +1,50 @@
-import { hostRoot, textIn } from "../../adapter/hook-session.ts";
-import type { Config } from "../../session/config.ts";
-import { faultOf, sessionPosition, startDirectory } from "../../session/directory.ts";
-import { readGuard } from "../../session/guard-record.ts";
-import type { Session } from "../../session/session.ts";
+import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import { seemsToEndInCd } from "../../script/directory-commands.ts";
+import { sessionPosition } from "../../session/directory.ts";
+import { isOurLink } from "../../session/shell-links.ts";
 import { CdshError } from "../../system/errors.ts";
-import { realPath } from "../../system/files.ts";
-import type { JsonObject } from "../../system/json.ts";
+import { readText } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { findProgram } from "../../system/search-path.ts";
 import { launchName, leaveHandoff } from "./handoff.ts";
+import { AFTER_COMMANDS_TOO, geminiHome } from "./names.ts";
 
-/** Whether Gemini CLI's commands go through cdsh. */
-export function isShellOurs(): boolean {
-  return realPath(findProgram("bash", process.env.PATH) ?? "") === process.execPath;
+const NOT_THE_SHELL = "cdsh is not Gemini CLI's shell.\nStart it with `cdsh run -- gemini`.";
+
+export function shellFault(): string | null {
+  return isOurLink(findProgram("bash", process.env.PATH) ?? "") ? null : NOT_THE_SHELL;
 }
 
 /** The command's text is never changed. Its directory is filled in, so that Gemini CLI's policy judges it there. */
-export async function beforeCommand(session: Session, config: Config, input: JsonObject): Promise<JsonObject> {
-  const command = textIn(input, "command").trim();
-  const given = input.dir_path ? textIn(input, "dir_path") : undefined;
-  const isGuarded = readGuard(session.id) !== null;
-  if (isGuarded && !(isShellOurs() && launchName() !== "")) {
-    throw new CdshError(
-      "the guard cannot be enforced on this command, because cdsh is not Gemini CLI's shell.\n" +
-        "Ask the user to start it with `cdsh run -- gemini`.",
-    );
-  }
-  const isWayOut = given === undefined && (await leadsOut(session, config, command));
+export async function directCommand(call: CommandCall): Promise<CommandChanges> {
+  const { session, isGuarded, workdir, changes } = call;
+  const command = call.text.trim();
+  // A shell in the sandbox finds its session by that name.
+  if (isGuarded && launchName() === "")
+    throw new CdshError(`this session has a guard, which cannot be enforced: ${NOT_THE_SHELL}`);
+  const isHeard = readText(`${geminiHome()}/settings.json`)?.includes(JSON.stringify(AFTER_COMMANDS_TOO)) === true;
+  if (!isHeard && shellFault() && seemsToEndInCd(command))
+    throw new CdshError(`its cd would not be kept, so use the cd tool: ${NOT_THE_SHELL}`);
+  const isWayOut = workdir === null && (await leadsOut(call, command));
   try {
     leaveHandoff((last) => {
       // An earlier way out may not have run yet.
       const earlier = last?.id === session.id && last.wayOut !== command ? last.wayOut : null;
-      return { id: session.id, wayOut: isWayOut ? command : earlier };
+      return { id: session.id, wayOut: isWayOut ? command : earlier, isUnheard: !isHeard };
     });
   } catch (error) {
     if (isGuarded || isWayOut) throw error;
   }
-  if (isWayOut) return input;
-  const directory = startDirectory(session.record, config, given);
-  const root = hostRoot(session);
-  const isInPlace =
-    given === undefined
-      ? directory === root
-      : given.startsWith("/") || sessionPosition(session.record, config).directory === root;
-  return isInPlace ? input : { ...input, dir_path: directory };
+  if (isWayOut) return {};
+  // The shell would take the root, where Gemini CLI starts it, for the call's own workdir.
+  if (workdir === null) call.base();
+  return { changes, pending: isHeard && "dir_path" in changes ? { changes } : undefined };
 }
 
 /** Gemini CLI refuses a directory that is gone or outside its workspace, which must not stop a `cd` out of it. */
-async function leadsOut(session: Session, config: Config, command: string): Promise<boolean> {
-  const { directory } = sessionPosition(session.record, config);
-  if (isWithin(directory, hostRoot(session)) && faultOf(session.record, config) === null) return false;
-  if (!/cd|pushd|popd/.test(command) || !isShellOurs()) return false;
-  return (await import("../../script/way-out.ts")).wayOut(Buffer.from(command).toString("latin1"), directory) !== null;
+async function leadsOut({ session, config, directory, hostDirectory }: CommandCall, command: string): Promise<boolean> {
+  if (directory !== null && isWithin(directory, hostDirectory)) return false;
+  if (!/cd|pushd|popd/.test(command) || shellFault()) return false;
+  const { wayOut } = await import("../../script/way-out.ts");
+  return wayOut(Buffer.from(command).toString("latin1"), sessionPosition(session.record, config).directory) !== null;
 }

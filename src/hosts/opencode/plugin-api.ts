@@ -4,7 +4,19 @@ type Arguments = Record<string, unknown>;
 
 export interface Instance {
   directory: string;
-  client: { session: { get(request: { path: { id: string } }): Promise<{ data?: { parentID?: string } }> } };
+  client: {
+    session: {
+      get(request: { path: { id: string } }): Promise<{ data?: StoredSession }>;
+      update(request: { path: { id: string }; body: Pick<StoredSession, "metadata"> }): Promise<unknown>;
+    };
+  };
+}
+
+export interface StoredSession {
+  id: string;
+  parentID?: string;
+  /** A fork gets a copy. */
+  metadata?: { cdsh?: string };
 }
 
 export interface Part {
@@ -26,9 +38,10 @@ interface ToolCall {
 export interface Hooks {
   config(config: {
     shell?: string;
+    mcp?: Record<string, unknown>;
     command?: Record<string, { template: string; description: string }>;
   }): Promise<void>;
-  event(input: { event: { type: string; properties: { sessionID?: string; info?: { id: string } } } }): Promise<void>;
+  event(input: { event: { type: string; properties: { sessionID?: string; info?: StoredSession } } }): Promise<void>;
   dispose(): Promise<void>;
   tool: Record<
     string,

@@ -15,21 +15,23 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
   const calls = new Map<string, RunningCall>();
   const compacted = new Set<string>();
   let ownShell = process.env.SHELL;
+  let serverPrefixes: string[] = [];
 
   async function askAs(session: string, event: PluginEvent): Promise<PluginReply> {
-    let caller = callers.get(session);
-    if (!caller) {
-      const parent = (await client.session.get({ path: { id: session } })).data?.parentID;
-      caller = {
-        session,
-        workspace: directory,
-        pid: process.pid,
-        parent: parent ?? startedBy,
-        isSubagent: Boolean(parent),
-      };
-      callers.set(session, caller);
-    }
-    return ask(caller, event);
+    return ask(callers.get(session) ?? (await meet(session)), event);
+  }
+
+  /** No event names a fork's source, so each conversation carries its id in what a fork copies. */
+  async function meet(id: string): Promise<Caller> {
+    const { parentID, metadata } = (await client.session.get({ path: { id } })).data ?? {};
+    const source = metadata?.cdsh === id ? undefined : metadata?.cdsh;
+    const parent = parentID ?? source ?? startedBy;
+    const caller = { session: id, workspace: directory, pid: process.pid, parent, isSubagent: Boolean(parentID) };
+    if (source && !parentID) await ask(caller, { event: "open", cause: "fork" });
+    callers.set(id, caller);
+    if (!parentID && metadata?.cdsh !== id)
+      await client.session.update({ path: { id }, body: { metadata: { ...metadata, cdsh: id } } }).catch(() => {});
+    return caller;
   }
 
   function closeAll(): void {
@@ -43,6 +45,7 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
     dispose: async () => closeAll(),
 
     async config(config) {
+      serverPrefixes = Object.keys(config.mcp ?? {}).map((name) => `${name.replace(/[^\w-]/g, "_")}_`);
       ownShell = config.shell ?? ownShell;
       config.shell = basename(ownShell ?? "") === "zsh" ? settings.links.zsh : settings.links.bash;
       const cd = { template: "cdsh", description: "Move this conversation to another directory, or show where it is" };
@@ -50,6 +53,8 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
     },
 
     async event({ event: { type, properties } }) {
+      // A fork starts where its source is now, not where that is at the fork's first prompt.
+      if (type === "session.created" && properties.info?.metadata?.cdsh) await meet(properties.info.id);
       const caller = callers.get(properties.sessionID ?? properties.info?.id ?? "");
       if (!caller) return;
       if (type === "session.compacted") compacted.add(caller.session);
@@ -69,7 +74,9 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
 
     async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
       if (tool === "cd") return;
-      const { error, changes = {}, variables } = await askAs(sessionID, { event: "before-tool", tool, input: args });
+      const isForeign = serverPrefixes.some((prefix) => tool.startsWith(prefix));
+      const event = { event: "before-tool", tool, input: args, isForeign } as const;
+      const { error, changes = {}, variables } = await askAs(sessionID, event);
       if (error) throw new Error(error);
       calls.set(callID, { session: sessionID, variables, isWorkdirOurs: "workdir" in changes && !args.workdir });
       Object.assign(args, changes);

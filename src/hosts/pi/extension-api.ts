@@ -4,11 +4,16 @@ export interface Context {
   cwd: string;
   hasUI: boolean;
   ui: { notify(message: string, level: "info" | "error"): void };
-  sessionManager: { getSessionId(): string; getSessionFile(): string | undefined };
+  isIdle(): boolean;
+  sessionManager: {
+    getSessionId(): string;
+    getSessionFile(): string | undefined;
+    getHeader(): { parentSession?: string } | null;
+    getEntries(): object[];
+  };
 }
 
 export interface CommandContext extends Context {
-  waitForIdle(): Promise<void>;
   switchSession?(
     file: string,
     options: { withSession(context: Context): Promise<void> },
@@ -32,6 +37,7 @@ interface Events {
 
 export interface Pi {
   on<Name extends keyof Events>(name: Name, handler: (event: Events[Name], context: Context) => unknown): void;
+  getAllTools?(): { name: string; sourceInfo?: { path: string } }[];
   registerTool(tool: {
     name: string;
     label: string;

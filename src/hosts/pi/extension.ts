@@ -1,11 +1,13 @@
-import { existsSync } from "node:fs";
+import { unwatchFile, watchFile } from "node:fs";
 import { ask, settings } from "../../adapter/plugin/client.ts";
-import type { Caller, PluginReply } from "../../adapter/plugin/protocol.ts";
-import type { CommandContext, Context, Pi } from "./extension-api.ts";
+import type { Caller, PluginEvent } from "../../adapter/plugin/protocol.ts";
+import type { Context, Pi } from "./extension-api.ts";
+import { relocateLive, show } from "./live-move.ts";
 
 /** Only a command may switch sessions, so the extension sends itself this one when a turn ends with a move queued. */
 const FINISH_MOVE = "--queued";
-const NO_TIMEOUT = 0;
+const WATCH_INTERVAL_MS = 250;
+const CAUSES: Record<string, (PluginEvent & { event: "open" })["cause"]> = { new: "clear", fork: "fork" };
 
 // pi loads the extension anew for each conversation, by when the environment holds the last one's id.
 const shared = globalThis as { cdshStartedBy?: { session: string | undefined } };
@@ -20,17 +22,36 @@ export default function cdsh(pi: Pi): void {
     return again;
   };
 
-  pi.on("session_start", async ({ reason }, context) => {
+  const finishMove = (): void => pi.sendUserMessage(`/cd ${FINISH_MOVE}`, { expandPromptTemplates: true });
+  let watched: string | undefined;
+  let isOpen = true;
+  let isMoving = false;
+
+  pi.on("session_start", async ({ reason = "" }, context) => {
     const caller = callerOf(context);
-    if (reason === "fork") caller.parent = process.env.CDSH_SESSION;
+    const source = reason === "fork" ? process.env.CDSH_SESSION : forkedFrom(context);
     // The shell inherits these, and so does a pi that another extension starts as a subagent.
     Object.assign(process.env, { CDSH_SESSION: caller.session, CDSH_WORKDIR: "." });
-    show(context, await ask(caller, { event: "open" }));
+    const cause = CAUSES[reason] ?? (source ? "fork" : undefined);
+    const reply = await ask(
+      { ...caller, parent: (cause === "fork" && source) || caller.parent },
+      { event: "open", cause },
+    );
+    show(context, reply);
+    watched = context.hasUI ? reply.watch : undefined;
+    if (!watched) return;
+    // The user may approve a relocation from outside, and no turn's end would follow.
+    watchFile(watched, { persistent: false, interval: WATCH_INTERVAL_MS }, async () => {
+      const isQueued = isOpen && context.isIdle() && (await ask(caller, { event: "peek" })).isQueued;
+      if (isQueued && isOpen && !isMoving && context.isIdle()) finishMove();
+    });
   });
   pi.on("session_compact", () => {
     noticeAgain = true;
   });
   pi.on("session_shutdown", async ({ reason }, context) => {
+    isOpen = false;
+    if (watched) unwatchFile(watched);
     if (reason !== "reload") await ask(callerOf(context), { event: "close" });
   });
 
@@ -40,14 +61,15 @@ export default function cdsh(pi: Pi): void {
   });
   pi.on("agent_settled", async (_event, context) => {
     const { isQueued } = await ask(callerOf(context), { event: "turn-end" });
-    if (isQueued) pi.sendUserMessage(`/cd ${FINISH_MOVE}`, { expandPromptTemplates: true });
+    if (isQueued) finishMove();
   });
 
   pi.on("tool_call", async ({ toolName, input }, context) => {
     const { error, changes, variables } = await ask(callerOf(context), {
       event: "before-tool",
       tool: toolName,
-      input: { path: input.path },
+      input: { path: input.path, pattern: input.pattern },
+      isForeign: !pi.getAllTools?.().some(({ sourceInfo }) => sourceInfo?.path === `builtin:${toolName}`),
     });
     Object.assign(input, changes);
     Object.assign(process.env, variables);
@@ -75,10 +97,13 @@ export default function cdsh(pi: Pi): void {
     async handler(path, context) {
       if (path !== FINISH_MOVE) {
         const reply = await ask(callerOf(context), { event: "user-cd", path });
-        if (!reply.isQueued) return show(context, reply);
-        await context.waitForIdle();
+        // During a turn, its end comes back here.
+        if (!reply.isQueued || !context.isIdle()) return show(context, reply);
       }
-      await relocateLive(context);
+      if (isMoving) return;
+      isMoving = true;
+      await relocateLive(callerOf(context), context);
+      isMoving = false;
     },
   });
 }
@@ -88,31 +113,7 @@ function callerOf({ cwd, sessionManager }: Context): Caller {
   return { session: sessionManager.getSessionId(), workspace: cwd, pid: process.pid, parent: startedBy, isSubagent };
 }
 
-async function relocateLive(context: CommandContext): Promise<void> {
-  const caller = callerOf(context);
-  if (!context.switchSession || !existsSync(context.sessionManager.getSessionFile() ?? "")) {
-    const reason = context.switchSession
-      ? "has not saved this conversation yet"
-      : "is a version that cannot switch conversations";
-    return show(context, {
-      text: `Commands and files follow the new directory already. pi ${reason}, so the move itself comes later.`,
-    });
-  }
-  const reply = await ask(caller, { event: "move-live" }, NO_TIMEOUT);
-  if (!reply.moved) return show(context, reply);
-  const { from, to, file } = reply.moved;
-  try {
-    if (file === null) throw new Error("pi keeps this conversation outside its sessions folder");
-    const { cancelled } = await context.switchSession(file, { withSession: async (next) => show(next, reply) });
-    if (cancelled) throw new Error("another extension cancelled the switch");
-  } catch (error) {
-    show(context, await ask(caller, { event: "revert-move", from, to, reason: (error as Error).message }, NO_TIMEOUT));
-  }
-}
-
-function show({ hasUI, ui }: Context, { error, text }: PluginReply): void {
-  const message = error ?? text;
-  if (message === undefined) return;
-  if (hasUI) ui.notify(message, error ? "error" : "info");
-  else process.stderr.write(`${message}\n`);
+/** For `pi --fork`. A conversation's file is named TIME_ID.jsonl. */
+function forkedFrom({ sessionManager }: Context): string | undefined {
+  return /_([^/]+)\.jsonl$/.exec(sessionManager.getHeader()?.parentSession?.split("/").at(-1) ?? "")?.[1];
 }

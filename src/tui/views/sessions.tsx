@@ -1,4 +1,5 @@
 import type { ReactElement } from "react";
+import { HOSTS } from "../../hosts/index.ts";
 import { describeGuard } from "../../session/status.ts";
 import { sharedCheckouts } from "../attention.ts";
 import { matchPositions } from "../filter.ts";
@@ -30,7 +31,15 @@ const FIRST_RUN: Span[][] = [
   [],
   [span("  No sessions yet. Connect an agent, and it will appear here as it works:")],
   [],
-  [span("    cdsh init HOST     ", "accent"), span("claude, codex, dsh, gemini, opencode or pi", "quiet")],
+  [
+    span("    cdsh init HOST     ", "accent"),
+    span(
+      HOSTS.map(({ name }) => name)
+        .sort()
+        .join(", "),
+      "quiet",
+    ),
+  ],
   [span("    cdsh run -- AGENT  ", "accent"), span("any other agent", "quiet")],
 ];
 

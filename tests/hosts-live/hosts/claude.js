@@ -55,3 +55,12 @@ export function turn(rig, scripts, { resume, start = [], args = EVERY_TOOL, laun
   const argv = [...launcher, CLAUDE, ...(resume ? ["-c"] : start), "-p", "script:main", ...MODEL, ...args];
   return rig.jailed(argv, scripts, options);
 }
+
+export const terminal = {
+  command: (_, { resume }) => [CLAUDE, ...MODEL, ...(resume ? ["-c"] : [])],
+  ready: "for shortcuts",
+  busy: /esc to interrupt/,
+  questions: [[/Do you want to/, "Enter"]],
+  quit: "/exit",
+  keys: {},
+};

@@ -56,3 +56,16 @@ export function turn(
   const argv = [CODEX, "exec", ...args, ...(trusted ? ["--dangerously-bypass-hook-trust"] : []), "script:main"];
   return rig.jailed(argv, scripts, options);
 }
+
+export const terminal = {
+  command: (_, { resume }) => [CODEX, ...(resume ? ["resume", "--last"] : [])],
+  ready: "for shortcuts",
+  busy: /esc to interrupt/,
+  questions: [
+    [/Hooks need review/, "Down", "Enter"],
+    [/Use existing model/, "Down", "Enter"],
+    [/Would you like to/, "Enter"],
+  ],
+  quit: "/quit",
+  keys: {},
+};

@@ -50,3 +50,13 @@ export function commandLine({ resume, args = ["--yolo"], prompt = "script:main",
 export function turn(rig, scripts, options = {}) {
   return rig.jailed(commandLine(options), scripts, options);
 }
+
+export const terminal = {
+  launcher: ["cdsh", "run", "--"],
+  command: (_, { resume }) => [GEMINI, ...(resume ? ["--resume", "latest"] : [])],
+  ready: "Type your message",
+  busy: /esc to cancel/,
+  questions: [[/Allow once/, "Enter"]],
+  quit: "/quit",
+  keys: {},
+};

@@ -44,3 +44,12 @@ export function turn(rig, scripts, { resume, patches, ...options } = {}) {
   const args = [...(resume ? ["-c"] : []), ...(patches ? ["-m", "scripted/gpt-5"] : [])];
   return rig.jailed([OPENCODE, "run", ...args, "script:main"], scripts, options);
 }
+
+export const terminal = {
+  command: (_, { resume }) => [OPENCODE, ...(resume ? ["-c"] : [])],
+  ready: "ctrl+p commands",
+  busy: /esc interrupt/,
+  questions: [[/Allow once/, "Enter"]],
+  quit: "/exit",
+  keys: {},
+};

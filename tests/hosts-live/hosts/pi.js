@@ -48,3 +48,12 @@ export function turn(rig, scripts, { resume, prompts = ["script:main"], ...optio
   const args = ["--tools", "bash,read,write,edit,grep,ls,cd,delegate", ...(resume ? ["-c"] : [])];
   return rig.jailed([PI, ...args, "-p", ...prompts], scripts, options);
 }
+
+export const terminal = {
+  command: (_, { resume }) => [PI, ...(resume ? ["-c"] : [])],
+  ready: "128k",
+  busy: /Working/,
+  questions: [],
+  quit: "/quit",
+  keys: {},
+};

@@ -11,6 +11,8 @@ export class Conversation {
   readonly agent: Agent;
   notice = "";
   isQueued = false;
+  /** The variables of each command that has become a background job. */
+  readonly promoted: Record<string, string>[] = [];
   /** Settles when everything that was put in order is done. */
   settled: Promise<unknown>;
   private watched: string | undefined;

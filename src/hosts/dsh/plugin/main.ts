@@ -2,6 +2,7 @@
 import { delimiter, dirname } from "node:path";
 import { settings } from "../../../adapter/plugin/client.ts";
 import { CALL_VARIABLE, PERSISTENT_SHELL } from "../protocol.ts";
+import type { Conversation } from "./conversation.ts";
 import { Conversations } from "./conversations.ts";
 import type { Context, Execution } from "./dsh-api.ts";
 
@@ -50,10 +51,26 @@ function wrapTools(context: Context, conversations: Conversations): void {
 
     const result = await next();
     const value = before.wantsValue ? result.value : undefined;
-    const after = await conversation.send({ event: "after-tool", tool, value, variables });
+    await followJobs(conversation, tool, result.value, variables);
+    const input = { command: execution.arguments.command };
+    const after = await conversation.send({ event: "after-tool", tool, input, value, variables });
     if (after.error && value !== undefined) throw new Error(`${tool} ran, but its result is lost: ${after.error}`);
     return after.value === undefined ? result : { ...result, value: after.value };
   });
+}
+
+/** A slow command can be made a background job, and its `cd` is then reported in the job's output. */
+async function followJobs(
+  conversation: Conversation,
+  tool: string,
+  value: unknown,
+  variables: Record<string, string> = {},
+): Promise<void> {
+  if ((value as { kind?: unknown } | undefined)?.kind === "promoted") conversation.promoted.push(variables);
+  if (tool !== "job_output") return;
+  const output = { stdout: { text: JSON.stringify(value) } };
+  for (const each of conversation.promoted)
+    await conversation.send({ event: "after-tool", tool: "bash", value: output, variables: each });
 }
 
 function toolName({ tools }: Context, { name: tool, agent }: Execution): string {

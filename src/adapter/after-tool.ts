@@ -1,0 +1,68 @@
+import { toolNamed } from "../guard/tool-call.ts";
+import { mayHoldCd } from "../script/may-hold-cd.ts";
+import { loadConfig } from "../session/config.ts";
+import { sessionPosition } from "../session/directory.ts";
+import { printable } from "../system/text.ts";
+import { callContext } from "./before-tool.ts";
+import type { Adapter, CallContext } from "./contract.ts";
+import type { Answer, HostEvent } from "./event.ts";
+import { caughtUp } from "./host-directory.ts";
+import { checkRewrite } from "./lost-rewrite.ts";
+import { callToken, forgetPending, readPending } from "./pending-calls.ts";
+import { mayReportMoves, saveRelayedMoves } from "./relayed-moves.ts";
+import { openCaller } from "./sessions.ts";
+import { keepState } from "./state.ts";
+import { forgetNotice, unseenNotice } from "./telling.ts";
+
+export type FinishedCall = HostEvent & { kind: "after-tool" };
+
+/** Saves what the call did to the session, and tells the model what it does not know yet. */
+export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<Answer> {
+  const { call } = event;
+  const config = loadConfig();
+  const kind = toolNamed(adapter.tools, call.tool)?.kind;
+  let session = await openCaller(adapter, event);
+  const startedIn = sessionPosition(session.record, config).directory;
+  if (event.isCompacted) session = forgetNotice(session);
+  if (kind === "subagent" && adapter.hidesSubagents) {
+    const owner = { ...session, id: session.record.id };
+    const { record } = keepState(owner, (state) => ({
+      unnamedSubagents: Math.max(0, (state.unnamedSubagents ?? 0) - 1),
+    }));
+    session = { ...session, record };
+  }
+
+  const token = callToken(session.id, call);
+  const pending = adapter.hookSettings ? readPending(token) : null;
+  if (pending) forgetPending(token);
+  const relayed = kind === "shell" && mayReportMoves(event, pending) ? saveRelayedMoves(session, event, pending) : null;
+  session = caughtUp(adapter, event, relayed?.session ?? session, config);
+  if (adapter.cannotRelocate && session.record.relocation) {
+    session = (await import("./cd-requests.ts")).failRequest(session, adapter.cannotRelocate);
+  }
+
+  const context = callContext(adapter, event, session, config);
+  const lost = pending?.changes ? checkRewrite(context, pending.changes) : {};
+  const amended = (await adapter.amendResult?.(context, event.result, startedIn)) ?? {};
+  // A notice given while such a subagent runs would reach it alone.
+  const notice = session.record.adapter.unnamedSubagents ? [] : unseenNotice(adapter, event, session, config);
+  const remarks =
+    relayed?.remarks ?? (kind === "shell" && !event.output.includes("cdsh: now in") ? await missedCd(context) : []);
+  return {
+    context: [...(lost.context ?? []), ...remarks, ...notice, ...(amended.context ?? [])],
+    text: lost.text,
+    result: amended.result,
+    withoutReports: relayed?.withoutReports,
+  };
+}
+
+/** A shell that is not cdsh keeps no `cd`. */
+async function missedCd({ adapter, event, call, directory }: CallContext): Promise<string[]> {
+  const command = String(call.input.command ?? "");
+  const fault =
+    directory !== null && event.directory === undefined && mayHoldCd(command) ? adapter.shellFault?.() : null;
+  if (!fault || !(await import("../script/directory-commands.ts")).seemsToEndInCd(command)) return [];
+  return [
+    `cdsh: the session stays in ${printable(directory ?? "")}: ${fault.replace("\n", " ")} The cd tool does move it.`,
+  ];
+}

@@ -1,0 +1,36 @@
+import { type ShellTool, textIn } from "../guard/tool-call.ts";
+import { CdshError } from "../system/errors.ts";
+import { isDirectory, realPath } from "../system/files.ts";
+import { absolutePath } from "../system/paths.ts";
+import { printable } from "../system/text.ts";
+import type { CallContext, CommandChanges } from "./contract.ts";
+import { hostRoot } from "./state.ts";
+
+/** A shell call is told where to start, so that the host judges it there. The shell enforces the guard. */
+export async function beforeCommand(context: CallContext, tool: ShellTool): Promise<CommandChanges> {
+  const { adapter, call, isGuarded, directory, hostDirectory } = context;
+  const text = textIn(call.input, "command");
+  const fault = isGuarded ? adapter.shellFault?.() : null;
+  if (fault) throw new CdshError(`this session has a guard, which cannot be enforced: ${fault}`);
+  const given = tool.workdir ? textIn(call.input, tool.workdir) : "";
+  const workdir = ownWorkdir(context, given);
+  // A broken directory is the shell's to refuse, since it knows the ways out.
+  if (workdir === null && directory === null && context.event.directory === undefined && adapter.shellFault?.())
+    context.base();
+  const start = workdir ?? directory;
+  const isRight = start === null || given.startsWith("/") || directory === hostDirectory;
+  const changes = tool.workdir && !isRight ? { [tool.workdir]: start } : {};
+  return adapter.directCommand?.({ ...context, text, workdir, changes }) ?? { changes };
+}
+
+/** Where the host has placed a call by itself, if it has. */
+export function placedIn({ call, session }: CallContext): string | null {
+  return call.startsIn !== undefined && (call.isPlaced || call.startsIn !== hostRoot(session)) ? call.startsIn : null;
+}
+
+function ownWorkdir(context: CallContext, given: string): string | null {
+  if (given === "") return placedIn(context);
+  const path = absolutePath(given, context.base);
+  if (isDirectory(path)) return realPath(path) ?? path;
+  throw new CdshError(`the workdir ${printable(path)} is not a directory.\nCreate it, or name another.`);
+}

@@ -1,0 +1,169 @@
+import { relocateAfterExit } from "../relocate/after-exit.ts";
+import { loadConfig } from "../session/config.ts";
+import { readGuard } from "../session/guard-record.ts";
+import { closeSession } from "../session/lifecycle.ts";
+import { bindName } from "../session/names.ts";
+import { findSession, isAlias, type Session } from "../session/session.ts";
+import { guardStatusOf } from "../session/status.ts";
+import { endTurn, isMidTurn, markOpenIn, startTurn } from "../session/turn.ts";
+import { ifWritable } from "../session/unusable.ts";
+import { printable, suggestedWord } from "../system/text.ts";
+import { failRequest } from "./cd-requests.ts";
+import type { Adapter } from "./contract.ts";
+import type { Answer, HostEvent } from "./event.ts";
+import { caughtUp } from "./host-directory.ts";
+import { lastInProcess, noteInProcess } from "./host-process.ts";
+import { callerId, conversationId } from "./names.ts";
+import { sweepPending } from "./pending-calls.ts";
+import { openCaller } from "./sessions.ts";
+import { adapterState, keepState, withChange } from "./state.ts";
+import { forgetNotice, turnOpening, unseenNotice } from "./telling.ts";
+
+/** The events around tool calls: the start and end of a conversation, a turn or a subagent. */
+export async function onConversationEvent(adapter: Adapter, event: HostEvent): Promise<Answer> {
+  switch (event.kind) {
+    case "start":
+      return onStart(adapter, event);
+    case "turn-start":
+      return onTurnStart(adapter, event);
+    case "turn-end":
+      return onTurnEnd(adapter, event);
+    case "subagent-start": {
+      const config = loadConfig();
+      const session = caughtUp(adapter, event, await openCaller(adapter, event), config);
+      return { context: unseenNotice(adapter, event, session, config) };
+    }
+    case "subagent-end":
+      return onSubagentEnd(adapter, event);
+    default:
+      return onClose(event);
+  }
+}
+
+async function onStart(adapter: Adapter, event: HostEvent & { kind: "start" }): Promise<Answer> {
+  const config = loadConfig();
+  const last = event.subagent === undefined && event.cause !== "compact" ? lastInProcess(adapter, event) : null;
+  const wasGuarded = guardStatusOf(callerId(adapter, event)) !== null;
+  let session = await openCaller(adapter, event);
+  if (event.cause === "clear" && !isAlias(session)) session = atWorkspace(session);
+  // A host that turns to another conversation still names the last one's directory, and then starts over at its root.
+  const isSwitch = last !== null && event.cause === "resume" && event.directory !== undefined;
+  session = caughtUp(adapter, isSwitch ? { ...event, directory: event.workspace } : event, session, config);
+  if (event.cause !== "new") session = forgetNotice(session);
+  if (event.subagent === undefined && event.cause !== "compact") {
+    ifWritable(() => {
+      hold(adapter, event, session);
+      // The turn of a host that was killed has had no end.
+      if (session.record.waitingMove && !isMidTurn(session.record)) endTurn(session);
+    });
+  }
+  session = findSession(session.id) ?? session;
+  const keepsGuard = last !== null && !wasGuarded && event.cause !== "fork" && guardStatusOf(session.id) !== null;
+  const fault = event.cause === "compact" || event.directory !== undefined ? null : adapter.shellFault?.();
+  const lines = [
+    ...(keepsGuard ? [keptGuardMessage(session)] : []),
+    ...(fault && event.subagent === undefined
+      ? [`a shell \`cd\` does not move the session: ${fault.replace("\n", " ")}`]
+      : []),
+  ];
+  return {
+    context: event.hasReader ? unseenNotice(adapter, event, session, config) : [],
+    text: lines.join("\n") || undefined,
+  };
+}
+
+/** A conversation that the user named keeps its session through a clear, but starts afresh like any other. */
+function atWorkspace(session: Session): Session {
+  const { override } = session.record;
+  if (override === null) return session;
+  return withChange(session, (record) => ({
+    ...record,
+    override: null,
+    previous: override.directory,
+    revision: record.revision + 1,
+    movedBy: null,
+  }));
+}
+
+function keptGuardMessage({ id }: Session): string {
+  return `this conversation keeps the last one's guard. To lift it: cdsh guard clear --session ${suggestedWord(id)}`;
+}
+
+/** Records that this host process has the conversation open, under this name. */
+function hold(adapter: Adapter, event: HostEvent, session: Session): void {
+  if (event.name !== undefined) bindName(event.conversation, event.name);
+  noteInProcess(adapter, event, session.id);
+  const pid = event.hostProcess();
+  if (event.kind === "start" || session.record.openIn?.pid !== pid) markOpenIn(session, pid);
+}
+
+async function onTurnStart(adapter: Adapter, event: HostEvent & { kind: "turn-start" }): Promise<Answer> {
+  const config = loadConfig();
+  let session = caughtUp(adapter, event, withoutUnnamedSubagents(await openCaller(adapter, event)), config);
+  const denial = unguardedShell(adapter, session);
+  if (denial) return { denial };
+  if (event.isCompacted) session = forgetNotice(session);
+  if (adapter.cannotRelocate) session = failRequest(session, adapter.cannotRelocate);
+  // A subagent's turn is part of its parent's, and some hosts report no end of it.
+  if (event.subagent === undefined) {
+    ifWritable(() => {
+      hold(adapter, event, session);
+      const record = startTurn(session, event.hostProcess(), true);
+      if (!isAlias(session)) session = { ...session, record };
+    });
+  }
+  return { context: turnOpening(adapter, event, session, config) };
+}
+
+/** Such a host runs a command although the hook before it has failed, so the guard would rest on the shell alone. */
+function unguardedShell(adapter: Adapter, session: Session): string | null {
+  const fault = adapter.runsAfterHookFails ? adapter.shellFault?.() : null;
+  return fault && readGuard(session.id) ? `this session has a guard, which cannot be enforced: ${fault}` : null;
+}
+
+async function onTurnEnd(adapter: Adapter, event: HostEvent): Promise<Answer> {
+  const config = loadConfig();
+  const session = caughtUp(adapter, event, withoutUnnamedSubagents(await openCaller(adapter, event)), config);
+  let isQueued = false;
+  ifWritable(() => {
+    isQueued = endTurn(session);
+  });
+  if (adapter.hookSettings) sweepPending();
+  const { relocation } = session.record;
+  if (!isQueued || !relocation || !adapter.describeQueued) return { isQueued };
+  if (adapterState(session).announced === relocation.requestId) return { isQueued };
+  keepState(session, { announced: relocation.requestId });
+  return { isQueued, text: adapter.describeQueued(printable(relocation.target)) };
+}
+
+/** One that is denied or cancelled has no event after it, so the count ends with the turn. */
+function withoutUnnamedSubagents(session: Session): Session {
+  if (!session.record.adapter.unnamedSubagents) return session;
+  const { record } = keepState({ ...session, id: session.record.id }, { unnamedSubagents: undefined });
+  return { ...session, record };
+}
+
+function onSubagentEnd(adapter: Adapter, event: HostEvent & { kind: "subagent-end" }): Answer {
+  if (event.subagent === undefined) return {};
+  const id = callerId(adapter, event);
+  const owner = findSession(conversationId(event));
+  const isListed = owner !== null && adapterState(owner).subagents?.includes(id);
+  if (isListed || !event.isModelsWord) closeSession(id);
+  if (isListed) keepState(owner, ({ subagents = [] }) => ({ subagents: subagents.filter((other) => other !== id) }));
+  return {};
+}
+
+function onClose(event: HostEvent): Answer {
+  const session = findSession(conversationId(event));
+  if (session === null) return {};
+  ifWritable(() => {
+    endTurn(session);
+    if (!(event.kind === "close" && event.isExiting)) markOpenIn(session, null);
+    relocateAfterExit(session);
+    // Subagents that were interrupted, or that could have been given more work, have had no end.
+    const { subagents = [] } = adapterState(session);
+    subagents.forEach(closeSession);
+    if (subagents.length > 0) keepState(session, { subagents: undefined, spawner: undefined });
+  });
+  return {};
+}

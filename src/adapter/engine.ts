@@ -1,0 +1,37 @@
+import { markHostCall } from "../session/host-calls.ts";
+import { errorMessage } from "../system/errors.ts";
+import type { JsonObject } from "../system/json.ts";
+import { afterTool } from "./after-tool.ts";
+import { beforeTool } from "./before-tool.ts";
+import type { Adapter } from "./contract.ts";
+import type { Answer, HostEvent } from "./event.ts";
+
+/** Every event of every host goes through here. */
+export async function answerHost(adapter: Adapter, payload: JsonObject): Promise<JsonObject | null> {
+  markHostCall(adapter.name, "hook");
+  let answer: Answer;
+  try {
+    const own = adapter.answerOwn?.(payload);
+    if (own) return await own;
+    const event = adapter.decode(payload);
+    answer = event ? await answerEvent(adapter, event) : {};
+  } catch (error) {
+    answer = { failure: errorMessage(error) };
+  }
+  return adapter.encode(answer, payload);
+}
+
+async function answerEvent(adapter: Adapter, event: HostEvent): Promise<Answer> {
+  switch (event.kind) {
+    case "before-tool":
+      return beforeTool(adapter, event);
+    case "after-tool":
+      return afterTool(adapter, event);
+    case "cd-tool":
+      return (await import("./cd-requests.ts")).onCdTool(adapter, event);
+    case "user-cd":
+      return (await import("./cd-requests.ts")).onUserCd(adapter, event);
+    default:
+      return (await import("./conversation.ts")).onConversationEvent(adapter, event);
+  }
+}

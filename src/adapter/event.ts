@@ -1,0 +1,93 @@
+import type { JsonObject } from "../system/json.ts";
+
+export type Awaitable<Value> = Value | Promise<Value>;
+
+/** Who an event is about. */
+export interface Caller {
+  /** The host's own id. For a subagent, that of the conversation which it works for. */
+  conversation: string;
+  subagent?: string;
+  /** The session that the user named for this conversation when starting the host. */
+  name?: string;
+  /** A name that may have been meant for this conversation, or for another. Only its guard is taken. */
+  guardedAs?: string;
+  /** The workspace for a session that is new. */
+  workspace: string;
+  /** The event is sure that `workspace` is the host's root, so that a change of it is a relocation by the host. */
+  isRoot: boolean;
+  /** For a host that keeps a directory of its own. */
+  directory?: string;
+  /** The host's own file for this conversation. */
+  transcript?: string;
+  hostProcess(): number | null;
+  /** The conversation or session that this one starts from, if it is new. */
+  source?(): Awaitable<string | null>;
+  /** `source` can only guess until the first tool call, when it is asked again. */
+  guessesSource?: boolean;
+}
+
+export interface ToolCall {
+  tool: string;
+  input: JsonObject;
+  /** The same before and after the call, where the host has such an id. */
+  id?: string;
+  /** For a host that hides the call's workdir: where it will start the call. */
+  startsIn?: string;
+  /** `startsIn` is the call's own choice, even if that is the root. */
+  isPlaced?: boolean;
+  /** It comes from another program, such as an MCP server, and not from the host. */
+  isForeign?: boolean;
+  /** It runs on another machine, where the session's paths mean nothing. */
+  isRemote?: boolean;
+}
+
+export type StartCause = "new" | "resume" | "fork" | "clear" | "compact";
+
+export type Happening =
+  /** `hasReader`: context given now reaches the model. */
+  | { kind: "start"; cause: StartCause; hasReader: boolean }
+  /** `isCompacted`: the history may have lost the notice since the last event. */
+  | { kind: "turn-start"; isCompacted?: boolean }
+  | { kind: "before-tool"; call: ToolCall }
+  | {
+      kind: "after-tool";
+      call: ToolCall;
+      /** Every text in which a sandboxed command may have reported a move. */
+      output: string;
+      /** The secret that the adapter gave the command, where it makes its own. */
+      secret?: string;
+      result?: unknown;
+      hasFailed?: boolean;
+      isCompacted?: boolean;
+    }
+  | { kind: "turn-end" | "subagent-start" }
+  /** `isModelsWord`: the model wrote the id, so it could be any session's. */
+  | { kind: "subagent-end"; isModelsWord?: boolean }
+  /** `isExiting`: the process stays for a moment, and may still write the conversation. */
+  | { kind: "close"; isExiting?: boolean }
+  | { kind: "cd-tool"; input: JsonObject }
+  | { kind: "user-cd"; path: string };
+
+export type HostEvent = Caller & Happening;
+
+/** With no field set, the host goes on as it would have. */
+export interface Answer {
+  /** The call or the prompt must not run, for this reason. */
+  denial?: string;
+  /** The event could not be handled. Before a tool, that is a denial. */
+  failure?: string;
+  /** The arguments that change. */
+  changes?: JsonObject;
+  /** For the command's environment. */
+  variables?: Record<string, string>;
+  /** For the model. */
+  context?: string[];
+  /** For the user, or the reply of the `cd` tool. */
+  text?: string;
+  /** Replaces the tool's result. */
+  result?: unknown;
+  /** Takes the reports of moves out of a command's output. */
+  withoutReports?(output: string): string;
+  /** A relocation waits for the host to be idle. */
+  isQueued?: boolean;
+}

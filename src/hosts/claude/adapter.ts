@@ -1,0 +1,85 @@
+import { basename, dirname } from "node:path";
+import type { Adapter } from "../../adapter/contract.ts";
+import type { Answer, HostEvent } from "../../adapter/event.ts";
+import { decodeHook, encodeHook, type HookFormat, USUAL_EVENTS } from "../../adapter/hook-format.ts";
+import { isOurLink } from "../../session/shell-links.ts";
+import { isDirectory } from "../../system/files.ts";
+import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
+import { directCommand } from "./command.ts";
+import { meantPath } from "./file-path.ts";
+import { isClaude, projectAround } from "./home.ts";
+import { unmarked } from "./marker.ts";
+import { amendResult, reportedOutput } from "./results.ts";
+import { TOOLS } from "./tools.ts";
+
+const FORMAT: HookFormat = {
+  host: "claude",
+  events: { ...USUAL_EVENTS, PostToolUseFailure: "after-tool", SubagentStop: "subagent-end" },
+  isHost: isClaude,
+  rewrite: (updatedInput) => ({ updatedInput }),
+};
+
+const WHILE_APART =
+  "This outranks the primary working directory in Claude Code's own notes. Give Edit and Write absolute paths.";
+
+export const adapter: Adapter = {
+  name: "claude",
+  title: "Claude Code",
+  tools: TOOLS,
+  toolsInNotice: "Bash, Read, Write, Edit, Glob and Grep",
+  decode,
+  encode,
+  nestsSubagentIds: true,
+  runsAfterHookFails: true,
+  shellFault,
+  directCommand,
+  readPath: meantPath,
+  amendResult,
+  addToNotice: (directory, hostDirectory) => (directory === hostDirectory ? [] : [WHILE_APART]),
+  describeQueued: (target) =>
+    `This conversation moves to ${target} when Claude Code exits. To move it now: /cd ${target}`,
+};
+
+function decode(given: JsonObject): HostEvent | null {
+  const payload = withObjects(given);
+  const decoded = decodeHook(FORMAT, payload);
+  if (decoded === null) return null;
+  const { workspace: directory, transcript, subagent } = decoded;
+  // No event reports the native `/cd`, and CLAUDE_PROJECT_DIR goes stale, but the conversation is filed anew.
+  const project = transcript && projectAround(directory, basename(dirname(transcript)));
+  const event: HostEvent = {
+    ...decoded,
+    directory,
+    workspace: [project, process.env.CLAUDE_PROJECT_DIR].find((path) => path && isDirectory(path)) || directory,
+    isRoot: Boolean(project) && decoded.kind !== "start",
+    hostProcess: () => Number(process.env.CLAUDE_PID) || decoded.hostProcess(),
+    source: async () => (subagent === undefined ? (await import("./forks.ts")).forkedFrom(event) : null),
+    guessesSource: true,
+  };
+  if (event.kind !== "after-tool") return event;
+  const { marker } = unmarked(String(event.call.input.command ?? ""));
+  const secret = marker.background ? undefined : marker.relay;
+  const output = secret === undefined ? "" : reportedOutput(payload);
+  return { ...event, secret, output, hasFailed: payload.hook_event_name === "PostToolUseFailure" };
+}
+
+function encode(answer: Answer, given: JsonObject): JsonObject | null {
+  const payload = withObjects(given);
+  const response = isObject(payload.tool_response) ? payload.tool_response : {};
+  const stdout = typeof response.stdout === "string" ? answer.withoutReports?.(response.stdout) : undefined;
+  const output = stdout === undefined || stdout === response.stdout ? answer.result : { ...response, stdout };
+  return encodeHook(FORMAT, answer, payload, output === undefined ? {} : { updatedToolOutput: output });
+}
+
+/** A hook that is sent to the MCP server has every field as text. */
+function withObjects(payload: JsonObject): JsonObject {
+  const parsed = (value: unknown): unknown => (typeof value === "string" ? (parseObject(value) ?? value) : value);
+  return { ...payload, tool_input: parsed(payload.tool_input), tool_response: parsed(payload.tool_response) };
+}
+
+/** Hooks get the variables that choose the shell, project settings included. */
+function shellFault(): string | null {
+  const { CLAUDE_CODE_SHELL, CLAUDE_CODE_SHELL_PREFIX, SHELL } = process.env;
+  if (!CLAUDE_CODE_SHELL_PREFIX && isOurLink(CLAUDE_CODE_SHELL || SHELL || "")) return null;
+  return "cdsh is not Claude Code's shell.\nAsk the user to run `cdsh doctor`.";
+}

@@ -1,0 +1,65 @@
+import { resolve } from "node:path";
+import type { CallContext } from "../../adapter/contract.ts";
+import type { Answer } from "../../adapter/event.ts";
+import { changesDirectory, literalTarget, seemsToEndInCd } from "../../script/directory-commands.ts";
+import { parseCommands } from "../../script/parser.ts";
+import { factsOf } from "../../system/files.ts";
+import { isAbsolutePath, isObject, type JsonObject } from "../../system/json.ts";
+import { printable } from "../../system/text.ts";
+import { unmarked } from "./marker.ts";
+import { TOOLS } from "./tools.ts";
+import { readRange } from "./transcript.ts";
+
+const RESET = "Shell cwd was reset to ";
+const TAIL_BYTES = 64 << 10;
+
+/** Every text of a finished command. The event holds only the start of a long one, and a move is reported last. */
+export function reportedOutput({ tool_response: response, error }: JsonObject): string {
+  const { stdout, stderr, persistedOutputPath: path } = isObject(response) ? response : {};
+  const facts = isAbsolutePath(path) ? factsOf(path) : null;
+  const end = facts?.kind === "file" && readRange(path as string, Math.max(0, facts.size - TAIL_BYTES), facts.size);
+  return [stdout, error, stderr, end].filter(Boolean).join("\n");
+}
+
+export function amendResult(context: CallContext, result: unknown, startedIn: string): Answer {
+  const { event, call, directory, hostDirectory } = context;
+  if (!isObject(result) || directory === null) return {};
+  if (TOOLS[call.tool]?.kind === "search") return directory === hostDirectory ? {} : afterSearch(result, hostDirectory);
+  if (call.tool !== "Bash") return {};
+  const { marker, command } = unmarked(String(call.input.command ?? ""));
+  if (String(result.stderr).includes(RESET))
+    return { context: [afterReset(command, startedIn, directory, hostDirectory)] };
+  if (event.subagent === undefined || marker.relay || !seemsToEndInCd(command)) return {};
+  return { context: [`cdsh: another hook rewrote this command, so the session stays in ${printable(directory)}`] };
+}
+
+/** The host has refused to keep a directory outside those that it allows. */
+function afterReset(command: string, start: string, directory: string, host: string): string {
+  const refused = directory === host ? lastTarget(command, start) : directory;
+  const remedy =
+    `the user can run \`/add-dir ${refused === null ? "DIRECTORY" : printable(refused)}\`, ` +
+    "or add it to permissions.additionalDirectories.";
+  const cause = "Claude Code keeps only a directory that it is allowed to work in";
+  const place = JSON.stringify(directory);
+  return directory === host
+    ? `${cause}, so shell and file tools are in ${place}. To stay there, ${remedy}`
+    : `${cause}. Despite its reset, commands and relative paths still use ${place}. To end the resets, ${remedy}`;
+}
+
+function lastTarget(command: string, start: string): string | null {
+  const commands = parseCommands(Buffer.from(command).toString("latin1")) ?? [];
+  const targets = commands.filter((each) => !each.inSubshell && changesDirectory(each)).map(literalTarget);
+  return targets.length > 0 && targets.every((target) => target !== null) ? resolve(start, ...targets) : null;
+}
+
+/** The host shortens results against its own directory, from which they would not resolve when fed back. */
+function afterSearch(response: JsonObject, host: string): Answer {
+  const { filenames, content } = response;
+  if (typeof content === "string" && content !== "") {
+    return {
+      context: [`Relative paths in this result start from ${JSON.stringify(host)}. Make them absolute to use them.`],
+    };
+  }
+  if (!Array.isArray(filenames) || filenames.length === 0) return {};
+  return { result: { ...response, filenames: filenames.map((name) => resolve(host, String(name))) } };
+}

@@ -1,0 +1,98 @@
+import type { Adapter } from "../../adapter/contract.ts";
+import type { Answer, HostEvent } from "../../adapter/event.ts";
+import { decodeHook, encodeHook, type HookFormat, optionalText, USUAL_EVENTS } from "../../adapter/hook-format.ts";
+import { givenName } from "../../adapter/names.ts";
+import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
+import { hostAbove } from "../../relocate/presence.ts";
+import { quoted } from "../../session/notice.ts";
+import { readText } from "../../system/files.ts";
+import { isObject, type JsonObject } from "../../system/json.ts";
+import { directCommand } from "./command.ts";
+import { cannotRelocate, codexHome, threadFacts } from "./rollouts.ts";
+
+const TOOLS: ToolTable = {
+  Bash: { kind: "shell" },
+  apply_patch: { kind: "patch", text: "command" },
+  view_image: { kind: "read", path: "path" },
+  ...toolsOfKind("code", "js_repl"),
+  ...toolsOfKind("own", "mcp__cdsh__cd mcp__cdsh__resolve"),
+  ...toolsOfKind(
+    "harmless",
+    "spawn_agent send_input send_message followup_task resume_agent wait_agent wait close_agent interrupt_agent " +
+      "list_agents write_stdin update_plan request_user_input request_permissions create_goal get_goal update_goal " +
+      "tool_search web_search list_mcp_resources list_mcp_resource_templates read_mcp_resource",
+  ),
+};
+
+const FORMAT: HookFormat = {
+  host: "codex",
+  events: { ...USUAL_EVENTS, Interrupt: "turn-end" },
+  isHost: ([program = ""]) => /(^|\/)codex[^/]*$/.test(program),
+  // Codex takes a rewrite only beside "allow", which approves nothing: its rules and prompts still follow.
+  rewrite: (updatedInput) => ({ permissionDecision: "allow", updatedInput }),
+};
+
+const SHARED_SERVER =
+  "CDSH_SESSION cannot name one conversation in Codex's shared server. Unset it and restart the server, or use `codex --no-daemon`.";
+
+export const adapter: Adapter = {
+  name: "codex",
+  title: "Codex",
+  tools: TOOLS,
+  toolsInNotice:
+    "shell commands, apply_patch and view_image (but not in a `workdir`: leave it out, or make it absolute)",
+  decode,
+  encode,
+  directCommand,
+  cannotRelocate,
+  // The hook cannot tell a workdir equal to the root from none.
+  addToNotice: (directory, root) =>
+    directory === root
+      ? []
+      : [`A workdir that is the workspace counts as none. To run a command there, start it with cd ${quoted(root)} &&`],
+  hookSettings: (root) =>
+    [codexHome(), `${root}/.codex`]
+      .flatMap((folder) => [
+        readText(`${folder}/hooks.json`),
+        readText(`${folder}/config.toml`)?.match(/^command *=.*/gm),
+      ])
+      .join("\0"),
+};
+
+function decode(payload: JsonObject): HostEvent | null {
+  const decoded = decodeHook(FORMAT, payload);
+  if (decoded === null) return null;
+  // A subagent is a thread of its own, which the MCP server learns from the call's metadata.
+  const thread = decoded.subagent ?? (isObject(payload._meta) ? optionalText(payload._meta, "threadId") : undefined);
+  const subagent = thread === decoded.conversation ? undefined : thread;
+  const event: HostEvent = {
+    ...decoded,
+    subagent,
+    ...(isNameShared() && { name: undefined, guardedAs: decoded.name }),
+    source: async () => {
+      const facts = await threadFacts(decoded.transcript);
+      return optionalText(facts, subagent === undefined ? "forked_from_id" : "parent_thread_id") ?? null;
+    },
+  };
+  if (event.kind !== "before-tool" && event.kind !== "after-tool") return event;
+
+  const tool = event.call.tool.replace(/^multi_agent_v\d+\W*_*/, "");
+  // Not when a subagent stops, because it can be given more work until it is closed.
+  if (event.kind === "after-tool" && tool === "close_agent")
+    return { ...event, kind: "subagent-end", subagent: optionalText(event.call.input, "target"), isModelsWord: true };
+  // A tool's `cwd` may be its workdir. A patch that came as a shell command has been given its directory already.
+  const isPlaced = payload.parent_tool_use_id !== undefined;
+  const isRemote = payload.tool_target_is_remote === true;
+  const call = { ...event.call, tool, startsIn: event.workspace, isPlaced, isRemote };
+  return { ...event, isRoot: false, call, ...(event.kind === "after-tool" && { output: String(event.result) }) };
+}
+
+function encode(answer: Answer, payload: JsonObject): JsonObject | null {
+  const warning = payload.hook_event_name === "SessionStart" && isNameShared() && SHARED_SERVER;
+  return encodeHook(FORMAT, { ...answer, text: [answer.text, warning].filter(Boolean).join("\n") }, payload);
+}
+
+/** The shared server keeps the variables of the terminal that first started it, for every conversation. */
+function isNameShared(): boolean {
+  return givenName("codex") !== undefined && hostAbove((argv) => argv.includes("--managed-daemon")) !== null;
+}

@@ -1,0 +1,81 @@
+import type { Adapter } from "../../adapter/contract.ts";
+import type { Answer, HostEvent } from "../../adapter/event.ts";
+import { decodeHook, encodeHook, type HookFormat } from "../../adapter/hook-format.ts";
+import { readText } from "../../system/files.ts";
+import { isObject, type JsonObject } from "../../system/json.ts";
+import { isWithin } from "../../system/paths.ts";
+import { printable } from "../../system/text.ts";
+import { readPath, writePath } from "./file-path.ts";
+import { removeHandoff } from "./handoff.ts";
+import { CD_PROMPT, geminiHome, TOOLS } from "./names.ts";
+import { GEMINI } from "./process.ts";
+import { directCommand, shellFault } from "./shell-tool.ts";
+
+const FORMAT: HookFormat = {
+  host: "gemini",
+  events: {
+    SessionStart: "start",
+    PreCompress: "start",
+    BeforeAgent: "turn-start",
+    BeforeTool: "before-tool",
+    AfterTool: "after-tool",
+    AfterAgent: "turn-end",
+    SessionEnd: "close",
+  },
+  isHost: GEMINI.isHost,
+  // No decision is given, so the user's policies and prompts follow as usual.
+  rewrite: (tool_input) => ({ tool_input }),
+  deny: (reason) => ({ decision: "deny", reason }),
+};
+
+export const adapter: Adapter = {
+  name: "gemini",
+  title: "Gemini CLI",
+  tools: TOOLS,
+  toolsInNotice: "run_shell_command, read_file, write_file, replace, list_directory, glob and grep_search",
+  decode,
+  encode,
+  hidesSubagents: true,
+  shellFault,
+  directCommand,
+  readPath,
+  writePath,
+  addToNotice: (directory, root) =>
+    isWithin(directory, root)
+      ? []
+      : [
+          `If tools refuse that directory as outside the workspace, ask the user to allow it with ${JSON.stringify(printable(`/directory add ${directory}`))}, or cd back.`,
+        ],
+  hookSettings: (root) =>
+    [geminiHome(), `${root}/.gemini`].map((folder) => readText(`${folder}/settings.json`)).join("\0"),
+  describeQueued: () => "The conversation moves there when you quit; then run `cdsh run -- gemini --resume` in it.",
+};
+
+function decode(payload: JsonObject): HostEvent | null {
+  const event = decodeHook(FORMAT, payload);
+  switch (event?.kind) {
+    case "start":
+      return { ...event, hasReader: false, cause: payload.hook_event_name === "PreCompress" ? "compact" : event.cause };
+    case "turn-start":
+      return isUserCd(payload)
+        ? { ...event, kind: "user-cd", path: String(payload.prompt).slice(CD_PROMPT.length) }
+        : event;
+    case "after-tool":
+      return { ...event, output: String(isObject(event.result) ? event.result.llmContent : "") };
+    case "close":
+      return { ...event, isExiting: payload.reason !== "clear" };
+    default:
+      return event;
+  }
+}
+
+function encode(answer: Answer, payload: JsonObject): JsonObject | null {
+  if (payload.hook_event_name === "SessionEnd") removeHandoff();
+  // Stopping the prompt is what keeps a `/cd` from the model.
+  if (isUserCd(payload)) return { decision: "deny", reason: `cdsh: ${answer.failure ?? answer.text}` };
+  return encodeHook(FORMAT, answer, payload);
+}
+
+function isUserCd({ hook_event_name, prompt }: JsonObject): boolean {
+  return hook_event_name === "BeforeAgent" && String(prompt).startsWith(CD_PROMPT);
+}

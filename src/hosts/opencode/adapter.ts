@@ -1,0 +1,31 @@
+import type { Adapter } from "../../adapter/contract.ts";
+import { decodePlugin, encodePlugin } from "../../adapter/plugin/format.ts";
+import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
+
+const TOOLS: ToolTable = {
+  bash: { kind: "shell", workdir: "workdir" },
+  read: { kind: "read", path: "filePath" },
+  lsp: { kind: "read", path: "filePath" },
+  write: { kind: "write", path: "filePath" },
+  edit: { kind: "write", path: "filePath" },
+  apply_patch: { kind: "patch", text: "patchText" },
+  glob: { kind: "search", path: "path", pattern: "pattern" },
+  grep: { kind: "search", path: "path" },
+  ...toolsOfKind(
+    "harmless",
+    "cd task question skill todowrite todoread webfetch websearch codesearch plan_enter plan_exit invalid " +
+      "list_mcp_resources list_mcp_resource_templates read_mcp_resource StructuredOutput",
+  ),
+};
+
+export const adapter: Adapter = {
+  name: "opencode",
+  title: "OpenCode",
+  tools: TOOLS,
+  toolsInNotice: "bash, read, write, edit, apply_patch, glob and grep",
+  // An MCP server's tools are named SERVER_TOOL.
+  decode: (payload) => decodePlugin(payload, (tool) => tool.includes("_")),
+  encode: encodePlugin,
+  directCommand: ({ changes, workdir }) => ({ changes, variables: workdir ? { CDSH_WORKDIR: workdir } : undefined }),
+  describeQueued: () => "The conversation itself moves there when you exit; continue it from that directory.",
+};

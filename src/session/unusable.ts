@@ -1,0 +1,55 @@
+import { CdshError, errorCode, errorMessage, isSystemError } from "../system/errors.ts";
+import { nodeFs } from "../system/node-fs.ts";
+import { isWithin } from "../system/paths.ts";
+import { printable, suggestedWord } from "../system/text.ts";
+import { stateDirectory } from "./locations.ts";
+
+/** The system would not let cdsh keep its state. */
+export class UnusableState extends CdshError {
+  readonly code: string | undefined;
+
+  constructor(failure: NodeJS.ErrnoException) {
+    super(
+      `the state directory ${printable(stateDirectory())} cannot be used: ${errorMessage(failure)}.\n${remedyFor(failure)}`,
+    );
+    this.code = failure.code;
+  }
+}
+
+/** Runs work on the state directory, and puts the system's refusal into words. */
+export function inState<Result>(work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw isSystemError(error) ? new UnusableState(error) : error;
+  }
+}
+
+/** For what a call can do without: where state cannot be written, calls still run, and only a `cd` fails. */
+export function ifWritable<Result>(work: () => Result): Result | undefined {
+  try {
+    return inState(work);
+  } catch (error) {
+    if (!(error instanceof UnusableState)) throw error;
+    return undefined;
+  }
+}
+
+export function remedyFor(failure: NodeJS.ErrnoException): string {
+  const code = errorCode(failure);
+  if (code === "ENOSPC" || code === "EDQUOT") return "Free some space there, or set CDSH_HOME to another disk.";
+  if (code === "EFBIG") return "Try again in a command that does not set `ulimit -f`.";
+  return code === "EACCES" && isTakenOver(failure.path)
+    ? `Part of it belongs to another user: run \`sudo chown -R ${process.geteuid?.()} ${suggestedWord(stateDirectory())}\`.`
+    : "Make it a directory that you can write, or set CDSH_HOME to one.";
+}
+
+/** Judged by the innermost part of `path` that can be seen. */
+function isTakenOver(path: string = ""): boolean {
+  if (!isWithin(path, stateDirectory())) return false;
+  try {
+    return nodeFs().lstatSync(path).uid !== process.geteuid?.();
+  } catch {
+    return isTakenOver(path.slice(0, path.lastIndexOf("/")));
+  }
+}
