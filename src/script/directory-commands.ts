@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { absolutePath } from "../system/paths.ts";
-import type { SimpleCommand } from "./parser.ts";
-import type { Word } from "./scanner.ts";
+import type { SimpleCommand, Word } from "./parser.ts";
 
 /** The words from the command's real name on, past `builtin` and `command`. */
 function invocation({ words }: SimpleCommand): Word[] {
