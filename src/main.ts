@@ -7,8 +7,10 @@ const linkName = calledAs === "bash" || calledAs === "zsh" || calledAs === "sh" 
 const first = args[args[0] === "--session" ? 2 : args[0]?.startsWith("--session=") ? 1 : 0];
 const asksForHelp = args[1] === "--help" || args[1] === "-h";
 
-if (args[0] === "--cdsh-record") {
+if (args[0] === "--cdsh-moved") {
   (await import("./shell/record-move.ts")).recordMove(args.slice(1));
+} else if (args[0] === "--cdsh-record") {
+  (await import("./shell/record-move.ts")).recordReleasedMove(args.slice(1));
 } else if (args[0] === "--cdsh-reached" || args[0] === "--cdsh-call") {
   (await import("./shell/added-words.ts")).runAddedWords(args);
 } else if (args[0] === "--cdsh-survey") {
@@ -19,7 +21,7 @@ if (args[0] === "--cdsh-record") {
   await (await import("./shell/hook.ts")).runHook(args[1] as string, args[2] === "--serve");
 } else if (args[0] === "mcp" && !asksForHelp) {
   await (await import("./mcp/entry.ts")).runMcp(args.slice(1));
-} else if (first === undefined && process.getBuiltinModule("node:tty").isatty(0)) {
+} else if (first === undefined && calledAs === fileName && process.getBuiltinModule("node:tty").isatty(0)) {
   await runCli([...args, "ui"]);
 } else if (isCommandName(first ?? "") || (first === "-h" && args.length === 1)) {
   await runCli(args);

@@ -1,7 +1,9 @@
+import { denialNote } from "../guard/denial.ts";
 import { toolNamed } from "../guard/tool-call.ts";
 import { mayHoldCd } from "../script/may-hold-cd.ts";
 import { loadConfig } from "../session/config.ts";
 import { sessionPosition } from "../session/directory.ts";
+import { readGuard } from "../session/guard-record.ts";
 import { printable } from "../system/text.ts";
 import { callContext } from "./before-tool.ts";
 import type { Adapter, CallContext } from "./contract.ts";
@@ -48,8 +50,16 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   const notice = session.record.adapter.unnamedSubagents ? [] : unseenNotice(adapter, event, session, config);
   const remarks =
     relayed?.remarks ?? (kind === "shell" && !event.output.includes("cdsh: now in") ? await missedCd(context) : []);
+  const guard = context.isGuarded && !event.output.includes("cdsh: the guard") ? readGuard(session.id) : null;
+  const denial = guard && denialNote(guard, [event.output]);
   return {
-    context: [...(lost.context ?? []), ...remarks, ...notice, ...(amended.context ?? [])],
+    context: [
+      ...(lost.context ?? []),
+      ...remarks,
+      ...(denial ? [`cdsh: ${denial}`] : []),
+      ...notice,
+      ...(amended.context ?? []),
+    ],
     text: lost.text,
     result: amended.result,
     withoutReports: relayed?.withoutReports,

@@ -52,7 +52,7 @@ export type Happening =
   | {
       kind: "after-tool";
       call: ToolCall;
-      /** Every text in which a sandboxed command may have reported a move. */
+      /** All that a command has printed, as far as the host tells. */
       output: string;
       /** The secret that the adapter gave the command, where it makes its own. */
       secret?: string;

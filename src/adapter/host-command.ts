@@ -12,8 +12,8 @@ export interface HostCommand {
   workdir?: string;
   /** In place of the configured mode. With `host`, the host sees the move itself, and its hook records it. */
   follow?: Follow | "host";
-  /** The command runs in a subshell, whose exit trap is the host's. */
-  inSubshell?: boolean;
+  /** Set when the command runs in a subshell: the exit trap that the host gives that. */
+  subshellTrap?: string;
   /** The wrapper defines the user's functions, any of which could change directory. */
   hasFunctions?: boolean;
   /** The shell is called by its own path, so that its messages do not name the link. */

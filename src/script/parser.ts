@@ -2,6 +2,7 @@ import type { AndOr, Command, Redirection, SyntaxNode, WordPart } from "unbash";
 import { forEachChild, parse } from "unbash";
 
 export interface Word {
+  start: number;
   raw: string;
   /** The word without its quoting, or null when the shell would expand it. A leading `~` is left in. */
   literal: string | null;
@@ -22,20 +23,36 @@ export interface SimpleCommand {
   isClosing: boolean;
   /** Set on the script's very last command, which a shell may replace itself with: what joins it to the one before. */
   lastAfter?: "&&" | "||" | ";";
+  /** The function whose body it is in. */
+  inFunction?: string;
+}
+
+export interface Script {
+  /** In order of their end. */
+  commands: SimpleCommand[];
+  /** Where another statement could be added; null when the last one runs in the background. */
+  end: number | null;
 }
 
 /** Where a node stands in the script. */
-type Place = Pick<SimpleCommand, "inSubshell" | "isClosing" | "lastAfter">;
+type Place = Pick<SimpleCommand, "inSubshell" | "isClosing" | "lastAfter" | "inFunction">;
 
 class Unparsable extends Error {}
 
-/** The simple commands of a script in order of their end, or null when it is not understood. */
 export function parseCommands(script: string): SimpleCommand[] | null {
+  return parseScript(script)?.commands ?? null;
+}
+
+/** Null when the script is not understood. */
+export function parseScript(script: string): Script | null {
   const commands: SimpleCommand[] = [];
   try {
-    collect(parse(script), { inSubshell: false, isClosing: true, lastAfter: ";" }, commands);
+    const tree = parse(script);
+    collect(tree, { inSubshell: false, isClosing: true, lastAfter: ";" }, commands);
+    const last = tree.commands.at(-1);
     // Words put after a last backslash would change what it means.
-    return script.endsWith("\\") && commands.at(-1)?.end === script.length && !script.endsWith("\\\\") ? null : commands;
+    if (last?.command.end === script.length && script.endsWith("\\") && !script.endsWith("\\\\")) return null;
+    return { commands, end: last && !last.background ? last.command.end : null };
   } catch (error) {
     if (error instanceof Unparsable || error instanceof RangeError) return null;
     throw error;
@@ -46,7 +63,8 @@ function collect(node: SyntaxNode, place: Place, commands: SimpleCommand[]): voi
   if (node.type === "HereDocBody") return;
   if (node.type === "Script" && node.errors?.length) throw new Unparsable();
   const before = commands.length;
-  forEachChild(node, (child) => collect(child, placeOf(child, node, place), commands));
+  const inFunction = node.type === "Function" ? node.name.value : place.inFunction;
+  forEachChild(node, (child) => collect(child, { ...placeOf(child, node, place), inFunction }, commands));
   if (node.type === "Command") commands.push(simpleCommand(node, place, commands.length > before));
   if (node.type === "CommandExpansion" && node.script?.source !== undefined) {
     // Backticks with escapes are parsed from a decoded copy, whose positions are not the script's.
@@ -95,7 +113,7 @@ function placeOf(child: SyntaxNode, parent: SyntaxNode, place: Place): Place {
 function simpleCommand(node: Command, place: Place, runsOthers: boolean): SimpleCommand {
   const words: Word[] = [];
   for (const word of node.name ? [node.name, ...node.args] : []) {
-    words.push(word.type === "Word" ? wordOf(word) : { raw: word.text, literal: null });
+    words.push(word.type === "Word" ? wordOf(word) : { start: word.pos, raw: word.text, literal: null });
   }
   const opened = node.redirects.filter(opensFile);
   const outputs: Word[] = [];
@@ -112,8 +130,8 @@ function opensFile(redirection: Redirection): boolean {
   return !(target === "/dev/null" || (redirection.operator.endsWith("&") && /^(\d+|-)$/.test(target)));
 }
 
-function wordOf({ text, value, parts }: NonNullable<Command["name"]>): Word {
-  return { raw: text, literal: parts === undefined || parts.every(isLiteral) ? value : null };
+function wordOf({ pos, text, value, parts }: NonNullable<Command["name"]>): Word {
+  return { start: pos, raw: text, literal: parts === undefined || parts.every(isLiteral) ? value : null };
 }
 
 function isLiteral(part: WordPart): boolean {

@@ -6,8 +6,9 @@ import { alreadyThereHint } from "../session/move.ts";
 import type { Session } from "../session/session.ts";
 import { realPath } from "../system/files.ts";
 import { printable } from "../system/text.ts";
-import { changesDirectory, literalTarget } from "./directory-commands.ts";
-import type { SimpleCommand } from "./parser.ts";
+import { changesDirectory, literalTarget, nameOf } from "./directory-commands.ts";
+import { mayHoldCd } from "./may-hold-cd.ts";
+import type { SimpleCommand, Word } from "./parser.ts";
 
 export interface Start {
   session: Session;
@@ -26,15 +27,31 @@ export function visitNotice(commands: SimpleCommand[], start: Start, config: Con
   const firstTarget = first && first === cds[0] && start.reason === "session" ? literalTarget(first) : null;
   const hint = firstTarget === null ? null : alreadyThereHint(record.workspace, start.directory, firstTarget);
   if (hint) return hint;
-  if (follow === "always" || (follow === "last" && cds.some(({ isClosing }) => isClosing))) return null;
+  const hasClosingCd = cds.some(({ isClosing }) => isClosing);
+  if (follow === "always" || (follow === "last" && hasClosingCd)) return null;
 
-  const visited = lastVisited(cds, start.directory);
-  if (visited === null) return null;
   const home = sessionPosition(record, config).directory;
-  const real = realPath(visited);
+  const stays = `the session stays in ${printable(home)}`;
+  const last = commands.at(-1);
+  const mover = last?.isClosing && commands.find((each) => definesMover(each, nameOf(last) ?? ""));
+  if (mover) return `${printable(nameOf(last) ?? "")} changes directory only for this command; ${stays}`;
+  const visited = lastVisited(cds, start.directory);
+  const real = visited && realPath(visited);
+  if (real === home) return null;
+  // `cd x && pwd` asks to see that a move has worked.
+  const isChecked = last !== undefined && !last.inSubshell && nameOf(last) === "pwd" && cds.at(-1) === commands.at(-2);
   // A missing directory is new only if an earlier command can have made it.
-  const isWorthSaying = real === null ? cds.at(-1) !== first : isInAnotherCheckout(real, home);
-  return isWorthSaying ? `${printable(visited)} is only visited; the session stays in ${printable(home)}` : null;
+  const isNew = visited !== null && real === null && cds.at(-1) !== first;
+  if (cds.length === 0 || (visited !== null && real === null && !isNew)) return null;
+  const isWorthSaying = hasClosingCd || isChecked || isNew || (real !== null && isInAnotherCheckout(real, home));
+  return isWorthSaying ? `${visited === null ? "that directory" : printable(visited)} is only visited; ${stays}` : null;
+}
+
+/** A `cd` in the body of the function `name`, or an alias of that name with one. */
+function definesMover(command: SimpleCommand, name: string): boolean {
+  if (command.inFunction === name) return !command.inSubshell && changesDirectory(command);
+  const isIt = ({ literal }: Word): boolean => literal?.startsWith(`${name}=`) === true && mayHoldCd(literal);
+  return nameOf(command) === "alias" && command.words.some(isIt);
 }
 
 function lastVisited(cds: SimpleCommand[], start: string): string | null {

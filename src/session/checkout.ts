@@ -29,7 +29,7 @@ export function checkoutFate({ root, identity }: Checkout): "is gone" | "has bee
 }
 
 /** A worktree's `.git` file is known by where it points, so one that is removed and added again comes back. */
-export function gitEntryIdentity(root: string): string | null {
+function gitEntryIdentity(root: string): string | null {
   const entry = `${root}/.git`;
   const facts = factsOf(entry);
   if (facts?.kind !== "file") return facts?.identity ?? null;

@@ -2,7 +2,7 @@ import { CdshError } from "../system/errors.ts";
 import { factsOf, isDirectory, isExecutable, linkTarget, processDirectory, realPath } from "../system/files.ts";
 import { absolutePath } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import { gitEntryIdentity } from "./checkout.ts";
+import { checkoutFate } from "./checkout.ts";
 import type { Config } from "./config.ts";
 import { describeLoss, type Place, type SessionRecord } from "./record.ts";
 
@@ -65,10 +65,8 @@ function overrideFault({ directory, checkout }: Place): string | null {
   const real = realPath(directory);
   if (real !== directory) return `${printable(directory)} has become a link to ${printable(real ?? "nowhere")}`;
   if (checkout === null) return null;
-  const identity = gitEntryIdentity(checkout.root);
-  if (identity === checkout.identity) return null;
-  const fate = identity === null ? "is gone" : "has been replaced";
-  return `${printable(directory)} has left its checkout: ${printable(checkout.root)}/.git ${fate}`;
+  const fate = checkoutFate(checkout);
+  return fate && `${printable(directory)} has left its checkout: ${printable(checkout.root)}/.git ${fate}`;
 }
 
 /** The call's own workdir (level 1), as given; undefined when it has none. */
@@ -103,7 +101,7 @@ export function existingDirectory(path: string): string {
   const shown = printable(path);
   if (real?.includes("\ufffd") && factsOf(real) === null) {
     throw new CdshError(
-      `the real name of ${shown} is not valid UTF-8.\nRename it, or visit it with \`cd DIR && COMMAND\`.`,
+      `the real name of ${printable(real)} is not valid UTF-8.\nRename it, or visit it with \`cd DIR && COMMAND\`.`,
     );
   }
   if (real === null) throw new CdshError(`no such directory: ${shown}`);

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { factsOf, namesIn } from "../system/files.ts";
 import { livePid } from "../system/processes.ts";
+import { isCallingProcess } from "./calling-process.ts";
 import { FILES, sessionFile, sessionFolder, sessionsDirectory, stateDirectory } from "./locations.ts";
 import { readRecordFile, type SessionRecord } from "./record.ts";
 import { retire } from "./retired.ts";
@@ -28,7 +29,7 @@ export function pruneSessions(budgetMs: number = Number.POSITIVE_INFINITY): void
   const first = Math.floor(Math.random() * names.length);
   for (let step = 0; step < names.length && performance.now() < deadline; step++) {
     const folder = `${root}/${names[(first + step) % names.length]}`;
-    if (isUnused(folder)) pruneFolder(folder);
+    if (isUnused(folder) || hasOutlivedProcess(folder)) pruneFolder(folder);
   }
 }
 
@@ -37,8 +38,22 @@ function isUnused(folder: string): boolean {
   return facts !== null && Date.now() - facts.modifiedAt > UNUSED_MS;
 }
 
+/** A calling process's session can never be used again once that has ended. */
+function hasOutlivedProcess(folder: string): boolean {
+  try {
+    const record = readRecordFile(`${folder}/${FILES.record}`);
+    return record?.owner !== undefined && isCallingProcess(record) && livePid(record.owner) === null;
+  } catch {
+    return false;
+  }
+}
+
 function pruneFolder(folder: string): void {
   try {
+    if (hasOutlivedProcess(folder)) {
+      withSessionLock(folder, 0, () => emptyFolder(folder, { keepGuard: false }));
+      return;
+    }
     const stored = readRecordFile(`${folder}/${FILES.record}`);
     if (stored && [stored, ...notedAliases(folder, stored.id)].some(isInUse)) return;
     withSessionLock(folder, 0, () => {

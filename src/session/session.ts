@@ -2,6 +2,7 @@ import { CdshError } from "../system/errors.ts";
 import { factsOf } from "../system/files.ts";
 import type { ProcessMark } from "../system/processes.ts";
 import { printable, suggestedWord } from "../system/text.ts";
+import { runOf } from "./calling-process.ts";
 import { callerDirectory, existingDirectory, fromCaller } from "./directory.ts";
 import type { Identity } from "./identity.ts";
 import { sessionFile } from "./locations.ts";
@@ -60,11 +61,15 @@ export function peekSession(opening: Opening): Session {
 }
 
 export function firstRecord({ id, host, workspace, owner }: Opening): SessionRecord {
-  const named = workspace ?? (process.env.CDSH_WORKSPACE || undefined);
-  return {
-    ...newRecord(id, host, named === undefined ? callerDirectory() : existingDirectory(fromCaller(named))),
-    owner,
-  };
+  const run = runOf(id);
+  const named = workspace ?? (process.env.CDSH_WORKSPACE || run?.workspace);
+  const here = callerDirectory();
+  // A name that is not UTF-8 cannot be stored, and gets its own error. A deleted directory is reported later.
+  const directory =
+    named === undefined && !here.includes("\ufffd")
+      ? here
+      : existingDirectory(named === undefined ? "." : fromCaller(named));
+  return { ...newRecord(id, host, directory), owner: owner ?? run?.owner };
 }
 
 /**

@@ -1,10 +1,12 @@
 import type { HostCommand } from "../adapter/host-command.ts";
-import { mayHoldCd } from "../script/may-hold-cd.ts";
 import type { Start } from "../script/visits.ts";
 import type { Config } from "../session/config.ts";
 import { BrokenDirectory, ownWorkdir, startDirectory } from "../session/directory.ts";
-import { DamagedRecord } from "../session/record.ts";
+import { DamagedRecord, type SessionRecord } from "../session/record.ts";
 import { type Opening, openSession, type Session } from "../session/session.ts";
+import { tell } from "../system/output.ts";
+import { isWithin } from "../system/paths.ts";
+import { printable } from "../system/text.ts";
 
 /** One call of the shell by a session. */
 export interface Call {
@@ -13,8 +15,10 @@ export interface Call {
   workdir: string | undefined;
   /** The text of `-c`, one character a byte. */
   script: string | null;
-  isZsh: boolean;
-  readsProfile: boolean;
+  /** The real shell's file name. */
+  shell: string;
+  /** The shell runs a file of the user's before the command. */
+  readsStartUp: boolean;
   /** Set when `script` is the agent's part of a host's wrapper. */
   wrapped: HostCommand | null;
 }
@@ -25,6 +29,7 @@ export async function startCall(call: Call): Promise<Start> {
     session = openSession(call.identity);
     const workdir = ownWorkdir(session.record, call.workdir);
     const directory = startDirectory(session.record, call.config, workdir);
+    if (workdir !== undefined && !call.workdir && !process.env.CDSH_WORKDIR) warnIfStray(session.record, workdir);
     return { session, directory, reason: workdir === undefined || workdir === "." ? "session" : "workdir" };
   } catch (error) {
     if (!(error instanceof BrokenDirectory || error instanceof DamagedRecord)) throw error;
@@ -35,7 +40,11 @@ export async function startCall(call: Call): Promise<Start> {
   }
 }
 
-export function mayNeedRewriting({ script, config, wrapped }: Call): boolean {
-  const follow = wrapped?.follow ?? config.follow;
-  return follow === "always" || mayHoldCd(script ?? "");
+/** A host that starts its calls somewhere new, as after a rename, would otherwise undo each `cd` without a word. */
+function warnIfStray({ override, workspace, formerWorkspaces }: SessionRecord, here: string): void {
+  if (!override || [override.directory, workspace, ...formerWorkspaces].some((root) => isWithin(here, root))) return;
+  tell(
+    `this command runs in ${printable(here)} and not in ${printable(override.directory)}, ` +
+      `because it was started outside the workspace, ${printable(workspace)}`,
+  );
 }

@@ -1,70 +1,138 @@
 import { changesDirectory, nameOf } from "../script/directory-commands.ts";
-import type { SimpleCommand } from "../script/parser.ts";
-import { shellQuote, suggestedWord } from "../system/text.ts";
-import type { Ticket } from "./record-move.ts";
+import type { Script, SimpleCommand } from "../script/parser.ts";
+import { shellQuote } from "../system/text.ts";
+import { NOT_SAVED, type Ticket } from "./ticket.ts";
+import { byteWord, prefixed } from "./words.ts";
 
-// cdsh has become the shell by the time a `cd` runs, so the script is made to call cdsh again. What is added holds no
-// newline, which keeps line numbers, and runs with stdout and stderr closed off, which hides it from `set -x` and
-// DEBUG traps. Descriptor 9 carries the real stderr past that.
+// cdsh has become the shell by the time a `cd` runs, so the script gets one function, which calls cdsh again if the
+// directory has changed. What is added holds no newline, which keeps line numbers, and runs with stdout and stderr
+// closed off, which hides it from `set -x` and DEBUG traps. Descriptor 9 carries the real stderr past that.
 
-const SILENCED = "9>&2 >/dev/null 2>&1";
+export interface Capture {
+  text: string;
+  script: Script;
+  ticket: Ticket;
+  /** The call records even if it ends where it began. */
+  isForced: boolean;
+  isZsh: boolean;
+  /** An exit trap that the host has set, and that must still run. */
+  hostTrap?: string;
+}
+
+/** `length` characters at `at` are replaced. */
+interface Edit {
+  at: number;
+  text: string;
+  length?: number;
+}
+
+const EDIT_LIMIT = 32;
 const RUNS_UNSEEN_CODE = ["source", ".", "eval", null];
+const LEAVES = ["exit", "return", "logout"];
 
-/** Follow mode `last`. */
-export function captureClosingCd(script: string, commands: SimpleCommand[], ticket: Ticket): string {
-  return recordAfter(
-    script,
-    commands.filter((command) => command.isClosing && changesDirectory(command)),
-    ticket,
-  );
+/** Follow mode `last`. Null when there are too many ways for the script to end in a `cd`. */
+export function captureClosingCd(capture: Capture): string | null {
+  const closing = capture.script.commands.filter((command) => command.isClosing && changesDirectory(command));
+  if (closing.length === 0) return capture.text;
+  if (closing.length > EDIT_LIMIT) return null;
+  const edits = closing.flatMap(({ start, end }) => [
+    { at: start, text: "{ " },
+    { at: end, text: `; ${report(capture, true)}; }` },
+  ]);
+  return prefixed(`{ ${definition(capture, '[ "$1" != 0 ]')}; } 2>/dev/null`, edited(capture.text, edits));
 }
 
-/** Follow mode `always`. */
-export function captureAnyChange(
-  script: string,
-  all: SimpleCommand[],
-  ticket: Ticket,
-  mayHaveFunctions: boolean,
-): string {
-  const commands = all.filter(({ inSubshell }) => !inSubshell);
-  const movers = commands.filter((command) => changesDirectory(command) || RUNS_UNSEEN_CODE.includes(nameOf(command)));
-  if (ticket.inSubshell) return recordAfter(script, movers, ticket);
-  if (movers.length === 0 && !mayHaveFunctions) return script;
+/** Follow mode `always`. An exit trap sees every way of moving; the edits are for where it would not run. */
+export function captureAnyChange(capture: Capture, mayHaveFunctions: boolean): string {
+  const { text, script, hostTrap } = capture;
+  const commands = script.commands.filter(({ inSubshell }) => !inSubshell);
+  const hasUnseenCode = commands.some((command) => RUNS_UNSEEN_CODE.includes(nameOf(command)));
+  if (!hasUnseenCode && !mayHaveFunctions && !commands.some(changesDirectory)) return text;
 
-  // An exit trap sees every way of moving, and reports once. Where the script could replace the trap or the shell
-  // itself, each command that may move reports as well.
-  const names = commands.map(nameOf);
-  const mayLoseTrap = names.some((name) => name === "trap" || name === "exec" || RUNS_UNSEEN_CODE.includes(name));
-  const body = mayLoseTrap ? recordAfter(script, movers, ticket) : script;
-  if (names.includes("trap")) return body;
-  const unmoved = ticket.start === null || ticket.start.includes("\n") ? "" : `[ "$PWD" = ${word(ticket.start)} ] || `;
-  const onExit = `{ ${unmoved}${recorder(ticket)} 0 "$$" 2>&9 || exit 1; } ${SILENCED}`;
-  return `{ trap ${shellQuote(onExit)} EXIT; } 2>/dev/null; ${body}`;
+  const mayLoseTrap = hasUnseenCode || commands.some((command) => nameOf(command) === "trap");
+  const beforeLast = handOver(capture, mayLoseTrap);
+  const atEnd = mayLoseTrap &&
+    !beforeLast &&
+    script.end !== null && { at: script.end, text: `; ${report(capture, true)}` };
+  const others = commands.flatMap((command) => editsOf(capture, command, mayLoseTrap));
+  const edits = [...(others.length > EDIT_LIMIT ? [] : others), beforeLast || atEnd || []].flat();
+  const onExit = `{ __cdsh 0 1 own-trap || exit 1; } ${silenced(text)}${hostTrap ? `; ${hostTrap}` : ""}`;
+  return prefixed(`{ ${definition(capture)}; trap ${shellQuote(onExit)} EXIT; } 2>/dev/null`, edited(text, edits));
 }
 
-/** Makes `previous` the shell's old directory by going through it. */
-export function previousDirectoryPrefix(previous: string, directory: string): string {
-  return `{ cd ${word(previous, suggestedWord)}; cd ${word(directory, suggestedWord)} || exit 125; } >/dev/null 2>&1; `;
+/** The function takes the status to return, and the one to return in place of 0 if the move cannot be saved. */
+function definition({ ticket, isForced }: Capture, isSkipped?: string): string {
+  const crashed = shellQuote("cdsh: the move was not saved: cdsh cannot start under this command's limits.");
+  const body = [
+    `if ${isSkipped ? `${isSkipped} || ` : ""}[ "$PWD" = "$__cdsh_at" ]; then return "$1"; fi`,
+    "__cdsh_at=$PWD",
+    `${byteWord(process.execPath)} --cdsh-moved ${byteWord(JSON.stringify(ticket))} "$$" && return "$1"`,
+    `[ "$?" = ${NOT_SAVED} ] || echo ${crashed} >&9`,
+    'return "$(($1 ? $1 : $2))"',
+  ];
+  return `__cdsh() { ${body.join("; ")}; }; __cdsh_at=${isForced ? "" : "$PWD"}`;
 }
 
-/** The recorder exits with the status that it is given. `&& :` keeps a failure from firing ERR twice, and restores `$_`. */
-function recordAfter(script: string, commands: SimpleCommand[], ticket: Ticket): string {
+/** Keeps `$?`. `&& :` keeps a failure from firing ERR twice, and with the last argument restores `$_`. */
+function report({ text, isZsh }: Capture, failsUnsaved: boolean): string {
   // zsh leaves the redirections of a script's last command in place, where they would silence an exit trap.
-  const restore = ticket.isZsh ? " && { }" : "";
-  const report = `{ ${recorder(ticket)} "$?" "$$" "\${_-}" 2>&9 && : "\${_-}"; } ${SILENCED}${restore}`;
+  const restore = isZsh ? " && { }" : "";
+  return `{ __cdsh "$?" ${Number(failsUnsaved)} "\${_-}" && : "\${_-}"; } ${silenced(text)}${restore}`;
+}
+
+function silenced(script: string): string {
+  // A closed descriptor cannot be copied.
+  return `${/2[<>]& *-/.test(script) ? "9>/dev/null" : "9>&2"} >/dev/null 2>&1`;
+}
+
+function editsOf(capture: Capture, command: SimpleCommand, mayLoseTrap: boolean): Edit[] {
+  const name = nameOf(command) ?? "";
+  if (name === "trap") return intoTrap(capture, command);
+  if (name === "exec" ? command.words.length < 2 : !(mayLoseTrap && LEAVES.includes(name))) return [];
+  return [
+    { at: command.start, text: `{ ${report(capture, false)}; ` },
+    { at: command.end, text: "; }" },
+  ];
+}
+
+/** The script's own exit trap replaces ours, so it reports first. */
+function intoTrap(capture: Capture, { words }: SimpleCommand): Edit[] {
+  const [action, ...signals] = words.slice(1).filter(({ literal }) => literal !== "--");
+  const isExit = signals.map(({ literal }) => /^(0|EXIT)$/i.test(literal ?? ""));
+  if (!action || !isExit.includes(true) || /^-./.test(action.literal ?? "")) return [];
+  const isReset = action.literal === "-";
+  if ((isReset || action.literal === "") && isExit.includes(false)) return [];
+  return [
+    { at: action.start, text: shellQuote(`${report(capture, false)}; `), length: isReset ? action.raw.length : 0 },
+  ];
+}
+
+/**
+ * A shell replaces itself with its last command, so that signals reach that, but not while it has an exit trap. A
+ * program cannot move the shell, so the report comes before it and the trap goes.
+ */
+function handOver({ text, script: { commands }, hostTrap, isZsh }: Capture, mayLoseTrap: boolean): Edit | null {
+  const last = commands.at(-1);
+  const name = last?.lastAfter && nameOf(last);
+  // A report that leaves a sandbox in the output must come last, since hosts keep only the end of a long one.
+  if (!last || !name || hostTrap !== undefined || process.env.CDSH_RELAY) return null;
+  if (changesDirectory(last) || [...RUNS_UNSEEN_CODE, ...LEAVES, "trap", "exec"].includes(name)) return null;
+  if (commands.some(({ inFunction }) => inFunction === name)) return null;
+  if (/\$\{?[?_]|pipestatus|BASH_COMMAND/i.test(text.slice(last.start))) return null;
+  const word = shellQuote(name);
+  const check = isZsh ? ":" : "case $(trap -p EXIT) in *own-trap*) trap - EXIT;; esac";
+  const untrap = mayLoseTrap ? check : "trap - EXIT";
+  const goOn = last.lastAfter === "||" ? "! :" : ":";
+  const words = `{ typeset -f -- ${word} || alias -- ${word} || { __cdsh 0 0; ${untrap}; }; ${goOn}; }`;
+  return word.includes("\n") ? null : { at: last.start, text: `${words} ${silenced(text)} ${last.lastAfter} ` };
+}
+
+function edited(script: string, edits: Edit[]): string {
   let result = "";
   let copied = 0;
-  for (const { start, end } of commands) {
-    result += `${script.slice(copied, start)}{ ${script.slice(start, end)}; ${report}; }`;
-    copied = end;
+  for (const { at, text, length = 0 } of edits.toSorted((a, b) => a.at - b.at)) {
+    result += script.slice(copied, at) + text;
+    copied = at + length;
   }
   return result + script.slice(copied);
-}
-
-function recorder(ticket: Ticket): string {
-  return `${word(process.execPath)} --cdsh-record ${word(JSON.stringify(ticket))}`;
-}
-
-function word(text: string, quote: (text: string) => string = shellQuote): string {
-  return Buffer.from(quote(text)).toString("latin1");
 }

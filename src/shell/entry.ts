@@ -1,15 +1,19 @@
 import { basename } from "node:path";
+import { callingProcess, isCallingProcess, namesCdsh, runOf } from "../session/calling-process.ts";
 import { loadConfig } from "../session/config.ts";
+import { existingDirectory, fromCaller } from "../session/directory.ts";
 import { enclosingCommand, findIdentity } from "../session/identity.ts";
+import { type Opening, peekSession } from "../session/session.ts";
 import { rawArguments } from "../system/arguments.ts";
 import { factsOf } from "../system/files.ts";
 import { findRealShell } from "../system/real-shell.ts";
-import { replaceProcess } from "../system/replace-process.ts";
+import { replaceProcess, type Variables } from "../system/replace-process.ts";
 import { findProgram } from "../system/search-path.ts";
 import { type OwnOptions, readOwnOptions, readShellArguments } from "./arguments.ts";
-import { type Call, mayNeedRewriting, startCall } from "./call.ts";
+import { type Call, startCall } from "./call.ts";
+import { finalScript } from "./final-script.ts";
 import { hostCommand } from "./host-call.ts";
-import { enter, launch } from "./launch.ts";
+import { enter, goTo, launch } from "./launch.ts";
 import { refuse } from "./refusal.ts";
 import { runProgram } from "./run-program.ts";
 
@@ -27,41 +31,58 @@ export async function runShellMode(linkName: string | null, given: string[]): Pr
 
 async function runShell(linkName: string | null, options: OwnOptions, args: string[]): Promise<void> {
   const shell = findRealShell(linkName);
-  const isZsh = basename(shell.path).startsWith("zsh");
-  const { commandIndex, readsProfile } = readShellArguments(args, isZsh);
+  const shellName = basename(shell.path);
+  const { commandIndex, readsProfile } = readShellArguments(args, shellName.startsWith("zsh"));
   const argv = rawArguments(args.length);
-  const calledAs = shell.name === linkName ? process.argv0 : `${process.argv0.startsWith("-") ? "-" : ""}${shell.name}`;
+  const isLogin = process.argv0.startsWith("-");
+  const calledAs = shell.name === linkName ? process.argv0 : `${isLogin ? "-" : ""}${shell.name}`;
   // Latin-1 maps each byte to one character, so the text can be edited without touching the bytes around the edit.
   const given = commandIndex === null ? null : (argv[commandIndex] as Buffer).toString("latin1");
   const wrapped = given !== null && options.count === 0 ? await hostCommand(given) : null;
   if (wrapped === "untouched") return replaceProcess(shell.path, [calledAs, ...argv]);
   if (wrapped && "hookOf" in wrapped) return (await import("./hook.ts")).runHook(wrapped.hookOf, false);
 
-  const identity = wrapped?.identity ?? findIdentity(options.session);
+  // What a user starts in a terminal must not take cdsh for its shell, and get a session.
+  const isTerminal = given === null && (isLogin || readsProfile) && namesCdsh(process.env.SHELL);
+  const variables: Variables = { ...(isTerminal && { SHELL: shell.path }), ...options.variables };
+  const identity = wrapped?.identity ?? findIdentity(options.session) ?? (given === null ? null : callingProcess());
   const isNested = !wrapped && identity?.id === enclosingCommand()?.id && options.session === undefined;
-  if (identity === null || isNested || (linkName && commandIndex === null)) {
-    if (linkName || !isMistypedCommand(args)) replaceProcess(shell.path, [calledAs, ...argv], options.variables);
-    return;
+  if (identity === null || isNested || (linkName && given === null)) {
+    if (!linkName && isMistypedCommand(args)) return;
+    if (options.workdir) Object.assign(variables, goTo(existingDirectory(fromCaller(options.workdir))));
+    return replaceProcess(shell.path, [calledAs, ...argv], variables);
   }
+  if (!wrapped && options.count === 0 && (await isScriptsOwnCall(identity)))
+    return launch(peekSession(identity), shell.path, [calledAs, ...argv], variables);
 
-  let script = wrapped?.command ?? given;
-  const workdir = wrapped?.workdir ?? options.workdir;
-  const call: Call = { identity, config: loadConfig(), workdir, script, isZsh, readsProfile, wrapped };
+  const call: Call = {
+    identity,
+    config: loadConfig(),
+    workdir: wrapped?.workdir ?? options.workdir,
+    script: wrapped?.command ?? given,
+    shell: shellName,
+    readsStartUp: readsProfile || isLogin || hasStartUpFile(shellName),
+    wrapped,
+  };
   const start = await startCall(call);
-  const variables = { ...options.variables, ...wrapped?.variables, ...enter(start.session, start.directory) };
-  if (start.session.record.previous !== null) variables.OLDPWD = start.session.record.previous;
-  if (commandIndex === null && isMistypedCommand(args)) return;
-  if (commandIndex !== null && script !== null) {
-    if (mayNeedRewriting(call)) script = (await import("./prepare-script.ts")).prepareScript(call, start, variables);
-    if (script !== given) argv[commandIndex] = Buffer.from(wrapped?.wrap(script) ?? script, "latin1");
-  }
-  await launch(
-    start.session,
-    shell.path,
-    [wrapped?.hidesLink ? shell.path : calledAs, ...argv],
-    variables,
-    wrapped?.ownFiles,
-  );
+  Object.assign(variables, wrapped?.variables, enter(start.session, start.directory));
+  if (given === null && isMistypedCommand(args)) return;
+  const script = given === null ? null : await finalScript(call, start, variables);
+  if (commandIndex !== null && script !== null && script !== given) argv[commandIndex] = Buffer.from(script, "latin1");
+  const name = wrapped?.hidesLink ? shell.path : calledAs;
+  await launch(start.session, shell.path, [name, ...argv], variables, wrapped?.ownFiles);
+}
+
+/** `run` and `SHELL` reach everything that the agent starts, also without its shell. */
+async function isScriptsOwnCall(identity: Opening): Promise<boolean> {
+  const agent = runOf(identity.id)?.owner.pid;
+  if (agent === undefined ? !isCallingProcess(identity) : agent === process.ppid) return false;
+  return (await import("./script-caller.ts")).isCalledByScript();
+}
+
+function hasStartUpFile(shell: string): boolean {
+  const { BASH_ENV, ZDOTDIR, HOME } = process.env;
+  return shell.startsWith("zsh") ? factsOf(`${ZDOTDIR || HOME}/.zshenv`) !== null : Boolean(BASH_ENV);
 }
 
 function isMistypedCommand([first]: string[]): boolean {

@@ -11,11 +11,7 @@ import { replaceProcess, type Variables } from "../system/replace-process.ts";
 
 /** Goes to `directory`. Returns the variables that tell a command where it is and whose it is. */
 export function enter(session: Session, directory: string): Variables {
-  const variables: Variables = { CDSH_WORKDIR: null };
-  if (directory !== processDirectory()) {
-    if (libc.chdir(cString(directory)) !== 0) throw systemError(directory);
-    variables.PWD = callerDirectory();
-  }
+  const variables: Variables = { CDSH_WORKDIR: null, ...goTo(directory) };
   // An id from --session must reach the `cdsh` commands inside.
   if (findIdentity()?.id !== session.id) {
     process.env.CDSH_SESSION = session.id;
@@ -25,6 +21,12 @@ export function enter(session: Session, directory: string): Variables {
   useSession(session);
   if (session.host !== null) markHostCall(session.host, "shell");
   return variables;
+}
+
+export function goTo(directory: string): Variables {
+  if (directory === processDirectory()) return {};
+  if (libc.chdir(cString(directory)) !== 0) throw systemError(directory);
+  return { PWD: callerDirectory() };
 }
 
 /** Becomes `program`, under the session's guard if it has one. */

@@ -1,48 +1,49 @@
 import "../hosts/index.ts";
-import type { Config } from "../session/config.ts";
+import { isCallingProcess } from "../session/calling-process.ts";
 import { callerDirectory, existingDirectory } from "../session/directory.ts";
-import { changeDirectory } from "../session/move.ts";
-import type { Opening } from "../session/session.ts";
+import { changeDirectory, describeMove } from "../session/move.ts";
 import { readRecord } from "../session/store.ts";
+import { processDirectory } from "../system/files.ts";
+import { libc } from "../system/libc.ts";
 import { exitWith, tell } from "../system/output.ts";
-import { printable } from "../system/text.ts";
+import { NOT_SAVED, type Ticket } from "./ticket.ts";
 
-/** What a call knew when it began. It travels in the script, because the command may change any variable. */
-export interface Ticket {
-  opening: Opening;
-  state: string;
-  config: Config;
-  call: { id: string; revision: number };
-  /** Null when the call records even without having changed directory. */
-  start: string | null;
-  hasOwnWorkdir: boolean;
-  evenAfterFailure: boolean;
-  isZsh: boolean;
-  /** The host runs the command in a subshell, so `$$` is not the shell that reports. */
-  inSubshell: boolean;
-}
+const FILE_TOOLS_STAY = ". The agent's file tools have not followed: give them absolute paths";
 
-/** Run by the shell after a `cd`, in the directory that it reached. Exits with that command's status. */
-export function recordMove([ticketText = "", statusText, shellPid]: string[]): never {
-  const status = Number(statusText);
+/** Run by the shell in the directory that it has reached. Its stderr is kept for the runtime's own crashes. */
+export function recordMove([ticketText = "", shellPid]: string[]): never {
+  libc.dup2(9, 2);
   try {
     const ticket: Ticket = JSON.parse(ticketText);
+    if (ticket.inSubshell || process.ppid === Number(shellPid)) save(ticket);
+  } catch (error) {
+    exitWith(error, NOT_SAVED);
+  }
+  process.exit(0);
+}
+
+/** For a command that an earlier release started, and whose binary has been replaced since. */
+export function recordReleasedMove([ticketText = "", statusText, shellPid]: string[]): never {
+  const status = Number(statusText);
+  try {
+    const ticket: Ticket & { start: string | null; evenAfterFailure: boolean } = JSON.parse(ticketText);
+    const hasMoved = callerDirectory() !== ticket.start || readRecord(ticket.opening.id)?.movedBy === ticket.call.id;
     const isTopLevelShell = ticket.inSubshell || process.ppid === Number(shellPid);
-    if (isTopLevelShell && (status === 0 || ticket.evenAfterFailure)) save(ticket);
+    if (hasMoved && isTopLevelShell && (status === 0 || ticket.evenAfterFailure)) save(ticket);
   } catch (error) {
     exitWith(error, status || 1);
   }
   process.exit(status);
 }
 
-function save({ opening, state, config, call, start, hasOwnWorkdir }: Ticket): void {
+function save({ opening, state, config, call, endsInCd }: Ticket): void {
   process.env.CDSH_HOME = state;
   process.env._DEFAULT_WORKING_DIR = "";
-  const isUnmoved = callerDirectory() === start;
-  if (isUnmoved && hasOwnWorkdir && readRecord(opening.id)?.movedBy !== call.id) return;
-  const target = existingDirectory(".");
-  const { outcome, directory } = changeDirectory(opening, { target, byAgent: true, call }, config);
-  if (outcome === "moved") tell(`now in ${printable(directory)}`);
-  if (outcome === "stale" && !isUnmoved)
-    tell(`the session moved while this command ran, and stays in ${printable(directory)}`);
+  if (!endsInCd && processDirectory() === null) {
+    tell("this command has removed the directory that it ended in, so the session stays where it was");
+    return;
+  }
+  const result = changeDirectory(opening, { target: existingDirectory("."), byAgent: true, call }, config);
+  if (result.outcome === "stayed") return;
+  tell(describeMove(result) + (result.outcome === "moved" && isCallingProcess(opening) ? FILE_TOOLS_STAY : ""));
 }

@@ -20,6 +20,7 @@ const PORTABLE = {
   access: { args: [POINTER, I32], returns: I32 },
   chdir: { args: [POINTER], returns: I32 },
   close: { args: [I32], returns: I32 },
+  dup2: { args: [I32, I32], returns: I32 },
   execv: { args: [POINTER, POINTER], returns: I32 },
   flock: { args: [I32, I32], returns: I32 },
   getcwd: { args: [POINTER, U64], returns: POINTER },

@@ -1,10 +1,13 @@
 import { basename } from "node:path";
 import { HOSTS } from "../../hosts/index.ts";
+import type { Run } from "../../session/calling-process.ts";
+import { callerDirectory } from "../../session/directory.ts";
 import { ID_VARIABLES } from "../../session/host-variables.ts";
 import { checkedId, isInsideCommand } from "../../session/identity.ts";
 import { ensureLink, linksDirectory } from "../../session/shell-links.ts";
 import { rawArguments } from "../../system/arguments.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
+import { processMark } from "../../system/processes.ts";
 import { replaceProcess, type Variables } from "../../system/replace-process.ts";
 import { findProgram } from "../../system/search-path.ts";
 import { printable } from "../../system/text.ts";
@@ -35,8 +38,10 @@ export const run: Command = defineCommand({
       SHELL: basename(process.env.SHELL ?? "") === "zsh" ? ensureLink("zsh") : bash,
       PATH: [linksDirectory(), ...folders].join(":"),
     };
-    if (options.session === undefined) variables.CDSH_RUN_SESSION = `run-${crypto.randomUUID()}`;
-    else variables.CDSH_SESSION = checkedId(options.session);
+    const id = options.session === undefined ? `run-${crypto.randomUUID()}` : checkedId(options.session);
+    const started: Run = { id, workspace: callerDirectory(), owner: processMark(process.pid) };
+    variables[options.session === undefined ? "CDSH_RUN_SESSION" : "CDSH_SESSION"] = id;
+    variables.CDSH_RUN = JSON.stringify(started);
     const launch = await HOSTS.find((host) => host.name === basename(name))?.launch?.();
     const added = launch?.launchOptions(words, options.session !== undefined) ?? [];
     const argv: (Buffer | string)[] = rawArguments(words.length);

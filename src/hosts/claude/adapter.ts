@@ -59,7 +59,7 @@ function decode(given: JsonObject): HostEvent | null {
   if (event.kind !== "after-tool") return event;
   const { marker } = unmarked(String(event.call.input.command ?? ""));
   const secret = marker.background ? undefined : marker.relay;
-  const output = secret === undefined ? "" : reportedOutput(payload);
+  const output = event.call.tool === "Bash" ? reportedOutput(payload) : "";
   return { ...event, secret, output, hasFailed: payload.hook_event_name === "PostToolUseFailure" };
 }
 

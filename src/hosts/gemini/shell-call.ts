@@ -62,7 +62,7 @@ export const unwrap: Unwrap = (script) => {
     identity,
     command,
     wrap: (prepared) => head + prepared + tail,
-    inSubshell: head !== "",
+    subshellTrap: head === "" ? undefined : (/trap '(.*)' EXIT\n$/.exec(head)?.[1] ?? ":"),
     // Its sandbox offers the user to make writable each folder that an error message names.
     hidesLink: true,
     ownFiles: () => ({ read: [], write: jobsFile === null ? [] : [dirname(jobsFile)] }),

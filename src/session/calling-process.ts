@@ -1,0 +1,36 @@
+import { realPath } from "../system/files.ts";
+import { parseObject } from "../system/json.ts";
+import { type ProcessMark, processMark } from "../system/processes.ts";
+import type { Identity } from "./identity.ts";
+import type { Opening } from "./session.ts";
+
+// Sessions that belong to a process: the agent that `cdsh run` became, or one that only has cdsh as its SHELL.
+
+const PREFIX = "process-";
+
+/** What `run` leaves for the agent's calls, in `CDSH_RUN`. A session is made only if one of them needs it. */
+export interface Run {
+  id: string;
+  workspace: string;
+  owner: ProcessMark;
+}
+
+export function runOf(id: string): Run | null {
+  const run = process.env.CDSH_RUN ? parseObject(process.env.CDSH_RUN) : null;
+  return run?.id === id ? (run as unknown as Run) : null;
+}
+
+/** The last source of an id, for a `-c` call. */
+export function callingProcess(): Opening | null {
+  if (!namesCdsh(process.env.SHELL)) return null;
+  const owner = processMark(process.ppid);
+  return { id: `${PREFIX}${owner.pid}-${owner.processStart?.replace(/\W/g, "")}`, host: null, owner };
+}
+
+export function isCallingProcess({ id, owner }: Pick<Identity, "id"> & { owner?: ProcessMark }): boolean {
+  return owner !== undefined && id.startsWith(PREFIX);
+}
+
+export function namesCdsh(shell: string | undefined): boolean {
+  return shell === "cdsh" || (shell !== undefined && realPath(shell) === process.execPath);
+}
