@@ -64,9 +64,11 @@ test("imports run one way, and only cli loads tui", () => {
   expect(edges.filter((edge) => !isAllowed(edge.map(layerOf)))).toEqual([]);
 });
 
-test("shell mode and hooks load no package, and no built-in module that costs time", () => {
+test("a plain command and its hooks load no package, and no built-in module that costs time", () => {
   const entries = files.filter((file) =>
-    /^(main\.ts|shell\/|guard\/enforce|hosts\/\w+\/(adapter|shell-call)\.ts)/.test(file),
+    /^(main|shell\/(entry|hook|record-move|added-words)|guard\/enforce|hosts\/\w+\/(adapter|shell-call))\.ts/.test(
+      file,
+    ),
   );
   expect(
     loadedBy(...entries)

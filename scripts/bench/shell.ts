@@ -6,7 +6,7 @@ import { sessionFile, sessionFolder } from "../../src/session/locations.ts";
 import { newRecord } from "../../src/session/record.ts";
 import { compile, ROOT } from "../compile.ts";
 import { toolEvents } from "../support/tool-events.ts";
-import { type Launch, timerFor } from "./spawn-timer.ts";
+import { dropFromPageCache, type Launch, timerFor } from "./spawn-timer.ts";
 
 const { values: options } = parseArgs({
   options: { rounds: { type: "string", default: "1000" }, sessions: { type: "string", default: "100000" } },
@@ -21,8 +21,12 @@ const baseEnv = { HOME: home, PATH: "/usr/bin:/bin", LANG: "C.UTF-8" };
 try {
   await compile({ entry: "scripts/bench/floor.ts", outfile: FLOOR });
   mkdirSync(`${workspace}/packages/api`, { recursive: true });
+  mkdirSync(`${home}/.config/cdsh`, { recursive: true });
+  writeFileSync(`${home}/.config/cdsh/config.toml`, 'follow = "last"\nconsent = "user"\n');
   run(launch(["git", "init", "-q"]));
-  report(measure({ ...yardsticks(), ...shellCalls(), ...hookCalls() }));
+  const launches = { ...yardsticks(), ...shellCalls(), ...hookCalls() };
+  for (const program of [CDSH, FLOOR]) dropFromPageCache(program);
+  report(measure(launches));
 } finally {
   for (const path of [home, FLOOR]) rmSync(path, { recursive: true, force: true });
 }
@@ -56,12 +60,15 @@ function shellCalls(): Record<string, Launch> {
   const crowded = { ...moved, CDSH_HOME: fillStore(`${home}/crowded`) };
   for (const env of [moved, guarded, crowded]) run(launch([CDSH, "cd", "packages/api"], env));
   run(launch([CDSH, "guard", "set", "--write", "."], guarded));
+  run(launch([CDSH, "session", "alias", "alias"], moved));
   const toggling = { CDSH_SESSION: "toggling" };
   run(launch([CDSH, "cd", "packages"], toggling));
   return {
     "cdsh, no session": launch([CDSH, "-c", "true"]),
     "cdsh, with an override": launch([CDSH, "-c", "true"], moved),
     [`cdsh, among ${options.sessions} sessions`]: launch([CDSH, "-c", "true"], crowded),
+    "cdsh, an alias": launch([CDSH, "-c", "true"], { CDSH_SESSION: "alias" }),
+    "cdsh, a workdir": launch([CDSH, "-c", "true"], { ...moved, CDSH_WORKDIR: ".." }),
     "cdsh, guarded": launch([CDSH, "-c", "true"], guarded),
     "cdsh, a visit": launch([CDSH, "-c", "cd .. && true"], moved),
     "cdsh, a move": launch([CDSH, "-c", "cd -"], toggling),

@@ -1,4 +1,5 @@
 import { dlopen, ptr } from "bun:ffi";
+import { closeSync, fsyncSync, openSync } from "node:fs";
 
 // Bun.spawnSync would add a cost of its own to every row, and so flatter the ratios.
 const {
@@ -6,12 +7,14 @@ const {
   posix_spawn_file_actions_init,
   posix_spawn_file_actions_addopen,
   posix_spawn_file_actions_addchdir_np,
+  posix_fadvise,
   wait4,
 } = dlopen("libc.so.6", {
   posix_spawn: { args: ["ptr", "ptr", "ptr", "ptr", "ptr", "ptr"], returns: "i32" },
   posix_spawn_file_actions_init: { args: ["ptr"], returns: "i32" },
   posix_spawn_file_actions_addopen: { args: ["ptr", "i32", "ptr", "i32", "u32"], returns: "i32" },
   posix_spawn_file_actions_addchdir_np: { args: ["ptr", "ptr"], returns: "i32" },
+  posix_fadvise: { args: ["i32", "i64", "i64", "i32"], returns: "i32" },
   wait4: { args: ["i32", "ptr", "i32", "ptr"], returns: "i32" },
 }).symbols;
 
@@ -25,6 +28,16 @@ export interface Launch {
 
 /** Kept for good, since C holds pointers to them. */
 const strings: Buffer[] = [];
+
+const DONT_NEED = 4;
+
+/** A program that was just written starts faster than one read back from disk, which is what users run. */
+export function dropFromPageCache(program: string): void {
+  const descriptor = openSync(program, "r");
+  fsyncSync(descriptor);
+  posix_fadvise(descriptor, 0, 0, DONT_NEED);
+  closeSync(descriptor);
+}
 
 /** Returns a function that runs the program once and gives its wall time in milliseconds. */
 export function timerFor({ argv, env, cwd, stdin = "/dev/null" }: Launch): () => number {

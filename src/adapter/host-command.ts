@@ -1,6 +1,7 @@
 import type { Follow } from "../session/config.ts";
 import type { Opening } from "../session/session.ts";
 import type { Variables } from "../system/replace-process.ts";
+import type { Awaitable } from "./event.ts";
 
 /** The agent's command, taken out of the script that its host wraps it in. Scripts hold one character a byte. */
 export interface HostCommand {
@@ -27,7 +28,7 @@ export interface HostCommand {
  * `untouched` is the host's own work, which goes straight to the real shell. `hookOf` is a script that would only start
  * `cdsh hook HOST`. Null says that another program called.
  */
-export type Unwrap = (script: string) => HostCommand | "untouched" | { hookOf: string } | null;
+export type Unwrap = (script: string) => Awaitable<HostCommand | "untouched" | { hookOf: string } | null>;
 
 export interface ShellCaller {
   /** The host is asked only when one of these variables is set. Any program may have inherited them. */

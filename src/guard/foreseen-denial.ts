@@ -20,7 +20,9 @@ export function warnOfDenial(session: Session, script: string, start: string): v
   const paths: string[] = [];
   for (const command of parseCommands(script) ?? []) {
     const base: string | null = directory;
-    for (const { literal, raw } of written(command)) {
+    // One that sends its errors elsewhere expects them.
+    const isExpected = /\s[2&]>(?!&1)/.test(script.slice(command.start, command.end));
+    for (const { literal, raw } of isExpected ? [] : written(command)) {
       const path = literal && !/^[^'"]*[*?[{]/.test(raw) ? Buffer.from(literal, "latin1").toString() : null;
       if (path && (base !== null || path.startsWith("/"))) paths.push(absolutePath(path, () => base ?? "/"));
     }

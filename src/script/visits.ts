@@ -50,7 +50,7 @@ export function visitNotice(commands: SimpleCommand[], start: Start, config: Con
 /** A `cd` in the body of the function `name`, or an alias of that name with one. */
 function definesMover(command: SimpleCommand, name: string): boolean {
   if (command.inFunction === name) return !command.inSubshell && changesDirectory(command);
-  const isIt = ({ literal }: Word): boolean => literal?.startsWith(`${name}=`) === true && mayHoldCd(literal);
+  const isIt = ({ raw }: Word): boolean => raw.replace(/^['"]/, "").startsWith(`${name}=`) && mayHoldCd(raw);
   return nameOf(command) === "alias" && command.words.some(isIt);
 }
 

@@ -123,7 +123,9 @@ function handOver({ text, script: { commands }, hostTrap, isZsh }: Capture, mayL
   const check = isZsh ? ":" : "case $(trap -p EXIT) in *own-trap*) trap - EXIT;; esac";
   const untrap = mayLoseTrap ? check : "trap - EXIT";
   const goOn = last.lastAfter === "||" ? "! :" : ":";
-  const words = `{ typeset -f -- ${word} || alias -- ${word} || { __cdsh 0 0; ${untrap}; }; ${goOn}; }`;
+  // If the move is not saved the trap stays, to fail the call.
+  const handing = `if __cdsh 0 1; then ${untrap}; else __cdsh() { return "$(($1 ? $1 : $2))"; }; fi`;
+  const words = `{ typeset -f -- ${word} || alias -- ${word} || ${handing}; ${goOn}; }`;
   return word.includes("\n") ? null : { at: last.start, text: `${words} ${silenced(text)} ${last.lastAfter} ` };
 }
 

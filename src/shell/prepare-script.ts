@@ -1,4 +1,5 @@
 import { changesDirectory, isLone, seemsToEndInCd } from "../script/directory-commands.ts";
+import { mayHoldCd } from "../script/may-hold-cd.ts";
 import { parseScript } from "../script/parser.ts";
 import { type Start, visitNotice } from "../script/visits.ts";
 import { defaultPosition, sessionPosition } from "../session/directory.ts";
@@ -17,7 +18,9 @@ export function prepareScript(call: Call, start: Start): string {
   const text = start.script ?? call.script ?? "";
   const script = parseScript(text);
   if (script === null) {
-    if (seemsToEndInCd(text) && call.wrapped?.follow !== "host") tellStays("could not parse this command", call, start);
+    const follow = call.wrapped?.follow ?? call.config.follow;
+    if (follow === "always" ? mayHoldCd(text) : follow !== "host" && seemsToEndInCd(text))
+      tellStays("could not parse this command", call, start);
     return text;
   }
 

@@ -30,7 +30,8 @@ export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
 export function errorMessage(error: unknown): string {
   if (isSystemError(error)) {
     const [text] = error.message.slice(`${error.code}: `.length).split(",");
-    return error.path ? `${text} (${error.path})` : (text as string);
+    const paths = [error.path, (error as { dest?: string }).dest].filter(Boolean);
+    return paths.length > 0 ? `${text} (${paths.join(" to ")})` : (text as string);
   }
   return error instanceof Error ? error.message : String(error);
 }

@@ -4,7 +4,7 @@ import { readHistory } from "../session/history.ts";
 import { isInsideCommand, isInsideOwnCommand } from "../session/identity.ts";
 import { sessionFile } from "../session/locations.ts";
 import { changeDirectory } from "../session/move.ts";
-import { findSession } from "../session/session.ts";
+import { findSession, type Session } from "../session/session.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { factsOf } from "../system/files.ts";
 import { activeSessions } from "./attention.ts";
@@ -18,7 +18,7 @@ import { rowsOf, sessionInHand } from "./rows.ts";
 import { Screen } from "./screen.tsx";
 import { type Choice, type Effect, type Event, focusedSession, initialState, type State } from "./state.ts";
 import type { Terminal } from "./terminal.ts";
-import { displayedHome, sentence } from "./text.ts";
+import { displayedHome, displayedPath, sentence } from "./text.ts";
 import { Browser } from "./views/browser.tsx";
 
 const POLL_MS = 250;
@@ -130,7 +130,7 @@ class Browsing {
   private async perform(effect: Effect): Promise<void> {
     switch (effect.type) {
       case "exit":
-        return this.ending.resolve(effect.choice);
+        return this.leave(effect.choice);
       case "toggle":
         return this.toggle(effect.session);
       case "plan":
@@ -143,13 +143,34 @@ class Browsing {
     }
   }
 
+  private async leave(choice: Choice | null): Promise<void> {
+    const session = choice && findSession(choice.session);
+    try {
+      if (session) await this.refuseIfDead([choice.directory, ...this.touchedByMove(session)]);
+    } catch (error) {
+      this.isLeaving = false;
+      this.poll();
+      throw error;
+    }
+    this.ending.resolve(choice);
+  }
+
+  private touchedByMove({ record }: Session): string[] {
+    return (this.config.defaultDir ?? process.env._DEFAULT_WORKING_DIR) ? [record.workspace] : [];
+  }
+
+  /** Touching a dead mount would freeze the screen for good. */
+  private async refuseIfDead(directories: (string | null | undefined)[]): Promise<void> {
+    for (const directory of directories) {
+      if (directory && !(await this.surveyor.answers(directory)))
+        throw new CdshError(`the file system of ${displayedPath(directory, this.state.home)} does not answer.`);
+    }
+  }
+
   private async toggle(id: string): Promise<void> {
     const session = findSession(id);
     if (!session) throw new CdshError("there is no such session.");
-    const { previous } = session.record;
-    if (previous && !(await this.surveyor.answers(previous))) {
-      throw new CdshError("the previous directory's file system does not answer.");
-    }
+    await this.refuseIfDead([session.record.previous, ...this.touchedByMove(session)]);
     changeDirectory(
       session,
       { target: "-", byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(session.id) },
@@ -161,7 +182,7 @@ class Browsing {
   private async plan(dialog: Dialog): Promise<void> {
     const { session: id, target, requestId } = dialog;
     refuseInsideCommand();
-    if (!(await this.surveyor.answers(target))) throw new CdshError("that directory's file system does not answer.");
+    await this.refuseIfDead([target, findSession(id)?.record.workspace]);
     const plan = await planRelocation({ id, target: requestId === null ? target : undefined });
     // The user may have left this dialog for another meanwhile.
     if (this.state.dialog === dialog) this.tellDialog({ type: "planned", plan });

@@ -57,7 +57,7 @@ test("hooks and the user's own commands pass through the shell untouched", () =>
 });
 
 test("with only one of the hook and the shell in place, a shell cd moves nothing", () => {
-  expect(gemini.call([gemini.bash, "-c", wrapped("cd sub", gemini.jobs)]).stderr).toBe("");
+  expect(gemini.call([gemini.bash, "-c", wrapped("cd sub", gemini.jobs)]).stderr).toContain("the session stays");
   expect(gemini.ok("pwd")).toBe(gemini.ws);
   const call = { tool_name: "run_shell_command", tool_input: { command: "cd sub" } };
   expect(gemini.hook("AfterTool", call, WITHOUT_SHELL()).stdout).toContain("cdsh run -- gemini");
@@ -102,7 +102,7 @@ test("a damaged record stops tools until an absolute cd", () => {
 
 test("the guard covers commands, paths and patterns, or the call is refused", () => {
   gemini.user("guard", "set", "--write", "sub", "--read", "sub");
-  expect(gemini.shell("touch denied").stderr).toBe("touch: cannot touch 'denied': Permission denied\n");
+  expect(gemini.shell("touch denied").stderr).toMatch(/^cdsh: the guard .*\ntouch: .* Permission denied\n$/);
   expect(gemini.before("write_file", { file_path: "@sub/a" }).input.file_path).toBe(`${gemini.sub}/a`);
   expect(gemini.before("grep_search", { pattern: "x" }).denied).toContain("guard");
   expect(gemini.before("glob", { dir_path: "sub", pattern: "../*" }).denied).toContain("guard");

@@ -217,7 +217,8 @@ describe.if(backEndFault() === null)("a worktree fence", () => {
     box.ok("cd", "module");
     box.ok("guard", "set", "--worktree");
     box.ok("-c", ORDINARY_WORK);
-    box.ok("-c", `echo 'gitdir: ${box.other}/.git' > .git; cd .`);
+    box.ok("-c", `echo 'gitdir: ${box.other}/.git' > .git`);
+    box.ok("-c", "cd .");
     box.ok("guard", "set", "--write", ".");
     expectDenied(`touch ${box.other}/.git/new`);
   });

@@ -62,6 +62,7 @@ test.each(["last", "always", "never"])(
         expect(announced.at(-1) ?? box.ws).toBe(directory);
         if (directory !== box.ws) moves++;
         if (CDSH_FOLLOW === "never" || /syntax error|unexpected EOF/.test(real.stderr)) expect(directory).toBe(box.ws);
+        else if (ours.stderr.includes("could not parse")) expect(directory).toBe(box.ws);
         else if (CDSH_FOLLOW === "always" || directory !== box.ws) expect(directory).toBe(witness(box, text).directory);
       }),
       { numRuns: RUNS },

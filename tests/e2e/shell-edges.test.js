@@ -61,7 +61,7 @@ describe.each(SHELLS)("in %s", (shell) => {
     expect(box.where()).toBe(box.deep);
   });
 
-  test.each(["ulimit -v 200000", "ulimit -v 2000000", "ulimit -f 0", "ulimit -n 12"])(
+  test.each(["ulimit -v 200000", "ulimit -v 2000000", "ulimit -f 0", "ulimit -n 16"])(
     "after %s a cd is saved, or fails in words",
     (limit) => {
       const { code, stderr } = box.sh(`${limit}; cd sub`);

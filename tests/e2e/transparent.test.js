@@ -34,7 +34,7 @@ test.each([
   "$SH -c 'yes | head -1; echo ${PIPESTATUS[0]}'",
   "$SH -c 'echo a >&3; echo b >&70' 3>&1 70>&1",
   "$SH -c 'seq 300000' | (sleep 0.2; wc -c)",
-  "$SH -c 'echo \"$BASH_EXECUTION_STRING\"; cd sub && pwd'",
+  "$SH -c 'echo \"$BASH_EXECUTION_STRING\"; cd sub && pwd -P | cat'",
   "$SH -c 'cd missing'",
   "mkdir gone; cd gone; rmdir ../gone; CDSH_SESSION= $SH -c 'echo a' 2>/dev/null",
 ])("%s", (outer) => expectSameAsBash(outer));

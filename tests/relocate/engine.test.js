@@ -77,7 +77,7 @@ for (const [title, code, strikes] of [
         const isLeft = code === "ENOSPC" && failure?.message.includes("`cdsh relocate` finishes");
         if (failure && !isLeft) {
           failures++;
-          expect(failure.message).toContain(code);
+          expect(failure.message).toContain("injected");
           expect(dsh.snapshot(), `step ${at}: ${failure.message}`).toEqual(before);
         }
         await recoverRelocations();

@@ -1,16 +1,14 @@
-import { wayOut } from "../../script/way-out.ts";
 import type { Config } from "../../session/config.ts";
 import { callerDirectory, faultOf, sessionPosition } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
 import { findSession, type Session } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
-import { isJudgedAlike } from "./path-rules.ts";
 
 const CAUSE = "another hook rewrote this command, or cdsh's MCP server is not running (see /mcp)";
 
 /** The host runs a command although its hook could not be reached, and lets another hook's rewrite replace ours. */
-export function refuseIfMarkerIsMissed(session: Session, config: Config, script: string): void {
+export async function refuseIfMarkerIsMissed(session: Session, config: Config, script: string): Promise<void> {
   const { record } = session;
   const { directory } = sessionPosition(record, config);
   const subagents = (record.adapter.subagents ?? []).flatMap((id) => findSession(id) ?? []);
@@ -20,12 +18,14 @@ export function refuseIfMarkerIsMissed(session: Session, config: Config, script:
 
   const isUnsure = subagents.some((subagent) => sessionPosition(subagent.record, config).directory !== directory);
   const host = callerDirectory();
-  if ((!isUnsure && (directory === host || faultOf(record, config) !== null)) || wayOut(script, directory)) return;
+  if (!isUnsure && (directory === host || faultOf(record, config) !== null)) return;
+  if ((await import("../../script/way-out.ts")).wayOut(script, directory)) return;
   if (isUnsure)
     throw new CdshError(
       `cannot tell which agent is calling: ${CAUSE}.\nStart the command with \`cd /ABSOLUTE/PATH &&\`.`,
     );
   const command = Buffer.from(script, "latin1").toString();
+  const { isJudgedAlike } = await import("./path-rules.ts");
   if (isJudgedAlike(command, { project: record.workspace, host, session: directory })) return;
   throw new CdshError(
     `Claude Code judged this command from ${printable(host)}, where it would not run: ${CAUSE}.\n` +

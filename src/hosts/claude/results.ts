@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import type { CallContext } from "../../adapter/contract.ts";
 import type { Answer } from "../../adapter/event.ts";
 import { changesDirectory, literalTarget, seemsToEndInCd } from "../../script/directory-commands.ts";
-import { parseCommands } from "../../script/parser.ts";
 import { factsOf } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
@@ -21,21 +20,21 @@ export function reportedOutput({ tool_response: response, error }: JsonObject): 
   return [stdout, error, stderr, end].filter(Boolean).join("\n");
 }
 
-export function amendResult(context: CallContext, result: unknown, startedIn: string): Answer {
+export async function amendResult(context: CallContext, result: unknown, startedIn: string): Promise<Answer> {
   const { event, call, directory, hostDirectory } = context;
   if (!isObject(result) || directory === null) return {};
   if (TOOLS[call.tool]?.kind === "search") return directory === hostDirectory ? {} : afterSearch(result, hostDirectory);
   if (call.tool !== "Bash") return {};
   const { marker, command } = unmarked(String(call.input.command ?? ""));
   if (String(result.stderr).includes(RESET))
-    return { context: [afterReset(command, startedIn, directory, hostDirectory)] };
+    return { context: [await afterReset(command, startedIn, directory, hostDirectory)] };
   if (event.subagent === undefined || marker.relay || !seemsToEndInCd(command)) return {};
   return { context: [`cdsh: another hook rewrote this command, so the session stays in ${printable(directory)}`] };
 }
 
 /** The host has refused to keep a directory outside those that it allows. */
-function afterReset(command: string, start: string, directory: string, host: string): string {
-  const refused = directory === host ? lastTarget(command, start) : directory;
+async function afterReset(command: string, start: string, directory: string, host: string): Promise<string> {
+  const refused = directory === host ? await lastTarget(command, start) : directory;
   const remedy =
     `the user can run \`/add-dir ${refused === null ? "DIRECTORY" : printable(refused)}\`, ` +
     "or add it to permissions.additionalDirectories.";
@@ -46,7 +45,8 @@ function afterReset(command: string, start: string, directory: string, host: str
     : `${cause}. Despite its reset, commands and relative paths still use ${place}. To end the resets, ${remedy}`;
 }
 
-function lastTarget(command: string, start: string): string | null {
+async function lastTarget(command: string, start: string): Promise<string | null> {
+  const { parseCommands } = await import("../../script/parser.ts");
   const commands = parseCommands(Buffer.from(command).toString("latin1")) ?? [];
   const targets = commands.filter((each) => !each.inSubshell && changesDirectory(each)).map(literalTarget);
   return targets.length > 0 && targets.every((target) => target !== null) ? resolve(start, ...targets) : null;

@@ -26,7 +26,7 @@ const SANDBOX_PROBE = /^\\builtin echo; .*'--- claude-code-env-keys ---'$/s;
 /** The wrapper, quoted again inside the sandbox's set-up, which then calls this shell once more. */
 const SANDBOX_LAYER = /pwd -P >\| [^\n]*cwd[\w-]*['"\\]+$/;
 
-export const unwrap: Unwrap = (script) => {
+export const unwrap: Unwrap = async (script) => {
   const wrapper = parseWrapper(script);
   if (wrapper === null) return (START_UP.test(script) || isSandboxLayer(script)) && isFromHost() ? "untouched" : null;
   const conversation = ownVariable("CLAUDE_CODE_SESSION_ID");
@@ -37,7 +37,7 @@ export const unwrap: Unwrap = (script) => {
   // The hook marks an agent's copy of this one, but a hook can fail, so it does not get round a guard.
   if (SANDBOX_PROBE.test(wrapper.command) && readGuard(identity.id) === null) return "untouched";
 
-  const { inStep, workspace } = standing(identity, marker, command);
+  const { inStep, workspace } = await standing(identity, marker, command);
   const prefix = inStep && /\b(cd|pushd|popd)\b/.test(command) ? reportAfterFailure(wrapper, workspace) : "";
   return {
     identity,
@@ -65,11 +65,11 @@ function isFromHost(): boolean {
 }
 
 /** In step, the host has started this call in the session's directory and will keep any move itself. */
-function standing(
+async function standing(
   identity: Identity,
   { agent, relay }: Marker,
   command: string,
-): { inStep: boolean; workspace: string } {
+): Promise<{ inStep: boolean; workspace: string }> {
   const here = callerDirectory();
   try {
     if (agent !== undefined) {
@@ -86,7 +86,7 @@ function standing(
       tell(`now in ${printable(here)}: working in ${printable(directory)} needs \`cdsh init claude\``);
       session = followHost(session, here, "always", config);
     }
-    if (relay === undefined && !isUnhooked) refuseIfMarkerIsMissed(session, config, command);
+    if (relay === undefined && !isUnhooked) await refuseIfMarkerIsMissed(session, config, command);
     const inStep = isSound && !isAlias(session) && sessionPosition(session.record, config).directory === here;
     return { inStep, workspace: session.record.workspace };
   } catch (error) {
