@@ -1,6 +1,7 @@
 import type * as Ffi from "bun:ffi";
 
-// The native half of bun:ffi. The module's JavaScript half would cost a tenth of a whole call to load.
+// The native half of bun:ffi. The module's JavaScript half costs 5 to 8% of a whole call to load.
+// It is undocumented, so tests/system/libc.test.js pins what is assumed of it.
 const { dlopen, ptr, read } = (Bun as unknown as { FFI: typeof Ffi }).FFI;
 
 export const addressOf: (bytes: Uint8Array) => number = ptr;
