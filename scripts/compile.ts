@@ -1,6 +1,5 @@
 import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fuseMain } from "./fuse-main.ts";
 import { runnableOnMacos } from "./packaging/signature.ts";
 
 export const ROOT: string = dirname(import.meta.dir);
@@ -19,6 +18,8 @@ const FLAGS = [
   "--bytecode",
   "--format=esm",
   "--splitting",
+  // Most calls end before compiled code would pay for the compiler's start. Lasting entries set this back.
+  "--compile-jit-policy=100",
   // The visited folder's files must not configure the shell.
   "--no-compile-autoload-dotenv",
   "--no-compile-autoload-bunfig",
@@ -40,8 +41,7 @@ export async function compile({ entry, outfile, cross }: Compilation): Promise<v
     writeFileSync(runtime, deafened(readFileSync(cross?.runtime ?? process.execPath)), { mode: 0o755 });
     const target = cross ? [`--target=${cross.target}`] : [];
     const output = join(scratch, "cdsh");
-    const source = entry ?? join(scratch, "main.js");
-    if (entry === undefined) await fuseMain(join(ROOT, "src/main.ts"), source);
+    const source = entry ?? join(ROOT, "src/main.ts");
     const command = [
       "build",
       ...FLAGS,

@@ -20,6 +20,7 @@ if (args[0] === "--cdsh-moved") {
 } else if (args[0] === "hook" && (args.length === 2 || args[2] === "--serve") && !asksForHelp) {
   await (await import("./shell/hook.ts")).runHook(args[1] as string, args[2] === "--serve");
 } else if (args[0] === "mcp" && !asksForHelp) {
+  Bun.unsafe.setJITPolicy(1);
   await (await import("./mcp/entry.ts")).runMcp(args.slice(1));
 } else if (first === undefined && calledAs === fileName && process.getBuiltinModule("node:tty").isatty(0)) {
   await runCli([...args, "ui"]);
@@ -32,5 +33,6 @@ if (args[0] === "--cdsh-moved") {
 }
 
 async function runCli(argv: string[]): Promise<void> {
+  Bun.unsafe.setJITPolicy(1);
   await (await import("./cli/entry.ts")).runCli(argv);
 }

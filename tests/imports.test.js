@@ -74,7 +74,7 @@ test("a plain command and its hooks load no package, and no built-in module that
     loadedBy(...entries)
       .filter((name) => !files.includes(name))
       .sort(),
-  ).toEqual(["node:path"]);
+  ).toEqual([]);
 });
 
 test("no files load each other in a circle, by static or dynamic imports", () => {

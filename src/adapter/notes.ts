@@ -1,8 +1,8 @@
-import { dirname } from "node:path";
 import { makePrivateDirectory, uniqueName } from "../system/atomic.ts";
 import { factsOf, isDirectory, namesIn } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
 import { nodeFs } from "../system/node-fs.ts";
+import { dirname } from "../system/path-text.ts";
 
 // Small files that matter only while a host runs. They are replaced whole, but not synced: no host outlives a crash.
 

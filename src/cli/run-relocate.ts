@@ -1,4 +1,3 @@
-import { basename, dirname, join } from "node:path";
 import { landingPath } from "../guard/check.ts";
 import { planRelink } from "../relocate/relink.ts";
 import {
@@ -19,6 +18,7 @@ import { listSessions } from "../session/lifecycle.ts";
 import { findSession } from "../session/session.ts";
 import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
 import { print, tell } from "../system/output.ts";
+import { basename, dirname, resolve } from "../system/path-text.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { ask, askRelocation } from "./ask-relocation.ts";
 import { describeOutcome, describePlan, withProgress } from "./relocation-text.ts";
@@ -107,7 +107,7 @@ async function relink(oldName: string, { dir, host, dryRun, yes }: RelocateOptio
   if (dir === undefined) throw new CdshError("name the new folder: `cdsh relocate NEW --relink OLD`.", EXIT.usage);
   const to = existingDirectory(fromCaller(dir));
   // The old name may now be a link to the new one, so its last part is not followed.
-  const from = join(landingPath(dirname(fromCaller(oldName))), basename(fromCaller(oldName)));
+  const from = resolve(landingPath(dirname(fromCaller(oldName))), basename(fromCaller(oldName)));
   if (from === to || from === "/") throw new CdshError("--relink takes the folder's old name.", EXIT.usage);
   const { plans, faults } = await planRelink(from, to, host);
   const row = (plan: RelocationPlan): string => [plan.host ?? "-", plan.id, plan.to].map(printable).join("\t");

@@ -1,5 +1,5 @@
-import { dirname, resolve } from "node:path";
 import { factsOf, isDirectory, namesIn, readText, realPath } from "../system/files.ts";
+import { dirname, resolve } from "../system/path-text.ts";
 
 /** The git directory that a checkout shares with the repository's others. A pointer counts only if git's side confirms it. */
 export function sharedGitDirectory(root: string): string | null {

@@ -1,8 +1,8 @@
-import { dirname, join, resolve } from "node:path";
 import { type Guard, readGuard } from "../session/guard-record.ts";
 import type { Session } from "../session/session.ts";
 import { CdshError } from "../system/errors.ts";
 import { linkTarget, realPath } from "../system/files.ts";
+import { dirname, resolve } from "../system/path-text.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { allowance } from "./denial.ts";
@@ -32,7 +32,7 @@ export function landingPath(path: string): string {
   const pending = path.split("/").reverse();
   let landed = "/";
   for (let links = 0, name = pending.pop(); name !== undefined; name = pending.pop()) {
-    const next = name === ".." ? dirname(landed) : join(landed, name);
+    const next = name === ".." ? dirname(landed) : resolve(landed, name);
     const target = linkTarget(next);
     if (target === null) {
       landed = next;

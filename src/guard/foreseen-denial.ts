@@ -1,9 +1,9 @@
-import { resolve } from "node:path";
 import { changesDirectory, literalTarget, nameOf } from "../script/directory-commands.ts";
 import { parseCommands, type SimpleCommand, type Word } from "../script/parser.ts";
 import type { Session } from "../session/session.ts";
 import { errorMessage } from "../system/errors.ts";
 import { tell } from "../system/output.ts";
+import { resolve } from "../system/path-text.ts";
 import { absolutePath } from "../system/paths.ts";
 import { checkAccess } from "./check.ts";
 

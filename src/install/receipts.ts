@@ -1,11 +1,11 @@
 import { rmdirSync, rmSync } from "node:fs";
-import { dirname } from "node:path";
 import { landingPath } from "../guard/check.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { ifWritable, inState } from "../session/unusable.ts";
 import { makePrivateDirectory, missingDirectories, writeAtomically } from "../system/atomic.ts";
 import { linkTarget, readText } from "../system/files.ts";
 import { isPathList, parseObject } from "../system/json.ts";
+import { dirname } from "../system/path-text.ts";
 import { NEW_FILE } from "./json-settings.ts";
 
 /** What a wired file cannot tell about itself: whether it was there, which empty parts it had, how it ended. */

@@ -1,10 +1,10 @@
 import { rmSync, statSync } from "node:fs";
-import { dirname } from "node:path";
 import { landingPath } from "../guard/check.ts";
 import { ensureLink, linksDirectory } from "../session/shell-links.ts";
 import { makeDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
+import { dirname } from "../system/path-text.ts";
 import { findProgram } from "../system/search-path.ts";
 import { printable } from "../system/text.ts";
 import { readForEditing } from "../system/user-files.ts";

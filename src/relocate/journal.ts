@@ -1,5 +1,4 @@
 import fs from "node:fs";
-import { basename } from "node:path";
 import type { Guard } from "../session/guard-record.ts";
 import { sessionFolder, stateDirectory } from "../session/locations.ts";
 import { type FORMAT_VERSION, readVersioned } from "../session/record.ts";
@@ -9,6 +8,7 @@ import { CdshError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../system/json.ts";
 import { takeLock } from "../system/lock.ts";
+import { basename } from "../system/path-text.ts";
 import { syncDirectory } from "./stage.ts";
 import type { Journey } from "./storage.ts";
 

@@ -1,6 +1,6 @@
-import { basename } from "node:path";
 import { linkTarget, namesIn, readText, realPath } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
+import { basename } from "../system/path-text.ts";
 import { statFields } from "../system/processes.ts";
 
 // Most hosts hold no lock, so only the process table tells that one is running. Light enough for hooks.

@@ -1,8 +1,8 @@
 import fs from "node:fs";
-import { dirname } from "node:path";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
 import { factsOf, realPath } from "../system/files.ts";
+import { dirname } from "../system/path-text.ts";
 import { printable } from "../system/text.ts";
 import { readForEditing } from "../system/user-files.ts";
 import type { Journal } from "./journal.ts";

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { resolve } from "../system/path-text.ts";
 import { absolutePath } from "../system/paths.ts";
 import type { SimpleCommand, Word } from "./parser.ts";
 

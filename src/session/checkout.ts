@@ -1,5 +1,5 @@
-import { dirname } from "node:path";
 import { factsOf, readText, realPath } from "../system/files.ts";
+import { dirname } from "../system/path-text.ts";
 
 /** The `.git` entry that a directory lay under when the session went there. */
 export interface Checkout {

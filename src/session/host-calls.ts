@@ -1,6 +1,6 @@
-import { dirname } from "node:path";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { factsOf, touch } from "../system/files.ts";
+import { dirname } from "../system/path-text.ts";
 import { stateDirectory } from "./locations.ts";
 
 export type CallKind = "shell" | "hook";

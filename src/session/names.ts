@@ -1,6 +1,6 @@
-import { dirname } from "node:path";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { readText } from "../system/files.ts";
+import { dirname } from "../system/path-text.ts";
 import { stateDirectory } from "./locations.ts";
 
 // A name that the user gave a conversation stays with it, so that a resume needs no repeating. Like the guard that the

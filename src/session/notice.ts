@@ -1,5 +1,4 @@
-import { relative } from "node:path";
-import { isWithin } from "../system/paths.ts";
+import { isWithin, pathBelow } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import type { Status } from "./status.ts";
 
@@ -25,7 +24,7 @@ function directoryLines(status: Status, tools: string): string[] {
   const { directory, workspace, broken } = status;
   if (directory === workspace) return [];
   const example = isWithin(directory, workspace)
-    ? ` For example, the tools' "notes.md" is linked as ${quoted(`${relative(workspace, directory)}/notes.md`)}.`
+    ? ` For example, the tools' "notes.md" is linked as ${quoted(`${pathBelow(directory, workspace)}/notes.md`)}.`
     : " Use absolute paths in links.";
   return [
     `${openingSentence(status)} Relative paths in ${tools} resolve against it.`,

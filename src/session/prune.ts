@@ -1,6 +1,6 @@
-import { basename } from "node:path";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { factsOf, namesIn } from "../system/files.ts";
+import { basename } from "../system/path-text.ts";
 import { livePid } from "../system/processes.ts";
 import { isCallingProcess } from "./calling-process.ts";
 import { FILES, sessionFile, sessionFolder, sessionsDirectory, stateDirectory } from "./locations.ts";

@@ -1,8 +1,8 @@
-import { dirname } from "node:path";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
 import { factsOf } from "../system/files.ts";
 import { nodeFs } from "../system/node-fs.ts";
+import { dirname } from "../system/path-text.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { FILES, retiredFile, sessionFolder } from "./locations.ts";
 import { newRecord, readRecordFile, type SessionRecord } from "./record.ts";

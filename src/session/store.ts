@@ -1,9 +1,9 @@
-import { basename } from "node:path";
 import { makePrivateDirectory, removeLeftovers, uniqueName, writeAtomically } from "../system/atomic.ts";
 import { CdshError, errorCode } from "../system/errors.ts";
 import { factsOf, namesIn, touch } from "../system/files.ts";
 import { type Lock, takeLock } from "../system/lock.ts";
 import { nodeFs } from "../system/node-fs.ts";
+import { basename } from "../system/path-text.ts";
 import { printable } from "../system/text.ts";
 import { appendHistory, type Visit } from "./history.ts";
 import { type InboxEntry, readInbox, removeFromInbox } from "./inbox.ts";

@@ -1,5 +1,5 @@
-import { resolve } from "node:path";
 import { isDirectory, readText } from "../system/files.ts";
+import { resolve } from "../system/path-text.ts";
 import { findCheckout } from "./checkout.ts";
 
 export interface Survey {

@@ -1,7 +1,7 @@
-import { dirname } from "node:path";
 import { readPending } from "../adapter/pending-calls.ts";
 import { reportDirectory } from "../adapter/report-directory.ts";
 import { CdshError } from "../system/errors.ts";
+import { dirname } from "../system/path-text.ts";
 import { replaceProcess } from "../system/replace-process.ts";
 import { refuse } from "./refusal.ts";
 

@@ -12,9 +12,10 @@ export interface OwnOptions {
 
 export function readOwnOptions(args: string[]): OwnOptions {
   const options: OwnOptions = { variables: {}, count: 0 };
-  for (;;) {
+  // Compiling a pattern costs a fortieth of a call, so the usual arguments meet none.
+  while (args[options.count]?.startsWith("--")) {
     const [, name, joined] = /^--(session|workdir|env)(?:=(.*))?$/s.exec(args[options.count] ?? "") ?? [];
-    if (name === undefined) return options;
+    if (name === undefined) break;
     const value = joined ?? args[options.count + 1];
     if (value === undefined) throw new CdshError(`--${name} needs a value.`, EXIT.usage);
     options.count += joined === undefined ? 2 : 1;
@@ -26,6 +27,7 @@ export function readOwnOptions(args: string[]): OwnOptions {
     if (equals < 1) throw new CdshError("--env takes NAME=VALUE.", EXIT.usage);
     options.variables[value.slice(0, equals)] = value.slice(equals + 1);
   }
+  return options;
 }
 
 export interface ShellArguments {
@@ -40,7 +42,7 @@ const LONG_OPTIONS_WITH_VALUE = ["--rcfile", "--init-file", "--emulate"];
 export function readShellArguments(args: string[], isZsh: boolean): ShellArguments {
   let letters = "";
   let index = 0;
-  for (let option = args[0]; option !== undefined && /^[-+]/.test(option); option = args[index]) {
+  for (let option = args[0]; option?.startsWith("-") || option?.startsWith("+"); option = args[index]) {
     index++;
     if (option === "-" || option === "--") break;
     if (option.startsWith("--")) {
@@ -49,11 +51,12 @@ export function readShellArguments(args: string[], isZsh: boolean): ShellArgumen
       continue;
     }
     // zsh takes the rest of the word as the value of -o, and its -O has none; bash takes a word for each.
-    letters += isZsh ? option.replace(/o.*/, "") : option;
-    index += (isZsh ? option.match(/^[^o]*o$/) : option.match(/o/gi))?.length ?? 0;
+    const [own = "", ...values] = (isZsh ? option : option.replaceAll("O", "o")).split("o");
+    letters += isZsh ? own : option;
+    index += isZsh ? Number(values.length === 1 && values[0] === "") : values.length;
   }
   return {
     commandIndex: letters.includes("c") && index < args.length ? index : null,
-    readsProfile: /[li]/.test(letters),
+    readsProfile: letters.includes("l") || letters.includes("i"),
   };
 }

@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { callingProcess, isCallingProcess, namesCdsh, runOf } from "../session/calling-process.ts";
 import { loadConfig } from "../session/config.ts";
 import { existingDirectory, fromCaller } from "../session/directory.ts";
@@ -6,6 +5,7 @@ import { enclosingCommand, findIdentity } from "../session/identity.ts";
 import { type Opening, peekSession } from "../session/session.ts";
 import { rawArguments } from "../system/arguments.ts";
 import { factsOf } from "../system/files.ts";
+import { basename } from "../system/path-text.ts";
 import { findRealShell } from "../system/real-shell.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
 import { findProgram } from "../system/search-path.ts";

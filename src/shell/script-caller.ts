@@ -1,5 +1,5 @@
-import { basename } from "node:path";
 import { argumentsOf } from "../relocate/presence.ts";
+import { basename } from "../system/path-text.ts";
 
 const SCRIPT_RUNNERS = /^(g?make|just|ninja|task|rake|xargs|find|parallel|git|npm|pnpm|yarn|watch|entr)( |$)/;
 const SHELLS = /^-?(ba|da|z|k|a)?sh$/;

@@ -1,8 +1,8 @@
-import { basename, dirname } from "node:path";
 import { factsOf, namesIn } from "./files.ts";
 import { cString, libc } from "./libc.ts";
 import { nodeFs } from "./node-fs.ts";
 import { leaveToOwner, withPrivateUmask } from "./ownership.ts";
+import { basename, dirname } from "./path-text.ts";
 
 const LONGEST_WRITE_MS = 60_000;
 const LEFTOVER_LIMIT = 1000;

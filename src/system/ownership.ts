@@ -1,5 +1,5 @@
-import { dirname } from "node:path";
 import { nodeFs } from "./node-fs.ts";
+import { dirname } from "./path-text.ts";
 
 /** Run by root, gives what was just made to whoever owns the file that it `replaces`, or else its folder. */
 export function leaveToOwner(made: string, replaces: string = made): void {

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { resolve } from "./path-text.ts";
 
 export function homeDirectory(): string {
   return process.env.HOME || process.getBuiltinModule("node:os").homedir();
@@ -19,4 +19,9 @@ export function isWithin(path: string, root: string): boolean {
 export function xdgDirectory(variable: string, fallback: string): string {
   const value = process.env[variable];
   return value?.startsWith("/") ? value : `${homeDirectory()}/${fallback}`;
+}
+
+/** The part of `path` below `root`, which it lies within. */
+export function pathBelow(path: string, root: string): string {
+  return path.slice(root === "/" ? 1 : root.length + 1);
 }

@@ -1,5 +1,5 @@
-import { basename } from "node:path";
 import type { Visit } from "../session/history.ts";
+import { basename } from "../system/path-text.ts";
 import { filterRows } from "./filter.ts";
 import { focusedSession, type SessionSummary, type State } from "./state.ts";
 import { displayed, displayedPath } from "./text.ts";

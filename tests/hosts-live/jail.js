@@ -23,7 +23,10 @@ async function answer(http) {
   const messages = messagesOf(request);
   const script = scriptOf(request, messages);
   const step = await nextStep(script, JSON.stringify(messages));
-  appendFileSync(join(folder, "requests.jsonl"), `${JSON.stringify({ script, step, request })}\n`);
+  appendFileSync(
+    join(folder, "requests.jsonl"),
+    `${JSON.stringify({ script, step, request, at: performance.now() })}\n`,
+  );
   return format(step, crypto.randomUUID().replaceAll("-", "").slice(0, 20), request, path);
 }
 

@@ -6,6 +6,7 @@ import { answerHost } from "../engine.ts";
 
 /** Answers one event a line, until the host hangs up. Nothing is remembered between two. */
 export async function serve(adapter: Adapter): Promise<void> {
+  Bun.unsafe.setJITPolicy(1);
   const installed = (): string => JSON.stringify(factsOf(process.argv0));
   const self = installed();
   for await (const line of console) {

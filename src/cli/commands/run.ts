@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { HOSTS } from "../../hosts/index.ts";
 import type { Run } from "../../session/calling-process.ts";
 import { callerDirectory } from "../../session/directory.ts";
@@ -7,6 +6,7 @@ import { checkedId, isInsideCommand } from "../../session/identity.ts";
 import { ensureLink, linksDirectory } from "../../session/shell-links.ts";
 import { rawArguments } from "../../system/arguments.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
+import { basename } from "../../system/path-text.ts";
 import { processMark } from "../../system/processes.ts";
 import { replaceProcess, type Variables } from "../../system/replace-process.ts";
 import { findProgram } from "../../system/search-path.ts";

@@ -1,4 +1,3 @@
-import { basename, dirname } from "node:path";
 import type { Finding } from "../../install/contract.ts";
 import { findCheckout } from "../../session/checkout.ts";
 import { callerDirectory } from "../../session/directory.ts";
@@ -6,6 +5,7 @@ import { linksDirectory } from "../../session/shell-links.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { linkTarget, readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
+import { basename, dirname } from "../../system/path-text.ts";
 import { printable } from "../../system/text.ts";
 import { settingsFiles } from "./home.ts";
 

@@ -1,8 +1,8 @@
-import { basename, dirname } from "node:path";
 import type { HostEvent } from "../../adapter/event.ts";
 import { argumentsOf } from "../../relocate/presence.ts";
 import { factsOf, namesIn } from "../../system/files.ts";
 import { isObject } from "../../system/json.ts";
+import { basename, dirname } from "../../system/path-text.ts";
 import { linesWith } from "./transcript.ts";
 
 /** The conversation that this one is a copy of, or null. */
@@ -35,5 +35,5 @@ function newestBeside(transcript: string): string | null {
     .filter((name) => name.endsWith(".jsonl") && name !== basename(transcript))
     .map((name) => ({ name, at: factsOf(`${folder}/${name}`)?.modifiedAt ?? 0 }))
     .sort((a, b) => b.at - a.at);
-  return newest ? basename(newest.name, ".jsonl") : null;
+  return newest ? basename(newest.name).slice(0, -".jsonl".length) : null;
 }

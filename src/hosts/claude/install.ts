@@ -1,9 +1,9 @@
-import { basename, dirname } from "node:path";
 import { commandHook, type HookGroups, serverHook, withHooks, withoutHooks } from "../../install/command-hooks.ts";
 import type { FileEdit, Host, Links } from "../../install/contract.ts";
 import { settingAt, withoutSetting, withSetting } from "../../install/json-settings.ts";
 import { withoutServer, withServer } from "../../install/mcp-server.ts";
 import { FILES, sessionsDirectory } from "../../session/locations.ts";
+import { basename, dirname } from "../../system/path-text.ts";
 import { homeDirectory } from "../../system/paths.ts";
 import { shellQuote } from "../../system/text.ts";
 import { inspectSettings, isOurShellLink } from "./findings.ts";

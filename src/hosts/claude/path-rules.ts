@@ -1,7 +1,7 @@
-import { resolve } from "node:path";
 import { landingPath } from "../../guard/check.ts";
 import { readText, realPath } from "../../system/files.ts";
 import { isObject, parseObject } from "../../system/json.ts";
+import { resolve } from "../../system/path-text.ts";
 import { absolutePath, isWithin } from "../../system/paths.ts";
 import { claudeHome, settingsFiles } from "./home.ts";
 

@@ -1,9 +1,9 @@
-import { resolve } from "node:path";
 import type { CallContext } from "../../adapter/contract.ts";
 import type { Answer } from "../../adapter/event.ts";
 import { changesDirectory, literalTarget, seemsToEndInCd } from "../../script/directory-commands.ts";
 import { factsOf } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../../system/json.ts";
+import { resolve } from "../../system/path-text.ts";
 import { printable } from "../../system/text.ts";
 import { unmarked } from "./marker.ts";
 import { TOOLS } from "./tools.ts";

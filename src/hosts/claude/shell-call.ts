@@ -1,4 +1,3 @@
-import { basename, dirname } from "node:path";
 import type { HostCommand, Unwrap } from "../../adapter/host-command.ts";
 import { followHost } from "../../adapter/host-directory.ts";
 import { callerId, givenName, ownVariable } from "../../adapter/names.ts";
@@ -14,6 +13,7 @@ import { CdshError } from "../../system/errors.ts";
 import { realPath } from "../../system/files.ts";
 import { nodeFs } from "../../system/node-fs.ts";
 import { tell } from "../../system/output.ts";
+import { basename, dirname } from "../../system/path-text.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable, shellQuote } from "../../system/text.ts";
 import { isClaude } from "./home.ts";

@@ -1,9 +1,9 @@
-import { resolve } from "node:path";
 import type { CommandCall } from "../../adapter/contract.ts";
 import { changesDirectory, goesBack, isLone, leadsWithAnd, literalTarget } from "../../script/directory-commands.ts";
 import { parseCommands, type SimpleCommand } from "../../script/parser.ts";
 import type { SessionRecord } from "../../session/record.ts";
 import { isDirectory } from "../../system/files.ts";
+import { resolve } from "../../system/path-text.ts";
 import { isWithin } from "../../system/paths.ts";
 import { suggestedWord } from "../../system/text.ts";
 import { isJudgedAlike } from "./path-rules.ts";

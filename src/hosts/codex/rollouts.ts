@@ -1,5 +1,5 @@
-import { resolve } from "node:path";
 import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
+import { resolve } from "../../system/path-text.ts";
 import { homeDirectory } from "../../system/paths.ts";
 
 const HEADER_LIMIT = 1 << 18;

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import type { CommandCall } from "../../adapter/contract.ts";
 import type { PendingCall } from "../../adapter/pending-calls.ts";
 import { secretFor } from "../../adapter/relayed-moves.ts";
@@ -17,6 +16,7 @@ import { existingDirectory } from "../../session/directory.ts";
 import { isAlias } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
+import { resolve } from "../../system/path-text.ts";
 import { printable } from "../../system/text.ts";
 import { entering, ownProgram, plainCommand, REPORT_FLAG } from "./words.ts";
 

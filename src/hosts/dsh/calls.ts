@@ -1,9 +1,8 @@
-import { relative } from "node:path";
 import type { CallContext, CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import { stateDirectory } from "../../session/locations.ts";
 import { linkTarget, realPath } from "../../system/files.ts";
 import type { JsonObject } from "../../system/json.ts";
-import { isWithin } from "../../system/paths.ts";
+import { isWithin, pathBelow } from "../../system/paths.ts";
 import { CALL_VARIABLE, type ShellCall } from "./protocol.ts";
 
 /** The argument of each search tool that holds a glob. */
@@ -43,7 +42,7 @@ function anchored(glob: string, directory: string, workspace: string): string {
   const escaped = (path: string): string =>
     path.replace(/[^\w/.-]/gu, (character) => (character < "~" ? `\\${character}` : character));
   const root = isWithin(directory, workspace)
-    ? `/${escaped(relative(workspace, directory))}`
+    ? `/${escaped(pathBelow(directory, workspace))}`
     : `**${escaped(directory)}`;
   return `${root}/${glob.replace(/^\.?\//, "")}`;
 }

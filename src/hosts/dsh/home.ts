@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { resolve } from "../../system/path-text.ts";
 import { homeDirectory } from "../../system/paths.ts";
 
 /** By dsh's own rule, for this process or another one. */

@@ -1,9 +1,9 @@
-import { basename, dirname } from "node:path";
 import { type HostSignature, runningOn } from "../../relocate/presence.ts";
 import type { Rewrite, Storage, Transfer } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { factsOf, realPath } from "../../system/files.ts";
 import { isAbsolutePath } from "../../system/json.ts";
+import { basename, dirname } from "../../system/path-text.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { dshHome } from "./home.ts";

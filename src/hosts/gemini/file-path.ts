@@ -1,8 +1,8 @@
-import { resolve } from "node:path";
 import type { CallContext } from "../../adapter/contract.ts";
 import { type Access, checkAccess } from "../../guard/check.ts";
 import { CdshError } from "../../system/errors.ts";
 import { factsOf } from "../../system/files.ts";
+import { resolve } from "../../system/path-text.ts";
 import { printable } from "../../system/text.ts";
 
 /** Gemini CLI drops the `@` of a file mention, unless a name really starts with one. */

@@ -1,5 +1,5 @@
-import { resolve } from "node:path";
 import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
+import { resolve } from "../../system/path-text.ts";
 import { homeDirectory } from "../../system/paths.ts";
 
 export const TOOLS: ToolTable = {

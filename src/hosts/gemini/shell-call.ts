@@ -1,4 +1,3 @@
-import { basename, dirname } from "node:path";
 import type { HostCommand, Unwrap } from "../../adapter/host-command.ts";
 import { secretFor } from "../../adapter/relayed-moves.ts";
 import { argumentsOf } from "../../relocate/presence.ts";
@@ -11,6 +10,7 @@ import { relayVariable } from "../../session/relay.ts";
 import { findSession } from "../../session/session.ts";
 import { linksDirectory } from "../../session/shell-links.ts";
 import { tell } from "../../system/output.ts";
+import { basename, dirname } from "../../system/path-text.ts";
 import { shellQuote } from "../../system/text.ts";
 import { findHandoff, isOwnChild } from "./handoff.ts";
 import { GEMINI } from "./process.ts";

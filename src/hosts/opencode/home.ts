@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { resolve } from "../../system/path-text.ts";
 import { homeDirectory, xdgDirectory } from "../../system/paths.ts";
 
 export function openCodeHome(): string {

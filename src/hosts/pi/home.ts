@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { resolve } from "../../system/path-text.ts";
 import { homeDirectory } from "../../system/paths.ts";
 
 type Environment = Record<string, string | undefined>;

@@ -1,11 +1,11 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { basename, dirname } from "node:path";
 import { readSettings } from "../../install/json-settings.ts";
 import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, realPath } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
+import { basename, dirname } from "../../system/path-text.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
