@@ -8,9 +8,9 @@ const first = args[args[0] === "--session" ? 2 : args[0]?.startsWith("--session=
 const asksForHelp = args[1] === "--help" || args[1] === "-h";
 
 if (args[0] === "--cdsh-moved") {
-  (await import("./shell/record-move.ts")).recordMove(args.slice(1));
+  await (await import("./shell/record-move.ts")).recordMove(args.slice(1));
 } else if (args[0] === "--cdsh-record") {
-  (await import("./shell/record-move.ts")).recordReleasedMove(args.slice(1));
+  await (await import("./shell/record-move.ts")).recordReleasedMove(args.slice(1));
 } else if (args[0] === "--cdsh-reached" || args[0] === "--cdsh-call") {
   (await import("./shell/added-words.ts")).runAddedWords(args);
 } else if (args[0] === "--cdsh-survey") {

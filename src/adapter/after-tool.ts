@@ -12,7 +12,7 @@ import { caughtUp } from "./host-directory.ts";
 import { checkRewrite } from "./lost-rewrite.ts";
 import { callToken, forgetPending, readPending } from "./pending-calls.ts";
 import { mayReportMoves, saveRelayedMoves } from "./relayed-moves.ts";
-import { openCaller } from "./sessions.ts";
+import { openCaller, standInFor } from "./sessions.ts";
 import { keepState } from "./state.ts";
 import { forgetNotice, unseenNotice } from "./telling.ts";
 
@@ -23,7 +23,8 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   const { call } = event;
   const config = loadConfig();
   const kind = toolNamed(adapter.tools, call.tool)?.kind;
-  let session = await openCaller(adapter, event);
+  // The way out of a damaged record is a `cd`, whose report may be in this output.
+  let session = await openCaller(adapter, event).catch((error) => standInFor(adapter, event, error));
   const startedIn = sessionPosition(session.record, config).directory;
   if (event.isCompacted) session = forgetNotice(session);
   if (kind === "subagent" && adapter.hidesSubagents) {

@@ -3,8 +3,7 @@ import { type Config, loadConfig } from "../session/config.ts";
 import { faultOf, sessionDirectory, sessionPosition } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
 import { noticeFor } from "../session/notice.ts";
-import { DamagedRecord } from "../session/record.ts";
-import { findSession, firstRecord, type Session, sessionOf, useSession } from "../session/session.ts";
+import { findSession, type Session, useSession } from "../session/session.ts";
 import { statusOf } from "../session/status.ts";
 import { CdshError } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
@@ -13,10 +12,10 @@ import type { Adapter, CallContext, CommandChanges } from "./contract.ts";
 import type { Answer, HostEvent, ToolCall } from "./event.ts";
 import { caughtUp } from "./host-directory.ts";
 import { refuseIfRewritesAreLost } from "./lost-rewrite.ts";
-import { conversationId, openingOf } from "./names.ts";
+import { conversationId } from "./names.ts";
 import { pathChanges } from "./paths.ts";
 import { callToken, forgetPending, keepPending } from "./pending-calls.ts";
-import { openCaller } from "./sessions.ts";
+import { openCaller, standInFor } from "./sessions.ts";
 import { adapterState, hostRoot, keepState } from "./state.ts";
 import { refuseIfMovedUnseen } from "./telling.ts";
 
@@ -67,12 +66,10 @@ async function openCall(adapter: Adapter, event: ToolEvent): Promise<CallContext
   try {
     session = caughtUp(adapter, event, await openCaller(adapter, event), config);
   } catch (error) {
-    // A subagent without a record of its own would be without its parent's guard.
-    if (!(error instanceof DamagedRecord) || event.subagent !== undefined) throw error;
+    const standIn = standInFor(adapter, event, error);
     const base = (): never => {
       throw error;
     };
-    const standIn = sessionOf(firstRecord(openingOf(adapter, event)));
     return { ...callContext(adapter, event, standIn, config), directory: null, base };
   }
   useSession(session);

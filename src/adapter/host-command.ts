@@ -15,6 +15,8 @@ export interface HostCommand {
   follow?: Follow | "host";
   /** Set when the command runs in a subshell: the exit trap that the host gives that. */
   subshellTrap?: string;
+  /** No hook runs after the command, so a move gives the model the notice itself. */
+  givesNotice?: boolean;
   /** The wrapper defines the user's functions, any of which could change directory. */
   hasFunctions?: boolean;
   /** The shell is called by its own path, so that its messages do not name the link. */

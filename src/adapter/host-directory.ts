@@ -7,6 +7,7 @@ import { isAlias, type Session } from "../session/session.ts";
 import { uniqueName } from "../system/atomic.ts";
 import type { Adapter } from "./contract.ts";
 import type { HostEvent } from "./event.ts";
+import { callerId } from "./names.ts";
 import { withChange } from "./state.ts";
 
 // For a host that keeps a directory of its own. While it equals the session's, the two are in step: the host moves,
@@ -33,11 +34,11 @@ export function followHost(session: Session, directory: string, adoption: Adopti
   });
 }
 
-function adoptionAt({ tools }: Adapter, event: HostEvent, directory: string, record: SessionRecord): Adoption {
-  const finished = event.kind === "after-tool" && !event.hasFailed ? tools[event.call.tool]?.kind : undefined;
+function adoptionAt(adapter: Adapter, event: HostEvent, directory: string, record: SessionRecord): Adoption {
+  const finished = event.kind === "after-tool" && !event.hasFailed ? adapter.tools[event.call.tool]?.kind : undefined;
   if (finished === "mover") return "always";
   // A subagent that starts somewhere new has a worktree of its own. Later events name its parent's directory.
-  if (event.subagent !== undefined) {
+  if (event.subagent !== undefined && record.id === callerId(adapter, event)) {
     const isElsewhere = directory !== lastHostDirectory(record) && directory !== record.workspace;
     return event.kind === "subagent-start" && isElsewhere ? "always" : "never";
   }

@@ -61,7 +61,8 @@ function inOrder(moves: Move[]): Move[] {
 /** The sandbox's word is only a request: the directory is checked again, since it has some that exist nowhere else. */
 function saveMove(session: Session, { to, call, relocate }: Move): { isSaved: boolean; text: string } {
   try {
-    const result = changeDirectory(session, { target: to.directory, byAgent: true, call, relocate });
+    const opening = { ...session, workspace: session.record.workspace };
+    const result = changeDirectory(opening, { target: to.directory, byAgent: true, call, relocate });
     return { isSaved: result.outcome !== "stale", text: describeMove(result) };
   } catch (error) {
     return {

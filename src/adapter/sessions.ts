@@ -1,8 +1,9 @@
-import { findSession, isAlias, type Session } from "../session/session.ts";
+import { DamagedRecord } from "../session/record.ts";
+import { findSession, firstRecord, isAlias, type Session, sessionOf } from "../session/session.ts";
 import { readRecord } from "../session/store.ts";
 import type { Adapter } from "./contract.ts";
 import type { HostEvent } from "./event.ts";
-import { callerId } from "./names.ts";
+import { callerId, openingOf } from "./names.ts";
 import { adapterState, keepState, withChange } from "./state.ts";
 
 /** The caller's session, recorded now if it is new, once it has caught up with a change of the host's root. */
@@ -48,4 +49,11 @@ async function followRoot(session: Session, event: HostEvent): Promise<Session> 
   // A key that is not stored would sign moves that no later hook accepts.
   const key = readRecord(session.id) ? crypto.randomUUID() : undefined;
   return keepState(current, ({ relayKey }) => ({ root, relayKey: relayKey ?? key }));
+}
+
+/** A session that lasts for this event, in place of a damaged record. Any other error is thrown again. */
+export function standInFor(adapter: Adapter, event: HostEvent, error: unknown): Session {
+  // A subagent without a record of its own would be without its parent's guard.
+  if (!(error instanceof DamagedRecord) || event.subagent !== undefined) throw error;
+  return sessionOf(firstRecord(openingOf(adapter, event)));
 }

@@ -14,7 +14,12 @@ import { adapterState, hostRoot, keepState } from "./state.ts";
 export const UNKNOWN = "unknown";
 
 /** The notice if the model has not seen it, one line when it has been cleared, and otherwise nothing. */
-export function unseenNotice(adapter: Adapter, caller: Caller, session: Session, config: Config): string[] {
+export function unseenNotice(
+  adapter: Adapter,
+  caller: Pick<Caller, "directory">,
+  session: Session,
+  config: Config,
+): string[] {
   const status = statusOf(session, config);
   const notice = noticeFor(status, adapter.toolsInNotice);
   const state = adapterState(session);

@@ -60,6 +60,7 @@ function ticketFor({ identity, config, wrapped }: Call, { session: { record } }:
     call: { id: uniqueName(), revision: record.revision },
     inSubshell: wrapped?.subshellTrap !== undefined,
     endsInCd,
+    givesNotice: wrapped?.givesNotice,
   };
 }
 

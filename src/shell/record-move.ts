@@ -1,4 +1,4 @@
-import "../hosts/index.ts";
+import { hostNamed } from "../hosts/index.ts";
 import { isCallingProcess } from "../session/calling-process.ts";
 import { callerDirectory, existingDirectory } from "../session/directory.ts";
 import { changeDirectory, describeMove } from "../session/move.ts";
@@ -11,11 +11,11 @@ import { NOT_SAVED, type Ticket } from "./ticket.ts";
 const FILE_TOOLS_STAY = ". The agent's file tools have not followed: give them absolute paths";
 
 /** Run by the shell in the directory that it has reached. Its stderr is kept for the runtime's own crashes. */
-export function recordMove([ticketText = "", shellPid]: string[]): never {
+export async function recordMove([ticketText = "", shellPid]: string[]): Promise<never> {
   libc.dup2(9, 2);
   try {
     const ticket: Ticket = JSON.parse(ticketText);
-    if (ticket.inSubshell || process.ppid === Number(shellPid)) save(ticket);
+    if (ticket.inSubshell || process.ppid === Number(shellPid)) await save(ticket);
   } catch (error) {
     exitWith(error, NOT_SAVED);
   }
@@ -23,20 +23,20 @@ export function recordMove([ticketText = "", shellPid]: string[]): never {
 }
 
 /** For a command that an earlier release started, and whose binary has been replaced since. */
-export function recordReleasedMove([ticketText = "", statusText, shellPid]: string[]): never {
+export async function recordReleasedMove([ticketText = "", statusText, shellPid]: string[]): Promise<never> {
   const status = Number(statusText);
   try {
     const ticket: Ticket & { start: string | null; evenAfterFailure: boolean } = JSON.parse(ticketText);
     const hasMoved = callerDirectory() !== ticket.start || readRecord(ticket.opening.id)?.movedBy === ticket.call.id;
     const isTopLevelShell = ticket.inSubshell || process.ppid === Number(shellPid);
-    if (hasMoved && isTopLevelShell && (status === 0 || ticket.evenAfterFailure)) save(ticket);
+    if (hasMoved && isTopLevelShell && (status === 0 || ticket.evenAfterFailure)) await save(ticket);
   } catch (error) {
     exitWith(error, status || 1);
   }
   process.exit(status);
 }
 
-function save({ opening, state, config, call, endsInCd }: Ticket): void {
+async function save({ opening, state, config, call, endsInCd, givesNotice }: Ticket): Promise<void> {
   process.env.CDSH_HOME = state;
   process.env._DEFAULT_WORKING_DIR = "";
   if (!endsInCd && processDirectory() === null) {
@@ -46,4 +46,8 @@ function save({ opening, state, config, call, endsInCd }: Ticket): void {
   const result = changeDirectory(opening, { target: existingDirectory("."), byAgent: true, call }, config);
   if (result.outcome === "stayed") return;
   tell(describeMove(result) + (result.outcome === "moved" && isCallingProcess(opening) ? FILE_TOOLS_STAY : ""));
+  if (!givesNotice || opening.host === null) return;
+  const { unseenNotice } = await import("../adapter/telling.ts");
+  const { adapter } = await hostNamed(opening.host).adapter();
+  unseenNotice(adapter, {}, { ...opening, record: result.record }, config).forEach(tell);
 }

@@ -11,6 +11,7 @@ export interface Ticket {
   inSubshell: boolean;
   /** The directory must still exist. Otherwise a command that removes the one it ends in just moves nothing. */
   endsInCd?: boolean;
+  givesNotice?: boolean;
 }
 
 /** The recorder's exit code when it has said why. Any other failure is a crash. */

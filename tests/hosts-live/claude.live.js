@@ -36,13 +36,13 @@ describe("the directory", () => {
     expect([rig.text("ws/f.txt"), rig.text("ws/sub/f.txt")]).toEqual(["old in ws.\n", "new in ws/sub.\n"]);
   });
 
-  test("the cd tool and the user's `cdsh cd` move both", async () => {
+  test("the cd tool and `cdsh cd` move both", async () => {
     const rig = new ClaudeRig();
     await rig.turn([
       cdTool({ path: "sub" }),
       write("a"),
       bash("touch b"),
-      outside(`cdsh cd deep --session ${rig.id}`),
+      bash(`cdsh cd deep`),
       bash("touch c"),
       bash("cdsh cd -"),
       write("d"),
@@ -163,7 +163,7 @@ describe("permissions", () => {
   test("rules about paths judge where a command really runs", async () => {
     const rig = new ClaudeRig({ permissions: { ...permissions, defaultMode: "acceptEdits" } });
     rig.write("ws/sub/deep/key", "the secret");
-    const move = (directory) => outside(`cdsh cd ${directory} --session ${rig.id}`);
+    const move = (directory) => outside(`CLAUDE_CODE_SESSION_ID=${rig.id} cdsh cd ${directory}`);
     await rig.turn([move(rig.deep), bash("cat key"), read("key"), move(rig.other), bash("mkdir a"), write("a")], {
       args: [],
     });
@@ -174,7 +174,7 @@ describe("permissions", () => {
 
   test("`cd -` does not reach outside the project unasked", async () => {
     const rig = new ClaudeRig();
-    const there = outside(`cdsh cd ${rig.other} --session ${rig.id}; cdsh cd - --session ${rig.id}`);
+    const there = outside(`export CLAUDE_CODE_SESSION_ID=${rig.id}; cdsh cd ${rig.other}; cdsh cd -`);
     await rig.turn([there, bash("cd - && cat f.txt"), bash("cd sub"), bash("cd - && cat f.txt")], { args: [] });
     expect(rig.results()[0]).toContain(rig.other);
     expect(rig.requests().at(-1)).not.toContain("old in other.");

@@ -174,10 +174,9 @@ test("started from another agent's command, Codex has a session of its own", asy
   ).toEqual([rig.sub, rig.deep]);
 });
 
-test("without its binary, the prompt still goes through and commands say what is missing", async () => {
+test("without its binary, Codex names the server that is missing, and runs nothing", async () => {
   rmSync(join(rig.state, "bin/cdsh"));
-  await rig.turn([shell("touch a")]);
-  expect(results()[0]).toContain("bin/cdsh: No such file");
+  expect(await rig.turn([shell("touch a")], { code: 1 })).toContain("cdsh: No such file");
   expect(existsSync(join(rig.ws, "a"))).toBe(false);
 });
 

@@ -223,10 +223,10 @@ test("a conversation that cdsh never saw follows a renamed folder, with its even
 
 test("the minimal preset's own shell is refused where it would disagree with the session", async () => {
   const run = (command) => tool("bash", { command });
-  const main = [run("touch a"), outside(cdsh("cd sub")), run("touch b")];
+  const main = [run("touch a"), outside(`DSH_SESSION_ID=${ID} cdsh cd sub`), run("touch b")];
   await dsh([prompt("main")], { main }, { preset: "minimal" });
   expect(rig.places("a", "b")).toEqual([rig.ws]);
-  expect(toolResults()[1]).toContain("keeps a directory of its own");
+  expect(toolResults()[1]).toContain("cannot follow the session");
 });
 
 test("the headless profile works too", async () => {

@@ -43,7 +43,7 @@ test("outside the workspace every tool stops until a cd, unless the directory is
 test("started without `cdsh run`, a guarded session's commands are refused and its file tools are held", async () => {
   const guard = outside(`cdsh guard set --write ${rig.sub} ${ONLY_SESSION}`);
   await rig.turn([guard, shell("touch denied"), write("sub/%2e%2e/denied"), write("sub/a")], { launcher: [] });
-  expect(rig.results()[0]).toContain("the guard cannot be enforced");
+  expect(rig.results()[0]).toContain("a guard, which cannot be enforced");
   expect(rig.results()[1]).toContain("the guard does not allow");
   rig.expectPlaces({ denied: null, a: rig.sub });
 });

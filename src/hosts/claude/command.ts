@@ -1,4 +1,5 @@
 import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import { callerId } from "../../adapter/names.ts";
 import { adapterState } from "../../adapter/state.ts";
 import { marked } from "./marker.ts";
 
@@ -20,5 +21,7 @@ export async function directCommand(context: CommandCall): Promise<CommandChange
     : (await reader()).shownToHost(context, command);
   const background = call.tool !== "Bash" || call.input.run_in_background === true;
   const relay = crypto.randomUUID().slice(-12);
-  return { changes: { command: marked({ agent: event.subagent, relay, background, showsCd }, text) } };
+  // Where state cannot be written, a subagent has no session of its own.
+  const agent = session.id === callerId(context.adapter, event) ? event.subagent : undefined;
+  return { changes: { command: marked({ agent, relay, background, showsCd }, text) } };
 }

@@ -66,7 +66,7 @@ async function encode(answer: Answer, payload: JsonObject): Promise<JsonObject> 
 }
 
 function answerOwn(payload: JsonObject): Promise<JsonObject> | undefined {
-  if (!["move-live", "recover-live", "confirm-move", "shutdown"].includes(String(payload.event))) return undefined;
+  if (!["move-live", "revert-move", "recover-live", "confirm-move", "shutdown"].includes(String(payload.event))) return undefined;
   return import("./moves.ts").then(async ({ answerStep }) => ({
     ...(await answerStep(payload as unknown as Caller & DshEvent)),
     ...stateOf(payload),

@@ -1,5 +1,5 @@
 import type { Caller } from "../../adapter/plugin/protocol.ts";
-import { relocateLive } from "../../adapter/plugin/relocate-live.ts";
+import { relocateLive, revertMove } from "../../adapter/plugin/relocate-live.ts";
 import { relocateAfterExit } from "../../relocate/after-exit.ts";
 import { confirmLiveRelocation, hasInterruptedRelocation, recoverLiveRelocation } from "../../relocate/relocation.ts";
 import { amendRequest } from "../../relocate/requests.ts";
@@ -21,6 +21,8 @@ export async function answerStep(message: Caller & DshEvent): Promise<DshReply> 
   switch (message.event) {
     case "move-live":
       return relocateIfQueued(message, "file" in message ? message.file : "");
+    case "revert-move":
+      return revertMove(message.session, message);
     case "recover-live":
       return finishInterrupted(message);
     case "confirm-move":

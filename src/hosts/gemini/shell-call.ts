@@ -78,6 +78,7 @@ export const unwrap: Unwrap = (script) => {
   return {
     ...call,
     workdir: isOwnWorkdir ? here : ".",
+    givesNotice: handoff.isUnheard,
     variables: { CDSH_RELAY: secret ? relayVariable(secret) : null },
   };
 };
