@@ -23,7 +23,8 @@ export function answerHooks(transport: Transport, host: string): void {
 async function answer(host: string, payload: JsonObject): Promise<CallToolResult> {
   try {
     const { adapter } = await hostNamed(host).adapter();
-    return { content: [{ type: "text", text: JSON.stringify((await answerHost(adapter, payload)) ?? {}) }] };
+    const reply = await answerHost(adapter, payload);
+    return { content: reply === null ? [] : [{ type: "text", text: JSON.stringify(reply) }] };
   } catch (error) {
     return { content: [{ type: "text", text: `cdsh: ${errorMessage(error)}` }], isError: true };
   }
