@@ -1,9 +1,9 @@
-import { denialNote } from "../guard/denial.ts";
+import { denialNote, showsRefusal } from "../guard/denial.ts";
+import { guardInForce } from "../guard/fence.ts";
 import { toolNamed } from "../guard/tool-call.ts";
 import { mayHoldCd } from "../script/may-hold-cd.ts";
 import { loadConfig } from "../session/config.ts";
 import { sessionPosition } from "../session/directory.ts";
-import { readGuard } from "../session/guard-record.ts";
 import { printable } from "../system/text.ts";
 import { callContext } from "./before-tool.ts";
 import type { Adapter, CallContext } from "./contract.ts";
@@ -51,7 +51,8 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   const notice = session.record.adapter.unnamedSubagents ? [] : unseenNotice(adapter, event, session, config);
   const remarks =
     relayed?.remarks ?? (kind === "shell" && !event.output.includes("cdsh: now in") ? await missedCd(context) : []);
-  const guard = context.isGuarded && !event.output.includes("cdsh: the guard") ? readGuard(session.id) : null;
+  const mayBeDenied = context.isGuarded && showsRefusal(event.output) && !/cdsh: the (guard|fence)/.test(event.output);
+  const guard = mayBeDenied ? guardInForce(session, config) : null;
   const denial = guard && denialNote(guard, [event.output]);
   return {
     context: [

@@ -1,10 +1,9 @@
+import { fencedWorktree } from "../guard/fence.ts";
 import { type Tool, toolNamed } from "../guard/tool-call.ts";
 import { type Config, loadConfig } from "../session/config.ts";
 import { faultOf, sessionDirectory, sessionPosition } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
-import { noticeFor } from "../session/notice.ts";
 import { findSession, type Session, useSession } from "../session/session.ts";
-import { statusOf } from "../session/status.ts";
 import { CdshError } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
 import { beforeCommand } from "./commands.ts";
@@ -13,10 +12,12 @@ import type { Answer, HostEvent, ToolCall } from "./event.ts";
 import { caughtUp } from "./host-directory.ts";
 import { refuseIfRewritesAreLost } from "./lost-rewrite.ts";
 import { conversationId } from "./names.ts";
+import { noticeFor } from "./notice.ts";
 import { pathChanges } from "./paths.ts";
 import { callToken, forgetPending, keepPending } from "./pending-calls.ts";
 import { openCaller, standInFor } from "./sessions.ts";
 import { adapterState, hostRoot, keepState } from "./state.ts";
+import { statusOf } from "./status.ts";
 import { refuseIfMovedUnseen } from "./telling.ts";
 
 type ToolEvent = HostEvent & { call: ToolCall };
@@ -30,6 +31,7 @@ export async function beforeTool(adapter: Adapter, event: ToolEvent): Promise<An
   if (tool === undefined || call.isRemote || tool.kind === "code" || tool.kind === "runner") refuseIfGuarded(context);
   if (tool === undefined || call.isRemote) return {};
   if (tool.kind !== "own") refuseIfMovedUnseen(context);
+  if (context.config.worktrees) await adapter.grantWorktrees?.(hostRoot(context.session));
   const { pending, ...answer } = await changesTo(context, tool);
   if (!adapter.hookSettings) return answer;
 
@@ -52,7 +54,7 @@ export function callContext(adapter: Adapter, event: ToolEvent, session: Session
     call: event.call,
     session,
     config,
-    isGuarded: readGuard(session.id) !== null,
+    isGuarded: readGuard(session.id) !== null || fencedWorktree(session, config) !== null,
     hostDirectory: event.directory ?? event.call.startsIn ?? hostRoot(session),
     directory: faultOf(record, config) === null ? sessionPosition(record, config).directory : null,
     base: () => sessionDirectory(record, config),
@@ -79,7 +81,9 @@ async function openCall(adapter: Adapter, event: ToolEvent): Promise<CallContext
 function refuseIfGuarded({ adapter, call, isGuarded }: CallContext): void {
   if (!isGuarded) return;
   const subject = call.isRemote ? "a call that runs on another machine" : `${adapter.title}'s ${printable(call.tool)}`;
-  throw new CdshError(`cdsh cannot enforce this session's guard on ${subject}.\nUse the usual shell and file tools.`);
+  throw new CdshError(
+    `cdsh cannot enforce this session's guard or fence on ${subject}.\nUse the usual shell and file tools.`,
+  );
 }
 
 async function changesTo(context: CallContext, tool: Tool): Promise<CommandChanges> {

@@ -3,7 +3,6 @@ import { loadConfig } from "../session/config.ts";
 import { isInsideCommand } from "../session/identity.ts";
 import { changeDirectory, describeMove } from "../session/move.ts";
 import { findSession, isAlias, type Session } from "../session/session.ts";
-import { describeStatus, statusOf } from "../session/status.ts";
 import { CdshError } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
 import { runCdTool } from "./cd-tool.ts";
@@ -12,12 +11,13 @@ import type { Answer, HostEvent } from "./event.ts";
 import { openingOf } from "./names.ts";
 import { openCaller } from "./sessions.ts";
 import { keepState } from "./state.ts";
+import { describeStatus, statusOf } from "./status.ts";
 
 /** The model's `cd` tool, where a plugin provides it. */
 export async function onCdTool(adapter: Adapter, event: HostEvent & { kind: "cd-tool" }): Promise<Answer> {
   // Opened first, so that a subagent starts from its snapshot; `cd` itself copes with a damaged record.
   await openCaller(adapter, event).catch(() => {});
-  return { text: runCdTool(openingOf(adapter, event), event.input) };
+  return { text: await runCdTool(openingOf(adapter, event), event.input) };
 }
 
 /** The user's `/cd [DIR]`. Typing it is their agreement, unless this host is another agent's command. */

@@ -1,3 +1,4 @@
+import type { Layout } from "../git/layout.ts";
 import type { Access } from "../guard/check.ts";
 import type { ToolTable } from "../guard/tool-call.ts";
 import type { Host } from "../install/contract.ts";
@@ -15,10 +16,19 @@ export interface HostEntry extends HostVariables {
   /** For a host that calls the shell in a way of its own. */
   shell?: ShellCaller;
   /** For a host that `cdsh run` must start in a way of its own. */
-  launch?(): Promise<{ launchOptions(words: string[], isNamed: boolean): string[] }>;
+  launch?(): Promise<{ launchOptions(launch: Launch): string[] }>;
   adapter(): Promise<{ adapter: Adapter }>;
   install(): Promise<{ installer: Host }>;
   storage(): Promise<{ storage: Storage }>;
+}
+
+/** A start of a host by `cdsh run`. */
+export interface Launch {
+  /** Its command line. */
+  words: string[];
+  isNamed: boolean;
+  /** With `worktrees = true`: the repository that it starts in, and the folders of that one's worktrees. */
+  worktrees: { layout: Layout; folders: string[] } | null;
 }
 
 /** A host's wire format and its tools. Everything else is for what only some hosts do. */
@@ -60,6 +70,12 @@ export interface Adapter {
   hookSettings?(root: string): string;
   /** For the user, on a relocation to `target` that has to wait until the host exits. */
   describeQueued?(target: string): string;
+  /** With `worktrees = true`, lets the running host into the worktrees of the repository around `root`. */
+  grantWorktrees?(root: string): Promise<void>;
+  /** The host can write only in its project, and so not in the pool. */
+  isHeldToProject?(): boolean;
+  /** Where the host keeps its plans and memory. */
+  notes?(workspace: string): string[];
   /** Why no conversation of this host can be relocated. */
   cannotRelocate?(target: string): string;
 }

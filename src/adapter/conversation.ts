@@ -4,7 +4,6 @@ import { readGuard } from "../session/guard-record.ts";
 import { closeSession } from "../session/lifecycle.ts";
 import { bindName } from "../session/names.ts";
 import { findSession, isAlias, type Session } from "../session/session.ts";
-import { guardStatusOf } from "../session/status.ts";
 import { endTurn, isMidTurn, markOpenIn, startTurn } from "../session/turn.ts";
 import { ifWritable } from "../session/unusable.ts";
 import { printable, suggestedWord } from "../system/text.ts";
@@ -17,6 +16,7 @@ import { callerId, conversationId } from "./names.ts";
 import { sweepPending } from "./pending-calls.ts";
 import { openCaller } from "./sessions.ts";
 import { adapterState, keepState, withChange } from "./state.ts";
+import { guardStatusOf } from "./status.ts";
 import { forgetNotice, turnOpening, unseenNotice } from "./telling.ts";
 
 /** The events around tool calls: the start and end of a conversation, a turn or a subagent. */
@@ -93,6 +93,13 @@ function keptGuardMessage({ id }: Session): string {
 function hold(adapter: Adapter, event: HostEvent, session: Session): void {
   if (event.name !== undefined) bindName(event.conversation, event.name);
   noteInProcess(adapter, event, session.id);
+  const { fence, worktrees } = loadConfig();
+  const facts = {
+    notes: fence ? adapter.notes?.(event.workspace) : undefined,
+    nestsWorktrees: (worktrees && adapter.isHeldToProject?.()) || undefined,
+  };
+  const { notes, nestsWorktrees } = adapterState(session);
+  if (!Bun.deepEquals({ notes, nestsWorktrees }, facts)) keepState(session, facts);
   const pid = event.hostProcess();
   if (event.kind === "start" || session.record.openIn?.pid !== pid) markOpenIn(session, pid);
 }

@@ -57,10 +57,10 @@ export async function firstOfSubagent(adapter: Adapter, event: HostEvent, owner:
   const { id } = openingOf(adapter, event);
   const spawner = (await sourceId(event)) ?? adapterState(owner).spawner;
   const parent = (spawner && findSession(spawner)) || owner;
-  const { relayKey, hostDirectory } = adapterState(parent);
+  const { relayKey, hostDirectory, notes, nestsWorktrees } = adapterState(parent);
   // One that comes back after its record has ended remembers a directory that it may no longer have.
   const notice = event.kind === "subagent-start" || event.kind === "start" ? undefined : UNKNOWN;
-  const state = { root: hostRoot(parent), relayKey, hostDirectory, notice };
+  const state = { root: hostRoot(parent), relayKey, hostDirectory, notice, notes, nestsWorktrees };
   const session = forkOrShare({ ...parent, host: adapter.name }, id, state);
   if (session.id === id) keepState(owner, ({ subagents = [] }) => ({ subagents: [...new Set([...subagents, id])] }));
   return session;

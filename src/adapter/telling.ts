@@ -1,12 +1,12 @@
 import type { Config } from "../session/config.ts";
 import { sessionPosition } from "../session/directory.ts";
-import { clearedNotice, noticeFor, openingSentence } from "../session/notice.ts";
 import { isAlias, type Session } from "../session/session.ts";
-import { statusOf } from "../session/status.ts";
 import { CdshError } from "../system/errors.ts";
 import type { Adapter, CallContext } from "./contract.ts";
 import type { Caller } from "./event.ts";
+import { clearedNotice, noticeFor, openingSentence } from "./notice.ts";
 import { adapterState, hostRoot, keepState } from "./state.ts";
+import { statusOf } from "./status.ts";
 
 // A call lands where the model was last told that it is. This keeps track of what it has been told.
 

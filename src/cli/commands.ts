@@ -15,11 +15,13 @@ import { session } from "./commands/session.ts";
 import { status } from "./commands/status.ts";
 import { turn } from "./commands/turn.ts";
 import { ui } from "./commands/ui.ts";
+import { worktree } from "./commands/worktree.ts";
 
 /** In the order of `--help`. */
 // biome-ignore format: one a line
 export const COMMANDS: Command[] = [
   cd,
+  worktree,
   pwd,
   status,
   history,

@@ -1,4 +1,3 @@
-import { landingPath } from "../guard/check.ts";
 import { planRelink } from "../relocate/relink.ts";
 import {
   approve,
@@ -17,6 +16,7 @@ import { findIdentity, requireIdentity } from "../session/identity.ts";
 import { listSessions } from "../session/lifecycle.ts";
 import { findSession } from "../session/session.ts";
 import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
+import { landingPath } from "../system/landing.ts";
 import { print, tell } from "../system/output.ts";
 import { basename, dirname, resolve } from "../system/path-text.ts";
 import { printable, suggestedWord } from "../system/text.ts";

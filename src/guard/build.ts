@@ -1,12 +1,15 @@
-import { checkoutsOf, sharedGitDirectory } from "../git/layout.ts";
-import { findCheckout } from "../session/checkout.ts";
+import { checkoutsOf, layoutAround, layoutOf } from "../git/layout.ts";
 import type { Guard } from "../session/guard-record.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { FORMAT_VERSION } from "../session/record.ts";
+import { makeDirectory } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
+import { factsOf, namesIn } from "../system/files.ts";
+import { landingPath } from "../system/landing.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
-import { landingPath } from "./check.ts";
+
+const GIT_FOLDERS = ["objects", "refs", "logs", "reftable", "lfs", "rr-cache"];
 
 export interface GuardRequest {
   /** Absolute paths. */
@@ -14,6 +17,7 @@ export interface GuardRequest {
   read: string[] | null;
   /** A directory inside the checkout to fence. */
   worktreeOf: string | null;
+  spare?: string[];
 }
 
 /** Fixes a request as real paths, or says why the kernel could not enforce it. */
@@ -23,17 +27,36 @@ export function buildGuard(request: GuardRequest): Guard {
   const otherCheckouts = fence?.otherCheckouts ?? [];
   for (const root of write) checkWritableRoot(root, otherCheckouts);
   const read = request.read && [...new Set(request.read.map(landingPath))];
-  const gitDirectories = (roots: string[]): string[] => roots.flatMap((root) => sharedGitDirectory(root) ?? []);
+  const gitDirectories = (roots: string[]): string[] =>
+    roots.flatMap((root) => {
+      const layout = layoutOf(root);
+      // Only where the user has named the checkout as such is a `.git` believed that git's side cannot confirm.
+      return layout && (layout.isConfirmed || root === fence?.worktree) ? layout.common : [];
+    });
   return {
     version: FORMAT_VERSION,
     write,
     read,
-    // The whole shared directory: a rebase makes `packed-refs.lock` at its top, and Landlock cannot grant less.
-    gitWrite: gitDirectories(write),
-    gitRead: gitDirectories(read ?? []),
+    gitWrite: gitDirectories(write).flatMap(writableParts),
+    gitRead: gitDirectories([...(read ? write : []), ...(read ?? [])]),
     worktree: fence?.worktree ?? null,
     otherCheckouts,
+    spare: request.spare?.map(landingPath),
   };
+}
+
+/**
+ * The whole shared directory: a rebase makes `packed-refs.lock` at its top, and Landlock cannot grant less. But a bare
+ * repository may hold its worktrees, and then only git's own folders are granted.
+ */
+function writableParts(common: string): string[] {
+  const held = checkoutsOf(common).filter((root) => isWithin(root, common));
+  if (held.length === 0) return [common];
+  // A bare repository has none until its first commit, which could not make it.
+  if (factsOf(`${common}/logs`) === null) makeDirectory(`${common}/logs`);
+  const folders = GIT_FOLDERS.map((name) => `${common}/${name}`);
+  const worktrees = namesIn(`${common}/worktrees`).map((name) => `${common}/worktrees/${name}`);
+  return [...folders, ...worktrees].filter((folder) => !held.some((root) => isWithin(root, folder)));
 }
 
 /** The guard after a relocation, which says with `swap` what becomes of a root. Throws if that cannot be enforced. */
@@ -45,18 +68,19 @@ export function rerootedGuard(guard: Guard, swap: (root: string) => string): Gua
   return buildGuard({
     write: guard.write.map(swap).filter(stillReal),
     read: guard.read?.map(swap).filter(stillReal) ?? null,
-    worktreeOf: worktree && sharedGitDirectory(worktree) ? worktree : null,
+    worktreeOf: worktree && layoutOf(worktree) ? worktree : null,
+    spare: guard.spare?.filter(stillReal),
   });
 }
 
 function fenceAround(directory: string): { worktree: string; otherCheckouts: string[] } {
-  const worktree = findCheckout(directory)?.root;
-  const common = worktree === undefined ? null : sharedGitDirectory(worktree);
-  if (worktree === undefined || common === null) {
+  const layout = layoutAround(directory);
+  if (layout === null) {
     throw new CdshError(
       `${printable(directory)} is not in a git worktree.\nRun \`cdsh cd WORKTREE\` first, or use --write.`,
     );
   }
+  const { root: worktree, common } = layout;
   return { worktree, otherCheckouts: checkoutsOf(common).filter((root) => root !== worktree) };
 }
 

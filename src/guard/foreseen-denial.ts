@@ -1,11 +1,12 @@
-import { changesDirectory, literalTarget, nameOf } from "../script/directory-commands.ts";
-import { parseCommands, type SimpleCommand, type Word } from "../script/parser.ts";
+import { gitCallOf, mayChangeCheckout } from "../git/calls.ts";
+import { type Program, pathFrom, programsOf } from "../script/programs.ts";
+import type { Guard } from "../session/guard-record.ts";
 import type { Session } from "../session/session.ts";
-import { errorMessage } from "../system/errors.ts";
+import { CdshError, errorMessage } from "../system/errors.ts";
 import { tell } from "../system/output.ts";
-import { resolve } from "../system/path-text.ts";
-import { absolutePath } from "../system/paths.ts";
+import { printable, suggestedWord } from "../system/text.ts";
 import { checkAccess } from "./check.ts";
+import { nameOfGuard } from "./denial.ts";
 
 const WRITE_EVERY_OPERAND = ["touch", "mkdir", "rm", "rmdir", "mv", "tee", "truncate"];
 const WRITE_LAST_OPERAND = ["cp", "ln"];
@@ -15,21 +16,13 @@ const PATH_LIMIT = 50;
  * The kernel says only "Permission denied", and cdsh is gone by then. Where the text shows a write that the guard will
  * refuse, that is said first. The script holds one character a byte.
  */
-export function warnOfDenial(session: Session, script: string, start: string): void {
-  let directory: string | null = start;
-  const paths: string[] = [];
-  for (const command of parseCommands(script) ?? []) {
-    const base: string | null = directory;
-    // One that sends its errors elsewhere expects them.
-    const isExpected = /\s[2&]>(?!&1)/.test(script.slice(command.start, command.end));
-    for (const { literal, raw } of isExpected ? [] : written(command)) {
-      const path = literal && !/^[^'"]*[*?[{]/.test(raw) ? Buffer.from(literal, "latin1").toString() : null;
-      if (path && (base !== null || path.startsWith("/"))) paths.push(absolutePath(path, () => base ?? "/"));
-    }
-    if (!changesDirectory(command)) continue;
-    const target = command.inSubshell ? null : literalTarget(command);
-    directory = target !== null && (base !== null || target.startsWith("/")) ? resolve(base ?? "/", target) : null;
-  }
+export function foreseeDenial(session: Session, guard: Guard, script: string, start: string): void {
+  const programs = programsOf(script, start) ?? [];
+  for (const program of programs) refuseStrayGit(guard, program);
+  // One that sends its errors elsewhere expects them.
+  const paths = programs
+    .filter(({ hidesErrors }) => !hidesErrors)
+    .flatMap((program) => written(program).flatMap((path) => pathFrom(program.directory, path) ?? []));
   try {
     for (const path of paths.slice(0, PATH_LIMIT)) if (!path.startsWith("/dev/")) checkAccess(session, "write", path);
   } catch (error) {
@@ -37,15 +30,23 @@ export function warnOfDenial(session: Session, script: string, start: string): v
   }
 }
 
-function written(command: SimpleCommand): Word[] {
-  const name = nameOf(command) ?? "";
-  const args = command.words.slice(1);
+/** The kernel cannot stop this: every checkout's HEAD and index lie in the git directory that they share. */
+function refuseStrayGit(guard: Guard, program: Program): void {
+  const call = guard.worktree === null ? null : gitCallOf(program);
+  const other = call?.checkouts.find((root) => guard.otherCheckouts.includes(root));
+  if (!call || !other || !mayChangeCheckout(call)) return;
+  const wayOut = guard.isFence ? ` If that is meant, first run \`cd ${suggestedWord(other)}\` on its own.` : "";
+  throw new CdshError(
+    `the ${nameOfGuard(guard)} does not allow \`git ${printable(call.verb)}\` in another checkout, ${printable(other)}.\n` +
+      `This session's worktree is ${printable(guard.worktree ?? "")}.${wayOut}`,
+  );
+}
+
+function written({ name, args, outputs }: Program): (string | null)[] {
   // After an option that takes a value, operands cannot be told from values.
-  const operands = args.some(({ raw }) => (/^-(\w*[dmrst]$|-)/.test(raw) && !/^(rm|cp)$/.test(name)) || raw === "-t")
-    ? []
-    : args.filter(({ raw }) => !raw.startsWith("-"));
-  if (WRITE_EVERY_OPERAND.includes(name)) return [...command.outputs, ...operands];
-  return WRITE_LAST_OPERAND.includes(name) && operands.length > 1
-    ? [...command.outputs, ...operands.slice(-1)]
-    : command.outputs;
+  const takesValue = (word: string | null): boolean =>
+    word === "-t" || (/^-(\w*[dmrst]$|-)/.test(word ?? "") && name !== "rm" && name !== "cp");
+  const operands = args.some(takesValue) ? [] : args.filter((word) => !word?.startsWith("-"));
+  if (WRITE_EVERY_OPERAND.includes(name ?? "")) return [...outputs, ...operands];
+  return WRITE_LAST_OPERAND.includes(name ?? "") && operands.length > 1 ? [...outputs, ...operands.slice(-1)] : outputs;
 }

@@ -41,6 +41,8 @@ export function policyFor(session: Session, guard: Guard): Policy {
   const inState = (path: string): string => state + path.slice(stateDirectory().length);
   const guarded = [session.record.workspace, state, ...guard.otherCheckouts];
   const isSpare = (path: string): boolean => !guarded.some((root) => isWithin(root, path) || isWithin(path, root));
+  const holdsNothingGuarded = (path: string): boolean =>
+    !isWithin(path, state) && !guarded.some((root) => isWithin(root, path));
 
   const usual = realPath(process.env.TMPDIR || "/tmp");
   const shared = [...new Set([realPath("/tmp"), usual, realPath("/dev/shm")])]
@@ -49,7 +51,13 @@ export function policyFor(session: Session, guard: Guard): Policy {
   const ownTemporary = inState(temporaryFolder(sessionFolder(session.id)));
   const ownFolders = [ownTemporary, ...(isAlias(session) ? [] : [inState(sessionFile(session.id, "inbox"))])];
   return {
-    write: [...guard.write, ...guard.gitWrite, ...shared, ...ownFolders],
+    write: [
+      ...guard.write,
+      ...guard.gitWrite,
+      ...(guard.spare ?? []).filter(holdsNothingGuarded),
+      ...shared,
+      ...ownFolders,
+    ],
     devices: isSpare("/dev") ? ["/dev"] : BASIC_DEVICES,
     read: guard.read && [...guard.read, ...guard.gitRead, ...SYSTEM, ...neededToRun(session)],
     ownFolders,

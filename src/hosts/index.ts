@@ -45,6 +45,7 @@ export const HOSTS: HostEntry[] = [
   {
     name: "gemini",
     shell: { marks: ["GEMINI_CLI", "GEMINI_SESSION_ID"], load: () => import("./gemini/shell-call.ts") },
+    launch: () => import("./gemini/launch.ts"),
     adapter: () => import("./gemini/adapter.ts"),
     install: () => import("./gemini/install.ts"),
     storage: () => import("./gemini/storage.ts"),

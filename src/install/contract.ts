@@ -1,3 +1,5 @@
+import type { Config } from "../session/config.ts";
+
 /** How one file is wired. Both functions take its text, or null for no file, and return the same. */
 export interface FileEdit {
   path: string;
@@ -28,9 +30,9 @@ export interface Host {
   /** Its configuration folder, by its own home variable. */
   home(): string;
   /** Applied in this order, and removed in the reverse. */
-  wiring(links: Links): FileEdit[];
+  wiring(links: Links, config: Config): FileEdit[];
   /** Said after `init`: what the user must still do, and any permission that was widened. */
-  notes(links: Links): string[];
+  notes(links: Links, config: Config): string[];
   /** Folders that its sandbox replaces with empty ones. `setting` turns on a sandbox that is off by default. */
   sandbox?: { hides: string[]; setting?: string };
   /** Checks beyond the wiring's files. */

@@ -1,10 +1,10 @@
 import { rmdirSync, rmSync } from "node:fs";
-import { landingPath } from "../guard/check.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { ifWritable, inState } from "../session/unusable.ts";
 import { makePrivateDirectory, missingDirectories, writeAtomically } from "../system/atomic.ts";
 import { linkTarget, readText } from "../system/files.ts";
 import { isPathList, parseObject } from "../system/json.ts";
+import { landingPath } from "../system/landing.ts";
 import { dirname } from "../system/path-text.ts";
 import { NEW_FILE } from "./json-settings.ts";
 

@@ -1,6 +1,6 @@
-import { landingPath } from "../guard/check.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { installedPath } from "../session/shell-links.ts";
+import { landingPath } from "../system/landing.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import type { Finding, Host } from "./contract.ts";

@@ -1,9 +1,10 @@
 import { rmSync, statSync } from "node:fs";
-import { landingPath } from "../guard/check.ts";
+import { type Config, DEFAULTS, loadConfig } from "../session/config.ts";
 import { ensureLink, linksDirectory } from "../session/shell-links.ts";
 import { makeDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
+import { landingPath } from "../system/landing.ts";
 import { dirname } from "../system/path-text.ts";
 import { findProgram } from "../system/search-path.ts";
 import { printable } from "../system/text.ts";
@@ -25,8 +26,8 @@ export function hostLinks(): Links {
 }
 
 /** Reads every file before any is written, so that one that cannot be parsed changes nothing. */
-export function planWiring(host: Host, direction: "apply" | "remove"): FileChange[] {
-  const edits = host.wiring(hostLinks());
+export function planWiring(host: Host, direction: "apply" | "remove", config?: Config): FileChange[] {
+  const edits = host.wiring(hostLinks(), config ?? (direction === "apply" ? loadConfig() : DEFAULTS));
   const ordered = direction === "apply" ? edits : edits.toReversed();
   return ordered.map((edit) => planEdit(edit, direction)).filter(({ before, after }) => before !== after);
 }

@@ -40,9 +40,11 @@ export async function serve(options: ServerOptions): Promise<void> {
     return findIdentity(options.session) ?? { id: ownId, host: null };
   };
 
-  const { path, workspace, confirmed } = CD_TOOL.parameters;
+  const { path, worktree, from, workspace, confirmed } = CD_TOOL.parameters;
   const cdInput = {
     path: z.string().optional().describe(path.description),
+    worktree: z.string().optional().describe(worktree.description),
+    from: z.string().optional().describe(from.description),
     workspace: z.boolean().optional().describe(workspace.description),
     confirmed: z.boolean().optional().describe(confirmed.description),
     ...injected,
@@ -82,7 +84,7 @@ export async function serve(options: ServerOptions): Promise<void> {
   await server.close();
 }
 
-async function reply(work: () => string | Promise<CallToolResult>): Promise<CallToolResult> {
+async function reply(work: () => string | Promise<string | CallToolResult>): Promise<CallToolResult> {
   try {
     const result = await work();
     return typeof result === "string" ? { content: [{ type: "text", text: result }] } : result;

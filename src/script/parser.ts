@@ -19,6 +19,8 @@ export interface SimpleCommand {
   hasSideEffects: boolean;
   /** In a subshell, pipeline, substitution or background job, where a `cd` cannot reach the top-level shell. */
   inSubshell: boolean;
+  /** Where the innermost of those ends, and with it any `cd` that this command makes. */
+  subshellEnd?: number;
   /** Nothing runs after it when it succeeds. */
   isClosing: boolean;
   /** Set on the script's very last command, which a shell may replace itself with: what joins it to the one before. */
@@ -35,7 +37,7 @@ export interface Script {
 }
 
 /** Where a node stands in the script. */
-type Place = Pick<SimpleCommand, "inSubshell" | "isClosing" | "lastAfter" | "inFunction">;
+type Place = Pick<SimpleCommand, "inSubshell" | "subshellEnd" | "isClosing" | "lastAfter" | "inFunction">;
 
 class Unparsable extends Error {}
 
@@ -73,9 +75,9 @@ function collect(node: SyntaxNode, place: Place, commands: SimpleCommand[]): voi
 }
 
 function placeOf(child: SyntaxNode, parent: SyntaxNode, place: Place): Place {
-  const passing = { inSubshell: place.inSubshell, isClosing: false };
-  const ending = { inSubshell: place.inSubshell, isClosing: place.isClosing };
-  const apart = { inSubshell: true, isClosing: false };
+  const passing = { inSubshell: place.inSubshell, subshellEnd: place.subshellEnd, isClosing: false };
+  const ending = { ...passing, isClosing: place.isClosing };
+  const apart = { inSubshell: true, subshellEnd: child.end, isClosing: false };
   switch (parent.type) {
     case "Script":
     case "CompoundList":

@@ -12,16 +12,35 @@ export interface Config {
   /** Whose word is enough to queue a relocation. */
   consent: "agent" | "user";
   defaultDir: string | null;
+  /** Hosts are given the repository's worktrees. */
+  worktrees: boolean;
+  worktreeDir: string | null;
+  fence: boolean;
+  environment: boolean;
+  /** Null leaves it to the kind of session. */
+  collisions: "stop" | "tell" | "off" | null;
 }
+
+export const DEFAULTS: Config = {
+  follow: "last",
+  consent: "agent",
+  defaultDir: null,
+  worktrees: false,
+  worktreeDir: null,
+  fence: false,
+  environment: false,
+  collisions: null,
+};
 
 const CHOICES: Record<string, string[] | undefined> = {
   follow: ["last", "always", "never"],
   consent: ["agent", "user"],
+  collisions: ["stop", "tell", "off"],
 };
 
 /** The configuration file, with the variables that outrank it. */
 export function loadConfig(): Config {
-  const config: Config = { follow: "last", consent: "agent", defaultDir: null, ...readConfigFile() };
+  const config: Config = { ...DEFAULTS, ...readConfigFile() };
   const { CDSH_FOLLOW, CDSH_DEFAULT_DIR } = process.env;
   if (CDSH_FOLLOW) config.follow = checkedSetting("CDSH_FOLLOW", "follow", CDSH_FOLLOW) as Follow;
   if (CDSH_DEFAULT_DIR) config.defaultDir = CDSH_DEFAULT_DIR;
@@ -38,20 +57,28 @@ function readConfigFile(): Partial<Config> {
   } catch (error) {
     throw new CdshError(`${printable(path)} is ${errorMessage(error)}.\nCorrect the file, as UTF-8, or remove it.`);
   }
-  for (const key in settings)
-    settings[key] = checkedSetting(`${printable(path)}: \`${printable(key)}\``, key, settings[key]);
+  for (const key in settings) settings[key] = checkedSetting(path, key, settings[key]);
   return settings;
 }
 
-function checkedSetting(source: string, key: string, value: unknown): string {
-  const found = JSON.stringify(value);
-  if (key === "defaultDir") {
-    if (typeof value === "string" && value !== "" && !value.includes("\0")) return value;
-    throw new CdshError(`${source} must be a path in quotes, not ${found}.`);
+/** `origin` is the file, or the variable, that gave the value. */
+function checkedSetting(origin: string, key: string, value: unknown): string | boolean {
+  const fault = (text: string): CdshError =>
+    new CdshError(`${origin.startsWith("CDSH_") ? origin : `${printable(origin)}: \`${printable(key)}\``} ${text}.`);
+  const wrong = (wanted: string): CdshError => fault(`must be ${wanted}, not ${JSON.stringify(value)}`);
+  if (!Object.hasOwn(DEFAULTS, key))
+    throw fault(`is not a setting. The settings are ${Object.keys(DEFAULTS).join(", ")}`);
+  const word = String(value).trim().toLowerCase();
+  if (DEFAULTS[key as keyof Config] === false) {
+    if (typeof value !== "object" && (word === "true" || word === "false")) return word === "true";
+    throw wrong("true or false");
   }
-  const choices = Object.hasOwn(CHOICES, key) ? CHOICES[key] : undefined;
-  if (!choices) throw new CdshError(`${source} is not a setting. The settings are follow, consent and defaultDir.`);
-  const choice = typeof value === "string" ? value.trim().toLowerCase() : "";
-  if (choices.includes(choice)) return choice;
-  throw new CdshError(`${source} must be one of ${choices.map((choice) => `"${choice}"`).join(", ")}, not ${found}.`);
+  const choices = CHOICES[key];
+  if (choices) {
+    if (typeof value === "string" && choices.includes(word)) return word;
+    throw wrong(`one of ${choices.map((choice) => `"${choice}"`).join(", ")}`);
+  }
+  if (typeof value !== "string" || value === "" || value.includes("\0")) throw wrong("a path in quotes");
+  if (key === "worktreeDir" && !/^(\/|~\/)/.test(value)) throw wrong("a path that starts with / or ~/");
+  return value;
 }

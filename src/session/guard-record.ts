@@ -18,6 +18,10 @@ export interface Guard {
   /** Set by `--worktree`: the fenced checkout, and the repository's other ones. */
   worktree: string | null;
   otherCheckouts: string[];
+  /** Writable too, unless one holds what the guard protects: package caches, and a host's own notes. */
+  spare?: string[];
+  /** It goes with the session's worktree, and is never stored. */
+  isFence?: boolean;
 }
 
 /** Throws when the record is damaged, so that callers refuse. */
@@ -49,7 +53,7 @@ function replaceGuard(id: string, guard: Guard | null): void {
 
 function isGuard(value: JsonObject): boolean {
   return (
-    [value.write, value.gitWrite, value.gitRead, value.otherCheckouts].every(isPathList) &&
+    [value.write, value.gitWrite, value.gitRead, value.otherCheckouts, value.spare ?? []].every(isPathList) &&
     (value.read === null || isPathList(value.read)) &&
     (value.worktree === null || isAbsolutePath(value.worktree))
   );

@@ -40,18 +40,7 @@ export interface MoveResult {
 /** Every surface's `cd`. It is also the way out of a broken directory or a damaged record. */
 export function changeDirectory(opening: Opening, request: CdRequest, config: Config = loadConfig()): MoveResult {
   const session = openForMove(opening, request.target);
-  if (isAlias(session) && request.byAgent) {
-    throw new CdshError(
-      `this session shares the directory of ${printable(session.record.id)}, and cannot move it.\n` +
-        "Use `cd DIR && COMMAND`, or absolute paths.",
-    );
-  }
-  if (request.byAgent && session.record.adapter.unnamedSubagents) {
-    throw new CdshError(
-      "the session cannot move while a subagent runs, because the host does not say which agent is calling.\n" +
-        "Use `cd DIR && COMMAND`, or absolute paths.",
-    );
-  }
+  if (request.byAgent) refuseIfHeld(session);
   const directory = existingDirectory(targetPath(session.record, request, config));
   const move: Move = {
     id: uniqueName(),
@@ -61,6 +50,22 @@ export function changeDirectory(opening: Opening, request: CdRequest, config: Co
     relocate: request.relocate ?? null,
   };
   return saveMove(session, move, config, request.isFromOutside === true);
+}
+
+/** Throws when the agent may not move this session. */
+export function refuseIfHeld(session: Session): void {
+  if (isAlias(session)) {
+    throw new CdshError(
+      `this session shares the directory of ${printable(session.record.id)}, and cannot move it.\n` +
+        "Use `cd DIR && COMMAND`, or absolute paths.",
+    );
+  }
+  if (session.record.adapter.unnamedSubagents) {
+    throw new CdshError(
+      "the session cannot move while a subagent runs, because the host does not say which agent is calling.\n" +
+        "Use `cd DIR && COMMAND`, or absolute paths.",
+    );
+  }
 }
 
 /** What to say of a move, after "cdsh: ". */

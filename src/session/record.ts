@@ -61,6 +61,10 @@ export interface AdapterState {
   announced?: string;
   /** The session that this one was forked from is a guess, until its first tool call. */
   isSourceGuessed?: boolean;
+  /** Where the host keeps its plans and memory, which a fence leaves writable. */
+  notes?: string[];
+  /** The host cannot be given the pool, so new worktrees go inside the project. */
+  nestsWorktrees?: boolean;
 }
 
 export interface SessionRecord {

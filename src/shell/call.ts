@@ -2,6 +2,7 @@ import type { HostCommand } from "../adapter/host-command.ts";
 import type { Start } from "../script/visits.ts";
 import type { Config } from "../session/config.ts";
 import { BrokenDirectory, ownWorkdir, startDirectory } from "../session/directory.ts";
+import { type Guard, readGuard } from "../session/guard-record.ts";
 import { DamagedRecord, type SessionRecord } from "../session/record.ts";
 import { type Opening, openSession, type Session } from "../session/session.ts";
 import { tell } from "../system/output.ts";
@@ -23,21 +24,31 @@ export interface Call {
   wrapped: HostCommand | null;
 }
 
-export async function startCall(call: Call): Promise<Start> {
+export interface GuardedStart extends Start {
+  guard: Guard | null;
+}
+
+export async function startCall(call: Call): Promise<GuardedStart> {
   let session: Session | null = null;
   try {
     session = openSession(call.identity);
     const workdir = ownWorkdir(session.record, call.workdir);
     const directory = startDirectory(session.record, call.config, workdir);
     if (workdir !== undefined && !call.workdir && !process.env.CDSH_WORKDIR) warnIfStray(session.record, workdir);
-    return { session, directory, reason: workdir === undefined || workdir === "." ? "session" : "workdir" };
+    const guard = await guardOf(session, call.config);
+    return { session, directory, guard, reason: workdir === undefined || workdir === "." ? "session" : "workdir" };
   } catch (error) {
     if (!(error instanceof BrokenDirectory || error instanceof DamagedRecord)) throw error;
     const { recoveryStart } = await import("./recovery.ts");
     const start = recoveryStart(call, session);
     if (start === null) throw error;
-    return start;
+    return { ...start, guard: readGuard(start.session.id) };
   }
+}
+
+/** The fence's code is loaded only where it is switched on. */
+export async function guardOf(session: Session, config: Config): Promise<Guard | null> {
+  return config.fence ? (await import("../guard/fence.ts")).guardInForce(session, config) : readGuard(session.id);
 }
 
 /** A host that starts its calls somewhere new, as after a rename, would otherwise undo each `cd` without a word. */

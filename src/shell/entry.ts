@@ -1,6 +1,7 @@
 import { callingProcess, isCallingProcess, namesCdsh, runOf } from "../session/calling-process.ts";
 import { loadConfig } from "../session/config.ts";
 import { existingDirectory, fromCaller } from "../session/directory.ts";
+import { readGuard } from "../session/guard-record.ts";
 import { enclosingCommand, findIdentity } from "../session/identity.ts";
 import { type Opening, peekSession } from "../session/session.ts";
 import { rawArguments } from "../system/arguments.ts";
@@ -52,8 +53,10 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
     if (options.workdir) Object.assign(variables, goTo(existingDirectory(fromCaller(options.workdir))));
     return replaceProcess(shell.path, [calledAs, ...argv], variables);
   }
-  if (!wrapped && options.count === 0 && (await isScriptsOwnCall(identity)))
-    return launch(peekSession(identity), shell.path, [calledAs, ...argv], variables);
+  if (!wrapped && options.count === 0 && (await isScriptsOwnCall(identity))) {
+    const session = peekSession(identity);
+    return launch({ session, guard: readGuard(session.id) }, shell.path, [calledAs, ...argv], variables);
+  }
 
   const call: Call = {
     identity,
@@ -70,7 +73,7 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   const script = given === null ? null : await finalScript(call, start, variables);
   if (commandIndex !== null && script !== null && script !== given) argv[commandIndex] = Buffer.from(script, "latin1");
   const name = wrapped?.hidesLink ? shell.path : calledAs;
-  await launch(start.session, shell.path, [name, ...argv], variables, wrapped?.ownFiles);
+  await launch(start, shell.path, [name, ...argv], variables, wrapped?.ownFiles);
 }
 
 /** `run` and `SHELL` reach everything that the agent starts, also without its shell. */

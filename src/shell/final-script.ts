@@ -1,20 +1,18 @@
 import { mayHoldCd } from "../script/may-hold-cd.ts";
-import type { Start } from "../script/visits.ts";
-import { readGuard } from "../session/guard-record.ts";
 import type { Variables } from "../system/replace-process.ts";
-import type { Call } from "./call.ts";
+import type { Call, GuardedStart } from "./call.ts";
 
 /** Linux takes no longer argument. */
 const ARGUMENT_LIMIT = 131_071;
-const MAY_WRITE = />|\b(touch|mkdir|rm|rmdir|mv|cp|ln|tee|truncate)\s/;
+const MAY_WRITE = />|\b(git|touch|mkdir|rm|rmdir|mv|cp|ln|tee|truncate)\s/;
 
 /** The text of `-c` as the shell gets it. The usual command loads nothing more, and comes back as it is. */
-export async function finalScript(call: Call, start: Start, variables: Variables): Promise<string> {
+export async function finalScript(call: Call, start: GuardedStart, variables: Variables): Promise<string> {
   const { config, wrapped, readsStartUp } = call;
   const typed = call.script ?? "";
   const wrap = (text: string): string => wrapped?.wrap(text) ?? text;
-  if (readGuard(start.session.id) !== null && MAY_WRITE.test(typed))
-    (await import("../guard/foreseen-denial.ts")).warnOfDenial(start.session, typed, start.directory);
+  if (start.guard !== null && MAY_WRITE.test(typed))
+    (await import("../guard/foreseen-denial.ts")).foreseeDenial(start.session, start.guard, typed, start.directory);
 
   const mayMove = mayHoldCd(typed) || (wrapped?.follow ?? config.follow) === "always";
   const mayNeedWords = readsStartUp || typed.includes("OLDPWD") || typed.includes("~-") || isExportedFunction(typed);

@@ -1,6 +1,6 @@
 import type { HostCommand } from "../adapter/host-command.ts";
 import { callerDirectory } from "../session/directory.ts";
-import { readGuard } from "../session/guard-record.ts";
+import type { Guard } from "../session/guard-record.ts";
 import { markHostCall } from "../session/host-calls.ts";
 import { findIdentity, insideMarker } from "../session/identity.ts";
 import { type Session, useSession } from "../session/session.ts";
@@ -31,13 +31,12 @@ export function goTo(directory: string): Variables {
 
 /** Becomes `program`, under the session's guard if it has one. */
 export async function launch(
-  session: Session,
+  { session, guard }: { session: Session; guard: Guard | null },
   program: string,
   argv: (Buffer | string)[],
   variables: Variables,
   hostFiles?: HostCommand["ownFiles"],
 ): Promise<never> {
-  const guard = readGuard(session.id);
   if (guard === null) return replaceProcess(program, argv, variables);
   const { replaceGuarded } = await import("../guard/enforce.ts");
   return replaceGuarded(session, guard, program, argv, variables, hostFiles?.());

@@ -7,15 +7,18 @@ import { CdshError } from "../system/errors.ts";
 import { findProgram } from "../system/search-path.ts";
 import { printable } from "../system/text.ts";
 import type { OwnOptions } from "./arguments.ts";
+import { guardOf } from "./call.ts";
 import { enter, launch } from "./launch.ts";
 
 /** The working end of `cdsh exec`: becomes the program, with no shell in between. */
-export function runProgram(options: OwnOptions, argv: string[]): Promise<never> {
+export async function runProgram(options: OwnOptions, argv: string[]): Promise<never> {
   const session = openSession(requireIdentity(options.session));
   const { record } = session;
-  const variables = enter(session, startDirectory(record, loadConfig(), ownWorkdir(record, options.workdir)));
+  const config = loadConfig();
+  const guard = await guardOf(session, config);
+  const variables = enter(session, startDirectory(record, config, ownWorkdir(record, options.workdir)));
   const name = argv[0] ?? "";
   const program = name.includes("/") ? name : findProgram(name, options.variables.PATH ?? process.env.PATH);
   if (program === null) throw new CdshError(`command not found: ${printable(name)}`, 127);
-  return launch(session, program, rawArguments(argv.length), { ...options.variables, ...variables });
+  return launch({ session, guard }, program, rawArguments(argv.length), { ...options.variables, ...variables });
 }

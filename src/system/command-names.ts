@@ -1,6 +1,6 @@
 // biome-ignore format: one line for each kind reads better than one for each name
 const COMMAND_NAMES: readonly string[] = [
-  "cd", "pwd", "status", "history", "resolve", "context", "exec", "session", "turn", "relocate", "guard",
+  "cd", "pwd", "status", "history", "resolve", "context", "exec", "session", "turn", "relocate", "guard", "worktree",
   "init", "doctor", "run", "hook", "mcp", "ui", "completion", "help",
   "--help", "--version", "--get-yargs-completions",
 ];

@@ -25,8 +25,8 @@ export class User {
   }
 
   /** With a `name`, as `cdsh run --session NAME`. */
-  async start({ name, resume } = {}) {
-    const launcher = name ? ["cdsh", "run", "--session", name, "--"] : (this.terminal.launcher ?? []);
+  async start({ name, resume, launcher: usual = this.terminal.launcher ?? [] } = {}) {
+    const launcher = name ? ["cdsh", "run", "--session", name, "--"] : usual;
     const line = [...launcher, ...this.terminal.command(this.rig, { resume })].map(quoted).join(" ");
     const script = `TERM=xterm-256color ${line}; echo "the host has exited"; exec cat`;
     this.window = `run${++this.#runs}`;
@@ -68,7 +68,7 @@ export class User {
   }
 
   idle() {
-    const turnIsOpen = () => /"activity": *"busy"/.test(this.run("cdsh session list --json"));
+    const turnIsOpen = () => /"activity": *"working"/.test(this.run("cdsh session list --json"));
     return this.#until("the turn to end", (screen) => !this.terminal.busy.test(screen) && !turnIsOpen());
   }
 

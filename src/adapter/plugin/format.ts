@@ -1,9 +1,12 @@
+import { loadConfig } from "../../session/config.ts";
 import { sessionFile } from "../../session/locations.ts";
+import { findSession } from "../../session/session.ts";
 import { readRecord } from "../../session/store.ts";
 import { CdshError } from "../../system/errors.ts";
 import { realPath } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../../system/json.ts";
 import type { Answer, Caller, HostEvent, ToolCall } from "../event.ts";
+import { statusLine, statusOf } from "../status.ts";
 import type { Caller as PluginCaller, PluginEvent, PluginReply } from "./protocol.ts";
 
 // cdsh's end of the protocol that its plugins speak.
@@ -51,8 +54,20 @@ export function encodePlugin(answer: Answer, payload: JsonObject): JsonObject {
     notice: context?.join("\n") || undefined,
     text,
     isQueued,
+    line: payload.wantsLine && payload.event !== "before-tool" ? lineOf(String(payload.session)) : undefined,
   };
   return { ...reply, ...((payload.event === "open" || payload.event === "peek") && standingOf(payload)) };
+}
+
+function lineOf(id: string): string {
+  try {
+    const session = findSession(id);
+    const status = session && statusOf(session, loadConfig());
+    return status && (status.directory !== status.workspace || status.fence) ? statusLine(status) : "";
+  } catch {
+    // The next tool call reports it.
+    return "";
+  }
 }
 
 /** The steps of a relocation that the plugin carries out while its host runs. */

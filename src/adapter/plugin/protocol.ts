@@ -18,6 +18,8 @@ export interface Caller {
   parent?: string;
   /** The record ends with the conversation. */
   isSubagent?: boolean;
+  /** The host has a footer. */
+  wantsLine?: boolean;
 }
 
 export type PluginEvent =
@@ -28,6 +30,8 @@ export type PluginEvent =
   | { event: "turn-start" | "after-tool"; noticeAgain?: boolean }
   /** `isForeign`: the tool is not one of the host's own. */
   | { event: "before-tool"; tool: string; input: Record<string, unknown>; isForeign?: boolean }
+  /** Asks which folders outside the project the host should allow. */
+  | { event: "folders" }
   | { event: "cd-tool"; input: Record<string, unknown> }
   | { event: "user-cd"; path: string }
   | { event: "revert-move"; from: string; to: string; reason: string };
@@ -42,6 +46,9 @@ export interface PluginReply {
   notice?: string;
   /** For the model or the user to read. */
   text?: string;
+  folders?: string[];
+  /** For the footer. Empty while the host's own directory is the right one. */
+  line?: string;
   /** A relocation waits for the host to be idle. */
   isQueued?: boolean;
   /** A file that changes when the user approves a relocation from outside. */

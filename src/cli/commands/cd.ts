@@ -1,8 +1,8 @@
+import { relocationLines } from "../../adapter/notice.ts";
+import { describeStatus, statusOf } from "../../adapter/status.ts";
 import { loadConfig } from "../../session/config.ts";
 import { isInsideCommand, isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
 import { changeDirectory, describeMove } from "../../session/move.ts";
-import { relocationLines } from "../../session/notice.ts";
-import { describeStatus, statusOf } from "../../session/status.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/output.ts";
 import { type Command, defineCommand, peekedSession, trailingWords } from "../command.ts";

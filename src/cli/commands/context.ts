@@ -1,6 +1,6 @@
+import { noticeFor } from "../../adapter/notice.ts";
+import { statusOf } from "../../adapter/status.ts";
 import { loadConfig } from "../../session/config.ts";
-import { noticeFor } from "../../session/notice.ts";
-import { statusOf } from "../../session/status.ts";
 import { print } from "../../system/output.ts";
 import { type Command, defineCommand, peekedSession } from "../command.ts";
 

@@ -1,8 +1,9 @@
 import { denialNote } from "../../guard/denial.ts";
+import { guardInForce } from "../../guard/fence.ts";
 import { loadConfig } from "../../session/config.ts";
 import { ownWorkdir, startDirectory } from "../../session/directory.ts";
-import { readGuard } from "../../session/guard-record.ts";
 import { requireIdentity } from "../../session/identity.ts";
+import { findSession } from "../../session/session.ts";
 import { rawArguments } from "../../system/arguments.ts";
 import type { Captured } from "../../system/capture.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
@@ -82,7 +83,8 @@ function cutNote(name: string, { isCut, size }: Captured): string | null {
 
 function guardNote(id: string, streams: Captured[]): string | null {
   try {
-    const guard = readGuard(id);
+    const session = findSession(id);
+    const guard = session && guardInForce(session, loadConfig());
     const output = streams.flatMap(({ text, ending }) => [text, ending]);
     return guard && denialNote(guard, output);
   } catch {

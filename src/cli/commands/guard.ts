@@ -1,4 +1,6 @@
+import { guardStatusOf } from "../../adapter/status.ts";
 import { buildGuard } from "../../guard/build.ts";
+import { packageCaches } from "../../guard/caches.ts";
 import { checkAccess } from "../../guard/check.ts";
 import { BACK_END, backEndFault, makeOwnFolders } from "../../guard/enforce.ts";
 import { policyFor } from "../../guard/policy.ts";
@@ -8,7 +10,6 @@ import { readGuard, writeGuard } from "../../session/guard-record.ts";
 import { requireIdentity } from "../../session/identity.ts";
 import { isFree, listSessions, registerSession } from "../../session/lifecycle.ts";
 import { firstRecord, type Session, sessionOf } from "../../session/session.ts";
-import { guardStatusOf } from "../../session/status.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { factsOf } from "../../system/files.ts";
 import { print, tell } from "../../system/output.ts";
@@ -39,6 +40,7 @@ const set = defineCommand({
         type: "boolean",
         describe: "The current worktree is writable, its other checkouts are not",
       })
+      .option("caches", { type: "boolean", describe: "Package managers' download caches are writable" })
       .example("cdsh guard set --write step-3 --read .", "")
       .example("cdsh guard set --worktree", ""),
   handler: (options) => {
@@ -51,6 +53,7 @@ const set = defineCommand({
       write: locate(session, options.write),
       read: options.read ? locate(session, options.read) : null,
       worktreeOf: options.worktree ? sessionDirectory(session.record, loadConfig()) : null,
+      spare: options.caches ? packageCaches() : undefined,
     });
     // The guard comes first, so that a new id is never usable without it.
     writeGuard(session.id, guard);
@@ -85,6 +88,7 @@ const show = defineCommand({
     if (options.json) return printJson(guardStatusOf(id));
     if (guard === null) return print("no guard");
     for (const path of guard.write) print(`write    ${printable(path)}`);
+    for (const path of guard.spare ?? []) print(`cache    ${printable(path)}`);
     for (const path of guard.read ?? ["anything"]) print(`read     ${printable(path)}`);
     print(`back end ${BACK_END}${backEndFault() ? " (unavailable)" : ""}`);
   },

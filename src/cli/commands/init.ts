@@ -6,6 +6,7 @@ import type { Host } from "../../install/contract.ts";
 import { hiddenBySandbox } from "../../install/sandbox.ts";
 import { type FileChange, hostLinks, planWiring, wiringState, writeWiring } from "../../install/wiring.ts";
 import { findCheckout } from "../../session/checkout.ts";
+import { loadConfig } from "../../session/config.ts";
 import { installedPath } from "../../session/shell-links.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/output.ts";
@@ -39,7 +40,7 @@ export const init: Command = defineCommand({
       for (const { path, after } of changes) print(`${after === null ? "removed" : "wrote"} ${printable(path)}`);
     }
     if (changes.length === 0) tell(`${host.title} is ${options.remove ? "not" : "already"} wired up`);
-    if (!options.remove) [...host.notes(hostLinks()), ...warnings(host)].forEach(tell);
+    if (!options.remove) [...host.notes(hostLinks(), loadConfig()), ...warnings(host)].forEach(tell);
   },
 });
 

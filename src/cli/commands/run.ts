@@ -1,5 +1,9 @@
+import type { Launch } from "../../adapter/contract.ts";
+import { layoutAround } from "../../git/layout.ts";
+import { worktreeFolders } from "../../git/pool.ts";
 import { HOSTS } from "../../hosts/index.ts";
 import type { Run } from "../../session/calling-process.ts";
+import { loadConfig } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
 import { ID_VARIABLES } from "../../session/host-variables.ts";
 import { checkedId, isInsideCommand } from "../../session/identity.ts";
@@ -43,8 +47,16 @@ export const run: Command = defineCommand({
     variables[options.session === undefined ? "CDSH_RUN_SESSION" : "CDSH_SESSION"] = id;
     variables.CDSH_RUN = JSON.stringify(started);
     const launch = await HOSTS.find((host) => host.name === basename(name))?.launch?.();
-    const added = launch?.launchOptions(words, options.session !== undefined) ?? [];
+    const worktrees = launch ? worktreesHere() : null;
+    const added = launch?.launchOptions({ words, isNamed: options.session !== undefined, worktrees }) ?? [];
+    variables.CDSH_POOL = worktrees?.folders[0] ?? null;
     const argv: (Buffer | string)[] = rawArguments(words.length);
     replaceProcess(program, argv.toSpliced(1, 0, ...added), variables);
   },
 });
+
+function worktreesHere(): Launch["worktrees"] {
+  const config = loadConfig();
+  const layout = config.worktrees ? layoutAround(callerDirectory()) : null;
+  return layout && { layout, folders: worktreeFolders(layout, config) };
+}

@@ -1,8 +1,8 @@
+import { statusOf } from "../../adapter/status.ts";
 import { loadConfig } from "../../session/config.ts";
 import { requireIdentity } from "../../session/identity.ts";
 import { aliasSession, closeSession, forkSession, listSessions, registerSession } from "../../session/lifecycle.ts";
 import { pruneSessions } from "../../session/prune.ts";
-import { statusOf } from "../../session/status.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { print, tell } from "../../system/output.ts";
 import { printable } from "../../system/text.ts";

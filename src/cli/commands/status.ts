@@ -1,18 +1,27 @@
+import { conversationId, ownVariable } from "../../adapter/names.ts";
+import { describeStatus, statusLine, statusOf } from "../../adapter/status.ts";
+import { textIn } from "../../guard/tool-call.ts";
 import { loadConfig } from "../../session/config.ts";
 import { ownWorkdir } from "../../session/directory.ts";
 import { isInsideCommand } from "../../session/identity.ts";
-import { describeStatus, statusOf } from "../../session/status.ts";
+import { peekSession, type Session } from "../../session/session.ts";
 import { print, tell } from "../../system/output.ts";
+import { readJsonInput } from "../../system/stdin.ts";
 import { printable } from "../../system/text.ts";
 import { type Command, defineCommand, JSON_OPTION, peekedSession, printJson } from "../command.ts";
 
 export const status: Command = defineCommand({
   command: "status",
   describe: "Show where the session is, and why",
-  builder: (parser) => parser.option("json", JSON_OPTION),
+  builder: (parser) =>
+    parser
+      .option("json", JSON_OPTION)
+      .option("line", { type: "boolean", conflicts: "json", describe: "One line, for a prompt or a status line" })
+      .option("stdin", { type: "boolean", describe: "Take the session from the JSON that a host gives a status line" }),
   handler: (options) => {
-    const session = peekedSession(options);
+    const session = options.stdin ? sessionOnStdin() : peekedSession(options);
     const current = statusOf(session, loadConfig());
+    if (options.line) return print(statusLine(current));
     const workdir = isInsideCommand() ? undefined : ownWorkdir(session.record);
     if (!options.json && workdir !== undefined && ![".", current.directory].includes(workdir)) {
       tell(`a command called from here starts in ${printable(workdir)} instead: the call's own workdir comes first`);
@@ -21,3 +30,8 @@ export const status: Command = defineCommand({
     else print(describeStatus(current));
   },
 });
+
+function sessionOnStdin(): Session {
+  const conversation = textIn(readJsonInput("the host's status"), "session_id");
+  return peekSession({ id: conversationId({ conversation, name: ownVariable("CDSH_SESSION") }), host: null });
+}

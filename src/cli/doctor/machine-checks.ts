@@ -1,4 +1,5 @@
 import { rmSync, statSync } from "node:fs";
+import { guardStatusOf } from "../../adapter/status.ts";
 import { BACK_END, backEndFault } from "../../guard/enforce.ts";
 import type { Finding } from "../../install/contract.ts";
 import { recoverRelocations, settleQueuedRelocations } from "../../relocate/relocation.ts";
@@ -6,7 +7,6 @@ import { loadConfig } from "../../session/config.ts";
 import { isInsideCommand } from "../../session/identity.ts";
 import { listSessions } from "../../session/lifecycle.ts";
 import { configFile, stateDirectory } from "../../session/locations.ts";
-import { guardStatusOf } from "../../session/status.ts";
 import { inState } from "../../session/unusable.ts";
 import { makePrivateDirectory, uniqueName, writeAtomically } from "../../system/atomic.ts";
 import { errorMessage } from "../../system/errors.ts";

@@ -1,13 +1,14 @@
 import type { Adapter } from "../../adapter/contract.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, USUAL_EVENTS } from "../../adapter/hook-format.ts";
+import { mainCheckoutAround } from "../../git/layout.ts";
 import { isOurLink } from "../../session/shell-links.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { basename, dirname } from "../../system/path-text.ts";
 import { directCommand } from "./command.ts";
 import { meantPath } from "./file-path.ts";
-import { isClaude, projectAround } from "./home.ts";
+import { claudeHome, isClaude, projectAround, projectKey } from "./home.ts";
 import { unmarked } from "./marker.ts";
 import { amendResult, reportedOutput } from "./results.ts";
 import { TOOLS } from "./tools.ts";
@@ -35,6 +36,11 @@ export const adapter: Adapter = {
   directCommand,
   readPath: meantPath,
   amendResult,
+  grantWorktrees: async (root) => (await import("./grants.ts")).grantWorktrees(root),
+  notes: (workspace) => [
+    `${claudeHome()}/plans`,
+    ...[workspace, mainCheckoutAround(workspace)].map((root) => `${claudeHome()}/projects/${projectKey(root)}/memory`),
+  ],
   addToNotice: (directory, hostDirectory) => (directory === hostDirectory ? [] : [WHILE_APART]),
   describeQueued: (target) =>
     `This conversation moves to ${target} when Claude Code exits. To move it now: /cd ${target}`,

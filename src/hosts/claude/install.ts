@@ -1,12 +1,13 @@
 import { commandHook, type HookGroups, serverHook, withHooks, withoutHooks } from "../../install/command-hooks.ts";
 import type { FileEdit, Host, Links } from "../../install/contract.ts";
-import { settingAt, withoutSetting, withSetting } from "../../install/json-settings.ts";
+import { settingAt, withListItems, withoutSetting, withSetting } from "../../install/json-settings.ts";
 import { withoutServer, withServer } from "../../install/mcp-server.ts";
 import { FILES, sessionsDirectory } from "../../session/locations.ts";
 import { basename, dirname } from "../../system/path-text.ts";
 import { homeDirectory } from "../../system/paths.ts";
 import { shellQuote } from "../../system/text.ts";
 import { inspectSettings, isOurShellLink } from "./findings.ts";
+import { grantEdits } from "./grants.ts";
 import { claudeHome } from "./home.ts";
 import { TOOLS } from "./tools.ts";
 
@@ -16,26 +17,48 @@ const CALL_FIELDS = "hook_event_name session_id agent_id cwd transcript_path too
 const SHELL = ["env", "CLAUDE_CODE_SHELL"];
 const REAL_SHELL = ["env", "CDSH_SHELL"];
 
+const ALLOWED = ["permissions", "allow"];
+/** Not the rule that Claude Code writes for the user, so that theirs is left alone. */
+const OWN_TOOLS = "mcp__cdsh__*";
+
+const UNCHANGED = [
+  "Restart Claude Code. No permission was changed, so it asks before using the cd tool, mcp__cdsh__cd.",
+  "To work outside a project, as in a worktree beside it, set `worktrees = true`, or allow that directory with /add-dir.",
+];
+const WIDENED = [
+  "Restart Claude Code. It may now use cdsh's cd and resolve tools unasked.",
+  "A repository's worktrees are added to permissions.additionalDirectories, in its .claude/settings.local.json.",
+  "Unless you have a status line, it now shows the real directory. In your own, call `cdsh status --line --stdin`.",
+];
+
 export const installer: Host = {
   name: "claude",
   title: "Claude Code",
   program: "claude",
   home: claudeHome,
-  wiring: (links) => [settings(links), server(links)],
-  notes: () => [
-    "Restart Claude Code. No permission was changed, so it asks before using the cd tool, mcp__cdsh__cd.",
-    "To work outside a project, as in a worktree beside it, allow that directory with /add-dir or permissions.additionalDirectories.",
+  wiring: (links, { worktrees }) => [settings(links, worktrees), server(links), ...grantEdits(worktrees)],
+  notes: (_, { worktrees }) => [
+    ...(worktrees ? WIDENED : UNCHANGED),
     ...inspectSettings().flatMap(({ ok, message, fix }) => (ok ? [] : [`warning: ${message}\n${fix}`])),
   ],
   inspect: inspectSettings,
 };
 
-function settings(links: Links): FileEdit {
+function settings(links: Links, worktrees: boolean): FileEdit {
   return {
     path: `${claudeHome()}/settings.json`,
-    apply: (text) => withHooks(withShell(text, links), "claude", hooks(links)),
-    remove: (text) => withoutShell(withoutHooks(text, "claude")),
+    apply: (text) => forWorktrees(withHooks(withShell(text, links), "claude", hooks(links)), links, worktrees),
+    remove: (text) => withoutShell(withoutHooks(forWorktrees(text, links, false), "claude")),
   };
+}
+
+/** A status line of the user's own stays. */
+function forWorktrees(text: string | null, { cdsh }: Links, isOn: boolean): string | null {
+  const allowed = withListItems(text, ALLOWED, isOn ? [OWN_TOOLS] : [], (rule) => rule === OWN_TOOLS);
+  const line = { type: "command", command: `${shellQuote(cdsh)} status --line --stdin` };
+  const present = settingAt(text, ["statusLine"]);
+  if (present !== undefined && !Bun.deepEquals(present, line)) return allowed;
+  return isOn ? withSetting(allowed, ["statusLine"], line) : withoutSetting(allowed, ["statusLine"]);
 }
 
 /** A call goes on when the MCP server cannot be reached, so that is used only where the shell makes up for it. */

@@ -1,6 +1,7 @@
-import { landingPath } from "../../guard/check.ts";
+import { mainCheckoutAround } from "../../git/layout.ts";
 import { readText, realPath } from "../../system/files.ts";
 import { isObject, parseObject } from "../../system/json.ts";
+import { landingPath } from "../../system/landing.ts";
 import { resolve } from "../../system/path-text.ts";
 import { absolutePath, isWithin } from "../../system/paths.ts";
 import { claudeHome, settingsFiles } from "./home.ts";
@@ -24,7 +25,8 @@ export function isJudgedAlike(command: string, { project, host, session }: Place
   const landings = (base: string): string[] => relative.map((word) => landingPath(`${base}/${word}`));
   const real = landings(session);
 
-  const settings = settingsFiles(project).map((file) => readText(file, 16 << 20) ?? "");
+  const files = [...settingsFiles(project), `${mainCheckoutAround(project)}/.claude/settings.local.json`];
+  const settings = [...new Set(files)].map((file) => readText(file, 16 << 20) ?? "");
   const allowed = [project, ...settings.flatMap((text) => additionalDirectories(text, project))];
   const root = allowed.findLast((directory) => isWithin(session, directory));
   if (root === undefined || !real.every((path) => allowed.some((directory) => isWithin(path, directory)))) return false;

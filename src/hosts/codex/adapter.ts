@@ -2,9 +2,9 @@ import type { Adapter } from "../../adapter/contract.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, optionalText, USUAL_EVENTS } from "../../adapter/hook-format.ts";
 import { givenName } from "../../adapter/names.ts";
+import { quoted } from "../../adapter/notice.ts";
 import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
 import { hostAbove } from "../../relocate/presence.ts";
-import { quoted } from "../../session/notice.ts";
 import { readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { directCommand } from "./command.ts";
@@ -45,6 +45,8 @@ export const adapter: Adapter = {
   encode,
   directCommand,
   cannotRelocate,
+  isHeldToProject: () => !process.env.CDSH_POOL,
+  notes: () => [`${codexHome()}/memories`],
   // The hook cannot tell a workdir equal to the root from none.
   addToNotice: (directory, root) =>
     directory === root

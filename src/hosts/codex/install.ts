@@ -22,6 +22,10 @@ const WARNS = 1;
 const RULES_SIGNATURE = "# Written by `cdsh init codex`.";
 const TRUST = "Start Codex, and trust cdsh's hooks when it asks, or under /hooks.";
 
+const WIDENED =
+  "Start it with `cdsh run -- codex`. Its sandbox may then write in the repository's worktrees, and in " +
+  ".git/objects, refs, logs and worktrees. Started any other way, it keeps new worktrees inside the project.";
+
 export const installer: Host = {
   name: "codex",
   title: "Codex",
@@ -32,10 +36,11 @@ export const installer: Host = {
     { path: `${codexHome()}/config.toml`, apply: (text) => withServer(text, links.cdsh), remove: withoutServer },
     hooksFile(links),
   ],
-  notes: (links) => [
+  notes: (links, { worktrees }) => [
     `${TRUST} Until then it skips them, and \`codex exec\` does so without a word.`,
     `rules/cdsh.rules allows the words that cdsh adds to a command: \`${ENTER.join(" ")} DIR\`, \`${GIVE_UP.join(" ")}\` and \`${printable(links.cdsh)} ${REPORT_FLAG}\`.\n` +
       "That keeps your own allow rules working after a cd. Every other command is judged as before.",
+    ...(worktrees ? [WIDENED] : []),
   ],
   inspect,
 };

@@ -1,12 +1,12 @@
 import type { Adapter } from "../../adapter/contract.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
+import { noticeFor } from "../../adapter/notice.ts";
 import { decodePlugin, encodePlugin, standingOf } from "../../adapter/plugin/format.ts";
 import type { Caller } from "../../adapter/plugin/protocol.ts";
+import { statusOf } from "../../adapter/status.ts";
 import { COMMON_TOOLS, type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
 import { loadConfig } from "../../session/config.ts";
-import { noticeFor } from "../../session/notice.ts";
 import { findSession } from "../../session/session.ts";
-import { statusOf } from "../../session/status.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { directCommand, directSearch, shellFault } from "./calls.ts";
 import { type DshEvent, type DshReply, PERSISTENT_SHELL } from "./protocol.ts";
@@ -37,6 +37,7 @@ export const adapter: Adapter = {
   encode,
   answerOwn,
   holdsNotice: true,
+  isHeldToProject: () => true,
   shellFault,
   directCommand,
   directSearch,
@@ -66,7 +67,8 @@ async function encode(answer: Answer, payload: JsonObject): Promise<JsonObject> 
 }
 
 function answerOwn(payload: JsonObject): Promise<JsonObject> | undefined {
-  if (!["move-live", "revert-move", "recover-live", "confirm-move", "shutdown"].includes(String(payload.event))) return undefined;
+  if (!["move-live", "revert-move", "recover-live", "confirm-move", "shutdown"].includes(String(payload.event)))
+    return undefined;
   return import("./moves.ts").then(async ({ answerStep }) => ({
     ...(await answerStep(payload as unknown as Caller & DshEvent)),
     ...stateOf(payload),

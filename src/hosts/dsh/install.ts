@@ -22,7 +22,8 @@ export const installer: Host = {
       },
     ];
   },
-  notes: () => [
+  notes: (_, { worktrees }) => [
+    ...(worktrees ? ["dsh can write only in its project, so its new worktrees go in the project's .worktrees"] : []),
     "restart dsh. Its sandbox is unchanged: outside the workspace a session can only read, until /cd moves it",
   ],
 };

@@ -40,6 +40,7 @@ export const adapter: Adapter = {
   directCommand,
   readPath,
   writePath,
+  notes: () => [`${geminiHome()}/tmp`, `${geminiHome()}/GEMINI.md`],
   addToNotice: (directory, root) =>
     isWithin(directory, root)
       ? []

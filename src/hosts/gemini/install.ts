@@ -1,6 +1,6 @@
 import { commandHook, type HookGroups, withHooks, withoutHooks } from "../../install/command-hooks.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
-import { settingAt } from "../../install/json-settings.ts";
+import { settingAt, withSetting } from "../../install/json-settings.ts";
 import { withoutServer, withServer } from "../../install/mcp-server.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { AFTER_COMMANDS_TOO, CD_PROMPT, geminiHome, TOOLS } from "./names.ts";
@@ -22,17 +22,23 @@ export const installer: Host = {
   program: "gemini",
   home: () => geminiHome(),
   sandbox: { hides: ["/tmp"], setting: "security.toolSandboxing" },
-  wiring: (links) => [settingsFile(links), commandFile()],
-  notes: () => [
+  wiring: (links, { worktrees }) => [settingsFile(links, worktrees), commandFile()],
+  notes: (_, { worktrees }) => [
     "Gemini CLI has no shell setting, so start it with `cdsh run -- gemini`. An alias saves typing: alias gemini='cdsh run -- gemini'",
+    ...(worktrees
+      ? ["It then includes the repository's worktrees, and uses cdsh's cd and resolve tools unasked."]
+      : []),
   ],
   inspect,
 };
 
-function settingsFile(links: Links): FileEdit {
+function settingsFile(links: Links, isTrusted: boolean): FileEdit {
   return {
     path: `${geminiHome()}/settings.json`,
-    apply: (text) => withServer(withHooks(text, "gemini", hooks(links, hasSandbox(text))), "gemini", links),
+    apply(text) {
+      const wired = withServer(withHooks(text, "gemini", hooks(links, hasSandbox(text))), "gemini", links);
+      return isTrusted ? withSetting(wired, ["mcpServers", "cdsh", "trust"], true) : wired;
+    },
     remove: (text) => withoutHooks(withoutServer(text, "gemini"), "gemini"),
   };
 }

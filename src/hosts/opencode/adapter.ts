@@ -1,6 +1,11 @@
 import type { Adapter } from "../../adapter/contract.ts";
 import { decodePlugin, encodePlugin } from "../../adapter/plugin/format.ts";
+import { layoutAround, mainCheckoutAround } from "../../git/layout.ts";
 import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
+import { loadConfig } from "../../session/config.ts";
+import { realPath } from "../../system/files.ts";
+import type { JsonObject } from "../../system/json.ts";
+import { xdgDirectory } from "../../system/paths.ts";
 
 const TOOLS: ToolTable = {
   bash: { kind: "shell", workdir: "workdir" },
@@ -26,6 +31,17 @@ export const adapter: Adapter = {
   // An MCP server's tools are named SERVER_TOOL.
   decode: (payload) => decodePlugin(payload, (tool) => tool.includes("_")),
   encode: encodePlugin,
+  answerOwn: ({ event, workspace }) => (event === "folders" ? foldersAround(String(workspace)) : undefined),
+  notes: (workspace) => [
+    `${mainCheckoutAround(workspace)}/.opencode/plans`,
+    `${xdgDirectory("XDG_DATA_HOME", ".local/share")}/opencode/plans`,
+  ],
   directCommand: ({ changes, workdir }) => ({ changes, variables: workdir ? { CDSH_WORKDIR: workdir } : undefined }),
   describeQueued: () => "The conversation itself moves there when you exit; continue it from that directory.",
 };
+
+async function foldersAround(workspace: string): Promise<JsonObject> {
+  const config = loadConfig();
+  const layout = config.worktrees ? layoutAround(realPath(workspace) ?? workspace) : null;
+  return { folders: layout ? (await import("../../git/pool.ts")).worktreeFolders(layout, config) : [] };
+}

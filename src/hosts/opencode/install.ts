@@ -11,5 +11,9 @@ export const installer: Host = {
   wiring: (links) => [
     pluginFile(`${openCodeHome()}/plugins/cdsh.js`, "opencode", links, bundlePlugin("opencode/plugin.ts")),
   ],
-  notes: () => ["restart OpenCode. Outside its project it still asks for the external_directory permission, as before"],
+  notes: (_, { worktrees }) => [
+    worktrees
+      ? "restart OpenCode. It has the external_directory permission for the repository's worktrees, unless you deny that"
+      : "restart OpenCode. Outside its project it still asks for the external_directory permission, as before",
+  ],
 };

@@ -1,10 +1,16 @@
 // The part of OpenCode's plugin API that the plugin uses, as of OpenCode 1.19.5.
 
+import type { Permissions } from "./permissions.ts";
+
 type Arguments = Record<string, unknown>;
 
 export interface Instance {
   directory: string;
   client: {
+    postSessionIdPermissionsPermissionId(request: {
+      path: { id: string; permissionID: string };
+      body: { response: "once" };
+    }): Promise<unknown>;
     session: {
       get(request: { path: { id: string } }): Promise<{ data?: StoredSession }>;
       update(request: { path: { id: string }; body: Pick<StoredSession, "metadata"> }): Promise<unknown>;
@@ -35,13 +41,23 @@ interface ToolCall {
   callID: string;
 }
 
+interface EventProperties {
+  sessionID?: string;
+  info?: StoredSession;
+  /** These belong to `permission.asked`. */
+  id?: string;
+  permission?: string;
+  patterns?: string[];
+}
+
 export interface Hooks {
   config(config: {
     shell?: string;
+    permission?: Permissions;
     mcp?: Record<string, unknown>;
     command?: Record<string, { template: string; description: string }>;
   }): Promise<void>;
-  event(input: { event: { type: string; properties: { sessionID?: string; info?: StoredSession } } }): Promise<void>;
+  event(input: { event: { type: string; properties: EventProperties } }): Promise<void>;
   dispose(): Promise<void>;
   tool: Record<
     string,

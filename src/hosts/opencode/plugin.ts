@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { ask, askAndWait, settings } from "../../adapter/plugin/client.ts";
 import type { Caller, PluginEvent, PluginReply } from "../../adapter/plugin/protocol.ts";
+import { isAbout, withFolders } from "./permissions.ts";
 import type { Hooks, Instance } from "./plugin-api.ts";
 
 interface RunningCall {
@@ -34,6 +35,10 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
     return caller;
   }
 
+  async function worktreeFolders(): Promise<string[]> {
+    return (await ask({ session: "", workspace: directory, pid: process.pid }, { event: "folders" })).folders ?? [];
+  }
+
   function closeAll(): void {
     for (const caller of callers.values()) askAndWait(caller, { event: "close" });
     callers.clear();
@@ -50,9 +55,18 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
       config.shell = basename(ownShell ?? "") === "zsh" ? settings.links.zsh : settings.links.bash;
       const cd = { template: "cdsh", description: "Move this conversation to another directory, or show where it is" };
       config.command = { ...config.command, cd };
+      config.permission = withFolders(config.permission, await worktreeFolders());
     },
 
     async event({ event: { type, properties } }) {
+      // A worktree that was made beside the project since the start. A denied one is never asked about.
+      const { id: permissionID = "", sessionID: id = "", permission, patterns = [] } = properties;
+      if (
+        type === "permission.asked" &&
+        permission === "external_directory" &&
+        isAbout(patterns, await worktreeFolders())
+      )
+        await client.postSessionIdPermissionsPermissionId({ path: { id, permissionID }, body: { response: "once" } });
       // A fork starts where its source is now, not where that is at the fork's first prompt.
       if (type === "session.created" && properties.info?.metadata?.cdsh) await meet(properties.info.id);
       const caller = callers.get(properties.sessionID ?? properties.info?.id ?? "");

@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { basename, dirname, relative } from "node:path";
-import { sharedGitDirectory } from "../../git/layout.ts";
+import { layoutOf } from "../../git/layout.ts";
 import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { findCheckout } from "../../session/checkout.ts";
@@ -112,7 +112,7 @@ function store(database: Database, rows: Placement[]): void {
 function destination(database: Database, directory: string): Omit<Placement, "id"> {
   const root = findCheckout(directory)?.root;
   if (root === undefined) return { project_id: NO_PROJECT, directory, path: directory.slice(1) };
-  const common = sharedGitDirectory(root);
+  const common = layoutOf(root)?.common ?? null;
   const noted = common && readText(`${common}/opencode`)?.trim();
   const isKnown = noted && database.query("SELECT 1 FROM project WHERE id = ?").get(noted) !== null;
   if (isKnown || directory === root)

@@ -3,7 +3,10 @@
 export interface Context {
   cwd: string;
   hasUI: boolean;
-  ui: { notify(message: string, level: "info" | "error"): void };
+  ui: {
+    notify(message: string, level: "info" | "error"): void;
+    setStatus?(key: string, text: string | undefined): void;
+  };
   isIdle(): boolean;
   sessionManager: {
     getSessionId(): string;

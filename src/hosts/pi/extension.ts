@@ -1,6 +1,6 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { ask, settings } from "../../adapter/plugin/client.ts";
-import type { Caller, PluginEvent } from "../../adapter/plugin/protocol.ts";
+import type { Caller, PluginEvent, PluginReply } from "../../adapter/plugin/protocol.ts";
 import type { Context, Pi } from "./extension-api.ts";
 import { relocateLive, show } from "./live-move.ts";
 
@@ -38,6 +38,7 @@ export default function cdsh(pi: Pi): void {
       { event: "open", cause },
     );
     show(context, reply);
+    showLine(context, reply);
     watched = context.hasUI ? reply.watch : undefined;
     if (!watched) return;
     // The user may approve a relocation from outside, and no turn's end would follow.
@@ -56,11 +57,11 @@ export default function cdsh(pi: Pi): void {
   });
 
   pi.on("before_agent_start", async (_event, context) => {
-    const { notice } = await ask(callerOf(context), { event: "turn-start", noticeAgain: takeNoticeAgain() });
+    const { notice } = await askAndShow(context, { event: "turn-start", noticeAgain: takeNoticeAgain() });
     return notice && { message: { customType: "cdsh", content: notice, display: false } };
   });
   pi.on("agent_settled", async (_event, context) => {
-    const { isQueued } = await ask(callerOf(context), { event: "turn-end" });
+    const { isQueued } = await askAndShow(context, { event: "turn-end" });
     if (isQueued) finishMove();
   });
 
@@ -76,7 +77,7 @@ export default function cdsh(pi: Pi): void {
     return error && toolName !== "cd" ? { block: true, reason: error } : undefined;
   });
   pi.on("tool_result", async ({ content, structuredContent }, context) => {
-    const { notice } = await ask(callerOf(context), { event: "after-tool", noticeAgain: takeNoticeAgain() });
+    const { notice } = await askAndShow(context, { event: "after-tool", noticeAgain: takeNoticeAgain() });
     return notice && { content: [...content, { type: "text", text: notice }], structuredContent };
   });
 
@@ -87,7 +88,7 @@ export default function cdsh(pi: Pi): void {
     parameters: { type: "object", properties: settings.cdTool.parameters },
     executionMode: "sequential",
     async execute(_id, input, _signal, _onUpdate, context) {
-      const { error, text = "" } = await ask(callerOf(context), { event: "cd-tool", input });
+      const { error, text = "" } = await askAndShow(context, { event: "cd-tool", input });
       if (error) throw new Error(error);
       return { content: [{ type: "text", text }], details: {} };
     },
@@ -96,7 +97,7 @@ export default function cdsh(pi: Pi): void {
     description: "Move this conversation to another directory, or show where it is",
     async handler(path, context) {
       if (path !== FINISH_MOVE) {
-        const reply = await ask(callerOf(context), { event: "user-cd", path });
+        const reply = await askAndShow(context, { event: "user-cd", path });
         // During a turn, its end comes back here.
         if (!reply.isQueued || !context.isIdle()) return show(context, reply);
       }
@@ -108,9 +109,27 @@ export default function cdsh(pi: Pi): void {
   });
 }
 
-function callerOf({ cwd, sessionManager }: Context): Caller {
+async function askAndShow(context: Context, event: PluginEvent): Promise<PluginReply> {
+  const reply = await ask(callerOf(context), event);
+  showLine(context, reply);
+  return reply;
+}
+
+/** pi's footer goes on showing the launch folder and its branch. */
+function showLine({ ui }: Context, { line }: PluginReply): void {
+  if (line !== undefined) ui.setStatus?.("cdsh", line ? `cdsh: ${line}` : undefined);
+}
+
+function callerOf({ cwd, sessionManager, hasUI: wantsLine }: Context): Caller {
   const isSubagent = startedBy !== undefined && !sessionManager.getSessionFile();
-  return { session: sessionManager.getSessionId(), workspace: cwd, pid: process.pid, parent: startedBy, isSubagent };
+  return {
+    session: sessionManager.getSessionId(),
+    workspace: cwd,
+    pid: process.pid,
+    parent: startedBy,
+    isSubagent,
+    wantsLine,
+  };
 }
 
 /** For `pi --fork`. A conversation's file is named TIME_ID.jsonl. */

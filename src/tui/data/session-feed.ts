@@ -1,7 +1,7 @@
+import { guardStatusOf } from "../../adapter/status.ts";
 import type { Config } from "../../session/config.ts";
 import { readListed } from "../../session/lifecycle.ts";
 import { FILES, sessionFolder, sessionsDirectory } from "../../session/locations.ts";
-import { guardStatusOf } from "../../session/status.ts";
 import { isMidTurn } from "../../session/turn.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { factsOf, namesIn } from "../../system/files.ts";

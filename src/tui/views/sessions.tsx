@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
+import { describeGuard } from "../../adapter/status.ts";
 import { HOSTS } from "../../hosts/index.ts";
-import { describeGuard } from "../../session/status.ts";
 import { sharedCheckouts } from "../attention.ts";
 import { matchPositions } from "../filter.ts";
 import { layoutOf } from "../layout.ts";

@@ -58,7 +58,8 @@ export function turn(rig, scripts, { resume, start = [], args = EVERY_TOOL, laun
 
 export const terminal = {
   command: (_, { resume }) => [CLAUDE, ...MODEL, ...(resume ? ["-c"] : [])],
-  ready: "for shortcuts",
+  ready: /for shortcuts|\(main\)/,
+  hasStatusLine: true,
   busy: /esc to interrupt/,
   questions: [[/Do you want to/, "Enter"]],
   quit: "/exit",

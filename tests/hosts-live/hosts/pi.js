@@ -52,6 +52,7 @@ export function turn(rig, scripts, { resume, prompts = ["script:main"], ...optio
 export const terminal = {
   command: (_, { resume }) => [PI, ...(resume ? ["-c"] : [])],
   ready: "128k",
+  hasStatusLine: true,
   busy: /Working/,
   questions: [],
   quit: "/quit",

@@ -1,10 +1,13 @@
+import { fencedWorktree } from "../guard/fence.ts";
+import type { Config } from "../session/config.ts";
+import { faultOf, type Level, sessionPosition } from "../session/directory.ts";
+import { readGuard } from "../session/guard-record.ts";
+import type { Relocation } from "../session/record.ts";
+import { isAlias, type Session } from "../session/session.ts";
+import { surveyDirectory } from "../session/survey.ts";
 import { errorMessage } from "../system/errors.ts";
+import { homeDirectory, isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
-import type { Config } from "./config.ts";
-import { faultOf, type Level, sessionPosition } from "./directory.ts";
-import { readGuard } from "./guard-record.ts";
-import type { Relocation } from "./record.ts";
-import { isAlias, type Session } from "./session.ts";
 
 export interface GuardStatus {
   write: string[];
@@ -30,16 +33,21 @@ export interface Status {
   parent: string | null;
   relocation: Pick<Relocation, "target" | "state" | "error"> | null;
   guard: GuardStatus | null;
+  /** The worktree that the session is fenced in. */
+  fence: string | null;
+  branch: string | null;
 }
 
 export function statusOf(session: Session, config: Config): Status {
   const { record } = session;
   const { relocation } = record;
+  const position = sessionPosition(record, config);
+  const guard = guardStatusOf(session.id);
   return {
     session: session.id,
     host: session.host,
     workspace: record.workspace,
-    ...sessionPosition(record, config),
+    ...position,
     override: record.override?.directory ?? null,
     previous: record.previous,
     waitingMove: record.waitingMove?.to.directory ?? null,
@@ -47,7 +55,9 @@ export function statusOf(session: Session, config: Config): Status {
     aliasOf: isAlias(session) ? record.id : null,
     parent: isAlias(session) ? null : record.parent,
     relocation: relocation && { target: relocation.target, state: relocation.state, error: relocation.error },
-    guard: guardStatusOf(session.id),
+    guard,
+    fence: guard ? null : fencedWorktree(session, config),
+    branch: surveyDirectory(position.directory).branch,
   };
 }
 
@@ -77,14 +87,24 @@ export function describeStatus(status: Status): string {
     ["fork of", status.parent],
     ["workspace", status.workspace],
     ["directory", `${status.directory} (from ${LEVEL_NAMES[status.level]})`],
+    ["branch", status.branch],
     ["broken", status.broken],
     ["waiting", status.waitingMove && `to move to ${status.waitingMove} when the turn ends`],
     ["previous", status.previous],
     ["relocation", relocation && `${relocation.state}: ${relocation.target}`],
     ["error", relocation?.error ?? null],
     ["guard", guard && describeGuard(guard)],
+    ["fence", status.fence],
   ];
   return rows.flatMap(([name, value]) => (value === null ? [] : [`${name.padEnd(11)}${printable(value)}`])).join("\n");
+}
+
+/** For a prompt or a host's status line. */
+export function statusLine({ directory, branch, broken, guard, fence }: Status): string {
+  const home = homeDirectory();
+  const place = home !== "/" && isWithin(directory, home) ? `~${directory.slice(home.length)}` : directory;
+  const marks = [branch, guard && "guarded", fence && "fenced", broken && "broken"].filter(Boolean);
+  return printable(marks.length > 0 ? `${place} (${marks.join(", ")})` : place);
 }
 
 export function describeGuard({ write, read, error }: GuardStatus): string {

@@ -34,7 +34,13 @@ function directoryLines(status: Status, tools: string): string[] {
   ];
 }
 
-function guardLines({ guard }: Status): string[] {
+function guardLines({ guard, fence }: Status): string[] {
+  if (fence) {
+    return [
+      `A fence lets this session write only in the worktree ${quoted(fence)}, package caches and temporary files. ` +
+        '"Permission denied" elsewhere comes from that fence. To merge, leave it with a `cd` on its own.',
+    ];
+  }
   if (guard === null) return [];
   if (guard.error) return ["This session's guard is damaged, so every call is refused until the user sets it again."];
   const list = (paths: string[]): string => [...new Set(paths)].map(quoted).join(", ");

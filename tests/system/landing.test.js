@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { realpathSync, rmSync, symlinkSync } from "node:fs";
 import fc from "fast-check";
-import { landingPath } from "../../src/guard/check.ts";
+import { landingPath } from "../../src/system/landing.ts";
 import { Scratch } from "../support/scratch.js";
 
 test("a path lands where the kernel puts a file written to it", () => {

@@ -1,0 +1,22 @@
+import { enterWorktree } from "../../adapter/enter-worktree.ts";
+import { isInsideCommand, isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
+import { describeMove } from "../../session/move.ts";
+import { tell } from "../../system/output.ts";
+import { type Command, defineCommand, printPath } from "../command.ts";
+
+export const worktree: Command = defineCommand({
+  command: "worktree <name>",
+  describe: "Go to a branch's worktree, making both if need be",
+  builder: (parser) =>
+    parser
+      .positional("name", { type: "string", demandOption: true, describe: "The branch" })
+      .option("from", { type: "string", requiresArg: true, describe: "Where a new branch starts [default: HEAD]" })
+      .example("cdsh worktree fix-login --from origin/main", ""),
+  handler: ({ session, name, from }) => {
+    const identity = requireIdentity(session);
+    const asker = { byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(identity.id) };
+    const result = enterWorktree(identity, { branch: name, from }, asker);
+    [describeMove(result), ...result.remarks].forEach(tell);
+    printPath(result.directory);
+  },
+});

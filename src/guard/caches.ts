@@ -1,0 +1,72 @@
+import { makeDirectory } from "../system/atomic.ts";
+import { factsOf } from "../system/files.ts";
+import { isLinux } from "../system/libc.ts";
+import { nodeFs } from "../system/node-fs.ts";
+import { homeDirectory, xdgDirectory } from "../system/paths.ts";
+import { findProgram } from "../system/search-path.ts";
+
+interface Manager {
+  program: string;
+  folders: string[];
+  /** Locks that lie beside its `bin` folder, whose parent therefore cannot be granted. */
+  files?: string[];
+}
+
+/** Package managers' download caches, never their `bin` folders. The kernel grants only what exists, so they are made. */
+export function packageCaches(): string[] {
+  return managers().flatMap(({ program, folders, files = [] }) => {
+    const paths = [...folders, ...files];
+    if (paths.some((path) => factsOf(path) === null) && findProgram(program, process.env.PATH)) make(folders, files);
+    return paths.filter((path) => factsOf(path) !== null);
+  });
+}
+
+function managers(): Manager[] {
+  const home = homeDirectory();
+  const named = (...names: string[]): string | undefined =>
+    names.map((name) => process.env[name]).find((value) => value?.startsWith("/"));
+  const xdgCache = xdgDirectory("XDG_CACHE_HOME", ".cache");
+  const cache = isLinux ? xdgCache : `${home}/Library/Caches`;
+  const pnpm = named("PNPM_HOME") ?? `${xdgDirectory("XDG_DATA_HOME", isLinux ? ".local/share" : "Library")}/pnpm`;
+  const cargo = named("CARGO_HOME") ?? `${home}/.cargo`;
+  const go = named("GOPATH")?.split(":")[0] ?? `${home}/go`;
+  const pnpmSetting = (key: string): string | undefined => named(`pnpm_config_${key}`, `npm_config_${key}`);
+  return [
+    { program: "npm", folders: [named("npm_config_cache", "NPM_CONFIG_CACHE") ?? `${home}/.npm`] },
+    {
+      program: "pnpm",
+      folders: [pnpmSetting("store_dir") ?? `${pnpm}/store`, pnpmSetting("cache_dir") ?? `${cache}/pnpm`],
+    },
+    {
+      program: "yarn",
+      folders: [
+        named("YARN_CACHE_FOLDER") ?? `${cache}/${isLinux ? "yarn" : "Yarn"}`,
+        named("YARN_GLOBAL_FOLDER") ?? `${home}/.yarn/berry`,
+      ],
+    },
+    {
+      program: "bun",
+      folders: [named("BUN_INSTALL_CACHE_DIR") ?? `${named("BUN_INSTALL") ?? `${home}/.bun`}/install/cache`],
+    },
+    { program: "python3", folders: [named("PIP_CACHE_DIR") ?? `${cache}/pip`] },
+    { program: "uv", folders: [named("UV_CACHE_DIR") ?? `${xdgCache}/uv`] },
+    {
+      program: "cargo",
+      folders: [`${cargo}/registry`, `${cargo}/git`],
+      files: [`${cargo}/.package-cache`, `${cargo}/.package-cache-mutate`],
+    },
+    {
+      program: "go",
+      folders: [named("GOMODCACHE") ?? `${go}/pkg/mod`, `${go}/pkg/sumdb`, named("GOCACHE") ?? `${cache}/go-build`],
+    },
+  ];
+}
+
+function make(folders: string[], files: string[]): void {
+  try {
+    folders.forEach(makeDirectory);
+    for (const file of files) nodeFs().appendFileSync(file, "");
+  } catch {
+    // In a host's sandbox, which would not let the command write there either.
+  }
+}

@@ -1,0 +1,97 @@
+import { layoutAround, linkedWorktrees, mainCheckoutAround } from "../../git/layout.ts";
+import type { FileEdit } from "../../install/contract.ts";
+import { settingAt, withListItems } from "../../install/json-settings.ts";
+import { stateDirectory } from "../../session/locations.ts";
+import { makeDirectory, makePrivateDirectory, writeAtomically } from "../../system/atomic.ts";
+import { factsOf, namesIn, readText } from "../../system/files.ts";
+import { isAbsolutePath, isPathList, parseObject } from "../../system/json.ts";
+import { landingPath } from "../../system/landing.ts";
+import { dirname } from "../../system/path-text.ts";
+import { isWithin } from "../../system/paths.ts";
+import { readForEditing } from "../../system/user-files.ts";
+
+// Claude Code reloads the main checkout's local settings while it runs, wherever in the repository it was started.
+// Each worktree is listed by itself, because its sandbox allows a commit only then.
+
+const LIST = ["permissions", "additionalDirectories"];
+const LOCAL_SETTINGS = ".claude/settings.local.json";
+const EXCLUSION = `# Added by cdsh\n/${LOCAL_SETTINGS}\n`;
+/** No event tells when the file has been read again. Half a second is too short. */
+const RELOAD_MS = 1600;
+
+/** What cdsh has added for one repository, so that it can be taken out again. */
+interface Grant {
+  settings: string;
+  exclusions: string;
+  folders: string[];
+}
+
+export async function grantWorktrees(root: string): Promise<void> {
+  const layout = layoutAround(root);
+  if (layout === null) return;
+  const home = mainCheckoutAround(root);
+  const settings = `${home}/${LOCAL_SETTINGS}`;
+  const exclusions = `${layout.common}/info/exclude`;
+  // An agent could have put a link there, and this runs outside its sandbox.
+  if ([settings, exclusions].some((path) => landingPath(path) !== path)) return;
+  const worktrees = linkedWorktrees(layout.common).map((worktree) => worktree.root);
+  const earlier = readGrant(grantFile(settings))?.folders ?? [];
+  const before = readSettings(settings);
+  if (before === undefined) return;
+  const listed = [settingAt(before, LIST)].flat();
+  const folders = worktrees.filter(
+    (folder) => earlier.includes(folder) || !(listed.includes(folder) || isWithin(folder, root)),
+  );
+  const isNew = folders.some((folder) => !listed.includes(folder));
+  if (!isNew && folders.length === earlier.length) return;
+
+  makePrivateDirectory(grantsFolder());
+  writeAtomically(grantFile(settings), JSON.stringify({ settings, exclusions, folders }));
+  const excluded = readText(exclusions) ?? "";
+  if (before === null && !excluded.includes(EXCLUSION))
+    write(exclusions, excluded.replace(/(.)\n?$/, "$1\n") + EXCLUSION);
+  write(settings, withFolders(before, folders, earlier) ?? "");
+  if (isNew) await Bun.sleep(RELOAD_MS);
+}
+
+/** For `init`. They take every grant out, unless the setting is on. */
+export function grantEdits(isOn: boolean): FileEdit[] {
+  const grants = namesIn(grantsFolder()).flatMap((name) => readGrant(`${grantsFolder()}/${name}`) ?? []);
+  const edit = (path: string, remove: FileEdit["remove"]): FileEdit => ({
+    path,
+    apply: isOn ? (text) => text : remove,
+    remove,
+  });
+  return grants.flatMap(({ settings, exclusions, folders }) => [
+    edit(settings, (text) => withFolders(text, [], folders)),
+    edit(exclusions, (text) => text?.replace(EXCLUSION, "") ?? null),
+  ]);
+}
+
+function withFolders(text: string | null, folders: string[], earlier: string[]): string | null {
+  return withListItems(text, LIST, folders, (item) => earlier.includes(item as string));
+}
+
+/** Undefined for a file that is being edited, or is broken. Claude Code then asks, as it would without cdsh. */
+function readSettings(path: string): string | null | undefined {
+  try {
+    const text = readForEditing(path)?.replace(/^\ufeff/, "") ?? null;
+    return Array.isArray(settingAt(text, LIST) ?? []) ? text : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function write(path: string, text: string): void {
+  if (factsOf(dirname(path)) === null) makeDirectory(dirname(path));
+  writeAtomically(path, text);
+}
+
+function readGrant(path: string): Grant | null {
+  const grant = parseObject(readText(path) ?? "");
+  const isSound = grant && [grant.settings, grant.exclusions].every(isAbsolutePath) && isPathList(grant.folders);
+  return isSound ? (grant as unknown as Grant) : null;
+}
+
+const grantsFolder = (): string => `${stateDirectory()}/grants/claude`;
+const grantFile = (settings: string): string => `${grantsFolder()}/${Bun.SHA256.hash(settings, "hex").slice(0, 32)}`;

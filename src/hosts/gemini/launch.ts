@@ -1,0 +1,11 @@
+import type { Launch } from "../../adapter/contract.ts";
+
+/** These start no conversation, and refuse the option. */
+const SUBCOMMANDS = /^(mcp|extensions?|skills?|hooks?|gemma)$/;
+
+export function launchOptions({ words, worktrees }: Launch): string[] {
+  if (SUBCOMMANDS.test(words[1] ?? "")) return [];
+  // It splits the value at commas, which would name other folders.
+  const folders = (worktrees?.folders ?? []).filter((folder) => !folder.includes(","));
+  return folders.map((folder) => `--include-directories=${folder}`);
+}
