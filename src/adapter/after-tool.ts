@@ -10,6 +10,7 @@ import type { Adapter, CallContext } from "./contract.ts";
 import type { Answer, HostEvent } from "./event.ts";
 import { caughtUp } from "./host-directory.ts";
 import { checkRewrite } from "./lost-rewrite.ts";
+import { moveRemarks } from "./move-remarks.ts";
 import { callToken, forgetPending, readPending } from "./pending-calls.ts";
 import { mayReportMoves, saveRelayedMoves } from "./relayed-moves.ts";
 import { openCaller, standInFor } from "./sessions.ts";
@@ -51,6 +52,10 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   const notice = session.record.adapter.unnamedSubagents ? [] : unseenNotice(adapter, event, session, config);
   const remarks =
     relayed?.remarks ?? (kind === "shell" && !event.output.includes("cdsh: now in") ? await missedCd(context) : []);
+  // A move that cdsh's shell has announced came with these already.
+  const isUnannounced = kind === "shell" && context.directory !== startedIn && !event.output.includes("cdsh: now in");
+  const move = { outcome: "moved", record: session.record, directory: context.directory ?? startedIn } as const;
+  const dangers = isUnannounced ? await moveRemarks(move, config) : [];
   const mayBeDenied = context.isGuarded && showsRefusal(event.output) && !/cdsh: the (guard|fence)/.test(event.output);
   const guard = mayBeDenied ? guardInForce(session, config) : null;
   const denial = guard && denialNote(guard, [event.output]);
@@ -58,6 +63,7 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
     context: [
       ...(lost.context ?? []),
       ...remarks,
+      ...dangers.map((line) => `cdsh: ${line}`),
       ...(denial ? [`cdsh: ${denial}`] : []),
       ...notice,
       ...(amended.context ?? []),

@@ -5,6 +5,7 @@ import { type Opening, openSession } from "../session/session.ts";
 import { CdshError } from "../system/errors.ts";
 import type { JsonObject } from "../system/json.ts";
 import { printable } from "../system/text.ts";
+import { moveRemarks } from "./move-remarks.ts";
 import { relocationLines } from "./notice.ts";
 import { describeStatus, statusOf } from "./status.ts";
 
@@ -33,7 +34,7 @@ export async function runCdTool(opening: Opening, input: JsonObject): Promise<st
     if (path || workspace === true) throw new CdshError("`worktree` goes with neither `path` nor `workspace`.");
     const { enterWorktree } = await import("./enter-worktree.ts");
     const request = { branch, from: textIn(input, "from") || undefined };
-    const { directory, remarks } = enterWorktree(opening, request, { byAgent: true });
+    const { directory, remarks } = await enterWorktree(opening, request, { byAgent: true });
     return [`Now in ${printable(directory)}`, ...remarks].join("\n");
   }
   if (path === undefined || path === null || path === "") {
@@ -43,6 +44,7 @@ export async function runCdTool(opening: Opening, input: JsonObject): Promise<st
   if (typeof path !== "string" || path.includes("\0"))
     throw new CdshError("`path` must be a directory's name, as a string.");
   const relocate = workspace === true ? { confirmed: confirmed === true } : null;
-  const { directory, record } = changeDirectory(opening, { target: path, byAgent: true, relocate });
-  return [`Now in ${printable(directory)}`, ...(relocate ? relocationLines(record) : [])].join("\n");
+  const result = changeDirectory(opening, { target: path, byAgent: true, relocate });
+  const remarks = [...(relocate ? relocationLines(result.record) : []), ...(await moveRemarks(result, loadConfig()))];
+  return [`Now in ${printable(result.directory)}`, ...remarks].join("\n");
 }

@@ -9,20 +9,22 @@ import { type CdRequest, changeDirectory, type MoveResult, refuseIfHeld } from "
 import { type Opening, openSession, type Session } from "../session/session.ts";
 import { CdshError } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
+import { moveRemarks } from "./move-remarks.ts";
 
 type Asker = Pick<CdRequest, "byAgent" | "isFromOutside">;
 
 /** Every surface's way to a branch's worktree, which is made if need be. */
-export function enterWorktree(
+export async function enterWorktree(
   opening: Opening,
   request: WorktreeRequest,
   asker: Asker,
-): MoveResult & Pick<Worktree, "remarks"> {
+): Promise<MoveResult & Pick<Worktree, "remarks">> {
   const config = loadConfig();
   const session = openSession(opening);
   if (asker.byAgent) refuseIfHeld(session);
   const { root, remarks } = worktreeFor(session, request, asker, config);
-  return { ...changeDirectory(opening, { ...asker, target: root }, config), remarks };
+  const result = changeDirectory(opening, { ...asker, target: root }, config);
+  return { ...result, remarks: [...remarks, ...(await moveRemarks(result, config))] };
 }
 
 function worktreeFor(session: Session, request: WorktreeRequest, { byAgent }: Asker, config: Config): Worktree {

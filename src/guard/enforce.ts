@@ -4,7 +4,7 @@ import { makePrivateDirectory } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
 import { isDirectory, realPath } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
-import { replaceProcess, type Variables } from "../system/replace-process.ts";
+import type { Variables } from "../system/replace-process.ts";
 import { landlockFault, restrictWithLandlock } from "./landlock.ts";
 import { type Policy, policyFor } from "./policy.ts";
 import { seatbeltFault, seatbeltPrefix } from "./seatbelt.ts";
@@ -16,15 +16,19 @@ export function backEndFault(): string | null {
   return isLinux ? landlockFault() : seatbeltFault();
 }
 
-/** Becomes `program`, confined by the guard. `hostFiles` are what a host's wrapper script must reach. */
-export function replaceGuarded(
+export interface Confinement {
+  /** The words that a program must be started with. Empty where this process is itself confined. */
+  prefix: string[];
+  variables: Variables;
+}
+
+/** Holds all that this process starts from now on to the guard. `hostFiles` are what a host's wrapper must reach. */
+export function confine(
   session: Session,
   guard: Guard,
   program: string,
-  argv: (Buffer | string)[],
-  variables: Variables,
   hostFiles?: { read: string[]; write: string[] },
-): never {
+): Confinement {
   const fault = backEndFault();
   if (fault) throw new CdshError(`the guard cannot be enforced: ${fault}, or run \`cdsh guard clear\` from outside.`);
   const policy = policyFor(session, guard);
@@ -32,14 +36,11 @@ export function replaceGuarded(
   policy.read?.push(realPath(program) ?? program, ...(hostFiles?.read ?? []));
   makeOwnFolders(policy);
   // zsh puts here-documents under TMPPREFIX, whatever TMPDIR says.
-  const temporary = policy.temporary ? { TMPDIR: policy.temporary, TMPPREFIX: `${policy.temporary}/zsh` } : null;
-  const environment = { ...temporary, ...variables };
-  if (isLinux) {
-    restrictWithLandlock(policy);
-    return replaceProcess(program, argv, environment);
-  }
-  const prefix = seatbeltPrefix(policy);
-  return replaceProcess(prefix[0] as string, [...prefix, program, ...argv.slice(1)], environment);
+  const variables: Variables = policy.temporary
+    ? { TMPDIR: policy.temporary, TMPPREFIX: `${policy.temporary}/zsh` }
+    : {};
+  if (isLinux) restrictWithLandlock(policy);
+  return { prefix: isLinux ? [] : seatbeltPrefix(policy), variables };
 }
 
 /** Adapters call it too, when the shell will start inside a host's sandbox that cannot make them. */

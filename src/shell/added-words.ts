@@ -19,7 +19,8 @@ export function runAddedWords([flag, ...args]: string[]): never {
 function runNotedCommand(token: string, state: string = dirname(dirname(process.argv0))): never {
   process.env.CDSH_HOME = state;
   const command = /^\w+$/.test(token) ? readPending(token)?.command : undefined;
-  if (!command) throw new CdshError("the guard's record cannot be read from here.\nAsk the user to run `cdsh doctor`.");
+  if (!command)
+    throw new CdshError("cdsh's note of this command cannot be read from here.\nAsk the user to run `cdsh doctor`.");
   const { session, workdir, text, secret } = command;
   const argv = [process.argv0, "--session", session, "--workdir", workdir, "-c", text];
   return replaceProcess(process.execPath, argv, { CDSH_HOME: state, CDSH_RELAY: secret });

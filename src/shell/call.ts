@@ -1,4 +1,5 @@
 import type { HostCommand } from "../adapter/host-command.ts";
+import type { Plan } from "../environment/plan.ts";
 import type { Start } from "../script/visits.ts";
 import type { Config } from "../session/config.ts";
 import { BrokenDirectory, ownWorkdir, startDirectory } from "../session/directory.ts";
@@ -20,6 +21,8 @@ export interface Call {
   shell: string;
   /** The shell runs a file of the user's before the command. */
   readsStartUp: boolean;
+  /** The script must set the directory's environment again, after a start-up file or a host's snapshot. */
+  restores?: boolean;
   /** Set when `script` is the agent's part of a host's wrapper. */
   wrapped: HostCommand | null;
 }
@@ -49,6 +52,16 @@ export async function startCall(call: Call): Promise<GuardedStart> {
 /** The fence's code is loaded only where it is switched on. */
 export async function guardOf(session: Session, config: Config): Promise<Guard | null> {
   return config.fence ? (await import("../guard/fence.ts")).guardInForce(session, config) : readGuard(session.id);
+}
+
+export async function planOf(
+  { environment }: Config,
+  script: string | null,
+  { session, directory }: Pick<Start, "session" | "directory">,
+): Promise<Plan | null> {
+  return environment
+    ? (await import("./environment.ts")).planForCommand(script, directory, session.record.workspace)
+    : null;
 }
 
 /** A host that starts its calls somewhere new, as after a rename, would otherwise undo each `cd` without a word. */

@@ -15,7 +15,8 @@ export async function finalScript(call: Call, start: GuardedStart, variables: Va
     (await import("../guard/foreseen-denial.ts")).foreseeDenial(start.session, start.guard, typed, start.directory);
 
   const mayMove = mayHoldCd(typed) || (wrapped?.follow ?? config.follow) === "always";
-  const mayNeedWords = readsStartUp || typed.includes("OLDPWD") || typed.includes("~-") || isExportedFunction(typed);
+  const mayNeedWords =
+    readsStartUp || call.restores || typed.includes("OLDPWD") || typed.includes("~-") || isExportedFunction(typed);
   if (!mayMove && !mayNeedWords) return wrap(typed);
   const prepared = mayMove ? (await import("./prepare-script.ts")).prepareScript(call, start) : typed;
   const whole = wrap((await import("./opening-words.ts")).withOpeningWords(call, start, prepared, variables));

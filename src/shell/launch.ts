@@ -1,13 +1,16 @@
 import type { HostCommand } from "../adapter/host-command.ts";
+import type { Plan } from "../environment/plan.ts";
 import { callerDirectory } from "../session/directory.ts";
 import type { Guard } from "../session/guard-record.ts";
 import { markHostCall } from "../session/host-calls.ts";
 import { findIdentity, insideMarker } from "../session/identity.ts";
 import { type Session, useSession } from "../session/session.ts";
-import { systemError } from "../system/errors.ts";
+import { CdshError, systemError } from "../system/errors.ts";
 import { processDirectory } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
+import { findProgram } from "../system/search-path.ts";
+import { printable } from "../system/text.ts";
 
 /** Goes to `directory`. Returns the variables that tell a command where it is and whose it is. */
 export function enter(session: Session, directory: string): Variables {
@@ -29,15 +32,41 @@ export function goTo(directory: string): Variables {
   return { PWD: callerDirectory() };
 }
 
-/** Becomes `program`, under the session's guard if it has one. */
+export interface Launch {
+  session: Session;
+  guard: Guard | null;
+  /** With `environment = true`, unless there is nothing to load or unload. */
+  plan?: Plan | null;
+  /** The script restores the environment after a start-up file. */
+  restores?: boolean;
+  hostFiles?: HostCommand["ownFiles"];
+}
+
+/** Becomes `program`, under the session's guard and with its directory's environment. A bare name is found on that PATH. */
 export async function launch(
-  { session, guard }: { session: Session; guard: Guard | null },
+  { session, guard, plan, restores = false, hostFiles }: Launch,
   program: string,
   argv: (Buffer | string)[],
-  variables: Variables,
-  hostFiles?: HostCommand["ownFiles"],
+  given: Variables,
 ): Promise<never> {
-  if (guard === null) return replaceProcess(program, argv, variables);
-  const { replaceGuarded } = await import("../guard/enforce.ts");
-  return replaceGuarded(session, guard, program, argv, variables, hostFiles?.());
+  const { prefix = [], variables: own } = guard
+    ? (await import("../guard/enforce.ts")).confine(session, guard, located(program, given) ?? program, hostFiles?.())
+    : {};
+  let variables = { ...own, ...given };
+  if (plan) {
+    const caller = { id: session.id, guard, prefix, variables };
+    variables = {
+      ...(await (await import("./environment.ts")).environmentVariables(plan, caller, restores)),
+      ...variables,
+    };
+  }
+  const path = located(program, variables);
+  if (path === null) throw new CdshError(`command not found: ${printable(program)}`, 127);
+  return prefix[0] === undefined
+    ? replaceProcess(path, argv, variables)
+    : replaceProcess(prefix[0], [...prefix, path, ...argv.slice(1)], variables);
+}
+
+function located(program: string, { PATH }: Variables): string | null {
+  return program.includes("/") ? program : findProgram(program, PATH ?? process.env.PATH);
 }

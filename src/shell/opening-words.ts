@@ -26,6 +26,8 @@ export function withOpeningWords(call: Call, start: Start, script: string, varia
     const isLost = shell.startsWith("zsh") || !isLinux || readsStartUp;
     if (isLost && previous !== null && canEnter(previous)) words.push(plainCd(shell, previous), enter);
   }
+  // Values travel in that variable, where no list of processes shows them. The code that it holds first removes it.
+  if (call.restores) words.push('eval "${CDSH_ENVIRONMENT-}"');
   const opening = words.length > 0 ? [`{ ${words.join("; ")}; } >/dev/null 2>&1`] : [];
   const all = [...opening, ...functionWarning(call, start)];
   return all.length > 0 ? prefixed(all.join(" && "), script) : script;

@@ -1,3 +1,4 @@
+import { moveRemarks } from "../adapter/move-remarks.ts";
 import { hostNamed } from "../hosts/index.ts";
 import { isCallingProcess } from "../session/calling-process.ts";
 import { callerDirectory, existingDirectory } from "../session/directory.ts";
@@ -46,6 +47,7 @@ async function save({ opening, state, config, call, endsInCd, givesNotice }: Tic
   const result = changeDirectory(opening, { target: existingDirectory("."), byAgent: true, call }, config);
   if (result.outcome === "stayed") return;
   tell(describeMove(result) + (result.outcome === "moved" && isCallingProcess(opening) ? FILE_TOOLS_STAY : ""));
+  (await moveRemarks(result, config)).forEach(tell);
   if (!givesNotice || opening.host === null) return;
   const { unseenNotice } = await import("../adapter/telling.ts");
   const { adapter } = await hostNamed(opening.host).adapter();

@@ -1,3 +1,4 @@
+import { moveRemarks } from "../../adapter/move-remarks.ts";
 import { relocationLines } from "../../adapter/notice.ts";
 import { describeStatus, statusOf } from "../../adapter/status.ts";
 import { loadConfig } from "../../session/config.ts";
@@ -18,7 +19,7 @@ export const cd: Command = defineCommand({
       .option("confirmed", { type: "boolean", implies: "workspace", describe: "The user has agreed to that" })
       .example("cdsh cd ../shop-fix", "Work in a worktree")
       .example("cdsh cd -", "Go back"),
-  handler: (options) => {
+  handler: async (options) => {
     const target = options.dir ?? trailingWords(options)[0];
     if (target === undefined) {
       if (options.workspace) throw new CdshError("--workspace needs a directory.", EXIT.usage);
@@ -32,7 +33,7 @@ export const cd: Command = defineCommand({
       fromWorkspace: options.fromWorkspace,
       relocate: options.workspace ? { confirmed: options.confirmed === true } : null,
     });
-    tell(describeMove(result));
+    [describeMove(result), ...(await moveRemarks(result, loadConfig()))].forEach(tell);
     if (options.workspace) relocationLines(result.record).forEach(tell);
   },
 });

@@ -7,6 +7,7 @@ import { type Command, defineCommand, JSON_OPTION, printJson } from "../command.
 import { checkHost } from "../doctor/host-checks.ts";
 import {
   checkConfig,
+  checkEnvironment,
   checkGuardBackEnd,
   checkRelocations,
   checkShell,
@@ -20,6 +21,7 @@ const CHECKS: Record<string, () => Finding[] | Promise<Finding[]>> = {
   config: checkConfig,
   state: checkState,
   guard: checkGuardBackEnd,
+  environment: checkEnvironment,
   moves: checkRelocations,
   "round trip": checkRoundTrip,
   ...Object.fromEntries(HOSTS.map(({ name, install }) => [name, async () => checkHost((await install()).installer)])),

@@ -12,10 +12,10 @@ export const worktree: Command = defineCommand({
       .positional("name", { type: "string", demandOption: true, describe: "The branch" })
       .option("from", { type: "string", requiresArg: true, describe: "Where a new branch starts [default: HEAD]" })
       .example("cdsh worktree fix-login --from origin/main", ""),
-  handler: ({ session, name, from }) => {
+  handler: async ({ session, name, from }) => {
     const identity = requireIdentity(session);
     const asker = { byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(identity.id) };
-    const result = enterWorktree(identity, { branch: name, from }, asker);
+    const result = await enterWorktree(identity, { branch: name, from }, asker);
     [describeMove(result), ...result.remarks].forEach(tell);
     printPath(result.directory);
   },

@@ -1,9 +1,11 @@
 import { rmSync, statSync } from "node:fs";
 import { guardStatusOf } from "../../adapter/status.ts";
+import { unusableFiles } from "../../environment/plan.ts";
 import { BACK_END, backEndFault } from "../../guard/enforce.ts";
 import type { Finding } from "../../install/contract.ts";
 import { recoverRelocations, settleQueuedRelocations } from "../../relocate/relocation.ts";
 import { loadConfig } from "../../session/config.ts";
+import { callerDirectory } from "../../session/directory.ts";
 import { isInsideCommand } from "../../session/identity.ts";
 import { listSessions } from "../../session/lifecycle.ts";
 import { configFile, stateDirectory } from "../../session/locations.ts";
@@ -72,4 +74,14 @@ export async function checkRelocations(): Promise<Finding[]> {
   const queued = (await settleQueuedRelocations()).map((message) => ({ ok: true, message }));
   const findings = [...recoveries, ...queued];
   return findings.length > 0 ? findings : [{ ok: true, message: "none interrupted or queued" }];
+}
+
+export function checkEnvironment(): Finding[] {
+  if (!loadConfig().environment) return [];
+  const faults = unusableFiles(callerDirectory()).map(({ program, file }) => ({
+    ok: false,
+    message: `${file} is skipped, because ${program} is not installed`,
+    fix: `Install ${program}.`,
+  }));
+  return faults.length > 0 ? faults : [{ ok: true, message: "follows the directory" }];
 }

@@ -21,15 +21,23 @@ export async function directCommand(call: CommandCall): Promise<CommandChanges> 
   const needsReading = /\b(cd|pushd|popd|OLDPWD|apply_?patch)\b/.test(text.replace(/\\\n|['"\\]/g, ""));
   const prefix = start.directory === hostDirectory ? "" : entering([start.directory]);
   const plain: Rewritten = { command: prefix + text };
-  const { command, remark, pending } = isGuarded
-    ? underGuard(call)
+  const needsCdsh = isGuarded || (await hasEnvironment(call, start));
+  const { command, remark, pending } = needsCdsh
+    ? throughCdsh(call)
     : needsReading
       ? (await import("./script.ts")).prepareScript(call, start)
       : plain;
   const context = [placeRemark(call, start), remark].flatMap((line) => (line ? `cdsh: ${line}` : []));
   if (command === text) return { context };
   const changes = { command };
-  return { changes, context, pending: { ...pending, ...((isGuarded || prefix !== "") && { changes }) } };
+  return { changes, context, pending: { ...pending, ...((needsCdsh || prefix !== "") && { changes }) } };
+}
+
+/** A hook only looks for the files. Codex applies a patch itself, if the command keeps its shape. */
+async function hasEnvironment({ config, text, session }: CommandCall, { directory }: Start): Promise<boolean> {
+  if (!config.environment || /\bapply_?patch\s+<</.test(text)) return false;
+  const { planForCommand } = await import("../../environment/command.ts");
+  return (await planForCommand(Buffer.from(text).toString("latin1"), directory, session.record.workspace)) !== null;
 }
 
 async function startOf(call: CommandCall): Promise<Start> {
@@ -58,10 +66,11 @@ function placeRemark({ session, config }: CommandCall, { directory, reason }: St
 }
 
 /**
- * The shell is replaced by cdsh, which takes the command from the hook's note and runs it under the guard. The copy
+ * The shell is replaced by cdsh, which takes the command from the hook's note and runs it under the guard, and with its
+ * directory's environment. The copy
  * after that is never reached: it is there for Codex's rules, and for the user who approves it.
  */
-function underGuard({ session, call, text, workdir }: CommandCall): Rewritten {
+function throughCdsh({ session, call, text, workdir }: CommandCall): Rewritten {
   const secret = secretFor(session.record, call.id) ?? "";
   const state = ownProgram() === `${linksDirectory()}/cdsh` ? [] : [stateDirectory()];
   return {

@@ -13,6 +13,8 @@ const OUR_TABLES = /(?:^\r?\n)?^\[mcp_servers\.cdsh[\].][^\n]*\n(?:[^\r\n#[][^\n
 const VARIABLES = [
   ...["CDSH_HOME", "CDSH_DEFAULT_DIR", "_DEFAULT_WORKING_DIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "CODEX_HOME"],
   ...["CDSH_FOLLOW", "CDSH_INSIDE", ...ID_VARIABLES.map(([name]) => name)],
+  // The hook must see that an environment has been inherited.
+  ...["VIRTUAL_ENV", "DIRENV_DIFF", "DIRENV_FILE", "__MISE_DIFF", "MISE_ENV"],
 ];
 
 export function readConfig(text: string | null): JsonObject {

@@ -1,0 +1,12 @@
+import type { Config } from "../session/config.ts";
+import type { MoveResult } from "../session/move.ts";
+
+/** The dangers of the place that a session has just moved to, one line each. Every surface says them. */
+export async function moveRemarks({ outcome, record, directory }: MoveResult, config: Config): Promise<string[]> {
+  if (outcome !== "moved") return [];
+  const { VIRTUAL_ENV, DIRENV_FILE, __MISE_DIFF } = process.env;
+  const mayBeStale = !config.environment && record.previous !== null && (VIRTUAL_ENV || DIRENV_FILE || __MISE_DIFF);
+  const stale =
+    mayBeStale && (await import("../environment/plan.ts")).staleEnvironment(record.previous ?? "/", directory);
+  return stale ? [stale] : [];
+}
