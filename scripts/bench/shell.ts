@@ -24,7 +24,7 @@ try {
   mkdirSync(`${home}/.config/cdsh`, { recursive: true });
   writeFileSync(`${home}/.config/cdsh/config.toml`, 'follow = "last"\nconsent = "user"\n');
   run(launch(["git", "init", "-q"]));
-  const launches = { ...yardsticks(), ...shellCalls(), ...hookCalls() };
+  const launches = { ...yardsticks(), ...shellCalls(), ...environmentCalls(), ...hookCalls() };
   for (const program of [CDSH, FLOOR]) dropFromPageCache(program);
   report(measure(launches));
 } finally {
@@ -70,8 +70,25 @@ function shellCalls(): Record<string, Launch> {
     "cdsh, an alias": launch([CDSH, "-c", "true"], { CDSH_SESSION: "alias" }),
     "cdsh, a workdir": launch([CDSH, "-c", "true"], { ...moved, CDSH_WORKDIR: ".." }),
     "cdsh, guarded": launch([CDSH, "-c", "true"], guarded),
+    "cdsh, a git command": launch([CDSH, "-c", "true || git commit -m x"], moved),
     "cdsh, a visit": launch([CDSH, "-c", "cd .. && true"], moved),
     "cdsh, a move": launch([CDSH, "-c", "cd -"], toggling),
+  };
+}
+
+function environmentCalls(): Record<string, Launch> {
+  const direnv = Bun.which("direnv");
+  if (direnv === null) return {};
+  const env = { CDSH_SESSION: "loading", XDG_CONFIG_HOME: `${home}/loading` };
+  const project = `${workspace}/packages/web`;
+  for (const folder of [project, `${home}/loading/cdsh`]) mkdirSync(folder, { recursive: true });
+  writeFileSync(`${home}/loading/cdsh/config.toml`, "environment = true\n");
+  writeFileSync(`${project}/.envrc`, "export DB=web\nPATH_add bin\n");
+  run(launch([direnv, "allow", project]));
+  run(launch([CDSH, "cd", project], env));
+  return {
+    "direnv exec, with an .envrc": launch([direnv, "exec", project, "/bin/bash", "-c", "true"]),
+    "cdsh, with that .envrc cached": launch([CDSH, "-c", 'test "$DB" = web'], env),
   };
 }
 

@@ -46,7 +46,9 @@ export async function applyPlan({ place, found }: Plan, { id, guard, prefix, var
     const key = hashOf([each.files, each.program, guard, loaded]);
     const { changes, problem } =
       readCache(folder, key) ??
-      (await (await import("./evaluate.ts")).evaluate(each, place, loaded, { prefix, folder, key }));
+      (await (
+        await import("./evaluate.ts")
+      ).evaluate(each, place, loaded, { prefix, inside: variables.CDSH_INSIDE ?? undefined, folder, key }));
     if (problem) tellOnce(problem, folder, hashOf([id, problem, each.files.map(stampOf)]));
     loaded = changed(loaded, changes);
   }

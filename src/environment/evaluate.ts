@@ -12,6 +12,8 @@ const REST_MS = 5 * 60_000;
 export interface Evaluation {
   /** Words before a program that confine it, where this process is not confined itself. */
   prefix: string[];
+  /** Tells a `bash` that is cdsh, and that the program may start, to leave the call alone. */
+  inside: string | undefined;
   folder: string;
   key: string;
 }
@@ -23,12 +25,12 @@ export async function evaluate(
   { source, files, program }: Plan["found"][number],
   place: Place,
   environment: Environment,
-  { prefix, folder, key }: Evaluation,
+  { prefix, inside, folder, key }: Evaluation,
 ): Promise<Loaded> {
   const began = Date.now();
   const own = [...files, ...(program ? [program] : [])];
   try {
-    const run = runner([...prefix, program ?? ""], place.directory, began + TIME_LIMIT_SECONDS * 1000);
+    const run = runner([...prefix, program ?? ""], place.directory, inside, began + TIME_LIMIT_SECONDS * 1000);
     const loaded = await source.load({ place, files, environment, run });
     writeCache(folder, key, { ...loaded, watched: loaded.watched && [...new Set([...own, ...loaded.watched])] }, began);
     return loaded;
@@ -48,11 +50,11 @@ export async function evaluate(
 }
 
 /** With no terminal and no input, nothing can prompt or take what is meant for the command. */
-function runner(command: string[], cwd: string, deadline: number): Loading["run"] {
+function runner(command: string[], cwd: string, inside: string | undefined, deadline: number): Loading["run"] {
   return (args, environment, { errors } = {}) => {
     const done = Bun.spawnSync([...command, ...args], {
       cwd,
-      env: { ...environment, PWD: cwd },
+      env: { ...environment, PWD: cwd, CDSH_INSIDE: inside },
       stdio: ["ignore", "pipe", errors ? "pipe" : "ignore"],
       detached: true,
       timeout: Math.max(1, deadline - Date.now()),

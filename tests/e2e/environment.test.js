@@ -37,6 +37,12 @@ describe.if(Bun.which("direnv") !== null)("direnv", () => {
     expect(stderr).not.toContain("it's");
   });
 
+  test("direnv's own bash may be cdsh, as under `cdsh run`", () => {
+    const box = project();
+    box.envrc(box.ws, "export DB=main");
+    expect(box.ok("run", "--", "sh", "-c", "$SHELL -c 'echo $DB'; :")).toBe("main");
+  });
+
   test("a worktree inside the main checkout does not get that one's file", () => {
     const box = project();
     box.envrc(box.ws, "export DB=main");

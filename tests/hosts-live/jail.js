@@ -30,9 +30,10 @@ async function answer(http) {
   return format(step, crypto.randomUUID().replaceAll("-", "").slice(0, 20), request, path);
 }
 
-/** The newest `script:NAME` that a user wrote. Requests without tools ask for titles and summaries, and follow none. */
+/** The newest `script:NAME` that a user wrote. Requests without tools, or for JSON, ask for titles and summaries, and follow none. */
 function scriptOf(request, messages) {
   if (!request.tools?.length && !JSON.stringify(messages).includes('"additional_tools"')) return null;
+  if (request.text?.format) return null;
   const prompts = messages
     .filter(({ role, type }) => role === "user" || type === "agent_message")
     .flatMap(({ content, parts }) => content ?? parts ?? [])

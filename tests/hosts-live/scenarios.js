@@ -209,3 +209,20 @@ export const PATCH_RUN = {
     };
   }),
 };
+
+export const ENVIRONMENT_RUN = {
+  "commands get their directory's environment, and no transcript holds it": (rig, { shell }) => {
+    rig.write("home/.config/cdsh/config.toml", "environment = true\n");
+    rig.write("ws/sub/bin/own-tool", "#!/bin/sh\necho own\n", 0o755);
+    rig.call(["direnv", "allow", rig.write("ws/sub/.envrc", "PATH_add bin; export DB=hush-$((6*7))")]);
+    // Not the value itself: some hosts keep a diff of every file that a turn has written.
+    const probe = (name) => shell(`echo $(printenv DB | wc -c) $(own-tool) > ${name}`);
+    return {
+      steps: [shell("cd sub"), probe("inside"), shell("cd .."), probe("outside")],
+      check() {
+        expect([rig.text("ws/sub/inside"), rig.text("ws/outside")]).toEqual(["8 own\n", "0\n"]);
+        expect(rig.call(["grep", "-rlF", "--exclude-dir=cdsh", "hush-42", rig.home, rig.model]).stdout).toBe("");
+      },
+    };
+  },
+};

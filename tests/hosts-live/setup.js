@@ -4,7 +4,9 @@ import { join } from "node:path";
 import { HOSTS } from "./hosts.js";
 import { LAB } from "./lab.js";
 
-const missing = ["unshare", "ip", "bwrap", "rg", "git", "npm"].filter((program) => !Bun.which(program));
+const missing = ["unshare", "ip", "bwrap", "rg", "tmux", "direnv", "git", "npm"].filter(
+  (program) => !Bun.which(program),
+);
 if (process.platform !== "linux" || missing.length > 0)
   fail(`the host tests need Linux, and these programs: ${missing.join(", ")}`);
 

@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { waitFor } from "./lab.js";
 
+const LOOKS_BETWEEN_ANSWERS = 15;
+
 const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /**
@@ -14,6 +16,8 @@ const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 export class User {
   /** The screen at each question that was answered. */
   asked = [];
+  /** How many of those came once the model was at work. */
+  approvals = 0;
   #scripts = {};
   #runs = 0;
 
@@ -24,14 +28,15 @@ export class User {
     rig.startJailed([...this.tmux, "-f", "/dev/null", "-D"], {}, { timeout: null });
   }
 
-  /** With a `name`, as `cdsh run --session NAME`. */
-  async start({ name, resume, launcher: usual = this.terminal.launcher ?? [] } = {}) {
+  /** With a `name`, as `cdsh run --session NAME`. A `question` is one that comes only after it looks ready. */
+  async start({ name, resume, question, launcher: usual = this.terminal.launcher ?? [] } = {}) {
     const launcher = name ? ["cdsh", "run", "--session", name, "--"] : usual;
     const line = [...launcher, ...this.terminal.command(this.rig, { resume })].map(quoted).join(" ");
     const script = `TERM=xterm-256color ${line}; echo "the host has exited"; exec cat`;
     this.window = `run${++this.#runs}`;
     const session = ["new-session", "-d", "-s", this.window, "-x", "160", "-y", "60", "-c", this.rig.ws, script];
     await waitFor("tmux", () => this.#tmux(...session).code === 0);
+    if (question) await this.#until(question, () => this.asked.some((screen) => question.test(screen)));
     await this.see(this.terminal.ready);
   }
 
@@ -111,6 +116,7 @@ export class User {
   /** Waits for something on the screen, and agrees to whatever the host asks meanwhile. */
   #until(what, holds) {
     let answered;
+    let looks = 0;
     return waitFor(
       () => `${what}. The screen:\n${this.screen().trimEnd()}`,
       () => {
@@ -121,8 +127,11 @@ export class User {
         if (question !== answered) {
           answered = question;
           this.asked.push(screen);
-          this.press(...keys);
+          if (this.rig.exchanges().length > 0) this.approvals++;
+          looks = 0;
         }
+        // A host ignores keys for a moment after it has asked, so they are pressed again while the question stands.
+        if (looks++ % LOOKS_BETWEEN_ANSWERS === 0) this.press(...keys);
       },
     );
   }

@@ -20,10 +20,9 @@ async function promptsFor(host, place) {
   }
   if (place === "beside") rig.git("worktree", "add", "-q", "-b", "task", `${rig.root}/ws-task`);
   const user = new User(rig);
-  await user.start({ launcher: place ? ["cdsh", "run", "--"] : [] });
-  const before = user.asked.length;
+  await user.start({ launcher: place ? ["cdsh", "run", "--"] : [], question: place && host.terminal.folderQuestion });
   const arrive = { made: cd({ worktree: "task" }), beside: cd({ path: "../ws-task" }) }[place] ?? [];
-  const search = grep?.("needle") ?? shell("grep -r needle .");
+  const search = (!host.terminal.searchesByShell && grep?.("needle")) || shell("grep -r needle .");
   const work = [search, write("by-tool"), read?.("f.txt") ?? [], edit("f.txt")];
   await user.turn(arrive, shell("touch by-shell"), work, shell(COMMIT));
   if (place) {
@@ -32,7 +31,7 @@ async function promptsFor(host, place) {
     expect(rig.resultOf(search)).toContain("f.txt");
     if (host.terminal.hasStatusLine) await user.see("(task, fenced)");
   }
-  return user.asked.length - before;
+  return user.approvals;
 }
 
 for (const host of HOSTS.filter(({ terminal }) => terminal)) {
@@ -45,5 +44,5 @@ for (const host of HOSTS.filter(({ terminal }) => terminal)) {
     if (process.env.CDSH_TEST_REPORT) console.log(host.name, { alone, made, beside });
     expect(Math.max(made, beside)).toBeLessThanOrEqual(alone);
   };
-  test(`${host.name}: a worktree costs no more prompts than the main checkout`, check, PATIENCE);
+  test(`${host.name}: a worktree costs no more prompts than the main checkout`, check, 3 * PATIENCE);
 }

@@ -60,6 +60,7 @@ export const terminal = {
   command: (_, { resume }) => [CLAUDE, ...MODEL, ...(resume ? ["-c"] : [])],
   ready: /for shortcuts|\(main\)/,
   hasStatusLine: true,
+  searchesByShell: true,
   busy: /esc to interrupt/,
   questions: [[/Do you want to/, "Enter"]],
   quit: "/exit",

@@ -56,7 +56,11 @@ export const terminal = {
   command: (_, { resume }) => [GEMINI, ...(resume ? ["--resume", "latest"] : [])],
   ready: "Type your message",
   busy: /esc to cancel/,
-  questions: [[/Allow once/, "Enter"]],
+  questions: [
+    [/Allow once/, "Enter"],
+    [/Do you trust the following folders/, "Enter"],
+  ],
+  folderQuestion: /Do you trust the following folders/,
   quit: "/quit",
   keys: {},
 };

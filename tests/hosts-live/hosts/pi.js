@@ -8,6 +8,7 @@ export const has = [];
 export const cannot = {};
 
 const PI = `${LAB}/pi-coding-agent/node_modules/.bin/pi`;
+const TOOLS = ["--tools", "bash,read,write,edit,grep,ls,cd,delegate"];
 
 // pi leaves subagents to extensions, which start another pi as this one does.
 const DELEGATE = `import { execFileSync } from "node:child_process";
@@ -45,12 +46,12 @@ export function configure(rig) {
 }
 
 export function turn(rig, scripts, { resume, prompts = ["script:main"], ...options } = {}) {
-  const args = ["--tools", "bash,read,write,edit,grep,ls,cd,delegate", ...(resume ? ["-c"] : [])];
+  const args = [...TOOLS, ...(resume ? ["-c"] : [])];
   return rig.jailed([PI, ...args, "-p", ...prompts], scripts, options);
 }
 
 export const terminal = {
-  command: (_, { resume }) => [PI, ...(resume ? ["-c"] : [])],
+  command: (_, { resume }) => [PI, ...TOOLS, ...(resume ? ["-c"] : [])],
   ready: "128k",
   hasStatusLine: true,
   busy: /Working/,
