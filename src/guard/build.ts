@@ -41,7 +41,7 @@ export function buildGuard(request: GuardRequest): Guard {
     gitRead: gitDirectories([...(read ? write : []), ...(read ?? [])]),
     worktree: fence?.worktree ?? null,
     otherCheckouts,
-    spare: request.spare?.map(landingPath),
+    ...(request.spare && { spare: request.spare.map(landingPath) }),
   };
 }
 

@@ -1,5 +1,5 @@
 import { rmSync, statSync } from "node:fs";
-import { type Config, DEFAULTS, loadConfig } from "../session/config.ts";
+import { type Config, configOrDefaults } from "../session/config.ts";
 import { ensureLink, linksDirectory } from "../session/shell-links.ts";
 import { makeDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
@@ -26,8 +26,12 @@ export function hostLinks(): Links {
 }
 
 /** Reads every file before any is written, so that one that cannot be parsed changes nothing. */
-export function planWiring(host: Host, direction: "apply" | "remove", config?: Config): FileChange[] {
-  const edits = host.wiring(hostLinks(), config ?? (direction === "apply" ? loadConfig() : DEFAULTS));
+export function planWiring(
+  host: Host,
+  direction: "apply" | "remove",
+  config: Config = configOrDefaults(),
+): FileChange[] {
+  const edits = host.wiring(hostLinks(), config);
   const ordered = direction === "apply" ? edits : edits.toReversed();
   return ordered.map((edit) => planEdit(edit, direction)).filter(({ before, after }) => before !== after);
 }

@@ -47,6 +47,15 @@ export function loadConfig(): Config {
   return config;
 }
 
+/** For checks that go on after a fault in the file has been reported. */
+export function configOrDefaults(): Config {
+  try {
+    return loadConfig();
+  } catch {
+    return DEFAULTS;
+  }
+}
+
 function readConfigFile(): Partial<Config> {
   const path = configFile();
   const text = readText(path);

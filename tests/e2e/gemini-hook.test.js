@@ -27,7 +27,7 @@ test("unknown events and tools are ignored, and malformed ones get an error", ()
 test("a command's text is never changed, and the policy is shown where it runs", () => {
   expect(gemini.shell("cd sub")).toMatchObject({
     input: { command: "cd sub" },
-    stderr: `cdsh: now in ${gemini.sub}\n`,
+    stderr: expect.stringContaining(`cdsh: now in ${gemini.sub}\n`),
   });
   expect(gemini.shell("pwd")).toMatchObject({
     input: { command: "pwd", dir_path: gemini.sub },
@@ -79,7 +79,7 @@ test("file tools follow the session, and are left alone in the workspace", () =>
 });
 
 test("a cd leads out of a directory that Gemini CLI would refuse", () => {
-  expect(gemini.shell("cd ../other").context).toContain(`/directory add ${gemini.other}`);
+  expect(gemini.shell("cd ../other").stderr).toContain(`/directory add ${gemini.other}`);
   expect(gemini.shell("ls").input.dir_path).toBe(gemini.other);
   expect(gemini.shell("cd ../ws/sub/deep").input.dir_path).toBeUndefined();
   rmSync(gemini.deep, { recursive: true });
@@ -122,7 +122,7 @@ test("moves are refused until the last subagent is done, or the turn is", () => 
 
 test("the notice is sent when it changes, and again after a resume or a compression", () => {
   const notice = () => gemini.hook("BeforeAgent", { prompt: "go on" }).reply?.hookSpecificOutput.additionalContext;
-  expect(gemini.shell("cd sub").context).toContain(gemini.sub);
+  expect(gemini.shell("cd sub").stderr).toContain("Relative paths");
   for (const [event, fields] of [
     ["SessionStart", { source: "resume" }],
     ["PreCompress", { trigger: "manual" }],

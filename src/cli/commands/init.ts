@@ -30,7 +30,7 @@ export const init: Command = defineCommand({
     if (host === undefined && options.remove) throw new CdshError("--remove needs a host.", EXIT.usage);
     if (host === undefined) return listHosts(hosts);
     const direction = options.remove ? "remove" : "apply";
-    const changes = planWiring(host, direction);
+    const changes = planWiring(host, direction, options.remove ? undefined : loadConfig());
     if (options.dryRun) {
       for (const change of changes) print(diffOf(change));
     } else {

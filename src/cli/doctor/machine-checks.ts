@@ -4,7 +4,7 @@ import { unusableFiles } from "../../environment/plan.ts";
 import { BACK_END, backEndFault } from "../../guard/enforce.ts";
 import type { Finding } from "../../install/contract.ts";
 import { recoverRelocations, settleQueuedRelocations } from "../../relocate/relocation.ts";
-import { loadConfig } from "../../session/config.ts";
+import { configOrDefaults, loadConfig } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
 import { isInsideCommand } from "../../session/identity.ts";
 import { listSessions } from "../../session/lifecycle.ts";
@@ -77,7 +77,7 @@ export async function checkRelocations(): Promise<Finding[]> {
 }
 
 export function checkEnvironment(): Finding[] {
-  if (!loadConfig().environment) return [];
+  if (!configOrDefaults().environment) return [];
   const faults = unusableFiles(callerDirectory()).map(({ program, file }) => ({
     ok: false,
     message: `${file} is skipped, because ${program} is not installed`,
