@@ -15,6 +15,8 @@ export function stageScene(demo: Demo): void {
     export DSH_SESSION_ID=login
     cdsh -c 'cd docs'; cdsh -c 'cd ../packages/web'; cdsh -c 'cd ../api'
     cdsh session fork tests
+    turn() { printf '{"event":"turn-start","session":"%s","workspace":"%s","pid":${process.pid},"prompt":"%s"}' "$2" "$PWD" "$3" | cdsh hook $1 >/dev/null; }
+    turn dsh login 'Fix the login'; turn pi search 'Speed up search'
     cdsh cd ../../../shop-fix --workspace`,
   );
 }

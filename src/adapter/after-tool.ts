@@ -4,6 +4,8 @@ import { toolNamed } from "../guard/tool-call.ts";
 import { mayHoldCd } from "../script/may-hold-cd.ts";
 import { loadConfig } from "../session/config.ts";
 import { sessionPosition } from "../session/directory.ts";
+import { sessionFile } from "../session/locations.ts";
+import { removeNote } from "../system/notes.ts";
 import { printable } from "../system/text.ts";
 import { callContext } from "./before-tool.ts";
 import type { Adapter, CallContext } from "./contract.ts";
@@ -14,7 +16,7 @@ import { moveRemarks } from "./move-remarks.ts";
 import { callToken, forgetPending, readPending } from "./pending-calls.ts";
 import { mayReportMoves, saveRelayedMoves } from "./relayed-moves.ts";
 import { openCaller, standInFor } from "./sessions.ts";
-import { keepState } from "./state.ts";
+import { adapterState, keepState } from "./state.ts";
 import { forgetNotice, unseenNotice } from "./telling.ts";
 
 export type FinishedCall = HostEvent & { kind: "after-tool" };
@@ -26,6 +28,7 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   const kind = toolNamed(adapter.tools, call.tool)?.kind;
   // The way out of a damaged record is a `cd`, whose report may be in this output.
   let session = await openCaller(adapter, event).catch((error) => standInFor(adapter, event, error));
+  removeNote(sessionFile(session.id, "asking"));
   const startedIn = sessionPosition(session.record, config).directory;
   if (event.isCompacted) session = forgetNotice(session);
   if (kind === "subagent" && adapter.hidesSubagents) {
@@ -56,6 +59,8 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   const isUnannounced = kind === "shell" && context.directory !== startedIn && !event.output.includes("cdsh: now in");
   const move = { outcome: "moved", record: session.record, directory: context.directory ?? startedIn } as const;
   const dangers = isUnannounced ? await moveRemarks(move, config) : [];
+  const { remark: collision } = adapterState(session);
+  if (collision) keepState(session, { remark: undefined });
   const mayBeDenied = context.isGuarded && showsRefusal(event.output) && !/cdsh: the (guard|fence)/.test(event.output);
   const guard = mayBeDenied ? guardInForce(session, config) : null;
   const denial = guard && denialNote(guard, [event.output]);
@@ -63,6 +68,7 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
     context: [
       ...(lost.context ?? []),
       ...remarks,
+      ...(collision ? [`cdsh: ${collision}`] : []),
       ...dangers.map((line) => `cdsh: ${line}`),
       ...(denial ? [`cdsh: ${denial}`] : []),
       ...notice,

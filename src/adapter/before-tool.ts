@@ -6,6 +6,7 @@ import { readGuard } from "../session/guard-record.ts";
 import { findSession, type Session, useSession } from "../session/session.ts";
 import { CdshError } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
+import { watchCall } from "./collisions.ts";
 import { beforeCommand } from "./commands.ts";
 import type { Adapter, CallContext, CommandChanges } from "./contract.ts";
 import type { Answer, HostEvent, ToolCall } from "./event.ts";
@@ -32,7 +33,10 @@ export async function beforeTool(adapter: Adapter, event: ToolEvent): Promise<An
   if (tool === undefined || call.isRemote) return {};
   if (tool.kind !== "own") refuseIfMovedUnseen(context);
   if (context.config.worktrees) await adapter.grantWorktrees?.(hostRoot(context.session));
-  const { pending, ...answer } = await changesTo(context, tool);
+  const { pending, ...changed } = await changesTo(context, tool);
+  const remark = await watchCall(context, tool, changed.changes);
+  if (remark) keepState(context.session, { remark });
+  const answer = { ...changed, text: remark ?? undefined };
   if (!adapter.hookSettings) return answer;
 
   const token = callToken(context.session.id, call);
@@ -126,7 +130,7 @@ function beforeSubagent({ adapter, event, call, session, config }: CallContext, 
     keepState({ ...session, id: session.record.id }, (state) => ({
       unnamedSubagents: (state.unnamedSubagents ?? 0) + 1,
     }));
-    const notice = noticeFor({ ...statusOf(session, config), relocation: null }, adapter.toolsInNotice);
+    const notice = noticeFor({ ...statusOf(session, config), relocation: null }, config, adapter.toolsInNotice);
     return notice && promptField ? { changes: { [promptField]: `${call.input[promptField]}\n\n${notice}` } } : {};
   }
   // Where a subagent's events do not name its parent, the agent that last asked for one is taken for it.

@@ -13,7 +13,7 @@ export async function beforeCommand(context: CallContext, tool: ShellTool): Prom
   const fault = isGuarded ? adapter.shellFault?.() : null;
   if (fault) throw new CdshError(`this session has a guard, which cannot be enforced: ${fault}`);
   const given = tool.workdir ? textIn(call.input, tool.workdir) : "";
-  const workdir = ownWorkdir(context, given);
+  const workdir = ownWorkdir(context, tool);
   // A broken directory is the shell's to refuse, since it knows the ways out.
   if (workdir === null && directory === null && context.event.directory === undefined && adapter.shellFault?.())
     context.base();
@@ -28,7 +28,8 @@ export function placedIn({ call, session }: CallContext): string | null {
   return call.startsIn !== undefined && (call.isPlaced || call.startsIn !== hostRoot(session)) ? call.startsIn : null;
 }
 
-function ownWorkdir(context: CallContext, given: string): string | null {
+export function ownWorkdir(context: CallContext, tool: ShellTool): string | null {
+  const given = tool.workdir ? textIn(context.call.input, tool.workdir) : "";
   if (given === "") return placedIn(context);
   const path = absolutePath(given, context.base);
   if (isDirectory(path)) return realPath(path) ?? path;

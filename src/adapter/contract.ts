@@ -7,7 +7,7 @@ import type { Config } from "../session/config.ts";
 import type { HostVariables } from "../session/host-variables.ts";
 import type { Session } from "../session/session.ts";
 import type { JsonObject } from "../system/json.ts";
-import type { Answer, Awaitable, HostEvent, ToolCall } from "./event.ts";
+import type { Answer, Awaitable, Caller, HostEvent, ToolCall } from "./event.ts";
 import type { ShellCaller } from "./host-command.ts";
 import type { PendingCall } from "./pending-calls.ts";
 
@@ -74,6 +74,8 @@ export interface Adapter {
   grantWorktrees?(root: string): Promise<void>;
   /** The host can write only in its project, and so not in the pool. */
   isHeldToProject?(): boolean;
+  /** The host's own title for a conversation, where its events do not carry that. */
+  titleOf?(caller: Caller): Awaitable<string | undefined>;
   /** Where the host keeps its plans and memory. */
   notes?(workspace: string): string[];
   /** Why no conversation of this host can be relocated. */

@@ -1,11 +1,16 @@
+import { noteCall } from "../git/watch.ts";
 import { relocateAfterExit } from "../relocate/after-exit.ts";
 import { loadConfig } from "../session/config.ts";
+import { sessionPosition } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
 import { closeSession } from "../session/lifecycle.ts";
+import { sessionFile } from "../session/locations.ts";
 import { bindName } from "../session/names.ts";
+import { markPresent } from "../session/presence.ts";
 import { findSession, isAlias, type Session } from "../session/session.ts";
 import { endTurn, isMidTurn, markOpenIn, startTurn } from "../session/turn.ts";
 import { ifWritable } from "../session/unusable.ts";
+import { touchNote } from "../system/notes.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { failRequest } from "./cd-requests.ts";
 import type { Adapter } from "./contract.ts";
@@ -18,6 +23,7 @@ import { openCaller } from "./sessions.ts";
 import { adapterState, keepState, withChange } from "./state.ts";
 import { guardStatusOf } from "./status.ts";
 import { forgetNotice, turnOpening, unseenNotice } from "./telling.ts";
+import { noteTitle } from "./title.ts";
 
 /** The events around tool calls: the start and end of a conversation, a turn or a subagent. */
 export async function onConversationEvent(adapter: Adapter, event: HostEvent): Promise<Answer> {
@@ -33,6 +39,8 @@ export async function onConversationEvent(adapter: Adapter, event: HostEvent): P
       const session = caughtUp(adapter, event, await openCaller(adapter, event), config);
       return { context: unseenNotice(adapter, event, session, config) };
     }
+    case "asking":
+      return onAsking(adapter, event);
     case "subagent-end":
       return onSubagentEnd(adapter, event);
     default:
@@ -93,10 +101,10 @@ function keptGuardMessage({ id }: Session): string {
 function hold(adapter: Adapter, event: HostEvent, session: Session): void {
   if (event.name !== undefined) bindName(event.conversation, event.name);
   noteInProcess(adapter, event, session.id);
-  const { fence, worktrees } = loadConfig();
+  markPresent(session.record);
   const facts = {
-    notes: fence ? adapter.notes?.(event.workspace) : undefined,
-    nestsWorktrees: (worktrees && adapter.isHeldToProject?.()) || undefined,
+    notes: adapter.notes?.(event.workspace),
+    nestsWorktrees: (loadConfig().worktrees && adapter.isHeldToProject?.()) || undefined,
   };
   const { notes, nestsWorktrees } = adapterState(session);
   if (!Bun.deepEquals({ notes, nestsWorktrees }, facts)) keepState(session, facts);
@@ -118,6 +126,7 @@ async function onTurnStart(adapter: Adapter, event: HostEvent & { kind: "turn-st
       const record = startTurn(session, event.hostProcess(), true);
       if (!isAlias(session)) session = { ...session, record };
     });
+    await noteTitle(adapter, event, session);
   }
   return { context: turnOpening(adapter, event, session, config) };
 }
@@ -135,6 +144,10 @@ async function onTurnEnd(adapter: Adapter, event: HostEvent): Promise<Answer> {
   ifWritable(() => {
     isQueued = endTurn(session);
   });
+  if (event.subagent === undefined) {
+    await noteTitle(adapter, event, session);
+    if (config.collisions !== "off") noteCall(session, sessionPosition(session.record, config).directory, true);
+  }
   if (adapter.hookSettings) sweepPending();
   const { relocation } = session.record;
   if (!isQueued || !relocation || !adapter.describeQueued) return { isQueued };
@@ -148,6 +161,12 @@ function withoutUnnamedSubagents(session: Session): Session {
   if (!session.record.adapter.unnamedSubagents) return session;
   const { record } = keepState({ ...session, id: session.record.id }, { unnamedSubagents: undefined });
   return { ...session, record };
+}
+
+function onAsking(adapter: Adapter, event: HostEvent): Answer {
+  const id = callerId(adapter, event);
+  if (findSession(id)) touchNote(sessionFile(id, "asking"));
+  return {};
 }
 
 function onSubagentEnd(adapter: Adapter, event: HostEvent & { kind: "subagent-end" }): Answer {

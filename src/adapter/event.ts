@@ -19,6 +19,8 @@ export interface Caller {
   directory?: string;
   /** The host's own file for this conversation. */
   transcript?: string;
+  /** The host's own title for the conversation. */
+  title?: string;
   hostProcess(): number | null;
   /** The conversation or session that this one starts from, if it is new. */
   source?(): Awaitable<string | null>;
@@ -47,7 +49,7 @@ export type Happening =
   /** `hasReader`: context given now reaches the model. */
   | { kind: "start"; cause: StartCause; hasReader: boolean }
   /** `isCompacted`: the history may have lost the notice since the last event. */
-  | { kind: "turn-start"; isCompacted?: boolean }
+  | { kind: "turn-start"; isCompacted?: boolean; prompt?: string }
   | { kind: "before-tool"; call: ToolCall }
   | {
       kind: "after-tool";
@@ -60,7 +62,8 @@ export type Happening =
       hasFailed?: boolean;
       isCompacted?: boolean;
     }
-  | { kind: "turn-end" | "subagent-start" }
+  /** `asking`: the host waits for the user to approve a call. */
+  | { kind: "turn-end" | "subagent-start" | "asking" }
   /** `isModelsWord`: the model wrote the id, so it could be any session's. */
   | { kind: "subagent-end"; isModelsWord?: boolean }
   /** `isExiting`: the process stays for a moment, and may still write the conversation. */

@@ -25,6 +25,7 @@ export const USUAL_EVENTS: HookFormat["events"] = {
   SessionStart: "start",
   UserPromptSubmit: "turn-start",
   PreToolUse: "before-tool",
+  PermissionRequest: "asking",
   PostToolUse: "after-tool",
   Stop: "turn-end",
   SubagentStart: "subagent-start",
@@ -56,6 +57,8 @@ export function decodeHook(format: HookFormat, payload: JsonObject): HostEvent |
         cause: START_CAUSES.find((cause) => cause === payload.source) ?? "new",
         hasReader: true,
       };
+    case "turn-start":
+      return { ...caller, kind, prompt: optionalText(payload, "prompt") };
     case "before-tool":
       return { ...caller, kind, call: callIn(payload) };
     case "after-tool":

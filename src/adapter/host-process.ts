@@ -1,9 +1,9 @@
 import { stateDirectory } from "../session/locations.ts";
 import { readText } from "../system/files.ts";
+import { sweepNotes, writeNote } from "../system/notes.ts";
 import { processStart } from "../system/processes.ts";
 import type { Adapter } from "./contract.ts";
 import type { Caller } from "./event.ts";
-import { sweepNotes, writeNote } from "./notes.ts";
 
 // Which session each running host last worked for, in each workspace. No event says what a cleared conversation replaces.
 

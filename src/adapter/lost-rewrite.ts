@@ -1,12 +1,12 @@
-import { stateDirectory } from "../session/locations.ts";
+import { hashedName, stateDirectory } from "../session/locations.ts";
 import { ifWritable } from "../session/unusable.ts";
 import { CdshError } from "../system/errors.ts";
 import { namesIn, readText } from "../system/files.ts";
 import { isAbsolutePath, type JsonObject } from "../system/json.ts";
+import { removeNote, writeNote } from "../system/notes.ts";
 import { printable } from "../system/text.ts";
 import type { CallContext } from "./contract.ts";
 import type { Answer } from "./event.ts";
-import { removeNote, writeNote } from "./notes.ts";
 import { hostRoot } from "./state.ts";
 
 // A host takes one hook's rewrite of a call. That another hook's has replaced ours shows only afterwards. From then on,
@@ -60,7 +60,7 @@ export function checkRewrite(context: CallContext, changes: JsonObject): Answer 
 }
 
 function markOf({ adapter, call, session }: CallContext): string {
-  return Bun.SHA256.hash(`${call.tool}\0${adapter.hookSettings?.(hostRoot(session))}`, "hex").slice(0, 32);
+  return hashedName(`${call.tool}\0${adapter.hookSettings?.(hostRoot(session))}`);
 }
 
 function remedy({ adapter }: CallContext): string {

@@ -1,3 +1,5 @@
+import { sharingLine } from "../git/others.ts";
+import type { Config } from "../session/config.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import type { Status } from "./status.ts";
@@ -5,8 +7,10 @@ import type { Status } from "./status.ts";
 const DEFAULT_TOOLS = "bash, read, write, edit, glob and grep";
 
 /** What the model needs to know; empty when there is nothing. It depends on the state alone, so prompt caches hold. */
-export function noticeFor(status: Status, tools: string = DEFAULT_TOOLS): string {
-  const lines = [...directoryLines(status, tools), ...guardLines(status), ...relocationLines(status)];
+export function noticeFor(status: Status, config: Config, tools: string = DEFAULT_TOOLS): string {
+  const others = config.collisions === "off" ? [] : status.others.map((id) => ({ id }));
+  const sharing = others.length > 0 ? [sharingLine(others)] : [];
+  const lines = [...directoryLines(status, tools), ...guardLines(status), ...sharing, ...relocationLines(status)];
   const needsOpening = lines.length > 0 && status.directory === status.workspace;
   return (needsOpening ? [openingSentence(status), ...lines] : lines).join("\n");
 }

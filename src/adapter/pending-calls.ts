@@ -1,8 +1,8 @@
 import { stateDirectory } from "../session/locations.ts";
 import { readText } from "../system/files.ts";
 import { type JsonObject, parseObject } from "../system/json.ts";
+import { removeNote, sweepNotes, writeNote } from "../system/notes.ts";
 import type { ToolCall } from "./event.ts";
-import { removeNote, sweepNotes, writeNote } from "./notes.ts";
 
 /** What the hook before a call leaves for the hook after it. */
 export interface PendingCall {

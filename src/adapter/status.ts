@@ -2,8 +2,10 @@ import { fencedWorktree } from "../guard/fence.ts";
 import type { Config } from "../session/config.ts";
 import { faultOf, type Level, sessionPosition } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
+import { type Activity, activityOf, othersIn } from "../session/liveness.ts";
 import type { Relocation } from "../session/record.ts";
 import { isAlias, type Session } from "../session/session.ts";
+import { readRecord } from "../session/store.ts";
 import { surveyDirectory } from "../session/survey.ts";
 import { errorMessage } from "../system/errors.ts";
 import { homeDirectory, isWithin } from "../system/paths.ts";
@@ -36,6 +38,10 @@ export interface Status {
   /** The worktree that the session is fenced in. */
   fence: string | null;
   branch: string | null;
+  /** The other live sessions in its checkout. */
+  others: string[];
+  title: string | null;
+  activity: Activity;
 }
 
 export function statusOf(session: Session, config: Config): Status {
@@ -43,6 +49,8 @@ export function statusOf(session: Session, config: Config): Status {
   const { relocation } = record;
   const position = sessionPosition(record, config);
   const guard = guardStatusOf(session.id);
+  const { branch, checkout } = surveyDirectory(position.directory);
+  const own = (isAlias(session) && readRecord(session.id)) || record;
   return {
     session: session.id,
     host: session.host,
@@ -57,7 +65,10 @@ export function statusOf(session: Session, config: Config): Status {
     relocation: relocation && { target: relocation.target, state: relocation.state, error: relocation.error },
     guard,
     fence: guard ? null : fencedWorktree(session, config),
-    branch: surveyDirectory(position.directory).branch,
+    branch,
+    others: othersIn(checkout, record).map(({ id }) => id),
+    title: own.adapter.title ?? null,
+    activity: activityOf(own),
   };
 }
 
@@ -83,11 +94,13 @@ export function describeStatus(status: Status): string {
   const { relocation, guard } = status;
   const rows: [string, string | null][] = [
     ["session", status.host ? `${status.session} (${status.host})` : status.session],
+    ["title", status.title],
     ["alias of", status.aliasOf],
     ["fork of", status.parent],
     ["workspace", status.workspace],
     ["directory", `${status.directory} (from ${LEVEL_NAMES[status.level]})`],
     ["branch", status.branch],
+    ["others", status.others.join(", ") || null],
     ["broken", status.broken],
     ["waiting", status.waitingMove && `to move to ${status.waitingMove} when the turn ends`],
     ["previous", status.previous],

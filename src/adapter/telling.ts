@@ -21,7 +21,7 @@ export function unseenNotice(
   config: Config,
 ): string[] {
   const status = statusOf(session, config);
-  const notice = noticeFor(status, adapter.toolsInNotice);
+  const notice = noticeFor(status, config, adapter.toolsInNotice);
   const state = adapterState(session);
   const toldDirectory = isAlias(session) ? status.directory : undefined;
   const isNews = notice !== (state.notice ?? "");
@@ -54,7 +54,7 @@ export function refuseIfMovedUnseen({ adapter, event, session, config, directory
   const status = statusOf(session, config);
   throw new CdshError(
     `the working directory has changed since this call was chosen. Repeat it if it is still right.\n${
-      noticeFor(status, adapter.toolsInNotice) || openingSentence(status)
+      noticeFor(status, config, adapter.toolsInNotice) || openingSentence(status)
     }`,
   );
 }

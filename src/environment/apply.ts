@@ -1,6 +1,6 @@
 import type { Guard } from "../session/guard-record.ts";
 import { CALL_VARIABLES } from "../session/host-variables.ts";
-import { sessionFolder, temporaryFolder } from "../session/locations.ts";
+import { hashedName, sessionFolder, temporaryFolder } from "../session/locations.ts";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { factsOf } from "../system/files.ts";
 import { tell } from "../system/output.ts";
@@ -96,5 +96,5 @@ function tellOnce(problem: string, folder: string, key: string): void {
 }
 
 function hashOf(value: unknown): string {
-  return Bun.SHA256.hash(JSON.stringify(value), "hex").slice(0, 32);
+  return hashedName(JSON.stringify(value));
 }

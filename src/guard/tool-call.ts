@@ -102,6 +102,17 @@ export function withPaths(
   }
 }
 
+/** The paths that a call writes, as its arguments have them. */
+export function writtenPaths(tool: Tool | undefined, input: JsonObject): string[] {
+  const paths: string[] = [];
+  if (tool?.kind !== "write" && tool?.kind !== "patch") return paths;
+  withPaths(tool, input, (path) => {
+    paths.push(path);
+    return path;
+  });
+  return paths;
+}
+
 /** One path, checked against the guard. An absolute one is kept as it is. */
 export function rebasedPath(session: Session, given: string, access: Access | null, base: () => string): string {
   if (given.includes("\0")) throw new CdshError("a path cannot hold a NUL character.");

@@ -1,5 +1,5 @@
 import { rmdirSync, rmSync } from "node:fs";
-import { stateDirectory } from "../session/locations.ts";
+import { hashedName, stateDirectory } from "../session/locations.ts";
 import { ifWritable, inState } from "../session/unusable.ts";
 import { makePrivateDirectory, missingDirectories, writeAtomically } from "../system/atomic.ts";
 import { linkTarget, readText } from "../system/files.ts";
@@ -58,5 +58,5 @@ function receiptFile(path: string): string {
 }
 
 function hashOf(text: string | null): string {
-  return text === null ? "" : Bun.SHA256.hash(text, "hex").slice(0, 32);
+  return text === null ? "" : hashedName(text);
 }

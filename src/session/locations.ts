@@ -17,9 +17,13 @@ export function sessionsDirectory(): string {
   return `${stateDirectory()}/sessions`;
 }
 
-/** Ids are arbitrary text, so the folder is named by a hash. */
+/** A file's name for arbitrary text, such as an id or a path. */
+export function hashedName(text: string): string {
+  return Bun.SHA256.hash(text, "hex").slice(0, 32);
+}
+
 export function sessionFolder(id: string): string {
-  return `${sessionsDirectory()}/${Bun.SHA256.hash(id, "hex").slice(0, 32)}`;
+  return `${sessionsDirectory()}/${hashedName(id)}`;
 }
 
 /** What a session's folder holds. */
@@ -30,6 +34,8 @@ export const FILES = {
   lock: "lock",
   inbox: "inbox",
   aliases: "aliases",
+  asking: "asking",
+  git: "git",
 } as const;
 
 export function sessionFile(id: string, file: keyof typeof FILES): string {

@@ -10,6 +10,7 @@ import { readGuard } from "./guard-record.ts";
 import { postToInbox } from "./inbox.ts";
 import { sessionFile } from "./locations.ts";
 import { applyMove, deferMove, departure, isStale, type Move } from "./move-rules.ts";
+import { markPresent } from "./presence.ts";
 import { DamagedRecord, type SessionRecord } from "./record.ts";
 import { relayMove, relaySecret } from "./relay.ts";
 import { firstRecord, isAlias, type Opening, openSession, type Session, sessionOf } from "./session.ts";
@@ -90,6 +91,7 @@ function saveMove(session: Session, move: Move, config: Config, isFromOutside: b
   let record: SessionRecord;
   try {
     record = updateRecord(session.record.id, change, { fresh: () => session.record });
+    markPresent(record);
   } catch (error) {
     handOn(session, move, error);
     record = applyMove(before, move, agentMayConfirm);

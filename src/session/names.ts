@@ -1,7 +1,7 @@
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { readText } from "../system/files.ts";
 import { dirname } from "../system/path-text.ts";
-import { stateDirectory } from "./locations.ts";
+import { hashedName, stateDirectory } from "./locations.ts";
 
 // A name that the user gave a conversation stays with it, so that a resume needs no repeating. Like the guard that the
 // name may lead to, a binding is never pruned.
@@ -18,5 +18,5 @@ export function bindName(conversation: string, name: string): void {
 }
 
 function bindingFile(conversation: string): string {
-  return `${stateDirectory()}/names/${Bun.SHA256.hash(conversation, "hex").slice(0, 32)}`;
+  return `${stateDirectory()}/names/${hashedName(conversation)}`;
 }

@@ -1,9 +1,12 @@
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { factsOf, namesIn } from "../system/files.ts";
+import { nodeFs } from "../system/node-fs.ts";
+import { sweepNotes } from "../system/notes.ts";
 import { basename } from "../system/path-text.ts";
 import { livePid } from "../system/processes.ts";
 import { isCallingProcess } from "./calling-process.ts";
 import { FILES, sessionFile, sessionFolder, sessionsDirectory, stateDirectory } from "./locations.ts";
+import { presenceFolders } from "./presence.ts";
 import { readRecordFile, type SessionRecord } from "./record.ts";
 import { retire } from "./retired.ts";
 import { emptyFolder, readRecord, withSessionLock } from "./store.ts";
@@ -30,6 +33,19 @@ export function pruneSessions(budgetMs: number = Number.POSITIVE_INFINITY): void
   for (let step = 0; step < names.length && performance.now() < deadline; step++) {
     const folder = `${root}/${names[(first + step) % names.length]}`;
     if (isUnused(folder) || hasOutlivedProcess(folder)) pruneFolder(folder);
+  }
+  for (const name of namesIn(presenceFolders())) {
+    const folder = `${presenceFolders()}/${name}`;
+    if (performance.now() < deadline && isUnused(folder)) forgetPresence(folder);
+  }
+}
+
+function forgetPresence(folder: string): void {
+  sweepNotes(folder, UNUSED_MS);
+  try {
+    nodeFs().rmdirSync(folder);
+  } catch {
+    // A session is still there.
   }
 }
 

@@ -65,6 +65,10 @@ export interface AdapterState {
   notes?: string[];
   /** The host cannot be given the pool, so new worktrees go inside the project. */
   nestsWorktrees?: boolean;
+  /** The host's own title for the conversation, else the start of its first prompt. */
+  title?: string;
+  /** Said before a call, in a host that passes nothing to the model until the call has run. */
+  remark?: string;
 }
 
 export interface SessionRecord {

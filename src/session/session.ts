@@ -6,6 +6,7 @@ import { runOf } from "./calling-process.ts";
 import { callerDirectory, existingDirectory, fromCaller } from "./directory.ts";
 import type { Identity } from "./identity.ts";
 import { sessionFile } from "./locations.ts";
+import { markPresent } from "./presence.ts";
 import { pruneIfDue } from "./prune.ts";
 import { newRecord, type SessionRecord } from "./record.ts";
 import { createRecord, markUsed, readRecord, settleInbox, updateRecord } from "./store.ts";
@@ -83,9 +84,10 @@ export function standInSession(opening: Opening): Session {
   return sessionOf(stored || firstRecord(opening));
 }
 
-/** Running a command or a tool counts as use, which keeps the session from being pruned. */
-export function useSession(session: Session): void {
+/** Running a command or a tool counts as use, which keeps the session from being pruned. True on arrival in a checkout. */
+export function useSession(session: Session): boolean {
   settleInbox(session.record.id);
   markUsed(session.id);
   if (isAlias(session)) markUsed(session.record.id);
+  return markPresent(session.record);
 }

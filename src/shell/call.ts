@@ -1,11 +1,12 @@
 import type { HostCommand } from "../adapter/host-command.ts";
 import type { Plan } from "../environment/plan.ts";
+import { watchCommand } from "../git/watch.ts";
 import type { Start } from "../script/visits.ts";
 import type { Config } from "../session/config.ts";
 import { BrokenDirectory, ownWorkdir, startDirectory } from "../session/directory.ts";
 import { type Guard, readGuard } from "../session/guard-record.ts";
 import { DamagedRecord, type SessionRecord } from "../session/record.ts";
-import { type Opening, openSession, type Session } from "../session/session.ts";
+import { type Opening, openSession, type Session, useSession } from "../session/session.ts";
 import { tell } from "../system/output.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
@@ -71,4 +72,17 @@ function warnIfStray({ override, workspace, formerWorkspaces }: SessionRecord, h
     `this command runs in ${printable(here)} and not in ${printable(override.directory)}, ` +
       `because it was started outside the workspace, ${printable(workspace)}`,
   );
+}
+
+/** Counts the call as use, and looks for collisions. A session's adapter has looked already, from outside the sandbox. */
+export async function announceCall(
+  config: Config,
+  script: string | null,
+  { session, directory }: Pick<Start, "session" | "directory">,
+): Promise<void> {
+  const hasArrived = useSession(session);
+  if (session.record.adapter.root !== undefined || config.collisions === "off") return;
+  const line = await watchCommand(session, config, script ?? "?", directory);
+  if (line) tell(line);
+  else if (hasArrived) (await import("../git/others.ts")).arrivalLines(session.record).forEach(tell);
 }

@@ -11,7 +11,7 @@ import { findRealShell } from "../system/real-shell.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
 import { findProgram } from "../system/search-path.ts";
 import { type OwnOptions, readOwnOptions, readShellArguments } from "./arguments.ts";
-import { type Call, planOf, startCall } from "./call.ts";
+import { announceCall, type Call, planOf, startCall } from "./call.ts";
 import { finalScript } from "./final-script.ts";
 import { hostCommand } from "./host-call.ts";
 import { enter, goTo, launch } from "./launch.ts";
@@ -70,6 +70,7 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   const start = await startCall(call);
   Object.assign(variables, wrapped?.variables, enter(start.session, start.directory));
   if (given === null && isMistypedCommand(args)) return;
+  await announceCall(call.config, call.script, start);
   const plan = await planOf(call.config, call.script, start);
   call.restores = plan !== null && given !== null && (call.readsStartUp || wrapped?.hasFunctions);
   const script = given === null ? null : await finalScript(call, start, variables);

@@ -4,7 +4,7 @@ import { callerDirectory } from "../session/directory.ts";
 import type { Guard } from "../session/guard-record.ts";
 import { markHostCall } from "../session/host-calls.ts";
 import { findIdentity, insideMarker } from "../session/identity.ts";
-import { type Session, useSession } from "../session/session.ts";
+import type { Session } from "../session/session.ts";
 import { CdshError, systemError } from "../system/errors.ts";
 import { processDirectory } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
@@ -21,7 +21,6 @@ export function enter(session: Session, directory: string): Variables {
     variables.CDSH_SESSION = session.id;
   }
   variables.CDSH_INSIDE = insideMarker(session);
-  useSession(session);
   if (session.host !== null) markHostCall(session.host, "shell");
   return variables;
 }

@@ -3,8 +3,9 @@ import { ownWorkdir, startDirectory } from "../session/directory.ts";
 import { requireIdentity } from "../session/identity.ts";
 import { openSession } from "../session/session.ts";
 import { rawArguments } from "../system/arguments.ts";
+import { shellQuote } from "../system/text.ts";
 import type { OwnOptions } from "./arguments.ts";
-import { guardOf, planOf } from "./call.ts";
+import { announceCall, guardOf, planOf } from "./call.ts";
 import { enter, launch } from "./launch.ts";
 
 /** The working end of `cdsh exec`: becomes the program, with no shell in between. */
@@ -15,6 +16,7 @@ export async function runProgram(options: OwnOptions, argv: string[]): Promise<n
   const guard = await guardOf(session, config);
   const directory = startDirectory(record, config, ownWorkdir(record, options.workdir));
   const variables = { ...options.variables, ...enter(session, directory) };
+  await announceCall(config, Buffer.from(argv.map(shellQuote).join(" ")).toString("latin1"), { session, directory });
   const plan = await planOf(config, null, { session, directory });
   return launch({ session, guard, plan }, argv[0] ?? "", rawArguments(argv.length), variables);
 }

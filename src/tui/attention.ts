@@ -1,24 +1,22 @@
 import { sessionInHand } from "./rows.ts";
 import type { SessionSummary, State } from "./state.ts";
 
-const ACTIVE_MS = 15 * 60_000;
-
-export function activeSessions({ sessions, now }: State): SessionSummary[] {
-  return sessions.filter(({ isBusy, usedAt }) => isBusy || now - usedAt < ACTIVE_MS);
+export function liveSessions({ sessions }: State): SessionSummary[] {
+  return sessions.filter(({ activity }) => activity !== "ended");
 }
 
 /**
- * The checkouts where two or more active sessions work, with their ids. An alias is its owner, and a parent does
+ * The checkouts where two or more live sessions work, with their ids. An alias is its owner, and a parent does
  * not count beside its own subagent.
  */
 export function sharedCheckouts(state: State): Map<string, string[]> {
   const shared = new Map<string, string[]>();
-  const groups = Map.groupBy(activeSessions(state), ({ directory }) => {
+  const groups = Map.groupBy(liveSessions(state), ({ directory }) => {
     const facts = state.facts.get(directory);
     return typeof facts === "object" ? facts.checkout : null;
   });
   for (const [checkout, members] of groups) {
-    const parents = new Set(members.filter(({ isAlias }) => !isAlias).map(({ parent }) => parent));
+    const parents = new Set(members.filter(({ isSubagent }) => isSubagent).map(({ parent }) => parent));
     const workers = new Set(members.map(({ owner }) => owner).filter((id) => !parents.has(id)));
     if (checkout !== null && workers.size > 1) shared.set(checkout, [...workers]);
   }

@@ -7,7 +7,8 @@ import { changeDirectory } from "../session/move.ts";
 import { findSession, type Session } from "../session/session.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { factsOf } from "../system/files.ts";
-import { activeSessions } from "./attention.ts";
+import { forgetEnded, toggleFence } from "./actions.ts";
+import { liveSessions } from "./attention.ts";
 import { SessionFeed } from "./data/session-feed.ts";
 import { Surveyor } from "./data/surveyor.ts";
 import type { Dialog, DialogEvent } from "./dialog.ts";
@@ -19,6 +20,7 @@ import { Screen } from "./screen.tsx";
 import { type Choice, type Effect, type Event, focusedSession, initialState, type State } from "./state.ts";
 import type { Terminal } from "./terminal.ts";
 import { displayedHome, displayedPath, sentence } from "./text.ts";
+import { typedPath } from "./typed-path.ts";
 import { Browser } from "./views/browser.tsx";
 
 const POLL_MS = 250;
@@ -27,8 +29,13 @@ const CLOCK_MS = 5000;
 const SURVEYED_SESSIONS = 200;
 
 /** Runs the history and sessions views until the user chooses a directory, or leaves with null. */
-export function browse(terminal: Terminal, focus: string | null, config: Config): Promise<Choice | null> {
-  return new Browsing(terminal, focus, config).run();
+export function browse(
+  terminal: Terminal,
+  focus: string | null,
+  config: Config,
+  onlyPrints: boolean,
+): Promise<Choice | null> {
+  return new Browsing(terminal, focus, config, onlyPrints).run();
 }
 
 /** Feeds the reducer with keys and with what changes on disk, and carries out its effects. */
@@ -46,7 +53,7 @@ class Browsing {
   private isDrawDue = false;
   private isLeaving = false;
 
-  constructor(terminal: Terminal, focus: string | null, config: Config) {
+  constructor(terminal: Terminal, focus: string | null, config: Config, onlyPrints: boolean) {
     this.config = config;
     this.feed = new SessionFeed(config);
     this.screen = new Screen(terminal, {
@@ -54,7 +61,7 @@ class Browsing {
       onKey: (key) => this.dispatch({ type: "key", key }),
       onResize: (size) => this.dispatch({ type: "resize", size }),
     });
-    this.state = initialState(focus, { size: this.screen.size, now: Date.now(), home: displayedHome() });
+    this.state = initialState(focus, { size: this.screen.size, now: Date.now(), home: displayedHome(), onlyPrints });
   }
 
   async run(): Promise<Choice | null> {
@@ -110,8 +117,16 @@ class Browsing {
   private survey(): void {
     const { state } = this;
     const visible = rowsOf(state).slice(state.top, state.top + layoutOf(state).listRows);
-    const active = activeSessions(state).slice(0, SURVEYED_SESSIONS);
-    this.surveyor.want([...visible, ...active].map(({ directory }) => directory));
+    const live = liveSessions(state).slice(0, SURVEYED_SESSIONS);
+    const typed = typedPath(state);
+    const watched = [
+      ...(typed ? [typed.directory, typed.folder] : []),
+      ...[...visible, ...live].map(({ directory }) => directory),
+    ];
+    // The filter needs every row's branch, but only once.
+    const all = state.query === "" || typed ? [] : state.view === "sessions" ? state.sessions : state.visits;
+    const unknown = all.filter(({ directory }) => !state.facts.has(directory)).slice(0, SURVEYED_SESSIONS);
+    this.surveyor.want([...watched, ...unknown.map(({ directory }) => directory)]);
   }
 
   private loadVisits(): void {
@@ -133,6 +148,9 @@ class Browsing {
         return this.leave(effect.choice);
       case "toggle":
         return this.toggle(effect.session);
+      case "fence":
+      case "forget":
+        return this.change(effect.type, effect.session);
       case "plan":
         return this.plan(effect.dialog);
       case "approve":
@@ -168,14 +186,20 @@ class Browsing {
   }
 
   private async toggle(id: string): Promise<void> {
-    const session = findSession(id);
-    if (!session) throw new CdshError("there is no such session.");
+    const session = requireSession(id);
     await this.refuseIfDead([session.record.previous, ...this.touchedByMove(session)]);
-    changeDirectory(
-      session,
-      { target: "-", byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(session.id) },
-      this.config,
-    );
+    const request = { target: "-", byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(session.id) };
+    const { outcome } = changeDirectory(session, request, this.config);
+    if (outcome === "waiting")
+      this.dispatch({ type: "message", message: "The move waits for the end of the agent's turn." });
+    this.poll();
+  }
+
+  private async change(action: "fence" | "forget", id: string): Promise<void> {
+    const session = requireSession(id);
+    if (action === "fence") await this.refuseIfDead([session.record.override?.directory, session.record.workspace]);
+    const message = action === "fence" ? toggleFence(session, this.config) : forgetEnded(session);
+    this.dispatch({ type: "message", message });
     this.poll();
   }
 
@@ -209,4 +233,10 @@ class Browsing {
     if (this.state.dialog) this.tellDialog({ type: "ended", ending: { kind: "failed", text } });
     else this.dispatch({ type: "message", message: sentence(text.replaceAll("\n", " ")) });
   }
+}
+
+function requireSession(id: string): Session {
+  const session = findSession(id);
+  if (session) return session;
+  throw new CdshError("there is no such session.");
 }

@@ -15,16 +15,20 @@ export type Action =
   | "erase-all"
   | "switch-view"
   | "relocate"
-  | "review";
+  | "review"
+  | "complete"
+  | "fence"
+  | "forget";
 
 /** Text is `typed` when it came as one key press. Only that can answer a question or toggle. */
 export type Key = { action: Action } | { text: string; typed: boolean };
 
 const CONTROL_KEYS: Record<string, Action | undefined> = {
   c: "quit",
+  f: "fence",
   g: "quit",
   h: "erase",
-  i: "down",
+  i: "complete",
   j: "down",
   k: "up",
   m: "accept",
@@ -35,6 +39,7 @@ const CONTROL_KEYS: Record<string, Action | undefined> = {
   t: "review",
   u: "erase-all",
   w: "erase-word",
+  x: "forget",
 };
 
 const NAMED_KEYS: [keyof InkKey, Action][] = [
@@ -49,7 +54,7 @@ const NAMED_KEYS: [keyof InkKey, Action][] = [
 ];
 
 export function keysOf(input: string, key: InkKey): Key[] {
-  if (key.tab) return [{ action: key.shift ? "up" : "down" }];
+  if (key.tab) return [{ action: key.shift ? "up" : "complete" }];
   if (key.backspace) return [{ action: key.meta ? "erase-word" : "erase" }];
   const named = NAMED_KEYS.find(([name]) => key[name]);
   if (named) return [{ action: named[1] }];

@@ -4,10 +4,11 @@ import type { Action, Key } from "./keys.ts";
 import { layoutOf } from "./layout.ts";
 import { type Row, rowsOf, selectedIndex, sessionInHand } from "./rows.ts";
 import type { Effect, Event, State } from "./state.ts";
+import { completions, typedPath } from "./typed-path.ts";
 
 export type Step = [state: State, effect?: Effect];
 
-const QUERY_LIMIT = 256;
+const QUERY_LIMIT = 1024;
 
 /** All of the TUI's behaviour. It touches nothing: what must be done outside comes back as an effect. */
 export function reduce(state: State, event: Event): Step {
@@ -18,6 +19,8 @@ export function reduce(state: State, event: Event): Step {
 function step(state: State, event: Event): Step {
   switch (event.type) {
     case "key":
+      if (state.showsKeys && !("action" in event.key && event.key.action === "quit"))
+        return [{ ...state, showsKeys: false }];
       return state.dialog ? inDialog(state, event) : pressed({ ...state, message: null }, event.key);
     case "dialog":
       return inDialog(state, event.event);
@@ -30,7 +33,14 @@ function step(state: State, event: Event): Step {
       return [event.session === state.focus ? { ...pinned(state), visits: event.visits } : state];
     case "facts": {
       const news = [...event.facts].filter(([directory, facts]) => !Bun.deepEquals(facts, state.facts.get(directory)));
-      return [news.length > 0 ? { ...state, facts: new Map([...state.facts, ...news]) } : state];
+      return [
+        news.length > 0
+          ? {
+              ...(state.view === "sessions" && state.query === "" ? pinned(state) : state),
+              facts: new Map([...state.facts, ...news]),
+            }
+          : state,
+      ];
     }
     case "message":
       return [{ ...state, message: event.message }];
@@ -49,9 +59,9 @@ function inDialog(state: State, event: DialogEvent): Step {
 
 function pressed(state: State, key: Key): Step {
   if ("action" in key) return acted(state, key.action);
-  // Not among the sessions: their rows change places, and the key would move whichever agent had come to the top.
-  const isToggle = key.text === "-" && key.typed && state.query === "" && state.view === "history";
-  if (isToggle && state.focus !== null) return [state, { type: "toggle", session: state.focus }];
+  const isCommand = key.typed && state.query === "";
+  if (isCommand && key.text === "?") return [{ ...state, showsKeys: true }];
+  if (isCommand && key.text === "-" && !state.onlyPrints) return onSession(state, "toggle");
   return [withQuery(state, state.query + key.text)];
 }
 
@@ -87,8 +97,13 @@ function acted(state: State, action: Action): Step {
     case "erase-all":
       return [withQuery(state, "")];
     case "switch-view":
-      if (state.view === "sessions") return accepted(state, rows[index]);
+      if (state.view === "sessions") return opened(state, rows[index]);
       return [{ ...state, view: "sessions", query: "", selected: state.focus }];
+    case "complete":
+      return typedPath(state) ? [completed(state, rows[index])] : select(index + 1);
+    case "fence":
+    case "forget":
+      return onSession(state, action);
     case "relocate":
       return relocating(state, rows[index]);
     case "review": {
@@ -99,15 +114,33 @@ function acted(state: State, action: Action): Step {
   }
 }
 
-function accepted(state: State, row: Row | undefined): Step {
+function onSession(state: State, type: "toggle" | "fence" | "forget"): Step {
+  const session = state.view === "history" ? state.focus : sessionInHand(state)?.id;
+  return typeof session === "string" ? [pinned(state), { type, session }] : [state];
+}
+
+function opened(state: State, row: Row | undefined): Step {
   if (row === undefined) return [state];
-  if (state.view === "sessions") {
-    const visits = row.key === state.focus ? state.visits : [];
-    return [{ ...state, view: "history", focus: row.key, visits, query: "", selected: null }];
-  }
+  const visits = row.key === state.focus ? state.visits : [];
+  return [{ ...state, view: "history", focus: row.key, visits, query: "", selected: null }];
+}
+
+function accepted(state: State, row: Row | undefined): Step {
+  if (row === undefined || (state.view === "sessions" && !state.onlyPrints)) return opened(state, row);
+  const session = state.view === "sessions" ? row.key : state.focus;
   const message = obstacle(state, row);
-  if (message !== null || state.focus === null) return [{ ...state, message }];
-  return [state, { type: "exit", choice: { session: state.focus, directory: row.directory } }];
+  if (message !== null || session === null) return [{ ...state, message }];
+  return [state, { type: "exit", choice: { session, directory: row.directory } }];
+}
+
+/** Takes the selected completion, or else the first. */
+function completed(state: State, row: Row | undefined): State {
+  const typed = typedPath(state);
+  const found = typed ? completions(state, typed) : [];
+  const chosen = found.find((directory) => directory === row?.key) ?? found[0];
+  return typed && chosen
+    ? withQuery(state, `${state.query}${chosen.slice(typed.folder.length + typed.start.length)}/`)
+    : state;
 }
 
 function relocating(state: State, row: Row | undefined): Step {
@@ -137,9 +170,9 @@ function withQuery(state: State, query: string): State {
   return query === state.query ? state : { ...state, query: query.slice(0, QUERY_LIMIT), selected: null };
 }
 
-/** Once the user has narrowed the list, an agent's move must not put another row under their Enter. */
+/** Among sessions, or once the user has narrowed the list, an agent's move must not put another row under their key. */
 function pinned(state: State): State {
-  if (state.selected !== null || state.query === "") return state;
+  if (state.selected !== null || (state.query === "" && state.view === "history")) return state;
   return { ...state, selected: rowsOf(state)[0]?.key ?? null };
 }
 

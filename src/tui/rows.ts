@@ -1,8 +1,10 @@
 import type { Visit } from "../session/history.ts";
+import type { Survey } from "../session/survey.ts";
 import { basename } from "../system/path-text.ts";
 import { filterRows } from "./filter.ts";
 import { focusedSession, type SessionSummary, type State } from "./state.ts";
 import { displayed, displayedPath } from "./text.ts";
+import { completions, typedPath } from "./typed-path.ts";
 
 export interface Row {
   key: string;
@@ -12,6 +14,8 @@ export interface Row {
 }
 
 export interface HistoryRow extends Row {
+  /** The start of `text`. */
+  path: string;
   role: "current" | "previous" | null;
   at: number | null;
 }
@@ -20,15 +24,33 @@ export interface SessionRow extends Row {
   session: SessionSummary;
   /** How far below a top-level session it is. */
   depth: number;
-  /** The parts of `text`, which joins them with spaces. */
-  fields: [id: string, host: string, workspace: string, directory: string];
+  /** The parts of `text`, which joins them with spaces. The id follows them. */
+  fields: [name: string, host: string, project: string, directory: string, branch: string, activity: string];
 }
 
-export const historyRows = (state: State): HistoryRow[] =>
-  filteredHistory(buildHistory(focusedSession(state), state.visits, state.home), state.query);
+export const historyRows = (state: State): HistoryRow[] => {
+  const visited = buildHistory(focusedSession(state), state.visits, state.home, state.facts);
+  return withTypedPath(state, filteredHistory(visited, state.query));
+};
 
 export const sessionRows = (state: State): SessionRow[] =>
-  filteredSessions(buildTree(state.sessions, state.home), state.query);
+  filteredSessions(buildTree(state.sessions, state.home, state.facts), state.query);
+
+/** A path that starts with a dot is surely meant as one. Any other comes first only once it is known to exist. */
+function withTypedPath(state: State, matches: HistoryRow[]): HistoryRow[] {
+  const typed = typedPath(state);
+  if (typed === null) return matches;
+  const known = state.facts.get(typed.directory);
+  const exists = typeof known === "object" ? known.exists : state.query.startsWith(".") || matches.length === 0;
+  const rowOf = (directory: string): HistoryRow =>
+    matches.find(({ key }) => key === directory) ?? historyRow(directory, state.home, state.facts);
+  const directories = [
+    ...(exists ? [typed.directory] : []),
+    ...completions(state, typed),
+    ...matches.map(({ key }) => key),
+  ];
+  return [...new Set(directories)].map(rowOf);
+}
 
 export function rowsOf(state: State): Row[] {
   return state.view === "history" ? historyRows(state) : sessionRows(state);
@@ -52,22 +74,52 @@ const filteredHistory = remembering(filterRows<HistoryRow>);
 const filteredSessions = remembering(filterRows<SessionRow>);
 
 /** One row a directory, at its latest visit. The workspace is there even if the session never went back to it. */
-const buildHistory = remembering((session: SessionSummary | undefined, visits: Visit[], home: string): HistoryRow[] => {
-  if (!session) return [];
-  const { directory: current, previous, workspace } = session;
-  const visitedAt = new Map(visits.toReversed().map(({ directory, at }) => [directory, Date.parse(at)]));
-  const directories = new Set([current, previous ?? current, ...visits.map(({ directory }) => directory), workspace]);
-  return [...directories].map((directory) => ({
+const buildHistory = remembering(
+  (session: SessionSummary | undefined, visits: Visit[], home: string, facts: State["facts"]): HistoryRow[] => {
+    if (!session) return [];
+    const { directory: current, previous, workspace } = session;
+    const visitedAt = new Map(visits.toReversed().map(({ directory, at }) => [directory, Date.parse(at)]));
+    const directories = new Set([current, previous ?? current, ...visits.map(({ directory }) => directory), workspace]);
+    return [...directories].map((directory) => ({
+      ...historyRow(directory, home, facts),
+      role: directory === current ? "current" : directory === previous ? "previous" : null,
+      at: visitedAt.get(directory) ?? null,
+    }));
+  },
+);
+
+function historyRow(directory: string, home: string, facts: State["facts"]): HistoryRow {
+  const path = displayedPath(directory, home);
+  return {
     key: directory,
     directory,
-    text: displayedPath(directory, home),
-    role: directory === current ? "current" : directory === previous ? "previous" : null,
-    at: visitedAt.get(directory) ?? null,
-  }));
-});
+    path,
+    text: `${path} ${displayed(surveyOf(facts, directory)?.branch ?? "")}`,
+    role: null,
+    at: null,
+  };
+}
 
-/** Subagents go under their parent, and a family is as recent as its most recent member. */
-const buildTree = remembering((sessions: SessionSummary[], home: string): SessionRow[] => {
+function surveyOf(facts: State["facts"], directory: string): Survey | undefined {
+  const known = facts.get(directory);
+  return known === "slow" ? undefined : known;
+}
+
+function repositoryOf({ directory, workspace }: SessionSummary, facts: State["facts"]): string {
+  return surveyOf(facts, directory)?.repository ?? workspace;
+}
+
+/** The live ones first. Among each kind, a repository's stay together, where its most recent one is. */
+function inOrder(sessions: SessionSummary[], facts: State["facts"]): SessionSummary[] {
+  return [false, true].flatMap((hasEnded) => {
+    const alike = sessions.filter(({ activity }) => (activity === "ended") === hasEnded);
+    return [...Map.groupBy(alike, (session) => repositoryOf(session, facts)).values()].flat();
+  });
+}
+
+/** Subagents go under their parent, and a family stands where its first member would. */
+const buildTree = remembering((recentFirst: SessionSummary[], home: string, facts: State["facts"]): SessionRow[] => {
+  const sessions = inOrder(recentFirst, facts);
   const byId = new Map(sessions.map((session) => [session.id, session]));
   const children = new Map<SessionSummary | undefined, SessionSummary[]>();
   const placed = new Set<SessionSummary>();
@@ -89,26 +141,31 @@ const buildTree = remembering((sessions: SessionSummary[], home: string): Sessio
     (children.get(parent) ?? []).map((session) => ({ session, depth })).reverse();
   const stack = below(undefined, 0);
   for (let next = stack.pop(); next; next = stack.pop()) {
-    rows.push(sessionRow(next.session, next.depth, home));
+    rows.push(sessionRow(next.session, next.depth, home, facts));
     for (const child of below(next.session, next.depth + 1)) stack.push(child);
   }
   return rows;
 });
 
-const knownRows = new WeakMap<SessionSummary, SessionRow>();
+const knownRows = new WeakMap<SessionSummary, { row: SessionRow; survey: Survey | undefined }>();
 
-function sessionRow(session: SessionSummary, depth: number, home: string): SessionRow {
+function sessionRow(session: SessionSummary, depth: number, home: string, facts: State["facts"]): SessionRow {
+  const { id, title, host, directory, activity, guard, relocation } = session;
+  const survey = surveyOf(facts, directory);
   const known = knownRows.get(session);
-  if (known?.depth === depth) return known;
-  const { id, host, workspace, directory } = session;
+  if (known?.row.depth === depth && known.survey === survey) return known.row;
   const fields: SessionRow["fields"] = [
-    displayed(id),
+    displayed(title ?? id),
     displayed(host ?? ""),
-    displayed(basename(workspace) || workspace),
+    displayed(basename(repositoryOf(session, facts)) || "/"),
     displayedPath(directory, home),
+    displayed(survey?.branch ?? ""),
+    activity,
   ];
-  const row = { key: id, directory, text: fields.join(" "), session, depth, fields };
-  knownRows.set(session, row);
+  const words = [...fields, title && displayed(id), guard && "guard", relocation?.state];
+  const text = words.map((word) => word ?? "").join(" ");
+  const row = { key: id, directory, text, session, depth, fields };
+  knownRows.set(session, { row, survey });
   return row;
 }
 

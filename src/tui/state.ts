@@ -1,5 +1,6 @@
 import type { GuardStatus } from "../adapter/status.ts";
 import type { Visit } from "../session/history.ts";
+import type { Activity } from "../session/liveness.ts";
 import type { Relocation } from "../session/record.ts";
 import type { Survey } from "../session/survey.ts";
 import type { Dialog, DialogEffect, DialogEvent } from "./dialog.ts";
@@ -21,7 +22,12 @@ export interface SessionSummary {
   previous: string | null;
   relocation: Relocation | null;
   guard: GuardStatus | null;
-  isBusy: boolean;
+  title: string | null;
+  activity: Activity;
+  /** It works for its parent, and does not count beside that. */
+  isSubagent: boolean;
+  /** Where a move from outside takes it when its turn ends. */
+  waitingMove: string | null;
   usedAt: number;
 }
 
@@ -56,6 +62,9 @@ export interface State extends Listing {
   size: Size;
   now: number;
   home: string;
+  /** The choice is only printed, and nobody is moved. */
+  onlyPrints: boolean;
+  showsKeys: boolean;
 }
 
 export type Event =
@@ -76,11 +85,14 @@ export interface Choice {
 
 export type Effect =
   | { type: "exit"; choice: Choice | null }
-  | { type: "toggle"; session: string }
+  | { type: "toggle" | "fence" | "forget"; session: string }
   | { type: "plan"; dialog: Dialog }
   | DialogEffect;
 
-export function initialState(focus: string | null, surroundings: Pick<State, "size" | "now" | "home">): State {
+export function initialState(
+  focus: string | null,
+  surroundings: Pick<State, "size" | "now" | "home"> & { onlyPrints?: boolean },
+): State {
   return {
     view: focus === null ? "sessions" : "history",
     focus,
@@ -94,6 +106,8 @@ export function initialState(focus: string | null, surroundings: Pick<State, "si
     facts: new Map(),
     dialog: null,
     message: null,
+    onlyPrints: false,
+    showsKeys: false,
     ...surroundings,
   };
 }

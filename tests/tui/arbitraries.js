@@ -17,7 +17,10 @@ export const session = fc
     previous: fc.option(path),
     relocation: fc.option(fc.record({ target: path, requestId, state: pick("awaiting-user", "queued", "failed") })),
     guard: pick(null, { write: ["/x/\n"], read: null, error: null }),
-    isBusy: fc.boolean(),
+    title: pick(null, "Fix the 語 login \x1b[2J"),
+    activity: pick("working", "idle", "asking", "ended"),
+    isSubagent: fc.boolean(),
+    waitingMove: fc.option(path),
     usedAt: pick(0, 9e8),
   })
   .map((fields) => ({ ...fields, owner: fields.id }));
@@ -26,8 +29,11 @@ export const sessions = fc.uniqueArray(session, { selector: (one) => one.id });
 
 // biome-ignore format: a plain list
 const action = pick("accept", "back", "quit", "up", "down", "page-up", "page-down", "first", "last", "erase", "erase-word",
-  "erase-all", "switch-view", "relocate", "relocate", "review", "review");
-const text = fc.record({ text: pick("y", "y", "n", "-", "a", " ", "/", "語", "🙂"), typed: pick(true, true, false) });
+  "erase-all", "switch-view", "relocate", "relocate", "review", "review", "complete", "fence", "forget");
+const text = fc.record({
+  text: pick("y", "y", "n", "-", "?", ".", "a", " ", "/", "語", "🙂"),
+  typed: pick(true, true, false),
+});
 const facts = pick(
   "slow",
   { exists: false, checkout: null, branch: null },

@@ -86,11 +86,10 @@ test("the choice is the selected row, and never one known to be gone or slow", (
   );
 });
 
-test("- toggles only as a key of its own on the history's empty filter", () => {
+test("- toggles only as a key of its own on an empty filter", () => {
   forSteps(
     ({ effect }) => effect?.type === "toggle",
     ({ before, event, after }) => {
-      expect(before.view).toBe("history");
       expect([before.query, after.query, before.dialog, event.key]).toEqual(["", "", null, { text: "-", typed: true }]);
     },
   );
@@ -108,7 +107,7 @@ test("every state draws within its window, with no control character and the way
     expect(drawn).not.toMatch(/[\x00-\x09\x0b-\x1f]/);
     expect(Math.max(...lines.map((line) => Bun.stringWidth(line)))).toBeLessThanOrEqual(columns);
     expect(lines.length).toBeLessThanOrEqual(state.dialog ? Math.max(rows, 6) : rows);
-    if (!state.dialog && !state.message) expect(lines.at(-1)).toContain("esc quit");
+    if (!state.dialog && !state.message && !state.showsKeys) expect(lines.at(-1)).toContain("esc quit");
   };
   fc.assert(fc.property(start, events, draws), { numRuns: 150 });
 });
@@ -128,13 +127,17 @@ test("every session has one row, under its parent, even when parents form a loop
 
 test.each([
   ["strangers", [{ id: "a" }, { id: "b" }], ["a", "b"]],
-  ["one long idle", [{ id: "a" }, { id: "b", usedAt: 0 }], undefined],
-  ["one quiet but mid-turn", [{ id: "a" }, { id: "b", usedAt: 0, isBusy: true }], ["a", "b"]],
+  ["one that has ended", [{ id: "a" }, { id: "b", activity: "ended" }], undefined],
   ["an alias", [{ id: "a" }, { id: "b", owner: "a", parent: "a", isAlias: true }], undefined],
   ["a parent and its subagent", [{ id: "a" }, { id: "b", parent: "a" }], undefined],
   ["two subagents", [{ id: "a" }, { id: "b", parent: "a" }, { id: "c", parent: "a" }], ["b", "c"]],
 ])("sharing a checkout: %s", (_, members, warned) => {
-  const all = members.map((member) => ({ owner: member.id, directory: "/x/y", usedAt: 9e8, ...member }));
+  const all = members.map((member) => ({
+    owner: member.id,
+    directory: "/x/y",
+    isSubagent: member.parent && !member.isAlias,
+    ...member,
+  }));
   const facts = new Map([["/x/y", { checkout: "/x" }]]);
   expect(sharedCheckouts(stateWith({ sessions: all, facts })).get("/x")).toEqual(warned);
 });

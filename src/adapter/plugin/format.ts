@@ -13,7 +13,7 @@ import type { Caller as PluginCaller, PluginEvent, PluginReply } from "./protoco
 
 type Message = PluginCaller & PluginEvent;
 
-const EVENTS = ["open", "turn-start", "before-tool", "after-tool", "turn-end", "close", "cd-tool", "user-cd"];
+const EVENTS = ["open", "turn-start", "before-tool", "after-tool", "turn-end", "close", "asking", "cd-tool", "user-cd"];
 
 /** `isForeign` guesses for a plugin from an earlier release, which does not say. */
 export function decodePlugin(payload: JsonObject, isForeign: (tool: string) => boolean): HostEvent | null {
@@ -27,13 +27,14 @@ export function decodePlugin(payload: JsonObject, isForeign: (tool: string) => b
     case "open":
       return { ...caller, kind: "start", cause: message.cause ?? "new", hasReader: false };
     case "turn-start":
-      return { ...caller, kind: "turn-start", isCompacted: message.noticeAgain };
+      return { ...caller, kind: "turn-start", isCompacted: message.noticeAgain, prompt: message.prompt };
     case "before-tool":
       return { ...caller, kind: "before-tool", call };
     case "after-tool":
       return { ...caller, kind: "after-tool", call, output: "", isCompacted: message.noticeAgain };
     case "turn-end":
-      return { ...caller, kind: "turn-end" };
+    case "asking":
+      return { ...caller, kind: message.event };
     case "close":
       return { ...caller, kind: message.isSubagent ? "subagent-end" : "close" };
     case "cd-tool":
@@ -93,7 +94,7 @@ export function standingOf({ session }: JsonObject): PluginReply {
   }
 }
 
-function callerIn({ session, workspace, pid, parent, isSubagent }: PluginCaller): Caller {
+function callerIn({ session, workspace, pid, parent, isSubagent, title }: PluginCaller): Caller {
   if (typeof session !== "string" || !isAbsolutePath(workspace))
     throw new CdshError("the event needs a `session` and an absolute `workspace`.");
   const real = realPath(workspace);
@@ -102,6 +103,7 @@ function callerIn({ session, workspace, pid, parent, isSubagent }: PluginCaller)
     subagent: isSubagent ? session : undefined,
     workspace: real ?? workspace,
     isRoot: real !== null,
+    title,
     hostProcess: () => pid,
     source: () => parent ?? null,
   };

@@ -18,6 +18,8 @@ export interface Caller {
   parent?: string;
   /** The record ends with the conversation. */
   isSubagent?: boolean;
+  /** The host's own title for the conversation. */
+  title?: string;
   /** The host has a footer. */
   wantsLine?: boolean;
 }
@@ -25,9 +27,9 @@ export interface Caller {
 export type PluginEvent =
   | { event: "open"; cause?: "resume" | "fork" | "clear" }
   /** `peek` only asks how the session stands. */
-  | { event: "turn-end" | "move-live" | "close" | "peek" }
+  | { event: "turn-end" | "move-live" | "close" | "peek" | "asking" }
   /** `noticeAgain`: the conversation was compacted, and may have lost the notice. */
-  | { event: "turn-start" | "after-tool"; noticeAgain?: boolean }
+  | { event: "turn-start" | "after-tool"; noticeAgain?: boolean; prompt?: string }
   /** `isForeign`: the tool is not one of the host's own. */
   | { event: "before-tool"; tool: string; input: Record<string, unknown>; isForeign?: boolean }
   /** Asks which folders outside the project the host should allow. */

@@ -8,7 +8,8 @@ export const context: Command = defineCommand({
   command: "context",
   describe: "Print the notice for the model, if there is one",
   handler: (options) => {
-    const notice = noticeFor(statusOf(peekedSession(options), loadConfig()));
+    const config = loadConfig();
+    const notice = noticeFor(statusOf(peekedSession(options), config), config);
     if (notice) print(notice);
   },
 });

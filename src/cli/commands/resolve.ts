@@ -1,9 +1,10 @@
-import { COMMON_TOOLS, rebaseToolCall } from "../../guard/tool-call.ts";
+import { watchWrites } from "../../git/stray-write.ts";
+import { COMMON_TOOLS, rebaseToolCall, toolNamed, writtenPaths } from "../../guard/tool-call.ts";
 import { loadConfig } from "../../session/config.ts";
-import { sessionDirectory } from "../../session/directory.ts";
+import { sessionDirectory, sessionPosition } from "../../session/directory.ts";
 import { useSession } from "../../session/session.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
-import { print } from "../../system/output.ts";
+import { print, tell } from "../../system/output.ts";
 import { absolutePath } from "../../system/paths.ts";
 import { readJsonInput } from "../../system/stdin.ts";
 import { type Command, currentSession, defineCommand, printPath, trailingWords } from "../command.ts";
@@ -34,10 +35,10 @@ export const resolve: Command = defineCommand({
       paths.map((path) => absolutePath(path, () => sessionDirectory(session.record, config))).forEach(printPath);
       return;
     }
-    print(
-      JSON.stringify(
-        rebaseToolCall(session, config, COMMON_TOOLS, options.tool, readJsonInput("the tool's arguments")),
-      ),
-    );
+    const input = rebaseToolCall(session, config, COMMON_TOOLS, options.tool, readJsonInput("the tool's arguments"));
+    const written = writtenPaths(toolNamed(COMMON_TOOLS, options.tool), input);
+    const line = watchWrites(session, config, written, sessionPosition(session.record, config).directory);
+    if (line) tell(line);
+    print(JSON.stringify(input));
   },
 });

@@ -12,8 +12,9 @@ export const ui: Command = defineCommand({
   describe: "Watch sessions, pick from their history and approve relocations",
   builder: (parser) =>
     parser
+      .option("print", { type: "boolean", describe: "Print the chosen directory, and move nobody" })
       .example("cdsh ui", "Every session, or the history of the one that is named")
-      .example('cd "$(cdsh ui)"', "Follow the session to the directory that you pick"),
+      .example('cd "$(cdsh ui --print)"', "Go to where an agent works"),
   handler: async (options) => {
     const config = loadConfig();
     const focus = findIdentity(options.session)?.id ?? null;
@@ -24,8 +25,9 @@ export const ui: Command = defineCommand({
         EXIT.usage,
       );
     }
-    const choice = await (await import("../../tui/browse.tsx")).browse(terminal, focus, config);
+    const choice = await (await import("../../tui/browse.tsx")).browse(terminal, focus, config, options.print === true);
     if (choice === null) throw new CdshError("", EXIT.cancelled);
+    if (options.print) return printPath(choice.directory);
     const session = findSession(choice.session);
     if (session === null) throw new CdshError(`session ${printable(choice.session)} has been closed.`);
     const request = { byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(session.id) };

@@ -12,6 +12,7 @@ import { claudeHome, isClaude, projectAround, projectKey } from "./home.ts";
 import { unmarked } from "./marker.ts";
 import { amendResult, reportedOutput } from "./results.ts";
 import { TOOLS } from "./tools.ts";
+import { titleIn } from "./transcript.ts";
 
 const FORMAT: HookFormat = {
   host: "claude",
@@ -37,6 +38,7 @@ export const adapter: Adapter = {
   readPath: meantPath,
   amendResult,
   grantWorktrees: async (root) => (await import("./grants.ts")).grantWorktrees(root),
+  titleOf: ({ transcript }) => transcript && titleIn(transcript),
   notes: (workspace) => [
     `${claudeHome()}/plans`,
     ...[workspace, mainCheckoutAround(workspace)].map((root) => `${claudeHome()}/projects/${projectKey(root)}/memory`),

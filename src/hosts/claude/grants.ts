@@ -1,7 +1,7 @@
 import { layoutAround, linkedWorktrees, mainCheckoutAround } from "../../git/layout.ts";
 import type { FileEdit } from "../../install/contract.ts";
 import { settingAt, withListItems } from "../../install/json-settings.ts";
-import { stateDirectory } from "../../session/locations.ts";
+import { hashedName, stateDirectory } from "../../session/locations.ts";
 import { makeDirectory, makePrivateDirectory, writeAtomically } from "../../system/atomic.ts";
 import { factsOf, namesIn, readText } from "../../system/files.ts";
 import { isAbsolutePath, isPathList, parseObject } from "../../system/json.ts";
@@ -94,4 +94,4 @@ function readGrant(path: string): Grant | null {
 }
 
 const grantsFolder = (): string => `${stateDirectory()}/grants/claude`;
-const grantFile = (settings: string): string => `${grantsFolder()}/${Bun.SHA256.hash(settings, "hex").slice(0, 32)}`;
+const grantFile = (settings: string): string => `${grantsFolder()}/${hashedName(settings)}`;

@@ -11,7 +11,15 @@ import { grantEdits } from "./grants.ts";
 import { claudeHome } from "./home.ts";
 import { TOOLS } from "./tools.ts";
 
-const TURN_EVENTS = ["SessionStart", "UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop", "SessionEnd"];
+const TURN_EVENTS = [
+  "SessionStart",
+  "UserPromptSubmit",
+  "PermissionRequest",
+  "SubagentStart",
+  "SubagentStop",
+  "Stop",
+  "SessionEnd",
+];
 const CALL_FIELDS = "hook_event_name session_id agent_id cwd transcript_path tool_name tool_use_id tool_input";
 
 const SHELL = ["env", "CLAUDE_CODE_SHELL"];

@@ -30,6 +30,14 @@ export function* linesWith(file: string, text: string, start = 0): Generator<Jso
   }
 }
 
+/** The user's name for the conversation, else the model's, if either is near the end. */
+export function titleIn(file: string): string | undefined {
+  const lines = [...linesWith(file, '-title"', Math.max(0, nodeFs().statSync(file).size - CHUNK))].reverse();
+  const title =
+    lines.find(({ customTitle }) => customTitle)?.customTitle ?? lines.find(({ aiTitle }) => aiTitle)?.aiTitle;
+  return typeof title === "string" ? title : undefined;
+}
+
 function readBytes(file: string, start: number, length: number): Buffer {
   const fs = nodeFs();
   const descriptor = fs.openSync(file, "r");

@@ -8,7 +8,7 @@ import { hostAbove } from "../../relocate/presence.ts";
 import { readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { directCommand } from "./command.ts";
-import { cannotRelocate, codexHome, threadFacts } from "./rollouts.ts";
+import { cannotRelocate, codexHome, threadFacts, threadName } from "./rollouts.ts";
 
 const TOOLS: ToolTable = {
   Bash: { kind: "shell" },
@@ -46,6 +46,7 @@ export const adapter: Adapter = {
   directCommand,
   cannotRelocate,
   isHeldToProject: () => !process.env.CDSH_POOL,
+  titleOf: ({ conversation }) => threadName(conversation),
   notes: () => [`${codexHome()}/memories`],
   // The hook cannot tell a workdir equal to the root from none.
   addToNotice: (directory, root) =>

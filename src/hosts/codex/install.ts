@@ -11,7 +11,15 @@ import { codexHome } from "./rollouts.ts";
 import { untrustedEvents } from "./trust.ts";
 import { ENTER, ENTER_IN_SH, GIVE_UP, REPORT_FLAG, rulesFile } from "./words.ts";
 
-const TURN_EVENTS = ["SessionStart", "UserPromptSubmit", "SubagentStart", "Stop", "Interrupt", "SessionEnd"];
+const TURN_EVENTS = [
+  "SessionStart",
+  "UserPromptSubmit",
+  "PermissionRequest",
+  "SubagentStart",
+  "Stop",
+  "Interrupt",
+  "SessionEnd",
+];
 /** A field that an event lacks would fail the hook, so only those that every call has are asked for. */
 const CALL_FIELDS = "hook_event_name session_id cwd transcript_path tool_name tool_use_id tool_input";
 

@@ -25,3 +25,10 @@ export function cannotRelocate(target: string): string {
     `Type /cd ${target} in Codex, or resume the conversation there with \`codex -C DIR resume\`.`
   );
 }
+
+/** The index gets a line whenever a thread is named. */
+export async function threadName(id: string): Promise<string | undefined> {
+  const end = await Bun.file(`${codexHome()}/session_index.jsonl`).slice(-HEADER_LIMIT).text();
+  const name = parseObject(end.split("\n").findLast((line) => line.includes(id)) ?? "")?.thread_name;
+  return typeof name === "string" ? name : undefined;
+}

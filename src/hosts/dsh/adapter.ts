@@ -80,7 +80,8 @@ function stateOf(payload: JsonObject): DshReply {
   try {
     const session = findSession(String(payload.session));
     if (session === null) return {};
-    return { notice: noticeFor(statusOf(session, loadConfig()), adapter.toolsInNotice), ...standingOf(payload) };
+    const config = loadConfig();
+    return { notice: noticeFor(statusOf(session, config), config, adapter.toolsInNotice), ...standingOf(payload) };
   } catch {
     // The next tool call reports it.
     return {};

@@ -18,6 +18,7 @@ const FORMAT: HookFormat = {
     PreCompress: "start",
     BeforeAgent: "turn-start",
     BeforeTool: "before-tool",
+    Notification: "asking",
     AfterTool: "after-tool",
     AfterAgent: "turn-end",
     SessionEnd: "close",

@@ -5,7 +5,7 @@ import { withoutServer, withServer } from "../../install/mcp-server.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { AFTER_COMMANDS_TOO, CD_PROMPT, geminiHome, TOOLS } from "./names.ts";
 
-const TURN_EVENTS = ["SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"];
+const TURN_EVENTS = ["SessionStart", "BeforeAgent", "Notification", "AfterAgent", "SessionEnd"];
 
 /** Gemini CLI blocks the user's prompt on every other failure. */
 const WARNS = 1;

@@ -21,6 +21,7 @@ export interface Instance {
 export interface StoredSession {
   id: string;
   parentID?: string;
+  title?: string;
   /** A fork gets a copy. */
   metadata?: { cdsh?: string };
 }

@@ -71,6 +71,10 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
       if (type === "session.created" && properties.info?.metadata?.cdsh) await meet(properties.info.id);
       const caller = callers.get(properties.sessionID ?? properties.info?.id ?? "");
       if (!caller) return;
+      // Until a model has named it, its title is only the date.
+      const title = properties.info?.title ?? "";
+      if (type === "session.updated" && !/^(New|Child) session - /.test(title)) caller.title = title;
+      if (type === "permission.asked") await ask(caller, { event: "asking" });
       if (type === "session.compacted") compacted.add(caller.session);
       if (type !== "session.idle" && type !== "session.deleted") return;
       for (const [id, call] of calls) if (call.session === caller.session) calls.delete(id);
@@ -80,7 +84,12 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
     },
 
     async "chat.message"({ sessionID }, { message, parts }) {
-      const { notice } = await askAs(sessionID, { event: "turn-start", noticeAgain: compacted.delete(sessionID) });
+      const prompt = parts.find(({ type, synthetic }) => type === "text" && !synthetic)?.text;
+      const { notice } = await askAs(sessionID, {
+        event: "turn-start",
+        prompt,
+        noticeAgain: compacted.delete(sessionID),
+      });
       const last = parts.at(-1)?.id;
       if (notice && last)
         parts.push({ id: `${last}n`, sessionID, messageID: message.id, type: "text", text: notice, synthetic: true });

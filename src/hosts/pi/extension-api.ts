@@ -10,6 +10,7 @@ export interface Context {
   isIdle(): boolean;
   sessionManager: {
     getSessionId(): string;
+    getSessionName?(): string | undefined;
     getSessionFile(): string | undefined;
     getHeader(): { parentSession?: string } | null;
     getEntries(): object[];
@@ -32,7 +33,7 @@ interface Events {
   session_start: { reason?: string };
   session_compact: object;
   session_shutdown: { reason?: string };
-  before_agent_start: object;
+  before_agent_start: { prompt?: string };
   agent_settled: object;
   tool_call: { toolName: string; input: Record<string, unknown> };
   tool_result: { content: TextContent[]; structuredContent?: unknown };

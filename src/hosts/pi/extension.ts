@@ -56,8 +56,8 @@ export default function cdsh(pi: Pi): void {
     if (reason !== "reload") await ask(callerOf(context), { event: "close" });
   });
 
-  pi.on("before_agent_start", async (_event, context) => {
-    const { notice } = await askAndShow(context, { event: "turn-start", noticeAgain: takeNoticeAgain() });
+  pi.on("before_agent_start", async ({ prompt }, context) => {
+    const { notice } = await askAndShow(context, { event: "turn-start", prompt, noticeAgain: takeNoticeAgain() });
     return notice && { message: { customType: "cdsh", content: notice, display: false } };
   });
   pi.on("agent_settled", async (_event, context) => {
@@ -69,7 +69,7 @@ export default function cdsh(pi: Pi): void {
     const { error, changes, variables } = await ask(callerOf(context), {
       event: "before-tool",
       tool: toolName,
-      input: { path: input.path, pattern: input.pattern },
+      input: { path: input.path, pattern: input.pattern, command: input.command },
       isForeign: !pi.getAllTools?.().some(({ sourceInfo }) => sourceInfo?.path === `builtin:${toolName}`),
     });
     Object.assign(input, changes);
@@ -128,6 +128,7 @@ function callerOf({ cwd, sessionManager, hasUI: wantsLine }: Context): Caller {
     pid: process.pid,
     parent: startedBy,
     isSubagent,
+    title: sessionManager.getSessionName?.(),
     wantsLine,
   };
 }

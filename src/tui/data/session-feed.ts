@@ -1,8 +1,8 @@
 import { guardStatusOf } from "../../adapter/status.ts";
 import type { Config } from "../../session/config.ts";
 import { readListed } from "../../session/lifecycle.ts";
+import { activityOf, isSubagent } from "../../session/liveness.ts";
 import { FILES, sessionFolder, sessionsDirectory } from "../../session/locations.ts";
-import { isMidTurn } from "../../session/turn.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { factsOf, namesIn } from "../../system/files.ts";
 import { absolutePath } from "../../system/paths.ts";
@@ -77,11 +77,14 @@ export class SessionFeed {
   private refresh(entry: Entry): boolean {
     const stamp = stampOf(entry.folder);
     // These change with no write to their own folder.
-    const isDerived = entry.fault !== null || entry.session?.isAlias || entry.session?.isBusy;
+    const isDerived =
+      entry.fault !== null || entry.session?.isAlias || (entry.session && entry.session.activity !== "ended");
     if (stamp === entry.stamp && !isDerived) return false;
     const before = { ...entry };
     try {
-      entry.session = this.read(entry.folder);
+      const session = this.read(entry.folder);
+      // Rows are kept for as long as their session is the same object.
+      if (!Bun.deepEquals(session, entry.session)) entry.session = session;
       entry.usedAt = entry.session?.usedAt ?? entry.usedAt;
       entry.fault = null;
     } catch (error) {
@@ -96,7 +99,7 @@ export class SessionFeed {
     const listed = readListed(folder);
     if (listed === null) return null;
     const { own, usedAt } = listed;
-    const { id: owner, workspace, override, previous, relocation } = listed.session.record;
+    const { id: owner, workspace, override, previous, relocation, waitingMove } = listed.session.record;
     const fallback = this.config.defaultDir ?? (process.env._DEFAULT_WORKING_DIR || workspace);
     return {
       id: own.id,
@@ -109,7 +112,10 @@ export class SessionFeed {
       previous,
       relocation,
       guard: guardStatusOf(own.id),
-      isBusy: isMidTurn(own),
+      title: own.adapter.title ?? null,
+      activity: activityOf(own),
+      isSubagent: isSubagent(own),
+      waitingMove: waitingMove?.to.directory ?? null,
       usedAt,
     };
   }

@@ -6,6 +6,7 @@ import { focusedSession, type Size, type State } from "../state.ts";
 import { clipped, displayedPath, gap, type Span, span, spread, widthOf } from "../text.ts";
 import { DialogView } from "./dialog.tsx";
 import { History } from "./history.tsx";
+import { KeyList } from "./keys.tsx";
 import { Lines } from "./lines.tsx";
 import { type Hint, hintLine, rule } from "./parts.ts";
 import { Sessions } from "./sessions.tsx";
@@ -13,6 +14,7 @@ import { Sessions } from "./sessions.tsx";
 const HINTS: Record<State["view"], Hint[]> = {
   history: [
     ["enter", "go there"],
+    ["?", "keys"],
     ["-", "toggle"],
     ["^R", "sessions"],
     ["^O", "make it the workspace"],
@@ -20,7 +22,10 @@ const HINTS: Record<State["view"], Hint[]> = {
   ],
   sessions: [
     ["enter", "history"],
-    ["^O", "make its directory the workspace"],
+    ["?", "keys"],
+    ["-", "toggle"],
+    ["^F", "fence"],
+    ["^X", "forget"],
     ["esc", "quit"],
   ],
 };
@@ -36,10 +41,11 @@ export function Browser({ state, dialogSize }: { state: State; dialogSize: Size 
   const { columns } = state.size;
   const { setCursorPosition } = useCursor();
   const typed = [span("> ", "accent"), ...clipped([span(state.query)], columns - 4, "tail")];
-  setCursorPosition(state.dialog ? undefined : { x: widthOf(typed), y: 0 });
+  setCursorPosition(state.dialog || state.showsKeys ? undefined : { x: widthOf(typed), y: 0 });
   if (state.dialog) return <DialogView dialog={state.dialog} size={dialogSize} home={state.home} />;
+  if (state.showsKeys) return <KeyList size={dialogSize} />;
   const prompt = state.query === "" ? [...typed, span("type to filter", "quiet")] : typed;
-  const footer = state.message === null ? hintLine(hintsFor(state), columns) : [span(`  ${state.message}`, "danger")];
+  const footer = state.message === null ? hintLine(hintsFor(state), columns) : [span(`  ${state.message}`, "warning")];
   return (
     <Box flexDirection="column">
       <Lines lines={[prompt, titleLine(state)]} width={columns} />
@@ -50,7 +56,12 @@ export function Browser({ state, dialogSize }: { state: State; dialogSize: Size 
 }
 
 function hintsFor(state: State): Hint[] {
-  if (rowsOf(state).length > 0) return HINTS[state.view];
+  const printing: Hint[] = [
+    ["enter", "print its directory"],
+    ["?", "keys"],
+    ["esc", "quit"],
+  ];
+  if (rowsOf(state).length > 0) return state.onlyPrints ? printing : HINTS[state.view];
   const way: Hint[] = state.query ? [["^U", "clear"]] : state.view === "history" ? [["^R", "sessions"]] : [];
   return [...way, ["esc", "quit"]];
 }
@@ -62,7 +73,12 @@ function titleLine(state: State): Span[] {
   const host = focusedSession(state)?.host;
   const title =
     state.view === "history"
-      ? [span("History", "strong"), span(" of "), span(state.focus ?? ""), span(host ? ` (${host})` : "", "quiet")]
+      ? [
+          span("History", "strong"),
+          span(" of "),
+          span(focusedSession(state)?.title ?? state.focus ?? ""),
+          span(host ? ` (${host})` : "", "quiet"),
+        ]
       : [span("Sessions", "strong"), span(state.faults.size > 0 ? `  ${state.faults.size} unreadable` : "", "danger")];
   const left = [rule(1), gap(1), ...clipped(title, columns - 16), gap(1)];
   const right = [span(` ${count}${state.view === "sessions" && state.unread > 0 ? "+" : ""} `, "quiet"), rule(1)];
@@ -78,7 +94,7 @@ function bannerLine(state: State): Span[] {
       span("^T", "strong"),
       span(" review ", "quiet"),
     ];
-    const who = [span("! ", "warning"), ...clipped([span(first.id, "strong")], Math.floor(columns / 5))];
+    const who = [span("! ", "warning"), ...clipped([span(first.title ?? first.id, "strong")], Math.floor(columns / 5))];
     const lead = [...who, columns < 60 ? span(" → ", "warning") : RELOCATION_PHRASES[first.relocation.state]];
     const room = columns - widthOf(lead) - widthOf(right) - 1;
     const target = clipped([span(displayedPath(first.relocation.target, state.home), "strong")], room, "tail");
@@ -88,6 +104,6 @@ function bannerLine(state: State): Span[] {
     ([, ids]) => state.view === "sessions" || ids.includes(state.focus ?? ""),
   );
   if (!crowded) return [];
-  const lead = span(`! ${crowded[1].length} active sessions share the checkout `, "danger");
+  const lead = span(`! ${crowded[1].length} live sessions share the checkout `, "danger");
   return [lead, ...clipped([span(displayedPath(crowded[0], state.home))], columns - widthOf([lead]), "tail")];
 }

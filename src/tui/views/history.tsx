@@ -36,7 +36,7 @@ function historyLines(state: State, listRows: number): Span[][] {
   const pathWidth = Math.min(
     columns - taken,
     Math.max(
-      widest(({ text }) => span(text)),
+      widest(({ path }) => span(path)),
       32,
     ),
   );
@@ -47,7 +47,7 @@ function historyLines(state: State, listRows: number): Span[][] {
     return [
       pointer(row === chosen),
       row.role ? MARKS[row.role] : gap(2),
-      ...fitted(highlighted(row.text, tone, matchPositions(row.text, state.query)), pathWidth, "tail"),
+      ...fitted(highlighted(row.path, tone, matchPositions(row.text, state.query)), pathWidth, "tail"),
       gap(GAP),
       ...fitted([branchOf(row)], branchWidth),
       span(hasRoles ? `  ${role.padEnd(ROLE_WIDTH)}` : "", "quiet"),

@@ -12,17 +12,24 @@ import { branchLabel, isGone, pointer, rule } from "./parts.ts";
 import { type Column, tableLines } from "./table.ts";
 
 const COLUMNS: Column[] = [
-  { heading: "SESSION", least: 8, most: 24, rank: 1 },
-  { heading: "HOST", least: 8, most: 8, rank: 5 },
-  { heading: "WORKSPACE", least: 9, most: 18, rank: 6 },
-  { heading: "DIRECTORY", least: 18, most: 70, rank: 0, keep: "tail" },
-  { heading: "BRANCH", least: 9, most: 24, rank: 4 },
-  { heading: "STATE", least: 12, most: 20, rank: 2 },
-  { heading: "LAST", least: 4, most: 4, rank: 3 },
+  { heading: "SESSION", least: 16, most: 48, rank: 1 },
+  { heading: "HOST", least: 8, most: 8, rank: 4 },
+  { heading: "PROJECT", least: 9, most: 18, rank: 6 },
+  { heading: "DIRECTORY", least: 15, most: 70, rank: 0, keep: "tail" },
+  { heading: "BRANCH", least: 9, most: 24, rank: 3 },
+  { heading: "STATE", least: 14, most: 28, rank: 2 },
+  { heading: "LAST", least: 4, most: 4, rank: 5 },
 ];
 
+const ACTIVITY_TONES: Record<SessionSummary["activity"], Tone> = {
+  working: "good",
+  idle: "plain",
+  asking: "warning",
+  ended: "quiet",
+};
+
 const RELOCATION_FLAGS = {
-  "awaiting-user": span("asks", "warning"),
+  "awaiting-user": null,
   queued: span("queued", "accent"),
   failed: span("failed", "danger"),
 };
@@ -73,7 +80,7 @@ function cellsOf(row: SessionRow, state: State, isChosen: boolean, isSharing: bo
   const { session, fields, depth } = row;
   const facts = state.facts.get(row.directory);
   const positions = matchPositions(row.text, state.query);
-  const field = (index: 0 | 1 | 2 | 3, tone: Tone): Span[] =>
+  const field = (index: 0 | 1 | 2 | 3 | 4 | 5, tone: Tone): Span[] =>
     highlighted(fields[index], tone, positions, fields.slice(0, index).join("").length + index);
   const tone = isChosen ? "strong" : "plain";
   // A filter reorders the rows, and then the row above is no longer the parent.
@@ -81,6 +88,7 @@ function cellsOf(row: SessionRow, state: State, isChosen: boolean, isSharing: bo
     depth === 0 || state.query !== "" ? "" : `${" ".repeat(Math.min(depth - 1, 3))}${session.isAlias ? "=" : "└"} `;
   const flags = [
     session.relocation && !session.isAlias && RELOCATION_FLAGS[session.relocation.state],
+    session.waitingMove !== null && span("moving", "accent"),
     isSharing && span("shared", "danger"),
     session.guard && span("guard", session.guard.error ? "danger" : "plain"),
   ];
@@ -89,9 +97,9 @@ function cellsOf(row: SessionRow, state: State, isChosen: boolean, isSharing: bo
     field(1, "quiet"),
     field(2, "plain"),
     field(3, isGone(facts) ? "quiet" : tone),
-    [branchLabel(facts)],
-    flags.flatMap((flag) => (flag ? [gap(1), flag] : [])).slice(1),
-    [session.isBusy ? span("busy", "good") : span(age(session.usedAt, state.now), "quiet")],
+    fields[4] === "" ? [branchLabel(facts)] : field(4, "branch"),
+    [...field(5, ACTIVITY_TONES[session.activity]), ...flags.flatMap((flag) => (flag ? [gap(1), flag] : []))],
+    [span(age(session.usedAt, state.now), "quiet")],
   ];
 }
 
@@ -110,13 +118,14 @@ function detailLines(session: SessionSummary, state: State, shared: Map<string, 
     span(parent === null ? "" : `  ${session.isAlias ? "alias" : "fork"} of ${parent}`, "quiet"),
     span(others ? `  shares its checkout with ${others.slice(0, 5).join(", ")}` : "", "danger"),
   ];
+  const next = session.waitingMove === null ? "" : `, and ${short(session.waitingMove)} once its turn ends`;
   const fence =
     guard && describeGuard({ ...guard, write: guard.write.map(short), read: guard.read?.map(short) ?? null });
   return [
     [rule(columns)],
     line("session", identity, "head"),
     line("workspace", [span(short(session.workspace))], "tail"),
-    line("directory", [span(short(session.directory))], "tail"),
+    line("directory", [span(short(session.directory)), span(next, "accent")], "tail"),
     line("guard", [fence ? span(fence, guard.error ? "danger" : "plain") : span("none", "quiet")], "head"),
   ];
 }

@@ -19,7 +19,8 @@ test("finds branches of repositories, worktrees and detached heads", async () =>
   const { surveyor, facts } = surveyorOf([CDSH, "--cdsh-survey"]);
   surveyor.want([scratch.deep, tree, detached, scratch.other, `${scratch.root}/gone`]);
   await until(() => [...facts.values()].filter((known) => known !== "slow").length === 5, "five answers");
-  expect([...facts.values()]).toEqual([
+  expect([facts.get(tree).repository, facts.get(scratch.deep).repository]).toEqual([scratch.ws, scratch.ws]);
+  expect([...facts.values()]).toMatchObject([
     { exists: true, checkout: scratch.ws, branch: "main" },
     { exists: true, checkout: tree, branch: "fix" },
     { exists: true, checkout: detached, branch: scratch.git("rev-parse", "HEAD").slice(0, 7) },

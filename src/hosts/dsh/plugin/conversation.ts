@@ -43,7 +43,9 @@ export class Conversation {
   }
 
   async ask(event: DshEvent, timeout?: number): Promise<DshReply> {
-    const reply = await ask<DshEvent, DshReply>(this.caller, event, timeout);
+    const events = event.event.startsWith("turn-") ? this.agent.session.events : undefined;
+    const title = events?.findLast(({ type }) => type === "session/title")?.data?.title;
+    const reply = await ask<DshEvent, DshReply>({ ...this.caller, title }, event, timeout);
     this.notice = reply.notice ?? this.notice;
     this.isQueued = reply.isQueued === true;
     if (reply.watch && !this.watched && !this.isClosed && !this.caller.isSubagent) {

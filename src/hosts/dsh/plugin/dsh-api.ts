@@ -9,6 +9,7 @@ export interface Header {
 
 export interface DshSession {
   header: Header;
+  events?: readonly { type: string; data?: { title?: string } }[];
 }
 
 export interface Agent {

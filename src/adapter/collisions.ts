@@ -1,0 +1,25 @@
+import { watchWrites } from "../git/stray-write.ts";
+import { watchCommand } from "../git/watch.ts";
+import { type Tool, textIn, writtenPaths } from "../guard/tool-call.ts";
+import type { JsonObject } from "../system/json.ts";
+import { absolutePath } from "../system/paths.ts";
+import { ownWorkdir, placedIn } from "./commands.ts";
+import type { CallContext } from "./contract.ts";
+
+/** Throws to stop a call that collides with others' work, or returns a line to say. `changes` are the engine's own. */
+export function watchCall(
+  context: CallContext,
+  tool: Tool,
+  changes: JsonObject = {},
+): Promise<string | null> | string | null {
+  const { call, session, config, directory, hostDirectory } = context;
+  if (directory === null) return null;
+  if (tool.kind === "shell") {
+    const script = Buffer.from(textIn(call.input, "command")).toString("latin1");
+    return watchCommand(session, config, script, ownWorkdir(context, tool) ?? directory);
+  }
+  const paths = writtenPaths(tool, { ...call.input, ...changes }).map((path) =>
+    absolutePath(path, () => hostDirectory),
+  );
+  return paths.length > 0 ? watchWrites(session, config, paths, placedIn(context) ?? directory) : null;
+}

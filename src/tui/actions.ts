@@ -1,0 +1,41 @@
+import { buildGuard } from "../guard/build.ts";
+import { packageCaches } from "../guard/caches.ts";
+import { makeOwnFolders } from "../guard/enforce.ts";
+import { policyFor } from "../guard/policy.ts";
+import type { Config } from "../session/config.ts";
+import { sessionDirectory } from "../session/directory.ts";
+import { readGuard, writeGuard } from "../session/guard-record.ts";
+import { isInsideCommand } from "../session/identity.ts";
+import { closeSession } from "../session/lifecycle.ts";
+import { isLive } from "../session/liveness.ts";
+import type { Session } from "../session/session.ts";
+import { readRecord } from "../session/store.ts";
+import { CdshError } from "../system/errors.ts";
+
+// What the keys do to a session. Each returns what to tell the user.
+
+/** As `guard set --worktree --caches`, or `guard clear`. A guard of another kind took more than a key to set. */
+export function toggleFence(session: Session, config: Config): string {
+  refuseAgent();
+  const present = readGuard(session.id);
+  if (present && (present.worktree === null || present.write.length > 1 || present.read !== null))
+    throw new CdshError("it has a guard of its own. Change that with `cdsh guard`.");
+  const spare = (): string[] => [...packageCaches(), ...(session.record.adapter.notes ?? [])];
+  const worktreeOf = present ? null : sessionDirectory(session.record, config);
+  const guard = worktreeOf === null ? null : buildGuard({ write: [], read: null, worktreeOf, spare: spare() });
+  writeGuard(session.id, guard);
+  if (guard) makeOwnFolders(policyFor(session, guard));
+  return guard ? "Fenced: it can write only in its own checkout." : "Unfenced.";
+}
+
+export function forgetEnded({ id }: Session): string {
+  refuseAgent();
+  const record = readRecord(id);
+  if (record && isLive(record)) throw new CdshError("only a session that has ended can be forgotten.");
+  closeSession(id);
+  return "Forgotten. The host's own conversation is untouched.";
+}
+
+function refuseAgent(): void {
+  if (isInsideCommand()) throw new CdshError("an agent's command opened this screen, so it cannot do that.");
+}
