@@ -44,9 +44,6 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   if (pending) forgetPending(token);
   const relayed = kind === "shell" && mayReportMoves(event, pending) ? saveRelayedMoves(session, event, pending) : null;
   session = caughtUp(adapter, event, relayed?.session ?? session, config);
-  if (adapter.cannotRelocate && session.record.relocation) {
-    session = (await import("./cd-requests.ts")).failRequest(session, adapter.cannotRelocate);
-  }
 
   const context = callContext(adapter, event, session, config);
   const lost = pending?.changes ? checkRewrite(context, pending.changes) : {};

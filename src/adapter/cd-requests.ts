@@ -1,8 +1,8 @@
-import { amendRequest, queueForUser } from "../relocate/requests.ts";
+import { queueForUser } from "../relocate/requests.ts";
 import { loadConfig } from "../session/config.ts";
 import { isInsideCommand } from "../session/identity.ts";
 import { changeDirectory, describeMove } from "../session/move.ts";
-import { findSession, isAlias, type Session } from "../session/session.ts";
+import { isAlias } from "../session/session.ts";
 import { CdshError } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
 import { runCdTool } from "./cd-tool.ts";
@@ -41,13 +41,4 @@ export async function onUserCd(adapter: Adapter, event: HostEvent & { kind: "use
   const later = adapter.describeQueued?.(printable(result.directory));
   if (later) keepState(session, { announced: relocation.requestId });
   return { text: later ? `${said}. ${later}` : said, isQueued: true };
-}
-
-/** Where no relocation can succeed, a request fails at once rather than wait for an answer. */
-export function failRequest(session: Session, reason: (target: string) => string): Session {
-  const { id, relocation } = session.record;
-  if (relocation === null || relocation.state === "failed") return session;
-  const error = reason(printable(relocation.target)).replace("\n", " ");
-  amendRequest(id, relocation.requestId, { state: "failed", error, approvedBy: null });
-  return findSession(session.id) ?? session;
 }

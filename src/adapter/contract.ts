@@ -78,8 +78,6 @@ export interface Adapter {
   titleOf?(caller: Caller): Awaitable<string | undefined>;
   /** Where the host keeps its plans and memory. */
   notes?(workspace: string): string[];
-  /** Why no conversation of this host can be relocated. */
-  cannotRelocate?(target: string): string;
 }
 
 /** A tool call, with all that the engine knows of it. */

@@ -12,7 +12,6 @@ import { endTurn, isMidTurn, markOpenIn, startTurn } from "../session/turn.ts";
 import { ifWritable } from "../session/unusable.ts";
 import { touchNote } from "../system/notes.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import { failRequest } from "./cd-requests.ts";
 import type { Adapter } from "./contract.ts";
 import type { Answer, HostEvent } from "./event.ts";
 import { caughtUp } from "./host-directory.ts";
@@ -118,7 +117,6 @@ async function onTurnStart(adapter: Adapter, event: HostEvent & { kind: "turn-st
   const denial = unguardedShell(adapter, session);
   if (denial) return { denial };
   if (event.isCompacted) session = forgetNotice(session);
-  if (adapter.cannotRelocate) session = failRequest(session, adapter.cannotRelocate);
   // A subagent's turn is part of its parent's, and some hosts report no end of it.
   if (event.subagent === undefined) {
     ifWritable(() => {

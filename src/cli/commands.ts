@@ -8,6 +8,7 @@ import { guard } from "./commands/guard.ts";
 import { history } from "./commands/history.ts";
 import { init } from "./commands/init.ts";
 import { pwd } from "./commands/pwd.ts";
+import { relink } from "./commands/relink.ts";
 import { relocate } from "./commands/relocate.ts";
 import { resolve } from "./commands/resolve.ts";
 import { run } from "./commands/run.ts";
@@ -32,6 +33,7 @@ export const COMMANDS: Command[] = [
   session,
   turn,
   relocate,
+  relink,
   guard,
   init,
   doctor,

@@ -1,4 +1,3 @@
-import { planRelink } from "../relocate/relink.ts";
 import {
   approve,
   decline,
@@ -15,13 +14,12 @@ import { existingDirectory, fromCaller } from "../session/directory.ts";
 import { findIdentity, requireIdentity } from "../session/identity.ts";
 import { listSessions } from "../session/lifecycle.ts";
 import { findSession } from "../session/session.ts";
-import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
-import { landingPath } from "../system/landing.ts";
+import { CdshError, EXIT } from "../system/errors.ts";
 import { print, tell } from "../system/output.ts";
-import { basename, dirname, resolve } from "../system/path-text.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import { ask, askRelocation } from "./ask-relocation.ts";
+import { askRelocation } from "./ask-relocation.ts";
 import { describeOutcome, describePlan, withProgress } from "./relocation-text.ts";
+import { relinkFolder } from "./run-relink.ts";
 import { refuseUnderGuard } from "./under-guard.ts";
 
 export interface RelocateOptions {
@@ -39,10 +37,14 @@ export async function runRelocate(options: RelocateOptions): Promise<void> {
   if (options.dir === "" || options.relink === "") throw new CdshError("the directory's name is empty.", EXIT.usage);
   if ([options.host, options.relink].some(Array.isArray)) throw new CdshError("give each option once.", EXIT.usage);
   if (options.cancel) return cancel(requireIdentity(options.session).id);
+  if (options.relink !== undefined) {
+    const { dir } = options;
+    if (dir === undefined) throw new CdshError("name the new folder: `cdsh relocate NEW --relink OLD`.", EXIT.usage);
+    return relinkFolder({ ...options, dir, old: options.relink });
+  }
   if (!options.dryRun) refuseInsideCommand();
   const recoveries = options.dryRun ? [] : await recoverRelocations();
   for (const { message } of recoveries) tell(message);
-  if (options.relink !== undefined) return relink(options.relink, options);
 
   const isBare = options.dir === undefined && !options.undo;
   if (isBare && findIdentity(options.session) === null) return answerAnyRequest(options, recoveries.length > 0);
@@ -101,33 +103,4 @@ function formerWorkspace(id: string): string {
   if (former === undefined)
     throw new CdshError(`cdsh has not relocated ${printable(id)}, so there is nothing to undo.`);
   return former;
-}
-
-async function relink(oldName: string, { dir, host, dryRun, yes }: RelocateOptions): Promise<void> {
-  if (dir === undefined) throw new CdshError("name the new folder: `cdsh relocate NEW --relink OLD`.", EXIT.usage);
-  const to = existingDirectory(fromCaller(dir));
-  // The old name may now be a link to the new one, so its last part is not followed.
-  const from = resolve(landingPath(dirname(fromCaller(oldName))), basename(fromCaller(oldName)));
-  if (from === to || from === "/") throw new CdshError("--relink takes the folder's old name.", EXIT.usage);
-  const { plans, faults } = await planRelink(from, to, host);
-  const row = (plan: RelocationPlan): string => [plan.host ?? "-", plan.id, plan.to].map(printable).join("\t");
-  const ready = plans.filter(({ obstacle }) => obstacle === null);
-  for (const { id, obstacle } of plans) if (obstacle) faults.push(`${printable(id)} stays: ${obstacle.reason}`);
-  if (plans.length === 0) tell(`nothing is filed under ${printable(from)}`);
-  if (dryRun) ready.map(row).forEach(print);
-  else if (ready.length > 0) {
-    const question = [`Move these from ${printable(from)}:`, ...ready.map(row)].join("\n");
-    if (!yes && (await ask(question)) !== "yes") throw new CdshError("", EXIT.cancelled);
-    for (const plan of ready) {
-      try {
-        await withProgress((onProgress) => relocateNow(plan, onProgress));
-        print(row(plan));
-      } catch (error) {
-        if (error instanceof CdshError && error.exitCode === EXIT.cancelled) throw error;
-        faults.push(`${printable(plan.id)} stays: ${errorMessage(error)}`);
-      }
-    }
-  }
-  faults.forEach(tell);
-  if (faults.length > 0) process.exitCode = EXIT.failed;
 }

@@ -20,7 +20,10 @@ export function poolOf(layout: Layout, config: Config): string {
   const base = poolsFolder(config);
   const name = repositoryName(layout);
   try {
-    const found = ownerOf(`${base}/${name}`) === layout.common ? `${base}/${name}` : findPool(layout.common, config);
+    const found =
+      ownerOf(`${base}/${name}`) === layout.common
+        ? `${base}/${name}`
+        : poolsOf(config).find(({ owner }) => owner === layout.common)?.pool;
     if (found) return found;
     for (let number = 1; ; number++) {
       const pool = `${base}/${name}${number === 1 ? "" : `-${number}`}`;
@@ -34,10 +37,15 @@ export function poolOf(layout: Layout, config: Config): string {
   }
 }
 
-export function findPool(common: string, config: Config): string | null {
+/** Every pool, with its repository's git directory. */
+export function poolsOf(config: Config): { pool: string; owner: string }[] {
   const base = poolsFolder(config);
-  const pools = namesIn(base).map((name) => `${base}/${name}`);
-  return pools.sort().find((pool) => ownerOf(pool) === common) ?? null;
+  return namesIn(base)
+    .sort()
+    .flatMap((name) => {
+      const owner = ownerOf(`${base}/${name}`);
+      return owner === null ? [] : { pool: `${base}/${name}`, owner };
+    });
 }
 
 /** For a host that can write only in its project. It ignores itself, so the project's status stays clean. */

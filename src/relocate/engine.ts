@@ -28,6 +28,8 @@ export interface Work {
   storage: Storage | null;
   /** The host's plugin holds the conversation still, and makes the storage's edits itself. */
   live: boolean;
+  /** The caller makes the storage's edits, for many moves at once, and then removes their journals. */
+  defersEdits?: boolean;
 }
 
 /** Does the whole move, or throws with everything as it was. */
@@ -82,17 +84,17 @@ async function isPastReturn({ journal, storage }: Work): Promise<boolean> {
   return (await storage.locate(journal.id, journal.to)) === journal.to;
 }
 
-function complete({ journal, storage, live }: Work, undo: UndoList): void {
+function complete({ journal, storage, live, defersEdits }: Work, undo: UndoList): void {
   placeCopies(journal, undo);
-  if (storage?.edits && !live) applyEdits(journal, storage.edits(journal), undo);
+  if (storage?.edits && !live && !defersEdits) applyEdits(storage.edits([journal]), journal.staging, undo);
   if (storage?.commit) undo.push(storage.commit(journal));
   relocateRecords(journal, undo);
 }
 
-function tidy({ journal, storage, live }: Work): void {
+function tidy({ journal, storage, live, defersEdits }: Work): void {
   discardStaging(journal);
   // Until the plugin says that it has made the edits, they are owed.
-  if (!(live && storage?.edits)) removeJournal(journal.id);
+  if (!((live || defersEdits) && storage?.edits)) removeJournal(journal.id);
 }
 
 /** In reverse, so that an interruption leaves a state that the move itself passed through. */

@@ -24,7 +24,8 @@ export interface Journal extends Journey {
   host: string | null;
   /** The host's folder for this move; null when the host has nothing stored. */
   staging: string | null;
-  transfers: { from: string; to: string }[];
+  /** The storage's usual place for that folder, which tells one home of the host from another. */
+  home?: string;
   guards: GuardChange[];
   /** The folder was renamed, so paths below it move too. */
   renamed: boolean;

@@ -1,6 +1,6 @@
 import { existingDirectory } from "../session/directory.ts";
 import { type Guard, readGuard } from "../session/guard-record.ts";
-import { aliasesOf } from "../session/lifecycle.ts";
+import { aliasesByOwner } from "../session/lifecycle.ts";
 import { FORMAT_VERSION, type SessionRecord } from "../session/record.ts";
 import { readRecord } from "../session/store.ts";
 import { isMidTurn, openingProcess } from "../session/turn.ts";
@@ -8,6 +8,8 @@ import { uniqueName } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { type Lock, takeLock } from "../system/lock.ts";
 import { printable } from "../system/text.ts";
+import { listedOnce } from "./batch.ts";
+import { stagingRootFor } from "./folders.ts";
 import type { GuardChange, Journal } from "./journal.ts";
 import { shifted } from "./records.ts";
 import type { Cargo, Route, Storage } from "./storage.ts";
@@ -62,18 +64,20 @@ export async function prepareRelocation(subject: Subject): Promise<Preparation> 
     const mover = stored === null || stored === to ? null : storage;
     const cargo = (await mover?.describe(plan)) ?? prepared.cargo;
     const followers = cargo.followers ?? [];
-    const party = [record, ...aliasesOf(id), ...followers.map(readRecord)].filter((member) => member !== null);
+    const aliases = (listedOnce("aliases", aliasesByOwner).get(id) ?? []).map((alias) => readRecord(alias.id));
+    const party = [record, ...aliases, ...followers.map(readRecord)].filter((member) => member !== null);
     const journal: Journal = {
       version: FORMAT_VERSION,
       ...{ id, host, from, to, renamed, followers },
       requestId: requestId ?? record?.relocation?.requestId ?? null,
-      staging: mover && `${mover.stagingRoot()}/.cdsh-move-${uniqueName()}`,
+      staging: mover && `${stagingRootFor(cargo.transfers[0]?.from, mover.stagingRoot())}/.cdsh-move-${uniqueName()}`,
+      home: mover?.stagingRoot(),
       transfers: cargo.transfers.map((transfer) => ({ from: transfer.from, to: transfer.to })),
       guards: guardChanges(party, subject, { ...plan, from: record?.workspace ?? from }),
     };
     plan.changes = describeChanges(journal, record, mover);
     checkDestinations(journal);
-    mover?.edits?.(journal).forEach(tryEdit);
+    for (const edit of mover?.edits?.([journal]) ?? []) listedOnce(`tried ${edit.path}`, () => tryEdit(edit).length);
     const busy = done ? null : busyReason(subject, plan, party, cargo);
     if (busy === null) return { plan, journal, cargo };
     plan.obstacle = { kind: "busy", reason: busy };

@@ -3,6 +3,7 @@ import { findCheckout } from "../session/checkout.ts";
 import { readGuard, writeGuard } from "../session/guard-record.ts";
 import { newRecord, type SessionRecord } from "../session/record.ts";
 import { readRecord, updateRecord } from "../session/store.ts";
+import { factsOf } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import type { Journal } from "./journal.ts";
 import type { UndoList } from "./swap.ts";
@@ -15,6 +16,11 @@ const FORMER_KEPT = 20;
 export function shifted(path: string, { from, to, renamed }: Shift): string {
   if (path === from) return to;
   return renamed && isWithin(path, from) ? to + path.slice(from.length) : path;
+}
+
+/** A path's name after a rename. The new name may lie below the old one, so a path that is there already stays. */
+export function renamedPath(path: string, { from, to }: Pick<Shift, "from" | "to">): string {
+  return isWithin(to, from) && isWithin(path, to) ? path : shifted(path, { from, to, renamed: true });
 }
 
 /** cdsh's own part of a move. Repeating it changes nothing more. */
@@ -51,6 +57,7 @@ export function relocated(record: SessionRecord, move: Shift & Pick<Journal, "ho
     ...record,
     host: record.host ?? move.host,
     workspace: move.to,
+    workspaceIdentity: factsOf(move.to)?.identity,
     formerWorkspaces: former.slice(-FORMER_KEPT),
     revision: record.revision + 1,
     movedBy: null,
@@ -73,6 +80,6 @@ export function relocated(record: SessionRecord, move: Shift & Pick<Journal, "ho
 
 /** The fields that a move changes. */
 function placeOf(record: SessionRecord): Partial<SessionRecord> {
-  const { workspace, formerWorkspaces, override, previous, relocation } = record;
-  return { workspace, formerWorkspaces, override, previous, relocation };
+  const { workspace, workspaceIdentity, formerWorkspaces, override, previous, relocation } = record;
+  return { workspace, workspaceIdentity, formerWorkspaces, override, previous, relocation };
 }

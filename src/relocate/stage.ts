@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { CdshError, errorCode } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
+import { withAccess } from "./folders.ts";
 import type { Rewrite, Transfer } from "./storage.ts";
 
 export interface Progress {
@@ -41,12 +42,12 @@ export async function stage(
 export function fingerprint(path: string): string {
   const facts = fs.lstatSync(path);
   if (!facts.isDirectory()) return `${facts.ino}:${facts.size}:${facts.mtimeMs}`;
-  return JSON.stringify(
+  const entries = (): string[] =>
     fs
       .readdirSync(path)
       .sort()
-      .flatMap((name) => [name, fingerprint(`${path}/${name}`)]),
-  );
+      .flatMap((name) => [name, fingerprint(`${path}/${name}`)]);
+  return JSON.stringify(withAccess(path, entries));
 }
 
 export function syncDirectory(path: string): void {
@@ -84,7 +85,13 @@ async function stageEntry(
     await verify(from, to, rewrite, advance);
   } else if (facts.isDirectory()) {
     fs.mkdirSync(to, { mode: 0o700 });
-    for (const name of fs.readdirSync(from)) await stageEntry(`${from}/${name}`, `${to}/${name}`, rewrites, advance);
+    const close = (facts.mode & 0o500) === 0o500 ? null : fs.chmodSync.bind(null, from, facts.mode & 0o7777);
+    if (close) fs.chmodSync(from, facts.mode | 0o500);
+    try {
+      for (const name of fs.readdirSync(from)) await stageEntry(`${from}/${name}`, `${to}/${name}`, rewrites, advance);
+    } finally {
+      close?.();
+    }
     syncDirectory(to);
   } else return linkOrCopy(from, to);
   // Under sudo, the files must stay their owner's.

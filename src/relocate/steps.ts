@@ -1,8 +1,9 @@
 import { rerootedGuard } from "../guard/build.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
+import { dirname } from "../system/path-text.ts";
 import { printable } from "../system/text.ts";
 import { resumeRelocation, runRelocation } from "./engine.ts";
-import { journalFile, readJournal } from "./journal.ts";
+import { type Journal, journalFile, readJournal } from "./journal.ts";
 import { type Preparation, prepareRelocation, type RelocationPlan, type Subject, takeHostLocks } from "./plan.ts";
 import type { OnProgress } from "./stage.ts";
 import { storageOf } from "./storages.ts";
@@ -29,14 +30,18 @@ export async function prepare(wish: Wish, live: boolean): Promise<Preparation> {
   return prepareRelocation({ ...wish, live, storage: await storageOf(wish.host), reroot: rerootedGuard });
 }
 
+interface Attempt {
+  live?: boolean;
+  onProgress?: OnProgress;
+  check?(plan: RelocationPlan): void;
+  /** Collects the moves whose ledger the caller will edit. */
+  owed?: Journal[];
+}
+
 /** Call with the move lock held. `check` sees the plan as it is now, and throws to stop it. */
 export async function attempt(
   wish: Wish,
-  {
-    live = false,
-    onProgress = () => {},
-    check,
-  }: { live?: boolean; onProgress?: OnProgress; check?(plan: RelocationPlan): void },
+  { live = false, onProgress = () => {}, check, owed }: Attempt,
 ): Promise<Outcome> {
   const earlier = await recover(journalFile(wish.id), live);
   if (earlier?.state === "stuck") throw new CdshError(earlier.message);
@@ -48,7 +53,9 @@ export async function attempt(
     return { state: "queued", plan, reason: plan.obstacle?.reason ?? "the conversation is open", transfers: [] };
   }
   const storage = journal.staging === null ? null : await storageOf(wish.host);
-  await runRelocation({ journal, storage, live }, cargo.transfers, onProgress).finally(locks.release);
+  const defersEdits = owed && storage?.hasLedger;
+  await runRelocation({ journal, storage, live, defersEdits }, cargo.transfers, onProgress).finally(locks.release);
+  if (defersEdits) owed.push(journal);
   return { state: plan.done ? "unchanged" : "moved", plan, reason: null, transfers: journal.transfers };
 }
 
@@ -60,7 +67,7 @@ export async function recover(path: string, live = false): Promise<Recovery | nu
     if (journal === null) return null;
     subject = `the interrupted move of ${printable(journal.id)} to ${printable(journal.to)}`;
     const storage = journal.staging === null ? null : await storageOf(journal.host);
-    if (journal.staging !== null && !journal.staging.startsWith(`${storage?.stagingRoot()}/.cdsh-move-`)) {
+    if (journal.staging !== null && (journal.home ?? dirname(journal.staging)) !== storage?.stagingRoot()) {
       throw new CdshError(
         `it began in another home of the host.\nSet the host's home as it was for ${printable(journal.staging)}.`,
       );

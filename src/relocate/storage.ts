@@ -16,6 +16,7 @@ export interface Route {
 /** A route, with the ids of the subagents that go along. */
 export interface Journey extends Route {
   followers: string[];
+  transfers: Pick<Transfer, "from" | "to">[];
 }
 
 /** The new file is `head`, then the old one from byte `skip` on, then `tail`. */
@@ -47,6 +48,25 @@ export interface TextEdit {
   apply(text: string | null): string | null;
 }
 
+/** A folder that has been renamed. */
+export interface Rename {
+  from: string;
+  to: string;
+  /** False when the old folder is still there, so that it keeps what the user granted it. */
+  isGone: boolean;
+  /** The old names of the projects that have conversations, `from` included. */
+  projects: string[];
+}
+
+/** Something that is kept by project, not by conversation. Each step is atomic, and can be repeated. */
+export interface Belonging {
+  /** For the plan. */
+  what: string;
+  edits?: TextEdit[];
+  /** Files and folders. Where the new name has one already, both are kept. */
+  files?: { from: string; to: string; isShared?: boolean }[];
+}
+
 type Awaitable<Value> = Value | Promise<Value>;
 
 export interface Storage {
@@ -56,13 +76,17 @@ export interface Storage {
   /** The conversation's workspace; null when nothing is stored. `hint` is where cdsh believes it to be. */
   locate(id: string, hint: string | null): Awaitable<string | null>;
   /** Conversations filed under `root` or below it, which may no longer exist. Subagents are left to their parents. */
-  list(root: string): Awaitable<Conversation[]>;
-  /** Why the host may write to it at any moment, as in "HOST is running (process 7)", or null. See presence.ts. */
+  list(root: string, onUnreadable: (error: unknown) => void): Awaitable<Conversation[]>;
+  /** Why the host may write to it at any moment, as in "HOST is running (process 7)", or null. The id is empty for a whole project. */
   inUse(route: Route): string | null;
   /** Throws a CdshError to refuse. */
   describe(route: Route): Awaitable<Cargo>;
   /** Applied after the transfers, and again after an interruption. A live move leaves these to the host's plugin. */
-  edits?(journey: Journey): TextEdit[];
+  edits?(journeys: Journey[]): TextEdit[];
+  /** Those edits rewrite files that list every conversation, so a relink makes them once, for all. */
+  hasLedger?: boolean;
+  /** What else follows a renamed folder. */
+  belongings?(rename: Rename): Awaitable<Belonging[]>;
   /** One atomic, repeatable change, such as a database transaction, made last. Returns the way to take it back. */
   commit?(journey: Journey): () => void;
 }

@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
-import { factsOf, realPath } from "../system/files.ts";
+import { factsOf, mountOf, realPath } from "../system/files.ts";
 import { dirname } from "../system/path-text.ts";
 import { printable } from "../system/text.ts";
 import { readForEditing } from "../system/user-files.ts";
+import { removeTree, withAccess } from "./folders.ts";
 import type { Journal } from "./journal.ts";
 import { linkOrCopy, syncDirectory } from "./stage.ts";
 import type { TextEdit } from "./storage.ts";
@@ -57,7 +58,8 @@ export function tryEdit({ path, apply }: TextEdit): [before: string | null, afte
   return [before, apply(before)];
 }
 
-export function applyEdits(journal: Journal, edits: TextEdit[], undo: UndoList): void {
+/** Each is one atomic write. With a `staging` folder, the originals are kept there for `undo`. */
+export function applyEdits(edits: TextEdit[], staging: string | null = null, undo: UndoList = []): void {
   for (const [index, edit] of edits.entries()) {
     const [before, after] = tryEdit(edit);
     if (before === after) continue;
@@ -67,8 +69,8 @@ export function applyEdits(journal: Journal, edits: TextEdit[], undo: UndoList):
     if (before === null) {
       makeParents(path, undo);
       undo.push(() => fs.rmSync(path, { force: true }));
-    } else
-      undo.push(keepOriginal(path, `${journal.staging}/edit-${index}`, () => writeAtomically(path, before, { mode })));
+    } else if (staging !== null)
+      undo.push(keepOriginal(path, `${staging}/edit-${index}`, () => writeAtomically(path, before, { mode })));
     if (after === null) fs.rmSync(path);
     else writeAtomically(path, after, { mode });
     if (after !== null && facts && process.getuid?.() === 0) fs.chownSync(path, facts.uid, facts.gid);
@@ -80,28 +82,29 @@ export function applyEdits(journal: Journal, edits: TextEdit[], undo: UndoList):
 export function discardStaging({ staging }: Journal): void {
   if (staging === null) return;
   const spent = `${staging}.spent`;
-  fs.rmSync(spent, { recursive: true, force: true });
+  removeTree(spent);
   if (!exists(staging)) return;
   fs.renameSync(staging, spent);
   syncDirectory(dirname(staging));
-  fs.rmSync(spent, { recursive: true, force: true });
+  removeTree(spent);
 }
 
 /** Putting a link back needs no free space. `rewrite` is for a file on another file system. */
 function keepOriginal(path: string, kept: string, rewrite: () => void): () => void {
-  if (fs.statSync(path).dev !== fs.statSync(dirname(kept)).dev) return rewrite;
+  if (mountOf(path) !== mountOf(dirname(kept))) return rewrite;
   fs.rmSync(kept, { force: true });
   linkOrCopy(path, kept);
   return () => fs.renameSync(kept, path);
 }
 
-function moveEntry(from: string, to: string): void {
+export function moveEntry(from: string, to: string): void {
   if (exists(to)) throw new CdshError(`${printable(to)} is in the way`);
-  fs.renameSync(from, to);
+  // Renaming a folder into another writes its `..`.
+  withAccess(from, () => fs.renameSync(from, to), to);
   for (const path of [to, from]) syncDirectory(dirname(path));
 }
 
-function makeParents(path: string, undo: UndoList): void {
+export function makeParents(path: string, undo: UndoList): void {
   const parent = dirname(path);
   if (exists(parent)) return;
   makeParents(parent, undo);

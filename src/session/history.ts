@@ -27,8 +27,6 @@ export function readHistory(id: string): Visit[] {
 /** Call with the session's lock held. */
 export function appendHistory(id: string, visits: Visit[]): void {
   const path = sessionFile(id, "history");
-  // The newline comes first, so that an entry never joins a torn one.
-  const encode = (entries: Visit[]): string => entries.map((visit) => `\n${JSON.stringify(visit)}`).join("");
   const descriptor = openToAppend(path);
   try {
     nodeFs().writeFileSync(descriptor, encode(visits));
@@ -36,6 +34,21 @@ export function appendHistory(id: string, visits: Visit[]): void {
     nodeFs().closeSync(descriptor);
   }
   if (historyLines(id).length > 2 * KEPT) writeAtomically(path, encode(readHistory(id).slice(0, KEPT).reverse()));
+}
+
+/** Call with the session's lock held. */
+export function renameInHistory(id: string, renamed: (directory: string) => string): void {
+  const visits = readHistory(id).reverse();
+  if (visits.every(({ directory }) => renamed(directory) === directory)) return;
+  writeAtomically(
+    sessionFile(id, "history"),
+    encode(visits.map(({ directory, at }) => ({ directory: renamed(directory), at }))),
+  );
+}
+
+/** The newline comes first, so that an entry never joins a torn one. */
+function encode(visits: Visit[]): string {
+  return visits.map((visit) => `\n${JSON.stringify(visit)}`).join("");
 }
 
 function historyLines(id: string): string[] {

@@ -138,24 +138,16 @@ export function readListed(folder: string): Listed | null {
   return { session: sessionOf(own), own, usedAt: factsOf(path)?.modifiedAt ?? 0 };
 }
 
-/** By record file, as it was when read. Planning many moves asks for the aliases of each. */
-const knownOwners = new Map<string, { stamp: string; aliasOf: string | null }>();
-
-/** The records of the ids that share this session's directory. Those that cannot be read are left out. */
-export function aliasesOf(id: string): SessionRecord[] {
+/** The ids that share each session's directory. Those that cannot be read are left out. */
+export function aliasesByOwner(): Map<string | null, SessionRecord[]> {
   const root = sessionsDirectory();
-  return namesIn(root).flatMap((name) => {
-    const path = `${root}/${name}/${FILES.record}`;
-    const facts = factsOf(path);
-    const stamp = `${facts?.identity}:${facts?.modifiedAt}:${facts?.size}`;
-    const known = knownOwners.get(path);
-    if (known?.stamp === stamp && known.aliasOf !== id) return [];
+  const aliases = namesIn(root).flatMap((name) => {
     try {
-      const record = readRecordFile(path);
-      knownOwners.set(path, { stamp, aliasOf: record?.aliasOf ?? null });
-      return record?.aliasOf === id ? [record] : [];
+      const record = readRecordFile(`${root}/${name}/${FILES.record}`);
+      return record?.aliasOf ? [record] : [];
     } catch {
       return [];
     }
   });
+  return Map.groupBy(aliases, ({ aliasOf }) => aliasOf);
 }

@@ -80,6 +80,8 @@ export interface SessionRecord {
   /** When set, the directory is that session's, and the fields below are unused. */
   aliasOf: string | null;
   workspace: string;
+  /** Of the folder itself, which a rename keeps and a copy does not. */
+  workspaceIdentity?: string;
   /** Oldest first. A host may still start its calls in one of them. */
   formerWorkspaces: string[];
   override: Place | null;

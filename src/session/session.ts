@@ -70,7 +70,11 @@ export function firstRecord({ id, host, workspace, owner }: Opening): SessionRec
     named === undefined && !here.includes("\ufffd")
       ? here
       : existingDirectory(named === undefined ? "." : fromCaller(named));
-  return { ...newRecord(id, host, directory), owner: owner ?? run?.owner };
+  return {
+    ...newRecord(id, host, directory),
+    workspaceIdentity: factsOf(directory)?.identity,
+    owner: owner ?? run?.owner,
+  };
 }
 
 /**

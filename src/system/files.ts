@@ -13,6 +13,7 @@ export interface FileFacts {
 const AT_FDCWD = -100;
 const STATX_BASIC_AND_BIRTH = 0xfff;
 const STATX_BIRTH = 0x800;
+const STATX_MOUNT = 0x1000;
 const X_OK = 1;
 
 const scratch = Buffer.allocUnsafe(8192);
@@ -61,6 +62,13 @@ export function factsOf(path: string): FileFacts | null {
     modifiedAt: number(112) * 1000 + Math.floor(fields.getUint32(120, true) / 1e6),
     identity: `${number(32)}:${birth}`,
   };
+}
+
+/** Nothing can be renamed from one mount to another, even on the same disk. */
+export function mountOf(path: string): string | null {
+  if (!isLinux) return String(nodeFs().statSync(path, { throwIfNoEntry: false })?.dev);
+  if (libc.statx(AT_FDCWD, cString(path), 0, STATX_MOUNT, scratch) !== 0) return null;
+  return [136, 140, 144].map((offset) => fields.getUint32(offset, true)).join(":");
 }
 
 function portableFactsOf(path: string): FileFacts | null {

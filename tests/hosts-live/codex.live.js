@@ -1,7 +1,7 @@
 import { beforeEach, expect, test } from "bun:test";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { CDSH, expectRefusal } from "../support/scratch.js";
+import { CDSH } from "../support/scratch.js";
 import * as codex from "./hosts/codex.js";
 import { outside, patchText, tool, waitFor } from "./lab.js";
 import { HostRig, ONLY_SESSION } from "./rig.js";
@@ -141,12 +141,21 @@ test("a conversation that the user has named is guarded from its first command",
   expect(rig.sessions().map(({ session }) => session)).toEqual(["review"]);
 });
 
-test("a relocation is refused in favour of Codex's own moves, which cdsh follows", async () => {
-  await rig.turn([cdTool({ path: "sub", workspace: true, confirmed: true })]);
-  expect(conversation()).toContain(`Type /cd ${rig.sub} in Codex`);
+test("an agreed relocation moves the thread and its sandbox, but never while Codex has it open", async () => {
+  const early = outside(`cdsh relocate ${rig.other} --yes ${ONLY_SESSION} 2> ${rig.root}/early`);
+  await rig.turn([shell("echo first-marker"), early, cdTool({ path: "sub", workspace: true, confirmed: true })]);
+  expect(rig.text("early")).toContain("in the middle of a turn");
   const [{ session }] = rig.sessions();
-  expectRefusal(rig.cdsh("relocate", rig.other, "--yes", "--session", session), 1, "/cd");
+  rig.ok("relocate", "--session", session, "--yes", rig.sub);
+  await rig.turn([shell(`touch here; touch ${rig.ws}/old`)], { resume: true, cwd: rig.sub });
+  expect(conversation()).toContain("first-marker");
+  rig.expectPlaces({ here: rig.sub, old: null });
+  expect(rig.sessions()).toMatchObject([{ session, workspace: rig.sub, relocation: null }]);
+});
 
+test("cdsh follows Codex's own moves", async () => {
+  await rig.turn([cdTool({ path: "sub" })]);
+  const [{ session }] = rig.sessions();
   await rig.turn([shell("touch forked")], { args: ["fork", session] });
   expect(rig.foldersWith("forked")).toEqual([rig.sub]);
 
@@ -154,10 +163,6 @@ test("a relocation is refused in favour of Codex's own moves, which cdsh follows
   expect(rig.foldersWith("moved")).toEqual([rig.other]);
   expect(conversation()).toContain("Earlier notices about it no longer apply");
   expect(rig.status({ env: { CDSH_SESSION: session } })).toMatchObject({ workspace: rig.other, override: null });
-
-  rig.ok("session", "close", "--session", session);
-  expectRefusal(rig.cdsh("relocate", rig.deep, "--yes", "--host", "codex", "--session", session), 1, "/cd");
-  expectRefusal(rig.cdsh("relocate", rig.deep, "--yes", "--host", "codex", "--relink", rig.ws), 1, session, "/cd");
 });
 
 test("started from another agent's command, Codex has a session of its own", async () => {

@@ -10,6 +10,7 @@ import {
   checkEnvironment,
   checkGuardBackEnd,
   checkRelocations,
+  checkRename,
   checkShell,
   checkState,
   faultFrom,
@@ -23,6 +24,7 @@ const CHECKS: Record<string, () => Finding[] | Promise<Finding[]>> = {
   guard: checkGuardBackEnd,
   environment: checkEnvironment,
   moves: checkRelocations,
+  rename: checkRename,
   "round trip": checkRoundTrip,
   ...Object.fromEntries(HOSTS.map(({ name, install }) => [name, async () => checkHost((await install()).installer)])),
 };

@@ -3,6 +3,7 @@ import { guardStatusOf } from "../../adapter/status.ts";
 import { unusableFiles } from "../../environment/plan.ts";
 import { BACK_END, backEndFault } from "../../guard/enforce.ts";
 import type { Finding } from "../../install/contract.ts";
+import { oldNamesOf } from "../../relocate/old-names.ts";
 import { recoverRelocations, settleQueuedRelocations } from "../../relocate/relocation.ts";
 import { configOrDefaults, loadConfig } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
@@ -84,4 +85,12 @@ export function checkEnvironment(): Finding[] {
     fix: `Install ${program}.`,
   }));
   return faults.length > 0 ? faults : [{ ok: true, message: "follows the directory" }];
+}
+
+export function checkRename(): Finding[] {
+  return oldNamesOf(callerDirectory()).map((name) => ({
+    ok: false,
+    message: `this folder was ${name}, and conversations are still filed under that name`,
+    fix: "Run `cdsh relink` here.",
+  }));
 }

@@ -3,10 +3,10 @@ import type { Access } from "../../guard/check.ts";
 import { CdshError } from "../../system/errors.ts";
 import { factsOf } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
+import { linesWith } from "../../system/lines.ts";
 import { absolutePath, isWithin } from "../../system/paths.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import { TOOLS } from "./tools.ts";
-import { linesWith } from "./transcript.ts";
 
 /** The host writes its transcript about ten times a second. */
 const TRANSCRIPT_WAIT_MS = 2000;

@@ -2,8 +2,8 @@ import type { HostEvent } from "../../adapter/event.ts";
 import { argumentsOf } from "../../relocate/presence.ts";
 import { factsOf, namesIn } from "../../system/files.ts";
 import { isObject } from "../../system/json.ts";
+import { linesWith } from "../../system/lines.ts";
 import { basename, dirname } from "../../system/path-text.ts";
-import { linesWith } from "./transcript.ts";
 
 /** The conversation that this one is a copy of, or null. */
 export function forkedFrom(event: HostEvent): string | null {

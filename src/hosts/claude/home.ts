@@ -40,3 +40,8 @@ export function settingsFiles(project: string): string[] {
 export function isClaude([program = "", script = ""]: string[]): boolean {
   return /(^|\/)claude(\.exe)?$|\/claude\/versions\/[^/]+$/.test(program) || script.endsWith("/claude-code/cli.js");
 }
+
+/** Holds MCP servers, and what the user has allowed in each project. */
+export function stateFile(): string {
+  return `${process.env.CLAUDE_CONFIG_DIR ? claudeHome() : homeDirectory()}/.claude.json`;
+}

@@ -4,11 +4,10 @@ import { settingAt, withListItems, withoutSetting, withSetting } from "../../ins
 import { withoutServer, withServer } from "../../install/mcp-server.ts";
 import { FILES, sessionsDirectory } from "../../session/locations.ts";
 import { basename, dirname } from "../../system/path-text.ts";
-import { homeDirectory } from "../../system/paths.ts";
 import { shellQuote } from "../../system/text.ts";
 import { inspectSettings, isOurShellLink } from "./findings.ts";
 import { grantEdits } from "./grants.ts";
-import { claudeHome } from "./home.ts";
+import { claudeHome, stateFile } from "./home.ts";
 import { TOOLS } from "./tools.ts";
 
 const TURN_EVENTS = [
@@ -110,7 +109,7 @@ function withoutShell(text: string | null): string | null {
 
 function server(links: Links): FileEdit {
   return {
-    path: `${process.env.CLAUDE_CONFIG_DIR ? claudeHome() : homeDirectory()}/.claude.json`,
+    path: stateFile(),
     apply: (text) => withServer(text, "claude", links, { type: "stdio" }),
     remove: (text) => withoutServer(text, "claude"),
   };

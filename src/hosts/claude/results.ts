@@ -3,11 +3,11 @@ import type { Answer } from "../../adapter/event.ts";
 import { changesDirectory, literalTarget, seemsToEndInCd } from "../../script/directory-commands.ts";
 import { factsOf } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../../system/json.ts";
+import { readRange } from "../../system/lines.ts";
 import { resolve } from "../../system/path-text.ts";
 import { printable } from "../../system/text.ts";
 import { unmarked } from "./marker.ts";
 import { TOOLS } from "./tools.ts";
-import { readRange } from "./transcript.ts";
 
 const RESET = "Shell cwd was reset to ";
 const TAIL_BYTES = 64 << 10;

@@ -1,14 +1,16 @@
+import { listedOnce } from "../../relocate/batch.ts";
 import { type RunningProcess, runningOn } from "../../relocate/presence.ts";
 import type { Cargo, Conversation, Route, Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { factsOf, linkTarget, namesIn, readText } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
 import { isLinux } from "../../system/libc.ts";
+import { lineBreakAfter, linesWith } from "../../system/lines.ts";
 import { isWithin } from "../../system/paths.ts";
 import { processStart } from "../../system/processes.ts";
 import { printable } from "../../system/text.ts";
+import { belongingsOf } from "./belongings.ts";
 import { claudeHome, isClaude, KEY_LIMIT, projectAround, projectKey } from "./home.ts";
-import { linesWith, readRange } from "./transcript.ts";
 
 // A conversation is projects/KEY/ID.jsonl, with its subagents and long outputs in projects/KEY/ID/. A move does what
 // the host's own /cd does: it files both under the new key and appends one line. No earlier line changes.
@@ -24,14 +26,25 @@ export const storage: Storage = {
   list,
   inUse,
   describe,
+  belongings: (rename) => belongingsOf(rename, (key) => list("/", () => {}, [key]).map(({ workspace }) => workspace)),
 };
 
 const projects = (): string => `${claudeHome()}/projects`;
 const logFile = (key: string, id: string): string => `${projects()}/${key}/${id}${EXTENSION}`;
 
+/** A folder that CLAUDE_CODE_PROJECT_DIR_NAME has named. It holds conversations of any directory. */
+const isNamed = (key: string): boolean => !key.startsWith("-");
+
+function keysByLog(): Map<string, { key: string }[]> {
+  const logs = namesIn(projects()).flatMap((key) => namesIn(`${projects()}/${key}`).map((name) => ({ key, name })));
+  return Map.groupBy(logs, ({ name }) => name);
+}
+
 function find(id: string, hint: string | null): { key: string; workspace: string } | null {
   if (/[/\0]/.test(id)) return null;
-  const keys = namesIn(projects()).filter((key) => factsOf(logFile(key, id))?.kind === "file");
+  const keys = (listedOnce("claude", keysByLog).get(id + EXTENSION) ?? [])
+    .map(({ key }) => key)
+    .filter((key) => factsOf(logFile(key, id))?.kind === "file");
   const [key] = keys;
   if (key === undefined) return null;
   if (keys.length > 1) {
@@ -51,36 +64,47 @@ function workspaceOf(key: string, id: string): string | null {
   for (const line of linesWith(logFile(key, id), '"relocatedCwd"')) {
     if (line.type === "relocated") moved = line.relocatedCwd;
   }
-  if (isAbsolutePath(moved) && projectKey(moved) === key) return moved;
+  if (isAbsolutePath(moved) && (isNamed(key) || projectKey(moved) === key)) return moved;
   for (const { cwd } of linesWith(logFile(key, id), '"cwd"')) {
-    const workspace = isAbsolutePath(cwd) ? projectAround(cwd, key) : null;
+    const workspace = isAbsolutePath(cwd) ? (isNamed(key) ? cwd : projectAround(cwd, key)) : null;
     if (workspace !== null) return workspace;
   }
   return null;
 }
 
-function list(root: string): Conversation[] {
+function list(root: string, onUnreadable: (error: unknown) => void, keys = namesIn(projects())): Conversation[] {
   const prefix = projectKey(root).slice(0, KEY_LIMIT);
-  return namesIn(projects())
-    .filter((key) => key.startsWith(prefix))
-    .flatMap((key) =>
-      namesIn(`${projects()}/${key}`).flatMap((name) => {
-        const id = name.slice(0, -EXTENSION.length);
-        const isLog =
-          name.endsWith(EXTENSION) && !name.startsWith("agent-") && factsOf(logFile(key, id))?.kind === "file";
-        const workspace = isLog ? workspaceOf(key, id) : null;
-        return workspace !== null && isWithin(workspace, root) ? [{ id, workspace }] : [];
-      }),
-    );
+  const read = (key: string, name: string): Conversation[] => {
+    const id = name.slice(0, -EXTENSION.length);
+    if (!name.endsWith(EXTENSION) || name.startsWith("agent-")) return [];
+    try {
+      const workspace = workspaceOf(key, id);
+      // The host also leaves files that hold only a summary or a setting.
+      if (workspace === null && !isStub(logFile(key, id)))
+        throw new CdshError(`${printable(logFile(key, id))} does not say which directory it belongs to.`);
+      return workspace !== null && isWithin(workspace, root) ? [{ id, workspace }] : [];
+    } catch (error) {
+      if (key === prefix || key.startsWith(`${prefix}-`)) onUnreadable(error);
+      return [];
+    }
+  };
+  return keys
+    .filter((key) => key.startsWith(prefix) || isNamed(key))
+    .flatMap((key) => namesIn(`${projects()}/${key}`).flatMap((name) => read(key, name)));
+}
+
+function isStub(log: string): boolean {
+  const [first] = linesWith(log, '"type"');
+  const [prompt] = linesWith(log, '"type":"user"');
+  return factsOf(log)?.size === 0 || (first !== undefined && prompt === undefined);
 }
 
 function describe({ id, from, to }: Route): Cargo {
-  const [source, target] = [projectKey(from), projectKey(to)];
+  const source = find(id, from)?.key ?? projectKey(from);
+  const target = isNamed(source) ? source : projectKey(to);
   const log = logFile(source, id);
-  const size = factsOf(log)?.size ?? 0;
-  // A line torn by a crash must not swallow the new one.
-  const separator = size === 0 || readRange(log, size - 1, size) === "\n" ? "" : "\n";
-  const tail = Buffer.from(`${separator}${JSON.stringify({ type: "relocated", sessionId: id, relocatedCwd: to })}\n`);
+  const line = JSON.stringify({ type: "relocated", sessionId: id, relocatedCwd: to });
+  const tail = Buffer.from(`${lineBreakAfter(log)}${line}\n`);
   const folder = (key: string): string => `${projects()}/${key}/${id}`;
   const hasFolder = source !== target && factsOf(folder(source)) !== null;
   return {
@@ -92,7 +116,7 @@ function describe({ id, from, to }: Route): Cargo {
 }
 
 /** Each running host says in sessions/PID.json which conversation it has open. One that does not is known by its directory. */
-function inUse({ id, from }: Route): string | null {
+function inUse({ id, from, to }: Route): string | null {
   const folder = `${claudeHome()}/sessions`;
   for (const name of namesIn(folder).filter((each) => each.endsWith(".json"))) {
     const entry = parseObject(readText(`${folder}/${name}`) ?? "");
@@ -103,10 +127,10 @@ function inUse({ id, from }: Route): string | null {
     if (isRunning(entry)) return `${TITLE} has the conversation open (process ${entry.pid})`;
   }
   const signature = { title: TITLE, isHost: isClaude, homeOf: ({ env }: RunningProcess) => claudeHome(env) };
-  return runningOn(
-    claudeHome(),
-    signature,
-    ({ pid, directory }) => directory === from && !factsOf(`${folder}/${pid}.json`),
+  return runningOn(claudeHome(), signature, ({ pid, directory }) =>
+    id === ""
+      ? [from, to].some((root) => isWithin(directory ?? "/", root))
+      : directory === from && !factsOf(`${folder}/${pid}.json`),
   );
 }
 

@@ -8,7 +8,7 @@ import { hostAbove } from "../../relocate/presence.ts";
 import { readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { directCommand } from "./command.ts";
-import { cannotRelocate, codexHome, threadFacts, threadName } from "./rollouts.ts";
+import { codexHome, isCodex, threadFacts, threadName } from "./rollouts.ts";
 
 const TOOLS: ToolTable = {
   Bash: { kind: "shell" },
@@ -27,7 +27,7 @@ const TOOLS: ToolTable = {
 const FORMAT: HookFormat = {
   host: "codex",
   events: { ...USUAL_EVENTS, Interrupt: "turn-end" },
-  isHost: ([program = ""]) => /(^|\/)codex[^/]*$/.test(program),
+  isHost: isCodex,
   // Codex takes a rewrite only beside "allow", which approves nothing: its rules and prompts still follow.
   rewrite: (updatedInput) => ({ permissionDecision: "allow", updatedInput }),
 };
@@ -44,7 +44,7 @@ export const adapter: Adapter = {
   decode,
   encode,
   directCommand,
-  cannotRelocate,
+  describeQueued: (target) => `This conversation moves to ${target} once Codex has closed it. Resume it there.`,
   isHeldToProject: () => !process.env.CDSH_POOL,
   titleOf: ({ conversation }) => threadName(conversation),
   notes: () => [`${codexHome()}/memories`],

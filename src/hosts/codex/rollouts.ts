@@ -4,8 +4,12 @@ import { homeDirectory } from "../../system/paths.ts";
 
 const HEADER_LIMIT = 1 << 18;
 
-export function codexHome(): string {
-  return resolve(process.env.CODEX_HOME || `${homeDirectory()}/.codex`);
+export function codexHome(env: Record<string, string | undefined> = process.env): string {
+  return resolve(env.CODEX_HOME || `${env.HOME || homeDirectory()}/.codex`);
+}
+
+export function isCodex([program = ""]: string[]): boolean {
+  return /(^|\/)codex[^/]*$/.test(program);
 }
 
 /** What the first line of a stored thread says about it; empty when that cannot be read. */
@@ -17,13 +21,6 @@ export async function threadFacts(path: unknown): Promise<JsonObject> {
     .catch(() => "");
   const { payload } = parseObject(start.split("\n", 1)[0] ?? "") ?? {};
   return isObject(payload) ? payload : {};
-}
-
-export function cannotRelocate(target: string): string {
-  return (
-    "Codex keeps a conversation's directory inside its history, which cdsh does not rewrite.\n" +
-    `Type /cd ${target} in Codex, or resume the conversation there with \`codex -C DIR resume\`.`
-  );
 }
 
 /** The index gets a line whenever a thread is named. */

@@ -1,31 +1,161 @@
-import type { Conversation, Storage } from "../../relocate/storage.ts";
+import { Database } from "bun:sqlite";
+import { listedOnce } from "../../relocate/batch.ts";
+import { type HostSignature, runningOn } from "../../relocate/presence.ts";
+import { shifted } from "../../relocate/records.ts";
+import type { Conversation, Journey, Route, Storage, Transfer } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { isDirectory } from "../../system/files.ts";
-import { isAbsolutePath } from "../../system/json.ts";
+import { isDirectory, namesIn, realPath } from "../../system/files.ts";
+import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
+import { firstLine, lineBreakAfter, linesWith, readRange } from "../../system/lines.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import { cannotRelocate, codexHome, threadFacts } from "./rollouts.ts";
+import { projectTrust } from "./project-trust.ts";
+import { codexHome, isCodex } from "./rollouts.ts";
 
-/** Finds conversations only to refuse them: Codex's databases hold byte offsets into the files that name the directory. */
-export const storage: Storage = {
+// Codex's databases hold byte offsets into a thread's rollout, so no line of one changes. A move appends a copy of the
+// last two records that name the directory, with the new one.
+
+const HEADER_LIMIT = 1 << 20;
+const ID_LENGTH = 36;
+
+const CODEX: HostSignature = {
   title: "Codex",
-  stagingRoot: codexHome,
-  locate: async (id, hint) => hint ?? (await conversations(id)).find((found) => found.id === id)?.workspace ?? null,
-  list: async (root) => (await conversations()).filter(({ workspace }) => isWithin(workspace, root)),
-  inUse: () => null,
-  describe: ({ to }) => {
-    throw new CdshError(cannotRelocate(printable(to)));
-  },
+  // The shared server is in some directory by chance, and holds a lock on each thread that it has open.
+  isHost: (argv) => isCodex(argv) && !argv.includes("app-server"),
+  homeOf: ({ env }) => codexHome(env),
 };
 
-async function conversations(idEnding = ""): Promise<Conversation[]> {
-  const folder = `${codexHome()}/sessions`;
-  if (!isDirectory(folder)) return [];
-  const found: Conversation[] = [];
-  for (const name of new Bun.Glob("*/*/*/rollout-*.jsonl").scanSync(folder)) {
-    if (!name.endsWith(`${idEnding}.jsonl`)) continue;
-    const { id, cwd, parent_thread_id } = await threadFacts(`${folder}/${name}`);
-    if (typeof id === "string" && isAbsolutePath(cwd) && !parent_thread_id) found.push({ id, workspace: cwd });
+export const storage: Storage = {
+  title: "Codex",
+  stagingRoot: () => codexHome(),
+  locate(id) {
+    const file = rolloutOf(id);
+    return file === undefined ? null : workspaceOf(file);
+  },
+  list,
+  inUse: ({ from, to }) => runningOn(codexHome(), CODEX, ({ directory }) => directory === (realPath(from) ?? to)),
+  describe(route) {
+    const followers = descendantsOf(route.id);
+    const ids = [route.id, ...followers];
+    const transfers = ids.flatMap((id) => rolloutOf(id) ?? []).map((file) => transferOf(file, route));
+    return { transfers, followers, locks: ids.map((id) => `${codexHome()}/thread-writer-locks/${id}.lock`) };
+  },
+  commit(journey) {
+    fileUnder(journey, journey.to);
+    return () => fileUnder(journey, journey.from);
+  },
+  belongings: projectTrust,
+};
+
+function rollouts(ending = "jsonl"): string[] {
+  const folders = ["sessions", "archived_sessions"].map((name) => `${codexHome()}/${name}`).filter(isDirectory);
+  return folders.flatMap((cwd) => [...new Bun.Glob(`**/rollout-*.${ending}`).scanSync({ cwd, absolute: true })].sort());
+}
+
+const idOf = (file: string): string => file.slice(0, -".jsonl".length).slice(-ID_LENGTH);
+
+function rolloutOf(id: string): string | undefined {
+  return listedOnce("codex", () => Map.groupBy(rollouts(), idOf))
+    .get(id)
+    ?.at(-1);
+}
+
+function headerOf(file: string): JsonObject {
+  const { payload } = parseObject(firstLine(file, HEADER_LIMIT)?.toString() ?? "") ?? {};
+  if (isObject(payload) && isAbsolutePath(payload.cwd)) return payload;
+  throw new CdshError(`${printable(file)} does not start with a thread's header.`);
+}
+
+function list(root: string, onUnreadable: (error: unknown) => void): Conversation[] {
+  for (const file of rollouts("jsonl.zst")) {
+    const id = idOf(file.slice(0, -".zst".length));
+    const rows = inDatabases((database) =>
+      database.query<{ cwd: string }, [string]>("SELECT cwd FROM threads WHERE id = ?").get(id),
+    );
+    if (rolloutOf(id) === undefined && rows.some((row) => row && isWithin(row.cwd, root)))
+      onUnreadable(
+        new CdshError(`${printable(file)} is compressed. Resume it there with \`codex -C DIR resume ${id}\`.`),
+      );
   }
-  return found;
+  return rollouts().flatMap((file) => {
+    try {
+      const workspace = headerOf(file).parent_thread_id ? null : workspaceOf(file);
+      return workspace !== null && isWithin(workspace, root) ? { id: idOf(file), workspace } : [];
+    } catch (error) {
+      // Threads are filed by date, so only its text can tell whose it is.
+      if (mayMention(file, root)) onUnreadable(error);
+      return [];
+    }
+  });
+}
+
+function mayMention(file: string, root: string): boolean {
+  try {
+    return readRange(file, 0, HEADER_LIMIT).includes(JSON.stringify(root).slice(0, -1));
+  } catch {
+    return true;
+  }
+}
+
+function descendantsOf(id: string): string[] {
+  const parentOf = (file: string): unknown => {
+    try {
+      return headerOf(file).parent_thread_id;
+    } catch {
+      return undefined;
+    }
+  };
+  const children = listedOnce("codex parents", () => Map.groupBy(rollouts(), parentOf));
+  const family = new Set([id]);
+  for (const parent of family) for (const file of children.get(parent) ?? []) family.add(idOf(file));
+  return [...family].slice(1);
+}
+
+/** The last record of each of the two kinds, in their order. */
+function settingsIn(file: string): JsonObject[] {
+  const last = new Map<unknown, JsonObject>();
+  for (const record of linesWith(file, '"cwd"')) {
+    const kind = record.type === "event_msg" && isObject(record.payload) ? record.payload.type : record.type;
+    if (kind !== "turn_context" && kind !== "thread_settings_applied") continue;
+    last.delete(kind);
+    last.set(kind, record);
+  }
+  return [...last.values()];
+}
+
+function workspaceOf(file: string): string {
+  const { payload } = settingsIn(file).at(-1) ?? {};
+  const settings = isObject(payload) && isObject(payload.thread_settings) ? payload.thread_settings : payload;
+  return isObject(settings) && isAbsolutePath(settings.cwd) ? settings.cwd : String(headerOf(file).cwd);
+}
+
+function transferOf(file: string, { from, to }: Route): Transfer {
+  const records = settingsIn(file);
+  if (records.length === 0)
+    throw new CdshError(`${printable(file)} holds no turn yet.\nResume it once, and try again.`);
+  let last: unknown;
+  for (const { ordinal } of linesWith(file, '"ordinal"')) last = ordinal ?? last;
+  // The sandbox's roots are among these paths.
+  const moved = (_key: string, value: unknown): unknown =>
+    isAbsolutePath(value) ? shifted(value, { from, to, renamed: true }) : value;
+  const lines = records.map((record, index) => {
+    const ordinal = typeof last === "number" ? last + 1 + index : undefined;
+    return `${JSON.stringify({ ...record, ordinal }, moved)}\n`;
+  });
+  return { from: file, to: file, rewrites: { [file]: { tail: Buffer.from(lineBreakAfter(file) + lines.join("")) } } };
+}
+
+/** The list that the picker of `codex resume` reads. */
+function fileUnder({ id, followers }: Journey, directory: string): void {
+  const update = "UPDATE threads SET cwd = ? WHERE id IN (SELECT value FROM json_each(?))";
+  inDatabases((database) => database.run(update, [directory, JSON.stringify([id, ...followers])]));
+}
+
+function inDatabases<Result>(work: (database: Database) => Result): Result[] {
+  const names = namesIn(codexHome()).filter((name) => /^state_\d+\.sqlite$/.test(name));
+  return names.map((name) => {
+    using database = new Database(`${codexHome()}/${name}`, { readwrite: true });
+    database.run("PRAGMA busy_timeout = 3000");
+    return work(database);
+  });
 }

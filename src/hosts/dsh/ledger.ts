@@ -19,8 +19,8 @@ interface Ledger {
 
 const LEDGER_VERSION = 2;
 
-/** Lists the session under the target's workspace, and under no other. With no ledger, dsh builds one from the logs. */
-export function ledgerEdit(home: string, { id, to }: Journey): TextEdit {
+/** Lists each session under its target's workspace, and under no other. With no ledger, dsh builds one from the logs. */
+export function ledgerEdit(home: string, journeys: Journey[]): TextEdit {
   const path = `${home}/storages/workspace.json`;
   const apply = (text: string | null): string | null => {
     if (text === null) return null;
@@ -30,15 +30,17 @@ export function ledgerEdit(home: string, { id, to }: Journey): TextEdit {
     const ledger = document as unknown as Ledger;
     if (!ledger.global.initialized) return text;
     const now = new Date().toISOString();
-    const target = workspaceAt(ledger, to, now);
-    if (target.sessionIds.includes(id)) return text;
-    for (const workspace of Object.values(ledger.tables.workspaces)) {
-      if (workspace !== target && !workspace.sessionIds.includes(id)) continue;
-      workspace.sessionIds =
-        workspace === target ? [id, ...target.sessionIds] : workspace.sessionIds.filter((other) => other !== id);
-      workspace.updatedAt = now;
+    const before = JSON.stringify(ledger);
+    for (const [to, arriving] of Map.groupBy(journeys, (journey) => journey.to)) {
+      const target = workspaceAt(ledger, to, now);
+      const ids = new Set(arriving.map(({ id }) => id)).difference(new Set(target.sessionIds));
+      for (const workspace of Object.values(ledger.tables.workspaces)) {
+        const rest = workspace.sessionIds.filter((id) => !ids.has(id));
+        const sessionIds = workspace === target ? [...ids, ...rest] : rest;
+        if (sessionIds.length !== workspace.sessionIds.length) Object.assign(workspace, { sessionIds, updatedAt: now });
+      }
     }
-    return `${JSON.stringify(ledger, null, 2)}\n`;
+    return JSON.stringify(ledger) === before ? text : `${JSON.stringify(ledger, null, 2)}\n`;
   };
   return { path, apply };
 }

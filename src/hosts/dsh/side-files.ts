@@ -5,22 +5,22 @@ import { printable } from "../../system/text.ts";
 
 // dsh ignores a session's title and ratings unless the directory filed with them is the header's.
 
-export function sideFileEdits(home: string, { id, followers, to }: Journey): TextEdit[] {
-  const ids = [id, ...followers];
-  const rows = (document: JsonObject): unknown[] => ids.map((each) => at(document, "tables", "sessions", each));
-  const ownFiles = ids.filter((each) => !each.includes("/"));
+export function sideFileEdits(home: string, journeys: Journey[]): TextEdit[] {
+  const moves = journeys.flatMap(({ id, followers, to }) => [id, ...followers].map((each) => ({ id: each, to })));
   return [
     jsonEdit(`${home}/storages/session_projcache.json`, (document) => {
-      for (const row of rows(document)) moveCached(row, to);
+      for (const { id, to } of moves) moveCached(at(document, "tables", "sessions", id), to);
     }),
     jsonEdit(`${home}/storages/message_feedback.json`, (document) => {
-      for (const row of rows(document)) setDirectory(at(row, "session"), to);
+      for (const { id, to } of moves) setDirectory(at(document, "tables", "sessions", id, "session"), to);
     }),
-    ...ownFiles.map((each) =>
-      jsonEdit(`${home}/storages/session_projcache/sessions/${each}.json`, (document) =>
-        moveCached(document.record, to),
+    ...moves
+      .filter(({ id }) => !id.includes("/"))
+      .map(({ id, to }) =>
+        jsonEdit(`${home}/storages/session_projcache/sessions/${id}.json`, (document) =>
+          moveCached(document.record, to),
+        ),
       ),
-    ),
   ];
 }
 

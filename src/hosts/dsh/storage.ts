@@ -49,8 +49,11 @@ export const storage: Storage = {
     throw new CdshError(`the header of ${printable(log.path)} names no directory to move it from.`);
   },
 
-  list: (root) =>
-    allStored().flatMap((session) => {
+  list: (root, onUnreadable) =>
+    allStored((folder, error) => {
+      // Only the folder's name tells whose it is.
+      if (basename(dirname(folder)).startsWith(projectKey(root).slice(0, -1))) onUnreadable(error);
+    }).flatMap((session) => {
       const { cwd } = session.log.header;
       return !isSubagent(session) && isAbsolutePath(cwd) && isWithin(cwd, root)
         ? [{ id: session.id, workspace: cwd }]
@@ -77,7 +80,8 @@ export const storage: Storage = {
     };
   },
 
-  edits: (journey) => [ledgerEdit(dshHome(), journey), ...sideFileEdits(dshHome(), journey)],
+  edits: (journeys) => [ledgerEdit(dshHome(), journeys), ...sideFileEdits(dshHome(), journeys)],
+  hasLedger: true,
 };
 
 /** Every generation is rewritten, because an older dsh reads an older one. */

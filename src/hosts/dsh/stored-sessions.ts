@@ -1,5 +1,7 @@
+import { listedOnce } from "../../relocate/batch.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn } from "../../system/files.ts";
+import { basename } from "../../system/path-text.ts";
 import { printable } from "../../system/text.ts";
 import { dshHome } from "./home.ts";
 import { type Log, readLog } from "./log.ts";
@@ -28,7 +30,7 @@ export function logsIn(folder: string): { path: string; generation: number }[] {
 }
 
 export function findStored(id: string): StoredSession | null {
-  const candidates = projectFolders().map((project) => `${project}/${sessionFolderName(id)}`);
+  const candidates = listedOnce("dsh", () => Map.groupBy(sessionFolders(), basename)).get(sessionFolderName(id)) ?? [];
   const [folder, second] = candidates.filter((candidate) => logsIn(candidate).length > 0);
   if (folder && second) {
     throw new CdshError(
@@ -39,8 +41,15 @@ export function findStored(id: string): StoredSession | null {
 }
 
 /** Every session whose header can be read. */
-export function allStored(): StoredSession[] {
-  return sessionFolders().flatMap((folder) => readIfSound(folder) ?? []);
+export function allStored(onUnreadable: (folder: string, error: unknown) => void): StoredSession[] {
+  return sessionFolders().flatMap((folder) => {
+    try {
+      return readStored(folder) ?? [];
+    } catch (error) {
+      onUnreadable(folder, error);
+      return [];
+    }
+  });
 }
 
 /** A fork has a parent too, but no origin. */
@@ -49,7 +58,7 @@ export function isSubagent({ log }: StoredSession): boolean {
 }
 
 export function subagentsOf(id: string): StoredSession[] {
-  const children = Map.groupBy(sessionFolders(), parentIn);
+  const children = listedOnce("dsh parents", () => Map.groupBy(sessionFolders(), parentIn));
   const found: StoredSession[] = [];
   const parents = new Set([id]);
   for (const parent of parents) {
@@ -61,16 +70,10 @@ export function subagentsOf(id: string): StoredSession[] {
   return found;
 }
 
-/** By folder. A session's parent never changes, and a relink asks again for every conversation. */
-const knownParents = new Map<string, unknown>();
-
 /** Null unless the folder holds a subagent. */
 function parentIn(folder: string): unknown {
-  if (!knownParents.has(folder)) {
-    const session = readIfSound(folder);
-    if (session) knownParents.set(folder, isSubagent(session) ? session.log.header.parentSession : null);
-  }
-  return knownParents.get(folder) ?? null;
+  const session = readIfSound(folder);
+  return session && isSubagent(session) ? session.log.header.parentSession : null;
 }
 
 function readIfSound(folder: string): StoredSession | null {

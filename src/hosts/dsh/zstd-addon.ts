@@ -1,6 +1,6 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { stateDirectory } from "../../session/locations.ts";
-import { makePrivateDirectory } from "../../system/atomic.ts";
+import { withLoadableFile } from "../../system/loadable-file.ts";
 
 type Addon = Pick<typeof import("@mongodb-js/zstd"), "compress">;
 
@@ -25,14 +25,7 @@ function addonFile(): Promise<{ default: string }> {
 
 /** Bun would unpack it under a predictable name in the temporary directory, where a guarded command can write. */
 function loadAddon(embedded: string): Addon {
-  makePrivateDirectory(stateDirectory());
-  const folder = mkdtempSync(`${stateDirectory()}/addon-`);
-  try {
-    writeFileSync(`${folder}/zstd.node`, readFileSync(embedded), { mode: 0o500 });
-    const module = { exports: {} };
-    process.dlopen(module, `${folder}/zstd.node`);
-    return module.exports as Addon;
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  const module = { exports: {} };
+  withLoadableFile(readFileSync(embedded), stateDirectory(), (path) => process.dlopen(module, path));
+  return module.exports as Addon;
 }

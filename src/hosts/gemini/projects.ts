@@ -1,6 +1,6 @@
 import { namesIn, readText } from "../../system/files.ts";
 import { isAbsolutePath, isObject, parseObject } from "../../system/json.ts";
-import { basename } from "../../system/path-text.ts";
+import { basename, dirname } from "../../system/path-text.ts";
 import { geminiHome } from "./names.ts";
 
 // A project's folder is named by a slug of its base name. Markers say whose each one is; projects.json is a cache of
@@ -8,28 +8,32 @@ import { geminiHome } from "./names.ts";
 
 const MARKED = ["tmp", "history"];
 
-export const projectFolder = (slug: string): string => `${geminiHome()}/tmp/${slug}`;
-export const markerFile = (slug: string, area = "tmp"): string => `${geminiHome()}/${area}/${slug}/.project_root`;
+/** Under `gemini -s` on macOS, it keeps its projects in the second. */
+export const storageRoots = (): string[] => [geminiHome(), `${dirname(geminiHome())}/.cache/.gemini`];
+
+export const projectFolder = (root: string, slug: string): string => `${root}/tmp/${slug}`;
+export const markerFile = (root: string, slug: string, area = "tmp"): string => `${root}/${area}/${slug}/.project_root`;
 
 /** Each slug that has a folder, with its directory. */
-export function projects(): [slug: string, directory: string][] {
-  const listed = registry();
-  return namesIn(`${geminiHome()}/tmp`).flatMap((slug): [string, string][] => {
-    const directory = ownerOf(slug, "tmp") ?? listed.find(([, name]) => name === slug)?.[0];
+export function projects(root: string): [slug: string, directory: string][] {
+  const listed = registry(root);
+  return namesIn(`${root}/tmp`).flatMap((slug): [string, string][] => {
+    const directory = ownerOf(root, slug, "tmp") ?? listed.find(([, name]) => name === slug)?.[0];
     return isAbsolutePath(directory) ? [[slug, directory]] : [];
   });
 }
 
 /** The slug that Gemini CLI uses for a directory, or will once the marker is there. */
-export function slugFor(directory: string): string {
-  const listed = registry();
-  const isFree = (slug: string): boolean => MARKED.every((area) => (ownerOf(slug, area) ?? directory) === directory);
+export function slugFor(directory: string, root: string = geminiHome()): string {
+  const listed = registry(root);
+  const isFree = (slug: string): boolean =>
+    MARKED.every((area) => (ownerOf(root, slug, area) ?? directory) === directory);
   const known = listed.find(([path]) => path === directory)?.[1];
   if (known !== undefined && isFree(known)) return known;
   for (const area of MARKED) {
-    const marked = namesIn(`${geminiHome()}/${area}`)
+    const marked = namesIn(`${root}/${area}`)
       .sort()
-      .find((slug) => ownerOf(slug, area) === directory);
+      .find((slug) => ownerOf(root, slug, area) === directory);
     if (marked !== undefined) return marked;
   }
   const stem =
@@ -43,13 +47,13 @@ export function slugFor(directory: string): string {
   }
 }
 
-function ownerOf(slug: string, area: string): string | null {
-  return readText(markerFile(slug, area))?.trim() ?? null;
+function ownerOf(root: string, slug: string, area: string): string | null {
+  return readText(markerFile(root, slug, area))?.trim() ?? null;
 }
 
 /** Gemini CLI takes a registry that it cannot parse for an empty one. */
-function registry(): [directory: string, slug: string][] {
-  const { projects: entries } = parseObject(readText(`${geminiHome()}/projects.json`, 64 << 20) ?? "") ?? {};
+function registry(root: string): [directory: string, slug: string][] {
+  const { projects: entries } = parseObject(readText(`${root}/projects.json`, 64 << 20) ?? "") ?? {};
   return Object.entries(isObject(entries) ? entries : {}).filter(
     (entry): entry is [string, string] => typeof entry[1] === "string" && /^[a-z0-9-]+$/.test(entry[1]),
   );

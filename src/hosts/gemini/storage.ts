@@ -1,27 +1,37 @@
+import { listedOnce } from "../../relocate/batch.ts";
+import { settingsByPath } from "../../relocate/belongings.ts";
 import { runningOn } from "../../relocate/presence.ts";
-import type { Conversation, Storage } from "../../relocate/storage.ts";
+import { renamedPath } from "../../relocate/records.ts";
+import type { Belonging, Conversation, Storage, TextEdit } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf, namesIn } from "../../system/files.ts";
+import { factsOf, namesIn, realPath } from "../../system/files.ts";
+import { readRange } from "../../system/lines.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { geminiHome } from "./names.ts";
 import { GEMINI } from "./process.ts";
-import { markerFile, projectFolder, projects, slugFor } from "./projects.ts";
+import { markerFile, projectFolder, projects, slugFor, storageRoots } from "./projects.ts";
 
 interface Chat extends Conversation {
+  /** One of `storageRoots`. */
+  root: string;
   slug: string;
   name: string;
 }
 
+type Project = Pick<Chat, "root" | "slug" | "workspace">;
+
 const HEADER_LIMIT = 4096;
+const ID_START = 8;
+const PROJECT_FILES = /^(memory|checkpoints|checkpoint-.*\.json|logs\.json|shell_history)$/;
 
 /** A conversation's folder alone says where it belongs, so its files move unchanged. */
 export const storage: Storage = {
   title: GEMINI.title,
   stagingRoot: geminiHome,
 
-  async locate(id, hint) {
-    const places = (await chatsOf(id)).map(({ workspace }) => workspace);
+  locate(id, hint) {
+    const places = chatsOf(id).map(({ workspace }) => workspace);
     if (hint !== null && places.includes(hint)) return hint;
     if (new Set(places).size < 2) return places[0] ?? null;
     throw new CdshError(
@@ -29,53 +39,106 @@ export const storage: Storage = {
     );
   },
 
-  async list(root) {
-    const found = await chats((directory) => isWithin(directory, root));
+  list(root, onUnreadable) {
+    const found = chats(filesOf(allProjects().filter(({ workspace }) => isWithin(workspace, root))), onUnreadable);
     return [...new Map(found.map(({ id, workspace }) => [id, { id, workspace }])).values()];
   },
 
-  inUse: ({ from }) => runningOn(geminiHome(), GEMINI, ({ directory }) => directory === null || directory === from),
+  inUse: ({ from, to }) =>
+    runningOn(geminiHome(), GEMINI, ({ directory }) => [null, realPath(from) ?? to].includes(directory)),
 
-  async describe({ id, from, to }) {
+  describe({ id, from, to }) {
     // Gemini CLI trims a marker as it reads it, and would then take the folder for another project's.
     if (to !== to.trim())
       throw new CdshError(`Gemini CLI cannot file conversations under ${printable(to)}, which ends in a space.`);
-    const own = (await chatsOf(id)).filter(({ workspace }) => workspace === from);
+    const all = chatsOf(id).filter(({ workspace }) => workspace === from);
+    const root = all[0]?.root ?? geminiHome();
+    const own = all.filter((chat) => chat.root === root);
     const name = fileNamePart(id);
     const belongings = [`chats/${name}`, name, `tool-outputs/session-${name}`];
     const paths = [
       ...own.map(({ slug, name: file }) => [slug, `chats/${file}`] as const),
       ...[...new Set(own.map(({ slug }) => slug))].flatMap((slug) => belongings.map((path) => [slug, path] as const)),
     ];
-    const target = projectFolder(slugFor(to));
+    const target = projectFolder(root, slugFor(to, root));
     const transfers = paths.map(([slug, path]) => ({
-      from: `${projectFolder(slug)}/${path}`,
+      from: `${projectFolder(root, slug)}/${path}`,
       to: `${target}/${path}`,
     }));
     return { transfers: transfers.filter((transfer) => factsOf(transfer.from) !== null) };
   },
 
-  edits: ({ to }) => [{ path: markerFile(slugFor(to)), apply: (text) => text ?? to }],
+  edits: (journeys) =>
+    journeys.map(({ to, transfers }) =>
+      marking(
+        storageRoots().find((root) => isWithin(transfers[0]?.to ?? "", root)),
+        to,
+      ),
+    ),
+
+  belongings: (rename) => [
+    ...allProjects().flatMap((project) => projectFiles(project, renamedPath(project.workspace, rename))),
+    ...settingsByPath("gemini: trust decisions", `${geminiHome()}/trustedFolders.json`, [], rename),
+  ],
 };
 
-async function chatsOf(id: string): Promise<Chat[]> {
-  const ending = new RegExp(`-${fileNamePart(id).slice(0, 8)}\\.jsonl?$`);
-  return (await chats(() => true, ending)).filter((chat) => chat.id === id);
+function marking(root: string | undefined, to: string): TextEdit {
+  const apply = (text: string | null): string => {
+    // Two new projects of one plan may want the same slug.
+    if (text !== null && text.trim() !== to)
+      throw new CdshError("another project has taken its folder.\nRun this again.");
+    return text ?? to;
+  };
+  return { path: markerFile(root ?? geminiHome(), slugFor(to, root)), apply };
 }
 
-/** A file's name holds only the start of the id. Older files are one JSON object, with the id first as well. */
-async function chats(isWanted: (directory: string) => boolean, ending = /\.jsonl?$/): Promise<Chat[]> {
-  const found: Chat[] = [];
-  for (const [slug, workspace] of projects().filter(([, directory]) => isWanted(directory))) {
-    const folder = `${projectFolder(slug)}/chats`;
-    for (const name of namesIn(folder).sort()) {
-      if (!name.startsWith("session-") || !ending.test(name) || factsOf(`${folder}/${name}`)?.kind !== "file") continue;
-      const start = await Bun.file(`${folder}/${name}`).slice(0, HEADER_LIMIT).text();
-      const id = /^\s*\{\s*"sessionId":\s*"([^"\\]+)"/.exec(start)?.[1];
-      if (id !== undefined) found.push({ id, workspace, slug, name });
+function projectFiles({ root, slug, workspace }: Project, to: string): Belonging[] {
+  const folder = projectFolder(root, slug);
+  const names = to === workspace ? [] : namesIn(folder).filter((name) => PROJECT_FILES.test(name));
+  if (names.length === 0) return [];
+  const what = `gemini: the memory, checkpoints and prompt history of ${printable(workspace)} move`;
+  const files = names.map((name) => ({
+    from: `${folder}/${name}`,
+    to: `${projectFolder(root, slugFor(to, root))}/${name}`,
+  }));
+  return [{ what, edits: [marking(root, to)], files }];
+}
+
+function allProjects(): Project[] {
+  return storageRoots().flatMap((root) => projects(root).map(([slug, workspace]) => ({ root, slug, workspace })));
+}
+
+function filesOf(list: Project[]): Omit<Chat, "id">[] {
+  return list.flatMap((project) =>
+    namesIn(`${projectFolder(project.root, project.slug)}/chats`)
+      .filter((name) => /^session-.*\.jsonl?$/.test(name))
+      .sort()
+      .map((name) => ({ ...project, name })),
+  );
+}
+
+/** A file's name ends in only the start of the id. */
+function chatsOf(id: string): Chat[] {
+  const ending = ({ name }: { name: string }): string => name.replace(/\.jsonl?$/, "").slice(-ID_START);
+  const byEnding = listedOnce("gemini", () => Map.groupBy(filesOf(allProjects()), ending));
+  const start = fileNamePart(id).slice(0, ID_START);
+  const files = start.length === ID_START ? (byEnding.get(start) ?? []) : [...byEnding.values()].flat();
+  return chats(files, () => {}).filter((chat) => chat.id === id);
+}
+
+/** Older files are one JSON object, with the id first as well. */
+function chats(files: Omit<Chat, "id">[], onUnreadable: (error: unknown) => void): Chat[] {
+  return files.flatMap((file) => {
+    const path = `${projectFolder(file.root, file.slug)}/chats/${file.name}`;
+    try {
+      const id = /^\s*\{\s*"sessionId":\s*"([^"\\]+)"/.exec(readRange(path, 0, HEADER_LIMIT))?.[1];
+      if (id === undefined) throw new CdshError(`${printable(path)} does not start with a conversation's id.`);
+      return { ...file, id };
+    } catch (error) {
+      onUnreadable(error);
+      return [];
     }
-  }
-  return found;
+  });
 }
 
 function fileNamePart(id: string): string {

@@ -5,7 +5,7 @@ import { type HostSignature, programOf, runningOn } from "../../relocate/presenc
 import type { Storage } from "../../relocate/storage.ts";
 import { findCheckout } from "../../session/checkout.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
-import { factsOf, readText } from "../../system/files.ts";
+import { factsOf, namesIn, readText } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { databaseFile } from "./home.ts";
@@ -29,25 +29,28 @@ const OPENCODE: HostSignature = {
 export const storage: Storage = {
   title: "OpenCode",
   stagingRoot: () => dirname(databaseFile()),
-  locate: (id) => withDatabase("read", (database) => placementOf(database, id)?.directory) ?? null,
+  locate: (id) => withDatabase(databaseOf(id), "read", (database) => placementOf(database, id)?.directory) ?? null,
   list: (root) =>
-    withDatabase("read", (database) =>
-      database
-        .query<{ id: string; workspace: string }, []>(
-          "SELECT id, directory AS workspace FROM session WHERE parent_id IS NULL",
-        )
-        .all()
-        .filter(({ workspace }) => isWithin(workspace, root)),
-    ) ?? [],
+    databaseFiles().flatMap(
+      (file) =>
+        withDatabase(file, "read", (database) =>
+          database
+            .query<{ id: string; workspace: string }, []>(
+              "SELECT id, directory AS workspace FROM session WHERE parent_id IS NULL",
+            )
+            .all()
+            .filter(({ workspace }) => isWithin(workspace, root)),
+        ) ?? [],
+    ),
   // One process can serve every project, and lists the sessions of its own from the database.
   inUse: () => runningOn(databaseFile(), OPENCODE),
   describe: ({ id, to }) =>
-    withDatabase("read", (database) => {
+    withDatabase(databaseOf(id), "read", (database) => {
       destination(database, to);
       return { transfers: [], followers: descendantsOf(database, id) };
     }) ?? { transfers: [] },
   commit({ id, followers, to }) {
-    const before = withDatabase("write", (database) => {
+    const before = withDatabase(databaseOf(id), "write", (database) => {
       const rows = [id, ...followers].map((each) => placementOf(database, each)).filter((row) => row !== null);
       const place = destination(database, to);
       if (place.project_id === NO_PROJECT) addGlobalProject(database);
@@ -57,13 +60,28 @@ export const storage: Storage = {
       );
       return rows;
     });
-    return () => withDatabase("write", (database) => store(database, before ?? []));
+    return () => withDatabase(databaseOf(id), "write", (database) => store(database, before ?? []));
   },
 };
 
+/** A build from another release channel has a database of its own, beside the usual one. */
+function databaseFiles(): string[] {
+  const folder = dirname(databaseFile());
+  const channels = process.env.OPENCODE_DB ? [] : namesIn(folder).filter((name) => /^opencode-.*\.db$/.test(name));
+  return [databaseFile(), ...channels.sort().map((name) => `${folder}/${name}`)];
+}
+
+function databaseOf(id: string): string {
+  const holds = (file: string): unknown => withDatabase(file, "read", (database) => placementOf(database, id));
+  return databaseFiles().find(holds) ?? databaseFile();
+}
+
 /** In one transaction. Undefined when there is no database. */
-function withDatabase<Result>(access: "read" | "write", work: (database: Database) => Result): Result | undefined {
-  const file = databaseFile();
+function withDatabase<Result>(
+  file: string,
+  access: "read" | "write",
+  work: (database: Database) => Result,
+): Result | undefined {
   if (factsOf(file) === null) return undefined;
   try {
     using database = new Database(file, access === "read" ? { readonly: true } : { readwrite: true });

@@ -1,10 +1,12 @@
-import { closeSync, openSync, readSync } from "node:fs";
 import { readSettings } from "../../install/json-settings.ts";
+import { listedOnce } from "../../relocate/batch.ts";
+import { settingsByPath } from "../../relocate/belongings.ts";
 import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { namesIn, realPath } from "../../system/files.ts";
+import { factsOf, namesIn, realPath } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
+import { firstLine } from "../../system/lines.ts";
 import { basename, dirname } from "../../system/path-text.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
@@ -32,12 +34,18 @@ export const storage: Storage = {
   title: "pi",
   stagingRoot: () => customFolder() ?? piHome(),
   locate: (id) => findStored(id)?.header.cwd ?? null,
-  list: (root) =>
-    sessionFiles()
-      .map(readStored)
-      .flatMap((stored) =>
-        stored && isWithin(stored.header.cwd, root) ? [{ id: stored.header.id, workspace: stored.header.cwd }] : [],
-      ),
+  list: (root, onUnreadable) =>
+    sessionFiles().flatMap((file) => {
+      try {
+        const { id, cwd } = readStored(file).header;
+        return isWithin(cwd, root) ? [{ id, workspace: cwd }] : [];
+      } catch (error) {
+        // Only the folder's name tells whose it is.
+        if (customFolder() || basename(dirname(file)).startsWith(projectKey(root).slice(0, -1))) onUnreadable(error);
+        return [];
+      }
+    }),
+  belongings: (rename) => settingsByPath("pi: trust decisions", `${piHome()}/trust.json`, [], rename),
   // A pi with the extension says which conversation it has open. One without may have any of its own directory's.
   inUse: ({ from, to }) => runningOn(piHome(), PI, ({ directory }) => [null, realPath(from) ?? to].includes(directory)),
   describe({ id, to }) {
@@ -84,7 +92,9 @@ function sessionFiles(): string[] {
 }
 
 function findStored(id: string): StoredSession | null {
-  const files = sessionFiles().filter((file) => file.endsWith(`_${id}.jsonl`));
+  // A file's name is TIME_ID.jsonl.
+  const byName = listedOnce("pi", () => Map.groupBy(sessionFiles(), (file) => basename(file).replace(/^[^_]*_/, "")));
+  const files = (byName.get(`${id}.jsonl`) ?? []).filter((file) => factsOf(file) !== null);
   const [file, twin] = files;
   if (file === undefined) return null;
   if (twin)
@@ -92,19 +102,20 @@ function findStored(id: string): StoredSession | null {
       `pi has that conversation twice, in ${printable(dirname(file))} and ${printable(dirname(twin))}.\nRemove one.`,
     );
   const stored = readStored(file);
-  if (stored?.header.id === id) return stored;
-  throw new CdshError(
+  if (stored.header.id === id) return stored;
+  throw noHeader(file);
+}
+
+function noHeader(file: string): CdshError {
+  return new CdshError(
     `${printable(file)} does not start with that conversation's header, within ${HEADER_LIMIT} bytes.`,
   );
 }
 
-const start = Buffer.allocUnsafe(HEADER_LIMIT);
-
-function readStored(file: string): StoredSession | null {
-  const descriptor = openSync(file, "r");
-  const headerLength = start.subarray(0, readSync(descriptor, start)).indexOf("\n");
-  closeSync(descriptor);
-  const header = headerLength < 0 ? null : parseObject(start.toString("utf8", 0, headerLength));
-  const isHeader = header?.type === "session" && typeof header.id === "string" && isAbsolutePath(header.cwd);
-  return isHeader ? { file, header: header as StoredSession["header"], headerLength } : null;
+function readStored(file: string): StoredSession {
+  const line = firstLine(file, HEADER_LIMIT);
+  const header = line && parseObject(line.toString());
+  if (!line || header?.type !== "session" || typeof header.id !== "string" || !isAbsolutePath(header.cwd))
+    throw noHeader(file);
+  return { file, header: header as StoredSession["header"], headerLength: line.length };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { markerFile, projects, slugFor } from "../../../src/hosts/gemini/projects.ts";
+import { markerFile, projects, slugFor, storageRoots } from "../../../src/hosts/gemini/projects.ts";
 import { onCleanUp, Scratch } from "../../support/scratch.js";
 
 function geminiHome() {
@@ -14,8 +14,8 @@ test("a slug is the base name, past those that the registry or a marker has take
   const scratch = geminiHome();
   expect(["/x/My App_1", "/x/日本", "/"].map(slugFor)).toEqual(["my-app-1", "project", "project"]);
   scratch.write("home/.gemini/projects.json", JSON.stringify({ projects: { "/a/app": "app", "/stale": "app-1" } }));
-  scratch.write(markerFile("app-1"), "/b/app\n");
-  scratch.write(markerFile("app-2", "history"), "/c/app");
+  scratch.write(markerFile(storageRoots()[0], "app-1"), "/b/app\n");
+  scratch.write(markerFile(storageRoots()[0], "app-2", "history"), "/c/app");
   const slugs = ["/a/app", "/b/app", "/c/app", "/d/app", "/stale"].map(slugFor);
   expect(slugs).toEqual(["app", "app-1", "app-2", "app-3", "stale"]);
 });
@@ -27,11 +27,11 @@ test("directories never share a slug, and each keeps its own", () => {
       const scratch = geminiHome();
       const claimed = directories.map((path) => {
         const slug = slugFor(path);
-        scratch.write(markerFile(slug), path);
+        scratch.write(markerFile(storageRoots()[0], slug), path);
         return [slug, path];
       });
       expect(directories.map((path) => [slugFor(path), path])).toEqual(claimed);
-      expect(projects().sort()).toEqual(claimed.sort());
+      expect(projects(storageRoots()[0]).sort()).toEqual(claimed.sort());
     }),
     { numRuns: 25 },
   );

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { linesWith } from "../../../src/hosts/claude/transcript.ts";
-import { Scratch } from "../../support/scratch.js";
+import { linesWith } from "../../src/system/lines.ts";
+import { Scratch } from "../support/scratch.js";
 
 test("every matching line is found once, however lines fall across reads, and a torn one is skipped", () => {
   const scratch = new Scratch();

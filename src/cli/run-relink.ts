@@ -1,0 +1,81 @@
+import { oldNamesOf, unfinishedFile } from "../relocate/old-names.ts";
+import { planRelink, type RelinkPlan, runRelink } from "../relocate/relink.ts";
+import { recoverRelocations, refuseInsideCommand } from "../relocate/relocation.ts";
+import type { Wish } from "../relocate/steps.ts";
+import { existingDirectory, fromCaller } from "../session/directory.ts";
+import { CdshError, EXIT } from "../system/errors.ts";
+import { factsOf } from "../system/files.ts";
+import { landingPath } from "../system/landing.ts";
+import { print, tell } from "../system/output.ts";
+import { basename, dirname, resolve } from "../system/path-text.ts";
+import { printable, suggestedWord } from "../system/text.ts";
+import { agrees, answerTo, canAsk } from "./questions.ts";
+import { withProgress } from "./relocation-text.ts";
+
+export interface RelinkOptions {
+  old?: string;
+  dir: string;
+  host?: string;
+  yes?: boolean;
+  dryRun?: boolean;
+}
+
+export async function relinkFolder({ old, dir, host, dryRun, yes }: RelinkOptions): Promise<void> {
+  if (!dryRun) refuseInsideCommand();
+  const to = existingDirectory(fromCaller(dir));
+  const from = old === undefined ? await oldName(to) : givenName(old, to);
+  for (const { message } of dryRun ? [] : await recoverRelocations()) tell(message);
+  const plan = await planRelink(from, to, host);
+  const row = ({ host, id, to }: Wish): void => print([host ?? "-", id, to].map(printable).join("\t"));
+  const isEmpty = plan.moves.length + plan.belongings.length + plan.visitors.length === 0;
+  const faults = [...plan.faults];
+  if (!isEmpty) tell(describe(plan));
+  else if (faults.length === 0) tell(`nothing is filed under ${printable(from)}`);
+  if (dryRun) plan.moves.forEach(row);
+  else if (!isEmpty || factsOf(unfinishedFile(to))) {
+    if (!yes && !isEmpty && !(await agrees("Move?"))) throw new CdshError("", EXIT.cancelled);
+    const report = { onMoved: row, onRemark: tell, onFault: (line: string) => faults.push(line) };
+    await withProgress((onProgress) => runRelink(plan, { ...report, onProgress }));
+  }
+  faults.forEach(tell);
+  if (faults.length > 0) process.exitCode = EXIT.failed;
+}
+
+function givenName(old: string, to: string): string {
+  // The old name may now be a link to the new one, so its last part is not followed.
+  const from = resolve(landingPath(dirname(fromCaller(old))), basename(fromCaller(old)));
+  if (old === "" || from === to || from === "/") throw new CdshError("give the folder's old name.", EXIT.usage);
+  return from;
+}
+
+async function oldName(to: string): Promise<string> {
+  const names = oldNamesOf(to);
+  if (names[0] === undefined) {
+    throw new CdshError(
+      `no session shows that ${printable(to)} has had another name. A copy is not a rename.\n` +
+        "If you know the old name, run `cdsh relink OLD`.",
+    );
+  }
+  if (names.length === 1) return names[0];
+  const lines = names.map((name, index) => `  ${index + 1}. cdsh relink ${suggestedWord(name)}`);
+  const list = ["this folder has had several names:", ...lines].join("\n");
+  if (!canAsk()) throw new CdshError(list);
+  tell(list);
+  const chosen = names[Number(await answerTo("Which one? ")) - 1];
+  if (chosen === undefined) throw new CdshError("", EXIT.cancelled);
+  return chosen;
+}
+
+function describe({ rename, moves, belongings, visitors, faults }: RelinkPlan): string {
+  const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+  const hosts = [...Map.groupBy(moves, ({ host }) => host)].map(([host, { length }]) =>
+    host === null ? `cdsh: ${counted(length, "session")}` : `${host}: ${counted(length, "conversation")}`,
+  );
+  const lines = [
+    ...hosts,
+    ...belongings.map(({ what }) => what),
+    ...(visitors.length > 0 ? [`cdsh: the directory or guard of ${counted(visitors.length, "other session")}`] : []),
+    ...(faults.length > 0 ? [`${faults.length} cannot move now; the reasons follow at the end`] : []),
+  ];
+  return [`from ${printable(rename.from)} to ${printable(rename.to)}:`, ...lines.map((line) => `  ${line}`)].join("\n");
+}

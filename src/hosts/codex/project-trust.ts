@@ -1,0 +1,46 @@
+import { renamedPath } from "../../relocate/records.ts";
+import type { Belonging, Rename } from "../../relocate/storage.ts";
+import { CdshError } from "../../system/errors.ts";
+import { isObject, type JsonObject } from "../../system/json.ts";
+import { printable } from "../../system/text.ts";
+import { readSettingsText } from "../../system/user-files.ts";
+import { readConfig } from "./config-file.ts";
+import { codexHome } from "./rollouts.ts";
+
+export function projectTrust(rename: Rename): Belonging[] {
+  const path = `${codexHome()}/config.toml`;
+  const projects = projectsIn(readSettingsText(path, 64 << 20));
+  return Object.keys(projects).flatMap((old): Belonging[] => {
+    const renamed = renamedPath(old, rename);
+    const subject = `codex: the trust in ${printable(old)}`;
+    if (renamed === old) return [];
+    if (!rename.isGone) return [{ what: `${subject} stays, because that folder is still there` }];
+    if (Object.hasOwn(projects, renamed)) return [{ what: `${subject} stays, because the new name has its own` }];
+    return [
+      {
+        what: `${subject} goes to ${printable(renamed)}`,
+        edits: [{ path, apply: (text) => rekeyed(text, old, renamed) }],
+      },
+    ];
+  });
+}
+
+function rekeyed(text: string | null, old: string, renamed: string): string | null {
+  const { [old]: entry, ...others } = projectsIn(text);
+  if (text === null || entry === undefined) return text;
+  const key = new RegExp(
+    `^([ \\t]*(?:\\[?projects\\.)?)(?:${RegExp.escape(JSON.stringify(old))}|'${RegExp.escape(old)}')`,
+    "gm",
+  );
+  const changed = text.replace(key, (_, start) => start + JSON.stringify(renamed));
+  if (Bun.deepEquals(readConfig(changed), { ...readConfig(text), projects: { ...others, [renamed]: entry } }))
+    return changed;
+  throw new CdshError(
+    "its entry in config.toml cannot be changed safely in this layout. Codex will ask for trust again.",
+  );
+}
+
+function projectsIn(text: string | null): JsonObject {
+  const { projects } = readConfig(text);
+  return isObject(projects) ? projects : {};
+}

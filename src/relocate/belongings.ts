@@ -1,0 +1,80 @@
+import fs from "node:fs";
+import { readSettings, settingAt, withoutSetting, withSetting } from "../install/json-settings.ts";
+import { writeAtomically } from "../system/atomic.ts";
+import { isDirectory, linkTarget, namesIn } from "../system/files.ts";
+import { isObject } from "../system/json.ts";
+import { printable } from "../system/text.ts";
+import { readForEditing } from "../system/user-files.ts";
+import { renamedPath } from "./records.ts";
+import type { Belonging, Rename } from "./storage.ts";
+import { applyEdits, exists, makeParents, moveEntry } from "./swap.ts";
+
+const BYTE_ORDER_MARK = "\ufeff";
+
+/** Returns a line for each thing that was kept beside what the new name had. */
+export function carry({ edits = [], files = [] }: Belonging): string[] {
+  applyEdits(edits);
+  return files.flatMap(({ from, to, isShared }) => carryEntry(from, to, isShared === true));
+}
+
+function carryEntry(from: string, to: string, isShared: boolean): string[] {
+  if (!exists(from)) return [];
+  const isFolder = (path: string): boolean => isDirectory(path) && linkTarget(path) === null;
+  if (isFolder(from) && (isShared ? !exists(to) || isDirectory(to) : isDirectory(to))) {
+    const lines = namesIn(from).flatMap((name) => carryEntry(`${from}/${name}`, `${to}/${name}`, isShared));
+    if (!isShared) fs.rmdirSync(from);
+    return lines;
+  }
+  const place = placeFor(from, to);
+  makeParents(place, []);
+  if (exists(place)) isShared || fs.rmSync(from);
+  else if (!isShared) moveEntry(from, place);
+  else if (fs.lstatSync(from).isFile()) writeAtomically(place, fs.readFileSync(from));
+  return place === to ? [] : [`${printable(to)} was there already, so the old one is kept as ${printable(place)}`];
+}
+
+/** `to`, or a name beside it that is free or holds the same. */
+function placeFor(from: string, to: string): string {
+  const isSame = (path: string): boolean =>
+    [from, path].every((each) => fs.lstatSync(each).isFile()) && fs.readFileSync(from).equals(fs.readFileSync(path));
+  for (let number = 0; ; number++) {
+    const place = number === 0 ? to : to.replace(/(\.\w+)?$/, `.old${number === 1 ? "" : `-${number}`}$&`);
+    if (!exists(place) || isSame(place)) return place;
+  }
+}
+
+/** The entries of a JSON file that are keyed by a project's path, at `parent`. They grant trust, so a copy gets none. */
+export function settingsByPath(what: string, path: string, parent: string[], rename: Rename): Belonging[] {
+  const text = readForEditing(path)?.replace(BYTE_ORDER_MARK, "") ?? null;
+  const table = parent.length > 0 ? settingAt(text, parent) : readSettings(text);
+  const entries = isObject(table) ? table : {};
+  return Object.keys(entries).flatMap((key): Belonging[] => {
+    const renamed = renamedPath(key, rename);
+    if (renamed === key) return [];
+    if (!rename.isGone) return [{ what: `${what} stay with ${printable(key)}, because that folder is still there` }];
+    const isTaken = Object.hasOwn(entries, renamed);
+    if (isTaken && Bun.deepEquals(merged(entries[key], entries[renamed]), entries[renamed])) return [];
+    const both = isTaken ? ". The new name has its own, which win, and both entries are kept" : "";
+    const apply = (now: string | null): string | null => {
+      const mark = now?.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
+      const plain = now?.slice(mark.length) ?? null;
+      const [old, own] = [key, renamed].map((name) => settingAt(plain, [...parent, name]));
+      if (old === undefined) return now;
+      const added = withSetting(plain, [...parent, renamed], merged(old, own));
+      return mark + (own === undefined ? withoutSetting(added, [...parent, key]) : added);
+    };
+    return [{ what: `${what} go from ${printable(key)} to ${printable(renamed)}${both}`, edits: [{ path, apply }] }];
+  });
+}
+
+/** Nothing of `own` is overwritten. */
+function merged(old: unknown, own: unknown): unknown {
+  if (own === undefined) return old;
+  if (Array.isArray(old) && Array.isArray(own))
+    return [...own, ...old.filter((item) => !own.some((other) => Bun.deepEquals(item, other)))];
+  if (!isObject(old) || !isObject(own)) return own;
+  // Two servers of one name must not be mixed, so only lists and the names in a table are joined.
+  const joined = (key: string): unknown =>
+    isObject(old[key]) && isObject(own[key]) ? { ...old[key], ...own[key] } : merged(old[key], own[key]);
+  return Object.fromEntries(Object.keys({ ...old, ...own }).map((key) => [key, joined(key)]));
+}

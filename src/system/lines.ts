@@ -1,0 +1,57 @@
+import { type JsonObject, parseObject } from "./json.ts";
+import { nodeFs } from "./node-fs.ts";
+
+// A conversation, one JSON object a line, can be far too large to read whole.
+
+const CHUNK = 1 << 20;
+const NEWLINE = 10;
+
+/** The first and last lines may be cut. */
+export function readRange(file: string, start: number, end: number): string {
+  return readBytes(file, start, end - start).toString();
+}
+
+/** Without its newline. Null when it does not end within `limit` bytes. */
+export function firstLine(file: string, limit: number): Buffer | null {
+  for (const length of [4096, limit]) {
+    const start = readBytes(file, 0, length);
+    if (start.includes(NEWLINE)) return start.subarray(0, start.indexOf(NEWLINE));
+  }
+  return null;
+}
+
+/** The lines from byte `start` on that hold `text`, parsed. One that is torn is skipped. */
+export function* linesWith(file: string, text: string, start = 0): Generator<JsonObject> {
+  for (let position = start, length = CHUNK; ; ) {
+    const bytes = readBytes(file, position, length);
+    const isLast = bytes.length < length;
+    const whole = isLast ? bytes : bytes.subarray(0, bytes.lastIndexOf(NEWLINE) + 1);
+    for (let found = whole.indexOf(text); found >= 0; ) {
+      const next = whole.indexOf(NEWLINE, found);
+      const end = next < 0 ? whole.length : next;
+      const line = parseObject(whole.toString("utf8", whole.lastIndexOf(NEWLINE, found) + 1, end));
+      if (line) yield line;
+      found = whole.indexOf(text, end);
+    }
+    if (isLast) return;
+    position += whole.length;
+    length = whole.length === 0 ? 2 * length : CHUNK;
+  }
+}
+
+function readBytes(file: string, start: number, length: number): Buffer {
+  const fs = nodeFs();
+  const descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  try {
+    const buffer = Buffer.allocUnsafe(Math.max(Math.min(length, fs.fstatSync(descriptor).size - start), 0));
+    return buffer.subarray(0, fs.readSync(descriptor, buffer, 0, buffer.length, start));
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** What must come before a new line, so that one torn by a crash does not swallow it. */
+export function lineBreakAfter(file: string): string {
+  const { size } = nodeFs().statSync(file);
+  return size === 0 || readRange(file, size - 1, size) === "\n" ? "" : "\n";
+}
