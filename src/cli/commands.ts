@@ -13,6 +13,7 @@ import { relocate } from "./commands/relocate.ts";
 import { resolve } from "./commands/resolve.ts";
 import { run } from "./commands/run.ts";
 import { session } from "./commands/session.ts";
+import { setup } from "./commands/setup.ts";
 import { status } from "./commands/status.ts";
 import { turn } from "./commands/turn.ts";
 import { ui } from "./commands/ui.ts";
@@ -35,6 +36,7 @@ export const COMMANDS: Command[] = [
   relocate,
   relink,
   guard,
+  setup,
   init,
   doctor,
   run,

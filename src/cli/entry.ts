@@ -25,7 +25,7 @@ export async function runCli(args: string[]): Promise<never> {
     .completion("completion", "Print a completion script for bash or zsh")
     .example("cdsh -c 'cd packages/api'", "Move the session; later commands start there")
     .example("cdsh resolve src/server.ts", "Where a relative path now points")
-    .example("cdsh init HOST", "Wire up an agent host")
+    .example("cdsh setup", "Wire up the agent hosts that are installed")
     .example("cdsh run -- AGENT", "Start any other agent with cdsh as its shell")
     .demandCommand(1, "name a command")
     .recommendCommands()

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import { isatty } from "node:tty";
-import { CdshError } from "../system/errors.ts";
+import { CdshError, EXIT } from "../system/errors.ts";
 
 export const NO_TERMINAL = "there is no terminal to ask on.\nSee the plan with --dry-run, and agree to it with --yes.";
 
@@ -8,15 +8,17 @@ export function canAsk(): boolean {
   return isatty(0) && isatty(2);
 }
 
-/** A plain question, which may follow a text that is longer than the screen. Empty when the user gives up. */
+/** A plain question, which may follow a text that is longer than the screen. Ctrl-C and Ctrl-D cancel the command. */
 export async function answerTo(question: string): Promise<string> {
   if (!canAsk()) throw new CdshError(NO_TERMINAL);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(question).catch(() => "");
+  const answer = await terminal.question(question).catch(() => null);
   terminal.close();
+  if (answer === null) throw new CdshError("", EXIT.cancelled);
   return answer.trim();
 }
 
-export async function agrees(question: string): Promise<boolean> {
-  return /^y(es)?$/i.test(await answerTo(`${question} [y/N] `));
+export async function agrees(question: string, byDefault = false): Promise<boolean> {
+  const answer = await answerTo(`${question} ${byDefault ? "[Y/n]" : "[y/N]"} `);
+  return answer === "" ? byDefault : /^y(es)?$/i.test(answer);
 }

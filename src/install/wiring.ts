@@ -12,6 +12,8 @@ import { readForEditing } from "../system/user-files.ts";
 import type { FileEdit, Host, Links } from "./contract.ts";
 import { dropReceipt, originalOf, type Receipt, receiptFor, saveReceipt } from "./receipts.ts";
 
+export type Direction = "apply" | "remove";
+
 export interface FileChange {
   path: string;
   before: string | null;
@@ -26,17 +28,16 @@ export function hostLinks(): Links {
 }
 
 /** Reads every file before any is written, so that one that cannot be parsed changes nothing. */
-export function planWiring(
-  host: Host,
-  direction: "apply" | "remove",
-  config: Config = configOrDefaults(),
-): FileChange[] {
-  const edits = host.wiring(hostLinks(), config);
+export function planWiring(host: Host, direction: Direction, config: Config = configOrDefaults()): FileChange[] {
+  return planEdits(host.wiring(hostLinks(), config), direction);
+}
+
+export function planEdits(edits: FileEdit[], direction: Direction): FileChange[] {
   const ordered = direction === "apply" ? edits : edits.toReversed();
   return ordered.map((edit) => planEdit(edit, direction)).filter(({ before, after }) => before !== after);
 }
 
-export function writeWiring(changes: FileChange[], direction: "apply" | "remove"): void {
+export function writeWiring(changes: FileChange[], direction: Direction): void {
   if (direction === "apply") for (const name of ["cdsh", "bash"] as const) ensureLink(name);
   // `cdsh run` puts the links on PATH, where one must not pose as a shell that is not installed.
   if (direction === "apply" && findProgram("zsh", process.env.PATH)) ensureLink("zsh");
@@ -63,7 +64,7 @@ export function ownFile(path: string, content: string, signature: string): FileE
   return { path, apply: (text) => checked(text, content), remove: (text) => checked(text, null) };
 }
 
-function planEdit(edit: FileEdit, direction: "apply" | "remove"): FileChange {
+function planEdit(edit: FileEdit, direction: Direction): FileChange {
   const { path } = edit;
   try {
     const before = readForEditing(path);
@@ -80,12 +81,12 @@ function planEdit(edit: FileEdit, direction: "apply" | "remove"): FileChange {
     };
   } catch (error) {
     throw new CdshError(
-      `cannot edit ${printable(path)}: ${errorMessage(error)}.\nNothing was changed. Correct or move the file, and try again.`,
+      `cannot edit ${printable(path)}: ${errorMessage(error)}.\nIt was left as it is. Correct or move the file, and try again.`,
     );
   }
 }
 
-function edited(edit: FileEdit, direction: "apply" | "remove", text: string | null): string | null {
+function edited(edit: FileEdit, direction: Direction, text: string | null): string | null {
   const mark = text?.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
   const result = edit[direction](text?.slice(mark.length) ?? null);
   return result === null ? null : mark + result;

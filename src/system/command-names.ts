@@ -1,7 +1,7 @@
 // biome-ignore format: one line for each kind reads better than one for each name
 const COMMAND_NAMES: readonly string[] = [
   "cd", "pwd", "status", "history", "resolve", "context", "exec", "session", "turn", "relocate", "guard", "worktree",
-  "relink", "init", "doctor", "run", "hook", "mcp", "ui", "completion", "help",
+  "relink", "setup", "init", "doctor", "run", "hook", "mcp", "ui", "completion", "help",
   "--help", "--version", "--get-yargs-completions",
 ];
 

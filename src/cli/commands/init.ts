@@ -1,19 +1,13 @@
-import { tmpdir } from "node:os";
-import { createTwoFilesPatch } from "diff";
 import { forgetLostRewrites } from "../../adapter/lost-rewrite.ts";
 import { HOSTS, loadInstallers } from "../../hosts/index.ts";
 import type { Host } from "../../install/contract.ts";
-import { hiddenBySandbox } from "../../install/sandbox.ts";
-import { type FileChange, hostLinks, planWiring, wiringState, writeWiring } from "../../install/wiring.ts";
-import { findCheckout } from "../../session/checkout.ts";
+import { hostLinks, planWiring, wiringState } from "../../install/wiring.ts";
 import { loadConfig } from "../../session/config.ts";
-import { installedPath } from "../../session/shell-links.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/output.ts";
-import { isWithin } from "../../system/paths.ts";
-import { printable } from "../../system/text.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { refuseUnderGuard } from "../under-guard.ts";
+import { diffOf, warningsFor, writeAndList } from "../wire.ts";
 
 export const init: Command = defineCommand({
   command: "init [host]",
@@ -35,12 +29,11 @@ export const init: Command = defineCommand({
       for (const change of changes) print(diffOf(change));
     } else {
       refuseUnderGuard("change a host's wiring");
-      writeWiring(changes, direction);
+      writeAndList(changes, direction);
       forgetLostRewrites(host.name);
-      for (const { path, after } of changes) print(`${after === null ? "removed" : "wrote"} ${printable(path)}`);
     }
     if (changes.length === 0) tell(`${host.title} is ${options.remove ? "not" : "already"} wired up`);
-    if (!options.remove) [...host.notes(hostLinks(), loadConfig()), ...warnings(host)].forEach(tell);
+    if (!options.remove) [...host.notes(hostLinks(), loadConfig()), ...warningsFor(host)].forEach(tell);
   },
 });
 
@@ -53,30 +46,4 @@ function listHosts(hosts: Host[]): void {
       wired: "wired up",
     })[wiringState(host)];
   for (const host of hosts) print(`${host.name.padEnd(10)}${host.title.padEnd(18)}${describe(host)}`);
-}
-
-function diffOf({ path, before, after }: FileChange): string {
-  const name = (text: string | null): string => (text === null ? "/dev/null" : printable(path));
-  return createTwoFilesPatch(name(before), name(after), before ?? "", after ?? "")
-    .replace(/^=+\n/, "")
-    .trimEnd();
-}
-
-function warnings(host: Host): string[] {
-  const hidden = hiddenBySandbox(host).map(({ message, fix }) => `warning: ${message}.\n${fix}`);
-  return hidden.length > 0 ? hidden : exposureWarnings();
-}
-
-/** Hooks run outside the host's sandbox, so what they run must be out of the sandbox's reach. */
-function exposureWarnings(): string[] {
-  const paths = new Set([installedPath(), process.execPath, hostLinks().cdsh]);
-  const isExposed = (path: string): boolean =>
-    [tmpdir(), "/tmp"].some((root) => isWithin(path, root)) ||
-    isWithin(path, findCheckout(process.cwd())?.root ?? "/tmp");
-  return [...paths]
-    .filter(isExposed)
-    .map(
-      (path) =>
-        `warning: a sandboxed agent may be able to replace ${printable(path)}, which runs outside the sandbox.\nKeep cdsh and its state outside projects and temporary folders, and run \`cdsh init\` again.`,
-    );
 }

@@ -2,8 +2,10 @@ import { isOurServer, refuseOtherServer, serverArguments } from "../../install/m
 import { ID_VARIABLES } from "../../session/host-variables.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
+import { parseToml } from "../../system/toml.ts";
 
 // Codex rewrites config.toml itself and moves comments about, so our table is known by its name alone.
+// It is added and removed as text, because the TOML library drops the comments next to a table that it removes.
 
 const OUR_LINES = /^\[mcp_servers\.cdsh\]\r?\n(?:(?:command|args|env_vars|required) = [^\n]*(?:\n|$))*/m;
 /** With what the user or Codex has added to it, up to a blank line, a comment or another table. */
@@ -19,9 +21,9 @@ const VARIABLES = [
 
 export function readConfig(text: string | null): JsonObject {
   try {
-    return Bun.TOML.parse(text ?? "") as JsonObject;
+    return parseToml(text ?? "");
   } catch (error) {
-    throw new CdshError(`it is not valid TOML (${errorMessage(error)})`);
+    throw new CdshError(`it is ${errorMessage(error)}`);
   }
 }
 

@@ -1,6 +1,6 @@
+import { editToml } from "../../install/toml-settings.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import type { Belonging, Rename } from "../../relocate/storage.ts";
-import { CdshError } from "../../system/errors.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
@@ -26,18 +26,11 @@ export function projectTrust(rename: Rename): Belonging[] {
 }
 
 function rekeyed(text: string | null, old: string, renamed: string): string | null {
-  const { [old]: entry, ...others } = projectsIn(text);
-  if (text === null || entry === undefined) return text;
-  const key = new RegExp(
-    `^([ \\t]*(?:\\[?projects\\.)?)(?:${RegExp.escape(JSON.stringify(old))}|'${RegExp.escape(old)}')`,
-    "gm",
-  );
-  const changed = text.replace(key, (_, start) => start + JSON.stringify(renamed));
-  if (Bun.deepEquals(readConfig(changed), { ...readConfig(text), projects: { ...others, [renamed]: entry } }))
-    return changed;
-  throw new CdshError(
-    "its entry in config.toml cannot be changed safely in this layout. Codex will ask for trust again.",
-  );
+  if (text === null || !Object.hasOwn(projectsIn(text), old)) return text;
+  return editToml(text, (settings) => {
+    const entries = Object.entries(settings.projects as JsonObject);
+    settings.projects = Object.fromEntries(entries.map(([path, entry]) => [path === old ? renamed : path, entry]));
+  });
 }
 
 function projectsIn(text: string | null): JsonObject {

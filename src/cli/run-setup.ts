@@ -1,0 +1,133 @@
+import { forgetLostRewrites } from "../adapter/lost-rewrite.ts";
+import { loadInstallers } from "../hosts/index.ts";
+import type { Host } from "../install/contract.ts";
+import { SWITCHES, type Switches, switchesEdit } from "../install/switches.ts";
+import { type Direction, type FileChange, hostLinks, planEdits, planWiring, wiringState } from "../install/wiring.ts";
+import { type Config, configOrDefaults, loadConfig } from "../session/config.ts";
+import { isInsideCommand } from "../session/identity.ts";
+import { stateDirectory } from "../session/locations.ts";
+import { installedPath } from "../session/shell-links.ts";
+import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
+import { print, tell } from "../system/output.ts";
+import { printable } from "../system/text.ts";
+import { examineHosts, examineMachine, printRows } from "./doctor/examine.ts";
+import { agrees, canAsk, NO_TERMINAL } from "./questions.ts";
+import { diffOf, warningsFor, writeAndList } from "./wire.ts";
+
+export interface SetupOptions extends Partial<Switches> {
+  yes?: boolean;
+  dryRun?: boolean;
+  remove?: boolean;
+}
+
+/** The configuration file, or one host's files. Each is changed, or fails, by itself. */
+interface Part {
+  host?: Host;
+  /** No host is wired for settings that could not be saved. */
+  isNeeded?: boolean;
+  plan(): FileChange[];
+}
+
+const QUESTIONS: Record<keyof Switches, string> = {
+  worktrees: "Let agents work and commit in their repository's worktrees without being asked?",
+  fence: "While an agent is in a worktree, stop it from writing anywhere else?",
+  environment: "Give each command the direnv, mise and .venv environment of its directory?",
+};
+
+export async function runSetup(options: SetupOptions): Promise<void> {
+  const { yes, dryRun, remove } = options;
+  if (!dryRun && isInsideCommand())
+    throw new CdshError("a setup inside an agent's command is not the user's.\nRun it from a terminal of your own.");
+  if (!yes && !dryRun && !canAsk()) throw new CdshError(NO_TERMINAL);
+  const direction = remove ? "remove" : "apply";
+  const hosts = (await loadInstallers()).filter((host) => remove || wiringState(host) !== "absent");
+  const stored = remove ? configOrDefaults() : loadConfig();
+  if (!remove) tell(describeFound(hosts));
+  const config = remove ? stored : await withChoices(stored, options);
+
+  const changes: FileChange[] = [];
+  const planned = eachPart(partsOf(hosts, direction, config), ({ plan }) => changes.push(...plan()));
+  for (const change of changes) print(shortDiffOf(change));
+  if (changes.length === 0) tell("there is nothing to change");
+  if (dryRun) return;
+  if (changes.length > 0 && !yes && !(await agrees("Make these changes?"))) throw new CdshError("", EXIT.cancelled);
+
+  // Planned again, because a running host may have saved its settings while the user read the diff.
+  const written = eachPart(planned, ({ host, plan }) => {
+    writeAndList(plan(), direction);
+    if (host) forgetLostRewrites(host.name);
+  });
+  if (remove) tell(whatRemains(written.length > hosts.length));
+  else
+    await prove(
+      written.flatMap(({ host }) => host ?? []),
+      config,
+    );
+}
+
+function describeFound(hosts: Host[]): string {
+  return hosts.length > 0
+    ? `found ${hosts.map(({ title }) => title).join(", ")}`
+    : "found no agent host that it knows; `cdsh init` lists them. Start any other with `cdsh run -- AGENT`";
+}
+
+async function withChoices(stored: Config, options: SetupOptions): Promise<Config> {
+  const config = { ...stored };
+  const asks = !options.yes && !options.dryRun;
+  for (const name of SWITCHES)
+    config[name] = options[name] ?? (asks ? await agrees(QUESTIONS[name], stored[name]) : stored[name]);
+  return config;
+}
+
+function partsOf(hosts: Host[], direction: Direction, config: Config): Part[] {
+  return [
+    { isNeeded: direction === "apply", plan: () => planEdits([switchesEdit(config)], direction) },
+    ...hosts.map((host) => ({ host, plan: () => planWiring(host, direction, config) })),
+  ];
+}
+
+/** Returns the parts that could be read and acted on. */
+function eachPart(parts: Part[], act: (part: Part) => void): Part[] {
+  return parts.filter((part) => {
+    try {
+      act(part);
+      return true;
+    } catch (error) {
+      if (part.isNeeded) throw error;
+      tell(`${part.host?.title ?? "the configuration"} is skipped: ${errorMessage(error)}`);
+      process.exitCode = EXIT.failed;
+      return false;
+    }
+  });
+}
+
+/** A plugin is hundreds of generated lines, which would bury the changes to the user's own files. */
+function shortDiffOf(change: FileChange): string {
+  if (!/\.m?[jt]s$/.test(change.path)) return diffOf(change);
+  const verb = change.before === null ? "new" : change.after === null ? "removed" : "updated";
+  return `=== ${printable(change.path)}: cdsh's plugin, ${verb}`;
+}
+
+/** What only the user can do in a host, such as trusting a hook, is no failure of the setup. */
+async function prove(hosts: Host[], config: Config): Promise<void> {
+  const machine = await examineMachine();
+  const inHosts = await examineHosts(hosts);
+  if (machine.some(({ ok }) => !ok)) process.exitCode = EXIT.failed;
+  print("");
+  printRows([...machine, ...inHosts.filter(({ ok }) => ok)]);
+  for (const host of hosts) {
+    const faults = inHosts.filter(({ check, ok }) => check === host.name && !ok);
+    const notes = host.notes(hostLinks(), config);
+    const open = faults.filter(({ fix }) => !notes.some((note) => fix && note.includes(fix)));
+    const lines = [...notes, ...open.map(({ message, fix }) => printable(`${message}. ${fix ?? ""}`))];
+    print([`\n${host.title}:`, ...lines.map((line) => `- ${line.replaceAll("\n", "\n  ")}`)].join("\n"));
+  }
+  new Set(hosts.flatMap(warningsFor)).forEach(tell);
+}
+
+function whatRemains(isWhole: boolean): string {
+  const ending = isWhole
+    ? `To finish, delete that folder and ${printable(installedPath())}.`
+    : "Keep it, and cdsh, until what was skipped is out too: a wired host depends on both.";
+  return `restart any agent that is running.\nSessions and guards are still in ${printable(stateDirectory())}. ${ending}`;
+}
