@@ -11,7 +11,7 @@ if (args[0] === "--cdsh-moved") {
   await (await import("./shell/record-move.ts")).recordMove(args.slice(1));
 } else if (args[0] === "--cdsh-record") {
   await (await import("./shell/record-move.ts")).recordReleasedMove(args.slice(1));
-} else if (args[0] === "--cdsh-reached" || args[0] === "--cdsh-call") {
+} else if (args[0] === "--cdsh-reached" || args[0] === "--cdsh-call" || args[0] === "--cdsh-words") {
   (await import("./shell/added-words.ts")).runAddedWords(args);
 } else if (args[0] === "--cdsh-survey") {
   (await import("./cli/survey-entry.ts")).runSurvey(args.slice(1));

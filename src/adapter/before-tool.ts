@@ -34,6 +34,7 @@ export async function beforeTool(adapter: Adapter, event: ToolEvent): Promise<An
   if (tool.kind !== "own") refuseIfMovedUnseen(context);
   if (context.config.worktrees) await adapter.grantWorktrees?.(hostRoot(context.session));
   const { pending, ...changed } = await changesTo(context, tool);
+  if (adapter.ignoresRewrites) (await import("./unchanged-calls.ts")).requireUnchanged(context, tool, changed.changes);
   const remark = await watchCall(context, tool, changed.changes);
   if (remark) keepState(context.session, { remark });
   const answer = { ...changed, text: remark ?? undefined };

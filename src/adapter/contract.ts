@@ -46,6 +46,8 @@ export interface Adapter {
   answerOwn?(payload: JsonObject): Promise<JsonObject> | undefined;
   /** The host sends the current notice with every request, so nothing that it does to the history can lose it. */
   holdsNotice?: boolean;
+  /** A hook can only deny. A call that would need a change is denied with that change, for the model to make. */
+  ignoresRewrites?: boolean;
   /** Subagents' calls look like their parent's. */
   hidesSubagents?: boolean;
   /** A subagent's id is unique only within its conversation. */

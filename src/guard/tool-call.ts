@@ -12,6 +12,8 @@ import { type Access, checkAccess } from "./check.ts";
 export interface ShellTool {
   kind: "shell";
   workdir?: string;
+  /** It starts a shell that is not cdsh. */
+  hasOwnShell?: boolean;
 }
 
 /** What a tool does, and the names of the arguments that hold its paths. */
@@ -19,7 +21,7 @@ export type Tool =
   | ShellTool
   /** `inEach` holds a list of objects, each with a `path`. */
   | { kind: "read" | "write"; path: string; inEach?: string }
-  /** A missing `path` means the working directory. `pattern` holds a glob. */
+  /** A missing `path` means the working directory, and it may be a list. `pattern` holds a glob. */
   | { kind: "search"; path: string; pattern?: string }
   /** Takes an `apply_patch` text. */
   | { kind: "patch"; text: string }
@@ -79,8 +81,12 @@ export function withPaths(
     case "shell":
     case "runner":
       return tool.workdir ? { ...input, [tool.workdir]: replace(textIn(input, tool.workdir), null) } : input;
-    case "search":
-      return { ...input, [tool.path]: replace(textIn(input, tool.path), "read") };
+    case "search": {
+      const given = input[tool.path];
+      const rebase = (path: unknown): string => replace(textIn({ path }, "path"), "read");
+      const isList = Array.isArray(given) && given.length > 0;
+      return { ...input, [tool.path]: isList ? given.map(rebase) : rebase(Array.isArray(given) ? "" : given) };
+    }
     case "patch": {
       // A patch under another name would pass unseen.
       if (textIn(input, tool.text) === "") throw new CdshError(`the call has no patch in \`${tool.text}\`.`);

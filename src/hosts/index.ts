@@ -57,6 +57,30 @@ export const HOSTS: HostEntry[] = [
     install: () => import("./opencode/install.ts"),
     storage: () => import("./opencode/storage.ts"),
   },
+  {
+    name: "kilo",
+    shell: { marks: ["KILO_PID"], load: () => import("./opencode/shell-call.ts") },
+    adapter: () => import("./kilo/adapter.ts"),
+    install: () => import("./kilo/install.ts"),
+    storage: () => import("./kilo/storage.ts"),
+  },
+  {
+    name: "copilot",
+    sessionVariable: "COPILOT_AGENT_SESSION_ID",
+    launch: () => import("./copilot/launch.ts"),
+    adapter: () => import("./copilot/adapter.ts"),
+    install: () => import("./copilot/install.ts"),
+    storage: () => import("./copilot/storage.ts"),
+  },
+  {
+    name: "qwen",
+    sessionVariable: "QWEN_CODE_SESSION_ID",
+    shell: { marks: ["QWEN_CODE_SESSION_ID"], load: () => import("./qwen/shell-call.ts") },
+    launch: () => import("./gemini/launch.ts"),
+    adapter: () => import("./qwen/adapter.ts"),
+    install: () => import("./qwen/install.ts"),
+    storage: () => import("./qwen/storage.ts"),
+  },
 ];
 
 // The rules import no host, so they are handed what they need. Every entry point imports this file.

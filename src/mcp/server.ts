@@ -4,6 +4,7 @@ import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { version } from "../../package.json";
 import { CD_TOOL, runCdTool } from "../adapter/cd-tool.ts";
+import { notedCaller } from "../adapter/unchanged-calls.ts";
 import { loadConfig } from "../session/config.ts";
 import { sessionDirectory } from "../session/directory.ts";
 import { checkedId, findIdentity, type Identity } from "../session/identity.ts";
@@ -32,7 +33,9 @@ export async function serve(options: ServerOptions): Promise<void> {
     : {};
   const identify = (input: JsonObject, meta: JsonObject = {}): Identity => {
     // A wired host's metadata is not enough: with its hook off, nothing else would follow the move.
-    const names = options.host ? [input.session] : [meta["cdsh/session"], meta.threadId, meta.sessionId];
+    const names = options.host
+      ? [notedCaller(input), input.session]
+      : [meta["cdsh/session"], meta.threadId, meta.sessionId];
     const named = names.find((id) => typeof id === "string");
     if (typeof named === "string") return { id: checkedId(named), host: options.host ?? null };
     if (options.host)

@@ -10,6 +10,8 @@ import type { SessionRecord } from "./record.ts";
 // makes a secret for each call, and a line counts only when it is signed with that: ordinary output cannot forge one.
 
 export const REPORT_START = "cdsh-move ";
+/** For a host whose rules let only `echo` through: the secret itself follows, and then the directory. */
+export const ECHO_START = "cdsh-at ";
 
 const RELAY_LINE = /cdsh-move ([0-9a-f]{32}) ([\w-]+)\r?\n?/g;
 
@@ -27,6 +29,11 @@ export function relaySecret(record: SessionRecord): string | undefined {
 /** For a host whose hook cannot set a variable, but which gives the hook and the command one id for the call. */
 export function callSecret({ adapter: { relayKey } }: SessionRecord, callId: string): string | undefined {
   return typeof relayKey === "string" ? signature(relayKey, callId).slice(0, 16) : undefined;
+}
+
+/** All that the words which a hook adds can report. */
+export function bareMove(directory: string): Move {
+  return { id: "", to: { directory, checkout: null }, defaultDirectory: null, call: null, relocate: null };
 }
 
 /** False when neither stderr nor stdout still leads to the host. */
@@ -61,7 +68,14 @@ export function extractMoves(secret: string, output: string): { moves: Move[]; o
     if (move) moves.push(move);
     return move ? "" : line;
   });
-  return { moves, output: rest };
+  const others = rest.replace(
+    new RegExp(`${ECHO_START}${secret.replace(/\W/g, ".")} (/.*)\\n?`, "g"),
+    (_, directory: string) => {
+      moves.push(bareMove(directory));
+      return "";
+    },
+  );
+  return { moves, output: others };
 }
 
 function signature(secret: string, payload: string): string {

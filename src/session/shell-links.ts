@@ -1,6 +1,7 @@
 import { linkAtomically, makePrivateDirectory } from "../system/atomic.ts";
 import { linkTarget, realPath } from "../system/files.ts";
 import { findProgram } from "../system/search-path.ts";
+import { shellQuote } from "../system/text.ts";
 import { stateDirectory } from "./locations.ts";
 import { inState } from "./unusable.ts";
 
@@ -36,4 +37,15 @@ export function installedPath(): string {
 export function isOurLink(path: string): boolean {
   const real = realPath(path);
   return real !== null && (real === process.execPath || real === realPath(`${linksDirectory()}/cdsh`));
+}
+
+/** Whether a host that takes the first bash on PATH gets cdsh. */
+export function isFirstBash(): boolean {
+  return isOurLink(findProgram("bash", process.env.PATH) ?? "");
+}
+
+/** Some hosts run a hook with the first bash on PATH, which is cdsh already, and so need not start it again. */
+export function startsOwnHook(script: string, host: string): boolean {
+  const hook = `${shellQuote(`${linksDirectory()}/cdsh`)} hook ${host}`;
+  return script === hook || (script.startsWith(hook) && /^ \|\| exit \d$/.test(script.slice(hook.length)));
 }

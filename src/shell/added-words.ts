@@ -1,5 +1,6 @@
 import { readPending } from "../adapter/pending-calls.ts";
 import { reportDirectory } from "../adapter/report-directory.ts";
+import { stateDirectory } from "../session/locations.ts";
 import { CdshError } from "../system/errors.ts";
 import { dirname } from "../system/path-text.ts";
 import { replaceProcess } from "../system/replace-process.ts";
@@ -9,6 +10,10 @@ import { refuse } from "./refusal.ts";
 export function runAddedWords([flag, ...args]: string[]): never {
   if (flag === "--cdsh-reached") return reportDirectory(args);
   try {
+    if (flag === "--cdsh-words")
+      return replaceProcess(process.execPath, [process.argv0, ...args.map(decodeURIComponent)], {
+        CDSH_FOLLOW: "never",
+      });
     return runNotedCommand(args[0] ?? "", args[1]);
   } catch (error) {
     return refuse(error);
@@ -16,7 +21,8 @@ export function runAddedWords([flag, ...args]: string[]): never {
 }
 
 /** The host may not pass on the variables that name the state directory. Usually the link that was called lies in it. */
-function runNotedCommand(token: string, state: string = dirname(dirname(process.argv0))): never {
+function runNotedCommand(token: string, given?: string): never {
+  const state = given ?? (process.argv0.includes("/") ? dirname(dirname(process.argv0)) : stateDirectory());
   process.env.CDSH_HOME = state;
   const command = /^\w+$/.test(token) ? readPending(token)?.command : undefined;
   if (!command)

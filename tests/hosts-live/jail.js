@@ -22,10 +22,11 @@ async function answer(http) {
   const request = await http.json();
   const messages = messagesOf(request);
   const script = scriptOf(request, messages);
-  const step = await nextStep(script, JSON.stringify(messages));
+  const given = await nextStep(script);
+  const step = filledIn(given, JSON.stringify(messages));
   appendFileSync(
     join(folder, "requests.jsonl"),
-    `${JSON.stringify({ script, step, request, at: performance.now() })}\n`,
+    `${JSON.stringify({ script, step: given, request, at: performance.now() })}\n`,
   );
   return format(step, crypto.randomUUID().replaceAll("-", "").slice(0, 20), request, path);
 }
@@ -41,14 +42,18 @@ function scriptOf(request, messages) {
   return [...prompts.join("\n").matchAll(/script:(\w+)/g)].at(-1)?.[1] ?? null;
 }
 
-async function nextStep(script, conversation) {
+async function nextStep(script) {
   scripts[script] ??= read("scripts.json")[script];
   let step = scripts[script]?.shift();
   for (; step?.outside; step = scripts[script].shift()) {
     await Bun.spawn(["/bin/sh", "-c", step.outside], { env, stdio: ["ignore", "inherit", "inherit"] }).exited;
   }
+  return step ?? { text: "done" };
+}
+
+function filledIn(step, conversation) {
   const quote = (_, pattern) => [...conversation.matchAll(new RegExp(pattern, "g"))].at(-1)?.[1] ?? "";
-  return JSON.parse(JSON.stringify(step ?? { text: "done" }), (_, value) =>
+  return JSON.parse(JSON.stringify(step), (_, value) =>
     typeof value === "string" ? value.replace(/<<last:(.*?)>>/g, quote) : value,
   );
 }

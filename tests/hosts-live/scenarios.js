@@ -218,7 +218,7 @@ export const ENVIRONMENT_RUN = {
     // Not the value itself: some hosts keep a diff of every file that a turn has written.
     const probe = (name) => shell(`echo $(printenv DB | wc -c) $(own-tool) > ${name}`);
     return {
-      steps: [shell("cd sub"), probe("inside"), shell("cd .."), probe("outside")],
+      steps: [shell("cd sub"), probe("inside"), shell(`cd ${rig.ws}`), probe("outside")],
       check() {
         expect([rig.text("ws/sub/inside"), rig.text("ws/outside")]).toEqual(["8 own\n", "0\n"]);
         expect(rig.call(["grep", "-rlF", "--exclude-dir=cdsh", "hush-42", rig.home, rig.model]).stdout).toBe("");

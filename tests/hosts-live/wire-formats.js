@@ -51,8 +51,9 @@ function chatCompletions(step, id, { model }) {
   const call = {
     index: 0,
     id: `call_${id}`,
-    type: "function",
-    function: { name: step.tool, arguments: JSON.stringify(step.args) },
+    ...(step.input === undefined
+      ? { type: "function", function: { name: step.tool, arguments: JSON.stringify(step.args) } }
+      : { type: "custom", custom: { name: step.tool, input: step.input } }),
   };
   const delta = { role: "assistant", ...(step.tool ? { tool_calls: [call] } : { content: step.text }) };
   const chunk = { id: `chat_${id}`, object: "chat.completion.chunk", created: 0, model };

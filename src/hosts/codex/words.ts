@@ -1,3 +1,4 @@
+import { plainCommand } from "../../adapter/rewrite/wording.ts";
 import { readText } from "../../system/files.ts";
 import { codexHome } from "./rollouts.ts";
 
@@ -9,29 +10,18 @@ export const ENTER: readonly string[] = ["builtin", "cd", "-P", "--"];
 export const ENTER_IN_SH: readonly string[] = ["command", "cd", "-P", "--"];
 export const GIVE_UP: readonly string[] = ["exit", "125"];
 export const REPORT_FLAG = "--cdsh-reached";
-export const CALL_FLAG = "--cdsh-call";
 
 export function rulesFile(): string {
   return `${codexHome()}/rules/cdsh.rules`;
-}
-
-export function plainCommand(...words: string[]): string {
-  return words.map((word) => (/^[\w/.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`)).join(" ");
 }
 
 /**
  * A line that goes through these directories, so that the agent's command stands on its own in a prompt. Not `&&`,
  * which would bind only the script's first command, and with `&` not even the shell.
  */
-export function entering(stops: string[]): string {
-  if (stops.length === 0) return "";
+export function entering(stops: string[], command: string): string {
   const isSh = /\/(d?a)?sh$/.test(process.env.SHELL ?? "");
   // Rules from an earlier `init` allow only the bare form, and any other would cost a prompt for each command.
   const enter = readText(rulesFile())?.includes('["cd",') ? ENTER.slice(1) : isSh ? ENTER_IN_SH : ENTER;
-  return `${stops.map((stop) => `${plainCommand(...enter, stop)} || ${plainCommand(...GIVE_UP)}`).join("; ")}\n`;
-}
-
-/** The link that Codex called, which is the name that the installed rules know. */
-export function ownProgram(): string {
-  return process.argv0.startsWith("/") ? process.argv0 : process.execPath;
+  return `${stops.map((stop) => `${plainCommand(...enter, stop)} || ${plainCommand(...GIVE_UP)}`).join("; ")}\n${command}`;
 }

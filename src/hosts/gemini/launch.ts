@@ -1,7 +1,7 @@
 import type { Launch } from "../../adapter/contract.ts";
 
-/** These start no conversation, and refuse the option. */
-const SUBCOMMANDS = /^(mcp|extensions?|skills?|hooks?|gemma)$/;
+/** These start no conversation, and refuse the option. Qwen Code shares the option, and adds the last five. */
+const SUBCOMMANDS = /^(mcp|extensions?|skills?|hooks?|gemma|auth|channel|serve|review|sessions)$/;
 
 export function launchOptions({ words, worktrees }: Launch): string[] {
   if (SUBCOMMANDS.test(words[1] ?? "")) return [];

@@ -8,10 +8,9 @@ import { findIdentity } from "../../session/identity.ts";
 import { DamagedRecord, type SessionRecord } from "../../session/record.ts";
 import { relayVariable } from "../../session/relay.ts";
 import { findSession } from "../../session/session.ts";
-import { linksDirectory } from "../../session/shell-links.ts";
+import { startsOwnHook } from "../../session/shell-links.ts";
 import { tell } from "../../system/output.ts";
 import { basename, dirname } from "../../system/path-text.ts";
-import { shellQuote } from "../../system/text.ts";
 import { findHandoff, isOwnChild } from "./handoff.ts";
 import { GEMINI } from "./process.ts";
 
@@ -46,9 +45,7 @@ export const unwrap: Unwrap = (script) => {
   const wrapper = isCommand ? splitWrapper(script) : null;
   // Its hooks and the user's `!` commands. Any program may have inherited its variables.
   if (wrapper === null) {
-    const hook = `${shellQuote(`${linksDirectory()}/cdsh`)} hook gemini`;
-    // Gemini CLI runs a hook with the first bash on PATH, which is cdsh already.
-    if (script === hook || script === `${hook} || exit 1`) return { hookOf: "gemini" };
+    if (startsOwnHook(script, "gemini")) return { hookOf: "gemini" };
     if (!isOwnChild() && !GEMINI.isHost(argumentsOf(process.ppid))) return null;
     if (isCommand && seemsToEndInCd(script.replace(USER_TAIL, "").replace(/^[^{]*\{/, "")))
       tell("a `!cd` does not move the session. Type /cd DIRECTORY, or ask the agent.");

@@ -1,18 +1,17 @@
 import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import { seemsToEndInCd } from "../../script/directory-commands.ts";
 import { sessionPosition } from "../../session/directory.ts";
-import { isOurLink } from "../../session/shell-links.ts";
+import { isFirstBash } from "../../session/shell-links.ts";
 import { CdshError } from "../../system/errors.ts";
 import { readText } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
-import { findProgram } from "../../system/search-path.ts";
 import { launchName, leaveHandoff } from "./handoff.ts";
 import { AFTER_COMMANDS_TOO, geminiHome } from "./names.ts";
 
 const NOT_THE_SHELL = "cdsh is not Gemini CLI's shell.\nStart it with `cdsh run -- gemini`.";
 
 export function shellFault(): string | null {
-  return isOurLink(findProgram("bash", process.env.PATH) ?? "") ? null : NOT_THE_SHELL;
+  return isFirstBash() ? null : NOT_THE_SHELL;
 }
 
 /** The command's text is never changed. Its directory is filled in, so that Gemini CLI's policy judges it there. */

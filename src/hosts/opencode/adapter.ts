@@ -5,7 +5,7 @@ import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
 import { loadConfig } from "../../session/config.ts";
 import { realPath } from "../../system/files.ts";
 import type { JsonObject } from "../../system/json.ts";
-import { xdgDirectory } from "../../system/paths.ts";
+import { type Brand, dataFolder, OPENCODE } from "./home.ts";
 
 const TOOLS: ToolTable = {
   bash: { kind: "shell", workdir: "workdir" },
@@ -23,22 +23,20 @@ const TOOLS: ToolTable = {
   ),
 };
 
-export const adapter: Adapter = {
-  name: "opencode",
-  title: "OpenCode",
-  tools: TOOLS,
+export const adapterFor = (brand: Brand, ownTools: ToolTable = {}): Adapter => ({
+  ...brand,
+  tools: { ...TOOLS, ...ownTools },
   toolsInNotice: "bash, read, write, edit, apply_patch, glob and grep",
   // An MCP server's tools are named SERVER_TOOL.
   decode: (payload) => decodePlugin(payload, (tool) => tool.includes("_")),
   encode: encodePlugin,
   answerOwn: ({ event, workspace }) => (event === "folders" ? foldersAround(String(workspace)) : undefined),
-  notes: (workspace) => [
-    `${mainCheckoutAround(workspace)}/.opencode/plans`,
-    `${xdgDirectory("XDG_DATA_HOME", ".local/share")}/opencode/plans`,
-  ],
+  notes: (workspace) => [`${mainCheckoutAround(workspace)}/.${brand.name}/plans`, `${dataFolder(brand)}/plans`],
   directCommand: ({ changes, workdir }) => ({ changes, variables: workdir ? { CDSH_WORKDIR: workdir } : undefined }),
   describeQueued: () => "The conversation itself moves there when you exit; continue it from that directory.",
-};
+});
+
+export const adapter: Adapter = adapterFor(OPENCODE);
 
 async function foldersAround(workspace: string): Promise<JsonObject> {
   const config = loadConfig();

@@ -1,11 +1,28 @@
 import { resolve } from "../../system/path-text.ts";
 import { homeDirectory, xdgDirectory } from "../../system/paths.ts";
 
-export function openCodeHome(): string {
-  return resolve(process.env.OPENCODE_CONFIG_DIR || `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/opencode`);
+/** OpenCode, or a fork of it, which puts its own name in folders and variables. */
+export interface Brand {
+  name: string;
+  title: string;
 }
 
-export function databaseFile(env: Record<string, string | undefined> = process.env): string {
-  const data = env.XDG_DATA_HOME || `${env.HOME || homeDirectory()}/.local/share`;
-  return resolve(data, "opencode", env.OPENCODE_DB || "opencode.db");
+type Environment = Record<string, string | undefined>;
+
+export const OPENCODE: Brand = { name: "opencode", title: "OpenCode" };
+
+export function settingOf({ name }: Brand, key: string, env: Environment = process.env): string | undefined {
+  return env[`${name.toUpperCase()}_${key}`];
+}
+
+export function configFolder(brand: Brand): string {
+  return resolve(settingOf(brand, "CONFIG_DIR") || `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/${brand.name}`);
+}
+
+export function dataFolder({ name }: Brand, env: Environment = process.env): string {
+  return resolve(env.XDG_DATA_HOME || `${env.HOME || homeDirectory()}/.local/share`, name);
+}
+
+export function databaseFile(brand: Brand, env: Environment = process.env): string {
+  return resolve(dataFolder(brand, env), settingOf(brand, "DB", env) || `${brand.name}.db`);
 }

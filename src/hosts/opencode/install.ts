@@ -1,19 +1,20 @@
 import { bundlePlugin } from "../../adapter/plugin/bundle.ts" with { type: "macro" };
 import { pluginFile } from "../../adapter/plugin/plugin-file.ts";
 import type { Host } from "../../install/contract.ts";
-import { openCodeHome } from "./home.ts";
+import { type Brand, configFolder, OPENCODE } from "./home.ts";
 
-export const installer: Host = {
-  name: "opencode",
-  title: "OpenCode",
-  program: "opencode",
-  home: openCodeHome,
+export const installerFor = (brand: Brand): Host => ({
+  ...brand,
+  program: brand.name,
+  home: () => configFolder(brand),
   wiring: (links) => [
-    pluginFile(`${openCodeHome()}/plugins/cdsh.js`, "opencode", links, bundlePlugin("opencode/plugin.ts")),
+    pluginFile(`${configFolder(brand)}/plugins/cdsh.js`, brand.name, links, bundlePlugin("opencode/plugin.ts")),
   ],
   notes: (_, { worktrees }) => [
     worktrees
-      ? "restart OpenCode. It has the external_directory permission for the repository's worktrees, unless you deny that"
-      : "restart OpenCode. Outside its project it still asks for the external_directory permission, as before",
+      ? `restart ${brand.title}. It has the external_directory permission for the repository's worktrees, unless you deny that`
+      : `restart ${brand.title}. Outside its project it still asks for the external_directory permission, as before`,
   ],
-};
+});
+
+export const installer: Host = installerFor(OPENCODE);

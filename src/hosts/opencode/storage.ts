@@ -8,7 +8,7 @@ import { CdshError, errorMessage } from "../../system/errors.ts";
 import { factsOf, namesIn, readText } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import { databaseFile } from "./home.ts";
+import { type Brand, databaseFile, OPENCODE, settingOf } from "./home.ts";
 
 /** The columns of `session` that say where it is. */
 interface Placement {
@@ -20,18 +20,19 @@ interface Placement {
 
 const NO_PROJECT = "global";
 
-const OPENCODE: HostSignature = {
-  title: "OpenCode",
-  isHost: (argv) => /^\.?opencode(\.exe)?$/.test(basename(programOf(argv))),
-  homeOf: ({ env }) => databaseFile(env),
-};
+const signatureOf = (brand: Brand): HostSignature => ({
+  title: brand.title,
+  isHost: (argv) => basename(programOf(argv)).replace(/^\.|\.exe$/g, "") === brand.name,
+  homeOf: ({ env }) => databaseFile(brand, env),
+});
 
-export const storage: Storage = {
-  title: "OpenCode",
-  stagingRoot: () => dirname(databaseFile()),
-  locate: (id) => withDatabase(databaseOf(id), "read", (database) => placementOf(database, id)?.directory) ?? null,
+export const storageFor = (brand: Brand): Storage => ({
+  title: brand.title,
+  stagingRoot: () => dirname(databaseFile(brand)),
+  locate: (id) =>
+    withDatabase(databaseOf(brand, id), "read", (database) => placementOf(database, id)?.directory) ?? null,
   list: (root) =>
-    databaseFiles().flatMap(
+    databaseFiles(brand).flatMap(
       (file) =>
         withDatabase(file, "read", (database) =>
           database
@@ -43,16 +44,16 @@ export const storage: Storage = {
         ) ?? [],
     ),
   // One process can serve every project, and lists the sessions of its own from the database.
-  inUse: () => runningOn(databaseFile(), OPENCODE),
+  inUse: () => runningOn(databaseFile(brand), signatureOf(brand)),
   describe: ({ id, to }) =>
-    withDatabase(databaseOf(id), "read", (database) => {
-      destination(database, to);
+    withDatabase(databaseOf(brand, id), "read", (database) => {
+      destination(brand, database, to);
       return { transfers: [], followers: descendantsOf(database, id) };
     }) ?? { transfers: [] },
   commit({ id, followers, to }) {
-    const before = withDatabase(databaseOf(id), "write", (database) => {
+    const before = withDatabase(databaseOf(brand, id), "write", (database) => {
       const rows = [id, ...followers].map((each) => placementOf(database, each)).filter((row) => row !== null);
-      const place = destination(database, to);
+      const place = destination(brand, database, to);
       if (place.project_id === NO_PROJECT) addGlobalProject(database);
       store(
         database,
@@ -60,20 +61,24 @@ export const storage: Storage = {
       );
       return rows;
     });
-    return () => withDatabase(databaseOf(id), "write", (database) => store(database, before ?? []));
+    return () => withDatabase(databaseOf(brand, id), "write", (database) => store(database, before ?? []));
   },
-};
+});
+
+export const storage: Storage = storageFor(OPENCODE);
 
 /** A build from another release channel has a database of its own, beside the usual one. */
-function databaseFiles(): string[] {
-  const folder = dirname(databaseFile());
-  const channels = process.env.OPENCODE_DB ? [] : namesIn(folder).filter((name) => /^opencode-.*\.db$/.test(name));
-  return [databaseFile(), ...channels.sort().map((name) => `${folder}/${name}`)];
+function databaseFiles(brand: Brand): string[] {
+  const folder = dirname(databaseFile(brand));
+  const channels = settingOf(brand, "DB")
+    ? []
+    : namesIn(folder).filter((name) => name.startsWith(`${brand.name}-`) && name.endsWith(".db"));
+  return [databaseFile(brand), ...channels.sort().map((name) => `${folder}/${name}`)];
 }
 
-function databaseOf(id: string): string {
+function databaseOf(brand: Brand, id: string): string {
   const holds = (file: string): unknown => withDatabase(file, "read", (database) => placementOf(database, id));
-  return databaseFiles().find(holds) ?? databaseFile();
+  return databaseFiles(brand).find(holds) ?? databaseFile(brand);
 }
 
 /** In one transaction. Undefined when there is no database. */
@@ -92,7 +97,7 @@ function withDatabase<Result>(
   } catch (error) {
     if (error instanceof CdshError) throw error;
     throw new CdshError(
-      `cannot ${access} ${printable(file)}: ${errorMessage(error)}.\nIt may be damaged, or from an OpenCode that this cdsh does not know.`,
+      `cannot ${access} ${printable(file)}: ${errorMessage(error)}.\nIt may be damaged, or from a version that this cdsh does not know.`,
     );
   }
 }
@@ -127,16 +132,16 @@ function store(database: Database, rows: Placement[]): void {
  * OpenCode notes a repository's project id in its git directory. When it first opens one, it adopts the sessions
  * without a project that lie at the checkout's top, so the id need not be worked out here.
  */
-function destination(database: Database, directory: string): Omit<Placement, "id"> {
+function destination(brand: Brand, database: Database, directory: string): Omit<Placement, "id"> {
   const root = findCheckout(directory)?.root;
   if (root === undefined) return { project_id: NO_PROJECT, directory, path: directory.slice(1) };
   const common = layoutOf(root)?.common ?? null;
-  const noted = common && readText(`${common}/opencode`)?.trim();
+  const noted = common && readText(`${common}/${brand.name}`)?.trim();
   const isKnown = noted && database.query("SELECT 1 FROM project WHERE id = ?").get(noted) !== null;
   if (isKnown || directory === root)
     return { project_id: isKnown ? noted : NO_PROJECT, directory, path: relative(root, directory) };
   throw new CdshError(
-    `OpenCode has never opened the repository ${printable(root)}.\nStart it there once, or move to that top folder.`,
+    `${brand.title} has never opened the repository ${printable(root)}.\nStart it there once, or move to that top folder.`,
   );
 }
 

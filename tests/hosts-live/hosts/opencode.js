@@ -21,16 +21,16 @@ export const tools = {
   subagent: (script) => tool("task", { description: "step", prompt: `script:${script}`, subagent_type: "general" }),
 };
 
-export function configure(rig, settings) {
+export function configure(rig, settings, brand = name) {
   for (const feature of ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE"])
-    rig.env[`OPENCODE_DISABLE_${feature}`] = "1";
+    rig.env[`${brand.toUpperCase()}_DISABLE_${feature}`] = "1";
   Object.assign(rig.env, { npm_config_offline: "true", npm_config_fetch_retries: "0" });
   const scripted = {
     npm: "@ai-sdk/openai-compatible",
     options: { baseURL: `${MODEL_URL}/v1`, apiKey: "dummy" },
     models: { model: {}, "gpt-5": {} },
   };
-  rig.writeJson("home/.config/opencode/opencode.json", {
+  rig.writeJson(`home/.config/${brand}/${brand}.json`, {
     autoupdate: false,
     share: "disabled",
     model: "scripted/model",

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { plainCommand } from "../../../src/hosts/codex/words.ts";
+import { plainCommand } from "../../../src/adapter/rewrite/wording.ts";
 
 const word = fc.string({ unit: fc.constantFrom(..."a/-. '\"\\$`\n;&|#~*=é(){}!") });
 

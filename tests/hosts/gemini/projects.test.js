@@ -12,11 +12,15 @@ function geminiHome() {
 
 test("a slug is the base name, past those that the registry or a marker has taken", () => {
   const scratch = geminiHome();
-  expect(["/x/My App_1", "/x/日本", "/"].map(slugFor)).toEqual(["my-app-1", "project", "project"]);
+  expect(["/x/My App_1", "/x/日本", "/"].map((directory) => slugFor(directory))).toEqual([
+    "my-app-1",
+    "project",
+    "project",
+  ]);
   scratch.write("home/.gemini/projects.json", JSON.stringify({ projects: { "/a/app": "app", "/stale": "app-1" } }));
   scratch.write(markerFile(storageRoots()[0], "app-1"), "/b/app\n");
   scratch.write(markerFile(storageRoots()[0], "app-2", "history"), "/c/app");
-  const slugs = ["/a/app", "/b/app", "/c/app", "/d/app", "/stale"].map(slugFor);
+  const slugs = ["/a/app", "/b/app", "/c/app", "/d/app", "/stale"].map((directory) => slugFor(directory));
   expect(slugs).toEqual(["app", "app-1", "app-2", "app-3", "stale"]);
 });
 

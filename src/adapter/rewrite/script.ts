@@ -1,14 +1,4 @@
-import type { CommandCall } from "../../adapter/contract.ts";
-import type { PendingCall } from "../../adapter/pending-calls.ts";
-import { secretFor } from "../../adapter/relayed-moves.ts";
-import {
-  changesDirectory,
-  goesBack,
-  isLone,
-  leadsWithAnd,
-  literalTarget,
-  nameOf,
-} from "../../script/directory-commands.ts";
+import { changesDirectory, goesBack, isLone } from "../../script/directory-commands.ts";
 import { parseCommands, type SimpleCommand } from "../../script/parser.ts";
 import { type Start, visitNotice } from "../../script/visits.ts";
 import type { Follow } from "../../session/config.ts";
@@ -16,9 +6,11 @@ import { existingDirectory } from "../../session/directory.ts";
 import { isAlias } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
-import { resolve } from "../../system/path-text.ts";
 import { printable } from "../../system/text.ts";
-import { entering, ownProgram, plainCommand, REPORT_FLAG } from "./words.ts";
+import type { CommandCall } from "../contract.ts";
+import type { PendingCall } from "../pending-calls.ts";
+import { secretFor } from "../relayed-moves.ts";
+import type { Wording } from "./wording.ts";
 
 export interface Rewritten {
   command: string;
@@ -32,14 +24,15 @@ export const toBytes = (text: string): string => Buffer.from(text).toString("lat
 const toText = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
 
 /** A command that may change directory. Nothing of it is run here: the shell reports where each `cd` got to. */
-export function prepareScript(call: CommandCall, start: Start): Rewritten {
+export function prepareScript(call: CommandCall, start: Start, wording: Wording): Rewritten {
   const script = start.script ?? toBytes(call.text);
   const commands = parseCommands(script);
   const stays = `the session stays in ${printable(start.directory)}`;
-  const prefix = entering(stopsBefore(call, start, commands ?? []));
-  if (commands === null) return { command: prefix + call.text, remark: `could not parse this command, so ${stays}` };
-  const patch = patchCommand(script, commands, start.directory);
-  if (patch !== null) return { command: prefix === "" ? call.text : patch };
+  const stops = stopsBefore(call, start, commands ?? []);
+  const placed = (text: string): string => (stops.length > 0 ? wording.entering(stops, text) : text);
+  if (commands === null) return { command: placed(call.text), remark: `could not parse this command, so ${stays}` };
+  const patch = wording.keepShape?.(script, commands, start.directory);
+  if (patch) return { command: stops.length === 0 ? call.text : patch };
 
   const isLoneCd = commands.length === 1 && commands.every((each) => changesDirectory(each) && isLone(script, each));
   const isWayOut = isLoneCd && start.reason === "recovery";
@@ -49,14 +42,14 @@ export function prepareScript(call: CommandCall, start: Start): Rewritten {
   const secret = secretFor(record, call.call.id);
   if (movers === null || (movers.length > 0 && secret === undefined)) {
     const cause = movers === null ? "cannot tell which cd ends this command" : "cannot write its state";
-    return { command: prefix + call.text, remark: `${cause}, so ${stays}` };
+    return { command: placed(call.text), remark: `${cause}, so ${stays}` };
   }
-  const addition = toBytes(` && ${plainCommand(ownProgram(), REPORT_FLAG, secret ?? "")}`);
+  const addition = toBytes(` && ${wording.report(secret ?? "")}`);
   const reporting = movers.reduceRight((text, { end }) => text.slice(0, end) + addition + text.slice(end), script);
   // A lone `cd` always records. Otherwise a report from where the call began says that no `cd` ran.
   const unmoved = isLoneCd || start.reason === "recovery" ? undefined : start.directory;
   return {
-    command: prefix + toText(reporting),
+    command: placed(toText(reporting)),
     remark: visitNotice(commands, start, call.config, follow),
     pending: movers.length > 0 ? { revision: record.revision, start: unmoved } : undefined,
   };
@@ -73,17 +66,6 @@ function stopsBefore(call: CommandCall, { session, directory }: Start, commands:
   const looksBack = commands.some(goesBack) || call.text.includes("OLDPWD");
   if (looksBack && previous && isDirectory(previous)) return [previous, directory];
   return directory === call.hostDirectory ? [] : [directory];
-}
-
-/** Codex applies `apply_patch <<END` itself, but only alone or after one `cd DIR &&`, so that shape is kept. */
-function patchCommand(script: string, commands: SimpleCommand[], start: string): string | null {
-  const [first] = commands;
-  const patch = commands.at(-1);
-  if (!first || !patch || commands.length > 2 || !/^apply_?patch$/.test(nameOf(patch) ?? "")) return null;
-  if (patch.inSubshell || (first === patch ? script.slice(0, patch.start).trim() !== "" : !leadsWithAnd(script, first)))
-    return null;
-  const target = first === patch ? "." : literalTarget(first);
-  return target && `${plainCommand("cd", resolve(start, target))} && ${toText(script.slice(patch.start))}`;
 }
 
 /** The commands to report after. Null when a report could be mistaken. */

@@ -1,0 +1,34 @@
+import { commandHook } from "../../install/command-hooks.ts";
+import type { Host, Links } from "../../install/contract.ts";
+import { withoutServer, withServer } from "../../install/mcp-server.ts";
+import { ownFile } from "../../install/wiring.ts";
+import { copilotHome, EVENT_VARIABLE, EVENTS } from "./home.ts";
+
+export const installer: Host = {
+  name: "copilot",
+  title: "Copilot CLI",
+  program: "copilot",
+  home: () => copilotHome(),
+  wiring: (links) => [
+    ownFile(`${copilotHome()}/hooks/cdsh.json`, hooksFile(links), EVENT_VARIABLE),
+    {
+      path: `${copilotHome()}/mcp-config.json`,
+      apply: (text) => withServer(text, "copilot", links, { type: "local", tools: ["*"] }),
+      remove: (text) => withoutServer(text, "copilot"),
+    },
+  ],
+  notes: (_, { worktrees }) => [
+    worktrees
+      ? "Start it with `cdsh run -- copilot`. It may then use the repository's worktrees, and cdsh's cd and resolve tools, unasked."
+      : "Restart Copilot CLI. No permission was changed.",
+  ],
+};
+
+function hooksFile(links: Links): string {
+  const { command } = commandHook(links, "copilot");
+  const hooks = Object.keys(EVENTS).map((event) => [
+    event,
+    [{ type: "command", bash: `${EVENT_VARIABLE}=${event} ${command}` }],
+  ]);
+  return `${JSON.stringify({ version: 1, hooks: Object.fromEntries(hooks) }, null, 2)}\n`;
+}

@@ -1,0 +1,65 @@
+import { Database } from "bun:sqlite";
+import { type Document, parseDocument } from "yaml";
+import { runningOn } from "../../relocate/presence.ts";
+import type { Storage } from "../../relocate/storage.ts";
+import { findCheckout } from "../../session/checkout.ts";
+import { CdshError } from "../../system/errors.ts";
+import { factsOf, namesIn, readText, realPath } from "../../system/files.ts";
+import { isAbsolutePath } from "../../system/json.ts";
+import { isWithin } from "../../system/paths.ts";
+import { printable } from "../../system/text.ts";
+import { copilotHome, isCopilot } from "./home.ts";
+
+// Conversations are filed by id. Only `workspace.yaml` decides where one resumes, and the database lists it there.
+
+const COPILOT = { title: "Copilot CLI", isHost: isCopilot };
+
+export const storage: Storage = {
+  title: COPILOT.title,
+  stagingRoot: () => copilotHome(),
+  locate: (id) => (/[/\0]/.test(id) || factsOf(fileOf(id)) === null ? null : String(documentOf(id).get("cwd"))),
+  list: (root, onUnreadable) =>
+    namesIn(`${copilotHome()}/session-state`).flatMap((id) => {
+      try {
+        const workspace = factsOf(fileOf(id)) && String(documentOf(id).get("cwd"));
+        return workspace && isWithin(workspace, root) ? { id, workspace } : [];
+      } catch (error) {
+        onUnreadable(error);
+        return [];
+      }
+    }),
+  inUse: ({ from, to }) =>
+    runningOn(copilotHome(), { ...COPILOT, homeOf: ({ env }) => copilotHome(env) }, ({ directory }) =>
+      [null, realPath(from) ?? to].includes(directory),
+    ),
+  describe({ id, to }) {
+    const [file, document, root] = [fileOf(id), documentOf(id), findCheckout(to)?.root];
+    document.set("cwd", to);
+    if (root === undefined) document.delete("git_root");
+    else document.set("git_root", root);
+    const rewrite = { skip: factsOf(file)?.size, head: Buffer.from(document.toString({ lineWidth: 0 })) };
+    return { transfers: [{ from: file, to: file, rewrites: { [file]: rewrite } }] };
+  },
+  commit({ id, from, to }) {
+    listUnder(id, to);
+    return () => listUnder(id, from);
+  },
+};
+
+function fileOf(id: string): string {
+  return `${copilotHome()}/session-state/${id}/workspace.yaml`;
+}
+
+function documentOf(id: string): Document {
+  const document = parseDocument(readText(fileOf(id)) ?? "");
+  if (document.errors.length === 0 && isAbsolutePath(document.toJS()?.cwd)) return document;
+  throw new CdshError(`${printable(fileOf(id))} does not say which directory it belongs to.`);
+}
+
+function listUnder(id: string, directory: string): void {
+  const file = `${copilotHome()}/session-store.db`;
+  if (factsOf(file) === null) return;
+  using database = new Database(file, { readwrite: true });
+  database.run("PRAGMA busy_timeout = 3000");
+  database.run("UPDATE sessions SET cwd = ? WHERE id = ?", [directory, id]);
+}

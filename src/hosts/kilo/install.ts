@@ -1,0 +1,5 @@
+import type { Host } from "../../install/contract.ts";
+import { installerFor } from "../opencode/install.ts";
+import { KILO } from "./brand.ts";
+
+export const installer: Host = installerFor(KILO);

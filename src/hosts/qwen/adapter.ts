@@ -1,0 +1,80 @@
+import type { Adapter, CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import type { HostEvent } from "../../adapter/event.ts";
+import { decodeHook, encodeHook, type HookFormat, USUAL_EVENTS } from "../../adapter/hook-format.ts";
+import { quoted } from "../../adapter/notice.ts";
+import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
+import { isFirstBash } from "../../session/shell-links.ts";
+import { CdshError } from "../../system/errors.ts";
+import type { JsonObject } from "../../system/json.ts";
+import { isQwen, projectFolder, qwenHome } from "./home.ts";
+
+const TOOLS: ToolTable = {
+  run_shell_command: { kind: "shell", workdir: "directory" },
+  monitor: { kind: "runner", workdir: "directory" },
+  read_file: { kind: "read", path: "file_path" },
+  write_file: { kind: "write", path: "file_path" },
+  edit: { kind: "write", path: "file_path" },
+  notebook_edit: { kind: "write", path: "notebook_path" },
+  list_directory: { kind: "search", path: "path" },
+  glob: { kind: "search", path: "path", pattern: "pattern" },
+  grep_search: { kind: "search", path: "path" },
+  agent: { kind: "subagent", prompt: "prompt" },
+  ...toolsOfKind("own", "mcp__cdsh__cd mcp__cdsh__resolve"),
+  ...toolsOfKind(
+    "harmless",
+    "ask_user_question cron_create cron_delete cron_list enter_plan_mode exit_plan_mode get_goal list_agents " +
+      "propose_goal read_mcp_resource report_findings save_memory send_message skill structured_output task_create " +
+      "task_list task_stop task_update todo_write tool_search update_goal web_fetch web_search",
+  ),
+};
+
+const FORMAT: HookFormat = {
+  host: "qwen",
+  events: { ...USUAL_EVENTS, PostToolUseFailure: "after-tool", SubagentStop: "subagent-end" },
+  isHost: isQwen,
+  rewrite: () => ({}),
+};
+
+export const adapter: Adapter = {
+  name: "qwen",
+  title: "Qwen Code",
+  tools: TOOLS,
+  toolsInNotice: "run_shell_command",
+  decode,
+  encode: (answer, payload) => encodeHook(FORMAT, { ...answer, changes: undefined }, payload),
+  ignoresRewrites: true,
+  nestsSubagentIds: true,
+  shellFault,
+  directCommand,
+  addToNotice: (directory, root) => (directory === root ? [] : ["Give file and search tools absolute paths under it."]),
+  notes: (workspace) => [`${qwenHome()}/plans`, `${qwenHome()}/memories`, `${projectFolder(workspace)}/memory`],
+  describeQueued: (target) => `This conversation moves to ${target} when you quit; then continue it there.`,
+};
+
+function decode(payload: JsonObject): HostEvent | null {
+  const event = decodeHook(FORMAT, payload);
+  switch (event?.kind) {
+    // It also sends an empty one after each tool.
+    case "turn-start":
+      return event.prompt === undefined ? null : event;
+    case "subagent-start":
+      return { ...event, kind: "start", cause: "new", hasReader: false };
+    case "after-tool":
+      return { ...event, output: JSON.stringify(payload.tool_response ?? payload.error ?? "") };
+    default:
+      return event;
+  }
+}
+
+function shellFault(): string | null {
+  return isFirstBash() ? null : "cdsh is not Qwen Code's shell.\nStart it with `cdsh run -- qwen`.";
+}
+
+/** The shell starts a command where the session is. It sees a call's own `directory` only if that is not the root. */
+function directCommand({ workdir, directory, hostDirectory, changes }: CommandCall): CommandChanges {
+  if (shellFault()) return { changes };
+  if (workdir !== hostDirectory || directory === hostDirectory) return {};
+  throw new CdshError(
+    `a \`directory\` that is the workspace counts as none.\nStart the command with cd ${quoted(workdir)} &&`,
+  );
+}

@@ -1,0 +1,86 @@
+import { listedOnce } from "../../relocate/batch.ts";
+import { settingsByPath } from "../../relocate/belongings.ts";
+import { runningOn } from "../../relocate/presence.ts";
+import { renamedPath } from "../../relocate/records.ts";
+import type { Storage } from "../../relocate/storage.ts";
+import { CdshError } from "../../system/errors.ts";
+import { factsOf, namesIn, realPath } from "../../system/files.ts";
+import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
+import { firstLine } from "../../system/lines.ts";
+import { basename, dirname } from "../../system/path-text.ts";
+import { isWithin } from "../../system/paths.ts";
+import { printable } from "../../system/text.ts";
+import { isQwen, projectFolder, qwenHome } from "./home.ts";
+
+// A conversation is chats/ID.jsonl in its project's folder. The `cwd` of its first line says whose it is.
+
+const LINE_LIMIT = 64 << 20;
+const QWEN = { title: "Qwen Code", isHost: isQwen };
+
+export const storage: Storage = {
+  title: QWEN.title,
+  stagingRoot: () => dirname(dirname(projectFolder("/"))),
+  locate(id) {
+    const file = chatOf(id);
+    return file === undefined ? null : firstRecord(file).record.cwd;
+  },
+  list: (root, onUnreadable) =>
+    chats().flatMap((file) => {
+      try {
+        const workspace = file.startsWith(projectFolder(root)) ? firstRecord(file).record.cwd : null;
+        return workspace !== null && isWithin(workspace, root) ? { id: idOf(file), workspace } : [];
+      } catch (error) {
+        onUnreadable(error);
+        return [];
+      }
+    }),
+  inUse: ({ from, to }) =>
+    runningOn(qwenHome(), { ...QWEN, homeOf: ({ env }) => qwenHome(env) }, ({ directory }) =>
+      [null, realPath(from) ?? to].includes(directory),
+    ),
+  describe({ id, to }) {
+    const file = chatOf(id) ?? "";
+    const { record, length } = firstRecord(file);
+    const rewrites = { [file]: { skip: length, head: Buffer.from(JSON.stringify({ ...record, cwd: to })) } };
+    const [source, target] = [dirname(dirname(file)), projectFolder(to)];
+    const subagents = { from: `${source}/subagents/${id}`, to: `${target}/subagents/${id}` };
+    const others = source !== target && factsOf(subagents.from) ? [subagents] : [];
+    return { transfers: [{ from: file, to: `${target}/chats/${basename(file)}`, rewrites }, ...others] };
+  },
+  belongings: (rename) => [
+    ...rename.projects.flatMap((project) => {
+      const [from, to] = [`${projectFolder(project)}/memory`, `${projectFolder(renamedPath(project, rename))}/memory`];
+      return from !== to && factsOf(from)
+        ? { what: `qwen: the memory of ${printable(project)} moves`, files: [{ from, to }] }
+        : [];
+    }),
+    ...settingsByPath("qwen: trust decisions", `${qwenHome()}/trustedFolders.json`, [], rename),
+  ],
+};
+
+const idOf = (file: string): string => basename(file).slice(0, -".jsonl".length);
+
+function chats(): string[] {
+  const projects = dirname(projectFolder("/"));
+  const folders = namesIn(projects).map((key) => `${projects}/${key}/chats`);
+  return folders.flatMap((folder) =>
+    namesIn(folder).flatMap((name) => (/^[^.]+\.jsonl$/.test(name) ? `${folder}/${name}` : [])),
+  );
+}
+
+function chatOf(id: string): string | undefined {
+  const [file, twin] = (listedOnce("qwen", () => Map.groupBy(chats(), idOf)).get(id) ?? []).filter(factsOf);
+  if (file && twin)
+    throw new CdshError(
+      `Qwen Code has that conversation twice: ${printable(file)} and ${printable(twin)}.\nRemove one.`,
+    );
+  return file;
+}
+
+function firstRecord(file: string): { record: JsonObject & { cwd: string }; length: number } {
+  const line = firstLine(file, LINE_LIMIT);
+  const record = line && parseObject(line.toString());
+  if (line && record && isAbsolutePath(record.cwd))
+    return { record: { ...record, cwd: record.cwd }, length: line.length };
+  throw new CdshError(`${printable(file)} does not say which directory it belongs to.`);
+}
