@@ -1,3 +1,4 @@
+import { writtenPaths } from "../guard/tool-call.ts";
 import { hashedName, stateDirectory } from "../session/locations.ts";
 import { ifWritable } from "../session/unusable.ts";
 import { CdshError } from "../system/errors.ts";
@@ -46,8 +47,11 @@ export function refuseIfRewritesAreLost(context: CallContext): void {
 export function checkRewrite(context: CallContext, changes: JsonObject): Answer {
   const { call, isGuarded, hostDirectory } = context;
   // Without an id the note may be another call's, but a path that is still relative has not been re-based.
+  const tool = context.adapter.tools[call.tool];
+  const pathsIn = (field: string): unknown[] =>
+    tool?.kind === "patch" ? writtenPaths(tool, call.input) : [call.input[field]].flat();
   const isKept = ([field, value]: [string, unknown]): boolean =>
-    call.id === undefined ? isAbsolutePath(call.input[field]) : call.input[field] === value;
+    call.id === undefined ? pathsIn(field).every(isAbsolutePath) : Bun.deepEquals(call.input[field], value);
   if (Object.entries(changes).every(isKept)) return {};
   ifWritable(() => writeNote(`${lostRewritesFolder(context.adapter.name)}/${markOf(context)}`, call.tool));
   const warning =

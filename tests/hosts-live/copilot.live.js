@@ -1,0 +1,29 @@
+import { test } from "bun:test";
+import * as copilot from "./hosts/copilot.js";
+import { outside, PATIENCE } from "./lab.js";
+import { HostRig } from "./rig.js";
+
+const { shell } = copilot.tools;
+
+test(
+  "a rule that allows or denies a command still does after a cd",
+  async () => {
+    const rig = new HostRig(copilot);
+    const args = ["--allow-tool=shell(touch)", "--allow-tool=shell(mkdir)", "--deny-tool=shell(mkdir)"];
+    await rig.turn([shell("cd sub"), shell("touch allowed"), shell("mkdir denied"), shell("cp allowed unasked")], {
+      args,
+    });
+    rig.expectPlaces({ allowed: rig.sub, denied: null, unasked: null });
+  },
+  PATIENCE,
+);
+
+test(
+  "no command runs while cdsh is missing",
+  async () => {
+    const rig = new HostRig(copilot);
+    await rig.turn([shell("cd sub"), outside(`rm ${rig.state}/bin/cdsh`), shell("touch astray")]);
+    rig.expectPlaces({ astray: null });
+  },
+  PATIENCE,
+);
