@@ -4,7 +4,7 @@ import { isCommandName } from "../system/command-names.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { exitWith, print } from "../system/output.ts";
 import { COMMANDS } from "./commands.ts";
-import { loadYargs, shielded } from "./yargs.ts";
+import { forAnyBash, loadYargs, shielded } from "./yargs.ts";
 
 const USAGE = `A shell for coding agents that remembers where each session is.
 
@@ -41,7 +41,7 @@ export async function runCli(args: string[]): Promise<never> {
     });
   try {
     await parser.parseAsync(shielded(args), {}, (_error: unknown, _options: unknown, output: string) => {
-      if (output) print(output);
+      if (output) print(args[0] === "completion" ? forAnyBash(output) : output);
     });
   } catch (error) {
     exitWith(error);

@@ -48,3 +48,9 @@ function keepLast(options: Record<string, unknown>, parser: Argv): void {
     if (Array.isArray(value) && !array.includes(name)) options[name] = value.at(-1);
   }
 }
+
+/** Its completion script uses `mapfile`, which the bash of macOS lacks. */
+export function forAnyBash(script: string): string {
+  const lineByLine = '$1=(); while IFS= read -r cdsh_line; do $1+=("$$cdsh_line"); done';
+  return script.replace(/mapfile -t (\w+)/g, lineByLine);
+}

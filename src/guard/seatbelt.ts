@@ -1,11 +1,20 @@
 import { isExecutable } from "../system/files.ts";
+import { printable } from "../system/text.ts";
 import type { Policy } from "./policy.ts";
 
 const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 
-/** Why Seatbelt cannot enforce a guard here, or null. */
-export function seatbeltFault(): string | null {
-  return isExecutable(SANDBOX_EXEC) ? null : `${SANDBOX_EXEC} is missing. Use a macOS that has it`;
+const DENYING_WRITES = ["(version 1)", "(allow default)", "(deny file-write*)"];
+/** bash 3.2 puts here-documents there, whatever TMPDIR says. */
+const HERE_DOCUMENTS = '(regex #"^/private/(var/)?tmp/sh-thd[^/]*$")';
+
+/** Why Seatbelt cannot enforce a guard here, or null. Only trying tells whether this process is in a sandbox already. */
+export function seatbeltFault(program: string = SANDBOX_EXEC): string | null {
+  if (!isExecutable(program)) return `${program} is missing. Use a macOS that has it`;
+  const { success, stderr } = Bun.spawnSync([program, "-p", DENYING_WRITES.join("\n"), "/usr/bin/true"], { cwd: "/" });
+  if (success) return null;
+  const said = printable(stderr.toString().trim());
+  return `macOS cannot put one sandbox inside another (${said}). Switch off the agent's own sandbox`;
 }
 
 /** The command line that goes in front of a program. Paths are parameters, so no name is ever read as profile text. */
@@ -13,10 +22,10 @@ export function seatbeltPrefix(policy: Policy): string[] {
   const parameters: string[] = [];
   const filters = (paths: string[]): string =>
     paths.map((path) => `(subpath (param "P${parameters.push(path) - 1}"))`).join(" ");
-  const writable = filters([...policy.write, ...policy.devices]);
-  const profile = ["(version 1)", "(allow default)", "(deny file-write*)", `(allow file-write* ${writable})`];
+  const writable = `${HERE_DOCUMENTS} ${filters([...policy.write, ...policy.devices])}`;
+  const profile = [...DENYING_WRITES, `(allow file-write* ${writable})`];
   if (policy.read) {
-    // The loader reads the root directory itself.
+    // Only contents are denied, so `realpath` can still look at each ancestor. The loader reads the root itself.
     profile.push("(deny file-read-data)", `(allow file-read-data (literal "/") ${writable} ${filters(policy.read)})`);
   }
   return [SANDBOX_EXEC, "-p", profile.join("\n"), ...parameters.map((path, index) => `-DP${index}=${path}`), "--"];

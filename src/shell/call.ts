@@ -20,6 +20,7 @@ export interface Call {
   script: string | null;
   /** The real shell's file name. */
   shell: string;
+  shellPath: string;
   /** The shell runs a file of the user's before the command. */
   readsStartUp: boolean;
   /** The script must set the directory's environment again, after a start-up file or a host's snapshot. */

@@ -64,6 +64,7 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
     workdir: wrapped?.workdir ?? options.workdir,
     script: wrapped?.command ?? given,
     shell: shellName,
+    shellPath: shell.path,
     readsStartUp: readsProfile || isLogin || hasStartUpFile(shellName),
     wrapped,
   };

@@ -1,6 +1,6 @@
 import type { Start } from "../script/visits.ts";
 import { canEnter, sessionPosition } from "../session/directory.ts";
-import { isLinux } from "../system/libc.ts";
+import { inheritsOldPwd } from "../system/real-shell.ts";
 import type { Variables } from "../system/replace-process.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import type { Call } from "./call.ts";
@@ -22,9 +22,8 @@ export function withOpeningWords(call: Call, start: Start, script: string, varia
     const { previous } = start.session.record;
     // The host's own OLDPWD is nowhere that this session has been.
     variables.OLDPWD = previous;
-    // zsh, and the bash of macOS, do not take it from the environment.
-    const isLost = shell.startsWith("zsh") || !isLinux || readsStartUp;
-    if (isLost && previous !== null && canEnter(previous)) words.push(plainCd(shell, previous), enter);
+    const isLost = previous !== null && (readsStartUp || !inheritsOldPwd(call.shellPath));
+    if (isLost && canEnter(previous)) words.push(plainCd(shell, previous), enter);
   }
   // Values travel in that variable, where no list of processes shows them. The code that it holds first removes it.
   if (call.restores) words.push('eval "${CDSH_ENVIRONMENT-}"');

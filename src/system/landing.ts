@@ -1,13 +1,18 @@
 import { CdshError } from "./errors.ts";
 import { linkTarget, realPath } from "./files.ts";
 import { dirname, resolve } from "./path-text.ts";
+import { isWithin } from "./paths.ts";
 import { printable } from "./text.ts";
 
 const LINK_LIMIT = 40;
 
 /** Where opening a path would really land, although its tail may not exist and a link in it may dangle. */
 export function landingPath(path: string): string {
-  const whole = realPath(path);
+  return landingBy(realPath, path);
+}
+
+export function landingBy(storedName: typeof realPath, path: string): string {
+  const whole = storedName(path);
   if (whole !== null) return whole;
   const pending = path.split("/").reverse();
   let landed = "/";
@@ -15,7 +20,8 @@ export function landingPath(path: string): string {
     const next = name === ".." ? dirname(landed) : resolve(landed, name);
     const target = linkTarget(next);
     if (target === null) {
-      landed = next;
+      // Where the disk ignores letter case, this is the one spelling that paths are compared in.
+      landed = storedName(next) ?? next;
       continue;
     }
     if (++links > LINK_LIMIT) throw new CdshError(`too many levels of links in ${printable(path)}`);
@@ -23,4 +29,12 @@ export function landingPath(path: string): string {
     pending.push(...target.split("/").reverse());
   }
   return landed;
+}
+
+/** macOS takes "é" as one character or as two. A path under `root` in the other form comes back in `root`'s. */
+export function respelled(path: string, root: string): string {
+  if (isWithin(path, root) || !isWithin(path.normalize(), root.normalize())) return path;
+  const spelled = resolve(root, ...path.split("/").slice(root.split("/").length));
+  // Elsewhere the two forms are two directories.
+  return [null, realPath(spelled)].includes(realPath(path)) ? spelled : path;
 }

@@ -53,7 +53,12 @@ const LINUX_ONLY = {
   waitid: { args: [I32, I32, POINTER, I32], returns: I32 },
 } as const;
 
-const MACOS_ONLY = { __error: { args: [], returns: POINTER } } as const;
+const MACOS_ONLY = {
+  __error: { args: [], returns: POINTER },
+  proc_listallpids: { args: [POINTER, I32], returns: I32 },
+  proc_pidinfo: { args: [I32, I32, U64, POINTER, I32], returns: I32 },
+  sysctl: { args: [POINTER, I32, POINTER, POINTER, POINTER, U64], returns: I32 },
+} as const;
 
 type Signatures = typeof PORTABLE & typeof LINUX_ONLY & typeof MACOS_ONLY;
 

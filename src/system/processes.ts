@@ -1,5 +1,10 @@
-import { linkTarget, namesIn, readText } from "./files.ts";
-import { isLinux } from "./libc.ts";
+import { linkTarget } from "./files.ts";
+import { isLinux, libc } from "./libc.ts";
+import type { ProcessTable } from "./process-table/contract.ts";
+import { libproc } from "./process-table/libproc.ts";
+import { procfs } from "./process-table/procfs.ts";
+
+export const processTable: ProcessTable = isLinux ? procfs : libproc(libc);
 
 export interface ProcessMark {
   pid: number | null;
@@ -9,13 +14,9 @@ export interface ProcessMark {
   namespace?: string;
 }
 
-const START_TIME_FIELD = 19;
-
 /** Null when there is no such process. */
 export function processStart(pid: number): string | null {
-  if (isLinux) return statFields(pid)?.[START_TIME_FIELD] ?? null;
-  const { stdout } = Bun.spawnSync(["/bin/ps", "-o", "lstart=", "-p", String(pid)], { env: { TZ: "UTC" } });
-  return stdout.toString().trim() || null;
+  return processTable.factsOf(pid)?.start ?? null;
 }
 
 export function processMark(pid: number | null): ProcessMark {
@@ -26,41 +27,18 @@ export function processMark(pid: number | null): ProcessMark {
 export function livePid({ pid, processStart: start, namespace }: ProcessMark): number | null {
   if (pid === null || start === null) return null;
   if (namespace === undefined || namespace === namespaceOf("self")) return processStart(pid) === start ? pid : null;
-  const found = namesIn("/proc").find((name) => namespaceOf(name) === namespace && processStart(+name) === start);
-  return found === undefined ? null : Number(found);
+  return processTable.pids().find((each) => namespaceOf(each) === namespace && processStart(each) === start) ?? null;
 }
 
-function namespaceOf(pid: string): string | undefined {
+/** Undefined where the system has no process namespaces. */
+export function namespaceOf(pid: number | "self"): string | undefined {
   return linkTarget(`/proc/${pid}/ns/pid`) ?? undefined;
 }
 
 /** Every live process below `root`. */
 export function descendantsOf(root: number): number[] {
-  const children = Map.groupBy(parentage(), ([, parent]) => parent);
+  const children = Map.groupBy(processTable.pids(), (pid) => processTable.factsOf(pid)?.parent);
   const found = [root];
-  for (const pid of found) found.push(...(children.get(pid) ?? []).map(([child]) => child));
+  for (const pid of found) found.push(...(children.get(pid) ?? []));
   return found.slice(1);
-}
-
-function parentage(): [pid: number, parent: number][] {
-  if (!isLinux) {
-    const listing = Bun.spawnSync(["/bin/ps", "-axo", "pid=,ppid=,stat="]);
-    const rows = [...listing.stdout.toString().matchAll(/(\d+) +(\d+) +[^Z ]/g)];
-    return rows.map((row): [number, number] => [Number(row[1]), Number(row[2])]).filter(([pid]) => pid !== listing.pid);
-  }
-  return namesIn("/proc").flatMap((name): [number, number][] => {
-    const fields = /^\d+$/.test(name) ? statFields(Number(name)) : null;
-    return fields ? [[Number(name), Number(fields[1])]] : [];
-  });
-}
-
-/** The fields of `/proc/PID/stat` from the state on; null when the process has ended. */
-export function statFields(pid: number): string[] | null {
-  try {
-    const line = readText(`/proc/${pid}/stat`);
-    const fields = line?.slice(line.lastIndexOf(")") + 2).split(" ");
-    return fields && fields[0] !== "Z" ? fields : null;
-  } catch {
-    return null;
-  }
 }

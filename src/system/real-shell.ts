@@ -1,9 +1,12 @@
 import { CdshError, EXIT } from "./errors.ts";
-import { factsOf, isExecutable, realPath } from "./files.ts";
+import { factsOf, isExecutable, readToEnd, realPath } from "./files.ts";
+import { cString, isLinux, libc, O_CLOEXEC } from "./libc.ts";
+import { basename } from "./path-text.ts";
 import { printable } from "./text.ts";
 
 /** No shell is this large, and every build of cdsh is. */
 const SUSPECT_SIZE = 20 << 20;
+const BASH_MARK = "@(#)Bash";
 
 /** `CDSH_SHELL`, else the shell that the link names, else bash; never cdsh. */
 export function findRealShell(linkName: string | null): { name: string; path: string } {
@@ -33,4 +36,21 @@ function isShell(path: string): boolean {
 function isCdsh(path: string, size: number): boolean {
   if (size < SUSPECT_SIZE) return false;
   return size === factsOf(process.execPath)?.size || /\/cdsh[^/]*$/.test(realPath(path) ?? "");
+}
+
+/** Whether the shell takes OLDPWD from the environment. zsh does not, nor does bash before 4.4, which macOS has. */
+export function inheritsOldPwd(path: string): boolean {
+  if (basename(path).startsWith("zsh")) return false;
+  const [, major, minor] = /^ version (\d+)\.(\d+)/.exec(bashStamp(path)) ?? [];
+  return major === undefined ? isLinux : Number(major) * 100 + Number(minor) >= 404;
+}
+
+/** What follows bash's mark for `what(1)` in the program. Reading it is quicker than asking the shell. */
+function bashStamp(path: string): string {
+  const descriptor = libc.open(cString(path), O_CLOEXEC);
+  if (descriptor < 0) return "";
+  const program = readToEnd(descriptor, path, 1 << 30);
+  libc.close(descriptor);
+  const at = program.indexOf(BASH_MARK);
+  return at < 0 ? "" : program.toString("latin1", at + BASH_MARK.length, at + 40);
 }

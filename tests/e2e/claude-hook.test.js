@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ClaudeStandIn } from "../support/claude.js";
 import { expectRefusal } from "../support/scratch.js";
@@ -159,4 +159,17 @@ describe("sessions", () => {
     claude.bash("cd deep");
     expect(claude.bash("pwd").stdout).toBe(`${claude.sub}\n`);
   });
+});
+
+test("a directory that the host reports composed, as on macOS, is the one that is stored decomposed", () => {
+  const claude = new ClaudeStandIn();
+  const stored = claude.mkdir("cafe\u0301");
+  const below = claude.mkdir(`${stored}/sub`);
+  // A link stands in for a disk that takes either form.
+  if (!existsSync(stored.normalize())) symlinkSync(stored, stored.normalize());
+  claude.project = claude.directory = stored.normalize();
+  claude.hook("SessionStart", { source: "startup" });
+  claude.directory = below.normalize();
+  expect(claude.before("Bash", { command: "ls" })).toEqual({});
+  expect(claude.standing()).toMatchObject({ workspace: stored, override: below });
 });

@@ -62,7 +62,7 @@ test("a first command that goes to where the host already is still moves the ses
 test("what the hook adds does not shift line numbers", () => {
   const claude = new ClaudeStandIn();
   claude.resumeAfter(claude.other);
-  expect(claude.bash("echo $LINENO").stdout).toBe("1\n");
+  expect(claude.bash("echo $LINENO").stdout).toBe(claude.call(["bash", "--norc", "-c", "eval 'echo $LINENO'"]).stdout);
 });
 
 test("a background command starts in the session's directory, and moves nothing", () => {

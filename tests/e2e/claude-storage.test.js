@@ -72,3 +72,21 @@ test("a missing, doubled or unplaceable conversation is refused", () => {
   store(scratch, scratch.sub);
   expectRefusal(move(scratch, scratch.other), 1, "more than once");
 });
+
+test("a folder whose accents are stored decomposed, and reported composed as on macOS, is relinked", () => {
+  const scratch = new Scratch();
+  const [from, to] = [scratch.mkdir("cafe\u0301"), join(scratch.root, "new")];
+  store(scratch, from.normalize());
+  renameSync(from, to);
+  scratch.ok("relink", from, "--yes", { cwd: to });
+  expect(existsSync(logOf(scratch, to))).toBe(true);
+});
+
+test.if(process.platform === "linux")("where the two forms are two folders, the other's conversations stay", () => {
+  const scratch = new Scratch();
+  const [from, twin, to] = [scratch.mkdir("cafe\u0301"), scratch.mkdir("caf\u00e9"), join(scratch.root, "new")];
+  store(scratch, twin);
+  renameSync(from, to);
+  scratch.ok("relink", from, "--yes", { cwd: to });
+  expect(existsSync(logOf(scratch, twin))).toBe(true);
+});

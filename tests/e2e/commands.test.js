@@ -2,7 +2,7 @@ import { beforeEach, expect, test } from "bun:test";
 import { readFileSync, symlinkSync } from "node:fs";
 import { version } from "../../package.json";
 import { isCommandName } from "../../src/system/command-names.ts";
-import { statFields } from "../../src/system/processes.ts";
+import { processStart } from "../../src/system/processes.ts";
 import { expectRefusal, Scratch } from "../support/scratch.js";
 
 const isLinux = process.platform === "linux";
@@ -175,7 +175,7 @@ test("exec --json gives the streams, the status and the directory, within the li
 test.if(isLinux)("a timeout ends the whole tree, daemons included", () => {
   const script = "(setsid sh -c 'trap \"\" TERM; echo $$ > daemon; exec sleep 60' &); sleep 60";
   expectRefusal(box.cdsh("exec", "--timeout", "2", "--", "sh", "-c", script), 124, "timed out");
-  expect(statFields(Number(readFileSync(`${box.ws}/daemon`, "utf8")))).toBeNull();
+  expect(processStart(Number(readFileSync(`${box.ws}/daemon`, "utf8")))).toBeNull();
 });
 
 test("help, version and completion", () => {

@@ -103,8 +103,9 @@ describe.each(["bash", "zsh"].filter((name) => Bun.which(name)))("%s", (shell) =
     const target = box.mkdir(`ws/${name}`);
     box.env.CDSH_SESSION = name;
     expect(box.sh('cd "$T"', { env: { T: target } }).stderr).toMatch(/^cdsh: now in [^\n\x1b]*\n$/);
-    expect(box.ok("-c", "cd ..; echo $LINENO", { env: { CDSH_FOLLOW: "always" } })).toBe("1");
-    expect(box.ok("-c", "echo $LINENO; cd - >/dev/null")).toBe("1");
+    const firstLine = box.ok("-c", "echo $LINENO", { env: { CDSH_SESSION: null } });
+    expect(box.ok("-c", "cd ..; echo $LINENO", { env: { CDSH_FOLLOW: "always" } })).toBe(firstLine);
+    expect(box.ok("-c", "echo $LINENO; cd - >/dev/null")).toBe(firstLine);
     expect(box.where()).toBe(target);
     expect([box.ws, target].some((folder) => existsSync(`${folder}/planted`))).toBe(false);
   });

@@ -34,7 +34,7 @@ const command = fc
 /** Where bash's top-level shell ends, and whether the last thing that it ran was a cd that worked. */
 function witness(box, text) {
   const log = `${box.root}/trace`;
-  const start = box.write("trace.sh", `exec 7>${log}; BASH_XTRACEFD=7; PS4='+@$BASH_SUBSHELL@$PWD@'; set -x`);
+  const start = box.write("trace.sh", `exec 2>${log}; PS4='+@$BASH_SUBSHELL@$PWD@'; set -x`);
   // Every way of leaving runs a traced command afterwards, or has been traced in the last directory itself.
   const { code } = box.call(["bash", "--norc", "-c", `${text}\n{ :; } # end`], { env: { BASH_ENV: start } });
   const lines = [...readFileSync(log, "utf8").matchAll(/^\++@0@([^@]*)@/gm)];

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { backEndFault } from "../../src/guard/enforce.ts";
-import { statFields } from "../../src/system/processes.ts";
+import { processStart } from "../../src/system/processes.ts";
 import { CDSH, onCleanUp, Scratch, until } from "../support/scratch.js";
 
 let box;
@@ -119,6 +119,6 @@ test.if(process.platform === "linux").each(["cancelled", "left by a killed serve
     await until(() => existsSync(`${box.ws}/pid`), "the command's start");
     if (fate === "cancelled") cancel.abort();
     else process.kill(pid, "SIGKILL");
-    await until(() => statFields(Number(readFileSync(`${box.ws}/pid`, "utf8"))) === null, "the command's end");
+    await until(() => processStart(Number(readFileSync(`${box.ws}/pid`, "utf8"))) === null, "the command's end");
   },
 );

@@ -1,6 +1,6 @@
 import { beforeEach, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
-import { statFields } from "../../src/system/processes.ts";
+import { processStart } from "../../src/system/processes.ts";
 import { Scratch, until } from "../support/scratch.js";
 
 const isLinux = process.platform === "linux";
@@ -82,7 +82,7 @@ test.if(isLinux)("a command that dies of an interrupt takes the call and its dae
   const call = await started("bash", "-c", "(setsid sleep 60 & echo $! > daemon); : > ready; exec sleep 60");
   call.kill("SIGINT");
   await call.exited;
-  expect([call.signalCode, statFields(Number(read("daemon")))]).toEqual(["SIGINT", null]);
+  expect([call.signalCode, processStart(Number(read("daemon")))]).toEqual(["SIGINT", null]);
 });
 
 test("`kill 0` does to the command what it does in a shell, and the result is still printed", () => {

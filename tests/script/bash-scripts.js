@@ -1,5 +1,9 @@
 import fc from "fast-check";
 
+const IS_BASH_3 = Bun.spawnSync(["bash", "-c", "echo $BASH_VERSINFO"], {
+  env: { PATH: "/usr/bin:/bin" },
+}).stdout.includes("3");
+
 // Random scripts that bash accepts, full of things that look like a `cd` and are not. They run in a folder with `sub`.
 
 const DECOYS = [
@@ -15,7 +19,8 @@ const DECOYS = [
   "echo ${unset:-;cd sub}",
   'echo "${unset:-"}; cd sub"}"',
   "echo $((1 << 2)) a#b",
-  "echo $(case a in a) echo b;; esac)",
+  // bash 3.2, which macOS has, ends the substitution at the first bare parenthesis.
+  `echo $(case a in ${IS_BASH_3 ? "(" : ""}a) echo b;; esac)`,
   "cat <(cd sub)",
   "cat <<< 'cd sub'",
   "{ cat <<END\ncd sub\nEND\n}",

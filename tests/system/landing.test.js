@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { realpathSync, rmSync, symlinkSync } from "node:fs";
 import fc from "fast-check";
-import { landingPath } from "../../src/system/landing.ts";
+import { landingBy, landingPath } from "../../src/system/landing.ts";
 import { Scratch } from "../support/scratch.js";
 
 test("a path lands where the kernel puts a file written to it", () => {
@@ -38,4 +38,9 @@ test("a loop of links is refused", () => {
   const box = new Scratch();
   symlinkSync("loop", `${box.ws}/loop`);
   expect(() => landingPath(`${box.ws}/loop/file`)).toThrow("too many levels");
+});
+
+test("on a disk that ignores letter case, a new file's folders get their stored spelling", () => {
+  const stored = (path) => ["/Users", "/Users/Shop"].find((name) => name.toLowerCase() === path.toLowerCase()) ?? null;
+  expect(landingBy(stored, "/users/SHOP/New/file")).toBe("/Users/Shop/New/file");
 });

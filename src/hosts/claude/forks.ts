@@ -1,9 +1,9 @@
 import type { HostEvent } from "../../adapter/event.ts";
-import { argumentsOf } from "../../relocate/presence.ts";
 import { factsOf, namesIn } from "../../system/files.ts";
 import { isObject } from "../../system/json.ts";
 import { linesWith } from "../../system/lines.ts";
 import { basename, dirname } from "../../system/path-text.ts";
+import { processTable } from "../../system/processes.ts";
 
 /** The conversation that this one is a copy of, or null. */
 export function forkedFrom(event: HostEvent): string | null {
@@ -12,7 +12,7 @@ export function forkedFrom(event: HostEvent): string | null {
   const recorded = factsOf(transcript) && sourceIn(transcript, conversation);
   if (recorded || event.kind !== "start" || event.cause !== "fork") return recorded;
   // `--fork-session` writes its transcript only with the first prompt.
-  return resumedId(argumentsOf(event.hostProcess() ?? 0)) ?? newestBeside(transcript);
+  return resumedId(processTable.argumentsOf(event.hostProcess() ?? 0)) ?? newestBeside(transcript);
 }
 
 /** `/branch` marks each copied line. `--fork-session` leaves the old id on the model's copied replies. */

@@ -10,6 +10,15 @@ export function claudeHome(env: Record<string, string | undefined> = process.env
 
 /** The folder under `projects` that holds a directory's conversations. Two directories can share one. */
 export function projectKey(directory: string): string {
+  return keyOf(process.platform === "darwin" ? directory.normalize() : directory);
+}
+
+/** On macOS, Claude Code composes accented letters first, however the disk stores them. */
+export function possibleKeys(directory: string): string[] {
+  return [keyOf(directory), keyOf(directory.normalize())];
+}
+
+function keyOf(directory: string): string {
   const key = directory.replace(/[^a-zA-Z0-9]/g, "-");
   if (key.length <= KEY_LIMIT) return key;
   let hash = 0;
@@ -20,7 +29,7 @@ export function projectKey(directory: string): string {
 /** Whichever of `directory` and its parents has this key. */
 export function projectAround(directory: string, key: string): string | null {
   for (let path = directory; ; path = resolve(path, "..")) {
-    if (projectKey(path) === key) return path;
+    if (possibleKeys(path).includes(key)) return path;
     if (path === "/") return null;
   }
 }

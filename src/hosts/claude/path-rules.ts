@@ -4,6 +4,7 @@ import { isObject, parseObject } from "../../system/json.ts";
 import { landingPath } from "../../system/landing.ts";
 import { resolve } from "../../system/path-text.ts";
 import { absolutePath, isWithin } from "../../system/paths.ts";
+import { processTable } from "../../system/processes.ts";
 import { claudeHome, settingsFiles } from "./home.ts";
 
 export interface Places {
@@ -48,9 +49,9 @@ function additionalDirectories(settings: string, project: string): string[] {
   return given.flatMap((path) => realPath(absolutePath(path, () => project)) ?? []);
 }
 
-/** The host's own arguments, which can hold rules, and the settings files that they name. Linux only. */
+/** The host's own arguments, which can hold rules, and the settings files that they name. */
 function fromCommandLine(directory: string): string[] {
-  const line = readText(`/proc/${Number(process.env.CLAUDE_PID)}/cmdline`, 16 << 20) ?? "";
+  const line = `${processTable.argumentsOf(Number(process.env.CLAUDE_PID) || 0).join("\0")}\0`;
   const files = [...line.matchAll(/\0--settings[\0=]([^\0{]+)\0/g)].map(([, file = ""]) => resolve(directory, file));
   return [line, ...files.map((file) => readText(file, 16 << 20) ?? "")];
 }

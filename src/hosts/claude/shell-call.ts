@@ -1,7 +1,6 @@
 import type { HostCommand, Unwrap } from "../../adapter/host-command.ts";
 import { followHost } from "../../adapter/host-directory.ts";
 import { callerId, givenName, ownVariable } from "../../adapter/names.ts";
-import { argumentsOf } from "../../relocate/presence.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, faultOf, sessionPosition } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
@@ -15,6 +14,7 @@ import { nodeFs } from "../../system/node-fs.ts";
 import { tell } from "../../system/output.ts";
 import { basename, dirname } from "../../system/path-text.ts";
 import { isWithin } from "../../system/paths.ts";
+import { processTable } from "../../system/processes.ts";
 import { printable, shellQuote } from "../../system/text.ts";
 import { isClaude } from "./home.ts";
 import { type Marker, unmarked } from "./marker.ts";
@@ -59,7 +59,7 @@ function isSandboxLayer(script: string): boolean {
 
 /** A script's looks are not enough: another agent could have typed it. */
 function isFromHost(): boolean {
-  if (isClaude(argumentsOf(process.ppid))) return true;
+  if (isClaude(processTable.argumentsOf(process.ppid))) return true;
   if (process.env.SANDBOX_RUNTIME && ownVariable("CLAUDE_CODE_SESSION_ID")) return true;
   return process.argv0 === process.env.CLAUDE_CODE_SHELL && (findIdentity()?.host ?? null) === "claude";
 }

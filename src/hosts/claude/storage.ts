@@ -2,15 +2,16 @@ import { listedOnce } from "../../relocate/batch.ts";
 import { type RunningProcess, runningOn } from "../../relocate/presence.ts";
 import type { Cargo, Conversation, Route, Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf, linkTarget, namesIn, readText } from "../../system/files.ts";
+import { factsOf, namesIn, readText, realPath } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
+import { respelled } from "../../system/landing.ts";
 import { isLinux } from "../../system/libc.ts";
 import { lineBreakAfter, linesWith } from "../../system/lines.ts";
 import { isWithin } from "../../system/paths.ts";
-import { processStart } from "../../system/processes.ts";
+import { namespaceOf, processStart, processTable } from "../../system/processes.ts";
 import { printable } from "../../system/text.ts";
 import { belongingsOf } from "./belongings.ts";
-import { claudeHome, isClaude, KEY_LIMIT, projectAround, projectKey } from "./home.ts";
+import { claudeHome, isClaude, KEY_LIMIT, possibleKeys, projectAround, projectKey } from "./home.ts";
 
 // A conversation is projects/KEY/ID.jsonl, with its subagents and long outputs in projects/KEY/ID/. A move does what
 // the host's own /cd does: it files both under the new key and appends one line. No earlier line changes.
@@ -52,7 +53,7 @@ function find(id: string, hint: string | null): { key: string; workspace: string
     throw new CdshError(`the conversation is stored more than once: ${copies}.\nKeep one, and try again.`);
   }
   const workspace = workspaceOf(key, id) ?? (hint !== null && projectKey(hint) === key ? hint : null);
-  if (workspace !== null) return { key, workspace };
+  if (workspace !== null) return { key, workspace: respelled(workspace, hint ?? realPath(workspace) ?? workspace) };
   throw new CdshError(
     `${printable(logFile(key, id))} does not say which directory it belongs to.\nResume it once, and try again.`,
   );
@@ -73,7 +74,7 @@ function workspaceOf(key: string, id: string): string | null {
 }
 
 function list(root: string, onUnreadable: (error: unknown) => void, keys = namesIn(projects())): Conversation[] {
-  const prefix = projectKey(root).slice(0, KEY_LIMIT);
+  const prefixes = possibleKeys(root).map((key) => key.slice(0, KEY_LIMIT));
   const read = (key: string, name: string): Conversation[] => {
     const id = name.slice(0, -EXTENSION.length);
     if (!name.endsWith(EXTENSION) || name.startsWith("agent-")) return [];
@@ -82,14 +83,15 @@ function list(root: string, onUnreadable: (error: unknown) => void, keys = names
       // The host also leaves files that hold only a summary or a setting.
       if (workspace === null && !isStub(logFile(key, id)))
         throw new CdshError(`${printable(logFile(key, id))} does not say which directory it belongs to.`);
-      return workspace !== null && isWithin(workspace, root) ? [{ id, workspace }] : [];
+      const spelled = workspace && respelled(workspace, root);
+      return spelled && isWithin(spelled, root) ? [{ id, workspace: spelled }] : [];
     } catch (error) {
-      if (key === prefix || key.startsWith(`${prefix}-`)) onUnreadable(error);
+      if (prefixes.some((prefix) => `${key}-`.startsWith(`${prefix}-`))) onUnreadable(error);
       return [];
     }
   };
   return keys
-    .filter((key) => key.startsWith(prefix) || isNamed(key))
+    .filter((key) => prefixes.some((prefix) => key.startsWith(prefix)) || isNamed(key))
     .flatMap((key) => namesIn(`${projects()}/${key}`).flatMap((name) => read(key, name)));
 }
 
@@ -136,12 +138,12 @@ function inUse({ id, from, to }: Route): string | null {
 
 /** Whether it was written in a process namespace that may still exist, where its pid means nothing here. */
 function isElsewhere({ pidDomain }: JsonObject): boolean {
-  const own = linkTarget("/proc/self/ns/pid");
-  if (own === null || typeof pidDomain !== "string" || pidDomain.endsWith(own)) return false;
+  const own = namespaceOf("self");
+  if (own === undefined || typeof pidDomain !== "string" || pidDomain.endsWith(own)) return false;
   const machine = readText("/etc/machine-id")?.trim();
   const seesEverything = own === FIRST_PID_NAMESPACE && machine && pidDomain.includes(`:${machine}:`);
-  const isInDomain = (pid: string): boolean => pidDomain.endsWith(linkTarget(`/proc/${pid}/ns/pid`) ?? "\0");
-  return !seesEverything || namesIn("/proc").some(isInDomain);
+  const isInDomain = (pid: number): boolean => pidDomain.endsWith(namespaceOf(pid) ?? "\0");
+  return !seesEverything || processTable.pids().some(isInDomain);
 }
 
 function isRunning({ pid, procStart }: JsonObject): boolean {

@@ -1,6 +1,5 @@
 import type { HostCommand, Unwrap } from "../../adapter/host-command.ts";
 import { secretFor } from "../../adapter/relayed-moves.ts";
-import { argumentsOf } from "../../relocate/presence.ts";
 import { seemsToEndInCd } from "../../script/directory-commands.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, sessionPosition } from "../../session/directory.ts";
@@ -11,6 +10,7 @@ import { findSession } from "../../session/session.ts";
 import { startsOwnHook } from "../../session/shell-links.ts";
 import { tell } from "../../system/output.ts";
 import { basename, dirname } from "../../system/path-text.ts";
+import { processTable } from "../../system/processes.ts";
 import { findHandoff, isOwnChild } from "./handoff.ts";
 import { GEMINI } from "./process.ts";
 
@@ -46,7 +46,7 @@ export const unwrap: Unwrap = (script) => {
   // Its hooks and the user's `!` commands. Any program may have inherited its variables.
   if (wrapper === null) {
     if (startsOwnHook(script, "gemini")) return { hookOf: "gemini" };
-    if (!isOwnChild() && !GEMINI.isHost(argumentsOf(process.ppid))) return null;
+    if (!isOwnChild() && !GEMINI.isHost(processTable.argumentsOf(process.ppid))) return null;
     if (isCommand && seemsToEndInCd(script.replace(USER_TAIL, "").replace(/^[^{]*\{/, "")))
       tell("a `!cd` does not move the session. Type /cd DIRECTORY, or ask the agent.");
     return "untouched";

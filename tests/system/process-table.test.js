@@ -1,0 +1,63 @@
+import { expect, test } from "bun:test";
+import { libproc } from "../../src/system/process-table/libproc.ts";
+import { descendantsOf, processTable } from "../../src/system/processes.ts";
+import { onCleanUp, Scratch, until } from "../support/scratch.js";
+
+test("this system's table knows a child, until it has ended", async () => {
+  const { sub } = new Scratch();
+  const argv = [process.execPath, "-e", "await Bun.stdin.text()", "two words"];
+  const child = Bun.spawn(argv, { cwd: sub, env: { NAME: "a b=c" }, stdin: "pipe" });
+  onCleanUp(() => child.kill());
+  await until(() => processTable.argumentsOf(child.pid).includes("two words"), "the child's start");
+  expect(processTable.argumentsOf(child.pid)).toEqual(argv);
+  expect(processTable.variablesOf(child.pid)).toContain("NAME=a b=c");
+  expect([processTable.directoryOf(child.pid), processTable.factsOf(child.pid).parent]).toEqual([sub, process.pid]);
+  expect(descendantsOf(process.pid)).toContain(child.pid);
+  child.stdin.end();
+  await child.exited;
+  expect([processTable.factsOf(child.pid), processTable.argumentsOf(child.pid)]).toEqual([null, []]);
+});
+
+// A stand-in for macOS, which lays its answers out field by field as <sys/proc_info.h> declares them.
+const words = (...values) => Buffer.from(Uint32Array.from(values).buffer);
+const longs = (...values) => Buffer.from(BigUint64Array.from(values, BigInt).buffer);
+const text = (value, size) => Buffer.concat([Buffer.from(value)], size);
+const bsdInfo = ({ status, pid, parent }) =>
+  Buffer.concat([
+    words(0, status, 0, pid, parent, 501, 20, 501, 20, 501, 20, 0),
+    text("node", 16),
+    text("node", 32),
+    words(9, pid, 0, 0, 0, 0),
+    longs(1_700_000_000, 42),
+  ]);
+const vnodePath = (path) => Buffer.concat([Buffer.alloc(136 + 16, 1), text(path, 1024)]);
+
+const PROCESSES = [
+  { pid: 70, parent: 1, status: 2 },
+  { pid: 71, parent: 70, status: 5 },
+];
+const macOS = libproc({
+  proc_listallpids(pids) {
+    pids.set([70, 71, 0]);
+    return 3;
+  },
+  proc_pidinfo(pid, flavor, _, buffer, size) {
+    const found = PROCESSES.find((each) => each.pid === pid);
+    const answer = found && { 3: bsdInfo(found), 9: Buffer.concat([vnodePath("/Users/é x"), vnodePath("")]) }[flavor];
+    return answer?.length <= size ? answer.copy(buffer) : 0;
+  },
+  sysctl(name, _, buffer, size) {
+    if (name.join() !== "1,49,70") return -1;
+    const strings = "/bin/node\0\0\0\0node\0\0/a b/cli.js\0HOME=/Users/x\0\0\0ptr_munge=\0";
+    size[0] = BigInt(Buffer.concat([words(3), Buffer.from(strings)]).copy(buffer));
+    return 0;
+  },
+});
+
+test("macOS's answers give the same facts", () => {
+  expect(macOS.pids()).toEqual([70, 71]);
+  expect([70, 71, 72].map(macOS.factsOf)).toEqual([{ parent: 1, start: "1700000000.42" }, null, null]);
+  expect([70, 72].map(macOS.argumentsOf)).toEqual([["node", "/a b/cli.js"], []]);
+  expect([70, 72].map(macOS.variablesOf)).toEqual([["HOME=/Users/x"], []]);
+  expect([70, 72].map(macOS.directoryOf)).toEqual(["/Users/é x", null]);
+});
