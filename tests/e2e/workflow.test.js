@@ -18,7 +18,13 @@ function expectTranscript(page, folder, setUp = "") {
   expect(stdout.replaceAll(box.home, "~")).toBe(transcript);
 }
 
-test("the README's transcript is real", () => expectTranscript("README.md", "shop", "mkdir -p packages/api"));
+test("the first example is real", () => expectTranscript("docs/concepts.md", "shop", "mkdir -p packages/api"));
+
+test.if(backEndFault() === null)("the README's two agents run as written", () => {
+  const repository = "git init -q; git -c user.name=test -c user.email=test@example.invalid commit -qm a --allow-empty";
+  const setUp = `{ ${repository}; cdsh setup --yes --worktrees --fence --environment; } >/dev/null 2>&1`;
+  expectTranscript("README.md", "shop", setUp);
+});
 
 test.if(backEndFault() === null)("the workflow page runs as written", () =>
   expectTranscript("docs/workflows.md", "hrms"),
