@@ -68,7 +68,7 @@ async function load({ files, environment, place, run }: Loading): Promise<Loaded
 }
 
 /** `mise env --json` leaves unsets out, so they are read from the shell code, which is not run. */
-export function changesIn(code: string): Changes {
+function changesIn(code: string): Changes {
   const changes: Changes = {};
   for (const [, unset, name = "", word = ""] of code.matchAll(STATEMENT)) {
     if (unset) changes[unset] = null;

@@ -12,7 +12,7 @@ export interface GitOptions {
   input?: string;
 }
 
-export class GitFailure extends CdshError {}
+class GitFailure extends CdshError {}
 
 /** Git's output. Throws git's own words when it fails. */
 export function git(directory: string, args: string[], { variables, input = "" }: GitOptions = {}): string {

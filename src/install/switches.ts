@@ -9,27 +9,19 @@ export const SWITCHES = ["worktrees", "fence", "environment"] as const;
 export type Switches = Pick<Config, (typeof SWITCHES)[number]>;
 
 export function switchesEdit(wanted: Switches): FileEdit {
-  return { path: configFile(), apply: (text) => withSwitches(text, wanted), remove: withoutSwitches };
+  const setting = (isOn: (name: keyof Switches) => boolean) => (text: string | null) => {
+    const result = SWITCHES.reduce((toml, name) => switched(toml, name, isOn(name)), text ?? "");
+    return result === (text ?? "") ? text : result.trim() === "" ? null : result;
+  };
+  return { path: configFile(), apply: setting((name) => wanted[name]), remove: setting(() => false) };
 }
 
-function withSwitches(text: string | null, wanted: Switches): string | null {
-  const present = parseToml(text ?? "");
-  const changed = SWITCHES.filter((name) => (present[name] ?? false) !== wanted[name]);
-  if (changed.length === 0) return text;
-  return editToml(text || "\n", (settings) => {
-    for (const name of changed) settings[name] = wanted[name];
-  }).replace(text ? "" : /^\n/, "");
-}
-
-/** A key takes the comments around it along, so one that has any is switched off instead. */
-function withoutSwitches(text: string | null): string | null {
-  if (text === null) return null;
-  const comments = (toml: string): number => toml.split("#").length;
-  const result = SWITCHES.filter((name) => name in parseToml(text)).reduce((toml, name) => {
-    const without = editToml(toml, (settings) => delete settings[name]);
-    return comments(without) === comments(toml)
-      ? without
-      : editToml(toml, (settings) => Object.assign(settings, { [name]: false }));
-  }, text);
-  return result !== text && result.trim() === "" ? null : result;
+function switched(text: string, name: keyof Switches, isOn: boolean): string {
+  if ((String(parseToml(text)[name]).trim().toLowerCase() === "true") === isOn) return text;
+  if (text === "") return `${name} = true\n`;
+  const assigned = editToml(text, (settings) => Object.assign(settings, { [name]: isOn }));
+  if (isOn) return assigned;
+  // Off is the default, so the key can go, unless it would take a comment along.
+  const without = editToml(text, (settings) => delete settings[name]);
+  return without.split("#").length === text.split("#").length ? without : assigned;
 }

@@ -21,7 +21,7 @@ export interface Config {
   collisions: "stop" | "tell" | "off" | null;
 }
 
-export const DEFAULTS: Config = {
+const DEFAULTS: Config = {
   follow: "last",
   consent: "agent",
   defaultDir: null,

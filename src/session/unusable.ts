@@ -5,7 +5,7 @@ import { printable, suggestedWord } from "../system/text.ts";
 import { stateDirectory } from "./locations.ts";
 
 /** The system would not let cdsh keep its state. */
-export class UnusableState extends CdshError {
+class UnusableState extends CdshError {
   readonly code: string | undefined;
 
   constructor(failure: NodeJS.ErrnoException) {

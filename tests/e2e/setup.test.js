@@ -55,6 +55,7 @@ test.each([
   '# mine\nconsent = "user"',
   "\ufeff# mine\r\nconsent = 'user' # why\r\n\r\n# the end\r\n",
   "# nothing yet\n",
+  "worktrees = false\n",
   "fence   = false # for now\n",
   "",
 ])("the configuration %j keeps its comments, and comes back whole", (text) => {
@@ -69,7 +70,7 @@ test.each([
 test("--remove leaves only the state, and what the user wrote since", () => {
   box.ok("setup", "--yes", "--worktrees", "--fence");
   box.ok("setup", "--yes", "--no-fence");
-  expect(read(config)).toBe("worktrees = true\nfence = false\n");
+  expect(read(config)).toBe("worktrees = true\n");
   box.ok("setup", "--yes", "--remove");
   expect(readdirSync(box.home)).toEqual([".local"]);
   box.write(config, "# why\nfence = true\n\nworktrees = true\n");
