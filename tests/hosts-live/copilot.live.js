@@ -27,3 +27,14 @@ test(
   },
   PATIENCE,
 );
+
+test(
+  "a subagent's cdsh command moves that subagent",
+  async () => {
+    const rig = new HostRig(copilot);
+    const child = [shell("cdsh cd sub"), shell("touch child")];
+    await rig.turn([copilot.tools.subagent("child"), shell("touch parent")], { scripts: { child } });
+    rig.expectPlaces({ child: rig.sub, parent: rig.ws });
+  },
+  PATIENCE,
+);

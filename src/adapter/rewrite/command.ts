@@ -4,6 +4,7 @@ import { stateDirectory } from "../../session/locations.ts";
 import { DamagedRecord } from "../../session/record.ts";
 import { isOurLink, linksDirectory } from "../../session/shell-links.ts";
 import { findProgram } from "../../system/search-path.ts";
+import { toBytes } from "../../system/text.ts";
 import type { CommandCall, CommandChanges } from "../contract.ts";
 import { callToken } from "../pending-calls.ts";
 import { secretFor } from "../relayed-moves.ts";
@@ -18,7 +19,9 @@ export async function rewriteCommand(call: CommandCall, wording: Wording): Promi
   const needsReading = /\b(cd|pushd|popd|OLDPWD|apply_?patch)\b/.test(text.replace(/\\\n|['"\\]/g, ""));
   const isAway = start.directory !== hostDirectory;
   const plain: Rewritten = { command: isAway ? wording.entering([start.directory], text) : text };
-  const needsCdsh = isGuarded || (await hasEnvironment(call, start));
+  // A subagent's shell may not have its session's id, and a `cdsh cd` there would move some other session.
+  const needsOwnId = call.event.subagent !== undefined && /\bcdsh['"]?\s/.test(text);
+  const needsCdsh = isGuarded || needsOwnId || (await hasEnvironment(call, start));
   const { command, remark, pending } = needsCdsh
     ? throughCdsh(call, wording)
     : needsReading
@@ -34,7 +37,7 @@ export async function rewriteCommand(call: CommandCall, wording: Wording): Promi
 async function hasEnvironment({ config, text, session }: CommandCall, { directory }: Start): Promise<boolean> {
   if (!config.environment || /\bapply_?patch\s+<</.test(text)) return false;
   const { planForCommand } = await import("../../environment/command.ts");
-  return (await planForCommand(Buffer.from(text).toString("latin1"), directory, session.record.workspace)) !== null;
+  return (await planForCommand(toBytes(text), directory, session.record.workspace)) !== null;
 }
 
 async function startOf(call: CommandCall): Promise<Start> {
