@@ -9,7 +9,7 @@ import { removeNote } from "../system/notes.ts";
 import { printable } from "../system/text.ts";
 import { callContext } from "./before-tool.ts";
 import type { Adapter, CallContext } from "./contract.ts";
-import type { Answer, HostEvent } from "./event.ts";
+import type { Answer, FinishedCall } from "./event.ts";
 import { caughtUp } from "./host-directory.ts";
 import { checkRewrite } from "./lost-rewrite.ts";
 import { moveRemarks } from "./move-remarks.ts";
@@ -18,8 +18,6 @@ import { mayReportMoves, saveRelayedMoves } from "./relayed-moves.ts";
 import { openCaller, standInFor } from "./sessions.ts";
 import { adapterState, keepState } from "./state.ts";
 import { forgetNotice, unseenNotice } from "./telling.ts";
-
-export type FinishedCall = HostEvent & { kind: "after-tool" };
 
 /** Saves what the call did to the session, and tells the model what it does not know yet. */
 export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<Answer> {

@@ -3,6 +3,7 @@ import { watchCommand } from "../git/watch.ts";
 import { type Tool, textIn, writtenPaths } from "../guard/tool-call.ts";
 import type { JsonObject } from "../system/json.ts";
 import { absolutePath } from "../system/paths.ts";
+import { toBytes } from "../system/text.ts";
 import { ownWorkdir, placedIn } from "./commands.ts";
 import type { CallContext } from "./contract.ts";
 
@@ -15,7 +16,7 @@ export function watchCall(
   const { call, session, config, directory, hostDirectory } = context;
   if (directory === null) return null;
   if (tool.kind === "shell") {
-    const script = Buffer.from(textIn(call.input, "command")).toString("latin1");
+    const script = toBytes(textIn(call.input, "command"));
     return watchCommand(session, config, script, ownWorkdir(context, tool) ?? directory);
   }
   const paths = writtenPaths(tool, { ...call.input, ...changes }).map((path) =>

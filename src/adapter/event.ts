@@ -72,6 +72,7 @@ export type Happening =
   | { kind: "user-cd"; path: string };
 
 export type HostEvent = Caller & Happening;
+export type FinishedCall = HostEvent & { kind: "after-tool" };
 
 /** With no field set, the host goes on as it would have. */
 export interface Answer {

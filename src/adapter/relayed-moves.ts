@@ -7,10 +7,8 @@ import { findSession, type Session } from "../session/session.ts";
 import { readRecord } from "../session/store.ts";
 import { errorMessage } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
-import type { HostEvent } from "./event.ts";
+import type { FinishedCall } from "./event.ts";
 import type { PendingCall } from "./pending-calls.ts";
-
-type FinishedCall = HostEvent & { kind: "after-tool" };
 
 export interface Relayed {
   session: Session;

@@ -8,7 +8,7 @@ import { isAlias, type Session } from "../session/session.ts";
 import { readRecord } from "../session/store.ts";
 import { surveyDirectory } from "../session/survey.ts";
 import { errorMessage } from "../system/errors.ts";
-import { homeDirectory, isWithin } from "../system/paths.ts";
+import { homeDirectory, withTilde } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 
 export interface GuardStatus {
@@ -114,8 +114,7 @@ export function describeStatus(status: Status): string {
 
 /** For a prompt or a host's status line. */
 export function statusLine({ directory, branch, broken, guard, fence }: Status): string {
-  const home = homeDirectory();
-  const place = home !== "/" && isWithin(directory, home) ? `~${directory.slice(home.length)}` : directory;
+  const place = withTilde(directory, homeDirectory());
   const marks = [branch, guard && "guarded", fence && "fenced", broken && "broken"].filter(Boolean);
   return printable(marks.length > 0 ? `${place} (${marks.join(", ")})` : place);
 }

@@ -35,7 +35,6 @@ export interface RelocateOptions {
 
 export async function runRelocate(options: RelocateOptions): Promise<void> {
   if (options.dir === "" || options.relink === "") throw new CdshError("the directory's name is empty.", EXIT.usage);
-  if ([options.host, options.relink].some(Array.isArray)) throw new CdshError("give each option once.", EXIT.usage);
   if (options.cancel) return cancel(requireIdentity(options.session).id);
   if (options.relink !== undefined) {
     const { dir } = options;

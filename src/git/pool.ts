@@ -4,7 +4,7 @@ import { CdshError, errorCode, errorMessage } from "../system/errors.ts";
 import { factsOf, linkTarget, namesIn, readText } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
 import { basename, dirname } from "../system/path-text.ts";
-import { absolutePath } from "../system/paths.ts";
+import { absolutePath, isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { isLinked, type Layout, layoutOf, linkedWorktrees, mainCheckout } from "./layout.ts";
 
@@ -60,7 +60,7 @@ export function nestedPool(root: string): string {
 /** The pool, and the worktrees that lie outside it and outside `workspace`'s own checkout. */
 export function worktreeFolders(layout: Layout, config: Config): string[] {
   const pool = poolOf(layout, config);
-  const isCovered = (root: string): boolean => [pool, layout.root].some((top) => `${root}/`.startsWith(`${top}/`));
+  const isCovered = (root: string): boolean => [pool, layout.root].some((top) => isWithin(root, top));
   const roots = linkedWorktrees(layout.common).map(({ root }) => root);
   return [pool, ...roots.filter((root) => !isCovered(root))];
 }

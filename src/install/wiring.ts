@@ -8,7 +8,7 @@ import { landingPath } from "../system/landing.ts";
 import { dirname } from "../system/path-text.ts";
 import { findProgram } from "../system/search-path.ts";
 import { printable } from "../system/text.ts";
-import { readForEditing } from "../system/user-files.ts";
+import { keepingMark, readForEditing } from "../system/user-files.ts";
 import type { FileEdit, Host, Links } from "./contract.ts";
 import { dropReceipt, originalOf, type Receipt, receiptFor, saveReceipt } from "./receipts.ts";
 
@@ -20,8 +20,6 @@ export interface FileChange {
   after: string | null;
   receipt?: Receipt;
 }
-
-const BYTE_ORDER_MARK = "\ufeff";
 
 export function hostLinks(): Links {
   return { cdsh: `${linksDirectory()}/cdsh`, bash: `${linksDirectory()}/bash`, zsh: `${linksDirectory()}/zsh` };
@@ -68,28 +66,22 @@ function planEdit(edit: FileEdit, direction: Direction): FileChange {
   const { path } = edit;
   try {
     const before = readForEditing(path);
-    const after = edited(edit, direction, before);
+    const after = keepingMark(before, edit[direction]);
     if (after === before) return { path, before, after };
     if (direction === "remove") return { path, before, after: originalOf(path, after) };
     // Wiring that is only brought up to date keeps the receipt of the first `init`.
-    const isFirst = edited(edit, "remove", before) === before;
+    const isFirst = keepingMark(before, edit.remove) === before;
     return {
       path,
       before,
       after,
-      receipt: isFirst ? receiptFor(path, before, edited(edit, "remove", after)) : undefined,
+      receipt: isFirst ? receiptFor(path, before, keepingMark(after, edit.remove)) : undefined,
     };
   } catch (error) {
     throw new CdshError(
       `cannot edit ${printable(path)}: ${errorMessage(error)}.\nIt was left as it is. Correct or move the file, and try again.`,
     );
   }
-}
-
-function edited(edit: FileEdit, direction: Direction, text: string | null): string | null {
-  const mark = text?.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
-  const result = edit[direction](text?.slice(mark.length) ?? null);
-  return result === null ? null : mark + result;
 }
 
 /** `partial` also covers a file that cannot be parsed, and wiring from another version. */

@@ -4,12 +4,10 @@ import { writeAtomically } from "../system/atomic.ts";
 import { isDirectory, linkTarget, namesIn } from "../system/files.ts";
 import { isObject } from "../system/json.ts";
 import { printable } from "../system/text.ts";
-import { readForEditing } from "../system/user-files.ts";
+import { keepingMark, readSettingsText } from "../system/user-files.ts";
 import { renamedPath } from "./records.ts";
 import type { Belonging, Rename } from "./storage.ts";
 import { applyEdits, exists, makeParents, moveEntry } from "./swap.ts";
-
-const BYTE_ORDER_MARK = "\ufeff";
 
 /** Returns a line for each thing that was kept beside what the new name had. */
 export function carry({ edits = [], files = [] }: Belonging): string[] {
@@ -45,7 +43,7 @@ function placeFor(from: string, to: string): string {
 
 /** The entries of a JSON file that are keyed by a project's path, at `parent`. They grant trust, so a copy gets none. */
 export function settingsByPath(what: string, path: string, parent: string[], rename: Rename): Belonging[] {
-  const text = readForEditing(path)?.replace(BYTE_ORDER_MARK, "") ?? null;
+  const text = readSettingsText(path, 64 << 20);
   const table = parent.length > 0 ? settingAt(text, parent) : readSettings(text);
   const entries = isObject(table) ? table : {};
   return Object.keys(entries).flatMap((key): Belonging[] => {
@@ -55,14 +53,13 @@ export function settingsByPath(what: string, path: string, parent: string[], ren
     const isTaken = Object.hasOwn(entries, renamed);
     if (isTaken && Bun.deepEquals(merged(entries[key], entries[renamed]), entries[renamed])) return [];
     const both = isTaken ? ". The new name has its own, which win, and both entries are kept" : "";
-    const apply = (now: string | null): string | null => {
-      const mark = now?.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
-      const plain = now?.slice(mark.length) ?? null;
-      const [old, own] = [key, renamed].map((name) => settingAt(plain, [...parent, name]));
+    const rekeyed = (now: string | null): string | null => {
+      const [old, own] = [key, renamed].map((name) => settingAt(now, [...parent, name]));
       if (old === undefined) return now;
-      const added = withSetting(plain, [...parent, renamed], merged(old, own));
-      return mark + (own === undefined ? withoutSetting(added, [...parent, key]) : added);
+      const added = withSetting(now, [...parent, renamed], merged(old, own));
+      return own === undefined ? withoutSetting(added, [...parent, key]) : added;
     };
+    const apply = (now: string | null): string | null => keepingMark(now, rekeyed);
     return [{ what: `${what} go from ${printable(key)} to ${printable(renamed)}${both}`, edits: [{ path, apply }] }];
   });
 }

@@ -73,7 +73,6 @@ export function applyEdits(edits: TextEdit[], staging: string | null = null, und
       undo.push(keepOriginal(path, `${staging}/edit-${index}`, () => writeAtomically(path, before, { mode })));
     if (after === null) fs.rmSync(path);
     else writeAtomically(path, after, { mode });
-    if (after !== null && facts && process.getuid?.() === 0) fs.chownSync(path, facts.uid, facts.gid);
     syncDirectory(dirname(path));
   }
 }
@@ -110,7 +109,5 @@ export function makeParents(path: string, undo: UndoList): void {
   makeParents(parent, undo);
   makePrivateDirectory(parent);
   undo.push(() => factsOf(parent) && fs.readdirSync(parent).length === 0 && fs.rmdirSync(parent));
-  const { uid, gid } = fs.statSync(dirname(parent));
-  if (process.getuid?.() === 0) fs.chownSync(parent, uid, gid);
   syncDirectory(dirname(parent));
 }

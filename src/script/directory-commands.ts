@@ -1,5 +1,6 @@
 import { resolve } from "../system/path-text.ts";
 import { absolutePath } from "../system/paths.ts";
+import { toText } from "../system/text.ts";
 import type { SimpleCommand, Word } from "./parser.ts";
 
 /** The words from the command's real name on, past `builtin` and `command`. */
@@ -25,7 +26,7 @@ export function literalTarget(command: SimpleCommand): string | null {
   if (name?.literal !== "cd" && name?.literal !== "pushd") return null;
   const [operand, extra] = rest.filter(({ raw }) => !/^(-[LPe]+|--)$/.test(raw));
   if (!operand?.literal || extra || /^(-|[+-]\d+)$/.test(operand.literal)) return null;
-  const target = Buffer.from(operand.literal, "latin1").toString();
+  const target = toText(operand.literal);
   if (!operand.raw.startsWith("~")) return target.startsWith("~") ? `./${target}` : target;
   return /^~(\/|$)/.test(operand.raw) ? absolutePath(target, resolve) : null;
 }

@@ -1,5 +1,6 @@
 import { basename, resolve } from "../system/path-text.ts";
 import { absolutePath } from "../system/paths.ts";
+import { toBytes, toText } from "../system/text.ts";
 import { changesDirectory, literalTarget } from "./directory-commands.ts";
 import { parseCommands, type SimpleCommand, type Word } from "./parser.ts";
 
@@ -35,7 +36,7 @@ export function programsOf(script: string, start: string | null, depth = 0): Pro
     }
     const program = programOf(script, command, directory);
     const inner = depth < NESTING_LIMIT ? innerScript(program) : null;
-    return (inner && programsOf(Buffer.from(inner).toString("latin1"), directory, depth + 1)) || program;
+    return (inner && programsOf(toBytes(inner), directory, depth + 1)) || program;
   });
 }
 
@@ -56,7 +57,7 @@ function programOf(script: string, command: SimpleCommand, directory: string | n
     name: words[at]?.raw === "[" ? "[" : name && basename(name),
     args,
     directory,
-    preamble: Buffer.from(script.slice(command.start, words[at]?.start ?? command.start), "latin1").toString(),
+    preamble: toText(script.slice(command.start, words[at]?.start ?? command.start)),
     outputs: command.outputs.map(textOf),
     hidesErrors: /\s[2&]>(?!&1)/.test(script.slice(command.start, command.end)),
   };
@@ -64,7 +65,7 @@ function programOf(script: string, command: SimpleCommand, directory: string | n
 
 function textOf({ literal, raw }: Word): string | null {
   if (literal === null || /^[^'"]*[*?[]/.test(raw) || /^[^'"]*\{.*(,|\.\.)/.test(raw)) return null;
-  const text = Buffer.from(literal, "latin1").toString();
+  const text = toText(literal);
   return /^~(\/|$)/.test(raw) ? absolutePath(text, resolve) : text;
 }
 

@@ -1,9 +1,9 @@
-import { shellQuote, suggestedWord } from "../system/text.ts";
+import { shellQuote, suggestedWord, toBytes } from "../system/text.ts";
 
 // For the words that cdsh puts into a script, which holds one character a byte.
 
 export function byteWord(text: string, quote: (text: string) => string = shellQuote): string {
-  return Buffer.from(quote(text)).toString("latin1");
+  return toBytes(quote(text));
 }
 
 /** `words` must succeed. After a `;`, bash would no longer replace itself with the last command of `a && b`. */

@@ -25,3 +25,8 @@ export function xdgDirectory(variable: string, fallback: string): string {
 export function pathBelow(path: string, root: string): string {
   return path.slice(root === "/" ? 1 : root.length + 1);
 }
+
+/** With `~` for the home, as people read it. */
+export function withTilde(path: string, home: string): string {
+  return home !== "/" && isWithin(path, home) ? `~${path.slice(home.length)}` : path;
+}

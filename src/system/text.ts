@@ -19,3 +19,12 @@ export function shellQuote(text: string): string {
 export function suggestedWord(text: string): string {
   return printable(text) === text ? shellQuote(text) : `$'${printable(text.replace(/['\\]/g, "\\$&"))}'`;
 }
+
+/** A script is held one character a byte, so that bytes which are not UTF-8 reach the shell as they came. */
+export function toBytes(text: string): string {
+  return Buffer.from(text).toString("latin1");
+}
+
+export function toText(bytes: string): string {
+  return Buffer.from(bytes, "latin1").toString();
+}

@@ -1,6 +1,6 @@
 import { HOSTS } from "../hosts/index.ts";
 import { realPath } from "../system/files.ts";
-import { homeDirectory, isWithin } from "../system/paths.ts";
+import { homeDirectory, withTilde } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 
 export type Tone = "plain" | "quiet" | "strong" | "accent" | "match" | "branch" | "good" | "warning" | "danger";
@@ -28,7 +28,7 @@ export function displayedHome(): string {
 }
 
 export function displayedPath(path: string, home: string): string {
-  return displayed(home !== "/" && isWithin(path, home) ? `~${path.slice(home.length)}` : path);
+  return displayed(withTilde(path, home));
 }
 
 /** A message that was written to follow "cdsh: ". */

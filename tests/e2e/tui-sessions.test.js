@@ -17,7 +17,7 @@ async function open(size = {}) {
 
 test("an empty first run says what to do, and the first session appears by itself", async () => {
   const terminal = await open();
-  await terminal.see(/cdsh init HOST[\s\S]*cdsh run -- AGENT/);
+  await terminal.see(/cdsh setup[\s\S]*cdsh run -- AGENT/);
   scratch.sh("cd sub");
   await terminal.see(/one +ws +~\/ws\/sub/);
   terminal.type(KEY.escape);

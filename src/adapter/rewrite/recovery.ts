@@ -4,9 +4,9 @@ import type { Start } from "../../script/visits.ts";
 import { wayOut } from "../../script/way-out.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { changeDirectory } from "../../session/move.ts";
+import { toBytes } from "../../system/text.ts";
 import type { CommandCall } from "../contract.ts";
 import { openingOf } from "../names.ts";
-import { toBytes } from "./script.ts";
 
 /** Where a call starts although the session's directory is broken; null when it must be refused. */
 export function recoveryStart(call: CommandCall, isDamaged: boolean): Start | null {

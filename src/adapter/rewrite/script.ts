@@ -6,7 +6,7 @@ import { existingDirectory } from "../../session/directory.ts";
 import { isAlias } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
-import { printable } from "../../system/text.ts";
+import { printable, toBytes, toText } from "../../system/text.ts";
 import type { CommandCall } from "../contract.ts";
 import type { PendingCall } from "../pending-calls.ts";
 import { secretFor } from "../relayed-moves.ts";
@@ -18,10 +18,6 @@ export interface Rewritten {
   remark?: string | null;
   pending?: PendingCall;
 }
-
-// The parser takes one character a byte.
-export const toBytes = (text: string): string => Buffer.from(text).toString("latin1");
-const toText = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
 
 /** A command that may change directory. Nothing of it is run here: the shell reports where each `cd` got to. */
 export function prepareScript(call: CommandCall, start: Start, wording: Wording): Rewritten {

@@ -6,7 +6,7 @@ import { type Command, defineCommand, peekedSession } from "../command.ts";
 
 export const context: Command = defineCommand({
   command: "context",
-  describe: "Print the notice for the model, if there is one",
+  describe: "Print what the model should be told about its directory, if anything",
   handler: (options) => {
     const config = loadConfig();
     const notice = noticeFor(statusOf(peekedSession(options), config), config);

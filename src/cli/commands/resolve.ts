@@ -21,7 +21,7 @@ export const resolve: Command = defineCommand({
       .option("tool", {
         type: "string",
         requiresArg: true,
-        describe: "Re-base this tool's JSON arguments, read from stdin",
+        describe: "Read this tool's JSON arguments from stdin",
       })
       .example(`echo '{"file_path":"a.ts"}' | cdsh resolve --tool read`, ""),
   handler: (options) => {

@@ -3,7 +3,7 @@ import { callerDirectory, faultOf, sessionPosition } from "../../session/directo
 import { readGuard } from "../../session/guard-record.ts";
 import { findSession, type Session } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
-import { printable, suggestedWord } from "../../system/text.ts";
+import { printable, suggestedWord, toText } from "../../system/text.ts";
 
 const CAUSE = "another hook rewrote this command, or cdsh's MCP server is not running (see /mcp)";
 
@@ -24,7 +24,7 @@ export async function refuseIfMarkerIsMissed(session: Session, config: Config, s
     throw new CdshError(
       `cannot tell which agent is calling: ${CAUSE}.\nStart the command with \`cd /ABSOLUTE/PATH &&\`.`,
     );
-  const command = Buffer.from(script, "latin1").toString();
+  const command = toText(script);
   const { isJudgedAlike } = await import("./path-rules.ts");
   if (isJudgedAlike(command, { project: record.workspace, host, session: directory })) return;
   throw new CdshError(

@@ -5,7 +5,7 @@ import { factsOf } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../../system/json.ts";
 import { readRange } from "../../system/lines.ts";
 import { resolve } from "../../system/path-text.ts";
-import { printable } from "../../system/text.ts";
+import { printable, toBytes } from "../../system/text.ts";
 import { unmarked } from "./marker.ts";
 import { TOOLS } from "./tools.ts";
 
@@ -47,7 +47,7 @@ async function afterReset(command: string, start: string, directory: string, hos
 
 async function lastTarget(command: string, start: string): Promise<string | null> {
   const { parseCommands } = await import("../../script/parser.ts");
-  const commands = parseCommands(Buffer.from(command).toString("latin1")) ?? [];
+  const commands = parseCommands(toBytes(command)) ?? [];
   const targets = commands.filter((each) => !each.inSubshell && changesDirectory(each)).map(literalTarget);
   return targets.length > 0 && targets.every((target) => target !== null) ? resolve(start, ...targets) : null;
 }

@@ -15,7 +15,7 @@ import { tell } from "../../system/output.ts";
 import { basename, dirname } from "../../system/path-text.ts";
 import { isWithin } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
-import { printable, shellQuote } from "../../system/text.ts";
+import { printable, shellQuote, toBytes, toText } from "../../system/text.ts";
 import { isClaude } from "./home.ts";
 import { type Marker, unmarked } from "./marker.ts";
 import { refuseIfMarkerIsMissed } from "./missed-marker.ts";
@@ -97,17 +97,16 @@ async function standing(
 
 /** The wrapper reports only after success. Outside the workspace that is left so, as the host would reset. */
 function reportAfterFailure({ directoryFile }: Wrapper, workspace: string): string {
-  const inside = `${Buffer.from(shellQuote(workspace)).toString("latin1")}/*`;
+  const inside = `${toBytes(shellQuote(workspace))}/*`;
   const report = `{ case "$PWD/" in ${inside}) pwd -P >| ${shellQuote(directoryFile)} || :;; esac; } 2>/dev/null`;
   return `trap ${shellQuote(report)} EXIT; `;
 }
 
 /** Only files with the host's own names, so that a made-up wrapper gains nothing. */
 function ownFiles(wrapper: Wrapper): ReturnType<NonNullable<HostCommand["ownFiles"]>> {
-  const decoded = (path: string): string => Buffer.from(path, "latin1").toString();
-  const snapshot = realPath(decoded(snapshotOf(wrapper) ?? ""));
+  const snapshot = realPath(toText(snapshotOf(wrapper) ?? ""));
   const read = snapshot && /\/shell-snapshots\/snapshot-[^/]+\.sh$/.test(snapshot) ? [snapshot] : [];
-  const given = decoded(wrapper.directoryFile);
+  const given = toText(wrapper.directoryFile);
   const file = `${realPath(dirname(given))}/${basename(given)}`;
   if (!/^\/(.*\/)?(claude-\w+-cwd|cwd-\w+)$/.test(file)) return { read, write: [] };
   try {

@@ -5,7 +5,7 @@ import type { SessionRecord } from "../../session/record.ts";
 import { isDirectory } from "../../system/files.ts";
 import { resolve } from "../../system/path-text.ts";
 import { isWithin } from "../../system/paths.ts";
-import { suggestedWord } from "../../system/text.ts";
+import { suggestedWord, toBytes, toText } from "../../system/text.ts";
 import { isJudgedAlike } from "./path-rules.ts";
 
 /**
@@ -17,7 +17,7 @@ export function shownToHost(call: CommandCall, command: string): { text: string;
   const { session, directory, hostDirectory } = call;
   const isOurShell = !call.adapter.shellFault?.();
   const asItIs = { text: command, showsCd: false };
-  const script = Buffer.from(command).toString("latin1");
+  const script = toBytes(command);
   const [first] = parseCommands(script) ?? [];
   const cd = first && !first.inSubshell && changesDirectory(first) ? first : null;
   const isAlone = cd !== null && isLone(script, cd);
@@ -38,7 +38,7 @@ export function shownToHost(call: CommandCall, command: string): { text: string;
 /** The host lets `cd - && cat file` through, as it knows of no previous directory outside the project. */
 export function withPreviousShown(command: string, { workspace, previous }: SessionRecord): string {
   if (previous === null || isWithin(previous, workspace)) return command;
-  const script = Buffer.from(command).toString("latin1");
+  const script = toBytes(command);
   // After the first `cd`, `-` is a place that the command itself names.
   const cd = parseCommands(script)?.find(changesDirectory);
   return (cd && goesBack(cd) && !isLone(script, cd) && withTarget(script, cd, previous)) || command;
@@ -52,6 +52,5 @@ function withTarget(
 ): string | null {
   if (!operand || extra || !script.startsWith("cd", start)) return null;
   const at = script.indexOf(operand.raw, start + "cd".length);
-  const decoded = (part: string): string => Buffer.from(part, "latin1").toString();
-  return decoded(script.slice(0, at)) + suggestedWord(target) + decoded(script.slice(at + operand.raw.length));
+  return toText(script.slice(0, at)) + suggestedWord(target) + toText(script.slice(at + operand.raw.length));
 }

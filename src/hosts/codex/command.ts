@@ -9,7 +9,7 @@ import { findCheckout } from "../../session/checkout.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { resolve } from "../../system/path-text.ts";
 import { isWithin } from "../../system/paths.ts";
-import { printable } from "../../system/text.ts";
+import { printable, toText } from "../../system/text.ts";
 import { entering, REPORT_FLAG } from "./words.ts";
 
 const WORDING: Wording = {
@@ -44,7 +44,5 @@ function patchCommand(script: string, commands: SimpleCommand[], start: string):
   if (patch.inSubshell || (first === patch ? script.slice(0, patch.start).trim() !== "" : !leadsWithAnd(script, first)))
     return null;
   const target = first === patch ? "." : literalTarget(first);
-  return (
-    target && `${plainCommand("cd", resolve(start, target))} && ${Buffer.from(script.slice(patch.start), "latin1")}`
-  );
+  return target && `${plainCommand("cd", resolve(start, target))} && ${toText(script.slice(patch.start))}`;
 }

@@ -3,7 +3,7 @@ import { renamedPath } from "../../relocate/records.ts";
 import type { Belonging, Rename } from "../../relocate/storage.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
-import { readSettingsText } from "../../system/user-files.ts";
+import { keepingMark, readSettingsText } from "../../system/user-files.ts";
 import { readConfig } from "./config-file.ts";
 import { codexHome } from "./rollouts.ts";
 
@@ -19,7 +19,7 @@ export function projectTrust(rename: Rename): Belonging[] {
     return [
       {
         what: `${subject} goes to ${printable(renamed)}`,
-        edits: [{ path, apply: (text) => rekeyed(text, old, renamed) }],
+        edits: [{ path, apply: (text) => keepingMark(text, (plain) => rekeyed(plain, old, renamed)) }],
       },
     ];
   });

@@ -1,5 +1,6 @@
-import { Database } from "bun:sqlite";
+import type { Database } from "bun:sqlite";
 import { listedOnce } from "../../relocate/batch.ts";
+import { withDatabase } from "../../relocate/database.ts";
 import { type HostSignature, runningOn } from "../../relocate/presence.ts";
 import { shifted } from "../../relocate/records.ts";
 import type { Conversation, Journey, Route, Storage, Transfer } from "../../relocate/storage.ts";
@@ -69,7 +70,7 @@ function headerOf(file: string): JsonObject {
 function list(root: string, onUnreadable: (error: unknown) => void): Conversation[] {
   for (const file of rollouts("jsonl.zst")) {
     const id = idOf(file.slice(0, -".zst".length));
-    const rows = inDatabases((database) =>
+    const rows = inDatabases("read", (database) =>
       database.query<{ cwd: string }, [string]>("SELECT cwd FROM threads WHERE id = ?").get(id),
     );
     if (rolloutOf(id) === undefined && rows.some((row) => row && isWithin(row.cwd, root)))
@@ -148,14 +149,10 @@ function transferOf(file: string, { from, to }: Route): Transfer {
 /** The list that the picker of `codex resume` reads. */
 function fileUnder({ id, followers }: Journey, directory: string): void {
   const update = "UPDATE threads SET cwd = ? WHERE id IN (SELECT value FROM json_each(?))";
-  inDatabases((database) => database.run(update, [directory, JSON.stringify([id, ...followers])]));
+  inDatabases("write", (database) => database.run(update, [directory, JSON.stringify([id, ...followers])]));
 }
 
-function inDatabases<Result>(work: (database: Database) => Result): Result[] {
+function inDatabases<Result>(access: "read" | "write", work: (database: Database) => Result): (Result | undefined)[] {
   const names = namesIn(codexHome()).filter((name) => /^state_\d+\.sqlite$/.test(name));
-  return names.map((name) => {
-    using database = new Database(`${codexHome()}/${name}`, { readwrite: true });
-    database.run("PRAGMA busy_timeout = 3000");
-    return work(database);
-  });
+  return names.map((name) => withDatabase(`${codexHome()}/${name}`, access, work));
 }

@@ -1,5 +1,5 @@
-import { Database } from "bun:sqlite";
 import { type Document, parseDocument } from "yaml";
+import { withDatabase } from "../../relocate/database.ts";
 import { runningOn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { findCheckout } from "../../session/checkout.ts";
@@ -57,9 +57,7 @@ function documentOf(id: string): Document {
 }
 
 function listUnder(id: string, directory: string): void {
-  const file = `${copilotHome()}/session-store.db`;
-  if (factsOf(file) === null) return;
-  using database = new Database(file, { readwrite: true });
-  database.run("PRAGMA busy_timeout = 3000");
-  database.run("UPDATE sessions SET cwd = ? WHERE id = ?", [directory, id]);
+  withDatabase(`${copilotHome()}/session-store.db`, "write", (database) =>
+    database.run("UPDATE sessions SET cwd = ? WHERE id = ?", [directory, id]),
+  );
 }

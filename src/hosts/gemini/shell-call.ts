@@ -11,6 +11,7 @@ import { startsOwnHook } from "../../session/shell-links.ts";
 import { tell } from "../../system/output.ts";
 import { basename, dirname } from "../../system/path-text.ts";
 import { processTable } from "../../system/processes.ts";
+import { toText } from "../../system/text.ts";
 import { findHandoff, isOwnChild } from "./handoff.ts";
 import { GEMINI } from "./process.ts";
 
@@ -36,7 +37,7 @@ export function splitWrapper(script: string): Wrapper | null {
     (_, single, double, escaped) => single ?? double?.replace(/\\(.)/g, "$1") ?? escaped,
   );
   const command = script.slice(head.length, -AGENT_TAIL.length);
-  return { head, command, tail: AGENT_TAIL, jobsFile: Buffer.from(path, "latin1").toString() };
+  return { head, command, tail: AGENT_TAIL, jobsFile: toText(path) };
 }
 
 export const unwrap: Unwrap = (script) => {
@@ -69,7 +70,7 @@ export const unwrap: Unwrap = (script) => {
   const record = soundRecord(handoff.id);
   // A command runs where Gemini CLI's policy believed that it would, which the hook has seen to.
   const here = callerDirectory();
-  const isWayOut = handoff.wayOut === Buffer.from(command, "latin1").toString();
+  const isWayOut = handoff.wayOut === toText(command);
   const isOwnWorkdir = record !== null && !isWayOut && sessionPosition(record, loadConfig()).directory !== here;
   const secret = record && handoff.isSandboxed && !handoff.isUnheard && secretFor(record, undefined);
   return {

@@ -5,6 +5,7 @@ import { isFirstBash } from "../../session/shell-links.ts";
 import { CdshError } from "../../system/errors.ts";
 import { readText } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
+import { toBytes } from "../../system/text.ts";
 import { launchName, leaveHandoff } from "./handoff.ts";
 import { AFTER_COMMANDS_TOO, geminiHome } from "./names.ts";
 
@@ -45,5 +46,5 @@ async function leadsOut({ session, config, directory, hostDirectory }: CommandCa
   if (directory !== null && isWithin(directory, hostDirectory)) return false;
   if (!/cd|pushd|popd/.test(command) || shellFault()) return false;
   const { wayOut } = await import("../../script/way-out.ts");
-  return wayOut(Buffer.from(command).toString("latin1"), sessionPosition(session.record, config).directory) !== null;
+  return wayOut(toBytes(command), sessionPosition(session.record, config).directory) !== null;
 }

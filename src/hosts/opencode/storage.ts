@@ -1,11 +1,12 @@
-import { Database } from "bun:sqlite";
+import type { Database } from "bun:sqlite";
 import { basename, dirname, relative } from "node:path";
 import { layoutOf } from "../../git/layout.ts";
+import { withDatabase } from "../../relocate/database.ts";
 import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { findCheckout } from "../../session/checkout.ts";
-import { CdshError, errorMessage } from "../../system/errors.ts";
-import { factsOf, namesIn, readText } from "../../system/files.ts";
+import { CdshError } from "../../system/errors.ts";
+import { namesIn, readText } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { type Brand, databaseFile, OPENCODE, settingOf } from "./home.ts";
@@ -79,27 +80,6 @@ function databaseFiles(brand: Brand): string[] {
 function databaseOf(brand: Brand, id: string): string {
   const holds = (file: string): unknown => withDatabase(file, "read", (database) => placementOf(database, id));
   return databaseFiles(brand).find(holds) ?? databaseFile(brand);
-}
-
-/** In one transaction. Undefined when there is no database. */
-function withDatabase<Result>(
-  file: string,
-  access: "read" | "write",
-  work: (database: Database) => Result,
-): Result | undefined {
-  if (factsOf(file) === null) return undefined;
-  try {
-    using database = new Database(file, access === "read" ? { readonly: true } : { readwrite: true });
-    database.run("PRAGMA busy_timeout = 3000");
-    database.run("PRAGMA foreign_keys = ON");
-    const transaction = database.transaction(() => work(database));
-    return access === "read" ? transaction() : transaction.immediate();
-  } catch (error) {
-    if (error instanceof CdshError) throw error;
-    throw new CdshError(
-      `cannot ${access} ${printable(file)}: ${errorMessage(error)}.\nIt may be damaged, or from a version that this cdsh does not know.`,
-    );
-  }
 }
 
 function placementOf(database: Database, id: string): Placement | null {

@@ -1,6 +1,5 @@
 import type { ReactElement } from "react";
 import { describeGuard } from "../../adapter/status.ts";
-import { HOSTS } from "../../hosts/index.ts";
 import { sharedCheckouts } from "../attention.ts";
 import { matchPositions } from "../filter.ts";
 import { layoutOf } from "../layout.ts";
@@ -38,15 +37,7 @@ const FIRST_RUN: Span[][] = [
   [],
   [span("  No sessions yet. Connect an agent, and it will appear here as it works:")],
   [],
-  [
-    span("    cdsh init HOST     ", "accent"),
-    span(
-      HOSTS.map(({ name }) => name)
-        .sort()
-        .join(", "),
-      "quiet",
-    ),
-  ],
+  [span("    cdsh setup         ", "accent"), span("the agents that are installed", "quiet")],
   [span("    cdsh run -- AGENT  ", "accent"), span("any other agent", "quiet")],
 ];
 
