@@ -12,14 +12,19 @@ export interface Compilation {
   cross?: { target: string; runtime: string; packages: string };
 }
 
+/**
+ * Machine code starts a millisecond or two sooner. Bun's compiler for it is experimental and cannot cross-compile, so it
+ * is used only for the platform that all tests run on. `CDSH_BUILD=bytecode` builds that like the others.
+ */
+const MACHINE_CODE = { target: "bun-linux-x64", flags: ["--aot", "--no-compile-function-source"] };
+// Most calls end before compiled code would pay for the compiler's start. Lasting entries set this back.
+const BYTECODE_FLAGS = ["--bytecode", "--compile-jit-policy=100"];
+
 const FLAGS = [
   "--compile",
   "--minify",
-  "--bytecode",
   "--format=esm",
   "--splitting",
-  // Most calls end before compiled code would pay for the compiler's start. Lasting entries set this back.
-  "--compile-jit-policy=100",
   // The visited folder's files must not configure the shell.
   "--no-compile-autoload-dotenv",
   "--no-compile-autoload-bunfig",
@@ -37,30 +42,35 @@ export async function compile({ entry, outfile, cross }: Compilation): Promise<v
   mkdirSync(dirname(outfile), { recursive: true });
   const scratch = mkdtempSync(join(dirname(outfile), ".build-"));
   try {
-    const runtime = join(scratch, "runtime");
-    writeFileSync(runtime, deafened(readFileSync(cross?.runtime ?? process.execPath)), { mode: 0o755 });
-    const target = cross ? [`--target=${cross.target}`] : [];
+    const ownTarget = `bun-${process.platform}-${process.arch}`;
+    const target = cross?.target ?? ownTarget;
+    const isMachineCode =
+      [target, ownTarget].every((each) => each === MACHINE_CODE.target) && process.env.CDSH_BUILD !== "bytecode";
+    const runtime = cross ? [`--target=${target}`, `--compile-executable-path=${cross.runtime}`] : [];
     const output = join(scratch, "cdsh");
-    const source = entry ?? join(ROOT, "src/main.ts");
-    const command = [
-      "build",
-      ...FLAGS,
-      ...target,
-      `--compile-executable-path=${runtime}`,
-      source,
-      `--outfile=${output}`,
-    ];
-    const { success, stdout, stderr } = Bun.spawnSync([process.execPath, ...command], {
-      cwd: ROOT,
-      env: { ...process.env, NODE_PATH: cross?.packages },
-    });
-    if (!success) throw new Error(`the build failed:\n${stdout}${stderr}`);
-    if ((cross?.target ?? process.platform).includes("darwin"))
-      writeFileSync(output, runnableOnMacos(readFileSync(output)));
+    const flags = [...FLAGS, ...(isMachineCode ? MACHINE_CODE.flags : [...BYTECODE_FLAGS, ...runtime])];
+    const plugins = `--define=BUNDLED_PLUGINS=${JSON.stringify(bundledPlugins())}`;
+    build([...flags, plugins, entry ?? "src/main.ts", `--outfile=${output}`], ROOT, cross?.packages);
+    const program = deafened(readFileSync(output));
+    writeFileSync(output, target.includes("darwin") ? runnableOnMacos(program) : program);
     renameSync(output, outfile);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
+}
+
+function bundledPlugins(): Record<string, string> {
+  const cwd = join(ROOT, "src/hosts");
+  const installers = [...new Bun.Glob("*/install.ts").scanSync({ cwd, absolute: true })].sort();
+  const entries = installers.flatMap((file) => readFileSync(file, "utf8").match(/(?<=bundledPlugin\(")[^"]+/g) ?? []);
+  return Object.fromEntries(entries.map((entry) => [entry, build(["--target=node", "--format=esm", entry], cwd)]));
+}
+
+function build(args: string[], cwd: string, packages?: string): string {
+  const env = { ...process.env, NODE_PATH: packages };
+  const { success, stdout, stderr } = Bun.spawnSync([process.execPath, "build", ...args], { cwd, env });
+  if (!success) throw new Error(`the build failed:\n${stdout}${stderr}`);
+  return stdout.toString();
 }
 
 /**

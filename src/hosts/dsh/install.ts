@@ -1,5 +1,4 @@
-import { bundlePlugin } from "../../adapter/plugin/bundle.ts" with { type: "macro" };
-import { pluginFile } from "../../adapter/plugin/plugin-file.ts";
+import { bundledPlugin, pluginFile } from "../../adapter/plugin/plugin-file.ts";
 import type { Host } from "../../install/contract.ts";
 import { dshHome } from "./home.ts";
 import { withoutPlugin, withPlugin } from "./patch-file.ts";
@@ -14,7 +13,7 @@ export const installer: Host = {
     const plugin = `${dshHome()}/cdsh-plugin.mjs`;
     // The file comes first and goes last, because dsh does not start with an entry whose file is missing.
     return [
-      pluginFile(plugin, "dsh", links, bundlePlugin("dsh/plugin/main.ts")),
+      pluginFile(plugin, "dsh", links, bundledPlugin("dsh/plugin/main.ts")),
       {
         path: `${dshHome()}/cordis.patch.yml`,
         apply: (text) => withPlugin(text, Bun.pathToFileURL(plugin).href),

@@ -1,5 +1,4 @@
-import { bundlePlugin } from "../../adapter/plugin/bundle.ts" with { type: "macro" };
-import { pluginFile } from "../../adapter/plugin/plugin-file.ts";
+import { bundledPlugin, pluginFile } from "../../adapter/plugin/plugin-file.ts";
 import type { Host } from "../../install/contract.ts";
 import { type Brand, configFolder, OPENCODE } from "./home.ts";
 
@@ -8,7 +7,7 @@ export const installerFor = (brand: Brand): Host => ({
   program: brand.name,
   home: () => configFolder(brand),
   wiring: (links) => [
-    pluginFile(`${configFolder(brand)}/plugins/cdsh.js`, brand.name, links, bundlePlugin("opencode/plugin.ts")),
+    pluginFile(`${configFolder(brand)}/plugins/cdsh.js`, brand.name, links, bundledPlugin("opencode/plugin.ts")),
   ],
   notes: (_, { worktrees }) => [
     worktrees

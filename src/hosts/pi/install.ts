@@ -1,5 +1,4 @@
-import { bundlePlugin } from "../../adapter/plugin/bundle.ts" with { type: "macro" };
-import { pluginFile } from "../../adapter/plugin/plugin-file.ts";
+import { bundledPlugin, pluginFile } from "../../adapter/plugin/plugin-file.ts";
 import type { FileEdit, Host, Links } from "../../install/contract.ts";
 import { settingAt, withoutSetting, withSetting } from "../../install/json-settings.ts";
 import { OWN_SHELL_SETTING, piHome } from "./home.ts";
@@ -10,7 +9,7 @@ export const installer: Host = {
   program: "pi",
   home: piHome,
   wiring: (links) => [
-    pluginFile(`${piHome()}/extensions/cdsh.js`, "pi", links, bundlePlugin("pi/extension.ts")),
+    pluginFile(`${piHome()}/extensions/cdsh.js`, "pi", links, bundledPlugin("pi/extension.ts")),
     shellSetting(links),
   ],
   notes: () => ["restart pi, or run /reload in it"],
