@@ -65,12 +65,13 @@ function shellCalls(): Record<string, Launch> {
   run(launch([CDSH, "cd", "packages"], toggling));
   return {
     "cdsh, no session": launch([CDSH, "-c", "true"]),
-    "cdsh, with an override": launch([CDSH, "-c", "true"], moved),
+    "cdsh, after a cd": launch([CDSH, "-c", "true"], moved),
     [`cdsh, among ${options.sessions} sessions`]: launch([CDSH, "-c", "true"], crowded),
     "cdsh, an alias": launch([CDSH, "-c", "true"], { CDSH_SESSION: "alias" }),
     "cdsh, a workdir": launch([CDSH, "-c", "true"], { ...moved, CDSH_WORKDIR: ".." }),
     "cdsh, guarded": launch([CDSH, "-c", "true"], guarded),
     "cdsh, a git command": launch([CDSH, "-c", "true || git commit -m x"], moved),
+    [`cdsh, a git command among ${options.sessions}`]: launch([CDSH, "-c", "true || git commit -m x"], crowded),
     "cdsh, a visit": launch([CDSH, "-c", "cd .. && true"], moved),
     "cdsh, a move": launch([CDSH, "-c", "cd -"], toggling),
   };

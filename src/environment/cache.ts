@@ -1,3 +1,4 @@
+import { hashedName } from "../session/locations.ts";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { factsOf, namesIn, readText } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
@@ -42,6 +43,6 @@ export function writeCache(folder: string, key: string, loaded: Loaded, began: n
 export function stampOf(path: string): string {
   const facts = factsOf(path);
   if (facts === null) return "";
-  const content = facts.kind === "file" && facts.size <= READ_LIMIT ? Bun.hash(readText(path) ?? "") : facts.size;
+  const content = facts.kind === "file" && facts.size <= READ_LIMIT ? hashedName(readText(path) ?? "") : facts.size;
   return `${facts.identity}:${facts.modifiedAt}:${content}`;
 }
