@@ -18,13 +18,12 @@ export interface Compilation {
  */
 const MACHINE_CODE = { target: "bun-linux-x64", flags: ["--aot", "--no-compile-function-source"] };
 // Most calls end before compiled code would pay for the compiler's start. Lasting entries set this back.
-const BYTECODE_FLAGS = ["--bytecode", "--compile-jit-policy=100"];
+const BYTECODE_FLAGS = ["--bytecode", "--splitting", "--compile-jit-policy=100"];
 
 const FLAGS = [
   "--compile",
   "--minify",
   "--format=esm",
-  "--splitting",
   // The visited folder's files must not configure the shell.
   "--no-compile-autoload-dotenv",
   "--no-compile-autoload-bunfig",

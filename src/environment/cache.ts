@@ -19,7 +19,7 @@ export function readCache(folder: string, key: string): Loaded | null {
   try {
     const entry = parseObject(readText(`${folder}/${key}`, 16 << 20) ?? "") as Entry | null;
     const isFresh = entry?.loaded.watched?.every((path, at) => stampOf(path) === entry.stamps[at]);
-    return entry && isFresh && Date.now() < (entry.expires ?? Number.POSITIVE_INFINITY) ? entry.loaded : null;
+    return entry && isFresh && (entry.expires === undefined || Date.now() < entry.expires) ? entry.loaded : null;
   } catch {
     return null;
   }

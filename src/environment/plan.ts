@@ -63,7 +63,7 @@ function placeOf(directory: string, workspace: string): Place {
   const outside = checkout && checkout.own !== checkout.common ? all.slice(all.indexOf(checkout.root) + 1) : [];
   const other = outside.find((folder) => layoutOf(folder)?.common === checkout?.common);
   const folders = other === undefined ? all : all.slice(0, all.length - outside.length);
-  return { directory, checkout, project: directory === workspace ? checkout : layoutAround(workspace), folders };
+  return { directory, checkout, workspace, folders };
 }
 
 function programOf(name: string): string | null {

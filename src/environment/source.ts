@@ -10,8 +10,7 @@ export type Changes = Record<string, string | null>;
 export interface Place {
   directory: string;
   checkout: Layout | null;
-  /** The checkout of the session's workspace. */
-  project: Layout | null;
+  workspace: string;
   /** The directory and its parents, up to where another checkout of the same repository begins. */
   folders: string[];
 }

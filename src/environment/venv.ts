@@ -1,3 +1,4 @@
+import { layoutAround } from "../git/layout.ts";
 import { askGit } from "../git/run.ts";
 import { findCheckout } from "../session/checkout.ts";
 import { factsOf } from "../system/files.ts";
@@ -7,12 +8,12 @@ import { type Changes, type Loaded, pathWithout, type Source } from "./source.ts
 
 /** Nothing of it is run: its `activate` script only sets these variables, and a copy's names the original. */
 export const venv: Source = {
-  find({ folders, checkout, project }) {
-    // A stranger's folder is not put on PATH.
-    if (checkout === null || checkout.common !== project?.common) return [];
+  find({ folders, checkout, workspace }) {
+    if (checkout === null) return [];
     const inside = folders.filter((folder) => isWithin(folder, checkout.root));
     const folder = inside.find((each) => factsOf(`${each}/.venv/pyvenv.cfg`) !== null);
-    return folder === undefined ? [] : [`${folder}/.venv`];
+    // A stranger's folder is not put on PATH.
+    return folder !== undefined && checkout.common === layoutAround(workspace)?.common ? [`${folder}/.venv`] : [];
   },
 
   /** One that lies in no project was chosen by the user, for everywhere. */
