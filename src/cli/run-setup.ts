@@ -1,4 +1,5 @@
 import { forgetLostRewrites } from "../adapter/lost-rewrite.ts";
+import { BACK_END_LIMIT } from "../guard/enforce.ts";
 import { loadInstallers } from "../hosts/index.ts";
 import type { Host } from "../install/contract.ts";
 import { SWITCHES, type Switches, switchesEdit } from "../install/switches.ts";
@@ -50,7 +51,12 @@ export async function runSetup(options: SetupOptions): Promise<void> {
   for (const change of changes) print(shortDiffOf(change));
   if (changes.length === 0) tell("there is nothing to change");
   if (dryRun) return;
-  if (changes.length > 0 && !yes && !(await agrees("Make these changes?"))) throw new CdshError("", EXIT.cancelled);
+  if (
+    changes.length > 0 &&
+    !yes &&
+    !(await agrees(`Make these changes to ${changes.length === 1 ? "one file" : `${changes.length} files`}?`))
+  )
+    throw new CdshError("", EXIT.cancelled);
 
   // Planned again, because a running host may have saved its settings while the user read the diff.
   const written = eachPart(planned, ({ host, plan }) => {
@@ -122,6 +128,7 @@ async function prove(hosts: Host[], config: Config): Promise<void> {
     const lines = [...notes, ...open.map(({ message, fix }) => printable(`${message}. ${fix ?? ""}`))];
     print([`\n${host.title}:`, ...lines.map((line) => `- ${line.replaceAll("\n", "\n  ")}`)].join("\n"));
   }
+  if (config.fence && BACK_END_LIMIT) tell(`warning: ${BACK_END_LIMIT}`);
   new Set(hosts.flatMap(warningsFor)).forEach(tell);
 }
 

@@ -11,6 +11,11 @@ import { seatbeltFault, seatbeltPrefix } from "./seatbelt.ts";
 
 export const BACK_END: string = isLinux ? "Landlock" : "Seatbelt";
 
+/** For whoever switches the fence on. */
+export const BACK_END_LIMIT: string | null = isLinux
+  ? null
+  : "macOS cannot put the fence inside a host's own sandbox, so commands in a worktree are refused while that is on.";
+
 /** Why a guard cannot be enforced on this machine, with the remedy; null when it can. */
 export function backEndFault(): string | null {
   return isLinux ? landlockFault() : seatbeltFault();

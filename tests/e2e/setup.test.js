@@ -89,7 +89,7 @@ test("on a terminal it asks, and what a host saves meanwhile is kept", async () 
     await terminal.see(question);
     terminal.type(answer + KEY.enter);
   }
-  await terminal.see("Make these changes?");
+  await terminal.see(/Make these changes to \d files\?/);
   const settings = box.write("home/.claude/settings.json", '{"model": "m"}');
   terminal.type(`y${KEY.enter}`);
   expect((await terminal.finished()).code).toBe(0);

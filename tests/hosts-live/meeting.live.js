@@ -1,6 +1,6 @@
 // Two different hosts in one repository. Each sees the other's process, since they share a jail.
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import * as claude from "./hosts/claude.js";
 import * as pi from "./hosts/pi.js";
 import { outside, PATIENCE } from "./lab.js";
@@ -24,6 +24,32 @@ test(
     // pi had ended by then, so the stash ran, and holds the file.
     expect(rig.git("show", "--name-only", "--format=", "stash^3")).toBe("unsaved");
     expect([title, ...rig.sessions().map(({ activity }) => activity)]).toEqual(["script:main", "ended", "ended"]);
+  },
+  PATIENCE,
+);
+
+test(
+  "after `cdsh setup`, as in the README, two hosts each commit in a worktree and cannot write in the other's",
+  async () => {
+    const rig = new HostRig(claude, { wired: false });
+    pi.configure(rig);
+    expect(rig.ok("setup", "--yes", "--worktrees", "--fence", "--environment")).toContain("a guard holds");
+    const pool = `${rig.home}/worktrees/ws`;
+    const commit = "git add -A && git -c user.name=t -c user.email=t@example.invalid commit -qm work";
+    const work = ({ tools }, name) => [tools.cd({ worktree: name }), tools.write(name), tools.shell(commit)];
+    const stray = [pi.tools.write(`${pool}/login/by-tool`), pi.tools.shell(`touch ${pool}/login/by-shell`)];
+    const visit = outside(`cd ${rig.ws} && ${pi.terminal.command(rig, {}).join(" ")} -p script:guest`);
+    await rig.turn([work(claude, "login"), visit], { scripts: { guest: [work(pi, "search"), stray] } });
+
+    expect(["login", "search"].map((name) => rig.git("diff", "--name-only", "main", name))).toEqual([
+      "login",
+      "search",
+    ]);
+    expect(readdirSync(`${pool}/login`).sort()).toEqual([".git", "login"]);
+    for (const step of stray) expect(rig.resultOf(step)).toContain("the fence does not allow");
+    expect(rig.git("status", "--porcelain")).toBe("");
+    rig.ok("setup", "--remove", "--yes");
+    expect(rig.call(["grep", "-rl", "-e", "Added by cdsh", "-e", "additionalDirectories", rig.ws]).stdout).toBe("");
   },
   PATIENCE,
 );

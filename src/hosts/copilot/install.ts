@@ -17,10 +17,13 @@ export const installer: Host = {
       remove: (text) => withoutServer(text, "copilot"),
     },
   ],
-  notes: (_, { worktrees }) => [
+  notes: (_, { worktrees, fence, environment }) => [
     worktrees
       ? "Start it with `cdsh run -- copilot`. It may then use the repository's worktrees, and cdsh's cd and resolve tools, unasked."
       : "Restart Copilot CLI. No permission was changed.",
+    ...(fence || environment
+      ? ["It asks before each command that is fenced or has an environment to load, whatever your rules allow."]
+      : []),
   ],
 };
 
