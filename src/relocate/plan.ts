@@ -132,7 +132,7 @@ function describeChanges(journal: Journal, record: SessionRecord | null, storage
       ? `Storage: ${storage.title}'s stored conversation moves${place}.`
       : "Storage: there is no stored conversation to move; only cdsh's record changes.",
     record?.override && !journal.renamed
-      ? "Directory: commands start in the new workspace; the override is cleared."
+      ? "Directory: commands start in the new workspace, not where the last cd went."
       : "Directory: commands start in the new workspace.",
     "Sandbox: the host's sandbox root becomes the new workspace, in place of the old one.",
     "Instructions and skills: the host loads the new workspace's project instructions and skills.",

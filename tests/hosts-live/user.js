@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { waitFor } from "./lab.js";
 
 const LOOKS_BETWEEN_ANSWERS = 15;
+const LOOKS_BEFORE_RETYPING = 50;
 
 const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
@@ -11,7 +12,6 @@ const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
  *   command(rig, { resume })   how it is started
  *   ready, busy                what the screen shows when it can take a prompt, and while it cannot
  *   questions                  [pattern, ...keys] for each question that it may ask, approvals included
- *   keys                       for each event that it has, [input, awaited] pairs. `/...` is a line, the rest are tmux's keys
  */
 export class User {
   /** The screen at each question that was answered. */
@@ -77,20 +77,20 @@ export class User {
     return this.#until("the turn to end", (screen) => !this.terminal.busy.test(screen) && !turnIsOpen());
   }
 
-  async cause(event) {
-    for (const [input, awaited] of this.terminal.keys[event]) {
-      await (input.startsWith("/") ? this.enter(input) : this.press(input));
-      if (awaited) await this.see(awaited);
-    }
-    await this.idle();
-  }
-
   async enter(line) {
     const count = (screen) => screen.split(line).length;
     const before = this.screen();
-    this.#tmux("send-keys", "-t", this.window, "-l", "--", line);
-    const isTyped = (screen) => screen !== before && count(screen) > 1;
-    await this.#until(`"${line}" to be typed`, isTyped);
+    const type = () => this.#tmux("send-keys", "-t", this.window, "-l", "--", line);
+    type();
+    let looks = 0;
+    await this.#until(`"${line}" to be typed`, (screen) => {
+      if (screen !== before && count(screen) > 1) return true;
+      // A host that is starting a new conversation drops what is typed meanwhile.
+      if (++looks % LOOKS_BEFORE_RETYPING !== 0) return false;
+      this.press("C-u");
+      type();
+      return false;
+    });
     // Some hosts take an Enter that comes with the text for part of a paste.
     await this.#until("the screen to be drawn again", this.#secondLook());
     this.press("Enter");

@@ -64,5 +64,4 @@ export const terminal = {
   busy: /esc to interrupt/,
   questions: [[/Do you want to/, "Enter"]],
   quit: "/exit",
-  keys: {},
 };

@@ -67,5 +67,4 @@ export const terminal = {
     [/Would you like to/, "Enter"],
   ],
   quit: "/quit",
-  keys: {},
 };

@@ -50,5 +50,4 @@ export const terminal = {
   busy: /[Ee]sc to cancel|esc cancel/,
   questions: [[/Do you (trust|want to)/, "Enter"]],
   quit: "/exit",
-  keys: {},
 };

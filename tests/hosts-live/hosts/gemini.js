@@ -62,5 +62,4 @@ export const terminal = {
   ],
   folderQuestion: /Do you trust the following folders/,
   quit: "/quit",
-  keys: {},
 };

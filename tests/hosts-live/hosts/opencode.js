@@ -51,5 +51,4 @@ export const terminal = {
   busy: /esc interrupt/,
   questions: [[/Allow once/, "Enter"]],
   quit: "/exit",
-  keys: {},
 };

@@ -57,5 +57,4 @@ export const terminal = {
   busy: /Working/,
   questions: [],
   quit: "/quit",
-  keys: {},
 };

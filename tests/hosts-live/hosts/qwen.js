@@ -58,5 +58,4 @@ export const terminal = {
   busy: /esc to cancel/,
   questions: [[/Yes, allow once/, "Enter"]],
   quit: "/quit",
-  keys: {},
 };
