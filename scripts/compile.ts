@@ -45,13 +45,19 @@ export async function compile({ entry, outfile, cross }: Compilation): Promise<v
     const target = cross?.target ?? ownTarget;
     const isMachineCode =
       [target, ownTarget].every((each) => each === MACHINE_CODE.target) && process.env.CDSH_BUILD !== "bytecode";
-    const runtime = cross ? [`--target=${target}`, `--compile-executable-path=${cross.runtime}`] : [];
-    const output = join(scratch, "cdsh");
-    const flags = [...FLAGS, ...(isMachineCode ? MACHINE_CODE.flags : [...BYTECODE_FLAGS, ...runtime])];
+    const [runtime, output] = [join(scratch, "runtime"), join(scratch, "cdsh")];
     const plugins = `--define=BUNDLED_PLUGINS=${JSON.stringify(bundledPlugins())}`;
-    build([...flags, plugins, entry ?? "src/main.ts", `--outfile=${output}`], ROOT, cross?.packages);
-    const program = deafened(readFileSync(output));
-    writeFileSync(output, target.includes("darwin") ? runnableOnMacos(program) : program);
+    const args = [...FLAGS, plugins, entry ?? "src/main.ts", `--outfile=${output}`];
+    if (isMachineCode) {
+      build([...args, ...MACHINE_CODE.flags], ROOT);
+      writeFileSync(output, deafened(readFileSync(output)));
+    } else {
+      // Before the build, which signs the result for macOS.
+      writeFileSync(runtime, deafened(readFileSync(cross?.runtime ?? process.execPath)), { mode: 0o755 });
+      const platform = [...(cross ? [`--target=${target}`] : []), `--compile-executable-path=${runtime}`];
+      build([...args, ...BYTECODE_FLAGS, ...platform], ROOT, cross?.packages);
+    }
+    if (target.includes("darwin")) writeFileSync(output, runnableOnMacos(readFileSync(output)));
     renameSync(output, outfile);
   } finally {
     rmSync(scratch, { recursive: true, force: true });

@@ -113,7 +113,7 @@ $usage" 2
     *:"$folder":*) ;;
     *) printf 'Add %s to your PATH.\n' "$folder" ;;
   esac
-  echo 'Next, connect an agent: cdsh init HOST'
+  echo 'Next, connect your agents: cdsh setup'
 }
 
 # Last, so that a script which is cut short on its way into sh does nothing.

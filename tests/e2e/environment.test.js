@@ -119,7 +119,9 @@ describe.if(MISE !== null)("mise", () => {
     box.write("ws/mise.toml", `[env]\nDB = "it's\\na!"\nGONE = false\n_.path = ["bin"]\n_.file = ".env"\n`);
     box.mise("trust");
     box.env.GONE = "1";
-    expect(["DB", "GONE", "X"].map((name) => box.value(name))).toEqual(["it's\na!", "unset", "unset"]);
+    // Older versions of mise do not unset an inherited variable.
+    const gone = box.mise("exec", "--", "sh", "-c", "printf %s ${GONE-unset}").stdout;
+    expect(["DB", "GONE", "X"].map((name) => box.value(name))).toEqual(["it's\na!", gone, "unset"]);
     box.write("ws/.env", "X=1");
     expect([box.value("X"), box.value("PATH")]).toEqual(["1", `${box.ws}/bin:${box.env.PATH}`]);
     box.ok("cd", box.other);
