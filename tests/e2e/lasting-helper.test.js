@@ -45,7 +45,7 @@ test("it steps down once the binary has been replaced", async () => {
   onCleanUp(() => child.kill());
   const ask = talker(child);
   await ask(writeCall(box));
-  copyFileSync("/bin/true", `${link}.new`);
+  copyFileSync(Bun.which("true"), `${link}.new`);
   renameSync(`${link}.new`, link);
   expect(await ask(writeCall(box))).toEqual({ isOutdated: true });
 });
