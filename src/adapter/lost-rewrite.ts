@@ -46,10 +46,10 @@ export function refuseIfRewritesAreLost(context: CallContext): void {
 /** Nothing when the call ran with `changes`. */
 export function checkRewrite(context: CallContext, changes: JsonObject): Answer {
   const { call, isGuarded, hostDirectory } = context;
-  // Without an id the note may be another call's, but a path that is still relative has not been re-based.
   const tool = context.adapter.tools[call.tool];
   const pathsIn = (field: string): unknown[] =>
     tool?.kind === "patch" ? writtenPaths(tool, call.input) : [call.input[field]].flat();
+  // Without an id the note may be another call's, but a path that is still relative has not been re-based.
   const isKept = ([field, value]: [string, unknown]): boolean =>
     call.id === undefined ? pathsIn(field).every(isAbsolutePath) : Bun.deepEquals(call.input[field], value);
   if (Object.entries(changes).every(isKept)) return {};

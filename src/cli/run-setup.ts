@@ -47,7 +47,8 @@ export async function runSetup(options: SetupOptions): Promise<void> {
   const config = remove ? stored : await withChoices(stored, options);
 
   const changes: FileChange[] = [];
-  const planned = eachPart(partsOf(hosts, direction, config), ({ plan }) => changes.push(...plan()));
+  const parts = partsOf(hosts, direction, config);
+  const planned = eachPart(parts, ({ plan }) => changes.push(...plan()));
   for (const change of changes) print(shortDiffOf(change));
   if (changes.length === 0) tell("there is nothing to change");
   if (dryRun) return;
@@ -63,7 +64,7 @@ export async function runSetup(options: SetupOptions): Promise<void> {
     writeAndList(plan(), direction);
     if (host) forgetLostRewrites(host.name);
   });
-  if (remove) tell(whatRemains(written.length > hosts.length));
+  if (remove) tell(whatRemains(written.length === parts.length));
   else
     await prove(
       written.flatMap(({ host }) => host ?? []),

@@ -1,6 +1,7 @@
 import { realPath } from "../system/files.ts";
 import { basename } from "../system/path-text.ts";
 import { processTable } from "../system/processes.ts";
+import type { Route } from "./storage.ts";
 
 // Most hosts hold no lock, so only the process table tells that one is running. Light enough for hooks.
 
@@ -28,6 +29,11 @@ export function runningOn(
   const real = (path: string): string => realPath(path) ?? path;
   const found = processes(host.isHost).find((each) => real(host.homeOf(each)) === real(home) && mayHold(each));
   return found ? `${host.title} is running (process ${found.pid})` : null;
+}
+
+/** For `runningOn`: a host that runs in the conversation's directory, under its old name or its new one, or may do. */
+export function worksIn({ from, to }: Route): (process: RunningProcess) => boolean {
+  return ({ directory }) => [null, realPath(from) ?? to].includes(directory);
 }
 
 /** The program or script that a command line runs, past an interpreter and its flags. */

@@ -1,5 +1,6 @@
 import { CdshError } from "./errors.ts";
 import { linkTarget, realPath } from "./files.ts";
+import { isLinux } from "./libc.ts";
 import { dirname, resolve } from "./path-text.ts";
 import { isWithin } from "./paths.ts";
 import { printable } from "./text.ts";
@@ -8,12 +9,11 @@ const LINK_LIMIT = 40;
 
 /** Where opening a path would really land, although its tail may not exist and a link in it may dangle. */
 export function landingPath(path: string): string {
-  return landingBy(realPath, path);
+  // Linux has one spelling for a name, and asking for it at each step would walk the path over and over.
+  return realPath(path) ?? landingBy(isLinux ? () => null : realPath, path);
 }
 
 export function landingBy(storedName: typeof realPath, path: string): string {
-  const whole = storedName(path);
-  if (whole !== null) return whole;
   const pending = path.split("/").reverse();
   let landed = "/";
   for (let links = 0, name = pending.pop(); name !== undefined; name = pending.pop()) {

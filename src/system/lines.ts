@@ -39,7 +39,7 @@ export function* linesWith(file: string, text: string, start = 0): Generator<Jso
   }
 }
 
-function readBytes(file: string, start: number, length: number): Buffer {
+export function readBytes(file: string, start: number, length: number): Buffer {
   const fs = nodeFs();
   const descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
   try {

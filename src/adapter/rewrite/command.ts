@@ -55,8 +55,8 @@ async function startOf(call: CommandCall): Promise<Start> {
 
 /**
  * The shell is replaced by cdsh, which takes the command from the hook's note and runs it under the guard, and with its
- * directory's environment. The copy
- * after that is never reached: it is there for the host's rules, and for the user who approves it.
+ * directory's environment. The copy after that is never reached: it is there for the host's rules, and for the user who
+ * approves it.
  */
 function throughCdsh({ session, call, text, workdir }: CommandCall, { avoidsPaths }: Wording): Rewritten {
   const secret = secretFor(session.record, call.id) ?? "";

@@ -1,10 +1,10 @@
 import { type Document, parseDocument } from "yaml";
 import { withDatabase } from "../../relocate/database.ts";
-import { runningOn } from "../../relocate/presence.ts";
+import { runningOn, worksIn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { findCheckout } from "../../session/checkout.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf, namesIn, readText, realPath } from "../../system/files.ts";
+import { factsOf, namesIn, readText } from "../../system/files.ts";
 import { isAbsolutePath } from "../../system/json.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
@@ -28,10 +28,7 @@ export const storage: Storage = {
         return [];
       }
     }),
-  inUse: ({ from, to }) =>
-    runningOn(copilotHome(), { ...COPILOT, homeOf: ({ env }) => copilotHome(env) }, ({ directory }) =>
-      [null, realPath(from) ?? to].includes(directory),
-    ),
+  inUse: (route) => runningOn(copilotHome(), { ...COPILOT, homeOf: ({ env }) => copilotHome(env) }, worksIn(route)),
   describe({ id, to }) {
     const [file, document, root] = [fileOf(id), documentOf(id), findCheckout(to)?.root];
     document.set("cwd", to);

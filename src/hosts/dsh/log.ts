@@ -5,6 +5,7 @@ import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import type { Rewrite } from "../../relocate/storage.ts";
 import { CdshError, errorCode, errorMessage } from "../../system/errors.ts";
 import { type JsonObject, parseObject } from "../../system/json.ts";
+import { readBytes } from "../../system/lines.ts";
 import { printable } from "../../system/text.ts";
 import { frameLength } from "./frame.ts";
 
@@ -84,7 +85,7 @@ export async function findDirectoryEvent({ path, eventsAt }: Log): Promise<strin
 
 function headerBytes(path: string): [bytes: Buffer, end: number] {
   for (const size of READ_SIZES) {
-    const start = readStart(path, size);
+    const start = readBytes(path, 0, size);
     const end = isCompressed(path) ? frameLength(start) : start.indexOf("\n") + 1;
     if (!end && start.length < size) throw new CdshError("its header is cut short");
     if (!end) continue;
@@ -92,16 +93,6 @@ function headerBytes(path: string): [bytes: Buffer, end: number] {
     if (end <= HEADER_LIMIT) return [start.subarray(0, end), end];
   }
   throw new CdshError(TOO_LARGE);
-}
-
-function readStart(path: string, size: number): Buffer {
-  const descriptor = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
-  try {
-    const buffer = Buffer.allocUnsafe(size);
-    return buffer.subarray(0, fs.readSync(descriptor, buffer, 0, size, 0));
-  } finally {
-    fs.closeSync(descriptor);
-  }
 }
 
 function isCompressed(path: string): boolean {

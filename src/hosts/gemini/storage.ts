@@ -1,10 +1,10 @@
 import { listedOnce } from "../../relocate/batch.ts";
 import { settingsByPath } from "../../relocate/belongings.ts";
-import { runningOn } from "../../relocate/presence.ts";
+import { runningOn, worksIn } from "../../relocate/presence.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import type { Belonging, Conversation, Storage, TextEdit } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf, namesIn, realPath } from "../../system/files.ts";
+import { factsOf, namesIn } from "../../system/files.ts";
 import { readRange } from "../../system/lines.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
@@ -44,8 +44,7 @@ export const storage: Storage = {
     return [...new Map(found.map(({ id, workspace }) => [id, { id, workspace }])).values()];
   },
 
-  inUse: ({ from, to }) =>
-    runningOn(geminiHome(), GEMINI, ({ directory }) => [null, realPath(from) ?? to].includes(directory)),
+  inUse: (route) => runningOn(geminiHome(), GEMINI, worksIn(route)),
 
   describe({ id, from, to }) {
     // Gemini CLI trims a marker as it reads it, and would then take the folder for another project's.

@@ -1,10 +1,10 @@
 import { readSettings } from "../../install/json-settings.ts";
 import { listedOnce } from "../../relocate/batch.ts";
 import { settingsByPath } from "../../relocate/belongings.ts";
-import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
+import { type HostSignature, programOf, runningOn, worksIn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf, namesIn, realPath } from "../../system/files.ts";
+import { factsOf, namesIn } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
 import { firstLine } from "../../system/lines.ts";
 import { basename, dirname } from "../../system/path-text.ts";
@@ -47,7 +47,7 @@ export const storage: Storage = {
     }),
   belongings: (rename) => settingsByPath("pi: trust decisions", `${piHome()}/trust.json`, [], rename),
   // A pi with the extension says which conversation it has open. One without may have any of its own directory's.
-  inUse: ({ from, to }) => runningOn(piHome(), PI, ({ directory }) => [null, realPath(from) ?? to].includes(directory)),
+  inUse: (route) => runningOn(piHome(), PI, worksIn(route)),
   describe({ id, to }) {
     const stored = findStored(id);
     if (stored === null) throw new CdshError(`pi has no stored conversation ${printable(id)}.`);

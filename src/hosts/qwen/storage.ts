@@ -1,10 +1,10 @@
 import { listedOnce } from "../../relocate/batch.ts";
 import { settingsByPath } from "../../relocate/belongings.ts";
-import { runningOn } from "../../relocate/presence.ts";
+import { runningOn, worksIn } from "../../relocate/presence.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf, namesIn, realPath } from "../../system/files.ts";
+import { factsOf, namesIn } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
 import { firstLine } from "../../system/lines.ts";
 import { basename, dirname } from "../../system/path-text.ts";
@@ -34,10 +34,7 @@ export const storage: Storage = {
         return [];
       }
     }),
-  inUse: ({ from, to }) =>
-    runningOn(qwenHome(), { ...QWEN, homeOf: ({ env }) => qwenHome(env) }, ({ directory }) =>
-      [null, realPath(from) ?? to].includes(directory),
-    ),
+  inUse: (route) => runningOn(qwenHome(), { ...QWEN, homeOf: ({ env }) => qwenHome(env) }, worksIn(route)),
   describe({ id, to }) {
     const file = chatOf(id) ?? "";
     const { record, length } = firstRecord(file);
