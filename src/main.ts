@@ -1,4 +1,4 @@
-import { isCommandName } from "./system/command-names.ts";
+import { isCommandName } from "./system/arguments.ts";
 
 const args = process.argv.slice(2);
 const fileName = process.argv0.slice(process.argv0.lastIndexOf("/") + 1);

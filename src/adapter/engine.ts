@@ -1,10 +1,10 @@
 import { markHostCall } from "../session/host-calls.ts";
 import { errorMessage } from "../system/errors.ts";
 import type { JsonObject } from "../system/json.ts";
-import { afterTool } from "./after-tool.ts";
-import { beforeTool } from "./before-tool.ts";
 import type { Adapter } from "./contract.ts";
 import type { Answer, HostEvent } from "./event.ts";
+import { afterTool } from "./tools/after.ts";
+import { beforeTool } from "./tools/before.ts";
 
 /** Every event of every host goes through here. */
 export async function answerHost(adapter: Adapter, payload: JsonObject): Promise<JsonObject | null> {
@@ -28,10 +28,10 @@ async function answerEvent(adapter: Adapter, event: HostEvent): Promise<Answer> 
     case "after-tool":
       return afterTool(adapter, event);
     case "cd-tool":
-      return (await import("./cd-requests.ts")).onCdTool(adapter, event);
+      return (await import("./conversation/cd-requests.ts")).onCdTool(adapter, event);
     case "user-cd":
-      return (await import("./cd-requests.ts")).onUserCd(adapter, event);
+      return (await import("./conversation/cd-requests.ts")).onUserCd(adapter, event);
     default:
-      return (await import("./conversation.ts")).onConversationEvent(adapter, event);
+      return (await import("./conversation/events.ts")).onConversationEvent(adapter, event);
   }
 }

@@ -2,8 +2,8 @@ import { hostAbove } from "../relocate/presence.ts";
 import { CdshError } from "../system/errors.ts";
 import { realPath } from "../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../system/json.ts";
+import { givenName } from "./conversation/names.ts";
 import type { Answer, Caller, Happening, HostEvent, StartCause, ToolCall } from "./event.ts";
-import { givenName } from "./names.ts";
 
 // The JSON that several hosts send to a hook command, and take back from it.
 

@@ -2,7 +2,7 @@ import { isatty } from "node:tty";
 import type { ArgumentsCamelCase, Argv, CommandModule } from "yargs";
 import { requireIdentity } from "../session/identity.ts";
 import { openSession, peekSession, type Session } from "../session/session.ts";
-import { print } from "../system/output.ts";
+import { print } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
 
 export interface GlobalOptions {

@@ -1,8 +1,8 @@
 import "../hosts/index.ts";
 import { version } from "../../package.json";
-import { isCommandName } from "../system/command-names.ts";
+import { isCommandName } from "../system/arguments.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
-import { exitWith, print } from "../system/output.ts";
+import { exitWith, print } from "../system/stdio.ts";
 import { COMMANDS } from "./commands.ts";
 import { forAnyBash, loadYargs, shielded } from "./yargs.ts";
 

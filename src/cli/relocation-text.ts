@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
 import type { OnProgress, Outcome, RelocationPlan } from "../relocate/relocation.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
-import { writeTo } from "../system/output.ts";
+import { writeTo } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
 
 const CLEAR_LINE = "\r\x1b[K";

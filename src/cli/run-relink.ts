@@ -4,10 +4,10 @@ import { recoverRelocations, refuseInsideCommand } from "../relocate/relocation.
 import type { Wish } from "../relocate/steps.ts";
 import { existingDirectory, fromCaller } from "../session/directory.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
-import { factsOf } from "../system/files.ts";
+import { stat } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
-import { print, tell } from "../system/output.ts";
-import { basename, dirname, resolve } from "../system/path-text.ts";
+import { basename, dirname, resolve } from "../system/paths.ts";
+import { print, tell } from "../system/stdio.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { agrees, answerTo, canAsk } from "./questions.ts";
 import { withProgress } from "./relocation-text.ts";
@@ -32,7 +32,7 @@ export async function relinkFolder({ old, dir, host, dryRun, yes }: RelinkOption
   if (!isEmpty) tell(describe(plan));
   else if (faults.length === 0) tell(`nothing is filed under ${printable(from)}`);
   if (dryRun) plan.moves.forEach(row);
-  else if (!isEmpty || factsOf(unfinishedFile(to))) {
+  else if (!isEmpty || stat(unfinishedFile(to))) {
     if (!yes && !isEmpty && !(await agrees("Move?"))) throw new CdshError("", EXIT.cancelled);
     const report = { onMoved: row, onRemark: tell, onFault: (line: string) => faults.push(line) };
     await withProgress((onProgress) => runRelink(plan, { ...report, onProgress }));

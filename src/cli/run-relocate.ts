@@ -15,7 +15,7 @@ import { findIdentity, requireIdentity } from "../session/identity.ts";
 import { listSessions } from "../session/lifecycle.ts";
 import { findSession } from "../session/session.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
-import { print, tell } from "../system/output.ts";
+import { print, tell } from "../system/stdio.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { askRelocation } from "./ask-relocation.ts";
 import { describeOutcome, describePlan, withProgress } from "./relocation-text.ts";

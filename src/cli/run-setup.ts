@@ -1,4 +1,4 @@
-import { forgetLostRewrites } from "../adapter/lost-rewrite.ts";
+import { forgetLostRewrites } from "../adapter/rewrite/lost-rewrite.ts";
 import { BACK_END_LIMIT } from "../guard/enforce.ts";
 import { loadInstallers } from "../hosts/index.ts";
 import type { Host } from "../install/contract.ts";
@@ -9,7 +9,7 @@ import { isInsideCommand } from "../session/identity.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { installedPath } from "../session/shell-links.ts";
 import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
-import { print, tell } from "../system/output.ts";
+import { print, tell } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
 import { examineHosts, examineMachine, printRows } from "./doctor/examine.ts";
 import { agrees, canAsk, NO_TERMINAL } from "./questions.ts";

@@ -1,5 +1,5 @@
 import { surveyDirectory } from "../session/survey.ts";
-import { print } from "../system/output.ts";
+import { print } from "../system/stdio.ts";
 
 /** The TUI's helper: a line of JSON for each directory. It is a process so that a dead mount hangs nothing else. */
 export function runSurvey(directories: string[]): void {

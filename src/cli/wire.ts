@@ -1,12 +1,12 @@
 import { tmpdir } from "node:os";
 import { createTwoFilesPatch } from "diff";
+import { findCheckout } from "../checkout/checkout.ts";
 import type { Host } from "../install/contract.ts";
 import { hiddenBySandbox } from "../install/sandbox.ts";
 import { type Direction, type FileChange, hostLinks, writeWiring } from "../install/wiring.ts";
-import { findCheckout } from "../session/checkout.ts";
 import { installedPath } from "../session/shell-links.ts";
-import { print } from "../system/output.ts";
 import { isWithin } from "../system/paths.ts";
+import { print } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
 
 // What `init` and `setup` do and say alike.

@@ -1,9 +1,9 @@
 import type { Guard } from "../session/guard-record.ts";
-import { CALL_VARIABLES } from "../session/host-variables.ts";
+import { CALL_VARIABLES } from "../session/identity.ts";
 import { hashedName, sessionFolder, temporaryFolder } from "../session/locations.ts";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
-import { factsOf } from "../system/files.ts";
-import { tell } from "../system/output.ts";
+import { stat } from "../system/files.ts";
+import { tell } from "../system/stdio.ts";
 import { readCache, stampOf } from "./cache.ts";
 import { type Plan, SOURCES } from "./plan.ts";
 import type { Changes, Environment } from "./source.ts";
@@ -82,7 +82,7 @@ function withoutPassing(environment: Environment): Environment {
 /** In a host's sandbox only its temporary folder can be written. The mark is empty, so it may lie there. */
 function tellOnce(problem: string, folder: string, key: string): void {
   const marks = [`${folder}/told-${key}`, `${process.env.TMPDIR || "/tmp"}/.cdsh-told-${key}`];
-  if (marks.some(factsOf)) return;
+  if (marks.some(stat)) return;
   tell(problem);
   marks.some((mark, index) => {
     try {

@@ -1,6 +1,6 @@
 import { hashedName } from "../session/locations.ts";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
-import { factsOf, namesIn, readText } from "../system/files.ts";
+import { namesIn, readText, stat } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
 import { cString, libc } from "../system/libc.ts";
 import type { Loaded } from "./source.ts";
@@ -27,7 +27,7 @@ export function readCache(folder: string, key: string): Loaded | null {
 
 /** Not if a file has changed since `began`: the result may be from before or after. */
 export function writeCache(folder: string, key: string, loaded: Loaded, began: number, expires?: number): void {
-  if (loaded.watched === null || loaded.watched.some((path) => (factsOf(path)?.modifiedAt ?? 0) >= began)) return;
+  if (loaded.watched === null || loaded.watched.some((path) => (stat(path)?.modifiedAt ?? 0) >= began)) return;
   try {
     makePrivateDirectory(folder);
     const names = namesIn(folder);
@@ -41,7 +41,7 @@ export function writeCache(folder: string, key: string, loaded: Loaded, began: n
 
 /** A small file is known by its content too, since two edits can share a time. */
 export function stampOf(path: string): string {
-  const facts = factsOf(path);
+  const facts = stat(path);
   if (facts === null) return "";
   const content = facts.kind === "file" && facts.size <= READ_LIMIT ? hashedName(readText(path) ?? "") : facts.size;
   return `${facts.identity}:${facts.modifiedAt}:${content}`;

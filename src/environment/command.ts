@@ -1,5 +1,5 @@
 import { isDirectory, realPath } from "../system/files.ts";
-import { resolve } from "../system/path-text.ts";
+import { resolve } from "../system/paths.ts";
 import { type Plan, planEnvironment } from "./plan.ts";
 
 /** For where a command starts, or for the directory that its opening `cd PATH &&` names. It holds one character a byte. */

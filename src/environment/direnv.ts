@@ -1,16 +1,24 @@
-import { factsOf, namesIn } from "../system/files.ts";
-import { dirname } from "../system/path-text.ts";
-import { homeDirectory, xdgDirectory } from "../system/paths.ts";
+import { namesIn, stat } from "../system/files.ts";
+import { dirname, homeDirectory, xdgDirectory } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import type { Changes, Environment, Loaded, Loading, Source } from "./source.ts";
-import { entriesOf, inflated, pathWithout, reverted } from "./source.ts";
+import {
+  type Changes,
+  type Environment,
+  entriesOf,
+  inflated,
+  type Loaded,
+  type Loading,
+  pathWithout,
+  reverted,
+  type Source,
+} from "./source.ts";
 
 const OWN_VARIABLES: Changes = { DIRENV_DIFF: null, DIRENV_DIR: null, DIRENV_FILE: null, DIRENV_WATCHES: null };
 
 export const direnv: Source = {
   program: "direnv",
   find({ folders }) {
-    const folder = folders.find((each) => factsOf(`${each}/.envrc`)?.kind === "file");
+    const folder = folders.find((each) => stat(`${each}/.envrc`)?.kind === "file");
     return folder === undefined ? [] : [`${folder}/.envrc`];
   },
   inheritedFrom: ({ DIRENV_DIFF, DIRENV_DIR }) => (DIRENV_DIFF ? (DIRENV_DIR?.slice(1) ?? "") : null),
@@ -46,7 +54,7 @@ function load({ files: [file = ""], environment, place, run }: Loading): Loaded 
   const venv = changes.VIRTUAL_ENV ? [`${changes.VIRTUAL_ENV}/pyvenv.cfg`] : [];
   const watched = [...watches.map(({ Path, path }) => Path ?? path ?? ""), ...ownFiles(environment), ...venv];
   // Where nothing can be written, `layout python` names a venv that it has not made.
-  return { changes, watched: venv.every(factsOf) ? watched : null };
+  return { changes, watched: venv.every(stat) ? watched : null };
 }
 
 function ownFiles({ DIRENV_CONFIG }: Environment): string[] {

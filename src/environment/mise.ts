@@ -1,9 +1,18 @@
-import { factsOf } from "../system/files.ts";
-import { dirname } from "../system/path-text.ts";
-import { xdgDirectory } from "../system/paths.ts";
+import { stat } from "../system/files.ts";
+import { dirname, xdgDirectory } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import type { Changes, Environment, Loaded, Loading, Place, Source } from "./source.ts";
-import { entriesOf, inflated, pathWithout, reverted } from "./source.ts";
+import {
+  type Changes,
+  type Environment,
+  entriesOf,
+  inflated,
+  type Loaded,
+  type Loading,
+  type Place,
+  pathWithout,
+  reverted,
+  type Source,
+} from "./source.ts";
 
 const FILES = ["mise", ".mise", "mise/config", ".mise/config", ".config/mise", ".config/mise/config", ".rtx"];
 const OTHER_FILES = [".tool-versions", "mise/conf.d", ".mise/conf.d", ".config/mise/conf.d"];
@@ -21,7 +30,7 @@ export const mise: Source = {
     const endings = variants.flatMap((variant) => [`${variant}.toml`, `${variant}.local.toml`]);
     const names = [...FILES.flatMap((stem) => endings.map((ending) => stem + ending)), ...OTHER_FILES];
     const paths = folders.flatMap((folder) => names.map((name) => `${folder}/${name}`));
-    return [...paths, globalFile()].filter((path) => factsOf(path) !== null);
+    return [...paths, globalFile()].filter((path) => stat(path) !== null);
   },
   inheritedFrom: ({ __MISE_DIFF }) => (__MISE_DIFF ? "" : null),
   unload,

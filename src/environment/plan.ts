@@ -1,6 +1,6 @@
-import { layoutAround, layoutOf } from "../git/layout.ts";
-import { findCheckout } from "../session/checkout.ts";
-import { findProgram } from "../system/search-path.ts";
+import { findCheckout } from "../checkout/checkout.ts";
+import { layoutAround, layoutOf } from "../checkout/repository.ts";
+import { findProgram } from "../system/files.ts";
 import { printable } from "../system/text.ts";
 import { direnv } from "./direnv.ts";
 import { mise } from "./mise.ts";

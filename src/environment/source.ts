@@ -1,5 +1,5 @@
-import type { Layout } from "../git/layout.ts";
-import { dirname } from "../system/path-text.ts";
+import type { Layout } from "../checkout/repository.ts";
+import { dirname } from "../system/paths.ts";
 
 export type Environment = Record<string, string | undefined>;
 

@@ -1,9 +1,8 @@
-import { layoutAround } from "../git/layout.ts";
-import { askGit } from "../git/run.ts";
-import { findCheckout } from "../session/checkout.ts";
-import { factsOf } from "../system/files.ts";
-import { basename, dirname } from "../system/path-text.ts";
-import { isWithin } from "../system/paths.ts";
+import { findCheckout } from "../checkout/checkout.ts";
+import { askGit } from "../checkout/git.ts";
+import { layoutAround } from "../checkout/repository.ts";
+import { stat } from "../system/files.ts";
+import { basename, dirname, isWithin } from "../system/paths.ts";
 import { type Changes, type Loaded, pathWithout, type Source } from "./source.ts";
 
 /** Nothing of it is run: its `activate` script only sets these variables, and a copy's names the original. */
@@ -11,7 +10,7 @@ export const venv: Source = {
   find({ folders, checkout, workspace }) {
     if (checkout === null) return [];
     const inside = folders.filter((folder) => isWithin(folder, checkout.root));
-    const folder = inside.find((each) => factsOf(`${each}/.venv/pyvenv.cfg`) !== null);
+    const folder = inside.find((each) => stat(`${each}/.venv/pyvenv.cfg`) !== null);
     // A stranger's folder is not put on PATH.
     return folder !== undefined && checkout.common === layoutAround(workspace)?.common ? [`${folder}/.venv`] : [];
   },

@@ -1,7 +1,7 @@
+import { findCheckout } from "../checkout/checkout.ts";
+import { checkoutOfGitDirectory } from "../checkout/repository.ts";
 import { type Program, pathFrom } from "../script/programs.ts";
-import { findCheckout } from "../session/checkout.ts";
 import { realPath } from "../system/files.ts";
-import { checkoutOfGitDirectory } from "./layout.ts";
 
 /** One run of git, as far as a command's text tells. */
 export interface GitCall {

@@ -1,5 +1,5 @@
+import { isInert, type Reach } from "../collision/changed-branch.ts";
 import { type Program, pathFrom } from "../script/programs.ts";
-import { isInert, type Reach } from "./branch-watch.ts";
 import { type GitCall, gitCallOf, mayChangeCheckout, operandsOf } from "./calls.ts";
 
 /** What one program does that could matter to another session. */

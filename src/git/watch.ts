@@ -1,7 +1,7 @@
-import { findCheckout } from "../session/checkout.ts";
+import { findCheckout } from "../checkout/checkout.ts";
+import { isInert, lookAtBranch } from "../collision/changed-branch.ts";
 import type { Config } from "../session/config.ts";
 import type { Session } from "../session/session.ts";
-import { isInert, lookAtBranch } from "./branch-watch.ts";
 
 const JOINERS = [";", "&", "|", "(", "`", "\n"];
 
@@ -18,10 +18,14 @@ export async function watchCommand(
     noteCall(session, start, isOne && isInert(script.split(" ", 1)[0] ?? ""));
     return null;
   }
-  const { collisions, remember } = (await import("./collisions.ts")).readCollisions(session.record, script, start);
+  const { collisions, remember } = (await import("../collision/collisions.ts")).readCollisions(
+    session.record,
+    script,
+    start,
+  );
   const message = collisions.join("\n");
   const line = message
-    ? (await import("./stop-once.ts")).stopOnce(session, config, `${start}\0${script}`, message)
+    ? (await import("../collision/stop-once.ts")).stopOnce(session, config, `${start}\0${script}`, message)
     : null;
   remember();
   return line;

@@ -1,10 +1,10 @@
-import { checkoutsOf, layoutAround, layoutOf } from "../git/layout.ts";
+import { checkoutsOf, layoutAround, layoutOf } from "../checkout/repository.ts";
 import type { Guard } from "../session/guard-record.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { FORMAT_VERSION } from "../session/record.ts";
 import { makeDirectory } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
-import { factsOf, namesIn } from "../system/files.ts";
+import { namesIn, stat } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
@@ -53,7 +53,7 @@ function writableParts(common: string): string[] {
   const held = checkoutsOf(common).filter((root) => isWithin(root, common));
   if (held.length === 0) return [common];
   // A bare repository has none until its first commit, which could not make it.
-  if (factsOf(`${common}/logs`) === null) makeDirectory(`${common}/logs`);
+  if (stat(`${common}/logs`) === null) makeDirectory(`${common}/logs`);
   const folders = GIT_FOLDERS.map((name) => `${common}/${name}`);
   const worktrees = namesIn(`${common}/worktrees`).map((name) => `${common}/worktrees/${name}`);
   return [...folders, ...worktrees].filter((folder) => !held.some((root) => isWithin(root, folder)));

@@ -1,9 +1,7 @@
 import { makeDirectory } from "../system/atomic.ts";
-import { factsOf } from "../system/files.ts";
+import { findProgram, nodeFs, stat } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
-import { nodeFs } from "../system/node-fs.ts";
 import { homeDirectory, xdgDirectory } from "../system/paths.ts";
-import { findProgram } from "../system/search-path.ts";
 
 interface Manager {
   program: string;
@@ -16,8 +14,8 @@ interface Manager {
 export function packageCaches(): string[] {
   return managers().flatMap(({ program, folders, files = [] }) => {
     const paths = [...folders, ...files];
-    if (paths.some((path) => factsOf(path) === null) && findProgram(program, process.env.PATH)) make(folders, files);
-    return paths.filter((path) => factsOf(path) !== null);
+    if (paths.some((path) => stat(path) === null) && findProgram(program, process.env.PATH)) make(folders, files);
+    return paths.filter((path) => stat(path) !== null);
   });
 }
 

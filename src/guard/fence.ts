@@ -1,4 +1,4 @@
-import { isLinked, layoutAround } from "../git/layout.ts";
+import { isLinked, layoutAround } from "../checkout/repository.ts";
 import type { Config } from "../session/config.ts";
 import { BrokenDirectory, faultOf, sessionPosition } from "../session/directory.ts";
 import { type Guard, readGuard } from "../session/guard-record.ts";

@@ -3,10 +3,9 @@ import { type Program, pathFrom, programsOf } from "../script/programs.ts";
 import type { Guard } from "../session/guard-record.ts";
 import type { Session } from "../session/session.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
-import { tell } from "../system/output.ts";
+import { tell } from "../system/stdio.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import { checkAccess } from "./check.ts";
-import { nameOfGuard } from "./denial.ts";
+import { checkAccess, nameOfGuard } from "./check.ts";
 
 const WRITE_EVERY_OPERAND = ["touch", "mkdir", "rm", "rmdir", "mv", "tee", "truncate"];
 const WRITE_LAST_OPERAND = ["cp", "ln"];

@@ -1,7 +1,7 @@
 import type { HostEntry } from "../adapter/contract.ts";
 import type { Host } from "../install/contract.ts";
 import { STORAGES } from "../relocate/storages.ts";
-import { addHostVariables } from "../session/host-variables.ts";
+import { addHostVariables } from "../session/identity.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
 

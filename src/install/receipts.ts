@@ -5,7 +5,7 @@ import { makePrivateDirectory, missingDirectories, writeAtomically } from "../sy
 import { linkTarget, readText } from "../system/files.ts";
 import { isPathList, parseObject } from "../system/json.ts";
 import { landingPath } from "../system/landing.ts";
-import { dirname } from "../system/path-text.ts";
+import { dirname } from "../system/paths.ts";
 import { NEW_FILE } from "./json-settings.ts";
 
 /** What a wired file cannot tell about itself: whether it was there, which empty parts it had, how it ended. */

@@ -1,6 +1,6 @@
 import type { Config } from "../session/config.ts";
 import { configFile } from "../session/locations.ts";
-import { parseToml } from "../system/toml.ts";
+import { parseToml } from "../system/user-files.ts";
 import type { FileEdit } from "./contract.ts";
 import { editToml } from "./toml-settings.ts";
 

@@ -1,7 +1,7 @@
 import { parse, patch } from "@decimalturn/toml-patch";
 import { CdshError } from "../system/errors.ts";
 import type { JsonObject } from "../system/json.ts";
-import { parseToml } from "../system/toml.ts";
+import { parseToml } from "../system/user-files.ts";
 
 /** Applies `change` to a TOML text's settings, and keeps its comments and layout. */
 export function editToml(text: string, change: (settings: JsonObject) => void): string {

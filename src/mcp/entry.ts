@@ -1,7 +1,7 @@
 import "../hosts/index.ts";
 import { parseArgs } from "node:util";
 import { EXIT } from "../system/errors.ts";
-import { exitWith } from "../system/output.ts";
+import { exitWith } from "../system/stdio.ts";
 import { type ServerOptions, serve } from "./server.ts";
 
 export async function runMcp(args: string[]): Promise<never> {

@@ -3,8 +3,8 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { version } from "../../package.json";
-import { CD_TOOL, runCdTool } from "../adapter/cd-tool.ts";
-import { notedCaller } from "../adapter/unchanged-calls.ts";
+import { notedCaller } from "../adapter/rewrite/unchanged-calls.ts";
+import { CD_TOOL, runCdTool } from "../adapter/tools/cd-tool.ts";
 import { loadConfig } from "../session/config.ts";
 import { sessionDirectory } from "../session/directory.ts";
 import { checkedId, findIdentity, type Identity } from "../session/identity.ts";

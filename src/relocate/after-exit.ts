@@ -1,4 +1,4 @@
-import { ID_VARIABLES } from "../session/host-variables.ts";
+import { ID_VARIABLES } from "../session/identity.ts";
 import type { Session } from "../session/session.ts";
 
 const EXIT_WAIT_SECONDS = 60;

@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { CdshError, errorMessage } from "../system/errors.ts";
-import { factsOf } from "../system/files.ts";
+import { stat } from "../system/files.ts";
 import { printable } from "../system/text.ts";
 
 /** Works on a host's SQLite file, in one transaction. Undefined when there is no database. */
@@ -9,7 +9,7 @@ export function withDatabase<Result>(
   access: "read" | "write",
   work: (database: Database) => Result,
 ): Result | undefined {
-  if (factsOf(file) === null) return undefined;
+  if (stat(file) === null) return undefined;
   try {
     using database = new Database(file, access === "read" ? { readonly: true } : { readwrite: true });
     database.run("PRAGMA busy_timeout = 3000");

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { mountOf, realPath } from "../system/files.ts";
-import { dirname } from "../system/path-text.ts";
+import { dirname } from "../system/paths.ts";
 
 const OWNER_ALL = 0o700;
 

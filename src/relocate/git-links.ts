@@ -1,8 +1,8 @@
-import { OWNER_FILE, poolsOf } from "../git/pool.ts";
 import { configOrDefaults } from "../session/config.ts";
-import { factsOf, isDirectory, linkTarget, namesIn, readText } from "../system/files.ts";
-import { dirname, resolve } from "../system/path-text.ts";
+import { isDirectory, linkTarget, namesIn, readText, stat } from "../system/files.ts";
+import { dirname, resolve } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
+import { OWNER_FILE, poolsOf } from "../worktree/pool.ts";
 import { renamedPath, shifted } from "./records.ts";
 import type { Belonging, Rename, TextEdit } from "./storage.ts";
 
@@ -24,9 +24,7 @@ export function gitBelongings(rename: Rename): Belonging[] {
 /** The folders in `.git/worktrees` that have to do with this one: as a main checkout, a bare repository or a worktree. */
 function worktreeEntries(root: string, rename: Rename): string[] {
   const own = target(`${root}/.git`, POINTER, rename);
-  const lists = [`${root}/.git`, root, own]
-    .filter((path) => factsOf(`${path}/HEAD`))
-    .map((path) => `${path}/worktrees`);
+  const lists = [`${root}/.git`, root, own].filter((path) => stat(`${path}/HEAD`)).map((path) => `${path}/worktrees`);
   return [...(own ? [own] : []), ...lists.flatMap((list) => namesIn(list).map((name) => `${list}/${name}`))];
 }
 
@@ -50,7 +48,7 @@ function target(file: string, prefix: string, rename: Rename): string | null {
 }
 
 function named(file: string, prefix: string): string | null {
-  const text = factsOf(file)?.kind === "file" ? readText(file)?.replace(/\r?\n$/, "") : null;
+  const text = stat(file)?.kind === "file" ? readText(file)?.replace(/\r?\n$/, "") : null;
   return text?.startsWith(prefix) ? text.slice(prefix.length) : null;
 }
 
@@ -67,7 +65,7 @@ function pools(rename: Rename): Belonging[] {
 function foldersBelow(top: string): string[] {
   const found = [{ path: top, depth: 0 }];
   for (const { path, depth } of found) {
-    if (depth === SEARCH_DEPTH || found.length > SEARCH_LIMIT || factsOf(`${path}/.git`)) continue;
+    if (depth === SEARCH_DEPTH || found.length > SEARCH_LIMIT || stat(`${path}/.git`)) continue;
     const folders = namesIn(path, SEARCH_LIMIT).map((name) => `${path}/${name}`);
     for (const folder of folders)
       if (isDirectory(folder) && !linkTarget(folder)) found.push({ path: folder, depth: depth + 1 });

@@ -8,7 +8,7 @@ import { CdshError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../system/json.ts";
 import { takeLock } from "../system/lock.ts";
-import { basename } from "../system/path-text.ts";
+import { basename } from "../system/paths.ts";
 import { syncDirectory } from "./stage.ts";
 import type { Journey } from "./storage.ts";
 

@@ -1,5 +1,5 @@
 import { realPath } from "../system/files.ts";
-import { basename } from "../system/path-text.ts";
+import { basename } from "../system/paths.ts";
 import { processTable } from "../system/processes.ts";
 import type { Route } from "./storage.ts";
 
@@ -43,7 +43,7 @@ export function programOf([program = "", ...rest]: string[]): string {
 
 /** The host that started this hook, perhaps through a shell: the pid for `startTurn` and `markOpenIn`. */
 export function hostAbove(isHost: HostSignature["isHost"]): number | null {
-  for (let pid = process.ppid; pid > 0; pid = processTable.factsOf(pid)?.parent ?? 0)
+  for (let pid = process.ppid; pid > 0; pid = processTable.stat(pid)?.parent ?? 0)
     if (isHost(processTable.argumentsOf(pid))) return pid;
   return null;
 }

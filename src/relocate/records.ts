@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { findCheckout } from "../session/checkout.ts";
+import { findCheckout } from "../checkout/checkout.ts";
 import { readGuard, writeGuard } from "../session/guard-record.ts";
 import { newRecord, type SessionRecord } from "../session/record.ts";
 import { readRecord, updateRecord } from "../session/store.ts";
-import { factsOf } from "../system/files.ts";
+import { stat } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import type { Journal } from "./journal.ts";
 import type { UndoList } from "./swap.ts";
@@ -57,7 +57,7 @@ export function relocated(record: SessionRecord, move: Shift & Pick<Journal, "ho
     ...record,
     host: record.host ?? move.host,
     workspace: move.to,
-    workspaceIdentity: factsOf(move.to)?.identity,
+    workspaceIdentity: stat(move.to)?.identity,
     formerWorkspaces: former.slice(-FORMER_KEPT),
     revision: record.revision + 1,
     movedBy: null,

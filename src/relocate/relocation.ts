@@ -1,11 +1,11 @@
-import { findCheckout } from "../session/checkout.ts";
+import { findCheckout } from "../checkout/checkout.ts";
 import { isInsideCommand } from "../session/identity.ts";
 import { listSessions } from "../session/lifecycle.ts";
 import { findSession, openSession } from "../session/session.ts";
 import { readRecord, updateRecord } from "../session/store.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
-import { factsOf, realPath } from "../system/files.ts";
+import { realPath, stat } from "../system/files.ts";
 import { printable } from "../system/text.ts";
 import { journalFile, journalFiles, removeJournal, withRelocationLock } from "./journal.ts";
 import type { RelocationPlan } from "./plan.ts";
@@ -139,7 +139,7 @@ export async function settleQueuedRelocations(): Promise<string[]> {
 }
 
 export function hasInterruptedRelocation(id: string): boolean {
-  return factsOf(journalFile(id)) !== null;
+  return stat(journalFile(id)) !== null;
 }
 
 export function refuseInsideCommand(): void {

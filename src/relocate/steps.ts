@@ -1,6 +1,6 @@
 import { rerootedGuard } from "../guard/build.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
-import { dirname } from "../system/path-text.ts";
+import { dirname } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { resumeRelocation, runRelocation } from "./engine.ts";
 import { type Journal, journalFile, readJournal } from "./journal.ts";

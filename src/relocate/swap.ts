@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
-import { factsOf, mountOf, realPath } from "../system/files.ts";
-import { dirname } from "../system/path-text.ts";
+import { mountOf, realPath, stat } from "../system/files.ts";
+import { dirname } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { readForEditing } from "../system/user-files.ts";
 import { removeTree, withAccess } from "./folders.ts";
@@ -108,6 +108,6 @@ export function makeParents(path: string, undo: UndoList): void {
   if (exists(parent)) return;
   makeParents(parent, undo);
   makePrivateDirectory(parent);
-  undo.push(() => factsOf(parent) && fs.readdirSync(parent).length === 0 && fs.rmdirSync(parent));
+  undo.push(() => stat(parent) && fs.readdirSync(parent).length === 0 && fs.rmdirSync(parent));
   syncDirectory(dirname(parent));
 }

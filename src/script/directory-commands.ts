@@ -1,5 +1,4 @@
-import { resolve } from "../system/path-text.ts";
-import { absolutePath } from "../system/paths.ts";
+import { absolutePath, resolve } from "../system/paths.ts";
 import { toText } from "../system/text.ts";
 import type { SimpleCommand, Word } from "./parser.ts";
 

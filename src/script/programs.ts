@@ -1,5 +1,4 @@
-import { basename, resolve } from "../system/path-text.ts";
-import { absolutePath } from "../system/paths.ts";
+import { absolutePath, basename, resolve } from "../system/paths.ts";
 import { toBytes, toText } from "../system/text.ts";
 import { changesDirectory, literalTarget } from "./directory-commands.ts";
 import { parseCommands, type SimpleCommand, type Word } from "./parser.ts";

@@ -1,10 +1,10 @@
-import { findCheckout } from "../session/checkout.ts";
+import { findCheckout } from "../checkout/checkout.ts";
 import type { Config, Follow } from "../session/config.ts";
 import { sessionPosition } from "../session/directory.ts";
 import { alreadyThereHint } from "../session/move.ts";
 import type { Session } from "../session/session.ts";
 import { realPath } from "../system/files.ts";
-import { resolve } from "../system/path-text.ts";
+import { resolve } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { changesDirectory, literalTarget, nameOf } from "./directory-commands.ts";
 import { mayHoldCd } from "./may-hold-cd.ts";

@@ -1,6 +1,6 @@
 import { callerDirectory, canEnter } from "../session/directory.ts";
-import { isCommandName } from "../system/command-names.ts";
-import { basename, resolve } from "../system/path-text.ts";
+import { isCommandName } from "../system/arguments.ts";
+import { basename, resolve } from "../system/paths.ts";
 import { changesDirectory, isLone, leadsWithAnd, literalTarget } from "./directory-commands.ts";
 import { parseCommands, type SimpleCommand } from "./parser.ts";
 

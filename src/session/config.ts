@@ -2,7 +2,7 @@ import { CdshError, errorMessage } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import type { JsonObject } from "../system/json.ts";
 import { printable } from "../system/text.ts";
-import { parseToml } from "../system/toml.ts";
+import { parseToml } from "../system/user-files.ts";
 import { configFile } from "./locations.ts";
 
 export type Follow = "last" | "always" | "never";

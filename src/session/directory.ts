@@ -1,8 +1,8 @@
+import { checkoutFate } from "../checkout/checkout.ts";
 import { CdshError } from "../system/errors.ts";
-import { factsOf, isDirectory, isExecutable, linkTarget, processDirectory, realPath } from "../system/files.ts";
+import { isDirectory, isExecutable, linkTarget, processDirectory, realPath, stat } from "../system/files.ts";
 import { absolutePath } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import { checkoutFate } from "./checkout.ts";
 import type { Config } from "./config.ts";
 import { describeLoss, type Place, type SessionRecord } from "./record.ts";
 
@@ -99,7 +99,7 @@ export function fromCaller(path: string): string {
 export function existingDirectory(path: string): string {
   const real = realPath(path);
   const shown = printable(path);
-  if (real?.includes("\ufffd") && factsOf(real) === null) {
+  if (real?.includes("\ufffd") && stat(real) === null) {
     throw new CdshError(
       `the real name of ${printable(real)} is not valid UTF-8.\nRename it, or visit it with \`cd DIR && COMMAND\`.`,
     );

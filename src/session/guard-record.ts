@@ -1,6 +1,6 @@
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
+import { nodeFs } from "../system/files.ts";
 import { isAbsolutePath, isPathList, type JsonObject } from "../system/json.ts";
-import { nodeFs } from "../system/node-fs.ts";
 import { sessionFile, sessionFolder } from "./locations.ts";
 import { DamagedRecord, type FORMAT_VERSION, readVersioned } from "./record.ts";
 import { keepAside } from "./store.ts";

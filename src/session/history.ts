@@ -1,7 +1,6 @@
 import { openToAppend, writeAtomically } from "../system/atomic.ts";
-import { readText } from "../system/files.ts";
+import { nodeFs, readText } from "../system/files.ts";
 import { isAbsolutePath, parseObject } from "../system/json.ts";
-import { nodeFs } from "../system/node-fs.ts";
 import { sessionFile } from "./locations.ts";
 import { inState } from "./unusable.ts";
 

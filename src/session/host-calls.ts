@@ -1,4 +1,4 @@
-import { factsOf } from "../system/files.ts";
+import { stat } from "../system/files.ts";
 import { touchNote } from "../system/notes.ts";
 import { stateDirectory } from "./locations.ts";
 
@@ -10,7 +10,7 @@ export function markHostCall(host: string, kind: CallKind): void {
 }
 
 export function lastHostCall(host: string, kind: CallKind): number | null {
-  return factsOf(markerFile(host, kind))?.modifiedAt ?? null;
+  return stat(markerFile(host, kind))?.modifiedAt ?? null;
 }
 
 function markerFile(host: string, kind: CallKind): string {

@@ -1,7 +1,9 @@
+import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
+import { readText } from "../system/files.ts";
 import { isObject, parseObject } from "../system/json.ts";
-import { ID_VARIABLES } from "./host-variables.ts";
-import { sessionNamed } from "./names.ts";
+import { dirname } from "../system/paths.ts";
+import { hashedName, stateDirectory } from "./locations.ts";
 
 export interface Identity {
   id: string;
@@ -63,4 +65,44 @@ export function isInsideCommand(): boolean {
 /** True inside a command of this very session. */
 export function isInsideOwnCommand(id: string): boolean {
   return isInsideCommand() && (enclosingCommand() ?? findIdentity())?.id === id;
+}
+
+/** The variables that a host sets for its commands. */
+export interface HostVariables {
+  name: string;
+  /** Holds the conversation's id. */
+  sessionVariable?: string;
+  /** Holds the id of the tool call, as the host's hooks get it. */
+  callVariable?: string;
+}
+
+/** Where an id comes from, in order, and the host that sets it. */
+export const ID_VARIABLES: [variable: string, host: string | null][] = [
+  ["CDSH_SESSION", null],
+  ["CDSH_RUN_SESSION", null],
+];
+
+export const CALL_VARIABLES: string[] = [];
+
+export function addHostVariables({ name, sessionVariable, callVariable }: HostVariables): void {
+  if (sessionVariable) ID_VARIABLES.splice(-1, 0, [sessionVariable, name]);
+  if (callVariable) CALL_VARIABLES.push(callVariable);
+}
+
+// A name that the user gave a conversation stays with it, so that a resume needs no repeating. Like the guard that the
+// name may lead to, a binding is never pruned.
+
+/** The session of a host's conversation: the name bound to it, or else its own id. */
+export function sessionNamed(conversation: string): string {
+  return readText(bindingFile(conversation)) || conversation;
+}
+
+export function bindName(conversation: string, name: string): void {
+  if (sessionNamed(conversation) === name) return;
+  makePrivateDirectory(dirname(bindingFile(conversation)));
+  writeAtomically(bindingFile(conversation), name);
+}
+
+function bindingFile(conversation: string): string {
+  return `${stateDirectory()}/names/${hashedName(conversation)}`;
 }

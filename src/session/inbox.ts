@@ -1,6 +1,5 @@
 import { writeAtomically } from "../system/atomic.ts";
-import { factsOf, linkTarget, namesIn, readText } from "../system/files.ts";
-import { nodeFs } from "../system/node-fs.ts";
+import { linkTarget, namesIn, nodeFs, readText, stat } from "../system/files.ts";
 import { sessionFile } from "./locations.ts";
 import { type Move, parseMove } from "./move-rules.ts";
 
@@ -31,7 +30,7 @@ export function readInbox(id: string): InboxEntry[] {
 
 function readEntry(inbox: string, name: string): InboxEntry {
   const path = `${inbox}/${name}`;
-  const facts = linkTarget(path) === null ? factsOf(path) : null;
+  const facts = linkTarget(path) === null ? stat(path) : null;
   try {
     const text = facts?.kind === "file" ? readText(path, SIZE_LIMIT) : null;
     return { name, move: text === null ? null : parseMove(text), at: Math.min(facts?.modifiedAt ?? 0, Date.now()) };

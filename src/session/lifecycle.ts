@@ -1,5 +1,5 @@
 import { CdshError } from "../system/errors.ts";
-import { factsOf, namesIn } from "../system/files.ts";
+import { namesIn, stat } from "../system/files.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { readGuard, writeGuard } from "./guard-record.ts";
 import { checkedId } from "./identity.ts";
@@ -96,7 +96,7 @@ export function closeSession(id: string): void {
     else if (record === null) forgetRetired(id);
     emptyFolder(folder, { keepGuard: false });
   };
-  if (factsOf(folder) || factsOf(retiredFile(folder))) withSessionLock(folder, undefined, close);
+  if (stat(folder) || stat(retiredFile(folder))) withSessionLock(folder, undefined, close);
 }
 
 /** Null when it cannot be read, and undefined for a guarded alias that is closed already, and stays so. */
@@ -134,8 +134,8 @@ export function readListed(folder: string): Listed | null {
   const path = `${folder}/${FILES.record}`;
   const stored = readRecordFile(path);
   if (stored === null) return null;
-  const own = factsOf(`${folder}/${FILES.inbox}`) ? (readRecord(stored.id) ?? stored) : stored;
-  return { session: sessionOf(own), own, usedAt: factsOf(path)?.modifiedAt ?? 0 };
+  const own = stat(`${folder}/${FILES.inbox}`) ? (readRecord(stored.id) ?? stored) : stored;
+  return { session: sessionOf(own), own, usedAt: stat(path)?.modifiedAt ?? 0 };
 }
 
 /** The ids that share each session's directory. Those that cannot be read are left out. */

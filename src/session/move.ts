@@ -1,9 +1,9 @@
+import { findCheckout } from "../checkout/checkout.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { CdshError, errorMessage, isDenied } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
 import { absolutePath } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
-import { findCheckout } from "./checkout.ts";
 import { type Config, loadConfig } from "./config.ts";
 import { defaultPosition, existingDirectory, sessionPosition } from "./directory.ts";
 import { readGuard } from "./guard-record.ts";

@@ -1,8 +1,7 @@
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
-import { factsOf, namesIn } from "../system/files.ts";
-import { nodeFs } from "../system/node-fs.ts";
+import { namesIn, nodeFs, stat } from "../system/files.ts";
 import { sweepNotes } from "../system/notes.ts";
-import { basename } from "../system/path-text.ts";
+import { basename } from "../system/paths.ts";
 import { livePid } from "../system/processes.ts";
 import { isCallingProcess } from "./calling-process.ts";
 import { FILES, sessionFile, sessionFolder, sessionsDirectory, stateDirectory } from "./locations.ts";
@@ -18,7 +17,7 @@ const BUDGET_MS = 50;
 /** At most once an hour, and briefly. Called when a session is first seen, which is what makes the store grow. */
 export function pruneIfDue(): void {
   const marker = `${stateDirectory()}/pruned`;
-  if (Date.now() - (factsOf(marker)?.modifiedAt ?? 0) < HOUR_MS) return;
+  if (Date.now() - (stat(marker)?.modifiedAt ?? 0) < HOUR_MS) return;
   writeAtomically(marker, "");
   pruneSessions(BUDGET_MS);
 }
@@ -50,7 +49,7 @@ function forgetPresence(folder: string): void {
 }
 
 function isUnused(folder: string): boolean {
-  const facts = factsOf(`${folder}/${FILES.record}`) ?? factsOf(folder);
+  const facts = stat(`${folder}/${FILES.record}`) ?? stat(folder);
   return facts !== null && Date.now() - facts.modifiedAt > UNUSED_MS;
 }
 
@@ -73,7 +72,7 @@ function pruneFolder(folder: string): void {
     const stored = readRecordFile(`${folder}/${FILES.record}`);
     if (stored && [stored, ...notedAliases(folder, stored.id)].some(isInUse)) return;
     withSessionLock(folder, 0, () => {
-      if (stored === null ? factsOf(`${folder}/${FILES.record}`) : !isUnused(folder)) return;
+      if (stored === null ? stat(`${folder}/${FILES.record}`) : !isUnused(folder)) return;
       // With the moves that still wait in its inbox.
       if (stored) retire(readRecord(stored.id) ?? stored, "pruned");
       emptyFolder(folder, { keepGuard: true });

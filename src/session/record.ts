@@ -1,9 +1,9 @@
+import type { Checkout } from "../checkout/checkout.ts";
 import { CdshError, errorMessage, isSystemError } from "../system/errors.ts";
-import { factsOf, readText } from "../system/files.ts";
+import { readText, stat } from "../system/files.ts";
 import { isAbsolutePath, isObject, isPathList, type JsonObject, parseObject } from "../system/json.ts";
 import type { ProcessMark } from "../system/processes.ts";
 import { printable } from "../system/text.ts";
-import type { Checkout } from "./checkout.ts";
 import { remedyFor } from "./unusable.ts";
 
 export const FORMAT_VERSION = 1;
@@ -152,7 +152,7 @@ export function readVersioned(
     text = readText(path);
   } catch (error) {
     // Where the folder itself is out of reach, the file cannot be replaced either.
-    const remedy = isSystemError(error) && factsOf(path) === null ? remedyFor(error) : wayOut;
+    const remedy = isSystemError(error) && stat(path) === null ? remedyFor(error) : wayOut;
     throw new DamagedRecord(
       `${printable(path)} is unreadable: ${errorMessage(error).replace(` (${path})`, "")}.\n${remedy}`,
     );

@@ -1,8 +1,7 @@
-import { linkTarget } from "../system/files.ts";
+import { linkTarget, nodeFs } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
-import { nodeFs } from "../system/node-fs.ts";
-import { writeTo } from "../system/output.ts";
-import { CALL_VARIABLES } from "./host-variables.ts";
+import { writeTo } from "../system/stdio.ts";
+import { CALL_VARIABLES } from "./identity.ts";
 import { type Move, parseMove } from "./move-rules.ts";
 import type { SessionRecord } from "./record.ts";
 

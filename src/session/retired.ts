@@ -1,8 +1,7 @@
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
-import { factsOf } from "../system/files.ts";
-import { nodeFs } from "../system/node-fs.ts";
-import { dirname } from "../system/path-text.ts";
+import { nodeFs, stat } from "../system/files.ts";
+import { dirname } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { FILES, retiredFile, sessionFolder } from "./locations.ts";
 import { newRecord, readRecordFile, type SessionRecord } from "./record.ts";
@@ -27,7 +26,7 @@ export function readRetired(id: string): SessionRecord | null {
 export function retire(record: SessionRecord, cause: "pruned" | "closed"): void {
   const { id, host, workspace, formerWorkspaces, override, aliasOf } = record;
   const folder = sessionFolder(id);
-  const isGuarded = factsOf(`${folder}/${FILES.guard}`) !== null;
+  const isGuarded = stat(`${folder}/${FILES.guard}`) !== null;
   const hasMoved = override !== null || formerWorkspaces.length > 0 || record.lost !== undefined;
   const staysBehind = cause === "closed" ? isGuarded && aliasOf !== null : hasMoved || isGuarded || aliasOf !== null;
   if (!staysBehind) {
@@ -45,5 +44,5 @@ export function retire(record: SessionRecord, cause: "pruned" | "closed"): void 
 
 export function forgetRetired(id: string): void {
   const file = retiredFile(sessionFolder(id));
-  if (factsOf(file)) nodeFs().rmSync(file, { force: true });
+  if (stat(file)) nodeFs().rmSync(file, { force: true });
 }

@@ -1,5 +1,5 @@
 import { CdshError } from "../system/errors.ts";
-import { factsOf } from "../system/files.ts";
+import { stat } from "../system/files.ts";
 import type { ProcessMark } from "../system/processes.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { runOf } from "./calling-process.ts";
@@ -72,7 +72,7 @@ export function firstRecord({ id, host, workspace, owner }: Opening): SessionRec
       : existingDirectory(named === undefined ? "." : fromCaller(named));
   return {
     ...newRecord(id, host, directory),
-    workspaceIdentity: factsOf(directory)?.identity,
+    workspaceIdentity: stat(directory)?.identity,
     owner: owner ?? run?.owner,
   };
 }
@@ -83,7 +83,7 @@ export function firstRecord({ id, host, workspace, owner }: Opening): SessionRec
  */
 export function standInSession(opening: Opening): Session {
   const fresh = (): SessionRecord => ({ ...firstRecord(opening), lost: "damaged" });
-  const isGuarded = factsOf(sessionFile(opening.id, "guard")) !== null;
+  const isGuarded = stat(sessionFile(opening.id, "guard")) !== null;
   const stored = isGuarded && ifWritable(() => updateRecord(opening.id, (record) => ({ ...record }), { fresh }));
   return sessionOf(stored || firstRecord(opening));
 }

@@ -1,6 +1,5 @@
 import { linkAtomically, makePrivateDirectory } from "../system/atomic.ts";
-import { linkTarget, realPath } from "../system/files.ts";
-import { findProgram } from "../system/search-path.ts";
+import { findProgram, linkTarget, realPath } from "../system/files.ts";
 import { shellQuote } from "../system/text.ts";
 import { stateDirectory } from "./locations.ts";
 import { inState } from "./unusable.ts";

@@ -1,9 +1,8 @@
 import { makePrivateDirectory, removeLeftovers, uniqueName, writeAtomically } from "../system/atomic.ts";
 import { CdshError, errorCode } from "../system/errors.ts";
-import { factsOf, namesIn, touch } from "../system/files.ts";
+import { namesIn, nodeFs, stat, touch } from "../system/files.ts";
 import { type Lock, takeLock } from "../system/lock.ts";
-import { nodeFs } from "../system/node-fs.ts";
-import { basename } from "../system/path-text.ts";
+import { basename } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { appendHistory, type Visit } from "./history.ts";
 import { type InboxEntry, readInbox, removeFromInbox } from "./inbox.ts";
@@ -73,7 +72,7 @@ export function settleInbox(id: string): void {
 
 /** The record's modification time is the session's last activity. */
 export function markUsed(id: string): void {
-  if (touch(sessionFile(id, "record")) || factsOf(sessionFile(id, "record"))) return;
+  if (touch(sessionFile(id, "record")) || stat(sessionFile(id, "record"))) return;
   const retired = readRetired(id);
   if (retired) ifWritable(() => createRecord(retired));
 }
@@ -94,7 +93,7 @@ function takeOwnLock(path: string, waitMs: number): Lock | null {
   try {
     return takeLock(path, waitMs);
   } catch (error) {
-    if (errorCode(error) !== "EACCES" || factsOf(path) === null) throw error;
+    if (errorCode(error) !== "EACCES" || stat(path) === null) throw error;
     nodeFs().unlinkSync(path);
     return takeLock(path, waitMs);
   }

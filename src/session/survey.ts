@@ -1,6 +1,6 @@
+import { type Checkout, findCheckout } from "../checkout/checkout.ts";
 import { isDirectory, namesIn, readText } from "../system/files.ts";
-import { resolve } from "../system/path-text.ts";
-import { type Checkout, findCheckout } from "./checkout.ts";
+import { resolve } from "../system/paths.ts";
 
 export interface Survey {
   exists: boolean;

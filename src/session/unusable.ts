@@ -1,5 +1,5 @@
 import { CdshError, errorCode, errorMessage, isSystemError } from "../system/errors.ts";
-import { nodeFs } from "../system/node-fs.ts";
+import { nodeFs } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { stateDirectory } from "./locations.ts";

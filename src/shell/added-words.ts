@@ -1,9 +1,11 @@
-import { readPending } from "../adapter/pending-calls.ts";
-import { reportDirectory } from "../adapter/report-directory.ts";
+import { readPending } from "../adapter/tools/pending-calls.ts";
+import { existingDirectory } from "../session/directory.ts";
 import { stateDirectory } from "../session/locations.ts";
+import { bareMove, relayMove } from "../session/relay.ts";
 import { CdshError } from "../system/errors.ts";
-import { dirname } from "../system/path-text.ts";
+import { dirname } from "../system/paths.ts";
 import { replaceProcess } from "../system/replace-process.ts";
+import { exitWith } from "../system/stdio.ts";
 import { refuse } from "./refusal.ts";
 
 /** The calls of cdsh that a hook adds to a command, for a host whose shell cannot be replaced. */
@@ -30,4 +32,15 @@ function runNotedCommand(token: string, given?: string): never {
   const { session, workdir, text, secret } = command;
   const argv = [process.argv0, "--session", session, "--workdir", workdir, "-c", text];
   return replaceProcess(process.execPath, argv, { CDSH_HOME: state, CDSH_RELAY: secret });
+}
+
+/** Run by a host's own shell after a `cd`, inside the sandbox. It reads and writes no state: the hook saves the move. */
+export function reportDirectory([secret = ""]: string[]): never {
+  try {
+    // Where the line cannot get out, the hook tells the model that the session stays.
+    relayMove(secret, bareMove(existingDirectory(".")));
+  } catch (error) {
+    exitWith(error);
+  }
+  process.exit(0);
 }

@@ -1,4 +1,4 @@
-import type { HostCommand } from "../adapter/host-command.ts";
+import type { HostCommand } from "../adapter/contract.ts";
 import type { Plan } from "../environment/plan.ts";
 import { watchCommand } from "../git/watch.ts";
 import type { Start } from "../script/visits.ts";
@@ -7,8 +7,8 @@ import { BrokenDirectory, ownWorkdir, startDirectory } from "../session/director
 import { type Guard, readGuard } from "../session/guard-record.ts";
 import { DamagedRecord, type SessionRecord } from "../session/record.ts";
 import { type Opening, openSession, type Session, useSession } from "../session/session.ts";
-import { tell } from "../system/output.ts";
 import { isWithin } from "../system/paths.ts";
+import { tell } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
 
 /** One call of the shell by a session. */
@@ -85,5 +85,5 @@ export async function announceCall(
   if (session.record.adapter.root !== undefined || config.collisions === "off") return;
   const line = await watchCommand(session, config, script ?? "?", directory);
   if (line) tell(line);
-  else if (hasArrived) (await import("../git/others.ts")).arrivalLines(session.record).forEach(tell);
+  else if (hasArrived) (await import("../collision/others.ts")).arrivalLines(session.record).forEach(tell);
 }

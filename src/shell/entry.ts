@@ -5,11 +5,10 @@ import { readGuard } from "../session/guard-record.ts";
 import { enclosingCommand, findIdentity } from "../session/identity.ts";
 import { type Opening, peekSession } from "../session/session.ts";
 import { rawArguments } from "../system/arguments.ts";
-import { factsOf } from "../system/files.ts";
-import { basename } from "../system/path-text.ts";
+import { findProgram, stat } from "../system/files.ts";
+import { basename } from "../system/paths.ts";
 import { findRealShell } from "../system/real-shell.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
-import { findProgram } from "../system/search-path.ts";
 import { type OwnOptions, readOwnOptions, readShellArguments } from "./arguments.ts";
 import { announceCall, type Call, planOf, startCall } from "./call.ts";
 import { finalScript } from "./final-script.ts";
@@ -94,14 +93,14 @@ async function isScriptsOwnCall(identity: Opening): Promise<boolean> {
 
 function hasStartUpFile(shell: string): boolean {
   const { BASH_ENV, ZDOTDIR, HOME } = process.env;
-  return shell.startsWith("zsh") ? factsOf(`${ZDOTDIR || HOME}/.zshenv`) !== null : Boolean(BASH_ENV);
+  return shell.startsWith("zsh") ? stat(`${ZDOTDIR || HOME}/.zshenv`) !== null : Boolean(BASH_ENV);
 }
 
 function isMistypedCommand([first]: string[]): boolean {
   return (
     first !== undefined &&
     /^\w[\w-]*$/.test(first) &&
-    factsOf(first)?.kind !== "file" &&
+    stat(first)?.kind !== "file" &&
     !findProgram(first, process.env.PATH)
   );
 }

@@ -1,7 +1,6 @@
 import { answerHost } from "../adapter/engine.ts";
 import { hostNamed } from "../hosts/index.ts";
-import { exitWith, print } from "../system/output.ts";
-import { readJsonInput } from "../system/stdin.ts";
+import { exitWith, print, readJsonInput } from "../system/stdio.ts";
 
 /** `cdsh hook HOST`. It runs around every tool call, so it is as light as shell mode. */
 export async function runHook(name: string, serves: boolean): Promise<never> {

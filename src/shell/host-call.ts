@@ -1,4 +1,4 @@
-import type { Unwrap } from "../adapter/host-command.ts";
+import type { Unwrap } from "../adapter/contract.ts";
 import { HOSTS } from "../hosts/index.ts";
 
 /** What the host that called makes of a `-c` script; null when no host that cdsh knows did. */

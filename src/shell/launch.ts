@@ -1,4 +1,4 @@
-import type { HostCommand } from "../adapter/host-command.ts";
+import type { HostCommand } from "../adapter/contract.ts";
 import type { Plan } from "../environment/plan.ts";
 import { callerDirectory } from "../session/directory.ts";
 import type { Guard } from "../session/guard-record.ts";
@@ -6,10 +6,9 @@ import { markHostCall } from "../session/host-calls.ts";
 import { findIdentity, insideMarker } from "../session/identity.ts";
 import type { Session } from "../session/session.ts";
 import { CdshError, systemError } from "../system/errors.ts";
-import { processDirectory } from "../system/files.ts";
+import { findProgram, processDirectory } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
-import { findProgram } from "../system/search-path.ts";
 import { printable } from "../system/text.ts";
 
 /** Goes to `directory`. Returns the variables that tell a command where it is and whose it is. */

@@ -7,7 +7,7 @@ import { stateDirectory } from "../session/locations.ts";
 import { isAlias } from "../session/session.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { isDirectory } from "../system/files.ts";
-import { tell } from "../system/output.ts";
+import { tell } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
 import type { Call } from "./call.ts";
 import { type Capture, captureAnyChange, captureClosingCd } from "./capture.ts";

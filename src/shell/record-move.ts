@@ -1,4 +1,4 @@
-import { moveRemarks } from "../adapter/move-remarks.ts";
+import { moveRemarks } from "../call/move.ts";
 import { hostNamed } from "../hosts/index.ts";
 import { isCallingProcess } from "../session/calling-process.ts";
 import { callerDirectory, existingDirectory } from "../session/directory.ts";
@@ -6,7 +6,7 @@ import { changeDirectory, describeMove } from "../session/move.ts";
 import { readRecord } from "../session/store.ts";
 import { processDirectory } from "../system/files.ts";
 import { libc } from "../system/libc.ts";
-import { exitWith, tell } from "../system/output.ts";
+import { exitWith, tell } from "../system/stdio.ts";
 import { NOT_SAVED, type Ticket } from "./ticket.ts";
 
 const FILE_TOOLS_STAY = ". The agent's file tools have not followed: give them absolute paths";
@@ -49,7 +49,7 @@ async function save({ opening, state, config, call, endsInCd, givesNotice }: Tic
   tell(describeMove(result) + (result.outcome === "moved" && isCallingProcess(opening) ? FILE_TOOLS_STAY : ""));
   (await moveRemarks(result, config)).forEach(tell);
   if (!givesNotice || opening.host === null) return;
-  const { unseenNotice } = await import("../adapter/telling.ts");
+  const { unseenNotice } = await import("../adapter/notice/delivery.ts");
   const { adapter } = await hostNamed(opening.host).adapter();
   unseenNotice(adapter, {}, { ...opening, record: result.record }, config).forEach(tell);
 }

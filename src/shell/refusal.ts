@@ -1,5 +1,5 @@
 import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
-import { exitWith } from "../system/output.ts";
+import { exitWith } from "../system/stdio.ts";
 
 /** Ends a call whose command has not run. */
 export function refuse(error: unknown): never {

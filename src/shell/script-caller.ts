@@ -1,4 +1,4 @@
-import { basename } from "../system/path-text.ts";
+import { basename } from "../system/paths.ts";
 import { processTable } from "../system/processes.ts";
 
 const SCRIPT_RUNNERS = /^(g?make|just|ninja|task|rake|xargs|find|parallel|git|npm|pnpm|yarn|watch|entr)( |$)/;

@@ -1,8 +1,6 @@
-import { factsOf, namesIn } from "./files.ts";
+import { namesIn, nodeFs, stat } from "./files.ts";
 import { cString, libc } from "./libc.ts";
-import { nodeFs } from "./node-fs.ts";
-import { leaveToOwner, withPrivateUmask } from "./ownership.ts";
-import { basename, dirname } from "./path-text.ts";
+import { basename, dirname } from "./paths.ts";
 
 const LONGEST_WRITE_MS = 60_000;
 const LEFTOVER_LIMIT = 1000;
@@ -35,7 +33,7 @@ export function writeAtomically(path: string, content: string | Uint8Array, opti
 export function removeLeftovers(directory: string): void {
   for (const name of namesIn(directory, LEFTOVER_LIMIT)) {
     const path = `${directory}/${name}`;
-    const facts = /^\..*\.tmp$/s.test(name) ? factsOf(path) : null;
+    const facts = /^\..*\.tmp$/s.test(name) ? stat(path) : null;
     if (facts?.kind === "file" && Date.now() - facts.modifiedAt > LONGEST_WRITE_MS) libc.unlink(cString(path));
   }
 }
@@ -60,12 +58,12 @@ export function makeDirectory(path: string): void {
 
 /** What `makeDirectory` would make, outermost first. */
 export function missingDirectories(path: string): string[] {
-  return factsOf(path) || path === dirname(path) ? [] : [...missingDirectories(dirname(path)), path];
+  return stat(path) || path === dirname(path) ? [] : [...missingDirectories(dirname(path)), path];
 }
 
 /** Returns the descriptor of a private file, made if need be. */
 export function openToAppend(path: string): number {
-  const isNew = factsOf(path) === null;
+  const isNew = stat(path) === null;
   const descriptor = withPrivateUmask(() => nodeFs().openSync(path, "a"));
   if (isNew) leaveToOwner(path);
   return descriptor;
@@ -75,4 +73,27 @@ export function openToAppend(path: string): number {
 export function uniqueName(): string {
   const microseconds = Math.floor((performance.timeOrigin + performance.now()) * 1000);
   return `${microseconds.toString(36)}-${Math.random().toString(36).slice(2, 10)}`;
+}
+
+/** Run by root, gives what was just made to whoever owns the file that it `replaces`, or else its folder. */
+export function leaveToOwner(made: string, replaces: string = made): void {
+  if (process.geteuid?.() !== 0) return;
+  const fs = nodeFs();
+  const replaced = replaces === made ? undefined : fs.lstatSync(replaces, { throwIfNoEntry: false });
+  const { uid, gid } = replaced ?? fs.statSync(dirname(made));
+  try {
+    if (uid !== 0 || replaced) fs.lchownSync(made, uid, gid);
+  } catch {
+    // Root in a container, or on a network mount, may not give files away.
+  }
+}
+
+/** cdsh is also started by commands that have set a umask, which must not take our files away from us. */
+export function withPrivateUmask<Result>(work: () => Result): Result {
+  const umask = process.umask(0o077);
+  try {
+    return work();
+  } finally {
+    process.umask(umask);
+  }
 }

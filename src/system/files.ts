@@ -1,8 +1,8 @@
+import type * as NodeFs from "node:fs";
 import { CdshError, systemError } from "./errors.ts";
 import { cString, EAGAIN, EINTR, ENOENT, ENOTDIR, errno, isLinux, libc, O_CLOEXEC, O_NONBLOCK } from "./libc.ts";
-import { nodeFs } from "./node-fs.ts";
 
-export interface FileFacts {
+export interface Stat {
   kind: "file" | "directory" | "other";
   size: number;
   modifiedAt: number;
@@ -50,8 +50,8 @@ export function readToEnd(descriptor: number, name: string, limit: number): Buff
 }
 
 /** Follows links. Null when the path cannot be reached. */
-export function factsOf(path: string): FileFacts | null {
-  if (!isLinux) return portableFactsOf(path);
+export function stat(path: string): Stat | null {
+  if (!isLinux) return portableStat(path);
   if (libc.statx(AT_FDCWD, cString(path), 0, STATX_BASIC_AND_BIRTH, scratch) !== 0) return null;
   const number = (offset: number): number =>
     fields.getUint32(offset, true) + fields.getUint32(offset + 4, true) * 2 ** 32;
@@ -71,7 +71,7 @@ export function mountOf(path: string): string | null {
   return [136, 140, 144].map((offset) => fields.getUint32(offset, true)).join(":");
 }
 
-function portableFactsOf(path: string): FileFacts | null {
+function portableStat(path: string): Stat | null {
   try {
     const { mode, size, mtimeMs, ino, birthtimeMs } = nodeFs().statSync(path);
     return { kind: kindOf(mode), size, modifiedAt: Math.floor(mtimeMs), identity: `${ino}:${birthtimeMs}` };
@@ -80,13 +80,13 @@ function portableFactsOf(path: string): FileFacts | null {
   }
 }
 
-function kindOf(mode: number): FileFacts["kind"] {
+function kindOf(mode: number): Stat["kind"] {
   const type = mode & 0o170000;
   return type === 0o100000 ? "file" : type === 0o040000 ? "directory" : "other";
 }
 
 export function isDirectory(path: string): boolean {
-  return factsOf(path)?.kind === "directory";
+  return stat(path)?.kind === "directory";
 }
 
 export function isExecutable(path: string): boolean {
@@ -132,4 +132,23 @@ export function namesIn(directory: string, limit: number = Number.POSITIVE_INFIN
 /** Sets the modification time to now. False when the file is missing or read-only. */
 export function touch(path: string): boolean {
   return libc.utimes(cString(path), null) === 0;
+}
+
+/** `node:fs` on demand, for modules that shell mode and hooks load. Other modules import it as usual. */
+export function nodeFs(): typeof NodeFs {
+  return process.getBuiltinModule("node:fs");
+}
+
+const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
+
+/** The first executable file called `name` that `accepts` agrees to. A name with a slash is not searched for. */
+export function findProgram(
+  name: string,
+  path: string | undefined,
+  accepts: (candidate: string) => boolean = () => true,
+): string | null {
+  const candidates = name.includes("/")
+    ? [name]
+    : (path ?? DEFAULT_PATH).split(":").map((folder) => `${folder || "."}/${name}`);
+  return candidates.find((file) => isExecutable(file) && stat(file)?.kind === "file" && accepts(file)) ?? null;
 }

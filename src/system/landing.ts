@@ -1,8 +1,7 @@
 import { CdshError } from "./errors.ts";
 import { linkTarget, realPath } from "./files.ts";
 import { isLinux } from "./libc.ts";
-import { dirname, resolve } from "./path-text.ts";
-import { isWithin } from "./paths.ts";
+import { dirname, isWithin, resolve } from "./paths.ts";
 import { printable } from "./text.ts";
 
 const LINK_LIMIT = 40;

@@ -1,5 +1,5 @@
+import { nodeFs } from "./files.ts";
 import { type JsonObject, parseObject } from "./json.ts";
-import { nodeFs } from "./node-fs.ts";
 
 // A conversation, one JSON object a line, can be far too large to read whole.
 

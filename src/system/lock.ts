@@ -1,8 +1,8 @@
 import { makePrivateDirectory, openToAppend } from "./atomic.ts";
 import { errorCode, systemError } from "./errors.ts";
+import { nodeFs } from "./files.ts";
 import { EAGAIN, errno, libc } from "./libc.ts";
-import { nodeFs } from "./node-fs.ts";
-import { dirname } from "./path-text.ts";
+import { dirname } from "./paths.ts";
 
 const LOCK_EXCLUSIVE_WITHOUT_WAITING = 2 | 4;
 

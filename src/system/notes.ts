@@ -1,9 +1,8 @@
 import { makePrivateDirectory, uniqueName } from "./atomic.ts";
-import { factsOf, isDirectory, namesIn, touch } from "./files.ts";
+import { isDirectory, namesIn, nodeFs, stat, touch } from "./files.ts";
 import { cString, libc, O_CLOEXEC } from "./libc.ts";
-import { nodeFs } from "./node-fs.ts";
-import { writeTo } from "./output.ts";
-import { dirname } from "./path-text.ts";
+import { dirname } from "./paths.ts";
+import { writeTo } from "./stdio.ts";
 
 // Small files that need not outlive a crash. They are replaced whole, but not synced.
 
@@ -24,13 +23,13 @@ export function removeNote(path: string): void {
 /** Removes some of those that nobody came back for. */
 export function sweepNotes(folder: string, ageMs: number): void {
   for (const name of namesIn(folder, SWEEP_LIMIT)) {
-    if (Date.now() - (factsOf(`${folder}/${name}`)?.modifiedAt ?? 0) > ageMs) removeNote(`${folder}/${name}`);
+    if (Date.now() - (stat(`${folder}/${name}`)?.modifiedAt ?? 0) > ageMs) removeNote(`${folder}/${name}`);
   }
 }
 
 /** Sets an empty note's time, making it if need be. True when it is new. Read-only state must not stop a call. */
 export function touchNote(path: string): boolean {
-  if (touch(path) || factsOf(path)) return false;
+  if (touch(path) || stat(path)) return false;
   try {
     writeNote(path, "");
     return true;

@@ -1,8 +1,7 @@
 import { linkTarget } from "./files.ts";
 import { isLinux, libc } from "./libc.ts";
-import type { ProcessTable } from "./process-table/contract.ts";
-import { libproc } from "./process-table/libproc.ts";
-import { procfs } from "./process-table/procfs.ts";
+import { libproc } from "./libproc.ts";
+import { procfs } from "./procfs.ts";
 
 export const processTable: ProcessTable = isLinux ? procfs : libproc(libc);
 
@@ -16,7 +15,7 @@ export interface ProcessMark {
 
 /** Null when there is no such process. */
 export function processStart(pid: number): string | null {
-  return processTable.factsOf(pid)?.start ?? null;
+  return processTable.stat(pid)?.start ?? null;
 }
 
 export function processMark(pid: number | null): ProcessMark {
@@ -37,8 +36,20 @@ export function namespaceOf(pid: number | "self"): string | undefined {
 
 /** Every live process below `root`. */
 export function descendantsOf(root: number): number[] {
-  const children = Map.groupBy(processTable.pids(), (pid) => processTable.factsOf(pid)?.parent);
+  const children = Map.groupBy(processTable.pids(), (pid) => processTable.stat(pid)?.parent);
   const found = [root];
   for (const pid of found) found.push(...(children.get(pid) ?? []));
   return found.slice(1);
+}
+
+/** What the system tells of running processes. No program is started for it: macOS's `ps` cannot run in a sandbox. */
+export interface ProcessTable {
+  pids(): number[];
+  /** Null once it has ended. `start` tells it from a later one with the same id. */
+  stat(pid: number): { parent: number; start: string } | null;
+  /** Empty when it cannot be read, as for another user's process. */
+  argumentsOf(pid: number): string[];
+  /** As NAME=VALUE. */
+  variablesOf(pid: number): string[];
+  directoryOf(pid: number): string | null;
 }

@@ -1,7 +1,7 @@
 import { CdshError, EXIT } from "./errors.ts";
-import { factsOf, isExecutable, readToEnd, realPath } from "./files.ts";
+import { isExecutable, readToEnd, realPath, stat } from "./files.ts";
 import { cString, isLinux, libc, O_CLOEXEC } from "./libc.ts";
-import { basename } from "./path-text.ts";
+import { basename } from "./paths.ts";
 import { printable } from "./text.ts";
 
 /** No shell is this large, and every build of cdsh is. */
@@ -11,7 +11,7 @@ const BASH_MARK = "@(#)Bash";
 /** `CDSH_SHELL`, else the shell that the link names, else bash; never cdsh. */
 export function findRealShell(linkName: string | null): { name: string; path: string } {
   const chosen = process.env.CDSH_SHELL;
-  const namesCdsh = chosen === "cdsh" || (chosen?.includes("/") && isCdsh(chosen, factsOf(chosen)?.size ?? 0));
+  const namesCdsh = chosen === "cdsh" || (chosen?.includes("/") && isCdsh(chosen, stat(chosen)?.size ?? 0));
   const name = chosen && !namesCdsh ? chosen : (linkName ?? "bash");
   if (name.includes("/")) {
     if (isShell(name)) return { name, path: name.startsWith("/") ? name : (realPath(name) ?? name) };
@@ -28,14 +28,14 @@ export function findRealShell(linkName: string | null): { name: string; path: st
 }
 
 function isShell(path: string): boolean {
-  const facts = isExecutable(path) ? factsOf(path) : null;
+  const facts = isExecutable(path) ? stat(path) : null;
   return facts?.kind === "file" && !isCdsh(path, facts.size);
 }
 
 /** Links to and copies of any version count, or two of them on PATH would call each other for ever. */
 function isCdsh(path: string, size: number): boolean {
   if (size < SUSPECT_SIZE) return false;
-  return size === factsOf(process.execPath)?.size || /\/cdsh[^/]*$/.test(realPath(path) ?? "");
+  return size === stat(process.execPath)?.size || /\/cdsh[^/]*$/.test(realPath(path) ?? "");
 }
 
 /** Whether the shell takes OLDPWD from the environment. zsh does not, nor does bash before 4.4, which macOS has. */

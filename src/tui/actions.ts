@@ -7,7 +7,7 @@ import { sessionDirectory } from "../session/directory.ts";
 import { readGuard, writeGuard } from "../session/guard-record.ts";
 import { isInsideCommand } from "../session/identity.ts";
 import { closeSession } from "../session/lifecycle.ts";
-import { isLive } from "../session/liveness.ts";
+import { isLive } from "../session/presence.ts";
 import type { Session } from "../session/session.ts";
 import { readRecord } from "../session/store.ts";
 import { CdshError } from "../system/errors.ts";

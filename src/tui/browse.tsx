@@ -6,7 +6,7 @@ import { sessionFile } from "../session/locations.ts";
 import { changeDirectory } from "../session/move.ts";
 import { findSession, type Session } from "../session/session.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
-import { factsOf } from "../system/files.ts";
+import { stat } from "../system/files.ts";
 import { forgetEnded, toggleFence } from "./actions.ts";
 import { liveSessions } from "./attention.ts";
 import { SessionFeed } from "./data/session-feed.ts";
@@ -132,7 +132,7 @@ class Browsing {
   private loadVisits(): void {
     const session = focusedSession(this.state);
     if (!session) return;
-    const version = `${session.id} ${factsOf(sessionFile(session.owner, "history"))?.size}`;
+    const version = `${session.id} ${stat(sessionFile(session.owner, "history"))?.size}`;
     if (version === this.visitsOf) return;
     this.visitsOf = version;
     try {

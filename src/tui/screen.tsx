@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import chalk from "chalk";
 import { type Instance, render, useInput, usePaste } from "ink";
 import type { ReactNode } from "react";
-import { exitWith } from "../system/output.ts";
+import { exitWith } from "../system/stdio.ts";
 import { type Key, keysOf, pasted } from "./keys.ts";
 import type { Size } from "./state.ts";
 import { measureAgain, type Terminal } from "./terminal.ts";

@@ -1,6 +1,6 @@
-import type { GuardStatus } from "../adapter/status.ts";
+import type { GuardStatus } from "../adapter/notice/status.ts";
 import type { Visit } from "../session/history.ts";
-import type { Activity } from "../session/liveness.ts";
+import type { Activity } from "../session/presence.ts";
 import type { Relocation } from "../session/record.ts";
 import type { Survey } from "../session/survey.ts";
 import type { Dialog, DialogEffect, DialogEvent } from "./dialog.ts";

@@ -1,4 +1,4 @@
-import { resolve } from "../system/path-text.ts";
+import { resolve } from "../system/paths.ts";
 import { focusedSession, type State } from "./state.ts";
 
 /** A path that is being typed in the history view. */

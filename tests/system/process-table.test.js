@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { libproc } from "../../src/system/process-table/libproc.ts";
+import { libproc } from "../../src/system/libproc.ts";
 import { descendantsOf, processTable } from "../../src/system/processes.ts";
 import { onCleanUp, Scratch, until } from "../support/scratch.js";
 
@@ -11,11 +11,11 @@ test("this system's table knows a child, until it has ended", async () => {
   await until(() => processTable.argumentsOf(child.pid).includes("two words"), "the child's start");
   expect(processTable.argumentsOf(child.pid)).toEqual(argv);
   expect(processTable.variablesOf(child.pid)).toContain("NAME=a b=c");
-  expect([processTable.directoryOf(child.pid), processTable.factsOf(child.pid).parent]).toEqual([sub, process.pid]);
+  expect([processTable.directoryOf(child.pid), processTable.stat(child.pid).parent]).toEqual([sub, process.pid]);
   expect(descendantsOf(process.pid)).toContain(child.pid);
   child.stdin.end();
   await child.exited;
-  expect([processTable.factsOf(child.pid), processTable.argumentsOf(child.pid)]).toEqual([null, []]);
+  expect([processTable.stat(child.pid), processTable.argumentsOf(child.pid)]).toEqual([null, []]);
 });
 
 // A stand-in for macOS, which lays its answers out field by field as <sys/proc_info.h> declares them.
@@ -56,7 +56,7 @@ const macOS = libproc({
 
 test("macOS's answers give the same facts", () => {
   expect(macOS.pids()).toEqual([70, 71]);
-  expect([70, 71, 72].map(macOS.factsOf)).toEqual([{ parent: 1, start: "1700000000.42" }, null, null]);
+  expect([70, 71, 72].map(macOS.stat)).toEqual([{ parent: 1, start: "1700000000.42" }, null, null]);
   expect([70, 72].map(macOS.argumentsOf)).toEqual([["node", "/a b/cli.js"], []]);
   expect([70, 72].map(macOS.variablesOf)).toEqual([["HOME=/Users/x"], []]);
   expect([70, 72].map(macOS.directoryOf)).toEqual(["/Users/é x", null]);

@@ -1,5 +1,5 @@
 // Shows the dialog over a move that stays at 40% until it is cancelled, and prints how that move ended.
-import { print } from "../../src/system/output.ts";
+import { print } from "../../src/system/stdio.ts";
 import { confirm } from "../../src/tui/confirm.tsx";
 import { openTerminal } from "../../src/tui/terminal.ts";
 

@@ -6,7 +6,7 @@ import { CdshError } from "../../system/errors.ts";
 import { realPath } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../../system/json.ts";
 import type { Answer, Caller, HostEvent, ToolCall } from "../event.ts";
-import { statusLine, statusOf } from "../status.ts";
+import { statusLine, statusOf } from "../notice/status.ts";
 import type { Caller as PluginCaller, PluginEvent, PluginReply } from "./protocol.ts";
 
 // cdsh's end of the protocol that its plugins speak.

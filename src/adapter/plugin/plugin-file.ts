@@ -1,6 +1,6 @@
 import type { FileEdit, Links } from "../../install/contract.ts";
 import { ownFile } from "../../install/wiring.ts";
-import { CD_TOOL } from "../cd-tool.ts";
+import { CD_TOOL } from "../tools/cd-tool.ts";
 import type { PluginSettings } from "./protocol.ts";
 
 const SIGNATURE = "// Written by `cdsh init`";

@@ -1,13 +1,13 @@
-import { factsOf } from "../../system/files.ts";
+import { stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
-import { print } from "../../system/output.ts";
+import { print } from "../../system/stdio.ts";
 import type { Adapter } from "../contract.ts";
 import { answerHost } from "../engine.ts";
 
 /** Answers one event a line, until the host hangs up. Nothing is remembered between two. */
 export async function serve(adapter: Adapter): Promise<void> {
   Bun.unsafe.setJITPolicy(1);
-  const installed = (): string => JSON.stringify(factsOf(process.argv0));
+  const installed = (): string => JSON.stringify(stat(process.argv0));
   const self = installed();
   for await (const line of console) {
     if (line === "") continue;

@@ -3,11 +3,11 @@ import { BrokenDirectory } from "../../session/directory.ts";
 import { stateDirectory } from "../../session/locations.ts";
 import { DamagedRecord } from "../../session/record.ts";
 import { isOurLink, linksDirectory } from "../../session/shell-links.ts";
-import { findProgram } from "../../system/search-path.ts";
+import { findProgram } from "../../system/files.ts";
 import { toBytes } from "../../system/text.ts";
 import type { CommandCall, CommandChanges } from "../contract.ts";
-import { callToken } from "../pending-calls.ts";
-import { secretFor } from "../relayed-moves.ts";
+import { callToken } from "../tools/pending-calls.ts";
+import { secretFor } from "../tools/relayed-moves.ts";
 import type { Rewritten } from "./script.ts";
 import { CALL_FLAG, ownProgram, plainCommand, type Wording } from "./wording.ts";
 

@@ -6,7 +6,7 @@ import { sessionPosition } from "../../session/directory.ts";
 import { changeDirectory } from "../../session/move.ts";
 import { toBytes } from "../../system/text.ts";
 import type { CommandCall } from "../contract.ts";
-import { openingOf } from "../names.ts";
+import { openingOf } from "../conversation/names.ts";
 
 /** Where a call starts although the session's directory is broken; null when it must be refused. */
 export function recoveryStart(call: CommandCall, isDamaged: boolean): Start | null {

@@ -8,8 +8,8 @@ import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
 import { printable, toBytes, toText } from "../../system/text.ts";
 import type { CommandCall } from "../contract.ts";
-import type { PendingCall } from "../pending-calls.ts";
-import { secretFor } from "../relayed-moves.ts";
+import type { PendingCall } from "../tools/pending-calls.ts";
+import { secretFor } from "../tools/relayed-moves.ts";
 import type { Wording } from "./wording.ts";
 
 export interface Rewritten {

@@ -1,11 +1,11 @@
-import { moveRemarks } from "../../adapter/move-remarks.ts";
-import { relocationLines } from "../../adapter/notice.ts";
-import { describeStatus, statusOf } from "../../adapter/status.ts";
+import { describeStatus, statusOf } from "../../adapter/notice/status.ts";
+import { relocationLines } from "../../adapter/notice/text.ts";
+import { moveRemarks } from "../../call/move.ts";
 import { loadConfig } from "../../session/config.ts";
 import { isInsideCommand, isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
 import { changeDirectory, describeMove } from "../../session/move.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
-import { print, tell } from "../../system/output.ts";
+import { print, tell } from "../../system/stdio.ts";
 import { type Command, defineCommand, peekedSession, trailingWords } from "../command.ts";
 
 export const cd: Command = defineCommand({

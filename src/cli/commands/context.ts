@@ -1,7 +1,7 @@
-import { noticeFor } from "../../adapter/notice.ts";
-import { statusOf } from "../../adapter/status.ts";
+import { statusOf } from "../../adapter/notice/status.ts";
+import { noticeFor } from "../../adapter/notice/text.ts";
 import { loadConfig } from "../../session/config.ts";
-import { print } from "../../system/output.ts";
+import { print } from "../../system/stdio.ts";
 import { type Command, defineCommand, peekedSession } from "../command.ts";
 
 export const context: Command = defineCommand({

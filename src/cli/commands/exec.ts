@@ -1,15 +1,14 @@
-import { denialNote } from "../../guard/denial.ts";
+import { denialNote } from "../../guard/check.ts";
 import { guardInForce } from "../../guard/fence.ts";
 import { loadConfig } from "../../session/config.ts";
 import { ownWorkdir, startDirectory } from "../../session/directory.ts";
 import { requireIdentity } from "../../session/identity.ts";
 import { findSession } from "../../session/session.ts";
 import { rawArguments } from "../../system/arguments.ts";
-import type { Captured } from "../../system/capture.ts";
+import { type Captured, fitMessage } from "../../system/capture.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
-import { fitMessage } from "../../system/fit-message.ts";
-import { tell } from "../../system/output.ts";
 import { replaceProcess } from "../../system/replace-process.ts";
+import { tell } from "../../system/stdio.ts";
 import { dieOfInterrupt, supervise } from "../../system/supervise.ts";
 import {
   type Command,

@@ -1,4 +1,4 @@
-import { guardStatusOf } from "../../adapter/status.ts";
+import { guardStatusOf } from "../../adapter/notice/status.ts";
 import { buildGuard } from "../../guard/build.ts";
 import { packageCaches } from "../../guard/caches.ts";
 import { checkAccess } from "../../guard/check.ts";
@@ -11,9 +11,9 @@ import { requireIdentity } from "../../session/identity.ts";
 import { isFree, listSessions, registerSession } from "../../session/lifecycle.ts";
 import { firstRecord, type Session, sessionOf } from "../../session/session.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
-import { factsOf } from "../../system/files.ts";
-import { print, tell } from "../../system/output.ts";
+import { stat } from "../../system/files.ts";
 import { homeDirectory, isWithin } from "../../system/paths.ts";
+import { print, tell } from "../../system/stdio.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import {
   type Command,
@@ -68,7 +68,7 @@ const set = defineCommand({
 
     if (guard.write.length === 0) tell("nothing but temporary files is writable; --write adds a path");
     for (const path of [...guard.write, ...(guard.read ?? [])]) {
-      if (factsOf(path) === null) tell(`${printable(path)} does not exist; it counts once it is made from outside`);
+      if (stat(path) === null) tell(`${printable(path)} does not exist; it counts once it is made from outside`);
     }
     if (policy.write.some((root) => isWithin(process.execPath, root))) {
       tell(`a guarded command could replace cdsh itself, ${printable(process.execPath)}; install it elsewhere`);

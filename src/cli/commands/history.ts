@@ -1,6 +1,6 @@
 import { readHistory } from "../../session/history.ts";
 import { settleInbox } from "../../session/store.ts";
-import { print } from "../../system/output.ts";
+import { print } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
 import { type Command, defineCommand, JSON_OPTION, peekedSession, printJson } from "../command.ts";
 

@@ -1,10 +1,10 @@
-import { forgetLostRewrites } from "../../adapter/lost-rewrite.ts";
+import { forgetLostRewrites } from "../../adapter/rewrite/lost-rewrite.ts";
 import { HOSTS, loadInstallers } from "../../hosts/index.ts";
 import type { Host } from "../../install/contract.ts";
 import { hostLinks, planWiring, wiringState } from "../../install/wiring.ts";
 import { loadConfig } from "../../session/config.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
-import { print, tell } from "../../system/output.ts";
+import { print, tell } from "../../system/stdio.ts";
 import { type Command, defineCommand } from "../command.ts";
 import { refuseUnderGuard } from "../under-guard.ts";
 import { diffOf, warningsFor, writeAndList } from "../wire.ts";

@@ -1,12 +1,11 @@
-import { watchWrites } from "../../git/stray-write.ts";
-import { COMMON_TOOLS, rebaseToolCall, toolNamed, writtenPaths } from "../../guard/tool-call.ts";
+import { COMMON_TOOLS, rebaseToolCall, toolNamed, writtenPaths } from "../../call/tool-call.ts";
+import { watchWrites } from "../../collision/other-checkout.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionDirectory, sessionPosition } from "../../session/directory.ts";
 import { useSession } from "../../session/session.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
-import { print, tell } from "../../system/output.ts";
 import { absolutePath } from "../../system/paths.ts";
-import { readJsonInput } from "../../system/stdin.ts";
+import { print, readJsonInput, tell } from "../../system/stdio.ts";
 import { type Command, currentSession, defineCommand, printPath, trailingWords } from "../command.ts";
 import { PARSING } from "../yargs.ts";
 

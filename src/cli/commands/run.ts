@@ -1,20 +1,19 @@
 import type { Launch } from "../../adapter/contract.ts";
-import { layoutAround } from "../../git/layout.ts";
-import { worktreeFolders } from "../../git/pool.ts";
+import { layoutAround } from "../../checkout/repository.ts";
 import { HOSTS } from "../../hosts/index.ts";
 import type { Run } from "../../session/calling-process.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
-import { ID_VARIABLES } from "../../session/host-variables.ts";
-import { checkedId, isInsideCommand } from "../../session/identity.ts";
+import { checkedId, ID_VARIABLES, isInsideCommand } from "../../session/identity.ts";
 import { ensureLink, linksDirectory } from "../../session/shell-links.ts";
 import { rawArguments } from "../../system/arguments.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
-import { basename } from "../../system/path-text.ts";
+import { findProgram } from "../../system/files.ts";
+import { basename } from "../../system/paths.ts";
 import { processMark } from "../../system/processes.ts";
 import { replaceProcess, type Variables } from "../../system/replace-process.ts";
-import { findProgram } from "../../system/search-path.ts";
 import { printable } from "../../system/text.ts";
+import { worktreeFolders } from "../../worktree/pool.ts";
 import { type Command, defineCommand, trailingWords } from "../command.ts";
 
 export const run: Command = defineCommand({

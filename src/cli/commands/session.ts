@@ -1,10 +1,10 @@
-import { statusOf } from "../../adapter/status.ts";
+import { statusOf } from "../../adapter/notice/status.ts";
 import { loadConfig } from "../../session/config.ts";
 import { requireIdentity } from "../../session/identity.ts";
 import { aliasSession, closeSession, forkSession, listSessions, registerSession } from "../../session/lifecycle.ts";
 import { pruneSessions } from "../../session/prune.ts";
 import { errorMessage } from "../../system/errors.ts";
-import { print, tell } from "../../system/output.ts";
+import { print, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
 import { type Command, currentSession, defineCommand, defineGroup, JSON_OPTION, printJson } from "../command.ts";
 import { refuseUnderGuard } from "../under-guard.ts";

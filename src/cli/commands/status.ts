@@ -1,12 +1,11 @@
-import { conversationId, ownVariable } from "../../adapter/names.ts";
-import { describeStatus, statusLine, statusOf } from "../../adapter/status.ts";
-import { textIn } from "../../guard/tool-call.ts";
+import { conversationId, ownVariable } from "../../adapter/conversation/names.ts";
+import { describeStatus, statusLine, statusOf } from "../../adapter/notice/status.ts";
+import { textIn } from "../../call/tool-call.ts";
 import { loadConfig } from "../../session/config.ts";
 import { ownWorkdir } from "../../session/directory.ts";
 import { isInsideCommand } from "../../session/identity.ts";
 import { peekSession, type Session } from "../../session/session.ts";
-import { print, tell } from "../../system/output.ts";
-import { readJsonInput } from "../../system/stdin.ts";
+import { print, readJsonInput, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
 import { type Command, defineCommand, JSON_OPTION, peekedSession, printJson } from "../command.ts";
 

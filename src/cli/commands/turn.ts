@@ -1,8 +1,8 @@
 import { isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
 import { endTurn, startTurn } from "../../session/turn.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
-import { tell } from "../../system/output.ts";
 import { processStart } from "../../system/processes.ts";
+import { tell } from "../../system/stdio.ts";
 import { type Command, currentSession, defineCommand, defineGroup } from "../command.ts";
 import { describeOutcome, withProgress } from "../relocation-text.ts";
 import { refuseUnderGuard } from "../under-guard.ts";

@@ -3,7 +3,7 @@ import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session
 import { changeDirectory, describeMove } from "../../session/move.ts";
 import { findSession } from "../../session/session.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
-import { tell } from "../../system/output.ts";
+import { tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
 import { type Command, defineCommand, printPath } from "../command.ts";
 

@@ -1,7 +1,7 @@
-import { enterWorktree } from "../../adapter/enter-worktree.ts";
+import { enterWorktree } from "../../call/enter-worktree.ts";
 import { isInsideCommand, isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
 import { describeMove } from "../../session/move.ts";
-import { tell } from "../../system/output.ts";
+import { tell } from "../../system/stdio.ts";
 import { type Command, defineCommand, printPath } from "../command.ts";
 
 export const worktree: Command = defineCommand({

@@ -1,5 +1,5 @@
 import type { Finding, Host } from "../../install/contract.ts";
-import { print } from "../../system/output.ts";
+import { print } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
 import { checkHost } from "./host-checks.ts";
 import {

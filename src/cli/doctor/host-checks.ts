@@ -1,4 +1,4 @@
-import { lostRewrites } from "../../adapter/lost-rewrite.ts";
+import { lostRewrites } from "../../adapter/rewrite/lost-rewrite.ts";
 import type { Finding, Host } from "../../install/contract.ts";
 import { hiddenBySandbox } from "../../install/sandbox.ts";
 import { hostLinks, planWiring, wiringState } from "../../install/wiring.ts";

@@ -1,5 +1,5 @@
 import { rmSync, statSync } from "node:fs";
-import { guardStatusOf } from "../../adapter/status.ts";
+import { guardStatusOf } from "../../adapter/notice/status.ts";
 import { unusableFiles } from "../../environment/plan.ts";
 import { BACK_END, backEndFault } from "../../guard/enforce.ts";
 import type { Finding } from "../../install/contract.ts";
@@ -13,7 +13,7 @@ import { configFile, stateDirectory } from "../../session/locations.ts";
 import { inState } from "../../session/unusable.ts";
 import { makePrivateDirectory, uniqueName, writeAtomically } from "../../system/atomic.ts";
 import { errorMessage } from "../../system/errors.ts";
-import { factsOf } from "../../system/files.ts";
+import { stat } from "../../system/files.ts";
 import { findRealShell } from "../../system/real-shell.ts";
 import { suggestedWord } from "../../system/text.ts";
 
@@ -31,7 +31,7 @@ export function checkShell(): Finding[] {
 
 export function checkConfig(): Finding[] {
   loadConfig();
-  return [{ ok: true, message: factsOf(configFile()) ? configFile() : "defaults" }];
+  return [{ ok: true, message: stat(configFile()) ? configFile() : "defaults" }];
 }
 
 export function checkState(): Finding[] {

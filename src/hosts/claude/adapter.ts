@@ -1,11 +1,11 @@
 import type { Adapter } from "../../adapter/contract.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, USUAL_EVENTS } from "../../adapter/hook-format.ts";
-import { mainCheckoutAround } from "../../git/layout.ts";
+import { mainCheckoutAround } from "../../checkout/repository.ts";
 import { isOurLink } from "../../session/shell-links.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
-import { basename, dirname } from "../../system/path-text.ts";
+import { basename, dirname } from "../../system/paths.ts";
 import { directCommand } from "./command.ts";
 import { meantPath } from "./file-path.ts";
 import { claudeHome, isClaude, projectAround, projectKey } from "./home.ts";

@@ -2,7 +2,7 @@ import { settingAt } from "../../install/json-settings.ts";
 import { settingsByPath } from "../../relocate/belongings.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import type { Belonging, Rename } from "../../relocate/storage.ts";
-import { factsOf } from "../../system/files.ts";
+import { stat } from "../../system/files.ts";
 import { isObject, parseObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
 import { readForEditing, readSettingsText } from "../../system/user-files.ts";
@@ -16,7 +16,7 @@ export function belongingsOf(rename: Rename, projectsUnder: (key: string) => str
   const memories = [...new Set([...rename.projects, ...known.filter(isRenamed)])].flatMap((project): Belonging[] => {
     const renamed = renamedPath(project, rename);
     const [from, to] = [project, renamed].map((each) => `${claudeHome()}/projects/${projectKey(each)}/memory`);
-    if (!from || !to || from === to || factsOf(from) === null) return [];
+    if (!from || !to || from === to || stat(from) === null) return [];
     // Two folders can share a key, and then one memory, which the other must keep.
     const key = projectKey(project);
     const sharer = [...known, ...projectsUnder(key)].find((other) => other !== project && projectKey(other) === key);

@@ -1,6 +1,6 @@
 import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
-import { callerId } from "../../adapter/names.ts";
-import { adapterState } from "../../adapter/state.ts";
+import { callerId } from "../../adapter/conversation/names.ts";
+import { adapterState } from "../../adapter/conversation/state.ts";
 import { marked } from "./marker.ts";
 
 /** A command that calls cdsh may need the relay. One that holds a marker, or the host's own words, must not be believed. */

@@ -1,7 +1,7 @@
 import type { CallContext } from "../../adapter/contract.ts";
 import type { Access } from "../../guard/check.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf } from "../../system/files.ts";
+import { stat } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { linesWith } from "../../system/lines.ts";
 import { absolutePath, isWithin } from "../../system/paths.ts";
@@ -21,7 +21,7 @@ export function meantPath(given: string, call: CallContext, access: Access): str
   if (typed === null) return unambiguous(call, given);
   if (/^(\/|~$|~\/)/.test(typed)) return given.startsWith("/") ? given : absolutePath(given, call.base);
   const path = absolutePath(typed, call.base);
-  const changesFile = access === "write" && (call.call.tool !== "Write" || factsOf(path));
+  const changesFile = access === "write" && (call.call.tool !== "Write" || stat(path));
   if (!changesFile) return path;
   // The host has already made its checks, such as that the file was read, against the other file.
   throw new CdshError(
@@ -51,7 +51,7 @@ function pathAsTyped({ event, call: { id, input } }: CallContext, field: string)
   const length = TAIL_BYTES + 8 * JSON.stringify(input).length;
   let size = 0;
   for (const deadline = performance.now() + TRANSCRIPT_WAIT_MS; performance.now() < deadline; Bun.sleepSync(POLL_MS)) {
-    const sizeNow = factsOf(file)?.size ?? 0;
+    const sizeNow = stat(file)?.size ?? 0;
     if (sizeNow === size) continue;
     size = sizeNow;
     const blocks = [...linesWith(file, id, Math.max(0, size - length))].flatMap(blocksIn);

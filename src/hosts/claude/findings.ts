@@ -1,11 +1,11 @@
+import { findCheckout } from "../../checkout/checkout.ts";
 import type { Finding } from "../../install/contract.ts";
-import { findCheckout } from "../../session/checkout.ts";
 import { callerDirectory } from "../../session/directory.ts";
 import { linksDirectory } from "../../session/shell-links.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { linkTarget, readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { basename, dirname } from "../../system/path-text.ts";
+import { basename, dirname } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { settingsFiles } from "./home.ts";
 

@@ -1,15 +1,15 @@
 import type { HostEvent } from "../../adapter/event.ts";
-import { factsOf, namesIn } from "../../system/files.ts";
+import { namesIn, stat } from "../../system/files.ts";
 import { isObject } from "../../system/json.ts";
 import { linesWith } from "../../system/lines.ts";
-import { basename, dirname } from "../../system/path-text.ts";
+import { basename, dirname } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
 
 /** The conversation that this one is a copy of, or null. */
 export function forkedFrom(event: HostEvent): string | null {
   const { transcript, conversation } = event;
   if (transcript === undefined) return null;
-  const recorded = factsOf(transcript) && sourceIn(transcript, conversation);
+  const recorded = stat(transcript) && sourceIn(transcript, conversation);
   if (recorded || event.kind !== "start" || event.cause !== "fork") return recorded;
   // `--fork-session` writes its transcript only with the first prompt.
   return resumedId(processTable.argumentsOf(event.hostProcess() ?? 0)) ?? newestBeside(transcript);
@@ -33,7 +33,7 @@ function newestBeside(transcript: string): string | null {
   const folder = dirname(transcript);
   const [newest] = namesIn(folder)
     .filter((name) => name.endsWith(".jsonl") && name !== basename(transcript))
-    .map((name) => ({ name, at: factsOf(`${folder}/${name}`)?.modifiedAt ?? 0 }))
+    .map((name) => ({ name, at: stat(`${folder}/${name}`)?.modifiedAt ?? 0 }))
     .sort((a, b) => b.at - a.at);
   return newest ? basename(newest.name).slice(0, -".jsonl".length) : null;
 }

@@ -1,13 +1,12 @@
-import { layoutAround, linkedWorktrees, mainCheckoutAround } from "../../git/layout.ts";
+import { layoutAround, linkedWorktrees, mainCheckoutAround } from "../../checkout/repository.ts";
 import type { FileEdit } from "../../install/contract.ts";
 import { settingAt, withListItems } from "../../install/json-settings.ts";
 import { hashedName, stateDirectory } from "../../session/locations.ts";
 import { makeDirectory, makePrivateDirectory, writeAtomically } from "../../system/atomic.ts";
-import { factsOf, namesIn, readText } from "../../system/files.ts";
+import { namesIn, readText, stat } from "../../system/files.ts";
 import { isAbsolutePath, isPathList, parseObject } from "../../system/json.ts";
 import { landingPath } from "../../system/landing.ts";
-import { dirname } from "../../system/path-text.ts";
-import { isWithin } from "../../system/paths.ts";
+import { dirname, isWithin } from "../../system/paths.ts";
 import { readForEditing } from "../../system/user-files.ts";
 
 // Claude Code reloads the main checkout's local settings while it runs, wherever in the repository it was started.
@@ -83,7 +82,7 @@ function readSettings(path: string): string | null | undefined {
 }
 
 function write(path: string, text: string): void {
-  if (factsOf(dirname(path)) === null) makeDirectory(dirname(path));
+  if (stat(dirname(path)) === null) makeDirectory(dirname(path));
   writeAtomically(path, text);
 }
 

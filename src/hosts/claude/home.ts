@@ -1,5 +1,4 @@
-import { resolve } from "../../system/path-text.ts";
-import { homeDirectory } from "../../system/paths.ts";
+import { homeDirectory, resolve } from "../../system/paths.ts";
 
 /** A longer key is cut here, and gets a hash. */
 export const KEY_LIMIT = 200;

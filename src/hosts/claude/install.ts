@@ -3,7 +3,7 @@ import type { FileEdit, Host, Links } from "../../install/contract.ts";
 import { settingAt, withListItems, withoutSetting, withSetting } from "../../install/json-settings.ts";
 import { withoutServer, withServer } from "../../install/mcp-server.ts";
 import { FILES, sessionsDirectory } from "../../session/locations.ts";
-import { basename, dirname } from "../../system/path-text.ts";
+import { basename, dirname } from "../../system/paths.ts";
 import { shellQuote } from "../../system/text.ts";
 import { inspectSettings, isOurShellLink } from "./findings.ts";
 import { grantEdits } from "./grants.ts";

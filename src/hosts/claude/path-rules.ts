@@ -1,9 +1,8 @@
-import { mainCheckoutAround } from "../../git/layout.ts";
+import { mainCheckoutAround } from "../../checkout/repository.ts";
 import { readText, realPath } from "../../system/files.ts";
 import { isObject, parseObject } from "../../system/json.ts";
 import { landingPath } from "../../system/landing.ts";
-import { resolve } from "../../system/path-text.ts";
-import { absolutePath, isWithin } from "../../system/paths.ts";
+import { absolutePath, isWithin, resolve } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
 import { claudeHome, settingsFiles } from "./home.ts";
 

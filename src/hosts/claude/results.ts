@@ -1,10 +1,10 @@
 import type { CallContext } from "../../adapter/contract.ts";
 import type { Answer } from "../../adapter/event.ts";
 import { changesDirectory, literalTarget, seemsToEndInCd } from "../../script/directory-commands.ts";
-import { factsOf } from "../../system/files.ts";
+import { stat } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../../system/json.ts";
 import { readRange } from "../../system/lines.ts";
-import { resolve } from "../../system/path-text.ts";
+import { resolve } from "../../system/paths.ts";
 import { printable, toBytes } from "../../system/text.ts";
 import { unmarked } from "./marker.ts";
 import { TOOLS } from "./tools.ts";
@@ -15,7 +15,7 @@ const TAIL_BYTES = 64 << 10;
 /** Every text of a finished command. The event holds only the start of a long one, and a move is reported last. */
 export function reportedOutput({ tool_response: response, error }: JsonObject): string {
   const { stdout, stderr, persistedOutputPath: path } = isObject(response) ? response : {};
-  const facts = isAbsolutePath(path) ? factsOf(path) : null;
+  const facts = isAbsolutePath(path) ? stat(path) : null;
   const end = facts?.kind === "file" && readRange(path as string, Math.max(0, facts.size - TAIL_BYTES), facts.size);
   return [stdout, error, stderr, end].filter(Boolean).join("\n");
 }

@@ -3,8 +3,7 @@ import { changesDirectory, goesBack, isLone, leadsWithAnd, literalTarget } from 
 import { parseCommands, type SimpleCommand } from "../../script/parser.ts";
 import type { SessionRecord } from "../../session/record.ts";
 import { isDirectory } from "../../system/files.ts";
-import { resolve } from "../../system/path-text.ts";
-import { isWithin } from "../../system/paths.ts";
+import { isWithin, resolve } from "../../system/paths.ts";
 import { suggestedWord, toBytes, toText } from "../../system/text.ts";
 import { isJudgedAlike } from "./path-rules.ts";
 

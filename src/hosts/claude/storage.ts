@@ -2,7 +2,7 @@ import { listedOnce } from "../../relocate/batch.ts";
 import { type RunningProcess, runningOn } from "../../relocate/presence.ts";
 import type { Cargo, Conversation, Route, Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf, namesIn, readText, realPath } from "../../system/files.ts";
+import { namesIn, readText, realPath, stat } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
 import { respelled } from "../../system/landing.ts";
 import { isLinux } from "../../system/libc.ts";
@@ -45,7 +45,7 @@ function find(id: string, hint: string | null): { key: string; workspace: string
   if (/[/\0]/.test(id)) return null;
   const keys = (listedOnce("claude", keysByLog).get(id + EXTENSION) ?? [])
     .map(({ key }) => key)
-    .filter((key) => factsOf(logFile(key, id))?.kind === "file");
+    .filter((key) => stat(logFile(key, id))?.kind === "file");
   const [key] = keys;
   if (key === undefined) return null;
   if (keys.length > 1) {
@@ -98,7 +98,7 @@ function list(root: string, onUnreadable: (error: unknown) => void, keys = names
 function isStub(log: string): boolean {
   const [first] = linesWith(log, '"type"');
   const [prompt] = linesWith(log, '"type":"user"');
-  return factsOf(log)?.size === 0 || (first !== undefined && prompt === undefined);
+  return stat(log)?.size === 0 || (first !== undefined && prompt === undefined);
 }
 
 function describe({ id, from, to }: Route): Cargo {
@@ -108,7 +108,7 @@ function describe({ id, from, to }: Route): Cargo {
   const line = JSON.stringify({ type: "relocated", sessionId: id, relocatedCwd: to });
   const tail = Buffer.from(`${lineBreakAfter(log)}${line}\n`);
   const folder = (key: string): string => `${projects()}/${key}/${id}`;
-  const hasFolder = source !== target && factsOf(folder(source)) !== null;
+  const hasFolder = source !== target && stat(folder(source)) !== null;
   return {
     transfers: [
       { from: log, to: logFile(target, id), rewrites: { [log]: { tail } } },
@@ -132,7 +132,7 @@ function inUse({ id, from, to }: Route): string | null {
   return runningOn(claudeHome(), signature, ({ pid, directory }) =>
     id === ""
       ? [from, to].some((root) => isWithin(directory ?? "/", root))
-      : directory === from && !factsOf(`${folder}/${pid}.json`),
+      : directory === from && !stat(`${folder}/${pid}.json`),
   );
 }
 

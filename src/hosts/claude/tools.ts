@@ -1,4 +1,4 @@
-import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
+import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 
 export const TOOLS: ToolTable = {
   Bash: { kind: "shell" },

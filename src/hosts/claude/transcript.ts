@@ -1,5 +1,5 @@
+import { nodeFs } from "../../system/files.ts";
 import { linesWith } from "../../system/lines.ts";
-import { nodeFs } from "../../system/node-fs.ts";
 
 const END_BYTES = 1 << 20;
 

@@ -1,9 +1,9 @@
 import type { Adapter } from "../../adapter/contract.ts";
+import { givenName } from "../../adapter/conversation/names.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, optionalText, USUAL_EVENTS } from "../../adapter/hook-format.ts";
-import { givenName } from "../../adapter/names.ts";
-import { quoted } from "../../adapter/notice.ts";
-import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
+import { quoted } from "../../adapter/notice/text.ts";
+import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { hostAbove } from "../../relocate/presence.ts";
 import { readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";

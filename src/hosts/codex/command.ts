@@ -1,14 +1,13 @@
 import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import { hostRoot } from "../../adapter/conversation/state.ts";
 import { rewriteCommand } from "../../adapter/rewrite/command.ts";
 import { ownProgram, plainCommand, type Wording } from "../../adapter/rewrite/wording.ts";
-import { hostRoot } from "../../adapter/state.ts";
+import { findCheckout } from "../../checkout/checkout.ts";
 import { leadsWithAnd, literalTarget, nameOf } from "../../script/directory-commands.ts";
 import type { SimpleCommand } from "../../script/parser.ts";
 import type { Start } from "../../script/visits.ts";
-import { findCheckout } from "../../session/checkout.ts";
 import { sessionPosition } from "../../session/directory.ts";
-import { resolve } from "../../system/path-text.ts";
-import { isWithin } from "../../system/paths.ts";
+import { isWithin, resolve } from "../../system/paths.ts";
 import { printable, toText } from "../../system/text.ts";
 import { entering, REPORT_FLAG } from "./words.ts";
 

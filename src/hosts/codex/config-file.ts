@@ -1,8 +1,8 @@
 import { isOurServer, refuseOtherServer, serverArguments } from "../../install/mcp-server.ts";
-import { ID_VARIABLES } from "../../session/host-variables.ts";
+import { ID_VARIABLES } from "../../session/identity.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { parseToml } from "../../system/toml.ts";
+import { parseToml } from "../../system/user-files.ts";
 
 // Codex rewrites config.toml itself and moves comments about, so our table is known by its name alone.
 // It is added and removed as text, because the TOML library drops the comments next to a table that it removes.

@@ -1,5 +1,5 @@
 import type { Launch } from "../../adapter/contract.ts";
-import { linkedWorktrees } from "../../git/layout.ts";
+import { linkedWorktrees } from "../../checkout/repository.ts";
 import { makeDirectory } from "../../system/atomic.ts";
 import { isObject } from "../../system/json.ts";
 import { readSettingsText } from "../../system/user-files.ts";

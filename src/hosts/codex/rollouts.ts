@@ -1,6 +1,5 @@
 import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
-import { resolve } from "../../system/path-text.ts";
-import { homeDirectory } from "../../system/paths.ts";
+import { homeDirectory, resolve } from "../../system/paths.ts";
 
 const HEADER_LIMIT = 1 << 18;
 

@@ -3,7 +3,7 @@ import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, type HookFormat, optionalText } from "../../adapter/hook-format.ts";
 import { rewriteCommand } from "../../adapter/rewrite/command.ts";
 import { plainCommand, type Wording } from "../../adapter/rewrite/wording.ts";
-import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
+import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { hashedName } from "../../session/locations.ts";
 import { ECHO_START } from "../../session/relay.ts";
 import { CdshError } from "../../system/errors.ts";

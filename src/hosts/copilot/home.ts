@@ -1,5 +1,4 @@
-import { resolve } from "../../system/path-text.ts";
-import { homeDirectory } from "../../system/paths.ts";
+import { homeDirectory, resolve } from "../../system/paths.ts";
 
 export function copilotHome(env: Record<string, string | undefined> = process.env): string {
   return resolve(env.COPILOT_HOME || `${env.HOME || homeDirectory()}/.copilot`);

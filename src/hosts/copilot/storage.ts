@@ -1,10 +1,10 @@
 import { type Document, parseDocument } from "yaml";
+import { findCheckout } from "../../checkout/checkout.ts";
 import { withDatabase } from "../../relocate/database.ts";
 import { runningOn, worksIn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
-import { findCheckout } from "../../session/checkout.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf, namesIn, readText } from "../../system/files.ts";
+import { namesIn, readText, stat } from "../../system/files.ts";
 import { isAbsolutePath } from "../../system/json.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
@@ -17,11 +17,11 @@ const COPILOT = { title: "Copilot CLI", isHost: isCopilot };
 export const storage: Storage = {
   title: COPILOT.title,
   stagingRoot: () => copilotHome(),
-  locate: (id) => (/[/\0]/.test(id) || factsOf(fileOf(id)) === null ? null : String(documentOf(id).get("cwd"))),
+  locate: (id) => (/[/\0]/.test(id) || stat(fileOf(id)) === null ? null : String(documentOf(id).get("cwd"))),
   list: (root, onUnreadable) =>
     namesIn(`${copilotHome()}/session-state`).flatMap((id) => {
       try {
-        const workspace = factsOf(fileOf(id)) && String(documentOf(id).get("cwd"));
+        const workspace = stat(fileOf(id)) && String(documentOf(id).get("cwd"));
         return workspace && isWithin(workspace, root) ? { id, workspace } : [];
       } catch (error) {
         onUnreadable(error);
@@ -34,7 +34,7 @@ export const storage: Storage = {
     document.set("cwd", to);
     if (root === undefined) document.delete("git_root");
     else document.set("git_root", root);
-    const rewrite = { skip: factsOf(file)?.size, head: Buffer.from(document.toString({ lineWidth: 0 })) };
+    const rewrite = { skip: stat(file)?.size, head: Buffer.from(document.toString({ lineWidth: 0 })) };
     return { transfers: [{ from: file, to: file, rewrites: { [file]: rewrite } }] };
   },
   commit({ id, from, to }) {

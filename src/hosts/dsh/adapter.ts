@@ -1,10 +1,10 @@
 import type { Adapter } from "../../adapter/contract.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
-import { noticeFor } from "../../adapter/notice.ts";
+import { statusOf } from "../../adapter/notice/status.ts";
+import { noticeFor } from "../../adapter/notice/text.ts";
 import { decodePlugin, encodePlugin, standingOf } from "../../adapter/plugin/format.ts";
 import type { Caller } from "../../adapter/plugin/protocol.ts";
-import { statusOf } from "../../adapter/status.ts";
-import { COMMON_TOOLS, type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
+import { COMMON_TOOLS, type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { loadConfig } from "../../session/config.ts";
 import { findSession } from "../../session/session.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";

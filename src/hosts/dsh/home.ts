@@ -1,5 +1,4 @@
-import { resolve } from "../../system/path-text.ts";
-import { homeDirectory } from "../../system/paths.ts";
+import { homeDirectory, resolve } from "../../system/paths.ts";
 
 /** By dsh's own rule, for this process or another one. */
 export function dshHome(env: Record<string, string | undefined> = process.env, directory = "."): string {

@@ -1,7 +1,7 @@
 import type { CallContext } from "../../adapter/contract.ts";
 import type { Answer } from "../../adapter/event.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
-import { resolve } from "../../system/path-text.ts";
+import { resolve } from "../../system/paths.ts";
 import { CALL_VARIABLE } from "./protocol.ts";
 
 /** `2>&1` sends a report to the other stream. */

@@ -1,4 +1,4 @@
-import type { Unwrap } from "../../adapter/host-command.ts";
+import type { Unwrap } from "../../adapter/contract.ts";
 import { relayVariable } from "../../session/relay.ts";
 import { parseObject } from "../../system/json.ts";
 import { CALL_VARIABLE } from "./protocol.ts";

@@ -1,10 +1,9 @@
 import { type HostSignature, runningOn } from "../../relocate/presence.ts";
 import type { Rewrite, Storage, Transfer } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf, realPath } from "../../system/files.ts";
+import { realPath, stat } from "../../system/files.ts";
 import { isAbsolutePath } from "../../system/json.ts";
-import { basename, dirname } from "../../system/path-text.ts";
-import { isWithin } from "../../system/paths.ts";
+import { basename, dirname, isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { dshHome } from "./home.ts";
 import { ledgerEdit } from "./ledger.ts";
@@ -40,7 +39,7 @@ export const storage: Storage = {
 
   locate(id) {
     const database = `${sessionsRoot()}/.segments/sessions.sqlite`;
-    if (factsOf(database)) {
+    if (stat(database)) {
       throw new CdshError(`dsh keeps its sessions in SQLite, ${printable(database)}, which cdsh cannot move.`);
     }
     const log = findStored(id)?.log;

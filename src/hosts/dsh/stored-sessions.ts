@@ -1,7 +1,7 @@
 import { listedOnce } from "../../relocate/batch.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn } from "../../system/files.ts";
-import { basename } from "../../system/path-text.ts";
+import { basename } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { dshHome } from "./home.ts";
 import { type Log, readLog } from "./log.ts";

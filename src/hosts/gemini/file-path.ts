@@ -1,14 +1,14 @@
 import type { CallContext } from "../../adapter/contract.ts";
 import { type Access, checkAccess } from "../../guard/check.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf } from "../../system/files.ts";
-import { resolve } from "../../system/path-text.ts";
+import { stat } from "../../system/files.ts";
+import { resolve } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 
 /** Gemini CLI drops the `@` of a file mention, unless a name really starts with one. */
 export function readPath(given: string, { call, directory }: CallContext): string {
   const isMention = given === call.input.file_path && /^@./.test(given);
-  return isMention && !factsOf(`${directory}/${given.split("/")[0]}`) ? given.replace(/^@\/*/, "") : given;
+  return isMention && !stat(`${directory}/${given.split("/")[0]}`) ? given.replace(/^@\/*/, "") : given;
 }
 
 /** Gemini CLI reads a path as if it were part of a URL. */

@@ -1,8 +1,7 @@
 import { stateDirectory } from "../../session/locations.ts";
 import { FORMAT_VERSION, readVersioned } from "../../session/record.ts";
 import { makePrivateDirectory, writeAtomically } from "../../system/atomic.ts";
-import { factsOf, namesIn } from "../../system/files.ts";
-import { nodeFs } from "../../system/node-fs.ts";
+import { namesIn, nodeFs, stat } from "../../system/files.ts";
 
 // Gemini CLI gives its session id only to hooks. Written into the command, the id would change what the user's policies
 // see, so the hook leaves it in a file named for the process that starts both the hook and the shell.
@@ -49,7 +48,7 @@ export function findHandoff(): (Handoff & { isSandboxed?: true }) | null {
 
 /** Whether the process that started this one has also started the hook. */
 export function isOwnChild(): boolean {
-  return factsOf(ownFile()) !== null;
+  return stat(ownFile()) !== null;
 }
 
 /** Also those that crashed hosts left behind. */
@@ -66,4 +65,4 @@ const folder = (): string => `${stateDirectory()}/gemini`;
 const files = (): string[] => namesIn(folder()).map((name) => `${folder()}/${name}`);
 const launchPrefix = (): string => `${folder()}/${Bun.SHA256.hash(launchName(), "hex").slice(0, 16)}-`;
 const ownFile = (): string => `${launchPrefix()}${process.ppid}`;
-const age = (path: string): number => Date.now() - (factsOf(path)?.modifiedAt ?? 0);
+const age = (path: string): number => Date.now() - (stat(path)?.modifiedAt ?? 0);

@@ -1,6 +1,5 @@
-import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
-import { resolve } from "../../system/path-text.ts";
-import { homeDirectory } from "../../system/paths.ts";
+import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
+import { homeDirectory, resolve } from "../../system/paths.ts";
 
 export const TOOLS: ToolTable = {
   run_shell_command: { kind: "shell", workdir: "dir_path" },

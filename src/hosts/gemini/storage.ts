@@ -4,7 +4,7 @@ import { runningOn, worksIn } from "../../relocate/presence.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import type { Belonging, Conversation, Storage, TextEdit } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf, namesIn } from "../../system/files.ts";
+import { namesIn, stat } from "../../system/files.ts";
 import { readRange } from "../../system/lines.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
@@ -64,7 +64,7 @@ export const storage: Storage = {
       from: `${projectFolder(root, slug)}/${path}`,
       to: `${target}/${path}`,
     }));
-    return { transfers: transfers.filter((transfer) => factsOf(transfer.from) !== null) };
+    return { transfers: transfers.filter((transfer) => stat(transfer.from) !== null) };
   },
 
   edits: (journeys) =>

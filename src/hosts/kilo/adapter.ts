@@ -1,5 +1,5 @@
 import type { Adapter } from "../../adapter/contract.ts";
-import { toolsOfKind } from "../../guard/tool-call.ts";
+import { toolsOfKind } from "../../call/tool-call.ts";
 import { adapterFor } from "../opencode/adapter.ts";
 import { KILO } from "./brand.ts";
 

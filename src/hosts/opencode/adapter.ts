@@ -1,7 +1,7 @@
 import type { Adapter } from "../../adapter/contract.ts";
 import { decodePlugin, encodePlugin } from "../../adapter/plugin/format.ts";
-import { layoutAround, mainCheckoutAround } from "../../git/layout.ts";
-import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
+import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
+import { layoutAround, mainCheckoutAround } from "../../checkout/repository.ts";
 import { loadConfig } from "../../session/config.ts";
 import { realPath } from "../../system/files.ts";
 import type { JsonObject } from "../../system/json.ts";
@@ -41,5 +41,5 @@ export const adapter: Adapter = adapterFor(OPENCODE);
 async function foldersAround(workspace: string): Promise<JsonObject> {
   const config = loadConfig();
   const layout = config.worktrees ? layoutAround(realPath(workspace) ?? workspace) : null;
-  return { folders: layout ? (await import("../../git/pool.ts")).worktreeFolders(layout, config) : [] };
+  return { folders: layout ? (await import("../../worktree/pool.ts")).worktreeFolders(layout, config) : [] };
 }

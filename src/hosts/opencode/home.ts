@@ -1,5 +1,4 @@
-import { resolve } from "../../system/path-text.ts";
-import { homeDirectory, xdgDirectory } from "../../system/paths.ts";
+import { homeDirectory, resolve, xdgDirectory } from "../../system/paths.ts";
 
 /** OpenCode, or a fork of it, which puts its own name in folders and variables. */
 export interface Brand {

@@ -1,4 +1,4 @@
-import type { Unwrap } from "../../adapter/host-command.ts";
+import type { Unwrap } from "../../adapter/contract.ts";
 import { seemsToEndInCd } from "../../script/directory-commands.ts";
 import { loadConfig } from "../../session/config.ts";
 import { findIdentity } from "../../session/identity.ts";

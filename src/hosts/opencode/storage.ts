@@ -1,10 +1,10 @@
 import type { Database } from "bun:sqlite";
 import { basename, dirname, relative } from "node:path";
-import { layoutOf } from "../../git/layout.ts";
+import { findCheckout } from "../../checkout/checkout.ts";
+import { layoutOf } from "../../checkout/repository.ts";
 import { withDatabase } from "../../relocate/database.ts";
 import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
-import { findCheckout } from "../../session/checkout.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, readText } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";

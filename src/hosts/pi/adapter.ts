@@ -1,6 +1,6 @@
 import type { Adapter } from "../../adapter/contract.ts";
 import { answerRelocation, decodePlugin, encodePlugin } from "../../adapter/plugin/format.ts";
-import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
+import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { parseObject } from "../../system/json.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { expanded, OWN_SHELL_SETTING, piHome } from "./home.ts";

@@ -1,5 +1,4 @@
-import { resolve } from "../../system/path-text.ts";
-import { homeDirectory } from "../../system/paths.ts";
+import { homeDirectory, resolve } from "../../system/paths.ts";
 
 type Environment = Record<string, string | undefined>;
 

@@ -4,11 +4,10 @@ import { settingsByPath } from "../../relocate/belongings.ts";
 import { type HostSignature, programOf, runningOn, worksIn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf, namesIn } from "../../system/files.ts";
+import { namesIn, stat } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
 import { firstLine } from "../../system/lines.ts";
-import { basename, dirname } from "../../system/path-text.ts";
-import { isWithin } from "../../system/paths.ts";
+import { basename, dirname, isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { expanded, piHome } from "./home.ts";
@@ -94,7 +93,7 @@ function sessionFiles(): string[] {
 function findStored(id: string): StoredSession | null {
   // A file's name is TIME_ID.jsonl.
   const byName = listedOnce("pi", () => Map.groupBy(sessionFiles(), (file) => basename(file).replace(/^[^_]*_/, "")));
-  const files = (byName.get(`${id}.jsonl`) ?? []).filter((file) => factsOf(file) !== null);
+  const files = (byName.get(`${id}.jsonl`) ?? []).filter((file) => stat(file) !== null);
   const [file, twin] = files;
   if (file === undefined) return null;
   if (twin)

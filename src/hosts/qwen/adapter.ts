@@ -1,8 +1,8 @@
 import type { Adapter, CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import type { HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, USUAL_EVENTS } from "../../adapter/hook-format.ts";
-import { quoted } from "../../adapter/notice.ts";
-import { type ToolTable, toolsOfKind } from "../../guard/tool-call.ts";
+import { quoted } from "../../adapter/notice/text.ts";
+import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { isFirstBash } from "../../session/shell-links.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { JsonObject } from "../../system/json.ts";

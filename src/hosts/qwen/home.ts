@@ -1,6 +1,5 @@
 import { programOf } from "../../relocate/presence.ts";
-import { resolve } from "../../system/path-text.ts";
-import { homeDirectory } from "../../system/paths.ts";
+import { homeDirectory, resolve } from "../../system/paths.ts";
 
 export function qwenHome(env: Record<string, string | undefined> = process.env): string {
   return resolve(env.QWEN_HOME || `${env.HOME || homeDirectory()}/.qwen`);

@@ -1,5 +1,5 @@
-import type { Unwrap } from "../../adapter/host-command.ts";
-import { callerId, givenName, ownVariable } from "../../adapter/names.ts";
+import type { Unwrap } from "../../adapter/contract.ts";
+import { callerId, givenName, ownVariable } from "../../adapter/conversation/names.ts";
 import { startsOwnHook } from "../../session/shell-links.ts";
 
 /** Qwen Code wraps nothing round a command. It starts its hooks with the same shell and ids, but without QWEN_CODE. */

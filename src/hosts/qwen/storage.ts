@@ -4,11 +4,10 @@ import { runningOn, worksIn } from "../../relocate/presence.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import type { Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { factsOf, namesIn } from "../../system/files.ts";
+import { namesIn, stat } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
 import { firstLine } from "../../system/lines.ts";
-import { basename, dirname } from "../../system/path-text.ts";
-import { isWithin } from "../../system/paths.ts";
+import { basename, dirname, isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { isQwen, projectFolder, qwenHome } from "./home.ts";
 
@@ -41,13 +40,13 @@ export const storage: Storage = {
     const rewrites = { [file]: { skip: length, head: Buffer.from(JSON.stringify({ ...record, cwd: to })) } };
     const [source, target] = [dirname(dirname(file)), projectFolder(to)];
     const subagents = { from: `${source}/subagents/${id}`, to: `${target}/subagents/${id}` };
-    const others = source !== target && factsOf(subagents.from) ? [subagents] : [];
+    const others = source !== target && stat(subagents.from) ? [subagents] : [];
     return { transfers: [{ from: file, to: `${target}/chats/${basename(file)}`, rewrites }, ...others] };
   },
   belongings: (rename) => [
     ...rename.projects.flatMap((project) => {
       const [from, to] = [`${projectFolder(project)}/memory`, `${projectFolder(renamedPath(project, rename))}/memory`];
-      return from !== to && factsOf(from)
+      return from !== to && stat(from)
         ? { what: `qwen: the memory of ${printable(project)} moves`, files: [{ from, to }] }
         : [];
     }),
@@ -66,7 +65,7 @@ function chats(): string[] {
 }
 
 function chatOf(id: string): string | undefined {
-  const [file, twin] = (listedOnce("qwen", () => Map.groupBy(chats(), idOf)).get(id) ?? []).filter(factsOf);
+  const [file, twin] = (listedOnce("qwen", () => Map.groupBy(chats(), idOf)).get(id) ?? []).filter(stat);
   if (file && twin)
     throw new CdshError(
       `Qwen Code has that conversation twice: ${printable(file)} and ${printable(twin)}.\nRemove one.`,

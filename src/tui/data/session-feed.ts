@@ -1,10 +1,10 @@
-import { guardStatusOf } from "../../adapter/status.ts";
+import { guardStatusOf } from "../../adapter/notice/status.ts";
 import type { Config } from "../../session/config.ts";
 import { readListed } from "../../session/lifecycle.ts";
-import { activityOf, isSubagent } from "../../session/liveness.ts";
 import { FILES, sessionFolder, sessionsDirectory } from "../../session/locations.ts";
+import { activityOf, isSubagent } from "../../session/presence.ts";
 import { errorMessage } from "../../system/errors.ts";
-import { factsOf, namesIn } from "../../system/files.ts";
+import { namesIn, stat } from "../../system/files.ts";
 import { absolutePath } from "../../system/paths.ts";
 import type { Listing, SessionSummary } from "../state.ts";
 
@@ -58,7 +58,7 @@ export class SessionFeed {
 
   /** True when folders came or went. */
   private relist(): boolean {
-    const modifiedAt = factsOf(this.root)?.modifiedAt ?? 0;
+    const modifiedAt = stat(this.root)?.modifiedAt ?? 0;
     // The clock is coarse, so a second change may share a fresh time.
     if (modifiedAt === this.listedAt && Math.abs(Date.now() - modifiedAt) > 1000) return false;
     this.listedAt = modifiedAt;
@@ -66,7 +66,7 @@ export class SessionFeed {
     const before = this.entries.length;
     const kept = this.entries.filter(({ folder }) => folders.delete(folder));
     const added = [...folders].map((folder): Entry => {
-      const usedAt = (factsOf(`${folder}/${FILES.record}`) ?? factsOf(folder))?.modifiedAt ?? 0;
+      const usedAt = (stat(`${folder}/${FILES.record}`) ?? stat(folder))?.modifiedAt ?? 0;
       return { folder, usedAt, stamp: null, session: null, fault: null };
     });
     this.entries = [...kept, ...added].sort(newestFirst);
@@ -133,7 +133,7 @@ export class SessionFeed {
 
 function stampOf(folder: string): string {
   return [FILES.record, FILES.guard, FILES.inbox]
-    .map((name) => factsOf(`${folder}/${name}`))
+    .map((name) => stat(`${folder}/${name}`))
     .map((facts) => facts && `${facts.identity}:${facts.modifiedAt}`)
     .join();
 }

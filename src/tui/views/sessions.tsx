@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import { describeGuard } from "../../adapter/status.ts";
+import { describeGuard } from "../../adapter/notice/status.ts";
 import { sharedCheckouts } from "../attention.ts";
 import { matchPositions } from "../filter.ts";
 import { layoutOf } from "../layout.ts";

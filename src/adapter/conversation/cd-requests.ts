@@ -1,0 +1,44 @@
+import { queueForUser } from "../../relocate/requests.ts";
+import { loadConfig } from "../../session/config.ts";
+import { isInsideCommand } from "../../session/identity.ts";
+import { changeDirectory, describeMove } from "../../session/move.ts";
+import { isAlias } from "../../session/session.ts";
+import { CdshError } from "../../system/errors.ts";
+import { printable } from "../../system/text.ts";
+import type { Adapter } from "../contract.ts";
+import type { Answer, HostEvent } from "../event.ts";
+import { describeStatus, statusOf } from "../notice/status.ts";
+import { runCdTool } from "../tools/cd-tool.ts";
+import { openingOf } from "./names.ts";
+import { openCaller } from "./sessions.ts";
+import { keepState } from "./state.ts";
+
+/** The model's `cd` tool, where a plugin provides it. */
+export async function onCdTool(adapter: Adapter, event: HostEvent & { kind: "cd-tool" }): Promise<Answer> {
+  // Opened first, so that a subagent starts from its snapshot; `cd` itself copes with a damaged record.
+  await openCaller(adapter, event).catch(() => {});
+  return { text: await runCdTool(openingOf(adapter, event), event.input) };
+}
+
+/** The user's `/cd [DIR]`. Typing it is their agreement, unless this host is another agent's command. */
+export async function onUserCd(adapter: Adapter, event: HostEvent & { kind: "user-cd" }): Promise<Answer> {
+  const session = await openCaller(adapter, event);
+  const target = event.path.trim().replace(/^(["'])(.*)\1$/s, "$2");
+  if (target === "") return { text: describeStatus(statusOf(session, loadConfig())) };
+  if (isAlias(session)) {
+    throw new CdshError(
+      `this conversation shares the directory of ${printable(session.record.id)}, and cannot move it.`,
+    );
+  }
+  const byAgent = isInsideCommand();
+  const result = changeDirectory(session, { target, byAgent, isFromOutside: true, relocate: { confirmed: false } });
+  const said = describeMove(result).replace(/^./, (first) => first.toUpperCase());
+  const { relocation } = result.record;
+  if (relocation === null) return { text: said };
+  if (byAgent)
+    return { text: `${said}. An agent started this host, so only \`cdsh relocate\` can change its workspace.` };
+  queueForUser(session.id, result.directory, relocation.requestId);
+  const later = adapter.describeQueued?.(printable(result.directory));
+  if (later) keepState(session, { announced: relocation.requestId });
+  return { text: later ? `${said}. ${later}` : said, isQueued: true };
+}

@@ -1,0 +1,69 @@
+import { findCheckout } from "../../checkout/checkout.ts";
+import type { Config } from "../../session/config.ts";
+import { defaultPosition, faultOf, sessionPosition } from "../../session/directory.ts";
+import { applyMove } from "../../session/move-rules.ts";
+import type { SessionRecord } from "../../session/record.ts";
+import { isAlias, type Session } from "../../session/session.ts";
+import { uniqueName } from "../../system/atomic.ts";
+import type { Adapter } from "../contract.ts";
+import type { HostEvent } from "../event.ts";
+import { callerId } from "./names.ts";
+import { withChange } from "./state.ts";
+
+// For a host that keeps a directory of its own. While it equals the session's, the two are in step: the host moves,
+// and the session adopts each move. Otherwise the session leads, and the next command brings the host along.
+
+/**
+ * Whether a change of the host's directory moves the session. `if-sound` also leaves a broken session alone, because
+ * the host falls back to the project by itself when its directory is deleted.
+ */
+export type Adoption = "never" | "if-sound" | "if-in-step" | "always";
+
+/** The session once it has caught up with what the host has done by itself. */
+export function caughtUp(adapter: Adapter, event: HostEvent, session: Session, config: Config): Session {
+  if (event.directory === undefined) return session;
+  return followHost(session, event.directory, adoptionAt(adapter, event, event.directory, session.record), config);
+}
+
+/** The session, given that the host is now in `directory`. Writes only when that is news. */
+export function followHost(session: Session, directory: string, adoption: Adoption, config: Config): Session {
+  if (isAlias(session) || (adoption !== "always" && directory === lastHostDirectory(session.record))) return session;
+  return withChange(session, (record) => {
+    const moved = adopts(record, directory, adoption, config) ? movedTo(record, directory, config) : record;
+    return { ...moved, adapter: { ...moved.adapter, hostDirectory: directory } };
+  });
+}
+
+function adoptionAt(adapter: Adapter, event: HostEvent, directory: string, record: SessionRecord): Adoption {
+  const finished = event.kind === "after-tool" && !event.hasFailed ? adapter.tools[event.call.tool]?.kind : undefined;
+  if (finished === "mover") return "always";
+  // A subagent that starts somewhere new has a worktree of its own. Later events name its parent's directory.
+  if (event.subagent !== undefined && record.id === callerId(adapter, event)) {
+    const isElsewhere = directory !== lastHostDirectory(record) && directory !== record.workspace;
+    return event.kind === "subagent-start" && isElsewhere ? "always" : "never";
+  }
+  if (event.kind === "start" && event.cause === "resume") {
+    // The host starts over in its project. Anywhere else is a directory that the user has chosen.
+    return [record.workspace, ...record.formerWorkspaces].includes(directory) ? "never" : "always";
+  }
+  if (event.kind === "start" && event.cause !== "compact" && directory === record.workspace) return "never";
+  return finished === "shell" ? "if-in-step" : "if-sound";
+}
+
+/** Where the host was when cdsh last looked. */
+function lastHostDirectory({ adapter, workspace }: SessionRecord): string {
+  return adapter.hostDirectory ?? workspace;
+}
+
+function adopts(record: SessionRecord, directory: string, adoption: Adoption, config: Config): boolean {
+  if (adoption === "never" || adoption === "always") return adoption === "always";
+  const last = lastHostDirectory(record);
+  if (directory === last || sessionPosition(record, config).directory !== last) return false;
+  return adoption === "if-in-step" || faultOf(record, config) === null;
+}
+
+function movedTo(record: SessionRecord, directory: string, config: Config): SessionRecord {
+  const to = { directory, checkout: findCheckout(directory) };
+  const defaultDirectory = defaultPosition(record, config)?.directory ?? null;
+  return applyMove(record, { id: uniqueName(), to, defaultDirectory, call: null, relocate: null }, false);
+}

@@ -1,0 +1,117 @@
+import { type Guard, readGuard, writeGuard } from "../../session/guard-record.ts";
+import { sessionNamed } from "../../session/identity.ts";
+import { aliasSession, forkOrShare } from "../../session/lifecycle.ts";
+import { stateDirectory } from "../../session/locations.ts";
+import type { AdapterState, SessionRecord } from "../../session/record.ts";
+import { findSession, isAlias, openSession, type Session } from "../../session/session.ts";
+import { ifWritable } from "../../session/unusable.ts";
+import { readText } from "../../system/files.ts";
+import { sweepNotes, writeNote } from "../../system/notes.ts";
+import { processStart } from "../../system/processes.ts";
+import type { Adapter } from "../contract.ts";
+import type { Caller, HostEvent } from "../event.ts";
+import { UNKNOWN } from "../notice/delivery.ts";
+import { conversationId, openingOf } from "./names.ts";
+import { adapterState, hostRoot, keepState, withChange } from "./state.ts";
+
+// What a session starts with when its id is first seen. The guard is always stored first, so that no call of a new id
+// runs without it.
+
+export async function firstOfConversation(adapter: Adapter, event: HostEvent): Promise<Session> {
+  const opening = openingOf(adapter, event);
+  const isFork = event.kind === "start" && event.cause === "fork";
+  const named = await sourceId(event);
+  const source = named === null ? null : findSession(named);
+  // A clear replaces the id, and must not drop the guard with it.
+  const last = event.name === undefined && !(isFork && source) ? lastInProcess(adapter, event) : null;
+  const guard = [opening.id, last, named, event.guardedAs].reduce<Guard | null>(
+    (found, id) => found ?? (id ? readGuard(id) : null),
+    null,
+  );
+  const state: AdapterState = {
+    notice: isFork && !source ? UNKNOWN : undefined,
+    isSourceGuessed: (isFork && event.guessesSource) || undefined,
+  };
+  const place = source && placeFrom(source, event.workspace);
+  if (source && place) derive({ ...source, host: adapter.name, record: place }, opening.id, state);
+  if (guard) writeGuard(opening.id, guard);
+  const session = openSession(opening);
+  return place || !(state.notice || state.isSourceGuessed) ? session : keepState(session, state);
+}
+
+/** Null when the host was started somewhere that the source does not work. */
+function placeFrom(source: Session, workspace: string): SessionRecord | null {
+  const { record } = source;
+  if (isAlias(source) || workspace === record.workspace || workspace === hostRoot(source)) {
+    return record;
+  }
+  return workspace === record.override?.directory
+    ? { ...record, workspace, formerWorkspaces: [], override: null }
+    : null;
+}
+
+function derive(source: Session, id: string, state: AdapterState): void {
+  const root = source.record.adapter.root === source.record.workspace ? undefined : source.record.adapter.root;
+  if (isAlias(source)) ifWritable(() => aliasSession(source, id));
+  else forkOrShare(source, id, { ...state, root });
+}
+
+export async function firstOfSubagent(adapter: Adapter, event: HostEvent, owner: Session): Promise<Session> {
+  const { id } = openingOf(adapter, event);
+  const spawner = (await sourceId(event)) ?? adapterState(owner).spawner;
+  const parent = (spawner && findSession(spawner)) || owner;
+  const { relayKey, hostDirectory, notes, nestsWorktrees } = adapterState(parent);
+  // One that comes back after its record has ended remembers a directory that it may no longer have.
+  const notice = event.kind === "subagent-start" || event.kind === "start" ? undefined : UNKNOWN;
+  const state = { root: hostRoot(parent), relayKey, hostDirectory, notice, notes, nestsWorktrees };
+  const session = forkOrShare({ ...parent, host: adapter.name }, id, state);
+  if (session.id === id) keepState(owner, ({ subagents = [] }) => ({ subagents: [...new Set([...subagents, id])] }));
+  return session;
+}
+
+/** A wrong guess is put right before the first call runs, and the call is then stopped, as after any unseen move. */
+export async function confirmSource(session: Session, event: HostEvent): Promise<Session> {
+  const named = await sourceId(event);
+  const source = named === null || named === session.record.parent ? null : findSession(named);
+  const guard = source && readGuard(source.id);
+  if (guard) writeGuard(session.id, guard);
+  return withChange(session, (record) => {
+    const adapter = { ...record.adapter, isSourceGuessed: undefined };
+    if (!source || record.revision > 0 || source.record.workspace !== record.workspace) return { ...record, adapter };
+    const { override, previous } = source.record;
+    const toldDirectory = record.override?.directory ?? record.workspace;
+    return { ...record, parent: source.id, override, previous, adapter: { ...adapter, toldDirectory } };
+  });
+}
+
+async function sourceId(event: HostEvent): Promise<string | null> {
+  const source = await event.source?.();
+  if (!source) return null;
+  return source === event.conversation ? conversationId(event) : sessionNamed(source);
+}
+
+// Which session each running host last worked for, in each workspace. No event says what a cleared conversation replaces.
+
+const KEPT_MS = 30 * 24 * 3_600_000;
+
+export function lastInProcess(adapter: Adapter, caller: Caller): string | null {
+  const file = processFile(adapter, caller);
+  return file && readText(file);
+}
+
+export function noteInProcess(adapter: Adapter, caller: Caller, id: string): void {
+  const file = processFile(adapter, caller);
+  if (file === null) return;
+  if (readText(file) === null) sweepNotes(folder(), KEPT_MS);
+  writeNote(file, id);
+}
+
+function processFile({ name }: Adapter, caller: Caller): string | null {
+  const pid = caller.hostProcess();
+  const start = pid === null ? null : processStart(pid);
+  return start && `${folder()}/${name}-${pid}-${Bun.SHA256.hash(`${start} ${caller.workspace}`, "hex").slice(0, 16)}`;
+}
+
+function folder(): string {
+  return `${stateDirectory()}/processes`;
+}

@@ -1,0 +1,55 @@
+import { type Tool, writtenPaths } from "../../call/tool-call.ts";
+import { sessionPosition } from "../../session/directory.ts";
+import { hashedName, stateDirectory } from "../../session/locations.ts";
+import { CdshError } from "../../system/errors.ts";
+import { readText } from "../../system/files.ts";
+import type { JsonObject } from "../../system/json.ts";
+import { removeNote, sweepNotes, writeNote } from "../../system/notes.ts";
+import { isWithin } from "../../system/paths.ts";
+import { printable } from "../../system/text.ts";
+import type { CallContext } from "../contract.ts";
+import { openingSentence } from "../notice/text.ts";
+
+// For a host that ignores a hook's rewrite.
+
+const KEPT_MS = 24 * 3_600_000;
+
+/** Throws unless the call is right as it is. */
+export function requireUnchanged(context: CallContext, tool: Tool, changes: JsonObject = {}): void {
+  const { adapter, event, call, session, directory, hostDirectory } = context;
+  if (tool.kind === "own") {
+    sweepNotes(folder(), KEPT_MS);
+    writeNote(callerFile(event.hostProcess(), call.input), session.id);
+    return;
+  }
+  if (directory === hostDirectory) return;
+  // Here an absolute path stands for a relative one, and a write would make the folder that has gone anew.
+  const isInside = (path: string): boolean => isWithin(path, sessionPosition(session.record, context.config).directory);
+  if (directory === null && writtenPaths(tool, call.input).some(isInside)) context.base();
+  if (tool.kind === "subagent" && directory !== null && !String(call.input[tool.prompt ?? ""]).includes(directory)) {
+    const sentence = openingSentence({ directory, workspace: hostDirectory });
+    throw new CdshError(`a subagent is not told where it works.\nRepeat the call with this in its prompt: ${sentence}`);
+  }
+  if (Object.keys(changes).length === 0) return;
+  throw new CdshError(
+    `${adapter.title} would resolve this call's paths against ${printable(hostDirectory)}.\n` +
+      `Repeat it with ${printable(JSON.stringify(changes))}`,
+  );
+}
+
+/** For cdsh's MCP server, a child of the same host: the session whose call this is, as the hook has just noted. */
+export function notedCaller(input: JsonObject): string | undefined {
+  const file = callerFile(process.ppid, input);
+  const id = readText(file);
+  removeNote(file);
+  return id ?? undefined;
+}
+
+function callerFile(hostProcess: number | null, input: JsonObject): string {
+  const fields = ["path", "worktree", "paths"].map((name) => input[name]);
+  return `${folder()}/${hashedName(JSON.stringify([hostProcess, fields]))}`;
+}
+
+function folder(): string {
+  return `${stateDirectory()}/callers`;
+}

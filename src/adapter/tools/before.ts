@@ -1,0 +1,143 @@
+import { type Tool, toolNamed } from "../../call/tool-call.ts";
+import { fencedWorktree } from "../../guard/fence.ts";
+import { type Config, loadConfig } from "../../session/config.ts";
+import { faultOf, sessionDirectory, sessionPosition } from "../../session/directory.ts";
+import { readGuard } from "../../session/guard-record.ts";
+import { findSession, type Session, useSession } from "../../session/session.ts";
+import { CdshError } from "../../system/errors.ts";
+import { printable } from "../../system/text.ts";
+import type { Adapter, CallContext, CommandChanges } from "../contract.ts";
+import { caughtUp } from "../conversation/host-directory.ts";
+import { conversationId } from "../conversation/names.ts";
+import { openCaller, standInFor } from "../conversation/sessions.ts";
+import { adapterState, hostRoot, keepState } from "../conversation/state.ts";
+import type { Answer, HostEvent, ToolCall } from "../event.ts";
+import { refuseIfMovedUnseen } from "../notice/delivery.ts";
+import { statusOf } from "../notice/status.ts";
+import { noticeFor } from "../notice/text.ts";
+import { refuseIfRewritesAreLost } from "../rewrite/lost-rewrite.ts";
+import { watchCall } from "./collisions.ts";
+import { beforeCommand } from "./commands.ts";
+import { pathChanges } from "./paths.ts";
+import { callToken, forgetPending, keepPending } from "./pending-calls.ts";
+
+type ToolEvent = HostEvent & { call: ToolCall };
+
+/** It rewrites a call or throws, and never approves one: that would skip the host's permission rules. */
+export async function beforeTool(adapter: Adapter, event: ToolEvent): Promise<Answer> {
+  const { call } = event;
+  const tool = toolNamed(adapter.tools, call.tool);
+  if (tool ? tool.kind === "harmless" : call.isForeign) return {};
+  const context = await openCall(adapter, event);
+  if (tool === undefined || call.isRemote || tool.kind === "code" || tool.kind === "runner") refuseIfGuarded(context);
+  if (tool === undefined || call.isRemote) return {};
+  if (tool.kind !== "own") refuseIfMovedUnseen(context);
+  if (context.config.worktrees) await adapter.grantWorktrees?.(hostRoot(context.session));
+  const { pending, ...changed } = await changesTo(context, tool);
+  if (adapter.ignoresRewrites)
+    (await import("../rewrite/unchanged-calls.ts")).requireUnchanged(context, tool, changed.changes);
+  const remark = await watchCall(context, tool, changed.changes);
+  if (remark) keepState(context.session, { remark });
+  const answer = { ...changed, text: remark ?? undefined };
+  if (!adapter.hookSettings) return answer;
+
+  const token = callToken(context.session.id, call);
+  if (pending?.changes) refuseIfRewritesAreLost(context);
+  try {
+    if (pending) keepPending(token, pending);
+    else if (call.id === undefined) forgetPending(token);
+  } catch (error) {
+    if (pending?.command) throw error;
+  }
+  return answer;
+}
+
+export function callContext(adapter: Adapter, event: ToolEvent, session: Session, config: Config): CallContext {
+  const { record } = session;
+  return {
+    adapter,
+    event,
+    call: event.call,
+    session,
+    config,
+    isGuarded: readGuard(session.id) !== null || fencedWorktree(session, config) !== null,
+    hostDirectory: event.directory ?? event.call.startsIn ?? hostRoot(session),
+    directory: faultOf(record, config) === null ? sessionPosition(record, config).directory : null,
+    base: () => sessionDirectory(record, config),
+  };
+}
+
+/** With a damaged record, absolute paths and the ways out still work. */
+async function openCall(adapter: Adapter, event: ToolEvent): Promise<CallContext> {
+  const config = loadConfig();
+  let session: Session;
+  try {
+    session = caughtUp(adapter, event, await openCaller(adapter, event), config);
+  } catch (error) {
+    const standIn = standInFor(adapter, event, error);
+    const base = (): never => {
+      throw error;
+    };
+    return { ...callContext(adapter, event, standIn, config), directory: null, base };
+  }
+  useSession(session);
+  return callContext(adapter, event, session, config);
+}
+
+function refuseIfGuarded({ adapter, call, isGuarded }: CallContext): void {
+  if (!isGuarded) return;
+  const subject = call.isRemote ? "a call that runs on another machine" : `${adapter.title}'s ${printable(call.tool)}`;
+  throw new CdshError(
+    `cdsh cannot enforce this session's guard or fence on ${subject}.\nUse the usual shell and file tools.`,
+  );
+}
+
+async function changesTo(context: CallContext, tool: Tool): Promise<CommandChanges> {
+  switch (tool.kind) {
+    case "shell":
+      return beforeCommand(context, tool);
+    case "runner":
+      return tool.workdir ? beforePaths(context, tool) : refuseIfAway(context);
+    case "own":
+      return beforeOwnTool(context);
+    case "subagent":
+      return beforeSubagent(context, tool.prompt);
+    default:
+      return beforePaths(context, tool);
+  }
+}
+
+function beforePaths(context: CallContext, tool: Tool): CommandChanges {
+  const changes = pathChanges(context, tool);
+  return Object.keys(changes).length === 0 ? {} : { changes, pending: { changes } };
+}
+
+function refuseIfAway({ adapter, call, base, hostDirectory }: CallContext): Answer {
+  if (base() === hostDirectory) return {};
+  throw new CdshError(
+    `${adapter.title}'s ${printable(call.tool)} would run in ${printable(hostDirectory)}, and cannot follow the session to ${printable(base())}.\n` +
+      `Use another tool, or return to ${printable(hostDirectory)} with the cd tool.`,
+  );
+}
+
+/** cdsh's MCP tools are told their caller, whatever the model wrote. */
+function beforeOwnTool({ event, call, session }: CallContext): Answer {
+  if (event.subagent === undefined || call.input.workspace !== true) return { changes: { session: session.id } };
+  throw new CdshError("a subagent cannot relocate the conversation.\nLeave `workspace` out, or ask the main agent.");
+}
+
+function beforeSubagent({ adapter, event, call, session, config }: CallContext, promptField?: string): Answer {
+  if (adapter.hidesSubagents) {
+    // The session holds still until the subagent is done, and no event of its own can tell it where it is.
+    keepState({ ...session, id: session.record.id }, (state) => ({
+      unnamedSubagents: (state.unnamedSubagents ?? 0) + 1,
+    }));
+    const notice = noticeFor({ ...statusOf(session, config), relocation: null }, config, adapter.toolsInNotice);
+    return notice && promptField ? { changes: { [promptField]: `${call.input[promptField]}\n\n${notice}` } } : {};
+  }
+  // Where a subagent's events do not name its parent, the agent that last asked for one is taken for it.
+  const owner = findSession(conversationId(event));
+  const spawner = event.subagent === undefined ? undefined : session.id;
+  if (owner && adapterState(owner).spawner !== spawner) keepState(owner, { spawner });
+  return {};
+}

@@ -1,0 +1,50 @@
+import { moveRemarks } from "../../call/move.ts";
+import { textIn } from "../../call/tool-call.ts";
+import { loadConfig } from "../../session/config.ts";
+import { changeDirectory } from "../../session/move.ts";
+import { type Opening, openSession } from "../../session/session.ts";
+import { CdshError } from "../../system/errors.ts";
+import type { JsonObject } from "../../system/json.ts";
+import { printable } from "../../system/text.ts";
+import { describeStatus, statusOf } from "../notice/status.ts";
+import { relocationLines } from "../notice/text.ts";
+
+/** The model's `cd` tool, the same in every host. */
+export const CD_TOOL = {
+  description:
+    "Change this session's working directory. Shell commands and the relative paths of file tools follow it. " +
+    "With no arguments it shows the status. To work on a branch in its own git worktree, pass only `worktree`. For any " +
+    "other folder, pass only `path`. Set `workspace` only when the whole conversation should move for good, with " +
+    "its sandbox, project instructions and storage. Never set `confirmed` on your own: ask the user first, and set " +
+    "it only after they have agreed to that exact directory.",
+  parameters: {
+    path: { type: "string", description: "Absolute, relative to the working directory, ~, or - for the previous one" },
+    worktree: { type: "string", description: "A branch. Goes to its git worktree, making both if need be" },
+    from: { type: "string", description: "Where a new `worktree` branch starts, if not at the current commit" },
+    workspace: { type: "boolean", description: "Also ask for the directory to become the session's workspace" },
+    confirmed: { type: "boolean", description: "The user has agreed to that switch, in this conversation" },
+  },
+} as const;
+
+/** The tool's reply. Throws with a message for the model. */
+export async function runCdTool(opening: Opening, input: JsonObject): Promise<string> {
+  const { path, workspace, confirmed } = input;
+  const branch = textIn(input, "worktree");
+  if (branch !== "") {
+    if (path || workspace === true) throw new CdshError("`worktree` goes with neither `path` nor `workspace`.");
+    const { enterWorktree } = await import("../../call/enter-worktree.ts");
+    const request = { branch, from: textIn(input, "from") || undefined };
+    const { directory, remarks } = await enterWorktree(opening, request, { byAgent: true });
+    return [`Now in ${printable(directory)}`, ...remarks].join("\n");
+  }
+  if (path === undefined || path === null || path === "") {
+    if (workspace === true) throw new CdshError("`workspace` needs a `path`.");
+    return describeStatus(statusOf(openSession(opening), loadConfig()));
+  }
+  if (typeof path !== "string" || path.includes("\0"))
+    throw new CdshError("`path` must be a directory's name, as a string.");
+  const relocate = workspace === true ? { confirmed: confirmed === true } : null;
+  const result = changeDirectory(opening, { target: path, byAgent: true, relocate });
+  const remarks = [...(relocate ? relocationLines(result.record) : []), ...(await moveRemarks(result, loadConfig()))];
+  return [`Now in ${printable(result.directory)}`, ...remarks].join("\n");
+}

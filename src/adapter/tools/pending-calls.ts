@@ -1,0 +1,46 @@
+import { stateDirectory } from "../../session/locations.ts";
+import { readText } from "../../system/files.ts";
+import { type JsonObject, parseObject } from "../../system/json.ts";
+import { removeNote, sweepNotes, writeNote } from "../../system/notes.ts";
+import type { ToolCall } from "../event.ts";
+
+/** What the hook before a call leaves for the hook after it. */
+export interface PendingCall {
+  /** The arguments without which the call lands in the wrong place, or unguarded. */
+  changes?: JsonObject;
+  /** Set when the command reports its `cd`: the session's revision when it began. */
+  revision?: number;
+  /** A report from here says that no `cd` ran. */
+  start?: string;
+  /** Set when the command is run by `cdsh --cdsh-call`, which reads it from here. */
+  command?: { session: string; workdir: string; text: string; secret: string };
+}
+
+const KEPT_MS = 7 * 24 * 3_600_000;
+const SIZE_LIMIT = 64 << 20;
+
+/** Names a call. Where the host has no id for one, the latest call of each tool counts. */
+export function callToken(session: string, { id, tool }: ToolCall): string {
+  return Bun.SHA256.hash(`${session}\0${id ?? tool}`, "hex").slice(0, 12);
+}
+
+export function keepPending(token: string, pending: PendingCall): void {
+  writeNote(`${folder()}/${token}`, JSON.stringify(pending));
+}
+
+export function readPending(token: string): PendingCall | null {
+  return parseObject(readText(`${folder()}/${token}`, SIZE_LIMIT) ?? "");
+}
+
+export function forgetPending(token: string): void {
+  removeNote(`${folder()}/${token}`);
+}
+
+/** A call that was declined or interrupted has no hook after it. */
+export function sweepPending(): void {
+  sweepNotes(folder(), KEPT_MS);
+}
+
+function folder(): string {
+  return `${stateDirectory()}/pending`;
+}

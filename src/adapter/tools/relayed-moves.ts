@@ -1,0 +1,71 @@
+import { loadConfig } from "../../session/config.ts";
+import { sessionPosition } from "../../session/directory.ts";
+import { changeDirectory, describeMove } from "../../session/move.ts";
+import type { Move, SessionRecord } from "../../session/record.ts";
+import { callSecret, extractMoves, REPORT_START } from "../../session/relay.ts";
+import { findSession, type Session } from "../../session/session.ts";
+import { readRecord } from "../../session/store.ts";
+import { errorMessage } from "../../system/errors.ts";
+import { printable } from "../../system/text.ts";
+import type { FinishedCall } from "../event.ts";
+import type { PendingCall } from "./pending-calls.ts";
+
+export interface Relayed {
+  session: Session;
+  /** For the model. */
+  remarks: string[];
+  withoutReports?(output: string): string;
+}
+
+/** Where the host has no id for a call, a relayed move is good only until the session next moves. */
+export function secretFor(record: SessionRecord, callId: string | undefined): string | undefined {
+  return callSecret(record, callId ?? `revision ${record.revision}`);
+}
+
+/** A pipe may have swallowed the report, so a command that tried to move always learns where the session is. */
+export function mayReportMoves({ output, call, secret }: FinishedCall, pending: PendingCall | null): boolean {
+  if (output.includes(REPORT_START) || pending?.revision !== undefined) return true;
+  return secret === undefined && call.startsIn !== undefined && /\bcdsh['"]? +cd /.test(String(call.input.command));
+}
+
+/** Saves the moves that a command sent out of its sandbox. */
+export function saveRelayedMoves(session: Session, event: FinishedCall, pending: PendingCall | null): Relayed {
+  const secret = event.secret ?? secretFor(session.record, event.call.id) ?? crypto.randomUUID();
+  const callId = event.call.id ?? secret;
+  let remark: string | null =
+    `the session stays in ${printable(sessionPosition(session.record, loadConfig()).directory)}`;
+  for (const move of inOrder(extractMoves(secret, event.output).moves)) {
+    // The words that a hook adds report only a directory, also when no `cd` ran.
+    const isBare = move.call === null && move.id === "";
+    if (isBare && move.to.directory === pending?.start && readRecord(session.record.id)?.movedBy !== callId) continue;
+    const call = isBare ? { id: callId, revision: pending?.revision ?? session.record.revision } : move.call;
+    const { isSaved, text } = saveMove(session, { ...move, call });
+    // A command that has a secret of the adapter's own has said that it moved, and only the contrary needs saying.
+    remark = isSaved && event.secret !== undefined ? null : text;
+  }
+  return {
+    session: findSession(session.id) ?? session,
+    remarks: remark === null ? [] : [`cdsh: ${remark}`],
+    withoutReports: (output) => extractMoves(secret, output).output,
+  };
+}
+
+/** Ids sort by time. One move may be seen twice, and two may have come on different streams. */
+function inOrder(moves: Move[]): Move[] {
+  if (moves.some(({ id }) => id === "")) return moves;
+  return [...new Map(moves.map((move) => [move.id, move])).values()].sort((a, b) => (a.id < b.id ? -1 : 1));
+}
+
+/** The sandbox's word is only a request: the directory is checked again, since it has some that exist nowhere else. */
+function saveMove(session: Session, { to, call, relocate }: Move): { isSaved: boolean; text: string } {
+  try {
+    const opening = { ...session, workspace: session.record.workspace };
+    const result = changeDirectory(opening, { target: to.directory, byAgent: true, call, relocate });
+    return { isSaved: result.outcome !== "stale", text: describeMove(result) };
+  } catch (error) {
+    return {
+      isSaved: false,
+      text: `the move was not saved, and the session stays where it was: ${errorMessage(error)}`,
+    };
+  }
+}

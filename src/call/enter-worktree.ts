@@ -1,0 +1,48 @@
+import { layoutAround } from "../checkout/repository.ts";
+import { type Config, loadConfig } from "../session/config.ts";
+import { faultOf, sessionPosition } from "../session/directory.ts";
+import { readGuard } from "../session/guard-record.ts";
+import { type CdRequest, changeDirectory, type MoveResult, refuseIfHeld } from "../session/move.ts";
+import { type Opening, openSession, type Session } from "../session/session.ts";
+import { CdshError } from "../system/errors.ts";
+import { printable } from "../system/text.ts";
+import { checkBranchName, sourceOf } from "../worktree/branches.ts";
+import { findWorktree, makeWorktree, type Worktree, type WorktreeRequest } from "../worktree/make.ts";
+import { nestedPool, poolOf } from "../worktree/pool.ts";
+import { moveRemarks } from "./move.ts";
+
+type Asker = Pick<CdRequest, "byAgent" | "isFromOutside">;
+
+/** Every surface's way to a branch's worktree, which is made if need be. */
+export async function enterWorktree(
+  opening: Opening,
+  request: WorktreeRequest,
+  asker: Asker,
+): Promise<MoveResult & Pick<Worktree, "remarks">> {
+  const config = loadConfig();
+  const session = openSession(opening);
+  if (asker.byAgent) refuseIfHeld(session);
+  const { root, remarks } = worktreeFor(session, request, asker, config);
+  const result = changeDirectory(opening, { ...asker, target: root }, config);
+  return { ...result, remarks: [...remarks, ...(await moveRemarks(result, config))] };
+}
+
+function worktreeFor(session: Session, request: WorktreeRequest, { byAgent }: Asker, config: Config): Worktree {
+  const { record } = session;
+  const here = faultOf(record, config) === null ? sessionPosition(record, config).directory : record.workspace;
+  const layout = layoutAround(here);
+  if (layout === null) throw new CdshError(`${printable(here)} is not in a git checkout.\nGo to one first.`);
+  const { branch, from } = request;
+  checkBranchName(layout.root, branch);
+  const found = findWorktree(layout, branch);
+  const isOld = found !== null || !sourceOf(layout.root, branch, from).isNewBranch;
+  const remarks = isOld && from !== undefined ? [`${printable(branch)} exists, so it was not started afresh`] : [];
+  if (found) return { root: found, remarks };
+  if (byAgent && readGuard(session.id))
+    throw new CdshError("a guarded session cannot make a worktree.\nAsk the user to run `cdsh worktree` for it.");
+
+  const project = layoutAround(record.workspace);
+  const isNested = record.adapter.nestsWorktrees && project?.common === layout.common;
+  const made = makeWorktree(layout, request, isNested ? nestedPool(project.root) : poolOf(layout, config));
+  return { ...made, remarks: [...remarks, ...made.remarks] };
+}

@@ -1,0 +1,27 @@
+import { linkTarget, namesIn, readText } from "./files.ts";
+import type { ProcessTable } from "./processes.ts";
+
+const FILE_LIMIT = 8 << 20;
+/** In `stat`, counted from the state. */
+const START_FIELD = 19;
+
+export const procfs: ProcessTable = {
+  pids: () => namesIn("/proc").flatMap((name) => Number(name) || []),
+  stat(pid) {
+    const line = textOf(pid, "stat");
+    const fields = line.slice(line.lastIndexOf(")") + 2).split(" ");
+    const start = fields[START_FIELD];
+    return start === undefined || fields[0] === "Z" ? null : { parent: Number(fields[1]), start };
+  },
+  argumentsOf: (pid) => textOf(pid, "cmdline").split("\0").filter(Boolean),
+  variablesOf: (pid) => textOf(pid, "environ").split("\0").filter(Boolean),
+  directoryOf: (pid) => linkTarget(`/proc/${pid}/cwd`),
+};
+
+function textOf(pid: number, file: string): string {
+  try {
+    return readText(`/proc/${pid}/${file}`, FILE_LIMIT) ?? "";
+  } catch {
+    return "";
+  }
+}

@@ -1,0 +1,96 @@
+import { isLinked, type Layout, layoutOf, linkedWorktrees, mainCheckout } from "../checkout/repository.ts";
+import type { Config } from "../session/config.ts";
+import { makeDirectory, writeAtomically } from "../system/atomic.ts";
+import { CdshError, errorCode, errorMessage } from "../system/errors.ts";
+import { linkTarget, namesIn, readText, stat } from "../system/files.ts";
+import { landingPath } from "../system/landing.ts";
+import { absolutePath, basename, dirname, isWithin } from "../system/paths.ts";
+import { printable } from "../system/text.ts";
+
+// A pool is the folder for one repository's new worktrees. Hosts are given all of it, so it is never shared.
+
+/** In a pool, the file that holds its repository's git directory. */
+export const OWNER_FILE = ".cdsh-repository";
+
+const NESTED_POOL = ".worktrees";
+
+/** The repository's pool, which is claimed and made if it has none. */
+export function poolOf(layout: Layout, config: Config): string {
+  const base = poolsFolder(config);
+  const name = repositoryName(layout);
+  try {
+    const found =
+      ownerOf(`${base}/${name}`) === layout.common
+        ? `${base}/${name}`
+        : poolsOf(config).find(({ owner }) => owner === layout.common)?.pool;
+    if (found) return found;
+    for (let number = 1; ; number++) {
+      const pool = `${base}/${name}${number === 1 ? "" : `-${number}`}`;
+      if (claim(pool, layout.common)) return pool;
+    }
+  } catch (error) {
+    throw new CdshError(
+      `cannot keep worktrees in ${printable(base)}: ${errorMessage(error)}.\n` +
+        "From inside a sandbox, use the cd tool's `worktree`. Otherwise set `worktreeDir` to a folder that you can write.",
+    );
+  }
+}
+
+/** Every pool, with its repository's git directory. */
+export function poolsOf(config: Config): { pool: string; owner: string }[] {
+  const base = poolsFolder(config);
+  return namesIn(base)
+    .sort()
+    .flatMap((name) => {
+      const owner = ownerOf(`${base}/${name}`);
+      return owner === null ? [] : { pool: `${base}/${name}`, owner };
+    });
+}
+
+/** For a host that can write only in its project. It ignores itself, so the project's status stays clean. */
+export function nestedPool(root: string): string {
+  const pool = `${root}/${NESTED_POOL}`;
+  if (linkTarget(pool) !== null) throw new CdshError(`${printable(pool)} is a link.\nRemove it, and try again.`);
+  makeDirectory(pool);
+  if (stat(`${pool}/.gitignore`) === null) writeAtomically(`${pool}/.gitignore`, "/*\n", { mode: 0o644 });
+  return pool;
+}
+
+/** The pool, and the worktrees that lie outside it and outside `workspace`'s own checkout. */
+export function worktreeFolders(layout: Layout, config: Config): string[] {
+  const pool = poolOf(layout, config);
+  const isCovered = (root: string): boolean => [pool, layout.root].some((top) => isWithin(root, top));
+  const roots = linkedWorktrees(layout.common).map(({ root }) => root);
+  return [pool, ...roots.filter((root) => !isCovered(root))];
+}
+
+function poolsFolder({ worktreeDir }: Config): string {
+  return landingPath(absolutePath(worktreeDir ?? "~/worktrees", () => "/"));
+}
+
+function repositoryName(layout: Layout): string {
+  const main = isLinked(layout) ? mainCheckout(layout.common) : layout.root;
+  // A bare repository is often PROJECT.git, or hidden in the project's folder.
+  const named = main ?? (basename(layout.common).startsWith(".") ? dirname(layout.common) : layout.common);
+  return basename(named).replace(/(.)\.git$/, "$1") || "root";
+}
+
+function ownerOf(pool: string): string | null {
+  const isPlain = linkTarget(pool) === null && stat(`${pool}/${OWNER_FILE}`)?.kind === "file";
+  return isPlain ? readText(`${pool}/${OWNER_FILE}`) : null;
+}
+
+/** A folder that the user has filled is taken only if it holds nothing but this repository's worktrees. */
+function claim(pool: string, common: string): boolean {
+  if (linkTarget(pool) !== null || (stat(pool) && stat(pool)?.kind !== "directory")) return false;
+  const isOurs = (name: string): boolean => name.startsWith(".cdsh") || layoutOf(`${pool}/${name}`)?.common === common;
+  if (!namesIn(pool).every((name) => name.startsWith(`.${OWNER_FILE}`) || isOurs(name)))
+    return ownerOf(pool) === common;
+  makeDirectory(pool);
+  try {
+    writeAtomically(`${pool}/${OWNER_FILE}`, common, { exclusive: true });
+  } catch (error) {
+    if (errorCode(error) !== "EEXIST") throw error;
+  }
+  return ownerOf(pool) === common;
+}

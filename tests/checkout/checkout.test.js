@@ -1,0 +1,36 @@
+import { expect, test } from "bun:test";
+import { rmSync } from "node:fs";
+import { checkoutFate, findCheckout } from "../../src/checkout/checkout.ts";
+import { stat } from "../../src/system/files.ts";
+import { onCleanUp, Scratch } from "../support/scratch.js";
+
+test.each(["mkdir", "write"])("an empty .git is no checkout (%s)", (make) => {
+  const box = new Scratch();
+  box.git("init", "-q");
+  box[make]("ws/sub/.git", "");
+  expect(findCheckout(box.deep).root).toBe(box.ws);
+});
+
+test("a repository that gives way to an empty .git is gone", () => {
+  const box = new Scratch();
+  box.git("init", "-q");
+  const checkout = findCheckout(box.sub);
+  expect(checkoutFate(checkout)).toBeNull();
+  rmSync(`${box.ws}/.git`, { recursive: true });
+  box.mkdir("ws/.git");
+  expect(checkoutFate(checkout)).toBe("is gone");
+});
+
+test("an empty .git in the temporary folder, which an older record took for a checkout, may come and go", () => {
+  const box = new Scratch();
+  const { TMPDIR } = process.env;
+  process.env.TMPDIR = box.root;
+  onCleanUp(() => {
+    if (TMPDIR === undefined) delete process.env.TMPDIR;
+    else process.env.TMPDIR = TMPDIR;
+  });
+  const recorded = { root: box.root, identity: stat(box.mkdir(".git")).identity };
+  expect(checkoutFate(recorded)).toBeNull();
+  rmSync(`${box.root}/.git`, { recursive: true });
+  expect(checkoutFate(recorded)).toBeNull();
+});

@@ -1,0 +1,92 @@
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync, readlinkSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { expectRefusal, Scratch } from "../../support/scratch.js";
+
+const logOf = (scratch, directory, id = "one") =>
+  join(scratch.home, ".claude/projects", directory.replace(/[^a-zA-Z0-9]/g, "-"), `${id}.jsonl`);
+
+function store(scratch, directory, id = "one", ending = "\n") {
+  const lines = [
+    { type: "queue-operation" },
+    { type: "user", cwd: directory },
+    { type: "user", cwd: `${directory}/x` },
+  ];
+  const text = lines.map((line) => JSON.stringify(line)).join("\n") + ending;
+  scratch.write(logOf(scratch, directory, id), text);
+  return text;
+}
+
+const moveLine = (to) => `${JSON.stringify({ type: "relocated", sessionId: "one", relocatedCwd: to })}\n`;
+const move = (scratch, to) => scratch.cdsh("relocate", to, "--host", "claude", "--yes");
+
+test("a move keeps every byte, even of a torn line, takes the side folder along, and can be undone", () => {
+  const scratch = new Scratch();
+  const text = store(scratch, scratch.ws, "one", '\n{"type":"assis');
+  const side = (directory) => logOf(scratch, directory).replace(".jsonl", "/subagents/agent-a.jsonl");
+  scratch.write(side(scratch.ws), "kid");
+  expect(move(scratch, scratch.other).code).toBe(0);
+  expect(readFileSync(logOf(scratch, scratch.other), "utf8")).toBe(`${text}\n${moveLine(scratch.other)}`);
+  expect([scratch.ws, scratch.other].map((directory) => existsSync(side(directory)))).toEqual([false, true]);
+  scratch.ok("relocate", "--undo", "--yes");
+  expect(readFileSync(logOf(scratch, scratch.ws), "utf8")).toEndWith(moveLine(scratch.other) + moveLine(scratch.ws));
+  expect(existsSync(logOf(scratch, scratch.other))).toBe(false);
+});
+
+test("--relink takes the folder's conversations and those below it, and no namesake's", () => {
+  const scratch = new Scratch();
+  const [from, below, namesake, longer] = ["a-b", "a-b/in", "a/b", "a-b-c"].map((name) => scratch.mkdir(name));
+  const to = join(scratch.root, "new");
+  for (const [id, directory] of Object.entries({ from, below, namesake, longer })) store(scratch, directory, id);
+  renameSync(from, to);
+  scratch.ok("relocate", to, "--relink", from, "--yes");
+  const expected = { from: to, below: `${to}/in`, namesake, longer };
+  for (const [id, directory] of Object.entries(expected))
+    expect(existsSync(logOf(scratch, directory, id)), id).toBe(true);
+});
+
+const register = (scratch, entry) =>
+  scratch.write("home/.claude/sessions/1.json", JSON.stringify({ sessionId: "one", ...entry }));
+
+test("a conversation that the host has open is refused", () => {
+  const scratch = new Scratch();
+  store(scratch, scratch.ws);
+  register(scratch, { pid: process.pid });
+  expectRefusal(move(scratch, scratch.other), 1, `process ${process.pid}`);
+});
+
+test.if(process.platform === "linux")("so is one open in another namespace, but not one whose pid was reused", () => {
+  const scratch = new Scratch();
+  store(scratch, scratch.ws);
+  const file = register(scratch, { pid: 1, pidDomain: "linux:0:pid:[1]" });
+  expectRefusal(move(scratch, scratch.other), 1, file);
+  register(scratch, { pid: process.pid, procStart: "1", pidDomain: `linux:0:${readlinkSync("/proc/self/ns/pid")}` });
+  expect(move(scratch, scratch.other).code).toBe(0);
+});
+
+test("a missing, doubled or unplaceable conversation is refused", () => {
+  const scratch = new Scratch();
+  expectRefusal(move(scratch, scratch.other), 1, "no stored conversation");
+  const log = scratch.write(logOf(scratch, scratch.ws), "{}\n");
+  expectRefusal(move(scratch, scratch.other), 1, log, "which directory");
+  store(scratch, scratch.sub);
+  expectRefusal(move(scratch, scratch.other), 1, "more than once");
+});
+
+test("a folder whose accents are stored decomposed, and reported composed as on macOS, is relinked", () => {
+  const scratch = new Scratch();
+  const [from, to] = [scratch.mkdir("cafe\u0301"), join(scratch.root, "new")];
+  store(scratch, from.normalize());
+  renameSync(from, to);
+  scratch.ok("relink", from, "--yes", { cwd: to });
+  expect(existsSync(logOf(scratch, to))).toBe(true);
+});
+
+test.if(process.platform === "linux")("where the two forms are two folders, the other's conversations stay", () => {
+  const scratch = new Scratch();
+  const [from, twin, to] = [scratch.mkdir("cafe\u0301"), scratch.mkdir("caf\u00e9"), join(scratch.root, "new")];
+  store(scratch, twin);
+  renameSync(from, to);
+  scratch.ok("relink", from, "--yes", { cwd: to });
+  expect(existsSync(logOf(scratch, twin))).toBe(true);
+});

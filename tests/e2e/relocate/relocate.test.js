@@ -1,0 +1,156 @@
+import { expect, test } from "bun:test";
+import { readdirSync, rmdirSync, symlinkSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { expectRefusal, onCleanUp, Scratch } from "../../support/scratch.js";
+
+const as = (id) => ({ env: { CDSH_SESSION: id } });
+
+function state(scratch, options) {
+  const { workspace, relocation } = scratch.status(options);
+  return [workspace, relocation?.state ?? null];
+}
+
+test("an unconfirmed request waits for the user, who approves it", () => {
+  const scratch = new Scratch();
+  scratch.ok("cd", scratch.other, "--workspace");
+  scratch.ok("turn", "end");
+  expect(state(scratch)).toEqual([scratch.ws, "awaiting-user"]);
+  expectRefusal(scratch.cdsh("relocate"), 1, "--yes");
+  scratch.ok("relocate", "--yes");
+  expect(scratch.status()).toMatchObject({ workspace: scratch.other, override: null, relocation: null });
+  expect(scratch.ok("context")).toBe("");
+  // The host still starts its calls in the old workspace.
+  expect(scratch.where()).toBe(scratch.other);
+});
+
+test("a confirmed request moves at the turn's end, and the agent cannot end the turn", () => {
+  const scratch = new Scratch();
+  scratch.ok("turn", "start");
+  scratch.ok("-c", `cdsh cd ${scratch.other} --workspace --confirmed`);
+  expectRefusal(scratch.sh("cdsh turn end"), 1, "cannot end the turn");
+  expect(scratch.ok("context")).toContain("queued");
+  scratch.ok("turn", "end");
+  expect(state(scratch)).toEqual([scratch.other, null]);
+});
+
+test.each([
+  ["the consent setting", (scratch) => scratch.write("home/.config/cdsh/config.toml", 'consent = "user"')],
+  ["a guard", (scratch) => scratch.ok("guard", "set", "--write", scratch.ws)],
+])("%s overrules the agent's word, even one given earlier", (_, tighten) => {
+  const scratch = new Scratch();
+  scratch.ok("cd", scratch.other, "--workspace", "--confirmed");
+  tighten(scratch);
+  scratch.ok("turn", "end");
+  expectRefusal(scratch.sh("cdsh relocate --yes"), 1, "not the user's");
+  scratch.sh("env -u CDSH_INSIDE cdsh turn end");
+  expect(state(scratch)).toEqual([scratch.ws, "awaiting-user"]);
+});
+
+test("a guarded command that hides where it runs still cannot approve", () => {
+  const scratch = new Scratch();
+  scratch.ok("guard", "set", "--write", scratch.ws);
+  expectRefusal(scratch.sh(`env -u CDSH_INSIDE cdsh relocate ${scratch.other} --yes`), 1);
+  expect(scratch.status()).toMatchObject({ workspace: scratch.ws, guard: { write: [scratch.ws] } });
+});
+
+test("approval mid-turn queues, for that target only", () => {
+  const scratch = new Scratch();
+  scratch.ok("turn", "start");
+  scratch.ok("cd", scratch.other, "--workspace");
+  expect(scratch.cdsh("relocate", "--yes").stderr).toContain("queued");
+  expect(state(scratch)).toEqual([scratch.ws, "queued"]);
+  scratch.ok("cd", scratch.sub, "--workspace");
+  scratch.ok("turn", "end");
+  expect(state(scratch)).toEqual([scratch.ws, "awaiting-user"]);
+  scratch.ok("relocate", "--cancel");
+  expect(scratch.status()).toMatchObject({ override: scratch.sub, relocation: null });
+});
+
+test.each([
+  ["is gone", () => {}, "no such directory"],
+  ["has become a link", (scratch) => symlinkSync(scratch.home, scratch.other), "has become a link"],
+])("a target that %s fails with the reason", (_, replace, reason) => {
+  const scratch = new Scratch();
+  scratch.ok("cd", scratch.other, "--workspace", "--confirmed");
+  rmdirSync(scratch.other);
+  replace(scratch);
+  expectRefusal(scratch.cdsh("turn", "end"), 1, reason);
+  expect(scratch.status().relocation).toMatchObject({ state: "failed", error: expect.stringContaining(reason) });
+  expect(scratch.ok("context")).toContain(reason);
+});
+
+test("a turn ends with its process, or after 30 quiet minutes", async () => {
+  const scratch = new Scratch();
+  const host = Bun.spawn(["sleep", "100"]);
+  onCleanUp(() => host.kill());
+  scratch.ok("turn", "start", "--pid", String(host.pid));
+  expectRefusal(scratch.cdsh("relocate", scratch.other, "--yes"), 1, "middle of a turn");
+  host.kill();
+  await host.exited;
+  scratch.ok("relocate", scratch.other, "--yes");
+
+  scratch.ok("turn", "start");
+  const sessions = join(scratch.state, "sessions");
+  const undoAfter = (minutes) => {
+    const then = new Date(Date.now() - minutes * 60_000);
+    utimesSync(join(sessions, readdirSync(sessions)[0], "session.json"), then, then);
+    return scratch.cdsh("relocate", "--undo", "--yes").code;
+  };
+  expect([undoAfter(29), undoAfter(31)]).toEqual([1, 0]);
+  expect(state(scratch)).toEqual([scratch.ws, null]);
+});
+
+test("aliases go along and hold the move up; forks stay; guards on the workspace are re-rooted", () => {
+  const scratch = new Scratch();
+  scratch.ok("guard", "set", "--write", ".", "--write", "sub");
+  scratch.ok("session", "alias", "step");
+  scratch.ok("session", "fork", "fork");
+  scratch.ok("turn", "start", as("step"));
+  expectRefusal(scratch.cdsh("relocate", scratch.other, "--yes"), 1, "step is in the middle");
+  scratch.ok("turn", "end", as("step"));
+  expectRefusal(scratch.cdsh("relocate", scratch.home, "--yes"), 1, "overlaps cdsh's state");
+
+  scratch.ok("relocate", scratch.other, "--yes", as("step"));
+  const places = ["one", "step", "fork"]
+    .map((id) => scratch.status(as(id)))
+    .map(({ workspace, guard }) => [workspace, ...guard.write]);
+  const moved = [scratch.other, scratch.other, scratch.sub];
+  expect(places).toEqual([moved, moved, [scratch.ws, scratch.ws, scratch.sub]]);
+});
+
+test("with no session named, it settles what is queued and finds what is waiting", () => {
+  const scratch = new Scratch();
+  scratch.ok("cd", scratch.other, "--workspace", "--confirmed");
+  scratch.ok("relocate", as(null));
+  expect(state(scratch)).toEqual([scratch.other, null]);
+  scratch.ok("cd", scratch.sub, "--workspace", as("two"));
+  expect(scratch.ok("relocate", "--dry-run", as(null))).toContain("Move session two");
+  expectRefusal(scratch.cdsh("relocate", "--yes", as(null)), 2, "--session two");
+});
+
+test("the plan says what changes", () => {
+  const scratch = new Scratch();
+  scratch.ok("session", "open");
+  const plan = scratch.ok("relocate", "../other", "--dry-run");
+  for (const topic of [scratch.other, "Storage", "sandbox root", "instructions", "skills", "Subagents"]) {
+    expect(plan).toContain(topic);
+  }
+  expect(state(scratch)).toEqual([scratch.ws, null]);
+});
+
+test.each([
+  [["relocate", "missing", "--yes"], 1, "no such directory"],
+  [["relocate", "", "--yes"], 2, "empty"],
+  [["relocate", "--yes"], 1, "no move of one is waiting"],
+  [["relocate", "--undo", "--yes"], 1, "nothing to undo"],
+  [["relocate", "sub", "--undo"], 2, "mutually exclusive"],
+  [["relocate", "--relink", "old"], 2, "name the new folder"],
+  [["relocate", "sub", "--host", "emacs"], 2, "emacs"],
+  [["relocate", "sub", "--session", "unknown", "--yes"], 1, "no session unknown"],
+  [["turn", "start", "--pid", "x"], 2, "process id"],
+  [["turn", "start", "--pid", "99999999"], 1, "no process"],
+])("%j is refused", (args, code, reason) => {
+  const scratch = new Scratch();
+  scratch.ok("session", "open");
+  expectRefusal(scratch.cdsh(...args), code, reason);
+});
