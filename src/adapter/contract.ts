@@ -1,5 +1,5 @@
 import type { ToolTable } from "../call/tool-call.ts";
-import type { Layout } from "../checkout/repository.ts";
+import type { Checkout } from "../checkout/checkout.ts";
 import type { Access } from "../guard/check.ts";
 import type { Host } from "../install/contract.ts";
 import type { Storage } from "../relocate/storage.ts";
@@ -28,7 +28,7 @@ export interface Launch {
   words: string[];
   isNamed: boolean;
   /** With `worktrees = true`: the repository that it starts in, and the folders of that one's worktrees. */
-  worktrees: { layout: Layout; folders: string[] } | null;
+  worktrees: { checkout: Checkout; folders: string[] } | null;
 }
 
 /** A host's wire format and its tools. Everything else is for what only some hosts do. */

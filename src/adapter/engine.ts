@@ -1,4 +1,4 @@
-import { markHostCall } from "../session/host-calls.ts";
+import { markHostCall } from "../session/state-folder.ts";
 import { errorMessage } from "../system/errors.ts";
 import type { JsonObject } from "../system/json.ts";
 import type { Adapter } from "./contract.ts";

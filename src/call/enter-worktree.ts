@@ -1,4 +1,4 @@
-import { layoutAround } from "../checkout/repository.ts";
+import { findTrustedCheckout } from "../checkout/checkout.ts";
 import { type Config, loadConfig } from "../session/config.ts";
 import { faultOf, sessionPosition } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
@@ -30,19 +30,19 @@ export async function enterWorktree(
 function worktreeFor(session: Session, request: WorktreeRequest, { byAgent }: Asker, config: Config): Worktree {
   const { record } = session;
   const here = faultOf(record, config) === null ? sessionPosition(record, config).directory : record.workspace;
-  const layout = layoutAround(here);
-  if (layout === null) throw new CdshError(`${printable(here)} is not in a git checkout.\nGo to one first.`);
+  const checkout = findTrustedCheckout(here);
+  if (checkout === null) throw new CdshError(`${printable(here)} is not in a git checkout.\nGo to one first.`);
   const { branch, from } = request;
-  checkBranchName(layout.root, branch);
-  const found = findWorktree(layout, branch);
-  const isOld = found !== null || !sourceOf(layout.root, branch, from).isNewBranch;
+  checkBranchName(checkout.root, branch);
+  const found = findWorktree(checkout, branch);
+  const isOld = found !== null || !sourceOf(checkout.root, branch, from).isNewBranch;
   const remarks = isOld && from !== undefined ? [`${printable(branch)} exists, so it was not started afresh`] : [];
   if (found) return { root: found, remarks };
   if (byAgent && readGuard(session.id))
     throw new CdshError("a guarded session cannot make a worktree.\nAsk the user to run `cdsh worktree` for it.");
 
-  const project = layoutAround(record.workspace);
-  const isNested = record.adapter.nestsWorktrees && project?.common === layout.common;
-  const made = makeWorktree(layout, request, isNested ? nestedPool(project.root) : poolOf(layout, config));
+  const project = findTrustedCheckout(record.workspace);
+  const isNested = record.adapter.nestsWorktrees && project?.commonDirectory === checkout.commonDirectory;
+  const made = makeWorktree(checkout, request, isNested ? nestedPool(project.root) : poolOf(checkout, config));
   return { ...made, remarks: [...remarks, ...made.remarks] };
 }

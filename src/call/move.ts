@@ -3,6 +3,7 @@ import { arrivalLines } from "../collision/others.ts";
 import type { Config } from "../session/config.ts";
 import type { MoveResult } from "../session/move.ts";
 import { checkoutOf } from "../session/presence.ts";
+import { hasAdapter } from "../session/record.ts";
 
 /** The dangers of the place that a session has just moved to, one line each. Every surface says them. */
 export async function moveRemarks({ outcome, record, directory }: MoveResult, config: Config): Promise<string[]> {
@@ -13,6 +14,6 @@ export async function moveRemarks({ outcome, record, directory }: MoveResult, co
     mayBeStale && (await import("../environment/plan.ts")).staleEnvironment(record.previous ?? "/", directory);
   const hasArrived = config.collisions !== "off" && checkoutOf(record) !== findCheckout(record.previous ?? "/")?.root;
   // An adapter's notice says who else is here.
-  const others = hasArrived && record.adapter.root === undefined ? arrivalLines(record) : [];
+  const others = hasArrived && !hasAdapter(record) ? arrivalLines(record) : [];
   return [...others, ...(stale ? [stale] : [])];
 }

@@ -1,51 +1,157 @@
 import { readText, realPath, stat } from "../system/files.ts";
-import { dirname } from "../system/paths.ts";
+import { basename, dirname, resolve } from "../system/paths.ts";
+import { askGit } from "./git.ts";
 
-/** The `.git` entry that a directory lay under when the session went there. */
-export interface Checkout {
+// Every call needs its checkout, and starting git for that would slow each one. So git's files are read here
+// while they have the form that git itself writes, and git is asked about anything else.
+
+/** What a session's record keeps of a checkout, to tell later whether it is still the same one. */
+export interface CheckoutMark {
   root: string;
+  /** Of the `.git` entry: a folder's inode, or a file's text, so that a worktree that is added again comes back. */
   identity: string;
 }
 
+/** A main working tree or a linked worktree. */
+export interface Checkout extends CheckoutMark {
+  /** Holds its HEAD and index. */
+  gitDirectory: string;
+  /** Shared by all of the repository's checkouts, and so the repository's name. */
+  commonDirectory: string;
+  /**
+   * Whether git's side names this checkout in turn. `unknown`: it names none, as with a separate git directory.
+   * `no`: it names another or cannot be read, so `.git` proves nothing, since anyone can write such a file.
+   */
+  pointsBack: "yes" | "unknown" | "no";
+}
+
+const POINTER = "gitdir: ";
+
+let remembered: Map<string, Checkout> | null = null;
+
+/** Runs one call's rules, which all ask about the same few checkouts, reading each only once. */
+export async function rememberingCheckouts<Result>(work: () => Promise<Result>): Promise<Result> {
+  if (remembered) return work();
+  remembered = new Map();
+  try {
+    return await work();
+  } finally {
+    remembered = null;
+  }
+}
+
+/** The checkout that a directory lies in. */
 export function findCheckout(directory: string): Checkout | null {
   for (let root = directory; ; root = dirname(root)) {
-    const identity = gitEntryIdentity(root);
-    if (identity !== null && !isPlaceholder(root)) return { root, identity };
-    if (root === "/") return null;
+    const checkout = checkoutAt(root);
+    if (checkout || root === dirname(root)) return checkout;
   }
 }
 
-/** What has become of the `.git` entry since the session went there; null when nothing has. */
-export function checkoutFate({ root, identity }: Checkout): "is gone" | "has been replaced" | null {
-  const now = gitEntryIdentity(root);
+/** The same, but only if it can be believed to be of the repository that it names. Use this to grant anything. */
+export function findTrustedCheckout(directory: string): Checkout | null {
+  return trusted(findCheckout(directory));
+}
+
+export function trustedCheckoutAt(root: string): Checkout | null {
+  return trusted(checkoutAt(root));
+}
+
+export function isLinked({ gitDirectory, commonDirectory }: Checkout): boolean {
+  return gitDirectory !== commonDirectory;
+}
+
+export function checkoutMark(directory: string): CheckoutMark | null {
+  const checkout = findCheckout(directory);
+  return checkout && { root: checkout.root, identity: checkout.identity };
+}
+
+/** What has become of the `.git` entry since it was marked; null when nothing has. */
+export function checkoutFate({ root, identity }: CheckoutMark): "is gone" | "has been replaced" | null {
+  const now = checkoutAt(root)?.identity;
   if (now === identity) return null;
-  const facts = stat(`${root}/.git`);
+  const entry = stat(`${root}/.git`);
+  const wasPointer = identity.startsWith(POINTER);
   // Under a read guard a `.git` file cannot be read, then or now, and is known only by its inode.
-  if (facts?.kind === "file" && (facts.identity === identity || (facts.identity === now && isPointer(identity))))
-    return null;
-  // Older records took a placeholder for a checkout, and do not say so. At a temporary folder's top it is little else.
-  if (!isPointer(identity) && [process.env.TMPDIR || "/tmp", "/tmp"].map(realPath).includes(root)) return null;
-  return isPlaceholder(root) ? "is gone" : "has been replaced";
+  if (entry?.identity === identity || (entry?.kind === "file" && entry.identity === now && wasPointer)) return null;
+  // Format 1 records may have marked a sandbox's placeholder. At a temporary folder's top, it can be little else.
+  if (!wasPointer && [process.env.TMPDIR || "/tmp", "/tmp"].map(realPath).includes(root)) return null;
+  return now === undefined ? "is gone" : "has been replaced";
 }
 
-/** A worktree's `.git` file is known by where it points, so one that is removed and added again comes back. */
-function gitEntryIdentity(root: string): string | null {
-  const entry = `${root}/.git`;
-  const facts = stat(entry);
-  if (facts?.kind !== "file") return facts?.identity ?? null;
+/** Null for a bare repository, and for a separate git directory, which does not record it. */
+export function mainCheckout(commonDirectory: string): string | null {
+  // A submodule's git directory names its checkout.
+  const named = coreSetting(commonDirectory, "worktree");
+  if (named !== null) return realPath(resolve(commonDirectory, named));
+  return basename(commonDirectory) === ".git" && !isBare(commonDirectory) ? dirname(commonDirectory) : null;
+}
+
+/** The real path that one of git's one-line files names. */
+export function pointedTo(file: string, prefix = ""): string | null {
+  const text = smallFile(file)?.replace(/\r?\n$/, "");
+  return text?.startsWith(prefix) ? realPath(resolve(dirname(file), text.slice(prefix.length))) : null;
+}
+
+/** Null when it is missing or, as under a read guard, cannot be read. */
+export function smallFile(path: string): string | null {
   try {
-    return readText(entry, 8192)?.trim() ?? null;
+    return readText(path);
   } catch {
-    return facts.identity;
+    return null;
   }
 }
 
-/** A sandbox puts an empty `.git` in each folder that it may write, for as long as a command runs. */
-function isPlaceholder(root: string): boolean {
-  const facts = stat(`${root}/.git`);
-  return facts?.kind === "directory" ? stat(`${root}/.git/HEAD`) === null : !facts?.size;
+function trusted(checkout: Checkout | null): Checkout | null {
+  return checkout?.pointsBack === "no" ? null : checkout;
 }
 
-function isPointer(identity: string): boolean {
-  return identity.startsWith("gitdir:");
+function checkoutAt(root: string): Checkout | null {
+  const checkout = remembered?.get(root) ?? readCheckout(root);
+  if (checkout) remembered?.set(root, checkout);
+  return checkout;
+}
+
+function readCheckout(root: string): Checkout | null {
+  const path = `${root === "/" ? "" : root}/.git`;
+  const entry = stat(path);
+  // A sandbox puts an empty `.git` in each folder that it may write, for as long as a command runs.
+  if (entry === null || (entry.kind === "directory" ? stat(`${path}/HEAD`) === null : entry.size === 0)) return null;
+  const identity = (entry.kind === "file" && smallFile(path)?.trim()) || entry.identity;
+  const named = identity.startsWith(POINTER) ? resolve(root, identity.slice(POINTER.length)) : path;
+  const gitDirectory = realPath(named) ?? named;
+  const isOwnFolder = entry.kind === "directory" && gitDirectory === path;
+  const commonDirectory = (!isOwnFolder && pointedTo(`${gitDirectory}/commondir`)) || gitDirectory;
+  const found = { root, identity, gitDirectory, commonDirectory };
+  return { ...found, pointsBack: isOwnFolder ? "yes" : pointsBack(found) };
+}
+
+function pointsBack({ root, gitDirectory, commonDirectory }: Omit<Checkout, "pointsBack">): Checkout["pointsBack"] {
+  if (stat(`${gitDirectory}/HEAD`) === null) return "no";
+  if (gitDirectory !== commonDirectory) {
+    const isListed = dirname(gitDirectory) === `${commonDirectory}/worktrees`;
+    return isListed && pointedTo(`${gitDirectory}/gitdir`) === `${root}/.git` ? "yes" : "no";
+  }
+  const main = mainCheckout(gitDirectory);
+  if (main !== null) return main === root ? "yes" : "no";
+  return isBare(gitDirectory) ? "no" : "unknown";
+}
+
+function isBare(gitDirectory: string): boolean {
+  return coreSetting(gitDirectory, "bare") === "true";
+}
+
+/** Git takes these two from the repository's own files only, and follows no include for them. */
+function coreSetting(gitDirectory: string, key: "bare" | "worktree"): string | null {
+  for (const file of [`${gitDirectory}/config.worktree`, `${gitDirectory}/config`]) {
+    const text = smallFile(file) ?? "";
+    const mentions = text.match(new RegExp(`(^|\\])[ \\t]*${key}(?![\\w-])`, "gim"))?.length;
+    if (!mentions) continue;
+    const value = key === "bare" ? "true|false" : '[^\\s"\\\\#;]+';
+    const asGitWrites = new RegExp(`^\\[core\\]\\n(?:\\t\\w+ = \\w+\\n)*?\\t${key} = (${value})\\n`).exec(text)?.[1];
+    const type = key === "bare" ? ["--type=bool"] : [];
+    const found = (mentions === 1 && asGitWrites) || askGit("/", ["config", "--file", file, ...type, `core.${key}`]);
+    if (found !== null) return found;
+  }
+  return null;
 }

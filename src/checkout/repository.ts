@@ -1,89 +1,73 @@
-import { isDirectory, namesIn, readText, realPath, stat } from "../system/files.ts";
-import { basename, dirname, resolve } from "../system/paths.ts";
-import { findCheckout } from "./checkout.ts";
+import { namesIn, realPath } from "../system/files.ts";
+import { basename, dirname } from "../system/paths.ts";
+import {
+  type Checkout,
+  findTrustedCheckout,
+  isLinked,
+  mainCheckout,
+  pointedTo,
+  smallFile,
+  trustedCheckoutAt,
+} from "./checkout.ts";
+import { askGit, items } from "./git.ts";
 
-// Git's files are read here directly: running git in a folder that an agent wrote would run what that configures.
-
-/** One checkout, and the repository that it belongs to. All paths are real. */
-export interface Layout {
-  root: string;
-  /** Holds its HEAD and index. */
-  own: string;
-  /** Shared by all of the repository's checkouts, and so the repository's name. */
-  common: string;
-  /** False when git's side does not name this checkout, as with a separate git directory. */
-  isConfirmed: boolean;
-}
-
-/** Null outside a checkout, and where `.git` points at what belongs to another. */
-export function layoutAround(directory: string): Layout | null {
-  const root = findCheckout(directory)?.root;
-  return root === undefined ? null : layoutOf(root);
-}
-
-export function layoutOf(root: string): Layout | null {
-  const entry = `${root}/.git`;
-  const own = isDirectory(entry) ? realPath(entry) : pointedTo(entry, "gitdir: ");
-  if (own === entry) return { root, own, common: own, isConfirmed: true };
-  if (own === null || stat(`${own}/HEAD`) === null) return null;
-  const common = pointedTo(`${own}/commondir`);
-  if (common !== null) {
-    const pointsBack = pointedTo(`${own}/gitdir`) === entry && dirname(own) === `${common}/worktrees`;
-    return pointsBack ? { root, own, common, isConfirmed: true } : null;
-  }
-  const named = mainCheckout(own);
-  if (named !== null) return named === root ? { root, own, common: own, isConfirmed: true } : null;
-  return isBare(own) ? null : { root, own, common: own, isConfirmed: false };
-}
-
-export function isLinked({ own, common }: Layout): boolean {
-  return own !== common;
-}
-
-/** Null for a bare repository, and for a separate git directory, which does not record it. */
-export function mainCheckout(common: string): string | null {
-  // A submodule's git directory names its checkout in `core.worktree`.
-  const named = readText(`${common}/config`)?.match(/^\s*worktree = "?(.*?)"?\r?$/m)?.[1];
-  if (named !== undefined) return realPath(resolve(common, named));
-  return basename(common) === ".git" && !isBare(common) ? dirname(common) : null;
-}
+const BRANCH_PREFIX = "ref: refs/heads/";
+/** A repository that keeps its references in a reftable leaves this in HEAD. */
+const REFTABLE_HEAD = `${BRANCH_PREFIX}.invalid`;
 
 /** Where there is none, `directory` itself. */
 export function mainCheckoutAround(directory: string): string {
-  const layout = layoutAround(directory);
-  return (layout && (mainCheckout(layout.common) ?? layout.root)) ?? directory;
-}
-
-/** What git's side lists, which anyone who can write there can add to. */
-function listedWorktrees(common: string): string[] {
-  const entries = namesIn(`${common}/worktrees`).map((name) => pointedTo(`${common}/worktrees/${name}/gitdir`));
-  return entries.filter((entry) => entry !== null).map(dirname);
+  const checkout = findTrustedCheckout(directory);
+  return (checkout && (mainCheckout(checkout.commonDirectory) ?? checkout.root)) ?? directory;
 }
 
 /** Every checkout that the repository lists and that still exists. */
-export function checkoutsOf(common: string): string[] {
-  const main = mainCheckout(common);
-  return [...new Set([...(main ? [main] : []), ...listedWorktrees(common)])];
+export function checkoutsOf(commonDirectory: string): string[] {
+  const main = mainCheckout(commonDirectory);
+  return [...new Set([...(main ? [main] : []), ...listedWorktrees(commonDirectory)])];
 }
 
 /** Only those whose own `.git` file points back. */
-export function linkedWorktrees(common: string): Layout[] {
-  const layouts = listedWorktrees(common).flatMap((root) => layoutOf(root) ?? []);
-  return layouts.filter((layout) => layout.common === common && isLinked(layout));
+export function linkedWorktrees(commonDirectory: string): Checkout[] {
+  const checkouts = listedWorktrees(commonDirectory).flatMap((root) => trustedCheckoutAt(root) ?? []);
+  return checkouts.filter((checkout) => checkout.commonDirectory === commonDirectory && isLinked(checkout));
 }
 
-/** The checkout whose HEAD lies in this git directory. */
+/** The root of the checkout whose HEAD lies in this git directory. */
 export function checkoutOfGitDirectory(path: string): string | null {
   if (basename(path) === ".git") return realPath(dirname(path));
   const entry = pointedTo(`${path}/gitdir`);
   return entry === null ? mainCheckout(realPath(path) ?? path) : dirname(entry);
 }
 
-function isBare(gitDirectory: string): boolean {
-  return /^\s*bare\s*=\s*true/im.test(readText(`${gitDirectory}/config`) ?? "");
+/** Null when HEAD is detached, or cannot be read. */
+export function branchOf(checkout: Checkout): string | null {
+  const head = headOf(checkout);
+  return head.startsWith(BRANCH_PREFIX) ? head.slice(BRANCH_PREFIX.length) : null;
 }
 
-function pointedTo(file: string, prefix = ""): string | null {
-  const text = stat(file)?.kind === "file" ? readText(file)?.replace(/\r?\n$/, "") : null;
-  return text?.startsWith(prefix) ? realPath(resolve(dirname(file), text.slice(prefix.length))) : null;
+/** The branch, or else a short commit id. */
+export function describeHead(checkout: Checkout): string | null {
+  return branchOf(checkout) ?? headOf(checkout).match(/^[0-9a-f]{7}/)?.[0] ?? null;
+}
+
+/** The branch that each stash was made on, newest first. All checkouts of a repository share one stack. */
+export function stashBranches({ root }: Checkout): (string | null)[] {
+  const subjects = items(askGit(root, ["log", "-gz", "--no-show-signature", "--format=%gs", "refs/stash", "--"]));
+  return subjects.map((subject) => /^(?:WIP on|On) ([^:]+):/.exec(subject)?.[1] ?? null);
+}
+
+/** As the file HEAD has it. */
+function headOf({ root, gitDirectory }: Checkout): string {
+  const head = smallFile(`${gitDirectory}/HEAD`)?.trim() ?? "";
+  if (head !== REFTABLE_HEAD) return head;
+  const ref = askGit(root, ["symbolic-ref", "--quiet", "HEAD"]);
+  return ref === null ? (askGit(root, ["rev-parse", "--verify", "--quiet", "HEAD"]) ?? "") : `ref: ${ref}`;
+}
+
+/** What git's side lists, which anyone who can write there can add to. */
+function listedWorktrees(commonDirectory: string): string[] {
+  const folder = `${commonDirectory}/worktrees`;
+  const entries = namesIn(folder).map((name) => pointedTo(`${folder}/${name}/gitdir`));
+  return entries.filter((entry) => entry !== null).map(dirname);
 }

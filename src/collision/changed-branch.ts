@@ -1,11 +1,10 @@
 import type { Checkout } from "../checkout/checkout.ts";
-import { hashedName, sessionFile } from "../session/locations.ts";
+import { branchOf } from "../checkout/repository.ts";
+import { FILES, hashedName } from "../session/locations.ts";
 import { ancestorsOf, othersIn } from "../session/presence.ts";
 import type { SessionRecord } from "../session/record.ts";
-import { branchOf } from "../session/survey.ts";
-import { readText } from "../system/files.ts";
+import { folderOfSession } from "../session/state-folder.ts";
 import { parseObject } from "../system/json.ts";
-import { overwriteLine } from "../system/notes.ts";
 
 // Every call looks at the branch. A change since the call before is the session's own if that call could have made it.
 
@@ -42,16 +41,16 @@ export function lookAtBranch(
 ): BranchNote {
   // A session and its subagents share one note.
   const { id } = ancestorsOf(record).at(-1) ?? record;
-  const file = `${sessionFile(id, "git")}/${hashedName(checkout.root)}`;
-  const line = firstLine(file);
-  const branch = branchOf(checkout);
+  const [folder, name] = [folderOfSession(id, FILES.git), hashedName(checkout.root)];
+  const line = folder.readLine(name);
+  const branch = branchOf(checkout) ?? "";
   let note = (parseObject(line) as BranchNote | null) ?? { branch, reach: "no" };
   if (note.branch !== branch) {
     const from = isOwnChange(note, branch, record, checkout) ? branch : (note.changedFrom ?? note.branch);
     note = { ...note, branch, named: undefined, changedFrom: from === branch ? undefined : from };
   }
   const next = JSON.stringify(change(note));
-  if (next !== line) overwriteLine(file, next);
+  if (next !== line) folder.writeLine(name, next);
   return note;
 }
 
@@ -59,13 +58,4 @@ function isOwnChange({ reach, named }: BranchNote, branch: string, record: Sessi
   // A name may be a commit's, which detaches HEAD, or a remote branch's.
   if (reach === "yes" || named?.some((name) => branch === "" || `/${name}`.endsWith(`/${branch}`))) return true;
   return reach === "maybe" && othersIn(root, record).length === 0;
-}
-
-function firstLine(file: string): string {
-  try {
-    const text = readText(file) ?? "";
-    return text.slice(0, Math.max(text.indexOf("\n"), 0));
-  } catch {
-    return "";
-  }
 }

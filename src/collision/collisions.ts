@@ -1,10 +1,9 @@
-import { type Checkout, findCheckout } from "../checkout/checkout.ts";
-import { checkoutsOf, layoutAround, layoutOf } from "../checkout/repository.ts";
+import { type Checkout, findCheckout, findTrustedCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
+import { branchOf, checkoutsOf } from "../checkout/repository.ts";
 import { type Effects, effectsOf } from "../git/effects.ts";
 import { programsOf } from "../script/programs.ts";
 import { othersIn } from "../session/presence.ts";
 import type { SessionRecord } from "../session/record.ts";
-import { branchOf } from "../session/survey.ts";
 import { linkTarget, readText, realPath } from "../system/files.ts";
 import { basename, isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
@@ -85,13 +84,13 @@ function afterEffects(note: BranchNote, all: Effects[]): BranchNote {
 
 /** All checkouts of a repository share one stack of stashes. */
 function foreignStash(record: SessionRecord, { root }: Checkout, { what, takesStash }: Effects): string | false {
-  const common = layoutOf(root)?.common;
+  const common = trustedCheckoutAt(root)?.commonDirectory;
   if (common === undefined) return false;
   const stack = (readText(`${common}/logs/refs/stash`, 64 << 20) ?? "").split("\n").slice(0, -1).reverse();
   const taken = takesStash === "all" ? stack : [stack[takesStash ?? 0] ?? ""];
   const branches = taken.map((line) => /\t(?:WIP on|On) ([^:]+):/.exec(line)?.[1]);
   for (const checkout of checkoutsOf(common).flatMap((other) => (other !== root && findCheckout(other)) || [])) {
-    const branch = branchOf(checkout);
+    const branch = branchOf(checkout) ?? "";
     // A session may carry its own changes from one checkout to another.
     if (!branches.includes(branch) || lookAtBranch(record, checkout, (seen) => seen).stashedOn?.includes(branch))
       continue;
@@ -106,7 +105,7 @@ function foreignStash(record: SessionRecord, { root }: Checkout, { what, takesSt
 }
 
 function removals(record: SessionRecord, { what, removes = [] }: Effects, start: string): string[] {
-  const common = removes.length > 0 ? layoutAround(start)?.common : undefined;
+  const common = removes.length > 0 ? findTrustedCheckout(start)?.commonDirectory : undefined;
   const known = common === undefined ? [] : checkoutsOf(common);
   return removes.flatMap((path) => {
     // Removing a link leaves its target, and git also takes a worktree by its last name.

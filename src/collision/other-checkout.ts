@@ -1,5 +1,4 @@
-import { findCheckout } from "../checkout/checkout.ts";
-import { layoutOf } from "../checkout/repository.ts";
+import { findCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import type { Config } from "../session/config.ts";
 import type { Session } from "../session/session.ts";
 import { landingPath } from "../system/landing.ts";
@@ -14,9 +13,9 @@ export function watchWrites(session: Session, config: Config, paths: string[], d
   const notes = session.record.adapter.notes ?? [];
   const strays = paths.map(landingPath).flatMap((path) => {
     const root = findCheckout(dirname(path))?.root;
-    const common = root === undefined || root === own ? undefined : layoutOf(root)?.common;
+    const common = root === undefined || root === own ? undefined : trustedCheckoutAt(root)?.commonDirectory;
     const isShared = common !== undefined && [common, ...notes].some((folder) => isWithin(path, folder));
-    if (common === undefined || isShared || common !== layoutOf(own)?.common) return [];
+    if (common === undefined || isShared || common !== trustedCheckoutAt(own)?.commonDirectory) return [];
     return `${printable(path)} is in another checkout of this repository. In this session's it is ${printable(own + path.slice(root?.length))}`;
   });
   const message = `${strays.join("\n")}\nTo work in that checkout, cd there.`;

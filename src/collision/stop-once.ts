@@ -1,9 +1,9 @@
 import type { Config } from "../session/config.ts";
-import { hashedName, sessionFile } from "../session/locations.ts";
+import { FILES, hashedName } from "../session/locations.ts";
+import { hasAdapter } from "../session/record.ts";
 import type { Session } from "../session/session.ts";
+import { folderOfSession } from "../session/state-folder.ts";
 import { CdshError } from "../system/errors.ts";
-import { stat } from "../system/files.ts";
-import { removeNote, touchNote } from "../system/notes.ts";
 
 const REMEMBERED_MS = 30 * 60_000;
 
@@ -18,13 +18,13 @@ export function stopOnce(
   message: string,
   lasting = false,
 ): string | null {
-  const mode = config.collisions ?? (session.record.adapter.root === undefined ? "tell" : "stop");
+  const mode = config.collisions ?? (hasAdapter(session.record) ? "stop" : "tell");
   if (mode === "tell") return message;
-  const mark = `${sessionFile(session.id, "git")}/stopped-${hashedName(call)}`;
-  const wasStopped = Date.now() - (stat(mark)?.modifiedAt ?? 0) < REMEMBERED_MS;
-  if (!wasStopped || !lasting) removeNote(mark);
+  const [marks, mark] = [folderOfSession(session.id, FILES.git), `stopped-${hashedName(call)}`];
+  const wasStopped = Date.now() - (marks.modifiedAt(mark) ?? 0) < REMEMBERED_MS;
+  if (!wasStopped || !lasting) marks.remove(mark);
   if (wasStopped) return null;
   // A stop that cannot be remembered would be for good.
-  if (!touchNote(mark)) return message;
+  if (!marks.touch(mark)) return message;
   throw new CdshError(`${message}\nIf this is meant, the same call again will run.`);
 }

@@ -1,3 +1,4 @@
+import { isLinked } from "../checkout/checkout.ts";
 import { namesIn, stat } from "../system/files.ts";
 import { dirname, homeDirectory, xdgDirectory } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
@@ -36,7 +37,7 @@ function unload(environment: Environment): Changes {
 function load({ files: [file = ""], environment, place, run }: Loading): Loaded {
   // Later versions number the answer, with 0 for allowed, and export nothing for a denied file without a word.
   if (/^Found RC allowed (false|[12])$/m.test(run(["status"], environment).output)) {
-    const isWorktree = place.checkout !== null && place.checkout.own !== place.checkout.common;
+    const isWorktree = place.checkout !== null && isLinked(place.checkout);
     const pool = isWorktree
       ? `. To allow every worktree there, add ${printable(dirname(place.checkout?.root ?? "/"))} to \`[whitelist] prefix\` in direnv.toml`
       : "";

@@ -1,5 +1,4 @@
-import { findCheckout } from "../checkout/checkout.ts";
-import { layoutAround, layoutOf } from "../checkout/repository.ts";
+import { findCheckout, findTrustedCheckout, isLinked, trustedCheckoutAt } from "../checkout/checkout.ts";
 import { findProgram } from "../system/files.ts";
 import { printable } from "../system/text.ts";
 import { direnv } from "./direnv.ts";
@@ -58,10 +57,10 @@ export function staleEnvironment(from: string, to: string): string | null {
 }
 
 function placeOf(directory: string, workspace: string): Place {
-  const checkout = layoutAround(directory);
+  const checkout = findTrustedCheckout(directory);
   const all = withParents(directory);
-  const outside = checkout && checkout.own !== checkout.common ? all.slice(all.indexOf(checkout.root) + 1) : [];
-  const other = outside.find((folder) => layoutOf(folder)?.common === checkout?.common);
+  const outside = checkout && isLinked(checkout) ? all.slice(all.indexOf(checkout.root) + 1) : [];
+  const other = outside.find((folder) => trustedCheckoutAt(folder)?.commonDirectory === checkout?.commonDirectory);
   const folders = other === undefined ? all : all.slice(0, all.length - outside.length);
   return { directory, checkout, workspace, folders };
 }

@@ -1,4 +1,4 @@
-import type { Layout } from "../checkout/repository.ts";
+import type { Checkout } from "../checkout/checkout.ts";
 import { dirname } from "../system/paths.ts";
 
 export type Environment = Record<string, string | undefined>;
@@ -9,7 +9,7 @@ export type Changes = Record<string, string | null>;
 /** Where a command starts. */
 export interface Place {
   directory: string;
-  checkout: Layout | null;
+  checkout: Checkout | null;
   workspace: string;
   /** The directory and its parents, up to where another checkout of the same repository begins. */
   folders: string[];

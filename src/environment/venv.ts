@@ -1,6 +1,5 @@
-import { findCheckout } from "../checkout/checkout.ts";
+import { findCheckout, findTrustedCheckout } from "../checkout/checkout.ts";
 import { askGit } from "../checkout/git.ts";
-import { layoutAround } from "../checkout/repository.ts";
 import { stat } from "../system/files.ts";
 import { basename, dirname, isWithin } from "../system/paths.ts";
 import { type Changes, type Loaded, pathWithout, type Source } from "./source.ts";
@@ -12,7 +11,9 @@ export const venv: Source = {
     const inside = folders.filter((folder) => isWithin(folder, checkout.root));
     const folder = inside.find((each) => stat(`${each}/.venv/pyvenv.cfg`) !== null);
     // A stranger's folder is not put on PATH.
-    return folder !== undefined && checkout.common === layoutAround(workspace)?.common ? [`${folder}/.venv`] : [];
+    return folder !== undefined && checkout.commonDirectory === findTrustedCheckout(workspace)?.commonDirectory
+      ? [`${folder}/.venv`]
+      : [];
   },
 
   /** One that lies in no project was chosen by the user, for everywhere. */
@@ -31,7 +32,7 @@ export const venv: Source = {
   load({ files: [folder = ""], environment, place }): Loaded {
     // One that git tracks came with the repository, and nobody has approved it.
     const isOwn = askGit(dirname(folder), ["ls-files", "--", ".venv"]) === "";
-    const watched = [`${place.checkout?.own}/index`];
+    const watched = [`${place.checkout?.gitDirectory}/index`];
     if (!isOwn) return { changes: {}, watched };
     const rest = pathWithout(environment, [`${environment.VIRTUAL_ENV}/bin`, `${folder}/bin`]);
     return { changes: { VIRTUAL_ENV: folder, PYTHONHOME: null, PATH: `${folder}/bin${rest && ":"}${rest}` }, watched };

@@ -1,4 +1,5 @@
-import { checkoutsOf, layoutAround, layoutOf } from "../checkout/repository.ts";
+import { findTrustedCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
+import { checkoutsOf } from "../checkout/repository.ts";
 import type { Guard } from "../session/guard-record.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { FORMAT_VERSION } from "../session/record.ts";
@@ -29,9 +30,9 @@ export function buildGuard(request: GuardRequest): Guard {
   const read = request.read && [...new Set(request.read.map(landingPath))];
   const gitDirectories = (roots: string[]): string[] =>
     roots.flatMap((root) => {
-      const layout = layoutOf(root);
+      const checkout = trustedCheckoutAt(root);
       // Only where the user has named the checkout as such is a `.git` believed that git's side cannot confirm.
-      return layout && (layout.isConfirmed || root === fence?.worktree) ? layout.common : [];
+      return checkout && (checkout.pointsBack === "yes" || root === fence?.worktree) ? checkout.commonDirectory : [];
     });
   return {
     version: FORMAT_VERSION,
@@ -68,20 +69,20 @@ export function rerootedGuard(guard: Guard, swap: (root: string) => string): Gua
   return buildGuard({
     write: guard.write.map(swap).filter(stillReal),
     read: guard.read?.map(swap).filter(stillReal) ?? null,
-    worktreeOf: worktree && layoutOf(worktree) ? worktree : null,
+    worktreeOf: worktree && trustedCheckoutAt(worktree) ? worktree : null,
     spare: guard.spare?.filter(stillReal),
   });
 }
 
 function fenceAround(directory: string): { worktree: string; otherCheckouts: string[] } {
-  const layout = layoutAround(directory);
-  if (layout === null) {
+  const checkout = findTrustedCheckout(directory);
+  if (checkout === null) {
     throw new CdshError(
       `${printable(directory)} is not in a git worktree.\nRun \`cdsh cd WORKTREE\` first, or use --write.`,
     );
   }
-  const { root: worktree, common } = layout;
-  return { worktree, otherCheckouts: checkoutsOf(common).filter((root) => root !== worktree) };
+  const { root: worktree, commonDirectory } = checkout;
+  return { worktree, otherCheckouts: checkoutsOf(commonDirectory).filter((root) => root !== worktree) };
 }
 
 function checkWritableRoot(root: string, otherCheckouts: string[]): void {

@@ -1,4 +1,4 @@
-import { isLinked, layoutAround } from "../checkout/repository.ts";
+import { findTrustedCheckout, isLinked } from "../checkout/checkout.ts";
 import type { Config } from "../session/config.ts";
 import { BrokenDirectory, faultOf, sessionPosition } from "../session/directory.ts";
 import { type Guard, readGuard } from "../session/guard-record.ts";
@@ -10,8 +10,8 @@ import { packageCaches } from "./caches.ts";
 /** The linked worktree that the session is fenced in, if any. A guard takes the fence's place. */
 export function fencedWorktree({ id, record }: Session, config: Config): string | null {
   if (!config.fence || faultOf(record, config) !== null) return null;
-  const layout = layoutAround(sessionPosition(record, config).directory);
-  return layout && isLinked(layout) && readGuard(id) === null ? layout.root : null;
+  const checkout = findTrustedCheckout(sessionPosition(record, config).directory);
+  return checkout && isLinked(checkout) && readGuard(id) === null ? checkout.root : null;
 }
 
 /** The session's guard, or else its fence. A fence that cannot hold refuses all but the ways out. */

@@ -3,7 +3,7 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { version } from "../../package.json";
-import { notedCaller } from "../adapter/rewrite/unchanged-calls.ts";
+import { recordedCaller } from "../adapter/rewrite/unchanged-calls.ts";
 import { CD_TOOL, runCdTool } from "../adapter/tools/cd-tool.ts";
 import { loadConfig } from "../session/config.ts";
 import { sessionDirectory } from "../session/directory.ts";
@@ -34,7 +34,7 @@ export async function serve(options: ServerOptions): Promise<void> {
   const identify = (input: JsonObject, meta: JsonObject = {}): Identity => {
     // A wired host's metadata is not enough: with its hook off, nothing else would follow the move.
     const names = options.host
-      ? [notedCaller(input), input.session]
+      ? [recordedCaller(input), input.session]
       : [meta["cdsh/session"], meta.threadId, meta.sessionId];
     const named = names.find((id) => typeof id === "string");
     if (typeof named === "string") return { id: checkedId(named), host: options.host ?? null };

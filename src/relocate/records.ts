@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { findCheckout } from "../checkout/checkout.ts";
 import { readGuard, writeGuard } from "../session/guard-record.ts";
-import { newRecord, type SessionRecord } from "../session/record.ts";
+import { newRecord, placeAt, type SessionRecord } from "../session/record.ts";
 import { readRecord, updateRecord } from "../session/store.ts";
 import { stat } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
@@ -68,7 +67,7 @@ export function relocated(record: SessionRecord, move: Shift & Pick<Journal, "ho
     const isShifted = directory !== null && directory !== override?.directory;
     return {
       ...moved,
-      override: isShifted ? { directory, checkout: findCheckout(directory) } : override,
+      override: isShifted ? placeAt(directory) : override,
       previous: previous && shifted(previous, move),
     };
   }

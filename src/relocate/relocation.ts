@@ -1,6 +1,6 @@
-import { findCheckout } from "../checkout/checkout.ts";
 import { isInsideCommand } from "../session/identity.ts";
 import { listSessions } from "../session/lifecycle.ts";
+import { placeAt } from "../session/record.ts";
 import { findSession, openSession } from "../session/session.ts";
 import { readRecord, updateRecord } from "../session/store.ts";
 import { uniqueName } from "../system/atomic.ts";
@@ -101,7 +101,7 @@ export async function revertLiveRelocation(
     ...record,
     formerWorkspaces: record.formerWorkspaces.filter((path) => path !== to),
     // The agent has been told that it works there, and that stays true.
-    override: { directory: to, checkout: findCheckout(to) },
+    override: placeAt(to),
     previous: from,
     relocation: { target: to, state: "failed", error: oneLine(reason), requestId: uniqueName(), approvedBy: null },
   }));

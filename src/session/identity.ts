@@ -1,9 +1,8 @@
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
-import { readText } from "../system/files.ts";
 import { isObject, parseObject } from "../system/json.ts";
-import { dirname } from "../system/paths.ts";
-import { hashedName, stateDirectory } from "./locations.ts";
+import { hashedName } from "./locations.ts";
+import { StateFolder } from "./state-folder.ts";
 
 export interface Identity {
   id: string;
@@ -92,17 +91,16 @@ export function addHostVariables({ name, sessionVariable, callVariable }: HostVa
 // A name that the user gave a conversation stays with it, so that a resume needs no repeating. Like the guard that the
 // name may lead to, a binding is never pruned.
 
+const bindings = new StateFolder("names");
+
 /** The session of a host's conversation: the name bound to it, or else its own id. */
 export function sessionNamed(conversation: string): string {
-  return readText(bindingFile(conversation)) || conversation;
+  return bindings.read(hashedName(conversation)) || conversation;
 }
 
 export function bindName(conversation: string, name: string): void {
   if (sessionNamed(conversation) === name) return;
-  makePrivateDirectory(dirname(bindingFile(conversation)));
-  writeAtomically(bindingFile(conversation), name);
-}
-
-function bindingFile(conversation: string): string {
-  return `${stateDirectory()}/names/${hashedName(conversation)}`;
+  makePrivateDirectory(bindings.path);
+  // Synced, since a guard may rest on it.
+  writeAtomically(`${bindings.path}/${hashedName(conversation)}`, name);
 }

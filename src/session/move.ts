@@ -1,4 +1,3 @@
-import { findCheckout } from "../checkout/checkout.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { CdshError, errorMessage, isDenied } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
@@ -11,7 +10,7 @@ import { postToInbox } from "./inbox.ts";
 import { sessionFile } from "./locations.ts";
 import { applyMove, deferMove, departure, isStale, type Move } from "./move-rules.ts";
 import { markPresent } from "./presence.ts";
-import { DamagedRecord, type SessionRecord } from "./record.ts";
+import { DamagedRecord, placeAt, type SessionRecord } from "./record.ts";
 import { relayMove, relaySecret } from "./relay.ts";
 import { firstRecord, isAlias, type Opening, openSession, type Session, sessionOf } from "./session.ts";
 import { updateRecord } from "./store.ts";
@@ -45,7 +44,7 @@ export function changeDirectory(opening: Opening, request: CdRequest, config: Co
   const directory = existingDirectory(targetPath(session.record, request, config));
   const move: Move = {
     id: uniqueName(),
-    to: { directory, checkout: findCheckout(directory) },
+    to: placeAt(directory),
     defaultDirectory: defaultPosition(session.record, config)?.directory ?? null,
     call: request.call ?? null,
     relocate: request.relocate ?? null,

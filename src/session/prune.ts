@@ -1,11 +1,10 @@
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
-import { namesIn, nodeFs, stat } from "../system/files.ts";
-import { sweepNotes } from "../system/notes.ts";
+import { namesIn, stat } from "../system/files.ts";
 import { basename } from "../system/paths.ts";
 import { livePid } from "../system/processes.ts";
 import { isCallingProcess } from "./calling-process.ts";
 import { FILES, sessionFile, sessionFolder, sessionsDirectory, stateDirectory } from "./locations.ts";
-import { presenceFolders } from "./presence.ts";
+import { prunePresence } from "./presence.ts";
 import { readRecordFile, type SessionRecord } from "./record.ts";
 import { retire } from "./retired.ts";
 import { emptyFolder, readRecord, withSessionLock } from "./store.ts";
@@ -33,19 +32,7 @@ export function pruneSessions(budgetMs: number = Number.POSITIVE_INFINITY): void
     const folder = `${root}/${names[(first + step) % names.length]}`;
     if (isUnused(folder) || hasOutlivedProcess(folder)) pruneFolder(folder);
   }
-  for (const name of namesIn(presenceFolders())) {
-    const folder = `${presenceFolders()}/${name}`;
-    if (performance.now() < deadline && isUnused(folder)) forgetPresence(folder);
-  }
-}
-
-function forgetPresence(folder: string): void {
-  sweepNotes(folder, UNUSED_MS);
-  try {
-    nodeFs().rmdirSync(folder);
-  } catch {
-    // A session is still there.
-  }
+  prunePresence(() => performance.now() < deadline);
 }
 
 function isUnused(folder: string): boolean {

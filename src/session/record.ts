@@ -1,4 +1,5 @@
-import type { Checkout } from "../checkout/checkout.ts";
+import type { CheckoutMark } from "../checkout/checkout.ts";
+import { checkoutMark } from "../checkout/checkout.ts";
 import { CdshError, errorMessage, isSystemError } from "../system/errors.ts";
 import { readText, stat } from "../system/files.ts";
 import { isAbsolutePath, isObject, isPathList, type JsonObject, parseObject } from "../system/json.ts";
@@ -10,7 +11,7 @@ export const FORMAT_VERSION = 1;
 
 export interface Place {
   directory: string;
-  checkout: Checkout | null;
+  checkout: CheckoutMark | null;
 }
 
 export interface Relocation {
@@ -194,4 +195,14 @@ export function isPlace(value: unknown): value is Place {
   return (
     checkout === null || (isObject(checkout) && isAbsolutePath(checkout.root) && typeof checkout.identity === "string")
   );
+}
+
+/** Whether a host's adapter sees this session's calls before they run. */
+export function hasAdapter({ adapter }: SessionRecord): boolean {
+  return adapter.root !== undefined;
+}
+
+/** What a record keeps of a directory that a session goes to. */
+export function placeAt(directory: string): Place {
+  return { directory, checkout: checkoutMark(directory) };
 }

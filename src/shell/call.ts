@@ -5,7 +5,7 @@ import type { Start } from "../script/visits.ts";
 import type { Config } from "../session/config.ts";
 import { BrokenDirectory, ownWorkdir, startDirectory } from "../session/directory.ts";
 import { type Guard, readGuard } from "../session/guard-record.ts";
-import { DamagedRecord, type SessionRecord } from "../session/record.ts";
+import { DamagedRecord, hasAdapter, type SessionRecord } from "../session/record.ts";
 import { type Opening, openSession, type Session, useSession } from "../session/session.ts";
 import { isWithin } from "../system/paths.ts";
 import { tell } from "../system/stdio.ts";
@@ -82,7 +82,7 @@ export async function announceCall(
   { session, directory }: Pick<Start, "session" | "directory">,
 ): Promise<void> {
   const hasArrived = useSession(session);
-  if (session.record.adapter.root !== undefined || config.collisions === "off") return;
+  if (hasAdapter(session.record) || config.collisions === "off") return;
   const line = await watchCommand(session, config, script ?? "?", directory);
   if (line) tell(line);
   else if (hasArrived) (await import("../collision/others.ts")).arrivalLines(session.record).forEach(tell);

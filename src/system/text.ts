@@ -20,9 +20,11 @@ export function suggestedWord(text: string): string {
   return printable(text) === text ? shellQuote(text) : `$'${printable(text.replace(/['\\]/g, "\\$&"))}'`;
 }
 
-/** A script is held one character a byte, so that bytes which are not UTF-8 reach the shell as they came. */
-export function toBytes(text: string): string {
-  return Buffer.from(text).toString("latin1");
+/** Bytes held as a string, one character each, so that what is not UTF-8 passes through as it came. */
+export type ByteString = string & { readonly encoding: "latin1" };
+
+export function toBytes(text: string | Buffer): ByteString {
+  return (typeof text === "string" ? Buffer.from(text) : text).toString("latin1") as ByteString;
 }
 
 export function toText(bytes: string): string {

@@ -2,7 +2,7 @@ import type { GuardStatus } from "../adapter/notice/status.ts";
 import type { Visit } from "../session/history.ts";
 import type { Activity } from "../session/presence.ts";
 import type { Relocation } from "../session/record.ts";
-import type { Survey } from "../session/survey.ts";
+import type { Survey } from "./data/survey.ts";
 import type { Dialog, DialogEffect, DialogEvent } from "./dialog.ts";
 import type { Key } from "./keys.ts";
 

@@ -1,7 +1,8 @@
 import { copyFileSync, existsSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import type { Checkout } from "../checkout/checkout.ts";
+import { mainCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import { askGit, git, withoutConfiguredHooks } from "../checkout/git.ts";
-import { type Layout, layoutOf, mainCheckout } from "../checkout/repository.ts";
-import { surveyDirectory } from "../session/survey.ts";
+import { branchOf } from "../checkout/repository.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { readText, realPath } from "../system/files.ts";
 import { takeLock } from "../system/lock.ts";
@@ -30,56 +31,56 @@ export interface Worktree {
 }
 
 /** The checkout that has the branch, if that is really one of this repository's, and whole. */
-export function findWorktree(layout: Layout, branch: string): string | null {
-  if (surveyDirectory(layout.root).branch === branch) return layout.root;
-  const root = realPath(listedCheckout(layout.root, branch) ?? "");
+export function findWorktree(checkout: Checkout, branch: string): string | null {
+  if (branchOf(checkout) === branch) return checkout.root;
+  const root = realPath(listedCheckout(checkout.root, branch) ?? "");
   const isWhole = root !== null && readText(`${dirname(root)}/${SCRATCH}/target`) !== basename(root);
-  return isWhole && layoutOf(root)?.common === layout.common ? root : null;
+  return isWhole && trustedCheckoutAt(root)?.commonDirectory === checkout.commonDirectory ? root : null;
 }
 
 /** Makes the branch's worktree in `pool`, unless another caller has just done so. */
-export function makeWorktree(layout: Layout, { branch, from }: WorktreeRequest, pool: string): Worktree {
+export function makeWorktree(checkout: Checkout, { branch, from }: WorktreeRequest, pool: string): Worktree {
   const lock = takeLock(`${pool}/.cdsh-lock`, LOCK_WAIT_MS);
   if (!lock) throw new CdshError(`another process is still making a worktree in ${printable(pool)}.\nTry again later.`);
   try {
-    discardUnfinished(layout, pool);
-    const found = findWorktree(layout, branch);
+    discardUnfinished(checkout, pool);
+    const found = findWorktree(checkout, branch);
     if (found) return { root: found, remarks: [] };
-    forgetDeleted(layout, branch, pool);
-    return make(layout, branch, sourceOf(layout.root, branch, from), pool);
+    forgetDeleted(checkout, branch, pool);
+    return make(checkout, branch, sourceOf(checkout.root, branch, from), pool);
   } finally {
     lock.release();
   }
 }
 
-function make(layout: Layout, branch: string, source: Source, pool: string): Worktree {
+function make(checkout: Checkout, branch: string, source: Source, pool: string): Worktree {
   const scratch = `${pool}/${SCRATCH}`;
   const root = freeFolder(pool, branch);
   const files = `${scratch}/${process.pid}`;
   const sweeper = sweepIfKilled(files, scratch);
   try {
     mkdirSync(files, { recursive: true });
-    const { tree, index, unfiltered } = checkOutPlainly(layout, source.commit, files);
-    const leftOut = copyIncludes(mainCheckout(layout.common) ?? layout.root, tree);
+    const { tree, index, unfiltered } = checkOutPlainly(checkout, source.commit, files);
+    const leftOut = copyIncludes(mainCheckout(checkout.commonDirectory) ?? checkout.root, tree);
     writeFileSync(`${scratch}/target`, basename(root));
-    register(layout, branch, source, root);
-    if (existsSync(index)) copyFileSync(index, `${layoutOf(root)?.own}/index`);
+    register(checkout, branch, source, root);
+    if (existsSync(index)) copyFileSync(index, `${trustedCheckoutAt(root)?.gitDirectory}/index`);
     renameSync(`${root}/.git`, `${tree}/.git`);
     renameSync(tree, root);
     rmSync(scratch, { recursive: true });
     return { root, remarks: remarksOn(root, unfiltered, leftOut) };
   } catch (error) {
-    discardUnfinished(layout, pool);
-    const variables = withoutConfiguredHooks(layout.root);
+    discardUnfinished(checkout, pool);
+    const variables = withoutConfiguredHooks(checkout.root);
     if (source.isNewBranch)
-      askGit(layout.root, ["update-ref", "-d", `refs/heads/${branch}`, source.commit], { variables });
+      askGit(checkout.root, ["update-ref", "-d", `refs/heads/${branch}`, source.commit], { variables });
     throw new CdshError(`the worktree for ${printable(branch)} was not made: ${errorMessage(error)}`);
   } finally {
     sweeper.kill();
   }
 }
 
-function register({ root: here }: Layout, branch: string, source: Source, root: string): void {
+function register({ root: here }: Checkout, branch: string, source: Source, root: string): void {
   const start = source.upstream ? ["--track", root, source.upstream] : ["--no-track", root, source.commit];
   const args = source.isNewBranch ? ["-b", branch, ...start] : [root, branch];
   git(here, ["worktree", "add", "--quiet", "--no-checkout", ...args], { variables: withoutConfiguredHooks(here) });
@@ -93,7 +94,7 @@ function sweepIfKilled(files: string, scratch: string): Bun.Subprocess {
 }
 
 /** What a caller left who failed, or was killed in the last steps. A folder that has its files is kept. */
-function discardUnfinished({ root: here }: Layout, pool: string): void {
+function discardUnfinished({ root: here }: Checkout, pool: string): void {
   const name = readText(`${pool}/${SCRATCH}/target`);
   const root = `${pool}/${basename(name ?? "")}`;
   const holdsFiles = (): boolean =>
@@ -106,7 +107,7 @@ function discardUnfinished({ root: here }: Layout, pool: string): void {
 }
 
 /** Git still lists a worktree whose folder was deleted. One outside the pool may only have been moved or unmounted. */
-function forgetDeleted({ root: here }: Layout, branch: string, pool: string): void {
+function forgetDeleted({ root: here }: Checkout, branch: string, pool: string): void {
   const listed = listedCheckout(here, branch);
   if (listed === null) return;
   const isDeleted = dirname(listed) === pool && !existsSync(listed);

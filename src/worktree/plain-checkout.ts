@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
+import type { Checkout } from "../checkout/checkout.ts";
 import { askGit, git, items } from "../checkout/git.ts";
-import type { Layout } from "../checkout/repository.ts";
 
 /** These shape the files, and name no program. */
 const HARMLESS_SETTINGS = ["core.autocrlf", "core.eol", "core.symlinks"];
@@ -16,7 +16,7 @@ export interface PlainCheckout {
  * Writes a commit's files into `scratch`, by way of an empty repository that borrows the objects. No configuration is
  * in sight there, so no filter can run, whatever an agent writes meanwhile.
  */
-export function checkOutPlainly({ root, common }: Layout, commit: string, scratch: string): PlainCheckout {
+export function checkOutPlainly({ root, commonDirectory }: Checkout, commit: string, scratch: string): PlainCheckout {
   const [tree, store] = [`${scratch}/tree`, `${scratch}/git`];
   mkdirSync(tree, { recursive: true });
   const isolated = {
@@ -29,7 +29,12 @@ export function checkOutPlainly({ root, common }: Layout, commit: string, scratc
   git(scratch, ["init", "--quiet", "--bare", "--template=", `--object-format=${format}`, store], {
     variables: isolated,
   });
-  const variables = { ...isolated, GIT_DIR: store, GIT_WORK_TREE: tree, GIT_OBJECT_DIRECTORY: `${common}/objects` };
+  const variables = {
+    ...isolated,
+    GIT_DIR: store,
+    GIT_WORK_TREE: tree,
+    GIT_OBJECT_DIRECTORY: `${commonDirectory}/objects`,
+  };
   for (const key of HARMLESS_SETTINGS) {
     const value = askGit(root, ["config", "--get", key]);
     if (value) git(tree, ["config", "--", key, value], { variables });

@@ -1,4 +1,6 @@
-import { isLinked, type Layout, layoutOf, linkedWorktrees, mainCheckout } from "../checkout/repository.ts";
+import type { Checkout } from "../checkout/checkout.ts";
+import { isLinked, mainCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
+import { linkedWorktrees } from "../checkout/repository.ts";
 import type { Config } from "../session/config.ts";
 import { makeDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError, errorCode, errorMessage } from "../system/errors.ts";
@@ -15,18 +17,18 @@ export const OWNER_FILE = ".cdsh-repository";
 const NESTED_POOL = ".worktrees";
 
 /** The repository's pool, which is claimed and made if it has none. */
-export function poolOf(layout: Layout, config: Config): string {
+export function poolOf(checkout: Checkout, config: Config): string {
   const base = poolsFolder(config);
-  const name = repositoryName(layout);
+  const name = repositoryName(checkout);
   try {
     const found =
-      ownerOf(`${base}/${name}`) === layout.common
+      ownerOf(`${base}/${name}`) === checkout.commonDirectory
         ? `${base}/${name}`
-        : poolsOf(config).find(({ owner }) => owner === layout.common)?.pool;
+        : poolsOf(config).find(({ owner }) => owner === checkout.commonDirectory)?.pool;
     if (found) return found;
     for (let number = 1; ; number++) {
       const pool = `${base}/${name}${number === 1 ? "" : `-${number}`}`;
-      if (claim(pool, layout.common)) return pool;
+      if (claim(pool, checkout.commonDirectory)) return pool;
     }
   } catch (error) {
     throw new CdshError(
@@ -57,10 +59,10 @@ export function nestedPool(root: string): string {
 }
 
 /** The pool, and the worktrees that lie outside it and outside `workspace`'s own checkout. */
-export function worktreeFolders(layout: Layout, config: Config): string[] {
-  const pool = poolOf(layout, config);
-  const isCovered = (root: string): boolean => [pool, layout.root].some((top) => isWithin(root, top));
-  const roots = linkedWorktrees(layout.common).map(({ root }) => root);
+export function worktreeFolders(checkout: Checkout, config: Config): string[] {
+  const pool = poolOf(checkout, config);
+  const isCovered = (root: string): boolean => [pool, checkout.root].some((top) => isWithin(root, top));
+  const roots = linkedWorktrees(checkout.commonDirectory).map(({ root }) => root);
   return [pool, ...roots.filter((root) => !isCovered(root))];
 }
 
@@ -68,10 +70,12 @@ function poolsFolder({ worktreeDir }: Config): string {
   return landingPath(absolutePath(worktreeDir ?? "~/worktrees", () => "/"));
 }
 
-function repositoryName(layout: Layout): string {
-  const main = isLinked(layout) ? mainCheckout(layout.common) : layout.root;
+function repositoryName(checkout: Checkout): string {
+  const main = isLinked(checkout) ? mainCheckout(checkout.commonDirectory) : checkout.root;
   // A bare repository is often PROJECT.git, or hidden in the project's folder.
-  const named = main ?? (basename(layout.common).startsWith(".") ? dirname(layout.common) : layout.common);
+  const named =
+    main ??
+    (basename(checkout.commonDirectory).startsWith(".") ? dirname(checkout.commonDirectory) : checkout.commonDirectory);
   return basename(named).replace(/(.)\.git$/, "$1") || "root";
 }
 
@@ -83,7 +87,8 @@ function ownerOf(pool: string): string | null {
 /** A folder that the user has filled is taken only if it holds nothing but this repository's worktrees. */
 function claim(pool: string, common: string): boolean {
   if (linkTarget(pool) !== null || (stat(pool) && stat(pool)?.kind !== "directory")) return false;
-  const isOurs = (name: string): boolean => name.startsWith(".cdsh") || layoutOf(`${pool}/${name}`)?.common === common;
+  const isOurs = (name: string): boolean =>
+    name.startsWith(".cdsh") || trustedCheckoutAt(`${pool}/${name}`)?.commonDirectory === common;
   if (!namesIn(pool).every((name) => name.startsWith(`.${OWNER_FILE}`) || isOurs(name)))
     return ownerOf(pool) === common;
   makeDirectory(pool);

@@ -5,20 +5,19 @@ import { sessionPosition } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
 import { bindName } from "../../session/identity.ts";
 import { closeSession } from "../../session/lifecycle.ts";
-import { sessionFile } from "../../session/locations.ts";
+import { FILES } from "../../session/locations.ts";
 import { markPresent } from "../../session/presence.ts";
 import { findSession, isAlias, type Session } from "../../session/session.ts";
+import { folderOfSession } from "../../session/state-folder.ts";
 import { endTurn, isMidTurn, markOpenIn, startTurn } from "../../session/turn.ts";
 import { ifWritable } from "../../session/unusable.ts";
-import { touchNote } from "../../system/notes.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import type { Adapter } from "../contract.ts";
 import type { Answer, HostEvent } from "../event.ts";
 import { forgetNotice, turnOpening, unseenNotice } from "../notice/delivery.ts";
 import { guardStatusOf } from "../notice/status.ts";
-import { sweepPending } from "../tools/pending-calls.ts";
 import { caughtUp } from "./host-directory.ts";
-import { lastInProcess, noteInProcess } from "./inherit.ts";
+import { keepLastInProcess, lastInProcess } from "./inherit.ts";
 import { callerId, conversationId } from "./names.ts";
 import { openCaller } from "./sessions.ts";
 import { adapterState, keepState, withChange } from "./state.ts";
@@ -98,7 +97,7 @@ function keptGuardMessage({ id }: Session): string {
 /** Records that this host process has the conversation open, under this name. */
 function hold(adapter: Adapter, event: HostEvent, session: Session): void {
   if (event.name !== undefined) bindName(event.conversation, event.name);
-  noteInProcess(adapter, event, session.id);
+  keepLastInProcess(adapter, event, session.id);
   markPresent(session.record);
   const facts = {
     notes: adapter.notes?.(event.workspace),
@@ -123,7 +122,7 @@ async function onTurnStart(adapter: Adapter, event: HostEvent & { kind: "turn-st
       const record = startTurn(session, event.hostProcess(), true);
       if (!isAlias(session)) session = { ...session, record };
     });
-    await noteTitle(adapter, event, session);
+    await keepTitle(adapter, event, session);
   }
   return { context: turnOpening(adapter, event, session, config) };
 }
@@ -142,10 +141,9 @@ async function onTurnEnd(adapter: Adapter, event: HostEvent): Promise<Answer> {
     isQueued = endTurn(session);
   });
   if (event.subagent === undefined) {
-    await noteTitle(adapter, event, session);
+    await keepTitle(adapter, event, session);
     if (config.collisions !== "off") noteCall(session, sessionPosition(session.record, config).directory, true);
   }
-  if (adapter.hookSettings) sweepPending();
   const { relocation } = session.record;
   if (!isQueued || !relocation || !adapter.describeQueued) return { isQueued };
   if (adapterState(session).announced === relocation.requestId) return { isQueued };
@@ -162,7 +160,7 @@ function withoutUnnamedSubagents(session: Session): Session {
 
 function onAsking(adapter: Adapter, event: HostEvent): Answer {
   const id = callerId(adapter, event);
-  if (findSession(id)) touchNote(sessionFile(id, "asking"));
+  if (findSession(id)) folderOfSession(id).touch(FILES.asking);
   return {};
 }
 
@@ -194,7 +192,7 @@ function onClose(event: HostEvent): Answer {
 const TITLE_LIMIT = 80;
 
 /** Keeps the host's own title, else the first prompt. Hosts name a conversation late, so each end of a turn asks. */
-export async function noteTitle(adapter: Adapter, event: HostEvent, session: Session): Promise<void> {
+export async function keepTitle(adapter: Adapter, event: HostEvent, session: Session): Promise<void> {
   const known = adapterState(session).title;
   const own = event.title || (await Promise.try(() => adapter.titleOf?.(event)).catch(() => undefined));
   const title = shortened(own || known || (event.kind === "turn-start" && event.prompt) || "");

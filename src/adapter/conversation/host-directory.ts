@@ -1,8 +1,8 @@
-import { findCheckout } from "../../checkout/checkout.ts";
 import type { Config } from "../../session/config.ts";
 import { defaultPosition, faultOf, sessionPosition } from "../../session/directory.ts";
 import { applyMove } from "../../session/move-rules.ts";
 import type { SessionRecord } from "../../session/record.ts";
+import { placeAt } from "../../session/record.ts";
 import { isAlias, type Session } from "../../session/session.ts";
 import { uniqueName } from "../../system/atomic.ts";
 import type { Adapter } from "../contract.ts";
@@ -63,7 +63,7 @@ function adopts(record: SessionRecord, directory: string, adoption: Adoption, co
 }
 
 function movedTo(record: SessionRecord, directory: string, config: Config): SessionRecord {
-  const to = { directory, checkout: findCheckout(directory) };
+  const to = placeAt(directory);
   const defaultDirectory = defaultPosition(record, config)?.directory ?? null;
   return applyMove(record, { id: uniqueName(), to, defaultDirectory, call: null, relocate: null }, false);
 }

@@ -1,12 +1,11 @@
 import { type Guard, readGuard, writeGuard } from "../../session/guard-record.ts";
 import { sessionNamed } from "../../session/identity.ts";
 import { aliasSession, forkOrShare } from "../../session/lifecycle.ts";
-import { stateDirectory } from "../../session/locations.ts";
+import { hashedName } from "../../session/locations.ts";
 import type { AdapterState, SessionRecord } from "../../session/record.ts";
 import { findSession, isAlias, openSession, type Session } from "../../session/session.ts";
+import { StateFolder } from "../../session/state-folder.ts";
 import { ifWritable } from "../../session/unusable.ts";
-import { readText } from "../../system/files.ts";
-import { sweepNotes, writeNote } from "../../system/notes.ts";
 import { processStart } from "../../system/processes.ts";
 import type { Adapter } from "../contract.ts";
 import type { Caller, HostEvent } from "../event.ts";
@@ -90,28 +89,21 @@ async function sourceId(event: HostEvent): Promise<string | null> {
   return source === event.conversation ? conversationId(event) : sessionNamed(source);
 }
 
-// Which session each running host last worked for, in each workspace. No event says what a cleared conversation replaces.
-
-const KEPT_MS = 30 * 24 * 3_600_000;
+/** Which session each running host last worked for, in each workspace. No event says what a clear has replaced. */
+const lastSessions = new StateFolder("processes", 30);
 
 export function lastInProcess(adapter: Adapter, caller: Caller): string | null {
-  const file = processFile(adapter, caller);
-  return file && readText(file);
+  const name = processName(adapter, caller);
+  return name && lastSessions.read(name);
 }
 
-export function noteInProcess(adapter: Adapter, caller: Caller, id: string): void {
-  const file = processFile(adapter, caller);
-  if (file === null) return;
-  if (readText(file) === null) sweepNotes(folder(), KEPT_MS);
-  writeNote(file, id);
+export function keepLastInProcess(adapter: Adapter, caller: Caller, id: string): void {
+  const name = processName(adapter, caller);
+  if (name !== null) lastSessions.write(name, id);
 }
 
-function processFile({ name }: Adapter, caller: Caller): string | null {
+function processName({ name }: Adapter, caller: Caller): string | null {
   const pid = caller.hostProcess();
   const start = pid === null ? null : processStart(pid);
-  return start && `${folder()}/${name}-${pid}-${Bun.SHA256.hash(`${start} ${caller.workspace}`, "hex").slice(0, 16)}`;
-}
-
-function folder(): string {
-  return `${stateDirectory()}/processes`;
+  return start && `${name}-${pid}-${hashedName(`${start} ${caller.workspace}`).slice(0, 16)}`;
 }

@@ -1,3 +1,5 @@
+import { findCheckout } from "../../checkout/checkout.ts";
+import { describeHead } from "../../checkout/repository.ts";
 import { fencedWorktree } from "../../guard/fence.ts";
 import type { Config } from "../../session/config.ts";
 import { faultOf, type Level, sessionPosition } from "../../session/directory.ts";
@@ -6,8 +8,8 @@ import { type Activity, activityOf, othersIn } from "../../session/presence.ts";
 import type { Relocation } from "../../session/record.ts";
 import { isAlias, type Session } from "../../session/session.ts";
 import { readRecord } from "../../session/store.ts";
-import { surveyDirectory } from "../../session/survey.ts";
 import { errorMessage } from "../../system/errors.ts";
+import { isDirectory } from "../../system/files.ts";
 import { homeDirectory, withTilde } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 
@@ -49,7 +51,7 @@ export function statusOf(session: Session, config: Config): Status {
   const { relocation } = record;
   const position = sessionPosition(record, config);
   const guard = guardStatusOf(session.id);
-  const { branch, checkout } = surveyDirectory(position.directory);
+  const checkout = isDirectory(position.directory) ? findCheckout(position.directory) : null;
   const own = (isAlias(session) && readRecord(session.id)) || record;
   return {
     session: session.id,
@@ -65,8 +67,8 @@ export function statusOf(session: Session, config: Config): Status {
     relocation: relocation && { target: relocation.target, state: relocation.state, error: relocation.error },
     guard,
     fence: guard ? null : fencedWorktree(session, config),
-    branch,
-    others: othersIn(checkout, record).map(({ id }) => id),
+    branch: checkout && describeHead(checkout),
+    others: othersIn(checkout?.root ?? null, record).map(({ id }) => id),
     title: own.adapter.title ?? null,
     activity: activityOf(own),
   };

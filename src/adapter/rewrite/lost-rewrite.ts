@@ -1,10 +1,9 @@
 import { writtenPaths } from "../../call/tool-call.ts";
-import { hashedName, stateDirectory } from "../../session/locations.ts";
+import { hashedName } from "../../session/locations.ts";
+import { StateFolder } from "../../session/state-folder.ts";
 import { ifWritable } from "../../session/unusable.ts";
 import { CdshError } from "../../system/errors.ts";
-import { namesIn, readText } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
-import { removeNote, writeNote } from "../../system/notes.ts";
 import { printable } from "../../system/text.ts";
 import type { CallContext } from "../contract.ts";
 import { hostRoot } from "../conversation/state.ts";
@@ -13,25 +12,22 @@ import type { Answer } from "../event.ts";
 // A host takes one hook's rewrite of a call. That another hook's has replaced ours shows only afterwards. From then on,
 // calls of that tool that need a rewrite are refused, in every session, until the hooks' settings change.
 
-function lostRewritesFolder(host: string): string {
-  return `${stateDirectory()}/lost-rewrites/${host}`;
+function marksOf(host: string): StateFolder {
+  return new StateFolder(`lost-rewrites/${host}`);
 }
 
 /** The tools whose rewrite has been lost since the last `init`. */
 export function lostRewrites(host: string): string[] {
-  return [...new Set(marksOf(host).map((path) => readText(path) ?? ""))];
+  const marks = marksOf(host);
+  return [...new Set(marks.names().map((name) => marks.read(name) ?? ""))];
 }
 
 export function forgetLostRewrites(host: string): void {
-  marksOf(host).forEach(removeNote);
-}
-
-function marksOf(host: string): string[] {
-  return namesIn(lostRewritesFolder(host)).map((name) => `${lostRewritesFolder(host)}/${name}`);
+  for (const name of marksOf(host).names()) marksOf(host).remove(name);
 }
 
 export function refuseIfRewritesAreLost(context: CallContext): void {
-  const marks = namesIn(lostRewritesFolder(context.adapter.name));
+  const marks = marksOf(context.adapter.name).names();
   if (marks.length === 0 || !marks.includes(markOf(context))) return;
   const { call, isGuarded, directory } = context;
   const meanwhile = isGuarded
@@ -49,11 +45,11 @@ export function checkRewrite(context: CallContext, changes: JsonObject): Answer 
   const tool = context.adapter.tools[call.tool];
   const pathsIn = (field: string): unknown[] =>
     tool?.kind === "patch" ? writtenPaths(tool, call.input) : [call.input[field]].flat();
-  // Without an id the note may be another call's, but a path that is still relative has not been re-based.
+  // Without an id what was kept may be another call's, but a path that is still relative has not been re-based.
   const isKept = ([field, value]: [string, unknown]): boolean =>
     call.id === undefined ? pathsIn(field).every(isAbsolutePath) : Bun.deepEquals(call.input[field], value);
   if (Object.entries(changes).every(isKept)) return {};
-  ifWritable(() => writeNote(`${lostRewritesFolder(context.adapter.name)}/${markOf(context)}`, call.tool));
+  ifWritable(() => marksOf(context.adapter.name).write(markOf(context), call.tool));
   const warning =
     `another hook replaced cdsh's rewrite of this ${printable(call.tool)} call, so it ran from ${printable(hostDirectory)}` +
     `${isGuarded ? ", without the guard" : ""}. Check what it did. Such calls are refused from now on`;

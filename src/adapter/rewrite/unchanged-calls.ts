@@ -1,10 +1,9 @@
 import { type Tool, writtenPaths } from "../../call/tool-call.ts";
 import { sessionPosition } from "../../session/directory.ts";
-import { hashedName, stateDirectory } from "../../session/locations.ts";
+import { hashedName } from "../../session/locations.ts";
+import { StateFolder } from "../../session/state-folder.ts";
 import { CdshError } from "../../system/errors.ts";
-import { readText } from "../../system/files.ts";
 import type { JsonObject } from "../../system/json.ts";
-import { removeNote, sweepNotes, writeNote } from "../../system/notes.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import type { CallContext } from "../contract.ts";
@@ -12,14 +11,13 @@ import { openingSentence } from "../notice/text.ts";
 
 // For a host that ignores a hook's rewrite.
 
-const KEPT_MS = 24 * 3_600_000;
+const callers = new StateFolder("callers", 1);
 
 /** Throws unless the call is right as it is. */
 export function requireUnchanged(context: CallContext, tool: Tool, changes: JsonObject = {}): void {
   const { adapter, event, call, session, directory, hostDirectory } = context;
   if (tool.kind === "own") {
-    sweepNotes(folder(), KEPT_MS);
-    writeNote(callerFile(event.hostProcess(), call.input), session.id);
+    callers.write(callName(event.hostProcess(), call.input), session.id);
     return;
   }
   if (directory === hostDirectory) return;
@@ -37,19 +35,15 @@ export function requireUnchanged(context: CallContext, tool: Tool, changes: Json
   );
 }
 
-/** For cdsh's MCP server, a child of the same host: the session whose call this is, as the hook has just noted. */
-export function notedCaller(input: JsonObject): string | undefined {
-  const file = callerFile(process.ppid, input);
-  const id = readText(file);
-  removeNote(file);
+/** For cdsh's MCP server, a child of the same host: the session whose call this is, as the hook has just recorded. */
+export function recordedCaller(input: JsonObject): string | undefined {
+  const name = callName(process.ppid, input);
+  const id = callers.read(name);
+  callers.remove(name);
   return id ?? undefined;
 }
 
-function callerFile(hostProcess: number | null, input: JsonObject): string {
+function callName(hostProcess: number | null, input: JsonObject): string {
   const fields = ["path", "worktree", "paths"].map((name) => input[name]);
-  return `${folder()}/${hashedName(JSON.stringify([hostProcess, fields]))}`;
-}
-
-function folder(): string {
-  return `${stateDirectory()}/callers`;
+  return hashedName(JSON.stringify([hostProcess, fields]));
 }

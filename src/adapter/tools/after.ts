@@ -5,8 +5,8 @@ import { guardInForce } from "../../guard/fence.ts";
 import { mayHoldCd } from "../../script/may-hold-cd.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
-import { sessionFile } from "../../session/locations.ts";
-import { removeNote } from "../../system/notes.ts";
+import { FILES } from "../../session/locations.ts";
+import { folderOfSession } from "../../session/state-folder.ts";
 import { printable } from "../../system/text.ts";
 import type { Adapter, CallContext } from "../contract.ts";
 import { caughtUp } from "../conversation/host-directory.ts";
@@ -16,7 +16,7 @@ import type { Answer, FinishedCall } from "../event.ts";
 import { forgetNotice, unseenNotice } from "../notice/delivery.ts";
 import { checkRewrite } from "../rewrite/lost-rewrite.ts";
 import { callContext } from "./before.ts";
-import { callToken, forgetPending, readPending } from "./pending-calls.ts";
+import { callToken, keepPending, readPending } from "./pending-calls.ts";
 import { mayReportMoves, saveRelayedMoves } from "./relayed-moves.ts";
 
 /** Saves what the call did to the session, and tells the model what it does not know yet. */
@@ -26,7 +26,7 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   const kind = toolNamed(adapter.tools, call.tool)?.kind;
   // The way out of a damaged record is a `cd`, whose report may be in this output.
   let session = await openCaller(adapter, event).catch((error) => standInFor(adapter, event, error));
-  removeNote(sessionFile(session.id, "asking"));
+  folderOfSession(session.id).remove(FILES.asking);
   const startedIn = sessionPosition(session.record, config).directory;
   if (event.isCompacted) session = forgetNotice(session);
   if (kind === "subagent" && adapter.hidesSubagents) {
@@ -39,7 +39,7 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
 
   const token = callToken(session.id, call);
   const pending = adapter.hookSettings ? readPending(token) : null;
-  if (pending) forgetPending(token);
+  if (pending) keepPending(token, undefined);
   const relayed = kind === "shell" && mayReportMoves(event, pending) ? saveRelayedMoves(session, event, pending) : null;
   session = caughtUp(adapter, event, relayed?.session ?? session, config);
 

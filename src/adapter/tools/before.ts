@@ -19,7 +19,7 @@ import { refuseIfRewritesAreLost } from "../rewrite/lost-rewrite.ts";
 import { watchCall } from "./collisions.ts";
 import { beforeCommand } from "./commands.ts";
 import { pathChanges } from "./paths.ts";
-import { callToken, forgetPending, keepPending } from "./pending-calls.ts";
+import { callToken, keepPending } from "./pending-calls.ts";
 
 type ToolEvent = HostEvent & { call: ToolCall };
 
@@ -44,8 +44,7 @@ export async function beforeTool(adapter: Adapter, event: ToolEvent): Promise<An
   const token = callToken(context.session.id, call);
   if (pending?.changes) refuseIfRewritesAreLost(context);
   try {
-    if (pending) keepPending(token, pending);
-    else if (call.id === undefined) forgetPending(token);
+    if (pending || call.id === undefined) keepPending(token, pending);
   } catch (error) {
     if (pending?.command) throw error;
   }

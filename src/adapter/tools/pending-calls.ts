@@ -1,7 +1,5 @@
-import { stateDirectory } from "../../session/locations.ts";
-import { readText } from "../../system/files.ts";
+import { StateFolder } from "../../session/state-folder.ts";
 import { type JsonObject, parseObject } from "../../system/json.ts";
-import { removeNote, sweepNotes, writeNote } from "../../system/notes.ts";
 import type { ToolCall } from "../event.ts";
 
 /** What the hook before a call leaves for the hook after it. */
@@ -16,31 +14,19 @@ export interface PendingCall {
   command?: { session: string; workdir: string; text: string; secret: string };
 }
 
-const KEPT_MS = 7 * 24 * 3_600_000;
-const SIZE_LIMIT = 64 << 20;
+/** A call that was declined or interrupted has no hook after it, so its file stays until it is swept. */
+const calls = new StateFolder("pending", 7);
 
 /** Names a call. Where the host has no id for one, the latest call of each tool counts. */
 export function callToken(session: string, { id, tool }: ToolCall): string {
   return Bun.SHA256.hash(`${session}\0${id ?? tool}`, "hex").slice(0, 12);
 }
 
-export function keepPending(token: string, pending: PendingCall): void {
-  writeNote(`${folder()}/${token}`, JSON.stringify(pending));
+export function keepPending(token: string, pending: PendingCall | undefined): void {
+  if (pending) calls.write(token, JSON.stringify(pending));
+  else calls.remove(token);
 }
 
 export function readPending(token: string): PendingCall | null {
-  return parseObject(readText(`${folder()}/${token}`, SIZE_LIMIT) ?? "");
-}
-
-export function forgetPending(token: string): void {
-  removeNote(`${folder()}/${token}`);
-}
-
-/** A call that was declined or interrupted has no hook after it. */
-export function sweepPending(): void {
-  sweepNotes(folder(), KEPT_MS);
-}
-
-function folder(): string {
-  return `${stateDirectory()}/pending`;
+  return parseObject(calls.read(token) ?? "");
 }

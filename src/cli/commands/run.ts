@@ -1,5 +1,5 @@
 import type { Launch } from "../../adapter/contract.ts";
-import { layoutAround } from "../../checkout/repository.ts";
+import { findTrustedCheckout } from "../../checkout/checkout.ts";
 import { HOSTS } from "../../hosts/index.ts";
 import type { Run } from "../../session/calling-process.ts";
 import { loadConfig } from "../../session/config.ts";
@@ -56,6 +56,6 @@ export const run: Command = defineCommand({
 
 function worktreesHere(): Launch["worktrees"] {
   const config = loadConfig();
-  const layout = config.worktrees ? layoutAround(callerDirectory()) : null;
-  return layout && { layout, folders: worktreeFolders(layout, config) };
+  const checkout = config.worktrees ? findTrustedCheckout(callerDirectory()) : null;
+  return checkout && { checkout, folders: worktreeFolders(checkout, config) };
 }

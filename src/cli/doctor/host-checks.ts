@@ -2,7 +2,7 @@ import { lostRewrites } from "../../adapter/rewrite/lost-rewrite.ts";
 import type { Finding, Host } from "../../install/contract.ts";
 import { hiddenBySandbox } from "../../install/sandbox.ts";
 import { hostLinks, planWiring, wiringState } from "../../install/wiring.ts";
-import { type CallKind, lastHostCall } from "../../session/host-calls.ts";
+import { lastHostCall } from "../../session/state-folder.ts";
 import { realPath } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";
 
@@ -33,7 +33,7 @@ export function checkHost(host: Host): Finding[] {
   ];
 }
 
-function lastCall({ name }: Host, kind: CallKind): string {
+function lastCall({ name }: Host, kind: "shell" | "hook"): string {
   const at = lastHostCall(name, kind);
   return at === null ? "never" : `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;
 }

@@ -1,4 +1,5 @@
-import { layoutAround, linkedWorktrees, mainCheckoutAround } from "../../checkout/repository.ts";
+import { findTrustedCheckout } from "../../checkout/checkout.ts";
+import { linkedWorktrees, mainCheckoutAround } from "../../checkout/repository.ts";
 import type { FileEdit } from "../../install/contract.ts";
 import { settingAt, withListItems } from "../../install/json-settings.ts";
 import { hashedName, stateDirectory } from "../../session/locations.ts";
@@ -26,14 +27,14 @@ interface Grant {
 }
 
 export async function grantWorktrees(root: string): Promise<void> {
-  const layout = layoutAround(root);
-  if (layout === null) return;
+  const checkout = findTrustedCheckout(root);
+  if (checkout === null) return;
   const home = mainCheckoutAround(root);
   const settings = `${home}/${LOCAL_SETTINGS}`;
-  const exclusions = `${layout.common}/info/exclude`;
+  const exclusions = `${checkout.commonDirectory}/info/exclude`;
   // An agent could have put a link there, and this runs outside its sandbox.
   if ([settings, exclusions].some((path) => landingPath(path) !== path)) return;
-  const worktrees = linkedWorktrees(layout.common).map((worktree) => worktree.root);
+  const worktrees = linkedWorktrees(checkout.commonDirectory).map((worktree) => worktree.root);
   const earlier = readGrant(grantFile(settings))?.folders ?? [];
   const before = readSettings(settings);
   if (before === undefined) return;

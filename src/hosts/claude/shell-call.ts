@@ -5,7 +5,7 @@ import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, faultOf, sessionPosition } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
 import { findIdentity, type Identity } from "../../session/identity.ts";
-import { DamagedRecord } from "../../session/record.ts";
+import { DamagedRecord, hasAdapter } from "../../session/record.ts";
 import { relayVariable } from "../../session/relay.ts";
 import { findSession, isAlias, openSession } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
@@ -78,7 +78,7 @@ async function standing(
     let session = followHost(openSession(identity), here, "if-sound", config);
     const { directory } = sessionPosition(session.record, config);
     const isSound = faultOf(session.record, config) === null;
-    const isUnhooked = session.record.adapter.root === undefined && !isAlias(session);
+    const isUnhooked = !hasAdapter(session.record) && !isAlias(session);
     if (isUnhooked && isSound && directory !== here && !isWithin(directory, session.record.workspace)) {
       // The host may refuse to follow, and no hook would bring its file tools along.
       tell(`now in ${printable(here)}: working in ${printable(directory)} needs \`cdsh init claude\``);

@@ -19,11 +19,11 @@ export function launchOptions({ words, isNamed, worktrees }: Launch): string[] {
 }
 
 /** A setting rather than `--add-dir`, which a read-only Codex refuses. It replaces the user's list, so it repeats that. */
-function writableRoots({ layout: { common }, folders }: NonNullable<Launch["worktrees"]>): string[] {
-  const shared = GIT_FOLDERS.map((name) => `${common}/${name}`);
+function writableRoots({ checkout: { commonDirectory }, folders }: NonNullable<Launch["worktrees"]>): string[] {
+  const shared = GIT_FOLDERS.map((name) => `${commonDirectory}/${name}`);
   shared.forEach(makeDirectory);
   // A root that is a worktree's top makes that worktree's git directory read-only, unless it is listed too.
-  const own = linkedWorktrees(common).map((worktree) => worktree.own);
+  const own = linkedWorktrees(commonDirectory).map((worktree) => worktree.gitDirectory);
   const { sandbox_workspace_write: sandbox } = readConfig(readSettingsText(`${codexHome()}/config.toml`, 64 << 20));
   const theirs = isObject(sandbox) && Array.isArray(sandbox.writable_roots) ? sandbox.writable_roots : [];
   return ["-c", `sandbox_workspace_write.writable_roots=${JSON.stringify([...theirs, ...folders, ...shared, ...own])}`];

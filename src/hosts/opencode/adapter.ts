@@ -1,7 +1,8 @@
 import type { Adapter } from "../../adapter/contract.ts";
 import { decodePlugin, encodePlugin } from "../../adapter/plugin/format.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
-import { layoutAround, mainCheckoutAround } from "../../checkout/repository.ts";
+import { findTrustedCheckout } from "../../checkout/checkout.ts";
+import { mainCheckoutAround } from "../../checkout/repository.ts";
 import { loadConfig } from "../../session/config.ts";
 import { realPath } from "../../system/files.ts";
 import type { JsonObject } from "../../system/json.ts";
@@ -40,6 +41,6 @@ export const adapter: Adapter = adapterFor(OPENCODE);
 
 async function foldersAround(workspace: string): Promise<JsonObject> {
   const config = loadConfig();
-  const layout = config.worktrees ? layoutAround(realPath(workspace) ?? workspace) : null;
-  return { folders: layout ? (await import("../../worktree/pool.ts")).worktreeFolders(layout, config) : [] };
+  const checkout = config.worktrees ? findTrustedCheckout(realPath(workspace) ?? workspace) : null;
+  return { folders: checkout ? (await import("../../worktree/pool.ts")).worktreeFolders(checkout, config) : [] };
 }

@@ -1,7 +1,6 @@
 import type { Database } from "bun:sqlite";
 import { basename, dirname, relative } from "node:path";
-import { findCheckout } from "../../checkout/checkout.ts";
-import { layoutOf } from "../../checkout/repository.ts";
+import { findCheckout, trustedCheckoutAt } from "../../checkout/checkout.ts";
 import { withDatabase } from "../../relocate/database.ts";
 import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
 import type { Storage } from "../../relocate/storage.ts";
@@ -115,7 +114,7 @@ function store(database: Database, rows: Placement[]): void {
 function destination(brand: Brand, database: Database, directory: string): Omit<Placement, "id"> {
   const root = findCheckout(directory)?.root;
   if (root === undefined) return { project_id: NO_PROJECT, directory, path: directory.slice(1) };
-  const common = layoutOf(root)?.common ?? null;
+  const common = trustedCheckoutAt(root)?.commonDirectory ?? null;
   const noted = common && readText(`${common}/${brand.name}`)?.trim();
   const isKnown = noted && database.query("SELECT 1 FROM project WHERE id = ?").get(noted) !== null;
   if (isKnown || directory === root)

@@ -1,0 +1,59 @@
+import type { ByteString } from "../system/text.ts";
+
+// What a command would do, as far as its text shows. Null stands for what only the running shell can know.
+
+/** An absolute path. Links in it have not been followed. */
+export interface NamedPath {
+  path: string;
+  /** The same, exact even where the name is not UTF-8. */
+  bytes: ByteString;
+}
+
+export type FileAction =
+  /**
+   * Makes or changes what is at the path, and for a folder what is in it. `replace` puts another file in its place,
+   * `append` only adds to its end, and `make` leaves the content of what exists alone, as `mkdir` and `touch` do.
+   */
+  | ({ kind: "write"; how: "overwrite" | "replace" | "append" | "make" | "attributes" } & NamedPath)
+  /** Takes the path away, with all that is in it. */
+  | ({ kind: "delete"; movedTo?: string } & NamedPath);
+
+export type GitAction =
+  /** Changes the checkout's files, index or HEAD. Every git command that does so has this beside its other effects. */
+  | { kind: "change-checkout"; changesFiles: boolean }
+  /** Throws uncommitted work away, or puts it in a stash. Null for `pathspecs` means all of it. */
+  | { kind: "discard"; of: Uncommitted[]; pathspecs: string[] | null; isStashed?: boolean }
+  /** `to` holds the names that it may switch to. It is empty when they are not known. */
+  | { kind: "switch"; to: string[] }
+  /** Adds commits to the current branch, or moves it. */
+  | { kind: "write-history" }
+  /** Deletes or moves a reference, named in full, which may drop commits. */
+  | { kind: "drop-ref"; ref: string | null }
+  /** Applies or drops the stash at this position. */
+  | { kind: "take-stash"; position: number | "all"; drops: boolean };
+
+export type Uncommitted = "unstaged" | "staged" | "untracked" | "ignored";
+
+export type Action =
+  | FileAction
+  /** `checkouts` has the roots of those that it works on, and is empty when that cannot be told. */
+  | (GitAction & { checkouts: string[] })
+  | { kind: "kill"; args: (string | null)[] }
+  /** Runs code, or writes paths, that the text does not show. */
+  | { kind: "unknown" };
+
+export type Effect = Action & {
+  /** As a message names it, such as `rm` or `git reset`. For a file tool, the tool. */
+  program: string;
+  /** Where it runs. */
+  directory: string | null;
+  /** It sends its errors elsewhere, and so expects them. */
+  hidesErrors?: boolean;
+};
+
+export function effectsOfKind<Kind extends Effect["kind"]>(
+  effects: Effect[],
+  ...kinds: Kind[]
+): (Effect & { kind: Kind })[] {
+  return effects.filter((effect): effect is Effect & { kind: Kind } => kinds.includes(effect.kind as Kind));
+}

@@ -1,0 +1,39 @@
+import { findCheckout, mainCheckout } from "../../checkout/checkout.ts";
+import { describeHead } from "../../checkout/repository.ts";
+import { isDirectory, namesIn } from "../../system/files.ts";
+import { resolve } from "../../system/paths.ts";
+import { print } from "../../system/stdio.ts";
+
+export interface Survey {
+  exists: boolean;
+  /** The root of the git checkout that the directory lies in. */
+  checkout: string | null;
+  /** The same for all checkouts of a repository: the main one, or a git directory that lies apart. */
+  repository?: string;
+  /** A short commit id when HEAD is detached. */
+  branch: string | null;
+  /** The folders in it, if it was named with a slash at the end. */
+  folders?: string[];
+}
+
+const NAME_LIMIT = 5000;
+
+/** The helper process of the `Surveyor`: one line of JSON for each directory. */
+export function runSurvey(directories: string[]): void {
+  for (const directory of directories) print(JSON.stringify(surveyDirectory(directory)));
+}
+
+function surveyDirectory(directory: string): Survey {
+  if (!isDirectory(directory)) return { exists: false, checkout: null, branch: null };
+  const listing = directory.endsWith("/") && { folders: foldersIn(directory) };
+  const checkout = findCheckout(resolve(directory));
+  if (checkout === null) return { exists: true, checkout: null, branch: null, ...listing };
+  const repository = mainCheckout(checkout.commonDirectory) ?? checkout.commonDirectory;
+  return { exists: true, checkout: checkout.root, repository, branch: describeHead(checkout), ...listing };
+}
+
+function foldersIn(directory: string): string[] {
+  return namesIn(directory, NAME_LIMIT)
+    .filter((name) => isDirectory(directory + name))
+    .sort();
+}
