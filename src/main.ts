@@ -9,8 +9,6 @@ const asksForHelp = args[1] === "--help" || args[1] === "-h";
 
 if (args[0] === "--cdsh-moved") {
   await (await import("./shell/record-move.ts")).recordMove(args.slice(1));
-} else if (args[0] === "--cdsh-record") {
-  await (await import("./shell/record-move.ts")).recordReleasedMove(args.slice(1));
 } else if (args[0] === "--cdsh-reached" || args[0] === "--cdsh-call" || args[0] === "--cdsh-words") {
   (await import("./shell/added-words.ts")).runAddedWords(args);
 } else if (args[0] === "--cdsh-survey") {

@@ -1,3 +1,4 @@
+import type { Call } from "../call/start.ts";
 import type { ToolTable } from "../call/tool-call.ts";
 import type { Checkout } from "../checkout/checkout.ts";
 import type { Access } from "../guard/check.ts";
@@ -8,6 +9,7 @@ import type { HostVariables } from "../session/identity.ts";
 import type { Opening, Session } from "../session/session.ts";
 import type { JsonObject } from "../system/json.ts";
 import type { Variables } from "../system/replace-process.ts";
+import type { ByteString } from "../system/text.ts";
 import type { Answer, Awaitable, Caller, HostEvent, ToolCall } from "./event.ts";
 import type { PendingCall } from "./tools/pending-calls.ts";
 
@@ -96,10 +98,13 @@ export interface CallContext {
   directory: string | null;
   /** The same, but it throws the reason when it is broken. */
   base(): string;
+  /** The session's record is damaged, and `session` only stands in for it. */
+  isDamaged?: boolean;
 }
 
 export interface CommandCall extends CallContext {
   text: string;
+  start: Call;
   /** The call's own workdir, made absolute. */
   workdir: string | null;
   /** What the engine would change. */
@@ -109,12 +114,14 @@ export interface CommandCall extends CallContext {
 export interface CommandChanges extends Pick<Answer, "changes" | "variables" | "context"> {
   /** Kept until the call has run. */
   pending?: PendingCall;
+  /** To be said of the call. */
+  remarks?: string[];
 }
 
-/** The agent's command, taken out of the script that its host wraps it in. Scripts hold one character a byte. */
+/** The agent's command, taken out of the script that its host wraps it in. */
 export interface HostCommand {
   identity: Opening;
-  command: string;
+  command: ByteString;
   /** The whole script again, around the command as the shell is to get it. */
   wrap(command: string): string;
   /** The call's own workdir, in place of the process directory. "." says that it has none. */
@@ -131,14 +138,14 @@ export interface HostCommand {
   hidesLink?: boolean;
   variables?: Variables;
   /** What the wrapper itself must reach under a guard. Asked for only then. */
-  ownFiles?(): { read: string[]; write: string[] };
+  ownFiles?(): Awaitable<{ read: string[]; write: string[] }>;
 }
 
 /**
  * `untouched` is the host's own work, which goes straight to the real shell. `hookOf` is a script that would only start
  * `cdsh hook HOST`. Null says that another program called.
  */
-export type Unwrap = (script: string) => Awaitable<HostCommand | "untouched" | { hookOf: string } | null>;
+export type Unwrap = (script: ByteString) => Awaitable<HostCommand | "untouched" | { hookOf: string } | null>;
 
 export interface ShellCaller {
   /** The host is asked only when one of these variables is set. Any program may have inherited them. */

@@ -1,3 +1,4 @@
+import { rememberingCheckouts } from "../checkout/checkout.ts";
 import { markHostCall } from "../session/state-folder.ts";
 import { errorMessage } from "../system/errors.ts";
 import type { JsonObject } from "../system/json.ts";
@@ -24,9 +25,9 @@ export async function answerHost(adapter: Adapter, payload: JsonObject): Promise
 async function answerEvent(adapter: Adapter, event: HostEvent): Promise<Answer> {
   switch (event.kind) {
     case "before-tool":
-      return beforeTool(adapter, event);
+      return rememberingCheckouts(() => beforeTool(adapter, event));
     case "after-tool":
-      return afterTool(adapter, event);
+      return rememberingCheckouts(() => afterTool(adapter, event));
     case "cd-tool":
       return (await import("./conversation/cd-requests.ts")).onCdTool(adapter, event);
     case "user-cd":

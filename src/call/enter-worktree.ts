@@ -2,29 +2,26 @@ import { findTrustedCheckout } from "../checkout/checkout.ts";
 import { type Config, loadConfig } from "../session/config.ts";
 import { faultOf, sessionPosition } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
-import { type CdRequest, changeDirectory, type MoveResult, refuseIfHeld } from "../session/move.ts";
+import { type CdRequest, refuseIfHeld } from "../session/move.ts";
 import { type Opening, openSession, type Session } from "../session/session.ts";
 import { CdshError } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
 import { checkBranchName, sourceOf } from "../worktree/branches.ts";
 import { findWorktree, makeWorktree, type Worktree, type WorktreeRequest } from "../worktree/make.ts";
 import { nestedPool, poolOf } from "../worktree/pool.ts";
-import { moveRemarks } from "./move.ts";
+import type { Moved } from "./move.ts";
+import { moveSession } from "./move.ts";
 
 type Asker = Pick<CdRequest, "byAgent" | "isFromOutside">;
 
 /** Every surface's way to a branch's worktree, which is made if need be. */
-export async function enterWorktree(
-  opening: Opening,
-  request: WorktreeRequest,
-  asker: Asker,
-): Promise<MoveResult & Pick<Worktree, "remarks">> {
+export async function enterWorktree(opening: Opening, request: WorktreeRequest, asker: Asker): Promise<Moved> {
   const config = loadConfig();
   const session = openSession(opening);
   if (asker.byAgent) refuseIfHeld(session);
   const { root, remarks } = worktreeFor(session, request, asker, config);
-  const result = changeDirectory(opening, { ...asker, target: root }, config);
-  return { ...result, remarks: [...remarks, ...(await moveRemarks(result, config))] };
+  const result = await moveSession(opening, { ...asker, target: root }, config);
+  return { ...result, remarks: [...remarks, ...result.remarks] };
 }
 
 function worktreeFor(session: Session, request: WorktreeRequest, { byAgent }: Asker, config: Config): Worktree {

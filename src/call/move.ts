@@ -1,13 +1,27 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { arrivalLines } from "../collision/others.ts";
-import type { Config } from "../session/config.ts";
-import type { MoveResult } from "../session/move.ts";
+import { type Config, loadConfig } from "../session/config.ts";
+import { type CdRequest, changeDirectory, type MoveResult } from "../session/move.ts";
 import { checkoutOf } from "../session/presence.ts";
 import { hasAdapter } from "../session/record.ts";
+import type { Opening } from "../session/session.ts";
 
-/** The dangers of the place that a session has just moved to, one line each. Every surface says them. */
-export async function moveRemarks({ outcome, record, directory }: MoveResult, config: Config): Promise<string[]> {
-  if (outcome !== "moved") return [];
+export interface Moved extends MoveResult {
+  /** The dangers of the new place, one line each. */
+  remarks: string[];
+}
+
+/** Every surface's `cd`. */
+export async function moveSession(opening: Opening, request: CdRequest, config: Config = loadConfig()): Promise<Moved> {
+  const result = changeDirectory(opening, request, config);
+  return { ...result, remarks: result.outcome === "moved" ? await moveRemarks(result, config) : [] };
+}
+
+/** Also for a move that a host has made by itself. */
+export async function moveRemarks(
+  { record, directory }: Omit<MoveResult, "outcome">,
+  config: Config,
+): Promise<string[]> {
   const { VIRTUAL_ENV, DIRENV_FILE, __MISE_DIFF } = process.env;
   const mayBeStale = !config.environment && record.previous !== null && (VIRTUAL_ENV || DIRENV_FILE || __MISE_DIFF);
   const stale =

@@ -6,7 +6,7 @@ import { readGuard } from "../session/guard-record.ts";
 import type { Session } from "../session/session.ts";
 import { CdshError } from "../system/errors.ts";
 import { isObject, type JsonObject } from "../system/json.ts";
-import { absolutePath } from "../system/paths.ts";
+import { absolutePath, PATH_LIMIT } from "../system/paths.ts";
 
 /** Runs its `command` argument through the shell. */
 export interface ShellTool {
@@ -122,6 +122,7 @@ export function writtenPaths(tool: Tool | undefined, input: JsonObject): string[
 /** One path, checked against the guard. An absolute one is kept as it is. */
 export function rebasedPath(session: Session, given: string, access: Access | null, base: () => string): string {
   if (given.includes("\0")) throw new CdshError("a path cannot hold a NUL character.");
+  if (given.length > PATH_LIMIT) throw new CdshError(`a path cannot be longer than ${PATH_LIMIT} characters.`);
   const path = given.startsWith("/") ? given : absolutePath(given, base);
   // A damaged guard refuses everything, so it is read even when there is no access to judge.
   if (access === null) readGuard(session.id);

@@ -1,23 +1,18 @@
-import { findCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
-import type { Config } from "../session/config.ts";
-import type { Session } from "../session/session.ts";
-import { landingPath } from "../system/landing.ts";
+import { findTrustedCheckout } from "../checkout/checkout.ts";
+import { type Effect, effectsOfKind } from "../script/effects.ts";
+import type { SessionRecord } from "../session/record.ts";
 import { dirname, isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
-import { stopOnce } from "./stop-once.ts";
 
-/** Before a file tool writes these absolute paths from `directory`. Throws to stop it, or returns a line to say. */
-export function watchWrites(session: Session, config: Config, paths: string[], directory: string): string | null {
-  const own = config.collisions === "off" ? undefined : findCheckout(directory)?.root;
-  if (own === undefined) return null;
-  const notes = session.record.adapter.notes ?? [];
-  const strays = paths.map(landingPath).flatMap((path) => {
-    const root = findCheckout(dirname(path))?.root;
-    const common = root === undefined || root === own ? undefined : trustedCheckoutAt(root)?.commonDirectory;
-    const isShared = common !== undefined && [common, ...notes].some((folder) => isWithin(path, folder));
-    if (common === undefined || isShared || common !== trustedCheckoutAt(own)?.commonDirectory) return [];
-    return `${printable(path)} is in another checkout of this repository. In this session's it is ${printable(own + path.slice(root?.length))}`;
+/** Writes into another checkout of the repository that `directory` is in. */
+export function strayWrites({ adapter }: SessionRecord, effects: Effect[], directory: string): string | null {
+  const own = findTrustedCheckout(directory);
+  if (own === null) return null;
+  const strays = effectsOfKind(effects, "write").flatMap(({ path }) => {
+    const other = findTrustedCheckout(dirname(path));
+    const isShared = [own.commonDirectory, ...(adapter.notes ?? [])].some((folder) => isWithin(path, folder));
+    if (other?.commonDirectory !== own.commonDirectory || other.root === own.root || isShared) return [];
+    return `${printable(path)} is in another checkout of this repository. In this session's it is ${printable(own.root + path.slice(other.root.length))}`;
   });
-  const message = `${strays.join("\n")}\nTo work in that checkout, cd there.`;
-  return strays.length > 0 ? stopOnce(session, config, message, message, true) : null;
+  return strays.length > 0 ? `${strays.join("\n")}\nTo work in that checkout, cd there.` : null;
 }

@@ -6,6 +6,7 @@ import { stat } from "../system/files.ts";
 import { tell } from "../system/stdio.ts";
 import { readCache, stampOf } from "./cache.ts";
 import { type Plan, SOURCES } from "./plan.ts";
+import { restoringCode } from "./restore.ts";
 import type { Changes, Environment } from "./source.ts";
 
 export interface Caller {
@@ -24,8 +25,17 @@ export interface Applied {
   loaded: Environment;
 }
 
+/** The variables that give a command its directory's environment. Those that are set for it already outrank them. */
+export async function environmentVariables(plan: Plan, caller: Caller, hasWords: boolean): Promise<Changes> {
+  const applied = await applyPlan(plan, caller);
+  const changes = difference(applied.inherited, applied.loaded);
+  if (!hasWords) return changes;
+  const code = restoringCode(applied, Object.keys(caller.variables));
+  return { ...changes, CDSH_ENVIRONMENT: `unset CDSH_ENVIRONMENT\n${code}` };
+}
+
 /** Call it once this process is confined as the command will be. */
-export async function applyPlan({ place, found }: Plan, { id, guard, prefix, variables }: Caller): Promise<Applied> {
+async function applyPlan({ place, found }: Plan, { id, guard, prefix, variables }: Caller): Promise<Applied> {
   const inherited = withoutPassing(changed(process.env, variables));
   let bare = inherited;
   for (const source of SOURCES.toReversed()) {

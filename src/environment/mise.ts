@@ -21,8 +21,6 @@ const OTHER_FILES = [".tool-versions", "mise/conf.d", ".mise/conf.d", ".config/m
 const HARMLESS = /^(HOME|PATH|LANG|TMPDIR|XDG_\w+|MISE_(?!YES$|CI$)\w+)$/;
 const QUIET = { MISE_OFFLINE: "1", MISE_NO_HOOKS: "1", MISE_AUTO_INSTALL: "0", MISE_YES: undefined };
 
-const STATEMENT = /^(?:unset (\w+)|export (\w+)=((?:'[^']*'|\\.|[^\s'\\])*))$/gms;
-
 export const mise: Source = {
   program: "mise",
   find({ folders }) {
@@ -57,7 +55,7 @@ async function load({ files, environment, place, run }: Loading): Promise<Loaded
     return { changes: {}, watched: null, problem };
   }
 
-  const changes = changesIn(hook.output);
+  const changes = await changesIn(hook.output);
   // A shim installs its tool when it is first run.
   const shims = entriesOf(changes.PATH).filter((entry) => entry.endsWith("/shims"));
   const added = shims.filter((entry) => !entriesOf(environment.PATH).includes(entry));
@@ -77,11 +75,11 @@ async function load({ files, environment, place, run }: Loading): Promise<Loaded
 }
 
 /** `mise env --json` leaves unsets out, so they are read from the shell code, which is not run. */
-function changesIn(code: string): Changes {
+async function changesIn(code: string): Promise<Changes> {
   const changes: Changes = {};
-  for (const [, unset, name = "", word = ""] of code.matchAll(STATEMENT)) {
-    if (unset) changes[unset] = null;
-    else changes[name] = word.replace(/'([^']*)'|\\(.)/gs, (_, quoted, escaped) => quoted ?? escaped);
+  for (const [statement, word] of (await import("../script/parser.ts")).literalWords(code)) {
+    const [name, value] = word?.split(/=(.*)/s) ?? [];
+    if (name && (statement === "unset" || statement === "export")) changes[name] = value ?? null;
   }
   return changes;
 }

@@ -1,10 +1,12 @@
+import type { Effect } from "../script/effects.ts";
+import { effectsOfKind } from "../script/effects.ts";
 import { loadConfig } from "../session/config.ts";
 import { type Guard, readGuard } from "../session/guard-record.ts";
 import type { Session } from "../session/session.ts";
-import { CdshError } from "../system/errors.ts";
+import { CdshError, errorMessage } from "../system/errors.ts";
 import { landingPath } from "../system/landing.ts";
 import { isWithin, resolve } from "../system/paths.ts";
-import { printable } from "../system/text.ts";
+import { printable, suggestedWord } from "../system/text.ts";
 import { guardInForce } from "./fence.ts";
 import { policyFor } from "./policy.ts";
 
@@ -42,7 +44,7 @@ export function showsRefusal(output: string): boolean {
 }
 
 /** The kernel gives a guard's refusal the same error as a file's mode, so a reader is told of the guard. */
-export function denialNote(guard: Guard, output: string[]): string | null {
+export function denialHint(guard: Guard, output: string[]): string | null {
   if (!output.some(showsRefusal)) return null;
   if (guard.isFence)
     return `The refusal in this output may come from the session's fence, which a cd out of the worktree lifts. ${allowance(guard, "write")}`;
@@ -57,4 +59,30 @@ export function allowance(guard: Guard, access: "read" | "write"): string {
 
 export function nameOfGuard({ isFence }: Guard): string {
   return isFence ? "fence" : "guard";
+}
+
+const PATHS_FORESEEN = 50;
+
+/** The kernel says only "Permission denied", and cdsh is gone by then. So a write that the text shows is explained first. */
+export function foreseenDenial(session: Session, effects: Effect[]): string | null {
+  const writes = effectsOfKind(effects, "write", "delete").filter(({ hidesErrors }) => !hidesErrors);
+  try {
+    for (const { path } of writes.slice(0, PATHS_FORESEEN)) checkAccess(session, "write", path);
+    return null;
+  } catch (error) {
+    return errorMessage(error).replace("\n", " ");
+  }
+}
+
+/** The kernel cannot stop this: every checkout's HEAD and index lie in the git directory that they share. */
+export function refuseStrayGit(guard: Guard, effects: Effect[]): void {
+  for (const { program, checkouts } of guard.worktree === null ? [] : effectsOfKind(effects, "change-checkout")) {
+    const other = checkouts.find((root) => guard.otherCheckouts.includes(root));
+    if (other === undefined) continue;
+    const wayOut = guard.isFence ? ` If that is meant, first run \`cd ${suggestedWord(other)}\` on its own.` : "";
+    throw new CdshError(
+      `the ${nameOfGuard(guard)} does not allow \`${printable(program)}\` in another checkout, ${printable(other)}.\n` +
+        `This session's worktree is ${printable(guard.worktree ?? "")}.${wayOut}`,
+    );
+  }
 }

@@ -1,5 +1,6 @@
 import { absolutePath, resolve } from "../system/paths.ts";
 import { toText } from "../system/text.ts";
+import type { Command } from "./command.ts";
 import type { SimpleCommand, Word } from "./parser.ts";
 
 /** The words from the command's real name on, past `builtin` and `command`. */
@@ -30,9 +31,10 @@ export function literalTarget(command: SimpleCommand): string | null {
   return /^~(\/|$)/.test(operand.raw) ? absolutePath(target, resolve) : null;
 }
 
-/** A guess from the text alone, for a script that has not been parsed. */
-export function seemsToEndInCd(script: string): boolean {
-  return /(^|[;&\n])\s*(cd|pushd|popd)\b[^;&|\n]*[;\s]*$/.test(script.slice(-4096));
+/** Whether a `cd` may end it. Of a command that was not understood, that is a guess from its last line. */
+export function endsInCd({ text, script }: Command): boolean {
+  if (script === null) return /(^|[;&\n])\s*(cd|pushd|popd)\b[^;&|\n]*[;\s]*$/.test(text.slice(-4096));
+  return script.commands.some((command) => command.isClosing && changesDirectory(command));
 }
 
 export function goesBack(command: SimpleCommand): boolean {

@@ -20,7 +20,7 @@ export type FileAction =
 
 export type GitAction =
   /** Changes the checkout's files, index or HEAD. Every git command that does so has this beside its other effects. */
-  | { kind: "change-checkout"; changesFiles: boolean }
+  | { kind: "change-checkout"; changesFiles: boolean; maySwitch?: boolean }
   /** Throws uncommitted work away, or puts it in a stash. Null for `pathspecs` means all of it. */
   | { kind: "discard"; of: Uncommitted[]; pathspecs: string[] | null; isStashed?: boolean }
   /** `to` holds the names that it may switch to. It is empty when they are not known. */

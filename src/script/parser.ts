@@ -1,5 +1,6 @@
-import type { AndOr, Command, Redirection, SyntaxNode, WordPart } from "unbash";
+import type { Assignment, Command, Redirection, SyntaxNode, WordPart } from "unbash";
 import { forEachChild, parse } from "unbash";
+import type { ByteString } from "../system/text.ts";
 
 export interface Word {
   start: number;
@@ -13,14 +14,10 @@ export interface SimpleCommand {
   end: number;
   /** The name and arguments, without leading assignments or redirections. */
   words: Word[];
-  /** The files that its redirections open for writing. */
-  outputs: Word[];
   /** Whether it runs a substitution or opens a file. */
   hasSideEffects: boolean;
   /** In a subshell, pipeline, substitution or background job, where a `cd` cannot reach the top-level shell. */
   inSubshell: boolean;
-  /** Where the innermost of those ends, and with it any `cd` that this command makes. */
-  subshellEnd?: number;
   /** Nothing runs after it when it succeeds. */
   isClosing: boolean;
   /** Set on the script's very last command, which a shell may replace itself with: what joins it to the one before. */
@@ -34,19 +31,24 @@ export interface Script {
   commands: SimpleCommand[];
   /** Where another statement could be added; null when the last one runs in the background. */
   end: number | null;
+  tree?: SyntaxNode;
 }
 
 /** Where a node stands in the script. */
-type Place = Pick<SimpleCommand, "inSubshell" | "subshellEnd" | "isClosing" | "lastAfter" | "inFunction">;
+type Context = Pick<SimpleCommand, "inSubshell" | "isClosing" | "lastAfter" | "inFunction">;
+
+/** Each level of `$(` reads what it holds again. */
+const NESTING_LIMIT = 16;
 
 class Unparsable extends Error {}
 
-export function parseCommands(script: string): SimpleCommand[] | null {
-  return parseScript(script)?.commands ?? null;
+/** The words of each simple command without their quoting, for text that a program has written. Nothing is run. */
+export function literalWords(text: string): (string | null)[][] {
+  return parseScript(text as ByteString)?.commands.map(({ words }) => words.map(({ literal }) => literal)) ?? [];
 }
 
 /** Null when the script is not understood. */
-export function parseScript(script: string): Script | null {
+export function parseScript(script: ByteString): Script | null {
   const commands: SimpleCommand[] = [];
   try {
     const tree = parse(script);
@@ -54,44 +56,48 @@ export function parseScript(script: string): Script | null {
     const last = tree.commands.at(-1);
     // Words put after a last backslash would change what it means.
     if (last?.command.end === script.length && script.endsWith("\\") && !script.endsWith("\\\\")) return null;
-    return { commands, end: last && !last.background ? last.command.end : null };
+    return { commands, end: last && !last.background ? last.command.end : null, tree };
   } catch (error) {
     if (error instanceof Unparsable || error instanceof RangeError) return null;
     throw error;
   }
 }
 
-function collect(node: SyntaxNode, place: Place, commands: SimpleCommand[]): void {
+function collect(node: SyntaxNode, context: Context, commands: SimpleCommand[], nesting = 0): void {
   if (node.type === "HereDocBody") return;
-  if (node.type === "Script" && node.errors?.length) throw new Unparsable();
+  const depth = nesting + Number(node.type === "Script" || node.type === "ArithmeticExpansion");
+  if ((node.type === "Script" && node.errors?.length) || depth > NESTING_LIMIT) throw new Unparsable();
   const before = commands.length;
-  const inFunction = node.type === "Function" ? node.name.value : place.inFunction;
-  forEachChild(node, (child) => collect(child, { ...placeOf(child, node, place), inFunction }, commands));
-  if (node.type === "Command") commands.push(simpleCommand(node, place, commands.length > before));
+  const inFunction = node.type === "Function" ? node.name.value : context.inFunction;
+  const lastAnd = node.type === "AndOr" ? node.operators.lastIndexOf("&&") : -1;
+  let index = 0;
+  forEachChild(node, (child) =>
+    collect(child, { ...contextOf(child, node, context, index++, lastAnd), inFunction }, commands, depth),
+  );
+  if (node.type === "Command") commands.push(simpleCommand(node, context, commands.length > before));
   if (node.type === "CommandExpansion" && node.script?.source !== undefined) {
     // Backticks with escapes are parsed from a decoded copy, whose positions are not the script's.
     for (const command of commands.slice(before)) Object.assign(command, { start: node.pos, end: node.end });
   }
 }
 
-function placeOf(child: SyntaxNode, parent: SyntaxNode, place: Place): Place {
-  const passing = { inSubshell: place.inSubshell, subshellEnd: place.subshellEnd, isClosing: false };
-  const ending = { ...passing, isClosing: place.isClosing };
-  const apart = { inSubshell: true, subshellEnd: child.end, isClosing: false };
+/** `index` counts the parent's children, and `lastAnd` is that of the last one which `&&` follows. */
+function contextOf(child: SyntaxNode, parent: SyntaxNode, context: Context, index: number, lastAnd: number): Context {
+  const passing = { inSubshell: context.inSubshell, isClosing: false };
+  const ending = { ...passing, isClosing: context.isClosing };
+  const apart = { inSubshell: true, isClosing: false };
   switch (parent.type) {
     case "Script":
     case "CompoundList":
-      return child === parent.commands.at(-1) ? place : passing;
+      return child === parent.commands.at(-1) ? context : passing;
     case "Statement":
-      return parent.background ? apart : place;
-    case "AndOr": {
-      const index = parent.commands.indexOf(child as AndOr["commands"][number]);
-      if (index < parent.operators.length) return parent.operators.includes("&&", index) ? passing : ending;
-      return { ...ending, lastAfter: place.lastAfter && parent.operators.at(-1) };
-    }
+      return parent.background ? apart : context;
+    case "AndOr":
+      if (index < parent.operators.length) return index <= lastAnd ? passing : ending;
+      return { ...ending, lastAfter: context.lastAfter && parent.operators.at(-1) };
     case "Pipeline":
       // `time` is a program in some shells, and `!` makes success go on to `||`: neither closes.
-      return parent.commands.length > 1 ? apart : parent.prefixes.length > 0 ? passing : place;
+      return parent.commands.length > 1 ? apart : parent.prefixes.length > 0 ? passing : context;
     case "If":
     case "Elif":
       return child === parent.clause ? passing : ending;
@@ -112,17 +118,13 @@ function placeOf(child: SyntaxNode, parent: SyntaxNode, place: Place): Place {
   }
 }
 
-function simpleCommand(node: Command, place: Place, runsOthers: boolean): SimpleCommand {
+function simpleCommand(node: Command, context: Context, runsOthers: boolean): SimpleCommand {
   const words: Word[] = [];
   for (const word of node.name ? [node.name, ...node.args] : []) {
-    words.push(word.type === "Word" ? wordOf(word) : { start: word.pos, raw: word.text, literal: null });
+    words.push(word.type === "Word" ? wordOf(word) : assignmentOf(word));
   }
-  const opened = node.redirects.filter(opensFile);
-  const outputs: Word[] = [];
-  for (const each of opened) {
-    if (each.type === "Redirect" && each.target && each.operator.includes(">")) outputs.push(wordOf(each.target));
-  }
-  return { start: node.pos, end: node.end, words, outputs, hasSideEffects: runsOthers || opened.length > 0, ...place };
+  const hasSideEffects = runsOthers || node.redirects.some(opensFile);
+  return { start: node.pos, end: node.end, words, hasSideEffects, ...context };
 }
 
 /** False when it only copies a descriptor or discards output. */
@@ -134,6 +136,12 @@ function opensFile(redirection: Redirection): boolean {
 
 function wordOf({ pos, text, value, parts }: NonNullable<Command["name"]>): Word {
   return { start: pos, raw: text, literal: parts === undefined || parts.every(isLiteral) ? value : null };
+}
+
+/** As an argument of `export` and its like. */
+function assignmentOf({ pos, text, name, value }: Assignment): Word {
+  const literal = value.type === "Word" && text.startsWith(`${name}=`) ? wordOf(value).literal : null;
+  return { start: pos, raw: text, literal: literal === null ? null : `${name}=${literal}` };
 }
 
 function isLiteral(part: WordPart): boolean {

@@ -1,6 +1,7 @@
 import { realPath } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
-import { type ProcessMark, processMark } from "../system/processes.ts";
+import { basename } from "../system/paths.ts";
+import { type ProcessMark, processMark, processTable } from "../system/processes.ts";
 import type { Identity } from "./identity.ts";
 import type { Opening } from "./session.ts";
 
@@ -33,4 +34,17 @@ export function isCallingProcess({ id, owner }: Pick<Identity, "id"> & { owner?:
 
 export function namesCdsh(shell: string | undefined): boolean {
   return shell === "cdsh" || (shell !== undefined && realPath(shell) === process.execPath);
+}
+
+const SCRIPT_RUNNERS = /^(g?make|just|ninja|task|rake|xargs|find|parallel|git|npm|pnpm|yarn|watch|entr)( |$)/;
+const SHELLS = /^-?(ba|da|z|k|a)?sh$/;
+
+/** `run` and `SHELL` also reach a build tool or a script that the agent has started without its shell. */
+export function isCalledByScript(opening: Opening): boolean {
+  const agent = runOf(opening.id)?.owner.pid;
+  if (agent === undefined ? !isCallingProcess(opening) : agent === process.ppid) return false;
+  const [program = "", ...args] = processTable.argumentsOf(process.ppid);
+  if (SCRIPT_RUNNERS.test(basename(program))) return true;
+  // `sh -c` only carries an agent's call.
+  return SHELLS.test(basename(program)) && args.length > 0 && !args.some((word) => /^-\w*c/.test(word));
 }

@@ -69,14 +69,6 @@ function overrideFault({ directory, checkout }: Place): string | null {
   return fate && `${printable(directory)} has left its checkout: ${printable(checkout.root)}/.git ${fate}`;
 }
 
-/** The call's own workdir (level 1), as given; undefined when it has none. */
-export function ownWorkdir(record: SessionRecord, flag?: string): string | undefined {
-  const named = flag || process.env.CDSH_WORKDIR;
-  if (named) return named;
-  const here = callerDirectory();
-  return here === record.workspace || record.formerWorkspaces.includes(here) ? undefined : here;
-}
-
 /** Where a call starts. An absolute workdir works even when the session's directory is broken. */
 export function startDirectory(record: SessionRecord, config: Config, workdir: string | undefined): string {
   if (workdir === undefined) return sessionDirectory(record, config);

@@ -37,19 +37,27 @@ export interface MoveResult {
   directory: string;
 }
 
-/** Every surface's `cd`. It is also the way out of a broken directory or a damaged record. */
+/** What `moveSession` does to the record. It is also the way out of a broken directory or a damaged record. */
 export function changeDirectory(opening: Opening, request: CdRequest, config: Config = loadConfig()): MoveResult {
   const session = openForMove(opening, request.target);
   if (request.byAgent) refuseIfHeld(session);
   const directory = existingDirectory(targetPath(session.record, request, config));
-  const move: Move = {
-    id: uniqueName(),
-    to: placeAt(directory),
-    defaultDirectory: defaultPosition(session.record, config)?.directory ?? null,
-    call: request.call ?? null,
-    relocate: request.relocate ?? null,
-  };
-  return saveMove(session, move, config, request.isFromOutside === true);
+  return saveMove(session, newMove(session.record, directory, config, request), config, request.isFromOutside === true);
+}
+
+/** The record after a move that the host has made already, and that nothing can refuse. */
+export function movedTo(record: SessionRecord, directory: string, config: Config): SessionRecord {
+  return applyMove(record, newMove(record, directory, config, {}), false);
+}
+
+function newMove(
+  record: SessionRecord,
+  directory: string,
+  config: Config,
+  { call = null, relocate = null }: Partial<CdRequest>,
+): Move {
+  const defaultDirectory = defaultPosition(record, config)?.directory ?? null;
+  return { id: uniqueName(), to: placeAt(directory), defaultDirectory, call, relocate };
 }
 
 /** Throws when the agent may not move this session. */

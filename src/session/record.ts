@@ -70,6 +70,8 @@ export interface AdapterState {
   title?: string;
   /** Said before a call, in a host that passes nothing to the model until the call has run. */
   remark?: string;
+  /** The revision before a command that ends in a `cd`, where cdsh may not be the shell. */
+  unfollowedCd?: number;
 }
 
 export interface SessionRecord {

@@ -5,8 +5,7 @@ import { bareMove, relayMove } from "../session/relay.ts";
 import { CdshError } from "../system/errors.ts";
 import { dirname } from "../system/paths.ts";
 import { replaceProcess } from "../system/replace-process.ts";
-import { exitWith } from "../system/stdio.ts";
-import { refuse } from "./refusal.ts";
+import { exitWith, refuse } from "../system/stdio.ts";
 
 /** The calls of cdsh that a hook adds to a command, for a host whose shell cannot be replaced. */
 export function runAddedWords([flag, ...args]: string[]): never {
@@ -16,26 +15,28 @@ export function runAddedWords([flag, ...args]: string[]): never {
       return replaceProcess(process.execPath, [process.argv0, ...args.map(decodeURIComponent)], {
         CDSH_FOLLOW: "never",
       });
-    return runNotedCommand(args[0] ?? "", args[1]);
+    return runPendingCommand(args[0] ?? "", args[1]);
   } catch (error) {
     return refuse(error);
   }
 }
 
 /** The host may not pass on the variables that name the state directory. Usually the link that was called lies in it. */
-function runNotedCommand(token: string, given?: string): never {
+function runPendingCommand(token: string, given?: string): never {
   const state = given ?? (process.argv0.includes("/") ? dirname(dirname(process.argv0)) : stateDirectory());
   process.env.CDSH_HOME = state;
   const command = /^\w+$/.test(token) ? readPending(token)?.command : undefined;
   if (!command)
-    throw new CdshError("cdsh's note of this command cannot be read from here.\nAsk the user to run `cdsh doctor`.");
+    throw new CdshError(
+      "what cdsh's hook kept of this command cannot be read from here.\nAsk the user to run `cdsh doctor`.",
+    );
   const { session, workdir, text, secret } = command;
   const argv = [process.argv0, "--session", session, "--workdir", workdir, "-c", text];
   return replaceProcess(process.execPath, argv, { CDSH_HOME: state, CDSH_RELAY: secret });
 }
 
 /** Run by a host's own shell after a `cd`, inside the sandbox. It reads and writes no state: the hook saves the move. */
-export function reportDirectory([secret = ""]: string[]): never {
+function reportDirectory([secret = ""]: string[]): never {
   try {
     // Where the line cannot get out, the hook tells the model that the session stays.
     relayMove(secret, bareMove(existingDirectory(".")));

@@ -1,17 +1,34 @@
 import { changesDirectory, nameOf } from "../script/directory-commands.ts";
 import type { Script, SimpleCommand } from "../script/parser.ts";
-import { shellQuote } from "../system/text.ts";
-import { NOT_SAVED, type Ticket } from "./ticket.ts";
-import { byteWord, prefixed } from "./words.ts";
+import type { Config } from "../session/config.ts";
+import type { Opening } from "../session/session.ts";
+import type { ByteString } from "../system/text.ts";
+import { shellQuote, toBytes } from "../system/text.ts";
 
 // cdsh has become the shell by the time a `cd` runs, so the script gets one function, which calls cdsh again if the
 // directory has changed. What is added holds no newline, which keeps line numbers, and runs with stdout and stderr
 // closed off, which hides it from `set -x` and DEBUG traps. Descriptor 9 carries the real stderr past that.
 
+/** What a call knew when it began. It travels in the script, because the command may change any variable. */
+export interface Ticket {
+  opening: Opening;
+  state: string;
+  config: Config;
+  call: { id: string; revision: number };
+  /** The host runs the command in a subshell, so `$$` is not the shell that reports. */
+  inSubshell: boolean;
+  /** The directory must still exist. Otherwise a command that removes the one it ends in just moves nothing. */
+  endsInCd?: boolean;
+  givesNotice?: boolean;
+}
+
+/** The exit code of `--cdsh-moved` when it has said why. Any other failure is a crash. */
+export const NOT_SAVED = 3;
+
 export interface Capture {
-  text: string;
+  text: ByteString;
   script: Script;
-  ticket: Ticket;
+  ticket(): Ticket;
   /** The call records even if it ends where it began. */
   isForced: boolean;
   isZsh: boolean;
@@ -57,7 +74,10 @@ export function captureAnyChange(capture: Capture, mayHaveFunctions: boolean): s
   const others = commands.flatMap((command) => editsOf(capture, command, mayLoseTrap));
   const edits = [...(others.length > EDIT_LIMIT ? [] : others), beforeLast || atEnd || []].flat();
   const onExit = `{ __cdsh 0 1 own-trap || exit 1; } ${silenced(text)}${hostTrap ? `; ${hostTrap}` : ""}`;
-  return prefixed(`{ ${definition(capture)}; trap ${shellQuote(onExit)} EXIT; } 2>/dev/null`, edited(text, edits));
+  return prefixed(
+    `{ ${keepingLastArgument(`${definition(capture)}; trap ${shellQuote(onExit)} EXIT`)}; } 2>/dev/null`,
+    edited(text, edits),
+  );
 }
 
 /** The function takes the status to return, and the one to return in place of 0 if the move cannot be saved. */
@@ -66,11 +86,12 @@ function definition({ ticket, isForced }: Capture, isSkipped?: string): string {
   const body = [
     `if ${isSkipped ? `${isSkipped} || ` : ""}[ "$PWD" = "$__cdsh_at" ]; then return "$1"; fi`,
     "__cdsh_at=$PWD",
-    `${byteWord(process.execPath)} --cdsh-moved ${byteWord(JSON.stringify(ticket))} "$$" && return "$1"`,
+    `${byteWord(process.execPath)} --cdsh-moved ${byteWord(JSON.stringify(ticket()))} "$$" && return "$1"`,
     `[ "$?" = ${NOT_SAVED} ] || echo ${crashed} >&9`,
     'return "$(($1 ? $1 : $2))"',
   ];
-  return `__cdsh() { ${body.join("; ")}; }; __cdsh_at=${isForced ? "" : "$PWD"}`;
+  // Unlike an assignment, a loop leaves `$_` and PIPESTATUS as they are.
+  return `for __cdsh_at in "${isForced ? "" : "$PWD"}"; do __cdsh() { ${body.join("; ")}; }; done`;
 }
 
 /** Keeps `$?`. `&& :` keeps a failure from firing ERR twice, and with the last argument restores `$_`. */
@@ -137,4 +158,19 @@ function edited(script: string, edits: Edit[]): string {
     copied = at + length;
   }
   return result + script.slice(copied);
+}
+
+export function byteWord(text: string, quote: (text: string) => string = shellQuote): ByteString {
+  return toBytes(quote(text));
+}
+
+/** Runs `words`, and then sets `$_` back. */
+export function keepingLastArgument(words: string): string {
+  return `__cdsh_last=\${_-}; ${words}; : "$__cdsh_last"`;
+}
+
+/** `words` must succeed. After a `;`, bash would no longer replace itself with the last command of `a && b`. */
+export function prefixed(words: string, script: string): string {
+  const canJoin = /^\s*[\w./"'${]/.test(script) && /&&|\|\|/.test(script) && !/(?<![&<>|])&(?![&>])/.test(script);
+  return `${words}${canJoin ? " && " : "; "}${script}`;
 }

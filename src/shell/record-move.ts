@@ -1,13 +1,13 @@
-import { moveRemarks } from "../call/move.ts";
+import { moveSession } from "../call/move.ts";
 import { hostNamed } from "../hosts/index.ts";
 import { isCallingProcess } from "../session/calling-process.ts";
-import { callerDirectory, existingDirectory } from "../session/directory.ts";
-import { changeDirectory, describeMove } from "../session/move.ts";
-import { readRecord } from "../session/store.ts";
+import { existingDirectory } from "../session/directory.ts";
+import { describeMove } from "../session/move.ts";
 import { processDirectory } from "../system/files.ts";
 import { libc } from "../system/libc.ts";
 import { exitWith, tell } from "../system/stdio.ts";
-import { NOT_SAVED, type Ticket } from "./ticket.ts";
+import type { Ticket } from "./capture.ts";
+import { NOT_SAVED } from "./capture.ts";
 
 const FILE_TOOLS_STAY = ". The agent's file tools have not followed: give them absolute paths";
 
@@ -23,20 +23,6 @@ export async function recordMove([ticketText = "", shellPid]: string[]): Promise
   process.exit(0);
 }
 
-/** For a command that an earlier release started, and whose binary has been replaced since. */
-export async function recordReleasedMove([ticketText = "", statusText, shellPid]: string[]): Promise<never> {
-  const status = Number(statusText);
-  try {
-    const ticket: Ticket & { start: string | null; evenAfterFailure: boolean } = JSON.parse(ticketText);
-    const hasMoved = callerDirectory() !== ticket.start || readRecord(ticket.opening.id)?.movedBy === ticket.call.id;
-    const isTopLevelShell = ticket.inSubshell || process.ppid === Number(shellPid);
-    if (hasMoved && isTopLevelShell && (status === 0 || ticket.evenAfterFailure)) await save(ticket);
-  } catch (error) {
-    exitWith(error, status || 1);
-  }
-  process.exit(status);
-}
-
 async function save({ opening, state, config, call, endsInCd, givesNotice }: Ticket): Promise<void> {
   process.env.CDSH_HOME = state;
   process.env._DEFAULT_WORKING_DIR = "";
@@ -44,10 +30,10 @@ async function save({ opening, state, config, call, endsInCd, givesNotice }: Tic
     tell("this command has removed the directory that it ended in, so the session stays where it was");
     return;
   }
-  const result = changeDirectory(opening, { target: existingDirectory("."), byAgent: true, call }, config);
+  const result = await moveSession(opening, { target: existingDirectory("."), byAgent: true, call }, config);
   if (result.outcome === "stayed") return;
   tell(describeMove(result) + (result.outcome === "moved" && isCallingProcess(opening) ? FILE_TOOLS_STAY : ""));
-  (await moveRemarks(result, config)).forEach(tell);
+  result.remarks.forEach(tell);
   if (!givesNotice || opening.host === null) return;
   const { unseenNotice } = await import("../adapter/notice/delivery.ts");
   const { adapter } = await hostNamed(opening.host).adapter();

@@ -1,7 +1,7 @@
 import { CdshError } from "./errors.ts";
 import { linkTarget, realPath } from "./files.ts";
 import { isLinux } from "./libc.ts";
-import { dirname, isWithin, resolve } from "./paths.ts";
+import { dirname, isWithin, PATH_LIMIT, resolve } from "./paths.ts";
 import { printable } from "./text.ts";
 
 const LINK_LIMIT = 40;
@@ -13,6 +13,7 @@ export function landingPath(path: string): string {
 }
 
 export function landingBy(storedName: typeof realPath, path: string): string {
+  if (path.length > 2 * PATH_LIMIT) throw new CdshError(`a path cannot be longer than ${PATH_LIMIT} characters.`);
   const pending = path.split("/").reverse();
   let landed = "/";
   for (let links = 0, name = pending.pop(); name !== undefined; name = pending.pop()) {

@@ -1,3 +1,6 @@
+/** PATH_MAX on Linux. No file can be opened by a longer path. */
+export const PATH_LIMIT = 4096;
+
 export function homeDirectory(): string {
   return process.env.HOME || process.getBuiltinModule("node:os").homedir();
 }

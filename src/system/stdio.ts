@@ -47,3 +47,9 @@ export function readJsonInput(what: string): JsonObject {
   if (value === null) throw new CdshError(`expected ${what} as one JSON object on standard input`, EXIT.usage);
   return value;
 }
+
+/** Ends a call whose command has not run. */
+export function refuse(error: unknown): never {
+  if (error instanceof CdshError && error.exitCode !== EXIT.failed) exitWith(error);
+  exitWith(`not run: ${errorMessage(error)}`, EXIT.refused);
+}

@@ -1,10 +1,12 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { changesDirectory, literalTarget } from "../../src/script/directory-commands.ts";
-import { parseCommands } from "../../src/script/parser.ts";
+import { parseScript } from "../../src/script/parser.ts";
 import { shellQuote, suggestedWord } from "../../src/system/text.ts";
 import { Scratch } from "../support/scratch.js";
 import { decoy, script } from "./bash-scripts.js";
+
+const parseCommands = (text) => parseScript(text)?.commands ?? null;
 
 const closingCds = (text) =>
   parseCommands(text)

@@ -1,7 +1,8 @@
+import { moveSession } from "../../call/move.ts";
 import { queueForUser } from "../../relocate/requests.ts";
 import { loadConfig } from "../../session/config.ts";
 import { isInsideCommand } from "../../session/identity.ts";
-import { changeDirectory, describeMove } from "../../session/move.ts";
+import { describeMove } from "../../session/move.ts";
 import { isAlias } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import { printable } from "../../system/text.ts";
@@ -31,7 +32,7 @@ export async function onUserCd(adapter: Adapter, event: HostEvent & { kind: "use
     );
   }
   const byAgent = isInsideCommand();
-  const result = changeDirectory(session, { target, byAgent, isFromOutside: true, relocate: { confirmed: false } });
+  const result = await moveSession(session, { target, byAgent, isFromOutside: true, relocate: { confirmed: false } });
   const said = describeMove(result).replace(/^./, (first) => first.toUpperCase());
   const { relocation } = result.record;
   if (relocation === null) return { text: said };

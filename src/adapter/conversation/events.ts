@@ -1,11 +1,13 @@
-import { noteCall } from "../../git/watch.ts";
+import { watchBranch } from "../../collision/changed-branch.ts";
 import { relocateAfterExit } from "../../relocate/after-exit.ts";
+import type { Config } from "../../session/config.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
 import { bindName } from "../../session/identity.ts";
 import { closeSession } from "../../session/lifecycle.ts";
 import { FILES } from "../../session/locations.ts";
+import { movedTo } from "../../session/move.ts";
 import { markPresent } from "../../session/presence.ts";
 import { findSession, isAlias, type Session } from "../../session/session.ts";
 import { folderOfSession } from "../../session/state-folder.ts";
@@ -50,7 +52,7 @@ async function onStart(adapter: Adapter, event: HostEvent & { kind: "start" }): 
   const last = event.subagent === undefined && event.cause !== "compact" ? lastInProcess(adapter, event) : null;
   const wasGuarded = guardStatusOf(callerId(adapter, event)) !== null;
   let session = await openCaller(adapter, event);
-  if (event.cause === "clear" && !isAlias(session)) session = atWorkspace(session);
+  if (event.cause === "clear" && !isAlias(session)) session = startedAfresh(session, config);
   // A host that turns to another conversation still names the last one's directory, and then starts over at its root.
   const isSwitch = last !== null && event.cause === "resume" && event.directory !== undefined;
   session = caughtUp(adapter, isSwitch ? { ...event, directory: event.workspace } : event, session, config);
@@ -78,16 +80,12 @@ async function onStart(adapter: Adapter, event: HostEvent & { kind: "start" }): 
 }
 
 /** A conversation that the user named keeps its session through a clear, but starts afresh like any other. */
-function atWorkspace(session: Session): Session {
-  const { override } = session.record;
-  if (override === null) return session;
-  return withChange(session, (record) => ({
-    ...record,
-    override: null,
-    previous: override.directory,
-    revision: record.revision + 1,
-    movedBy: null,
-  }));
+function startedAfresh(session: Session, config: Config): Session {
+  if (session.record.override === null) return session;
+  return withChange(session, (record) => {
+    const { directory } = sessionPosition({ ...record, override: null }, config);
+    return { ...movedTo(record, directory, config), override: null, relocation: record.relocation };
+  });
 }
 
 function keptGuardMessage({ id }: Session): string {
@@ -142,7 +140,8 @@ async function onTurnEnd(adapter: Adapter, event: HostEvent): Promise<Answer> {
   });
   if (event.subagent === undefined) {
     await keepTitle(adapter, event, session);
-    if (config.collisions !== "off") noteCall(session, sessionPosition(session.record, config).directory, true);
+    if (config.collisions !== "off")
+      watchBranch(session.record, sessionPosition(session.record, config).directory, false);
   }
   const { relocation } = session.record;
   if (!isQueued || !relocation || !adapter.describeQueued) return { isQueued };

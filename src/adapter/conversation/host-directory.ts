@@ -1,10 +1,8 @@
 import type { Config } from "../../session/config.ts";
-import { defaultPosition, faultOf, sessionPosition } from "../../session/directory.ts";
-import { applyMove } from "../../session/move-rules.ts";
+import { faultOf, sessionPosition } from "../../session/directory.ts";
+import { movedTo } from "../../session/move.ts";
 import type { SessionRecord } from "../../session/record.ts";
-import { placeAt } from "../../session/record.ts";
 import { isAlias, type Session } from "../../session/session.ts";
-import { uniqueName } from "../../system/atomic.ts";
 import type { Adapter } from "../contract.ts";
 import type { HostEvent } from "../event.ts";
 import { callerId } from "./names.ts";
@@ -60,10 +58,4 @@ function adopts(record: SessionRecord, directory: string, adoption: Adoption, co
   const last = lastHostDirectory(record);
   if (directory === last || sessionPosition(record, config).directory !== last) return false;
   return adoption === "if-in-step" || faultOf(record, config) === null;
-}
-
-function movedTo(record: SessionRecord, directory: string, config: Config): SessionRecord {
-  const to = placeAt(directory);
-  const defaultDirectory = defaultPosition(record, config)?.directory ?? null;
-  return applyMove(record, { id: uniqueName(), to, defaultDirectory, call: null, relocate: null }, false);
 }

@@ -1,62 +1,68 @@
-import type { Start } from "../../script/visits.ts";
-import { BrokenDirectory } from "../../session/directory.ts";
+import { followRule, staysLine } from "../../call/follow.ts";
+import { environmentPlan } from "../../call/launch.ts";
+import { moveSession } from "../../call/move.ts";
+import type { Call } from "../../call/start.ts";
+import { changesDirectory, goesBack, literalTarget, nameOf } from "../../script/directory-commands.ts";
+import type { SimpleCommand } from "../../script/parser.ts";
+import type { Follow } from "../../session/config.ts";
+import { existingDirectory } from "../../session/directory.ts";
 import { stateDirectory } from "../../session/locations.ts";
-import { DamagedRecord } from "../../session/record.ts";
 import { isOurLink, linksDirectory } from "../../session/shell-links.ts";
-import { findProgram } from "../../system/files.ts";
-import { toBytes } from "../../system/text.ts";
+import { CdshError } from "../../system/errors.ts";
+import { findProgram, isDirectory } from "../../system/files.ts";
+import { toBytes, toText } from "../../system/text.ts";
 import type { CommandCall, CommandChanges } from "../contract.ts";
-import { callToken } from "../tools/pending-calls.ts";
+import { openingOf } from "../conversation/names.ts";
+import { callToken, type PendingCall } from "../tools/pending-calls.ts";
 import { secretFor } from "../tools/relayed-moves.ts";
-import type { Rewritten } from "./script.ts";
 import { CALL_FLAG, ownProgram, plainCommand, type Wording } from "./wording.ts";
 
+interface Rewritten {
+  command: string;
+  /** For the model. */
+  remark?: string | null;
+  pending?: PendingCall;
+}
+
 /** For a host whose shell cannot be replaced, and whose hook cannot set a workdir: words are added to the command. */
-export async function rewriteCommand(call: CommandCall, wording: Wording): Promise<CommandChanges & { start: Start }> {
-  const { text, hostDirectory, isGuarded } = call;
-  const start = await startOf(call);
-  // Quoting can split a name, as in `c\d`.
-  const needsReading = /\b(cd|pushd|popd|OLDPWD|apply_?patch)\b/.test(text.replace(/\\\n|['"\\]/g, ""));
-  const isAway = start.directory !== hostDirectory;
-  const plain: Rewritten = { command: isAway ? wording.entering([start.directory], text) : text };
-  // A subagent's shell may not have its session's id, and a `cdsh cd` there would move some other session.
-  const needsOwnId = call.event.subagent !== undefined && /\bcdsh['"]?\s/.test(text);
-  const needsCdsh = isGuarded || needsOwnId || (await hasEnvironment(call, start));
-  const { command, remark, pending } = needsCdsh
-    ? throughCdsh(call, wording)
-    : needsReading
-      ? (await import("./script.ts")).prepareScript(call, start, wording)
-      : plain;
+export async function rewriteCommand(call: CommandCall, wording: Wording): Promise<CommandChanges> {
+  const start = await startIn(call);
+  const isAway = start.directory !== call.hostDirectory;
+  const needsCdsh = call.isGuarded || needsOwnId(call) || (await needsEnvironment(start));
+  const { command, remark, pending } = needsCdsh ? throughCdsh(call, wording) : withReports(call, start, wording);
   const context = remark ? [`cdsh: ${remark}`] : [];
-  if (command === text) return { start, context };
+  if (command === call.text) return { context };
   const changes = { command };
-  return { start, changes, context, pending: { ...pending, ...((needsCdsh || isAway) && { changes }) } };
+  return { changes, context, pending: { ...pending, ...((needsCdsh || isAway) && { changes }) } };
 }
 
-/** A hook only looks for the files. The host applies a patch itself, if the command keeps its shape. */
-async function hasEnvironment({ config, text, session }: CommandCall, { directory }: Start): Promise<boolean> {
-  if (!config.environment || /\bapply_?patch\s+<</.test(text)) return false;
-  const { planForCommand } = await import("../../environment/command.ts");
-  return (await planForCommand(toBytes(text), directory, session.record.workspace)) !== null;
+async function startIn({ adapter, event, start, hostDirectory, isDamaged }: CommandCall): Promise<Call> {
+  if (start.reason !== "recovery") return start;
+  // A way out may start anywhere, and a host may ask before it goes outside its project.
+  const directory = start.directory === "/" ? hostDirectory : start.directory;
+  const [first, second] = start.command.script?.commands ?? [];
+  const target = isDamaged && first && !second ? literalTarget(first) : null;
+  if (target === null) return { ...start, directory };
+  // A damaged record has no key to sign a report with, so a lone `cd /path` is saved before it runs.
+  const { record } = await moveSession(openingOf(adapter, event), { target, byAgent: true });
+  return { ...start, directory, session: { ...start.session, record } };
 }
 
-async function startOf(call: CommandCall): Promise<Start> {
-  const { session, workdir } = call;
-  if (workdir !== null) return { session, directory: workdir, reason: "workdir" };
-  try {
-    return { session, directory: call.base(), reason: "session" };
-  } catch (error) {
-    if (!(error instanceof BrokenDirectory || error instanceof DamagedRecord)) throw error;
-    const start = (await import("./recovery.ts")).recoveryStart(call, error instanceof DamagedRecord);
-    if (start === null) throw error;
-    return start;
-  }
+/** A subagent's shell may not have its session's id, and a `cdsh cd` there would move some other session. */
+function needsOwnId({ event, text }: CommandCall): boolean {
+  return event.subagent !== undefined && /\bcdsh['"]?\s/.test(text);
+}
+
+/** The host applies a patch itself, if the command keeps its shape. */
+async function needsEnvironment(start: Call): Promise<boolean> {
+  const isPatch = (command: SimpleCommand): boolean => ["apply_patch", "applypatch"].includes(nameOf(command) ?? "");
+  return !start.command.script?.commands.some(isPatch) && (await environmentPlan(start)) !== null;
 }
 
 /**
- * The shell is replaced by cdsh, which takes the command from the hook's note and runs it under the guard, and with its
- * directory's environment. The copy after that is never reached: it is there for the host's rules, and for the user who
- * approves it.
+ * The shell is replaced by cdsh, which takes the command from the pending call and runs it under the guard, and with
+ * its directory's environment. The copy after that is never reached: it is there for the host's rules, and for the user
+ * who approves it.
  */
 function throughCdsh({ session, call, text, workdir }: CommandCall, { avoidsPaths }: Wording): Rewritten {
   const secret = secretFor(session.record, call.id) ?? "";
@@ -68,4 +74,57 @@ function throughCdsh({ session, call, text, workdir }: CommandCall, { avoidsPath
     command: `${plainCommand("exec", ...words)}\n${text}`,
     pending: { command: { session: session.id, workdir: workdir ?? ".", text, secret } },
   };
+}
+
+/** The command, started in its directory. The shell reports where each `cd` that moves the session has got to. */
+function withReports(call: CommandCall, start: Call, wording: Wording): Rewritten {
+  const { text, script } = start.command;
+  const commands = script?.commands ?? [];
+  const stops = stopsBefore(call, start, commands);
+  const placed = (command: string): string => (stops.length > 0 ? wording.entering(stops, command) : command);
+  const patch = wording.keepShape?.(text, commands, start.directory);
+  if (patch) return { command: stops.length === 0 ? call.text : patch };
+
+  const { mode, isLoneCd, remark } = followRule(start);
+  const movers = moversIn(text, commands, mode);
+  if (movers?.length === 0) return { command: placed(call.text), remark };
+  const { record } = start.session;
+  const secret = secretFor(record, call.call.id);
+  if (movers === null || secret === undefined) {
+    const cause = movers === null ? "cannot tell which cd ends this command" : "cannot write its state";
+    return { command: placed(call.text), remark: staysLine(start, cause) };
+  }
+  const pieces = [0, ...movers.map(({ end }) => end)].map((from, index) => text.slice(from, movers[index]?.end));
+  // A lone `cd` always records. Otherwise a report from where the call began says that no `cd` ran.
+  const unmoved = isLoneCd || start.reason === "recovery" ? undefined : start.directory;
+  return {
+    command: placed(toText(pieces.join(toBytes(` && ${wording.report(secret)}`)))),
+    remark,
+    pending: { revision: record.revision, start: unmoved },
+  };
+}
+
+/** Goes through the previous directory when the script asks for it, so that the shell's own `cd -` is right. */
+function stopsBefore(call: CommandCall, { session, directory }: Call, commands: SimpleCommand[]): string[] {
+  const { previous } = session.record;
+  const first = commands.find(changesDirectory);
+  if (first && goesBack(first)) {
+    if (previous === null) throw new CdshError("there is no previous directory: this session has not moved yet.");
+    existingDirectory(previous);
+  }
+  const looksBack = commands.some(goesBack) || call.text.includes("OLDPWD");
+  if (looksBack && previous && isDirectory(previous)) return [previous, directory];
+  return directory === call.hostDirectory ? [] : [directory];
+}
+
+/** The commands to report after. Null when a report could be mistaken. */
+function moversIn(script: string, commands: SimpleCommand[], follow: Follow): SimpleCommand[] | null {
+  const cds = commands.filter((command) => !command.inSubshell && changesDirectory(command));
+  if (follow !== "last") return follow === "always" ? cds : [];
+  const closing = cds.filter(({ isClosing }) => isClosing);
+  // In `x || cd y && REPORT` the report also runs when x succeeds, perhaps in a directory that was only visited.
+  const followsOr = ({ start }: SimpleCommand): boolean =>
+    /\|\|(\s|\\\n|#.*\n)*$/.test(script.slice(Math.max(start - 4096, 0), start));
+  const visit = cds.find(({ isClosing }) => !isClosing);
+  return visit && closing.some((cd) => cd.start > visit.start && followsOr(cd)) ? null : closing;
 }

@@ -1,6 +1,7 @@
 import type { SimpleCommand } from "../../script/parser.ts";
+import type { ByteString } from "../../system/text.ts";
 
-/** The words that a host's permission rules let through. Scripts that are handed in hold one character a byte. */
+/** The words that a host's permission rules let through. */
 export interface Wording {
   /** The command, started after going through these directories. There is at least one. */
   entering(stops: string[], command: string): string;
@@ -9,7 +10,7 @@ export interface Wording {
   /** The host asks about any path outside its project, so cdsh is called by its name where PATH has it. */
   avoidsPaths?: boolean;
   /** For a command that the host takes apart itself, and that must keep its shape. Null for any other. */
-  keepShape?(script: string, commands: SimpleCommand[], start: string): string | null;
+  keepShape?(script: ByteString, commands: SimpleCommand[], start: string): string | null;
 }
 
 export const CALL_FLAG = "--cdsh-call";

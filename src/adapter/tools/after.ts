@@ -1,13 +1,14 @@
+import { staysLine } from "../../call/follow.ts";
 import { moveRemarks } from "../../call/move.ts";
 import { toolNamed } from "../../call/tool-call.ts";
-import { denialNote, showsRefusal } from "../../guard/check.ts";
+import { denialHint, foreseenDenial, showsRefusal } from "../../guard/check.ts";
 import { guardInForce } from "../../guard/fence.ts";
-import { mayHoldCd } from "../../script/may-hold-cd.ts";
+import { readCommand } from "../../script/command.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { FILES } from "../../session/locations.ts";
 import { folderOfSession } from "../../session/state-folder.ts";
-import { printable } from "../../system/text.ts";
+import { toBytes } from "../../system/text.ts";
 import type { Adapter, CallContext } from "../contract.ts";
 import { caughtUp } from "../conversation/host-directory.ts";
 import { openCaller, standInFor } from "../conversation/sessions.ts";
@@ -40,7 +41,8 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   const token = callToken(session.id, call);
   const pending = adapter.hookSettings ? readPending(token) : null;
   if (pending) keepPending(token, undefined);
-  const relayed = kind === "shell" && mayReportMoves(event, pending) ? saveRelayedMoves(session, event, pending) : null;
+  const relayed =
+    kind === "shell" && mayReportMoves(event, pending) ? await saveRelayedMoves(session, event, pending) : null;
   session = caughtUp(adapter, event, relayed?.session ?? session, config);
 
   const context = callContext(adapter, event, session, config);
@@ -48,24 +50,20 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   const amended = (await adapter.amendResult?.(context, event.result, startedIn)) ?? {};
   // A notice given while such a subagent runs would reach it alone.
   const notice = session.record.adapter.unnamedSubagents ? [] : unseenNotice(adapter, event, session, config);
-  const remarks =
-    relayed?.remarks ?? (kind === "shell" && !event.output.includes("cdsh: now in") ? await missedCd(context) : []);
-  // A move that cdsh's shell has announced came with these already.
-  const isUnannounced = kind === "shell" && context.directory !== startedIn && !event.output.includes("cdsh: now in");
-  const move = { outcome: "moved", record: session.record, directory: context.directory ?? startedIn } as const;
-  const dangers = isUnannounced ? await moveRemarks(move, config) : [];
-  const { remark: collision } = adapterState(session);
-  if (collision) keepState(session, { remark: undefined });
-  const mayBeDenied = context.isGuarded && showsRefusal(event.output) && !/cdsh: the (guard|fence)/.test(event.output);
-  const guard = mayBeDenied ? guardInForce(session, config) : null;
-  const denial = guard && denialNote(guard, [event.output]);
+  const { remark, unfollowedCd } = adapterState(session);
+  if (remark || unfollowedCd !== undefined) keepState(session, { remark: undefined, unfollowedCd: undefined });
+  // A move that cdsh's shell has announced came with its dangers already.
+  const directory = kind === "shell" && !relayed?.isAnnounced ? (context.directory ?? startedIn) : startedIn;
+  const lines = [
+    relayed ? relayed.remark : unfollowedCd === session.record.revision && unfollowedLine(context),
+    remark,
+    ...(directory === startedIn ? [] : await moveRemarks({ record: session.record, directory }, config)),
+    context.isGuarded && showsRefusal(event.output) && (await guardHint(context, event.output, startedIn)),
+  ];
   return {
     context: [
       ...(lost.context ?? []),
-      ...remarks,
-      ...(collision ? [`cdsh: ${collision}`] : []),
-      ...dangers.map((line) => `cdsh: ${line}`),
-      ...(denial ? [`cdsh: ${denial}`] : []),
+      ...lines.filter(Boolean).map((line) => `cdsh: ${line}`),
       ...notice,
       ...(amended.context ?? []),
     ],
@@ -76,12 +74,18 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
 }
 
 /** A shell that is not cdsh keeps no `cd`. */
-async function missedCd({ adapter, event, call, directory }: CallContext): Promise<string[]> {
-  const command = String(call.input.command ?? "");
-  const fault =
-    directory !== null && event.directory === undefined && mayHoldCd(command) ? adapter.shellFault?.() : null;
-  if (!fault || !(await import("../../script/directory-commands.ts")).seemsToEndInCd(command)) return [];
-  return [
-    `cdsh: the session stays in ${printable(directory ?? "")}: ${fault.replace("\n", " ")} The cd tool does move it.`,
-  ];
+function unfollowedLine(context: CallContext): string | null {
+  const fault = context.adapter.shellFault?.();
+  return fault ? `${staysLine(context)}: ${fault.replace("\n", " ")} The cd tool does move it.` : null;
+}
+
+/** Null when the shell has foreseen the denial, and explained it already. */
+async function guardHint(
+  { session, config, call }: CallContext,
+  output: string,
+  start: string,
+): Promise<string | null> {
+  const guard = guardInForce(session, config);
+  const command = await readCommand(toBytes(String(call.input.command ?? "")));
+  return guard && !foreseenDenial(session, command.effectsFrom(start)) ? denialHint(guard, [output]) : null;
 }

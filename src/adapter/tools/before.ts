@@ -1,10 +1,13 @@
-import { type Tool, toolNamed } from "../../call/tool-call.ts";
+import { startWrites } from "../../call/start.ts";
+import { type Tool, toolNamed, writtenPaths } from "../../call/tool-call.ts";
 import { fencedWorktree } from "../../guard/fence.ts";
 import { type Config, loadConfig } from "../../session/config.ts";
 import { faultOf, sessionDirectory, sessionPosition } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
 import { findSession, type Session, useSession } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
+import type { JsonObject } from "../../system/json.ts";
+import { absolutePath } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import type { Adapter, CallContext, CommandChanges } from "../contract.ts";
 import { caughtUp } from "../conversation/host-directory.ts";
@@ -16,8 +19,7 @@ import { refuseIfMovedUnseen } from "../notice/delivery.ts";
 import { statusOf } from "../notice/status.ts";
 import { noticeFor } from "../notice/text.ts";
 import { refuseIfRewritesAreLost } from "../rewrite/lost-rewrite.ts";
-import { watchCall } from "./collisions.ts";
-import { beforeCommand } from "./commands.ts";
+import { beforeCommand, placedIn } from "./commands.ts";
 import { pathChanges } from "./paths.ts";
 import { callToken, keepPending } from "./pending-calls.ts";
 
@@ -33,12 +35,12 @@ export async function beforeTool(adapter: Adapter, event: ToolEvent): Promise<An
   if (tool === undefined || call.isRemote) return {};
   if (tool.kind !== "own") refuseIfMovedUnseen(context);
   if (context.config.worktrees) await adapter.grantWorktrees?.(hostRoot(context.session));
-  const { pending, ...changed } = await changesTo(context, tool);
+  const { pending, remarks, ...changed } = await changesTo(context, tool);
   if (adapter.ignoresRewrites)
     (await import("../rewrite/unchanged-calls.ts")).requireUnchanged(context, tool, changed.changes);
-  const remark = await watchCall(context, tool, changed.changes);
+  const remark = (remarks ?? (await beforeWrites(context, tool, changed.changes))).join("\n");
   if (remark) keepState(context.session, { remark });
-  const answer = { ...changed, text: remark ?? undefined };
+  const answer = { ...changed, text: remark || undefined };
   if (!adapter.hookSettings) return answer;
 
   const token = callToken(context.session.id, call);
@@ -77,7 +79,7 @@ async function openCall(adapter: Adapter, event: ToolEvent): Promise<CallContext
     const base = (): never => {
       throw error;
     };
-    return { ...callContext(adapter, event, standIn, config), directory: null, base };
+    return { ...callContext(adapter, event, standIn, config), directory: null, base, isDamaged: true };
   }
   useSession(session);
   return callContext(adapter, event, session, config);
@@ -109,6 +111,16 @@ async function changesTo(context: CallContext, tool: Tool): Promise<CommandChang
 function beforePaths(context: CallContext, tool: Tool): CommandChanges {
   const changes = pathChanges(context, tool);
   return Object.keys(changes).length === 0 ? {} : { changes, pending: { changes } };
+}
+
+/** `changes` are the engine's own. */
+async function beforeWrites(context: CallContext, tool: Tool, changes: JsonObject = {}): Promise<string[]> {
+  const { call, directory, hostDirectory } = context;
+  const paths = writtenPaths(tool, { ...call.input, ...changes }).map((path) =>
+    absolutePath(path, () => hostDirectory),
+  );
+  if (paths.length === 0 || directory === null) return [];
+  return startWrites({ ...context, directory: placedIn(context) ?? directory }, call.tool, paths);
 }
 
 function refuseIfAway({ adapter, call, base, hostDirectory }: CallContext): Answer {

@@ -1,7 +1,6 @@
-import { moveRemarks } from "../../call/move.ts";
+import { moveSession } from "../../call/move.ts";
 import { textIn } from "../../call/tool-call.ts";
 import { loadConfig } from "../../session/config.ts";
-import { changeDirectory } from "../../session/move.ts";
 import { type Opening, openSession } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { JsonObject } from "../../system/json.ts";
@@ -44,7 +43,7 @@ export async function runCdTool(opening: Opening, input: JsonObject): Promise<st
   if (typeof path !== "string" || path.includes("\0"))
     throw new CdshError("`path` must be a directory's name, as a string.");
   const relocate = workspace === true ? { confirmed: confirmed === true } : null;
-  const result = changeDirectory(opening, { target: path, byAgent: true, relocate });
-  const remarks = [...(relocate ? relocationLines(result.record) : []), ...(await moveRemarks(result, loadConfig()))];
+  const result = await moveSession(opening, { target: path, byAgent: true, relocate });
+  const remarks = [...(relocate ? relocationLines(result.record) : []), ...result.remarks];
   return [`Now in ${printable(result.directory)}`, ...remarks].join("\n");
 }

@@ -1,35 +1,60 @@
+import { startCall } from "../../call/start.ts";
 import { type ShellTool, textIn } from "../../call/tool-call.ts";
+import { COMMAND_LIMIT } from "../../script/command.ts";
+import { endsInCd } from "../../script/directory-commands.ts";
 import { linksDirectory } from "../../session/shell-links.ts";
 import { CdshError } from "../../system/errors.ts";
-import { isDirectory, realPath } from "../../system/files.ts";
-import { absolutePath } from "../../system/paths.ts";
-import { printable, shellQuote } from "../../system/text.ts";
+import { shellQuote, toBytes } from "../../system/text.ts";
 import type { CallContext, CommandChanges } from "../contract.ts";
-import { hostRoot } from "../conversation/state.ts";
+import { openingOf } from "../conversation/names.ts";
+import { hostRoot, keepState } from "../conversation/state.ts";
 
 /** A shell call is told where to start, so that the host judges it there. The shell enforces the guard. */
 export async function beforeCommand(context: CallContext, tool: ShellTool): Promise<CommandChanges> {
-  const { adapter, call, isGuarded, directory, hostDirectory } = context;
+  const { adapter, event, call, session, config, isGuarded, isDamaged, directory, hostDirectory } = context;
   const text = textIn(call.input, "command");
-  if (tool.hasOwnShell) return beforeOwnShell(context, tool, text);
-  const fault = isGuarded ? adapter.shellFault?.() : null;
+  if (tool.hasOwnShell && text === "") return {};
+  if (text.length > COMMAND_LIMIT)
+    throw new CdshError(
+      `a command cannot be longer than ${COMMAND_LIMIT} characters.\nWrite it to a file, and run that.`,
+    );
+  const fault = isGuarded && !tool.hasOwnShell ? adapter.shellFault?.() : null;
   if (fault) throw new CdshError(`this session has a guard, which cannot be enforced: ${fault}`);
   const given = tool.workdir ? textIn(call.input, tool.workdir) : "";
-  const workdir = ownWorkdir(context, tool);
-  // A broken directory is the shell's to refuse, since it knows the ways out.
-  if (workdir === null && directory === null && context.event.directory === undefined && adapter.shellFault?.())
-    context.base();
-  const start = workdir ?? directory;
-  const isRight = start === null || given.startsWith("/") || directory === hostDirectory;
-  const changes = tool.workdir && !isRight ? { [tool.workdir]: start } : {};
-  return adapter.directCommand?.({ ...context, text, workdir, changes }) ?? { changes };
+  const named = given || (placedIn(context) ?? undefined);
+  const opening = openingOf(adapter, event);
+  const start = await startCall({
+    opening,
+    session: isDamaged ? undefined : session,
+    config,
+    text: toBytes(text),
+    workdir: named,
+    isHook: true,
+  });
+  const workdir =
+    named === undefined || (start.reason === "recovery" && start.directory !== named) ? null : start.directory;
+  const { remarks } = start;
+  if (tool.hasOwnShell) return { ...beforeOwnShell(context, tool, text, workdir ?? context.base()), remarks };
+  // Only cdsh's own shell, or a host that keeps a directory, can take a way out.
+  if (workdir === null && directory === null && event.directory === undefined && adapter.shellFault?.()) context.base();
+  if (event.directory === undefined && endsInCd(start.command) && adapter.shellFault?.())
+    keepState(session, { unfollowedCd: session.record.revision });
+  const target = workdir ?? directory;
+  const isRight = target === null || given.startsWith("/") || directory === hostDirectory;
+  const changes = tool.workdir && !isRight ? { [tool.workdir]: target } : {};
+  return {
+    ...((await adapter.directCommand?.({ ...context, text, start, workdir, changes })) ?? { changes }),
+    remarks,
+  };
 }
 
 /** Where a guard or an environment needs it, that shell becomes cdsh. */
-function beforeOwnShell(context: CallContext, tool: ShellTool, text: string): CommandChanges {
-  const { session, config, isGuarded } = context;
-  if (text === "") return {};
-  const start = ownWorkdir(context, tool) ?? context.base();
+function beforeOwnShell(
+  { session, config, isGuarded }: CallContext,
+  tool: ShellTool,
+  text: string,
+  start: string,
+): CommandChanges {
   const words = ["--session", session.id, "--workdir", start, "-c", text].map(inertWord);
   const command = ["exec", `${linksDirectory()}/cdsh`, "--cdsh-words", ...words].map(shellQuote).join(" ");
   return { changes: { [tool.workdir ?? "workdir"]: start, ...((isGuarded || config.environment) && { command }) } };
@@ -43,12 +68,4 @@ function inertWord(word: string): string {
 /** Where the host has placed a call by itself, if it has. */
 export function placedIn({ call, session }: CallContext): string | null {
   return call.startsIn !== undefined && (call.isPlaced || call.startsIn !== hostRoot(session)) ? call.startsIn : null;
-}
-
-export function ownWorkdir(context: CallContext, tool: ShellTool): string | null {
-  const given = tool.workdir ? textIn(context.call.input, tool.workdir) : "";
-  if (given === "") return placedIn(context);
-  const path = absolutePath(given, context.base);
-  if (isDirectory(path)) return realPath(path) ?? path;
-  throw new CdshError(`the workdir ${printable(path)} is not a directory.\nCreate it, or name another.`);
 }

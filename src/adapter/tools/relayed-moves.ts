@@ -1,19 +1,21 @@
+import { staysLine } from "../../call/follow.ts";
+import { moveSession } from "../../call/move.ts";
 import { loadConfig } from "../../session/config.ts";
-import { sessionPosition } from "../../session/directory.ts";
-import { changeDirectory, describeMove } from "../../session/move.ts";
+import { describeMove } from "../../session/move.ts";
 import type { Move, SessionRecord } from "../../session/record.ts";
 import { callSecret, extractMoves, REPORT_START } from "../../session/relay.ts";
 import { findSession, type Session } from "../../session/session.ts";
 import { readRecord } from "../../session/store.ts";
 import { errorMessage } from "../../system/errors.ts";
-import { printable } from "../../system/text.ts";
 import type { FinishedCall } from "../event.ts";
 import type { PendingCall } from "./pending-calls.ts";
 
 export interface Relayed {
   session: Session;
   /** For the model. */
-  remarks: string[];
+  remark: string | null;
+  /** The command's own cdsh has said that it moved. */
+  isAnnounced: boolean;
   withoutReports?(output: string): string;
 }
 
@@ -29,23 +31,29 @@ export function mayReportMoves({ output, call, secret }: FinishedCall, pending: 
 }
 
 /** Saves the moves that a command sent out of its sandbox. */
-export function saveRelayedMoves(session: Session, event: FinishedCall, pending: PendingCall | null): Relayed {
+export async function saveRelayedMoves(
+  session: Session,
+  event: FinishedCall,
+  pending: PendingCall | null,
+): Promise<Relayed> {
   const secret = event.secret ?? secretFor(session.record, event.call.id) ?? crypto.randomUUID();
   const callId = event.call.id ?? secret;
-  let remark: string | null =
-    `the session stays in ${printable(sessionPosition(session.record, loadConfig()).directory)}`;
+  let remark: string | null = staysLine({ session, config: loadConfig() });
+  let isAnnounced = false;
   for (const move of inOrder(extractMoves(secret, event.output).moves)) {
     // The words that a hook adds report only a directory, also when no `cd` ran.
     const isBare = move.call === null && move.id === "";
     if (isBare && move.to.directory === pending?.start && readRecord(session.record.id)?.movedBy !== callId) continue;
     const call = isBare ? { id: callId, revision: pending?.revision ?? session.record.revision } : move.call;
-    const { isSaved, text } = saveMove(session, { ...move, call });
+    const { isSaved, text } = await saveMove(session, { ...move, call });
+    isAnnounced = !isBare;
     // A command that has a secret of the adapter's own has said that it moved, and only the contrary needs saying.
     remark = isSaved && event.secret !== undefined ? null : text;
   }
   return {
     session: findSession(session.id) ?? session,
-    remarks: remark === null ? [] : [`cdsh: ${remark}`],
+    remark,
+    isAnnounced,
     withoutReports: (output) => extractMoves(secret, output).output,
   };
 }
@@ -57,10 +65,10 @@ function inOrder(moves: Move[]): Move[] {
 }
 
 /** The sandbox's word is only a request: the directory is checked again, since it has some that exist nowhere else. */
-function saveMove(session: Session, { to, call, relocate }: Move): { isSaved: boolean; text: string } {
+async function saveMove(session: Session, { to, call, relocate }: Move): Promise<{ isSaved: boolean; text: string }> {
   try {
     const opening = { ...session, workspace: session.record.workspace };
-    const result = changeDirectory(opening, { target: to.directory, byAgent: true, call, relocate });
+    const result = await moveSession(opening, { target: to.directory, byAgent: true, call, relocate });
     return { isSaved: result.outcome !== "stale", text: describeMove(result) };
   } catch (error) {
     return {

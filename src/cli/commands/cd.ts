@@ -1,9 +1,9 @@
 import { describeStatus, statusOf } from "../../adapter/notice/status.ts";
 import { relocationLines } from "../../adapter/notice/text.ts";
-import { moveRemarks } from "../../call/move.ts";
+import { moveSession } from "../../call/move.ts";
 import { loadConfig } from "../../session/config.ts";
 import { isInsideCommand, isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
-import { changeDirectory, describeMove } from "../../session/move.ts";
+import { describeMove } from "../../session/move.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { type Command, defineCommand, peekedSession, trailingWords } from "../command.ts";
@@ -26,14 +26,14 @@ export const cd: Command = defineCommand({
       return print(describeStatus(statusOf(peekedSession(options), loadConfig())));
     }
     const identity = requireIdentity(options.session);
-    const result = changeDirectory(identity, {
+    const result = await moveSession(identity, {
       target,
       byAgent: isInsideCommand(),
       isFromOutside: !isInsideOwnCommand(identity.id),
       fromWorkspace: options.fromWorkspace,
       relocate: options.workspace ? { confirmed: options.confirmed === true } : null,
     });
-    [describeMove(result), ...(await moveRemarks(result, loadConfig()))].forEach(tell);
+    [describeMove(result), ...result.remarks].forEach(tell);
     if (options.workspace) relocationLines(result.record).forEach(tell);
   },
 });

@@ -1,7 +1,8 @@
-import { denialNote } from "../../guard/check.ts";
+import { ownWorkdir, workdirOfProcess } from "../../call/place.ts";
+import { denialHint } from "../../guard/check.ts";
 import { guardInForce } from "../../guard/fence.ts";
 import { loadConfig } from "../../session/config.ts";
-import { ownWorkdir, startDirectory } from "../../session/directory.ts";
+import { startDirectory } from "../../session/directory.ts";
 import { requireIdentity } from "../../session/identity.ts";
 import { findSession } from "../../session/session.ts";
 import { rawArguments } from "../../system/arguments.ts";
@@ -65,7 +66,7 @@ export const exec: Command = defineCommand({
     if (output) {
       const stdout = isForMcp ? fitMessage(output.stdout) : output.stdout;
       const stderr = isForMcp ? fitMessage(output.stderr) : output.stderr;
-      const notes = [cutNote("stdout", stdout), cutNote("stderr", stderr), guardNote(id, [stdout, stderr])];
+      const notes = [cutNote("stdout", stdout), cutNote("stderr", stderr), guardHint(id, [stdout, stderr])];
       // The note comes first, since a client may show only the start of a long result.
       const note = notes.filter(Boolean).join(" ") || undefined;
       const truncated = stdout.isCut || stderr.isCut;
@@ -80,12 +81,12 @@ function cutNote(name: string, { isCut, size }: Captured): string | null {
   return isCut ? `${name} was cut: this is the start of ${size} bytes. Redirect it to a file to keep it all.` : null;
 }
 
-function guardNote(id: string, streams: Captured[]): string | null {
+function guardHint(id: string, streams: Captured[]): string | null {
   try {
     const session = findSession(id);
     const guard = session && guardInForce(session, loadConfig());
     const output = streams.flatMap(({ text, ending }) => [text, ending]);
-    return guard && denialNote(guard, output);
+    return guard && denialHint(guard, output);
   } catch {
     // A damaged guard has refused the call, in words of its own.
     return null;
@@ -102,7 +103,7 @@ function parseTimeout(text: string): number {
 function directoryOfCall(options: GlobalOptions & { workdir?: string }): string | null {
   try {
     const { record } = currentSession(options);
-    return startDirectory(record, loadConfig(), ownWorkdir(record, options.workdir));
+    return startDirectory(record, loadConfig(), ownWorkdir(record, workdirOfProcess(options.workdir)));
   } catch {
     return null;
   }

@@ -1,5 +1,5 @@
+import { startWrites } from "../../call/start.ts";
 import { COMMON_TOOLS, rebaseToolCall, toolNamed, writtenPaths } from "../../call/tool-call.ts";
-import { watchWrites } from "../../collision/other-checkout.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionDirectory, sessionPosition } from "../../session/directory.ts";
 import { useSession } from "../../session/session.ts";
@@ -23,7 +23,7 @@ export const resolve: Command = defineCommand({
         describe: "Read this tool's JSON arguments from stdin",
       })
       .example(`echo '{"file_path":"a.ts"}' | cdsh resolve --tool read`, ""),
-  handler: (options) => {
+  handler: async (options) => {
     const paths = [...(options.paths ?? []), ...trailingWords(options)];
     if (paths.length > 0 === (options.tool !== undefined))
       throw new CdshError("give either paths or --tool NAME.", EXIT.usage);
@@ -36,8 +36,8 @@ export const resolve: Command = defineCommand({
     }
     const input = rebaseToolCall(session, config, COMMON_TOOLS, options.tool, readJsonInput("the tool's arguments"));
     const written = writtenPaths(toolNamed(COMMON_TOOLS, options.tool), input);
-    const line = watchWrites(session, config, written, sessionPosition(session.record, config).directory);
-    if (line) tell(line);
+    const { directory } = sessionPosition(session.record, config);
+    if (written.length > 0) (await startWrites({ session, config, directory }, options.tool, written)).forEach(tell);
     print(JSON.stringify(input));
   },
 });

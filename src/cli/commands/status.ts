@@ -1,8 +1,8 @@
 import { conversationId, ownVariable } from "../../adapter/conversation/names.ts";
 import { describeStatus, statusLine, statusOf } from "../../adapter/notice/status.ts";
+import { ownWorkdir, workdirOfProcess } from "../../call/place.ts";
 import { textIn } from "../../call/tool-call.ts";
 import { loadConfig } from "../../session/config.ts";
-import { ownWorkdir } from "../../session/directory.ts";
 import { isInsideCommand } from "../../session/identity.ts";
 import { peekSession, type Session } from "../../session/session.ts";
 import { print, readJsonInput, tell } from "../../system/stdio.ts";
@@ -21,7 +21,7 @@ export const status: Command = defineCommand({
     const session = options.stdin ? sessionOnStdin() : peekedSession(options);
     const current = statusOf(session, loadConfig());
     if (options.line) return print(statusLine(current));
-    const workdir = isInsideCommand() ? undefined : ownWorkdir(session.record);
+    const workdir = isInsideCommand() ? undefined : ownWorkdir(session.record, workdirOfProcess());
     if (!options.json && workdir !== undefined && ![".", current.directory].includes(workdir)) {
       tell(`a command called from here starts in ${printable(workdir)} instead: the call's own workdir comes first`);
     }

@@ -1,24 +1,25 @@
 import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import { callerId } from "../../adapter/conversation/names.ts";
 import { adapterState } from "../../adapter/conversation/state.ts";
+import { readCommand } from "../../script/command.ts";
+import { toBytes } from "../../system/text.ts";
 import { marked } from "./marker.ts";
+import { shownToHost, withPreviousShown } from "./shown-command.ts";
 
 /** A command that calls cdsh may need the relay. One that holds a marker, or the host's own words, must not be believed. */
 const NEEDS_MARKER = /\bcdsh['":]?\s|claude-code-/;
 
-const reader = () => import("./shown-command.ts");
-
 /** The tool has no workdir, so the shell is told who calls in a marker. The usual command is left as it is. */
 export async function directCommand(context: CommandCall): Promise<CommandChanges> {
-  const { event, call, session, directory, hostDirectory, text: typed } = context;
+  const { event, call, session, directory, hostDirectory, text: typed, start } = context;
   if (typed === "") return {};
-  const command = /\bcd\s+['"]?-/.test(typed) ? (await reader()).withPreviousShown(typed, session.record) : typed;
+  const command = withPreviousShown(start.command, session.record) ?? typed;
   const isInStep = directory === hostDirectory;
   const isOnlyAgent = event.subagent === undefined && !adapterState(session).subagents?.length;
   if (isInStep && isOnlyAgent && command === typed && !NEEDS_MARKER.test(command)) return {};
   const { text, showsCd } = isInStep
     ? { text: command, showsCd: false }
-    : (await reader()).shownToHost(context, command);
+    : shownToHost(context, command === typed ? start.command : await readCommand(toBytes(command)));
   const background = call.tool !== "Bash" || call.input.run_in_background === true;
   const relay = crypto.randomUUID().slice(-12);
   // Where state cannot be written, a subagent has no session of its own.

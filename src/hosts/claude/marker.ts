@@ -23,7 +23,7 @@ export function marked({ agent, relay, background, showsCd }: Marker, command: s
 }
 
 /** The marker, and the command without what the hook put before it. */
-export function unmarked(text: string): { marker: Marker; command: string } {
+export function unmarked<Text extends string>(text: Text): { marker: Marker; command: Text } {
   const [line, list] = MARKER.exec(text) ?? [];
   if (line === undefined || list === undefined) return { marker: {}, command: text };
   const fields = new Map(list.split(",").map((field) => field.split("=") as [string, string]));
@@ -35,5 +35,5 @@ export function unmarked(text: string): { marker: Marker; command: string } {
     showsCd: fields.has("cd"),
   };
   const rest = text.slice(line.length);
-  return { marker, command: marker.showsCd ? rest.replace(/^cd [^\n]* &&\n/, "") : rest };
+  return { marker, command: (marker.showsCd ? rest.replace(/^cd [^\n]* &&\n/, "") : rest) as Text };
 }

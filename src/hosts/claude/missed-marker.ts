@@ -1,14 +1,18 @@
+import { wayOut } from "../../call/place.ts";
+import { readCommand } from "../../script/command.ts";
 import type { Config } from "../../session/config.ts";
 import { callerDirectory, faultOf, sessionPosition } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
 import { findSession, type Session } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
+import type { ByteString } from "../../system/text.ts";
 import { printable, suggestedWord, toText } from "../../system/text.ts";
+import { isJudgedAlike } from "./path-rules.ts";
 
 const CAUSE = "another hook rewrote this command, or cdsh's MCP server is not running (see /mcp)";
 
 /** The host runs a command although its hook could not be reached, and lets another hook's rewrite replace ours. */
-export async function refuseIfMarkerIsMissed(session: Session, config: Config, script: string): Promise<void> {
+export async function refuseIfMarkerIsMissed(session: Session, config: Config, script: ByteString): Promise<void> {
   const { record } = session;
   const { directory } = sessionPosition(record, config);
   const subagents = (record.adapter.subagents ?? []).flatMap((id) => findSession(id) ?? []);
@@ -19,13 +23,12 @@ export async function refuseIfMarkerIsMissed(session: Session, config: Config, s
   const isUnsure = subagents.some((subagent) => sessionPosition(subagent.record, config).directory !== directory);
   const host = callerDirectory();
   if (!isUnsure && (directory === host || faultOf(record, config) !== null)) return;
-  if ((await import("../../script/way-out.ts")).wayOut(script, directory)) return;
+  if (wayOut(await readCommand(script), directory)) return;
   if (isUnsure)
     throw new CdshError(
       `cannot tell which agent is calling: ${CAUSE}.\nStart the command with \`cd /ABSOLUTE/PATH &&\`.`,
     );
   const command = toText(script);
-  const { isJudgedAlike } = await import("./path-rules.ts");
   if (isJudgedAlike(command, { project: record.workspace, host, session: directory })) return;
   throw new CdshError(
     `Claude Code judged this command from ${printable(host)}, where it would not run: ${CAUSE}.\n` +

@@ -1,6 +1,7 @@
 import type { CallContext } from "../../adapter/contract.ts";
 import type { Answer } from "../../adapter/event.ts";
-import { changesDirectory, literalTarget, seemsToEndInCd } from "../../script/directory-commands.ts";
+import { readCommand } from "../../script/command.ts";
+import { changesDirectory, endsInCd, literalTarget } from "../../script/directory-commands.ts";
 import { stat } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../../system/json.ts";
 import { readRange } from "../../system/lines.ts";
@@ -28,7 +29,7 @@ export async function amendResult(context: CallContext, result: unknown, started
   const { marker, command } = unmarked(String(call.input.command ?? ""));
   if (String(result.stderr).includes(RESET))
     return { context: [await afterReset(command, startedIn, directory, hostDirectory)] };
-  if (event.subagent === undefined || marker.relay || !seemsToEndInCd(command)) return {};
+  if (event.subagent === undefined || marker.relay || !endsInCd(await readCommand(toBytes(command)))) return {};
   return { context: [`cdsh: another hook rewrote this command, so the session stays in ${printable(directory)}`] };
 }
 
@@ -46,8 +47,7 @@ async function afterReset(command: string, start: string, directory: string, hos
 }
 
 async function lastTarget(command: string, start: string): Promise<string | null> {
-  const { parseCommands } = await import("../../script/parser.ts");
-  const commands = parseCommands(toBytes(command)) ?? [];
+  const commands = (await readCommand(toBytes(command))).script?.commands ?? [];
   const targets = commands.filter((each) => !each.inSubshell && changesDirectory(each)).map(literalTarget);
   return targets.length > 0 && targets.every((target) => target !== null) ? resolve(start, ...targets) : null;
 }

@@ -13,11 +13,12 @@ import { nodeFs, realPath } from "../../system/files.ts";
 import { basename, dirname, isWithin } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
 import { tell } from "../../system/stdio.ts";
+import type { ByteString } from "../../system/text.ts";
 import { printable, shellQuote, toBytes, toText } from "../../system/text.ts";
 import { isClaude } from "./home.ts";
 import { type Marker, unmarked } from "./marker.ts";
 import { refuseIfMarkerIsMissed } from "./missed-marker.ts";
-import { parseWrapper, snapshotOf, type Wrapper } from "./wrapper.ts";
+import { parseWrapper, type Wrapper } from "./wrapper.ts";
 
 const START_UP = /^\s*(\\builtin echo '--- claude-code-|SNAPSHOT_FILE=)|^\{ 'eval' .* && env$/s;
 const SANDBOX_PROBE = /^\\builtin echo; .*'--- claude-code-env-keys ---'$/s;
@@ -25,7 +26,7 @@ const SANDBOX_PROBE = /^\\builtin echo; .*'--- claude-code-env-keys ---'$/s;
 const SANDBOX_LAYER = /pwd -P >\| [^\n]*cwd[\w-]*['"\\]+$/;
 
 export const unwrap: Unwrap = async (script) => {
-  const wrapper = parseWrapper(script);
+  const wrapper = await parseWrapper(script);
   if (wrapper === null) return (START_UP.test(script) || isSandboxLayer(script)) && isFromHost() ? "untouched" : null;
   const conversation = ownVariable("CLAUDE_CODE_SESSION_ID");
   if (conversation === undefined) return null;
@@ -66,7 +67,7 @@ function isFromHost(): boolean {
 async function standing(
   identity: Identity,
   { agent, relay }: Marker,
-  command: string,
+  command: ByteString,
 ): Promise<{ inStep: boolean; workspace: string }> {
   const here = callerDirectory();
   try {
@@ -102,7 +103,7 @@ function reportAfterFailure({ directoryFile }: Wrapper, workspace: string): stri
 
 /** Only files with the host's own names, so that a made-up wrapper gains nothing. */
 function ownFiles(wrapper: Wrapper): ReturnType<NonNullable<HostCommand["ownFiles"]>> {
-  const snapshot = realPath(toText(snapshotOf(wrapper) ?? ""));
+  const snapshot = realPath(toText(wrapper.snapshot() ?? ""));
   const read = snapshot && /\/shell-snapshots\/snapshot-[^/]+\.sh$/.test(snapshot) ? [snapshot] : [];
   const given = toText(wrapper.directoryFile);
   const file = `${realPath(dirname(given))}/${basename(given)}`;

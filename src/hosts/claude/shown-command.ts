@@ -1,10 +1,11 @@
 import type { CommandCall } from "../../adapter/contract.ts";
+import type { Command } from "../../script/command.ts";
 import { changesDirectory, goesBack, isLone, leadsWithAnd, literalTarget } from "../../script/directory-commands.ts";
-import { parseCommands, type SimpleCommand } from "../../script/parser.ts";
+import type { SimpleCommand } from "../../script/parser.ts";
 import type { SessionRecord } from "../../session/record.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isWithin, resolve } from "../../system/paths.ts";
-import { suggestedWord, toBytes, toText } from "../../system/text.ts";
+import { suggestedWord, toText } from "../../system/text.ts";
 import { isJudgedAlike } from "./path-rules.ts";
 
 /**
@@ -12,17 +13,20 @@ import { isJudgedAlike } from "./path-rules.ts";
  * where that could make it more lenient, it is shown a `cd`. Always showing one would cost prompts: after a `cd`, the
  * host asks before git commands and writes that its rules allow.
  */
-export function shownToHost(call: CommandCall, command: string): { text: string; showsCd: boolean } {
+export function shownToHost(
+  call: CommandCall,
+  { text: script, script: parsed }: Command,
+): { text: string; showsCd: boolean } {
   const { session, directory, hostDirectory } = call;
   const isOurShell = !call.adapter.shellFault?.();
+  const command = toText(script);
   const asItIs = { text: command, showsCd: false };
-  const script = toBytes(command);
-  const [first] = parseCommands(script) ?? [];
+  const [first] = parsed?.commands ?? [];
   const cd = first && !first.inSubshell && changesDirectory(first) ? first : null;
   const isAlone = cd !== null && isLone(script, cd);
   const target = cd && (isAlone || leadsWithAnd(script, cd)) ? literalTarget(cd) : null;
   if (target?.startsWith("/") && isDirectory(target)) return asItIs;
-  // Shell mode refuses the command itself, unless it is a way out.
+  // It is a way out of a broken directory.
   if (directory === null && isOurShell) return asItIs;
 
   const base = call.base();
@@ -35,12 +39,11 @@ export function shownToHost(call: CommandCall, command: string): { text: string;
 }
 
 /** The host lets `cd - && cat file` through, as it knows of no previous directory outside the project. */
-export function withPreviousShown(command: string, { workspace, previous }: SessionRecord): string {
-  if (previous === null || isWithin(previous, workspace)) return command;
-  const script = toBytes(command);
+export function withPreviousShown({ text, script }: Command, { workspace, previous }: SessionRecord): string | null {
+  if (previous === null || isWithin(previous, workspace)) return null;
   // After the first `cd`, `-` is a place that the command itself names.
-  const cd = parseCommands(script)?.find(changesDirectory);
-  return (cd && goesBack(cd) && !isLone(script, cd) && withTarget(script, cd, previous)) || command;
+  const cd = script?.commands.find(changesDirectory);
+  return cd && goesBack(cd) && !isLone(text, cd) ? withTarget(text, cd, previous) : null;
 }
 
 /** The command with another operand for one plain `cd` in its script; null for any other form. */
@@ -50,6 +53,9 @@ function withTarget(
   target: string,
 ): string | null {
   if (!operand || extra || !script.startsWith("cd", start)) return null;
-  const at = script.indexOf(operand.raw, start + "cd".length);
-  return toText(script.slice(0, at)) + suggestedWord(target) + toText(script.slice(at + operand.raw.length));
+  return (
+    toText(script.slice(0, operand.start)) +
+    suggestedWord(target) +
+    toText(script.slice(operand.start + operand.raw.length))
+  );
 }

@@ -5,7 +5,6 @@ import { ownProgram, plainCommand, type Wording } from "../../adapter/rewrite/wo
 import { findCheckout } from "../../checkout/checkout.ts";
 import { leadsWithAnd, literalTarget, nameOf } from "../../script/directory-commands.ts";
 import type { SimpleCommand } from "../../script/parser.ts";
-import type { Start } from "../../script/visits.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { isWithin, resolve } from "../../system/paths.ts";
 import { printable, toText } from "../../system/text.ts";
@@ -18,13 +17,13 @@ const WORDING: Wording = {
 };
 
 export async function directCommand(call: CommandCall): Promise<CommandChanges> {
-  const { start, context = [], ...changes } = await rewriteCommand(call, WORDING);
-  const remark = placeRemark(call, start);
+  const { context = [], ...changes } = await rewriteCommand(call, WORDING);
+  const remark = placeRemark(call);
   return { ...changes, context: remark ? [`cdsh: ${remark}`, ...context] : context };
 }
 
 /** The hook cannot tell a workdir equal to the root from none, or a relative one from an absolute one. */
-function placeRemark({ session, config }: CommandCall, { directory, reason }: Start): string | null {
+function placeRemark({ session, config, start: { directory, reason } }: CommandCall): string | null {
   const root = hostRoot(session);
   const home = sessionPosition(session.record, config).directory;
   if (home === root || reason === "recovery") return null;

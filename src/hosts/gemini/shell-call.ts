@@ -1,6 +1,7 @@
 import type { HostCommand, Unwrap } from "../../adapter/contract.ts";
 import { secretFor } from "../../adapter/tools/relayed-moves.ts";
-import { seemsToEndInCd } from "../../script/directory-commands.ts";
+import { readCommand } from "../../script/command.ts";
+import { endsInCd } from "../../script/directory-commands.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, sessionPosition } from "../../session/directory.ts";
 import { findIdentity } from "../../session/identity.ts";
@@ -11,6 +12,7 @@ import { startsOwnHook } from "../../session/shell-links.ts";
 import { basename, dirname } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
 import { tell } from "../../system/stdio.ts";
+import type { ByteString } from "../../system/text.ts";
 import { toText } from "../../system/text.ts";
 import { findHandoff, isOwnChild } from "./handoff.ts";
 import { GEMINI } from "./process.ts";
@@ -21,26 +23,22 @@ const USER_TAIL = /\n\}\n__code=\$\?; pwd > [^\n]*; exit \$__code$/;
 
 export interface Wrapper {
   head: string;
-  command: string;
+  command: ByteString;
   tail: string;
-  /** Where the wrapper lists background jobs. */
+  /** The word that names where the wrapper lists background jobs. */
   jobsFile: string | null;
 }
 
 /** Null for the user's own `!` command. A wrapper from another version counts as the command, so the guard holds. */
-export function splitWrapper(script: string): Wrapper | null {
+export function splitWrapper(script: ByteString): Wrapper | null {
   const [head, word] = AGENT_HEAD.exec(script) ?? [];
   if (head === undefined || word === undefined || !script.slice(head.length).endsWith(AGENT_TAIL))
     return USER_TAIL.test(script) ? null : { head: "", command: script, tail: "", jobsFile: null };
-  const path = word.replace(
-    /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/g,
-    (_, single, double, escaped) => single ?? double?.replace(/\\(.)/g, "$1") ?? escaped,
-  );
-  const command = script.slice(head.length, -AGENT_TAIL.length);
-  return { head, command, tail: AGENT_TAIL, jobsFile: toText(path) };
+  const command = script.slice(head.length, -AGENT_TAIL.length) as ByteString;
+  return { head, command, tail: AGENT_TAIL, jobsFile: word };
 }
 
-export const unwrap: Unwrap = (script) => {
+export const unwrap: Unwrap = async (script) => {
   if (basename(process.argv0) !== "bash") return null;
   const isCommand = script.startsWith("shopt -u ");
   const wrapper = isCommand ? splitWrapper(script) : null;
@@ -48,7 +46,7 @@ export const unwrap: Unwrap = (script) => {
   if (wrapper === null) {
     if (startsOwnHook(script, "gemini")) return { hookOf: "gemini" };
     if (!isOwnChild() && !GEMINI.isHost(processTable.argumentsOf(process.ppid))) return null;
-    if (isCommand && seemsToEndInCd(script.replace(USER_TAIL, "").replace(/^[^{]*\{/, "")))
+    if (isCommand && endsInCd(await readCommand(script.replace(USER_TAIL, "").replace(/^[^{]*\{/, "") as ByteString)))
       tell("a `!cd` does not move the session. Type /cd DIRECTORY, or ask the agent.");
     return "untouched";
   }
@@ -63,7 +61,10 @@ export const unwrap: Unwrap = (script) => {
     subshellTrap: head === "" ? undefined : (/trap '(.*)' EXIT\n$/.exec(head)?.[1] ?? ":"),
     // Its sandbox offers the user to make writable each folder that an error message names.
     hidesLink: true,
-    ownFiles: () => ({ read: [], write: jobsFile === null ? [] : [dirname(jobsFile)] }),
+    async ownFiles() {
+      const path = (await import("../../script/parser.ts")).literalWords(jobsFile ?? "")[0]?.[0];
+      return { read: [], write: path ? [dirname(toText(path))] : [] };
+    },
   };
   // With no hook the file tools would stay behind, so the shell does too.
   if (handoff === null) return { ...call, follow: "never" };

@@ -1,11 +1,11 @@
 import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
-import { seemsToEndInCd } from "../../script/directory-commands.ts";
+import { wayOut } from "../../call/place.ts";
+import { endsInCd } from "../../script/directory-commands.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { isFirstBash } from "../../session/shell-links.ts";
 import { CdshError } from "../../system/errors.ts";
 import { readText } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
-import { toBytes } from "../../system/text.ts";
 import { launchName, leaveHandoff } from "./handoff.ts";
 import { AFTER_COMMANDS_TOO, geminiHome } from "./names.ts";
 
@@ -16,16 +16,16 @@ export function shellFault(): string | null {
 }
 
 /** The command's text is never changed. Its directory is filled in, so that Gemini CLI's policy judges it there. */
-export async function directCommand(call: CommandCall): Promise<CommandChanges> {
+export function directCommand(call: CommandCall): CommandChanges {
   const { session, isGuarded, workdir, changes } = call;
   const command = call.text.trim();
   // A shell in the sandbox finds its session by that name.
   if (isGuarded && launchName() === "")
     throw new CdshError(`this session has a guard, which cannot be enforced: ${NOT_THE_SHELL}`);
   const isHeard = readText(`${geminiHome()}/settings.json`)?.includes(JSON.stringify(AFTER_COMMANDS_TOO)) === true;
-  if (!isHeard && shellFault() && seemsToEndInCd(command))
+  if (!isHeard && shellFault() && endsInCd(call.start.command))
     throw new CdshError(`its cd would not be kept, so use the cd tool: ${NOT_THE_SHELL}`);
-  const isWayOut = workdir === null && (await leadsOut(call, command));
+  const isWayOut = workdir === null && leadsOut(call);
   try {
     leaveHandoff((last) => {
       // An earlier way out may not have run yet.
@@ -42,9 +42,7 @@ export async function directCommand(call: CommandCall): Promise<CommandChanges> 
 }
 
 /** Gemini CLI refuses a directory that is gone or outside its workspace, which must not stop a `cd` out of it. */
-async function leadsOut({ session, config, directory, hostDirectory }: CommandCall, command: string): Promise<boolean> {
-  if (directory !== null && isWithin(directory, hostDirectory)) return false;
-  if (!/cd|pushd|popd/.test(command) || shellFault()) return false;
-  const { wayOut } = await import("../../script/way-out.ts");
-  return wayOut(toBytes(command), sessionPosition(session.record, config).directory) !== null;
+function leadsOut({ session, config, directory, hostDirectory, start }: CommandCall): boolean {
+  if ((directory !== null && isWithin(directory, hostDirectory)) || shellFault()) return false;
+  return wayOut(start.command, sessionPosition(session.record, config).directory) !== null;
 }

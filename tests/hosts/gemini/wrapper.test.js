@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { splitWrapper } from "../../../src/hosts/gemini/shell-call.ts";
+import { literalWords } from "../../../src/script/parser.ts";
 import { OPTIONS_OFF, wrapped } from "../../support/gemini.js";
 
 const command = fc.string({
@@ -22,7 +23,7 @@ test.each([
   ['"/it\'s \\$a/jobs"', "/it's $a/jobs"],
   ["/a\\@b/jobs", "/a@b/jobs"],
 ])("the jobs file %s is unquoted", (word, path) => {
-  expect(splitWrapper(wrapped("true", word)).jobsFile).toBe(path);
+  expect(literalWords(splitWrapper(wrapped("true", word)).jobsFile)).toEqual([[path]]);
 });
 
 test("the user's own command is left alone, and an unknown wrapper is taken for the agent's", () => {

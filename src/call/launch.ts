@@ -1,15 +1,16 @@
-import type { HostCommand } from "../adapter/contract.ts";
 import type { Plan } from "../environment/plan.ts";
+import { leadsWithAnd, literalTarget } from "../script/directory-commands.ts";
 import { callerDirectory } from "../session/directory.ts";
-import type { Guard } from "../session/guard-record.ts";
 import { findIdentity, insideMarker } from "../session/identity.ts";
 import type { Session } from "../session/session.ts";
 import { markHostCall } from "../session/state-folder.ts";
 import { CdshError, systemError } from "../system/errors.ts";
-import { findProgram, processDirectory } from "../system/files.ts";
+import { findProgram, isDirectory, processDirectory, realPath } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
+import { resolve } from "../system/paths.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
 import { printable } from "../system/text.ts";
+import type { Call } from "./start.ts";
 
 /** Goes to `directory`. Returns the variables that tell a command where it is and whose it is. */
 export function enter(session: Session, directory: string): Variables {
@@ -30,14 +31,25 @@ export function goTo(directory: string): Variables {
   return { PWD: callerDirectory() };
 }
 
-export interface Launch {
-  session: Session;
-  guard: Guard | null;
-  /** With `environment = true`, unless there is nothing to load or unload. */
+/** For where the command starts, or the directory that its opening `cd PATH &&` names. It only looks, so hooks may ask. */
+export async function environmentPlan({ config, session, directory, command }: Call): Promise<Plan | null> {
+  if (!config.environment) return null;
+  const [first] = command.script?.commands ?? [];
+  const opening = first && !first.inSubshell && leadsWithAnd(command.text, first) ? literalTarget(first) : null;
+  const target = opening === null ? null : realPath(resolve(directory, opening));
+  const { planEnvironment } = await import("../environment/plan.ts");
+  return planEnvironment(target !== null && isDirectory(target) ? target : directory, session.record.workspace);
+}
+
+type HostFiles = { read: string[]; write: string[] };
+
+export interface Launch extends Pick<Call, "session" | "guard"> {
+  /** Null when there is nothing to load or unload. */
   plan?: Plan | null;
-  /** The script restores the environment after a start-up file. */
+  /** The script sets the environment again, after a start-up file. */
   restores?: boolean;
-  hostFiles?: HostCommand["ownFiles"];
+  /** What a host's wrapper must reach under a guard. */
+  hostFiles?(): HostFiles | Promise<HostFiles>;
 }
 
 /** Becomes `program`, under the session's guard and with its directory's environment. A bare name is found on that PATH. */
@@ -48,13 +60,18 @@ export async function launch(
   given: Variables,
 ): Promise<never> {
   const { prefix = [], variables: own } = guard
-    ? (await import("../guard/enforce.ts")).confine(session, guard, located(program, given) ?? program, hostFiles?.())
+    ? (await import("../guard/enforce.ts")).confine(
+        session,
+        guard,
+        located(program, given) ?? program,
+        await hostFiles?.(),
+      )
     : {};
   let variables = { ...own, ...given };
   if (plan) {
-    const caller = { id: session.id, guard, prefix, variables };
+    const { environmentVariables } = await import("../environment/apply.ts");
     variables = {
-      ...(await (await import("./environment.ts")).environmentVariables(plan, caller, restores)),
+      ...(await environmentVariables(plan, { id: session.id, guard, prefix, variables }, restores)),
       ...variables,
     };
   }

@@ -1,0 +1,91 @@
+import { findCheckout } from "../checkout/checkout.ts";
+import { changesDirectory, endsInCd, isLone, literalTarget, nameOf } from "../script/directory-commands.ts";
+import type { SimpleCommand, Word } from "../script/parser.ts";
+import type { Follow } from "../session/config.ts";
+import { sessionPosition } from "../session/directory.ts";
+import { alreadyThereHint } from "../session/move.ts";
+import { isAlias } from "../session/session.ts";
+import { realPath } from "../system/files.ts";
+import { PATH_LIMIT, resolve } from "../system/paths.ts";
+import { printable } from "../system/text.ts";
+import type { Call } from "./start.ts";
+
+export interface FollowRule {
+  /** What moves the session in this call. */
+  mode: Follow;
+  /** It is recorded even when it goes nowhere, since that mends a broken directory. */
+  isLoneCd: boolean;
+  /** For a `cd` that will not do what the agent probably expects. */
+  remark: string | null;
+}
+
+export function followRule(call: Call): FollowRule {
+  const { text, script } = call.command;
+  const commands = script?.commands ?? [];
+  const isLoneCd = commands.length === 1 && commands.every((each) => changesDirectory(each) && isLone(text, each));
+  const mode = isAlias(call.session) ? "never" : isLoneCd && call.reason === "recovery" ? "last" : call.follow;
+  // The host sees the move itself, so cdsh has nothing to do or say.
+  if (mode === "host" || (script === null && call.follow === "host")) return { mode: "never", isLoneCd, remark: null };
+  if (script !== null) return { mode, isLoneCd, remark: visitRemark(commands, call, mode) };
+  const mayMove = mode === "always" ? /\b(cd|pushd|popd)\b/.test(text) : endsInCd(call.command);
+  return { mode, isLoneCd, remark: mayMove ? staysLine(call, "could not parse this command") : null };
+}
+
+export function staysLine({ session, config }: Pick<Call, "session" | "config">, cause?: string): string {
+  const stays = `the session stays in ${printable(sessionPosition(session.record, config).directory)}`;
+  return cause === undefined ? stays : `${cause}, so ${stays}`;
+}
+
+function visitRemark(commands: SimpleCommand[], start: Call, follow: Follow): string | null {
+  if (commands.length === 0) return null;
+  const cds = commands.filter((command) => !command.inSubshell && changesDirectory(command));
+  const { record } = start.session;
+  const [first] = commands;
+  const firstTarget = first && first === cds[0] && start.reason === "session" ? literalTarget(first) : null;
+  const hint = firstTarget === null ? null : alreadyThereHint(record.workspace, start.directory, firstTarget);
+  if (hint) return hint;
+  const hasClosingCd = cds.some(({ isClosing }) => isClosing);
+  if (follow === "always" || (follow === "last" && hasClosingCd)) return null;
+
+  const last = commands.at(-1);
+  const mover = last?.isClosing && commands.find((each) => definesMover(each, nameOf(last) ?? ""));
+  if (mover) return `${printable(nameOf(last) ?? "")} changes directory only for this command; ${staysLine(start)}`;
+  if (cds.length === 0) return null;
+  const home = sessionPosition(record, start.config).directory;
+  const visited = lastVisited(cds, start.directory);
+  const real = visited && realPath(visited);
+  if (real === home) return null;
+  // `cd x && pwd` asks to see that a move has worked.
+  const isChecked = last !== undefined && !last.inSubshell && nameOf(last) === "pwd" && cds.at(-1) === commands.at(-2);
+  // A missing directory is new only if an earlier command can have made it.
+  const isNew = visited !== null && real === null && cds.at(-1) !== first;
+  if (visited !== null && real === null && !isNew) return null;
+  const isWorthSaying = hasClosingCd || isChecked || isNew || (real !== null && isInAnotherCheckout(real, home));
+  return isWorthSaying
+    ? `${visited === null ? "that directory" : printable(visited)} is only visited; ${staysLine(start)}`
+    : null;
+}
+
+/** A `cd` in the body of the function `name`, or an alias of that name with one. */
+function definesMover(command: SimpleCommand, name: string): boolean {
+  if (command.inFunction === name) return !command.inSubshell && changesDirectory(command);
+  const isIt = ({ literal }: Word): boolean =>
+    literal?.startsWith(`${name}=`) === true && /\b(cd|pushd|popd)\b/.test(literal);
+  return nameOf(command) === "alias" && command.words.some(isIt);
+}
+
+function lastVisited(cds: SimpleCommand[], start: string): string | null {
+  let directory: string | null = start;
+  for (const command of cds) {
+    const target = literalTarget(command);
+    directory =
+      target !== null && (directory !== null || target.startsWith("/")) ? resolve(directory ?? "/", target) : null;
+    if (directory !== null && directory.length > PATH_LIMIT) directory = null;
+  }
+  return directory;
+}
+
+function isInAnotherCheckout(directory: string, home: string): boolean {
+  const root = findCheckout(directory)?.root;
+  return root !== undefined && root !== findCheckout(home)?.root;
+}

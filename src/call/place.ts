@@ -1,0 +1,100 @@
+import { guardInForce } from "../guard/fence.ts";
+import type { Command } from "../script/command.ts";
+import { changesDirectory, isLone, leadsWithAnd, literalTarget } from "../script/directory-commands.ts";
+import type { SimpleCommand } from "../script/parser.ts";
+import { BrokenDirectory, callerDirectory, canEnter, sessionPosition, startDirectory } from "../session/directory.ts";
+import { type Guard, readGuard } from "../session/guard-record.ts";
+import { DamagedRecord, type SessionRecord } from "../session/record.ts";
+import { openSession, type Session, standInSession } from "../session/session.ts";
+import { isCommandName } from "../system/arguments.ts";
+import { isDirectory } from "../system/files.ts";
+import { basename, isWithin, resolve } from "../system/paths.ts";
+import { type ByteString, printable, toBytes } from "../system/text.ts";
+import type { CallRequest } from "./start.ts";
+
+export interface Start {
+  session: Session;
+  directory: string;
+  /** `recovery`: the session's directory is broken, and this call is one of those that may run anyway. */
+  reason: "session" | "workdir" | "recovery";
+  guard: Guard | null;
+}
+
+interface WayOut {
+  directory: string;
+  /** Replaces the command. */
+  text?: ByteString;
+}
+
+/** Where a call starts, and under which guard. Throws when the directory is broken and the call is no way out. */
+export function placeCall(request: CallRequest, command: Command): Start & WayOut & { remarks: string[] } {
+  const { config, isHook } = request;
+  let session: Session | undefined;
+  try {
+    session = request.session ?? openSession(request.opening);
+    const workdir = ownWorkdir(session.record, request);
+    return {
+      session,
+      directory: startDirectory(session.record, config, workdir),
+      reason: workdir === undefined || workdir === "." ? "session" : "workdir",
+      guard: isHook ? null : guardInForce(session, config),
+      remarks: workdir !== undefined && !request.workdir ? strayWarning(session.record, workdir) : [],
+    };
+  } catch (error) {
+    if (!(error instanceof BrokenDirectory || error instanceof DamagedRecord)) throw error;
+    const { workdir } = request;
+    const broken =
+      session && session.record.lost !== "damaged" ? sessionPosition(session.record, config).directory : null;
+    const way = workdir?.startsWith("/") && isDirectory(workdir) ? { directory: workdir } : wayOut(command, broken);
+    if (way === null) throw error;
+    session ??= standInSession(request.opening);
+    return { ...way, session, reason: "recovery", guard: isHook ? null : readGuard(session.id), remarks: [] };
+  }
+}
+
+/** What this process says of its call's workdir. `flag` is `--workdir`, or what a host's wrapper gave. */
+export function workdirOfProcess(flag?: string): Pick<CallRequest, "workdir" | "startedIn"> {
+  return { workdir: flag || process.env.CDSH_WORKDIR, startedIn: callerDirectory() };
+}
+
+/** The call's own workdir (level 1), as given; undefined when it has none. */
+export function ownWorkdir(
+  { workspace, formerWorkspaces }: SessionRecord,
+  { workdir, startedIn }: Pick<CallRequest, "workdir" | "startedIn">,
+): string | undefined {
+  return workdir || (startedIn === workspace || formerWorkspaces.includes(startedIn ?? "") ? undefined : startedIn);
+}
+
+/** A host that starts its calls somewhere new, as after a rename, would otherwise undo each `cd` without a word. */
+function strayWarning({ override, workspace, formerWorkspaces }: SessionRecord, here: string): string[] {
+  if (!override || [override.directory, workspace, ...formerWorkspaces].some((root) => isWithin(here, root))) return [];
+  return [
+    `this command runs in ${printable(here)} and not in ${printable(override.directory)}, ` +
+      `because it was started outside the workspace, ${printable(workspace)}`,
+  ];
+}
+
+/**
+ * Where a command starts although the session's directory cannot be used, or null if it must be refused. `broken` is
+ * that directory, and null when the record itself is damaged.
+ */
+export function wayOut({ text, script }: Command, broken: string | null): WayOut | null {
+  const [first] = script?.commands ?? [];
+  if (first === undefined || first.inSubshell) return null;
+  const target = literalTarget(first);
+  if (target?.startsWith("/") && canEnter(target) && leadsWithAnd(text, first)) return { directory: target };
+  if (!isLone(text, first)) return null;
+  if (isCdshCommand(first)) return { directory: canEnter(callerDirectory()) ? callerDirectory() : "/" };
+  if (!changesDirectory(first)) return null;
+
+  if (broken && canEnter(broken)) return { directory: broken };
+  if (target === null || target.startsWith("/")) return { directory: "/" };
+  // The shell cannot start in a directory that is gone, so `cd ..` is worked out here.
+  const meant = broken && resolve(broken, target);
+  return meant && canEnter(meant) ? { directory: meant, text: toBytes("cd .") } : null;
+}
+
+/** Not shell mode or `run`, which would start work in a directory that nobody chose. */
+function isCdshCommand({ words: [program, name] }: SimpleCommand): boolean {
+  return basename(program?.literal ?? "") === "cdsh" && isCommandName(name?.literal ?? "") && name?.literal !== "run";
+}

@@ -1,0 +1,84 @@
+import { rememberingCheckouts } from "../checkout/checkout.ts";
+import { type Command, readCommand } from "../script/command.ts";
+import type { Effect } from "../script/effects.ts";
+import type { Config, Follow } from "../session/config.ts";
+import type { Guard } from "../session/guard-record.ts";
+import { type Opening, type Session, useSession } from "../session/session.ts";
+import { landingPath } from "../system/landing.ts";
+import { type ByteString, toBytes } from "../system/text.ts";
+import { judge } from "./judge.ts";
+import { placeCall, type Start } from "./place.ts";
+
+// The one way from a call to its start: read, place, judge, and in `launch` environment and confine. A host's hook
+// takes it as far as it can from outside the command, and the shell takes it to its end.
+
+export interface CallRequest {
+  opening: Opening;
+  /** The session, where the caller has opened it already. */
+  session?: Session;
+  config: Config;
+  /** Null when cdsh does not have it, as for a script. */
+  text: ByteString | null;
+  /** The workdir that the call names. */
+  workdir?: string;
+  /** The process directory, which is the call's workdir unless the host starts all its calls there. */
+  startedIn?: string;
+  /** In place of the configured mode. With `host`, the host sees a move itself, and its hook records it. */
+  follow?: Follow | "host";
+  /** The call is only looked at here. Another process will start it. */
+  isHook?: boolean;
+}
+
+/** A command, or a file tool's call, that is about to run. */
+export interface Intent {
+  session: Session;
+  config: Config;
+  directory: string;
+  effects: Effect[];
+  /** The command. Null for a file tool. */
+  command: Command | null;
+  /** Null in a hook, which leaves the guard of a command to its shell. */
+  guard: Guard | null;
+  isHook: boolean;
+}
+
+export interface Call extends Start, Intent {
+  command: Command;
+  follow: Follow | "host";
+  /** To be said before it runs. */
+  remarks: string[];
+}
+
+/** Throws when the call must not run. */
+export function startCall(request: CallRequest): Promise<Call> {
+  return rememberingCheckouts(async () => {
+    const { config, isHook = false, follow = config.follow } = request;
+    // With `always`, any name may be a function that changes directory.
+    const read = await readCommand(request.text, follow === "always");
+    const { remarks, text, ...start } = placeCall(request, read);
+    const command = text === undefined ? read : await readCommand(text);
+    const call = { ...start, config, command, effects: command.effectsFrom(start.directory), isHook, follow };
+    return { ...call, remarks: [...remarks, ...(await admit(call))] };
+  });
+}
+
+/** The same for a file tool, whose absolute paths are all that it does. Returns what is to be said. */
+export function startWrites(
+  place: Pick<Intent, "session" | "config" | "directory">,
+  tool: string,
+  paths: string[],
+): Promise<string[]> {
+  const { session, config, directory } = place;
+  const effects = paths
+    .map(landingPath)
+    .map((path): Effect => ({ kind: "write", how: "overwrite", path, bytes: toBytes(path), program: tool, directory }));
+  return rememberingCheckouts(() =>
+    admit({ session, config, directory, effects, command: null, guard: null, isHook: true }),
+  );
+}
+
+async function admit(intent: Intent): Promise<string[]> {
+  // The engine counts every tool's call as use, also one that does not come here.
+  const hasArrived = !intent.isHook && useSession(intent.session);
+  return judge(intent, hasArrived);
+}

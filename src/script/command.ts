@@ -1,0 +1,40 @@
+import type { ByteString } from "../system/text.ts";
+import type { Effect } from "./effects.ts";
+import type { Script } from "./parser.ts";
+
+/** A command, read once. Every rule asks this, and none looks at the text again. */
+export interface Command {
+  text: ByteString;
+  /** Null when the parser does not understand it. One that only looks is not parsed, and has no commands here. */
+  script: Script | null;
+  effectsFrom(directory: string): Effect[];
+}
+
+/** Parsing takes about 200 bytes of memory for each byte. Linux gives a shell an eighth of this at most. */
+export const COMMAND_LIMIT: number = 1 << 20;
+
+/** Programs that write nothing and run nothing, whatever their arguments. */
+export const LOOKERS: readonly string[] = (
+  ": [ basename cat cmp column comm cut date df diff dirname du echo egrep expr false fgrep file fold free grep head " +
+  "hexdump id join jq ls lsof md5sum nl nproc od paste pgrep printenv printf ps pwd readlink realpath rev seq " +
+  "sha1sum sha256sum shasum sleep ss stat tac tail test tr true type uname uptime wait wc which whoami"
+).split(" ");
+
+/** Without these, a text is one command that opens no file and substitutes no other command. */
+const SHELL_SYNTAX = ";&|<>(){}`\n";
+
+/** Null is a command whose text cdsh does not have, such as a script's. */
+export async function readCommand(text: ByteString | null, mustParse = false): Promise<Command> {
+  if (text === null || text.length > COMMAND_LIMIT) {
+    const effectsFrom = (directory: string): Effect[] => [{ kind: "unknown", program: "a script", directory }];
+    return { text: "" as ByteString, script: null, effectsFrom };
+  }
+  if (!mustParse && onlyLooks(text)) return { text, script: { commands: [], end: null }, effectsFrom: () => [] };
+  return (await import("./walk.ts")).parseCommand(text);
+}
+
+/** The only shortcut past the parser, whose loading is a tenth of such a call. Compiling a pattern would show too. */
+export function onlyLooks(text: string): boolean {
+  for (const character of SHELL_SYNTAX) if (text.includes(character)) return false;
+  return LOOKERS.includes(text.split(" ", 1)[0] ?? "");
+}

@@ -1,0 +1,88 @@
+import { realPath } from "../system/files.ts";
+import { basename, dirname, PATH_LIMIT, resolve } from "../system/paths.ts";
+import { type ByteString, toBytes, toText } from "../system/text.ts";
+import type { Action, NamedPath } from "./effects.ts";
+import type { Argument } from "./words.ts";
+
+/** One run of a program, with its words expanded. All strings here hold bytes. */
+export interface Invocation {
+  /** The program's file name. */
+  name: string;
+  args: Argument[];
+  directory: string | null;
+  /** Null when it is set to what is not known. */
+  variable(name: string): Argument | undefined;
+  /** Whether that is a folder, or an earlier command of the script makes it one. */
+  isFolder(path: string): boolean;
+}
+
+export const UNKNOWN: Action = { kind: "unknown" };
+
+/** A command line as getopt and git read it. */
+export class Options {
+  readonly operands: Argument[] = [];
+  /** How many operands stand before `--`; null without one. */
+  readonly dashesAt: number | null = null;
+  private readonly given: [name: string, value: Argument | undefined][] = [];
+
+  /** `valued` names the options that take a value. With `stopsAtOperand`, all after the first operand are operands. */
+  constructor(args: Argument[], valued = "", stopsAtOperand = false) {
+    const takesValue = valued.split(" ");
+    for (let at = 0; at < args.length; at++) {
+      const word = args[at] ?? null;
+      const isOver = this.dashesAt !== null || (stopsAtOperand && this.operands.length > 0);
+      if (isOver || word === null || word === "-" || !word.startsWith("-")) this.operands.push(word);
+      else if (word === "--") this.dashesAt = this.operands.length;
+      else if (word.startsWith("--")) {
+        const [name = "", joined] = word.split(/=(.*)/s);
+        this.given.push([name, joined ?? (takesValue.includes(name) ? (args[++at] ?? null) : undefined)]);
+      } else {
+        for (let letter = 1; letter < word.length; letter++) {
+          const name = `-${word[letter]}`;
+          const hasValue = takesValue.includes(name);
+          this.given.push([name, hasValue ? word.slice(letter + 1) || (args[++at] ?? null) : undefined]);
+          if (hasValue) break;
+        }
+      }
+    }
+  }
+
+  /** Whether any of these, separated by spaces, is given. */
+  has(names: string): boolean {
+    return this.values(names).length > 0;
+  }
+
+  /** That of the last one given. */
+  value(names: string): Argument | undefined {
+    return this.values(names).at(-1);
+  }
+
+  /** A long option may be cut short, as in `--har`. */
+  values(names: string): (Argument | undefined)[] {
+    const wanted = names.split(" ");
+    const isWanted = (name: string): boolean =>
+      wanted.some((full) => full === name || (name.length > 3 && full.startsWith(name)));
+    return this.given.filter(([name]) => isWanted(name)).map(([, value]) => value);
+  }
+}
+
+/** Absolute, with `.` and `..` taken out of the text, as `cd` does. */
+export function pathFrom(directory: string | null, path: Argument | undefined): string | null {
+  if (path === null || path === undefined || path.length > PATH_LIMIT) return null;
+  const whole = path.startsWith("/") ? resolve(path) : directory && resolve(directory, path);
+  return whole !== null && whole.length <= PATH_LIMIT ? whole : null;
+}
+
+/** The file that a program would open by this name. */
+export function namedPath(directory: string | null, name: Argument | undefined): NamedPath | null {
+  let bytes = pathFrom(directory, name);
+  if (bytes === null || !name) return null;
+  // The kernel follows a link before a slash, also before `..` and at the end.
+  if (name.includes("..") || name.endsWith("/") || name.endsWith("/.")) {
+    const given = name.startsWith("/") ? name : `${directory}/${name}`;
+    const [folder, last] = /(\/|\/\.\.?)$/.test(given) ? [given, "."] : [dirname(given), basename(given)];
+    const real = realPath(toText(folder));
+    if (real !== null && !real.includes("\ufffd")) bytes = resolve(toBytes(real), last);
+  }
+  return { path: toText(bytes), bytes: bytes as ByteString };
+}

@@ -1,0 +1,175 @@
+import type { Word, WordPart } from "unbash";
+import { nodeFs } from "../system/files.ts";
+import { toText } from "../system/text.ts";
+
+// Words are expanded as the shell would, as far as that needs nothing to be run. All strings here hold bytes.
+
+/** Null is a word, or any number of them, that only the running shell can know. */
+export type Argument = string | null;
+
+export interface Scope {
+  directory: string | null;
+  /** Null when its value is not known. */
+  variable(name: string): string | null;
+  /** `$1` and on. */
+  parameters: Argument[];
+  matchesDotFiles: boolean;
+  /** Counts work that the text's length does not bound. False once there has been too much. */
+  spend(steps: number): boolean;
+}
+
+/** `pattern` is the same text for `Bun.Glob`, with what was quoted escaped. */
+interface Field {
+  text: string;
+  pattern: string;
+  isGlob: boolean;
+}
+
+const FIELD_LIMIT = 10_000;
+/** Assignments can double a value over and over. */
+const VALUE_LIMIT = 1 << 17;
+
+export function expandWord(word: Word, scope: Scope): Argument[] {
+  if (/^"?\$(@|\{@\})"?$/.test(word.text)) return scope.parameters;
+  const [only, more] = word.parts ?? [];
+  const value =
+    only && !more && only.text.startsWith("$") && only.type !== "AnsiCQuoted" ? substituted(only, scope) : null;
+  const fields =
+    value === null
+      ? fieldsOf(word, scope, false)
+      : value
+          .split(/[ \t\n]+/)
+          .filter(Boolean)
+          .map(unquoted);
+  return fields?.flatMap((field) => (field.isGlob ? matches(field, scope) : field.text)) ?? [null];
+}
+
+/** An assignment's value, which is neither split nor matched against files. */
+export function expandValue(word: Word, scope: Scope): Argument {
+  const [field, more] = fieldsOf(word, scope, true) ?? [];
+  return field && !more && field.text.length <= VALUE_LIMIT ? field.text : null;
+}
+
+function fieldsOf(word: Word, scope: Scope, isValue: boolean): Field[] | null {
+  let fields = [quoted(word.parts ? "" : word.value)];
+  for (const part of word.parts ?? []) {
+    const choices = choicesFor(part, scope, isValue);
+    if (choices === null || fields.length * choices.length > FIELD_LIMIT) return null;
+    if (fields.length * choices.length > 1 && !scope.spend(fields.length * choices.length)) return null;
+    fields = fields.flatMap((field) => choices.map((choice) => joined(field, choice)));
+    if ((fields[0]?.text.length ?? 0) > VALUE_LIMIT) return null;
+  }
+  if (!word.text.startsWith("~")) return fields;
+  const home = /^~(\/|$)/.test(word.text) ? scope.variable("HOME") : null;
+  const rest = ({ text, pattern, isGlob }: Field): Field => ({
+    text: text.slice(1),
+    pattern: pattern.slice(1),
+    isGlob,
+  });
+  return home === null ? null : fields.map((field) => joined(quoted(home), rest(field)));
+}
+
+function choicesFor(part: WordPart, scope: Scope, isQuoted: boolean): Field[] | null {
+  switch (part.type) {
+    case "Literal":
+    case "SingleQuoted":
+      return [quoted(part.value)];
+    case "AnsiCQuoted": {
+      // The parser decodes numbered characters as text, and not as bytes.
+      if (!/\\[xuU0-7]/.test(part.text)) return [quoted(part.value)];
+      if (/\\(?!x[\da-f]{2})/i.test(part.text)) return null;
+      return [
+        quoted(part.text.slice(2, -1).replace(/\\x(..)/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))),
+      ];
+    }
+    case "Glob":
+      return part.text.includes("[:") ? null : [{ text: part.text, pattern: part.text, isGlob: true }];
+    case "BraceExpansion":
+      return isQuoted ? null : (alternatives(part.text)?.map(unquoted) ?? null);
+    case "DoubleQuoted": {
+      const texts = part.parts.map((inner) => (inner.type === "Literal" ? inner.value : substituted(inner, scope)));
+      const length = texts.reduce((sum, text) => sum + (text?.length ?? Number.POSITIVE_INFINITY), 0);
+      return length > VALUE_LIMIT ? null : [quoted(texts.join(""))];
+    }
+    default: {
+      const value = substituted(part, scope);
+      if (value === null || (!isQuoted && /[ \t\n]/.test(value))) return null;
+      return [isQuoted ? quoted(value) : unquoted(value)];
+    }
+  }
+}
+
+function substituted({ text }: WordPart, scope: Scope): string | null {
+  if (text === "$(pwd)" || text === "`pwd`") return scope.directory;
+  const [, bare, braced] = /^\$(?:(\w+)|\{(\w+)(?::?\?[^}]*)?\})$/.exec(text) ?? [];
+  const name = bare ?? braced;
+  if (name === undefined) return null;
+  if (!/^\d+$/.test(name)) return scope.variable(name);
+  return scope.parameters.slice(0, Number(name)).includes(null) ? null : (scope.parameters[Number(name) - 1] ?? null);
+}
+
+/** Of `{a,b}` or `{1..3}`. */
+function alternatives(text: string): string[] | null {
+  const [, from, to] = (/^\{(0|[1-9]\d{0,3})\.\.([1-9]\d{0,3})\}$/.exec(text) ?? []).map(Number);
+  if (from !== undefined && to !== undefined && from <= to)
+    return Array.from({ length: to - from + 1 }, (_, step) => String(from + step));
+  return /^\{[^{}'"$`\\]*\}$/.test(text) && text.includes(",") ? text.slice(1, -1).split(",") : null;
+}
+
+/** The files that a pattern matches now, or else its own text. */
+function matches({ text, pattern }: Field, scope: Scope): Argument[] {
+  // Whether `**` descends depends on the shell and its options.
+  if (pattern.includes("**") || (scope.directory === null && !text.startsWith("/"))) return [null];
+  const base = text.startsWith("/") ? "" : `${scope.directory}/`;
+  const onDisk = (path: string): Buffer => Buffer.from(base + path, "latin1");
+  const segments = pattern.split("/");
+  let paths = [""];
+  for (const [index, segment] of segments.entries()) {
+    const slash = index < segments.length - 1 ? "/" : "";
+    const glob = /[*?[]/.test(segment.replace(/\\./gs, "")) ? new Bun.Glob(toText(segment)) : null;
+    const isShown = (name: string): boolean =>
+      scope.matchesDotFiles || segment.startsWith(".") || !name.startsWith(".");
+    const found: string[] = [];
+    for (const path of paths) {
+      const names = glob ? listing(onDisk(path)) : [segment.replace(/\\(.)/gs, "$1")];
+      if (!scope.spend(names.length)) return [null];
+      for (const name of names)
+        if (!glob || (isShown(name) && glob.match(toText(name)))) found.push(path + name + slash);
+    }
+    paths = found;
+  }
+  const existing = paths.filter((path) => exists(onDisk(path)));
+  return existing.length > 0 ? existing.sort() : [text];
+}
+
+function listing(folder: Buffer): string[] {
+  try {
+    return nodeFs().readdirSync(folder, "latin1");
+  } catch {
+    return [];
+  }
+}
+
+function exists(path: Buffer): boolean {
+  try {
+    return nodeFs().lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+function quoted(text: string): Field {
+  return { text, pattern: text.replace(/[*?[\]{}!\\]/g, "\\$&"), isGlob: false };
+}
+
+function unquoted(text: string): Field {
+  return { text, pattern: text.replace(/^!|[{}\\]/g, "\\$&"), isGlob: /[*?[]/.test(text) };
+}
+
+function joined(first: Field, second: Field): Field {
+  return {
+    text: first.text + second.text,
+    pattern: first.pattern + second.pattern,
+    isGlob: first.isGlob || second.isGlob,
+  };
+}
