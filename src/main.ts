@@ -12,7 +12,7 @@ if (args[0] === "--cdsh-moved") {
 } else if (args[0] === "--cdsh-reached" || args[0] === "--cdsh-call" || args[0] === "--cdsh-words") {
   (await import("./shell/added-words.ts")).runAddedWords(args);
 } else if (args[0] === "--cdsh-survey") {
-  (await import("./tui/data/survey.ts")).runSurvey(args.slice(1));
+  (await import("./checkout/survey.ts")).runSurvey(args.slice(1));
 } else if (linkName) {
   await (await import("./shell/entry.ts")).runShellMode(linkName, args);
 } else if (args[0] === "hook" && (args.length === 2 || args[2] === "--serve") && !asksForHelp) {

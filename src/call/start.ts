@@ -44,6 +44,8 @@ export interface Intent {
 
 export interface Call extends Start, Intent {
   command: Command;
+  /** The command as it was given. It differs from `command` only for a way out that cdsh has to work out itself. */
+  typed: Command;
   follow: Follow | "host";
   /** To be said before it runs. */
   remarks: string[];
@@ -54,10 +56,10 @@ export function startCall(request: CallRequest): Promise<Call> {
   return rememberingCheckouts(async () => {
     const { config, isHook = false, follow = config.follow } = request;
     // With `always`, any name may be a function that changes directory.
-    const read = await readCommand(request.text, follow === "always");
-    const { remarks, text, ...start } = placeCall(request, read);
-    const command = text === undefined ? read : await readCommand(text);
-    const call = { ...start, config, command, effects: command.effectsFrom(start.directory), isHook, follow };
+    const typed = await readCommand(request.text, follow === "always");
+    const { remarks, text, ...start } = placeCall(request, typed);
+    const command = text === undefined ? typed : await readCommand(text);
+    const call = { ...start, config, command, typed, effects: command.effectsFrom(start.directory), isHook, follow };
     return { ...call, remarks: [...remarks, ...(await admit(call))] };
   });
 }

@@ -8,6 +8,7 @@ import { readCache, stampOf } from "./cache.ts";
 import { type Plan, SOURCES } from "./plan.ts";
 import { restoringCode } from "./restore.ts";
 import type { Changes, Environment } from "./source.ts";
+import { difference } from "./source.ts";
 
 export interface Caller {
   id: string;
@@ -63,12 +64,6 @@ async function applyPlan({ place, found }: Plan, { id, guard, prefix, variables 
     loaded = changed(loaded, changes);
   }
   return { inherited, bare, loaded };
-}
-
-export function difference(before: Environment, after: Environment): Changes {
-  const changes: Changes = {};
-  for (const name in { ...before, ...after }) if (before[name] !== after[name]) changes[name] = after[name] ?? null;
-  return changes;
 }
 
 function changed(environment: Environment, changes: Changes): Environment {

@@ -1,6 +1,6 @@
 import { shellQuote } from "../system/text.ts";
-import { type Applied, difference } from "./apply.ts";
-import { entriesOf } from "./source.ts";
+import type { Applied } from "./apply.ts";
+import { difference, entriesOf } from "./source.ts";
 
 /**
  * Shell code that sets the environment again after a start-up file, which may have overwritten PATH or anything else.

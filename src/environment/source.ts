@@ -76,3 +76,9 @@ export function inflated(text: string): Buffer {
 export function withParents(directory: string): string[] {
   return directory === "/" ? [directory] : [directory, ...withParents(dirname(directory))];
 }
+
+export function difference(before: Environment, after: Environment): Changes {
+  const changes: Changes = {};
+  for (const name in { ...before, ...after }) if (before[name] !== after[name]) changes[name] = after[name] ?? null;
+  return changes;
+}

@@ -1,5 +1,6 @@
 import type { ByteString } from "../system/text.ts";
 import type { Effect } from "./effects.ts";
+import { LOOKERS } from "./effects.ts";
 import type { Script } from "./parser.ts";
 
 /** A command, read once. Every rule asks this, and none looks at the text again. */
@@ -12,13 +13,6 @@ export interface Command {
 
 /** Parsing takes about 200 bytes of memory for each byte. Linux gives a shell an eighth of this at most. */
 export const COMMAND_LIMIT: number = 1 << 20;
-
-/** Programs that write nothing and run nothing, whatever their arguments. */
-export const LOOKERS: readonly string[] = (
-  ": [ basename cat cmp column comm cut date df diff dirname du echo egrep expr false fgrep file fold free grep head " +
-  "hexdump id join jq ls lsof md5sum nl nproc od paste pgrep printenv printf ps pwd readlink realpath rev seq " +
-  "sha1sum sha256sum shasum sleep ss stat tac tail test tr true type uname uptime wait wc which whoami"
-).split(" ");
 
 /** Without these, a text is one command that opens no file and substitutes no other command. */
 const SHELL_SYNTAX = ";&|<>(){}`\n";

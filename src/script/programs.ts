@@ -1,6 +1,6 @@
 import { basename } from "../system/paths.ts";
-import { LOOKERS } from "./command.ts";
 import type { Action, FileAction } from "./effects.ts";
+import { LOOKERS } from "./effects.ts";
 import { type Invocation, namedPath, Options, UNKNOWN } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 

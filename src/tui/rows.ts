@@ -1,6 +1,6 @@
+import type { Survey } from "../checkout/survey.ts";
 import type { Visit } from "../session/history.ts";
 import { basename } from "../system/paths.ts";
-import type { Survey } from "./data/survey.ts";
 import { filterRows } from "./filter.ts";
 import { focusedSession, type SessionSummary, type State } from "./state.ts";
 import { displayed, displayedPath } from "./text.ts";

@@ -1,8 +1,8 @@
 import type { GuardStatus } from "../adapter/notice/status.ts";
+import type { Survey } from "../checkout/survey.ts";
 import type { Visit } from "../session/history.ts";
 import type { Activity } from "../session/presence.ts";
 import type { Relocation } from "../session/record.ts";
-import type { Survey } from "./data/survey.ts";
 import type { Dialog, DialogEffect, DialogEvent } from "./dialog.ts";
 import type { Key } from "./keys.ts";
 

@@ -37,15 +37,13 @@ export async function beforeCommand(context: CallContext, tool: ShellTool): Prom
   if (tool.hasOwnShell) return { ...beforeOwnShell(context, tool, text, workdir ?? context.base()), remarks };
   // Only cdsh's own shell, or a host that keeps a directory, can take a way out.
   if (workdir === null && directory === null && event.directory === undefined && adapter.shellFault?.()) context.base();
-  if (event.directory === undefined && endsInCd(start.command) && adapter.shellFault?.())
-    keepState(session, { unfollowedCd: session.record.revision });
   const target = workdir ?? directory;
   const isRight = target === null || given.startsWith("/") || directory === hostDirectory;
   const changes = tool.workdir && !isRight ? { [tool.workdir]: target } : {};
-  return {
-    ...((await adapter.directCommand?.({ ...context, text, start, workdir, changes })) ?? { changes }),
-    remarks,
-  };
+  const directed = (await adapter.directCommand?.({ ...context, text, start, workdir, changes })) ?? { changes };
+  if (event.directory === undefined && endsInCd(start.command) && adapter.shellFault?.())
+    keepState(session, { unfollowedCd: session.record.revision });
+  return { ...directed, remarks };
 }
 
 /** Where a guard or an environment needs it, that shell becomes cdsh. */

@@ -13,13 +13,13 @@ const NEEDS_MARKER = /\bcdsh['":]?\s|claude-code-/;
 export async function directCommand(context: CommandCall): Promise<CommandChanges> {
   const { event, call, session, directory, hostDirectory, text: typed, start } = context;
   if (typed === "") return {};
-  const command = withPreviousShown(start.command, session.record) ?? typed;
+  const command = withPreviousShown(start.typed, session.record) ?? typed;
   const isInStep = directory === hostDirectory;
   const isOnlyAgent = event.subagent === undefined && !adapterState(session).subagents?.length;
   if (isInStep && isOnlyAgent && command === typed && !NEEDS_MARKER.test(command)) return {};
   const { text, showsCd } = isInStep
     ? { text: command, showsCd: false }
-    : shownToHost(context, command === typed ? start.command : await readCommand(toBytes(command)));
+    : shownToHost(context, command === typed ? start.typed : await readCommand(toBytes(command)));
   const background = call.tool !== "Bash" || call.input.run_in_background === true;
   const relay = crypto.randomUUID().slice(-12);
   // Where state cannot be written, a subagent has no session of its own.

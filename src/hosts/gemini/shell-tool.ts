@@ -23,7 +23,7 @@ export function directCommand(call: CommandCall): CommandChanges {
   if (isGuarded && launchName() === "")
     throw new CdshError(`this session has a guard, which cannot be enforced: ${NOT_THE_SHELL}`);
   const isHeard = readText(`${geminiHome()}/settings.json`)?.includes(JSON.stringify(AFTER_COMMANDS_TOO)) === true;
-  if (!isHeard && shellFault() && endsInCd(call.start.command))
+  if (!isHeard && shellFault() && endsInCd(call.start.typed))
     throw new CdshError(`its cd would not be kept, so use the cd tool: ${NOT_THE_SHELL}`);
   const isWayOut = workdir === null && leadsOut(call);
   try {
@@ -44,5 +44,5 @@ export function directCommand(call: CommandCall): CommandChanges {
 /** Gemini CLI refuses a directory that is gone or outside its workspace, which must not stop a `cd` out of it. */
 function leadsOut({ session, config, directory, hostDirectory, start }: CommandCall): boolean {
   if ((directory !== null && isWithin(directory, hostDirectory)) || shellFault()) return false;
-  return wayOut(start.command, sessionPosition(session.record, config).directory) !== null;
+  return wayOut(start.typed, sessionPosition(session.record, config).directory) !== null;
 }

@@ -1,6 +1,6 @@
 import type { Subprocess } from "bun";
+import type { Survey } from "../../checkout/survey.ts";
 import type { Facts } from "../state.ts";
-import type { Survey } from "./survey.ts";
 
 const PATIENCE_MS = 700;
 const FRESH_MS = 2000;

@@ -98,13 +98,14 @@ test.if(process.platform === "linux")("so is a guarded command when the sandbox 
   expect(before("bash", {}).error).toContain("under /tmp");
 });
 
-test("with a broken directory, absolute paths work and the shell can still start", () => {
+test("with a broken directory, absolute paths work and so does a way out", () => {
   const { scratch, before } = scene();
   scratch.ok("cd", scratch.other);
   rmdirSync(scratch.other);
   expect(before("read", { file_path: "a" }).error).toContain("no longer exists");
   expect(before("read", { file_path: `${scratch.ws}/a` }).error).toBeUndefined();
-  expect(before("bash", {}).changes).toEqual({ workdir: "/" });
+  expect(before("bash", { command: "ls" }).error).toContain("no longer exists");
+  expect(before("bash", { command: "cd .." }).changes).toEqual({ workdir: "/" });
 });
 
 test("the ledger that a live move owes is updated by the plugin's next run, or by relocate", () => {

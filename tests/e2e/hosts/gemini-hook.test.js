@@ -1,6 +1,7 @@
 import { beforeEach, expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { AFTER_COMMANDS_TOO } from "../../../src/hosts/gemini/names.ts";
 import { GeminiStandIn, OPTIONS_OFF, wrapped } from "../../support/gemini.js";
 import { expectRefusal } from "../../support/scratch.js";
 
@@ -60,6 +61,9 @@ test("with only one of the hook and the shell in place, a shell cd moves nothing
   expect(gemini.call([gemini.bash, "-c", wrapped("cd sub", gemini.jobs)]).stderr).toContain("the session stays");
   expect(gemini.ok("pwd")).toBe(gemini.ws);
   const call = { tool_name: "run_shell_command", tool_input: { command: "cd sub" } };
+  expect(gemini.hook("BeforeTool", call, WITHOUT_SHELL()).reply.reason).toContain("cdsh run -- gemini");
+  gemini.write("home/.gemini/settings.json", JSON.stringify({ matcher: AFTER_COMMANDS_TOO }));
+  expect(gemini.hook("BeforeTool", call, WITHOUT_SHELL()).stdout).toBe("");
   expect(gemini.hook("AfterTool", call, WITHOUT_SHELL()).stdout).toContain("cdsh run -- gemini");
   expect(gemini.hook("SessionStart", {}, WITHOUT_SHELL()).reply.systemMessage).toContain("cdsh run -- gemini");
 });

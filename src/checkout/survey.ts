@@ -1,8 +1,8 @@
-import { findCheckout, mainCheckout } from "../../checkout/checkout.ts";
-import { describeHead } from "../../checkout/repository.ts";
-import { isDirectory, namesIn } from "../../system/files.ts";
-import { resolve } from "../../system/paths.ts";
-import { print } from "../../system/stdio.ts";
+import { isDirectory, namesIn } from "../system/files.ts";
+import { resolve } from "../system/paths.ts";
+import { print } from "../system/stdio.ts";
+import { findCheckout, mainCheckout } from "./checkout.ts";
+import { describeHead } from "./repository.ts";
 
 export interface Survey {
   exists: boolean;
