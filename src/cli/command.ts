@@ -1,7 +1,10 @@
 import { isatty } from "node:tty";
 import type { ArgumentsCamelCase, Argv, CommandModule } from "yargs";
-import { requireIdentity } from "../session/identity.ts";
+import { HOSTS } from "../hosts/index.ts";
+import { readGuard } from "../session/guard-record.ts";
+import { enclosingCommand, findIdentity, isInsideCommand, requireIdentity } from "../session/identity.ts";
 import { openSession, peekSession, type Session } from "../session/session.ts";
+import { CdshError } from "../system/errors.ts";
 import { print } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
 
@@ -33,6 +36,11 @@ export function defineGroup(command: string, describe: string, subcommands: Comm
 }
 
 export const JSON_OPTION = { type: "boolean", describe: "Print JSON" } as const;
+export const HOST_OPTION = { type: "string", requiresArg: true, choices: HOSTS.map(({ name }) => name) } as const;
+export const CONSENT_OPTIONS = {
+  yes: { type: "boolean", alias: "y", describe: "Do not ask" },
+  "dry-run": { type: "boolean", describe: "Show the plan, and change nothing" },
+} as const;
 
 export function currentSession({ session }: GlobalOptions): Session {
   return openSession(requireIdentity(session));
@@ -55,4 +63,12 @@ export function trailingWords(options: object): string[] {
 /** Exact for a program that reads it, and harmless on a terminal. */
 export function printPath(path: string): void {
   print(isatty(1) ? printable(path) : path);
+}
+
+/** The kernel stops a guarded command anyway. This says why, and covers one that began before its guard was set. */
+export function refuseUnderGuard(action: string): void {
+  const caller = isInsideCommand() ? (enclosingCommand() ?? findIdentity()) : null;
+  if (caller && readGuard(caller.id)) {
+    throw new CdshError(`a guarded command cannot ${action}.\nAsk the user or the orchestrator to do it from outside.`);
+  }
 }

@@ -3,7 +3,26 @@ import { version } from "../../package.json";
 import { isCommandName } from "../system/arguments.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { exitWith, print } from "../system/stdio.ts";
-import { COMMANDS } from "./commands.ts";
+import type { Command } from "./command.ts";
+import { cd } from "./commands/cd.ts";
+import { context } from "./commands/context.ts";
+import { doctor } from "./commands/doctor.ts";
+import { hook, mcp } from "./commands/entry-points.ts";
+import { exec } from "./commands/exec.ts";
+import { guard } from "./commands/guard.ts";
+import { history } from "./commands/history.ts";
+import { init } from "./commands/init.ts";
+import { pwd } from "./commands/pwd.ts";
+import { relink } from "./commands/relink.ts";
+import { relocate } from "./commands/relocate.ts";
+import { resolve } from "./commands/resolve.ts";
+import { run } from "./commands/run.ts";
+import { session } from "./commands/session.ts";
+import { setup } from "./commands/setup.ts";
+import { status } from "./commands/status.ts";
+import { turn } from "./commands/turn.ts";
+import { ui } from "./commands/ui.ts";
+import { worktree } from "./commands/worktree.ts";
 import { forAnyBash, loadYargs, shielded } from "./yargs.ts";
 
 const USAGE = `A shell for coding agents that remembers where each session is.
@@ -48,3 +67,12 @@ export async function runCli(args: string[]): Promise<never> {
   }
   process.exit();
 }
+
+/** In the order of `--help`. */
+// biome-ignore format: grouped by subject
+const COMMANDS: Command[] = [
+  cd, worktree, pwd, status, history, ui,
+  resolve, context, exec, session, turn,
+  relocate, relink, guard,
+  setup, init, doctor, run, hook, mcp,
+];

@@ -1,28 +1,20 @@
 import { isatty } from "node:tty";
-import type { OnProgress, Outcome, RelocationPlan } from "../relocate/relocation.ts";
+import type { Outcome } from "../relocate/engine.ts";
+import type { OnProgress } from "../relocate/stage.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { writeTo } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
 
 const CLEAR_LINE = "\r\x1b[K";
 
-export function describePlan({ id, host, from, to, changes }: RelocationPlan): string {
-  return [
-    `Move session ${printable(id)}${host ? ` (${printable(host)})` : ""}`,
-    `  from ${printable(from)}`,
-    `  to   ${printable(to)}`,
-    ...changes.map((change) => `- ${change}`),
-  ].join("\n");
-}
-
 export function describeOutcome({ state, plan, reason }: Outcome): string {
   const [id, to] = [plan.id, plan.to].map(printable);
-  if (state === "queued") return `the move of ${id} to ${to} is queued: ${reason}`;
-  return state === "moved" ? `moved ${id} to ${to}` : `${id} is already in ${to}`;
+  if (state === "queued") return `the relocation of ${id} to ${to} is queued: ${reason}`;
+  return state === "relocated" ? `relocated ${id} to ${to}` : `${id} is already in ${to}`;
 }
 
-/** Draws progress on a terminal. A signal cancels the move while it copies, and waits for it after that. */
-export async function withProgress<Result>(move: (onProgress: OnProgress) => Promise<Result>): Promise<Result> {
+/** Draws progress on a terminal. A signal cancels the relocation while it copies, and waits for it after that. */
+export async function withProgress<Result>(run: (onProgress: OnProgress) => Promise<Result>): Promise<Result> {
   const signals = ["SIGINT", "SIGTERM", "SIGHUP"];
   let isCancelled = false;
   let drawn = "";
@@ -31,8 +23,8 @@ export async function withProgress<Result>(move: (onProgress: OnProgress) => Pro
   };
   for (const signal of signals) process.on(signal, cancel);
   try {
-    return await move(({ step, done, total }) => {
-      if (isCancelled) throw new CdshError("cancelled; nothing was moved", EXIT.cancelled);
+    return await run(({ step, done, total }) => {
+      if (isCancelled) throw new CdshError("cancelled; nothing was relocated", EXIT.cancelled);
       const line = `${step} ${Math.floor((100 * done) / total)}%`;
       if (line === drawn || !isatty(2)) return;
       drawn = line;

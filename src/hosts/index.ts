@@ -1,6 +1,6 @@
 import type { HostEntry } from "../adapter/contract.ts";
 import type { Host } from "../install/contract.ts";
-import { STORAGES } from "../relocate/storages.ts";
+import { STORAGES } from "../relocate/storage.ts";
 import { addHostVariables } from "../session/identity.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { printable } from "../system/text.ts";

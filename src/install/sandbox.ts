@@ -1,11 +1,14 @@
+import { tmpdir } from "node:os";
+import { findCheckout } from "../checkout/checkout.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { installedPath } from "../session/shell-links.ts";
 import { landingPath } from "../system/landing.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import type { Finding, Host } from "./contract.ts";
+import { hostLinks } from "./wiring.ts";
 
-/** What a command needs of cdsh, and cannot see from inside the host's sandbox. A fault only if that is on by default. */
+/** The files of cdsh that commands need and the host's sandbox hides. It is a fault only if the sandbox is on by default. */
 export function hiddenBySandbox({ name, title, sandbox }: Host): Finding[] {
   if (!sandbox) return [];
   const isHidden = (path: string): boolean =>
@@ -20,4 +23,23 @@ export function hiddenBySandbox({ name, title, sandbox }: Host): Finding[] {
       fix: `Keep cdsh and its state (CDSH_HOME) outside ${sandbox.hides.join(" and ")}, and run \`cdsh init ${name}\` again.`,
     },
   ];
+}
+
+export function warningsFor(host: Host): string[] {
+  const hidden = hiddenBySandbox(host).map(({ message, fix }) => `warning: ${message}.\n${fix}`);
+  return hidden.length > 0 ? hidden : exposureWarnings();
+}
+
+/** Hooks run outside the host's sandbox, so what they run must be out of the sandbox's reach. */
+function exposureWarnings(): string[] {
+  const paths = new Set([installedPath(), process.execPath, hostLinks().cdsh]);
+  const isExposed = (path: string): boolean =>
+    [tmpdir(), "/tmp"].some((root) => isWithin(path, root)) ||
+    isWithin(path, findCheckout(process.cwd())?.root ?? "/tmp");
+  return [...paths]
+    .filter(isExposed)
+    .map(
+      (path) =>
+        `warning: a sandboxed agent may be able to replace ${printable(path)}, which runs outside the sandbox.\nKeep cdsh and its state outside projects and temporary folders, and run \`cdsh init\` again.`,
+    );
 }

@@ -1,15 +1,18 @@
-import { rmSync, statSync } from "node:fs";
+import { rmdirSync, rmSync, statSync } from "node:fs";
 import { type Config, configOrDefaults } from "../session/config.ts";
+import { hashedName, stateDirectory } from "../session/locations.ts";
 import { ensureLink, linksDirectory } from "../session/shell-links.ts";
-import { makeDirectory, writeAtomically } from "../system/atomic.ts";
+import { ifWritable, inState } from "../session/unusable.ts";
+import { makeDirectory, makePrivateDirectory, missingDirectories, writeAtomically } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
-import { findProgram, isDirectory } from "../system/files.ts";
+import { findProgram, isDirectory, linkTarget, readText } from "../system/files.ts";
+import { isPathList, parseObject } from "../system/json.ts";
 import { landingPath } from "../system/landing.ts";
 import { dirname } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { keepingMark, readForEditing } from "../system/user-files.ts";
 import type { FileEdit, Host, Links } from "./contract.ts";
-import { dropReceipt, originalOf, type Receipt, receiptFor, saveReceipt } from "./receipts.ts";
+import { NEW_FILE } from "./json-settings.ts";
 
 export type Direction = "apply" | "remove";
 
@@ -91,4 +94,57 @@ export function wiringState(host: Host): "absent" | "unwired" | "partial" | "wir
     return "partial";
   }
   return isDirectory(host.home()) || findProgram(host.program, process.env.PATH) ? "unwired" : "absent";
+}
+
+/** What a wired file cannot tell about itself: whether it was there, which empty parts it had, how it ended. */
+export interface Receipt {
+  /** The hash of what taking the wiring out leaves, as long as the user changes nothing. */
+  unwired: string;
+  /** Left out when it is that same text, so that settings are seldom copied. */
+  original?: string | null;
+  /** The folders made for it, outermost first. */
+  folders: string[];
+}
+
+export function receiptFor(path: string, original: string | null, unwired: string | null): Receipt {
+  const folders = missingDirectories(dirname(landingPath(path)));
+  return { unwired: hashOf(unwired), original: original === unwired ? undefined : original, folders };
+}
+
+export function saveReceipt(path: string, receipt: Receipt): void {
+  inState(() => {
+    makePrivateDirectory(dirname(receiptFile(path)));
+    writeAtomically(receiptFile(path), JSON.stringify(receipt));
+  });
+}
+
+/** The file as `init` found it, given its text with the wiring taken out. */
+export function originalOf(path: string, unwired: string | null): string | null {
+  const receipt = readReceipt(path);
+  if (receipt === null) return unwired === NEW_FILE && linkTarget(path) === null ? null : unwired;
+  return receipt.unwired === hashOf(unwired) && receipt.original !== undefined ? receipt.original : unwired;
+}
+
+/** Also removes the folders that `init` made, if they are empty. */
+export function dropReceipt(path: string): void {
+  try {
+    for (const folder of readReceipt(path)?.folders.toReversed() ?? []) rmdirSync(folder);
+  } catch {
+    // It holds something else by now.
+  }
+  ifWritable(() => rmSync(receiptFile(path), { force: true }));
+}
+
+function readReceipt(path: string): Receipt | null {
+  const receipt = parseObject(readText(receiptFile(path), 1 << 30) ?? "");
+  const isSound = receipt && isPathList(receipt.folders) && typeof (receipt.original ?? "") === "string";
+  return isSound ? (receipt as unknown as Receipt) : null;
+}
+
+function receiptFile(path: string): string {
+  return `${stateDirectory()}/wiring/${hashOf(path)}.json`;
+}
+
+function hashOf(text: string | null): string {
+  return text === null ? "" : hashedName(text);
 }

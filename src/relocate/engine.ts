@@ -2,38 +2,104 @@ import fs from "node:fs";
 import { readRecord } from "../session/store.ts";
 import { makePrivateDirectory } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
+import { dirname } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
-import { type Journal, removeJournal, writeJournal } from "./journal.ts";
+import { type Journal, journalFile, readJournal, removeJournal, writeJournal } from "./journal.ts";
+import type { RelocationTask } from "./plan.ts";
+import { prepareRelocation, type RelocationPlan, takeHostLocks } from "./plan.ts";
 import { relocateRecords } from "./records.ts";
 import { fingerprint, type OnProgress, stage, syncDirectory } from "./stage.ts";
-import type { Storage, Transfer } from "./storage.ts";
+import { type Storage, storageOf, type Transfer } from "./storage.ts";
 import {
+  abandon,
   applyEdits,
   discardStaging,
   exists,
   hasPlacedCopy,
   placeCopies,
-  restoreOriginals,
   retiredPath,
   retireOriginals,
   stagedPath,
   type UndoList,
 } from "./swap.ts";
 
-// Call these with the move lock held.
+export interface Outcome {
+  /** `queued`: agreed, and waiting for the `reason` to pass. `unchanged`: it was there already. */
+  state: "relocated" | "queued" | "unchanged";
+  plan: RelocationPlan;
+  reason: string | null;
+  /** Where the host's files went, the conversation itself first. */
+  transfers: { from: string; to: string }[];
+}
 
-export interface Work {
+export type RunRelocation = (onProgress: OnProgress) => Promise<Outcome>;
+
+export interface Recovery {
+  state: "finished" | "undone" | "stuck";
+  message: string;
+}
+
+interface Work {
   journal: Journal;
   /** Null when the host has nothing stored. */
   storage: Storage | null;
   /** The host's plugin holds the conversation still, and makes the storage's edits itself. */
   live: boolean;
-  /** The caller makes the storage's edits, for many moves at once, and then removes their journals. */
+  /** The caller makes the storage's edits, for many relocations at once, and then removes their journals. */
   defersEdits?: boolean;
 }
 
-/** Does the whole move, or throws with everything as it was. */
-export async function runRelocation(work: Work, transfers: Transfer[], onProgress: OnProgress): Promise<void> {
+interface Attempt {
+  live?: boolean;
+  onProgress?: OnProgress;
+  check?(plan: RelocationPlan): void;
+  /** Collects the journals of the relocations whose ledger edits the caller makes later. */
+  owed?: Journal[];
+}
+
+/** Call with the relocation lock held. `check` sees the plan as it is now, and throws to stop it. */
+export async function attempt(
+  task: RelocationTask,
+  { live = false, onProgress = () => {}, check, owed }: Attempt,
+): Promise<Outcome> {
+  const earlier = await recover(journalFile(task.id), live);
+  if (earlier?.state === "stuck") throw new CdshError(earlier.message);
+  const { plan, journal, files } = await prepareRelocation(task, live);
+  check?.(plan);
+  if (plan.obstacle?.kind === "refused") throw new CdshError(plan.obstacle.reason);
+  const locks = journal && takeHostLocks(live ? [] : files.locks);
+  if (!journal || !locks) {
+    return { state: "queued", plan, reason: plan.obstacle?.reason ?? "the conversation is open", transfers: [] };
+  }
+  const storage = journal.staging === null ? null : await storageOf(task.host);
+  const defersEdits = owed && storage?.hasLedger;
+  await runRelocation({ journal, storage, live, defersEdits }, files.transfers, onProgress).finally(locks.release);
+  if (defersEdits) owed.push(journal);
+  return { state: plan.done ? "unchanged" : "relocated", plan, reason: null, transfers: journal.transfers };
+}
+
+/** Call with the relocation lock held. Null when there is no such journal. */
+export async function recover(path: string, live = false): Promise<Recovery | null> {
+  let subject = "an interrupted relocation";
+  try {
+    const journal = readJournal(path);
+    if (journal === null) return null;
+    subject = `the interrupted relocation of ${printable(journal.id)} to ${printable(journal.to)}`;
+    const storage = journal.staging === null ? null : await storageOf(journal.host);
+    if (journal.staging !== null && (journal.home ?? dirname(journal.staging)) !== storage?.stagingRoot()) {
+      throw new CdshError(
+        `it began in another home of the host.\nSet the host's home as it was for ${printable(journal.staging)}.`,
+      );
+    }
+    const state = await resumeRelocation({ journal, storage, live });
+    return { state, message: `${subject} has been ${state}` };
+  } catch (error) {
+    return { state: "stuck", message: `${subject} cannot be finished yet: ${errorMessage(error)}` };
+  }
+}
+
+/** Does the whole relocation, or throws with everything as it was. */
+async function runRelocation(work: Work, transfers: Transfer[], onProgress: OnProgress): Promise<void> {
   const { journal, storage, live } = work;
   const undo: UndoList = [];
   try {
@@ -49,7 +115,7 @@ export async function runRelocation(work: Work, transfers: Transfer[], onProgres
     if (user) throw new CdshError(user);
     retireOriginals(journal);
     const changed = transfers.find((_, index) => fingerprint(retiredPath(journal, index)) !== before[index]);
-    if (changed) throw new CdshError(`${printable(changed.from)} was written to during the move`);
+    if (changed) throw new CdshError(`${printable(changed.from)} was written to during the relocation`);
     complete(work, undo);
   } catch (error) {
     rollBack(journal, undo, error);
@@ -58,14 +124,14 @@ export async function runRelocation(work: Work, transfers: Transfer[], onProgres
   try {
     tidy(work);
   } catch {
-    // The move is done. Its journal stays, so the next recovery removes the rest.
+    // The relocation is done. Its journal stays, so the next recovery removes the rest.
   }
 }
 
-/** Finishes or undoes an interrupted move. Throws, and keeps the journal, when neither is safe now. */
-export async function resumeRelocation(work: Work): Promise<"finished" | "undone"> {
+/** Finishes or undoes an interrupted relocation. Throws, and keeps the journal, when neither is safe now. */
+async function resumeRelocation(work: Work): Promise<"finished" | "undone"> {
   const { journal, storage, live } = work;
-  if (!(await isPastReturn(work))) {
+  if (!(await mustFinish(work))) {
     abandon(journal);
     return "undone";
   }
@@ -77,7 +143,7 @@ export async function resumeRelocation(work: Work): Promise<"finished" | "undone
   return "finished";
 }
 
-async function isPastReturn({ journal, storage }: Work): Promise<boolean> {
+async function mustFinish({ journal, storage }: Work): Promise<boolean> {
   if (storage === null) return readRecord(journal.id)?.workspace === journal.to;
   if (hasPlacedCopy(journal)) return true;
   if (exists(stagedPath(journal, 0))) return false;
@@ -93,25 +159,19 @@ function complete({ journal, storage, live, defersEdits }: Work, undo: UndoList)
 
 function tidy({ journal, storage, live, defersEdits }: Work): void {
   discardStaging(journal);
-  // Until the plugin says that it has made the edits, they are owed.
+  // The journal stays until the plugin, or the relink, has made the storage's edits.
   if (!((live || defersEdits) && storage?.edits)) removeJournal(journal.id);
 }
 
-/** In reverse, so that an interruption leaves a state that the move itself passed through. */
+/** In reverse, so that an interruption leaves a state that the relocation itself passed through. */
 function rollBack(journal: Journal, undo: UndoList, cause: unknown): void {
   try {
     for (const step of undo.reverse()) step();
     abandon(journal);
   } catch (error) {
     throw new CdshError(
-      `${errorMessage(cause)}\nUndoing the move failed too: ${errorMessage(error)}\n` +
+      `${errorMessage(cause)}\nUndoing the relocation failed too: ${errorMessage(error)}\n` +
         "Nothing is lost. Once that is put right, `cdsh relocate` finishes or undoes it.",
     );
   }
-}
-
-function abandon(journal: Journal): void {
-  restoreOriginals(journal);
-  discardStaging(journal);
-  removeJournal(journal.id);
 }

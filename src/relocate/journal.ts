@@ -10,7 +10,7 @@ import { isAbsolutePath, isObject, type JsonObject } from "../system/json.ts";
 import { takeLock } from "../system/lock.ts";
 import { basename } from "../system/paths.ts";
 import { syncDirectory } from "./stage.ts";
-import type { Journey } from "./storage.ts";
+import type { FileRoute } from "./storage.ts";
 
 export interface GuardChange {
   id: string;
@@ -18,18 +18,18 @@ export interface GuardChange {
   after: Guard;
 }
 
-/** What a move intends. It is written once: how far the move got is read from the disk, so undoing needs no space. */
-export interface Journal extends Journey {
+/** What a relocation intends. It is written only once, and progress is read from the files, so a full disk can be undone. */
+export interface Journal extends FileRoute {
   version: typeof FORMAT_VERSION;
   host: string | null;
-  /** The host's folder for this move; null when the host has nothing stored. */
+  /** The host's folder for this relocation; null when the host has nothing stored. */
   staging: string | null;
-  /** The storage's usual place for that folder, which tells one home of the host from another. */
+  /** The storage's `stagingRoot` at the time, to notice that the host's home variable has changed since. */
   home?: string;
   guards: GuardChange[];
   /** The folder was renamed, so paths below it move too. */
   renamed: boolean;
-  /** The request that stood when the move began. A later one outlives the move. */
+  /** The request that stood when the relocation began. A later one outlives the relocation. */
   requestId: string | null;
 }
 
@@ -56,17 +56,17 @@ export function journalFiles(): string[] {
 
 export function readJournal(path: string): Journal | null {
   const wayOut =
-    "It records an interrupted move. Look for a .cdsh-move-* folder in the host's home before removing it.";
+    "It records an interrupted relocation. Look for a .cdsh-move-* folder in the host's home before removing it.";
   return readVersioned(path, isJournal, wayOut) as Journal | null;
 }
 
-/** One move at a time: two may share a ledger. */
+/** One relocation at a time: two may share a ledger. */
 export async function withRelocationLock<Result>(work: () => Promise<Result>): Promise<Result> {
   for (const deadline = performance.now() + LOCK_WAIT_MS; performance.now() < deadline; await Bun.sleep(20)) {
     const lock = inState(() => takeLock(`${journalsDirectory()}/lock`, 0));
     if (lock) return await work().finally(lock.release);
   }
-  throw new CdshError("another move is in progress.\nTry again when it has finished.");
+  throw new CdshError("another relocation is in progress.\nTry again when it has finished.");
 }
 
 function journalsDirectory(): string {

@@ -1,5 +1,6 @@
+import { rerootedGuard } from "../guard/build.ts";
 import { existingDirectory } from "../session/directory.ts";
-import { type Guard, readGuard } from "../session/guard-record.ts";
+import { readGuard } from "../session/guard-record.ts";
 import { aliasesByOwner } from "../session/lifecycle.ts";
 import { FORMAT_VERSION, type SessionRecord } from "../session/record.ts";
 import { readRecord } from "../session/store.ts";
@@ -8,15 +9,14 @@ import { uniqueName } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { type Lock, takeLock } from "../system/lock.ts";
 import { printable } from "../system/text.ts";
-import { listedOnce } from "./batch.ts";
-import { stagingRootFor } from "./folders.ts";
 import type { GuardChange, Journal } from "./journal.ts";
 import { shifted } from "./records.ts";
-import type { Cargo, Route, Storage } from "./storage.ts";
+import { stagingRootFor } from "./stage.ts";
+import { listedOnce, type Route, type Storage, type StoredFiles, storageOf } from "./storage.ts";
 import { exists, tryEdit } from "./swap.ts";
 
 export interface Obstacle {
-  /** `busy` passes by itself, so the move can be queued. */
+  /** `busy` passes by itself, so the relocation can be queued. */
   kind: "busy" | "refused";
   reason: string;
 }
@@ -36,50 +36,48 @@ export interface RelocationPlan extends Route {
   obstacle: Obstacle | null;
 }
 
-export interface Subject extends Pick<RelocationPlan, "id" | "host" | "to" | "requestId" | "renamed"> {
-  storage: Storage | null;
-  live: boolean;
-  reroot(guard: Guard, swap: (root: string) => string): Guard;
-}
+/** Which session goes where. */
+export type RelocationTask = Pick<RelocationPlan, "id" | "host" | "to" | "requestId" | "renamed">;
 
 export interface Preparation {
   plan: RelocationPlan;
   /** Null when there is an obstacle. */
   journal: Journal | null;
-  cargo: Cargo;
+  files: StoredFiles;
 }
 
 /** Looks at everything and changes nothing. */
-export async function prepareRelocation(subject: Subject): Promise<Preparation> {
-  const { id, host, to, requestId, renamed, storage } = subject;
+export async function prepareRelocation(task: RelocationTask, live = false): Promise<Preparation> {
+  const { id, host, to, requestId, renamed } = task;
+  const storage = await storageOf(host);
   const record = readRecord(id);
   const stored = (await storage?.locate(id, record?.workspace ?? null)) ?? null;
   const from = stored ?? record?.workspace;
-  if (from === undefined) throw unknownSession(subject);
+  if (from === undefined) throw unknownSession(id, storage);
   const done = from === to && (record?.workspace ?? to) === to;
   const plan: RelocationPlan = { id, host, from, to, requestId, renamed, done, changes: [], obstacle: null };
-  const prepared: Preparation = { plan, journal: null, cargo: { transfers: [] } };
+  const prepared: Preparation = { plan, journal: null, files: { transfers: [] } };
   try {
     if (existingDirectory(to) !== to) throw new CdshError(`${printable(to)} has become a link to another directory`);
-    const mover = stored === null || stored === to ? null : storage;
-    const cargo = (await mover?.describe(plan)) ?? prepared.cargo;
-    const followers = cargo.followers ?? [];
+    const source = stored === null || stored === to ? null : storage;
+    const files = (await source?.describe(plan)) ?? prepared.files;
+    const followers = files.followers ?? [];
     const aliases = (listedOnce("aliases", aliasesByOwner).get(id) ?? []).map((alias) => readRecord(alias.id));
-    const party = [record, ...aliases, ...followers.map(readRecord)].filter((member) => member !== null);
+    const records = [record, ...aliases, ...followers.map(readRecord)].filter((member) => member !== null);
     const journal: Journal = {
       version: FORMAT_VERSION,
       ...{ id, host, from, to, renamed, followers },
       requestId: requestId ?? record?.relocation?.requestId ?? null,
-      staging: mover && `${stagingRootFor(cargo.transfers[0]?.from, mover.stagingRoot())}/.cdsh-move-${uniqueName()}`,
-      home: mover?.stagingRoot(),
-      transfers: cargo.transfers.map((transfer) => ({ from: transfer.from, to: transfer.to })),
-      guards: guardChanges(party, subject, { ...plan, from: record?.workspace ?? from }),
+      staging: source && `${stagingRootFor(files.transfers[0]?.from, source.stagingRoot())}/.cdsh-move-${uniqueName()}`,
+      home: source?.stagingRoot(),
+      transfers: files.transfers.map((transfer) => ({ from: transfer.from, to: transfer.to })),
+      guards: guardChanges(records, { ...plan, from: record?.workspace ?? from }),
     };
-    plan.changes = describeChanges(journal, record, mover);
+    plan.changes = describeChanges(journal, record, source);
     checkDestinations(journal);
-    for (const edit of mover?.edits?.([journal]) ?? []) listedOnce(`tried ${edit.path}`, () => tryEdit(edit).length);
-    const busy = done ? null : busyReason(subject, plan, party, cargo);
-    if (busy === null) return { plan, journal, cargo };
+    for (const edit of source?.edits?.([journal]) ?? []) listedOnce(`tried ${edit.path}`, () => tryEdit(edit).length);
+    const busy = done ? null : busyReason(live ? null : storage, plan, records, files);
+    if (busy === null) return { plan, journal, files };
     plan.obstacle = { kind: "busy", reason: busy };
   } catch (error) {
     plan.obstacle = { kind: "refused", reason: errorMessage(error) };
@@ -88,7 +86,7 @@ export async function prepareRelocation(subject: Subject): Promise<Preparation> 
 }
 
 /** Null when the host holds one of them. */
-export function takeHostLocks({ locks = [] }: Cargo): Lock | null {
+export function takeHostLocks(locks: string[] = []): Lock | null {
   const taken = locks.filter(exists).map((path) => takeLock(path, 0));
   const release = (): void => {
     for (const lock of taken) lock?.release();
@@ -98,21 +96,26 @@ export function takeHostLocks({ locks = [] }: Cargo): Lock | null {
   return null;
 }
 
-function busyReason({ storage, live }: Subject, route: Route, party: SessionRecord[], cargo: Cargo): string | null {
-  const working = party.find(isMidTurn);
+function busyReason(
+  storage: Storage | null,
+  route: Route,
+  records: SessionRecord[],
+  files: StoredFiles,
+): string | null {
+  const working = records.find(isMidTurn);
   if (working) return `session ${printable(working.id)} is in the middle of a turn`;
-  if (live || storage === null) return null;
-  const holder = party.map(openingProcess).find((pid) => pid !== null);
+  if (storage === null) return null;
+  const holder = records.map(openingProcess).find((pid) => pid !== null);
   if (holder) return `${storage.title} has the conversation open (process ${holder})`;
-  const locks = takeHostLocks(cargo);
+  const locks = takeHostLocks(files.locks);
   locks?.release();
   return locks ? storage.inUse(route) : `${storage.title} has the conversation open`;
 }
 
-function guardChanges(party: SessionRecord[], { reroot }: Subject, plan: RelocationPlan): GuardChange[] {
-  return party.flatMap(({ id }) => {
+function guardChanges(records: SessionRecord[], plan: RelocationPlan): GuardChange[] {
+  return records.flatMap(({ id }) => {
     const before = readGuard(id);
-    const after = before && reroot(before, (root) => shifted(root, plan));
+    const after = before && rerootedGuard(before, (root) => shifted(root, plan));
     return before && after && after !== before ? [{ id, before, after }] : [];
   });
 }
@@ -143,7 +146,7 @@ function describeChanges(journal: Journal, record: SessionRecord | null, storage
   ];
 }
 
-function unknownSession({ id, storage }: Subject): CdshError {
+function unknownSession(id: string, storage: Storage | null): CdshError {
   return new CdshError(
     storage
       ? `${storage.title} has no stored conversation ${printable(id)}.\nCheck the id, and the host's home variable.`

@@ -1,17 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
-import { readGuard, writeGuard } from "../session/guard-record.ts";
+import { renamedMark } from "../checkout/renamed.ts";
+import { type Guard, readGuard, writeGuard } from "../session/guard-record.ts";
+import { renameInHistory } from "../session/history.ts";
 import { newRecord, placeAt, type SessionRecord } from "../session/record.ts";
 import { readRecord, updateRecord } from "../session/store.ts";
 import { stat } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import type { Journal } from "./journal.ts";
+import type { Rename } from "./storage.ts";
 import type { UndoList } from "./swap.ts";
 
 type Shift = Pick<Journal, "from" | "to" | "renamed">;
 
 const FORMER_KEPT = 20;
 
-/** What a move makes of a path. */
+/** What a relocation makes of a path. */
 export function shifted(path: string, { from, to, renamed }: Shift): string {
   if (path === from) return to;
   return renamed && isWithin(path, from) ? to + path.slice(from.length) : path;
@@ -22,7 +25,7 @@ export function renamedPath(path: string, { from, to }: Pick<Shift, "from" | "to
   return isWithin(to, from) && isWithin(path, to) ? path : shifted(path, { from, to, renamed: true });
 }
 
-/** cdsh's own part of a move. Repeating it changes nothing more. */
+/** cdsh's own part of a relocation. Repeating it changes nothing more. */
 export function relocateRecords(journal: Journal, undo: UndoList): void {
   for (const id of [journal.id, ...journal.followers.filter((follower) => readRecord(follower))]) {
     let before: SessionRecord | undefined;
@@ -40,45 +43,87 @@ export function relocateRecords(journal: Journal, undo: UndoList): void {
     }
   }
   for (const { id, before, after } of journal.guards) {
-    // One that was set anew since the move was agreed stands.
+    // A guard that was changed after the plan was made is left alone.
     if (!isDeepStrictEqual(readGuard(id), before)) continue;
     undo.push(() => isDeepStrictEqual(readGuard(id), after) && writeGuard(id, before));
     writeGuard(id, after);
   }
 }
 
-export function relocated(record: SessionRecord, move: Shift & Pick<Journal, "host" | "requestId">): SessionRecord {
+export function relocated(record: SessionRecord, shift: Shift & Pick<Journal, "host" | "requestId">): SessionRecord {
   const { workspace, override, previous, relocation } = record;
-  const isSettled = relocation?.target === move.to || (!move.renamed && relocation?.requestId === move.requestId);
-  if (workspace === move.to) return isSettled ? { ...record, relocation: null } : record;
-  const former = [...record.formerWorkspaces.filter((path) => path !== move.to && path !== workspace), workspace];
-  const moved: SessionRecord = {
+  const isSettled = relocation?.target === shift.to || (!shift.renamed && relocation?.requestId === shift.requestId);
+  if (workspace === shift.to) return isSettled ? { ...record, relocation: null } : record;
+  const former = [...record.formerWorkspaces.filter((path) => path !== shift.to && path !== workspace), workspace];
+  const next: SessionRecord = {
     ...record,
-    host: record.host ?? move.host,
-    workspace: move.to,
-    workspaceIdentity: stat(move.to)?.identity,
+    host: record.host ?? shift.host,
+    workspace: shift.to,
+    workspaceIdentity: stat(shift.to)?.identity,
     formerWorkspaces: former.slice(-FORMER_KEPT),
     revision: record.revision + 1,
     movedBy: null,
     relocation: isSettled ? null : relocation,
   };
-  if (move.renamed) {
-    const directory = override && shifted(override.directory, move);
+  if (shift.renamed) {
+    const directory = override && shifted(override.directory, shift);
     const isShifted = directory !== null && directory !== override?.directory;
     return {
-      ...moved,
+      ...next,
       override: isShifted ? placeAt(directory) : override,
-      previous: previous && shifted(previous, move),
+      previous: previous && shifted(previous, shift),
     };
   }
   const left = override?.directory ?? workspace;
-  // A request made during the move has re-based the session already, and that stands.
-  if (moved.relocation) return moved;
-  return { ...moved, lost: undefined, override: null, previous: left === move.to ? previous : left };
+  // A request made during the relocation has re-based the session already, and that stands.
+  if (next.relocation) return next;
+  return { ...next, lost: undefined, override: null, previous: left === shift.to ? previous : left };
 }
 
-/** The fields that a move changes. */
+/** The fields that a relocation changes. */
 function placeOf(record: SessionRecord): Partial<SessionRecord> {
   const { workspace, workspaceIdentity, formerWorkspaces, override, previous, relocation } = record;
   return { workspace, workspaceIdentity, formerWorkspaces, override, previous, relocation };
+}
+
+/** A session whose workspace is elsewhere, such as in a worktree, may still name paths in the renamed folder. */
+export function namesOldPaths(record: SessionRecord, rename: Rename): boolean {
+  const guard = readGuard(record.id);
+  return !Bun.deepEquals([record, guard], [renamedRecord(record, rename), guard && renamedGuard(guard, rename)]);
+}
+
+/** Repeating it changes nothing more. The record goes last, since it is what shows that there is work to do. */
+export function renamePaths(id: string, rename: Rename): void {
+  const guard = readGuard(id);
+  const renamed = guard && renamedGuard(guard, rename);
+  if (!Bun.deepEquals(guard, renamed)) writeGuard(id, renamed);
+  updateRecord(id, (record) => {
+    renameInHistory(id, (directory) => renamedPath(directory, rename));
+    const changed = renamedRecord(record, rename);
+    return Bun.deepEquals(record, changed) ? record : changed;
+  });
+}
+
+function renamedRecord(record: SessionRecord, rename: Rename): SessionRecord {
+  const { override, previous } = record;
+  const after = (path: string): string => renamedPath(path, rename);
+  const checkout = override?.checkout ? renamedMark(override.checkout, after) : null;
+  return {
+    ...record,
+    override: override && { directory: after(override.directory), checkout },
+    previous: previous && after(previous),
+  };
+}
+
+function renamedGuard(guard: Guard, rename: Rename): Guard {
+  const each = (paths: string[]): string[] => paths.map((path) => renamedPath(path, rename));
+  return {
+    ...guard,
+    write: each(guard.write),
+    read: guard.read && each(guard.read),
+    gitWrite: each(guard.gitWrite),
+    gitRead: each(guard.gitRead),
+    worktree: guard.worktree && renamedPath(guard.worktree, rename),
+    otherCheckouts: each(guard.otherCheckouts),
+  };
 }

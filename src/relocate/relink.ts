@@ -1,28 +1,28 @@
 import fs from "node:fs";
+import { markedEntry } from "../checkout/renamed.ts";
 import { listSessions } from "../session/lifecycle.ts";
+import { hashedName, stateDirectory } from "../session/locations.ts";
 import { writeAtomically } from "../system/atomic.ts";
 import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
-import { realPath } from "../system/files.ts";
+import { readText, realPath, stat } from "../system/files.ts";
+import { dirname } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
-import { inBatch } from "./batch.ts";
-import { carry } from "./belongings.ts";
-import { gitBelongings } from "./git-links.ts";
+import { attempt } from "./engine.ts";
 import { type Journal, removeJournal, withRelocationLock } from "./journal.ts";
-import { isGone, unfinishedFile } from "./old-names.ts";
-import { renamedPath } from "./records.ts";
-import { namesOldPaths, renamePaths } from "./renamed-paths.ts";
+import type { RelocationTask } from "./plan.ts";
+import { prepareRelocation } from "./plan.ts";
+import { carry, gitData } from "./project-data.ts";
+import { namesOldPaths, renamedPath, renamePaths } from "./records.ts";
 import type { OnProgress } from "./stage.ts";
-import { attempt, prepare, type Wish } from "./steps.ts";
-import type { Belonging, Rename } from "./storage.ts";
-import { STORAGES, storageOf } from "./storages.ts";
+import { inBatch, type ProjectData, type Rename, STORAGES, storageOf } from "./storage.ts";
 import { applyEdits } from "./swap.ts";
 
 export interface RelinkPlan {
   rename: Rename;
-  /** The conversations and sessions that can move. */
-  moves: Wish[];
+  /** The conversations and sessions that can be relocated. */
+  tasks: RelocationTask[];
   /** What git and the hosts keep by project. The host is null for git. */
-  belongings: (Belonging & { host: string | null })[];
+  projectData: (ProjectData & { host: string | null })[];
   /** Sessions with a workspace elsewhere, but a directory or a guard in the folder. */
   visitors: string[];
   /** What cannot be looked at, or must stay. */
@@ -31,7 +31,7 @@ export interface RelinkPlan {
 
 export interface RelinkReport {
   onProgress: OnProgress;
-  onMoved(move: Wish): void;
+  onRelocated(task: RelocationTask): void;
   onRemark(line: string): void;
   onFault(line: string): void;
 }
@@ -40,78 +40,87 @@ export interface RelinkReport {
 export function planRelink(from: string, to: string, only?: string): Promise<RelinkPlan> {
   return inBatch(async () => {
     const rename: Rename = { from, to, isGone: isGone(from, to), projects: [from] };
-    const plan: RelinkPlan = { rename, moves: [], belongings: [], visitors: [], faults: [] };
+    const plan: RelinkPlan = { rename, tasks: [], projectData: [], visitors: [], faults: [] };
     const hosts = only ? [only] : Object.keys(STORAGES);
-    await planMoves(plan, await wishesFor(plan, hosts, only));
+    await keepPossible(plan, await findTasks(plan, hosts, only));
     if (!only)
-      await noting(plan.faults, "git", () =>
-        plan.belongings.push(...gitBelongings(rename).map((each) => ({ ...each, host: null }))),
+      await collectFault(plan.faults, "git", () =>
+        plan.projectData.push(...gitData(rename).map((each) => ({ ...each, host: null }))),
       );
     for (const host of hosts) {
-      await noting(plan.faults, host, async () => {
-        const found = (await (await storageOf(host))?.belongings?.(rename)) ?? [];
-        plan.belongings.push(...found.map((each) => ({ ...each, host })));
+      await collectFault(plan.faults, host, async () => {
+        const found = (await (await storageOf(host))?.projectData?.(rename)) ?? [];
+        plan.projectData.push(...found.map((each) => ({ ...each, host })));
       });
     }
     return plan;
   });
 }
 
-async function wishesFor({ rename, visitors, faults }: RelinkPlan, hosts: string[], only?: string): Promise<Wish[]> {
-  const wishes = new Map<string, Wish>();
+async function findTasks(
+  { rename, visitors, faults }: RelinkPlan,
+  hosts: string[],
+  only?: string,
+): Promise<RelocationTask[]> {
+  const found = new Map<string, RelocationTask>();
   const projects = new Set(rename.projects);
   const add = (id: string, host: string | null, workspace: string): boolean => {
     const target = renamedPath(workspace, rename);
     if (target === workspace) return false;
     projects.add(workspace);
-    if (!wishes.has(id)) wishes.set(id, { id, host, to: realPath(target) ?? target, requestId: null, renamed: true });
+    if (!found.has(id)) found.set(id, { id, host, to: realPath(target) ?? target, requestId: null, renamed: true });
     return true;
   };
   for (const host of hosts) {
     const onUnreadable = (error: unknown): number => faults.push(`${host}: ${errorMessage(error)}`);
-    await noting(faults, host, async () => {
-      const found = (await (await storageOf(host))?.list(rename.from, onUnreadable)) ?? [];
-      for (const { id, workspace } of found) add(id, host, workspace);
+    await collectFault(faults, host, async () => {
+      const stored = (await (await storageOf(host))?.list(rename.from, onUnreadable)) ?? [];
+      for (const { id, workspace } of stored) add(id, host, workspace);
     });
   }
   for (const { own } of listSessions((error) => faults.push(errorMessage(error)))) {
     if ((only && own.host !== only) || (own.aliasOf === null && add(own.id, own.host, own.workspace))) continue;
-    await noting(faults, printable(own.id), () => rename.isGone && namesOldPaths(own, rename) && visitors.push(own.id));
+    await collectFault(
+      faults,
+      printable(own.id),
+      () => rename.isGone && namesOldPaths(own, rename) && visitors.push(own.id),
+    );
   }
   rename.projects = [...projects];
-  return [...wishes.values()];
+  return [...found.values()];
 }
 
-async function planMoves({ moves, faults }: RelinkPlan, wishes: Wish[]): Promise<void> {
+async function keepPossible({ tasks, faults }: RelinkPlan, found: RelocationTask[]): Promise<void> {
   const followers = new Set<string>();
-  for (const wish of wishes) {
-    if (followers.has(wish.id)) continue;
-    await noting(faults, `${printable(wish.id)} stays`, async () => {
-      const { plan, journal } = await prepare(wish, false);
+  for (const task of found) {
+    if (followers.has(task.id)) continue;
+    await collectFault(faults, `${printable(task.id)} stays`, async () => {
+      const { plan, journal } = await prepareRelocation(task);
       if (plan.obstacle) throw new CdshError(plan.obstacle.reason);
-      moves.push(wish);
+      tasks.push(task);
       for (const follower of journal?.followers ?? []) followers.add(follower);
     });
   }
 }
 
-/** What fails is reported, and the rest still moves. Every step can be repeated, so running it again finishes the job. */
+/** What fails is reported, and the rest goes ahead. Every step can be repeated, so running it again finishes the job. */
 export function runRelink(plan: RelinkPlan, report: RelinkReport): Promise<void> {
-  const { rename, moves, belongings } = plan;
+  const { rename, tasks, projectData } = plan;
   const faults: string[] = [];
   return withRelocationLock(async () => {
     writeAtomically(unfinishedFile(rename.to), rename.from);
-    // These come first: a fence needs its worktree whole, and a project is known by its conversations.
-    for (const belonging of belongings) {
-      await noting(faults, `not done: ${belonging.what}`, async () => {
-        const user = (await storageOf(belonging.host))?.inUse({ id: "", ...rename });
-        if (user && (belonging.edits || belonging.files)) throw new CdshError(user);
-        carry(belonging).forEach(report.onRemark);
+    // Project data comes first: a guard is rebuilt from its repaired worktree, and a second run finds a project only
+    // while it still has conversations under the old name.
+    for (const data of projectData) {
+      await collectFault(faults, `not done: ${data.what}`, async () => {
+        const user = (await storageOf(data.host))?.inUse({ id: "", ...rename });
+        if (user && (data.edits || data.files)) throw new CdshError(user);
+        carry(data).forEach(report.onRemark);
       });
     }
     const owed: Journal[] = [];
     try {
-      await inBatch(() => moveAll(moves, owed, faults, report));
+      await inBatch(() => relocateAll(tasks, owed, faults, report));
     } finally {
       await editLedgers(owed, faults);
     }
@@ -121,22 +130,27 @@ export function runRelink(plan: RelinkPlan, report: RelinkReport): Promise<void>
   });
 }
 
-async function moveAll(moves: Wish[], owed: Journal[], faults: string[], report: RelinkReport): Promise<void> {
-  for (const [index, move] of moves.entries()) {
+async function relocateAll(
+  tasks: RelocationTask[],
+  owed: Journal[],
+  faults: string[],
+  report: RelinkReport,
+): Promise<void> {
+  for (const [index, task] of tasks.entries()) {
     const onProgress: OnProgress = ({ step, done, total }) =>
-      report.onProgress({ step, done: index + done / (total || 1), total: moves.length });
-    await noting(faults, `${printable(move.id)} stays`, async () => {
+      report.onProgress({ step, done: index + done / (total || 1), total: tasks.length });
+    await collectFault(faults, `${printable(task.id)} stays`, async () => {
       onProgress({ step: "copying", done: 0, total: 1 });
-      const { reason } = await attempt(move, { onProgress, owed });
+      const { reason } = await attempt(task, { onProgress, owed });
       if (reason) throw new CdshError(reason);
-      report.onMoved(move);
+      report.onRelocated(task);
     });
   }
 }
 
 async function editLedgers(owed: Journal[], faults: string[]): Promise<void> {
   for (const [host, journals] of Map.groupBy(owed, (journal) => journal.host)) {
-    await noting(faults, `${host}'s lists are not up to date until this is run again`, async () => {
+    await collectFault(faults, `${host}'s lists are not up to date until this is run again`, async () => {
       const storage = await storageOf(host);
       const user = journals[0] && storage?.inUse(journals[0]);
       if (user) throw new CdshError(user);
@@ -146,22 +160,53 @@ async function editLedgers(owed: Journal[], faults: string[]): Promise<void> {
   }
 }
 
-/** Also the histories of those that an interrupted run has moved already. */
-async function renameInSessions({ rename, visitors, moves }: RelinkPlan, faults: string[]): Promise<void> {
-  const named = new Set([...visitors, ...moves.map(({ id }) => id)]);
+/** Includes the sessions that an interrupted run relocated, whose histories still have the old name. */
+async function renameInSessions({ rename, visitors, tasks }: RelinkPlan, faults: string[]): Promise<void> {
+  const named = new Set([...visitors, ...tasks.map(({ id }) => id)]);
   for (const { own } of listSessions()) {
-    const hasMoved = own.formerWorkspaces.some((path) => renamedPath(path, rename) !== path);
+    const isRelocated = own.formerWorkspaces.some((path) => renamedPath(path, rename) !== path);
     const hasStayed = own.aliasOf === null && renamedPath(own.workspace, rename) !== own.workspace;
-    if (!hasStayed && (hasMoved || named.has(own.id)))
-      await noting(faults, printable(own.id), () => renamePaths(own.id, rename));
+    if (!hasStayed && (isRelocated || named.has(own.id)))
+      await collectFault(faults, printable(own.id), () => renamePaths(own.id, rename));
   }
 }
 
-async function noting(faults: string[], subject: string, work: () => unknown): Promise<void> {
+async function collectFault(faults: string[], subject: string, work: () => unknown): Promise<void> {
   try {
     await work();
   } catch (error) {
     if (error instanceof CdshError && error.exitCode === EXIT.cancelled) throw error;
     faults.push(`${subject}: ${errorMessage(error)}`);
   }
+}
+
+/** Holds the old name while a relink is unfinished, since the records that showed it may all have moved by then. */
+export function unfinishedFile(to: string): string {
+  return `${stateDirectory()}/moves/relink-${hashedName(to)}`;
+}
+
+/** It no longer exists, or only as a link to the new name. */
+export function isGone(old: string, now: string): boolean {
+  return stat(old) === null || realPath(old) === now;
+}
+
+/** The names that this folder has had, going by the inodes that sessions recorded in it. A copy has others. */
+export function oldNamesOf(here: string): string[] {
+  const known = new Map<string, string>();
+  for (const { own } of listSessions()) {
+    if (own.workspaceIdentity) known.set(own.workspace, own.workspaceIdentity);
+    if (own.override?.checkout) known.set(markedEntry(own.override.checkout), own.override.checkout.identity);
+  }
+  const names = [readText(unfinishedFile(here))];
+  for (const [path, identity] of known) {
+    for (let top = path; top !== "/"; top = dirname(top)) {
+      if (top !== here && stat(here + path.slice(top.length))?.identity === identity) names.push(top);
+    }
+  }
+  // The same folder may be seen at two places, through a mount. And another may have taken the old name.
+  const isAnother = (name: string): boolean => isGone(name, here) || stat(name)?.identity !== stat(here)?.identity;
+  return [...new Set(names)]
+    .filter((name) => name !== null)
+    .filter(isAnother)
+    .sort();
 }

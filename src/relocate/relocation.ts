@@ -7,18 +7,14 @@ import { uniqueName } from "../system/atomic.ts";
 import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
 import { realPath, stat } from "../system/files.ts";
 import { printable } from "../system/text.ts";
+import { attempt, type Outcome, type Recovery, recover } from "./engine.ts";
 import { journalFile, journalFiles, removeJournal, withRelocationLock } from "./journal.ts";
 import type { RelocationPlan } from "./plan.ts";
+import { prepareRelocation } from "./plan.ts";
 import { agreedRequest, amendRequest, queueForUser, requestChanged } from "./requests.ts";
 import type { OnProgress } from "./stage.ts";
-import { attempt, type Outcome, prepare, type Recovery, recover } from "./steps.ts";
 
-// Relocation for every surface. Hooks import it dynamically, and only when `endTurn` says that a move is queued.
-// The light parts are elsewhere: session/turn.ts, `queueForUser` in relocate/requests.ts, and after-exit.ts.
-
-export type { Obstacle, RelocationPlan } from "./plan.ts";
-export type { OnProgress, Progress } from "./stage.ts";
-export type { Outcome, Recovery } from "./steps.ts";
+// Relocation for every surface. It is costly to load, so what hooks need on every call is in requests.ts.
 
 export interface PlanRequest {
   id: string;
@@ -28,7 +24,7 @@ export interface PlanRequest {
   host?: string;
 }
 
-/** Changes nothing. A move that cannot run still has a plan, with an `obstacle`. */
+/** Changes nothing. A relocation that cannot run still has a plan, with an `obstacle`. */
 export async function planRelocation({ id, target, host }: PlanRequest): Promise<RelocationPlan> {
   const record = findSession(id)?.record;
   if (host && record?.host && host !== record.host) {
@@ -36,21 +32,22 @@ export async function planRelocation({ id, target, host }: PlanRequest): Promise
   }
   const request = target === undefined ? record?.relocation : null;
   const to = target === undefined ? request?.target : (realPath(target) ?? target);
-  if (to === undefined) throw new CdshError(`no move of ${printable(id)} is waiting.\nName a directory to move it to.`);
-  const wish = { id: record?.id ?? id, host: record?.host ?? host ?? null, to, renamed: false };
-  return (await prepare({ ...wish, requestId: request?.requestId ?? null }, false)).plan;
+  if (to === undefined)
+    throw new CdshError(`no relocation of ${printable(id)} is waiting.\nName a directory to relocate it to.`);
+  const task = { id: record?.id ?? id, host: record?.host ?? host ?? null, to, renamed: false };
+  return (await prepareRelocation({ ...task, requestId: request?.requestId ?? null })).plan;
 }
 
-/** The user's own move. Throws, with nothing changed, when it fails or the host is busy. */
+/** The user's own relocation. Throws, with nothing changed, when it fails or the host is busy. */
 export async function relocateNow(plan: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
   const outcome = await carryOut(plan, onProgress);
   if (outcome.state !== "queued") return outcome;
   throw new CdshError(
-    `${outcome.reason}.\nTry again when that is over, or approve the move in \`cdsh ui\`, which queues it.`,
+    `${outcome.reason}.\nTry again when that is over, or approve the relocation in \`cdsh ui\`, which queues it.`,
   );
 }
 
-/** Moves now, or queues it under a running host. Throws when it fails, or the request is no longer the one shown. */
+/** Relocates now, or queues it under a running host. Throws when it fails, or the request is no longer the one shown. */
 export async function approve(plan: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
   const outcome = await carryOut(plan, onProgress);
   if (outcome.state !== "queued") return outcome;
@@ -65,7 +62,7 @@ export function decline({ id, requestId }: Pick<RelocationPlan, "id" | "requestI
 }
 
 /**
- * Carries out the session's queued move, if it has one and nothing is busy. A failure is recorded for the status and
+ * Carries out the session's queued relocation, if it has one and nothing is busy. A failure is recorded for the status and
  * the notice, then thrown. `live` is for a plugin that holds the conversation still and then updates its host; where
  * the storage has `edits`, it makes those itself and then calls `confirmLiveRelocation`.
  */
@@ -84,11 +81,12 @@ export async function carryOutQueued(
   });
 }
 
+/** The plugin has made the storage's edits. */
 export function confirmLiveRelocation(id: string): void {
   removeJournal(id);
 }
 
-/** The plugin could not update its host after a live move: moves the files back, and records why. */
+/** The plugin could not update its host after a live relocation: puts the files back, and records why. */
 export async function revertLiveRelocation(
   { id, from, to }: Pick<RelocationPlan, "id" | "from" | "to">,
   reason: string,
@@ -96,7 +94,7 @@ export async function revertLiveRelocation(
   const host = readRecord(id)?.host ?? null;
   const wayBack = { id, host, to: from, requestId: null, renamed: false };
   const outcome = await withRelocationLock(() => attempt(wayBack, { live: true }));
-  if (outcome.state === "queued") throw new CdshError(`the move could not be undone: ${outcome.reason}`);
+  if (outcome.state === "queued") throw new CdshError(`the relocation could not be undone: ${outcome.reason}`);
   updateRecord(id, (record) => ({
     ...record,
     formerWorkspaces: record.formerWorkspaces.filter((path) => path !== to),
@@ -108,13 +106,13 @@ export async function revertLiveRelocation(
   removeJournal(id);
 }
 
-/** For a plugin whose call of `carryOutQueued` died: settles that move either way. The record then says which. */
+/** For a plugin whose call of `carryOutQueued` died: settles that relocation either way. The record then says which. */
 export async function recoverLiveRelocation(id: string): Promise<void> {
   const recovery = await withRelocationLock(() => recover(journalFile(id), true));
   if (recovery?.state === "stuck") throw new CdshError(recovery.message);
 }
 
-/** Finishes or undoes every move that was killed. */
+/** Finishes or undoes every relocation that was killed. */
 export async function recoverRelocations(): Promise<Recovery[]> {
   if (journalFiles().length === 0) return [];
   return withRelocationLock(async () => {
@@ -124,12 +122,12 @@ export async function recoverRelocations(): Promise<Recovery[]> {
   });
 }
 
-/** Carries out every queued move whose host has gone without doing so. Returns a line for each. */
+/** Carries out every queued relocation whose host has gone without doing so. Returns a line for each. */
 export async function settleQueuedRelocations(): Promise<string[]> {
   const lines: string[] = [];
   for (const { own } of listSessions()) {
     if (own.relocation?.state !== "queued") continue;
-    const subject = `the queued move of ${printable(own.id)} to ${printable(own.relocation.target)}`;
+    const subject = `the queued relocation of ${printable(own.id)} to ${printable(own.relocation.target)}`;
     await carryOutQueued(own.id).then(
       (outcome) => outcome && lines.push(`${subject} ${outcome.reason ? `waits: ${outcome.reason}` : "is done"}`),
       (error) => lines.push(`${subject} failed: ${errorMessage(error)}`),
@@ -145,7 +143,7 @@ export function hasInterruptedRelocation(id: string): boolean {
 export function refuseInsideCommand(): void {
   if (!isInsideCommand()) return;
   throw new CdshError(
-    "a move made inside an agent's command is not the user's.\n" +
+    "a relocation made inside an agent's command is not the user's.\n" +
       "Ask for it with `cdsh cd DIR --workspace`; the user approves it from a terminal of their own.",
   );
 }
@@ -156,7 +154,8 @@ async function carryOut(shown: RelocationPlan, onProgress?: OnProgress): Promise
   const check = (plan: RelocationPlan): void => {
     if (plan.done) return;
     if (requestId !== null && readRecord(id)?.relocation?.requestId !== requestId) throw requestChanged();
-    if (plan.from !== shown.from) throw new CdshError("the session has moved since the plan was shown.\nLook again.");
+    if (plan.from !== shown.from)
+      throw new CdshError("the session has been relocated since the plan was shown.\nLook again.");
   };
   return withRelocationLock(() => attempt(shown, { onProgress, check }).catch((error) => fail(id, requestId, error)));
 }

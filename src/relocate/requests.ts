@@ -1,13 +1,15 @@
 import { loadConfig } from "../session/config.ts";
 import { readGuard } from "../session/guard-record.ts";
+import { ID_VARIABLES } from "../session/identity.ts";
 import type { Relocation } from "../session/record.ts";
+import type { Session } from "../session/session.ts";
 import { readRecord, updateRecord } from "../session/store.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
 
 // The states of a request, once the agent has made it. Light enough for hooks.
 
-/** Records the user's agreement to `target`: their own wish, or with `requestId` the request that they were shown. */
+/** Records the user's agreement to `target`: their own choice, or with `requestId` the request that they were shown. */
 export function queueForUser(id: string, target: string, requestId: string | null = null): void {
   updateRecord(id, (record) => {
     if (requestId !== null && record.relocation?.requestId !== requestId) throw requestChanged();
@@ -46,4 +48,18 @@ export function requestChanged(): CdshError {
   return new CdshError(
     "the request has changed since it was shown, so nothing was done.\nRun `cdsh relocate` to see it.",
   );
+}
+
+const EXIT_WAIT_SECONDS = 60;
+
+/**
+ * For the hook that a host calls as it closes a conversation. If a relocation is queued, leaves one process behind that
+ * carries it out once the host has gone, and gives up after a minute; `relocate` and `doctor` pick up the rest.
+ */
+export function relocateAfterExit({ record }: Session): void {
+  if (record.relocation?.state !== "queued") return;
+  const env: typeof process.env = { ...process.env, CDSH_INSIDE: undefined };
+  for (const [variable] of ID_VARIABLES) delete env[variable];
+  const command = [process.execPath, "turn", "settle", `--session=${record.id}`, `--wait=${EXIT_WAIT_SECONDS}`];
+  Bun.spawn(command, { env, stdio: ["ignore", "ignore", "ignore"], detached: true }).unref();
 }

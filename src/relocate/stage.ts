@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { CdshError, errorCode } from "../system/errors.ts";
+import { mountOf, realPath } from "../system/files.ts";
+import { dirname } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
-import { withAccess } from "./folders.ts";
 import type { Rewrite, Transfer } from "./storage.ts";
 
 export interface Progress {
@@ -11,7 +12,7 @@ export interface Progress {
   total: number;
 }
 
-/** Throwing from it cancels the move, which has touched nothing yet. */
+/** Throwing from it cancels the relocation, which has touched nothing yet. */
 export type OnProgress = (progress: Progress) => void;
 
 type Advance = (step: Progress["step"], bytes: number) => void;
@@ -40,8 +41,8 @@ export async function stage(
 
 /** Changes when anything in a file or folder is written, added or removed. */
 export function fingerprint(path: string): string {
-  const facts = fs.lstatSync(path);
-  if (!facts.isDirectory()) return `${facts.ino}:${facts.size}:${facts.mtimeMs}`;
+  const stats = fs.lstatSync(path);
+  if (!stats.isDirectory()) return `${stats.ino}:${stats.size}:${stats.mtimeMs}`;
   const entries = (): string[] =>
     fs
       .readdirSync(path)
@@ -76,17 +77,17 @@ async function stageEntry(
   rewrites: Record<string, Rewrite>,
   advance: Advance,
 ): Promise<void> {
-  const facts = fs.lstatSync(from);
+  const stats = fs.lstatSync(from);
   const rewrite = rewrites[from];
-  if (rewrite && !facts.isFile()) throw new CdshError(`${printable(from)} is not a regular file`);
-  if (facts.isSymbolicLink()) return fs.symlinkSync(fs.readlinkSync(from), to);
+  if (rewrite && !stats.isFile()) throw new CdshError(`${printable(from)} is not a regular file`);
+  if (stats.isSymbolicLink()) return fs.symlinkSync(fs.readlinkSync(from), to);
   if (rewrite) {
     await copy(from, to, rewrite, advance);
     await verify(from, to, rewrite, advance);
-  } else if (facts.isDirectory()) {
+  } else if (stats.isDirectory()) {
     fs.mkdirSync(to, { mode: 0o700 });
-    const close = (facts.mode & 0o500) === 0o500 ? null : fs.chmodSync.bind(null, from, facts.mode & 0o7777);
-    if (close) fs.chmodSync(from, facts.mode | 0o500);
+    const close = (stats.mode & 0o500) === 0o500 ? null : fs.chmodSync.bind(null, from, stats.mode & 0o7777);
+    if (close) fs.chmodSync(from, stats.mode | 0o500);
     try {
       for (const name of fs.readdirSync(from)) await stageEntry(`${from}/${name}`, `${to}/${name}`, rewrites, advance);
     } finally {
@@ -95,10 +96,10 @@ async function stageEntry(
     syncDirectory(to);
   } else return linkOrCopy(from, to);
   // Under sudo, the files must stay their owner's.
-  if (process.getuid?.() === 0) fs.chownSync(to, facts.uid, facts.gid);
-  fs.chmodSync(to, facts.mode & 0o7777);
+  if (process.getuid?.() === 0) fs.chownSync(to, stats.uid, stats.gid);
+  fs.chmodSync(to, stats.mode & 0o7777);
   // Hosts order conversations by this time.
-  fs.utimesSync(to, facts.atime, facts.mtime);
+  fs.utimesSync(to, stats.atime, stats.mtime);
 }
 
 async function copy(from: string, to: string, rewrite: Rewrite, advance: Advance): Promise<void> {
@@ -144,4 +145,41 @@ async function* newContent(path: string, rewrite: Rewrite): AsyncGenerator<[byte
     yield [buffer.subarray(0, bytesRead), true];
   }
   yield [rewrite.tail ?? NOTHING, false];
+}
+
+const OWNER_ALL = 0o700;
+
+/** Opens up a folder that its owner may not read or write, for as long as `work` takes. `after` is where it is then. */
+export function withAccess<Result>(path: string, work: () => Result, after: string = path): Result {
+  const stats = fs.lstatSync(path);
+  if (!stats.isDirectory() || (stats.mode & OWNER_ALL) === OWNER_ALL) return work();
+  fs.chmodSync(path, stats.mode | OWNER_ALL);
+  try {
+    return work();
+  } finally {
+    fs.chmodSync(fs.existsSync(after) ? after : path, stats.mode & 0o7777);
+  }
+}
+
+/** Whatever its folders' permissions. */
+export function removeTree(path: string): void {
+  const open = (each: string): void => {
+    const stats = fs.lstatSync(each, { throwIfNoEntry: false });
+    if (!stats?.isDirectory()) return;
+    if ((stats.mode & OWNER_ALL) !== OWNER_ALL) fs.chmodSync(each, OWNER_ALL);
+    for (const name of fs.readdirSync(each)) open(`${each}/${name}`);
+  };
+  open(path);
+  fs.rmSync(path, { recursive: true, force: true });
+}
+
+/** Where copies of `file` can be staged and renamed from: `usual`, or else the top of the volume that it is on. */
+export function stagingRootFor(file: string | undefined, usual: string): string {
+  let root = file === undefined ? null : realPath(dirname(file));
+  const mount = root && mountOf(root);
+  if (root === null || mount === mountOf(usual)) return usual;
+  // The top of a volume may belong to root, so stop at the user's highest folder.
+  const isOwn = (folder: string): boolean => fs.statSync(folder).uid === fs.statSync(root ?? folder).uid;
+  while (root !== "/" && mountOf(dirname(root)) === mount && isOwn(dirname(root))) root = dirname(root);
+  return root;
 }

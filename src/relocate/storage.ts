@@ -1,3 +1,6 @@
+import { CdshError } from "../system/errors.ts";
+import { printable } from "../system/text.ts";
+
 // What a host says about its stored conversations. It only reads and describes; the engine does every write.
 
 export interface Conversation {
@@ -14,7 +17,7 @@ export interface Route {
 }
 
 /** A route, with the ids of the subagents that go along. */
-export interface Journey extends Route {
+export interface FileRoute extends Route {
   followers: string[];
   transfers: Pick<Transfer, "from" | "to">[];
 }
@@ -34,11 +37,11 @@ export interface Transfer {
   rewrites?: Record<string, Rewrite>;
 }
 
-export interface Cargo {
+export interface StoredFiles {
   /** The conversation itself first. */
   transfers: Transfer[];
   followers?: string[];
-  /** Files that the host holds an flock(2) on while the conversation is open. Those that exist are held for the move. */
+  /** Files that the host holds an flock(2) on while the conversation is open. Those that exist are held for the relocation. */
   locks?: string[];
 }
 
@@ -59,7 +62,7 @@ export interface Rename {
 }
 
 /** Something that is kept by project, not by conversation. Each step is atomic, and can be repeated. */
-export interface Belonging {
+export interface ProjectData {
   /** For the plan. */
   what: string;
   edits?: TextEdit[];
@@ -75,18 +78,69 @@ export interface Storage {
   stagingRoot(): string;
   /** The conversation's workspace; null when nothing is stored. `hint` is where cdsh believes it to be. */
   locate(id: string, hint: string | null): Awaitable<string | null>;
-  /** Conversations filed under `root` or below it, which may no longer exist. Subagents are left to their parents. */
+  /** At least the conversations in or below `root`, which may no longer exist. Subagents are left to their parents. */
   list(root: string, onUnreadable: (error: unknown) => void): Awaitable<Conversation[]>;
   /** Why the host may write to it at any moment, as in "HOST is running (process 7)", or null. The id is empty for a whole project. */
   inUse(route: Route): string | null;
   /** Throws a CdshError to refuse. */
-  describe(route: Route): Awaitable<Cargo>;
-  /** Applied after the transfers, and again after an interruption. A live move leaves these to the host's plugin. */
-  edits?(journeys: Journey[]): TextEdit[];
+  describe(route: Route): Awaitable<StoredFiles>;
+  /** Applied after the transfers, and again after an interruption. A live relocation leaves these to the host's plugin. */
+  edits?(routes: FileRoute[]): TextEdit[];
   /** Those edits rewrite files that list every conversation, so a relink makes them once, for all. */
   hasLedger?: boolean;
   /** What else follows a renamed folder. */
-  belongings?(rename: Rename): Awaitable<Belonging[]>;
+  projectData?(rename: Rename): Awaitable<ProjectData[]>;
   /** One atomic, repeatable change, such as a database transaction, made last. Returns the way to take it back. */
-  commit?(journey: Journey): () => void;
+  commit?(route: FileRoute): () => void;
+}
+
+// A relink relocates many conversations, and looks each one up. Within it, a host's folders are therefore listed only once.
+
+let listings: Map<string, unknown> | null = null;
+
+export async function inBatch<Result>(work: () => Promise<Result>): Promise<Result> {
+  listings = new Map();
+  try {
+    return await work();
+  } finally {
+    listings = null;
+  }
+}
+
+/** Inside a batch the list may be out of date, so check that each entry is still there. */
+export function listedOnce<Result>(key: string, list: () => Result): Result {
+  if (listings === null) return list();
+  if (!listings.has(key)) listings.set(key, list());
+  return listings.get(key) as Result;
+}
+
+/** By host. `hosts/index.ts` fills it in. */
+export const STORAGES: Record<string, () => Promise<{ storage: Storage }>> = {};
+
+export async function storageOf(host: string | null): Promise<Storage | null> {
+  const load = host !== null && Object.hasOwn(STORAGES, host) ? STORAGES[host] : undefined;
+  return load ? (await load()).storage : null;
+}
+
+/** Reads each item. One that cannot be read is reported, and one that gives null is left out. */
+export function readEach<Item, Result>(
+  items: Item[],
+  read: (item: Item) => Result | null,
+  onUnreadable: (error: unknown, item: Item) => unknown = () => {},
+): Result[] {
+  return items.flatMap((item) => {
+    try {
+      return read(item) ?? [];
+    } catch (error) {
+      onUnreadable(error, item);
+      return [];
+    }
+  });
+}
+
+/** Refuses a conversation that is stored twice, since only the user knows which copy counts. */
+export function onlyCopy(paths: string[]): string | undefined {
+  if (paths.length < 2) return paths[0];
+  const copies = paths.map(printable).join(" and ");
+  throw new CdshError(`the conversation is stored more than once: ${copies}.\nKeep one, and try again.`);
 }

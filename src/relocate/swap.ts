@@ -5,9 +5,9 @@ import { mountOf, realPath, stat } from "../system/files.ts";
 import { dirname } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { readForEditing } from "../system/user-files.ts";
-import { removeTree, withAccess } from "./folders.ts";
 import type { Journal } from "./journal.ts";
-import { linkOrCopy, syncDirectory } from "./stage.ts";
+import { removeJournal } from "./journal.ts";
+import { linkOrCopy, removeTree, syncDirectory, withAccess } from "./stage.ts";
 import type { TextEdit } from "./storage.ts";
 
 // Every original leaves the host's tree before any copy enters it, so the host never sees a conversation twice.
@@ -26,13 +26,16 @@ export function retireOriginals(journal: Journal): void {
   for (const [index, { from }] of journal.transfers.entries()) moveEntry(from, retiredPath(journal, index));
 }
 
-export function restoreOriginals(journal: Journal): void {
+/** Puts the originals back, and forgets the relocation. */
+export function abandon(journal: Journal): void {
   for (const [index, { from }] of journal.transfers.entries()) {
     if (exists(retiredPath(journal, index))) moveEntry(retiredPath(journal, index), from);
   }
+  discardStaging(journal);
+  removeJournal(journal.id);
 }
 
-/** From here on the host may have added to the new copy, so an interrupted move can only be finished. */
+/** From here on the host may have added to the new copy, so an interrupted relocation can only be finished. */
 export function hasPlacedCopy(journal: Journal): boolean {
   return exists(retiredPath(journal, 0)) && !exists(stagedPath(journal, 0));
 }
@@ -64,8 +67,8 @@ export function applyEdits(edits: TextEdit[], staging: string | null = null, und
     const [before, after] = tryEdit(edit);
     if (before === after) continue;
     const path = realPath(edit.path) ?? edit.path;
-    const facts = fs.statSync(path, { throwIfNoEntry: false });
-    const mode = (facts?.mode ?? 0o600) & 0o7777;
+    const stats = fs.statSync(path, { throwIfNoEntry: false });
+    const mode = (stats?.mode ?? 0o600) & 0o7777;
     if (before === null) {
       makeParents(path, undo);
       undo.push(() => fs.rmSync(path, { force: true }));
@@ -77,7 +80,7 @@ export function applyEdits(edits: TextEdit[], staging: string | null = null, und
   }
 }
 
-/** It is renamed first, so that a half-removed folder is never read as the state of a move. */
+/** It is renamed first, so that a half-removed folder is never read as the state of a relocation. */
 export function discardStaging({ staging }: Journal): void {
   if (staging === null) return;
   const spent = `${staging}.spent`;

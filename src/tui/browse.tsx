@@ -1,4 +1,5 @@
-import { approve, decline, planRelocation, type RelocationPlan, refuseInsideCommand } from "../relocate/relocation.ts";
+import type { RelocationPlan } from "../relocate/plan.ts";
+import { approve, decline, planRelocation, refuseInsideCommand } from "../relocate/relocation.ts";
 import type { Config } from "../session/config.ts";
 import { readHistory } from "../session/history.ts";
 import { isInsideCommand, isInsideOwnCommand } from "../session/identity.ts";
@@ -8,19 +9,25 @@ import { findSession, type Session } from "../session/session.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { forgetEnded, toggleFence } from "./actions.ts";
-import { liveSessions } from "./attention.ts";
+import { carryOut } from "./confirm.tsx";
 import { SessionFeed } from "./data/session-feed.ts";
 import { Surveyor } from "./data/surveyor.ts";
 import type { Dialog, DialogEvent } from "./dialog.ts";
-import { layoutOf } from "./layout.ts";
-import { carryOut } from "./moving.ts";
 import { reduce } from "./reducer.ts";
-import { rowsOf, sessionInHand } from "./rows.ts";
+import { liveSessions, rowsOf, sessionInHand } from "./rows.ts";
 import { Screen } from "./screen.tsx";
-import { type Choice, type Effect, type Event, focusedSession, initialState, type State } from "./state.ts";
+import {
+  type Choice,
+  type Effect,
+  type Event,
+  focusedSession,
+  initialState,
+  layoutOf,
+  type State,
+  typedPath,
+} from "./state.ts";
 import type { Terminal } from "./terminal.ts";
 import { displayedHome, displayedPath, sentence } from "./text.ts";
-import { typedPath } from "./typed-path.ts";
 import { Browser } from "./views/browser.tsx";
 
 const POLL_MS = 250;
@@ -218,8 +225,8 @@ class Browsing {
     this.tellDialog({
       type: "ended",
       ending: reason
-        ? { kind: "queued", text: `Queued: ${reason}. It moves once that is over.` }
-        : { kind: "moved", text: "Moved. This is the session's workspace now." },
+        ? { kind: "queued", text: `Queued: ${reason}. It relocates once that is over.` }
+        : { kind: "relocated", text: "Relocated. This is the session's workspace now." },
     });
     this.poll();
   }

@@ -1,6 +1,8 @@
-import { decline, type Outcome, type RelocationPlan } from "../relocate/relocation.ts";
+import type { Outcome, RunRelocation } from "../relocate/engine.ts";
+import type { RelocationPlan } from "../relocate/plan.ts";
+import { decline } from "../relocate/relocation.ts";
+import { CdshError, EXIT } from "../system/errors.ts";
 import { type Dialog, type DialogEvent, reduceDialog } from "./dialog.ts";
-import { carryOut, type Move } from "./moving.ts";
 import { Screen } from "./screen.tsx";
 import type { Terminal } from "./terminal.ts";
 import { displayedHome } from "./text.ts";
@@ -10,7 +12,7 @@ import { DialogView } from "./views/dialog.tsx";
 const TYPE_AHEAD_TURNS = 4;
 
 /** The dialog on its own. Null when the user did not approve. */
-export async function confirm(terminal: Terminal, plan: RelocationPlan, move: Move): Promise<Outcome | null> {
+export async function confirm(terminal: Terminal, plan: RelocationPlan, run: RunRelocation): Promise<Outcome | null> {
   const ending = Promise.withResolvers<Outcome | null>();
   const home = displayedHome();
   let dialog: Dialog | null = { phase: "planning", session: plan.id, target: plan.to, requestId: plan.requestId };
@@ -29,7 +31,7 @@ export async function confirm(terminal: Terminal, plan: RelocationPlan, move: Mo
     const [next, effect] = reduceDialog(dialog, event);
     dialog = next;
     draw();
-    if (effect?.type === "approve") ending.resolve(carryOut(move, screen, { current: () => dialog, dispatch }));
+    if (effect?.type === "approve") ending.resolve(carryOut(run, screen, { current: () => dialog, dispatch }));
     else if (effect?.type === "decline") ending.resolve(Promise.try(decline, effect.plan).then(() => null));
     else if (next === null) ending.resolve(null);
   }
@@ -43,4 +45,21 @@ export async function confirm(terminal: Terminal, plan: RelocationPlan, move: Mo
     dialog = null;
     screen.close();
   }
+}
+
+interface DialogHandle {
+  current(): Dialog | null;
+  dispatch(event: DialogEvent): void;
+}
+
+/** Shows a relocation's progress. A key or a signal cancels it while it copies, and waits for it after that. */
+export function carryOut(run: RunRelocation, screen: Screen, dialog: DialogHandle): Promise<Outcome> {
+  return screen.uninterrupted(() =>
+    run((progress) => {
+      if (screen.isInterrupted || dialog.current()?.phase === "cancelling") {
+        throw new CdshError("cancelled; nothing was relocated", EXIT.cancelled);
+      }
+      dialog.dispatch({ type: "progress", progress });
+    }),
+  );
 }

@@ -3,16 +3,16 @@ import type { Progress } from "../relocate/stage.ts";
 import type { Key } from "./keys.ts";
 
 export interface Ending {
-  kind: "moved" | "queued" | "failed";
+  kind: "relocated" | "queued" | "failed";
   text: string;
 }
 
 export interface Dialog {
   /** Only `asking` takes an answer, so that no key typed ahead can be one. */
-  phase: "planning" | "asking" | "moving" | "cancelling" | "ended";
+  phase: "planning" | "asking" | "relocating" | "cancelling" | "ended";
   session: string;
   target: string;
-  /** The agent's request that this answers; null when the move is the user's own idea. */
+  /** The agent's request that this answers; null when the relocation is the user's own idea. */
   requestId: string | null;
   plan?: RelocationPlan;
   progress?: Progress;
@@ -66,7 +66,8 @@ function pressed(dialog: Dialog, key: Key): DialogStep {
   const { phase, plan } = dialog;
   if ("action" in key) {
     const isLeaving = key.action === "quit" || key.action === "back";
-    if (phase === "moving" || phase === "cancelling") return [isLeaving ? { ...dialog, phase: "cancelling" } : dialog];
+    if (phase === "relocating" || phase === "cancelling")
+      return [isLeaving ? { ...dialog, phase: "cancelling" } : dialog];
     if (key.action === "quit") return [null, { type: "exit", choice: null }];
     return [isLeaving || key.action === "accept" ? null : dialog];
   }
@@ -76,7 +77,7 @@ function pressed(dialog: Dialog, key: Key): DialogStep {
     return [null, { type: "decline", plan }];
   if (plan && letter === "y" && phase === "asking")
     return [
-      { ...dialog, phase: "moving" },
+      { ...dialog, phase: "relocating" },
       { type: "approve", plan },
     ];
   return [dialog];

@@ -1,10 +1,7 @@
-import { pendingRelocations } from "./attention.ts";
 import { type Dialog, type DialogEvent, reduceDialog } from "./dialog.ts";
 import type { Action, Key } from "./keys.ts";
-import { layoutOf } from "./layout.ts";
-import { type Row, rowsOf, selectedIndex, sessionInHand } from "./rows.ts";
-import type { Effect, Event, State } from "./state.ts";
-import { completions, typedPath } from "./typed-path.ts";
+import { pendingRelocations, type Row, rowsOf, selectedIndex, sessionInHand } from "./rows.ts";
+import { completions, type Effect, type Event, layoutOf, type State, typedPath } from "./state.ts";
 
 export type Step = [state: State, effect?: Effect];
 

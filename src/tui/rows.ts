@@ -2,9 +2,8 @@ import type { Survey } from "../checkout/survey.ts";
 import type { Visit } from "../session/history.ts";
 import { basename } from "../system/paths.ts";
 import { filterRows } from "./filter.ts";
-import { focusedSession, type SessionSummary, type State } from "./state.ts";
+import { completions, focusedSession, type SessionSummary, type State, typedPath } from "./state.ts";
 import { displayed, displayedPath } from "./text.ts";
-import { completions, typedPath } from "./typed-path.ts";
 
 export interface Row {
   key: string;
@@ -176,4 +175,35 @@ function remembering<Args extends unknown[], Result>(compute: (...args: Args) =>
     if (!last?.args.every((value, index) => value === args[index])) last = { args, result: compute(...args) };
     return last.result;
   };
+}
+
+export function liveSessions({ sessions }: State): SessionSummary[] {
+  return sessions.filter(({ activity }) => activity !== "ended");
+}
+
+/**
+ * The checkouts where two or more live sessions work, with their ids. An alias is its owner, and a parent does
+ * not count beside its own subagent.
+ */
+export function sharedCheckouts(state: State): Map<string, string[]> {
+  const shared = new Map<string, string[]>();
+  const groups = Map.groupBy(liveSessions(state), ({ directory }) => {
+    const facts = state.facts.get(directory);
+    return typeof facts === "object" ? facts.checkout : null;
+  });
+  for (const [checkout, members] of groups) {
+    const parents = new Set(members.filter(({ isSubagent }) => isSubagent).map(({ parent }) => parent));
+    const workers = new Set(members.map(({ owner }) => owner).filter((id) => !parents.has(id)));
+    if (checkout !== null && workers.size > 1) shared.set(checkout, [...workers]);
+  }
+  return shared;
+}
+
+/** The relocations that the user should hear of. The first is the one in the banner. */
+export function pendingRelocations(state: State): SessionSummary[] {
+  const inHand = sessionInHand(state);
+  const isWaiting = ({ relocation }: SessionSummary): boolean => relocation?.state === "awaiting-user";
+  const others = state.sessions.filter((other) => isWaiting(other) && !other.isAlias && other.id !== inHand?.owner);
+  if (!inHand?.relocation) return others;
+  return isWaiting(inHand) ? [inHand, ...others] : [...others, inHand];
 }

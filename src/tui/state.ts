@@ -3,6 +3,7 @@ import type { Survey } from "../checkout/survey.ts";
 import type { Visit } from "../session/history.ts";
 import type { Activity } from "../session/presence.ts";
 import type { Relocation } from "../session/record.ts";
+import { resolve } from "../system/paths.ts";
 import type { Dialog, DialogEffect, DialogEvent } from "./dialog.ts";
 import type { Key } from "./keys.ts";
 
@@ -114,4 +115,52 @@ export function initialState(
 
 export function focusedSession({ sessions, focus }: State): SessionSummary | undefined {
   return sessions.find(({ id }) => id === focus);
+}
+
+/** The prompt, the rule under it, the banner and the footer. */
+const CHROME = 4;
+
+export interface Layout {
+  hasHeadings: boolean;
+  listRows: number;
+  detailRows: number;
+}
+
+/** The banner's line is always kept, so that rows do not jump when a request arrives. */
+export function layoutOf({ view, size }: State): Layout {
+  const hasHeadings = view === "sessions" && size.rows >= 9;
+  const detailRows = view === "sessions" && size.rows >= 14 ? 5 : 0;
+  return { hasHeadings, detailRows, listRows: Math.max(size.rows - CHROME - detailRows - Number(hasHeadings), 1) };
+}
+
+/** A path that is being typed in the history view. */
+export interface TypedPath {
+  /** All of it, made absolute. */
+  directory: string;
+  /** The folder that it is completed in. The slash at its end asks the surveyor for a listing. */
+  folder: string;
+  /** The start of a name in that folder. */
+  start: string;
+}
+
+export function typedPath(state: State): TypedPath | null {
+  const { query, view, home } = state;
+  const base = view === "history" && /^(\/|~\/|\.\.?\/)/.test(query) ? focusedSession(state)?.directory : undefined;
+  if (base === undefined) return null;
+  const absolute = (path: string): string => resolve(base, path.startsWith("~/") ? home + path.slice(1) : path);
+  const cut = query.lastIndexOf("/") + 1;
+  return {
+    directory: absolute(query),
+    folder: absolute(query.slice(0, cut)).replace(/\/?$/, "/"),
+    start: query.slice(cut),
+  };
+}
+
+/** The folders that it may go on to. Hidden ones need their dot. */
+export function completions({ facts }: State, { folder, start }: TypedPath): string[] {
+  const known = facts.get(folder);
+  const names = (typeof known === "object" && known.folders) || [];
+  return names
+    .filter((name) => name.startsWith(start) && (start !== "" || !name.startsWith(".")))
+    .map((name) => folder + name);
 }

@@ -39,13 +39,13 @@ test("--host moves a conversation that cdsh never saw, to a directory with a lon
   ]);
 });
 
-test("--relink takes only the renamed folder's conversations from a key that two folders share", async () => {
+test("relink takes only the renamed folder's conversations from a key that two folders share", async () => {
   const rig = new ClaudeRig();
   const [renamed, namesake, target] = [rig.mkdir("a-b"), rig.mkdir("a/b"), join(rig.root, "c")];
   await rig.turn([bash("echo first words")], { cwd: renamed });
   await rig.turn([bash("echo other words")], { cwd: namesake, start: [] });
   renameSync(renamed, target);
-  rig.ok("relocate", target, "--relink", renamed, "--yes");
+  rig.ok("relink", renamed, "--yes", { cwd: target });
   await expectResumesIn(rig, target, "first words");
   await rig.resume([], { cwd: namesake });
   expect(rig.requests()[0]).toContain("other words");

@@ -206,7 +206,7 @@ test("a conversation that cdsh never saw follows a renamed folder, with its even
 
   const renamed = `${rig.root}/項目 😀`;
   renameSync(rig.ws, renamed);
-  expect(rig.ok("relocate", renamed, "--relink", rig.ws, "--yes", { cwd: rig.root })).toBe(`dsh\t${ID}\t${renamed}`);
+  expect(rig.ok("relink", rig.ws, "--yes", { cwd: renamed })).toBe(`dsh\t${ID}\t${renamed}`);
   const actions = [
     ["listing"],
     ["workspace"],

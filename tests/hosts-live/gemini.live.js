@@ -68,7 +68,7 @@ test("a stored conversation resumes after a move to a directory of the same name
 
   const renamed = join(rig.root, "My App_1");
   renameSync(rig.other, renamed);
-  rig.ok("relocate", renamed, "--relink", rig.other, "--yes");
+  rig.ok("relink", rig.other, "--yes", { cwd: renamed });
   await rig.turn([shell("touch b")], resumed("latest", join(renamed, "ws")));
   expect(conversation()).toContain("remember the heron");
   expect(rig.foldersWith("b")).toEqual([join(renamed, "ws")]);

@@ -48,7 +48,7 @@ test("a stored conversation moves to a plain folder, and is relinked after a ren
   rig.ok("relocate", rig.other, "--host", "opencode", "--session", session, "--yes");
   const renamed = `${rig.root}/renamed`;
   renameSync(rig.other, renamed);
-  expect(rig.ok("relocate", renamed, "--relink", rig.other, "--yes")).toContain(session);
+  expect(rig.ok("relink", rig.other, "--yes", { cwd: renamed })).toContain(session);
   await rig.turn([write("a")], { resume: true, cwd: renamed });
   expect(rig.requests()[0]).toContain("remember-me");
   expect(rig.foldersWith("a")).toEqual([renamed]);

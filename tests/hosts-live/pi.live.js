@@ -68,7 +68,7 @@ test("a stored conversation is refused while pi runs, moves afterwards, and is r
   rig.ok("relocate", rig.other, "--host", "pi", "--session", session, "--yes");
   const renamed = `${rig.root}/renamed`;
   renameSync(rig.other, renamed);
-  expect(rig.ok("relocate", renamed, "--relink", rig.other, "--yes")).toContain(session);
+  expect(rig.ok("relink", rig.other, "--yes", { cwd: renamed })).toContain(session);
   await rig.turn([bash("touch a")], { resume: true, cwd: renamed });
   expect(rig.requests()[0]).toContain("remember-me");
   expect(rig.foldersWith("a")).toEqual([renamed]);

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { commandHook, withHooks, withoutHooks } from "../../src/install/command-hooks.ts";
+import { commandHook, withHooks, withoutHooks } from "../../src/install/hooks-and-server.ts";
 import { readSettings, withoutSetting, withSetting } from "../../src/install/json-settings.ts";
 
 const settings = fc.dictionary(

@@ -144,7 +144,7 @@ test("a write to the log during the move stops it, and is kept", async () => {
   const { dsh, log, plan } = scene();
   const staged = () => readdirSync(dsh.path).find((name) => name.startsWith(".cdsh-move-"));
   const appendLate = () => existsSync(join(dsh.path, staged(), "new-1")) && appendFileSync(log, "late");
-  await expect(relocateNow(await plan(), appendLate)).rejects.toThrow("was written to during the move");
+  await expect(relocateNow(await plan(), appendLate)).rejects.toThrow("was written to during the relocation");
   expect(readFileSync(log, "latin1")).toEndWith("late");
   dsh.expectNoLeftovers();
 });

@@ -11,5 +11,5 @@ const strike = ({ step, needsSpace }) => {
   if (kind === "full" && step >= Number(at) && needsSpace) throw systemFault("ENOSPC");
 };
 const ignore = () => {};
-const report = { onProgress: ignore, onMoved: ignore, onRemark: ignore, onFault: ignore };
+const report = { onProgress: ignore, onRelocated: ignore, onRemark: ignore, onFault: ignore };
 console.log(await watchingWrites(strike, () => runRelink(plan, report).catch(ignore)));

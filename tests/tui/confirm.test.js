@@ -7,7 +7,7 @@ test.each([
   ["SIGTERM", (terminal) => terminal.signal("SIGTERM"), 143],
 ])("a move shows its progress, and %s lets it roll back before the exit", async (_, interrupt, code) => {
   const terminal = new CdshTerminal(new Scratch(), [`${import.meta.dir}/slow-move.js`], { binary: process.execPath });
-  await terminal.see("y move");
+  await terminal.see("y relocate");
   terminal.type("y");
   await terminal.see(/━+─+ +40% +copying/);
   interrupt(terminal);

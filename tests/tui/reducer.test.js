@@ -2,11 +2,9 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { renderToString } from "ink";
 import { createElement } from "react";
-import { sharedCheckouts } from "../../src/tui/attention.ts";
-import { layoutOf } from "../../src/tui/layout.ts";
 import { reduce } from "../../src/tui/reducer.ts";
-import { historyRows, rowsOf, selectedIndex, sessionRows } from "../../src/tui/rows.ts";
-import { initialState } from "../../src/tui/state.ts";
+import { historyRows, rowsOf, selectedIndex, sessionRows, sharedCheckouts } from "../../src/tui/rows.ts";
+import { initialState, layoutOf } from "../../src/tui/state.ts";
 import { Browser } from "../../src/tui/views/browser.tsx";
 import { events, sessions, start } from "./arbitraries.js";
 

@@ -1,5 +1,5 @@
 import { watchBranch } from "../../collision/changed-branch.ts";
-import { relocateAfterExit } from "../../relocate/after-exit.ts";
+import { relocateAfterExit } from "../../relocate/requests.ts";
 import type { Config } from "../../session/config.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";

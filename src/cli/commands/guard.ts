@@ -23,8 +23,8 @@ import {
   JSON_OPTION,
   peekedSession,
   printJson,
+  refuseUnderGuard,
 } from "../command.ts";
-import { refuseUnderGuard } from "../under-guard.ts";
 
 const PATHS = { type: "string", array: true, requiresArg: true } as const;
 const SHORTENED_ID_LENGTH = 8;

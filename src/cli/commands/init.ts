@@ -1,13 +1,21 @@
+import { createTwoFilesPatch } from "diff";
 import { forgetLostRewrites } from "../../adapter/rewrite/lost-rewrite.ts";
 import { HOSTS, loadInstallers } from "../../hosts/index.ts";
 import type { Host } from "../../install/contract.ts";
-import { hostLinks, planWiring, wiringState } from "../../install/wiring.ts";
+import { warningsFor } from "../../install/sandbox.ts";
+import {
+  type Direction,
+  type FileChange,
+  hostLinks,
+  planWiring,
+  wiringState,
+  writeWiring,
+} from "../../install/wiring.ts";
 import { loadConfig } from "../../session/config.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
-import { type Command, defineCommand } from "../command.ts";
-import { refuseUnderGuard } from "../under-guard.ts";
-import { diffOf, warningsFor, writeAndList } from "../wire.ts";
+import { printable } from "../../system/text.ts";
+import { type Command, defineCommand, refuseUnderGuard } from "../command.ts";
 
 export const init: Command = defineCommand({
   command: "init [host]",
@@ -46,4 +54,16 @@ function listHosts(hosts: Host[]): void {
       wired: "wired up",
     })[wiringState(host)];
   for (const host of hosts) print(`${host.name.padEnd(10)}${host.title.padEnd(18)}${describe(host)}`);
+}
+
+export function writeAndList(changes: FileChange[], direction: Direction): void {
+  writeWiring(changes, direction);
+  for (const { path, after } of changes) print(`${after === null ? "removed" : "wrote"} ${printable(path)}`);
+}
+
+export function diffOf({ path, before, after }: FileChange): string {
+  const name = (text: string | null): string => (text === null ? "/dev/null" : printable(path));
+  return createTwoFilesPatch(name(before), name(after), before ?? "", after ?? "")
+    .replace(/^=+\n/, "")
+    .trimEnd();
 }

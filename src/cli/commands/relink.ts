@@ -1,4 +1,16 @@
-import { type Command, defineCommand, trailingWords } from "../command.ts";
+import type { RelocationTask } from "../../relocate/plan.ts";
+import { oldNamesOf, planRelink, type RelinkPlan, runRelink, unfinishedFile } from "../../relocate/relink.ts";
+import { recoverRelocations, refuseInsideCommand } from "../../relocate/relocation.ts";
+import { existingDirectory, fromCaller } from "../../session/directory.ts";
+import { CdshError, EXIT } from "../../system/errors.ts";
+import { stat } from "../../system/files.ts";
+import { landingPath } from "../../system/landing.ts";
+import { basename, dirname, resolve } from "../../system/paths.ts";
+import { print, tell } from "../../system/stdio.ts";
+import { printable, suggestedWord } from "../../system/text.ts";
+import { CONSENT_OPTIONS, type Command, defineCommand, HOST_OPTION, trailingWords } from "../command.ts";
+import { agrees, answerTo, canAsk } from "../questions.ts";
+import { withProgress } from "../relocation-text.ts";
 
 export const relink: Command = defineCommand({
   command: "relink [old]",
@@ -6,11 +18,75 @@ export const relink: Command = defineCommand({
   builder: (parser) =>
     parser
       .positional("old", { type: "string", describe: "Its old name [default: worked out]" })
-      .option("yes", { type: "boolean", alias: "y", describe: "Do not ask" })
-      .option("dry-run", { type: "boolean", describe: "Show the plan, and change nothing" })
+      .options(CONSENT_OPTIONS)
+      .option("host", { ...HOST_OPTION, describe: "Only this host's conversations and settings" })
       .example("cdsh relink", "In store, after `mv shop store`"),
-  handler: async (options) => {
-    const { relinkFolder } = await import("../run-relink.ts");
-    await relinkFolder({ ...options, dir: ".", old: options.old ?? trailingWords(options)[0] });
-  },
+  handler: (options) => relinkHere({ ...options, old: options.old ?? trailingWords(options)[0] }),
 });
+
+interface RelinkOptions {
+  old?: string;
+  host?: string;
+  yes?: boolean;
+  dryRun?: boolean;
+}
+
+async function relinkHere({ old, host, dryRun, yes }: RelinkOptions): Promise<void> {
+  if (!dryRun) refuseInsideCommand();
+  const to = existingDirectory(fromCaller("."));
+  const from = old === undefined ? await oldName(to) : givenName(old, to);
+  for (const { message } of dryRun ? [] : await recoverRelocations()) tell(message);
+  const plan = await planRelink(from, to, host);
+  const row = ({ host, id, to }: RelocationTask): void => print([host ?? "-", id, to].map(printable).join("\t"));
+  const isEmpty = plan.tasks.length + plan.projectData.length + plan.visitors.length === 0;
+  const faults = [...plan.faults];
+  if (!isEmpty) tell(describe(plan));
+  else if (faults.length === 0) tell(`nothing is filed under ${printable(from)}`);
+  if (dryRun) plan.tasks.forEach(row);
+  else if (!isEmpty || stat(unfinishedFile(to))) {
+    if (!yes && !isEmpty && !(await agrees("Relink?"))) throw new CdshError("", EXIT.cancelled);
+    const report = { onRelocated: row, onRemark: tell, onFault: (line: string) => faults.push(line) };
+    await withProgress((onProgress) => runRelink(plan, { ...report, onProgress }));
+  }
+  faults.forEach(tell);
+  if (faults.length > 0) process.exitCode = EXIT.failed;
+}
+
+function givenName(old: string, to: string): string {
+  // The old name may now be a link to the new one, so its last part is not followed.
+  const from = resolve(landingPath(dirname(fromCaller(old))), basename(fromCaller(old)));
+  if (old === "" || from === to || from === "/") throw new CdshError("give the folder's old name.", EXIT.usage);
+  return from;
+}
+
+async function oldName(to: string): Promise<string> {
+  const names = oldNamesOf(to);
+  if (names[0] === undefined) {
+    throw new CdshError(
+      `no session shows that ${printable(to)} has had another name. A copy is not a rename.\n` +
+        "If you know the old name, run `cdsh relink OLD`.",
+    );
+  }
+  if (names.length === 1) return names[0];
+  const lines = names.map((name, index) => `  ${index + 1}. cdsh relink ${suggestedWord(name)}`);
+  const list = ["this folder has had several names:", ...lines].join("\n");
+  if (!canAsk()) throw new CdshError(list);
+  tell(list);
+  const chosen = names[Number(await answerTo("Which one? ")) - 1];
+  if (chosen === undefined) throw new CdshError("", EXIT.cancelled);
+  return chosen;
+}
+
+function describe({ rename, tasks, projectData, visitors, faults }: RelinkPlan): string {
+  const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+  const hosts = [...Map.groupBy(tasks, ({ host }) => host)].map(([host, { length }]) =>
+    host === null ? `cdsh: ${counted(length, "session")}` : `${host}: ${counted(length, "conversation")}`,
+  );
+  const lines = [
+    ...hosts,
+    ...projectData.map(({ what }) => what),
+    ...(visitors.length > 0 ? [`cdsh: the directory or guard of ${counted(visitors.length, "other session")}`] : []),
+    ...(faults.length > 0 ? [`${faults.length} cannot be relinked now; the reasons follow at the end`] : []),
+  ];
+  return [`from ${printable(rename.from)} to ${printable(rename.to)}:`, ...lines.map((line) => `  ${line}`)].join("\n");
+}

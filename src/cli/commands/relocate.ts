@@ -1,33 +1,143 @@
-import { HOSTS } from "../../hosts/index.ts";
-import { type Command, defineCommand, trailingWords } from "../command.ts";
+import type { Outcome, RunRelocation } from "../../relocate/engine.ts";
+import type { RelocationPlan } from "../../relocate/plan.ts";
+import {
+  approve,
+  decline,
+  hasInterruptedRelocation,
+  planRelocation,
+  recoverRelocations,
+  refuseInsideCommand,
+  relocateNow,
+  settleQueuedRelocations,
+} from "../../relocate/relocation.ts";
+import { existingDirectory, fromCaller } from "../../session/directory.ts";
+import { findIdentity, requireIdentity } from "../../session/identity.ts";
+import { listSessions } from "../../session/lifecycle.ts";
+import { findSession } from "../../session/session.ts";
+import { CdshError, EXIT } from "../../system/errors.ts";
+import { print, tell } from "../../system/stdio.ts";
+import { printable, suggestedWord } from "../../system/text.ts";
+import { openTerminal } from "../../tui/terminal.ts";
+import {
+  CONSENT_OPTIONS,
+  type Command,
+  defineCommand,
+  HOST_OPTION,
+  refuseUnderGuard,
+  trailingWords,
+} from "../command.ts";
+import { NO_TERMINAL } from "../questions.ts";
+import { describeOutcome, withProgress } from "../relocation-text.ts";
 
 export const relocate: Command = defineCommand({
   command: "relocate [dir]",
-  describe: "Move the session to another workspace, with its stored conversation",
+  describe: "Give the session another workspace, with its stored conversation",
   builder: (parser) =>
     parser
       .positional("dir", { type: "string", describe: "The new workspace [default: the waiting request's]" })
-      .option("yes", { type: "boolean", alias: "y", describe: "Do not ask" })
-      .option("dry-run", { type: "boolean", describe: "Show the plan, and change nothing" })
-      .option("host", {
-        type: "string",
-        requiresArg: true,
-        choices: HOSTS.map(({ name }) => name),
-        describe: "Whose conversation it is, if cdsh has never seen it",
-      })
+      .options(CONSENT_OPTIONS)
+      .option("host", { ...HOST_OPTION, describe: "Whose conversation it is, if cdsh has never seen it" })
       .option("cancel", { type: "boolean", describe: "Drop the waiting, queued or failed request" })
-      .option("undo", { type: "boolean", describe: "Move back to the previous workspace" })
-      .option("relink", {
-        type: "string",
-        requiresArg: true,
-        describe: "The folder's old name: bring all of its conversations and sessions along",
-      })
-      .conflicts({ cancel: ["dir", "undo", "relink", "dry-run"], undo: ["dir", "relink"] })
-      .example("cdsh relocate ../shop-v2", "Move the session")
-      .example("cdsh relocate", "Answer the agent's request")
-      .example("cdsh relocate store --relink shop", "After `mv shop store`"),
-  handler: async (options) => {
-    const { runRelocate } = await import("../run-relocate.ts");
-    await runRelocate({ ...options, dir: options.dir ?? trailingWords(options)[0] });
-  },
+      .option("undo", { type: "boolean", describe: "Go back to the previous workspace" })
+      .conflicts({ cancel: ["dir", "undo", "dry-run"], undo: "dir" })
+      .example("cdsh relocate ../shop-v2", "Relocate the session")
+      .example("cdsh relocate", "Answer the agent's request"),
+  handler: (options) => runRelocate({ ...options, dir: options.dir ?? trailingWords(options)[0] }),
 });
+
+interface RelocateOptions {
+  session: string | undefined;
+  dir?: string;
+  host?: string;
+  yes?: boolean;
+  dryRun?: boolean;
+  cancel?: boolean;
+  undo?: boolean;
+}
+
+async function runRelocate(options: RelocateOptions): Promise<void> {
+  if (options.dir === "") throw new CdshError("the directory's name is empty.", EXIT.usage);
+  if (options.cancel) return cancel(requireIdentity(options.session).id);
+  if (!options.dryRun) refuseInsideCommand();
+  const recoveries = options.dryRun ? [] : await recoverRelocations();
+  for (const { message } of recoveries) tell(message);
+
+  const isBare = options.dir === undefined && !options.undo;
+  if (isBare && findIdentity(options.session) === null) return answerAnyRequest(options, recoveries.length > 0);
+  const { id } = requireIdentity(options.session);
+  if (hasInterruptedRelocation(id)) {
+    throw new CdshError(
+      options.dryRun ? "a relocation of this session was interrupted.\nRun `cdsh relocate` first." : "",
+    );
+  }
+  if (isBare && recoveries.length > 0 && !findSession(id)?.record.relocation) return;
+  const target = options.undo ? formerWorkspace(id) : options.dir && existingDirectory(fromCaller(options.dir));
+  await follow(await planRelocation({ id, target, host: options.host }), options);
+}
+
+async function follow(plan: RelocationPlan, { dryRun, yes }: RelocateOptions): Promise<void> {
+  const { obstacle, requestId } = plan;
+  if (dryRun) {
+    print(plan.done ? `${printable(plan.id)} is already in ${printable(plan.to)}` : describePlan(plan));
+    if (obstacle?.kind === "refused") throw new CdshError(obstacle.reason);
+    if (obstacle) tell(`it cannot run now: ${obstacle.reason}`);
+    return;
+  }
+  const run: RunRelocation = (onProgress) => (requestId === null ? relocateNow : approve)(plan, onProgress);
+  if (obstacle && !yes && (requestId === null || obstacle.kind === "refused")) {
+    throw new CdshError(
+      obstacle.kind === "busy" ? `${obstacle.reason}.\nTry again when that is over.` : obstacle.reason,
+    );
+  }
+  tell(describeOutcome(await (yes || plan.done ? withProgress(run) : askRelocation(plan, run))));
+}
+
+/** The user's own terminal seldom names a session, and the notice says only to run `cdsh relocate`. */
+async function answerAnyRequest(options: RelocateOptions, hasRecovered: boolean): Promise<void> {
+  const settled = options.dryRun ? [] : await settleQueuedRelocations();
+  settled.forEach(tell);
+  const waiting = listSessions().filter(({ own }) => own.relocation && own.relocation.state !== "queued");
+  const [only] = waiting;
+  // Unseen, a --yes could land on a request that the user does not know of.
+  if (only && waiting.length === 1 && !options.yes) return follow(await planRelocation({ id: only.own.id }), options);
+  if (!only && (hasRecovered || settled.length > 0)) return;
+  if (!only)
+    throw new CdshError("no relocation is waiting.\nName a session with --session ID, and a directory.", EXIT.usage);
+  const lines = waiting.map(
+    ({ own }) => `  cdsh relocate --session ${suggestedWord(own.id)}  # to ${printable(own.relocation?.target ?? "")}`,
+  );
+  throw new CdshError(["name the session whose request you mean:", ...lines].join("\n"), EXIT.usage);
+}
+
+function cancel(id: string): void {
+  refuseUnderGuard("cancel a relocation");
+  const record = findSession(id)?.record;
+  const request = record?.relocation;
+  if (request) decline({ id: record.id, requestId: request.requestId });
+  tell(request ? `the relocation to ${printable(request.target)} is cancelled` : "no relocation is waiting");
+}
+
+function formerWorkspace(id: string): string {
+  const former = findSession(id)?.record.formerWorkspaces.at(-1);
+  if (former === undefined)
+    throw new CdshError(`cdsh has not relocated ${printable(id)}, so there is nothing to undo.`);
+  return former;
+}
+
+function describePlan({ id, host, from, to, changes }: RelocationPlan): string {
+  return [
+    `Relocate session ${printable(id)}${host ? ` (${printable(host)})` : ""}`,
+    `  from ${printable(from)}`,
+    `  to   ${printable(to)}`,
+    ...changes.map((change) => `- ${change}`),
+  ].join("\n");
+}
+
+/** Shows the plan, and calls `run` on a yes. Throws with `EXIT.cancelled` otherwise; a no also clears the request. */
+async function askRelocation(plan: RelocationPlan, run: RunRelocation): Promise<Outcome> {
+  const terminal = openTerminal();
+  if (terminal === null) throw new CdshError(NO_TERMINAL);
+  const outcome = await (await import("../../tui/confirm.tsx")).confirm(terminal, plan, run);
+  if (outcome === null) throw new CdshError("", EXIT.cancelled);
+  return outcome;
+}

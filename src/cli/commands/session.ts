@@ -6,8 +6,15 @@ import { pruneSessions } from "../../session/prune.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
-import { type Command, currentSession, defineCommand, defineGroup, JSON_OPTION, printJson } from "../command.ts";
-import { refuseUnderGuard } from "../under-guard.ts";
+import {
+  type Command,
+  currentSession,
+  defineCommand,
+  defineGroup,
+  JSON_OPTION,
+  printJson,
+  refuseUnderGuard,
+} from "../command.ts";
 
 const NEW_ID = { type: "string", demandOption: true, describe: "The new id" } as const;
 

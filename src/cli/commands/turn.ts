@@ -1,11 +1,11 @@
+import { carryOutQueued } from "../../relocate/relocation.ts";
 import { isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
 import { endTurn, startTurn } from "../../session/turn.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { processStart } from "../../system/processes.ts";
 import { tell } from "../../system/stdio.ts";
-import { type Command, currentSession, defineCommand, defineGroup } from "../command.ts";
+import { type Command, currentSession, defineCommand, defineGroup, refuseUnderGuard } from "../command.ts";
 import { describeOutcome, withProgress } from "../relocation-text.ts";
-import { refuseUnderGuard } from "../under-guard.ts";
 
 const RETRY_MS = 250;
 
@@ -47,7 +47,6 @@ const settleLater = defineCommand({
 });
 
 async function settle(id: string, waitMs: number): Promise<void> {
-  const { carryOutQueued } = await import("../../relocate/relocation.ts");
   for (const deadline = performance.now() + waitMs; ; await Bun.sleep(RETRY_MS)) {
     const outcome = await withProgress((onProgress) => carryOutQueued(id, { onProgress }));
     if (outcome?.state === "queued" && performance.now() < deadline) continue;

@@ -5,6 +5,7 @@ import { findSession } from "../../session/session.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
+import { openTerminal } from "../../tui/terminal.ts";
 import { type Command, defineCommand, printPath } from "../command.ts";
 
 export const ui: Command = defineCommand({
@@ -18,7 +19,7 @@ export const ui: Command = defineCommand({
   handler: async (options) => {
     const config = loadConfig();
     const focus = findIdentity(options.session)?.id ?? null;
-    const terminal = (await import("../../tui/terminal.ts")).openTerminal();
+    const terminal = openTerminal();
     if (terminal === null) {
       throw new CdshError(
         "ui needs a terminal.\nFor plain text, run `cdsh history` or `cdsh session list`.",

@@ -1,7 +1,14 @@
-import { commandHook, type HookGroups, serverHook, withHooks, withoutHooks } from "../../install/command-hooks.ts";
 import type { FileEdit, Host, Links } from "../../install/contract.ts";
+import {
+  commandHook,
+  type HookGroups,
+  serverHook,
+  withHooks,
+  withoutHooks,
+  withoutServer,
+  withServer,
+} from "../../install/hooks-and-server.ts";
 import { settingAt, withListItems, withoutSetting, withSetting } from "../../install/json-settings.ts";
-import { withoutServer, withServer } from "../../install/mcp-server.ts";
 import { FILES, sessionsDirectory } from "../../session/locations.ts";
 import { basename, dirname } from "../../system/paths.ts";
 import { shellQuote } from "../../system/text.ts";

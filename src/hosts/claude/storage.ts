@@ -1,20 +1,32 @@
-import { listedOnce } from "../../relocate/batch.ts";
+import { settingAt } from "../../install/json-settings.ts";
 import { type RunningProcess, runningOn } from "../../relocate/presence.ts";
-import type { Cargo, Conversation, Route, Storage } from "../../relocate/storage.ts";
+import { settingsByPath } from "../../relocate/project-data.ts";
+import { renamedPath } from "../../relocate/records.ts";
+import {
+  type Conversation,
+  listedOnce,
+  onlyCopy,
+  type ProjectData,
+  type Rename,
+  type Route,
+  readEach,
+  type Storage,
+  type StoredFiles,
+} from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, readText, realPath, stat } from "../../system/files.ts";
-import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
+import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { respelled } from "../../system/landing.ts";
 import { isLinux } from "../../system/libc.ts";
 import { lineBreakAfter, linesWith } from "../../system/lines.ts";
 import { isWithin } from "../../system/paths.ts";
 import { namespaceOf, processStart, processTable } from "../../system/processes.ts";
 import { printable } from "../../system/text.ts";
-import { belongingsOf } from "./belongings.ts";
-import { claudeHome, isClaude, KEY_LIMIT, possibleKeys, projectAround, projectKey } from "./home.ts";
+import { readForEditing, readSettingsText } from "../../system/user-files.ts";
+import { claudeHome, isClaude, KEY_LIMIT, possibleKeys, projectAround, projectKey, stateFile } from "./home.ts";
 
-// A conversation is projects/KEY/ID.jsonl, with its subagents and long outputs in projects/KEY/ID/. A move does what
-// the host's own /cd does: it files both under the new key and appends one line. No earlier line changes.
+// A conversation is projects/KEY/ID.jsonl, with its subagents and long outputs in projects/KEY/ID/. A relocation does
+// what the host's own /cd does: it files both under the new key and appends one line. No earlier line changes.
 
 const TITLE = "Claude Code";
 const FIRST_PID_NAMESPACE = "pid:[4026531836]";
@@ -27,7 +39,7 @@ export const storage: Storage = {
   list,
   inUse,
   describe,
-  belongings: (rename) => belongingsOf(rename, (key) => list("/", () => {}, [key]).map(({ workspace }) => workspace)),
+  projectData: (rename) => projectData(rename, (key) => list("/", () => {}, [key]).map(({ workspace }) => workspace)),
 };
 
 const projects = (): string => `${claudeHome()}/projects`;
@@ -48,10 +60,7 @@ function find(id: string, hint: string | null): { key: string; workspace: string
     .filter((key) => stat(logFile(key, id))?.kind === "file");
   const [key] = keys;
   if (key === undefined) return null;
-  if (keys.length > 1) {
-    const copies = keys.map((each) => printable(logFile(each, id))).join(" and ");
-    throw new CdshError(`the conversation is stored more than once: ${copies}.\nKeep one, and try again.`);
-  }
+  onlyCopy(keys.map((each) => logFile(each, id)));
   const workspace = workspaceOf(key, id) ?? (hint !== null && projectKey(hint) === key ? hint : null);
   if (workspace !== null) return { key, workspace: respelled(workspace, hint ?? realPath(workspace) ?? workspace) };
   throw new CdshError(
@@ -59,13 +68,13 @@ function find(id: string, hint: string | null): { key: string; workspace: string
   );
 }
 
-/** A key cannot be turned back into a path, so the lines are asked: the last move, else where it began. */
+/** A key cannot be turned back into a path, so the lines are asked: the last relocation, else where it began. */
 function workspaceOf(key: string, id: string): string | null {
-  let moved: unknown;
+  let relocatedTo: unknown;
   for (const line of linesWith(logFile(key, id), '"relocatedCwd"')) {
-    if (line.type === "relocated") moved = line.relocatedCwd;
+    if (line.type === "relocated") relocatedTo = line.relocatedCwd;
   }
-  if (isAbsolutePath(moved) && (isNamed(key) || projectKey(moved) === key)) return moved;
+  if (isAbsolutePath(relocatedTo) && (isNamed(key) || projectKey(relocatedTo) === key)) return relocatedTo;
   for (const { cwd } of linesWith(logFile(key, id), '"cwd"')) {
     const workspace = isAbsolutePath(cwd) ? (isNamed(key) ? cwd : projectAround(cwd, key)) : null;
     if (workspace !== null) return workspace;
@@ -75,24 +84,19 @@ function workspaceOf(key: string, id: string): string | null {
 
 function list(root: string, onUnreadable: (error: unknown) => void, keys = namesIn(projects())): Conversation[] {
   const prefixes = possibleKeys(root).map((key) => key.slice(0, KEY_LIMIT));
-  const read = (key: string, name: string): Conversation[] => {
+  const isNear = (key: string): boolean => prefixes.some((prefix) => `${key}-`.startsWith(`${prefix}-`));
+  const read = (key: string, name: string): Conversation | null => {
     const id = name.slice(0, -EXTENSION.length);
-    if (!name.endsWith(EXTENSION) || name.startsWith("agent-")) return [];
-    try {
-      const workspace = workspaceOf(key, id);
-      // The host also leaves files that hold only a summary or a setting.
-      if (workspace === null && !isStub(logFile(key, id)))
-        throw new CdshError(`${printable(logFile(key, id))} does not say which directory it belongs to.`);
-      const spelled = workspace && respelled(workspace, root);
-      return spelled && isWithin(spelled, root) ? [{ id, workspace: spelled }] : [];
-    } catch (error) {
-      if (prefixes.some((prefix) => `${key}-`.startsWith(`${prefix}-`))) onUnreadable(error);
-      return [];
-    }
+    if (!name.endsWith(EXTENSION) || name.startsWith("agent-")) return null;
+    const workspace = workspaceOf(key, id);
+    if (workspace !== null) return { id, workspace: respelled(workspace, root) };
+    // The host also leaves files that hold only a summary or a setting.
+    if (isStub(logFile(key, id))) return null;
+    throw new CdshError(`${printable(logFile(key, id))} does not say which directory it belongs to.`);
   };
-  return keys
-    .filter((key) => prefixes.some((prefix) => key.startsWith(prefix)) || isNamed(key))
-    .flatMap((key) => namesIn(`${projects()}/${key}`).flatMap((name) => read(key, name)));
+  const readFolder = (key: string): Conversation[] =>
+    readEach(namesIn(`${projects()}/${key}`), (name) => read(key, name), isNear(key) ? onUnreadable : undefined);
+  return keys.filter((key) => prefixes.some((prefix) => key.startsWith(prefix)) || isNamed(key)).flatMap(readFolder);
 }
 
 function isStub(log: string): boolean {
@@ -101,7 +105,7 @@ function isStub(log: string): boolean {
   return stat(log)?.size === 0 || (first !== undefined && prompt === undefined);
 }
 
-function describe({ id, from, to }: Route): Cargo {
+function describe({ id, from, to }: Route): StoredFiles {
   const source = find(id, from)?.key ?? projectKey(from);
   const target = isNamed(source) ? source : projectKey(to);
   const log = logFile(source, id);
@@ -149,4 +153,37 @@ function isElsewhere({ pidDomain }: JsonObject): boolean {
 function isRunning({ pid, procStart }: JsonObject): boolean {
   const start = processStart(Number(pid));
   return start !== null && (!isLinux || procStart === undefined || String(procStart) === start);
+}
+
+/** `projectsUnder` gives the directories that have conversations under one storage key. */
+function projectData(rename: Rename, projectsUnder: (key: string) => string[]): ProjectData[] {
+  const table = settingAt(readSettingsText(stateFile(), 64 << 20), ["projects"]);
+  const known = Object.keys(isObject(table) ? table : {});
+  const isRenamed = (project: string): boolean => renamedPath(project, rename) !== project;
+  const memories = [...new Set([...rename.projects, ...known.filter(isRenamed)])].flatMap((project): ProjectData[] => {
+    const renamed = renamedPath(project, rename);
+    const [from, to] = [project, renamed].map((each) => `${claudeHome()}/projects/${projectKey(each)}/memory`);
+    if (!from || !to || from === to || stat(from) === null) return [];
+    // Two folders can share a key, and then one memory, which the other must keep.
+    const key = projectKey(project);
+    const sharer = [...known, ...projectsUnder(key)].find((other) => other !== project && projectKey(other) === key);
+    const how = sharer ? `is copied, since ${printable(sharer)} shares it` : "moves";
+    return [
+      { what: `claude: the memory of ${printable(project)} ${how}`, files: [{ from, to, isShared: Boolean(sharer) }] },
+    ];
+  });
+  const settings = settingsByPath("claude: trust, allowed tools and MCP servers", stateFile(), ["projects"], rename);
+  return [...memories, ...promptHistory(rename), ...settings];
+}
+
+function promptHistory(rename: Rename): ProjectData[] {
+  const path = `${claudeHome()}/history.jsonl`;
+  const renamedLine = (line: string): string => {
+    const entry = parseObject(line);
+    const project = typeof entry?.project === "string" ? renamedPath(entry.project, rename) : undefined;
+    return project === undefined || project === entry?.project ? line : JSON.stringify({ ...entry, project });
+  };
+  const apply = (text: string | null): string | null => text?.split("\n").map(renamedLine).join("\n") ?? null;
+  const text = readForEditing(path);
+  return apply(text) === text ? [] : [{ what: "claude: the prompt history follows", edits: [{ path, apply }] }];
 }

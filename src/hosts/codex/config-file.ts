@@ -1,4 +1,4 @@
-import { isOurServer, refuseOtherServer, serverArguments } from "../../install/mcp-server.ts";
+import { isOurServer, refuseOtherServer, serverArguments } from "../../install/hooks-and-server.ts";
 import { ID_VARIABLES } from "../../session/identity.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";

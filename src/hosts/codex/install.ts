@@ -1,5 +1,5 @@
-import { commandHook, type HookGroups, serverHook, withHooks, withoutHooks } from "../../install/command-hooks.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
+import { commandHook, type HookGroups, serverHook, withHooks, withoutHooks } from "../../install/hooks-and-server.ts";
 import { readSettings } from "../../install/json-settings.ts";
 import { ownFile } from "../../install/wiring.ts";
 import { realPath } from "../../system/files.ts";

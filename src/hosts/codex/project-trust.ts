@@ -1,6 +1,6 @@
 import { editToml } from "../../install/toml-settings.ts";
 import { renamedPath } from "../../relocate/records.ts";
-import type { Belonging, Rename } from "../../relocate/storage.ts";
+import type { ProjectData as Belonging, Rename } from "../../relocate/storage.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
 import { keepingMark, readSettingsText } from "../../system/user-files.ts";

@@ -1,9 +1,16 @@
 import type { Database } from "bun:sqlite";
-import { listedOnce } from "../../relocate/batch.ts";
 import { withDatabase } from "../../relocate/database.ts";
 import { type HostSignature, runningOn } from "../../relocate/presence.ts";
 import { shifted } from "../../relocate/records.ts";
-import type { Conversation, Journey, Route, Storage, Transfer } from "../../relocate/storage.ts";
+import {
+  type Conversation,
+  type FileRoute,
+  listedOnce,
+  type Route,
+  readEach,
+  type Storage,
+  type Transfer,
+} from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory, namesIn, realPath } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
@@ -13,8 +20,8 @@ import { printable } from "../../system/text.ts";
 import { projectTrust } from "./project-trust.ts";
 import { codexHome, isCodex } from "./rollouts.ts";
 
-// Codex's databases hold byte offsets into a thread's rollout, so no line of one changes. A move appends a copy of the
-// last two records that name the directory, with the new one.
+// Codex's databases hold byte offsets into a thread's rollout, so no line of one changes. A relocation appends a copy
+// of the last two records that name the directory, with the new one.
 
 const HEADER_LIMIT = 1 << 20;
 const ID_LENGTH = 36;
@@ -41,11 +48,11 @@ export const storage: Storage = {
     const transfers = ids.flatMap((id) => rolloutOf(id) ?? []).map((file) => transferOf(file, route));
     return { transfers, followers, locks: ids.map((id) => `${codexHome()}/thread-writer-locks/${id}.lock`) };
   },
-  commit(journey) {
-    fileUnder(journey, journey.to);
-    return () => fileUnder(journey, journey.from);
+  commit(route) {
+    fileUnder(route, route.to);
+    return () => fileUnder(route, route.from);
   },
-  belongings: projectTrust,
+  projectData: projectTrust,
 };
 
 function rollouts(ending = "jsonl"): string[] {
@@ -78,16 +85,10 @@ function list(root: string, onUnreadable: (error: unknown) => void): Conversatio
         new CdshError(`${printable(file)} is compressed. Resume it there with \`codex -C DIR resume ${id}\`.`),
       );
   }
-  return rollouts().flatMap((file) => {
-    try {
-      const workspace = headerOf(file).parent_thread_id ? null : workspaceOf(file);
-      return workspace !== null && isWithin(workspace, root) ? { id: idOf(file), workspace } : [];
-    } catch (error) {
-      // Threads are filed by date, so only its text can tell whose it is.
-      if (mayMention(file, root)) onUnreadable(error);
-      return [];
-    }
-  });
+  const read = (file: string): Conversation | null =>
+    headerOf(file).parent_thread_id ? null : { id: idOf(file), workspace: workspaceOf(file) };
+  // Threads are filed by date, so only a damaged one's text can tell which project it belongs to.
+  return readEach(rollouts(), read, (error, file) => mayMention(file, root) && onUnreadable(error));
 }
 
 function mayMention(file: string, root: string): boolean {
@@ -99,13 +100,7 @@ function mayMention(file: string, root: string): boolean {
 }
 
 function descendantsOf(id: string): string[] {
-  const parentOf = (file: string): unknown => {
-    try {
-      return headerOf(file).parent_thread_id;
-    } catch {
-      return undefined;
-    }
-  };
+  const parentOf = (file: string): unknown => readEach([file], headerOf)[0]?.parent_thread_id;
   const children = listedOnce("codex parents", () => Map.groupBy(rollouts(), parentOf));
   const family = new Set([id]);
   for (const parent of family) for (const file of children.get(parent) ?? []) family.add(idOf(file));
@@ -137,17 +132,17 @@ function transferOf(file: string, { from, to }: Route): Transfer {
   let last: unknown;
   for (const { ordinal } of linesWith(file, '"ordinal"')) last = ordinal ?? last;
   // The sandbox's roots are among these paths.
-  const moved = (_key: string, value: unknown): unknown =>
+  const replacer = (_key: string, value: unknown): unknown =>
     isAbsolutePath(value) ? shifted(value, { from, to, renamed: true }) : value;
   const lines = records.map((record, index) => {
     const ordinal = typeof last === "number" ? last + 1 + index : undefined;
-    return `${JSON.stringify({ ...record, ordinal }, moved)}\n`;
+    return `${JSON.stringify({ ...record, ordinal }, replacer)}\n`;
   });
   return { from: file, to: file, rewrites: { [file]: { tail: Buffer.from(lineBreakAfter(file) + lines.join("")) } } };
 }
 
 /** The list that the picker of `codex resume` reads. */
-function fileUnder({ id, followers }: Journey, directory: string): void {
+function fileUnder({ id, followers }: FileRoute, directory: string): void {
   const update = "UPDATE threads SET cwd = ? WHERE id IN (SELECT value FROM json_each(?))";
   inDatabases("write", (database) => database.run(update, [directory, JSON.stringify([id, ...followers])]));
 }

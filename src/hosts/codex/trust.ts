@@ -1,4 +1,4 @@
-import { callsCdsh, type HookGroup } from "../../install/command-hooks.ts";
+import { callsCdsh, type HookGroup } from "../../install/hooks-and-server.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 
 const DEFAULT_TIMEOUTS: Record<string, number> = { session_end: 1, interrupt: 1 };

@@ -1,6 +1,5 @@
-import { commandHook } from "../../install/command-hooks.ts";
 import type { Host, Links } from "../../install/contract.ts";
-import { withoutServer, withServer } from "../../install/mcp-server.ts";
+import { commandHook, withoutServer, withServer } from "../../install/hooks-and-server.ts";
 import { ownFile } from "../../install/wiring.ts";
 import { copilotHome, EVENT_VARIABLE, EVENTS } from "./home.ts";
 

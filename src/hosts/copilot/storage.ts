@@ -2,11 +2,11 @@ import { type Document, parseDocument } from "yaml";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { withDatabase } from "../../relocate/database.ts";
 import { runningOn, worksIn } from "../../relocate/presence.ts";
-import type { Storage } from "../../relocate/storage.ts";
+import type { Conversation, Storage } from "../../relocate/storage.ts";
+import { readEach } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, readText, stat } from "../../system/files.ts";
 import { isAbsolutePath } from "../../system/json.ts";
-import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { copilotHome, isCopilot } from "./home.ts";
 
@@ -17,17 +17,8 @@ const COPILOT = { title: "Copilot CLI", isHost: isCopilot };
 export const storage: Storage = {
   title: COPILOT.title,
   stagingRoot: () => copilotHome(),
-  locate: (id) => (/[/\0]/.test(id) || stat(fileOf(id)) === null ? null : String(documentOf(id).get("cwd"))),
-  list: (root, onUnreadable) =>
-    namesIn(`${copilotHome()}/session-state`).flatMap((id) => {
-      try {
-        const workspace = stat(fileOf(id)) && String(documentOf(id).get("cwd"));
-        return workspace && isWithin(workspace, root) ? { id, workspace } : [];
-      } catch (error) {
-        onUnreadable(error);
-        return [];
-      }
-    }),
+  locate: (id) => (/[/\0]/.test(id) ? null : (conversationOf(id)?.workspace ?? null)),
+  list: (_, onUnreadable) => readEach(namesIn(`${copilotHome()}/session-state`), conversationOf, onUnreadable),
   inUse: (route) => runningOn(copilotHome(), { ...COPILOT, homeOf: ({ env }) => copilotHome(env) }, worksIn(route)),
   describe({ id, to }) {
     const [file, document, root] = [fileOf(id), documentOf(id), findCheckout(to)?.root];
@@ -45,6 +36,10 @@ export const storage: Storage = {
 
 function fileOf(id: string): string {
   return `${copilotHome()}/session-state/${id}/workspace.yaml`;
+}
+
+function conversationOf(id: string): Conversation | null {
+  return stat(fileOf(id)) && { id, workspace: String(documentOf(id).get("cwd")) };
 }
 
 function documentOf(id: string): Document {

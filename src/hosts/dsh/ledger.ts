@@ -1,4 +1,4 @@
-import type { Journey, TextEdit } from "../../relocate/storage.ts";
+import type { FileRoute, TextEdit } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { basename } from "../../system/paths.ts";
@@ -20,18 +20,15 @@ interface Ledger {
 const LEDGER_VERSION = 2;
 
 /** Lists each session under its target's workspace, and under no other. With no ledger, dsh builds one from the logs. */
-export function ledgerEdit(home: string, journeys: Journey[]): TextEdit {
+export function ledgerEdit(home: string, routes: FileRoute[]): TextEdit {
   const path = `${home}/storages/workspace.json`;
-  const apply = (text: string | null): string | null => {
-    if (text === null) return null;
-    const document = parseObject(text);
+  return jsonEdit(path, (document) => {
     const fault = ledgerFault(document);
     if (fault) throw new CdshError(`${printable(path)} ${fault}.\nStart dsh to check it, or restore the file.`);
     const ledger = document as unknown as Ledger;
-    if (!ledger.global.initialized) return text;
+    if (!ledger.global.initialized) return;
     const now = new Date().toISOString();
-    const before = JSON.stringify(ledger);
-    for (const [to, arriving] of Map.groupBy(journeys, (journey) => journey.to)) {
+    for (const [to, arriving] of Map.groupBy(routes, (route) => route.to)) {
       const target = workspaceAt(ledger, to, now);
       const ids = new Set(arriving.map(({ id }) => id)).difference(new Set(target.sessionIds));
       for (const workspace of Object.values(ledger.tables.workspaces)) {
@@ -40,9 +37,7 @@ export function ledgerEdit(home: string, journeys: Journey[]): TextEdit {
         if (sessionIds.length !== workspace.sessionIds.length) Object.assign(workspace, { sessionIds, updatedAt: now });
       }
     }
-    return JSON.stringify(ledger) === before ? text : `${JSON.stringify(ledger, null, 2)}\n`;
-  };
-  return { path, apply };
+  });
 }
 
 function workspaceAt({ global, tables }: Ledger, path: string, now: string): Workspace {
@@ -55,9 +50,7 @@ function workspaceAt({ global, tables }: Ledger, path: string, now: string): Wor
 }
 
 /** The faults that stop dsh from starting. */
-function ledgerFault(document: JsonObject | null): string | null {
-  if (document === null) return "is damaged: it is not a JSON object";
-  const { unit, global, tables } = document;
+function ledgerFault({ unit, global, tables }: JsonObject): string | null {
   if (!isObject(unit) || unit.name !== "workspace") return "is damaged: it is not a workspace ledger";
   if (unit.version !== LEDGER_VERSION) return `has version ${JSON.stringify(unit.version)}, which cdsh does not know`;
   if (!isObject(global) || typeof global.initialized !== "boolean") return "is damaged: `global` has the wrong shape";
@@ -91,4 +84,54 @@ function isTextList(value: unknown): value is string[] {
 
 function hasRepeats(items: string[]): boolean {
   return new Set(items).size < items.length;
+}
+
+/** dsh ignores a session's title and ratings unless the directory filed with them is the header's. */
+export function sideFileEdits(home: string, routes: FileRoute[]): TextEdit[] {
+  const sessions = routes.flatMap(({ id, followers, to }) => [id, ...followers].map((each) => ({ id: each, to })));
+  return [
+    jsonEdit(`${home}/storages/session_projcache.json`, (document) => {
+      for (const { id, to } of sessions) refile(at(document, "tables", "sessions", id), to);
+    }),
+    jsonEdit(`${home}/storages/message_feedback.json`, (document) => {
+      for (const { id, to } of sessions) setDirectory(at(document, "tables", "sessions", id, "session"), to);
+    }),
+    ...sessions
+      .filter(({ id }) => !id.includes("/"))
+      .map(({ id, to }) =>
+        jsonEdit(`${home}/storages/session_projcache/sessions/${id}.json`, (document) => refile(document.record, to)),
+      ),
+  ];
+}
+
+function refile(record: unknown, to: string): void {
+  const rows = at(record, "rows");
+  // Seeded from the old header, this row would bring the old directory back.
+  if (setDirectory(at(record, "identity"), to) && isObject(rows)) delete rows.workingDirectory;
+}
+
+function setDirectory(holder: unknown, to: string): boolean {
+  if (!isObject(holder) || holder.cwd === to) return false;
+  holder.cwd = to;
+  return true;
+}
+
+function jsonEdit(path: string, change: (document: JsonObject) => void): TextEdit {
+  const apply = (text: string | null): string | null => {
+    if (text === null) return null;
+    const document = parseObject(text);
+    if (document === null)
+      throw new CdshError(`${printable(path)} is damaged: it is not a JSON object.\nRestore the file.`);
+    const before = JSON.stringify(document);
+    change(document);
+    return JSON.stringify(document) === before ? text : `${JSON.stringify(document, null, 2)}\n`;
+  };
+  return { path, apply };
+}
+
+function at(value: unknown, ...keys: string[]): unknown {
+  return keys.reduce(
+    (holder, key) => (isObject(holder) && Object.hasOwn(holder, key) ? holder[key] : undefined),
+    value,
+  );
 }

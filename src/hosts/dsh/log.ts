@@ -7,7 +7,6 @@ import { CdshError, errorCode, errorMessage } from "../../system/errors.ts";
 import { type JsonObject, parseObject } from "../../system/json.ts";
 import { readBytes } from "../../system/lines.ts";
 import { printable } from "../../system/text.ts";
-import { frameLength } from "./frame.ts";
 
 // A log is a header line and then events. Compressed, the header has the first frame to itself.
 
@@ -50,7 +49,7 @@ export async function withDirectory({ path, header, line, eventsAt }: Log, direc
     throw new CdshError(`the header of ${printable(path)} does not name one directory.`);
   }
   const bytes = Buffer.from(text);
-  if (bytes.length > HEADER_LIMIT) throw new CdshError(`cannot move ${printable(path)}: ${TOO_LARGE}.`);
+  if (bytes.length > HEADER_LIMIT) throw new CdshError(`cannot relocate ${printable(path)}: ${TOO_LARGE}.`);
   if (!isCompressed(path)) return { skip: eventsAt, head: bytes };
   const head = await (await import("./zstd-addon.ts")).compress(bytes);
   // Read back by another implementation than the one that wrote it.
@@ -97,4 +96,27 @@ function headerBytes(path: string): [bytes: Buffer, end: number] {
 
 function isCompressed(path: string): boolean {
   return path.endsWith(".zstd");
+}
+
+const MAGIC = 0xfd2fb528;
+const SINGLE_SEGMENT = 0x20;
+const HAS_CHECKSUM = 0x04;
+const RUN_LENGTH_BLOCK = 1;
+
+/** The length of the Zstandard frame at the start of `bytes`, by RFC 8878; null when it goes on past them. */
+export function frameLength(bytes: Buffer): number | null {
+  if (bytes.length < 5) return null;
+  if (bytes.readUInt32LE(0) !== MAGIC) throw new CdshError("it does not start with a Zstandard frame");
+  const descriptor = bytes.readUInt8(4);
+  const windowBytes = descriptor & SINGLE_SEGMENT ? 0 : 1;
+  const dictionaryBytes = (1 << (descriptor & 3)) >> 1;
+  const sizeBytes = descriptor >> 6 === 0 ? 1 - windowBytes : 1 << (descriptor >> 6);
+  for (let at = 5 + windowBytes + dictionaryBytes + sizeBytes; at + 3 <= bytes.length; ) {
+    const block = bytes.readUIntLE(at, 3);
+    at += 3 + (((block >> 1) & 3) === RUN_LENGTH_BLOCK ? 1 : block >> 3);
+    if ((block & 1) === 0) continue;
+    const end = at + (descriptor & HAS_CHECKSUM ? 4 : 0);
+    return end <= bytes.length ? end : null;
+  }
+  return null;
 }

@@ -1,8 +1,7 @@
 import type { Caller } from "../../adapter/plugin/protocol.ts";
 import { relocateLive, revertMove } from "../../adapter/plugin/relocate-live.ts";
-import { relocateAfterExit } from "../../relocate/after-exit.ts";
 import { confirmLiveRelocation, hasInterruptedRelocation, recoverLiveRelocation } from "../../relocate/relocation.ts";
-import { amendRequest } from "../../relocate/requests.ts";
+import { amendRequest, relocateAfterExit } from "../../relocate/requests.ts";
 import { listSessions } from "../../session/lifecycle.ts";
 import { readRecord } from "../../session/store.ts";
 import { CdshError } from "../../system/errors.ts";

@@ -1,21 +1,22 @@
 import { type HostSignature, runningOn } from "../../relocate/presence.ts";
 import type { Rewrite, Storage, Transfer } from "../../relocate/storage.ts";
+import { readEach } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { realPath, stat } from "../../system/files.ts";
 import { isAbsolutePath } from "../../system/json.ts";
-import { basename, dirname, isWithin } from "../../system/paths.ts";
+import { basename, dirname } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { dshHome } from "./home.ts";
-import { ledgerEdit } from "./ledger.ts";
+import { ledgerEdit, sideFileEdits } from "./ledger.ts";
 import { findDirectoryEvent, type Log, readLog, withDirectory } from "./log.ts";
 import { projectKey, sessionFolderName } from "./names.ts";
-import { sideFileEdits } from "./side-files.ts";
 import {
-  allStored,
   findStored,
   isSubagent,
   logsIn,
+  readStored,
   type StoredSession,
+  sessionFolders,
   sessionsRoot,
   subagentsOf,
 } from "./stored-sessions.ts";
@@ -40,24 +41,23 @@ export const storage: Storage = {
   locate(id) {
     const database = `${sessionsRoot()}/.segments/sessions.sqlite`;
     if (stat(database)) {
-      throw new CdshError(`dsh keeps its sessions in SQLite, ${printable(database)}, which cdsh cannot move.`);
+      throw new CdshError(`dsh keeps its sessions in SQLite, ${printable(database)}, which cdsh cannot relocate.`);
     }
     const log = findStored(id)?.log;
     if (log === undefined) return null;
     if (isAbsolutePath(log.header.cwd)) return log.header.cwd;
-    throw new CdshError(`the header of ${printable(log.path)} names no directory to move it from.`);
+    throw new CdshError(`the header of ${printable(log.path)} names no directory to relocate it from.`);
   },
 
-  list: (root, onUnreadable) =>
-    allStored((folder, error) => {
-      // Only the folder's name tells whose it is.
-      if (basename(dirname(folder)).startsWith(projectKey(root).slice(0, -1))) onUnreadable(error);
-    }).flatMap((session) => {
+  list(root, onUnreadable) {
+    // For a damaged log, only its folder's name tells which project it belongs to.
+    const isNear = (folder: string): boolean => basename(dirname(folder)).startsWith(projectKey(root).slice(0, -1));
+    const stored = readEach(sessionFolders(), readStored, (error, folder) => isNear(folder) && onUnreadable(error));
+    return stored.flatMap((session) => {
       const { cwd } = session.log.header;
-      return !isSubagent(session) && isAbsolutePath(cwd) && isWithin(cwd, root)
-        ? [{ id: session.id, workspace: cwd }]
-        : [];
-    }),
+      return !isSubagent(session) && isAbsolutePath(cwd) ? { id: session.id, workspace: cwd } : [];
+    });
+  },
 
   // Even an idle dsh would write its own copy of the ledger over ours.
   inUse: () => runningOn(dshHome(), DSH),
@@ -67,7 +67,7 @@ export const storage: Storage = {
     if (session === null) throw new CdshError(`dsh has no stored conversation ${printable(id)}.`);
     if (isSubagent(session)) {
       const parent = printable(String(session.log.header.parentSession));
-      throw new CdshError(`${printable(id)} is a subagent, and moves only with its parent, ${parent}.`);
+      throw new CdshError(`${printable(id)} is a subagent, and is relocated only with its parent, ${parent}.`);
     }
     const children = subagentsOf(id);
     const transfers: Transfer[] = [];
@@ -79,7 +79,7 @@ export const storage: Storage = {
     };
   },
 
-  edits: (journeys) => [ledgerEdit(dshHome(), journeys), ...sideFileEdits(dshHome(), journeys)],
+  edits: (routes) => [ledgerEdit(dshHome(), routes), ...sideFileEdits(dshHome(), routes)],
   hasLedger: true,
 };
 
@@ -106,7 +106,7 @@ async function checkLog(log: Log, generation: number, folder: string): Promise<v
   const event = generation === NEWEST_FORMAT ? await findDirectoryEvent(log) : null;
   if (event) {
     throw new CdshError(
-      `${name} holds a ${event} event, which would override the move.\nChange this session's directory in dsh itself.`,
+      `${name} holds a ${event} event, which would override the relocation.\nChange this session's directory in dsh itself.`,
     );
   }
 }

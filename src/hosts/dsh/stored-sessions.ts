@@ -1,8 +1,6 @@
-import { listedOnce } from "../../relocate/batch.ts";
-import { CdshError } from "../../system/errors.ts";
+import { listedOnce, onlyCopy, readEach } from "../../relocate/storage.ts";
 import { namesIn } from "../../system/files.ts";
 import { basename } from "../../system/paths.ts";
-import { printable } from "../../system/text.ts";
 import { dshHome } from "./home.ts";
 import { type Log, readLog } from "./log.ts";
 import { sessionFolderName } from "./names.ts";
@@ -31,25 +29,8 @@ export function logsIn(folder: string): { path: string; generation: number }[] {
 
 export function findStored(id: string): StoredSession | null {
   const candidates = listedOnce("dsh", () => Map.groupBy(sessionFolders(), basename)).get(sessionFolderName(id)) ?? [];
-  const [folder, second] = candidates.filter((candidate) => logsIn(candidate).length > 0);
-  if (folder && second) {
-    throw new CdshError(
-      `dsh has two copies of this session, ${printable(folder)} and ${printable(second)}.\nMove the stale one out of ${printable(sessionsRoot())}.`,
-    );
-  }
+  const folder = onlyCopy(candidates.filter((candidate) => logsIn(candidate).length > 0));
   return folder ? readStored(folder) : null;
-}
-
-/** Every session whose header can be read. */
-export function allStored(onUnreadable: (folder: string, error: unknown) => void): StoredSession[] {
-  return sessionFolders().flatMap((folder) => {
-    try {
-      return readStored(folder) ?? [];
-    } catch (error) {
-      onUnreadable(folder, error);
-      return [];
-    }
-  });
 }
 
 /** A fork has a parent too, but no origin. */
@@ -62,7 +43,7 @@ export function subagentsOf(id: string): StoredSession[] {
   const found: StoredSession[] = [];
   const parents = new Set([id]);
   for (const parent of parents) {
-    for (const child of (children.get(parent) ?? []).flatMap((folder) => readIfSound(folder) ?? [])) {
+    for (const child of readEach(children.get(parent) ?? [], readStored)) {
       found.push(child);
       parents.add(child.id);
     }
@@ -72,29 +53,17 @@ export function subagentsOf(id: string): StoredSession[] {
 
 /** Null unless the folder holds a subagent. */
 function parentIn(folder: string): unknown {
-  const session = readIfSound(folder);
+  const [session] = readEach([folder], readStored);
   return session && isSubagent(session) ? session.log.header.parentSession : null;
 }
 
-function readIfSound(folder: string): StoredSession | null {
-  try {
-    return readStored(folder);
-  } catch {
-    return null;
-  }
+export function sessionFolders(): string[] {
+  const projects = namesIn(sessionsRoot()).flatMap((name) => (name === ".segments" ? [] : `${sessionsRoot()}/${name}`));
+  return projects.flatMap((project) => namesIn(project).map((name) => `${project}/${name}`));
 }
 
-function sessionFolders(): string[] {
-  return projectFolders().flatMap((project) => namesIn(project).map((name) => `${project}/${name}`));
-}
-
-function readStored(folder: string): StoredSession | null {
+export function readStored(folder: string): StoredSession | null {
   const [newest] = logsIn(folder);
   const log = newest && readLog(newest.path);
   return log ? { id: log.header.id as string, folder, log } : null;
-}
-
-function projectFolders(): string[] {
-  const root = sessionsRoot();
-  return namesIn(root).flatMap((name) => (name === ".segments" ? [] : `${root}/${name}`));
 }

@@ -1,7 +1,13 @@
-import { commandHook, type HookGroups, withHooks, withoutHooks } from "../../install/command-hooks.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
+import {
+  commandHook,
+  type HookGroups,
+  withHooks,
+  withoutHooks,
+  withoutServer,
+  withServer,
+} from "../../install/hooks-and-server.ts";
 import { settingAt, withSetting } from "../../install/json-settings.ts";
-import { withoutServer, withServer } from "../../install/mcp-server.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { AFTER_COMMANDS_TOO, CD_PROMPT, geminiHome, TOOLS } from "./names.ts";
 

@@ -1,8 +1,14 @@
-import { listedOnce } from "../../relocate/batch.ts";
-import { settingsByPath } from "../../relocate/belongings.ts";
 import { runningOn, worksIn } from "../../relocate/presence.ts";
+import { settingsByPath } from "../../relocate/project-data.ts";
 import { renamedPath } from "../../relocate/records.ts";
-import type { Belonging, Conversation, Storage, TextEdit } from "../../relocate/storage.ts";
+import {
+  type Conversation,
+  listedOnce,
+  type ProjectData,
+  readEach,
+  type Storage,
+  type TextEdit,
+} from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, stat } from "../../system/files.ts";
 import { readRange } from "../../system/lines.ts";
@@ -40,8 +46,8 @@ export const storage: Storage = {
   },
 
   list(root, onUnreadable) {
-    const found = chats(filesOf(allProjects().filter(({ workspace }) => isWithin(workspace, root))), onUnreadable);
-    return [...new Map(found.map(({ id, workspace }) => [id, { id, workspace }])).values()];
+    const files = filesOf(allProjects().filter(({ workspace }) => isWithin(workspace, root)));
+    return [...new Map(readEach(files, readChat, onUnreadable).map((chat) => [chat.id, chat])).values()];
   },
 
   inUse: (route) => runningOn(geminiHome(), GEMINI, worksIn(route)),
@@ -54,10 +60,10 @@ export const storage: Storage = {
     const root = all[0]?.root ?? geminiHome();
     const own = all.filter((chat) => chat.root === root);
     const name = fileNamePart(id);
-    const belongings = [`chats/${name}`, name, `tool-outputs/session-${name}`];
+    const sidePaths = [`chats/${name}`, name, `tool-outputs/session-${name}`];
     const paths = [
       ...own.map(({ slug, name: file }) => [slug, `chats/${file}`] as const),
-      ...[...new Set(own.map(({ slug }) => slug))].flatMap((slug) => belongings.map((path) => [slug, path] as const)),
+      ...[...new Set(own.map(({ slug }) => slug))].flatMap((slug) => sidePaths.map((path) => [slug, path] as const)),
     ];
     const target = projectFolder(root, slugFor(to, root));
     const transfers = paths.map(([slug, path]) => ({
@@ -67,15 +73,15 @@ export const storage: Storage = {
     return { transfers: transfers.filter((transfer) => stat(transfer.from) !== null) };
   },
 
-  edits: (journeys) =>
-    journeys.map(({ to, transfers }) =>
+  edits: (routes) =>
+    routes.map(({ to, transfers }) =>
       marking(
         storageRoots().find((root) => isWithin(transfers[0]?.to ?? "", root)),
         to,
       ),
     ),
 
-  belongings: (rename) => [
+  projectData: (rename) => [
     ...allProjects().flatMap((project) => projectFiles(project, renamedPath(project.workspace, rename))),
     ...settingsByPath("gemini: trust decisions", `${geminiHome()}/trustedFolders.json`, [], rename),
   ],
@@ -91,7 +97,7 @@ function marking(root: string | undefined, to: string): TextEdit {
   return { path: markerFile(root ?? geminiHome(), slugFor(to, root)), apply };
 }
 
-function projectFiles({ root, slug, workspace }: Project, to: string): Belonging[] {
+function projectFiles({ root, slug, workspace }: Project, to: string): ProjectData[] {
   const folder = projectFolder(root, slug);
   const names = to === workspace ? [] : namesIn(folder).filter((name) => PROJECT_FILES.test(name));
   if (names.length === 0) return [];
@@ -122,22 +128,15 @@ function chatsOf(id: string): Chat[] {
   const byEnding = listedOnce("gemini", () => Map.groupBy(filesOf(allProjects()), ending));
   const start = fileNamePart(id).slice(0, ID_START);
   const files = start.length === ID_START ? (byEnding.get(start) ?? []) : [...byEnding.values()].flat();
-  return chats(files, () => {}).filter((chat) => chat.id === id);
+  return readEach(files, readChat).filter((chat) => chat.id === id);
 }
 
 /** Older files are one JSON object, with the id first as well. */
-function chats(files: Omit<Chat, "id">[], onUnreadable: (error: unknown) => void): Chat[] {
-  return files.flatMap((file) => {
-    const path = `${projectFolder(file.root, file.slug)}/chats/${file.name}`;
-    try {
-      const id = /^\s*\{\s*"sessionId":\s*"([^"\\]+)"/.exec(readRange(path, 0, HEADER_LIMIT))?.[1];
-      if (id === undefined) throw new CdshError(`${printable(path)} does not start with a conversation's id.`);
-      return { ...file, id };
-    } catch (error) {
-      onUnreadable(error);
-      return [];
-    }
-  });
+function readChat(file: Omit<Chat, "id">): Chat {
+  const path = `${projectFolder(file.root, file.slug)}/chats/${file.name}`;
+  const id = /^\s*\{\s*"sessionId":\s*"([^"\\]+)"/.exec(readRange(path, 0, HEADER_LIMIT))?.[1];
+  if (id === undefined) throw new CdshError(`${printable(path)} does not start with a conversation's id.`);
+  return { ...file, id };
 }
 
 function fileNamePart(id: string): string {

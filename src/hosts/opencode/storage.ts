@@ -3,10 +3,9 @@ import { basename, dirname, relative } from "node:path";
 import { findCheckout, trustedCheckoutAt } from "../../checkout/checkout.ts";
 import { withDatabase } from "../../relocate/database.ts";
 import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
-import type { Storage } from "../../relocate/storage.ts";
+import type { Conversation, Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, readText } from "../../system/files.ts";
-import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { type Brand, databaseFile, OPENCODE, settingOf } from "./home.ts";
 
@@ -31,18 +30,11 @@ export const storageFor = (brand: Brand): Storage => ({
   stagingRoot: () => dirname(databaseFile(brand)),
   locate: (id) =>
     withDatabase(databaseOf(brand, id), "read", (database) => placementOf(database, id)?.directory) ?? null,
-  list: (root) =>
-    databaseFiles(brand).flatMap(
-      (file) =>
-        withDatabase(file, "read", (database) =>
-          database
-            .query<{ id: string; workspace: string }, []>(
-              "SELECT id, directory AS workspace FROM session WHERE parent_id IS NULL",
-            )
-            .all()
-            .filter(({ workspace }) => isWithin(workspace, root)),
-        ) ?? [],
-    ),
+  list() {
+    const query = "SELECT id, directory AS workspace FROM session WHERE parent_id IS NULL";
+    const read = (database: Database): Conversation[] => database.query<Conversation, []>(query).all();
+    return databaseFiles(brand).flatMap((file) => withDatabase(file, "read", read) ?? []);
+  },
   // One process can serve every project, and lists the sessions of its own from the database.
   inUse: () => runningOn(databaseFile(brand), signatureOf(brand)),
   describe: ({ id, to }) =>
@@ -55,10 +47,8 @@ export const storageFor = (brand: Brand): Storage => ({
       const rows = [id, ...followers].map((each) => placementOf(database, each)).filter((row) => row !== null);
       const place = destination(brand, database, to);
       if (place.project_id === NO_PROJECT) addGlobalProject(database);
-      store(
-        database,
-        rows.map((row) => ({ ...row, ...place })),
-      );
+      const placed = rows.map((row) => ({ ...row, ...place }));
+      store(database, placed);
       return rows;
     });
     return () => withDatabase(databaseOf(brand, id), "write", (database) => store(database, before ?? []));
@@ -97,30 +87,24 @@ function descendantsOf(database: Database, id: string): string[] {
 }
 
 function store(database: Database, rows: Placement[]): void {
-  for (const { id, project_id, directory, path } of rows) {
-    database.run("UPDATE session SET project_id = ?, directory = ?, path = ? WHERE id = ?", [
-      project_id,
-      directory,
-      path,
-      id,
-    ]);
-  }
+  const update = "UPDATE session SET project_id = ?, directory = ?, path = ? WHERE id = ?";
+  for (const { id, project_id, directory, path } of rows) database.run(update, [project_id, directory, path, id]);
 }
 
 /**
- * OpenCode notes a repository's project id in its git directory. When it first opens one, it adopts the sessions
+ * OpenCode records a repository's project id in its git directory. When it first opens one, it adopts the sessions
  * without a project that lie at the checkout's top, so the id need not be worked out here.
  */
 function destination(brand: Brand, database: Database, directory: string): Omit<Placement, "id"> {
   const root = findCheckout(directory)?.root;
   if (root === undefined) return { project_id: NO_PROJECT, directory, path: directory.slice(1) };
   const common = trustedCheckoutAt(root)?.commonDirectory ?? null;
-  const noted = common && readText(`${common}/${brand.name}`)?.trim();
-  const isKnown = noted && database.query("SELECT 1 FROM project WHERE id = ?").get(noted) !== null;
+  const recorded = common && readText(`${common}/${brand.name}`)?.trim();
+  const isKnown = recorded && database.query("SELECT 1 FROM project WHERE id = ?").get(recorded) !== null;
   if (isKnown || directory === root)
-    return { project_id: isKnown ? noted : NO_PROJECT, directory, path: relative(root, directory) };
+    return { project_id: isKnown ? recorded : NO_PROJECT, directory, path: relative(root, directory) };
   throw new CdshError(
-    `${brand.title} has never opened the repository ${printable(root)}.\nStart it there once, or move to that top folder.`,
+    `${brand.title} has never opened the repository ${printable(root)}.\nStart it there once, or relocate to that top folder.`,
   );
 }
 

@@ -1,13 +1,12 @@
 import { readSettings } from "../../install/json-settings.ts";
-import { listedOnce } from "../../relocate/batch.ts";
-import { settingsByPath } from "../../relocate/belongings.ts";
 import { type HostSignature, programOf, runningOn, worksIn } from "../../relocate/presence.ts";
-import type { Storage } from "../../relocate/storage.ts";
+import { settingsByPath } from "../../relocate/project-data.ts";
+import { listedOnce, onlyCopy, readEach, type Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, stat } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
 import { firstLine } from "../../system/lines.ts";
-import { basename, dirname, isWithin } from "../../system/paths.ts";
+import { basename, dirname } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { expanded, piHome } from "./home.ts";
@@ -33,18 +32,13 @@ export const storage: Storage = {
   title: "pi",
   stagingRoot: () => customFolder() ?? piHome(),
   locate: (id) => findStored(id)?.header.cwd ?? null,
-  list: (root, onUnreadable) =>
-    sessionFiles().flatMap((file) => {
-      try {
-        const { id, cwd } = readStored(file).header;
-        return isWithin(cwd, root) ? [{ id, workspace: cwd }] : [];
-      } catch (error) {
-        // Only the folder's name tells whose it is.
-        if (customFolder() || basename(dirname(file)).startsWith(projectKey(root).slice(0, -1))) onUnreadable(error);
-        return [];
-      }
-    }),
-  belongings: (rename) => settingsByPath("pi: trust decisions", `${piHome()}/trust.json`, [], rename),
+  list(root, onUnreadable) {
+    // For a damaged file, only its folder's name tells which project it belongs to.
+    const isNear = (file: string): boolean => basename(dirname(file)).startsWith(projectKey(root).slice(0, -1));
+    const report = (error: unknown, file: string): unknown => (customFolder() || isNear(file)) && onUnreadable(error);
+    return readEach(sessionFiles(), readStored, report).map(({ header }) => ({ id: header.id, workspace: header.cwd }));
+  },
+  projectData: (rename) => settingsByPath("pi: trust decisions", `${piHome()}/trust.json`, [], rename),
   // A pi with the extension says which conversation it has open. One without may have any of its own directory's.
   inUse: (route) => runningOn(piHome(), PI, worksIn(route)),
   describe({ id, to }) {
@@ -77,7 +71,7 @@ function customFolder(): string | null {
   if (typeof named !== "string") return null;
   if (/^[/~]/.test(named)) return expanded(named, process.env, "/");
   throw new CdshError(
-    `pi keeps conversations in ${printable(named)} inside each project, which cdsh cannot move.\nUse an absolute sessionDir.`,
+    `pi keeps conversations in ${printable(named)} inside each project, which cdsh cannot relocate.\nUse an absolute sessionDir.`,
   );
 }
 
@@ -93,13 +87,8 @@ function sessionFiles(): string[] {
 function findStored(id: string): StoredSession | null {
   // A file's name is TIME_ID.jsonl.
   const byName = listedOnce("pi", () => Map.groupBy(sessionFiles(), (file) => basename(file).replace(/^[^_]*_/, "")));
-  const files = (byName.get(`${id}.jsonl`) ?? []).filter((file) => stat(file) !== null);
-  const [file, twin] = files;
+  const file = onlyCopy((byName.get(`${id}.jsonl`) ?? []).filter(stat));
   if (file === undefined) return null;
-  if (twin)
-    throw new CdshError(
-      `pi has that conversation twice, in ${printable(dirname(file))} and ${printable(dirname(twin))}.\nRemove one.`,
-    );
   const stored = readStored(file);
   if (stored.header.id === id) return stored;
   throw noHeader(file);

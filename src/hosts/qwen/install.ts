@@ -1,7 +1,13 @@
-import { commandHook, type HookGroups, withHooks, withoutHooks } from "../../install/command-hooks.ts";
 import type { Host, Links } from "../../install/contract.ts";
+import {
+  commandHook,
+  type HookGroups,
+  withHooks,
+  withoutHooks,
+  withoutServer,
+  withServer,
+} from "../../install/hooks-and-server.ts";
 import { withSetting } from "../../install/json-settings.ts";
-import { withoutServer, withServer } from "../../install/mcp-server.ts";
 import { qwenHome } from "./home.ts";
 
 const EVENTS =

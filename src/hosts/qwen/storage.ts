@@ -1,13 +1,12 @@
-import { listedOnce } from "../../relocate/batch.ts";
-import { settingsByPath } from "../../relocate/belongings.ts";
 import { runningOn, worksIn } from "../../relocate/presence.ts";
+import { settingsByPath } from "../../relocate/project-data.ts";
 import { renamedPath } from "../../relocate/records.ts";
-import type { Storage } from "../../relocate/storage.ts";
+import { listedOnce, onlyCopy, readEach, type Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, stat } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
 import { firstLine } from "../../system/lines.ts";
-import { basename, dirname, isWithin } from "../../system/paths.ts";
+import { basename, dirname } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { isQwen, projectFolder, qwenHome } from "./home.ts";
 
@@ -23,16 +22,10 @@ export const storage: Storage = {
     const file = chatOf(id);
     return file === undefined ? null : firstRecord(file).record.cwd;
   },
-  list: (root, onUnreadable) =>
-    chats().flatMap((file) => {
-      try {
-        const workspace = file.startsWith(projectFolder(root)) ? firstRecord(file).record.cwd : null;
-        return workspace !== null && isWithin(workspace, root) ? { id: idOf(file), workspace } : [];
-      } catch (error) {
-        onUnreadable(error);
-        return [];
-      }
-    }),
+  list(root, onUnreadable) {
+    const files = chats().filter((file) => file.startsWith(projectFolder(root)));
+    return readEach(files, (file) => ({ id: idOf(file), workspace: firstRecord(file).record.cwd }), onUnreadable);
+  },
   inUse: (route) => runningOn(qwenHome(), { ...QWEN, homeOf: ({ env }) => qwenHome(env) }, worksIn(route)),
   describe({ id, to }) {
     const file = chatOf(id) ?? "";
@@ -43,7 +36,7 @@ export const storage: Storage = {
     const others = source !== target && stat(subagents.from) ? [subagents] : [];
     return { transfers: [{ from: file, to: `${target}/chats/${basename(file)}`, rewrites }, ...others] };
   },
-  belongings: (rename) => [
+  projectData: (rename) => [
     ...rename.projects.flatMap((project) => {
       const [from, to] = [`${projectFolder(project)}/memory`, `${projectFolder(renamedPath(project, rename))}/memory`];
       return from !== to && stat(from)
@@ -65,12 +58,7 @@ function chats(): string[] {
 }
 
 function chatOf(id: string): string | undefined {
-  const [file, twin] = (listedOnce("qwen", () => Map.groupBy(chats(), idOf)).get(id) ?? []).filter(stat);
-  if (file && twin)
-    throw new CdshError(
-      `Qwen Code has that conversation twice: ${printable(file)} and ${printable(twin)}.\nRemove one.`,
-    );
-  return file;
+  return onlyCopy((listedOnce("qwen", () => Map.groupBy(chats(), idOf)).get(id) ?? []).filter(stat));
 }
 
 function firstRecord(file: string): { record: JsonObject & { cwd: string }; length: number } {

@@ -134,7 +134,7 @@ export class SessionFeed {
 function stampOf(folder: string): string {
   return [FILES.record, FILES.guard, FILES.inbox]
     .map((name) => stat(`${folder}/${name}`))
-    .map((facts) => facts && `${facts.identity}:${facts.modifiedAt}`)
+    .map((stats) => stats && `${stats.identity}:${stats.modifiedAt}`)
     .join();
 }
 

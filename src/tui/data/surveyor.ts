@@ -25,7 +25,7 @@ export class Surveyor {
     this.report = report;
   }
 
-  /** Replaces the wish list. Call it often: what is still fresh is not asked again. */
+  /** Replaces the list of wanted directories. Call it often: what is still fresh is not asked again. */
   want(directories: string[]): void {
     this.wanted = directories;
     if (!this.isBusy) void this.drain();

@@ -1,14 +1,11 @@
 import { Box, useCursor } from "ink";
 import type { ReactElement } from "react";
-import { pendingRelocations, sharedCheckouts } from "../attention.ts";
-import { rowsOf } from "../rows.ts";
+import { pendingRelocations, rowsOf, sharedCheckouts } from "../rows.ts";
 import { focusedSession, type Size, type State } from "../state.ts";
 import { clipped, displayedPath, gap, type Span, span, spread, widthOf } from "../text.ts";
 import { DialogView } from "./dialog.tsx";
 import { History } from "./history.tsx";
-import { KeyList } from "./keys.tsx";
-import { Lines } from "./lines.tsx";
-import { type Hint, hintLine, rule } from "./parts.ts";
+import { type Hint, hintLine, Lines, rule } from "./lines.tsx";
 import { Sessions } from "./sessions.tsx";
 
 const HINTS: Record<State["view"], Hint[]> = {
@@ -31,9 +28,9 @@ const HINTS: Record<State["view"], Hint[]> = {
 };
 
 const RELOCATION_PHRASES = {
-  "awaiting-user": span(" asks to move to ", "warning"),
-  queued: span(" is queued to move to ", "plain"),
-  failed: span(" failed to move to ", "danger"),
+  "awaiting-user": span(" asks to relocate to ", "warning"),
+  queued: span(" is queued to relocate to ", "plain"),
+  failed: span(" failed to relocate to ", "danger"),
 };
 
 /** The dialog has a `dialogSize` of its own, because a question must not be cut to fit the list's height. */
@@ -106,4 +103,25 @@ function bannerLine(state: State): Span[] {
   if (!crowded) return [];
   const lead = span(`! ${crowded[1].length} live sessions share the checkout `, "danger");
   return [lead, ...clipped([span(displayedPath(crowded[0], state.home))], columns - widthOf([lead]), "tail")];
+}
+
+const KEYS: Hint[] = [
+  ["text", "filter the rows"],
+  ["./ ../ / ~/", "type a path, in a history; tab completes it"],
+  ["enter", "open a session's history, or go to a directory"],
+  ["↑ ↓", "select"],
+  ["-", "move the session to its previous directory"],
+  ["^R", "switch between sessions and history"],
+  ["^F", "fence the session in its checkout, or unfence it"],
+  ["^X", "forget a session that has ended"],
+  ["^O", "make the directory the session's workspace"],
+  ["^T", "review a request to change a workspace"],
+  ["^W ^U", "erase a word, or the filter"],
+  ["esc", "quit"],
+];
+
+function KeyList({ size: { columns, rows } }: { size: Size }): ReactElement {
+  const lines = KEYS.map(([key, meaning]) => [span(`  ${key.padEnd(13)}`, "strong"), span(meaning)]);
+  const title = [span("  Keys", "accent"), span("  any key goes back", "quiet")];
+  return <Lines lines={[title, ...lines]} width={columns} height={Math.min(rows, KEYS.length + 1)} />;
 }

@@ -4,8 +4,7 @@ import type { Progress } from "../../relocate/stage.ts";
 import { type Dialog, type Ending, isRefusedRequest } from "../dialog.ts";
 import type { Size } from "../state.ts";
 import { clipped, displayedPath, gap, type Span, sentence, span, type Tone } from "../text.ts";
-import { Lines } from "./lines.tsx";
-import { type Hint, hintLine, paragraph } from "./parts.ts";
+import { type Hint, hintLine, Lines, paragraph } from "./lines.tsx";
 
 interface Props {
   dialog: Dialog;
@@ -18,7 +17,7 @@ const BORDER = 2;
 const BAR_WIDTH = 40;
 
 const ENDINGS: Record<Ending["kind"], [mark: string, tone: Tone, border: string]> = {
-  moved: ["✓", "good", "green"],
+  relocated: ["✓", "good", "green"],
   queued: ["◷", "warning", "yellow"],
   failed: ["✗", "danger", "red"],
 };
@@ -57,8 +56,8 @@ function headLines({ session, target, requestId, plan }: Dialog, width: number, 
   ];
   return [
     requestId === null
-      ? [span("  Move the workspace of "), ...name]
-      : [gap(2), ...name, span(" asks to move its workspace")],
+      ? [span("  Change the workspace of "), ...name]
+      : [gap(2), ...name, span(" asks to change its workspace")],
     ...(plan ? [path("from", plan.from, "plain")] : []),
     path("to", target, "accent"),
   ];
@@ -72,7 +71,7 @@ function bodyLines({ phase, plan, progress, ending }: Dialog, width: number, hom
     return prose(sentence(ending.text), tone, span(mark, tone));
   }
   if (phase === "cancelling") return [[span("  Cancelling…")]];
-  if (phase === "moving") return [progress ? progressLine(progress, width) : [span("  Moving…")]];
+  if (phase === "relocating") return [progress ? progressLine(progress, width) : [span("  Relocating…")]];
   if (!plan) return [[span("  Working out what would change…", "quiet")]];
   const delay = plan.obstacle && `It will be queued, because ${plan.obstacle.reason}.`;
   return [
@@ -96,6 +95,6 @@ function hintsFor(dialog: Dialog): Hint[] {
       ["enter", "back"],
     ];
   if (dialog.phase !== "asking") return [dialog.phase === "ended" ? ["enter", "back"] : ["esc", "cancel"]];
-  const yes: Hint = ["y", dialog.plan?.obstacle ? "queue it" : "move"];
+  const yes: Hint = ["y", dialog.plan?.obstacle ? "queue it" : "relocate"];
   return dialog.requestId === null ? [yes, ["n/enter", "no"]] : [yes, ["n", "decline"], ["enter", "not now"]];
 }

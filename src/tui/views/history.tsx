@@ -1,12 +1,10 @@
 import type { ReactElement } from "react";
 import { sessionFolder } from "../../session/locations.ts";
 import { matchPositions } from "../filter.ts";
-import { layoutOf } from "../layout.ts";
 import { type HistoryRow, historyRows, selectedIndex } from "../rows.ts";
-import { focusedSession, type State } from "../state.ts";
+import { focusedSession, layoutOf, type State } from "../state.ts";
 import { age, fitted, gap, highlighted, type Span, span, widthOf } from "../text.ts";
-import { Lines } from "./lines.tsx";
-import { branchLabel, isGone, paragraph, pointer } from "./parts.ts";
+import { branchLabel, isGone, Lines, paragraph, pointer } from "./lines.tsx";
 
 const MARKS = { current: span("● ", "good"), previous: span("- ", "warning") };
 const ROLE_WIDTH = "workspace".length;

@@ -1,14 +1,10 @@
 import type { ReactElement } from "react";
 import { describeGuard } from "../../adapter/notice/status.ts";
-import { sharedCheckouts } from "../attention.ts";
 import { matchPositions } from "../filter.ts";
-import { layoutOf } from "../layout.ts";
-import { type SessionRow, selectedIndex, sessionRows } from "../rows.ts";
-import type { SessionSummary, State } from "../state.ts";
-import { age, clipped, displayedPath, gap, highlighted, type Span, span, type Tone } from "../text.ts";
-import { Lines } from "./lines.tsx";
-import { branchLabel, isGone, pointer, rule } from "./parts.ts";
-import { type Column, tableLines } from "./table.ts";
+import { type SessionRow, selectedIndex, sessionRows, sharedCheckouts } from "../rows.ts";
+import { layoutOf, type SessionSummary, type State } from "../state.ts";
+import { age, clipped, displayedPath, fitted, gap, highlighted, type Span, span, type Tone, widthOf } from "../text.ts";
+import { branchLabel, isGone, Lines, pointer, rule } from "./lines.tsx";
 
 const COLUMNS: Column[] = [
   { heading: "SESSION", least: 16, most: 48, rank: 1 },
@@ -119,4 +115,39 @@ function detailLines(session: SessionSummary, state: State, shared: Map<string, 
     line("directory", [span(short(session.directory)), span(next, "accent")], "tail"),
     line("guard", [fence ? span(fence, guard.error ? "danger" : "plain") : span("none", "quiet")], "head"),
   ];
+}
+
+interface Column {
+  heading: string;
+  /** It is dropped rather than cut below this width. */
+  least: number;
+  most: number;
+  /** The highest rank is dropped first, and rank 0 never. */
+  rank: number;
+  keep?: "head" | "tail";
+}
+
+const GAP = 2;
+
+/** The headings, then a line a row. Columns fit their cells, and the widest give way first. */
+function tableLines(columns: Column[], rows: Span[][][], width: number): Span[][] {
+  const lines = [columns.map(({ heading }) => [span(heading, "quiet")]), ...rows];
+  const shown = columns.map((column, index) => {
+    const wanted = Math.min(Math.max(...lines.map((cells) => widthOf(cells[index] ?? []))), column.most);
+    return { ...column, index, width: wanted, least: Math.min(column.least, wanted) };
+  });
+  const excess = (measure: "width" | "least"): number =>
+    shown.reduce((sum, column) => sum + column[measure] + GAP, -GAP) - width;
+  while (shown.length > 1 && excess("least") > 0) shown.splice(indexOfMost(shown.map(({ rank }) => rank)), 1);
+  for (let left = excess("width"); left > 0; left--) {
+    const roomiest = shown[indexOfMost(shown.map((column) => column.width / column.least))];
+    if (roomiest) roomiest.width--;
+  }
+  return lines.map((cells) =>
+    shown.flatMap((column) => [gap(GAP), ...fitted(cells[column.index] ?? [], column.width, column.keep)]).slice(1),
+  );
+}
+
+function indexOfMost(values: number[]): number {
+  return values.indexOf(Math.max(...values));
 }

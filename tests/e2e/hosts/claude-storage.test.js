@@ -33,13 +33,13 @@ test("a move keeps every byte, even of a torn line, takes the side folder along,
   expect(existsSync(logOf(scratch, scratch.other))).toBe(false);
 });
 
-test("--relink takes the folder's conversations and those below it, and no namesake's", () => {
+test("relink takes the folder's conversations and those below it, and no namesake's", () => {
   const scratch = new Scratch();
   const [from, below, namesake, longer] = ["a-b", "a-b/in", "a/b", "a-b-c"].map((name) => scratch.mkdir(name));
   const to = join(scratch.root, "new");
   for (const [id, directory] of Object.entries({ from, below, namesake, longer })) store(scratch, directory, id);
   renameSync(from, to);
-  scratch.ok("relocate", to, "--relink", from, "--yes");
+  scratch.ok("relink", from, "--yes", { cwd: to });
   const expected = { from: to, below: `${to}/in`, namesake, longer };
   for (const [id, directory] of Object.entries(expected))
     expect(existsSync(logOf(scratch, directory, id)), id).toBe(true);

@@ -64,7 +64,7 @@ test("a relink brings every conversation below the folder, in the older format t
   );
   const renamed = join(scratch.root, "shop");
   renameSync(scratch.ws, renamed);
-  scratch.ok("relocate", renamed, "--relink", scratch.ws, "--yes", { cwd: renamed });
+  scratch.ok("relink", scratch.ws, "--yes", { cwd: renamed });
   expect(
     Object.keys(stored())
       .filter((name) => name.includes("chats"))

@@ -122,3 +122,11 @@ test.if(process.platform === "linux").each(["cancelled", "left by a killed serve
     await until(() => processStart(Number(readFileSync(`${box.ws}/pid`, "utf8"))) === null, "the command's end");
   },
 );
+
+test("a long message is served, one past the limit is refused, and the server goes on", async () => {
+  const { call } = await connect();
+  const padded = (megabytes) => call("resolve", { paths: ["a"], padding: "x".repeat(megabytes << 20) });
+  expect((await padded(12)).text).toBe(`${box.ws}/a`);
+  await expect(padded(65)).rejects.toThrow("limit of 64 MiB");
+  expect((await padded(0)).text).toBe(`${box.ws}/a`);
+});

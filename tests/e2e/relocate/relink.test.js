@@ -112,3 +112,10 @@ test.if(process.geteuid() === 0 && process.platform === "linux")(
     expect(readdirSync(`${box.home}/.claude`)).toEqual(["projects"]);
   },
 );
+
+test("--host takes one host's conversations, and a second run takes the rest", () => {
+  box.rename();
+  expect(box.relink("--host", "codex", "--yes").stdout).toMatch(/^codex\t.*\n$/);
+  expect(box.relink(box.ws, "--yes").stdout).not.toContain("codex\t");
+  box.expectRelinked();
+});

@@ -111,7 +111,7 @@ test.each([
   ["a subagent in a newer format", "version 9", (dsh) => dsh.addSubagent("child", "a", { version: 9 })],
   ["a directory event in v4", "workspace-root/change", (dsh) => dsh.add("a", { version: 4, events: event })],
   ["a huge header", "1 MiB", (dsh) => dsh.add("a", { pad: "x".repeat(1 << 20) })],
-  ["a second copy", "two copies", (dsh) => dsh.add("a", { cwd: dsh.scratch.sub })],
+  ["a second copy", "more than once", (dsh) => dsh.add("a", { cwd: dsh.scratch.sub })],
   ["the SQLite store", "SQLite", file((dsh) => join(dsh.path, "sessions/.segments/sessions.sqlite"), "")],
   ["an empty log", "cut short", file(logPath, "")],
   ["a log that is not Zstandard", "Zstandard frame", file(logPath, "plain text")],
@@ -194,7 +194,7 @@ test("moves at once, of one session and of several, leave one sound ledger", asy
   dsh.expectNoLeftovers();
 });
 
-test("--relink brings along everything in and below a renamed folder", () => {
+test("relink brings along everything in and below a renamed folder", () => {
   const { scratch, dsh } = scene();
   dsh.add("a");
   dsh.addSubagent("child", "a");
@@ -207,7 +207,7 @@ test("--relink brings along everything in and below a renamed folder", () => {
   const renamed = join(scratch.root, "renamed");
   renameSync(scratch.ws, renamed);
   symlinkSync(renamed, scratch.ws);
-  const relink = (flag) => scratch.cdsh("relocate", "renamed", "--relink", "ws", flag, { cwd: scratch.root });
+  const relink = (flag) => scratch.cdsh("relink", "../ws", flag, { cwd: join(scratch.root, "renamed") });
 
   const listed = [`dsh\ta\t${renamed}`, `dsh\tbelow\t${renamed}/sub`, `-\tplain\t${renamed}`, ""].sort();
   expect(relink("--dry-run").stdout.split("\n").sort()).toEqual(listed);

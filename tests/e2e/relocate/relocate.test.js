@@ -124,7 +124,7 @@ test("with no session named, it settles what is queued and finds what is waiting
   scratch.ok("relocate", as(null));
   expect(state(scratch)).toEqual([scratch.other, null]);
   scratch.ok("cd", scratch.sub, "--workspace", as("two"));
-  expect(scratch.ok("relocate", "--dry-run", as(null))).toContain("Move session two");
+  expect(scratch.ok("relocate", "--dry-run", as(null))).toContain("Relocate session two");
   expectRefusal(scratch.cdsh("relocate", "--yes", as(null)), 2, "--session two");
 });
 
@@ -141,10 +141,9 @@ test("the plan says what changes", () => {
 test.each([
   [["relocate", "missing", "--yes"], 1, "no such directory"],
   [["relocate", "", "--yes"], 2, "empty"],
-  [["relocate", "--yes"], 1, "no move of one is waiting"],
+  [["relocate", "--yes"], 1, "no relocation of one is waiting"],
   [["relocate", "--undo", "--yes"], 1, "nothing to undo"],
   [["relocate", "sub", "--undo"], 2, "mutually exclusive"],
-  [["relocate", "--relink", "old"], 2, "name the new folder"],
   [["relocate", "sub", "--host", "emacs"], 2, "emacs"],
   [["relocate", "sub", "--session", "unknown", "--yes"], 1, "no session unknown"],
   [["turn", "start", "--pid", "x"], 2, "process id"],

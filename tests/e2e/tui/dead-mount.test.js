@@ -61,7 +61,7 @@ describe.if(canMount)("a dead mount", () => {
     visit("ws/sub");
     box.ok("cd", box.other, "--workspace");
     const terminal = open({ env: { CDSH_DEFAULT_DIR: "." } });
-    await terminal.see("asks to move");
+    await terminal.see("asks to relocate");
     terminal.type("-");
     await terminal.see("does not answer");
     terminal.type(KEY.ctrl("t"));

@@ -3,7 +3,7 @@ import { rmdirSync } from "node:fs";
 import { Scratch } from "../../support/scratch.js";
 import { CdshTerminal, KEY } from "../../support/terminal.js";
 
-const QUESTION = /y (move|queue it)/;
+const QUESTION = /y (relocate|queue it)/;
 
 let scratch;
 beforeEach(() => {
@@ -21,7 +21,7 @@ async function ask(...args) {
 
 async function review(options) {
   const terminal = new CdshTerminal(scratch, ["ui"], options);
-  await terminal.see("asks to move to ~/other");
+  await terminal.see("asks to relocate to ~/other");
   terminal.type(KEY.ctrl("t"));
   return terminal;
 }
@@ -31,7 +31,7 @@ test("relocate shows from, to and what changes, and y moves", async () => {
   expect(terminal.text).toMatch(/from +~\/ws .*\n.*to +~\/other [\s\S]*Storage[\s\S]*Sandbox/);
   terminal.type("y");
   expect(await terminal.finished()).toEqual({ code: 0, stdout: "" });
-  expect(terminal.text).toStartWith("the prompt\ncdsh: moved one to");
+  expect(terminal.text).toStartWith("the prompt\ncdsh: relocated one to");
   expect(scratch.status().workspace).toBe(scratch.other);
 });
 
@@ -73,14 +73,14 @@ test("a request that arrives while the user types is a banner, and takes no key 
   const terminal = new CdshTerminal(scratch, ["ui"]);
   await terminal.see("quit");
   request();
-  await terminal.see("one asks to move to ~/other");
+  await terminal.see("one asks to relocate to ~/other");
   terminal.type("yn");
   await terminal.see("> yn");
   terminal.type(`${KEY.ctrl("t")}y`);
   await terminal.see(QUESTION);
   expect(scratch.status().relocation.state).toBe("awaiting-user");
   terminal.type("y");
-  await terminal.see("✓ Moved");
+  await terminal.see("✓ Relocated");
   expect(scratch.status()).toMatchObject({ workspace: scratch.other, relocation: null });
 });
 
@@ -100,7 +100,7 @@ test("the dialog withdraws its question when the request changes", async () => {
   request(scratch.deep);
   await terminal.see("has changed");
   terminal.type(`y${KEY.enter}`);
-  await terminal.see("asks to move to ~/ws/sub/deep");
+  await terminal.see("asks to relocate to ~/ws/sub/deep");
   expect(scratch.status().workspace).toBe(scratch.ws);
 });
 
@@ -125,7 +125,7 @@ test("a failure shows its real reason, and the request can then be cleared", asy
   terminal.type("y");
   await terminal.see("✗ No such directory: ~/other");
   terminal.type(KEY.enter);
-  await terminal.see("one failed to move");
+  await terminal.see("one failed to relocate");
   terminal.type(KEY.ctrl("t"));
   await terminal.see("n decline");
   terminal.type("n");

@@ -1,16 +1,19 @@
 import fs from "node:fs";
+import { worktreeRepairs } from "../checkout/renamed.ts";
 import { readSettings, settingAt, withoutSetting, withSetting } from "../install/json-settings.ts";
+import { configOrDefaults } from "../session/config.ts";
 import { writeAtomically } from "../system/atomic.ts";
 import { isDirectory, linkTarget, namesIn } from "../system/files.ts";
 import { isObject } from "../system/json.ts";
 import { printable } from "../system/text.ts";
 import { keepingMark, readSettingsText } from "../system/user-files.ts";
-import { renamedPath } from "./records.ts";
-import type { Belonging, Rename } from "./storage.ts";
+import { OWNER_FILE, poolsOf } from "../worktree/pool.ts";
+import { renamedPath, shifted } from "./records.ts";
+import type { ProjectData, Rename } from "./storage.ts";
 import { applyEdits, exists, makeParents, moveEntry } from "./swap.ts";
 
 /** Returns a line for each thing that was kept beside what the new name had. */
-export function carry({ edits = [], files = [] }: Belonging): string[] {
+export function carry({ edits = [], files = [] }: ProjectData): string[] {
   applyEdits(edits);
   return files.flatMap(({ from, to, isShared }) => carryEntry(from, to, isShared === true));
 }
@@ -41,12 +44,12 @@ function placeFor(from: string, to: string): string {
   }
 }
 
-/** The entries of a JSON file that are keyed by a project's path, at `parent`. They grant trust, so a copy gets none. */
-export function settingsByPath(what: string, path: string, parent: string[], rename: Rename): Belonging[] {
+/** The entries of a JSON file that are keyed by a project's path, at `parent`. They grant trust, so they follow only if the old folder is gone. */
+export function settingsByPath(what: string, path: string, parent: string[], rename: Rename): ProjectData[] {
   const text = readSettingsText(path, 64 << 20);
   const table = parent.length > 0 ? settingAt(text, parent) : readSettings(text);
   const entries = isObject(table) ? table : {};
-  return Object.keys(entries).flatMap((key): Belonging[] => {
+  return Object.keys(entries).flatMap((key): ProjectData[] => {
     const renamed = renamedPath(key, rename);
     if (renamed === key) return [];
     if (!rename.isGone) return [{ what: `${what} stay with ${printable(key)}, because that folder is still there` }];
@@ -74,4 +77,24 @@ function merged(old: unknown, own: unknown): unknown {
   const joined = (key: string): unknown =>
     isObject(old[key]) && isObject(own[key]) ? { ...old[key], ...own[key] } : merged(old[key], own[key]);
   return Object.fromEntries(Object.keys({ ...old, ...own }).map((key) => [key, joined(key)]));
+}
+
+/** Linked worktrees and pools, which name their repository by its path. */
+export function gitData(rename: Rename): ProjectData[] {
+  // While the old folder is there, the worktrees are still its own.
+  if (!rename.isGone) return [];
+  const after = (path: string): string => renamedPath(path, rename);
+  const before = (path: string): string => shifted(path, { from: rename.to, to: rename.from, renamed: true });
+  const repairs = worktreeRepairs(rename.to, rename.projects.map(after), { after, before });
+  const pools = poolsOf(configOrDefaults()).filter(({ owner }) => after(owner) !== owner && isDirectory(after(owner)));
+  return [
+    ...repairs.map(({ worktree, files }) => ({
+      what: `git: the linked worktree ${printable(worktree)} is repaired`,
+      edits: files.map(({ path, text }) => ({ path, apply: () => text })),
+    })),
+    ...pools.map(({ pool, owner }) => ({
+      what: `git: the pool ${printable(pool)} stays this repository's`,
+      edits: [{ path: `${pool}/${OWNER_FILE}`, apply: () => after(owner) }],
+    })),
+  ];
 }

@@ -1,0 +1,70 @@
+import { isDirectory, linkTarget, namesIn, readText, stat } from "../system/files.ts";
+import { dirname, resolve } from "../system/paths.ts";
+import type { CheckoutMark } from "./checkout.ts";
+
+// A linked worktree and its git directory name each other by path, so renaming a folder breaks them. `git worktree
+// repair` is not used: it has no dry run, and it also takes over a listed worktree that now belongs to another repository.
+
+const SEARCH_DEPTH = 3;
+const SEARCH_LIMIT = 5000;
+const POINTER = "gitdir: ";
+
+/** A path's name after the rename, and before it. */
+export type Renaming = Record<"after" | "before", (path: string) => string>;
+
+export interface Repair {
+  worktree: string;
+  files: { path: string; text: string }[];
+}
+
+/** What to write, for the repositories in `top` and at `roots`. Only a pair that named each other before the rename counts. */
+export function worktreeRepairs(top: string, roots: string[], { after, before }: Renaming): Repair[] {
+  // A relative pointer was written from the old place.
+  const target = (file: string, prefix: string): string | null => {
+    const text = pointerIn(file, prefix);
+    return text === null ? null : after(resolve(before(dirname(file)), text));
+  };
+  // A root may be a main checkout, a bare repository or a linked worktree.
+  const gitDirectories = [...foldersBelow(top), ...roots].flatMap((root) => {
+    const own = target(`${root}/.git`, POINTER);
+    const lists = [`${root}/.git`, root, own].filter((path) => stat(`${path}/HEAD`)).map((path) => `${path}/worktrees`);
+    return [...(own ? [own] : []), ...lists.flatMap((list) => namesIn(list).map((name) => `${list}/${name}`))];
+  });
+  return [...new Set(gitDirectories)].flatMap((gitDirectory) => {
+    const link = target(`${gitDirectory}/gitdir`, "");
+    if (link === null || target(link, POINTER) !== gitDirectory) return [];
+    const files = [...pointing(`${gitDirectory}/gitdir`, "", link), ...pointing(link, POINTER, gitDirectory)];
+    return files.length > 0 ? { worktree: dirname(link), files } : [];
+  });
+}
+
+export function renamedMark({ root, identity }: CheckoutMark, after: Renaming["after"]): CheckoutMark {
+  const isPointer = identity.startsWith(POINTER);
+  return { root: after(root), identity: isPointer ? POINTER + after(identity.slice(POINTER.length)) : identity };
+}
+
+/** The entry whose inode a mark holds. */
+export function markedEntry({ root }: CheckoutMark): string {
+  return `${root}/.git`;
+}
+
+function pointing(path: string, prefix: string, to: string): Repair["files"] {
+  return resolve(dirname(path), pointerIn(path, prefix) ?? "") === to ? [] : [{ path, text: `${prefix}${to}\n` }];
+}
+
+function pointerIn(file: string, prefix: string): string | null {
+  const text = stat(file)?.kind === "file" ? readText(file)?.replace(/\r?\n$/, "") : null;
+  return text?.startsWith(prefix) ? text.slice(prefix.length) : null;
+}
+
+/** It does not look inside a checkout. */
+function foldersBelow(top: string): string[] {
+  const found = [{ path: top, depth: 0 }];
+  for (const { path, depth } of found) {
+    if (depth === SEARCH_DEPTH || found.length > SEARCH_LIMIT || stat(`${path}/.git`)) continue;
+    const folders = namesIn(path, SEARCH_LIMIT).map((name) => `${path}/${name}`);
+    for (const folder of folders)
+      if (isDirectory(folder) && !linkTarget(folder)) found.push({ path: folder, depth: depth + 1 });
+  }
+  return found.map(({ path }) => path);
+}
