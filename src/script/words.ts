@@ -51,6 +51,8 @@ export function expandValue(word: Word, scope: Scope): Argument {
 }
 
 function fieldsOf(word: Word, scope: Scope, isValue: boolean): Field[] | null {
+  // Braces are expanded first, so `$V{1,2}` names the variables `V1` and `V2`.
+  if (!isValue && /\$\w+\{/.test(word.text)) return null;
   let fields = [quoted(word.parts ? "" : word.value)];
   for (const part of word.parts ?? []) {
     const choices = choicesFor(part, scope, isValue);

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
-import { checkoutFate, findCheckout } from "../../src/checkout/checkout.ts";
+import { checkoutFate, findCheckout, mainCheckout } from "../../src/checkout/checkout.ts";
 import { stat } from "../../src/system/files.ts";
 import { onCleanUp, Scratch } from "../support/scratch.js";
 
@@ -33,4 +33,23 @@ test("an empty .git in the temporary folder, which an older record took for a ch
   expect(checkoutFate(recorded)).toBeNull();
   rmSync(`${box.root}/.git`, { recursive: true });
   expect(checkoutFate(recorded)).toBeNull();
+});
+
+test.each([
+  ["as git writes it", (path) => `[core]\n\tbare = false\n\tworktree = ${path}\n`],
+  ["quoted, with a comment", (path) => `[core]\n\tworktree = "${path}" ; mine\n`],
+  ["with CRLF and capitals", (path) => `[Core]\r\nWorkTree=${path}\r\n`],
+  ["on the section's line", (path) => `[core] worktree = ${path}\n`],
+  ["beside another section's", (path) => `[core]\n\tworktree = ${path}\n[color "branch"]\n\tworktree = cyan\n`],
+])("core.worktree is read as git reads it: %s", (_, config) => {
+  const box = new Scratch();
+  box.write("store/config", config("../other"));
+  expect(mainCheckout(`${box.root}/store`)).toBe(box.other);
+});
+
+test("a .git file that names another checkout's git directory is not trusted", () => {
+  const box = new Scratch();
+  const tree = box.worktree();
+  box.write("other/.git", `gitdir: ${findCheckout(tree).gitDirectory}\n`);
+  expect([box.ws, tree, box.other].map((root) => findCheckout(root).pointsBack)).toEqual(["yes", "yes", "no"]);
 });
