@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { projectKey as claudeKey } from "../../src/hosts/claude/home.ts";
-import { projectKey as dshKey } from "../../src/hosts/dsh/names.ts";
+import { projectKey as dshKey } from "../../src/hosts/dsh/home.ts";
 import { projectKey as piKey } from "../../src/hosts/pi/storage.ts";
 import { ROOT } from "../compile.ts";
 

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { zstdCompressSync } from "node:zlib";
-import { projectKey } from "../../src/hosts/dsh/names.ts";
+import { projectKey } from "../../src/hosts/dsh/home.ts";
 import { ROOT } from "../compile.ts";
 
 const ROUNDS = 3;

@@ -1,4 +1,4 @@
-import { namesIn, realPath } from "../system/files.ts";
+import { namesIn, readText, realPath } from "../system/files.ts";
 import { basename, dirname } from "../system/paths.ts";
 import {
   type Checkout,
@@ -38,6 +38,22 @@ export function checkoutOfGitDirectory(path: string): string | null {
   if (basename(path) === ".git") return realPath(dirname(path));
   const entry = pointedTo(`${path}/gitdir`);
   return entry === null ? mainCheckout(realPath(path) ?? path) : dirname(entry);
+}
+
+/** What git writes to add a worktree and to commit in one. Hooks, configuration and the main index are not in these. */
+export function foldersForWorktrees(commonDirectory: string): string[] {
+  return ["objects", "refs", "logs", "worktrees"].map((name) => `${commonDirectory}/${name}`);
+}
+
+/** The repository's own list of ignored files, which is not committed. */
+export function excludeFile({ commonDirectory }: Checkout): string {
+  return `${commonDirectory}/info/exclude`;
+}
+
+/** The exclude file's text with these lines added. Null if it has them. */
+export function withExclusion(checkout: Checkout, lines: string): string | null {
+  const text = readText(excludeFile(checkout)) ?? "";
+  return text.includes(lines) ? null : text.replace(/(.)\n?$/, "$1\n") + lines;
 }
 
 /** Null when HEAD is detached, or cannot be read. */

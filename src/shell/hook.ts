@@ -6,7 +6,7 @@ import { exitWith, print, readJsonInput } from "../system/stdio.ts";
 export async function runHook(name: string, serves: boolean): Promise<never> {
   try {
     const { adapter } = await hostNamed(name).adapter();
-    if (serves) await (await import("../adapter/plugin/serve.ts")).serve(adapter);
+    if (serves) await (await import("../adapter/plugin/server.ts")).serve(adapter);
     else {
       const reply = await answerHost(adapter, readJsonInput("the host's event"));
       if (reply !== null) print(JSON.stringify(reply));

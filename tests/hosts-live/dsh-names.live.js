@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { basename, dirname } from "node:path";
 import fc from "fast-check";
-import { projectKey, sessionFolderName } from "../../src/hosts/dsh/names.ts";
+import { projectKey, sessionFolderName } from "../../src/hosts/dsh/home.ts";
 import * as dsh from "./hosts/dsh.js";
 import { LAB } from "./lab.js";
 import { HostRig } from "./rig.js";

@@ -1,6 +1,6 @@
 import { beforeEach, expect, test } from "bun:test";
 import { readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
-import { projectKey } from "../../src/hosts/dsh/names.ts";
+import { projectKey } from "../../src/hosts/dsh/home.ts";
 import * as driver from "./hosts/dsh.js";
 import { outside, tool } from "./lab.js";
 import { HostRig } from "./rig.js";
@@ -159,7 +159,7 @@ test("a live move that dsh cannot follow is rolled back", async () => {
 test("a live move whose answer is lost is still followed", async () => {
   rmSync(`${rig.state}/bin/cdsh`);
   const lossy = `event=$(cat); reply=$(printf %s "$event" | cdsh "$@")
-    case $event in *move-live*) kill -9 $$ ;; *) printf %s "$reply" ;; esac`;
+    case $event in *'"event":"relocate"'*) kill -9 $$ ;; *) printf %s "$reply" ;; esac`;
   rig.write(`${rig.state}/bin/cdsh`, `#!/bin/sh\n${lossy.replace("| cdsh", `| ${rig.bin}/cdsh`)}`, 0o755);
   const actions = [prompt("main"), ["command", `/cd ${rig.other}`], ["workspace"], prompt("after")];
   const [, reply, workspaces] = await dsh(actions, { after: [bash("touch a")] });

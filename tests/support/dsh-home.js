@@ -2,7 +2,7 @@ import { expect } from "bun:test";
 import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { zstdCompressSync, zstdDecompressSync } from "node:zlib";
-import { projectKey, sessionFolderName } from "../../src/hosts/dsh/names.ts";
+import { projectKey, sessionFolderName } from "../../src/hosts/dsh/home.ts";
 
 export const jsonLine = (value) => Buffer.from(`${JSON.stringify(value)}\n`);
 

@@ -1,7 +1,7 @@
 // Bundled into each plugin. It runs inside the host, on Node or Bun, and holds no rules.
-import { execFile, spawnSync } from "node:child_process";
-import { Line } from "./line.ts";
-import type { Caller, PluginEvent, PluginReply, PluginSettings } from "./protocol.ts";
+import { type ChildProcessWithoutNullStreams, execFile, spawn, spawnSync } from "node:child_process";
+import { createInterface } from "node:readline";
+import { type PluginEvent, type PluginReply, type PluginSettings, PROTOCOL, type Sender } from "./protocol.ts";
 
 declare const CDSH: PluginSettings;
 
@@ -10,40 +10,39 @@ export const settings: PluginSettings = CDSH;
 const ARGUMENTS = ["hook", settings.host];
 const REPLY_LIMIT = 256 << 20;
 const TIMEOUT_MS = 60_000;
-const LINE_TIMEOUT_MS = 10_000;
-/** The frequent events. Each can be sent twice, so a fresh cdsh answers whatever the lasting child leaves unanswered. */
-const ON_THE_LINE = ["before-tool", "after-tool", "turn-start", "turn-end", "peek"];
+const HELPER_TIMEOUT_MS = 10_000;
+/** These go to the helper. Each is safe to send twice, so a fresh cdsh is asked when the helper gives no answer. */
+const FREQUENT_EVENTS = ["before-tool", "after-tool", "turn-start", "turn-end", "peek"];
 
 // A host may load the plugin more than once.
-const shared = globalThis as { cdshLine?: Line };
+const shared = globalThis as { cdshHelper?: Helper };
 
 /** Never rejects: a cdsh that is missing or broken becomes the reply's `error`. */
-export async function ask<Event extends { event: string } = PluginEvent, Reply = PluginReply>(
-  caller: Caller,
+export async function ask<Event extends { event: string } = PluginEvent, Reply extends PluginReply = PluginReply>(
+  sender: Sender,
   event: Event,
   timeout: number = TIMEOUT_MS,
-): Promise<Reply & { error?: string }> {
-  const message = JSON.stringify({ ...caller, ...event });
+): Promise<Reply> {
+  const message = JSON.stringify({ protocol: PROTOCOL, ...sender, ...event });
   return (
-    (ON_THE_LINE.includes(event.event) && (await askOnLine<Reply & object>(message))) ||
-    askOnce<Reply>(message, timeout)
+    (FREQUENT_EVENTS.includes(event.event) && (await askHelper<Reply>(message))) || askOnce<Reply>(message, timeout)
   );
 }
 
-async function askOnLine<Reply>(message: string): Promise<Reply | null> {
+async function askHelper<Reply>(message: string): Promise<Reply | null> {
   try {
-    if (!shared.cdshLine?.isOpen) shared.cdshLine = new Line(settings.links.cdsh, [...ARGUMENTS, "--serve"]);
-    const line = shared.cdshLine;
-    const reply = JSON.parse((await line.ask(message, LINE_TIMEOUT_MS)) ?? "null");
+    if (!shared.cdshHelper?.isOpen) shared.cdshHelper = new Helper(settings.links.cdsh, [...ARGUMENTS, "--serve"]);
+    const helper = shared.cdshHelper;
+    const reply = JSON.parse((await helper.ask(message, HELPER_TIMEOUT_MS)) ?? "null");
     if (!reply?.isOutdated) return reply;
-    line.close();
+    helper.close();
   } catch {
-    shared.cdshLine?.close();
+    shared.cdshHelper?.close();
   }
   return null;
 }
 
-function askOnce<Reply>(message: string, timeout: number): Promise<Reply & { error?: string }> {
+function askOnce<Reply>(message: string, timeout: number): Promise<Reply> {
   return new Promise((resolve) => {
     // Not the host's directory, which may have been deleted.
     const options = { cwd: "/", env: process.env, maxBuffer: REPLY_LIMIT, timeout };
@@ -59,20 +58,55 @@ function askOnce<Reply>(message: string, timeout: number): Promise<Reply & { err
 }
 
 /** For events that the host does not wait for, and may exit right after. */
-export function askAndWait(caller: Caller, event: PluginEvent): void {
-  const input = JSON.stringify({ ...caller, ...event });
+export function askAndWait(sender: Sender, event: PluginEvent): void {
+  const input = JSON.stringify({ protocol: PROTOCOL, ...sender, ...event });
   spawnSync(settings.links.cdsh, ARGUMENTS, { cwd: "/", env: process.env, input, timeout: TIMEOUT_MS });
 }
 
-function replyOf<Reply>(failure: Error | null, stdout: string, stderr: string): Reply & { error?: string } {
+function replyOf<Reply>(failure: Error | null, stdout: string, stderr: string): Reply {
   try {
     if (failure) throw failure;
     return JSON.parse(stdout || "{}");
   } catch (error) {
     const cause = stderr.trim().slice(0, 500) || (error as Error).message;
     const wayOut = `Ask the user to reinstall cdsh and run \`cdsh doctor\`, or \`cdsh init ${settings.host} --remove\`.`;
-    return { error: `cdsh could not be run at ${settings.links.cdsh} (${cause}). ${wayOut}` } as Reply & {
-      error: string;
-    };
+    return { error: `cdsh could not be run at ${settings.links.cdsh} (${cause}). ${wayOut}` } as Reply;
+  }
+}
+
+/** One cdsh child that answers in order, a line each. It ends when its input closes, however the host ends. */
+export class Helper {
+  isOpen = true;
+  private readonly child: ChildProcessWithoutNullStreams;
+  private readonly waiting: ((reply: string | null) => void)[] = [];
+
+  constructor(program: string, args: string[]) {
+    // Its own process group keeps the terminal's Ctrl-C from it.
+    this.child = spawn(program, args, { cwd: "/", env: process.env, detached: true });
+    const { child } = this;
+    child.on("error", () => this.close()).on("close", () => this.close());
+    child.stdin.on("error", () => this.close());
+    child.stderr.resume();
+    createInterface({ input: child.stdout }).on("line", (line) => this.waiting.shift()?.(line));
+    // The child must not keep the host from exiting.
+    for (const handle of [child, child.stdin, child.stdout, child.stderr]) (handle as { unref?(): void }).unref?.();
+  }
+
+  /** Null when the child has ended or is too slow. */
+  ask(message: string, timeout: number): Promise<string | null> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => this.close(), timeout);
+      this.waiting.push((reply) => {
+        clearTimeout(timer);
+        resolve(reply);
+      });
+      this.child.stdin.write(`${message}\n`);
+    });
+  }
+
+  close(): void {
+    this.isOpen = false;
+    this.child.kill("SIGKILL");
+    for (const waiter of this.waiting.splice(0)) waiter(null);
   }
 }

@@ -1,5 +1,10 @@
-// What a plugin and `cdsh hook HOST` say to each other. An installed plugin outlives the binary that wrote it, so
-// events and fields are only ever added.
+// What a plugin and `cdsh hook HOST` say to each other.
+
+/**
+ * An installed plugin outlives the binary that wrote it, so it sends this number. Raise it when an event or a field
+ * changes. Plugins of protocol 1 send none.
+ */
+export const PROTOCOL = 2;
 
 /** Written into the plugin's file by `init`, as the constant `CDSH`. */
 export interface PluginSettings {
@@ -9,34 +14,34 @@ export interface PluginSettings {
 }
 
 /** Sent with every event. */
-export interface Caller {
+export interface Sender {
   session: string;
   workspace: string;
   /** The host's process. */
   pid: number;
   /** The session to start from, if this one is new. */
   parent?: string;
-  /** The record ends with the conversation. */
+  /** Its session is deleted when it closes. */
   isSubagent?: boolean;
   /** The host's own title for the conversation. */
   title?: string;
-  /** The host has a footer. */
+  /** The host has a footer that can show the directory. */
   wantsLine?: boolean;
 }
 
 export type PluginEvent =
   | { event: "open"; cause?: "resume" | "fork" | "clear" }
-  /** `peek` only asks how the session stands. */
-  | { event: "turn-end" | "move-live" | "close" | "peek" | "asking" }
+  /** `peek` only asks whether a relocation is queued. `relocate` carries one out. */
+  | { event: "turn-end" | "relocate" | "close" | "peek" | "asking" }
   /** `noticeAgain`: the conversation was compacted, and may have lost the notice. */
   | { event: "turn-start" | "after-tool"; noticeAgain?: boolean; prompt?: string }
   /** `isForeign`: the tool is not one of the host's own. */
-  | { event: "before-tool"; tool: string; input: Record<string, unknown>; isForeign?: boolean }
+  | { event: "before-tool"; tool: string; input: Record<string, unknown>; isForeign: boolean }
   /** Asks which folders outside the project the host should allow. */
   | { event: "folders" }
   | { event: "cd-tool"; input: Record<string, unknown> }
   | { event: "user-cd"; path: string }
-  | { event: "revert-move"; from: string; to: string; reason: string };
+  | { event: "revert-relocation"; from: string; to: string; reason: string };
 
 export interface PluginReply {
   /** The event failed, or the tool call is refused. */
@@ -58,5 +63,5 @@ export interface PluginReply {
   /** The child that was asked is no longer the installed cdsh, and has not handled the event. */
   isOutdated?: boolean;
   /** `file` is the stored conversation's new place. */
-  moved?: { from: string; to: string; file: string | null };
+  relocated?: { from: string; to: string; file: string | null };
 }

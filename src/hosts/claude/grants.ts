@@ -1,10 +1,11 @@
 import { findTrustedCheckout } from "../../checkout/checkout.ts";
-import { linkedWorktrees, mainCheckoutAround } from "../../checkout/repository.ts";
+import { excludeFile, linkedWorktrees, mainCheckoutAround, withExclusion } from "../../checkout/repository.ts";
 import type { FileEdit } from "../../install/contract.ts";
 import { settingAt, withListItems } from "../../install/json-settings.ts";
-import { hashedName, stateDirectory } from "../../session/locations.ts";
+import { hashedName } from "../../session/locations.ts";
+import { StateFolder } from "../../session/state-folder.ts";
 import { makeDirectory, makePrivateDirectory, writeAtomically } from "../../system/atomic.ts";
-import { namesIn, readText, stat } from "../../system/files.ts";
+import { stat } from "../../system/files.ts";
 import { isAbsolutePath, isPathList, parseObject } from "../../system/json.ts";
 import { landingPath } from "../../system/landing.ts";
 import { dirname, isWithin } from "../../system/paths.ts";
@@ -26,16 +27,18 @@ interface Grant {
   folders: string[];
 }
 
+const grants = new StateFolder("grants/claude");
+
 export async function grantWorktrees(root: string): Promise<void> {
   const checkout = findTrustedCheckout(root);
   if (checkout === null) return;
   const home = mainCheckoutAround(root);
   const settings = `${home}/${LOCAL_SETTINGS}`;
-  const exclusions = `${checkout.commonDirectory}/info/exclude`;
+  const exclusions = excludeFile(checkout);
   // An agent could have put a link there, and this runs outside its sandbox.
   if ([settings, exclusions].some((path) => landingPath(path) !== path)) return;
   const worktrees = linkedWorktrees(checkout.commonDirectory).map((worktree) => worktree.root);
-  const earlier = readGrant(grantFile(settings))?.folders ?? [];
+  const earlier = readGrant(hashedName(settings))?.folders ?? [];
   const before = readSettings(settings);
   if (before === undefined) return;
   const listed = [settingAt(before, LIST)].flat();
@@ -45,24 +48,24 @@ export async function grantWorktrees(root: string): Promise<void> {
   const isNew = folders.some((folder) => !listed.includes(folder));
   if (!isNew && folders.length === earlier.length) return;
 
-  makePrivateDirectory(grantsFolder());
-  writeAtomically(grantFile(settings), JSON.stringify({ settings, exclusions, folders }));
-  const excluded = readText(exclusions) ?? "";
-  if (before === null && !excluded.includes(EXCLUSION))
-    write(exclusions, excluded.replace(/(.)\n?$/, "$1\n") + EXCLUSION);
+  // Synced, unlike other small state: if a crash lost it, the permissions could never be taken out again.
+  makePrivateDirectory(grants.path);
+  writeAtomically(`${grants.path}/${hashedName(settings)}`, JSON.stringify({ settings, exclusions, folders }));
+  const excluded = before === null ? withExclusion(checkout, EXCLUSION) : null;
+  if (excluded !== null) write(exclusions, excluded);
   write(settings, withFolders(before, folders, earlier) ?? "");
   if (isNew) await Bun.sleep(RELOAD_MS);
 }
 
 /** For `init`. They take every grant out, unless the setting is on. */
 export function grantEdits(isOn: boolean): FileEdit[] {
-  const grants = namesIn(grantsFolder()).flatMap((name) => readGrant(`${grantsFolder()}/${name}`) ?? []);
+  const stored = grants.names().flatMap((name) => readGrant(name) ?? []);
   const edit = (path: string, remove: FileEdit["remove"]): FileEdit => ({
     path,
     apply: isOn ? (text) => text : remove,
     remove,
   });
-  return grants.flatMap(({ settings, exclusions, folders }) => [
+  return stored.flatMap(({ settings, exclusions, folders }) => [
     edit(settings, (text) => withFolders(text, [], folders)),
     edit(exclusions, (text) => text?.replace(EXCLUSION, "") ?? null),
   ]);
@@ -87,11 +90,8 @@ function write(path: string, text: string): void {
   writeAtomically(path, text);
 }
 
-function readGrant(path: string): Grant | null {
-  const grant = parseObject(readText(path) ?? "");
+function readGrant(name: string): Grant | null {
+  const grant = parseObject(grants.read(name) ?? "");
   const isSound = grant && [grant.settings, grant.exclusions].every(isAbsolutePath) && isPathList(grant.folders);
   return isSound ? (grant as unknown as Grant) : null;
 }
-
-const grantsFolder = (): string => `${stateDirectory()}/grants/claude`;
-const grantFile = (settings: string): string => `${grantsFolder()}/${hashedName(settings)}`;

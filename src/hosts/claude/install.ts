@@ -1,4 +1,5 @@
-import type { FileEdit, Host, Links } from "../../install/contract.ts";
+import { findCheckout } from "../../checkout/checkout.ts";
+import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
 import {
   commandHook,
   type HookGroups,
@@ -9,12 +10,16 @@ import {
   withServer,
 } from "../../install/hooks-and-server.ts";
 import { settingAt, withListItems, withoutSetting, withSetting } from "../../install/json-settings.ts";
+import { callerDirectory } from "../../session/directory.ts";
 import { FILES, sessionsDirectory } from "../../session/locations.ts";
+import { linksDirectory } from "../../session/shell-links.ts";
+import { errorMessage } from "../../system/errors.ts";
+import { linkTarget, readText } from "../../system/files.ts";
+import { isObject, type JsonObject } from "../../system/json.ts";
 import { basename, dirname } from "../../system/paths.ts";
-import { shellQuote } from "../../system/text.ts";
-import { inspectSettings, isOurShellLink } from "./findings.ts";
+import { printable, shellQuote } from "../../system/text.ts";
 import { grantEdits } from "./grants.ts";
-import { claudeHome, stateFile } from "./home.ts";
+import { claudeHome, settingsFiles, stateFile } from "./home.ts";
 import { TOOLS } from "./tools.ts";
 
 const TURN_EVENTS = [
@@ -75,10 +80,10 @@ function forWorktrees(text: string | null, { cdsh }: Links, isOn: boolean): stri
   return isOn ? withSetting(allowed, ["statusLine"], line) : withoutSetting(allowed, ["statusLine"]);
 }
 
-/** A call goes on when the MCP server cannot be reached, so that is used only where the shell makes up for it. */
+/** Claude Code runs a call even if it cannot reach the MCP server, so only Bash, which the shell checks too, goes there. */
 function hooks(links: Links): HookGroups {
-  // Exit code 2 blocks: a prompt for good, and the end of a turn too. Only a tool call may be blocked, and with cdsh
-  // itself missing or crashing, only when some session has a guard.
+  // Exit code 2 would also block a prompt or the end of a turn, so only the hook before a tool may use it. When cdsh
+  // is missing or crashes, that hook blocks only if some session has a guard.
   const guards = `${shellQuote(sessionsDirectory())}/*/${FILES.guard}`;
   const blockIfGuarded = `{ ls ${guards} >/dev/null 2>&1 && exit 2; exit 1; }`;
   const tools = Object.keys(TOOLS);
@@ -120,4 +125,54 @@ function server(links: Links): FileEdit {
     apply: (text) => withServer(text, "claude", links, { type: "stdio" }),
     remove: (text) => withoutServer(text, "claude"),
   };
+}
+
+/** Also true for a link from a state directory that is no longer in use. */
+function isOurShellLink(path: unknown): boolean {
+  if (typeof path !== "string") return false;
+  const isNamedSo = dirname(path) === linksDirectory() || /\/cdsh\/bin\/(ba|z)sh$/.test(path);
+  return isNamedSo || basename(linkTarget(path) ?? "").startsWith("cdsh");
+}
+
+/** What would switch the wiring off without a word, in the settings of the user, this project and the organisation. */
+export function inspectSettings(): Finding[] {
+  const here = callerDirectory();
+  const files = [...new Set([here, findCheckout(here)?.root ?? here].flatMap(settingsFiles))];
+  const faults = [...files.flatMap(faultsInFile), ...variableFaults(process.env, "the environment")];
+  return faults.length > 0 ? faults : [{ ok: true, message: "no setting switches off the hooks or the shell" }];
+}
+
+function faultsInFile(path: string): Finding[] {
+  const source = printable(path);
+  let settings: JsonObject;
+  try {
+    settings = { ...JSON.parse(readText(path, 16 << 20)?.trim() || "{}") };
+  } catch (error) {
+    const message = `Claude Code cannot read ${source}: ${errorMessage(error)}`;
+    return [{ ok: false, message, fix: "Make it plain JSON, with no comments or trailing commas." }];
+  }
+  const env = isObject(settings.env) ? settings.env : {};
+  const faults = ["disableAllHooks", "allowManagedHooksOnly"]
+    .filter((name) => settings[name] === true)
+    .map((name) => fault(name, source, "stops cdsh's hooks, so file tools and subagents do not follow"));
+  if (env.CLAUDE_CODE_SHELL && !isOurShellLink(env.CLAUDE_CODE_SHELL)) {
+    faults.push({
+      ...fault("CLAUDE_CODE_SHELL", source, "names another shell, so `cd -` and the guard do not work"),
+      fix: "Rename it to CDSH_SHELL, which keeps that shell behind cdsh.",
+    });
+  }
+  return [...faults, ...variableFaults(env, source)];
+}
+
+function variableFaults(env: JsonObject, source: string): Finding[] {
+  return Object.entries({
+    CLAUDE_CODE_SHELL_PREFIX: "hides each command from cdsh",
+    CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "undoes every cd",
+  })
+    .filter(([name]) => !/^(0|false|)$/.test(String(env[name] ?? "")))
+    .map(([name, effect]) => fault(name, source, effect));
+}
+
+function fault(name: string, source: string, effect: string): Finding {
+  return { ok: false, message: `${name} in ${source} ${effect}`, fix: `Remove ${name} from ${source}.` };
 }

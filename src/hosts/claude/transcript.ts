@@ -1,5 +1,9 @@
-import { nodeFs } from "../../system/files.ts";
+import type { HostEvent } from "../../adapter/event.ts";
+import { namesIn, nodeFs, stat } from "../../system/files.ts";
+import { isObject } from "../../system/json.ts";
 import { linesWith } from "../../system/lines.ts";
+import { basename, dirname } from "../../system/paths.ts";
+import { processTable } from "../../system/processes.ts";
 
 const END_BYTES = 1 << 20;
 
@@ -9,4 +13,37 @@ export function titleIn(file: string): string | undefined {
   const title =
     lines.find(({ customTitle }) => customTitle)?.customTitle ?? lines.find(({ aiTitle }) => aiTitle)?.aiTitle;
   return typeof title === "string" ? title : undefined;
+}
+
+/** The conversation that this one is a copy of, or null. */
+export function forkedFrom(event: HostEvent): string | null {
+  const { transcript, conversation } = event;
+  if (transcript === undefined) return null;
+  const recorded = stat(transcript) && sourceIn(transcript, conversation);
+  if (recorded || event.kind !== "start" || event.cause !== "fork") return recorded;
+  // `--fork-session` writes its transcript only with the first prompt.
+  return resumedId(processTable.argumentsOf(event.hostProcess() ?? 0)) ?? newestBeside(transcript);
+}
+
+/** `/branch` marks each copied line. `--fork-session` leaves the old id on the model's copied replies. */
+function sourceIn(transcript: string, conversation: string): string | null {
+  let source: unknown = null;
+  for (const { forkedFrom: mark } of linesWith(transcript, '"forkedFrom"')) if (isObject(mark)) source = mark.sessionId;
+  if (typeof source === "string") return source;
+  for (const { requestSessionId: id } of linesWith(transcript, '"requestSessionId"'))
+    if (id !== undefined && id !== conversation) source = id;
+  return typeof source === "string" ? source : null;
+}
+
+function resumedId(argv: string[]): string | null {
+  return / (?:-r|--resume)[ =]([0-9a-f-]{36})\b/.exec(argv.join(" "))?.[1] ?? null;
+}
+
+function newestBeside(transcript: string): string | null {
+  const folder = dirname(transcript);
+  const [newest] = namesIn(folder)
+    .filter((name) => name.endsWith(".jsonl") && name !== basename(transcript))
+    .map((name) => ({ name, at: stat(`${folder}/${name}`)?.modifiedAt ?? 0 }))
+    .sort((a, b) => b.at - a.at);
+  return newest ? basename(newest.name).slice(0, -".jsonl".length) : null;
 }

@@ -1,8 +1,13 @@
 import { isOurServer, refuseOtherServer, serverArguments } from "../../install/hooks-and-server.ts";
+import { editToml } from "../../install/toml-settings.ts";
+import { renamedPath } from "../../relocate/records.ts";
+import type { ProjectData, Rename } from "../../relocate/storage.ts";
 import { ID_VARIABLES } from "../../session/identity.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { parseToml } from "../../system/user-files.ts";
+import { printable } from "../../system/text.ts";
+import { keepingMark, parseToml, readSettingsText } from "../../system/user-files.ts";
+import { codexHome } from "./rollouts.ts";
 
 // Codex rewrites config.toml itself and moves comments about, so our table is known by its name alone.
 // It is added and removed as text, because the TOML library drops the comments next to a table that it removes.
@@ -19,7 +24,11 @@ const VARIABLES = [
   ...["VIRTUAL_ENV", "DIRENV_DIFF", "DIRENV_FILE", "__MISE_DIFF", "MISE_ENV"],
 ];
 
-export function readConfig(text: string | null): JsonObject {
+export function storedConfig(): JsonObject {
+  return readConfig(readSettingsText(`${codexHome()}/config.toml`, 64 << 20));
+}
+
+function readConfig(text: string | null): JsonObject {
   try {
     return parseToml(text ?? "");
   } catch (error) {
@@ -66,4 +75,34 @@ function checked(before: string, after: string, server: JsonObject | undefined):
     // Reported below.
   }
   throw new CdshError("its `mcp_servers.cdsh` cannot be changed safely in this layout, and needs editing by hand");
+}
+
+export function projectTrust(rename: Rename): ProjectData[] {
+  const path = `${codexHome()}/config.toml`;
+  const projects = projectsIn(storedConfig());
+  return Object.keys(projects).flatMap((old): ProjectData[] => {
+    const renamed = renamedPath(old, rename);
+    const subject = `codex: the trust in ${printable(old)}`;
+    if (renamed === old) return [];
+    if (!rename.isGone) return [{ what: `${subject} stays, because that folder is still there` }];
+    if (Object.hasOwn(projects, renamed)) return [{ what: `${subject} stays, because the new name has its own` }];
+    return [
+      {
+        what: `${subject} goes to ${printable(renamed)}`,
+        edits: [{ path, apply: (text) => keepingMark(text, (plain) => rekeyed(plain, old, renamed)) }],
+      },
+    ];
+  });
+}
+
+function rekeyed(text: string | null, old: string, renamed: string): string | null {
+  if (text === null || !Object.hasOwn(projectsIn(readConfig(text)), old)) return text;
+  return editToml(text, (settings) => {
+    const entries = Object.entries(settings.projects as JsonObject);
+    settings.projects = Object.fromEntries(entries.map(([path, entry]) => [path === old ? renamed : path, entry]));
+  });
+}
+
+function projectsIn({ projects }: JsonObject): JsonObject {
+  return isObject(projects) ? projects : {};
 }

@@ -1,15 +1,25 @@
+import type { Launch } from "../../adapter/contract.ts";
+import { foldersForWorktrees, linkedWorktrees } from "../../checkout/repository.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
-import { commandHook, type HookGroups, serverHook, withHooks, withoutHooks } from "../../install/hooks-and-server.ts";
+import {
+  callsCdsh,
+  commandHook,
+  type HookGroup,
+  type HookGroups,
+  serverHook,
+  withHooks,
+  withoutHooks,
+} from "../../install/hooks-and-server.ts";
 import { readSettings } from "../../install/json-settings.ts";
 import { ownFile } from "../../install/wiring.ts";
+import { makeDirectory } from "../../system/atomic.ts";
 import { realPath } from "../../system/files.ts";
-import { isObject } from "../../system/json.ts";
+import { isObject, type JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
-import { readConfig, withoutServer, withServer } from "./config-file.ts";
+import { storedConfig, withoutServer, withServer } from "./config-file.ts";
 import { codexHome } from "./rollouts.ts";
-import { untrustedEvents } from "./trust.ts";
-import { ENTER, ENTER_IN_SH, GIVE_UP, REPORT_FLAG, rulesFile } from "./words.ts";
+import { ENTER, ENTER_IN_SH, GIVE_UP, REPORT_FLAG } from "./words.ts";
 
 const TURN_EVENTS = [
   "SessionStart",
@@ -23,7 +33,7 @@ const TURN_EVENTS = [
 /** A field that an event lacks would fail the hook, so only those that every call has are asked for. */
 const CALL_FIELDS = "hook_event_name session_id cwd transcript_path tool_name tool_use_id tool_input";
 
-/** Codex runs a tool after any other failure of its hook, which would be in the wrong place, and unguarded. */
+/** With any other exit code, Codex would run the tool after its hook failed: in the wrong place, and unguarded. */
 const BLOCKS = 2;
 const WARNS = 1;
 
@@ -40,7 +50,7 @@ export const installer: Host = {
   program: "codex",
   home: codexHome,
   wiring: (links) => [
-    ownFile(rulesFile(), rules(links), RULES_SIGNATURE),
+    ownFile(`${codexHome()}/rules/cdsh.rules`, rules(links), RULES_SIGNATURE),
     { path: `${codexHome()}/config.toml`, apply: (text) => withServer(text, links.cdsh), remove: withoutServer },
     hooksFile(links),
   ],
@@ -61,6 +71,7 @@ function hooksFile(links: Links): FileEdit {
   };
 }
 
+/** Codex skips a hook that has changed until the user trusts it again, so change these only for a strong reason. */
 function hooks(links: Links): HookGroups {
   return {
     PreToolUse: [
@@ -88,14 +99,58 @@ function rules({ cdsh }: Links): string {
 
 function inspect(): Finding[] {
   const home = codexHome();
-  const read = (name: string): string | null => readSettingsText(`${home}/${name}`, 64 << 20);
-  const config = readConfig(read("config.toml"));
+  const config = storedConfig();
   if (isObject(config.features) && config.features.hooks === false)
     return [{ ok: false, message: "Codex has hooks switched off", fix: "Run `codex features enable hooks`." }];
   // Codex follows links in CODEX_HOME, but not in its default home.
   const named = process.env.CODEX_HOME ? (realPath(home) ?? home) : home;
-  const untrusted = untrustedEvents(`${named}/hooks.json`, readSettings(read("hooks.json")), config);
+  const stored = readSettings(readSettingsText(`${home}/hooks.json`, 64 << 20));
+  const untrusted = untrustedEvents(`${named}/hooks.json`, stored, config);
   return untrusted.length === 0
     ? [{ ok: true, message: "Codex trusts cdsh's hooks" }]
     : [{ ok: false, message: `Codex skips hooks that are not trusted: ${untrusted.join(", ")}`, fix: TRUST }];
+}
+
+/** These reach the shared server on purpose, and Codex refuses `--no-daemon` beside them. */
+const NEEDS_SERVER = /^(queue|remote-control|--remote(=.*)?|--no-daemon)$/;
+
+/** Codex's shared background server keeps the variables that it was first started with, so it would miss ours. */
+export function launchOptions({ words, isNamed, worktrees }: Launch): string[] {
+  const isApart = (isNamed || worktrees !== null) && !words.some((word) => NEEDS_SERVER.test(word));
+  return [...(isApart ? ["--no-daemon"] : []), ...(worktrees ? writableRoots(worktrees) : [])];
+}
+
+/** A setting rather than `--add-dir`, which a read-only Codex refuses. It replaces the user's list, so it repeats that. */
+function writableRoots({ checkout: { commonDirectory }, folders }: NonNullable<Launch["worktrees"]>): string[] {
+  const shared = foldersForWorktrees(commonDirectory);
+  shared.forEach(makeDirectory);
+  // A root that is a worktree's top makes that worktree's git directory read-only, unless it is listed too.
+  const own = linkedWorktrees(commonDirectory).map((worktree) => worktree.gitDirectory);
+  const { sandbox_workspace_write: sandbox } = storedConfig();
+  const theirs = isObject(sandbox) && Array.isArray(sandbox.writable_roots) ? sandbox.writable_roots : [];
+  return ["-c", `sandbox_workspace_write.writable_roots=${JSON.stringify([...theirs, ...folders, ...shared, ...own])}`];
+}
+
+const DEFAULT_TIMEOUTS: Record<string, number> = { session_end: 1, interrupt: 1 };
+
+/** Our events that Codex will skip, because the user has not trusted them as they stand, or has switched them off. */
+export function untrustedEvents(hooksPath: string, hooksFile: JsonObject, config: JsonObject): string[] {
+  const states = isObject(config.hooks) && isObject(config.hooks.state) ? config.hooks.state : {};
+  return Object.entries(isObject(hooksFile.hooks) ? hooksFile.hooks : {}).flatMap(([event, groups]) => {
+    const label = event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
+    const isSkipped = (group: unknown, index: number): boolean => {
+      if (!callsCdsh("codex")(group)) return false;
+      const state = states[`${hooksPath}:${label}:${index}:0`];
+      return !isObject(state) || state.enabled === false || state.trusted_hash !== trustHash(label, group as HookGroup);
+    };
+    return Array.isArray(groups) && groups.some(isSkipped) ? [event] : [];
+  });
+}
+
+/** Codex hashes a hook with its defaults filled in and its keys in order. */
+function trustHash(label: string, { matcher, hooks: [given] }: HookGroup): string {
+  const hook = { ...(given.type === "command" && { async: false }), timeout: DEFAULT_TIMEOUTS[label] ?? 600, ...given };
+  const inOrder = (_key: string, value: unknown): unknown =>
+    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  return `sha256:${Bun.SHA256.hash(JSON.stringify({ event_name: label, hooks: [hook], matcher }, inOrder), "hex")}`;
 }

@@ -17,7 +17,7 @@ import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../sy
 import { firstLine, lineBreakAfter, linesWith, readRange } from "../../system/lines.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import { projectTrust } from "./project-trust.ts";
+import { projectTrust } from "./config-file.ts";
 import { codexHome, isCodex } from "./rollouts.ts";
 
 // Codex's databases hold byte offsets into a thread's rollout, so no line of one changes. A relocation appends a copy

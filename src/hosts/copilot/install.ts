@@ -1,3 +1,4 @@
+import type { Launch } from "../../adapter/contract.ts";
 import type { Host, Links } from "../../install/contract.ts";
 import { commandHook, withoutServer, withServer } from "../../install/hooks-and-server.ts";
 import { ownFile } from "../../install/wiring.ts";
@@ -33,4 +34,8 @@ function hooksFile(links: Links): string {
     [{ type: "command", bash: `${EVENT_VARIABLE}=${event} ${command}` }],
   ]);
   return `${JSON.stringify({ version: 1, hooks: Object.fromEntries(hooks) }, null, 2)}\n`;
+}
+
+export function launchOptions({ worktrees }: Launch): string[] {
+  return worktrees ? [...worktrees.folders.map((folder) => `--add-dir=${folder}`), "--allow-tool=cdsh"] : [];
 }

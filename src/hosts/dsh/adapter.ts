@@ -2,15 +2,13 @@ import type { Adapter } from "../../adapter/contract.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { statusOf } from "../../adapter/notice/status.ts";
 import { noticeFor } from "../../adapter/notice/text.ts";
-import { decodePlugin, encodePlugin, standingOf } from "../../adapter/plugin/format.ts";
-import type { Caller } from "../../adapter/plugin/protocol.ts";
+import type { Sender } from "../../adapter/plugin/protocol.ts";
+import { decodePlugin, encodePlugin, fromSession, relocationState } from "../../adapter/plugin/server.ts";
 import { COMMON_TOOLS, type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { loadConfig } from "../../session/config.ts";
-import { findSession } from "../../session/session.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { directCommand, directSearch, shellFault } from "./calls.ts";
+import { afterCommand, amendResult, directCommand, directSearch, outputOf, secretIn, shellFault } from "./calls.ts";
 import { type DshEvent, type DshReply, PERSISTENT_SHELL } from "./protocol.ts";
-import { afterCommand, amendResult, outputOf, secretIn } from "./results.ts";
 
 const TOOLS: ToolTable = {
   ...COMMON_TOOLS,
@@ -27,6 +25,8 @@ const TOOLS: ToolTable = {
       "cordis_inspect_list cordis_inspect_query cordis_inspect_self cordis_stop",
   ),
 };
+
+const RELOCATION_STEPS = ["relocate", "revert-relocation", "recover-relocation", "confirm-relocation", "shutdown"];
 
 export const adapter: Adapter = {
   name: "dsh",
@@ -45,7 +45,7 @@ export const adapter: Adapter = {
 };
 
 function decode(payload: JsonObject): HostEvent | null {
-  const event = decodePlugin(payload, (tool) => tool.startsWith("mcp__"));
+  const event = decodePlugin(payload, adapter);
   if (event?.kind === "after-tool")
     return { ...event, result: payload.value, output: outputOf(payload.value), secret: secretIn(payload.variables) };
   if (event?.kind !== "before-tool") return event;
@@ -56,34 +56,29 @@ function decode(payload: JsonObject): HostEvent | null {
 async function encode(answer: Answer, payload: JsonObject): Promise<JsonObject> {
   const { event, tool, value, session } = payload;
   const isSearch = TOOLS[String(tool)]?.kind === "search" && answer.changes !== undefined;
-  const isCut = event === "open" && (await import("./moves.ts")).hasInterruptedRelocation(String(session));
+  const wasInterrupted =
+    event === "open" && (await import("./relocation.ts")).hasInterruptedRelocation(String(session));
   return {
     ...encodePlugin({ ...answer, context: undefined }, payload),
     wantsValue: (event === "before-tool" && (isSearch || secretIn(answer.variables) !== undefined)) || undefined,
     value: tool === "bash" && isObject(value) ? afterCommand(value, answer) : answer.result,
     ...stateOf(payload),
-    ...(isCut && { isQueued: true }),
+    ...(wasInterrupted && { isQueued: true }),
   };
 }
 
 function answerOwn(payload: JsonObject): Promise<JsonObject> | undefined {
-  if (!["move-live", "revert-move", "recover-live", "confirm-move", "shutdown"].includes(String(payload.event)))
-    return undefined;
-  return import("./moves.ts").then(async ({ answerStep }) => ({
-    ...(await answerStep(payload as unknown as Caller & DshEvent)),
+  if (!RELOCATION_STEPS.includes(String(payload.event))) return undefined;
+  return import("./relocation.ts").then(async ({ answerStep }) => ({
+    ...(await answerStep(payload as unknown as Sender & DshEvent)),
     ...stateOf(payload),
   }));
 }
 
-/** Every reply says how the session stands, so that the plugin needs no call of its own for that. */
+/** Every reply has the notice and the relocation's state, which saves the plugin a call. */
 function stateOf(payload: JsonObject): DshReply {
-  try {
-    const session = findSession(String(payload.session));
-    if (session === null) return {};
+  return fromSession(payload, (session) => {
     const config = loadConfig();
-    return { notice: noticeFor(statusOf(session, config), config, adapter.toolsInNotice), ...standingOf(payload) };
-  } catch {
-    // The next tool call reports it.
-    return {};
-  }
+    return { notice: noticeFor(statusOf(session, config), config, adapter.toolsInNotice), ...relocationState(session) };
+  });
 }

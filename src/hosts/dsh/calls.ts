@@ -1,8 +1,9 @@
 import type { CallContext, CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import type { Answer } from "../../adapter/event.ts";
 import { stateDirectory } from "../../session/locations.ts";
 import { linkTarget, realPath } from "../../system/files.ts";
-import type { JsonObject } from "../../system/json.ts";
-import { isWithin, pathBelow } from "../../system/paths.ts";
+import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
+import { isWithin, pathBelow, resolve } from "../../system/paths.ts";
 import { CALL_VARIABLE, type ShellCall } from "./protocol.ts";
 
 /** The argument of each search tool that holds a glob. */
@@ -11,7 +12,7 @@ const GLOB_FIELDS: Record<string, string> = { glob: "pattern", grep: "include" }
 export function directCommand({ call, workdir, directory }: CommandCall): CommandChanges {
   const secret = call.input.run_in_background === true ? undefined : crypto.randomUUID();
   const shellCall: ShellCall = { workdir: workdir ?? ".", secret };
-  // dsh cannot start a shell in a directory that is gone, and it is the shell that knows the ways out.
+  // dsh cannot start a shell in a directory that is gone, so it starts in /, and the shell then refuses or recovers.
   return {
     changes: { workdir: workdir ?? directory ?? "/" },
     variables: { [CALL_VARIABLE]: JSON.stringify(shellCall) },
@@ -45,4 +46,51 @@ function anchored(glob: string, directory: string, workspace: string): string {
     ? `/${escaped(pathBelow(directory, workspace))}`
     : `**${escaped(directory)}`;
   return `${root}/${glob.replace(/^\.?\//, "")}`;
+}
+
+/** `2>&1` sends a report to the other stream. */
+const STREAMS = ["stdout", "stderr"];
+
+export function secretIn(variables: unknown): string | undefined {
+  const { secret } = parseObject(String((isObject(variables) && variables[CALL_VARIABLE]) || "")) ?? {};
+  return typeof secret === "string" ? secret : undefined;
+}
+
+export function outputOf(value: unknown): string {
+  return STREAMS.map((name) => textOf(isObject(value) && value[name]) ?? "").join("\n");
+}
+
+/** A command's result without its reports of moves, and with what the model must know of them. */
+export function afterCommand(value: JsonObject, { withoutReports, context = [] }: Answer): JsonObject {
+  const result = { ...value };
+  for (const name of STREAMS) {
+    const text = textOf(value[name]);
+    const remarks = name === "stderr" ? context.map((line) => `${line}\n`).join("") : "";
+    if (text !== undefined)
+      result[name] = { ...(value[name] as object), text: (withoutReports?.(text) ?? text) + remarks };
+  }
+  return result;
+}
+
+export function amendResult({ adapter, call, directory, hostDirectory }: CallContext, value: unknown): Answer {
+  const isSearch = adapter.tools[call.tool]?.kind === "search";
+  return isSearch && isObject(value) && directory !== hostDirectory
+    ? { result: afterSearch(value, hostDirectory) }
+    : {};
+}
+
+function textOf(stream: unknown): string | undefined {
+  return isObject(stream) && typeof stream.text === "string" ? stream.text : undefined;
+}
+
+/** dsh names what it found relative to the workspace, which under an override would be read back as another file. */
+function afterSearch(value: JsonObject, workspace: string): JsonObject {
+  const absolute = (path: unknown): unknown => (typeof path === "string" ? resolve(workspace, path) : path);
+  const { root, paths, matches } = value;
+  if (Array.isArray(paths)) return { ...value, root: absolute(root), paths: paths.map(absolute) };
+  if (!Array.isArray(matches)) return value;
+  return {
+    ...value,
+    matches: matches.map((match) => (isObject(match) ? { ...match, path: absolute(match.path) } : match)),
+  };
 }

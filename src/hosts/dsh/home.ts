@@ -8,3 +8,20 @@ export function dshHome(env: Record<string, string | undefined> = process.env, d
     ? resolve(home, `./${named.slice(2)}`)
     : resolve(named.startsWith("/") ? "/" : directory, named);
 }
+
+const KEY_LIMIT = 251;
+
+/** The folder that holds a directory's sessions. It is lossy: two directories may share one. */
+export function projectKey(directory: string): string {
+  const key = escapeUnits(directory.replace(/[/\\:]+/g, "-")).replace(/^-+/, "") || "root";
+  return `--${key.slice(0, KEY_LIMIT)}--`;
+}
+
+export function sessionFolderName(id: string): string {
+  return id === "." || id === ".." ? id.replaceAll(".", "~002E") : escapeUnits(id);
+}
+
+/** By UTF-16 code unit, so the pattern has no `u` flag. */
+function escapeUnits(text: string): string {
+  return text.replace(/[^\w.-]/g, (unit) => `~${unit.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}`);
+}

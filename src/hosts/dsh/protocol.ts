@@ -1,6 +1,6 @@
 import type { PluginEvent, PluginReply } from "../../adapter/plugin/protocol.ts";
 
-// What dsh's plugin adds to the common protocol. Here too, events and fields are only ever added.
+// What dsh's plugin adds to the common protocol.
 
 /** dsh passes on only variables that start with DSH_. This one holds a `ShellCall` as JSON. */
 export const CALL_VARIABLE = "DSH_CDSH_CALL";
@@ -17,9 +17,9 @@ export const PERSISTENT_SHELL = "persistent bash";
 
 export type DshEvent =
   | PluginEvent
-  | { event: "recover-live" | "confirm-move" | "shutdown" }
+  | { event: "recover-relocation" | "confirm-relocation" | "shutdown" }
   /** `file` is where dsh itself keeps the log. */
-  | { event: "move-live"; file: string }
+  | { event: "relocate"; file: string }
   /** `value` is the tool's structured result, sent when `before-tool` asked for it. */
   | { event: "after-tool"; tool: string; input?: object; value?: unknown; variables?: Record<string, string> };
 
@@ -28,6 +28,6 @@ export interface DshReply extends PluginReply {
   wantsValue?: boolean;
   /** Replaces the tool's result. */
   value?: unknown;
-  /** The subagents that `moved` took along. */
+  /** The subagents that were relocated with the conversation. */
   followers?: string[];
 }

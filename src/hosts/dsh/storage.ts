@@ -6,10 +6,9 @@ import { realPath, stat } from "../../system/files.ts";
 import { isAbsolutePath } from "../../system/json.ts";
 import { basename, dirname } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import { dshHome } from "./home.ts";
+import { dshHome, projectKey, sessionFolderName } from "./home.ts";
 import { ledgerEdit, sideFileEdits } from "./ledger.ts";
 import { findDirectoryEvent, type Log, readLog, withDirectory } from "./log.ts";
-import { projectKey, sessionFolderName } from "./names.ts";
 import {
   findStored,
   isSubagent,

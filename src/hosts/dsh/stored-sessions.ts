@@ -1,9 +1,8 @@
 import { listedOnce, onlyCopy, readEach } from "../../relocate/storage.ts";
 import { namesIn } from "../../system/files.ts";
 import { basename } from "../../system/paths.ts";
-import { dshHome } from "./home.ts";
+import { dshHome, sessionFolderName } from "./home.ts";
 import { type Log, readLog } from "./log.ts";
-import { sessionFolderName } from "./names.ts";
 
 export interface StoredSession {
   id: string;

@@ -1,14 +1,14 @@
-import type { Adapter } from "../../adapter/contract.ts";
+import type { Adapter, CallContext } from "../../adapter/contract.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat } from "../../adapter/hook-format.ts";
-import { readText } from "../../system/files.ts";
+import { type Access, checkAccess } from "../../guard/check.ts";
+import { CdshError } from "../../system/errors.ts";
+import { readText, stat } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { isWithin } from "../../system/paths.ts";
+import { isWithin, resolve } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import { readPath, writePath } from "./file-path.ts";
 import { removeHandoff } from "./handoff.ts";
-import { CD_PROMPT, geminiHome, TOOLS } from "./names.ts";
-import { GEMINI } from "./process.ts";
+import { CD_PROMPT, GEMINI, geminiHome, TOOLS } from "./home.ts";
 import { directCommand, shellFault } from "./shell-tool.ts";
 
 const FORMAT: HookFormat = {
@@ -80,4 +80,27 @@ function encode(answer: Answer, payload: JsonObject): JsonObject | null {
 
 function isUserCd({ hook_event_name, prompt }: JsonObject): boolean {
   return hook_event_name === "BeforeAgent" && String(prompt).startsWith(CD_PROMPT);
+}
+
+/** Gemini CLI drops the `@` of a file mention, unless a name really starts with one. */
+function readPath(given: string, { call, directory }: CallContext): string {
+  const isMention = given === call.input.file_path && /^@./.test(given);
+  return isMention && !stat(`${directory}/${given.split("/")[0]}`) ? given.replace(/^@\/*/, "") : given;
+}
+
+/** Gemini CLI reads a path as if it were part of a URL. */
+function writePath(path: string, { call, session, directory }: CallContext, access: Access): string {
+  const opened = decoded(path);
+  if (opened === path) return path;
+  checkAccess(session, access, resolve(opened));
+  if (Object.values(call.input).includes(path) || decoded(directory ?? "") === (directory ?? "")) return path;
+  throw new CdshError(`Gemini CLI would read ${printable(path)} as ${printable(opened)}. Use a shell command instead.`);
+}
+
+function decoded(path: string): string {
+  try {
+    return decodeURIComponent(path);
+  } catch {
+    return path;
+  }
 }

@@ -1,68 +1,57 @@
-import { stateDirectory } from "../../session/locations.ts";
 import { FORMAT_VERSION, readVersioned } from "../../session/record.ts";
-import { makePrivateDirectory, writeAtomically } from "../../system/atomic.ts";
-import { namesIn, nodeFs, stat } from "../../system/files.ts";
+import { StateFolder } from "../../session/state-folder.ts";
+import { parseObject } from "../../system/json.ts";
 
 // Gemini CLI gives its session id only to hooks. Written into the command, the id would change what the user's policies
 // see, so the hook leaves it in a file named for the process that starts both the hook and the shell.
 
 export interface Handoff {
   id: string;
-  /** A command that starts in the session's directory although Gemini CLI could not be told so. */
+  /** A command that must start in the session's directory, although its `dir_path` could not be set to that. */
   wayOut: string | null;
   /** No hook reads the command's output, so a move cannot be sent out of a sandbox. */
   isUnheard?: boolean;
 }
 
-const UNUSED_MS = 30 * 24 * 3_600_000;
+const handoffs = new StateFolder("gemini", 30);
 
 /** What `cdsh run` named this start of Gemini CLI; empty when it was started otherwise. */
 export function launchName(): string {
   return process.env.CDSH_RUN_SESSION || process.env.CDSH_SESSION || "";
 }
 
-/** For the hook. It costs a write only when something changes. */
+/** For the hook. It writes only when something changes, and replaces a damaged file. */
 export function leaveHandoff(change: (last: Handoff | null) => Handoff): void {
-  let last: Handoff | null = null;
-  try {
-    last = read(ownFile());
-  } catch {
-    // A damaged one is replaced.
-  }
-  const next = change(last);
-  if (next.id === last?.id && next.wayOut === last.wayOut && next.isUnheard === last.isUnheard) return;
-  makePrivateDirectory(folder());
-  writeAtomically(ownFile(), JSON.stringify({ version: FORMAT_VERSION, ...next }));
+  const last = handoffs.read(ownName());
+  const next = JSON.stringify({ version: FORMAT_VERSION, ...change(parseObject(last ?? "") as Handoff | null) });
+  if (next !== last) handoffs.write(ownName(), next);
 }
 
-/** For the shell. A sandbox gives it another parent, and then the launch's newest handoff stands in. */
+/** For the shell. In a sandbox the shell has another parent, so it takes the newest handoff of the same `cdsh run`. */
 export function findHandoff(): (Handoff & { isSandboxed?: true }) | null {
-  const own = read(ownFile());
+  const own = read(ownName());
   if (own !== null || launchName() === "") return own;
-  const [newest] = files()
-    .filter((path) => path.startsWith(launchPrefix()))
-    .sort((a, b) => age(a) - age(b));
+  const [newest] = handoffs
+    .names()
+    .filter((name) => name.startsWith(launchPrefix()))
+    .sort((a, b) => (handoffs.modifiedAt(b) ?? 0) - (handoffs.modifiedAt(a) ?? 0));
   const found = newest === undefined ? null : read(newest);
   return found && { ...found, isSandboxed: true };
 }
 
 /** Whether the process that started this one has also started the hook. */
 export function isOwnChild(): boolean {
-  return stat(ownFile()) !== null;
+  return handoffs.modifiedAt(ownName()) !== null;
 }
 
-/** Also those that crashed hosts left behind. */
 export function removeHandoff(): void {
-  for (const path of files()) if (path === ownFile() || age(path) > UNUSED_MS) nodeFs().rmSync(path, { force: true });
+  handoffs.remove(ownName());
 }
 
-function read(path: string): Handoff | null {
-  const wayOut = "Run the command again.";
-  return readVersioned(path, ({ id }) => typeof id === "string", wayOut) as Handoff | null;
+function read(name: string): Handoff | null {
+  const path = `${handoffs.path}/${name}`;
+  return readVersioned(path, ({ id }) => typeof id === "string", "Run the command again.") as Handoff | null;
 }
 
-const folder = (): string => `${stateDirectory()}/gemini`;
-const files = (): string[] => namesIn(folder()).map((name) => `${folder()}/${name}`);
-const launchPrefix = (): string => `${folder()}/${Bun.SHA256.hash(launchName(), "hex").slice(0, 16)}-`;
-const ownFile = (): string => `${launchPrefix()}${process.ppid}`;
-const age = (path: string): number => Date.now() - (stat(path)?.modifiedAt ?? 0);
+const launchPrefix = (): string => `${Bun.SHA256.hash(launchName(), "hex").slice(0, 16)}-`;
+const ownName = (): string => `${launchPrefix()}${process.ppid}`;

@@ -1,3 +1,4 @@
+import type { Launch } from "../../adapter/contract.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
 import {
   commandHook,
@@ -9,11 +10,11 @@ import {
 } from "../../install/hooks-and-server.ts";
 import { settingAt, withSetting } from "../../install/json-settings.ts";
 import { readSettingsText } from "../../system/user-files.ts";
-import { AFTER_COMMANDS_TOO, CD_PROMPT, geminiHome, TOOLS } from "./names.ts";
+import { AFTER_COMMANDS_TOO, CD_PROMPT, geminiHome, TOOLS } from "./home.ts";
 
 const TURN_EVENTS = ["SessionStart", "BeforeAgent", "Notification", "AfterAgent", "SessionEnd"];
 
-/** Gemini CLI blocks the user's prompt on every other failure. */
+/** With any other exit code, a hook that fails would block the user's prompt. */
 const WARNS = 1;
 
 const COMMAND_SIGNATURE = "# Written by `cdsh init gemini`.";
@@ -91,13 +92,17 @@ function inspect(): Finding[] {
   const isOff =
     settingAt(settings, ["hooksConfig", "enabled"]) === false ||
     (Array.isArray(disabled) && disabled.some((name) => / hook gemini\b/.test(String(name))));
-  return isOff
-    ? [
-        {
-          ok: false,
-          message: "Gemini CLI has cdsh's hooks switched off",
-          fix: `Switch them on under \`hooksConfig\` in ${path}.`,
-        },
-      ]
-    : [{ ok: true, message: "Gemini CLI has hooks switched on" }];
+  if (!isOff) return [{ ok: true, message: "Gemini CLI has hooks switched on" }];
+  const fix = `Switch them on under \`hooksConfig\` in ${path}.`;
+  return [{ ok: false, message: "Gemini CLI has cdsh's hooks switched off", fix }];
+}
+
+/** These start no conversation, and refuse the option. Qwen Code shares the option, and adds the last five. */
+const SUBCOMMANDS = /^(mcp|extensions?|skills?|hooks?|gemma|auth|channel|serve|review|sessions)$/;
+
+export function launchOptions({ words, worktrees }: Launch): string[] {
+  if (SUBCOMMANDS.test(words[1] ?? "")) return [];
+  // It splits the value at commas, which would name other folders.
+  const folders = (worktrees?.folders ?? []).filter((folder) => !folder.includes(","));
+  return folders.map((folder) => `--include-directories=${folder}`);
 }

@@ -1,7 +1,7 @@
 import { namesIn, readText } from "../../system/files.ts";
 import { isAbsolutePath, isObject, parseObject } from "../../system/json.ts";
 import { basename, dirname } from "../../system/paths.ts";
-import { geminiHome } from "./names.ts";
+import { geminiHome } from "./home.ts";
 
 // A project's folder is named by a slug of its base name. Markers say whose each one is; projects.json is a cache of
 // them that Gemini CLI mends itself, so it is only read here.

@@ -15,7 +15,7 @@ import { tell } from "../../system/stdio.ts";
 import type { ByteString } from "../../system/text.ts";
 import { toText } from "../../system/text.ts";
 import { findHandoff, isOwnChild } from "./handoff.ts";
-import { GEMINI } from "./process.ts";
+import { GEMINI } from "./home.ts";
 
 const AGENT_HEAD = /^shopt -u [^\n]*; _bgpids_file=([^\n]*)\n\(\n {2}trap [^\n]* EXIT\n/;
 const AGENT_TAIL = "\n)\n__code=$?\nexit $__code";

@@ -7,7 +7,7 @@ import { CdshError } from "../../system/errors.ts";
 import { readText } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { launchName, leaveHandoff } from "./handoff.ts";
-import { AFTER_COMMANDS_TOO, geminiHome } from "./names.ts";
+import { AFTER_COMMANDS_TOO, geminiHome } from "./home.ts";
 
 const NOT_THE_SHELL = "cdsh is not Gemini CLI's shell.\nStart it with `cdsh run -- gemini`.";
 

@@ -14,8 +14,7 @@ import { namesIn, stat } from "../../system/files.ts";
 import { readRange } from "../../system/lines.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import { geminiHome } from "./names.ts";
-import { GEMINI } from "./process.ts";
+import { GEMINI, geminiHome } from "./home.ts";
 import { markerFile, projectFolder, projects, slugFor, storageRoots } from "./projects.ts";
 
 interface Chat extends Conversation {

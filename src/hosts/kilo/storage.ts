@@ -1,5 +1,5 @@
 import type { Storage } from "../../relocate/storage.ts";
 import { storageFor } from "../opencode/storage.ts";
-import { KILO } from "./brand.ts";
+import { KILO } from "./adapter.ts";
 
 export const storage: Storage = storageFor(KILO);

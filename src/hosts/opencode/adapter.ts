@@ -1,5 +1,5 @@
 import type { Adapter } from "../../adapter/contract.ts";
-import { decodePlugin, encodePlugin } from "../../adapter/plugin/format.ts";
+import { decodePlugin, encodePlugin } from "../../adapter/plugin/server.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { findTrustedCheckout } from "../../checkout/checkout.ts";
 import { mainCheckoutAround } from "../../checkout/repository.ts";
@@ -24,18 +24,20 @@ const TOOLS: ToolTable = {
   ),
 };
 
-export const adapterFor = (brand: Brand, ownTools: ToolTable = {}): Adapter => ({
-  ...brand,
-  tools: { ...TOOLS, ...ownTools },
-  toolsInNotice: "bash, read, write, edit, apply_patch, glob and grep",
-  // An MCP server's tools are named SERVER_TOOL.
-  decode: (payload) => decodePlugin(payload, (tool) => tool.includes("_")),
-  encode: encodePlugin,
-  answerOwn: ({ event, workspace }) => (event === "folders" ? foldersAround(String(workspace)) : undefined),
-  notes: (workspace) => [`${mainCheckoutAround(workspace)}/.${brand.name}/plans`, `${dataFolder(brand)}/plans`],
-  directCommand: ({ changes, workdir }) => ({ changes, variables: workdir ? { CDSH_WORKDIR: workdir } : undefined }),
-  describeQueued: () => "The conversation itself moves there when you exit; continue it from that directory.",
-});
+export function adapterFor(brand: Brand, ownTools: ToolTable = {}): Adapter {
+  const adapter: Adapter = {
+    ...brand,
+    tools: { ...TOOLS, ...ownTools },
+    toolsInNotice: "bash, read, write, edit, apply_patch, glob and grep",
+    decode: (payload) => decodePlugin(payload, adapter),
+    encode: encodePlugin,
+    answerOwn: ({ event, workspace }) => (event === "folders" ? foldersAround(String(workspace)) : undefined),
+    notes: (workspace) => [`${mainCheckoutAround(workspace)}/.${brand.name}/plans`, `${dataFolder(brand)}/plans`],
+    directCommand: ({ changes, workdir }) => ({ changes, variables: workdir ? { CDSH_WORKDIR: workdir } : undefined }),
+    describeQueued: () => "The conversation itself moves there when you exit; continue it from that directory.",
+  };
+  return adapter;
+}
 
 export const adapter: Adapter = adapterFor(OPENCODE);
 

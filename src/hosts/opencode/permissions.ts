@@ -11,7 +11,7 @@ export function withFolders(permissions: Permissions | undefined, folders: strin
   const ours = folders.filter((folder) => !/[*?]/.test(folder)).map((folder) => [`${folder}/*`, "allow"]);
   if (ours.length === 0 || (own === undefined && all["*"] === "deny")) return permissions;
   const theirs = Object.entries(typeof own === "string" ? { "*": own } : (own ?? {}));
-  // Ours outrank only a general "ask".
+  // cdsh's rules come after a general "ask", and before the user's other rules, which so still win.
   const at = theirs[0]?.[0] === "*" && theirs[0][1] === "ask" ? 1 : 0;
   return { ...all, external_directory: Object.fromEntries([...theirs.slice(0, at), ...ours, ...theirs.slice(at)]) };
 }

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { ask, askAndWait, settings } from "../../adapter/plugin/client.ts";
-import type { Caller, PluginEvent, PluginReply } from "../../adapter/plugin/protocol.ts";
+import type { PluginEvent, PluginReply, Sender } from "../../adapter/plugin/protocol.ts";
 import { isAbout, withFolders } from "./permissions.ts";
 import type { Hooks, Instance } from "./plugin-api.ts";
 
@@ -12,27 +12,27 @@ interface RunningCall {
 
 export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
   const startedBy = process.env.CDSH_INSIDE ? undefined : process.env.CDSH_SESSION;
-  const callers = new Map<string, Caller>();
+  const senders = new Map<string, Sender>();
   const calls = new Map<string, RunningCall>();
   const compacted = new Set<string>();
   let ownShell = process.env.SHELL;
   let serverPrefixes: string[] = [];
 
   async function askAs(session: string, event: PluginEvent): Promise<PluginReply> {
-    return ask(callers.get(session) ?? (await meet(session)), event);
+    return ask(senders.get(session) ?? (await register(session)), event);
   }
 
-  /** No event names a fork's source, so each conversation carries its id in what a fork copies. */
-  async function meet(id: string): Promise<Caller> {
+  /** No event names a fork's source, so each conversation stores its own id in its metadata, which a fork copies. */
+  async function register(id: string): Promise<Sender> {
     const { parentID, metadata } = (await client.session.get({ path: { id } })).data ?? {};
     const source = metadata?.cdsh === id ? undefined : metadata?.cdsh;
     const parent = parentID ?? source ?? startedBy;
-    const caller = { session: id, workspace: directory, pid: process.pid, parent, isSubagent: Boolean(parentID) };
-    if (source && !parentID) await ask(caller, { event: "open", cause: "fork" });
-    callers.set(id, caller);
+    const sender = { session: id, workspace: directory, pid: process.pid, parent, isSubagent: Boolean(parentID) };
+    if (source && !parentID) await ask(sender, { event: "open", cause: "fork" });
+    senders.set(id, sender);
     if (!parentID && metadata?.cdsh !== id)
       await client.session.update({ path: { id }, body: { metadata: { ...metadata, cdsh: id } } }).catch(() => {});
-    return caller;
+    return sender;
   }
 
   async function worktreeFolders(): Promise<string[]> {
@@ -40,8 +40,8 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
   }
 
   function closeAll(): void {
-    for (const caller of callers.values()) askAndWait(caller, { event: "close" });
-    callers.clear();
+    for (const sender of senders.values()) askAndWait(sender, { event: "close" });
+    senders.clear();
     process.off("exit", closeAll);
   }
   process.on("exit", closeAll);
@@ -59,7 +59,7 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
     },
 
     async event({ event: { type, properties } }) {
-      // A worktree that was made beside the project since the start. A denied one is never asked about.
+      // Allows a worktree that was made after OpenCode read its permissions. OpenCode does not ask about a denied one.
       const { id: permissionID = "", sessionID: id = "", permission, patterns = [] } = properties;
       if (
         type === "permission.asked" &&
@@ -68,19 +68,19 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
       )
         await client.postSessionIdPermissionsPermissionId({ path: { id, permissionID }, body: { response: "once" } });
       // A fork starts where its source is now, not where that is at the fork's first prompt.
-      if (type === "session.created" && properties.info?.metadata?.cdsh) await meet(properties.info.id);
-      const caller = callers.get(properties.sessionID ?? properties.info?.id ?? "");
-      if (!caller) return;
+      if (type === "session.created" && properties.info?.metadata?.cdsh) await register(properties.info.id);
+      const sender = senders.get(properties.sessionID ?? properties.info?.id ?? "");
+      if (!sender) return;
       // Until a model has named it, its title is only the date.
       const title = properties.info?.title ?? "";
-      if (type === "session.updated" && !/^(New|Child) session - /.test(title)) caller.title = title;
-      if (type === "permission.asked") await ask(caller, { event: "asking" });
-      if (type === "session.compacted") compacted.add(caller.session);
+      if (type === "session.updated" && !/^(New|Child) session - /.test(title)) sender.title = title;
+      if (type === "permission.asked") await ask(sender, { event: "asking" });
+      if (type === "session.compacted") compacted.add(sender.session);
       if (type !== "session.idle" && type !== "session.deleted") return;
-      for (const [id, call] of calls) if (call.session === caller.session) calls.delete(id);
-      const isOver = caller.isSubagent || type === "session.deleted";
-      askAndWait({ ...caller, isSubagent: isOver }, { event: isOver ? "close" : "turn-end" });
-      if (isOver) callers.delete(caller.session);
+      for (const [id, call] of calls) if (call.session === sender.session) calls.delete(id);
+      const isOver = sender.isSubagent || type === "session.deleted";
+      askAndWait({ ...sender, isSubagent: isOver }, { event: isOver ? "close" : "turn-end" });
+      if (isOver) senders.delete(sender.session);
     },
 
     async "chat.message"({ sessionID }, { message, parts }) {

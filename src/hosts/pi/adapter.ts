@@ -1,5 +1,5 @@
 import type { Adapter } from "../../adapter/contract.ts";
-import { answerRelocation, decodePlugin, encodePlugin } from "../../adapter/plugin/format.ts";
+import { answerRelocation, decodePlugin, encodePlugin } from "../../adapter/plugin/server.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { parseObject } from "../../system/json.ts";
 import { readSettingsText } from "../../system/user-files.ts";
@@ -26,7 +26,7 @@ export const adapter: Adapter = {
   title: "pi",
   tools: TOOLS,
   toolsInNotice: "bash, read, write, edit, grep, find and ls",
-  decode: (payload) => decodePlugin(payload, () => true),
+  decode: (payload) => decodePlugin(payload, adapter),
   encode: encodePlugin,
   answerOwn: answerRelocation,
   directCommand: () => ({ variables: ownShell() }),

@@ -1,12 +1,13 @@
-import { unwatchFile, watchFile } from "node:fs";
+import { existsSync, mkdirSync, rmSync, unwatchFile, watchFile, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { ask, settings } from "../../adapter/plugin/client.ts";
-import type { Caller, PluginEvent, PluginReply } from "../../adapter/plugin/protocol.ts";
-import type { Context, Pi } from "./extension-api.ts";
-import { relocateLive, show } from "./live-move.ts";
+import type { PluginEvent, PluginReply, Sender } from "../../adapter/plugin/protocol.ts";
+import type { CommandContext, Context, Pi } from "./extension-api.ts";
 
-/** Only a command may switch sessions, so the extension sends itself this one when a turn ends with a move queued. */
-const FINISH_MOVE = "--queued";
+/** Only a command may switch sessions, so the extension sends itself `/cd` with this to carry out a relocation. */
+const FINISH_RELOCATION = "--queued";
 const WATCH_INTERVAL_MS = 250;
+const NO_TIMEOUT = 0;
 const CAUSES: Record<string, (PluginEvent & { event: "open" })["cause"]> = { new: "clear", fork: "fork" };
 
 // pi loads the extension anew for each conversation, by when the environment holds the last one's id.
@@ -22,19 +23,19 @@ export default function cdsh(pi: Pi): void {
     return again;
   };
 
-  const finishMove = (): void => pi.sendUserMessage(`/cd ${FINISH_MOVE}`, { expandPromptTemplates: true });
+  const finishRelocation = (): void => pi.sendUserMessage(`/cd ${FINISH_RELOCATION}`, { expandPromptTemplates: true });
   let watched: string | undefined;
   let isOpen = true;
-  let isMoving = false;
+  let isRelocating = false;
 
   pi.on("session_start", async ({ reason = "" }, context) => {
-    const caller = callerOf(context);
+    const sender = senderOf(context);
     const source = reason === "fork" ? process.env.CDSH_SESSION : forkedFrom(context);
     // The shell inherits these, and so does a pi that another extension starts as a subagent.
-    Object.assign(process.env, { CDSH_SESSION: caller.session, CDSH_WORKDIR: "." });
+    Object.assign(process.env, { CDSH_SESSION: sender.session, CDSH_WORKDIR: "." });
     const cause = CAUSES[reason] ?? (source ? "fork" : undefined);
     const reply = await ask(
-      { ...caller, parent: (cause === "fork" && source) || caller.parent },
+      { ...sender, parent: (cause === "fork" && source) || sender.parent },
       { event: "open", cause },
     );
     show(context, reply);
@@ -43,8 +44,8 @@ export default function cdsh(pi: Pi): void {
     if (!watched) return;
     // The user may approve a relocation from outside, and no turn's end would follow.
     watchFile(watched, { persistent: false, interval: WATCH_INTERVAL_MS }, async () => {
-      const isQueued = isOpen && context.isIdle() && (await ask(caller, { event: "peek" })).isQueued;
-      if (isQueued && isOpen && !isMoving && context.isIdle()) finishMove();
+      const isQueued = isOpen && context.isIdle() && (await ask(sender, { event: "peek" })).isQueued;
+      if (isQueued && isOpen && !isRelocating && context.isIdle()) finishRelocation();
     });
   });
   pi.on("session_compact", () => {
@@ -53,7 +54,7 @@ export default function cdsh(pi: Pi): void {
   pi.on("session_shutdown", async ({ reason }, context) => {
     isOpen = false;
     if (watched) unwatchFile(watched);
-    if (reason !== "reload") await ask(callerOf(context), { event: "close" });
+    if (reason !== "reload") await ask(senderOf(context), { event: "close" });
   });
 
   pi.on("before_agent_start", async ({ prompt }, context) => {
@@ -62,11 +63,11 @@ export default function cdsh(pi: Pi): void {
   });
   pi.on("agent_settled", async (_event, context) => {
     const { isQueued } = await askAndShow(context, { event: "turn-end" });
-    if (isQueued) finishMove();
+    if (isQueued) finishRelocation();
   });
 
   pi.on("tool_call", async ({ toolName, input }, context) => {
-    const { error, changes, variables } = await ask(callerOf(context), {
+    const { error, changes, variables } = await ask(senderOf(context), {
       event: "before-tool",
       tool: toolName,
       input: { path: input.path, pattern: input.pattern, command: input.command },
@@ -96,21 +97,21 @@ export default function cdsh(pi: Pi): void {
   pi.registerCommand("cd", {
     description: "Move this conversation to another directory, or show where it is",
     async handler(path, context) {
-      if (path !== FINISH_MOVE) {
+      if (path !== FINISH_RELOCATION) {
         const reply = await askAndShow(context, { event: "user-cd", path });
-        // During a turn, its end comes back here.
+        // During a turn, the relocation waits for `agent_settled`.
         if (!reply.isQueued || !context.isIdle()) return show(context, reply);
       }
-      if (isMoving) return;
-      isMoving = true;
-      await relocateLive(callerOf(context), context);
-      isMoving = false;
+      if (isRelocating) return;
+      isRelocating = true;
+      await relocateLive(senderOf(context), context);
+      isRelocating = false;
     },
   });
 }
 
 async function askAndShow(context: Context, event: PluginEvent): Promise<PluginReply> {
-  const reply = await ask(callerOf(context), event);
+  const reply = await ask(senderOf(context), event);
   showLine(context, reply);
   return reply;
 }
@@ -120,7 +121,7 @@ function showLine({ ui }: Context, { line }: PluginReply): void {
   if (line !== undefined) ui.setStatus?.("cdsh", line ? `cdsh: ${line}` : undefined);
 }
 
-function callerOf({ cwd, sessionManager, hasUI: wantsLine }: Context): Caller {
+function senderOf({ cwd, sessionManager, hasUI: wantsLine }: Context): Sender {
   const isSubagent = startedBy !== undefined && !sessionManager.getSessionFile();
   return {
     session: sessionManager.getSessionId(),
@@ -136,4 +137,52 @@ function callerOf({ cwd, sessionManager, hasUI: wantsLine }: Context): Caller {
 /** For `pi --fork`. A conversation's file is named TIME_ID.jsonl. */
 function forkedFrom({ sessionManager }: Context): string | undefined {
   return /_([^/]+)\.jsonl$/.exec(sessionManager.getHeader()?.parentSession?.split("/").at(-1) ?? "")?.[1];
+}
+
+async function relocateLive(sender: Sender, context: CommandContext): Promise<void> {
+  const { sessionManager } = context;
+  const file = sessionManager.getSessionFile();
+  if (!context.switchSession || file === undefined) {
+    const reason = file ? "is a version that cannot switch conversations" : "does not save this conversation";
+    return show(context, {
+      text: `Commands and files follow the new directory. pi ${reason}, so nothing else does yet.`,
+    });
+  }
+  // pi saves a conversation only once it has a prompt, and can switch only to a saved one.
+  const isUnsaved = !existsSync(file);
+  if (isUnsaved) {
+    const lines = [sessionManager.getHeader(), ...sessionManager.getEntries()].map((entry) => JSON.stringify(entry));
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, `${lines.join("\n")}\n`, { flag: "wx" });
+  }
+  // If the switch failed, pi still has to create that file, and fails when it exists.
+  if (!(await switchOver(sender, context)) && isUnsaved) rmSync(file, { force: true });
+}
+
+async function switchOver(sender: Sender, context: CommandContext): Promise<boolean> {
+  const reply = await ask(sender, { event: "relocate" }, NO_TIMEOUT);
+  if (!reply.relocated) {
+    show(context, reply);
+    return false;
+  }
+  const { from, to, file } = reply.relocated;
+  try {
+    if (file === null) throw new Error("pi keeps this conversation outside its sessions folder");
+    const switched = await context.switchSession?.(file, { withSession: async (next) => show(next, reply) });
+    if (switched?.cancelled) throw new Error("another extension cancelled the switch");
+    return true;
+  } catch (error) {
+    show(
+      context,
+      await ask(sender, { event: "revert-relocation", from, to, reason: (error as Error).message }, NO_TIMEOUT),
+    );
+    return false;
+  }
+}
+
+function show({ hasUI, ui }: Context, { error, text }: PluginReply): void {
+  const message = error ?? text;
+  if (message === undefined) return;
+  if (hasUI) ui.notify(message, error ? "error" : "info");
+  else process.stderr.write(`${message}\n`);
 }

@@ -10,7 +10,7 @@ function scene(parent = "/var/tmp") {
     return JSON.parse(scratch.ok("hook", "dsh", { stdin: JSON.stringify(message), env: { CDSH_SESSION: null } }));
   };
   send("open");
-  return { scratch, send, before: (tool, input) => send("before-tool", { tool, input }) };
+  return { scratch, send, before: (tool, input) => send("before-tool", { tool, input, isForeign: false }) };
 }
 
 test("init is repeatable, keeps the user's patches, and can be undone", () => {
@@ -113,11 +113,11 @@ test("the ledger that a live move owes is updated by the plugin's next run, or b
   const dsh = new DshHome(scratch);
   const file = dsh.add("one");
   send("user-cd", { path: scratch.other });
-  expect(send("move-live", { file }).moved).toMatchObject({ from: scratch.ws, to: scratch.other });
+  expect(send("relocate", { file }).relocated).toMatchObject({ from: scratch.ws, to: scratch.other });
 
   const restarted = { workspace: scratch.other };
   expect(send("open", restarted).isQueued).toBe(true);
-  expect(send("move-live", { ...restarted, file }).moved.to).toBe(scratch.other);
+  expect(send("relocate", { ...restarted, file }).relocated.to).toBe(scratch.other);
   send("close", restarted);
   expect(scratch.call([CDSH, "relocate"]).stderr).toContain("has been finished");
   dsh.expectAt("one", scratch.other);
@@ -126,6 +126,6 @@ test("the ledger that a live move owes is updated by the plugin's next run, or b
 test("a log that is kept somewhere else fails the move", () => {
   const { scratch, send } = scene();
   send("user-cd", { path: scratch.other });
-  expect(send("move-live", { file: "/elsewhere/session.jsonl" }).error).toContain("cannot move");
+  expect(send("relocate", { file: "/elsewhere/session.jsonl" }).error).toContain("cannot move");
   expect(scratch.status()).toMatchObject({ workspace: scratch.ws, relocation: { state: "failed" } });
 });

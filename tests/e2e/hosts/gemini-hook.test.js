@@ -1,7 +1,7 @@
 import { beforeEach, expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { AFTER_COMMANDS_TOO } from "../../../src/hosts/gemini/names.ts";
+import { AFTER_COMMANDS_TOO } from "../../../src/hosts/gemini/home.ts";
 import { GeminiStandIn, OPTIONS_OFF, wrapped } from "../../support/gemini.js";
 import { expectRefusal } from "../../support/scratch.js";
 

@@ -1,7 +1,6 @@
 // A host keeps one cdsh for its hooks: a plugin's child, or the MCP server.
 import { expect, test } from "bun:test";
 import { copyFileSync, renameSync, symlinkSync } from "node:fs";
-import { Line } from "../../../src/adapter/plugin/line.ts";
 import { CDSH, onCleanUp, Scratch, until } from "../../support/scratch.js";
 
 function talker(child) {
@@ -54,9 +53,12 @@ test.each([
   ["dies", "read line; exit 1", 60_000],
   ["hangs", "exec sleep 600", 50],
 ])("a child that %s gives no answer, so that a fresh cdsh is asked", async (_, script, timeout) => {
-  const line = new Line("/bin/sh", ["-c", script]);
-  expect(await line.ask("{}", timeout)).toBeNull();
-  expect(line.isOpen).toBe(false);
+  // `init` writes this constant into each plugin.
+  globalThis.CDSH = { host: "pi" };
+  const { Helper } = await import("../../../src/adapter/plugin/client.ts");
+  const helper = new Helper("/bin/sh", ["-c", script]);
+  expect(await helper.ask("{}", timeout)).toBeNull();
+  expect(helper.isOpen).toBe(false);
 });
 
 test("a plugin whose child was killed still holds the guard", async () => {

@@ -38,3 +38,17 @@ describe.each(["pi", "opencode"])("%s", (host) => {
     expect(child()).toMatchObject({ workspace: scratch.ws, directory: scratch.other });
   });
 });
+
+test("a plugin from another version is refused only where cdsh cannot understand it, and the way out is setup", () => {
+  const scratch = new Scratch();
+  scratch.ok("cd", "sub");
+  const send = (more) => {
+    const message = { session: "one", workspace: scratch.ws, pid: process.pid, event: "before-tool", ...more };
+    return JSON.parse(scratch.ok("hook", "dsh", { stdin: JSON.stringify(message) }));
+  };
+  const write = { tool: "write", input: { file_path: "a" } };
+  expect(send(write).changes).toEqual({ file_path: `${scratch.sub}/a` });
+  expect(send({ protocol: 2, tool: "mcp__docs__find", isForeign: true }).error).toBeUndefined();
+  for (const message of [{ tool: "mcp__docs__find" }, { event: "move-live" }, { ...write, protocol: 99 }])
+    expect(send(message).error).toContain("`cdsh setup`");
+});

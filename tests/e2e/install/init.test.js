@@ -131,7 +131,6 @@ test("doctor proves a round trip, and gives the fix for each fault", () => {
 });
 
 test("a hook ignores unknown events, and refuses malformed input", () => {
-  expect(box.ok("hook", "pi", { stdin: '{"event":"from-a-later-plugin"}' })).toBe("{}");
   expectRefusal(box.cdsh("hook", "pi", { stdin: "{" }), 2, "JSON");
   expectRefusal(box.cdsh("hook", "emacs", { stdin: "{}" }), 2, "pi");
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { inspectSettings } from "../../../src/hosts/claude/findings.ts";
+import { inspectSettings } from "../../../src/hosts/claude/install.ts";
 import { onCleanUp, Scratch } from "../../support/scratch.js";
 
 test.each([

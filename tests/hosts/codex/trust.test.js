@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { untrustedEvents } from "../../../src/hosts/codex/trust.ts";
+import { untrustedEvents } from "../../../src/hosts/codex/install.ts";
 
 const ours = { matcher: "^Bash$", hooks: [{ type: "command", command: "/bin/cdsh hook codex || exit 2" }] };
 const theirs = { hooks: [{ type: "command", command: "lint" }] };

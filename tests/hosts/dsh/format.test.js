@@ -1,9 +1,8 @@
 import { expect, test } from "bun:test";
 import { constants, zstdCompressSync } from "node:zlib";
 import fc from "fast-check";
-import { dshHome } from "../../../src/hosts/dsh/home.ts";
+import { dshHome, projectKey, sessionFolderName } from "../../../src/hosts/dsh/home.ts";
 import { findDirectoryEvent, frameLength, readLog, withDirectory } from "../../../src/hosts/dsh/log.ts";
-import { projectKey, sessionFolderName } from "../../../src/hosts/dsh/names.ts";
 import { jsonLine } from "../../support/dsh-home.js";
 import { Scratch } from "../../support/scratch.js";
 

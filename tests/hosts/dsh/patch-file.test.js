@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { withoutPlugin, withPlugin } from "../../../src/hosts/dsh/patch-file.ts";
+import { withoutPlugin, withPlugin } from "../../../src/hosts/dsh/install.ts";
 
 const URL = "file:///h/cdsh-plugin.mjs";
 const ours = { insert: [{ id: "cdsh", name: URL }] };

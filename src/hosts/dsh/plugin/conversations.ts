@@ -1,10 +1,11 @@
+import { unwatchFile, watchFile } from "node:fs";
 import { ask } from "../../../adapter/plugin/client.ts";
+import type { Sender } from "../../../adapter/plugin/protocol.ts";
 import type { DshEvent, DshReply } from "../protocol.ts";
-import { Conversation } from "./conversation.ts";
 import type { Agent, Context } from "./dsh-api.ts";
-import { relocateLive, whyNotLive } from "./live-move.ts";
+import { relocateLive, whyNotLive } from "./relocation.ts";
 
-/** Follows dsh's agents through their lives and turns, and moves each when it is idle. */
+/** Follows dsh's agents through their lives and turns, and relocates each when it is idle. */
 export class Conversations {
   private readonly context: Context;
   private readonly loaded = new Map<string, Conversation>();
@@ -24,16 +25,16 @@ export class Conversations {
     if (known) return known;
     const parent = this.loaded.get(parentSession);
     const earlier = Promise.all([parent?.settled, ...this.closing]);
-    const conversation: Conversation = new Conversation(agent, earlier, () => this.look(conversation));
+    const conversation: Conversation = new Conversation(agent, earlier, () => this.onOutsideChange(conversation));
     this.loaded.set(id, conversation);
     const opened = conversation.send({ event: "open" });
-    // The parent does not move on before the snapshot is taken.
+    // The parent waits until the subagent has copied its directory.
     parent?.inOrder(() => opened);
     opened.then(() => this.relocateIfIdle(conversation));
     return conversation;
   }
 
-  /** For a reply that has queued a move: why it will not happen before dsh exits, or nothing. */
+  /** For a reply that has queued a relocation: why it will not happen before dsh exits, or nothing. */
   delayNote({ agent, isQueued }: Conversation): string {
     const reason = isQueued ? whyNotLive(this.context, agent.session) : null;
     return reason ? `\nThe conversation itself moves after dsh has stopped, because ${reason}.` : "";
@@ -41,15 +42,15 @@ export class Conversations {
 
   /** Null when there is nothing to do now. The agent is held before this returns, so no turn can slip in. */
   relocateIfIdle(conversation: Conversation): Promise<DshReply> | null {
-    const { agent, isQueued, caller } = conversation;
-    if (!isQueued || this.loaded.get(caller.session) !== conversation || whyNotLive(this.context, agent.session))
+    const { agent, isQueued, sender } = conversation;
+    if (!isQueued || this.loaded.get(sender.session) !== conversation || whyNotLive(this.context, agent.session))
       return null;
     try {
       return agent
         .runMaintenance(() => conversation.inOrder(() => relocateLive(this.context, conversation)))
         .catch((failure) => ({ error: `The move failed: ${failure.message}` }));
     } catch {
-      // It is at work, and the end of that turn comes back here.
+      // The agent is busy. `onStatus` tries again when its turn ends.
       return null;
     }
   }
@@ -62,7 +63,7 @@ export class Conversations {
     this.relocateIfIdle(conversation);
   }
 
-  private async look(conversation: Conversation): Promise<void> {
+  private async onOutsideChange(conversation: Conversation): Promise<void> {
     if (conversation.agent.status !== "idle") return;
     await conversation.send({ event: "peek" });
     this.relocateIfIdle(conversation);
@@ -82,5 +83,63 @@ export class Conversations {
   private async shutDown(): Promise<void> {
     await Promise.all([...this.closing, ...[...this.loaded.values()].map(({ agent }) => this.onDisposed(agent))]);
     await ask<DshEvent>({ session: "", workspace: "/", pid: process.pid }, { event: "shutdown" });
+  }
+}
+
+const WATCH_INTERVAL_MS = 1000;
+
+/** Sends one loaded agent's events to cdsh, and keeps the last reply's notice. */
+export class Conversation {
+  readonly agent: Agent;
+  notice = "";
+  isQueued = false;
+  /** The variables of each command that has become a background job. */
+  readonly promoted: Record<string, string>[] = [];
+  /** Settles when all the work given to `inOrder` is done. */
+  settled: Promise<unknown>;
+  private watched: string | undefined;
+  private isClosed = false;
+  private readonly onOutsideChange: () => void;
+
+  constructor(agent: Agent, after: Promise<unknown>, onOutsideChange: () => void) {
+    this.agent = agent;
+    this.settled = after;
+    this.onOutsideChange = onOutsideChange;
+  }
+
+  get sender(): Sender {
+    const { id, cwd, parentSession, origin } = this.agent.session.header;
+    const isSubagent = origin === "subagent";
+    return { session: id, workspace: cwd ?? process.cwd(), pid: process.pid, parent: parentSession, isSubagent };
+  }
+
+  /** dsh does not wait for its events' listeners, so their order is kept here. */
+  inOrder<Result>(work: () => Promise<Result>): Promise<Result> {
+    const done = this.settled.then(work);
+    this.settled = done.catch(() => {});
+    return done;
+  }
+
+  send(event: DshEvent): Promise<DshReply> {
+    return this.inOrder(() => this.ask(event));
+  }
+
+  async ask(event: DshEvent, timeout?: number): Promise<DshReply> {
+    const events = event.event.startsWith("turn-") ? this.agent.session.events : undefined;
+    const title = events?.findLast(({ type }) => type === "session/title")?.data?.title;
+    const reply = await ask<DshEvent, DshReply>({ ...this.sender, title }, event, timeout);
+    this.notice = reply.notice ?? this.notice;
+    this.isQueued = reply.isQueued === true;
+    if (reply.watch && !this.watched && !this.isClosed && !this.sender.isSubagent) {
+      this.watched = reply.watch;
+      watchFile(reply.watch, { persistent: false, interval: WATCH_INTERVAL_MS }, this.onOutsideChange);
+    }
+    return reply;
+  }
+
+  close(): Promise<unknown> {
+    this.isClosed = true;
+    if (this.watched) unwatchFile(this.watched, this.onOutsideChange);
+    return this.send({ event: "close" });
   }
 }

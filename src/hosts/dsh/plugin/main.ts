@@ -2,8 +2,7 @@
 import { delimiter, dirname } from "node:path";
 import { settings } from "../../../adapter/plugin/client.ts";
 import { CALL_VARIABLE, PERSISTENT_SHELL } from "../protocol.ts";
-import type { Conversation } from "./conversation.ts";
-import { Conversations } from "./conversations.ts";
+import { type Conversation, Conversations } from "./conversations.ts";
 import type { Context, Execution } from "./dsh-api.ts";
 
 export const name = "cdsh";
@@ -43,7 +42,9 @@ function wrapTools(context: Context, conversations: Conversations): void {
     const conversation = conversations.of(execution.agent);
     const tool = toolName(context, execution);
     await conversation.settled;
-    const before = await conversation.ask({ event: "before-tool", tool, input: execution.arguments });
+    // dsh names an MCP server's tools mcp__SERVER__TOOL.
+    const isForeign = tool.startsWith("mcp__");
+    const before = await conversation.ask({ event: "before-tool", tool, input: execution.arguments, isForeign });
     if (before.error) throw new Error(before.error);
     if (before.changes) execution.arguments = { ...execution.arguments, ...before.changes };
     const { variables } = before;
@@ -113,11 +114,14 @@ function addCdCommand({ commands }: Context, conversations: Conversations): void
     async handler({ agent, rawInput }) {
       const conversation = conversations.of(agent);
       const asked = await conversation.send({ event: "user-cd", path: rawInput });
-      const moved = asked.error || rawInput.trim() === "" ? {} : await conversations.relocateIfIdle(conversation);
-      const error = asked.error ?? moved?.error;
+      const relocation = asked.error || rawInput.trim() === "" ? {} : await conversations.relocateIfIdle(conversation);
+      const error = asked.error ?? relocation?.error;
       if (error) return { kind: "error", text: error };
-      const later = conversation.isQueued && !moved ? "\nThe conversation itself moves when this turn ends." : "";
-      return { kind: "success", text: moved?.text ?? asked.text + (conversations.delayNote(conversation) || later) };
+      const later = conversation.isQueued && !relocation ? "\nThe conversation itself moves when this turn ends." : "";
+      return {
+        kind: "success",
+        text: relocation?.text ?? asked.text + (conversations.delayNote(conversation) || later),
+      };
     },
   });
 }

@@ -1,5 +1,5 @@
 import type { DshReply } from "../protocol.ts";
-import type { Conversation } from "./conversation.ts";
+import type { Conversation } from "./conversations.ts";
 import type { Context, DshSession, Services } from "./dsh-api.ts";
 
 const NO_TIMEOUT = 0;
@@ -10,7 +10,7 @@ const SIDE_TABLES = [
   ["sessionProjectionCache", "identity"],
 ] as const;
 
-/** Why this dsh cannot move the session while it runs, or null. */
+/** Why this dsh cannot relocate the session while it runs, or null. */
 export function whyNotLive(context: Context, session: DshSession): string | null {
   const persistence = context.get("sessionPersistence");
   const isKnown =
@@ -23,7 +23,7 @@ export function whyNotLive(context: Context, session: DshSession): string | null
   return context.get("workspaceRegistry") ? null : "this dsh profile does not keep the list of workspaces";
 }
 
-/** Carries out a queued move. Call it with the agent held idle, and only when `whyNotLive` has no objection. */
+/** Carries out a queued relocation. Call it with the agent held idle, and only when `whyNotLive` has no objection. */
 export async function relocateLive(context: Context, conversation: Conversation): Promise<DshReply> {
   const { session } = conversation.agent;
   const { id } = session.header;
@@ -35,10 +35,10 @@ export async function relocateLive(context: Context, conversation: Conversation)
   // In this queue nothing is written to the log, from before its files move until dsh knows where they are.
   return persistence.coordinator.serialize(id, async () => {
     const file = persistence.locate(session.header)?.path ?? "";
-    let reply = await conversation.ask({ event: "move-live", file }, NO_TIMEOUT);
-    if (reply.error) reply = await afterDoubt(conversation, reply);
-    if (!reply.moved) return reply;
-    const { from, to } = reply.moved;
+    let reply = await conversation.ask({ event: "relocate", file }, NO_TIMEOUT);
+    if (reply.error) reply = await recover(conversation, reply);
+    if (!reply.relocated) return reply;
+    const { from, to } = reply.relocated;
     const ids = [id, ...(reply.followers ?? [])];
     try {
       pointAt(context, session, ids, to);
@@ -46,34 +46,36 @@ export async function relocateLive(context: Context, conversation: Conversation)
     } catch (failure) {
       return rollBack(context, conversation, ids, { from, to, reason: (failure as Error).message });
     }
-    await conversation.ask({ event: "confirm-move" });
+    await conversation.ask({ event: "confirm-relocation" });
     return reply;
   });
 }
 
 /** cdsh may have died half way, so it is asked where the files are. */
-async function afterDoubt(conversation: Conversation, failed: DshReply): Promise<DshReply> {
-  const reply = await conversation.ask({ event: "recover-live" }, NO_TIMEOUT);
-  return reply.moved ? reply : failed;
+async function recover(conversation: Conversation, failed: DshReply): Promise<DshReply> {
+  const reply = await conversation.ask({ event: "recover-relocation" }, NO_TIMEOUT);
+  return reply.relocated ? reply : failed;
 }
 
 async function rollBack(
   context: Context,
   conversation: Conversation,
   ids: string[],
-  move: { from: string; to: string; reason: string },
+  relocation: { from: string; to: string; reason: string },
 ): Promise<DshReply> {
   const { session } = conversation.agent;
-  let reply = await conversation.ask({ event: "revert-move", ...move }, NO_TIMEOUT);
-  if (reply.error) reply = await afterDoubt(conversation, reply);
+  let reply = await conversation.ask({ event: "revert-relocation", ...relocation }, NO_TIMEOUT);
+  if (reply.error) reply = await recover(conversation, reply);
   // dsh must write where the files are, even if they could not be moved back.
-  const directory = reply.error ? move.to : (reply.moved?.to ?? move.from);
+  const directory = reply.error ? relocation.to : (reply.relocated?.to ?? relocation.from);
   pointAt(context, session, ids, directory);
   await fileUnder(context, ids, directory).catch((failure) => context.logger.warn(`cdsh: ${failure.message}`));
-  return { error: reply.error ?? (reply.moved ? `The move could not be completed: ${move.reason}` : reply.text) };
+  return {
+    error: reply.error ?? (reply.relocated ? `The move could not be completed: ${relocation.reason}` : reply.text),
+  };
 }
 
-/** The header that tools and the sandbox read, and the copies that say where each log is written. */
+/** Updates the header that tools and the sandbox read, and the copies of it that say where each log is written. */
 function pointAt(context: Context, session: DshSession, ids: string[], cwd: string): void {
   const { states, preparations } = service(context, "sessionPersistence").coordinator;
   session.header = Object.freeze({ ...session.header, cwd });
@@ -84,7 +86,7 @@ function pointAt(context: Context, session: DshSession, ids: string[], cwd: stri
   }
 }
 
-/** The ledger, titles and ratings, through dsh, which would overwrite edits to their files. */
+/** Updates the list of workspaces, titles and ratings through dsh, which would overwrite edits to their files. */
 async function fileUnder(context: Context, ids: string[], cwd: string): Promise<void> {
   const [id = ""] = ids;
   const registry = service(context, "workspaceRegistry");

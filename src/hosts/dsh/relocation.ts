@@ -1,5 +1,5 @@
-import type { Caller } from "../../adapter/plugin/protocol.ts";
-import { relocateLive, revertMove } from "../../adapter/plugin/relocate-live.ts";
+import type { Sender } from "../../adapter/plugin/protocol.ts";
+import { relocationStep } from "../../adapter/plugin/server.ts";
 import { confirmLiveRelocation, hasInterruptedRelocation, recoverLiveRelocation } from "../../relocate/relocation.ts";
 import { amendRequest, relocateAfterExit } from "../../relocate/requests.ts";
 import { listSessions } from "../../session/lifecycle.ts";
@@ -16,15 +16,15 @@ const SIDEBAR = "Refresh the page if the sidebar still shows this conversation i
 
 export { hasInterruptedRelocation };
 
-export async function answerStep(message: Caller & DshEvent): Promise<DshReply> {
+export async function answerStep(message: Sender & DshEvent): Promise<DshReply> {
   switch (message.event) {
-    case "move-live":
+    case "relocate":
       return relocateIfQueued(message, "file" in message ? message.file : "");
-    case "revert-move":
-      return revertMove(message.session, message);
-    case "recover-live":
+    case "revert-relocation":
+      return relocationStep(message);
+    case "recover-relocation":
       return finishInterrupted(message);
-    case "confirm-move":
+    case "confirm-relocation":
       confirmLiveRelocation(message.session);
       return {};
     default:
@@ -32,39 +32,39 @@ export async function answerStep(message: Caller & DshEvent): Promise<DshReply> 
   }
 }
 
-/** The plugin holds the conversation still. `file` is where dsh keeps its log. */
-async function relocateIfQueued(caller: Caller, file: string): Promise<DshReply> {
-  const earlier = hasInterruptedRelocation(caller.session) ? await finishInterrupted(caller) : {};
-  if (earlier.moved) return earlier;
-  const request = readRecord(caller.session)?.relocation;
+/** `file` is where dsh keeps the conversation's log. */
+async function relocateIfQueued(sender: Sender, file: string): Promise<DshReply> {
+  const earlier = hasInterruptedRelocation(sender.session) ? await finishInterrupted(sender) : {};
+  if (earlier.relocated) return earlier;
+  const request = readRecord(sender.session)?.relocation;
   if (request?.state === "queued" && !isWithin(file, sessionsRoot())) {
     const error = `dsh keeps this conversation outside ${printable(sessionsRoot())}, where cdsh cannot move it`;
-    amendRequest(caller.session, request.requestId, { state: "failed", error });
+    amendRequest(sender.session, request.requestId, { state: "failed", error });
     throw new CdshError(error);
   }
-  const { moved, text } = await relocateLive(caller.session);
-  return moved ? movedReply(caller.session, moved.from, moved.to) : { text };
+  const { relocated, text } = await relocationStep({ ...sender, event: "relocate" });
+  return relocated ? relocatedReply(sender.session, relocated.from, relocated.to) : { text };
 }
 
-/** Settles a move that was cut off, and says so if dsh has yet to catch up with it. */
-async function finishInterrupted({ session: id, workspace }: Caller): Promise<DshReply> {
+/** Finishes or undoes an interrupted relocation. The reply has `relocated` if dsh still uses the old place. */
+async function finishInterrupted({ session: id, workspace }: Sender): Promise<DshReply> {
   if (hasInterruptedRelocation(id)) await recoverLiveRelocation(id);
-  // dsh must write where the log is, so the log has the last word.
+  // dsh must write where the log is, so the log's place outranks the record's.
   const to = (await storage.locate(id, null)) ?? readRecord(id)?.workspace;
-  const isOwed = hasInterruptedRelocation(id) || (to !== workspace && to !== realPath(workspace));
-  return to !== undefined && isOwed ? movedReply(id, workspace, to) : {};
+  const isDshBehind = hasInterruptedRelocation(id) || (to !== workspace && to !== realPath(workspace));
+  return to !== undefined && isDshBehind ? relocatedReply(id, workspace, to) : {};
 }
 
-/** Any running dsh holds up every move in its home, those of conversations that it never opened included. */
+/** A running dsh delays every relocation in its home, even of conversations that it never opened. */
 function relocateAllAfterExit(): DshReply {
   for (const { session, own } of listSessions())
     if (own.host === "dsh" && own.aliasOf === null) relocateAfterExit(session);
   return {};
 }
 
-function movedReply(id: string, from: string, to: string): DshReply {
+function relocatedReply(id: string, from: string, to: string): DshReply {
   return {
-    moved: { from, to, file: null },
+    relocated: { from, to, file: null },
     followers: subagentsOf(id).map((child) => child.id),
     text: `The workspace is now ${printable(to)}. ${SIDEBAR}`,
   };

@@ -1,4 +1,5 @@
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
+import { type HostSignature, programOf } from "../../relocate/presence.ts";
 import { homeDirectory, resolve } from "../../system/paths.ts";
 
 export const TOOLS: ToolTable = {
@@ -30,3 +31,9 @@ export const CD_PROMPT = "cdsh /cd: change to this directory:";
 export function geminiHome(env: Record<string, string | undefined> = process.env): string {
   return resolve(env.GEMINI_CLI_HOME || env.HOME || homeDirectory(), ".gemini");
 }
+
+export const GEMINI: HostSignature = {
+  title: "Gemini CLI",
+  isHost: (argv) => /(^|\/)gemini(\.js)?$|\/gemini-cli\/dist\/index\.js$/.test(programOf(argv)),
+  homeOf: ({ env }) => geminiHome(env),
+};

@@ -1,0 +1,137 @@
+import { loadConfig } from "../../session/config.ts";
+import { sessionFile } from "../../session/locations.ts";
+import { findSession, type Session } from "../../session/session.ts";
+import { CdshError } from "../../system/errors.ts";
+import { realPath, stat } from "../../system/files.ts";
+import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
+import { print } from "../../system/stdio.ts";
+import { printable } from "../../system/text.ts";
+import type { Adapter } from "../contract.ts";
+import { answerHost } from "../engine.ts";
+import type { Answer, Caller, HostEvent, ToolCall } from "../event.ts";
+import { statusLine, statusOf } from "../notice/status.ts";
+import { type PluginEvent, type PluginReply, PROTOCOL, type Sender } from "./protocol.ts";
+
+// cdsh's end of the protocol that its plugins speak.
+
+type Message = Sender & PluginEvent;
+
+const OTHER_VERSION =
+  "cdsh's plugin is from another version of cdsh.\nAsk the user to run `cdsh setup` and restart you.";
+
+/** Answers one event a line, until the host hangs up. Nothing is remembered between two. */
+export async function serve(adapter: Adapter): Promise<void> {
+  Bun.unsafe.setJITPolicy(1);
+  const installed = (): string => JSON.stringify(stat(process.argv0));
+  const self = installed();
+  for await (const line of console) {
+    if (line === "") continue;
+    if (installed() !== self) return print(JSON.stringify({ isOutdated: true }));
+    print(JSON.stringify(await answerHost(adapter, parseObject(line) ?? {})));
+  }
+}
+
+/** An older plugin is refused only for an event that no longer exists, or that lacks a field which is needed. */
+export function decodePlugin(payload: JsonObject, { tools }: Adapter): HostEvent | null {
+  if (Number(payload.protocol) > PROTOCOL) throw new CdshError(OTHER_VERSION);
+  const message = payload as unknown as Message;
+  if (message.event === "peek") return null;
+  const caller = callerIn(message);
+  const input = isObject(payload.input) ? payload.input : {};
+  const call: ToolCall = { tool: String(payload.tool ?? ""), input, isForeign: payload.isForeign === true };
+  switch (message.event) {
+    case "open":
+      return { ...caller, kind: "start", cause: message.cause ?? "new", hasReader: false };
+    case "turn-start":
+      return { ...caller, kind: "turn-start", isCompacted: message.noticeAgain, prompt: message.prompt };
+    case "before-tool":
+      if (payload.isForeign === undefined && !Object.hasOwn(tools, call.tool)) break;
+      return { ...caller, kind: "before-tool", call };
+    case "after-tool":
+      return { ...caller, kind: "after-tool", call, output: "", isCompacted: message.noticeAgain };
+    case "turn-end":
+    case "asking":
+      return { ...caller, kind: message.event };
+    case "close":
+      return { ...caller, kind: message.isSubagent ? "subagent-end" : "close" };
+    case "cd-tool":
+      return { ...caller, kind: "cd-tool", input };
+    case "user-cd":
+      return { ...caller, kind: "user-cd", path: message.path };
+  }
+  throw new CdshError(OTHER_VERSION);
+}
+
+function callerIn({ session, workspace, pid, parent, isSubagent, title }: Sender): Caller {
+  if (typeof session !== "string" || !isAbsolutePath(workspace))
+    throw new CdshError("the event needs a `session` and an absolute `workspace`.");
+  const real = realPath(workspace);
+  return {
+    conversation: isSubagent ? (parent ?? session) : session,
+    subagent: isSubagent ? session : undefined,
+    workspace: real ?? workspace,
+    isRoot: real !== null,
+    title,
+    hostProcess: () => pid,
+    source: () => parent ?? null,
+  };
+}
+
+export function encodePlugin(answer: Answer, payload: JsonObject): JsonObject {
+  const { denial, failure, changes, variables, context, text, isQueued } = answer;
+  const { event, wantsLine } = payload;
+  return {
+    error: denial ?? failure,
+    changes,
+    variables,
+    notice: context?.join("\n") || undefined,
+    text,
+    isQueued,
+    ...(wantsLine === true && event !== "before-tool" && { line: "", ...fromSession(payload, footerLine) }),
+    ...((event === "open" || event === "peek") && fromSession(payload, relocationState)),
+  } satisfies PluginReply;
+}
+
+/** Empty for a session that is unknown or damaged. The next tool call reports the damage. */
+export function fromSession(payload: JsonObject, read: (session: Session) => PluginReply): PluginReply {
+  try {
+    const session = findSession(String(payload.session));
+    return session ? read(session) : {};
+  } catch {
+    return {};
+  }
+}
+
+function footerLine(session: Session): PluginReply {
+  const status = statusOf(session, loadConfig());
+  return status.directory !== status.workspace || status.fence ? { line: statusLine(status) } : {};
+}
+
+/** An alias sees the record of the session that it shares, and must not carry out that one's relocation. */
+export function relocationState({ id, record }: Session): PluginReply {
+  const isQueued = record.id === id && record.relocation?.state === "queued";
+  return { watch: sessionFile(id, "record"), ...(isQueued && { isQueued }) };
+}
+
+/** The steps of a relocation that the plugin carries out while its host runs. Undefined for any other event. */
+export function answerRelocation(payload: JsonObject): Promise<JsonObject> | undefined {
+  const message = payload as unknown as Message;
+  if (message.event !== "relocate" && message.event !== "revert-relocation") return undefined;
+  return relocationStep(message) as Promise<JsonObject>;
+}
+
+/** The plugin keeps its host from writing the conversation meanwhile. */
+export async function relocationStep(message: Message): Promise<PluginReply> {
+  const { carryOutQueued, revertLiveRelocation } = await import("../../relocate/relocation.ts");
+  if (message.event === "revert-relocation") {
+    const { session: id, from, to, reason } = message;
+    await revertLiveRelocation({ id, from, to }, reason);
+    return { text: `The move to ${printable(to)} was undone: ${reason}` };
+  }
+  const outcome = await carryOutQueued(message.session, { live: true });
+  if (outcome === null) return {};
+  const { from, to } = outcome.plan;
+  if (outcome.state === "queued") return { text: `The move to ${printable(to)} waits: ${outcome.reason}` };
+  const file = outcome.transfers[0]?.to ?? null;
+  return { relocated: { from, to, file }, text: `The workspace is now ${printable(to)}` };
+}
