@@ -1,7 +1,7 @@
 import type { CallContext, CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import type { Answer } from "../../adapter/event.ts";
 import { stateDirectory } from "../../session/locations.ts";
-import { linkTarget, realPath } from "../../system/files.ts";
+import { isDirectory, linkTarget, realPath } from "../../system/files.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { isWithin, pathBelow, resolve } from "../../system/paths.ts";
 import { CALL_VARIABLE, type ShellCall } from "./protocol.ts";
@@ -9,12 +9,13 @@ import { CALL_VARIABLE, type ShellCall } from "./protocol.ts";
 /** The argument of each search tool that holds a glob. */
 const GLOB_FIELDS: Record<string, string> = { glob: "pattern", grep: "include" };
 
-export function directCommand({ call, workdir, directory }: CommandCall): CommandChanges {
+export function directCommand({ call, workdir, directory, hostDirectory }: CommandCall): CommandChanges {
   const secret = call.input.run_in_background === true ? undefined : crypto.randomUUID();
   const shellCall: ShellCall = { workdir: workdir ?? ".", secret };
-  // dsh cannot start a shell in a directory that is gone, so it starts in /, and the shell then refuses or recovers.
+  // dsh cannot start a shell in a directory that is gone. From the workspace, the shell refuses the command or recovers.
+  const fallback = isDirectory(hostDirectory) ? hostDirectory : "/";
   return {
-    changes: { workdir: workdir ?? directory ?? "/" },
+    changes: { workdir: workdir ?? directory ?? fallback },
     variables: { [CALL_VARIABLE]: JSON.stringify(shellCall) },
   };
 }

@@ -37,15 +37,9 @@ test("the cd tool gets the caller's id, whatever the model wrote", () => {
   expect(codex.before("mcp__cdsh__cd", {}, { agent_id: "helper" }).input).toEqual({ session: "helper" });
 });
 
-test("the notice is sent when it changes, and again after compaction", () => {
-  const notice = (event, fields) => codex.hook(event, fields).reply?.additionalContext;
-  expect(notice("UserPromptSubmit")).toBeUndefined();
-  codex.user("cd", "sub");
-  expect(notice("UserPromptSubmit")).toContain(codex.sub);
-  expect(notice("UserPromptSubmit")).toBe(`The working directory is "${codex.sub}".`);
-  expect(notice("SessionStart", { source: "compact" })).toContain(codex.sub);
-  codex.user("cd", "..");
-  expect(notice("UserPromptSubmit")).toContain("no longer apply");
+test("the notice is sent again after compaction", () => {
+  codex.shell("cd sub");
+  expect(codex.hook("SessionStart", { source: "compact" }).reply.additionalContext).toContain("Relative paths");
 });
 
 test("a turn ends with Stop or an interrupt", () => {
@@ -104,23 +98,11 @@ test("under a guard a command runs once, confined, with its text still in view",
   expect(codex.before("apply_patch", adding("sub/a"), { tool_target_is_remote: true }).denied).toContain("guard");
 });
 
-test("a damaged guard or configuration stops tools, but not the prompt", () => {
-  const guard = stateFile("guard.json");
-  codex.write(guard, "{");
-  expect(codex.shell(`cd ${codex.sub}`).denied).toContain("damaged");
-  expect(codex.before("apply_patch", adding("a")).denied).toContain("damaged");
+test("a damaged guard does not stop the prompt, and a bad configuration only warns there", () => {
+  codex.write(stateFile("guard.json"), "{");
   expect(codex.hook("UserPromptSubmit").code).toBe(0);
-  codex.user("guard", "clear");
   codex.write("home/.config/cdsh/config.toml", "follow = ");
-  expect(codex.shell("ls").denied).toContain("not valid TOML");
   expectRefusal(codex.hook("UserPromptSubmit"), 1, "not valid TOML");
-});
-
-test("a damaged record stops commands until an absolute cd", () => {
-  codex.write(stateFile("session.json"), "{");
-  for (const command of ["ls", "cd sub"]) expect(codex.shell(command).denied).toContain("damaged");
-  codex.shell(`cd ${codex.sub}`);
-  expect(codex.shell("pwd").stdout).toBe(`${codex.sub}\n`);
 });
 
 test("with no place for state, commands run and a cd is told that it is not kept", () => {

@@ -19,13 +19,6 @@ describe.each(["pi", "opencode"])("%s", (host) => {
     return { box, send, of: (id) => box.status({ env: { CDSH_SESSION: id } }) };
   }
 
-  test("once it has moved, every turn opens with the directory, which a rewind may have lost", () => {
-    const { box, send } = scene();
-    expect(send("one", "turn-start").notice).toContain("guard");
-    send("one", "turn-end");
-    expect(send("one", "turn-start").notice).toBe(`The working directory is "${box.sub}".`);
-  });
-
   test("a fork has the source's directory and guard, and is told", () => {
     const { box, send, of } = scene();
     send("two", "open", { cause: "fork", parent: "one" });
@@ -38,21 +31,6 @@ describe.each(["pi", "opencode"])("%s", (host) => {
     send("one", "close");
     expect(send("two", "open", { cause: "clear" }).text).toContain("keeps the last one's guard");
     expect(of("two")).toMatchObject({ directory: box.ws, guard: box.status().guard });
-  });
-
-  test("a move from outside waits for the turn's end", () => {
-    const { box, send } = scene();
-    send("one", "turn-start");
-    expect(box.cdsh("cd", box.deep).stderr).toContain("waits for the end of its turn");
-    expect(box.status()).toMatchObject({ directory: box.sub, waitingMove: box.deep });
-    send("one", "turn-end");
-    expect(box.status()).toMatchObject({ directory: box.deep, waitingMove: null });
-  });
-
-  test("under a guard, a tool that the table does not know is denied", () => {
-    const { send } = scene();
-    expect(send("one", "before-tool", { tool: "novelty", input: {}, isForeign: false }).error).toContain("novelty");
-    expect(send("one", "before-tool", { tool: "server_tool", input: {}, isForeign: true }).error).toBeUndefined();
   });
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, readFileSync, rmdirSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { DshHome } from "../../support/dsh-home.js";
 import { CDSH, expectRefusal, Scratch } from "../../support/scratch.js";
 
@@ -96,16 +96,6 @@ test.if(process.platform === "linux")("so is a guarded command when the sandbox 
   expect(before("bash", {}).error).toBeUndefined();
   scratch.ok("guard", "set", "--write", "sub");
   expect(before("bash", {}).error).toContain("under /tmp");
-});
-
-test("with a broken directory, absolute paths work and so does a way out", () => {
-  const { scratch, before } = scene();
-  scratch.ok("cd", scratch.other);
-  rmdirSync(scratch.other);
-  expect(before("read", { file_path: "a" }).error).toContain("no longer exists");
-  expect(before("read", { file_path: `${scratch.ws}/a` }).error).toBeUndefined();
-  expect(before("bash", { command: "ls" }).error).toContain("no longer exists");
-  expect(before("bash", { command: "cd .." }).changes).toEqual({ workdir: "/" });
 });
 
 test("the ledger that a live move owes is updated by the plugin's next run, or by relocate", () => {

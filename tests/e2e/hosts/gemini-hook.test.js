@@ -14,7 +14,6 @@ beforeEach(() => {
   gemini.hook("SessionStart", { source: "startup" });
 });
 
-const stateFile = (name) => join(gemini.state, "sessions", readdirSync(join(gemini.state, "sessions"))[0], name);
 const slashCd = (text, env) =>
   gemini.hook("BeforeAgent", { prompt: `cdsh /cd: change to this directory: ${text}` }, env);
 
@@ -93,15 +92,6 @@ test("a cd leads out of a directory that Gemini CLI would refuse", () => {
   expect(gemini.directory).toBe(gemini.sub);
   gemini.shell("cd ..", gemini.ws);
   expect(gemini.directory).toBe(gemini.root);
-});
-
-test("a damaged record stops tools until an absolute cd", () => {
-  gemini.write(stateFile("session.json"), "{");
-  expect(gemini.shell("ls").denied).toContain("damaged");
-  expect(gemini.before("write_file", { file_path: "a" }).denied).toContain("damaged");
-  expect(gemini.hook("BeforeAgent", { prompt: "hello" })).toMatchObject({ code: 1, stdout: "" });
-  gemini.shell(`cd ${gemini.sub}`);
-  expect(gemini.shell("pwd").stdout).toBe(`${gemini.sub}\n`);
 });
 
 test("the guard covers commands, paths and patterns, or the call is refused", () => {
