@@ -7,29 +7,43 @@ import { findProgram } from "../system/files.ts";
 const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false", "gc.auto=0"];
 const OUTPUT_LIMIT = 1 << 30;
 
+/** All of git's variables but those that give settings, such as `safe.directory`. */
+const NOT_SETTINGS = /^GIT_(?!CONFIG_)/;
+/** Those that would aim git elsewhere, or change how it reads a path. */
+const AIMING = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|PREFIX|CONFIG|\w+_PATHSPECS)$/;
+
 export interface GitOptions {
   variables?: Record<string, string>;
   input?: string;
+  /** Of the input and the output. With `latin1`, a name that is not UTF-8 passes through as it came. */
+  encoding?: "utf8" | "latin1";
+  /** Lets git run hooks, filters and transports. Only for a process that is inside whatever sandbox applies. */
+  asUser?: boolean;
+  /** Git's messages and progress go to our own standard error. */
+  isShown?: boolean;
 }
 
 class GitFailure extends CdshError {}
 
 /** Git's output. Throws git's own words when it fails. */
-export function git(directory: string, args: string[], { variables, input = "" }: GitOptions = {}): string {
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))/.test(name),
-  );
+export function git(directory: string, args: string[], options: GitOptions = {}): string {
+  const { variables, input = "", encoding, asUser, isShown } = options;
+  const inherited = Object.entries(process.env).filter(([name]) => !(asUser ? AIMING : NOT_SETTINGS).test(name));
   const program = findProgram("git", process.env.PATH, (path) => path.startsWith("/"));
   if (program === null) throw new CdshError("git is not installed, or not on PATH.");
-  const done = Bun.spawnSync([program, ...SETTINGS.flatMap((setting) => ["-c", setting]), ...args], {
+  const settings = asUser ? [] : SETTINGS.flatMap((setting) => ["-c", setting]);
+  const offline = asUser ? {} : { GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1" };
+  const done = Bun.spawnSync([program, ...settings, ...args], {
     cwd: directory,
-    env: { ...Object.fromEntries(inherited), GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1", ...variables },
-    stdin: Buffer.from(input),
+    env: { ...Object.fromEntries(inherited), ...offline, ...variables },
+    stdin: Buffer.from(input, encoding),
+    stderr: isShown ? "inherit" : "pipe",
     maxBuffer: OUTPUT_LIMIT,
   });
-  if (done.success) return done.stdout.toString();
-  const words = done.stderr.toString().trim().split("\n").slice(-3).join(" ");
-  throw new GitFailure(`git ${args[0]} failed: ${words || (done.signalCode ?? `status ${done.exitCode}`)}`);
+  if (done.success) return done.stdout.toString(encoding);
+  const words = done.stderr?.toString().trim().split("\n").slice(-3).join(" ");
+  const verb = args.find((word, at) => !word.startsWith("-") && args[at - 1] !== "-c");
+  throw new GitFailure(`git ${verb} failed: ${words || (done.signalCode ?? `status ${done.exitCode}`)}`);
 }
 
 /** For a question that git answers "no" to by failing. Null then, and otherwise the answer without its newline. */
@@ -47,12 +61,25 @@ export function items(output: string | null): string[] {
   return (output ?? "").split("\0").slice(0, -1);
 }
 
+/** The input for `-z --stdin`. */
+export function listOf(names: string[]): string {
+  return names.map((name) => `${name}\0`).join("");
+}
+
+/** The settings whose keys match, as the user's own git sees them. A key with no value is true. */
+export function settingsOf(directory: string, keys: string, flags: string[] = []): Map<string, string> {
+  const found = items(askGit(directory, ["config", ...flags, "-z", "--get-regexp", keys], { asUser: true }));
+  const pairs = found.map((item) => item.split(/\n(.*)/s));
+  return new Map(pairs.map(([key = "", value = "true"]) => [key, value]));
+}
+
 /** Variables that switch off the hooks which later versions of git take from the configuration. */
 export function withoutConfiguredHooks(directory: string): Record<string, string> {
-  const keys = items(askGit(directory, ["config", "-z", "--name-only", "--get-regexp", "^hook\\..*\\.command$"]));
+  const keys = [...settingsOf(directory, "^hook\\..*\\.command$").keys()];
+  const given = Number(process.env.GIT_CONFIG_COUNT) || 0;
   const pairs = keys.flatMap((key, index) => [
-    [`GIT_CONFIG_KEY_${index}`, key.replace(/command$/, "enabled")],
-    [`GIT_CONFIG_VALUE_${index}`, "false"],
+    [`GIT_CONFIG_KEY_${given + index}`, key.replace(/command$/, "enabled")],
+    [`GIT_CONFIG_VALUE_${given + index}`, "false"],
   ]);
-  return { GIT_CONFIG_COUNT: String(keys.length), ...Object.fromEntries(pairs) };
+  return { GIT_CONFIG_COUNT: String(given + keys.length), ...Object.fromEntries(pairs) };
 }

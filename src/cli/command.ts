@@ -16,7 +16,7 @@ export type Command = CommandModule<GlobalOptions, GlobalOptions>;
 
 /** Infers the handler's argument type from the builder. */
 export function defineCommand<Options>(command: {
-  command: string;
+  command: string | string[];
   describe: string | false;
   builder?: (parser: Argv<GlobalOptions>) => Argv<Options>;
   handler: (options: ArgumentsCamelCase<Options & GlobalOptions>) => void | Promise<void>;

@@ -2,10 +2,10 @@ import { enterWorktree } from "../../call/enter-worktree.ts";
 import { isInsideCommand, isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
 import { describeMove } from "../../session/move.ts";
 import { tell } from "../../system/stdio.ts";
-import { type Command, defineCommand, printPath } from "../command.ts";
+import { type Command, defineCommand, defineGroup, printPath } from "../command.ts";
 
-export const worktree: Command = defineCommand({
-  command: "worktree <name>",
+const add: Command = defineCommand({
+  command: ["add <name>", "$0 <name>"],
   describe: "Go to a branch's worktree, making both if need be",
   builder: (parser) =>
     parser
@@ -20,3 +20,5 @@ export const worktree: Command = defineCommand({
     printPath(result.directory);
   },
 });
+
+export const worktree: Command = defineGroup("worktree", "Go to a branch's worktree, making both if need be", [add]);

@@ -1,0 +1,111 @@
+import { existsSync, linkSync, lstatSync, symlinkSync } from "node:fs";
+import { isDirectory, namesIn, realPath } from "../system/files.ts";
+import { dirname, isWithin, resolve } from "../system/paths.ts";
+import {
+  type Checkout,
+  findCheckout,
+  findTrustedCheckout,
+  mainCheckout,
+  pointedTo,
+  smallFile,
+  trustedCheckoutAt,
+} from "./checkout.ts";
+import { askGit } from "./git.ts";
+import { branchOf, linkedWorktrees } from "./repository.ts";
+
+// A linked worktree has an entry in the repository, `worktrees/NAME`, which holds its HEAD and index.
+
+/** In an entry, a hard link to the worktree's `.git` file. Its count of links tells a deleted folder from a moved one. */
+const WITNESS = "cdsh-link";
+
+/** A repository, by one of its checkouts. A bare one may have none, and then `root` is only where to run git. */
+export interface Repository extends Checkout {
+  isBare: boolean;
+}
+
+/** An entry whose folder is not where git has it. */
+export interface LostWorktree {
+  root: string;
+  gitDirectory: string;
+  isLocked: boolean;
+}
+
+export function findRepository(directory: string): Repository | null {
+  const checkout = findTrustedCheckout(directory);
+  const answer = askGit(directory, ["rev-parse", "--is-bare-repository", "--absolute-git-dir"]);
+  const bare = answer?.startsWith("true\n") ? realPath(answer.slice("true\n".length)) : null;
+  if (bare === null) return checkout && { ...checkout, isBare: false };
+  // Anyone can write a `.git` file, so one is believed only of a repository in its own folder.
+  const around = findCheckout(directory);
+  const isInside = around?.gitDirectory === bare && isWithin(bare, around.root);
+  if (!isInside && !isWithin(directory, bare)) return null;
+  const root = isInside ? around.root : bare;
+  return { root, identity: bare, gitDirectory: bare, commonDirectory: bare, pointsBack: "unknown", isBare: true };
+}
+
+/** The checkout that has the branch, also in the middle of a rebase or a bisection. `known` may add the main one. */
+export function checkoutOfBranch({ commonDirectory }: Checkout, branch: string, known: Checkout[]): Checkout | null {
+  const main = mainCheckout(commonDirectory);
+  const checkouts = [...known, (main && trustedCheckoutAt(main)) || [], ...linkedWorktrees(commonDirectory)].flat();
+  return checkouts.find((each) => (branchOf(each) ?? interruptedBranch(each.gitDirectory)) === branch) ?? null;
+}
+
+/** Every entry, with the folder that it names, which need not exist. */
+export function entriesOf(commonDirectory: string): { root: string; gitDirectory: string }[] {
+  return namesIn(`${commonDirectory}/worktrees`).flatMap((name) => {
+    const gitDirectory = `${commonDirectory}/worktrees/${name}`;
+    const pointer = smallFile(`${gitDirectory}/gitdir`)?.trim();
+    return pointer ? { root: dirname(resolve(gitDirectory, pointer)), gitDirectory } : [];
+  });
+}
+
+/** The entry that holds the branch, when no checkout does. */
+export function lostWorktreeOf({ root: here, commonDirectory }: Checkout, branch: string): LostWorktree | null {
+  for (const { root, gitDirectory } of entriesOf(commonDirectory)) {
+    if (trustedCheckoutAt(root)?.gitDirectory === gitDirectory) continue;
+    const head = askGit(here, ["symbolic-ref", "--quiet", "HEAD"], { variables: { GIT_DIR: gitDirectory } });
+    if (head === `refs/heads/${branch}` || interruptedBranch(gitDirectory) === branch)
+      return { root, gitDirectory, isLocked: existsSync(`${gitDirectory}/locked`) };
+  }
+  return null;
+}
+
+/** The folder in `parent` that the worktree was renamed to. */
+export function renamedFolder({ gitDirectory }: LostWorktree, parent: string): string | null {
+  const folders = namesIn(parent).map((name) => `${parent}/${name}`);
+  return folders.find((folder) => pointedTo(`${folder}/.git`, "gitdir: ") === gitDirectory) ?? null;
+}
+
+/** True only when the folder is known to be deleted, and its entry holds no work. */
+export function isDeleted({ root, gitDirectory, isLocked }: LostWorktree): boolean {
+  const witness = lstatSync(`${gitDirectory}/${WITNESS}`, { throwIfNoEntry: false });
+  if (witness?.nlink !== 1 || isLocked || existsSync(root)) return false;
+  if (isDirectory(`${gitDirectory}/modules`) || interruptedBranch(gitDirectory) !== null) return false;
+  return askGit("/", ["diff-index", "--cached", "--quiet", "HEAD"], { variables: { GIT_DIR: gitDirectory } }) !== null;
+}
+
+/** Adds to a new entry what git leaves out. */
+export function completeEntry({ root, gitDirectory, commonDirectory }: Checkout): void {
+  // git-crypt looks for its keys in each worktree's own git directory.
+  if (isDirectory(`${commonDirectory}/git-crypt`)) symlinkSync("../../git-crypt", `${gitDirectory}/git-crypt`);
+  try {
+    linkSync(`${root}/.git`, `${gitDirectory}/${WITNESS}`);
+  } catch {
+    // Across two mounts there is no such link, and the user is asked what became of a folder that is gone.
+  }
+}
+
+/** Git has registered it, and has not checked anything out. */
+export function isUnfilled({ root, gitDirectory }: Checkout, ownName: string): boolean {
+  return !existsSync(`${gitDirectory}/index`) && namesIn(root).every((name) => name === ".git" || name === ownName);
+}
+
+export function indexFile({ gitDirectory }: Checkout): string {
+  return `${gitDirectory}/index`;
+}
+
+function interruptedBranch(gitDirectory: string): string | null {
+  const files = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
+  const named = files.map((file) => smallFile(`${gitDirectory}/${file}`)).find(Boolean);
+  return named?.trim().replace(/^refs\/heads\//, "") ?? null;
+}
