@@ -2,10 +2,13 @@ import { MESSAGE_LIMIT, wholeLines } from "./input.ts";
 import "../hosts/index.ts";
 import { Readable } from "node:stream";
 import { parseArgs } from "node:util";
-import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
+import {
+  type CallToolResult,
+  McpServer,
+  PROTOCOL_VERSION_META_KEY,
+  type Transport,
+} from "@modelcontextprotocol/server";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 import { version } from "../../package.json";
 import { answerHost } from "../adapter/engine.ts";
@@ -44,10 +47,26 @@ interface ServerOptions {
   host?: string;
 }
 
-/** Serves on stdio until the client hangs up. */
+/** Serves on stdio until the client hangs up, in the protocol revision that the client opens with. */
 async function serve(options: ServerOptions): Promise<void> {
-  const server = new McpServer({ name: "cdsh", version });
+  const error = {
+    code: -32600,
+    message: `not run: the message is larger than cdsh's limit of ${MESSAGE_LIMIT >> 20} MiB`,
+  };
+  const lines = Readable.from(wholeLines(process.stdin, (id) => transport.send({ jsonrpc: "2.0", id, error })));
+  const transport: StdioServerTransport = new StdioServerTransport(lines, process.stdout, {
+    maxBufferSize: MESSAGE_LIMIT,
+  });
   const ownId = `mcp-${crypto.randomUUID()}`;
+  const connection = serveStdio(() => toolServer(options, ownId), { transport });
+  if (options.host) answerHooks(transport, options.host);
+  await new Promise((resolve) => lines.once("end", resolve));
+  await connection.close();
+}
+
+/** `ownId` is the session of a call that names none. */
+function toolServer(options: ServerOptions, ownId: string): McpServer {
+  const server = new McpServer({ name: "cdsh", version }, { capabilities: { tools: { listChanged: false } } });
   const injected: z.ZodRawShape = options.host
     ? { session: z.string().optional().describe("Filled in by the host; leave it out") }
     : {};
@@ -71,42 +90,30 @@ async function serve(options: ServerOptions): Promise<void> {
     "cd",
     {
       description: CD_TOOL.description,
-      inputSchema: { ...(Object.fromEntries(cdInput) as z.ZodRawShape), ...injected },
+      inputSchema: z.object({ ...(Object.fromEntries(cdInput) as z.ZodRawShape), ...injected }),
       annotations: { destructiveHint: false, openWorldHint: false },
     },
-    (input, { _meta }) => reply(() => runCdTool(identify(input, _meta), input)),
+    (input, { mcpReq: { _meta } }) => reply(() => runCdTool(identify(input, _meta), input)),
   );
   server.registerTool(
     "resolve",
     {
       description: "Make paths absolute, against this session's working directory. They need not exist.",
-      inputSchema: { paths: z.array(z.string()).min(1), ...injected },
+      inputSchema: z.object({ paths: z.array(z.string()).min(1), ...injected }),
       annotations: { readOnlyHint: true },
     },
-    (input, { _meta }) =>
+    (input, { mcpReq: { _meta } }) =>
       reply(() => {
         const { record } = openSession(identify(input, _meta));
         return input.paths.map((given) => absolutePath(given, () => sessionDirectory(record, loadConfig()))).join("\n");
       }),
   );
   if (!options.host) {
-    server.registerTool("execute_shell_command", SHELL_TOOL, (input, { _meta, signal }) =>
+    server.registerTool("execute_shell_command", SHELL_TOOL, (input, { mcpReq: { _meta, signal } }) =>
       reply(() => executeShellCommand(identify(input, _meta), input, signal)),
     );
   }
-
-  const error = {
-    code: -32600,
-    message: `not run: the message is larger than cdsh's limit of ${MESSAGE_LIMIT >> 20} MiB`,
-  };
-  const lines = Readable.from(wholeLines(process.stdin, (id) => transport.send({ jsonrpc: "2.0", id, error })));
-  const transport: StdioServerTransport = new StdioServerTransport(lines, process.stdout, {
-    maxBufferSize: MESSAGE_LIMIT,
-  });
-  await server.connect(transport);
-  if (options.host) answerHooks(transport, options.host);
-  await new Promise((resolve) => lines.once("end", resolve));
-  await server.close();
+  return server;
 }
 
 async function reply(work: () => string | Promise<string | CallToolResult>, prefix = ""): Promise<CallToolResult> {
@@ -133,6 +140,8 @@ function answerHooks(transport: Transport, host: string): void {
       const answer = await answerHost(adapter, { ...(isObject(payload) && payload), _meta });
       return answer === null ? { content: [] } : JSON.stringify(answer);
     }, "cdsh: ");
-    await transport.send({ jsonrpc: "2.0", id: message.id, result });
+    // The revisions that put their version into each request also want each result's type.
+    const type = _meta && PROTOCOL_VERSION_META_KEY in _meta ? { resultType: "complete" } : {};
+    await transport.send({ jsonrpc: "2.0", id: message.id, result: { ...result, ...type } });
   };
 }

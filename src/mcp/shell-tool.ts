@@ -1,4 +1,4 @@
-import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
+import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Subprocess } from "bun";
 import { z } from "zod";
 import type { Identity } from "../session/identity.ts";

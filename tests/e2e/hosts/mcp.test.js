@@ -1,7 +1,7 @@
 import { beforeEach, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { backEndFault } from "../../../src/guard/enforce.ts";
 import { processStart } from "../../../src/system/processes.ts";
 import { CDSH, onCleanUp, Scratch, until } from "../../support/scratch.js";
@@ -11,8 +11,13 @@ beforeEach(() => {
   box = new Scratch();
 });
 
-async function connect(args = [], env = {}) {
-  const client = new Client({ name: "test", version: "1" });
+const REVISIONS = [
+  ["2025-11-25", "legacy"],
+  ["2026-07-28", "auto"],
+];
+
+async function connect(args = [], env = {}, mode = "auto") {
+  const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
   const transport = new StdioClientTransport({
     command: CDSH,
     args: ["mcp", ...args],
@@ -29,8 +34,9 @@ async function connect(args = [], env = {}) {
   return { call, shell, client, pid: transport.pid, tools: (await client.listTools()).tools };
 }
 
-test("the tools share the session with the shell", async () => {
-  const { call, tools } = await connect();
+test.each(REVISIONS)("in revision %s, the tools share the session with the shell", async (revision, mode) => {
+  const { call, tools, client } = await connect([], {}, mode);
+  expect(client.getNegotiatedProtocolVersion()).toBe(revision);
   expect(tools.map(({ name }) => name)).toEqual(["cd", "resolve", "execute_shell_command"]);
   expect(tools[0].description).toContain("Never set `confirmed` on your own");
   await call("cd", { path: "sub" });
@@ -84,6 +90,23 @@ test("a wired host gets no second shell", async () => {
   expect((await connect(["--host", "claude"])).tools.map(({ name }) => name)).toEqual(["cd", "resolve"]);
 });
 
+test.each(REVISIONS)("in revision %s, a host's hook is answered, though it is no listed tool", async (_, mode) => {
+  const { call } = await connect(["--host", "claude"], {}, mode);
+  box.ok("cd", "sub");
+  const reply = await call("hook", { hook_event_name: "UserPromptSubmit", session_id: "one", cwd: box.ws });
+  expect(reply).toMatchObject({ isError: false, text: expect.stringContaining(box.sub) });
+});
+
+test("a request is answered although the input ends right after it", () => {
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientInfo": { name: "test", version: "1" },
+    "io.modelcontextprotocol/clientCapabilities": {},
+  };
+  const stdin = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "server/discover", params: { _meta } })}\n`;
+  expect(JSON.parse(box.ok("mcp", { stdin })).result.supportedVersions).toContain("2026-07-28");
+});
+
 test("a signal to the command's process group stays within the command", async () => {
   const { shell } = await connect();
   expect(await shell("trap 'kill 0' EXIT; sleep 60 & echo started")).toMatchObject({ stdout: "started\n" });
@@ -115,7 +138,7 @@ test.if(process.platform === "linux").each(["cancelled", "left by a killed serve
     const { client, pid } = await connect();
     const cancel = new AbortController();
     const request = { name: "execute_shell_command", arguments: { command: "echo $$ > new; mv new pid; sleep 60" } };
-    client.callTool(request, undefined, { signal: cancel.signal }).catch(() => {});
+    client.callTool(request, { signal: cancel.signal }).catch(() => {});
     await until(() => existsSync(`${box.ws}/pid`), "the command's start");
     if (fate === "cancelled") cancel.abort();
     else process.kill(pid, "SIGKILL");
