@@ -14,7 +14,10 @@ export function describeOutcome({ state, plan, reason }: Outcome): string {
 }
 
 /** Draws progress on a terminal. A signal cancels the relocation while it copies, and waits for it after that. */
-export async function withProgress<Result>(run: (onProgress: OnProgress) => Promise<Result>): Promise<Result> {
+export async function withProgress<Result>(
+  run: (onProgress: OnProgress) => Promise<Result>,
+  whenCancelled = (): string => "cancelled; nothing was relocated",
+): Promise<Result> {
   const signals = ["SIGINT", "SIGTERM", "SIGHUP"];
   let isCancelled = false;
   let drawn = "";
@@ -24,7 +27,7 @@ export async function withProgress<Result>(run: (onProgress: OnProgress) => Prom
   for (const signal of signals) process.on(signal, cancel);
   try {
     return await run(({ step, done, total }) => {
-      if (isCancelled) throw new CdshError("cancelled; nothing was relocated", EXIT.cancelled);
+      if (isCancelled) throw new CdshError(whenCancelled(), EXIT.cancelled);
       const line = `${step} ${Math.floor((100 * done) / total)}%`;
       if (line === drawn || !isatty(2)) return;
       drawn = line;

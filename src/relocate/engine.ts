@@ -2,11 +2,13 @@ import fs from "node:fs";
 import { readRecord } from "../session/store.ts";
 import { makePrivateDirectory } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
+import { isDirectory } from "../system/files.ts";
 import { dirname } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { type Journal, journalFile, readJournal, removeJournal, writeJournal } from "./journal.ts";
 import type { RelocationTask } from "./plan.ts";
 import { prepareRelocation, type RelocationPlan, takeHostLocks } from "./plan.ts";
+import { carry } from "./project-data.ts";
 import { relocateRecords } from "./records.ts";
 import { fingerprint, type OnProgress, stage, syncDirectory } from "./stage.ts";
 import { type Storage, storageOf, type Transfer } from "./storage.ts";
@@ -91,8 +93,9 @@ export async function recover(path: string, live = false): Promise<Recovery | nu
         `it began in another home of the host.\nSet the host's home as it was for ${printable(journal.staging)}.`,
       );
     }
-    const state = await resumeRelocation({ journal, storage, live });
-    return { state, message: `${subject} has been ${state}` };
+    const remarks: string[] = [];
+    const state = await resumeRelocation({ journal, storage, live }, remarks);
+    return { state, message: [`${subject} has been ${state}`, ...remarks].join("\n") };
   } catch (error) {
     return { state: "stuck", message: `${subject} cannot be finished yet: ${errorMessage(error)}` };
   }
@@ -129,18 +132,31 @@ async function runRelocation(work: Work, transfers: Transfer[], onProgress: OnPr
 }
 
 /** Finishes or undoes an interrupted relocation. Throws, and keeps the journal, when neither is safe now. */
-async function resumeRelocation(work: Work): Promise<"finished" | "undone"> {
+async function resumeRelocation(work: Work, remarks: string[]): Promise<"finished" | "undone"> {
   const { journal, storage, live } = work;
   if (!(await mustFinish(work))) {
+    remarks.push(...joinSideFolders(journal, "from"));
     abandon(journal);
     return "undone";
   }
   const user = live ? null : storage?.inUse(journal);
   if (user) throw new CdshError(`${user}.\nClose it, and run \`cdsh relocate\` again.`);
   if (journal.staging) makePrivateDirectory(journal.staging);
+  remarks.push(...joinSideFolders(journal, "to"));
   complete(work, []);
   tidy(work);
   return "finished";
+}
+
+/**
+ * A host that has resumed the conversation since the kill may have made the folder beside it anew. The files that are
+ * held back go into that folder. A subagent's folder can be a conversation itself, and two of those are never mixed.
+ */
+function joinSideFolders(journal: Journal, side: "from" | "to"): string[] {
+  if (journal.followers.length > 0) return [];
+  const heldPath = side === "to" ? stagedPath : retiredPath;
+  const routes = journal.transfers.map((transfer, index) => ({ from: heldPath(journal, index), to: transfer[side] }));
+  return carry({ files: routes.slice(1).filter(({ from, to }) => isDirectory(from) && isDirectory(to)) });
 }
 
 async function mustFinish({ journal, storage }: Work): Promise<boolean> {

@@ -13,7 +13,7 @@ import type { ProjectData, Rename } from "./storage.ts";
 import { applyEdits, exists, makeParents, moveEntry } from "./swap.ts";
 
 /** Returns a line for each thing that was kept beside what the new name had. */
-export function carry({ edits = [], files = [] }: ProjectData): string[] {
+export function carry({ edits = [], files = [] }: Omit<ProjectData, "what">): string[] {
   applyEdits(edits);
   return files.flatMap(({ from, to, isShared }) => carryEntry(from, to, isShared === true));
 }

@@ -1,5 +1,5 @@
 // Makes the Nth write to the file system go wrong. Run as a program, it moves a session and is killed there.
-// Usage: bun faults.js ID TARGET KILL_AT [FAIL_AT]
+// Usage: bun faults.js ID TARGET KILL_AT [FAIL_AT [HOST]]
 import "../../src/hosts/index.ts";
 import fs from "node:fs";
 import { planRelocation, relocateNow } from "../../src/relocate/relocation.ts";
@@ -27,8 +27,8 @@ export function systemFault(code) {
 }
 
 if (import.meta.main) {
-  const [id, target, killAt, failAt] = process.argv.slice(2);
-  const plan = await planRelocation({ id, target, host: "dsh" });
+  const [id, target, killAt, failAt, host = "dsh"] = process.argv.slice(2);
+  const plan = await planRelocation({ id, target, host });
   const strike = ({ step }) => {
     if (step === Number(killAt)) process.kill(process.pid, "SIGKILL");
     if (step === Number(failAt)) throw systemFault("EIO");

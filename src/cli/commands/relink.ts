@@ -45,8 +45,16 @@ async function relinkHere({ old, host, dryRun, yes }: RelinkOptions): Promise<vo
   if (dryRun) plan.tasks.forEach(row);
   else if (!isEmpty || stat(unfinishedFile(to))) {
     if (!yes && !isEmpty && !(await agrees("Relink?"))) throw new CdshError("", EXIT.cancelled);
-    const report = { onRelocated: row, onRemark: tell, onFault: (line: string) => faults.push(line) };
-    await withProgress((onProgress) => runRelink(plan, { ...report, onProgress }));
+    let done = 0;
+    const onRelocated = (task: RelocationTask): void => {
+      done++;
+      row(task);
+    };
+    const report = { onRelocated, onRemark: tell, onFault: (line: string) => faults.push(line) };
+    const whenCancelled = (): string =>
+      `cancelled after ${done} of ${plan.tasks.length} conversations; the others still have the old name.\n` +
+      `Run \`cdsh relink ${suggestedWord(from)}${host ? ` --host ${host}` : ""}\` here to finish.`;
+    await withProgress((onProgress) => runRelink(plan, { ...report, onProgress }), whenCancelled);
   }
   faults.forEach(tell);
   if (faults.length > 0) process.exitCode = EXIT.failed;

@@ -18,6 +18,7 @@ function store(scratch, directory, id = "one", ending = "\n") {
 }
 
 const moveLine = (to) => `${JSON.stringify({ type: "relocated", sessionId: "one", relocatedCwd: to })}\n`;
+const FAULTS = join(import.meta.dir, "../../relocate/faults.js");
 const move = (scratch, to) => scratch.cdsh("relocate", to, "--host", "claude", "--yes");
 
 test("a move keeps every byte, even of a torn line, takes the side folder along, and can be undone", () => {
@@ -31,6 +32,48 @@ test("a move keeps every byte, even of a torn line, takes the side folder along,
   scratch.ok("relocate", "--undo", "--yes");
   expect(readFileSync(logOf(scratch, scratch.ws), "utf8")).toEndWith(moveLine(scratch.other) + moveLine(scratch.ws));
   expect(existsSync(logOf(scratch, scratch.other))).toBe(false);
+});
+
+test("a killed move is finished or undone after the host has resumed it, and keeps the files made since", () => {
+  const outcomes = new Set();
+  const trial = (killAt, failAt) => {
+    const scratch = new Scratch();
+    const side = (directory, name) => logOf(scratch, directory).replace(".jsonl", `/subagents/${name}`);
+    store(scratch, scratch.ws);
+    for (const name of ["a.jsonl", "b.jsonl"]) scratch.write(side(scratch.ws, name), "earlier");
+    const { code } = scratch.call([process.execPath, FAULTS, "one", scratch.other, `${killAt}`, `${failAt}`, "claude"]);
+    const place = [scratch.ws, scratch.other].find((directory) => existsSync(logOf(scratch, directory)));
+    if (place && !existsSync(side(place, "a.jsonl"))) {
+      for (const name of ["b.jsonl", "c.jsonl"]) scratch.write(side(place, name), "later");
+      outcomes.add(/has been (\w+)/.exec(scratch.cdsh("relocate").stderr)?.[1]);
+      const texts = ["a", "b.old", "b", "c"].map((name) => readFileSync(side(place, `${name}.jsonl`), "utf8"));
+      expect(texts).toEqual(["earlier", "earlier", "later", "later"]);
+    }
+    return { isOver: code === 0, isListed: place !== undefined };
+  };
+  let step = 1;
+  while (trial(step, 0).isListed) step++;
+  // The originals are leaving. A failure a little later is rolled back, and that can be killed too.
+  const failAt = step + 4;
+  while (outcomes.size < 1 && !trial(++step, 0).isOver);
+  for (step = failAt; outcomes.size < 2 && !trial(++step, failAt).isOver; );
+  expect([...outcomes]).toEqual(["finished", "undone"]);
+});
+
+test("Ctrl-C during a relink says how far it got, and the command that it names finishes the job", async () => {
+  const scratch = new Scratch();
+  const ids = Array.from({ length: 100 }, (_, index) => `c${index}`);
+  for (const id of ids) store(scratch, scratch.ws, id);
+  const to = join(scratch.root, "new");
+  renameSync(scratch.ws, to);
+  const moved = () => ids.filter((id) => existsSync(logOf(scratch, to, id))).length;
+  const relink = scratch.start("relink", scratch.ws, "--yes", { cwd: to });
+  await relink.stdout.getReader().read();
+  relink.kill("SIGINT");
+  expect(await relink.exited).toBe(130);
+  expect(await relink.stderr.text()).toContain(`cancelled after ${moved()} of 100 conversations`);
+  scratch.ok("relink", scratch.ws, "--yes", { cwd: to });
+  expect(moved()).toBe(100);
 });
 
 test("relink takes the folder's conversations and those below it, and no namesake's", () => {
