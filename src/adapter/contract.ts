@@ -60,6 +60,8 @@ export interface Adapter {
   shellFault?(): string | null;
   /** The host runs a command even when the hook before it could not be reached. */
   runsAfterHookFails?: boolean;
+  /** What to do in place of a command that the host may have changed, so that its directory is not known. */
+  withholdCommand?(call: CallContext, text: string): Promise<CommandChanges | null>;
   /** Sends a command to `command.directory`, where filling in its workdir is not enough. */
   directCommand?(command: CommandCall): Awaitable<CommandChanges>;
   /** The path that the model meant, where the host reads a path in a way of its own. It may stay relative. */
@@ -118,12 +120,21 @@ export interface CommandChanges extends Pick<Answer, "changes" | "variables" | "
   remarks?: string[];
 }
 
+/** A command that passes through another checkout. */
+export interface Visit {
+  from: string;
+  /** If it succeeds, it does move. */
+  endsInCd: boolean;
+}
+
 /** The agent's command, taken out of the script that its host wraps it in. */
 export interface HostCommand {
   identity: Opening;
   command: ByteString;
   /** The whole script again, around the command as the shell is to get it. */
-  wrap(command: string): string;
+  wrap(command: string, visit?: Visit): string;
+  /** The host keeps any `cd`, but a visit to another checkout is to stay a visit. */
+  keepsCheckout?: boolean;
   /** The call's own workdir, in place of the process directory. "." says that it has none. */
   workdir?: string;
   /** In place of the configured mode. With `host`, the host sees the move itself, and its hook records it. */

@@ -15,14 +15,21 @@ export interface FollowRule {
   mode: Follow;
   /** It is recorded even when it goes nowhere, since that mends a broken directory. */
   isLoneCd: boolean;
+  /** It goes to another checkout on its way, and a host that keeps a directory must not stay there. */
+  isVisit?: boolean;
   /** For a `cd` that will not do what the agent probably expects. */
   remark: string | null;
 }
+
+/** Each one costs a search for its checkout. */
+const VISIT_LIMIT = 64;
 
 export function followRule(call: Call): FollowRule {
   const { text, script } = call.command;
   const commands = script?.commands ?? [];
   const isLoneCd = commands.length === 1 && commands.every((each) => changesDirectory(each) && isLone(text, each));
+  if (call.keepsCheckout && !isAlias(call.session) && call.reason !== "recovery" && leavesCheckout(commands, call))
+    return { mode: "last", isLoneCd, isVisit: true, remark: endsInCd(call.command) ? null : staysLine(call) };
   const mode = isAlias(call.session) ? "never" : isLoneCd && call.reason === "recovery" ? "last" : call.follow;
   // The host sees the move itself, so cdsh has nothing to do or say.
   if (mode === "host" || (script === null && call.follow === "host")) return { mode: "never", isLoneCd, remark: null };
@@ -52,7 +59,7 @@ function visitRemark(commands: SimpleCommand[], start: Call, follow: Follow): st
   if (mover) return `${printable(nameOf(last) ?? "")} changes directory only for this command; ${staysLine(start)}`;
   if (cds.length === 0) return null;
   const home = sessionPosition(record, start.config).directory;
-  const visited = lastVisited(cds, start.directory);
+  const visited = placesVisited(cds, start.directory).at(-1) ?? null;
   const real = visited && realPath(visited);
   if (real === home) return null;
   // `cd x && pwd` asks to see that a move has worked.
@@ -66,6 +73,18 @@ function visitRemark(commands: SimpleCommand[], start: Call, follow: Follow): st
     : null;
 }
 
+/** From a linked worktree, any way out counts, also one that the text does not settle. */
+function leavesCheckout(commands: SimpleCommand[], { directory }: Call): boolean {
+  const visits = commands.filter((command) => !command.inSubshell && !command.isClosing && changesDirectory(command));
+  const own = visits.length > 0 ? findCheckout(directory) : null;
+  if (own === null || visits.length > VISIT_LIMIT) return own !== null;
+  const isWorktree = own.gitDirectory !== own.commonDirectory;
+  return placesVisited(visits, directory).some((place) => {
+    const root = place && findCheckout(realPath(place) ?? place)?.root;
+    return root ? root !== own.root : isWorktree;
+  });
+}
+
 /** A `cd` in the body of the function `name`, or an alias of that name with one. */
 function definesMover(command: SimpleCommand, name: string): boolean {
   if (command.inFunction === name) return !command.inSubshell && changesDirectory(command);
@@ -74,15 +93,16 @@ function definesMover(command: SimpleCommand, name: string): boolean {
   return nameOf(command) === "alias" && command.words.some(isIt);
 }
 
-function lastVisited(cds: SimpleCommand[], start: string): string | null {
+/** Where each `cd` leads, or null when the text does not say. */
+function placesVisited(cds: SimpleCommand[], start: string): (string | null)[] {
   let directory: string | null = start;
-  for (const command of cds) {
+  return cds.map((command) => {
     const target = literalTarget(command);
     directory =
       target !== null && (directory !== null || target.startsWith("/")) ? resolve(directory ?? "/", target) : null;
     if (directory !== null && directory.length > PATH_LIMIT) directory = null;
-  }
-  return directory;
+    return directory;
+  });
 }
 
 function isInAnotherCheckout(directory: string, home: string): boolean {

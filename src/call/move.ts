@@ -1,10 +1,14 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { arrivalLines } from "../collision/others.ts";
+import { isRunByScript } from "../session/calling-process.ts";
 import { type Config, loadConfig } from "../session/config.ts";
+import { callerDirectory } from "../session/directory.ts";
+import { enclosingCommand } from "../session/identity.ts";
 import { type CdRequest, changeDirectory, type MoveResult } from "../session/move.ts";
 import { checkoutOf } from "../session/presence.ts";
 import { hasAdapter } from "../session/record.ts";
 import type { Opening } from "../session/session.ts";
+import { printable } from "../system/text.ts";
 
 export interface Moved extends MoveResult {
   /** The dangers of the new place, one line each. */
@@ -14,7 +18,11 @@ export interface Moved extends MoveResult {
 /** Every surface's `cd`. */
 export async function moveSession(opening: Opening, request: CdRequest, config: Config = loadConfig()): Promise<Moved> {
   const result = changeDirectory(opening, request, config);
-  return { ...result, remarks: result.outcome === "moved" ? await moveRemarks(result, config) : [] };
+  if (result.outcome !== "moved") return { ...result, remarks: [] };
+  // No rule could see this move coming in the command's text.
+  const isInScript = !request.call && !request.isFromOutside && enclosingCommand() !== null && isRunByScript();
+  const behind = isInScript ? [`the script that ran this goes on in ${printable(callerDirectory())}`] : [];
+  return { ...result, remarks: [...behind, ...(await moveRemarks(result, config))] };
 }
 
 /** Also for a move that a host has made by itself. */

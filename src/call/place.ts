@@ -1,12 +1,14 @@
 import { guardInForce } from "../guard/fence.ts";
 import type { Command } from "../script/command.ts";
 import { changesDirectory, isLone, leadsWithAnd, literalTarget } from "../script/directory-commands.ts";
+import { type Effect, effectsOfKind } from "../script/effects.ts";
 import type { SimpleCommand } from "../script/parser.ts";
 import { BrokenDirectory, callerDirectory, canEnter, sessionPosition, startDirectory } from "../session/directory.ts";
 import { type Guard, readGuard } from "../session/guard-record.ts";
 import { DamagedRecord, type SessionRecord } from "../session/record.ts";
 import { openSession, type Session, standInSession } from "../session/session.ts";
 import { isCommandName } from "../system/arguments.ts";
+import { CdshError } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
 import { basename, isWithin, resolve } from "../system/paths.ts";
 import { type ByteString, printable, toBytes } from "../system/text.ts";
@@ -50,6 +52,20 @@ export function placeCall(request: CallRequest, command: Command): Start & WayOu
     session ??= standInSession(request.opening);
     return { ...way, session, reason: "recovery", guard: isHook ? null : readGuard(session.id), remarks: [] };
   }
+}
+
+/**
+ * A program cannot move the shell that runs it, and the guard, the environment and the host's rules were all worked out
+ * for the old place. So nothing may follow `cdsh cd`. Returns the other effects.
+ */
+export function refusingSplitCommand({ session, directory }: Start, effects: Effect[]): Effect[] {
+  const behind = effectsOfKind(effects, "behind");
+  const own = behind.find((effect) => (effect.session ?? session.id) === session.id);
+  if (own === undefined) return behind.length > 0 ? effects.filter(({ kind }) => kind !== "behind") : effects;
+  throw new CdshError(
+    `nothing was run: after \`${own.by}\`, the rest of this command (${printable(own.program)}) would still run in ${printable(directory)}.\n` +
+      `Run \`${own.by} ...\` by itself, and the rest as the next command.`,
+  );
 }
 
 /** What this process says of its call's workdir. `flag` is `--workdir`, or what a host's wrapper gave. */

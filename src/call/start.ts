@@ -7,7 +7,7 @@ import { type Opening, type Session, useSession } from "../session/session.ts";
 import { landingPath } from "../system/landing.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
 import { judge } from "./judge.ts";
-import { placeCall, type Start } from "./place.ts";
+import { placeCall, refusingSplitCommand, type Start } from "./place.ts";
 
 // The one way from a call to its start: read, place, judge, and in `launch` environment and confine. A host's hook
 // takes it as far as it can from outside the command, and the shell takes it to its end.
@@ -25,6 +25,8 @@ export interface CallRequest {
   startedIn?: string;
   /** In place of the configured mode. With `host`, the host sees a move itself, and its hook records it. */
   follow?: Follow | "host";
+  /** A visit to another checkout moves nothing, whatever the mode. */
+  keepsCheckout?: boolean;
   /** The call is only looked at here. Another process will start it. */
   isHook?: boolean;
 }
@@ -47,6 +49,7 @@ export interface Call extends Start, Intent {
   /** The command as it was given. It differs from `command` only for a way out that cdsh has to work out itself. */
   typed: Command;
   follow: Follow | "host";
+  keepsCheckout?: boolean;
   /** To be said before it runs. */
   remarks: string[];
 }
@@ -54,12 +57,13 @@ export interface Call extends Start, Intent {
 /** Throws when the call must not run. */
 export function startCall(request: CallRequest): Promise<Call> {
   return rememberingCheckouts(async () => {
-    const { config, isHook = false, follow = config.follow } = request;
+    const { config, isHook = false, follow = config.follow, keepsCheckout } = request;
     // With `always`, any name may be a function that changes directory.
     const typed = await readCommand(request.text, follow === "always");
     const { remarks, text, ...start } = placeCall(request, typed);
     const command = text === undefined ? typed : await readCommand(text);
-    const call = { ...start, config, command, typed, effects: command.effectsFrom(start.directory), isHook, follow };
+    const effects = refusingSplitCommand(start, command.effectsFrom(start.directory));
+    const call = { ...start, config, command, typed, effects, isHook, follow, keepsCheckout };
     return { ...call, remarks: [...remarks, ...(await admit(call))] };
   });
 }

@@ -1,12 +1,16 @@
 import { isatty } from "node:tty";
 import type { ArgumentsCamelCase, Argv, CommandModule } from "yargs";
+import { ownWorkdir } from "../call/place.ts";
+import { findCheckout } from "../checkout/checkout.ts";
 import { HOSTS } from "../hosts/index.ts";
+import { loadConfig } from "../session/config.ts";
+import { callerDirectory, sessionPosition } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
 import { enclosingCommand, findIdentity, isInsideCommand, requireIdentity } from "../session/identity.ts";
-import { openSession, peekSession, type Session } from "../session/session.ts";
+import { findSession, openSession, peekSession, type Session } from "../session/session.ts";
 import { CdshError } from "../system/errors.ts";
 import { print } from "../system/stdio.ts";
-import { printable } from "../system/text.ts";
+import { printable, suggestedWord } from "../system/text.ts";
 
 export interface GlobalOptions {
   session: string | undefined;
@@ -71,4 +75,20 @@ export function refuseUnderGuard(action: string): void {
   if (caller && readGuard(caller.id)) {
     throw new CdshError(`a guarded command cannot ${action}.\nAsk the user or the orchestrator to do it from outside.`);
   }
+}
+
+/** Such a command could mean the session's repository or the caller's. */
+export function refuseFromAnotherRepository(flag: string | undefined): void {
+  const identity = findIdentity(flag);
+  const record = identity && findSession(identity.id)?.record;
+  const here = callerDirectory();
+  // A host starts every call in the workspace, wherever the session is.
+  if (!record || ownWorkdir(record, { startedIn: here }) === undefined) return;
+  const { directory } = sessionPosition(record, loadConfig());
+  const [own, callers] = [directory, here].map((place) => findCheckout(place));
+  if (!own || !callers || own.commonDirectory === callers.commonDirectory) return;
+  throw new CdshError(
+    `this is ${printable(callers.root)}, but the session ${printable(identity.id)} is in another repository, ${printable(own.root)}.\n` +
+      `Move it here with \`cdsh cd ${suggestedWord(here)}\`, or name another session.`,
+  );
 }

@@ -3,7 +3,7 @@ import { version } from "../../package.json";
 import { isCommandName } from "../system/arguments.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { exitWith, print } from "../system/stdio.ts";
-import type { Command } from "./command.ts";
+import { type Command, refuseFromAnotherRepository } from "./command.ts";
 import { cd } from "./commands/cd.ts";
 import { context } from "./commands/context.ts";
 import { doctor } from "./commands/doctor.ts";
@@ -30,6 +30,8 @@ const USAGE = `A shell for coding agents that remembers where each session is.
   cdsh -c COMMAND    Run a command in the session's directory, as bash would
   cdsh COMMAND       One of the commands below`;
 
+const ON_A_REPOSITORY = ["worktree", "changes", "undo", "ps"];
+
 export async function runCli(args: string[]): Promise<never> {
   const help = isCommandName(args[0] ?? "") && args[0] !== "--help" ? `cdsh ${args[0]} --help` : "cdsh --help";
   const parser = (await loadYargs())
@@ -39,6 +41,9 @@ export async function runCli(args: string[]): Promise<never> {
       type: "string",
       requiresArg: true,
       describe: "The session's id [default: $CDSH_SESSION]",
+    })
+    .middleware(({ _: [name], session }) => {
+      if (ON_A_REPOSITORY.includes(String(name))) refuseFromAnotherRepository(session);
     })
     .command(COMMANDS)
     .completion("completion", "Print a completion script for bash or zsh")

@@ -39,6 +39,8 @@ export type Action =
   /** `checkouts` has the roots of those that it works on, and is empty when that cannot be told. */
   | (GitAction & { checkouts: string[] })
   | { kind: "kill"; args: (string | null)[] }
+  /** Runs after `by`, such as `cdsh cd`, has moved a session: the one named, or else the caller's own. */
+  | { kind: "behind"; by: string; session?: string | null }
   /** Runs code, or writes paths, that the text does not show. */
   | { kind: "unknown" };
 

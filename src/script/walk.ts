@@ -3,6 +3,7 @@ import { forEachChild } from "unbash";
 import { isDirectory } from "../system/files.ts";
 import { basename, isWithin } from "../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../system/text.ts";
+import { ownCommand } from "./cdsh.ts";
 import type { Command } from "./command.ts";
 import type { Action, Effect } from "./effects.ts";
 import { LOOKERS } from "./effects.ts";
@@ -19,6 +20,8 @@ const BRANCHES = ["If", "Elif", "Case", "While", "Select", "ArithmeticFor"];
 const SUBSHELLS = ["Subshell", "Coproc", "CommandExpansion", "ProcessSubstitution"];
 const DECLARES = ["declare", "export", "local", "readonly", "typeset"];
 const READS_INTO = ["getopts", "mapfile", "read", "readarray", "unset"];
+/** What may follow a move of the session, since it does the same in any directory. */
+const WORKS_ANYWHERE = [":", "[", "echo", "false", "printf", "sleep", "true"];
 const ONLY_IN_SHELL = ["alias", "break", "continue", "hash", "return", "setopt", "ulimit", "umask", "unalias"];
 
 export function parseCommand(text: ByteString): Command {
@@ -53,6 +56,8 @@ class Walk {
   readonly effects: Effect[] = [];
   private readonly madeFolders: string[] = [];
   private depth = 0;
+  /** A `cdsh cd` has moved the session, and left the shell where it was. */
+  private move: { by: string; session?: string | null } | null = null;
 
   script(tree: SyntaxNode | undefined, shell: ShellState): void {
     if (tree === undefined || this.depth >= DEPTH_LIMIT || !shell.spend(this.depth && tree.end - tree.pos)) {
@@ -76,7 +81,14 @@ class Walk {
       this.visit(node.command, node.background ? shell.fork() : shell);
       shell.endStatement();
     } else if (node.type === "Pipeline" && node.commands.length > 1) {
-      for (const child of node.commands) this.visit(child, shell.fork());
+      // They all start at once, so a move in one comes before none of the others.
+      const before = this.move;
+      const moves = node.commands.map((child) => {
+        this.move = before;
+        this.visit(child, shell.fork());
+        return this.move;
+      });
+      this.move = moves.find(Boolean) ?? before;
     } else if (BRANCHES.includes(node.type)) {
       if (node.type === "Select") shell.set(node.name.value, null);
       forEachChild(node, (child) => void shell.perhaps((branch) => this.visit(child, branch)));
@@ -108,6 +120,7 @@ class Walk {
     this.children(node, shell);
     const isCopy = operator === ">&" && /^(\d+-?|-)$/.test(target?.value ?? "");
     if (!target || !operator.includes(">") || isCopy || target.parts?.[0]?.type === "ProcessSubstitution") return;
+    if (!/^[/~$]/.test(target.value)) this.staysBehind(operator, shell);
     this.add(
       operator,
       shell,
@@ -147,15 +160,30 @@ class Walk {
     const { shell } = start;
     const body = shell.functionNamed(path ?? "");
     if (body) shell.withParameters(args, () => this.script(body, shell));
+    else if (path && basename(path) === "cdsh") this.cdsh(args, start);
     // A script of the project's own, such as ./test, is not the program that the tables describe.
-    else if (path === null || (path ?? "").indexOf("/") > 0) this.add(toText(path ?? "a program"), start, [UNKNOWN]);
-    else if (path && !this.builtin(path, args, start)) this.program(basename(path), args, start);
+    else if (path === null || (path ?? "").indexOf("/") > 0) {
+      this.staysBehind(toText(path ?? "a program"), start);
+      this.add(toText(path ?? "a program"), start, [UNKNOWN]);
+    } else if (path && !this.builtin(path, args, start)) this.program(basename(path), args, start);
+  }
+
+  private cdsh(args: Argument[], start: Start): void {
+    const { move, session, writesFiles, runsHere } = ownCommand(this.invocation("cdsh", args, start));
+    if (runsHere) this.staysBehind("cdsh", start);
+    if (writesFiles) this.add("cdsh", start, [UNKNOWN]);
+    if (move) this.move = { by: move, session: session && toText(session) };
+  }
+
+  private staysBehind(program: string, place: Pick<Start, "directory">): void {
+    if (this.move && !WORKS_ANYWHERE.includes(program)) this.add(program, place, [{ kind: "behind", ...this.move }]);
   }
 
   private program(name: string, args: Argument[], start: Start): void {
     const { shell, directory, variables } = start;
     const run = this.invocation(name, args, start);
     const wrapped = unwrapped(run);
+    if (!wrapped) this.staysBehind(toText(name), start);
     if (wrapped) {
       const inner = {
         variables: new Map([...variables, ...wrapped.variables]),
@@ -174,7 +202,11 @@ class Walk {
   private builtin(name: string, args: Argument[], start: Start): boolean {
     const { shell } = start;
     if (name === "cd" || name === "pushd" || name === "popd") {
-      shell.changeDirectory(name, new Options(args).operands, (path) => this.isFolder(path), this.effects.length > 0);
+      const { operands } = new Options(args);
+      // As in `cd "$(cdsh worktree NAME)"`.
+      if (operands[0] === null || operands[0]?.startsWith("/")) this.move = null;
+      else this.staysBehind(name, start);
+      shell.changeDirectory(name, operands, (path) => this.isFolder(path), this.effects.length > 0);
     } else if (name === "eval") this.text(args.includes(null) ? null : args.join(" "), shell);
     // It runs later, where the shell then is.
     else if (name === "trap")

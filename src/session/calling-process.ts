@@ -43,6 +43,10 @@ const SHELLS = /^-?(ba|da|z|k|a)?sh$/;
 export function isCalledByScript(opening: Opening): boolean {
   const agent = runOf(opening.id)?.owner.pid;
   if (agent === undefined ? !isCallingProcess(opening) : agent === process.ppid) return false;
+  return isRunByScript();
+}
+
+export function isRunByScript(): boolean {
   const [program = "", ...args] = processTable.argumentsOf(process.ppid);
   if (SCRIPT_RUNNERS.test(basename(program))) return true;
   // `sh -c` only carries an agent's call.

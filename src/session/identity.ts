@@ -1,7 +1,7 @@
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { isObject, parseObject } from "../system/json.ts";
-import { hashedName } from "./locations.ts";
+import { configFile, hashedName, stateDirectory } from "./locations.ts";
 import { StateFolder } from "./state-folder.ts";
 
 export interface Identity {
@@ -53,7 +53,7 @@ export function enclosingCommand(): Enclosing | null {
 export function insideMarker({ id, host }: Identity): string {
   const variables: Enclosing["variables"] = {};
   for (const [variable] of ID_VARIABLES) variables[variable] = process.env[variable];
-  return JSON.stringify({ id, host, variables });
+  return JSON.stringify({ id, host, variables, state: stateDirectory(), config: configFile() });
 }
 
 /** True for an agent's command, whether cdsh or the host itself started it; false for the user or an orchestrator. */

@@ -1,16 +1,29 @@
 import { CdshError } from "../system/errors.ts";
+import { isAbsolutePath, parseObject } from "../system/json.ts";
 import { absolutePath, xdgDirectory } from "../system/paths.ts";
 
 export function stateDirectory(): string {
   const chosen = process.env.CDSH_HOME;
-  if (!chosen) return `${xdgDirectory("XDG_STATE_HOME", ".local/state")}/cdsh`;
+  if (!chosen) return keptPath("state") ?? `${xdgDirectory("XDG_STATE_HOME", ".local/state")}/cdsh`;
   return absolutePath(chosen, () => {
     throw new CdshError("CDSH_HOME is a relative path, which would change with every `cd`.\nMake it absolute.");
   });
 }
 
 export function configFile(): string {
-  return `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/cdsh/config.toml`;
+  return keptPath("config") ?? `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/cdsh/config.toml`;
+}
+
+/**
+ * Inside an agent's command, cdsh keeps to the places that the command began with, since it or an `.envrc` may change
+ * HOME and the XDG variables for other programs. Naming another session or CDSH_HOME starts afresh.
+ */
+function keptPath(name: "state" | "config"): string | null {
+  const { CDSH_INSIDE, CDSH_SESSION, CDSH_HOME } = process.env;
+  const marker = CDSH_INSIDE ? parseObject(CDSH_INSIDE) : null;
+  if (marker === null || (CDSH_SESSION && CDSH_SESSION !== marker.id) || (CDSH_HOME && CDSH_HOME !== marker.state))
+    return null;
+  return isAbsolutePath(marker[name]) ? marker[name] : null;
 }
 
 export function sessionsDirectory(): string {

@@ -10,7 +10,7 @@ import { postToInbox } from "./inbox.ts";
 import { sessionFile } from "./locations.ts";
 import { applyMove, deferMove, departure, isStale, type Move } from "./move-rules.ts";
 import { markPresent } from "./presence.ts";
-import { DamagedRecord, placeAt, type SessionRecord } from "./record.ts";
+import { DamagedRecord, hasAdapter, placeAt, type SessionRecord } from "./record.ts";
 import { relayMove, relaySecret } from "./relay.ts";
 import { firstRecord, isAlias, type Opening, openSession, type Session, sessionOf } from "./session.ts";
 import { updateRecord } from "./store.ts";
@@ -77,10 +77,13 @@ export function refuseIfHeld(session: Session): void {
 }
 
 /** What to say of a move, after "cdsh: ". */
-export function describeMove({ outcome, directory }: MoveResult): string {
+export function describeMove({ outcome, directory, record }: MoveResult): string {
   const place = printable(directory);
   if (outcome === "waiting") return `the agent is at work, so the move to ${place} waits for the end of its turn`;
-  return outcome === "stale" ? `the session moved while this command ran, and stays in ${place}` : `now in ${place}`;
+  if (outcome === "stale") return `the session moved while this command ran, and stays in ${place}`;
+  // It is an agent that `run` started, or whose SHELL is cdsh, and no adapter has its file tools.
+  const isShellOnly = outcome === "moved" && record.owner !== undefined && !hasAdapter(record);
+  return `now in ${place}${isShellOnly ? ". The agent's file tools have not followed: give them absolute paths" : ""}`;
 }
 
 /** Stores a move, or hands it on when this process is confined. */

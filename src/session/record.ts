@@ -46,6 +46,8 @@ export interface AdapterState {
   root?: string;
   /** For a host that keeps a directory of its own: where that was when cdsh last looked. */
   hostDirectory?: string;
+  /** The state in which a command was last withheld, because that host was somewhere else. */
+  withheldAt?: string;
   /** The notice that the model was last given. */
   notice?: string;
   /** The directory that the model of an alias was last told of. Others move that one. */

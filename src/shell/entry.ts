@@ -75,7 +75,8 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   }
 
   const text = wrapped?.command ?? given;
-  const call = await start({ opening, text, workdir: wrapped?.workdir ?? options.workdir, follow: wrapped?.follow });
+  const { workdir = options.workdir, follow, keepsCheckout } = wrapped ?? {};
+  const call = await start({ opening, text, workdir, follow, keepsCheckout });
   Object.assign(variables, wrapped?.variables, enter(call.session, call.directory));
   if (given === null && isMistypedCommand(args)) return;
   const plan = await environmentPlan(call);

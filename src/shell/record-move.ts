@@ -1,6 +1,5 @@
 import { moveSession } from "../call/move.ts";
 import { hostNamed } from "../hosts/index.ts";
-import { isCallingProcess } from "../session/calling-process.ts";
 import { existingDirectory } from "../session/directory.ts";
 import { describeMove } from "../session/move.ts";
 import { processDirectory } from "../system/files.ts";
@@ -8,8 +7,6 @@ import { libc } from "../system/libc.ts";
 import { exitWith, tell } from "../system/stdio.ts";
 import type { Ticket } from "./capture.ts";
 import { NOT_SAVED } from "./capture.ts";
-
-const FILE_TOOLS_STAY = ". The agent's file tools have not followed: give them absolute paths";
 
 /** Run by the shell in the directory that it has reached. Its stderr is kept for the runtime's own crashes. */
 export async function recordMove([ticketText = "", shellPid]: string[]): Promise<never> {
@@ -32,7 +29,7 @@ async function save({ opening, state, config, call, endsInCd, givesNotice }: Tic
   }
   const result = await moveSession(opening, { target: existingDirectory("."), byAgent: true, call }, config);
   if (result.outcome === "stayed") return;
-  tell(describeMove(result) + (result.outcome === "moved" && isCallingProcess(opening) ? FILE_TOOLS_STAY : ""));
+  tell(describeMove(result));
   result.remarks.forEach(tell);
   if (!givesNotice || opening.host === null) return;
   const { unseenNotice } = await import("../adapter/notice/delivery.ts");

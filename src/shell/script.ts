@@ -1,7 +1,7 @@
 import type { HostCommand } from "../adapter/contract.ts";
-import { followRule, staysLine } from "../call/follow.ts";
+import { type FollowRule, followRule, staysLine } from "../call/follow.ts";
 import type { Call } from "../call/start.ts";
-import { changesDirectory, nameOf } from "../script/directory-commands.ts";
+import { changesDirectory, endsInCd, nameOf } from "../script/directory-commands.ts";
 import { canEnter, defaultPosition } from "../session/directory.ts";
 import { stateDirectory } from "../session/locations.ts";
 import type { Opening } from "../session/session.ts";
@@ -40,29 +40,30 @@ const ARGUMENT_LIMIT = 131_071;
 
 /** A command that cannot move the session, and needs no words before it, comes back as it is. */
 export function finalScript(call: ShellCall, variables: Variables): string {
-  const wrap = (text: string): string => call.wrapped?.wrap(text) ?? text;
-  const text = withOpeningWords(call, withCapture(call), variables);
+  const rule = followRule(call);
+  const visit = rule.isVisit ? { from: call.directory, endsInCd: endsInCd(call.command) } : undefined;
+  const wrap = (text: string): string => call.wrapped?.wrap(text, visit) ?? text;
+  const text = withOpeningWords(call, withCapture(call, rule), variables);
   const whole = wrap(text);
   if (whole.length <= ARGUMENT_LIMIT || text === call.command.text) return whole;
   tell(staysLine(call, "this command is too long to be followed"));
   return wrap(call.command.text);
 }
 
-function withCapture(call: ShellCall): string {
+function withCapture(call: ShellCall, { mode, isLoneCd, remark }: FollowRule): string {
   const { text, script } = call.command;
-  const { mode, isLoneCd, remark } = followRule(call);
   if (remark) tell(remark);
   if (script === null || mode === "never") return text;
-  const endsInCd = mode === "last" || isLoneCd;
+  const needsClosingCd = mode === "last" || isLoneCd;
   const capture: Capture = {
     text,
     script,
-    ticket: () => ticketFor(call, endsInCd),
+    ticket: () => ticketFor(call, needsClosingCd),
     isForced: isLoneCd || (call.reason === "recovery" && script.commands.some(changesDirectory)),
     isZsh: basename(call.shellPath).startsWith("zsh"),
     hostTrap: call.wrapped?.subshellTrap,
   };
-  const captured = endsInCd ? captureClosingCd(capture) : captureAnyChange(capture, mayHaveFunctions(call));
+  const captured = needsClosingCd ? captureClosingCd(capture) : captureAnyChange(capture, mayHaveFunctions(call));
   if (captured === null) tell(staysLine(call, "this command has too many ways to end in a cd"));
   return captured ?? text;
 }

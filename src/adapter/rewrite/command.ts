@@ -48,9 +48,13 @@ async function startIn({ adapter, event, start, hostDirectory, isDamaged }: Comm
   return { ...start, directory, session: { ...start.session, record } };
 }
 
-/** A subagent's shell may not have its session's id, and a `cdsh cd` there would move some other session. */
+/**
+ * A `cdsh cd` must find its session. A subagent's shell may not have that one's id, and whatever comes before it in a
+ * command may change the variables that lead to the state.
+ */
 function needsOwnId({ event, text }: CommandCall): boolean {
-  return event.subagent !== undefined && /\bcdsh['"]?\s/.test(text);
+  const at = text.search(/\bcdsh['"]?\s/);
+  return at >= 0 && (event.subagent !== undefined || /(HOME=|source |\. |eval )/.test(text.slice(0, at)));
 }
 
 /** The host applies a patch itself, if the command keeps its shape. */

@@ -20,6 +20,8 @@ export async function beforeCommand(context: CallContext, tool: ShellTool): Prom
     );
   const fault = isGuarded && !tool.hasOwnShell ? adapter.shellFault?.() : null;
   if (fault) throw new CdshError(`this session has a guard, which cannot be enforced: ${fault}`);
+  const withheld = await adapter.withholdCommand?.(context, text);
+  if (withheld) return { ...withheld, remarks: [] };
   const given = tool.workdir ? textIn(call.input, tool.workdir) : "";
   const named = given || (placedIn(context) ?? undefined);
   const opening = openingOf(adapter, event);

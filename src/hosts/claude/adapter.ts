@@ -6,7 +6,7 @@ import { isOurLink } from "../../session/shell-links.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { basename, dirname } from "../../system/paths.ts";
-import { directCommand } from "./command.ts";
+import { directCommand, withholdCommand } from "./command.ts";
 import { meantPath } from "./file-path.ts";
 import { claudeHome, isClaude, projectAround, projectKey } from "./home.ts";
 import { unmarked } from "./marker.ts";
@@ -34,6 +34,7 @@ export const adapter: Adapter = {
   nestsSubagentIds: true,
   runsAfterHookFails: true,
   shellFault,
+  withholdCommand,
   directCommand,
   readPath: meantPath,
   amendResult,

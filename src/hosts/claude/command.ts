@@ -1,9 +1,12 @@
-import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import type { CallContext, CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import { callerId } from "../../adapter/conversation/names.ts";
-import { adapterState } from "../../adapter/conversation/state.ts";
-import { readCommand } from "../../script/command.ts";
-import { toBytes } from "../../system/text.ts";
-import { marked } from "./marker.ts";
+import { adapterState, keepState } from "../../adapter/conversation/state.ts";
+import { findCheckout } from "../../checkout/checkout.ts";
+import { type Command, readCommand } from "../../script/command.ts";
+import { changesDirectory, isLone, leadsWithAnd, literalTarget } from "../../script/directory-commands.ts";
+import { CdshError } from "../../system/errors.ts";
+import { printable, shellQuote, suggestedWord, toBytes } from "../../system/text.ts";
+import { type Marker, marked } from "./marker.ts";
 import { shownToHost, withPreviousShown } from "./shown-command.ts";
 
 /** A command that calls cdsh may need the relay. One that holds a marker, or the host's own words, must not be believed. */
@@ -21,8 +24,44 @@ export async function directCommand(context: CommandCall): Promise<CommandChange
     ? { text: command, showsCd: false }
     : shownToHost(context, command === typed ? start.typed : await readCommand(toBytes(command)));
   const background = call.tool !== "Bash" || call.input.run_in_background === true;
-  const relay = crypto.randomUUID().slice(-12);
+  const isApart = !isInStep && directory !== null && !namesItsPlace(start.typed);
+  return { changes: { command: marked({ ...markerFor(context), background, showsCd, isApart }, text) } };
+}
+
+/**
+ * Claude Code takes `cd ITS_OWN_DIRECTORY &&` off a command before any hook sees it. While it is in another checkout
+ * than the session, a command may thus have been meant for either. The first that could write only brings it along.
+ */
+export async function withholdCommand(context: CallContext, text: string): Promise<CommandChanges | null> {
+  const { adapter, event, call, session, directory, hostDirectory } = context;
+  if (directory === null || directory === hostDirectory || text === "") return null;
+  // Where it cannot follow, as in a subagent, once must do.
+  const withheldAt = `${session.record.revision} ${hostDirectory}`;
+  if (adapterState(session).withheldAt === withheldAt) return null;
+  if (findCheckout(directory)?.root === findCheckout(hostDirectory)?.root) return null;
+  const command = await readCommand(toBytes(text));
+  if (namesItsPlace(command) || command.effectsFrom(directory).length === 0) return null;
+
+  keepState(session, { withheldAt });
+  const [here, there] = [printable(directory), suggestedWord(hostDirectory)];
+  const message =
+    `not run, since Claude Code may have dropped an opening \`cd ${there} &&\`. ` +
+    `Send it again to run it in ${here}, or open it with \`cd ${there}/. &&\``;
+  if (event.subagent !== undefined || call.tool !== "Bash" || adapter.shellFault?.())
+    throw new CdshError(`${message}.`);
+  const echo = `echo ${shellQuote(`cdsh: ${message}`)}`;
+  return { changes: { command: marked(markerFor(context), echo), run_in_background: false } };
+}
+
+function markerFor({ adapter, event, session }: CallContext): Marker {
   // Where state cannot be written, a subagent has no session of its own.
-  const agent = session.id === callerId(context.adapter, event) ? event.subagent : undefined;
-  return { changes: { command: marked({ agent, relay, background, showsCd }, text) } };
+  const agent = session.id === callerId(adapter, event) ? event.subagent : undefined;
+  return { agent, relay: crypto.randomUUID().slice(-12) };
+}
+
+/** A dropped `cd` before it would change nothing, or nothing that the move does not show. */
+function namesItsPlace({ text, script }: Command): boolean {
+  const [first] = script?.commands ?? [];
+  if (first === undefined || first.inSubshell || !changesDirectory(first)) return false;
+  return isLone(text, first) || (leadsWithAnd(text, first) && literalTarget(first)?.startsWith("/") === true);
 }

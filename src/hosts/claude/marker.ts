@@ -8,16 +8,19 @@ export interface Marker {
   background?: boolean;
   /** The next line is a `cd` for the permission rules to see. The shell drops it, having started there. */
   showsCd?: boolean;
+  /** The host may have dropped an opening `cd`, so the result says where the command ran. */
+  isApart?: boolean;
 }
 
 const MARKER = /^# cdsh: (\S*)\n/;
 
-export function marked({ agent, relay, background, showsCd }: Marker, command: string): string {
+export function marked({ agent, relay, background, showsCd, isApart }: Marker, command: string): string {
   const fields = [
     agent !== undefined && `agent=${encodeURIComponent(agent)}`,
     relay && `relay=${relay}`,
     background && "background",
     showsCd && "cd",
+    isApart && "apart",
   ];
   return `# cdsh: ${fields.filter(Boolean).join(",")}\n${command}`;
 }
@@ -33,6 +36,7 @@ export function unmarked<Text extends string>(text: Text): { marker: Marker; com
     relay: fields.get("relay"),
     background: fields.has("background"),
     showsCd: fields.has("cd"),
+    isApart: fields.has("apart"),
   };
   const rest = text.slice(line.length);
   return { marker, command: (marker.showsCd ? rest.replace(/^cd [^\n]* &&\n/, "") : rest) as Text };

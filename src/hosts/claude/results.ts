@@ -23,13 +23,16 @@ export function reportedOutput({ tool_response: response, error }: JsonObject): 
 
 export async function amendResult(context: CallContext, result: unknown, startedIn: string): Promise<Answer> {
   const { event, call, directory, hostDirectory } = context;
-  if (!isObject(result) || directory === null) return {};
-  if (TOOLS[call.tool]?.kind === "search") return directory === hostDirectory ? {} : afterSearch(result, hostDirectory);
+  if (directory === null) return {};
+  if (TOOLS[call.tool]?.kind === "search")
+    return directory === hostDirectory || !isObject(result) ? {} : afterSearch(result, hostDirectory);
   if (call.tool !== "Bash") return {};
   const { marker, command } = unmarked(String(call.input.command ?? ""));
-  if (String(result.stderr).includes(RESET))
+  if (isObject(result) && String(result.stderr).includes(RESET))
     return { context: [await afterReset(command, startedIn, directory, hostDirectory)] };
-  if (event.subagent === undefined || marker.relay || !endsInCd(await readCommand(toBytes(command)))) return {};
+  if (marker.isApart) return { context: [`cdsh: ran in ${printable(startedIn)}`] };
+  if (!isObject(result) || event.subagent === undefined || marker.relay) return {};
+  if (!endsInCd(await readCommand(toBytes(command)))) return {};
   return { context: [`cdsh: another hook rewrote this command, so the session stays in ${printable(directory)}`] };
 }
 

@@ -1,4 +1,4 @@
-import type { HostCommand, Unwrap } from "../../adapter/contract.ts";
+import type { HostCommand, Unwrap, Visit } from "../../adapter/contract.ts";
 import { followHost } from "../../adapter/conversation/host-directory.ts";
 import { callerId, givenName, ownVariable } from "../../adapter/conversation/names.ts";
 import { loadConfig } from "../../session/config.ts";
@@ -41,8 +41,11 @@ export const unwrap: Unwrap = async (script) => {
   return {
     identity,
     command,
-    wrap: (text) =>
-      prefix + (text === wrapper.command ? script : `${wrapper.before}${shellQuote(text)}${wrapper.after}`),
+    wrap(text, visit) {
+      if (visit) return `${wrapper.before}${shellQuote(text)}${endingOfVisit(wrapper, visit)}`;
+      return prefix + (text === wrapper.command ? script : `${wrapper.before}${shellQuote(text)}${wrapper.after}`);
+    },
+    keepsCheckout: true,
     workdir: inStep ? callerDirectory() : ".",
     follow: inStep || marker.background ? "host" : "always",
     hasFunctions: true,
@@ -99,6 +102,11 @@ function reportAfterFailure({ directoryFile }: Wrapper, workspace: string): stri
   const inside = `${toBytes(shellQuote(workspace))}/*`;
   const report = `{ case "$PWD/" in ${inside}) pwd -P >| ${shellQuote(directoryFile)} || :;; esac; } 2>/dev/null`;
   return `trap ${shellQuote(report)} EXIT; `;
+}
+
+/** The host is told the directory that the command began in. */
+function endingOfVisit({ after }: Wrapper, { from, endsInCd }: Visit): string {
+  return endsInCd ? after : after.replace("pwd -P", () => `printf '%s\\n' ${toBytes(shellQuote(from))}`);
 }
 
 /** Only files with the host's own names, so that a made-up wrapper gains nothing. */

@@ -1,0 +1,32 @@
+import { type Invocation, Options } from "./invocation.ts";
+
+// cdsh's own commands, inside an agent's command.
+
+const LOOKS = ["pwd", "status", "history", "resolve", "context", "changes"];
+const WORKTREE_VERBS = ["list", "diff", "land", "remove"];
+
+export interface OwnCommand {
+  /** Set when it moves a session: its name, such as `cdsh cd`. */
+  move: string | null;
+  /** The session that it names. Undefined for the caller's own. */
+  session?: string | null;
+  writesFiles: boolean;
+  /** It starts a program in the shell's directory. */
+  runsHere: boolean;
+}
+
+export function ownCommand({ args, variable }: Invocation): OwnCommand {
+  const options = new Options(args, "--session --from");
+  const [verb, operand] = options.operands;
+  const isMove =
+    operand !== undefined &&
+    !options.has("-h --help") &&
+    (verb === "cd" || (verb === "worktree" && !WORKTREE_VERBS.includes(operand ?? "")));
+  const writesFiles = verb !== "cd" && !LOOKS.includes(verb ?? "");
+  return {
+    move: isMove ? `cdsh ${verb}` : null,
+    session: options.has("--session") ? options.value("--session") : variable("CDSH_SESSION"),
+    writesFiles,
+    runsHere: writesFiles && verb !== "worktree",
+  };
+}
