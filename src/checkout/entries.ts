@@ -104,7 +104,7 @@ export function indexFile({ gitDirectory }: Checkout): string {
   return `${gitDirectory}/index`;
 }
 
-function interruptedBranch(gitDirectory: string): string | null {
+export function interruptedBranch(gitDirectory: string): string | null {
   const files = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
   const named = files.map((file) => smallFile(`${gitDirectory}/${file}`)).find(Boolean);
   return named?.trim().replace(/^refs\/heads\//, "") ?? null;

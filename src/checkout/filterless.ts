@@ -5,9 +5,16 @@ import type { Checkout } from "./checkout.ts";
 import { type GitOptions, git, settingsOf } from "./git.ts";
 
 /** These shape the files, and name no program. */
-const HARMLESS_SETTINGS =
+export const HARMLESS_SETTINGS: string =
   "^(core\\.(autocrlf|eol|symlinks|filemode|ignorecase|precomposeunicode|attributesfile|excludesfile|sparsecheckout(cone)?)" +
   "|checkout\\.workers)$";
+
+export const NO_OTHER_SETTINGS = {
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_CONFIG_NOSYSTEM: "1",
+  GIT_CONFIG_COUNT: "0",
+  GIT_CONFIG_PARAMETERS: "",
+};
 
 export type Git = (args: string[], options?: GitOptions) => string;
 
@@ -32,10 +39,7 @@ export function withFilterlessGit<Result>(checkout: Checkout, folder: string, wo
     for (const name of ["info/sparse-checkout", ...ofSplitIndex])
       symlinkSync(`${gitDirectory}/${name}`, `${store}/${name}`);
     const variables = {
-      GIT_CONFIG_GLOBAL: "/dev/null",
-      GIT_CONFIG_NOSYSTEM: "1",
-      GIT_CONFIG_COUNT: "0",
-      GIT_CONFIG_PARAMETERS: "",
+      ...NO_OTHER_SETTINGS,
       GIT_DIR: store,
       GIT_WORK_TREE: root,
       GIT_INDEX_FILE: `${gitDirectory}/index`,

@@ -23,27 +23,71 @@ export interface GitOptions {
   isShown?: boolean;
 }
 
-class GitFailure extends CdshError {}
+export class GitFailure extends CdshError {
+  /** All that git wrote to its standard error. */
+  readonly said: string;
+
+  constructor(message: string, said: string) {
+    super(message);
+    this.said = said;
+  }
+}
+
+export interface RunOptions extends Omit<GitOptions, "isShown"> {
+  /** Gives up on git, without waiting for it to end. */
+  signal?: AbortSignal;
+  /** In a session of its own, so that a signal to our process group cannot stop it halfway. It has no terminal. */
+  isSheltered?: boolean;
+}
 
 /** Git's output. Throws git's own words when it fails. */
 export function git(directory: string, args: string[], options: GitOptions = {}): string {
-  const { variables, input = "", encoding, asUser, isShown } = options;
+  const { argv, env, stdin } = launchOf(args, options);
+  const stderr = options.isShown ? "inherit" : "pipe";
+  const done = Bun.spawnSync(argv, { cwd: directory, env, stdin, stderr, maxBuffer: OUTPUT_LIMIT });
+  if (done.success) return done.stdout.toString(options.encoding);
+  throw failureOf(args, done.stderr?.toString(), done);
+}
+
+/** The same without blocking, even when the directory lies on a dead mount. */
+export async function runGit(directory: string, args: string[], options: RunOptions = {}): Promise<string> {
+  const { signal, isSheltered, encoding } = options;
+  signal?.throwIfAborted();
+  const { argv, env, stdin } = launchOf(args, options);
+  const child = Bun.spawn(argv.toSpliced(1, 0, "-C", directory), {
+    cwd: "/",
+    env,
+    stdio: [stdin.length > 0 ? stdin : "ignore", "pipe", "pipe"],
+    detached: isSheltered,
+    signal,
+    killSignal: "SIGKILL",
+  });
+  const givenUp = new Promise<never>((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
+  const ended = Promise.all([child.stdout.bytes(), child.stderr.text(), child.exited]);
+  const [output, words, status] = await Promise.race([ended, givenUp]);
+  if (status === 0) return Buffer.from(output).toString(encoding);
+  throw failureOf(args, words, child);
+}
+
+/** Null where git answers "no" by failing. */
+export function unlessRefused<Answer>(asked: Promise<Answer>): Promise<Answer | null> {
+  return asked.catch((error) => (error instanceof GitFailure ? null : Promise.reject(error)));
+}
+
+function launchOf(args: string[], { variables, input = "", encoding, asUser }: GitOptions) {
   const inherited = Object.entries(process.env).filter(([name]) => !(asUser ? AIMING : NOT_SETTINGS).test(name));
   const program = findProgram("git", process.env.PATH, (path) => path.startsWith("/"));
   if (program === null) throw new CdshError("git is not installed, or not on PATH.");
   const settings = asUser ? [] : SETTINGS.flatMap((setting) => ["-c", setting]);
   const offline = asUser ? {} : { GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1" };
-  const done = Bun.spawnSync([program, ...settings, ...args], {
-    cwd: directory,
-    env: { ...Object.fromEntries(inherited), ...offline, ...variables },
-    stdin: Buffer.from(input, encoding),
-    stderr: isShown ? "inherit" : "pipe",
-    maxBuffer: OUTPUT_LIMIT,
-  });
-  if (done.success) return done.stdout.toString(encoding);
-  const words = done.stderr?.toString().trim().split("\n").slice(-3).join(" ");
+  const env = { ...Object.fromEntries(inherited), ...offline, ...variables };
+  return { argv: [program, ...settings, ...args], env, stdin: Buffer.from(input, encoding) };
+}
+
+function failureOf(args: string[], said = "", end: { signalCode?: unknown; exitCode: number | null }): Error {
+  const words = said.trim().split("\n").slice(-3).join(" ");
   const verb = args.find((word, at) => !word.startsWith("-") && args[at - 1] !== "-c");
-  throw new GitFailure(`git ${verb} failed: ${words || (done.signalCode ?? `status ${done.exitCode}`)}`);
+  return new GitFailure(`git ${verb} failed: ${words || (end.signalCode ?? `status ${end.exitCode}`)}`, said);
 }
 
 /** For a question that git answers "no" to by failing. Null then, and otherwise the answer without its newline. */

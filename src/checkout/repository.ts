@@ -57,7 +57,7 @@ export function withExclusion(checkout: Checkout, lines: string): string | null 
 }
 
 /** Null when HEAD is detached, or cannot be read. */
-export function branchOf(checkout: Checkout): string | null {
+export function branchOf(checkout: Pick<Checkout, "root" | "gitDirectory">): string | null {
   const head = headOf(checkout);
   return head.startsWith(BRANCH_PREFIX) ? head.slice(BRANCH_PREFIX.length) : null;
 }
@@ -74,7 +74,7 @@ export function stashBranches({ root }: Checkout): (string | null)[] {
 }
 
 /** As the file HEAD has it. */
-function headOf({ root, gitDirectory }: Checkout): string {
+function headOf({ root, gitDirectory }: Pick<Checkout, "root" | "gitDirectory">): string {
   const head = smallFile(`${gitDirectory}/HEAD`)?.trim() ?? "";
   if (head !== REFTABLE_HEAD) return head;
   const ref = askGit(root, ["symbolic-ref", "--quiet", "HEAD"]);

@@ -1,0 +1,64 @@
+import { stat } from "../system/files.ts";
+import { type Checkout, isLinked, mainCheckout } from "./checkout.ts";
+import { entriesOf, interruptedBranch } from "./entries.ts";
+import { branchOf } from "./repository.ts";
+
+// Only the repository's own files are read here, so a worktree on a dead mount holds up nothing.
+
+/** What git has left half done in a checkout, by the file that says so. */
+const OPERATIONS = [
+  ["rebase-merge/cdsh-landing", "landing"],
+  ["rebase-merge", "rebasing"],
+  ["rebase-apply/applying", "applying"],
+  ["rebase-apply", "rebasing"],
+  ["MERGE_HEAD", "merging"],
+  ["CHERRY_PICK_HEAD", "cherry-picking"],
+  ["REVERT_HEAD", "reverting"],
+  ["sequencer", "cherry-picking"],
+  ["BISECT_START", "bisecting"],
+] as const;
+
+export type Operation = (typeof OPERATIONS)[number][1];
+
+/** A checkout as the repository lists it. Its folder need not exist. */
+export interface Listed {
+  root: string;
+  gitDirectory: string;
+  commonDirectory: string;
+  isMain: boolean;
+  /** Also in the middle of a rebase. Null when HEAD is detached. */
+  branch: string | null;
+  operation: Operation | null;
+  /** By `git worktree lock`. */
+  isLocked: boolean;
+}
+
+/** The main checkout, and then the worktrees by path. A separate git directory does not name the first, so `known` may. */
+export function listCheckouts(commonDirectory: string, known: Checkout[] = []): Listed[] {
+  const isOwn = (each: Checkout): boolean => each.commonDirectory === commonDirectory && !isLinked(each);
+  const main = mainCheckout(commonDirectory) ?? known.find(isOwn)?.root;
+  const linked = entriesOf(commonDirectory).sort((a, b) => (a.root < b.root ? -1 : 1));
+  return [...(main ? [{ root: main, gitDirectory: commonDirectory }] : []), ...linked].map((place) => ({
+    ...place,
+    commonDirectory,
+    isMain: place.gitDirectory === commonDirectory,
+    branch: branchIn(place.gitDirectory),
+    operation: operationIn(place.gitDirectory),
+    isLocked: stat(`${place.gitDirectory}/locked`) !== null,
+  }));
+}
+
+/** Of the common directory, this is the main checkout's branch, or a bare repository's default one. */
+export function branchIn(gitDirectory: string): string | null {
+  return branchOf({ root: gitDirectory, gitDirectory }) ?? interruptedBranch(gitDirectory);
+}
+
+export function operationIn(gitDirectory: string): Operation | null {
+  return OPERATIONS.find(([file]) => stat(`${gitDirectory}/${file}`))?.[1] ?? null;
+}
+
+/** Names the checkout's last commit from anywhere in the repository. */
+export function tipOf({ branch, isMain, gitDirectory, commonDirectory }: Listed): string {
+  if (branch !== null) return `refs/heads/${branch}`;
+  return `${isMain ? "main-worktree" : gitDirectory.slice(commonDirectory.length + 1)}/HEAD`;
+}
