@@ -85,6 +85,36 @@ describe("the directory", () => {
     expect(rig.standing()).toMatchObject({ workspace: rig.ws, override: rig.sub });
   });
 
+  test("a dropped `cd` does not send a command to the worktree, and a visit moves nothing", async () => {
+    const rig = new ClaudeRig();
+    const dropped = bash(`cd ${rig.ws} && touch a`);
+    const steps = [dropped, bash(`cd ${rig.ws}/. && touch b`), bash("touch c"), write("d")];
+    rig.write("home/.config/cdsh/config.toml", "worktrees = true\n");
+    await rig.turn([cdTool({ worktree: "fix" }), ...steps]);
+    const tree = join(rig.home, "worktrees/ws/fix");
+    expect(rig.resultOf(dropped)).toContain("not run");
+    expect([rig.places("a", "b"), rig.standing().directory]).toEqual([[rig.ws], tree]);
+    expect(rig.call(["ls", tree]).stdout).toBe("c\nd\n");
+  });
+
+  test("subagents that start their own at the same time pass on their own directories", async () => {
+    const rig = new ClaudeRig();
+    const spawning = (place, script) => [cdTool({ path: place }), subagent(script)];
+    const scripts = {
+      a: spawning("sub", "c"),
+      b: spawning("sub/deep", "d"),
+      // A first call is stopped if cdsh has taken the wrong agent for the parent.
+      c: [bash("touch c"), bash("touch c")],
+      d: [bash("touch d"), bash("touch d")],
+    };
+    const waiting = bash(
+      "until [ -e sub/c ] || [ -e sub/deep/c ] && [ -e sub/deep/d -o -e sub/d ]; do sleep 0.1; done",
+    );
+    const inBackground = { run_in_background: true };
+    await rig.turn([subagent("a", inBackground), subagent("b", inBackground), waiting], { scripts });
+    rig.expectPlaces({ c: rig.sub, d: rig.deep });
+  });
+
   test("with zsh as the user's shell", async () => {
     const rig = new ClaudeRig({ env: { CLAUDE_CODE_SHELL: Bun.which("zsh") } });
     await rig.turn([

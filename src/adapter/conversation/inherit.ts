@@ -57,12 +57,16 @@ function derive(source: Session, id: string, state: AdapterState): void {
 
 export async function firstOfSubagent(adapter: Adapter, event: HostEvent, owner: Session): Promise<Session> {
   const { id } = openingOf(adapter, event);
-  const spawner = (await sourceId(event)) ?? adapterState(owner).spawner;
+  const named = await sourceId(event);
+  const spawner = named ?? adapterState(owner).spawner;
+  // With several agents at work, the last to ask for a subagent may not be this one's parent.
+  const isSourceGuessed =
+    (event.guessesSource && !named && Boolean(adapterState(owner).subagents?.length)) || undefined;
   const parent = (spawner && findSession(spawner)) || owner;
   const { relayKey, hostDirectory, notes, nestsWorktrees } = adapterState(parent);
   // One that comes back after its record has ended remembers a directory that it may no longer have.
   const notice = event.kind === "subagent-start" || event.kind === "start" ? undefined : UNKNOWN;
-  const state = { root: hostRoot(parent), relayKey, hostDirectory, notice, notes, nestsWorktrees };
+  const state = { root: hostRoot(parent), relayKey, hostDirectory, notice, notes, nestsWorktrees, isSourceGuessed };
   const session = forkOrShare({ ...parent, host: adapter.name }, id, state);
   if (session.id === id) keepState(owner, ({ subagents = [] }) => ({ subagents: [...new Set([...subagents, id])] }));
   return session;

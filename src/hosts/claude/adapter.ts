@@ -12,7 +12,7 @@ import { claudeHome, isClaude, projectAround, projectKey } from "./home.ts";
 import { unmarked } from "./marker.ts";
 import { amendResult, reportedOutput } from "./results.ts";
 import { TOOLS } from "./tools.ts";
-import { forkedFrom, titleIn } from "./transcript.ts";
+import { forkedFrom, parentOf, titleIn } from "./transcript.ts";
 
 const FORMAT: HookFormat = {
   host: "claude",
@@ -62,7 +62,7 @@ function decode(given: JsonObject): HostEvent | null {
     workspace: [project, process.env.CLAUDE_PROJECT_DIR].find((path) => path && isDirectory(path)) || directory,
     isRoot: Boolean(project) && decoded.kind !== "start",
     hostProcess: () => Number(process.env.CLAUDE_PID) || decoded.hostProcess(),
-    source: () => (subagent === undefined ? forkedFrom(event) : null),
+    source: () => (subagent === undefined ? forkedFrom(event) : parentOf(event)),
     guessesSource: true,
   };
   if (event.kind !== "after-tool") return event;

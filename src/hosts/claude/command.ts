@@ -24,7 +24,9 @@ export async function directCommand(context: CommandCall): Promise<CommandChange
     ? { text: command, showsCd: false }
     : shownToHost(context, command === typed ? start.typed : await readCommand(toBytes(command)));
   const background = call.tool !== "Bash" || call.input.run_in_background === true;
-  const isApart = !isInStep && directory !== null && !namesItsPlace(start.typed);
+  // A `cd` gets a line of its own.
+  const hasCd = start.typed.script?.commands.some((each) => !each.inSubshell && changesDirectory(each));
+  const isApart = !isInStep && directory !== null && !hasCd;
   return { changes: { command: marked({ ...markerFor(context), background, showsCd, isApart }, text) } };
 }
 
@@ -38,7 +40,8 @@ export async function withholdCommand(context: CallContext, text: string): Promi
   // Where it cannot follow, as in a subagent, once must do.
   const withheldAt = `${session.record.revision} ${hostDirectory}`;
   if (adapterState(session).withheldAt === withheldAt) return null;
-  if (findCheckout(directory)?.root === findCheckout(hostDirectory)?.root) return null;
+  const [own, hosts] = [directory, hostDirectory].map((place) => findCheckout(place)?.root);
+  if (own === undefined || hosts === undefined || own === hosts) return null;
   const command = await readCommand(toBytes(text));
   if (namesItsPlace(command) || command.effectsFrom(directory).length === 0) return null;
 

@@ -7,6 +7,7 @@ import { linesWith } from "../../system/lines.ts";
 import { absolutePath, isWithin } from "../../system/paths.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import { TOOLS } from "./tools.ts";
+import { subagentFile } from "./transcript.ts";
 
 /** The host writes its transcript about ten times a second. */
 const TRANSCRIPT_WAIT_MS = 2000;
@@ -45,8 +46,7 @@ function unambiguous({ hostDirectory, directory, base }: CallContext, path: stri
 function pathAsTyped({ event, call: { id, input } }: CallContext, field: string): string | null {
   const { transcript, subagent: agent } = event;
   if (transcript === undefined || id === undefined) return null;
-  const file =
-    agent === undefined ? transcript : transcript.replace(/\.jsonl$/, () => `/subagents/agent-${agent}.jsonl`);
+  const file = agent === undefined ? transcript : subagentFile(transcript, agent, "jsonl");
   // A line holds the whole call, and calls made together follow it.
   const length = TAIL_BYTES + 8 * JSON.stringify(input).length;
   let size = 0;

@@ -1,6 +1,7 @@
+import { callerId, givenName } from "../../adapter/conversation/names.ts";
 import type { HostEvent } from "../../adapter/event.ts";
-import { namesIn, nodeFs, stat } from "../../system/files.ts";
-import { isObject } from "../../system/json.ts";
+import { namesIn, nodeFs, readText, stat } from "../../system/files.ts";
+import { isObject, parseObject } from "../../system/json.ts";
 import { linesWith } from "../../system/lines.ts";
 import { basename, dirname } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
@@ -23,6 +24,20 @@ export function forkedFrom(event: HostEvent): string | null {
   if (recorded || event.kind !== "start" || event.cause !== "fork") return recorded;
   // `--fork-session` writes its transcript only with the first prompt.
   return resumedId(processTable.argumentsOf(event.hostProcess() ?? 0)) ?? newestBeside(transcript);
+}
+
+/** The id of the agent that started a subagent. Only a file beside its transcript names that one. */
+export function parentOf({ transcript, conversation, subagent }: HostEvent): string | null {
+  const details = parseObject(readText(subagentFile(transcript ?? "", subagent ?? "", "meta.json"), END_BYTES) ?? "");
+  if (typeof details?.parentAgentId !== "string") return details && conversation;
+  return callerId(
+    { nestsSubagentIds: true },
+    { conversation, subagent: details.parentAgentId, name: givenName("claude") },
+  );
+}
+
+export function subagentFile(transcript: string, agent: string, ending: "jsonl" | "meta.json"): string {
+  return `${transcript.replace(/\.jsonl$/, "")}/subagents/agent-${agent}.${ending}`;
 }
 
 /** `/branch` marks each copied line. `--fork-session` leaves the old id on the model's copied replies. */
