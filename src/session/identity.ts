@@ -13,6 +13,8 @@ export interface Identity {
 export interface Enclosing extends Identity {
   /** The id variables as the command got them: one that differs later names another session. */
   variables: Record<string, unknown>;
+  /** The state folder that the session is in. */
+  state?: string;
 }
 
 const ID_LIMIT = 4096;
@@ -42,8 +44,8 @@ export function checkedId(id: string): string {
 }
 
 /** The agent's command that this process runs inside, when cdsh started it. */
-export function enclosingCommand(): Enclosing | null {
-  const marker = process.env.CDSH_INSIDE ? parseObject(process.env.CDSH_INSIDE) : null;
+export function enclosingCommand({ CDSH_INSIDE }: NodeJS.ProcessEnv = process.env): Enclosing | null {
+  const marker = CDSH_INSIDE ? parseObject(CDSH_INSIDE) : null;
   return marker && typeof marker.id === "string" && isObject(marker.variables)
     ? (marker as unknown as Enclosing)
     : null;
@@ -73,6 +75,8 @@ export interface HostVariables {
   sessionVariable?: string;
   /** Holds the id of the tool call, as the host's hooks get it. */
   callVariable?: string;
+  /** Set where the host calls cdsh as its shell. */
+  shell?: object;
 }
 
 /** Where an id comes from, in order, and the host that sets it. */
@@ -83,7 +87,11 @@ export const ID_VARIABLES: [variable: string, host: string | null][] = [
 
 export const CALL_VARIABLES: string[] = [];
 
-export function addHostVariables({ name, sessionVariable, callVariable }: HostVariables): void {
+/** The id variables of hosts whose commands may not pass through cdsh, and then have no other mark. */
+export const COMMAND_VARIABLES: string[] = [];
+
+export function addHostVariables({ name, sessionVariable, callVariable, shell }: HostVariables): void {
+  if (sessionVariable && !shell) COMMAND_VARIABLES.push(sessionVariable);
   if (sessionVariable) ID_VARIABLES.splice(-1, 0, [sessionVariable, name]);
   if (callVariable) CALL_VARIABLES.push(callVariable);
 }

@@ -1,9 +1,12 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { nodeFs, stat } from "../system/files.ts";
+import { parseObject } from "../system/json.ts";
 import { livePid } from "../system/processes.ts";
+import { configOrDefaults } from "./config.ts";
+import { defaultPosition } from "./directory.ts";
 import { FILES, hashedName, sessionFile, sessionsDirectory } from "./locations.ts";
 import { hasAdapter, readRecordFile, type SessionRecord } from "./record.ts";
-import { StateFolder } from "./state-folder.ts";
+import { folderOfSession, StateFolder } from "./state-folder.ts";
 import { readRecord } from "./store.ts";
 import { isMidTurn, openingProcess } from "./turn.ts";
 
@@ -11,6 +14,8 @@ import { isMidTurn, openingProcess } from "./turn.ts";
 // sessions. An entry may be old, so whoever reads one checks it against the record, and removes it if it is out of date.
 
 const KEPT_DAYS = 30;
+/** In a session's folder. A default directory may come from its host's variables, which no other session has. */
+const DEFAULT_FILE = "default-directory";
 
 function presenceFolder(name: string): StateFolder {
   return new StateFolder(`present/${name}`, KEPT_DAYS);
@@ -31,20 +36,29 @@ export function prunePresence(hasTime: () => boolean): void {
 }
 
 /** The root of the checkout that the session is in. */
-export function checkoutOf({ override, workspace }: SessionRecord): string | null {
-  return (override ? override.checkout : findCheckout(workspace))?.root ?? null;
+export function checkoutOf({ id, override, workspace }: SessionRecord): string | null {
+  if (override) return override.checkout?.root ?? null;
+  const byDefault = parseObject(folderOfSession(id).readLine(DEFAULT_FILE))?.directory;
+  return findCheckout(typeof byDefault === "string" ? byDefault : workspace)?.root ?? null;
 }
 
-/** True when the session is new to its checkout. */
+/** True when the session is new to its checkout. Those outside any checkout have a folder too. */
 export function markPresent(record: SessionRecord): boolean {
-  const root = checkoutOf(record);
-  return root !== null && presenceFolder(hashedName(root)).touch(hashedName(record.id));
+  const root = record.override ? checkoutOf(record) : (findCheckout(keepDefault(record))?.root ?? null);
+  return presenceFolder(hashedName(root ?? "")).touch(hashedName(record.id)) && root !== null;
+}
+
+/** Where the session is when it has no override. */
+function keepDefault(record: SessionRecord): string {
+  const directory = defaultPosition(record, configOrDefaults())?.directory;
+  if (directory === undefined) folderOfSession(record.id).remove(DEFAULT_FILE);
+  else folderOfSession(record.id).writeLine(DEFAULT_FILE, JSON.stringify({ directory }));
+  return directory ?? record.workspace;
 }
 
 export type Activity = "working" | "idle" | "asking" | "ended";
 
 const RECENT_MS = 15 * 60_000;
-const ENTRY_LIMIT = 256;
 const OTHERS_LIMIT = 32;
 const ANCESTOR_LIMIT = 16;
 
@@ -79,21 +93,52 @@ export function ancestorsOf(record: SessionRecord): SessionRecord[] {
   return ancestors;
 }
 
-/** The other live sessions in a checkout, by id. A parent and its subagent do not count against each other. */
+/** Aliases, and a parent and its subagent, do not count against each other. */
+export function isKin(own: SessionRecord, id: string): boolean {
+  const other = id === own.id ? own : recordOf(id);
+  const leadsTo = (child: SessionRecord, parent: SessionRecord): boolean =>
+    [child, ...ancestorsOf(child)].some((each) => (each.aliasOf ?? each.id) === parent.id);
+  return other !== null && (leadsTo(own, other) || leadsTo(other, own));
+}
+
+/** For an alias, its owner's. Null once the session has been closed. */
+export function recordOf(id: string): SessionRecord | null {
+  const own = soundRecord(() => readRecord(id));
+  return own?.aliasOf ? soundRecord(() => readRecord(own.aliasOf ?? "")) : own;
+}
+
+export function isLiveId(id: string): boolean {
+  const record = recordOf(id);
+  return record !== null && isLive(record);
+}
+
+/** The other live sessions in a checkout, by id. A crowd is cut short. */
 export function othersIn(root: string | null, own: SessionRecord): SessionRecord[] {
-  if (root === null) return [];
-  const folder = presenceFolder(hashedName(root));
-  const kin = [own, ...ancestorsOf(own)].map(({ id }) => id);
   const others: SessionRecord[] = [];
-  for (const name of folder.names(ENTRY_LIMIT).slice(0, ENTRY_LIMIT)) {
+  for (const record of root === null ? [] : liveAmong(hashedName(root)))
+    if (!isKin(own, record.id) && others.push(record) === OTHERS_LIMIT) break;
+  return others.sort((a, b) => (a.id < b.id ? -1 : 1));
+}
+
+/** Every live session in a checkout. */
+export function liveIn(root: string): SessionRecord[] {
+  return [...liveAmong(hashedName(root))];
+}
+
+export function liveSessions(): SessionRecord[] {
+  return new StateFolder("present").names().flatMap((name) => [...liveAmong(name)]);
+}
+
+/** An ended session's entry is read only once, so any number of them can come before a live one. */
+function* liveAmong(checkoutName: string): Generator<SessionRecord> {
+  const folder = presenceFolder(checkoutName);
+  for (const name of folder.names()) {
     const stored = soundRecord(() => readRecordFile(`${sessionsDirectory()}/${name}/${FILES.record}`));
-    if (stored && kin.includes(stored.id)) continue;
     // With the moves that wait in its inbox.
     const record = stored && soundRecord(() => readRecord(stored.id));
-    if (!record || checkoutOf(record) !== root || !isLive(record)) folder.remove(name);
-    else if (!ancestorsOf(record).some(({ id }) => id === own.id) && others.push(record) === OTHERS_LIMIT) break;
+    if (record && isLive(record) && hashedName(checkoutOf(record) ?? "") === checkoutName) yield record;
+    else folder.remove(name);
   }
-  return others.sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
 function timeOf(id: string, file: "asking" | "record"): number {

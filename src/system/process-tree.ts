@@ -32,11 +32,15 @@ export function signalDescendants(signal: NodeJS.Signals, except?: number): void
   for (const pid of descendantsOf(process.pid)) if (pid !== except) send(pid, signal);
 }
 
-/** Asks each process once with `signal`, and kills those that are left a second later. */
-export async function endDescendants(signal: NodeJS.Signals): Promise<void> {
+export function endDescendants(signal: NodeJS.Signals): Promise<void> {
+  return endAll(() => descendantsOf(process.pid), signal);
+}
+
+/** Asks each process once with `signal`, and kills those that are left a second later. `running` is asked each time. */
+export async function endAll(running: () => number[], signal: NodeJS.Signals): Promise<void> {
   const began = performance.now();
   const asked = new Set<number>();
-  for (let alive = descendantsOf(process.pid); alive.length > 0; alive = descendantsOf(process.pid)) {
+  for (let alive = running(); alive.length > 0; alive = running()) {
     const waited = performance.now() - began;
     if (waited > 3 * GRACE_MS) return;
     for (const pid of alive) {

@@ -1,0 +1,95 @@
+import { findCheckout } from "../../checkout/checkout.ts";
+import { nameOf } from "../../collision/others.ts";
+import { type AgentProcess, agentProcesses, endProcesses } from "../../session/agent-processes.ts";
+import { loadConfig } from "../../session/config.ts";
+import { callerDirectory, sessionPosition } from "../../session/directory.ts";
+import { enclosingCommand, findIdentity, isInsideCommand } from "../../session/identity.ts";
+import { isKin, isLiveId, recordOf } from "../../session/presence.ts";
+import { findSession } from "../../session/session.ts";
+import { CdshError, EXIT } from "../../system/errors.ts";
+import { homeDirectory, withTilde } from "../../system/paths.ts";
+import { print, tell } from "../../system/stdio.ts";
+import { printable } from "../../system/text.ts";
+import { CONSENT_OPTIONS, type Command, defineCommand, JSON_OPTION, printJson, refuseUnderGuard } from "../command.ts";
+import { agrees } from "../questions.ts";
+
+const COMMAND_SHOWN = 100;
+
+export const ps: Command = defineCommand({
+  command: "ps",
+  describe: "List the processes that agents started in this repository, or end them",
+  builder: (parser) =>
+    parser
+      .option("json", JSON_OPTION)
+      .option("all", { type: "boolean", describe: "In every repository, and outside any" })
+      .option("stop", { type: "boolean", describe: "End the session's, or with no session those of ended sessions" })
+      .option("ended", { type: "boolean", describe: "Only those of sessions that have ended" })
+      .options(CONSENT_OPTIONS)
+      .example("cdsh ps --stop --ended", "End the servers that were left behind"),
+  handler: async (options) => {
+    const id = findIdentity(options.session)?.id;
+    const target = options.stop && !options.ended ? id : undefined;
+    const isChosen = ({ session }: AgentProcess): boolean =>
+      target === undefined ? !(options.stop || options.ended) || !isLiveId(session) : isOf(target, session);
+    const chosen = agentProcesses().filter(isChosen);
+    const shown = options.all ? chosen : inRepository(chosen, id);
+    if (options.stop) refuseIfAnothers(shown);
+    if (options.json) printJson(shown.map(({ start: _, ...fields }) => fields));
+    else if (shown.length > 0) print(table(shown));
+    else tell(`no processes ${options.stop ? "to end" : "that agents started"}`);
+    if (options.stop && shown.length > 0 && !options.dryRun) await stop(shown, options.yes === true);
+  },
+});
+
+/** By any of the session's ids. */
+function isOf(id: string, session: string): boolean {
+  return (recordOf(session)?.id ?? session) === (recordOf(id)?.id ?? id);
+}
+
+/** All of them, where the caller is in no repository. One that is in none counts where its session is. */
+function inRepository(processes: AgentProcess[], id: string | undefined): AgentProcess[] {
+  const record = id === undefined ? undefined : findSession(id)?.record;
+  const repositoryAt = (directory?: string): string | undefined =>
+    directory && findCheckout(directory)?.commonDirectory;
+  const own =
+    repositoryAt(callerDirectory()) ?? repositoryAt(record && sessionPosition(record, loadConfig()).directory);
+  return processes.filter(
+    ({ checkout, session }) => own === undefined || repositoryAt(checkout ?? recordOf(session)?.workspace) === own,
+  );
+}
+
+function refuseIfAnothers(processes: AgentProcess[]): void {
+  const caller = isInsideCommand() ? (enclosingCommand() ?? findIdentity()) : null;
+  const record = caller && recordOf(caller.id);
+  const foreign = record ? processes.filter(({ session }) => !isKin(record, session)) : [];
+  if (foreign.length > 0) refuseUnderGuard("end another session's processes");
+  const live = foreign.find(({ session }) => isLiveId(session));
+  if (live)
+    throw new CdshError(`the session ${nameOf(live.session)} is still at work.\nAsk the user to end its processes.`);
+}
+
+async function stop(processes: AgentProcess[], isAgreed: boolean): Promise<void> {
+  const counted = ({ length }: AgentProcess[]): string => `${length} process${length === 1 ? "" : "es"}`;
+  if (!isAgreed && !(await agrees(`End ${counted(processes)}?`))) throw new CdshError("", EXIT.cancelled);
+  const ended = await endProcesses(processes);
+  const left = processes.filter((each) => !ended.includes(each)).map(({ pid }) => pid);
+  tell(`ended ${counted(ended)}`);
+  if (left.length > 0) throw new CdshError(`could not end ${left.join(", ")}.\nTry it outside any sandbox.`);
+}
+
+function table(processes: AgentProcess[]): string {
+  const rows = [
+    ["PID", "PORTS", "SESSION", "CHECKOUT", "COMMAND"],
+    ...processes.map(({ pid, ports, session, checkout, command }) => [
+      String(pid),
+      ports.join(",") || "-",
+      `${nameOf(session)}${isLiveId(session) ? "" : ", ended"}`,
+      printable(withTilde(checkout ?? "-", homeDirectory())),
+      printable(command.length > COMMAND_SHOWN ? `${command.slice(0, COMMAND_SHOWN)}…` : command),
+    ]),
+  ];
+  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => Bun.stringWidth(row[column] ?? "")))) ?? [];
+  const padded = (cell: string, column: number): string =>
+    cell + " ".repeat((widths[column] ?? 0) - Bun.stringWidth(cell));
+  return rows.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
+}

@@ -1,0 +1,133 @@
+import { findCheckout } from "../checkout/checkout.ts";
+import { isDirectory } from "../system/files.ts";
+import { listeners } from "../system/listeners.ts";
+import { basename } from "../system/paths.ts";
+import { endAll } from "../system/process-tree.ts";
+import { livePid, processTable } from "../system/processes.ts";
+import { COMMAND_VARIABLES, enclosingCommand, sessionNamed } from "./identity.ts";
+import { stateDirectory } from "./locations.ts";
+import { liveSessions, recordOf } from "./presence.ts";
+
+// Every command inherits a variable that names its session, and so does all that it starts, even as a daemon.
+
+export interface AgentProcess {
+  pid: number;
+  session: string;
+  /** The root of the checkout that it works in. */
+  checkout: string | null;
+  command: string;
+  /** The TCP ports that it listens on. */
+  ports: number[];
+  /** Tells it from a later process with the same id. */
+  start: string;
+}
+
+/** Whoever starts one of these first marks it, but the user may well have come to work in it. */
+const SHARED_PROGRAMS = /^(tmux|screen|zellij|ssh-agent|gpg-agent|code|cursor|zed|firefox|chrome)(:|$)/i;
+
+/** The running processes at one moment, and whose they are. */
+export class ProcessOwners {
+  private readonly sessions = new Map<number, string | null>();
+  private hostsById: Map<number, string> | undefined;
+
+  /** The session that started it. One that has cleared its variables, or written over them, is its parent's. */
+  sessionOf(pid: number): string | null {
+    if (!this.sessions.has(pid)) {
+      this.sessions.set(pid, null);
+      const variables = variablesOf(pid);
+      const parent = processTable.stat(pid)?.parent;
+      const marked = markedSession(variables);
+      this.sessions.set(pid, marked === undefined && parent ? this.sessionOf(parent) : (marked ?? null));
+    }
+    return this.sessions.get(pid) ?? null;
+  }
+
+  /** The live session that this process is the host of. */
+  hostOf(pid: number): string | undefined {
+    this.hostsById ??= new Map(
+      liveSessions().flatMap(({ id, openIn, owner, turn }) =>
+        [openIn, owner, turn].flatMap((mark) => (mark ? [[livePid(mark) ?? 0, id] as const] : [])),
+      ),
+    );
+    return this.hostsById.get(pid);
+  }
+
+  /** Only those that can be shown to be an agent's alone. A host that an agent has started has its own session to serve. */
+  isAgents(pid: number): boolean {
+    const session = this.sessionOf(pid);
+    const started = lineOf(pid).filter((each) => this.sessionOf(each) === session);
+    const isShared = (each: number): boolean =>
+      SHARED_PROGRAMS.test(basename(processTable.argumentsOf(each)[0] ?? "")) || this.hostOf(each) !== undefined;
+    return session !== null && !started.some(isShared);
+  }
+}
+
+/** What agents have started, but for the command that asks. */
+export function agentProcesses(): AgentProcess[] {
+  const owners = new ProcessOwners();
+  const asking = askingCommand(owners);
+  const pids = processTable.pids().filter((pid) => !asking.has(pid) && owners.isAgents(pid));
+  const listening = pids.length > 0 ? listeners() : null;
+  return pids.flatMap((pid) => {
+    const start = processTable.stat(pid)?.start;
+    // Read again after the start time, in case the id has changed hands.
+    const session = new ProcessOwners().sessionOf(pid);
+    if (start === undefined || session === null) return [];
+    const [checkout, command] = [checkoutOfProcess(pid), processTable.argumentsOf(pid).join(" ")];
+    return { pid, session, checkout, command, ports: listening?.portsOf(pid) ?? [], start };
+  });
+}
+
+/** Asks each to end, and kills those that are left a second later. Returns those that have gone. */
+export async function endProcesses(processes: AgentProcess[]): Promise<AgentProcess[]> {
+  const isRunning = ({ pid, start }: AgentProcess): boolean => processTable.stat(pid)?.start === start;
+  await endAll(() => processes.filter(isRunning).map(({ pid }) => pid), "SIGTERM");
+  return processes.filter((each) => !isRunning(each));
+}
+
+/** Before a worktree is removed. Returns those that have gone. */
+export function endProcessesIn(root: string): Promise<AgentProcess[]> {
+  return endProcesses(agentProcesses().filter(({ checkout }) => checkout === root));
+}
+
+/** A daemon leaves its directory, but still has the variable that names where it was started. */
+export function checkoutOfProcess(pid: number): string | null {
+  const rootOf = (directory?: string | null): string | undefined =>
+    directory?.startsWith("/") && isDirectory(directory) ? findCheckout(directory)?.root : undefined;
+  const directory = processTable.directoryOf(pid);
+  return rootOf(directory === "/" || directory === null ? variablesOf(pid).PWD : directory) ?? null;
+}
+
+/** A process and its ancestors, nearest first. */
+export function lineOf(pid: number): number[] {
+  const line: number[] = [];
+  for (let each = pid; each > 0 && !line.includes(each); each = processTable.stat(each)?.parent ?? 0) line.push(each);
+  return line;
+}
+
+/** This process, its ancestors, and what its command has started since: the rest of a pipeline. */
+function askingCommand(owners: ProcessOwners): Set<number> {
+  const line = lineOf(process.pid);
+  const follows = (pid: number): boolean => {
+    const { parent = 0, start = "" } = processTable.stat(pid) ?? {};
+    const sibling = line[line.indexOf(parent) - 1];
+    if (sibling === undefined || pid < sibling || owners.sessionOf(parent) === null) return false;
+    return Number.parseInt(start, 10) >= Number.parseInt(processTable.stat(sibling)?.start ?? "", 10);
+  };
+  return new Set([...line, ...processTable.pids().filter(follows)]);
+}
+
+function variablesOf(pid: number): Record<string, string | undefined> {
+  return Object.fromEntries(processTable.variablesOf(pid).map((text) => text.split(/=(.*)/s, 2)));
+}
+
+/** Undefined when it has no mark, and null when that is of a cdsh with another state folder. */
+function markedSession(variables: Record<string, string | undefined>): string | null | undefined {
+  const enclosing = enclosingCommand(variables);
+  for (const name of COMMAND_VARIABLES) {
+    const id = variables[name];
+    if (id && id !== enclosing?.variables[name]) return recordOf(sessionNamed(id)) && sessionNamed(id);
+  }
+  if (enclosing === null) return undefined;
+  return (enclosing.state ?? stateDirectory()) === stateDirectory() ? enclosing.id : null;
+}
