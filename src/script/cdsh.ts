@@ -16,15 +16,16 @@ export interface OwnCommand {
 }
 
 export function ownCommand({ args, variable }: Invocation): OwnCommand {
-  const options = new Options(args, "--session --from");
-  const [verb, operand] = options.operands;
+  const options = new Options(args, "--session --from --into --check");
+  const [verb, operand, branch] = options.operands;
+  const entersWorktree = verb === "worktree" && !WORKTREE_VERBS.includes(operand ?? "");
+  // With no branch named, the worktree that goes is the session's own.
+  const leavesWorktree = verb === "worktree" && operand === "land" && branch === undefined && !options.has("--keep");
   const isMove =
-    operand !== undefined &&
-    !options.has("-h --help") &&
-    (verb === "cd" || (verb === "worktree" && !WORKTREE_VERBS.includes(operand ?? "")));
+    operand !== undefined && !options.has("-h --help --dry-run") && (verb === "cd" || entersWorktree || leavesWorktree);
   const writesFiles = verb !== "cd" && !LOOKS.includes(verb ?? "");
   return {
-    move: isMove ? `cdsh ${verb}` : null,
+    move: isMove ? `cdsh ${verb}${leavesWorktree ? " land" : ""}` : null,
     session: options.has("--session") ? options.value("--session") : variable("CDSH_SESSION"),
     writesFiles,
     runsHere: writesFiles && verb !== "worktree",

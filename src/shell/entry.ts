@@ -83,7 +83,8 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   const readsStartUp = readsProfile || isLogin || hasStartUpFile(shellName);
   const restores = plan !== null && given !== null && (readsStartUp || wrapped?.hasFunctions === true);
   if (commandIndex !== null) {
-    const script = finalScript({ ...call, opening, wrapped, shellPath: shell.path, readsStartUp, restores }, variables);
+    const how = { opening, wrapped, shellPath: shell.path, readsStartUp, restores, hasEnvironment: plan !== null };
+    const script = await finalScript({ ...call, ...how }, variables);
     if (script !== given) argv[commandIndex] = Buffer.from(script, "latin1");
   }
   const name = wrapped?.hidesLink ? shell.path : calledAs;

@@ -20,14 +20,19 @@ export async function recordMove([ticketText = "", shellPid]: string[]): Promise
   process.exit(0);
 }
 
-async function save({ opening, state, config, call, endsInCd, givesNotice }: Ticket): Promise<void> {
+async function save(ticket: Ticket): Promise<void> {
+  const { state, endsInCd } = ticket;
   process.env.CDSH_HOME = state;
   process.env._DEFAULT_WORKING_DIR = "";
   if (!endsInCd && processDirectory() === null) {
     tell("this command has removed the directory that it ended in, so the session stays where it was");
     return;
   }
-  const result = await moveSession(opening, { target: existingDirectory("."), byAgent: true, call }, config);
+  await announceMove(ticket, existingDirectory("."));
+}
+
+export async function announceMove({ opening, config, call, givesNotice }: Ticket, target: string): Promise<void> {
+  const result = await moveSession(opening, { target, byAgent: true, call }, config);
   if (result.outcome === "stayed") return;
   tell(describeMove(result));
   result.remarks.forEach(tell);

@@ -1,16 +1,16 @@
 import type { HostCommand } from "../adapter/contract.ts";
 import { type FollowRule, followRule, staysLine } from "../call/follow.ts";
 import type { Call } from "../call/start.ts";
-import { changesDirectory, endsInCd, nameOf } from "../script/directory-commands.ts";
-import { canEnter, defaultPosition } from "../session/directory.ts";
+import { changesDirectory, endsInCd, literalTarget, nameOf } from "../script/directory-commands.ts";
+import { callerDirectory, canEnter, defaultPosition } from "../session/directory.ts";
 import { stateDirectory } from "../session/locations.ts";
 import type { Opening } from "../session/session.ts";
 import { uniqueName } from "../system/atomic.ts";
-import { isDirectory } from "../system/files.ts";
-import { basename } from "../system/paths.ts";
+import { isDirectory, processDirectory } from "../system/files.ts";
+import { basename, resolve } from "../system/paths.ts";
 import { inheritsOldPwd } from "../system/real-shell.ts";
 import type { Variables } from "../system/replace-process.ts";
-import { tell } from "../system/stdio.ts";
+import { exitWith, tell } from "../system/stdio.ts";
 import { shellQuote, suggestedWord } from "../system/text.ts";
 import {
   byteWord,
@@ -31,6 +31,7 @@ export interface ShellCall extends Call {
   readsStartUp: boolean;
   /** The script must set the directory's environment again, after a start-up file or a host's snapshot. */
   restores: boolean;
+  hasEnvironment: boolean;
   /** Set when the command is the agent's part of a host's wrapper. */
   wrapped: HostCommand | null;
 }
@@ -39,15 +40,41 @@ export interface ShellCall extends Call {
 const ARGUMENT_LIMIT = 131_071;
 
 /** A command that cannot move the session, and needs no words before it, comes back as it is. */
-export function finalScript(call: ShellCall, variables: Variables): string {
+export async function finalScript(call: ShellCall, variables: Variables): Promise<string> {
   const rule = followRule(call);
+  const target = rule.isLoneCd && rule.mode !== "never" ? certainTarget(call) : null;
+  // Saving the move now spares the shell a second start of cdsh.
+  if (target !== null) await saveMove(call, target);
   const visit = rule.isVisit ? { from: call.directory, endsInCd: endsInCd(call.command) } : undefined;
   const wrap = (text: string): string => call.wrapped?.wrap(text, visit) ?? text;
-  const text = withOpeningWords(call, withCapture(call, rule), variables);
+  const text = withOpeningWords(call, target === null ? withCapture(call, rule) : call.command.text, variables);
   const whole = wrap(text);
   if (whole.length <= ARGUMENT_LIMIT || text === call.command.text) return whole;
   tell(staysLine(call, "this command is too long to be followed"));
   return wrap(call.command.text);
+}
+
+/** Where a lone `cd` will arrive, when no start-up file, variable or host's wrapper has a say in that. */
+function certainTarget(call: ShellCall): string | null {
+  const [cd] = call.command.script?.commands ?? [];
+  const [name, operand, more] = cd?.words ?? [];
+  const isPlain = cd && name?.raw === "cd" && name.start === cd.start && operand?.literal && !more;
+  if (!isPlain || call.command.text.includes(">") || call.reason === "recovery" || call.guard || call.wrapped)
+    return null;
+  if (mayHaveFunctions(call) || call.hasEnvironment || process.env.CDPATH || process.env.SHELLOPTS) return null;
+  const given = operand.raw === "-" ? call.session.record.previous : literalTarget(cd);
+  // The shell checks each folder before a `..`, and takes that from the name that it was started under.
+  if (given === null || /[^./].*\.\./.test(given) || callerDirectory() !== processDirectory()) return null;
+  const target = resolve(call.directory, given);
+  return canEnter(target) ? target : null;
+}
+
+async function saveMove(call: ShellCall, target: string): Promise<void> {
+  try {
+    await (await import("./record-move.ts")).announceMove(ticketFor(call, true), target);
+  } catch (error) {
+    exitWith(error, 1);
+  }
 }
 
 function withCapture(call: ShellCall, { mode, isLoneCd, remark }: FollowRule): string {

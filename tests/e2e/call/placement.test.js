@@ -15,6 +15,7 @@ describe("what follows a move of the session in one command", () => {
     "cdsh cd sub\npwd",
     "cdsh worktree mine 2>&1 | tail -1 && git commit -am x",
     "(cdsh worktree add mine); ./build",
+    "cdsh worktree land --yes --into main && git push",
     "cdsh --session one cd sub && ls",
     "bash -c 'env cdsh cd sub && touch made'",
     "cdsh cd sub && cd deep && touch made",
