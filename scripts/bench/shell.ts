@@ -9,10 +9,17 @@ import { toolEvents } from "../support/tool-events.ts";
 import { dropFromPageCache, type Launch, timerFor } from "./spawn-timer.ts";
 
 const { values: options } = parseArgs({
-  options: { rounds: { type: "string", default: "1000" }, sessions: { type: "string", default: "100000" } },
+  options: {
+    rounds: { type: "string", default: "1000" },
+    sessions: { type: "string", default: "100000" },
+    binary: { type: "string", default: `${ROOT}/dist/cdsh` },
+    // Another build, such as the last release, to time in the same run.
+    beside: { type: "string" },
+  },
 });
 const WARM_UP_ROUNDS = 20;
-const CDSH = `${ROOT}/dist/cdsh`;
+const BUILDS = options.beside ? [options.binary, options.beside] : [options.binary];
+const BESIDE = "beside: ";
 const FLOOR = `${ROOT}/dist/floor`;
 
 const home = realpathSync(mkdtempSync(`${tmpdir()}/cdsh-bench-`));
@@ -24,15 +31,23 @@ try {
   mkdirSync(`${home}/.config/cdsh`, { recursive: true });
   writeFileSync(`${home}/.config/cdsh/config.toml`, 'follow = "last"\nconsent = "user"\n');
   run(launch(["git", "init", "-q"]));
-  const launches = { ...yardsticks(), ...shellCalls(), ...environmentCalls(), ...hookCalls() };
-  for (const program of [CDSH, FLOOR]) dropFromPageCache(program);
+  const crowded = fillStore(`${home}/crowded`);
+  const [own, beside = {}] = BUILDS.map((cdsh) => ({
+    ...shellCalls(cdsh, crowded),
+    ...environmentCalls(cdsh),
+    ...hookCalls(cdsh),
+  }));
+  const launches = { ...yardsticks(), ...own };
+  for (const [name, each] of Object.entries(beside)) launches[BESIDE + name] = each;
+  for (const program of [...BUILDS, FLOOR]) dropFromPageCache(program);
   report(measure(launches));
 } finally {
   for (const path of [home, FLOOR]) rmSync(path, { recursive: true, force: true });
 }
 
 function launch(argv: string[], env: Record<string, string> = {}, stdin?: string): Launch {
-  return { argv, env: { ...baseEnv, ...env }, cwd: workspace, stdin };
+  const state = `${home}/state${argv[0] === options.beside ? "-beside" : ""}`;
+  return { argv, env: { ...baseEnv, CDSH_HOME: state, ...env }, cwd: workspace, stdin };
 }
 
 function run({ argv, env, cwd, stdin }: Launch): void {
@@ -54,30 +69,30 @@ function yardsticks(): Record<string, Launch> {
   };
 }
 
-function shellCalls(): Record<string, Launch> {
+function shellCalls(cdsh: string, crowdedState: string): Record<string, Launch> {
   const moved = { CDSH_SESSION: "moved" };
   const guarded = { CDSH_SESSION: "guarded" };
-  const crowded = { ...moved, CDSH_HOME: fillStore(`${home}/crowded`) };
-  for (const env of [moved, guarded, crowded]) run(launch([CDSH, "cd", "packages/api"], env));
-  run(launch([CDSH, "guard", "set", "--write", "."], guarded));
-  run(launch([CDSH, "session", "alias", "alias"], moved));
+  const crowded = { ...moved, CDSH_HOME: crowdedState };
+  for (const env of [moved, guarded, crowded]) run(launch([cdsh, "cd", `${workspace}/packages/api`], env));
+  run(launch([cdsh, "guard", "set", "--write", "."], guarded));
+  run(launch([cdsh, "session", "alias", "alias"], moved));
   const toggling = { CDSH_SESSION: "toggling" };
-  run(launch([CDSH, "cd", "packages"], toggling));
+  run(launch([cdsh, "cd", "packages"], toggling));
   return {
-    "cdsh, no session": launch([CDSH, "-c", "true"]),
-    "cdsh, after a cd": launch([CDSH, "-c", "true"], moved),
-    [`cdsh, among ${options.sessions} sessions`]: launch([CDSH, "-c", "true"], crowded),
-    "cdsh, an alias": launch([CDSH, "-c", "true"], { CDSH_SESSION: "alias" }),
-    "cdsh, a workdir": launch([CDSH, "-c", "true"], { ...moved, CDSH_WORKDIR: ".." }),
-    "cdsh, guarded": launch([CDSH, "-c", "true"], guarded),
-    "cdsh, a git command": launch([CDSH, "-c", "true || git commit -m x"], moved),
-    [`cdsh, a git command among ${options.sessions}`]: launch([CDSH, "-c", "true || git commit -m x"], crowded),
-    "cdsh, a visit": launch([CDSH, "-c", "cd .. && true"], moved),
-    "cdsh, a move": launch([CDSH, "-c", "cd -"], toggling),
+    "cdsh, no session": launch([cdsh, "-c", "true"]),
+    "cdsh, after a cd": launch([cdsh, "-c", "true"], moved),
+    [`cdsh, among ${options.sessions} sessions`]: launch([cdsh, "-c", "true"], crowded),
+    "cdsh, an alias": launch([cdsh, "-c", "true"], { CDSH_SESSION: "alias" }),
+    "cdsh, a workdir": launch([cdsh, "-c", "true"], { ...moved, CDSH_WORKDIR: ".." }),
+    "cdsh, guarded": launch([cdsh, "-c", "true"], guarded),
+    "cdsh, a git command": launch([cdsh, "-c", "true || git commit -m x"], moved),
+    [`cdsh, a git command among ${options.sessions}`]: launch([cdsh, "-c", "true || git commit -m x"], crowded),
+    "cdsh, a visit": launch([cdsh, "-c", "cd .. && true"], moved),
+    "cdsh, a move": launch([cdsh, "-c", "cd -"], toggling),
   };
 }
 
-function environmentCalls(): Record<string, Launch> {
+function environmentCalls(cdsh: string): Record<string, Launch> {
   const direnv = Bun.which("direnv");
   if (direnv === null) return {};
   const env = { CDSH_SESSION: "loading", XDG_CONFIG_HOME: `${home}/loading` };
@@ -86,20 +101,20 @@ function environmentCalls(): Record<string, Launch> {
   writeFileSync(`${home}/loading/cdsh/config.toml`, "environment = true\n");
   writeFileSync(`${project}/.envrc`, "export DB=web\nPATH_add bin\n");
   run(launch([direnv, "allow", project]));
-  run(launch([CDSH, "cd", project], env));
+  run(launch([cdsh, "cd", project], env));
   return {
     "direnv exec, with an .envrc": launch([direnv, "exec", project, "/bin/bash", "-c", "true"]),
-    "cdsh, with that .envrc cached": launch([CDSH, "-c", 'test "$DB" = web'], env),
+    "cdsh, with that .envrc cached": launch([cdsh, "-c", 'test "$DB" = web'], env),
   };
 }
 
-function hookCalls(): Record<string, Launch> {
+function hookCalls(cdsh: string): Record<string, Launch> {
   const rows = Object.entries(toolEvents(workspace)).map(([host, event]) => {
-    const input = `${home}/${host}.json`;
+    const input = `${home}/${host}-${BUILDS.indexOf(cdsh)}.json`;
     writeFileSync(input, JSON.stringify(event));
-    const hook = launch([CDSH, "hook", host], {}, input);
+    const hook = launch([cdsh, "hook", host], {}, input);
     run(hook);
-    run(launch([CDSH, "cd", "packages/api", "--session", host]));
+    run(launch([cdsh, "cd", "packages/api", "--session", host]));
     // Claude Code keeps a directory itself, and by the next call it has followed.
     if (host === "claude") writeFileSync(input, JSON.stringify({ ...event, cwd: `${workspace}/packages/api` }));
     return [`hook ${host}`, hook];
@@ -136,9 +151,11 @@ function measure(launches: Record<string, Launch>): Map<string, number> {
 }
 
 function report(medians: Map<string, number>): void {
-  console.log("| Command | Median, ms | x bash | x floor |\n|---|--:|--:|--:|");
+  const units = ["bash", "floor", ...(options.beside ? ["beside"] : [])];
+  console.log(`| Command | Median, ms | x ${units.join(" | x ")} |\n|---|--:|${"--:|".repeat(units.length)}`);
   for (const [name, median] of medians) {
-    const figures = [1, medians.get("bash"), medians.get("floor")].map((unit = 1) => (median / unit).toFixed(2));
-    console.log(`| ${[name, ...figures].join(" | ")} |`);
+    if (name.startsWith(BESIDE)) continue;
+    const figures = [1, ...units.map((unit) => medians.get(unit === "beside" ? BESIDE + name : unit))];
+    console.log(`| ${[name, ...figures.map((unit) => (unit ? (median / unit).toFixed(2) : ""))].join(" | ")} |`);
   }
 }
