@@ -1,0 +1,174 @@
+import { errorCode, systemError } from "./errors.ts";
+import { nodeFs } from "./files.ts";
+import { addressOf, ENOENT, ENOTDIR, errno, isLinux, libc, O_CLOEXEC, O_NONBLOCK } from "./libc.ts";
+import { basename, dirname } from "./paths.ts";
+import { type ByteString, toBytes, toText } from "./text.ts";
+
+// Files by the exact bytes of their names, which need not be UTF-8. No link at the end of a path is followed.
+
+/** What `lstat` says of a file, as eight numbers. Any write changes it, unless it falls in the same tick of the clock. */
+export type Stamp = Uint32Array;
+export const STAMP_LENGTH = 8;
+const [MODE, INODE, SIZE, SIZE_HIGH, MODIFIED, MODIFIED_NS, CHANGED, CHANGED_NS] = [0, 1, 2, 3, 4, 5, 6, 7];
+
+export type FileKind = "file" | "folder" | "link";
+
+const AT_FDCWD = -100;
+const AT_NO_FOLLOW_OR_MOUNT = 0x100 | 0x800;
+const STATX_BASIC = 0x7ff;
+const LINK_LIMIT = 40;
+
+const answer = new Uint32Array(64);
+const answerAddress = addressOf(new Uint8Array(answer.buffer));
+
+export function raw(path: string): Buffer {
+  return Buffer.from(path, "latin1");
+}
+
+export function childOf(folder: ByteString, name: string): ByteString {
+  return (folder === "/" ? `/${name}` : `${folder}/${name}`) as ByteString;
+}
+
+export function parentOf(path: ByteString): ByteString {
+  return dirname(path) as ByteString;
+}
+
+/** Null when nothing is there. Throws when that cannot be told. */
+export function stampOf(path: ByteString): Stamp | null {
+  if (!isLinux) return portableStamp(path);
+  if (libc.statx(AT_FDCWD, raw(`${path}\0`), AT_NO_FOLLOW_OR_MOUNT, STATX_BASIC, answer) !== 0) {
+    const number = errno();
+    if (number === ENOENT || number === ENOTDIR) return null;
+    throw systemError(toText(path), number);
+  }
+  const stamp = Uint32Array.from([7, 8, 10, 11, 28, 30, 24, 26], (word) => answer[word] as number);
+  stamp[MODE] = (answer[7] as number) & 0xffff;
+  return stamp;
+}
+
+function portableStamp(path: ByteString): Stamp | null {
+  try {
+    const { mode, ino, size, mtimeNs, ctimeNs } = nodeFs().lstatSync(raw(path), { bigint: true });
+    const times = [mtimeNs, ctimeNs].flatMap((time) => [time / 1_000_000_000n, time % 1_000_000_000n]);
+    return Uint32Array.from([mode, ino, size, size >> 32n, ...times], (word) => Number(BigInt.asUintN(32, word)));
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return null;
+    throw error;
+  }
+}
+
+/**
+ * Whether a folder's files still have their stamps. Each record of `table` is a stamp, then the offset in `table` of a
+ * name that ends in a zero byte. This loop is nearly all that a look at an unchanged checkout costs, so it allocates nothing.
+ */
+export function stampsHold(folder: ByteString, table: Uint32Array, first: number, end: number, step: number): boolean {
+  const bytes = Buffer.from(table.buffer, table.byteOffset, table.byteLength);
+  if (!isLinux) return portableStampsHold(folder, table, bytes, first, end, step);
+  const descriptor = libc.open(raw(`${folder}/\0`), O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return false;
+  const statx = libc.statx as unknown as (...numbers: number[]) => number;
+  const address = addressOf(bytes);
+  let at = first;
+  while (
+    at < end &&
+    statx(descriptor, address + (table[at + 8] as number), AT_NO_FOLLOW_OR_MOUNT, STATX_BASIC, answerAddress) === 0 &&
+    answer[26] === table[at + 7] &&
+    answer[24] === table[at + 6] &&
+    answer[30] === table[at + 5] &&
+    answer[28] === table[at + 4] &&
+    answer[10] === table[at + 2] &&
+    answer[8] === table[at + 1] &&
+    ((answer[7] as number) & 0xffff) === table[at]
+  )
+    at += step;
+  libc.close(descriptor);
+  return at >= end;
+}
+
+function portableStampsHold(
+  folder: ByteString,
+  table: Uint32Array,
+  bytes: Buffer,
+  first: number,
+  end: number,
+  step: number,
+): boolean {
+  try {
+    for (let at = first; at < end; at += step) {
+      const start = table[at + STAMP_LENGTH] as number;
+      const stamp = portableStamp(childOf(folder, bytes.toString("latin1", start, bytes.indexOf(0, start))));
+      if (!stamp || !isSameStamp(stamp, table.subarray(at, at + STAMP_LENGTH))) return false;
+    }
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function isSameStamp(a: Stamp, b: Stamp): boolean {
+  for (let word = 0; word < STAMP_LENGTH; word++) if (a[word] !== b[word]) return false;
+  return true;
+}
+
+/** Null for a device, a socket or a pipe. */
+export function kindOfMode(mode: number): FileKind | null {
+  const type = mode & 0o170000;
+  return type === 0o100000 ? "file" : type === 0o040000 ? "folder" : type === 0o120000 ? "link" : null;
+}
+
+export function kindIn(stamp: Stamp | null): FileKind | null {
+  return stamp && kindOfMode(stamp[MODE] as number);
+}
+
+export function permissionsIn(stamp: Stamp): number {
+  return (stamp[MODE] as number) & 0o7777;
+}
+
+export function sizeIn(stamp: Stamp): number {
+  return (stamp[SIZE] as number) + (stamp[SIZE_HIGH] as number) * 2 ** 32;
+}
+
+/** When the file or what is known of it last changed, in milliseconds. No program can set this back. */
+export function changeTimeIn(stamp: Stamp): number {
+  return (stamp[CHANGED] as number) * 1000 + (stamp[CHANGED_NS] as number) / 1e6;
+}
+
+export function modifiedTimeIn(stamp: Stamp): [seconds: number, nanoseconds: number] {
+  return [stamp[MODIFIED] as number, stamp[MODIFIED_NS] as number];
+}
+
+/** A rename keeps it. A write to a file does not. */
+export function identityIn(stamp: Stamp): string {
+  return kindIn(stamp) === "folder" ? `${stamp[INODE]}` : stamp.subarray(INODE, CHANGED).join(":");
+}
+
+/** Throws when the folder cannot be read. */
+export function namesBelow(folder: ByteString): ByteString[] {
+  return nodeFs().readdirSync(raw(folder), "buffer").map(toBytes);
+}
+
+export function linkText(path: ByteString): Buffer {
+  return nodeFs().readlinkSync(raw(path), "buffer");
+}
+
+const resolved = Buffer.allocUnsafe(4097);
+
+/** The path with every link before its last name followed, as far as it exists. */
+export function withRealParent(path: ByteString): ByteString {
+  if (path === "/") return path;
+  const parent = parentOf(path);
+  const isThere = libc.realpath(raw(`${parent}\0`), resolved);
+  const real = isThere ? (resolved.toString("latin1", 0, resolved.indexOf(0)) as ByteString) : withRealParent(parent);
+  const name = basename(path);
+  return name === ".." ? parentOf(real) : name === "." ? real : childOf(real, name);
+}
+
+/** Where a write to the path lands, although a link may dangle. */
+export function writtenPath(path: ByteString): ByteString {
+  let landed = withRealParent(path);
+  for (let links = 0; links < LINK_LIMIT && kindIn(stampOf(landed)) === "link"; links++) {
+    const target = toBytes(linkText(landed));
+    landed = withRealParent(target.startsWith("/") ? target : childOf(parentOf(landed), target));
+  }
+  return landed;
+}

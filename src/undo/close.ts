@@ -1,0 +1,99 @@
+import { stat } from "../system/files.ts";
+import { libc } from "../system/libc.ts";
+import { childOf, parentOf, raw } from "../system/byte-paths.ts";
+import { type ByteString, printable } from "../system/text.ts";
+import { noteAuthors } from "./authors.ts";
+import { byPath, type Change, changesAfter, type GitLoss, lastChangeId, saveChange } from "./changes.ts";
+import { noteGrowth } from "./contents.ts";
+import { differencesOf } from "./differences.ts";
+import { lossesSince } from "./git-state.ts";
+import type { Keeper } from "./keeper.ts";
+import { concerns, hasEnded, type OpenCall, openCalls, removeCall, saveCall } from "./open-call.ts";
+import { withoutClosed, withoutOpen } from "./overlap.ts";
+import { inStore, recording } from "./store.ts";
+
+/**
+ * `ended`: as reported, or as its process has. `unended`: the host has moved on without a word of it. `running`: what
+ * it has done so far becomes a change, and it stays open for the rest.
+ */
+export type Ending = "ended" | "unended" | "running";
+
+const LONGEST_UPKEEP_MS = 60_000;
+const LONGEST_DELAY_MS = 5 * 60_000;
+
+/** Closes the calls that have ended, if they are this session's or work on one of these paths. */
+export function closeEnded(keeper: Keeper, session: string | null, paths: string[]): void {
+  for (const call of openCalls().reverse()) {
+    if ((call.session !== session && !concerns(call, paths)) || !hasEnded(call)) continue;
+    const isInHand = call.endedAt !== undefined && Date.now() - call.endedAt < LONGEST_UPKEEP_MS;
+    if (isInHand && !keeper.isUnhurried) continue;
+    try {
+      closeCall(keeper, call, endingOf(call));
+    } catch {
+      // It stays open, with all that was kept for it.
+    }
+  }
+}
+
+export function endingOf(call: OpenCall): Ending {
+  return !hasEnded(call) ? "running" : call.token ? "unended" : "ended";
+}
+
+/** Records what a call did. Null when it did nothing, or when a slow checkout is left to the background. */
+export function closeCall(keeper: Keeper, call: OpenCall, ending: Ending, { isWholeUndo = false, isReported = false } = {}): Change | null {
+  const slow = call.discards ? [] : call.checkouts.filter(({ root }) => keeper.isSlow(root));
+  if (slow.length > 0) {
+    if (ending !== "running") saveCall({ ...call, endedAt: Date.now(), token: ending === "ended" ? undefined : call.token });
+    for (const { root } of slow) keeper.scanLater(root);
+    return null;
+  }
+  if (call.undoes && !isWholeUndo)
+    for (const folder of new Set(call.targets.map(({ path }) => parentOf(path)))) libc.unlink(raw(`${unfinishedFile(folder)}\0`));
+  const seenUpTo = lastChangeId();
+  const notes = [...call.notes];
+  const all = differencesOf(call, keeper, notes);
+  const losses = call.git.flatMap((state): GitLoss[] => lossesSince(state, all.length > 0));
+  return recording(() => {
+    if (stat(inStore("open", call.name)) === null) return null;
+    // A call's own earlier parts are among the closed ones, so nothing is recorded twice, also after a kill.
+    const closed = all.length + losses.length + notes.length > 0 ? changesAfter(call.lastChange) : [];
+    const others = all.length > 0 ? openCalls().filter(({ name }) => name !== call.name) : [];
+    const differences = withoutOpen(call, withoutClosed(call, all, closed, seenUpTo), others).sort(byPath);
+    const said = closed.filter(({ at, session }) => at === call.at && session === call.session);
+    const newLosses = losses.filter((loss) => !said.some((each) => each.losses.some((old) => Bun.deepEquals(old, loss))));
+    const hasGap = said.length === 0 && notes.length > 0 && all.length === 0;
+    let change: Change | null = null;
+    if (differences.length > 0 || newLosses.length > 0 || hasGap || isWholeUndo) {
+      const { session, owners, at, command, directory, checkout, repositories, steps, undoes } = call;
+      const saved = saveChange({
+        ...{ session, owners, at, command, directory, checkout, repositories, steps, undoes },
+        differences,
+        losses: newLosses,
+        notes: [...notes, ...sharedNotes(call, others)],
+        doubt: call.isWatch ? "meanwhile" : call.token && ending !== "ended" && !isReported ? "unended" : undefined,
+        isPartial: (undoes && !isWholeUndo) || undefined,
+      });
+      change = saved.change;
+      noteGrowth(saved.size);
+      noteAuthors(change);
+    }
+    const mayYetRun = call.isForetold && said.length === 0 && change === null && Date.now() - call.at < LONGEST_DELAY_MS;
+    if (ending !== "running" && !mayYetRun) removeCall(call);
+    return change;
+  });
+}
+
+/** Where an undo writes a file before it takes its place. One that is killed leaves it behind. */
+export function unfinishedFile(folder: ByteString): ByteString {
+  return childOf(folder, ".cdsh-undo.tmp");
+}
+
+function sharedNotes(call: OpenCall, others: OpenCall[]): string[] {
+  const roots = call.checkouts.map(({ root }) => root);
+  const beside = others.filter(
+    (other) => other.session !== call.session && !other.isWatch && other.checkouts.some(({ root }) => roots.includes(root)),
+  );
+  return [...new Set(beside.map(({ session }) => session))].map(
+    (session) => `A command of session ${printable(session ?? "")} ran at the same time, and may have written some of these.`,
+  );
+}
