@@ -3,9 +3,10 @@ import { libc } from "../system/libc.ts";
 import { childOf, parentOf, raw } from "../system/byte-paths.ts";
 import { type ByteString, printable } from "../system/text.ts";
 import { noteAuthors } from "./authors.ts";
-import { byPath, type Change, changesAfter, type GitLoss, lastChangeId, saveChange } from "./changes.ts";
+import { byPath, type Change, changesAfter, type GitLoss, lastChangeId, listChanges, saveChange } from "./changes.ts";
 import { noteGrowth } from "./contents.ts";
 import { differencesOf } from "./differences.ts";
+import { type Difference, isSame } from "./entry.ts";
 import { lossesSince } from "./git-state.ts";
 import type { Keeper } from "./keeper.ts";
 import { concerns, hasEnded, type OpenCall, openCalls, removeCall, saveCall } from "./open-call.ts";
@@ -19,6 +20,7 @@ import { inStore, recording } from "./store.ts";
 export type Ending = "ended" | "unended" | "running";
 
 const LONGEST_UPKEEP_MS = 60_000;
+const LOOKED_BACK = 200;
 const LONGEST_DELAY_MS = 5 * 60_000;
 
 /** Closes the calls that have ended, if they are this session's or work on one of these paths. */
@@ -64,14 +66,15 @@ export function closeCall(keeper: Keeper, call: OpenCall, ending: Ending, { isWh
     const hasGap = said.length === 0 && notes.length > 0 && all.length === 0;
     let change: Change | null = null;
     if (differences.length > 0 || newLosses.length > 0 || hasGap || isWholeUndo) {
-      const { session, owners, at, command, directory, checkout, repositories, steps, undoes } = call;
+      const { session, owners, at, command, directory, checkout, repositories, steps } = call;
+      const undoes = call.undoes ?? undoneBy(call, differences);
       const saved = saveChange({
         ...{ session, owners, at, command, directory, checkout, repositories, steps, undoes },
         differences,
         losses: newLosses,
         notes: [...notes, ...sharedNotes(call, others)],
         doubt: call.isWatch ? "meanwhile" : call.token && ending !== "ended" && !isReported ? "unended" : undefined,
-        isPartial: (undoes && !isWholeUndo) || undefined,
+        isPartial: (call.undoes && !isWholeUndo) || undefined,
       });
       change = saved.change;
       noteGrowth(saved.size);
@@ -81,6 +84,25 @@ export function closeCall(keeper: Keeper, call: OpenCall, ending: Ending, { isWh
     if (ending !== "running" && !mayYetRun) removeCall(call);
     return change;
   });
+}
+
+/** An undo inside a sandbox cannot record itself. It is known by what it did. */
+function undoneBy({ command }: OpenCall, differences: Difference[]): number[] | undefined {
+  if (!/\bcdsh\b.*\bundo\b/s.test(command)) return undefined;
+  const now = new Map(differences.map((each) => [each.path, each]));
+  const undone: number[] = [];
+  for (const change of listChanges(null).take(LOOKED_BACK)) {
+    const isReversed = ({ path, after }: Difference): boolean => now.has(path) && isSame(after, now.get(path)?.before ?? null);
+    if (change.undoneBy !== null || change.differences.length === 0 || !change.differences.every(isReversed)) continue;
+    undone.push(change.id);
+    for (const { path, before } of change.differences) {
+      const rest = { path, before, after: now.get(path)?.after ?? null };
+      if (isSame(rest.before, rest.after)) now.delete(path);
+      else now.set(path, rest);
+    }
+    if (now.size === 0) return undone;
+  }
+  return undefined;
 }
 
 /** Where an undo writes a file before it takes its place. One that is killed leaves it behind. */

@@ -1,6 +1,7 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
+import { isWithin } from "../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../system/text.ts";
 import { authorships } from "./authors.ts";
 import { type Change, isInScope, type ListedChange, listChanges, type Scope } from "./changes.ts";
@@ -45,9 +46,10 @@ export function parseChangeId(text: string): number {
 }
 
 /** The newest that `undo` takes without being told which. */
-export function newestStanding(scope: Scope): ListedChange | null {
-  for (const change of listChanges(scope))
-    if (isStanding(change) && change.differences.length + change.losses.length > 0) return change;
+export function newestStanding(scope: Scope, only: ByteString[] | null = null): ListedChange | null {
+  const counts = ({ differences, losses }: Change): boolean =>
+    only ? differences.some(({ path }) => only.some((each) => isWithin(path, each))) : differences.length + losses.length > 0;
+  for (const change of listChanges(scope)) if (isStanding(change) && counts(change)) return change;
   return null;
 }
 

@@ -8,12 +8,12 @@ import { processMark } from "../system/processes.ts";
 import { type ByteString, printable, toText } from "../system/text.ts";
 import type { Change, Origin } from "./changes.ts";
 import { closeCall, unfinishedFile } from "./close.ts";
-import { readContent, wholeContent } from "./contents.ts";
+import { hasContent, readContent, wholeContent } from "./contents.ts";
 import { type Entry, hasSameContent, isSame } from "./entry.ts";
 import { withKeeper } from "./keeper.ts";
 import { addTargets, newCall, type OpenCall, saveCall } from "./open-call.ts";
 import type { Plan, Restoring } from "./plan.ts";
-import { restoring } from "./store.ts";
+import { canWriteStore, restoring } from "./store.ts";
 import { CannotKeep, keepTargets } from "./targets.ts";
 
 export interface UndoOptions extends Pick<Origin, "session" | "owners"> {
@@ -30,26 +30,42 @@ const OWNER_ALL = 0o700;
  * wherever it is cut short, the same undo again finishes it, and an undo of the part takes that back.
  */
 export function carryOut(plan: Plan, options: UndoOptions): Change | null {
+  if (!canWriteStore()) return carryOutInSandbox(plan, options);
   return restoring(() =>
     withKeeper(options.limit, true, (keeper) => {
       const locked = lockedFolders(plan.paths);
       const call = openUndo(plan, [...locked.keys()], options);
       try {
-        for (const { directory, args, unless } of plan.changes.flatMap(({ steps }) => steps ?? []))
-          if (!unless || askGit(directory, unless) === null) git(directory, args);
-        apply(plan.paths, locked, options.onProgress);
+        apply(plan, locked, options.onProgress);
       } catch (error) {
         try {
           closeCall(keeper, call, "ended");
         } catch {
           // It stays open, and the next look at the changes records it.
         }
-        throw new CdshError(`the undo stopped: ${errorMessage(error).replace(/\.$/, "")}.\nNothing is lost. The same undo again will finish it.`);
+        throw stopped(error);
       }
-      for (const { root, content } of plan.changes.flatMap(({ losses }) => losses)) if (content) writeBlob(root, wholeContent(content));
       return closeCall(keeper, call, "ended", { isWholeUndo: !plan.isPartial });
     }),
   );
+}
+
+/** Nothing can be kept from here, so all that it replaces must be in the store. The call around it records what it did. */
+function carryOutInSandbox(plan: Plan, { onProgress }: UndoOptions): null {
+  const moved = new Set(plan.paths.map(({ movedTo }) => movedTo));
+  const unkept = plan.paths.find(({ path, before }) => before && before.kind !== "folder" && !moved.has(path) && !(before.content && hasContent(before.content)));
+  if (unkept)
+    throw new CdshError(`no copy of ${printable(toText(unkept.path))} can be kept from inside this sandbox, so nothing was undone.\nAsk the user to run it.`);
+  try {
+    apply(plan, lockedFolders(plan.paths), onProgress);
+  } catch (error) {
+    throw stopped(error);
+  }
+  return null;
+}
+
+function stopped(error: unknown): CdshError {
+  return new CdshError(`the undo stopped: ${errorMessage(error).replace(/\.$/, "")}.\nNothing is lost. Once that is mended, the same undo again will finish it.`);
 }
 
 function openUndo(plan: Plan, folders: ByteString[], { session, owners, limit, force }: UndoOptions): OpenCall {
@@ -91,7 +107,11 @@ function lockedFolders(paths: Restoring[]): Map<ByteString, number> {
   return locked;
 }
 
-function apply(paths: Restoring[], locked: Map<ByteString, number>, onProgress: UndoOptions["onProgress"]): void {
+function apply({ changes, paths }: Plan, locked: Map<ByteString, number>, onProgress: UndoOptions["onProgress"]): void {
+  for (const { directory, args, unless } of changes.flatMap(({ steps }) => steps ?? []))
+    if (!unless || askGit(directory, unless) === null) git(directory, args);
+  // A staged version, for the git command that undo prints.
+  for (const { root, content } of changes.flatMap(({ losses }) => losses)) if (content && hasContent(content)) writeBlob(root, wholeContent(content));
   const fs = nodeFs();
   const moved = new Set(paths.map(({ movedTo }) => movedTo));
   const isFolder = (entry: Entry | null): boolean => entry?.kind === "folder";

@@ -1,5 +1,5 @@
 import { makePrivateDirectory, uniqueName, leaveToOwner } from "../system/atomic.ts";
-import { CdshError, errorCode } from "../system/errors.ts";
+import { CdshError, errorCode, isDenied } from "../system/errors.ts";
 import { isDirectory, nodeFs } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
 import { takeLock } from "../system/lock.ts";
@@ -58,6 +58,16 @@ export function append(path: string, text: string): void {
 
 export function removeFile(path: string): void {
   libc.unlink(cString(path));
+}
+
+/** False inside a sandbox or a guard. Landlock answers `access` as if it were not there, so a file is opened. */
+export function canWriteStore(): boolean {
+  try {
+    append(inStore("last"), "");
+    return true;
+  } catch (error) {
+    return !isDenied(error);
+  }
 }
 
 const held = new Set<string>();

@@ -1,0 +1,24 @@
+import { isatty } from "node:tty";
+import { findProgram } from "../system/files.ts";
+import { print } from "../system/stdio.ts";
+
+/** Through the user's pager on a terminal, and otherwise plainly. */
+export async function page(lines: Iterable<string>): Promise<void> {
+  const pager = isatty(1) && (process.env.PAGER ?? (findProgram("less", process.env.PATH) && "less"));
+  if (!pager) {
+    for (const line of lines) print(line);
+    return;
+  }
+  // As git sets it: colours pass, and a text that fits the screen is only printed.
+  const env = { LESS: "FRX", ...process.env };
+  const child = Bun.spawn(["/bin/sh", "-c", pager], { stdio: ["pipe", "inherit", "inherit"], env });
+  // Ctrl-C is the pager's.
+  process.on("SIGINT", () => {});
+  try {
+    for (const line of lines) await child.stdin.write(`${line}\n`);
+    await child.stdin.end();
+  } catch {
+    // The user has quit before the end.
+  }
+  await child.exited;
+}
