@@ -1,16 +1,22 @@
 import type { Effect } from "../script/effects.ts";
+import { type Config, configOrDefaults } from "../session/config.ts";
+import type { Session } from "../session/session.ts";
 import { readGuard } from "../session/guard-record.ts";
 import { hasAdapter } from "../session/record.ts";
-import { hasOpenCall, isJustKept } from "../undo/open-calls.ts";
+import { hasOpenCall, isJustKept, openNames } from "../undo/open-calls.ts";
 import type { Intent } from "./start.ts";
 
 const DESTROY: Effect["kind"][] = ["write", "delete", "discard", "write-history", "drop-ref", "take-stash", "unknown"];
 
+/** Before any stop that a repeat gets past. */
+export async function refuseForGood({ session, effects }: Intent): Promise<void> {
+  if (effects.some(({ kind }) => kind === "delete"))
+    (await import("../undo/last-stops.ts")).refuseWhatCannotComeBack(effects, session.record.workspace);
+}
+
 /** Keeps what a call could destroy, so that undo can bring it back. Throws to stop a call for which that fails. */
 export async function keep(intent: Intent): Promise<void> {
   const { session, config, directory, effects, command, isHook, hostCall } = intent;
-  if (effects.some(({ kind }) => kind === "delete"))
-    (await import("../undo/last-stops.ts")).refuseWhatCannotComeBack(effects, session.record.workspace);
   if (!config.undo) return;
   const isHooked = !isHook && hasAdapter(session.record);
   if (!effects.some((effect) => DESTROY.includes(effect.kind) || ("changesFiles" in effect && effect.changesFiles))) {
@@ -37,4 +43,12 @@ export async function keep(intent: Intent): Promise<void> {
 
 function endsInBackground({ command }: Intent): boolean {
   return /(?<![&>|<])&(?![&>])/.test(command?.text ?? "");
+}
+
+export async function keepAtTurnStart(session: Session, config: Config): Promise<void> {
+  if (config.undo) (await import("../undo/ends.ts")).beginTurn(session, config);
+}
+
+export async function closeAtTurnEnd(session: string): Promise<void> {
+  if (openNames().length > 0) (await import("../undo/ends.ts")).closeCalls(session, configOrDefaults().undoLimit);
 }

@@ -6,10 +6,12 @@ import type { Guard } from "../session/guard-record.ts";
 import { type Opening, type Session, useSession } from "../session/session.ts";
 import { landingPath } from "../system/landing.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
+import type { HostCall } from "../undo/keep.ts";
 import { judge } from "./judge.ts";
+import { keep, refuseForGood } from "./keep.ts";
 import { placeCall, refusingSplitCommand, type Start } from "./place.ts";
 
-// The one way from a call to its start: read, place, judge, and in `launch` environment and confine. A host's hook
+// The one way from a call to its start: read, place, judge, keep, and in `launch` environment and confine. A host's hook
 // takes it as far as it can from outside the command, and the shell takes it to its end.
 
 export interface CallRequest {
@@ -29,6 +31,7 @@ export interface CallRequest {
   keepsCheckout?: boolean;
   /** The call is only looked at here. Another process will start it. */
   isHook?: boolean;
+  hostCall?: HostCall;
 }
 
 /** A command, or a file tool's call, that is about to run. */
@@ -42,6 +45,8 @@ export interface Intent {
   /** Null in a hook, which leaves the guard of a command to its shell. */
   guard: Guard | null;
   isHook: boolean;
+  /** Set by an adapter, which will report the call's end. */
+  hostCall?: HostCall;
 }
 
 export interface Call extends Start, Intent {
@@ -57,34 +62,37 @@ export interface Call extends Start, Intent {
 /** Throws when the call must not run. */
 export function startCall(request: CallRequest): Promise<Call> {
   return rememberingCheckouts(async () => {
-    const { config, isHook = false, follow = config.follow, keepsCheckout } = request;
+    const { config, isHook = false, follow = config.follow, keepsCheckout, hostCall } = request;
     // With `always`, any name may be a function that changes directory.
     const typed = await readCommand(request.text, follow === "always");
     const { remarks, text, ...start } = placeCall(request, typed);
     const command = text === undefined ? typed : await readCommand(text);
     const effects = refusingSplitCommand(start, command.effectsFrom(start.directory));
-    const call = { ...start, config, command, typed, effects, isHook, follow, keepsCheckout };
+    const call = { ...start, config, command, typed, effects, isHook, follow, keepsCheckout, hostCall };
     return { ...call, remarks: [...remarks, ...(await admit(call))] };
   });
 }
 
 /** The same for a file tool, whose absolute paths are all that it does. Returns what is to be said. */
 export function startWrites(
-  place: Pick<Intent, "session" | "config" | "directory">,
+  place: Pick<Intent, "session" | "config" | "directory" | "hostCall">,
   tool: string,
   paths: string[],
 ): Promise<string[]> {
-  const { session, config, directory } = place;
+  const { session, config, directory, hostCall } = place;
   const effects = paths
     .map(landingPath)
     .map((path): Effect => ({ kind: "write", how: "overwrite", path, bytes: toBytes(path), program: tool, directory }));
   return rememberingCheckouts(() =>
-    admit({ session, config, directory, effects, command: null, guard: null, isHook: true }),
+    admit({ session, config, directory, effects, command: null, guard: null, isHook: true, hostCall }),
   );
 }
 
 async function admit(intent: Intent): Promise<string[]> {
   // The engine counts every tool's call as use, also one that does not come here.
   const hasArrived = !intent.isHook && useSession(intent.session);
-  return judge(intent, hasArrived);
+  await refuseForGood(intent);
+  const remarks = await judge(intent, hasArrived);
+  await keep(intent);
+  return remarks;
 }

@@ -5,6 +5,8 @@ import { CdshError, EXIT } from "../system/errors.ts";
 import { exitWith, print } from "../system/stdio.ts";
 import { type Command, refuseFromAnotherRepository } from "./command.ts";
 import { cd } from "./commands/cd.ts";
+import { changes } from "./commands/changes.ts";
+import { undo } from "./commands/undo.ts";
 import { context } from "./commands/context.ts";
 import { doctor } from "./commands/doctor.ts";
 import { hook, mcp } from "./commands/entry-points.ts";
@@ -77,6 +79,7 @@ export async function runCli(args: string[]): Promise<never> {
 // biome-ignore format: grouped by subject
 const COMMANDS: Command[] = [
   cd, worktree, pwd, status, history, ui,
+  changes, undo,
   resolve, context, exec, session, turn,
   relocate, relink, guard,
   setup, init, doctor, run, hook, mcp,

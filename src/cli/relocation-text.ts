@@ -1,11 +1,8 @@
-import { isatty } from "node:tty";
 import type { Outcome } from "../relocate/engine.ts";
 import type { OnProgress } from "../relocate/stage.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
-import { writeTo } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
-
-const CLEAR_LINE = "\r\x1b[K";
+import { ProgressLine } from "./progress.ts";
 
 export function describeOutcome({ state, plan, reason }: Outcome): string {
   const [id, to] = [plan.id, plan.to].map(printable);
@@ -20,7 +17,7 @@ export async function withProgress<Result>(
 ): Promise<Result> {
   const signals = ["SIGINT", "SIGTERM", "SIGHUP"];
   let isCancelled = false;
-  let drawn = "";
+  const progress = new ProgressLine();
   const cancel = (): void => {
     isCancelled = true;
   };
@@ -28,13 +25,10 @@ export async function withProgress<Result>(
   try {
     return await run(({ step, done, total }) => {
       if (isCancelled) throw new CdshError(whenCancelled(), EXIT.cancelled);
-      const line = `${step} ${Math.floor((100 * done) / total)}%`;
-      if (line === drawn || !isatty(2)) return;
-      drawn = line;
-      writeTo(2, CLEAR_LINE + line);
+      progress.show(step, done, total);
     });
   } finally {
     for (const signal of signals) process.off(signal, cancel);
-    if (drawn) writeTo(2, CLEAR_LINE);
+    progress.clear();
   }
 }

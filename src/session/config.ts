@@ -19,6 +19,10 @@ export interface Config {
   environment: boolean;
   /** Null leaves it to the kind of session. */
   collisions: "stop" | "tell" | "off" | null;
+  /** What a call could destroy is kept first. */
+  undo: boolean;
+  /** In bytes. */
+  undoLimit: number;
 }
 
 const DEFAULTS: Config = {
@@ -30,6 +34,8 @@ const DEFAULTS: Config = {
   fence: false,
   environment: false,
   collisions: null,
+  undo: true,
+  undoLimit: 2 * 1024 ** 3,
 };
 
 const CHOICES: Record<string, string[] | undefined> = {
@@ -71,16 +77,22 @@ function readConfigFile(): Partial<Config> {
 }
 
 /** `origin` is the file, or the variable, that gave the value. */
-function checkedSetting(origin: string, key: string, value: unknown): string | boolean {
+function checkedSetting(origin: string, key: string, value: unknown): string | boolean | number {
   const fault = (text: string): CdshError =>
     new CdshError(`${origin.startsWith("CDSH_") ? origin : `${printable(origin)}: \`${printable(key)}\``} ${text}.`);
   const wrong = (wanted: string): CdshError => fault(`must be ${wanted}, not ${JSON.stringify(value)}`);
   if (!Object.hasOwn(DEFAULTS, key))
     throw fault(`is not a setting. The settings are ${Object.keys(DEFAULTS).join(", ")}`);
   const word = String(value).trim().toLowerCase();
-  if (DEFAULTS[key as keyof Config] === false) {
+  if (typeof DEFAULTS[key as keyof Config] === "boolean") {
     if (typeof value !== "object" && (word === "true" || word === "false")) return word === "true";
     throw wrong("true or false");
+  }
+  if (key === "undoLimit") {
+    const [, count, unit = ""] = (typeof value === "string" && /^(\d+(?:\.\d+)?) *([mgt])i?b?$/.exec(word)) || [];
+    const bytes = Math.floor(Number(count) * 1024 ** (2 + "mgt".indexOf(unit)));
+    if (bytes >= 1 << 20) return bytes;
+    throw wrong('a size of at least 1 MB in quotes, such as "500 MB" or "2 GB"');
   }
   const choices = CHOICES[key];
   if (choices) {

@@ -4,27 +4,27 @@ import { nodeFs } from "./files.ts";
 import { EAGAIN, errno, libc } from "./libc.ts";
 import { dirname } from "./paths.ts";
 
-const LOCK_EXCLUSIVE_WITHOUT_WAITING = 2 | 4;
+const [SHARED, EXCLUSIVE, WITHOUT_WAITING] = [1, 2, 4];
 
 export interface Lock {
   release(): void;
 }
 
 /** An flock(2) lock, which the kernel frees when its holder dies. Null when it stays taken for `waitMs`. */
-export function takeLock(path: string, waitMs: number): Lock | null {
+export function takeLock(path: string, waitMs: number, isShared = false): Lock | null {
   const deadline = performance.now() + waitMs;
   for (;;) {
-    const lock = tryLock(path);
+    const lock = tryLock(path, isShared ? SHARED : EXCLUSIVE);
     if (lock || performance.now() >= deadline) return lock;
     Bun.sleepSync(1 + Math.random() * 8);
   }
 }
 
-function tryLock(path: string): Lock | null {
+function tryLock(path: string, kind: number): Lock | null {
   const fs = nodeFs();
   const descriptor = openLockFile(path);
   const release = (): void => fs.closeSync(descriptor);
-  if (libc.flock(descriptor, LOCK_EXCLUSIVE_WITHOUT_WAITING) !== 0) {
+  if (libc.flock(descriptor, kind | WITHOUT_WAITING) !== 0) {
     const number = errno();
     release();
     if (number === EAGAIN) return null;

@@ -14,9 +14,9 @@ import { addCheckout, hasEnded, newCall, type OpenCall, openCalls, saveCall } fr
  * The host says that the call with this token has ended. Returns what the model has to learn of it. A call that was
  * sent twice is open twice.
  */
-export function endCall(session: string, { token, id }: HostCall, limit: number): string | null {
+export function endCall(session: string, { token, id, isNameless }: HostCall, limit: number): string | null {
   const open = openCalls(session).filter(({ endedAt }) => endedAt === undefined);
-  const calls = open.filter((call) => call.token === token);
+  const calls = open.filter((call) => call.token === token || (call.token && isNameless));
   if (calls.length === 0 && !open.some(hasEnded)) return null;
   // With no id, the end may be that of any of them, and another may not have begun.
   const ending = id === undefined && calls.length > 1 ? "running" : "ended";
@@ -32,10 +32,10 @@ export function endCall(session: string, { token, id }: HostCall, limit: number)
 }
 
 /** Gets large checkouts scanned while the model thinks, and keeps the workspace's while the session is in another. */
-export function keepAtTurnStart(session: Session, config: Config): void {
+export function beginTurn(session: Session, config: Config): void {
   const { workspace } = session.record;
   const [home, here] = [workspace, sessionPosition(session.record, config).directory].map((each) => rootToKeep(each, workspace));
-  closeAtTurnEnd(session.id, config.undoLimit);
+  closeCalls(session.id, config.undoLimit);
   quietly(config.undoLimit, (keeper) => {
     if (here) keeper.prepare(here);
     if (!home || home === here) return;
@@ -45,7 +45,7 @@ export function keepAtTurnStart(session: Session, config: Config): void {
 }
 
 /** A call that is still open by now was refused or interrupted. */
-export function closeAtTurnEnd(session: string, limit: number): void {
+export function closeCalls(session: string, limit: number): void {
   const calls = openCalls(session).filter(({ endedAt }) => endedAt === undefined);
   if (calls.length === 0) return;
   quietly(limit, (keeper) => {

@@ -1,3 +1,4 @@
+import { closeAtTurnEnd, keepAtTurnStart } from "../../call/keep.ts";
 import { watchBranch } from "../../collision/changed-branch.ts";
 import { relocateAfterExit } from "../../relocate/requests.ts";
 import type { Config } from "../../session/config.ts";
@@ -41,8 +42,10 @@ export async function onConversationEvent(adapter: Adapter, event: HostEvent): P
     case "asking":
       return onAsking(adapter, event);
     case "subagent-end":
+      if (event.subagent !== undefined) await closeAtTurnEnd(callerId(adapter, event));
       return onSubagentEnd(adapter, event);
     default:
+      await closeAtTurnEnd(conversationId(event));
       return onClose(event);
   }
 }
@@ -121,6 +124,7 @@ async function onTurnStart(adapter: Adapter, event: HostEvent & { kind: "turn-st
       if (!isAlias(session)) session = { ...session, record };
     });
     await keepTitle(adapter, event, session);
+    await keepAtTurnStart(session, config);
   }
   return { context: turnOpening(adapter, event, session, config) };
 }
@@ -134,6 +138,7 @@ function unguardedShell(adapter: Adapter, session: Session): string | null {
 async function onTurnEnd(adapter: Adapter, event: HostEvent): Promise<Answer> {
   const config = loadConfig();
   const session = caughtUp(adapter, event, withoutUnnamedSubagents(await openCaller(adapter, event)), config);
+  await closeAtTurnEnd(session.id);
   let isQueued = false;
   ifWritable(() => {
     isQueued = endTurn(session);

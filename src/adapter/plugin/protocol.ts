@@ -4,7 +4,7 @@
  * An installed plugin outlives the binary that wrote it, so it sends this number. Raise it when an event or a field
  * changes. Plugins of protocol 1 send none.
  */
-export const PROTOCOL = 2;
+export const PROTOCOL = 3;
 
 /** Written into the plugin's file by `init`, as the constant `CDSH`. */
 export interface PluginSettings {
@@ -34,9 +34,9 @@ export type PluginEvent =
   /** `peek` only asks whether a relocation is queued. `relocate` carries one out. */
   | { event: "turn-end" | "relocate" | "close" | "peek" | "asking" }
   /** `noticeAgain`: the conversation was compacted, and may have lost the notice. */
-  | { event: "turn-start" | "after-tool"; noticeAgain?: boolean; prompt?: string }
-  /** `isForeign`: the tool is not one of the host's own. */
-  | { event: "before-tool"; tool: string; input: Record<string, unknown>; isForeign: boolean }
+  | { event: "turn-start" | "after-tool"; noticeAgain?: boolean; prompt?: string; call?: string }
+  /** `isForeign`: the tool is not one of the host's own. `call` is the host's id for it, also after it. */
+  | { event: "before-tool"; tool: string; input: Record<string, unknown>; isForeign: boolean; call?: string }
   /** Asks which folders outside the project the host should allow. */
   | { event: "folders" }
   | { event: "cd-tool"; input: Record<string, unknown> }

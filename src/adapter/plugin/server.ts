@@ -38,7 +38,8 @@ export function decodePlugin(payload: JsonObject, { tools }: Adapter): HostEvent
   if (message.event === "peek") return null;
   const caller = callerIn(message);
   const input = isObject(payload.input) ? payload.input : {};
-  const call: ToolCall = { tool: String(payload.tool ?? ""), input, isForeign: payload.isForeign === true };
+  const id = typeof payload.call === "string" ? payload.call : undefined;
+  const call: ToolCall = { tool: String(payload.tool ?? ""), input, id, isForeign: payload.isForeign === true };
   switch (message.event) {
     case "open":
       return { ...caller, kind: "start", cause: message.cause ?? "new", hasReader: false };

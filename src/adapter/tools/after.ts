@@ -9,6 +9,7 @@ import { sessionPosition } from "../../session/directory.ts";
 import { FILES } from "../../session/locations.ts";
 import { folderOfSession } from "../../session/state-folder.ts";
 import { toBytes } from "../../system/text.ts";
+import { hasOpenCall } from "../../undo/open-calls.ts";
 import type { Adapter, CallContext } from "../contract.ts";
 import { caughtUp } from "../conversation/host-directory.ts";
 import { openCaller, standInFor } from "../conversation/sessions.ts";
@@ -17,7 +18,7 @@ import type { Answer, FinishedCall } from "../event.ts";
 import { forgetNotice, unseenNotice } from "../notice/delivery.ts";
 import { checkRewrite } from "../rewrite/lost-rewrite.ts";
 import { callContext } from "./before.ts";
-import { callToken, keepPending, readPending } from "./pending-calls.ts";
+import { callToken, hostCallOf, keepPending, readPending } from "./pending-calls.ts";
 import { mayReportMoves, saveRelayedMoves } from "./relayed-moves.ts";
 
 /** Saves what the call did to the session, and tells the model what it does not know yet. */
@@ -57,6 +58,8 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   const lines = [
     relayed ? relayed.remark : unfollowedCd === session.record.revision && unfollowedLine(context),
     remark,
+    hasOpenCall(session.id) &&
+      (await import("../../undo/ends.ts")).endCall(session.id, hostCallOf(session.id, call), config.undoLimit),
     ...(directory === startedIn ? [] : await moveRemarks({ record: session.record, directory }, config)),
     context.isGuarded && showsRefusal(event.output) && (await guardHint(context, event.output, startedIn)),
   ];

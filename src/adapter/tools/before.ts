@@ -21,7 +21,7 @@ import { noticeFor } from "../notice/text.ts";
 import { refuseIfRewritesAreLost } from "../rewrite/lost-rewrite.ts";
 import { beforeCommand, placedIn } from "./commands.ts";
 import { pathChanges } from "./paths.ts";
-import { callToken, keepPending } from "./pending-calls.ts";
+import { callToken, hostCallOf, keepPending } from "./pending-calls.ts";
 
 type ToolEvent = HostEvent & { call: ToolCall };
 
@@ -120,7 +120,8 @@ async function beforeWrites(context: CallContext, tool: Tool, changes: JsonObjec
     absolutePath(path, () => hostDirectory),
   );
   if (paths.length === 0 || directory === null) return [];
-  return startWrites({ ...context, directory: placedIn(context) ?? directory }, call.tool, paths);
+  const hostCall = hostCallOf(context.session.id, call);
+  return startWrites({ ...context, hostCall, directory: placedIn(context) ?? directory }, call.tool, paths);
 }
 
 function refuseIfAway({ adapter, call, base, hostDirectory }: CallContext): Answer {

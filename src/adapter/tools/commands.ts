@@ -8,6 +8,7 @@ import { shellQuote, toBytes } from "../../system/text.ts";
 import type { CallContext, CommandChanges } from "../contract.ts";
 import { openingOf } from "../conversation/names.ts";
 import { hostRoot, keepState } from "../conversation/state.ts";
+import { hostCallOf } from "./pending-calls.ts";
 
 /** A shell call is told where to start, so that the host judges it there. The shell enforces the guard. */
 export async function beforeCommand(context: CallContext, tool: ShellTool): Promise<CommandChanges> {
@@ -32,6 +33,7 @@ export async function beforeCommand(context: CallContext, tool: ShellTool): Prom
     text: toBytes(text),
     workdir: named,
     isHook: true,
+    hostCall: hostCallOf(session.id, call),
   });
   const workdir =
     named === undefined || (start.reason === "recovery" && start.directory !== named) ? null : start.directory;

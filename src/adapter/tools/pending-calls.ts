@@ -1,5 +1,6 @@
 import { StateFolder } from "../../session/state-folder.ts";
 import { type JsonObject, parseObject } from "../../system/json.ts";
+import type { HostCall } from "../../undo/keep.ts";
 import type { ToolCall } from "../event.ts";
 
 /** What the hook before a call leaves for the hook after it. */
@@ -20,6 +21,12 @@ const calls = new StateFolder("pending", 7);
 /** Names a call. Where the host has no id for one, the latest call of each tool counts. */
 export function callToken(session: string, { id, tool }: ToolCall): string {
   return Bun.SHA256.hash(`${session}\0${id ?? tool}`, "hex").slice(0, 12);
+}
+
+/** How undo knows the call. Hosts name their option for a background job differently, but all with that word. */
+export function hostCallOf(session: string, call: ToolCall): HostCall {
+  const leavesRunning = Object.entries(call.input).some(([name, value]) => value === true && /background/i.test(name));
+  return { token: callToken(session, call), id: call.id, isNameless: call.id === undefined && call.tool === "", leavesRunning };
 }
 
 export function keepPending(token: string, pending: PendingCall | undefined): void {

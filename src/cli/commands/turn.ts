@@ -1,3 +1,5 @@
+import { closeAtTurnEnd, keepAtTurnStart } from "../../call/keep.ts";
+import { configOrDefaults } from "../../session/config.ts";
 import { carryOutQueued } from "../../relocate/relocation.ts";
 import { isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
 import { endTurn, startTurn } from "../../session/turn.ts";
@@ -18,10 +20,12 @@ const start = defineCommand({
       requiresArg: true,
       describe: "The turn ends with this process [default: after 30 quiet minutes]",
     }),
-  handler: (options) => {
+  handler: async (options) => {
     refuseUnderGuard("start a turn");
     const pid = options.pid === undefined ? null : runningPid(options.pid);
-    startTurn(currentSession(options), pid);
+    const session = currentSession(options);
+    startTurn(session, pid);
+    await keepAtTurnStart(session, configOrDefaults());
   },
 });
 
@@ -31,6 +35,7 @@ const end = defineCommand({
   handler: async (options) => {
     const session = currentSession(options);
     refuseFromOwnCommand(session.id);
+    await closeAtTurnEnd(session.id);
     if (endTurn(session)) await settle(session.id, 0);
   },
 });

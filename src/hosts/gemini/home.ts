@@ -22,8 +22,8 @@ export const TOOLS: ToolTable = {
   ),
 };
 
-/** The matcher for a hook after every command, which is installed only where a sandbox makes it necessary. */
-export const AFTER_COMMANDS_TOO = "^(run_shell_command|invoke_agent|mcp_cdsh_.*)$";
+/** The matcher for the hook after a call. Undo has to know when each one that writes has ended. */
+export const AFTER_COMMANDS_TOO = "^(run_shell_command|write_file|replace|invoke_agent|mcp_cdsh_.*)$";
 
 /** What `/cd` expands to. It reads as a request in case no hook is there to catch it. */
 export const CD_PROMPT = "cdsh /cd: change to this directory:";

@@ -43,14 +43,14 @@ function settingsFile(links: Links, isTrusted: boolean): FileEdit {
   return {
     path: `${geminiHome()}/settings.json`,
     apply(text) {
-      const wired = withServer(withHooks(text, "gemini", hooks(links, hasSandbox(text))), "gemini", links);
+      const wired = withServer(withHooks(text, "gemini", hooks(links)), "gemini", links);
       return isTrusted ? withSetting(wired, ["mcpServers", "cdsh", "trust"], true) : wired;
     },
     remove: (text) => withoutHooks(withoutServer(text, "gemini"), "gemini"),
   };
 }
 
-function hooks(links: Links, hearsCommands: boolean): HookGroups {
+function hooks(links: Links): HookGroups {
   const warning: HookGroups[string][number] = { hooks: [commandHook(links, "gemini", WARNS)] };
   const harmless = Object.keys(TOOLS).filter((name) => TOOLS[name]?.kind === "harmless");
   return {
@@ -62,16 +62,11 @@ function hooks(links: Links, hearsCommands: boolean): HookGroups {
         hooks: [commandHook(links, "gemini")],
       },
     ],
-    AfterTool: [{ matcher: hearsCommands ? AFTER_COMMANDS_TOO : "^(invoke_agent|mcp_cdsh_.*)$", ...warning }],
+    AfterTool: [{ matcher: AFTER_COMMANDS_TOO, ...warning }],
     // An automatic one is announced before every request, whether or not it happens.
     PreCompress: [{ matcher: "manual", ...warning }],
     ...Object.fromEntries(TURN_EVENTS.map((event) => [event, [warning]])),
   };
-}
-
-/** A sandboxed command cannot save its own move. */
-function hasSandbox(settings: string | null): boolean {
-  return settingAt(settings, ["security", "toolSandboxing"]) === true;
 }
 
 /** A `/cd` of the user's own stays. */

@@ -35,8 +35,8 @@ interface Events {
   session_shutdown: { reason?: string };
   before_agent_start: { prompt?: string };
   agent_settled: object;
-  tool_call: { toolName: string; input: Record<string, unknown> };
-  tool_result: { content: TextContent[]; structuredContent?: unknown };
+  tool_call: { toolCallId: string; toolName: string; input: Record<string, unknown> };
+  tool_result: { toolCallId: string; content: TextContent[]; structuredContent?: unknown };
 }
 
 export interface Pi {

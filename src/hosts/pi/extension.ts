@@ -66,10 +66,11 @@ export default function cdsh(pi: Pi): void {
     if (isQueued) finishRelocation();
   });
 
-  pi.on("tool_call", async ({ toolName, input }, context) => {
+  pi.on("tool_call", async ({ toolName, toolCallId, input }, context) => {
     const { error, changes, variables } = await ask(senderOf(context), {
       event: "before-tool",
       tool: toolName,
+      call: toolCallId,
       input: { path: input.path, pattern: input.pattern, command: input.command },
       isForeign: !pi.getAllTools?.().some(({ sourceInfo }) => sourceInfo?.path === `builtin:${toolName}`),
     });
@@ -77,8 +78,8 @@ export default function cdsh(pi: Pi): void {
     Object.assign(process.env, variables);
     return error && toolName !== "cd" ? { block: true, reason: error } : undefined;
   });
-  pi.on("tool_result", async ({ content, structuredContent }, context) => {
-    const { notice } = await askAndShow(context, { event: "after-tool", noticeAgain: takeNoticeAgain() });
+  pi.on("tool_result", async ({ toolCallId, content, structuredContent }, context) => {
+    const { notice } = await askAndShow(context, { event: "after-tool", call: toolCallId, noticeAgain: takeNoticeAgain() });
     return notice && { content: [...content, { type: "text", text: notice }], structuredContent };
   });
 

@@ -21,6 +21,7 @@ export interface Agent {
 
 export interface Execution {
   name: string;
+  callId?: string;
   agent?: Agent;
   arguments: Record<string, unknown>;
 }

@@ -44,7 +44,8 @@ function wrapTools(context: Context, conversations: Conversations): void {
     await conversation.settled;
     // dsh names an MCP server's tools mcp__SERVER__TOOL.
     const isForeign = tool.startsWith("mcp__");
-    const before = await conversation.ask({ event: "before-tool", tool, input: execution.arguments, isForeign });
+    const call = execution.callId;
+    const before = await conversation.ask({ event: "before-tool", tool, call, input: execution.arguments, isForeign });
     if (before.error) throw new Error(before.error);
     if (before.changes) execution.arguments = { ...execution.arguments, ...before.changes };
     const { variables } = before;
@@ -54,7 +55,7 @@ function wrapTools(context: Context, conversations: Conversations): void {
     const value = before.wantsValue ? result.value : undefined;
     await followJobs(conversation, tool, result.value, variables);
     const input = { command: execution.arguments.command };
-    const after = await conversation.send({ event: "after-tool", tool, input, value, variables });
+    const after = await conversation.send({ event: "after-tool", tool, call, input, value, variables });
     if (after.error && value !== undefined) throw new Error(`${tool} ran, but its result is lost: ${after.error}`);
     return after.value === undefined ? result : { ...result, value: after.value };
   });
