@@ -1,8 +1,8 @@
 import type { Effect } from "../script/effects.ts";
 import { type Config, configOrDefaults } from "../session/config.ts";
-import type { Session } from "../session/session.ts";
 import { readGuard } from "../session/guard-record.ts";
 import { hasAdapter } from "../session/record.ts";
+import type { Session } from "../session/session.ts";
 import { hasOpenCall, isJustKept, openNames } from "../undo/open-calls.ts";
 import type { Intent } from "./start.ts";
 
@@ -34,7 +34,11 @@ export async function keep(intent: Intent): Promise<void> {
       directory,
       effects,
       writable: guard && (await import("../guard/policy.ts")).policyFor(session, guard).write,
-      runs: hostCall ? { ...hostCall, leavesRunning: hostCall.leavesRunning || endsInBackground(intent) } : isHook ? "later" : "here",
+      runs: hostCall
+        ? { ...hostCall, leavesRunning: hostCall.leavesRunning || endsInBackground(intent) }
+        : isHook
+          ? "later"
+          : "here",
       wasHooked: isHooked,
     },
     config.undoLimit,

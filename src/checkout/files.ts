@@ -31,8 +31,7 @@ export interface IndexedFile {
   size: number;
 }
 
-const INDEX_ENTRY =
-  /(\d+) (\w+) \d\t([^\0]*)\0 +ctime: (\d+):(\d+)\n +mtime: (\d+):(\d+)\n.*\n.*\n +size: (\d+).*\n/g;
+const INDEX_ENTRY = /(\d+) (\w+) \d\t([^\0]*)\0 +ctime: (\d+):(\d+)\n +mtime: (\d+):(\d+)\n.*\n.*\n +size: (\d+).*\n/g;
 
 export function indexedFiles(directory: string, pathspecs: string[] = []): Map<ByteString, IndexedFile> {
   const text = askGit(directory, ["ls-files", "-z", "--full-name", "--stage", "--debug", "--", ...pathspecs], BYTES);

@@ -6,7 +6,6 @@ import { exitWith, print } from "../system/stdio.ts";
 import { type Command, refuseFromAnotherRepository } from "./command.ts";
 import { cd } from "./commands/cd.ts";
 import { changes } from "./commands/changes.ts";
-import { undo } from "./commands/undo.ts";
 import { context } from "./commands/context.ts";
 import { doctor } from "./commands/doctor.ts";
 import { hook, mcp } from "./commands/entry-points.ts";
@@ -24,6 +23,7 @@ import { setup } from "./commands/setup.ts";
 import { status } from "./commands/status.ts";
 import { turn } from "./commands/turn.ts";
 import { ui } from "./commands/ui.ts";
+import { undo } from "./commands/undo.ts";
 import { worktree } from "./commands/worktree.ts";
 import { forAnyBash, loadYargs, shielded } from "./yargs.ts";
 

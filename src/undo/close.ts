@@ -1,6 +1,6 @@
+import { childOf, parentOf, raw } from "../system/byte-paths.ts";
 import { stat } from "../system/files.ts";
 import { libc } from "../system/libc.ts";
-import { childOf, parentOf, raw } from "../system/byte-paths.ts";
 import { type ByteString, printable } from "../system/text.ts";
 import { noteAuthors } from "./authors.ts";
 import { byPath, type Change, changesAfter, type GitLoss, lastChangeId, listChanges, saveChange } from "./changes.ts";
@@ -42,15 +42,22 @@ export function endingOf(call: OpenCall): Ending {
 }
 
 /** Records what a call did. Null when it did nothing, or when a slow checkout is left to the background. */
-export function closeCall(keeper: Keeper, call: OpenCall, ending: Ending, { isWholeUndo = false, isReported = false } = {}): Change | null {
+export function closeCall(
+  keeper: Keeper,
+  call: OpenCall,
+  ending: Ending,
+  { isWholeUndo = false, isReported = false } = {},
+): Change | null {
   const slow = call.discards ? [] : call.checkouts.filter(({ root }) => keeper.isSlow(root));
   if (slow.length > 0) {
-    if (ending !== "running") saveCall({ ...call, endedAt: Date.now(), token: ending === "ended" ? undefined : call.token });
+    if (ending !== "running")
+      saveCall({ ...call, endedAt: Date.now(), token: ending === "ended" ? undefined : call.token });
     for (const { root } of slow) keeper.scanLater(root);
     return null;
   }
   if (call.undoes && !isWholeUndo)
-    for (const folder of new Set(call.targets.map(({ path }) => parentOf(path)))) libc.unlink(raw(`${unfinishedFile(folder)}\0`));
+    for (const folder of new Set(call.targets.map(({ path }) => parentOf(path))))
+      libc.unlink(raw(`${unfinishedFile(folder)}\0`));
   const seenUpTo = lastChangeId();
   const notes = [...call.notes];
   const all = differencesOf(call, keeper, notes);
@@ -62,7 +69,9 @@ export function closeCall(keeper: Keeper, call: OpenCall, ending: Ending, { isWh
     const others = all.length > 0 ? openCalls().filter(({ name }) => name !== call.name) : [];
     const differences = withoutOpen(call, withoutClosed(call, all, closed, seenUpTo), others).sort(byPath);
     const said = closed.filter(({ at, session }) => at === call.at && session === call.session);
-    const newLosses = losses.filter((loss) => !said.some((each) => each.losses.some((old) => Bun.deepEquals(old, loss))));
+    const newLosses = losses.filter(
+      (loss) => !said.some((each) => each.losses.some((old) => Bun.deepEquals(old, loss))),
+    );
     const hasGap = said.length === 0 && notes.length > 0 && all.length === 0;
     let change: Change | null = null;
     if (differences.length > 0 || newLosses.length > 0 || hasGap || isWholeUndo) {
@@ -80,7 +89,8 @@ export function closeCall(keeper: Keeper, call: OpenCall, ending: Ending, { isWh
       noteGrowth(saved.size);
       noteAuthors(change);
     }
-    const mayYetRun = call.isForetold && said.length === 0 && change === null && Date.now() - call.at < LONGEST_DELAY_MS;
+    const mayYetRun =
+      call.isForetold && said.length === 0 && change === null && Date.now() - call.at < LONGEST_DELAY_MS;
     if (ending !== "running" && !mayYetRun) removeCall(call);
     return change;
   });
@@ -92,7 +102,8 @@ function undoneBy({ command }: OpenCall, differences: Difference[]): number[] | 
   const now = new Map(differences.map((each) => [each.path, each]));
   const undone: number[] = [];
   for (const change of listChanges(null).take(LOOKED_BACK)) {
-    const isReversed = ({ path, after }: Difference): boolean => now.has(path) && isSame(after, now.get(path)?.before ?? null);
+    const isReversed = ({ path, after }: Difference): boolean =>
+      now.has(path) && isSame(after, now.get(path)?.before ?? null);
     if (change.undoneBy !== null || change.differences.length === 0 || !change.differences.every(isReversed)) continue;
     undone.push(change.id);
     for (const { path, before } of change.differences) {
@@ -113,9 +124,11 @@ export function unfinishedFile(folder: ByteString): ByteString {
 function sharedNotes(call: OpenCall, others: OpenCall[]): string[] {
   const roots = call.checkouts.map(({ root }) => root);
   const beside = others.filter(
-    (other) => other.session !== call.session && !other.isWatch && other.checkouts.some(({ root }) => roots.includes(root)),
+    (other) =>
+      other.session !== call.session && !other.isWatch && other.checkouts.some(({ root }) => roots.includes(root)),
   );
   return [...new Set(beside.map(({ session }) => session))].map(
-    (session) => `A command of session ${printable(session ?? "")} ran at the same time, and may have written some of these.`,
+    (session) =>
+      `A command of session ${printable(session ?? "")} ran at the same time, and may have written some of these.`,
   );
 }

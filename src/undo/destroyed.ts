@@ -1,5 +1,5 @@
-import { objectSizes } from "../checkout/files.ts";
 import { findCheckout } from "../checkout/checkout.ts";
+import { objectSizes } from "../checkout/files.ts";
 import { parentOf } from "../system/byte-paths.ts";
 import { basename } from "../system/paths.ts";
 import { printable, toText } from "../system/text.ts";
@@ -13,16 +13,17 @@ const ASKED_LIMIT = 200;
 export function destructionNote(change: Change, discards: boolean): string | null {
   const left = new Set(change.differences.map(({ after }) => after?.content));
   const gone = change.differences.filter(
-    ({ before, after }) => before?.kind === "file" && before.size > 0 && before.content && !left.has(before.content) && (discards || !after),
+    ({ before, after }) =>
+      before?.kind === "file" && before.size > 0 && before.content && !left.has(before.content) && (discards || !after),
   );
-  const lost = [...Map.groupBy(gone.slice(0, ASKED_LIMIT), ({ path }) => findCheckout(toText(parentOf(path)))?.root)].flatMap(
-    ([root, files]) => {
-      if (root === undefined) return files;
-      const ids = files.map(({ before }) => blobIds(before as Entry));
-      const known = objectSizes(root, ids.flat());
-      return files.filter((_, index) => !ids[index]?.some((id) => known.has(id)));
-    },
-  );
+  const lost = [
+    ...Map.groupBy(gone.slice(0, ASKED_LIMIT), ({ path }) => findCheckout(toText(parentOf(path)))?.root),
+  ].flatMap(([root, files]) => {
+    if (root === undefined) return files;
+    const ids = files.map(({ before }) => blobIds(before as Entry));
+    const known = objectSizes(root, ids.flat());
+    return files.filter((_, index) => !ids[index]?.some((id) => known.has(id)));
+  });
   if (lost[0] === undefined) return null;
   const more = lost.length > 1 ? ` and ${gone.length > ASKED_LIMIT ? "" : `${lost.length - 1} `}more` : "";
   const files = `${printable(basename(toText(lost[0].path)))}${more}`;

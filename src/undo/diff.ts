@@ -34,7 +34,8 @@ function contentLines({ before, after }: ChangedFile): string[] {
     const [old = "", now = ""] = contents.map(String);
     const options = { context: 3, timeout: LONGEST_DIFF_MS, headerOptions: OMIT_HEADERS };
     const patch = createTwoFilesPatch("", "", old, now, undefined, undefined, options);
-    const kind = sides.length === 1 && (sides[0]?.kind !== "file" || old === now) ? [`# ${describeEntry(sides[0] as Entry)}`] : [];
+    const kind =
+      sides.length === 1 && (sides[0]?.kind !== "file" || old === now) ? [`# ${describeEntry(sides[0] as Entry)}`] : [];
     return [...kind, ...(patch?.split("\n").filter(Boolean) ?? [`# too different to show: ${sizes}`])];
   } catch (error) {
     return [`# ${errorMessage(error)}`];

@@ -71,8 +71,14 @@ function takeFromGit(root: string, differences: Difference[]): void {
   const waiting = differences.filter(({ before }) => before?.blob && !before.content);
   if (waiting.length === 0 || !isDirectory(root)) return;
   const below = (path: ByteString): ByteString => pathBelow(path, toBytes(root)) as ByteString;
-  const filtered = filteredPaths(root, waiting.map(({ path }) => below(path)));
-  const stored = storeBlobs(root, waiting.map(({ before }) => before?.blob as string));
+  const filtered = filteredPaths(
+    root,
+    waiting.map(({ path }) => below(path)),
+  );
+  const stored = storeBlobs(
+    root,
+    waiting.map(({ before }) => before?.blob as string),
+  );
   for (const difference of waiting) {
     const before = difference.before as Entry;
     const copy = stored.get(before.blob as string);

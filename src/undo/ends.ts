@@ -1,9 +1,9 @@
-import { sessionPosition } from "../session/directory.ts";
 import type { Config } from "../session/config.ts";
+import { sessionPosition } from "../session/directory.ts";
 import type { Session } from "../session/session.ts";
 import type { ProcessMark } from "../system/processes.ts";
-import { destructionNote } from "./destroyed.ts";
 import { closeCall, closeEnded, endingOf } from "./close.ts";
+import { destructionNote } from "./destroyed.ts";
 import { type HostCall, hostProcessOf, originOf } from "./keep.ts";
 import { type Keeper, quietly, rootToKeep } from "./keeper.ts";
 import { addCheckout, hasEnded, newCall, type OpenCall, openCalls, saveCall } from "./open-call.ts";
@@ -34,13 +34,16 @@ export function endCall(session: string, { token, id, isNameless }: HostCall, li
 /** Gets large checkouts scanned while the model thinks, and keeps the workspace's while the session is in another. */
 export function beginTurn(session: Session, config: Config): void {
   const { workspace } = session.record;
-  const [home, here] = [workspace, sessionPosition(session.record, config).directory].map((each) => rootToKeep(each, workspace));
+  const [home, here] = [workspace, sessionPosition(session.record, config).directory].map((each) =>
+    rootToKeep(each, workspace),
+  );
   closeCalls(session.id, config.undoLimit);
   quietly(config.undoLimit, (keeper) => {
     if (here) keeper.prepare(here);
     if (!home || home === here) return;
     keeper.prepare(home);
-    if (!keeper.isBeingPrepared(home)) watch(keeper, originOf(session), home, "while the session was in another checkout", hostProcessOf(session));
+    if (!keeper.isBeingPrepared(home))
+      watch(keeper, originOf(session), home, "while the session was in another checkout", hostProcessOf(session));
   });
 }
 
@@ -67,4 +70,3 @@ function watch(
   addCheckout(call, keeper, root, false);
   saveCall(call);
 }
-

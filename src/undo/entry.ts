@@ -37,7 +37,15 @@ export interface Item extends Pick<Entry, "content" | "gap" | "blob"> {
 export function entryOf({ stamp, content, gap, blob }: Omit<Item, "name" | "isRecent">): Entry {
   const kind = kindIn(stamp) as FileKind;
   const size = kind === "folder" ? 0 : sizeIn(stamp);
-  return { kind, mode: kind === "link" ? 0 : permissionsIn(stamp), size, identity: identityIn(stamp), content, gap, blob };
+  return {
+    kind,
+    mode: kind === "link" ? 0 : permissionsIn(stamp),
+    size,
+    identity: identityIn(stamp),
+    content,
+    gap,
+    blob,
+  };
 }
 
 export function isSame(a: Entry | null, b: Entry | null): boolean {

@@ -45,16 +45,26 @@ export function aimsOfDiscard(discard: Discard, root: string, tree: Tree | null)
     .filter((which) => discard.of.includes(which))
     .flatMap((which) => untrackedPaths(directory, which, pathspecs))
     .filter((path) => path !== "" && path !== ".");
-  const gaps = tree && gapsIn(tree).filter(({ item }) => kindIn(item.stamp) === "file" && !item.blob && item.gap !== "ignored");
+  const gaps =
+    tree && gapsIn(tree).filter(({ item }) => kindIn(item.stamp) === "file" && !item.blob && item.gap !== "ignored");
   if (gaps?.length !== 0 && (discard.of.includes("unstaged") || discard.of.includes("staged"))) {
-    const [writtenAt, index, staged] = [indexTime(root), indexedFiles(directory, pathspecs), new Set(stagedPaths(root))];
+    const [writtenAt, index, staged] = [
+      indexTime(root),
+      indexedFiles(directory, pathspecs),
+      new Set(stagedPaths(root)),
+    ];
     for (const path of gaps?.map((gap) => pathBelow(gap.path, top) as ByteString) ?? index.keys()) {
       const stamp = index.has(path) ? stampOf(childOf(top, path)) : null;
       if (kindIn(stamp) === "folder") continue;
       if (stamp && (staged.has(path) || !isAsIndexed(stamp, index.get(path), writtenAt))) paths.push(path);
     }
   }
-  return paths.map((path) => ({ path: childOf(top, path), isDeep: true, isNeeded: !discard.isStashed, isCleaned: true }));
+  return paths.map((path) => ({
+    path: childOf(top, path),
+    isDeep: true,
+    isNeeded: !discard.isStashed,
+    isCleaned: true,
+  }));
 }
 
 /** Null when the effects can drop nothing of git's there. */
@@ -86,7 +96,10 @@ function keepStaged(root: string): GitState["staged"] {
     const [indexed, stamp] = [index.get(path), stampOf(inTree(path))];
     return indexed && !(stamp && isAsIndexed(stamp, indexed, writtenAt)) ? [{ path, ...indexed }] : [];
   });
-  const contents = storeBlobs(root, differing.map(({ blob }) => blob));
+  const contents = storeBlobs(
+    root,
+    differing.map(({ blob }) => blob),
+  );
   return differing.flatMap(({ path, mode, blob }) => {
     const content = contents.get(blob)?.content;
     return content && content !== hashFile(inTree(path), mode === "120000") ? [{ path, mode, blob, content }] : [];
@@ -105,7 +118,8 @@ export function storeBlobs(root: string, ids: string[]): Map<string, { content: 
     room -= size;
   }
   for (const batch of batches)
-    for (const [id, bytes] of readBlobs(root, batch)) stored.set(id, { content: storeBytes(bytes), size: bytes.length });
+    for (const [id, bytes] of readBlobs(root, batch))
+      stored.set(id, { content: storeBytes(bytes), size: bytes.length });
   return stored;
 }
 

@@ -48,7 +48,9 @@ export function parseChangeId(text: string): number {
 /** The newest that `undo` takes without being told which. */
 export function newestStanding(scope: Scope, only: ByteString[] | null = null): ListedChange | null {
   const counts = ({ differences, losses }: Change): boolean =>
-    only ? differences.some(({ path }) => only.some((each) => isWithin(path, each))) : differences.length + losses.length > 0;
+    only
+      ? differences.some(({ path }) => only.some((each) => isWithin(path, each)))
+      : differences.length + losses.length > 0;
   for (const change of listChanges(scope)) if (isStanding(change) && counts(change)) return change;
   return null;
 }
@@ -86,7 +88,9 @@ export function whoChanged(root: string, paths: string[], limit: number): Map<st
 
 /** The files of a checkout that are as this session, or one that worked for it, left them. Some may be committed by now. */
 export function filesChangedBy(session: string, root: string, limit: number): string[] {
-  const own = [...authorsIn(root, null, limit)].filter(([, by]) => by.session === session || by.owners.includes(session));
+  const own = [...authorsIn(root, null, limit)].filter(
+    ([, by]) => by.session === session || by.owners.includes(session),
+  );
   return own.map(([path]) => path).sort();
 }
 

@@ -29,7 +29,15 @@ export interface Removal {
  * For cdsh's own removals. Call the result once the paths are gone, and it records them as one change. If this process
  * dies first, the next look at the changes does.
  */
-export function keepFolders({ session, command, directory, paths, steps = [], limit, mayLose = false }: Removal): () => Change | null {
+export function keepFolders({
+  session,
+  command,
+  directory,
+  paths,
+  steps = [],
+  limit,
+  mayLose = false,
+}: Removal): () => Change | null {
   const origin = session ? originOf(session) : { session: null, owners: [] };
   const call = withKeeper(limit, true, (keeper) => {
     closeEnded(keeper, origin.session, paths);

@@ -2,15 +2,24 @@ import { findCheckout } from "../checkout/checkout.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { ancestorsOf } from "../session/presence.ts";
 import type { Session } from "../session/session.ts";
-import { CdshError, errorMessage, isDenied } from "../system/errors.ts";
 import { isStoppedNow, SAME_CALL_RUNS } from "../session/stop-once.ts";
+import { CdshError, errorMessage, isDenied } from "../system/errors.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
 import { type ProcessMark, processMark } from "../system/processes.ts";
 import { printable, toText } from "../system/text.ts";
 import { closeCall, closeEnded } from "./close.ts";
 import { aimsOfDiscard, keepGitState } from "./git-state.ts";
 import { type Keeper, quietly, rootToKeep, withKeeper } from "./keeper.ts";
-import { addCheckout, addTargets, hasEnded, newCall, type OpenCall, openCalls, removeCall, saveCall } from "./open-call.ts";
+import {
+  addCheckout,
+  addTargets,
+  hasEnded,
+  newCall,
+  type OpenCall,
+  openCalls,
+  removeCall,
+  saveCall,
+} from "./open-call.ts";
 import { NotCovered } from "./snapshot.ts";
 import { type Aim, aimsOf, CannotKeep, keepTargets } from "./targets.ts";
 
@@ -74,13 +83,21 @@ function openChange(call: CallToKeep, limit: number, mayLose: boolean): void {
     discards: effectsOfKind(effects, "discard").some(({ isStashed }) => !isStashed),
   };
   // The shell renews what the hook kept before the user was asked.
-  const [earlier] = call.wasHooked ? openCalls(session.id).filter((each) => each.token && !each.endedAt && each.command === open.command) : [];
-  if (earlier) Object.assign(open, { token: earlier.token, leavesRunning: earlier.leavesRunning, process: earlier.process });
+  const [earlier] = call.wasHooked
+    ? openCalls(session.id).filter((each) => each.token && !each.endedAt && each.command === open.command)
+    : [];
+  if (earlier)
+    Object.assign(open, { token: earlier.token, leavesRunning: earlier.leavesRunning, process: earlier.process });
   try {
     withKeeper(limit, false, (keeper) => {
       closeEnded(keeper, session.id, [...roots, ...aims.map(({ path }) => toText(path))]);
       // The same command may be running already, for a call that was made side by side with this one.
-      if (earlier) closeCall(keeper, { ...earlier, isWatch: true, command: `while waiting to run: ${earlier.command}` }, "running");
+      if (earlier)
+        closeCall(
+          keeper,
+          { ...earlier, isWatch: true, command: `while waiting to run: ${earlier.command}` },
+          "running",
+        );
       fill(open, call, keeper, roots, aims, mayLose);
       if (open.targets.length + open.checkouts.length + open.git.length + open.notes.length > 0) saveCall(open);
       if (earlier) removeCall(earlier);
@@ -97,7 +114,9 @@ function openChange(call: CallToKeep, limit: number, mayLose: boolean): void {
 /** As `changes` shows it. */
 function describe({ text, effects, directory }: CallToKeep): string {
   if (text !== null) return toText(text);
-  const paths = effectsOfKind(effects, "write").map(({ path }) => (isWithin(path, directory) ? pathBelow(path, directory) : path));
+  const paths = effectsOfKind(effects, "write").map(({ path }) =>
+    isWithin(path, directory) ? pathBelow(path, directory) : path,
+  );
   return [effects[0]?.program, ...paths].join(" ");
 }
 
@@ -143,7 +162,9 @@ function rootsOf(call: CallToKeep): string[] {
     const changesFiles = effect.kind === "discard" || (effect.kind === "change-checkout" && effect.changesFiles);
     return changesFiles ? checkoutsOf(effect, call) : [];
   });
-  return [...new Set([...new Set(directories)].flatMap((each) => rootToKeep(each, call.session.record.workspace) ?? []))];
+  return [
+    ...new Set([...new Set(directories)].flatMap((each) => rootToKeep(each, call.session.record.workspace) ?? [])),
+  ];
 }
 
 /** A directory that the text does not settle is taken for the call's. */

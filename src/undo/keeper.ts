@@ -59,7 +59,15 @@ export class Keeper {
     // So that the calls before it gets there do not each start one.
     if (isDue) touch(inStore("pruned"));
     // By way of a shell that exits at once: a command that replaces this process must not find a child of its own.
-    const command = ["/bin/sh", "-c", '"$0" "$@" &', process.execPath, "--cdsh-upkeep", isDue ? "prune" : "scan", ...this.later];
+    const command = [
+      "/bin/sh",
+      "-c",
+      '"$0" "$@" &',
+      process.execPath,
+      "--cdsh-upkeep",
+      isDue ? "prune" : "scan",
+      ...this.later,
+    ];
     // Without the session's variables, by which it would count as an agent's process.
     const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => UPKEEP_VARIABLES.test(name)));
     Bun.spawnSync(command, { cwd: "/", env, stdio: ["ignore", "ignore", "ignore"], detached: true });

@@ -101,7 +101,8 @@ export class LeftOut {
 
 /** Whether git last saw the file exactly as it is now, and late enough that no write can have slipped in. */
 export function isAsIndexed(stamp: Stamp, indexed: IndexedFile | undefined, indexWrittenAt: number): boolean {
-  if (indexed === undefined || indexed.size !== sizeIn(stamp) || indexed.changedAt !== changeTimeIn(stamp)) return false;
+  if (indexed === undefined || indexed.size !== sizeIn(stamp) || indexed.changedAt !== changeTimeIn(stamp))
+    return false;
   return indexed.modified.join() === modifiedTimeIn(stamp).join() && indexed.changedAt < indexWrittenAt;
 }
 

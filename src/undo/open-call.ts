@@ -1,19 +1,19 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { uniqueName } from "../system/atomic.ts";
+import { parentOf } from "../system/byte-paths.ts";
 import { readText } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
+import { isWithin } from "../system/paths.ts";
 import { livePid, type ProcessMark } from "../system/processes.ts";
+import { toBytes, toText } from "../system/text.ts";
 import { lastChangeId, type Origin } from "./changes.ts";
 import type { GitState } from "./git-state.ts";
+import type { Keeper } from "./keeper.ts";
 import { commandPrefix, namePrefix, openNames } from "./open-calls.ts";
+import { holdSnapshot, type Snapshot } from "./snapshot.ts";
 import { inStore, removeFile, writeWhole } from "./store.ts";
 import type { KeptTargets, Target } from "./targets.ts";
-import type { Keeper } from "./keeper.ts";
-import { holdSnapshot, type Snapshot } from "./snapshot.ts";
 import { encodeTree, readTree, type Tree } from "./tree.ts";
-import { parentOf } from "../system/byte-paths.ts";
-import { isWithin } from "../system/paths.ts";
-import { toBytes, toText } from "../system/text.ts";
 
 /** What was kept before a call. It becomes a change once the call has ended. */
 export interface OpenCall extends Origin {
@@ -116,7 +116,8 @@ function addRepository({ repositories }: OpenCall, folder: string): void {
 /** Whether it works on any of these paths, or in a checkout that holds one. */
 export function concerns(call: OpenCall, paths: string[]): boolean {
   const own = [...call.checkouts.map(({ root }) => root), call.checkout ?? call.directory];
-  const all = call.targets.length > FEW || paths.length > FEW ? own : [...own, ...call.targets.map(({ path }) => toText(path))];
+  const all =
+    call.targets.length > FEW || paths.length > FEW ? own : [...own, ...call.targets.map(({ path }) => toText(path))];
   return all.some((each) => paths.some((path) => isWithin(path, each) || isWithin(each, path)));
 }
 

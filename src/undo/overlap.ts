@@ -26,7 +26,12 @@ export function ownPart(own: Difference, others: Account[]): Difference | null {
 }
 
 /** `seenUpTo` is the newest change when the call's files were read. A later one may not show in them. */
-export function withoutClosed(call: OpenCall, differences: Difference[], closed: Change[], seenUpTo: number): Difference[] {
+export function withoutClosed(
+  call: OpenCall,
+  differences: Difference[],
+  closed: Change[],
+  seenUpTo: number,
+): Difference[] {
   const own = new Map(differences.map((each) => [each.path, each]));
   const accounts = new Map<ByteString, Account[]>();
   for (const change of closed) {

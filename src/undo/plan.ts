@@ -29,7 +29,10 @@ const NEW_FOLDER: Entry = { kind: "folder", mode: 0o755, size: 0, identity: "" }
 /** How to take changes back, as the disk is now. It writes nothing. */
 export function planUndo(changes: Change[], only: ByteString[] | null): Plan {
   const plan: Plan = { changes, paths: [], conflicts: [], left: [], isPartial: only !== null };
-  const histories = Map.groupBy(changes.flatMap(({ differences }) => differences), ({ path }) => path);
+  const histories = Map.groupBy(
+    changes.flatMap(({ differences }) => differences),
+    ({ path }) => path,
+  );
   const since = lazily(() => laterDifferences(changes));
   const wanted = new Map<ByteString, Restoring>();
   for (const [path, history] of histories) {
@@ -38,7 +41,10 @@ export function planUndo(changes: Change[], only: ByteString[] | null): Plan {
     let goal = walkBack(now, history);
     if (goal === undefined) {
       goal = history.at(-1)?.before ?? null;
-      const by = since().get(path)?.findLast(({ after }) => isSame(after, now))?.change ?? null;
+      const by =
+        since()
+          .get(path)
+          ?.findLast(({ after }) => isSame(after, now))?.change ?? null;
       const isCutShort = by?.isPartial && by.undoes?.some((id) => changes.some((change) => change.id === id));
       if (!isCutShort && !isSame(now, goal)) plan.conflicts.push({ path, by });
     }
@@ -89,12 +95,17 @@ function walkBack(now: Entry | null, history: Difference[]): Entry | null | unde
 
 function laterDifferences(changes: Change[]): Map<ByteString, (Difference & { change: Change })[]> {
   const later = changesAfter(changes.at(-1)?.id ?? 0).filter(({ id }) => !changes.some((each) => each.id === id));
-  return Map.groupBy(later.flatMap((change) => change.differences.map((each) => ({ ...each, change }))), ({ path }) => path);
+  return Map.groupBy(
+    later.flatMap((change) => change.differences.map((each) => ({ ...each, change }))),
+    ({ path }) => path,
+  );
 }
 
 /** Where the disk ignores letter case, the old name of a renamed file seems to be there still, and would go with the new. */
 function findCaseRenames(wanted: Map<ByteString, Restoring>, histories: Map<ByteString, Difference[]>): void {
-  const removed = new Map([...wanted.values()].filter(({ after }) => !after).map((each) => [each.path.toLowerCase(), each]));
+  const removed = new Map(
+    [...wanted.values()].filter(({ after }) => !after).map((each) => [each.path.toLowerCase(), each]),
+  );
   for (const [path, history] of removed.size > 0 ? histories : []) {
     const twin = removed.get(path.toLowerCase());
     if (twin && twin.path !== path && entryNow(path)?.identity === twin.before?.identity)

@@ -90,7 +90,8 @@ function sweep(marks: Marks, unused: string[], contents: Contents): "more" | "do
     if (performance.now() > deadline) return "more";
   }
   const open = new Set(openNames().map((name) => inStore("open", name)));
-  for (const path of [...filesIn("tmp"), ...filesIn("open").filter((each) => !open.has(each.replace(/\.\w+$/, "")))]) removeFile(path);
+  for (const path of [...filesIn("tmp"), ...filesIn("open").filter((each) => !open.has(each.replace(/\.\w+$/, "")))])
+    removeFile(path);
   pruneAuthors();
   removeFile(inStore("growth"));
   append(inStore("pruned"), "");
@@ -114,7 +115,9 @@ function hashesIn(path: string): string[] {
   if (!path.startsWith(inStore("snapshots")) && !/\.\w+$/.test(path))
     return [...(readText(path, 1 << 30) ?? "").matchAll(/"content":"(\w{64})"/g)].map(([, hash]) => hash as string);
   try {
-    return [...readTree(path).tree.values()].flatMap((listing) => itemsIn(listing).flatMap(({ content }) => content ?? []));
+    return [...readTree(path).tree.values()].flatMap((listing) =>
+      itemsIn(listing).flatMap(({ content }) => content ?? []),
+    );
   } catch {
     // Nothing will be restored from a damaged tree.
     return [];

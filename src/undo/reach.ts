@@ -26,7 +26,11 @@ export function visiblePart<Each extends Change>(change: Each): Each {
       check?.(path);
       // A sandbox hides a file by denying it, or by mounting a device over it.
       const stamp = stampOf(path);
-      return stamp === null || kindIn(stamp) === "link" || (kindIn(stamp) !== null && libc.access(raw(`${path}\0`), R_OK) === 0);
+      return (
+        stamp === null ||
+        kindIn(stamp) === "link" ||
+        (kindIn(stamp) !== null && libc.access(raw(`${path}\0`), R_OK) === 0)
+      );
     } catch {
       return false;
     }

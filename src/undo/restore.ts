@@ -53,9 +53,14 @@ export function carryOut(plan: Plan, options: UndoOptions): Change | null {
 /** Nothing can be kept from here, so all that it replaces must be in the store. The call around it records what it did. */
 function carryOutInSandbox(plan: Plan, { onProgress }: UndoOptions): null {
   const moved = new Set(plan.paths.map(({ movedTo }) => movedTo));
-  const unkept = plan.paths.find(({ path, before }) => before && before.kind !== "folder" && !moved.has(path) && !(before.content && hasContent(before.content)));
+  const unkept = plan.paths.find(
+    ({ path, before }) =>
+      before && before.kind !== "folder" && !moved.has(path) && !(before.content && hasContent(before.content)),
+  );
   if (unkept)
-    throw new CdshError(`no copy of ${printable(toText(unkept.path))} can be kept from inside this sandbox, so nothing was undone.\nAsk the user to run it.`);
+    throw new CdshError(
+      `no copy of ${printable(toText(unkept.path))} can be kept from inside this sandbox, so nothing was undone.\nAsk the user to run it.`,
+    );
   try {
     apply(plan, lockedFolders(plan.paths), onProgress);
   } catch (error) {
@@ -65,7 +70,9 @@ function carryOutInSandbox(plan: Plan, { onProgress }: UndoOptions): null {
 }
 
 function stopped(error: unknown): CdshError {
-  return new CdshError(`the undo stopped: ${errorMessage(error).replace(/\.$/, "")}.\nNothing is lost. Once that is mended, the same undo again will finish it.`);
+  return new CdshError(
+    `the undo stopped: ${errorMessage(error).replace(/\.$/, "")}.\nNothing is lost. Once that is mended, the same undo again will finish it.`,
+  );
 }
 
 function openUndo(plan: Plan, folders: ByteString[], { session, owners, limit, force }: UndoOptions): OpenCall {
@@ -81,11 +88,15 @@ function openUndo(plan: Plan, folders: ByteString[], { session, owners, limit, f
   try {
     addTargets(call, keepTargets(aims, { limit, mayLose: force }));
   } catch (error) {
-    throw error instanceof CannotKeep ? new CdshError(`${error.message}\nNothing was undone. --force goes ahead without a copy.`) : error;
+    throw error instanceof CannotKeep
+      ? new CdshError(`${error.message}\nNothing was undone. --force goes ahead without a copy.`)
+      : error;
   }
   // The user may have looked at the plan for a long time.
   const kept = new Map(call.targets.map(({ path, entry }) => [path, entry]));
-  const changed = plan.paths.find(({ path, before }) => before !== null ? !isSame(before, kept.get(path) ?? null) : isNew(path, kept, plan));
+  const changed = plan.paths.find(({ path, before }) =>
+    before !== null ? !isSame(before, kept.get(path) ?? null) : isNew(path, kept, plan),
+  );
   if (changed) throw new CdshError(`${printable(toText(changed.path))} has just changed, so nothing was undone.`);
   saveCall(call);
   return call;
@@ -102,7 +113,8 @@ function lockedFolders(paths: Restoring[]): Map<ByteString, number> {
   const locked = new Map<ByteString, number>();
   for (const folder of new Set(paths.map(({ path }) => parentOf(path)))) {
     const stamp = withRealParent(folder) === folder ? stampOf(folder) : null;
-    if (stamp && kindIn(stamp) === "folder" && (permissionsIn(stamp) & OWNER_ALL) !== OWNER_ALL) locked.set(folder, permissionsIn(stamp));
+    if (stamp && kindIn(stamp) === "folder" && (permissionsIn(stamp) & OWNER_ALL) !== OWNER_ALL)
+      locked.set(folder, permissionsIn(stamp));
   }
   return locked;
 }
@@ -111,11 +123,14 @@ function apply({ changes, paths }: Plan, locked: Map<ByteString, number>, onProg
   for (const { directory, args, unless } of changes.flatMap(({ steps }) => steps ?? []))
     if (!unless || askGit(directory, unless) === null) git(directory, args);
   // A staged version, for the git command that undo prints.
-  for (const { root, content } of changes.flatMap(({ losses }) => losses)) if (content && hasContent(content)) writeBlob(root, wholeContent(content));
+  for (const { root, content } of changes.flatMap(({ losses }) => losses))
+    if (content && hasContent(content)) writeBlob(root, wholeContent(content));
   const fs = nodeFs();
   const moved = new Set(paths.map(({ movedTo }) => movedTo));
   const isFolder = (entry: Entry | null): boolean => entry?.kind === "folder";
-  const inTheWay = paths.filter(({ path, before, after }) => before && !moved.has(path) && (!after || isFolder(before) !== isFolder(after)));
+  const inTheWay = paths.filter(
+    ({ path, before, after }) => before && !moved.has(path) && (!after || isFolder(before) !== isFolder(after)),
+  );
   const modes = new Map(locked);
   let done = 0;
   try {
@@ -181,6 +196,8 @@ function replace(path: ByteString, { kind, mode, content = "" }: Entry): void {
     fs.renameSync(temporary, raw(path));
   } catch (error) {
     fs.rmSync(temporary, { force: true });
-    throw new CdshError(`${printable(toText(path))} could not be restored: ${errorMessage(error).replace(/ \(.*\)$/s, "")}`);
+    throw new CdshError(
+      `${printable(toText(path))} could not be restored: ${errorMessage(error).replace(/ \(.*\)$/s, "")}`,
+    );
   }
 }

@@ -132,7 +132,13 @@ function storedSnapshot(root: string): { head: SnapshotHead; tree: Tree } | null
 }
 
 /** What git does not have goes first, and of that the newest. A checkout takes at most half of the store. */
-function copyWanted(root: string, wanted: Wanted[], room: number, isFirst: boolean, isUnhurried: boolean): string | null {
+function copyWanted(
+  root: string,
+  wanted: Wanted[],
+  room: number,
+  isFirst: boolean,
+  isUnhurried: boolean,
+): string | null {
   const size = sizeOfAll(wanted);
   if (isFirst && (wanted.length > AT_FIRST.files || size > Math.min(room, AT_FIRST.bytes))) leanOnGit(root, wanted);
   const rank = ({ item }: Wanted): number => (item.blob ? 0 : changeTimeIn(item.stamp));

@@ -1,4 +1,4 @@
-import { makePrivateDirectory, uniqueName, leaveToOwner } from "../system/atomic.ts";
+import { leaveToOwner, makePrivateDirectory, uniqueName } from "../system/atomic.ts";
 import { CdshError, errorCode, isDenied } from "../system/errors.ts";
 import { isDirectory, nodeFs } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";

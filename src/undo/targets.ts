@@ -154,11 +154,15 @@ export function keepTargets(aims: Aim[], { limit, mayLose, earlier, onProgress }
 function distinct(aims: Aim[]): Aim[] {
   const taken = new Map<ByteString, Aim>();
   const rank = ({ isNeeded, path }: Aim): number => (isNeeded ? 0 : 1e6) + path.length;
-  for (const aim of aims.toSorted((a, b) => rank(a) - rank(b))) if (!targetAround(taken, aim.path)) taken.set(aim.path, aim);
+  for (const aim of aims.toSorted((a, b) => rank(a) - rank(b)))
+    if (!targetAround(taken, aim.path)) taken.set(aim.path, aim);
   return [...taken.values()];
 }
 
-export function targetAround<Each extends { isDeep: boolean }>(byPath: Map<ByteString, Each>, path: ByteString): Each | null {
+export function targetAround<Each extends { isDeep: boolean }>(
+  byPath: Map<ByteString, Each>,
+  path: ByteString,
+): Each | null {
   for (let each = path; ; each = parentOf(each)) {
     const target = byPath.get(each);
     if (target && (target.isDeep || each === path)) return target;

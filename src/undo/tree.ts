@@ -166,7 +166,12 @@ function compareBelow(
     new Map(itemsIn(listing).map((item) => [item.name, entryOf(item)]));
   const [was, is] = [entries(before), entries(after)];
   for (const name of new Set([...was.keys(), ...is.keys()]))
-    compare({ path: childOf(folder, name), before: was.get(name) ?? null, after: is.get(name) ?? null }, old, now, found);
+    compare(
+      { path: childOf(folder, name), before: was.get(name) ?? null, after: is.get(name) ?? null },
+      old,
+      now,
+      found,
+    );
 }
 
 /** All that a tree has no copy of. */

@@ -48,9 +48,16 @@ export function planLines({ changes, paths, left }: Plan, base: string, limit: n
   const verbs = { added: "restore", changed: "revert", deleted: "remove" };
   const files = changedFiles(paths).map(({ path, change }) => `  ${verbs[change].padEnd(7)}  ${shownPath(path, base)}`);
   return [
-    ...atMost(changes.map((change) => `Undo ${change.id}: ${shownCommand(change)}`), limit),
+    ...atMost(
+      changes.map((change) => `Undo ${change.id}: ${shownCommand(change)}`),
+      limit,
+    ),
     ...atMost(files, limit, "  "),
-    ...atMost(left.map(({ path, why }) => `  leave    ${shownPath(path, base)} (${why})`), limit, "  "),
+    ...atMost(
+      left.map(({ path, why }) => `  leave    ${shownPath(path, base)} (${why})`),
+      limit,
+      "  ",
+    ),
     ...new Set(changes.flatMap(caveats)),
   ];
 }

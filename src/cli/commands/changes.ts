@@ -90,7 +90,8 @@ function* listLines(scope: Scope): Generator<string> {
 
 function* detailLines(change: ListedChange): Generator<string> {
   yield* headLines(change, false);
-  if (shownCommand(change) !== change.command.trim()) for (const line of change.command.split("\n")) yield `    ${printable(line)}`;
+  if (shownCommand(change) !== change.command.trim())
+    for (const line of change.command.split("\n")) yield `    ${printable(line)}`;
   for (const line of diffLines(change, change.checkout ?? change.directory)) {
     const shown = isatty(1) ? line.split("\t").map(printable).join("\t") : line;
     yield coloured(/^(---|\+\+\+) /.test(line) ? "bold" : COLOURS[line[0] ?? ""], shown);
@@ -111,7 +112,9 @@ function headLines(change: ListedChange, isOwn: boolean): string[] {
 function shownTime(at: number): string {
   const local = (time: number): string => new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString();
   const isToday = local(at).slice(0, 10) === local(Date.now()).slice(0, 10);
-  return local(at).slice(isToday ? 11 : 0, 16).replace("T", " ");
+  return local(at)
+    .slice(isToday ? 11 : 0, 16)
+    .replace("T", " ");
 }
 
 type Style = Parameters<typeof styleText>[0];

@@ -1,6 +1,6 @@
 import { closeAtTurnEnd, keepAtTurnStart } from "../../call/keep.ts";
-import { configOrDefaults } from "../../session/config.ts";
 import { carryOutQueued } from "../../relocate/relocation.ts";
+import { configOrDefaults } from "../../session/config.ts";
 import { isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
 import { endTurn, startTurn } from "../../session/turn.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";

@@ -40,12 +40,22 @@ export const undo: Command = defineCommand({
     bringUpToDate(scope, limit);
     const first = id === null ? newest(scope, only) : changeNumbered(id);
     const plan = planUndo(options.since ? changesSince(first) : [first], only);
-    checkReach("write", plan.paths.map(({ path }) => path));
+    checkReach(
+      "write",
+      plan.paths.map(({ path }) => path),
+    );
     if (plan.conflicts.length > 0 && !options.force) throw conflict(plan, base);
-    if (plan.paths.length === 0 && gitLines(plan, base).length === 0 && (first.undoneBy !== null || only || plan.left.length > 0))
+    if (
+      plan.paths.length === 0 &&
+      gitLines(plan, base).length === 0 &&
+      (first.undoneBy !== null || only || plan.left.length > 0)
+    )
       throw nothingToDo(plan, first, base);
 
-    [...planLines(plan, base, options.dryRun ? Number.POSITIVE_INFINITY : FILES_SHOWN), ...gitLines(plan, base)].forEach((line) => void print(line));
+    [
+      ...planLines(plan, base, options.dryRun ? Number.POSITIVE_INFINITY : FILES_SHOWN),
+      ...gitLines(plan, base),
+    ].forEach((line) => void print(line));
     if (options.dryRun) return;
     if (!options.yes && !(await agrees("Go ahead?"))) throw new CdshError("nothing was undone.", EXIT.cancelled);
 
@@ -75,7 +85,9 @@ function newest(scope: Scope, only: ByteString[] | null): ListedChange {
 
 function conflict({ conflicts }: Plan, base: string): CdshError {
   const lines = conflicts.map(({ path, by }) => {
-    const who = by ? `by ${nameOfAuthor(by.session)} in change ${by.id}: ${shownCommand(by)}` : "by the user or another program";
+    const who = by
+      ? `by ${nameOfAuthor(by.session)} in change ${by.id}: ${shownCommand(by)}`
+      : "by the user or another program";
     return `  ${shownPath(path, base)}, ${who}`;
   });
   return new CdshError(
@@ -89,7 +101,10 @@ function conflict({ conflicts }: Plan, base: string): CdshError {
 
 function nothingToDo({ left, isPartial }: Plan, { id, undoneBy }: ListedChange, base: string): CdshError {
   const lines = left.map(({ path, why }) => `  ${shownPath(path, base)} (${why})`);
-  if (lines.length > 0) return new CdshError(["this cannot be undone:", ...atMost(lines, FILES_SHOWN, "  ")].join("\n"));
+  if (lines.length > 0)
+    return new CdshError(["this cannot be undone:", ...atMost(lines, FILES_SHOWN, "  ")].join("\n"));
   if (undoneBy !== null) return new CdshError(`change ${id} has been undone already, by change ${undoneBy}.`);
-  return new CdshError(`change ${id} left nothing to undo${isPartial ? " at that path" : ""}. \`cdsh changes ${id}\` shows it.`);
+  return new CdshError(
+    `change ${id} left nothing to undo${isPartial ? " at that path" : ""}. \`cdsh changes ${id}\` shows it.`,
+  );
 }

@@ -21,7 +21,14 @@ export type DshEvent =
   /** `file` is where dsh itself keeps the log. */
   | { event: "relocate"; file: string }
   /** `value` is the tool's structured result, sent when `before-tool` asked for it. */
-  | { event: "after-tool"; tool: string; call?: string; input?: object; value?: unknown; variables?: Record<string, string> };
+  | {
+      event: "after-tool";
+      tool: string;
+      call?: string;
+      input?: object;
+      value?: unknown;
+      variables?: Record<string, string>;
+    };
 
 /** `notice` is always the whole current text, because dsh itself sends the model only what has changed. */
 export interface DshReply extends PluginReply {

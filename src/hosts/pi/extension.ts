@@ -79,7 +79,11 @@ export default function cdsh(pi: Pi): void {
     return error && toolName !== "cd" ? { block: true, reason: error } : undefined;
   });
   pi.on("tool_result", async ({ toolCallId, content, structuredContent }, context) => {
-    const { notice } = await askAndShow(context, { event: "after-tool", call: toolCallId, noticeAgain: takeNoticeAgain() });
+    const { notice } = await askAndShow(context, {
+      event: "after-tool",
+      call: toolCallId,
+      noticeAgain: takeNoticeAgain(),
+    });
     return notice && { content: [...content, { type: "text", text: notice }], structuredContent };
   });
 
