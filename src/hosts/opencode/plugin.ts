@@ -98,7 +98,7 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
     async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
       if (tool === "cd") return;
       const isForeign = serverPrefixes.some((prefix) => tool.startsWith(prefix));
-      const event = { event: "before-tool", tool, input: args, isForeign } as const;
+      const event = { event: "before-tool", tool, call: callID, input: args, isForeign } as const;
       const { error, changes = {}, variables } = await askAs(sessionID, event);
       if (error) throw new Error(error);
       calls.set(callID, { session: sessionID, variables, isWorkdirOurs: "workdir" in changes && !args.workdir });
@@ -118,7 +118,11 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
       if (calls.get(callID)?.isWorkdirOurs && result?.metadata) result.metadata.cdshFilledWorkdir = true;
       calls.delete(callID);
       if (typeof result?.output !== "string") return;
-      const { notice } = await askAs(sessionID, { event: "after-tool", noticeAgain: compacted.delete(sessionID) });
+      const { notice } = await askAs(sessionID, {
+        event: "after-tool",
+        call: callID,
+        noticeAgain: compacted.delete(sessionID),
+      });
       if (notice) result.output += `\n\n${notice}`;
     },
 

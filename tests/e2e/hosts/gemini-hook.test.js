@@ -1,7 +1,6 @@
 import { beforeEach, expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { AFTER_COMMANDS_TOO } from "../../../src/hosts/gemini/home.ts";
 import { GeminiStandIn, OPTIONS_OFF, wrapped } from "../../support/gemini.js";
 import { expectRefusal } from "../../support/scratch.js";
 
@@ -60,11 +59,12 @@ test("with only one of the hook and the shell in place, a shell cd moves nothing
   expect(gemini.call([gemini.bash, "-c", wrapped("cd sub", gemini.jobs)]).stderr).toContain("the session stays");
   expect(gemini.ok("pwd")).toBe(gemini.ws);
   const call = { tool_name: "run_shell_command", tool_input: { command: "cd sub" } };
-  expect(gemini.hook("BeforeTool", call, WITHOUT_SHELL()).reply.reason).toContain("cdsh run -- gemini");
-  gemini.write("home/.gemini/settings.json", JSON.stringify({ matcher: AFTER_COMMANDS_TOO }));
   expect(gemini.hook("BeforeTool", call, WITHOUT_SHELL()).stdout).toBe("");
   expect(gemini.hook("AfterTool", call, WITHOUT_SHELL()).stdout).toContain("cdsh run -- gemini");
   expect(gemini.hook("SessionStart", {}, WITHOUT_SHELL()).reply.systemMessage).toContain("cdsh run -- gemini");
+  // As an earlier release has set it up, with no hook after a command.
+  gemini.write("home/.gemini/settings.json", "{}");
+  expect(gemini.hook("BeforeTool", call, WITHOUT_SHELL()).reply.reason).toContain("cdsh run -- gemini");
 });
 
 test("file tools follow the session, and are left alone in the workspace", () => {
@@ -82,7 +82,7 @@ test("file tools follow the session, and are left alone in the workspace", () =>
 });
 
 test("a cd leads out of a directory that Gemini CLI would refuse", () => {
-  expect(gemini.shell("cd ../other").stderr).toContain(`/directory add ${gemini.other}`);
+  expect(gemini.shell("cd ../other").context).toContain(`/directory add ${gemini.other}`);
   expect(gemini.shell("ls").input.dir_path).toBe(gemini.other);
   expect(gemini.shell("cd ../ws/sub/deep").input.dir_path).toBeUndefined();
   rmSync(gemini.deep, { recursive: true });
@@ -116,7 +116,7 @@ test("moves are refused until the last subagent is done, or the turn is", () => 
 
 test("the notice is sent when it changes, and again after a resume or a compression", () => {
   const notice = () => gemini.hook("BeforeAgent", { prompt: "go on" }).reply?.hookSpecificOutput.additionalContext;
-  expect(gemini.shell("cd sub").stderr).toContain("Relative paths");
+  expect(gemini.shell("cd sub").context).toContain("Relative paths");
   for (const [event, fields] of [
     ["SessionStart", { source: "resume" }],
     ["PreCompress", { trigger: "manual" }],
