@@ -6,7 +6,7 @@ import { sessionFile, sessionFolder } from "../../src/session/locations.ts";
 import { newRecord } from "../../src/session/record.ts";
 import { compile, ROOT } from "../compile.ts";
 import { toolEvents } from "../support/tool-events.ts";
-import { dropFromPageCache, type Launch, timerFor } from "./spawn-timer.ts";
+import { dropFromPageCache, type Launch, medianTimes } from "./spawn-timer.ts";
 
 const { values: options } = parseArgs({
   options: {
@@ -17,7 +17,6 @@ const { values: options } = parseArgs({
     beside: { type: "string" },
   },
 });
-const WARM_UP_ROUNDS = 20;
 const BUILDS = options.beside ? [options.binary, options.beside] : [options.binary];
 const BESIDE = "beside: ";
 const FLOOR = `${ROOT}/dist/floor`;
@@ -40,7 +39,7 @@ try {
   const launches = { ...yardsticks(), ...own };
   for (const [name, each] of Object.entries(beside)) launches[BESIDE + name] = each;
   for (const program of [...BUILDS, FLOOR]) dropFromPageCache(program);
-  report(measure(launches));
+  report(medianTimes(launches, Number(options.rounds)));
 } finally {
   for (const path of [home, FLOOR]) rmSync(path, { recursive: true, force: true });
 }
@@ -131,23 +130,6 @@ function fillStore(state: string): string {
   }
   Bun.spawnSync(["sync"]);
   return state;
-}
-
-function measure(launches: Record<string, Launch>): Map<string, number> {
-  const rows = Object.entries(launches).map(([name, each]) => ({
-    name,
-    time: timerFor(each),
-    samples: [] as number[],
-  }));
-  for (let round = -WARM_UP_ROUNDS; round < Number(options.rounds); round++) {
-    // A new order each round, so that no row always follows the same one.
-    const order = rows.map((row) => ({ row, key: Math.random() })).sort((a, b) => a.key - b.key);
-    for (const { row } of order) {
-      const elapsed = row.time();
-      if (round >= 0) row.samples.push(elapsed);
-    }
-  }
-  return new Map(rows.map(({ name, samples }) => [name, samples.sort((a, b) => a - b)[samples.length >> 1] ?? 0]));
 }
 
 function report(medians: Map<string, number>): void {

@@ -29,6 +29,7 @@ export interface Launch {
 /** Kept for good, since C holds pointers to them. */
 const strings: Buffer[] = [];
 
+const WARM_UP_ROUNDS = 20;
 const DONT_NEED = 4;
 
 /** A program that was just written starts faster than one read back from disk, which is what users run. */
@@ -37,6 +38,24 @@ export function dropFromPageCache(program: string): void {
   fsyncSync(descriptor);
   posix_fadvise(descriptor, 0, 0, DONT_NEED);
   closeSync(descriptor);
+}
+
+/** The programs take turns, so that load weighs on all alike. */
+export function medianTimes(launches: Record<string, Launch>, rounds: number): Map<string, number> {
+  const rows = Object.entries(launches).map(([name, each]) => ({
+    name,
+    time: timerFor(each),
+    samples: [] as number[],
+  }));
+  for (let round = -WARM_UP_ROUNDS; round < rounds; round++) {
+    // A new order each round, so that no row always follows the same one.
+    const order = rows.map((row) => ({ row, key: Math.random() })).sort((a, b) => a.key - b.key);
+    for (const { row } of order) {
+      const elapsed = row.time();
+      if (round >= 0) row.samples.push(elapsed);
+    }
+  }
+  return new Map(rows.map(({ name, samples }) => [name, samples.sort((a, b) => a - b)[samples.length >> 1] ?? 0]));
 }
 
 /** Returns a function that runs the program once and gives its wall time in milliseconds. */

@@ -1,14 +1,16 @@
 import { watchBranch } from "../collision/changed-branch.ts";
 import { arrivalLines } from "../collision/others.ts";
-import { foreseenDenial, refuseStrayGit } from "../guard/check.ts";
+import { checkCommand } from "../guard/check.ts";
+import { fenceOf } from "../guard/fence.ts";
 import { hasAdapter } from "../session/record.ts";
 import type { Intent } from "./start.ts";
 
 /** Throws to stop a call, or returns what is to be said before it runs. */
 export async function judge(intent: Intent, hasArrived: boolean): Promise<string[]> {
   const { session, config, directory, effects, command, guard, isHook } = intent;
-  if (guard) refuseStrayGit(guard, effects);
-  const denial = guard && foreseenDenial(session, effects);
+  // A hook would otherwise stop a call once, as a collision, that the fence then refuses for good.
+  const inForce = guard ?? (isHook && command ? fenceOf(session, config) : null);
+  const denial = inForce && checkCommand(session, inForce, command, effects);
   const lines = denial ? [denial] : [];
   // An adapter's hook has looked already, from outside the sandbox.
   if (config.collisions === "off" || (hasAdapter(session.record) && !isHook)) return lines;

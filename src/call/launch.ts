@@ -1,13 +1,11 @@
 import type { Plan } from "../environment/plan.ts";
-import { leadsWithAnd, literalTarget } from "../script/directory-commands.ts";
 import { callerDirectory } from "../session/directory.ts";
 import { findIdentity, insideMarker } from "../session/identity.ts";
 import type { Session } from "../session/session.ts";
 import { markHostCall } from "../session/state-folder.ts";
 import { CdshError, systemError } from "../system/errors.ts";
-import { findProgram, isDirectory, processDirectory, realPath } from "../system/files.ts";
+import { findProgram, processDirectory } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
-import { resolve } from "../system/paths.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
 import { printable } from "../system/text.ts";
 import type { Call } from "./start.ts";
@@ -31,19 +29,9 @@ export function goTo(directory: string): Variables {
   return { PWD: callerDirectory() };
 }
 
-/** For where the command starts, or the directory that its opening `cd PATH &&` names. It only looks, so hooks may ask. */
-export async function environmentPlan({ config, session, directory, command }: Call): Promise<Plan | null> {
-  if (!config.environment) return null;
-  const [first] = command.script?.commands ?? [];
-  const opening = first && !first.inSubshell && leadsWithAnd(command.text, first) ? literalTarget(first) : null;
-  const target = opening === null ? null : realPath(resolve(directory, opening));
-  const { planEnvironment } = await import("../environment/plan.ts");
-  return planEnvironment(target !== null && isDirectory(target) ? target : directory, session.record.workspace);
-}
-
 type HostFiles = { read: string[]; write: string[] };
 
-export interface Launch extends Pick<Call, "session" | "guard"> {
+export interface Launch extends Pick<Call, "session" | "guard">, Partial<Pick<Call, "effects">> {
   /** Null when there is nothing to load or unload. */
   plan?: Plan | null;
   /** The script sets the environment again, after a start-up file. */
@@ -54,7 +42,7 @@ export interface Launch extends Pick<Call, "session" | "guard"> {
 
 /** Becomes `program`, under the session's guard and with its directory's environment. A bare name is found on that PATH. */
 export async function launch(
-  { session, guard, plan, restores = false, hostFiles }: Launch,
+  { session, guard, effects, plan, restores = false, hostFiles }: Launch,
   program: string,
   argv: (Buffer | string)[],
   given: Variables,
@@ -65,6 +53,7 @@ export async function launch(
         guard,
         located(program, given) ?? program,
         await hostFiles?.(),
+        effects,
       )
     : {};
   let variables = { ...own, ...given };

@@ -30,8 +30,7 @@ export async function moveRemarks(
   { record, directory }: Omit<MoveResult, "outcome">,
   config: Config,
 ): Promise<string[]> {
-  const { VIRTUAL_ENV, DIRENV_FILE, __MISE_DIFF } = process.env;
-  const mayBeStale = !config.environment && record.previous !== null && (VIRTUAL_ENV || DIRENV_FILE || __MISE_DIFF);
+  const mayBeStale = !config.environment && record.previous !== null;
   const stale =
     mayBeStale && (await import("../environment/plan.ts")).staleEnvironment(record.previous ?? "/", directory);
   const hasArrived = config.collisions !== "off" && checkoutOf(record) !== findCheckout(record.previous ?? "/")?.root;

@@ -53,6 +53,14 @@ export function findTrustedCheckout(directory: string): Checkout | null {
   return trusted(findCheckout(directory));
 }
 
+/** Every checkout that a directory lies in and that can be believed, innermost first. */
+export function checkoutsAround(directory: string): Checkout[] {
+  const checkout = findCheckout(directory);
+  if (checkout === null) return [];
+  const outer = checkout.root === "/" ? [] : checkoutsAround(dirname(checkout.root));
+  return trusted(checkout) ? [checkout, ...outer] : outer;
+}
+
 export function trustedCheckoutAt(root: string): Checkout | null {
   return trusted(checkoutAt(root));
 }

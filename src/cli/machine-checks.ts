@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync } fr
 import { tmpdir } from "node:os";
 import { guardStatusOf } from "../adapter/notice/status.ts";
 import { unusableFiles } from "../environment/plan.ts";
-import { BACK_END, backEndFault } from "../guard/enforce.ts";
+import { BACK_END, backEndFault, fenceSupport } from "../guard/enforce.ts";
 import type { Finding } from "../install/contract.ts";
 import { hostLinks } from "../install/wiring.ts";
 import { oldNamesOf } from "../relocate/relink.ts";
@@ -32,6 +32,7 @@ export const MACHINE_CHECKS: Checks = {
   state: checkState,
   undo: checkUndo,
   guard: checkGuardBackEnd,
+  fence: checkFence,
   environment: checkEnvironment,
   moves: checkRelocations,
   rename: checkRename,
@@ -88,6 +89,12 @@ function checkGuardBackEnd(): Finding[] {
   return [{ ok: !isNeeded, message: "unavailable, so guarded commands are refused", fix: `${fault}.` }];
 }
 
+function checkFence(): Finding[] {
+  if (!configOrDefaults().fence) return [];
+  const { limit } = fenceSupport();
+  return [{ ok: true, message: limit === null ? "closes the other checkouts" : `limited: ${limit}` }];
+}
+
 async function checkRelocations(): Promise<Finding[]> {
   if (isInsideCommand()) return [{ ok: true, message: "not looked at from inside an agent's command" }];
   const recoveries = (await recoverRelocations()).map(({ state, message }) =>
@@ -101,9 +108,8 @@ async function checkRelocations(): Promise<Finding[]> {
 function checkEnvironment(): Finding[] {
   if (!configOrDefaults().environment) return [];
   const faults = unusableFiles(callerDirectory()).map(({ program, file }) => ({
-    ok: false,
+    ok: true,
     message: `${file} is skipped, because ${program} is not installed`,
-    fix: `Install ${program}.`,
   }));
   return faults.length > 0 ? faults : [{ ok: true, message: "follows the directory" }];
 }

@@ -1,9 +1,8 @@
-import { hashedName } from "../session/locations.ts";
-import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
-import { namesIn, readText, stat } from "../system/files.ts";
+import { hashedName, sessionFolder, stateDirectory, temporaryFolder } from "../session/locations.ts";
+import { StateFolder } from "../session/state-folder.ts";
+import { readText, stat } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
-import { cString, libc } from "../system/libc.ts";
-import type { Loaded } from "./source.ts";
+import type { Layer, Loaded } from "./source.ts";
 
 interface Entry {
   loaded: Loaded;
@@ -13,29 +12,60 @@ interface Entry {
 
 const ENTRY_LIMIT = 64;
 const READ_LIMIT = 1 << 16;
+const RESULT = "result-";
 
-/** The result stored under this key, if nothing that it depends on has changed. */
-export function readCache(folder: string, key: string): Loaded | null {
-  try {
-    const entry = parseObject(readText(`${folder}/${key}`, 16 << 20) ?? "") as Entry | null;
-    const isFresh = entry?.loaded.watched?.every((path, at) => stampOf(path) === entry.stamps[at]);
-    return entry && isFresh && (entry.expires === undefined || Date.now() < entry.expires) ? entry.loaded : null;
-  } catch {
-    return null;
+/** One session's results. Where it cannot be written, as in a host's sandbox, each call evaluates again. */
+export class Cache {
+  readonly folder: StateFolder;
+
+  /** A guarded command can write its cache, so no call with more freedom reads that one. */
+  constructor(id: string, isGuarded: boolean) {
+    const parent = isGuarded ? temporaryFolder(sessionFolder(id)) : sessionFolder(id);
+    this.folder = new StateFolder(`${parent.slice(stateDirectory().length + 1)}/environment`);
   }
-}
 
-/** Not if a file has changed since `began`: the result may be from before or after. */
-export function writeCache(folder: string, key: string, loaded: Loaded, began: number, expires?: number): void {
-  if (loaded.watched === null || loaded.watched.some((path) => (stat(path)?.modifiedAt ?? 0) >= began)) return;
-  try {
-    makePrivateDirectory(folder);
-    const names = namesIn(folder);
-    if (names.length >= ENTRY_LIMIT) for (const name of names) libc.unlink(cString(`${folder}/${name}`));
-    const entry: Entry = { loaded, stamps: loaded.watched.map(stampOf), expires };
-    writeAtomically(`${folder}/${key}`, JSON.stringify(entry));
-  } catch {
-    // Without a cache it is slower, and still right.
+  /** The result stored under this key, if nothing that it depends on has changed. */
+  result(key: string): Loaded | null {
+    try {
+      const entry = this.read<Entry>(RESULT + key);
+      const isFresh = entry?.loaded.watched?.every((path, at) => stampOf(path) === entry.stamps[at]);
+      return entry && isFresh && (entry.expires === undefined || Date.now() < entry.expires) ? entry.loaded : null;
+    } catch {
+      return null;
+    }
+  }
+
+  /** Not if a file has changed since `began`: the result may be from before or after. */
+  keepResult(key: string, loaded: Loaded, began: number, expires?: number): void {
+    if (loaded.watched === null || loaded.watched.some((path) => (stat(path)?.modifiedAt ?? 0) >= began)) return;
+    const names = this.folder.names().filter((name) => name.startsWith(RESULT));
+    if (names.length >= ENTRY_LIMIT) for (const name of names) this.folder.remove(name);
+    this.write(RESULT + key, { loaded, stamps: loaded.watched.map(stampOf), expires } satisfies Entry);
+  }
+
+  /** What the files at this place in the project gave when they last worked. */
+  lastLayer(place: string): Layer | null {
+    return this.read<Layer>(`last-${place}`);
+  }
+
+  keepLastLayer(place: string, layer: Layer): void {
+    this.write(`last-${place}`, layer);
+  }
+
+  private read<Value>(name: string): Value | null {
+    try {
+      return parseObject(this.folder.read(name) ?? "") as Value | null;
+    } catch {
+      return null;
+    }
+  }
+
+  private write(name: string, value: unknown): void {
+    try {
+      this.folder.write(name, JSON.stringify(value));
+    } catch {
+      // Without a cache it is slower, and still right.
+    }
   }
 }
 
@@ -45,4 +75,8 @@ export function stampOf(path: string): string {
   if (facts === null) return "";
   const content = facts.kind === "file" && facts.size <= READ_LIMIT ? hashedName(readText(path) ?? "") : facts.size;
   return `${facts.identity}:${facts.modifiedAt}:${content}`;
+}
+
+export function keyOf(...parts: unknown[]): string {
+  return hashedName(JSON.stringify(parts));
 }

@@ -1,73 +1,140 @@
-import { isLinked } from "../checkout/checkout.ts";
-import { namesIn, stat } from "../system/files.ts";
-import { dirname, homeDirectory, xdgDirectory } from "../system/paths.ts";
-import { printable, suggestedWord } from "../system/text.ts";
+import { realPath, stat } from "../system/files.ts";
+import { basename, dirname, isWithin } from "../system/paths.ts";
+import { printable, shellQuote, suggestedWord } from "../system/text.ts";
+import { allowedAs, direnvFiles, direnvSettings, recordsOf } from "./direnv-trust.ts";
+import { fileIn, type Site, withMainCopy } from "./site.ts";
 import {
   type Changes,
+  changed,
+  difference,
   type Environment,
-  entriesOf,
+  type Inherited,
   inflated,
   type Loaded,
   type Loading,
-  pathWithout,
-  reverted,
+  layerOf,
+  type Problem,
   type Source,
 } from "./source.ts";
 
-const OWN_VARIABLES: Changes = { DIRENV_DIFF: null, DIRENV_DIR: null, DIRENV_FILE: null, DIRENV_WATCHES: null };
+const OWN_VARIABLES = ["DIRENV_DIFF", "DIRENV_DIR", "DIRENV_FILE", "DIRENV_WATCHES"];
+/** What the shell that evaluates a file sets for itself. */
+const SHELLS_OWN = ["PWD", "OLDPWD", "SHLVL", "_", "SHELLOPTS", "PS1", "DIRENV_IN_ENVRC", "CDSH_INSIDE"];
 
-export const direnv: Source = {
-  program: "direnv",
-  find({ folders }) {
-    const folder = folders.find((each) => stat(`${each}/.envrc`)?.kind === "file");
-    return folder === undefined ? [] : [`${folder}/.envrc`];
-  },
-  inheritedFrom: ({ DIRENV_DIFF, DIRENV_DIR }) => (DIRENV_DIFF ? (DIRENV_DIR?.slice(1) ?? "") : null),
-  unload,
-  load,
-};
+export const direnv: Source = { program: "direnv", mark: "DIRENV_DIFF", find, inherited, blocked, load };
 
-/** direnv's own unloading would restore the whole old PATH, and lose what the host has added since. */
-function unload(environment: Environment): Changes {
-  const { p: before, n: after }: Record<"p" | "n", Environment> = decoded(environment.DIRENV_DIFF ?? "");
-  const added = entriesOf(after.PATH).filter((entry) => !entriesOf(before.PATH).includes(entry));
-  return { ...reverted(environment, before, after), ...OWN_VARIABLES, PATH: pathWithout(environment, added) };
+function find(site: Site, skipped: string[] = []): string[] {
+  const names = direnvSettings().load_dotenv ? [".envrc", ".env"] : [".envrc"];
+  for (const folder of site.folders)
+    for (const name of names)
+      for (const path of withMainCopy(site, fileIn(folder, name)))
+        if (stat(path)?.kind === "file" && !skipped.includes(path)) return [path];
+  return [];
 }
 
-function load({ files: [file = ""], environment, place, run }: Loading): Loaded {
-  // Later versions number the answer, with 0 for allowed, and export nothing for a denied file without a word.
-  if (/^Found RC allowed (false|[12])$/m.test(run(["status"], environment).output)) {
-    const isWorktree = place.checkout !== null && isLinked(place.checkout);
-    const pool = isWorktree
-      ? `. To allow every worktree there, add ${printable(dirname(place.checkout?.root ?? "/"))} to \`[whitelist] prefix\` in direnv.toml`
-      : "";
-    const problem = `${printable(file)} is blocked, so commands run without it. The user can run \`direnv allow ${suggestedWord(dirname(file))}\`${pool}`;
-    return { changes: {}, watched: null, problem };
-  }
+function inherited(environment: Environment): Inherited | null {
+  const { DIRENV_DIFF = "", DIRENV_DIR = "-", DIRENV_WATCHES } = environment;
+  const { p: before, n: after } = decoded<Record<"p" | "n", Environment>>(DIRENV_DIFF);
+  const layer = layerOf(before, difference(before, after));
+  // It leaves its own variables after a blocked file too.
+  if (layer.path.length === 0 && Object.keys(layer.variables).every((name) => OWN_VARIABLES.includes(name)))
+    return null;
+  for (const name of OWN_VARIABLES) layer.variables[name] = environment[name] ?? null;
+  const directory = realPath(DIRENV_DIR.slice(1)) ?? DIRENV_DIR.slice(1);
+  const isFrom = ([file]: string[]): boolean =>
+    file === fileIn(directory, basename(environment.DIRENV_FILE ?? ".envrc")) &&
+    watchesIn(DIRENV_WATCHES).every(
+      ({ path, modtime }) => Math.floor((stat(path)?.modifiedAt ?? 0) / 1000) === modtime,
+    );
+  return { ...layer, directory, before, isFrom };
+}
+
+function blocked([file = ""]: string[], site: Site): Problem | null {
+  return allowedAs(file, site) === null ? notAllowed(file) : null;
+}
+
+function notAllowed(file: string): Problem {
+  const remedy = `The user can run \`direnv allow ${suggestedWord(dirname(file))}\``;
+  return { cause: `${printable(file)} is blocked`, remedy, file };
+}
+
+function load(loading: Loading): Loaded {
+  const {
+    files: [file = ""],
+    site,
+    program,
+    run,
+  } = loading;
+  const allowed = allowedAs(file, site);
+  if (allowed === null) return { changes: null, watched: null, problem: notAllowed(file) };
   // An .envrc may call mise, which must not take these for the user's trust, nor use the network.
-  const { isSuccess, output } = run(["export", "json"], { ...environment, MISE_YES: undefined, MISE_OFFLINE: "1" });
+  const environment = { ...loading.environment, MISE_YES: undefined, MISE_OFFLINE: "1" };
+  for (const name of OWN_VARIABLES) delete (environment as Environment)[name];
+  const isOrdinary = allowed === file && site.main === null;
+  const argv = isOrdinary ? [program, "export", "json"] : evaluator(file, loading);
+  const { isSuccess, output } = run(argv, environment, { directory: dirname(file) });
   if (!isSuccess) {
-    const problem = `${printable(file)} failed, so commands run without it. To see why: direnv exec ${suggestedWord(dirname(file))} true`;
-    return { changes: {}, watched: null, problem };
+    const remedy = `To see why: direnv exec ${suggestedWord(dirname(allowed))} true`;
+    return { changes: null, watched: null, problem: { cause: `${printable(file)} failed`, remedy, file } };
   }
-  const changes: Changes = JSON.parse(output || "{}");
-  const watches: { Path?: string; path?: string }[] = changes.DIRENV_WATCHES ? decoded(changes.DIRENV_WATCHES) : [];
+  const changes: Changes = isOrdinary ? JSON.parse(output || "{}") : exported(file, environment, JSON.parse(output));
   const venv = changes.VIRTUAL_ENV ? [`${changes.VIRTUAL_ENV}/pyvenv.cfg`] : [];
-  const watched = [...watches.map(({ Path, path }) => Path ?? path ?? ""), ...ownFiles(environment), ...venv];
+  const trust = [allowed, ...Object.values(recordsOf(allowed)), recordsOf(file).denied];
+  const watched = [...watchesIn(changes.DIRENV_WATCHES).map(({ path }) => path), ...trust, ...direnvFiles(), ...venv];
   // Where nothing can be written, `layout python` names a venv that it has not made.
   return { changes, watched: venv.every(stat) ? watched : null };
 }
 
-function ownFiles({ DIRENV_CONFIG }: Environment): string[] {
-  const folder = DIRENV_CONFIG || `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/direnv`;
-  const names = [
-    "direnv.toml",
-    "config.toml",
-    "direnvrc",
-    "lib",
-    ...namesIn(`${folder}/lib`).map((name) => `lib/${name}`),
-  ];
-  return [`${homeDirectory()}/.direnvrc`, ...names.map((name) => `${folder}/${name}`)];
+/**
+ * `direnv export` would refuse a worktree's copy of an allowed file, and `source_up` in it would search the wrong
+ * parents. So the file is evaluated as direnv does it, by bash with direnv's library, which prints all the variables.
+ */
+function evaluator(file: string, { site, program, environment }: Loading): string[] {
+  const { strict_env, bash_path } = direnvSettings();
+  const from = (start: number): string =>
+    `set -- "$1" ${site.folders
+      .slice(start)
+      .flatMap((folder) => withMainCopy(site, folder).map(shellQuote))
+      .join(" ")}`;
+  const searches = site.folders.map(
+    (folder, at) => `${withMainCopy(site, folder).map(shellQuote).join("|")}) ${from(at)};;`,
+  );
+  // `source_up` first steps out of the worktree, perhaps into another checkout, which is not in the list.
+  const above = site.folders.findIndex((folder) => !isWithin(folder, site.checkout?.root ?? folder));
+  const script = `${strict_env ? "set -euo pipefail" : ""}
+    eval "$("$0" stdlib)" || exit
+    eval "__cdsh_$(declare -f find_up)"
+    find_up() {
+      case $PWD in
+        ${shellQuote(dirname(site.checkout?.root ?? "/"))}) ${from(above)};;
+        ${searches.join("\n")}
+        *) __cdsh_find_up "$@"; return;;
+      esac
+      local folder
+      for folder in "\${@:2}"; do [[ -f $folder/$1 ]] && echo "\${folder%/}/$1" && return; done
+      return 1
+    }
+    __main__ "$1" "$2" | sed '/^}$/q'
+    exit "\${PIPESTATUS[0]}"`;
+  const bash = bash_path ?? environment.DIRENV_BASH ?? "bash";
+  return [bash, "-c", script, program, basename(file) === ".env" ? "dotenv" : "source_env", file];
+}
+
+/** What `direnv export` would have printed, so that direnv inside the command knows what is loaded. */
+function exported(file: string, before: Environment, dumped: Environment): Changes {
+  const changes = difference(before, { ...dumped, DIRENV_DIR: `-${dirname(file)}`, DIRENV_FILE: file });
+  for (const name of SHELLS_OWN) delete changes[name];
+  const replaced = Object.fromEntries(Object.keys(changes).map((name) => [name, before[name]]));
+  const diff = process
+    .getBuiltinModule("node:zlib")
+    .deflateSync(JSON.stringify({ p: replaced, n: changed({}, changes) }));
+  return { ...changes, DIRENV_DIFF: diff.toString("base64").replaceAll("+", "-").replaceAll("/", "_") };
+}
+
+/** An absent file has the time 0. Earlier versions write the keys with capitals. */
+function watchesIn(text: string | null | undefined): { path: string; modtime: number }[] {
+  const watches = text ? decoded<{ Path?: string; path?: string; Modtime?: number; modtime?: number }[]>(text) : [];
+  return watches.map((each) => ({ path: each.Path ?? each.path ?? "", modtime: each.Modtime ?? each.modtime ?? 0 }));
 }
 
 function decoded<Value>(text: string): Value {

@@ -1,38 +1,54 @@
-import { errorMessage } from "../system/errors.ts";
+import { errorMessage, systemError } from "../system/errors.ts";
+import { libc } from "../system/libc.ts";
+import { noteDescriptors } from "../system/replace-process.ts";
 import { printable } from "../system/text.ts";
-import { writeCache } from "./cache.ts";
-import type { Plan } from "./plan.ts";
-import type { Environment, Loaded, Loading, Place } from "./source.ts";
+import type { Cache } from "./cache.ts";
+import type { Step } from "./plan.ts";
+import { forgetProblem, placeOf } from "./problems.ts";
+import type { Site } from "./site.ts";
+import { type Environment, type Loaded, type Loading, layerOf } from "./source.ts";
 
 const TIME_LIMIT_SECONDS = Number(process.env.CDSH_ENVIRONMENT_TIMEOUT) || 15;
 const OUTPUT_LIMIT = 16 << 20;
 /** A file that hangs is not tried again for every command. */
 const REST_MS = 5 * 60_000;
 
+/** Runs its arguments, and kills its process group if its input closes first, as it does when cdsh is killed. */
+const WATCHED = `exec 9<&0 </dev/null
+  { read -r _ <&9; kill -KILL 0; } >/dev/null 2>&1 &
+  "$@" 9<&-
+  status=$?; kill $!; exit $status`;
+
 export interface Evaluation {
   /** Words before a program that confine it, where this process is not confined itself. */
   prefix: string[];
   /** Tells a `bash` that is cdsh, and that the program may start, to leave the call alone. */
   inside: string | undefined;
-  folder: string;
+  cache: Cache;
   key: string;
 }
 
 class TooSlow extends Error {}
 
-/** Loads one source, and keeps the result. It never throws: the command then runs without that environment. */
+/** Loads one source, and keeps the result. It never throws. */
 export async function evaluate(
-  { source, files, program }: Plan["found"][number],
-  place: Place,
+  site: Site,
+  step: Step,
   environment: Environment,
-  { prefix, inside, folder, key }: Evaluation,
+  evaluation: Evaluation,
 ): Promise<Loaded> {
+  const { source, files, program } = step;
+  const { cache, key } = evaluation;
   const began = Date.now();
   const own = [...files, ...(program ? [program] : [])];
   try {
-    const run = runner([...prefix, program ?? ""], place.directory, inside, began + TIME_LIMIT_SECONDS * 1000);
-    const loaded = await source.load({ place, files, environment, run });
-    writeCache(folder, key, { ...loaded, watched: loaded.watched && [...new Set([...own, ...loaded.watched])] }, began);
+    const run = runner(site.directory, evaluation, began + TIME_LIMIT_SECONDS * 1000);
+    const loaded = await source.load({ site, files, environment, program: program ?? "", run });
+    cache.keepResult(key, { ...loaded, watched: loaded.watched && [...new Set([...own, ...loaded.watched])] }, began);
+    if (loaded.changes && program) {
+      cache.keepLastLayer(placeOf(site, step), layerOf(environment, loaded.changes));
+      forgetProblem(cache, files);
+    }
     return loaded;
   } catch (error) {
     const cause =
@@ -40,34 +56,35 @@ export async function evaluate(
         ? `took over ${TIME_LIMIT_SECONDS} seconds`
         : `could not be loaded (${error instanceof SyntaxError ? "its answer was not understood" : errorMessage(error)})`;
     const loaded = {
-      changes: {},
+      changes: null,
       watched: own,
-      problem: `${printable(files[0] ?? "")} ${cause}, so commands run without it`,
+      problem: { cause: `${printable(files[0] ?? program ?? "")} ${cause}` },
     };
-    if (error instanceof TooSlow) writeCache(folder, key, loaded, began, Date.now() + REST_MS);
+    if (error instanceof TooSlow) cache.keepResult(key, loaded, began, Date.now() + REST_MS);
     return loaded;
   }
 }
 
 /** With no terminal and no input, nothing can prompt or take what is meant for the command. */
-function runner(command: string[], cwd: string, inside: string | undefined, deadline: number): Loading["run"] {
-  return (args, environment, { errors } = {}) => {
-    const done = Bun.spawnSync([...command, ...args], {
-      cwd,
-      env: { ...environment, PWD: cwd, CDSH_INSIDE: inside },
-      stdio: ["ignore", "pipe", errors ? "pipe" : "ignore"],
-      detached: true,
-      timeout: Math.max(1, deadline - Date.now()),
-      killSignal: "SIGKILL",
-      maxBuffer: OUTPUT_LIMIT,
-    });
-    if (!done.exitedDueToTimeout)
-      return { isSuccess: done.success, output: `${done.stdout}`, errors: `${done.stderr ?? ""}` };
+function runner(start: string, { prefix, inside }: Evaluation, deadline: number): Loading["run"] {
+  return (argv, environment, { errors, directory = start } = {}) => {
+    noteDescriptors();
+    const pipe = new Int32Array(2);
+    if (libc.pipe(pipe) !== 0) throw systemError("a pipe");
     try {
-      process.kill(-done.pid, "SIGKILL");
-    } catch {
-      // It had started nothing.
+      const done = Bun.spawnSync(["/bin/sh", "-c", WATCHED, "sh", ...prefix, ...argv], {
+        cwd: directory,
+        env: { ...environment, PWD: directory, CDSH_INSIDE: inside },
+        stdio: [pipe[0], "pipe", errors ? "pipe" : "ignore"],
+        detached: true,
+        timeout: Math.max(1, deadline - Date.now()),
+        killSignal: "SIGKILL",
+        maxBuffer: OUTPUT_LIMIT,
+      });
+      if (done.exitedDueToTimeout) throw new TooSlow();
+      return { isSuccess: done.success, output: `${done.stdout}`, errors: `${done.stderr ?? ""}` };
+    } finally {
+      for (const end of pipe) libc.close(end);
     }
-    throw new TooSlow();
   };
 }

@@ -1,26 +1,36 @@
-import type { Checkout } from "../checkout/checkout.ts";
-import { dirname } from "../system/paths.ts";
+import type { Site } from "./site.ts";
 
 export type Environment = Record<string, string | undefined>;
 
 /** Null removes a variable. */
 export type Changes = Record<string, string | null>;
 
-/** Where a command starts. */
-export interface Place {
+/** What one source has done to an environment, in a form that can be taken off it, or put on another. */
+export interface Layer {
+  /** The variables that it set or removed, but for PATH. */
+  variables: Changes;
+  /** The entries that it added to PATH. */
+  path: string[];
+}
+
+/** A layer that the host was started with. */
+export interface Inherited extends Layer {
+  /** Where it was loaded. */
   directory: string;
-  checkout: Checkout | null;
-  workspace: string;
-  /** The directory and its parents, up to where another checkout of the same repository begins. */
-  folders: string[];
+  /** The values that its variables replaced. */
+  before: Environment;
+  /** Whether loading these files would give the same again. */
+  isFrom(files: string[]): boolean;
 }
 
 export interface Loading {
-  place: Place;
+  site: Site;
   files: string[];
   environment: Environment;
-  /** Runs the source's program, under the command's guard and a time limit. */
-  run(args: string[], environment: Environment, options?: { errors?: boolean }): Ran;
+  /** The path of the source's program. */
+  program: string;
+  /** Runs a program under the command's guard and a time limit, by default in the command's directory. */
+  run(argv: string[], environment: Environment, options?: { errors?: boolean; directory?: string }): Ran;
 }
 
 export interface Ran {
@@ -31,23 +41,34 @@ export interface Ran {
 }
 
 export interface Loaded {
-  changes: Changes;
+  /** Null when the files cannot be used. */
+  changes: Changes | null;
   /** Every path, there or not, that the result depends on. Null keeps it out of the cache. */
   watched: string[] | null;
-  /** Why the command runs without this environment. It holds no value. */
-  problem?: string;
+  problem?: Problem;
 }
 
-/** One way of giving a directory an environment. */
+/** It holds no value of any variable. */
+export interface Problem {
+  cause: string;
+  remedy?: string;
+  /** The file at fault, where the others can be loaded without it. */
+  file?: string;
+}
+
+/** One way of giving a directory an environment. Only `load` evaluates anything, so the rest is safe in a hook. */
 export interface Source {
   /** The program that evaluates its files, if it needs one. */
   program?: string;
-  /** The files that apply here. It only looks, and so is safe in a hook. */
-  find(place: Place): string[];
-  /** The directory whose environment this process has inherited, or "" if that is not known. Null for none. */
-  inheritedFrom(environment: Environment): string | null;
-  /** What takes the inherited environment away. */
-  unload(environment: Environment, place: Place): Changes | Promise<Changes>;
+  /** The files that apply here, nearest first, as if `skipped` were not there. */
+  find(site: Site, skipped?: string[]): string[];
+  /** A variable that is set whenever something has been inherited from it. */
+  mark: string;
+  inherited(environment: Environment, site: Site): Inherited | null | Promise<Inherited | null>;
+  /** Why these files will not load, where that shows without running anything. */
+  blocked?(files: string[], site: Site): Problem | null;
+  /** Its result depends on the directory as well as on the files. */
+  readsDirectory?: boolean;
   load(loading: Loading): Loaded | Promise<Loaded>;
 }
 
@@ -61,24 +82,40 @@ export function pathWithout({ PATH }: Environment, removed: string[]): string {
     .join(":");
 }
 
-/** Undoes a tool's own record of its changes, but for what has been changed again since. PATH is left to the caller. */
-export function reverted(environment: Environment, before: Environment, after: Environment): Changes {
-  const names = Object.keys({ ...before, ...after }).filter((name) => name !== "PATH");
-  const untouched = names.filter((name) => environment[name] === after[name]);
-  return Object.fromEntries(untouched.map((name) => [name, before[name] ?? null]));
-}
-
-/** Base64, in either alphabet, of zlib. */
-export function inflated(text: string): Buffer {
-  return process.getBuiltinModule("node:zlib").inflateSync(Buffer.from(text, "base64"));
-}
-
-export function withParents(directory: string): string[] {
-  return directory === "/" ? [directory] : [directory, ...withParents(dirname(directory))];
+export function changed(environment: Environment, changes: Changes): Environment {
+  const result = { ...environment };
+  for (const name in changes) {
+    if (changes[name] === null) delete result[name];
+    else result[name] = changes[name];
+  }
+  return result;
 }
 
 export function difference(before: Environment, after: Environment): Changes {
   const changes: Changes = {};
   for (const name in { ...before, ...after }) if (before[name] !== after[name]) changes[name] = after[name] ?? null;
   return changes;
+}
+
+export function layerOf(before: Environment, { PATH, ...variables }: Changes): Layer {
+  const earlier = entriesOf(before.PATH);
+  return { variables, path: entriesOf(PATH).filter((entry) => !earlier.includes(entry)) };
+}
+
+export function puttingOn(environment: Environment, { variables, path }: Layer): Changes {
+  if (path.length === 0) return variables;
+  return { ...variables, PATH: [...path, ...entriesOf(pathWithout(environment, path))].join(":") };
+}
+
+/** What has been changed again since stays, and so does what the host has added to PATH. */
+export function takingOff(environment: Environment, { variables, path, before }: Inherited): Changes {
+  const changes: Changes = path.length > 0 ? { PATH: pathWithout(environment, path) } : {};
+  for (const name in variables)
+    if ((environment[name] ?? null) === variables[name]) changes[name] = before[name] ?? null;
+  return changes;
+}
+
+/** Base64, in either alphabet, of zlib. */
+export function inflated(text: string): Buffer {
+  return Buffer.from(Bun.inflateSync(Buffer.from(text, "base64"), { windowBits: 15 }));
 }

@@ -1,40 +1,64 @@
-import { findCheckout, findTrustedCheckout } from "../checkout/checkout.ts";
+import { findCheckout } from "../checkout/checkout.ts";
 import { askGit } from "../checkout/git.ts";
-import { stat } from "../system/files.ts";
-import { basename, dirname, isWithin } from "../system/paths.ts";
-import { type Changes, type Loaded, pathWithout, type Source } from "./source.ts";
+import { namesIn, readText, stat } from "../system/files.ts";
+import { basename, dirname, homeDirectory, isWithin } from "../system/paths.ts";
+import { isSameRepository, type Site } from "./site.ts";
+import { type Environment, type Inherited, type Loaded, type Loading, pathWithout, type Source } from "./source.ts";
 
 /** Nothing of it is run: its `activate` script only sets these variables, and a copy's names the original. */
-export const venv: Source = {
-  find({ folders, checkout, workspace }) {
-    if (checkout === null) return [];
-    const inside = folders.filter((folder) => isWithin(folder, checkout.root));
-    const folder = inside.find((each) => stat(`${each}/.venv/pyvenv.cfg`) !== null);
-    // A stranger's folder is not put on PATH.
-    return folder !== undefined && checkout.commonDirectory === findTrustedCheckout(workspace)?.commonDirectory
-      ? [`${folder}/.venv`]
-      : [];
-  },
+export const venv: Source = { mark: "VIRTUAL_ENV", find, inherited, load };
 
-  /** One that lies in no project was chosen by the user, for everywhere. */
-  inheritedFrom({ VIRTUAL_ENV: path }) {
-    if (!path?.startsWith("/")) return null;
-    return findCheckout(dirname(path))?.root ?? (basename(path) === ".venv" ? dirname(path) : null);
-  },
+function find({ folders, checkout, workspaceCheckout }: Site): string[] {
+  // A stranger's folder is not put on PATH.
+  if (checkout === null || !isSameRepository(checkout, workspaceCheckout)) return [];
+  const folder = folders.find((each) => isWithin(each, checkout.root) && stat(`${each}/.venv/pyvenv.cfg`) !== null);
+  return folder === undefined ? [] : [`${folder}/.venv`];
+}
 
-  unload(environment, { directory, checkout }): Changes {
-    const owner = venv.inheritedFrom(environment);
-    if (owner === null || (checkout ? checkout.root === owner : isWithin(directory, owner))) return {};
-    const PATH = pathWithout(environment, [`${environment.VIRTUAL_ENV}/bin`]);
-    return { VIRTUAL_ENV: null, VIRTUAL_ENV_PROMPT: null, PATH };
-  },
+/** One that is no project's own was chosen by the user, for everywhere. */
+function inherited({ VIRTUAL_ENV: path, VIRTUAL_ENV_PROMPT }: Environment, site: Site): Inherited | null {
+  if (!path?.startsWith("/") || dirname(path) === homeDirectory()) return null;
+  const checkout = findCheckout(dirname(path));
+  const isProjects = isSameRepository(checkout, site.workspaceCheckout) && checkout?.root !== homeDirectory();
+  if (!isProjects && basename(path) !== ".venv") return null;
+  // One with another name is found by its path, when that is brought to this checkout.
+  if (basename(path) !== ".venv" && isSameRepository(checkout, site.checkout)) return null;
+  const directory = checkout?.root ?? dirname(path);
+  const isAtHome = isSameRepository(checkout, site.checkout)
+    ? site.checkout?.root === directory
+    : isWithin(site.directory, directory);
+  return {
+    variables: { VIRTUAL_ENV: path, VIRTUAL_ENV_PROMPT: VIRTUAL_ENV_PROMPT ?? null },
+    path: [`${path}/bin`],
+    directory,
+    before: {},
+    isFrom: ([nearest]) => (nearest === undefined ? isAtHome : stat(nearest)?.identity === stat(path)?.identity),
+  };
+}
 
-  load({ files: [folder = ""], environment, place }): Loaded {
-    // One that git tracks came with the repository, and nobody has approved it.
-    const isOwn = askGit(dirname(folder), ["ls-files", "--", ".venv"]) === "";
-    const watched = [`${place.checkout?.gitDirectory}/index`];
-    if (!isOwn) return { changes: {}, watched };
-    const rest = pathWithout(environment, [`${environment.VIRTUAL_ENV}/bin`, `${folder}/bin`]);
-    return { changes: { VIRTUAL_ENV: folder, PYTHONHOME: null, PATH: `${folder}/bin${rest && ":"}${rest}` }, watched };
-  },
-};
+function load({ files: [folder = ""], environment, site }: Loading): Loaded {
+  // One that git tracks came with the repository, and nobody has approved it.
+  const isOwn = askGit(dirname(folder), ["ls-files", "--", ".venv"]) === "";
+  const watched = [`${site.checkout?.gitDirectory}/index`];
+  if (!isOwn) return { changes: {}, watched };
+  const rest = pathWithout(environment, [`${environment.VIRTUAL_ENV}/bin`, `${folder}/bin`]);
+  return { changes: { VIRTUAL_ENV: folder, PYTHONHOME: null, PATH: `${folder}/bin${rest && ":"}${rest}` }, watched };
+}
+
+/** The folders that a venv or a conda environment imports from because a package there is installed as editable. */
+export function editableFolders(prefix: string): string[] {
+  const versions = namesIn(`${prefix}/lib`).filter((name) => /^(python|pypy)\d/.test(name));
+  return versions.flatMap((version) => {
+    const folder = `${prefix}/lib/${version}/site-packages`;
+    return namesIn(folder).flatMap((name) => {
+      const isFinder = name.startsWith("__editable__") && name.endsWith("_finder.py");
+      const text =
+        (isFinder || name.endsWith(".pth")) && stat(`${folder}/${name}`)?.kind === "file"
+          ? (readText(`${folder}/${name}`) ?? "")
+          : "";
+      if (!isFinder) return text.match(/^\/.*$/gm) ?? [];
+      // setuptools maps each package to its own folder, whose parent is the one to search.
+      return (/^MAPPING\b.*/m.exec(text)?.[0].match(/(?<=: ')\/[^']+/g) ?? []).map(dirname);
+    });
+  });
+}

@@ -16,23 +16,23 @@ export interface GuardRequest {
   /** Absolute paths. */
   write: string[];
   read: string[] | null;
-  /** A directory inside the checkout to fence. */
+  /** For `--worktree`: a directory inside that checkout. */
   worktreeOf: string | null;
   spare?: string[];
 }
 
 /** Fixes a request as real paths, or says why the kernel could not enforce it. */
 export function buildGuard(request: GuardRequest): Guard {
-  const fence = request.worktreeOf === null ? null : fenceAround(request.worktreeOf);
-  const write = [...new Set([...(fence ? [fence.worktree] : []), ...request.write.map(landingPath)])];
-  const otherCheckouts = fence?.otherCheckouts ?? [];
+  const own = request.worktreeOf === null ? null : checkoutsFrom(request.worktreeOf);
+  const write = [...new Set([...(own ? [own.worktree] : []), ...request.write.map(landingPath)])];
+  const otherCheckouts = own?.otherCheckouts ?? [];
   for (const root of write) checkWritableRoot(root, otherCheckouts);
   const read = request.read && [...new Set(request.read.map(landingPath))];
   const gitDirectories = (roots: string[]): string[] =>
     roots.flatMap((root) => {
       const checkout = trustedCheckoutAt(root);
       // Only where the user has named the checkout as such is a `.git` believed that git's side cannot confirm.
-      return checkout && (checkout.pointsBack === "yes" || root === fence?.worktree) ? checkout.commonDirectory : [];
+      return checkout && (checkout.pointsBack === "yes" || root === own?.worktree) ? checkout.commonDirectory : [];
     });
   return {
     version: FORMAT_VERSION,
@@ -40,7 +40,7 @@ export function buildGuard(request: GuardRequest): Guard {
     read,
     gitWrite: gitDirectories(write).flatMap(writableParts),
     gitRead: gitDirectories([...(read ? write : []), ...(read ?? [])]),
-    worktree: fence?.worktree ?? null,
+    worktree: own?.worktree ?? null,
     otherCheckouts,
     ...(request.spare && { spare: request.spare.map(landingPath) }),
   };
@@ -50,7 +50,7 @@ export function buildGuard(request: GuardRequest): Guard {
  * The whole shared directory: a rebase makes `packed-refs.lock` at its top, and Landlock cannot grant less. But a bare
  * repository may hold its worktrees, and then only git's own folders are granted.
  */
-function writableParts(common: string): string[] {
+export function writableParts(common: string): string[] {
   const held = checkoutsOf(common).filter((root) => isWithin(root, common));
   if (held.length === 0) return [common];
   // A bare repository has none until its first commit, which could not make it.
@@ -74,7 +74,7 @@ export function rerootedGuard(guard: Guard, swap: (root: string) => string): Gua
   });
 }
 
-function fenceAround(directory: string): { worktree: string; otherCheckouts: string[] } {
+function checkoutsFrom(directory: string): { worktree: string; otherCheckouts: string[] } {
   const checkout = findTrustedCheckout(directory);
   if (checkout === null) {
     throw new CdshError(
@@ -97,7 +97,7 @@ function checkWritableRoot(root: string, otherCheckouts: string[]): void {
   if (held) {
     throw new CdshError(
       `${printable(root)} holds another checkout, ${printable(held)}, and a guard cannot leave out part of a writable directory.\n` +
-        "Move that checkout out with `git worktree move`, or fence it instead.",
+        "Move that checkout out with `git worktree move`, or guard the session in it instead.",
     );
   }
 }

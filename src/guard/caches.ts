@@ -19,6 +19,19 @@ export function packageCaches(): string[] {
   });
 }
 
+/** A fenced program cannot add a folder to the home, so those that tools make when they first run are made beforehand. */
+export function makeToolFolders(project: string): void {
+  packageCaches();
+  const uses = (...names: string[]): boolean => names.some((name) => stat(`${project}/${name}`) !== null);
+  const names = [
+    ...[".cache", ".config", ".local"],
+    ...(uses("gradlew", "settings.gradle", "settings.gradle.kts") ? [".gradle"] : []),
+    ...(uses("pom.xml") ? [".m2"] : []),
+  ];
+  const missing = names.map((name) => `${homeDirectory()}/${name}`).filter((path) => stat(path) === null);
+  make(missing, []);
+}
+
 function managers(): Manager[] {
   const home = homeDirectory();
   const named = (...names: string[]): string | undefined =>

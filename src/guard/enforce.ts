@@ -1,24 +1,46 @@
+import type { Effect } from "../script/effects.ts";
 import type { Guard } from "../session/guard-record.ts";
 import type { Session } from "../session/session.ts";
 import { makePrivateDirectory } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
 import { isDirectory, realPath } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
+import { homeDirectory } from "../system/paths.ts";
 import type { Variables } from "../system/replace-process.ts";
-import { landlockFault, restrictWithLandlock } from "./landlock.ts";
-import { type Policy, policyFor } from "./policy.ts";
+import { makeToolFolders } from "./caches.ts";
+import { foldersAbove } from "./fence.ts";
+import { crampedFolder } from "./fence-check.ts";
+import { landlockAbi, landlockFault, restrictWithLandlock } from "./landlock.ts";
+import { fenceLines, type Policy, policyFor } from "./policy.ts";
 import { seatbeltFault, seatbeltPrefix } from "./seatbelt.ts";
 
 export const BACK_END: string = isLinux ? "Landlock" : "Seatbelt";
 
-/** For whoever switches the fence on. */
-export const BACK_END_LIMIT: string | null = isLinux
-  ? null
-  : "macOS cannot put the fence inside a host's own sandbox, so commands in a worktree are refused while that is on.";
-
 /** Why a guard cannot be enforced on this machine, with the remedy; null when it can. */
 export function backEndFault(): string | null {
   return isLinux ? landlockFault() : seatbeltFault();
+}
+
+/** What the kernel can do for the fence here. `limit` is for whoever switches it on. */
+export function fenceSupport(): { level: "whole" | "no-renames" | "none"; limit: string | null } {
+  const byText = "it stops only file tools, and what a command's text shows";
+  if (!isLinux) {
+    const limit = `inside a host's own sandbox macOS cannot enforce the fence, so there ${byText}`;
+    return { level: seatbeltFault() === null ? "whole" : "none", limit };
+  }
+  if (landlockAbi() < 1) return { level: "none", limit: `this kernel has no Landlock for the fence, so ${byText}` };
+  if (landlockAbi() > 1) return { level: "whole", limit: null };
+  const limit =
+    "before Linux 5.19, a program behind the fence cannot move or link a file to another folder, which breaks some builds, such as Rust's";
+  return { level: "no-renames", limit };
+}
+
+/** Where its rules would get in the way of a command whose whole text has been checked, the kernel is left out. */
+function fenceNeedsKernel(fence: Guard, effects: Effect[] | undefined): boolean {
+  const { level } = fenceSupport();
+  if (level === "none" || fence.otherCheckouts.length === 0) return false;
+  if (effects === undefined || effects.some(({ kind }) => kind === "unknown")) return true;
+  return level === "whole" && crampedFolder(fenceLines(fence), effects) === undefined;
 }
 
 export interface Confinement {
@@ -33,13 +55,17 @@ export function confine(
   guard: Guard,
   program: string,
   hostFiles?: { read: string[]; write: string[] },
+  effects?: Effect[],
 ): Confinement {
-  const fault = backEndFault();
+  if (guard.isFence && !fenceNeedsKernel(guard, effects)) return { prefix: [], variables: {} };
+  const fault = guard.isFence ? null : backEndFault();
   if (fault) throw new CdshError(`the guard cannot be enforced: ${fault}, or run \`cdsh guard clear\` from outside.`);
   const policy = policyFor(session, guard);
   policy.write.push(...(hostFiles?.write ?? []));
   policy.read?.push(realPath(program) ?? program, ...(hostFiles?.read ?? []));
   makeOwnFolders(policy);
+  if (isLinux && guard.isFence && effects?.length !== 0 && foldersAbove(fenceLines(guard)).includes(homeDirectory()))
+    makeToolFolders(guard.worktree ?? "/");
   // zsh puts here-documents under TMPPREFIX, whatever TMPDIR says.
   const variables: Variables = policy.temporary
     ? { TMPDIR: policy.temporary, TMPPREFIX: `${policy.temporary}/zsh` }

@@ -1,27 +1,84 @@
-import { findTrustedCheckout, isLinked } from "../checkout/checkout.ts";
+import { type Checkout, checkoutsAround, isLinked } from "../checkout/checkout.ts";
+import { checkoutsOf } from "../checkout/repository.ts";
 import type { Config } from "../session/config.ts";
-import { BrokenDirectory, faultOf, sessionPosition } from "../session/directory.ts";
+import { faultOf, sessionPosition } from "../session/directory.ts";
 import { type Guard, readGuard } from "../session/guard-record.ts";
+import { FORMAT_VERSION } from "../session/record.ts";
 import type { Session } from "../session/session.ts";
-import { errorMessage } from "../system/errors.ts";
-import { buildGuard } from "./build.ts";
-import { packageCaches } from "./caches.ts";
+import { stat } from "../system/files.ts";
+import { landingPath } from "../system/landing.ts";
+import { dirname, isWithin } from "../system/paths.ts";
+import { writableParts } from "./build.ts";
 
 /** The linked worktree that the session is fenced in, if any. A guard takes the fence's place. */
-export function fencedWorktree({ id, record }: Session, config: Config): string | null {
-  if (!config.fence || faultOf(record, config) !== null) return null;
-  const checkout = findTrustedCheckout(sessionPosition(record, config).directory);
-  return checkout && isLinked(checkout) && readGuard(id) === null ? checkout.root : null;
+export function fencedWorktree(session: Session, config: Config): string | null {
+  return worktreesAround(session, config)[0]?.root ?? null;
 }
 
-/** The session's guard, or else its fence. A fence that cannot hold refuses all but the ways out. */
+/** The session's guard, or else its fence. */
 export function guardInForce(session: Session, config: Config): Guard | null {
-  const worktreeOf = fencedWorktree(session, config);
-  if (worktreeOf === null) return readGuard(session.id);
-  try {
-    const spare = [...packageCaches(), ...(session.record.adapter.notes ?? [])];
-    return { ...buildGuard({ write: [], read: null, worktreeOf, spare }), isFence: true };
-  } catch (error) {
-    throw new BrokenDirectory(`the fence cannot hold here: ${errorMessage(error)} A \`cd\` out still runs.`);
-  }
+  return fenceOf(session, config) ?? readGuard(session.id);
+}
+
+/** It closes `otherCheckouts`. Its other lists name only what stays open inside those. */
+export function fenceOf(session: Session, config: Config): Guard | null {
+  const worktrees = worktreesAround(session, config);
+  const write = worktrees.map(({ root }) => root);
+  if (write[0] === undefined) return null;
+  const repositories = [...new Set(worktrees.map(({ commonDirectory }) => commonDirectory))];
+  // Git's side does not name the main checkout of a separate git directory.
+  const unlisted = checkoutsAround(session.record.workspace)
+    .filter(({ commonDirectory }) => repositories.includes(commonDirectory))
+    .map(({ root }) => root);
+  return {
+    version: FORMAT_VERSION,
+    write,
+    read: null,
+    gitWrite: repositories.flatMap(writableParts),
+    gitRead: [],
+    worktree: write[0],
+    otherCheckouts: [...new Set([...repositories.flatMap(checkoutsOf), ...unlisted])].filter(
+      (root) => !write.includes(root),
+    ),
+    spare: (session.record.adapter.notes ?? []).map(landingPath),
+    isFence: true,
+  };
+}
+
+/** Innermost first, one for each repository. A submodule or a nested repository lies in its worktree's fence. */
+function worktreesAround({ id, record }: Session, config: Config): Checkout[] {
+  if (!config.fence || faultOf(record, config) !== null) return [];
+  const linked = checkoutsAround(sessionPosition(record, config).directory)
+    .filter((each, at, all) => all.findIndex(({ commonDirectory }) => commonDirectory === each.commonDirectory) === at)
+    .filter(isLinked);
+  return linked.length > 0 && readGuard(id) === null ? linked : [];
+}
+
+/** Which paths a fence closes, and which it leaves open inside those. */
+export interface FenceLines {
+  closed: string[];
+  write: string[];
+}
+
+/** The closed checkout that a real path belongs to. The innermost line decides, since one may lie inside another. */
+export function closedCheckout({ closed, write }: FenceLines, path: string): string | null {
+  const [innermost] = [...closed, ...write].filter((root) => isWithin(path, root)).sort((a, b) => b.length - a.length);
+  return innermost !== undefined && closed.includes(innermost) ? innermost : null;
+}
+
+/**
+ * The folders above the closed checkouts. Landlock's rights reach all that lies below a folder, so these get none, and
+ * each of their other entries gets its own. Nothing can then be made or removed directly in them.
+ */
+export function foldersAbove({ closed, write }: FenceLines): string[] {
+  const above = new Set<string>();
+  for (const root of closed.filter((each) => !write.some((open) => isWithin(each, open))))
+    for (let folder = root; folder !== "/"; folder = dirname(folder)) above.add(dirname(folder));
+  return [...above].filter((folder) => !closed.some((root) => isWithin(folder, root)));
+}
+
+/** The folder that gains or loses an entry when a real path is made, or else removed. */
+export function holderOf(path: string): string {
+  const parent = dirname(path);
+  return parent === path || stat(parent) !== null ? parent : holderOf(parent);
 }

@@ -1,5 +1,7 @@
 import { CdshError, systemError } from "../system/errors.ts";
+import { namesIn } from "../system/files.ts";
 import { addressOf, cString, errno, libc, O_CLOEXEC } from "../system/libc.ts";
+import { type FenceLines, foldersAbove } from "./fence.ts";
 import type { Policy } from "./policy.ts";
 
 // These calls have the same numbers on x64 and arm64.
@@ -21,44 +23,60 @@ const READ_FILE = 1 << 2;
 const READ_DIR = 1 << 3;
 const MAKE_DEVICES = (1 << 6) | (1 << 11);
 const TRUNCATE = 1 << 14;
-const ALL_OF_ABI_3 = (1 << 15) - 1;
 const READS = EXECUTE | READ_FILE | READ_DIR;
 const FILE_RIGHTS = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE;
 
 /** Earlier versions cannot stop a file from being truncated. */
-const MINIMUM_ABI = 3;
+const GUARD_ABI = 3;
+let abi: number | undefined;
 
 // One block for the structures that the kernel reads. It lives as long as the module, so its address holds.
 const block = Buffer.from(new ArrayBuffer(8192));
 const address = addressOf(block);
 const PATH_OFFSET = 64;
 
+/** Negative when there is no Landlock. */
+export function landlockAbi(): number {
+  abi ??= Number(libc.syscall(CREATE_RULESET, 0, 0, 1, 0));
+  return abi;
+}
+
 /** Why Landlock cannot enforce a guard here, or null. */
 export function landlockFault(): string | null {
-  const abi = Number(libc.syscall(CREATE_RULESET, 0, 0, 1, 0));
-  if (abi >= MINIMUM_ABI) return null;
-  return abi < 0
+  if (landlockAbi() >= GUARD_ABI) return null;
+  return landlockAbi() < 0
     ? "Landlock is missing, switched off or blocked by a container. Use Linux 6.2 or later with `landlock` among its `lsm=` modules"
-    : `this kernel has Landlock ABI ${abi}, which cannot stop truncation. Use Linux 6.2 or later`;
+    : `this kernel has Landlock ABI ${landlockAbi()}, which cannot stop truncation. Use Linux 6.2 or later`;
 }
 
 /** Confines this thread, and so the program that it becomes. */
 export function restrictWithLandlock(policy: Policy): void {
-  const handled = policy.read ? ALL_OF_ABI_3 : ALL_OF_ABI_3 & ~READS;
+  // ABI 1 has 13 rights, and each of the next two adds one.
+  const known = (1 << (12 + Math.min(landlockAbi(), GUARD_ABI))) - 1;
+  const handled = known & ~(policy.read ? 0 : READS) & ~(policy.closed ? MAKE_DEVICES : 0);
   const ruleset = Number(libc.syscall(CREATE_RULESET, fill(handled), 8, 0, 0));
   if (ruleset < 0) throw failure();
   const allow = (paths: string[], rights: number): void => {
     for (const path of paths) allowPath(ruleset, path, rights & handled);
   };
   allow(policy.write, ~MAKE_DEVICES);
+  if (policy.closed) allow(entriesBeside({ ...policy, closed: policy.closed }), ~0);
   allow(policy.devices, READS | WRITE_FILE | TRUNCATE);
   allow(policy.read ?? [], READS);
   // `> /dev/stdout` opens the caller's file again. For a pipe there is no rule to add, and none is needed.
-  for (const descriptor of [1, 2]) addRule(ruleset, descriptor, WRITE_FILE | TRUNCATE);
+  for (const descriptor of [1, 2]) addRule(ruleset, descriptor, (WRITE_FILE | TRUNCATE) & handled);
   const isRestricted =
     libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) === 0 && libc.syscall(RESTRICT_SELF, ruleset, 0, 0, 0) === 0;
   if (!isRestricted) throw failure();
   libc.close(ruleset);
+}
+
+/** Everything that exists outside the closed checkouts. */
+function entriesBeside(lines: FenceLines): string[] {
+  const above = foldersAbove(lines);
+  const skipped = new Set([...above, ...lines.closed]);
+  const entries = above.flatMap((folder) => namesIn(folder).map((name) => `${folder === "/" ? "" : folder}/${name}`));
+  return entries.filter((path) => !skipped.has(path));
 }
 
 /** A path that is missing, or that now passes through a link, grants nothing. */

@@ -2,12 +2,16 @@ import type { Guard } from "../session/guard-record.ts";
 import { configFile, sessionFile, sessionFolder, stateDirectory, temporaryFolder } from "../session/locations.ts";
 import { isAlias, type Session } from "../session/session.ts";
 import { realPath } from "../system/files.ts";
+import { landingPath } from "../system/landing.ts";
 import { isLinux } from "../system/libc.ts";
 import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
+import { closedCheckout, type FenceLines, foldersAbove } from "./fence.ts";
 
 /** Everything that a guarded call may touch, as real paths. The kernel back ends and `check` share it. */
 export interface Policy {
   write: string[];
+  /** Set for a fence, which closes only these. `write` then names what stays open inside them. */
+  closed?: string[];
   /** Existing files here may be written, but none made or removed. */
   devices: string[];
   /** Readable besides the above. Null leaves everything readable. */
@@ -36,7 +40,23 @@ const SYSTEM = isLinux
 
 const BASIC_DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts"].map((name) => `/dev/${name}`);
 
+export function fenceLines({ write, gitWrite, spare = [], otherCheckouts }: Guard): FenceLines {
+  const open = [...spare, realPath(stateDirectory()) ?? stateDirectory()];
+  const holdsNoCheckout = (path: string): boolean => !otherCheckouts.some((root) => isWithin(root, path));
+  return { closed: otherCheckouts, write: [...write, ...gitWrite, ...open.filter(holdsNoCheckout)] };
+}
+
+function fencePolicy(session: Session, fence: Guard): Policy {
+  const lines = fenceLines(fence);
+  const usual = realPath(process.env.TMPDIR || "/tmp") ?? "/";
+  const isUsable = closedCheckout(lines, usual) === null && !(isLinux && foldersAbove(lines).includes(usual));
+  const temporary = isUsable ? null : landingPath(temporaryFolder(sessionFolder(session.id)));
+  const ownFolders = temporary ? [temporary] : [];
+  return { ...lines, write: [...lines.write, ...ownFolders], devices: [], read: null, ownFolders, temporary };
+}
+
 export function policyFor(session: Session, guard: Guard): Policy {
+  if (guard.isFence) return fencePolicy(session, guard);
   const state = realPath(stateDirectory()) ?? stateDirectory();
   const inState = (path: string): string => state + path.slice(stateDirectory().length);
   const guarded = [session.record.workspace, state, ...guard.otherCheckouts];

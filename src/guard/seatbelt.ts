@@ -4,7 +4,8 @@ import type { Policy } from "./policy.ts";
 
 const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 
-const DENYING_WRITES = ["(version 1)", "(allow default)", "(deny file-write*)"];
+const ALLOWING = ["(version 1)", "(allow default)"];
+const DENYING_WRITES = [...ALLOWING, "(deny file-write*)"];
 /** bash 3.2 puts here-documents there, whatever TMPDIR says. */
 const HERE_DOCUMENTS = '(regex #"^/private/(var/)?tmp/sh-thd[^/]*$")';
 
@@ -22,8 +23,13 @@ export function seatbeltPrefix(policy: Policy): string[] {
   const parameters: string[] = [];
   const filters = (paths: string[]): string =>
     paths.map((path) => `(subpath (param "P${parameters.push(path) - 1}"))`).join(" ");
-  const writable = `${HERE_DOCUMENTS} ${filters([...policy.write, ...policy.devices])}`;
-  const profile = [...DENYING_WRITES, `(allow file-write* ${writable})`];
+  const writable = policy.closed ? "" : `${HERE_DOCUMENTS} ${filters([...policy.write, ...policy.devices])}`;
+  // The last rule that matches decides, so a fence's paths go from the outermost in.
+  const fenceRules = policy.closed
+    ?.concat(policy.write)
+    .sort((a, b) => a.length - b.length)
+    .map((path) => `(${policy.closed?.includes(path) ? "deny" : "allow"} file-write* ${filters([path])})`);
+  const profile = fenceRules ? [...ALLOWING, ...fenceRules] : [...DENYING_WRITES, `(allow file-write* ${writable})`];
   if (policy.read) {
     // Only contents are denied, so `realpath` can still look at each ancestor. The loader reads the root itself.
     profile.push("(deny file-read-data)", `(allow file-read-data (literal "/") ${writable} ${filters(policy.read)})`);

@@ -18,6 +18,8 @@ export interface SimpleCommand {
   hasSideEffects: boolean;
   /** In a subshell, pipeline, substitution or background job, where a `cd` cannot reach the top-level shell. */
   inSubshell: boolean;
+  /** Where the innermost of those ends. */
+  subshellEnd?: number;
   /** Nothing runs after it when it succeeds. */
   isClosing: boolean;
   /** Set on the script's very last command, which a shell may replace itself with: what joins it to the one before. */
@@ -35,7 +37,7 @@ export interface Script {
 }
 
 /** Where a node stands in the script. */
-type Context = Pick<SimpleCommand, "inSubshell" | "isClosing" | "lastAfter" | "inFunction">;
+type Context = Pick<SimpleCommand, "inSubshell" | "subshellEnd" | "isClosing" | "lastAfter" | "inFunction">;
 
 /** Each level of `$(` reads what it holds again. */
 const NESTING_LIMIT = 16;
@@ -83,9 +85,9 @@ function collect(node: SyntaxNode, context: Context, commands: SimpleCommand[], 
 
 /** `index` counts the parent's children, and `lastAnd` is that of the last one which `&&` follows. */
 function contextOf(child: SyntaxNode, parent: SyntaxNode, context: Context, index: number, lastAnd: number): Context {
-  const passing = { inSubshell: context.inSubshell, isClosing: false };
+  const passing = { inSubshell: context.inSubshell, subshellEnd: context.subshellEnd, isClosing: false };
   const ending = { ...passing, isClosing: context.isClosing };
-  const apart = { inSubshell: true, isClosing: false };
+  const apart = { inSubshell: true, subshellEnd: child.end, isClosing: false };
   switch (parent.type) {
     case "Script":
     case "CompoundList":

@@ -32,7 +32,7 @@ const DEFAULTS: Config = {
   worktrees: false,
   worktreeDir: null,
   fence: false,
-  environment: false,
+  environment: true,
   collisions: null,
   undo: true,
   undoLimit: 2 * 1024 ** 3,

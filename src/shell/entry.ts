@@ -1,5 +1,6 @@
 import type { Unwrap } from "../adapter/contract.ts";
-import { enter, environmentPlan, goTo, launch } from "../call/launch.ts";
+import { environmentPlan } from "../call/environment.ts";
+import { enter, goTo, launch } from "../call/launch.ts";
 import { workdirOfProcess } from "../call/place.ts";
 import { type Call, type CallRequest, startCall } from "../call/start.ts";
 import { rememberingCheckouts } from "../checkout/checkout.ts";

@@ -30,13 +30,20 @@ export function replaceProcess(program: string, argv: (Buffer | string)[], varia
   throw new CdshError(`cannot run ${printable(program)}: ${reason}`, number === ENOENT ? 127 : 126);
 }
 
+let openAtFirst: number[] | undefined;
+
+/** Call it before starting a child. The runtime closes a child's pipes a little later, and they must not pass for the caller's. */
+export function noteDescriptors(): void {
+  openAtFirst ??= inheritedDescriptors();
+}
+
 /** The open descriptors from 3 up that came from the caller. Close your own before asking. */
 export function inheritedDescriptors(): number[] {
   // On macOS the runtime's own are kqueues, which no exec inherits.
   const directory = isLinux ? "/proc/self/fd" : "/dev/fd";
   const inherited: number[] = [];
   for (const name of namesIn(directory)) {
-    if (Number(name) < 3) continue;
+    if (Number(name) < 3 || openAtFirst?.includes(Number(name)) === false) continue;
     const target = isLinux ? linkTarget(`${directory}/${name}`) : name;
     const isRuntimes = target?.startsWith("anon_inode:[") && RUNTIME_DESCRIPTORS.includes(target.slice(12, -1));
     if (target !== null && !isRuntimes) inherited.push(Number(name));

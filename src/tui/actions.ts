@@ -15,7 +15,7 @@ import { CdshError } from "../system/errors.ts";
 // What the keys do to a session. Each returns what to tell the user.
 
 /** As `guard set --worktree --caches`, or `guard clear`. A guard of another kind took more than a key to set. */
-export function toggleFence(session: Session, config: Config): string {
+export function toggleGuard(session: Session, config: Config): string {
   refuseAgent();
   const present = readGuard(session.id);
   if (present && (present.worktree === null || present.write.length > 1 || present.read !== null))
@@ -25,7 +25,7 @@ export function toggleFence(session: Session, config: Config): string {
   const guard = worktreeOf === null ? null : buildGuard({ write: [], read: null, worktreeOf, spare: spare() });
   writeGuard(session.id, guard);
   if (guard) makeOwnFolders(policyFor(session, guard));
-  return guard ? "Fenced: it can write only in its own checkout." : "Unfenced.";
+  return guard ? "Guarded: it can write only in its own checkout." : "The guard is cleared.";
 }
 
 export function forgetEnded({ id }: Session): string {

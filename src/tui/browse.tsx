@@ -8,7 +8,7 @@ import { changeDirectory } from "../session/move.ts";
 import { findSession, type Session } from "../session/session.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
-import { forgetEnded, toggleFence } from "./actions.ts";
+import { forgetEnded, toggleGuard } from "./actions.ts";
 import { carryOut } from "./confirm.tsx";
 import { SessionFeed } from "./data/session-feed.ts";
 import { Surveyor } from "./data/surveyor.ts";
@@ -155,7 +155,7 @@ class Browsing {
         return this.leave(effect.choice);
       case "toggle":
         return this.toggle(effect.session);
-      case "fence":
+      case "guard":
       case "forget":
         return this.change(effect.type, effect.session);
       case "plan":
@@ -202,10 +202,10 @@ class Browsing {
     this.poll();
   }
 
-  private async change(action: "fence" | "forget", id: string): Promise<void> {
+  private async change(action: "guard" | "forget", id: string): Promise<void> {
     const session = requireSession(id);
-    if (action === "fence") await this.refuseIfDead([session.record.override?.directory, session.record.workspace]);
-    const message = action === "fence" ? toggleFence(session, this.config) : forgetEnded(session);
+    if (action === "guard") await this.refuseIfDead([session.record.override?.directory, session.record.workspace]);
+    const message = action === "guard" ? toggleGuard(session, this.config) : forgetEnded(session);
     this.dispatch({ type: "message", message });
     this.poll();
   }

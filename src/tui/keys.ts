@@ -17,7 +17,7 @@ export type Action =
   | "relocate"
   | "review"
   | "complete"
-  | "fence"
+  | "guard"
   | "forget";
 
 /** Text is `typed` when it came as one key press. Only that can answer a question or toggle. */
@@ -25,7 +25,7 @@ export type Key = { action: Action } | { text: string; typed: boolean };
 
 const CONTROL_KEYS: Record<string, Action | undefined> = {
   c: "quit",
-  f: "fence",
+  f: "guard",
   g: "quit",
   h: "erase",
   i: "complete",

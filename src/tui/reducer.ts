@@ -98,7 +98,7 @@ function acted(state: State, action: Action): Step {
       return [{ ...state, view: "sessions", query: "", selected: state.focus }];
     case "complete":
       return typedPath(state) ? [completed(state, rows[index])] : select(index + 1);
-    case "fence":
+    case "guard":
     case "forget":
       return onSession(state, action);
     case "relocate":
@@ -111,7 +111,7 @@ function acted(state: State, action: Action): Step {
   }
 }
 
-function onSession(state: State, type: "toggle" | "fence" | "forget"): Step {
+function onSession(state: State, type: "toggle" | "guard" | "forget"): Step {
   const session = state.view === "history" ? state.focus : sessionInHand(state)?.id;
   return typeof session === "string" ? [pinned(state), { type, session }] : [state];
 }

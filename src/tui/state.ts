@@ -86,7 +86,7 @@ export interface Choice {
 
 export type Effect =
   | { type: "exit"; choice: Choice | null }
-  | { type: "toggle" | "fence" | "forget"; session: string }
+  | { type: "toggle" | "guard" | "forget"; session: string }
   | { type: "plan"; dialog: Dialog }
   | DialogEffect;
 

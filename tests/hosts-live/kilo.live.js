@@ -25,3 +25,19 @@ test(
   },
   PATIENCE,
 );
+
+test(
+  "the user's rules hold for a background command that gets an environment",
+  async () => {
+    const rig = new HostRig(kilo);
+    rig.call(["direnv", "allow", rig.write("ws/.envrc", "export NAME=loaded")]);
+    rig.write("bin/mark", '#!/bin/sh\ntouch "$NAME"', 0o755);
+    const path = "home/.config/kilo/kilo.json";
+    const bash = { "*": "allow", "touch *": "deny", "cp *": "ask" };
+    rig.writeJson(path, { ...JSON.parse(rig.text(path)), permission: { bash } });
+    const steps = [background("touch denied"), background("cp .envrc unasked"), background(`${rig.bin}/mark`)];
+    await rig.turn([...steps, awaiting(`${rig.ws}/loaded`)]);
+    rig.expectPlaces({ denied: null, unasked: null, loaded: rig.ws });
+  },
+  PATIENCE,
+);

@@ -212,7 +212,6 @@ export const PATCH_RUN = {
 
 export const ENVIRONMENT_RUN = {
   "commands get their directory's environment, and no transcript holds it": (rig, { shell }) => {
-    rig.write("home/.config/cdsh/config.toml", "environment = true\n");
     rig.write("ws/sub/bin/own-tool", "#!/bin/sh\necho own\n", 0o755);
     rig.call(["direnv", "allow", rig.write("ws/sub/.envrc", "PATH_add bin; export DB=hush-$((6*7))")]);
     // Not the value itself: some hosts keep a diff of every file that a turn has written.

@@ -29,7 +29,7 @@ export const sessions = fc.uniqueArray(session, { selector: (one) => one.id });
 
 // biome-ignore format: a plain list
 const action = pick("accept", "back", "quit", "up", "down", "page-up", "page-down", "first", "last", "erase", "erase-word",
-  "erase-all", "switch-view", "relocate", "relocate", "review", "review", "complete", "fence", "forget");
+  "erase-all", "switch-view", "relocate", "relocate", "review", "review", "complete", "guard", "forget");
 const text = fc.record({
   text: pick("y", "y", "n", "-", "?", ".", "a", " ", "/", "語", "🙂"),
   typed: pick(true, true, false),

@@ -41,8 +41,7 @@ function directoryLines(status: Status, tools: string): string[] {
 function guardLines({ guard, fence }: Status): string[] {
   if (fence) {
     return [
-      `A fence lets this session write only in the worktree ${quoted(fence)}, package caches and temporary files. ` +
-        '"Permission denied" elsewhere comes from that fence. To merge, leave it with a `cd` on its own.',
+      `A fence keeps this session from writing the repository's checkouts other than ${quoted(fence)}. A \`cd\` out, on its own, lifts it.`,
     ];
   }
   if (guard === null) return [];

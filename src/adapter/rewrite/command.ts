@@ -1,5 +1,5 @@
+import { environmentNeed } from "../../call/environment.ts";
 import { followRule, staysLine } from "../../call/follow.ts";
-import { environmentPlan } from "../../call/launch.ts";
 import { moveSession } from "../../call/move.ts";
 import type { Call } from "../../call/start.ts";
 import { changesDirectory, goesBack, literalTarget, nameOf } from "../../script/directory-commands.ts";
@@ -28,9 +28,11 @@ interface Rewritten {
 export async function rewriteCommand(call: CommandCall, wording: Wording): Promise<CommandChanges> {
   const start = await startIn(call);
   const isAway = start.directory !== call.hostDirectory;
-  const needsCdsh = call.isGuarded || needsOwnId(call) || (await needsEnvironment(start));
+  const isWrapped = call.isGuarded || needsOwnId(call);
+  const environment = isWrapped || hasPatch(start) ? null : await environmentNeed(start);
+  const needsCdsh = isWrapped || environment?.isNeeded === true;
   const { command, remark, pending } = needsCdsh ? throughCdsh(call, wording) : withReports(call, start, wording);
-  const context = remark ? [`cdsh: ${remark}`] : [];
+  const context = [...(environment?.remarks ?? []), ...(remark ? [remark] : [])].map((line) => `cdsh: ${line}`);
   if (command === call.text) return { context };
   const changes = { command };
   return { changes, context, pending: { ...pending, ...((needsCdsh || isAway) && { changes }) } };
@@ -58,9 +60,8 @@ function needsOwnId({ event, text }: CommandCall): boolean {
 }
 
 /** The host applies a patch itself, if the command keeps its shape. */
-async function needsEnvironment(start: Call): Promise<boolean> {
-  const isPatch = (command: SimpleCommand): boolean => ["apply_patch", "applypatch"].includes(nameOf(command) ?? "");
-  return !start.command.script?.commands.some(isPatch) && (await environmentPlan(start)) !== null;
+function hasPatch({ command: { script } }: Call): boolean {
+  return script?.commands.some((command) => ["apply_patch", "applypatch"].includes(nameOf(command) ?? "")) === true;
 }
 
 /**

@@ -1,7 +1,7 @@
 import { staysLine } from "../../call/follow.ts";
 import { moveRemarks } from "../../call/move.ts";
 import { toolNamed } from "../../call/tool-call.ts";
-import { denialHint, foreseenDenial, showsRefusal } from "../../guard/check.ts";
+import { foreseenDenial, showsRefusal } from "../../guard/check.ts";
 import { guardInForce } from "../../guard/fence.ts";
 import { readCommand } from "../../script/command.ts";
 import { loadConfig } from "../../session/config.ts";
@@ -90,5 +90,7 @@ async function guardHint(
 ): Promise<string | null> {
   const guard = guardInForce(session, config);
   const command = await readCommand(toBytes(String(call.input.command ?? "")));
-  return guard && !foreseenDenial(session, command.effectsFrom(start)) ? denialHint(guard, [output]) : null;
+  const { denialHint } = await import("../../guard/denial.ts");
+  const effects = command.effectsFrom(start);
+  return guard && !foreseenDenial(session, effects) ? denialHint(guard, output, start, effects) : null;
 }

@@ -1,4 +1,5 @@
-import { startCall } from "../../call/start.ts";
+import { environmentNeed } from "../../call/environment.ts";
+import { type Call, startCall } from "../../call/start.ts";
 import { type ShellTool, textIn } from "../../call/tool-call.ts";
 import { COMMAND_LIMIT } from "../../script/command.ts";
 import { endsInCd } from "../../script/directory-commands.ts";
@@ -38,7 +39,7 @@ export async function beforeCommand(context: CallContext, tool: ShellTool): Prom
   const workdir =
     named === undefined || (start.reason === "recovery" && start.directory !== named) ? null : start.directory;
   const { remarks } = start;
-  if (tool.hasOwnShell) return { ...beforeOwnShell(context, tool, text, workdir ?? context.base()), remarks };
+  if (tool.hasOwnShell) return beforeOwnShell(context, tool, text, { ...start, directory: workdir ?? context.base() });
   // Only cdsh's own shell, or a host that keeps a directory, can take a way out.
   if (workdir === null && directory === null && event.directory === undefined && adapter.shellFault?.()) context.base();
   const target = workdir ?? directory;
@@ -51,15 +52,17 @@ export async function beforeCommand(context: CallContext, tool: ShellTool): Prom
 }
 
 /** Where a guard or an environment needs it, that shell becomes cdsh. */
-function beforeOwnShell(
-  { session, config, isGuarded }: CallContext,
+async function beforeOwnShell(
+  { session, isGuarded }: CallContext,
   tool: ShellTool,
   text: string,
-  start: string,
-): CommandChanges {
-  const words = ["--session", session.id, "--workdir", start, "-c", text].map(inertWord);
+  start: Call,
+): Promise<CommandChanges> {
+  const { isNeeded, remarks } = isGuarded ? { isNeeded: true, remarks: [] } : await environmentNeed(start);
+  const words = ["--session", session.id, "--workdir", start.directory, "-c", text].map(inertWord);
   const command = ["exec", `${linksDirectory()}/cdsh`, "--cdsh-words", ...words].map(shellQuote).join(" ");
-  return { changes: { [tool.workdir ?? "workdir"]: start, ...((isGuarded || config.environment) && { command }) } };
+  const changes = { [tool.workdir ?? "workdir"]: start.directory, ...(isNeeded && { command }) };
+  return { changes, remarks: [...start.remarks, ...remarks] };
 }
 
 /** That shell may put the command in double quotes, where `$(...)` would run before the guard. The rest stays readable. */

@@ -1,6 +1,7 @@
 import { ownWorkdir, workdirOfProcess } from "../../call/place.ts";
-import { denialHint } from "../../guard/check.ts";
+import { denialHint } from "../../guard/denial.ts";
 import { guardInForce } from "../../guard/fence.ts";
+import { readCommand } from "../../script/command.ts";
 import { loadConfig } from "../../session/config.ts";
 import { startDirectory } from "../../session/directory.ts";
 import { requireIdentity } from "../../session/identity.ts";
@@ -11,6 +12,7 @@ import { CdshError, EXIT } from "../../system/errors.ts";
 import { replaceProcess } from "../../system/replace-process.ts";
 import { tell } from "../../system/stdio.ts";
 import { dieOfInterrupt, supervise } from "../../system/supervise.ts";
+import { shellQuote, toBytes } from "../../system/text.ts";
 import {
   type Command,
   currentSession,
@@ -66,7 +68,14 @@ export const exec: Command = defineCommand({
     if (output) {
       const stdout = isForMcp ? fitMessage(output.stdout) : output.stdout;
       const stderr = isForMcp ? fitMessage(output.stderr) : output.stderr;
-      const notes = [cutNote("stdout", stdout), cutNote("stderr", stderr), guardHint(id, [stdout, stderr])];
+      const notes = [
+        cutNote("stdout", stdout),
+        cutNote("stderr", stderr),
+        await guardHint(id, options.shell ? (words[0] ?? "") : words.map(shellQuote).join(" "), directory ?? "/", [
+          stdout,
+          stderr,
+        ]),
+      ];
       // The note comes first, since a client may show only the start of a long result.
       const note = notes.filter(Boolean).join(" ") || undefined;
       const truncated = stdout.isCut || stderr.isCut;
@@ -81,12 +90,12 @@ function cutNote(name: string, { isCut, size }: Captured): string | null {
   return isCut ? `${name} was cut: this is the start of ${size} bytes. Redirect it to a file to keep it all.` : null;
 }
 
-function guardHint(id: string, streams: Captured[]): string | null {
+async function guardHint(id: string, text: string, start: string, streams: Captured[]): Promise<string | null> {
   try {
     const session = findSession(id);
     const guard = session && guardInForce(session, loadConfig());
     const output = streams.flatMap(({ text, ending }) => [text, ending]);
-    return guard && denialHint(guard, output);
+    return guard && denialHint(guard, output.join("\n"), start, (await readCommand(toBytes(text))).effectsFrom(start));
   } catch {
     // A damaged guard has refused the call, in words of its own.
     return null;

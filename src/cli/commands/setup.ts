@@ -1,5 +1,4 @@
 import { forgetLostRewrites } from "../../adapter/rewrite/lost-rewrite.ts";
-import { BACK_END_LIMIT } from "../../guard/enforce.ts";
 import { loadInstallers } from "../../hosts/index.ts";
 import type { FileEdit, Host } from "../../install/contract.ts";
 import { warningsFor } from "../../install/sandbox.ts";
@@ -38,7 +37,7 @@ export const setup: Command = defineCommand({
       .option("dry-run", { type: "boolean", describe: "Show the changes as a diff, and make none" })
       .option("remove", { type: "boolean", describe: "Take the wiring and these settings out again" })
       .option("worktrees", { type: "boolean", describe: "Let agents work in their repository's worktrees unasked" })
-      .option("fence", { type: "boolean", describe: "Keep an agent's writes inside the worktree that it is in" })
+      .option("fence", { type: "boolean", describe: "Keep an agent in a worktree out of the other checkouts" })
       .option("environment", { type: "boolean", describe: "Give each command its directory's direnv, mise and .venv" })
       .conflicts("remove", ["worktrees", "fence", "environment"])
       .example("cdsh setup --yes --worktrees --no-fence", ""),
@@ -61,7 +60,7 @@ interface Part {
 
 const QUESTIONS: Record<keyof Switches, string> = {
   worktrees: "Let agents work and commit in their repository's worktrees without being asked?",
-  fence: "While an agent is in a worktree, stop it from writing anywhere else?",
+  fence: "While an agent is in a worktree, stop it from writing in the other checkouts?",
   environment: "Give each command the direnv, mise and .venv environment of its directory?",
 };
 
@@ -159,7 +158,6 @@ async function prove(hosts: Host[], config: Config): Promise<void> {
     const lines = [...advice, ...open.map(({ message, fix }) => printable(`${message}. ${fix ?? ""}`))];
     print([`\n${host.title}:`, ...lines.map((line) => `- ${line.replaceAll("\n", "\n  ")}`)].join("\n"));
   }
-  if (config.fence && BACK_END_LIMIT) tell(`warning: ${BACK_END_LIMIT}`);
   new Set(hosts.flatMap(warningsFor)).forEach(tell);
 }
 

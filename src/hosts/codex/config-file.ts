@@ -1,3 +1,4 @@
+import { INHERITED_VARIABLES } from "../../environment/signs.ts";
 import { isOurServer, refuseOtherServer, serverArguments } from "../../install/hooks-and-server.ts";
 import { editToml } from "../../install/toml-settings.ts";
 import { renamedPath } from "../../relocate/records.ts";
@@ -21,7 +22,7 @@ const VARIABLES = [
   ...["CDSH_HOME", "CDSH_DEFAULT_DIR", "_DEFAULT_WORKING_DIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "CODEX_HOME"],
   ...["CDSH_FOLLOW", "CDSH_INSIDE", ...ID_VARIABLES.map(([name]) => name)],
   // The hook must see that an environment has been inherited.
-  ...["VIRTUAL_ENV", "DIRENV_DIFF", "DIRENV_FILE", "__MISE_DIFF", "MISE_ENV"],
+  ...INHERITED_VARIABLES,
 ];
 
 export function storedConfig(): JsonObject {

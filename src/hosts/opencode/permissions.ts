@@ -16,6 +16,27 @@ export function withFolders(permissions: Permissions | undefined, folders: strin
   return { ...all, external_directory: Object.fromEntries([...theirs.slice(0, at), ...ours, ...theirs.slice(at)]) };
 }
 
+export interface Rule {
+  permission: string;
+  pattern: string;
+  action: "allow" | "ask" | "deny";
+}
+
+/** What an agent's rules make of a command that is judged as a whole. */
+export function actionFor(rules: Rule[], command: string): Rule["action"] {
+  const rule = rules.findLast(({ permission, pattern }) => matches("bash", permission) && matches(command, pattern));
+  return rule?.action ?? "ask";
+}
+
+/** A last ` *` also stands for nothing. */
+function matches(text: string, pattern: string): boolean {
+  const source = pattern
+    .replace(/[.+^${}()|[\]\\]/g, "\\$&")
+    .replaceAll("?", ".")
+    .replaceAll("*", ".*");
+  return new RegExp(`^${source.replace(/ \.\*$/, "( .*)?")}$`, "s").test(text);
+}
+
 /** Whether a question is only about places in these folders. */
 export function isAbout(patterns: string[], folders: string[]): boolean {
   const isInside = (pattern: string): boolean => folders.some((folder) => pattern.startsWith(`${folder}/`));

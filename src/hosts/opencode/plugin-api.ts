@@ -1,6 +1,6 @@
 // The part of OpenCode's plugin API that the plugin uses, as of OpenCode 1.19.5.
 
-import type { Permissions } from "./permissions.ts";
+import type { Permissions, Rule } from "./permissions.ts";
 
 type Arguments = Record<string, unknown>;
 
@@ -11,6 +11,7 @@ export interface Instance {
       path: { id: string; permissionID: string };
       body: { response: "once" };
     }): Promise<unknown>;
+    app: { agents(): Promise<{ data?: { name: string; permission: Rule[] }[] }> };
     session: {
       get(request: { path: { id: string } }): Promise<{ data?: StoredSession }>;
       update(request: { path: { id: string }; body: Pick<StoredSession, "metadata"> }): Promise<unknown>;
@@ -22,6 +23,8 @@ export interface StoredSession {
   id: string;
   parentID?: string;
   title?: string;
+  /** These come after its agent's. */
+  permission?: Rule[];
   /** A fork gets a copy. */
   metadata?: { cdsh?: string };
 }
@@ -69,6 +72,7 @@ export interface Hooks {
   "tool.execute.after"(call: ToolCall, result?: { output?: string; metadata?: Arguments }): Promise<void>;
   "experimental.chat.messages.transform"(input: object, output: { messages: { parts: Part[] }[] }): Promise<void>;
   "shell.env"(call: Partial<ToolCall>, output: { env: Record<string, string> }): Promise<void>;
+  "chat.params"(input: { sessionID: string; message: { agent: string } }): Promise<void>;
   "chat.message"(input: { sessionID: string }, output: { message: { id: string }; parts: Part[] }): Promise<void>;
   "command.execute.before"(
     input: { command: string; sessionID: string; arguments: string },

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { ask, askAndWait, settings } from "../../adapter/plugin/client.ts";
 import type { PluginEvent, PluginReply, Sender } from "../../adapter/plugin/protocol.ts";
-import { isAbout, withFolders } from "./permissions.ts";
+import { actionFor, isAbout, withFolders } from "./permissions.ts";
 import type { Hooks, Instance } from "./plugin-api.ts";
 
 interface RunningCall {
@@ -15,6 +15,9 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
   const senders = new Map<string, Sender>();
   const calls = new Map<string, RunningCall>();
   const compacted = new Set<string>();
+  const agents = new Map<string, string>();
+  /** Commands that cdsh has wrapped, and that the user's rules allow as they were written. */
+  const allowed = new Set<string>();
   let ownShell = process.env.SHELL;
   let serverPrefixes: string[] = [];
 
@@ -37,6 +40,22 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
 
   async function worktreeFolders(): Promise<string[]> {
     return (await ask({ session: "", workspace: directory, pid: process.pid }, { event: "folders" })).folders ?? [];
+  }
+
+  /** Kilo judges a background command by its whole text, so the user's rules would not know it once it is wrapped. */
+  async function keepVerdict(id: string, command: string, wrapped: string): Promise<void> {
+    const agent = (await client.app.agents()).data?.find(({ name }) => name === agents.get(id));
+    const rules = [
+      ...(agent?.permission ?? []),
+      ...((await client.session.get({ path: { id } })).data?.permission ?? []),
+    ];
+    const [meant, given] = [actionFor(rules, command.trim()), actionFor(rules, wrapped)];
+    if (meant === "deny") throw new Error("cdsh: not run: the user's permission rules deny this command.");
+    if (agent && meant === "allow" && given === "ask") allowed.add(wrapped);
+    else if (!agent || meant !== given)
+      throw new Error(
+        "cdsh: not run: the user's permission rules cannot judge this command in the background.\nUse the bash tool, and end it with &.",
+      );
   }
 
   function closeAll(): void {
@@ -63,8 +82,9 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
       const { id: permissionID = "", sessionID: id = "", permission, patterns = [] } = properties;
       if (
         type === "permission.asked" &&
-        permission === "external_directory" &&
-        isAbout(patterns, await worktreeFolders())
+        (permission === "external_directory"
+          ? isAbout(patterns, await worktreeFolders())
+          : permission === "bash" && patterns.length === 1 && allowed.delete(patterns[0] ?? ""))
       )
         await client.postSessionIdPermissionsPermissionId({ path: { id, permissionID }, body: { response: "once" } });
       // A fork starts where its source is now, not where that is at the fork's first prompt.
@@ -95,12 +115,17 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
         parts.push({ id: `${last}n`, sessionID, messageID: message.id, type: "text", text: notice, synthetic: true });
     },
 
+    async "chat.params"({ sessionID, message }) {
+      agents.set(sessionID, message.agent);
+    },
+
     async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
       if (tool === "cd") return;
       const isForeign = serverPrefixes.some((prefix) => tool.startsWith(prefix));
       const event = { event: "before-tool", tool, call: callID, input: args, isForeign } as const;
       const { error, changes = {}, variables } = await askAs(sessionID, event);
       if (error) throw new Error(error);
+      if (typeof changes.command === "string") await keepVerdict(sessionID, String(args.command), changes.command);
       calls.set(callID, { session: sessionID, variables, isWorkdirOurs: "workdir" in changes && !args.workdir });
       Object.assign(args, changes);
     },

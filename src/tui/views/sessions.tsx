@@ -106,14 +106,14 @@ function detailLines(session: SessionSummary, state: State, shared: Map<string, 
     span(others ? `  shares its checkout with ${others.slice(0, 5).join(", ")}` : "", "danger"),
   ];
   const next = session.waitingMove === null ? "" : `, and ${short(session.waitingMove)} once its turn ends`;
-  const fence =
+  const limits =
     guard && describeGuard({ ...guard, write: guard.write.map(short), read: guard.read?.map(short) ?? null });
   return [
     [rule(columns)],
     line("session", identity, "head"),
     line("workspace", [span(short(session.workspace))], "tail"),
     line("directory", [span(short(session.directory)), span(next, "accent")], "tail"),
-    line("guard", [fence ? span(fence, guard.error ? "danger" : "plain") : span("none", "quiet")], "head"),
+    line("guard", [limits ? span(limits, guard.error ? "danger" : "plain") : span("none", "quiet")], "head"),
   ];
 }
 

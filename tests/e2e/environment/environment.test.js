@@ -1,6 +1,7 @@
 // With the real direnv, mise and Python. Each group is skipped where its program is missing; .ci/run installs them.
 import { describe, expect, test } from "bun:test";
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
+import { resolve } from "node:path";
 import { CodexStandIn } from "../../support/codex.js";
 import { Scratch } from "../../support/scratch.js";
 
@@ -8,7 +9,6 @@ const MISE = Bun.which("mise");
 
 function project(box = new Scratch()) {
   box.tree = box.worktree();
-  box.write("home/.config/cdsh/config.toml", "environment = true");
   box.value = (name, options = {}) => box.ok("-c", `printf %s "\${${name}-unset}"`, options);
   box.envrc = (folder, text) => expect(box.call(["direnv", "allow", box.write(`${folder}/.envrc`, text)]).code).toBe(0);
   return box;
@@ -22,6 +22,21 @@ describe.if(Bun.which("direnv") !== null)("direnv", () => {
     expect([box.value("DB"), box.ok("-c", "cd sub && echo $DB ${GONE-unset}")]).toEqual(["unset", "sub unset"]);
     box.ok("cd", box.deep);
     expect([box.value("DB"), box.ok("--env", "DB=mine", "-lc", "echo $DB")]).toEqual(["sub", "mine"]);
+  });
+
+  test.each([
+    ["cd sub \\\n  && printenv DB", "sub"],
+    ["set -e\ncd sub || exit\nprintenv DB", "sub"],
+    ["cd sub && cd .. && printenv DB", "main"],
+    ["(cd sub && printenv DB) 2>&1 | tail -1", "sub"],
+    ["(cd sub && true); printenv DB", "main"],
+    ["cd sub & printenv DB", "main"],
+    ["cd missing; printenv DB", "main"],
+  ])("%j gets the environment of %s", (command, value) => {
+    const box = project();
+    box.envrc(box.ws, "export DB=main");
+    box.envrc(box.sub, "export DB=sub");
+    expect(box.ok("-c", command)).toBe(value);
   });
 
   test.each(["bash", "zsh", "sh"].filter((shell) => Bun.which(shell)))("it outlasts a profile of %s", (CDSH_SHELL) => {
@@ -43,12 +58,90 @@ describe.if(Bun.which("direnv") !== null)("direnv", () => {
     expect(box.ok("run", "--", "sh", "-c", "$SHELL -c 'echo $DB'; :")).toBe("main");
   });
 
-  test("a worktree inside the main checkout does not get that one's file", () => {
+  test.each(["tree", "ws/.worktrees/in"])(
+    "a worktree at %s gets the main checkout's ignored file, with its own paths",
+    (path) => {
+      const box = project();
+      const tree = `${box.root}/${path}`;
+      if (path !== "tree") box.git("worktree", "add", "-q", tree);
+      box.envrc(box.ws, "export DB=$PWD/db; PATH_add bin");
+      box.ok("cd", tree);
+      expect([box.value("DB"), box.value("PATH")]).toEqual([`${tree}/db`, `${tree}/bin:${box.env.PATH}`]);
+    },
+  );
+
+  test.each(["../../pool/fix", ".worktrees/fix"])("a worktree at %s gets what lies above the main checkout", (path) => {
     const box = project();
-    box.envrc(box.ws, "export DB=main");
-    box.git("worktree", "add", "-q", ".worktrees/in");
-    box.ok("cd", ".worktrees/in");
+    const main = box.mkdir("work/shop");
+    box.call(["git", "clone", "-q", box.ws, main]);
+    box.call(["git", "worktree", "add", "-q", path], { cwd: main });
+    const tree = resolve(main, path);
+    box.envrc(`${box.root}/work`, "export OWNER=work");
+    box.ok("cd", tree);
+    expect(box.value("OWNER")).toBe("work");
+    const text = "source_up; export DB=$DB$PWD";
+    box.envrc(main, text);
+    box.write(`${tree}/.envrc`, text);
+    expect([box.value("OWNER"), box.value("DB")]).toEqual(["work", tree]);
+  });
+
+  test("a copy of an allowed file loads only while that is allowed, and direnv's list is left alone", () => {
+    const box = project();
+    const text = "export DB=$PWD";
+    box.write("tree/.envrc", text);
+    box.write("ws/.envrc", text);
+    box.ok("cd", box.tree);
     expect(box.value("DB")).toBe("unset");
+    box.envrc(box.ws, text);
+    expect(box.value("DB")).toBe(box.tree);
+    expect(readdirSync(`${box.home}/.local/share/direnv/allow`)).toHaveLength(1);
+    expect(box.call(["direnv", "exec", box.tree, "true"]).code).toBe(1);
+    // direnv itself can take the loaded copy off again.
+    expect(box.ok("-c", "direnv exec / sh -c 'echo ${DB-unset}'")).toBe("unset");
+  });
+
+  test("an edited file is not run, and commands keep what the project last gave them", () => {
+    const box = project();
+    box.env.DB = "production";
+    box.envrc(box.ws, "export DB=development");
+    expect(box.value("DB")).toBe("development");
+    box.write("ws/.envrc", "export DB=edited");
+    expect(box.sh("echo $DB")).toMatchObject({
+      stdout: "development\n",
+      stderr: expect.stringContaining("keep the project's"),
+    });
+    // With no earlier result, the nearest file that is allowed stands in.
+    box.envrc(box.ws, "export DB=development");
+    box.write("ws/sub/.envrc", "export DB=sub");
+    expect(box.ok("-c", "cd sub && echo $DB", { env: { CDSH_SESSION: "new" } })).toBe("development");
+  });
+
+  test("what the host inherited here is not evaluated again, until its file changes", () => {
+    const box = project();
+    box.envrc(box.ws, `echo >> ${box.root}/count; dotenv_if_exists; export DB=main$B`);
+    Object.assign(box.env, JSON.parse(box.call(["direnv", "export", "json"]).stdout));
+    expect([box.value("DB"), readFileSync(`${box.root}/count`, "utf8")]).toEqual(["main", "\n"]);
+    box.write("ws/.env", "B=1");
+    expect(box.value("DB")).toBe("main1");
+  });
+
+  test("with load_dotenv, a .env alone is followed", () => {
+    const box = project();
+    box.write("home/.config/direnv/direnv.toml", "[global]\nload_dotenv = true\n");
+    for (const folder of ["ws", "tree"]) box.write(`${folder}/.env`, "DB=file\n");
+    box.call(["direnv", "allow", `${box.ws}/.env`]);
+    Object.assign(box.env, JSON.parse(box.call(["direnv", "export", "json"]).stdout));
+    const seen = [box.ws, box.tree, box.other].map((place) => box.ok("-c", `cd ${place} && echo \${DB-unset}`));
+    expect(seen).toEqual(["file", "file", "unset"]);
+  });
+
+  test("a value that no program could be given is left out, and named", () => {
+    const box = project();
+    box.envrc(box.ws, "export A=$(printf %0100000d 0) DB=1; export B=$A C=$A D=$A E=$A");
+    expect(box.cdsh("-lc", "echo $DB ${#A}")).toMatchObject({
+      stdout: "1 100000\n",
+      stderr: expect.stringContaining("too large"),
+    });
   });
 
   test("the cache follows the files, the variables and the trust", () => {
@@ -57,15 +150,19 @@ describe.if(Bun.which("direnv") !== null)("direnv", () => {
     const seen = [box.value("DB"), box.value("DB"), box.value("DB", { env: { A: "a" } })];
     for (const text of ["B=1", "B=2"]) seen.push(box.write("ws/.env", text) && box.value("DB"));
     box.call(["direnv", "deny"]);
-    expect([...seen, box.value("DB")]).toEqual(["-", "-", "a-", "-1", "-2", "unset"]);
+    expect(seen).toEqual(["-", "-", "a-", "-1", "-2"]);
+    expect(box.sh("true").stderr).toContain("is blocked");
     expect(readFileSync(`${box.root}/count`, "utf8")).toHaveLength(4);
   });
 
-  test("a blocked worktree is named once, with the whitelist", () => {
+  test("a blocked worktree is named once", () => {
     const box = project();
     box.write("tree/.envrc", "export DB=tree");
     box.ok("cd", box.tree);
-    expect([box.sh("true").stderr, box.sh("true").stderr]).toEqual([expect.stringContaining("[whitelist]"), ""]);
+    expect([box.sh("true").stderr, box.sh("true").stderr]).toEqual([
+      expect.stringContaining(`direnv allow ${box.tree}`),
+      "",
+    ]);
   });
 
   test.each([
@@ -90,9 +187,20 @@ describe.if(Bun.which("direnv") !== null)("direnv", () => {
   test("Codex's hook evaluates nothing, and no value enters the command's text", () => {
     const codex = project(new CodexStandIn());
     codex.envrc(codex.ws, `touch ${codex.root}/ran; export DB=hush`);
-    expect(codex.before("Bash", { command: "true" }).input.command).not.toContain("hush");
+    expect(codex.before("Bash", { command: "make" }).input.command).not.toContain("hush");
     expect(existsSync(`${codex.root}/ran`)).toBe(false);
     expect(codex.shell("echo $DB").stdout).toBe("hush\n");
+  });
+
+  test("Codex's command is left as it is where the file is blocked, or the host has it loaded", () => {
+    const codex = project(new CodexStandIn());
+    codex.write("ws/.envrc", "export DB=main");
+    const blocked = codex.before("Bash", { command: "make" });
+    expect([blocked.input.command, JSON.stringify(blocked)]).toEqual(["make", expect.stringContaining("direnv allow")]);
+    codex.envrc(codex.ws, "export DB=main");
+    expect(codex.before("Bash", { command: "ls | head" }).input.command).toBe("ls | head");
+    Object.assign(codex.env, JSON.parse(codex.call(["direnv", "export", "json"]).stdout));
+    expect(codex.before("Bash", { command: "make" }).input.command).toBe("make");
   });
 });
 
@@ -128,6 +236,75 @@ describe.if(MISE !== null)("mise", () => {
     const inherited = `eval "$(MISE_OFFLINE=1 mise hook-env -s bash)"; cdsh -c 'echo \${X-unset} $GONE $PATH'`;
     const { stdout } = box.call(["bash", "-c", inherited]);
     expect([stdout.startsWith("unset 1 "), stdout.includes(`${box.ws}/bin`)]).toEqual([true, false]);
+  });
+
+  test("a file may need inherited variables, and that opens no way past an untrusted one", () => {
+    const box = withMise();
+    box.write("ws/mise.toml", '[env]\nDB = "{{env.NEED}}"\nKEY = { required = true }\n');
+    box.mise("trust");
+    Object.assign(box.env, { NEED: "a", KEY: "k", CI: "true" });
+    expect(box.value("DB")).toBe("a");
+    box.write("ws/sub/mise.toml", '[env]\nDB = "sub"\n');
+    expect(box.sh("cd sub && echo $DB")).toMatchObject({
+      stdout: "a\n",
+      stderr: expect.stringContaining("mise trust"),
+    });
+  });
+
+  test("each directory gets the Node of its own .nvmrc, and follows a new .miserc.toml", () => {
+    const box = withMise();
+    box.mise("trust");
+    box.write("home/.config/mise/config.toml", '[settings]\nidiomatic_version_file_enable_tools = ["node"]\n');
+    for (const version of ["20.0.0", "22.0.0"])
+      box.write(`home/.local/share/mise/installs/node/${version}/bin/node`, "");
+    const node = (place) => /node\/(\d+)/.exec(box.ok("-c", `cd ${place} && echo $PATH`))?.[1];
+    box.write("ws/.nvmrc", "20.0.0\n");
+    box.write("tree/.nvmrc", "22.0.0\n");
+    expect([box.ws, box.tree, box.sub].map(node)).toEqual(["20", "22", "20"]);
+    box.write("ws/sub/.nvmrc", "22.0.0\n");
+    expect(node(box.sub)).toBe("22");
+    box.write("ws/mise.test.toml", '[env]\nDB = "test"\n');
+    expect(box.value("DB")).toBe("1");
+    box.write("ws/.miserc.toml", 'env = ["test"]\n');
+    expect(box.value("DB")).toBe("test");
+  });
+
+  test("a worktree gets the main checkout's local file, and what lies above that checkout", () => {
+    const box = withMise();
+    const main = box.mkdir("work/shop");
+    box.call(["git", "clone", "-q", box.ws, main]);
+    box.call(["git", "worktree", "add", "-q", "../../pool/fix"], { cwd: main });
+    const files = {
+      "work/mise.toml": '[env]\nOWNER = "work"\nDB = "work"\n',
+      "work/shop/mise.local.toml": '[env]\nLOCAL = "{{config_root}}"\n',
+      "pool/fix/mise.toml": '[env]\nDB = "fix"\nLOCAL = "none"\n',
+    };
+    for (const [path, text] of Object.entries(files)) box.mise("trust", box.write(path, text));
+    expect(box.ok("-c", `cd ${box.root}/pool/fix && echo $OWNER $DB $LOCAL`)).toBe(`work fix ${box.root}/pool/fix`);
+  });
+
+  test("a copy of a trusted file loads, and mise's list is left alone", () => {
+    const box = withMise();
+    const text = '[env]\nDB = "{{config_root}}"\n';
+    box.write("ws/mise.toml", text);
+    expect(box.value("DB")).toBe("unset");
+    box.mise("trust", box.write("tree/mise.toml", text));
+    expect([box.value("DB"), box.mise("env").code]).toEqual([box.ws, 1]);
+  });
+
+  test("Codex's command is left as it is with only global files, or where the host has mise's loaded", () => {
+    const codex = project(new CodexStandIn());
+    symlinkSync(MISE, `${codex.bin}/mise`);
+    codex.write("home/.config/mise/config.toml", '[env]\nGLOBAL = "1"\n');
+    const isLeft = () => codex.before("Bash", { command: "make" }).input.command === "make";
+    const seen = [isLeft()];
+    codex.write("ws/mise.toml", '[env]\nDB = "1"\n');
+    seen.push(isLeft());
+    const activate = 'export MISE_OFFLINE=1; mise trust; eval "$(mise hook-env -s bash)"; env -0';
+    const variables = codex.call(["bash", "-c", activate]).stdout.split("\0").slice(0, -1);
+    Object.assign(codex.env, Object.fromEntries(variables.map((each) => each.split(/=(.*)/s, 2))));
+    expect([...seen, isLeft()]).toEqual([true, false, true]);
+    expect(codex.shell(`cd ${codex.other} && echo $GLOBAL \${DB-unset}`).stdout).toBe("1 unset\n");
   });
 
   test.if(!Bun.which("mise", { PATH: "/usr/bin:/bin" }))("doctor names a file whose program is missing", () => {
@@ -172,6 +349,16 @@ def build_editable(folder, *_, **__):
     expect(imported()).toBe(`${box.tree}/src/shop.py\n`);
   });
 
+  test("an environment outside the project, as Poetry makes, imports the worktree's package", () => {
+    const box = project();
+    install(box, box.ws);
+    box.write("tree/src/shop.py", "");
+    renameSync(`${box.ws}/.venv`, `${box.home}/shop-py3`);
+    Object.assign(box.env, { VIRTUAL_ENV: `${box.home}/shop-py3`, PATH: `${box.home}/shop-py3/bin:${box.env.PATH}` });
+    const imported = (place) => box.ok("-c", `cd ${place} && python3 -Bc 'import shop; print(shop.__file__)'`);
+    expect([box.ws, box.tree].map(imported)).toEqual([`${box.ws}/src/shop.py`, `${box.tree}/src/shop.py`]);
+  });
+
   test("one that git tracks is not used, and one outside any project stays", () => {
     const box = project();
     box.write("ws/.venv/pyvenv.cfg", "");
@@ -185,6 +372,7 @@ def build_editable(folder, *_, **__):
 test("with the setting off, leaving an inherited venv's checkout gets one line", () => {
   const box = new Scratch();
   const tree = box.worktree();
+  box.write("home/.config/cdsh/config.toml", "environment = false");
   box.env.VIRTUAL_ENV = `${box.ws}/.venv`;
   const lines = ["sub", tree, box.mkdir("tree/a"), box.ws].map((place) =>
     box.sh(`cd ${place}`).stderr.includes(".venv"),

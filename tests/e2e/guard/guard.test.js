@@ -189,7 +189,7 @@ describe.if(backEndFault() === null)("under a guard", () => {
   });
 });
 
-describe.if(backEndFault() === null)("a worktree fence", () => {
+describe.if(backEndFault() === null)("a guard on a worktree", () => {
   test.each(["bash", "zsh"].filter((name) => Bun.which(name)))(
     "allows ordinary work in %s, and none in the other checkout",
     (CDSH_SHELL) => {
@@ -200,8 +200,7 @@ describe.if(backEndFault() === null)("a worktree fence", () => {
       box.git("commit", "-q", "--allow-empty", "-m", "ahead");
       const rewriting = `set -e; ${COMMIT} rebase -q main; echo b > e/f; ${COMMIT} stash -q; git stash pop -q; git branch -qD fix; git switch -qc next`;
       expect(box.sh(rewriting, { env: { CDSH_SHELL } })).toEqual({ code: 0, stdout: "", stderr: "" });
-      for (const command of [`touch ${box.ws}/new`, `export GIT=git; $GIT -C ${box.ws} clean -fdq`])
-        expectDenied(command);
+      for (const command of [`touch ${box.ws}/new`, `$(echo git) -C ${box.ws} clean -fdq`]) expectDenied(command);
       expectRefusal(
         box.cdsh("resolve", "--tool", "edit", { stdin: JSON.stringify({ file_path: kept }) }),
         1,

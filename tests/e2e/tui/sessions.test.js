@@ -106,7 +106,7 @@ test("live sessions come first, by repository, and only an ended one can be forg
   await terminal.see((screen) => screen.includes("Forgotten") && !screen.includes("gone"));
 });
 
-test("the filter finds a branch, and keys fence, unfence and toggle the selected session", async () => {
+test("the filter finds a branch, and keys guard, unguard and toggle the selected session", async () => {
   const tree = scratch.worktree();
   scratch.ok("cd", tree);
   scratch.sh("true", as("two"));
@@ -114,10 +114,10 @@ test("the filter finds a branch, and keys fence, unfence and toggle the selected
   terminal.type("fix");
   await terminal.see("1/2");
   terminal.type(KEY.ctrl("f"));
-  await terminal.see("Fenced");
+  await terminal.see("Guarded");
   expect(scratch.status().guard.worktree).toBe(tree);
   terminal.type(KEY.ctrl("f"));
-  await terminal.see("Unfenced");
+  await terminal.see("guard is cleared");
   terminal.type(`${KEY.ctrl("u")}?`);
   await terminal.see("forget a session that has ended");
   terminal.type(` ${KEY.end}-`);

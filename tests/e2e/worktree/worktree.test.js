@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { ClaudeStandIn } from "../../support/claude.js";
 import { expectRefusal, Scratch, until } from "../../support/scratch.js";
 
@@ -117,70 +117,12 @@ describe("cdsh worktree", () => {
   });
 });
 
-describe.if(process.platform === "linux")("the fence", () => {
-  function fenced() {
-    const box = repository();
-    box.write("home/.config/cdsh/config.toml", "fence = true");
-    box.tree = box.ok("worktree", "w");
-    return box;
-  }
-
-  test("names the matching path, and is lifted by a cd out", () => {
-    const box = fenced();
-    expect(box.sh(`touch ${box.ws}/new`).stderr).toContain(`${box.tree}/new`);
-    expectRefusal(box.cdsh("resolve", "--tool", "write", { stdin: `{"file_path":"${box.ws}/new"}` }), 1, "fence");
-    expect([existsSync(`${box.ws}/new`), box.status().fence]).toEqual([false, box.tree]);
-    box.ok("-c", `cd ${box.ws}`);
-    box.ok("-c", "touch new");
-  });
-
-  test.each([
-    "git -C MAIN commit --allow-empty -m x",
-    "git --git-dir=MAIN/.git reset --hard",
-    "GIT_DIR=MAIN/.git git switch -c x",
-    "(cd MAIN && git stash)",
-    "git --work-tree MAIN add -A",
-    "bash -c 'git -C MAIN merge w'",
-  ])("refuses %s", (command) => {
-    const box = fenced();
-    expectRefusal(box.sh(command.replace("MAIN", box.ws)), 125, box.ws);
-  });
-
-  test("lets git read another checkout, and write its own after a visit", () => {
-    const box = fenced();
-    box.ok("-c", `git -C ${box.ws} log -1 && (cd ${box.ws} && git status) && touch b && ${COMMIT}`);
-  });
-
-  test("one that cannot hold refuses, and says how to leave", () => {
-    const box = fenced();
-    box.git("worktree", "add", "-q", `${box.tree}/inner`);
-    expectRefusal(box.sh("true"), 125, "the fence cannot hold", "inner");
-    box.ok("-c", `cd ${box.ws}`);
-  });
-
+describe.if(process.platform === "linux")("a guard", () => {
   test("--caches goes by each manager's variable, and never grants what holds the project", () => {
     const box = repository();
     const env = { npm_config_cache: box.mkdir("cache"), PIP_CACHE_DIR: box.root };
     box.ok("guard", "set", "--write", "sub", "--caches", { env });
     expect(["cache", "ws"].map((folder) => box.sh(`touch ${box.root}/${folder}/x`).code)).toEqual([0, 1]);
-  });
-
-  test.each([
-    ["a separate git directory", (box) => box.git("init", "-q", "--separate-git-dir", `${box.root}/store`)],
-    [
-      "a linked .git",
-      (box) => {
-        renameSync(`${box.ws}/.git`, `${box.root}/store`);
-        symlinkSync(`${box.root}/store`, `${box.ws}/.git`);
-      },
-    ],
-  ])("holds with %s", (_, arrange) => {
-    const box = repository();
-    arrange(box);
-    box.write("home/.config/cdsh/config.toml", "fence = true");
-    box.ok("worktree", "w");
-    box.ok("-c", `touch b && ${COMMIT}`);
-    expect(box.sh(`touch ${box.ws}/stray`).code).toBe(1);
   });
 
   test("holds between the worktrees inside a bare repository, later ones included", () => {

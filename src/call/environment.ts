@@ -1,0 +1,56 @@
+import type { Plan } from "../environment/plan.ts";
+import { mayHaveEnvironment } from "../environment/signs.ts";
+import type { Command } from "../script/command.ts";
+import { literalTarget, nameOf } from "../script/directory-commands.ts";
+import { LOOKERS } from "../script/effects.ts";
+import type { SimpleCommand } from "../script/parser.ts";
+import { isDirectory, realPath } from "../system/files.ts";
+import { resolve } from "../system/paths.ts";
+import type { Call } from "./start.ts";
+
+/** For where the command starts, or where its opening `cd` leads. It only looks, so hooks may ask. */
+export async function environmentPlan({ config, session, directory, command }: Call): Promise<Plan | null> {
+  const place = openingDirectory(command, directory);
+  const { workspace } = session.record;
+  if (!mayHaveEnvironment(place, workspace, config.environment)) return null;
+  return (await import("../environment/plan.ts")).planEnvironment(place, workspace, config.environment);
+}
+
+/** For a hook, which can give a command an environment only by adding words to it. `remarks` are of blocked files. */
+export async function environmentNeed(call: Call): Promise<{ isNeeded: boolean; remarks: string[] }> {
+  const plan = ignoresEnvironment(call.command) ? null : await environmentPlan(call);
+  if (plan === null) return { isNeeded: false, remarks: [] };
+  return (await import("../environment/apply.ts")).previewPlan(plan, call.session.id);
+}
+
+function openingDirectory({ script }: Command, start: string): string {
+  const commands = script?.commands ?? [];
+  let directory = start;
+  for (const command of commands) {
+    if (nameOf(command) === "set") continue;
+    const { inFunction, subshellEnd = Number.POSITIVE_INFINITY } = command;
+    const target = inFunction === undefined ? literalTarget(command) : null;
+    const reached = target === null ? null : realPath(resolve(directory, target));
+    if (reached === null || !isDirectory(reached)) break;
+    // What follows `(cd sub && make)` runs outside sub again.
+    if (commands.some((other) => other.end > subshellEnd && !isPlainLook(other))) break;
+    directory = reached;
+  }
+  return directory;
+}
+
+/** Hosts let such commands run unasked, but only as they were written. */
+function ignoresEnvironment({ text, script }: Command): boolean {
+  if (script === null || text.includes("$")) return false;
+  const names = script.commands.length > 0 ? script.commands.map(nameOf) : text.split(" ", 1);
+  return names.every((name) => name === "cd" || looksAtFiles(name));
+}
+
+function isPlainLook(command: SimpleCommand): boolean {
+  return looksAtFiles(nameOf(command)) && command.words.every(({ literal }) => literal !== null);
+}
+
+/** The others show the environment, or are often installed by it. */
+function looksAtFiles(name: string | null): boolean {
+  return LOOKERS.includes(name ?? "") && !["printenv", "type", "which", "jq", "date"].includes(name ?? "");
+}

@@ -1,0 +1,82 @@
+import { readText, stat } from "../system/files.ts";
+import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
+import { fileIn, type Site, withMainCopy } from "./site.ts";
+import { inflated } from "./source.ts";
+
+// Where mise looks for its files, and the record that it keeps of them.
+
+/** In mise's own order, where a later one outranks an earlier. */
+const STEMS = [
+  ".config/mise/config",
+  ".config/mise/mise",
+  ".config/mise",
+  ".mise/config",
+  "mise/config",
+  ".rtx",
+  "mise",
+  ".mise",
+];
+const FOLDERS = [".config/mise/conf.d", ".mise/conf.d", "mise/conf.d"];
+const HOLDERS = [".config", ".mise", "mise"];
+
+/** These choose which other files are read. */
+export const EARLY_SETTINGS = [".miserc.toml", ".config/miserc.toml"];
+
+/** Other tools' files, which mise reads once a setting says so. */
+export const VERSION_FILES: string[] = [
+  ...["node", "python", "ruby", "go", "java", "bun", "deno", "swift", "zig", "terraform"].map(
+    (tool) => `.${tool}-version`,
+  ),
+  ...[".nvmrc", ".sdkmanrc", "rust-toolchain.toml", "package.json", "global.json", "go.mod", "Gemfile"],
+];
+
+export interface MiseSession {
+  dir?: string;
+  loaded_configs?: string[];
+  watch_files?: string[];
+  tera_files?: string[];
+  /** Milliseconds, as 16 bytes. */
+  latest_update?: Uint8Array;
+}
+
+/** The user's global files are no directory's own, so alone they give nothing to load. */
+export function findMiseFiles(site: Site, skipped: string[] = []): string[] {
+  const variants = ["", ...(process.env.MISE_ENV?.split(",").map((name) => `.${name}`) ?? [])];
+  const endings = variants.flatMap((variant) => [`${variant}.toml`, `${variant}.local.toml`]);
+  const configs = endings.flatMap((ending) => STEMS.map((stem) => stem + ending));
+  const versions = readsVersionFiles([globalFile()]) ? VERSION_FILES : [];
+  const names = [...EARLY_SETTINGS, ...versions, ".tool-versions", ...FOLDERS, ...configs].reverse();
+  const plain = names.filter((name) => !name.includes("/"));
+  const files: string[] = [];
+  for (const folder of site.folders) {
+    const first = (name: string): string | undefined =>
+      withMainCopy(site, fileIn(folder, name)).find((path) => stat(path) !== null && !skipped.includes(path));
+    for (const name of HOLDERS.some(first) ? names : plain) {
+      const file = first(name);
+      if (file !== undefined && !isGlobal(file)) files.push(file);
+    }
+  }
+  return files;
+}
+
+/** Whether the environment, or one of these files, turns on the reading of `.nvmrc` and its like. */
+export function readsVersionFiles(files: string[]): boolean {
+  if (process.env.MISE_IDIOMATIC_VERSION_FILE_ENABLE_TOOLS) return true;
+  return files.some((file) => stat(file)?.kind === "file" && readText(file)?.includes("idiomatic_version_file"));
+}
+
+export function globalFile(): string {
+  return process.env.MISE_GLOBAL_CONFIG_FILE || `${globalFolder()}/config.toml`;
+}
+
+export function globalFolder(): string {
+  return process.env.MISE_CONFIG_DIR || `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/mise`;
+}
+
+function isGlobal(file: string): boolean {
+  return isWithin(file, globalFolder()) || file === globalFile() || file === `${homeDirectory()}/.tool-versions`;
+}
+
+export async function decoded<Value>(text: string): Promise<Value> {
+  return (await import("@msgpack/msgpack")).decode(inflated(text)) as Value;
+}

@@ -1,0 +1,125 @@
+import { isDirectory, namesIn } from "../system/files.ts";
+import { absolutePath, isWithin, xdgDirectory } from "../system/paths.ts";
+import { printable, suggestedWord } from "../system/text.ts";
+import {
+  decoded,
+  EARLY_SETTINGS,
+  findMiseFiles,
+  globalFile,
+  globalFolder,
+  type MiseSession,
+  readsVersionFiles,
+  VERSION_FILES,
+} from "./mise-files.ts";
+import { identicalCopies } from "./other-checkouts.ts";
+import { type Site, withParents } from "./site.ts";
+import { type Changes, type Environment, entriesOf, type Loaded, type Loading, pathWithout } from "./source.ts";
+
+/** With the variables of any CI service set, mise trusts every file. So trust is asked about with only these. */
+const HARMLESS = /^(HOME|PATH|LANG|TMPDIR|XDG_\w+|MISE_(?!YES$|CI$)\w+)$/;
+const QUIET = { MISE_OFFLINE: "1", MISE_NO_HOOKS: "1", MISE_AUTO_INSTALL: "0", MISE_YES: undefined };
+
+const STATEMENT = /^(?:unset (\w+)|export (\w+)=((?:'[^']*'|\\.|[^\s'\\])*))$/gms;
+
+export async function loadMise(loading: Loading): Promise<Loaded> {
+  const { files, site, program, run } = loading;
+  const environment: Environment = { ...loading.environment, ...QUIET, ...searchSettings(site, files) };
+  const copies: string[] = [];
+  for (let file = untrustedFile(loading, environment); file !== null; file = untrustedFile(loading, environment)) {
+    const trusted = entriesOf(environment.MISE_TRUSTED_CONFIG_PATHS);
+    const copy = trusted.includes(file) ? undefined : trustedCopy(loading, file);
+    if (copy === undefined) {
+      const remedy = `The user can run \`mise trust ${suggestedWord(file)}\``;
+      return { changes: null, watched: null, problem: { cause: `${printable(file)} is not trusted`, remedy, file } };
+    }
+    copies.push(copy);
+    environment.MISE_TRUSTED_CONFIG_PATHS = [...trusted, file].join(":");
+  }
+  const hook = run([program, "hook-env", "-s", "bash"], environment);
+  if (!hook.isSuccess) {
+    const problem = { cause: `${printable(files[0] ?? globalFile())} failed`, remedy: "To see why: mise env" };
+    return { changes: null, watched: null, problem };
+  }
+
+  const changes = changesIn(hook.output);
+  // A shim installs its tool when it is first run.
+  const shims = entriesOf(changes.PATH).filter((entry) => entry.endsWith("/shims"));
+  const added = shims.filter((entry) => !entriesOf(environment.PATH).includes(entry));
+  if (changes.PATH) changes.PATH = pathWithout({ PATH: changes.PATH }, added);
+  if (!changes.__MISE_SESSION) return { changes, watched: null };
+  const session = await decoded<MiseSession>(changes.__MISE_SESSION);
+  return { changes, watched: [...copies, ...watchedBy(session, loading)] };
+}
+
+function watchedBy(session: MiseSession, { site, files, environment }: Loading): string[] {
+  const { watch_files = [], tera_files = [], loaded_configs = [] } = session;
+  const installs = `${environment.MISE_DATA_DIR || `${xdgDirectory("XDG_DATA_HOME", ".local/share")}/mise`}/installs`;
+  const tools = namesIn(installs).map((tool) => `${installs}/${tool}`);
+  // A file that is made later changes its folder. These settings bring in files that `find` cannot name.
+  const readsMore = readsVersionFiles(loaded_configs) || files.some((file) => file.endsWith("miserc.toml"));
+  const folders = readsMore ? site.folders.filter((each) => isWithin(each, site.checkout?.root ?? site.directory)) : [];
+  const global = [globalFolder(), `${globalFolder()}/miserc.toml`];
+  return [...watch_files, ...tera_files, ...loaded_configs, installs, ...tools, ...folders, ...global];
+}
+
+/** mise searches the directory's parents. Where the files lie elsewhere, or some are left out, it is given their list. */
+function searchSettings(site: Site, files: string[]): Environment {
+  const parents = withParents(site.directory).filter((folder) => site.folders.includes(folder));
+  const isAboveCeiling = (folder: string): boolean => site.around !== null && isWithin(site.around, folder);
+  const searched = findMiseFiles({ ...site, main: null, folders: parents.filter((folder) => !isAboveCeiling(folder)) });
+  const ceiling = site.around === null ? {} : { MISE_CEILING_PATHS: site.around };
+  if (searched.join("\0") === files.join("\0")) return ceiling;
+  const configs = files.filter(
+    (file) => ![...EARLY_SETTINGS, ...VERSION_FILES].some((name) => file.endsWith(`/${name}`)),
+  );
+  const names = configs.toReversed().map((file) => (isDirectory(file) ? `${file}/*.toml` : file));
+  const hidden = searched.filter((file) => !files.includes(file));
+  return {
+    ...ceiling,
+    MISE_OVERRIDE_CONFIG_FILENAMES: names.join(":"),
+    MISE_IGNORED_CONFIG_PATHS: [...entriesOf(process.env.MISE_IGNORED_CONFIG_PATHS), ...hidden].join(":") || undefined,
+  };
+}
+
+function untrustedFile({ files, program, run }: Loading, environment: Environment): string | null {
+  const list = (ignored: string[]): { file: string | null; isSuccess: boolean } => {
+    const paths = [...entriesOf(environment.MISE_IGNORED_CONFIG_PATHS), ...ignored].join(":") || undefined;
+    const variables = { ...harmless(environment), MISE_IGNORED_CONFIG_PATHS: paths };
+    const { isSuccess, errors } = run([program, "config", "ls"], variables, { errors: true });
+    const shown = isSuccess ? undefined : /Config files? in (.*?) (?:is|are) not trusted/s.exec(errors)?.[1];
+    return { file: shown === undefined ? null : absolutePath(shown, () => "/"), isSuccess };
+  };
+  const all = list([]);
+  if (all.isSuccess || all.file !== null || files.length < 2) return all.file;
+  // A trusted file that needs an inherited variable fails here, and may do so before mise has come to the next.
+  for (const file of files) {
+    const alone = list(files.filter((other) => other !== file));
+    if (alone.file !== null) return alone.file;
+  }
+  return null;
+}
+
+/** A file with the same bytes, at the same place in another checkout, that the user has trusted. */
+function trustedCopy({ site, files, environment, program, run }: Loading, file: string): string | undefined {
+  if (!files.includes(file) || isDirectory(file)) return undefined;
+  return identicalCopies(site, file).find((copy) => {
+    const directory = copy.replace(/(\/\.config)?(\/\.?mise)?\/[^/]+$/, "");
+    const { output } = run([program, "trust", "--show"], { ...harmless(environment), ...QUIET }, { directory });
+    const shown = output.split("\n").filter((line) => line.endsWith(": trusted"));
+    return shown.some((line) => absolutePath(line.slice(0, -": trusted".length), () => "/") === directory);
+  });
+}
+
+function harmless(environment: Environment): Environment {
+  return Object.fromEntries(Object.entries(environment).filter(([name]) => HARMLESS.test(name)));
+}
+
+/** `mise env --json` leaves unsets out, so they are read from the shell code, which is not run. */
+function changesIn(code: string): Changes {
+  const changes: Changes = {};
+  for (const [, unset, name = "", word = ""] of code.matchAll(STATEMENT)) {
+    if (unset) changes[unset] = null;
+    else changes[name] = word.replace(/'([^']*)'|\\(.)/gs, (_, quoted, escaped) => quoted ?? escaped);
+  }
+  return changes;
+}

@@ -1,0 +1,79 @@
+import { findCheckout } from "../checkout/checkout.ts";
+import { writeAtomically } from "../system/atomic.ts";
+import { readText } from "../system/files.ts";
+import { cString, libc } from "../system/libc.ts";
+import { dirname, isWithin } from "../system/paths.ts";
+import { type Cache, keyOf, stampOf } from "./cache.ts";
+import type { Step } from "./plan.ts";
+import { isSameRepository, type Site } from "./site.ts";
+import type { Layer, Problem } from "./source.ts";
+
+// What a command gets, and what it is told, when a file is blocked or fails.
+
+/** The project's environment as commands last had it. The values outside the project may be production's. */
+export function earlierLayer(site: Site, step: Step, cache: Cache): Layer | null {
+  const { inherited } = step;
+  const isProjects =
+    inherited !== null &&
+    (isSameRepository(findCheckout(inherited.directory), site.checkout) ||
+      site.folders.includes(inherited.directory) ||
+      isWithin(inherited.directory, dirname(step.files[0] ?? "")));
+  return cache.lastLayer(placeOf(site, step)) ?? (isProjects ? inherited : null);
+}
+
+/** A name for the folder of the step's files, which is the same in every checkout of the repository. */
+export function placeOf({ checkout, main }: Site, { source, files: [file = ""] }: Step): string {
+  const root = [checkout?.root, main].find((each) => each && isWithin(file, each));
+  return keyOf(source.mark, root ? [checkout?.commonDirectory, dirname(file.slice(root.length))] : dirname(file));
+}
+
+/** The line for a problem, unless it has been told since these files last worked or changed. */
+export function untoldLine(
+  cache: Cache,
+  files: string[],
+  { cause, remedy }: Problem,
+  isCovered: boolean,
+): string | null {
+  const state = keyOf(cause, files.map(safeStamp));
+  const [name, spare] = marksOf(cache, files);
+  if (cache.folder.readLine(name) === state || safeText(spare) === state) return null;
+  try {
+    cache.folder.write(name, `${state}\n`);
+  } catch {
+    try {
+      writeAtomically(spare, state);
+    } catch {
+      // Nothing can be written, so each command is told.
+    }
+  }
+  const outcome = isCovered ? "keep the project's earlier environment" : "run without it";
+  return `${cause}, so commands ${outcome}${remedy ? `. ${remedy}` : ""}`;
+}
+
+export function forgetProblem(cache: Cache, files: string[]): void {
+  const [name, spare] = marksOf(cache, files);
+  cache.folder.remove(name);
+  libc.unlink(cString(spare));
+}
+
+/** In a host's sandbox only its temporary folder can be written. A mark holds only a hash, so it may lie there. */
+function marksOf({ folder }: Cache, [file]: string[]): [name: string, spare: string] {
+  const name = `told-${keyOf(folder.path, file)}`;
+  return [name, `${process.env.TMPDIR || "/tmp"}/.cdsh-${name}`];
+}
+
+function safeStamp(path: string): string {
+  try {
+    return stampOf(path);
+  } catch {
+    return "unreadable";
+  }
+}
+
+function safeText(path: string): string | null {
+  try {
+    return readText(path);
+  } catch {
+    return null;
+  }
+}

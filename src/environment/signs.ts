@@ -1,0 +1,67 @@
+import { findCheckout, isLinked } from "../checkout/checkout.ts";
+import { cString, libc } from "../system/libc.ts";
+import { dirname, isWithin, xdgDirectory } from "../system/paths.ts";
+
+// Every call asks this, and most have no environment. So it loads no source, and may only err toward yes.
+
+/** Git sets these for its hooks and aliases, so a host that one of those starts has them. They outrank the directory. */
+export const GIT_LOCATIONS: string[] = [
+  "GIT_DIR",
+  "GIT_WORK_TREE",
+  "GIT_INDEX_FILE",
+  "GIT_COMMON_DIR",
+  "GIT_OBJECT_DIRECTORY",
+];
+
+/** For a hook that gets only the variables that it asks for: those that a plan is made from. */
+export const INHERITED_VARIABLES: string[] = [
+  ...GIT_LOCATIONS,
+  ...["DIRENV_DIFF", "DIRENV_DIR", "DIRENV_FILE", "DIRENV_WATCHES", "DIRENV_CONFIG", "XDG_DATA_HOME"],
+  ...["__MISE_DIFF", "__MISE_SESSION", "MISE_ENV", "MISE_CONFIG_DIR", "MISE_GLOBAL_CONFIG_FILE"],
+  ...["VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "NODE_PATH", "GOPATH", "GEM_HOME", "BUNDLE_GEMFILE", "CLASSPATH"],
+  ...["CARGO_TARGET_DIR", "LD_LIBRARY_PATH"],
+];
+
+/** False when there is surely nothing to plan. `follows` is the setting. */
+export function mayHaveEnvironment(directory: string, workspace: string, follows: boolean): boolean {
+  const { env } = process;
+  for (const name of GIT_LOCATIONS) if (env[name] !== undefined) return true;
+  if (!follows) return false;
+  if (env.DIRENV_DIFF || env.__MISE_DIFF || env.VIRTUAL_ENV) return true;
+  // mise has more names for its files than PATH has folders.
+  for (const folder of (env.PATH ?? "").split(":")) if (exists(`${folder}/mise`)) return true;
+  if (hasFiles(directory, "")) return true;
+
+  const checkout = findCheckout(directory);
+  if (checkout === null) return false;
+  const { root, commonDirectory } = checkout;
+  if (!isLinked(checkout)) return !isWithin(workspace, root) || findCheckout(workspace)?.root !== root;
+  if (env.CONDA_PREFIX || !commonDirectory.endsWith("/.git")) return true;
+  const main = dirname(commonDirectory);
+  if (hasFiles(main + directory.slice(root.length), directory)) return true;
+  const first = isWithin(workspace, main) ? main : (findCheckout(workspace)?.root ?? main);
+  for (const name in env) {
+    const value = env[name] ?? "";
+    if ((value.includes(main) || value.includes(first)) && name !== "PWD" && name !== "OLDPWD") return true;
+  }
+  return false;
+}
+
+export function direnvFolder(): string {
+  return process.env.DIRENV_CONFIG || `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/direnv`;
+}
+
+/** In a directory or its parents, but for those of `searched`. */
+function hasFiles(directory: string, searched: string): boolean {
+  const mayLoadDotenv = exists(direnvFolder());
+  for (let folder = directory; !isWithin(searched, folder); folder = dirname(folder)) {
+    if (exists(`${folder}/.envrc`) || exists(`${folder}/.venv`)) return true;
+    if (mayLoadDotenv && exists(`${folder}/.env`)) return true;
+    if (folder === "/") break;
+  }
+  return false;
+}
+
+function exists(path: string): boolean {
+  return libc.access(cString(path), 0) === 0;
+}

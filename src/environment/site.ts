@@ -1,0 +1,60 @@
+import { type Checkout, checkoutsAround, isLinked, mainCheckout } from "../checkout/checkout.ts";
+import { dirname, isWithin } from "../system/paths.ts";
+
+/** Where a command starts, and the folders whose files give it its environment. */
+export interface Site {
+  directory: string;
+  /** The checkout of the workspace's repository that it lies in, even through a submodule. Else the nearest. */
+  checkout: Checkout | null;
+  /** The checkout that the workspace lies in. */
+  workspaceCheckout: Checkout | null;
+  workspace: string;
+  /** In a worktree, the main checkout. It has the ignored files that the worktree may lack. */
+  main: string | null;
+  /** Another checkout of the repository, which the worktree lies inside. */
+  around: string | null;
+  /** Nearest first: the directory and its parents, and for a worktree the main checkout's parents. */
+  folders: string[];
+}
+
+export function siteOf(directory: string, workspace: string): Site {
+  const checkouts = checkoutsAround(directory);
+  const workspaceCheckout = (directory === workspace ? checkouts : checkoutsAround(workspace))[0] ?? null;
+  const checkout = checkouts.find((each) => isSameRepository(each, workspaceCheckout)) ?? checkouts[0] ?? null;
+  const folders = withParents(directory);
+  const site = { directory, checkout, workspaceCheckout, workspace, main: null, around: null, folders };
+  if (checkout === null || !isLinked(checkout)) return site;
+
+  // A bare repository has no main checkout, and the one where the session began stands in for it.
+  const first = isSameRepository(checkout, workspaceCheckout) ? workspaceCheckout?.root : null;
+  const main = mainCheckout(checkout.commonDirectory) ?? (first === checkout.root ? null : (first ?? null));
+  const around = checkouts.findLast((each) => each !== checkout && isSameRepository(each, checkout))?.root ?? null;
+  const aboveMain = main === null ? [] : withParents(dirname(main));
+  const isInAnother = (folder: string): boolean =>
+    around !== null && isWithin(folder, around) && !isWithin(folder, checkout.root);
+  const own = folders.filter((folder) => !aboveMain.includes(folder) && !isInAnother(folder));
+  return { ...site, main, around, folders: [...own, ...aboveMain] };
+}
+
+export function isSameRepository(one: Checkout | null, other: Checkout | null): boolean {
+  return one !== null && one.commonDirectory === other?.commonDirectory;
+}
+
+/** The path, and for one in a worktree the same path in the main checkout. */
+export function withMainCopy({ checkout, main }: Site, path: string): string[] {
+  const isInWorktree = main !== null && checkout !== null && isWithin(path, checkout.root);
+  return isInWorktree ? [path, main + path.slice(checkout.root.length)] : [path];
+}
+
+/** Whether a file comes from the main checkout or from above it, and so speaks of that checkout's paths. */
+export function isBorrowed({ checkout, main }: Site, file: string): boolean {
+  return main !== null && checkout !== null && !isWithin(file, checkout.root);
+}
+
+export function withParents(directory: string): string[] {
+  return directory === "/" ? [directory] : [directory, ...withParents(dirname(directory))];
+}
+
+export function fileIn(folder: string, name: string): string {
+  return `${folder === "/" ? "" : folder}/${name}`;
+}
