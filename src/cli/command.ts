@@ -1,13 +1,16 @@
 import { isatty } from "node:tty";
 import type { ArgumentsCamelCase, Argv, CommandModule } from "yargs";
+import type { Status } from "../adapter/notice/status.ts";
 import { ownWorkdir } from "../call/place.ts";
 import { findCheckout } from "../checkout/checkout.ts";
 import { HOSTS } from "../hosts/index.ts";
 import { loadConfig } from "../session/config.ts";
+import { isInProject } from "../session/consent.ts";
 import { callerDirectory, sessionPosition } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
 import { enclosingCommand, findIdentity, isInsideCommand, requireIdentity } from "../session/identity.ts";
 import { findSession, openSession, peekSession, type Session } from "../session/session.ts";
+import { readRecord } from "../session/store.ts";
 import { CdshError } from "../system/errors.ts";
 import { print } from "../system/stdio.ts";
 import { printable, suggestedWord } from "../system/text.ts";
@@ -67,6 +70,22 @@ export function trailingWords(options: object): string[] {
 /** Exact for a program that reads it, and harmless on a terminal. */
 export function printPath(path: string): void {
   print(isatty(1) ? printable(path) : path);
+}
+
+export function refuseAgent(action: string): void {
+  if (isInsideCommand())
+    throw new CdshError(`${action} inside an agent's command is not the user's.\nRun it from a terminal of your own.`);
+}
+
+/** A title is the start of a prompt, which may hold anything. An agent's command gets only those of its own project. */
+export function shownToCaller(): (status: Status) => Status {
+  if (!isInsideCommand()) return (status) => status;
+  const caller = enclosingCommand() ?? findIdentity();
+  const workspace = caller && readRecord(caller.id)?.workspace;
+  return (status) => {
+    const isOwn = workspace && isInProject(status.workspace, workspace);
+    return isOwn ? status : { ...status, title: null };
+  };
 }
 
 /** The kernel stops a guarded command anyway. This says why, and covers one that began before its guard was set. */

@@ -1,11 +1,14 @@
 import type { Config } from "../session/config.ts";
 
+export type Direction = "apply" | "remove";
+
 /** How one file is wired. Both functions take its text, or null for no file, and return the same. */
 export interface FileEdit {
   path: string;
   /** Applying it twice changes nothing more: that is how `doctor` knows that the wiring is whole. */
   apply(text: string | null): string | null;
   remove(text: string | null): string | null;
+  onWritten?(direction: Direction): void;
 }
 
 export interface Finding {

@@ -1,4 +1,4 @@
-import { rmdirSync, rmSync, statSync } from "node:fs";
+import { accessSync, constants, rmdirSync, rmSync, statSync } from "node:fs";
 import { type Config, configOrDefaults } from "../session/config.ts";
 import { hashedName, stateDirectory } from "../session/locations.ts";
 import { ensureLink, linksDirectory } from "../session/shell-links.ts";
@@ -11,12 +11,14 @@ import { landingPath } from "../system/landing.ts";
 import { dirname } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { keepingMark, readForEditing } from "../system/user-files.ts";
-import type { FileEdit, Host, Links } from "./contract.ts";
+import type { Direction, FileEdit, Host, Links } from "./contract.ts";
 import { NEW_FILE } from "./json-settings.ts";
+import { replaceIfUnchanged } from "./replace-file.ts";
 
-export type Direction = "apply" | "remove";
+const WRITE_ATTEMPTS = 5;
 
 export interface FileChange {
+  edit: FileEdit;
   path: string;
   before: string | null;
   after: string | null;
@@ -38,21 +40,45 @@ export function planEdits(edits: FileEdit[], direction: Direction): FileChange[]
 }
 
 export function writeWiring(changes: FileChange[], direction: Direction): void {
+  changes.forEach(refuseReadOnly);
   if (direction === "apply") for (const name of ["cdsh", "bash"] as const) ensureLink(name);
   // `cdsh run` puts the links on PATH, where one must not pose as a shell that is not installed.
   if (direction === "apply" && findProgram("zsh", process.env.PATH)) ensureLink("zsh");
-  for (const { path, after, receipt } of changes) {
-    // Through a link, so that a file kept in a dotfiles repository stays there.
-    const file = landingPath(path);
-    if (receipt && direction === "apply") saveReceipt(path, receipt);
-    if (after === null) rmSync(file, { force: true });
-    else {
-      makeDirectory(dirname(file));
-      const mode = statSync(file, { throwIfNoEntry: false })?.mode ?? 0o600;
-      writeAtomically(file, after, { mode: mode & 0o7777 });
-    }
-  }
+  for (const change of changes) writeChange(change, direction);
   if (direction === "remove") for (const { path } of changes) dropReceipt(path);
+}
+
+/** A rename would replace it all the same, and root may write anything, so the mode is asked. */
+export function refuseReadOnly({ path }: FileChange): void {
+  const mode = statSync(path, { throwIfNoEntry: false })?.mode ?? 0o200;
+  if (mode & 0o200) return;
+  throw new CdshError(
+    `${printable(path)} is read-only, and was left as it is.\n` +
+      "Make it writable and try again, or make the changes that --dry-run shows yourself.",
+  );
+}
+
+function writeChange(change: FileChange, direction: Direction, attempts = WRITE_ATTEMPTS): void {
+  const { edit, path, before, after, receipt } = change;
+  if (before === after) return;
+  // Through a link, so that a file kept in a dotfiles repository stays there.
+  const file = landingPath(path);
+  if (receipt && direction === "apply") saveReceipt(path, receipt);
+  makeDirectory(dirname(file));
+  if (replaceIfUnchanged(file, before, after, writableReceiptsFolder())) edit.onWritten?.(direction);
+  else if (attempts > 1) writeChange(planEdit(edit, direction), direction, attempts - 1);
+  else throw new CdshError(`another program keeps saving ${printable(path)}.\nClose it, and try again.`);
+}
+
+/** The wiring can be taken out even where cdsh's state cannot be written. */
+function writableReceiptsFolder(): string | null {
+  try {
+    makePrivateDirectory(receiptsFolder());
+    accessSync(receiptsFolder(), constants.W_OK);
+    return receiptsFolder();
+  } catch {
+    return null;
+  }
 }
 
 /** A file that is wholly ours, such as a plugin. */
@@ -69,11 +95,12 @@ function planEdit(edit: FileEdit, direction: Direction): FileChange {
   try {
     const before = readForEditing(path);
     const after = keepingMark(before, edit[direction]);
-    if (after === before) return { path, before, after };
-    if (direction === "remove") return { path, before, after: originalOf(path, after) };
+    if (after === before) return { edit, path, before, after };
+    if (direction === "remove") return { edit, path, before, after: originalOf(path, after) };
     // Wiring that is only brought up to date keeps the receipt of the first `init`.
     const isFirst = keepingMark(before, edit.remove) === before;
     return {
+      edit,
       path,
       before,
       after,
@@ -112,10 +139,18 @@ export function receiptFor(path: string, original: string | null, unwired: strin
 }
 
 export function saveReceipt(path: string, receipt: Receipt): void {
+  saveRecord(receiptFile(path), receipt);
+}
+
+export function saveRecord(file: string, record: object): void {
   inState(() => {
-    makePrivateDirectory(dirname(receiptFile(path)));
-    writeAtomically(receiptFile(path), JSON.stringify(receipt));
+    makePrivateDirectory(receiptsFolder());
+    writeAtomically(file, JSON.stringify(record));
   });
+}
+
+export function receiptsFolder(): string {
+  return `${stateDirectory()}/wiring`;
 }
 
 /** The file as `init` found it, given its text with the wiring taken out. */
@@ -142,7 +177,7 @@ function readReceipt(path: string): Receipt | null {
 }
 
 function receiptFile(path: string): string {
-  return `${stateDirectory()}/wiring/${hashOf(path)}.json`;
+  return `${receiptsFolder()}/${hashOf(path)}.json`;
 }
 
 function hashOf(text: string | null): string {

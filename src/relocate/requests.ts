@@ -1,5 +1,5 @@
 import { loadConfig } from "../session/config.ts";
-import { readGuard } from "../session/guard-record.ts";
+import { agentMayConfirm } from "../session/consent.ts";
 import { ID_VARIABLES } from "../session/identity.ts";
 import type { Relocation } from "../session/record.ts";
 import type { Session } from "../session/session.ts";
@@ -37,9 +37,10 @@ export function amendRequest(id: string, requestId: string, change: Partial<Relo
 
 /** The queued request. The agent's word is judged again, since a guard or the setting may have come after it. */
 export function agreedRequest(id: string): Relocation | null {
-  const request = readRecord(id)?.relocation;
-  if (request?.state !== "queued") return null;
-  if (request.approvedBy === "user" || (loadConfig().consent === "agent" && readGuard(id) === null)) return request;
+  const record = readRecord(id);
+  const request = record?.relocation;
+  if (!record || request?.state !== "queued") return null;
+  if (request.approvedBy === "user" || agentMayConfirm(record, request.target, loadConfig())) return request;
   amendRequest(id, request.requestId, { state: "awaiting-user", approvedBy: null });
   return null;
 }

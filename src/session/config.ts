@@ -10,7 +10,7 @@ export type Follow = "last" | "always" | "never";
 export interface Config {
   follow: Follow;
   /** Whose word is enough to queue a relocation. */
-  consent: "agent" | "user";
+  consent: "repository" | "agent" | "user";
   defaultDir: string | null;
   /** Hosts are given the repository's worktrees. */
   worktrees: boolean;
@@ -25,9 +25,9 @@ export interface Config {
   undoLimit: number;
 }
 
-const DEFAULTS: Config = {
+export const DEFAULTS: Config = {
   follow: "last",
-  consent: "agent",
+  consent: "repository",
   defaultDir: null,
   worktrees: false,
   worktreeDir: null,
@@ -40,7 +40,7 @@ const DEFAULTS: Config = {
 
 const CHOICES: Record<string, string[] | undefined> = {
   follow: ["last", "always", "never"],
-  consent: ["agent", "user"],
+  consent: ["repository", "agent", "user"],
   collisions: ["stop", "tell", "off"],
 };
 
@@ -62,13 +62,18 @@ export function configOrDefaults(): Config {
   }
 }
 
+/** People also write `True`, which TOML does not know. */
+export function withPlainBooleans(text: string): string {
+  return text.replace(/^(\ufeff?[ \t]*\w+[ \t]*=[ \t]*)(true|false)\b/gim, (_, key, word) => key + word.toLowerCase());
+}
+
 function readConfigFile(): Partial<Config> {
   const path = configFile();
   const text = readText(path);
   if (text === null) return {};
   let settings: JsonObject;
   try {
-    settings = parseToml(text);
+    settings = parseToml(withPlainBooleans(text));
   } catch (error) {
     throw new CdshError(`${printable(path)} is ${errorMessage(error)}.\nCorrect the file, as UTF-8, or remove it.`);
   }

@@ -4,8 +4,8 @@ import { isDirectory } from "../system/files.ts";
 import { absolutePath } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { type Config, loadConfig } from "./config.ts";
+import { agentMayConfirm } from "./consent.ts";
 import { defaultPosition, existingDirectory, sessionPosition } from "./directory.ts";
-import { readGuard } from "./guard-record.ts";
 import { postToInbox } from "./inbox.ts";
 import { sessionFile } from "./locations.ts";
 import { applyMove, deferMove, departure, isStale, type Move } from "./move-rules.ts";
@@ -88,15 +88,15 @@ export function describeMove({ outcome, directory, record }: MoveResult): string
 
 /** Stores a move, or hands it on when this process is confined. */
 function saveMove(session: Session, move: Move, config: Config, isFromOutside: boolean): MoveResult {
-  const agentMayConfirm = move.relocate !== null && config.consent === "agent" && readGuard(session.id) === null;
+  const mayConfirm = move.relocate !== null && agentMayConfirm(session.record, move.to.directory, config);
   let before = session.record;
   const change = (current: SessionRecord): SessionRecord => {
     before = current;
-    if (!isFromOutside) return applyMove(current, move, agentMayConfirm);
+    if (!isFromOutside) return applyMove(current, move, mayConfirm);
     // The latest word from outside replaces one that still waits.
     const record = { ...current, waitingMove: undefined };
     const mustWait = record.turn?.byAdapter && departure(record, move) !== move.to.directory && isMidTurn(record);
-    return (mustWait ? deferMove : applyMove)(record, move, agentMayConfirm);
+    return (mustWait ? deferMove : applyMove)(record, move, mayConfirm);
   };
   let record: SessionRecord;
   try {
@@ -104,7 +104,7 @@ function saveMove(session: Session, move: Move, config: Config, isFromOutside: b
     markPresent(record);
   } catch (error) {
     handOn(session, move, error);
-    record = applyMove(before, move, agentMayConfirm);
+    record = applyMove(before, move, mayConfirm);
   }
   if (record.waitingMove === move) return { outcome: "waiting", record, directory: move.to.directory };
   const outcome = isStale(before, move) ? "stale" : departure(before, move) === move.to.directory ? "stayed" : "moved";

@@ -14,7 +14,7 @@ const I64 = 15 as Ffi.FFIType.i64_fast;
 
 export const isLinux: boolean = process.platform === "linux";
 
-const LIBRARY = isLinux ? "libc.so.6" : "/usr/lib/libSystem.B.dylib";
+export const LIBRARY: string = isLinux ? "libc.so.6" : "/usr/lib/libSystem.B.dylib";
 
 // Apple's arm64 ABI passes variadic arguments differently, so `open`, `fcntl` and `ioctl` get only their fixed ones.
 const PORTABLE = {

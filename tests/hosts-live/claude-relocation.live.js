@@ -16,6 +16,7 @@ async function expectResumesIn(rig, directory, said) {
 
 test("a confirmed switch waits for the host to exit, and the conversation goes on in the new workspace", async () => {
   const rig = new ClaudeRig();
+  rig.write("home/.config/cdsh/config.toml", 'consent = "agent"');
   const steps = [
     bash("echo first words"),
     cdTool({ path: rig.other, workspace: true, confirmed: true }),

@@ -94,6 +94,7 @@ test("a damaged record and a missing cdsh each give a clear refusal", async () =
 });
 
 test("a confirmed move takes subagents, ratings, the sandbox and instructions along, and survives a restart", async () => {
+  rig.write("home/.config/cdsh/config.toml", 'consent = "agent"');
   rig.write("other/AGENTS.md", "Rules of the other project.");
   const scripts = {
     main: [bash("cd sub"), subagent("child"), bash("touch parent")],

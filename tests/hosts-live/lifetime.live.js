@@ -42,6 +42,7 @@ for (const host of HOSTS.filter(({ name }) => ["copilot", "kilo", "qwen"].includ
     `${host.name}: a relocation that the user agreed to happens when it exits`,
     async () => {
       const rig = new HostRig(host);
+      rig.write("home/.config/cdsh/config.toml", 'consent = "agent"');
       const user = new User(rig);
       await user.start();
       await user.turn(shell("echo earlier"), host.tools.cd({ path: rig.other, workspace: true, confirmed: true }));

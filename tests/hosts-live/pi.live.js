@@ -36,6 +36,7 @@ test("/cd moves the open conversation with no model turn, and a bare one shows t
 });
 
 test("a confirmed switch happens at the turn's end, and an unconfirmed one waits", async () => {
+  rig.write("home/.config/cdsh/config.toml", 'consent = "agent"');
   await rig.turn([cd({ path: rig.other, workspace: true })]);
   expect(rig.sessions()).toMatchObject([{ workspace: rig.ws, relocation: { state: "awaiting-user" } }]);
   await rig.turn([cd({ path: rig.other, workspace: true, confirmed: true })], { resume: true });

@@ -1,21 +1,14 @@
-import { createTwoFilesPatch } from "diff";
 import { forgetLostRewrites } from "../../adapter/rewrite/lost-rewrite.ts";
 import { HOSTS, loadInstallers } from "../../hosts/index.ts";
-import type { Host } from "../../install/contract.ts";
+import type { Direction, Host } from "../../install/contract.ts";
 import { warningsFor } from "../../install/sandbox.ts";
-import {
-  type Direction,
-  type FileChange,
-  hostLinks,
-  planWiring,
-  wiringState,
-  writeWiring,
-} from "../../install/wiring.ts";
+import { diffOf } from "../../install/show-change.ts";
+import { type FileChange, hostLinks, planWiring, wiringState, writeWiring } from "../../install/wiring.ts";
 import { loadConfig } from "../../session/config.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
-import { type Command, defineCommand, refuseUnderGuard } from "../command.ts";
+import { type Command, defineCommand, refuseAgent } from "../command.ts";
 
 export const init: Command = defineCommand({
   command: "init [host]",
@@ -31,12 +24,12 @@ export const init: Command = defineCommand({
     const host = hosts.find(({ name }) => name === options.host);
     if (host === undefined && options.remove) throw new CdshError("--remove needs a host.", EXIT.usage);
     if (host === undefined) return listHosts(hosts);
+    if (!options.dryRun) refuseAgent("a change to a host's wiring");
     const direction = options.remove ? "remove" : "apply";
     const changes = planWiring(host, direction, options.remove ? undefined : loadConfig());
     if (options.dryRun) {
       for (const change of changes) print(diffOf(change));
     } else {
-      refuseUnderGuard("change a host's wiring");
       writeAndList(changes, direction);
       forgetLostRewrites(host.name);
     }
@@ -59,11 +52,4 @@ function listHosts(hosts: Host[]): void {
 export function writeAndList(changes: FileChange[], direction: Direction): void {
   writeWiring(changes, direction);
   for (const { path, after } of changes) print(`${after === null ? "removed" : "wrote"} ${printable(path)}`);
-}
-
-export function diffOf({ path, before, after }: FileChange): string {
-  const name = (text: string | null): string => (text === null ? "/dev/null" : printable(path));
-  return createTwoFilesPatch(name(before), name(after), before ?? "", after ?? "")
-    .replace(/^=+\n/, "")
-    .trimEnd();
 }

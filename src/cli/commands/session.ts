@@ -14,6 +14,7 @@ import {
   JSON_OPTION,
   printJson,
   refuseUnderGuard,
+  shownToCaller,
 } from "../command.ts";
 
 const NEW_ID = { type: "string", demandOption: true, describe: "The new id" } as const;
@@ -34,7 +35,9 @@ const list = defineCommand({
   handler: (options) => {
     pruneSessions();
     const config = loadConfig();
-    const statuses = listSessions((error) => tell(errorMessage(error))).map(({ session }) => statusOf(session, config));
+    const statuses = listSessions((error) => tell(errorMessage(error)))
+      .map(({ session }) => statusOf(session, config))
+      .map(shownToCaller());
     if (options.json) printJson(statuses);
     else
       for (const { session, host, directory } of statuses)

@@ -1,50 +1,53 @@
 import { forgetLostRewrites } from "../../adapter/rewrite/lost-rewrite.ts";
 import { loadInstallers } from "../../hosts/index.ts";
-import type { FileEdit, Host } from "../../install/contract.ts";
+import type { Direction, Host } from "../../install/contract.ts";
 import { warningsFor } from "../../install/sandbox.ts";
-import { editToml } from "../../install/toml-settings.ts";
+import { diffOf, summaryOf } from "../../install/show-change.ts";
+import { SWITCHES, type Switch, switchesEdit } from "../../install/switches.ts";
 import {
-  type Direction,
   type FileChange,
   hostLinks,
   planEdits,
   planWiring,
+  refuseReadOnly,
   wiringState,
+  writeWiring,
 } from "../../install/wiring.ts";
 import { type Config, configOrDefaults, loadConfig } from "../../session/config.ts";
-import { isInsideCommand } from "../../session/identity.ts";
-import { configFile, stateDirectory } from "../../session/locations.ts";
+import { stateDirectory } from "../../session/locations.ts";
 import { installedPath } from "../../session/shell-links.ts";
 import { CdshError, EXIT, errorMessage } from "../../system/errors.ts";
+import { homeDirectory, withTilde } from "../../system/paths.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
-import { parseToml } from "../../system/user-files.ts";
-import { type Command, defineCommand } from "../command.ts";
-import { agrees, canAsk, NO_TERMINAL } from "../questions.ts";
+import { type Command, defineCommand, refuseAgent } from "../command.ts";
+import { answerTo, canAsk, NO_TERMINAL } from "../questions.ts";
 import { examineHosts, examineMachine, printRows } from "./doctor.ts";
-import { diffOf, writeAndList } from "./init.ts";
+import { writeAndList } from "./init.ts";
+
+const MEANINGS: Record<Switch, string> = {
+  worktrees: "Agents may work and commit in their repository's worktrees",
+  environment: "Commands get their directory's direnv, mise and .venv",
+  fence: "An agent in a worktree cannot write the other checkouts",
+};
 
 export const setup: Command = defineCommand({
   command: "setup",
-  describe: "Wire up every installed agent host, choose the settings, and check the result",
+  describe: "Wire up every installed agent host, and check the result",
   builder: (parser) =>
     parser
-      .option("yes", {
-        type: "boolean",
-        alias: "y",
-        describe: "Do not ask; settings that are not named stay as they are",
-      })
+      .option("yes", { type: "boolean", alias: "y", describe: "Do not ask" })
       .option("dry-run", { type: "boolean", describe: "Show the changes as a diff, and make none" })
-      .option("remove", { type: "boolean", describe: "Take the wiring and these settings out again" })
-      .option("worktrees", { type: "boolean", describe: "Let agents work in their repository's worktrees unasked" })
-      .option("fence", { type: "boolean", describe: "Keep an agent in a worktree out of the other checkouts" })
-      .option("environment", { type: "boolean", describe: "Give each command its directory's direnv, mise and .venv" })
+      .option("remove", { type: "boolean", describe: "Take out the wiring, and the settings that setup changed" })
+      .option("worktrees", { type: "boolean", describe: MEANINGS.worktrees })
+      .option("environment", { type: "boolean", describe: MEANINGS.environment })
+      .option("fence", { type: "boolean", describe: MEANINGS.fence })
       .conflicts("remove", ["worktrees", "fence", "environment"])
-      .example("cdsh setup --yes --worktrees --no-fence", ""),
+      .example("cdsh setup --fence --no-environment", "A setting that is not named stays as it is"),
   handler: (options) => runSetup(options),
 });
 
-interface SetupOptions extends Partial<Switches> {
+interface SetupOptions extends Partial<Record<Switch, boolean>> {
   yes?: boolean;
   dryRun?: boolean;
   remove?: boolean;
@@ -58,39 +61,30 @@ interface Part {
   plan(): FileChange[];
 }
 
-const QUESTIONS: Record<keyof Switches, string> = {
-  worktrees: "Let agents work and commit in their repository's worktrees without being asked?",
-  fence: "While an agent is in a worktree, stop it from writing in the other checkouts?",
-  environment: "Give each command the direnv, mise and .venv environment of its directory?",
-};
-
 async function runSetup(options: SetupOptions): Promise<void> {
   const { yes, dryRun, remove } = options;
-  if (!dryRun && isInsideCommand())
-    throw new CdshError("a setup inside an agent's command is not the user's.\nRun it from a terminal of your own.");
+  if (!dryRun) refuseAgent("a setup");
   if (!yes && !dryRun && !canAsk()) throw new CdshError(NO_TERMINAL);
   const direction = remove ? "remove" : "apply";
   const hosts = (await loadInstallers()).filter((host) => remove || wiringState(host) !== "absent");
-  const stored = remove ? configOrDefaults() : loadConfig();
+  const config = { ...(remove ? configOrDefaults() : loadConfig()) };
+  for (const name of SWITCHES) config[name] = options[name] ?? config[name];
   if (!remove) tell(describeFound(hosts));
-  const config = remove ? stored : await withChoices(stored, options);
 
   const changes: FileChange[] = [];
   const parts = partsOf(hosts, direction, config);
-  const planned = eachPart(parts, ({ plan }) => changes.push(...plan()));
-  for (const change of changes) print(shortDiffOf(change));
+  const planned = eachPart(parts, ({ plan }) => {
+    const found = plan();
+    if (!dryRun) found.forEach(refuseReadOnly);
+    changes.push(...found);
+  });
   if (changes.length === 0) tell("there is nothing to change");
-  if (dryRun) return;
-  if (
-    changes.length > 0 &&
-    !yes &&
-    !(await agrees(`Make these changes to ${changes.length === 1 ? "one file" : `${changes.length} files`}?`))
-  )
-    throw new CdshError("", EXIT.cancelled);
+  if (dryRun) return printDiffs(changes);
+  if (changes.length > 0 && !yes) await ask(changes, remove ? null : config);
 
   // Planned again, because a running host may have saved its settings while the user read the diff.
   const written = eachPart(planned, ({ host, plan }) => {
-    writeAndList(plan(), direction);
+    (yes ? writeAndList : writeWiring)(plan(), direction);
     if (host) forgetLostRewrites(host.name);
   });
   if (remove) tell(whatRemains(written.length === parts.length));
@@ -107,12 +101,26 @@ function describeFound(hosts: Host[]): string {
     : "found no agent host that it knows; `cdsh init` lists them. Start any other with `cdsh run -- AGENT`";
 }
 
-async function withChoices(stored: Config, options: SetupOptions): Promise<Config> {
-  const config = { ...stored };
-  const asks = !options.yes && !options.dryRun;
-  for (const name of SWITCHES)
-    config[name] = options[name] ?? (asks ? await agrees(QUESTIONS[name], stored[name]) : stored[name]);
-  return config;
+/** Throws unless the user agrees. */
+async function ask(changes: FileChange[], config: Config | null): Promise<void> {
+  const names = changes.map(({ path }) => printable(withTilde(path, homeDirectory())));
+  const width = Math.max(...names.map(({ length }) => length));
+  const files = changes.map((change, index) => `  ${names[index]?.padEnd(width)}  ${summaryOf(change)}`);
+  tell(["these files will change:", ...files].join("\n"));
+  if (config) {
+    const row = (name: Switch): string => `  ${name.padEnd(13)}${config[name] ? "on " : "off"}  ${MEANINGS[name]}`;
+    tell(["with these settings (--NAME or --no-NAME changes one):", ...SWITCHES.map(row)].join("\n"));
+  }
+  for (;;) {
+    const answer = (await answerTo("Go ahead? [Y/n, or d for the diff] ")).toLowerCase();
+    if (/^(y|yes|)$/.test(answer)) return;
+    if (/^(n|no|q)$/.test(answer)) throw new CdshError("", EXIT.cancelled);
+    if (/^d(iff)?$/.test(answer)) printDiffs(changes);
+  }
+}
+
+function printDiffs(changes: FileChange[]): void {
+  for (const change of changes) print(shortDiffOf(change));
 }
 
 function partsOf(hosts: Host[], direction: Direction, config: Config): Part[] {
@@ -166,26 +174,4 @@ function whatRemains(isWhole: boolean): string {
     ? `To finish, delete that folder and ${printable(installedPath())}.`
     : "Keep it, and cdsh, until what was skipped is out too: a wired host depends on both.";
   return `restart any agent that is running.\nSessions and guards are still in ${printable(stateDirectory())}. ${ending}`;
-}
-
-/** The settings that `setup` asks about. */
-const SWITCHES = ["worktrees", "fence", "environment"] as const;
-type Switches = Pick<Config, (typeof SWITCHES)[number]>;
-
-function switchesEdit(wanted: Switches): FileEdit {
-  const setting = (isOn: (name: keyof Switches) => boolean) => (text: string | null) => {
-    const result = SWITCHES.reduce((toml, name) => switched(toml, name, isOn(name)), text ?? "");
-    return result === (text ?? "") ? text : result.trim() === "" ? null : result;
-  };
-  return { path: configFile(), apply: setting((name) => wanted[name]), remove: setting(() => false) };
-}
-
-function switched(text: string, name: keyof Switches, isOn: boolean): string {
-  if ((String(parseToml(text)[name]).trim().toLowerCase() === "true") === isOn) return text;
-  if (text === "") return `${name} = true\n`;
-  const assigned = editToml(text, (settings) => Object.assign(settings, { [name]: isOn }));
-  if (isOn) return assigned;
-  // Off is the default, so the key can go, unless it would take a comment along.
-  const without = editToml(text, (settings) => delete settings[name]);
-  return without.split("#").length === text.split("#").length ? without : assigned;
 }

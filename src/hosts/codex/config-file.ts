@@ -63,7 +63,10 @@ function serverIn({ mcp_servers }: JsonObject): JsonObject | undefined {
   return isObject(mcp_servers) && isObject(mcp_servers.cdsh) ? mcp_servers.cdsh : undefined;
 }
 
-/** The text is edited by pattern, so the parser confirms that the server is as wanted, and all else as it was. */
+/**
+ * `after` was made by pattern, so the parser confirms that the server is as wanted, and all else as it was. The TOML
+ * library edits any other layout, such as an inline table.
+ */
 function checked(before: string, after: string, server: JsonObject | undefined): string {
   const others = (text: string): unknown => {
     const { mcp_servers, ...settings } = readConfig(text);
@@ -73,9 +76,13 @@ function checked(before: string, after: string, server: JsonObject | undefined):
     if (Bun.deepEquals(others(before), others(after)) && Bun.deepEquals(serverIn(readConfig(after)), server))
       return after;
   } catch {
-    // Reported below.
+    // The pattern does not fit this layout.
   }
-  throw new CdshError("its `mcp_servers.cdsh` cannot be changed safely in this layout, and needs editing by hand");
+  return editToml(before, ({ mcp_servers: servers }) => {
+    if (!isObject(servers)) throw new CdshError("its `mcp_servers` is not a table");
+    if (server) servers.cdsh = server;
+    else delete servers.cdsh;
+  });
 }
 
 export function projectTrust(rename: Rename): ProjectData[] {

@@ -142,6 +142,7 @@ describe("sessions", () => {
 
   test("a queued move is announced once at the turn's end, and the native /cd settles it", () => {
     const claude = new ClaudeStandIn();
+    claude.write("home/.config/cdsh/config.toml", 'consent = "agent"');
     claude.hook("UserPromptSubmit", {}, { env: { CLAUDE_PID: String(process.pid) } });
     claude.wrapped(`cdsh cd ${claude.other} --workspace --confirmed`);
     expectRefusal(claude.cdsh("relocate", claude.other, "--yes", "--session", "one"), 1, "turn");

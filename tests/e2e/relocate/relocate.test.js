@@ -1,9 +1,16 @@
 import { expect, test } from "bun:test";
-import { readdirSync, rmdirSync, symlinkSync, utimesSync } from "node:fs";
+import { readdirSync, readFileSync, rmdirSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expectRefusal, onCleanUp, Scratch } from "../../support/scratch.js";
 
 const as = (id) => ({ env: { CDSH_SESSION: id } });
+
+/** The agent's word is then enough for a folder outside its repository. */
+function trusting() {
+  const scratch = new Scratch();
+  scratch.write("home/.config/cdsh/config.toml", 'consent = "agent"');
+  return scratch;
+}
 
 function state(scratch, options) {
   const { workspace, relocation } = scratch.status(options);
@@ -24,7 +31,7 @@ test("an unconfirmed request waits for the user, who approves it", () => {
 });
 
 test("a confirmed request moves at the turn's end, and the agent cannot end the turn", () => {
-  const scratch = new Scratch();
+  const scratch = trusting();
   scratch.ok("turn", "start");
   scratch.ok("-c", `cdsh cd ${scratch.other} --workspace --confirmed`);
   expectRefusal(scratch.sh("cdsh turn end"), 1, "cannot end the turn");
@@ -33,11 +40,49 @@ test("a confirmed request moves at the turn's end, and the agent cannot end the 
   expect(state(scratch)).toEqual([scratch.other, null]);
 });
 
+test("by default the agent's word reaches only its workspace and its repository's checkouts", () => {
+  const scratch = new Scratch();
+  const tree = scratch.worktree();
+  scratch.git("init", "-q", `${tree}/inner`);
+  scratch.git("init", "-q", scratch.other);
+  scratch.write("forged/.git", readFileSync(`${tree}/.git`));
+  symlinkSync(scratch.home, `${scratch.ws}/link`);
+  const answer = (target, options = {}) => {
+    scratch.ok("cd", target, "--workspace", "--confirmed", options);
+    return scratch.status(options).relocation.state;
+  };
+  for (const target of [scratch.sub, tree, `${tree}/inner`]) expect(answer(target), target).toBe("queued");
+  for (const target of ["home", "other", "forged", "ws/link", "ws/.git/hooks", "."])
+    expect(answer(`${scratch.root}/${target}`), target).toBe("awaiting-user");
+  scratch.git("init", "-q", scratch.home);
+  const inDotfiles = { ...as("two"), cwd: scratch.mkdir("home/notes") };
+  expect([scratch.home, scratch.mkdir("home/.ssh")].map((target) => answer(target, inDotfiles))).toEqual([
+    "awaiting-user",
+    "awaiting-user",
+  ]);
+});
+
+test("an agent's command is shown the titles of its own project's sessions only", () => {
+  const scratch = new Scratch();
+  for (const [id, cwd] of [
+    ["near", scratch.worktree()],
+    ["far", scratch.other],
+  ]) {
+    const event = { hook_event_name: "UserPromptSubmit", session_id: id, cwd, prompt: `about ${id}` };
+    scratch.ok("hook", "claude", { ...as(null), cwd, stdin: JSON.stringify(event) });
+  }
+  const titles = (text) => text.match(/about \w+/g).sort();
+  expect(titles(scratch.ok("session", "list", "--json"))).toEqual(["about far", "about near"]);
+  const asked = `cd ${scratch.other} && cdsh session list --json && cdsh status --session far`;
+  expect(titles(scratch.ok("-c", asked))).toEqual(["about near"]);
+});
+
 test.each([
+  ["the default consent", (scratch) => scratch.write("home/.config/cdsh/config.toml", "")],
   ["the consent setting", (scratch) => scratch.write("home/.config/cdsh/config.toml", 'consent = "user"')],
   ["a guard", (scratch) => scratch.ok("guard", "set", "--write", scratch.ws)],
 ])("%s overrules the agent's word, even one given earlier", (_, tighten) => {
-  const scratch = new Scratch();
+  const scratch = trusting();
   scratch.ok("cd", scratch.other, "--workspace", "--confirmed");
   tighten(scratch);
   scratch.ok("turn", "end");
@@ -70,7 +115,7 @@ test.each([
   ["is gone", () => {}, "no such directory"],
   ["has become a link", (scratch) => symlinkSync(scratch.home, scratch.other), "has become a link"],
 ])("a target that %s fails with the reason", (_, replace, reason) => {
-  const scratch = new Scratch();
+  const scratch = trusting();
   scratch.ok("cd", scratch.other, "--workspace", "--confirmed");
   rmdirSync(scratch.other);
   replace(scratch);
@@ -119,7 +164,7 @@ test("aliases go along and hold the move up; forks stay; guards on the workspace
 });
 
 test("with no session named, it settles what is queued and finds what is waiting", () => {
-  const scratch = new Scratch();
+  const scratch = trusting();
   scratch.ok("cd", scratch.other, "--workspace", "--confirmed");
   scratch.ok("relocate", as(null));
   expect(state(scratch)).toEqual([scratch.other, null]);

@@ -34,10 +34,23 @@ test("the user's own settings for the server outlast a repeated init, and go wit
 });
 
 test.each([
+  '# mine\nmcp_servers = { docs = { command = "docs" } } # why\n\n[tui]\nanimations = false\n',
+  "mcp_servers = {}\r\n",
+  'mcp_servers.docs.command = "docs"\n',
+  'mcp_servers.cdsh = { command = "/old", args = ["mcp", "--host", "codex"] }\nmcp_servers.docs = { command = "docs" }\n',
+])("the servers may be laid out as %j", (text) => {
+  const servers = (toml) => Bun.TOML.parse(toml).mcp_servers;
+  const { cdsh, ...theirs } = servers(text);
+  const wired = withServer(withServer(text, "/cdsh"), "/new");
+  expect(servers(wired)).toEqual({ ...theirs, cdsh: expect.objectContaining({ command: "/new" }) });
+  expect(servers(withoutServer(wired))).toEqual(theirs);
+  expect(withoutServer(wired).match(/#.*/g)).toEqual(text.match(/#.*/g));
+});
+
+test.each([
   ["model = ", "not valid TOML"],
   ['[mcp_servers.cdsh]\ncommand = "theirs"\n', "another MCP server"],
-  ['mcp_servers = { docs = { command = "docs" } }\n', "by hand"],
-  ['mcp_servers.cdsh = { command = "/old", args = ["mcp", "--host", "codex"] }\n', "by hand"],
+  ["mcp_servers = 1\n", "not a table"],
 ])("%j is refused", (text, cause) => {
   expect(() => withServer(text, "/cdsh")).toThrow(cause);
 });

@@ -1,0 +1,64 @@
+import { diffArrays } from "diff";
+import { isObject } from "../system/json.ts";
+import { printable } from "../system/text.ts";
+import { parseToml } from "../system/user-files.ts";
+import { readSettings } from "./json-settings.ts";
+import type { FileChange } from "./wiring.ts";
+
+// Settings hold tokens, and one may share a line with what changes. So values are compared, and no others are shown.
+
+interface Difference {
+  sign: "+" | "-";
+  /** The setting's keys; empty for a line of a file that holds no settings. */
+  path: string[];
+  text: string;
+}
+
+export function diffOf(change: FileChange): string {
+  const name = (text: string | null): string => (text === null ? "/dev/null" : change.path);
+  const lines = differences(change).map(({ sign, path, text }) => sign + path.map(asKey).join(".") + text);
+  return [`--- ${name(change.before)}`, `+++ ${name(change.after)}`, ...lines].map(printable).join("\n");
+}
+
+/** In a few words: the settings that change, or else how many lines. */
+export function summaryOf(change: FileChange): string {
+  if (change.after === null) return "removed";
+  const found = differences(change);
+  const keys = [...new Set(found.flatMap(({ path }) => path[0] ?? []))].map(asKey);
+  const what = keys.length > 0 ? printable(keys.join(", ")) : `${found.length} line${found.length === 1 ? "" : "s"}`;
+  return change.before === null ? `new: ${what}` : what;
+}
+
+function differences({ path, before, after }: FileChange): Difference[] {
+  const texts = [before, after].map((text) => text?.replace(/^\ufeff/, "") ?? "");
+  const parse = path.endsWith(".json") ? readSettings : path.endsWith(".toml") ? parseToml : null;
+  if (parse) return betweenValues([], parse(texts[0] ?? ""), parse(texts[1] ?? ""));
+  const [old = [], now = []] = texts.map((text) =>
+    /\.ya?ml$/.test(path) ? [Bun.YAML.parse(text) ?? []].flat() : text.split(/\r?\n/).filter(Boolean),
+  );
+  return betweenLists([], old, now, (item) => (typeof item === "string" ? item : JSON.stringify(item)));
+}
+
+function betweenValues(path: string[], old: unknown, now: unknown): Difference[] {
+  if (Bun.deepEquals(old, now)) return [];
+  const [oldTable = {}, table = {}] = [old, now];
+  if (isObject(oldTable) && isObject(table))
+    return Object.keys({ ...oldTable, ...table }).flatMap((key) =>
+      betweenValues([...path, key], oldTable[key], table[key]),
+    );
+  const [oldList = [], list = []] = [old, now];
+  if (Array.isArray(oldList) && Array.isArray(list))
+    return betweenLists(path, oldList, list, (item) => `[] = ${JSON.stringify(item)}`);
+  const asList = (value: unknown): unknown[] => (value === undefined ? [] : [value]);
+  return betweenLists(path, asList(old), asList(now), (value) => ` = ${JSON.stringify(value)}`);
+}
+
+function betweenLists(path: string[], old: unknown[], now: unknown[], show: (item: unknown) => string): Difference[] {
+  return diffArrays(old.map(show), now.map(show)).flatMap(({ added, removed, value }) =>
+    added || removed ? value.map((text): Difference => ({ sign: added ? "+" : "-", path, text })) : [],
+  );
+}
+
+function asKey(key: string): string {
+  return /^[\w-]+$/.test(key) ? key : JSON.stringify(key);
+}
