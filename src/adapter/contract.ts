@@ -19,6 +19,8 @@ export interface HostEntry extends HostVariables {
   shell?: ShellCaller;
   /** For a host that `cdsh run` must start in a way of its own. */
   launch?(): Promise<{ launchOptions(launch: Launch): string[] }>;
+  /** Its arguments for resuming a conversation: those in front of the id, and those for when the id is unknown. */
+  resume: { byId?: string; unknown: string };
   adapter(): Promise<{ adapter: Adapter }>;
   install(): Promise<{ installer: Host }>;
   storage(): Promise<{ storage: Storage }>;

@@ -10,6 +10,7 @@ export interface Survey {
   checkout: string | null;
   /** The same for all checkouts of a repository: the main one, or a git directory that lies apart. */
   repository?: string;
+  commonDirectory?: string;
   /** A short commit id when HEAD is detached. */
   branch: string | null;
   /** The folders in it, if it was named with a slash at the end. */
@@ -28,8 +29,9 @@ function surveyDirectory(directory: string): Survey {
   const listing = directory.endsWith("/") && { folders: foldersIn(directory) };
   const checkout = findCheckout(resolve(directory));
   if (checkout === null) return { exists: true, checkout: null, branch: null, ...listing };
-  const repository = mainCheckout(checkout.commonDirectory) ?? checkout.commonDirectory;
-  return { exists: true, checkout: checkout.root, repository, branch: describeHead(checkout), ...listing };
+  const { root, commonDirectory } = checkout;
+  const repository = mainCheckout(commonDirectory) ?? commonDirectory;
+  return { exists: true, checkout: root, repository, commonDirectory, branch: describeHead(checkout), ...listing };
 }
 
 function foldersIn(directory: string): string[] {

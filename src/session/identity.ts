@@ -106,6 +106,10 @@ export function sessionNamed(conversation: string): string {
   return bindings.read(hashedName(conversation)) || conversation;
 }
 
+export function isBoundName(id: string): boolean {
+  return bindings.names().some((file) => bindings.read(file) === id);
+}
+
 export function bindName(conversation: string, name: string): void {
   if (sessionNamed(conversation) === name) return;
   makePrivateDirectory(bindings.path);
