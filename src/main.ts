@@ -15,6 +15,8 @@ if (args[0] === "--cdsh-moved") {
   (await import("./checkout/survey.ts")).runSurvey(args.slice(1));
 } else if (args[0] === "--cdsh-upkeep") {
   (await import("./undo/upkeep.ts")).runUpkeep(args.slice(1));
+} else if (args[0] === "--cdsh-finish") {
+  await (await import("./call/finish-worktree.ts")).runFinish(args.slice(1));
 } else if (linkName) {
   await (await import("./shell/entry.ts")).runShellMode(linkName, args);
 } else if (args[0] === "hook" && (args.length === 2 || args[2] === "--serve") && !asksForHelp) {

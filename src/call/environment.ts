@@ -6,6 +6,7 @@ import { LOOKERS } from "../script/effects.ts";
 import type { SimpleCommand } from "../script/parser.ts";
 import { isDirectory, realPath } from "../system/files.ts";
 import { resolve } from "../system/paths.ts";
+import { unfinishedWorktree } from "./place.ts";
 import type { Call } from "./start.ts";
 
 /** For where the command starts, or where its opening `cd` leads. It only looks, so hooks may ask. */
@@ -18,6 +19,8 @@ export async function environmentPlan({ config, session, directory, command }: C
 
 /** For a hook, which can give a command an environment only by adding words to it. `remarks` are of blocked files. */
 export async function environmentNeed(call: Call): Promise<{ isNeeded: boolean; remarks: string[] }> {
+  // What a worktree still lacks is added by the same words.
+  if (unfinishedWorktree(call) !== null) return { isNeeded: true, remarks: [] };
   const plan = ignoresEnvironment(call.command) ? null : await environmentPlan(call);
   if (plan === null) return { isNeeded: false, remarks: [] };
   return (await import("../environment/apply.ts")).previewPlan(plan, call.session.id);

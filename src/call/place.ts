@@ -1,3 +1,4 @@
+import { findCheckout } from "../checkout/checkout.ts";
 import { guardInForce } from "../guard/fence.ts";
 import type { Command } from "../script/command.ts";
 import { changesDirectory, isLone, leadsWithAnd, literalTarget } from "../script/directory-commands.ts";
@@ -9,9 +10,10 @@ import { DamagedRecord, type SessionRecord } from "../session/record.ts";
 import { openSession, type Session, standInSession } from "../session/session.ts";
 import { isCommandName } from "../system/arguments.ts";
 import { CdshError } from "../system/errors.ts";
-import { isDirectory } from "../system/files.ts";
+import { isDirectory, realPath } from "../system/files.ts";
 import { basename, isWithin, resolve } from "../system/paths.ts";
 import { type ByteString, printable, toBytes } from "../system/text.ts";
+import { isUnfinished } from "../worktree/unfinished.ts";
 import type { CallRequest } from "./start.ts";
 
 export interface Start {
@@ -108,6 +110,16 @@ export function wayOut({ text, script }: Command, broken: string | null): WayOut
   // The shell cannot start in a directory that is gone, so `cd ..` is worked out here.
   const meant = broken && resolve(broken, target);
   return meant && canEnter(meant) ? { directory: meant, text: toBytes("cd .") } : null;
+}
+
+/** The root of the worktree that must be finished before this command runs. A way out of it needs nothing there. */
+export function unfinishedWorktree({ directory, command }: { directory: string; command: Command }): string | null {
+  const [first] = command.script?.commands ?? [];
+  const isPlain = first !== undefined && !first.inSubshell;
+  if (isPlain && isLone(command.text, first) && (changesDirectory(first) || isCdshCommand(first))) return null;
+  const visited = isPlain && leadsWithAnd(command.text, first) ? literalTarget(first) : null;
+  const checkout = findCheckout((visited && realPath(resolve(directory, visited))) || directory);
+  return isUnfinished(checkout) ? checkout.root : null;
 }
 
 /** Not shell mode or `run`, which would start work in a directory that nobody chose. */

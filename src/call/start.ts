@@ -9,7 +9,7 @@ import { type ByteString, toBytes } from "../system/text.ts";
 import type { HostCall } from "../undo/keep.ts";
 import { judge } from "./judge.ts";
 import { keep, refuseForGood } from "./keep.ts";
-import { placeCall, refusingSplitCommand, type Start } from "./place.ts";
+import { placeCall, refusingSplitCommand, type Start, unfinishedWorktree } from "./place.ts";
 
 // The one way from a call to its start: read, place, judge, keep, and in `launch` environment and confine. A host's hook
 // takes it as far as it can from outside the command, and the shell takes it to its end.
@@ -68,6 +68,7 @@ export function startCall(request: CallRequest): Promise<Call> {
     const { remarks, text, ...start } = placeCall(request, typed);
     const command = text === undefined ? typed : await readCommand(text);
     const effects = refusingSplitCommand(start, command.effectsFrom(start.directory));
+    if (!isHook) remarks.push(...(await finishWorktree(start, command)));
     const call = { ...start, config, command, typed, effects, isHook, follow, keepsCheckout, hostCall };
     return { ...call, remarks: [...remarks, ...(await admit(call))] };
   });
@@ -86,6 +87,11 @@ export function startWrites(
   return rememberingCheckouts(() =>
     admit({ session, config, directory, effects, command: null, guard: null, isHook: true, hostCall }),
   );
+}
+
+async function finishWorktree({ session, directory }: Start, command: Command): Promise<string[]> {
+  const root = unfinishedWorktree({ directory, command });
+  return root === null ? [] : (await import("./finish-worktree.ts")).finishBeforeCommand(root, session.id);
 }
 
 async function admit(intent: Intent): Promise<string[]> {

@@ -7,6 +7,7 @@ import type { Session } from "../session/session.ts";
 import { CdshError } from "../system/errors.ts";
 import { isObject, type JsonObject } from "../system/json.ts";
 import { absolutePath, PATH_LIMIT } from "../system/paths.ts";
+import { refuseUnfinishedFile } from "../worktree/unfinished.ts";
 
 /** Runs its `command` argument through the shell. */
 export interface ShellTool {
@@ -127,6 +128,7 @@ export function rebasedPath(session: Session, given: string, access: Access | nu
   // A damaged guard refuses everything, so it is read even when there is no access to judge.
   if (access === null) readGuard(session.id);
   else checkAccess(session, access, path);
+  if (access !== null) refuseUnfinishedFile(path);
   return path;
 }
 

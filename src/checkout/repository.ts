@@ -1,4 +1,6 @@
-import { namesIn, readText, realPath } from "../system/files.ts";
+import { makeDirectory } from "../system/atomic.ts";
+import { isDirectory, namesIn, readText, realPath, stat } from "../system/files.ts";
+import { cString, libc } from "../system/libc.ts";
 import { basename, dirname } from "../system/paths.ts";
 import {
   type Checkout,
@@ -40,9 +42,27 @@ export function checkoutOfGitDirectory(path: string): string | null {
   return entry === null ? mainCheckout(realPath(path) ?? path) : dirname(entry);
 }
 
-/** What git writes to add a worktree and to commit in one. Hooks, configuration and the main index are not in these. */
+/**
+ * What git writes to add a worktree, and to commit and rebase in one. Hooks, configuration and the main index are not in
+ * these. A sandbox can be given only what exists, so the two that git makes late are made now.
+ */
 export function foldersForWorktrees(commonDirectory: string): string[] {
-  return ["objects", "refs", "logs", "worktrees"].map((name) => `${commonDirectory}/${name}`);
+  const paths = (names: string[]): string[] => names.map((name) => `${commonDirectory}/${name}`);
+  try {
+    paths(["logs", "worktrees"]).forEach(makeDirectory);
+  } catch {
+    // Then git could not write there either.
+  }
+  return paths(["objects", "refs", "logs", "worktrees", "reftable", "lfs", "rr-cache"]).filter(isDirectory);
+}
+
+/**
+ * To delete any reference, git locks `packed-refs` beside its configuration, which a host's sandbox keeps read-only. So
+ * these outlive a rebase or a pick, and make git refuse what follows. A pick that is really under way has a message.
+ */
+export function dropSpentHeads({ gitDirectory }: Checkout): void {
+  for (const head of [`${gitDirectory}/CHERRY_PICK_HEAD`, `${gitDirectory}/REVERT_HEAD`])
+    if (stat(head) && stat(`${gitDirectory}/MERGE_MSG`) === null) libc.unlink(cString(head));
 }
 
 /** The repository's own list of ignored files, which is not committed. */

@@ -1,16 +1,13 @@
 import { findTrustedCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
-import { checkoutsOf } from "../checkout/repository.ts";
+import { checkoutsOf, foldersForWorktrees } from "../checkout/repository.ts";
 import type { Guard } from "../session/guard-record.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { FORMAT_VERSION } from "../session/record.ts";
-import { makeDirectory } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
-import { namesIn, stat } from "../system/files.ts";
+import { namesIn } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
-
-const GIT_FOLDERS = ["objects", "refs", "logs", "reftable", "lfs", "rr-cache"];
 
 export interface GuardRequest {
   /** Absolute paths. */
@@ -53,9 +50,7 @@ export function buildGuard(request: GuardRequest): Guard {
 export function writableParts(common: string): string[] {
   const held = checkoutsOf(common).filter((root) => isWithin(root, common));
   if (held.length === 0) return [common];
-  // A bare repository has none until its first commit, which could not make it.
-  if (stat(`${common}/logs`) === null) makeDirectory(`${common}/logs`);
-  const folders = GIT_FOLDERS.map((name) => `${common}/${name}`);
+  const folders = foldersForWorktrees(common);
   const worktrees = namesIn(`${common}/worktrees`).map((name) => `${common}/worktrees/${name}`);
   return [...folders, ...worktrees].filter((folder) => !held.some((root) => isWithin(root, folder)));
 }

@@ -15,6 +15,8 @@ export interface Config {
   /** Hosts are given the repository's worktrees. */
   worktrees: boolean;
   worktreeDir: string | null;
+  /** A new worktree gets copies of `node_modules` and `.venv`. */
+  dependencies: boolean;
   fence: boolean;
   environment: boolean;
   /** Null leaves it to the kind of session. */
@@ -29,8 +31,9 @@ export const DEFAULTS: Config = {
   follow: "last",
   consent: "repository",
   defaultDir: null,
-  worktrees: false,
+  worktrees: true,
   worktreeDir: null,
+  dependencies: true,
   fence: false,
   environment: true,
   collisions: null,

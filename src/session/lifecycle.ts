@@ -51,6 +51,7 @@ export function forkSession(source: Session, id: string, adapter: AdapterState =
   return derive(source, {
     ...newRecord(id, source.host, workspace),
     parent: source.id,
+    forkedIn: override?.directory,
     formerWorkspaces,
     override,
     previous,

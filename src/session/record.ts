@@ -82,6 +82,8 @@ export interface SessionRecord {
   host: string | null;
   /** The session that this one was forked from. */
   parent: string | null;
+  /** Where it began, if it was forked away from the workspace. */
+  forkedIn?: string;
   /** When set, the directory is that session's, and the fields below are unused. */
   aliasOf: string | null;
   workspace: string;

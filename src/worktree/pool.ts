@@ -2,9 +2,9 @@ import type { Checkout } from "../checkout/checkout.ts";
 import { isLinked, mainCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import { linkedWorktrees } from "../checkout/repository.ts";
 import type { Config } from "../session/config.ts";
-import { makeDirectory, writeAtomically } from "../system/atomic.ts";
-import { CdshError, errorCode, errorMessage } from "../system/errors.ts";
-import { linkTarget, namesIn, readText, stat } from "../system/files.ts";
+import { makeDirectory, makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
+import { CdshError, errorCode, errorMessage, isDenied } from "../system/errors.ts";
+import { linkTarget, namesIn, nodeFs, readText, stat } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
 import { absolutePath, basename, dirname, isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
@@ -25,10 +25,10 @@ export function poolOf(checkout: Checkout, config: Config): string {
       ownerOf(`${base}/${name}`) === checkout.commonDirectory
         ? `${base}/${name}`
         : poolsOf(config).find(({ owner }) => owner === checkout.commonDirectory)?.pool;
-    if (found) return found;
+    if (found) return madePrivate(found);
     for (let number = 1; ; number++) {
       const pool = `${base}/${name}${number === 1 ? "" : `-${number}`}`;
-      if (claim(pool, checkout.commonDirectory)) return pool;
+      if (claim(pool, checkout.commonDirectory)) return madePrivate(pool);
     }
   } catch (error) {
     throw new CdshError(
@@ -58,12 +58,28 @@ export function nestedPool(root: string): string {
   return pool;
 }
 
-/** The pool, and the worktrees that lie outside it and outside `workspace`'s own checkout. */
+/** The pool, and the worktrees that lie outside it and outside this checkout. None where no pool can be made. */
 export function worktreeFolders(checkout: Checkout, config: Config): string[] {
-  const pool = poolOf(checkout, config);
+  let pool: string;
+  try {
+    pool = poolOf(checkout, config);
+  } catch {
+    // The host must still start. Asking for a worktree gives the reason.
+    return [];
+  }
   const isCovered = (root: string): boolean => [pool, checkout.root].some((top) => isWithin(root, top));
   const roots = linkedWorktrees(checkout.commonDirectory).map(({ root }) => root);
   return [pool, ...roots.filter((root) => !isCovered(root))];
+}
+
+/** Worktrees hold copies of secrets, which the main checkout's own folders may have kept from other users. */
+function madePrivate(pool: string): string {
+  try {
+    if (nodeFs().statSync(pool).mode & 0o077) nodeFs().chmodSync(pool, 0o700);
+  } catch (error) {
+    if (!isDenied(error)) throw error;
+  }
+  return pool;
 }
 
 function poolsFolder({ worktreeDir }: Config): string {
@@ -91,7 +107,7 @@ function claim(pool: string, common: string): boolean {
     name.startsWith(".cdsh") || trustedCheckoutAt(`${pool}/${name}`)?.commonDirectory === common;
   if (!namesIn(pool).every((name) => name.startsWith(`.${OWNER_FILE}`) || isOurs(name)))
     return ownerOf(pool) === common;
-  makeDirectory(pool);
+  makePrivateDirectory(pool);
   try {
     writeAtomically(`${pool}/${OWNER_FILE}`, common, { exclusive: true });
   } catch (error) {

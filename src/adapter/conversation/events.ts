@@ -102,7 +102,7 @@ function hold(adapter: Adapter, event: HostEvent, session: Session): void {
   markPresent(session.record);
   const facts = {
     notes: adapter.notes?.(event.workspace),
-    nestsWorktrees: (loadConfig().worktrees && adapter.isHeldToProject?.()) || undefined,
+    nestsWorktrees: adapter.isHeldToProject?.() || undefined,
   };
   const { notes, nestsWorktrees } = adapterState(session);
   if (!Bun.deepEquals({ notes, nestsWorktrees }, facts)) keepState(session, facts);

@@ -1,6 +1,8 @@
 import { staysLine } from "../../call/follow.ts";
 import { moveRemarks } from "../../call/move.ts";
 import { toolNamed } from "../../call/tool-call.ts";
+import { findTrustedCheckout, isLinked } from "../../checkout/checkout.ts";
+import { dropSpentHeads } from "../../checkout/repository.ts";
 import { foreseenDenial, showsRefusal } from "../../guard/check.ts";
 import { guardInForce } from "../../guard/fence.ts";
 import { readCommand } from "../../script/command.ts";
@@ -10,6 +12,7 @@ import { FILES } from "../../session/locations.ts";
 import { folderOfSession } from "../../session/state-folder.ts";
 import { toBytes } from "../../system/text.ts";
 import { hasOpenCall } from "../../undo/open-calls.ts";
+import { isUnfinished } from "../../worktree/unfinished.ts";
 import type { Adapter, CallContext } from "../contract.ts";
 import { caughtUp } from "../conversation/host-directory.ts";
 import { openCaller, standInFor } from "../conversation/sessions.ts";
@@ -47,6 +50,7 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   session = caughtUp(adapter, event, relayed?.session ?? session, config);
 
   const context = callContext(adapter, event, session, config);
+  if (kind === "shell" && context.directory !== null) await tidyAfterSandbox(context.directory);
   const lost = pending?.changes ? checkRewrite(context, pending.changes) : {};
   const amended = (await adapter.amendResult?.(context, event.result, startedIn)) ?? {};
   // A notice given while such a subagent runs would reach it alone.
@@ -74,6 +78,14 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
     result: amended.result,
     withoutReports: relayed?.withoutReports,
   };
+}
+
+/** Does for git what the command's sandbox could not. */
+async function tidyAfterSandbox(directory: string): Promise<void> {
+  const checkout = findTrustedCheckout(directory);
+  if (checkout === null || !isLinked(checkout)) return;
+  dropSpentHeads(checkout);
+  if (isUnfinished(checkout)) await (await import("../../worktree/prepare.ts")).recordFinishedFiles(checkout);
 }
 
 /** A shell that is not cdsh keeps no `cd`. */

@@ -19,7 +19,8 @@ export const CD_TOOL = {
   parameters: {
     path: { type: "string", description: "Absolute, relative to the working directory, ~, or - for the previous one" },
     worktree: { type: "string", description: "A branch. Goes to its git worktree, making both if need be" },
-    from: { type: "string", description: "Where a new `worktree` branch starts, if not at the current commit" },
+    from: { type: "string", description: "Where a new `worktree` branch starts, if not where the session began" },
+    carry: { type: "boolean", description: "Move your own uncommitted changes to the `worktree`" },
     workspace: { type: "boolean", description: "Also ask for the directory to become the session's workspace" },
     confirmed: { type: "boolean", description: "The user has agreed to that switch, in this conversation" },
   },
@@ -32,8 +33,8 @@ export async function runCdTool(opening: Opening, input: JsonObject): Promise<st
   if (branch !== "") {
     if (path || workspace === true) throw new CdshError("`worktree` goes with neither `path` nor `workspace`.");
     const { enterWorktree } = await import("../../call/enter-worktree.ts");
-    const request = { branch, from: textIn(input, "from") || undefined };
-    const { directory, remarks } = await enterWorktree(opening, request, { byAgent: true });
+    const request = { branch, from: textIn(input, "from") || undefined, carry: input.carry === true };
+    const { directory, remarks } = await enterWorktree(opening, request, { byAgent: true, mayRunPrograms: false });
     return [`Now in ${printable(directory)}`, ...remarks].join("\n");
   }
   if (path === undefined || path === null || path === "") {

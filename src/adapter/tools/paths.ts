@@ -1,6 +1,8 @@
 import { rebasedPath, type Tool, textIn, withPaths } from "../../call/tool-call.ts";
+import { findCheckout } from "../../checkout/checkout.ts";
 import { type Access, checkAccess } from "../../guard/check.ts";
 import type { JsonObject } from "../../system/json.ts";
+import { isUnfinished } from "../../worktree/unfinished.ts";
 import type { CallContext } from "../contract.ts";
 import { placedIn } from "./commands.ts";
 
@@ -9,7 +11,7 @@ export function pathChanges(context: CallContext, tool: Tool): JsonObject {
   const { adapter, call, session, isGuarded, directory, hostDirectory } = context;
   const placed = placedIn(context);
   const isInPlace = placed !== null || directory === hostDirectory;
-  if (isInPlace && !isGuarded) return {};
+  if (isInPlace && !isGuarded && !isUnfinished(findCheckout(placed ?? hostDirectory))) return {};
 
   let landed = "";
   const land = (given: string, access: Access | null): string => {

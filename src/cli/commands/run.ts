@@ -1,25 +1,43 @@
 import type { Launch } from "../../adapter/contract.ts";
+import { openWorktreeHere } from "../../call/enter-worktree.ts";
+import { goTo } from "../../call/launch.ts";
 import { findTrustedCheckout } from "../../checkout/checkout.ts";
 import { HOSTS } from "../../hosts/index.ts";
 import type { Run } from "../../session/calling-process.ts";
 import { loadConfig } from "../../session/config.ts";
-import { callerDirectory } from "../../session/directory.ts";
+import { callerDirectory, canEnter } from "../../session/directory.ts";
 import { checkedId, ID_VARIABLES, isInsideCommand } from "../../session/identity.ts";
 import { ensureLink, linksDirectory } from "../../session/shell-links.ts";
 import { rawArguments } from "../../system/arguments.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
-import { findProgram } from "../../system/files.ts";
-import { basename } from "../../system/paths.ts";
+import { findProgram, realPath } from "../../system/files.ts";
+import { basename, pathBelow, resolve } from "../../system/paths.ts";
 import { processMark } from "../../system/processes.ts";
 import { replaceProcess, type Variables } from "../../system/replace-process.ts";
+import { tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
+import type { WorktreeRequest } from "../../worktree/open.ts";
 import { worktreeFolders } from "../../worktree/pool.ts";
 import { type Command, defineCommand, trailingWords } from "../command.ts";
 
 export const run: Command = defineCommand({
   command: "run",
   describe: "Start any agent with cdsh as its shell, in a new session",
-  builder: (parser) => parser.usage("cdsh run -- AGENT [ARG...]"),
+  builder: (parser) =>
+    parser
+      .usage("cdsh run [--worktree NAME] -- AGENT [ARG...]")
+      .option("worktree", {
+        type: "string",
+        requiresArg: true,
+        describe: "Start in this branch's worktree, making both if need be",
+      })
+      .option("carry", { type: "boolean", implies: "worktree", describe: "Take your uncommitted changes along" })
+      .option("from", {
+        type: "string",
+        requiresArg: true,
+        implies: "worktree",
+        describe: "Where a new branch starts",
+      }),
   handler: async (options) => {
     const words = trailingWords(options);
     const [name] = words;
@@ -29,19 +47,27 @@ export const run: Command = defineCommand({
     const program = findProgram(name, folders.join(":"));
     if (program === null) throw new CdshError(`command not found: ${printable(name)}`, 127);
 
+    const id = options.session === undefined ? `run-${crypto.randomUUID()}` : checkedId(options.session);
+    // A relative name was meant from here.
+    const path = program.startsWith("/") ? program : `${callerDirectory()}/${program}`;
+    const place =
+      options.worktree === undefined
+        ? {}
+        : await goToWorktree({ branch: options.worktree, from: options.from, carry: options.carry });
+
     // There is no link named sh: npx and its like start the agent through `sh -c`, which would make it a command.
     const bash = ensureLink("bash");
     ensureLink("cdsh");
     const variables: Variables = {
       ...Object.fromEntries(ID_VARIABLES.map(([variable]) => [variable, null])),
       ...(isInsideCommand() && { CDSH_WORKSPACE: null }),
+      ...place,
       CDSH_INSIDE: null,
       CDSH_WORKDIR: null,
       CDSH_RELAY: null,
       SHELL: basename(process.env.SHELL ?? "") === "zsh" ? ensureLink("zsh") : bash,
       PATH: [linksDirectory(), ...folders].join(":"),
     };
-    const id = options.session === undefined ? `run-${crypto.randomUUID()}` : checkedId(options.session);
     const started: Run = { id, workspace: callerDirectory(), owner: processMark(process.pid) };
     variables[options.session === undefined ? "CDSH_RUN_SESSION" : "CDSH_SESSION"] = id;
     variables.CDSH_RUN = JSON.stringify(started);
@@ -50,12 +76,23 @@ export const run: Command = defineCommand({
     const added = launch?.launchOptions({ words, isNamed: options.session !== undefined, worktrees }) ?? [];
     variables.CDSH_POOL = worktrees?.folders[0] ?? null;
     const argv: (Buffer | string)[] = rawArguments(words.length);
-    replaceProcess(program, argv.toSpliced(1, 0, ...added), variables);
+    replaceProcess(path, argv.toSpliced(1, 0, ...added), variables);
   },
 });
+
+/** To the same subfolder, where the branch has it. The host starts there, so it is the workspace, also after a clear. */
+async function goToWorktree(request: WorktreeRequest): Promise<Variables> {
+  const here = callerDirectory();
+  const { root, remarks } = await openWorktreeHere(request);
+  const below = resolve(root, pathBelow(here, findTrustedCheckout(here)?.root ?? here));
+  const directory = realPath(below) === below && canEnter(below) ? below : root;
+  [`starting in ${printable(directory)}`, ...remarks].forEach(tell);
+  return { ...goTo(directory), CDSH_WORKSPACE: null };
+}
 
 function worktreesHere(): Launch["worktrees"] {
   const config = loadConfig();
   const checkout = config.worktrees ? findTrustedCheckout(callerDirectory()) : null;
-  return checkout && { checkout, folders: worktreeFolders(checkout, config) };
+  const folders = checkout ? worktreeFolders(checkout, config) : [];
+  return checkout && folders.length > 0 ? { checkout, folders } : null;
 }

@@ -1,5 +1,5 @@
-import { enterWorktree } from "../../call/enter-worktree.ts";
-import { isInsideCommand, isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
+import { enterWorktree, openWorktreeHere } from "../../call/enter-worktree.ts";
+import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session/identity.ts";
 import { describeMove } from "../../session/move.ts";
 import { tell } from "../../system/stdio.ts";
 import { type Command, defineCommand, defineGroup, printPath } from "../command.ts";
@@ -10,12 +10,23 @@ const add: Command = defineCommand({
   builder: (parser) =>
     parser
       .positional("name", { type: "string", demandOption: true, describe: "The branch" })
-      .option("from", { type: "string", requiresArg: true, describe: "Where a new branch starts [default: HEAD]" })
+      .option("from", {
+        type: "string",
+        requiresArg: true,
+        describe: "Where a new branch starts [default: where the session began]",
+      })
+      .option("carry", { type: "boolean", describe: "Take this session's uncommitted changes along" })
       .example("cdsh worktree fix-login --from origin/main", ""),
-  handler: async ({ session, name, from }) => {
-    const identity = requireIdentity(session);
-    const asker = { byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(identity.id) };
-    const result = await enterWorktree(identity, { branch: name, from }, asker);
+  handler: async ({ session, name, from, carry }) => {
+    const request = { branch: name, from, carry };
+    const identity = findIdentity(session);
+    if (identity === null) {
+      const { root, remarks } = await openWorktreeHere(request);
+      remarks.forEach(tell);
+      return printPath(root);
+    }
+    const mover = { byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(identity.id), mayRunPrograms: true };
+    const result = await enterWorktree(identity, request, mover);
     [describeMove(result), ...result.remarks].forEach(tell);
     printPath(result.directory);
   },

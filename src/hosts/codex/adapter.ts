@@ -9,6 +9,7 @@ import { readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { directCommand } from "./command.ts";
 import { codexHome, isCodex, threadFacts, threadName } from "./rollouts.ts";
+import { restoreRoots } from "./roots.ts";
 
 const TOOLS: ToolTable = {
   Bash: { kind: "shell" },
@@ -45,6 +46,7 @@ export const adapter: Adapter = {
   encode,
   directCommand,
   describeQueued: (target) => `This conversation moves to ${target} once Codex has closed it. Resume it there.`,
+  grantWorktrees: restoreRoots,
   isHeldToProject: () => !process.env.CDSH_POOL,
   titleOf: ({ conversation }) => threadName(conversation),
   notes: () => [`${codexHome()}/memories`],

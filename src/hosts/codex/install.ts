@@ -1,5 +1,4 @@
 import type { Launch } from "../../adapter/contract.ts";
-import { foldersForWorktrees, linkedWorktrees } from "../../checkout/repository.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
 import {
   callsCdsh,
@@ -12,13 +11,13 @@ import {
 } from "../../install/hooks-and-server.ts";
 import { readSettings } from "../../install/json-settings.ts";
 import { ownFile } from "../../install/wiring.ts";
-import { makeDirectory } from "../../system/atomic.ts";
 import { realPath } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { storedConfig, withoutServer, withServer } from "./config-file.ts";
 import { codexHome } from "./rollouts.ts";
+import { writableRoots } from "./roots.ts";
 import { ENTER, ENTER_IN_SH, GIVE_UP, REPORT_FLAG } from "./words.ts";
 
 const TURN_EVENTS = [
@@ -42,7 +41,7 @@ const TRUST = "Start Codex, and trust cdsh's hooks when it asks, or under /hooks
 
 const WIDENED =
   "Start it with `cdsh run -- codex`. Its sandbox may then write in the repository's worktrees, and in " +
-  ".git/objects, refs, logs and worktrees. Started any other way, it keeps new worktrees inside the project.";
+  "the folders of .git that a commit needs. Started any other way, it keeps new worktrees inside the project.";
 
 export const installer: Host = {
   name: "codex",
@@ -117,18 +116,12 @@ const NEEDS_SERVER = /^(queue|remote-control|--remote(=.*)?|--no-daemon)$/;
 /** Codex's shared background server keeps the variables that it was first started with, so it would miss ours. */
 export function launchOptions({ words, isNamed, worktrees }: Launch): string[] {
   const isApart = (isNamed || worktrees !== null) && !words.some((word) => NEEDS_SERVER.test(word));
-  return [...(isApart ? ["--no-daemon"] : []), ...(worktrees ? writableRoots(worktrees) : [])];
-}
-
-/** A setting rather than `--add-dir`, which a read-only Codex refuses. It replaces the user's list, so it repeats that. */
-function writableRoots({ checkout: { commonDirectory }, folders }: NonNullable<Launch["worktrees"]>): string[] {
-  const shared = foldersForWorktrees(commonDirectory);
-  shared.forEach(makeDirectory);
-  // A root that is a worktree's top makes that worktree's git directory read-only, unless it is listed too.
-  const own = linkedWorktrees(commonDirectory).map((worktree) => worktree.gitDirectory);
-  const { sandbox_workspace_write: sandbox } = storedConfig();
-  const theirs = isObject(sandbox) && Array.isArray(sandbox.writable_roots) ? sandbox.writable_roots : [];
-  return ["-c", `sandbox_workspace_write.writable_roots=${JSON.stringify([...theirs, ...folders, ...shared, ...own])}`];
+  // A setting rather than `--add-dir`, which a read-only Codex refuses. It replaces the user's list, so it repeats that.
+  const roots = worktrees && JSON.stringify(writableRoots(worktrees, storedConfig().sandbox_workspace_write));
+  return [
+    ...(isApart ? ["--no-daemon"] : []),
+    ...(roots ? ["-c", `sandbox_workspace_write.writable_roots=${roots}`] : []),
+  ];
 }
 
 const DEFAULT_TIMEOUTS: Record<string, number> = { session_end: 1, interrupt: 1 };

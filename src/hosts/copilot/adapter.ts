@@ -47,6 +47,7 @@ export const adapter: Adapter = {
   name: "copilot",
   title: "Copilot CLI",
   tools: TOOLS,
+  isHeldToProject: () => !process.env.CDSH_POOL,
   toolsInNotice: "bash (which gets its cd added for you), view, create, edit, apply_patch, glob and grep",
   decode,
   encode,

@@ -1,0 +1,53 @@
+import type { Launch } from "../../adapter/contract.ts";
+import { findTrustedCheckout } from "../../checkout/checkout.ts";
+import { foldersForWorktrees, linkedWorktrees } from "../../checkout/repository.ts";
+import { hashedName } from "../../session/locations.ts";
+import { StateFolder } from "../../session/state-folder.ts";
+import { ifWritable } from "../../session/unusable.ts";
+import { makeDirectory } from "../../system/atomic.ts";
+import { realPath, stat } from "../../system/files.ts";
+import { isObject, type JsonObject } from "../../system/json.ts";
+import { landingPath } from "../../system/landing.ts";
+import { dirname, isWithin } from "../../system/paths.ts";
+
+// A thread keeps its writable roots for good, also when it is resumed. Its sandbox skips a root that is gone, unless
+// that lies inside another root: then every command fails. So no worktree is listed inside another root, and the
+// folders in `.git`, which must be, are put back when git has removed them.
+
+/** One file for each such folder, named by its repository first. */
+const listed = new StateFolder("grants/codex", 30);
+
+/** The user's own roots, from their `sandbox_workspace_write`, and those for the repository's worktrees. */
+export function writableRoots({ checkout, folders }: NonNullable<Launch["worktrees"]>, settings: unknown): unknown[] {
+  const { commonDirectory } = checkout;
+  const sandbox: JsonObject = isObject(settings) ? settings : {};
+  const theirs: unknown[] = Array.isArray(sandbox.writable_roots) ? sandbox.writable_roots : [];
+  const usual = [!sandbox.exclude_slash_tmp && "/tmp", !sandbox.exclude_tmpdir_env_var && process.env.TMPDIR];
+  const others = [...theirs, ...usual, ...folders].flatMap(
+    (root) => (typeof root === "string" && realPath(root)) || [],
+  );
+  const isCovered = (folder: string): boolean => others.some((root) => root !== folder && isWithin(folder, root));
+  // The first is the pool, which no removal takes.
+  const tops = folders.filter((folder) => folder === folders[0] || !isCovered(folder));
+  // A root that is a worktree's top makes that worktree's git directory read-only, unless it is listed too.
+  const own = linkedWorktrees(commonDirectory).filter(({ root }) => [checkout.root, ...tops, ...theirs].includes(root));
+  const inGit = [...foldersForWorktrees(commonDirectory), ...own.map(({ gitDirectory }) => gitDirectory)];
+  ifWritable(() => {
+    for (const folder of inGit) listed.write(`${hashedName(commonDirectory)}-${hashedName(folder)}`, folder);
+  });
+  return [...theirs, ...tops, ...inGit];
+}
+
+/** Git takes an empty folder in `.git/worktrees` for no worktree, and prunes it. */
+export async function restoreRoots(root: string): Promise<void> {
+  const names = listed.names();
+  const common = names.length > 0 ? findTrustedCheckout(root)?.commonDirectory : undefined;
+  if (common === undefined) return;
+  const prefix = hashedName(common);
+  for (const name of names) {
+    const folder = name.startsWith(prefix) ? listed.read(name) : null;
+    if (folder === null || stat(folder) !== null) continue;
+    // This runs outside the sandbox, which could have left a link on the way.
+    if (isWithin(folder, common) && landingPath(dirname(folder)) === dirname(folder)) makeDirectory(folder);
+  }
+}

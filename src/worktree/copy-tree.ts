@@ -1,0 +1,123 @@
+import { appendFileSync, chmodSync, mkdirSync, readdirSync, rmSync, utimesSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { listOf } from "../checkout/git.ts";
+import { CdshError } from "../system/errors.ts";
+import { readText } from "../system/files.ts";
+import { isLinux } from "../system/libc.ts";
+import { toBytes } from "../system/text.ts";
+import { below, entryAt } from "./names.ts";
+
+// Large folders are cut into batches, and several `cp` copy those side by side. Each finished batch is logged, so that
+// a copy which runs out of time, or is killed, goes on where it stopped.
+
+const BATCH_FILES = 800;
+/** Well below what `xargs` puts in one command. */
+const BATCH_BYTES = 48_000;
+const MOST_COPIERS = 8;
+
+/** Both keep modes and times, and clone the data where the file system can. */
+const COPY = isLinux ? "cp -RPp --reflink=auto" : "cp -RPpc";
+
+export interface Copy {
+  source: string;
+  /** Gets each folder under its name in `source`. */
+  staging: string;
+  /** Each ends in a slash. */
+  folders: string[];
+  /** On the clock of `performance.now()`. */
+  deadline: number;
+  /** Called for each entry that is no folder. */
+  visit(name: string, isLink: boolean): void;
+  progress?(files: number): void;
+}
+
+/** Entries of one folder, each with all that it holds. */
+interface Batch {
+  folder: string;
+  names: string[];
+  files: number;
+}
+
+/** False when the time ran out. Each call gets some way, even so. */
+export async function copyTrees(copy: Copy): Promise<boolean> {
+  const { source, staging, deadline } = copy;
+  const log = `${staging}.log`;
+  const isResumed = readText(log) !== null;
+  const done = new Set(readText(log)?.split("\n"));
+  appendFileSync(log, "");
+  const opened = new Set<string>();
+  const batches = (function* () {
+    for (const folder of copy.folders) yield* cut(copy, folder, opened, true);
+  })();
+  let [files, started, isLate] = [0, 0, false];
+  // A loop that ends early closes the generator, which stops the others after their current batch.
+  const copier = async (): Promise<void> => {
+    for (const batch of batches) {
+      const key = Bun.hash(JSON.stringify(batch)).toString(36);
+      if (!done.has(key)) {
+        isLate = started++ > 0 && performance.now() > deadline;
+        if (isLate) return;
+        mkdirSync(below(staging, batch.folder), { recursive: true });
+        if (isResumed)
+          for (const name of batch.names) rmSync(below(staging, batch.folder + name), { recursive: true, force: true });
+        await copyBatch(source, staging, batch);
+        appendFileSync(log, `${key}\n`);
+      }
+      files += batch.files;
+      copy.progress?.(files);
+    }
+  };
+  const copiers = Array.from({ length: Math.min(availableParallelism() + 1, MOST_COPIERS) }, copier);
+  const failure = (await Promise.allSettled(copiers)).find((result) => result.status === "rejected");
+  if (failure) throw failure.reason;
+  if (isLate) return false;
+  for (const folder of opened) {
+    const entry = entryAt(source, folder);
+    if (entry === null) continue;
+    mkdirSync(below(staging, folder), { recursive: true });
+    chmodSync(below(staging, folder), entry.mode | 0o700);
+    utimesSync(below(staging, folder), entry.atime, entry.mtime);
+  }
+  return true;
+}
+
+/** Yields the batches of a large folder. A small one is left to its parent's batch, and its count of files is returned. */
+function* cut(copy: Copy, folder: string, opened: Set<string>, isTop = false): Generator<Batch, number> {
+  let batch: Batch = { folder, names: [], files: 0 };
+  let [bytes, isOpened] = [0, isTop];
+  for (const entry of readdirSync(below(copy.source, folder), { encoding: "latin1", withFileTypes: true })) {
+    const name = folder + entry.name;
+    let files = 1;
+    if (entry.isDirectory()) files = yield* cut(copy, `${name}/`, opened);
+    else copy.visit(name, entry.isSymbolicLink());
+    if (files === 0) {
+      isOpened = true;
+      continue;
+    }
+    batch.names.push(entry.name);
+    batch.files += files;
+    bytes += name.length + copy.source.length + 12;
+    if (batch.files < BATCH_FILES && bytes < BATCH_BYTES) continue;
+    yield batch;
+    [batch, bytes, isOpened] = [{ folder, names: [], files: 0 }, 0, true];
+  }
+  if (!isOpened) return batch.files + 1;
+  opened.add(folder);
+  if (batch.names.length > 0) yield batch;
+  return 0;
+}
+
+/** The names go through `xargs`, since an argument that we pass ourselves must be UTF-8. */
+async function copyBatch(source: string, staging: string, { folder, names }: Batch): Promise<void> {
+  const paths = [...names.map((name) => `${toBytes(source)}/${folder}${name}`), `${toBytes(staging)}/${folder}`];
+  const child = Bun.spawn(["xargs", "-0", "-x", "-n", String(paths.length), ...COPY.split(" ")], {
+    cwd: "/",
+    // The system's own programs: a project's folders may come first on the user's PATH.
+    env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
+    stdin: Buffer.from(listOf(paths), "latin1"),
+    stdout: "ignore",
+    stderr: "pipe",
+  });
+  const [words, status] = await Promise.all([child.stderr.text(), child.exited]);
+  if (status !== 0) throw new CdshError(words.split("\n")[0] || `cp ended with status ${status}`);
+}

@@ -1,0 +1,33 @@
+import { askGit, git, settingsOf } from "../checkout/git.ts";
+import { errorMessage } from "../system/errors.ts";
+import { isExecutable } from "../system/files.ts";
+import { resolve } from "../system/paths.ts";
+
+const HOOK = "post-checkout";
+
+/** Where git looks for the checkout's hooks. */
+export function hooksFolder(root: string): string {
+  return resolve(root, git(root, ["rev-parse", "--git-path", "hooks"], { asUser: true }).replace(/\n$/, ""));
+}
+
+export function hasCheckoutHook(root: string): boolean {
+  const events = settingsOf(root, "^hook\\..*\\.event$");
+  return events.size > 0 || isExecutable(`${hooksFolder(root)}/${HOOK}`);
+}
+
+/** Runs it as `git worktree add` does. Its failure leaves the worktree as it is, and gets a line. */
+export function runCheckoutHook(root: string): string[] {
+  const head = git(root, ["rev-parse", "HEAD"]).trim();
+  const words = ["0".repeat(head.length), head, "1"];
+  const hasRunner = askGit(root, ["--list-cmds=builtins"])?.split("\n").includes("hook");
+  // Before git 2.36 there is no `git hook`, and an alias is the way to have git run a program.
+  const runner = hasRunner
+    ? ["hook", "run", "--ignore-missing", HOOK, "--"]
+    : ["-c", `alias.hook=!"$(git rev-parse --git-path hooks)/${HOOK}" >&2`, "hook"];
+  try {
+    git(root, [...runner, ...words], { asUser: true, isShown: true });
+    return [];
+  } catch (error) {
+    return [`its ${HOOK} hook failed (${errorMessage(error)})`];
+  }
+}

@@ -1,0 +1,85 @@
+import { chmodSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { CdshError } from "../system/errors.ts";
+import { printable, toBytes, toText } from "../system/text.ts";
+import { copiedLink } from "./links.ts";
+import { below, entryAt } from "./names.ts";
+
+// Installers write the project's absolute path into some files. In a copy those would run the other checkout's code.
+
+const PATH_HOLDERS = new RegExp(
+  [
+    // Launchers, with pnpm's NODE_PATH; the package managers' own records; Prisma's generated client.
+    String.raw`/\.bin/[^/]+`,
+    String.raw`node_modules/\.[^/]+\.(json|ya?ml)`,
+    String.raw`/\.prisma/client/[^/]+\.js`,
+    // Scripts and `activate`; editable installs of each kind.
+    String.raw`\.venv/(bin/[^/]+|pyvenv\.cfg)`,
+    String.raw`/site-packages/([^/]+\.(pth|egg-link)|_[^/]*\.py|[^/]+\.dist-info/direct_url\.json)`,
+  ]
+    .map((pattern) => `${pattern}$`)
+    .join("|"),
+);
+
+/** Python would go on using these in place of a module that was rewritten in the same second. */
+const COMPILED = /\/site-packages\/__pycache__\/_[^/]*\.pyc$/;
+
+/** A launcher is small. A larger file is a program. */
+const SIZE_LIMIT = 8 << 20;
+
+/** These need quoting, which differs between the files. */
+const SPECIAL = /[\0- '"$`\\]/g;
+
+export function mayLeadBack(name: string, isLink: boolean): boolean {
+  return isLink || PATH_HOLDERS.test(name) || COMPILED.test(name);
+}
+
+/** Makes the named copies in `staging` lead to `root` where the originals lead to `source`. */
+export function repoint(source: string, staging: string, root: string, names: string[]): void {
+  const replace = replacer([toBytes(source), ...formerRoots(source, names)], toBytes(root));
+  for (const name of names) {
+    const [entry, copy] = [entryAt(source, name), below(staging, name)];
+    if (entry?.isSymbolicLink()) {
+      const { target, isChanged } = copiedLink(source, name);
+      if (!isChanged) continue;
+      rmSync(copy, { force: true });
+      symlinkSync(target, copy);
+    } else if (COMPILED.test(name)) {
+      rmSync(copy, { force: true });
+    } else if (entry?.isFile() && entry.size < SIZE_LIMIT) {
+      const text = readFileSync(below(source, name), "latin1");
+      const changed = text.includes("\0") ? text : replace(text);
+      if (changed === text) continue;
+      rmSync(copy, { force: true });
+      writeFileSync(copy, changed, { encoding: "latin1", flag: "wx" });
+      chmodSync(copy, entry.mode);
+    }
+  }
+}
+
+/** Replaces each of `roots`, as a whole path or the start of one, also in a `file:` URL. */
+export function replacer(roots: string[], root: string): (text: string) => string {
+  const asUrl = (path: string): string => encodeURI(toText(path));
+  const spellings = new Map(roots.flatMap((each) => [[asUrl(each), asUrl(root)] as const, [each, root] as const]));
+  const choices = [...spellings.keys()].sort((one, other) => other.length - one.length).map(RegExp.escape);
+  const pattern = new RegExp(`(?<![\\w.-])(?:${choices.join("|")})(?![\\w.@+\\x80-\\xff-])`, "g");
+  return (text) =>
+    text.replace(pattern, (found) => {
+      const added = spellings
+        .get(found)
+        ?.match(SPECIAL)
+        ?.find((character) => !found.includes(character));
+      if (added) throw new CdshError(`its scripts cannot hold a path with ${printable(JSON.stringify(added))} in it`);
+      return spellings.get(found) ?? found;
+    });
+}
+
+/** A venv keeps the path that it was made by, which may have led through a link, or have been renamed since. */
+function formerRoots(source: string, names: string[]): string[] {
+  return names
+    .filter((name) => name.endsWith(".venv/bin/activate") && entryAt(source, name)?.isFile())
+    .flatMap((name) => {
+      const venv = /VIRTUAL_ENV=['"]?(\/[^'"\n]*)/.exec(readFileSync(below(source, name), "latin1"))?.[1];
+      const tail = `/${name.slice(0, -"/bin/activate".length)}`;
+      return (venv?.endsWith(tail) && venv.slice(0, -tail.length)) || [];
+    });
+}

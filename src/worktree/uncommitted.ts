@@ -1,0 +1,160 @@
+import {
+  constants,
+  copyFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readlinkSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
+import type { Checkout } from "../checkout/checkout.ts";
+import { type GitOptions, git, items, listOf } from "../checkout/git.ts";
+import { liveIn } from "../session/presence.ts";
+import { CdshError, errorMessage } from "../system/errors.ts";
+import { printable, toText } from "../system/text.ts";
+import { filesChangedBy, whoChanged } from "../undo/history.ts";
+import { commitOf } from "./branches.ts";
+import { below, entryAt, folderOf, foldersAbove, some } from "./names.ts";
+import { indexEntries, withoutFilters } from "./tracked-files.ts";
+
+// What is uncommitted in the checkout that is left: it stays there, or is carried to the worktree.
+
+const BYTES: GitOptions = { encoding: "latin1" };
+
+export interface Carrier {
+  /** With none, the user carries all but the changes of agents who are still at work. */
+  session?: string;
+  mayRunPrograms: boolean;
+  undoLimit: number;
+}
+
+/** With `normal`, a folder with nothing tracked in it is one name. */
+export function uncommittedFiles(checkout: Checkout, mayRunPrograms: boolean, untracked: "normal" | "all"): string[] {
+  const args = `--no-optional-locks status --porcelain -z --no-renames --ignore-submodules=all -u${untracked}`.split(
+    " ",
+  );
+  const status = mayRunPrograms
+    ? git(checkout.root, args, { ...BYTES, asUser: true })
+    : withoutFilters(checkout, (run) => run(args, BYTES));
+  return [...new Set(items(status).map((line) => line.slice(3)))];
+}
+
+/** Moves the carrier's own changes, all of them or none. Returns what is to be said. */
+export function carryChanges(from: Checkout, to: Checkout, carrier: Carrier): string {
+  try {
+    const names = ownChanges(from, carrier);
+    if (names.length === 0)
+      return `nothing was carried: no uncommitted file is known to be ${carrier.session ? "this session's" : "yours"}`;
+    refuseOverlap(from, to, names, carrier);
+    return carry(from, to, names);
+  } catch (error) {
+    return `nothing was carried: ${errorMessage(error)}`;
+  }
+}
+
+function ownChanges(from: Checkout, { session, mayRunPrograms, undoLimit }: Carrier): string[] {
+  // A name that ends in a slash is another checkout.
+  const names = uncommittedFiles(from, mayRunPrograms, "all").filter((name) => !name.endsWith("/"));
+  const pathOf = (name: string): string => `${from.root}/${toText(name)}`;
+  if (session !== undefined) {
+    const own = new Set(filesChangedBy(session, from.root, undoLimit));
+    return names.filter((name) => own.has(pathOf(name)));
+  }
+  const authors = whoChanged(from.root, names.map(pathOf), undoLimit);
+  const working = new Set(liveIn(from.root).map(({ id }) => id));
+  return names.filter((name) => !working.has(authors.get(pathOf(name))?.session ?? ""));
+}
+
+/** As with `git switch`, a change goes along only where both checkouts have the same file under it. */
+function refuseOverlap(from: Checkout, to: Checkout, names: string[], { mayRunPrograms }: Carrier): void {
+  const refuse = (test: (name: string) => boolean, reason: string): void => {
+    if (names.some(test)) throw new CdshError(`${reason}: ${some(names.filter(test))}`);
+  };
+  const unmerged = new Set(
+    items(git(from.root, ["ls-files", "-z", "--unmerged"], BYTES)).map((line) => line.slice(line.indexOf("\t") + 1)),
+  );
+  refuse((name) => unmerged.has(name), "these have conflicts");
+  const heads = [from, to].map(({ root }) => commitOf(root, "HEAD") ?? "");
+  const differing = new Set([
+    ...items(git(from.root, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", ...heads], BYTES)),
+    ...uncommittedFiles(to, mayRunPrograms, "all"),
+  ]);
+  const tracked = new Set(indexEntries(to.root).map(({ name }) => name));
+  const carried = new Set(names);
+  const isInTheWay = (name: string): boolean => entryAt(to.root, name)?.isDirectory() === false;
+  const isBlocked = (name: string): boolean =>
+    foldersAbove(name).some((folder) => !carried.has(folder.slice(0, -1)) && isInTheWay(folder.slice(0, -1)));
+  refuse(
+    (name) => differing.has(name) || isBlocked(name) || (!tracked.has(name) && isInTheWay(name)),
+    "the worktree has its own version of",
+  );
+  refuse((name) => tracked.has(name) && !entryAt(to.root, name), "a shell command must first have git write");
+}
+
+/** The worktree's files are the committed ones, so the two checkouts swap them, and no filter is needed. */
+function carry(from: Checkout, to: Checkout, names: string[]): string {
+  const { staged, unstaged } = stagedChanges(from, new Set(names));
+  const [committed, changed] = [filesAmong(to.root, names), filesAmong(from.root, names)];
+  const aside = mkdtempSync(`${to.root}/.cdsh-carry-`);
+  const steps: (() => void)[] = [];
+  try {
+    for (const name of committed) {
+      mkdirSync(below(aside, folderOf(name)), { recursive: true });
+      renameSync(below(to.root, name), below(aside, name));
+      steps.push(() => place(aside, to.root, name));
+    }
+    for (const name of changed) {
+      steps.push(() => filesAmong(to.root, [name]).length > 0 && rmSync(below(to.root, name)));
+      place(from.root, to.root, name);
+    }
+    setIndex(to, staged);
+    steps.push(() => setIndex(to, unstaged));
+    setIndex(from, unstaged);
+  } catch (error) {
+    for (const step of steps.reverse()) step();
+    rmSync(aside, { recursive: true });
+    throw error;
+  }
+  try {
+    for (const name of changed) rmSync(below(from.root, name));
+    for (const name of committed) place(aside, from.root, name);
+    return `carried here: ${some(names)}`;
+  } catch (error) {
+    return `copied here, but not all taken out of ${printable(from.root)} (${errorMessage(error)}): ${some(names)}`;
+  } finally {
+    rmSync(aside, { recursive: true });
+  }
+}
+
+/** Not what lies behind a link that has taken a folder's place. */
+function filesAmong(root: string, names: string[]): string[] {
+  const isFolder = (folder: string): boolean => entryAt(root, folder.slice(0, -1))?.isDirectory() === true;
+  return names.filter((name) => entryAt(root, name)?.isDirectory() === false && foldersAbove(name).every(isFolder));
+}
+
+function place(source: string, root: string, name: string): void {
+  if (entryAt(root, name)?.isDirectory()) rmdirSync(below(root, name));
+  mkdirSync(below(root, folderOf(name)), { recursive: true });
+  if (entryAt(source, name)?.isSymbolicLink())
+    symlinkSync(readlinkSync(below(source, name), "buffer"), below(root, name));
+  else copyFileSync(below(source, name), below(root, name), constants.COPYFILE_EXCL);
+}
+
+/** The index's lines for these files, with and without what is staged. */
+function stagedChanges({ root }: Checkout, names: Set<string>): { staged: string[]; unstaged: string[] } {
+  const raw = git(root, ["diff-index", "--cached", "-z", "--no-renames", "HEAD"], BYTES);
+  const found = [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]*)\0/g)].filter((match) =>
+    names.has(match[5] ?? ""),
+  );
+  return {
+    staged: found.map(([, , mode, , object, name]) => `${mode} ${object}\t${name}`),
+    unstaged: found.map(([, mode, , object, , name]) => `${mode} ${object}\t${name}`),
+  };
+}
+
+function setIndex(checkout: Checkout, lines: string[]): void {
+  if (lines.length > 0)
+    withoutFilters(checkout, (run) => run(["update-index", "-z", "--index-info"], { ...BYTES, input: listOf(lines) }));
+}

@@ -1,0 +1,64 @@
+import { type Checkout, findCheckout, isLinked } from "../checkout/checkout.ts";
+import { CdshError } from "../system/errors.ts";
+import { readText, stat } from "../system/files.ts";
+import { parseObject } from "../system/json.ts";
+import { landingPath } from "../system/landing.ts";
+import { dirname, isWithin, pathBelow } from "../system/paths.ts";
+import { printable, toBytes } from "../system/text.ts";
+
+// Every call asks this, so it loads nothing more.
+
+/** A folder at an unfinished worktree's top. It is there because any sandbox that can work in the worktree can write it. */
+export const UNFINISHED = ".cdsh-unfinished";
+
+const SIZE_LIMIT = 256 << 20;
+
+/** What a worktree still lacks. */
+export interface Plan {
+  /** The checkout that local files, dependencies and submodules come from. */
+  source: string | null;
+  /** The tracked files that are absent. `all` until there is an index. */
+  files: string[] | "all";
+  /** Tracked files that a sandbox has written, but could not record in the index. */
+  unrecorded: string[];
+  localFiles: boolean;
+  submodules: string[];
+  dependencies: boolean;
+  /** The hook `post-checkout`. */
+  hook: boolean;
+}
+
+export function planFile(root: string): string {
+  return `${root}/${UNFINISHED}/plan.json`;
+}
+
+export function isUnfinished(checkout: Checkout | null): checkout is Checkout {
+  return checkout !== null && isLinked(checkout) && stat(planFile(checkout.root)) !== null;
+}
+
+export function readPlan(root: string): Plan | null {
+  const text = readText(planFile(root), SIZE_LIMIT);
+  if (text === null) return null;
+  const plan = parseObject(text);
+  const isNames = (value: unknown): boolean => Array.isArray(value) && value.every((name) => typeof name === "string");
+  if (plan && (plan.files === "all" || isNames(plan.files)) && [plan.unrecorded, plan.submodules].every(isNames))
+    return plan as unknown as Plan;
+  throw new CdshError(`${printable(planFile(root))} is damaged`);
+}
+
+/** Throws when a file tool names a file that git has yet to write. */
+export function refuseUnfinishedFile(given: string): void {
+  const checkout = findCheckout(dirname(given));
+  if (!isUnfinished(checkout)) return;
+  const path = landingPath(given);
+  const plan = isWithin(path, checkout.root) ? readPlan(checkout.root) : null;
+  if (plan === null) return;
+  const { files, submodules } = plan;
+  const name = pathBelow(path, checkout.root);
+  if (files === "all" || files.includes(toBytes(name)) || submodules.some((each) => isWithin(name, each))) {
+    throw new CdshError(
+      `${printable(path)} is not checked out yet: git needs a filter, a fetch or a clone for it.\n` +
+        "Run any shell command in that worktree, such as `git status`, and try again.",
+    );
+  }
+}
