@@ -41,7 +41,11 @@ export function placeCall(request: CallRequest, command: Command): Start & WayOu
       session,
       directory: startDirectory(session.record, config, workdir),
       reason: workdir === undefined || workdir === "." ? "session" : "workdir",
-      guard: isHook ? null : guardInForce(session, config),
+      guard: isHook
+        ? null
+        : config.fence && endsWorktree(command)
+          ? readGuard(session.id)
+          : guardInForce(session, config),
       remarks: workdir !== undefined && !request.workdir ? strayWarning(session.record, workdir) : [],
     };
   } catch (error) {
@@ -125,4 +129,11 @@ export function unfinishedWorktree({ directory, command }: { directory: string; 
 /** Not shell mode or `run`, which would start work in a directory that nobody chose. */
 function isCdshCommand({ words: [program, name] }: SimpleCommand): boolean {
   return basename(program?.literal ?? "") === "cdsh" && isCommandName(name?.literal ?? "") && name?.literal !== "run";
+}
+
+/** These must write other checkouts. A lone `cd` lifts the fence too, so nothing is gained by running them outside it. */
+function endsWorktree({ text, script }: Command): boolean {
+  const [first] = script?.commands ?? [];
+  const words = first?.words.slice(0, 3).map(({ literal }) => literal) ?? [];
+  return first !== undefined && isLone(text, first) && /^cdsh worktree (land|remove)$/.test(words.join(" "));
 }

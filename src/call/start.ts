@@ -3,6 +3,8 @@ import { type Command, readCommand } from "../script/command.ts";
 import type { Effect } from "../script/effects.ts";
 import type { Config, Follow } from "../session/config.ts";
 import type { Guard } from "../session/guard-record.ts";
+import { takeNews } from "../session/news.ts";
+import { hasAdapter } from "../session/record.ts";
 import { type Opening, type Session, useSession } from "../session/session.ts";
 import { landingPath } from "../system/landing.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
@@ -100,5 +102,7 @@ async function admit(intent: Intent): Promise<string[]> {
   await refuseForGood(intent);
   const remarks = await judge(intent, hasArrived);
   await keep(intent);
-  return remarks;
+  // An adapter's hook has told them, from outside the sandbox.
+  const { record } = intent.session;
+  return intent.isHook || !hasAdapter(record) ? [...takeNews(record.id), ...remarks] : remarks;
 }

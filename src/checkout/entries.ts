@@ -1,4 +1,4 @@
-import { existsSync, linkSync, lstatSync, symlinkSync } from "node:fs";
+import { existsSync, linkSync, lstatSync, rmSync, symlinkSync } from "node:fs";
 import { isDirectory, namesIn, realPath } from "../system/files.ts";
 import { dirname, isWithin, resolve } from "../system/paths.ts";
 import {
@@ -79,9 +79,23 @@ export function renamedFolder({ gitDirectory }: LostWorktree, parent: string): s
 /** True only when the folder is known to be deleted, and its entry holds no work. */
 export function isDeleted({ root, gitDirectory, isLocked }: LostWorktree): boolean {
   const witness = lstatSync(`${gitDirectory}/${WITNESS}`, { throwIfNoEntry: false });
-  if (witness?.nlink !== 1 || isLocked || existsSync(root)) return false;
-  if (isDirectory(`${gitDirectory}/modules`) || interruptedBranch(gitDirectory) !== null) return false;
-  return askGit("/", ["diff-index", "--cached", "--quiet", "HEAD"], { variables: { GIT_DIR: gitDirectory } }) !== null;
+  return witness?.nlink === 1 && !isLocked && !existsSync(root) && !holdsWork(gitDirectory);
+}
+
+/** For an entry whose folder is gone: whether that lives on under another name, or the entry has work of its own. */
+export function mayHoldWork({ root, gitDirectory }: Pick<LostWorktree, "root" | "gitDirectory">): boolean {
+  const links = lstatSync(`${gitDirectory}/${WITNESS}`, { throwIfNoEntry: false })?.nlink ?? 1;
+  return links > 1 || existsSync(root) || !existsSync(dirname(root)) || holdsWork(gitDirectory);
+}
+
+function holdsWork(gitDirectory: string): boolean {
+  if (isDirectory(`${gitDirectory}/modules`) || interruptedBranch(gitDirectory) !== null) return true;
+  return askGit("/", ["diff-index", "--cached", "--quiet", "HEAD"], { variables: { GIT_DIR: gitDirectory } }) === null;
+}
+
+/** Before a removal. A copy that undo brought back would be no link, and say that the folder has been deleted. */
+export function dropWitness({ gitDirectory }: Pick<Checkout, "gitDirectory">): void {
+  rmSync(`${gitDirectory}/${WITNESS}`, { force: true });
 }
 
 /** Adds to a new entry what git leaves out. */

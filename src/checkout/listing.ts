@@ -5,9 +5,12 @@ import { branchOf } from "./repository.ts";
 
 // Only the repository's own files are read here, so a worktree on a dead mount holds up nothing.
 
+/** In a git directory, during a landing: the commit that its rebase has paused at. It goes with the rebase. */
+export const LANDING_MARK = "rebase-merge/cdsh-landing";
+
 /** What git has left half done in a checkout, by the file that says so. */
 const OPERATIONS = [
-  ["rebase-merge/cdsh-landing", "landing"],
+  [LANDING_MARK, "landing"],
   ["rebase-merge", "rebasing"],
   ["rebase-apply/applying", "applying"],
   ["rebase-apply", "rebasing"],

@@ -63,6 +63,11 @@ export class Reader implements Disposable {
     return output.split("\n").slice(0, -1);
   }
 
+  /** For a submodule. */
+  another(commonDirectory: string): Reader {
+    return new Reader(commonDirectory, this.scratch);
+  }
+
   [Symbol.dispose](): void {
     rmSync(this.scratch, { recursive: true, force: true });
   }

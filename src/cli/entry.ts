@@ -25,6 +25,7 @@ import { turn } from "./commands/turn.ts";
 import { ui } from "./commands/ui.ts";
 import { undo } from "./commands/undo.ts";
 import { worktree } from "./commands/worktree.ts";
+import { completions } from "./completion.ts";
 import { forAnyBash, loadYargs, shielded } from "./yargs.ts";
 
 const USAGE = `A shell for coding agents that remembers where each session is.
@@ -67,7 +68,9 @@ export async function runCli(args: string[]): Promise<never> {
     });
   try {
     await parser.parseAsync(shielded(args), {}, (_error: unknown, _options: unknown, output: string) => {
-      if (output) print(args[0] === "completion" ? forAnyBash(output) : output);
+      if (args[0] === "--get-yargs-completions")
+        completions(args.slice(1), output.split("\n").filter(Boolean)).forEach(print);
+      else if (output) print(args[0] === "completion" ? forAnyBash(output) : output);
     });
   } catch (error) {
     exitWith(error);

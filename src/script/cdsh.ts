@@ -16,14 +16,15 @@ export interface OwnCommand {
 }
 
 export function ownCommand({ args, variable }: Invocation): OwnCommand {
-  const options = new Options(args, "--session --from --into --check");
+  const options = new Options(args, "--session --from --into --check -m --message");
   const [verb, operand, branch] = options.operands;
   const entersWorktree = verb === "worktree" && !WORKTREE_VERBS.includes(operand ?? "");
   // With no branch named, the worktree that goes is the session's own.
   const leavesWorktree = verb === "worktree" && operand === "land" && branch === undefined && !options.has("--keep");
   const isMove =
     operand !== undefined && !options.has("-h --help --dry-run") && (verb === "cd" || entersWorktree || leavesWorktree);
-  const writesFiles = verb !== "cd" && !LOOKS.includes(verb ?? "");
+  const looks = LOOKS.includes(verb ?? "") || (verb === "worktree" && (operand === "list" || operand === "diff"));
+  const writesFiles = verb !== "cd" && !looks;
   return {
     move: isMove ? `cdsh ${verb}${leavesWorktree ? " land" : ""}` : null,
     session: options.has("--session") ? options.value("--session") : variable("CDSH_SESSION"),

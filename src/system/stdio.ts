@@ -21,7 +21,7 @@ export function tell(message: string): void {
 }
 
 /** Straight to the descriptor: touching `process.stdout` can leave a shared pipe non-blocking. */
-export function writeTo(descriptor: number, text: string): void {
+export function writeTo(descriptor: number, text: string | Buffer): void {
   let rest = Buffer.from(text);
   while (rest.length > 0) {
     const count = Number(libc.write(descriptor, rest, rest.length));

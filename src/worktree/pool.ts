@@ -38,6 +38,11 @@ export function poolOf(checkout: Checkout, config: Config): string {
   }
 }
 
+/** Whether a worktree lies where cdsh makes them. */
+export function isInPool({ root, commonDirectory }: Pick<Checkout, "root" | "commonDirectory">): boolean {
+  return basename(dirname(root)) === NESTED_POOL || ownerOf(dirname(root)) === commonDirectory;
+}
+
 /** Every pool, with its repository's git directory. */
 export function poolsOf(config: Config): { pool: string; owner: string }[] {
   const base = poolsFolder(config);

@@ -1,5 +1,6 @@
 import type { Config } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
+import { takeNews } from "../../session/news.ts";
 import { isAlias, type Session } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { Adapter, CallContext } from "../contract.ts";
@@ -31,8 +32,13 @@ export function unseenNotice(
   return [notice || clearedNotice(status), ...additions];
 }
 
-/** A rewind or an undo has no event, and may have taken the last notice away, or brought an older one back. */
 export function turnOpening(adapter: Adapter, caller: Caller, session: Session, config: Config): string[] {
+  const news = takeNews(session.record.id).map((line) => `cdsh: ${line}`);
+  return [...whereTurnOpens(adapter, caller, session, config), ...news];
+}
+
+/** A rewind or an undo has no event, and may have taken the last notice away, or brought an older one back. */
+function whereTurnOpens(adapter: Adapter, caller: Caller, session: Session, config: Config): string[] {
   const unseen = unseenNotice(adapter, caller, session, config);
   if (unseen.length > 0 || adapter.holdsNotice) return unseen;
   const { workspace, previous, formerWorkspaces } = session.record;

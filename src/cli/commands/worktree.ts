@@ -3,6 +3,7 @@ import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session
 import { describeMove } from "../../session/move.ts";
 import { tell } from "../../system/stdio.ts";
 import { type Command, defineCommand, defineGroup, printPath } from "../command.ts";
+import { FINISHING } from "./worktree-finish.ts";
 
 const add: Command = defineCommand({
   command: ["add <name>", "$0 <name>"],
@@ -32,4 +33,8 @@ const add: Command = defineCommand({
   },
 });
 
-export const worktree: Command = defineGroup("worktree", "Go to a branch's worktree, making both if need be", [add]);
+export const worktree: Command = defineGroup(
+  "worktree",
+  "Go to a branch's worktree, or list, diff, land and remove them",
+  [add, ...FINISHING],
+);

@@ -1,0 +1,79 @@
+import { stat } from "../system/files.ts";
+import { isWithin, resolve } from "../system/paths.ts";
+import { type Checkout, trustedCheckoutAt } from "./checkout.ts";
+import { askGit, git, items, settingsOf } from "./git.ts";
+
+// Each checkout has its own clone of a submodule, so a commit made in one exists nowhere else.
+
+const AS_USER = { asUser: true };
+/** Keeps a commit that came from another checkout's clone from being collected. */
+const KEPT = "refs/cdsh/kept";
+
+export function filledSubmodules(root: string): { path: string; checkout: Checkout }[] {
+  if (stat(`${root}/.gitmodules`)?.kind !== "file") return [];
+  const paths = new Set(settingsOf(root, "^submodule\\..*\\.path$", ["--file", ".gitmodules"]).values());
+  return [...paths].flatMap((path) => {
+    const folder = resolve(root, path);
+    const checkout = folder !== root && isWithin(folder, root) ? trustedCheckoutAt(folder) : null;
+    return checkout ? { path, checkout } : [];
+  });
+}
+
+/** A submodule's clone with commits that are on none of its remotes. */
+export interface OwnCommits {
+  path: string;
+  /** The newest of each line of work. */
+  tips: string[];
+}
+
+/** At any depth. */
+export function commitsInSubmodules(root: string): OwnCommits[] {
+  return filledSubmodules(root).flatMap(({ path, checkout }) => {
+    const named = ["HEAD", "--branches", "--glob=refs/stas[h]", `--glob=${KEPT}`];
+    const lines = askGit(checkout.root, ["rev-list", "--parents", ...named, "--not", "--remotes"]) ?? "";
+    const commits = lines
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => line.split(" "));
+    const parents = new Set(commits.flatMap((ids) => ids.slice(1)));
+    const tips = commits.map(([id = ""]) => id).filter((id) => !parents.has(id));
+    const inner = commitsInSubmodules(checkout.root).map((each) => ({ ...each, path: `${path}/${each.path}` }));
+    return tips.length > 0 ? [{ path, tips }, ...inner] : inner;
+  });
+}
+
+/** Copies commits to another clone, unless one of its own references reaches them. */
+export function copyCommits(from: string, to: string, commits: string[]): void {
+  const lacking = commits.filter((id) => !askGit(to, ["for-each-ref", "--count=1", "--contains", id]));
+  if (lacking.length === 0) return;
+  const settings = ["-c", "protocol.file.allow=always", "-c", "protocol.version=2"];
+  const flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
+  git(to, [...settings, "fetch", ...flags, from, ...lacking.map((id) => `${id}:${KEPT}/${id}`)], AS_USER);
+}
+
+/**
+ * After a checkout has gone from one commit to another, takes along each submodule that was where the first had it. A
+ * commit that its clone lacks comes from `other`, another checkout. Returns the paths of those that could not follow.
+ */
+export function followSubmodules(root: string, from: string, to: string, other: string | null): string[] {
+  const filled = filledSubmodules(root);
+  if (filled.length === 0 || from === to) return [];
+  const paths = filled.map(({ path }) => path);
+  const words = items(
+    git(root, ["--literal-pathspecs", "diff-tree", "-rz", "--ignore-submodules=none", from, to, "--", ...paths]),
+  );
+  return paths.flatMap((path) => {
+    const [, mode, before = "", after = ""] = words[words.indexOf(path) - 1]?.split(" ") ?? [];
+    const [clone, source] = [`${root}/${path}`, other && trustedCheckoutAt(`${other}/${path}`)?.root];
+    if (mode !== "160000") return [];
+    const head = askGit(clone, ["rev-parse", "HEAD"]);
+    if (head !== before && head !== after) return path;
+    try {
+      if (source && askGit(clone, ["cat-file", "-e", after]) === null) copyCommits(source, clone, [after]);
+      if (head !== after) git(clone, ["checkout", "--quiet", "--no-recurse-submodules", "--detach", after], AS_USER);
+      return followSubmodules(clone, before, after, source ?? null).map((inner) => `${path}/${inner}`);
+    } catch {
+      return path;
+    }
+  });
+}

@@ -1,0 +1,214 @@
+import { isatty } from "node:tty";
+import { styleText } from "node:util";
+import { ownWorkdir } from "../../call/place.ts";
+import type { Listed } from "../../checkout/listing.ts";
+import { nameOf as sessionName } from "../../collision/others.ts";
+import { loadConfig } from "../../session/config.ts";
+import { callerDirectory, faultOf, sessionPosition } from "../../session/directory.ts";
+import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session/identity.ts";
+import { activityOf, liveIn } from "../../session/presence.ts";
+import { findSession } from "../../session/session.ts";
+import { CdshError, EXIT, errorMessage } from "../../system/errors.ts";
+import { isDirectory } from "../../system/files.ts";
+import { homeDirectory, isWithin, withTilde } from "../../system/paths.ts";
+import { print, tell, writeTo } from "../../system/stdio.ts";
+import { printable, suggestedWord } from "../../system/text.ts";
+import { checkoutNamed, checkoutsAround, type Finisher } from "../../worktree/finishing.ts";
+import { diffOf, type Holdings, holdingsOf } from "../../worktree/list.ts";
+import {
+  CONSENT_OPTIONS,
+  type Command,
+  defineCommand,
+  type GlobalOptions,
+  JSON_OPTION,
+  printJson,
+  printPath,
+  refuseUnderGuard,
+} from "../command.ts";
+import { agrees, canAsk } from "../questions.ts";
+
+const BRANCH = { type: "string", describe: "A branch, or its worktree's folder [default: this one]" } as const;
+
+const list = defineCommand({
+  command: "list",
+  describe: "List the repository's checkouts, with what each holds",
+  builder: (parser) => parser.option("json", JSON_OPTION),
+  handler: async (options) => {
+    const checkouts = checkoutsAround(finisherOf(options));
+    const holdings = await holdingsOf(checkouts);
+    const rows = checkouts.map((checkout, index) => ({ ...checkout, ...(holdings[index] as Holdings) }));
+    if (!options.json) return printTable(rows);
+    printJson(
+      rows.map(({ branch, root: path, changed, ahead, behind, merged, state }) => {
+        return { branch, path, sessions: liveIn(path).map(({ id }) => id), changed, ahead, behind, merged, state };
+      }),
+    );
+  },
+});
+
+const diff = defineCommand({
+  command: "diff [branch]",
+  describe: "Show all that a worktree holds beyond its base, uncommitted and new files too",
+  builder: (parser) =>
+    parser.positional("branch", BRANCH).option("stat", { type: "boolean", describe: "Only the files, with counts" }),
+  handler: async (options) => {
+    const patch = await diffOf(checkoutNamed(finisherOf(options), options.branch), options.stat ? ["--stat"] : []);
+    writeTo(1, isatty(1) ? forTerminal(patch.toString()) : patch);
+  },
+});
+
+const land = defineCommand({
+  command: "land [branch]",
+  describe: "Rebase a worktree's branch, check it, move the target forward, and remove the worktree",
+  builder: (parser) =>
+    parser
+      .positional("branch", BRANCH)
+      .option("into", {
+        type: "string",
+        requiresArg: true,
+        describe: "The target [default: the main checkout's branch]",
+      })
+      .option("check", { type: "string", requiresArg: true, describe: "A command that must succeed after the rebase" })
+      .option("squash", { type: "boolean", describe: "Land it as one commit" })
+      .option("message", {
+        type: "string",
+        alias: "m",
+        requiresArg: true,
+        implies: "squash",
+        describe: "That commit's message",
+      })
+      .option("keep", { type: "boolean", describe: "Keep the worktree and its branch" })
+      .options(CONSENT_OPTIONS)
+      .example('cdsh worktree land fix-login --check "npm test"', ""),
+  handler: async (options) => {
+    refuseUnderGuard("land a worktree");
+    for (const name of ["check", "message"] as const)
+      if (options[name]?.trim() === "") throw new CdshError(`--${name} is empty.`, EXIT.usage);
+    const finisher = finisherOf(options);
+    const request = { ...options, name: options.branch };
+    const { describeLanding, planLanding } = await import("../../worktree/landing-plan.ts");
+    const landing = await planLanding(request, finisher).catch((error) => {
+      throw new CdshError(`not landed: ${errorMessage(error)}`);
+    });
+    const { describeEnd, land } = await import("../../worktree/land.ts");
+    const plan = async (): Promise<string[]> => [
+      ...describeLanding(landing, request),
+      ...(await describeEnd(landing, request, finisher)),
+    ];
+    if (!(await mayGoAhead(plan, options))) return;
+    const interruption = new AbortController();
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interruption.abort());
+    const directory = await land(landing, request, finisher, { say: tell, signal: interruption.signal });
+    if (!finisher.byAgent) printPath(directory);
+    warnOfLostFolder(finisher, directory);
+  },
+});
+
+const remove = defineCommand({
+  command: "remove [branches..]",
+  describe: "Remove worktrees, and their branches if merged. `undo` brings one back",
+  builder: (parser) =>
+    parser
+      .positional("branches", { type: "string", array: true, describe: "Branches, or their worktrees' folders" })
+      .option("merged", { type: "boolean", describe: "All that cdsh made and that are merged, clean and unused" })
+      .option("force", { type: "boolean", alias: "f", describe: "Also with uncommitted changes" })
+      .options(CONSENT_OPTIONS),
+  handler: async (options) => {
+    refuseUnderGuard("remove a worktree");
+    const { branches = [], merged = false, force } = options;
+    if (merged === branches.length > 0) throw new CdshError("name the branches, or pass --merged.", EXIT.usage);
+    const finisher = finisherOf(options);
+    const { describeRemoval, havenFor, planMergedRemovals, planRemoval, remove } = await import(
+      "../../worktree/remove.ts"
+    );
+    const named = new Map(branches.map((name) => checkoutNamed(finisher, name)).map((each) => [each.root, each]));
+    const removals = merged ? await planMergedRemovals(finisher) : [];
+    for (const checkout of named.values()) removals.push(await planRemoval(checkout, finisher, { force }));
+    const [first] = removals;
+    if (first === undefined) return tell("no worktree is merged, clean and unused");
+    if (!(await mayGoAhead(async () => removals.map((each) => describeRemoval(each)), options))) return;
+    const haven = havenFor(first.checkout, null, finisher);
+    // The others are found from the caller's own, so that goes last.
+    const isOwn = ({ checkout }: typeof first): number => Number(isWithin(finisher.directory, checkout.root));
+    const failures: string[] = [];
+    for (const removal of removals.toSorted((a, b) => isOwn(a) - isOwn(b)))
+      await remove(removal, finisher).then(
+        (lines) => lines.forEach(tell),
+        (error) => failures.push(errorMessage(error)),
+      );
+    warnOfLostFolder(finisher, haven);
+    if (failures.length > 0) throw new CdshError(failures.join("\n"));
+  },
+});
+
+export const FINISHING: Command[] = [list, diff, land, remove];
+
+function finisherOf(options: GlobalOptions): Finisher {
+  const config = loadConfig();
+  const identity = findIdentity(options.session);
+  const session = identity && findSession(identity.id);
+  const [here, byAgent] = [callerDirectory(), isInsideCommand()];
+  if (session === null) return { directory: here, session, byAgent, config };
+  const { record } = session;
+  const isOwn = isInsideOwnCommand(session.id);
+  const isPlaced = !isOwn && ownWorkdir(record, { startedIn: here }) === undefined && faultOf(record, config) === null;
+  const directory = isPlaced
+    ? sessionPosition(record, config).directory
+    : isDirectory(here) && here !== "/"
+      ? here
+      : record.workspace;
+  // An agent at work is moved only by its own command.
+  const goesAlong = isOwn || (!byAgent && activityOf(record) !== "working");
+  return { directory, session: goesAlong ? session : null, byAgent, config };
+}
+
+async function mayGoAhead(
+  plan: () => Promise<string[]>,
+  { yes, dryRun }: { yes?: boolean; dryRun?: boolean },
+): Promise<boolean> {
+  if (yes && !dryRun) return true;
+  const lines = (await plan()).map((line) => `- ${line}\n`).join("");
+  if (dryRun) {
+    writeTo(1, lines);
+    return false;
+  }
+  if (!canAsk()) throw new CdshError(`this would:\n${lines}There is no terminal to ask on. Agree with --yes.`);
+  writeTo(2, `This will:\n${lines}`);
+  if (await agrees("Go ahead?")) return true;
+  throw new CdshError("", EXIT.cancelled);
+}
+
+/** No program can move the user's own shell. */
+function warnOfLostFolder({ byAgent, directory }: Finisher, haven: string): void {
+  if (!byAgent && isatty(1) && !isDirectory(directory))
+    tell(`this shell's folder is gone. Run \`cd ${suggestedWord(haven)}\``);
+}
+
+function printTable(rows: (Listed & Holdings)[]): void {
+  const count = (number: number | null): string => (number === null ? "?" : number === 0 ? "-" : String(number));
+  const cells = rows.map(({ branch, root, changed, ahead, behind, merged, state }) => [
+    printable(branch ?? "(detached)"),
+    ...[changed, ahead, behind].map(count),
+    // A new branch is merged too, but has nothing to show for it.
+    [state, merged && Boolean(ahead || behind) && "merged"].filter(Boolean).join(", ") || "-",
+    printable(withTilde(root, homeDirectory())),
+    liveIn(root)
+      .map((record) => `${sessionName(record.id)} ${activityOf(record)}`)
+      .join(", ") || "-",
+  ]);
+  const table = [["BRANCH", "CHANGED", "AHEAD", "BEHIND", "STATE", "PATH", "AGENTS"], ...cells];
+  const widths = table[0]?.map((_, at) => Math.max(...table.map((row) => Bun.stringWidth(row[at] ?? "")))) ?? [];
+  const padded = (cell: string, at: number): string => cell + " ".repeat((widths[at] ?? 0) - Bun.stringWidth(cell));
+  print(table.map((row) => row.map(padded).join("  ").trimEnd()).join("\n"));
+}
+
+/** A file's content must not drive the terminal. */
+function forTerminal(patch: string): string {
+  return patch.replace(/[^\n]+/g, (line) => {
+    const text = line.replace(/\r$/, "").split("\t").map(printable).join("\t");
+    const style = /^(diff|index|---|\+\+\+) /.test(line)
+      ? "bold"
+      : ({ "+": "green", "-": "red", "@": "cyan" } as const)[line.charAt(0)];
+    return style && !process.env.NO_COLOR ? styleText(style, text, { validateStream: false }) : text;
+  });
+}

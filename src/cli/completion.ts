@@ -1,0 +1,64 @@
+import { findRepository } from "../checkout/entries.ts";
+import { git } from "../checkout/git.ts";
+import { listCheckouts } from "../checkout/listing.ts";
+import { callerDirectory } from "../session/directory.ts";
+import { printable } from "../system/text.ts";
+import { listChanges } from "../undo/changes.ts";
+
+// yargs offers commands and options. This adds the words that only the repository knows.
+
+const CHANGES_OFFERED = 30;
+/** The shell puts a word on the command line as it is, so none is offered that would need quotes. */
+const PLAIN = /^[\p{L}\p{N}\p{M}_/.,@%+-]+$/u;
+const WITH_VALUE = /^(--(session|from|into|check|message|path|worktree)|-m)$/;
+
+type Offer = [word: string, description?: string];
+
+/** `words` are the command line up to the one being typed, and `fromYargs` is what it offers there. */
+export function completions(words: string[], fromYargs: string[]): string[] {
+  const [current = "", previous = ""] = words.toReversed();
+  const named = words.slice(1, -1).filter((word, at) => !word.startsWith("-") && !WITH_VALUE.test(words[at] ?? ""));
+  // The name of a command that has no name of its own.
+  const usual = fromYargs.filter((line) => !line.startsWith("$0"));
+  if (current.startsWith("-") || words.slice(0, -1).includes("--")) return usual;
+  try {
+    const offers = offersAfter(named, previous).filter(([word]) => PLAIN.test(word) && !named.slice(2).includes(word));
+    const commands = WITH_VALUE.test(previous) ? [] : usual.filter((line) => !line.startsWith("-"));
+    return offers.length > 0 ? [...commands, ...offers.map(described)] : usual;
+  } catch {
+    // A message would land in the middle of the command line.
+    return usual;
+  }
+}
+
+function offersAfter([command, action, ...rest]: string[], previous: string): Offer[] {
+  const repository = findRepository(callerDirectory());
+  if (repository === null) return [];
+  const { commonDirectory } = repository;
+  const branches = (...folders: string[]): Offer[] =>
+    git(commonDirectory, ["for-each-ref", "--format=%(refname:lstrip=2)", ...folders.map((name) => `refs/${name}`)])
+      .split("\n")
+      .filter((name) => !name.endsWith("/HEAD"))
+      .map((name) => [name]);
+  if (previous === "--into") return branches("heads");
+  if (previous === "--from") return branches("heads", "remotes", "tags");
+  if (previous === "--worktree" && command === "run") return branches("heads", "remotes");
+  if (WITH_VALUE.test(previous)) return [];
+  if ((command === "undo" || command === "changes") && action === undefined) {
+    const changes = listChanges({ repository: commonDirectory }).take(CHANGES_OFFERED);
+    return [...changes].map(({ id, command }) => [String(id), command]);
+  }
+  if (command !== "worktree" || (rest.length > 0 && action !== "remove")) return [];
+  if (action === undefined || action === "add") return branches("heads", "remotes");
+  if (!["diff", "land", "remove"].includes(action)) return [];
+  return listCheckouts(commonDirectory).flatMap(({ branch, root, isMain }): Offer[] =>
+    isMain && action !== "diff" ? [] : [[branch ?? root, root]],
+  );
+}
+
+/** yargs tells the shell in the same way. */
+function described([word, description]: Offer): string {
+  const { SHELL = "", ZSH_NAME = "" } = process.env;
+  const separator = SHELL.includes("fish") ? "\t" : `${SHELL}${ZSH_NAME}`.includes("zsh") ? ":" : null;
+  return description && separator ? word + separator + printable(description).slice(0, 80) : word;
+}

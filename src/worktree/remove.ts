@@ -1,0 +1,271 @@
+import { mainCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
+import { distancesTo } from "../checkout/distances.ts";
+import { dropWitness, mayHoldWork } from "../checkout/entries.ts";
+import { askGit, git } from "../checkout/git.ts";
+import { branchIn, type Listed, tipOf } from "../checkout/listing.ts";
+import { commitsInSubmodules, copyCommits } from "../checkout/submodules.ts";
+import { namesOf } from "../collision/others.ts";
+import { agentProcesses, endProcesses } from "../session/agent-processes.ts";
+import { sessionPosition } from "../session/directory.ts";
+import { listSessions } from "../session/lifecycle.ts";
+import { stateDirectory } from "../session/locations.ts";
+import { changeDirectory, describeMove } from "../session/move.ts";
+import { isLive } from "../session/presence.ts";
+import { hasAdapter, type SessionRecord } from "../session/record.ts";
+import { findSession } from "../session/session.ts";
+import { CdshError, errorMessage } from "../system/errors.ts";
+import { dirname, isWithin } from "../system/paths.ts";
+import { printable, suggestedWord, toBytes } from "../system/text.ts";
+import type { Step } from "../undo/changes.ts";
+import { keepFolders } from "../undo/keep-folders.ts";
+import { CannotKeep } from "../undo/targets.ts";
+import {
+  checkoutNamed,
+  checkoutsAround,
+  counted,
+  type Finisher,
+  holdWorktree,
+  isThere,
+  nameOf,
+  othersAt,
+  requireWritable,
+  uncommittedNames,
+} from "./finishing.ts";
+import { holdingsOf, readerOf } from "./list.ts";
+import { some } from "./names.ts";
+import { isInPool } from "./pool.ts";
+import { emptyTrash, moveToTrash } from "./trash.ts";
+
+export interface RemoveOptions {
+  force?: boolean;
+  /** The branch that tells whether it is merged. By default the main checkout's. */
+  into?: string;
+}
+
+export interface Removal {
+  checkout: Listed;
+  options: RemoveOptions;
+  /** What only undo will have afterwards. */
+  risks: string[];
+  /** Set when its branch goes too. */
+  merged: { tip: string; into: string } | null;
+}
+
+/** Changes nothing. Throws what stands in the way. */
+export async function planRemoval(checkout: Listed, finisher: Finisher, options: RemoveOptions): Promise<Removal> {
+  const { root, commonDirectory, branch } = checkout;
+  const place = printable(root);
+  if (checkout.isMain)
+    throw new CdshError(
+      `${place} is the main checkout, which is never removed.\nName a worktree; see \`cdsh worktree list\`.`,
+    );
+  if (checkout.isLocked)
+    throw new CdshError(`${place} is locked.\nRun \`git worktree unlock ${suggestedWord(root)}\` first.`);
+  const inner = checkoutsAround(finisher).find((each) => each.root !== root && isWithin(each.root, root));
+  if (inner) throw new CdshError(`${place} holds another checkout, ${printable(inner.root)}.\nRemove that first.`);
+  refuseIfUsed(checkout, finisher);
+  const risks = risksOf(checkout);
+  if (risks.length > 0 && !options.force)
+    throw new CdshError(
+      `${place} has ${risks.join(", and ")}.\n--force removes it all the same, and \`cdsh undo\` brings it back.`,
+    );
+  requireRights(checkout, finisher);
+
+  const into = options.into ?? branchIn(commonDirectory);
+  if (into === null || branch === null || branch === into || isLongLived(checkout))
+    return { checkout, options, risks, merged: null };
+  using reader = readerOf(commonDirectory);
+  const [distance] = await distancesTo(reader, `refs/heads/${into}`, [tipOf(checkout)]);
+  return {
+    checkout,
+    options,
+    risks,
+    merged: distance?.merged && checkout.operation === null ? { tip: distance.tip, into } : null,
+  };
+}
+
+/** The pool's worktrees that are merged, clean and unused. */
+export async function planMergedRemovals(finisher: Finisher): Promise<Removal[]> {
+  const pooled = checkoutsAround(finisher).filter((checkout) => !checkout.isMain && isInPool(checkout));
+  const holdings = await holdingsOf(pooled);
+  const removals: Removal[] = [];
+  for (const [index, checkout] of pooled.entries()) {
+    const { merged, state } = holdings[index] ?? {};
+    if (!merged || state !== null || isWithin(finisher.directory, checkout.root)) continue;
+    requireRights(checkout, finisher);
+    const removal = await planRemoval(checkout, { ...finisher, session: null }, {}).catch(() => null);
+    if (removal) removals.push(removal);
+  }
+  return removals;
+}
+
+export function describeRemoval({ checkout, risks, merged }: Removal, deletesBranch = merged !== null): string {
+  const { root, branch } = checkout;
+  const processes = processesIn(checkout).length;
+  const parts = [
+    `remove ${printable(root)}${risks.length > 0 ? `, which has ${risks.join(", and ")}` : ""}`,
+    branch !== null && `${deletesBranch ? "delete its merged branch" : "keep its branch"} ${printable(branch)}`,
+    processes > 0 && `end ${counted(processes, "process")} that agents started there`,
+  ];
+  return parts.filter(Boolean).join("; ");
+}
+
+/** Returns what is to be said. */
+export async function remove(agreed: Removal, finisher: Finisher): Promise<string[]> {
+  const held = await holdWorktree(agreed.checkout);
+  try {
+    // The user may have looked at the plan for a long time.
+    const removal = await planRemoval(checkoutNamed(finisher, agreed.checkout.root), finisher, agreed.options);
+    return await removeHeld(removal, finisher, `cdsh worktree remove ${nameOf(removal.checkout)}`);
+  } finally {
+    held.release();
+  }
+}
+
+/** For a caller that holds the worktree. Wherever it is cut short, `remove` again finishes it, or `undo` takes it back. */
+export async function removeHeld(
+  { checkout, merged }: Removal,
+  finisher: Finisher,
+  command: string,
+): Promise<string[]> {
+  const { root, branch, commonDirectory } = checkout;
+  const hasFolder = isThere(checkout);
+  const haven = havenFor(checkout, null, finisher);
+  if (hasFolder) shareSubmoduleCommits(checkout, null);
+  // Before the copy, so that it has their last writes.
+  const processes = await endProcesses(processesIn(checkout));
+  dropWitness(checkout);
+  const steps = merged && branch !== null ? stepsToRemake(commonDirectory, branch, merged) : [];
+  const record = keep(checkout, hasFolder, {
+    session: finisher.session,
+    command,
+    directory: haven,
+    steps,
+    limit: finisher.config.undoLimit,
+  });
+  const lines = leaveWorktree(checkout, haven, finisher);
+  moveToTrash(checkout, hasFolder);
+  const isDeleted = merged !== null && branch !== null && deleteBranch(commonDirectory, branch, merged.tip);
+  const change = record();
+  await emptyTrash(checkout);
+  const ofBranch =
+    branch === null
+      ? ""
+      : isDeleted
+        ? ` and its branch ${printable(branch)}`
+        : `; its branch ${printable(branch)} stays`;
+  return [
+    ...lines,
+    ...processes.map(({ pid, command }) => `ended process ${pid}: ${printable(command).slice(0, 80)}`),
+    `removed ${printable(root)}${ofBranch}${change ? `. \`cdsh undo ${change.id}\` brings the worktree back` : ""}`,
+  ];
+}
+
+/** Where work goes on once the worktree is gone. */
+export function havenFor(checkout: Listed, target: Listed | null, finisher: Finisher): string {
+  const { commonDirectory } = checkout;
+  const others = checkoutsAround(finisher).filter((each) => !isWithin(each.root, checkout.root));
+  const usual = others.find(({ isMain, branch }) => isMain || branch === branchIn(commonDirectory));
+  return (target ?? (usual && isThere(usual) ? usual : null))?.root ?? commonDirectory;
+}
+
+/** Moves the caller's session, if it is there. Returns what is to be said. */
+export function leaveWorktree({ root }: Listed, haven: string, { session, byAgent, config }: Finisher): string[] {
+  const now = session && findSession(session.id);
+  if (!now || !isWithin(sessionPosition(now.record, config).directory, root)) return [];
+  return [describeMove(changeDirectory(now, { target: haven, byAgent }, config))];
+}
+
+/** A branch that stays, or has landed, may name them, and would be broken without them. */
+export function shareSubmoduleCommits(checkout: Listed, target: Listed | null): void {
+  const homes = new Set([target?.root, mainCheckout(checkout.commonDirectory)]);
+  for (const { path, tips } of commitsInSubmodules(checkout.root)) {
+    for (const home of homes) {
+      if (home && home !== checkout.root && trustedCheckoutAt(`${home}/${path}`))
+        copyCommits(`${checkout.root}/${path}`, `${home}/${path}`, tips);
+    }
+  }
+}
+
+function requireRights({ root, gitDirectory, commonDirectory }: Listed, finisher: Finisher): void {
+  requireWritable([dirname(root), root, commonDirectory, dirname(gitDirectory), stateDirectory()], finisher);
+}
+
+function refuseIfUsed(checkout: Listed, finisher: Finisher): void {
+  const place = printable(checkout.root);
+  const others = othersAt(checkout, finisher);
+  if (others.length > 0) {
+    const [{ id, openIn, owner }] = others as [SessionRecord];
+    const wayOut =
+      openIn || owner ? "End that agent" : `If that is over, run \`cdsh session close --session ${suggestedWord(id)}\``;
+    throw new CdshError(`${place} is in use by ${namesOf(others)}.\n${wayOut} first.`);
+  }
+  // A host runs its hooks and its commands from its own folder, wherever the session has gone.
+  const hosted = listSessions()
+    .map(({ own }) => own)
+    .filter((each) => isWithin(each.workspace, checkout.root) && (hasAdapter(each) || each.owner) && isLive(each));
+  if (hosted.length > 0)
+    throw new CdshError(
+      `${place} is the workspace of ${namesOf(hosted)}, whose host cannot run without it.\nEnd that agent first.`,
+    );
+}
+
+function risksOf(checkout: Listed): string[] {
+  const { root, branch, operation, commonDirectory } = checkout;
+  const isStray =
+    branch === null && !askGit(commonDirectory, ["for-each-ref", "--count=1", "--contains", tipOf(checkout)]);
+  const risks = [operation !== null && `not finished ${operation}`, isStray && "commits that are on no branch"];
+  if (isThere(checkout)) {
+    const names = uncommittedNames(checkout);
+    const main = mainCheckout(commonDirectory);
+    const alone = commitsInSubmodules(root).filter(
+      ({ path }) => main === null || !trustedCheckoutAt(`${main}/${path}`),
+    );
+    risks.push(
+      names.length > 0 && `uncommitted changes: ${some(names)}`,
+      alone.length > 0 && `the only copy of commits in the submodule ${some(alone.map(({ path }) => toBytes(path)))}`,
+    );
+  } else if (mayHoldWork(checkout)) risks.push("no folder, which may only have been moved (see `git worktree repair`)");
+  return risks.filter((risk) => risk !== false);
+}
+
+function processesIn({ root }: Listed): ReturnType<typeof agentProcesses> {
+  return agentProcesses().filter(({ checkout }) => checkout !== null && isWithin(checkout, root));
+}
+
+/** While the main checkout is on a feature branch, the project's own counts as merged. */
+export function isLongLived({ commonDirectory, branch }: Listed): boolean {
+  const usual = askGit(commonDirectory, ["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]);
+  return branch === "main" || branch === "master" || usual === `refs/remotes/origin/${branch}`;
+}
+
+function keep(
+  { root, gitDirectory }: Listed,
+  hasFolder: boolean,
+  how: Omit<Parameters<typeof keepFolders>[0], "paths">,
+): ReturnType<typeof keepFolders> {
+  try {
+    return keepFolders({ ...how, paths: hasFolder ? [root, gitDirectory] : [gitDirectory] });
+  } catch (error) {
+    if (!(error instanceof CannotKeep)) throw error;
+    throw new CdshError(
+      `${errorMessage(error)}\nDelete the large files there that are not needed, or raise \`undoLimit\`.`,
+    );
+  }
+}
+
+/** Git may collect a squashed branch's commits meanwhile. The target, which has the same work, then stands in. */
+function stepsToRemake(directory: string, branch: string, { tip, into }: NonNullable<Removal["merged"]>): Step[] {
+  const ref = `refs/heads/${branch}`;
+  const standIn = git(directory, ["rev-parse", `refs/heads/${into}`]).trim();
+  return [
+    { directory, args: ["update-ref", ref, standIn, ""], unless: ["cat-file", "-e", tip] },
+    { directory, args: ["update-ref", ref, tip, ""], unless: ["show-ref", "--verify", "--quiet", ref] },
+  ];
+}
+
+/** Git itself refuses one that another checkout has. */
+function deleteBranch(commonDirectory: string, branch: string, tip: string): boolean {
+  const isSame = askGit(commonDirectory, ["rev-parse", `refs/heads/${branch}`]) === tip;
+  return isSame && askGit(commonDirectory, ["branch", "--quiet", "-D", "--", branch], { asUser: true }) !== null;
+}

@@ -1,0 +1,54 @@
+import { renameSync } from "node:fs";
+import type { Listed } from "../checkout/listing.ts";
+import { uniqueName } from "../system/atomic.ts";
+import { errorCode } from "../system/errors.ts";
+import { namesIn } from "../system/files.ts";
+import { dirname } from "../system/paths.ts";
+
+// A rename is one step, which a kill cannot cut in half, and takes no longer for a large `node_modules`.
+
+const PREFIX = ".cdsh-removed-";
+const WAIT_MS = 150;
+/** Some tools make their folders read-only. A mount inside is left alone. */
+const DELETE = 'find "$@" -xdev -type d ! -perm -700 -exec chmod u+rwx {} \\; ; find "$@" -xdev -delete';
+
+/** Takes the worktree's folder and then its entry out of git's sight. If the second fails, the first comes back. */
+export function moveToTrash({ root, gitDirectory, commonDirectory }: Listed, hasFolder: boolean): void {
+  const folder = hasFolder ? moveAside(root, commonDirectory) : null;
+  try {
+    moveAside(gitDirectory, commonDirectory);
+  } catch (error) {
+    if (folder) renameSync(folder, root);
+    throw error;
+  }
+}
+
+/** In a process that outlives this one. It also takes what an earlier one left. */
+export async function emptyTrash({ root, commonDirectory }: Listed): Promise<void> {
+  const paths = [commonDirectory, dirname(root)].flatMap((folder) =>
+    namesIn(folder).flatMap((name) => (name.startsWith(PREFIX) ? `${folder}/${name}` : [])),
+  );
+  if (paths.length === 0) return;
+  const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };
+  const child = Bun.spawn(["/bin/sh", "-c", DELETE, "sh", ...paths], {
+    cwd: "/",
+    env,
+    stdio: ["ignore", "ignore", "ignore"],
+    detached: true,
+  });
+  child.unref();
+  await Promise.race([child.exited, Bun.sleep(WAIT_MS)]);
+}
+
+/** Into the repository, where no checkout shows it as a new file. From another mount, only to a new name. */
+function moveAside(path: string, commonDirectory: string): string {
+  const name = PREFIX + uniqueName();
+  try {
+    renameSync(path, `${commonDirectory}/${name}`);
+    return `${commonDirectory}/${name}`;
+  } catch (error) {
+    if (errorCode(error) !== "EXDEV") throw error;
+    renameSync(path, `${dirname(path)}/${name}`);
+    return `${dirname(path)}/${name}`;
+  }
+}
