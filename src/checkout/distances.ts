@@ -88,7 +88,8 @@ async function countCommits(reader: Reader, goal: string, tips: string[]): Promi
 async function changesBetween(reader: Reader, pairs: string[]): Promise<(pair: string) => Changes> {
   const asked = [...new Set(pairs)];
   const input = asked.map((pair) => `${pair}\n`).join("");
-  const words = asked.length > 0 ? items(await reader.run(["diff-tree", "--stdin", "--always", "-rz"], { input })) : [];
+  const words =
+    asked.length > 0 ? items(await reader.run(["diff-tree", "--stdin", "--always", "-r", "-z"], { input })) : [];
   const found: Changes[] = [];
   for (let at = 0; at < words.length; at++) {
     const [oldMode = "", mode, , object] = (words[at] as string).split(" ");

@@ -60,7 +60,7 @@ export function followSubmodules(root: string, from: string, to: string, other: 
   if (filled.length === 0 || from === to) return [];
   const paths = filled.map(({ path }) => path);
   const words = items(
-    git(root, ["--literal-pathspecs", "diff-tree", "-rz", "--ignore-submodules=none", from, to, "--", ...paths]),
+    git(root, ["--literal-pathspecs", "diff-tree", "-r", "-z", "--ignore-submodules=none", from, to, "--", ...paths]),
   );
   return paths.flatMap((path) => {
     const [, mode, before = "", after = ""] = words[words.indexOf(path) - 1]?.split(" ") ?? [];

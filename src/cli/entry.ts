@@ -66,12 +66,14 @@ export async function runCli(args: string[]): Promise<never> {
         ? error
         : new CdshError(`${message.replaceAll("\0", "")}\nSee \`${help}\`.`, EXIT.usage);
     });
+  const isCompleting = args[0] === "--get-yargs-completions";
+  const offered: string[] = [];
   try {
     await parser.parseAsync(shielded(args), {}, (_error: unknown, _options: unknown, output: string) => {
-      if (args[0] === "--get-yargs-completions")
-        completions(args.slice(1), output.split("\n").filter(Boolean)).forEach(print);
+      if (isCompleting) offered.push(...output.split("\n").filter(Boolean));
       else if (output) print(args[0] === "completion" ? forAnyBash(output) : output);
     });
+    if (isCompleting) completions(args.slice(1), [...new Set(offered)]).forEach(print);
   } catch (error) {
     exitWith(error);
   }

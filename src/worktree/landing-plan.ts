@@ -121,7 +121,7 @@ export function refuseOverlap({ target }: Landing, from: string, to: string): vo
 
 /** As bytes. */
 export function changedNames(root: string, words: string[]): string[] {
-  return items(git(root, ["diff-tree", "-rz", "--name-only", ...words], { encoding: "latin1" }));
+  return items(git(root, ["diff-tree", "-r", "-z", "--name-only", ...words], { encoding: "latin1" }));
 }
 
 function refuseUnready(checkout: Listed, finisher: Finisher): void {
