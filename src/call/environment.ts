@@ -1,5 +1,5 @@
 import type { Plan } from "../environment/plan.ts";
-import { mayHaveEnvironment } from "../environment/signs.ts";
+import { hasGitLocations, mayHaveEnvironment } from "../environment/signs.ts";
 import type { Command } from "../script/command.ts";
 import { literalTarget, nameOf } from "../script/directory-commands.ts";
 import { LOOKERS } from "../script/effects.ts";
@@ -8,6 +8,10 @@ import { isDirectory, realPath } from "../system/files.ts";
 import { resolve } from "../system/paths.ts";
 import { unfinishedWorktree } from "./place.ts";
 import type { Call } from "./start.ts";
+
+/** These can write, which their effects would then show. */
+const READERS = ["cd", "find", "rg", "sed", "sort", "uniq"];
+const GIT_READS = ["blame", "branch", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"];
 
 /** For where the command starts, or where its opening `cd` leads. It only looks, so hooks may ask. */
 export async function environmentPlan({ config, session, directory, command }: Call): Promise<Plan | null> {
@@ -21,7 +25,7 @@ export async function environmentPlan({ config, session, directory, command }: C
 export async function environmentNeed(call: Call): Promise<{ isNeeded: boolean; remarks: string[] }> {
   // What a worktree still lacks is added by the same words.
   if (unfinishedWorktree(call) !== null) return { isNeeded: true, remarks: [] };
-  const plan = ignoresEnvironment(call.command) ? null : await environmentPlan(call);
+  const plan = ignoresEnvironment(call) ? null : await environmentPlan(call);
   if (plan === null) return { isNeeded: false, remarks: [] };
   return (await import("../environment/apply.ts")).previewPlan(plan, call.session.id);
 }
@@ -42,11 +46,15 @@ function openingDirectory({ script }: Command, start: string): string {
   return directory;
 }
 
-/** Hosts let such commands run unasked, but only as they were written. */
-function ignoresEnvironment({ text, script }: Command): boolean {
-  if (script === null || text.includes("$")) return false;
-  const names = script.commands.length > 0 ? script.commands.map(nameOf) : text.split(" ", 1);
-  return names.every((name) => name === "cd" || looksAtFiles(name));
+/** Hosts let a command that only reads run unasked, but only as it was written. */
+function ignoresEnvironment({ command: { text, script }, effects }: Call): boolean {
+  if (script === null || effects.length > 0 || text.includes("$")) return false;
+  const commands = script.commands.map(({ words }) => words.map(({ literal }) => literal));
+  return (commands.length > 0 ? commands : [text.split(" ")]).every(([name = null, verb]) =>
+    name === "git"
+      ? GIT_READS.includes(verb ?? "") && !hasGitLocations()
+      : READERS.includes(name ?? "") || looksAtFiles(name),
+  );
 }
 
 function isPlainLook(command: SimpleCommand): boolean {

@@ -1,7 +1,7 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { realPath } from "../system/files.ts";
 import { isWithin, resolve } from "../system/paths.ts";
-import { GIT_LOCATIONS } from "./signs.ts";
+import { GIT_LOCATIONS, hasGitLocations } from "./signs.ts";
 import { isSameRepository, type Site } from "./site.ts";
 import type { Changes } from "./source.ts";
 
@@ -9,7 +9,7 @@ const COMPANIONS = ["GIT_PREFIX", "GIT_IMPLICIT_WORK_TREE", "GIT_ALTERNATE_OBJEC
 
 /** Removes the inherited variables that would keep git on another checkout than the command's. */
 export function gitVariablesDropped({ directory, workspace, workspaceCheckout }: Site): Changes {
-  if (GIT_LOCATIONS.every((name) => process.env[name] === undefined)) return {};
+  if (!hasGitLocations()) return {};
   const { GIT_DIR, GIT_WORK_TREE } = process.env;
   const named = (path: string | undefined): string | null => (path ? realPath(resolve(workspace, path)) : null);
   const [gitDirectory, tree] = [named(GIT_DIR), named(GIT_WORK_TREE)];

@@ -25,7 +25,7 @@ export const INHERITED_VARIABLES: string[] = [
 /** False when there is surely nothing to plan. `follows` is the setting. */
 export function mayHaveEnvironment(directory: string, workspace: string, follows: boolean): boolean {
   const { env } = process;
-  for (const name of GIT_LOCATIONS) if (env[name] !== undefined) return true;
+  if (hasGitLocations()) return true;
   if (!follows) return false;
   if (env.DIRENV_DIFF || env.__MISE_DIFF || env.VIRTUAL_ENV) return true;
   // mise has more names for its files than PATH has folders.
@@ -45,6 +45,10 @@ export function mayHaveEnvironment(directory: string, workspace: string, follows
     if ((value.includes(main) || value.includes(first)) && name !== "PWD" && name !== "OLDPWD") return true;
   }
   return false;
+}
+
+export function hasGitLocations(): boolean {
+  return GIT_LOCATIONS.some((name) => process.env[name] !== undefined);
 }
 
 export function direnvFolder(): string {

@@ -19,6 +19,18 @@ test(
 );
 
 test(
+  "a rule that denies a command still does where there is an environment to load",
+  async () => {
+    const rig = new HostRig(copilot);
+    rig.call(["direnv", "allow", rig.write("ws/.envrc", "export NAME=loaded")]);
+    const args = ["--allow-all-tools", "--deny-tool=shell(mkdir)"];
+    await rig.turn([shell("mkdir denied"), shell("printenv NAME | xargs touch")], { args });
+    rig.expectPlaces({ denied: null, loaded: rig.ws });
+  },
+  PATIENCE,
+);
+
+test(
   "no command runs while cdsh is missing",
   async () => {
     const rig = new HostRig(copilot);

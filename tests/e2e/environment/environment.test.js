@@ -198,7 +198,9 @@ describe.if(Bun.which("direnv") !== null)("direnv", () => {
     const blocked = codex.before("Bash", { command: "make" });
     expect([blocked.input.command, JSON.stringify(blocked)]).toEqual(["make", expect.stringContaining("direnv allow")]);
     codex.envrc(codex.ws, "export DB=main");
-    expect(codex.before("Bash", { command: "ls | head" }).input.command).toBe("ls | head");
+    const isLeft = (command) => codex.before("Bash", { command }).input.command === command;
+    expect(["ls", "git status && sed -n 1p a | head"].filter(isLeft)).toHaveLength(2);
+    expect(["which make", "echo $DB", "git push", "find . -exec make {} +"].filter(isLeft)).toEqual([]);
     Object.assign(codex.env, JSON.parse(codex.call(["direnv", "export", "json"]).stdout));
     expect(codex.before("Bash", { command: "make" }).input.command).toBe("make");
   });
