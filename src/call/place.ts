@@ -43,7 +43,7 @@ export function placeCall(request: CallRequest, command: Command): Start & WayOu
       reason: workdir === undefined || workdir === "." ? "session" : "workdir",
       guard: isHook
         ? null
-        : config.fence && endsWorktree(command)
+        : config.fence && managesWorktrees(command)
           ? readGuard(session.id)
           : guardInForce(session, config),
       remarks: workdir !== undefined && !request.workdir ? strayWarning(session.record, workdir) : [],
@@ -131,9 +131,9 @@ function isCdshCommand({ words: [program, name] }: SimpleCommand): boolean {
   return basename(program?.literal ?? "") === "cdsh" && isCommandName(name?.literal ?? "") && name?.literal !== "run";
 }
 
-/** These must write other checkouts. A lone `cd` lifts the fence too, so nothing is gained by running them outside it. */
-function endsWorktree({ text, script }: Command): boolean {
+/** These must write other checkouts, or the pool that holds them. A lone `cd` lifts the fence too, so nothing is gained by running them outside it. */
+function managesWorktrees({ text, script }: Command): boolean {
   const [first] = script?.commands ?? [];
-  const words = first?.words.slice(0, 3).map(({ literal }) => literal) ?? [];
-  return first !== undefined && isLone(text, first) && /^cdsh worktree (land|remove)$/.test(words.join(" "));
+  const words = first?.words.slice(0, 2).map(({ literal }) => literal) ?? [];
+  return first !== undefined && isLone(text, first) && words.join(" ") === "cdsh worktree";
 }

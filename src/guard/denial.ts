@@ -8,7 +8,7 @@ import { printable } from "../system/text.ts";
 import { allowance, showsRefusal } from "./check.ts";
 import { fenceSupport } from "./enforce.ts";
 import { closedCheckout, type FenceLines, foldersAbove, holderOf } from "./fence.ts";
-import { crampedLine, matchingPath } from "./fence-check.ts";
+import { matchingPath } from "./fence-check.ts";
 import { fenceLines } from "./policy.ts";
 
 // The kernel gives its refusal the same error as a file's mode, so whoever reads that error is told where it comes from.
@@ -35,19 +35,21 @@ export function denialHint(guard: Guard, output: string, start: string, effects:
   const programs = effects.map(({ program }) => basename(program));
   for (const line of output.split("\n").filter(showsRefusal).slice(0, LINES_READ))
     for (const path of pathsIn(line.slice(0, LINE_LIMIT), directories)) {
-      const cause = !programs.includes(basename(path)) && causeAt(guard, lines, path);
+      const cause = !programs.includes(basename(path)) && causeAt(guard, lines, path, line);
       if (cause) return cause;
     }
   return null;
 }
 
 /** Null unless the fence closes this path, and its mode would have let it be written. */
-function causeAt(fence: Guard, lines: FenceLines, path: string): string | null {
+function causeAt(fence: Guard, lines: FenceLines, path: string, line: string): string | null {
   const [exists, holder] = [stat(path) !== null, holderOf(path)];
   if (libc.access(cString(exists ? path : holder), W_OK) !== 0) return null;
   const checkout = closedCheckout(lines, path);
   if (checkout) return `the fence denied writing ${printable(path)}. ${matchingPath(fence, checkout, path)}`;
-  return isLinux && !exists && foldersAbove(lines).includes(holder) ? crampedLine(holder) : null;
+  const isOfEntry = !exists || (/lock|renam|remov|link|mov/i.test(line) && libc.access(cString(holder), W_OK) === 0);
+  if (!isLinux || !isOfEntry || !foldersAbove(lines).includes(holder)) return null;
+  return `the fence keeps a program from making or removing an entry directly in ${printable(holder)}, which holds another checkout. A plain \`mkdir\` there works, and a \`cd\` out of the worktree lifts the fence.`;
 }
 
 /** What is quoted, what stands between colons, and the words with a slash. */

@@ -59,10 +59,6 @@ export function crampedFolder(lines: FenceLines, effects: Effect[]): string | un
     .find((folder) => above.includes(folder));
 }
 
-export function crampedLine(folder: string): string {
-  return `the fence keeps a program from making or removing an entry directly in ${printable(folder)}, which holds another checkout. A plain \`mkdir\` there, on its own, works.`;
-}
-
 /** The kernel cannot stop this: every checkout's HEAD and index lie in the git directory that they share. */
 export function refuseStrayGit(guard: Guard, command: Command | null, effects: Effect[]): void {
   const { worktree, otherCheckouts, isFence } = guard;

@@ -71,6 +71,12 @@ describe.if(fenceSupport().level === "whole")("the kernel", () => {
     box.ok("-c", `scribble "$(mktemp)" && git add -A && ${COMMIT} && git branch x && git branch -qD x`);
   });
 
+  test("lets a lone `cdsh worktree` add one beside the others", () => {
+    const box = fenced();
+    for (const name of ["first", "second", "third"]) box.ok("-c", `cdsh worktree ${name}`);
+    expect(box.status().fence).toEndWith("/third");
+  });
+
   test("holds in a nested repository, and beside a worktree inside this one", () => {
     const box = fenced();
     box.git("worktree", "add", "-q", `${box.tree}/inside`);
@@ -111,6 +117,8 @@ describe.if(fenceSupport().level === "whole")("the kernel", () => {
   test.if(isLinux)("above a checkout, a plain command can add an entry, and a program is told why it cannot", () => {
     const box = fenced();
     expect(box.note(`scribble ${box.root}/new`)).toContain("A plain `mkdir`");
+    box.git("worktree", "add", "-q", `${box.home}/sibling`);
+    expect(box.note("git config --global a.b c")).toContain(box.home);
     box.ok("-c", `mkdir ${box.root}/made`);
     expect(box.written(`${box.root}/made/new`)).toEqual([true]);
   });
