@@ -6,23 +6,29 @@ import { Demo } from "../support/demo.ts";
 
 const SESSIONS = 5000;
 const VISITS = 500;
-const RUNS = 9;
+const WORKTREES = 100;
+const FILES = 200;
+const RUNS = 7;
 const TYPED = "service-42";
 
 using demo = new Demo();
 process.env.CDSH_HOME = `${demo.home}/.local/state/cdsh`;
 fillStore();
+fillRepository();
 
-console.log(`${SESSIONS} sessions, ${VISITS} directories in the history, 120x40, ${RUNS} runs; median / worst in ms`);
+console.log(
+  `${SESSIONS} sessions, ${VISITS} directories in the history, ${WORKTREES} worktrees, 120x40, ${RUNS} runs; median / worst in ms`,
+);
 await measure("sessions", [], ` ${SESSIONS} `);
-await measure("history", ["--session", "watched"], "History");
+await measure("worktrees", [], "Worktrees of", "shop");
+await measure("history", ["--session", "watched"], "History of");
 
-async function measure(view: string, args: string[], loaded: string): Promise<void> {
+async function measure(view: string, args: string[], loaded: string, folder?: string): Promise<void> {
   const firstFrames: number[] = [];
   const keystrokes: number[] = [];
   for (let run = 0; run < RUNS; run++) {
     let start = performance.now();
-    const terminal = demo.open(["ui", ...args], 120, 40);
+    const terminal = demo.open(["ui", ...args], 120, 40, folder);
     await terminal.see("service-");
     firstFrames.push(performance.now() - start);
     await terminal.see(loaded);
@@ -41,6 +47,18 @@ async function measure(view: string, args: string[], loaded: string): Promise<vo
 function summary(times: number[]): string {
   const sorted = times.toSorted((a, b) => a - b);
   return [sorted[sorted.length >> 1], sorted.at(-1)].map((time) => time?.toFixed(0).padStart(3)).join(" / ");
+}
+
+/** Each branch has a commit. The keys are typed while the worktrees are still being read. */
+function fillRepository(): void {
+  const git = "git -c user.name=demo -c user.email=demo@example.invalid";
+  demo.run(
+    "shop",
+    `git init -q -b main; for n in $(seq ${FILES}); do echo $n > file-$n; done; git add -A; ${git} commit -qm start
+    for n in $(seq ${WORKTREES}); do
+      git worktree add -q -b service-$n ../trees/$n; echo more >> ../trees/$n/file-$n; ${git} -C ../trees/$n commit -qam work
+    done`,
+  );
 }
 
 /** All of them count as active, which is the worst case. */

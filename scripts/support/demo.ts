@@ -19,8 +19,8 @@ export class Demo implements Disposable {
     if (!success) throw new Error(`${script}\n${stderr}`);
   }
 
-  open(args: string[], columns: number, rows: number): VirtualTerminal {
-    return new VirtualTerminal([BINARY, ...args], { cwd: this.home, env: this.env, columns, rows });
+  open(args: string[], columns: number, rows: number, folder = "."): VirtualTerminal {
+    return new VirtualTerminal([BINARY, ...args], { cwd: join(this.home, folder), env: this.env, columns, rows });
   }
 
   [Symbol.dispose](): void {

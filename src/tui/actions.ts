@@ -36,6 +36,6 @@ export function forgetEnded({ id }: Session): string {
   return "Forgotten. The host's own conversation is untouched.";
 }
 
-function refuseAgent(): void {
+export function refuseAgent(): void {
   if (isInsideCommand()) throw new CdshError("an agent's command opened this screen, so it cannot do that.");
 }

@@ -8,11 +8,14 @@ import { changeDirectory } from "../session/move.ts";
 import { findSession, type Session } from "../session/session.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
-import { forgetEnded, toggleGuard } from "./actions.ts";
+import { forgetEnded, refuseAgent, toggleGuard } from "./actions.ts";
+import { type CommandDeed, resumeCommand, runDeed } from "./commands.ts";
 import { carryOut } from "./confirm.tsx";
 import { SessionFeed } from "./data/session-feed.ts";
 import { Surveyor } from "./data/surveyor.ts";
+import { WorkFeed } from "./data/work-feed.ts";
 import type { Dialog, DialogEvent } from "./dialog.ts";
+import type { Deed, Question } from "./question.ts";
 import { reduce } from "./reducer.ts";
 import { liveSessions, rowsOf, sessionInHand } from "./rows.ts";
 import { Screen } from "./screen.tsx";
@@ -35,14 +38,13 @@ const READING_MS = 5;
 const CLOCK_MS = 5000;
 const SURVEYED_SESSIONS = 200;
 
-/** Runs the history and sessions views until the user chooses a directory, or leaves with null. */
-export function browse(
-  terminal: Terminal,
-  focus: string | null,
-  config: Config,
-  onlyPrints: boolean,
-): Promise<Choice | null> {
-  return new Browsing(terminal, focus, config, onlyPrints).run();
+export interface Opening extends Pick<State, "focus" | "repository" | "onlyPrints"> {
+  config: Config;
+}
+
+/** Runs the views until the user chooses something, or leaves with null. */
+export function browse(terminal: Terminal, opening: Opening): Promise<Choice | null> {
+  return new Browsing(terminal, opening).run();
 }
 
 /** Feeds the reducer with keys and with what changes on disk, and carries out its effects. */
@@ -50,6 +52,8 @@ class Browsing {
   private readonly config: Config;
   private readonly screen: Screen;
   private readonly feed: SessionFeed;
+  private readonly work: WorkFeed;
+  private interruption = new AbortController();
   private readonly surveyor = new Surveyor((facts) => this.dispatch({ type: "facts", facts }));
   private readonly ending = Promise.withResolvers<Choice | null>();
   private state: State;
@@ -60,26 +64,31 @@ class Browsing {
   private isDrawDue = false;
   private isLeaving = false;
 
-  constructor(terminal: Terminal, focus: string | null, config: Config, onlyPrints: boolean) {
+  constructor(terminal: Terminal, { focus, config, ...rest }: Opening) {
     this.config = config;
     this.feed = new SessionFeed(config);
+    this.work = new WorkFeed(config, (event) => this.dispatch(event));
     this.screen = new Screen(terminal, {
       extent: focus === null ? "whole" : "part",
       onKey: (key) => this.dispatch({ type: "key", key }),
       onResize: (size) => this.dispatch({ type: "resize", size }),
     });
-    this.state = initialState(focus, { size: this.screen.size, now: Date.now(), home: displayedHome(), onlyPrints });
+    this.state = initialState(focus, { size: this.screen.size, now: Date.now(), home: displayedHome(), ...rest });
   }
 
   async run(): Promise<Choice | null> {
     // A signal ends the process without passing through here.
-    process.once("exit", () => this.surveyor.stop());
+    process.once("exit", () => {
+      this.surveyor.stop();
+      this.work.stop();
+    });
     try {
       this.poll();
       return await this.ending.promise;
     } finally {
       this.isLeaving = true;
       clearTimeout(this.timer);
+      this.work.stop();
       this.screen.close();
     }
   }
@@ -90,8 +99,11 @@ class Browsing {
     const hasChanged = state !== this.state;
     if (state.focus !== this.state.focus) this.visitsOf = undefined;
     this.state = state;
-    if (effect) this.effects = this.effects.then(() => this.perform(effect)).catch((error) => this.complain(error));
-    this.isLeaving = effect?.type === "exit";
+    // The effect that it interrupts is still at the head of the queue.
+    if (effect?.type === "interrupt") this.interruption.abort();
+    else if (effect)
+      this.effects = this.effects.then(() => this.perform(effect)).catch((error) => this.complain(error));
+    this.isLeaving = effect?.type === "exit" || (effect?.type === "do" && effect.deed.type === "move");
     if (this.isDrawDue || !hasChanged) return;
     this.isDrawDue = true;
     Promise.resolve()
@@ -101,6 +113,7 @@ class Browsing {
 
   private draw(): void {
     this.loadVisits();
+    this.work.list(this.state);
     this.isDrawDue = false;
     if (this.isLeaving) return;
     this.screen.draw(<Browser state={this.state} dialogSize={this.screen.largestSize} />);
@@ -116,6 +129,7 @@ class Browsing {
     if (listing) this.dispatch({ type: "listing", listing });
     if (Date.now() - now > CLOCK_MS) this.dispatch({ type: "clock", now: Date.now() });
     this.loadVisits();
+    this.work.list(this.state);
     if (!this.isDrawDue) this.survey();
     const again = (): unknown => Promise.try(() => this.poll()).catch(this.ending.reject);
     this.timer = setTimeout(again, this.state.unread > 0 ? READING_MS : POLL_MS);
@@ -131,9 +145,11 @@ class Browsing {
       ...[...visible, ...live].map(({ directory }) => directory),
     ];
     // The filter needs every row's branch, but only once.
-    const all = state.query === "" || typed ? [] : state.view === "sessions" ? state.sessions : state.visits;
+    const filtered = { work: [], changes: [], sessions: state.sessions, history: state.visits }[state.view];
+    const all = state.query === "" || typed ? [] : filtered;
     const unknown = all.filter(({ directory }) => !state.facts.has(directory)).slice(0, SURVEYED_SESSIONS);
     this.surveyor.want([...watched, ...unknown.map(({ directory }) => directory)]);
+    this.work.follow(state);
   }
 
   private loadVisits(): void {
@@ -153,11 +169,13 @@ class Browsing {
     switch (effect.type) {
       case "exit":
         return this.leave(effect.choice);
-      case "toggle":
-        return this.toggle(effect.session);
-      case "guard":
-      case "forget":
-        return this.change(effect.type, effect.session);
+      case "resume":
+        return this.leave({ line: resumeCommand(effect.session) });
+      case "explain":
+        // Not awaited: it changes nothing, and the user may leave the question before it answers.
+        return void this.explain(effect.deed as CommandDeed);
+      case "do":
+        return this.carryOut(effect.deed);
       case "plan":
         return this.plan(effect.dialog);
       case "approve":
@@ -168,10 +186,63 @@ class Browsing {
     }
   }
 
-  private async leave(choice: Choice | null): Promise<void> {
-    const session = choice && findSession(choice.session);
+  private carryOut(deed: Deed): Promise<void> {
+    if (!("session" in deed)) return this.screen.uninterrupted(() => this.runCommand(deed));
+    if (deed.type === "move") return this.leave(deed);
+    return deed.type === "toggle" ? this.toggle(deed.session) : this.change(deed.type, deed.session);
+  }
+
+  private async explain(deed: CommandDeed): Promise<void> {
     try {
-      if (session) await this.refuseIfDead([choice.directory, ...this.touchedByMove(session)]);
+      refuseAgent();
+      await this.refuseIfDead(["root" in deed ? deed.root : null]);
+      const { hasSucceeded, output, messages } = await runDeed(deed, {
+        directory: this.directoryFor(deed),
+        isDry: true,
+      });
+      this.report(deed, hasSucceeded ? "asking" : "failed", `${output}\n${messages}`);
+    } catch (error) {
+      this.report(deed, "failed", errorMessage(error));
+    }
+  }
+
+  private async runCommand(deed: CommandDeed): Promise<void> {
+    this.interruption = new AbortController();
+    try {
+      refuseAgent();
+      const { hasSucceeded, output, messages } = await runDeed(deed, {
+        directory: this.directoryFor(deed),
+        isDry: false,
+        signal: this.interruption.signal,
+        onText: (text) => this.report(deed, "running", text),
+      });
+      const made = hasSucceeded && deed.type === "add" ? `It is in ${output}` : "";
+      if (made) this.dispatch({ type: "select", key: output });
+      this.report(deed, hasSucceeded ? "done" : "failed", `${made}\n${messages}`.trim() || "It was interrupted.");
+    } catch (error) {
+      this.report(deed, "failed", errorMessage(error));
+    }
+    this.work.refresh();
+    this.poll();
+  }
+
+  /** An undo names files from where its change was made. */
+  private directoryFor(deed: CommandDeed): string {
+    const { checkouts, repository, changes, facts } = this.state;
+    if (deed.type !== "undo") return checkouts.find(({ isMain }) => isMain)?.root ?? repository ?? "/";
+    const place = facts.get(changes?.find(({ id }) => id === deed.id)?.directory ?? "");
+    return (typeof place === "object" && place.checkout) || "/";
+  }
+
+  private report(deed: Deed, phase: Exclude<Question["phase"], "naming" | "planning">, text: string): void {
+    this.dispatch({ type: "question", event: { type: "report", deed, phase, text } });
+  }
+
+  private async leave(choice: Choice | null): Promise<void> {
+    const move = choice && "session" in choice ? choice : null;
+    const session = move && findSession(move.session);
+    try {
+      if (session) await this.refuseIfDead([move.directory, ...this.touchedByMove(session)]);
     } catch (error) {
       this.isLeaving = false;
       this.poll();

@@ -1,14 +1,21 @@
 import { Fzf } from "fzf";
 
+export interface Row {
+  key: string;
+  directory: string;
+  /** What the filter searches. */
+  text: string;
+}
+
 /** Scoring is slow, so only this many candidates are ranked; the others follow in their own order. */
 const RANKED = 150;
 
 /** The rows that match every word of the query, best first. Ties keep their order. */
-export function filterRows<Row extends { text: string }>(rows: Row[], query: string): Row[] {
+export function filterRows<Each extends Pick<Row, "text">>(rows: Each[], query: string): Each[] {
   const words = wordsOf(query);
   if (words.length === 0) return rows;
-  const literal: Row[] = [];
-  const scattered: Row[] = [];
+  const literal: Each[] = [];
+  const scattered: Each[] = [];
   for (const row of rows) {
     const text = row.text.toLowerCase();
     if (words.every((word) => text.includes(word))) literal.push(row);
@@ -25,7 +32,18 @@ export function matchPositions(text: string, query: string): Set<number> {
   return new Set(words.flatMap((word) => [...(finder.find(word)[0]?.positions ?? [])]));
 }
 
-function ranked<Row extends { text: string }>(rows: Row[], words: string[]): Row[] {
+/** Keeps the last answer, so that thousands of rows are not rebuilt for each use. */
+export function remembering<Args extends unknown[], Result>(
+  compute: (...args: Args) => Result,
+): (...args: Args) => Result {
+  let last: { args: Args; result: Result } | undefined;
+  return (...args) => {
+    if (!last?.args.every((value, index) => value === args[index])) last = { args, result: compute(...args) };
+    return last.result;
+  };
+}
+
+function ranked<Each extends Pick<Row, "text">>(rows: Each[], words: string[]): Each[] {
   const head = rows.slice(0, RANKED).map((row) => ({ row, score: 0 }));
   const finder = new Fzf(head, {
     selector: ({ row }) => row.text,

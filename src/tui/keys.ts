@@ -14,11 +14,16 @@ export type Action =
   | "erase-word"
   | "erase-all"
   | "switch-view"
+  | "left"
+  | "right"
+  | "land"
+  | "undo"
+  | "resume"
   | "relocate"
   | "review"
   | "complete"
   | "guard"
-  | "forget";
+  | "remove";
 
 /** Text is `typed` when it came as one key press. Only that can answer a question or toggle. */
 export type Key = { action: Action } | { text: string; typed: boolean };
@@ -31,6 +36,7 @@ const CONTROL_KEYS: Record<string, Action | undefined> = {
   i: "complete",
   j: "down",
   k: "up",
+  l: "land",
   m: "accept",
   n: "down",
   o: "relocate",
@@ -39,7 +45,9 @@ const CONTROL_KEYS: Record<string, Action | undefined> = {
   t: "review",
   u: "erase-all",
   w: "erase-word",
-  x: "forget",
+  x: "remove",
+  y: "resume",
+  z: "undo",
 };
 
 const NAMED_KEYS: [keyof InkKey, Action][] = [
@@ -47,6 +55,8 @@ const NAMED_KEYS: [keyof InkKey, Action][] = [
   ["return", "accept"],
   ["upArrow", "up"],
   ["downArrow", "down"],
+  ["leftArrow", "left"],
+  ["rightArrow", "right"],
   ["pageUp", "page-up"],
   ["pageDown", "page-down"],
   ["home", "first"],

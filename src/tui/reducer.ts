@@ -1,16 +1,37 @@
+import type { Holdings } from "../worktree/list.ts";
+import { adding, forgetting, guarding, inQuestion, landing, moving, removing, toggling, undoing } from "./deeds.ts";
 import { type Dialog, type DialogEvent, reduceDialog } from "./dialog.ts";
+import type { Row } from "./filter.ts";
 import type { Action, Key } from "./keys.ts";
-import { pendingRelocations, type Row, rowsOf, selectedIndex, sessionInHand } from "./rows.ts";
-import { completions, type Effect, type Event, layoutOf, type State, typedPath } from "./state.ts";
-
-export type Step = [state: State, effect?: Effect];
+import { reduceQuestion } from "./question.ts";
+import {
+  changeInHand,
+  checkoutInHand,
+  diffShown,
+  pendingRelocations,
+  rowsOf,
+  selectedIndex,
+  sessionInHand,
+} from "./rows.ts";
+import {
+  completions,
+  type Event,
+  layoutOf,
+  pagerRows,
+  type State,
+  type Step,
+  typedPath,
+  VIEWS,
+  type View,
+} from "./state.ts";
+import { withoutLastCharacter } from "./text.ts";
 
 const QUERY_LIMIT = 1024;
 
 /** All of the TUI's behaviour. It touches nothing: what must be done outside comes back as an effect. */
 export function reduce(state: State, event: Event): Step {
   const [next, effect] = step(state, event);
-  return [scrolled(next), effect];
+  return [scrolled(next.diffTop !== null && hasLostRow(next) ? { ...next, diffTop: null } : next), effect];
 }
 
 function step(state: State, event: Event): Step {
@@ -18,9 +39,28 @@ function step(state: State, event: Event): Step {
     case "key":
       if (state.showsKeys && !("action" in event.key && event.key.action === "quit"))
         return [{ ...state, showsKeys: false }];
+      if (state.question) return inQuestion(state, reduceQuestion(state.question, event));
       return state.dialog ? inDialog(state, event) : pressed({ ...state, message: null }, event.key);
     case "dialog":
       return inDialog(state, event.event);
+    case "question":
+      return state.question ? inQuestion(state, reduceQuestion(state.question, event.event)) : [state];
+    case "learned": {
+      const isOld = Object.entries(event.news).every(([name, value]) =>
+        Bun.deepEquals(state[name as keyof State], value),
+      );
+      return [isOld ? state : { ...pinned(state), ...event.news }];
+    }
+    case "holdings": {
+      // Each round begins by knowing nothing, and must not blank what the last one found.
+      const known = [...event.holdings].map(
+        ([root, fresh]) => [root, withEarlier(fresh, state.holdings.get(root))] as const,
+      );
+      const news = known.filter(([root, holdings]) => !Bun.deepEquals(holdings, state.holdings.get(root)));
+      return [news.length > 0 ? { ...state, holdings: new Map([...state.holdings, ...news]) } : state];
+    }
+    case "select":
+      return [{ ...state, query: "", selected: event.key }];
     case "listing": {
       const next = { ...pinned(state), ...event.listing };
       const request = next.sessions.find(({ id }) => id === state.dialog?.session)?.relocation;
@@ -48,6 +88,16 @@ function step(state: State, event: Event): Step {
   }
 }
 
+function withEarlier(fresh: Holdings, earlier: Holdings | undefined): Holdings {
+  if (earlier === undefined) return fresh;
+  const { changed, state } = fresh.changed === null && [null, "locked"].includes(fresh.state) ? earlier : fresh;
+  return { ...(fresh.ahead === null ? earlier : fresh), changed, state };
+}
+
+function hasLostRow(state: State): boolean {
+  return rowsOf(state)[selectedIndex(state)]?.key !== state.selected;
+}
+
 function inDialog(state: State, event: DialogEvent): Step {
   if (state.dialog === null) return [state];
   const [dialog, effect] = reduceDialog(state.dialog, event);
@@ -55,17 +105,66 @@ function inDialog(state: State, event: DialogEvent): Step {
 }
 
 function pressed(state: State, key: Key): Step {
+  if (state.diffTop !== null) return inPager(state, state.diffTop, key);
   if ("action" in key) return acted(state, key.action);
   const isCommand = key.typed && state.query === "";
   if (isCommand && key.text === "?") return [{ ...state, showsKeys: true }];
-  if (isCommand && key.text === "-" && !state.onlyPrints) return onSession(state, "toggle");
+  if (isCommand && key.text === "-" && !state.onlyPrints) return toggling(pinned(state));
+  if (isCommand && key.text === "+" && state.view === "work" && state.repository !== null) return adding(state);
   return [withQuery(state, state.query + key.text)];
+}
+
+/** The keys of `less`, beside the list's own. */
+const PAGER_LETTERS: Record<string, Action | undefined> = {
+  j: "down",
+  k: "up",
+  " ": "page-down",
+  b: "page-up",
+  g: "first",
+  G: "last",
+  q: "back",
+};
+
+function inPager(state: State, top: number, key: Key): Step {
+  const lines = diffShown(state)?.lines ?? [];
+  const page = pagerRows(state);
+  const scroll = (to: number): Step => [{ ...state, diffTop: Math.max(Math.min(to, lines.length - page), 0) }];
+  const startsFile = (line: string, at: number): boolean =>
+    line.startsWith("--- ") && !!lines[at + 1]?.startsWith("+++ ");
+  const name = "action" in key ? key.action : (PAGER_LETTERS[key.text] ?? key.text);
+  switch (name) {
+    case "back":
+    case "accept":
+    case "left":
+      return [{ ...state, diffTop: null }];
+    case "up":
+    case "down":
+      return scroll(top + (name === "up" ? -1 : 1));
+    case "page-up":
+    case "page-down":
+      return scroll(top + (name === "page-up" ? -page : page));
+    case "first":
+    case "last":
+      return scroll(name === "first" ? 0 : lines.length);
+    case "[":
+      return scroll(lines.findLastIndex((line, at) => at < top && startsFile(line, at)));
+    case "]":
+      return scroll(
+        Math.max(
+          lines.findIndex((line, at) => at > top && startsFile(line, at)),
+          top,
+        ),
+      );
+    default:
+      return "action" in key && ["quit", "land", "undo"].includes(name) ? acted(state, key.action) : [state];
+  }
 }
 
 function acted(state: State, action: Action): Step {
   const rows = rowsOf(state);
   const index = selectedIndex(state, rows);
   const page = layoutOf(state).listRows;
+  const [checkout, change] = [checkoutInHand(state), changeInHand(state)];
   const select = (to: number): Step => [
     { ...state, selected: rows[Math.max(Math.min(to, rows.length - 1), 0)]?.key ?? null },
   ];
@@ -88,19 +187,35 @@ function acted(state: State, action: Action): Step {
     case "last":
       return select(rows.length);
     case "erase":
-      return [withQuery(state, state.query.replace(/\P{Mark}?\p{Mark}*$/u, ""))];
+      return [withQuery(state, withoutLastCharacter(state.query))];
     case "erase-word":
       return [withQuery(state, state.query.replace(/[^ /]*[ /]*$/, ""))];
     case "erase-all":
       return [withQuery(state, "")];
     case "switch-view":
-      if (state.view === "sessions") return opened(state, rows[index]);
-      return [{ ...state, view: "sessions", query: "", selected: state.focus }];
+      return [switched(state, state.view === "sessions" ? "history" : "sessions")];
+    case "left":
+    case "right":
+      return [
+        switched(state, VIEWS.at((VIEWS.indexOf(state.view) + (action === "left" ? -1 : 1)) % VIEWS.length) as View),
+      ];
     case "complete":
       return typedPath(state) ? [completed(state, rows[index])] : select(index + 1);
     case "guard":
-    case "forget":
-      return onSession(state, action);
+      return guarding(pinned(state));
+    case "land":
+      return checkout ? landing(pinned(state), checkout) : [state];
+    case "remove":
+      if (state.view === "changes") return [state];
+      return checkout ? removing(pinned(state), checkout) : forgetting(pinned(state));
+    case "undo":
+      return change ? undoing(pinned(state), change) : [switched(state, "changes")];
+    case "resume": {
+      const session = sessionInHand(state);
+      const parent = session?.isSubagent ? state.sessions.find(({ id }) => id === session.parent) : undefined;
+      if (!session) return [{ ...state, message: "No session is known here." }];
+      return [state, { type: "resume", session: parent ?? session }];
+    }
     case "relocate":
       return relocating(state, rows[index]);
     case "review": {
@@ -111,23 +226,42 @@ function acted(state: State, action: Action): Step {
   }
 }
 
-function onSession(state: State, type: "toggle" | "guard" | "forget"): Step {
-  const session = state.view === "history" ? state.focus : sessionInHand(state)?.id;
-  return typeof session === "string" ? [pinned(state), { type, session }] : [state];
-}
-
-function opened(state: State, row: Row | undefined): Step {
-  if (row === undefined) return [state];
-  const visits = row.key === state.focus ? state.visits : [];
-  return [{ ...state, view: "history", focus: row.key, visits, query: "", selected: null }];
+/** Each view takes its subject from the row that was selected in the last. */
+function switched(state: State, view: View): State {
+  const { view: from, changesOf } = state;
+  if (view === from) return state;
+  const leftAt = { ...state.leftAt, [from]: rowsOf(state)[selectedIndex(state)]?.key };
+  const [checkout, session] = [checkoutInHand(state)?.checkout, sessionInHand(state)];
+  const next: State = { ...state, view, leftAt, query: "", selected: null, top: 0, diffTop: null };
+  if (view === "sessions") return { ...next, selected: session?.id ?? leftAt.sessions ?? null };
+  if (view === "history") {
+    const focus = session?.id ?? (from === "work" ? null : state.focus);
+    return { ...next, focus, visits: focus === state.focus ? state.visits : [] };
+  }
+  if (view === "changes") {
+    const ofSession = session ? { session: session.id } : null;
+    const scope = checkout ? { repository: checkout.commonDirectory, root: checkout.root } : ofSession;
+    return { ...next, changesOf: scope, changes: Bun.deepEquals(scope, changesOf) ? state.changes : null };
+  }
+  const isReturn = leftAt.work !== undefined && (from === "history" || (changesOf !== null && "root" in changesOf));
+  const facts = state.facts.get(session?.directory ?? "");
+  if (isReturn || typeof facts !== "object" || !facts.commonDirectory)
+    return { ...next, selected: leftAt.work ?? null };
+  const checkouts = facts.commonDirectory === state.repository ? state.checkouts : [];
+  return { ...next, repository: facts.commonDirectory, checkouts, selected: facts.checkout };
 }
 
 function accepted(state: State, row: Row | undefined): Step {
-  if (row === undefined || (state.view === "sessions" && !state.onlyPrints)) return opened(state, row);
-  const session = state.view === "sessions" ? row.key : state.focus;
-  const message = obstacle(state, row);
-  if (message !== null || session === null) return [{ ...state, message }];
-  return [state, { type: "exit", choice: { session, directory: row.directory } }];
+  const { view, onlyPrints } = state;
+  if (row === undefined) return [state];
+  if (view === "changes" || (view === "work" && !onlyPrints)) return [{ ...state, selected: row.key, diffTop: 0 }];
+  if (view === "sessions" && !onlyPrints) return [switched(state, "history")];
+  const [{ directory }, session, message] = [row, sessionInHand(state), obstacle(state, row)];
+  if (message !== null) return [{ ...state, message }];
+  if (onlyPrints) return [state, { type: "exit", choice: { line: directory } }];
+  return session
+    ? moving(pinned(state), { type: "move", session: session.id, directory }, session, directory)
+    : [state];
 }
 
 /** Takes the selected completion, or else the first. */
@@ -142,7 +276,7 @@ function completed(state: State, row: Row | undefined): State {
 
 function relocating(state: State, row: Row | undefined): Step {
   const session = sessionInHand(state);
-  if (!row || !session) return [state];
+  if (!row || !session || state.view === "changes") return [state];
   const message = row.directory === session.workspace ? "That is the workspace already." : obstacle(state, row);
   if (message !== null) return [{ ...state, message }];
   const request = session.relocation?.target === row.directory ? session.relocation : null;

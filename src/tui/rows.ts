@@ -1,16 +1,11 @@
 import type { Survey } from "../checkout/survey.ts";
 import type { Visit } from "../session/history.ts";
 import { basename } from "../system/paths.ts";
-import { filterRows } from "./filter.ts";
+import type { DiffQuery } from "./data/queries.ts";
+import { filterRows, type Row, remembering } from "./filter.ts";
 import { completions, focusedSession, type SessionSummary, type State, typedPath } from "./state.ts";
 import { displayed, displayedPath } from "./text.ts";
-
-export interface Row {
-  key: string;
-  directory: string;
-  /** What the filter searches. */
-  text: string;
-}
+import { type ChangeRow, type CheckoutRow, changeRows, checkoutRows } from "./work-rows.ts";
 
 export interface HistoryRow extends Row {
   /** The start of `text`. */
@@ -52,7 +47,7 @@ function withTypedPath(state: State, matches: HistoryRow[]): HistoryRow[] {
 }
 
 export function rowsOf(state: State): Row[] {
-  return state.view === "history" ? historyRows(state) : sessionRows(state);
+  return { work: checkoutRows, changes: changeRows, sessions: sessionRows, history: historyRows }[state.view](state);
 }
 
 export function selectedIndex(state: State, rows: Row[] = rowsOf(state)): number {
@@ -66,7 +61,32 @@ export function selectedIndex(state: State, rows: Row[] = rowsOf(state)): number
 
 /** The session that keys act on. */
 export function sessionInHand(state: State): SessionSummary | undefined {
-  return state.view === "history" ? focusedSession(state) : sessionRows(state)[selectedIndex(state)]?.session;
+  const { view, changesOf, sessions } = state;
+  if (view === "history") return focusedSession(state);
+  if (view === "sessions") return sessionRows(state)[selectedIndex(state)]?.session;
+  if (view === "work") return checkoutInHand(state)?.agents[0];
+  const id = changesOf && "session" in changesOf ? changesOf.session : changeInHand(state)?.change.session;
+  return sessions.find((session) => session.id === id);
+}
+
+export function checkoutInHand(state: State): CheckoutRow | undefined {
+  return state.view === "work" ? checkoutRows(state)[selectedIndex(state)] : undefined;
+}
+
+export function changeInHand(state: State): ChangeRow | undefined {
+  return state.view === "changes" ? changeRows(state)[selectedIndex(state)] : undefined;
+}
+
+/** The diff that belongs to the selected row. */
+export function diffInHand(state: State): DiffQuery | null {
+  const [checkout, change] = [checkoutInHand(state)?.checkout, changeInHand(state)?.change];
+  if (checkout) return { kind: "work-diff", repository: checkout.commonDirectory, root: checkout.root };
+  return change ? { kind: "change-diff", id: change.id } : null;
+}
+
+/** Null until that diff has been read. */
+export function diffShown(state: State): State["diff"] {
+  return Bun.deepEquals(state.diff?.query, diffInHand(state)) ? state.diff : null;
 }
 
 const filteredHistory = remembering(filterRows<HistoryRow>);
@@ -166,15 +186,6 @@ function sessionRow(session: SessionSummary, depth: number, home: string, facts:
   const row = { key: id, directory, text, session, depth, fields };
   knownRows.set(session, { row, survey });
   return row;
-}
-
-/** Keeps the last answer, so that thousands of rows are not rebuilt for each use. */
-function remembering<Args extends unknown[], Result>(compute: (...args: Args) => Result): (...args: Args) => Result {
-  let last: { args: Args; result: Result } | undefined;
-  return (...args) => {
-    if (!last?.args.every((value, index) => value === args[index])) last = { args, result: compute(...args) };
-    return last.result;
-  };
 }
 
 export function liveSessions({ sessions }: State): SessionSummary[] {

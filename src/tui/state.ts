@@ -1,11 +1,16 @@
 import type { GuardStatus } from "../adapter/notice/status.ts";
+import type { Listed } from "../checkout/listing.ts";
 import type { Survey } from "../checkout/survey.ts";
+import type { AgentProcess } from "../session/agent-processes.ts";
 import type { Visit } from "../session/history.ts";
 import type { Activity } from "../session/presence.ts";
 import type { Relocation } from "../session/record.ts";
 import { resolve } from "../system/paths.ts";
+import type { Holdings } from "../worktree/list.ts";
+import type { ChangeScope, ChangeSummary, DiffQuery } from "./data/queries.ts";
 import type { Dialog, DialogEffect, DialogEvent } from "./dialog.ts";
 import type { Key } from "./keys.ts";
+import type { Question, QuestionEffect, QuestionEvent } from "./question.ts";
 
 /** `slow`: the directory's file system does not answer. */
 export type Facts = Survey | "slow";
@@ -46,8 +51,35 @@ export interface Size {
   rows: number;
 }
 
-export interface State extends Listing {
-  view: "history" | "sessions";
+/** In the order of the arrow keys, which puts each next to those that it shows more of. */
+export const VIEWS = ["work", "changes", "sessions", "history"] as const;
+export type View = (typeof VIEWS)[number];
+
+/** What helper processes, and the repository's own files, have told. */
+export interface Learned {
+  checkouts: Listed[];
+  processes: AgentProcess[];
+  /** Session ids. */
+  fenced: string[];
+  /** Null until they have been read. */
+  changes: ChangeSummary[] | null;
+  diff: { query: DiffQuery; lines: string[]; fault?: string } | null;
+}
+
+export interface State extends Listing, Learned {
+  view: View;
+  /** The session that the user named on the command line. */
+  named: string | null;
+  /** The common git directory of the repository whose checkouts are shown. */
+  repository: string | null;
+  /** By a checkout's root. */
+  holdings: ReadonlyMap<string, Holdings>;
+  changesOf: ChangeScope | null;
+  /** The first line on screen, while the selected row's diff fills it. */
+  diffTop: number | null;
+  question: Question | null;
+  /** The row that was selected when each view was left. */
+  leftAt: Partial<Record<View, string>>;
   /** The session whose history is shown. */
   focus: string | null;
   visits: Visit[];
@@ -73,29 +105,45 @@ export type Event =
   | { type: "listing"; listing: Listing }
   | { type: "visits"; session: string; visits: Visit[] }
   | { type: "facts"; facts: ReadonlyMap<string, Facts> }
+  | { type: "learned"; news: Partial<Learned> }
+  | { type: "holdings"; holdings: ReadonlyMap<string, Holdings> }
+  | { type: "select"; key: string }
+  | { type: "question"; event: QuestionEvent }
   | { type: "message"; message: string }
   | { type: "resize"; size: Size }
   | { type: "clock"; now: number }
   | { type: "dialog"; event: DialogEvent };
 
-/** A directory that the user chose for a session. */
-export interface Choice {
-  session: string;
-  directory: string;
-}
+/** A directory that the user chose for a session, or a line to print. */
+export type Choice = { session: string; directory: string } | { line: string };
 
 export type Effect =
   | { type: "exit"; choice: Choice | null }
-  | { type: "toggle" | "guard" | "forget"; session: string }
+  | { type: "resume"; session: SessionSummary }
   | { type: "plan"; dialog: Dialog }
-  | DialogEffect;
+  | DialogEffect
+  | QuestionEffect;
+
+export type Step = [state: State, effect?: Effect];
 
 export function initialState(
   focus: string | null,
-  surroundings: Pick<State, "size" | "now" | "home"> & { onlyPrints?: boolean },
+  surroundings: Pick<State, "size" | "now" | "home"> & Partial<Pick<State, "onlyPrints" | "repository">>,
 ): State {
   return {
-    view: focus === null ? "sessions" : "history",
+    view: focus !== null ? "history" : surroundings.repository ? "work" : "sessions",
+    named: focus,
+    repository: null,
+    checkouts: [],
+    holdings: new Map(),
+    processes: [],
+    fenced: [],
+    changesOf: null,
+    changes: null,
+    diff: null,
+    diffTop: null,
+    question: null,
+    leftAt: {},
     focus,
     sessions: [],
     faults: new Map(),
@@ -120,17 +168,41 @@ export function focusedSession({ sessions, focus }: State): SessionSummary | und
 /** The prompt, the rule under it, the banner and the footer. */
 const CHROME = 4;
 
+/** From this width on, a diff stands beside its list. */
+const WIDE = 150;
+const LIST_SHARE = 0.55;
+
 export interface Layout {
   hasHeadings: boolean;
   listRows: number;
+  listColumns: number;
+  /** Under the list. */
   detailRows: number;
+  paneColumns: number;
 }
 
 /** The banner's line is always kept, so that rows do not jump when a request arrives. */
-export function layoutOf({ view, size }: State): Layout {
-  const hasHeadings = view === "sessions" && size.rows >= 9;
-  const detailRows = view === "sessions" && size.rows >= 14 ? 5 : 0;
-  return { hasHeadings, detailRows, listRows: Math.max(size.rows - CHROME - detailRows - Number(hasHeadings), 1) };
+export function layoutOf({ view, size: { columns, rows }, checkouts, changes }: State): Layout {
+  const hasHeadings = view !== "history" && rows >= 9;
+  const room = Math.max(rows - CHROME - Number(hasHeadings), 1);
+  const hasDiff = view === "work" || view === "changes";
+  const listColumns = hasDiff && columns >= WIDE ? Math.round(columns * LIST_SHARE) : columns;
+  // A short list leaves its room to the diff.
+  const listed = view === "work" ? checkouts.length : (changes?.length ?? 0);
+  const wanted = hasDiff ? Math.min(Math.max(listed, 3), Math.round(room * LIST_SHARE)) : room - 5;
+  const listRows = view === "history" || rows < 14 || listColumns < columns ? room : wanted;
+  return {
+    hasHeadings,
+    listRows,
+    listColumns,
+    detailRows: room - listRows,
+    paneColumns: columns - listColumns || columns,
+  };
+}
+
+/** Between the title and the footer. */
+export function pagerRows({ size }: State): number {
+  return Math.max(size.rows - 2, 1);
 }
 
 /** A path that is being typed in the history view. */

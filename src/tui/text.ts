@@ -37,6 +37,11 @@ export function sentence(message: string): string {
   return message.replace(/^[a-z]/, (letter) => letter.toUpperCase());
 }
 
+/** With the marks that are set on it. */
+export function withoutLastCharacter(text: string): string {
+  return text.replace(/\P{Mark}?\p{Mark}*$/u, "");
+}
+
 export function widthOf(spans: Span[]): number {
   return spans.reduce((width, { text }) => width + Bun.stringWidth(text), 0);
 }

@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { diffInHand } from "../../src/tui/rows.ts";
 import { initialState } from "../../src/tui/state.ts";
 
 const id = fc.constantFrom("a", "b", "c", "d\x1b[2J", "語".repeat(30));
@@ -29,9 +30,10 @@ export const sessions = fc.uniqueArray(session, { selector: (one) => one.id });
 
 // biome-ignore format: a plain list
 const action = pick("accept", "back", "quit", "up", "down", "page-up", "page-down", "first", "last", "erase", "erase-word",
-  "erase-all", "switch-view", "relocate", "relocate", "review", "review", "complete", "guard", "forget");
+  "erase-all", "switch-view", "relocate", "relocate", "review", "review", "complete", "guard", "remove", "left", "right",
+  "right", "land", "undo", "resume");
 const text = fc.record({
-  text: pick("y", "y", "n", "-", "?", ".", "a", " ", "/", "語", "🙂"),
+  text: pick("y", "y", "n", "-", "+", "s", "]", "?", ".", "a", " ", "/", "語", "🙂"),
   typed: pick(true, true, false),
 });
 const facts = pick(
@@ -39,7 +41,28 @@ const facts = pick(
   { exists: false, checkout: null, branch: null },
   { exists: true, checkout: "/x", branch: "\x1bfix/".repeat(9) },
 );
-const size = fc.record({ columns: fc.integer({ min: 20, max: 140 }), rows: fc.integer({ min: 5, max: 40 }) });
+const size = fc.record({ columns: fc.integer({ min: 20, max: 200 }), rows: fc.integer({ min: 5, max: 40 }) });
+
+const checkouts = fc.uniqueArray(path).map((roots) =>
+  roots.map((root, index) => ({
+    root,
+    commonDirectory: "/x/.git",
+    isMain: index === 0,
+    branch: index % 3 === 2 ? null : `\x1b語/${root}`,
+    operation: index === 1 ? "rebasing" : null,
+  })),
+);
+const holdings = pick(
+  { changed: 12, ahead: 1, behind: 200, merged: true, state: null },
+  { changed: null, ahead: null, behind: null, merged: false, state: "missing" },
+);
+const changes = fc.uniqueArray(fc.nat(9)).map((ids) =>
+  ids.map((number) => ({
+    ...{ id: number, at: 0, session: "a", undoneBy: number % 2 ? 3 : null, directory: "/x" },
+    ...{ command: `rm ${"語\x1b".repeat(number * 9)}`, files: ["a"], counts: { deleted: number } },
+  })),
+);
+const lines = fc.array(pick("--- a", "+++ b", "+\t\x1b[2J\r", "語".repeat(200)), { maxLength: 50, size: "max" });
 
 /** An event, or a function that makes one which fits the state. */
 export const event = fc.oneof(
@@ -52,6 +75,16 @@ export const event = fc.oneof(
     visits: paths.map((directory) => ({ directory, at: "1970-01-02T00:00:00Z" })),
   })),
   fc.array(fc.tuple(path, facts)).map((pairs) => ({ type: "facts", facts: new Map(pairs) })),
+  fc.record({ checkouts, changes }).map((news) => ({ type: "learned", news })),
+  fc.array(fc.tuple(path, holdings)).map((pairs) => ({ type: "holdings", holdings: new Map(pairs) })),
+  lines.map((all) => (state) => ({ type: "learned", news: { diff: { query: diffInHand(state), lines: all } } })),
+  {
+    weight: 2,
+    arbitrary: pick("asking", "asking", "done", "failed").map((phase) => ({ question }) => {
+      const deed = ["planning", "running"].includes(question?.phase) ? question.deed : null;
+      return { type: "question", event: { type: "report", deed, phase, text: "- \x1b goes.\n".repeat(30) } };
+    }),
+  },
   size.map((to) => ({ type: "resize", size: to })),
   {
     weight: 3,
@@ -70,7 +103,15 @@ export const event = fc.oneof(
 
 export const events = fc.array(event, { maxLength: 60, size: "max" });
 
-export const start = fc.tuple(fc.option(id), sessions, size).map(([focus, all, room]) => ({
-  ...initialState(focus, { size: room, now: 9e8, home: "/home/me" }),
-  sessions: all,
-}));
+export const start = fc
+  .tuple(fc.option(id, { freq: 2 }), sessions, checkouts, size)
+  .map(([focus, all, listed, room]) => ({
+    ...initialState(focus, {
+      size: room,
+      now: 9e8,
+      home: "/home/me",
+      repository: listed.length > 0 ? "/x/.git" : null,
+    }),
+    sessions: all,
+    checkouts: listed,
+  }));

@@ -27,7 +27,7 @@ function forSteps(applies, check) {
       checked++;
     }
   };
-  fc.assert(fc.property(start, events, run), { numRuns: 400 });
+  fc.assert(fc.property(start, events, run), { numRuns: 400, seed: 1 });
   expect(checked).toBeGreaterThan(0);
 }
 
@@ -40,6 +40,23 @@ test("only a typed y, on a question that is on screen and still current, approve
       expect(effect.plan).toBe(before.dialog.plan);
       const request = before.sessions.find(({ id }) => id === effect.plan.id)?.relocation;
       if (effect.plan.requestId !== null) expect(request.requestId).toBe(effect.plan.requestId);
+    },
+  );
+});
+
+test("nothing is changed without an answer, but for a move of the session that the user named", () => {
+  forSteps(
+    ({ effect }) => effect?.type === "do",
+    ({ before: { question, view, named }, event, effect: { deed } }) => {
+      if (question === null)
+        return expect([view, named, deed.type]).toEqual([
+          "history",
+          deed.session,
+          expect.stringMatching(/move|toggle/),
+        ]);
+      expect(deed).toBe(question.deed);
+      const answer = deed.type === "add" ? ["naming", { action: "accept" }] : ["asking", { text: "y", typed: true }];
+      expect([question.phase, event.key]).toEqual(answer);
     },
   );
 });
@@ -64,7 +81,7 @@ test("a row that the user has picked or filtered for stays selected while others
   const selection = (state) => rowsOf(state)[selectedIndex(state)]?.key;
   forSteps(
     ({ before, event, after }) =>
-      ["listing", "visits"].includes(event.type) &&
+      ["listing", "visits", "learned"].includes(event.type) &&
       (before.selected === null ? before.query !== "" : before.selected === selection(before)) &&
       rowsOf(after).some(({ key }) => key === selection(before)),
     ({ before, after }) => expect(selection(after)).toBe(selection(before)),
@@ -73,9 +90,10 @@ test("a row that the user has picked or filtered for stays selected while others
 
 test("the choice is the selected row, and never one known to be gone or slow", () => {
   forSteps(
-    ({ effect }) => effect?.choice,
-    ({ before, effect: { choice } }) => {
+    ({ before, effect }) => effect?.deed?.type === "move" && before.question === null,
+    ({ before, effect: { deed: choice } }) => {
       expect(choice).toEqual({
+        type: "move",
         session: before.focus,
         directory: historyRows(before)[selectedIndex(before)].directory,
       });
@@ -86,7 +104,7 @@ test("the choice is the selected row, and never one known to be gone or slow", (
 
 test("- toggles only as a key of its own on an empty filter", () => {
   forSteps(
-    ({ effect }) => effect?.type === "toggle",
+    ({ before, effect }) => effect?.deed?.type === "toggle" && before.question === null,
     ({ before, event, after }) => {
       expect([before.query, after.query, before.dialog, event.key]).toEqual(["", "", null, { text: "-", typed: true }]);
     },
@@ -104,10 +122,11 @@ test("every state draws within its window, with no control character and the way
     const lines = drawn.split("\n");
     expect(drawn).not.toMatch(/[\x00-\x09\x0b-\x1f]/);
     expect(Math.max(...lines.map((line) => Bun.stringWidth(line)))).toBeLessThanOrEqual(columns);
-    expect(lines.length).toBeLessThanOrEqual(state.dialog ? Math.max(rows, 6) : rows);
-    if (!state.dialog && !state.message && !state.showsKeys) expect(lines.at(-1)).toContain("esc quit");
+    expect(lines.length).toBeLessThanOrEqual(state.dialog || state.question ? Math.max(rows, 6) : rows);
+    if (!state.dialog && !state.question && !state.message && !state.showsKeys)
+      expect(lines.at(-1)).toContain(state.diffTop === null ? "esc quit" : "esc back");
   };
-  fc.assert(fc.property(start, events, draws), { numRuns: 150 });
+  fc.assert(fc.property(start, events, draws), { numRuns: 250, seed: 1 });
 });
 
 const stateWith = (fields) => ({ ...initialState(null, { now: 9e8, home: "/home/me" }), ...fields });

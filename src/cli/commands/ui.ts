@@ -1,8 +1,11 @@
+import { findTrustedCheckout } from "../../checkout/checkout.ts";
+import { findRepository } from "../../checkout/entries.ts";
 import { loadConfig } from "../../session/config.ts";
 import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session/identity.ts";
 import { changeDirectory, describeMove } from "../../session/move.ts";
 import { findSession } from "../../session/session.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
+import { processDirectory, stat } from "../../system/files.ts";
 import { tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
 import { openTerminal } from "../../tui/terminal.ts";
@@ -10,25 +13,28 @@ import { type Command, defineCommand, printPath } from "../command.ts";
 
 export const ui: Command = defineCommand({
   command: "ui",
-  describe: "Watch sessions, pick from their history and approve relocations",
+  describe: "See worktrees, changes and sessions; land, remove and undo",
   builder: (parser) =>
     parser
       .option("print", { type: "boolean", describe: "Print the chosen directory, and move nobody" })
-      .example("cdsh ui", "Every session, or the history of the one that is named")
+      .option("answer", { type: "boolean", hidden: true })
+      .example("cdsh ui", "This repository's worktrees, or the history of the session that is named")
       .example('cd "$(cdsh ui --print)"', "Go to where an agent works"),
   handler: async (options) => {
+    if (options.answer) return (await import("../../tui/data/queries.ts")).answerQuery(await Bun.stdin.json());
     const config = loadConfig();
     const focus = findIdentity(options.session)?.id ?? null;
     const terminal = openTerminal();
     if (terminal === null) {
       throw new CdshError(
-        "ui needs a terminal.\nFor plain text, run `cdsh history` or `cdsh session list`.",
+        "ui needs a terminal.\nFor plain text, run `cdsh worktree list`, `cdsh history` or `cdsh session list`.",
         EXIT.usage,
       );
     }
-    const choice = await (await import("../../tui/browse.tsx")).browse(terminal, focus, config, options.print === true);
+    const opening = { focus, config, repository: repositoryHere(), onlyPrints: options.print === true };
+    const choice = await (await import("../../tui/browse.tsx")).browse(terminal, opening);
     if (choice === null) throw new CdshError("", EXIT.cancelled);
-    if (options.print) return printPath(choice.directory);
+    if ("line" in choice) return printPath(choice.line);
     const session = findSession(choice.session);
     if (session === null) throw new CdshError(`session ${printable(choice.session)} has been closed.`);
     const request = { byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(session.id) };
@@ -37,3 +43,10 @@ export const ui: Command = defineCommand({
     printPath(result.directory);
   },
 });
+
+/** Only a bare repository takes git to find, which the first frame does not wait for elsewhere. */
+function repositoryHere(): string | null {
+  const here = processDirectory();
+  if (here === null) return null;
+  return (findTrustedCheckout(here) ?? (stat(`${here}/HEAD`) && findRepository(here)))?.commonDirectory ?? null;
+}

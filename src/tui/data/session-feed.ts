@@ -1,5 +1,6 @@
 import { guardStatusOf } from "../../adapter/notice/status.ts";
 import type { Config } from "../../session/config.ts";
+import { isInsideCommand } from "../../session/identity.ts";
 import { readListed } from "../../session/lifecycle.ts";
 import { FILES, sessionFolder, sessionsDirectory } from "../../session/locations.ts";
 import { activityOf, isSubagent } from "../../session/presence.ts";
@@ -112,7 +113,8 @@ export class SessionFeed {
       previous,
       relocation,
       guard: guardStatusOf(own.id),
-      title: own.adapter.title ?? null,
+      // A title is the start of a prompt, which is not for another agent to read.
+      title: isInsideCommand() ? null : (own.adapter.title ?? null),
       activity: activityOf(own),
       isSubagent: isSubagent(own),
       waitingMove: waitingMove?.to.directory ?? null,

@@ -1,6 +1,7 @@
 import type { Subprocess } from "bun";
 import type { Survey } from "../../checkout/survey.ts";
 import type { Facts } from "../state.ts";
+import { linesFrom } from "./watch.ts";
 
 const PATIENCE_MS = 700;
 const FRESH_MS = 2000;
@@ -85,12 +86,7 @@ export class Surveyor {
     try {
       helper = Bun.spawn([...this.command, ...batch], { cwd: "/", stderr: "ignore" });
       this.helpers.add(helper);
-      let rest = "";
-      for await (const text of helper.stdout.pipeThrough(new TextDecoderStream())) {
-        const lines = (rest + text).split("\n");
-        rest = lines.pop() as string;
-        for (const line of lines) onSurvey(JSON.parse(line));
-      }
+      for await (const lines of linesFrom(helper.stdout)) for (const line of lines) onSurvey(JSON.parse(line));
     } catch {
       // Without a helper the rows only lack their branches.
     }

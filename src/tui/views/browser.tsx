@@ -1,30 +1,30 @@
 import { Box, useCursor } from "ink";
 import type { ReactElement } from "react";
-import { pendingRelocations, rowsOf, sharedCheckouts } from "../rows.ts";
-import { focusedSession, type Size, type State } from "../state.ts";
+import { basename } from "../../system/paths.ts";
+import { changeInHand, checkoutInHand, pendingRelocations, rowsOf, sharedCheckouts } from "../rows.ts";
+import { type Size, type State, VIEWS, type View } from "../state.ts";
 import { clipped, displayedPath, gap, type Span, span, spread, widthOf } from "../text.ts";
+import { allCheckoutRows, nameOf } from "../work-rows.ts";
+import { Changes } from "./changes.tsx";
 import { DialogView } from "./dialog.tsx";
+import { Pager } from "./diff.tsx";
 import { History } from "./history.tsx";
-import { type Hint, hintLine, Lines, rule } from "./lines.tsx";
+import { type Hint, hintLine, Lines, rule, titled } from "./lines.tsx";
+import { QuestionView } from "./question.tsx";
 import { Sessions } from "./sessions.tsx";
+import { Work } from "./work.tsx";
 
-const HINTS: Record<State["view"], Hint[]> = {
-  history: [
-    ["enter", "go there"],
-    ["?", "keys"],
-    ["-", "toggle"],
-    ["^R", "sessions"],
-    ["^O", "make it the workspace"],
-    ["esc", "quit"],
-  ],
-  sessions: [
-    ["enter", "history"],
-    ["?", "keys"],
-    ["-", "toggle"],
-    ["^F", "guard"],
-    ["^X", "forget"],
-    ["esc", "quit"],
-  ],
+const BODIES = { work: Work, changes: Changes, sessions: Sessions, history: History };
+const NAMES = { work: "Worktrees", changes: "Changes", sessions: "Sessions", history: "History" };
+/** In a narrower window, only the open view is named. */
+const TABS_FROM = 70;
+
+// biome-ignore format: one view a line
+const HINTS: Record<View, Hint[]> = {
+  work: [["enter", "diff"], ["?", "keys"], ["←→", "views"], ["^L", "land"], ["^X", "remove"], ["+", "new"], ["^Y", "resume"]],
+  changes: [["enter", "diff"], ["?", "keys"], ["←→", "views"], ["^Z", "undo"]],
+  sessions: [["enter", "history"], ["?", "keys"], ["←→", "views"], ["-", "back"], ["^F", "guard"], ["^X", "forget"], ["^Y", "resume"]],
+  history: [["enter", "go there"], ["?", "keys"], ["←→", "views"], ["-", "back"], ["^O", "make it the workspace"]],
 };
 
 const RELOCATION_PHRASES = {
@@ -38,48 +38,70 @@ export function Browser({ state, dialogSize }: { state: State; dialogSize: Size 
   const { columns } = state.size;
   const { setCursorPosition } = useCursor();
   const typed = [span("> ", "accent"), ...clipped([span(state.query)], columns - 4, "tail")];
-  setCursorPosition(state.dialog || state.showsKeys ? undefined : { x: widthOf(typed), y: 0 });
+  setCursorPosition(
+    state.dialog || state.question || state.showsKeys || state.diffTop !== null
+      ? undefined
+      : { x: widthOf(typed), y: 0 },
+  );
   if (state.dialog) return <DialogView dialog={state.dialog} size={dialogSize} home={state.home} />;
-  if (state.showsKeys) return <KeyList size={dialogSize} />;
+  if (state.question) return <QuestionView question={state.question} size={dialogSize} home={state.home} />;
+  if (state.showsKeys) return <KeyList view={state.view} size={dialogSize} />;
+  if (state.diffTop !== null)
+    return <Pager state={state} title={checkoutInHand(state)?.name ?? changeInHand(state)?.change.command ?? ""} />;
+  const Body = BODIES[state.view];
   const prompt = state.query === "" ? [...typed, span("type to filter", "quiet")] : typed;
   const footer = state.message === null ? hintLine(hintsFor(state), columns) : [span(`  ${state.message}`, "warning")];
   return (
     <Box flexDirection="column">
       <Lines lines={[prompt, titleLine(state)]} width={columns} />
-      {state.view === "history" ? <History state={state} /> : <Sessions state={state} />}
+      <Body state={state} />
       <Lines lines={[bannerLine(state), footer]} width={columns} />
     </Box>
   );
 }
 
 function hintsFor(state: State): Hint[] {
-  const printing: Hint[] = [
-    ["enter", "print its directory"],
-    ["?", "keys"],
-    ["esc", "quit"],
+  const quit: Hint = ["esc", "quit"];
+  if (rowsOf(state).length === 0) return [state.query ? ["^U", "clear"] : ["←→", "views"], quit];
+  const prints = state.onlyPrints && state.view !== "changes";
+  return [
+    ...(prints ? [["enter", "print its directory"] as const, ...HINTS[state.view].slice(1, 3)] : HINTS[state.view]),
+    quit,
   ];
-  if (rowsOf(state).length > 0) return state.onlyPrints ? printing : HINTS[state.view];
-  const way: Hint[] = state.query ? [["^U", "clear"]] : state.view === "history" ? [["^R", "sessions"]] : [];
-  return [...way, ["esc", "quit"]];
 }
 
 function titleLine(state: State): Span[] {
-  const { columns } = state.size;
-  const total = rowsOf(state).length;
-  const count = state.view === "sessions" && state.query !== "" ? `${total}/${state.sessions.length}` : `${total}`;
-  const host = focusedSession(state)?.host;
-  const title =
-    state.view === "history"
-      ? [
-          span("History", "strong"),
-          span(" of "),
-          span(focusedSession(state)?.title ?? state.focus ?? ""),
-          span(host ? ` (${host})` : "", "quiet"),
-        ]
-      : [span("Sessions", "strong"), span(state.faults.size > 0 ? `  ${state.faults.size} unreadable` : "", "danger")];
-  const left = [rule(1), gap(1), ...clipped(title, columns - 16), gap(1)];
-  const right = [span(` ${count}${state.view === "sessions" && state.unread > 0 ? "+" : ""} `, "quiet"), rule(1)];
-  return [...left, rule(columns - widthOf(left) - widthOf(right)), ...right];
+  const { view, size, query, unread } = state;
+  const all = { work: state.checkouts, changes: state.changes, sessions: state.sessions, history: null }[view];
+  const count = `${rowsOf(state).length}${all && query !== "" ? `/${all.length}` : ""}`;
+  const hasTabs = size.columns >= TABS_FROM;
+  const subject = clipped(subjectOf(state), hasTabs ? size.columns - 50 : size.columns);
+  const tabs = VIEWS.filter((each) => hasTabs || each === view).flatMap((each) => [
+    gap(1),
+    rule(1),
+    gap(1),
+    ...(each === view ? [span(NAMES[each], "accent"), ...subject] : [span(NAMES[each], "quiet")]),
+  ]);
+  return titled(tabs.slice(3), view === "sessions" && unread > 0 ? `${count}+` : count, size.columns);
+}
+
+function subjectOf(state: State): Span[] {
+  const { view, changesOf, faults, fenced, focus, sessions } = state;
+  if (view === "sessions") return [span(faults.size > 0 ? `  ${faults.size} unreadable` : "", "danger")];
+  if (view === "work") {
+    const place = state.checkouts.find(({ isMain }) => isMain)?.root ?? state.repository;
+    return place === null ? [] : [span(` of ${basename(place)}`)];
+  }
+  if (view === "changes" && changesOf && "root" in changesOf)
+    return [
+      span(` in ${allCheckoutRows(state).find(({ key }) => key === changesOf.root)?.name ?? basename(changesOf.root)}`),
+    ];
+  const id = view === "history" ? focus : changesOf && "session" in changesOf ? changesOf.session : null;
+  const session = sessions.find((each) => each.id === id);
+  if (id === null) return [];
+  // The name gives way, so that the fence is always seen.
+  const name = clipped([span(` of ${session ? nameOf(session) : id}`)], Math.max(state.size.columns - 60, 18));
+  return [...name, span(fenced.includes(id) ? ", fenced" : "")];
 }
 
 function bannerLine(state: State): Span[] {
@@ -98,30 +120,44 @@ function bannerLine(state: State): Span[] {
     return spread([...lead, ...target], right, columns);
   }
   const [crowded] = [...sharedCheckouts(state)].filter(
-    ([, ids]) => state.view === "sessions" || ids.includes(state.focus ?? ""),
+    ([root, ids]) =>
+      state.view === "sessions" ||
+      (state.view === "work" && state.checkouts.some((each) => each.root === root)) ||
+      ids.includes(state.focus ?? ""),
   );
   if (!crowded) return [];
   const lead = span(`! ${crowded[1].length} live sessions share the checkout `, "danger");
   return [lead, ...clipped([span(displayedPath(crowded[0], state.home))], columns - widthOf([lead]), "tail")];
 }
 
-const KEYS: Hint[] = [
-  ["text", "filter the rows"],
-  ["./ ../ / ~/", "type a path, in a history; tab completes it"],
-  ["enter", "open a session's history, or go to a directory"],
+const KEYS: [key: string, meaning: string, views?: View[]][] = [
+  ["text", "filter the rows; ^W erases a word, and ^U all"],
   ["↑ ↓", "select"],
-  ["-", "move the session to its previous directory"],
-  ["^R", "switch between sessions and history"],
-  ["^F", "let the session write only in its checkout, or clear that guard"],
-  ["^X", "forget a session that has ended"],
-  ["^O", "make the directory the session's workspace"],
+  ["← →", "go to the next view, of the selected row"],
+  ["enter", "show the diff", ["work", "changes"]],
+  ["enter", "open the session's history", ["sessions"]],
+  ["enter", "move the session to the directory", ["history"]],
+  ["./ ../ / ~/", "type a path; tab completes it", ["history"]],
+  ["^L", "land the branch on the main checkout's", ["work"]],
+  ["^X", "remove the worktree", ["work"]],
+  ["+", "make a worktree", ["work"]],
+  ["^Z", "undo the change", ["changes"]],
+  ["^Z", "list its changes, to undo one", ["work", "sessions", "history"]],
+  ["^Y", "leave, and print the command that resumes its conversation"],
+  ["-", "move its session to the previous directory"],
+  ["^F", "let its session write only in its checkout, or clear that guard"],
+  ["^X", "forget a session that has ended", ["sessions", "history"]],
+  ["^O", "make the directory the session's workspace", ["work", "sessions", "history"]],
   ["^T", "review a request to change a workspace"],
-  ["^W ^U", "erase a word, or the filter"],
+  ["^R", "list the sessions of all projects", ["work", "changes", "history"]],
   ["esc", "quit"],
 ];
 
-function KeyList({ size: { columns, rows } }: { size: Size }): ReactElement {
-  const lines = KEYS.map(([key, meaning]) => [span(`  ${key.padEnd(13)}`, "strong"), span(meaning)]);
-  const title = [span("  Keys", "accent"), span("  any key goes back", "quiet")];
-  return <Lines lines={[title, ...lines]} width={columns} height={Math.min(rows, KEYS.length + 1)} />;
+function KeyList({ view, size: { columns, rows } }: { view: View; size: Size }): ReactElement {
+  const lines = KEYS.filter(([, , views]) => views?.includes(view) ?? true).map(([key, meaning]) => [
+    span(`  ${key.padEnd(13)}`, "strong"),
+    span(meaning),
+  ]);
+  const title = [span(`  Keys in ${NAMES[view]}`, "accent"), span("  any key goes back", "quiet")];
+  return <Lines lines={[title, ...lines]} width={columns} height={Math.min(rows, lines.length + 1)} />;
 }

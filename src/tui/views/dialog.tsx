@@ -23,17 +23,33 @@ const ENDINGS: Record<Ending["kind"], [mark: string, tone: Tone, border: string]
 };
 
 export function DialogView({ dialog, size, home }: Props): ReactElement {
-  const outer = Math.min(size.columns, WIDEST);
-  const width = outer - BORDER - 1;
+  const width = innerWidth(size);
   const colour = dialog.ending ? ENDINGS[dialog.ending.kind][2] : "cyan";
-  const lines = fittedLines(
-    headLines(dialog, width, home),
-    bodyLines(dialog, width, home),
-    [hintLine(hintsFor(dialog), width)],
-    size.rows - BORDER,
-  );
+  const [head, body] = [headLines(dialog, width, home), bodyLines(dialog, width, home)];
+  return <Frame head={head} body={body} hints={hintsFor(dialog)} colour={colour} size={size} />;
+}
+
+interface FrameProps {
+  head: Span[][];
+  body: Span[][];
+  hints: Hint[];
+  colour: string;
+  size: Size;
+}
+
+export function innerWidth({ columns }: Size): number {
+  return Math.min(columns, WIDEST) - BORDER - 1;
+}
+
+export function withTildes(text: string, home: string): string {
+  return home === "/" ? text : text.replaceAll(` ${home}/`, " ~/");
+}
+
+export function Frame({ head, body, hints, colour, size }: FrameProps): ReactElement {
+  const width = innerWidth(size);
+  const lines = fittedLines(head, body, [hintLine(hints, width)], size.rows - BORDER);
   return (
-    <Box width={outer} borderStyle="round" borderColor={process.env.NO_COLOR ? undefined : colour}>
+    <Box width={width + BORDER + 1} borderStyle="round" borderColor={process.env.NO_COLOR ? undefined : colour}>
       <Lines lines={lines} width={width} />
     </Box>
   );
@@ -65,7 +81,7 @@ function headLines({ session, target, requestId, plan }: Dialog, width: number, 
 
 function bodyLines({ phase, plan, progress, ending }: Dialog, width: number, home: string): Span[][] {
   const prose = (text: string, tone: Tone, mark: Span): Span[][] =>
-    paragraph(home === "/" ? text : text.replaceAll(` ${home}/`, " ~/"), tone, width, [gap(2), mark, gap(1)]);
+    paragraph(withTildes(text, home), tone, width, [gap(2), mark, gap(1)]);
   if (ending) {
     const [mark, tone] = ENDINGS[ending.kind];
     return prose(sentence(ending.text), tone, span(mark, tone));

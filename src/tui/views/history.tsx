@@ -58,7 +58,8 @@ function historyLines(state: State, listRows: number): Span[][] {
 }
 
 function missingLines({ focus, faults, size }: State): Span[][] {
-  const fault = faults.get(sessionFolder(focus ?? ""));
+  if (focus === null) return paragraph("No session is known here, so there is no history.", "quiet", size.columns - 2);
+  const fault = faults.get(sessionFolder(focus));
   if (fault) return paragraph(fault, "danger", size.columns - 2);
   const advice = "This session has run nothing yet. It will appear here with its first command, such as:";
   return [...paragraph(advice, "plain", size.columns - 2), [], [gap(4), span("cdsh -c 'cd DIR'", "accent")]];

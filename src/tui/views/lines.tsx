@@ -1,7 +1,7 @@
 import chalk from "chalk";
 import { Box, Text } from "ink";
 import type { ReactElement } from "react";
-import type { Facts } from "../state.ts";
+import type { Facts, SessionSummary } from "../state.ts";
 import { clipped, gap, type Span, span, type Tone, widthOf } from "../text.ts";
 
 type Style = (text: string) => string;
@@ -39,7 +39,7 @@ export function Lines({ lines, width, height }: { lines: Span[][]; width: number
   );
 }
 
-export type Hint = [key: string, meaning: string];
+export type Hint = readonly [key: string, meaning: string];
 
 /** The footer. The last hint is the way out, which stays; the others go from the end when space runs short. */
 export function hintLine(hints: Hint[], width: number): Span[] {
@@ -53,6 +53,19 @@ export function pointer(isSelected: boolean): Span {
 
 export function rule(width: number): Span {
   return span("─".repeat(Math.max(width, 0)), "quiet");
+}
+
+/** A rule with a title near its start, and a count near its end. */
+export function titled(title: Span[], count: string, width: number): Span[] {
+  const right = [span(count && ` ${count} `, "quiet"), rule(1)];
+  const left = [rule(1), gap(1), ...clipped(title, width - widthOf(right) - 4), gap(1)];
+  return [...left, rule(width - widthOf(left) - widthOf(right)), ...right];
+}
+
+const ACTIVITY_TONES = { working: "good", idle: "plain", asking: "warning", ended: "quiet" } as const;
+
+export function activityLabel({ activity }: SessionSummary): Span {
+  return span(activity, ACTIVITY_TONES[activity]);
 }
 
 /** The branch, or why there is none to show. */

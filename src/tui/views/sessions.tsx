@@ -3,8 +3,9 @@ import { describeGuard } from "../../adapter/notice/status.ts";
 import { matchPositions } from "../filter.ts";
 import { type SessionRow, selectedIndex, sessionRows, sharedCheckouts } from "../rows.ts";
 import { layoutOf, type SessionSummary, type State } from "../state.ts";
-import { age, clipped, displayedPath, fitted, gap, highlighted, type Span, span, type Tone, widthOf } from "../text.ts";
-import { branchLabel, isGone, Lines, pointer, rule } from "./lines.tsx";
+import { age, clipped, displayedPath, gap, highlighted, type Span, span, type Tone } from "../text.ts";
+import { activityLabel, branchLabel, isGone, Lines, rule } from "./lines.tsx";
+import { type Column, tableLines } from "./table.ts";
 
 const COLUMNS: Column[] = [
   { heading: "SESSION", least: 16, most: 48, rank: 1 },
@@ -15,13 +16,6 @@ const COLUMNS: Column[] = [
   { heading: "STATE", least: 14, most: 28, rank: 2 },
   { heading: "LAST", least: 4, most: 4, rank: 5 },
 ];
-
-const ACTIVITY_TONES: Record<SessionSummary["activity"], Tone> = {
-  working: "good",
-  idle: "plain",
-  asking: "warning",
-  ended: "quiet",
-};
 
 const RELOCATION_FLAGS = {
   "awaiting-user": null,
@@ -51,10 +45,7 @@ export function Sessions({ state }: { state: State }): ReactElement {
   const sharers = new Set([...shared.values()].flat());
   const visible = rows.slice(state.top, state.top + listRows);
   const cells = visible.map((row) => cellsOf(row, state, row === chosen, sharers.has(row.key)));
-  const lines = tableLines(COLUMNS, cells, columns - 3).map((line, at) => [
-    pointer(visible[at - 1] === chosen),
-    ...line,
-  ]);
+  const lines = tableLines(COLUMNS, cells, visible.indexOf(chosen), columns);
   return (
     <>
       <Lines lines={lines.slice(hasHeadings ? 0 : 1)} width={columns} height={height} />
@@ -78,6 +69,7 @@ function cellsOf(row: SessionRow, state: State, isChosen: boolean, isSharing: bo
     session.waitingMove !== null && span("moving", "accent"),
     isSharing && span("shared", "danger"),
     session.guard && span("guard", session.guard.error ? "danger" : "plain"),
+    state.fenced.includes(session.id) && span("fenced"),
   ];
   return [
     [span(twig, "quiet"), ...field(0, tone)],
@@ -85,7 +77,7 @@ function cellsOf(row: SessionRow, state: State, isChosen: boolean, isSharing: bo
     field(2, "plain"),
     field(3, isGone(facts) ? "quiet" : tone),
     fields[4] === "" ? [branchLabel(facts)] : field(4, "branch"),
-    [...field(5, ACTIVITY_TONES[session.activity]), ...flags.flatMap((flag) => (flag ? [gap(1), flag] : []))],
+    [...field(5, activityLabel(session).tone), ...flags.flatMap((flag) => (flag ? [gap(1), flag] : []))],
     [span(age(session.usedAt, state.now), "quiet")],
   ];
 }
@@ -108,46 +100,12 @@ function detailLines(session: SessionSummary, state: State, shared: Map<string, 
   const next = session.waitingMove === null ? "" : `, and ${short(session.waitingMove)} once its turn ends`;
   const limits =
     guard && describeGuard({ ...guard, write: guard.write.map(short), read: guard.read?.map(short) ?? null });
+  const unguarded = state.fenced.includes(session.id) ? "none; the fence closes the other checkouts" : "none";
   return [
     [rule(columns)],
     line("session", identity, "head"),
     line("workspace", [span(short(session.workspace))], "tail"),
     line("directory", [span(short(session.directory)), span(next, "accent")], "tail"),
-    line("guard", [limits ? span(limits, guard.error ? "danger" : "plain") : span("none", "quiet")], "head"),
+    line("guard", [limits ? span(limits, guard.error ? "danger" : "plain") : span(unguarded, "quiet")], "head"),
   ];
-}
-
-interface Column {
-  heading: string;
-  /** It is dropped rather than cut below this width. */
-  least: number;
-  most: number;
-  /** The highest rank is dropped first, and rank 0 never. */
-  rank: number;
-  keep?: "head" | "tail";
-}
-
-const GAP = 2;
-
-/** The headings, then a line a row. Columns fit their cells, and the widest give way first. */
-function tableLines(columns: Column[], rows: Span[][][], width: number): Span[][] {
-  const lines = [columns.map(({ heading }) => [span(heading, "quiet")]), ...rows];
-  const shown = columns.map((column, index) => {
-    const wanted = Math.min(Math.max(...lines.map((cells) => widthOf(cells[index] ?? []))), column.most);
-    return { ...column, index, width: wanted, least: Math.min(column.least, wanted) };
-  });
-  const excess = (measure: "width" | "least"): number =>
-    shown.reduce((sum, column) => sum + column[measure] + GAP, -GAP) - width;
-  while (shown.length > 1 && excess("least") > 0) shown.splice(indexOfMost(shown.map(({ rank }) => rank)), 1);
-  for (let left = excess("width"); left > 0; left--) {
-    const roomiest = shown[indexOfMost(shown.map((column) => column.width / column.least))];
-    if (roomiest) roomiest.width--;
-  }
-  return lines.map((cells) =>
-    shown.flatMap((column) => [gap(GAP), ...fitted(cells[column.index] ?? [], column.width, column.keep)]).slice(1),
-  );
-}
-
-function indexOfMost(values: number[]): number {
-  return values.indexOf(Math.max(...values));
 }

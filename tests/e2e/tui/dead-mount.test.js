@@ -34,6 +34,20 @@ describe.if(canMount)("a dead mount", () => {
     expect(await terminal.finished()).toEqual({ code: 0, stdout: `${box.root}/tree\n` });
   });
 
+  test("under a worktree is marked, and holds up neither the keys nor the other worktrees", async () => {
+    box.worktree("nfs/tree");
+    box.git("worktree", "add", "-qb", "sound", `${box.root}/sound`);
+    box.write("sound/new", "its text");
+    const terminal = open({ env: { CDSH_SESSION: null } });
+    await terminal.see(/fix +no answer.*\n +sound +1/);
+    terminal.type(KEY.down + KEY.ctrl("x"));
+    await terminal.see(/Remove fix.*does not answer/s);
+    terminal.type(KEY.enter + KEY.down);
+    await terminal.see("+its text");
+    terminal.type(KEY.escape);
+    expect((await terminal.finished()).code).toBe(130);
+  });
+
   test("cannot be chosen before it is marked, either", async () => {
     visit("nfs/a", "nfs/b", "nfs/c", "nfs/d", "ws/sub");
     const terminal = open();

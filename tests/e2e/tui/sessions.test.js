@@ -12,6 +12,8 @@ const as = (id) => ({ env: { CDSH_SESSION: id } });
 async function open(size = {}) {
   const terminal = new CdshTerminal(scratch, [], { env: { CDSH_SESSION: null }, columns: 100, ...size });
   await terminal.see("quit");
+  // In a repository it opens on the worktrees.
+  if (terminal.text.includes("Worktrees of")) terminal.type(KEY.ctrl("r") + KEY.home);
   return terminal;
 }
 
@@ -80,6 +82,8 @@ test("Enter opens a session's history, and Ctrl-R goes back and forth", async ()
   terminal.type(KEY.ctrl("r"));
   await terminal.see("▌ two");
   terminal.type(KEY.ctrl("r") + KEY.down + KEY.enter);
+  await terminal.see("Move two");
+  terminal.type("y");
   expect(await terminal.finished()).toEqual({ code: 0, stdout: `${scratch.ws}\n` });
   expect([scratch.where(as("two")), scratch.where()]).toEqual([scratch.ws, scratch.sub]);
 });
@@ -102,7 +106,7 @@ test("live sessions come first, by repository, and only an ended one can be forg
   await terminal.see(/two .*\n.*one .*fix.*\n.*apart .*\n.*gone .*ended/);
   terminal.type(KEY.ctrl("x"));
   await terminal.see("Only a session that has ended");
-  terminal.type(KEY.end + KEY.ctrl("x"));
+  terminal.type(`${KEY.end}${KEY.ctrl("x")}y`);
   await terminal.see((screen) => screen.includes("Forgotten") && !screen.includes("gone"));
 });
 
@@ -113,15 +117,15 @@ test("the filter finds a branch, and keys guard, unguard and toggle the selected
   const terminal = await open();
   terminal.type("fix");
   await terminal.see("1/2");
-  terminal.type(KEY.ctrl("f"));
+  terminal.type(`${KEY.ctrl("f")}y`);
   await terminal.see("Guarded");
   expect(scratch.status().guard.worktree).toBe(tree);
-  terminal.type(KEY.ctrl("f"));
+  terminal.type(`${KEY.ctrl("f")}y`);
   await terminal.see("guard is cleared");
   terminal.type(`${KEY.ctrl("u")}?`);
   await terminal.see("forget a session that has ended");
-  terminal.type(` ${KEY.end}-`);
-  await terminal.see((screen) => !screen.includes("~/tree") && screen.includes("one"));
+  terminal.type(` ${KEY.end}-y`);
+  await terminal.see((screen) => !screen.includes("~/tree") && screen.includes("SESSION"));
   expect([scratch.status().guard, scratch.where()]).toEqual([null, scratch.ws]);
 });
 
@@ -137,7 +141,7 @@ test("a move that must wait says so", async () => {
   scratch.ok("hook", "pi", { stdin: JSON.stringify(event) });
   const terminal = await open();
   await terminal.see("修正 the login");
-  terminal.type("-");
+  terminal.type("-y");
   await terminal.see(/working moving[\s\S]*once its turn ends[\s\S]*The move waits/);
 });
 

@@ -1,0 +1,63 @@
+import { HOSTS } from "../hosts/index.ts";
+import { ID_VARIABLES, isBoundName } from "../session/identity.ts";
+import { CdshError } from "../system/errors.ts";
+import { suggestedWord } from "../system/text.ts";
+import { linesFrom } from "./data/watch.ts";
+import type { Deed } from "./question.ts";
+import type { SessionSummary } from "./state.ts";
+
+// Checkouts are changed by cdsh's own commands, so the screen has no rules of its own, and stays awake meanwhile.
+
+export type CommandDeed = Exclude<Deed, { session: string }>;
+
+export interface Run {
+  directory: string;
+  isDry: boolean;
+  signal?: AbortSignal;
+  /** With all that it has said so far. */
+  onText?(text: string): void;
+}
+
+export interface Result {
+  hasSucceeded: boolean;
+  output: string;
+  messages: string;
+}
+
+export async function runDeed(deed: CommandDeed, { directory, isDry, signal, onText }: Run): Promise<Result> {
+  // As the user, and not as a session that this screen was opened on.
+  const env = { ...process.env };
+  for (const [variable] of ID_VARIABLES) delete env[variable];
+  const argv = [process.execPath, ...argumentsFor(deed, isDry ? "--dry-run" : "--yes")];
+  const child = Bun.spawn(argv, { cwd: directory, env, stderr: "pipe", detached: true, signal, killSignal: "SIGINT" });
+  const output = child.stdout.text();
+  const said: string[] = [];
+  for await (const lines of linesFrom(child.stderr)) {
+    said.push(...lines);
+    onText?.(said.join("\n"));
+  }
+  return { hasSucceeded: (await child.exited) === 0, output: (await output).trimEnd(), messages: said.join("\n") };
+}
+
+function argumentsFor(deed: CommandDeed, consent: string): string[] {
+  switch (deed.type) {
+    case "land":
+      return ["worktree", "land", deed.root, consent, ...(deed.squash ? ["--squash"] : [])];
+    case "remove":
+      return ["worktree", "remove", deed.root, consent, ...(deed.force ? ["--force"] : [])];
+    case "undo":
+      return ["undo", String(deed.id), consent];
+    case "add":
+      if (deed.branch.startsWith("-")) throw new CdshError("a branch's name cannot start with a dash.");
+      return ["worktree", "add", deed.branch];
+  }
+}
+
+/** For the user's shell. A session that the user named does not hold its conversation's id, so the host lists them. */
+export function resumeCommand({ id, host, workspace }: SessionSummary): string {
+  const entry = HOSTS.find(({ name }) => name === host);
+  if (!entry) throw new CdshError("no host that cdsh knows keeps this session's conversation.");
+  const { byId, unknown } = entry.resume;
+  const words = byId === undefined || isBoundName(id) ? unknown : byId + suggestedWord(id);
+  return `cd ${suggestedWord(workspace)} && ${entry.launch ? "cdsh run -- " : ""}${entry.name} ${words}`;
+}

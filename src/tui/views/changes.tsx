@@ -1,0 +1,60 @@
+import type { ReactElement } from "react";
+import { matchPositions } from "../filter.ts";
+import { selectedIndex } from "../rows.ts";
+import { layoutOf, type State } from "../state.ts";
+import { age, displayed, highlighted, type Span, span } from "../text.ts";
+import { type ChangeRow, changeRows } from "../work-rows.ts";
+import { Panes } from "./diff.tsx";
+import { paragraph } from "./lines.tsx";
+import { type Column, tableLines } from "./table.ts";
+
+const COLUMNS: Column[] = [
+  { heading: "ID", least: 6, most: 8, rank: 2 },
+  { heading: "COMMAND", least: 20, most: 70, rank: 0 },
+  { heading: "FILES", least: 14, most: 22, rank: 1 },
+  { heading: "BY", least: 10, most: 30, rank: 4 },
+  { heading: "WHEN", least: 4, most: 4, rank: 3 },
+];
+
+const KINDS = [
+  ["added", "+", "good"],
+  ["changed", "~", "warning"],
+  ["deleted", "-", "danger"],
+] as const;
+
+export function Changes({ state }: { state: State }): ReactElement {
+  const { listRows, listColumns } = layoutOf(state);
+  const rows = changeRows(state);
+  const chosen = rows[selectedIndex(state, rows)];
+  if (!chosen) return <Panes state={state} list={paragraph(whyNone(state), "quiet", listColumns - 2)} about={[]} />;
+  const visible = rows.slice(state.top, state.top + listRows);
+  const cells = visible.map((row) => cellsOf(row, state, row === chosen));
+  const { command, undoneBy } = chosen.change;
+  const about = [
+    [span(command, "strong")],
+    ...(undoneBy === null ? [] : [[span(`Change ${undoneBy} has undone it.`)]]),
+  ];
+  return <Panes state={state} list={tableLines(COLUMNS, cells, visible.indexOf(chosen), listColumns)} about={about} />;
+}
+
+function whyNone({ changesOf, changes }: State): string {
+  if (changesOf === null) return "Select a worktree or a session, and come back here for what its calls did to files.";
+  if (changes === null) return "Reading…";
+  return changes.length > 0 ? "No change matches." : "No changes are kept. What a call does to files will appear here.";
+}
+
+function cellsOf({ change, author, text }: ChangeRow, state: State, isChosen: boolean): Span[][] {
+  const { id, counts, undoneBy, at } = change;
+  const positions = matchPositions(text, state.query);
+  const command = displayed(change.command);
+  const tone = isChosen ? "strong" : undoneBy === null ? "plain" : "quiet";
+  return [
+    [span(String(id), "quiet")],
+    highlighted(command, tone, positions),
+    undoneBy === null
+      ? KINDS.flatMap(([kind, sign, colour]) => (counts[kind] ? span(`${sign}${counts[kind]} `, colour) : []))
+      : [span("undone", "quiet")],
+    highlighted(author, "plain", positions, command.length + 1),
+    [span(age(at, state.now), "quiet")],
+  ];
+}

@@ -1,0 +1,50 @@
+import type { ReactElement } from "react";
+import type { Deed, Question } from "../question.ts";
+import type { Size } from "../state.ts";
+import { clipped, gap, type Span, span } from "../text.ts";
+import { Frame, innerWidth, withTildes } from "./dialog.tsx";
+import { type Hint, paragraph } from "./lines.tsx";
+
+const VERBS: Record<Deed["type"], string> = {
+  land: "land",
+  remove: "remove",
+  undo: "undo",
+  add: "make it",
+  toggle: "move it",
+  move: "move it",
+  guard: "yes",
+  forget: "forget",
+};
+
+const BORDERS: Partial<Record<Question["phase"], string>> = { done: "green", failed: "red" };
+
+export function QuestionView({ question, size, home }: { question: Question; size: Size; home: string }): ReactElement {
+  const { phase, title } = question;
+  const mark = phase === "done" ? [span("✓ ", "good")] : phase === "failed" ? [span("✗ ", "danger")] : [];
+  const head = [[gap(2), ...mark, span(title, "strong")]];
+  const body = bodyLines(question, innerWidth(size), home);
+  return <Frame head={head} body={body} hints={hintsFor(question)} colour={BORDERS[phase] ?? "cyan"} size={size} />;
+}
+
+function bodyLines({ phase, deed, text }: Question, width: number, home: string): Span[][] {
+  if (phase === "naming" && deed.type === "add")
+    return [[span("  Branch: ", "quiet"), ...clipped([span(deed.branch, "accent"), span("▏")], width - 10, "tail")]];
+  if (phase === "planning") return [[span("  Working out what would change…", "quiet")]];
+  const lines = withTildes(text, home)
+    .split("\n")
+    .filter((line) => line.trim() !== "")
+    .flatMap((line) => {
+      const [, lead = "", rest = ""] = /^(- | *)(?:cdsh: )?(.*)/s.exec(line) ?? [];
+      const start = lead === "- " ? span("  • ", "quiet") : gap(2 + Math.min(lead.length, 4));
+      return paragraph(rest, "plain", width, [start]);
+    });
+  return phase === "running" ? [...lines.slice(-5), [span("  Working…", "quiet")]] : lines;
+}
+
+function hintsFor({ phase, deed }: Question): Hint[] {
+  if (phase === "done" || phase === "failed") return [["enter", "back"]];
+  const cancel: Hint = ["esc", "cancel"];
+  if (phase !== "asking") return phase === "naming" ? [["enter", VERBS.add], cancel] : [cancel];
+  const squash: Hint[] = deed.type === "land" ? [["s", deed.squash ? "keep its commits" : "as one commit"]] : [];
+  return [["y", VERBS[deed.type]], ...squash, ["n/enter", "no"]];
+}

@@ -1,0 +1,64 @@
+import type { Listed } from "../checkout/listing.ts";
+import { basename, dirname } from "../system/paths.ts";
+import type { ChangeSummary } from "./data/queries.ts";
+import { filterRows, type Row, remembering } from "./filter.ts";
+import type { SessionSummary, State } from "./state.ts";
+import { displayed } from "./text.ts";
+
+export interface CheckoutRow extends Row {
+  checkout: Listed;
+  /** Its branch, or else its folder. It starts `text`. */
+  name: string;
+  /** The sessions that are or ended there, the live ones first. */
+  agents: SessionSummary[];
+}
+
+export interface ChangeRow extends Row {
+  change: ChangeSummary;
+  /** `text` starts with the command. */
+  author: string;
+}
+
+export const allCheckoutRows = (state: State): CheckoutRow[] => buildCheckouts(state.checkouts, state.sessions);
+export const checkoutRows = (state: State): CheckoutRow[] => filteredCheckouts(allCheckoutRows(state), state.query);
+export const changeRows = (state: State): ChangeRow[] =>
+  filteredChanges(buildChanges(state.changes, state.sessions), state.query);
+
+const filteredCheckouts = remembering(filterRows<CheckoutRow>);
+const filteredChanges = remembering(filterRows<ChangeRow>);
+
+export function nameOf({ title, id }: SessionSummary): string {
+  return displayed(title ?? id);
+}
+
+/** The main checkout, then those with a live agent, then the rest. */
+const buildCheckouts = remembering((checkouts: Listed[], sessions: SessionSummary[]): CheckoutRow[] => {
+  const roots = new Set(checkouts.map(({ root }) => root));
+  const rootAround = (path: string): string =>
+    roots.has(path) || path === dirname(path) ? path : rootAround(dirname(path));
+  const agentsIn = Map.groupBy(
+    sessions.filter(({ isAlias }) => !isAlias),
+    ({ directory }) => rootAround(directory),
+  );
+  const rank = ({ activity }: SessionSummary): number => ["asking", "working", "idle", "ended"].indexOf(activity);
+  const rows = checkouts.map((checkout): CheckoutRow => {
+    const { root, branch } = checkout;
+    const agents = (agentsIn.get(root) ?? []).sort((a, b) => rank(a) - rank(b));
+    const name = displayed(branch ?? `(${basename(root)})`);
+    const words = agents.slice(0, 5).flatMap((agent) => [nameOf(agent), displayed(agent.host ?? "")]);
+    return { key: root, directory: root, checkout, name, agents, text: [name, ...words].join(" ") };
+  });
+  const place = ({ checkout, agents: [first] }: CheckoutRow): number =>
+    checkout.isMain ? 0 : first && first.activity !== "ended" ? 1 : 2;
+  return rows.sort((a, b) => place(a) - place(b));
+});
+
+const buildChanges = remembering((changes: ChangeSummary[] | null, sessions: SessionSummary[]): ChangeRow[] => {
+  const byId = new Map(sessions.map((session) => [session.id, session]));
+  return (changes ?? []).map((change) => {
+    const { id, session, directory, command, files } = change;
+    const author = displayed(session === null ? "you" : (byId.get(session)?.title ?? session));
+    const text = [displayed(command), author, ...files.map(displayed)].join(" ");
+    return { key: String(id), directory, change, author, text };
+  });
+});

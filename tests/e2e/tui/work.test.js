@@ -1,0 +1,181 @@
+import { beforeEach, expect, test } from "bun:test";
+import { existsSync, readFileSync } from "node:fs";
+import { onCleanUp, Scratch } from "../../support/scratch.js";
+import { CdshTerminal, KEY } from "../../support/terminal.js";
+
+let box;
+let tree;
+beforeEach(() => {
+  box = new Scratch();
+  const identity = "[user]\nname = test\nemail = test@example.invalid\n";
+  box.write("home/.config/git/config", identity);
+  tree = box.worktree();
+});
+
+const inTree = (...args) => box.git(...args, { cwd: tree });
+const words = (line) => line.replace(/ +/g, " ").trim();
+
+function commit(folder, name, text) {
+  box.write(`${folder}/${name}`, text);
+  box.git("add", name, { cwd: folder });
+  box.git("commit", "-qm", `Edit ${name}`, { cwd: folder });
+}
+
+async function open(options = {}, args = ["ui"]) {
+  const terminal = new CdshTerminal(box, args, { ...options, env: { CDSH_SESSION: null, ...options.env } });
+  await terminal.see("Worktrees of ws");
+  return terminal;
+}
+
+test("it opens on the checkouts, with their agents, files, distance and state, and follows them", async () => {
+  commit(tree, "a", "theirs\n");
+  commit(box.ws, "a", "ours\n");
+  box.write("tree/new", "");
+  box.write("home/.config/cdsh/config.toml", "fence = true");
+  box.ok("cd", tree);
+  const terminal = await open();
+  await terminal.see(/fix +one +idle fenced +1 +↑1 ↓1/);
+  expect(words(terminal.lines[3])).toBe("▌ main");
+  box.call(["git", "rebase", "main"], { cwd: tree, env: { GIT_COMMITTER_NAME: "test" } });
+  box.git("worktree", "add", "-qb", "later", `${box.root}/later`);
+  await terminal.see(/fix +one +rebasing.*\n +later/);
+});
+
+test.if(process.platform === "linux")("a server that an agent started shows its port", async () => {
+  const serve = "const { port } = Bun.serve({ port: 0, hostname: '127.0.0.1', fetch() {} }); console.log(port)";
+  box.ok("cd", tree);
+  const server = box.start("exec", "--", process.execPath, "-e", serve);
+  const port = Buffer.from((await server.stdout.getReader().read()).value)
+    .toString()
+    .trim();
+  onCleanUp(() => server.kill("SIGTERM"));
+  await (await open()).see(new RegExp(`fix .*${port}`));
+});
+
+test("Enter shows a worktree's diff, which scrolls, and cannot drive the terminal", async () => {
+  commit(tree, "long", Array.from({ length: 60 }, (_, line) => `line ${line}\n`).join(""));
+  box.write("tree/new", "\x1b]0;title\x07\tend\r\n");
+  const terminal = await open();
+  terminal.type(`fix${KEY.enter}`);
+  await terminal.see(/─ fix ─.* 1-22\/.*\+line 0/s);
+  terminal.type("]]");
+  await terminal.see("+\\x1b]0;title\\x07    end");
+  terminal.type("q");
+  await terminal.see("1/2");
+});
+
+test("landing shows its plan, and only a y lands", async () => {
+  commit(tree, "a", "work\n");
+  const terminal = await open();
+  terminal.type(`fix${KEY.ctrl("l")}y`);
+  await terminal.see(/Land fix.*main.*y land/s);
+  terminal.type(KEY.enter);
+  await terminal.see("1/2");
+  expect(existsSync(`${box.ws}/a`)).toBe(false);
+  terminal.type(KEY.ctrl("l"));
+  await terminal.see("y land");
+  terminal.type("y");
+  await terminal.see("✓ Land fix");
+  expect([readFileSync(`${box.ws}/a`, "utf8"), existsSync(tree)]).toEqual(["work\n", false]);
+  terminal.type(KEY.enter);
+  await terminal.see("No worktree matches");
+});
+
+test("a landing that is refused says why", async () => {
+  commit(tree, "a", "work\n");
+  box.write("tree/a", "more\n");
+  const terminal = await open();
+  terminal.type(`fix${KEY.ctrl("l")}`);
+  await terminal.see(/✗ Land fix.*uncommitted/s);
+});
+
+test("a worktree is made, removed with its uncommitted file, and brought back from the main checkout's changes", async () => {
+  const terminal = await open();
+  terminal.type(`+new task${KEY.enter}`);
+  await terminal.see("✓ New worktree");
+  const file = box.write("worktrees/ws/new-task/notes", "unsaved");
+  terminal.type(KEY.enter);
+  await terminal.see(/▌ new-task +1/);
+  terminal.type(KEY.ctrl("x"));
+  await terminal.see(/uncommitted.*y remove/s);
+  terminal.type("y");
+  await terminal.see("✓ Remove new-task");
+  expect(existsSync(file)).toBe(false);
+  terminal.type(KEY.enter + KEY.right);
+  await terminal.see(/Changes in main.*worktree remove/s);
+  terminal.type(KEY.ctrl("z"));
+  await terminal.see("y undo");
+  terminal.type("y");
+  await terminal.see("✓ Undo");
+  expect(readFileSync(file, "utf8")).toBe("unsaved");
+});
+
+test("a session's changes are listed with their diff, and one is undone after a yes", async () => {
+  const notes = box.write("tree/notes", "an hour's work\n");
+  box.sh("touch elsewhere", { env: { CDSH_SESSION: "two" } });
+  box.ok("cd", tree);
+  box.sh("rm notes");
+  box.sh("echo more > later");
+  const terminal = await open();
+  terminal.type(`${KEY.ctrl("r")}one${KEY.left}`);
+  await terminal.see(/Changes of one.*echo more > later +\+1.*rm notes +-1/s);
+  expect(terminal.text).not.toContain("elsewhere");
+  terminal.type(KEY.down);
+  await terminal.see("-an hour's work");
+  terminal.type(KEY.ctrl("z"));
+  await terminal.see(/restore +notes.*y undo/s);
+  expect(existsSync(notes)).toBe(false);
+  terminal.type("y");
+  await terminal.see("✓ Undo");
+  terminal.type(KEY.enter);
+  await terminal.see(/rm notes +undone/);
+  expect([readFileSync(notes, "utf8"), existsSync(`${tree}/later`)]).toEqual(["an hour's work\n", true]);
+});
+
+test("a screen that an agent's command opened changes no checkout", async () => {
+  const terminal = await open({ env: { CDSH_INSIDE: "1" } });
+  terminal.type(`fix${KEY.ctrl("x")}`);
+  await terminal.see("an agent's command opened this screen");
+  expect(inTree("branch", "--show-current")).toBe("fix");
+});
+
+test.each([
+  [null, "claude --resume 'a b'"],
+  ["named", "claude --resume"],
+])("Ctrl-Y prints the command that resumes a conversation whose given name is %p", async (name, command) => {
+  const event = { hook_event_name: "UserPromptSubmit", session_id: "a b", cwd: tree, prompt: "Fix it" };
+  box.ok("hook", "claude", { cwd: tree, stdin: JSON.stringify(event), env: { CDSH_SESSION: name } });
+  const terminal = await open();
+  await terminal.see(/fix +Fix it/);
+  terminal.type(KEY.down + KEY.ctrl("y"));
+  expect(await terminal.finished()).toEqual({ code: 0, stdout: `cd ${tree} && ${command}\n` });
+});
+
+test("an agent's history is one key away, and moving it asks first", async () => {
+  box.ok("cd", tree);
+  const terminal = await open();
+  terminal.type(KEY.down + KEY.left);
+  await terminal.see("History of one");
+  terminal.type(KEY.down + KEY.enter + KEY.enter + KEY.enter);
+  await terminal.see(/Move one.*from ~\/tree to ~\/ws/s);
+  expect(box.where()).toBe(tree);
+  terminal.type("y");
+  expect(await terminal.finished()).toEqual({ code: 0, stdout: `${box.ws}\n` });
+  expect(box.where()).toBe(box.ws);
+});
+
+test("another project's session leads to that project's worktrees", async () => {
+  box.git("init", "-qb", "theirs", box.other);
+  box.sh("true", { cwd: box.other });
+  const terminal = await open();
+  terminal.type(KEY.ctrl("r"));
+  await terminal.see("theirs");
+  terminal.type(KEY.left + KEY.left);
+  await terminal.see(/Worktrees of other.*▌ theirs +one/s);
+});
+
+test("--print gives a worktree's folder", async () => {
+  const terminal = await open({}, ["ui", "--print"]);
+  terminal.type(`fix${KEY.enter}`);
+  expect(await terminal.finished()).toEqual({ code: 0, stdout: `${tree}\n` });
+});
