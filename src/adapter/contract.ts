@@ -74,8 +74,13 @@ export interface Adapter {
   directSearch?(call: CallContext, path: string): JsonObject;
   /** What the result of a call needs before the model reads it. */
   amendResult?(call: CallContext, result: unknown, startedIn: string): Awaitable<Pick<Answer, "result" | "context">>;
-  /** Where other hooks can replace cdsh's rewrite: all their settings, so that a change in them can be seen. */
-  hookSettings?(root: string): string;
+  /** Where other hooks can replace cdsh's rewrite of this tool: their settings, so that a change in them can be seen. */
+  hookSettings?(root: string, tool: string): string;
+  /**
+   * Set where `hookSettings` is empty unless there is another hook. In a `race` each gets the model's call, and the last
+   * to answer wins. In a `chain` each gets what the one before has made of it.
+   */
+  hookOrder?: "race" | "chain";
   /** For the user, on a relocation to `target` that has to wait until the host exits. */
   describeQueued?(target: string): string;
   /** With `worktrees = true`, lets the running host into the worktrees of the repository around `root`. */
@@ -118,6 +123,8 @@ export interface CommandCall extends CallContext {
 export interface CommandChanges extends Pick<Answer, "changes" | "variables" | "context"> {
   /** Kept until the call has run. */
   pending?: PendingCall;
+  /** The programs in the command that could write. */
+  writers?: string[];
   /** To be said of the call. */
   remarks?: string[];
 }

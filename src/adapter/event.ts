@@ -15,6 +15,8 @@ export interface Caller {
   workspace: string;
   /** The event is sure that `workspace` is the host's root, so that a change of it is a relocation by the host. */
   isRoot: boolean;
+  /** For a subagent whose events name its parent's root: the worktree that the host has started it in. */
+  ownRoot?: string;
   /** For a host that keeps a directory of its own. */
   directory?: string;
   /** The host's own file for this conversation. */
@@ -58,6 +60,11 @@ export type Happening =
       output: string;
       /** The secret that the adapter gave the command, where it makes its own. */
       secret?: string;
+      /** For a host with no id for a call: the secret of a report in the output, which may be an earlier command's. */
+      reported?: string;
+      /** The host's own worktree tool has told the model to work there, or to stop. The host itself stays. */
+      entered?: string;
+      left?: string;
       result?: unknown;
       hasFailed?: boolean;
       isCompacted?: boolean;

@@ -28,7 +28,8 @@ export type Tool =
   | { kind: "patch"; text: string }
   /** Runs commands without cdsh. With no `workdir` it cannot follow the session. */
   | { kind: "runner"; workdir?: string }
-  | { kind: "subagent"; prompt?: string }
+  /** With a `workdir` or `isolation` argument, the host starts the subagent in a worktree. */
+  | { kind: "subagent"; prompt?: string; workdir?: string; isolation?: string }
   /** `code` runs code that no guard can hold, `mover` changes the host's own directory, and `own` is cdsh's. */
   | { kind: "code" | "mover" | "own" | "harmless" };
 

@@ -40,7 +40,12 @@ export function relayMove(secret: string, move: Move): boolean {
   const descriptor = [2, 1].find(reachesHost);
   if (descriptor === undefined) return false;
   const payload = Buffer.from(JSON.stringify(move)).toString("base64url");
-  writeTo(descriptor, `${REPORT_START}${signature(secret, payload)} ${payload}\n`);
+  // The model reads the line too, so a move that is only a directory takes the short form.
+  const isBare = move.id === "" && !/[\p{Cc}\u2028\u2029]/u.test(move.to.directory);
+  const line = isBare
+    ? `${ECHO_START}${secret} ${move.to.directory}`
+    : `${REPORT_START}${signature(secret, payload)} ${payload}`;
+  writeTo(descriptor, `${line}\n`);
   return true;
 }
 

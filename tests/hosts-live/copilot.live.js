@@ -1,6 +1,6 @@
 import { test } from "bun:test";
 import * as copilot from "./hosts/copilot.js";
-import { outside, PATIENCE } from "./lab.js";
+import { outside, PATIENCE, tool } from "./lab.js";
 import { HostRig } from "./rig.js";
 
 const { shell } = copilot.tools;
@@ -47,6 +47,23 @@ test(
     const child = [shell("cdsh cd sub"), shell("touch child")];
     await rig.turn([copilot.tools.subagent("child"), shell("touch parent")], { scripts: { child } });
     rig.expectPlaces({ child: rig.sub, parent: rig.ws });
+  },
+  PATIENCE,
+);
+
+test(
+  "a closing cd counts after long output, and once a background command's output is read",
+  async () => {
+    const rig = new HostRig(copilot);
+    rig.env.TMPDIR = rig.mkdir("home/tmp");
+    await rig.turn([
+      shell("seq 1 30000; cd sub"),
+      shell("touch long"),
+      tool("bash", { command: "sleep 1; cd deep", description: "step", mode: "async", shellId: "job" }),
+      tool("read_bash", { shellId: "job", delay: 60 }),
+      shell("touch late"),
+    ]);
+    rig.expectPlaces({ long: rig.sub, late: rig.deep });
   },
   PATIENCE,
 );

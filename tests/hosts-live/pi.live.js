@@ -16,8 +16,8 @@ beforeEach(() => {
 
 test("paths that pi would read differently are re-based, and doctor sees the calls", async () => {
   const odd = rig.mkdir("ws/no\u00a0break");
-  await rig.turn([bash("cd sub"), write("@a"), cd({ path: odd }), write("b")]);
-  rig.expectPlaces({ a: rig.sub, b: odd });
+  await rig.turn([bash("cd sub"), write("@types/a"), cd({ path: odd }), write("b")]);
+  rig.expectPlaces({ a: `${rig.sub}/@types`, b: odd });
   expect(rig.ok("doctor")).toMatch(/pi +wired up; hook last called 20.*shell last called 20/);
 });
 
@@ -81,4 +81,13 @@ test("with cdsh gone, pi still answers and its tools say why they fail", async (
   await rig.turn([write("a")]);
   expect(rig.requests().at(-1)).toContain("cdsh could not be run");
   expect(rig.foldersWith("a")).toEqual([]);
+});
+
+test("with a project's own shell, commands still follow a cd and are held by the guard", async () => {
+  rig.writeJson("ws/.pi/settings.json", { shellPath: "/bin/bash" });
+  rig.writeJson("home/.pi/agent/trust.json", { [rig.ws]: true });
+  const guard = outside(`cdsh guard set --write ${rig.sub} ${ONLY_SESSION}`);
+  await rig.turn([bash("cd sub"), bash("touch a"), guard, bash("touch b ../escaped")]);
+  expect(rig.results()[0]).toContain("cdsh-at");
+  rig.expectPlaces({ a: rig.sub, b: rig.sub, escaped: null });
 });

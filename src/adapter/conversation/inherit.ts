@@ -11,7 +11,7 @@ import type { Adapter } from "../contract.ts";
 import type { Caller, HostEvent } from "../event.ts";
 import { UNKNOWN } from "../notice/delivery.ts";
 import { conversationId, openingOf } from "./names.ts";
-import { adapterState, hostRoot, keepState, withChange } from "./state.ts";
+import { adapterState, hostRoot, keepState, startedIn, withChange } from "./state.ts";
 
 // What a session starts with when its id is first seen. The guard is always stored first, so that no call of a new id
 // runs without it.
@@ -67,7 +67,12 @@ export async function firstOfSubagent(adapter: Adapter, event: HostEvent, owner:
   // One that comes back after its record has ended remembers a directory that it may no longer have.
   const notice = event.kind === "subagent-start" || event.kind === "start" ? undefined : UNKNOWN;
   const state = { root: hostRoot(parent), relayKey, hostDirectory, notice, notes, nestsWorktrees, isSourceGuessed };
-  const session = forkOrShare({ ...parent, host: adapter.name }, id, state);
+  const forked = forkOrShare({ ...parent, host: adapter.name }, id, state);
+  const { workspace, formerWorkspaces } = parent.record;
+  const isElsewhere = ![hostRoot(parent), hostRoot(owner), workspace, ...formerWorkspaces].includes(event.workspace);
+  // A host that keeps a directory of its own names the subagent's there.
+  const hasOwnRoot = forked.id === id && event.isRoot && event.directory === undefined && isElsewhere;
+  const session = hasOwnRoot ? startedIn(forked, event.workspace) : forked;
   if (session.id === id) keepState(owner, ({ subagents = [] }) => ({ subagents: [...new Set([...subagents, id])] }));
   return session;
 }

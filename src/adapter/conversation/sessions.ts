@@ -4,11 +4,13 @@ import { readRecord } from "../../session/store.ts";
 import type { Adapter } from "../contract.ts";
 import type { HostEvent } from "../event.ts";
 import { callerId, openingOf } from "./names.ts";
-import { adapterState, keepState, withChange } from "./state.ts";
+import { adapterState, hostRoot, keepState, startedIn, withChange } from "./state.ts";
 
 /** The caller's session, recorded now if it is new, once it has caught up with a change of the host's root. */
 export async function openCaller(adapter: Adapter, event: HostEvent): Promise<Session> {
   let session = findSession(callerId(adapter, event)) ?? (await firstSession(adapter, event));
+  if (event.ownRoot && event.ownRoot !== hostRoot(session) && session.id === callerId(adapter, event))
+    session = startedIn(session, event.ownRoot);
   const state = adapterState(session);
   if (state.isSourceGuessed && event.kind === "before-tool") {
     session = await (await import("./inherit.ts")).confirmSource(session, event);
@@ -22,7 +24,13 @@ export async function openCaller(adapter: Adapter, event: HostEvent): Promise<Se
 async function firstSession(adapter: Adapter, event: HostEvent): Promise<Session> {
   const { firstOfConversation, firstOfSubagent } = await import("./inherit.ts");
   if (event.subagent === undefined) return firstOfConversation(adapter, event);
-  const owner = await openCaller(adapter, { ...event, subagent: undefined, source: undefined, isRoot: false });
+  const owner = await openCaller(adapter, {
+    ...event,
+    subagent: undefined,
+    ownRoot: undefined,
+    source: undefined,
+    isRoot: false,
+  });
   return firstOfSubagent(adapter, event, owner);
 }
 

@@ -30,3 +30,17 @@ export function withChange(session: Session, change: (record: SessionRecord) => 
 export function hostRoot(session: Session): string {
   return adapterState(session).root ?? session.record.workspace;
 }
+
+/** A subagent that its host has started somewhere else has that place as its workspace, and none of its parent's moves. */
+export function startedIn(session: Session, root: string): Session {
+  return withChange(session, (record) => ({
+    ...record,
+    workspace: root,
+    workspaceIdentity: undefined,
+    formerWorkspaces: [],
+    override: null,
+    previous: null,
+    lost: undefined,
+    adapter: { ...record.adapter, root },
+  }));
+}

@@ -35,6 +35,8 @@ export type PluginEvent =
   | { event: "turn-end" | "relocate" | "close" | "peek" | "asking" }
   /** `noticeAgain`: the conversation was compacted, and may have lost the notice. */
   | { event: "turn-start" | "after-tool"; noticeAgain?: boolean; prompt?: string; call?: string }
+  /** For a command that cdsh has added words to. */
+  | { event: "after-tool"; noticeAgain?: boolean; call: string; tool: string; output: string }
   /** `isForeign`: the tool is not one of the host's own. `call` is the host's id for it, also after it. */
   | { event: "before-tool"; tool: string; input: Record<string, unknown>; isForeign: boolean; call?: string }
   /** Asks which folders outside the project the host should allow. */

@@ -49,7 +49,13 @@ export function decodePlugin(payload: JsonObject, { tools }: Adapter): HostEvent
       if (payload.isForeign === undefined && !Object.hasOwn(tools, call.tool)) break;
       return { ...caller, kind: "before-tool", call };
     case "after-tool":
-      return { ...caller, kind: "after-tool", call, output: "", isCompacted: message.noticeAgain };
+      return {
+        ...caller,
+        kind: "after-tool",
+        call,
+        output: String(payload.output ?? ""),
+        isCompacted: message.noticeAgain,
+      };
     case "turn-end":
     case "asking":
       return { ...caller, kind: message.event };

@@ -35,7 +35,7 @@ export async function rewriteCommand(call: CommandCall, wording: Wording): Promi
   const context = [...(environment?.remarks ?? []), ...(remark ? [remark] : [])].map((line) => `cdsh: ${line}`);
   if (command === call.text) return { context };
   const changes = { command };
-  return { changes, context, pending: { ...pending, ...((needsCdsh || isAway) && { changes }) } };
+  return { changes, context, pending: { ...pending, isWrapped, ...((isWrapped || isAway) && { changes }) } };
 }
 
 async function startIn({ adapter, event, start, hostDirectory, isDamaged }: CommandCall): Promise<Call> {
@@ -105,7 +105,7 @@ function withReports(call: CommandCall, start: Call, wording: Wording): Rewritte
   return {
     command: placed(toText(pieces.join(toBytes(` && ${wording.report(secret)}`)))),
     remark,
-    pending: { revision: record.revision, start: unmoved },
+    pending: { revision: record.revision, start: unmoved, secret },
   };
 }
 

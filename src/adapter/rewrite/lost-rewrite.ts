@@ -1,16 +1,22 @@
-import { writtenPaths } from "../../call/tool-call.ts";
+import { type Tool, writtenPaths } from "../../call/tool-call.ts";
 import { hashedName } from "../../session/locations.ts";
 import { StateFolder } from "../../session/state-folder.ts";
 import { ifWritable } from "../../session/unusable.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
-import type { CallContext } from "../contract.ts";
+import type { CallContext, CommandChanges } from "../contract.ts";
 import { hostRoot } from "../conversation/state.ts";
 import type { Answer } from "../event.ts";
+import type { PendingCall } from "../tools/pending-calls.ts";
 
-// A host takes one hook's rewrite of a call. That another hook's has replaced ours shows only afterwards. From then on,
+// Another hook can replace cdsh's rewrite of a call, which shows only afterwards. So where the settings have another
+// hook, a call that could write relies on a rewrite only once a harmless one like it has come through. After a loss,
 // calls of that tool that need a rewrite are refused, in every session, until the hooks' settings change.
+
+const proofs = new StateFolder("kept-rewrites", 90);
+/** In place of a program's name. */
+const ANY_CALL = "";
 
 function marksOf(host: string): StateFolder {
   return new StateFolder(`lost-rewrites/${host}`);
@@ -26,41 +32,101 @@ export function forgetLostRewrites(host: string): void {
   for (const name of marksOf(host).names()) marksOf(host).remove(name);
 }
 
-export function refuseIfRewritesAreLost(context: CallContext): void {
+/** Throws when the call must not rely on its rewrite. Returns what `afterRewrite` needs. */
+export function beforeRewrite(context: CallContext, tool: Tool, made: CommandChanges): PendingCall | undefined {
+  const { adapter, call, session, directory, isGuarded } = context;
+  const { pending, changes, writers = [] } = made;
+  if (pending?.changes) refuseIfLost(context, tool);
+  const isAtStake = pending?.changes !== undefined || isGuarded || directory !== hostRoot(session);
+  const couldWrite = tool.kind === "shell" ? writers.length > 0 : writtenPaths(tool, call.input).length > 0;
+  if (!adapter.hookOrder || !isAtStake || !(couldWrite || tool.kind === "shell")) return pending;
+  const settings = settingsOf(context);
+  if (settings === "") return pending;
+
+  // A token-saving proxy rewrites only some programs, so each is tried by itself where a workdir makes that harmless.
+  const isByProgram = tool.kind === "shell" && canBePlaced(context, tool) && !pending?.isWrapped;
+  const proves = (isByProgram ? writers : [ANY_CALL]).map((name) => hashedName(`${settings}\0${call.tool}\0${name}`));
+  if (pending?.changes && couldWrite && proves.some((name) => proofs.modifiedAt(name) === null)) {
+    const wayOut =
+      tool.kind === "shell" && !isByProgram
+        ? "Run `git status` alone, which shows whether it does, and then repeat the call."
+        : `Repeat it ${placedByHand(context, tool)}.`;
+    throw new CdshError(`another hook may rewrite this call, which would undo ${stakeOf(context)}.\n${wayOut}`);
+  }
+  return { ...pending, trial: { input: { ...call.input, ...changes }, proves } };
+}
+
+function refuseIfLost(context: CallContext, tool: Tool): void {
   const marks = marksOf(context.adapter.name).names();
   if (marks.length === 0 || !marks.includes(markOf(context))) return;
-  const { call, isGuarded, directory } = context;
-  const meanwhile = isGuarded
-    ? ""
-    : ` Until then, give absolute paths, and a command an absolute workdir${directory ? `, such as ${printable(directory)}` : ""}.`;
+  const meanwhile = canBePlaced(context, tool) ? ` Until then, repeat it ${placedByHand(context, tool)}.` : "";
   throw new CdshError(
-    `another hook rewrites ${printable(call.tool)} calls, which would undo ${isGuarded ? "the guard" : "the working directory"}.\n` +
+    `another hook rewrites ${printable(context.call.tool)} calls, which would undo ${stakeOf(context)}.\n` +
       `Ask the user to ${remedy(context)}.${meanwhile}`,
   );
 }
 
-/** Nothing when the call ran with `changes`. */
-export function checkRewrite(context: CallContext, changes: JsonObject): Answer {
-  const { call, isGuarded, hostDirectory } = context;
-  const tool = context.adapter.tools[call.tool];
-  const pathsIn = (field: string): unknown[] =>
-    tool?.kind === "patch" ? writtenPaths(tool, call.input) : [call.input[field]].flat();
-  // Without an id what was kept may be another call's, but a path that is still relative has not been re-based.
-  const isKept = ([field, value]: [string, unknown]): boolean =>
-    call.id === undefined ? pathsIn(field).every(isAbsolutePath) : Bun.deepEquals(call.input[field], value);
-  if (Object.entries(changes).every(isKept)) return {};
-  ifWritable(() => marksOf(context.adapter.name).write(markOf(context), call.tool));
+/** Whether the model can write the call so that it needs no rewrite. */
+function canBePlaced({ call, isGuarded }: CallContext, tool: Tool): boolean {
+  return tool.kind !== "shell" || (!isGuarded && (call.startsIn !== undefined || tool.workdir !== undefined));
+}
+
+function placedByHand({ directory }: CallContext, tool: Tool): string {
+  const how = tool.kind === "shell" ? "with an absolute workdir" : "with absolute paths";
+  return directory ? `${how}; the working directory is ${printable(directory)}` : how;
+}
+
+function stakeOf({ isGuarded }: CallContext): string {
+  return isGuarded ? "the guard" : "the working directory";
+}
+
+/** Notes whether the call ran as cdsh left it, and says so if that has done harm. */
+export function afterRewrite(context: CallContext, { changes, trial, command }: PendingCall): Answer {
+  const { adapter, call, isGuarded, hostDirectory } = context;
+  const isAsLeft = trial !== undefined && Bun.deepEquals(call.input, trial.input);
+  const isKept = changes ? keepsChanges(context, changes) : isAsLeft || !trial;
+  if (isKept) {
+    for (const name of trial?.proves ?? []) proofs.touch(name);
+    return {};
+  }
+  // In a chain, a hook that changes a call need not drop what cdsh has added.
+  if (!changes && adapter.hookOrder === "chain") return {};
+  ifWritable(() => marksOf(adapter.name).write(markOf(context), call.tool));
+  const replaced = `another hook replaced cdsh's rewrite of this ${printable(call.tool)} call, so it ran`;
+  if (!changes) return command ? { context: [`cdsh: ${replaced} without its directory's environment`] } : {};
   const warning =
-    `another hook replaced cdsh's rewrite of this ${printable(call.tool)} call, so it ran from ${printable(hostDirectory)}` +
-    `${isGuarded ? ", without the guard" : ""}. Check what it did. Such calls are refused from now on`;
+    `${replaced} from ${printable(hostDirectory)}${isGuarded ? ", without the guard" : ""}. ` +
+    "Check what it did. Such calls are refused from now on";
   return {
     context: [`cdsh: ${warning}; ask the user to ${remedy(context)}.`],
     text: `${warning}. To mend that, ${remedy(context)}.`,
   };
 }
 
-function markOf({ adapter, call, session }: CallContext): string {
-  return hashedName(`${call.tool}\0${adapter.hookSettings?.(hostRoot(session))}`);
+function keepsChanges({ adapter, call }: CallContext, changes: JsonObject): boolean {
+  const tool = adapter.tools[call.tool];
+  if (tool?.kind === "shell" && typeof changes.command === "string") {
+    // The first line places the command. Another hook may have built on it, but it must still begin a command.
+    const ran = String(call.input.command);
+    const at = ran.indexOf(changes.command.split("\n", 1)[0] ?? "");
+    return at >= 0 && /(^|[\n;({]|&&) *$/.test(ran.slice(Math.max(at - 80, 0), at));
+  }
+  const pathsIn = (field: string): unknown[] =>
+    tool?.kind === "patch" ? writtenPaths(tool, call.input) : [call.input[field]].flat();
+  // Without an id what was kept may be another call's, but a path that is still relative has not been re-based.
+  return Object.entries(changes).every(([field, value]) =>
+    call.id === undefined
+      ? pathsIn(field).every((path) => typeof path !== "string" || isAbsolutePath(path))
+      : Bun.deepEquals(call.input[field], value),
+  );
+}
+
+function settingsOf({ adapter, call, session }: CallContext): string {
+  return adapter.hookSettings?.(hostRoot(session), call.tool) ?? "";
+}
+
+function markOf(context: CallContext): string {
+  return hashedName(`${context.call.tool}\0${settingsOf(context)}`);
 }
 
 function remedy({ adapter }: CallContext): string {

@@ -1,4 +1,5 @@
 import type { SimpleCommand } from "../../script/parser.ts";
+import { ECHO_START } from "../../session/relay.ts";
 import type { ByteString } from "../../system/text.ts";
 
 /** The words that a host's permission rules let through. */
@@ -18,6 +19,11 @@ export const CALL_FLAG = "--cdsh-call";
 /** With no backslash, variable or brace, which some hosts' rules cannot see past. */
 export function plainCommand(...words: string[]): string {
   return words.map((word) => (/^[\w/.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`)).join(" ");
+}
+
+/** A report that needs no program but the shell. */
+export function echoReport(secret: string): string {
+  return `echo ${ECHO_START}${secret} "$PWD"`;
 }
 
 /** The link that the host called, which is the name that its rules know. */

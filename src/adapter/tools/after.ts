@@ -1,5 +1,5 @@
 import { staysLine } from "../../call/follow.ts";
-import { moveRemarks } from "../../call/move.ts";
+import { moveRemarks, moveSession } from "../../call/move.ts";
 import { toolNamed } from "../../call/tool-call.ts";
 import { findTrustedCheckout, isLinked } from "../../checkout/checkout.ts";
 import { dropSpentHeads } from "../../checkout/repository.ts";
@@ -9,19 +9,22 @@ import { readCommand } from "../../script/command.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { FILES } from "../../session/locations.ts";
+import type { Session } from "../../session/session.ts";
 import { folderOfSession } from "../../session/state-folder.ts";
+import { isWithin } from "../../system/paths.ts";
 import { toBytes } from "../../system/text.ts";
 import { hasOpenCall } from "../../undo/open-calls.ts";
 import { isUnfinished } from "../../worktree/unfinished.ts";
 import type { Adapter, CallContext } from "../contract.ts";
 import { caughtUp } from "../conversation/host-directory.ts";
+import { openingOf } from "../conversation/names.ts";
 import { openCaller, standInFor } from "../conversation/sessions.ts";
 import { adapterState, keepState } from "../conversation/state.ts";
-import type { Answer, FinishedCall } from "../event.ts";
+import type { Answer, FinishedCall, ToolCall } from "../event.ts";
 import { forgetNotice, unseenNotice } from "../notice/delivery.ts";
-import { checkRewrite } from "../rewrite/lost-rewrite.ts";
+import { afterRewrite } from "../rewrite/lost-rewrite.ts";
 import { callContext } from "./before.ts";
-import { callToken, hostCallOf, keepPending, readPending } from "./pending-calls.ts";
+import { callToken, hostCallOf, type PendingCall, reportToken, takePending } from "./pending-calls.ts";
 import { mayReportMoves, saveRelayedMoves } from "./relayed-moves.ts";
 
 /** Saves what the call did to the session, and tells the model what it does not know yet. */
@@ -42,16 +45,19 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
     session = { ...session, record };
   }
 
-  const token = callToken(session.id, call);
-  const pending = adapter.hookSettings ? readPending(token) : null;
-  if (pending) keepPending(token, undefined);
-  const relayed =
-    kind === "shell" && mayReportMoves(event, pending) ? await saveRelayedMoves(session, event, pending) : null;
+  const pending = adapter.hookSettings || kind === "shell" ? pendingOf(adapter, session, call) : null;
+  const reporter = event.reported ? takePending(reportToken(session.id, event.reported)) : null;
+  const relayed = reporter
+    ? await saveRelayedMoves(session, { ...event, call: { ...call, id: reporter.id } }, reporter)
+    : kind === "shell" && mayReportMoves(event, pending)
+      ? await saveRelayedMoves(session, event, pending)
+      : null;
+  if (event.entered ?? event.left) session = await followWorktreeTool(adapter, event, session);
   session = caughtUp(adapter, event, relayed?.session ?? session, config);
 
   const context = callContext(adapter, event, session, config);
   if (kind === "shell" && context.directory !== null) await tidyAfterSandbox(context.directory);
-  const lost = pending?.changes ? checkRewrite(context, pending.changes) : {};
+  const lost = pending && adapter.hookSettings ? afterRewrite(context, pending) : {};
   const amended = (await adapter.amendResult?.(context, event.result, startedIn)) ?? {};
   // A notice given while such a subagent runs would reach it alone.
   const notice = session.record.adapter.unnamedSubagents ? [] : unseenNotice(adapter, event, session, config);
@@ -60,7 +66,9 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   // A move that cdsh's shell has announced came with its dangers already.
   const directory = kind === "shell" && !relayed?.isAnnounced ? (context.directory ?? startedIn) : startedIn;
   const lines = [
-    relayed ? relayed.remark : unfollowedCd === session.record.revision && unfollowedLine(context),
+    relayed
+      ? !(relayed.isMoved && notice.length > 0) && relayed.remark
+      : unfollowedCd === session.record.revision && unfollowedLine(context),
     remark,
     hasOpenCall(session.id) &&
       (await import("../../undo/ends.ts")).endCall(session.id, hostCallOf(session.id, call), config.undoLimit),
@@ -86,6 +94,21 @@ async function tidyAfterSandbox(directory: string): Promise<void> {
   if (checkout === null || !isLinked(checkout)) return;
   dropSpentHeads(checkout);
   if (isUnfinished(checkout)) await (await import("../../worktree/prepare.ts")).recordFinishedFiles(checkout);
+}
+
+function pendingOf({ hookOrder }: Adapter, { id }: Session, call: ToolCall): PendingCall | null {
+  const own = takePending(callToken(id, call));
+  const latest = hookOrder === "chain" && call.id ? takePending(callToken(id, { ...call, id: undefined })) : null;
+  return own ?? (latest && { changes: latest.changes, trial: latest.trial });
+}
+
+async function followWorktreeTool(adapter: Adapter, event: FinishedCall, session: Session): Promise<Session> {
+  const { override, previous, workspace } = session.record;
+  const isInside = (path: string | null | undefined): boolean => isWithin(path ?? "/", event.left ?? "");
+  if (event.entered === undefined && !isInside(override?.directory)) return session;
+  const target = event.entered ?? (previous === null || isInside(previous) ? workspace : previous);
+  const { record } = await moveSession(openingOf(adapter, event), { target, byAgent: true });
+  return { ...session, record };
 }
 
 /** A shell that is not cdsh keeps no `cd`. */

@@ -18,10 +18,10 @@ import type { Answer, HostEvent, ToolCall } from "../event.ts";
 import { refuseIfMovedUnseen } from "../notice/delivery.ts";
 import { statusOf } from "../notice/status.ts";
 import { noticeFor } from "../notice/text.ts";
-import { refuseIfRewritesAreLost } from "../rewrite/lost-rewrite.ts";
+import { beforeRewrite } from "../rewrite/lost-rewrite.ts";
 import { beforeCommand, placedIn } from "./commands.ts";
 import { pathChanges } from "./paths.ts";
-import { callToken, hostCallOf, keepPending } from "./pending-calls.ts";
+import { callToken, hostCallOf, keepPending, type PendingCall, reportToken } from "./pending-calls.ts";
 
 type ToolEvent = HostEvent & { call: ToolCall };
 
@@ -35,22 +35,27 @@ export async function beforeTool(adapter: Adapter, event: ToolEvent): Promise<An
   if (tool === undefined || call.isRemote) return {};
   if (tool.kind !== "own") refuseIfMovedUnseen(context);
   if (context.config.worktrees) await adapter.grantWorktrees?.(hostRoot(context.session));
-  const { pending, remarks, ...changed } = await changesTo(context, tool);
+  const { pending, remarks, writers, ...changed } = await changesTo(context, tool);
   if (adapter.ignoresRewrites)
     (await import("../rewrite/unchanged-calls.ts")).requireUnchanged(context, tool, changed.changes);
   const remark = (remarks ?? (await beforeWrites(context, tool, changed.changes))).join("\n");
   if (remark) keepState(context.session, { remark });
   const answer = { ...changed, text: remark || undefined };
-  if (!adapter.hookSettings) return answer;
+  if (adapter.hookSettings) keepForLater(context, beforeRewrite(context, tool, { ...changed, pending, writers }));
+  else if (tool.kind === "shell" && pending) keepForLater(context, pending);
+  return answer;
+}
 
-  const token = callToken(context.session.id, call);
-  if (pending?.changes) refuseIfRewritesAreLost(context);
+function keepForLater({ adapter, session, call }: CallContext, pending: PendingCall | undefined): void {
   try {
-    if (pending || call.id === undefined) keepPending(token, pending);
+    if (pending || call.id === undefined) keepPending(callToken(session.id, call), pending);
+    if (adapter.hookOrder !== "chain") return;
+    // There a command is known by its text, which a later hook may change, and its report may come with another call.
+    if (call.id) keepPending(callToken(session.id, { ...call, id: undefined }), pending?.trial && pending);
+    if (pending?.secret) keepPending(reportToken(session.id, pending.secret), { ...pending, id: call.id });
   } catch (error) {
     if (pending?.command) throw error;
   }
-  return answer;
 }
 
 export function callContext(adapter: Adapter, event: ToolEvent, session: Session, config: Config): CallContext {

@@ -48,7 +48,7 @@ export async function beforeCommand(context: CallContext, tool: ShellTool): Prom
   const directed = (await adapter.directCommand?.({ ...context, text, start, workdir, changes })) ?? { changes };
   if (event.directory === undefined && endsInCd(start.command) && adapter.shellFault?.())
     keepState(session, { unfollowedCd: session.record.revision });
-  return { ...directed, remarks };
+  return { ...directed, remarks, writers: [...new Set(start.effects.map(({ program }) => program))] };
 }
 
 /** Where a guard or an environment needs it, that shell becomes cdsh. */

@@ -7,6 +7,13 @@ import type { ToolCall } from "../event.ts";
 export interface PendingCall {
   /** The arguments without which the call lands in the wrong place, or unguarded. */
   changes?: JsonObject;
+  /** They are needed wherever the call starts. */
+  isWrapped?: boolean;
+  /** Beside another hook: the arguments as cdsh left them, and what has been proved if the call runs with those. */
+  trial?: { input: JsonObject; proves: string[] };
+  /** The call's id and the secret in its report. */
+  id?: string;
+  secret?: string;
   /** Set when the command reports its `cd`: the session's revision when it began. */
   revision?: number;
   /** A report from here says that no `cd` ran. */
@@ -37,6 +44,17 @@ export function hostCallOf(session: string, call: ToolCall): HostCall {
 export function keepPending(token: string, pending: PendingCall | undefined): void {
   if (pending) calls.write(token, JSON.stringify(pending));
   else calls.remove(token);
+}
+
+/** Names the call that will report with this secret. */
+export function reportToken(session: string, secret: string): string {
+  return callToken(session, { id: `report ${secret}`, tool: "", input: {} });
+}
+
+export function takePending(token: string): PendingCall | null {
+  const pending = readPending(token);
+  if (pending) keepPending(token, undefined);
+  return pending;
 }
 
 export function readPending(token: string): PendingCall | null {

@@ -14,6 +14,8 @@ export interface Relayed {
   session: Session;
   /** For the model. */
   remark: string | null;
+  /** The remark says only where the session now is. */
+  isMoved: boolean;
   /** The command's own cdsh has said that it moved. */
   isAnnounced: boolean;
   withoutReports?(output: string): string;
@@ -39,7 +41,7 @@ export async function saveRelayedMoves(
   const secret = event.secret ?? secretFor(session.record, event.call.id) ?? crypto.randomUUID();
   const callId = event.call.id ?? secret;
   let remark: string | null = staysLine({ session, config: loadConfig() });
-  let isAnnounced = false;
+  let [isAnnounced, isMoved] = [false, false];
   for (const move of inOrder(extractMoves(secret, event.output).moves)) {
     // The words that a hook adds report only a directory, also when no `cd` ran.
     const isBare = move.call === null && move.id === "";
@@ -47,12 +49,14 @@ export async function saveRelayedMoves(
     const call = isBare ? { id: callId, revision: pending?.revision ?? session.record.revision } : move.call;
     const { isSaved, text } = await saveMove(session, { ...move, call });
     isAnnounced = !isBare;
+    isMoved = isSaved;
     // A command that has a secret of the adapter's own has said that it moved, and only the contrary needs saying.
     remark = isSaved && event.secret !== undefined ? null : text;
   }
   return {
     session: findSession(session.id) ?? session,
     remark,
+    isMoved,
     isAnnounced,
     withoutReports: (output) => extractMoves(secret, output).output,
   };

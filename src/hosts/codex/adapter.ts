@@ -2,10 +2,9 @@ import type { Adapter } from "../../adapter/contract.ts";
 import { givenName } from "../../adapter/conversation/names.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, optionalText, USUAL_EVENTS } from "../../adapter/hook-format.ts";
-import { quoted } from "../../adapter/notice/text.ts";
+import { filesMatching, otherHooksIn, projectFolders } from "../../adapter/rewrite/other-hooks.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { hostAbove } from "../../relocate/presence.ts";
-import { readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { directCommand } from "./command.ts";
 import { codexHome, isCodex, threadFacts, threadName } from "./rollouts.ts";
@@ -21,9 +20,14 @@ const TOOLS: ToolTable = {
     "harmless",
     "spawn_agent send_input send_message followup_task resume_agent wait_agent wait close_agent interrupt_agent " +
       "list_agents write_stdin update_plan request_user_input request_permissions create_goal get_goal update_goal " +
-      "tool_search web_search list_mcp_resources list_mcp_resource_templates read_mcp_resource",
+      "tool_search web_search list_mcp_resources list_mcp_resource_templates read_mcp_resource " +
+      "list_agent_models list_available_plugins_to_install get_context_remaining new_context environment_info " +
+      "wait_for_environment request_user_input_async send_message_to_user_async sleep curr_time",
   ),
 };
+
+/** A hook gets a tool's name joined to its namespace. */
+const NAMESPACE = /^(multi_agent_v\d+|collaboration|clock)\W*_*/;
 
 const FORMAT: HookFormat = {
   host: "codex",
@@ -40,8 +44,7 @@ export const adapter: Adapter = {
   name: "codex",
   title: "Codex",
   tools: TOOLS,
-  toolsInNotice:
-    "shell commands, apply_patch and view_image (but not in a `workdir`: leave it out, or make it absolute)",
+  toolsInNotice: "commands, apply_patch and view_image",
   decode,
   encode,
   directCommand,
@@ -54,15 +57,20 @@ export const adapter: Adapter = {
   addToNotice: (directory, root) =>
     directory === root
       ? []
-      : [`A workdir that is the workspace counts as none. To run a command there, start it with cd ${quoted(root)} &&`],
-  hookSettings: (root) =>
-    [codexHome(), `${root}/.codex`]
-      .flatMap((folder) => [
-        readText(`${folder}/hooks.json`),
-        readText(`${folder}/config.toml`)?.match(/^command *=.*/gm),
-      ])
-      .join("\0"),
+      : ["A `workdir` must be absolute. One that is the workspace counts as none: use `cd DIR && COMMAND` for that."],
+  hookSettings: (root, tool) =>
+    otherHooksIn(hookFiles(root), tool === "apply_patch" ? [tool, "Edit", "Write"] : [tool]),
+  hookOrder: "race",
 };
+
+function hookFiles(root: string): string[] {
+  const folders = ["/etc/codex", codexHome(), ...projectFolders(root).map((folder) => `${folder}/.codex`)];
+  return [
+    ...folders.flatMap((folder) => [`${folder}/hooks.json`, `${folder}/config.toml`]),
+    ...["requirements", "managed_config"].map((name) => `/etc/codex/${name}.toml`),
+    ...filesMatching(`${codexHome()}/plugins/cache`, "*/*/*/hooks/*.json"),
+  ];
+}
 
 function decode(payload: JsonObject): HostEvent | null {
   const decoded = decodeHook(FORMAT, payload);
@@ -81,7 +89,7 @@ function decode(payload: JsonObject): HostEvent | null {
   };
   if (event.kind !== "before-tool" && event.kind !== "after-tool") return event;
 
-  const tool = event.call.tool.replace(/^multi_agent_v\d+\W*_*/, "");
+  const tool = event.call.tool.replace(NAMESPACE, "");
   // Not when a subagent stops, because it can be given more work until it is closed.
   if (event.kind === "after-tool" && tool === "close_agent")
     return { ...event, kind: "subagent-end", subagent: optionalText(event.call.input, "target"), isModelsWord: true };

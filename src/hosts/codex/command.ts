@@ -1,11 +1,15 @@
+import { relative } from "node:path";
 import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import { hostRoot } from "../../adapter/conversation/state.ts";
 import { rewriteCommand } from "../../adapter/rewrite/command.ts";
 import { ownProgram, plainCommand, type Wording } from "../../adapter/rewrite/wording.ts";
-import { findCheckout } from "../../checkout/checkout.ts";
 import { leadsWithAnd, literalTarget, nameOf } from "../../script/directory-commands.ts";
 import type { SimpleCommand } from "../../script/parser.ts";
 import { sessionPosition } from "../../session/directory.ts";
+import { hashedName } from "../../session/locations.ts";
+import { folderOfSession } from "../../session/state-folder.ts";
+import { CdshError } from "../../system/errors.ts";
+import { isDirectory } from "../../system/files.ts";
 import { isWithin, resolve } from "../../system/paths.ts";
 import { printable, toText } from "../../system/text.ts";
 import { entering, REPORT_FLAG } from "./words.ts";
@@ -17,21 +21,27 @@ const WORDING: Wording = {
 };
 
 export async function directCommand(call: CommandCall): Promise<CommandChanges> {
+  const remark = doubtWorkdir(call);
   const { context = [], ...changes } = await rewriteCommand(call, WORDING);
-  const remark = placeRemark(call);
   return { ...changes, context: remark ? [`cdsh: ${remark}`, ...context] : context };
 }
 
-/** The hook cannot tell a workdir equal to the root from none, or a relative one from an absolute one. */
-function placeRemark({ session, config, start: { directory, reason } }: CommandCall): string | null {
+/**
+ * Codex resolves a relative workdir against its root before the hook sees it, so the model may have meant another
+ * place. A command that could write there is stopped once. Any other gets this remark.
+ */
+function doubtWorkdir({ session, config, start: { directory, reason, effects } }: CommandCall): string | null {
   const root = hostRoot(session);
   const home = sessionPosition(session.record, config).directory;
-  if (home === root || reason === "recovery") return null;
-  const runsIn = `this command runs in ${printable(directory)}`;
-  if (reason === "session") return findCheckout(home)?.root === findCheckout(root)?.root ? null : runsIn;
-  return isWithin(directory, root) && !isWithin(directory, home)
-    ? `${runsIn}, its own workdir. A relative workdir starts from the workspace, not from ${printable(home)}.`
-    : null;
+  if (home === root || reason !== "workdir" || isWithin(directory, home)) return null;
+  const meant = resolve(home, relative(root, directory));
+  if (meant === directory || !(isWithin(directory, root) || isDirectory(meant))) return null;
+  const marks = folderOfSession(session.id, "workdirs");
+  const mark = hashedName(`${home}\0${directory}`);
+  if (marks.modifiedAt(mark) !== null) return null;
+  const doubt = `a relative workdir starts from the workspace, so this one is ${printable(directory)} and not ${printable(meant)}`;
+  if (effects.length === 0 || !marks.touch(mark)) return doubt;
+  throw new CdshError(`${doubt}.\nRepeat the call with the absolute workdir that you mean.`);
 }
 
 /** Codex applies `apply_patch <<END` itself, but only alone or after one `cd DIR &&`, so that shape is kept. */

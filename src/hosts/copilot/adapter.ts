@@ -2,12 +2,13 @@ import type { Adapter } from "../../adapter/contract.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, type HookFormat, optionalText } from "../../adapter/hook-format.ts";
 import { rewriteCommand } from "../../adapter/rewrite/command.ts";
-import { plainCommand, type Wording } from "../../adapter/rewrite/wording.ts";
+import { filesMatching, otherHooksIn, projectFolders } from "../../adapter/rewrite/other-hooks.ts";
+import { echoReport, plainCommand, type Wording } from "../../adapter/rewrite/wording.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { hashedName } from "../../session/locations.ts";
 import { ECHO_START } from "../../session/relay.ts";
 import { CdshError } from "../../system/errors.ts";
-import { namesIn, readText } from "../../system/files.ts";
+import { nodeFs, readText, stat } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { copilotHome, EVENT_VARIABLE, EVENTS, isCopilot } from "./home.ts";
 
@@ -34,7 +35,7 @@ const FORMAT: HookFormat = { host: "copilot", events: EVENTS, isHost: isCopilot,
 /** Its rules ask about `exit` and about any program, but not about `cd` and `echo`. */
 const WORDING: Wording = {
   entering: (stops, command) => `${stops.map((stop) => `${plainCommand("cd", stop)} && `).join("")}{\n${command}\n\n}`,
-  report: (secret) => `echo ${ECHO_START}${secret} "$PWD"`,
+  report: echoReport,
   avoidsPaths: true,
 };
 
@@ -42,6 +43,9 @@ const ADDED_WORDS = new RegExp(
   `^exec .* --cdsh-call .*\\n|^cd .* && \\{\\n|\\n\\n\\}$| && echo ${ECHO_START}\\w+ "\\$PWD"`,
   "g",
 );
+
+const REPORT = new RegExp(`${ECHO_START}(\\w+) /`, "g");
+const END_SIZE = 1 << 16;
 
 export const adapter: Adapter = {
   name: "copilot",
@@ -57,10 +61,8 @@ export const adapter: Adapter = {
     /^name: (.+)/m
       .exec(readText(`${copilotHome()}/session-state/${conversation}/workspace.yaml`) ?? "")?.[1]
       ?.replace(/^["'](.*)["']$|^[|>].*/, "$1"),
-  hookSettings: (root) =>
-    [`${copilotHome()}/hooks`, `${root}/.github/hooks`]
-      .flatMap((folder) => namesIn(folder).map((name) => readText(`${folder}/${name}`)))
-      .join("\0"),
+  hookSettings: (root, tool) => otherHooksIn(hookFiles(root), tool === "bash" ? [tool] : [tool, "Edit", "Write"]),
+  hookOrder: "chain",
   describeQueued: (target) => `This conversation moves to ${target} when you exit; then continue it there.`,
 };
 
@@ -80,7 +82,40 @@ function decode(payload: JsonObject): HostEvent | null {
   const id = command && hashedName(command.replace(ADDED_WORDS, ""));
   // An MCP server's tools are named SERVER-TOOL.
   const call = { ...event.call, id, isForeign: event.call.tool.includes("-") };
-  return { ...event, call, ...(isObject(toolResult) && { output: String(toolResult.textResultForLlm) }) };
+  if (event.kind === "before-tool" || !isObject(toolResult)) return { ...event, call };
+  const text = String(toolResult.textResultForLlm);
+  // The output of a command that was slow, or started in the background, comes with `read_bash`.
+  if (!["bash", "read_bash"].includes(call.tool)) return { ...event, call, output: text };
+  const output = `${text}\n${endOfSavedOutput(text)}`;
+  return { ...event, call, output, reported: [...output.matchAll(REPORT)].at(-1)?.[1] };
+}
+
+/** Long output goes to a file, and the result has only its start. */
+function endOfSavedOutput(result: string): string {
+  const path = /^Output too large\b.*? Saved to: (\/.*)/.exec(result)?.[1];
+  const facts = path === undefined ? null : stat(path);
+  if (path === undefined || facts?.kind !== "file") return "";
+  const [descriptor, end] = [nodeFs().openSync(path, "r"), Buffer.alloc(END_SIZE)];
+  const length = nodeFs().readSync(descriptor, end, 0, END_SIZE, Math.max(facts.size - END_SIZE, 0));
+  nodeFs().closeSync(descriptor);
+  return end.toString("utf8", 0, length);
+}
+
+function hookFiles(root: string): string[] {
+  const projects = projectFolders(root);
+  const folders = [
+    "/etc/github-copilot/policy.d",
+    `${copilotHome()}/hooks`,
+    ...projects.map((top) => `${top}/.github/hooks`),
+  ];
+  const settings = projects.flatMap((top) => [`${top}/.github/copilot/settings`, `${top}/.claude/settings`]);
+  return [
+    ...folders.flatMap((folder) => filesMatching(folder, "*.json")),
+    ...[`${copilotHome()}/settings`, ...settings].flatMap((name) => [`${name}.json`, `${name}.local.json`]),
+    ...["*/*/hooks.json", "*/*/hooks/hooks.json"].flatMap((each) =>
+      filesMatching(`${copilotHome()}/installed-plugins`, each),
+    ),
+  ];
 }
 
 function encode({ denial, failure, changes = {}, context = [] }: Answer, { toolArgs }: JsonObject): JsonObject | null {

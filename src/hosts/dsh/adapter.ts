@@ -22,7 +22,8 @@ const TOOLS: ToolTable = {
     "harmless",
     "cd ask_user_question exit_plan_mode todo_write skill web_fetch web_search create_goal get_goal update_goal " +
       "job_kill job_list job_output subagent subagent_fork ralph report send_message interrupt_agent list_agents " +
-      "cordis_inspect_list cordis_inspect_query cordis_inspect_self cordis_stop",
+      "cordis_inspect_list cordis_inspect_query cordis_inspect_self cordis_stop cordis_undefine " +
+      "schedule_create schedule_delete schedule_list",
   ),
 };
 

@@ -8,5 +8,17 @@ export const KILO: Brand = { name: "kilo", title: "Kilo" };
 
 export const adapter: Adapter = adapterFor(KILO, {
   background_process: { kind: "shell", workdir: "workdir", hasOwnShell: true },
-  ...toolsOfKind("harmless", "board_post board_read cancel_wakeup kilo_local_recall schedule_wakeup suggest"),
+  notebook_read: { kind: "read", path: "path" },
+  notebook_edit: { kind: "write", path: "path" },
+  generate_image: { kind: "write", path: "path" },
+  send_file: { kind: "read", path: "path" },
+  repo_overview: { kind: "read", path: "path" },
+  notebook_execute: { kind: "runner" },
+  // Its index is of the workspace.
+  semantic_search: { kind: "runner" },
+  ...toolsOfKind(
+    "harmless",
+    "agent_manager_models board_post board_read browser_open cancel_wakeup chart goal_report kilo_local_recall " +
+      "kilo_memory_recall kilo_memory_save notify_user open_plan schedule_wakeup suggest",
+  ),
 });

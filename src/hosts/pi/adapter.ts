@@ -1,6 +1,8 @@
-import type { Adapter } from "../../adapter/contract.ts";
+import type { Adapter, CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import { answerRelocation, decodePlugin, encodePlugin } from "../../adapter/plugin/server.ts";
+import { echoReport, plainCommand, type Wording } from "../../adapter/rewrite/wording.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
+import { isOurLink } from "../../session/shell-links.ts";
 import { parseObject } from "../../system/json.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { expanded, OWN_SHELL_SETTING, piHome } from "./home.ts";
@@ -18,8 +20,14 @@ const TOOLS: ToolTable = {
   ...toolsOfKind("harmless", "cd codemode tool_search"),
 };
 
-/** pi turns these into plain spaces in every path that it is given. */
-const ODD_SPACES = /[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g;
+const WORDING: Wording = {
+  entering: (stops, command) =>
+    `${stops.map((stop) => `${plainCommand("cd", "-P", "--", stop)} || exit 125`).join("; ")}\n${command}`,
+  report: echoReport,
+};
+
+/** Before 1.11, pi turns these into plain spaces in any path but a URL. */
+const ODD_SPACES = /[\u00a0\u2000-\u200a\u202f\u205f\u3000]/;
 
 export const adapter: Adapter = {
   name: "pi",
@@ -29,16 +37,24 @@ export const adapter: Adapter = {
   decode: (payload) => decodePlugin(payload, adapter),
   encode: encodePlugin,
   answerOwn: answerRelocation,
-  directCommand: () => ({ variables: ownShell() }),
-  readPath(given) {
-    const plain = given.replace(ODD_SPACES, " ").replace(/^@/, "");
-    return plain.startsWith("file://") ? Bun.fileURLToPath(plain) : plain;
-  },
-  // A URL gets a directory's own odd spaces past pi unchanged.
-  writePath: (path) => (path.search(ODD_SPACES) < 0 ? path : Bun.pathToFileURL(path).href),
+  directCommand,
+  readPath: (given) => (given.startsWith("file://") ? Bun.fileURLToPath(given) : given),
+  writePath: (path) => (ODD_SPACES.test(path) ? Bun.pathToFileURL(path).href : path),
 };
 
-function ownShell(): Record<string, string> {
+/** A project's own `shellPath`, or another extension's bash tool, starts a shell that is not cdsh. */
+async function directCommand(command: CommandCall): Promise<CommandChanges> {
+  const { shellPath } = command.call.input;
+  const other = typeof shellPath === "string" ? expanded(shellPath, process.env, command.hostDirectory) : null;
+  const isCdsh = shellPath === undefined || (other !== null && isOurLink(other));
+  const shell = isCdsh || other === null ? ownShell() : other;
+  const variables = shell === undefined ? {} : { variables: { CDSH_SHELL: shell } };
+  if (isCdsh && !command.call.isForeign) return variables;
+  const { rewriteCommand } = await import("../../adapter/rewrite/command.ts");
+  return { ...(await rewriteCommand(command, WORDING)), ...variables };
+}
+
+function ownShell(): string | undefined {
   const shell = parseObject(readSettingsText(`${piHome()}/settings.json`) ?? "")?.[OWN_SHELL_SETTING];
-  return typeof shell === "string" ? { CDSH_SHELL: expanded(shell, process.env, "/") } : {};
+  return typeof shell === "string" ? expanded(shell, process.env, "/") : undefined;
 }

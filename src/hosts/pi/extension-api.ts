@@ -1,4 +1,4 @@
-// The part of pi's extension API that the extension uses, as of pi 1.10.0.
+// The part of pi's extension API that the extension uses, as of pi 1.11.0.
 
 export interface Context {
   cwd: string;
@@ -41,6 +41,8 @@ interface Events {
 
 export interface Pi {
   on<Name extends keyof Events>(name: Name, handler: (event: Events[Name], context: Context) => unknown): void;
+  /** With the project's own settings merged in. */
+  getSettings?(): { shellPath?: string };
   getAllTools?(): { name: string; sourceInfo?: { path: string } }[];
   registerTool(tool: {
     name: string;

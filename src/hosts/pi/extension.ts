@@ -25,6 +25,8 @@ export default function cdsh(pi: Pi): void {
 
   const finishRelocation = (): void => pi.sendUserMessage(`/cd ${FINISH_RELOCATION}`, { expandPromptTemplates: true });
   let watched: string | undefined;
+  /** The commands that cdsh has added words to. They report a `cd` in their output. */
+  const rewritten = new Set<string>();
   let isOpen = true;
   let isRelocating = false;
 
@@ -67,14 +69,17 @@ export default function cdsh(pi: Pi): void {
   });
 
   pi.on("tool_call", async ({ toolName, toolCallId, input }, context) => {
+    // Null says that none is set, so that pi takes the system's.
+    const shellPath = toolName === "bash" && pi.getSettings ? (pi.getSettings().shellPath ?? null) : undefined;
     const { error, changes, variables } = await ask(senderOf(context), {
       event: "before-tool",
       tool: toolName,
       call: toolCallId,
-      input: { path: input.path, pattern: input.pattern, command: input.command },
+      input: { path: input.path, pattern: input.pattern, command: input.command, shellPath },
       isForeign: !pi.getAllTools?.().some(({ sourceInfo }) => sourceInfo?.path === `builtin:${toolName}`),
     });
     Object.assign(input, changes);
+    if (changes?.command) rewritten.add(toolCallId);
     Object.assign(process.env, variables);
     return error && toolName !== "cd" ? { block: true, reason: error } : undefined;
   });
@@ -83,6 +88,7 @@ export default function cdsh(pi: Pi): void {
       event: "after-tool",
       call: toolCallId,
       noticeAgain: takeNoticeAgain(),
+      ...(rewritten.delete(toolCallId) && { tool: "bash", output: content.map(({ text }) => text).join("\n") }),
     });
     return notice && { content: [...content, { type: "text", text: notice }], structuredContent };
   });

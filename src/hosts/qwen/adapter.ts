@@ -2,29 +2,37 @@ import type { Adapter, CommandCall, CommandChanges } from "../../adapter/contrac
 import type { HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, USUAL_EVENTS } from "../../adapter/hook-format.ts";
 import { quoted } from "../../adapter/notice/text.ts";
-import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
+import { type ToolTable, toolNamed, toolsOfKind } from "../../call/tool-call.ts";
 import { isFirstBash } from "../../session/shell-links.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { JsonObject } from "../../system/json.ts";
 import { isQwen, projectFolder, qwenHome } from "./home.ts";
+import { noteLaunch, worktreeMove, worktreeOf } from "./worktrees.ts";
 
 const TOOLS: ToolTable = {
   run_shell_command: { kind: "shell", workdir: "directory" },
   monitor: { kind: "runner", workdir: "directory" },
   read_file: { kind: "read", path: "file_path" },
+  zoom_image: { kind: "read", path: "file_path" },
+  display_image: { kind: "read", path: "file_path" },
+  artifact: { kind: "read", path: "file_path" },
+  lsp: { kind: "read", path: "filePath" },
   write_file: { kind: "write", path: "file_path" },
   edit: { kind: "write", path: "file_path" },
   notebook_edit: { kind: "write", path: "notebook_path" },
   list_directory: { kind: "search", path: "path" },
   glob: { kind: "search", path: "path", pattern: "pattern" },
   grep_search: { kind: "search", path: "path" },
-  agent: { kind: "subagent", prompt: "prompt" },
+  agent: { kind: "subagent", prompt: "prompt", workdir: "working_dir", isolation: "isolation" },
   ...toolsOfKind("own", "mcp__cdsh__cd mcp__cdsh__resolve"),
+  // The call that `tool_call` makes comes as an event of its own.
   ...toolsOfKind(
     "harmless",
     "ask_user_question cron_create cron_delete cron_list enter_plan_mode exit_plan_mode get_goal list_agents " +
       "propose_goal read_mcp_resource report_findings save_memory send_message skill structured_output task_create " +
-      "task_list task_stop task_update todo_write tool_search update_goal web_fetch web_search",
+      "task_list task_stop task_update todo_write tool_search update_goal web_fetch web_search " +
+      "loop_wakeup record_artifact record_source request_shutdown team_create team_delete team_plan_approval tool_call " +
+      "omni_recall_media_memory",
   ),
 };
 
@@ -53,14 +61,25 @@ export const adapter: Adapter = {
 
 function decode(payload: JsonObject): HostEvent | null {
   const event = decodeHook(FORMAT, payload);
+  if (event?.subagent !== undefined) {
+    const needsPlace = "call" in event && (toolNamed(TOOLS, event.call.tool)?.kind ?? "harmless") !== "harmless";
+    event.ownRoot = worktreeOf(event, payload, needsPlace);
+  }
   switch (event?.kind) {
+    case "before-tool":
+      if (event.call.tool === "agent") noteLaunch(event, event.call, payload);
+      return event;
     // It also sends an empty one after each tool.
     case "turn-start":
       return event.prompt === undefined ? null : event;
     case "subagent-start":
       return { ...event, kind: "start", cause: "new", hasReader: false };
     case "after-tool":
-      return { ...event, output: JSON.stringify(payload.tool_response ?? payload.error ?? "") };
+      return {
+        ...event,
+        output: JSON.stringify(payload.tool_response ?? payload.error ?? ""),
+        ...worktreeMove(event.call, payload.tool_response),
+      };
     default:
       return event;
   }

@@ -22,7 +22,7 @@ test("the hook runs nothing of the command", () => {
 
 test.each(["bash", "sh", "zsh"].filter((name) => Bun.which(name)))("%s follows a cd, and goes back", (shell) => {
   const odd = codex.mkdir('ws/it\'s $a "b" \\ é');
-  expect(codex.shell("cd it*", { shell }).context).toContain("now in");
+  expect(codex.shell("cd it*", { shell }).context).toContain("The working directory is");
   expect(codex.shell("true & pwd; wait", { shell }).stdout).toBe(`${odd}\n`);
   codex.shell("cd ../sub # é", { shell });
   codex.shell("cd -", { shell });
@@ -80,15 +80,20 @@ test("a slow call undoes nothing, and another call's output moves nothing", () =
   expect(codex.directory).toBe(codex.other);
 });
 
-test("a workdir wins, and the model is told where a doubtful call runs", () => {
+test("a workdir wins, but one that may have been relative stops a write once", () => {
   const tree = codex.worktree();
   codex.shell("cd sub");
   expect(codex.shell("pwd")).toMatchObject({ stdout: `${codex.sub}\n`, remark: undefined });
   expect(codex.shell("true || cd deep", { cwd: codex.other }).context).toContain(`stays in ${codex.sub}`);
+  const cwd = codex.mkdir("ws/deep");
+  expect(codex.shell("touch a", { cwd }).denied).toContain(`is ${cwd} and not ${codex.deep}`);
+  expect(codex.shell("touch a", { cwd }).code).toBe(0);
   codex.shell(`cd ${tree}`);
-  expect(codex.shell("pwd")).toMatchObject({ stdout: `${tree}\n`, remark: `cdsh: this command runs in ${tree}` });
-  expect(codex.shell("pwd", { cwd: tree }).remark).toBeUndefined();
-  expect(codex.shell("pwd", { cwd: codex.sub }).remark).toContain(`runs in ${codex.sub}, its own workdir`);
+  for (const fields of [{}, { cwd: tree }])
+    expect(codex.shell("pwd", fields)).toMatchObject({ stdout: `${tree}\n`, remark: undefined });
+  expect(codex.shell("pwd", { cwd: codex.sub }).remark).toContain(`is ${codex.sub} and not ${tree}/sub`);
+  expect(codex.shell("make", { cwd: codex.sub }).denied).toContain(`${tree}/sub`);
+  expect(codex.shell("make", { cwd: codex.sub }).denied).toBeUndefined();
 });
 
 test("a directory that goes between the hook and the shell stops the whole command", () => {
@@ -120,7 +125,7 @@ test("a patch given as a command keeps the shape that Codex applies itself", () 
 
 test("a redirected move gets out, or the model hears where the session stays", () => {
   const codex = new CodexStandIn();
-  expect(codex.shell("{ cd sub; } 2>/dev/null").context).toContain(`now in ${codex.sub}`);
+  expect(codex.shell("{ cd sub; } 2>/dev/null").context).toContain(`directory is "${codex.sub}"`);
   expect(codex.shell("exec >log 2>&1; cd deep").context).toContain(`stays in ${codex.sub}`);
   // The guard stands in for the sandbox.
   codex.user("guard", "set", "--write", ".");

@@ -72,6 +72,22 @@ describe.each(HOSTS)("%s", (host) => {
     expect(agent.sessions()).toEqual(["one"]);
   });
 
+  // Claude Code and Qwen Code name that place in ways of their own.
+  unless(
+    "gemini",
+    "claude",
+    "qwen",
+  )("a subagent that its host starts in a worktree works there", () => {
+    const { agent, box } = scene();
+    const kid = { ...KID, root: box.worktree() };
+    agent.shell("cd sub");
+    agent.send({ kind: "subagent-start", ...kid });
+    expect(agent.where(kid)).toBe(kid.root);
+    expect(agent.write("a", kid)).toEqual({ path: `${kid.root}/a` });
+    agent.shell("mkdir own && cd own", kid);
+    expect([agent.where(kid), agent.where()]).toEqual([`${kid.root}/own`, box.sub]);
+  });
+
   test("a directory that has gone stops commands and relative paths, until a cd leads out", () => {
     const { agent, box } = scene();
     agent.user("cd", box.deep);

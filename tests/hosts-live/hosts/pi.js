@@ -2,7 +2,7 @@ import { LAB, MODEL_URL, tool } from "../lab.js";
 
 export const name = "pi";
 export const title = "pi";
-export const install = { folder: "pi-coding-agent", name: "@earendil-works/pi-coding-agent", version: "1.10.0" };
+export const install = { folder: "pi-coding-agent", name: "@earendil-works/pi-coding-agent", version: "1.11.0" };
 
 export const has = [];
 export const cannot = {};

@@ -1,0 +1,89 @@
+import type { HostEvent, ToolCall } from "../../adapter/event.ts";
+import { optionalText } from "../../adapter/hook-format.ts";
+import { findCheckout } from "../../checkout/checkout.ts";
+import { hashedName } from "../../session/locations.ts";
+import { StateFolder } from "../../session/state-folder.ts";
+import { ifWritable } from "../../session/unusable.ts";
+import { CdshError } from "../../system/errors.ts";
+import { namesIn, readText, realPath } from "../../system/files.ts";
+import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
+import { resolve } from "../../system/paths.ts";
+
+// Qwen Code can start a subagent in a worktree, but its events always name the conversation's root. So the place is
+// worked out from the call that asked for the subagent, or else from the subagent's own first call.
+
+const facts = new StateFolder("qwen-subagents", 30);
+
+/** In place of a worktree's path. */
+const WITH_PARENT = "with its parent";
+const NOT_KNOWN = "not known";
+
+const nameOf = ({ conversation }: HostEvent, key: string): string => hashedName(`${conversation}\0${key}`);
+const recall = (event: HostEvent, key: string): string | null => facts.read(nameOf(event, key));
+const note = (event: HostEvent, key: string, fact: string): unknown =>
+  ifWritable(() => facts.write(nameOf(event, key), fact));
+
+/** For a call of the `agent` tool. A subagent's id ends in the call's id, and a teammate's starts with its name. */
+export function noteLaunch(event: HostEvent, { input }: ToolCall, payload: JsonObject): void {
+  const workdir = optionalText(input, "working_dir")?.trim();
+  const isolated = optionalText(input, "isolation") ? NOT_KNOWN : WITH_PARENT;
+  const place = workdir ? (realPath(resolve(event.ownRoot ?? event.workspace, workdir)) ?? NOT_KNOWN) : isolated;
+  for (const key of [payload.tool_call_id, input.name]) if (key) note(event, `launch ${key}`, place);
+}
+
+/** The subagent's own worktree, if it has one. Throws before a call that needs to know, while that cannot be told. */
+export function worktreeOf(event: HostEvent, payload: JsonObject, needsPlace: boolean): string | undefined {
+  const key = `agent ${event.subagent}`;
+  const known = recall(event, key);
+  let place = known ?? launchedIn(event, payload);
+  if (place === NOT_KNOWN && "call" in event) place = shownBy(event, payload) ?? NOT_KNOWN;
+  if (place !== known) note(event, key, place);
+  if (place !== known && isAbsolutePath(place)) note(event, `taken ${place}`, "");
+  if (place === NOT_KNOWN && event.kind === "before-tool" && needsPlace && !isPwd(event.call))
+    throw new CdshError(
+      "Qwen Code has not said which worktree you are in.\nRun `pwd` alone, and then repeat the call.",
+    );
+  return isAbsolutePath(place) ? place : undefined;
+}
+
+function launchedIn(event: HostEvent, { agent_type }: JsonObject): string {
+  const id = event.subagent ?? "";
+  const asked =
+    recall(event, `launch ${id.replace(`${agent_type}-`, "")}`) ?? recall(event, `launch ${id.split("@")[0]}`);
+  if (asked !== null && asked !== NOT_KNOWN) return asked;
+  const [first, second] = freeWorktrees(event);
+  // One that a workflow has started has had no call. Subagents that start together cannot be told apart.
+  if (asked === null) return first ? NOT_KNOWN : WITH_PARENT;
+  return first && !second ? first : NOT_KNOWN;
+}
+
+/** The subagent has been told its own worktree and no other, so a path in one settles it. So does `pwd`. */
+function shownBy(event: HostEvent & { call: ToolCall }, { tool_response: response }: JsonObject): string | undefined {
+  const { input } = event.call;
+  const isProbe = event.kind === "after-tool" && isPwd(event.call);
+  const shown = isProbe ? JSON.stringify(response) : String(input.file_path ?? input.path ?? input.directory);
+  const named = freeWorktrees(event).find((root) => shown?.includes(root.slice(root.lastIndexOf("/.qwen/"))));
+  return named ?? (isProbe ? WITH_PARENT : undefined);
+}
+
+function isPwd({ input }: ToolCall): boolean {
+  return input.command === "pwd" && !input.directory;
+}
+
+/** Those that Qwen Code has made for this conversation's subagents, and that none is known to have. */
+function freeWorktrees(event: HostEvent): string[] {
+  const folder = `${findCheckout(event.workspace)?.root ?? event.workspace}/.qwen/worktrees`;
+  return namesIn(folder)
+    .filter((name) => name.startsWith("agent-"))
+    .map((name) => `${folder}/${name}`)
+    .filter(
+      (root) => readText(`${root}/.qwen-session`) === event.conversation && recall(event, `taken ${root}`) === null,
+    );
+}
+
+/** `enter_worktree` and `exit_worktree` only tell the model where to work. */
+export function worktreeMove({ tool }: ToolCall, response: unknown): { entered?: string; left?: string } {
+  if (!/^(enter|exit)_worktree$/.test(tool) || !isObject(response)) return {};
+  const { worktreePath: path } = parseObject(String(response.llmContent)) ?? {};
+  return isAbsolutePath(path) ? { [tool === "enter_worktree" ? "entered" : "left"]: realPath(path) ?? path } : {};
+}
