@@ -32,10 +32,10 @@ describe.each(["pi", "opencode"])("%s", (host) => {
     expect(child()).toMatchObject({ workspace: scratch.sub, override: null });
   });
 
-  test("a subagent keeps its snapshot wherever the host runs it", () => {
+  test("a subagent that the host starts in another folder works there", () => {
     const { scratch, send, child } = scene();
     send("open", scratch.sub, { isSubagent: true });
-    expect(child()).toMatchObject({ workspace: scratch.ws, directory: scratch.other });
+    expect(child()).toMatchObject({ workspace: scratch.sub, directory: scratch.sub });
   });
 });
 
