@@ -1,4 +1,3 @@
-import { relative } from "node:path";
 import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import { hostRoot } from "../../adapter/conversation/state.ts";
 import { rewriteCommand } from "../../adapter/rewrite/command.ts";
@@ -10,7 +9,7 @@ import { hashedName } from "../../session/locations.ts";
 import { folderOfSession } from "../../session/state-folder.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
-import { isWithin, resolve } from "../../system/paths.ts";
+import { dirname, isWithin, resolve } from "../../system/paths.ts";
 import { printable, toText } from "../../system/text.ts";
 import { entering, REPORT_FLAG } from "./words.ts";
 
@@ -34,7 +33,7 @@ function doubtWorkdir({ session, config, start: { directory, reason, effects } }
   const root = hostRoot(session);
   const home = sessionPosition(session.record, config).directory;
   if (home === root || reason !== "workdir" || isWithin(directory, home)) return null;
-  const meant = resolve(home, relative(root, directory));
+  const meant = sameFrom(home, root, directory);
   if (meant === directory || !(isWithin(directory, root) || isDirectory(meant))) return null;
   const marks = folderOfSession(session.id, "workdirs");
   const mark = hashedName(`${home}\0${directory}`);
@@ -42,6 +41,12 @@ function doubtWorkdir({ session, config, start: { directory, reason, effects } }
   const doubt = `a relative workdir starts from the workspace, so this one is ${printable(directory)} and not ${printable(meant)}`;
   if (effects.length === 0 || !marks.touch(mark)) return doubt;
   throw new CdshError(`${doubt}.\nRepeat the call with the absolute workdir that you mean.`);
+}
+
+/** Where the relative path from `root` to `directory` leads from `home`. */
+function sameFrom(home: string, root: string, directory: string): string {
+  if (!isWithin(directory, root)) return sameFrom(dirname(home), dirname(root), directory);
+  return resolve(home, `./${directory.slice(root.length)}`);
 }
 
 /** Codex applies `apply_patch <<END` itself, but only alone or after one `cd DIR &&`, so that shape is kept. */
