@@ -30,7 +30,8 @@ export async function environmentNeed(call: Call): Promise<{ isNeeded: boolean; 
   return (await import("../environment/apply.ts")).previewPlan(plan, call.session.id);
 }
 
-function openingDirectory({ script }: Command, start: string): string {
+/** Where the command starts, or where the `cd`s that open it lead. */
+export function openingDirectory({ script }: Command, start: string): string {
   const commands = script?.commands ?? [];
   let directory = start;
   for (const command of commands) {

@@ -1,24 +1,29 @@
+import { findCheckout } from "../checkout/checkout.ts";
 import type { Plan } from "../environment/plan.ts";
 import { callerDirectory } from "../session/directory.ts";
 import { findIdentity, insideMarker } from "../session/identity.ts";
-import type { Session } from "../session/session.ts";
+import { portBlockOf } from "../session/ports.ts";
+import { isSubagent } from "../session/presence.ts";
 import { markHostCall } from "../session/state-folder.ts";
 import { CdshError, systemError } from "../system/errors.ts";
 import { findProgram, processDirectory } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
 import { printable } from "../system/text.ts";
+import { openingDirectory } from "./environment.ts";
 import type { Call } from "./start.ts";
 
 /** Goes to `directory`. Returns the variables that tell a command where it is and whose it is. */
-export function enter(session: Session, directory: string): Variables {
+export function enter({ session, directory, command }: Call): Variables {
   const variables: Variables = { CDSH_WORKDIR: null, ...goTo(directory) };
   // An id from --session must reach the `cdsh` commands inside.
   if (findIdentity()?.id !== session.id) {
     process.env.CDSH_SESSION = session.id;
     variables.CDSH_SESSION = session.id;
   }
-  variables.CDSH_INSIDE = insideMarker(session);
+  variables.CDSH_INSIDE = insideMarker(session, isSubagent(session.record) ? session.record.parent : null);
+  const checkout = findCheckout(openingDirectory(command, directory));
+  variables.CDSH_PORT = checkout && String(portBlockOf(checkout.root));
   if (session.host !== null) markHostCall(session.host, "shell");
   return variables;
 }

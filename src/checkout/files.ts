@@ -89,7 +89,7 @@ export function references(root: string): Record<string, string> {
 
 /** Each stash's subject by its commit, newest first. */
 export function stashes(root: string): Record<string, string> {
-  const lines = items(askGit(root, ["log", "-gz", "--no-show-signature", "--format=%H %gs", "refs/stash", "--"]));
+  const lines = items(askGit(root, ["log", "-g", "-z", "--no-show-signature", "--format=%H %gs", "refs/stash", "--"]));
   return Object.fromEntries(lines.map((line) => [line.slice(0, line.indexOf(" ")), line.slice(line.indexOf(" ") + 1)]));
 }
 

@@ -3,6 +3,7 @@ import { makePrivateDirectory } from "../system/atomic.ts";
 import { namesIn } from "../system/files.ts";
 import type { Checkout } from "./checkout.ts";
 import { type GitOptions, git, settingsOf } from "./git.ts";
+import { headCommit } from "./refs.ts";
 
 /** These shape the files, and name no program. */
 export const HARMLESS_SETTINGS: string =
@@ -24,14 +25,14 @@ export type Git = (args: string[], options?: GitOptions) => string;
  */
 export function withFilterlessGit<Result>(checkout: Checkout, folder: string, work: (git: Git) => Result): Result {
   const { root, gitDirectory, commonDirectory } = checkout;
-  const head = git(root, ["rev-parse", "--verify", "HEAD"]).trim();
+  const head = headCommit(checkout) ?? "ref: refs/heads/unborn";
   const settings = [...settingsOf(root, HARMLESS_SETTINGS)].flatMap(([key, value]) => ["-c", `${key}=${value}`]);
   makePrivateDirectory(folder);
   const store = mkdtempSync(`${folder}/git-`);
   try {
     for (const name of ["refs", "info"]) mkdirSync(`${store}/${name}`);
     writeFileSync(`${store}/HEAD`, `${head}\n`);
-    const format = head.length === 40 ? "sha1" : "sha256";
+    const format = head.length === 64 ? "sha256" : "sha1";
     writeFileSync(`${store}/config`, `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${format}\n`);
     const ofSplitIndex = namesIn(gitDirectory).filter((name) => name.startsWith("sharedindex."));
     for (const name of ["info/attributes", "info/exclude"])

@@ -89,7 +89,7 @@ export function describeHead(checkout: Checkout): string | null {
 
 /** The branch that each stash was made on, newest first. All checkouts of a repository share one stack. */
 export function stashBranches({ root }: Checkout): (string | null)[] {
-  const subjects = items(askGit(root, ["log", "-gz", "--no-show-signature", "--format=%gs", "refs/stash", "--"]));
+  const subjects = items(askGit(root, ["log", "-g", "-z", "--no-show-signature", "--format=%gs", "refs/stash", "--"]));
   return subjects.map((subject) => /^(?:WIP on|On) ([^:]+):/.exec(subject)?.[1] ?? null);
 }
 

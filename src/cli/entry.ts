@@ -13,6 +13,7 @@ import { exec } from "./commands/exec.ts";
 import { guard } from "./commands/guard.ts";
 import { history } from "./commands/history.ts";
 import { init } from "./commands/init.ts";
+import { ps } from "./commands/ps.ts";
 import { pwd } from "./commands/pwd.ts";
 import { relink } from "./commands/relink.ts";
 import { relocate } from "./commands/relocate.ts";
@@ -84,7 +85,7 @@ export async function runCli(args: string[]): Promise<never> {
 // biome-ignore format: grouped by subject
 const COMMANDS: Command[] = [
   cd, worktree, pwd, status, history, ui,
-  changes, undo,
+  changes, undo, ps,
   resolve, context, exec, session, turn,
   relocate, relink, guard,
   setup, init, doctor, run, hook, mcp,

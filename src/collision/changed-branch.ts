@@ -7,6 +7,7 @@ import type { SessionRecord } from "../session/record.ts";
 import { folderOfSession } from "../session/state-folder.ts";
 import { parseObject } from "../system/json.ts";
 import { printable } from "../system/text.ts";
+import type { Collision, Judged } from "./collision.ts";
 import { OWN_WORKTREE } from "./others.ts";
 
 // Every call looks at the branch. A change since the call before is the session's own if that call could have made it.
@@ -27,17 +28,17 @@ export interface SeenBranch {
 
 const STASHES_KEPT = 8;
 
-export function changedBranch(record: SessionRecord, checkout: Checkout, effects: Effect[]): string | null {
+export function changedBranch({ record }: Judged, checkout: Checkout, effects: Effect[]): Collision[] {
   // A command that first switches knows where it stands.
   const [first] = effectsOfKind(effects, "write-history", "switch");
-  if (first?.kind !== "write-history") return null;
+  if (first?.kind !== "write-history") return [];
   const { branch, changedFrom } = lookAtBranch(record, checkout);
-  if (changedFrom === undefined) return null;
+  if (changedFrom === undefined) return [];
   const shown = (name: string): string => (name === "" ? "a detached HEAD" : printable(name));
-  return (
+  const message =
     `the branch in ${printable(checkout.root)} has changed from ${shown(changedFrom)} to ${shown(branch)}, and not by this session, ` +
-    `so \`${first.program}\` would write to ${shown(branch)}. Check \`git status\` first. ${OWN_WORKTREE}`
-  );
+    `so \`${first.program}\` would write to ${shown(branch)}. Check \`git status\` first. ${OWN_WORKTREE}`;
+  return [{ message, facts: [`${checkout.root}\0${changedFrom}\0${branch}`] }];
 }
 
 /** For a call that shows no more than whether it runs unknown code, and for a turn's end. */

@@ -1,47 +1,80 @@
 import { type Checkout, findCheckout } from "../checkout/checkout.ts";
-import type { Effect } from "../script/effects.ts";
-import type { Config } from "../session/config.ts";
+import { checkoutsOf } from "../checkout/repository.ts";
+import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { FILES, hashedName } from "../session/locations.ts";
-import { hasAdapter } from "../session/record.ts";
-import type { Session } from "../session/session.ts";
+import { othersIn } from "../session/presence.ts";
 import { folderOfSession } from "../session/state-folder.ts";
+import { forgetStop, SAME_CALL_RUNS, stopOnce } from "../session/stop-once.ts";
 import { CdshError } from "../system/errors.ts";
 import { afterEffects, changedBranch, lookAtBranch } from "./changed-branch.ts";
+import type { Collision, Judged } from "./collision.ts";
+import { amendedCommit, noteCommits } from "./commits.ts";
 import { strayWrites } from "./other-checkout.ts";
-import { removedCheckouts, sharedCheckout } from "./shared-checkout.ts";
+import { borrowedPackages } from "./packages.ts";
+import { movedElsewhere, removalsIn, removedCheckout, switchedBranch } from "./shared-checkout.ts";
 import { foreignStash } from "./stash.ts";
 
-export interface JudgedCall {
-  session: Session;
-  config: Config;
-  directory: string;
-  effects: Effect[];
-  /** The command. Null for a file tool. */
-  text: string | null;
+// The text says what a call would do, and each rule asks the facts whether that harms anyone. A rule that reads the
+// status or the process table is loaded only for a call that needs it.
+
+export interface JudgedCall extends Judged {
+  /** The id that called, which for an alias is not its record's. */
+  caller: string;
+  /** The host's id for the call. */
+  callId?: string;
+  /** A guard or fence will deny its writes anyway. */
+  isDenied: boolean;
 }
 
-const REMEMBERED_MS = 30 * 60_000;
+const ACCEPTED_MS = 30 * 60_000;
 
-/** Throws to stop a call that would harm others' work, or returns a line to say. */
-export function judgeCollisions(call: JudgedCall): string | null {
-  const { session, directory, effects, text } = call;
-  const { record } = session;
-  if (text === null) {
-    const message = strayWrites(record, effects, directory);
-    return message && stopOnce(call, message, message, true);
+/** Throws to stop a call that would harm others' work, or returns what is to be said. */
+export async function judgeCollisions(call: JudgedCall): Promise<string | null> {
+  const { record, directory, effects, text } = call;
+  const groups = text === null ? [] : byCheckout(effects, directory);
+  const has = (kind: Effect["kind"]): boolean => effects.some((effect) => effect.kind === kind);
+  const collisions = [
+    ...(call.isDenied ? [] : strayWrites(call)),
+    ...(await ofRemovals(call)),
+    ...borrowedPackages(call),
+  ];
+  for (const [checkout, its] of groups) {
+    for (const rule of [ofUncommitted, amendedCommit, switchedBranch, movedElsewhere, changedBranch, foreignStash])
+      collisions.push(...(await rule(call, checkout, its)));
   }
-  const groups = byCheckout(effects, directory);
-  const messages = groups.flatMap(([checkout, its]) => [
-    sharedCheckout(record, checkout, its),
-    changedBranch(record, checkout, its),
-    foreignStash(record, checkout, its),
-  ]);
-  const message = [...new Set([...removedCheckouts(record, effects, directory), ...messages])]
-    .filter(Boolean)
-    .join("\n");
-  const line = message ? stopOnce(call, `${directory}\0${text}`, message) : null;
-  for (const [checkout, its] of groups) lookAtBranch(record, checkout, (seen) => afterEffects(seen, its));
+  if (has("kill")) collisions.push(...(await import("./processes.ts")).foreignProcesses(call));
+  if (has("port")) collisions.push(...(await import("./ports.ts")).foreignPorts(call));
+  const line = verdictOn(call, collisions);
+  for (const [checkout, its] of groups) {
+    lookAtBranch(record, checkout, (seen) => afterEffects(seen, its));
+    noteCommits(record, checkout, its);
+  }
   return line;
+}
+
+async function ofUncommitted(call: Judged, checkout: Checkout, effects: Effect[]): Promise<Collision[]> {
+  // A session may have left its changes here, and gone on to a worktree.
+  const mayTakeOthers =
+    effectsOfKind(effects, "write-history").some(({ takes }) => takes) &&
+    checkoutsOf(checkout.commonDirectory).some((root) => othersIn(root, call.record).length > 0);
+  if (!mayTakeOthers && effectsOfKind(effects, "discard").length === 0) return [];
+  const takings = (await import("./uncommitted.ts")).workTaken(checkout, effects, call.directory);
+  if (takings.every(({ files }) => files.length === 0)) return [];
+  return [
+    ...(await import("./discarded-changes.ts")).discardedChanges(call, checkout, takings),
+    ...(mayTakeOthers ? (await import("./committed-changes.ts")).committedChanges(call, checkout, takings) : []),
+  ];
+}
+
+async function ofRemovals(call: Judged): Promise<Collision[]> {
+  const collisions: Collision[] = [];
+  for (const removal of removalsIn(call)) {
+    const { effect, root, isKnown } = removal;
+    const emptied = isKnown && !effect.sparesChanges && effect.movedTo === undefined ? findCheckout(root) : null;
+    collisions.push(...removedCheckout(call, removal));
+    if (emptied) collisions.push(...(await import("./discarded-changes.ts")).removedChanges(call, emptied, effect));
+  }
+  return collisions;
 }
 
 /** The checkout where the call starts is always among them. What runs in a place that is not known may run there. */
@@ -64,17 +97,28 @@ function byCheckout(effects: Effect[], start: string): [Checkout, Effect[]][] {
   return [...groups.values()];
 }
 
-/**
- * Throws the first time that a call collides, where a model reads why. Otherwise it returns the line to say, or null
- * when the same call has been stopped before. A `lasting` call is then let through from there on.
- */
-function stopOnce({ session, config }: JudgedCall, key: string, message: string, lasting = false): string | null {
-  if ((config.collisions ?? (hasAdapter(session.record) ? "stop" : "tell")) === "tell") return message;
-  const [marks, mark] = [folderOfSession(session.id, FILES.git), `stopped-${hashedName(key)}`];
-  const wasStopped = Date.now() - (marks.modifiedAt(mark) ?? 0) < REMEMBERED_MS;
-  if (!wasStopped || !lasting) marks.remove(mark);
-  if (wasStopped) return null;
-  // A stop that cannot be remembered would be for good.
-  if (!marks.touch(mark)) return message;
-  throw new CdshError(`${message}\nIf this is meant, the same call again will run.`);
+/** Throws the first time that a call meets these facts, where a model reads why. */
+function verdictOn(
+  { caller, callId, config, directory, effects, text }: JudgedCall,
+  found: Collision[],
+): string | null {
+  const accepted = folderOfSession(caller, FILES.git);
+  const markOf = (fact: string): string => `accepted-${hashedName(fact)}`;
+  const isAccepted = (fact: string): boolean => Date.now() - (accepted.modifiedAt(markOf(fact)) ?? 0) < ACCEPTED_MS;
+  const collisions = found.filter(({ lasts, facts }) => !lasts || !facts.every(isAccepted));
+  const message = [...new Set(collisions.map((each) => each.message))].join("\n") || null;
+  if (config.collisions === "tell") return message;
+  const key = [directory, text ?? effectsOfKind(effects, "write").map(({ path }) => path)].join("\0");
+  if (message === null) forgetStop(caller, key);
+  const outcome =
+    message &&
+    stopOnce(
+      caller,
+      key,
+      callId,
+      collisions.flatMap(({ facts }) => facts),
+    );
+  if (outcome === "stopped") throw new CdshError(`${message}\n${SAME_CALL_RUNS}`);
+  for (const { lasts, facts } of found) if (lasts) for (const fact of facts) accepted.touch(markOf(fact));
+  return outcome === "unremembered" ? message : null;
 }

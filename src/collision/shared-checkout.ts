@@ -1,44 +1,105 @@
-import { type Checkout, findTrustedCheckout } from "../checkout/checkout.ts";
+import { type Checkout, findCheckout, findTrustedCheckout } from "../checkout/checkout.ts";
+import { divergence } from "../checkout/refs.ts";
 import { branchOf, checkoutsOf } from "../checkout/repository.ts";
-import { type Effect, effectsOfKind } from "../script/effects.ts";
-import { othersIn } from "../session/presence.ts";
+import { type Effect, effectsOfKind, type Rewrite } from "../script/effects.ts";
+import { isKin, othersIn, recordOf } from "../session/presence.ts";
 import type { SessionRecord } from "../session/record.ts";
 import { isDirectory, linkTarget, realPath } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
+import type { Collision, Judged } from "./collision.ts";
+import { makersOfCommits } from "./commits.ts";
 import { namesOf, OWN_WORKTREE } from "./others.ts";
 
 // Another live session is in the checkout.
 
-export function sharedCheckout(record: SessionRecord, checkout: Checkout, effects: Effect[]): string | null {
-  const harmful = effectsOfKind(effects, "switch", "discard").find(
-    (effect) => effect.kind === "discard" || effect.to.length !== 1 || effect.to[0] !== branchOf(checkout),
+export function switchedBranch({ record }: Judged, checkout: Checkout, effects: Effect[]): Collision[] {
+  const moves = effectsOfKind(effects, "switch", "write-history", "drop-ref");
+  const mayHarm = moves.some((effect) => effect.kind !== "write-history" || effect.rewrite);
+  const others = mayHarm ? othersIn(checkout.root, record) : [];
+  if (others.length === 0) return [];
+  const branch = branchOf(checkout);
+  const harmOf = (effect: (typeof moves)[number], at: number): string | false => {
+    if (effect.kind === "switch") return (effect.to.length !== 1 || effect.to[0] !== branch) && "switch the branch";
+    const rewrite: Rewrite | false | undefined =
+      effect.kind === "write-history"
+        ? effect.rewrite
+        : effect.evenIfUsed && effect.ref === `refs/heads/${branch}` && { how: "reset", base: effect.target ?? null };
+    // As in `git commit && git reset HEAD~`.
+    const followsCommit = moves.slice(0, at).some((each) => each.kind === "write-history" && each.isCommit);
+    if (!rewrite || rewrite.how === "amend" || (followsCommit && /^(HEAD|@)[~^]1?$/.test(rewrite.base ?? "")))
+      return false;
+    return rewriteHarm(record, checkout, rewrite, others);
+  };
+  for (const [at, effect] of moves.entries()) {
+    const harm = harmOf(effect, at);
+    if (harm) return [inUse(effect, `${harm} in`, checkout.root, others, OWN_WORKTREE)];
+  }
+  return [];
+}
+
+/** A session may take back, or replay, commits of its own. */
+function rewriteHarm(
+  record: SessionRecord,
+  checkout: Checkout,
+  { how, base }: Rewrite,
+  others: SessionRecord[],
+): string | false {
+  const apart = base === null || base.startsWith("-") ? undefined : divergence(checkout, base);
+  if (apart === undefined) return "move the branch";
+  if (apart === null || (how === "rebase" && apart.behind === 0)) return false;
+  const makers = apart.ahead.length > 0 ? makersOfCommits(checkout, [record, ...others]) : null;
+  const isOwn = (maker: string | undefined): boolean =>
+    maker !== undefined && (isKin(record, maker) || recordOf(maker) === null);
+  const foreign = apart.ahead.find((commit) => !isOwn(makers?.get(commit)));
+  if (foreign)
+    return `${how === "reset" ? "drop" : "rewrite"} ${foreign.slice(0, 7)}, which this session did not commit,`;
+  return how === "reset" && apart.behind > 0 && "move the branch";
+}
+
+/** Some commands move a branch although another checkout has it. */
+export function movedElsewhere({ record }: Judged, checkout: Checkout, effects: Effect[]): Collision[] {
+  return effectsOfKind(effects, "drop-ref").flatMap((effect) =>
+    (effect.evenIfUsed ? checkoutsOf(checkout.commonDirectory) : []).flatMap((root) => {
+      const other = root === checkout.root ? null : findCheckout(root);
+      const others = other && effect.ref === `refs/heads/${branchOf(other)}` ? othersIn(root, record) : [];
+      const wayOut = "To bring your work there, run `cdsh worktree land`.";
+      return others.length > 0 ? inUse(effect, "move the branch of", root, others, wayOut) : [];
+    }),
   );
-  const others = harmful ? othersIn(checkout.root, record) : [];
-  if (harmful === undefined || others.length === 0) return null;
-  return `\`${harmful.program}\` would ${harmOf(harmful)} in ${printable(checkout.root)}, which is in use by ${namesOf(others)}. ${OWN_WORKTREE}`;
 }
 
-function harmOf(effect: Effect & { kind: "switch" | "discard" }): string {
-  if (effect.kind === "switch") return "switch the branch";
-  if (effect.isStashed) return "stash unsaved changes";
-  return effect.of.includes("unstaged") ? "discard unsaved changes" : "delete untracked files";
+export interface Removal {
+  effect: Effect & { kind: "delete" };
+  root: string;
+  /** It is a checkout of the repository where the call starts. */
+  isKnown: boolean;
 }
 
-export function removedCheckouts(record: SessionRecord, effects: Effect[], start: string): string[] {
+/** The folders that a call takes away, with the checkouts in them. */
+export function removalsIn({ effects, directory }: Judged): Removal[] {
   // Removing a link leaves its target.
   const removals = effectsOfKind(effects, "delete").filter(
     ({ path }) => isDirectory(path) && linkTarget(path) === null,
   );
-  const common = removals.length > 0 ? findTrustedCheckout(start)?.commonDirectory : undefined;
+  const common = removals.length > 0 ? findTrustedCheckout(directory)?.commonDirectory : undefined;
   const known = common === undefined ? [] : checkoutsOf(common);
-  return removals.flatMap(({ program, path }) => {
-    const real = realPath(path) ?? path;
-    return [real, ...known.filter((root) => root !== real && isWithin(root, real))].flatMap((root) => {
-      const others = othersIn(root, record);
-      return others.length === 0
-        ? []
-        : `\`${program}\` would take away the checkout ${printable(root)}, which is in use by ${namesOf(others)}. Leave it until that work has ended.`;
-    });
+  return removals.flatMap((effect) => {
+    const real = realPath(effect.path) ?? effect.path;
+    const roots = new Set([real, ...known.filter((root) => isWithin(root, real))]);
+    return [...roots].map((root) => ({ effect, root, isKnown: known.includes(root) }));
   });
+}
+
+export function removedCheckout({ record }: Judged, { effect, root }: Removal): Collision[] {
+  const others = othersIn(root, record);
+  const wayOut = "Leave it until that work has ended.";
+  return others.length > 0 ? [inUse(effect, "take away the checkout", root, others, wayOut)] : [];
+}
+
+function inUse({ program }: Effect, harm: string, root: string, others: SessionRecord[], wayOut: string): Collision {
+  return {
+    message: `\`${program}\` would ${harm} ${printable(root)}, which is in use by ${namesOf(others)}. ${wayOut}`,
+    facts: others.map(({ id }) => `${harm} ${root}\0${id}`),
+  };
 }

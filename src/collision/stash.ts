@@ -2,18 +2,18 @@ import { type Checkout, findCheckout } from "../checkout/checkout.ts";
 import { branchOf, checkoutsOf, stashBranches } from "../checkout/repository.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { othersIn } from "../session/presence.ts";
-import type { SessionRecord } from "../session/record.ts";
 import { printable } from "../system/text.ts";
 import { lookAtBranch } from "./changed-branch.ts";
+import type { Collision, Judged } from "./collision.ts";
 import { namesOf } from "./others.ts";
 
 /** All checkouts of a repository share one stack of stashes. */
-export function foreignStash(record: SessionRecord, checkout: Checkout, effects: Effect[]): string | null {
+export function foreignStash({ record }: Judged, checkout: Checkout, effects: Effect[]): Collision[] {
   // A command that first stashes takes its own.
   const first = effectsOfKind(effects, "take-stash", "discard").find(
     (each) => each.kind === "take-stash" || each.isStashed,
   );
-  if (first?.kind !== "take-stash" || checkout.pointsBack === "no") return null;
+  if (first?.kind !== "take-stash" || checkout.pointsBack === "no") return [];
   const stack = stashBranches(checkout);
   const taken = first.position === "all" ? stack : [stack[first.position]];
   for (const other of checkoutsOf(checkout.commonDirectory).flatMap(
@@ -24,10 +24,10 @@ export function foreignStash(record: SessionRecord, checkout: Checkout, effects:
     if (branch === null || !taken.includes(branch) || lookAtBranch(record, other).stashedOn?.includes(branch)) continue;
     const others = othersIn(other.root, record);
     const users = others.length > 0 ? `, in use by ${namesOf(others)}` : "";
-    return (
+    const message =
       `\`${first.program}\` would take a stash that was made on ${printable(branch)}, the branch of ${printable(other.root)}${users}. ` +
-      "Find yours with `git stash list`, and name it."
-    );
+      "Find yours with `git stash list`, and name it.";
+    return [{ message, facts: [`stash\0${branch}\0${stack.length}`] }];
   }
-  return null;
+  return [];
 }

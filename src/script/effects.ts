@@ -15,30 +15,67 @@ export type FileAction =
    * `append` only adds to its end, and `make` leaves the content of what exists alone, as `mkdir` and `touch` do.
    */
   | ({ kind: "write"; how: "overwrite" | "replace" | "append" | "make" | "attributes" } & NamedPath)
-  /** Takes the path away, with all that is in it. */
-  | ({ kind: "delete"; movedTo?: string } & NamedPath);
+  /** Takes the path away, with all that is in it. With `sparesChanges`, git refuses if uncommitted work would go too. */
+  | ({ kind: "delete"; movedTo?: string; sparesChanges?: boolean } & NamedPath);
 
 export type GitAction =
   /** Changes the checkout's files, index or HEAD. Every git command that does so has this beside its other effects. */
   | { kind: "change-checkout"; changesFiles: boolean; maySwitch?: boolean }
-  /** Throws uncommitted work away, or puts it in a stash. Null for `pathspecs` means all of it. */
-  | { kind: "discard"; of: Uncommitted[]; pathspecs: string[] | null; isStashed?: boolean }
+  | Discard
+  | ({ kind: "stage" } & Selection)
+  | ({ kind: "unstage" } & Selection)
   /** `to` holds the names that it may switch to. It is empty when they are not known. */
   | { kind: "switch"; to: string[] }
-  /** Adds commits to the current branch, or moves it. */
-  | { kind: "write-history" }
-  /** Deletes or moves a reference, named in full, which may drop commits. */
-  | { kind: "drop-ref"; ref: string | null }
+  /** Adds commits to the current branch, or moves it. `takes` is the uncommitted work that `git commit` commits. */
+  | { kind: "write-history"; isCommit?: boolean; takes?: Selection; rewrite?: Rewrite }
+  /**
+   * Deletes or moves a reference, named in full, which may drop commits. Git refuses that for a branch that is checked
+   * out, unless `evenIfUsed`.
+   */
+  | { kind: "drop-ref"; ref: string | null; evenIfUsed?: boolean; target?: string | null }
   /** Applies or drops the stash at this position. */
   | { kind: "take-stash"; position: number | "all"; drops: boolean };
 
 export type Uncommitted = "unstaged" | "staged" | "untracked" | "ignored";
 
+export interface Selection {
+  of: Uncommitted[];
+  /** Null means all of it. */
+  pathspecs: string[] | null;
+}
+
+/** Throws uncommitted work away, or puts it in a stash. */
+export interface Discard extends Selection {
+  kind: "discard";
+  isStashed?: boolean;
+  /** The commit whose files it writes, also over untracked ones. */
+  from?: string | null;
+  /** It leaves a staged file that the commit does not have. */
+  sparesNew?: boolean;
+  /** A pathspec means that one file, and nothing in a folder of that name. */
+  isExact?: boolean;
+  /** It fails unless a merge, a rebase or the like has stopped halfway. */
+  needsOperation?: boolean;
+  /** What `git clean` leaves: untracked folders, other repositories, and what these ignore patterns match. */
+  spares?: { folders: boolean; repositories: boolean; patterns: string[] };
+}
+
+/** Takes commits off the branch: those since `base`, or for `amend` the last. A `rebase` does so only if `base` is ahead. */
+export interface Rewrite {
+  how: "amend" | "reset" | "rebase" | "replay";
+  base: string | null;
+}
+
 export type Action =
   | FileAction
   /** `checkouts` has the roots of those that it works on, and is empty when that cannot be told. */
   | (GitAction & { checkouts: string[] })
-  | { kind: "kill"; args: (string | null)[] }
+  /** Ends these processes, and those whose ids the pipeline `search` prints. Its programs only read. */
+  | { kind: "kill"; pids: number[]; search: string[][]; asRoot: boolean }
+  /** Connects to a TCP port of this machine, or listens on it. */
+  | { kind: "port"; port: number }
+  /** Of Node's, in `node_modules`. */
+  | { kind: "packages"; how: "load" | "install" }
   /** Runs after `by`, such as `cdsh cd`, has moved a session: the one named, or else the caller's own. */
   | { kind: "behind"; by: string; session?: string | null }
   /** Runs code, or writes paths, that the text does not show. */

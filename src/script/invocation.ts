@@ -14,6 +14,8 @@ export interface Invocation {
   variable(name: string): Argument | undefined;
   /** Whether that is a folder, or an earlier command of the script makes it one. */
   isFolder(path: string): boolean;
+  /** The pipelines whose output the script has lately taken, and may have made this program's unknown words of. */
+  captured(): Argument[][][];
 }
 
 export const UNKNOWN: Action = { kind: "unknown" };

@@ -2,6 +2,7 @@ import { basename } from "../system/paths.ts";
 import type { Action, FileAction } from "./effects.ts";
 import { LOOKERS } from "./effects.ts";
 import { type Invocation, namedPath, Options, UNKNOWN } from "./invocation.ts";
+import { fuser, kill, killall, killPort, pkill } from "./kills.ts";
 import type { Argument } from "./words.ts";
 
 // What programs other than git do. One that is not listed may do anything.
@@ -73,10 +74,12 @@ const RULES: Record<string, Rule> = {
     const outputs = options.values("-o --output").filter((name) => name !== "-");
     return [...writes(run, outputs, "overwrite"), ...(writesMore || run.args.includes(null) ? [UNKNOWN] : [])];
   },
-  kill: ({ args }) => (/^-(0|l|L)$/.test(args[0] ?? "") ? [] : [{ kind: "kill", args }]),
-  pkill: ({ args }) => [{ kind: "kill", args }],
-  killall: ({ args }) => [{ kind: "kill", args }],
-  fuser: ({ args }) => (new Options(args).has("-k --kill") ? [{ kind: "kill", args }] : []),
+  kill,
+  pkill,
+  killall,
+  fuser,
+  npx: (run) => [...(run.args.includes("kill-port") ? killPort(run) : []), UNKNOWN],
+  "kill-port": killPort,
 };
 
 export function programActions(run: Invocation): Action[] {
@@ -195,5 +198,6 @@ export function unwrapped({ name, args }: Invocation): Wrapped | null {
     words = mark ? words.map((word) => (word?.includes(mark) ? null : word)) : [...words, null];
   }
   const variables = rest.slice(0, Math.max(count, 0)).map((word) => word?.split(/=(.*)/s, 2) as [string, string]);
+  if (name === "sudo" || name === "doas") variables.push(["USER", options.value("-u --user") ?? "root"]);
   return { words, variables, directory: options.value(name === "env" ? "-C --chdir" : "-D --chdir") };
 }

@@ -12,10 +12,12 @@ import { type Invocation, Options, pathFrom, UNKNOWN } from "./invocation.ts";
 import { parseScript } from "./parser.ts";
 import { programActions, unwrapped, writes } from "./programs.ts";
 import { ShellState } from "./shell-state.ts";
+import { portsIn, usesOf } from "./uses.ts";
 import { type Argument, expandValue, expandWord } from "./words.ts";
 
 /** Of scripts inside scripts, and functions inside functions. */
 const DEPTH_LIMIT = 4;
+const CAPTURE_LIMIT = 4;
 const BRANCHES = ["If", "Elif", "Case", "While", "Select", "ArithmeticFor"];
 const SUBSHELLS = ["Subshell", "Coproc", "CommandExpansion", "ProcessSubstitution"];
 const DECLARES = ["declare", "export", "local", "readonly", "typeset"];
@@ -55,6 +57,9 @@ interface Start {
 class Walk {
   readonly effects: Effect[] = [];
   private readonly madeFolders: string[] = [];
+  private readonly madeCheckouts: (string | null)[] = [];
+  /** The first `count` commands of a pipeline. Their words are expanded only if a kill asks. */
+  private captured: { commands: readonly SyntaxNode[]; count: number; shell: ShellState }[] = [];
   private depth = 0;
   /** A `cdsh cd` has moved the session, and left the shell where it was. */
   private move: { by: string; session?: string | null } | null = null;
@@ -83,9 +88,12 @@ class Walk {
     } else if (node.type === "Pipeline" && node.commands.length > 1) {
       // They all start at once, so a move in one comes before none of the others.
       const before = this.move;
-      const moves = node.commands.map((child) => {
+      const moves = node.commands.map((child, count) => {
+        const feeding = { commands: node.commands, count, shell };
         this.move = before;
+        this.captured = [...this.captured.slice(-CAPTURE_LIMIT), feeding];
         this.visit(child, shell.fork());
+        this.captured = this.captured.filter((each) => each !== feeding);
         return this.move;
       });
       this.move = moves.find(Boolean) ?? before;
@@ -93,6 +101,27 @@ class Walk {
       if (node.type === "Select") shell.set(node.name.value, null);
       forEachChild(node, (child) => void shell.perhaps((branch) => this.visit(child, branch)));
     } else this.children(node, SUBSHELLS.includes(node.type) ? shell.fork() : shell);
+    if (node.type === "CommandExpansion") this.capture(node.script?.commands[0]?.command, shell);
+  }
+
+  private capture(node: SyntaxNode | undefined, shell: ShellState): void {
+    // As in `$(pgrep vite || true)`.
+    const first = node?.type === "AndOr" ? node.commands[0] : node;
+    const commands = first?.type === "Pipeline" ? first.commands : first ? [first] : [];
+    this.captured = [...this.captured.slice(-CAPTURE_LIMIT), { commands, count: commands.length, shell }];
+  }
+
+  private takeCaptured(): Argument[][][] {
+    const wordsOf = (node: SyntaxNode, shell: ShellState): Argument[] => {
+      if (node.type !== "Command" || node.name === undefined) return [null];
+      const words = [node.name, ...node.args].flatMap((each) =>
+        each.type === "Word" ? expandWord(each, shell) : null,
+      );
+      return words.slice(words[0] === "sudo" ? 1 : 0);
+    };
+    return this.captured
+      .splice(0)
+      .map(({ commands, count, shell }) => commands.slice(0, count).map((node) => wordsOf(node, shell)));
   }
 
   private children(node: SyntaxNode, shell: ShellState): void {
@@ -118,6 +147,7 @@ class Walk {
   private redirect(node: Redirection & { type: "Redirect" }, shell: ShellState): void {
     const { operator, target } = node;
     this.children(node, shell);
+    if (target?.value.startsWith("/dev/tcp/")) this.add(operator, shell, portsIn(expandWord(target, shell)));
     const isCopy = operator === ">&" && /^(\d+-?|-)$/.test(target?.value ?? "");
     if (!target || !operator.includes(">") || isCopy || target.parts?.[0]?.type === "ProcessSubstitution") return;
     if (!/^[/~$]/.test(target.value)) this.staysBehind(operator, shell);
@@ -164,7 +194,7 @@ class Walk {
     // A script of the project's own, such as ./test, is not the program that the tables describe.
     else if (path === null || (path ?? "").indexOf("/") > 0) {
       this.staysBehind(toText(path ?? "a program"), start);
-      this.add(toText(path ?? "a program"), start, [UNKNOWN]);
+      this.add(toText(path ?? "a program"), start, [UNKNOWN, ...usesOf(basename(path ?? ""), args, start.variables)]);
     } else if (path && !this.builtin(path, args, start)) this.program(basename(path), args, start);
   }
 
@@ -193,9 +223,16 @@ class Walk {
       else this.add(name, start, [UNKNOWN]);
     } else if (/^(ba|z|da|k)?sh$/.test(name)) this.innerShell(run, start);
     else if (name === "git" || (name === "gh" && args[0] === "pr" && args[1] === "checkout")) {
-      const { program, actions, ...place } = gitRun(name === "git" ? run : { ...run, args: ["switch", null] });
+      const { program, actions, ...place } = gitRun(
+        name === "git" ? run : { ...run, args: ["switch", null] },
+        this.madeCheckouts,
+      );
       this.add(name === "git" ? program : "gh pr checkout", { ...start, ...place }, actions);
-    } else this.add(toText(name), start, programActions(run));
+    } else {
+      const actions = programActions(run);
+      const uses = actions.includes(UNKNOWN) || name === "curl" ? usesOf(name, args, variables) : [];
+      this.add(toText(name), start, [...actions, ...uses]);
+    }
   }
 
   /** True when the shell itself carries it out. */
@@ -236,7 +273,14 @@ class Walk {
   private invocation(name: string, args: Argument[], { shell, directory, variables }: Start): Invocation {
     const variable = (key: string): Argument | undefined =>
       variables.has(key) ? variables.get(key) : shell.assigned(key);
-    return { name, args, directory, variable, isFolder: (path) => this.isFolder(path) };
+    return {
+      name,
+      args,
+      directory,
+      variable,
+      isFolder: (path) => this.isFolder(path),
+      captured: () => this.takeCaptured(),
+    };
   }
 
   private isFolder(path: string): boolean {

@@ -129,5 +129,7 @@ function markedSession(variables: Record<string, string | undefined>): string | 
     if (id && id !== enclosing?.variables[name]) return recordOf(sessionNamed(id)) && sessionNamed(id);
   }
   if (enclosing === null) return undefined;
-  return (enclosing.state ?? stateDirectory()) === stateDirectory() ? enclosing.id : null;
+  const { id, parent, state = stateDirectory() } = enclosing;
+  if (state !== stateDirectory()) return null;
+  return typeof parent === "string" && recordOf(id) === null ? parent : id;
 }

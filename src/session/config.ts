@@ -19,8 +19,7 @@ export interface Config {
   dependencies: boolean;
   fence: boolean;
   environment: boolean;
-  /** Null leaves it to the kind of session. */
-  collisions: "stop" | "tell" | "off" | null;
+  collisions: "stop" | "tell" | "off";
   /** What a call could destroy is kept first. */
   undo: boolean;
   /** In bytes. */
@@ -36,7 +35,7 @@ export const DEFAULTS: Config = {
   dependencies: true,
   fence: false,
   environment: true,
-  collisions: null,
+  collisions: "stop",
   undo: true,
   undoLimit: 2 * 1024 ** 3,
 };

@@ -15,6 +15,8 @@ export interface Enclosing extends Identity {
   variables: Record<string, unknown>;
   /** The state folder that the session is in. */
   state?: string;
+  /** For a subagent: the session that its processes pass to when it ends. */
+  parent?: string;
 }
 
 const ID_LIMIT = 4096;
@@ -52,10 +54,17 @@ export function enclosingCommand({ CDSH_INSIDE }: NodeJS.ProcessEnv = process.en
 }
 
 /** The value of `CDSH_INSIDE` for a command of this session. */
-export function insideMarker({ id, host }: Identity): string {
+export function insideMarker({ id, host }: Identity, parent: string | null): string {
   const variables: Enclosing["variables"] = {};
   for (const [variable] of ID_VARIABLES) variables[variable] = process.env[variable];
-  return JSON.stringify({ id, host, variables, state: stateDirectory(), config: configFile() });
+  return JSON.stringify({
+    id,
+    host,
+    parent: parent ?? undefined,
+    variables,
+    state: stateDirectory(),
+    config: configFile(),
+  });
 }
 
 /** True for an agent's command, whether cdsh or the host itself started it; false for the user or an orchestrator. */

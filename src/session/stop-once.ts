@@ -1,26 +1,49 @@
+import { parseObject } from "../system/json.ts";
 import { hashedName } from "./locations.ts";
-import { folderOfSession } from "./state-folder.ts";
+import { folderOfSession, type StateFolder } from "./state-folder.ts";
 
 const REMEMBERED_MS = 30 * 60_000;
 
 export const SAME_CALL_RUNS = "If this is meant, the same call again will run.";
 
+interface Stop {
+  callId: string;
+  facts: string[];
+}
+
 /**
- * True the first time that a session makes the call that `key` stands for, and false when it insists. A plugin may send
- * one call twice, which `callId` tells from a repeat by the model. A stop that cannot be remembered would be for good,
- * so there is none then.
+ * `stopped` the first time that a session makes the call that `key` stands for, and `insisted` when it repeats it and
+ * meets no new fact. A plugin may send one call twice, which `callId` tells from a repeat by the model. A stop that
+ * cannot be remembered would be for good, so there is none then.
  */
-export function isStoppedNow(session: string, key: string, callId = ""): boolean {
-  const [marks, mark] = [folderOfSession(session, "stops"), hashedName(key)];
+export function stopOnce(
+  session: string,
+  key: string,
+  callId = "",
+  facts: string[] = [],
+): "stopped" | "insisted" | "unremembered" {
+  const [marks, mark] = [marksOf(session), hashedName(key)];
   try {
-    if (Date.now() - (marks.modifiedAt(mark) ?? 0) > REMEMBERED_MS) {
-      marks.write(mark, callId);
-      return true;
+    const isRecent = Date.now() - (marks.modifiedAt(mark) ?? 0) <= REMEMBERED_MS;
+    const last = isRecent ? (parseObject(marks.read(mark) ?? "") as Stop | null) : null;
+    const told = new Set(last?.facts);
+    if (last === null || !facts.every((fact) => told.has(fact))) {
+      marks.write(mark, JSON.stringify({ callId, facts }));
+      return "stopped";
     }
-    if (callId !== "" && marks.read(mark) === callId) return true;
+    if (callId !== "" && last.callId === callId) return "stopped";
     marks.remove(mark);
+    return "insisted";
   } catch {
-    // See above.
+    return "unremembered";
   }
-  return false;
+}
+
+/** The call has run without cause for a stop, so an earlier stop excuses nothing later. */
+export function forgetStop(session: string, key: string): void {
+  marksOf(session).remove(hashedName(key));
+}
+
+function marksOf(session: string): StateFolder {
+  return folderOfSession(session, "stops");
 }

@@ -44,7 +44,7 @@ async function runProgram(options: OwnOptions, args: string[]): Promise<never> {
     workdir: options.workdir,
     follow: "never",
   });
-  const variables = { ...options.variables, ...enter(call.session, call.directory) };
+  const variables = { ...options.variables, ...enter(call) };
   return launch({ ...call, plan: await environmentPlan(call) }, args[0] ?? "", argv, variables);
 }
 
@@ -78,7 +78,7 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   const text = wrapped?.command ?? given;
   const { workdir = options.workdir, follow, keepsCheckout } = wrapped ?? {};
   const call = await start({ opening, text, workdir, follow, keepsCheckout });
-  Object.assign(variables, wrapped?.variables, enter(call.session, call.directory));
+  Object.assign(variables, wrapped?.variables, enter(call));
   if (given === null && isMistypedCommand(args)) return;
   const plan = await environmentPlan(call);
   const readsStartUp = readsProfile || isLogin || hasStartUpFile(shellName);

@@ -18,7 +18,7 @@ export function rawArguments(count: number): Buffer[] {
 // biome-ignore format: one line for each kind reads better than one for each name
 const COMMAND_NAMES: readonly string[] = [
   "cd", "pwd", "status", "history", "resolve", "context", "exec", "session", "turn", "relocate", "guard", "worktree",
-  "changes", "undo", "relink", "setup", "init", "doctor", "run", "hook", "mcp", "ui", "completion", "help",
+  "changes", "undo", "ps", "relink", "setup", "init", "doctor", "run", "hook", "mcp", "ui", "completion", "help",
   "--help", "--version", "--get-yargs-completions",
 ];
 

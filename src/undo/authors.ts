@@ -16,7 +16,7 @@ export interface Authorship {
   owners: string[];
   /** An undo is not the author of what it brings back. */
   isUndo?: boolean;
-  left: [path: ByteString, entry: Entry | null][];
+  left: [path: ByteString, entry: Entry | null, before?: Entry | null][];
 }
 
 export function noteAuthors({ id, session, owners, undoes, doubt, differences }: Change): void {
@@ -27,7 +27,7 @@ export function noteAuthors({ id, session, owners, undoes, doubt, differences }:
   };
   const files = differences.filter(({ before, after }) => (after ?? before)?.kind !== "folder" || (before && after));
   for (const [root, here] of Map.groupBy(files, ({ path }) => rootOf(parentOf(path)))) {
-    const left = here.map(({ path, after }): Authorship["left"][number] => [path, after]);
+    const left = here.map(({ path, after, before }): Authorship["left"][number] => [path, after, before]);
     const line: Authorship = { change: id, session: doubt ? null : session, owners, isUndo: undoes && true, left };
     try {
       // The newline comes first, so that a line which a full disk cut short spoils no other.
@@ -48,19 +48,29 @@ export function readAuthorships(file: string): Authorship[] {
   });
 }
 
-/** Whose work each path holds now, if the log knows. Null for `paths` asks about all that it names. */
-export function authorships(root: string | null, paths: ByteString[] | null): Map<ByteString, Authorship> {
+/** One change of one file, and what it found there. */
+export interface Step {
+  by: Authorship;
+  before?: Entry | null;
+}
+
+/**
+ * The changes that led to each file as it is now, newest first, as far back as each began where the one before had left
+ * off. Null for `paths` asks about all that the log names.
+ */
+export function stepsTo(root: string | null, paths: ByteString[] | null): Map<ByteString, Step[]> {
   const wanted = paths && new Set(paths);
-  const [found, settled] = [new Map<ByteString, Authorship>(), new Set<ByteString>()];
-  const restored = new Map<ByteString, Entry | null>();
-  for (const line of readAuthorships(inStore("authors", hashedName(root ?? ""))).reverse()) {
-    for (const [path, entry] of line.left) {
+  const [found, settled] = [new Map<ByteString, Step[]>(), new Set<ByteString>()];
+  // After an undo, the steps go on from whichever change first left what it brought back.
+  const sought = new Map<ByteString, { entry: Entry | null; isRestored: boolean }>();
+  for (const by of readAuthorships(inStore("authors", hashedName(root ?? ""))).reverse()) {
+    for (const [path, entry, before] of by.left) {
       if (settled.has(path) || wanted?.has(path) === false) continue;
-      const brought = restored.get(path);
-      const matches = brought === undefined ? isOnDisk(path, entry) : isSame(brought, entry);
-      if (matches && line.isUndo) restored.set(path, entry);
-      else if (matches || brought === undefined) settled.add(path);
-      if (matches && !line.isUndo) found.set(path, line);
+      const next = sought.get(path);
+      if (next === undefined ? isOnDisk(path, entry) : isSame(next.entry, entry)) {
+        sought.set(path, { entry: by.isUndo ? entry : (before ?? null), isRestored: by.isUndo === true });
+        if (!by.isUndo) found.get(path)?.push({ by, before }) ?? found.set(path, [{ by, before }]);
+      } else if (!next?.isRestored) settled.add(path);
     }
   }
   return found;

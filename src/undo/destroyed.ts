@@ -8,6 +8,7 @@ import { readContent } from "./contents.ts";
 import type { Entry } from "./entry.ts";
 
 const ASKED_LIMIT = 200;
+const LARGEST_TEXT = 4 << 20;
 
 /** The one sentence for the model, when a call has deleted or discarded what git has no copy of. */
 export function destructionNote(change: Change, discards: boolean): string | null {
@@ -30,11 +31,19 @@ export function destructionNote(change: Change, discards: boolean): string | nul
   return `that removed uncommitted work (${files}); if unintended, \`cdsh undo ${change.id} --yes\` brings it back.`;
 }
 
-/** Git's name for a content, in each of the formats that a repository can have. */
-function blobIds({ content = "", size }: Entry): string[] {
-  const hashers = [new Bun.SHA1(), new Bun.SHA256()].map((hasher) => hasher.update(`blob ${size}\0`));
+/** Git's names for a content, in each of the formats that a repository can have, and with git's own line endings. */
+export function blobIds({ content = "", size }: Entry): string[] {
+  const hashersFor = (length: number) =>
+    [new Bun.SHA1(), new Bun.SHA256()].map((each) => each.update(`blob ${length}\0`));
+  const hashers = hashersFor(size);
+  let text = "";
   readContent(content, (bytes) => {
     for (const hasher of hashers) hasher.update(bytes);
+    if (size <= LARGEST_TEXT) text += bytes.toString("latin1");
   });
+  if (text.includes("\r\n")) {
+    const stored = Buffer.from(text.replaceAll("\r\n", "\n"), "latin1");
+    hashers.push(...hashersFor(stored.length).map((hasher) => hasher.update(stored)));
+  }
   return hashers.map((hasher) => hasher.digest("hex"));
 }

@@ -3,7 +3,7 @@ import { CdshError, EXIT } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../system/text.ts";
-import { authorships } from "./authors.ts";
+import { stepsTo } from "./authors.ts";
 import { type Change, isInScope, type ListedChange, listChanges, type Scope } from "./changes.ts";
 import { closeCall, closeEnded, endingOf } from "./close.ts";
 import { isPruningDue, withKeeper } from "./keeper.ts";
@@ -95,12 +95,19 @@ export function filesChangedBy(session: string, root: string, limit: number): st
 }
 
 function authorsIn(root: string, paths: ByteString[] | null, limit: number): Map<string, Author> {
+  recordEndedCalls(root, limit);
+  const authors = new Map<string, Author>();
+  for (const [path, [last]] of stepsTo(root, paths)) {
+    if (!last?.by.session) continue;
+    const { session, owners, change } = last.by;
+    authors.set(toText(path), { session, owners, change });
+  }
+  return authors;
+}
+
+export function recordEndedCalls(root: string, limit: number): void {
   if (openCalls().some((call) => hasEnded(call) && concerns(call, [root])))
     ifPossible(() => withKeeper(limit, true, (keeper) => closeEnded(keeper, null, [root])));
-  const authors = new Map<string, Author>();
-  for (const [path, { session, owners, change }] of authorships(root, paths))
-    if (session !== null) authors.set(toText(path), { session, owners, change });
-  return authors;
 }
 
 function ifPossible(work: () => void): void {

@@ -2,7 +2,7 @@ import { findCheckout } from "../checkout/checkout.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { ancestorsOf } from "../session/presence.ts";
 import type { Session } from "../session/session.ts";
-import { isStoppedNow, SAME_CALL_RUNS } from "../session/stop-once.ts";
+import { SAME_CALL_RUNS, stopOnce } from "../session/stop-once.ts";
 import { CdshError, errorMessage, isDenied } from "../system/errors.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
 import { type ProcessMark, processMark } from "../system/processes.ts";
@@ -54,7 +54,7 @@ export function keepCall(call: CallToKeep, limit: number): void {
   } catch (error) {
     if (!(error instanceof CannotKeep)) throw error;
     const id = typeof call.runs === "string" ? undefined : call.runs.id;
-    if (isStoppedNow(call.session.id, `undo\0${call.directory}\0${describe(call)}`, id))
+    if (stopOnce(call.session.id, `undo\0${call.directory}\0${describe(call)}`, id) === "stopped")
       throw new CdshError(`${error.message}\n${SAME_CALL_RUNS}`);
     openChange(call, limit, true);
   }

@@ -28,7 +28,7 @@ interface Rewritten {
 export async function rewriteCommand(call: CommandCall, wording: Wording): Promise<CommandChanges> {
   const start = await startIn(call);
   const isAway = start.directory !== call.hostDirectory;
-  const isWrapped = call.isGuarded || needsOwnId(call);
+  const isWrapped = call.isGuarded || needsOwnId(call) || /\$\{?CDSH_PORT\b/.test(call.text);
   const environment = isWrapped || hasPatch(start) ? null : await environmentNeed(start);
   const needsCdsh = isWrapped || environment?.isNeeded === true;
   const { command, remark, pending } = needsCdsh ? throughCdsh(call, wording) : withReports(call, start, wording);

@@ -43,7 +43,7 @@ export async function withholdCommand(context: CallContext, text: string): Promi
   const [own, hosts] = [directory, hostDirectory].map((place) => findCheckout(place)?.root);
   if (own === undefined || hosts === undefined || own === hosts) return null;
   const command = await readCommand(toBytes(text));
-  if (namesItsPlace(command) || command.effectsFrom(directory).length === 0) return null;
+  if (namesItsPlace(command) || command.effectsFrom(directory).every(({ kind }) => kind === "port")) return null;
 
   keepState(session, { withheldAt });
   const [here, there] = [printable(directory), suggestedWord(hostDirectory)];

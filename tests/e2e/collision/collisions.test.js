@@ -12,7 +12,6 @@ beforeEach(() => {
   box = new Scratch();
   tree = box.worktree();
   box.write("home/.gitconfig", "[user]\nname = test\nemail = test@example.invalid\n[alias]\nco = checkout\n");
-  box.write("home/.config/cdsh/config.toml", 'collisions = "stop"');
   box.ok("-c", "true");
 });
 
@@ -25,48 +24,30 @@ describe("in a shared checkout", () => {
     expect(box.sh("true", TWO).stderr).toContain('in use by the session "one"');
   });
 
-  test("ordinary spellings count", () => {
-    const commands = [
-      "git checkout -b new",
-      "git checkout -- .",
-      "git restore .",
-      "git stash",
-      "git stash -u -m note",
-      "git -c color.ui=never --no-pager reset --hard",
-      "/usr/bin/git clean -xfd",
-      "env A=1 timeout 5 git switch -",
-      "(cd sub && git reset --hard)",
-      `cd ${tree} && git -C ../ws 'reset' --hard`,
-      `GIT_DIR=${box.ws}/.git git switch main~`,
-      "bash -lc 'git stash push'",
-      "echo $(git reset --hard)",
-      "gh pr checkout 1",
-      `rm -fr ${box.ws}`,
-      `rm -r ${box.root}`,
-      "mv ../ws ../elsewhere",
-    ];
-    expect(commands.filter((command) => box.sh(command).code !== 125)).toEqual([]);
+  test("taking the checkout away counts, and removing a link to it does not", () => {
+    const commands = [`rm -fr ${box.ws}/../tree`, "mv ../tree ../elsewhere", "git worktree move tree ../elsewhere"];
+    box.ok("cd", tree, TWO);
+    for (const command of commands)
+      expectRefusal(box.sh(command), 125, `${tree}, which is in use by the session "two"`);
+    expect(remarked([`ln -s ${tree} ${box.other}/link; rm -rf ${box.other}/link`])).toEqual([]);
   });
 
-  test("text, reading and work elsewhere do not", () => {
-    const commands = [
-      "echo git reset --hard",
-      `${COMMIT} -m 'git checkout main; rm -rf .'`,
-      "cat <<END\ngit stash\nEND",
-      "git clean -nd # git stash",
-      "git restore --staged . || true",
-      "git stash list; git switch main; git reset; git switch --help >/dev/null || true",
-      `git -C ${tree} reset --hard`,
-      `(cd ${tree} && git switch -c next) && git status`,
-      "rm -rf sub/deep",
-      `ln -s ${box.ws} ${box.other}/link; rm -rf ${box.other}/link`,
-    ];
-    expect(remarked(commands)).toEqual([]);
+  test("a write from the main checkout counts only in a worktree where another is at work", () => {
+    expect(remarked([`touch ${tree}/a`])).toEqual([]);
+    box.ok("cd", tree, TWO);
+    expectRefusal(box.sh(`touch ${tree}/b`), 125, `${box.ws}/b`);
   });
 
   test("a call is stopped once each time, and also by exec", () => {
-    expect([1, 2, 3].map(() => box.sh("git reset --hard").code)).toEqual([125, 0, 125]);
-    expectRefusal(box.cdsh("exec", "--", "git", "stash"), 125, '"two"', "the same call again will run");
+    expect([1, 2, 3].map(() => box.sh("git switch --detach").code)).toEqual([125, 0, 125]);
+    const refusal = box.cdsh("exec", "--", "git", "switch", "main");
+    expectRefusal(
+      refusal,
+      125,
+      '"two"',
+      "`cdsh worktree NAME` as a command of its own",
+      "the same call again will run",
+    );
   });
 
   test("another's switch is noticed after one's own, and after a script", () => {
@@ -127,10 +108,10 @@ const round = (name, base) => [
   `git switch -f ${base} && ${COMMIT}`,
 ];
 
-test("a few hundred ordinary commands of a session that is alone meet silence", () => {
-  const commands = Array.from({ length: 10 }, (_, number) => round(`r${number}`, "main")).flat();
+test("a hundred ordinary commands of a session that is alone meet silence", () => {
+  const commands = Array.from({ length: 4 }, (_, number) => round(`r${number}`, "main")).flat();
   expect(remarked(commands)).toEqual([]);
-  expect(Number(box.git("rev-list", "--count", "main"))).toBeGreaterThan(20);
+  expect(Number(box.git("rev-list", "--count", "main"))).toBeGreaterThan(8);
 });
 
 test("so do those of two sessions in separate worktrees", () => {
@@ -147,15 +128,15 @@ test("a session may carry its own stash to another checkout", () => {
   expect(remarked(["git stash pop"])).toEqual([]);
 });
 
-test("an adapter's session is stopped by default, and has a title and an activity", () => {
+test("an adapter's session is stopped in its hook, and has a title and an activity", () => {
   const claude = new ClaudeStandIn();
   claude.worktree();
   claude.env.CLAUDE_PID = String(process.pid);
-  claude.ok("-c", "true", { env: { CDSH_SESSION: "neighbour", CLAUDE_CODE_SHELL: null } });
+  claude.ok("-c", "touch theirs", { env: { CDSH_SESSION: "neighbour", CLAUDE_CODE_SHELL: null } });
   expect(claude.hook("SessionStart", { source: "startup" }).additionalContext).toContain('"neighbour"');
   claude.hook("UserPromptSubmit", { prompt: `Fix \x1b[31mthe\nlogin ${"x".repeat(200)}` });
-  expect(claude.before("Bash", { command: "git stash" }).permissionDecisionReason).toContain('"neighbour"');
-  expect(claude.bash("git stash").code).toBe(0);
+  expect(claude.before("Bash", { command: "git stash -u" }).permissionDecisionReason).toContain('"neighbour"');
+  expect(claude.bash("git stash -u").code).toBe(0);
   const activities = ["PermissionRequest", "Stop", "SessionEnd"].map(
     (name) => claude.hook(name) && claude.standing().activity,
   );

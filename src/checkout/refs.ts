@@ -1,0 +1,56 @@
+import { stat } from "../system/files.ts";
+import { type Checkout, smallFile } from "./checkout.ts";
+import { askGit, items } from "./git.ts";
+import { branchOf } from "./repository.ts";
+
+const COMMIT_ID = /^[0-9a-f]{40,64}$/;
+const OPERATIONS = ["rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+const LOG_LIMIT = 200;
+
+/** Null when git does not know that name. */
+export function commitNamed({ root }: Checkout, name: string): string | null {
+  return askGit(root, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`]);
+}
+
+/** Null when there is no such branch. One that was written lately has a file of its own, which saves starting git. */
+export function tipOf(checkout: Checkout, branch: string): string | null {
+  const ref = `refs/heads/${branch}`;
+  const loose = branch.includes("..") ? "" : (smallFile(`${checkout.commonDirectory}/${ref}`)?.trim() ?? "");
+  return COMMIT_ID.test(loose) ? loose : commitNamed(checkout, ref);
+}
+
+/** Null before the first commit. */
+export function headCommit(checkout: Checkout): string | null {
+  const branch = branchOf(checkout);
+  return branch === null ? commitNamed(checkout, "HEAD") : tipOf(checkout, branch);
+}
+
+/** A merge, rebase or the like has stopped halfway. A reftable keeps two of the signs out of sight. */
+export function isMidOperation(checkout: Checkout): boolean {
+  const has = (name: string): boolean => stat(`${checkout.gitDirectory}/${name}`) !== null;
+  return OPERATIONS.some(has) || (has("reftable") && OPERATIONS.slice(-2).some((name) => commitNamed(checkout, name)));
+}
+
+/** The commits that only HEAD has, and how many only `other` has. Null when git does not know that name. */
+export function divergence({ root }: Checkout, other: string): { ahead: string[]; behind: number } | null {
+  const lines = askGit(root, ["rev-list", "--left-right", `--max-count=${LOG_LIMIT}`, `HEAD...${other}`, "--"]);
+  const marked = (mark: string): string[] => lines?.split("\n").filter((line) => line.startsWith(mark)) ?? [];
+  return lines === null ? null : { ahead: marked("<").map((line) => line.slice(1)), behind: marked(">").length };
+}
+
+export interface HeadMove {
+  commit: string;
+  /** In whole seconds. */
+  at: number;
+  /** Such as `commit (amend): Fix a typo`. */
+  reason: string;
+}
+
+/** The latest entries of the checkout's reflog, oldest first. */
+export function headMoves({ root }: Checkout): HeadMove[] {
+  const flags = ["-g", "-z", `-${LOG_LIMIT}`, "--no-show-signature", "--date=unix", "--format=%H %gd %gs"];
+  return items(askGit(root, ["log", ...flags, "HEAD", "--"]))
+    .map((line) => /^(\w+) \S+\{(\d+)\} (.*)/s.exec(line) ?? [])
+    .map(([, commit = "", at, reason = ""]) => ({ commit, at: Number(at), reason }))
+    .reverse();
+}

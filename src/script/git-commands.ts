@@ -1,0 +1,391 @@
+import { findCheckout } from "../checkout/checkout.ts";
+import { askGit } from "../checkout/git.ts";
+import { tipOf } from "../checkout/refs.ts";
+import { checkoutsOf } from "../checkout/repository.ts";
+import { isDirectory, stat } from "../system/files.ts";
+import { basename } from "../system/paths.ts";
+import { toBytes, toText } from "../system/text.ts";
+import type { Action, GitAction, Rewrite, Uncommitted } from "./effects.ts";
+import { namedPath, Options, pathFrom, UNKNOWN } from "./invocation.ts";
+import { deletes, writes } from "./programs.ts";
+import type { Argument } from "./words.ts";
+
+// The one table of what git's commands do. One that is not listed may do anything.
+
+type Rule = (options: Options, directory: string | null) => (Action | GitAction)[];
+type Discard = GitAction & { kind: "discard" };
+
+const CHANGES_FILES: GitAction = { kind: "change-checkout", changesFiles: true };
+const CHANGES_INDEX: GitAction = { kind: "change-checkout", changesFiles: false };
+const MAY_SWITCH: GitAction = { ...CHANGES_FILES, maySwitch: true };
+const SWITCHES: GitAction = { kind: "switch", to: [] };
+const TRACKED: Uncommitted[] = ["unstaged", "staged"];
+
+/** They change no checkout and drop no commit. */
+const HARMLESS = (
+  "annotate blame cat-file check-attr check-ignore check-mailmap check-ref-format cherry commit-tree config " +
+  "count-objects describe diff diff-files diff-index diff-tree for-each-ref fsck gc grep hash-object help log " +
+  "ls-files ls-remote ls-tree merge-base merge-tree mktree name-rev notes patch-id push range-diff reflog remote " +
+  "rev-list rev-parse shortlog show show-branch show-ref status var verify-commit verify-tag version whatchanged " +
+  "write-tree"
+).split(" ");
+/** They make new files, and change no checkout that exists. */
+const MAKE_FILES = ["archive", "bundle", "clone", "format-patch", "init"];
+
+const OF_PATHS = "--pathspec-from-file -U --unified --inter-hunk-context";
+const OF_MERGES = "-X --strategy --strategy-option --cleanup";
+const OF_FETCHES = "-o --server-option --upload-pack --depth --deepen --shallow-since --shallow-exclude --refmap";
+
+/** The options that take the next word as their value, as `git COMMAND --help-all` lists them in git 2.56. */
+const VALUED: Record<string, string> = {
+  add: `--chmod ${OF_PATHS}`,
+  branch: "-u --set-upstream-to --format --sort --points-at",
+  checkout: `-b -B --orphan --conflict ${OF_PATHS}`,
+  "checkout-index": "--prefix --stage",
+  clean: "-e --exclude",
+  clone: `-b -c -u -j --branch --config --origin --jobs --filter --reference --template ${OF_FETCHES}`,
+  commit:
+    "-m -F -C -c -t --message --file --reuse-message --reedit-message --template --author --date --fixup --squash " +
+    `--trailer --cleanup ${OF_PATHS}`,
+  fetch: `-j --jobs --filter ${OF_FETCHES}`,
+  init: "-b --initial-branch --template --object-format --ref-format --separate-git-dir",
+  merge: `-m -F -s --message --file --into-name ${OF_MERGES}`,
+  pull: `-s ${OF_MERGES} ${OF_FETCHES}`,
+  "read-tree": "--prefix --index-output",
+  rebase: `-s -x -C --onto --exec --whitespace --empty --trailer ${OF_MERGES}`,
+  reset: OF_PATHS,
+  restore: `-s --source --conflict ${OF_PATHS}`,
+  rm: OF_PATHS,
+  stash: `-m --message ${OF_PATHS}`,
+  switch: "-c -C --create --force-create --orphan --conflict",
+  "symbolic-ref": "-m",
+  tag: "-m -F -u --message --file --local-user --trailer --cleanup --format --sort",
+  "update-ref": "-m",
+  worktree: "-b -B --reason",
+};
+
+const RULES: Record<string, Rule> = {
+  add,
+  stage: add,
+  "update-index": () => [CHANGES_INDEX],
+  apply: (options) => (options.has("--check --stat --numstat") && !options.has("--apply") ? [] : [CHANGES_FILES]),
+  mv: unlessDry((options) => [
+    CHANGES_FILES,
+    ...(options.has("-f --force")
+      ? [discard([...TRACKED, "untracked"], options.operands.slice(-1), { isExact: true })]
+      : []),
+  ]),
+  am: (options) => addsCommits(options),
+  "cherry-pick": (options) => addsCommits(options),
+  merge: (options) => addsCommits(options),
+  revert: (options) => addsCommits(options),
+  commit,
+  pull(options) {
+    const [remote, branch] = options.operands;
+    const rebases = options.has("-r --rebase") && options.value("--rebase") !== "false";
+    const base = branch === undefined ? "@{upstream}" : remote && branch && `${remote}/${branch}`;
+    return [MAY_SWITCH, ...addsCommits(options, rebases ? rewrite("replay", base) : undefined).slice(1)];
+  },
+  rebase(options) {
+    const isFromRoot = options.has("--root");
+    const [base = "@{upstream}", ...branch] = isFromRoot ? [null, ...options.operands] : options.operands;
+    const isUnderWay = options.has("--abort --continue --skip --quit --edit-todo");
+    const isForced = options.has("-i -f -x --interactive --force-rebase --no-ff --exec --onto --autosquash --signoff");
+    const replay = isUnderWay ? undefined : rewrite(isForced ? "replay" : "rebase", base);
+    return [
+      MAY_SWITCH,
+      ...(branch.length > 0 ? [switchTo(branch)] : []),
+      ...addsCommits(options, replay, TRACKED).slice(1),
+    ];
+  },
+  "filter-branch": () => [CHANGES_FILES, { kind: "write-history", rewrite: rewrite("replay", null) }, UNKNOWN],
+  bisect({ operands, dashesAt }) {
+    const [action, , good] = operands.slice(0, dashesAt ?? undefined);
+    if (/^(log|view|visualize|terms|help|)$/.test(action ?? "")) return [];
+    return [MAY_SWITCH, ...(action === "reset" || (action === "start" && good === undefined) ? [] : [SWITCHES])];
+  },
+  checkout,
+  switch: (options) => switches(options, "-c -C --create --orphan", "-C"),
+  reset,
+  restore(options) {
+    const words = pathsIn(options);
+    if (options.has("-S --staged") && !options.has("-W --worktree")) return [CHANGES_INDEX, unstage(words)];
+    const from = options.has("-s --source") ? { from: named(options.value("-s --source")) } : {};
+    if (words.length === 0 && !options.has("-p --patch")) return [];
+    return [CHANGES_FILES, discard(options.has("-S --staged") ? TRACKED : ["unstaged"], words, from)];
+  },
+  clean: unlessDry((options) => {
+    const { operands } = options;
+    const of: Uncommitted[] = options.has("-X")
+      ? ["ignored"]
+      : options.has("-x")
+        ? ["untracked", "ignored"]
+        : ["untracked"];
+    const spares = {
+      folders: !options.has("-d") && operands.length === 0,
+      repositories: options.values("-f --force").length < 2,
+      patterns: options.has("-X") ? [] : options.values("-e --exclude").map((pattern) => toText(pattern ?? "")),
+    };
+    const isForced = options.has("-f -i --force --interactive");
+    return [CHANGES_FILES, ...(isForced ? [discard(of, operands.length > 0 ? operands : ["."], { spares })] : [])];
+  }),
+  rm: unlessDry((options) => {
+    if (options.has("--cached")) return [CHANGES_INDEX];
+    return [CHANGES_FILES, ...(options.has("-f --force") ? [discard(TRACKED, pathsIn(options))] : [])];
+  }),
+  "read-tree": unlessDry((options) => {
+    if (!options.has("-u")) return [CHANGES_INDEX];
+    if (options.has("--reset")) return [CHANGES_FILES, discard(TRACKED, [], { from: named(options.operands.at(-1)) })];
+    return [CHANGES_FILES, ...(options.has("-m") && options.operands.length === 1 ? [discard(["staged"], [])] : [])];
+  }),
+  "checkout-index"(options) {
+    if (options.has("--prefix --temp")) return [UNKNOWN];
+    const words = options.has("-a --all") ? ["."] : options.operands;
+    return [CHANGES_FILES, ...(options.has("-f --force") ? [discard(["unstaged"], words)] : [])];
+  },
+  stash,
+  branch(options) {
+    const { operands } = options;
+    const [first = null, second] = operands;
+    if (options.has("-m -M --move"))
+      return second === undefined
+        ? [CHANGES_INDEX, SWITCHES, dropRef("heads", first)]
+        : [CHANGES_INDEX, dropRef("heads", first, { evenIfUsed: true }), dropRef("heads", second)];
+    const replaced = options.has("-C -c --copy") ? operands.slice(-1) : operands.slice(0, 1);
+    const dropped = options.has("-d -D --delete") ? operands : options.has("-f -C --force") ? replaced : [];
+    return dropped.map((name) => dropRef(options.has("-r --remotes") ? "remotes" : "heads", name));
+  },
+  tag: (options) =>
+    (options.has("-d --delete") ? options.operands : options.has("-f --force") ? options.operands.slice(0, 1) : []).map(
+      (name) => dropRef("tags", name),
+    ),
+  fetch: (options) =>
+    options.has("-u --update-head-ok")
+      ? options.operands
+          .slice(1)
+          .flatMap((word) => /:(?:refs\/heads\/)?(.+)/.exec(word ?? "")?.[1] ?? [])
+          .map((name) => dropRef("heads", name, { evenIfUsed: true }))
+      : [],
+  "update-ref"(options) {
+    const [ref = null, value] = options.operands;
+    const to = options.has("-d") ? null : named(value);
+    if (ref !== "HEAD") return [{ kind: "drop-ref", ref: named(ref), evenIfUsed: true, target: to }];
+    return [
+      CHANGES_INDEX,
+      options.has("--no-deref") ? SWITCHES : { kind: "write-history", rewrite: { how: "reset", base: to } },
+    ];
+  },
+  "symbolic-ref": ({ operands: [ref, target] }) =>
+    ref === "HEAD" && target !== undefined
+      ? [CHANGES_INDEX, switchTo([target?.replace("refs/heads/", "") ?? null])]
+      : [],
+  submodule: ({ operands: [action = "status"] }) =>
+    action === "status" || action === "summary" ? [] : [CHANGES_FILES, UNKNOWN],
+  worktree(options, directory) {
+    const [action, name = null, target] = options.operands;
+    if (action !== "remove" && action !== "move") return action === "add" ? [UNKNOWN] : [];
+    const movedTo = action === "move" ? namedPath(directory, target)?.path : undefined;
+    const removals = deletes({ directory }, [worktreeNamed(directory, name)], movedTo);
+    const sparesChanges = action === "move" || !options.has("-f --force");
+    return [CHANGES_INDEX, ...removals.map((each) => (each === UNKNOWN ? each : { ...each, sparesChanges }))];
+  },
+};
+
+export function isKnownCommand(verb: string): boolean {
+  return Object.hasOwn(RULES, verb) || HARMLESS.includes(verb) || MAKE_FILES.includes(verb);
+}
+
+export function optionsOf(verb: Argument, args: Argument[]): Options {
+  // These two take a value only when it is joined to them, as in `-uall`.
+  const words =
+    verb === "commit" ? args.map((word) => word?.replace(/^(-[a-z]*?[uS])\w+$/, withoutMessage) ?? null) : args;
+  return new Options(words, verb !== null && Object.hasOwn(VALUED, verb) ? VALUED[verb] : "");
+}
+
+function withoutMessage(word: string, flags: string): string {
+  return flags.includes("m") ? word : flags;
+}
+
+export function actionsOf(verb: Argument, options: Options, directory: string | null): ReturnType<Rule> {
+  if (verb !== null && Object.hasOwn(RULES, verb)) return RULES[verb]?.(options, directory) ?? [];
+  if (HARMLESS.includes(verb ?? "")) return writes({ directory }, options.values("--output"), "overwrite");
+  return MAKE_FILES.includes(verb ?? "") ? [UNKNOWN] : [CHANGES_FILES, UNKNOWN];
+}
+
+function unlessDry(rule: Rule): Rule {
+  return (options, directory) => (options.has("-n --dry-run") ? [] : rule(options, directory));
+}
+
+function add(options: Options): GitAction[] {
+  if (options.has("-n --dry-run")) return [];
+  const words = pathsIn(options);
+  const isIdle = options.has("--refresh") || (words.length === 0 && !options.has("-A -u -p --all --update --patch"));
+  const more: Uncommitted[] = options.has("-u -p --update --patch")
+    ? []
+    : options.has("-f --force")
+      ? ["untracked", "ignored"]
+      : ["untracked"];
+  return [CHANGES_INDEX, ...(isIdle || options.has("-N --intent-to-add") ? [] : [stage(["unstaged", ...more], words)])];
+}
+
+/** Its hooks may change files. */
+function commit(options: Options): GitAction[] {
+  if (options.has("--dry-run --short --porcelain --long")) return [];
+  // A word that is not known is far more often `-m"$TEXT"` than a path.
+  const words = options.dashesAt === null ? options.operands.filter((word) => word !== null) : pathsIn(options);
+  const stages = options.has("-a --all -i --include");
+  const takesNothing =
+    options.value("--fixup")?.startsWith("reword:") || (options.has("-o --only") && words.length === 0);
+  return [
+    CHANGES_FILES,
+    ...(stages ? [stage(["unstaged"], words)] : []),
+    {
+      kind: "write-history",
+      takes: takesNothing
+        ? undefined
+        : stages || words.length === 0
+          ? { of: ["staged"], pathspecs: null }
+          : { of: TRACKED, pathspecs: pathspecsOf(words) },
+      rewrite: options.has("--amend") ? { how: "amend", base: null } : undefined,
+      isCommit: true,
+    },
+  ];
+}
+
+/** `abortTakes`: a merge and its like end by `reset --merge`, which leaves what is not staged. */
+function addsCommits(options: Options, replay?: Rewrite, abortTakes: Uncommitted[] = ["staged"]): GitAction[] {
+  if (options.has("--dry-run --show-current-patch")) return [];
+  const resets = options.has("--abort --skip") ? [discard(abortTakes, [], { needsOperation: true })] : [];
+  const stashes = options.has("--autostash") ? [discard(TRACKED, [], { isStashed: true })] : [];
+  const history: GitAction[] = options.has("--abort --quit") ? [] : [{ kind: "write-history", rewrite: replay }];
+  return [CHANGES_FILES, ...resets, ...stashes, ...history];
+}
+
+function checkout(options: Options, directory: string | null): GitAction[] {
+  const { operands, dashesAt } = options;
+  const [word] = operands;
+  // Without `--`, git takes the first word for a commit if there is one of that name.
+  const commits = dashesAt ?? (word === undefined || options.has("-b -B --orphan") || !isPath(word, directory) ? 1 : 0);
+  const words = options.has("--pathspec-from-file") ? [null] : operands.slice(commits);
+  if (words.length === 0 && !options.has("-p --patch")) return switches(options, "-b -B --orphan", "-B");
+  const source =
+    commits > 0 && word !== undefined ? { from: named(word), sparesNew: !options.has("--no-overlay") } : null;
+  return [CHANGES_FILES, discard(source ? TRACKED : ["unstaged"], words, source ?? {})];
+}
+
+/** Whether git would take a word for a path, and not for a commit. A deleted file is still in the index. */
+function isPath(word: Argument, directory: string | null): boolean {
+  if (word === null || /^(-|HEAD)$|[~^]|@\{/.test(word)) return false;
+  if (/[*?]|^[:.]/.test(word)) return true;
+  const place = toText(directory ?? "");
+  const found = directory !== null && isDirectory(place) ? findCheckout(place) : null;
+  if (found && tipOf(found, toText(word)) !== null) return false;
+  return (
+    stat(toText(pathFrom(directory, word) ?? "")) !== null ||
+    Boolean(found && askGit(place, ["ls-files", "--", toText(word)]))
+  );
+}
+
+/** `makes` are the options that name a new branch, and `resets` those that may replace one. */
+function switches(options: Options, makes: string, resets: string): GitAction[] {
+  // `--force` is also how `--force-create` begins, but has no value.
+  const reset = [...options.values(resets), ...options.values("--force-create")].filter((name) => name !== undefined);
+  const made = [...options.values(makes).map((name) => name ?? null), ...reset];
+  const to = made.length > 0 ? made.slice(-1) : options.operands.filter((name) => name !== "HEAD" && name !== "@");
+  const [start = "HEAD"] = options.operands;
+  return [
+    CHANGES_FILES,
+    ...(options.has("-d --detach") ? [SWITCHES] : to.length > 0 ? [switchTo(to)] : []),
+    ...(options.has("-f --force --discard-changes") ? [discard(TRACKED, [], { from: named(start) })] : []),
+    ...reset.map((name) => dropRef("heads", name, { evenIfUsed: true, target: named(start) })),
+  ];
+}
+
+function reset(options: Options, directory: string | null): GitAction[] {
+  const { operands, dashesAt } = options;
+  const isMode = options.has("--hard --merge --keep --soft");
+  const commits = dashesAt ?? (isMode || !isPath(operands[0] ?? null, directory) ? 1 : 0);
+  const [target = "HEAD"] = operands.slice(0, commits);
+  const words = options.has("--pathspec-from-file") ? [null] : operands.slice(commits);
+  const movesBranch = target !== "HEAD" && target !== "@" && words.length === 0 && !options.has("-p --patch");
+  return [
+    options.has("--hard --merge --keep") ? CHANGES_FILES : CHANGES_INDEX,
+    ...(options.has("--hard") ? [discard(TRACKED, [], { from: named(target) })] : []),
+    ...(options.has("--merge") ? [discard(["staged"], [])] : []),
+    ...(isMode ? [] : [unstage(words)]),
+    ...(movesBranch ? [{ kind: "write-history", rewrite: rewrite("reset", target) } as const] : []),
+  ];
+}
+
+function stash(options: Options): GitAction[] {
+  const [action = "push", ...rest] = options.dashesAt === 0 ? ["push", ...options.operands] : options.operands;
+  if (action === "push" || action === "save") {
+    const tracked: Uncommitted[] = options.has("-S --staged")
+      ? ["staged"]
+      : options.has("-k --keep-index")
+        ? ["unstaged"]
+        : TRACKED;
+    const more: Uncommitted[] = options.has("-a --all")
+      ? ["untracked", "ignored"]
+      : options.has("-u --include-untracked")
+        ? ["untracked"]
+        : [];
+    return [CHANGES_FILES, discard([...tracked, ...more], action === "push" ? rest : [], { isStashed: true })];
+  }
+  if (action === "clear") return [CHANGES_INDEX, { kind: "take-stash", position: "all", drops: true }];
+  if (!["pop", "apply", "drop", "branch"].includes(action ?? "")) return action === null ? [CHANGES_FILES] : [];
+  const switched = action === "branch" ? [switchTo(rest.splice(0, 1))] : [];
+  const position = rest.length === 0 ? "0" : /^(?:stash@\{)?(\d+)\}?$/.exec(rest[0] ?? "")?.[1];
+  const takes: GitAction[] = position
+    ? [{ kind: "take-stash", position: Number(position), drops: action !== "apply" }]
+    : [];
+  return [action === "drop" ? CHANGES_INDEX : CHANGES_FILES, ...switched, ...takes];
+}
+
+/** Git also takes a worktree by its last name. */
+function worktreeNamed(directory: string | null, name: Argument): Argument {
+  const path = pathFrom(directory, name);
+  const common = path && directory && stat(toText(path)) === null && findCheckout(toText(directory))?.commonDirectory;
+  const root = common && checkoutsOf(common).find((each) => basename(each) === toText(name ?? ""));
+  return root ? toBytes(root) : name && `${name}/`;
+}
+
+function pathsIn(options: Options): Argument[] {
+  return options.has("--pathspec-from-file") ? [null] : options.operands;
+}
+
+function pathspecsOf(words: Argument[]): string[] | null {
+  const isExact = words.length > 0 && words.every((word) => word !== null && toBytes(toText(word)) === word);
+  return isExact ? words.map((word) => toText(word ?? "")) : null;
+}
+
+function discard(of: Uncommitted[], words: Argument[], more: Partial<Discard> = {}): GitAction {
+  return { kind: "discard", of, pathspecs: pathspecsOf(words), ...more };
+}
+
+function stage(of: Uncommitted[], words: Argument[]): GitAction {
+  return { kind: "stage", of, pathspecs: pathspecsOf(words) };
+}
+
+function unstage(words: Argument[]): GitAction {
+  return { kind: "unstage", of: ["staged"], pathspecs: pathspecsOf(words) };
+}
+
+function rewrite(how: Rewrite["how"], base: Argument | undefined): Rewrite {
+  return { how, base: named(base) };
+}
+
+function named(word: Argument | undefined): string | null {
+  return word ? toText(word) : null;
+}
+
+/** `-` and `@{-1}` stand for a branch that the text does not name. */
+function switchTo(names: Argument[]): GitAction {
+  return names.some((name) => name === null || /^[-@]/.test(name))
+    ? SWITCHES
+    : { kind: "switch", to: names.map((name) => toText(name ?? "")) };
+}
+
+function dropRef(folder: string, name: Argument, more: { evenIfUsed?: true; target?: string | null } = {}): GitAction {
+  return { kind: "drop-ref", ref: name && `refs/${folder}/${toText(name)}`, ...more };
+}
