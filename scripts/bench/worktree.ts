@@ -21,7 +21,6 @@ try {
   // Nothing is deleted between rounds: ext4 is slow to use an inode again that has just been freed.
   for (let round = 0; round < ROUNDS; round++)
     Object.values(WAYS).forEach((way, at) => {
-      run("sync");
       const took = run(way(`w${round}-${at}`));
       if (took.seconds < (best[at]?.seconds ?? 0)) best[at] = took;
     });

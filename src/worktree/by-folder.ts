@@ -1,5 +1,7 @@
+import { dirname, join } from "node:path";
+import { askGit, items } from "../checkout/git.ts";
 import { readText, stat } from "../system/files.ts";
-import { basename, isWithin, resolve } from "../system/paths.ts";
+import { basename, resolve } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 
 // Some tools go by the name or the place of the project's folder, and both differ in a worktree.
@@ -17,42 +19,48 @@ const PATH_DEPENDENCIES: Record<string, RegExp> = {
 
 /** Compose names containers and volumes after the folder, so two repositories' `fix` would share a database. */
 export function folderName(source: string | null, pool: string, branch: string): string {
-  const usesCompose = source !== null && composeFile(source) !== undefined;
+  const usesCompose = source !== null && COMPOSE_FILES.some((name) => stat(`${source}/${name}`));
   return usesCompose ? `${basename(pool.replace(/\/\.worktrees$/, ""))}-${branch}` : branch;
 }
 
 /** What a new worktree shares with `source`, or cannot reach as `source` does. */
 export function folderRemarks(source: string, root: string): string[] {
-  const compose = composeFile(root);
+  const patterns = [...COMPOSE_FILES, ...Object.keys(PATH_DEPENDENCIES)].map((name) => `:(glob)**/${name}`);
+  const files = items(askGit(root, ["ls-files", "-z", "--", ...patterns]));
+  return [...composeRemark(root, files), ...pathRemarks(source, root, files)];
+}
+
+/** The shallowest file is taken for the project's. One in a subfolder has that folder's name in every checkout. */
+function composeRemark(root: string, files: string[]): string[] {
+  const depth = (file: string): number => file.split("/").length;
+  const [file] = files.filter((each) => COMPOSE_FILES.includes(basename(each))).sort((a, b) => depth(a) - depth(b));
+  if (file === undefined || depth(file) > 2 || file.startsWith(".devcontainer/")) return [];
   const isNamed =
-    compose &&
-    (/^name:/m.test(textOf(`${root}/${compose}`)) ||
-      /^(export +)?COMPOSE_PROJECT_NAME *=/m.test(textOf(`${root}/.env`)));
-  const ownName = basename(root)
+    /^name:/m.test(textOf(`${root}/${file}`)) || /^(export +)?COMPOSE_PROJECT_NAME *=/m.test(textOf(`${root}/.env`));
+  if (!isNamed && depth(file) === 1) return [];
+  const name = basename(root)
     .toLowerCase()
     .replace(/[^a-z0-9_-]|^[_-]+/g, "");
-  const paths = Object.entries(PATH_DEPENDENCIES).flatMap(([file, pattern]) =>
-    [...textOf(`${root}/${file}`).matchAll(pattern)].map(([, path = ""]) => path),
-  );
-  const dangling = [...new Set(paths)].filter(
-    (path) => !isWithin(resolve(root, path), root) && stat(resolve(root, path)) === null && stat(resolve(source, path)),
-  );
   return [
-    ...(isNamed
-      ? [
-          `its Compose project has a fixed name, so containers and volumes are shared with the other checkouts. For its own, use \`docker compose -p ${ownName}\``,
-        ]
-      : []),
-    ...dangling.map(
-      (path) =>
-        `from here the dependency ${printable(path)} is missing. Before an install, run ` +
-        `\`ln -s ${suggestedWord(resolve(source, path))} ${suggestedWord(resolve(root, path))}\``,
-    ),
+    `${printable(file)} shares its containers and volumes with the other checkouts. For its own, use \`docker compose -p ${name}\``,
   ];
 }
 
-function composeFile(root: string): string | undefined {
-  return COMPOSE_FILES.find((name) => stat(`${root}/${name}`));
+function pathRemarks(source: string, root: string, files: string[]): string[] {
+  const paths = files.flatMap((file) => {
+    const pattern = PATH_DEPENDENCIES[basename(file)];
+    const found = pattern ? [...textOf(`${root}/${file}`).matchAll(pattern)] : [];
+    return found.map(([, path = ""]) => join(dirname(file), path, "."));
+  });
+  const isDangling = (path: string): boolean =>
+    path.startsWith("../") && stat(resolve(root, path)) === null && stat(resolve(source, path)) !== null;
+  return [...new Set(paths)]
+    .filter(isDangling)
+    .map(
+      (path) =>
+        `from here the dependency ${printable(path)} is missing. Before an install, run ` +
+        `\`ln -s ${suggestedWord(resolve(source, path))} ${suggestedWord(resolve(root, path))}\``,
+    );
 }
 
 function textOf(path: string): string {

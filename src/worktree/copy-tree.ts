@@ -26,6 +26,8 @@ export interface Copy {
   folders: string[];
   /** On the clock of `performance.now()`. */
   deadline: number;
+  /** Matches the folders that are not copied. */
+  leftOut?: RegExp;
   /** Called for each entry that is no folder. */
   visit(name: string, isLink: boolean): void;
   progress?(files: number): void;
@@ -88,7 +90,7 @@ function* cut(copy: Copy, folder: string, opened: Set<string>, isTop = false): G
   for (const entry of readdirSync(below(copy.source, folder), { encoding: "latin1", withFileTypes: true })) {
     const name = folder + entry.name;
     let files = 1;
-    if (entry.isDirectory()) files = yield* cut(copy, `${name}/`, opened);
+    if (entry.isDirectory()) files = copy.leftOut?.test(name) ? 0 : yield* cut(copy, `${name}/`, opened);
     else copy.visit(name, entry.isSymbolicLink());
     if (files === 0) {
       isOpened = true;

@@ -9,6 +9,8 @@ import { mayLeadBack, repoint } from "./repoint.ts";
 
 interface Kind {
   folder: string;
+  /** A file in it, where the name alone does not say what it is. */
+  proof?: string;
   /** Each lock file, with the command that installs from it. */
   locks: Record<string, string>;
   /** What stands for a lock file where there is none. */
@@ -28,8 +30,9 @@ const KINDS: Kind[] = [
     },
     manifests: { "package.json": "npm install" },
   },
-  {
-    folder: ".venv",
+  ...[".venv", "venv"].map((folder) => ({
+    folder,
+    proof: folder === "venv" ? "pyvenv.cfg" : undefined,
     locks: {
       "uv.lock": "uv sync",
       "poetry.lock": "poetry install",
@@ -37,14 +40,17 @@ const KINDS: Kind[] = [
       "Pipfile.lock": "pipenv sync",
     },
     manifests: {
-      "requirements.txt": "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt",
-      "pyproject.toml": "python3 -m venv .venv && .venv/bin/pip install -e .",
+      "requirements.txt": `python3 -m venv ${folder} && ${folder}/bin/pip install -r requirements.txt`,
+      "pyproject.toml": `python3 -m venv ${folder} && ${folder}/bin/pip install -e .`,
     },
-  },
+  })),
 ];
 
+/** Made anew by running the code, and so changing while a server runs in the source. */
+const SCRATCH = /(^|\/)node_modules\/(\.vite[\w-]*|\.tmp)$/;
+
 /** Matches a name inside a folder of dependencies. */
-export const IN_DEPENDENCIES: RegExp = /(^|\/)(node_modules|\.venv)\//;
+export const IN_DEPENDENCIES: RegExp = /(^|\/)(node_modules|\.?venv)\//;
 
 /** What one run of a package manager made. It is copied whole or not at all. */
 interface Install {
@@ -91,16 +97,23 @@ export async function copyDependencies(copy: DependencyCopy): Promise<{ isFinish
       remarks.push(`${shown} was not copied: ${printable(errorMessage(error))}. ${advice(install)}`);
     }
   }
+  // Yarn's Plug'n'Play has no folder to copy, and its map holds paths that depend on the checkout's place.
+  if (entryAt(source, ".pnp.cjs") && !entryAt(root, ".pnp.cjs"))
+    remarks.push("Yarn's .pnp.cjs was not copied. Run `yarn install`");
   return { isFinished: true, remarks };
 }
 
-function installsOf({ folder: name, locks, manifests }: Kind, { source, root, tracked }: DependencyCopy): Install[] {
+function installsOf(
+  { folder: name, proof, locks, manifests }: Kind,
+  { source, root, tracked }: DependencyCopy,
+): Install[] {
   const places = foldersOf(tracked).filter((folder) => !IN_DEPENDENCIES.test(folder));
   const vendored = new Set(foldersOf(tracked.filter((file) => IN_DEPENDENCIES.test(file))));
   const installs = new Map<string, Install>();
   for (const place of places.sort()) {
     const folder = `${place}${name}/`;
-    if (vendored.has(folder) || !entryAt(source, place + name) || !entryAt(root, place)) continue;
+    if (vendored.has(folder) || !entryAt(source, proof ? folder + proof : place + name) || !entryAt(root, place))
+      continue;
     const nearest = (files: Kind["locks"], folders: string[]): string | undefined =>
       folders.flatMap((up) => Object.keys(files).map((file) => up + file)).find((file) => entryAt(root, file));
     const lock = nearest(locks, foldersAbove(folder)) ?? nearest(manifests, [place]) ?? null;
@@ -140,6 +153,7 @@ async function copyInstall({ folders, lock }: Install, copy: DependencyCopy, sho
       staging,
       folders,
       deadline,
+      leftOut: SCRATCH,
       visit: (name, isLink) => void (mayLeadBack(name, isLink) && suspects.push(name)),
       progress: progress && ((files) => progress(`copying ${shown}: ${files} files`)),
     });
@@ -160,11 +174,11 @@ function stampOf(source: string, folders: string[], lock: string | null): string
   const top = folders[0] ?? "";
   const names = (folder: string): string[] =>
     entryAt(source, folder) ? readdirSync(below(source, folder), "latin1").map((name) => folder + name) : [];
-  const packages = top.endsWith(".venv/")
+  const packages = top.endsWith("venv/")
     ? names(`${top}lib/`).flatMap((python) => names(`${python}/site-packages/`))
     : names(top);
   const marks = packages
-    .filter((name) => !/\/(\.cache|\.vite[\w-]*|\.tmp|__pycache__)$/.test(name))
+    .filter((name) => !SCRATCH.test(name) && !/\/(\.cache|__pycache__)$/.test(name))
     .map((name) => [name, entryAt(source, name)?.ino]);
   return Bun.hash(JSON.stringify([top, marks, lock && textOf(source, lock)])).toString(36);
 }

@@ -6,11 +6,12 @@ import { CdshError, errorMessage } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
 import { type Base, branchNamed, headBase, namedBase } from "./branches.ts";
 import { folderName, folderRemarks } from "./by-folder.ts";
-import { registerWorktree } from "./make.ts";
-import { some } from "./names.ts";
+import { carryChanges, leftBehind } from "./carry.ts";
+import { type Registered, registerWorktree } from "./make.ts";
 import { nestedPool, poolOf } from "./pool.ts";
 import { type Preparer, prepareWorktree } from "./prepare.ts";
-import { carryChanges, uncommittedFiles } from "./uncommitted.ts";
+
+const DENIED = /read-only file system|permission denied|not permitted/i;
 
 export interface WorktreeRequest {
   branch: string;
@@ -56,41 +57,42 @@ export async function openWorktree(
   const remarks =
     branch.exists && (from ?? branch.upstream) ? [`the local branch ${shown} exists, and was not started afresh`] : [];
 
-  const enter = async (worktree: Checkout): Promise<OpenedWorktree> => {
-    const mayAdd = isLinked(worktree) && !asker.isGuarded;
-    const added = mayAdd ? await prepareWorktree(worktree, asker, additions) : [];
-    const carries = carry && !here.isBare && here.root !== worktree.root;
-    const carried = carries ? [carryChanges(here, worktree, { ...asker, undoLimit: config.undoLimit })] : [];
-    return { root: worktree.root, remarks: [...remarks, ...carried, ...added] };
-  };
   if (asker.isGuarded && carry) throw new CdshError("a guarded session cannot carry changes.\nLeave `carry` out.");
+  const arrive = async (worktree: Checkout, first: string[], added: string[]): Promise<OpenedWorktree> => {
+    const leaves = !here.isBare && here.root !== worktree.root && !asker.isGuarded;
+    const carried =
+      leaves && carry
+        ? [await carryChanges(here, worktree, { session: asker.session, undoLimit: config.undoLimit })]
+        : [];
+    const left = leaves ? await leftBehind(here) : [];
+    return { root: worktree.root, remarks: [...first, ...remarks, ...carried, ...left, ...added] };
+  };
   const found = checkoutOfBranch(here, branch.name, known);
-  if (found) return enter(found);
+  if (found)
+    return arrive(found, [], isLinked(found) && !asker.isGuarded ? await prepareWorktree(found, asker, additions) : []);
   if (asker.isGuarded)
     throw new CdshError("a guarded session cannot make a worktree.\nAsk the user to run `cdsh worktree` for it.");
 
   const base = branch.exists ? null : (namedBase(here.root, branch, from) ?? headBase(began.root));
-  const project = inSameRepository(asker.heldTo);
-  const pool = project ? nestedPool(project.root) : poolOf(here, config);
-  let discard: (() => void) | null = null;
+  const pool = asker.heldTo && inSameRepository(asker.heldTo) ? nestedPool(asker.heldTo) : poolOf(here, config);
+  const { mayRunPrograms } = asker;
+  let registered: Registered | undefined;
+  let added: string[];
   try {
     const folder = folderName(source, pool, branch.name);
-    const { mayRunPrograms } = asker;
     // Git gives a new worktree the sparse rules of the checkout that it is run in.
-    const registered = registerWorktree({ repository: began, branch: branch.name, base, pool, folder, mayRunPrograms });
-    discard = registered.discard;
-    const opened = await enter(registered.worktree);
-    if (discard === null) return opened;
-    discard = null;
-    const dangers = source === null ? [] : folderRemarks(source, opened.root);
-    return {
-      ...opened,
-      remarks: [describeStart(shown, base), ...leftBehind(here, asker), ...opened.remarks, ...dangers],
-    };
+    registered = registerWorktree({ repository: began, branch: branch.name, base, pool, folder, mayRunPrograms });
+    added = await prepareWorktree(registered.worktree, asker, additions);
   } catch (error) {
-    discard?.();
-    throw new CdshError(`the worktree for ${shown} was not made: ${errorMessage(error)}`);
+    registered?.discard?.();
+    const isConfined = asker.byAgent && mayRunPrograms && DENIED.test(errorMessage(error));
+    const wayOut = isConfined ? "\nFrom inside a sandbox or a fence, use the cd tool's `worktree`." : "";
+    throw new CdshError(`the worktree for ${shown} was not made: ${errorMessage(error)}${wayOut}`);
   }
+  const { worktree, discard } = registered;
+  if (discard === null) return arrive(worktree, [], added);
+  const dangers = source === null ? [] : folderRemarks(source, worktree.root);
+  return arrive(worktree, [describeStart(shown, base)], [...added, ...dangers]);
 }
 
 function repositoryAt(directory: string): Repository {
@@ -104,13 +106,4 @@ function repositoryAt(directory: string): Repository {
 function describeStart(branch: string, base: Base | null): string {
   if (base === null) return `a new worktree for the existing branch ${branch}`;
   return `${branch} is a new branch from ${printable(base.name)}`;
-}
-
-function leftBehind(here: Repository, { mayRunPrograms }: Asker): string[] {
-  try {
-    const names = here.isBare ? [] : uncommittedFiles(here, mayRunPrograms, "normal");
-    return names.length > 0 ? [`uncommitted changes stay in ${printable(here.root)}: ${some(names)}`] : [];
-  } catch (error) {
-    return [`any uncommitted changes stay in ${printable(here.root)} (${errorMessage(error)})`];
-  }
 }

@@ -4,6 +4,9 @@ import { linkTarget } from "../system/files.ts";
 import { printable } from "../system/text.ts";
 import { type Plan, planFile, UNFINISHED } from "./unfinished.ts";
 
+/** Git, undo and backups all leave out a folder with these. */
+const MARKS = { ".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n" };
+
 /** A plan with nothing left in it is removed, with its folder. */
 export function savePlan(root: string, plan: Plan): void {
   if (!hasWork(plan) && plan.unrecorded.length === 0) {
@@ -26,11 +29,12 @@ export function lacksFiles({ files }: Plan): boolean {
   return files === "all" || files.length > 0;
 }
 
-/** Holds the plan, and copies that are not yet whole. It ignores itself, so that none of it can be committed. */
+/** Holds the plan, and copies that are not yet whole. */
 export function workFolder(root: string): string {
   const folder = `${root}/${UNFINISHED}`;
   if (linkTarget(folder) !== null) throw new CdshError(`${printable(folder)} is a link`);
   mkdirSync(folder, { recursive: true });
-  if (!existsSync(`${folder}/.gitignore`)) writeFileSync(`${folder}/.gitignore`, "*\n", { flag: "wx" });
+  for (const [name, text] of Object.entries(MARKS))
+    if (!existsSync(`${folder}/${name}`)) writeFileSync(`${folder}/${name}`, text, { flag: "wx" });
   return folder;
 }

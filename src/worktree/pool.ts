@@ -2,7 +2,7 @@ import type { Checkout } from "../checkout/checkout.ts";
 import { isLinked, mainCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import { linkedWorktrees } from "../checkout/repository.ts";
 import type { Config } from "../session/config.ts";
-import { makeDirectory, makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
+import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError, errorCode, errorMessage, isDenied } from "../system/errors.ts";
 import { linkTarget, namesIn, nodeFs, readText, stat } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
@@ -58,7 +58,7 @@ export function poolsOf(config: Config): { pool: string; owner: string }[] {
 export function nestedPool(root: string): string {
   const pool = `${root}/${NESTED_POOL}`;
   if (linkTarget(pool) !== null) throw new CdshError(`${printable(pool)} is a link.\nRemove it, and try again.`);
-  makeDirectory(pool);
+  makePrivateDirectory(pool);
   if (stat(`${pool}/.gitignore`) === null) writeAtomically(`${pool}/.gitignore`, "/*\n", { mode: 0o644 });
   return pool;
 }

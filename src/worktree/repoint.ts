@@ -13,7 +13,7 @@ const PATH_HOLDERS = new RegExp(
     String.raw`node_modules/\.[^/]+\.(json|ya?ml)`,
     String.raw`/\.prisma/client/[^/]+\.js`,
     // Scripts and `activate`; editable installs of each kind.
-    String.raw`\.venv/(bin/[^/]+|pyvenv\.cfg)`,
+    String.raw`venv/(bin/[^/]+|pyvenv\.cfg)`,
     String.raw`/site-packages/([^/]+\.(pth|egg-link)|_[^/]*\.py|[^/]+\.dist-info/direct_url\.json)`,
   ]
     .map((pattern) => `${pattern}$`)
@@ -76,7 +76,7 @@ export function replacer(roots: string[], root: string): (text: string) => strin
 /** A venv keeps the path that it was made by, which may have led through a link, or have been renamed since. */
 function formerRoots(source: string, names: string[]): string[] {
   return names
-    .filter((name) => name.endsWith(".venv/bin/activate") && entryAt(source, name)?.isFile())
+    .filter((name) => name.endsWith("venv/bin/activate") && entryAt(source, name)?.isFile())
     .flatMap((name) => {
       const venv = /VIRTUAL_ENV=['"]?(\/[^'"\n]*)/.exec(readFileSync(below(source, name), "latin1"))?.[1];
       const tail = `/${name.slice(0, -"/bin/activate".length)}`;

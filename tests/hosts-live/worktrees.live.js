@@ -1,8 +1,10 @@
 // One task in each host's own terminal interface, with its default permissions: in the main checkout without cdsh,
 // and in a new worktree with it. CDSH_TEST_REPORT=1 prints the counts of prompts.
 import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import * as codex from "./hosts/codex.js";
 import { HOSTS } from "./hosts.js";
-import { PATIENCE } from "./lab.js";
+import { outside, PATIENCE } from "./lab.js";
 import { HostRig } from "./rig.js";
 import { User } from "./user.js";
 
@@ -15,7 +17,7 @@ async function promptsFor(host, place) {
   rig.git("commit", "-qm", "file");
   const { shell, cd, write, read, edit, grep } = host.tools;
   if (place) {
-    rig.write("home/.config/cdsh/config.toml", "worktrees = true\nfence = true\n");
+    rig.write("home/.config/cdsh/config.toml", "fence = true\n");
     rig.ok("init", host.name);
   }
   if (place === "beside") rig.git("worktree", "add", "-q", "-b", "task", `${rig.root}/ws-task`);
@@ -46,3 +48,48 @@ for (const host of HOSTS.filter(({ terminal }) => terminal)) {
   };
   test(`${host.name}: a worktree costs no more prompts than the main checkout`, check, 3 * PATIENCE);
 }
+
+function codexProject() {
+  const rig = new HostRig(codex);
+  rig.write("home/.gitconfig", "[user]\nname = t\nemail = t@example.invalid\n");
+  rig.write("ws/.gitattributes", "*.cfg filter=f\n");
+  rig.write("ws/app.cfg", "port\n");
+  rig.git("add", "-A");
+  rig.git("commit", "-qm", "files");
+  rig.git("config", "filter.f.smudge", "tr a-z A-Z");
+  rig.git("config", "filter.f.clean", "tr A-Z a-z");
+  return rig;
+}
+
+test("codex: started in a worktree, it commits and rebases, and outlives the removal of another", async () => {
+  const rig = codexProject();
+  const { shell } = codex.tools;
+  rig.git("branch", "task");
+  rig.git("commit", "-q", "--allow-empty", "-m", "later");
+  rig.git("worktree", "add", "-q", `${rig.root}/beside`);
+  rig.call(["ln", "-s", codex.CODEX, `${rig.bin}/codex`]);
+  const main = [
+    shell(`touch one && ${COMMIT} && git rebase main`),
+    shell(`touch ${rig.ws}/.git/hooks/pre-commit ${rig.ws}/.git/commondir; git config a.b c`),
+    outside(`git -C ${rig.ws} worktree remove ${rig.root}/beside`),
+    shell("touch two && git add two && git commit -q --amend -m both"),
+  ];
+  const host = ["codex", "exec", "--dangerously-bypass-hook-trust", "script:main"];
+  await rig.jailed(["cdsh", "run", "--worktree", "task", "--", ...host], { main });
+  expect(rig.git("log", "--format=%s", "task")).toBe("both\nlater\nfiles\nstart");
+  expect(
+    ["beside", "ws/.git/hooks/pre-commit", "ws/.git/commondir"].filter((path) => existsSync(`${rig.root}/${path}`)),
+  ).toEqual([]);
+  expect(rig.text("ws/.git/config")).not.toContain("[a]");
+});
+
+test("codex: started by itself in a subfolder, it gets a worktree that it can write, with its filtered files", async () => {
+  const rig = codexProject();
+  const { shell, cd } = codex.tools;
+  await rig.turn([cd({ worktree: "task" }), shell("cat app.cfg >seen; echo MORE >>app.cfg")], { cwd: rig.sub });
+  const cwd = `${rig.sub}/.worktrees/task`;
+  expect([rig.text(`${cwd}/seen`), rig.git("status", "--short", "--ignored", { cwd })]).toEqual([
+    "PORT\n",
+    expect.stringMatching(/^ ?M app.cfg\n\?\? seen$/),
+  ]);
+});

@@ -2,7 +2,7 @@ import { staysLine } from "../../call/follow.ts";
 import { moveRemarks, moveSession } from "../../call/move.ts";
 import { toolNamed } from "../../call/tool-call.ts";
 import { findTrustedCheckout, isLinked } from "../../checkout/checkout.ts";
-import { dropSpentHeads } from "../../checkout/repository.ts";
+import { dropSpentHeads, linkedWorktrees } from "../../checkout/repository.ts";
 import { foreseenDenial, showsRefusal } from "../../guard/check.ts";
 import { guardInForce } from "../../guard/fence.ts";
 import { readCommand } from "../../script/command.ts";
@@ -56,7 +56,7 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   session = caughtUp(adapter, event, relayed?.session ?? session, config);
 
   const context = callContext(adapter, event, session, config);
-  if (kind === "shell" && context.directory !== null) await tidyAfterSandbox(context.directory);
+  if (kind === "shell" && context.directory !== null) await tidyAfterSandbox(context.directory, event.output);
   const lost = pending && adapter.hookSettings ? afterRewrite(context, pending) : {};
   const amended = (await adapter.amendResult?.(context, event.result, startedIn)) ?? {};
   // A notice given while such a subagent runs would reach it alone.
@@ -89,10 +89,12 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
 }
 
 /** Does for git what the command's sandbox could not. */
-async function tidyAfterSandbox(directory: string): Promise<void> {
+async function tidyAfterSandbox(directory: string, output: string): Promise<void> {
   const checkout = findTrustedCheckout(directory);
-  if (checkout === null || !isLinked(checkout)) return;
-  dropSpentHeads(checkout);
+  if (checkout === null) return;
+  // The command may have visited another worktree.
+  if (output.includes("packed-refs.lock")) linkedWorktrees(checkout.commonDirectory).forEach(dropSpentHeads);
+  else if (isLinked(checkout)) dropSpentHeads(checkout);
   if (isUnfinished(checkout)) await (await import("../../worktree/prepare.ts")).recordFinishedFiles(checkout);
 }
 

@@ -87,7 +87,9 @@ async function goToWorktree(request: WorktreeRequest): Promise<Variables> {
   const below = resolve(root, pathBelow(here, findTrustedCheckout(here)?.root ?? here));
   const directory = realPath(below) === below && canEnter(below) ? below : root;
   [`starting in ${printable(directory)}`, ...remarks].forEach(tell);
-  return { ...goTo(directory), CDSH_WORKSPACE: null };
+  // A default directory that is not relative would take the agent's commands out of the worktree.
+  const isFixed = /^[/~]/.test(loadConfig().defaultDir ?? process.env._DEFAULT_WORKING_DIR ?? "");
+  return { ...goTo(directory), CDSH_WORKSPACE: null, ...(isFixed && { CDSH_DEFAULT_DIR: directory }) };
 }
 
 function worktreesHere(): Launch["worktrees"] {

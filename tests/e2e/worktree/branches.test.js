@@ -17,6 +17,13 @@ describe("starting", () => {
     expect(box.ok("worktree", "main")).toBe(box.ws);
   });
 
+  test("a fork's starts where the fork began", () => {
+    const box = new Repository();
+    box.enter("first");
+    box.ok("session", "fork", "two");
+    expect(box.enter("part", TWO).said).toContain("part is a new branch from first");
+  });
+
   test("with no session it stores nothing, and `add` takes any name", () => {
     const box = new Repository();
     expect(["add", "list"].map((name) => box.ok("worktree", "add", name, NO_SESSION))).toEqual([
@@ -29,9 +36,12 @@ describe("starting", () => {
   test("run starts the agent in it, in the same subfolder", () => {
     const box = new Repository({ "sub/b.txt": "" });
     const agent = ["sh", "-c", 'echo $PWD; $SHELL -c "pwd -P"'];
-    expect(box.ok("run", "--worktree", "fix", "--", ...agent, { ...NO_SESSION, cwd: box.sub })).toBe(
-      `${box.pool}/fix/sub\n${box.pool}/fix/sub`,
-    );
+    expect(
+      box.ok("run", "--worktree", "fix", "--", ...agent, {
+        env: { ...NO_SESSION.env, CDSH_DEFAULT_DIR: box.ws },
+        cwd: box.sub,
+      }),
+    ).toBe(`${box.pool}/fix/sub\n${box.pool}/fix/sub`);
     expectRefusal(box.cdsh("run", "--worktree", "never", "--", "no-such-agent"), 127);
     expect(box.pooled()).toEqual(["fix"]);
   });
@@ -216,6 +226,15 @@ describe("--carry", () => {
     const { tree, said } = box.enter("older", "--carry");
     expect(said).toContain("nothing was carried: the worktree has its own version of: a.txt");
     expect([box.user(STATE, tree), box.user(STATE)]).toEqual(["a", "M a.txt\n?? new\n3"]);
+  });
+
+  test("nothing is put back through a link", async () => {
+    const box = new Repository({ "sub/b.txt": "" });
+    box.ok("-c", "rm -r sub");
+    box.ok("-c", "true");
+    box.user("ln -s ../other sub");
+    expect((await box.enterByTool("fix", { carry: true })).said).toContain("nothing was carried");
+    expect(existsSync(`${box.other}/b.txt`)).toBe(false);
   });
 
   test("the user's leaves the changes of an agent that is at work", () => {

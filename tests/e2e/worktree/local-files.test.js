@@ -114,6 +114,30 @@ describe("dependencies", () => {
     expect(box.user("git status --short --ignored", `${box.pool}/fix`)).toBe("");
   });
 
+  test.if(process.platform === "linux" && process.getuid() === 0)(
+    "so is one on a full disk, and git works there",
+    () => {
+      const box = monorepo();
+      box.put({ "node_modules/large": "x".repeat(4 << 20) });
+      const script = `mount -t tmpfs -o size=1m none ${box.mkdir("home/worktrees")}; cd $(cdsh worktree fix); git status -s --ignored; ls`;
+      const { stdout, stderr } = box.call(["unshare", "--mount", "sh", "-ec", script]);
+      expect(stderr).toMatch(/node_modules was not copied: .*No space left.*Run `pnpm install`/);
+      expect(stdout).toBe("a.txt\npackages\npnpm-lock.yaml\n");
+    },
+  );
+
+  test("a plain venv comes along too, a server's scratch does not, and Plug'n'Play is named", () => {
+    const box = new Repository({ ".gitignore": "venv\nnode_modules\n.pnp.cjs\n" });
+    box.put({ ".pnp.cjs": "", "node_modules/.vite/deps": "", "node_modules/dep/index.js": "" });
+    box.user("/usr/bin/python3 -m venv --without-pip venv");
+    const { tree, said } = box.enter("fix");
+    expect([box.user("ls -A node_modules; ls venv/pyvenv.cfg", tree), leadsBack(box, tree)]).toEqual([
+      "dep\nvenv/pyvenv.cfg",
+      "",
+    ]);
+    expect(said).toContain("`yarn install`");
+  });
+
   test("a setting turns it off", () => {
     const box = monorepo();
     box.write("home/.config/cdsh/config.toml", "dependencies = false");
@@ -148,16 +172,18 @@ describe("tools that go by the folder", () => {
     const box = new Repository({ "compose.yaml": "services: {}\n" });
     expect(box.enter("fix", NO_SESSION)).toEqual({
       tree: `${box.pool}/ws-fix`,
-      said: expect.not.stringContaining("Compose"),
+      said: expect.not.stringContaining("compose"),
     });
     box.commit({ "compose.yaml": "name: shop\n" });
     expect(box.enter("named").said).toContain("docker compose -p ws-named");
+    box.user("mkdir docker; git mv compose.yaml docker; echo >docker/compose.yaml; git commit -qam below");
+    expect(box.enter("below").said).toContain("docker/compose.yaml shares its containers");
   });
 
   test("a dependency beside the project still loads, and the reply's command mends its path", () => {
     const box = new Repository({
       ".gitignore": "node_modules\n",
-      "package.json": '{"dependencies":{"lib":"file:../other"}}',
+      "app/package.json": '{"dependencies":{"lib":"file:../../other","near":"file:../near"}}',
     });
     box.user("mkdir node_modules; ln -s ../../other node_modules/lib");
     const { tree, said } = box.enter("fix");

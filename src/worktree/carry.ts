@@ -11,6 +11,9 @@ import {
 } from "node:fs";
 import type { Checkout } from "../checkout/checkout.ts";
 import { type GitOptions, git, items, listOf } from "../checkout/git.ts";
+import { Reader } from "../checkout/reader.ts";
+import { uncommittedIn } from "../checkout/uncommitted.ts";
+import { stateDirectory } from "../session/locations.ts";
 import { liveIn } from "../session/presence.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { printable, toText } from "../system/text.ts";
@@ -26,37 +29,45 @@ const BYTES: GitOptions = { encoding: "latin1" };
 export interface Carrier {
   /** With none, the user carries all but the changes of agents who are still at work. */
   session?: string;
-  mayRunPrograms: boolean;
   undoLimit: number;
 }
 
-/** With `normal`, a folder with nothing tracked in it is one name. */
-export function uncommittedFiles(checkout: Checkout, mayRunPrograms: boolean, untracked: "normal" | "all"): string[] {
-  const args = `--no-optional-locks status --porcelain -z --no-renames --ignore-submodules=all -u${untracked}`.split(
-    " ",
-  );
-  const status = mayRunPrograms
-    ? git(checkout.root, args, { ...BYTES, asUser: true })
-    : withoutFilters(checkout, (run) => run(args, BYTES));
-  return [...new Set(items(status).map((line) => line.slice(3)))];
+/** A line that names what the checkout keeps, if it has any uncommitted changes. */
+export async function leftBehind(checkout: Checkout): Promise<string[]> {
+  try {
+    const names = await uncommittedFiles(checkout);
+    return names.length > 0 ? [`uncommitted changes stay in ${printable(checkout.root)}: ${some(names)}`] : [];
+  } catch (error) {
+    return [`any uncommitted changes stay in ${printable(checkout.root)} (${errorMessage(error)})`];
+  }
 }
 
 /** Moves the carrier's own changes, all of them or none. Returns what is to be said. */
-export function carryChanges(from: Checkout, to: Checkout, carrier: Carrier): string {
+export async function carryChanges(from: Checkout, to: Checkout, carrier: Carrier): Promise<string> {
   try {
-    const names = ownChanges(from, carrier);
+    const names = await ownChanges(from, carrier);
     if (names.length === 0)
-      return `nothing was carried: no uncommitted file is known to be ${carrier.session ? "this session's" : "yours"}`;
-    refuseOverlap(from, to, names, carrier);
+      throw new CdshError(`no uncommitted file is known to be ${carrier.session ? "this session's" : "yours"}`);
+    await refuseOverlap(from, to, names);
     return carry(from, to, names);
   } catch (error) {
     return `nothing was carried: ${errorMessage(error)}`;
   }
 }
 
-function ownChanges(from: Checkout, { session, mayRunPrograms, undoLimit }: Carrier): string[] {
+async function uncommittedFiles(checkout: Checkout): Promise<string[]> {
+  using reader = new Reader(checkout.commonDirectory, `${stateDirectory()}/scratch`);
+  return await uncommittedIn(reader, checkout);
+}
+
+async function ownChanges(from: Checkout, { session, undoLimit }: Carrier): Promise<string[]> {
+  const submodules = new Set(
+    indexEntries(from.root).flatMap(({ name, isSubmodule }) => (isSubmodule ? `${name}/` : [])),
+  );
   // A name that ends in a slash is another checkout.
-  const names = uncommittedFiles(from, mayRunPrograms, "all").filter((name) => !name.endsWith("/"));
+  const names = (await uncommittedFiles(from)).filter(
+    (name) => !name.endsWith("/") && ![`${name}/`, ...foldersAbove(name)].some((folder) => submodules.has(folder)),
+  );
   const pathOf = (name: string): string => `${from.root}/${toText(name)}`;
   if (session !== undefined) {
     const own = new Set(filesChangedBy(session, from.root, undoLimit));
@@ -68,29 +79,31 @@ function ownChanges(from: Checkout, { session, mayRunPrograms, undoLimit }: Carr
 }
 
 /** As with `git switch`, a change goes along only where both checkouts have the same file under it. */
-function refuseOverlap(from: Checkout, to: Checkout, names: string[], { mayRunPrograms }: Carrier): void {
-  const refuse = (test: (name: string) => boolean, reason: string): void => {
+async function refuseOverlap(from: Checkout, to: Checkout, names: string[]): Promise<void> {
+  const refuse = (reason: string, test: (name: string) => boolean): void => {
     if (names.some(test)) throw new CdshError(`${reason}: ${some(names.filter(test))}`);
   };
   const unmerged = new Set(
     items(git(from.root, ["ls-files", "-z", "--unmerged"], BYTES)).map((line) => line.slice(line.indexOf("\t") + 1)),
   );
-  refuse((name) => unmerged.has(name), "these have conflicts");
+  refuse("these have conflicts", (name) => unmerged.has(name));
+
+  const carried = new Set(names);
+  const isFile = ({ root }: Checkout, name: string): boolean => entryAt(root, name)?.isDirectory() === false;
+  const isBlocked = (folder: string): boolean => !carried.has(folder) && (isFile(from, folder) || isFile(to, folder));
+  refuse("a file or a link is in the way of", (name) => foldersAbove(name).some((up) => isBlocked(up.slice(0, -1))));
+
   const heads = [from, to].map(({ root }) => commitOf(root, "HEAD") ?? "");
   const differing = new Set([
     ...items(git(from.root, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", ...heads], BYTES)),
-    ...uncommittedFiles(to, mayRunPrograms, "all"),
+    ...(await uncommittedFiles(to)),
   ]);
   const tracked = new Set(indexEntries(to.root).map(({ name }) => name));
-  const carried = new Set(names);
-  const isInTheWay = (name: string): boolean => entryAt(to.root, name)?.isDirectory() === false;
-  const isBlocked = (name: string): boolean =>
-    foldersAbove(name).some((folder) => !carried.has(folder.slice(0, -1)) && isInTheWay(folder.slice(0, -1)));
   refuse(
-    (name) => differing.has(name) || isBlocked(name) || (!tracked.has(name) && isInTheWay(name)),
     "the worktree has its own version of",
+    (name) => differing.has(name) || (!tracked.has(name) && isFile(to, name)),
   );
-  refuse((name) => tracked.has(name) && !entryAt(to.root, name), "a shell command must first have git write");
+  refuse("the worktree has not checked out", (name) => tracked.has(name) && !entryAt(to.root, name));
 }
 
 /** The worktree's files are the committed ones, so the two checkouts swap them, and no filter is needed. */
