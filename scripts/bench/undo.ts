@@ -35,7 +35,14 @@ try {
   await backgroundCopy();
   for (const [name, command] of Object.entries(COMMANDS)) {
     const [on = 0, off = 0, git = 0] = medians([timerFor(call("on", command)), timerFor(call("off", command)), status]);
-    rows.push({ call: name, off: round(off), on: round(on), ratio: round(on / off), added: round(on - off), "git status": round(git) });
+    rows.push({
+      call: name,
+      off: round(off),
+      on: round(on),
+      ratio: round(on / off),
+      added: round(on - off),
+      "git status": round(git),
+    });
     await backgroundCopy();
   }
   console.table(rows);

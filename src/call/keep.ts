@@ -14,20 +14,24 @@ export async function refuseForGood({ session, effects }: Intent): Promise<void>
     (await import("../undo/last-stops.ts")).refuseWhatCannotComeBack(effects, session.record.workspace);
 }
 
-/** Keeps what a call could destroy, so that undo can bring it back. Throws to stop a call for which that fails. */
-export async function keep(intent: Intent): Promise<void> {
+/**
+ * Keeps what a call could destroy, so that undo can bring it back. Throws to stop a call for which that fails, or
+ * returns what is to be said.
+ */
+export async function keep(intent: Intent, hasArrived: boolean): Promise<string[]> {
   const { session, config, directory, effects, command, isHook, hostCall } = intent;
-  if (!config.undo) return;
+  if (!config.undo) return [];
   const isHooked = !isHook && hasAdapter(session.record);
   if (!effects.some((effect) => DESTROY.includes(effect.kind) || ("changesFiles" in effect && effect.changesFiles))) {
-    if (!isHooked && !hostCall && hasOpenCall(session.id))
-      (await import("../undo/keep.ts")).closeEndedCalls(session.id, config.undoLimit);
-    return;
+    if (isHooked || hostCall || !(hasArrived || hasOpenCall(session.id))) return [];
+    const { closeEndedCalls, prepareFor } = await import("../undo/keep.ts");
+    if (hasArrived) prepareFor(session, directory, config.undoLimit);
+    return closeEndedCalls(session.id, config.undoLimit);
   }
   const text = command && (command.text || "a script");
-  if (isHooked && isJustKept(session.id, text ?? "")) return;
+  if (isHooked && isJustKept(session.id, text ?? "")) return [];
   const guard = intent.guard ?? readGuard(session.id);
-  (await import("../undo/keep.ts")).keepCall(
+  return (await import("../undo/keep.ts")).keepCall(
     {
       session,
       text,
@@ -46,7 +50,7 @@ export async function keep(intent: Intent): Promise<void> {
 }
 
 function endsInBackground({ command }: Intent): boolean {
-  return /(?<![&>|<])&(?![&>])/.test(command?.text ?? "");
+  return /(?<![&>|<])&(\s|\)|$)/.test(command?.text ?? "");
 }
 
 export async function keepAtTurnStart(session: Session, config: Config): Promise<void> {

@@ -100,8 +100,7 @@ async function admit(intent: Intent): Promise<string[]> {
   // The engine counts every tool's call as use, also one that does not come here.
   const hasArrived = !intent.isHook && useSession(intent.session);
   await refuseForGood(intent);
-  const remarks = await judge(intent, hasArrived);
-  await keep(intent);
+  const remarks = [...(await judge(intent, hasArrived)), ...(await keep(intent, hasArrived))];
   // An adapter's hook has told them, from outside the sandbox.
   const { record } = intent.session;
   return intent.isHook || !hasAdapter(record) ? [...takeNews(record.id), ...remarks] : remarks;

@@ -1,5 +1,5 @@
 import { type ByteString, toBytes } from "../system/text.ts";
-import { askGit, type GitOptions, items } from "./git.ts";
+import { askGit, type GitOptions, items, listOf } from "./git.ts";
 
 // What git knows of a checkout's files. None of these questions makes git read a file's content, so no filter runs,
 // and none writes the index. Paths are exact bytes, relative to the checkout's root.
@@ -11,8 +11,10 @@ function listed(directory: string, args: string[], input?: string): ByteString[]
 }
 
 /** A folder that holds a tracked file is not ignored. */
-export function isIgnored(root: string, path: ByteString): boolean {
-  return listed(root, ["check-ignore", "-z", "--stdin"], `./${path}\0`).length > 0;
+export function ignoredAmong(root: string, paths: ByteString[]): Set<string> {
+  // So that a name which starts with a colon is no pathspec.
+  const found = listed(root, ["check-ignore", "-z", "--stdin"], listOf(paths.map((path) => `./${path}`)));
+  return new Set(found.map((path) => path.slice(2)));
 }
 
 /** From `directory`, where the pathspecs apply. A folder of nothing else stands for all that it holds. */
@@ -51,7 +53,7 @@ export function stagedPaths(root: string): ByteString[] {
 
 /** Those of `paths` that git may write differently from how it stores them, with no change of size. */
 export function filteredPaths(root: string, paths: ByteString[]): Set<string> {
-  const input = paths.map((path) => `${path}\0`).join("");
+  const input = listOf(paths);
   const words = listed(root, ["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"], input);
   return new Set(words.filter((_, at) => at % 3 === 0 && !["unspecified", "unset"].includes(words[at + 2] ?? "")));
 }

@@ -23,6 +23,12 @@ export function stopOnce(
   facts: string[] = [],
 ): "stopped" | "insisted" | "unremembered" {
   const [marks, mark] = [marksOf(session), hashedName(key)];
+  // A full disk still has room for an empty file in a folder that exists.
+  const [own, bareMark] = [folderOfSession(session), `stopped-${mark}`];
+  if (own.modifiedAt(bareMark) !== null) {
+    own.remove(bareMark);
+    return "insisted";
+  }
   try {
     const isRecent = Date.now() - (marks.modifiedAt(mark) ?? 0) <= REMEMBERED_MS;
     const last = isRecent ? (parseObject(marks.read(mark) ?? "") as Stop | null) : null;
@@ -35,7 +41,7 @@ export function stopOnce(
     marks.remove(mark);
     return "insisted";
   } catch {
-    return "unremembered";
+    return own.touch(bareMark) ? "stopped" : "unremembered";
   }
 }
 

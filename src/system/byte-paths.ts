@@ -16,6 +16,8 @@ export type FileKind = "file" | "folder" | "link";
 const AT_FDCWD = -100;
 const AT_NO_FOLLOW_OR_MOUNT = 0x100 | 0x800;
 const STATX_BASIC = 0x7ff;
+/** Where each word of a stamp lies in the kernel's answer. */
+const IN_STATX = [7, 8, 10, 11, 28, 30, 24, 26];
 const LINK_LIMIT = 40;
 
 const answer = new Uint32Array(64);
@@ -41,7 +43,8 @@ export function stampOf(path: ByteString): Stamp | null {
     if (number === ENOENT || number === ENOTDIR) return null;
     throw systemError(toText(path), number);
   }
-  const stamp = Uint32Array.from([7, 8, 10, 11, 28, 30, 24, 26], (word) => answer[word] as number);
+  const stamp = new Uint32Array(STAMP_LENGTH);
+  for (let word = 0; word < STAMP_LENGTH; word++) stamp[word] = answer[IN_STATX[word] as number] as number;
   stamp[MODE] = (answer[7] as number) & 0xffff;
   return stamp;
 }
@@ -59,15 +62,14 @@ function portableStamp(path: ByteString): Stamp | null {
 
 /**
  * Whether a folder's files still have their stamps. Each record of `table` is a stamp, then the offset in `table` of a
- * name that ends in a zero byte. This loop is nearly all that a look at an unchanged checkout costs, so it allocates nothing.
+ * name that ends in a zero byte. The folder's path follows the last record, in the same form. This loop is nearly all that a look at an unchanged checkout costs, so it allocates nothing.
  */
 export function stampsHold(folder: ByteString, table: Uint32Array, first: number, end: number, step: number): boolean {
-  const bytes = Buffer.from(table.buffer, table.byteOffset, table.byteLength);
-  if (!isLinux) return portableStampsHold(folder, table, bytes, first, end, step);
-  const descriptor = libc.open(raw(`${folder}/\0`), O_CLOEXEC | O_NONBLOCK);
+  if (!isLinux) return portableStampsHold(folder, table, first, end, step);
+  const { open, statx } = libc as unknown as Record<"open" | "statx", (...numbers: number[]) => number>;
+  const address = addressOf(table as unknown as Uint8Array);
+  const descriptor = open(address + end * 4, O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return false;
-  const statx = libc.statx as unknown as (...numbers: number[]) => number;
-  const address = addressOf(bytes);
   let at = first;
   while (
     at < end &&
@@ -85,14 +87,8 @@ export function stampsHold(folder: ByteString, table: Uint32Array, first: number
   return at >= end;
 }
 
-function portableStampsHold(
-  folder: ByteString,
-  table: Uint32Array,
-  bytes: Buffer,
-  first: number,
-  end: number,
-  step: number,
-): boolean {
+function portableStampsHold(folder: ByteString, table: Uint32Array, first: number, end: number, step: number): boolean {
+  const bytes = Buffer.from(table.buffer, table.byteOffset, table.byteLength);
   try {
     for (let at = first; at < end; at += step) {
       const start = table[at + STAMP_LENGTH] as number;
@@ -111,7 +107,7 @@ export function isSameStamp(a: Stamp, b: Stamp): boolean {
 }
 
 /** Null for a device, a socket or a pipe. */
-export function kindOfMode(mode: number): FileKind | null {
+function kindOfMode(mode: number): FileKind | null {
   const type = mode & 0o170000;
   return type === 0o100000 ? "file" : type === 0o040000 ? "folder" : type === 0o120000 ? "link" : null;
 }

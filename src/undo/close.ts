@@ -3,9 +3,19 @@ import { stat } from "../system/files.ts";
 import { libc } from "../system/libc.ts";
 import { type ByteString, printable } from "../system/text.ts";
 import { noteAuthors } from "./authors.ts";
-import { byPath, type Change, changesAfter, type GitLoss, lastChangeId, listChanges, saveChange } from "./changes.ts";
+import {
+  byPath,
+  type Change,
+  changesAfter,
+  type GitLoss,
+  lastChangeId,
+  listChanges,
+  type Origin,
+  saveChange,
+} from "./changes.ts";
 import { noteGrowth } from "./contents.ts";
-import { differencesOf } from "./differences.ts";
+import { destructionNote } from "./destroyed.ts";
+import { differencesOf, hasChangedSince } from "./differences.ts";
 import { type Difference, isSame } from "./entry.ts";
 import { lossesSince } from "./git-state.ts";
 import type { Keeper } from "./keeper.ts";
@@ -20,21 +30,35 @@ import { inStore, recording } from "./store.ts";
 export type Ending = "ended" | "unended" | "running";
 
 const LONGEST_UPKEEP_MS = 60_000;
+/** Hosts end a command after about this long. */
+const LONGEST_RUN_MS = 10 * 60_000;
+const MANY_OPEN = 50;
 const LOOKED_BACK = 200;
 const LONGEST_DELAY_MS = 5 * 60_000;
 
-/** Closes the calls that have ended, if they are this session's or work on one of these paths. */
-export function closeEnded(keeper: Keeper, session: string | null, paths: string[]): void {
-  for (const call of openCalls().reverse()) {
+/**
+ * Closes the calls that have ended, if they are this session's or work on one of these paths. Returns what the session
+ * has to learn of its own.
+ */
+export function closeEnded(keeper: Keeper, session: string | null, paths: string[]): string[] {
+  const lines: string[] = [];
+  const calls = openCalls();
+  // Every call reads these, so those that other sessions have left behind must not pile up.
+  if (calls.length > MANY_OPEN) keeper.tidyLater();
+  for (const call of calls.reverse()) {
     if ((call.session !== session && !concerns(call, paths)) || !hasEnded(call)) continue;
     const isInHand = call.endedAt !== undefined && Date.now() - call.endedAt < LONGEST_UPKEEP_MS;
     if (isInHand && !keeper.isUnhurried) continue;
     try {
-      closeCall(keeper, call, endingOf(call));
+      const change = closeCall(keeper, call, endingOf(call));
+      const isOwn = change !== null && session !== null && call.session === session;
+      const line = isOwn && destructionNote(change, call.discards === true, "the previous call");
+      if (line) lines.push(line);
     } catch {
       // It stays open, with all that was kept for it.
     }
   }
+  return lines;
 }
 
 export function endingOf(call: OpenCall): Ending {
@@ -73,27 +97,57 @@ export function closeCall(
       (loss) => !said.some((each) => each.losses.some((old) => Bun.deepEquals(old, loss))),
     );
     const hasGap = said.length === 0 && notes.length > 0 && all.length === 0;
+    const late = new Set(isOpenEnded(call) ? differences.filter((each) => isLate(each, call)) : []);
+    const own = differences.filter((each) => !late.has(each));
     let change: Change | null = null;
-    if (differences.length > 0 || newLosses.length > 0 || hasGap || isWholeUndo) {
-      const { session, owners, at, command, directory, checkout, repositories, steps } = call;
-      const undoes = call.undoes ?? undoneBy(call, differences);
-      const saved = saveChange({
-        ...{ session, owners, at, command, directory, checkout, repositories, steps, undoes },
-        differences,
+    if (own.length > 0 || newLosses.length > 0 || hasGap || isWholeUndo) {
+      change = record(call, {
+        undoes: call.undoes ?? undoneBy(call, own),
+        differences: own,
         losses: newLosses,
         notes: [...notes, ...sharedNotes(call, others)],
         doubt: call.isWatch ? "meanwhile" : call.token && ending !== "ended" && !isReported ? "unended" : undefined,
         isPartial: (call.undoes && !isWholeUndo) || undefined,
       });
-      change = saved.change;
-      noteGrowth(saved.size);
-      noteAuthors(change);
     }
+    if (late.size > 0)
+      record(
+        { ...call, command: `long after: ${call.command}` },
+        { differences: [...late], losses: [], notes: [], doubt: "meanwhile" },
+      );
     const mayYetRun =
       call.isForetold && said.length === 0 && change === null && Date.now() - call.at < LONGEST_DELAY_MS;
     if (ending !== "running" && !mayYetRun) removeCall(call);
     return change;
   });
+}
+
+function record(call: OpenCall, outcome: Omit<Change, "id" | keyof Origin> & Pick<Origin, "undoes">): Change {
+  const { session, owners, at, command, directory, checkout, repositories, steps } = call;
+  const { change, size } = saveChange({
+    session,
+    owners,
+    at,
+    command,
+    directory,
+    checkout,
+    repositories,
+    steps,
+    ...outcome,
+  });
+  noteGrowth(size);
+  noteAuthors(change);
+  return change;
+}
+
+/** Nobody says when it ends, so its change runs to the next call, which may come a day later. */
+function isOpenEnded({ token, isWatch, undoes, steps }: OpenCall): boolean {
+  return !token && !isWatch && !undoes && !steps;
+}
+
+/** A deletion has no time of its own, and stays with the call. */
+function isLate({ path, after }: Difference, { at }: OpenCall): boolean {
+  return Date.now() - at > LONGEST_RUN_MS && after !== null && hasChangedSince(path, at + LONGEST_RUN_MS);
 }
 
 /** An undo inside a sandbox cannot record itself. It is known by what it did. */

@@ -7,6 +7,8 @@ import { append, inStore, writeThenPlace, writeWhole } from "./store.ts";
 // Each content is one file, named by its SHA-256. No more than a chunk of it is ever in memory.
 
 const CHUNK = 1 << 20;
+/** Asking for a whole chunk starts the garbage collector, which costs more than copying a small file. */
+const FIRST_CHUNK = 32 << 10;
 /** A file takes whole blocks, so compressing a smaller one gains nothing. */
 export const BLOCK = 4096;
 const COMPRESSED = ".zst";
@@ -153,9 +155,11 @@ function withSource(
 
 /** Shorter than a chunk only at the file's end. The next call overwrites it. */
 function nextChunk(descriptor: number): Buffer {
-  chunk ??= Buffer.allocUnsafeSlow(CHUNK);
+  chunk ??= Buffer.allocUnsafeSlow(FIRST_CHUNK);
   let length = 0;
-  for (let count = 1; count > 0 && length < CHUNK; length += count)
-    count = nodeFs().readSync(descriptor, chunk, length, CHUNK - length, null);
+  for (let count = 1; count > 0 && length < CHUNK; length += count) {
+    if (length === chunk.length) chunk = Buffer.concat([chunk], CHUNK);
+    count = nodeFs().readSync(descriptor, chunk, length, chunk.length - length, null);
+  }
   return chunk.subarray(0, length);
 }

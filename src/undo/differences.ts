@@ -8,13 +8,12 @@ import { type Difference, type Entry, isSame } from "./entry.ts";
 import { storeBlobs } from "./git-state.ts";
 import type { Keeper } from "./keeper.ts";
 import { namedTree, type OpenCall, treeFile } from "./open-call.ts";
+import { tickAt } from "./scan.ts";
 import { readHead } from "./snapshot.ts";
 import { keepTargets } from "./targets.ts";
 import { compare, readTree } from "./tree.ts";
 
 const FOLDER: Entry = { kind: "folder", mode: 0, size: 0, identity: "" };
-/** The clock of files runs a little behind the real one, and on some file systems in steps of two seconds. */
-const lagOf = (time: number): number => (time % 1000 === 0 ? 2000 : 25);
 
 /** How what was kept for a call differs from the disk now. What cannot be compared goes into `notes`. */
 export function differencesOf(call: OpenCall, keeper: Keeper, notes: string[]): Difference[] {
@@ -22,6 +21,7 @@ export function differencesOf(call: OpenCall, keeper: Keeper, notes: string[]): 
   call.checkouts.forEach(({ root, keptAt }, index) => {
     try {
       const all = inCheckout(root, treeFile(call, index), keeper);
+      // Where the snapshot is older than the call, what changed in between is not the call's.
       const own = keptAt === undefined ? all : all.filter(({ path }) => hasChangedSince(path, call.at));
       if (keptAt !== undefined && own.length > 0) notes.push(staleNote(call.at - keptAt));
       for (const difference of own) found.set(difference.path, difference);
@@ -43,10 +43,12 @@ export function differencesOf(call: OpenCall, keeper: Keeper, notes: string[]): 
 function inCheckout(root: string, file: string, keeper: Keeper): Difference[] {
   // A checkout that is gone has lost all of its files.
   const now = isDirectory(root) ? keeper.snapshot(root) : null;
-  if (now && now.head.id === readHead(file)?.id) return [];
+  const id = readHead(file)?.id;
+  if (now && now.head.id === id) return [];
   const found = new Map<ByteString, Difference>();
   const top = { path: toBytes(root), before: { ...FOLDER, mode: 0o755 }, after: now && { ...FOLDER, mode: 0o755 } };
-  compare(top, readTree(file).tree, now?.tree ?? new Map(), found);
+  const old = now?.previous && now.previous.head.id === id ? now.previous : readTree(file);
+  compare(top, old.tree, now?.tree ?? new Map(), found);
   takeFromGit(root, [...found.values()]);
   return [...found.values()];
 }
@@ -87,11 +89,11 @@ function takeFromGit(root: string, differences: Difference[]): void {
   }
 }
 
-/** Where the snapshot is older than the call, what changed in between is not the call's. */
-function hasChangedSince(path: ByteString, time: number): boolean {
+/** For a path that is gone, its folder's time has to do. */
+export function hasChangedSince(path: ByteString, time: number): boolean {
   let stamp: Stamp | null = null;
   for (let each = path; stamp === null; each = parentOf(each)) stamp = stampOf(each);
-  return changeTimeIn(stamp) >= time - lagOf(changeTimeIn(stamp));
+  return changeTimeIn(stamp) >= time - tickAt(changeTimeIn(stamp));
 }
 
 /** A folder that a build remakes comes and goes unremarked, unless it was only moved. */

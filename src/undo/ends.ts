@@ -27,7 +27,7 @@ export function endCall(session: string, { token, id, isNameless }: HostCall, li
     if (call?.leavesRunning)
       for (const { root } of call.checkouts) watch(keeper, call, root, `after: ${call.command}`, call.process);
     const change = changes.find(Boolean);
-    return change ? destructionNote(change, call?.discards === true) : null;
+    return change ? destructionNote(change, call?.discards === true, "that") : null;
   });
 }
 

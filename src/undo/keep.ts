@@ -47,26 +47,34 @@ export interface CallToKeep {
   wasHooked: boolean;
 }
 
-/** Keeps what a call could destroy, and opens its change. When that fails, the call is stopped once. */
-export function keepCall(call: CallToKeep, limit: number): void {
+/** Keeps what a call could destroy, and opens its change. When that fails, the call is stopped once. Returns what is to be said. */
+export function keepCall(call: CallToKeep, limit: number): string[] {
+  const lines: string[] = [];
   try {
-    openChange(call, limit, call.wasHooked);
+    openChange(call, limit, call.wasHooked, lines);
   } catch (error) {
     if (!(error instanceof CannotKeep)) throw error;
     const id = typeof call.runs === "string" ? undefined : call.runs.id;
     if (stopOnce(call.session.id, `undo\0${call.directory}\0${describe(call)}`, id) === "stopped")
       throw new CdshError(`${error.message}\n${SAME_CALL_RUNS}`);
-    openChange(call, limit, true);
+    openChange(call, limit, true, lines);
   }
+  return lines;
 }
 
 /** For a call that writes nothing. Where no adapter reports ends, the session's last change runs to here. */
-export function closeEndedCalls(session: string, limit: number): void {
-  if (openCalls(session).some(hasEnded)) quietly(limit, (keeper) => closeEnded(keeper, session, []));
+export function closeEndedCalls(session: string, limit: number): string[] {
+  return (openCalls(session).some(hasEnded) && quietly(limit, (keeper) => closeEnded(keeper, session, []))) || [];
+}
+
+/** Gives a large checkout's first scan a head start. */
+export function prepareFor({ record }: Session, directory: string, limit: number): void {
+  const root = rootToKeep(directory, record.workspace);
+  if (root) quietly(limit, (keeper) => keeper.prepare(root));
 }
 
 /** Where a sandbox hides the store it does nothing, since the adapter has kept from outside. */
-function openChange(call: CallToKeep, limit: number, mayLose: boolean): void {
+function openChange(call: CallToKeep, limit: number, mayLose: boolean, lines: string[]): void {
   const { session, effects, directory, runs, writable } = call;
   const mayWrite = (path: string): boolean =>
     writable?.some((root) => isWithin(path, root) || isWithin(root, path)) ?? true;
@@ -90,7 +98,7 @@ function openChange(call: CallToKeep, limit: number, mayLose: boolean): void {
     Object.assign(open, { token: earlier.token, leavesRunning: earlier.leavesRunning, process: earlier.process });
   try {
     withKeeper(limit, false, (keeper) => {
-      closeEnded(keeper, session.id, [...roots, ...aims.map(({ path }) => toText(path))]);
+      lines.push(...closeEnded(keeper, session.id, [...roots, ...aims.map(({ path }) => toText(path))]));
       // The same command may be running already, for a call that was made side by side with this one.
       if (earlier)
         closeCall(
@@ -104,7 +112,11 @@ function openChange(call: CallToKeep, limit: number, mayLose: boolean): void {
     });
   } catch (error) {
     removeCall(open);
-    if (mayLose || isDenied(error)) return;
+    if (isDenied(error)) return;
+    if (mayLose) {
+      if (!call.wasHooked) lines.push(`this call cannot be undone: ${errorMessage(error)}`);
+      return;
+    }
     if (error instanceof CannotKeep) throw error;
     if (roots.length === 0 && !aims.some(({ isNeeded }) => isNeeded)) return;
     throw new CannotKeep(`nothing could be kept for undo: ${errorMessage(error).replace(/\.$/, "")}.`);

@@ -5,6 +5,8 @@ import { BLOCK, growth, saveGrowth } from "./contents.ts";
 import { readHead, type Snapshot, snapshotPath, takeSnapshot } from "./snapshot.ts";
 import { append, inStore, usingContents } from "./store.ts";
 
+const PAUSE_MS = 5000;
+const UNTIDY_MS = 60_000;
 const DAY_MS = 24 * 3_600_000;
 /** Of about 600 files. */
 const LARGE_INDEX = 64 << 10;
@@ -17,6 +19,7 @@ export class Keeper {
   /** Nobody waits for this process, or somebody has asked for the exact state. */
   readonly isUnhurried: boolean;
   private readonly snapshots = new Map<string, Snapshot>();
+  private isUntidy = false;
   private readonly later = new Set<string>();
 
   constructor(limit: number, isUnhurried: boolean) {
@@ -40,6 +43,10 @@ export class Keeper {
     this.later.add(root);
   }
 
+  tidyLater(): void {
+    this.isUntidy = true;
+  }
+
   /** For a turn's start. A small checkout needs no head start. */
   prepare(root: string): void {
     const head = readHead(snapshotPath(root));
@@ -54,7 +61,7 @@ export class Keeper {
 
   /** Leaves a process behind for what no call should wait for. */
   leave(prunes: boolean): void {
-    const isDue = prunes && isPruningDue(this.limit);
+    const isDue = prunes && isPruningDue(this.limit, PAUSE_MS, this.isUntidy);
     if (this.later.size === 0 && !isDue) return;
     // So that the calls before it gets there do not each start one.
     if (isDue) touch(inStore("pruned"));
@@ -97,14 +104,15 @@ export function quietly<Result>(limit: number, work: (keeper: Keeper) => Result)
   }
 }
 
-const PAUSE_MS = 5000;
-
 /** The length of the file `pruned` is the store's size when it was last pruned, in the same unit as its growth. */
-export function isPruningDue(limit: number, pauseMs = PAUSE_MS): boolean {
+export function isPruningDue(limit: number, pauseMs: number, isUntidy = false): boolean {
   const pruned = stat(inStore("pruned"));
   if (pruned === null) append(inStore("pruned"), "");
   const age = pruned ? Date.now() - pruned.modifiedAt : 0;
-  return age > DAY_MS || (age >= pauseMs && growth() > 0 && (pruned?.size ?? 0) * BLOCK + growth() > limit);
+  return (
+    age > (isUntidy ? UNTIDY_MS : DAY_MS) ||
+    (age >= pauseMs && growth() > 0 && (pruned?.size ?? 0) * BLOCK + growth() > limit)
+  );
 }
 
 /** The folder that is kept whole for a program that runs in `directory`: its checkout, or else the workspace. */

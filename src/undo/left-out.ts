@@ -1,5 +1,5 @@
 import { findCheckout, isLinked } from "../checkout/checkout.ts";
-import { type IndexedFile, isIgnored, untrackedPaths } from "../checkout/files.ts";
+import { type IndexedFile, ignoredAmong, untrackedPaths } from "../checkout/files.ts";
 import { stateDirectory } from "../session/locations.ts";
 import {
   changeTimeIn,
@@ -77,7 +77,7 @@ export class LeftOut {
     const asked = (this.asked.get(root) ?? 0) + 1;
     this.asked.set(root, asked);
     try {
-      if (asked <= SINGLE_QUESTIONS) return isIgnored(root, below);
+      if (asked <= SINGLE_QUESTIONS) return ignoredAmong(root, [below]).size > 0;
       if (!this.lists.has(root)) this.lists.set(root, new Set(untrackedPaths(root, "ignored", [])));
     } catch {
       // Without git, all is kept.

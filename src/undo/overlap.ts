@@ -1,7 +1,10 @@
-import type { ByteString } from "../system/text.ts";
+import { isWithin } from "../system/paths.ts";
+import { type ByteString, toBytes } from "../system/text.ts";
 import type { Change } from "./changes.ts";
+import { hasChangedSince } from "./differences.ts";
 import { type Difference, type Entry, isSame } from "./entry.ts";
 import { namedTree, type OpenCall } from "./open-call.ts";
+import { TICK_MS } from "./scan.ts";
 import { targetAround } from "./targets.ts";
 import { finderIn } from "./tree.ts";
 
@@ -50,6 +53,7 @@ export function withoutOpen(call: OpenCall, differences: Difference[], open: Ope
   let left = differences;
   for (const other of open) {
     const isLater = other.at > call.at;
+    if (isLater) left = withoutLater(call, left, other);
     // An earlier call of the same session has most likely been refused.
     if (other.targets.length === 0 || (!isLater && other.session === call.session)) continue;
     const keptBy = keptEntries(other);
@@ -61,6 +65,16 @@ export function withoutOpen(call: OpenCall, differences: Difference[], open: Ope
     });
   }
   return left;
+}
+
+/** A large checkout is scanned in the background, perhaps when the next call has begun from the same snapshot. */
+function withoutLater(call: OpenCall, differences: Difference[], later: OpenCall): Difference[] {
+  const shared = later.checkouts.filter(({ keptAt }) => keptAt !== undefined && keptAt <= call.at);
+  if (call.endedAt === undefined || later.isWatch || shared.length === 0) return differences;
+  const isTheirs = (path: ByteString): boolean =>
+    shared.some(({ root }) => isWithin(path, toBytes(root))) && hasChangedSince(path, later.at + TICK_MS);
+  const named = new Map(call.targets.map((target) => [target.path, target]));
+  return differences.filter(({ path }) => targetAround(named, path) || !isTheirs(path));
 }
 
 function keptEntries(call: OpenCall): (path: ByteString) => Entry | null | undefined {

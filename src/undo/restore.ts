@@ -132,6 +132,7 @@ function apply({ changes, paths }: Plan, locked: Map<ByteString, number>, onProg
     ({ path, before, after }) => before && !moved.has(path) && (!after || isFolder(before) !== isFolder(after)),
   );
   const modes = new Map(locked);
+  const written = new Map<string, ByteString>();
   let done = 0;
   try {
     for (const [folder, mode] of locked) fs.chmodSync(raw(folder), mode | OWNER_ALL);
@@ -140,7 +141,7 @@ function apply({ changes, paths }: Plan, locked: Map<ByteString, number>, onProg
       return !remove(each, modes);
     });
     for (const each of paths) {
-      if (each.after) put(each, each.after, modes);
+      if (each.after) put(each, each.after, modes, written);
       if (each.after) onProgress?.(++done, paths.length);
     }
     // These held what has now been moved back.
@@ -163,7 +164,12 @@ function remove({ path, before }: Restoring, modes: Map<ByteString, number>): bo
   return true;
 }
 
-function put({ path, before, movedTo }: Restoring, goal: Entry, modes: Map<ByteString, number>): void {
+function put(
+  { path, before, movedTo }: Restoring,
+  goal: Entry,
+  modes: Map<ByteString, number>,
+  written: Map<string, ByteString>,
+): void {
   const fs = nodeFs();
   // A running program may have put a link in the way since the plan was made.
   if (withRealParent(path) !== path) throw new CdshError(`${printable(toText(parentOf(path)))} has become a link`);
@@ -174,30 +180,60 @@ function put({ path, before, movedTo }: Restoring, goal: Entry, modes: Map<ByteS
       leaveToOwner(toText(path));
     }
     modes.set(path, goal.mode);
-  } else if (!movedTo && !(before && hasSameContent(before, goal))) replace(path, goal);
-  else if (kindIn(stampOf(path)) === "file") fs.chmodSync(raw(path), goal.mode);
+  } else if (!movedTo && !(before && hasSameContent(before, goal))) {
+    // Names of one file become so again.
+    const file = `${goal.identity} ${goal.mode} ${goal.content}`;
+    if (before && isSharedFile(path, before, goal)) rewrite(path, goal);
+    else replace(path, goal, written.get(file));
+    if (goal.kind === "file") written.set(file, path);
+  } else if (kindIn(stampOf(path)) === "file") fs.chmodSync(raw(path), goal.mode);
 }
 
-function replace(path: ByteString, { kind, mode, content = "" }: Entry): void {
+/** The call wrote through one of several names of a file, so the others hold the same damage. */
+function isSharedFile(path: ByteString, now: Entry, goal: Entry): boolean {
+  const inode = ({ kind, identity }: Entry): string | false => kind === "file" && (identity.split(":")[0] as string);
+  return inode(now) !== false && inode(now) === inode(goal) && nodeFs().lstatSync(raw(path)).nlink > 1;
+}
+
+function rewrite(path: ByteString, goal: Entry): void {
+  const { O_WRONLY, O_TRUNC, O_NOFOLLOW } = nodeFs().constants;
+  // A damaged copy must show before anything is lost.
+  readContent(goal.content ?? "", () => {});
+  nodeFs().chmodSync(raw(path), goal.mode | 0o200);
+  fill(nodeFs().openSync(raw(path), O_WRONLY | O_TRUNC | O_NOFOLLOW), goal);
+}
+
+function replace(path: ByteString, goal: Entry, otherName: ByteString | undefined): void {
   const fs = nodeFs();
   const temporary = raw(unfinishedFile(parentOf(path)));
   try {
-    if (kind === "link") fs.symlinkSync(wholeContent(content), temporary);
-    else {
-      const descriptor = fs.openSync(temporary, "wx", 0o600);
-      try {
-        readContent(content, (bytes) => fs.writeFileSync(descriptor, bytes));
-        fs.fchmodSync(descriptor, mode);
-      } finally {
-        fs.closeSync(descriptor);
-      }
-    }
+    fs.rmSync(temporary, { force: true });
+    if (goal.kind === "link") fs.symlinkSync(wholeContent(goal.content ?? ""), temporary);
+    else if (!otherName || !tryToLink(otherName, temporary)) fill(fs.openSync(temporary, "wx", 0o600), goal);
     leaveToOwner(temporary.toString(), toText(path));
     fs.renameSync(temporary, raw(path));
   } catch (error) {
     fs.rmSync(temporary, { force: true });
-    throw new CdshError(
-      `${printable(toText(path))} could not be restored: ${errorMessage(error).replace(/ \(.*\)$/s, "")}`,
-    );
+    const cause = errorMessage(error).replace(/ \(.*\)$/s, "");
+    throw new CdshError(`${printable(toText(path))} could not be restored: ${cause}`);
+  }
+}
+
+function tryToLink(existing: ByteString, name: Buffer): boolean {
+  try {
+    nodeFs().linkSync(raw(existing), name);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function fill(descriptor: number, { content = "", mode }: Entry): void {
+  const fs = nodeFs();
+  try {
+    readContent(content, (bytes) => fs.writeFileSync(descriptor, bytes));
+    fs.fchmodSync(descriptor, mode);
+  } finally {
+    fs.closeSync(descriptor);
   }
 }

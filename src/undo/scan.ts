@@ -38,8 +38,8 @@ export interface Wanted {
 export class TooManyFiles extends Error {}
 
 /** The kernel stamps files by a clock that ticks every few milliseconds, and some file systems only by the second. */
-const TICK_MS = 25;
-const COARSE_TICK_MS = 2000;
+export const TICK_MS = 25;
+export const tickAt = (time: number): number => (time % 1000 === 0 ? 2000 : TICK_MS);
 const WORTH_COMPILING = 2000;
 
 /** One look at some paths. It reads no file: `wanted` lists those to copy before `tree` is asked for. */
@@ -108,7 +108,7 @@ export class Scan {
     const isRetried = known?.gap === "waiting" ? this.rules.finishes : known?.gap && this.rules.reviews;
     if (isUnchanged && !isFolder && !isRetried) return known;
     const changedAt = changeTimeIn(stamp);
-    const isRecent = changedAt > this.began - (changedAt % 1000 === 0 ? COARSE_TICK_MS : TICK_MS);
+    const isRecent = changedAt > this.began - tickAt(changedAt);
     const item: Item = { name, stamp, isRecent, gap: this.rules.gapOf(path, stamp, known) };
     if (item.gap) return item;
     if (isFolder) {

@@ -9,10 +9,11 @@ import { parseObject } from "../system/json.ts";
 import { pathBelow } from "../system/paths.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
 import { lastChangeId } from "./changes.ts";
+import { describeGap } from "./entry.ts";
 import { indexTime, isAsIndexed, LeftOut } from "./left-out.ts";
 import { copyIn, Scan, sizeOfAll, TooManyFiles, type Wanted, WHILE_WAITING } from "./scan.ts";
 import { inStore, removeFile, withFolderOf, writeWhole } from "./store.ts";
-import { encodeTree, hasWaiting, isSameListing, keptBytesIn, readTree, type Tree } from "./tree.ts";
+import { encodeTree, gapsIn, hasWaiting, isSameListing, keptBytesIn, readTree, type Tree } from "./tree.ts";
 
 // The latest state of each checkout. The next scan reads only the files whose stamps differ from it. Any snapshot is
 // sound by itself, so several processes may scan at once, and the last one to finish wins.
@@ -37,6 +38,8 @@ export interface Snapshot {
   tree: Tree;
   /** Why a copy failed. */
   failure: string | null;
+  /** The one that the scan began from. They share the listings that have not changed, which makes comparing quick. */
+  previous?: { head: SnapshotHead; tree: Tree } | null;
 }
 
 const SLOW = { ms: 80, files: 15_000, alwaysFiles: 60_000 };
@@ -99,7 +102,12 @@ export function takeSnapshot(root: string, limit: number, isUnhurried = false): 
     return { head: { ...old.head, at, lastChange }, tree, failure };
   }
   if (!reviews && scan.wanted.some(({ path }) => path.endsWith("/.gitignore"))) head.reviewedAt = 0;
-  const snapshot = { head: { ...head, isSlow, isUnfinished: [...tree.values()].some(hasWaiting) }, tree, failure };
+  const snapshot = {
+    head: { ...head, isSlow, isUnfinished: [...tree.values()].some(hasWaiting) },
+    tree,
+    failure,
+    previous: old,
+  };
   try {
     writeWhole(snapshotPath(root), encodeTree(snapshot.head, tree));
   } catch {
@@ -120,6 +128,15 @@ export function holdSnapshot(root: string, snapshot: Snapshot | null, path: stri
   removeFile(path);
   if (snapshot) writeWhole(path, encodeTree(snapshot.head, snapshot.tree));
   return snapshot?.head ?? null;
+}
+
+/** What a program could change there unseen, as of the last scan. A build's folders go without saying. */
+export function uncoveredIn(root: string): { path: ByteString; why: string }[] {
+  const snapshot = storedSnapshot(root);
+  if (snapshot?.head.hasTooManyFiles) return [{ path: toBytes(root), why: "too many files" }];
+  return gapsIn(snapshot?.tree ?? new Map()).flatMap(({ path, item: { gap, blob } }) =>
+    !gap || blob || gap === "remade" || gap === "checkout" ? [] : { path, why: describeGap(gap) },
+  );
 }
 
 function storedSnapshot(root: string): { head: SnapshotHead; tree: Tree } | null {

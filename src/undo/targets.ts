@@ -1,4 +1,4 @@
-import { findCheckout } from "../checkout/checkout.ts";
+import { findCheckout, findTrustedCheckout, isLinked } from "../checkout/checkout.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { kindIn, parentOf, sizeIn, stampOf, withRealParent, writtenPath } from "../system/byte-paths.ts";
@@ -47,13 +47,20 @@ export function aimsOf(effects: Effect[], projects: string[]): Aim[] {
     try {
       const own = withRealParent(effect.bytes);
       if (effect.kind === "write") return aimsOfWrite(own, effect.how);
-      return [{ path: own, isDeep: true, isNeeded: effect.movedTo === undefined || isLost(effect.movedTo) }];
+      const isNeeded = effect.movedTo === undefined || isLost(effect.movedTo);
+      return [own, ...entryOfWorktree(effect)].map((path) => ({ path, isDeep: true, isNeeded }));
     } catch {
       // What cdsh cannot reach, the command cannot either.
       return [];
     }
   });
   return aims.filter(({ path }) => !isPassing(path, projects));
+}
+
+/** Git deletes its own record of a worktree too, without which the files would come back as no checkout. */
+function entryOfWorktree({ program, path }: Effect & { kind: "delete" }): ByteString[] {
+  const checkout = program === "git worktree remove" ? findTrustedCheckout(path) : null;
+  return checkout?.root === path && isLinked(checkout) ? [toBytes(checkout.gitDirectory)] : [];
 }
 
 function aimsOfWrite(own: ByteString, how: (Effect & { kind: "write" })["how"]): Aim[] {

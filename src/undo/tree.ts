@@ -1,4 +1,4 @@
-import { childOf, kindOfMode, parentOf, STAMP_LENGTH, sizeIn, stampsHold } from "../system/byte-paths.ts";
+import { childOf, kindIn, parentOf, STAMP_LENGTH, sizeIn, stampsHold } from "../system/byte-paths.ts";
 import { CdshError } from "../system/errors.ts";
 import { nodeFs } from "../system/files.ts";
 import type { ByteString } from "../system/text.ts";
@@ -15,7 +15,7 @@ export type Tree = Map<ByteString, Listing>;
 
 const [LENGTH, COUNT, ALL_FLAGS, KEPT_KB, HEAD] = [0, 1, 2, 3, 4];
 const [NAME, FLAGS, HASH, RECORD] = [STAMP_LENGTH, STAMP_LENGTH + 1, STAMP_LENGTH + 2, STAMP_LENGTH + 10];
-const [RECENT, CONTENT, SHORT_BLOB, LONG_BLOB, WAITING, GAP_SHIFT] = [1, 2, 4, 8, 16, 8];
+const [RECENT, CONTENT, SHORT_BLOB, LONG_BLOB, WAITING, ENTERED, GAP_SHIFT] = [1, 2, 4, 8, 16, 32, 8];
 
 const bytesOf = (words: Uint32Array): Buffer => Buffer.from(words.buffer, words.byteOffset, words.byteLength);
 const endOfRecords = (listing: Listing): number => HEAD + (listing[COUNT] as number) * RECORD;
@@ -33,7 +33,7 @@ export function listingOf(folder: ByteString, items: Item[]): Listing {
     const at = HEAD + index * RECORD;
     const holds = content ? CONTENT : blob ? (blob.length > 40 ? LONG_BLOB : SHORT_BLOB) : 0;
     const why = gap ? ((GAPS.indexOf(gap) + 1) << GAP_SHIFT) | (gap === "waiting" ? WAITING : 0) : 0;
-    const flags = holds | why | (isRecent ? RECENT : 0);
+    const flags = holds | why | (isRecent ? RECENT : 0) | (!gap && kindIn(stamp) === "folder" ? ENTERED : 0);
     listing.set(stamp, at);
     listing[at + NAME] = offset;
     listing[at + FLAGS] = flags;
@@ -67,11 +67,10 @@ export function itemsIn(listing: Listing): Item[] {
 /** The names of the folders in it that were entered. */
 export function foldersIn(listing: Listing): string[] {
   const names: string[] = [];
-  for (let at = HEAD, end = endOfRecords(listing); at < end; at += RECORD) {
-    const flags = listing[at + FLAGS] as number;
-    if (flags <= RECENT && kindOfMode(listing[at] as number) === "folder")
-      names.push(textAt(bytesOf(listing), listing[at + NAME] as number));
-  }
+  if (!((listing[ALL_FLAGS] as number) & ENTERED)) return names;
+  const bytes = bytesOf(listing);
+  for (let at = HEAD, end = endOfRecords(listing); at < end; at += RECORD)
+    if ((listing[at + FLAGS] as number) & ENTERED) names.push(textAt(bytes, listing[at + NAME] as number));
   return names;
 }
 
@@ -99,7 +98,11 @@ export function isSameListing(a: Listing | undefined, b: Listing | undefined): b
 export function encodeTree(head: object, tree: Tree): Buffer {
   const json = JSON.stringify(head);
   const line = Buffer.from(`${json}${" ".repeat(3 - (Buffer.byteLength(json) % 4))}\n`);
-  const bytes = Buffer.concat([line, ...[...tree.values()].map(bytesOf), Buffer.alloc(4)]);
+  const bytes = Buffer.concat([
+    line,
+    ...[...tree.values()].map((each) => new Uint8Array(each.buffer, each.byteOffset, each.byteLength)),
+    Buffer.alloc(4),
+  ]);
   bytes.writeUInt32LE(Bun.hash.crc32(bytes.subarray(0, -4)), bytes.length - 4);
   return bytes;
 }

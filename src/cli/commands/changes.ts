@@ -9,8 +9,10 @@ import { printable, toText } from "../../system/text.ts";
 import { changedFiles, type ListedChange, listChanges, type Scope } from "../../undo/changes.ts";
 import { diffLines } from "../../undo/diff.ts";
 import { bringUpToDate, changeNumbered, parseChangeId, scopeAround } from "../../undo/history.ts";
+import { rootToKeep } from "../../undo/keeper.ts";
 import { visiblePart } from "../../undo/reach.ts";
-import { caveats, fileLines, gitCommand, shownCommand } from "../../undo/wording.ts";
+import { uncoveredIn } from "../../undo/snapshot.ts";
+import { atMost, caveats, fileLines, gitCommand, shownCommand, shownPath } from "../../undo/wording.ts";
 import { type Command, defineCommand, type GlobalOptions, JSON_OPTION, printJson } from "../command.ts";
 import { page } from "../pager.ts";
 
@@ -36,10 +38,21 @@ export const changes: Command = defineCommand({
       return options.json ? printJson(asJson(change)) : page(detailLines(change));
     }
     if (options.json) return printJson([...listChanges(scope).map(visiblePart).map(asJson)]);
-    if (!listChanges(scope).next().done) return page(listLines(scope));
-    tell(config.undo ? noChanges(scope) : "nothing is kept, because the configuration has `undo = false`.");
+    if (!listChanges(scope).next().done) await page(listLines(scope));
+    else if (config.undo) tell(noChanges(scope));
+    if (config.undo) tellUncovered(callerDirectory());
+    else tell("nothing new is kept, because the configuration has `undo = false`.");
   },
 });
+
+function tellUncovered(directory: string): void {
+  const root = rootToKeep(directory, directory);
+  const gaps =
+    root === null ? [] : uncoveredIn(root).map(({ path, why }) => `  ${shownPath(path, directory)} (${why})`);
+  if (root === null) tell("this folder is no project, so only the paths that a call names are kept here.");
+  else if (gaps.length > 0)
+    tell(["these are kept only from a call that names them:", ...atMost(gaps, FILES_SHOWN, "  ")].join("\n"));
+}
 
 export function scopeOf({ session, all }: GlobalOptions & { all?: boolean }): Scope {
   const identity = all ? null : findIdentity(session);

@@ -1,0 +1,79 @@
+import { expect, test } from "bun:test";
+import { readFileSync, writeFileSync } from "node:fs";
+import { USER } from "../../support/undo.js";
+import { Driver, HOSTS } from "../hosts/drivers.js";
+
+function open(name) {
+  const host = new Driver(name);
+  const { box } = host;
+  box.write("home/.config/cdsh/config.toml", 'collisions = "off"\nundoLimit = "1 MB"');
+  box.git("init", "-q");
+  for (const file of ["draft", "file"]) box.write(`ws/${file}`, "unsaved\n");
+  box.write("bin/tidy", "#!/bin/sh\nrm draft\n", 0o755);
+  host.send({ kind: "turn-start" });
+  const text = (path) => readFileSync(`${box.ws}/${path}`, "utf8");
+  const changed = () =>
+    JSON.parse(box.ok("changes", "--json")).map(({ files }) =>
+      files.map(({ path }) => path.slice(box.ws.length + 1)).join(),
+    );
+  return { host, box, text, changed };
+}
+
+test.each(HOSTS)("%s: a command and a file tool are each one change, which ends with the call", (name) => {
+  const { host, box, text, changed } = open(name);
+  expect(host.shell("tidy").said).toContain("`cdsh undo 1 --yes` brings it back");
+  const [tool, given] = host.wire.write("file", host);
+  const { input } = host.before(tool, given);
+  writeFileSync(`${box.ws}/file`, "new\n");
+  host.send({ kind: "after-tool", tool, input });
+  box.write("ws/later", "the user's own\n");
+  expect(changed()).toEqual(["file", "draft"]);
+  box.ok("undo", "1", "--since", "--yes", USER);
+  expect(["draft", "file", "later"].map(text)).toEqual(["unsaved\n", "unsaved\n", "the user's own\n"]);
+});
+
+test("a call that a plugin sends twice is one change, and is stopped twice", () => {
+  const { host, box, changed } = open("pi");
+  const send = (kind, call, command) => host.send({ kind, call, tool: "bash", input: { command } });
+  for (const _ of [1, 2]) send("before-tool", "first", "tidy");
+  box.call(["tidy"]);
+  send("after-tool", "first");
+  expect(changed()).toEqual(["draft"]);
+  box.write("ws/big", Buffer.alloc(2 << 20));
+  const isDenied = (call) => Boolean(send("before-tool", call, "rm big").denied);
+  expect(["second", "second", "third"].map(isDenied)).toEqual([true, true, false]);
+});
+
+test("the end of one call does not end another that has yet to write", () => {
+  const { host, box, changed } = open("pi");
+  for (const path of ["draft", "file"]) host.send({ kind: "before-tool", call: path, tool: "write", input: { path } });
+  for (const path of ["draft", "file"]) {
+    box.write(`ws/${path}`, "new\n");
+    host.send({ kind: "after-tool", call: path });
+  }
+  expect(changed()).toEqual(["file", "draft"]);
+});
+
+test("what the user writes while a command waits for approval is kept too", async () => {
+  const { host, box, text } = open("pi");
+  host.before("bash", { command: "tidy" });
+  box.write("ws/draft", "written meanwhile\n");
+  // The shell trusts what the hook has kept for a moment.
+  await Bun.sleep(1600);
+  box.ok("-c", "tidy", { env: { CDSH_SESSION: host.id } });
+  host.send({ kind: "after-tool" });
+  box.ok("undo", "--yes");
+  expect(text("draft")).toBe("written meanwhile\n");
+});
+
+test("an interrupted call, and what reaches the workspace from a worktree, are recorded at the turn's end", () => {
+  const { host, box, changed } = open("pi");
+  host.before("bash", { command: "tidy" });
+  box.call(["tidy"]);
+  host.send({ kind: "turn-end" });
+  host.user("cd", box.worktree());
+  host.send({ kind: "turn-start" });
+  box.write("ws/file", "by some script\n");
+  host.send({ kind: "turn-end" });
+  expect(changed()).toEqual(["file", "draft"]);
+});

@@ -1,0 +1,33 @@
+// Keeps for a command, or undoes a change, and goes wrong at the Nth write. Prints "done" if that was not reached.
+// Usage: bun faults.js kill|full N keep COMMAND | undo ID
+import fs from "node:fs";
+import { startCall } from "../../src/call/start.ts";
+import { loadConfig } from "../../src/session/config.ts";
+import { bringUpToDate, changeNumbered } from "../../src/undo/history.ts";
+import { planUndo } from "../../src/undo/plan.ts";
+import { carryOut } from "../../src/undo/restore.ts";
+
+const [fault, at, task, argument] = process.argv.slice(2);
+const NEEDS_SPACE = ["mkdirSync", "writeFileSync", "appendFileSync", "linkSync", "symlinkSync"];
+const OTHERS = ["renameSync", "unlinkSync", "rmdirSync", "chmodSync", "fchmodSync"];
+
+let step = 0;
+for (const name of fault === "kill" ? [...NEEDS_SPACE, ...OTHERS] : NEEDS_SPACE) {
+  const original = fs[name];
+  fs[name] = (...args) => {
+    // An empty file takes no block.
+    if (args[1] === "" || ++step < Number(at)) return original(...args);
+    if (name === "writeFileSync") original(args[0], args[1].slice(0, args[1].length >> 1));
+    if (fault === "kill") process.kill(process.pid, "SIGKILL");
+    throw Object.assign(new Error("ENOSPC: no space left on device, write"), { code: "ENOSPC" });
+  };
+}
+
+const config = loadConfig();
+if (task === "keep") await startCall({ opening: { id: "one", host: null }, config, text: argument });
+else {
+  bringUpToDate({ session: "one" }, config.undoLimit);
+  const plan = planUndo([changeNumbered(Number(argument))], null);
+  carryOut(plan, { session: "one", owners: [], limit: config.undoLimit, force: false });
+}
+if (step < Number(at)) console.log("done");
