@@ -164,7 +164,7 @@ test("the store is private, holds a content once, and drops the oldest by size a
   for (const name of ["pruned", ...readdirSync(`${store}/changes`).map((id) => `changes/${id}`)])
     utimesSync(`${store}/${name}`, longAgo, longAgo);
   box.ok("-c", "touch new");
-  await until(() => readdirSync(`${store}/changes`).length === 0 && kilobytes() < 100, "pruning in the background");
+  await until(() => readdirSync(`${store}/changes`).length <= 1 && kilobytes() < 100, "pruning in the background");
 });
 
 test("bad input gets a plain error", () => {

@@ -13,7 +13,7 @@ function open(name) {
   host.send({ kind: "turn-start" });
   const text = (path) => readFileSync(`${box.ws}/${path}`, "utf8");
   const changed = () =>
-    JSON.parse(box.ok("changes", "--json")).map(({ files }) =>
+    JSON.parse(box.ok("changes", "--json", "--all")).map(({ files }) =>
       files.map(({ path }) => path.slice(box.ws.length + 1)).join(),
     );
   return { host, box, text, changed };
