@@ -16,7 +16,7 @@ const PLUGIN = {
     const isForeign = fields.tool?.startsWith("mcp__");
     return { payload: { protocol: 2, ...sender, isSubagent: agent !== undefined, event, isForeign, ...fields } };
   },
-  decode: ({ error, changes, variables, notice, text }) => ({ denied: error, changes, variables, notice, text }),
+  decode: ({ error, ...reply }) => ({ denied: error, ...reply }),
   foreign: "mcp__docs__find",
 };
 
@@ -222,7 +222,7 @@ export class Driver {
     const text = done.stdout + done.stderr;
     const result = { output: wire.output?.(text) ?? text, value: wire.value?.(text), variables };
     const after = this.send({ kind: "after-tool", tool: wire.shell, input, ...result, ...who });
-    return { ...done, said: [notice, text, after.notice].filter(Boolean).join("\n") };
+    return { ...done, said: [notice, text, after.value?.stderr.text, after.notice].filter(Boolean).join("\n") };
   }
 
   where(who) {
