@@ -6,6 +6,7 @@ import { findProgram } from "../system/files.ts";
 
 const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false", "gc.auto=0"];
 const OUTPUT_LIMIT = 1 << 30;
+const DRAIN_MS = 500;
 
 /** All of git's variables but those that give settings, such as `safe.directory`. */
 const NOT_SETTINGS = /^GIT_(?!CONFIG_)/;
@@ -63,10 +64,16 @@ export async function runGit(directory: string, args: string[], options: RunOpti
     killSignal: "SIGKILL",
   });
   const givenUp = new Promise<never>((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
-  const ended = Promise.all([child.stdout.bytes(), child.stderr.text(), child.exited]);
-  const [output, words, status] = await Promise.race([ended, givenUp]);
-  if (status === 0) return Buffer.from(output).toString(encoding);
-  throw failureOf(args, words, child);
+  const [output, words]: [Uint8Array[], Uint8Array[]] = [[], []];
+  const collect = async (stream: ReadableStream<Uint8Array>, chunks: Uint8Array[]): Promise<void> => {
+    for await (const chunk of stream) chunks.push(chunk);
+  };
+  const ended = Promise.all([collect(child.stdout, output), collect(child.stderr, words), child.exited]);
+  // What a hook leaves running holds the pipes open.
+  const outlasted = options.asUser ? [child.exited.then(() => Bun.sleep(DRAIN_MS))] : [];
+  await Promise.race([ended, givenUp, ...outlasted]);
+  if (child.exitCode === 0) return Buffer.concat(output).toString(encoding);
+  throw failureOf(args, Buffer.concat(words).toString(), child);
 }
 
 /** Null where git answers "no" by failing. */

@@ -22,9 +22,15 @@ export async function uncommittedIn(reader: Reader, place: Place, signal?: Abort
   return names;
 }
 
-/** From a commit to the files as they are, new ones included. As bytes. */
-export async function diffSince(reader: Reader, place: Place, base: string, flags: string[]): Promise<string> {
-  const { untouched } = await statusOf(reader, place);
+/** From a commit to the files as they are, new ones and those in submodules included. As bytes. */
+export async function diffSince(
+  reader: Reader,
+  place: Place,
+  base: string,
+  flags: string[],
+  folder = "",
+): Promise<string> {
+  const { untouched, untracked } = await statusOf(reader, place);
   const [index, copy] = [`${place.gitDirectory}/index`, `${reader.scratch}/index-${uniqueName()}`];
   const written = statSync(index, { throwIfNoEntry: false })?.mtime;
   if (written) copyFileSync(index, copy);
@@ -34,22 +40,35 @@ export async function diffSince(reader: Reader, place: Place, base: string, flag
     return reader.run(["-c", "core.splitIndex=false", ...args], { input, variables: { GIT_INDEX_FILE: copy } }, place);
   };
   if (untouched.length > 0) await run(["update-index", "--assume-unchanged", "-z", "--stdin"], listOf(untouched));
-  // It fails for a nested repository that has no commit, and adds the rest.
-  await unlessRefused(run(["add", "--intent-to-add", "--ignore-errors", "."]));
-  return run(["-c", "core.quotePath=false", "diff", ONLY_THIS_REPOSITORY, ...flags, base, "--"]);
+  // Any id will do, since git then reads the file. `git add` would start a git in each submodule.
+  const entries = untracked
+    .filter((name) => !name.endsWith("/"))
+    .map((name) => `100644 ${"1".repeat(base.length)}\t${name}`);
+  if (entries.length > 0) await run(["update-index", "-z", "--index-info"], listOf(entries));
+  const prefixes = [`--src-prefix=a/${folder}`, `--dst-prefix=b/${folder}`];
+  let text = await run(["-c", "core.quotePath=false", "diff", ONLY_THIS_REPOSITORY, ...prefixes, ...flags, base, "--"]);
+  for (const { path, checkout } of filledSubmodules(place.root)) {
+    using inner = reader.another(checkout.commonDirectory);
+    const recorded = (await unlessRefused(reader.lines(["rev-parse", `${base}:${path}`]))) ?? [];
+    const known = await inner.lines(["cat-file", "--batch-check=%(objectname)"], [...recorded, "HEAD"]);
+    const since = known.find((answer) => !answer.includes(" "));
+    if (since) text += await diffSince(inner, checkout, since, flags, `${folder}${path}/`);
+  }
+  return text;
 }
 
 async function statusOf(
   reader: Reader,
   place: Place,
   signal?: AbortSignal,
-): Promise<Record<"names" | "untouched", string[]>> {
+): Promise<Record<"names" | "untracked" | "untouched", string[]>> {
   const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", ONLY_THIS_REPOSITORY];
   const lines = items(await reader.run(args, { signal }, place));
   const edited = reader.lacksFilters ? lines.filter((line) => line[1] === "M").map((line) => line.slice(3)) : [];
   const untouched = edited.length > 0 ? untouchedBehindFilter(place.root, edited) : new Set<string>();
   const names = lines.filter((line) => line[0] !== " " || !untouched.has(line.slice(3))).map((line) => line.slice(3));
-  return { names: [...new Set(names)], untouched: [...untouched] };
+  const untracked = lines.filter((line) => line.startsWith("??")).map((line) => line.slice(3));
+  return { names: [...new Set(names)], untracked, untouched: [...untouched] };
 }
 
 /** Git reads a file again if it is as new as the index, and without its filter finds it changed. */

@@ -89,7 +89,7 @@ test("list and diff run nothing that the repository configures, and write nothin
   const stamps = () => box.user("find .git -type f -printf '%p %T@\\n' | sort");
   const before = stamps();
   expect(box.listed().fix).toMatchObject({ changed: 2, merged: false });
-  expect(box.mine("diff", "fix").stdout).toContain("+two");
+  expect(box.mine("diff", "fix").stdout).toMatch(/\+two.*b\/lib\/a\.txt.*\+z/s);
   expect([existsSync(`${box.root}/ran`), stamps()]).toEqual([false, before]);
 });
 
