@@ -64,16 +64,20 @@ export async function runGit(directory: string, args: string[], options: RunOpti
     killSignal: "SIGKILL",
   });
   const givenUp = new Promise<never>((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
-  const [output, words]: [Uint8Array[], Uint8Array[]] = [[], []];
-  const collect = async (stream: ReadableStream<Uint8Array>, chunks: Uint8Array[]): Promise<void> => {
-    for await (const chunk of stream) chunks.push(chunk);
-  };
-  const ended = Promise.all([collect(child.stdout, output), collect(child.stderr, words), child.exited]);
   // What a hook leaves running holds the pipes open.
-  const outlasted = options.asUser ? [child.exited.then(() => Bun.sleep(DRAIN_MS))] : [];
-  await Promise.race([ended, givenUp, ...outlasted]);
-  if (child.exitCode === 0) return Buffer.concat(output).toString(encoding);
-  throw failureOf(args, Buffer.concat(words).toString(), child);
+  const read = (stream: ReadableStream<Uint8Array>): Promise<Uint8Array> =>
+    options.asUser ? readUntil(stream, child.exited) : stream.bytes();
+  const ended = Promise.all([read(child.stdout), read(child.stderr), child.exited]);
+  const [output, words, status] = await Promise.race([ended, givenUp]);
+  if (status === 0) return Buffer.from(output).toString(encoding);
+  throw failureOf(args, Buffer.from(words).toString(), child);
+}
+
+async function readUntil(stream: ReadableStream<Uint8Array>, exit: Promise<number>): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  const copied = stream.pipeTo(new WritableStream({ write: (chunk) => void chunks.push(chunk) }));
+  await Promise.race([copied, exit.then(() => Bun.sleep(DRAIN_MS))]);
+  return Buffer.concat(chunks);
 }
 
 /** Null where git answers "no" by failing. */

@@ -21,6 +21,15 @@ export function runOf(id: string): Run | null {
   return run?.id === id ? (run as unknown as Run) : null;
 }
 
+/** The agents that `run` has started, also those that have made no call yet. */
+export function runningAgents(): Run[] {
+  return processTable.pids().flatMap((pid) => {
+    const variable = processTable.variablesOf(pid).find((text) => text.startsWith("CDSH_RUN="));
+    const run = variable && (parseObject(variable.slice("CDSH_RUN=".length)) as Run | null);
+    return run && run.owner?.pid === pid && typeof run.workspace === "string" ? run : [];
+  });
+}
+
 /** The last source of an id, for a `-c` call. */
 export function callingProcess(): Opening | null {
   if (!namesCdsh(process.env.SHELL)) return null;

@@ -252,10 +252,8 @@ async function tidyUp(
   try {
     // Also when the worktree then stays: its work is done.
     leaveWorktree(checkout, haven, finisher).forEach(say);
-    const command = `cdsh worktree land ${suggestedWord(branch)}`;
-    (
-      await removeHeld(await planRemoval(checkoutNamed(finisher, branch), finisher, { into }), finisher, command)
-    ).forEach(say);
+    const removal = await planRemoval(checkoutNamed(finisher, branch), finisher, { into });
+    (await removeHeld(removal, finisher)).forEach(say);
   } catch (error) {
     say(`the worktree stays: ${causeOf(error)}\nLater, \`cdsh worktree remove ${suggestedWord(branch)}\` removes it.`);
   }

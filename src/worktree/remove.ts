@@ -6,6 +6,7 @@ import { branchIn, type Listed, tipOf } from "../checkout/listing.ts";
 import { commitsInSubmodules, copyCommits } from "../checkout/submodules.ts";
 import { namesOf } from "../collision/others.ts";
 import { agentProcesses, endProcesses } from "../session/agent-processes.ts";
+import { runningAgents } from "../session/calling-process.ts";
 import { sessionPosition } from "../session/directory.ts";
 import { listSessions } from "../session/lifecycle.ts";
 import { stateDirectory } from "../session/locations.ts";
@@ -15,6 +16,7 @@ import { hasAdapter, type SessionRecord } from "../session/record.ts";
 import { findSession } from "../session/session.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { dirname, isWithin } from "../system/paths.ts";
+import { processTable } from "../system/processes.ts";
 import { printable, suggestedWord, toBytes } from "../system/text.ts";
 import type { Step } from "../undo/changes.ts";
 import { keepFolders } from "../undo/keep-folders.ts";
@@ -88,10 +90,11 @@ export async function planRemoval(checkout: Listed, finisher: Finisher, options:
 export async function planMergedRemovals(finisher: Finisher): Promise<Removal[]> {
   const pooled = checkoutsAround(finisher).filter((checkout) => !checkout.isMain && isInPool(checkout));
   const holdings = await holdingsOf(pooled);
+  const used = [finisher.directory, ...foldersInUse()];
   const removals: Removal[] = [];
   for (const [index, checkout] of pooled.entries()) {
     const { merged, state } = holdings[index] ?? {};
-    if (!merged || state !== null || isWithin(finisher.directory, checkout.root)) continue;
+    if (!merged || state !== null || used.some((folder) => isWithin(folder, checkout.root))) continue;
     requireRights(checkout, finisher);
     const removal = await planRemoval(checkout, { ...finisher, session: null }, {}).catch(() => null);
     if (removal) removals.push(removal);
@@ -116,18 +119,14 @@ export async function remove(agreed: Removal, finisher: Finisher): Promise<strin
   try {
     // The user may have looked at the plan for a long time.
     const removal = await planRemoval(checkoutNamed(finisher, agreed.checkout.root), finisher, agreed.options);
-    return await removeHeld(removal, finisher, `cdsh worktree remove ${nameOf(removal.checkout)}`);
+    return await removeHeld(removal, finisher);
   } finally {
     held.release();
   }
 }
 
 /** For a caller that holds the worktree. Wherever it is cut short, `remove` again finishes it, or `undo` takes it back. */
-export async function removeHeld(
-  { checkout, merged }: Removal,
-  finisher: Finisher,
-  command: string,
-): Promise<string[]> {
+export async function removeHeld({ checkout, merged }: Removal, finisher: Finisher): Promise<string[]> {
   const { root, branch, commonDirectory } = checkout;
   const hasFolder = isThere(checkout);
   const haven = havenFor(checkout, null, finisher);
@@ -138,7 +137,7 @@ export async function removeHeld(
   const steps = merged && branch !== null ? stepsToRemake(commonDirectory, branch, merged) : [];
   const record = keep(checkout, hasFolder, {
     session: finisher.session,
-    command,
+    command: `cdsh worktree remove ${nameOf(checkout)}`,
     directory: haven,
     steps,
     limit: finisher.config.undoLimit,
@@ -208,6 +207,17 @@ function refuseIfUsed(checkout: Listed, finisher: Finisher): void {
     throw new CdshError(
       `${place} is the workspace of ${namesOf(hosted)}, whose host cannot run without it.\nEnd that agent first.`,
     );
+  const started = runningAgents().find(({ workspace }) => isWithin(workspace, checkout.root));
+  if (started)
+    throw new CdshError(
+      `${place} is where a running agent was started (process ${started.owner.pid}).\nEnd that agent first.`,
+    );
+}
+
+/** Where the user's own programs are: a shell, an editor, or a host that has made no call yet. */
+function foldersInUse(): string[] {
+  const agents = new Set(agentProcesses().map(({ pid }) => pid));
+  return processTable.pids().flatMap((pid) => (agents.has(pid) ? [] : (processTable.directoryOf(pid) ?? [])));
 }
 
 function risksOf(checkout: Listed): string[] {

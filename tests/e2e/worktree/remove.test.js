@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync } from "node:fs";
 import { NO_SESSION } from "../../support/repository.js";
-import { expectRefusal, until } from "../../support/scratch.js";
+import { expectRefusal, onCleanUp, until } from "../../support/scratch.js";
 import { Work } from "../../support/work.js";
 
 test("all that a worktree held comes back by undo, and its folder goes from the disk", async () => {
@@ -78,6 +78,25 @@ test("--merged takes only the pool's merged, clean and unused worktrees", () => 
     "outside",
   ]);
   expect(box.pooled().sort()).toEqual(["dirty", "live", "open"]);
+});
+
+test("a worktree is in use before its agent's first call, and --merged leaves one with the user's shell in it", async () => {
+  const box = new Work();
+  const agent = box.start(
+    "run",
+    "--worktree",
+    "fresh",
+    "--",
+    "sh",
+    "-c",
+    `touch ${box.root}/started; exec cat`,
+    NO_SESSION,
+  );
+  await until(() => existsSync(`${box.root}/started`), "the agent's start");
+  const shell = Bun.spawn(["cat"], { cwd: box.work("visited"), env: {}, stdin: "pipe" });
+  onCleanUp(() => shell.kill());
+  expectRefusal(box.mine("remove", "fresh", "--yes", "--force"), 1, `process ${agent.pid}`);
+  expect(box.done("remove", "--merged", "--yes")).toContain("no worktree");
 });
 
 test("the project's main branch outlives its worktree, and a deleted folder's entry goes", () => {
