@@ -25,7 +25,7 @@ export async function environmentPlan({ config, session, directory, command }: C
 export async function environmentNeed(call: Call): Promise<{ isNeeded: boolean; remarks: string[] }> {
   // What a worktree still lacks is added by the same words.
   if (unfinishedWorktree(call) !== null) return { isNeeded: true, remarks: [] };
-  const plan = ignoresEnvironment(call) ? null : await environmentPlan(call);
+  const plan = onlyReads(call) ? null : await environmentPlan(call);
   if (plan === null) return { isNeeded: false, remarks: [] };
   return (await import("../environment/apply.ts")).previewPlan(plan, call.session.id);
 }
@@ -48,7 +48,7 @@ export function openingDirectory({ script }: Command, start: string): string {
 }
 
 /** Hosts let a command that only reads run unasked, but only as it was written. */
-function ignoresEnvironment({ command: { text, script }, effects }: Call): boolean {
+export function onlyReads({ command: { text, script }, effects }: Call): boolean {
   if (script === null || effects.length > 0 || text.includes("$")) return false;
   const commands = script.commands.map(({ words }) => words.map(({ literal }) => literal));
   return (commands.length > 0 ? commands : [text.split(" ")]).every(([name = null, verb]) =>

@@ -1,5 +1,5 @@
-// One task in each host's own terminal interface, with its default permissions: in the main checkout without cdsh,
-// and in a new worktree with it. CDSH_TEST_REPORT=1 prints the counts of prompts.
+// One task in each host's own interface, with its default permissions: in the main checkout without cdsh, and in a
+// worktree after `cdsh setup --yes`. CDSH_TEST_REPORT=1 prints the counts of prompts.
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import * as codex from "./hosts/codex.js";
@@ -10,39 +10,57 @@ import { User } from "./user.js";
 
 const COMMIT = "git add -A && git -c user.name=t -c user.email=t@example.invalid commit -qm work";
 
+/** `made`: the host is started as usual, and makes a worktree. `beside`: `cdsh run`, the fence, and the user's own worktree. */
 async function promptsFor(host, place) {
   const rig = new HostRig(host, { wired: false });
   rig.write("ws/f.txt", "old\nneedle\n");
+  rig.write("ws/.gitignore", ".venv\n");
   rig.git("add", "-A");
   rig.git("commit", "-qm", "file");
+  // So that there is an environment to load.
+  rig.write("ws/.venv/pyvenv.cfg", "");
   const { shell, cd, write, read, edit, grep } = host.tools;
-  if (place) {
-    rig.write("home/.config/cdsh/config.toml", "fence = true\n");
-    rig.ok("init", host.name);
-  }
-  if (place === "beside") rig.git("worktree", "add", "-q", "-b", "task", `${rig.root}/ws-task`);
-  const user = new User(rig);
-  await user.start({ launcher: place ? ["cdsh", "run", "--"] : [], question: place && host.terminal.folderQuestion });
+  const isBeside = place === "beside";
+  rig.write(`bin/${host.name}`, "", 0o755);
+  if (place) expect(rig.ok("setup", "--yes", ...(isBeside ? ["--fence"] : []))).toContain(host.title);
+  if (isBeside) rig.git("worktree", "add", "-q", "-b", "task", `${rig.root}/ws-task`);
   const arrive = { made: cd({ worktree: "task" }), beside: cd({ path: "../ws-task" }) }[place] ?? [];
-  const search = (!host.terminal.searchesByShell && grep?.("needle")) || shell("grep -r needle .");
+  const search = (!host.terminal?.searchesByShell && grep?.("needle")) || shell("grep -r needle .");
   const work = [search, write("by-tool"), read?.("f.txt") ?? [], edit("f.txt")];
-  await user.turn(arrive, shell("touch by-shell"), work, shell(COMMIT));
+  const steps = [arrive, shell("git status"), shell("touch by-shell"), work, shell(COMMIT)];
+  const approvals = host.terminal ? await inTerminal(rig, place, steps) : await inBrowser(rig, steps);
   if (place) {
-    expect(rig.git("diff", "--name-only", "main", "task"), user.screen()).toBe("by-shell\nby-tool\nf.txt");
+    const cwd = /^worktree (.*task)$/m.exec(rig.git("worktree", "list", "--porcelain"))[1];
+    // Codex's sandbox refuses every commit, unless `cdsh run` has opened git's folders.
+    if (host.name === "codex" && !isBeside) rig.call(["sh", "-c", COMMIT], { cwd });
+    expect(rig.git("diff", "--name-only", "main", "task")).toBe("by-shell\nby-tool\nf.txt");
     expect(rig.git("status", "--porcelain")).toBe("");
     expect(rig.resultOf(search)).toContain("f.txt");
-    if (host.terminal.hasStatusLine) await user.see("(task, fenced)");
   }
+  return approvals;
+}
+
+async function inTerminal(rig, place, steps) {
+  const { folderQuestion, hasStatusLine } = rig.host.terminal;
+  const user = new User(rig);
+  await user.start(
+    place === "beside" ? { launcher: ["cdsh", "run", "--"], question: folderQuestion } : { launcher: place ? undefined : [] },
+  );
+  await user.turn(...steps);
+  if (place && hasStatusLine) await user.see(place === "beside" ? "(task, fenced)" : "(task)");
   return user.approvals;
 }
 
-for (const host of HOSTS.filter(({ terminal }) => terminal)) {
+async function inBrowser(rig, steps) {
+  const [, events] = await rig.host.act(rig, [["prompt", "script:main"], ["events"]], { main: steps });
+  return events.filter(({ type }) => type === "approval/asked").length;
+}
+
+for (const host of HOSTS) {
   const check = async () => {
-    const [alone, made, beside] = [
-      await promptsFor(host),
-      await promptsFor(host, "made"),
-      await promptsFor(host, "beside"),
-    ];
+    const [alone, made] = [await promptsFor(host), await promptsFor(host, "made")];
+    // A host with no terminal interface has one writable folder.
+    const beside = host.terminal ? await promptsFor(host, "beside") : 0;
     if (process.env.CDSH_TEST_REPORT) console.log(host.name, { alone, made, beside });
     expect(Math.max(made, beside)).toBeLessThanOrEqual(alone);
   };

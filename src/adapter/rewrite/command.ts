@@ -1,4 +1,4 @@
-import { environmentNeed } from "../../call/environment.ts";
+import { environmentNeed, onlyReads } from "../../call/environment.ts";
 import { followRule, staysLine } from "../../call/follow.ts";
 import { moveSession } from "../../call/move.ts";
 import type { Call } from "../../call/start.ts";
@@ -6,6 +6,7 @@ import { changesDirectory, goesBack, literalTarget, nameOf } from "../../script/
 import type { SimpleCommand } from "../../script/parser.ts";
 import type { Follow } from "../../session/config.ts";
 import { existingDirectory } from "../../session/directory.ts";
+import { readGuard } from "../../session/guard-record.ts";
 import { stateDirectory } from "../../session/locations.ts";
 import { isOurLink, linksDirectory } from "../../session/shell-links.ts";
 import { CdshError } from "../../system/errors.ts";
@@ -28,7 +29,9 @@ interface Rewritten {
 export async function rewriteCommand(call: CommandCall, wording: Wording): Promise<CommandChanges> {
   const start = await startIn(call);
   const isAway = start.directory !== call.hostDirectory;
-  const isWrapped = call.isGuarded || needsOwnId(call) || /\$\{?CDSH_PORT\b/.test(call.text);
+  // The fence, unlike a guard, has no say in reading.
+  const isHeld = call.isGuarded && !(onlyReads(start) && readGuard(call.session.id) === null);
+  const isWrapped = isHeld || needsOwnId(call) || /\$\{?CDSH_PORT\b/.test(call.text);
   const environment = isWrapped || hasPatch(start) ? null : await environmentNeed(start);
   const needsCdsh = isWrapped || environment?.isNeeded === true;
   const { command, remark, pending } = needsCdsh ? throughCdsh(call, wording) : withReports(call, start, wording);
