@@ -1,5 +1,6 @@
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { errorMessage } from "../system/errors.ts";
+import { parseObject } from "../system/json.ts";
 import { printable, suggestedWord, toText } from "../system/text.ts";
 import { copyTrees } from "./copy-tree.ts";
 import { ignoredIn, vacantIn } from "./ignored.ts";
@@ -48,6 +49,8 @@ const KINDS: Kind[] = [
 
 /** Made anew by running the code, and so changing while a server runs in the source. */
 const SCRATCH = /(^|\/)node_modules\/(\.vite[\w-]*|\.tmp)$/;
+
+const PNPM_INPUTS = /(^|\/)(package\.(json5?|yaml)|pnpm-lock\.yaml|\.?pnpmfile\.\w+)$|\.(patch|diff)$/;
 
 /** Matches a name inside a folder of dependencies. */
 export const IN_DEPENDENCIES: RegExp = /(^|\/)(node_modules|\.?venv)\//;
@@ -160,6 +163,7 @@ async function copyInstall({ folders, lock }: Install, copy: DependencyCopy, sho
     if (!isWhole) return false;
     if (stampOf(source, folders, lock) !== stamp) throw new Error(`it changed in ${source} meanwhile`);
     repoint(source, staging, root, suspects);
+    renewPnpmCheck(folders[0] ?? "", staging, copy);
     rmSync(`${staging}.log`);
     // The outermost goes last, since it stands for the whole.
     for (const folder of vacantIn(root, folders).reverse()) renameSync(below(staging, folder), below(root, folder));
@@ -167,6 +171,24 @@ async function copyInstall({ folders, lock }: Install, copy: DependencyCopy, sho
   } finally {
     if (isWhole) discard();
   }
+}
+
+/**
+ * Before a script, pnpm may install again if one of its inputs is newer than its last check, as all are in a new
+ * worktree. That check holds for the copy when each is the file that it saw.
+ */
+function renewPnpmCheck(top: string, staging: string, { source, root, tracked }: DependencyCopy): void {
+  const name = `${top}.pnpm-workspace-state-v1.json`;
+  const state = parseObject(toText(textOf(staging, name) ?? ""));
+  const checkedAt = state?.lastValidatedTimestamp;
+  if (typeof checkedAt !== "number") return;
+  const wasSeen = (input: string): boolean =>
+    Number(entryAt(source, input)?.mtimeMs) <= checkedAt && textOf(source, input) === textOf(root, input);
+  const inputs = tracked.filter(
+    (each) => each.startsWith(folderOf(top)) && PNPM_INPUTS.test(each) && entryAt(root, each),
+  );
+  if (inputs.every(wasSeen))
+    writeFileSync(below(staging, name), JSON.stringify({ ...state, lastValidatedTimestamp: Date.now() + 1 }));
 }
 
 /** Changes with each install. Caches, which running the code writes to, do not count. */

@@ -138,6 +138,16 @@ describe("dependencies", () => {
     expect(said).toContain("`yarn install`");
   });
 
+  test("pnpm's last check holds for the copy only if it saw the same files", () => {
+    const box = monorepo();
+    box.user("git switch -qc other; echo >>packages/a/package.json; git commit -qam other; git switch -q main");
+    const state = "node_modules/.pnpm-workspace-state-v1.json";
+    box.put({ [state]: JSON.stringify({ lastValidatedTimestamp: Date.now() + 1 }) });
+    const holds = ({ tree }) =>
+      JSON.parse(box.text(`${tree}/${state}`)).lastValidatedTimestamp > lstatSync(`${tree}/pnpm-lock.yaml`).mtimeMs;
+    expect([holds(box.enter("fix")), holds(box.enter("other"))]).toEqual([true, false]);
+  });
+
   test("a setting turns it off", () => {
     const box = monorepo();
     box.write("home/.config/cdsh/config.toml", "dependencies = false");
