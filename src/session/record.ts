@@ -50,6 +50,8 @@ export interface AdapterState {
   withheldAt?: string;
   /** The notice that the model was last given. */
   notice?: string;
+  /** What its host added to that. */
+  additions?: string[];
   /** The directory that the model of an alias was last told of. Others move that one. */
   toldDirectory?: string;
   /** Signs the moves that leave a sandbox. */

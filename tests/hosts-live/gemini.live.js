@@ -122,3 +122,18 @@ test("in the tool sandbox a cd sticks, the guard holds, and the user is not aske
   expect(["a", "denied", "b"].flatMap((name) => rig.foldersWith(name))).toEqual([rig.sub, rig.deep]);
   expect(rig.results().join()).not.toContain(rig.state);
 });
+
+test("file tools see into a nested worktree that git ignores, but not what its own ignore file hides", async () => {
+  const { read, grep, glob, list } = gemini.tools;
+  const tree = `${rig.ws}/.worktrees/fix`;
+  rig.git("worktree", "add", "-q", tree);
+  rig.write("ws/.gitignore", ".worktrees/\n");
+  rig.write(`${tree}/.gitignore`, "secret.txt\n");
+  for (const name of ["found.txt", "secret.txt"]) rig.write(`${tree}/${name}`, `needle in ${name}\n`);
+  const looks = [read("found.txt"), grep("needle"), glob("**/*.txt"), list(".")];
+  await rig.turn([glob("**/found.*"), shell(`cd ${tree}`), ...looks, read("secret.txt")]);
+  expect(rig.results()[0]).not.toContain("found.txt");
+  for (const look of looks) expect(rig.resultOf(look)).toContain("found.txt");
+  expect(rig.resultOf(looks[0])).toContain("needle");
+  expect(rig.results().join()).not.toContain("needle in secret");
+});

@@ -6,6 +6,7 @@ import { CdshError } from "../../system/errors.ts";
 import type { Adapter, CallContext } from "../contract.ts";
 import { adapterState, hostRoot, keepState } from "../conversation/state.ts";
 import type { Caller } from "../event.ts";
+import { newsIn } from "./news.ts";
 import { statusOf } from "./status.ts";
 import { clearedNotice, noticeFor, openingSentence } from "./text.ts";
 
@@ -14,7 +15,7 @@ import { clearedNotice, noticeFor, openingSentence } from "./text.ts";
 /** In place of the last notice, when the conversation may hold any or none. */
 export const UNKNOWN = "unknown";
 
-/** The notice if the model has not seen it, one line when it has been cleared, and otherwise nothing. */
+/** What the model has not seen of the notice, one line when it has been cleared, and otherwise nothing. */
 export function unseenNotice(
   adapter: Adapter,
   caller: Pick<Caller, "directory">,
@@ -26,10 +27,13 @@ export function unseenNotice(
   const state = adapterState(session);
   const toldDirectory = isAlias(session) ? status.directory : undefined;
   const isNews = notice !== (state.notice ?? "");
-  if (isNews || toldDirectory !== state.toldDirectory) keepState(session, { notice, toldDirectory });
-  if (!isNews || adapter.holdsNotice) return [];
+  if (!isNews && toldDirectory === state.toldDirectory) return [];
   const additions = adapter.addToNotice?.(status.directory, caller.directory ?? hostRoot(session)) ?? [];
-  return [notice || clearedNotice(status), ...additions];
+  keepState(session, { notice, toldDirectory, additions });
+  if (!isNews || adapter.holdsNotice) return [];
+  const news = newsIn(notice, state.notice ?? "");
+  const known = (news !== notice && state.additions) || [];
+  return [news || clearedNotice(status), ...additions.filter((line) => !known.includes(line))];
 }
 
 export function turnOpening(adapter: Adapter, caller: Caller, session: Session, config: Config): string[] {

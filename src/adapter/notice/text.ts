@@ -2,6 +2,7 @@ import { sharingLine } from "../../collision/others.ts";
 import type { Config } from "../../session/config.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
+import { LINK_EXAMPLE } from "./news.ts";
 import type { Status } from "./status.ts";
 
 const DEFAULT_TOOLS = "bash, read, write, edit, glob and grep";
@@ -27,14 +28,13 @@ export function clearedNotice(status: Status): string {
 function directoryLines(status: Status, tools: string): string[] {
   const { directory, workspace, broken } = status;
   if (directory === workspace) return [];
-  const example = isWithin(directory, workspace)
-    ? ` For example, the tools' "notes.md" is linked as ${quoted(`${pathBelow(directory, workspace)}/notes.md`)}.`
-    : " Use absolute paths in links.";
   return [
-    `${openingSentence(status)} Relative paths in ${tools} resolve against it.`,
+    `${openingSentence(status)} Relative paths in ${tools} follow it.`,
     ...(broken ? [`It cannot be used: ${broken}. Change to another directory before anything else.`] : []),
-    `File links in your visible reply still resolve against the workspace, ${quoted(workspace)}.${example}`,
-    "The sandbox, project instructions, skills and conversation storage have not moved from the workspace.",
+    `Links in your reply, the sandbox, project instructions, skills and storage stay with the workspace, ${quoted(workspace)}.`,
+    isWithin(directory, workspace)
+      ? `${LINK_EXAMPLE} ${quoted(`${pathBelow(directory, workspace)}/notes.md`)}.`
+      : "Use absolute paths in links.",
   ];
 }
 

@@ -4,7 +4,7 @@ import { isObject, type JsonObject } from "../../system/json.ts";
 import { dirname } from "../../system/paths.ts";
 
 const SIZE_LIMIT = 64 << 20;
-const EVENTS = ["PreToolUse", "preToolUse"];
+const EVENTS = ["PreToolUse", "preToolUse", "BeforeTool"];
 
 /**
  * The hooks that these settings files run before a tool, apart from cdsh's, as text. Empty when there is none. `names`

@@ -11,18 +11,17 @@ import { relocationLines } from "../notice/text.ts";
 /** The model's `cd` tool, the same in every host. */
 export const CD_TOOL = {
   description:
-    "Change this session's working directory. Shell commands and the relative paths of file tools follow it. " +
-    "With no arguments it shows the status. To work on a branch in its own git worktree, pass only `worktree`. For any " +
-    "other folder, pass only `path`. Set `workspace` only when the whole conversation should move for good, with " +
-    "its sandbox, project instructions and storage. Never set `confirmed` on your own: ask the user first, and set " +
-    "it only after they have agreed to that exact directory.",
+    "Change the working directory of commands and file tools. Give `path` or `worktree`, or neither for the status.",
   parameters: {
-    path: { type: "string", description: "Absolute, relative to the working directory, ~, or - for the previous one" },
+    path: { type: "string", description: "A directory, or - for the previous one" },
     worktree: { type: "string", description: "A branch. Goes to its git worktree, making both if need be" },
     from: { type: "string", description: "Where a new `worktree` branch starts, if not where the session began" },
     carry: { type: "boolean", description: "Move your own uncommitted changes to the `worktree`" },
-    workspace: { type: "boolean", description: "Also ask for the directory to become the session's workspace" },
-    confirmed: { type: "boolean", description: "The user has agreed to that switch, in this conversation" },
+    workspace: {
+      type: "boolean",
+      description: "Move the conversation to `path` for good, with its sandbox and instructions",
+    },
+    confirmed: { type: "boolean", description: "Only after the user has agreed to that exact move. Ask first" },
   },
 } as const;
 

@@ -52,7 +52,7 @@ export const adapter: Adapter = {
   title: "Copilot CLI",
   tools: TOOLS,
   isHeldToProject: () => !process.env.CDSH_POOL,
-  toolsInNotice: "bash (which gets its cd added for you), view, create, edit, apply_patch, glob and grep",
+  toolsInNotice: "bash (its cd is added for you), view, create, edit, apply_patch, glob and grep",
   decode,
   encode,
   directCommand: (call) => rewriteCommand(call, WORDING),

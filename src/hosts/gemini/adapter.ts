@@ -1,6 +1,7 @@
 import type { Adapter, CallContext } from "../../adapter/contract.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat } from "../../adapter/hook-format.ts";
+import { findCheckout } from "../../checkout/checkout.ts";
 import { type Access, checkAccess } from "../../guard/check.ts";
 import { CdshError } from "../../system/errors.ts";
 import { readText, stat } from "../../system/files.ts";
@@ -9,6 +10,7 @@ import { isWithin, resolve } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { removeHandoff } from "./handoff.ts";
 import { CD_PROMPT, GEMINI, geminiHome, TOOLS } from "./home.ts";
+import { directSearch, hiddenWorktreeLines } from "./nested-worktrees.ts";
 import { directCommand, shellFault } from "./shell-tool.ts";
 
 const FORMAT: HookFormat = {
@@ -39,14 +41,15 @@ export const adapter: Adapter = {
   hidesSubagents: true,
   shellFault,
   directCommand,
+  directSearch,
   readPath,
   writePath,
   notes: () => [`${geminiHome()}/tmp`, `${geminiHome()}/GEMINI.md`],
   addToNotice: (directory, root) =>
     isWithin(directory, root)
-      ? []
+      ? hiddenWorktreeLines(directory, root)
       : [
-          `If tools refuse that directory as outside the workspace, ask the user to allow it with ${JSON.stringify(printable(`/directory add ${directory}`))}, or cd back.`,
+          `If tools refuse that directory as outside the workspace, ask the user to allow it with ${JSON.stringify(printable(`/directory add ${findCheckout(directory)?.root ?? directory}`))}, or cd back.`,
         ],
   hookSettings: (root) =>
     [geminiHome(), `${root}/.gemini`].map((folder) => readText(`${folder}/settings.json`)).join("\0"),

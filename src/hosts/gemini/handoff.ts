@@ -7,8 +7,8 @@ import { parseObject } from "../../system/json.ts";
 
 export interface Handoff {
   id: string;
-  /** A command that must start in the session's directory, although its `dir_path` could not be set to that. */
-  wayOut: string | null;
+  /** Hashes of the latest commands that must start in the session's directory, although no `dir_path` says so. */
+  unplaced?: string[];
   /** No hook reads the command's output, so a move cannot be sent out of a sandbox. */
   isUnheard?: boolean;
 }

@@ -8,9 +8,12 @@ import {
   withoutServer,
   withServer,
 } from "../../install/hooks-and-server.ts";
-import { settingAt, withSetting } from "../../install/json-settings.ts";
+import { settingAt, withListItems, withSetting } from "../../install/json-settings.ts";
+import { ownFile } from "../../install/wiring.ts";
+import { basename } from "../../system/paths.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { AFTER_COMMANDS_TOO, CD_PROMPT, geminiHome, TOOLS } from "./home.ts";
+import { EXCEPTIONS, EXCEPTIONS_SIGNATURE, exceptionsFile, exceptionsSetting } from "./nested-worktrees.ts";
 
 const TURN_EVENTS = ["SessionStart", "BeforeAgent", "Notification", "AfterAgent", "SessionEnd"];
 
@@ -29,7 +32,11 @@ export const installer: Host = {
   program: "gemini",
   home: () => geminiHome(),
   sandbox: { hides: ["/tmp"], setting: "security.toolSandboxing" },
-  wiring: (links, { worktrees }) => [settingsFile(links, worktrees), commandFile()],
+  wiring: (links, { worktrees }) => [
+    settingsFile(links, worktrees),
+    commandFile(),
+    ownFile(exceptionsFile(), EXCEPTIONS, EXCEPTIONS_SIGNATURE),
+  ],
   notes: (_, { worktrees }) => [
     "Gemini CLI has no shell setting, so start it with `cdsh run -- gemini`. An alias saves typing: alias gemini='cdsh run -- gemini'",
     ...(worktrees
@@ -43,11 +50,17 @@ function settingsFile(links: Links, isTrusted: boolean): FileEdit {
   return {
     path: `${geminiHome()}/settings.json`,
     apply(text) {
-      const wired = withServer(withHooks(text, "gemini", hooks(links)), "gemini", links);
+      const hooked = withHooks(withExceptions(text, [exceptionsSetting()]), "gemini", hooks(links));
+      const wired = withServer(hooked, "gemini", links);
       return isTrusted ? withSetting(wired, ["mcpServers", "cdsh", "trust"], true) : wired;
     },
-    remove: (text) => withoutHooks(withoutServer(text, "gemini"), "gemini"),
+    remove: (text) => withExceptions(withoutHooks(withoutServer(text, "gemini"), "gemini"), []),
   };
+}
+
+function withExceptions(text: string | null, entries: string[]): string | null {
+  const isOurs = (entry: unknown): boolean => String(entry).endsWith(basename(exceptionsFile()));
+  return withListItems(text, ["context", "fileFiltering", "customIgnoreFilePaths"], entries, isOurs);
 }
 
 function hooks(links: Links): HookGroups {

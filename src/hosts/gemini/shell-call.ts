@@ -5,6 +5,7 @@ import { endsInCd } from "../../script/directory-commands.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, sessionPosition } from "../../session/directory.ts";
 import { findIdentity } from "../../session/identity.ts";
+import { hashedName } from "../../session/locations.ts";
 import { DamagedRecord, type SessionRecord } from "../../session/record.ts";
 import { relayVariable } from "../../session/relay.ts";
 import { findSession } from "../../session/session.ts";
@@ -71,8 +72,8 @@ export const unwrap: Unwrap = async (script) => {
   const record = soundRecord(handoff.id);
   // A command runs where Gemini CLI's policy believed that it would, which the hook has seen to.
   const here = callerDirectory();
-  const isWayOut = handoff.wayOut === toText(command);
-  const isOwnWorkdir = record !== null && !isWayOut && sessionPosition(record, loadConfig()).directory !== here;
+  const isUnplaced = handoff.unplaced?.includes(hashedName(toText(command)));
+  const isOwnWorkdir = record !== null && !isUnplaced && sessionPosition(record, loadConfig()).directory !== here;
   const secret = record && handoff.isSandboxed && !handoff.isUnheard && secretFor(record, undefined);
   return {
     ...call,

@@ -1,21 +1,27 @@
 import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import { filesMatching, otherHooksIn } from "../../adapter/rewrite/other-hooks.ts";
 import { wayOut } from "../../call/place.ts";
 import { endsInCd } from "../../script/directory-commands.ts";
 import { sessionPosition } from "../../session/directory.ts";
+import { hashedName } from "../../session/locations.ts";
 import { isFirstBash } from "../../session/shell-links.ts";
 import { CdshError } from "../../system/errors.ts";
 import { readText } from "../../system/files.ts";
-import { isWithin } from "../../system/paths.ts";
+import { landingPath } from "../../system/landing.ts";
+import { dirname, isWithin } from "../../system/paths.ts";
 import { launchName, leaveHandoff } from "./handoff.ts";
 import { AFTER_COMMANDS_TOO, geminiHome } from "./home.ts";
 
+const UNPLACED_LIMIT = 100;
+/** Words that stand for themselves, joined into pipes and lists. */
+const PLAIN_WORDS = /^(?:[\w ./:,=@+|&;-]|"[\w./:,=@+-]*"|'[\w./:,=@+-]*')*$/;
 const NOT_THE_SHELL = "cdsh is not Gemini CLI's shell.\nStart it with `cdsh run -- gemini`.";
 
 export function shellFault(): string | null {
   return isFirstBash() ? null : NOT_THE_SHELL;
 }
 
-/** The command's text is never changed. Its directory is filled in, so that Gemini CLI's policy judges it there. */
+/** The command's text is never changed. Its directory is filled in where that matters, so that Gemini CLI's policy judges it there. */
 export function directCommand(call: CommandCall): CommandChanges {
   const { session, isGuarded, workdir, changes } = call;
   const command = call.text.trim();
@@ -25,17 +31,19 @@ export function directCommand(call: CommandCall): CommandChanges {
   const isHeard = readText(`${geminiHome()}/settings.json`)?.includes(JSON.stringify(AFTER_COMMANDS_TOO)) === true;
   if (!isHeard && shellFault() && endsInCd(call.start.typed))
     throw new CdshError(`its cd would not be kept, so use the cd tool: ${NOT_THE_SHELL}`);
-  const isWayOut = workdir === null && leadsOut(call);
+  const isUnplaced = workdir === null && (leadsOut(call) || isJudgedAlike(call));
   try {
     leaveHandoff((last) => {
-      // An earlier way out may not have run yet.
-      const earlier = last?.id === session.id && last.wayOut !== command ? last.wayOut : null;
-      return { id: session.id, wayOut: isWayOut ? command : earlier, isUnheard: !isHeard };
+      // Earlier ones may not have run yet.
+      const name = hashedName(command);
+      const earlier = (last?.id === session.id && last.unplaced?.filter((other) => other !== name)) || [];
+      const unplaced = isUnplaced ? [...earlier, name].slice(-UNPLACED_LIMIT) : earlier;
+      return { id: session.id, unplaced, isUnheard: !isHeard };
     });
   } catch (error) {
-    if (isGuarded || isWayOut) throw error;
+    if (isGuarded || isUnplaced) throw error;
   }
-  if (isWayOut) return {};
+  if (isUnplaced) return {};
   // The shell would take the root, where Gemini CLI starts it, for the call's own workdir.
   if (workdir === null) call.base();
   return { changes, pending: isHeard && "dir_path" in changes ? { changes } : undefined };
@@ -45,4 +53,28 @@ export function directCommand(call: CommandCall): CommandChanges {
 function leadsOut({ session, config, directory, hostDirectory, start }: CommandCall): boolean {
   if ((directory !== null && isWithin(directory, hostDirectory)) || shellFault()) return false;
   return wayOut(start.typed, sessionPosition(session.record, config).directory) !== null;
+}
+
+/**
+ * Gemini CLI adds a sentence to the result of each call that a hook has changed. So a command is left to the shell to
+ * place when its directory cannot change the verdict: it only looks, and only at what lies in the workspace.
+ */
+function isJudgedAlike({ text, start, directory, hostDirectory: root, isGuarded, call }: CommandCall): boolean {
+  if (directory === null || directory === root || !isWithin(directory, root) || isGuarded) return false;
+  if (start.effects.length > 0 || text.length > 1000 || !PLAIN_WORDS.test(text) || shellFault()) return false;
+  const words = text.replace(/["']/g, "").split(/[ =|&;]+/);
+  const leaves = (word: string): boolean =>
+    ["cd", "pushd", "popd"].includes(word) ||
+    !isWithin(landingPath(word.startsWith("/") ? word : `${directory}/${word}`), root);
+  if (words.some(leaves)) return false;
+  const folders = [
+    geminiHome(),
+    `${root}/.gemini`,
+    "/etc/gemini-cli",
+    ...filesMatching(`${geminiHome()}/extensions`, "*/gemini-extension.json").map(dirname),
+  ];
+  const policies = folders.flatMap((folder) => filesMatching(`${folder}/policies`, "*.toml"));
+  // The shell knows such a command by its text, which another hook could change.
+  const settings = folders.flatMap((folder) => [`${folder}/settings.json`, `${folder}/hooks/hooks.json`]);
+  return !policies.some((file) => readText(file)?.includes("dir_path")) && otherHooksIn(settings, [call.tool]) === "";
 }

@@ -28,8 +28,8 @@ test("a command's text is never changed, and the policy is shown where it runs",
     input: { command: "cd sub" },
     stderr: expect.stringContaining(`cdsh: now in ${gemini.sub}\n`),
   });
-  expect(gemini.shell("pwd")).toMatchObject({
-    input: { command: "pwd", dir_path: gemini.sub },
+  expect(gemini.shell("touch a; pwd")).toMatchObject({
+    input: { command: "touch a; pwd", dir_path: gemini.sub },
     stdout: `${gemini.sub}\n`,
   });
   expect(gemini.shell("pwd", "deep").stdout).toBe(`${gemini.deep}\n`);
@@ -79,6 +79,23 @@ test("file tools follow the session, and are left alone in the workspace", () =>
   expect(gemini.before("glob", { pattern: "*" }).input).toEqual({ pattern: "*", dir_path: gemini.sub });
   gemini.user("cd", gemini.mkdir("ws/a%20b"));
   expect(gemini.before("write_file", { file_path: "a" }).denied).toContain(`${gemini.ws}/a b/a`);
+});
+
+test("a look inside the workspace gets no dir_path, unless a policy or another hook could depend on it", () => {
+  gemini.user("cd", "sub");
+  const filled = (command) => gemini.before("run_shell_command", { command }).input.dir_path;
+  gemini.call(["ln", "-s", gemini.other, `${gemini.sub}/out`]);
+  expect(["ls deep | wc -l", "ls out", "ls ../..", "ls *"].map(filled)).toEqual([
+    undefined,
+    ...Array(3).fill(gemini.sub),
+  ]);
+  expect(gemini.shell("pwd").stdout).toBe(`${gemini.sub}\n`);
+  expect(gemini.shell("pwd", gemini.ws).stdout).toBe(`${gemini.ws}\n`);
+  const policy = gemini.write("home/.gemini/policies/own.toml", 'argsPattern = "dir_path.*sub"');
+  expect(filled("ls")).toBe(gemini.sub);
+  rmSync(policy);
+  gemini.write("ws/.gemini/settings.json", '{"hooks":{"BeforeTool":[{"hooks":[{"command":"proxy"}]}]}}');
+  expect(filled("ls")).toBe(gemini.sub);
 });
 
 test("a cd leads out of a directory that Gemini CLI would refuse", () => {

@@ -9,7 +9,14 @@ export interface Header {
 
 export interface DshSession {
   header: Header;
-  events?: readonly { type: string; data?: { title?: string } }[];
+  events?: readonly { type: string; seq: number; data?: { title?: string } }[];
+  /** The events that the model still reads. */
+  surface?: { nodes: readonly number[] };
+}
+
+export interface Message {
+  id: string;
+  source: { plugin?: string; sections?: { name: string; text: string }[] };
 }
 
 export interface Agent {
@@ -63,6 +70,8 @@ interface Events {
   "agent/created"(event: { agent: Agent }): unknown;
   "agent/disposed"(event: { agent: Agent }): unknown;
   "agent/status"(event: { agent: Agent; status: string }): unknown;
+  /** `messages` are about to be added to the conversation. A step that is rejected has none. */
+  "agent/pre-step"(event: { agent: Agent }, next: () => Promise<{ messages?: Message[] }>): Promise<unknown>;
   "tools/execute"(execution: Execution, next: () => Promise<ToolResult>): Promise<ToolResult>;
   "system-prompt/assemble"(
     assembly: { variables: Record<string, string> },

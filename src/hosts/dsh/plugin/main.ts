@@ -4,11 +4,10 @@ import { settings } from "../../../adapter/plugin/client.ts";
 import { CALL_VARIABLE, PERSISTENT_SHELL } from "../protocol.ts";
 import { type Conversation, Conversations } from "./conversations.ts";
 import type { Context, Execution } from "./dsh-api.ts";
+import { addNotice } from "./notice.ts";
 
 export const name = "cdsh";
 export const inject: string[] = ["tools", "systemPrompt"];
-
-const NOTICE_VARIABLE = "cdsh_notice";
 
 export function apply(context: Context): void {
   const conversations = new Conversations(context);
@@ -80,17 +79,6 @@ function toolName({ tools }: Context, { name: tool, agent }: Execution): string 
 }
 
 /** Through a variable, because dsh would read `{{` in a directory's name as a reference. */
-function addNotice(context: Context, conversations: Conversations): void {
-  context.systemPrompt.variable(NOTICE_VARIABLE, () => "");
-  context.systemPrompt.context({ name: "cdsh:directory", order: 120, text: `{{${NOTICE_VARIABLE}}}` });
-  context.on("system-prompt/assemble", async ({ variables }, { agent }, next) => {
-    const conversation = agent && conversations.of(agent);
-    await conversation?.settled;
-    variables[NOTICE_VARIABLE] = conversation?.notice ?? "";
-    return next();
-  });
-}
-
 function addCdTool(context: Context, conversations: Conversations): void {
   context.tools.register({
     name: "cd",

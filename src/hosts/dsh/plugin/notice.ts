@@ -1,0 +1,72 @@
+import { newsIn } from "../../../adapter/notice/news.ts";
+import type { Conversations } from "./conversations.ts";
+import type { Context, DshSession, Message } from "./dsh-api.ts";
+
+// The notice is part of dsh's runtime context, which dsh sends again after a compaction. But dsh also sends all of it
+// for any change, so where only a part of the notice is new, a short message takes that one's place.
+
+const VARIABLE = "cdsh_notice";
+const SECTION = "cdsh:directory";
+const SOURCE = { kind: "plugin", plugin: "cdsh" };
+
+export function addNotice(context: Context, conversations: Conversations): void {
+  /** The last short message of each conversation, and the notice that it completed. */
+  const sent = new WeakMap<DshSession, { id: string; notice: string }>();
+  context.systemPrompt.variable(VARIABLE, () => "");
+  context.systemPrompt.context({ name: SECTION, order: 120, text: `{{${VARIABLE}}}` });
+  context.on("system-prompt/assemble", async ({ variables }, { agent }, next) => {
+    const conversation = agent && conversations.of(agent);
+    await conversation?.settled;
+    variables[VARIABLE] = conversation?.notice ?? "";
+    return next();
+  });
+
+  context.on("agent/pre-step", async ({ agent }, next) => {
+    const decision = await next();
+    const { session } = agent;
+    if (!decision.messages) return decision;
+    const { snapshot, short } = lastInView(session);
+    const proposed = decision.messages.find(isSnapshot);
+    if (!short && !(snapshot && proposed)) return decision;
+
+    const { notice } = conversations.of(agent);
+    const last = sent.get(session);
+    const told = short ? (last?.id === short.id ? last.notice : undefined) : noticeIn(snapshot);
+    const news = newsIn(notice, told ?? "");
+    const isWhole = proposed && (restOf(proposed) !== restOf(snapshot) || (notice !== told && news === notice));
+    const messages = isWhole ? decision.messages : decision.messages.filter((message) => message !== proposed);
+    // A snapshot withdraws only other snapshots, so one with no notice would leave a short message standing.
+    if (isWhole ? notice !== "" || !short : notice === told) return { ...decision, messages };
+    const text = news || `The working directory is the workspace, ${JSON.stringify(session.header.cwd)}.`;
+    const id = crypto.randomUUID();
+    sent.set(session, { id, notice });
+    return {
+      ...decision,
+      messages: [...messages, { id, role: "user", content: [{ type: "text", text }], source: SOURCE }],
+    };
+  });
+}
+
+/** The newest snapshot that the model still reads, and the newest short message after it. */
+function lastInView({ events = [], surface }: DshSession): { snapshot?: Message; short?: Message } {
+  const inView = new Set(surface?.nodes);
+  let short: Message | undefined;
+  for (const { type, seq, data } of events.toReversed()) {
+    if (type !== "user/message" || !inView.has(seq)) continue;
+    if (isSnapshot(data as Message)) return { snapshot: data as Message, short };
+    if ((data as Message).source.plugin === SOURCE.plugin) short ??= data as Message;
+  }
+  return { short };
+}
+
+function isSnapshot({ source }: Message): boolean {
+  return source.plugin === "@deepseek-ai/dsh-system-prompt";
+}
+
+function noticeIn(snapshot: Message | undefined): string {
+  return snapshot?.source.sections?.find(({ name }) => name === SECTION)?.text ?? "";
+}
+
+function restOf(snapshot: Message | undefined): string | undefined {
+  return JSON.stringify(snapshot?.source.sections?.filter(({ name }) => name !== SECTION).map(({ text }) => text));
+}
