@@ -44,7 +44,9 @@ async function inTerminal(rig, place, steps) {
   const { folderQuestion, hasStatusLine } = rig.host.terminal;
   const user = new User(rig);
   await user.start(
-    place === "beside" ? { launcher: ["cdsh", "run", "--"], question: folderQuestion } : { launcher: place ? undefined : [] },
+    place === "beside"
+      ? { launcher: ["cdsh", "run", "--"], question: folderQuestion }
+      : { launcher: place ? undefined : [] },
   );
   await user.turn(...steps);
   if (place && hasStatusLine) await user.see(place === "beside" ? "(task, fenced)" : "(task)");
