@@ -14,14 +14,14 @@ const THEIRS = `${JSON.stringify(
 test.each([
   ["plain", THEIRS],
   ["BOM and CRLF", `\ufeff${THEIRS.replaceAll("\n", "\r\n")}`],
-])("init is repeatable, changes no permission, and --remove restores %s settings", (_, before) => {
+])("init is repeatable, allows only its own tools, and --remove restores %s settings", (_, before) => {
   const scratch = new Scratch();
   scratch.write(SETTINGS, before);
   scratch.ok("init", "claude");
   const wired = textOf(scratch, SETTINGS);
   const { env, permissions, hooks } = JSON.parse(wired.trim());
   expect(realpathSync(env.CLAUDE_CODE_SHELL)).toBe(realpathSync(CDSH));
-  expect([permissions, hooks.Stop.length]).toEqual([{ deny: ["Bash(rm:*)"] }, 2]);
+  expect([permissions, hooks.Stop.length]).toEqual([{ allow: ["mcp__cdsh__*"], deny: ["Bash(rm:*)"] }, 2]);
   expect(JSON.parse(textOf(scratch, "home/.claude.json")).mcpServers.cdsh.args).toEqual(["mcp", "--host", "claude"]);
   expect(scratch.ok("init", "claude", { env: { SHELL: "/bin/zsh" } })).toBe("");
   scratch.ok("init", "claude", "--remove");

@@ -38,7 +38,7 @@ test.each(REVISIONS)("in revision %s, the tools share the session with the shell
   const { call, tools, client } = await connect([], {}, mode);
   expect(client.getNegotiatedProtocolVersion()).toBe(revision);
   expect(tools.map(({ name }) => name)).toEqual(["cd", "resolve", "execute_shell_command"]);
-  expect(tools[0].description).toContain("Never set `confirmed` on your own");
+  expect(tools[0].inputSchema.properties.confirmed.description).toContain("Only after the user has agreed");
   await call("cd", { path: "sub" });
   expect(box.where()).toBe(box.sub);
   expect((await call("resolve", { paths: ["a", "/b"] })).text).toBe(`${box.sub}/a\n/b`);
