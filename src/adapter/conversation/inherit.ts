@@ -28,7 +28,8 @@ export async function firstOfConversation(adapter: Adapter, event: HostEvent): P
     null,
   );
   const state: AdapterState = {
-    notice: isFork && !source ? UNKNOWN : undefined,
+    // Some hosts call a fork a resume. Either way its history may name a directory that it does not have.
+    notice: !source && event.kind === "start" && ["fork", "resume"].includes(event.cause) ? UNKNOWN : undefined,
     isSourceGuessed: (isFork && event.guessesSource) || undefined,
   };
   const place = source && placeFrom(source, event.workspace);

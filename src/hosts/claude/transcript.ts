@@ -1,7 +1,8 @@
+import { sourceMarkedIn } from "../../adapter/conversation/fork-mark.ts";
 import { callerId, givenName } from "../../adapter/conversation/names.ts";
 import type { HostEvent } from "../../adapter/event.ts";
 import { namesIn, nodeFs, readText, stat } from "../../system/files.ts";
-import { isObject, parseObject } from "../../system/json.ts";
+import { parseObject } from "../../system/json.ts";
 import { linesWith } from "../../system/lines.ts";
 import { basename, dirname } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
@@ -42,8 +43,7 @@ export function subagentFile(transcript: string, agent: string, ending: "jsonl" 
 
 /** `/branch` marks each copied line. `--fork-session` leaves the old id on the model's copied replies. */
 function sourceIn(transcript: string, conversation: string): string | null {
-  let source: unknown = null;
-  for (const { forkedFrom: mark } of linesWith(transcript, '"forkedFrom"')) if (isObject(mark)) source = mark.sessionId;
+  let source: unknown = sourceMarkedIn(transcript);
   if (typeof source === "string") return source;
   for (const { requestSessionId: id } of linesWith(transcript, '"requestSessionId"'))
     if (id !== undefined && id !== conversation) source = id;

@@ -8,8 +8,9 @@ import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { hashedName } from "../../session/locations.ts";
 import { ECHO_START } from "../../session/relay.ts";
 import { CdshError } from "../../system/errors.ts";
-import { nodeFs, readText, stat } from "../../system/files.ts";
+import { readText, stat } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
+import { linesWith, readRange } from "../../system/lines.ts";
 import { copilotHome, EVENT_VARIABLE, EVENTS, isCopilot } from "./home.ts";
 
 const TOOLS: ToolTable = {
@@ -45,6 +46,7 @@ const ADDED_WORDS = new RegExp(
 );
 
 const REPORT = new RegExp(`${ECHO_START}(\\w+) /`, "g");
+const FORKED = /^Forked from .*?\(([\da-f-]{36})\) as .*\(([\da-f-]{36})\)\.$/s;
 const END_SIZE = 1 << 16;
 
 export const adapter: Adapter = {
@@ -76,6 +78,7 @@ function decode(payload: JsonObject): HostEvent | null {
     tool_name: toolName,
     tool_input: typeof toolArgs === "string" ? { patch: toolArgs } : toolArgs,
   });
+  if (event && event.subagent === undefined) event.source = () => forkedFrom(event.conversation);
   if (event?.kind !== "before-tool" && event?.kind !== "after-tool") return event;
   // A call has no id, so a command is known by its text, which the hook after it gets with our words in it.
   const command = event.call.tool === "bash" ? optionalText(event.call.input, "command") : undefined;
@@ -90,15 +93,23 @@ function decode(payload: JsonObject): HostEvent | null {
   return { ...event, call, output, reported: [...output.matchAll(REPORT)].at(-1)?.[1] };
 }
 
+/** Its hooks call a fork a resume. Only a message in the fork's log names the source. */
+function forkedFrom(conversation: string): string | null {
+  const log = `${copilotHome()}/session-state/${conversation}/events.jsonl`;
+  if (!stat(log)) return null;
+  for (const { data } of linesWith(log, '"infoType":"fork"')) {
+    const [, source, fork] = FORKED.exec(isObject(data) ? String(data.message) : "") ?? [];
+    if (source && fork === conversation) return source;
+  }
+  return null;
+}
+
 /** Long output goes to a file, and the result has only its start. */
 function endOfSavedOutput(result: string): string {
   const path = /^Output too large\b.*? Saved to: (\/.*)/.exec(result)?.[1];
-  const facts = path === undefined ? null : stat(path);
-  if (path === undefined || facts?.kind !== "file") return "";
-  const [descriptor, end] = [nodeFs().openSync(path, "r"), Buffer.alloc(END_SIZE)];
-  const length = nodeFs().readSync(descriptor, end, 0, END_SIZE, Math.max(facts.size - END_SIZE, 0));
-  nodeFs().closeSync(descriptor);
-  return end.toString("utf8", 0, length);
+  const saved = path === undefined ? null : stat(path);
+  if (path === undefined || saved?.kind !== "file") return "";
+  return readRange(path, Math.max(saved.size - END_SIZE, 0), saved.size);
 }
 
 function hookFiles(root: string): string[] {

@@ -1,4 +1,5 @@
 import type { Adapter, CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import { sourceMarkedIn } from "../../adapter/conversation/fork-mark.ts";
 import type { HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, USUAL_EVENTS } from "../../adapter/hook-format.ts";
 import { quoted } from "../../adapter/notice/text.ts";
@@ -64,7 +65,7 @@ function decode(payload: JsonObject): HostEvent | null {
   if (event?.subagent !== undefined) {
     const needsPlace = "call" in event && (toolNamed(TOOLS, event.call.tool)?.kind ?? "harmless") !== "harmless";
     event.ownRoot = worktreeOf(event, payload, needsPlace);
-  }
+  } else if (event) event.source = () => sourceMarkedIn(event.transcript);
   switch (event?.kind) {
     case "before-tool":
       if (event.call.tool === "agent") noteLaunch(event, event.call, payload);
