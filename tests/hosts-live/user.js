@@ -29,9 +29,9 @@ export class User {
   }
 
   /** With a `name`, as `cdsh run --session NAME`. A `question` is one that comes only after it looks ready. */
-  async start({ name, resume, question, launcher: usual = this.terminal.launcher ?? [] } = {}) {
+  async start({ name, resume, args = [], question, launcher: usual = this.terminal.launcher ?? [] } = {}) {
     const launcher = name ? ["cdsh", "run", "--session", name, "--"] : usual;
-    const line = [...launcher, ...this.terminal.command(this.rig, { resume })].map(quoted).join(" ");
+    const line = [...launcher, ...this.terminal.command(this.rig, { resume }), ...args].map(quoted).join(" ");
     const script = `TERM=xterm-256color ${line}; echo "the host has exited"; exec cat`;
     this.window = `run${++this.#runs}`;
     const session = ["new-session", "-d", "-s", this.window, "-x", "160", "-y", "60", "-c", this.rig.ws, script];
