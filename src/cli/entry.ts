@@ -1,4 +1,5 @@
 import "../hosts/index.ts";
+import type { Argv } from "yargs";
 import { version } from "../../package.json";
 import { isCommandName } from "../system/arguments.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
@@ -31,14 +32,14 @@ import { forAnyBash, loadYargs, shielded } from "./yargs.ts";
 
 const USAGE = `A shell for coding agents that remembers where each session is.
 
-  cdsh -c COMMAND    Run a command in the session's directory, as bash would
-  cdsh COMMAND       One of the commands below`;
+cdsh [--session ID] [--workdir DIR] [--env NAME=VALUE] -c COMMAND
+Runs a command in the session's directory, as bash would. --workdir and --env hold for that call.`;
 
 const ON_A_REPOSITORY = ["worktree", "changes", "undo", "ps"];
 
 export async function runCli(args: string[]): Promise<never> {
   const help = isCommandName(args[0] ?? "") && args[0] !== "--help" ? `cdsh ${args[0]} --help` : "cdsh --help";
-  const parser = (await loadYargs())
+  const parser: Argv = (await loadYargs())
     .scriptName("cdsh")
     .usage(USAGE)
     .option("session", {
@@ -50,7 +51,13 @@ export async function runCli(args: string[]): Promise<never> {
       if (ON_A_REPOSITORY.includes(String(name))) refuseFromAnotherRepository(session);
     })
     .command(COMMANDS)
-    .completion("completion", "Print a completion script for bash or zsh")
+    // yargs's own command would print the script for --help too.
+    .command(
+      "completion",
+      "Print a completion script for bash or zsh",
+      (inner) => inner.example('eval "$(cdsh completion)"', "In ~/.bashrc or ~/.zshrc"),
+      (): void => void parser.showCompletionScript(),
+    )
     .example("cdsh -c 'cd packages/api'", "Move the session; later commands start there")
     .example("cdsh resolve src/server.ts", "Where a relative path now points")
     .example("cdsh setup", "Wire up the agent hosts that are installed")

@@ -25,12 +25,14 @@ import {
 /** The longest delay that a timer takes, a little under 25 days. */
 const TIMEOUT_LIMIT_SECONDS = 2_000_000;
 
+const DESCRIPTION = "Run a program in the session's directory, with no shell in between";
+
 export const exec: Command = defineCommand({
   command: "exec",
-  describe: "Run a program in the session's directory, with no shell in between",
+  describe: DESCRIPTION,
   builder: (parser) =>
     parser
-      .usage("cdsh exec [options] -- PROGRAM [ARG...]")
+      .usage(`cdsh exec [options] -- PROGRAM [ARG...]\n\n${DESCRIPTION}`)
       .option("workdir", { type: "string", requiresArg: true, describe: "Start here, for this call only" })
       .option("timeout", {
         type: "string",
@@ -38,7 +40,7 @@ export const exec: Command = defineCommand({
         describe: "Seconds until the whole process tree is ended",
       })
       .option("env", { type: "string", array: true, requiresArg: true, describe: "NAME=VALUE for the program" })
-      .option("json", { type: "boolean", describe: "Print {stdout, stderr, exitCode, directory}, 1 MiB a stream" })
+      .option("json", { type: "boolean", describe: "Print its output, status and directory, 1 MiB a stream" })
       .option("shell", { type: "boolean", describe: "Take one word as a shell command, as `cdsh -c` does" })
       // The MCP shell tool's call: out of the server's process group, and with output that fits in a reply.
       .option("for-mcp", { type: "boolean", hidden: true })

@@ -20,12 +20,14 @@ import type { WorktreeRequest } from "../../worktree/open.ts";
 import { worktreeFolders } from "../../worktree/pool.ts";
 import { type Command, defineCommand, trailingWords } from "../command.ts";
 
+const DESCRIPTION = "Start any agent with cdsh as its shell, in a new session";
+
 export const run: Command = defineCommand({
   command: "run",
-  describe: "Start any agent with cdsh as its shell, in a new session",
+  describe: DESCRIPTION,
   builder: (parser) =>
     parser
-      .usage("cdsh run [--worktree NAME] -- AGENT [ARG...]")
+      .usage(`cdsh run [--worktree NAME] -- AGENT [ARG...]\n\n${DESCRIPTION}`)
       .option("worktree", {
         type: "string",
         requiresArg: true,
