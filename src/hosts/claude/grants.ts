@@ -10,21 +10,26 @@ import { isAbsolutePath, isPathList, parseObject } from "../../system/json.ts";
 import { landingPath } from "../../system/landing.ts";
 import { dirname, isWithin } from "../../system/paths.ts";
 import { readForEditing } from "../../system/user-files.ts";
+import { isRuleFor, KINDS, type Rules, rulesForWorktrees } from "./worktree-rules.ts";
 
 // Claude Code reloads the main checkout's local settings while it runs, wherever in the repository it was started.
 // Each worktree is listed by itself, because its sandbox allows a commit only then.
 
-const LIST = ["permissions", "additionalDirectories"];
+const LISTS = { folders: "additionalDirectories", deny: "deny", ask: "ask" } as const;
 const LOCAL_SETTINGS = ".claude/settings.local.json";
 const EXCLUSION = `# Added by cdsh\n/${LOCAL_SETTINGS}\n`;
 /** No event tells when the file has been read again. Half a second is too short. */
 const RELOAD_MS = 1600;
 
-/** What cdsh has added for one repository, so that it can be taken out again. */
-interface Grant {
+/** What cdsh has added to each list of a repository's local settings. */
+type Added = Rules & { folders: string[] };
+const NOTHING: Added = { folders: [], deny: [], ask: [] };
+const NAMES = Object.keys(LISTS) as (keyof Added)[];
+
+/** Stored, so that it can be taken out again. */
+interface Grant extends Added {
   settings: string;
   exclusions: string;
-  folders: string[];
 }
 
 const grants = new StateFolder("grants/claude");
@@ -38,22 +43,31 @@ export async function grantWorktrees(root: string): Promise<void> {
   // An agent could have put a link there, and this runs outside its sandbox.
   if ([settings, exclusions].some((path) => landingPath(path) !== path)) return;
   const worktrees = linkedWorktrees(checkout.commonDirectory).map((worktree) => worktree.root);
-  const earlier = readGrant(hashedName(settings))?.folders ?? [];
+  const earlier = readGrant(hashedName(settings)) ?? NOTHING;
   const before = readSettings(settings);
   if (before === undefined) return;
-  const listed = [settingAt(before, LIST)].flat();
-  const folders = worktrees.filter(
-    (folder) => earlier.includes(folder) || !(listed.includes(folder) || isWithin(folder, root)),
-  );
-  const isNew = folders.some((folder) => !listed.includes(folder));
-  if (!isNew && folders.length === earlier.length) return;
+  const listed = (name: keyof Added): unknown[] => [settingAt(before, ["permissions", LISTS[name]])].flat();
+  const wanted = rulesForWorktrees(root, home, worktrees);
+  // A rule may have come from the settings of another session's folder, so it stays as long as its worktree.
+  const stays = (rule: string): boolean => worktrees.some((worktree) => isRuleFor(worktree, rule));
+  for (const kind of KINDS)
+    wanted[kind].unshift(...earlier[kind].filter((rule) => listed(kind).includes(rule) && stays(rule)));
+  const folders = worktrees.filter((folder) => earlier.folders.includes(folder) || !isWithin(folder, root));
+  const added: Added = { ...wanted, folders };
+  let isNew = false;
+  for (const name of NAMES) {
+    const [present, ours] = [new Set(listed(name)), new Set(earlier[name])];
+    added[name] = [...new Set(added[name])].filter((item) => ours.has(item) || !present.has(item));
+    isNew ||= added[name].some((item) => !present.has(item));
+  }
+  if (!isNew && NAMES.every((name) => added[name].length === earlier[name].length)) return;
 
   // Synced, unlike other small state: if a crash lost it, the permissions could never be taken out again.
   makePrivateDirectory(grants.path);
-  writeAtomically(`${grants.path}/${hashedName(settings)}`, JSON.stringify({ settings, exclusions, folders }));
+  writeAtomically(`${grants.path}/${hashedName(settings)}`, JSON.stringify({ settings, exclusions, ...added }));
   const excluded = before === null ? withExclusion(checkout, EXCLUSION) : null;
   if (excluded !== null) write(exclusions, excluded);
-  write(settings, withFolders(before, folders, earlier) ?? "");
+  write(settings, withAdded(before, added, earlier) ?? "");
   if (isNew) await Bun.sleep(RELOAD_MS);
 }
 
@@ -65,21 +79,27 @@ export function grantEdits(isOn: boolean): FileEdit[] {
     apply: isOn ? (text) => text : remove,
     remove,
   });
-  return stored.flatMap(({ settings, exclusions, folders }) => [
-    edit(settings, (text) => withFolders(text, [], folders)),
-    edit(exclusions, (text) => text?.replace(EXCLUSION, "") ?? null),
+  return stored.flatMap((grant) => [
+    edit(grant.settings, (text) => withAdded(text, NOTHING, grant)),
+    edit(grant.exclusions, (text) => text?.replace(EXCLUSION, "") ?? null),
   ]);
 }
 
-function withFolders(text: string | null, folders: string[], earlier: string[]): string | null {
-  return withListItems(text, LIST, folders, (item) => earlier.includes(item as string));
+function withAdded(text: string | null, added: Added, earlier: Added): string | null {
+  return NAMES.reduce(
+    (result, name) =>
+      withListItems(result, ["permissions", LISTS[name]], added[name], (item) =>
+        earlier[name].includes(item as string),
+      ),
+    text,
+  );
 }
 
 /** Undefined for a file that is being edited, or is broken. Claude Code then asks, as it would without cdsh. */
 function readSettings(path: string): string | null | undefined {
   try {
     const text = readForEditing(path)?.replace(/^\ufeff/, "") ?? null;
-    return Array.isArray(settingAt(text, LIST) ?? []) ? text : undefined;
+    return NAMES.every((name) => Array.isArray(settingAt(text, ["permissions", LISTS[name]]) ?? [])) ? text : undefined;
   } catch {
     return undefined;
   }
@@ -93,5 +113,5 @@ function write(path: string, text: string): void {
 function readGrant(name: string): Grant | null {
   const grant = parseObject(grants.read(name) ?? "");
   const isSound = grant && [grant.settings, grant.exclusions].every(isAbsolutePath) && isPathList(grant.folders);
-  return isSound ? (grant as unknown as Grant) : null;
+  return isSound ? ({ ...NOTHING, ...grant } as unknown as Grant) : null;
 }

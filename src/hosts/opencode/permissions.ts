@@ -1,3 +1,5 @@
+import { relative } from "node:path";
+
 // Bundled into the plugin. Among OpenCode's rules, the last that matches wins.
 
 type Rules = string | Record<string, string>;
@@ -14,6 +16,29 @@ export function withFolders(permissions: Permissions | undefined, folders: strin
   // cdsh's rules come after a general "ask", and before the user's other rules, which so still win.
   const at = theirs[0]?.[0] === "*" && theirs[0][1] === "ask" ? 1 : 0;
   return { ...all, external_directory: Object.fromEntries([...theirs.slice(0, at), ...ours, ...theirs.slice(at)]) };
+}
+
+/**
+ * A rule for reading or editing is matched against the path from the project, so it would miss the same file in a
+ * worktree. Each that denies or asks is repeated for these folders, of which the first holds worktrees.
+ */
+export function withRulesRepeated(
+  permissions: Permissions | undefined,
+  project: string,
+  folders: string[],
+): Permissions | undefined {
+  if (typeof permissions !== "object") return permissions;
+  const starts = folders.map((folder, index) => `${relative(project, folder)}/${index === 0 ? "*/" : ""}`);
+  const repeated = ([pattern, action]: [string, string]): string[][] => {
+    const isInProject = action !== "allow" && !/^([*/~$]|\.\.\/)/.test(pattern);
+    return [[pattern, action], ...(isInProject ? starts.map((start) => [start + pattern, action]) : [])];
+  };
+  const all = { ...permissions };
+  for (const name of ["read", "edit"]) {
+    const rules = all[name];
+    if (typeof rules === "object") all[name] = Object.fromEntries(Object.entries(rules).flatMap(repeated));
+  }
+  return all;
 }
 
 export interface Rule {

@@ -6,6 +6,8 @@ type Arguments = Record<string, unknown>;
 
 export interface Instance {
   directory: string;
+  /** The top of its checkout. */
+  worktree: string;
   client: {
     postSessionIdPermissionsPermissionId(request: {
       path: { id: string; permissionID: string };
@@ -58,6 +60,7 @@ export interface Hooks {
   config(config: {
     shell?: string;
     permission?: Permissions;
+    agent?: Record<string, { permission?: Permissions } | undefined>;
     mcp?: Record<string, unknown>;
     command?: Record<string, { template: string; description: string }>;
   }): Promise<void>;

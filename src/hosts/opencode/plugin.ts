@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { ask, askAndWait, settings } from "../../adapter/plugin/client.ts";
 import type { PluginEvent, PluginReply, Sender } from "../../adapter/plugin/protocol.ts";
-import { actionFor, isAbout, withFolders } from "./permissions.ts";
+import { actionFor, isAbout, withFolders, withRulesRepeated } from "./permissions.ts";
 import type { Hooks, Instance } from "./plugin-api.ts";
 
 interface RunningCall {
@@ -10,7 +10,7 @@ interface RunningCall {
   isWorkdirOurs: boolean;
 }
 
-export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
+export async function cdsh({ directory, worktree, client }: Instance): Promise<Hooks> {
   const startedBy = process.env.CDSH_INSIDE ? undefined : process.env.CDSH_SESSION;
   const senders = new Map<string, Sender>();
   const calls = new Map<string, RunningCall>();
@@ -74,7 +74,10 @@ export async function cdsh({ directory, client }: Instance): Promise<Hooks> {
       config.shell = basename(ownShell ?? "") === "zsh" ? settings.links.zsh : settings.links.bash;
       const cd = { template: "cdsh", description: "Move this conversation to another directory, or show where it is" };
       config.command = { ...config.command, cd };
-      config.permission = withFolders(config.permission, await worktreeFolders());
+      const folders = await worktreeFolders();
+      config.permission = withFolders(config.permission, folders);
+      for (const each of [config, ...Object.values(config.agent ?? {})])
+        if (each?.permission) each.permission = withRulesRepeated(each.permission, worktree, folders);
     },
 
     async event({ event: { type, properties } }) {

@@ -58,13 +58,17 @@ describe("access, with no configuration", () => {
     const claude = repository({}, new ClaudeStandIn());
     forge(claude);
     claude.write("home/.claude/settings.json", '{"statusLine":{"type":"command","command":"mine"}}');
-    const local = claude.write("ws/.claude/settings.local.json", '{"permissions":{"additionalDirectories":["/mine"]}}');
+    const local = claude.write(
+      "ws/.claude/settings.local.json",
+      '{"permissions":{"additionalDirectories":["/mine"],"deny":["Read(/vault/**)","Read(./.env)","Edit(//etc/**)"]}}',
+    );
     const before = readFileSync(local, "utf8");
     claude.ok("init", "claude");
     expect(readFileSync(`${claude.home}/.claude/settings.json`, "utf8")).toContain('"mine"');
     claude.before("Bash", { command: "true" });
     const { permissions } = JSON.parse(readFileSync(local, "utf8"));
     expect(permissions.additionalDirectories).toEqual(["/mine", `${claude.root}/beside`]);
+    expect(permissions.deny.slice(3)).toEqual([`Read(/${claude.root}/beside/vault/**)`]);
     claude.ok("init", "claude", "--remove");
     expect(readFileSync(local, "utf8")).toBe(before);
   });

@@ -1,0 +1,45 @@
+import { readText } from "../../system/files.ts";
+import { isObject, parseObject } from "../../system/json.ts";
+import { absolutePath, isWithin, pathBelow } from "../../system/paths.ts";
+import { claudeHome, settingsFiles } from "./home.ts";
+
+// A rule such as `Read(/secrets/**)` is tied to the project's folder, so it would miss the same files in a worktree that
+// cdsh has let the host into. One that starts with `./` or a name holds in every allowed folder by itself.
+
+export const KINDS = ["deny", "ask"] as const;
+export type Rules = Record<(typeof KINDS)[number], string[]>;
+
+const TIED_RULE = /^(Read|Edit|Write)\(((?:\/|~\/).*)\)$/s;
+
+/** The user's rules for paths in the main checkout, repeated for each worktree. */
+export function rulesForWorktrees(project: string, main: string, worktrees: string[]): Rules {
+  const rules: Rules = { deny: [], ask: [] };
+  if (worktrees.length === 0) return rules;
+  const isInWorktree = (path: string): boolean => worktrees.some((worktree) => isWithin(path, worktree));
+  for (const base of new Set([main, isInWorktree(project) ? main : project])) {
+    for (const file of settingsFiles(base)) {
+      const permissions = parseObject(readText(file, 16 << 20)?.trimStart() ?? "")?.permissions;
+      const top = file === `${claudeHome()}/settings.json` ? claudeHome() : base;
+      for (const kind of KINDS) {
+        for (const rule of isObject(permissions) ? [permissions[kind]].flat() : []) {
+          const [, tool, pattern] = TIED_RULE.exec(String(rule)) ?? [];
+          // One slash starts at the settings' own folder, and two at the root.
+          const path = pattern && absolutePath(pattern.replace(/^\//, ""), () => top);
+          if (!path || !isWithin(path, main) || isInWorktree(path)) continue;
+          const below = pathBelow(path, main) || "**";
+          rules[kind].push(...worktrees.map((worktree) => `${tool}(${startOfRule(worktree)}${below})`));
+        }
+      }
+    }
+  }
+  return rules;
+}
+
+export function isRuleFor(worktree: string, rule: string): boolean {
+  return rule.includes(`(${startOfRule(worktree)}`);
+}
+
+/** `?` matches a character that a rule would otherwise read as syntax. */
+function startOfRule(worktree: string): string {
+  return `/${worktree.replace(/[*[\]{}()\\]/g, "?")}/`;
+}
