@@ -5,6 +5,7 @@ import { COMMAND_LIMIT } from "../../script/command.ts";
 import { endsInCd } from "../../script/directory-commands.ts";
 import { linksDirectory } from "../../session/shell-links.ts";
 import { CdshError } from "../../system/errors.ts";
+import { isDirectory } from "../../system/files.ts";
 import { shellQuote, toBytes } from "../../system/text.ts";
 import type { CallContext, CommandChanges } from "../contract.ts";
 import { openingOf } from "../conversation/names.ts";
@@ -22,6 +23,9 @@ export async function beforeCommand(context: CallContext, tool: ShellTool): Prom
     );
   const fault = isGuarded && !tool.hasOwnShell ? adapter.shellFault?.() : null;
   if (fault) throw new CdshError(`this session has a guard, which cannot be enforced: ${fault}`);
+  // A host spends one command on finding its own directory gone. That must not be the `cd` which a refusal asks for.
+  const isSpent = directory === null && event.directory !== undefined && !isDirectory(event.directory);
+  if (isSpent && !adapter.shellFault?.()) return { remarks: [] };
   const withheld = await adapter.withholdCommand?.(context, text);
   if (withheld) return { ...withheld, remarks: [] };
   const given = tool.workdir ? textIn(call.input, tool.workdir) : "";
