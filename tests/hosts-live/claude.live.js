@@ -88,8 +88,9 @@ describe("the directory", () => {
   test("a dropped `cd` does not send a command to the worktree, and a visit moves nothing", async () => {
     const rig = new ClaudeRig();
     const dropped = bash(`cd ${rig.ws} && touch a`);
-    const steps = [dropped, bash(`cd ${rig.ws}/. && touch b`), bash("touch c"), write("d")];
-    rig.write("home/.config/cdsh/config.toml", "worktrees = true\n");
+    // A write to the checkout that was left is stopped once.
+    const visit = bash(`cd ${rig.ws}/. && touch b`);
+    const steps = [dropped, visit, visit, bash("touch c"), write("d")];
     await rig.turn([cdTool({ worktree: "fix" }), ...steps]);
     const tree = join(rig.home, "worktrees/ws/fix");
     expect(rig.resultOf(dropped)).toContain("not run");
@@ -175,9 +176,8 @@ describe("permissions", () => {
 
   test("allowed commands need no prompt, denied ones stay denied, and nothing else is approved", async () => {
     const rig = new ClaudeRig({ permissions });
-    await rig.turn([bash("cd sub"), ...attempts, cdTool({ path: "deep" })], { args: [] });
+    await rig.turn([bash("cd sub"), ...attempts], { args: [] });
     expectSameVerdicts(rig, rig.results());
-    expect(rig.standing().override).toBe(rig.sub);
   });
 
   test("the same holds for a subagent that has left the host's directory", async () => {

@@ -17,9 +17,9 @@ test(
     const guest = [cleaning, pi.tools.cd({ worktree: "guest" }), afterwards];
     await rig.turn([claude.tools.write("unsaved"), visit, claude.tools.shell("git stash -u")], { scripts: { guest } });
 
-    const { session, title } = rig.sessions().find(({ host }) => host === "claude");
-    expect(rig.requests("guest")[0]).toContain(session);
-    expect(rig.resultOf(cleaning)).toContain(`in use by the session "${session}"`);
+    const { title } = rig.sessions().find(({ host }) => host === "claude");
+    expect(rig.requests("guest")[0]).toContain(title);
+    expect(rig.resultOf(cleaning)).toMatch(/unsaved, by .*"script:main"/);
     expect(existsSync(`${rig.home}/worktrees/ws/guest/own`)).toBe(true);
     // pi had ended by then, so the stash ran, and holds the file.
     expect(rig.git("show", "--name-only", "--format=", "stash^3")).toBe("unsaved");
