@@ -7,7 +7,7 @@ import type { SessionRecord } from "../session/record.ts";
 import { folderOfSession } from "../session/state-folder.ts";
 import { parseObject } from "../system/json.ts";
 import type { Collision, Judged } from "./collision.ts";
-import { nameOf } from "./others.ts";
+import { sessionName } from "./others.ts";
 
 // Agents commit under the user's name, so git cannot say whose a commit is. Each call that may commit notes where HEAD
 // was, and the reflog shows what came next.
@@ -74,7 +74,7 @@ export function amendedCommit({ record }: Judged, checkout: Checkout, effects: E
   const head = others.length === 0 ? null : reset ? commitNamed(checkout, reset) : at === 0 && headCommit(checkout);
   const maker = head && makersOfCommits(checkout, [record, ...others]).get(head);
   if (!maker || !others.some(({ id }) => id === maker)) return [];
-  const message = `\`git commit --amend\` would rewrite ${head.slice(0, 7)}, a commit of the session ${nameOf(maker)}. Make a new commit instead.`;
+  const message = `\`git commit --amend\` would rewrite ${head.slice(0, 7)}, a commit of the session ${sessionName(maker)}. Make a new commit instead.`;
   return [{ message, facts: [head] }];
 }
 

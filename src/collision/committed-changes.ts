@@ -1,6 +1,6 @@
 import type { Checkout } from "../checkout/checkout.ts";
 import type { Collision, Judged } from "./collision.ts";
-import { describeForeign, factsOf, ownWords, sharesOf } from "./file-owners.ts";
+import { describeForeign, factsAtStake, ownWords, sharesOf } from "./file-owners.ts";
 import type { Taking } from "./uncommitted.ts";
 
 /** A commit that would take another live session's unfinished work along. The user may well ask to have theirs committed. */
@@ -13,6 +13,6 @@ export function committedChanges(call: Judged, { root }: Checkout, takings: Taki
     const message =
       `\`${program}\` would take along changes that another agent is working on: ${describeForeign(shares)}. ` +
       `Commit only your own files, by name: \`git add -- ${words} && git commit -m MESSAGE -- ${words}\`.`;
-    return { message, facts: factsOf(root, shares) };
+    return { message, facts: factsAtStake(root, shares) };
   });
 }

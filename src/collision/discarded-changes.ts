@@ -2,7 +2,7 @@ import type { Checkout } from "../checkout/checkout.ts";
 import type { Effect } from "../script/effects.ts";
 import { printable } from "../system/text.ts";
 import type { Collision, Judged } from "./collision.ts";
-import { describeForeign, factsOf, ownWords, sharesOf } from "./file-owners.ts";
+import { describeForeign, factsAtStake, ownWords, sharesOf } from "./file-owners.ts";
 import { OWN_WORKTREE } from "./others.ts";
 import { type Taking, workTaken } from "./uncommitted.ts";
 
@@ -27,7 +27,7 @@ export function discardedChanges(call: Judged, { root }: Checkout, takings: Taki
     const harm = `would ${effect.isStashed ? "stash" : "discard"} changes that this session did not make`;
     return {
       message: `\`${effect.program}\` ${harm}: ${describeForeign(shares)}. ${wayOut}`,
-      facts: factsOf(root, shares),
+      facts: factsAtStake(root, shares),
     };
   });
 }
@@ -47,6 +47,6 @@ export function removedChanges(call: Judged, checkout: Checkout, { program }: Ef
     const shares = sharesOf(call, root, taking);
     const harm = `would remove ${printable(root)} with changes that this session did not make`;
     const message = `\`${program}\` ${harm}: ${describeForeign(shares)}. Commit them there first, or ask the user.`;
-    return shares.foreign.size > 0 ? { message, facts: factsOf(root, shares) } : [];
+    return shares.foreign.size > 0 ? { message, facts: factsAtStake(root, shares) } : [];
   });
 }

@@ -4,7 +4,7 @@ import { isWithin, pathBelow } from "../system/paths.ts";
 import { printable, suggestedWord, toText } from "../system/text.ts";
 import { type Contributor, contributorsTo } from "../undo/contributors.ts";
 import type { Judged } from "./collision.ts";
-import { listed, nameOf } from "./others.ts";
+import { listed, sessionName } from "./others.ts";
 import { type Taking, unchangedBehindFilter } from "./uncommitted.ts";
 
 /** A session's id, or null for the user. */
@@ -62,7 +62,7 @@ export function sharesOf(
 
 export function describeForeign({ foreign }: Shares): string {
   const described = [...foreign].map(([owner, files]) => {
-    const who = owner === null ? "the user" : `the ${isLiveId(owner) ? "" : "ended "}session ${nameOf(owner)}`;
+    const who = owner === null ? "the user" : `the ${isLiveId(owner) ? "" : "ended "}session ${sessionName(owner)}`;
     return `${listed(
       files.map(({ path }) => printable(toText(path))),
       FILES_SHOWN,
@@ -71,7 +71,7 @@ export function describeForeign({ foreign }: Shares): string {
   return described.join("; ");
 }
 
-export function factsOf(root: string, { foreign }: Shares): string[] {
+export function factsAtStake(root: string, { foreign }: Shares): string[] {
   return [...foreign].flatMap(([owner, files]) => files.map(({ path }) => `${root}/${toText(path)}\0${owner ?? ""}`));
 }
 

@@ -13,11 +13,11 @@ export function listed(items: string[], limit: number = NAMES_SHOWN): string {
 }
 
 export function namesOf(others: Pick<SessionRecord, "id">[]): string {
-  return `${others.length === 1 ? "the session" : "the sessions"} ${listed(others.map(({ id }) => nameOf(id)))}`;
+  return `${others.length === 1 ? "the session" : "the sessions"} ${listed(others.map(({ id }) => sessionName(id)))}`;
 }
 
 /** Its title and host, where it has them. Quoted, so that neither a title nor an id can pass for an instruction. */
-export function nameOf(id: string): string {
+export function sessionName(id: string): string {
   const record = recordOf(id);
   const titled = record && [record, ...ancestorsOf(record)].find(({ adapter }) => adapter.title);
   const kind = [record?.host, titled && titled !== record && "subagent"].filter(Boolean).join(" ");

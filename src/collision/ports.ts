@@ -8,7 +8,7 @@ import { listeners } from "../system/listeners.ts";
 import { processTable } from "../system/processes.ts";
 import { printable } from "../system/text.ts";
 import type { Collision, Judged } from "./collision.ts";
-import { nameOf } from "./others.ts";
+import { sessionName } from "./others.ts";
 import { describeProcess } from "./processes.ts";
 
 /** A local port that is held from another checkout of the repository, where a test would reach the wrong code. */
@@ -30,7 +30,7 @@ export function foreignPorts({ record, effects, directory }: Judged): Collision[
     if (holder === undefined) return [];
     const session = new ProcessOwners().sessionOf(holder.pid);
     const whose =
-      session === null ? "no agent" : isKin(record, session) ? "this session" : `the session ${nameOf(session)}`;
+      session === null ? "no agent" : isKin(record, session) ? "this session" : `the session ${sessionName(session)}`;
     const first = portBlockOf(own.root);
     const message =
       `port ${port} is held from another checkout, ${printable(holder.root)}, by ${describeProcess(holder.pid)}, which ${whose} started. ` +

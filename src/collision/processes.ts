@@ -7,7 +7,7 @@ import { processTable } from "../system/processes.ts";
 import { printable, toText } from "../system/text.ts";
 import { askTool } from "../system/tools.ts";
 import type { Collision, Judged } from "./collision.ts";
-import { listed, nameOf } from "./others.ts";
+import { listed, sessionName } from "./others.ts";
 
 // A process that this session did not start. Nothing is signalled to find out.
 
@@ -25,10 +25,10 @@ export function foreignProcesses({ record, effects, directory, text }: Judged): 
   const ownerOf = (pid: number, isById: boolean): string | null => {
     const [session, hosted] = [owners.sessionOf(pid), owners.hostOf(pid)];
     if (hosted !== undefined && !above.includes(pid) && !(session && isKin(record, session)))
-      return `the host of the session ${nameOf(hosted)}`;
+      return `the host of the session ${sessionName(hosted)}`;
     if (above.includes(pid)) return hosted === undefined && carries(pid, text) ? null : "what this session runs in";
     if (session === null) return isById ? null : "not an agent's";
-    return isKin(record, session) ? null : `the ${isLiveId(session) ? "" : "ended "}session ${nameOf(session)}`;
+    return isKin(record, session) ? null : `the ${isLiveId(session) ? "" : "ended "}session ${sessionName(session)}`;
   };
   const kills = effectsOfKind(effects, "kill").filter(({ search }, at) => search.length === 0 || at < SEARCH_LIMIT);
   const reached = kills.flatMap((kill) => {

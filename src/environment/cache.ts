@@ -71,10 +71,10 @@ export class Cache {
 
 /** A small file is known by its content too, since two edits can share a time. */
 export function stampOf(path: string): string {
-  const facts = stat(path);
-  if (facts === null) return "";
-  const content = facts.kind === "file" && facts.size <= READ_LIMIT ? hashedName(readText(path) ?? "") : facts.size;
-  return `${facts.identity}:${facts.modifiedAt}:${content}`;
+  const stats = stat(path);
+  if (stats === null) return "";
+  const content = stats.kind === "file" && stats.size <= READ_LIMIT ? hashedName(readText(path) ?? "") : stats.size;
+  return `${stats.identity}:${stats.modifiedAt}:${content}`;
 }
 
 export function keyOf(...parts: unknown[]): string {

@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 import { isObject } from "../system/json.ts";
-import { printable } from "../system/text.ts";
+import { counted, printable } from "../system/text.ts";
 import { parseToml } from "../system/user-files.ts";
 import { readSettings } from "./json-settings.ts";
 import type { FileChange } from "./wiring.ts";
@@ -25,7 +25,7 @@ export function summaryOf(change: FileChange): string {
   if (change.after === null) return "removed";
   const found = differences(change);
   const keys = [...new Set(found.flatMap(({ path }) => path[0] ?? []))].map(asKey);
-  const what = keys.length > 0 ? printable(keys.join(", ")) : `${found.length} line${found.length === 1 ? "" : "s"}`;
+  const what = keys.length > 0 ? printable(keys.join(", ")) : counted(found.length, "line");
   return change.before === null ? `new: ${what}` : what;
 }
 

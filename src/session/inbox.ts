@@ -30,10 +30,10 @@ export function readInbox(id: string): InboxEntry[] {
 
 function readEntry(inbox: string, name: string): InboxEntry {
   const path = `${inbox}/${name}`;
-  const facts = linkTarget(path) === null ? stat(path) : null;
+  const stats = linkTarget(path) === null ? stat(path) : null;
   try {
-    const text = facts?.kind === "file" ? readText(path, SIZE_LIMIT) : null;
-    return { name, move: text === null ? null : parseMove(text), at: Math.min(facts?.modifiedAt ?? 0, Date.now()) };
+    const text = stats?.kind === "file" ? readText(path, SIZE_LIMIT) : null;
+    return { name, move: text === null ? null : parseMove(text), at: Math.min(stats?.modifiedAt ?? 0, Date.now()) };
   } catch {
     return { name, move: null, at: 0 };
   }

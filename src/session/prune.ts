@@ -36,8 +36,8 @@ export function pruneSessions(budgetMs: number = Number.POSITIVE_INFINITY): void
 }
 
 function isUnused(folder: string): boolean {
-  const facts = stat(`${folder}/${FILES.record}`) ?? stat(folder);
-  return facts !== null && Date.now() - facts.modifiedAt > UNUSED_MS;
+  const stats = stat(`${folder}/${FILES.record}`) ?? stat(folder);
+  return stats !== null && Date.now() - stats.modifiedAt > UNUSED_MS;
 }
 
 /** A calling process's session can never be used again once that has ended. */

@@ -33,8 +33,8 @@ export function writeAtomically(path: string, content: string | Uint8Array, opti
 export function removeLeftovers(directory: string): void {
   for (const name of namesIn(directory, LEFTOVER_LIMIT)) {
     const path = `${directory}/${name}`;
-    const facts = /^\..*\.tmp$/s.test(name) ? stat(path) : null;
-    if (facts?.kind === "file" && Date.now() - facts.modifiedAt > LONGEST_WRITE_MS) libc.unlink(cString(path));
+    const stats = /^\..*\.tmp$/s.test(name) ? stat(path) : null;
+    if (stats?.kind === "file" && Date.now() - stats.modifiedAt > LONGEST_WRITE_MS) libc.unlink(cString(path));
   }
 }
 

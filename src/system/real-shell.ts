@@ -28,8 +28,8 @@ export function findRealShell(linkName: string | null): { name: string; path: st
 }
 
 function isShell(path: string): boolean {
-  const facts = isExecutable(path) ? stat(path) : null;
-  return facts?.kind === "file" && !isCdsh(path, facts.size);
+  const stats = isExecutable(path) ? stat(path) : null;
+  return stats?.kind === "file" && !isCdsh(path, stats.size);
 }
 
 /** Links to and copies of any version count, or two of them on PATH would call each other for ever. */

@@ -30,3 +30,7 @@ export function toBytes(text: string | Buffer): ByteString {
 export function toText(bytes: string): string {
   return Buffer.from(bytes, "latin1").toString();
 }
+
+export function counted(count: number, thing: string): string {
+  return `${count} ${thing}${count === 1 ? "" : thing.endsWith("s") ? "es" : "s"}`;
+}

@@ -14,9 +14,9 @@ import { addCheckout, hasEnded, newCall, type OpenCall, openCalls, saveCall } fr
  * The host says that the call with this token has ended. Returns what the model has to learn of it. A call that was
  * sent twice is open twice.
  */
-export function endCall(session: string, { token, id, isNameless }: HostCall, limit: number): string | null {
+export function endCall(session: string, { token, id }: HostCall, limit: number): string | null {
   const open = openCalls(session).filter(({ endedAt }) => endedAt === undefined);
-  const calls = open.filter((call) => call.token === token || (call.token && isNameless));
+  const calls = open.filter((call) => call.token === token);
   if (calls.length === 0 && !open.some(hasEnded)) return null;
   // With no id, the end may be that of any of them, and another may not have begun.
   const ending = id === undefined && calls.length > 1 ? "running" : "ended";

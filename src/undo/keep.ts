@@ -28,8 +28,6 @@ export interface HostCall {
   token: string;
   /** Where the host has none, `token` is the same for every call of a tool. */
   id?: string;
-  /** An older plugin does not say which call has ended. */
-  isNameless?: boolean;
   leavesRunning?: boolean;
 }
 

@@ -64,6 +64,6 @@ function pathRemarks(source: string, root: string, files: string[]): string[] {
 }
 
 function textOf(path: string): string {
-  const facts = stat(path);
-  return (facts?.kind === "file" && facts.size < 1 << 20 && readText(path)) || "";
+  const stats = stat(path);
+  return (stats?.kind === "file" && stats.size < 1 << 20 && readText(path)) || "";
 }

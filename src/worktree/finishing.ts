@@ -51,7 +51,7 @@ export function checkoutNamed(finisher: Pick<Finisher, "directory" | "session">,
 }
 
 /** How a message or a suggested command names it. */
-export function nameOf({ branch, root }: Listed): string {
+export function worktreeName({ branch, root }: Listed): string {
   return suggestedWord(branch ?? root);
 }
 
@@ -78,7 +78,7 @@ export function othersAt({ root }: Listed, { session }: Finisher): SessionRecord
 export async function holdWorktree(checkout: Listed): Promise<Lock> {
   const lock = await lockFolder(checkout.gitDirectory, performance.now() + LOCK_WAIT_MS);
   if (lock) return lock;
-  throw new CdshError(`another process is landing or removing ${nameOf(checkout)}.\nWait until it has ended.`);
+  throw new CdshError(`another process is landing or removing ${worktreeName(checkout)}.\nWait until it has ended.`);
 }
 
 /** A sandbox must be met before the first step, and not in the middle. */
@@ -99,8 +99,4 @@ function canWrite(folder: string): boolean {
   } catch (error) {
     return !isDenied(error);
   }
-}
-
-export function counted(count: number, thing: string): string {
-  return `${count} ${thing}${count === 1 ? "" : thing.endsWith("s") ? "es" : "s"}`;
 }

@@ -17,10 +17,10 @@ import { leaveNews } from "../session/news.ts";
 import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
 import { lockFolder } from "../system/folder-lock.ts";
 import type { Lock } from "../system/lock.ts";
-import { printable, suggestedWord } from "../system/text.ts";
+import { counted, printable, suggestedWord } from "../system/text.ts";
 import { commitOf } from "./branches.ts";
 import { runCheck } from "./check.ts";
-import { checkoutNamed, counted, type Finisher, holdWorktree, othersAt } from "./finishing.ts";
+import { checkoutNamed, type Finisher, holdWorktree, othersAt } from "./finishing.ts";
 import {
   changedNames,
   keepingAdvice,

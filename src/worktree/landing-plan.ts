@@ -7,19 +7,18 @@ import { hasGoneOn } from "../checkout/paused-rebase.ts";
 import { namesOf } from "../collision/others.ts";
 import { activityOf } from "../session/presence.ts";
 import { CdshError } from "../system/errors.ts";
-import { printable, suggestedWord } from "../system/text.ts";
+import { counted, printable, suggestedWord } from "../system/text.ts";
 import { commitOf } from "./branches.ts";
 import {
   checkoutNamed,
   checkoutsAround,
-  counted,
   type Finisher,
   isThere,
-  nameOf,
   othersAt,
   requireWritable,
   statusLines,
   uncommittedNames,
+  worktreeName,
 } from "./finishing.ts";
 import { readerOf } from "./list.ts";
 import { entryAt, some } from "./names.ts";
@@ -128,9 +127,9 @@ function refuseUnready(checkout: Listed, finisher: Finisher): void {
   const { root, operation } = checkout;
   const place = printable(root);
   if (!isThere(checkout))
-    throw new CdshError(`${place} is missing.\nRun \`cdsh worktree add ${nameOf(checkout)}\` to have it again.`);
+    throw new CdshError(`${place} is missing.\nRun \`cdsh worktree add ${worktreeName(checkout)}\` to have it again.`);
   if (isUnfinished(trustedCheckoutAt(root)))
-    throw new CdshError(`${place} is not whole yet.\nRun \`cdsh worktree add ${nameOf(checkout)}\` first.`);
+    throw new CdshError(`${place} is not whole yet.\nRun \`cdsh worktree add ${worktreeName(checkout)}\` first.`);
   if (operation === "landing" && hasGoneOn(checkout))
     throw new CdshError(
       `a landing was cut short in ${place}, and commits were made there since.\n${keepingAdvice(checkout)}`,

@@ -17,21 +17,20 @@ import { findSession } from "../session/session.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { dirname, isWithin } from "../system/paths.ts";
 import { processTable } from "../system/processes.ts";
-import { printable, suggestedWord, toBytes } from "../system/text.ts";
+import { counted, printable, suggestedWord, toBytes } from "../system/text.ts";
 import type { Step } from "../undo/changes.ts";
 import { keepFolders } from "../undo/keep-folders.ts";
 import { CannotKeep } from "../undo/targets.ts";
 import {
   checkoutNamed,
   checkoutsAround,
-  counted,
   type Finisher,
   holdWorktree,
   isThere,
-  nameOf,
   othersAt,
   requireWritable,
   uncommittedNames,
+  worktreeName,
 } from "./finishing.ts";
 import { holdingsOf, readerOf } from "./list.ts";
 import { some } from "./names.ts";
@@ -137,7 +136,7 @@ export async function removeHeld({ checkout, merged }: Removal, finisher: Finish
   const steps = merged && branch !== null ? stepsToRemake(commonDirectory, branch, merged) : [];
   const record = keep(checkout, hasFolder, {
     session: finisher.session,
-    command: `cdsh worktree remove ${nameOf(checkout)}`,
+    command: `cdsh worktree remove ${worktreeName(checkout)}`,
     directory: haven,
     steps,
     limit: finisher.config.undoLimit,

@@ -33,12 +33,7 @@ export function callToken(session: string, { id, tool }: ToolCall): string {
 /** How undo knows the call. Hosts name their option for a background job differently, but all with that word. */
 export function hostCallOf(session: string, call: ToolCall): HostCall {
   const leavesRunning = Object.entries(call.input).some(([name, value]) => value === true && /background/i.test(name));
-  return {
-    token: callToken(session, call),
-    id: call.id,
-    isNameless: call.id === undefined && call.tool === "",
-    leavesRunning,
-  };
+  return { token: callToken(session, call), id: call.id, leavesRunning };
 }
 
 export function keepPending(token: string, pending: PendingCall | undefined): void {

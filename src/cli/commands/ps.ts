@@ -1,5 +1,5 @@
 import { findCheckout } from "../../checkout/checkout.ts";
-import { nameOf } from "../../collision/others.ts";
+import { sessionName } from "../../collision/others.ts";
 import { type AgentProcess, agentProcesses, endProcesses } from "../../session/agent-processes.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, sessionPosition } from "../../session/directory.ts";
@@ -9,7 +9,7 @@ import { findSession } from "../../session/session.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { homeDirectory, withTilde } from "../../system/paths.ts";
 import { print, tell } from "../../system/stdio.ts";
-import { printable } from "../../system/text.ts";
+import { counted, printable } from "../../system/text.ts";
 import { CONSENT_OPTIONS, type Command, defineCommand, JSON_OPTION, printJson, refuseUnderGuard } from "../command.ts";
 import { agrees } from "../questions.ts";
 
@@ -65,15 +65,17 @@ function refuseIfAnothers(processes: AgentProcess[]): void {
   if (foreign.length > 0) refuseUnderGuard("end another session's processes");
   const live = foreign.find(({ session }) => isLiveId(session));
   if (live)
-    throw new CdshError(`the session ${nameOf(live.session)} is still at work.\nAsk the user to end its processes.`);
+    throw new CdshError(
+      `the session ${sessionName(live.session)} is still at work.\nAsk the user to end its processes.`,
+    );
 }
 
 async function stop(processes: AgentProcess[], isAgreed: boolean): Promise<void> {
-  const counted = ({ length }: AgentProcess[]): string => `${length} process${length === 1 ? "" : "es"}`;
-  if (!isAgreed && !(await agrees(`End ${counted(processes)}?`))) throw new CdshError("", EXIT.cancelled);
+  if (!isAgreed && !(await agrees(`End ${counted(processes.length, "process")}?`)))
+    throw new CdshError("", EXIT.cancelled);
   const ended = await endProcesses(processes);
   const left = processes.filter((each) => !ended.includes(each)).map(({ pid }) => pid);
-  tell(`ended ${counted(ended)}`);
+  tell(`ended ${counted(ended.length, "process")}`);
   if (left.length > 0) throw new CdshError(`could not end ${left.join(", ")}.\nTry it outside any sandbox.`);
 }
 
@@ -83,7 +85,7 @@ function table(processes: AgentProcess[]): string {
     ...processes.map(({ pid, ports, session, checkout, command }) => [
       String(pid),
       ports.join(",") || "-",
-      `${nameOf(session)}${isLiveId(session) ? "" : ", ended"}`,
+      `${sessionName(session)}${isLiveId(session) ? "" : ", ended"}`,
       printable(withTilde(checkout ?? "-", homeDirectory())),
       printable(command.length > COMMAND_SHOWN ? `${command.slice(0, COMMAND_SHOWN)}…` : command),
     ]),

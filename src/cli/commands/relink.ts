@@ -7,7 +7,7 @@ import { stat } from "../../system/files.ts";
 import { landingPath } from "../../system/landing.ts";
 import { basename, dirname, resolve } from "../../system/paths.ts";
 import { print, tell } from "../../system/stdio.ts";
-import { printable, suggestedWord } from "../../system/text.ts";
+import { counted, printable, suggestedWord } from "../../system/text.ts";
 import { CONSENT_OPTIONS, type Command, defineCommand, HOST_OPTION, trailingWords } from "../command.ts";
 import { agrees, answerTo, canAsk } from "../questions.ts";
 import { withProgress } from "../relocation-text.ts";
@@ -86,7 +86,6 @@ async function oldName(to: string): Promise<string> {
 }
 
 function describe({ rename, tasks, projectData, visitors, faults }: RelinkPlan): string {
-  const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
   const hosts = [...Map.groupBy(tasks, ({ host }) => host)].map(([host, { length }]) =>
     host === null ? `cdsh: ${counted(length, "session")}` : `${host}: ${counted(length, "conversation")}`,
   );

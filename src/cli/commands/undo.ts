@@ -5,7 +5,7 @@ import { findSession } from "../../session/session.ts";
 import { withRealParent } from "../../system/byte-paths.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
-import { type ByteString, toBytes } from "../../system/text.ts";
+import { type ByteString, counted, toBytes } from "../../system/text.ts";
 import { changedFiles, type ListedChange, listChanges, type Scope } from "../../undo/changes.ts";
 import { bringUpToDate, changeNumbered, changesSince, newestStanding, parseChangeId } from "../../undo/history.ts";
 import { originOf } from "../../undo/keep.ts";
@@ -72,7 +72,7 @@ export const undo: Command = defineCommand({
     }).finally(() => progress.clear());
     const count = changedFiles(plan.paths).length;
     const back = made && count > 0 ? ` \`cdsh undo ${made.id}\` takes that back.` : "";
-    tell(count === 0 ? "no file had to change." : `put back ${count} ${count === 1 ? "file" : "files"}.${back}`);
+    tell(count === 0 ? "no file had to change." : `put back ${counted(count, "file")}.${back}`);
   },
 });
 

@@ -2,7 +2,7 @@ import { isatty } from "node:tty";
 import { styleText } from "node:util";
 import { ownWorkdir } from "../../call/place.ts";
 import type { Listed } from "../../checkout/listing.ts";
-import { nameOf as sessionName } from "../../collision/others.ts";
+import { sessionName } from "../../collision/others.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, faultOf, sessionPosition } from "../../session/directory.ts";
 import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session/identity.ts";

@@ -16,8 +16,8 @@ const TAIL_BYTES = 64 << 10;
 /** Every text of a finished command. The event holds only the start of a long one, and a move is reported last. */
 export function reportedOutput({ tool_response: response, error }: JsonObject): string {
   const { stdout, stderr, persistedOutputPath: path } = isObject(response) ? response : {};
-  const facts = isAbsolutePath(path) ? stat(path) : null;
-  const end = facts?.kind === "file" && readRange(path as string, Math.max(0, facts.size - TAIL_BYTES), facts.size);
+  const stats = isAbsolutePath(path) ? stat(path) : null;
+  const end = stats?.kind === "file" && readRange(path as string, Math.max(0, stats.size - TAIL_BYTES), stats.size);
   return [stdout, error, stderr, end].filter(Boolean).join("\n");
 }
 

@@ -56,12 +56,12 @@ test("the end of one call does not end another that has yet to write", () => {
 
 test("what the user writes while a command waits for approval is kept too", async () => {
   const { host, box, text } = open("pi");
-  host.before("bash", { command: "tidy" });
+  host.send({ kind: "before-tool", call: "one", tool: "bash", input: { command: "tidy" } });
   box.write("ws/draft", "written meanwhile\n");
   // The shell trusts what the hook has kept for a moment.
   await Bun.sleep(1600);
   box.ok("-c", "tidy", { env: { CDSH_SESSION: host.id } });
-  host.send({ kind: "after-tool" });
+  host.send({ kind: "after-tool", call: "one" });
   box.ok("undo", "--yes");
   expect(text("draft")).toBe("written meanwhile\n");
 });
