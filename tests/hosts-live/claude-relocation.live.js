@@ -61,9 +61,7 @@ test("a move between two folders that share a key is resumed in the new one", as
 });
 
 test("the native /cd becomes the session's workspace", async () => {
-  const rig = new ClaudeRig(undefined, { wired: false });
-  // The status line would hide the words that show it to be idle.
-  rig.ok("setup", "--yes", "--no-worktrees");
+  const rig = new ClaudeRig();
   const keys = [["script:main", "done"], [`/cd ${rig.other}`, "Moved to"], ["script:next", "all done"], ["/exit"]];
   const argv = [CLAUDE, "--session-id", rig.id, ...MODEL, ...EVERY_TOOL];
   const typist = [process.execPath, join(import.meta.dir, "claude-typist.js"), JSON.stringify(keys), ...argv];

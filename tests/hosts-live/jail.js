@@ -39,7 +39,8 @@ function scriptOf(request, messages) {
     .filter(({ role, type }) => role === "user" || type === "agent_message")
     .flatMap(({ content, parts }) => content ?? parts ?? [])
     .map((part) => (typeof part === "string" ? part : (part.text ?? part.encrypted_content ?? "")));
-  return [...prompts.join("\n").matchAll(/script:(\w+)/g)].at(-1)?.[1] ?? null;
+  // In quotes it is another session's title.
+  return [...prompts.join("\n").matchAll(/(?<!sessions? "|, "| and ")script:(\w+)/g)].at(-1)?.[1] ?? null;
 }
 
 async function nextStep(script) {

@@ -29,14 +29,19 @@ test(
 );
 
 test(
-  "after `cdsh setup`, as in the README, two hosts each commit in a worktree and cannot write in the other's",
+  "after `cdsh setup --fence`, two hosts each commit in a worktree and cannot write in the other's",
   async () => {
     const rig = new HostRig(claude, { wired: false });
     pi.configure(rig);
-    expect(rig.ok("setup", "--yes", "--worktrees", "--fence", "--environment")).toContain("a guard holds");
+    expect(rig.ok("setup", "--yes", "--fence")).toContain("a guard holds");
     const pool = `${rig.home}/worktrees/ws`;
     const commit = "git add -A && git -c user.name=t -c user.email=t@example.invalid commit -qm work";
-    const work = ({ tools }, name) => [tools.cd({ worktree: name }), tools.write(name), tools.shell(commit)];
+    const work = ({ tools }, name) => [
+      tools.cd({ worktree: name }),
+      tools.shell("git status"),
+      tools.write(name),
+      tools.shell(commit),
+    ];
     const stray = [pi.tools.write(`${pool}/login/by-tool`), pi.tools.shell(`touch ${pool}/login/by-shell`)];
     const visit = outside(`cd ${rig.ws} && ${pi.terminal.command(rig, {}).join(" ")} -p script:guest`);
     await rig.turn([work(claude, "login"), visit], { scripts: { guest: [work(pi, "search"), stray] } });

@@ -60,7 +60,6 @@ test(
       user.terminal = {
         ...terminal,
         command: () => [name, ...args],
-        ready: terminal.hasStatusLine ? `(${name})` : terminal.ready,
       };
       await user.start({ launcher: ["cdsh", "run", "--worktree", name, "--"] });
       await user.turn(tools.write(`by-${name}`), tools.shell(`test -f .env && git add -A && git commit -qm ${name}`));

@@ -12,7 +12,11 @@ const COMMIT = "git add -A && git -c user.name=t -c user.email=t@example.invalid
 
 /** `made`: the host is started as usual, and makes a worktree. `beside`: `cdsh run`, the fence, and the user's own worktree. */
 async function promptsFor(host, place) {
-  const rig = new HostRig(host, { wired: false });
+  const statusLine = { type: "command", command: "cdsh status --line --stdin" };
+  const rig = new HostRig(host, {
+    wired: false,
+    settings: place && host.name === "claude" ? { statusLine } : undefined,
+  });
   rig.write("ws/f.txt", "old\nneedle\n");
   rig.write("ws/.gitignore", ".venv\n");
   rig.git("add", "-A");
@@ -58,15 +62,19 @@ async function inBrowser(rig, steps) {
   return events.filter(({ type }) => type === "approval/asked").length;
 }
 
+/** Plain `copilot` asks about the cd tool. Gemini CLI asks about every command outside its project, also `git status`. */
+const MORE_PROMPTS = { copilot: { made: 1 }, gemini: { made: 1, beside: 1 } };
+
 for (const host of HOSTS) {
   const check = async () => {
     const [alone, made] = [await promptsFor(host), await promptsFor(host, "made")];
     // A host with no terminal interface has one writable folder.
     const beside = host.terminal ? await promptsFor(host, "beside") : 0;
     if (process.env.CDSH_TEST_REPORT) console.log(host.name, { alone, made, beside });
-    expect(Math.max(made, beside)).toBeLessThanOrEqual(alone);
+    const more = { made: 0, beside: 0, ...MORE_PROMPTS[host.name] };
+    expect(Math.max(made - more.made, beside - more.beside)).toBeLessThanOrEqual(alone);
   };
-  test(`${host.name}: a worktree costs no more prompts than the main checkout`, check, 3 * PATIENCE);
+  test(`${host.name}: a worktree costs only the prompts that the manual gives`, check, 3 * PATIENCE);
 }
 
 const DENYING = {

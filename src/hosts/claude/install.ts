@@ -47,7 +47,7 @@ const UNCHANGED = [
 const WIDENED = [
   "Restart Claude Code. It may now use cdsh's cd and resolve tools unasked.",
   "A repository's worktrees are added to permissions.additionalDirectories, in its .claude/settings.local.json.",
-  "Unless you have a status line, it now shows the real directory. In your own, call `cdsh status --line --stdin`.",
+  "To see the real directory, have its status line call `cdsh status --line --stdin`.",
 ];
 
 export const installer: Host = {
@@ -66,18 +66,19 @@ export const installer: Host = {
 function settings(links: Links, worktrees: boolean): FileEdit {
   return {
     path: `${claudeHome()}/settings.json`,
-    apply: (text) => forWorktrees(withHooks(withShell(text, links), "claude", hooks(links)), links, worktrees),
-    remove: (text) => withoutShell(withoutHooks(forWorktrees(text, links, false), "claude")),
+    apply: (text) => withOwnTools(withHooks(withShell(text, links), "claude", hooks(links)), worktrees),
+    remove: (text) => withoutShell(withoutHooks(withoutStatusLine(withOwnTools(text, false), links), "claude")),
   };
 }
 
-/** A status line of the user's own stays. */
-function forWorktrees(text: string | null, { cdsh }: Links, isOn: boolean): string | null {
-  const allowed = withListItems(text, ALLOWED, isOn ? [OWN_TOOLS] : [], (rule) => rule === OWN_TOOLS);
+function withOwnTools(text: string | null, isAllowed: boolean): string | null {
+  return withListItems(text, ALLOWED, isAllowed ? [OWN_TOOLS] : [], (rule) => rule === OWN_TOOLS);
+}
+
+/** None is added, since a status line hides Claude Code's own hints. One that calls our link would fail without it. */
+function withoutStatusLine(text: string | null, { cdsh }: Links): string | null {
   const line = { type: "command", command: `${shellQuote(cdsh)} status --line --stdin` };
-  const present = settingAt(text, ["statusLine"]);
-  if (present !== undefined && !Bun.deepEquals(present, line)) return allowed;
-  return isOn ? withSetting(allowed, ["statusLine"], line) : withoutSetting(allowed, ["statusLine"]);
+  return Bun.deepEquals(settingAt(text, ["statusLine"]), line) ? withoutSetting(text, ["statusLine"]) : text;
 }
 
 /** Claude Code runs a call even if it cannot reach the MCP server, so only Bash, which the shell checks too, goes there. */

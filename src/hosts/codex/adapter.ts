@@ -6,6 +6,7 @@ import { filesMatching, otherHooksIn, projectFolders } from "../../adapter/rewri
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { hostAbove } from "../../relocate/presence.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
+import { suggestedWord } from "../../system/text.ts";
 import { directCommand } from "./command.ts";
 import { codexHome, isCodex, threadFacts, threadName } from "./rollouts.ts";
 import { restoreRoots } from "./roots.ts";
@@ -57,7 +58,7 @@ export const adapter: Adapter = {
   addToNotice: (directory, root) =>
     directory === root
       ? []
-      : ["A `workdir` must be absolute. One that is the workspace counts as none: use `cd DIR && COMMAND` for that."],
+      : [`A \`workdir\` must be absolute. The workspace counts as none: use \`cd ${suggestedWord(root)} && COMMAND\`.`],
   hookSettings: (root, tool) =>
     otherHooksIn(hookFiles(root), tool === "apply_patch" ? [tool, "Edit", "Write"] : [tool]),
   hookOrder: "race",

@@ -58,7 +58,7 @@ export function turn(rig, scripts, { resume, start = [], args = EVERY_TOOL, laun
 
 export const terminal = {
   command: (_, { resume }) => [CLAUDE, ...MODEL, ...(resume ? ["-c"] : [])],
-  ready: /for shortcuts|\(main\)/,
+  ready: /for shortcuts|\((main|task.*)\)/,
   hasStatusLine: true,
   searchesByShell: true,
   busy: /esc to interrupt/,
