@@ -58,7 +58,7 @@ export const adapter: Adapter = {
   addToNotice: (directory, root) =>
     directory === root
       ? []
-      : [`A \`workdir\` must be absolute. The workspace counts as none: use \`cd ${suggestedWord(root)} && COMMAND\`.`],
+      : [`A \`workdir\` must be absolute. For the workspace, use \`cd ${suggestedWord(root)} && COMMAND\`.`],
   hookSettings: (root, tool) =>
     otherHooksIn(hookFiles(root), tool === "apply_patch" ? [tool, "Edit", "Write"] : [tool]),
   hookOrder: "race",

@@ -3,7 +3,7 @@ import type { Conversations } from "./conversations.ts";
 import type { Context, DshSession, Message } from "./dsh-api.ts";
 
 // The notice is part of dsh's runtime context, which dsh sends again after a compaction. But dsh also sends all of it
-// for any change, so where only a part of the notice is new, a short message takes that one's place.
+// for any change, so where nothing has to be withdrawn, a short message takes that one's place.
 
 const VARIABLE = "cdsh_notice";
 const SECTION = "cdsh:directory";
@@ -33,7 +33,8 @@ export function addNotice(context: Context, conversations: Conversations): void 
     const last = sent.get(session);
     const told = short ? (last?.id === short.id ? last.notice : undefined) : noticeIn(snapshot);
     const news = newsIn(notice, told ?? "");
-    const isWhole = proposed && (restOf(proposed) !== restOf(snapshot) || (notice !== told && news === notice));
+    const withdraws = told !== "" && notice !== told && news === notice;
+    const isWhole = proposed && (restOf(proposed) !== restOf(snapshot) || withdraws);
     const messages = isWhole ? decision.messages : decision.messages.filter((message) => message !== proposed);
     // A snapshot withdraws only other snapshots, so one with no notice would leave a short message standing.
     if (isWhole ? notice !== "" || !short : notice === told) return { ...decision, messages };
