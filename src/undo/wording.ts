@@ -22,7 +22,10 @@ export function shownCommand({ command }: Change): string {
 
 /** At most `limit` files, and how many more there are. */
 export function fileLines({ differences }: Change, base: string, limit: number): string[] {
-  const lines = changedFiles(differences).map(({ path, change, before }) => {
+  // A removed worktree's own files matter more than git's records of it.
+  const isGits = ({ path }: { path: string }): number => Number(path.includes("/.git/"));
+  const files = changedFiles(differences).toSorted((a, b) => isGits(a) - isGits(b));
+  const lines = files.map(({ path, change, before }) => {
     const gap = before?.gap ? `  (not kept: ${describeGap(before.gap)})` : "";
     return `${change.padEnd(7)}  ${shownPath(path, base)}${gap}`;
   });

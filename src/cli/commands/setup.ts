@@ -173,5 +173,5 @@ function whatRemains(isWhole: boolean): string {
   const ending = isWhole
     ? `To finish, delete that folder and ${printable(installedPath())}.`
     : "Keep it, and cdsh, until what was skipped is out too: a wired host depends on both.";
-  return `restart any agent that is running.\nSessions and guards are still in ${printable(stateDirectory())}. ${ending}`;
+  return `restart any agent that is running.\nSessions, guards and undo's copies of your files are still in ${printable(stateDirectory())}. ${ending}`;
 }
