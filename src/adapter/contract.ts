@@ -18,12 +18,18 @@ export interface HostEntry extends HostVariables {
   /** For a host that calls the shell in a way of its own. */
   shell?: ShellCaller;
   /** For a host that `cdsh run` must start in a way of its own. */
-  launch?(): Promise<{ launchOptions(launch: Launch): string[] }>;
+  launch?(): Promise<Launcher>;
   /** Its arguments for resuming a conversation: those in front of the id, and those for when the id is unknown. */
   resume: { byId?: string; unknown: string };
   adapter(): Promise<{ adapter: Adapter }>;
   install(): Promise<{ installer: Host }>;
   storage(): Promise<{ storage: Storage }>;
+}
+
+export interface Launcher {
+  launchOptions(launch: Launch): string[];
+  /** For a host that cannot be given every folder at its start. */
+  acceptedFolders?(folders: string[], words: string[]): string[];
 }
 
 /** A start of a host by `cdsh run`. */

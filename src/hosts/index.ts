@@ -49,7 +49,7 @@ export const HOSTS: HostEntry[] = [
   {
     name: "gemini",
     shell: { marks: ["GEMINI_CLI", "GEMINI_SESSION_ID"], load: () => import("./gemini/shell-call.ts") },
-    launch: () => import("./gemini/install.ts"),
+    launch: () => import("./gemini/launch.ts"),
     resume: { byId: "--resume ", unknown: "--resume" },
     adapter: () => import("./gemini/adapter.ts"),
     install: () => import("./gemini/install.ts"),
@@ -84,7 +84,7 @@ export const HOSTS: HostEntry[] = [
     name: "qwen",
     sessionVariable: "QWEN_CODE_SESSION_ID",
     shell: { marks: ["QWEN_CODE_SESSION_ID"], load: () => import("./qwen/shell-call.ts") },
-    launch: () => import("./gemini/install.ts"),
+    launch: async () => ({ launchOptions: (await import("./gemini/launch.ts")).launchOptions }),
     resume: { byId: "--resume ", unknown: "--resume" },
     adapter: () => import("./qwen/adapter.ts"),
     install: () => import("./qwen/install.ts"),

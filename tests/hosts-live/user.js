@@ -12,6 +12,7 @@ const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
  *   command(rig, { resume })   how it is started
  *   ready, busy                what the screen shows when it can take a prompt, and while it cannot
  *   questions                  [pattern, ...keys] for each question that it may ask, approvals included
+ *   addFolder(path)            what lets it into another folder, where `cdsh run` cannot
  */
 export class User {
   /** The screen at each question that was answered. */
@@ -28,15 +29,14 @@ export class User {
     rig.startJailed([...this.tmux, "-f", "/dev/null", "-D"], {}, { timeout: null });
   }
 
-  /** With a `name`, as `cdsh run --session NAME`. A `question` is one that comes only after it looks ready. */
-  async start({ name, resume, args = [], question, launcher: usual = this.terminal.launcher ?? [] } = {}) {
+  /** With a `name`, as `cdsh run --session NAME`. */
+  async start({ name, resume, args = [], launcher: usual = this.terminal.launcher ?? [] } = {}) {
     const launcher = name ? ["cdsh", "run", "--session", name, "--"] : usual;
     const line = [...launcher, ...this.terminal.command(this.rig, { resume }), ...args].map(quoted).join(" ");
     const script = `TERM=xterm-256color ${line}; echo "the host has exited"; exec cat`;
     this.window = `run${++this.#runs}`;
     const session = ["new-session", "-d", "-s", this.window, "-x", "160", "-y", "60", "-c", this.rig.ws, script];
     await waitFor("tmux", () => this.#tmux(...session).code === 0);
-    if (question) await this.#until(question, () => this.asked.some((screen) => question.test(screen)));
     await this.see(this.terminal.ready);
   }
 

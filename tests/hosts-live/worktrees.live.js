@@ -45,13 +45,17 @@ async function promptsFor(host, place) {
 }
 
 async function inTerminal(rig, place, steps) {
-  const { folderQuestion, hasStatusLine } = rig.host.terminal;
+  const { addFolder, hasStatusLine } = rig.host.terminal;
   const user = new User(rig);
-  await user.start(
-    place === "beside"
-      ? { launcher: ["cdsh", "run", "--"], question: folderQuestion }
-      : { launcher: place ? undefined : [] },
-  );
+  await user.start({ launcher: place === "beside" ? ["cdsh", "run", "--"] : place ? undefined : [] });
+  expect(user.asked.join()).not.toContain("the following folders");
+  if (place === "beside" && addFolder) {
+    await user.enter(addFolder(`${rig.root}/ws-task`));
+    await user.see("Successfully added");
+    await user.quit();
+    await user.start();
+    expect(user.asked).toHaveLength(1);
+  }
   await user.turn(...steps);
   if (place && hasStatusLine) await user.see(place === "beside" ? "(task, fenced)" : "(task)");
   return user.approvals;
@@ -63,7 +67,7 @@ async function inBrowser(rig, steps) {
 }
 
 /** Plain `copilot` asks about the cd tool. Gemini CLI asks about every command outside its project, also `git status`. */
-const MORE_PROMPTS = { copilot: { made: 1 }, gemini: { made: 1, beside: 1 } };
+const MORE_PROMPTS = { copilot: { made: 1 }, gemini: { beside: 1 } };
 
 for (const host of HOSTS) {
   const check = async () => {

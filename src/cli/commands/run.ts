@@ -74,9 +74,13 @@ export const run: Command = defineCommand({
     variables[options.session === undefined ? "CDSH_RUN_SESSION" : "CDSH_SESSION"] = id;
     variables.CDSH_RUN = JSON.stringify(started);
     const launch = await HOSTS.find((host) => host.name === basename(name))?.launch?.();
-    const worktrees = launch ? worktreesHere() : null;
+    const offered = launch ? worktreesHere() : null;
+    const worktrees = offered && {
+      ...offered,
+      folders: launch?.acceptedFolders?.(offered.folders, words) ?? offered.folders,
+    };
     const added = launch?.launchOptions({ words, isNamed: options.session !== undefined, worktrees }) ?? [];
-    variables.CDSH_POOL = worktrees?.folders[0] ?? null;
+    variables.CDSH_POOL = worktrees?.folders.find((folder) => folder === offered?.folders[0]) ?? null;
     const argv: (Buffer | string)[] = rawArguments(words.length);
     replaceProcess(path, argv.toSpliced(1, 0, ...added), variables);
   },

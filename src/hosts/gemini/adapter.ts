@@ -39,6 +39,7 @@ export const adapter: Adapter = {
   decode,
   encode,
   hidesSubagents: true,
+  isHeldToProject: () => !process.env.CDSH_POOL,
   shellFault,
   directCommand,
   directSearch,

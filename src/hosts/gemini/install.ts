@@ -1,4 +1,3 @@
-import type { Launch } from "../../adapter/contract.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
 import {
   commandHook,
@@ -40,7 +39,9 @@ export const installer: Host = {
   notes: (_, { worktrees }) => [
     "Gemini CLI has no shell setting, so start it with `cdsh run -- gemini`. An alias saves typing: alias gemini='cdsh run -- gemini'",
     ...(worktrees
-      ? ["It then includes the repository's worktrees, and uses cdsh's cd and resolve tools unasked."]
+      ? [
+          "It then includes the repository's worktrees that you have trusted in it, and uses cdsh's cd and resolve tools unasked.",
+        ]
       : []),
   ],
   inspect,
@@ -103,14 +104,4 @@ function inspect(): Finding[] {
   if (!isOff) return [{ ok: true, message: "Gemini CLI has hooks switched on" }];
   const fix = `Switch them on under \`hooksConfig\` in ${path}.`;
   return [{ ok: false, message: "Gemini CLI has cdsh's hooks switched off", fix }];
-}
-
-/** These start no conversation, and refuse the option. Qwen Code shares the option, and adds the last five. */
-const SUBCOMMANDS = /^(mcp|extensions?|skills?|hooks?|gemma|auth|channel|serve|review|sessions)$/;
-
-export function launchOptions({ words, worktrees }: Launch): string[] {
-  if (SUBCOMMANDS.test(words[1] ?? "")) return [];
-  // It splits the value at commas, which would name other folders.
-  const folders = (worktrees?.folders ?? []).filter((folder) => !folder.includes(","));
-  return folders.map((folder) => `--include-directories=${folder}`);
 }

@@ -58,8 +58,9 @@ export const terminal = {
   busy: /esc to cancel/,
   questions: [
     [/Allow once/, "Enter"],
-    [/Do you trust the following folders/, "Enter"],
+    // The second answer is "Yes, and remember".
+    [/Do you trust the following folders/, "2"],
   ],
-  folderQuestion: /Do you trust the following folders/,
+  addFolder: (path) => `/directory add ${path}`,
   quit: "/quit",
 };

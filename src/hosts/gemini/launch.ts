@@ -1,0 +1,49 @@
+import { isatty } from "node:tty";
+import type { Launch } from "../../adapter/contract.ts";
+import { readSettings, settingAt } from "../../install/json-settings.ts";
+import { realPath } from "../../system/files.ts";
+import { dirname, isWithin } from "../../system/paths.ts";
+import { readSettingsText } from "../../system/user-files.ts";
+import { geminiHome } from "./home.ts";
+
+/** These start no conversation, and refuse the option. Qwen Code shares the option, and adds the last five. */
+const SUBCOMMANDS = /^(mcp|extensions?|skills?|hooks?|gemma|auth|channel|serve|review|sessions)$/;
+
+/** The option's value is split at commas, which would name other folders. */
+const fitsOption = (folder: string): boolean => !folder.includes(",");
+
+export function launchOptions({ words, worktrees }: Launch): string[] {
+  if (SUBCOMMANDS.test(words[1] ?? "")) return [];
+  return (worktrees?.folders ?? []).filter(fitsOption).map((folder) => `--include-directories=${folder}`);
+}
+
+/**
+ * Its terminal interface would open with a question about each included folder that the user has not trusted.
+ * cdsh does not answer for the user, so such a folder waits for `/directory add`.
+ */
+export function acceptedFolders(offered: string[], words: string[]): string[] {
+  const folders = offered.filter(fitsOption);
+  const isHeadless = !isatty(0) || !isatty(1) || words.some((word) => /^(-p|--prompt)(=|$)/.test(word));
+  if (isHeadless) return folders;
+  try {
+    const settings = readSettingsText(`${geminiHome()}/settings.json`);
+    if (settingAt(settings, ["security", "folderTrust", "enabled"]) === false) return folders;
+    const file = process.env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || `${geminiHome()}/trustedFolders.json`;
+    const decisions = Object.entries(readSettings(readSettingsText(file)));
+    return folders.filter((folder) => isTrusted(folder, decisions));
+  } catch {
+    // Gemini CLI reports its own damaged files.
+    return [];
+  }
+}
+
+/** The decision with the longest path wins. */
+function isTrusted(folder: string, decisions: [string, unknown][]): boolean {
+  const [nearest] = decisions
+    .filter(([path, level]) => {
+      const covered = realPath(level === "TRUST_PARENT" ? dirname(path) : path);
+      return covered !== null && isWithin(folder, covered);
+    })
+    .sort(([a], [b]) => b.length - a.length);
+  return nearest !== undefined && nearest[1] !== "DO_NOT_TRUST";
+}
