@@ -1,3 +1,4 @@
+import { errorCode } from "./errors.ts";
 import { namesIn, nodeFs, stat } from "./files.ts";
 import { cString, libc } from "./libc.ts";
 import { basename, dirname } from "./paths.ts";
@@ -47,6 +48,17 @@ export function linkAtomically(path: string, target: string): void {
 
 export function makePrivateDirectory(path: string): void {
   withPrivateUmask(() => makeDirectory(path));
+}
+
+/** Runs `write`, making the folder of `path` if that turns out to be missing. Another process may be making it too. */
+export function withFolderOf<Result>(path: string, write: () => Result): Result {
+  try {
+    return write();
+  } catch (error) {
+    if (errorCode(error) !== "ENOENT") throw error;
+    makePrivateDirectory(dirname(path));
+    return write();
+  }
 }
 
 /** With its parents. */

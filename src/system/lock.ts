@@ -1,8 +1,7 @@
-import { makePrivateDirectory, openToAppend } from "./atomic.ts";
-import { errorCode, systemError } from "./errors.ts";
+import { openToAppend, withFolderOf } from "./atomic.ts";
+import { systemError } from "./errors.ts";
 import { nodeFs } from "./files.ts";
 import { EAGAIN, errno, libc } from "./libc.ts";
-import { dirname } from "./paths.ts";
 
 const [SHARED, EXCLUSIVE, WITHOUT_WAITING] = [1, 2, 4];
 
@@ -22,7 +21,7 @@ export function takeLock(path: string, waitMs: number, isShared = false): Lock |
 
 function tryLock(path: string, kind: number): Lock | null {
   const fs = nodeFs();
-  const descriptor = openLockFile(path);
+  const descriptor = withFolderOf(path, () => openToAppend(path));
   const release = (): void => fs.closeSync(descriptor);
   if (libc.flock(descriptor, kind | WITHOUT_WAITING) !== 0) {
     const number = errno();
@@ -34,14 +33,4 @@ function tryLock(path: string, kind: number): Lock | null {
   if (fs.statSync(path, { throwIfNoEntry: false })?.ino === fs.fstatSync(descriptor).ino) return { release };
   release();
   return null;
-}
-
-function openLockFile(path: string): number {
-  try {
-    return openToAppend(path);
-  } catch (error) {
-    if (errorCode(error) !== "ENOENT") throw error;
-    makePrivateDirectory(dirname(path));
-    return openToAppend(path);
-  }
 }

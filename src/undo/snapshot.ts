@@ -1,7 +1,7 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { indexedFiles } from "../checkout/files.ts";
 import { hashedName } from "../session/locations.ts";
-import { uniqueName } from "../system/atomic.ts";
+import { uniqueName, withFolderOf } from "../system/atomic.ts";
 import { changeTimeIn, kindIn, sizeIn } from "../system/byte-paths.ts";
 import { CdshError } from "../system/errors.ts";
 import { nodeFs, touch } from "../system/files.ts";
@@ -12,7 +12,7 @@ import { lastChangeId } from "./changes.ts";
 import { describeGap } from "./entry.ts";
 import { indexTime, isAsIndexed, LeftOut } from "./left-out.ts";
 import { copyIn, Scan, sizeOfAll, TooManyFiles, type Wanted, WHILE_WAITING } from "./scan.ts";
-import { inStore, removeFile, withFolderOf, writeWhole } from "./store.ts";
+import { inStore, removeFile, writeWhole } from "./store.ts";
 import { encodeTree, gapsIn, hasWaiting, isSameListing, keptBytesIn, readTree, type Tree } from "./tree.ts";
 
 // The latest state of each checkout. The next scan reads only the files whose stamps differ from it. Any snapshot is

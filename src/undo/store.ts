@@ -1,9 +1,8 @@
-import { leaveToOwner, makePrivateDirectory, uniqueName } from "../system/atomic.ts";
-import { CdshError, errorCode, isDenied } from "../system/errors.ts";
-import { isDirectory, nodeFs } from "../system/files.ts";
+import { leaveToOwner, uniqueName, withFolderOf } from "../system/atomic.ts";
+import { CdshError, isDenied } from "../system/errors.ts";
+import { nodeFs } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
 import { takeLock } from "../system/lock.ts";
-import { dirname } from "../system/paths.ts";
 import { storeFolder } from "./open-calls.ts";
 
 const WAIT_MS = 5000;
@@ -13,17 +12,6 @@ type Part = "contents" | "snapshots" | "open" | "changes" | "authors" | "tmp" | 
 
 export function inStore(part: Part, name?: string | number): string {
   return name === undefined ? `${storeFolder()}/${part}` : `${storeFolder()}/${part}/${name}`;
-}
-
-/** Runs `write`, making the folder of `path` if that turns out to be missing. */
-export function withFolderOf<Result>(path: string, write: () => Result): Result {
-  try {
-    return write();
-  } catch (error) {
-    if (errorCode(error) !== "ENOENT" || isDirectory(dirname(path))) throw error;
-    makePrivateDirectory(dirname(path));
-    return write();
-  }
 }
 
 /** `fill` writes a new file and says where it belongs, or null to drop it. A reader never sees a part of it. */
