@@ -84,7 +84,10 @@ export const HOSTS: HostEntry[] = [
     name: "qwen",
     sessionVariable: "QWEN_CODE_SESSION_ID",
     shell: { marks: ["QWEN_CODE_SESSION_ID"], load: () => import("./qwen/shell-call.ts") },
-    launch: async () => ({ launchOptions: (await import("./gemini/launch.ts")).launchOptions }),
+    launch: async () => {
+      const { launchOptions, withoutCommas } = await import("./gemini/launch.ts");
+      return { launchOptions, acceptedFolders: withoutCommas };
+    },
     resume: { byId: "--resume ", unknown: "--resume" },
     adapter: () => import("./qwen/adapter.ts"),
     install: () => import("./qwen/install.ts"),

@@ -21,6 +21,11 @@ export function runOf(id: string): Run | null {
   return run?.id === id ? (run as unknown as Run) : null;
 }
 
+/** For a host that gets the pool of worktrees only from `run`. */
+export function lacksPool(): boolean {
+  return !process.env.CDSH_POOL;
+}
+
 /** The agents that `run` has started, also those that have made no call yet. */
 export function runningAgents(): Run[] {
   return processTable.pids().flatMap((pid) => {

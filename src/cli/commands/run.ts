@@ -1,4 +1,4 @@
-import type { Launch } from "../../adapter/contract.ts";
+import type { Launch, Launcher } from "../../adapter/contract.ts";
 import { openWorktreeHere } from "../../call/enter-worktree.ts";
 import { goTo } from "../../call/launch.ts";
 import { findTrustedCheckout } from "../../checkout/checkout.ts";
@@ -74,13 +74,9 @@ export const run: Command = defineCommand({
     variables[options.session === undefined ? "CDSH_RUN_SESSION" : "CDSH_SESSION"] = id;
     variables.CDSH_RUN = JSON.stringify(started);
     const launch = await HOSTS.find((host) => host.name === basename(name))?.launch?.();
-    const offered = launch ? worktreesHere() : null;
-    const worktrees = offered && {
-      ...offered,
-      folders: launch?.acceptedFolders?.(offered.folders, words) ?? offered.folders,
-    };
+    const worktrees = launch ? worktreesFor(launch, words) : null;
     const added = launch?.launchOptions({ words, isNamed: options.session !== undefined, worktrees }) ?? [];
-    variables.CDSH_POOL = worktrees?.folders.find((folder) => folder === offered?.folders[0]) ?? null;
+    variables.CDSH_POOL = worktrees?.pool ?? null;
     const argv: (Buffer | string)[] = rawArguments(words.length);
     replaceProcess(path, argv.toSpliced(1, 0, ...added), variables);
   },
@@ -98,9 +94,13 @@ async function goToWorktree(request: WorktreeRequest): Promise<Variables> {
   return { ...goTo(directory), CDSH_WORKSPACE: null, ...(isFixed && { CDSH_DEFAULT_DIR: directory }) };
 }
 
-function worktreesHere(): Launch["worktrees"] {
+/** `pool` is null where the host does not accept it. */
+function worktreesFor(launch: Launcher, words: string[]): (Launch["worktrees"] & { pool: string | null }) | null {
   const config = loadConfig();
   const checkout = config.worktrees ? findTrustedCheckout(callerDirectory()) : null;
-  const folders = checkout ? worktreeFolders(checkout, config) : [];
-  return checkout && folders.length > 0 ? { checkout, folders } : null;
+  const offered = checkout ? worktreeFolders(checkout, config) : [];
+  const [pool] = offered;
+  if (checkout === null || pool === undefined) return null;
+  const folders = launch.acceptedFolders?.(offered, words) ?? offered;
+  return { checkout, folders, pool: folders.includes(pool) ? pool : null };
 }

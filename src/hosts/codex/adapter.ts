@@ -5,6 +5,7 @@ import { decodeHook, encodeHook, type HookFormat, optionalText, USUAL_EVENTS } f
 import { filesMatching, otherHooksIn, projectFolders } from "../../adapter/rewrite/other-hooks.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { hostAbove } from "../../relocate/presence.ts";
+import { lacksPool } from "../../session/calling-process.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { suggestedWord } from "../../system/text.ts";
 import { directCommand } from "./command.ts";
@@ -51,7 +52,7 @@ export const adapter: Adapter = {
   directCommand,
   describeQueued: (target) => `This conversation moves to ${target} once Codex has closed it. Resume it there.`,
   grantWorktrees: restoreRoots,
-  isHeldToProject: () => !process.env.CDSH_POOL,
+  isHeldToProject: lacksPool,
   titleOf: ({ conversation }) => threadName(conversation),
   notes: () => [`${codexHome()}/memories`],
   // The hook cannot tell a workdir equal to the root from none.

@@ -5,6 +5,7 @@ import { rewriteCommand } from "../../adapter/rewrite/command.ts";
 import { filesMatching, otherHooksIn, projectFolders } from "../../adapter/rewrite/other-hooks.ts";
 import { echoReport, plainCommand, type Wording } from "../../adapter/rewrite/wording.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
+import { lacksPool } from "../../session/calling-process.ts";
 import { hashedName } from "../../session/locations.ts";
 import { ECHO_START } from "../../session/relay.ts";
 import { CdshError } from "../../system/errors.ts";
@@ -53,7 +54,7 @@ export const adapter: Adapter = {
   name: "copilot",
   title: "Copilot CLI",
   tools: TOOLS,
-  isHeldToProject: () => !process.env.CDSH_POOL,
+  isHeldToProject: lacksPool,
   toolsInNotice: "bash (its cd is added for you), view, create, edit, apply_patch, glob and grep",
   decode,
   encode,

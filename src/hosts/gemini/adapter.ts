@@ -3,6 +3,7 @@ import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat } from "../../adapter/hook-format.ts";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { type Access, checkAccess } from "../../guard/check.ts";
+import { lacksPool } from "../../session/calling-process.ts";
 import { CdshError } from "../../system/errors.ts";
 import { readText, stat } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
@@ -39,7 +40,7 @@ export const adapter: Adapter = {
   decode,
   encode,
   hidesSubagents: true,
-  isHeldToProject: () => !process.env.CDSH_POOL,
+  isHeldToProject: lacksPool,
   shellFault,
   directCommand,
   directSearch,

@@ -10,11 +10,13 @@ import { geminiHome } from "./home.ts";
 const SUBCOMMANDS = /^(mcp|extensions?|skills?|hooks?|gemma|auth|channel|serve|review|sessions)$/;
 
 /** The option's value is split at commas, which would name other folders. */
-const fitsOption = (folder: string): boolean => !folder.includes(",");
+export function withoutCommas(folders: string[]): string[] {
+  return folders.filter((folder) => !folder.includes(","));
+}
 
 export function launchOptions({ words, worktrees }: Launch): string[] {
   if (SUBCOMMANDS.test(words[1] ?? "")) return [];
-  return (worktrees?.folders ?? []).filter(fitsOption).map((folder) => `--include-directories=${folder}`);
+  return (worktrees?.folders ?? []).map((folder) => `--include-directories=${folder}`);
 }
 
 /**
@@ -22,7 +24,7 @@ export function launchOptions({ words, worktrees }: Launch): string[] {
  * cdsh does not answer for the user, so such a folder waits for `/directory add`.
  */
 export function acceptedFolders(offered: string[], words: string[]): string[] {
-  const folders = offered.filter(fitsOption);
+  const folders = withoutCommas(offered);
   const isHeadless = !isatty(0) || !isatty(1) || words.some((word) => /^(-p|--prompt)(=|$)/.test(word));
   if (isHeadless) return folders;
   try {
