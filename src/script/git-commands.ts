@@ -1,12 +1,7 @@
-import { findCheckout } from "../checkout/checkout.ts";
-import { askGit } from "../checkout/git.ts";
-import { tipOf } from "../checkout/refs.ts";
-import { checkoutsOf } from "../checkout/repository.ts";
-import { isDirectory, stat } from "../system/files.ts";
-import { basename } from "../system/paths.ts";
 import { toBytes, toText } from "../system/text.ts";
 import type { Action, GitAction, Rewrite, Uncommitted } from "./effects.ts";
-import { namedPath, Options, pathFrom, UNKNOWN } from "./invocation.ts";
+import { isPath, worktreeNamed } from "./git-names.ts";
+import { namedPath, type Options, UNKNOWN } from "./invocation.ts";
 import { deletes, writes } from "./programs.ts";
 import type { Argument } from "./words.ts";
 
@@ -31,38 +26,6 @@ const HARMLESS = (
 ).split(" ");
 /** They make new files, and change no checkout that exists. */
 const MAKE_FILES = ["archive", "bundle", "clone", "format-patch", "init"];
-
-const OF_PATHS = "--pathspec-from-file -U --unified --inter-hunk-context";
-const OF_MERGES = "-X --strategy --strategy-option --cleanup";
-const OF_FETCHES = "-o --server-option --upload-pack --depth --deepen --shallow-since --shallow-exclude --refmap";
-
-/** The options that take the next word as their value, as `git COMMAND --help-all` lists them in git 2.56. */
-const VALUED: Record<string, string> = {
-  add: `--chmod ${OF_PATHS}`,
-  branch: "-u --set-upstream-to --format --sort --points-at",
-  checkout: `-b -B --orphan --conflict ${OF_PATHS}`,
-  "checkout-index": "--prefix --stage",
-  clean: "-e --exclude",
-  clone: `-b -c -u -j --branch --config --origin --jobs --filter --reference --template ${OF_FETCHES}`,
-  commit:
-    "-m -F -C -c -t --message --file --reuse-message --reedit-message --template --author --date --fixup --squash " +
-    `--trailer --cleanup ${OF_PATHS}`,
-  fetch: `-j --jobs --filter ${OF_FETCHES}`,
-  init: "-b --initial-branch --template --object-format --ref-format --separate-git-dir",
-  merge: `-m -F -s --message --file --into-name ${OF_MERGES}`,
-  pull: `-s ${OF_MERGES} ${OF_FETCHES}`,
-  "read-tree": "--prefix --index-output",
-  rebase: `-s -x -C --onto --exec --whitespace --empty --trailer ${OF_MERGES}`,
-  reset: OF_PATHS,
-  restore: `-s --source --conflict ${OF_PATHS}`,
-  rm: OF_PATHS,
-  stash: `-m --message ${OF_PATHS}`,
-  switch: "-c -C --create --force-create --orphan --conflict",
-  "symbolic-ref": "-m",
-  tag: "-m -F -u --message --file --local-user --trailer --cleanup --format --sort",
-  "update-ref": "-m",
-  worktree: "-b -B --reason",
-};
 
 const RULES: Record<string, Rule> = {
   add,
@@ -195,17 +158,6 @@ export function isKnownCommand(verb: string): boolean {
   return Object.hasOwn(RULES, verb) || HARMLESS.includes(verb) || MAKE_FILES.includes(verb);
 }
 
-export function optionsOf(verb: Argument, args: Argument[]): Options {
-  // These two take a value only when it is joined to them, as in `-uall`.
-  const words =
-    verb === "commit" ? args.map((word) => word?.replace(/^(-[a-z]*?[uS])\w+$/, withoutMessage) ?? null) : args;
-  return new Options(words, verb !== null && Object.hasOwn(VALUED, verb) ? VALUED[verb] : "");
-}
-
-function withoutMessage(word: string, flags: string): string {
-  return flags.includes("m") ? word : flags;
-}
-
 export function actionsOf(verb: Argument, options: Options, directory: string | null): ReturnType<Rule> {
   if (verb !== null && Object.hasOwn(RULES, verb)) return RULES[verb]?.(options, directory) ?? [];
   if (HARMLESS.includes(verb ?? "")) return writes({ directory }, options.values("--output"), "overwrite");
@@ -273,19 +225,6 @@ function checkout(options: Options, directory: string | null): GitAction[] {
   return [CHANGES_FILES, discard(source ? TRACKED : ["unstaged"], words, source ?? {})];
 }
 
-/** Whether git would take a word for a path, and not for a commit. A deleted file is still in the index. */
-function isPath(word: Argument, directory: string | null): boolean {
-  if (word === null || /^(-|HEAD)$|[~^]|@\{/.test(word)) return false;
-  if (/[*?]|^[:.]/.test(word)) return true;
-  const place = toText(directory ?? "");
-  const found = directory !== null && isDirectory(place) ? findCheckout(place) : null;
-  if (found && tipOf(found, toText(word)) !== null) return false;
-  return (
-    stat(toText(pathFrom(directory, word) ?? "")) !== null ||
-    Boolean(found && askGit(place, ["ls-files", "--", toText(word)]))
-  );
-}
-
 /** `makes` are the options that name a new branch, and `resets` those that may replace one. */
 function switches(options: Options, makes: string, resets: string): GitAction[] {
   // `--force` is also how `--force-create` begins, but has no value.
@@ -340,14 +279,6 @@ function stash(options: Options): GitAction[] {
     ? [{ kind: "take-stash", position: Number(position), drops: action !== "apply" }]
     : [];
   return [action === "drop" ? CHANGES_INDEX : CHANGES_FILES, ...switched, ...takes];
-}
-
-/** Git also takes a worktree by its last name. */
-function worktreeNamed(directory: string | null, name: Argument): Argument {
-  const path = pathFrom(directory, name);
-  const common = path && directory && stat(toText(path)) === null && findCheckout(toText(directory))?.commonDirectory;
-  const root = common && checkoutsOf(common).find((each) => basename(each) === toText(name ?? ""));
-  return root ? toBytes(root) : name && `${name}/`;
 }
 
 function pathsIn(options: Options): Argument[] {

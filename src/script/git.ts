@@ -5,7 +5,8 @@ import { isDirectory, realPath } from "../system/files.ts";
 import { basename, isWithin } from "../system/paths.ts";
 import { toBytes, toText } from "../system/text.ts";
 import type { Action } from "./effects.ts";
-import { actionsOf, isKnownCommand, optionsOf } from "./git-commands.ts";
+import { actionsOf, isKnownCommand } from "./git-commands.ts";
+import { optionsOf } from "./git-options.ts";
 import { type Invocation, Options, pathFrom, UNKNOWN } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 

@@ -1,0 +1,32 @@
+import { findCheckout } from "../checkout/checkout.ts";
+import { askGit } from "../checkout/git.ts";
+import { tipOf } from "../checkout/refs.ts";
+import { checkoutsOf } from "../checkout/repository.ts";
+import { isDirectory, stat } from "../system/files.ts";
+import { basename } from "../system/paths.ts";
+import { toBytes, toText } from "../system/text.ts";
+import { pathFrom } from "./invocation.ts";
+import type { Argument } from "./words.ts";
+
+// What a word of a git command names, where only the repository can tell.
+
+/** Whether git would take a word for a path, and not for a commit. A deleted file is still in the index. */
+export function isPath(word: Argument, directory: string | null): boolean {
+  if (word === null || /^(-|HEAD)$|[~^]|@\{/.test(word)) return false;
+  if (/[*?]|^[:.]/.test(word)) return true;
+  const place = toText(directory ?? "");
+  const found = directory !== null && isDirectory(place) ? findCheckout(place) : null;
+  if (found && tipOf(found, toText(word)) !== null) return false;
+  return (
+    stat(toText(pathFrom(directory, word) ?? "")) !== null ||
+    Boolean(found && askGit(place, ["ls-files", "--", toText(word)]))
+  );
+}
+
+/** Git also takes a worktree by its last name. */
+export function worktreeNamed(directory: string | null, name: Argument): Argument {
+  const path = pathFrom(directory, name);
+  const common = path && directory && stat(toText(path)) === null && findCheckout(toText(directory))?.commonDirectory;
+  const root = common && checkoutsOf(common).find((each) => basename(each) === toText(name ?? ""));
+  return root ? toBytes(root) : name && `${name}/`;
+}
