@@ -1,36 +1,17 @@
-import type { RelocationPlan } from "../relocate/plan.ts";
-import { approve, decline, planRelocation, refuseInsideCommand } from "../relocate/relocation.ts";
 import type { Config } from "../session/config.ts";
 import { readHistory } from "../session/history.ts";
-import { isInsideCommand, isInsideOwnCommand } from "../session/identity.ts";
 import { sessionFile } from "../session/locations.ts";
-import { changeDirectory } from "../session/move.ts";
-import { findSession, type Session } from "../session/session.ts";
-import { CdshError, errorMessage } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
-import { forgetEnded, refuseAgent, toggleGuard } from "./actions.ts";
-import { type CommandDeed, resumeCommand, runDeed } from "./commands.ts";
-import { carryOut } from "./confirm.tsx";
 import { SessionFeed } from "./data/session-feed.ts";
 import { Surveyor } from "./data/surveyor.ts";
 import { WorkFeed } from "./data/work-feed.ts";
-import type { Dialog, DialogEvent } from "./dialog.ts";
-import type { Deed, Question } from "./question.ts";
+import { type Loop, Performer } from "./performer.ts";
 import { reduce } from "./reducer.ts";
 import { liveSessions, rowsOf, sessionInHand } from "./rows.ts";
 import { Screen } from "./screen.tsx";
-import {
-  type Choice,
-  type Effect,
-  type Event,
-  focusedSession,
-  initialState,
-  layoutOf,
-  type State,
-  typedPath,
-} from "./state.ts";
+import { type Choice, type Event, focusedSession, initialState, layoutOf, type State, typedPath } from "./state.ts";
 import type { Terminal } from "./terminal.ts";
-import { displayedHome, displayedPath, sentence } from "./text.ts";
+import { displayedHome } from "./text.ts";
 import { Browser } from "./views/browser.tsx";
 
 const POLL_MS = 250;
@@ -47,18 +28,16 @@ export function browse(terminal: Terminal, opening: Opening): Promise<Choice | n
   return new Browsing(terminal, opening).run();
 }
 
-/** Feeds the reducer with keys and with what changes on disk, and carries out its effects. */
-class Browsing {
-  private readonly config: Config;
-  private readonly screen: Screen;
+/** Feeds the reducer with keys and with what changes on disk, and draws its state. */
+class Browsing implements Loop {
+  readonly config: Config;
+  readonly screen: Screen;
   private readonly feed: SessionFeed;
-  private readonly work: WorkFeed;
-  private interruption = new AbortController();
-  private readonly surveyor = new Surveyor((facts) => this.dispatch({ type: "facts", facts }));
+  readonly work: WorkFeed;
+  private readonly performer = new Performer(this);
+  readonly surveyor = new Surveyor((facts) => this.dispatch({ type: "facts", facts }));
   private readonly ending = Promise.withResolvers<Choice | null>();
-  private state: State;
-  /** Effects run in order, so that leaving never overtakes a toggle. */
-  private effects: Promise<void> = Promise.resolve();
+  state: State;
   private visitsOf: string | undefined;
   private timer: Timer | undefined;
   private isDrawDue = false;
@@ -93,22 +72,28 @@ class Browsing {
     }
   }
 
-  private dispatch(event: Event): void {
+  dispatch(event: Event): void {
     if (this.isLeaving) return;
     const [state, effect] = reduce(this.state, event);
     const hasChanged = state !== this.state;
     if (state.focus !== this.state.focus) this.visitsOf = undefined;
     this.state = state;
-    // The effect that it interrupts is still at the head of the queue.
-    if (effect?.type === "interrupt") this.interruption.abort();
-    else if (effect)
-      this.effects = this.effects.then(() => this.perform(effect)).catch((error) => this.complain(error));
+    if (effect) this.performer.add(effect);
     this.isLeaving = effect?.type === "exit" || (effect?.type === "do" && effect.deed.type === "move");
     if (this.isDrawDue || !hasChanged) return;
     this.isDrawDue = true;
     Promise.resolve()
       .then(() => this.draw())
       .catch(this.ending.reject);
+  }
+
+  end(choice: Choice | null): void {
+    this.ending.resolve(choice);
+  }
+
+  stay(): void {
+    this.isLeaving = false;
+    this.poll();
   }
 
   private draw(): void {
@@ -120,7 +105,7 @@ class Browsing {
     this.survey();
   }
 
-  private poll(): void {
+  poll(): void {
     clearTimeout(this.timer);
     if (this.isLeaving) return;
     const { focus, dialog, now } = this.state;
@@ -161,160 +146,7 @@ class Browsing {
     try {
       this.dispatch({ type: "visits", session: session.id, visits: readHistory(session.owner) });
     } catch (error) {
-      this.complain(error);
+      this.performer.complain(error);
     }
   }
-
-  private async perform(effect: Effect): Promise<void> {
-    switch (effect.type) {
-      case "exit":
-        return this.leave(effect.choice);
-      case "resume":
-        return this.leave({ line: resumeCommand(effect.session) });
-      case "explain":
-        // Not awaited: it changes nothing, and the user may leave the question before it answers.
-        return void this.explain(effect.deed as CommandDeed);
-      case "do":
-        return this.carryOut(effect.deed);
-      case "plan":
-        return this.plan(effect.dialog);
-      case "approve":
-        return this.approve(effect.plan);
-      case "decline":
-        decline(effect.plan);
-        return this.poll();
-    }
-  }
-
-  private carryOut(deed: Deed): Promise<void> {
-    if (!("session" in deed)) return this.screen.uninterrupted(() => this.runCommand(deed));
-    if (deed.type === "move") return this.leave(deed);
-    return deed.type === "toggle" ? this.toggle(deed.session) : this.change(deed.type, deed.session);
-  }
-
-  private async explain(deed: CommandDeed): Promise<void> {
-    try {
-      refuseAgent();
-      await this.refuseIfDead(["root" in deed ? deed.root : null]);
-      const { hasSucceeded, output, messages } = await runDeed(deed, {
-        directory: this.directoryFor(deed),
-        isDry: true,
-      });
-      this.report(deed, hasSucceeded ? "asking" : "failed", `${output}\n${messages}`);
-    } catch (error) {
-      this.report(deed, "failed", errorMessage(error));
-    }
-  }
-
-  private async runCommand(deed: CommandDeed): Promise<void> {
-    this.interruption = new AbortController();
-    try {
-      refuseAgent();
-      const { hasSucceeded, output, messages } = await runDeed(deed, {
-        directory: this.directoryFor(deed),
-        isDry: false,
-        signal: this.interruption.signal,
-        onText: (text) => this.report(deed, "running", text),
-      });
-      const made = hasSucceeded && deed.type === "add" ? `It is in ${output}` : "";
-      if (made) this.dispatch({ type: "select", key: output });
-      this.report(deed, hasSucceeded ? "done" : "failed", `${made}\n${messages}`.trim() || "It was interrupted.");
-    } catch (error) {
-      this.report(deed, "failed", errorMessage(error));
-    }
-    this.work.refresh();
-    this.poll();
-  }
-
-  /** An undo names files from where its change was made. */
-  private directoryFor(deed: CommandDeed): string {
-    const { checkouts, repository, changes, facts } = this.state;
-    if (deed.type !== "undo") return checkouts.find(({ isMain }) => isMain)?.root ?? repository ?? "/";
-    const place = facts.get(changes?.find(({ id }) => id === deed.id)?.directory ?? "");
-    return (typeof place === "object" && place.checkout) || "/";
-  }
-
-  private report(deed: Deed, phase: Exclude<Question["phase"], "naming" | "planning">, text: string): void {
-    this.dispatch({ type: "question", event: { type: "report", deed, phase, text } });
-  }
-
-  private async leave(choice: Choice | null): Promise<void> {
-    const move = choice && "session" in choice ? choice : null;
-    const session = move && findSession(move.session);
-    try {
-      if (session) await this.refuseIfDead([move.directory, ...this.touchedByMove(session)]);
-    } catch (error) {
-      this.isLeaving = false;
-      this.poll();
-      throw error;
-    }
-    this.ending.resolve(choice);
-  }
-
-  private touchedByMove({ record }: Session): string[] {
-    return (this.config.defaultDir ?? process.env._DEFAULT_WORKING_DIR) ? [record.workspace] : [];
-  }
-
-  /** Touching a dead mount would freeze the screen for good. */
-  private async refuseIfDead(directories: (string | null | undefined)[]): Promise<void> {
-    for (const directory of directories) {
-      if (directory && !(await this.surveyor.answers(directory)))
-        throw new CdshError(`the file system of ${displayedPath(directory, this.state.home)} does not answer.`);
-    }
-  }
-
-  private async toggle(id: string): Promise<void> {
-    const session = requireSession(id);
-    await this.refuseIfDead([session.record.previous, ...this.touchedByMove(session)]);
-    const request = { target: "-", byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(session.id) };
-    const { outcome } = changeDirectory(session, request, this.config);
-    if (outcome === "waiting")
-      this.dispatch({ type: "message", message: "The move waits for the end of the agent's turn." });
-    this.poll();
-  }
-
-  private async change(action: "guard" | "forget", id: string): Promise<void> {
-    const session = requireSession(id);
-    if (action === "guard") await this.refuseIfDead([session.record.override?.directory, session.record.workspace]);
-    const message = action === "guard" ? toggleGuard(session, this.config) : forgetEnded(session);
-    this.dispatch({ type: "message", message });
-    this.poll();
-  }
-
-  private async plan(dialog: Dialog): Promise<void> {
-    const { session: id, target, requestId } = dialog;
-    refuseInsideCommand();
-    await this.refuseIfDead([target, findSession(id)?.record.workspace]);
-    const plan = await planRelocation({ id, target: requestId === null ? target : undefined });
-    // The user may have left this dialog for another meanwhile.
-    if (this.state.dialog === dialog) this.tellDialog({ type: "planned", plan });
-  }
-
-  private async approve(plan: RelocationPlan): Promise<void> {
-    const handle = { current: () => this.state.dialog, dispatch: (event: DialogEvent) => this.tellDialog(event) };
-    const { reason } = await carryOut((onProgress) => approve(plan, onProgress), this.screen, handle);
-    this.tellDialog({
-      type: "ended",
-      ending: reason
-        ? { kind: "queued", text: `Queued: ${reason}. It relocates once that is over.` }
-        : { kind: "relocated", text: "Relocated. This is the session's workspace now." },
-    });
-    this.poll();
-  }
-
-  private tellDialog(event: DialogEvent): void {
-    this.dispatch({ type: "dialog", event });
-  }
-
-  private complain(error: unknown): void {
-    const text = errorMessage(error);
-    if (this.state.dialog) this.tellDialog({ type: "ended", ending: { kind: "failed", text } });
-    else this.dispatch({ type: "message", message: sentence(text.replaceAll("\n", " ")) });
-  }
-}
-
-function requireSession(id: string): Session {
-  const session = findSession(id);
-  if (session) return session;
-  throw new CdshError("there is no such session.");
 }

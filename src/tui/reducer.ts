@@ -3,27 +3,10 @@ import { adding, forgetting, guarding, inQuestion, landing, moving, removing, to
 import { type Dialog, type DialogEvent, reduceDialog } from "./dialog.ts";
 import type { Row } from "./filter.ts";
 import type { Action, Key } from "./keys.ts";
+import { inPager } from "./pager.ts";
 import { reduceQuestion } from "./question.ts";
-import {
-  changeInHand,
-  checkoutInHand,
-  diffShown,
-  pendingRelocations,
-  rowsOf,
-  selectedIndex,
-  sessionInHand,
-} from "./rows.ts";
-import {
-  completions,
-  type Event,
-  layoutOf,
-  pagerRows,
-  type State,
-  type Step,
-  typedPath,
-  VIEWS,
-  type View,
-} from "./state.ts";
+import { changeInHand, checkoutInHand, pendingRelocations, rowsOf, selectedIndex, sessionInHand } from "./rows.ts";
+import { completions, type Event, layoutOf, type State, type Step, typedPath, VIEWS, type View } from "./state.ts";
 import { withoutLastCharacter } from "./text.ts";
 
 const QUERY_LIMIT = 1024;
@@ -105,59 +88,14 @@ function inDialog(state: State, event: DialogEvent): Step {
 }
 
 function pressed(state: State, key: Key): Step {
-  if (state.diffTop !== null) return inPager(state, state.diffTop, key);
+  const worksAnywhere = "action" in key && ["quit", "land", "undo"].includes(key.action);
+  if (state.diffTop !== null && !worksAnywhere) return inPager(state, state.diffTop, key);
   if ("action" in key) return acted(state, key.action);
   const isCommand = key.typed && state.query === "";
   if (isCommand && key.text === "?") return [{ ...state, showsKeys: true }];
   if (isCommand && key.text === "-" && !state.onlyPrints) return toggling(pinned(state));
   if (isCommand && key.text === "+" && state.view === "work" && state.repository !== null) return adding(state);
   return [withQuery(state, state.query + key.text)];
-}
-
-/** The keys of `less`, beside the list's own. */
-const PAGER_LETTERS: Record<string, Action | undefined> = {
-  j: "down",
-  k: "up",
-  " ": "page-down",
-  b: "page-up",
-  g: "first",
-  G: "last",
-  q: "back",
-};
-
-function inPager(state: State, top: number, key: Key): Step {
-  const lines = diffShown(state)?.lines ?? [];
-  const page = pagerRows(state);
-  const scroll = (to: number): Step => [{ ...state, diffTop: Math.max(Math.min(to, lines.length - page), 0) }];
-  const startsFile = (line: string, at: number): boolean =>
-    line.startsWith("--- ") && !!lines[at + 1]?.startsWith("+++ ");
-  const name = "action" in key ? key.action : (PAGER_LETTERS[key.text] ?? key.text);
-  switch (name) {
-    case "back":
-    case "accept":
-    case "left":
-      return [{ ...state, diffTop: null }];
-    case "up":
-    case "down":
-      return scroll(top + (name === "up" ? -1 : 1));
-    case "page-up":
-    case "page-down":
-      return scroll(top + (name === "page-up" ? -page : page));
-    case "first":
-    case "last":
-      return scroll(name === "first" ? 0 : lines.length);
-    case "[":
-      return scroll(lines.findLastIndex((line, at) => at < top && startsFile(line, at)));
-    case "]":
-      return scroll(
-        Math.max(
-          lines.findIndex((line, at) => at > top && startsFile(line, at)),
-          top,
-        ),
-      );
-    default:
-      return "action" in key && ["quit", "land", "undo"].includes(name) ? acted(state, key.action) : [state];
-  }
 }
 
 function acted(state: State, action: Action): Step {
