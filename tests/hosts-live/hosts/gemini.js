@@ -61,6 +61,7 @@ export const terminal = {
     // The second answer is "Yes, and remember".
     [/Do you trust the following folders/, "2"],
   ],
-  addFolder: (path) => `/directory add ${path}`,
+  // Without the comma it offers to complete the path, and then Enter only takes the offer.
+  addFolder: (path) => `/directory add ${path},`,
   quit: "/quit",
 };
