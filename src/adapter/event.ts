@@ -35,6 +35,8 @@ export interface ToolCall {
   input: JsonObject;
   /** The same before and after the call, where the host has such an id. */
   id?: string;
+  /** Where the host has none: a name made from the command's text, which a repeat of the call has too. */
+  key?: string;
   /** For a host that hides the call's workdir: where it will start the call. */
   startsIn?: string;
   /** `startsIn` is the call's own choice, even if that is the root. */

@@ -26,7 +26,7 @@ import { type Aim, aimsOf, CannotKeep, keepTargets } from "./targets.ts";
 /** A call whose end an adapter will report. */
 export interface HostCall {
   token: string;
-  /** Where the host has none, `token` is the same for every call of a tool. */
+  /** Where the host has none, `token` may be that of other calls too. */
   id?: string;
   leavesRunning?: boolean;
 }

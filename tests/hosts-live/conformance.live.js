@@ -3,13 +3,14 @@ import { describe, test } from "bun:test";
 import { can, HOSTS } from "./hosts.js";
 import { PATIENCE } from "./lab.js";
 import { HostRig } from "./rig.js";
-import { ENVIRONMENT_RUN, FIRST_RUN, PATCH_RUN, RESUMED_RUN } from "./scenarios.js";
+import { ENVIRONMENT_RUN, FIRST_RUN, HARM_RUN, PATCH_RUN, RESUMED_RUN } from "./scenarios.js";
 
 for (const host of HOSTS) {
   describe(host.name, () => {
     conversation(host, [FIRST_RUN], [RESUMED_RUN, { resume: true }]);
     conversation(host, [PATCH_RUN, { patches: true }]);
     conversation(host, [ENVIRONMENT_RUN]);
+    conversation(host, [HARM_RUN]);
   });
 }
 

@@ -100,7 +100,7 @@ async function tidyAfterSandbox(directory: string, output: string): Promise<void
 
 function pendingOf({ hookOrder }: Adapter, { id }: Session, call: ToolCall): PendingCall | null {
   const own = takePending(callToken(id, call));
-  const latest = hookOrder === "chain" && call.id ? takePending(callToken(id, { ...call, id: undefined })) : null;
+  const latest = hookOrder === "chain" && call.id ? takePending(callToken(id, { tool: call.tool })) : null;
   return own ?? (latest && { changes: latest.changes, trial: latest.trial });
 }
 

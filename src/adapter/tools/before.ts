@@ -51,7 +51,7 @@ function keepForLater({ adapter, session, call }: CallContext, pending: PendingC
     if (pending || call.id === undefined) keepPending(callToken(session.id, call), pending);
     if (adapter.hookOrder !== "chain") return;
     // There a command is known by its text, which a later hook may change, and its report may come with another call.
-    if (call.id) keepPending(callToken(session.id, { ...call, id: undefined }), pending?.trial && pending);
+    if (call.id) keepPending(callToken(session.id, { tool: call.tool }), pending?.trial && pending);
     if (pending?.secret) keepPending(reportToken(session.id, pending.secret), { ...pending, id: call.id });
   } catch (error) {
     if (pending?.command) throw error;

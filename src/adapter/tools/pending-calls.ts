@@ -25,15 +25,17 @@ export interface PendingCall {
 /** A call that was declined or interrupted has no hook after it, so its file stays until it is swept. */
 const calls = new StateFolder("pending", 7);
 
-/** Names a call. Where the host has no id for one, the latest call of each tool counts. */
-export function callToken(session: string, { id, tool }: ToolCall): string {
-  return Bun.SHA256.hash(`${session}\0${id ?? tool}`, "hex").slice(0, 12);
+/** Names a call. With neither an id nor a key, the latest call of each tool counts. */
+export function callToken(session: string, { id, key, tool }: Omit<ToolCall, "input">): string {
+  return Bun.SHA256.hash(`${session}\0${id ?? key ?? tool}`, "hex").slice(0, 12);
 }
 
 /** How undo knows the call. Hosts name their option for a background job differently, but all with that word. */
 export function hostCallOf(session: string, call: ToolCall): HostCall {
   const leavesRunning = Object.entries(call.input).some(([name, value]) => value === true && /background/i.test(name));
-  return { token: callToken(session, call), id: call.id, leavesRunning };
+  // A repeat would pass for the same call sent twice, and be stopped for good.
+  const id = call.key === undefined ? call.id : undefined;
+  return { token: callToken(session, call), id, leavesRunning };
 }
 
 export function keepPending(token: string, pending: PendingCall | undefined): void {
@@ -43,7 +45,7 @@ export function keepPending(token: string, pending: PendingCall | undefined): vo
 
 /** Names the call that will report with this secret. */
 export function reportToken(session: string, secret: string): string {
-  return callToken(session, { id: `report ${secret}`, tool: "", input: {} });
+  return callToken(session, { id: `report ${secret}`, tool: "" });
 }
 
 export function takePending(token: string): PendingCall | null {

@@ -85,7 +85,7 @@ function decode(payload: JsonObject): HostEvent | null {
   const command = event.call.tool === "bash" ? optionalText(event.call.input, "command") : undefined;
   const id = command && hashedName(command.replace(ADDED_WORDS, ""));
   // An MCP server's tools are named SERVER-TOOL.
-  const call = { ...event.call, id, isForeign: event.call.tool.includes("-") };
+  const call = { ...event.call, id, key: id, isForeign: event.call.tool.includes("-") };
   if (event.kind === "before-tool" || !isObject(toolResult)) return { ...event, call };
   const text = String(toolResult.textResultForLlm);
   // The output of a command that was slow, or started in the background, comes with `read_bash`.

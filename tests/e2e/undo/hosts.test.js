@@ -32,6 +32,16 @@ test.each(HOSTS)("%s: a command and a file tool are each one change, which ends 
   expect(["draft", "file", "later"].map(text)).toEqual(["unsaved\n", "unsaved\n", "the user's own\n"]);
 });
 
+test.each(HOSTS)("%s: a command that was stopped runs when the model repeats it", (name) => {
+  const { host, box } = open(name);
+  box.write("home/.config/cdsh/config.toml", 'undoLimit = "1 MB"');
+  const isStopped = (command) => /same call again/.test(host.shell(command).said);
+  expect(["git clean -fq", "git clean -fq"].map(isStopped)).toEqual([true, false]);
+  box.write("ws/big", Buffer.alloc(2 << 20));
+  expect(["rm big", "rm big"].map(isStopped)).toEqual([true, false]);
+  expect(box.git("status", "--short")).toBe("");
+});
+
 test("a call that a plugin sends twice is one change, and is stopped twice", () => {
   const { host, box, changed } = open("pi");
   const send = (kind, call, command) => host.send({ kind, call, tool: "bash", input: { command } });
