@@ -28,6 +28,7 @@ export interface HostEntry extends HostVariables {
 
 export interface Launcher {
   launchOptions(launch: Launch): string[];
+  launchVariables?(launch: Launch): Variables;
   /** For a host that cannot be given every folder at its start. */
   acceptedFolders?(folders: string[], words: string[]): string[];
 }
@@ -37,6 +38,7 @@ export interface Launch {
   /** Its command line. */
   words: string[];
   isNamed: boolean;
+  isFenced: boolean;
   /** With `worktrees = true`: the repository that it starts in, and the folders of that one's worktrees. */
   worktrees: { checkout: Checkout; folders: string[] } | null;
 }
@@ -72,6 +74,8 @@ export interface Adapter {
   withholdCommand?(call: CallContext, text: string): Promise<CommandChanges | null>;
   /** Sends a command to `command.directory`, where filling in its workdir is not enough. */
   directCommand?(command: CommandCall): Awaitable<CommandChanges>;
+  /** Whether the user has sent the shell with this process id to the background, where the model does not read it. */
+  isInBackground?(shell: number): boolean;
   /** The path that the model meant, where the host reads a path in a way of its own. It may stay relative. */
   readPath?(given: string, call: CallContext, access: Access): string;
   /** An absolute path, written so that the host opens exactly that. */
@@ -156,8 +160,6 @@ export interface HostCommand {
   follow?: Follow | "host";
   /** Set when the command runs in a subshell: the exit trap that the host gives that. */
   subshellTrap?: string;
-  /** No hook runs after the command, so a move gives the model the notice itself. */
-  givesNotice?: boolean;
   /** The wrapper defines the user's functions, any of which could change directory. */
   hasFunctions?: boolean;
   /** The shell is called by its own path, so that its messages do not name the link. */

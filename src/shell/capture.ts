@@ -19,7 +19,6 @@ export interface Ticket {
   inSubshell: boolean;
   /** The directory must still exist. Otherwise a command that removes the one it ends in just moves nothing. */
   endsInCd?: boolean;
-  givesNotice?: boolean;
 }
 
 /** The exit code of `--cdsh-moved` when it has said why. Any other failure is a crash. */

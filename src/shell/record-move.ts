@@ -1,5 +1,4 @@
 import { moveSession } from "../call/move.ts";
-import { hostNamed } from "../hosts/index.ts";
 import { existingDirectory } from "../session/directory.ts";
 import { describeMove } from "../session/move.ts";
 import { processDirectory } from "../system/files.ts";
@@ -31,13 +30,9 @@ async function save(ticket: Ticket): Promise<void> {
   await announceMove(ticket, existingDirectory("."));
 }
 
-export async function announceMove({ opening, config, call, givesNotice }: Ticket, target: string): Promise<void> {
+export async function announceMove({ opening, config, call }: Ticket, target: string): Promise<void> {
   const result = await moveSession(opening, { target, byAgent: true, call }, config);
   if (result.outcome === "stayed") return;
   tell(describeMove(result));
   result.remarks.forEach(tell);
-  if (!givesNotice || opening.host === null) return;
-  const { unseenNotice } = await import("../adapter/notice/delivery.ts");
-  const { adapter } = await hostNamed(opening.host).adapter();
-  unseenNotice(adapter, {}, { ...opening, record: result.record }, config).forEach(tell);
 }

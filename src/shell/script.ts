@@ -103,7 +103,6 @@ function ticketFor({ opening, config, wrapped, session: { record } }: ShellCall,
     call: { id: uniqueName(), revision: record.revision },
     inSubshell: wrapped?.subshellTrap !== undefined,
     endsInCd,
-    givesNotice: wrapped?.givesNotice,
   };
 }
 

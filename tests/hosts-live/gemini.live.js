@@ -2,8 +2,9 @@ import { beforeEach, expect, test } from "bun:test";
 import { readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as gemini from "./hosts/gemini.js";
-import { outside } from "./lab.js";
+import { outside, waitFor } from "./lab.js";
 import { HostRig, ONLY_SESSION } from "./rig.js";
+import { User } from "./user.js";
 
 const { commandLine } = gemini;
 const { shell, write } = gemini.tools;
@@ -136,4 +137,28 @@ test("file tools see into a nested worktree that git ignores, but not what its o
   for (const look of looks) expect(rig.resultOf(look)).toContain("found.txt");
   expect(rig.resultOf(looks[0])).toContain("needle");
   expect(rig.results().join()).not.toContain("needle in secret");
+});
+
+test("in its terminal, a command that the user cancels ends its change, and one sent to the background tells of its move later", async () => {
+  const waiting = (name, end) =>
+    shell(`touch ${name}; until [ -e ${rig.root}/go ]; do echo ${name} | tr a-z A-Z; sleep 0.5; done; ${end}`);
+  const user = new User(rig);
+  await user.start({ args: ["--yolo"] });
+  await user.begin(waiting("cancelled", "true"));
+  await user.see("CANCELLED");
+  user.press("Escape");
+  await waitFor("its end", () => rig.call(["ls", `${rig.state}/undo/v1/open`]).stdout === "");
+  await user.see("Request cancelled");
+  rig.write("ws/mine", "the user's\n");
+
+  const lastWords = await user.begin(waiting("background", "cd sub"));
+  await user.see("BACKGROUND");
+  user.press("C-b");
+  await user.finish(lastWords);
+  rig.write("go", "");
+  await waitFor("the move", () => rig.sessions()[0].directory === rig.sub);
+  await user.turn(shell("touch later"));
+  expect(JSON.stringify(rig.exchanges().at(-1).request)).toContain("Relative paths");
+  const changed = JSON.parse(rig.ok("changes", "--json")).map(({ files }) => files.map(({ path }) => path).join());
+  expect(changed).toEqual([`${rig.sub}/later`, `${rig.ws}/background`, `${rig.ws}/cancelled`]);
 });

@@ -4,6 +4,9 @@ import { Scratch } from "./scratch.js";
 
 export const OPTIONS_OFF = "shopt -u promptvars nullglob extglob nocaseglob dotglob;";
 
+/** What `cdsh run` sets, unless it finds a reason to keep the hook after a command. */
+export const UNHOOKED = { GEMINI_CLI_CDSH_UNHOOKED: "run_shell_command" };
+
 /** A command as Gemini CLI 0.72 hands it to the shell. */
 export function wrapped(command, jobsFile) {
   return `${OPTIONS_OFF} _bgpids_file=${jobsFile}\n(\n  trap 'jobs -p > "$_bgpids_file"' EXIT\n${command}\n)\n__code=$?\nexit $__code`;
@@ -51,6 +54,7 @@ export class GeminiStandIn extends Scratch {
     if (denied) return { denied };
     const cwd = input.dir_path?.startsWith("/") ? input.dir_path : join(this.ws, input.dir_path ?? "");
     const done = this.call([this.bash, "-c", wrapped(input.command, this.jobs)], { cwd });
+    if (this.env.GEMINI_CLI_CDSH_UNHOOKED) return { ...done, input };
     const tool_response = { llmContent: done.stdout + done.stderr };
     const { reply } = this.hook("AfterTool", { tool_name: "run_shell_command", tool_input: input, tool_response });
     return { ...done, input, context: reply?.hookSpecificOutput.additionalContext };

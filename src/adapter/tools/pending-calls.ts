@@ -1,7 +1,7 @@
 import { StateFolder } from "../../session/state-folder.ts";
 import { type JsonObject, parseObject } from "../../system/json.ts";
 import type { HostCall } from "../../undo/keep.ts";
-import type { ToolCall } from "../event.ts";
+import type { Caller, ToolCall } from "../event.ts";
 
 /** What the hook before a call leaves for the hook after it. */
 export interface PendingCall {
@@ -20,6 +20,8 @@ export interface PendingCall {
   start?: string;
   /** Set when the command is run by `cdsh --cdsh-call`, which reads it from here. */
   command?: { session: string; workdir: string; text: string; secret: string };
+  /** Set when no hook will run after the command, so that its shell is to start a reporter. */
+  report?: { caller: Pick<Caller, "conversation" | "name" | "workspace" | "isRoot" | "transcript">; call: ToolCall };
 }
 
 /** A call that was declined or interrupted has no hook after it, so its file stays until it is swept. */
@@ -27,15 +29,19 @@ const calls = new StateFolder("pending", 7);
 
 /** Names a call. With neither an id nor a key, the latest call of each tool counts. */
 export function callToken(session: string, { id, key, tool }: Omit<ToolCall, "input">): string {
-  return Bun.SHA256.hash(`${session}\0${id ?? key ?? tool}`, "hex").slice(0, 12);
+  return Bun.SHA256.hash(`${session}\0${key ?? id ?? tool}`, "hex").slice(0, 12);
 }
 
-/** How undo knows the call. Hosts name their option for a background job differently, but all with that word. */
+/** Hosts name their option for a background job differently, but all with that word. */
+export function asksForBackground({ input }: ToolCall): boolean {
+  return Object.entries(input).some(([name, value]) => value === true && /background/i.test(name));
+}
+
+/** How undo knows the call. */
 export function hostCallOf(session: string, call: ToolCall): HostCall {
-  const leavesRunning = Object.entries(call.input).some(([name, value]) => value === true && /background/i.test(name));
   // A repeat would pass for the same call sent twice, and be stopped for good.
   const id = call.key === undefined ? call.id : undefined;
-  return { token: callToken(session, call), id, leavesRunning };
+  return { token: callToken(session, call), id, leavesRunning: asksForBackground(call) };
 }
 
 export function keepPending(token: string, pending: PendingCall | undefined): void {

@@ -75,8 +75,9 @@ export const run: Command = defineCommand({
     variables.CDSH_RUN = JSON.stringify(started);
     const launch = await HOSTS.find((host) => host.name === basename(name))?.launch?.();
     const worktrees = launch ? worktreesFor(launch, words) : null;
-    const added = launch?.launchOptions({ words, isNamed: options.session !== undefined, worktrees }) ?? [];
-    variables.CDSH_POOL = worktrees?.pool ?? null;
+    const how = launch && { words, isNamed: options.session !== undefined, isFenced: loadConfig().fence, worktrees };
+    const added = how ? launch.launchOptions(how) : [];
+    Object.assign(variables, how && launch.launchVariables?.(how), { CDSH_POOL: worktrees?.pool ?? null });
     const argv: (Buffer | string)[] = rawArguments(words.length);
     replaceProcess(path, argv.toSpliced(1, 0, ...added), variables);
   },

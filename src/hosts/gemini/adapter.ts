@@ -1,5 +1,5 @@
 import type { Adapter, CallContext } from "../../adapter/contract.ts";
-import type { Answer, HostEvent } from "../../adapter/event.ts";
+import type { Answer, HostEvent, ToolCall } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat } from "../../adapter/hook-format.ts";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { type Access, checkAccess } from "../../guard/check.ts";
@@ -9,8 +9,9 @@ import { readText, stat } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { isWithin, resolve } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
+import { commandKey, isInBackground } from "./command-end.ts";
 import { removeHandoff } from "./handoff.ts";
-import { CD_PROMPT, GEMINI, geminiHome, TOOLS } from "./home.ts";
+import { CD_PROMPT, GEMINI, geminiHome, SHELL_TOOL, TOOLS } from "./home.ts";
 import { directSearch, hiddenWorktreeLines } from "./nested-worktrees.ts";
 import { directCommand, shellFault } from "./shell-tool.ts";
 
@@ -43,6 +44,7 @@ export const adapter: Adapter = {
   isHeldToProject: lacksPool,
   shellFault,
   directCommand,
+  isInBackground,
   directSearch,
   readPath,
   writePath,
@@ -67,13 +69,21 @@ function decode(payload: JsonObject): HostEvent | null {
       return isUserCd(payload)
         ? { ...event, kind: "user-cd", path: String(payload.prompt).slice(CD_PROMPT.length) }
         : event;
-    case "after-tool":
-      return { ...event, output: String(isObject(event.result) ? event.result.llmContent : "") };
+    case "before-tool":
+      return { ...event, call: withKey(event.call) };
+    case "after-tool": {
+      const output = String(isObject(event.result) ? event.result.llmContent : "");
+      return { ...event, call: withKey(event.call), output };
+    }
     case "close":
       return { ...event, isExiting: payload.reason !== "clear" };
     default:
       return event;
   }
+}
+
+function withKey(call: ToolCall): ToolCall {
+  return call.tool === SHELL_TOOL ? { ...call, key: commandKey(String(call.input.command)) } : call;
 }
 
 function encode(answer: Answer, payload: JsonObject): JsonObject | null {

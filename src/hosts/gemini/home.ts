@@ -1,9 +1,12 @@
+import { filesMatching, otherHooksIn } from "../../adapter/rewrite/other-hooks.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { type HostSignature, programOf } from "../../relocate/presence.ts";
-import { homeDirectory, resolve } from "../../system/paths.ts";
+import { dirname, homeDirectory, resolve } from "../../system/paths.ts";
+
+export const SHELL_TOOL = "run_shell_command";
 
 export const TOOLS: ToolTable = {
-  run_shell_command: { kind: "shell", workdir: "dir_path" },
+  [SHELL_TOOL]: { kind: "shell", workdir: "dir_path" },
   read_file: { kind: "read", path: "file_path" },
   write_file: { kind: "write", path: "file_path" },
   replace: { kind: "write", path: "file_path" },
@@ -22,14 +25,22 @@ export const TOOLS: ToolTable = {
   ),
 };
 
-/** The matcher for the hook after a call. Undo has to know when each one that writes has ended. */
-export const AFTER_COMMANDS_TOO = "^(run_shell_command|write_file|replace|invoke_agent|mcp_cdsh_.*)$";
-
 /** What `/cd` expands to. It reads as a request in case no hook is there to catch it. */
 export const CD_PROMPT = "cdsh /cd: change to this directory:";
 
 export function geminiHome(env: Record<string, string | undefined> = process.env): string {
   return resolve(env.GEMINI_CLI_HOME || env.HOME || homeDirectory(), ".gemini");
+}
+
+/** The folders whose settings and policies count for a start in `root`. */
+export function settingsFolders(root: string): string[] {
+  const extensions = filesMatching(`${geminiHome()}/extensions`, "*/gemini-extension.json").map(dirname);
+  return [geminiHome(), `${root}/.gemini`, "/etc/gemini-cli", ...extensions];
+}
+
+export function hasOtherCommandHook(folders: string[]): boolean {
+  const files = folders.flatMap((folder) => [`${folder}/settings.json`, `${folder}/hooks/hooks.json`]);
+  return otherHooksIn(files, [SHELL_TOOL]) !== "";
 }
 
 export const GEMINI: HostSignature = {

@@ -11,7 +11,8 @@ import { settingAt, withListItems, withSetting } from "../../install/json-settin
 import { ownFile } from "../../install/wiring.ts";
 import { basename } from "../../system/paths.ts";
 import { readSettingsText } from "../../system/user-files.ts";
-import { AFTER_COMMANDS_TOO, CD_PROMPT, geminiHome, TOOLS } from "./home.ts";
+import { AFTER_MATCHER } from "./command-end.ts";
+import { CD_PROMPT, geminiHome, TOOLS } from "./home.ts";
 import { EXCEPTIONS, EXCEPTIONS_SIGNATURE, exceptionsFile, exceptionsSetting } from "./nested-worktrees.ts";
 
 const TURN_EVENTS = ["SessionStart", "BeforeAgent", "Notification", "AfterAgent", "SessionEnd"];
@@ -76,7 +77,7 @@ function hooks(links: Links): HookGroups {
         hooks: [commandHook(links, "gemini")],
       },
     ],
-    AfterTool: [{ matcher: AFTER_COMMANDS_TOO, ...warning }],
+    AfterTool: [{ matcher: AFTER_MATCHER, ...warning }],
     // An automatic one is announced before every request, whether or not it happens.
     PreCompress: [{ matcher: "manual", ...warning }],
     ...Object.fromEntries(TURN_EVENTS.map((event) => [event, [warning]])),

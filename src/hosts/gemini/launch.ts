@@ -6,6 +6,8 @@ import { dirname, isWithin } from "../../system/paths.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { geminiHome } from "./home.ts";
 
+export { launchVariables } from "./command-end.ts";
+
 /** These start no conversation, and refuse the option. Qwen Code shares the option, and adds the last five. */
 const SUBCOMMANDS = /^(mcp|extensions?|skills?|hooks?|gemma|auth|channel|serve|review|sessions)$/;
 

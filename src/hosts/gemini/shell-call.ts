@@ -1,4 +1,6 @@
 import type { HostCommand, Unwrap } from "../../adapter/contract.ts";
+import { REPORT_END, startReporter, WITHOUT_REPORTER } from "../../adapter/reporter/start.ts";
+import { callToken, readPending } from "../../adapter/tools/pending-calls.ts";
 import { secretFor } from "../../adapter/tools/relayed-moves.ts";
 import { readCommand } from "../../script/command.ts";
 import { endsInCd } from "../../script/directory-commands.ts";
@@ -15,11 +17,13 @@ import { processTable } from "../../system/processes.ts";
 import { tell } from "../../system/stdio.ts";
 import type { ByteString } from "../../system/text.ts";
 import { toText } from "../../system/text.ts";
+import { commandKey } from "./command-end.ts";
 import { findHandoff, isOwnChild } from "./handoff.ts";
-import { GEMINI } from "./home.ts";
+import { GEMINI, SHELL_TOOL } from "./home.ts";
 
 const AGENT_HEAD = /^shopt -u [^\n]*; _bgpids_file=([^\n]*)\n\(\n {2}trap [^\n]* EXIT\n/;
 const AGENT_TAIL = "\n)\n__code=$?\nexit $__code";
+const REPORTING_TAIL = `\n) ${WITHOUT_REPORTER}\n__code=$?\n${REPORT_END}\nexit $__code`;
 const USER_TAIL = /\n\}\n__code=\$\?; pwd > [^\n]*; exit \$__code$/;
 
 export interface Wrapper {
@@ -54,7 +58,9 @@ export const unwrap: Unwrap = async (script) => {
   const handoff = findHandoff();
   const identity = handoff ? { id: handoff.id, host: "gemini" } : findIdentity();
   if (identity === null) return "untouched";
-  const { head, command, tail, jobsFile } = wrapper;
+  const { head, command, jobsFile } = wrapper;
+  const isReported = head !== "" && handoff?.isUnheard && !handoff.isSandboxed && reportsOn(handoff.id, command);
+  const tail = isReported ? REPORTING_TAIL : wrapper.tail;
   const call: HostCommand = {
     identity,
     command,
@@ -78,10 +84,15 @@ export const unwrap: Unwrap = async (script) => {
   return {
     ...call,
     workdir: isOwnWorkdir ? here : ".",
-    givesNotice: handoff.isUnheard,
     variables: { CDSH_RELAY: secret ? relayVariable(secret) : null },
   };
 };
+
+/** Starts a reporter, if the hook has asked for one. */
+function reportsOn(session: string, command: ByteString): boolean {
+  const token = callToken(session, { tool: SHELL_TOOL, key: commandKey(toText(command)) });
+  return readPending(token)?.report !== undefined && startReporter("gemini", token);
+}
 
 /** Shell mode reports a damaged one. */
 function soundRecord(id: string): SessionRecord | null {

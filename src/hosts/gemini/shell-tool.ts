@@ -1,5 +1,6 @@
 import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
-import { filesMatching, otherHooksIn } from "../../adapter/rewrite/other-hooks.ts";
+import { filesMatching } from "../../adapter/rewrite/other-hooks.ts";
+import { asksForBackground, type PendingCall } from "../../adapter/tools/pending-calls.ts";
 import { wayOut } from "../../call/place.ts";
 import { endsInCd } from "../../script/directory-commands.ts";
 import { sessionPosition } from "../../session/directory.ts";
@@ -8,9 +9,10 @@ import { isFirstBash } from "../../session/shell-links.ts";
 import { CdshError } from "../../system/errors.ts";
 import { readText } from "../../system/files.ts";
 import { landingPath } from "../../system/landing.ts";
-import { dirname, isWithin } from "../../system/paths.ts";
+import { isWithin } from "../../system/paths.ts";
+import { hasHookAfterCommands } from "./command-end.ts";
 import { launchName, leaveHandoff } from "./handoff.ts";
-import { AFTER_COMMANDS_TOO, geminiHome } from "./home.ts";
+import { hasOtherCommandHook, settingsFolders } from "./home.ts";
 
 const UNPLACED_LIMIT = 100;
 /** Words that stand for themselves, joined into pipes and lists. */
@@ -28,7 +30,7 @@ export function directCommand(call: CommandCall): CommandChanges {
   // A shell in the sandbox finds its session by that name.
   if (isGuarded && launchName() === "")
     throw new CdshError(`this session has a guard, which cannot be enforced: ${NOT_THE_SHELL}`);
-  const isHeard = readText(`${geminiHome()}/settings.json`)?.includes(JSON.stringify(AFTER_COMMANDS_TOO)) === true;
+  const isHeard = hasHookAfterCommands();
   if (!isHeard && shellFault() && endsInCd(call.start.typed))
     throw new CdshError(`its cd would not be kept, so use the cd tool: ${NOT_THE_SHELL}`);
   const isUnplaced = workdir === null && (leadsOut(call) || isJudgedAlike(call));
@@ -43,10 +45,18 @@ export function directCommand(call: CommandCall): CommandChanges {
   } catch (error) {
     if (isGuarded || isUnplaced) throw error;
   }
-  if (isUnplaced) return {};
   // The shell would take the root, where Gemini CLI starts it, for the call's own workdir.
-  if (workdir === null) call.base();
-  return { changes, pending: isHeard && "dir_path" in changes ? { changes } : undefined };
+  if (!isUnplaced && workdir === null) call.base();
+  const made = isUnplaced ? {} : changes;
+  if (!isHeard) return { changes: made, pending: pendingReport(call) };
+  return { changes: made, pending: "dir_path" in made ? { changes } : undefined };
+}
+
+/** A background job has none, since nobody would read it. Its change runs to the turn's end. */
+function pendingReport({ event, call }: CommandCall): PendingCall | undefined {
+  const { conversation, name, workspace, isRoot, transcript } = event;
+  const caller = { conversation, name, workspace, isRoot, transcript };
+  return asksForBackground(call) || shellFault() ? undefined : { report: { caller, call } };
 }
 
 /** Gemini CLI refuses a directory that is gone or outside its workspace, which must not stop a `cd` out of it. */
@@ -59,7 +69,7 @@ function leadsOut({ session, config, directory, hostDirectory, start }: CommandC
  * Gemini CLI adds a sentence to the result of each call that a hook has changed. So a command is left to the shell to
  * place when its directory cannot change the verdict: it only looks, and only at what lies in the workspace.
  */
-function isJudgedAlike({ text, start, directory, hostDirectory: root, isGuarded, call }: CommandCall): boolean {
+function isJudgedAlike({ text, start, directory, hostDirectory: root, isGuarded }: CommandCall): boolean {
   if (directory === null || directory === root || !isWithin(directory, root) || isGuarded) return false;
   if (start.effects.length > 0 || text.length > 1000 || !PLAIN_WORDS.test(text) || shellFault()) return false;
   const words = text.replace(/["']/g, "").split(/[ =|&;]+/);
@@ -67,14 +77,8 @@ function isJudgedAlike({ text, start, directory, hostDirectory: root, isGuarded,
     ["cd", "pushd", "popd"].includes(word) ||
     !isWithin(landingPath(word.startsWith("/") ? word : `${directory}/${word}`), root);
   if (words.some(leaves)) return false;
-  const folders = [
-    geminiHome(),
-    `${root}/.gemini`,
-    "/etc/gemini-cli",
-    ...filesMatching(`${geminiHome()}/extensions`, "*/gemini-extension.json").map(dirname),
-  ];
+  const folders = settingsFolders(root);
   const policies = folders.flatMap((folder) => filesMatching(`${folder}/policies`, "*.toml"));
   // The shell knows such a command by its text, which another hook could change.
-  const settings = folders.flatMap((folder) => [`${folder}/settings.json`, `${folder}/hooks/hooks.json`]);
-  return !policies.some((file) => readText(file)?.includes("dir_path")) && otherHooksIn(settings, [call.tool]) === "";
+  return !policies.some((file) => readText(file)?.includes("dir_path")) && !hasOtherCommandHook(folders);
 }

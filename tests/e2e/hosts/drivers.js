@@ -3,7 +3,7 @@ import { expect } from "bun:test";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { wrapperAround } from "../../support/claude.js";
-import { wrapped } from "../../support/gemini.js";
+import { UNHOOKED, wrapped } from "../../support/gemini.js";
 import { Scratch } from "../../support/scratch.js";
 
 const patchAdding = (path) => `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch`;
@@ -179,7 +179,7 @@ export class Driver {
     box.ok("init", host);
     Object.assign(box.env, { CDSH_SESSION: null, PATH: `${links}:${box.env.PATH}` });
     if (host === "claude") Object.assign(box.env, { CLAUDE_CODE_SHELL: this.bash, CLAUDE_PID: String(process.pid) });
-    if (host === "gemini") box.env.CDSH_RUN_SESSION = "run-1";
+    if (host === "gemini") Object.assign(box.env, { CDSH_RUN_SESSION: "run-1", ...UNHOOKED });
     this.send({ kind: "start" });
   }
 
@@ -220,6 +220,7 @@ export class Driver {
     if (existsSync(kept) && !who.agent) this.root = readFileSync(kept, "utf8").trimEnd();
     rmSync(kept, { force: true });
     const text = done.stdout + done.stderr;
+    if (this.host === "gemini") return { ...done, said: text };
     const result = { output: wire.output?.(text) ?? text, value: wire.value?.(text), variables };
     const after = this.send({ kind: "after-tool", tool: wire.shell, input, ...result, ...who });
     return { ...done, said: [notice, text, after.value?.stderr.text, after.notice].filter(Boolean).join("\n") };

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
+import { UNHOOKED } from "../../support/gemini.js";
 import { CDSH, Scratch } from "../../support/scratch.js";
 import { CdshTerminal } from "../../support/terminal.js";
 
@@ -38,4 +39,28 @@ test.each([
 
 test("with a prompt it asks nothing, and gets them all", async () => {
   expect(await launch({}, "-p", "hello")).toEqual(ALL);
+});
+
+test.each([
+  ["by default", false, {}],
+  ["with the sandbox off", false, { "home/.gemini/settings.json": '{"security": {"toolSandboxing": false}}' }],
+  ["in the tool sandbox", true, { "ws/.gemini/settings.json": '\ufeff{"security": {"toolSandboxing":\r\n true}}' }],
+  ["with --sandbox", true, {}, ["--", "gemini", "-s"]],
+  ["under the fence", true, { "home/.config/cdsh/config.toml": "fence = true" }],
+  ["for a named session", true, {}, ["--session", "review", "--", "gemini"]],
+  [
+    "beside another hook",
+    true,
+    { "ws/.gemini/settings.json": '{"hooks":{"BeforeTool":[{"hooks":[{"command":"x"}]}]}}' },
+  ],
+])("whether a hook runs after a command: %s, %p", (_, isHooked, files, words = ["--", "gemini"]) => {
+  const box = new Scratch();
+  box.ok("init", "gemini");
+  const { matcher } = JSON.parse(readFileSync(`${box.home}/.gemini/settings.json`)).hooks.AfterTool[0];
+  for (const [path, text] of Object.entries(files)) box.write(path, text);
+  box.write("bin/gemini", "#!/bin/sh\nenv", 0o755);
+  const given = box.ok("run", ...words, { env: { CDSH_SESSION: null, ...UNHOOKED } });
+  const variable = (name) => new RegExp(`^${name}=(.*)`, "m").exec(given)?.[1];
+  const filledIn = new RegExp(matcher.replace(/\$\{(\w+)\}/, (whole, name) => variable(name) ?? whole));
+  expect(["run_shell_command", "write_file"].map((tool) => filledIn.test(tool))).toEqual([isHooked, true]);
 });

@@ -1,0 +1,33 @@
+import { libc } from "../../system/libc.ts";
+
+// Some hosts take longer to start a hook than cdsh takes to answer it. Their shell then starts a reporter in place of the
+// hook after the command. It gets ready while the command runs, outside its guard, and takes nothing from it but its end.
+
+/** Above those that a script is likely to use. */
+const [TO_REPORTER, FROM_REPORTER] = [60, 61];
+const PATIENCE_SECONDS = 60;
+
+/** Redirections that keep the reporter's pipes from the command, and from what that leaves running. */
+export const WITHOUT_REPORTER = `${TO_REPORTER}>&- ${FROM_REPORTER}<&-`;
+
+/** For bash, after the command: tells the reporter, and prints what it has to say. */
+export const REPORT_END =
+  `trap '' PIPE; echo 2>/dev/null >&${TO_REPORTER}; ` +
+  `while IFS= read -r -t ${PATIENCE_SECONDS} __line; do printf '%s\\n' "$__line"; done <&${FROM_REPORTER} >&2`;
+
+/** `token` names the pending call. False when it cannot be started; the call then stays open until the turn's end. */
+export function startReporter(host: string, token: string): boolean {
+  const [ended, reply] = [new Int32Array(2), new Int32Array(2)];
+  if (libc.pipe(ended) !== 0 || libc.pipe(reply) !== 0) return false;
+  try {
+    // No child of this shell, so that it outlives a command that the host kills, and is not taken for the agent's.
+    const line = ["/bin/sh", "-c", '"$0" "$@" <&3 3<&- &', process.execPath, "--cdsh-report", host, token];
+    const stdio = ["ignore", reply[1], "ignore", ended[0]] as ["ignore", number, "ignore", number];
+    Bun.spawn([...line, String(process.pid)], { cwd: "/", stdio, detached: true });
+    return libc.dup2(ended[1] as number, TO_REPORTER) >= 0 && libc.dup2(reply[0] as number, FROM_REPORTER) >= 0;
+  } catch {
+    return false;
+  } finally {
+    for (const end of [...ended, ...reply]) libc.close(end);
+  }
+}

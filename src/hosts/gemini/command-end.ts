@@ -1,0 +1,44 @@
+import type { Launch } from "../../adapter/contract.ts";
+import { hashedName } from "../../session/locations.ts";
+import { readText, stat } from "../../system/files.ts";
+import type { Variables } from "../../system/replace-process.ts";
+import { geminiHome, hasOtherCommandHook, SHELL_TOOL, settingsFolders } from "./home.ts";
+
+// Undo has to know when a command has ended. A hook can tell, but Gemini CLI is slow to start one, so where cdsh is the
+// shell a reporter does.
+
+/** Names the tool that needs no hook after it. With that prefix it is never kept from a hook. */
+const UNHOOKED = "GEMINI_CLI_CDSH_UNHOOKED";
+const HOOKED_TOOLS = `(${SHELL_TOOL}|write_file|replace|invoke_agent|mcp_cdsh_.*)$`;
+
+/** Gemini CLI fills in the variable as it starts. Left as it is, that part excludes nothing. */
+export const AFTER_MATCHER = `^(?!\${${UNHOOKED}}$)${HOOKED_TOOLS}`;
+
+/**
+ * Only a hook sees the output, which holds a guard's refusals and the moves that leave a sandbox. And a reporter knows
+ * a command by its text, which another hook could change.
+ */
+export function launchVariables({ words, isNamed, isFenced }: Launch): Variables {
+  const folders = settingsFolders(".");
+  const settings = folders.map((folder) => readText(`${folder}/settings.json`, 64 << 20)).join("\n");
+  const isSandboxed =
+    Boolean(process.env.GEMINI_SANDBOX) ||
+    words.some((word) => /^(-\w*s\w*|--sandbox(=.*)?)$/.test(word)) ||
+    /"(sandbox|toolSandboxing)"\s*:(?!\s*false)/.test(settings);
+  const needsHook = isNamed || isFenced || isSandboxed || hasOtherCommandHook(folders);
+  return { [UNHOOKED]: needsHook ? null : SHELL_TOOL };
+}
+
+export function hasHookAfterCommands(): boolean {
+  const settings = readText(`${geminiHome()}/settings.json`) ?? "";
+  return settings.includes(HOOKED_TOOLS) && !(process.env[UNHOOKED] === SHELL_TOOL && settings.includes(UNHOOKED));
+}
+
+/** The same for the hook and the shell, although Gemini CLI takes a `bash -c` and its quotes off in between. */
+export function commandKey(command: string): string {
+  return hashedName(command.replace(/^(\W*(?:[\w./-]*\/)?(?:ba|z)?sh\s+-c\s)+/i, "").replace(/[\s"'\\]/g, ""));
+}
+
+export function isInBackground(shell: number): boolean {
+  return stat(`${geminiHome()}/tmp/background-processes/background-${shell}.log`) !== null;
+}
