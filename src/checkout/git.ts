@@ -1,10 +1,12 @@
 import { CdshError } from "../system/errors.ts";
-import { findProgram } from "../system/files.ts";
+import { findProgram, stat } from "../system/files.ts";
 
 // cdsh may run git outside a host's sandbox, in a repository that an agent can write. So git is kept from starting any
 // program: hooks, the file monitor, and the transports by which a partial clone would fetch.
 
 const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false", "gc.auto=0"];
+/** Some hosts and users forbid git to find a git directory from inside it. cdsh goes to one only on purpose. */
+const IN_GIT_DIRECTORY = "safe.bareRepository=all";
 const OUTPUT_LIMIT = 1 << 30;
 const DRAIN_MS = 500;
 
@@ -43,7 +45,7 @@ export interface RunOptions extends Omit<GitOptions, "isShown"> {
 
 /** Git's output. Throws git's own words when it fails. */
 export function git(directory: string, args: string[], options: GitOptions = {}): string {
-  const { argv, env, stdin } = launchOf(args, options);
+  const { argv, env, stdin } = launchOf(directory, args, options);
   const stderr = options.isShown ? "inherit" : "pipe";
   const done = Bun.spawnSync(argv, { cwd: directory, env, stdin, stderr, maxBuffer: OUTPUT_LIMIT });
   if (done.success) return done.stdout.toString(options.encoding);
@@ -54,7 +56,7 @@ export function git(directory: string, args: string[], options: GitOptions = {})
 export async function runGit(directory: string, args: string[], options: RunOptions = {}): Promise<string> {
   const { signal, isSheltered, encoding } = options;
   signal?.throwIfAborted();
-  const { argv, env, stdin } = launchOf(args, options);
+  const { argv, env, stdin } = launchOf(directory, args, options);
   const child = Bun.spawn(argv.toSpliced(1, 0, "-C", directory), {
     cwd: "/",
     env,
@@ -85,11 +87,12 @@ export function unlessRefused<Answer>(asked: Promise<Answer>): Promise<Answer | 
   return asked.catch((error) => (error instanceof GitFailure ? null : Promise.reject(error)));
 }
 
-function launchOf(args: string[], { variables, input = "", encoding, asUser }: GitOptions) {
+function launchOf(directory: string, args: string[], { variables, input = "", encoding, asUser }: GitOptions) {
   const inherited = Object.entries(process.env).filter(([name]) => !(asUser ? AIMING : NOT_SETTINGS).test(name));
   const program = findProgram("git", process.env.PATH, (path) => path.startsWith("/"));
   if (program === null) throw new CdshError("git is not installed, or not on PATH.");
-  const settings = asUser ? [] : SETTINGS.flatMap((setting) => ["-c", setting]);
+  const own = asUser ? (stat(`${directory}/HEAD`) ? [IN_GIT_DIRECTORY] : []) : [IN_GIT_DIRECTORY, ...SETTINGS];
+  const settings = own.flatMap((setting) => ["-c", setting]);
   const offline = asUser ? {} : { GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1" };
   const env = { ...Object.fromEntries(inherited), ...offline, ...variables };
   return { argv: [program, ...settings, ...args], env, stdin: Buffer.from(input, encoding) };

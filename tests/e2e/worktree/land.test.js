@@ -227,3 +227,11 @@ test("the check gets the worktree's environment, not the caller's", () => {
     `${tree}/.venv/bin/python\n`,
   );
 });
+
+test("it works where git is forbidden to find a git directory from inside it", () => {
+  const { box, tree } = diverged();
+  box.git("config", "--global", "safe.bareRepository", "explicit");
+  expect(JSON.parse(box.mine("list", "--json").stdout)[1]).toMatchObject({ branch: "fix", ahead: 1, behind: 1 });
+  expect(box.mine("land", "fix", "--yes").stderr).toContain("landed fix on main");
+  expect([existsSync(tree), box.git("branch", "--list", "fix")]).toEqual([false, ""]);
+});
