@@ -6,8 +6,19 @@ import { resolve } from "../system/paths.ts";
 const HOOK = "post-checkout";
 
 /** Where git looks for the checkout's hooks. */
-export function hooksFolder(root: string): string {
-  return resolve(root, git(root, ["rev-parse", "--git-path", "hooks"], { asUser: true }).replace(/\n$/, ""));
+function hooksFolder(root: string, variables?: Record<string, string>): string {
+  const answer = git(root, ["rev-parse", "--git-path", "hooks"], { asUser: true, variables });
+  return resolve(root, answer.replace(/\n$/, ""));
+}
+
+/** The same for the user's own git, where a host has switched hooks off with an empty path in its variables. */
+export function usersHooksFolder(root: string): string {
+  const folder = hooksFolder(root);
+  if (folder !== root) return folder;
+  const keys = Object.keys(process.env).filter(
+    (name) => name.startsWith("GIT_CONFIG_KEY_") && process.env[name]?.toLowerCase() === "core.hookspath",
+  );
+  return hooksFolder(root, Object.fromEntries(keys.map((name) => [name, "cdsh.unused"])));
 }
 
 export function hasCheckoutHook(root: string): boolean {

@@ -4,7 +4,7 @@ import { errorCode, errorMessage } from "../system/errors.ts";
 import { readText, stat } from "../system/files.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
 import { toBytes } from "../system/text.ts";
-import { hooksFolder } from "./hooks.ts";
+import { usersHooksFolder } from "./hooks.ts";
 import { ignoredIn, inherited, vacantIn } from "./ignored.ts";
 import { copiedLink } from "./links.ts";
 import { below, entryAt, folderOf, foldersOf, some } from "./names.ts";
@@ -71,7 +71,7 @@ function namesOf(source: string, folder: string): string[] {
 
 /** Git skips hooks without a word when their folder is missing, as an ignored one would be. */
 function hookFiles(source: string): string[] {
-  const folder = hooksFolder(source);
+  const folder = usersHooksFolder(source);
   const path = isWithin(folder, source) ? pathBelow(folder, source) : "";
   return path === "" || /^\.git(\/|$)/.test(path) ? [] : items(git(source, [...UNTRACKED, "--", path], BYTES));
 }

@@ -65,6 +65,10 @@ describe("local files", () => {
       code: 1,
       stdout: "",
     });
+    // As Gemini CLI runs its commands.
+    const env = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "core.hooksPath", GIT_CONFIG_VALUE_0: "" };
+    const tree = box.ok("worktree", "other", { env });
+    expect(box.call(["git", "commit", "--allow-empty", "-m", "unchecked"], { cwd: tree }).code).toBe(1);
   });
 });
 
