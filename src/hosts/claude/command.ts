@@ -5,6 +5,7 @@ import { findCheckout } from "../../checkout/checkout.ts";
 import { type Command, readCommand } from "../../script/command.ts";
 import { changesDirectory, isLone, leadsWithAnd, literalTarget } from "../../script/directory-commands.ts";
 import { CdshError } from "../../system/errors.ts";
+import { isDirectory } from "../../system/files.ts";
 import { printable, shellQuote, suggestedWord, toBytes } from "../../system/text.ts";
 import { type Marker, marked } from "./marker.ts";
 import { shownToHost, withPreviousShown } from "./shown-command.ts";
@@ -26,7 +27,8 @@ export async function directCommand(context: CommandCall): Promise<CommandChange
   const background = call.tool !== "Bash" || call.input.run_in_background === true;
   // A `cd` gets a line of its own.
   const hasCd = start.typed.script?.commands.some((each) => !each.inSubshell && changesDirectory(each));
-  const isApart = !isInStep && directory !== null && !hasCd;
+  // With its own directory gone, the host runs nothing.
+  const isApart = !isInStep && directory !== null && !hasCd && isDirectory(hostDirectory);
   return { changes: { command: marked({ ...markerFor(context), background, showsCd, isApart }, text) } };
 }
 

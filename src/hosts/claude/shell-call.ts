@@ -25,6 +25,8 @@ const SANDBOX_PROBE = /^\\builtin echo; .*'--- claude-code-env-keys ---'$/s;
 /** The wrapper, quoted again inside the sandbox's set-up, which then calls this shell once more. */
 const SANDBOX_LAYER = /pwd -P >\| [^\n]*cwd[\w-]*['"\\]+$/;
 
+const MAY_REMOVE_WORKTREE = /\bcdsh\b.* worktree +(land|remove)\b/;
+
 export const unwrap: Unwrap = async (script) => {
   const wrapper = await parseWrapper(script);
   if (wrapper === null) return (START_UP.test(script) || isSandboxLayer(script)) && isFromHost() ? "untouched" : null;
@@ -43,6 +45,8 @@ export const unwrap: Unwrap = async (script) => {
     command,
     wrap(text, visit) {
       if (visit) return `${wrapper.before}${shellQuote(text)}${endingOfVisit(wrapper, visit)}`;
+      if (MAY_REMOVE_WORKTREE.test(command))
+        return `${prefix}${wrapper.before}${shellQuote(text)}${endingOfRemoval(wrapper)}`;
       return prefix + (text === wrapper.command ? script : `${wrapper.before}${shellQuote(text)}${wrapper.after}`);
     },
     keepsCheckout: true,
@@ -107,6 +111,11 @@ function reportAfterFailure({ directoryFile }: Wrapper, workspace: string): stri
 /** The host is told the directory that the command began in. */
 function endingOfVisit({ after }: Wrapper, { from, endsInCd }: Visit): string {
   return endsInCd ? after : after.replace("pwd -P", () => `printf '%s\\n' ${toBytes(shellQuote(from))}`);
+}
+
+/** With its directory gone, the wrapper would fail a command that has worked, and the host would skip the next one. */
+function endingOfRemoval({ after }: Wrapper): string {
+  return after.replace("pwd -P", () => `{ pwd -P || ${toBytes(shellQuote(process.execPath))} pwd; } 2>/dev/null`);
 }
 
 /** Only files with the host's own names, so that a made-up wrapper gains nothing. */
