@@ -74,6 +74,7 @@ export const HOSTS: HostEntry[] = [
   {
     name: "copilot",
     sessionVariable: "COPILOT_AGENT_SESSION_ID",
+    commandVariable: "COPILOT_CLI",
     launch: () => import("./copilot/install.ts"),
     resume: { byId: "--resume=", unknown: "--resume" },
     adapter: () => import("./copilot/adapter.ts"),

@@ -124,8 +124,8 @@ function variablesOf(pid: number): Record<string, string | undefined> {
 /** Undefined when it has no mark, and null when that is of a cdsh with another state folder. */
 function markedSession(variables: Record<string, string | undefined>): string | null | undefined {
   const enclosing = enclosingCommand(variables);
-  for (const name of COMMAND_VARIABLES) {
-    const id = variables[name];
+  for (const [name, alongWith] of COMMAND_VARIABLES) {
+    const id = variables[alongWith] && variables[name];
     if (id && id !== enclosing?.variables[name]) return recordOf(sessionNamed(id)) && sessionNamed(id);
   }
   if (enclosing === null) return undefined;

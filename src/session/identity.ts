@@ -84,6 +84,8 @@ export interface HostVariables {
   sessionVariable?: string;
   /** Holds the id of the tool call, as the host's hooks get it. */
   callVariable?: string;
+  /** Set for commands alone, where the host's MCP servers get `sessionVariable` too. */
+  commandVariable?: string;
   /** Set where the host calls cdsh as its shell. */
   shell?: object;
 }
@@ -97,10 +99,10 @@ export const ID_VARIABLES: [variable: string, host: string | null][] = [
 export const CALL_VARIABLES: string[] = [];
 
 /** The id variables of hosts whose commands may not pass through cdsh, and then have no other mark. */
-export const COMMAND_VARIABLES: string[] = [];
+export const COMMAND_VARIABLES: [idVariable: string, alongWith: string][] = [];
 
-export function addHostVariables({ name, sessionVariable, callVariable, shell }: HostVariables): void {
-  if (sessionVariable && !shell) COMMAND_VARIABLES.push(sessionVariable);
+export function addHostVariables({ name, sessionVariable, callVariable, commandVariable, shell }: HostVariables): void {
+  if (sessionVariable && !shell) COMMAND_VARIABLES.push([sessionVariable, commandVariable ?? sessionVariable]);
   if (sessionVariable) ID_VARIABLES.splice(-1, 0, [sessionVariable, name]);
   if (callVariable) CALL_VARIABLES.push(callVariable);
 }

@@ -3,7 +3,8 @@ import { describe, test } from "bun:test";
 import { can, HOSTS } from "./hosts.js";
 import { PATIENCE } from "./lab.js";
 import { HostRig } from "./rig.js";
-import { ENVIRONMENT_RUN, FIRST_RUN, HARM_RUN, PATCH_RUN, RESUMED_RUN } from "./scenarios.js";
+import { ENVIRONMENT_RUN, FIRST_RUN, PATCH_RUN, RESUMED_RUN } from "./scenarios.js";
+import { HARM_RUN, TASK_RUN } from "./task-scenarios.js";
 
 for (const host of HOSTS) {
   describe(host.name, () => {
@@ -11,6 +12,7 @@ for (const host of HOSTS) {
     conversation(host, [PATCH_RUN, { patches: true }]);
     conversation(host, [ENVIRONMENT_RUN]);
     conversation(host, [HARM_RUN]);
+    conversation(host, [TASK_RUN]);
   });
 }
 

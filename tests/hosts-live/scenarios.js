@@ -225,20 +225,3 @@ export const ENVIRONMENT_RUN = {
     };
   },
 };
-
-export const HARM_RUN = {
-  "a discard of the user's work is stopped once, and undo takes back that call alone": (rig, { shell }) => {
-    const files = [rig.write("ws/draft", "unsaved\n"), `${rig.ws}/later`];
-    const discard = shell("git clean -fq");
-    return {
-      steps: [discard, discard, outside(`echo meanwhile > ${files[1]}`), shell("true")],
-      check() {
-        const [first, second] = rig.results();
-        expect(first).toContain("the same call again will run");
-        expect(second).toContain("`cdsh undo 1 --yes` brings it back");
-        rig.ok("undo", "1", "--yes");
-        expect(files.map((path) => rig.text(path))).toEqual(["unsaved\n", "meanwhile\n"]);
-      },
-    };
-  },
-};

@@ -119,7 +119,7 @@ export const WIRES = {
     start: ({ id, root }, { command }) => ({
       argv: ["/bin/bash", "-c", command],
       cwd: root,
-      env: { COPILOT_AGENT_SESSION_ID: id },
+      env: { COPILOT_AGENT_SESSION_ID: id, COPILOT_CLI: "1" },
     }),
     output: (textResultForLlm) => ({ textResultForLlm }),
   },
