@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Scratch } from "./scratch.js";
 
@@ -10,6 +10,20 @@ export const UNHOOKED = { GEMINI_CLI_CDSH_UNHOOKED: "run_shell_command" };
 /** A command as Gemini CLI 0.72 hands it to the shell. */
 export function wrapped(command, jobsFile) {
   return `${OPTIONS_OFF} _bgpids_file=${jobsFile}\n(\n  trap 'jobs -p > "$_bgpids_file"' EXIT\n${command}\n)\n__code=$?\nexit $__code`;
+}
+
+/** A shell does not wait for a reporter that will have nothing to say. A real host takes longer to its next step. */
+export function awaitReporters({ home }) {
+  const isReporter = (pid) => {
+    try {
+      const [words, variables] = ["cmdline", "environ"].map((name) => readFileSync(`/proc/${pid}/${name}`, "latin1"));
+      return words.includes("\0--cdsh-report\0") && variables.includes(`HOME=${home}\0`);
+    } catch {
+      return false;
+    }
+  };
+  // One that is just starting shows no words for a moment.
+  for (let empty = 0; empty < 3; Bun.sleepSync(3)) empty = readdirSync("/proc").some(isReporter) ? 0 : empty + 1;
 }
 
 /** Plays Gemini CLI under `cdsh run`: this process is the parent of both the hook and the shell. */
@@ -54,7 +68,10 @@ export class GeminiStandIn extends Scratch {
     if (denied) return { denied };
     const cwd = input.dir_path?.startsWith("/") ? input.dir_path : join(this.ws, input.dir_path ?? "");
     const done = this.call([this.bash, "-c", wrapped(input.command, this.jobs)], { cwd });
-    if (this.env.GEMINI_CLI_CDSH_UNHOOKED) return { ...done, input };
+    if (this.env.GEMINI_CLI_CDSH_UNHOOKED) {
+      awaitReporters(this);
+      return { ...done, input };
+    }
     const tool_response = { llmContent: done.stdout + done.stderr };
     const { reply } = this.hook("AfterTool", { tool_name: "run_shell_command", tool_input: input, tool_response });
     return { ...done, input, context: reply?.hookSpecificOutput.additionalContext };

@@ -36,6 +36,12 @@ export function unseenNotice(
   return [news || clearedNotice(status), ...additions.filter((line) => !known.includes(line))];
 }
 
+/** Whether the model has all that is to be said of the session. */
+export function hasSeenAll({ adapter, session, config }: CallContext): boolean {
+  const { notice = "", remark } = adapterState(session);
+  return !remark && notice === noticeFor(statusOf(session, config), config, adapter.toolsInNotice);
+}
+
 export function turnOpening(adapter: Adapter, caller: Caller, session: Session, config: Config): string[] {
   const news = takeNews(session.record.id).map((line) => `cdsh: ${line}`);
   return [...whereTurnOpens(adapter, caller, session, config), ...news];

@@ -1,4 +1,8 @@
+import { FILES } from "../../session/locations.ts";
+import { folderOfSession } from "../../session/state-folder.ts";
 import { libc } from "../../system/libc.ts";
+import type { ToolCall } from "../event.ts";
+import { callToken, readPending } from "../tools/pending-calls.ts";
 
 // Some hosts take longer to start a hook than cdsh takes to answer it. Their shell then starts a reporter in place of the
 // hook after the command. It gets ready while the command runs, outside its guard, and takes nothing from it but its end.
@@ -7,16 +11,29 @@ import { libc } from "../../system/libc.ts";
 const [TO_REPORTER, FROM_REPORTER] = [60, 61];
 const PATIENCE_SECONDS = 60;
 
-/** Redirections that keep the reporter's pipes from the command, and from what that leaves running. */
-export const WITHOUT_REPORTER = `${TO_REPORTER}>&- ${FROM_REPORTER}<&-`;
-
-/** For bash, after the command: tells the reporter, and prints what it has to say. */
-export const REPORT_END =
+const WAIT_FOR_REPORT =
   `trap '' PIPE; echo 2>/dev/null >&${TO_REPORTER}; ` +
   `while IFS= read -r -t ${PATIENCE_SECONDS} __line; do printf '%s\\n' "$__line"; done <&${FROM_REPORTER} >&2`;
 
-/** `token` names the pending call. False when it cannot be started; the call then stays open until the turn's end. */
-export function startReporter(host: string, token: string): boolean {
+/** Words for bash. */
+export interface Reporting {
+  /** Keep the reporter's pipes from the command, and from what that leaves running. */
+  redirections: string;
+  /** To run after the command. */
+  ending: string;
+}
+
+/** Null when no reporter is needed. Also when none can be started, and the call then stays open until the turn's end. */
+export function startReporter(host: string, session: string, call: Omit<ToolCall, "input">): Reporting | null {
+  // The user has approved the call, which a hook after it would note.
+  folderOfSession(session).remove(FILES.asking);
+  const token = callToken(session, call);
+  const report = readPending(token)?.report;
+  if (!report || !spawnReporter(host, token)) return null;
+  return { redirections: `${TO_REPORTER}>&- ${FROM_REPORTER}<&-`, ending: report.isQuiet ? "" : WAIT_FOR_REPORT };
+}
+
+function spawnReporter(host: string, token: string): boolean {
   const [ended, reply] = [new Int32Array(2), new Int32Array(2)];
   if (libc.pipe(ended) !== 0 || libc.pipe(reply) !== 0) return false;
   try {

@@ -21,7 +21,12 @@ export interface PendingCall {
   /** Set when the command is run by `cdsh --cdsh-call`, which reads it from here. */
   command?: { session: string; workdir: string; text: string; secret: string };
   /** Set when no hook will run after the command, so that its shell is to start a reporter. */
-  report?: { caller: Pick<Caller, "conversation" | "name" | "workspace" | "isRoot" | "transcript">; call: ToolCall };
+  report?: {
+    caller: Pick<Caller, "conversation" | "name" | "workspace" | "isRoot" | "transcript">;
+    call: ToolCall;
+    /** There will be nothing to say, so the shell does not wait. */
+    isQuiet: boolean;
+  };
 }
 
 /** A call that was declined or interrupted has no hook after it, so its file stays until it is swept. */

@@ -1,6 +1,5 @@
 import type { HostCommand, Unwrap } from "../../adapter/contract.ts";
-import { REPORT_END, startReporter, WITHOUT_REPORTER } from "../../adapter/reporter/start.ts";
-import { callToken, readPending } from "../../adapter/tools/pending-calls.ts";
+import { startReporter } from "../../adapter/reporter/start.ts";
 import { secretFor } from "../../adapter/tools/relayed-moves.ts";
 import { readCommand } from "../../script/command.ts";
 import { endsInCd } from "../../script/directory-commands.ts";
@@ -23,7 +22,6 @@ import { GEMINI, SHELL_TOOL } from "./home.ts";
 
 const AGENT_HEAD = /^shopt -u [^\n]*; _bgpids_file=([^\n]*)\n\(\n {2}trap [^\n]* EXIT\n/;
 const AGENT_TAIL = "\n)\n__code=$?\nexit $__code";
-const REPORTING_TAIL = `\n) ${WITHOUT_REPORTER}\n__code=$?\n${REPORT_END}\nexit $__code`;
 const USER_TAIL = /\n\}\n__code=\$\?; pwd > [^\n]*; exit \$__code$/;
 
 export interface Wrapper {
@@ -59,8 +57,8 @@ export const unwrap: Unwrap = async (script) => {
   const identity = handoff ? { id: handoff.id, host: "gemini" } : findIdentity();
   if (identity === null) return "untouched";
   const { head, command, jobsFile } = wrapper;
-  const isReported = head !== "" && handoff?.isUnheard && !handoff.isSandboxed && reportsOn(handoff.id, command);
-  const tail = isReported ? REPORTING_TAIL : wrapper.tail;
+  const isReported = head !== "" && handoff?.isUnheard && !handoff.isSandboxed;
+  const tail = isReported ? reportingTail(handoff.id, command) : wrapper.tail;
   const call: HostCommand = {
     identity,
     command,
@@ -88,10 +86,9 @@ export const unwrap: Unwrap = async (script) => {
   };
 };
 
-/** Starts a reporter, if the hook has asked for one. */
-function reportsOn(session: string, command: ByteString): boolean {
-  const token = callToken(session, { tool: SHELL_TOOL, key: commandKey(toText(command)) });
-  return readPending(token)?.report !== undefined && startReporter("gemini", token);
+function reportingTail(session: string, command: ByteString): string {
+  const words = startReporter("gemini", session, { tool: SHELL_TOOL, key: commandKey(toText(command)) });
+  return words ? `\n) ${words.redirections}\n__code=$?\n${words.ending}\nexit $__code` : AGENT_TAIL;
 }
 
 /** Shell mode reports a damaged one. */

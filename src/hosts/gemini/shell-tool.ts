@@ -1,6 +1,6 @@
 import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import { requestReport } from "../../adapter/reporter/request.ts";
 import { filesMatching } from "../../adapter/rewrite/other-hooks.ts";
-import { asksForBackground, type PendingCall } from "../../adapter/tools/pending-calls.ts";
 import { wayOut } from "../../call/place.ts";
 import { endsInCd } from "../../script/directory-commands.ts";
 import { sessionPosition } from "../../session/directory.ts";
@@ -48,15 +48,8 @@ export function directCommand(call: CommandCall): CommandChanges {
   // The shell would take the root, where Gemini CLI starts it, for the call's own workdir.
   if (!isUnplaced && workdir === null) call.base();
   const made = isUnplaced ? {} : changes;
-  if (!isHeard) return { changes: made, pending: pendingReport(call) };
+  if (!isHeard) return { changes: made, pending: shellFault() ? undefined : requestReport(call) };
   return { changes: made, pending: "dir_path" in made ? { changes } : undefined };
-}
-
-/** A background job has none, since nobody would read it. Its change runs to the turn's end. */
-function pendingReport({ event, call }: CommandCall): PendingCall | undefined {
-  const { conversation, name, workspace, isRoot, transcript } = event;
-  const caller = { conversation, name, workspace, isRoot, transcript };
-  return asksForBackground(call) || shellFault() ? undefined : { report: { caller, call } };
 }
 
 /** Gemini CLI refuses a directory that is gone or outside its workspace, which must not stop a `cd` out of it. */

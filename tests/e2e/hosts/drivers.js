@@ -3,7 +3,7 @@ import { expect } from "bun:test";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { wrapperAround } from "../../support/claude.js";
-import { UNHOOKED, wrapped } from "../../support/gemini.js";
+import { awaitReporters, UNHOOKED, wrapped } from "../../support/gemini.js";
 import { Scratch } from "../../support/scratch.js";
 
 const patchAdding = (path) => `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch`;
@@ -220,7 +220,10 @@ export class Driver {
     if (existsSync(kept) && !who.agent) this.root = readFileSync(kept, "utf8").trimEnd();
     rmSync(kept, { force: true });
     const text = done.stdout + done.stderr;
-    if (this.host === "gemini") return { ...done, said: text };
+    if (this.host === "gemini") {
+      awaitReporters(box);
+      return { ...done, said: text };
+    }
     const result = { output: wire.output?.(text) ?? text, value: wire.value?.(text), variables };
     const after = this.send({ kind: "after-tool", tool: wire.shell, input, ...result, ...who });
     return { ...done, said: [notice, text, after.value?.stderr.text, after.notice].filter(Boolean).join("\n") };

@@ -2,7 +2,7 @@
 import { beforeEach, expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { GeminiStandIn, UNHOOKED, wrapped } from "../../support/gemini.js";
+import { awaitReporters, GeminiStandIn, UNHOOKED, wrapped } from "../../support/gemini.js";
 import { onCleanUp, until } from "../../support/scratch.js";
 
 let gemini;
@@ -55,6 +55,23 @@ test("a call ends with its command, under a guard too, and also after one that t
   expect(changed()).toEqual([["next"], ["draft", "new"]]);
 });
 
+test("a plain write ends by itself, and a look still brings news", () => {
+  gemini.shell("echo agent > draft");
+  gemini.write("ws/draft", "the user's\n");
+  expect(gemini.cdsh("undo", "--yes", "--session", gemini.id).stderr).toContain("changed since");
+  gemini.user("guard", "set", "--write", gemini.ws);
+  expect(["ls", "ls"].map((command) => gemini.shell(command).stderr)).toEqual([expect.stringContaining("guard"), ""]);
+});
+
+test("a call that the user has approved is no longer shown as a question", () => {
+  gemini.hook("BeforeAgent", { prompt: "go on" });
+  gemini.hook("Notification");
+  const activity = () => JSON.parse(gemini.user("status", "--json")).activity;
+  expect(activity()).not.toBe("working");
+  gemini.shell("ls");
+  expect(activity()).toBe("working");
+});
+
 test("it is found when Gemini CLI has taken a `bash -c` off", () => {
   gemini.before("run_shell_command", { command: '/bin/bash -c "rm \\"draft\\""' });
   expect(run('rm "draft"').stderr).toContain("cdsh undo");
@@ -64,6 +81,7 @@ test("a command that is killed with all its children is recorded at once", async
   const shell = await startWaiting("true");
   process.kill(-shell.pid, "SIGKILL");
   await until(() => openCalls().length === 0, "the call ends");
+  awaitReporters(gemini);
   expect(changed()).toEqual([["made"]]);
 });
 

@@ -1,0 +1,21 @@
+import { changesDirectory } from "../../script/directory-commands.ts";
+import type { CommandCall } from "../contract.ts";
+import { hasSeenAll } from "../notice/delivery.ts";
+import { asksForBackground, type PendingCall } from "../tools/pending-calls.ts";
+
+/** What the hook leaves for a reporter. A command that only reads needs none, unless the model has something to learn. */
+export function requestReport(context: CommandCall): PendingCall | undefined {
+  const { event, call, start } = context;
+  // Nobody would read it. The change of such a job runs to the turn's end.
+  if (asksForBackground(call)) return undefined;
+  const isQuiet = isUneventful(context) && hasSeenAll(context);
+  if (isQuiet && start.effects.length === 0) return undefined;
+  const { conversation, name, workspace, isRoot, transcript } = event;
+  return { report: { caller: { conversation, name, workspace, isRoot, transcript }, call, isQuiet } };
+}
+
+/** It neither moves the session nor deletes anything. */
+function isUneventful({ start, text }: CommandCall): boolean {
+  const mayMove = text.includes("cdsh") || start.command.script?.commands.some(changesDirectory);
+  return !mayMove && start.remarks.length === 0 && start.effects.every(({ kind }) => kind === "write");
+}
