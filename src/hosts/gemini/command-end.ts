@@ -19,14 +19,19 @@ export const AFTER_MATCHER = `^(?!\${${UNHOOKED}}$)${HOOKED_TOOLS}`;
  * a command by its text, which another hook could change.
  */
 export function launchVariables({ words, isNamed, isFenced }: Launch): Variables {
-  const folders = settingsFolders(".");
-  const settings = folders.map((folder) => readText(`${folder}/settings.json`, 64 << 20)).join("\n");
-  const isSandboxed =
-    Boolean(process.env.GEMINI_SANDBOX) ||
-    words.some((word) => /^(-\w*s\w*|--sandbox(=.*)?)$/.test(word)) ||
-    /"(sandbox|toolSandboxing)"\s*:(?!\s*false)/.test(settings);
-  const needsHook = isNamed || isFenced || isSandboxed || hasOtherCommandHook(folders);
-  return { [UNHOOKED]: needsHook ? null : SHELL_TOOL };
+  const asksForSandbox = process.env.GEMINI_SANDBOX || words.some((word) => /^(-\w*s\w*|--sandbox(=.*)?)$/.test(word));
+  return { [UNHOOKED]: isNamed || isFenced || asksForSandbox || settingsNeedHook() ? null : SHELL_TOOL };
+}
+
+function settingsNeedHook(): boolean {
+  try {
+    const folders = settingsFolders(".");
+    const settings = folders.map((folder) => readText(`${folder}/settings.json`)).join("\n");
+    return /"(sandbox|toolSandboxing)"\s*:(?!\s*false)/.test(settings) || hasOtherCommandHook(folders);
+  } catch {
+    // Gemini CLI reports a file that cannot be read.
+    return true;
+  }
 }
 
 export function hasHookAfterCommands(): boolean {

@@ -45,6 +45,7 @@ test.each([
   ["by default", false, {}],
   ["with the sandbox off", false, { "home/.gemini/settings.json": '{"security": {"toolSandboxing": false}}' }],
   ["in the tool sandbox", true, { "ws/.gemini/settings.json": '\ufeff{"security": {"toolSandboxing":\r\n true}}' }],
+  ["with settings that cannot be read", true, { "ws/.gemini/settings.json/folder": "" }],
   ["with --sandbox", true, {}, ["--", "gemini", "-s"]],
   ["under the fence", true, { "home/.config/cdsh/config.toml": "fence = true" }],
   ["for a named session", true, {}, ["--session", "review", "--", "gemini"]],
