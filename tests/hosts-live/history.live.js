@@ -10,10 +10,8 @@ import { User } from "./user.js";
 /** Types a command, and then presses Enter at each of these screens but the last. */
 async function choose(user, command, ...screens) {
   await user.enter(command);
-  for (const screen of screens) {
-    await user.see(screen);
-    if (screen !== screens.at(-1)) user.press("Enter");
-  }
+  await user.see(screens[0]);
+  for (const [index, next] of screens.slice(1).entries()) await user.confirm(screens[index], next);
 }
 
 const WAYS = [
@@ -25,28 +23,29 @@ const WAYS = [
   {
     host: kilo,
     async fork(user) {
-      await choose(user, "/fork", "Full session");
-      user.press("Enter");
-      await waitFor("the fork", () => user.rig.sessions().length === 2 && !user.screen().includes("Full session"));
+      await choose(user, "/fork", "Full session", { test: (screen) => !screen.includes("Full session") });
+      await waitFor("the fork", () => user.rig.sessions().length === 2);
     },
     rewind: (user) => choose(user, "/undo", "1 message reverted"),
   },
   {
     host: qwen,
-    // Its /branch and /cd take themselves for a reply in progress and refuse, with or without cdsh.
+    // Its /branch, /cd and /rewind take themselves for a reply in progress and refuse, with or without cdsh.
     async fork(user) {
       await user.quit();
       await user.start({ resume: true, args: ["--fork-session"] });
     },
     async rewind(user) {
-      user.press("Escape");
-      await user.see(/Esc again/i);
-      user.press("Escape");
-      for (const screen of [/Rewind Conversation/i, /conversation only|\(y\/n\)/i]) {
-        await user.see(screen);
-        user.press("Enter");
-      }
-      await user.see(/rewound/i);
+      const [turns, question] = [/Rewind Conversation/, /conversation only|\(y\/n\)/i];
+      let looks = 0;
+      // Two presses count only if they come close together, which a busy machine can spoil.
+      await waitFor("the list of turns", () => {
+        if (turns.test(user.screen())) return true;
+        if ([0, 2].includes(looks++ % 50)) user.press("Escape");
+        return false;
+      });
+      await user.confirm(turns, question);
+      await user.confirm(question, /rewound/i);
     },
   },
 ];

@@ -4,6 +4,7 @@ import { waitFor } from "./lab.js";
 const LOOKS_BETWEEN_ANSWERS = 15;
 const LOOKS_BEFORE_RETYPING = 50;
 
+const shows = (screen, wanted) => (wanted.test ? wanted.test(screen) : screen.includes(wanted));
 const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /**
@@ -96,6 +97,17 @@ export class User {
     this.press("Enter");
   }
 
+  /** Presses Enter in a dialog until `next` shows. A dialog that has only just been drawn may not take keys yet. */
+  async confirm(dialog, next) {
+    await this.see(dialog);
+    let looks = 0;
+    await this.#until(next, (screen) => {
+      if (shows(screen, next)) return true;
+      if (looks++ % LOOKS_BEFORE_RETYPING === 0 && shows(screen, dialog)) this.press("Enter");
+      return false;
+    });
+  }
+
   #secondLook() {
     let looks = 0;
     return () => ++looks > 2;
@@ -110,7 +122,7 @@ export class User {
   }
 
   see(wanted) {
-    return this.#until(wanted, (screen) => (wanted.test ? wanted.test(screen) : screen.includes(wanted)));
+    return this.#until(wanted, (screen) => shows(screen, wanted));
   }
 
   /** Waits for something on the screen, and agrees to whatever the host asks meanwhile. */
