@@ -1,9 +1,9 @@
 // Under `cdsh run` no hook runs after a command, and its shell starts a reporter.
 import { beforeEach, expect, test } from "bun:test";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import { awaitReporters, GeminiStandIn, UNHOOKED, wrapped } from "../../support/gemini.js";
-import { onCleanUp, until } from "../../support/scratch.js";
+import { until } from "../../support/scratch.js";
 
 let gemini;
 
@@ -20,13 +20,15 @@ const changed = () =>
 const openCalls = () => readdirSync(`${gemini.state}/undo/v1/open`).filter((name) => !name.includes("."));
 const run = (command) => gemini.call([gemini.bash, "-c", wrapped(command, gemini.jobs)]);
 
-/** Starts a command that writes `made`, and goes on until the file `go` exists. */
+/** A loop that ends when the file `hold` goes, as it does with the scratch folder. */
+const holding = () => `while [ -e ${gemini.write("hold", "")} ]; do sleep 0.02; done`;
+
+/** Starts a command that writes `made`, and then holds. */
 async function startWaiting(end) {
-  const command = `touch made; until [ -e ${gemini.root}/go ]; do sleep 0.02; done; ${end}`;
+  const command = `touch made; ${holding()}; ${end}`;
   gemini.before("run_shell_command", { command });
   const options = { cwd: gemini.ws, env: gemini.environment(), stderr: "pipe", detached: true };
   const shell = Bun.spawn([gemini.bash, "-c", wrapped(command, gemini.jobs)], options);
-  onCleanUp(() => gemini.write("go", ""));
   await until(() => existsSync(`${gemini.ws}/made`), "the command starts");
   return shell;
 }
@@ -39,8 +41,7 @@ test("the command's status, output and descriptors are those of the real shell",
 });
 
 test("a job that is left running does not hold the call up, and is listed", () => {
-  const { stdout } = gemini.shell(`until [ -e ${gemini.root}/go ]; do sleep 0.02; done >/dev/null 2>&1 & echo $!`);
-  onCleanUp(() => gemini.write("go", ""));
+  const { stdout } = gemini.shell(`${holding()} >/dev/null 2>&1 & echo $!`);
   expect(readFileSync(gemini.jobs, "utf8")).toBe(stdout);
 });
 
@@ -88,7 +89,7 @@ test("a command that is killed with all its children is recorded at once", async
 test("a command in the background does not use up the notice", async () => {
   const shell = await startWaiting("cd sub");
   gemini.write(`home/.gemini/tmp/background-processes/background-${shell.pid}.log`, "");
-  gemini.write("go", "");
+  rmSync(`${gemini.root}/hold`);
   expect(await shell.stderr.text()).not.toContain("The working directory");
   expect(gemini.shell("true").stderr).toContain(`The working directory is "${gemini.sub}"`);
 
