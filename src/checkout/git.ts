@@ -5,7 +5,7 @@ import { findProgram, stat } from "../system/files.ts";
 // program: hooks, the file monitor, and the transports by which a partial clone would fetch.
 
 const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false", "gc.auto=0"];
-/** Some hosts and users forbid git to find a git directory from inside it. cdsh goes to one only on purpose. */
+/** Some hosts and users forbid git to find a git directory from inside it, which is where cdsh asks about a repository. */
 const IN_GIT_DIRECTORY = "safe.bareRepository=all";
 const OUTPUT_LIMIT = 1 << 30;
 const DRAIN_MS = 500;
@@ -91,7 +91,9 @@ function launchOf(directory: string, args: string[], { variables, input = "", en
   const inherited = Object.entries(process.env).filter(([name]) => !(asUser ? AIMING : NOT_SETTINGS).test(name));
   const program = findProgram("git", process.env.PATH, (path) => path.startsWith("/"));
   if (program === null) throw new CdshError("git is not installed, or not on PATH.");
-  const own = asUser ? (stat(`${directory}/HEAD`) ? [IN_GIT_DIRECTORY] : []) : [IN_GIT_DIRECTORY, ...SETTINGS];
+  // The user's hooks would inherit it, so they get it only where it is needed.
+  const findsGitDirectory = !asUser || stat(`${directory}/HEAD`) !== null;
+  const own = [...(findsGitDirectory ? [IN_GIT_DIRECTORY] : []), ...(asUser ? [] : SETTINGS)];
   const settings = own.flatMap((setting) => ["-c", setting]);
   const offline = asUser ? {} : { GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1" };
   const env = { ...Object.fromEntries(inherited), ...offline, ...variables };

@@ -16,12 +16,7 @@ import { clearedNotice, noticeFor, openingSentence } from "./text.ts";
 export const UNKNOWN = "unknown";
 
 /** What the model has not seen of the notice, one line when it has been cleared, and otherwise nothing. */
-export function unseenNotice(
-  adapter: Adapter,
-  caller: Pick<Caller, "directory">,
-  session: Session,
-  config: Config,
-): string[] {
+export function unseenNotice(adapter: Adapter, caller: Caller, session: Session, config: Config): string[] {
   const status = statusOf(session, config);
   const notice = noticeFor(status, config, adapter.toolsInNotice);
   const state = adapterState(session);

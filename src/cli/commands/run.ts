@@ -67,19 +67,17 @@ export const run: Command = defineCommand({
       CDSH_INSIDE: null,
       CDSH_WORKDIR: null,
       CDSH_RELAY: null,
+      CDSH_POOL: null,
       SHELL: basename(process.env.SHELL ?? "") === "zsh" ? ensureLink("zsh") : bash,
       PATH: [linksDirectory(), ...folders].join(":"),
     };
     const started: Run = { id, workspace: callerDirectory(), owner: processMark(process.pid) };
     variables[options.session === undefined ? "CDSH_RUN_SESSION" : "CDSH_SESSION"] = id;
     variables.CDSH_RUN = JSON.stringify(started);
-    const launch = await HOSTS.find((host) => host.name === basename(name))?.launch?.();
-    const worktrees = launch ? worktreesFor(launch, words) : null;
-    const how = launch && { words, isNamed: options.session !== undefined, isFenced: loadConfig().fence, worktrees };
-    const added = how ? launch.launchOptions(how) : [];
-    Object.assign(variables, how && launch.launchVariables?.(how), { CDSH_POOL: worktrees?.pool ?? null });
+    const launcher = await HOSTS.find((host) => host.name === basename(name))?.launch?.();
+    const added = launcher && additionsFor(launcher, words, options.session !== undefined);
     const argv: (Buffer | string)[] = rawArguments(words.length);
-    replaceProcess(path, argv.toSpliced(1, 0, ...added), variables);
+    replaceProcess(path, argv.toSpliced(1, 0, ...(added?.options ?? [])), { ...variables, ...added?.variables });
   },
 });
 
@@ -95,13 +93,22 @@ async function goToWorktree(request: WorktreeRequest): Promise<Variables> {
   return { ...goTo(directory), CDSH_WORKSPACE: null, ...(isFixed && { CDSH_DEFAULT_DIR: directory }) };
 }
 
-/** `pool` is null where the host does not accept it. */
-function worktreesFor(launch: Launcher, words: string[]): (Launch["worktrees"] & { pool: string | null }) | null {
+/** What a host that cdsh knows is started with. */
+function additionsFor(
+  launcher: Launcher,
+  words: string[],
+  isNamed: boolean,
+): { options: string[]; variables: Variables } {
   const config = loadConfig();
   const checkout = config.worktrees ? findTrustedCheckout(callerDirectory()) : null;
   const offered = checkout ? worktreeFolders(checkout, config) : [];
   const [pool] = offered;
-  if (checkout === null || pool === undefined) return null;
-  const folders = launch.acceptedFolders?.(offered, words) ?? offered;
-  return { checkout, folders, pool: folders.includes(pool) ? pool : null };
+  const worktrees =
+    checkout && pool ? { checkout, folders: launcher.acceptedFolders?.(offered, words) ?? offered } : null;
+  const launch: Launch = { words, isNamed, isFenced: config.fence, worktrees };
+  const acceptedPool = worktrees?.folders.find((folder) => folder === pool) ?? null;
+  return {
+    options: launcher.launchOptions(launch),
+    variables: { ...launcher.launchVariables?.(launch), CDSH_POOL: acceptedPool },
+  };
 }

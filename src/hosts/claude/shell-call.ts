@@ -44,10 +44,10 @@ export const unwrap: Unwrap = async (script) => {
     identity,
     command,
     wrap(text, visit) {
-      if (visit) return `${wrapper.before}${shellQuote(text)}${endingOfVisit(wrapper, visit)}`;
-      if (MAY_REMOVE_WORKTREE.test(command))
-        return `${prefix}${wrapper.before}${shellQuote(text)}${endingOfRemoval(wrapper)}`;
-      return prefix + (text === wrapper.command ? script : `${wrapper.before}${shellQuote(text)}${wrapper.after}`);
+      const endingIn = (ending: string): string => `${wrapper.before}${shellQuote(text)}${ending}`;
+      if (visit) return endingIn(endingOfVisit(wrapper, visit));
+      if (MAY_REMOVE_WORKTREE.test(command)) return prefix + endingIn(endingOfRemoval(wrapper));
+      return prefix + (text === wrapper.command ? script : endingIn(wrapper.after));
     },
     keepsCheckout: true,
     workdir: inStep ? callerDirectory() : ".",

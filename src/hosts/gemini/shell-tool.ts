@@ -31,7 +31,8 @@ export function directCommand(call: CommandCall): CommandChanges {
   if (isGuarded && launchName() === "")
     throw new CdshError(`this session has a guard, which cannot be enforced: ${NOT_THE_SHELL}`);
   const isHeard = hasHookAfterCommands();
-  if (!isHeard && shellFault() && endsInCd(call.start.typed))
+  const hasReporter = !isHeard && isFirstBash();
+  if (!isHeard && !hasReporter && endsInCd(call.start.typed))
     throw new CdshError(`its cd would not be kept, so use the cd tool: ${NOT_THE_SHELL}`);
   const isUnplaced = workdir === null && (leadsOut(call) || isJudgedAlike(call));
   try {
@@ -48,8 +49,8 @@ export function directCommand(call: CommandCall): CommandChanges {
   // The shell would take the root, where Gemini CLI starts it, for the call's own workdir.
   if (!isUnplaced && workdir === null) call.base();
   const made = isUnplaced ? {} : changes;
-  if (!isHeard) return { changes: made, pending: shellFault() ? undefined : requestReport(call) };
-  return { changes: made, pending: "dir_path" in made ? { changes } : undefined };
+  if (hasReporter) return { changes: made, pending: requestReport(call) };
+  return { changes: made, pending: isHeard && "dir_path" in made ? { changes } : undefined };
 }
 
 /** Gemini CLI refuses a directory that is gone or outside its workspace, which must not stop a `cd` out of it. */

@@ -147,7 +147,6 @@ export const WIRES = {
       cwd: dir_path ?? root,
       env: { GEMINI_CLI: "1" },
     }),
-    output: (llmContent) => ({ llmContent }),
   },
   kilo: OPENCODE,
   opencode: OPENCODE,
