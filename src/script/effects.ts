@@ -34,7 +34,47 @@ export type GitAction =
    */
   | { kind: "drop-ref"; ref: string | null; evenIfUsed?: boolean; target?: string | null }
   /** Applies or drops the stash at this position. */
-  | { kind: "take-stash"; position: number | "all"; drops: boolean };
+  | { kind: "take-stash"; position: number | "all"; drops: boolean }
+  | Push
+  /** `key` has its section and last name in lower case. `value` is absent when the setting is removed or edited. */
+  | { kind: "configure"; key: string | null; value?: string | null; scope: "repository" | "other" }
+  /** Writes in the git directory in a way that no other effect describes, as `git gc` and `git fetch` do. */
+  | { kind: "change-repository" };
+
+export interface Push {
+  kind: "push";
+  /** Absent when the command leaves it to the configuration. */
+  remote?: string | null;
+  /** As typed, so a leading `+` forces that one. `--delete NAME` is given as `:NAME`. */
+  refspecs: (string | null)[];
+  /** `lease` is `--force-with-lease`, and `checked-lease` the same with `--force-if-includes` or an expected commit. */
+  force: "no" | "lease" | "checked-lease" | "yes";
+  /** What `--all` or `--mirror` pushes in place of refspecs. */
+  every?: "branch" | "ref";
+}
+
+/** One of cdsh's own commands that changes something. A `--dry-run` has no effect. */
+export interface OwnAction {
+  kind: "cdsh";
+  action:
+    | "land"
+    | "remove-worktree"
+    | "undo"
+    | "forget"
+    | "open-session"
+    | "close-session"
+    | "move-session"
+    | "set-guard"
+    | "clear-guard"
+    | "stop-processes"
+    | "run";
+  /** From `--session`, or a `CDSH_SESSION` that the script sets. Absent for the caller's own. */
+  session?: string | null;
+  /** Branches, a change's id, the path to forget, or the id of a fork or alias. */
+  operands: (string | null)[];
+  /** The options without a value that are given, by their long names, such as `--force`, `--merged` or `--since`. */
+  flags: string[];
+}
 
 export type Uncommitted = "unstaged" | "staged" | "untracked" | "ignored";
 
@@ -48,6 +88,8 @@ export interface Selection {
 export interface Discard extends Selection {
   kind: "discard";
   isStashed?: boolean;
+  /** The same command applies that stash again, whether or not what runs in between succeeds. */
+  isRestored?: boolean;
   /** The commit whose files it writes, also over untracked ones. */
   from?: string | null;
   /** It leaves a staged file that the commit does not have. */
@@ -78,13 +120,25 @@ export type Action =
   | { kind: "packages"; how: "load" | "install" }
   /** Runs after `by`, such as `cdsh cd`, has moved a session: the one named, or else the caller's own. */
   | { kind: "behind"; by: string; session?: string | null }
+  /** Deletes some of what is in a folder, as `find -delete` does. With `isEverything`, no filter could spare a `.git`. */
+  | ({ kind: "delete-within"; isEverything: boolean } & NamedPath)
+  /**
+   * Deletes what the text does not settle. `ifUnset` is the path if `variable`, which neither the script nor cdsh's
+   * environment sets, is empty. A pattern gives one effect for each match.
+   */
+  | { kind: "delete-unsettled"; ifUnset: string | null; variable: string | null }
+  /** `git init` or `git clone`, where no checkout has its root yet. */
+  | { kind: "create-repository"; path: string }
+  | OwnAction
   /** Runs code, or writes paths, that the text does not show. */
-  | { kind: "unknown" };
+  | { kind: "unknown" }
+  /** The paths that the other effects name may be wrong or incomplete, as in a loop. */
+  | { kind: "unproven" };
 
 export type Effect = Action & {
   /** As a message names it, such as `rm` or `git reset`. For a file tool, the tool. */
   program: string;
-  /** Where it runs. */
+  /** Where it runs, also after an option such as `make -C`. */
   directory: string | null;
   /** It sends its errors elsewhere, and so expects them. */
   hidesErrors?: boolean;
