@@ -6,7 +6,16 @@ import type { Session } from "../session/session.ts";
 import { hasOpenCall, isJustKept, openNames } from "../undo/open-calls.ts";
 import type { Intent } from "./start.ts";
 
-const DESTROY: Effect["kind"][] = ["write", "delete", "discard", "write-history", "drop-ref", "take-stash", "unknown"];
+const DESTROY: Effect["kind"][] = [
+  "write",
+  "delete",
+  "discard",
+  "write-history",
+  "drop-ref",
+  "take-stash",
+  "unknown",
+  "unproven",
+];
 
 /** Before any stop that a repeat gets past. */
 export async function refuseForGood({ session, effects }: Intent): Promise<void> {
@@ -39,7 +48,7 @@ export async function keep(intent: Intent, hasArrived: boolean): Promise<string[
       effects,
       writable: guard && (await import("../guard/policy.ts")).policyFor(session, guard).write,
       runs: hostCall
-        ? { ...hostCall, leavesRunning: hostCall.leavesRunning || endsInBackground(intent) }
+        ? { ...hostCall, leavesRunning: hostCall.leavesRunning || command?.leavesJob === true }
         : isHook
           ? "later"
           : "here",
@@ -47,10 +56,6 @@ export async function keep(intent: Intent, hasArrived: boolean): Promise<string[
     },
     config.undoLimit,
   );
-}
-
-function endsInBackground({ command }: Intent): boolean {
-  return /(?<![&>|<])&(\s|\)|$)/.test(command?.text ?? "");
 }
 
 export async function keepAtTurnStart(session: Session, config: Config): Promise<void> {

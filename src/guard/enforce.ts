@@ -39,7 +39,7 @@ export function fenceSupport(): { level: "whole" | "no-renames" | "none"; limit:
 function fenceNeedsKernel(fence: Guard, effects: Effect[] | undefined): boolean {
   const { level } = fenceSupport();
   if (level === "none" || fence.otherCheckouts.length === 0) return false;
-  if (effects === undefined || effects.some(({ kind }) => kind === "unknown")) return true;
+  if (effects === undefined || effects.some(({ kind }) => kind === "unknown" || kind === "unproven")) return true;
   return level === "whole" && crampedFolder(fenceLines(fence), effects) === undefined;
 }
 

@@ -8,7 +8,11 @@ export interface Command {
   text: ByteString;
   /** Null when the parser does not understand it. One that only looks is not parsed, and has no commands here. */
   script: Script | null;
+  /** Whether it may leave something running in the background. */
+  leavesJob: boolean;
   effectsFrom(directory: string): Effect[];
+  /** The absolute paths that its arguments, here-documents and inline code seem to name. None for one that is not parsed. */
+  mentionsFrom(directory: string): string[];
 }
 
 /** Parsing takes about 200 bytes of memory for each byte. Linux gives a shell an eighth of this at most. */
@@ -17,14 +21,17 @@ export const COMMAND_LIMIT: number = 1 << 20;
 /** Without these, a text is one command that opens no file and substitutes no other command. */
 const SHELL_SYNTAX = ";&|<>(){}`\n";
 
+const UNREAD = { leavesJob: false, mentionsFrom: (): string[] => [] };
+
 /** Null is a command whose text cdsh does not have, such as a script's. */
 export async function readCommand(text: ByteString | null, mustParse = false): Promise<Command> {
   if (text === null || text.length > COMMAND_LIMIT) {
     const effectsFrom = (directory: string): Effect[] => [{ kind: "unknown", program: "a script", directory }];
-    return { text: "" as ByteString, script: null, effectsFrom };
+    return { ...UNREAD, text: "" as ByteString, script: null, effectsFrom };
   }
-  if (!mustParse && onlyLooks(text)) return { text, script: { commands: [], end: null }, effectsFrom: () => [] };
-  return (await import("./walk.ts")).parseCommand(text);
+  if (!mustParse && onlyLooks(text))
+    return { ...UNREAD, text, script: { commands: [], end: null }, effectsFrom: () => [] };
+  return (await import("./parsed-command.ts")).parseCommand(text);
 }
 
 /** The only shortcut past the parser, whose loading is a tenth of such a call. Compiling a pattern would show too. */

@@ -1,13 +1,12 @@
 import { toBytes, toText } from "../system/text.ts";
-import type { Action, GitAction, Rewrite, Uncommitted } from "./effects.ts";
+import type { GitAction, Rewrite, Uncommitted } from "./effects.ts";
 import { isPath, worktreeNamed } from "./git-names.ts";
-import { namedPath, type Options, UNKNOWN } from "./invocation.ts";
-import { deletes, writes } from "./programs.ts";
+import { CHANGES_REPOSITORY, REPOSITORY_RULES, type Rule } from "./git-repository.ts";
+import { deletes, namedPath, type Options, UNKNOWN, writes } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 
 // The one table of what git's commands do. One that is not listed may do anything.
 
-type Rule = (options: Options, directory: string | null) => (Action | GitAction)[];
 type Discard = GitAction & { kind: "discard" };
 
 const CHANGES_FILES: GitAction = { kind: "change-checkout", changesFiles: true };
@@ -16,18 +15,20 @@ const MAY_SWITCH: GitAction = { ...CHANGES_FILES, maySwitch: true };
 const SWITCHES: GitAction = { kind: "switch", to: [] };
 const TRACKED: Uncommitted[] = ["unstaged", "staged"];
 
-/** They change no checkout and drop no commit. */
+/** They only read. */
 const HARMLESS = (
-  "annotate blame cat-file check-attr check-ignore check-mailmap check-ref-format cherry commit-tree config " +
-  "count-objects describe diff diff-files diff-index diff-tree for-each-ref fsck gc grep hash-object help log " +
-  "ls-files ls-remote ls-tree merge-base merge-tree mktree name-rev notes patch-id push range-diff reflog remote " +
-  "rev-list rev-parse shortlog show show-branch show-ref status var verify-commit verify-tag version whatchanged " +
-  "write-tree"
+  "annotate blame cat-file check-attr check-ignore check-mailmap check-ref-format cherry count-objects describe diff " +
+  "diff-files diff-index diff-tree for-each-ref grep help log ls-files ls-remote ls-tree merge-base name-rev patch-id " +
+  "range-diff rev-list rev-parse shortlog show show-branch show-ref status var verify-commit verify-tag version " +
+  "whatchanged"
 ).split(" ");
+/** With these, `git branch` and `git tag` list, and an operand is a pattern or a commit. */
+const LISTS = "-l --list --contains --no-contains --merged --no-merged --points-at";
 /** They make new files, and change no checkout that exists. */
 const MAKE_FILES = ["archive", "bundle", "clone", "format-patch", "init"];
 
 const RULES: Record<string, Rule> = {
+  ...REPOSITORY_RULES,
   add,
   stage: add,
   "update-index": () => [CHANGES_INDEX],
@@ -116,19 +117,21 @@ const RULES: Record<string, Rule> = {
         : [CHANGES_INDEX, dropRef("heads", first, { evenIfUsed: true }), dropRef("heads", second)];
     const replaced = options.has("-C -c --copy") ? operands.slice(-1) : operands.slice(0, 1);
     const dropped = options.has("-d -D --delete") ? operands : options.has("-f -C --force") ? replaced : [];
-    return dropped.map((name) => dropRef(options.has("-r --remotes") ? "remotes" : "heads", name));
+    const drops = dropped.map((name) => dropRef(options.has("-r --remotes") ? "remotes" : "heads", name));
+    const configures = options.has("-u --set-upstream-to --unset-upstream --edit-description");
+    return orElseChanges(drops, configures || (operands.length > 0 && !options.has(LISTS)));
   },
-  tag: (options) =>
-    (options.has("-d --delete") ? options.operands : options.has("-f --force") ? options.operands.slice(0, 1) : []).map(
-      (name) => dropRef("tags", name),
-    ),
-  fetch: (options) =>
-    options.has("-u --update-head-ok")
-      ? options.operands
-          .slice(1)
-          .flatMap((word) => /:(?:refs\/heads\/)?(.+)/.exec(word ?? "")?.[1] ?? [])
-          .map((name) => dropRef("heads", name, { evenIfUsed: true }))
-      : [],
+  tag(options) {
+    const { operands } = options;
+    const dropped = options.has("-d --delete") ? operands : options.has("-f --force") ? operands.slice(0, 1) : [];
+    const drops = dropped.map((name) => dropRef("tags", name));
+    return orElseChanges(drops, operands.length > 0 && !options.has(`${LISTS} -n -v --verify`));
+  },
+  fetch(options) {
+    const refspecs = options.has("-u --update-head-ok") ? options.operands.slice(1) : [];
+    const names = refspecs.flatMap((word) => /:(?:refs\/heads\/)?(.+)/.exec(word ?? "")?.[1] ?? []);
+    return [...names.map((name) => dropRef("heads", name, { evenIfUsed: true })), CHANGES_REPOSITORY];
+  },
   "update-ref"(options) {
     const [ref = null, value] = options.operands;
     const to = options.has("-d") ? null : named(value);
@@ -138,19 +141,22 @@ const RULES: Record<string, Rule> = {
       options.has("--no-deref") ? SWITCHES : { kind: "write-history", rewrite: { how: "reset", base: to } },
     ];
   },
-  "symbolic-ref": ({ operands: [ref, target] }) =>
-    ref === "HEAD" && target !== undefined
-      ? [CHANGES_INDEX, switchTo([target?.replace("refs/heads/", "") ?? null])]
-      : [],
+  "symbolic-ref"(options) {
+    const [ref, target] = options.operands;
+    if (ref !== "HEAD" || target === undefined)
+      return orElseChanges([], target !== undefined || options.has("-d --delete"));
+    return [CHANGES_INDEX, switchTo([target?.replace("refs/heads/", "") ?? null])];
+  },
   submodule: ({ operands: [action = "status"] }) =>
     action === "status" || action === "summary" ? [] : [CHANGES_FILES, UNKNOWN],
   worktree(options, directory) {
     const [action, name = null, target] = options.operands;
-    if (action !== "remove" && action !== "move") return action === "add" ? [UNKNOWN] : [];
+    if (action !== "remove" && action !== "move")
+      return action === "add" ? [CHANGES_REPOSITORY, UNKNOWN] : orElseChanges([], action !== "list");
     const movedTo = action === "move" ? namedPath(directory, target)?.path : undefined;
     const removals = deletes({ directory }, [worktreeNamed(directory, name)], movedTo);
     const sparesChanges = action === "move" || !options.has("-f --force");
-    return [CHANGES_INDEX, ...removals.map((each) => (each === UNKNOWN ? each : { ...each, sparesChanges }))];
+    return [CHANGES_INDEX, ...removals.map((each) => (each.kind === "delete" ? { ...each, sparesChanges } : each))];
   },
 };
 
@@ -160,8 +166,20 @@ export function isKnownCommand(verb: string): boolean {
 
 export function actionsOf(verb: Argument, options: Options, directory: string | null): ReturnType<Rule> {
   if (verb !== null && Object.hasOwn(RULES, verb)) return RULES[verb]?.(options, directory) ?? [];
+  if (verb === "grep" && options.has("-O --open-files-in-pager")) return [UNKNOWN];
   if (HARMLESS.includes(verb ?? "")) return writes({ directory }, options.values("--output"), "overwrite");
   return MAKE_FILES.includes(verb ?? "") ? [UNKNOWN] : [CHANGES_FILES, UNKNOWN];
+}
+
+function orElseChanges(actions: GitAction[], changesRepository: boolean): GitAction[] {
+  return actions.length === 0 && changesRepository ? [CHANGES_REPOSITORY] : actions;
+}
+
+/** `git show REV:FILE > FILE` does what `git restore` does. */
+export function restoresByRedirection(options: Options, outputs: string[]): GitAction[] {
+  const shown = options.operands.flatMap((word) => /:(?:\d:)?(?:\.\.?\/)*(.+)/s.exec(word ?? "")?.[1] ?? []);
+  const files = outputs.filter((output) => shown.some((name) => output.endsWith(`/${name}`)));
+  return files.length > 0 ? [CHANGES_FILES, discard(["unstaged", "untracked"], files, { isExact: true })] : [];
 }
 
 function unlessDry(rule: Rule): Rule {
@@ -208,7 +226,7 @@ function commit(options: Options): GitAction[] {
 function addsCommits(options: Options, replay?: Rewrite, abortTakes: Uncommitted[] = ["staged"]): GitAction[] {
   if (options.has("--dry-run --show-current-patch")) return [];
   const resets = options.has("--abort --skip") ? [discard(abortTakes, [], { needsOperation: true })] : [];
-  const stashes = options.has("--autostash") ? [discard(TRACKED, [], { isStashed: true })] : [];
+  const stashes = options.has("--autostash") ? [discard(TRACKED, [], { isStashed: true, isRestored: true })] : [];
   const history: GitAction[] = options.has("--abort --quit") ? [] : [{ kind: "write-history", rewrite: replay }];
   return [CHANGES_FILES, ...resets, ...stashes, ...history];
 }
@@ -272,7 +290,8 @@ function stash(options: Options): GitAction[] {
     return [CHANGES_FILES, discard([...tracked, ...more], action === "push" ? rest : [], { isStashed: true })];
   }
   if (action === "clear") return [CHANGES_INDEX, { kind: "take-stash", position: "all", drops: true }];
-  if (!["pop", "apply", "drop", "branch"].includes(action ?? "")) return action === null ? [CHANGES_FILES] : [];
+  if (!["pop", "apply", "drop", "branch"].includes(action ?? ""))
+    return action === null ? [CHANGES_FILES] : orElseChanges([], action !== "list" && action !== "show");
   const switched = action === "branch" ? [switchTo(rest.splice(0, 1))] : [];
   const position = rest.length === 0 ? "0" : /^(?:stash@\{)?(\d+)\}?$/.exec(rest[0] ?? "")?.[1];
   const takes: GitAction[] = position

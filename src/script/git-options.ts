@@ -18,10 +18,12 @@ const VALUED: Record<string, string> = {
   commit:
     "-m -F -C -c -t --message --file --reuse-message --reedit-message --template --author --date --fixup --squash " +
     `--trailer --cleanup ${OF_PATHS}`,
+  config: "-f --file --blob -t --type --default --comment --value --url",
   fetch: `-j --jobs --filter ${OF_FETCHES}`,
   init: "-b --initial-branch --template --object-format --ref-format --separate-git-dir",
   merge: `-m -F -s --message --file --into-name ${OF_MERGES}`,
   pull: `-s ${OF_MERGES} ${OF_FETCHES}`,
+  push: "-o --push-option --repo --receive-pack --exec --recurse-submodules",
   "read-tree": "--prefix --index-output",
   rebase: `-s -x -C --onto --exec --whitespace --empty --trailer ${OF_MERGES}`,
   reset: OF_PATHS,

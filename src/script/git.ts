@@ -4,10 +4,10 @@ import { checkoutOfGitDirectory } from "../checkout/repository.ts";
 import { isDirectory, realPath } from "../system/files.ts";
 import { basename, isWithin } from "../system/paths.ts";
 import { toBytes, toText } from "../system/text.ts";
-import type { Action } from "./effects.ts";
-import { actionsOf, isKnownCommand } from "./git-commands.ts";
+import type { Action, GitAction } from "./effects.ts";
+import { actionsOf, isKnownCommand, restoresByRedirection } from "./git-commands.ts";
 import { optionsOf } from "./git-options.ts";
-import { type Invocation, Options, pathFrom, UNKNOWN } from "./invocation.ts";
+import { type Invocation, Options, pathFrom, UNKNOWN, UNPROVEN } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 
 // Which command one run of git is, and which checkout it works on.
@@ -22,8 +22,14 @@ export interface GitRun {
 
 const GROUPS = ["stash", "worktree", "submodule", "bisect"];
 
-/** `made` has the checkouts that the script has made so far, and gains the one that this run makes. */
-export function gitRun(run: Invocation, made: (string | null)[]): GitRun {
+/** Settings that cannot make git run a program. */
+const PLAIN_SETTING = /^(alias\.|color\.|user\.|advice\.|safe\.|log\.|core\.(quotepath|abbrev|pager=(cat)?$))/i;
+
+/**
+ * `made` has the checkouts that the script has made so far, and gains the one that this run makes. `outputs` are the
+ * files that its redirections overwrite.
+ */
+export function gitRun(run: Invocation, made: (string | null)[], outputs: string[]): GitRun {
   const globals = new Options(run.args, "-C -c --git-dir --work-tree --namespace --config-env --attr-source", true);
   const directory = globals.values("-C").reduce<string | null>(pathFrom, run.directory);
   const [verb = "version", ...args] = withoutAlias(globals, directory);
@@ -31,6 +37,10 @@ export function gitRun(run: Invocation, made: (string | null)[]): GitRun {
   const action = GROUPS.includes(verb ?? "") && /^[a-z]+$/.test(args[0] ?? "") ? ` ${args[0]}` : "";
   const program = verb === null ? "git" : `git ${toText(verb)}${action}`;
   const actions = args[0] === "--help" || args[0] === "-h" ? [] : actionsOf(verb, options, directory);
+  if (verb === "show" || verb === "cat-file") actions.push(...restoresByRedirection(options, outputs));
+  const mayRun =
+    globals.has("--config-env --exec-path") || globals.values("-c").some((each) => !PLAIN_SETTING.test(each ?? ""));
+  const doubts = actions.length === 0 && (mayRun || args.includes(null)) ? [UNPROVEN] : [];
   const checkouts = actions.length > 0 ? checkoutsWorkedOn(run, globals, directory) : [];
   // Git would not work on the checkout that lies around such a place now.
   const isNew =
@@ -39,15 +49,17 @@ export function gitRun(run: Invocation, made: (string | null)[]): GitRun {
       .some((root) => (root === null || directory === null ? root === directory : isWithin(directory, root))) ||
     (directory !== null && !run.isFolder(directory));
   const root = checkoutMadeBy(program, options, directory);
-  if (root !== undefined && findCheckout(toText(root ?? "/"))?.root !== toText(root ?? "")) made.push(root);
+  const isMade = root !== undefined && findCheckout(toText(root ?? "/"))?.root !== toText(root ?? "");
+  if (isMade) made.push(root);
+  if (isMade && root !== null && verb !== "worktree") actions.push({ kind: "create-repository", path: toText(root) });
   const isAimed = globals.has("--git-dir") || run.variable("GIT_DIR") !== undefined;
-  const placed = (each: (typeof actions)[number]): Action =>
-    "bytes" in each || each === UNKNOWN
-      ? (each as Action)
-      : isNew && !isAimed
-        ? UNKNOWN
-        : ({ ...each, checkouts } as Action);
-  return { program, directory, actions: [...new Set(actions.map(placed))] };
+  const placed = (each: Action | GitAction): Action =>
+    !isOfCheckout(each) ? each : isNew && !isAimed ? UNKNOWN : { ...each, checkouts };
+  return { program, directory, actions: [...new Set(actions.map(placed)), ...doubts] };
+}
+
+function isOfCheckout(action: Action | GitAction): action is GitAction {
+  return !["write", "delete", "delete-unsettled", "create-repository", "unknown", "unproven"].includes(action.kind);
 }
 
 /** An alias that needs a shell, or quoting, stays as it is. */

@@ -1,7 +1,7 @@
 import { realPath } from "../system/files.ts";
 import { basename, dirname, PATH_LIMIT, resolve } from "../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../system/text.ts";
-import type { Action, NamedPath } from "./effects.ts";
+import type { Action, FileAction, NamedPath } from "./effects.ts";
 import type { Argument } from "./words.ts";
 
 /** One run of a program, with its words expanded. All strings here hold bytes. */
@@ -16,9 +16,13 @@ export interface Invocation {
   isFolder(path: string): boolean;
   /** The pipelines whose output the script has lately taken, and may have made this program's unknown words of. */
   captured(): Argument[][][];
+  /** Whether `xargs` runs it. */
+  isFed: boolean;
 }
 
 export const UNKNOWN: Action = { kind: "unknown" };
+export const UNPROVEN: Action = { kind: "unproven" };
+export const UNSETTLED: Action = { kind: "delete-unsettled", ifUnset: null, variable: null };
 
 /** A command line as getopt and git read it. */
 export class Options {
@@ -54,6 +58,16 @@ export class Options {
     return this.values(names).length > 0;
   }
 
+  /** The same, where one of the names is also how a longer option begins. */
+  hasExactly(names: string): boolean {
+    return this.given.some(([name]) => names.split(" ").includes(name));
+  }
+
+  /** Whether every option given is one of these, spelled out. */
+  hasOnly(names: string): boolean {
+    return this.given.every(([name]) => names.split(" ").includes(name));
+  }
+
   /** That of the last one given. */
   value(names: string): Argument | undefined {
     return this.values(names).at(-1);
@@ -87,4 +101,29 @@ export function namedPath(directory: string | null, name: Argument | undefined):
     if (real !== null && !real.includes("\ufffd")) bytes = resolve(toBytes(real), last);
   }
   return { path: toText(bytes), bytes: bytes as ByteString };
+}
+
+export type How = (FileAction & { kind: "write" })["how"];
+
+const STREAMS = /^\/dev\/(null|zero|tty|std(out|err)|fd\/[12]|(tcp|udp)\/.*)$/;
+
+export function writes(
+  { directory }: Pick<Invocation, "directory">,
+  names: (Argument | undefined)[],
+  how: How,
+): Action[] {
+  return names.flatMap((name): Action | [] => {
+    const named = namedPath(directory, name);
+    if (name === "" || STREAMS.test(named?.path ?? "")) return [];
+    // A descriptor's name, as in `/dev/stdin`, can stand for any file.
+    if (/^\/(dev\/(?!shm\/)|proc\/)/.test(named?.path ?? "")) return UNPROVEN;
+    return named ? { kind: "write", how, ...named } : UNKNOWN;
+  });
+}
+
+export function deletes({ directory }: Pick<Invocation, "directory">, names: Argument[], movedTo?: string): Action[] {
+  return names.flatMap((name): Action[] => {
+    const named = namedPath(directory, name);
+    return name === "" ? [] : named ? [{ kind: "delete", movedTo, ...named }] : [UNSETTLED, UNKNOWN];
+  });
 }

@@ -5,6 +5,11 @@ import type { Argument, Scope } from "./words.ts";
 
 /** For all the loops, patterns and inner scripts of one command. What comes after that counts as unknown. */
 const STEP_LIMIT = 2_000_000;
+/** Stands for a variable after `unset`. No real value can hold this byte. */
+const REMOVED = "\0";
+/** The shell sets these itself, whatever it inherits. */
+const SHELLS_OWN =
+  /^(_|BASH\w*|ZSH\w*|E?UID|HOST(NAME)?|LINENO|OSTYPE|PPID|S?RANDOM|REPLY|SECONDS|EPOCH\w+|OPT(ARG|IND))$/;
 
 /** What the text so far tells of a running shell. All strings here hold bytes, and null is what is not known. */
 export class ShellState implements Scope {
@@ -20,11 +25,17 @@ export class ShellState implements Scope {
   private readonly functions = new Map<string, SyntaxNode>();
   private readonly parent: ShellState | undefined;
   private readonly budget: { steps: number };
+  /**
+   * Shared with every subshell: what an unset variable is taken for, the last one that the current command has read, and
+   * those from which other variables were made.
+   */
+  readonly unset: { means: "unknown" | "empty"; lastRead: string | null; origins: Map<string, string | null> };
 
-  constructor(directory: string | null, parent?: ShellState) {
+  constructor(directory: string | null, parent?: ShellState, unsetMeans: "unknown" | "empty" = "unknown") {
     this.directory = directory;
     this.parent = parent;
     this.budget = parent?.budget ?? { steps: STEP_LIMIT };
+    this.unset = parent?.unset ?? { means: unsetMeans, lastRead: null, origins: new Map() };
   }
 
   /** A subshell, whose changes do not reach this one. */
@@ -39,7 +50,7 @@ export class ShellState implements Scope {
     walk(branch);
     if (branch.hasExited) return branch;
     if (branch.directory !== this.directory) this.directory = null;
-    for (const [name, value] of branch.variables) if (value !== this.variable(name)) this.set(name, null);
+    for (const [name, value] of branch.variables) if (value !== this.lookUp(name)) this.set(name, null);
     for (const [name, body] of branch.functions) this.define(name, body);
     return branch;
   }
@@ -71,23 +82,46 @@ export class ShellState implements Scope {
     if (this.lastCd === "fails") return;
     if (name !== "cd") this.pushed = name === "pushd" ? { directory, below: pushed } : (pushed?.below ?? null);
     [this.previous, this.directory] = [directory, target];
+    this.unset.origins.set("PWD", this.unset.lastRead);
   }
 
-  /** One that cdsh's own environment lacks may still be set by a start-up file, so it is not taken for empty. */
+  /** One that cdsh's own environment lacks may still be set by a start-up file, so it is not known to be empty. */
   variable(name: string): Argument {
     if (name === "PWD" || name === "OLDPWD") return name === "PWD" ? this.directory : this.previous;
-    const inherited = process.env[name];
-    const value = this.assigned(name);
-    return value !== undefined ? value : typeof inherited === "string" ? toBytes(inherited) : null;
+    const value = this.lookUp(name);
+    this.unset.lastRead = this.unset.origins.get(name) ?? this.unset.lastRead;
+    if (value !== undefined && value !== REMOVED) return value;
+    if (SHELLS_OWN.test(name)) return null;
+    const inherited = value === REMOVED ? undefined : process.env[name];
+    if (typeof inherited === "string") return toBytes(inherited);
+    this.unset.lastRead = name;
+    return this.unset.means === "empty" ? "" : null;
   }
 
-  /** Undefined unless the script has set it. */
+  /** Undefined unless the script has set or removed it. */
   assigned(name: string): Argument | undefined {
-    return this.variables.has(name) ? this.variables.get(name) : this.parent?.assigned(name);
+    const value = this.lookUp(name);
+    return value === REMOVED ? null : value;
+  }
+
+  private lookUp(name: string): Argument | undefined {
+    return this.variables.has(name) ? this.variables.get(name) : this.parent?.lookUp(name);
+  }
+
+  remove(name: string): void {
+    this.set(name, REMOVED);
+  }
+
+  /** After `${NAME:?}` or `${NAME:=word}`, the variable is not empty. */
+  require(name: string): void {
+    const assigned = this.lookUp(name);
+    const value = assigned === undefined ? process.env[name] : assigned;
+    if (name !== "PWD" && (!value || value === REMOVED)) this.set(name, null);
   }
 
   set(name: string, value: Argument): void {
     this.variables.set(name, value);
+    this.unset.origins.set(name, this.unset.lastRead);
   }
 
   define(name: string, body: SyntaxNode): void {

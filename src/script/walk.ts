@@ -1,46 +1,37 @@
 import type { AndOr, Assignment, Command as CommandNode, For, Redirection, SyntaxNode } from "unbash";
 import { forEachChild } from "unbash";
-import { isDirectory } from "../system/files.ts";
+import { isDirectory, stat } from "../system/files.ts";
 import { basename, isWithin } from "../system/paths.ts";
-import { type ByteString, toBytes, toText } from "../system/text.ts";
+import { type ByteString, toText } from "../system/text.ts";
+import { runBuiltin } from "./builtins.ts";
 import { ownCommand } from "./cdsh.ts";
-import type { Command } from "./command.ts";
-import type { Action, Effect } from "./effects.ts";
-import { LOOKERS } from "./effects.ts";
+import { type Action, type Effect, effectsOfKind, LOOKERS } from "./effects.ts";
 import { gitRun } from "./git.ts";
-import { type Invocation, Options, pathFrom, UNKNOWN } from "./invocation.ts";
+import { type Invocation, Options, pathFrom, UNKNOWN, writes } from "./invocation.ts";
+import type { TextAt } from "./mentions.ts";
 import { parseScript } from "./parser.ts";
-import { programActions, unwrapped, writes } from "./programs.ts";
-import { ShellState } from "./shell-state.ts";
+import { programActions } from "./programs.ts";
+import { type Proof, weakest } from "./proof.ts";
+import { inputOf, isOfErrors } from "./redirections.ts";
+import type { ShellState } from "./shell-state.ts";
+import { Stashes } from "./stashes.ts";
 import { portsIn, usesOf } from "./uses.ts";
 import { type Argument, expandValue, expandWord } from "./words.ts";
+import { workingDirectory } from "./working-directory.ts";
+import { unwrapped } from "./wrappers.ts";
 
 /** Of scripts inside scripts, and functions inside functions. */
 const DEPTH_LIMIT = 4;
+/** In steps, each of which is otherwise one byte of text. */
+const ROUND_COST = 100;
 const CAPTURE_LIMIT = 4;
 const BRANCHES = ["If", "Elif", "Case", "While", "Select", "ArithmeticFor"];
 const SUBSHELLS = ["Subshell", "Coproc", "CommandExpansion", "ProcessSubstitution"];
 const DECLARES = ["declare", "export", "local", "readonly", "typeset"];
-const READS_INTO = ["getopts", "mapfile", "read", "readarray", "unset"];
 /** What may follow a move of the session, since it does the same in any directory. */
 const WORKS_ANYWHERE = [":", "[", "echo", "false", "printf", "sleep", "true"];
-const ONLY_IN_SHELL = ["alias", "break", "continue", "hash", "return", "setopt", "ulimit", "umask", "unalias"];
-
-export function parseCommand(text: ByteString): Command {
-  const script = parseScript(text);
-  const effectsFrom = (directory: string): Effect[] => {
-    const walk = new Walk();
-    try {
-      walk.script(script?.tree, new ShellState(toBytes(directory)));
-      return walk.effects;
-    } catch (error) {
-      // It is nested too deeply for the stack.
-      if (error instanceof RangeError) return [...walk.effects, { kind: "unknown", program: "a script", directory }];
-      throw error;
-    }
-  };
-  return { text, script, effectsFrom };
-}
+/** After these, a name may lead somewhere else than it does now. */
+const MOVE_LINKS = ["ln", "mv"];
 
 /** How one program is started. */
 interface Start {
@@ -51,11 +42,27 @@ interface Start {
   /** A here-document, which a shell would run. */
   input?: Argument;
   hidesErrors?: boolean;
+  /** The files that its redirections overwrite. */
+  outputs: string[];
+  node: CommandNode;
+  /** The programs that run it, such as `xargs`. */
+  wrappers: string[];
 }
 
 /** Goes through a script as the shell would, running nothing. A branch that may be taken is taken. */
-class Walk {
+export class Walk {
   readonly effects: Effect[] = [];
+  /** Every argument and here-document. */
+  readonly texts: TextAt[] = [];
+  /** The script itself, and those that it runs by `sh -c` and the like. */
+  readonly scripts: { tree: SyntaxNode; text: string }[] = [];
+  readonly certainCds: Set<SyntaxNode> = new Set();
+  /** What the walk itself has seen that limits a proof. */
+  bestProof: Proof = "exact";
+  /** For each deletion, the unset variable that was read last. */
+  readonly unsetBehind: Map<Effect, string | null> = new Map();
+  private readonly stashes = new Stashes();
+  private hasMovedLinks = false;
   private readonly madeFolders: string[] = [];
   private readonly madeCheckouts: (string | null)[] = [];
   /** The first `count` commands of a pipeline. Their words are expanded only if a kill asks. */
@@ -64,14 +71,21 @@ class Walk {
   /** A `cdsh cd` has moved the session, and left the shell where it was. */
   private move: { by: string; session?: string | null } | null = null;
 
-  script(tree: SyntaxNode | undefined, shell: ShellState): void {
+  script(text: string, tree: SyntaxNode | undefined, shell: ShellState): void {
     if (tree === undefined || this.depth >= DEPTH_LIMIT || !shell.spend(this.depth && tree.end - tree.pos)) {
+      this.texts.push({ text, directory: shell.directory });
       this.add("a script", shell, [UNKNOWN]);
       return;
     }
+    if (this.depth > 0) this.limitProof("if-read-only");
+    this.scripts.push({ tree, text });
     this.depth++;
     this.visit(tree, shell);
     this.depth--;
+  }
+
+  private limitProof(proof: Proof): void {
+    this.bestProof = weakest(this.bestProof, proof);
   }
 
   private visit(node: SyntaxNode, shell: ShellState): void {
@@ -99,8 +113,18 @@ class Walk {
       this.move = moves.find(Boolean) ?? before;
     } else if (BRANCHES.includes(node.type)) {
       if (node.type === "Select") shell.set(node.name.value, null);
-      forEachChild(node, (child) => void shell.perhaps((branch) => this.visit(child, branch)));
+      forEachChild(node, (child) => {
+        const walk = (): void => void shell.perhaps((branch) => this.visit(child, branch));
+        if (node.type === "If" && child === node.clause) walk();
+        else this.stashes.dependingOn(node.type === "If" && child === node.then ? "success" : "failure", walk);
+      });
     } else this.children(node, SUBSHELLS.includes(node.type) ? shell.fork() : shell);
+    if (
+      node.type === "ParameterExpansion" &&
+      node.operation?.type === "Default" &&
+      /[?=]$/.test(node.operation.operator)
+    )
+      shell.require(node.parameter);
     if (node.type === "CommandExpansion") this.capture(node.script?.commands[0]?.command, shell);
   }
 
@@ -130,15 +154,20 @@ class Walk {
 
   private list({ commands, operators }: AndOr, shell: ShellState): void {
     for (const [index, command] of commands.entries()) {
-      if (operators[index - 1] === "||") shell.orElse((branch) => this.visit(command, branch));
-      else if (index === 0 || shell.lastCd !== "fails") this.visit(command, shell);
+      if (index === 0) this.visit(command, shell);
+      else if (operators[index - 1] === "||")
+        this.stashes.dependingOn("failure", () => shell.orElse((branch) => this.visit(command, branch)));
+      else if (shell.lastCd === "fails") this.limitProof("none");
+      else this.stashes.dependingOn("success", () => this.visit(command, shell));
     }
   }
 
   private loop({ name, wordlist, body }: For, shell: ShellState): void {
     for (const word of wordlist ?? []) this.visit(word, shell);
     const values = wordlist?.flatMap((word) => expandWord(word, shell)) ?? shell.parameters;
-    for (const value of shell.spend(values.length * (body.end - body.pos)) ? values : [null]) {
+    for (const value of values.length > 0 && shell.spend(values.length * (body.end - body.pos + ROUND_COST))
+      ? values
+      : [null]) {
       shell.set(name.value, value);
       this.visit(body, shell);
     }
@@ -147,6 +176,7 @@ class Walk {
   private redirect(node: Redirection & { type: "Redirect" }, shell: ShellState): void {
     const { operator, target } = node;
     this.children(node, shell);
+    if (target) this.texts.push({ text: target.value, directory: shell.directory });
     if (target?.value.startsWith("/dev/tcp/")) this.add(operator, shell, portsIn(expandWord(target, shell)));
     const isCopy = operator === ">&" && /^(\d+-?|-)$/.test(target?.value ?? "");
     if (!target || !operator.includes(">") || isCopy || target.parts?.[0]?.type === "ProcessSubstitution") return;
@@ -162,7 +192,11 @@ class Walk {
     const hidesErrors = node.redirects.some(isOfErrors);
     const earlier = this.effects.length;
     this.children(node, shell);
+    shell.unset.lastRead = null;
     if (hidesErrors) for (const effect of this.effects.slice(earlier)) effect.hidesErrors = true;
+    const outputs = effectsOfKind(this.effects.slice(earlier), "write").filter(({ how }) => how === "overwrite");
+    for (const each of [...node.prefix, ...node.args])
+      if (each.type === "Assignment") this.texts.push({ text: each.text, directory: shell.directory });
 
     const assigned = ({ value, append, index }: Assignment): Argument =>
       value.type === "Word" && !append && !index ? expandValue(value, shell) : null;
@@ -183,26 +217,41 @@ class Walk {
     const args = isLook ? [] : node.args.flatMap((each) => (each.type === "Word" ? expandWord(each, shell) : null));
     const input = node.redirects.map((each) => inputOf(each, shell)).findLast((text) => text !== undefined);
     const words = [...(isLook ? [name] : expandWord(node.name, shell)), ...args];
-    this.run(words, { shell, directory: shell.directory, variables, input, hidesErrors });
+    const isExpanded = !isLook && !args.includes(null);
+    const typed = isExpanded ? [] : node.args.flatMap((each) => (each.type === "Word" ? each.value : []));
+    const start = { shell, directory: shell.directory, variables, input, hidesErrors, node, wrappers: [] };
+    this.mention([...typed, input], start);
+    this.run(words, { ...start, outputs: outputs.map(({ bytes }) => bytes) });
+  }
+
+  private mention(words: (Argument | undefined)[], { directory }: Pick<Start, "directory">): void {
+    for (const text of words) if (text) this.texts.push({ text, directory });
   }
 
   private run([path, ...args]: Argument[], start: Start): void {
     const { shell } = start;
     const body = shell.functionNamed(path ?? "");
-    if (body) shell.withParameters(args, () => this.script(body, shell));
+    if (path !== undefined) this.stashes.noteProgram(path ?? "", args);
+    // A program at another path may be anything that bears a known name.
+    if (path?.includes("/") && !/^(\/usr)?\/s?bin\/[^/]+$/.test(path)) this.limitProof("none");
+    if (path?.includes("/")) this.mention([path], start);
+    if (body) shell.withParameters(args, () => this.script("", body, shell));
     else if (path && basename(path) === "cdsh") this.cdsh(args, start);
     // A script of the project's own, such as ./test, is not the program that the tables describe.
     else if (path === null || (path ?? "").indexOf("/") > 0) {
       this.staysBehind(toText(path ?? "a program"), start);
-      this.add(toText(path ?? "a program"), start, [UNKNOWN, ...usesOf(basename(path ?? ""), args, start.variables)]);
+      const name = basename(path ?? "");
+      const place = { ...start, directory: workingDirectory(name, args, start.directory) };
+      this.mention(args, start);
+      this.add(toText(path ?? "a program"), place, [UNKNOWN, ...usesOf(name, args, start.variables)]);
     } else if (path && !this.builtin(path, args, start)) this.program(basename(path), args, start);
   }
 
   private cdsh(args: Argument[], start: Start): void {
-    const { move, session, writesFiles, runsHere } = ownCommand(this.invocation("cdsh", args, start));
+    const { move, session, action, writesFiles, runsHere } = ownCommand(this.invocation("cdsh", args, start));
     if (runsHere) this.staysBehind("cdsh", start);
-    if (writesFiles) this.add("cdsh", start, [UNKNOWN]);
-    if (move) this.move = { by: move, session: session && toText(session) };
+    this.add("cdsh", start, [...(action ? [action] : []), ...(writesFiles ? [UNKNOWN] : [])]);
+    if (move) this.move = { by: move, session };
   }
 
   private staysBehind(program: string, place: Pick<Start, "directory">): void {
@@ -215,7 +264,9 @@ class Walk {
     const wrapped = unwrapped(run);
     if (!wrapped) this.staysBehind(toText(name), start);
     if (wrapped) {
+      if (wrapped.isDoubtful) this.limitProof("none");
       const inner = {
+        wrappers: [...start.wrappers, name],
         variables: new Map([...variables, ...wrapped.variables]),
         directory: wrapped.directory === undefined ? directory : pathFrom(directory, wrapped.directory),
       };
@@ -226,12 +277,18 @@ class Walk {
       const { program, actions, ...place } = gitRun(
         name === "git" ? run : { ...run, args: ["switch", null] },
         this.madeCheckouts,
+        start.outputs,
       );
+      this.mention(args, place);
       this.add(name === "git" ? program : "gh pr checkout", { ...start, ...place }, actions);
     } else {
       const actions = programActions(run);
       const uses = actions.includes(UNKNOWN) || name === "curl" ? usesOf(name, args, variables) : [];
-      this.add(toText(name), start, [...actions, ...uses]);
+      const place = { ...start, directory: workingDirectory(name, args, directory) };
+      // The option that names the other folder is relative to this one.
+      for (const each of new Set([directory, place.directory])) this.mention(args, { directory: each });
+      this.add(toText(name), place, [...actions, ...uses]);
+      this.hasMovedLinks ||= MOVE_LINKS.includes(name);
     }
   }
 
@@ -243,21 +300,29 @@ class Walk {
       // As in `cd "$(cdsh worktree NAME)"`.
       if (operands[0] === null || operands[0]?.startsWith("/")) this.move = null;
       else this.staysBehind(name, start);
-      shell.changeDirectory(name, operands, (path) => this.isFolder(path), this.effects.length > 0);
+      this.mention(operands, start);
+      // Behind `command` or `env`, zsh runs a program of that name, which moves nothing.
+      if (start.wrappers.length > 0) this.limitProof("if-read-only");
+      const isUntouched = this.effects.length === 0;
+      shell.changeDirectory(name, operands, (path) => this.isFolder(path), !isUntouched);
+      const reached = shell.lastCd === null ? shell.directory : null;
+      if (isUntouched && reached !== null && isDirectory(`${toText(reached)}/.`)) this.certainCds.add(start.node);
     } else if (name === "eval") this.text(args.includes(null) ? null : args.join(" "), shell);
     // It runs later, where the shell then is.
     else if (name === "trap")
       this.text(args.length > 1 && !args[0]?.startsWith("-") ? (args[0] ?? null) : "", shell.fork());
-    else if (name === "exit") shell.hasExited = true;
-    else if (name === "shopt") shell.matchesDotFiles ||= args.includes("dotglob");
-    else if (name === "shift" || name === "set") shell.parameters = [null];
-    else if (READS_INTO.includes(name)) for (const variable of args) shell.set(variable ?? "", null);
-    else return ONLY_IN_SHELL.includes(name);
+    else {
+      const proof = runBuiltin(name, args, shell);
+      if (proof !== null) this.limitProof(proof);
+      return proof !== null;
+    }
     return true;
   }
 
   private innerShell({ args }: Invocation, { shell, directory, variables, input }: Start): void {
     const options = new Options(args, "-o -O", true);
+    // Start-up files may do anything, and an unquoted here-document is expanded before it is read.
+    if (!options.has("-c") || !options.hasOnly("-c -e -o -u -x")) this.limitProof("none");
     const inner = shell.fork();
     inner.directory = directory;
     for (const [name, value] of variables) inner.set(name, value);
@@ -267,10 +332,10 @@ class Walk {
 
   private text(text: Argument, shell: ShellState): void {
     const isRead = text !== null && this.depth < DEPTH_LIMIT && shell.spend(text.length);
-    this.script(isRead ? parseScript(text as ByteString)?.tree : undefined, shell);
+    this.script(text ?? "", isRead ? parseScript(text as ByteString)?.tree : undefined, shell);
   }
 
-  private invocation(name: string, args: Argument[], { shell, directory, variables }: Start): Invocation {
+  private invocation(name: string, args: Argument[], { shell, directory, variables, wrappers }: Start): Invocation {
     const variable = (key: string): Argument | undefined =>
       variables.has(key) ? variables.get(key) : shell.assigned(key);
     return {
@@ -280,6 +345,7 @@ class Walk {
       variable,
       isFolder: (path) => this.isFolder(path),
       captured: () => this.takeCaptured(),
+      isFed: wrappers.includes("xargs"),
     };
   }
 
@@ -289,26 +355,19 @@ class Walk {
 
   private add(
     program: string,
-    { directory, hidesErrors }: Pick<Start, "directory" | "hidesErrors">,
+    { directory, hidesErrors, shell }: Pick<Start, "directory" | "hidesErrors"> & { shell?: ShellState },
     actions: Action[],
   ): void {
     for (const action of actions) {
-      if (program === "mkdir" && action.kind === "write") this.madeFolders.push(action.bytes);
-      this.effects.push({ ...action, program, directory: directory && toText(directory), hidesErrors });
+      const variable = shell?.unset.lastRead ?? shell?.unset.origins.get("PWD") ?? null;
+      const effect: Effect = { ...action, program, directory: directory && toText(directory), hidesErrors };
+      if (effect.kind === "delete-unsettled") effect.variable = variable;
+      if (effect.kind === "delete" || effect.kind === "delete-within") this.unsetBehind.set(effect, variable);
+      if ("bytes" in effect && this.hasMovedLinks) this.limitProof("if-read-only");
+      if (program === "mkdir" && effect.kind === "write" && stat(effect.path) === null)
+        this.madeFolders.push(effect.bytes);
+      this.stashes.noteEffect(effect);
+      this.effects.push(effect);
     }
   }
-}
-
-function isOfErrors(redirection: Redirection): boolean {
-  if (redirection.type !== "Redirect") return false;
-  const { operator, descriptor, target } = redirection;
-  return (
-    operator.startsWith("&") ||
-    (descriptor?.type === "FileDescriptor" && descriptor.value === 2 && target?.value !== "1")
-  );
-}
-
-function inputOf(redirection: Redirection, shell: ShellState): Argument | undefined {
-  if (redirection.type === "HereDoc") return redirection.body.text;
-  return redirection.type === "HereString" && redirection.target ? expandValue(redirection.target, shell) : undefined;
 }

@@ -103,11 +103,15 @@ function choicesFor(part: WordPart, scope: Scope, isQuoted: boolean): Field[] | 
 
 function substituted({ text }: WordPart, scope: Scope): string | null {
   if (text === "$(pwd)" || text === "`pwd`") return scope.directory;
-  const [, bare, braced] = /^\$(?:(\w+)|\{(\w+)(?::?\?[^}]*)?\})$/.exec(text) ?? [];
+  const [, bare, braced, fallback] = /^\$(?:(\w+)|\{(\w+)(?::?\?[^}]*|:-([\w./-]*))?\})$/.exec(text) ?? [];
   const name = bare ?? braced;
   if (name === undefined) return null;
-  if (!/^\d+$/.test(name)) return scope.variable(name);
-  return scope.parameters.slice(0, Number(name)).includes(null) ? null : (scope.parameters[Number(name) - 1] ?? null);
+  const value = /^\d+$/.test(name) ? parameter(Number(name), scope) : scope.variable(name);
+  return value === "" ? (fallback ?? "") : value;
+}
+
+function parameter(position: number, { parameters }: Scope): Argument {
+  return parameters.slice(0, position).includes(null) ? null : (parameters[position - 1] ?? null);
 }
 
 /** Of `{a,b}` or `{1..3}`. */

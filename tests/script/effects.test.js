@@ -3,7 +3,7 @@ import { symlinkSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { onlyLooks } from "../../src/script/command.ts";
 import { LOOKERS } from "../../src/script/effects.ts";
-import { parseCommand } from "../../src/script/walk.ts";
+import { parseCommand } from "../../src/script/parsed-command.ts";
 import { toBytes } from "../../src/system/text.ts";
 import { Scratch } from "../support/scratch.js";
 
@@ -20,6 +20,7 @@ function shown(text) {
   const short = (path) => path?.replace(`${box.ws}/`, "").replace(box.ws, ".").replace(box.root, "..") ?? "?";
   const lines = effectsOf(text).map((effect) => {
     const { kind, how, path, of, pathspecs, to, ref, position, directory } = effect;
+    if (kind === "unproven" || kind === "delete-unsettled") return null;
     if (path) return `${how ?? kind} ${short(path)}`;
     if (kind === "unknown") return `unknown in ${short(directory)}`;
     const details = of ? [of.join("+"), ...(pathspecs ?? [])] : (to ?? [ref ?? position]);
@@ -33,7 +34,7 @@ describe("files", () => {
     ["ls -la; cat a.txt | grep x | wc -l 2>&1 >/dev/null", ""],
     ["sed -n '1,5p;/x/d' a.txt; find . -name '*.ts'; sort a.txt; rg x; awk '{print $1}' a.txt", ""],
     ["sed 'w out' a.txt", "unknown in ."],
-    ["find . -delete", "unknown in ."],
+    ["find . -delete", "delete-within ., unknown in ."],
     ["./ls", "unknown in ."],
     ["rm -rf -- a.txt -x", "delete a.txt, delete -x"],
     ["echo > a; echo >> b; echo &> c; { :; } >| d; : >&2", "overwrite a, append b, overwrite c, overwrite d"],
@@ -129,15 +130,14 @@ test("words expand to what bash makes of them", () => {
   const pieces = ["a", "b", ".txt", "*", "?", "[ab]", "[!a]", "sub/", ".h", "'*'", '"c d"', "\\*", "{a,b}", "{1..3}", "$V", '"$W"', "${V}", "$G", "!"];
   const word = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 4 }).map((parts) => parts.join(""));
   const opening = "V=a; W='c d'; G='*.txt';";
-  const known = fc
-    .sample(word, 400)
-    .filter((each) => effectsOf(`${opening} touch -- ${each}`).every(({ path }) => path));
+  const touched = (each) => effectsOf(`${opening} touch -- ${each}`).filter(({ kind }) => kind !== "unproven");
+  const known = fc.sample(word, 400).filter((each) => touched(each).every(({ path }) => path));
   const script = known.map((each) => `printf '%s\\n' ${each}; echo`).join("\n");
   const answers = box.call(["bash", "-c", `${opening} ${script}`]).stdout.split("\n\n");
   expect(known.length).toBeGreaterThan(200);
   for (const [index, each] of known.entries()) {
     const expected = answers[index].split("\n").map((name) => `${box.ws}/${name}`.replace(/\/$/, ""));
-    const found = effectsOf(`${opening} touch -- ${each}`).map(({ path }) => path);
+    const found = touched(each).map(({ path }) => path);
     expect(found.sort(), each).toEqual(expected.sort());
   }
 });
@@ -168,5 +168,5 @@ test.each([
   ["substitutions", `rm ${"$(".repeat(2000)}${")".repeat(2000)}`],
   ["a path that grows", `make; ${"cd a && ".repeat(5000)}rm x`],
 ])("what multiplies past a limit is unknown: %s", (_, text) => {
-  expect(effectsOf(text).at(-1).kind).toBe("unknown");
+  expect(effectsOf(text).map(({ kind }) => kind)).toContain("unknown");
 });

@@ -1,0 +1,72 @@
+import { basename } from "../system/paths.ts";
+import { type Action, LOOKERS } from "./effects.ts";
+import { type Invocation, namedPath, UNKNOWN, UNPROVEN, UNSETTLED } from "./invocation.ts";
+import type { Argument } from "./words.ts";
+
+export const REMOVERS: readonly string[] = ["rm", "rmdir", "shred", "unlink"];
+const RUNS = /^-(exec|ok)(dir)?$/;
+/** These let every entry through. */
+const NO_FILTER = /^-(delete|depth|d|print0?|xdev|mount|mindepth|maxdepth|type|[df]|\d+)$|^(\d+|[df])$/;
+
+interface Search {
+  starts: Argument[];
+  /** The expression, without the commands that it runs. */
+  tests: Argument[];
+  commands: Argument[][];
+}
+
+export function find(run: Invocation): Action[] {
+  const search = searchOf(run.args);
+  const remover = search.commands.find(([name]) => REMOVERS.includes(basename(name ?? "")));
+  if (remover || search.tests.includes("-delete")) return [...deletionsOf(run, search, remover ?? []), UNKNOWN];
+  const writes = search.tests.some((word) => /^-(fprint|fls)/.test(word ?? ""));
+  if (writes || search.commands.some(([name]) => !LOOKERS.includes(name ?? ""))) return [UNKNOWN];
+  return run.args.includes(null) ? [UNPROVEN] : [];
+}
+
+/** For a remover whose operands may be what a `find` earlier in the script has printed. */
+export function deletionsOfFound(run: Invocation): Action[] {
+  return run.captured().flatMap(([first, ...filters]) => {
+    const [name, ...args] = first ?? [];
+    const search = searchOf(args);
+    // What `xargs` is fed reaches the remover whole. A substitution may have been used for anything.
+    const tests = run.isFed && filters.length === 0 ? search.tests : [null];
+    return name === "find" ? deletionsOf(run, { ...search, tests }, [run.name, ...run.args]) : [];
+  });
+}
+
+function searchOf(args: Argument[]): Search {
+  const words = args.slice(
+    Math.max(
+      0,
+      args.findIndex((word) => !/^-([EHLPXsx]+|O\d)$/.test(word ?? "")),
+    ),
+  );
+  const count = words.findIndex((word) => /^(-.|[(!]$)/.test(word ?? ""));
+  const starts = count < 0 ? words : words.slice(0, count);
+  const search: Search = { starts: starts.length > 0 ? starts : ["."], tests: [], commands: [] };
+  let command: Argument[] | null = null;
+  for (const word of words.slice(starts.length)) {
+    if (command === null && RUNS.test(word ?? "")) {
+      command = [];
+      search.commands.push(command);
+    } else if (command === null) search.tests.push(word);
+    else if (word === ";" || (word === "+" && command.at(-1) === "{}")) command = null;
+    else command.push(word);
+  }
+  return search;
+}
+
+function deletionsOf({ directory }: Invocation, { starts, tests, commands }: Search, remover: Argument[]): Action[] {
+  const type = tests.includes("-type") ? tests[tests.indexOf("-type") + 1] : undefined;
+  const isRecursive = remover.some((word) => /^-\w*r|^--recursive/i.test(word ?? ""));
+  const reachesInside = !tests.includes("-maxdepth") && type !== "d" && remover[0] !== "rmdir";
+  const isEverything =
+    commands.every((command) => command === remover) &&
+    tests.every((word) => NO_FILTER.test(word ?? "?")) &&
+    (reachesInside || (isRecursive && type !== "f"));
+  return starts.map((start) => {
+    const named = namedPath(directory, start);
+    return named ? { kind: "delete-within", isEverything, ...named } : UNSETTLED;
+  });
+}

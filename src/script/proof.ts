@@ -1,0 +1,142 @@
+import type { Command, Statement, SyntaxNode, Word, WordPart } from "unbash";
+import { forEachChild } from "unbash";
+import { LOOKERS } from "./effects.ts";
+
+// The walk guesses what a script does. This file says when the script's form makes that guess certain, in bash and zsh.
+
+/** `exact`: the script does only what the walk found. `if-read-only`: the same, provided that the walk found no write. */
+export type Proof = "exact" | "if-read-only" | "none";
+
+/** They write no file, whatever their arguments. */
+const NEVER_WRITE = [...LOOKERS, "break", "continue", "exit", "kill", "pkill", "return", "shift", "ulimit"];
+const SET_VARIABLES = ["declare", "export", "local", "read", "readonly", "typeset", "unset"];
+/** Variables that decide which program a name stands for, or what a listed program opens or runs. */
+export const STEERING: RegExp =
+  /^(?:PATH|path|HOME|CDPATH|cdpath|IFS|PWD|ENV|BASH_\w+|PS4|(?:READ)?NULLCMD|ZDOTDIR|POSIXLY_CORRECT|(?:LD|DYLD|GIT|GH|XDG|RIPGREP|CURL)_\w+|\w*PAGER)\b(?!=(?:cat)?$)/;
+/** In zsh these are patterns or other syntax. Bash expands a `~` after `=`. */
+const UNQUOTED_SYNTAX = /^[=!]|[#^]|.~/s;
+const ZSH_NUMBER_RANGE = /<\d*-\d*>/;
+const LOOPS = ["ArithmeticFor", "For", "Select", "While"];
+
+export function weakest(...proofs: Proof[]): Proof {
+  return proofs.includes("none") ? "none" : proofs.includes("if-read-only") ? "if-read-only" : "exact";
+}
+
+/** `certainCds` are those whose target is a folder that nothing before them could have changed. */
+export function proofOf(tree: SyntaxNode, text: string, certainCds: Set<SyntaxNode>): Proof {
+  const followedCds = new Set<SyntaxNode>();
+  const found = { loop: false, expansion: false, doubtfulCd: false, unsettled: false };
+
+  const checkWords = (words: readonly Word[], loopVariables: string[]): void => {
+    const expanded = words.filter((word) => !isLiteral(word));
+    found.expansion ||= expanded.length > 0;
+    found.unsettled ||= expanded.some((word) => !isSettled(word, loopVariables));
+  };
+
+  const checkCommand = (node: Command, loopVariables: string[]): void => {
+    if (node.name === undefined) return;
+    const name = node.name.value;
+    const words = node.args.filter((each) => each.type === "Word");
+    if (name !== "[" && !isLiteral(node.name)) found.unsettled = true;
+    else if (name === "cd" || name === "pushd" || name === "popd")
+      found.doubtfulCd ||= !followedCds.has(node) || !isPlainCd(node);
+    else if (SET_VARIABLES.includes(name) || (name === "printf" && words[0]?.value === "-v"))
+      found.unsettled ||= words.some((word) => !isLiteral(word) || STEERING.test(word.value));
+    else if (!NEVER_WRITE.includes(name)) checkWords(words, loopVariables);
+  };
+
+  const visit = (node: SyntaxNode, loopVariables: string[]): void => {
+    const scope = node.type === "Script" ? node : node.type === "Subshell" ? node.body : null;
+    for (const statement of scope?.commands ?? [])
+      for (const cd of followedIn(statement, statement === scope?.commands.at(-1), certainCds)) followedCds.add(cd);
+    if (node.type === "Command") checkCommand(node, loopVariables);
+    // To zsh, `>!` is an operator.
+    else if (node.type === "Redirect" && node.operator.includes(">"))
+      found.unsettled ||= node.target === undefined || !isLiteral(node.target) || node.target.text.startsWith("!");
+    else found.unsettled ||= escapesProof(node);
+    found.loop ||= LOOPS.includes(node.type) || (node.type === "Statement" && node.background === true);
+    const isKnownLoop =
+      node.type === "For" &&
+      node.wordlist?.every((word) => isSettled(word, loopVariables) && !/\s/.test(word.value)) === true &&
+      !isAssignedElsewhere(node.name.value, text);
+    const inner = isKnownLoop ? [...loopVariables, node.name.value] : loopVariables;
+    forEachChild(node, (child) => visit(child, inner));
+  };
+
+  visit(tree, []);
+  if (found.unsettled || (found.expansion && found.doubtfulCd)) return "none";
+  if (ZSH_NUMBER_RANGE.test(text)) return "none";
+  return found.loop || found.expansion || found.doubtfulCd ? "if-read-only" : "exact";
+}
+
+function escapesProof(node: SyntaxNode): boolean {
+  switch (node.type) {
+    case "Assignment":
+      return STEERING.test(node.text);
+    case "For":
+      return STEERING.test(node.name.value);
+    // zsh's flags and pattern qualifiers can run commands.
+    case "ParameterExpansion":
+      return node.operation?.type === "Unknown" || node.operation?.type === "Transform" || node.text.startsWith("${(");
+    case "ExtendedGlob":
+    case "Function":
+    case "Coproc":
+      return true;
+    default:
+      return false;
+  }
+}
+
+/**
+ * The commands of a statement after which the directory is known if they are a `cd`. One that opens the statement must
+ * be certain to succeed. In a last statement joined by `&&` alone, nothing runs after one that fails.
+ */
+function followedIn({ command }: Statement, isLast: boolean, certainCds: Set<SyntaxNode>): readonly SyntaxNode[] {
+  const [commands, operators] = command.type === "AndOr" ? [command.commands, command.operators] : [[command], []];
+  if (isLast && !operators.includes("||")) return commands;
+  return commands.slice(0, 1).filter((first) => certainCds.has(first));
+}
+
+/** After a link, the shells differ on what a later `..` means. */
+function isPlainCd({ name, args, redirects, prefix }: Command): boolean {
+  const [target, more] = args;
+  if (name?.value !== "cd" || target?.type !== "Word" || more || prefix.length > 0 || !isLiteral(target)) return false;
+  const searchesPath = Boolean(process.env.CDPATH) && !/^(\/|~|\.\.?(\/|$))/.test(target.text);
+  const mayNotRun = redirects.some(
+    (each) => each.type !== "Redirect" || !/^(\/dev\/null|[12])$/.test(each.target?.value ?? ""),
+  );
+  return !searchesPath && !mayNotRun && !/^[-+]|^$|[^./]\/+\.\.(\/|$)/.test(target.value);
+}
+
+function isLiteral(word: Word): boolean {
+  if (word.parts === undefined) return isPlainText(word.text);
+  return word.parts.every((part) => (part.type === "Literal" ? isPlainText(part.text) : isQuotedText(part)));
+}
+
+function isPlainText(text: string): boolean {
+  return text.length === 1 || !UNQUOTED_SYNTAX.test(text);
+}
+
+function isQuotedText(part: WordPart): boolean {
+  return (
+    part.type === "SingleQuoted" || (part.type === "DoubleQuoted" && part.parts.every(({ type }) => type === "Literal"))
+  );
+}
+
+/** Whether the walk expands it as the shell will, so long as no file changes. */
+function isSettled(word: Word, loopVariables: string[]): boolean {
+  const isKnown = (part: WordPart): boolean => {
+    if (part.type === "DoubleQuoted") return part.parts.every(isKnown);
+    if (part.type === "Literal" || part.type === "SingleQuoted") return true;
+    if (part.type === "Glob" || part.type === "BraceExpansion") return !/[$`]/.test(part.text);
+    return loopVariables.includes(/^\$\{?(\w+)\}?$/.exec(part.text)?.[1] ?? "");
+  };
+  return !word.text.startsWith("!") && (word.parts ?? []).every(isKnown);
+}
+
+/** By any of the many ways, all of which spell the name without a `$`, or with `:=`. */
+function isAssignedElsewhere(name: string, text: string): boolean {
+  if (!/^[a-zA-Z]\w*$/.test(name) || name === "REPLY") return true;
+  const bare = new RegExp(`(?<![\\w$./{-])${name}(?![\\w./-])|\\{${name}:*=`, "g");
+  return (text.match(bare)?.length ?? 0) > 1;
+}

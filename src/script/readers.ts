@@ -1,0 +1,56 @@
+import { Options } from "./invocation.ts";
+
+// Programs that only read with some arguments, and write or run something with others.
+
+const GH_READS: Record<string, string> = {
+  auth: "status",
+  cache: "list",
+  gist: "list view",
+  issue: "list status view",
+  label: "list",
+  pr: "checks diff list status view",
+  release: "list view",
+  repo: "list view",
+  run: "list view watch",
+  search: "code commits issues prs repos",
+  workflow: "list view",
+};
+
+/** Each says whether these arguments only read. */
+const READS_WITH: Record<string, (args: string[]) => boolean> = {
+  awk,
+  gawk: awk,
+  base64: without(/^-\w*o|^--o/),
+  fd: without(/^(-\w*[xX]|--exec)/),
+  gh,
+  hostname: (args) => args.every((word) => /^-[fsiI]$/.test(word)),
+  rg: without(/^--(pre|hostname-bin)/),
+  tree: without(/^-\w*[oR]/),
+  // A second operand is where the output goes.
+  xxd: (args) => new Options(args, "-c -g -l -s", true).operands.length < 2,
+};
+
+/** Undefined for a program that is not listed here. */
+export function onlyReads(name: string, args: string[]): boolean | undefined {
+  return Object.hasOwn(READS_WITH, name) ? READS_WITH[name]?.(args) : undefined;
+}
+
+function without(writing: RegExp): (args: string[]) => boolean {
+  return (args) => !args.some((word) => writing.test(word));
+}
+
+function awk(args: string[]): boolean {
+  const options = new Options(args, "-F -v", true);
+  const program = options.operands[0] ?? "";
+  // A `>` redirects only after a `print` of the same statement. A string could hide where that statement ends.
+  const prints = /["/]/.test(program) ? /print.*>(?!=)/s : /print[^;}]*>(?!=)/;
+  return options.hasOnly("-F -v") && !prints.test(program) && !/system|@|\|/.test(program.replaceAll("||", ""));
+}
+
+/** `gh api` writes no file here, whatever it asks of the server. */
+function gh(args: string[]): boolean {
+  const [noun = "", verb = ""] = args;
+  if (args.some((word) => /^(-w|--web)$/.test(word))) return false;
+  const verbs = Object.hasOwn(GH_READS, noun) ? GH_READS[noun]?.split(" ") : [];
+  return ["--version", "api", "status", "version"].includes(noun) || verbs?.includes(verb) === true;
+}

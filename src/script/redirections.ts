@@ -1,0 +1,17 @@
+import type { Redirection } from "unbash";
+import { type Argument, expandValue, type Scope } from "./words.ts";
+
+export function isOfErrors(redirection: Redirection): boolean {
+  if (redirection.type !== "Redirect") return false;
+  const { operator, descriptor, target } = redirection;
+  return (
+    operator.startsWith("&") ||
+    (descriptor?.type === "FileDescriptor" && descriptor.value === 2 && target?.value !== "1")
+  );
+}
+
+/** The text of a here-document or here-string. */
+export function inputOf(redirection: Redirection, scope: Scope): Argument | undefined {
+  if (redirection.type === "HereDoc") return redirection.body.text;
+  return redirection.type === "HereString" && redirection.target ? expandValue(redirection.target, scope) : undefined;
+}

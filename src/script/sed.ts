@@ -1,0 +1,47 @@
+import type { Action } from "./effects.ts";
+import { type Invocation, Options, UNKNOWN, UNPROVEN, writes } from "./invocation.ts";
+
+const FLAGS = "-E -i -n -r -s -u -z --in-place --null-data --posix --quiet --regexp-extended --separate --silent";
+const VALUED = "-e -f -l --expression --file";
+
+/** Inside brackets the delimiter is an ordinary character, and so is a backslash. */
+const pattern = (end: string): string =>
+  String.raw`(?:(?!${end})(?:[^\\[\n]|\\.|\[\^?\]?(?:\[:\w+:\]|[^\]\n])*\]))*${end}`;
+
+/** One address, or one command that prints, deletes or edits: not `w` or `e`, which write and run. */
+const PLAIN_PART = new RegExp(
+  [
+    String.raw`[\s\d,$!;{}~+=dDgGhHlnNpPqQxz]`,
+    String.raw`\/${pattern("/")}[IM]*`,
+    String.raw`s([^\\\n[])${pattern(String.raw`\1`)}(?:(?!\1)[^\\\n]|\\.)*\1[gIimMp\d]*(?![ \t]*[we])`,
+    String.raw`y\/(?:(?:[^\\/]|\\.)*\/){2}`,
+    String.raw`[aic](?:[^\\\n]|\\.?)*`,
+    String.raw`[#r][^\n]*`,
+    String.raw`[:btT] *\w*`,
+  ].join("|"),
+  "sy",
+);
+const SCRIPT_LIMIT = 1 << 16;
+
+export function sed(run: Invocation): Action[] {
+  // The backup's suffix is joined to `-i`. macOS takes it as a word of its own, which is then usually empty.
+  const suffix = run.args.map((word) => /^(?:-[nErsuz]*i|--in-place=)(.+)/s.exec(word ?? "")?.[1]).find(Boolean);
+  const args = run.args
+    .filter((word, at) => word !== "" || !/^-[nErsuz]*i$/.test(run.args[at - 1] ?? ""))
+    .map((word) => word?.replace(/^(-[nErsuz]*i).*/s, "$1") ?? null);
+  const options = new Options(args, VALUED);
+  const hasScript = options.has("-e -f --expression --file");
+  const scripts = hasScript ? options.values("-e --expression") : options.operands.slice(0, 1);
+  const files = options.has("-i --in-place") ? options.operands.slice(hasScript ? 0 : 1) : [];
+  const backups = suffix ? files.map((file) => file && file + suffix) : [];
+  const isPlain = !options.has("-f --file") && !scripts.includes(null) && isPlainScript(scripts.join("\n"));
+  const isListed = options.hasOnly(`${FLAGS} ${VALUED}`) && !args.includes(null) && !/[*/]/.test(suffix ?? "");
+  return [...writes(run, [...files, ...backups], "replace"), ...(!isPlain ? [UNKNOWN] : isListed ? [] : [UNPROVEN])];
+}
+
+function isPlainScript(script: string): boolean {
+  if (script.length > SCRIPT_LIMIT) return false;
+  PLAIN_PART.lastIndex = 0;
+  while (PLAIN_PART.lastIndex < script.length) if (!PLAIN_PART.test(script)) return false;
+  return true;
+}

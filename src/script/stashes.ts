@@ -1,0 +1,38 @@
+import type { Effect } from "./effects.ts";
+
+/** Marks each stash that the same script is sure to apply again, as in `git stash && make test; git stash pop`. */
+export class Stashes {
+  private programs = 0;
+  /** For each condition that the walk is inside, how many programs came before it. */
+  private readonly conditions: number[] = [];
+  private pending: { stash: Effect & { kind: "discard" }; programs: number }[] = [];
+  private exitsOnError = false;
+
+  /** Goes through commands that run only if the one before has succeeded, or has failed. */
+  dependingOn(outcome: "success" | "failure", walk: () => void): void {
+    this.conditions.push(outcome === "success" ? this.programs : this.programs + 0.5);
+    walk();
+    this.conditions.pop();
+  }
+
+  noteProgram(name: string, args: (string | null)[]): void {
+    this.programs++;
+    if (name === "set") this.exitsOnError ||= args.some((word) => /^-\w*e|errexit/.test(word ?? ""));
+    if (name === "exit" || name === "exec" || name === "return") this.pending = [];
+  }
+
+  noteEffect(effect: Effect): void {
+    if (effect.kind === "discard" && effect.isStashed && !effect.isRestored)
+      this.pending.push({ stash: effect, programs: this.programs });
+    if (effect.kind !== "take-stash") return;
+    const top = this.pending.pop();
+    if (top === undefined || effect.position !== 0 || !/ (pop|apply)$/.test(effect.program)) this.pending = [];
+    else if (this.isSureAfter(top.programs) && top.stash.checkouts.join() === effect.checkouts.join())
+      top.stash.isRestored = true;
+    if (!effect.drops) this.pending = [];
+  }
+
+  private isSureAfter(programs: number): boolean {
+    return this.conditions.every((each) => each <= programs) && (!this.exitsOnError || this.programs === programs + 1);
+  }
+}
