@@ -2,6 +2,7 @@ import type { Call } from "../call/start.ts";
 import type { ToolTable } from "../call/tool-call.ts";
 import type { Checkout } from "../checkout/checkout.ts";
 import type { Access } from "../guard/check.ts";
+import type { DenialReader } from "../guard/host-denials.ts";
 import type { Host } from "../install/contract.ts";
 import type { Storage } from "../relocate/storage.ts";
 import type { Config, Follow } from "../session/config.ts";
@@ -95,6 +96,10 @@ export interface Adapter {
   describeQueued?(target: string): string;
   /** With `worktrees = true`, lets the running host into the worktrees of the repository around `root`. */
   grantWorktrees?(root: string): Promise<void>;
+  /** The host's rules that deny paths. The engine makes them hold in the repository's other checkouts. */
+  denials?: DenialReader;
+  /** For a denial that hides files from searches: the tool that prints their lines, and its argument for a glob. */
+  contentSearch?: { tool: string; filter: string };
   /** The host can write only in its project, and so not in the pool. */
   isHeldToProject?(): boolean;
   /** The host's own title for a conversation, where its events do not carry that. */

@@ -1,0 +1,72 @@
+import type { Access } from "../../guard/check.ts";
+import type { Denial, PathTest } from "../../guard/host-denials.ts";
+import { landingPath } from "../../system/landing.ts";
+import { absolutePath, dirname, isWithin, pathBelow, resolve } from "../../system/paths.ts";
+
+// The forms of path pattern that hosts' rules share.
+
+/** A glob below a folder. The folder's name is not read as a pattern. */
+export interface Pattern {
+  folder: string;
+  glob: string;
+}
+
+/** `text` is absolute, starts at `~`, or is relative to `base`. */
+export function patternAt(base: string, text: string): Pattern {
+  const fixed = text.replace(/[^/]*[*?[{].*/s, "");
+  const folder = landingPath(resolve(absolutePath(fixed || ".", () => base)));
+  return { folder, glob: text.slice(fixed.length).replace(/(^|\/)\*\*$|\/$/, "") };
+}
+
+/** For the permission rules in which one slash starts at `base`, and two at the root. */
+export function rulePatternAt(base: string, text: string): Pattern {
+  return patternAt(base, text.replace(/^\//, ""));
+}
+
+/** A pattern that matches a folder covers all that is in it. */
+export function covers({ folder, glob }: Pattern, path: string): boolean {
+  if (!isWithin(path, folder)) return false;
+  const matcher = new Bun.Glob(glob);
+  return glob === "" || withFolders(pathBelow(path, folder)).some((each) => matcher.match(each));
+}
+
+/** Tests for the files that these lines of a `.gitignore` in `folder` would ignore. */
+export function ignoredBy(folder: string, lines: string[]): PathTest {
+  const rules = lines
+    .map((line) => line.replace(/\r$/, "").replace(/(?<!\\) +$/, ""))
+    .filter((line) => line !== "" && !line.startsWith("#"))
+    .map((line) => {
+      const text = line.replace(/^!/, "");
+      const glob = text.replace(/^\/|\/$/g, "").replace(/[{}]|^!/g, "\\$&");
+      const matcher = new Bun.Glob(/\/./.test(text) ? glob : `**/${glob}`);
+      return { matcher, isException: text !== line, needsFolder: text.endsWith("/") };
+    });
+  return (path) =>
+    isWithin(path, folder) &&
+    withFolders(pathBelow(path, folder)).some((each, depth) => {
+      const last = rules.findLast(({ matcher, needsFolder }) => (depth > 0 || !needsFolder) && matcher.match(each));
+      return last?.isException === false;
+    });
+}
+
+/**
+ * A sandbox's lists, in which the longest pattern decides. A denial of all that lies around the project is left out,
+ * since the project and its worktrees are let in.
+ */
+export function sandboxDenials(
+  { source, access, project }: { source: string; access: Access; project: string },
+  denied: Pattern[],
+  allowed: Pattern[] = [],
+): Denial[] {
+  const own = denied.filter((pattern) => !covers(pattern, project));
+  const longest = (patterns: Pattern[], path: string): number =>
+    Math.max(0, ...patterns.filter((each) => covers(each, path)).map(({ folder, glob }) => (folder + glob).length));
+  const matches: PathTest = (path) => longest(own, path) >= Math.max(longest(allowed, path), 1);
+  return own.length === 0 ? [] : [{ source, access, against: ["command", "program"], matches }];
+}
+
+/** A relative path, and then each folder that it lies in. */
+function withFolders(path: string): string[] {
+  if (path === "") return [];
+  return path.includes("/") ? [path, ...withFolders(dirname(path))] : [path];
+}

@@ -1,0 +1,127 @@
+import { type ShellTool, type Tool, textIn, withPaths } from "../../call/tool-call.ts";
+import { findCheckout } from "../../checkout/checkout.ts";
+import { askGit, items } from "../../checkout/git.ts";
+import type { Access } from "../../guard/check.ts";
+import { commandLineOf, type Denial, type Enforcement, extendedDenials } from "../../guard/host-denials.ts";
+import { readCommand } from "../../script/command.ts";
+import { literalTarget, nameOf } from "../../script/directory-commands.ts";
+import { effectsOfKind } from "../../script/effects.ts";
+import { CdshError } from "../../system/errors.ts";
+import { isDirectory, stat } from "../../system/files.ts";
+import { landingPath } from "../../system/landing.ts";
+import { absolutePath, basename, resolve } from "../../system/paths.ts";
+import { printable, toBytes, toText } from "../../system/text.ts";
+import type { CallContext } from "../contract.ts";
+import { hostRoot } from "../conversation/state.ts";
+import { placedIn } from "../tools/commands.ts";
+
+/** Programs that print or copy the files that they are given. Hosts judge commands by such a list too. */
+const READERS: string[] = (
+  "awk base64 bat cat cmp comm cp cut diff egrep fgrep grep head hexdump jq less more nl od paste rev rg sed sort " +
+  "strings tac tail uniq xxd"
+).split(" ");
+
+const FILES_NAMED = 5;
+
+interface Use {
+  path: string;
+  access: Access;
+  by: Enforcement;
+}
+
+/** Throws when a call would reach, in another checkout, a path that the host denies in its project. */
+export async function refuseDenied(context: CallContext, tool: Tool): Promise<void> {
+  const { adapter, event, call, session, directory, hostDirectory } = context;
+  const project = hostRoot(session);
+  const repository = adapter.denials && findCheckout(project)?.commonDirectory;
+  if (!adapter.denials || !repository || stat(`${repository}/worktrees`) === null) return;
+  const all = await extendedDenials(adapter.denials, project, commandLineOf(event.hostProcess()));
+  const denials = all.filter(
+    ({ tools, against }) =>
+      (tools?.includes(call.tool) ?? true) && (tool.kind !== "shell" || against.includes("command")),
+  );
+  if (denials.length === 0) return;
+
+  const start = placedIn(context) ?? directory ?? hostDirectory;
+  const uses = tool.kind === "shell" ? await usesByCommand(context, tool, start) : usesByTool(context, tool, start);
+  for (const use of uses) {
+    const denial = denialOf(denials, use);
+    if (denial)
+      throw new CdshError(
+        `${adapter.title}'s ${printable(denial.source)} denies ${printable(use.path)}, as it does in the project.\n` +
+          "Do without it, or ask the user.",
+      );
+    if (tool.kind === "search") refuseSearch(context, denials, use.path);
+  }
+}
+
+function denialOf(denials: Denial[], { path, access, by }: Use): Denial | undefined {
+  const spellings = [resolve(path), landingPath(path)];
+  return denials.find((each) => each.access === access && each.against.includes(by) && spellings.some(each.matches));
+}
+
+function usesByTool(context: CallContext, tool: Tool, start: string): Use[] {
+  const uses: Use[] = [];
+  withPaths(tool, context.call.input, (given, access) => {
+    const meant = access && (context.adapter.readPath?.(given, context, access) ?? given);
+    if (access) uses.push({ path: absolutePath(meant || ".", () => start), access, by: "file-tool" });
+    return given;
+  });
+  return uses;
+}
+
+/** A relative word is tried from every directory that the command names in a `cd`. */
+async function usesByCommand({ call }: CallContext, tool: ShellTool, start: string): Promise<Use[]> {
+  const text = textIn(call.input, "command");
+  const directory = absolutePath((tool.workdir && textIn(call.input, tool.workdir)) || ".", () => start);
+  const command = await readCommand(toBytes(text), true);
+  const parts = command.script?.commands ?? [];
+  const visited = [directory];
+  for (const target of parts.map(literalTarget)) if (target) visited.push(resolve(visited.at(-1) ?? "/", target));
+  const operands = parts
+    .filter((part) => READERS.includes(basename(nameOf(part) ?? "")))
+    .flatMap(({ words }) => words.slice(1).flatMap(({ literal }) => (literal ? [toText(literal)] : [])));
+  const inputs = [...text.matchAll(/(?<!<)<\s*["']?([^\s"'<>;&|()]+)/g)].map(([, path = ""]) => path);
+  const read = [...operands, ...inputs]
+    .flatMap((word) => [...new Set(visited)].map((base) => absolutePath(word, () => base)))
+    .filter((path) => stat(path) !== null);
+  const written = effectsOfKind(command.effectsFrom(resolve(directory)), "write", "delete").map(({ path }) => path);
+  return [
+    ...read.map((path): Use => ({ path, access: "read", by: "command" })),
+    ...written.map((path): Use => ({ path, access: "write", by: "command" })),
+  ];
+}
+
+/** A hook cannot take lines out of a search's result, so a search that would find some in a denied file is refused. */
+function refuseSearch({ adapter, call }: CallContext, denials: Denial[], place: string): void {
+  const search = adapter.contentSearch;
+  if (search?.tool !== call.tool || !denials.some(({ against }) => against.includes("content-search"))) return;
+  const filter = textIn(call.input, search.filter);
+  const found = (isDirectory(place) ? filesMatching(place, textIn(call.input, "pattern")) : [place]).filter(
+    (path) => passesFilter(path, filter) && denialOf(denials, { path, access: "read", by: "content-search" }),
+  );
+  if (found.length === 0) return;
+  const names = found.slice(0, FILES_NAMED).map(printable).join(", ");
+  throw new CdshError(
+    `this search reaches files that ${adapter.title} hides in the project: ${names}${found.length > FILES_NAMED ? " and more" : ""}.\n` +
+      `Search a narrower folder, or leave them out with \`${search.filter}\`, as in "!**/FOLDER/**".`,
+  );
+}
+
+/** Where git does not understand the pattern, every file counts. */
+function filesMatching(folder: string, pattern: string): string[] {
+  const grep = (...words: string[]): string | null => askGit(folder, ["grep", "--untracked", "-z", "-i", ...words]);
+  const flags = ["--no-color", "--no-full-name"];
+  const matching = grep(...flags, "-l", "-P", "-e", pattern);
+  const isUnderstood = matching !== null || grep(...flags, "-q", "-L", "-P", "-e", pattern) !== null;
+  const names = isUnderstood ? matching : grep(...flags, "-l", "-e", "");
+  return items(names).map((name) => resolve(folder, `./${name}`));
+}
+
+/** As ripgrep reads a glob. One with a slash starts at the host's own root, and so matches no worktree's file. */
+function passesFilter(path: string, filter: string): boolean {
+  const glob = filter.replace(/^!/, "");
+  const isAnchored = glob.includes("/") && !glob.startsWith("**/");
+  if (filter === "" || isAnchored) return true;
+  return new Bun.Glob(`**/${glob}`).match(path.slice(1)) === (glob === filter);
+}

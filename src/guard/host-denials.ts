@@ -1,0 +1,72 @@
+import { checkoutsAround, findTrustedCheckout, mainCheckout } from "../checkout/checkout.ts";
+import type { Session } from "../session/session.ts";
+import { pathBelow, resolve } from "../system/paths.ts";
+import { livePid, processTable } from "../system/processes.ts";
+import type { Access } from "./check.ts";
+
+// A host's rule names a path in its project, and so misses the same file in another checkout. A host only supplies its
+// rules, and they are extended to every checkout here.
+
+export type PathTest = (path: string) => boolean;
+
+/** What the host applies a rule to. `command` is one that names the path, and `program` any, through a sandbox. */
+export type Enforcement = "file-tool" | "content-search" | "command" | "program";
+
+export interface Denial {
+  /** The rule or its file, as a message names it. */
+  source: string;
+  access: Access;
+  against: Enforcement[];
+  /** The host's own names for the file tools that the rule is limited to. */
+  tools?: string[];
+  /** Takes an absolute path. */
+  matches: PathTest;
+}
+
+/** A host's rules when it is started in `project` with the command line `words`, which is empty when unknown. */
+export type DenialReader = (project: string, words: string[]) => Promise<Denial[]>;
+
+/** By host. The list of hosts fills it, since the rules import no host. */
+export const DENIAL_READERS: Record<string, DenialReader> = {};
+
+/** The rules of a host that runs in `project`, for the repository's checkouts where the host would miss them. */
+export async function extendedDenials(read: DenialReader, project: string, words: string[]): Promise<Denial[]> {
+  const own = findTrustedCheckout(project);
+  if (own === null) return [];
+  const extend = async (root: string): Promise<Denial[]> =>
+    (await read(resolve(root, `./${pathBelow(project, own.root)}`), words)).map((denial) => ({
+      ...denial,
+      matches(path) {
+        const checkout = checkoutsAround(path).find(({ commonDirectory }) => commonDirectory === own.commonDirectory);
+        if (checkout === undefined || (checkout.root === own.root && root === own.root)) return false;
+        return denial.matches(resolve(root, `./${pathBelow(path, checkout.root)}`));
+      },
+    }));
+  // A host that is started in a worktree sees neither the main checkout's untracked settings nor its paths.
+  const roots = new Set([own.root, mainCheckout(own.commonDirectory) ?? own.root]);
+  return (await Promise.all([...roots].map(extend))).flat();
+}
+
+/** Tests whether a session's host denies reading a path, or the same path in another checkout. */
+export async function deniedToRead({ record }: Session): Promise<PathTest> {
+  const read = DENIAL_READERS[record.host ?? ""];
+  if (read === undefined) return () => false;
+  const project = record.adapter.root ?? record.workspace;
+  const words = commandLineOf(record.openIn ? livePid(record.openIn) : null);
+  const denials = [...(await read(project, words)), ...(await extendedDenials(read, project, words))];
+  return (path) => denials.some(({ access, matches }) => access === "read" && matches(path));
+}
+
+/**
+ * Tests whether any host's sandbox denies reading a path in this checkout. Nothing could keep a program from a copy in a
+ * worktree, which any of the hosts may enter.
+ */
+export async function deniedToPrograms(root: string): Promise<PathTest> {
+  const all = await Promise.all(Object.values(DENIAL_READERS).map((read) => read(root, [])));
+  const denials = all.flat().filter(({ access, against }) => access === "read" && against.includes("program"));
+  return (path) => denials.some(({ matches }) => matches(path));
+}
+
+export function commandLineOf(host: number | null): string[] {
+  return host === null ? [] : processTable.argumentsOf(host);
+}
