@@ -73,16 +73,22 @@ async function applyPlan({ site, steps, follows, leadsAway }: Plan, recipient: R
 
 /**
  * For a hook, which has to add words to a command to give it an environment: whether there is anything to do. A file
- * that is blocked, with nothing to take its place, is only told of.
+ * that is blocked, with nothing to take its place, is only told of. With `resetsPath`, the command's shell
+ * reads a profile, which can undo what the host has inherited.
  */
-export function previewPlan({ site, steps, leadsAway }: Plan, id: string): { isNeeded: boolean; remarks: string[] } {
+export function previewPlan(
+  { site, steps, leadsAway }: Plan,
+  id: string,
+  resetsPath = false,
+): { isNeeded: boolean; remarks: string[] } {
+  if (resetsPath && steps.some(({ inherited }) => inherited?.path.length)) return { isNeeded: true, remarks: [] };
   const changing = steps.filter(({ isKept }) => !isKept);
   const [step] = changing;
   if (leadsAway || changing.length > 1 || step === undefined)
     return { isNeeded: leadsAway || step !== undefined, remarks: [] };
   const cache = new Cache(id, false);
   const problem = step.inherited ? null : step.source.blocked?.(step.files, site);
-  if (!problem || earlierLayer(site, step, cache) || step.source.find(site, step.files).length > 0)
+  if (!problem || earlierLayer(site, step, cache, problem) || step.source.find(site, step.files).length > 0)
     return { isNeeded: true, remarks: [] };
   const line = untoldLine(cache, step.files, problem, false);
   return { isNeeded: false, remarks: line ? [line] : [] };
@@ -108,7 +114,7 @@ async function changesOf(
       : (cache.result(key) ?? (await (await import("./evaluate.ts")).evaluate(site, step, environment, evaluation)));
   if (changes) return files.some((file) => isBorrowed(site, file)) ? here(changes) : changes;
 
-  const layer = earlierLayer(site, step, cache);
+  const layer = earlierLayer(site, step, cache, problem);
   const rest = problem?.file && files.includes(problem.file) ? [...skipped, problem.file] : null;
   const others = layer || !rest ? [] : source.find(site, rest);
   const line = problem && untoldLine(cache, files, problem, layer !== null);

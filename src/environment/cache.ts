@@ -10,6 +10,12 @@ interface Entry {
   expires?: number;
 }
 
+/** `contents` are the hashes of the files that gave it. The layer is null once the user has withdrawn trust from one. */
+export interface LastLoad {
+  layer: Layer | null;
+  contents: string[];
+}
+
 const ENTRY_LIMIT = 64;
 const READ_LIMIT = 1 << 16;
 const RESULT = "result-";
@@ -44,12 +50,14 @@ export class Cache {
   }
 
   /** What the files at this place in the project gave when they last worked. */
-  lastLayer(place: string): Layer | null {
-    return this.read<Layer>(`last-${place}`);
+  lastLoad(place: string): LastLoad | null {
+    const stored = this.read<LastLoad | Layer>(`last-${place}`);
+    // Earlier releases stored the layer alone.
+    return stored && "variables" in stored ? { layer: stored, contents: [] } : stored;
   }
 
-  keepLastLayer(place: string, layer: Layer): void {
-    this.write(`last-${place}`, layer);
+  saveLastLoad(place: string, load: LastLoad): void {
+    this.write(`last-${place}`, load);
   }
 
   private read<Value>(name: string): Value | null {
@@ -73,8 +81,13 @@ export class Cache {
 export function stampOf(path: string): string {
   const stats = stat(path);
   if (stats === null) return "";
-  const content = stats.kind === "file" && stats.size <= READ_LIMIT ? hashedName(readText(path) ?? "") : stats.size;
-  return `${stats.identity}:${stats.modifiedAt}:${content}`;
+  return `${stats.identity}:${stats.modifiedAt}:${contentOf(path)}`;
+}
+
+/** The same for a file's copy in another checkout. */
+export function contentOf(path: string): string {
+  const stats = stat(path);
+  return stats?.kind === "file" && stats.size <= READ_LIMIT ? hashedName(readText(path) ?? "") : String(stats?.size);
 }
 
 export function keyOf(...parts: unknown[]): string {

@@ -21,6 +21,11 @@ const OWN_VARIABLES = ["DIRENV_DIFF", "DIRENV_DIR", "DIRENV_FILE", "DIRENV_WATCH
 /** What the shell that evaluates a file sets for itself. */
 const SHELLS_OWN = ["PWD", "OLDPWD", "SHLVL", "_", "SHELLOPTS", "PS1", "DIRENV_IN_ENVRC", "CDSH_INSIDE"];
 
+interface Watch {
+  path: string;
+  modtime: number;
+}
+
 export const direnv: Source = { program: "direnv", mark: "DIRENV_DIFF", find, inherited, blocked, load };
 
 function find(site: Site, skipped: string[] = []): string[] {
@@ -41,12 +46,19 @@ function inherited(environment: Environment): Inherited | null {
     return null;
   for (const name of OWN_VARIABLES) layer.variables[name] = environment[name] ?? null;
   const directory = realPath(DIRENV_DIR.slice(1)) ?? DIRENV_DIR.slice(1);
-  const isFrom = ([file]: string[]): boolean =>
-    file === fileIn(directory, basename(environment.DIRENV_FILE ?? ".envrc")) &&
-    watchesIn(DIRENV_WATCHES).every(
-      ({ path, modtime }) => Math.floor((stat(path)?.modifiedAt ?? 0) / 1000) === modtime,
-    );
-  return { ...layer, directory, before, isFrom };
+  const isLoaded = (file?: string): boolean =>
+    file === fileIn(directory, basename(environment.DIRENV_FILE ?? ".envrc"));
+  const watches = watchesIn(DIRENV_WATCHES);
+  const isUnchanged = ({ path, modtime }: Watch): boolean =>
+    Math.floor((stat(path)?.modifiedAt ?? 0) / 1000) === modtime;
+  return {
+    ...layer,
+    directory,
+    before,
+    isFrom: ([file]) => isLoaded(file) && watches.every(isUnchanged),
+    hasLoaded: (file) =>
+      isLoaded(file) && watches.some((watch) => realPath(watch.path) === realPath(file) && isUnchanged(watch)),
+  };
 }
 
 function blocked([file = ""]: string[], site: Site): Problem | null {
@@ -55,7 +67,7 @@ function blocked([file = ""]: string[], site: Site): Problem | null {
 
 function notAllowed(file: string): Problem {
   const remedy = `The user can run \`direnv allow ${suggestedWord(dirname(file))}\``;
-  return { cause: `${printable(file)} is blocked`, remedy, file };
+  return { cause: `${printable(file)} is blocked`, remedy, file, isOfTrust: true };
 }
 
 function load(loading: Loading): Loaded {
@@ -132,7 +144,7 @@ function exported(file: string, before: Environment, dumped: Environment): Chang
 }
 
 /** An absent file has the time 0. Earlier versions write the keys with capitals. */
-function watchesIn(text: string | null | undefined): { path: string; modtime: number }[] {
+function watchesIn(text: string | null | undefined): Watch[] {
   const watches = text ? decoded<{ Path?: string; path?: string; Modtime?: number; modtime?: number }[]>(text) : [];
   return watches.map((each) => ({ path: each.Path ?? each.path ?? "", modtime: each.Modtime ?? each.modtime ?? 0 }));
 }

@@ -2,7 +2,7 @@ import { errorMessage, systemError } from "../system/errors.ts";
 import { libc } from "../system/libc.ts";
 import { noteDescriptors } from "../system/replace-process.ts";
 import { printable } from "../system/text.ts";
-import type { Cache } from "./cache.ts";
+import { type Cache, contentOf } from "./cache.ts";
 import type { Step } from "./plan.ts";
 import { forgetProblem, placeOf } from "./problems.ts";
 import type { Site } from "./site.ts";
@@ -46,7 +46,10 @@ export async function evaluate(
     const loaded = await source.load({ site, files, environment, program: program ?? "", run });
     cache.keepResult(key, { ...loaded, watched: loaded.watched && [...new Set([...own, ...loaded.watched])] }, began);
     if (loaded.changes && program) {
-      cache.keepLastLayer(placeOf(site, step), layerOf(environment, loaded.changes));
+      cache.saveLastLoad(placeOf(site, step), {
+        layer: layerOf(environment, loaded.changes),
+        contents: files.map(contentOf),
+      });
       forgetProblem(cache, files);
     }
     return loaded;

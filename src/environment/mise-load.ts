@@ -30,7 +30,11 @@ export async function loadMise(loading: Loading): Promise<Loaded> {
     const copy = trusted.includes(file) ? undefined : trustedCopy(loading, file);
     if (copy === undefined) {
       const remedy = `The user can run \`mise trust ${suggestedWord(file)}\``;
-      return { changes: null, watched: null, problem: { cause: `${printable(file)} is not trusted`, remedy, file } };
+      return {
+        changes: null,
+        watched: null,
+        problem: { cause: `${printable(file)} is not trusted`, remedy, file, isOfTrust: true },
+      };
     }
     copies.push(copy);
     environment.MISE_TRUSTED_CONFIG_PATHS = [...trusted, file].join(":");

@@ -1,4 +1,5 @@
 import { realPath, stat } from "../system/files.ts";
+import { xdgDirectory } from "../system/paths.ts";
 import { decoded, findMiseFiles, type MiseSession } from "./mise-files.ts";
 import { type Site, siteOf } from "./site.ts";
 import { difference, type Environment, type Inherited, type Source } from "./source.ts";
@@ -20,13 +21,20 @@ async function inherited(environment: Environment, site: Site): Promise<Inherite
   const { PATH: _, ...variables } = difference(diff.old, diff.new);
   for (const name of OWN_VARIABLES) variables[name] = environment[name] ?? null;
   const directory = (session.dir && realPath(session.dir)) ?? "/";
+  const loadedAt = session.latest_update?.reduce?.((sum, byte) => sum * 256 + byte, 0) ?? 0;
+  const isUnchanged = (path: string): boolean => (stat(path)?.modifiedAt ?? 0) <= loadedAt;
   const isFrom = (files: string[]): boolean => {
-    const loadedAt = session.latest_update?.reduce?.((sum, byte) => sum * 256 + byte, 0) ?? 0;
     const there = directory === site.directory ? files : findMiseFiles(siteOf(directory, site.workspace));
-    // Among the watched are mise's own folders, which change whenever anything is installed or trusted.
+    // Among the watched are mise's own folders, which change whenever anything is installed.
     const watched = (session.watch_files ?? []).filter((path) => stat(path)?.kind === "file");
-    const isUnchanged = [...files, ...watched].every((path) => (stat(path)?.modifiedAt ?? 0) <= loadedAt);
-    return files.join("\0") === there.join("\0") && (files.length === 0 || isUnchanged);
+    const isCurrent = [...files, ...watched, ...trustFolders()].every(isUnchanged);
+    return files.join("\0") === there.join("\0") && (files.length === 0 || isCurrent);
   };
-  return { variables, path: diff.path, directory, before: diff.old, isFrom };
+  const hasLoaded = (file: string): boolean => session.loaded_configs?.includes(file) === true && isUnchanged(file);
+  return { variables, path: diff.path, directory, before: diff.old, isFrom, hasLoaded };
+}
+
+function trustFolders(): string[] {
+  const state = process.env.MISE_STATE_DIR || `${xdgDirectory("XDG_STATE_HOME", ".local/state")}/mise`;
+  return [`${state}/trusted-configs`, `${state}/ignored-configs`];
 }

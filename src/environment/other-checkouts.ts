@@ -1,4 +1,6 @@
+import { findCheckout } from "../checkout/checkout.ts";
 import { checkoutsOf } from "../checkout/repository.ts";
+import { isUntrusted } from "../checkout/untrusted.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { nodeFs, stat } from "../system/files.ts";
 import { dirname, homeDirectory, isWithin } from "../system/paths.ts";
@@ -19,9 +21,16 @@ export function samePlaces({ checkout }: Site, path: string): string[] {
 
 /** The files at the same place in other checkouts that hold the same bytes. */
 export function identicalCopies(site: Site, file: string): string[] {
+  if (site.isUntrusted) return [];
   const bytes = nodeFs().readFileSync(file);
+  const isStrangers = (path: string): boolean => {
+    const checkout = findCheckout(dirname(path));
+    return checkout !== null && isUntrusted(checkout);
+  };
   const mayMatch = (path: string): boolean => stat(path)?.kind === "file" && stat(path)?.size === bytes.length;
-  return samePlaces(site, file).filter((path) => mayMatch(path) && bytes.equals(nodeFs().readFileSync(path)));
+  return samePlaces(site, file).filter(
+    (path) => mayMatch(path) && bytes.equals(nodeFs().readFileSync(path)) && !isStrangers(path),
+  );
 }
 
 /** Makes each path into another checkout of the repository the same path in this one. */
@@ -47,8 +56,9 @@ export function pathsBroughtHere(site: Site, environment: Environment | Changes)
 }
 
 /** Null in a main checkout where the session began, which nothing can have left. */
-function pathHere({ checkout, workspaceCheckout }: Site): ((path: string) => string) | null {
-  if (checkout === null) return null;
+function pathHere({ checkout, workspaceCheckout, isUntrusted }: Site): ((path: string) => string) | null {
+  // A stranger's folder is not put on PATH.
+  if (checkout === null || isUntrusted) return null;
   const { root, gitDirectory, commonDirectory } = checkout;
   if (gitDirectory === commonDirectory && root === workspaceCheckout?.root) return null;
   // Longest first, since one may lie inside another. A home that is a checkout holds much that is not the project's.

@@ -6,7 +6,7 @@ import { gitVariablesDropped } from "./git-variables.ts";
 import { mise } from "./mise.ts";
 import { pathsBroughtHere } from "./other-checkouts.ts";
 import { type Site, siteOf } from "./site.ts";
-import type { Environment, Inherited, Source } from "./source.ts";
+import { type Environment, entriesOf, type Inherited, type Layer, type Source } from "./source.ts";
 import { venv } from "./venv.ts";
 
 // Nothing here evaluates a project's files, so hooks may call it.
@@ -48,12 +48,22 @@ export async function planEnvironment(directory: string, workspace: string, foll
     const files = source.program && !program && !inherited ? [] : source.find(site);
     if (files.length === 0 && inherited === null) continue;
     // direnv has loaded on top of mise, so it cannot stay while mise's part changes.
-    const isKept = (source === venv || steps.every((step) => step.isKept)) && inherited?.isFrom(files) === true;
+    const isKept =
+      (source === venv || steps.every((step) => step.isKept)) &&
+      inherited?.isFrom(files) === true &&
+      leadsPath(inherited);
     steps.push({ source, program, files, inherited, isKept });
   }
   const leading = { ...gitVariablesDropped(site), ...(follows && pathsBroughtHere(site, process.env)) };
   const leadsAway = Object.keys(leading).length > 0;
   return steps.length > 0 || leadsAway ? { site, steps, follows, leadsAway } : null;
+}
+
+/** A login shell's profile may have dropped the layer's folders from PATH, or put the system's before them, as macOS does. */
+function leadsPath({ path }: Layer): boolean {
+  const entries = entriesOf(process.env.PATH);
+  const system = entries.indexOf("/usr/bin");
+  return path.every((entry) => entries.includes(entry) && (system < 0 || entries.indexOf(entry) <= system));
 }
 
 /** For `doctor`: the files here whose program is not installed. */

@@ -3,28 +3,43 @@ import { writeAtomically } from "../system/atomic.ts";
 import { readText } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
 import { dirname, isWithin } from "../system/paths.ts";
-import { type Cache, keyOf, stampOf } from "./cache.ts";
+import { type Cache, contentOf, keyOf, stampOf } from "./cache.ts";
 import type { Step } from "./plan.ts";
 import { isSameRepository, type Site } from "./site.ts";
 import type { Layer, Problem } from "./source.ts";
 
 // What a command gets, and what it is told, when a file is blocked or fails.
 
-/** The project's environment as commands last had it. The values outside the project may be production's. */
-export function earlierLayer(site: Site, step: Step, cache: Cache): Layer | null {
+/**
+ * The project's environment as commands last had it, since the values outside the project may be production's. A file
+ * that was loaded as it is now, and is no longer trusted, has been switched off by the user, and leaves none.
+ */
+export function earlierLayer(site: Site, step: Step, cache: Cache, problem: Problem | undefined): Layer | null {
+  if (site.isUntrusted) return null;
   const { inherited } = step;
+  const place = placeOf(site, step);
+  const last = cache.lastLoad(place);
+  const file = problem?.isOfTrust && problem.file;
+  if (file && (last?.contents.includes(contentOf(file)) || inherited?.hasLoaded?.(file))) {
+    cache.saveLastLoad(place, { layer: null, contents: [] });
+    return null;
+  }
+  if (last) return last.layer;
   const isProjects =
     inherited !== null &&
     (isSameRepository(findCheckout(inherited.directory), site.checkout) ||
       site.folders.includes(inherited.directory) ||
       isWithin(inherited.directory, dirname(step.files[0] ?? "")));
-  return cache.lastLayer(placeOf(site, step)) ?? (isProjects ? inherited : null);
+  return isProjects ? inherited : null;
 }
 
 /** A name for the folder of the step's files, which is the same in every checkout of the repository. */
-export function placeOf({ checkout, main }: Site, { source, files: [file = ""] }: Step): string {
+export function placeOf({ checkout, main, isUntrusted }: Site, { source, files: [file = ""] }: Step): string {
   const root = [checkout?.root, main].find((each) => each && isWithin(file, each));
-  return keyOf(source.mark, root ? [checkout?.commonDirectory, dirname(file.slice(root.length))] : dirname(file));
+  return keyOf(
+    source.mark,
+    root && !isUntrusted ? [checkout?.commonDirectory, dirname(file.slice(root.length))] : dirname(file),
+  );
 }
 
 /** The line for a problem, unless it has been told since these files last worked or changed. */

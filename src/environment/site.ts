@@ -1,4 +1,5 @@
 import { type Checkout, checkoutsAround, isLinked, mainCheckout } from "../checkout/checkout.ts";
+import { isUntrusted } from "../checkout/untrusted.ts";
 import { dirname, isWithin } from "../system/paths.ts";
 
 /** Where a command starts, and the folders whose files give it its environment. */
@@ -15,6 +16,8 @@ export interface Site {
   around: string | null;
   /** Nearest first: the directory and its parents, and for a worktree the main checkout's parents. */
   folders: string[];
+  /** The checkout holds a stranger's code, and so gets no file and no trust from the others. */
+  isUntrusted: boolean;
 }
 
 export function siteOf(directory: string, workspace: string): Site {
@@ -22,13 +25,24 @@ export function siteOf(directory: string, workspace: string): Site {
   const workspaceCheckout = (directory === workspace ? checkouts : checkoutsAround(workspace))[0] ?? null;
   const checkout = checkouts.find((each) => isSameRepository(each, workspaceCheckout)) ?? checkouts[0] ?? null;
   const folders = withParents(directory);
-  const site = { directory, checkout, workspaceCheckout, workspace, main: null, around: null, folders };
+  const site = {
+    directory,
+    checkout,
+    workspaceCheckout,
+    workspace,
+    main: null,
+    around: null,
+    folders,
+    isUntrusted: false,
+  };
   if (checkout === null || !isLinked(checkout)) return site;
 
   // A bare repository has no main checkout, and the one where the session began stands in for it.
   const first = isSameRepository(checkout, workspaceCheckout) ? workspaceCheckout?.root : null;
   const main = mainCheckout(checkout.commonDirectory) ?? (first === checkout.root ? null : (first ?? null));
   const around = checkouts.findLast((each) => each !== checkout && isSameRepository(each, checkout))?.root ?? null;
+  if (isUntrusted(checkout))
+    return { ...site, around, folders: folders.filter((folder) => isWithin(folder, checkout.root)), isUntrusted: true };
   const aboveMain = main === null ? [] : withParents(dirname(main));
   const isInAnother = (folder: string): boolean =>
     around !== null && isWithin(folder, around) && !isWithin(folder, checkout.root);

@@ -21,6 +21,8 @@ export interface Inherited extends Layer {
   before: Environment;
   /** Whether loading these files would give the same again. */
   isFrom(files: string[]): boolean;
+  /** Whether it was loaded from this file, which has not changed since. */
+  hasLoaded?(file: string): boolean;
 }
 
 export interface Loading {
@@ -54,6 +56,8 @@ export interface Problem {
   remedy?: string;
   /** The file at fault, where the others can be loaded without it. */
   file?: string;
+  /** Set when that file lacks nothing but the user's trust. */
+  isOfTrust?: true;
 }
 
 /** One way of giving a directory an environment. Only `load` evaluates anything, so the rest is safe in a hook. */

@@ -116,6 +116,44 @@ describe.if(Bun.which("direnv") !== null)("direnv", () => {
     expect(box.ok("-c", "cd sub && echo $DB", { env: { CDSH_SESSION: "new" } })).toBe("development");
   });
 
+  test.each(["loaded by cdsh", "inherited"])("a file that was %s is unloaded once the user denies it", (how) => {
+    const box = project();
+    box.envrc(box.ws, "export DB=development");
+    if (how === "inherited") Object.assign(box.env, JSON.parse(box.call(["direnv", "export", "json"]).stdout));
+    expect(box.value("DB")).toBe("development");
+    box.call(["direnv", "deny"]);
+    expect(box.sh("echo ${DB-unset}")).toMatchObject({
+      stdout: "unset\n",
+      stderr: expect.stringContaining("run without it"),
+    });
+    box.write("ws/.envrc", "export DB=edited");
+    expect(box.value("DB")).toBe("unset");
+    box.call(["direnv", "allow"]);
+    expect(box.value("DB")).toBe("edited");
+  });
+
+  test("an inherited folder is put back at the front of a PATH that a profile has reset or reordered", () => {
+    const box = project();
+    box.envrc(box.ws, "PATH_add bin");
+    const { PATH } = box.env;
+    Object.assign(box.env, JSON.parse(box.call(["direnv", "export", "json"]).stdout));
+    for (const changed of [PATH, `${PATH}:${box.ws}/bin`])
+      expect(box.value("PATH", { env: { PATH: changed } })).toBe(`${box.ws}/bin:${PATH}`);
+  });
+
+  test("a stranger's worktree gets no file, no trust and no earlier values from the main checkout", () => {
+    const box = project();
+    box.write("ws/.git/worktrees/tree/cdsh-untrusted", "");
+    box.envrc(box.ws, "export KEY=secret");
+    Object.assign(box.env, JSON.parse(box.call(["direnv", "export", "json"]).stdout));
+    box.ok("cd", box.tree);
+    expect(box.value("KEY")).toBe("unset");
+    box.write("tree/.envrc", "export KEY=secret");
+    expect(box.value("KEY")).toBe("unset");
+    box.ok("cd", box.ws);
+    expect(box.value("KEY")).toBe("secret");
+  });
+
   test("what the host inherited here is not evaluated again, until its file changes", () => {
     const box = project();
     box.envrc(box.ws, `echo >> ${box.root}/count; dotenv_if_exists; export DB=main$B`);
@@ -239,6 +277,17 @@ describe.if(MISE !== null)("mise", () => {
     const { stdout } = box.call(["bash", "-c", inherited]);
     expect([stdout.startsWith("unset 1 "), stdout.includes(`${box.ws}/bin`)]).toEqual([true, false]);
   });
+
+  test.each(["", 'eval "$(MISE_OFFLINE=1 mise hook-env -s bash)";'])(
+    "withdrawn trust unloads a file, after %j",
+    (opening) => {
+      const box = withMise();
+      box.mise("trust");
+      const show = "cdsh -c 'echo ${DB-unset}'";
+      const { stdout } = box.call(["bash", "-c", `${opening} ${show}; sleep 0.02; mise trust --untrust >&2; ${show}`]);
+      expect(stdout).toBe("1\nunset\n");
+    },
+  );
 
   test("a file may need inherited variables, and that opens no way past an untrusted one", () => {
     const box = withMise();
