@@ -8,7 +8,8 @@ import { COMMON_TOOLS, type ToolTable, toolsOfKind } from "../../call/tool-call.
 import { loadConfig } from "../../session/config.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { afterCommand, amendResult, directCommand, directSearch, outputOf, secretIn, shellFault } from "./calls.ts";
-import { type DshEvent, type DshReply, PERSISTENT_SHELL } from "./protocol.ts";
+import { directoryToSet, noteDirectorySet, withOwnDirectory } from "./own-directory.ts";
+import { type DshEvent, type DshReply, PERSISTENT } from "./protocol.ts";
 
 const TOOLS: ToolTable = {
   ...COMMON_TOOLS,
@@ -16,14 +17,20 @@ const TOOLS: ToolTable = {
   "str_replace_editor view": { kind: "read", path: "path" },
   apply_patch: { kind: "patch", text: "input" },
   terminal_open: { kind: "runner", workdir: "cwd" },
-  [PERSISTENT_SHELL]: { kind: "runner" },
+  [`${PERSISTENT}bash`]: { kind: "runner" },
+  [`${PERSISTENT}pwsh`]: { kind: "runner" },
+  lsp: { kind: "read", path: "file_path" },
+  ...toolsOfKind("mover", "working_directory"),
   ...toolsOfKind("code", "run_code workflow cordis_run terminal_send"),
   ...toolsOfKind(
     "harmless",
     "cd ask_user_question exit_plan_mode todo_write skill web_fetch web_search create_goal get_goal update_goal " +
       "job_kill job_list job_output subagent subagent_fork ralph report send_message interrupt_agent list_agents " +
       "cordis_inspect_list cordis_inspect_query cordis_inspect_self cordis_stop cordis_undefine " +
-      "schedule_create schedule_delete schedule_list",
+      "schedule_create schedule_delete schedule_list schedule_update list_subagent_models spawn_teammate wait_agent " +
+      "team_task_create team_task_get team_task_list team_task_update terminal_close terminal_list terminal_read " +
+      "terminal_signal list_mcp_resources list_mcp_resource_templates read_mcp_resource session_event_read " +
+      "session_event_search session_event_trace session_search session_trace",
   ),
 };
 
@@ -46,7 +53,8 @@ export const adapter: Adapter = {
 };
 
 function decode(payload: JsonObject): HostEvent | null {
-  const event = decodePlugin(payload, adapter);
+  const common = decodePlugin(payload, adapter);
+  const event = common && withOwnDirectory(common, payload);
   if (event?.kind === "after-tool")
     return { ...event, result: payload.value, output: outputOf(payload.value), secret: secretIn(payload.variables) };
   if (event?.kind !== "before-tool") return event;
@@ -61,14 +69,20 @@ async function encode(answer: Answer, payload: JsonObject): Promise<JsonObject> 
     event === "open" && (await import("./relocation.ts")).hasInterruptedRelocation(String(session));
   return {
     ...encodePlugin({ ...answer, context: undefined }, payload),
-    wantsValue: (event === "before-tool" && (isSearch || secretIn(answer.variables) !== undefined)) || undefined,
-    value: tool === "bash" && isObject(value) ? afterCommand(value, answer) : answer.result,
+    wantsValue:
+      (event === "before-tool" && (isSearch || tool === "pwsh" || secretIn(answer.variables) !== undefined)) ||
+      undefined,
+    value: (tool === "bash" || tool === "pwsh") && isObject(value) ? afterCommand(value, answer) : answer.result,
     ...stateOf(payload),
     ...(wasInterrupted && { isQueued: true }),
   };
 }
 
 function answerOwn(payload: JsonObject): Promise<JsonObject> | undefined {
+  if (payload.event === "directory-set") {
+    noteDirectorySet(payload);
+    return Promise.resolve({ ...stateOf(payload) });
+  }
   if (!RELOCATION_STEPS.includes(String(payload.event))) return undefined;
   return import("./relocation.ts").then(async ({ answerStep }) => ({
     ...(await answerStep(payload as unknown as Sender & DshEvent)),
@@ -80,6 +94,10 @@ function answerOwn(payload: JsonObject): Promise<JsonObject> | undefined {
 function stateOf(payload: JsonObject): DshReply {
   return fromSession(payload, (session) => {
     const config = loadConfig();
-    return { notice: noticeFor(statusOf(session, config), config, adapter.toolsInNotice), ...relocationState(session) };
+    return {
+      notice: noticeFor(statusOf(session, config), config, adapter.toolsInNotice),
+      directory: directoryToSet(session, config, payload),
+      ...relocationState(session),
+    };
   });
 }

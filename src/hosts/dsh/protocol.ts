@@ -1,4 +1,4 @@
-import type { PluginEvent, PluginReply } from "../../adapter/plugin/protocol.ts";
+import type { PluginEvent, PluginReply, Sender } from "../../adapter/plugin/protocol.ts";
 
 // What dsh's plugin adds to the common protocol.
 
@@ -12,12 +12,19 @@ export interface ShellCall {
   secret?: string;
 }
 
-/** The name under which the plugin reports a `bash` tool that keeps one shell open, and so never starts cdsh. */
-export const PERSISTENT_SHELL = "persistent bash";
+/** What the plugin puts before the name of a `bash` or `pwsh` tool that keeps one shell open. */
+export const PERSISTENT = "persistent ";
+
+/** `directory` is dsh's own working directory, in the versions that have one. */
+export interface DshSender extends Sender {
+  directory?: string;
+}
 
 export type DshEvent =
   | PluginEvent
   | { event: "recover-relocation" | "confirm-relocation" | "shutdown" }
+  /** The plugin has set dsh's own directory, as the last reply asked. */
+  | { event: "directory-set" }
   /** `file` is where dsh itself keeps the log. */
   | { event: "relocate"; file: string }
   /** `value` is the tool's structured result, sent when `before-tool` asked for it. */
@@ -33,6 +40,8 @@ export type DshEvent =
 /** `notice` is always the whole current text, because dsh itself sends the model only what has changed. */
 export interface DshReply extends PluginReply {
   wantsValue?: boolean;
+  /** What dsh's own directory is to be set to. */
+  directory?: string;
   /** Replaces the tool's result. */
   value?: unknown;
   /** The subagents that were relocated with the conversation. */

@@ -1,8 +1,7 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { ask } from "../../../adapter/plugin/client.ts";
-import type { Sender } from "../../../adapter/plugin/protocol.ts";
-import type { DshEvent, DshReply } from "../protocol.ts";
-import type { Agent, Context } from "./dsh-api.ts";
+import type { DshEvent, DshReply, DshSender } from "../protocol.ts";
+import { type Agent, type Context, eventsOf } from "./dsh-api.ts";
 import { relocateLive, whyNotLive } from "./relocation.ts";
 
 /** Follows dsh's agents through their lives and turns, and relocates each when it is idle. */
@@ -13,8 +12,8 @@ export class Conversations {
 
   constructor(context: Context) {
     this.context = context;
-    context.on("agent/created", ({ agent }) => this.of(agent));
-    context.on("agent/status", ({ agent, status }) => this.onStatus(agent, status));
+    context.on("agent/created", ({ agent }) => void this.of(agent));
+    context.on("agent/status", ({ agent, status }) => void this.onStatus(agent, status));
     context.on("agent/disposed", ({ agent }) => this.onDisposed(agent));
     context.effect(() => () => this.shutDown());
   }
@@ -25,7 +24,9 @@ export class Conversations {
     if (known) return known;
     const parent = this.loaded.get(parentSession);
     const earlier = Promise.all([parent?.settled, ...this.closing]);
-    const conversation: Conversation = new Conversation(agent, earlier, () => this.onOutsideChange(conversation));
+    const conversation: Conversation = new Conversation(this.context, agent, earlier, () =>
+      this.onOutsideChange(conversation),
+    );
     this.loaded.set(id, conversation);
     const opened = conversation.send({ event: "open" });
     // The parent waits until the subagent has copied its directory.
@@ -100,17 +101,27 @@ export class Conversation {
   private watched: string | undefined;
   private isClosed = false;
   private readonly onOutsideChange: () => void;
+  private readonly context: Context;
 
-  constructor(agent: Agent, after: Promise<unknown>, onOutsideChange: () => void) {
+  constructor(context: Context, agent: Agent, after: Promise<unknown>, onOutsideChange: () => void) {
+    this.context = context;
     this.agent = agent;
     this.settled = after;
     this.onOutsideChange = onOutsideChange;
   }
 
-  get sender(): Sender {
+  get sender(): DshSender {
     const { id, cwd, parentSession, origin } = this.agent.session.header;
     const isSubagent = origin === "subagent";
-    return { session: id, workspace: cwd ?? process.cwd(), pid: process.pid, parent: parentSession, isSubagent };
+    const directory = this.isClosed ? undefined : this.context.get("workingDirectory")?.get(this.agent.session);
+    return {
+      session: id,
+      workspace: cwd ?? process.cwd(),
+      pid: process.pid,
+      parent: parentSession,
+      isSubagent,
+      directory,
+    };
   }
 
   /** dsh does not wait for its events' listeners, so their order is kept here. */
@@ -125,7 +136,7 @@ export class Conversation {
   }
 
   async ask(event: DshEvent, timeout?: number): Promise<DshReply> {
-    const events = event.event.startsWith("turn-") ? this.agent.session.events : undefined;
+    const events = event.event.startsWith("turn-") ? eventsOf(this.agent.session) : undefined;
     const title = events?.findLast(({ type }) => type === "session/title")?.data?.title;
     const reply = await ask<DshEvent, DshReply>({ ...this.sender, title }, event, timeout);
     this.notice = reply.notice ?? this.notice;
@@ -134,7 +145,20 @@ export class Conversation {
       this.watched = reply.watch;
       watchFile(reply.watch, { persistent: false, interval: WATCH_INTERVAL_MS }, this.onOutsideChange);
     }
+    // A call that is about to run has been told where to, from dsh's directory as it is now.
+    if (reply.directory && !this.isClosed && event.event !== "before-tool" && event.event !== "directory-set")
+      await this.setDirectory(reply.directory);
     return reply;
+  }
+
+  /** Where dsh refuses, each call's paths are still rewritten. */
+  private async setDirectory(directory: string): Promise<void> {
+    try {
+      await this.context.get("workingDirectory")?.set(this.agent, directory);
+      await this.ask({ event: "directory-set" });
+    } catch (failure) {
+      this.context.logger.warn(`cdsh: ${(failure as Error).message}`);
+    }
   }
 
   close(): Promise<unknown> {

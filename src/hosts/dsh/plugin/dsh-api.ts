@@ -1,4 +1,5 @@
-// The part of dsh that the plugin uses, as of 0.1.0-rc.8. What is marked private is checked before it is touched.
+// The part of dsh that the plugin uses, as of 0.1.0-rc.8, with what later versions have in its place. What is marked
+// private is checked before it is touched.
 
 export interface Header {
   id: string;
@@ -7,16 +8,28 @@ export interface Header {
   origin?: string;
 }
 
+export interface SessionEvent {
+  type: string;
+  seq: number;
+  data?: { title?: string };
+}
+
+export function eventsOf(session: DshSession): readonly SessionEvent[] {
+  return session.snapshotEvents?.() ?? session.events ?? [];
+}
+
 export interface DshSession {
   header: Header;
-  events?: readonly { type: string; seq: number; data?: { title?: string } }[];
+  events?: readonly SessionEvent[];
+  /** In place of `events`, in later versions. */
+  snapshotEvents?(): readonly SessionEvent[];
   /** The events that the model still reads. */
   surface?: { nodes: readonly number[] };
 }
 
 export interface Message {
   id: string;
-  source: { plugin?: string; sections?: { name: string; text: string }[] };
+  source: { kind: string; plugin?: string; sections?: { name: string; text: string }[] };
 }
 
 export interface Agent {
@@ -61,13 +74,16 @@ export interface Services {
       serialize<Result>(id: string, operation: () => Promise<Result>): Promise<Result>;
     };
   };
+  /** From 0.2.1. */
+  workingDirectory: { get(session: DshSession): string; set(agent: Agent, path: string): Promise<string> };
   /** `table` is private in both. */
   messageFeedback: { table: Table };
   sessionProjectionCache: { table: Table };
 }
 
 interface Events {
-  "agent/created"(event: { agent: Agent }): unknown;
+  /** Later versions stop at the first listener that returns a value. */
+  "agent/created"(event: { agent: Agent }): undefined;
   "agent/disposed"(event: { agent: Agent }): unknown;
   "agent/status"(event: { agent: Agent; status: string }): unknown;
   /** `messages` are about to be added to the conversation. A step that is rejected has none. */

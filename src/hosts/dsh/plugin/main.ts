@@ -1,7 +1,7 @@
 // Bundled into the file that `init dsh` writes. It runs inside dsh, outside its sandbox, and holds no rules.
 import { delimiter, dirname } from "node:path";
 import { settings } from "../../../adapter/plugin/client.ts";
-import { CALL_VARIABLE, PERSISTENT_SHELL } from "../protocol.ts";
+import { CALL_VARIABLE, PERSISTENT } from "../protocol.ts";
 import { type Conversation, Conversations } from "./conversations.ts";
 import type { Context, Execution } from "./dsh-api.ts";
 import { addNotice } from "./notice.ts";
@@ -53,7 +53,7 @@ function wrapTools(context: Context, conversations: Conversations): void {
     const result = await next();
     const value = before.wantsValue ? result.value : undefined;
     await followJobs(conversation, tool, result.value, variables);
-    const input = { command: execution.arguments.command };
+    const input = { command: execution.arguments.command, workdir: execution.arguments.workdir };
     const after = await conversation.send({ event: "after-tool", tool, call, input, value, variables });
     if (after.error && value !== undefined) throw new Error(`${tool} ran, but its result is lost: ${after.error}`);
     return after.value === undefined ? result : { ...result, value: after.value };
@@ -75,10 +75,10 @@ async function followJobs(
 }
 
 function toolName({ tools }: Context, { name: tool, agent }: Execution): string {
-  return tool === "bash" && !tools.get(tool, agent)?.parameters?.properties?.workdir ? PERSISTENT_SHELL : tool;
+  const isShell = tool === "bash" || tool === "pwsh";
+  return isShell && !tools.get(tool, agent)?.parameters?.properties?.workdir ? PERSISTENT + tool : tool;
 }
 
-/** Through a variable, because dsh would read `{{` in a directory's name as a reference. */
 function addCdTool(context: Context, conversations: Conversations): void {
   context.tools.register({
     name: "cd",

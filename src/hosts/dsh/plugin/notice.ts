@@ -1,6 +1,6 @@
 import { newsIn } from "../../../adapter/notice/news.ts";
 import type { Conversations } from "./conversations.ts";
-import type { Context, DshSession, Message } from "./dsh-api.ts";
+import { type Context, type DshSession, eventsOf, type Message } from "./dsh-api.ts";
 
 // The notice is part of dsh's runtime context, which dsh sends again after a compaction. But dsh also sends all of it
 // for any change, so where nothing has to be withdrawn, a short message takes that one's place.
@@ -8,10 +8,13 @@ import type { Context, DshSession, Message } from "./dsh-api.ts";
 const VARIABLE = "cdsh_notice";
 const SECTION = "cdsh:directory";
 const SOURCE = { kind: "plugin", plugin: "cdsh" };
+/** Version 4 of dsh's log cannot be read with the kind `plugin` in it, and converts older messages to this. */
+const OWN_SOURCE = { kind: "plugin:cdsh" };
 
 export function addNotice(context: Context, conversations: Conversations): void {
   /** The last short message of each conversation, and the notice that it completed. */
   const sent = new WeakMap<DshSession, { id: string; notice: string }>();
+  // Through a variable, because dsh would read `{{` in a directory's name as a reference.
   context.systemPrompt.variable(VARIABLE, () => "");
   context.systemPrompt.context({ name: SECTION, order: 120, text: `{{${VARIABLE}}}` });
   context.on("system-prompt/assemble", async ({ variables }, { agent }, next) => {
@@ -41,27 +44,29 @@ export function addNotice(context: Context, conversations: Conversations): void 
     const text = news || `The working directory is the workspace, ${JSON.stringify(session.header.cwd)}.`;
     const id = crypto.randomUUID();
     sent.set(session, { id, notice });
+    const source = (short ?? snapshot)?.source.kind === SOURCE.kind ? SOURCE : OWN_SOURCE;
     return {
       ...decision,
-      messages: [...messages, { id, role: "user", content: [{ type: "text", text }], source: SOURCE }],
+      messages: [...messages, { id, role: "user", content: [{ type: "text", text }], source }],
     };
   });
 }
 
 /** The newest snapshot that the model still reads, and the newest short message after it. */
-function lastInView({ events = [], surface }: DshSession): { snapshot?: Message; short?: Message } {
-  const inView = new Set(surface?.nodes);
+function lastInView(session: DshSession): { snapshot?: Message; short?: Message } {
+  const inView = new Set(session.surface?.nodes);
   let short: Message | undefined;
-  for (const { type, seq, data } of events.toReversed()) {
+  for (const { type, seq, data } of eventsOf(session).toReversed()) {
     if (type !== "user/message" || !inView.has(seq)) continue;
     if (isSnapshot(data as Message)) return { snapshot: data as Message, short };
-    if ((data as Message).source.plugin === SOURCE.plugin) short ??= data as Message;
+    const { source } = data as Message;
+    if (source.plugin === SOURCE.plugin || source.kind === OWN_SOURCE.kind) short ??= data as Message;
   }
   return { short };
 }
 
 function isSnapshot({ source }: Message): boolean {
-  return source.plugin === "@deepseek-ai/dsh-system-prompt";
+  return source.kind === "runtime-context" || source.plugin === "@deepseek-ai/dsh-system-prompt";
 }
 
 function noticeIn(snapshot: Message | undefined): string {

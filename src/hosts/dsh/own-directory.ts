@@ -1,0 +1,38 @@
+import { followHost } from "../../adapter/conversation/host-directory.ts";
+import type { HostEvent } from "../../adapter/event.ts";
+import { type Config, loadConfig } from "../../session/config.ts";
+import { faultOf, sessionPosition } from "../../session/directory.ts";
+import { findSession, type Session } from "../../session/session.ts";
+import { CdshError } from "../../system/errors.ts";
+import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
+import { PERSISTENT } from "./protocol.ts";
+
+// From 0.2.1 dsh has a working directory of its own. The session adopts its moves, and the plugin brings it along on the session's.
+
+export function withOwnDirectory(event: HostEvent, { directory }: JsonObject): HostEvent {
+  const call = event.kind === "before-tool" ? event.call : null;
+  if (!isAbsolutePath(directory)) {
+    if (call?.tool !== "working_directory" || call.input.cd === undefined) return event;
+    throw new CdshError(
+      "cdsh's plugin cannot see dsh's own directory.\nUse the cd tool, and ask the user to run `cdsh setup`.",
+    );
+  }
+  // A shell that stays open does not follow that directory.
+  if (call?.tool.startsWith(PERSISTENT)) return event;
+  // dsh may start a subagent in a directory that its parent has chosen for it.
+  const isSubagentStart = event.kind === "start" && event.subagent !== undefined;
+  return isSubagentStart ? { ...event, kind: "subagent-start", directory } : { ...event, directory };
+}
+
+/** Undefined while dsh is in the right place, or has made a move that the session has yet to see. */
+export function directoryToSet({ record }: Session, config: Config, { directory }: JsonObject): string | undefined {
+  if (directory !== (record.adapter.hostDirectory ?? record.workspace) || faultOf(record, config) !== null)
+    return undefined;
+  const own = sessionPosition(record, config).directory;
+  return own === directory ? undefined : own;
+}
+
+export function noteDirectorySet({ session: id, directory }: JsonObject): void {
+  const session = findSession(String(id));
+  if (session && isAbsolutePath(directory)) followHost(session, directory, "never", loadConfig());
+}
