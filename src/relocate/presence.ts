@@ -1,3 +1,4 @@
+import { CdshError } from "../system/errors.ts";
 import { realPath } from "../system/files.ts";
 import { basename } from "../system/paths.ts";
 import { processTable } from "../system/processes.ts";
@@ -50,7 +51,12 @@ export function hostAbove(isHost: HostSignature["isHost"]): number | null {
 
 /** Another user's process, whose variables cannot be read, cannot write this user's private storage either. */
 function processes(isHost: HostSignature["isHost"]): RunningProcess[] {
-  return processTable.pids().flatMap((pid) => {
+  const pids = processTable.pids();
+  if (!pids.includes(process.pid))
+    throw new CdshError(
+      "cannot list the running processes, to see whether the host is among them.\nRun `cdsh doctor`.",
+    );
+  return pids.flatMap((pid) => {
     const argv = processTable.argumentsOf(pid);
     const variables = argv.length > 0 && isHost(argv) ? processTable.variablesOf(pid) : [];
     const env = Object.fromEntries(variables.map((text) => text.split(/=(.*)/s, 2)));

@@ -1,5 +1,5 @@
 import type * as NodeFs from "node:fs";
-import { CdshError, systemError } from "./errors.ts";
+import { CdshError, errorCode, systemError } from "./errors.ts";
 import { cString, EAGAIN, EINTR, ENOENT, ENOTDIR, errno, isLinux, libc, O_CLOEXEC, O_NONBLOCK } from "./libc.ts";
 
 export interface Stat {
@@ -113,7 +113,7 @@ function scratchText(): string {
 
 /** The names in a directory, at most about `limit` of them; none when it cannot be read. */
 export function namesIn(directory: string, limit: number = Number.POSITIVE_INFINITY): string[] {
-  if (!isLinux) return isDirectory(directory) ? nodeFs().readdirSync(directory) : [];
+  if (!isLinux) return portableNames(directory, limit);
   const descriptor = libc.open(cString(directory), O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return [];
   const names: string[] = [];
@@ -127,6 +127,15 @@ export function namesIn(directory: string, limit: number = Number.POSITIVE_INFIN
   }
   libc.close(descriptor);
   return names;
+}
+
+function portableNames(directory: string, limit: number): string[] {
+  try {
+    return nodeFs().readdirSync(directory).slice(0, limit);
+  } catch (error) {
+    if (errorCode(error) === undefined) throw error;
+    return [];
+  }
 }
 
 /** Sets the modification time to now. False when the file is missing or read-only. */

@@ -12,6 +12,15 @@ const U64 = 8 as Ffi.FFIType.u64;
 const POINTER = 12 as Ffi.FFIType.ptr;
 const I64 = 15 as Ffi.FFIType.i64_fast;
 
+/** For modules that bind a few calls of their own. */
+export const FFI: {
+  dlopen: typeof Ffi.dlopen;
+  I32: typeof I32;
+  U64: typeof U64;
+  POINTER: typeof POINTER;
+  I64: typeof I64;
+} = { dlopen, I32, U64, POINTER, I64 };
+
 export const isLinux: boolean = process.platform === "linux";
 
 export const LIBRARY: string = isLinux ? "libc.so.6" : "/usr/lib/libSystem.B.dylib";

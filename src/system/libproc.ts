@@ -1,7 +1,8 @@
 import type { libc } from "./libc.ts";
 import type { ProcessTable } from "./processes.ts";
 
-// macOS. The numbers are from <sys/proc_info.h> and <sys/sysctl.h>.
+// macOS. The numbers are from <sys/proc_info.h> and <sys/sysctl.h>. The kernel hides the variables of Apple's
+// own programs, such as /bin/zsh.
 
 const BSD_INFO = { flavor: 3, size: 136, status: 4, parent: 16, seconds: 120, microseconds: 128 };
 const VNODE_PATHS = { flavor: 9, size: 2352, directory: 152 };
@@ -24,7 +25,9 @@ export function libproc(calls: Pick<typeof libc, "proc_listallpids" | "proc_pidi
     const text = block.toString("utf8", 4, Number(size[0]));
     const variables = text.replace(/^[^\0]*\0+/, "").split("\0");
     const argv = variables.splice(0, block.readInt32LE(0)).filter(Boolean);
-    return { argv, variables: variables.slice(0, Math.max(0, variables.indexOf(""))) };
+    // A process that sets its title fills the rest of its arguments with zeros.
+    const rest = variables.slice(Math.max(0, variables.findIndex(Boolean)));
+    return { argv, variables: rest.slice(0, Math.max(0, rest.indexOf(""))) };
   };
 
   return {

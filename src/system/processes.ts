@@ -2,8 +2,14 @@ import { linkTarget } from "./files.ts";
 import { isLinux, libc } from "./libc.ts";
 import { libproc } from "./libproc.ts";
 import { procfs } from "./procfs.ts";
+import { psTable } from "./ps-table.ts";
 
-export const processTable: ProcessTable = isLinux ? procfs : libproc(libc);
+export const processTable: ProcessTable = isLinux ? procfs : withFallback(libproc(libc), psTable);
+
+/** A table that cannot find this very process would make every session look ended. */
+export function withFallback(native: ProcessTable, portable: ProcessTable): ProcessTable {
+  return native.stat(process.pid)?.parent === process.ppid ? native : portable;
+}
 
 export interface ProcessMark {
   pid: number | null;
@@ -42,7 +48,7 @@ export function descendantsOf(root: number): number[] {
   return found.slice(1);
 }
 
-/** What the system tells of running processes. No program is started for it: macOS's `ps` cannot run in a sandbox. */
+/** What the system tells of running processes. */
 export interface ProcessTable {
   pids(): number[];
   /** Null once it has ended. `start` tells it from a later one with the same id. */

@@ -6,10 +6,20 @@ const TIMEOUT_MS = 3000;
 const OUTPUT_LIMIT = 16 << 20;
 
 /** What one of the system's own programs prints, as bytes. Empty when it is not installed, or cannot be started. */
-export function askTool([name = "", ...args]: string[], input = "", directory = "/"): string {
+export function askTool(
+  [name = "", ...args]: string[],
+  input = "",
+  directory = "/",
+  variables: Record<string, string> = {},
+): string {
   const program = findProgram(name, SYSTEM_PATH);
   try {
-    const options = { cwd: directory, env: { PATH: SYSTEM_PATH }, timeout: TIMEOUT_MS, maxBuffer: OUTPUT_LIMIT };
+    const options = {
+      cwd: directory,
+      env: { PATH: SYSTEM_PATH, ...variables },
+      timeout: TIMEOUT_MS,
+      maxBuffer: OUTPUT_LIMIT,
+    };
     const done = program && Bun.spawnSync([program, ...args], { ...options, stdin: Buffer.from(input, "latin1") });
     return done ? done.stdout.toString("latin1") : "";
   } catch {

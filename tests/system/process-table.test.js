@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { libproc } from "../../src/system/libproc.ts";
-import { descendantsOf, processTable } from "../../src/system/processes.ts";
+import { descendantsOf, processTable, withFallback } from "../../src/system/processes.ts";
+import { psTable } from "../../src/system/ps-table.ts";
 import { onCleanUp, Scratch, until } from "../support/scratch.js";
 
 test("this system's table knows a child, until it has ended", async () => {
@@ -16,6 +17,17 @@ test("this system's table knows a child, until it has ended", async () => {
   child.stdin.end();
   await child.exited;
   expect([processTable.stat(child.pid), processTable.argumentsOf(child.pid)]).toEqual([null, []]);
+});
+
+test.if(Bun.which("ps") !== null && Bun.which("lsof") !== null)("ps and lsof give the same facts", async () => {
+  const { sub } = new Scratch();
+  const argv = [process.execPath, "-e", "Bun.stdin.text()"];
+  const child = Bun.spawn(argv, { cwd: sub, env: { NAME: "a b", OTHER: "é" }, stdin: "pipe" });
+  onCleanUp(() => child.kill());
+  await until(() => psTable.argumentsOf(child.pid).includes("-e"), "the child's start");
+  expect([psTable.argumentsOf(child.pid), psTable.directoryOf(child.pid)]).toEqual([argv, sub]);
+  expect(psTable.variablesOf(child.pid)).toEqual(["NAME=a b", "OTHER=é"]);
+  expect(psTable.stat(child.pid)).toEqual({ parent: process.pid, start: expect.stringMatching(/^\d+$/) });
 });
 
 // A stand-in for macOS, which lays its answers out field by field as <sys/proc_info.h> declares them.
@@ -47,8 +59,9 @@ const macOS = libproc({
     return answer?.length <= size ? answer.copy(buffer) : 0;
   },
   sysctl(name, _, buffer, size) {
-    if (name.join() !== "1,49,70") return -1;
-    const strings = "/bin/node\0\0\0\0node\0\0/a b/cli.js\0HOME=/Users/x\0\0\0ptr_munge=\0";
+    const args = { "1,49,70": "node\0\0/a b/cli.js\0", "1,49,73": "pi".padEnd(18, "\0") }[name.join()];
+    if (args === undefined) return -1;
+    const strings = `/bin/node\0\0\0\0${args}HOME=/Users/x\0\0\0ptr_munge=\0`;
     size[0] = BigInt(Buffer.concat([words(3), Buffer.from(strings)]).copy(buffer));
     return 0;
   },
@@ -60,4 +73,13 @@ test("macOS's answers give the same facts", () => {
   expect([70, 72].map(macOS.argumentsOf)).toEqual([["node", "/a b/cli.js"], []]);
   expect([70, 72].map(macOS.variablesOf)).toEqual([["HOME=/Users/x"], []]);
   expect([70, 72].map(macOS.directoryOf)).toEqual(["/Users/é x", null]);
+});
+
+test("a process that has set its title still shows its variables", () => {
+  expect([macOS.argumentsOf(73), macOS.variablesOf(73)]).toEqual([["pi"], ["HOME=/Users/x"]]);
+});
+
+test("a table that cannot find this process gives way to ps", () => {
+  expect(withFallback(macOS, psTable)).toBe(psTable);
+  expect(withFallback(processTable, psTable)).toBe(processTable);
 });

@@ -11,13 +11,19 @@ import { printable } from "../../system/text.ts";
 import { type Command, defineCommand, JSON_OPTION, printJson } from "../command.ts";
 import type { Checks } from "../machine-checks.ts";
 import { faultFrom, MACHINE_CHECKS } from "../machine-checks.ts";
+import { SYSTEM_CHECKS } from "../system-checks.ts";
+import { WORK_CHECKS } from "../work-checks.ts";
 
 export const doctor: Command = defineCommand({
   command: "doctor",
   describe: "Check the set-up, and finish interrupted relocations",
   builder: (parser) => parser.option("json", JSON_OPTION),
   handler: async (options) => {
-    const rows = [...(await examineMachine()), ...(await examineHosts(await loadInstallers()))];
+    const rows = [
+      ...(await examineSystem()),
+      ...(await examineMachine()),
+      ...(await examineHosts(await loadInstallers())),
+    ];
     if (rows.some(({ ok }) => !ok)) process.exitCode = EXIT.failed;
     if (options.json) printJson(rows);
     else printRows(rows);
@@ -32,7 +38,11 @@ interface Row {
 }
 
 export function examineMachine(): Promise<Row[]> {
-  return examine(MACHINE_CHECKS);
+  return examine({ ...MACHINE_CHECKS, ...WORK_CHECKS });
+}
+
+export function examineSystem(): Promise<Row[]> {
+  return examine(SYSTEM_CHECKS);
 }
 
 export function examineHosts(hosts: Host[]): Promise<Row[]> {

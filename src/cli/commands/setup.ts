@@ -22,7 +22,7 @@ import { print, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
 import { type Command, defineCommand, refuseAgent } from "../command.ts";
 import { answerTo, canAsk, NO_TERMINAL } from "../questions.ts";
-import { examineHosts, examineMachine, printRows } from "./doctor.ts";
+import { examineHosts, examineMachine, examineSystem, printRows } from "./doctor.ts";
 import { writeAndList } from "./init.ts";
 
 const MEANINGS: Record<Switch, string> = {
@@ -70,6 +70,7 @@ async function runSetup(options: SetupOptions): Promise<void> {
   const config = { ...(remove ? configOrDefaults() : loadConfig()) };
   for (const name of SWITCHES) config[name] = options[name] ?? config[name];
   if (!remove) tell(describeFound(hosts));
+  if (!remove && !dryRun) await requireWorkingSystem();
 
   const changes: FileChange[] = [];
   const parts = partsOf(hosts, direction, config);
@@ -93,6 +94,14 @@ async function runSetup(options: SetupOptions): Promise<void> {
       written.flatMap(({ host }) => host ?? []),
       config,
     );
+}
+
+/** Every command of a wired host goes through cdsh, so a cdsh that misreads this system must not be put there. */
+async function requireWorkingSystem(): Promise<void> {
+  const faults = (await examineSystem()).filter(({ ok }) => !ok);
+  if (faults.length === 0) return;
+  printRows(faults);
+  throw new CdshError("cdsh does not work on this system, so nothing was changed.");
 }
 
 function describeFound(hosts: Host[]): string {

@@ -1,0 +1,97 @@
+import { lstatSync, mkdirSync, readFileSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import type { Finding } from "../install/contract.ts";
+import { writeAtomically } from "../system/atomic.ts";
+import { errorMessage } from "../system/errors.ts";
+import { isExecutable, linkTarget, namesIn, readText, realPath, stat, touch } from "../system/files.ts";
+import { takeLock } from "../system/lock.ts";
+import { type ProcessTable, processTable } from "../system/processes.ts";
+import { psTable } from "../system/ps-table.ts";
+import type { Checks } from "./machine-checks.ts";
+import { inScratchFolder } from "./scratch-folder.ts";
+
+// cdsh calls the system directly, with numbers and layouts that differ between systems. Each call is tried here against
+// what the runtime's own file functions say.
+
+type Trials = Record<string, () => boolean>;
+
+const REPORT = "Please report this, with your system's name and version.";
+
+export const SYSTEM_CHECKS: Checks = {
+  files: () => inScratchFolder((folder) => findingsOf(fileTrials(folder), "the system's calls work")),
+  processes: () => inScratchFolder(checkProcesses),
+};
+
+function findingsOf(trials: Trials, success: string): Finding[] {
+  const failed = Object.entries(trials).flatMap(([name, trial]) => {
+    try {
+      return trial() ? [] : name;
+    } catch (error) {
+      return `${name} (${errorMessage(error)})`;
+    }
+  });
+  return [
+    failed.length === 0
+      ? { ok: true, message: success }
+      : { ok: false, message: `these do not work: ${failed.join("; ")}`, fix: REPORT },
+  ];
+}
+
+function fileTrials(root: string): Trials {
+  const [folder, file, link] = [`${root}/folder`, `${root}/folder/file`, `${root}/link`];
+  mkdirSync(folder);
+  writeFileSync(file, "text", { mode: 0o600 });
+  symlinkSync("folder/file", link);
+  return {
+    "reading a file": () => readText(file) === "text" && readText(`${root}/missing`) === null,
+    "a file's status": () =>
+      stat(link)?.size === 4 &&
+      stat(link)?.modifiedAt === Math.floor(lstatSync(file).mtimeMs) &&
+      stat(folder)?.kind === "directory",
+    "a file's permissions": () => isExecutable(folder) && !isExecutable(`${root}/missing`),
+    "listing a folder": () => namesIn(folder).join() === "file" && namesIn(file).length === 0,
+    "following a link": () => linkTarget(link) === "folder/file" && realPath(link) === file,
+    "setting a file's time"() {
+      utimesSync(file, 1000, 1000);
+      return touch(file) && lstatSync(file).mtimeMs > 1_000_000;
+    },
+    "replacing a file"() {
+      writeAtomically(file, "new");
+      return readFileSync(file, "utf8") === "new";
+    },
+    "locking a file"() {
+      const [first, second] = [takeLock(`${root}/lock`, 0), takeLock(`${root}/lock`, 0)];
+      for (const lock of [first, second]) lock?.release();
+      return first !== null && second === null;
+    },
+  };
+}
+
+/** The child is cdsh itself, since macOS hides the variables of its own programs. It ends when its input closes. */
+async function checkProcesses(folder: string): Promise<Finding[]> {
+  const child = Bun.spawn([process.execPath, "resolve", "--tool", "read"], {
+    cwd: folder,
+    env: { HOME: folder, CDSH_SESSION: "doctor" },
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  try {
+    // The kernel shows a new program's arguments a moment after its start has been reported.
+    for (let tries = 0; tries < 50 && !processTable.argumentsOf(child.pid).includes("--tool"); tries++)
+      await Bun.sleep(20);
+    const success =
+      processTable === psTable ? "read with ps, since the system's calls do not work" : "the system's calls work";
+    return findingsOf(processTrials(processTable, child.pid, folder), success);
+  } finally {
+    child.kill("SIGKILL");
+    await child.exited;
+  }
+}
+
+function processTrials(table: ProcessTable, child: number, folder: string): Trials {
+  return {
+    "listing processes": () => table.pids().includes(child),
+    "a process's parent": () => table.stat(child)?.parent === process.pid,
+    "a process's arguments": () => table.argumentsOf(child).includes("--tool"),
+    "a process's variables": () => table.variablesOf(child).includes("CDSH_SESSION=doctor"),
+    "a process's directory": () => table.directoryOf(child) === folder,
+  };
+}

@@ -1,0 +1,50 @@
+import type { ProcessTable } from "./processes.ts";
+import { askTool } from "./tools.ts";
+
+// For a system whose own calls do not answer as expected. It is slow, and macOS's `ps` cannot run in a sandbox.
+
+const REUSED_FOR_MS = 100;
+/** The id, the parent, the state, the start in five words, and the command. */
+const ROW = /^ *(\d+) +(\d+) +([^Z\s]\S*) +((?:\S+ +){5})(.*)$/gm;
+
+interface Row {
+  parent: number;
+  start: string;
+  command: string;
+}
+
+let last: { at: number; rows: Map<number, Row> } | undefined;
+
+/** In the C locale these programs escape whatever is not ASCII. */
+function ask(...argv: string[]): string {
+  const variables = { LC_CTYPE: process.platform === "darwin" ? "UTF-8" : "C.UTF-8" };
+  return Buffer.from(askTool(argv, "", "/", variables), "latin1").toString();
+}
+
+function rows(): Map<number, Row> {
+  if (last && performance.now() - last.at < REUSED_FOR_MS) return last.rows;
+  const found = new Map<number, Row>();
+  const listing = ask("ps", "-Aww", "-o", "pid=,ppid=,stat=,lstart=,args=");
+  for (const [, pid, parent, , start = "", command = ""] of listing.matchAll(ROW))
+    found.set(Number(pid), { parent: Number(parent), start: String(Date.parse(`${start} UTC`) / 1000), command });
+  last = { at: performance.now(), rows: found };
+  return found;
+}
+
+export const psTable: ProcessTable = {
+  pids: () => [...rows().keys()],
+  stat(pid) {
+    const row = rows().get(pid);
+    return row ? { parent: row.parent, start: row.start } : null;
+  },
+  argumentsOf: (pid) => rows().get(pid)?.command.split(" ") ?? [],
+  variablesOf(pid) {
+    const line = ask("ps", "eww", "-o", "args=", "-p", String(pid));
+    const variables = line.trimEnd().slice(rows().get(pid)?.command.length);
+    return variables.split(/ (?=\w+=)/).filter(Boolean);
+  },
+  directoryOf(pid) {
+    const listing = ask("lsof", "-a", "-p", String(pid), "-d", "cwd", "-Fn");
+    return /^n(\/.*)$/m.exec(listing)?.[1] ?? null;
+  },
+};
