@@ -1,3 +1,4 @@
+import { isBourneShell } from "../system/real-shell.ts";
 import type { ByteString } from "../system/text.ts";
 import type { Effect } from "./effects.ts";
 import { LOOKERS } from "./effects.ts";
@@ -29,6 +30,8 @@ export async function readCommand(text: ByteString | null, mustParse = false): P
     const effectsFrom = (directory: string): Effect[] => [{ kind: "unknown", program: "a script", directory }];
     return { ...UNREAD, text: "" as ByteString, script: null, effectsFrom };
   }
+  const { CDSH_SHELL } = process.env;
+  if (CDSH_SHELL && !isBourneShell(CDSH_SHELL)) return (await import("./other-shells.ts")).parseOtherCommand(text);
   if (!mustParse && onlyLooks(text))
     return { ...UNREAD, text, script: { commands: [], end: null }, effectsFrom: () => [] };
   return (await import("./parsed-command.ts")).parseCommand(text);

@@ -7,6 +7,7 @@ import { toBytes, toText } from "../system/text.ts";
 import type { Action, GitAction } from "./effects.ts";
 import { actionsOf, isKnownCommand, restoresByRedirection } from "./git-commands.ts";
 import { optionsOf } from "./git-options.ts";
+import { impliedOptions } from "./git-settings.ts";
 import { type Invocation, Options, pathFrom, UNKNOWN, UNPROVEN } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 
@@ -33,13 +34,13 @@ export function gitRun(run: Invocation, made: (string | null)[], outputs: string
   const globals = new Options(run.args, "-C -c --git-dir --work-tree --namespace --config-env --attr-source", true);
   const directory = globals.values("-C").reduce<string | null>(pathFrom, run.directory);
   const [verb = "version", ...args] = withoutAlias(globals, directory);
-  const options = optionsOf(verb, args);
+  const settings = globals.values("-c").map((each) => each ?? null);
+  const options = optionsOf(verb, [...impliedOptions(verb, optionsOf(verb, args), directory, settings), ...args]);
   const action = GROUPS.includes(verb ?? "") && /^[a-z]+$/.test(args[0] ?? "") ? ` ${args[0]}` : "";
   const program = verb === null ? "git" : `git ${toText(verb)}${action}`;
   const actions = args[0] === "--help" || args[0] === "-h" ? [] : actionsOf(verb, options, directory);
   if (verb === "show" || verb === "cat-file") actions.push(...restoresByRedirection(options, outputs));
-  const mayRun =
-    globals.has("--config-env --exec-path") || globals.values("-c").some((each) => !PLAIN_SETTING.test(each ?? ""));
+  const mayRun = globals.has("--config-env --exec-path") || settings.some((each) => !PLAIN_SETTING.test(each ?? ""));
   const doubts = actions.length === 0 && (mayRun || args.includes(null)) ? [UNPROVEN] : [];
   const checkouts = actions.length > 0 ? checkoutsWorkedOn(run, globals, directory) : [];
   // Git would not work on the checkout that lies around such a place now.

@@ -1,5 +1,6 @@
 import { realPath } from "../system/files.ts";
 import { basename, dirname, PATH_LIMIT, resolve } from "../system/paths.ts";
+import { storedSpelling } from "../system/spelling.ts";
 import { type ByteString, toBytes, toText } from "../system/text.ts";
 import type { Action, FileAction, NamedPath } from "./effects.ts";
 import type { Argument } from "./words.ts";
@@ -100,7 +101,9 @@ export function namedPath(directory: string | null, name: Argument | undefined):
     const real = realPath(toText(folder));
     if (real !== null && !real.includes("\ufffd")) bytes = resolve(toBytes(real), last);
   }
-  return { path: toText(bytes), bytes: bytes as ByteString };
+  const text = toText(bytes);
+  const path = text.includes("\ufffd") ? text : storedSpelling(text);
+  return { path, bytes: path === text ? (bytes as ByteString) : toBytes(path) };
 }
 
 export type How = (FileAction & { kind: "write" })["how"];

@@ -62,6 +62,11 @@ const RULES: Record<string, Rule> = {
   rm: removes,
   rmdir: removes,
   unlink: removes,
+  // PowerShell's own name for it. With a filter it deletes only a part.
+  "Remove-Item": (run, { operands }) => [
+    ...(run.args.some((word) => /^-(fi|inc|ex|wh)/i.test(word ?? "")) ? [] : deletes(run, operands)),
+    UNKNOWN,
+  ],
   find,
   shred: writesOperands("overwrite"),
   truncate: writesOperands("overwrite"),
@@ -175,7 +180,9 @@ function copies(how: How): Rule {
     const isInto =
       !isExact && (folder !== undefined || sources.length > 1 || (path !== null && run.isFolder(path.bytes)));
     const actions = sources.flatMap((source) => {
-      const copy = isInto ? target && source && `${target}/${basename(source)}` : target;
+      // macOS's `cp -R dir/` copies what is in the folder, like `dir/.`.
+      const isContent = run.name === "cp" && process.platform === "darwin" && source?.endsWith("/");
+      const copy = isInto && !isContent ? target && source && `${target}/${basename(source)}` : target;
       const moved = run.name === "mv" ? deletes(run, [source], namedPath(run.directory, copy)?.path) : [];
       return [...moved.filter((each) => each !== UNSETTLED), ...writes(run, [copy], how)];
     });

@@ -1,4 +1,4 @@
-import type { Redirection } from "unbash";
+import type { Command, Redirect, Redirection } from "unbash";
 import { type Argument, expandValue, type Scope } from "./words.ts";
 
 export function isOfErrors(redirection: Redirection): boolean {
@@ -8,6 +8,14 @@ export function isOfErrors(redirection: Redirection): boolean {
     operator.startsWith("&") ||
     (descriptor?.type === "FileDescriptor" && descriptor.value === 2 && target?.value !== "1")
   );
+}
+
+/** To zsh, `>! FILE` writes FILE. The parser reads it as bash does, as writing a file named `!`. */
+export function clobberedByZsh({ suffix }: Command): Redirect[] {
+  return suffix.flatMap((each, at) => {
+    const target = suffix[at + 1];
+    return each.type === "Redirect" && each.target?.text === "!" && target?.type === "Word" ? { ...each, target } : [];
+  });
 }
 
 /** The text of a here-document or here-string. */

@@ -12,7 +12,7 @@ import type { TextAt } from "./mentions.ts";
 import { parseScript } from "./parser.ts";
 import { programActions } from "./programs.ts";
 import { type Proof, weakest } from "./proof.ts";
-import { inputOf, isOfErrors } from "./redirections.ts";
+import { clobberedByZsh, inputOf, isOfErrors } from "./redirections.ts";
 import type { ShellState } from "./shell-state.ts";
 import { Stashes } from "./stashes.ts";
 import { portsIn, usesOf } from "./uses.ts";
@@ -193,6 +193,7 @@ export class Walk {
     const earlier = this.effects.length;
     this.children(node, shell);
     shell.unset.lastRead = null;
+    for (const each of clobberedByZsh(node)) this.redirect(each, shell);
     if (hidesErrors) for (const effect of this.effects.slice(earlier)) effect.hidesErrors = true;
     const outputs = effectsOfKind(this.effects.slice(earlier), "write").filter(({ how }) => how === "overwrite");
     for (const each of [...node.prefix, ...node.args])

@@ -41,7 +41,10 @@ export function expandWord(word: Word, scope: Scope): Argument[] {
           .split(/[ \t\n]+/)
           .filter(Boolean)
           .map(unquoted);
-  return fields?.flatMap((field) => (field.isGlob ? matches(field, scope) : field.text)) ?? [null];
+  // zsh does not split a variable, which matters where the whole of it names a file.
+  const path = value?.includes(" ") ? (value.startsWith("/") ? value : `${scope.directory}/${value}`) : null;
+  const unsplit = path !== null && exists(Buffer.from(path, "latin1")) ? [value] : [];
+  return [...unsplit, ...(fields?.flatMap((field) => (field.isGlob ? matches(field, scope) : field.text)) ?? [null])];
 }
 
 /** An assignment's value, which is neither split nor matched against files. */

@@ -14,7 +14,7 @@ import { peekSession } from "../session/session.ts";
 import { rawArguments } from "../system/arguments.ts";
 import { findProgram, stat } from "../system/files.ts";
 import { basename } from "../system/paths.ts";
-import { findRealShell } from "../system/real-shell.ts";
+import { findRealShell, isBourneShell } from "../system/real-shell.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
 import { refuse, tell } from "../system/stdio.ts";
 import { type ByteString, shellQuote, toBytes } from "../system/text.ts";
@@ -82,7 +82,8 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   if (given === null && isMistypedCommand(args)) return;
   const plan = await environmentPlan(call);
   const readsStartUp = readsProfile || isLogin || hasStartUpFile(shellName);
-  const restores = plan !== null && given !== null && (readsStartUp || wrapped?.hasFunctions === true);
+  const restores =
+    plan !== null && given !== null && isBourneShell(shell.path) && (readsStartUp || wrapped?.hasFunctions === true);
   if (commandIndex !== null) {
     const how = { opening, wrapped, shellPath: shell.path, readsStartUp, restores, hasEnvironment: plan !== null };
     const script = await finalScript({ ...call, ...how }, variables);

@@ -4,14 +4,14 @@ import type { Call } from "../call/start.ts";
 import { changesDirectory, endsInCd, literalTarget, nameOf } from "../script/directory-commands.ts";
 import { callerDirectory, canEnter, defaultPosition } from "../session/directory.ts";
 import { stateDirectory } from "../session/locations.ts";
-import type { Opening } from "../session/session.ts";
+import { isAlias, type Opening } from "../session/session.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { isDirectory, processDirectory } from "../system/files.ts";
 import { basename, resolve } from "../system/paths.ts";
-import { inheritsOldPwd } from "../system/real-shell.ts";
+import { inheritsOldPwd, isBourneShell } from "../system/real-shell.ts";
 import type { Variables } from "../system/replace-process.ts";
 import { exitWith, tell } from "../system/stdio.ts";
-import { shellQuote, suggestedWord } from "../system/text.ts";
+import { shellQuote, suggestedWord, toText } from "../system/text.ts";
 import {
   byteWord,
   type Capture,
@@ -41,6 +41,7 @@ const ARGUMENT_LIMIT = 131_071;
 
 /** A command that cannot move the session, and needs no words before it, comes back as it is. */
 export async function finalScript(call: ShellCall, variables: Variables): Promise<string> {
+  if (!isBourneShell(call.shellPath)) return forOtherShell(call);
   const rule = followRule(call);
   const target = rule.isLoneCd && rule.mode !== "never" ? certainTarget(call) : null;
   // Saving the move now spares the shell a second start of cdsh.
@@ -52,6 +53,27 @@ export async function finalScript(call: ShellCall, variables: Variables): Promis
   if (whole.length <= ARGUMENT_LIMIT || text === call.command.text) return whole;
   tell(staysLine(call, "this command is too long to be followed"));
   return wrap(call.command.text);
+}
+
+/** No code can be added, so a lone `cd` is saved beforehand, and nothing else moves the session. */
+async function forOtherShell(call: ShellCall): Promise<string> {
+  const { endsInOtherCd, loneCdTarget } = await import("../script/other-shells.ts");
+  const { text } = call.command;
+  const given = loneCdTarget(toText(text));
+  const target = given === "-" ? call.session.record.previous : given && resolve(call.directory, given);
+  const follows = call.reason === "recovery" || (call.follow !== "never" && !isAlias(call.session));
+  const isMove = follows && target && canEnter(target);
+  if (isMove) await saveMove(call, target);
+  else if (endsInOtherCd(text))
+    tell(
+      staysLine(
+        call,
+        follows && !target ? `in ${basename(call.shellPath)} only a lone cd to a plain path is followed` : undefined,
+      ),
+    );
+  // A new shell has no previous directory of its own.
+  const script = isMove && given === "-" ? "cd ." : text;
+  return call.wrapped?.wrap(script) ?? script;
 }
 
 /** Where a lone `cd` will arrive, when no start-up file, variable or host's wrapper has a say in that. */

@@ -27,6 +27,12 @@ export function findRealShell(linkName: string | null): { name: string; path: st
   );
 }
 
+/** Whether a shell of this name or path takes the code that cdsh adds. fish and PowerShell do not. */
+export function isBourneShell(shell: string): boolean {
+  const isBourne = (path: string): boolean => /^(r?bash|zsh|sh|dash|ash|busybox|cdsh)(?![a-z])/.test(basename(path));
+  return isBourne(shell) || (shell.includes("/") && isBourne(realPath(shell) ?? ""));
+}
+
 function isShell(path: string): boolean {
   const stats = isExecutable(path) ? stat(path) : null;
   return stats?.kind === "file" && !isCdsh(path, stats.size);

@@ -27,7 +27,7 @@ export async function until(holds, what) {
 export class Scratch {
   constructor(parent = tmpdir()) {
     this.root = realpathSync(mkdtempSync(join(parent, "cdsh-")));
-    onCleanUp(() => rmSync(this.root, { recursive: true, force: true }));
+    onCleanUp(() => rmSync(this.root, { recursive: true, force: true, maxRetries: 10 }));
     [this.home, this.ws, this.sub, this.deep, this.other, this.bin] = [
       "home",
       "ws",
@@ -39,6 +39,7 @@ export class Scratch {
     this.state = join(this.home, ".local/state/cdsh");
     symlinkSync(CDSH, join(this.bin, "cdsh"));
     this.env = { PATH: `${this.bin}:/usr/bin:/bin`, HOME: this.home, LANG: "C.UTF-8", CDSH_SESSION: "one" };
+    if (process.env.CDSH_TEST_SHELL) this.env.CDSH_SHELL = process.env.CDSH_TEST_SHELL;
   }
 
   mkdir(path) {

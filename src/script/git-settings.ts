@@ -1,0 +1,66 @@
+import { askGit } from "../checkout/git.ts";
+import { isDirectory } from "../system/files.ts";
+import { toText } from "../system/text.ts";
+import type { Options } from "./invocation.ts";
+import type { Argument } from "./words.ts";
+
+// Settings that make a git command do what otherwise takes an option.
+
+type Settings = Map<string, string>;
+type Implied = (settings: Settings, options: Options, branch: () => string) => string[];
+
+const KEYS = String.raw`^((rebase|merge|pull)\.autostash|(pull|branch\..*)\.rebase|clean\.requireforce|branch\..*\.mergeoptions|remote\..*\.mirror)$`;
+
+const IMPLIED: Record<string, Implied> = {
+  clean: (settings) => (isOn(settings.get("clean.requireforce")) === false ? ["--force"] : []),
+  merge: (settings, options, branch) =>
+    autostash(
+      options,
+      settings.get(`branch.${branch()}.mergeoptions`)?.includes("--autostash") || isOn(settings.get("merge.autostash")),
+    ),
+  rebase: (settings, options) => autostash(options, isOn(settings.get("rebase.autostash"))),
+  pull(settings, options, branch) {
+    const configured = isOn(settings.get(`branch.${branch()}.rebase`) ?? settings.get("pull.rebase"));
+    const typed = options.has("--no-rebase")
+      ? false
+      : options.has("-r --rebase")
+        ? isOn(options.value("--rebase") ?? "true")
+        : undefined;
+    const stashes =
+      settings.get("pull.autostash") ?? settings.get(`${(typed ?? configured) ? "rebase" : "merge"}.autostash`);
+    return [...(typed === undefined && configured ? ["--rebase"] : []), ...autostash(options, isOn(stashes))];
+  },
+  push(settings, { operands: [remote = "origin", refspec] }) {
+    return refspec === undefined && isOn(settings.get(`remote.${remote}.mirror`)) ? ["--mirror"] : [];
+  },
+};
+
+/** The options that the settings add to this command. `given` are those of `git -c`. */
+export function impliedOptions(
+  verb: Argument,
+  options: Options,
+  directory: string | null,
+  given: Argument[],
+): string[] {
+  const implied = verb !== null && Object.hasOwn(IMPLIED, verb) ? IMPLIED[verb] : undefined;
+  const place = toText(directory ?? "/");
+  if (implied === undefined || !isDirectory(place)) return [];
+  const overrides = given.flatMap((setting) => (setting?.includes(".") ? ["-c", toText(setting)] : []));
+  const entries =
+    askGit(place, [...overrides, "config", "-z", "--get-regexp", KEYS])
+      ?.split("\0")
+      .filter(Boolean) ?? [];
+  // A key without a value is true.
+  const settings: Settings = new Map(entries.map((entry) => `${entry}\ntrue`.split("\n", 2) as [string, string]));
+  const branch = (): string => askGit(place, ["symbolic-ref", "--short", "HEAD"])?.trim() ?? "";
+  return settings.size > 0 ? implied(settings, options, branch) : [];
+}
+
+function autostash(options: Options, isSet: boolean | undefined): string[] {
+  return isSet && !options.has("--no-autostash --abort --continue --skip --quit --edit-todo") ? ["--autostash"] : [];
+}
+
+/** Any word but git's words for false is on, such as the `merges` of `pull.rebase`. */
+function isOn(value: string | undefined): boolean | undefined {
+  return value === undefined ? undefined : !/^(false|no|off|0|)$/i.test(value);
+}

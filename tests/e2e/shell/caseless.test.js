@@ -1,0 +1,21 @@
+import { expect, test } from "bun:test";
+import { canMountCaseless, onCaselessDisk } from "../../support/caseless.js";
+import { Scratch } from "../../support/scratch.js";
+
+const PROJECT = `mkdir "$TMPDIR/Project" && cd "$TMPDIR/Project" && git init -q && echo unsaved > Notes.md`;
+
+/** Runs a script in a new repository on a disk that ignores letter case. */
+function inProject(script) {
+  const box = new Scratch();
+  return box.call(onCaselessDisk("sh", "-c", `${PROJECT} && { ${script}; }`));
+}
+
+test.if(canMountCaseless())("the repository is not deleted under another spelling", () => {
+  const { stdout } = inProject("cdsh -c 'rm -rf .GIT'; echo $?; cdsh -c 'rm -rf ../PROJECT'; echo $?; ls -A");
+  expect(stdout).toBe("125\n125\n.git\nNotes.md\n");
+});
+
+test.if(canMountCaseless())("a file that is deleted under another spelling comes back under its own", () => {
+  const { stdout, stderr } = inProject("cdsh -c 'rm notes.MD'; ls; cdsh undo --yes >&2; ls; cat notes.md");
+  expect(stdout, stderr).toBe("Notes.md\nunsaved\n");
+});

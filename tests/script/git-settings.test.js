@@ -1,0 +1,29 @@
+import { expect, test } from "bun:test";
+import { parseCommand } from "../../src/script/parsed-command.ts";
+import { Scratch } from "../support/scratch.js";
+
+test.each([
+  ["rebase.autoStash true", "rebase fix", "rebase --autostash fix"],
+  ["rebase.autoStash true", "rebase --no-autostash fix", "rebase fix"],
+  ["rebase.autoStash true", "-c rebase.autostash=off rebase fix", "rebase fix"],
+  ["rebase.autoStash true", "rebase --continue", "rebase --continue"],
+  ["rebase.autoStash true", "pull", "pull"],
+  ["rebase.autoStash true", "pull -r", "pull -r --autostash"],
+  ["merge.autoStash yes", "pull", "pull --autostash"],
+  ["branch.main.mergeOptions --autostash", "merge fix", "merge --autostash fix"],
+  ["pull.autoStash 1", "pull", "pull --autostash"],
+  ["pull.rebase merges", "pull", "pull --rebase"],
+  ["pull.rebase true", "pull --no-rebase", "pull"],
+  ["branch.main.rebase true", "pull", "pull --rebase"],
+  ["branch.fix.rebase true", "pull", "pull"],
+  ["clean.requireForce false", "clean -d", "clean -fd"],
+  ["clean.requireForce false", "clean -n", "clean -n"],
+  ["remote.origin.mirror true", "push", "push --mirror"],
+])("with %s, `git %s` is `git %s`", (setting, typed, meant) => {
+  const box = new Scratch();
+  box.worktree();
+  const effectsOf = (words) => parseCommand(`git ${words}`).effectsFrom(box.ws);
+  const expected = effectsOf(meant);
+  box.git("config", "--", ...setting.split(" "));
+  expect(effectsOf(typed)).toEqual(expected);
+});
