@@ -33,8 +33,13 @@ export const DENIAL_READERS: Record<string, DenialReader> = {};
 export async function extendedDenials(read: DenialReader, project: string, words: string[]): Promise<Denial[]> {
   const own = findTrustedCheckout(project);
   if (own === null) return [];
+  const denialsAt = async (root: string): Promise<Denial[]> => {
+    const denials = await read(resolve(root, `./${pathBelow(project, own.root)}`), words);
+    // A rule against all of another checkout is there to hold the host to its own.
+    return root === own.root ? denials : denials.filter(({ matches }) => !matches(`${root}/any name`));
+  };
   const extend = async (root: string): Promise<Denial[]> =>
-    (await read(resolve(root, `./${pathBelow(project, own.root)}`), words)).map((denial) => ({
+    (await denialsAt(root)).map((denial) => ({
       ...denial,
       matches(path) {
         const checkout = checkoutsAround(path).find(({ commonDirectory }) => commonDirectory === own.commonDirectory);

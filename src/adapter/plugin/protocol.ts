@@ -39,8 +39,8 @@ export type PluginEvent =
   | { event: "after-tool"; noticeAgain?: boolean; call: string; tool: string; output: string }
   /** `isForeign`: the tool is not one of the host's own. `call` is the host's id for it, also after it. */
   | { event: "before-tool"; tool: string; input: Record<string, unknown>; isForeign: boolean; call?: string }
-  /** Asks which folders outside the project the host should allow. */
-  | { event: "folders" }
+  /** Asks which folders outside the project the host should allow. At its start, it sends the user's rules along. */
+  | { event: "folders"; permissions?: unknown }
   | { event: "cd-tool"; input: Record<string, unknown> }
   | { event: "user-cd"; path: string }
   | { event: "revert-relocation"; from: string; to: string; reason: string };

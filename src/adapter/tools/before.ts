@@ -14,6 +14,7 @@ import { caughtUp } from "../conversation/host-directory.ts";
 import { conversationId } from "../conversation/names.ts";
 import { openCaller, standInFor } from "../conversation/sessions.ts";
 import { adapterState, hostRoot, keepState } from "../conversation/state.ts";
+import { refuseDenied } from "../denials/refuse.ts";
 import type { Answer, HostEvent, ToolCall } from "../event.ts";
 import { refuseIfMovedUnseen } from "../notice/delivery.ts";
 import { statusOf } from "../notice/status.ts";
@@ -34,6 +35,7 @@ export async function beforeTool(adapter: Adapter, event: ToolEvent): Promise<An
   if (tool === undefined || call.isRemote || tool.kind === "code" || tool.kind === "runner") refuseIfGuarded(context);
   if (tool === undefined || call.isRemote) return {};
   if (tool.kind !== "own") refuseIfMovedUnseen(context);
+  await refuseDenied(context, tool);
   if (context.config.worktrees) await adapter.grantWorktrees?.(hostRoot(context.session));
   const { pending, remarks, writers, ...changed } = await changesTo(context, tool);
   if (adapter.ignoresRewrites)

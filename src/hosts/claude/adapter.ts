@@ -38,6 +38,7 @@ export const adapter: Adapter = {
   directCommand,
   readPath: meantPath,
   amendResult,
+  denials: async (project, words) => (await import("./denials.ts")).denialsIn(project, words),
   grantWorktrees: async (root) => (await import("./grants.ts")).grantWorktrees(root),
   titleOf: ({ transcript }) => transcript && titleIn(transcript),
   notes: (workspace) => [

@@ -51,6 +51,7 @@ export const adapter: Adapter = {
   encode,
   directCommand,
   describeQueued: (target) => `This conversation moves to ${target} once Codex has closed it. Resume it there.`,
+  denials: async (project) => (await import("./denials.ts")).denialsIn(project),
   grantWorktrees: restoreRoots,
   isHeldToProject: lacksPool,
   titleOf: ({ conversation }) => threadName(conversation),

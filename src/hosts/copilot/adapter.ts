@@ -59,6 +59,7 @@ export const adapter: Adapter = {
   decode,
   encode,
   directCommand: (call) => rewriteCommand(call, WORDING),
+  denials: async (project, words) => (await import("./denials.ts")).denialsIn(project, words),
   notes: () => [`${copilotHome()}/session-state`],
   titleOf: ({ conversation }) =>
     /^name: (.+)/m

@@ -46,6 +46,8 @@ export const adapter: Adapter = {
   directCommand,
   isInBackground,
   directSearch,
+  denials: async (project, words) => (await import("./denials.ts")).denialsIn(project, words),
+  contentSearch: { tool: "grep_search", filter: "include_pattern" },
   readPath,
   writePath,
   notes: () => [`${geminiHome()}/tmp`, `${geminiHome()}/GEMINI.md`],

@@ -31,7 +31,8 @@ export function adapterFor(brand: Brand, ownTools: ToolTable = {}): Adapter {
     toolsInNotice: "bash, read, write, edit, apply_patch, glob and grep",
     decode: (payload) => decodePlugin(payload, adapter),
     encode: encodePlugin,
-    answerOwn: ({ event, workspace }) => (event === "folders" ? foldersAround(String(workspace)) : undefined),
+    answerOwn: (payload) => (payload.event === "folders" ? answerFolders(brand, payload) : undefined),
+    denials: async (project) => (await import("./denials.ts")).denialsIn(brand, project),
     notes: (workspace) => [`${mainCheckoutAround(workspace)}/.${brand.name}/plans`, `${dataFolder(brand)}/plans`],
     directCommand: ({ changes, workdir }) => ({ changes, variables: workdir ? { CDSH_WORKDIR: workdir } : undefined }),
     describeQueued: () => "The conversation itself moves there when you exit; continue it from that directory.",
@@ -41,8 +42,11 @@ export function adapterFor(brand: Brand, ownTools: ToolTable = {}): Adapter {
 
 export const adapter: Adapter = adapterFor(OPENCODE);
 
-async function foldersAround(workspace: string): Promise<JsonObject> {
+/** At its start, the plugin sends the user's permissions along. */
+async function answerFolders(brand: Brand, { workspace, permissions }: JsonObject): Promise<JsonObject> {
+  const project = realPath(String(workspace)) ?? String(workspace);
+  if (permissions !== undefined) (await import("./denials.ts")).storePermissions(brand, project, permissions);
   const config = loadConfig();
-  const checkout = config.worktrees ? findTrustedCheckout(realPath(workspace) ?? workspace) : null;
+  const checkout = config.worktrees ? findTrustedCheckout(project) : null;
   return { folders: checkout ? (await import("../../worktree/pool.ts")).worktreeFolders(checkout, config) : [] };
 }

@@ -54,7 +54,7 @@ export function actionFor(rules: Rule[], command: string): Rule["action"] {
 }
 
 /** A last ` *` also stands for nothing. */
-function matches(text: string, pattern: string): boolean {
+export function matches(text: string, pattern: string): boolean {
   const source = pattern
     .replace(/[.+^${}()|[\]\\]/g, "\\$&")
     .replaceAll("?", ".")

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { ask, askAndWait, settings } from "../../adapter/plugin/client.ts";
 import type { PluginEvent, PluginReply, Sender } from "../../adapter/plugin/protocol.ts";
-import { actionFor, isAbout, withFolders, withRulesRepeated } from "./permissions.ts";
+import { actionFor, isAbout, type Permissions, withFolders, withRulesRepeated } from "./permissions.ts";
 import type { Hooks, Instance } from "./plugin-api.ts";
 
 interface RunningCall {
@@ -38,8 +38,9 @@ export async function cdsh({ directory, worktree, client }: Instance): Promise<H
     return sender;
   }
 
-  async function worktreeFolders(): Promise<string[]> {
-    return (await ask({ session: "", workspace: directory, pid: process.pid }, { event: "folders" })).folders ?? [];
+  async function worktreeFolders(permissions?: Permissions): Promise<string[]> {
+    const event = { event: "folders", permissions } as const;
+    return (await ask({ session: "", workspace: directory, pid: process.pid }, event)).folders ?? [];
   }
 
   /** Kilo judges a background command by its whole text, so the user's rules would not know it once it is wrapped. */
@@ -74,7 +75,7 @@ export async function cdsh({ directory, worktree, client }: Instance): Promise<H
       config.shell = basename(ownShell ?? "") === "zsh" ? settings.links.zsh : settings.links.bash;
       const cd = { template: "cdsh", description: "Move this conversation to another directory, or show where it is" };
       config.command = { ...config.command, cd };
-      const folders = await worktreeFolders();
+      const folders = await worktreeFolders(config.permission ?? {});
       config.permission = withFolders(config.permission, folders);
       for (const each of [config, ...Object.values(config.agent ?? {})])
         if (each?.permission) each.permission = withRulesRepeated(each.permission, worktree, folders);

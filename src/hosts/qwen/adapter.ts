@@ -55,6 +55,8 @@ export const adapter: Adapter = {
   nestsSubagentIds: true,
   shellFault,
   directCommand,
+  denials: async (project, words) => (await import("./denials.ts")).denialsIn(project, words),
+  contentSearch: { tool: "grep_search", filter: "glob" },
   addToNotice: (directory, root) => (directory === root ? [] : ["Give file and search tools absolute paths under it."]),
   notes: (workspace) => [`${qwenHome()}/plans`, `${qwenHome()}/memories`, `${projectFolder(workspace)}/memory`],
   describeQueued: (target) => `This conversation moves to ${target} when you quit; then continue it there.`,

@@ -1,0 +1,54 @@
+import { covers, ignoredBy, patternAt, rulePatternAt, sandboxDenials } from "../../adapter/denials/patterns.ts";
+import { lastValueAt, optionValues, settingsIn, stringsAt, toolRules } from "../../adapter/denials/settings.ts";
+import { mainCheckoutAround } from "../../checkout/repository.ts";
+import type { Denial, PathTest } from "../../guard/host-denials.ts";
+import { type JsonObject, parseObject } from "../../system/json.ts";
+import { resolve } from "../../system/paths.ts";
+import { claudeHome, settingsFiles } from "./home.ts";
+
+interface Layer {
+  settings: JsonObject;
+  /** Where its own relative paths start. */
+  top: string;
+}
+
+export function denialsIn(project: string, words: string[]): Denial[] {
+  const files = new Set([...settingsFiles(project), `${mainCheckoutAround(project)}/.claude/settings.local.json`]);
+  const given = [
+    ...optionValues(words, "--settings").map((value) => parseObject(value) ?? settingsIn(resolve(project, value))),
+    { permissions: { deny: optionValues(words, "--disallowedTools", "--disallowed-tools") } },
+  ];
+  const layers: Layer[] = [
+    ...[...files].map((file, index) => ({ settings: settingsIn(file), top: index === 0 ? claudeHome() : project })),
+    ...given.map((settings) => ({ settings, top: project })),
+  ];
+  const all = layers.map(({ settings }) => settings);
+  const isSandboxed = lastValueAt(all, "sandbox", "enabled") === true;
+  const rules = layers.flatMap((layer) => ruleDenials(layer, project));
+  if (!isSandboxed) return rules;
+
+  const list = (name: string) =>
+    layers.flatMap(({ settings, top }) =>
+      stringsAt(settings, "sandbox", "filesystem", name).map((path) => patternAt(top, path)),
+    );
+  return [
+    // The sandbox takes over the permission rules.
+    ...rules.map((rule): Denial => ({ ...rule, against: [...rule.against, "program"] })),
+    ...sandboxDenials({ source: "sandbox", access: "read", project }, list("denyRead"), list("allowRead")),
+    ...sandboxDenials({ source: "sandbox", access: "write", project }, list("denyWrite")),
+  ];
+}
+
+/** A rule that starts with a name or `./` is a line of a `.gitignore`, and may have exceptions after it. */
+function ruleDenials({ settings, top }: Layer, project: string): Denial[] {
+  const rules = toolRules(stringsAt(settings, "permissions", "deny"));
+  return rules.flatMap(({ rule, tool, path }, index): Denial[] => {
+    if (!["Read", "Edit"].includes(tool) || path.startsWith("!")) return [];
+    const exceptions = rules.slice(index).filter((later) => later.tool === tool && later.path.startsWith("!"));
+    const lines = [path, ...exceptions.map((later) => later.path)].map((line) => line.replace(/^(!?)\.\//, "$1"));
+    const pattern = /^~?\//.test(path) ? rulePatternAt(top, path) : null;
+    const matches: PathTest = pattern ? (at) => covers(pattern, at) : ignoredBy(project, lines);
+    const access = tool === "Read" ? "read" : "write";
+    return [{ source: `rule ${rule}`, access, against: ["file-tool", "command"], matches }];
+  });
+}

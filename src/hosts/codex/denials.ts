@@ -1,0 +1,55 @@
+import { type Pattern, patternAt, sandboxDenials } from "../../adapter/denials/patterns.ts";
+import { lastValueAt, objectAt, settingsIn, stringsAt } from "../../adapter/denials/settings.ts";
+import { projectFolders } from "../../adapter/rewrite/other-hooks.ts";
+import type { Denial } from "../../guard/host-denials.ts";
+import { isObject, type JsonObject } from "../../system/json.ts";
+import { codexHome } from "./rollouts.ts";
+
+const PROJECT_ROOTS = [":workspace_roots", ":project_roots"];
+
+/** The default permission profile's, unless `sandbox_mode` turns profiles off, and those that an administrator requires. */
+export function denialsIn(project: string): Denial[] {
+  const folders = [
+    "/etc/codex",
+    codexHome(),
+    ...projectFolders(project)
+      .reverse()
+      .map((top) => `${top}/.codex`),
+  ];
+  const managed = ["managed_config", "requirements"].map((name) => `/etc/codex/${name}.toml`);
+  const layers = [...folders.map((folder) => `${folder}/config.toml`), ...managed].map(settingsIn);
+  const profile = lastValueAt(layers, "sandbox_mode") ? undefined : lastValueAt(layers, "default_permissions");
+  const required = layers.flatMap((layer) => stringsAt(layer, "permissions", "filesystem", "deny_read"));
+  const entries = [
+    ...profileChain(layers, profile).flatMap((name) =>
+      layers.flatMap((layer) => entriesOf(objectAt(layer, "permissions", name, "filesystem"), project)),
+    ),
+    ...required.map((path) => ({ pattern: patternAt(project, path), level: "deny" })),
+  ];
+  const at = (...levels: string[]): Pattern[] =>
+    entries.filter(({ level }) => levels.includes(level)).map(({ pattern }) => pattern);
+  const source = "permission profile";
+  return [
+    ...sandboxDenials({ source, access: "read", project }, at("deny", "none"), at("read", "write")),
+    ...sandboxDenials({ source, access: "write", project }, at("deny", "none", "read"), at("write")),
+    // A patch and an image are held to the profile too.
+  ].map((denial) => ({ ...denial, against: [...denial.against, "file-tool"] }));
+}
+
+/** A profile, and those that it extends. */
+function profileChain(layers: JsonObject[], name: unknown, found: string[] = []): string[] {
+  if (typeof name !== "string" || found.includes(name)) return found;
+  return profileChain(layers, lastValueAt(layers, "permissions", name, "extends"), [...found, name]);
+}
+
+/** A key has a level, or a table of the paths below it. Other keys that start with a colon name no project's files. */
+function entriesOf(table: JsonObject, project: string): { pattern: Pattern; level: string }[] {
+  return Object.entries(table).flatMap(([key, value]) => {
+    const top = PROJECT_ROOTS.includes(key) ? "." : key;
+    if (top.startsWith(":")) return [];
+    return Object.entries(isObject(value) ? value : { "": value }).map(([below, level]) => ({
+      pattern: patternAt(project, `${top}/${below}`),
+      level: String(level),
+    }));
+  });
+}
