@@ -15,9 +15,11 @@ if (args[0] === "--cdsh-moved") {
   await (await import("./shell/hook.ts")).runReporter(args.slice(1));
 } else if (args[0] === "--cdsh-survey") {
   (await import("./checkout/survey.ts")).runSurvey(args.slice(1));
-} else if (args[0] === "--cdsh-upkeep") {
-  (await import("./undo/upkeep.ts")).runUpkeep(args.slice(1));
+} else if (args[0] === "--cdsh-recorder") {
+  (await import("./undo/recorder/recorder.ts")).runRecorder(args.slice(1));
 } else if (args[0] === "--cdsh-finish") {
+  // Each host names its instruction files there.
+  await import("./hosts/index.ts");
   await (await import("./call/finish-worktree.ts")).runFinish(args.slice(1));
 } else if (linkName) {
   await (await import("./shell/entry.ts")).runShellMode(linkName, args);

@@ -1,16 +1,17 @@
-import { findCheckout, isLinked } from "../checkout/checkout.ts";
+import { type Checkout, findCheckout, isLinked } from "../checkout/checkout.ts";
 import { watchBranch } from "../collision/changed-branch.ts";
 import { arrivalLines } from "../collision/others.ts";
 import { checkCommand } from "../guard/check.ts";
 import { fenceOf } from "../guard/fence.ts";
 import type { Effect } from "../script/effects.ts";
+import { sessionPosition } from "../session/directory.ts";
 import { hasAdapter } from "../session/record.ts";
 import type { Intent } from "./start.ts";
 
 /** Throws to stop a call, or returns what is to be said before it runs. */
 export async function judge(intent: Intent, hasArrived: boolean): Promise<string[]> {
   const { session, config, directory, effects, command, guard, isHook } = intent;
-  // A hook would otherwise stop a call once, as a collision, that the fence then refuses for good.
+  // Check the fence first. Otherwise the agent is told to repeat the call, and the fence denies the repeat.
   const inForce = guard ?? (isHook && command ? fenceOf(session, config) : null);
   const denial = inForce && checkCommand(session, inForce, command, effects);
   const lines = denial ? [denial] : [];
@@ -18,7 +19,8 @@ export async function judge(intent: Intent, hasArrived: boolean): Promise<string
   if (config.collisions === "off" || (hasAdapter(session.record) && !isHook)) return lines;
 
   let collision: string | null = null;
-  if (effects.some((effect) => mayCollide(effect, directory))) {
+  const home = effects.length > 0 ? findCheckout(sessionPosition(session.record, config).directory) : null;
+  if (effects.some((effect) => mayCollide(effect, directory, home))) {
     collision = await (await import("../collision/collisions.ts")).judgeCollisions({
       record: session.record,
       config,
@@ -33,9 +35,19 @@ export async function judge(intent: Intent, hasArrived: boolean): Promise<string
   return [...lines, ...(collision ? [collision] : hasArrived ? arrivalLines(session.record) : [])];
 }
 
-/** Any `npm test` loads packages, but only in a linked worktree can they be another checkout's. */
-function mayCollide({ kind, directory }: Effect, start: string): boolean {
-  if (kind !== "packages") return kind !== "unknown";
-  const checkout = findCheckout(directory ?? start);
-  return checkout !== null && isLinked(checkout);
+const HARMLESS: Effect["kind"][] = [
+  "unproven",
+  "change-repository",
+  "create-repository",
+  "delete-within",
+  "delete-unsettled",
+];
+
+/** `home` is the session's checkout. Only from a linked worktree can a program run in, or load from, the wrong one. */
+function mayCollide({ kind, directory }: Effect, start: string, home: Checkout | null): boolean {
+  if (HARMLESS.includes(kind)) return false;
+  if (kind === "unknown")
+    return home !== null && isLinked(home) && findCheckout(directory ?? start)?.root !== home.root;
+  const checkout = kind === "packages" ? findCheckout(directory ?? start) : null;
+  return kind !== "packages" || (checkout !== null && isLinked(checkout));
 }

@@ -34,6 +34,8 @@ export async function moveRemarks(
   const stale =
     mayBeStale && (await import("../environment/plan.ts")).staleEnvironment(record.previous ?? "/", directory);
   const hasArrived = config.collisions !== "off" && checkoutOf(record) !== findCheckout(record.previous ?? "/")?.root;
+  if (config.undo && checkoutOf(record) !== findCheckout(record.previous ?? "/")?.root)
+    (await import("../undo/end-call.ts")).prepareCheckout(directory, config.undoLimit);
   // An adapter's notice says who else is here.
   const others = hasArrived && !hasAdapter(record) ? arrivalLines(record) : [];
   return [...others, ...(stale ? [stale] : [])];

@@ -8,12 +8,12 @@ import { hasAdapter } from "../session/record.ts";
 import { type Opening, type Session, useSession } from "../session/session.ts";
 import { landingPath } from "../system/landing.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
-import type { HostCall } from "../undo/keep.ts";
+import type { HostCall } from "../undo/start-call.ts";
+import { checkpointCall, refuseForGood } from "./checkpoint.ts";
 import { judge } from "./judge.ts";
-import { keep, refuseForGood } from "./keep.ts";
 import { placeCall, refusingSplitCommand, type Start, unfinishedWorktree } from "./place.ts";
 
-// The one way from a call to its start: read, place, judge, keep, and in `launch` environment and confine. A host's hook
+// The one way from a call to its start: read, place, judge, checkpoint, and in `launch` environment and confine. A host's hook
 // takes it as far as it can from outside the command, and the shell takes it to its end.
 
 export interface CallRequest {
@@ -91,6 +91,21 @@ export function startWrites(
   );
 }
 
+/** The same for a tool that runs code where cdsh is not the shell. Its text, if it has any, is read as a guess. */
+export function startUnseen(
+  place: Pick<Intent, "session" | "config" | "directory" | "hostCall">,
+  tool: string,
+  text: ByteString | null,
+): Promise<string[]> {
+  const { session, config, directory, hostCall } = place;
+  return rememberingCheckouts(async () => {
+    const command = await readCommand(text, true);
+    const guessed = text === null ? [] : command.effectsFrom(directory).filter(({ kind }) => kind !== "behind");
+    const effects: Effect[] = [{ kind: "unproven", program: tool, directory }, ...guessed];
+    return admit({ session, config, directory, effects, command, guard: null, isHook: true, hostCall });
+  });
+}
+
 async function finishWorktree({ session, directory }: Start, command: Command): Promise<string[]> {
   const root = unfinishedWorktree({ directory, command });
   return root === null ? [] : (await import("./finish-worktree.ts")).finishBeforeCommand(root, session.id);
@@ -100,7 +115,7 @@ async function admit(intent: Intent): Promise<string[]> {
   // The engine counts every tool's call as use, also one that does not come here.
   const hasArrived = !intent.isHook && useSession(intent.session);
   await refuseForGood(intent);
-  const remarks = [...(await judge(intent, hasArrived)), ...(await keep(intent, hasArrived))];
+  const remarks = [...(await judge(intent, hasArrived)), ...(await checkpointCall(intent, hasArrived))];
   // An adapter's hook has told them, from outside the sandbox.
   const { record } = intent.session;
   return intent.isHook || !hasAdapter(record) ? [...takeNews(record.id), ...remarks] : remarks;

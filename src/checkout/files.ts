@@ -58,41 +58,23 @@ export function filteredPaths(root: string, paths: ByteString[]): Set<string> {
   return new Set(words.filter((_, at) => at % 3 === 0 && !["unspecified", "unset"].includes(words[at + 2] ?? "")));
 }
 
-/** The size of each of these objects that the repository has. */
-export function objectSizes(root: string, ids: string[]): Map<string, number> {
-  const lines = askGit(root, ["cat-file", "--batch-check"], { input: `${ids.join("\n")}\n` }) ?? "";
-  return new Map([...lines.matchAll(/^(\w+) \w+ (\d+)$/gm)].map(([, id, size]) => [id as string, Number(size)]));
-}
-
-/** All are held in memory, so ask `objectSizes` first. */
-export function readBlobs(root: string, ids: string[]): Map<string, Buffer> {
-  const text = askGit(root, ["cat-file", "--batch"], { ...BYTES, input: `${ids.join("\n")}\n` }) ?? "";
-  const blobs = new Map<string, Buffer>();
-  for (let at = 0, end = text.indexOf("\n"); end > 0; end = text.indexOf("\n", at)) {
-    const [id = "", kind, size] = text.slice(at, end).split(" ");
-    at = end + 1;
-    if (size === undefined) continue;
-    if (kind === "blob") blobs.set(id, Buffer.from(text.slice(at, at + Number(size)), "latin1"));
-    at += Number(size) + 1;
-  }
+/** For each of the paths that one of these commits has, the ids of its versions there. */
+export function blobsAt(root: string, commits: string[], paths: ByteString[]): Map<ByteString, Set<string>> {
+  const asked = paths
+    .filter((path) => !path.includes("\n"))
+    .flatMap((path) => commits.map((commit) => ({ commit, path })));
+  const input = asked.map(({ commit, path }) => `${commit}:${path}\n`).join("");
+  const lines =
+    askGit(root, ["cat-file", "--buffer", "--batch-check=%(objectname)"], { ...BYTES, input })?.split("\n") ?? [];
+  const blobs = new Map<ByteString, Set<string>>();
+  for (const [at, { path }] of asked.entries())
+    if (/^\w+$/.test(lines[at] ?? "")) blobs.set(path, (blobs.get(path) ?? new Set<string>()).add(lines[at] as string));
   return blobs;
 }
 
 /** Puts these bytes into the repository as they are. */
 export function writeBlob(root: string, bytes: Buffer): void {
   askGit(root, ["hash-object", "-w", "--no-filters", "--stdin"], { ...BYTES, input: toBytes(bytes) });
-}
-
-/** The commit of each branch and tag, and of a HEAD that is on no branch. */
-export function references(root: string): Record<string, string> {
-  const lines = askGit(root, ["show-ref", "--head", "--heads", "--tags"]) ?? "";
-  return Object.fromEntries([...lines.matchAll(/^(\w+) (.+)$/gm)].map(([, id, name]) => [name, id]));
-}
-
-/** Each stash's subject by its commit, newest first. */
-export function stashes(root: string): Record<string, string> {
-  const lines = items(askGit(root, ["log", "-g", "-z", "--no-show-signature", "--format=%H %gs", "refs/stash", "--"]));
-  return Object.fromEntries(lines.map((line) => [line.slice(0, line.indexOf(" ")), line.slice(line.indexOf(" ") + 1)]));
 }
 
 export function isAncestor(root: string, commit: string, of: string): boolean {

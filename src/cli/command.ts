@@ -6,12 +6,16 @@ import { findCheckout } from "../checkout/checkout.ts";
 import { HOSTS } from "../hosts/index.ts";
 import { loadConfig } from "../session/config.ts";
 import { isInProject } from "../session/consent.ts";
+import { callingAgent, creatorOf } from "../session/creator.ts";
 import { callerDirectory, sessionPosition } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
 import { enclosingCommand, findIdentity, isInsideCommand, requireIdentity } from "../session/identity.ts";
+import { sessionFile } from "../session/locations.ts";
+import { isKin, recordOf } from "../session/presence.ts";
 import { findSession, openSession, peekSession, type Session } from "../session/session.ts";
 import { readRecord } from "../session/store.ts";
 import { CdshError } from "../system/errors.ts";
+import { stat } from "../system/files.ts";
 import { print } from "../system/stdio.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 
@@ -75,6 +79,18 @@ export function printPath(path: string): void {
 export function refuseAgent(action: string): void {
   if (isInsideCommand())
     throw new CdshError(`${action} inside an agent's command is not the user's.\nRun it from a terminal of your own.`);
+}
+
+/** Inside an agent's command, only its own session, its subagents and the sessions that it created are its to change. */
+export function refuseForeignSession(action: string, id: string): void {
+  const agent = callingAgent();
+  if (agent === null || agent === id || stat(sessionFile(id, "record")) === null) return;
+  const own = recordOf(agent);
+  if ([id, creatorOf(id)].some((each) => each !== null && (each === agent || (own !== null && isKin(own, each)))))
+    return;
+  throw new CdshError(
+    `an agent's command cannot ${action} the session ${printable(JSON.stringify(id))}, which it did not create.\nAsk the user to do it.`,
+  );
 }
 
 /** A title is the start of a prompt, which may hold anything. An agent's command gets only those of its own project. */

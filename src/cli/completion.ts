@@ -3,7 +3,7 @@ import { git } from "../checkout/git.ts";
 import { listCheckouts } from "../checkout/listing.ts";
 import { callerDirectory } from "../session/directory.ts";
 import { printable } from "../system/text.ts";
-import { listChanges } from "../undo/changes.ts";
+import { listChanges } from "../undo/history.ts";
 
 // yargs offers commands and options. This adds the words that only the repository knows.
 
@@ -46,7 +46,7 @@ function offersAfter([command, action, ...rest]: string[], previous: string): Of
   if (WITH_VALUE.test(previous)) return [];
   if ((command === "undo" || command === "changes") && action === undefined) {
     const changes = listChanges({ repository: commonDirectory }).take(CHANGES_OFFERED);
-    return [...changes].map(({ id, command }) => [String(id), command]);
+    return [...changes].map(({ id, call }) => [String(id), call?.command]);
   }
   if (command !== "worktree" || (rest.length > 0 && action !== "remove")) return [];
   if (action === undefined || action === "add") return branches("heads", "remotes");

@@ -18,9 +18,7 @@ import { errorMessage } from "../system/errors.ts";
 import { isExecutable, stat } from "../system/files.ts";
 import { findRealShell } from "../system/real-shell.ts";
 import { suggestedWord } from "../system/text.ts";
-import { storeFolder } from "../undo/open-calls.ts";
-import { KEPT_DAYS, storeSize } from "../undo/prune.ts";
-import { describeSize } from "../undo/size.ts";
+import { checkUndo } from "./undo-check.ts";
 
 const PROBE_BYTES = 16 << 10;
 
@@ -48,12 +46,6 @@ export function faultFrom(error: unknown): Finding {
 function checkConfig(): Finding[] {
   loadConfig();
   return [{ ok: true, message: stat(configFile()) ? configFile() : "defaults" }];
-}
-
-function checkUndo(): Finding[] {
-  const { undo, undoLimit } = configOrDefaults();
-  const size = `${describeSize(storeSize())} of ${describeSize(undoLimit)} in ${storeFolder()}`;
-  return [{ ok: true, message: undo ? `${size}, kept for ${KEPT_DAYS} days` : `off; ${size}` }];
 }
 
 function checkState(): Finding[] {

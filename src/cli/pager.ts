@@ -1,12 +1,12 @@
 import { isatty } from "node:tty";
 import { findProgram } from "../system/files.ts";
-import { print } from "../system/stdio.ts";
+import { writeTo } from "../system/stdio.ts";
 
 /** Through the user's pager on a terminal, and otherwise plainly. */
-export async function page(lines: Iterable<string>): Promise<void> {
+export async function page(lines: Iterable<string> | AsyncIterable<string | Buffer>): Promise<void> {
   const pager = isatty(1) && (process.env.PAGER ?? (findProgram("less", process.env.PATH) && "less"));
   if (!pager) {
-    for (const line of lines) print(line);
+    for await (const line of lines) writeTo(1, Buffer.concat([Buffer.from(line), Buffer.from("\n")]));
     return;
   }
   // As git sets it: colours pass, and a text that fits the screen is only printed.
@@ -15,7 +15,7 @@ export async function page(lines: Iterable<string>): Promise<void> {
   // Ctrl-C is the pager's.
   process.on("SIGINT", () => {});
   try {
-    for (const line of lines) await child.stdin.write(`${line}\n`);
+    for await (const line of lines) await child.stdin.write(`${line}\n`);
     await child.stdin.end();
   } catch {
     // The user has quit before the end.

@@ -16,7 +16,7 @@ export interface Judged {
 export interface Collision {
   /** Who, what, and a safer way. */
   message: string;
-  /** What the message rests on. A repeat of the call runs only if it meets no new fact. */
+  /** What the message rests on. A repeat of the call runs only if it meets no new fact. With none, it stops nothing. */
   facts: string[];
   /** Once the session has insisted, its other calls that meet these facts run too. */
   lasts?: boolean;

@@ -1,8 +1,6 @@
 import { type Checkout, findCheckout } from "../checkout/checkout.ts";
-import { checkoutsOf } from "../checkout/repository.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { FILES, hashedName } from "../session/locations.ts";
-import { othersIn } from "../session/presence.ts";
 import { folderOfSession } from "../session/state-folder.ts";
 import { forgetStop, SAME_CALL_RUNS, stopOnce } from "../session/stop-once.ts";
 import { CdshError } from "../system/errors.ts";
@@ -44,7 +42,12 @@ export async function judgeCollisions(call: JudgedCall): Promise<string | null> 
   }
   if (has("kill")) collisions.push(...(await import("./processes.ts")).foreignProcesses(call));
   if (has("port")) collisions.push(...(await import("./ports.ts")).foreignPorts(call));
-  const line = verdictOn(call, collisions);
+  if (has("cdsh")) collisions.push(...(await (await import("./own-commands.ts")).foreignWork(call)));
+  const [harms, remarks] = [
+    collisions.filter(({ facts }) => facts.length > 0),
+    collisions.filter(({ facts }) => facts.length === 0),
+  ];
+  const line = [verdictOn(call, harms), ...remarks.map(({ message }) => message)].filter(Boolean).join("\n") || null;
   for (const [checkout, its] of groups) {
     lookAtBranch(record, checkout, (seen) => afterEffects(seen, its));
     noteCommits(record, checkout, its);
@@ -53,16 +56,13 @@ export async function judgeCollisions(call: JudgedCall): Promise<string | null> 
 }
 
 async function ofUncommitted(call: Judged, checkout: Checkout, effects: Effect[]): Promise<Collision[]> {
-  // A session may have left its changes here, and gone on to a worktree.
-  const mayTakeOthers =
-    effectsOfKind(effects, "write-history").some(({ takes }) => takes) &&
-    checkoutsOf(checkout.commonDirectory).some((root) => othersIn(root, call.record).length > 0);
-  if (!mayTakeOthers && effectsOfKind(effects, "discard").length === 0) return [];
+  const commits = effectsOfKind(effects, "write-history").some(({ takes }) => takes);
+  if (!commits && effectsOfKind(effects, "discard").length === 0) return [];
   const takings = (await import("./uncommitted.ts")).workTaken(checkout, effects, call.directory);
   if (takings.every(({ files }) => files.length === 0)) return [];
   return [
-    ...(await import("./discarded-changes.ts")).discardedChanges(call, checkout, takings),
-    ...(mayTakeOthers ? (await import("./committed-changes.ts")).committedChanges(call, checkout, takings) : []),
+    ...(await (await import("./discarded-changes.ts")).discardedChanges(call, checkout, takings)),
+    ...(commits ? await (await import("./committed-changes.ts")).committedChanges(call, checkout, takings) : []),
   ];
 }
 
@@ -72,7 +72,8 @@ async function ofRemovals(call: Judged): Promise<Collision[]> {
     const { effect, root, isKnown } = removal;
     const emptied = isKnown && !effect.sparesChanges && effect.movedTo === undefined ? findCheckout(root) : null;
     collisions.push(...removedCheckout(call, removal));
-    if (emptied) collisions.push(...(await import("./discarded-changes.ts")).removedChanges(call, emptied, effect));
+    if (emptied)
+      collisions.push(...(await (await import("./discarded-changes.ts")).removedChanges(call, emptied, effect)));
   }
   return collisions;
 }

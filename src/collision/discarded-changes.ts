@@ -1,18 +1,25 @@
 import type { Checkout } from "../checkout/checkout.ts";
 import type { Effect } from "../script/effects.ts";
+import { isLiveId } from "../session/presence.ts";
 import { printable } from "../system/text.ts";
 import type { Collision, Judged } from "./collision.ts";
-import { describeForeign, factsAtStake, ownWords, sharesOf } from "./file-owners.ts";
+import { describeForeign, factsAtStake, narrowed, ownWords, sharesOf } from "./file-owners.ts";
 import { OWN_WORKTREE } from "./others.ts";
 import { type Taking, workTaken } from "./uncommitted.ts";
 
 // Uncommitted changes that this session did not make, another agent's or the user's.
 
-export function discardedChanges(call: Judged, { root }: Checkout, takings: Taking[]): Collision[] {
-  return takings.flatMap((taking) => {
+export async function discardedChanges(call: Judged, { root }: Checkout, takings: Taking[]): Promise<Collision[]> {
+  const collisions: Collision[] = [];
+  for (const taking of takings) {
     const { effect } = taking;
-    const shares = effect.kind === "discard" ? sharesOf(call, root, taking) : null;
-    if (effect.kind !== "discard" || !shares?.foreign.size) return [];
+    if (effect.kind !== "discard") continue;
+    // Another agent would go on working while its files are away.
+    const shares = narrowed(
+      await sharesOf(call, root, taking),
+      (owner) => !effect.isRestored || (typeof owner === "string" && isLiveId(owner)),
+    );
+    if (shares.foreign.size === 0) continue;
     const hasUntracked = shares.own.some(({ is }) => is.includes("untracked"));
     const undoing = effect.spares
       ? "git clean -f"
@@ -25,15 +32,14 @@ export function discardedChanges(call: Judged, { root }: Checkout, takings: Taki
         ? `For only this session's files, run \`${safer} -- ${ownWords(shares, root, effect.directory ?? call.directory)}\`.`
         : `Leave them, or ask the user. ${effect.spares ? "" : OWN_WORKTREE}`.trim();
     const harm = `would ${effect.isStashed ? "stash" : "discard"} changes that this session did not make`;
-    return {
-      message: `\`${effect.program}\` ${harm}: ${describeForeign(shares)}. ${wayOut}`,
-      facts: factsAtStake(root, shares),
-    };
-  });
+    const message = `\`${effect.program}\` ${harm}: ${describeForeign(shares)}. ${wayOut}`;
+    collisions.push({ message, facts: factsAtStake(root, shares) });
+  }
+  return collisions;
 }
 
 /** `removal` takes the whole checkout away. */
-export function removedChanges(call: Judged, checkout: Checkout, { program }: Effect): Collision[] {
+export async function removedChanges(call: Judged, checkout: Checkout, { program }: Effect): Promise<Collision[]> {
   const { root } = checkout;
   const everything: Effect = {
     kind: "discard",
@@ -43,10 +49,10 @@ export function removedChanges(call: Judged, checkout: Checkout, { program }: Ef
     program,
     directory: root,
   };
-  return workTaken(checkout, [everything], root).flatMap((taking) => {
-    const shares = sharesOf(call, root, taking);
-    const harm = `would remove ${printable(root)} with changes that this session did not make`;
-    const message = `\`${program}\` ${harm}: ${describeForeign(shares)}. Commit them there first, or ask the user.`;
-    return shares.foreign.size > 0 ? { message, facts: factsAtStake(root, shares) } : [];
-  });
+  const [taking] = workTaken(checkout, [everything], root);
+  const shares = taking && (await sharesOf(call, root, taking));
+  if (!shares?.foreign.size) return [];
+  const harm = `would remove ${printable(root)} with changes that this session did not make`;
+  const message = `\`${program}\` ${harm}: ${describeForeign(shares)}. Commit them there first, or ask the user.`;
+  return [{ message, facts: factsAtStake(root, shares) }];
 }

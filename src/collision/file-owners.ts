@@ -1,14 +1,21 @@
 import type { DirtyFile } from "../checkout/status.ts";
 import { isKin, isLiveId, othersIn, recordOf } from "../session/presence.ts";
+import { childOf } from "../system/byte-paths.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
-import { printable, suggestedWord, toText } from "../system/text.ts";
-import { type Contributor, contributorsTo } from "../undo/contributors.ts";
+import { printable, suggestedWord, toBytes, toText } from "../system/text.ts";
+import { updateTimeline } from "../undo/end-call.ts";
+import { isScratchRepository } from "../undo/own-places.ts";
+import { ownersOf, versionOnDisk } from "../undo/ownership.ts";
+import type { Verdict } from "../undo/timeline/authors.ts";
 import type { Judged } from "./collision.ts";
 import { listed, sessionName } from "./others.ts";
 import { type Taking, unchangedBehindFilter } from "./uncommitted.ts";
 
+/** A file that changed while a call of this session ran, which did not mention it. */
+export const PERHAPS_USER: unique symbol = Symbol("perhaps the user");
+
 /** A session's id, or null for the user. */
-export type Owner = string | null;
+export type Owner = string | null | typeof PERHAPS_USER;
 
 export interface Shares {
   foreign: Map<Owner, DirtyFile[]>;
@@ -18,61 +25,83 @@ export interface Shares {
 const FILES_SHOWN = 5;
 const FILES_SUGGESTED = 8;
 
-/** Whose the files are. With `liveOnly`, only another live session counts as somebody else. */
-export function sharesOf(
+/** Whose the files are. A file that holds the work of several is each one's. */
+export async function sharesOf(
   { record, config }: Judged,
   root: string,
   { files, sinceIndex }: Taking,
-  liveOnly = false,
-): Shares {
+): Promise<Shares> {
   if (files.length === 0) return { foreign: new Map(), own: [] };
   if (!config.undo) {
     // Nothing records who changed what, so all that can be told is who else is here.
-    const others = liveOnly ? [] : othersIn(root, record).slice(0, 1);
+    const others = othersIn(root, record).slice(0, 1);
     return { foreign: new Map(others.map(({ id }) => [id, files])), own: [] };
   }
-  const verdicts = new Map<string, Owner | undefined>();
-  const foreignOwner = (by: Contributor): Owner | undefined => {
-    if (!by?.session) return liveOnly ? undefined : null;
-    if (!verdicts.has(by.session)) {
-      // A subagent that has ended leaves its work to the session that it worked for.
-      const heir = [by.session, ...by.owners].find((id) => recordOf(id) !== null) ?? by.session;
-      verdicts.set(by.session, isKin(record, heir) || (liveOnly && !isLiveId(heir)) ? undefined : heir);
-    }
-    return verdicts.get(by.session);
+  await updateTimeline(root, config.undoLimit);
+  const heirs = new Map<string, string | undefined>();
+  /** Undefined for this session. A subagent that has ended leaves its work to the session that it worked for. */
+  const heirOf = (session: string, owners: string[] = []): string | undefined => {
+    const heir = heirs.has(session) ? session : ([session, ...owners].find((id) => recordOf(id) !== null) ?? session);
+    if (!heirs.has(session)) heirs.set(session, isKin(record, heir) ? undefined : heir);
+    return heirs.get(session);
   };
-  const contributors = contributorsTo(root, files, sinceIndex, config.undoLimit);
+  const isScratch = isScratchRepository(record, root);
+  const foreignOwners = ({ call, mayBeUsers, others, isOlder }: Verdict): (Owner | undefined)[] => {
+    if (!call?.session) return isOlder && isScratch ? [] : [null];
+    const sessions = [heirOf(call.session, call.owners), ...others.map((id) => heirOf(id))].filter(
+      (id) => id !== undefined,
+    );
+    return sessions.length === 0 && mayBeUsers ? [PERHAPS_USER] : sessions;
+  };
+  const top = toBytes(root);
+  const verdicts = ownersOf(
+    root,
+    files.map(({ path, inIndex, inHead }) =>
+      versionOnDisk(childOf(top, path.replace(/\/$/, "")), sinceIndex ? inIndex : inHead),
+    ),
+  );
   const unchanged = new Set(
-    liveOnly
-      ? []
-      : unchangedBehindFilter(
-          root,
-          files.filter((file) => contributors.get(file)?.[0] === null),
-        ),
+    unchangedBehindFilter(
+      root,
+      files.filter((_, index) => verdicts[index]?.[0]?.call === null),
+    ),
   );
   const shares: Shares = { foreign: new Map(), own: [] };
-  for (const [file, all] of contributors) {
+  for (const [index, file] of files.entries()) {
     if (unchanged.has(file)) continue;
-    const owners = new Set(all.map(foreignOwner).filter((owner) => owner !== undefined));
-    if (owners.size === 0 && all[0] !== null) shares.own.push(file);
+    const owners = new Set(verdicts[index]?.flatMap(foreignOwners).filter((owner) => owner !== undefined));
+    if (owners.has(null)) owners.delete(PERHAPS_USER);
+    if (owners.size === 0) shares.own.push(file);
     for (const owner of owners) shares.foreign.get(owner)?.push(file) ?? shares.foreign.set(owner, [file]);
   }
   return shares;
 }
 
+/** With only some of the other owners. */
+export function narrowed({ foreign, own }: Shares, counts: (owner: Owner) => boolean): Shares {
+  return { own, foreign: new Map([...foreign].filter(([owner]) => counts(owner))) };
+}
+
+export function namesOfFiles(files: DirtyFile[]): string {
+  return listed(
+    files.map(({ path }) => printable(toText(path))),
+    FILES_SHOWN,
+  );
+}
+
 export function describeForeign({ foreign }: Shares): string {
   const described = [...foreign].map(([owner, files]) => {
+    if (owner === PERHAPS_USER)
+      return `${namesOfFiles(files)}, which changed while a command of this session ran and may be the user's`;
     const who = owner === null ? "the user" : `the ${isLiveId(owner) ? "" : "ended "}session ${sessionName(owner)}`;
-    return `${listed(
-      files.map(({ path }) => printable(toText(path))),
-      FILES_SHOWN,
-    )}, by ${who}`;
+    return `${namesOfFiles(files)}, by ${who}`;
   });
   return described.join("; ");
 }
 
 export function factsAtStake(root: string, { foreign }: Shares): string[] {
-  return [...foreign].flatMap(([owner, files]) => files.map(({ path }) => `${root}/${toText(path)}\0${owner ?? ""}`));
+  const nameOf = (owner: Owner): string => (typeof owner === "string" ? owner : "");
+  return [...foreign].flatMap(([owner, files]) => files.map(({ path }) => `${root}/${toText(path)}\0${nameOf(owner)}`));
 }
 
 /** The session's own files, as words of a command that runs in `directory`. */

@@ -6,6 +6,7 @@ import { basename } from "../system/paths.ts";
 import { processTable } from "../system/processes.ts";
 import { printable, toText } from "../system/text.ts";
 import { askTool } from "../system/tools.ts";
+import { RECORDER_FLAG } from "../undo/recorder/address.ts";
 import type { Collision, Judged } from "./collision.ts";
 import { listed, sessionName } from "./others.ts";
 
@@ -66,8 +67,13 @@ function victimsOf({ pids, search, asRoot, directory }: Kill, start: string): nu
   const found = output.split(/\s+/).filter((word) => /^[1-9]\d{0,8}$/.test(word));
   // The kernel's own threads have no arguments, and take no signal.
   const isReached = (pid: number): boolean =>
-    pid !== process.pid && processTable.argumentsOf(pid).length > 0 && (asRoot || maySignal(pid));
+    pid !== process.pid && processTable.argumentsOf(pid).length > 0 && !isRecorder(pid) && (asRoot || maySignal(pid));
   return [...pids, ...found.map(Number)].filter(isReached);
+}
+
+/** Nothing depends on one, and the next call starts another. */
+function isRecorder(pid: number): boolean {
+  return processTable.argumentsOf(pid)[1] === RECORDER_FLAG;
 }
 
 /** Signal 0 is only a question. */

@@ -9,7 +9,7 @@ import { childOf, kindIn, modifiedTimeIn, namesBelow, sizeIn, stampOf } from "..
 import { realPath } from "../system/files.ts";
 import { isWithin, resolve } from "../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../system/text.ts";
-import { LeftOut } from "../undo/left-out.ts";
+import { RemadeFolders } from "../undo/scan/remade.ts";
 
 // Plays a command's git effects on the checkout's status, so that `git add -A && git commit` takes what it really would.
 
@@ -57,7 +57,7 @@ function statusOf(checkout: Checkout, withIgnored: boolean): DirtyFile[] {
 
 /** What a build remakes is nobody's work. */
 function withFoldersOpened({ root }: Checkout, files: DirtyFile[]): DirtyFile[] {
-  const [top, leftOut] = [toBytes(root), new LeftOut()];
+  const [top, remade] = [toBytes(root), new RemadeFolders()];
   return files.flatMap((file) => {
     if (!file.is.includes("ignored") || !file.path.endsWith("/")) return file;
     const found: DirtyFile[] = [];
@@ -67,7 +67,7 @@ function withFoldersOpened({ root }: Checkout, files: DirtyFile[]): DirtyFile[] 
       if (stamp === null || found.length >= FILES_IN_FOLDER) continue;
       if (kindIn(stamp) !== "folder") found.push({ ...file, path });
       else if (stampOf(childOf(whole, ".git"))) found.push({ ...file, path: `${path}/` as ByteString });
-      else if (!leftOut.whenNamed(whole, stamp)) for (const name of namesBelow(whole)) paths.push(childOf(path, name));
+      else if (!remade.has(whole)) for (const name of namesBelow(whole)) paths.push(childOf(path, name));
     }
     return found;
   });

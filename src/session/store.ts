@@ -4,6 +4,7 @@ import { namesIn, nodeFs, stat, touch } from "../system/files.ts";
 import { type Lock, takeLock } from "../system/lock.ts";
 import { basename } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
+import { noteCreator } from "./creator.ts";
 import { appendHistory, type Visit } from "./history.ts";
 import { type InboxEntry, readInbox, removeFromInbox } from "./inbox.ts";
 import { FILES, sessionFile, sessionFolder, stateDirectory, temporaryFolder } from "./locations.ts";
@@ -33,6 +34,7 @@ export function createRecord(record: SessionRecord): boolean {
   inState(() => makePrivateDirectory(sessionFolder(record.id)));
   try {
     inState(() => writeAtomically(sessionFile(record.id, "record"), JSON.stringify(record), { exclusive: true }));
+    noteCreator(record.id);
     return true;
   } catch (error) {
     if (errorCode(error) === "EEXIST") return false;

@@ -1,4 +1,4 @@
-import { errorCode, systemError } from "./errors.ts";
+import { errorCode, isSystemError, systemError } from "./errors.ts";
 import { nodeFs } from "./files.ts";
 import { addressOf, ENOENT, ENOTDIR, errno, isLinux, libc, O_CLOEXEC, O_NONBLOCK } from "./libc.ts";
 import { basename, dirname } from "./paths.ts";
@@ -19,6 +19,9 @@ const STATX_BASIC = 0x7ff;
 /** Where each word of a stamp lies in the kernel's answer. */
 const IN_STATX = [7, 8, 10, 11, 28, 30, 24, 26];
 const LINK_LIMIT = 40;
+/** Beside the mode in a stamp: the file has other names. */
+const HAS_LINKS = 0x10000;
+const [TYPE_MASK, FOLDER_TYPE, FILE_TYPE] = [0o170000, 0o040000, 0o100000];
 
 const answer = new Uint32Array(64);
 const answerAddress = addressOf(new Uint8Array(answer.buffer));
@@ -45,15 +48,20 @@ export function stampOf(path: ByteString): Stamp | null {
   }
   const stamp = new Uint32Array(STAMP_LENGTH);
   for (let word = 0; word < STAMP_LENGTH; word++) stamp[word] = answer[IN_STATX[word] as number] as number;
-  stamp[MODE] = (answer[7] as number) & 0xffff;
+  stamp[MODE] = withLinkMark((answer[7] as number) & 0xffff, answer[4] as number);
   return stamp;
+}
+
+function withLinkMark(mode: number, links: number): number {
+  return links > 1 && (mode & TYPE_MASK) === FILE_TYPE ? mode | HAS_LINKS : mode;
 }
 
 function portableStamp(path: ByteString): Stamp | null {
   try {
-    const { mode, ino, size, mtimeNs, ctimeNs } = nodeFs().lstatSync(raw(path), { bigint: true });
+    const { mode, nlink, ino, size, mtimeNs, ctimeNs } = nodeFs().lstatSync(raw(path), { bigint: true });
     const times = [mtimeNs, ctimeNs].flatMap((time) => [time / 1_000_000_000n, time % 1_000_000_000n]);
-    return Uint32Array.from([mode, ino, size, size >> 32n, ...times], (word) => Number(BigInt.asUintN(32, word)));
+    const words = [BigInt(withLinkMark(Number(mode), Number(nlink))), ino, size, size >> 32n, ...times];
+    return Uint32Array.from(words, (word) => Number(BigInt.asUintN(32, word)));
   } catch (error) {
     if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return null;
     throw error;
@@ -62,7 +70,9 @@ function portableStamp(path: ByteString): Stamp | null {
 
 /**
  * Whether a folder's files still have their stamps. Each record of `table` is a stamp, then the offset in `table` of a
- * name that ends in a zero byte. The folder's path follows the last record, in the same form. This loop is nearly all that a look at an unchanged checkout costs, so it allocates nothing.
+ * name that ends in a zero byte. The folder's path follows the last record, in the same form. The first record is of the
+ * folder itself, so a subfolder's times do not count. This loop is nearly all that a look at an unchanged checkout
+ * costs, so it allocates nothing.
  */
 export function stampsHold(folder: ByteString, table: Uint32Array, first: number, end: number, step: number): boolean {
   if (!isLinux) return portableStampsHold(folder, table, first, end, step);
@@ -74,13 +84,14 @@ export function stampsHold(folder: ByteString, table: Uint32Array, first: number
   while (
     at < end &&
     statx(descriptor, address + (table[at + 8] as number), AT_NO_FOLLOW_OR_MOUNT, STATX_BASIC, answerAddress) === 0 &&
-    answer[26] === table[at + 7] &&
-    answer[24] === table[at + 6] &&
-    answer[30] === table[at + 5] &&
-    answer[28] === table[at + 4] &&
-    answer[10] === table[at + 2] &&
     answer[8] === table[at + 1] &&
-    ((answer[7] as number) & 0xffff) === table[at]
+    ((answer[7] as number) & 0xffff) === ((table[at] as number) & 0xffff) &&
+    ((at > first && ((table[at] as number) & TYPE_MASK) === FOLDER_TYPE) ||
+      (answer[26] === table[at + 7] &&
+        answer[24] === table[at + 6] &&
+        answer[30] === table[at + 5] &&
+        answer[28] === table[at + 4] &&
+        answer[10] === table[at + 2]))
   )
     at += step;
   libc.close(descriptor);
@@ -93,7 +104,8 @@ function portableStampsHold(folder: ByteString, table: Uint32Array, first: numbe
     for (let at = first; at < end; at += step) {
       const start = table[at + STAMP_LENGTH] as number;
       const stamp = portableStamp(childOf(folder, bytes.toString("latin1", start, bytes.indexOf(0, start))));
-      if (!stamp || !isSameStamp(stamp, table.subarray(at, at + STAMP_LENGTH))) return false;
+      const words = at > first && kindIn(stamp) === "folder" ? SIZE : STAMP_LENGTH;
+      if (!stamp || !isSameStamp(stamp, table.subarray(at, at + STAMP_LENGTH), words)) return false;
     }
     return true;
   } catch {
@@ -101,15 +113,32 @@ function portableStampsHold(folder: ByteString, table: Uint32Array, first: numbe
   }
 }
 
-export function isSameStamp(a: Stamp, b: Stamp): boolean {
-  for (let word = 0; word < STAMP_LENGTH; word++) if (a[word] !== b[word]) return false;
+export function isSameStamp(a: Stamp, b: Stamp, words: number = STAMP_LENGTH): boolean {
+  for (let word = 0; word < words; word++) if (a[word] !== b[word]) return false;
   return true;
 }
 
 /** Null for a device, a socket or a pipe. */
 function kindOfMode(mode: number): FileKind | null {
-  const type = mode & 0o170000;
-  return type === 0o100000 ? "file" : type === 0o040000 ? "folder" : type === 0o120000 ? "link" : null;
+  const type = mode & TYPE_MASK;
+  return type === FILE_TYPE ? "file" : type === FOLDER_TYPE ? "folder" : type === TYPES.link ? "link" : null;
+}
+
+const TYPES = { file: FILE_TYPE, folder: FOLDER_TYPE, link: 0o120000 };
+
+/** A stamp with the parts of `identityIn` and no change time, which therefore matches no file. */
+export function stampFrom(kind: FileKind, permissions: number, identity: string): Stamp {
+  const stamp = new Uint32Array(STAMP_LENGTH);
+  stamp.set([TYPES[kind] | permissions, ...identity.split(":", CHANGED - INODE).map(Number)]);
+  return stamp;
+}
+
+export function hasOtherNames(stamp: Stamp): boolean {
+  return ((stamp[MODE] as number) & HAS_LINKS) !== 0;
+}
+
+export function inodeIn(stamp: Stamp): number {
+  return stamp[INODE] as number;
 }
 
 export function kindIn(stamp: Stamp | null): FileKind | null {
@@ -138,9 +167,24 @@ export function identityIn(stamp: Stamp): string {
   return kindIn(stamp) === "folder" ? `${stamp[INODE]}` : stamp.subarray(INODE, CHANGED).join(":");
 }
 
+/** Null where the system refuses `read`, as for a file that has gone or is another user's. */
+export function ifReadable<Result>(read: () => Result): Result | null {
+  try {
+    return read();
+  } catch (error) {
+    if (isSystemError(error)) return null;
+    throw error;
+  }
+}
+
+/** Whether something is at the path, as far as that can be told. */
+export function isPresent(path: ByteString): boolean {
+  return libc.access(raw(`${path}\0`), 0) === 0;
+}
+
 /** Throws when the folder cannot be read. */
 export function namesBelow(folder: ByteString): ByteString[] {
-  return nodeFs().readdirSync(raw(folder), "buffer").map(toBytes);
+  return nodeFs().readdirSync(raw(folder), "latin1") as ByteString[];
 }
 
 export function linkText(path: ByteString): Buffer {
@@ -157,6 +201,12 @@ export function withRealParent(path: ByteString): ByteString {
   const real = isThere ? (resolved.toString("latin1", 0, resolved.indexOf(0)) as ByteString) : withRealParent(parent);
   const name = basename(path);
   return name === ".." ? parentOf(real) : name === "." ? real : childOf(real, name);
+}
+
+/** The path itself and the folders above it, nearest first. */
+export function* upwardsFrom(path: ByteString): Generator<ByteString> {
+  for (let each = path; each.length > 1; each = parentOf(each)) yield each;
+  yield "/" as ByteString;
 }
 
 /** Where a write to the path lands, although a link may dangle. */

@@ -1,43 +1,63 @@
 import { findCheckout } from "../checkout/checkout.ts";
+import { findSession } from "../session/session.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
-import { isDirectory } from "../system/files.ts";
-import { isWithin } from "../system/paths.ts";
-import { type ByteString, toBytes, toText } from "../system/text.ts";
-import { stepsTo } from "./authors.ts";
-import { type Change, isInScope, type ListedChange, listChanges, type Scope } from "./changes.ts";
-import { closeCall, closeEnded, endingOf } from "./close.ts";
-import { isPruningDue, withKeeper } from "./keeper.ts";
-import { concerns, hasEnded, openCalls } from "./open-call.ts";
-import { storeFolder } from "./open-calls.ts";
-import { prune } from "./prune.ts";
+import { isDirectory, stat } from "../system/files.ts";
+import { type ByteString, toBytes } from "../system/text.ts";
+import { tryCheckpoint, updateTimeline } from "./end-call.ts";
+import { ownersOf, versionOnDisk } from "./ownership.ts";
+import { rootOf } from "./roots.ts";
+import { canWriteStore } from "./store/files.ts";
+import { NAMED, storeFolder, timelineFile } from "./store/layout.ts";
+import { type Change, changesIn, isEmpty, isInScope, type Scope, touches } from "./timeline/changes.ts";
+import { readRecords, timelines } from "./timeline/log.ts";
+import { type CallFile, hasLapsed, readOpenCalls } from "./timeline/open-calls.ts";
+import { hasOldStore, migrate } from "./upkeep/migrate.ts";
+import { isPruningDue, prune } from "./upkeep/prune.ts";
 
-// Questions about the changes. Each first records the calls that have ended, where the store can be written.
+// Questions about the changes.
 
 export function scopeAround(directory: string): Scope {
   const checkout = findCheckout(directory);
   return checkout ? { repository: checkout.commonDirectory } : { folder: directory };
 }
 
-/** Before changes are shown or undone. A call that may still be running gets a change for what it has done so far. */
-export function bringUpToDate(scope: Scope, limit: number): void {
-  if (!isDirectory(storeFolder())) return;
-  ifPossible(() => {
-    const calls = openCalls().filter((call) => isInScope(call, scope) || hasEnded(call));
-    const rank = (call: (typeof calls)[number]): number => (call.isWatch ? 2 : hasEnded(call) ? 0 : 1);
-    withKeeper(limit, true, (keeper) => {
-      for (const call of calls.reverse().sort((a, b) => rank(a) - rank(b)))
-        if (hasEnded(call) || !(call.undoes || call.steps)) ifPossible(() => closeCall(keeper, call, endingOf(call)));
-    });
-    if (isPruningDue(limit, 0)) prune(limit);
-  });
+/** Takes a checkpoint in the timelines around `places` and the scope, where the store can be written. */
+export async function bringUpToDate(scope: Scope, places: string[], limit: number): Promise<void> {
+  if (!(isDirectory(storeFolder()) || hasOldStore()) || !canWriteStore()) return;
+  migrate(() => {});
+  const workspace = "session" in scope ? findSession(scope.session)?.record.workspace : undefined;
+  const isNear = (root: string): boolean =>
+    [...places, workspace].some((place) => place !== undefined && rootOf(place, root) === root) ||
+    ("repository" in scope && findCheckout(root)?.commonDirectory === scope.repository);
+  const near = rootsOfFiles().filter((root) => stat(timelineFile(root, "snapshot")) && isNear(root));
+  const isDue = (call: CallFile): boolean =>
+    call.root === NAMED || hasLapsed(call) || ("session" in scope && call.origin.session === scope.session);
+  const open = readOpenCalls().filter(isDue);
+  for (const root of new Set([...open.map((call) => call.root), ...near])) await tryCheckpoint({ root, limit });
+  if (isPruningDue(limit)) prune(limit);
 }
 
-export function changeNumbered(id: number): ListedChange {
-  for (const change of listChanges(null)) {
-    if (change.id === id) return change;
-    if (change.id < id) break;
-  }
-  throw new CdshError(`there is no change ${id}.\n\`cdsh changes --all\` lists those that are kept.`);
+function rootsOfFiles(): string[] {
+  return timelines().flatMap(({ root, kind }) => (kind === "files" ? root : []));
+}
+
+/** Everybody's, newest first. */
+export function allChanges(): Change[] {
+  return changesIn(timelines().flatMap(({ root }) => readRecords(root)));
+}
+
+/** Newest first. Nobody's changes are left out, unless `withNobodys`. */
+export function listChanges(scope: Scope, withNobodys = false, all: Change[] = allChanges()): IteratorObject<Change> {
+  return all
+    .values()
+    .filter((change) => (withNobodys || change.call !== null) && isInScope(change, scope) && !isEmpty(change));
+}
+
+export function changeNumbered(id: number, all: Change[] = allChanges()): Change {
+  const change = all.find((each) => each.id === id);
+  if (change === undefined)
+    throw new CdshError(`there is no change ${id}.\n\`cdsh changes --all\` lists those that are kept.`);
+  return change;
 }
 
 export function parseChangeId(text: string): number {
@@ -45,75 +65,65 @@ export function parseChangeId(text: string): number {
   throw new CdshError("a change is named by its number, as `cdsh changes` shows it.", EXIT.usage);
 }
 
-/** The newest that `undo` takes without being told which. */
-export function newestStanding(scope: Scope, only: ByteString[] | null = null): ListedChange | null {
-  const counts = ({ differences, losses }: Change): boolean =>
-    only
-      ? differences.some(({ path }) => only.some((each) => isWithin(path, each)))
-      : differences.length + losses.length > 0;
-  for (const change of listChanges(scope)) if (isStanding(change) && counts(change)) return change;
-  return null;
+/** The newest that `undo` takes without being told which. With no session, that is one in the checkout of `directory`. */
+export function newestStanding(
+  all: Change[],
+  scope: Scope,
+  directory: string,
+  only: ByteString[] | null,
+): Change | undefined {
+  const here = "repository" in scope && only === null ? findCheckout(directory) : null;
+  const ofFiles = new Set(rootsOfFiles());
+  const isHere = ({ roots, checkout }: Change): boolean => {
+    const places = roots.filter((root) => ofFiles.has(root));
+    // A removed worktree counts as the main checkout's.
+    const isOwn = (root: string | null): boolean =>
+      root === here?.root || (here?.gitDirectory === here?.commonDirectory && !isDirectory(root ?? "/"));
+    return (places.length > 0 ? places : [checkout]).some(isOwn);
+  };
+  return listChanges(scope, false, all).find(
+    (change) => isStanding(change) && (only ? touches(change, only) : here === null || isHere(change)),
+  );
+}
+
+/** A change and the earlier ones of the same call that still stand, newest first. */
+export function partsOf(last: Change, all: Change[]): Change[] {
+  return all.filter((change) => change === last || (change.call?.name === last.call?.name && isStanding(change)));
 }
 
 /** A change and its session's later ones, newest first. */
-export function changesSince(first: Change): Change[] {
-  const later: Change[] = [];
-  for (const change of listChanges(null)) {
-    if (change.id <= first.id) break;
-    const isOwn = first.session === null ? change.session === null : isInScope(change, { session: first.session });
-    if (isOwn && isStanding(change)) later.push(change);
-  }
-  return [...later, first];
+export function changesSince(first: Change, all: Change[]): Change[] {
+  const { session, repositories } = first;
+  const isOwn = (change: Change): boolean =>
+    session === null
+      ? change.session === null &&
+        (change.call === null) === (first.call === null) &&
+        String(change.repositories) === String(repositories)
+      : isInScope(change, { session });
+  return [
+    ...all.filter((change) => change.id > first.id && isOwn(change) && isStanding(change) && !isEmpty(change)),
+    first,
+  ];
 }
 
-function isStanding({ undoneBy, undoes, doubt }: ListedChange): boolean {
-  return undoneBy === null && undoes === undefined && doubt !== "meanwhile";
-}
-
-export interface Author {
-  /** It may have ended. */
-  session: string;
-  /** The sessions that it worked for, as a subagent or an alias. */
-  owners: string[];
-  change: number;
+function isStanding({ undoneBy, undoes, isDoubtful }: Change): boolean {
+  return undoneBy === null && undoes.length === 0 && !isDoubtful;
 }
 
 /**
- * Who left each of these files, by absolute path, as it is now, deleted ones too. One that is missing from the answer
- * was last changed by nobody that cdsh knows, which means the user.
+ * The session whose call left each of these files as it is now, and those that it worked for. A path that is missing from
+ * the answer is the user's, or may be.
  */
-export function whoChanged(root: string, paths: string[], limit: number): Map<string, Author> {
-  return authorsIn(root, paths.map(toBytes), limit);
-}
-
-/** The files of a checkout that are as this session, or one that worked for it, left them. Some may be committed by now. */
-export function filesChangedBy(session: string, root: string, limit: number): string[] {
-  const own = [...authorsIn(root, null, limit)].filter(
-    ([, by]) => by.session === session || by.owners.includes(session),
+export async function whoChanged(root: string, paths: string[], limit: number): Promise<Map<string, string[]>> {
+  await updateTimeline(root, limit);
+  const owners = ownersOf(
+    root,
+    paths.map((path) => versionOnDisk(toBytes(path))),
   );
-  return own.map(([path]) => path).sort();
-}
-
-function authorsIn(root: string, paths: ByteString[] | null, limit: number): Map<string, Author> {
-  recordEndedCalls(root, limit);
-  const authors = new Map<string, Author>();
-  for (const [path, [last]] of stepsTo(root, paths)) {
-    if (!last?.by.session) continue;
-    const { session, owners, change } = last.by;
-    authors.set(toText(path), { session, owners, change });
-  }
-  return authors;
-}
-
-export function recordEndedCalls(root: string, limit: number): void {
-  if (openCalls().some((call) => hasEnded(call) && concerns(call, [root])))
-    ifPossible(() => withKeeper(limit, true, (keeper) => closeEnded(keeper, null, [root])));
-}
-
-function ifPossible(work: () => void): void {
-  try {
-    work();
-  } catch {
-    // In a sandbox, or on a full disk, what is recorded can still be read.
-  }
+  return new Map(
+    paths.flatMap((path, index) => {
+      const [last] = owners[index] ?? [];
+      return last?.call?.session && !last.mayBeUsers ? [[path, [last.call.session, ...last.call.owners]]] : [];
+    }),
+  );
 }

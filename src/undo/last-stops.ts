@@ -1,30 +1,53 @@
 import { findCheckout } from "../checkout/checkout.ts";
-import { type Effect, effectsOfKind } from "../script/effects.ts";
+import type { Effect } from "../script/effects.ts";
 import { withRealParent } from "../system/byte-paths.ts";
 import { CdshError } from "../system/errors.ts";
 import { namesIn, realPath } from "../system/files.ts";
 import { basename, dirname, homeDirectory, isWithin } from "../system/paths.ts";
-import { printable, toText } from "../system/text.ts";
+import { type ByteString, printable, toBytes, toText } from "../system/text.ts";
 
 /** With fewer, naming them all may well be chance. */
 const FEWEST_IN_HOME = 3;
 
 /** Throws for a call that would delete the home folder or the workspace's repository. No repeat gets past this. */
 export function refuseWhatCannotComeBack(effects: Effect[], workspace: string): void {
-  const deletions = effectsOfKind(effects, "delete");
+  const deletions = effects.flatMap(deletionOf);
   if (deletions.length === 0) return;
   const homes = [homeDirectory(), realPath(homeDirectory()) ?? homeDirectory()];
   const checkout = findCheckout(workspace);
-  const paths = deletions.map(({ bytes }) => toText(withRealParent(bytes)));
-  if (emptiesHome(paths, homes[1] as string)) throw refusal("everything in the home folder", homes[0] as string);
-  for (const [index, { movedTo }] of deletions.entries()) {
-    const path = paths[index] as string;
-    if (homes.some((home) => isWithin(home, path))) throw refusal("the home folder", homes[0] as string);
-    if (checkout === null || movedTo !== undefined) continue;
+  const emptying = emptiesHome(
+    deletions.map(({ path }) => path),
+    homes[1] as string,
+  );
+  if (emptying)
+    throw refusal(
+      "everything in the home folder",
+      homes[0] as string,
+      deletions.find(({ variable }) => variable)?.variable,
+    );
+  for (const { path, isMove, variable } of deletions) {
+    if (homes.some((home) => isWithin(home, path))) throw refusal("the home folder", homes[0] as string, variable);
+    if (checkout === null || isMove) continue;
     const own = `${checkout.root}/.git`;
     if (path === own || isWithin(checkout.commonDirectory, path))
-      throw refusal("the workspace's repository", path === own ? own : checkout.commonDirectory);
+      throw refusal("the workspace's repository", path === own ? own : checkout.commonDirectory, variable);
   }
+}
+
+interface Deletion {
+  path: string;
+  isMove?: boolean;
+  /** The path is what it would be with this variable empty. */
+  variable?: string | null;
+}
+
+function deletionOf(effect: Effect): Deletion[] {
+  const real = (path: ByteString): string => toText(withRealParent(path));
+  if (effect.kind === "delete") return [{ path: real(effect.bytes), isMove: effect.movedTo !== undefined }];
+  if (effect.kind === "delete-within")
+    return effect.isEverything ? [{ path: realPath(effect.path) ?? real(effect.bytes) }] : [];
+  if (effect.kind !== "delete-unsettled" || effect.ifUnset === null) return [];
+  return [{ path: real(toBytes(effect.ifUnset)), variable: effect.variable }];
 }
 
 /** As `rm -rf ~/*` does. */
@@ -33,6 +56,11 @@ function emptiesHome(paths: string[], home: string): boolean {
   return named.size >= FEWEST_IN_HOME && namesIn(home).every((name) => name.startsWith(".") || named.has(name));
 }
 
-function refusal(what: string, path: string): CdshError {
-  return new CdshError(`this would delete ${what}, ${printable(path)}.\nIf that is meant, ask the user to do it.`);
+function refusal(what: string, path: string, variable?: string | null): CdshError {
+  if (!variable)
+    return new CdshError(`this would delete ${what}, ${printable(path)}.\nIf that is meant, ask the user to do it.`);
+  return new CdshError(
+    `${variable} is not set, since each command starts afresh, so this would delete ${what}, ${printable(path)}.\n` +
+      `Set it in the same command, and write \`\${${variable}:?}\`, which fails when it is empty.`,
+  );
 }

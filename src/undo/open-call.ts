@@ -1,154 +1,142 @@
 import { findCheckout } from "../checkout/checkout.ts";
+import { ancestorsOf } from "../session/presence.ts";
+import type { Session } from "../session/session.ts";
+import { folderOfSession } from "../session/state-folder.ts";
 import { uniqueName } from "../system/atomic.ts";
-import { parentOf } from "../system/byte-paths.ts";
-import { readText } from "../system/files.ts";
-import { parseObject } from "../system/json.ts";
+import { ifReadable, kindIn, parentOf, sizeIn, stampOf, upwardsFrom } from "../system/byte-paths.ts";
+import { CdshError } from "../system/errors.ts";
 import { isWithin } from "../system/paths.ts";
-import { livePid, type ProcessMark } from "../system/processes.ts";
-import { toBytes, toText } from "../system/text.ts";
-import { lastChangeId, type Origin } from "./changes.ts";
-import type { GitState } from "./git-state.ts";
-import type { Keeper } from "./keeper.ts";
-import { commandPrefix, namePrefix, openNames } from "./open-calls.ts";
-import { holdSnapshot, type Snapshot } from "./snapshot.ts";
-import { inStore, removeFile, writeWhole } from "./store.ts";
-import type { KeptTargets, Target } from "./targets.ts";
-import { encodeTree, readTree, type Tree } from "./tree.ts";
+import { type ByteString, printable, toBytes, toText } from "../system/text.ts";
+import { checkpoint } from "./recorder/client.ts";
+import { rootOf } from "./roots.ts";
+import { describeSkip, isUncovered } from "./scan/entry.ts";
+import { describeSize } from "./show/size.ts";
+import { callPrefix, keyOf, NAMED, PROMPT_FILE } from "./store/layout.ts";
+import type { Target } from "./targets.ts";
+import { removeCall } from "./timeline/open-calls.ts";
+import type { OpenCall, Origin } from "./timeline/record.ts";
+import type { Uncovered } from "./timeline/request.ts";
 
-/** What was kept before a call. It becomes a change once the call has ended. */
-export interface OpenCall extends Origin {
-  name: string;
-  /** The newest change when it began. Later ones ran beside it. */
-  lastChange: number;
-  /** It has ended when this process has: the command's shell, or the host. */
-  process: ProcessMark | null;
-  /** Set when an adapter will report its end, by this name. */
-  token?: string;
-  /** It was announced by a process that ends before it runs. */
-  isForetold?: boolean;
-  /** It has ended, and waits for a scan in the background. */
-  endedAt?: number;
-  /** It is no call, but watches a checkout for what happens outside any. */
-  isWatch?: boolean;
-  /** It leaves a program running. */
-  leavesRunning?: boolean;
-  /** It tells git to throw uncommitted work away. */
-  discards?: boolean;
+/** The call would destroy something of which there is no copy. */
+export class NotSaved extends CdshError {}
+
+export interface Opening extends Omit<OpenCall, "targets"> {
   targets: Target[];
-  /** The checkouts that were kept whole. `keptAt` is set where an earlier snapshot had to do. */
-  checkouts: { root: string; keptAt?: number }[];
-  git: GitState[];
-  /** What its guard lets it write. Null for anything. */
-  writable: string[] | null;
-  notes: string[];
+  /** Those that it may write in without naming a path. */
+  roots: string[];
+  workspace: string | null;
+  /** Of what has no copy in a checkout, the paths that the call could destroy without naming them. */
+  atRisk?(root: string, uncovered: Uncovered[]): Promise<Target[]>;
 }
 
-const OLDEST_SNAPSHOT_MS = 10 * 60_000;
-const COMMAND_LIMIT = 4000;
-const FEW = 100;
-const LONGEST_CALL_MS = 24 * 3_600_000;
+export interface OpenOptions {
+  limit: number;
+  /** Goes ahead with what could be saved, where it would otherwise throw `NotSaved`. */
+  mayLose: boolean;
+  onWait?: Parameters<typeof checkpoint>[1];
+}
 
-export function newCall(
-  { session, owners, command, directory }: Pick<Origin, "session" | "owners" | "command" | "directory">,
-  process: ProcessMark | null,
-  isWatch?: true,
-): OpenCall {
+const COMMAND_LIMIT = 4000;
+
+/** `session` is null for the user. `token` is the adapter's name for the call. */
+export function originOf(session: Session | string | null, command: string, directory: string, token = "x"): Origin {
+  const id = typeof session === "object" && session !== null ? session.id : session;
+  const line = typeof session === "object" && session !== null ? [session.record, ...ancestorsOf(session.record)] : [];
   const checkout = findCheckout(directory);
+  const top = line.at(-1)?.id;
   return {
-    // Marked, so that a command which only reads is not held up by a watch.
-    name: `${isWatch ? "watch-" : ""}${commandPrefix(session, toBytes(command))}${uniqueName()}`,
-    isWatch,
-    session,
-    owners,
+    name: `${callPrefix(id, token)}${keyOf(command).slice(0, 8)}-${uniqueName()}`,
+    session: id,
+    owners: line.map((each) => each.id).filter((each) => each !== id),
     at: Date.now(),
-    command: command.length > COMMAND_LIMIT ? `${command.slice(0, COMMAND_LIMIT)}…` : command,
+    command: command.length > COMMAND_LIMIT ? `${command.slice(0, COMMAND_LIMIT).toWellFormed()}…` : command,
     directory,
     checkout: checkout?.root ?? null,
-    repositories: checkout ? [checkout.commonDirectory] : [],
-    lastChange: lastChangeId(),
-    process,
-    targets: [],
-    checkouts: [],
-    git: [],
-    writable: null,
-    notes: [],
+    repository: checkout?.commonDirectory ?? null,
+    prompt: (top !== undefined && folderOfSession(top).readLine(PROMPT_FILE)) || undefined,
   };
 }
 
-/**
- * Adds a checkout's state. A slow one gives its last snapshot, and null is returned, unless the call needs the exact
- * state or that snapshot is old.
- */
-export function addCheckout(call: OpenCall, keeper: Keeper, root: string, needsExact: boolean): Snapshot | null {
-  const file = treeFile(call, call.checkouts.length);
-  addRepository(call, root);
-  const earlier = !needsExact && keeper.isSlow(root) ? holdSnapshot(root, null, file) : null;
-  if (earlier && call.at - earlier.at < OLDEST_SNAPSHOT_MS) {
-    call.checkouts.push({ root, keptAt: earlier.at });
-    call.lastChange = Math.min(call.lastChange, earlier.lastChange);
-    return null;
+/** Takes a call's first checkpoint in each timeline that it could touch, and returns their roots. */
+export async function openCall(
+  { targets, roots: given, workspace, atRisk, ...call }: Opening,
+  options: OpenOptions,
+): Promise<string[]> {
+  const byRoot = Map.groupBy(targets, rootFinder(workspace, given));
+  const outside = byRoot.get(null) ?? [];
+  const roots = new Set([...given, ...byRoot.keys().filter((root) => root !== null)]);
+  const opened: string[] = [];
+  const open = async (root: string, own: Target[], inspect: ByteString[]): Promise<Uncovered[]> => {
+    const start = { ...call, targets: own.filter(({ isVague }) => !isVague || root === NAMED).map(({ path }) => path) };
+    const needed = root === NAMED ? inspect : undefined;
+    opened.push(root);
+    const { uncovered, failure } = await checkpoint(
+      { root, limit: options.limit, start, inspect, needed },
+      options.onWait,
+    );
+    if (failure && !options.mayLose) throw new NotSaved(`a file could not be saved for undo: ${failure}.`);
+    return uncovered;
+  };
+  try {
+    for (const root of roots) {
+      const top = toBytes(root);
+      const own = targets.filter(({ path }) => isWithin(path, top) || isWithin(top, path));
+      const inspect = [...own.map(({ path }) => (isWithin(top, path) ? top : path)), ...(atRisk ? [top] : [])];
+      const uncovered = await open(root, own, inspect);
+      const lacking = uncovered.filter(({ reason }) => isUncovered(reason));
+      const risked = atRisk && lacking.length > 0 ? await atRisk(root, lacking) : [];
+      const targetAround = finderIn([...own, ...risked]);
+      for (const { path, reason } of uncovered) {
+        const target = targetAround(path);
+        if (target && reason === "checkout") roots.add(toText(path));
+        else if (target && isUncovered(reason)) outside.push({ path, isNeeded: target.isNeeded });
+        // A folder that a build remakes is not saved, but a file that is named in it is.
+        else if (target?.path === path && reason === "remade" && !isFolder(path))
+          outside.push({ path, isNeeded: false });
+      }
+    }
+    if (outside.length === 0) return opened;
+    const needed = outside.filter(({ isNeeded }) => isNeeded).map(({ path }) => path);
+    const lost = (await open(NAMED, outside, needed)).find(({ reason }) => isUncovered(reason));
+    if (lost && !options.mayLose) throw cannotSave(lost, options.limit);
+    return opened;
+  } catch (error) {
+    for (const root of opened) removeCall({ ...call, root });
+    throw error;
   }
-  if (earlier) removeFile(file);
-  const snapshot = keeper.snapshot(root);
-  holdSnapshot(root, snapshot, file);
-  call.checkouts.push({ root });
-  return snapshot;
 }
 
-export function addTargets(call: OpenCall, { targets, tree }: KeptTargets): void {
-  call.targets = targets;
-  if (tree.size > 0) writeWhole(treeFile(call, "named"), encodeTree({}, tree));
-  const folders = targets.map(({ path, entry }) => (entry?.kind === "folder" ? path : parentOf(path)));
-  const own = toBytes(call.checkout ?? "//");
-  for (const folder of new Set(folders)) if (!isWithin(folder, own)) addRepository(call, toText(folder));
+function isFolder(path: ByteString): boolean {
+  return kindIn(ifReadable(() => stampOf(path))) === "folder";
 }
 
-export function namedTree(call: OpenCall): Tree {
-  const hasFolders = call.targets.some(({ entry, isDeep }) => isDeep && entry?.kind === "folder" && !entry.gap);
-  return hasFolders ? readTree(treeFile(call, "named")).tree : new Map();
+/** One of `given` may be gone, and is about to be made again. */
+function rootFinder(workspace: string | null, given: string[]): (target: Target) => string | null {
+  const known = new Map<ByteString, string | null>();
+  return ({ path }) => {
+    const folder = isFolder(path) ? path : parentOf(path);
+    if (!known.has(folder)) known.set(folder, rootOf(toText(folder), workspace));
+    return known.get(folder) ?? given.find((root) => isWithin(path, toBytes(root))) ?? null;
+  };
 }
 
-function addRepository({ repositories }: OpenCall, folder: string): void {
-  const repository = findCheckout(folder)?.commonDirectory;
-  if (repository && !repositories.includes(repository)) repositories.push(repository);
+/** One that is needed comes before one that is not. */
+function finderIn(targets: Target[]): (path: ByteString) => Target | undefined {
+  const byPath = new Map(
+    targets.toSorted((a, b) => Number(a.isNeeded) - Number(b.isNeeded)).map((each) => [each.path, each]),
+  );
+  return (path) => {
+    const around = [...upwardsFrom(path)].flatMap((each) => byPath.get(each) ?? []);
+    return around.find(({ isNeeded }) => isNeeded) ?? around[0];
+  };
 }
 
-/** Whether it works on any of these paths, or in a checkout that holds one. */
-export function concerns(call: OpenCall, paths: string[]): boolean {
-  const own = [...call.checkouts.map(({ root }) => root), call.checkout ?? call.directory];
-  const all =
-    call.targets.length > FEW || paths.length > FEW ? own : [...own, ...call.targets.map(({ path }) => toText(path))];
-  return all.some((each) => paths.some((path) => isWithin(path, each) || isWithin(each, path)));
-}
-
-/** The tree of the folders that it names, or with a number, of that checkout. */
-export function treeFile({ name }: OpenCall, which: "named" | number): string {
-  return inStore("open", `${name}.${which}`);
-}
-
-/** Last, so that a call is open only once all that it needs is there. */
-export function saveCall(call: OpenCall): void {
-  writeWhole(inStore("open", call.name), JSON.stringify(call));
-}
-
-export function readCall(name: string): OpenCall | null {
-  const value = parseObject(readText(inStore("open", name), 1 << 30) ?? "");
-  return value?.name === name ? (value as unknown as OpenCall) : null;
-}
-
-export function removeCall(call: OpenCall): void {
-  removeFile(inStore("open", call.name));
-  removeFile(treeFile(call, "named"));
-  for (const index of call.checkouts.keys()) removeFile(treeFile(call, index));
-}
-
-/** Newest first. */
-export function openCalls(session?: string): OpenCall[] {
-  const names = openNames().filter((name) => session === undefined || name.includes(namePrefix(session)));
-  return names.flatMap((name) => readCall(name) ?? []).sort((a, b) => b.at - a.at);
-}
-
-export function hasEnded({ endedAt, process, at }: OpenCall): boolean {
-  if (endedAt !== undefined || Date.now() - at > LONGEST_CALL_MS) return true;
-  return process !== null && process.pid !== null && livePid(process) === null;
+function cannotSave({ path, reason }: Uncovered, limit: number): NotSaved {
+  const shown = printable(toText(path));
+  if (reason !== "large") return new NotSaved(`${shown} could not be saved for undo: ${describeSkip(reason)}.`);
+  const stamp = ifReadable(() => stampOf(path));
+  const amount = stamp && kindIn(stamp) === "file" ? describeSize(sizeIn(stamp)) : "too large";
+  return new NotSaved(
+    `this could destroy ${shown} for good: it is ${amount}, and undo keeps at most ${describeSize(limit)} or 200,000 files.`,
+  );
 }

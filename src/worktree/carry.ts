@@ -17,7 +17,7 @@ import { stateDirectory } from "../session/locations.ts";
 import { liveIn } from "../session/presence.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { printable, toText } from "../system/text.ts";
-import { filesChangedBy, whoChanged } from "../undo/history.ts";
+import { whoChanged } from "../undo/history.ts";
 import { commitOf } from "./branches.ts";
 import { below, entryAt, folderOf, foldersAbove, some } from "./names.ts";
 import { indexEntries, withoutFilters } from "./tracked-files.ts";
@@ -69,13 +69,11 @@ async function ownChanges(from: Checkout, { session, undoLimit }: Carrier): Prom
     (name) => !name.endsWith("/") && ![`${name}/`, ...foldersAbove(name)].some((folder) => submodules.has(folder)),
   );
   const pathOf = (name: string): string => `${from.root}/${toText(name)}`;
-  if (session !== undefined) {
-    const own = new Set(filesChangedBy(session, from.root, undoLimit));
-    return names.filter((name) => own.has(pathOf(name)));
-  }
-  const authors = whoChanged(from.root, names.map(pathOf), undoLimit);
+  const authors = await whoChanged(from.root, names.map(pathOf), undoLimit);
+  const sessionsOf = (name: string): string[] => authors.get(pathOf(name)) ?? [];
+  if (session !== undefined) return names.filter((name) => sessionsOf(name).includes(session));
   const working = new Set(liveIn(from.root).map(({ id }) => id));
-  return names.filter((name) => !working.has(authors.get(pathOf(name))?.session ?? ""));
+  return names.filter((name) => !working.has(sessionsOf(name)[0] ?? ""));
 }
 
 /** As with `git switch`, a change goes along only where both checkouts have the same file under it. */

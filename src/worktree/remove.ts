@@ -18,9 +18,9 @@ import { CdshError, errorMessage } from "../system/errors.ts";
 import { dirname, isWithin } from "../system/paths.ts";
 import { processTable } from "../system/processes.ts";
 import { counted, printable, suggestedWord, toBytes } from "../system/text.ts";
-import type { Step } from "../undo/changes.ts";
-import { keepFolders } from "../undo/keep-folders.ts";
-import { CannotKeep } from "../undo/targets.ts";
+import { NotSaved } from "../undo/open-call.ts";
+import { deleted, type OwnCommand, recordOwnCommand } from "../undo/own-command.ts";
+import type { GitStep } from "../undo/timeline/record.ts";
 import {
   checkoutNamed,
   checkoutsAround,
@@ -134,7 +134,7 @@ export async function removeHeld({ checkout, merged }: Removal, finisher: Finish
   const processes = await endProcesses(processesIn(checkout));
   dropWitness(checkout);
   const steps = merged && branch !== null ? stepsToRemake(commonDirectory, branch, merged) : [];
-  const record = keep(checkout, hasFolder, {
+  const record = await beginRecording(checkout, hasFolder, {
     session: finisher.session,
     command: `cdsh worktree remove ${worktreeName(checkout)}`,
     directory: haven,
@@ -142,9 +142,9 @@ export async function removeHeld({ checkout, merged }: Removal, finisher: Finish
     limit: finisher.config.undoLimit,
   });
   const lines = leaveWorktree(checkout, haven, finisher);
-  moveToTrash(checkout, hasFolder);
+  const trash = moveToTrash(checkout, hasFolder);
   const isDeleted = merged !== null && branch !== null && deleteBranch(commonDirectory, branch, merged.tip);
-  const change = record();
+  const change = await record({ moved: trash === null ? undefined : { root, to: trash } });
   await emptyTrash(checkout);
   const ofBranch =
     branch === null
@@ -155,7 +155,7 @@ export async function removeHeld({ checkout, merged }: Removal, finisher: Finish
   return [
     ...lines,
     ...processes.map(({ pid, command }) => `ended process ${pid}: ${printable(command).slice(0, 80)}`),
-    `removed ${printable(root)}${ofBranch}${change ? `. \`cdsh undo ${change.id}\` brings the worktree back` : ""}`,
+    `removed ${printable(root)}${ofBranch}${change ? `. \`cdsh undo ${change}\` brings the worktree back` : ""}`,
   ];
 }
 
@@ -248,15 +248,18 @@ export function isLongLived({ commonDirectory, branch }: Listed): boolean {
   return branch === "main" || branch === "master" || usual === `refs/remotes/origin/${branch}`;
 }
 
-function keep(
+async function beginRecording(
   { root, gitDirectory }: Listed,
   hasFolder: boolean,
-  how: Omit<Parameters<typeof keepFolders>[0], "paths">,
-): ReturnType<typeof keepFolders> {
+  how: OwnCommand,
+): ReturnType<typeof recordOwnCommand> {
   try {
-    return keepFolders({ ...how, paths: hasFolder ? [root, gitDirectory] : [gitDirectory] });
+    return await recordOwnCommand({
+      ...how,
+      targets: (hasFolder ? [root, gitDirectory] : [gitDirectory]).map(deleted),
+    });
   } catch (error) {
-    if (!(error instanceof CannotKeep)) throw error;
+    if (!(error instanceof NotSaved)) throw error;
     throw new CdshError(
       `${errorMessage(error)}\nDelete the large files there that are not needed, or raise \`undoLimit\`.`,
     );
@@ -264,7 +267,7 @@ function keep(
 }
 
 /** Git may collect a squashed branch's commits meanwhile. The target, which has the same work, then stands in. */
-function stepsToRemake(directory: string, branch: string, { tip, into }: NonNullable<Removal["merged"]>): Step[] {
+function stepsToRemake(directory: string, branch: string, { tip, into }: NonNullable<Removal["merged"]>): GitStep[] {
   const ref = `refs/heads/${branch}`;
   const standIn = git(directory, ["rev-parse", `refs/heads/${into}`]).trim();
   return [

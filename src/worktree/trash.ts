@@ -12,8 +12,11 @@ const WAIT_MS = 150;
 /** Some tools make their folders read-only. A mount inside is left alone. */
 const DELETE = 'find "$@" -xdev -type d ! -perm -700 -exec chmod u+rwx {} \\; ; find "$@" -xdev -delete';
 
-/** Takes the worktree's folder and then its entry out of git's sight. If the second fails, the first comes back. */
-export function moveToTrash({ root, gitDirectory, commonDirectory }: Listed, hasFolder: boolean): void {
+/**
+ * Takes the worktree's folder and then its entry out of git's sight. If the second fails, the first comes back. Returns
+ * where the folder is now.
+ */
+export function moveToTrash({ root, gitDirectory, commonDirectory }: Listed, hasFolder: boolean): string | null {
   const folder = hasFolder ? moveAside(root, commonDirectory) : null;
   try {
     moveAside(gitDirectory, commonDirectory);
@@ -21,6 +24,7 @@ export function moveToTrash({ root, gitDirectory, commonDirectory }: Listed, has
     if (folder) renameSync(folder, root);
     throw error;
   }
+  return folder;
 }
 
 /** In a process that outlives this one. It also takes what an earlier one left. */

@@ -1,6 +1,9 @@
 import { expect } from "bun:test";
-import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { processStart } from "../../src/system/processes.ts";
 import { Scratch } from "./scratch.js";
+
+const isRunning = (pid) => processStart(pid) !== null;
 
 export const USER = { env: { CDSH_SESSION: null } };
 export const SECOND = { env: { CDSH_SESSION: "second" } };
@@ -60,6 +63,23 @@ export class Unsaved extends Scratch {
 
   changes(...args) {
     return JSON.parse(this.ok("changes", "--json", ...args));
+  }
+
+  /** The ids of this scratch home's recorders. */
+  recorders() {
+    const timelines = `${this.state}/undo/v2/timelines`;
+    const files = readdirSync(timelines).map((key) => `${timelines}/${key}/recorder`);
+    return files
+      .filter(existsSync)
+      .map((file) => JSON.parse(readFileSync(file, "utf8")).process.pid)
+      .filter(isRunning);
+  }
+
+  killRecorders() {
+    for (const pid of this.recorders()) {
+      process.kill(pid, "SIGKILL");
+      while (isRunning(pid)) Bun.sleepSync(1);
+    }
   }
 
   expectUndone(command) {

@@ -1,11 +1,11 @@
-// Keeps for a command, or undoes a change, and goes wrong at the Nth write. Prints "done" if that was not reached.
-// Usage: bun faults.js kill|full N keep COMMAND | undo ID
+// Takes the checkpoint before a command, or undoes a change, and goes wrong at the Nth write. Prints "done" if that was not reached.
+// Usage: bun faults.js kill|full N start COMMAND | undo ID
 import fs from "node:fs";
 import { startCall } from "../../src/call/start.ts";
 import { loadConfig } from "../../src/session/config.ts";
 import { bringUpToDate, changeNumbered } from "../../src/undo/history.ts";
-import { planUndo } from "../../src/undo/plan.ts";
-import { carryOut } from "../../src/undo/restore.ts";
+import { planUndo } from "../../src/undo/restore/plan.ts";
+import { carryOut } from "../../src/undo/restore/undo.ts";
 
 const [fault, at, task, argument] = process.argv.slice(2);
 const NEEDS_SPACE = ["mkdirSync", "writeFileSync", "appendFileSync", "linkSync", "symlinkSync"];
@@ -24,10 +24,10 @@ for (const name of fault === "kill" ? [...NEEDS_SPACE, ...OTHERS] : NEEDS_SPACE)
 }
 
 const config = loadConfig();
-if (task === "keep") await startCall({ opening: { id: "one", host: null }, config, text: argument });
+if (task === "start") await startCall({ opening: { id: "one", host: null }, config, text: argument });
 else {
-  bringUpToDate({ session: "one" }, config.undoLimit);
-  const plan = planUndo([changeNumbered(Number(argument))], null);
-  carryOut(plan, { session: "one", owners: [], limit: config.undoLimit, force: false });
+  await bringUpToDate({ session: "one" }, [], config.undoLimit);
+  const plan = planUndo([changeNumbered(Number(argument))], { only: null, force: false });
+  await carryOut(plan, { session: "one", limit: config.undoLimit, force: false });
 }
 if (step < Number(at)) console.log("done");

@@ -1,19 +1,25 @@
 import { describe, expect, test } from "bun:test";
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { Unsaved } from "../support/undo.js";
 
 const failing = (box, ...args) => box.call([process.execPath, `${import.meta.dir}/faults.js`, ...args.map(String)]);
 
+/** The failing process is another program than the binary, so it ends the binary's recorder and scans by itself. */
+function clearStore(box) {
+  if (existsSync(`${box.state}/undo/v2/timelines`)) box.killRecorders();
+  rmSync(`${box.state}/undo`, { recursive: true, force: true, maxRetries: 10 });
+}
+
 describe.each(["kill", "full"])("%s at every write", (fault) => {
-  test("while keeping: the call is stopped, or can be undone", () => {
+  test("before a call: the call is stopped, or can be undone", () => {
     const box = new Unsaved().configure();
     box.user("rm -r b sub .env .gitignore");
     const command = `rm -r notes; ${box.program("echo x > a")}`;
     const first = box.picture();
     box.ok("session", "open");
     for (let step = 1, isDone = false; !isDone; step++) {
-      rmSync(`${box.state}/undo`, { recursive: true, force: true });
-      const { code, stdout } = failing(box, fault, step, "keep", command);
+      clearStore(box);
+      const { code, stdout } = failing(box, fault, step, "start", command);
       isDone = stdout === "done\n";
       // What the failure left must not spoil the next try.
       if (code === 0) box.user(command);
@@ -32,7 +38,7 @@ describe.each(["kill", "full"])("%s at every write", (fault) => {
     box.user("ln -s draft notes/link");
     const first = box.picture();
     for (let step = 1, isDone = false; !isDone; step++) {
-      rmSync(`${box.state}/undo`, { recursive: true, force: true });
+      clearStore(box);
       box.ok("-c", "rm -r notes; echo x > a; mkdir new; echo y > new/file");
       const second = box.picture();
       isDone = failing(box, fault, step, "undo", 1).stdout === "done\n";

@@ -1,4 +1,4 @@
-import { closeAtTurnEnd, keepAtTurnStart } from "../../call/keep.ts";
+import { checkpointTurnEnd, checkpointTurnStart, closeCalls } from "../../call/checkpoint.ts";
 import { watchBranch } from "../../collision/changed-branch.ts";
 import { relocateAfterExit } from "../../relocate/requests.ts";
 import type { Config } from "../../session/config.ts";
@@ -42,10 +42,10 @@ export async function onConversationEvent(adapter: Adapter, event: HostEvent): P
     case "asking":
       return onAsking(adapter, event);
     case "subagent-end":
-      if (event.subagent !== undefined) await closeAtTurnEnd(callerId(adapter, event));
+      if (event.subagent !== undefined) await closeCalls(callerId(adapter, event));
       return onSubagentEnd(adapter, event);
     default:
-      await closeAtTurnEnd(conversationId(event));
+      await closeCalls(conversationId(event));
       return onClose(event);
   }
 }
@@ -124,7 +124,7 @@ async function onTurnStart(adapter: Adapter, event: HostEvent & { kind: "turn-st
       if (!isAlias(session)) session = { ...session, record };
     });
     await keepTitle(adapter, event, session);
-    await keepAtTurnStart(session, config);
+    await checkpointTurnStart(session, config, shortened(event.prompt ?? ""));
   }
   return { context: turnOpening(adapter, event, session, config) };
 }
@@ -138,7 +138,7 @@ function unguardedShell(adapter: Adapter, session: Session): string | null {
 async function onTurnEnd(adapter: Adapter, event: HostEvent): Promise<Answer> {
   const config = loadConfig();
   const session = caughtUp(adapter, event, withoutUnnamedSubagents(await openCaller(adapter, event)), config);
-  await closeAtTurnEnd(session.id);
+  await checkpointTurnEnd(session, config);
   let isQueued = false;
   ifWritable(() => {
     isQueued = endTurn(session);

@@ -2,7 +2,7 @@ import { rememberingCheckouts } from "../../checkout/checkout.ts";
 import { loadConfig } from "../../session/config.ts";
 import { libc } from "../../system/libc.ts";
 import { print } from "../../system/stdio.ts";
-import { endCall } from "../../undo/ends.ts";
+import { endCall } from "../../undo/end-call.ts";
 import type { Adapter } from "../contract.ts";
 import { callerId } from "../conversation/names.ts";
 import type { FinishedCall } from "../event.ts";
@@ -21,6 +21,6 @@ export async function reportEnd(adapter: Adapter, token: string, shell: number):
     // What is said now would be lost, so the notice waits for the next call.
     const session = callerId(adapter, event);
     keepPending(token, undefined);
-    endCall(session, hostCallOf(session, call), loadConfig().undoLimit);
+    await endCall(session, hostCallOf(session, call), loadConfig().undoLimit, true);
   }
 }

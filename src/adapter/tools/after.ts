@@ -13,7 +13,7 @@ import type { Session } from "../../session/session.ts";
 import { folderOfSession } from "../../session/state-folder.ts";
 import { isWithin } from "../../system/paths.ts";
 import { toBytes } from "../../system/text.ts";
-import { hasOpenCall } from "../../undo/open-calls.ts";
+import { hasOpenCall } from "../../undo/store/layout.ts";
 import { isUnfinished } from "../../worktree/unfinished.ts";
 import type { Adapter, CallContext } from "../contract.ts";
 import { caughtUp } from "../conversation/host-directory.ts";
@@ -65,13 +65,15 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   if (remark || unfollowedCd !== undefined) keepState(session, { remark: undefined, unfollowedCd: undefined });
   // A move that cdsh's shell has announced came with its dangers already.
   const directory = kind === "shell" && !relayed?.isAnnounced ? (context.directory ?? startedIn) : startedIn;
+  const notes = hasOpenCall(session.id)
+    ? await (await import("../../undo/end-call.ts")).endCall(session.id, hostCallOf(session.id, call), config.undoLimit)
+    : [];
   const lines = [
     relayed
       ? !(relayed.isMoved && notice.length > 0) && relayed.remark
       : unfollowedCd === session.record.revision && unfollowedLine(context),
     remark,
-    hasOpenCall(session.id) &&
-      (await import("../../undo/ends.ts")).endCall(session.id, hostCallOf(session.id, call), config.undoLimit),
+    ...notes.map(({ text }) => text),
     ...(directory === startedIn ? [] : await moveRemarks({ record: session.record, directory }, config)),
     context.isGuarded && showsRefusal(event.output) && (await guardHint(context, event.output, startedIn)),
   ];
@@ -82,7 +84,7 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
       ...notice,
       ...(amended.context ?? []),
     ],
-    text: lost.text,
+    text: [lost.text, ...notes.map(({ text, isLoss }) => isLoss && text)].filter(Boolean).join("\n") || undefined,
     result: amended.result,
     withoutReports: relayed?.withoutReports,
   };

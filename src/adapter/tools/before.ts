@@ -1,4 +1,4 @@
-import { startWrites } from "../../call/start.ts";
+import { startUnseen, startWrites } from "../../call/start.ts";
 import { type Tool, toolNamed, writtenPaths } from "../../call/tool-call.ts";
 import { fencedWorktree } from "../../guard/fence.ts";
 import { type Config, loadConfig } from "../../session/config.ts";
@@ -8,7 +8,7 @@ import { findSession, type Session, useSession } from "../../session/session.ts"
 import { CdshError } from "../../system/errors.ts";
 import type { JsonObject } from "../../system/json.ts";
 import { absolutePath } from "../../system/paths.ts";
-import { printable } from "../../system/text.ts";
+import { printable, toBytes } from "../../system/text.ts";
 import type { Adapter, CallContext, CommandChanges } from "../contract.ts";
 import { caughtUp } from "../conversation/host-directory.ts";
 import { conversationId } from "../conversation/names.ts";
@@ -33,19 +33,25 @@ export async function beforeTool(adapter: Adapter, event: ToolEvent): Promise<An
   if (tool ? tool.kind === "harmless" : call.isForeign) return {};
   const context = await openCall(adapter, event);
   if (tool === undefined || call.isRemote || tool.kind === "code" || tool.kind === "runner") refuseIfGuarded(context);
-  if (tool === undefined || call.isRemote) return {};
+  if (call.isRemote) return {};
+  if (tool === undefined) return remarking(context, {}, await beforeUnseen(context, {}));
   if (tool.kind !== "own") refuseIfMovedUnseen(context);
   await refuseDenied(context, tool);
   if (context.config.worktrees) await adapter.grantWorktrees?.(hostRoot(context.session));
   const { pending, remarks, writers, ...changed } = await changesTo(context, tool);
   if (adapter.ignoresRewrites)
     (await import("../rewrite/unchanged-calls.ts")).requireUnchanged(context, tool, changed.changes);
-  const remark = (remarks ?? (await beforeWrites(context, tool, changed.changes))).join("\n");
-  if (remark) keepState(context.session, { remark });
-  const answer = { ...changed, text: remark || undefined };
+  const answer = remarking(context, changed, remarks ?? (await beforeWrites(context, tool, changed.changes)));
   if (adapter.hookSettings) keepForLater(context, beforeRewrite(context, tool, { ...changed, pending, writers }));
   else if (tool.kind === "shell" && pending) keepForLater(context, pending);
   return answer;
+}
+
+/** The user is told now, and the model with the call's result. */
+function remarking({ session }: CallContext, answer: Answer, remarks: string[]): Answer {
+  const remark = remarks.join("\n");
+  if (remark) keepState(session, { remark });
+  return { ...answer, text: remark || undefined };
 }
 
 function keepForLater({ adapter, session, call }: CallContext, pending: PendingCall | undefined): void {
@@ -123,12 +129,25 @@ function beforePaths(context: CallContext, tool: Tool): CommandChanges {
 /** `changes` are the engine's own. */
 async function beforeWrites(context: CallContext, tool: Tool, changes: JsonObject = {}): Promise<string[]> {
   const { call, directory, hostDirectory } = context;
+  if (tool.kind === "runner" || tool.kind === "code")
+    return beforeUnseen(context, changes, "workdir" in tool ? tool.workdir : undefined);
   const paths = writtenPaths(tool, { ...call.input, ...changes }).map((path) =>
     absolutePath(path, () => hostDirectory),
   );
   if (paths.length === 0 || directory === null) return [];
   const hostCall = hostCallOf(context.session.id, call);
   return startWrites({ ...context, hostCall, directory: placedIn(context) ?? directory }, call.tool, paths);
+}
+
+/** For a tool that can write or run what cdsh does not see: another shell, code, or a tool that the table lacks. */
+function beforeUnseen(context: CallContext, changes: JsonObject, workdirField?: string): Promise<string[]> {
+  const { call, session, hostDirectory } = context;
+  const input = { ...call.input, ...changes };
+  const workdir = input[workdirField ?? ""];
+  const directory =
+    typeof workdir === "string" && workdir !== "" ? absolutePath(workdir, () => hostDirectory) : hostDirectory;
+  const text = typeof input.command === "string" ? toBytes(input.command) : null;
+  return startUnseen({ ...context, directory, hostCall: hostCallOf(session.id, call) }, call.tool, text);
 }
 
 function refuseIfAway({ adapter, call, base, hostDirectory }: CallContext): Answer {

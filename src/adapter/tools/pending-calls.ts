@@ -1,6 +1,6 @@
 import { StateFolder } from "../../session/state-folder.ts";
 import { type JsonObject, parseObject } from "../../system/json.ts";
-import type { HostCall } from "../../undo/keep.ts";
+import type { HostCall } from "../../undo/start-call.ts";
 import type { Caller, ToolCall } from "../event.ts";
 
 /** What the hook before a call leaves for the hook after it. */
@@ -46,7 +46,7 @@ export function asksForBackground({ input }: ToolCall): boolean {
 export function hostCallOf(session: string, call: ToolCall): HostCall {
   // A repeat would pass for the same call sent twice, and be stopped for good.
   const id = call.key === undefined ? call.id : undefined;
-  return { token: callToken(session, call), id, leavesRunning: asksForBackground(call) };
+  return { token: callToken(session, call), id, isBackground: asksForBackground(call) };
 }
 
 export function keepPending(token: string, pending: PendingCall | undefined): void {

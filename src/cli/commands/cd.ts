@@ -6,7 +6,7 @@ import { isInsideCommand, isInsideOwnCommand, requireIdentity } from "../../sess
 import { describeMove } from "../../session/move.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
-import { type Command, defineCommand, peekedSession, trailingWords } from "../command.ts";
+import { type Command, defineCommand, peekedSession, refuseForeignSession, trailingWords } from "../command.ts";
 
 export const cd: Command = defineCommand({
   command: "cd [dir]",
@@ -26,6 +26,7 @@ export const cd: Command = defineCommand({
       return print(describeStatus(statusOf(peekedSession(options), loadConfig())));
     }
     const identity = requireIdentity(options.session);
+    refuseForeignSession("move", identity.id);
     const result = await moveSession(identity, {
       target,
       byAgent: isInsideCommand(),

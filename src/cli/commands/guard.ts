@@ -23,6 +23,7 @@ import {
   JSON_OPTION,
   peekedSession,
   printJson,
+  refuseForeignSession,
   refuseUnderGuard,
 } from "../command.ts";
 
@@ -46,6 +47,7 @@ const set = defineCommand({
   handler: (options) => {
     refuseUnderGuard("change a guard");
     const identity = requireIdentity(options.session);
+    refuseForeignSession("change the guard of", identity.id);
     const isNew = isFree(identity.id);
     if (isNew) refuseShortenedId(identity.id);
     const session = isNew ? sessionOf(firstRecord(identity)) : currentSession(options);
@@ -115,7 +117,9 @@ const clear = defineCommand({
   describe: "Remove the guard",
   handler: (options) => {
     refuseUnderGuard("clear a guard");
-    writeGuard(requireIdentity(options.session).id, null);
+    const { id } = requireIdentity(options.session);
+    refuseForeignSession("clear the guard of", id);
+    writeGuard(id, null);
   },
 });
 

@@ -13,6 +13,7 @@ import {
   defineGroup,
   JSON_OPTION,
   printJson,
+  refuseForeignSession,
   refuseUnderGuard,
   shownToCaller,
 } from "../command.ts";
@@ -24,7 +25,9 @@ const open = defineCommand({
   describe: "Register the session, with this workspace",
   builder: (parser) => parser.positional("dir", { type: "string", describe: "[default: $CDSH_WORKSPACE, or here]" }),
   handler: (options) => {
-    registerSession({ ...requireIdentity(options.session), workspace: options.dir });
+    const identity = requireIdentity(options.session);
+    refuseForeignSession("open", identity.id);
+    registerSession({ ...identity, workspace: options.dir });
   },
 });
 
@@ -70,7 +73,9 @@ const close = defineCommand({
   describe: "Forget the session, its history and its guard",
   handler: (options) => {
     refuseUnderGuard("close a session");
-    closeSession(requireIdentity(options.session).id);
+    const { id } = requireIdentity(options.session);
+    refuseForeignSession("close", id);
+    closeSession(id);
   },
 });
 

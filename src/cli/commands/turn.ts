@@ -1,4 +1,4 @@
-import { closeAtTurnEnd, keepAtTurnStart } from "../../call/keep.ts";
+import { checkpointTurnEnd, checkpointTurnStart } from "../../call/checkpoint.ts";
 import { carryOutQueued } from "../../relocate/relocation.ts";
 import { configOrDefaults } from "../../session/config.ts";
 import { isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
@@ -25,7 +25,7 @@ const start = defineCommand({
     const pid = options.pid === undefined ? null : runningPid(options.pid);
     const session = currentSession(options);
     startTurn(session, pid);
-    await keepAtTurnStart(session, configOrDefaults());
+    await checkpointTurnStart(session, configOrDefaults());
   },
 });
 
@@ -35,7 +35,7 @@ const end = defineCommand({
   handler: async (options) => {
     const session = currentSession(options);
     refuseFromOwnCommand(session.id);
-    await closeAtTurnEnd(session.id);
+    await checkpointTurnEnd(session, configOrDefaults());
     if (endTurn(session)) await settle(session.id, 0);
   },
 });

@@ -1,22 +1,38 @@
 import { loadConfig } from "../../session/config.ts";
-import { callerDirectory, fromCaller } from "../../session/directory.ts";
+import { callerDirectory } from "../../session/directory.ts";
 import { findIdentity } from "../../session/identity.ts";
 import { findSession } from "../../session/session.ts";
-import { withRealParent } from "../../system/byte-paths.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
-import { type ByteString, counted, toBytes } from "../../system/text.ts";
-import { changedFiles, type ListedChange, listChanges, type Scope } from "../../undo/changes.ts";
-import { bringUpToDate, changeNumbered, changesSince, newestStanding, parseChangeId } from "../../undo/history.ts";
-import { originOf } from "../../undo/keep.ts";
-import { type Plan, planUndo } from "../../undo/plan.ts";
-import { checkReach } from "../../undo/reach.ts";
-import { carryOut } from "../../undo/restore.ts";
-import { atMost, gitLines, planLines, shownCommand, shownPath } from "../../undo/wording.ts";
+import { type ByteString, counted, printable, toText } from "../../system/text.ts";
+import {
+  allChanges,
+  bringUpToDate,
+  changeNumbered,
+  changesSince,
+  listChanges,
+  newestStanding,
+  parseChangeId,
+  partsOf,
+} from "../../undo/history.ts";
+import { planUndo, type UndoPlan } from "../../undo/restore/plan.ts";
+import { carryOut } from "../../undo/restore/undo.ts";
+import { Reach } from "../../undo/show/reach.ts";
+import {
+  atMost,
+  authorOf,
+  gitLines,
+  indented,
+  leftLines,
+  planLines,
+  shownCommand,
+  shownPath,
+} from "../../undo/show/wording.ts";
+import { type Change, changedFiles, type Scope } from "../../undo/timeline/changes.ts";
+import { changeInReach, noChanges, pathArgument, scopeOf } from "../change-scope.ts";
 import { CONSENT_OPTIONS, type Command, defineCommand } from "../command.ts";
 import { ProgressLine } from "../progress.ts";
 import { agrees } from "../questions.ts";
-import { nameOfAuthor, noChanges, scopeOf } from "./changes.ts";
 
 const FILES_SHOWN = 20;
 const WORTH_PROGRESS = 100;
@@ -29,82 +45,104 @@ export const undo: Command = defineCommand({
       .positional("id", { type: "string", describe: "From `cdsh changes` [default: the newest that still stands]" })
       .option("since", { type: "boolean", describe: "Also that session's later changes" })
       .option("path", { type: "string", array: true, requiresArg: true, describe: "Only this file or folder" })
-      .option("force", { type: "boolean", describe: "Also where a file has changed since" })
+      .option("force", { type: "boolean", describe: "Restore each file exactly, whoever has changed it since" })
       .options(CONSENT_OPTIONS)
       .example("cdsh undo 12 --path notes", "Bring back only what change 12 did in notes/"),
   handler: async (options) => {
     const id = options.id === undefined ? null : parseChangeId(options.id);
     const { undoLimit: limit } = loadConfig();
-    const [scope, base] = [scopeOf(options), callerDirectory()];
-    const only = options.path?.map((path) => withRealParent(toBytes(fromCaller(path)))) ?? null;
-    bringUpToDate(scope, limit);
-    const first = id === null ? newest(scope, only) : changeNumbered(id);
-    const plan = planUndo(options.since ? changesSince(first) : [first], only);
-    checkReach(
-      "write",
-      plan.paths.map(({ path }) => path),
+    const [scope, base, reach, force] = [
+      scopeOf(options.session),
+      callerDirectory(),
+      new Reach(),
+      options.force === true,
+    ];
+    const only = options.path?.map(pathArgument) ?? null;
+    await bringUpToDate(scope, [base, ...(only ?? []).map(toText)], limit);
+    const all = allChanges();
+    const first = id === null ? newest(all, scope, only) : changeNumbered(id, all);
+    const changes = (id === null ? partsOf(first, all) : options.since ? changesSince(first, all) : [first]).map(
+      (change) => changeInReach(change, reach),
     );
-    if (plan.conflicts.length > 0 && !options.force) throw conflict(plan, base);
-    if (
-      plan.paths.length === 0 &&
-      gitLines(plan, base).length === 0 &&
-      (first.undoneBy !== null || only || plan.left.length > 0)
-    )
-      throw nothingToDo(plan, first, base);
-
-    [
+    const plan = planUndo(changes, { only, force });
+    reach.check(
+      "write",
+      plan.paths.values().map(({ path }) => path),
+    );
+    if (!force) refuseConflicts(plan, all, base);
+    const lines = [
       ...planLines(plan, base, options.dryRun ? Number.POSITIVE_INFINITY : FILES_SHOWN),
       ...gitLines(plan, base),
-    ].forEach((line) => void print(line));
+    ];
+    if (isIdle(plan, base) && (first.undoneBy !== null || only || plan.left.length > 0))
+      throw nothingToDo(plan, first, base);
+    for (const line of lines) print(line);
     if (options.dryRun) return;
     if (!options.yes && !(await agrees("Go ahead?"))) throw new CdshError("nothing was undone.", EXIT.cancelled);
 
     const caller = findIdentity(options.session);
-    const session = caller && findSession(caller.id);
-    const origin = session ? originOf(session) : { session: caller?.id ?? null, owners: [] };
     const progress = new ProgressLine();
     const onProgress = (done: number, total: number): void => progress.show("restoring", done, total);
-    const made = await Promise.try(carryOut, plan, {
-      ...origin,
+    const { id: made, spared } = await carryOut(plan, {
+      session: caller && (findSession(caller.id) ?? caller.id),
       limit,
-      force: options.force === true,
+      force,
       onProgress: plan.paths.length < WORTH_PROGRESS ? undefined : onProgress,
     }).finally(() => progress.clear());
-    const count = changedFiles(plan.paths).length;
-    const back = made && count > 0 ? ` \`cdsh undo ${made.id}\` takes that back.` : "";
-    tell(count === 0 ? "no file had to change." : `put back ${counted(count, "file")}.${back}`);
+    const count = changedFiles(plan.paths).length - spared.length;
+    const back = made !== null && count > 0 ? ` \`cdsh undo ${made}\` takes that back.` : "";
+    tell(count <= 0 ? "no file had to change." : `put back ${counted(count, "file")}.${back}`);
+    const left = spared.map((path) => ({ path, why: "it was saved while the undo ran", option: "--force" as const }));
+    for (const line of leftLines({ ...plan, left }, base, FILES_SHOWN)) print(line);
   },
 });
 
-function newest(scope: Scope, only: ByteString[] | null): ListedChange {
-  const change = newestStanding(scope, only);
+function newest(all: Change[], scope: Scope, only: ByteString[] | null): Change {
+  const change = newestStanding(all, scope, callerDirectory(), only);
   if (change) return change;
-  if (listChanges(scope).next().done) throw new CdshError(noChanges(scope));
-  throw new CdshError(`no change${only ? " to that path" : ""} is left to undo. \`cdsh changes\` lists them.`);
+  if (listChanges(scope, false, all).next().done) throw new CdshError(noChanges(scope));
+  const where = only ? " to that path" : "repository" in scope ? " in this checkout" : "";
+  throw new CdshError(`no change${where} is left to undo. \`cdsh changes --all\` lists them.`);
 }
 
-function conflict({ conflicts }: Plan, base: string): CdshError {
-  const lines = conflicts.map(({ path, by }) => {
-    const who = by
-      ? `by ${nameOfAuthor(by.session)} in change ${by.id}: ${shownCommand(by)}`
-      : "by the user or another program";
-    return `  ${shownPath(path, base)}, ${who}`;
-  });
-  return new CdshError(
+function isIdle(plan: UndoPlan, base: string): boolean {
+  const hasGitSide = plan.changes.some(
+    ({ droppedStashes, pruned, undoneBy }) => undoneBy === null && droppedStashes.length + pruned.length > 0,
+  );
+  return plan.paths.length === 0 && gitLines(plan, base).length === 0 && (plan.isPartial || !hasGitSide);
+}
+
+function refuseConflicts({ conflicts, switched, changes }: UndoPlan, all: Change[], base: string): void {
+  if (switched) {
+    const [from, to] = [switched.from, switched.to].map((branch) =>
+      branch === null ? "a detached HEAD" : printable(branch),
+    );
+    throw new CdshError(
+      `nothing was undone, because that was done on ${from}, and ${printable(switched.root)} is now on ${to}.\n` +
+        "Switch back first. --force goes ahead here, and can be undone.",
+    );
+  }
+  if (conflicts.length === 0) return;
+  const later = all.filter((change) => change.id > (changes.at(-1)?.id ?? 0) && !changes.includes(change));
+  const lineOf = (path: ByteString): string => {
+    const by = later.find(({ differences }) => differences.some((each) => each.path === path));
+    const who = by?.call ? `${authorOf(by)} in change ${by.id}: ${shownCommand(by)}` : "the user or a background job";
+    return `${shownPath(path, base)}, by ${who}`;
+  };
+  throw new CdshError(
     [
-      `nothing was undone, because ${conflicts.length === 1 ? "this has" : "these have"} changed since:`,
-      ...atMost(lines, FILES_SHOWN, "  "),
+      `nothing was undone, because ${conflicts.length === 1 ? "this has" : "these have"} changed since, and cannot be merged:`,
+      ...atMost(conflicts, FILES_SHOWN, lineOf).map(indented),
       "--path takes only some files, and --since the session's later changes too. --force goes ahead, and can be undone.",
     ].join("\n"),
   );
 }
 
-function nothingToDo({ left, isPartial }: Plan, { id, undoneBy }: ListedChange, base: string): CdshError {
-  const lines = left.map(({ path, why }) => `  ${shownPath(path, base)} (${why})`);
-  if (lines.length > 0)
-    return new CdshError(["this cannot be undone:", ...atMost(lines, FILES_SHOWN, "  ")].join("\n"));
+function nothingToDo(plan: UndoPlan, { id, undoneBy }: Change, base: string): CdshError {
+  if (plan.left.length > 0)
+    return new CdshError(["nothing was undone:", ...leftLines(plan, base, FILES_SHOWN)].join("\n"));
   if (undoneBy !== null) return new CdshError(`change ${id} has been undone already, by change ${undoneBy}.`);
   return new CdshError(
-    `change ${id} left nothing to undo${isPartial ? " at that path" : ""}. \`cdsh changes ${id}\` shows it.`,
+    `change ${id} left nothing to undo${plan.isPartial ? " at that path" : ""}. \`cdsh changes ${id}\` shows it.`,
   );
 }

@@ -6,11 +6,12 @@ import { findSession } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isWithin } from "../../system/paths.ts";
 import { print } from "../../system/stdio.ts";
-import { changedFiles, type ListedChange, listChanges } from "../../undo/changes.ts";
-import { diffLines } from "../../undo/diff.ts";
-import { bringUpToDate, changeNumbered } from "../../undo/history.ts";
-import { visiblePart } from "../../undo/reach.ts";
-import { caveats, fileLines, gitCommand, shownCommand, shownPath } from "../../undo/wording.ts";
+import { toText } from "../../system/text.ts";
+import { bringUpToDate, changeNumbered, listChanges } from "../../undo/history.ts";
+import { diffLines } from "../../undo/show/diff.ts";
+import { Reach } from "../../undo/show/reach.ts";
+import { fileLines, gitCommand, remarksOn, shownCommand, shownPath } from "../../undo/show/wording.ts";
+import { type Change, changedFiles } from "../../undo/timeline/changes.ts";
 import { diffOf, type Holdings, holdingsOf } from "../../worktree/list.ts";
 
 // The helper process's side. Whatever starts git or touches a checkout is asked here, where no key waits for it.
@@ -27,8 +28,10 @@ export type Query =
 
 export type DiffQuery = { kind: "work-diff"; repository: string; root: string } | { kind: "change-diff"; id: number };
 
-export interface ChangeSummary extends Pick<ListedChange, "id" | "at" | "session" | "undoneBy" | "directory"> {
+export interface ChangeSummary extends Pick<Change, "id" | "at" | "session" | "undoneBy" | "directory"> {
   command: string;
+  /** The start of the prompt that the agent was answering. */
+  prompt?: string;
   /** The first few. */
   files: string[];
   counts: Partial<Record<"added" | "changed" | "deleted", number>>;
@@ -67,22 +70,22 @@ export async function answerQuery(query: Query): Promise<void> {
       return say(sessions.filter((session) => fencedWorktree(session, config) !== null).map(({ id }) => id));
     }
     case "changes":
-      return say([...changesIn(query.scope).take(CHANGES_LISTED).map(visiblePart).map(summaryOf)]);
+      return say(summariesOf(await changesIn(query.scope)));
     case "work-diff":
       process.once("SIGTERM", () => {});
       return say(bounded(await workLines(query.repository, query.root), "cdsh worktree diff"));
     case "change-diff":
-      return say(bounded(changeLines(visiblePart(changeNumbered(query.id))), `cdsh changes ${query.id}`));
+      return say(bounded(changeLines(changeNumbered(query.id)), `cdsh changes ${query.id}`));
   }
 }
 
 /** The main checkout also gets the changes of worktrees that are gone, so that a removal can be undone from there. */
-function changesIn(scope: ChangeScope): IteratorObject<ListedChange> {
+async function changesIn(scope: ChangeScope): Promise<IteratorObject<Change>> {
   const wide = "session" in scope ? scope : { repository: scope.repository };
-  bringUpToDate(wide, loadConfig().undoLimit);
+  await bringUpToDate(wide, [], loadConfig().undoLimit);
   if ("session" in scope) return listChanges(wide);
   const checkouts = listCheckouts(scope.repository);
-  const rootOf = ({ checkout, directory }: ListedChange): string | undefined =>
+  const rootOf = ({ checkout, directory }: Change): string | undefined =>
     (
       checkouts.find(({ root }) => root === checkout) ??
       checkouts.findLast(({ root }) => isWithin(directory, root)) ??
@@ -91,12 +94,18 @@ function changesIn(scope: ChangeScope): IteratorObject<ListedChange> {
   return listChanges(wide).filter((change) => rootOf(change) === scope.root);
 }
 
-function summaryOf(change: ListedChange): ChangeSummary {
-  const { id, at, session, undoneBy, directory, checkout, differences } = change;
-  const files = changedFiles(differences);
+function summariesOf(changes: IteratorObject<Change>): ChangeSummary[] {
+  const reach = new Reach();
+  const listed = changes.filter((change) => reach.includes(change)).take(CHANGES_LISTED);
+  return [...listed.map((change) => summaryOf(change, reach))];
+}
+
+function summaryOf(change: Change, reach: Reach): ChangeSummary {
+  const { id, at, session, undoneBy, directory, checkout, call } = change;
+  const files = changedFiles(reach.differencesOf(change));
   const kinds = [...Map.groupBy(files, (file) => file.change)];
   return {
-    ...{ id, at, session, undoneBy, directory, command: shownCommand(change) },
+    ...{ id, at, session, undoneBy, directory, command: shownCommand(change), prompt: call?.prompt },
     files: files.slice(0, FILES_NAMED).map(({ path }) => shownPath(path, checkout ?? directory)),
     counts: Object.fromEntries(kinds.map(([kind, { length }]) => [kind, length])),
   };
@@ -111,13 +120,20 @@ async function workLines(repository: string, root: string): Promise<string[]> {
   return text === "" ? [] : shown.trimEnd().split("\n", DIFF_LINES + 1);
 }
 
-function* changeLines(change: ListedChange): Generator<string> {
-  const base = change.checkout ?? change.directory;
-  yield* caveats(change).map((line) => `# ${line}`);
+function* changeLines(change: Change): Generator<string> {
+  const [base, reach] = [change.checkout ?? change.directory, new Reach()];
+  const differences = reach.includes(change) ? reach.differencesOf(change) : [];
+  yield* remarksOn(change).map((line) => `# ${line}`);
   yield* change.losses.map((loss) => `# To take back git's side: ${gitCommand(loss, "")}`);
-  yield* fileLines(change, base, FILES_NAMED).map((line) => ` ${line}`);
+  yield* fileLines(differences, base, FILES_NAMED).map((line) => ` ${line}`);
   yield "";
-  yield* diffLines(change, base);
+  // Inside an agent's command, the host's own denials are not known here.
+  const patch = diffLines(differences, {
+    base,
+    repositories: change.repositories,
+    withheld: reach.withheld(change, () => true),
+  });
+  yield* patch.map(toText).filter((line) => !line.startsWith("diff --git "));
 }
 
 function bounded(all: Iterable<string>, command: string): string[] {

@@ -1,5 +1,5 @@
 import { beforeEach, expect, test } from "bun:test";
-import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { VirtualTerminal } from "../../../scripts/support/virtual-terminal.ts";
 import { CDSH, expectRefusal, onCleanUp, until } from "../../support/scratch.js";
 import { SECOND, Unsaved, USER } from "../../support/undo.js";
@@ -8,7 +8,7 @@ let box;
 let store;
 beforeEach(() => {
   box = new Unsaved().configure();
-  store = `${box.state}/undo/v1`;
+  store = `${box.state}/undo/v2`;
 });
 
 function onTerminal(script) {
@@ -32,7 +32,7 @@ test("a change lists its files and shows its diff, and a look is none", () => {
     "changed /sub/c",
   ]);
   const diff = box.ok("changes", String(change.id));
-  for (const line of ["-unsaved", "+new", "# binary", "now a file of mode 755"]) expect(diff).toContain(line);
+  for (const line of ["-unsaved", "+new", "# added: binary", "new mode 100755"]) expect(diff).toContain(line);
 });
 
 test("on a terminal the diff is coloured, harmless and paged, and undo asks and shows progress", async () => {
@@ -84,13 +84,15 @@ test("sessions that work side by side each get their own change", async () => {
   expect(files.sort()).toEqual(["one b", "p p", "q q", "r r", "s s"]);
 });
 
-test("what the user writes long after a call whose end nobody reported is not undone with it", () => {
-  box.ok("-c", box.program("rm a"));
-  const [name] = readdirSync(`${store}/open`).filter((each) => !each.includes("."));
-  const call = JSON.parse(readFileSync(`${store}/open/${name}`, "utf8"));
-  writeFileSync(`${store}/open/${name}`, JSON.stringify({ ...call, at: call.at - 3_600_000 }));
+test("a file that changed long after a call was last seen running is left, with the command that takes it too", async () => {
+  const call = box.start("-c", box.program("rm a; read -r _"));
+  await until(() => !existsSync(`${box.ws}/a`) && box.recorders().length > 0, "it began");
+  box.killRecorders();
+  call.stdin.end();
+  await call.exited;
+  for (const name of readdirSync(`${store}/open`)) utimesSync(`${store}/open/${name}`, new Date(0), new Date(0));
   box.user("echo mine > b");
-  box.ok("undo", "--yes", USER);
+  expect(box.ok("undo", "--yes", USER)).toMatch(/cdsh undo \d --path b$/m);
   expect([box.text("a"), box.text("b")]).toEqual(["unsaved\n", "mine\n"]);
 });
 
@@ -102,24 +104,28 @@ test("the next call says how to bring back the user's work, but not the session'
   );
 });
 
-test("what is not kept is named, and the rest still comes back", () => {
-  box.user("mkdir data; head -c 2M /dev/zero > data/set.bin");
+test("what is too large is named beforehand and told afterwards, and the rest still comes back", () => {
+  box.configure('undoLimit = "4 MB"');
+  box.user("mkdir -p data/raw; head -c 2M /dev/zero > data/raw/set.bin; echo small > data/app.db");
   box.ok("-c", box.program("true", "idle"));
-  expect(box.cdsh("changes").stderr).toContain("data/set.bin (ignored by git, and large)");
-  box.ok("-c", box.program("rm a data/set.bin"));
-  expect(box.changes()[0].files[1]).toMatchObject({ path: `${box.ws}/data/set.bin`, notKept: "ignored" });
-  expect(box.ok("undo", "--yes")).toContain("leave    data/set.bin");
-  expect(box.text("a")).toBe("unsaved\n");
+  expect(box.cdsh("changes").stderr).toContain("data/raw/set.bin (ignored by git, and large)");
+  box.ok("-c", box.program("rm -r a data"));
+  expect(box.sh("ls").stderr).toContain("destroyed data/raw/set.bin, of which undo has no copy");
+  expect(box.changes()[0].files.at(-1)).toMatchObject({ path: `${box.ws}/data/raw/set.bin`, notKept: "ignored" });
+  expect(box.ok("undo", "--yes")).toContain("leave    data/raw/set.bin");
+  expect([box.text("a"), box.text("data/app.db")]).toEqual(["unsaved\n", "small\n"]);
 });
 
 test("a damaged copy or snapshot is never trusted", () => {
   box.ok("-c", box.program("echo x > a"));
   box.changes();
-  const hash = Bun.SHA256.hash("unsaved\n", "hex");
-  writeFileSync(`${store}/contents/${hash.slice(0, 2)}/${hash.slice(2)}`, "damaged\n");
-  expectRefusal(box.cdsh("undo", "--yes"), 1, "damaged");
+  const id = box.user("echo unsaved | git hash-object --stdin");
+  writeFileSync(`${store}/contents/${id.slice(0, 2)}/${id.slice(2)}`, "damaged\n");
+  expectRefusal(box.cdsh("undo", "--yes"), 1, "damaged", "cannot be restored");
   expect(box.text("a")).toBe("x\n");
-  box.user(`for file in ${store}/snapshots/*; do printf junk | dd of=$file bs=1 seek=400 conv=notrunc; done`);
+  expect(box.cdsh("doctor").stdout).toContain("removed 1 damaged file");
+  box.killRecorders();
+  box.user(`for file in ${store}/timelines/*/snapshot; do printf junk | dd of=$file bs=1 seek=400 conv=notrunc; done`);
   box.expectUndone(box.program("rm -r notes"));
 });
 
@@ -148,23 +154,31 @@ test("more than can be kept is stopped once, also when git would discard it", ()
   }
 });
 
-test("the store is private, holds a content once, and drops the oldest by size and by age", async () => {
-  box.configure('undoLimit = "2 MB"');
-  const kilobytes = () => Number(box.user(`du -sk ${store}/contents | cut -f1`));
+test("the store is private, holds a content once, and stays within its limit and its 14 days", () => {
+  box.configure('undoLimit = "4 MB"');
+  const kilobytes = () =>
+    Number(box.user(`find ${store}/contents -type f -printf '%k\\n' | awk '{ n += $1 } END { print n + 0 }'`));
   box.ok("-c", "head -c 500K /dev/urandom | tee c d > e");
   box.ok("-c", "rm c d e");
-  expect(kilobytes()).toBeLessThan(600);
-  for (let round = 0; round < 6; round++) box.ok("-c", "head -c 500K /dev/urandom > big");
-  expect(box.changes().at(-1).id).toBeGreaterThan(2);
-  expect(kilobytes()).toBeLessThan(2048);
+  expect(kilobytes()).toBeLessThan(700);
+  for (let round = 0; round < 10; round++) box.ok("-c", "head -c 500K /dev/urandom > big");
+  box.changes();
+  expect(kilobytes()).toBeLessThan(4096);
+  box.ok("undo", "2", "--yes");
+  expect(statSync(`${box.ws}/e`).size).toBe(500 << 10);
   expect(statSync(`${box.state}/undo`).mode & 0o77).toBe(0);
-  expect(box.cdsh("doctor").stdout).toMatch(/undo +[\d.]+ [KM]B of 2 MB/);
+  expect(box.cdsh("doctor").stdout).toMatch(/undo +[\d.]+ [KM]B of 4 MB/);
 
-  const longAgo = new Date(Date.now() - 15 * 24 * 3_600_000);
-  for (const name of ["pruned", ...readdirSync(`${store}/changes`).map((id) => `changes/${id}`)])
-    utimesSync(`${store}/${name}`, longAgo, longAgo);
-  box.ok("-c", "touch new");
-  await until(() => readdirSync(`${store}/changes`).length <= 1 && kilobytes() < 100, "pruning in the background");
+  box.ok("-c", "rm big c d e");
+  box.changes();
+  box.killRecorders();
+  const longAgo = Date.now() - 15 * 24 * 3_600_000;
+  box.user(
+    `sed -i 's/"at":[0-9]*/"at":${longAgo}/g' ${store}/timelines/*/log; find ${store}/pruned ${store}/contents -exec touch -d @${Math.floor(longAgo / 1000)} {} +`,
+  );
+  expect(box.changes()).toEqual([]);
+  expect(kilobytes()).toBeLessThan(200);
+  box.expectUndone("rm a");
 });
 
 test("bad input gets a plain error", () => {

@@ -37,11 +37,11 @@ test("nothing that a repository or a nested one configures is run, and .git is n
     seq 600 | (mkdir many; cd many; xargs touch); head -c 2M /dev/zero > big
     for at in . notes/unborn sub/nested; do (cd $at; echo '* filter=f diff=f' > .gitattributes; git config filter.f.clean ${ran}
       git config diff.f.textconv ${ran}; git config core.fsmonitor ${ran}; cp ${ran} .git/hooks/post-index-change; touch .git/index.lock); done`);
-  const git = box.user("find . -path '*/.git/*' -printf '%p %C@\\n'");
+  const git = box.user("find . -path '*/.git/*' -printf '%p %T@ %s\\n'");
   box.expectUndone(box.program("rm notes/unborn/file a big; echo lost > sub/nested/a"));
   box.ok("-c", "true || git reset --hard || git clean -fdx || git stash drop");
   box.ok("changes", "1");
-  expect(box.user("find . -path '*/.git/*' -printf '%p %C@\\n'")).toBe(git);
+  expect(box.user("find . -path '*/.git/*' -printf '%p %T@ %s\\n'")).toBe(git);
   expect(existsSync(`${box.root}/ran`)).toBe(false);
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { USER } from "../../support/undo.js";
 import { Driver, HOSTS } from "../hosts/drivers.js";
 
@@ -13,9 +13,9 @@ function open(name) {
   host.send({ kind: "turn-start" });
   const text = (path) => readFileSync(`${box.ws}/${path}`, "utf8");
   const changed = () =>
-    JSON.parse(box.ok("changes", "--json", "--all")).map(({ files }) =>
-      files.map(({ path }) => path.slice(box.ws.length + 1)).join(),
-    );
+    JSON.parse(box.ok("changes", "--json", "--all"))
+      .filter(({ session }) => session !== null)
+      .map(({ files }) => files.map(({ path }) => path.slice(box.ws.length + 1)).join());
   return { host, box, text, changed };
 }
 
@@ -64,26 +64,32 @@ test("the end of one call does not end another that has yet to write", () => {
   expect(changed()).toEqual(["file", "draft"]);
 });
 
-test("what the user writes while a command waits for approval is kept too", async () => {
+test("what the user writes while a command waits for approval is saved too", () => {
   const { host, box, text } = open("pi");
   host.send({ kind: "before-tool", call: "one", tool: "bash", input: { command: "tidy" } });
   box.write("ws/draft", "written meanwhile\n");
-  // The shell trusts what the hook has kept for a moment.
-  await Bun.sleep(1600);
+  box.ok("changes");
+  const folder = `${box.state}/undo/v2/open`;
+  for (const name of readdirSync(folder)) utimesSync(`${folder}/${name}`, new Date(0), new Date(0));
   box.ok("-c", "tidy", { env: { CDSH_SESSION: host.id } });
   host.send({ kind: "after-tool", call: "one" });
   box.ok("undo", "--yes");
   expect(text("draft")).toBe("written meanwhile\n");
 });
 
-test("an interrupted call, and what reaches the workspace from a worktree, are recorded at the turn's end", () => {
-  const { host, box, changed } = open("pi");
+test("an interrupted call is closed at the turn's end, and what reaches the workspace from a worktree is nobody's", () => {
+  const { host, box } = open("pi");
   host.before("bash", { command: "tidy" });
   box.call(["tidy"]);
   host.send({ kind: "turn-end" });
   host.user("cd", box.worktree());
   host.send({ kind: "turn-start" });
+  host.before("bash", { command: "make" });
   box.write("ws/file", "by some script\n");
   host.send({ kind: "turn-end" });
-  expect(changed()).toEqual(["file", "draft"]);
+  const listed = JSON.parse(box.ok("changes", "--json", "--all", USER));
+  expect(listed.map(({ session, files }) => [session, files])).toMatchObject([
+    [null, [{ path: `${box.ws}/file` }]],
+    [host.id, [{ path: `${box.ws}/draft`, sharedWith: [null] }]],
+  ]);
 });

@@ -67,7 +67,8 @@ test("after any calls, undoing them all gives back the first tree exactly", () =
     for (const each of steps) box.sh(each.join("; "));
     const ids = box.changes().map(({ id }) => String(id));
     if (atOnce && ids.length > 0) box.ok("undo", ids.at(-1), "--since", "--yes");
-    else for (const id of ids) box.ok("undo", id, "--yes");
+    // Undo moves no branch, so a change from before a switch needs --force.
+    else for (const id of ids) box.ok("undo", id, "--yes", ...(String(steps).includes("switch") ? ["--force"] : []));
     expect(box.picture()).toEqual(first);
   });
   const { UNDO_SEED = 23, UNDO_RUNS = 20 } = process.env;

@@ -1,0 +1,62 @@
+import { type Checkout, findTrustedCheckout, isLinked } from "../checkout/checkout.ts";
+import { branchOf, linkedWorktrees } from "../checkout/repository.ts";
+import { type Effect, effectsOfKind } from "../script/effects.ts";
+import { sessionPosition } from "../session/directory.ts";
+import { isKin } from "../session/presence.ts";
+import { realPath } from "../system/files.ts";
+import { resolve } from "../system/paths.ts";
+import { printable } from "../system/text.ts";
+import { allChanges, bringUpToDate, newestStanding } from "../undo/history.ts";
+import { hasCreated } from "../undo/own-places.ts";
+import { authorOf, shownCommand } from "../undo/show/wording.ts";
+import type { Collision, Judged } from "./collision.ts";
+
+// cdsh's own commands, inside an agent's command, on work that is not the session's.
+
+type Own = Effect & { kind: "cdsh" };
+
+export async function foreignWork(call: Judged): Promise<Collision[]> {
+  const collisions: Collision[] = [];
+  for (const effect of effectsOfKind(call.effects, "cdsh")) {
+    if (effect.action === "land" || effect.action === "remove-worktree")
+      collisions.push(...foreignWorktrees(call, effect));
+    if (effect.action === "undo") collisions.push(...(await foreignChange(call, effect)));
+  }
+  return collisions;
+}
+
+/** A worktree is the session's if it is in it or has made it. `--merged` takes only clean ones that nobody uses. */
+function foreignWorktrees({ record, config, directory }: Judged, effect: Own): Collision[] {
+  const place = effect.directory ?? directory;
+  const [here, own] = [place, sessionPosition(record, config).directory].map(findTrustedCheckout);
+  if (!here || effect.flags.includes("--merged")) return [];
+  const isNamed = (worktree: Checkout): boolean =>
+    effect.operands.some(
+      (name) => name === null || name === branchOf(worktree) || realPath(resolve(place, name)) === worktree.root,
+    );
+  const named =
+    effect.operands.length > 0 ? linkedWorktrees(here.commonDirectory).filter(isNamed) : [here].filter(isLinked);
+  const verb = effect.action === "land" ? "land" : "remove";
+  return named
+    .filter(({ root }) => root !== own?.root && !hasCreated(record, root))
+    .map(({ root }) => ({
+      message: `this would ${verb} ${printable(root)}, a worktree that this session did not make. Leave it, or ask the user.`,
+      facts: [`${verb}\0${root}`],
+    }));
+}
+
+async function foreignChange(
+  { record, config, directory }: Judged,
+  { operands: [id], session }: Own,
+): Promise<Collision[]> {
+  if (id === null || (id === undefined && !session)) return [];
+  const scope = { session: session ?? record.id };
+  await bringUpToDate(scope, [directory], config.undoLimit);
+  const all = allChanges();
+  const change =
+    id === undefined ? newestStanding(all, scope, directory, null) : all.find((each) => each.id === Number(id));
+  const authors = change?.call?.session ? [change.call.session, ...change.call.owners] : [];
+  if (change === undefined || authors.some((each) => each === record.id || isKin(record, each))) return [];
+  const message = `change ${change.id} (${shownCommand(change)}) was made by ${authorOf(change)}, and not by this session. \`cdsh changes\` lists this session's.`;
+  return [{ message, facts: [`undo\0${change.id}`] }];
+}

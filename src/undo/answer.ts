@@ -1,0 +1,38 @@
+import { leaveNews } from "../session/news.ts";
+import { CdshError, isSystemError } from "../system/errors.ts";
+import { notesOn } from "./show/notes.ts";
+import { takeCheckpoint } from "./timeline/checkpoint.ts";
+import { CheckpointContext } from "./timeline/context.ts";
+import type { CheckpointReply, CheckpointRequest, Note } from "./timeline/request.ts";
+import { migrate } from "./upkeep/migrate.ts";
+
+/** Carries out a request, in a recorder or in the caller. */
+export function answer(request: CheckpointRequest, context: CheckpointContext): CheckpointReply {
+  migrate(context.onProgress);
+  const notes: Note[] = [];
+  const reply = takeCheckpoint(request, context, (call, records) => {
+    const { name, session, undoes, steps } = call.origin;
+    if (session === null || undoes || steps || !call.isConfirmed || call.ends === "job") return;
+    const isAwaited = call.ends === "report" && request.end?.includes(name) && !request.isUnheard;
+    try {
+      for (const note of notesOn(call, records, isAwaited ? "that" : "the previous call")) {
+        if (isAwaited) notes.push(note);
+        else leaveNews(session, note.text);
+      }
+    } catch (error) {
+      // The change is recorded, and only the word of it is lost.
+      if (!(error instanceof CdshError || isSystemError(error))) throw error;
+    }
+  });
+  return { ...reply, notes };
+}
+
+export function answerHere(request: CheckpointRequest, onWait: () => void): CheckpointReply {
+  let steps = 0;
+  const context = new CheckpointContext(null, () => {
+    // Most calls end before compiled code would pay for the compiler's start.
+    if (++steps === 200) Bun.unsafe.setJITPolicy(1);
+    onWait();
+  });
+  return answer(request, context);
+}

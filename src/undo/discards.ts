@@ -1,0 +1,43 @@
+import { findCheckout } from "../checkout/checkout.ts";
+import { type IndexedFile, indexedFiles, stagedPaths, untrackedPaths } from "../checkout/files.ts";
+import type { Effect } from "../script/effects.ts";
+import {
+  changeTimeIn,
+  childOf,
+  ifReadable,
+  kindIn,
+  modifiedTimeIn,
+  type Stamp,
+  sizeIn,
+  stampOf,
+} from "../system/byte-paths.ts";
+import { stat } from "../system/files.ts";
+import { isWithin } from "../system/paths.ts";
+import { type ByteString, toBytes } from "../system/text.ts";
+
+/** The files and folders that a git command would discard. It is asked only where a checkpoint has not covered them all. */
+export function pathsDiscarded(discard: Effect & { kind: "discard" }, root: string): ByteString[] {
+  const isPlaced = discard.directory !== null && isWithin(discard.directory, root) && discard.pathspecs !== null;
+  const [directory, pathspecs] = isPlaced ? [discard.directory as string, discard.pathspecs ?? []] : [root, []];
+  const top = toBytes(root);
+  const paths = (["untracked", "ignored"] as const)
+    .filter((which) => discard.of.includes(which))
+    .flatMap((which) => untrackedPaths(directory, which, pathspecs))
+    .filter((path) => path !== "" && path !== ".");
+  if (discard.of.includes("unstaged") || discard.of.includes("staged")) {
+    const writtenAt = stat(`${findCheckout(root)?.gitDirectory}/index`)?.modifiedAt ?? 0;
+    const staged = new Set(stagedPaths(root));
+    for (const [path, indexed] of indexedFiles(directory, pathspecs)) {
+      const stamp = ifReadable(() => stampOf(childOf(top, path)));
+      if (stamp && kindIn(stamp) !== "folder" && (staged.has(path) || !isAsIndexed(stamp, indexed, writtenAt)))
+        paths.push(path);
+    }
+  }
+  return paths.map((path) => childOf(top, path));
+}
+
+/** Whether git last saw the file exactly as it is now, and late enough that no write can have slipped in. */
+function isAsIndexed(stamp: Stamp, indexed: IndexedFile, indexWrittenAt: number): boolean {
+  if (indexed.size !== sizeIn(stamp) || indexed.changedAt !== changeTimeIn(stamp)) return false;
+  return indexed.modified.join() === modifiedTimeIn(stamp).join() && indexed.changedAt < indexWrittenAt;
+}

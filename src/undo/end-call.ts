@@ -1,0 +1,86 @@
+import { findCheckout } from "../checkout/checkout.ts";
+import type { Config } from "../session/config.ts";
+import { sessionPosition } from "../session/directory.ts";
+import type { Session } from "../session/session.ts";
+import { CdshError, isSystemError } from "../system/errors.ts";
+import { stat } from "../system/files.ts";
+import { recorderOf } from "./recorder/address.ts";
+import { checkpoint, wakeRecorder } from "./recorder/client.ts";
+import { rootOf } from "./roots.ts";
+import type { HostCall } from "./start-call.ts";
+import { callPrefix, timelineFile } from "./store/layout.ts";
+import { type CallFile, hasLapsed, readOpenCalls } from "./timeline/open-calls.ts";
+import type { CheckpointReply, CheckpointRequest, Note } from "./timeline/request.ts";
+
+// The checkpoints after a call and around a turn. None may fail: a call that cannot be closed stays open for the next.
+
+/** Of about 600 files. A smaller checkout needs no head start. */
+const LARGE_INDEX = 64 << 10;
+
+/** The host says that a call has ended. Returns what the model has to learn of it, unless it will not hear. */
+export async function endCall(
+  session: string,
+  { token, id }: HostCall,
+  limit: number,
+  isUnheard = false,
+): Promise<Note[]> {
+  const calls = readOpenCalls(callPrefix(session, token));
+  // With no id, the end may be that of any of them, and another may not have begun.
+  const ending = id === undefined && new Set(calls.map(({ origin }) => origin.name)).size > 1 ? "one-of" : "reported";
+  return (await endAll(calls, { limit, ending, isUnheard })).flatMap(({ notes }) => notes);
+}
+
+/** For a call that writes nothing, so that it hears what the one before it did. */
+export async function closeLapsedCalls(session: string, limit: number): Promise<void> {
+  const lapsed = readOpenCalls(callPrefix(session)).filter(hasLapsed);
+  for (const root of new Set(lapsed.map((call) => call.root))) await tryCheckpoint({ root, limit });
+}
+
+/** A call that an adapter has not closed by the turn's end was declined or interrupted. */
+export async function abandonCalls(session: string, limit: number): Promise<void> {
+  const calls = readOpenCalls(callPrefix(session)).filter(({ ends }) => ends !== "process");
+  await endAll(
+    calls.filter(({ ends }) => ends === "report"),
+    { limit, ending: "abandoned" },
+  );
+  await closeLapsedCalls(session, limit);
+}
+
+/** At a turn's start the first checkpoint is taken while the model thinks. At its end, only a running recorder is asked. */
+export function markTurn({ record }: Session, config: Config, edge: "start" | "end"): void {
+  const places = [sessionPosition(record, config).directory, record.workspace];
+  for (const root of new Set(places.flatMap((each) => rootOf(each, record.workspace) ?? [])))
+    if (edge === "start" || recorderOf(root)) wakeRecorder(root, config.undoLimit);
+}
+
+/** For a session that has just arrived in a directory. */
+export function prepareCheckout(directory: string, limit: number): void {
+  const checkout = findCheckout(directory);
+  const root =
+    checkout && (stat(`${checkout.gitDirectory}/index`)?.size ?? 0) > LARGE_INDEX ? rootOf(directory, null) : null;
+  if (root !== null) wakeRecorder(root, limit);
+}
+
+/** For a question about a checkout, if it has a timeline. */
+export async function updateTimeline(root: string, limit: number): Promise<void> {
+  if (stat(timelineFile(root, "snapshot"))) await tryCheckpoint({ root, limit });
+}
+
+async function endAll(calls: CallFile[], request: Omit<CheckpointRequest, "root" | "end">): Promise<CheckpointReply[]> {
+  const replies: CheckpointReply[] = [];
+  for (const [root, here] of Map.groupBy(calls, (call) => call.root)) {
+    const reply = await tryCheckpoint({ ...request, root, end: here.map(({ origin }) => origin.name) });
+    if (reply) replies.push(reply);
+  }
+  return replies;
+}
+
+/** Null in a sandbox or on a full disk, where what is recorded can still be read. */
+export async function tryCheckpoint(request: CheckpointRequest): Promise<CheckpointReply | null> {
+  try {
+    return await checkpoint(request);
+  } catch (error) {
+    if (error instanceof CdshError || isSystemError(error)) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,85 @@
+import type { Session } from "../session/session.ts";
+import { withRealParent } from "../system/byte-paths.ts";
+import { processMark } from "../system/processes.ts";
+import { toBytes } from "../system/text.ts";
+import { tryCheckpoint } from "./end-call.ts";
+import { openCall, originOf } from "./open-call.ts";
+import type { Target } from "./targets.ts";
+import type { Origin } from "./timeline/record.ts";
+
+/** One of cdsh's own commands that changes files, such as a removal, a landing or an undo. */
+export interface OwnCommand extends Pick<Origin, "command" | "directory" | "steps" | "losses" | "undoes"> {
+  /** Null for the user. */
+  session: Session | string | null;
+  /** What it deletes, or an undo replaces, each with all below it. */
+  targets?: Target[];
+  /** The checkouts in which it runs git. */
+  checkouts?: string[];
+  /** Other timelines that it works in, whose folders may be gone or no checkouts. */
+  roots?: string[];
+  /** Where it is listed, if not with `directory`. */
+  place?: Pick<Origin, "checkout" | "repository">;
+  limit: number;
+  /** Goes ahead with what fits, where it would otherwise throw `NotSaved`. */
+  mayLose?: boolean;
+}
+
+export interface Ending {
+  /** A checkout that has been moved away to be deleted, and where it is now. */
+  moved?: { root: string; to: string };
+  /** It was cut short, or did only a part. */
+  isPartial?: boolean;
+}
+
+/** For a path that the command deletes. */
+export function deleted(path: string): Target {
+  return { path: withRealParent(toBytes(path)), isNeeded: true };
+}
+
+/**
+ * Takes the checkpoints before the command. Call the result when it is done: that takes those after it, and gives the id
+ * of its change. If this process dies first, the next checkpoint closes it.
+ */
+export async function recordOwnCommand(own: OwnCommand): Promise<(ending?: Ending) => Promise<number | null>> {
+  const {
+    session,
+    command,
+    directory,
+    steps,
+    losses,
+    undoes,
+    targets = [],
+    checkouts = [],
+    limit,
+    mayLose = false,
+  } = own;
+  const origin = { ...originOf(session, command, directory), ...own.place, steps, losses, undoes };
+  const usesGit = checkouts.length > 0;
+  const roots = await openCall(
+    {
+      origin,
+      ends: "process",
+      process: processMark(process.pid),
+      reach: usesGit ? "git" : "targets",
+      targets,
+      mentions: [],
+      writable: null,
+      traits: usesGit ? ["git", "moves-refs"] : undoes ? [] : ["only-deletes"],
+      home: null,
+      roots: [...checkouts, ...(own.roots ?? [])],
+      workspace: null,
+    },
+    { limit, mayLose },
+  );
+  return async ({ moved, isPartial } = {}) => {
+    let id: number | null = null;
+    for (const root of roots) {
+      const [movedTo, ending] = [
+        moved?.root === root ? moved.to : undefined,
+        isPartial ? "stopped" : "reported",
+      ] as const;
+      id = (await tryCheckpoint({ root, limit, end: [origin.name], ending, movedTo }))?.id ?? id;
+    }
+    return id;
+  };
+}

@@ -1,0 +1,99 @@
+import { findCheckout } from "../checkout/checkout.ts";
+import { blobsAt, filteredPaths } from "../checkout/files.ts";
+import { headMoves } from "../checkout/refs.ts";
+import { recordOf } from "../session/presence.ts";
+import { ifReadable, kindIn, stampOf } from "../system/byte-paths.ts";
+import { pathBelow } from "../system/paths.ts";
+import { type ByteString, toBytes } from "../system/text.ts";
+import { hasToItself } from "./own-places.ts";
+import { type Entry, entryOf } from "./scan/entry.ts";
+import { hashFile, idOf } from "./store/contents.ts";
+import { ContentReader } from "./store/reader.ts";
+import { Authors, type Authorship, type Verdict, verdictsOn } from "./timeline/authors.ts";
+import { readRecords } from "./timeline/log.ts";
+import type { StoredRecord } from "./timeline/record.ts";
+
+// Whose uncommitted work a version of a file holds: the timeline's authors, with what git has committed.
+
+export interface Version {
+  path: ByteString;
+  entry: Entry | null;
+  /** Git's id for the version that the work lies on, where that is known. */
+  base?: string;
+}
+
+/** HEAD may have moved since the work began, so the versions in its last places count as committed too. */
+const RECENT_COMMITS = 20;
+const MOST_ASKED = 500;
+const LARGEST_TEXT = 4 << 20;
+
+export function versionOnDisk(path: ByteString, base?: string): Version {
+  const stamp = ifReadable(() => stampOf(path));
+  const kind = kindIn(stamp);
+  const content = kind === "file" || kind === "link" ? (hashFile(path, kind === "link") ?? undefined) : undefined;
+  return { path, base, entry: stamp && kind && entryOf({ stamp, content }) };
+}
+
+/** For each version, everyone whose work it holds, newest first. None for one that is committed, with `skipsCommitted`. */
+export function ownersOf(
+  root: string,
+  versions: Version[],
+  { records = readRecords(root), skipsCommitted = false }: { records?: StoredRecord[]; skipsCommitted?: boolean } = {},
+): Verdict[][] {
+  const authors = new Authors(records);
+  const bases = new Map(versions.map(({ path, base }) => [path, base]));
+  const isBase = (path: ByteString, { content }: Entry): boolean =>
+    content !== undefined && content === bases.get(path);
+  let trails = versions.map(({ path, entry }) => authors.of(path, entry, isBase));
+  const unsure = versions.filter((_, index) => skipsCommitted || isMixed(trails[index] ?? []));
+  if (unsure.length > 0) {
+    const steps = trails.filter(isMixed).flat();
+    const paths = [...new Set([...unsure.map(({ path }) => path), ...steps.flatMap(({ found }) => found?.path ?? [])])];
+    const wasCommitted = committedTest(root, paths.slice(0, MOST_ASKED));
+    const isCommitted = (path: ByteString, entry: Entry): boolean =>
+      isBase(path, entry) || wasCommitted(path, entry, authors);
+    trails = versions.map(({ path, entry }) =>
+      skipsCommitted && entry && isCommitted(path, entry) ? [] : authors.of(path, entry, isCommitted),
+    );
+  }
+  const alone = new Map<string, boolean>();
+  const isAlone = (session: string): boolean => {
+    const record = alone.has(session) ? null : recordOf(session);
+    if (!alone.has(session)) alone.set(session, record !== null && hasToItself(record, root));
+    return alone.get(session) === true;
+  };
+  return trails.map((trail) => verdictsOn(trail, isAlone));
+}
+
+/** An earlier commit could cut such a trail short of somebody. */
+function isMixed(trail: Authorship[]): boolean {
+  return trail.length > 1;
+}
+
+function committedTest(
+  root: string,
+  paths: ByteString[],
+): (path: ByteString, entry: Entry, authors: Authors) => boolean {
+  const checkout = findCheckout(root);
+  if (checkout?.root !== root) return () => false;
+  const below = (path: ByteString): ByteString => pathBelow(path, toBytes(root)) as ByteString;
+  const commits = [
+    ...new Set([
+      "HEAD",
+      ...headMoves(checkout)
+        .map(({ commit }) => commit)
+        .reverse(),
+    ]),
+  ].slice(0, RECENT_COMMITS);
+  const [blobs, filtered] = [blobsAt(root, commits, paths.map(below)), filteredPaths(root, paths.map(below))];
+  return (path, { content, size }, authors) => {
+    const known = blobs.get(below(path));
+    if (content === undefined || known === undefined) return false;
+    // What a filter stores cannot be worked out here, so the version that the timeline first saw is taken for it.
+    if (filtered.has(below(path))) return authors.firstVersionOf(path)?.content === content;
+    const bytes = known.has(content) || size > LARGEST_TEXT ? null : new ContentReader([]).wholeOrNull(content);
+    const withGitsLineEnds =
+      bytes?.includes("\r\n") && idOf(Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1"));
+    return known.has(content) || known.has(withGitsLineEnds || "");
+  };
+}

@@ -1,0 +1,33 @@
+import { ifReadable, parentOf } from "../../system/byte-paths.ts";
+import { nodeFs } from "../../system/files.ts";
+import { processTable } from "../../system/processes.ts";
+import type { ByteString } from "../../system/text.ts";
+import { hasSameStamps, TOPS, type Tree } from "../scan/tree.ts";
+import type { Watcher } from "./watcher.ts";
+
+const SHARED_MAPPING = /^\S+ .w.s \S+ \S+ \d+ +(\/.*)$/gm;
+
+/**
+ * Finds the folders whose files change with no event: through a shared mapping, or through a name in another folder.
+ * Every checkpoint then reads those. It runs between calls, and `pause` lets a call go first.
+ */
+export function audit(watcher: Watcher, trees: () => Tree[], pause: () => void): void {
+  for (const pid of trees().length > 0 ? processTable.pids() : []) {
+    const maps = ifReadable(() => nodeFs().readFileSync(`/proc/${pid}/maps`, "latin1")) ?? "";
+    for (const [, path] of maps.matchAll(SHARED_MAPPING)) {
+      const folder = parentOf(path as ByteString);
+      if (trees().some((tree) => tree.has(folder))) watcher.distrust(folder);
+    }
+    pause();
+  }
+  for (const tree of trees()) {
+    for (const folder of [...tree.keys()]) {
+      pause();
+      const listing = tree.get(folder);
+      if (listing === undefined || folder === TOPS || watcher.isSuspect(folder) || hasSameStamps(folder, listing))
+        continue;
+      watcher.drain();
+      if (!watcher.isSuspect(folder)) watcher.distrust(folder);
+    }
+  }
+}

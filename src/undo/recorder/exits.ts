@@ -1,0 +1,57 @@
+import { isLinux, libc } from "../../system/libc.ts";
+import { livePid } from "../../system/processes.ts";
+import { type CallFile, markSeen, readOpenCalls } from "../timeline/open-calls.ts";
+
+const PIDFD_OPEN = 434;
+/** How often a call is marked as still running, and where no descriptor can say so, how often it is asked. */
+const [MARK_MS, POLL_MS] = [2000, 25];
+
+/** The shells of a timeline's open calls, whose ends no adapter reports. */
+export class Exits {
+  private readonly waited = new Map<string, { call: CallFile; descriptor: number }>();
+  private markedAt = 0;
+  private readonly root: string;
+
+  constructor(root: string) {
+    this.root = root;
+  }
+
+  /** After a checkpoint, which may have opened and closed calls. */
+  refresh(): void {
+    const calls = readOpenCalls("", this.root).filter(({ ends }) => ends === "process");
+    for (const name of this.waited.keys()) if (!calls.some(({ origin }) => origin.name === name)) this.drop(name);
+    for (const call of calls.filter(({ origin }) => !this.waited.has(origin.name))) {
+      const pid = call.process && livePid(call.process);
+      const descriptor = isLinux && pid ? Number(libc.syscall(PIDFD_OPEN, pid, 0, 0, 0)) : -1;
+      this.waited.set(call.origin.name, { call, descriptor });
+    }
+  }
+
+  /** Each can be read once its process has ended. */
+  get descriptors(): number[] {
+    return [...this.waited.values()].map(({ descriptor }) => descriptor).filter((each) => each >= 0);
+  }
+
+  /** How long the recorder may sleep. */
+  get patienceMs(): number {
+    if (this.waited.size === 0) return Number.POSITIVE_INFINITY;
+    return this.descriptors.length < this.waited.size ? POLL_MS : MARK_MS;
+  }
+
+  /** The names of the calls that have ended, each once. */
+  takeEnded(ready: number[]): string[] {
+    const hasEnded = ({ call, descriptor }: { call: CallFile; descriptor: number }): boolean =>
+      descriptor >= 0 ? ready.includes(descriptor) : !call.process || livePid(call.process) === null;
+    const ended = [...this.waited].filter(([, each]) => hasEnded(each)).map(([name]) => name);
+    for (const name of ended) this.drop(name);
+    if (Date.now() - this.markedAt < MARK_MS) return ended;
+    this.markedAt = Date.now();
+    for (const { call } of this.waited.values()) markSeen(call);
+    return ended;
+  }
+
+  private drop(name: string): void {
+    libc.close(this.waited.get(name)?.descriptor ?? -1);
+    this.waited.delete(name);
+  }
+}

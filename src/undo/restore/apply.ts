@@ -1,0 +1,212 @@
+import { leaveToOwner } from "../../system/atomic.ts";
+import {
+  childOf,
+  identityIn,
+  ifReadable,
+  kindIn,
+  parentOf,
+  permissionsIn,
+  raw,
+  stampOf,
+} from "../../system/byte-paths.ts";
+import { CdshError, errorCode, errorMessage } from "../../system/errors.ts";
+import { renameSafely } from "../../system/exchange.ts";
+import { nodeFs } from "../../system/files.ts";
+import { libc } from "../../system/libc.ts";
+import { type ByteString, printable, toText } from "../../system/text.ts";
+import { type Entry, hasSameContent, UNFINISHED } from "../scan/entry.ts";
+import type { ContentReader } from "../store/reader.ts";
+import { isReal } from "./disk.ts";
+import type { Restoring, UndoPlan } from "./plan.ts";
+
+const OWNER_ALL = 0o700;
+
+/**
+ * Writes a plan's files. Each is replaced whole, and only if it is still what the plan found, which the undo's first
+ * checkpoint has saved. Returns those that were left because somebody saved them meanwhile.
+ */
+export function applyPlan(
+  { changes, paths, reader }: UndoPlan,
+  onProgress?: (done: number, total: number) => void,
+): ByteString[] {
+  const writer = new Writer(reader);
+  const moved = new Set(paths.map(({ movedTo }) => movedTo));
+  const isFolder = (entry: Entry | null): boolean => entry?.kind === "folder";
+  const inTheWay = paths.filter(
+    ({ path, before, after }) => before && !moved.has(path) && (!after || isFolder(before) !== isFolder(after)),
+  );
+  reader.expect(paths.flatMap(({ after, merged }) => (after?.content && !merged ? after : [])));
+  let done = 0;
+  try {
+    for (const folder of new Set(paths.map(({ path }) => parentOf(path)))) writer.unlock(folder);
+    for (const folder of new Set(changes.flatMap(({ differences }) => differences.map(({ path }) => parentOf(path)))))
+      removeUnfinished(folder);
+    const occupied = inTheWay.toReversed().filter((each) => {
+      if (!each.after) onProgress?.(++done, paths.length);
+      return !writer.remove(each);
+    });
+    for (const each of paths) {
+      if (each.after) writer.put(each, each.after);
+      if (each.after) onProgress?.(++done, paths.length);
+    }
+    // These held what has now been moved back.
+    for (const each of occupied) writer.remove(each);
+  } finally {
+    writer.setFolderModes();
+  }
+  return [...writer.spared];
+}
+
+function removeUnfinished(folder: ByteString): void {
+  libc.unlink(raw(`${childOf(folder, UNFINISHED)}\0`));
+}
+
+class Writer {
+  readonly spared: Set<ByteString> = new Set();
+  /** What each folder's mode is to be in the end. Until then its owner may write it. */
+  private readonly modes = new Map<ByteString, number>();
+  /** Names of one file become so again. */
+  private readonly written = new Map<string, ByteString>();
+  private readonly removed = new Set<ByteString>();
+  private checkedFolder: ByteString | undefined;
+  private readonly reader: ContentReader;
+
+  constructor(reader: ContentReader) {
+    this.reader = reader;
+  }
+
+  unlock(folder: ByteString): void {
+    const stamp = isReal(folder) ? ifReadable(() => stampOf(folder)) : null;
+    if (stamp === null || kindIn(stamp) !== "folder" || (permissionsIn(stamp) & OWNER_ALL) === OWNER_ALL) return;
+    this.modes.set(folder, permissionsIn(stamp));
+    nodeFs().chmodSync(raw(folder), permissionsIn(stamp) | OWNER_ALL);
+  }
+
+  setFolderModes(): void {
+    for (const folder of [...this.modes.keys()].sort().reverse())
+      nodeFs().chmodSync(raw(folder), this.modes.get(folder) as number);
+  }
+
+  /** False for a folder that is not empty. */
+  remove({ path, before }: Restoring): boolean {
+    const [fs, aside] = [nodeFs(), childOf(parentOf(path), UNFINISHED)];
+    try {
+      if (before?.kind === "folder") fs.rmdirSync(raw(path));
+      else {
+        fs.renameSync(raw(path), raw(aside));
+        if (isAsFound(aside, before)) fs.unlinkSync(raw(aside));
+        else this.spare(path, () => fs.renameSync(raw(aside), raw(path)));
+      }
+    } catch (error) {
+      if (errorCode(error) === "ENOTEMPTY") return false;
+      if (errorCode(error) !== "ENOENT") throw error;
+    }
+    this.modes.delete(path);
+    this.removed.add(path);
+    return true;
+  }
+
+  put(restoring: Restoring, goal: Entry): void {
+    const [fs, { path, before, movedTo }] = [nodeFs(), restoring];
+    const folder = parentOf(path);
+    if (this.spared.has(path) || this.spared.has(folder)) return void this.spared.add(path);
+    // A running program may have put a link in the way since the plan was made.
+    if (folder !== this.checkedFolder && !isReal(folder))
+      throw new CdshError(`${printable(toText(folder))} has become a link`);
+    this.checkedFolder = folder;
+    if (movedTo) fs.renameSync(raw(movedTo), raw(path));
+    if (goal.kind === "folder") {
+      if (kindIn(stampOf(path)) !== "folder") {
+        fs.mkdirSync(raw(path), OWNER_ALL);
+        leaveToOwner(toText(path));
+      }
+      this.modes.set(path, goal.mode);
+    } else if (movedTo || (before && hasSameContent(before, goal))) {
+      if (kindIn(stampOf(path)) === "file") fs.chmodSync(raw(path), goal.mode);
+    } else if (before && isSharedFile(path, before, goal)) this.rewrite(restoring, goal);
+    else this.replace(restoring, goal);
+  }
+
+  private rewrite({ path, before, merged }: Restoring, goal: Entry): void {
+    const { O_WRONLY, O_TRUNC, O_NOFOLLOW } = nodeFs().constants;
+    const file = `${goal.identity} ${goal.content}`;
+    if (!this.written.has(file) && !isAsFound(path, before)) this.spare(path);
+    if (this.written.has(file) || this.spared.has(path)) return;
+    // A damaged copy must show before anything is lost.
+    if (!merged) this.reader.read(goal.content ?? "", () => {});
+    nodeFs().chmodSync(raw(path), goal.mode | 0o200);
+    this.fill(nodeFs().openSync(raw(path), O_WRONLY | O_TRUNC | O_NOFOLLOW), goal, merged);
+    this.written.set(file, path);
+  }
+
+  private replace({ path, before, merged }: Restoring, goal: Entry): void {
+    const [fs, temporary] = [nodeFs(), childOf(parentOf(path), UNFINISHED)];
+    const file = `${goal.identity} ${goal.content}`;
+    try {
+      if (goal.kind === "link") fs.symlinkSync(this.reader.whole(goal.content ?? ""), raw(temporary));
+      else if (!tryToLink(this.written.get(file), temporary, goal))
+        this.fill(fs.openSync(raw(temporary), "wx", 0o600), goal, merged);
+      leaveToOwner(toText(temporary), toText(path));
+      this.swapIn(temporary, path, this.removed.has(path) ? null : before);
+      if (goal.kind === "file" && !this.spared.has(path)) this.written.set(file, path);
+    } catch (error) {
+      removeUnfinished(parentOf(path));
+      throw new CdshError(
+        `${printable(toText(path))} could not be restored: ${errorMessage(error).replace(/ \(.*\)$/s, "")}`,
+      );
+    }
+  }
+
+  /** The old file is looked at once it is out of the way, so no save can fall between the look and the replacing. */
+  private swapIn(temporary: ByteString, path: ByteString, found: Entry | null): void {
+    const outcome = renameSafely(temporary, path, found ? "exchange" : "no-replace");
+    if (outcome === "done" && found === null) return;
+    if (outcome === "done" && !isAsFound(temporary, found))
+      this.spare(path, () => nodeFs().renameSync(raw(temporary), raw(path)));
+    else if (outcome !== "done" && (stampOf(path) === null || isAsFound(path, found)))
+      nodeFs().renameSync(raw(temporary), raw(path));
+    else if (outcome !== "done") this.spare(path);
+    removeUnfinished(parentOf(path));
+  }
+
+  private spare(path: ByteString, putBack?: () => void): void {
+    putBack?.();
+    this.spared.add(path);
+  }
+
+  private fill(descriptor: number, { content = "", mode }: Entry, merged: Buffer | undefined): void {
+    const fs = nodeFs();
+    try {
+      if (merged) fs.writeFileSync(descriptor, merged);
+      else this.reader.read(content, (bytes) => fs.writeFileSync(descriptor, bytes));
+      fs.fchmodSync(descriptor, mode);
+    } finally {
+      fs.closeSync(descriptor);
+    }
+  }
+}
+
+function isAsFound(path: ByteString, found: Entry | null): boolean {
+  const stamp = stampOf(path);
+  return stamp !== null && identityIn(stamp) === found?.identity;
+}
+
+/** The call wrote through one of several names of a file, so the others hold the same damage. */
+function isSharedFile(path: ByteString, now: Entry, goal: Entry): boolean {
+  const inode = ({ kind, identity }: Entry): string | false => kind === "file" && (identity.split(":")[0] as string);
+  return (
+    inode(now) !== false &&
+    inode(now) === inode(goal) &&
+    (nodeFs().lstatSync(raw(path), { throwIfNoEntry: false })?.nlink ?? 0) > 1
+  );
+}
+
+function tryToLink(existing: ByteString | undefined, name: ByteString, { mode }: Entry): boolean {
+  const stamp = existing && stampOf(existing);
+  return Boolean(
+    existing &&
+      stamp &&
+      permissionsIn(stamp) === mode &&
+      ifReadable(() => nodeFs().linkSync(raw(existing), raw(name))) !== null,
+  );
+}

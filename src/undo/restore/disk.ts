@@ -1,0 +1,28 @@
+import { childOf, ifReadable, kindIn, parentOf, type Stamp, stampOf, withRealParent } from "../../system/byte-paths.ts";
+import type { ByteString } from "../../system/text.ts";
+import { type Entry, entryOf, UNFINISHED } from "../scan/entry.ts";
+import { hashFile } from "../store/contents.ts";
+
+/** What is at some paths now. What is reached through a link is another file, and so counts as absent. */
+export class Disk {
+  private readonly real = new Map<ByteString, boolean>();
+
+  stampAt(path: ByteString): Stamp | null {
+    const folder = parentOf(path);
+    if (!this.real.has(folder)) this.real.set(folder, isReal(folder));
+    return this.real.get(folder) ? ifReadable(() => stampOf(path)) : null;
+  }
+
+  entryAt(path: ByteString): Entry | null {
+    const stamp = this.stampAt(path);
+    const kind = kindIn(stamp);
+    if (stamp === null || kind === null) return null;
+    return entryOf({ stamp, content: (kind !== "folder" && hashFile(path, kind === "link")) || undefined });
+  }
+}
+
+/** No link lies on the way to the folder, or at it. */
+export function isReal(folder: ByteString): boolean {
+  const inside = childOf(folder, UNFINISHED);
+  return withRealParent(inside) === inside && kindIn(ifReadable(() => stampOf(folder))) !== "link";
+}

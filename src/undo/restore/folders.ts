@@ -1,0 +1,55 @@
+import { childOf, ifReadable, kindIn, namesBelow, parentOf } from "../../system/byte-paths.ts";
+import type { ByteString } from "../../system/text.ts";
+import { byPath, type Difference, type Entry, UNFINISHED } from "../scan/entry.ts";
+import type { Disk } from "./disk.ts";
+
+type Wanted = Map<ByteString, Difference & { movedTo?: ByteString }>;
+type Leave = (path: ByteString, why: string) => void;
+
+const NEW_FOLDER: Entry = { kind: "folder", mode: 0o755, size: 0, identity: "" };
+
+/** Makes a plan's folders agree with its files: none goes that holds something, and each file has one. */
+export function fitFolders(wanted: Wanted, histories: Map<ByteString, Difference[]>, disk: Disk, leave: Leave): void {
+  spareOccupiedFolders(wanted, leave);
+  addParents(wanted, histories, disk, leave);
+}
+
+function spareOccupiedFolders(wanted: Wanted, leave: Leave): void {
+  const moved = new Set(wanted.values().map(({ movedTo }) => movedTo));
+  const going = [
+    ...wanted
+      .values()
+      .filter(({ path, before, after }) => before?.kind === "folder" && after?.kind !== "folder" && !moved.has(path)),
+  ];
+  for (const { path } of going.sort(byPath).reverse()) {
+    const names = ifReadable(() => namesBelow(path));
+    if (!names?.every((name) => name === UNFINISHED || wanted.get(childOf(path, name))?.after === null))
+      leave(path, "it holds other files");
+  }
+}
+
+/** Each path needs a real folder around it. One that has gone since is made again. */
+function addParents(wanted: Wanted, histories: Map<ByteString, Difference[]>, disk: Disk, leave: Leave): void {
+  const known = new Map<ByteString, boolean>([["/" as ByteString, true]]);
+  const willBeFolder = (path: ByteString): boolean => {
+    if (!known.has(path)) known.set(path, willBeFolder(parentOf(path)) && provide(path));
+    return known.get(path) as boolean;
+  };
+  const provide = (path: ByteString): boolean => {
+    if (wanted.has(path)) return wanted.get(path)?.after?.kind === "folder";
+    const stamp = disk.stampAt(path);
+    if (stamp) return kindIn(stamp) === "folder";
+    const old = histories.get(path)?.at(-1)?.before;
+    wanted.set(path, {
+      path,
+      before: null,
+      after: old?.kind === "folder" ? { ...old, skipped: undefined } : NEW_FOLDER,
+    });
+    return true;
+  };
+  for (const { path, after, movedTo } of [...wanted.values()]) {
+    if (after === null || willBeFolder(parentOf(path))) continue;
+    leave(path, "something else has taken its folder's place");
+    if (movedTo) leave(movedTo, "it cannot be moved back");
+  }
+}

@@ -1,0 +1,64 @@
+import { findCheckout } from "../../checkout/checkout.ts";
+import { writeBlob } from "../../checkout/files.ts";
+import { askGit, git } from "../../checkout/git.ts";
+import { isDirectory } from "../../system/files.ts";
+import { dirname } from "../../system/paths.ts";
+import { hasContent } from "../store/contents.ts";
+import { isPartialMirror, objectsIn, restoreObjects } from "../store/objects.ts";
+import type { Change } from "../timeline/changes.ts";
+import { stashesOf } from "../timeline/git-events.ts";
+import type { UndoPlan } from "./plan.ts";
+
+// What an undo brings back in git: objects and stashes. It moves no branch.
+
+/** Those of cdsh's own commands, such as the branch that went with a worktree. */
+export function runSteps({ changes }: UndoPlan): void {
+  for (const { directory, args, unless } of changes.flatMap(({ steps }) => steps))
+    if (!unless || askGit(directory, unless) === null) git(directory, args);
+}
+
+/** The stashes that the changes dropped and that are still missing, oldest first. */
+export function missingStashes(changes: Change[]): Change["droppedStashes"] {
+  const dropped = changes.flatMap(({ droppedStashes }) => droppedStashes.toReversed());
+  const present = new Set(
+    [...new Set(dropped.map(({ repository }) => repository))].flatMap(stashesOf).map(({ commit }) => commit),
+  );
+  return dropped.filter(({ commit }) => !present.has(commit));
+}
+
+/** After the files, which may be the repository's own. */
+export function restoreGitSide({ changes, paths, isPartial, reader }: UndoPlan): void {
+  const restored = paths
+    .filter(({ path, after }) => path.endsWith("/objects") && after?.kind === "folder")
+    .map(({ path }) => path as string);
+  const sources = new Set(
+    changes.flatMap(({ pruned }) => pruned).filter((source) => !isPartial || restored.includes(source)),
+  );
+  const stashes = isPartial ? [] : missingStashes(changes);
+  const losses = changes
+    .flatMap((change) => change.losses)
+    .flatMap(({ root, object }) => {
+      const repository = findCheckout(root)?.commonDirectory ?? root;
+      return object === undefined ? [] : { repository, root, object };
+    });
+  const isMissing = ({ repository, object }: { repository: string; object: string }): boolean =>
+    objectsIn(repository, [object]).size === 0;
+  for (const { repository } of [...losses, ...stashes.map((each) => ({ ...each, object: each.commit }))].filter(
+    isMissing,
+  ))
+    sources.add(`${repository}/objects`);
+  for (const source of sources) if (isDirectory(dirname(source))) restoreObjects(source);
+  // Format 1 held a staged version as a content.
+  for (const { root, object } of losses.filter((each) => hasContent(each.object) && isMissing(each)))
+    writeBlob(root, reader.whole(object));
+  for (const { repository, commit, subject } of stashes)
+    askGit(repository, ["update-ref", "--create-reflog", "-m", subject || "restored", "refs/stash", commit]);
+}
+
+/** The repositories that get back only what no remote has. */
+export function needingFetch({ changes }: UndoPlan): string[] {
+  return changes
+    .flatMap(({ pruned }) => pruned)
+    .filter(isPartialMirror)
+    .map(dirname);
+}

@@ -1,0 +1,256 @@
+import { findCheckout } from "../../checkout/checkout.ts";
+import { ignoredAmong } from "../../checkout/files.ts";
+import { branchOf } from "../../checkout/repository.ts";
+import { childOf, isPresent, parentOf, raw, upwardsFrom } from "../../system/byte-paths.ts";
+import { nodeFs } from "../../system/files.ts";
+import { pathBelow } from "../../system/paths.ts";
+import { type ByteString, toBytes, toText } from "../../system/text.ts";
+import { byPath, type Difference, describeSkip, type Entry, hasSameContent, isSame } from "../scan/entry.ts";
+import { idOf } from "../store/contents.ts";
+import { ContentReader } from "../store/reader.ts";
+import type { Change, ChangedPath } from "../timeline/changes.ts";
+import { Disk } from "./disk.ts";
+import { fitFolders } from "./folders.ts";
+import { LARGEST_MERGED, mergeBack } from "./merge.ts";
+
+/** One path to put back. `before` is what is there now, and `after` what will be. */
+export interface Restoring extends Difference {
+  /** There is no copy, but the call only moved it, to here. */
+  movedTo?: ByteString;
+  /** The text, for a file whose later edits stay. */
+  merged?: Buffer;
+}
+
+/** A path that stays as it is, and the option that would restore it all the same. */
+export interface Left {
+  path: ByteString;
+  why: string;
+  option?: "--path" | "--force";
+}
+
+export interface UndoPlan {
+  /** Newest first. */
+  changes: Change[];
+  /** Sorted by path. */
+  paths: Restoring[];
+  /** Changed since, in a way that cannot be merged. They are among `paths`, for when the user insists. */
+  conflicts: ByteString[];
+  /** A checkout that is on another branch than the change left it on. Null is a detached HEAD. */
+  switched: { root: string; from: string | null; to: string | null } | null;
+  left: Left[];
+  /** Only some paths were asked for. */
+  isPartial: boolean;
+  reader: ContentReader;
+}
+
+export interface PlanOptions {
+  only: ByteString[] | null;
+  /** Restores every path exactly, whoever has changed it since. */
+  force: boolean;
+}
+
+/** Beside a SQLite database. One without the others would damage it. */
+const JOURNALS = ["-journal", "-wal", "-shm"];
+
+/** How to take changes back, as the disk is now. It writes nothing. */
+export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoPlan {
+  const reader = new ContentReader([...new Set(changes.flatMap(({ repositories }) => repositories))]);
+  const plan: UndoPlan = {
+    changes,
+    paths: [],
+    conflicts: [],
+    switched: null,
+    left: [],
+    isPartial: only !== null,
+    reader,
+  };
+  const [disk, asked] = [new Disk(), new Set(only)];
+  const histories = Map.groupBy(
+    changes.values().flatMap(({ differences }) => differences),
+    ({ path }) => path,
+  );
+  const wanted = new Map<ByteString, Restoring>();
+  const leave = (path: ByteString, why: string, option?: Left["option"]): void => {
+    wanted.delete(path);
+    plan.left.push({ path, why, option });
+  };
+  const changedSince: ByteString[] = [];
+  for (const [path, all] of histories) {
+    if (only && !upwardsFrom(path).some((each) => asked.has(each))) continue;
+    const now = disk.entryAt(path);
+    const history = only || force ? all : untilShared(all);
+    const goal = walkBack(now, history);
+    const after = goal === undefined ? (history.at(-1)?.before ?? null) : goal;
+    if (!isSame(now, after)) wanted.set(path, { path, before: now, after });
+    else if (history.length < all.length && now?.kind !== "folder" && !isSame(now, all.at(-1)?.before ?? null))
+      leave(path, "somebody else may have written it", "--path");
+    if (goal === undefined && wanted.has(path) && !force) changedSince.push(path);
+  }
+  const ignored = ignoredPaths(changedSince.filter((path) => wanted.get(path)?.before !== null));
+  for (const path of changedSince) {
+    const [restoring, history] = [wanted.get(path) as Restoring, histories.get(path) ?? []];
+    const merged = ignored.has(path) ? null : mergedVersion(restoring, history, reader);
+    if (merged && isSame(restoring.before, merged.after)) wanted.delete(path);
+    else if (merged) wanted.set(path, merged);
+    else if (ignored.has(path)) leave(path, "it is ignored, and has changed since", "--force");
+    else if (!isCutShort(restoring, history)) plan.conflicts.push(path);
+  }
+  if (!force) for (const path of databasesInUse(wanted, plan.left)) leave(path, "its database is in use", "--force");
+  findCaseRenames(wanted, histories, disk);
+  findMoves(wanted);
+  const needed = [...wanted.values()].filter(
+    ({ before, after, movedTo, merged }) => after && !movedTo && !merged && !(before && hasSameContent(before, after)),
+  );
+  const missing = reader.missingAmong(needed.values().flatMap(({ after }) => (after?.content ? [after.content] : [])));
+  for (const { path, after } of needed) {
+    if (after?.skipped && after.skipped !== "repository")
+      leave(path, `there is no copy: ${describeSkip(after.skipped)}`);
+    else if (missing.has(after?.content ?? "")) leave(path, "its copy is gone from the store");
+  }
+  fitFolders(wanted, histories, disk, leave);
+  plan.paths = [...wanted.values()].sort(byPath);
+  plan.conflicts = plan.conflicts.filter((path) => wanted.has(path)).sort();
+  plan.switched = plan.paths.length > 0 ? switchedCheckout(changes) : null;
+  plan.left.sort(byPath);
+  return plan;
+}
+
+/** Of a difference that somebody else may have made, only a deletion is taken back. `history` is newest first. */
+function untilShared(history: ChangedPath[]): ChangedPath[] {
+  const shared = history.findIndex(({ sharedWith, after }) => sharedWith !== undefined && after !== null);
+  return shared < 0 ? history : history.slice(0, shared);
+}
+
+/**
+ * The state before all of a path's history. Undefined when something else has come between. Calls that ran side by
+ * side may have been numbered in another order than they wrote in, so each step is found by what it left.
+ */
+function walkBack(now: Entry | null, history: Difference[]): Entry | null | undefined {
+  let state = now;
+  const left = [...history];
+  while (left.length > 0) {
+    const isDone = isSame(left[0]?.before ?? null, state);
+    const next = isDone ? 0 : left.findIndex(({ after }) => isSame(after, state));
+    if (next < 0) return undefined;
+    state = left.splice(next, 1)[0]?.before ?? null;
+  }
+  return state;
+}
+
+/** An undo that was killed may have taken away what was in the way, or made a folder and not yet set its mode. */
+function isCutShort({ before: now, after: goal }: Restoring, history: Difference[]): boolean {
+  if (now?.kind === "folder") return goal?.kind === "folder";
+  return now === null && goal !== null && (goal.kind === "folder") !== (history[0]?.after?.kind === "folder");
+}
+
+/** Takes the steps back one by one, where all of them are edits of a text. */
+function mergedVersion(
+  { path, before: now }: Restoring,
+  history: Difference[],
+  reader: ContentReader,
+): Restoring | null {
+  const sides = [now, ...history.flatMap(({ before, after }) => [before, after])];
+  if (now === null || !sides.every((entry) => entry?.kind === "file" && entry.content && entry.size <= LARGEST_MERGED))
+    return null;
+  let [text, mode]: [Buffer | null, number] = [nodeFs().readFileSync(raw(path)), now.mode];
+  for (const { before, after } of history) {
+    const [old, made] = [before, after].map((entry) => reader.wholeOrNull(entry?.content ?? ""));
+    text = text && old && made ? mergeBack(text, made, old) : null;
+    if (mode === after?.mode) mode = before?.mode ?? mode;
+  }
+  return text && { path, before: now, after: { ...now, mode, size: text.length, content: idOf(text) }, merged: text };
+}
+
+/** Git's own logs count too. Its settings do not, and are merged like any text. */
+function ignoredPaths(paths: ByteString[]): Set<ByteString> {
+  const found = new Set(paths.filter((path) => /\/\.git\/(.*\/)?logs\//s.test(path)));
+  const rootOf = (path: ByteString): string | undefined =>
+    path.includes("/.git/") ? undefined : findCheckout(toText(parentOf(path)))?.root;
+  for (const [root, here] of Map.groupBy(paths, rootOf)) {
+    const top = toBytes(root ?? "");
+    if (root)
+      for (const name of ignoredAmong(
+        root,
+        here.map((path) => pathBelow(path, top) as ByteString),
+      ))
+        found.add(childOf(top, name));
+  }
+  return found;
+}
+
+/** The files of each database of which another stays as it is, or has a journal that the change knows nothing of. */
+function databasesInUse(wanted: Map<ByteString, Restoring>, left: Left[]): ByteString[] {
+  const staying = new Set(left.map(({ path }) => path));
+  const isInUse = (path: ByteString): boolean => {
+    const journal = JOURNALS.find((suffix) => path.endsWith(suffix));
+    const database = (journal ? path.slice(0, -journal.length) : path) as ByteString;
+    if (
+      journal &&
+      (staying.has(database) ||
+        (!wanted.has(database) &&
+          journal !== "-journal" &&
+          isPresent(`${database}-shm` as ByteString) &&
+          !wanted.has(`${database}-shm` as ByteString)))
+    )
+      return true;
+    return JOURNALS.map((suffix) => (database + suffix) as ByteString).some(
+      (each) => !wanted.has(each) && isPresent(each),
+    );
+  };
+  return [...wanted.values()]
+    .filter(
+      ({ path, before }) => (before !== null || JOURNALS.some((suffix) => path.endsWith(suffix))) && isInUse(path),
+    )
+    .map(({ path }) => path);
+}
+
+/** Where the disk ignores letter case, the old name of a renamed file seems to be there still, and would go with the new. */
+function findCaseRenames(
+  wanted: Map<ByteString, Restoring>,
+  histories: Map<ByteString, Difference[]>,
+  disk: Disk,
+): void {
+  const removed = new Map(
+    wanted
+      .values()
+      .filter(({ after }) => !after)
+      .map((each) => [each.path.toLowerCase(), each]),
+  );
+  for (const [path, history] of removed.size > 0 ? histories : []) {
+    const twin = removed.get(path.toLowerCase());
+    if (twin && twin.path !== path && disk.entryAt(path)?.identity === twin.before?.identity)
+      wanted.set(path, { path, before: null, after: history.at(-1)?.before ?? null });
+  }
+}
+
+function findMoves(wanted: Map<ByteString, Restoring>): void {
+  const byIdentity = new Map(
+    wanted
+      .values()
+      .filter(({ after }) => after === null)
+      .map((each) => [each.before?.identity, each]),
+  );
+  for (const each of wanted.values()) {
+    const source = each.after?.skipped ? byIdentity.get(each.after.identity) : undefined;
+    if (source === undefined || source.before?.kind !== each.after?.kind) continue;
+    // A folder is known only by its inode, which a new one may have been given.
+    if (
+      each.after?.kind === "folder" &&
+      each.after.skipped !== "large" &&
+      source.path.split("/").at(-1) !== each.path.split("/").at(-1)
+    )
+      continue;
+    each.movedTo = source.path;
+    byIdentity.delete(each.after?.identity);
+  }
+}
+
+function switchedCheckout(changes: Change[]): UndoPlan["switched"] {
+  // The newest change of each checkout counts.
+  for (const [root, from] of new Map(changes.toReversed().flatMap(({ branches }) => [...branches]))) {
+    const checkout = findCheckout(root);
+    const to = checkout?.root === root ? branchOf(checkout) : from;
+    if (to !== from) return { root, from, to };
+  }
+  return null;
+}

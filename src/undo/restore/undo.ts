@@ -1,0 +1,117 @@
+import type { Session } from "../../session/session.ts";
+import { parentOf } from "../../system/byte-paths.ts";
+import { CdshError, errorMessage } from "../../system/errors.ts";
+import { takeLock } from "../../system/lock.ts";
+import { type ByteString, printable, toText } from "../../system/text.ts";
+import { NotSaved } from "../open-call.ts";
+import { recordOwnCommand } from "../own-command.ts";
+import { canWriteStore } from "../store/files.ts";
+import { inStore } from "../store/layout.ts";
+import type { Change } from "../timeline/changes.ts";
+import { timelines } from "../timeline/log.ts";
+import { applyPlan } from "./apply.ts";
+import { restoreGitSide, runSteps } from "./git-side.ts";
+import type { UndoPlan } from "./plan.ts";
+
+export interface UndoOptions {
+  /** Null for the user. */
+  session: Session | string | null;
+  limit: number;
+  /** Goes ahead although what is there now cannot be saved. */
+  force: boolean;
+  onProgress?(done: number, total: number): void;
+}
+
+export interface Undone {
+  /** Of the undo's own change. Null inside a sandbox, where the call around it has that. */
+  id: number | null;
+  /** Somebody saved these while the undo ran. */
+  spared: ByteString[];
+}
+
+const WAIT_MS = 30_000;
+
+/**
+ * Carries out a plan, as a change of its own. All that it replaces is saved first. So wherever it is cut short, the same
+ * undo again finishes it, and an undo of the part takes that back.
+ */
+export async function carryOut(plan: UndoPlan, options: UndoOptions): Promise<Undone> {
+  if (!canWriteStore()) {
+    requireCopies(plan);
+    return { id: null, spared: restore(plan, options) };
+  }
+  const lock = takeLock(inStore("locks", "restoring"), WAIT_MS);
+  if (lock === null) throw new CdshError("another undo is still running.\nTry again when it has ended.");
+  try {
+    const finish = await begin(plan, options);
+    let spared: ByteString[] | undefined;
+    try {
+      spared = restore(plan, options);
+    } finally {
+      if (spared === undefined) await finish({ isPartial: true });
+    }
+    return { id: await finish({ isPartial: plan.isPartial || spared.length > 0 }), spared };
+  } finally {
+    lock.release();
+  }
+}
+
+async function begin(
+  { changes, paths }: UndoPlan,
+  { session, limit, force }: UndoOptions,
+): ReturnType<typeof recordOwnCommand> {
+  const [undoes, newest] = [changes.map(({ id }) => id), changes[0] as Change];
+  const named = new Set(paths.map(({ path }) => path));
+  const moved = new Set(paths.map(({ movedTo }) => movedTo));
+  const ofFiles = new Set(timelines().flatMap(({ root, kind }) => (kind === "files" ? root : [])));
+  const roots = [...new Set(changes.flatMap((change) => change.roots))].filter((root) => ofFiles.has(root));
+  try {
+    return await recordOwnCommand({
+      session,
+      command: `undo ${undoes.join(" ")}`,
+      directory: newest.directory,
+      undoes,
+      targets: paths
+        .filter(({ path }) => !named.has(parentOf(path)))
+        .map(({ path, before, after }) => ({
+          path,
+          isNeeded: !moved.has(path) && !(before?.kind === "folder" && after?.kind === "folder"),
+        })),
+      roots,
+      place: { checkout: newest.checkout, repository: newest.repositories[0] ?? null },
+      limit,
+      mayLose: force,
+    });
+  } catch (error) {
+    throw error instanceof NotSaved
+      ? new CdshError(`${error.message}\nNothing was undone. --force goes ahead without a copy.`)
+      : error;
+  }
+}
+
+/** Nothing can be saved from inside a sandbox, so all that an undo replaces there must be in the store. */
+function requireCopies({ paths, reader }: UndoPlan): void {
+  const moved = new Set(paths.map(({ movedTo }) => movedTo));
+  const replaced = paths.filter(({ path, before }) => before && before.kind !== "folder" && !moved.has(path));
+  const missing = reader.missingAmong(replaced.flatMap(({ before }) => before?.content ?? []));
+  const unsaved = replaced.find(({ before }) => !before?.content || missing.has(before.content));
+  if (unsaved)
+    throw new CdshError(
+      `no copy of ${printable(toText(unsaved.path))} can be made from inside this sandbox, so nothing was undone.\nAsk the user to run it.`,
+    );
+}
+
+function restore(plan: UndoPlan, { onProgress }: UndoOptions): ByteString[] {
+  try {
+    runSteps(plan);
+    const spared = applyPlan(plan, onProgress);
+    restoreGitSide(plan);
+    return spared;
+  } catch (error) {
+    const cause = errorMessage(error).replace(/\.$/, "");
+    const wayOut = cause.endsWith("damaged")
+      ? "That version cannot be restored. Run `cdsh doctor`, and then the same undo again for the other files."
+      : "What it has replaced so far is saved. Once that is mended, the same undo again will finish it.";
+    throw new CdshError(`the undo stopped: ${cause}.\n${wayOut}`);
+  }
+}

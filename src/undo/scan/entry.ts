@@ -1,0 +1,89 @@
+import {
+  type FileKind,
+  identityIn,
+  kindIn,
+  permissionsIn,
+  type Stamp,
+  sizeIn,
+  stampFrom,
+} from "../../system/byte-paths.ts";
+import type { ByteString } from "../../system/text.ts";
+
+/** Why there is no copy of a file, or of what a folder holds. Snapshots store the position in this list. */
+const REASONS = {
+  large: "too large",
+  ignored: "ignored by git, and large",
+  remade: "a build remakes it",
+  checkout: "another checkout",
+  repository: "a repository",
+  object: "one of git's objects",
+  unreadable: "could not be read",
+  failed: "its copy failed",
+  forgotten: "erased on request",
+};
+export type SkipReason = keyof typeof REASONS;
+export const SKIP_REASONS = Object.keys(REASONS) as SkipReason[];
+
+/** Where an undo writes a file before it takes its place. One that is killed leaves it behind, and scans pass over it. */
+export const UNFINISHED = ".cdsh-undo.tmp";
+
+/** What was at a path. Null stands for nothing. */
+export interface Entry {
+  kind: FileKind;
+  mode: number;
+  size: number;
+  /** Finds a file again that has no `content`, also after a rename. */
+  identity: string;
+  /** The id of a file's bytes or a link's text. */
+  content?: string;
+  skipped?: SkipReason;
+}
+
+/** How one path differs between two moments. */
+export interface Difference {
+  path: ByteString;
+  before: Entry | null;
+  after: Entry | null;
+}
+
+/** An entry as a scan holds it. */
+export interface Item extends Pick<Entry, "content" | "skipped"> {
+  name: string;
+  stamp: Stamp;
+  /** The file changed so shortly before the scan that another write could leave the same stamp. */
+  isRecent: boolean;
+}
+
+export function entryOf({ stamp, content, skipped }: Omit<Item, "name" | "isRecent">): Entry {
+  const kind = kindIn(stamp) as FileKind;
+  const [mode, size] = [kind === "link" ? 0 : permissionsIn(stamp), kind === "folder" ? 0 : sizeIn(stamp)];
+  return { kind, mode, size, identity: identityIn(stamp), content, skipped };
+}
+
+/** The next scan reads its file again. */
+export function itemOf(name: string, { kind, mode, identity, content, skipped }: Entry): Item {
+  return { name, stamp: stampFrom(kind, mode, identity), isRecent: true, content, skipped };
+}
+
+export function isSame(a: Entry | null, b: Entry | null): boolean {
+  if (a === null || b === null) return a === b;
+  return a.mode === b.mode && hasSameContent(a, b);
+}
+
+export function hasSameContent(a: Entry, b: Entry): boolean {
+  if (a.kind !== b.kind) return false;
+  return a.kind === "folder" || (a.content && b.content ? a.content === b.content : a.identity === b.identity);
+}
+
+/** Whether something of the user's would be lost with it. The other reasons are of what is stored elsewhere, or remade. */
+export function isUncovered(reason: SkipReason | undefined): boolean {
+  return reason !== undefined && !["remade", "checkout", "repository", "object"].includes(reason);
+}
+
+export function describeSkip(reason: SkipReason): string {
+  return REASONS[reason];
+}
+
+export function byPath(a: { path: string }, b: { path: string }): number {
+  return a.path < b.path ? -1 : a.path > b.path ? 1 : 0;
+}

@@ -1,0 +1,40 @@
+import { childOf, ifReadable, kindIn, namesBelow, sizeIn, stampOf } from "../../system/byte-paths.ts";
+import type { ByteString } from "../../system/text.ts";
+import { onDisk } from "../store/files.ts";
+import { isLinkedWorktree, isRepositoryFolder, type RemadeFolders } from "./remade.ts";
+
+export interface Amount {
+  files: number;
+  /** As copies would take on the disk. */
+  bytes: number;
+}
+
+export interface MeasureOptions {
+  /** Counting stops once it is past either of these. */
+  most: Amount;
+  /** A larger file adds no bytes, since it gets no copy anyway. */
+  largestFile: number;
+  remade: RemadeFolders | null;
+  onProgress(): void;
+}
+
+/** What a copy of the path and all below it would take. */
+export function measure(top: ByteString, { most, largestFile, remade, onProgress }: MeasureOptions): Amount {
+  const amount = { files: 0, bytes: 0 };
+  for (const paths = [top]; paths.length > 0 && !exceeds(amount, most); ) {
+    const path = paths.pop() as ByteString;
+    const stamp = ifReadable(() => stampOf(path));
+    if (stamp === null) continue;
+    amount.files++;
+    if (kindIn(stamp) !== "folder") amount.bytes += sizeIn(stamp) > largestFile ? 0 : onDisk(sizeIn(stamp));
+    else if (!remade || !(isRepositoryFolder(path) || remade.has(path) || (path !== top && isLinkedWorktree(path)))) {
+      onProgress();
+      for (const name of ifReadable(() => namesBelow(path)) ?? []) paths.push(childOf(path, name));
+    }
+  }
+  return amount;
+}
+
+export function exceeds(amount: Amount, most: Amount): boolean {
+  return amount.files > most.files || amount.bytes > most.bytes;
+}

@@ -1,0 +1,73 @@
+import { findCheckout, isLinked } from "../../checkout/checkout.ts";
+import { ignoredAmong, untrackedPaths } from "../../checkout/files.ts";
+import { stateDirectory } from "../../session/locations.ts";
+import { childOf, isPresent, parentOf, upwardsFrom } from "../../system/byte-paths.ts";
+import { CdshError, isSystemError } from "../../system/errors.ts";
+import { realPath } from "../../system/files.ts";
+import { basename, pathBelow } from "../../system/paths.ts";
+import { type ByteString, toBytes, toText } from "../../system/text.ts";
+
+/** Only tools write these, so they count outside a repository too. */
+const INSTALLED = ["node_modules", ".venv", "__pycache__"];
+const BUILT = ["target", "dist", ".next", ".nuxt", ".turbo", ".gradle", ".tox"];
+/** After so many questions about one checkout, a list of all that it ignores is the cheaper way. */
+const SINGLE_QUESTIONS = 4;
+
+/** Knows the folders that a build remakes. It remembers what git said, so it serves one scan. */
+export class RemadeFolders {
+  private readonly asked = new Map<string, number>();
+  private readonly ignored = new Map<string, Set<string>>();
+  private readonly state = toBytes(realPath(stateDirectory()) ?? stateDirectory());
+
+  has(folder: ByteString): boolean {
+    if (folder === this.state) return true;
+    const isMarked = INSTALLED.includes(basename(folder)) || holds(folder, "CACHEDIR.TAG");
+    if ((!isMarked && !BUILT.includes(basename(folder))) || holds(folder, ".git")) return false;
+    const root = findCheckout(toText(parentOf(folder)))?.root;
+    return root === undefined ? isMarked : (isMarked && ignoresItself(folder)) || this.isIgnored(root, folder);
+  }
+
+  /** Whether the path lies below such a folder. */
+  surrounds(path: ByteString): boolean {
+    for (const folder of upwardsFrom(parentOf(path))) {
+      if (holds(folder, ".git")) return false;
+      if ([...INSTALLED, ...BUILT].includes(basename(folder)) && this.has(folder)) return true;
+    }
+    return false;
+  }
+
+  private isIgnored(root: string, path: ByteString): boolean {
+    const below = pathBelow(path, toBytes(root)) as ByteString;
+    const asked = (this.asked.get(root) ?? 0) + 1;
+    this.asked.set(root, asked);
+    try {
+      if (asked <= SINGLE_QUESTIONS) return ignoredAmong(root, [below]).size > 0;
+      if (!this.ignored.has(root)) this.ignored.set(root, new Set(untrackedPaths(root, "ignored", [])));
+    } catch (error) {
+      if (!(error instanceof CdshError || isSystemError(error))) throw error;
+      // Without git, everything is saved.
+      this.ignored.set(root, new Set());
+    }
+    for (let each = below; each !== "."; each = parentOf(each)) if (this.ignored.get(root)?.has(each)) return true;
+    return false;
+  }
+}
+
+export function isLinkedWorktree(folder: ByteString): boolean {
+  const checkout = holds(folder, ".git") ? findCheckout(toText(folder)) : null;
+  return checkout !== null && toBytes(checkout.root) === folder && isLinked(checkout);
+}
+
+/** Git's folder, and jj's beside it. Each has a timeline of its own. */
+export function isRepositoryFolder(folder: ByteString): boolean {
+  return (folder.endsWith("/.git") || folder.endsWith("/.jj")) && toBytes(toText(folder)) === folder;
+}
+
+function holds(folder: ByteString, name: string): boolean {
+  return isPresent(childOf(folder, name));
+}
+
+/** Caches and virtual environments hold a `.gitignore` of their own, which git does not apply to the folder itself. */
+function ignoresItself(folder: ByteString): boolean {
+  return holds(folder, ".gitignore") && (holds(folder, "CACHEDIR.TAG") || holds(folder, "pyvenv.cfg"));
+}

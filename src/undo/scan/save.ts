@@ -1,0 +1,76 @@
+import { kindIn, sizeIn } from "../../system/byte-paths.ts";
+import { CdshError, errorMessage, isDenied, isSystemError } from "../../system/errors.ts";
+import { nodeFs } from "../../system/files.ts";
+import { hashFile, storeFile } from "../store/contents.ts";
+import { onDisk } from "../store/files.ts";
+import { storeFolder } from "../store/layout.ts";
+import { objectsAmong } from "../store/objects.ts";
+import type { Unsaved } from "./scan.ts";
+
+/** With less than this to copy, copying is quicker than starting git. */
+const WORTH_ASKING_GIT = { files: 100, bytes: 4 << 20 };
+const WORTH_ASKING_DISK = 8 << 20;
+const SPARE_DISK = 256 << 20;
+/** What has just been typed is saved even when a checkpoint has used its allowance. */
+const SMALL_FILE = 1 << 20;
+
+/** Copies one checkpoint's files into the store. */
+export class Saver {
+  /** Why a copy failed. */
+  failure: string | null = null;
+  /** What was read, counted in the disk's blocks. */
+  bytesRead = 0;
+  private allowance: number;
+  private readonly repository: string | null;
+  private readonly onProgress: () => void;
+
+  /** A file whose bytes the store holds among the objects of `repository` needs no copy. */
+  constructor(allowance: number, repository: string | null, onProgress: () => void) {
+    this.allowance = allowance;
+    this.repository = repository;
+    this.onProgress = onProgress;
+  }
+
+  save(files: Unsaved[]): void {
+    this.bytesRead += sizeOf(files);
+    const own = this.withoutGits(files).sort((a, b) => sizeIn(a.item.stamp) - sizeIn(b.item.stamp));
+    let room = sizeOf(own) < WORTH_ASKING_DISK ? Number.POSITIVE_INFINITY : freeDisk() - SPARE_DISK;
+    for (const { path, item } of own) {
+      const size = sizeIn(item.stamp);
+      this.onProgress();
+      try {
+        if (size > Math.max(this.allowance, SMALL_FILE)) item.skipped = "large";
+        else if (size > Math.max(room, SMALL_FILE)) throw new CdshError("the disk is nearly full");
+        else item.content = storeFile(path, kindIn(item.stamp) === "link", this.onProgress) ?? undefined;
+        if (item.content) [this.allowance, room] = [this.allowance - size, room - size];
+        else item.skipped ??= "unreadable";
+      } catch (error) {
+        if (isDenied(error) || !(isSystemError(error) || (error as Error).constructor === CdshError)) throw error;
+        this.failure ??= errorMessage(error);
+        // So that the next scan tries again.
+        [item.skipped, item.isRecent] = ["failed", true];
+      }
+    }
+  }
+
+  /** Equal ids prove equal bytes, whatever filters and line endings the repository has. */
+  private withoutGits(files: Unsaved[]): Unsaved[] {
+    const isMuch = files.length > WORTH_ASKING_GIT.files || sizeOf(files) > WORTH_ASKING_GIT.bytes;
+    if (this.repository === null || !isMuch) return files;
+    const ids = files.map(({ path, item }) => hashFile(path, kindIn(item.stamp) === "link", this.onProgress) ?? "");
+    const known = objectsAmong(this.repository, ids.filter(Boolean));
+    return files.filter(({ item }, index) => {
+      if (known.has(ids[index] as string)) item.content = ids[index];
+      return item.content === undefined;
+    });
+  }
+}
+
+function sizeOf(files: Unsaved[]): number {
+  return files.reduce((sum, { item }) => sum + onDisk(sizeIn(item.stamp) || 1), 0);
+}
+
+function freeDisk(): number {
+  const { bavail, bsize } = nodeFs().statfsSync(storeFolder());
+  return bavail * bsize;
+}

@@ -1,0 +1,213 @@
+import {
+  changeTimeIn,
+  hasOtherNames,
+  identityIn,
+  ifReadable,
+  inodeIn,
+  isSameStamp,
+  kindIn,
+  namesBelow,
+  type Stamp,
+  stampOf,
+} from "../../system/byte-paths.ts";
+import type { ByteString } from "../../system/text.ts";
+import { type Difference, entryOf, type Item, isSame, type SkipReason, UNFINISHED } from "./entry.ts";
+import { isUpToDate, itemsIn, listingOf, pathIn, selfOf, TOPS, type Tree, UNKNOWN_SELF } from "./tree.ts";
+
+export interface ScanRules {
+  /** Why something that is new or has changed gets no copy. `known` is what the last scan found there. */
+  reasonToSkip(path: ByteString, stamp: Stamp, known: Item | undefined): SkipReason | undefined;
+  /** Gives each file its `content`, or a reason why it has none. */
+  save(files: Unsaved[]): void;
+  /** A path that is passed over as if it were not there. */
+  isHidden?(path: ByteString): boolean;
+  /** Where a path is on the disk, for a tree that has been moved. */
+  locate?(path: ByteString): ByteString;
+  /** Called before a folder is read, and when it has left the tree. */
+  onVisit?(folder: ByteString): void;
+  onDrop?(folder: ByteString): void;
+}
+
+/** A file whose content the store may lack. */
+export interface Unsaved {
+  path: ByteString;
+  item: Item;
+}
+
+interface ReadFolder {
+  folder: ByteString;
+  self: Item;
+  items: Item[];
+  /** Those that may differ, each with what was there. None for a folder whose earlier state is unknown. */
+  changed: [known: Item | undefined, item: Item][];
+}
+
+/** The kernel stamps files by a clock that ticks every few milliseconds, and some file systems only by the second. */
+const tickAt = (time: number): number => (time % 1000 === 0 ? 2000 : 25);
+/** Files are saved this many at a time, which bounds the memory of a first scan. */
+const BATCH = 4096;
+
+/** Brings some folders of a tree up to date, in place, and lists how they differed. */
+export class Scan {
+  /** The tree has changed in a way that `differences` does not say, as when a folder is entered for the first time. */
+  hasUnlistedChanges = false;
+  /** A file has gained a name, so a write to it may have changed a folder that nobody asked about. */
+  hasNewHardLink = false;
+  private readonly found = new Map<ByteString, Difference>();
+  private readonly visited = new Set<ByteString>();
+  private unsaved: Unsaved[] = [];
+  private unfinished: ReadFolder[] = [];
+  private readonly began = Date.now();
+  private readonly tree: Tree;
+  private readonly rules: ScanRules;
+
+  constructor(tree: Tree, rules: ScanRules) {
+    this.tree = tree;
+    this.rules = rules;
+  }
+
+  /** `known` are the tops of the last scan, which the tree lacks if nothing was there. Another one is only taken in. */
+  scanTops(paths: ByteString[], known: ByteString[], asksAgain: boolean): void {
+    const [earlier, asked] = [new Set(known), new Set<string>(paths)];
+    // A top that is no longer asked about has not been deleted.
+    const kept = itemsIn(this.tree.get(TOPS)).filter(({ name }) => asked.has(name));
+    this.tree.set(TOPS, listingOf(TOPS, UNKNOWN_SELF, kept));
+    this.read(TOPS, UNKNOWN_SELF, [...asked], (path) => earlier.has(path), asksAgain);
+    this.finish();
+  }
+
+  /** With `asksAgain`, what was skipped there is judged anew. */
+  scanFolders(folders: Iterable<ByteString>, asksAgain = false): void {
+    // Each comes after those above it, one of which may have become a link.
+    for (const folder of [...folders].sort()) {
+      const listing = this.tree.get(folder);
+      if (listing === undefined || folder === TOPS || (this.visited.has(folder) && !asksAgain)) continue;
+      this.rules.onVisit?.(folder);
+      if (asksAgain || this.rules.locate || !isUpToDate(folder, listing)) this.enter(folder, true, asksAgain);
+    }
+    this.finish();
+  }
+
+  differences(): Difference[] {
+    return [...this.found.values()];
+  }
+
+  /** False when the folder cannot be read. What was known of it then stays. */
+  private enter(folder: ByteString, isCompared: boolean, asksAgain = false): boolean {
+    const old = this.tree.get(folder);
+    const stamp = ifReadable(() => stampOf(this.locate(folder)));
+    if (stamp === null || kindIn(stamp) !== "folder") return false;
+    const last = old && selfOf(old);
+    const hasSameNames = last && !last.isRecent && isSameStamp(last.stamp, stamp);
+    const names = hasSameNames ? null : ifReadable(() => namesBelow(this.locate(folder)));
+    if (!hasSameNames && names === null) return false;
+    this.visited.add(folder);
+    this.read(folder, { name: ".", stamp, isRecent: this.isRecent(stamp) }, names, () => isCompared, asksAgain);
+    if (this.unsaved.length >= BATCH || this.unfinished.length >= BATCH) this.finish();
+    return true;
+  }
+
+  private read(
+    folder: ByteString,
+    self: Item,
+    names: string[] | null,
+    isCompared: (path: ByteString) => boolean,
+    asksAgain: boolean,
+  ): void {
+    const left = new Map(itemsIn(this.tree.get(folder)).map((item) => [item.name, item]));
+    const read: ReadFolder = { folder, self, items: [], changed: [] };
+    for (const name of names ?? [...left.keys()]) {
+      const [path, known] = [pathIn(folder, name), left.get(name)];
+      if (name === UNFINISHED || this.rules.isHidden?.(path)) continue;
+      const item = this.itemAt(path, name, known, isCompared(path), asksAgain);
+      if (item === undefined) continue;
+      left.delete(name);
+      read.items.push(item);
+      if (!isCompared(path)) this.hasUnlistedChanges = true;
+      else if (item !== known) read.changed.push([known, item]);
+    }
+    for (const [name, known] of left) this.remove(pathIn(folder, name), known);
+    this.unfinished.push(read);
+  }
+
+  /** Undefined when nothing is there, or only a device, a socket or a pipe. */
+  private itemAt(
+    path: ByteString,
+    name: string,
+    known: Item | undefined,
+    isCompared: boolean,
+    asksAgain: boolean,
+  ): Item | undefined {
+    if (known?.skipped === "object") return known;
+    const stamp = ifReadable(() => stampOf(this.locate(path)) ?? undefined);
+    if (stamp === null) return known;
+    if (stamp === undefined || kindIn(stamp) === null) return undefined;
+    if (kindIn(stamp) === "folder")
+      return this.folderAt(path, { name, stamp, isRecent: false }, known, isCompared, asksAgain);
+    if (known && !known.isRecent && isSameStamp(known.stamp, stamp) && !(asksAgain && isReviewed(known))) return known;
+    if (known && kindIn(known.stamp) === "folder") this.removeBelow(path);
+    if (hasOtherNames(stamp) && !(known && hasOtherNames(known.stamp))) this.hasNewHardLink = true;
+    // A file that was not written keeps its copy, whatever the rules would now say.
+    const hasCopy = known?.content !== undefined && identityIn(known.stamp) === identityIn(stamp);
+    const skipped = hasCopy ? undefined : this.rules.reasonToSkip(path, stamp, known);
+    const item = { name, stamp, isRecent: this.isRecent(stamp), skipped };
+    if (!item.skipped) this.unsaved.push({ path: this.locate(path), item });
+    return item;
+  }
+
+  private folderAt(
+    path: ByteString,
+    item: Item,
+    known: Item | undefined,
+    isCompared: boolean,
+    asksAgain: boolean,
+  ): Item {
+    const wasFolder = known !== undefined && kindIn(known.stamp) === "folder";
+    // Its own listing tells what has changed in it.
+    if (this.tree.has(path) || this.visited.has(path)) return item;
+    const isSettled =
+      wasFolder && !asksAgain && known.skipped !== "unreadable" && inodeIn(known.stamp) === inodeIn(item.stamp);
+    item.skipped = isSettled ? known.skipped : this.rules.reasonToSkip(path, item.stamp, known);
+    if (item.skipped) return item;
+    this.rules.onVisit?.(path);
+    if (!this.enter(path, isCompared && !wasFolder)) item.skipped = "unreadable";
+    return item;
+  }
+
+  private remove(path: ByteString, known: Item): void {
+    if (!this.found.has(path)) this.found.set(path, { path, before: entryOf(known), after: null });
+    if (kindIn(known.stamp) === "folder") this.removeBelow(path);
+  }
+
+  private removeBelow(folder: ByteString): void {
+    for (const item of itemsIn(this.tree.get(folder))) this.remove(pathIn(folder, item.name), item);
+    this.tree.delete(folder);
+    this.rules.onDrop?.(folder);
+  }
+
+  /** A folder's listing and its differences need the ids of its files. */
+  private finish(): void {
+    if (this.unsaved.length > 0) this.rules.save(this.unsaved);
+    for (const { folder, self, items, changed } of this.unfinished) {
+      this.tree.set(folder, listingOf(folder, self, items));
+      for (const [known, item] of changed) {
+        const [path, before, after] = [pathIn(folder, item.name), known ? entryOf(known) : null, entryOf(item)];
+        if (!isSame(before, after)) this.found.set(path, { path, before, ...this.found.get(path), after });
+        else if (before?.skipped !== after.skipped) this.hasUnlistedChanges = true;
+      }
+    }
+    [this.unsaved, this.unfinished] = [[], []];
+  }
+
+  private isRecent(stamp: Stamp): boolean {
+    return changeTimeIn(stamp) > this.began - tickAt(changeTimeIn(stamp));
+  }
+
+  private locate(path: ByteString): ByteString {
+    return this.rules.locate?.(path) ?? path;
+  }
+}
+
+function isReviewed({ skipped }: Item): boolean {
+  return skipped !== undefined && skipped !== "forgotten";
+}

@@ -1,0 +1,110 @@
+import { createTwoFilesPatch, OMIT_HEADERS } from "diff";
+import { errorMessage } from "../../system/errors.ts";
+import { isWithin, pathBelow } from "../../system/paths.ts";
+import { type ByteString, toBytes } from "../../system/text.ts";
+import { type Difference, describeSkip, type Entry, hasSameContent } from "../scan/entry.ts";
+import { EMPTY } from "../store/contents.ts";
+import { ContentReader } from "../store/reader.ts";
+import { type ChangedPath, changedFiles } from "../timeline/changes.ts";
+import { describeSize } from "./size.ts";
+
+// A change as a patch that `git apply` takes. What git cannot apply is a line that starts with `#`, which it passes over.
+
+const LARGEST_SHOWN = 2 << 20;
+const LONGEST_DIFF_MS = 2000;
+const ESCAPES: Record<string, string> = { "\t": "t", "\n": "n", '"': '"', "\\": "\\" };
+
+export interface DiffOptions {
+  /** Paths are relative to it, where they lie below. */
+  base: string;
+  repositories: string[];
+  /** Why the reader is not shown a file's content. */
+  withheld?(path: ByteString): string | undefined;
+}
+
+/** The lines hold the files' own bytes, one character each. A terminal needs them made printable. */
+export function* diffLines(
+  differences: ChangedPath[],
+  { base, repositories, withheld }: DiffOptions,
+): Generator<ByteString> {
+  const [files, reader, top] = [changedFiles(differences), new ContentReader(repositories), toBytes(base)];
+  reader.expect(
+    files.flatMap(
+      ({ before, after }) =>
+        [before, after].filter((entry) => entry !== null && entry.size <= LARGEST_SHOWN) as Entry[],
+    ),
+  );
+  for (const { path, before, after, change } of files) {
+    const name = (isWithin(path, top) && pathBelow(path, top)) || path;
+    const reason = withheld?.(path) ?? reasonNotShown({ path, before, after });
+    // To git, a change of kind is a deletion and an addition.
+    const steps: [Entry | null, Entry | null][] =
+      before && after && before.kind !== after.kind
+        ? [
+            [before, null],
+            [null, after],
+          ]
+        : [[before, after]];
+    const lines = reason
+      ? [`# ${quoted(name)}, ${change}: ${reason}`]
+      : steps.flatMap(([old, now]) => patchOf(name, old, now, reader));
+    yield* lines as ByteString[];
+  }
+}
+
+function reasonNotShown({ before, after }: Difference): string | undefined {
+  const sides = [before, after].filter((entry) => entry !== null);
+  const skipped = sides.find((entry) => entry.skipped)?.skipped;
+  if (skipped) return skipped === "repository" ? describeSkip(skipped) : `no copy (${describeSkip(skipped)})`;
+  return sides.some(({ size }) => size > LARGEST_SHOWN) ? `too large to show: ${sizesOf(before, after)}` : undefined;
+}
+
+function patchOf(name: string, before: Entry | null, after: Entry | null, reader: ContentReader): string[] {
+  const remark = (text: string): string[] => [`# ${quoted(name)}: ${text}`];
+  const modes = [before, after].flatMap((entry) => entry?.mode.toString(8) ?? []).join(" to ");
+  if ((before ?? after)?.kind === "folder")
+    return remark(`a folder of mode ${modes}, ${before && after ? "changed" : before ? "deleted" : "added"}`);
+  const [old, now] = [`a/${name}`, `b/${name}`].map((each) => quoted(each.replace(/^(.\/)\//, "$1")));
+  const head = [`diff --git ${old} ${now}`, ...modeLines(before, after)];
+  const permissions = before && after && before.mode !== after.mode && head.length === 1 ? remark(`mode ${modes}`) : [];
+  if (before && after && hasSameContent(before, after)) return head.length > 1 ? head : permissions;
+  try {
+    const [from = "", to = ""] = [before, after].map((entry) =>
+      reader.whole(entry?.content ?? EMPTY).toString("latin1"),
+    );
+    if (from.includes("\0") || to.includes("\0")) return remark(`binary, ${sizesOf(before, after)}`);
+    const patch = createTwoFilesPatch("", "", from, to, undefined, undefined, {
+      context: 3,
+      timeout: LONGEST_DIFF_MS,
+      headerOptions: OMIT_HEADERS,
+    });
+    if (patch === undefined) return remark(`too different to show: ${sizesOf(before, after)}`);
+    // A tab ends a name that has a space in it.
+    const end = name.includes(" ") ? "\t" : "";
+    const names = [`--- ${before ? old + end : "/dev/null"}`, `+++ ${after ? now + end : "/dev/null"}`];
+    return [...permissions, ...head, ...(from === to ? [] : [...names, ...patch.split("\n").filter(Boolean)])];
+  } catch (error) {
+    return remark(errorMessage(error));
+  }
+}
+
+function modeLines(before: Entry | null, after: Entry | null): string[] {
+  const [old, now] = [before, after].map(
+    (entry) => entry && (entry.kind === "link" ? "120000" : entry.mode & 0o100 ? "100755" : "100644"),
+  );
+  if (old && now) return old === now ? [] : [`old mode ${old}`, `new mode ${now}`];
+  return [old ? `deleted file mode ${old}` : `new file mode ${now}`];
+}
+
+/** As git quotes a name. */
+function quoted(name: string): string {
+  const escaped = name.replace(
+    /[\x00-\x1f"\\\x7f]/g,
+    (byte) => `\\${ESCAPES[byte] ?? byte.charCodeAt(0).toString(8).padStart(3, "0")}`,
+  );
+  return escaped === name ? name : `"${escaped}"`;
+}
+
+function sizesOf(...sides: (Entry | null)[]): string {
+  return sides.flatMap((entry) => (entry ? describeSize(entry.size) : [])).join(" to ");
+}

@@ -1,0 +1,136 @@
+import { findCheckout } from "../../checkout/checkout.ts";
+import { ignoredAmong } from "../../checkout/files.ts";
+import { isKin, recordOf } from "../../session/presence.ts";
+import { upwardsFrom } from "../../system/byte-paths.ts";
+import { basename, isWithin, pathBelow } from "../../system/paths.ts";
+import { type ByteString, printable, toBytes, toText } from "../../system/text.ts";
+import { isScratchRepository } from "../own-places.ts";
+import { ownersOf } from "../ownership.ts";
+import { type Difference, isUncovered } from "../scan/entry.ts";
+import { NAMED } from "../store/layout.ts";
+import { objectsIn } from "../store/objects.ts";
+import { type Change, changedFiles, changesIn } from "../timeline/changes.ts";
+import { readRecords } from "../timeline/log.ts";
+import type { CallFile } from "../timeline/open-calls.ts";
+import type { LogRecord } from "../timeline/record.ts";
+import type { Note } from "../timeline/request.ts";
+
+// What the model is told after a call. It pays for every word, so its own reverts and scratch files get none.
+
+const MOST_ASKED = 200;
+
+/** `records` are the call's own in one timeline and its repositories. */
+export function notesOn(call: CallFile, records: LogRecord[], subject: string): Note[] {
+  const change = changesIn(records)[0];
+  if (change === undefined) return [];
+  const undo = `\`cdsh undo ${change.id} --yes\``;
+  const [lost, strayed] = [lostForGood(call, change), writtenElsewhere(call, change)];
+  const removed = strayed.length > 0 ? [] : removedWork(call, change);
+  const texts = [
+    lost.length > 0 && `${subject} destroyed ${someOf(lost, call.root)}, of which undo has no copy.`,
+    strayed.length > 0 &&
+      `${subject} changed ${someOf(strayed, call.root)} in ${printable(call.root)}, another checkout of this repository. ` +
+        `This session's is ${printable(call.home ?? "")}. If unintended, ${undo} takes that back.`,
+    removed.length > 0 &&
+      `${subject} removed uncommitted work (${someOf(removed, "")}); if unintended, ${undo} brings it back.`,
+    hasRemovedRepository(call, change) &&
+      `${subject} removed the repository's history; if unintended, ${undo} brings it back.`,
+    call.traits.includes("shreds") &&
+      "a copy of what was shredded is stored for undo. The user can erase it with `cdsh changes --forget PATH`.",
+  ];
+  return texts.flatMap((text, index) => (text ? { text, isLoss: index === 0 } : []));
+}
+
+function someOf([first, ...rest]: Difference[], root: string): string {
+  const path = toText(first?.path ?? "");
+  const name = root !== NAMED && path !== root && isWithin(path, root) ? pathBelow(path, root) : basename(path);
+  return (
+    printable(name) + (rest.length === 0 ? "" : ` and ${rest.length < MOST_ASKED - 1 ? `${rest.length} ` : ""}more`)
+  );
+}
+
+/** What the call named was saved apart, or it was stopped for it. A file that only grew or moved is not lost. */
+function lostForGood({ targets, root }: CallFile, { differences }: Change): Difference[] {
+  const [named, left] = [new Set(targets), new Set(differences.map(({ after }) => after?.identity))];
+  return differences.filter(({ path, before, after }) => {
+    if (
+      !isUncovered(before?.skipped) ||
+      left.has(before?.identity) ||
+      (root !== NAMED && upwardsFrom(path).some((each) => named.has(each)))
+    )
+      return false;
+    return (
+      after === null ||
+      after.size < (before?.size ?? 0) ||
+      after.identity.split(":")[0] !== before?.identity.split(":")[0]
+    );
+  });
+}
+
+function writtenElsewhere({ root, home, targets, traits }: CallFile, { differences }: Change): Difference[] {
+  const [there, own] = [root, home].map((each) => (each ? findCheckout(each) : null));
+  // A write that the text shows has been stopped once already.
+  if (
+    !there ||
+    !own ||
+    there.root === own.root ||
+    there.commonDirectory !== own.commonDirectory ||
+    own.gitDirectory === own.commonDirectory
+  )
+    return [];
+  const inside = differences.filter(
+    ({ path }) => isWithin(path, toBytes(root)) && !isWithin(path, toBytes(own.commonDirectory)),
+  );
+  return traits.includes("git") || targets.length > 0 ? [] : changedFiles(inside);
+}
+
+function hasRemovedRepository({ root, origin }: CallFile, { differences }: Change): boolean {
+  const record = recordOf(origin.session ?? "");
+  const isGone = differences.some(({ path, after }) => after === null && path === `${toBytes(root)}/.git/HEAD`);
+  return isGone && !(record && isScratchRepository(record, root));
+}
+
+/** What git has no copy of, and either was not this session's to discard, or was a whole file that the call did not name. */
+function removedWork({ root, origin, traits, targets, repositories }: CallFile, change: Change): Difference[] {
+  const [left, named] = [new Set(change.differences.map(({ after }) => after?.content)), new Set(targets)];
+  const isDestroyed = ({ path, before, after }: Difference): boolean =>
+    before?.kind === "file" &&
+    before.size > 0 &&
+    before.content !== undefined &&
+    !left.has(before.content) &&
+    !path.includes("/.git/") &&
+    (after === null || traits.includes("discards") || (traits.includes("redirects") && named.has(path)));
+  let gone: Difference[] = change.differences.filter(isDestroyed).slice(0, MOST_ASKED);
+  const record = gone.length > 0 ? recordOf(origin.session ?? "") : null;
+  if (record === null || (root !== NAMED && isScratchRepository(record, root))) return [];
+  for (const repository of repositories) {
+    const held = objectsIn(
+      repository,
+      gone.map(({ before }) => before?.content as string),
+    );
+    gone = gone.filter(({ before }) => !held.has(before?.content as string));
+  }
+  gone = withoutIgnored(root, gone);
+  if (gone.length === 0) return [];
+  const records = readRecords(root).filter(({ call }) => call?.name !== origin.name);
+  const owners = ownersOf(
+    root,
+    gone.map(({ path, before }) => ({ path, entry: before })),
+    { records, skipsCommitted: true },
+  );
+  return gone.filter(({ path, after }, index) => {
+    const all = owners[index] ?? [];
+    const isOwn = all.every(({ call, others }) => call?.session && others.length === 0 && isKin(record, call.session));
+    const isSure = all.every(({ mayBeUsers }) => !mayBeUsers);
+    if (all.length === 0 || (isOwn && named.has(path))) return false;
+    return !isOwn || !isSure || after === null;
+  });
+}
+
+/** A build's output is not worth a word. */
+function withoutIgnored(root: string, files: Difference[]): Difference[] {
+  if (files.length === 0 || root === NAMED || findCheckout(root)?.root !== root) return files;
+  const below = ({ path }: Difference): ByteString => pathBelow(path, toBytes(root)) as ByteString;
+  const ignored = ignoredAmong(root, files.map(below));
+  return files.filter((each) => !ignored.has(below(each)) || basename(each.path).startsWith(".env"));
+}

@@ -1,0 +1,137 @@
+import { findSession } from "../../session/session.ts";
+import { CdshError } from "../../system/errors.ts";
+import { isWithin, pathBelow } from "../../system/paths.ts";
+import { type ByteString, counted, printable, suggestedWord, toBytes, toText } from "../../system/text.ts";
+import { missingStashes, needingFetch } from "../restore/git-side.ts";
+import type { UndoPlan } from "../restore/plan.ts";
+import { describeSkip, isUncovered } from "../scan/entry.ts";
+import { type Change, type ChangedPath, changedFiles } from "../timeline/changes.ts";
+import type { GitLoss } from "../timeline/record.ts";
+
+// Changes and plans as plain lines. Each is printable.
+
+const LONGEST_COMMAND = 100;
+const PATHS_SUGGESTED = 5;
+
+/** Relative to `base` where it lies below. A byte that is not UTF-8 is shown by its number. */
+export function shownPath(path: ByteString, base: string): string {
+  const below = (isWithin(path, toBytes(base)) && pathBelow(path, toBytes(base))) || path;
+  if (toBytes(toText(below)) === below) return printable(toText(below));
+  return printable(below.replace(/[\x80-\xff]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16)}`));
+}
+
+export function shownCommand({ call }: Change): string {
+  const line = (call?.command ?? "(between calls)").trim().replace(/\s*\n\s*/g, " ⏎ ");
+  return printable(line.length > LONGEST_COMMAND ? `${line.slice(0, LONGEST_COMMAND - 1).toWellFormed()}…` : line);
+}
+
+/** By title too, where the session is still known. */
+export function nameOfAuthor(session: string | null): string {
+  if (session === null) return "the user";
+  try {
+    const title = findSession(session)?.record.adapter.title;
+    if (title) return printable(`${JSON.stringify(title)} (${session.slice(0, 8)})`);
+  } catch (error) {
+    // A damaged record has no title.
+    if (!(error instanceof CdshError)) throw error;
+  }
+  return `session ${printable(session)}`;
+}
+
+export function authorOf({ call, session }: Change): string {
+  return call === null ? "the user or a background job" : nameOfAuthor(session);
+}
+
+/** At most `limit` files, and how many more there are. */
+export function fileLines(differences: ChangedPath[], base: string, limit: number): string[] {
+  const files = ownFilesFirst(changedFiles(differences));
+  return atMost(files, limit, ({ path, change, before }) => {
+    const remark = before?.skipped && isUncovered(before.skipped) ? `  (no copy: ${describeSkip(before.skipped)})` : "";
+    return `${change.padEnd(7)}  ${shownPath(path, base)}${remark}`;
+  });
+}
+
+/** A removed worktree's own files matter more than git's records of it. */
+function ownFilesFirst<Each extends { path: string }>(files: Each[]): Each[] {
+  const isGits = ({ path }: Each): boolean => path.includes("/.git/");
+  return [...files.filter((each) => !isGits(each)), ...files.filter(isGits)];
+}
+
+/** What the record may lack, or have too much of, and what it holds beside files. */
+export function remarksOn({ notes, differences, isPartial, droppedStashes, pruned }: Change): string[] {
+  const sharers = new Set(differences.flatMap(({ sharedWith }) => sharedWith ?? []));
+  return [
+    ...notes,
+    ...(sharers.size > 0
+      ? [`Some of this may have been done at the same time by ${[...sharers].map(nameOfAuthor).join(" or ")}.`]
+      : []),
+    ...(isPartial ? ["This undo took back only a part."] : []),
+    ...droppedStashes.map(({ subject }) => `It dropped the stash ${printable(JSON.stringify(subject))}.`),
+    ...(pruned.length > 0 ? ["It deleted some of git's objects."] : []),
+  ];
+}
+
+export function gitCommand({ root, args }: GitLoss, base: string): string {
+  return ["git", ...(root === base ? [] : ["-C", root]), ...args].map(suggestedWord).join(" ");
+}
+
+/** What an undo is about to do. */
+export function planLines(plan: UndoPlan, base: string, limit: number): string[] {
+  const { changes, paths, isPartial } = plan;
+  const verbs = { added: "restore", changed: "revert", deleted: "remove" };
+  const stashes = isPartial ? [] : missingStashes(changes);
+  const hasObjects = !isPartial && changes.some(({ pruned }) => pruned.length > 0);
+  return [
+    ...atMost(changes, limit, (change) => `Undo ${change.id}: ${shownCommand(change)}`),
+    ...atMost(
+      ownFilesFirst(changedFiles(paths)),
+      limit,
+      ({ path, change, merged }) => `${(merged ? "merge" : verbs[change]).padEnd(7)}  ${shownPath(path, base)}`,
+    ).map(indented),
+    ...stashes.map(({ subject }) => indented(`restore  the stash ${printable(JSON.stringify(subject))}`)),
+    ...(hasObjects ? [indented("restore  git's objects")] : []),
+    ...leftLines(plan, base, limit),
+    ...new Set(changes.flatMap(({ notes }) => notes)),
+  ];
+}
+
+/** What stays, and the command that would restore that too. */
+export function leftLines({ changes, left }: UndoPlan, base: string, limit: number): string[] {
+  const ids = `${changes.at(-1)?.id}${changes.length > 1 ? " --since" : ""}`;
+  const commands = (["--path", "--force"] as const).flatMap((option) => {
+    const paths = left
+      .filter((each) => each.option === option)
+      .map(({ path }) => toText(isWithin(path, toBytes(base)) ? pathBelow(path, toBytes(base)) || "." : path));
+    const words =
+      paths.length > PATHS_SUGGESTED
+        ? ["--path PATH"]
+        : paths.map((path) => `--path ${suggestedWord(path.startsWith("-") ? `./${path}` : path)}`);
+    const command = ["cdsh undo", ids, ...words, ...(option === "--force" ? [option] : [])].join(" ");
+    return paths.length > 0
+      ? `To restore ${paths.length === 1 ? "that file" : counted(paths.length, "file")} too: ${command}`
+      : [];
+  });
+  return [
+    ...atMost(left, limit, ({ path, why }) => `leave    ${shownPath(path, base)} (${why})`).map(indented),
+    ...commands,
+  ];
+}
+
+/** Undo moves no branch and fetches nothing. These commands would. */
+export function gitLines(plan: UndoPlan, base: string): string[] {
+  const fetches = needingFetch(plan).map((root) => ({ root, args: ["fetch", "--all", "--refetch"] }));
+  const commands = [...fetches, ...plan.changes.flatMap(({ losses }) => losses)].map((loss) =>
+    indented(gitCommand(loss, base)),
+  );
+  return commands.length > 0 ? ["Undo moves no branch. To bring back git's side too:", ...commands] : [];
+}
+
+export function indented(line: string): string {
+  return `  ${line}`;
+}
+
+export function atMost<Each>(all: Each[], limit: number, lineOf: (each: Each) => string): string[] {
+  return all.length > limit + 1
+    ? [...all.slice(0, limit).map(lineOf), `and ${all.length - limit} more`]
+    : all.map(lineOf);
+}

@@ -1,0 +1,49 @@
+import { hashedName, stateDirectory } from "../../session/locations.ts";
+import { namesIn } from "../../system/files.ts";
+
+// Where things are in the store. This is the only part of undo that a command which just reads has to load.
+
+/** Another format gets another folder, so that two versions of cdsh never misread each other's files. */
+const FORMAT = "v2";
+
+/** docs/architecture.md describes each. */
+type Part =
+  "contents" | "objects" | "timelines" | "open" | "ids" | "pipes" | "tmp" | "locks" | "last" | "growth" | "pruned";
+
+/** In place of a root: the timeline of the paths that calls name and that no checkout's timeline covers. */
+export const NAMED = "";
+
+/** In a session's folder: the start of the prompt that its agent is answering. */
+export const PROMPT_FILE = "prompt";
+
+export function storeFolder(): string {
+  return `${stateDirectory()}/undo/${FORMAT}`;
+}
+
+export function inStore(part: Part, name?: string | number): string {
+  return name === undefined ? `${storeFolder()}/${part}` : `${storeFolder()}/${part}/${name}`;
+}
+
+export function keyOf(text: string): string {
+  return hashedName(text).slice(0, 16);
+}
+
+export type TimelineFile = "log" | "snapshot" | "about" | "lock" | "recorder" | "recorder-lock" | "wake";
+
+export function timelineFile(root: string, name: TimelineFile): string {
+  return inStore("timelines", `${keyOf(root)}/${name}`);
+}
+
+/** An open call has a file for each of its timelines, named SESSION-TOKEN-UNIQUE.TIMELINE. */
+export function openFiles(prefix = ""): string[] {
+  return namesIn(inStore("open")).filter((name) => name.startsWith(prefix));
+}
+
+export function callPrefix(session: string | null, token?: string): string {
+  return `${session === null ? "user" : keyOf(session)}-${token === undefined ? "" : `${token}-`}`;
+}
+
+export function hasOpenCall(session: string): boolean {
+  const names = openFiles();
+  return names.length > 0 && names.some((name) => name.startsWith(callPrefix(session)));
+}

@@ -1,0 +1,163 @@
+import { askGit, type GitOptions } from "../../checkout/git.ts";
+import { leaveToOwner, makeDirectory, uniqueName, withFolderOf } from "../../system/atomic.ts";
+import { errorCode } from "../../system/errors.ts";
+import { findProgram, isDirectory, namesIn, nodeFs, readText, stat } from "../../system/files.ts";
+import { basename, dirname } from "../../system/paths.ts";
+import { append, noteGrowth, onDisk, removeFile, writeWhole } from "./files.ts";
+import { inStore, keyOf } from "./layout.ts";
+
+// Git never writes to an object or a pack again, so a hard link protects it at no cost. Each folder of objects has a
+// mirror in the store, which is a bare repository, so that git can read from it when the original is gone.
+
+const OBJECT_NAME = /^([0-9a-f]{38,64}|pack-[0-9a-f]+\.(pack|idx|promisor))$/;
+const LONG_NAME = /[0-9a-f]{62}/;
+/** In a mirror that lacks what the repository's remotes have. */
+const PARTIAL = "partial";
+
+export function isObjectName(name: string): boolean {
+  return OBJECT_NAME.test(name);
+}
+
+/** `source` is a folder of objects, such as `.git/objects`. */
+export function mirrorOf(source: string): string {
+  return inStore("objects", keyOf(source));
+}
+
+export function sourceOf(mirror: string): string | null {
+  return readText(`${mirror}/source`);
+}
+
+export function isPartialMirror(source: string): boolean {
+  return stat(`${mirrorOf(source)}/${PARTIAL}`) !== null;
+}
+
+/** `name` is of one of the objects, and shows their format. */
+export function openMirror(source: string, name: string): void {
+  const mirror = mirrorOf(source);
+  if (sourceOf(mirror) !== null) return;
+  const format = LONG_NAME.test(name) ? "sha256" : "sha1";
+  writeWhole(`${mirror}/config`, `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${format}\n`);
+  writeWhole(`${mirror}/HEAD`, "ref: refs/heads/none\n");
+  for (const folder of ["refs", "objects/pack"]) makeDirectory(`${mirror}/${folder}`);
+  writeWhole(`${mirror}/source`, source);
+}
+
+/** False where no link can be made, as across file systems. `below` is the object's path in `source`. */
+export function linkObject(source: string, below: string): boolean {
+  const link = `${mirrorOf(source)}/objects/${below}`;
+  try {
+    withFolderOf(link, () => nodeFs().linkSync(`${source}/${below}`, link));
+  } catch (error) {
+    if (["EXDEV", "EPERM", "EMLINK", "ENOTSUP", "ENOSYS"].includes(errorCode(error) ?? "")) return false;
+    // Git may have packed the object meanwhile.
+    if (!["EEXIST", "ENOENT"].includes(errorCode(error) ?? "")) throw error;
+  }
+  return true;
+}
+
+export function copyObject(source: string, below: string): void {
+  const copy = `${mirrorOf(source)}/objects/${below}`;
+  if (stat(copy) || stat(`${source}/${below}`) === null) return;
+  copyWhole(`${source}/${below}`, inStore("tmp", uniqueName()), copy);
+  noteGrowth(onDisk(stat(copy)?.size ?? 0));
+}
+
+function copyWhole(from: string, temporary: string, to: string): void {
+  const fs = nodeFs();
+  try {
+    withFolderOf(temporary, () => fs.copyFileSync(from, temporary, fs.constants.COPYFILE_FICLONE));
+    withFolderOf(to, () => fs.renameSync(temporary, to));
+    leaveToOwner(to);
+  } finally {
+    removeFile(temporary);
+  }
+}
+
+/** For a repository that is too large to copy: the objects that no remote has. False when those exceed `most` too. */
+export function copyUnpushed(source: string, most: number): boolean {
+  const unpushed = ["rev-list", "--objects", "--all", "--reflog", "--indexed-objects", "--not", "--remotes"];
+  const gitDirectory = dirname(source);
+  append(`${mirrorOf(source)}/${PARTIAL}`, "");
+  if (!(Number(askGitIn(gitDirectory, [...unpushed, "--disk-usage"]) ?? Number.NaN) <= most)) return false;
+  const ids = askGitIn(gitDirectory, [...unpushed, "--no-object-names"])?.split("\n") ?? [];
+  const held = objectsIn(mirrorOf(source), ids);
+  return (
+    packInto(
+      mirrorOf(source),
+      gitDirectory,
+      ids.filter((id) => id && !held.has(id)),
+    ) !== null
+  );
+}
+
+/** Writes these objects of a repository to a new pack of the mirror. Returns its name, or null when that fails. */
+export function packInto(mirror: string, gitDirectory: string, ids: string[]): string | null {
+  if (ids.length === 0) return "";
+  // Git would write its temporary file among the repository's own objects.
+  const variables = { GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted(`${gitDirectory}/objects`) };
+  const args = ["pack-objects", "--quiet", `${mirror}/objects/pack/pack`];
+  const name = askGitIn(mirror, args, { input: `${ids.join("\n")}\n`, variables });
+  noteGrowth(stat(`${mirror}/objects/pack/pack-${name}.pack`)?.size ?? 0);
+  return name && `pack-${name}`;
+}
+
+/** The form in which a path may hold a colon. */
+function quoted(path: string): string {
+  return `"${path.replace(/["\\]/g, "\\$&")}"`;
+}
+
+/** Null also when the folder is no repository, where git would otherwise go on to one above it. */
+export function askGitIn(gitDirectory: string, args: string[], options: GitOptions = {}): string | null {
+  const variables = { ...options.variables, GIT_DIR: gitDirectory, GIT_NO_REPLACE_OBJECTS: "1" };
+  const canAsk = stat(`${gitDirectory}/HEAD`) !== null && findProgram("git", process.env.PATH) !== null;
+  return canAsk ? askGit("/", args, { ...options, variables }) : null;
+}
+
+/** Those of the objects that this repository or mirror has. */
+export function objectsIn(gitDirectory: string, ids: string[]): Set<string> {
+  const input = `${ids.join("\n")}\n`;
+  const lines =
+    ids.length > 0 ? askGitIn(gitDirectory, ["cat-file", "--buffer", "--batch-check=%(objectname)"], { input }) : "";
+  return new Set(lines?.split("\n").filter((line) => /^\w+$/.test(line)));
+}
+
+/** Those of the objects that would outlive the repository: in its mirror, or with a partial one, on a remote. */
+export function objectsAmong(repository: string, ids: string[]): Set<string> {
+  const source = `${repository}/objects`;
+  return objectsIn(isPartialMirror(source) ? repository : mirrorOf(source), ids);
+}
+
+/** The ids in one file of a mirror: a loose object's own, or those of a pack's index. */
+export function idsInFile(mirror: string, below: string): string[] {
+  if (!below.startsWith("pack/")) return [below.replace("/", "")];
+  const path = `${mirror}/objects/${below}`;
+  if (!below.endsWith(".idx") || stat(path) === null) return [];
+  const listed = askGitIn(mirror, ["show-index"], { input: nodeFs().readFileSync(path, "latin1"), encoding: "latin1" });
+  return listed?.match(/\b[0-9a-f]{40,64}\b/g) ?? [];
+}
+
+/** Each by its path below `objects`. A pack comes before its index, which is the order in which git needs them. */
+export function filesIn(mirror: string, below = ""): string[] {
+  const folder = `${mirror}/objects/${below}`;
+  return namesIn(folder)
+    .sort()
+    .reverse()
+    .flatMap((name) =>
+      isObjectName(name) ? below + name : isDirectory(folder + name) ? filesIn(mirror, `${below}${name}/`) : [],
+    );
+}
+
+/** Gives a repository back every object that it once had. More objects do it no harm, and `git gc` clears them. */
+export function restoreObjects(source: string): void {
+  const mirror = mirrorOf(source);
+  for (const below of filesIn(mirror)) {
+    const [copy, original] = [`${mirror}/objects/${below}`, `${source}/${below}`];
+    if (stat(original)) continue;
+    makeDirectory(dirname(original));
+    try {
+      nodeFs().linkSync(copy, original);
+    } catch (error) {
+      if (errorCode(error) !== "EEXIST") copyWhole(copy, `${dirname(original)}/tmp_${basename(original)}`, original);
+    }
+  }
+}

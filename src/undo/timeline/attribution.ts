@@ -1,0 +1,90 @@
+import { upwardsFrom } from "../../system/byte-paths.ts";
+import { isWithin } from "../../system/paths.ts";
+import type { ByteString } from "../../system/text.ts";
+import type { Difference } from "../scan/entry.ts";
+import type { OpenCall } from "./record.ts";
+
+// Whose a difference between two checkpoints is. Pure.
+
+/** A call that was open at some time between the two. */
+export interface Candidate extends OpenCall {
+  /** This checkpoint is its end. */
+  isEnding: boolean;
+  /** Set when its end was missed: the last time at which it was seen running. */
+  lastSeen?: number;
+}
+
+export interface Owners {
+  /** One for each session that may have done it. None for nobody: the user, or a background job. */
+  calls: Candidate[];
+  isNamed: boolean;
+}
+
+/** A file that changed so long after its call was last seen may well be the user's. */
+const GRACE_MS = 5000;
+
+export class Attribution {
+  private readonly candidates: { call: Candidate; targets: Set<ByteString>; mentions: Set<ByteString> }[];
+
+  constructor(calls: Candidate[]) {
+    this.candidates = calls.map((call) => ({ call, targets: new Set(call.targets), mentions: new Set(call.mentions) }));
+  }
+
+  /** With `isGits` the path is in a git directory, which a git command writes without naming it. */
+  ownersOf({ path, after }: Pick<Difference, "path" | "after">, isGits = false): Owners {
+    const able = this.candidates.filter(
+      ({ call: { writable, traits } }) =>
+        (writable?.some((root) => isWithin(path, root)) ?? true) &&
+        (after === null || !traits.includes("only-deletes")),
+    );
+    const naming = able.filter(
+      ({ targets }) => targets.size > 0 && upwardsFrom(path).some((each) => targets.has(each)),
+    );
+    const mentioning = able.filter(({ call, mentions }) => mentions.has(path) && isUnbounded(call));
+    const running = able.filter(({ call }) => isUnbounded(call)).map(({ call }) => call);
+    const named = (naming.length > 0 ? naming : mentioning).map(({ call }) => call);
+    if (named.length === 0) return ownersAmong(running, isGits);
+    const calls = onePerSession(named).map((call) => successorOf(call, running) ?? call);
+    return { calls, isNamed: calls.every((call) => named.includes(call)) };
+  }
+}
+
+/** For what has no path, such as a branch that moved. */
+export function ownersOfGitEvent(calls: Candidate[]): Owners {
+  return ownersAmong(calls.filter(isUnbounded), true);
+}
+
+function ownersAmong(running: Candidate[], isGits: boolean): Owners {
+  const usingGit = isGits ? running.filter(({ traits }) => traits.includes("git")) : [];
+  const calls = onePerSession(usingGit.length > 0 ? usingGit : running);
+  // Git takes a moment, and writes only what it was asked to. What it takes from a stash may be anybody's.
+  const isByGit = calls.every(({ reach, traits }) => reach === "git" && !traits.includes("takes-stash"));
+  return { calls, isNamed: usingGit.length > 0 || (calls.length > 0 && isByGit) };
+}
+
+/** In the foreground, and not proven to write only what it names. */
+function isUnbounded({ reach, ends }: Candidate): boolean {
+  return (reach === "git" || reach === "anything") && ends !== "job";
+}
+
+/** The one that ends now, else the newest. */
+function onePerSession(calls: Candidate[]): Candidate[] {
+  if (calls.length < 2) return calls;
+  const rank = ({ isEnding, lastSeen }: Candidate): number => Number(isEnding && lastSeen === undefined);
+  const ordered = calls.toSorted((a, b) => rank(a) - rank(b) || a.origin.at - b.origin.at);
+  return [...new Map(ordered.map((call) => [call.origin.session, call])).values()];
+}
+
+/** A host reports no end for a call that the user declined. A later call of that session has then done the writing. */
+function successorOf(call: Candidate, running: Candidate[]): Candidate | undefined {
+  if (call.isEnding || call.ends === "process") return undefined;
+  const { session, at } = call.origin;
+  return running.find(({ isEnding, origin }) => isEnding && origin.session === session && origin.at > at);
+}
+
+/** Who else may have made a difference that is given to `call`. Null is the user. */
+export function sharersOf(call: Candidate, { calls }: Owners, changedAt: () => number): (string | null)[] {
+  const others = calls.filter((other) => other !== call).map(({ origin }) => origin.session);
+  const isLate = call.ends === "job" || (call.lastSeen !== undefined && changedAt() > call.lastSeen + GRACE_MS);
+  return isLate && !others.includes(null) ? [...others, null] : others;
+}

@@ -1,0 +1,136 @@
+import type { ByteString } from "../../system/text.ts";
+import { type Difference, type Entry, hasSameContent } from "../scan/entry.ts";
+import { differencesOf, type LogRecord, type Origin, type StoredRecord } from "./record.ts";
+
+// Who made a file what it is, as a pure function of a checkout's records.
+
+/** One step on the way to a file's content. */
+export interface Authorship {
+  /** Null for nobody, which means the user. */
+  call: Origin | null;
+  change?: number;
+  /** The call named or mentioned the path. Otherwise the file only changed while the call ran. */
+  isNamed: boolean;
+  sharedWith: (string | null)[];
+  /** The file was like this before the timeline knew of it. */
+  isOlder?: boolean;
+  /** What this step found there. */
+  found?: Difference;
+}
+
+interface Touch extends Difference {
+  /** The record's position in the log. */
+  order: number;
+  record: StoredRecord | LogRecord;
+  /** The paths that the record deleted, by their content. */
+  deleted: Map<string | undefined, Difference>;
+}
+
+/** After so many paths, decoding every record is cheaper than searching them for each. */
+const SEARCHED_SINGLY = 50;
+
+export class Authors {
+  private readonly touches = new Map<ByteString, Touch[]>();
+  private readonly unread: Map<number, StoredRecord | LogRecord>;
+  private readonly complete: Set<string | undefined>;
+  private searches = 0;
+
+  /** `records` are oldest first. */
+  constructor(records: (StoredRecord | LogRecord)[]) {
+    this.unread = new Map(records.entries());
+    this.complete = new Set(records.filter(({ isComplete }) => isComplete).map(({ call }) => call?.name));
+  }
+
+  /**
+   * The steps that led to `entry`, newest first, back to a version that `isCommitted` accepts. Authorship follows
+   * content: a version that comes back, as from a stash or an undo, has the authors that it had.
+   */
+  of(path: ByteString, entry: Entry | null, isCommitted: (path: ByteString, entry: Entry) => boolean): Authorship[] {
+    const trail: Authorship[] = [];
+    let [at, state, before] = [path, entry, Number.POSITIVE_INFINITY];
+    for (;;) {
+      const isBase = state === null || state.kind === "folder" || isCommitted(at, state);
+      if (isBase && trail.length > 0) return trail;
+      const earlier = this.touchesOf(at).filter(({ order }) => order < before);
+      const touch = isBase ? earlier.findLast(({ after }) => isAlike(after, state)) : firstToMake(earlier, state);
+      if (touch === undefined) return [...trail, { call: null, isNamed: false, sharedWith: [], isOlder: true }];
+      const source = (touch.after?.size && touch.deleted.get(touch.after.content)) || touch;
+      trail.push({ ...this.authorshipOf(touch), found: source });
+      [at, state, before] = [source.path, source.before, touch.order];
+    }
+  }
+
+  firstVersionOf(path: ByteString): Entry | null | undefined {
+    return this.touchesOf(path)[0]?.before;
+  }
+
+  private authorshipOf({ record }: Touch): Authorship {
+    const { call, id, isNamed = false, sharedWith = [], isProvisional, isDoubtful } = record;
+    const mayBeUsers = isDoubtful || (isProvisional && !this.complete.has(call?.name));
+    return { call, change: id, isNamed, sharedWith: mayBeUsers ? [...sharedWith, null] : sharedWith };
+  }
+
+  private touchesOf(path: ByteString): Touch[] {
+    const word = JSON.stringify(path);
+    const readsAll = ++this.searches > SEARCHED_SINGLY;
+    this.read((record) => readsAll || !("body" in record) || record.body.includes(word));
+    return (this.touches.get(path) ?? []).sort((a, b) => a.order - b.order);
+  }
+
+  private read(isWanted: (record: StoredRecord | LogRecord) => boolean): void {
+    for (const [order, record] of this.unread) {
+      if (!isWanted(record)) continue;
+      this.unread.delete(order);
+      const differences = differencesOf(record);
+      const gone = differences.filter(({ before, after }) => before?.content && after === null);
+      const deleted = new Map(gone.map((each) => [each.before?.content, each]));
+      for (const difference of differences) {
+        const touch = { ...difference, order, record, deleted };
+        this.touches.get(difference.path)?.push(touch) ?? this.touches.set(difference.path, [touch]);
+      }
+    }
+  }
+}
+
+/** Undefined when the version was there before any of them, or none has it. */
+function firstToMake(touches: Touch[], state: Entry | null): Touch | undefined {
+  const first = touches.find(({ before, after }) => isAlike(before, state) || isAlike(after, state));
+  return first && !isAlike(first.before, state) ? first : undefined;
+}
+
+function isAlike(a: Entry | null, b: Entry | null): boolean {
+  return a === null || b === null ? a === b : hasSameContent(a, b);
+}
+
+/** How sure it is that a call made a step. */
+export interface Verdict {
+  /** Null for the user. */
+  call: Origin | null;
+  /** The file changed while this call ran, and may as well be the user's work. */
+  mayBeUsers: boolean;
+  /** The other sessions that may have made it. */
+  others: string[];
+  /** The file was like this before the timeline knew of it. */
+  isOlder: boolean;
+}
+
+/**
+ * A step is its call's own if the call mentioned the path, if the step before was that session's own, or if the session
+ * has the checkout to itself. `trail` is newest first, and so is the result.
+ */
+export function verdictsOn(trail: Authorship[], hasToItself: (session: string) => boolean): Verdict[] {
+  let owner: string | null = null;
+  const verdicts = trail.toReversed().map(({ call, isNamed, sharedWith, isOlder = false }): Verdict => {
+    const session = call?.session ?? null;
+    const isOwn =
+      session !== null && !sharedWith.includes(null) && (isNamed || owner === session || hasToItself(session));
+    owner = isOwn && sharedWith.length === 0 ? session : null;
+    return {
+      call: session === null ? null : call,
+      mayBeUsers: session !== null && !isOwn,
+      isOlder,
+      others: sharedWith.flatMap((each) => each ?? []),
+    };
+  });
+  return verdicts.reverse();
+}

@@ -1,0 +1,282 @@
+import { isWithin } from "../../system/paths.ts";
+import { type ByteString, toBytes } from "../../system/text.ts";
+import { byPath, type Difference, isSame } from "../scan/entry.ts";
+import {
+  differencesOf,
+  type GitLoss,
+  type GitStep,
+  type LogRecord,
+  type Origin,
+  type RefMove,
+  type Stash,
+  type StoredRecord,
+} from "./record.ts";
+
+// Changes, as a pure function of the timelines' records.
+
+type AnyRecord = StoredRecord | LogRecord;
+
+export interface ChangedPath extends Difference {
+  /** Who else may have done this. Null is the user. */
+  sharedWith?: (string | null)[];
+}
+
+/** What one call did, or what happened between two checkpoints while no call could have done it. */
+export class Change {
+  readonly id: number;
+  /** Null for nobody's. */
+  readonly call: Origin | null;
+  /** The undo that has taken it back, unless that was undone in turn. */
+  undoneBy: number | null = null;
+  private readonly records: AnyRecord[];
+  private readonly isComplete: boolean;
+  private readonly isAnothers: (difference: Difference, record: AnyRecord) => boolean;
+  private composed: ChangedPath[] | undefined;
+  private inferred: number[] | undefined;
+
+  constructor(id: number, records: AnyRecord[], isComplete: boolean, isAnothers: Change["isAnothers"]) {
+    [this.id, this.records, this.isComplete, this.isAnothers] = [id, records, isComplete, isAnothers];
+    this.call = records[0]?.call ?? null;
+  }
+
+  get session(): string | null {
+    return this.call?.session ?? null;
+  }
+
+  get at(): number {
+    return this.call?.at ?? this.records[0]?.at ?? 0;
+  }
+
+  get checkout(): string | null {
+    if (this.call) return this.call.checkout;
+    return this.records.find(({ root, repository }) => repository !== null && root !== repository)?.root ?? null;
+  }
+
+  get directory(): string {
+    return this.call?.directory ?? this.checkout ?? (this.records[0]?.root || "/");
+  }
+
+  /** The roots of its timelines. */
+  get roots(): string[] {
+    return [...new Set(this.records.map(({ root }) => root))];
+  }
+
+  get repositories(): string[] {
+    return [...new Set([this.call?.repository, ...this.records.map(({ repository }) => repository)])].flatMap(
+      (each) => each ?? [],
+    );
+  }
+
+  /** The branch that it left each checkout on. Null is a detached HEAD. */
+  get branches(): Map<string, string | null> {
+    return new Map(this.records.flatMap(({ root, branch }) => (branch === undefined ? [] : [[root, branch]])));
+  }
+
+  /** Each path's first and last state. Sorted by path, so a folder comes before what it holds. */
+  get differences(): ChangedPath[] {
+    this.composed ??= this.compose();
+    return this.composed;
+  }
+
+  get steps(): GitStep[] {
+    return this.call?.steps ?? [];
+  }
+
+  get droppedStashes(): (Stash & { repository: string })[] {
+    return this.records.flatMap(({ root, droppedStashes = [] }) =>
+      droppedStashes.map((each) => ({ ...each, repository: root })),
+    );
+  }
+
+  get pruned(): string[] {
+    return [...new Set(this.records.flatMap(({ pruned }) => pruned ?? []))];
+  }
+
+  get losses(): GitLoss[] {
+    const moves = this.records.flatMap(({ root, moves = [] }) => moves.map((move) => ({ ...move, repository: root })));
+    const given = this.records.flatMap(({ losses }) => losses ?? []);
+    // One of cdsh's own commands knows best what takes it back.
+    if (this.call?.losses || this.call?.steps) return this.call.losses ?? [];
+    return [...commandsFor(moves, () => this.differences.length > 0), ...given];
+  }
+
+  get notes(): string[] {
+    return this.records.flatMap(({ notes }) => notes ?? []);
+  }
+
+  get isDoubtful(): boolean {
+    return this.records.some(({ isDoubtful }) => isDoubtful);
+  }
+
+  /** The changes that it took back. */
+  get undoes(): number[] {
+    return this.inferred ?? this.call?.undoes ?? [];
+  }
+
+  /** An undo that was cut short, or was for some paths only. */
+  get isPartial(): boolean {
+    return Boolean(this.call?.undoes?.length) && !this.isComplete;
+  }
+
+  /** An undo inside a sandbox cannot record itself, so the call around it is known by what it did. */
+  inferUndoes(earlier: Change[]): void {
+    const now = new Map<ByteString, Difference>(this.differences.map((each) => [each.path, each]));
+    const undone: number[] = [];
+    for (const { id, differences } of earlier) {
+      const isReversed = ({ path, after }: Difference): boolean =>
+        now.has(path) && isSame(after, now.get(path)?.before ?? null);
+      if (now.size === 0 || differences.length === 0 || !differences.every(isReversed)) continue;
+      undone.push(id);
+      for (const { path, before } of differences) {
+        const rest = { path, before, after: now.get(path)?.after ?? null };
+        if (isSame(rest.before, rest.after)) now.delete(path);
+        else now.set(path, rest);
+      }
+    }
+    if (now.size === 0) this.inferred = undone;
+  }
+
+  private compose(): ChangedPath[] {
+    const paths = new Map<ByteString, ChangedPath>();
+    for (const record of this.records) {
+      const isUnconfirmed = record.isProvisional && !this.isComplete;
+      const sharedWith = isUnconfirmed ? [...new Set([...(record.sharedWith ?? []), null])] : record.sharedWith;
+      for (const each of differencesOf(record)) {
+        if (this.call === null && this.isAnothers(each, record)) continue;
+        const first = paths.get(each.path);
+        if (first === undefined) paths.set(each.path, sharedWith ? { ...each, sharedWith } : each);
+        else paths.set(each.path, { ...joined(first, each), sharedWith: first.sharedWith ?? sharedWith });
+      }
+    }
+    return withoutBuilds([...paths.values()])
+      .filter(({ before, after }) => !isSame(before, after))
+      .sort(byPath);
+  }
+}
+
+/** Two timelines may have seen the same step, one of them with no copy. */
+function joined(first: Difference, next: Difference): Difference {
+  const isRepeat = isSame(first.before, next.before) && isSame(first.after, next.after);
+  const hasCopy = isRepeat && next.before !== null && !next.before.skipped;
+  return {
+    path: first.path,
+    before: hasCopy ? next.before : first.before,
+    after: isRepeat && next.after?.skipped ? first.after : next.after,
+  };
+}
+
+/** A folder that a build remakes comes and goes unremarked, unless it was only moved. */
+export function withoutBuilds<Each extends Difference>(differences: Each[]): Each[] {
+  const identities = (side: "before" | "after"): Set<string | undefined> =>
+    new Set(differences.filter((each) => each[side]?.skipped === "remade").map((each) => each[side]?.identity));
+  const [gone, come] = [identities("before"), identities("after")];
+  return differences.filter(({ before, after }) => {
+    if (before?.skipped === "remade" && after === null) return come.has(before.identity);
+    return after?.skipped === "remade" && before === null ? gone.has(after.identity) : true;
+  });
+}
+
+/** A reference that lost no commit counts only if files changed with it, since undo will take those back. */
+function commandsFor(all: (RefMove & { repository: string })[], hasFiles: () => boolean): GitLoss[] {
+  const runs = Map.groupBy(all, ({ repository, ref, checkout }) => `${ref === "HEAD" ? checkout : repository}\0${ref}`);
+  const moves = [...runs.values()].map((run) => ({
+    ...(run.at(-1) as (typeof all)[number]),
+    from: run[0]?.from ?? null,
+    isLossy: run.some(({ isLossy }) => isLossy),
+  }));
+  return moves.flatMap(({ repository, ref, from, to, checkout, isLossy }): GitLoss[] => {
+    if (from === null || from === to || !(isLossy || ((checkout !== null || to === null) && hasFiles()))) return [];
+    const root = checkout ?? repository.replace(/\/\.git$/, "");
+    const isSwitched =
+      ref !== "HEAD" &&
+      moves.some((each) => each.ref === "HEAD" && each.checkout === checkout && each.from !== each.to);
+    // With the files back as they were, only HEAD and the index have to follow.
+    if (from.startsWith("refs/")) return [["symbolic-ref", "HEAD", from], ["reset"]].map((args) => ({ root, args }));
+    if (ref === "HEAD") return [{ root, args: ["switch", "--detach", from], object: from }];
+    if (checkout !== null)
+      return [{ root, args: isSwitched ? ["update-ref", ref, from] : ["reset", from], object: from }];
+    const [verb, name] = [ref.startsWith("refs/tags/") ? "tag" : "branch", ref.replace(/^refs\/\w+\//, "")];
+    return [{ root, args: [verb, ...(to ? ["-f"] : []), name, from], object: from }];
+  });
+}
+
+/** Newest first. */
+export function changesIn(unsorted: AnyRecord[]): Change[] {
+  const records = unsorted.toSorted((a, b) => a.at - b.at);
+  const complete = new Set(records.filter(({ isComplete }) => isComplete).map(({ call }) => call?.name));
+  const lastIds = new Map(
+    records.flatMap(({ id, call }) => (id === undefined || call === null ? [] : [[call.name, id]])),
+  );
+  const byId = Map.groupBy(records, ({ id, call }) => id ?? (call && lastIds.get(call.name)) ?? 0);
+  byId.delete(0);
+  const isAnothers = seenInNested(records);
+  const changes = [...byId]
+    .sort(([a], [b]) => b - a)
+    .map(([id, own]) => new Change(id, own, complete.has(own[0]?.call?.name), isAnothers));
+  const undone = new Map<number, number>();
+  changes.forEach((change, index) => {
+    if (change.call?.undoes?.length === 0) change.inferUndoes(changes.slice(index + 1, index + 1 + LOOKED_BACK));
+    change.undoneBy = undone.get(change.id) ?? null;
+    if (change.undoneBy === null && !change.isPartial) for (const id of change.undoes) undone.set(id, change.id);
+  });
+  return changes;
+}
+
+const LOOKED_BACK = 200;
+
+/** A checkout inside another is in both timelines, and a call that was open in one is nobody to the other. */
+function seenInNested(records: AnyRecord[]): (difference: Difference, record: AnyRecord) => boolean {
+  const keyOf = ({ path, before, after }: Difference): string => `${path}\0${before?.identity}\0${after?.identity}`;
+  const byRoot = Map.groupBy(records, ({ root }) => root);
+  const seen = new Map<string, Set<string>>();
+  return (difference, { root }) => {
+    if (!seen.has(root)) {
+      const nested = [...byRoot].filter(
+        ([other]) => other !== root && other !== "" && (isWithin(other, root) || isWithin(root, other)),
+      );
+      seen.set(
+        root,
+        new Set(
+          nested.flatMap(([, each]) =>
+            each
+              .filter(({ call }) => call)
+              .flatMap(differencesOf)
+              .map(keyOf),
+          ),
+        ),
+      );
+    }
+    return seen.get(root)?.has(keyOf(difference)) === true;
+  };
+}
+
+/** A change that only made and removed the same file, or a build's folder, is not listed. */
+export function isEmpty(change: Change): boolean {
+  const { differences, losses, droppedStashes, pruned, undoes, notes } = change;
+  return [differences, losses, droppedStashes, pruned, undoes, notes].every(({ length }) => length === 0);
+}
+
+/** One session's changes, or all of a repository, or all around a folder that is in none. */
+export type Scope = { session: string } | { repository: string } | { folder: string };
+
+export function isInScope(change: Change, scope: Scope): boolean {
+  if ("session" in scope)
+    return change.session === scope.session || change.call?.owners.includes(scope.session) === true;
+  if ("repository" in scope) return change.repositories.includes(scope.repository);
+  if (change.checkout === null && isWithin(scope.folder, change.directory)) return true;
+  return isWithin(change.directory, scope.folder) || touches(change, [toBytes(scope.folder)]);
+}
+
+export function touches({ differences }: Pick<Change, "differences">, paths: ByteString[]): boolean {
+  return differences.some(({ path }) => paths.some((each) => isWithin(path, each)));
+}
+
+export type ChangedFile<Each extends Difference = Difference> = Each & { change: "added" | "changed" | "deleted" };
+
+/** As people think of it: a folder counts only when nothing in it does. */
+export function changedFiles<Each extends Difference>(differences: Each[]): ChangedFile<Each>[] {
+  const parents = new Set(differences.map(({ path }) => path.slice(0, path.lastIndexOf("/")) as ByteString));
+  return differences
+    .filter(({ path, before, after }) => (before && after) || !parents.has(path))
+    .map((each) => ({ ...each, change: each.before === null ? "added" : each.after === null ? "deleted" : "changed" }));
+}

@@ -1,0 +1,77 @@
+import { stat } from "../../system/files.ts";
+import type { ByteString } from "../../system/text.ts";
+import type { ScanRules } from "../scan/scan.ts";
+import { countIn, hasHardLinks, type Tree } from "../scan/tree.ts";
+import { beat } from "./lock.ts";
+import type { ChangeHints } from "./request.ts";
+import { Snapshot } from "./snapshot.ts";
+
+/** A smaller tree is scanned whole each time, which takes about as long as asking where to look. */
+const WORTH_WATCHING = 500;
+
+/** What a process that takes checkpoints carries from one to the next. Only a recorder has hints. */
+export class CheckpointContext {
+  readonly snapshots: Map<string, Snapshot> = new Map();
+  readonly hints: ChangeHints | null;
+  private readonly onWait: () => void;
+  /** For each watched tree, the hints' epoch and the root's identity when it was last scanned whole. */
+  private readonly watched = new WeakMap<Snapshot, string>();
+
+  /** `onWait` is called often during long work, and may throw to give that up. */
+  constructor(hints: ChangeHints | null, onWait: () => void = () => {}) {
+    this.hints = hints;
+    this.onWait = onWait;
+  }
+
+  readonly onProgress = (): void => {
+    beat();
+    this.onWait();
+  };
+
+  /** Hold the timeline's lock. */
+  snapshotOf(root: string): Snapshot {
+    if (!this.snapshots.get(root)?.isCurrent()) this.snapshots.set(root, new Snapshot(root));
+    return this.snapshots.get(root) as Snapshot;
+  }
+
+  /** The folders that may have changed, or null when all have to be scanned. */
+  suspectsIn(snapshot: Snapshot): ByteString[] | null {
+    this.hints?.drain();
+    if (!this.hints || this.watched.get(snapshot) !== this.watchState(snapshot)) return null;
+    return this.hints.suspects((folder) => snapshot.tree.has(folder));
+  }
+
+  /**
+   * Runs a scan, and has the folders that it reads watched. With `isWhole`, it reads all of them, so later ones can rely
+   * on the hints.
+   */
+  watching(snapshot: Snapshot, isWhole: boolean, scan: (hooks: Pick<ScanRules, "onVisit" | "onDrop">) => void): void {
+    const [{ hints }, { tree }, state] = [this, snapshot, this.watchState(snapshot)];
+    const visited: ByteString[] = [];
+    scan({
+      onVisit: (folder) => {
+        this.onProgress();
+        hints?.visit(folder, isWhole);
+        if (hints) visited.push(folder);
+      },
+      onDrop: (folder) => hints?.forget(folder),
+    });
+    for (const folder of visited) if (hasHardLinks(tree.get(folder))) hints?.distrust(folder);
+    if (isWhole && tree.values().reduce((sum, each) => sum + countIn(each), 0) > WORTH_WATCHING)
+      this.watched.set(snapshot, state);
+  }
+
+  /** Those of which a checkpoint reads only what the hints point to. */
+  watchedTrees(): Tree[] {
+    return [...this.snapshots.values()].filter((each) => this.watched.has(each)).map(({ tree }) => tree);
+  }
+
+  /** After a scan that has left something undone. */
+  scanWholeNextTime(snapshot: Snapshot): void {
+    this.watched.delete(snapshot);
+  }
+
+  private watchState({ root }: Snapshot): string {
+    return `${this.hints?.epoch} ${stat(root)?.identity}`;
+  }
+}

@@ -1,0 +1,52 @@
+import { CdshError } from "../../system/errors.ts";
+import { stat, touch } from "../../system/files.ts";
+import { takeLock } from "../../system/lock.ts";
+import { removeFile } from "../store/files.ts";
+import { timelineFile } from "../store/layout.ts";
+
+const STEP_MS = 100;
+/** A holder that has shown no progress for this long has been stopped, and loses the lock. */
+const FROZEN_MS = 10_000;
+const BEAT_MS = 250;
+
+/** The files that this process touches to show its progress: the locks that it holds, and a recorder's own file. */
+export const heartbeatFiles: Set<string> = new Set();
+let lastBeat = 0;
+
+export function beat(): void {
+  const now = performance.now();
+  if (now - lastBeat < BEAT_MS) return;
+  lastBeat = now;
+  for (const path of heartbeatFiles) touch(path);
+}
+
+export interface TimelineLock extends Disposable {
+  /** Throws when the lock was taken away. Call it before writing. */
+  confirm(): void;
+}
+
+/** One process at a time works on a timeline. `onWait` may throw, to give up. */
+export function lockTimeline(root: string, onWait: () => void = beat): TimelineLock {
+  const path = timelineFile(root, "lock");
+  for (let began = Date.now(); ; onWait()) {
+    const lock = takeLock(path, STEP_MS);
+    if (lock) return heldLock(path, lock.release);
+    if (Date.now() - Math.max(began, stat(path)?.modifiedAt ?? 0) < FROZEN_MS) continue;
+    removeFile(path);
+    began = Date.now();
+  }
+}
+
+function heldLock(path: string, release: () => void): TimelineLock {
+  const identity = stat(path)?.identity;
+  heartbeatFiles.add(path);
+  return {
+    confirm() {
+      if (stat(path)?.identity !== identity) throw new CdshError("another cdsh has taken over the checkpoint.");
+    },
+    [Symbol.dispose]() {
+      heartbeatFiles.delete(path);
+      release();
+    },
+  };
+}

@@ -1,0 +1,107 @@
+import { leaveToOwner, withFolderOf } from "../../system/atomic.ts";
+import { ifReadable } from "../../system/byte-paths.ts";
+import { errorCode } from "../../system/errors.ts";
+import { linkTarget, namesIn, nodeFs, readText, stat } from "../../system/files.ts";
+import { parseObject } from "../../system/json.ts";
+import { takeLock } from "../../system/lock.ts";
+import { append, noteGrowth, writeWhole } from "../store/files.ts";
+import { inStore, NAMED, timelineFile } from "../store/layout.ts";
+import { decodeRecord, encodeRecord, type LogRecord, type StoredRecord } from "./record.ts";
+
+/** Of differences, so that no reader has to decode a huge line. */
+const LONGEST_RECORD = 5000;
+const LOCK_WAIT_MS = 1000;
+
+export interface Timeline {
+  root: string;
+  /** Of a checkout or a workspace, of a git directory, or of the named paths. */
+  kind: "files" | "repository" | "named";
+}
+
+export function timelines(): Timeline[] {
+  const texts = namesIn(inStore("timelines")).map((key) => readText(inStore("timelines", `${key}/about`)));
+  return texts.flatMap((text) => (parseObject(text ?? "") as Timeline | null) ?? []);
+}
+
+/** Before the first write to its log. */
+export function registerTimeline(root: string, kind: Timeline["kind"] = root === NAMED ? "named" : "files"): void {
+  if (!stat(timelineFile(root, "about"))?.size) writeWhole(timelineFile(root, "about"), JSON.stringify({ root, kind }));
+}
+
+export function appendRecords(root: string, records: LogRecord[]): void {
+  for (const line of linesOf(records)) {
+    append(timelineFile(root, "log"), line);
+    noteGrowth(line.length);
+  }
+}
+
+export function replaceRecords(root: string, records: Iterable<LogRecord>): void {
+  writeWhole(timelineFile(root, "log"), [...linesOf(records)].join(""));
+}
+
+function* linesOf(records: Iterable<LogRecord>): Generator<string> {
+  for (const { differences, moves, droppedStashes, losses, pruned, ...rest } of records) {
+    const head = { ...rest, body: undefined };
+    for (let at = 0; at === 0 || at < differences.length; at += LONGEST_RECORD) {
+      const events = at === 0 && { moves, droppedStashes, losses, pruned };
+      yield encodeRecord({ ...head, ...events, differences: differences.slice(at, at + LONGEST_RECORD) });
+    }
+  }
+}
+
+/** Oldest first, from the byte `offset`. */
+export function readRecords(root: string, offset = 0): StoredRecord[] {
+  const bytes = bytesFrom(timelineFile(root, "log"), offset);
+  const records: StoredRecord[] = [];
+  for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
+    end = bytes.indexOf("\n", start);
+    if (end < 0) end = bytes.length;
+    const record = decodeRecord(bytes.toString("utf8", start, end));
+    if (record) records.push(record);
+  }
+  return records;
+}
+
+function bytesFrom(path: string, offset: number): Buffer {
+  const fs = nodeFs();
+  const length = (stat(path)?.size ?? 0) - offset;
+  const descriptor = length > 0 ? ifReadable(() => fs.openSync(path, "r")) : null;
+  if (descriptor === null) return Buffer.alloc(0);
+  try {
+    const bytes = Buffer.allocUnsafeSlow(length);
+    return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, length, offset));
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** The counter is a file's length, so no crash can leave it half written. */
+export function lastChangeId(): number {
+  return stat(inStore("last"))?.size ?? 0;
+}
+
+export function newChangeId(): number {
+  const lock = takeLock(inStore("locks", "numbering"), LOCK_WAIT_MS);
+  try {
+    append(inStore("last"), ".");
+    return lastChangeId();
+  } finally {
+    lock?.release();
+  }
+}
+
+/** A call's change has one id in all of its timelines. It is the target of a link, which only one process can make. */
+export function changeIdOf(call: string): number | null {
+  return Number(linkTarget(inStore("ids", call))) || null;
+}
+
+export function claimChangeId(call: string): number {
+  const [link, id] = [inStore("ids", call), newChangeId()];
+  try {
+    withFolderOf(link, () => nodeFs().symlinkSync(String(id), link));
+    leaveToOwner(link);
+  } catch (error) {
+    if (errorCode(error) !== "EEXIST") throw error;
+  }
+  return changeIdOf(call) ?? id;
+}

@@ -1,0 +1,55 @@
+import { readText, stat, touch } from "../../system/files.ts";
+import { parseObject } from "../../system/json.ts";
+import { livePid } from "../../system/processes.ts";
+import { removeFile } from "../store/files.ts";
+import { inStore, keyOf, openFiles } from "../store/layout.ts";
+import { changeIdOf } from "./log.ts";
+import type { OpenCall } from "./record.ts";
+
+/** An open call's file in one of its timelines. Its modification time is when the call was last seen running. */
+export interface CallFile extends OpenCall {
+  root: string;
+  /** The length of the timeline's log when the call began. */
+  logOffset: number;
+  /** The git directories that the timeline's checkpoints take in. */
+  repositories: string[];
+}
+
+const HOUR_MS = 3_600_000;
+const LONGEST_MS = { process: 24 * HOUR_MS, report: 24 * HOUR_MS, write: HOUR_MS / 12, job: HOUR_MS };
+
+/** A job's name does not start as its session's do, so that it holds up none of that session's commands. */
+export function fileOfCall({ origin, ends, root }: Pick<CallFile, "origin" | "ends" | "root">): string {
+  return inStore("open", `${ends === "job" ? "job-" : ""}${origin.name}.${keyOf(root)}`);
+}
+
+/** Those whose names start with `prefix`, in all timelines or in one. */
+export function readOpenCalls(prefix = "", root?: string): CallFile[] {
+  const suffix = root === undefined ? "" : `.${keyOf(root)}`;
+  return openFiles(prefix).flatMap((name) => {
+    const call = name.endsWith(suffix) ? parseObject(readText(inStore("open", name), 1 << 30) ?? "") : undefined;
+    if (call === null) removeFile(inStore("open", name));
+    return (call as CallFile | null | undefined) ?? [];
+  });
+}
+
+/** Whether it is over, although nobody has said so. */
+export function hasLapsed({ origin, ends, process }: OpenCall): boolean {
+  if (Date.now() - origin.at > LONGEST_MS[ends]) return true;
+  if (ends === "write") return changeIdOf(origin.name) !== null;
+  return process !== null && process.pid !== null && livePid(process) === null;
+}
+
+export function markSeen(call: CallFile): void {
+  touch(fileOfCall(call));
+}
+
+export function lastSeen(call: CallFile): number {
+  return stat(fileOfCall(call))?.modifiedAt ?? call.origin.at;
+}
+
+export function removeCall(call: Pick<CallFile, "origin" | "ends" | "root">): void {
+  const { name } = call.origin;
+  removeFile(fileOfCall(call));
+  if (!openFiles().some((each) => each.includes(name))) removeFile(inStore("ids", name));
+}

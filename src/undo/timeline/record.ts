@@ -1,0 +1,189 @@
+import type { FileKind } from "../../system/byte-paths.ts";
+import type { ProcessMark } from "../../system/processes.ts";
+import type { ByteString } from "../../system/text.ts";
+import type { Difference, Entry, SkipReason } from "../scan/entry.ts";
+
+// What a timeline's log holds, and its form there.
+
+/** A git command that undo runs before it restores files, unless the question `unless` succeeds. */
+export interface GitStep {
+  directory: string;
+  args: string[];
+  unless?: string[];
+}
+
+/** A git command that brings back what a call dropped or moved. Undo only prints it. */
+export interface GitLoss {
+  root: string;
+  args: string[];
+  /** The object that the command needs, which git may have collected since. */
+  object?: string;
+}
+
+/** Who made a call, and where. */
+export interface Origin {
+  /** Of this call alone, in all of its timelines. */
+  name: string;
+  /** Null for the user's own cdsh command. */
+  session: string | null;
+  /** The sessions that it works for. A subagent's changes are its parent's too. */
+  owners: string[];
+  at: number;
+  command: string;
+  directory: string;
+  checkout: string | null;
+  repository: string | null;
+  /** The start of the prompt that the agent was answering. */
+  prompt?: string;
+  /** For one of cdsh's own commands: what undo runs first, and what it prints. */
+  steps?: GitStep[];
+  losses?: GitLoss[];
+  /** For an undo, the changes that it takes back. Empty for a command that runs one, and may not be able to record it. */
+  undoes?: number[];
+}
+
+/** A call between its first checkpoint in a timeline and its last. */
+export interface OpenCall {
+  origin: Origin;
+  /**
+   * How its end is known. `process`: with its shell. `report`: from an adapter. `write`: nobody will say, so when it has
+   * written. `job`: it has ended, and left a program running.
+   */
+  ends: "process" | "report" | "write" | "job";
+  /** Its shell, or for `report` its host. */
+  process: ProcessMark | null;
+  /** What it can write. `targets`: only those. `git`: also what its git commands write. `background`: anything, later. */
+  reach: "targets" | "git" | "anything" | "background";
+  /** What it names to write or delete, each with all below it. */
+  targets: ByteString[];
+  mentions: ByteString[];
+  /** What its guard lets it write. Null for anything. */
+  writable: ByteString[] | null;
+  traits: Trait[];
+  /** The root of its session's checkout. */
+  home: string | null;
+}
+
+/** What a call's text shows that it does. */
+export type Trait =
+  | "git"
+  | "moves-refs"
+  | "discards"
+  | "drops-staged"
+  | "takes-stash"
+  | "redirects"
+  | "shreds"
+  | "leaves-job"
+  | "only-deletes";
+
+/** For a branch or a tag, commits. For HEAD, a branch's full name or else a commit. Null stands for none. */
+export interface RefMove {
+  ref: string;
+  from: string | null;
+  to: string | null;
+  /** The checkout whose HEAD it is, or that has the branch. */
+  checkout: string | null;
+  /** No reference leads to `from` any more. */
+  isLossy: boolean;
+}
+
+export interface Stash {
+  commit: string;
+  subject: string;
+}
+
+/** What happened in a repository, beside differences of its files. */
+export interface GitEvents {
+  moves?: RefMove[];
+  droppedStashes?: Stash[];
+  losses?: GitLoss[];
+  /** The folders of objects that have lost some. */
+  pruned?: string[];
+}
+
+/** One call's part of one checkpoint, or nobody's. */
+export interface RecordHead extends GitEvents {
+  /** Of the change that it is part of. Without one it is listed only with that call's change, if there is any. */
+  id?: number;
+  at: number;
+  call: Origin | null;
+  /** The timeline's root, and the repository that it is of or in. */
+  root: string;
+  repository: string | null;
+  branch?: string | null;
+  /** The call named or mentioned these paths. */
+  isNamed?: boolean;
+  /** Who else may have done this. Null is the user. */
+  sharedWith?: (string | null)[];
+  /** The host had not yet said that the call ran. Until it does, this is shared with the user. */
+  isProvisional?: boolean;
+  /** From format 1: remarks on how exact the change is, and whether it may well be the user's own work. */
+  notes?: string[];
+  isDoubtful?: boolean;
+  /** The last record of a change from format 1. */
+  isMigrated?: boolean;
+  /** The call has run to its end. For an undo, it took back all of its changes. */
+  isComplete?: boolean;
+}
+
+export interface LogRecord extends RecordHead {
+  differences: Difference[];
+}
+
+/** A record whose differences are decoded only when they are needed. */
+export interface StoredRecord extends RecordHead {
+  body: string;
+}
+
+const KINDS: Record<string, FileKind> = { f: "file", d: "folder", l: "link" };
+
+/** The newline comes first, so that a line which a full disk cut short spoils no other. */
+export function encodeRecord({ differences, ...head }: LogRecord): string {
+  const body = differences.flatMap(({ path, before, after }) => [path, encodeEntry(before), encodeEntry(after)]);
+  return `\n${JSON.stringify(head)}\t${JSON.stringify(body)};`;
+}
+
+function encodeEntry(entry: Entry | null): string {
+  if (entry === null) return "";
+  const { kind, mode, size, identity, content = "", skipped = "" } = entry;
+  return `${kind === "folder" ? "d" : kind[0]} ${mode.toString(8)} ${size} ${identity} ${content} ${skipped}`;
+}
+
+/** Null for a line that is not whole. */
+export function decodeRecord(line: string): StoredRecord | null {
+  const tab = line.indexOf("\t");
+  const head = tab > 0 && line.endsWith("];") ? parsed(line.slice(0, tab)) : null;
+  return head ? { ...(head as RecordHead), body: line.slice(tab + 1, -1) } : null;
+}
+
+export function differencesOf(record: StoredRecord | LogRecord): Difference[] {
+  if ("differences" in record) return record.differences;
+  const words = (parsed(record.body) ?? []) as string[];
+  return Array.from({ length: words.length / 3 }, (_, index) => ({
+    path: words[index * 3] as ByteString,
+    before: decodeEntry(words[index * 3 + 1]),
+    after: decodeEntry(words[index * 3 + 2]),
+  }));
+}
+
+function decodeEntry(text: string | undefined): Entry | null {
+  if (!text) return null;
+  const [kind = "", mode = "", size, identity = "", content, skipped] = text.split(" ");
+  return {
+    kind: KINDS[kind] ?? "file",
+    mode: Number.parseInt(mode, 8),
+    size: Number(size),
+    identity,
+    content: content || undefined,
+    skipped: (skipped || undefined) as SkipReason | undefined,
+  };
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    if (error instanceof SyntaxError) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,64 @@
+import type { ByteString } from "../../system/text.ts";
+import type { SkipReason } from "../scan/entry.ts";
+import type { OpenCall } from "./record.ts";
+
+/** One checkpoint in one timeline. */
+export interface CheckpointRequest {
+  root: string;
+  limit: number;
+  /** A call that is open from this checkpoint on. */
+  start?: OpenCall;
+  /** The names of calls that it ends. */
+  end?: string[];
+  /**
+   * `reported`: they have just run to their end. `one-of`: so has one of them, and all stay open. `stopped`: they have
+   * just ended, perhaps cut short. `abandoned`: their host has gone on without a word of them.
+   */
+  ending?: "reported" | "one-of" | "stopped" | "abandoned";
+  /** Nobody will read the reply's notes, so they wait for the session's next call. */
+  isUnheard?: boolean;
+  /** The name of an open call that has not run yet, and that `start` takes the place of. */
+  waiting?: string;
+  /** The reply lists what has no copy at, around and below these. */
+  inspect?: ByteString[];
+  /** Of `start`'s targets, those that it destroys. Outside a checkout they may take all of the store. */
+  needed?: ByteString[];
+  /** The checkout has just been moved here, to be deleted. What was saved in it until then is taken in first. */
+  movedTo?: string;
+}
+
+export interface Uncovered {
+  path: ByteString;
+  reason: SkipReason;
+}
+
+export interface CheckpointReply {
+  uncovered: Uncovered[];
+  /** Why a copy failed. */
+  failure: string | null;
+  /** The change of a call that has ended, if it has one. */
+  id: number | null;
+  /** What the model has to learn of a call whose end was reported. */
+  notes: Note[];
+}
+
+export interface Note {
+  text: string;
+  /** Something is lost for good, so the user is told too. */
+  isLoss: boolean;
+}
+
+/** Says where to look. It never decides what a checkpoint finds there. */
+export interface ChangeHints {
+  /** Changes whenever events may have been lost. */
+  readonly epoch: number;
+  /** Takes in every event up to now. */
+  drain(): void;
+  /** The folders for which `isWanted` holds and that may have changed since they were last visited. */
+  suspects(isWanted: (folder: ByteString) => boolean): ByteString[];
+  /** Called just before a folder is read. With `renews`, a watch that it has may be of another folder. */
+  visit(folder: ByteString, renews: boolean): void;
+  forget(folder: ByteString): void;
+  /** Files there can change with no event. */
+  distrust(folder: ByteString): void;
+}

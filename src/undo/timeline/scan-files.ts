@@ -1,0 +1,183 @@
+import { findCheckout } from "../../checkout/checkout.ts";
+import {
+  ifReadable,
+  kindIn,
+  parentOf,
+  type Stamp,
+  stampOf,
+  upwardsFrom,
+  withRealParent,
+} from "../../system/byte-paths.ts";
+import { type ByteString, toBytes, toText } from "../../system/text.ts";
+import { Coverage, firstQuota, isReviewDue } from "../scan/coverage.ts";
+import type { Difference, SkipReason } from "../scan/entry.ts";
+import { type Amount, exceeds, measure } from "../scan/measure.ts";
+import { isRepositoryFolder, RemadeFolders } from "../scan/remade.ts";
+import { Saver } from "../scan/save.ts";
+import { Scan, type ScanRules } from "../scan/scan.ts";
+import { dropUnreachable, foldersFrom, pathIn, skippedItemsIn, TOPS, type Tree } from "../scan/tree.ts";
+import type { CheckpointContext } from "./context.ts";
+import type { CheckpointRequest } from "./request.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+// Brings the snapshot of a checkout, or of the named paths, up to date.
+
+export interface Scanned {
+  differences: Difference[];
+  /** For `Snapshot.commit`. */
+  bytesRead: number;
+  failure: string | null;
+}
+
+/** Of a named path that the call does not destroy, such as a folder that it moves or a log that it adds to. */
+const WORTH_WAITING_FOR: Amount = { files: 5000, bytes: 32 << 20 };
+const MOST_NAMED_FILES = 200_000;
+
+/** `focus` has the only paths that matter now, or is null. */
+export function scanCheckout(
+  snapshot: Snapshot,
+  { limit, movedTo }: Pick<CheckpointRequest, "limit" | "movedTo">,
+  focus: ByteString[] | null,
+  targets: ByteString[],
+  context: CheckpointContext,
+): Scanned {
+  const { root, head, tree } = snapshot;
+  const top = toBytes(root);
+  const own = findCheckout(root);
+  const coverage = new Coverage(root, head.quota ?? firstQuota(limit), limit, context.onProgress);
+  const saver = new Saver(limit / 2, own?.root === root ? own.commonDirectory : null, context.onProgress);
+  const suspects = movedTo ? null : context.suspectsIn(snapshot);
+  // A recorder that is not sure yet scans everything, so that it is from then on.
+  const isWhole = suspects === null && (focus === null || context.hints !== null || snapshot.isEmpty);
+  const nested = new Set<string>();
+  let scan!: Scan;
+  context.watching(snapshot, isWhole, (hooks) => {
+    scan = new Scan(tree, {
+      ...hooks,
+      reasonToSkip: noting(nested, (path, stamp, known) => coverage.reasonToSkip(path, stamp, known)),
+      save: (files) => saver.save(files),
+      locate: movedTo === undefined ? undefined : (path) => (toBytes(movedTo) + path.slice(top.length)) as ByteString,
+    });
+    const isDue = !movedTo && isReviewDue(coverage.quota, limit);
+    scan.scanTops([top], head.tops, isDue);
+    scan.scanFolders(isWhole ? tree.keys() : [...(suspects ?? []), ...foldersAround(tree, focus ?? targets)]);
+    if (scan.hasNewHardLink && suspects !== null) scan.scanFolders(tree.keys());
+    const hasNewRules = scan.differences().some(({ path }) => path.endsWith("/.gitignore"));
+    if (movedTo || !(isDue || hasNewRules || (coverage.isReviewed && head.quota))) return;
+    coverage.renew();
+    scan.scanFolders(
+      tree.keys().filter((folder) => skippedItemsIn(tree.get(folder)).length > 0),
+      true,
+    );
+  });
+  const repositories = [...new Set([...head.repositories, ...nested])];
+  const isUnlisted =
+    scan.hasUnlistedChanges || coverage.quota.at !== head.quota?.at || repositories.length > head.repositories.length;
+  Object.assign(head, { tops: [top], quota: coverage.quota, repositories });
+  if (saver.failure) context.scanWholeNextTime(snapshot);
+  return outcomeOf(scan, saver, isUnlisted);
+}
+
+/** `tops` are all the paths that calls name, and `needed` those that one is about to destroy. */
+export function scanNamed(
+  snapshot: Snapshot,
+  { limit, needed = [] }: CheckpointRequest,
+  tops: ByteString[],
+  context: CheckpointContext,
+): Scanned {
+  const { head, tree } = snapshot;
+  const [remade, nested] = [new RemadeFolders(), new Set<string>()];
+  const [isTop, isNeeded] = [new Set(tops), new Set(needed)];
+  const rooms = {
+    needed: { files: MOST_NAMED_FILES, bytes: limit },
+    others: { ...WORTH_WAITING_FOR, bytes: Math.min(WORTH_WAITING_FOR.bytes, limit) },
+  };
+  const reasonToSkip: ScanRules["reasonToSkip"] = (path, stamp) => {
+    const reason = reasonForNamed(path, stamp, isTop.has(path), remade);
+    if (reason || !isTop.has(path)) return reason;
+    const room = isNeeded.has(path) ? rooms.needed : rooms.others;
+    const amount = measure(path, {
+      most: room,
+      largestFile: Number.POSITIVE_INFINITY,
+      remade,
+      onProgress: context.onProgress,
+    });
+    if (exceeds(amount, room)) return "large";
+    [room.files, room.bytes] = [room.files - amount.files, room.bytes - amount.bytes];
+    return undefined;
+  };
+  const saver = new Saver(limit, null, context.onProgress);
+  const scan = new Scan(tree, {
+    reasonToSkip: noting(nested, reasonToSkip),
+    save: (files) => saver.save(files),
+    // What is reached through a link that has appeared since is another file.
+    isHidden: (path) => isTop.has(path) && withRealParent(path) !== path,
+    onVisit: context.onProgress,
+  });
+  // What is known comes first, so that a new top above an old one hides none of that one's differences.
+  scan.scanTops(
+    head.tops.filter((path) => isTop.has(path)),
+    head.tops,
+    false,
+  );
+  dropUnreachable(tree);
+  scan.scanFolders(tree.keys());
+  scan.scanTops(tops, head.tops, true);
+  Object.assign(head, { tops, repositories: [...new Set([...head.repositories, ...nested])] });
+  return outcomeOf(scan, saver, true);
+}
+
+function reasonForNamed(path: ByteString, stamp: Stamp, isTop: boolean, remade: RemadeFolders): SkipReason | undefined {
+  if (kindIn(stamp) !== "folder") return undefined;
+  if (isRepositoryFolder(path)) return "repository";
+  return remade.has(path) || (isTop && remade.surrounds(path)) ? "remade" : undefined;
+}
+
+function noting(repositories: Set<string>, reasonToSkip: ScanRules["reasonToSkip"]): ScanRules["reasonToSkip"] {
+  return (path, stamp, known) => {
+    const reason = reasonToSkip(path, stamp, known);
+    if (reason === "repository") repositories.add(toText(path));
+    return reason;
+  };
+}
+
+function outcomeOf(scan: Scan, { bytesRead, failure }: Saver, isUnlisted: boolean): Scanned {
+  const differences = scan.differences();
+  return {
+    differences,
+    failure,
+    bytesRead: isUnlisted ? Number.POSITIVE_INFINITY : bytesRead + differences.length * 256,
+  };
+}
+
+/** The folders whose listings say what is at and below these paths. */
+function foldersAround(tree: Tree, paths: ByteString[]): Set<ByteString> {
+  const folders = new Set(paths.flatMap((path) => [...foldersFrom(tree, path)]));
+  for (const parent of new Set(paths.map(parentOf))) {
+    for (const folder of upwardsFrom(parent).filter((each) => tree.has(each))) {
+      folders.add(folder);
+      if (kindIn(ifReadable(() => stampOf(folder))) === "folder") break;
+    }
+  }
+  return folders;
+}
+
+/** What has no copy at, around or below these paths. One around is given as the path itself. */
+export function skippedAt(tree: Tree, paths: ByteString[]): { path: ByteString; reason: SkipReason }[] {
+  const decoded = new Map<ByteString, Map<ByteString, SkipReason>>();
+  const skippedIn = (folder: ByteString): Map<ByteString, SkipReason> => {
+    const items = decoded.has(folder) ? [] : skippedItemsIn(tree.get(folder));
+    if (!decoded.has(folder))
+      decoded.set(folder, new Map(items.map(({ name, skipped }) => [pathIn(folder, name), skipped as SkipReason])));
+    return decoded.get(folder) as Map<ByteString, SkipReason>;
+  };
+  return paths.flatMap((path) => {
+    if (tree.has(path))
+      return [...foldersFrom(tree, path)].flatMap((folder) =>
+        [...skippedIn(folder)].map(([below, reason]) => ({ path: below, reason })),
+      );
+    const reasons = upwardsFrom(path).map((each) => skippedIn(parentOf(each)).get(each) ?? skippedIn(TOPS).get(each));
+    const reason = reasons.find(Boolean);
+    return reason ? { path, reason } : [];
+  });
+}

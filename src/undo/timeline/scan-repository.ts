@@ -1,0 +1,84 @@
+import { sizeIn } from "../../system/byte-paths.ts";
+import { pathBelow } from "../../system/paths.ts";
+import { type ByteString, toBytes, toText } from "../../system/text.ts";
+import { LARGEST_FILE } from "../scan/coverage.ts";
+import { exceeds, measure } from "../scan/measure.ts";
+import { Saver } from "../scan/save.ts";
+import { Scan, type Unsaved } from "../scan/scan.ts";
+import { copyObject, copyUnpushed, isObjectName, linkObject, openMirror } from "../store/objects.ts";
+import type { CheckpointContext } from "./context.ts";
+import type { Scanned } from "./scan-files.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+// Brings the snapshot of a git directory up to date. Its objects go to their mirror, and the rest is saved as any file.
+
+/** Locks, half-written objects, git's caches of them, and worktrees that are being deleted. */
+const PASSING =
+  /\.lock$|^\.cdsh-removed-|(^|\/)objects\/(info\/(?!alternates$)|tmp_|incoming-|..\/tmp_|pack\/(?!pack-\w+\.(pack|idx|promisor)$))/;
+const OBJECT = /^(.*\/objects)\/((?:(?:[0-9a-f]{2}\/){1,2}|pack\/)([^/]+))$/s;
+/** Of the limit of the store. */
+const SHARE = 1 / 4;
+
+/** The folder of objects that holds this one, and its path below that. Null for any other file. */
+export function placeOfObject(path: ByteString): { source: string; below: string } | null {
+  const [, source, below = "", name = ""] = OBJECT.exec(path) ?? [];
+  return source !== undefined && isObjectName(name) ? { source: toText(source), below } : null;
+}
+
+export function scanRepository(
+  snapshot: Snapshot,
+  limit: number,
+  suspects: ByteString[] | null,
+  context: CheckpointContext,
+): Scanned {
+  const { root, head, tree } = snapshot;
+  const top = toBytes(root);
+  const saver = new Saver(limit * SHARE, null, context.onProgress);
+  const unlinked = new Map<string, string[]>();
+  const save = (files: Unsaved[]): void => saver.save(files.filter((file) => !isMirrored(file, unlinked, context)));
+  let scan!: Scan;
+  context.watching(snapshot, suspects === null, (hooks) => {
+    scan = new Scan(tree, {
+      ...hooks,
+      reasonToSkip: (path, stamp) => (sizeIn(stamp) > LARGEST_FILE && !placeOfObject(path) ? "large" : undefined),
+      isHidden: (path) => PASSING.test(pathBelow(path, top)),
+      save,
+    });
+    scan.scanTops([top], head.tops, false);
+    scan.scanFolders(suspects ?? tree.keys());
+  });
+  head.tops = [top];
+  for (const [source, objects] of unlinked)
+    head.isTooLarge = !copyUnlinked(source, objects, limit * SHARE, context) || undefined;
+  if (saver.failure) context.scanWholeNextTime(snapshot);
+  const differences = scan.differences();
+  const isChanged = differences.length > 0 || scan.hasUnlistedChanges;
+  return { differences, failure: saver.failure, bytesRead: isChanged ? Number.POSITIVE_INFINITY : saver.bytesRead };
+}
+
+function isMirrored({ path, item }: Unsaved, unlinked: Map<string, string[]>, context: CheckpointContext): boolean {
+  const place = placeOfObject(path);
+  if (place === null) return false;
+  const { source, below } = place;
+  context.onProgress();
+  if (!unlinked.has(source)) openMirror(source, below);
+  if (unlinked.has(source) || !linkObject(source, below))
+    unlinked.get(source)?.push(below) ?? unlinked.set(source, [below]);
+  item.skipped = "object";
+  return true;
+}
+
+/** Everything where that fits, and else what no remote has. False when not even that does. */
+function copyUnlinked(source: string, objects: string[], share: number, { onProgress }: CheckpointContext): boolean {
+  const most = { files: Number.POSITIVE_INFINITY, bytes: share };
+  const fits = !exceeds(
+    measure(toBytes(source), { most, largestFile: Number.POSITIVE_INFINITY, remade: null, onProgress }),
+    most,
+  );
+  if (!fits) return copyUnpushed(source, share);
+  for (const below of objects) {
+    onProgress();
+    copyObject(source, below);
+  }
+  return true;
+}

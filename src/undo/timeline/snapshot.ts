@@ -1,0 +1,134 @@
+import { ifReadable } from "../../system/byte-paths.ts";
+import { nodeFs, stat } from "../../system/files.ts";
+import { type ByteString, toBytes } from "../../system/text.ts";
+import type { Quota } from "../scan/coverage.ts";
+import { applyDifferences, type Tree, treeIn } from "../scan/tree.ts";
+import { DISK_BLOCK, noteGrowth, writeWhole } from "../store/files.ts";
+import { timelineFile } from "../store/layout.ts";
+import { readRecords } from "./log.ts";
+import { differencesOf, type Stash } from "./record.ts";
+
+// A timeline's state at its last checkpoint. The file may be older than that, and the log then holds the rest.
+
+export interface References {
+  /** The commit of each branch and tag. */
+  tips: Record<string, string>;
+  /** For each checkout, its branch's full name or else a commit. */
+  heads: Record<string, string>;
+  stashes: Stash[];
+}
+
+export interface SnapshotHead {
+  /** The paths that the tree covers, whether or not something is there. */
+  tops: ByteString[];
+  /** The git directories that go with it: a checkout's own, and those that it holds. */
+  repositories: string[];
+  /** For a checkout: its own, also once that is gone. */
+  repository?: string;
+  /** For a checkout. */
+  quota?: Quota;
+  /** For a repository. */
+  references?: References;
+  /** For a repository: tells a new one from the one that was there. */
+  identity?: string;
+  /** For a repository: its objects could be neither linked nor copied. */
+  isTooLarge?: boolean;
+  /** The log as it was when the file was written. */
+  log: FileMark;
+}
+
+interface FileMark {
+  identity: string;
+  size: number;
+}
+
+/** Reading files again costs about as much as writing a snapshot of this many times their size. */
+const READ_COST = 4;
+
+export class Snapshot {
+  readonly root: string;
+  readonly head: SnapshotHead;
+  readonly tree: Tree;
+  /** What a process that loads the file would have to read again. */
+  private debt = 0;
+  private file: FileMark;
+  private log: FileMark;
+
+  /** An empty one where there is none, or it is damaged. */
+  constructor(root: string) {
+    this.root = root;
+    [this.file, this.log] = [this.markOf("snapshot"), this.markOf("log")];
+    const stored = decodeSnapshot(ifReadable(() => nodeFs().readFileSync(timelineFile(root, "snapshot"))));
+    this.head = stored?.head ?? { tops: [], repositories: [], log: this.log };
+    this.tree = stored?.tree ?? new Map();
+    const { identity, size } = this.head.log;
+    // A log is written anew only when the snapshot has all of it.
+    if (identity !== this.log.identity && size > 0) this.debt = Number.POSITIVE_INFINITY;
+    else if (this.head.quota) this.replay(size);
+  }
+
+  private replay(offset: number): void {
+    const differences = readRecords(this.root, offset).flatMap(differencesOf);
+    applyDifferences(this.tree, toBytes(this.root), differences);
+    this.debt = differences.length * DISK_BLOCK;
+  }
+
+  get isEmpty(): boolean {
+    return this.tree.size === 0;
+  }
+
+  /** False once another process has taken a checkpoint, or changed the store. */
+  isCurrent(): boolean {
+    return Bun.deepEquals([this.file, this.log], [this.markOf("snapshot"), this.markOf("log")]);
+  }
+
+  /** After a checkpoint has been logged. `bytesRead` is infinite when the log does not hold all that changed. */
+  commit(bytesRead: number): void {
+    this.log = this.markOf("log");
+    this.debt += bytesRead;
+    if (this.debt * READ_COST > this.file.size) this.save();
+  }
+
+  /** Before the log is written anew, and when a recorder ends. */
+  saveIfBehind(): void {
+    if (this.debt > 0 || this.head.log.size !== this.log.size) this.save();
+  }
+
+  save(): void {
+    this.log = this.markOf("log");
+    this.head.log = this.log;
+    const bytes = encodeSnapshot(this.head, this.tree);
+    writeWhole(timelineFile(this.root, "snapshot"), bytes);
+    noteGrowth(Math.max(0, bytes.length - this.file.size));
+    [this.file, this.debt] = [this.markOf("snapshot"), 0];
+  }
+
+  private markOf(name: "snapshot" | "log"): FileMark {
+    const { identity = "", size = 0 } = stat(timelineFile(this.root, name)) ?? {};
+    return { identity, size };
+  }
+}
+
+/** A line of JSON, padded to whole words, then the listings, then a checksum of all that. */
+function encodeSnapshot(head: SnapshotHead, tree: Tree): Buffer {
+  const json = JSON.stringify(head);
+  const line = Buffer.from(`${json}${" ".repeat(3 - (Buffer.byteLength(json) % 4))}\n`);
+  const listings = tree.values().map((each) => new Uint8Array(each.buffer, each.byteOffset, each.byteLength));
+  const bytes = Buffer.concat([line, ...listings, Buffer.alloc(4)]);
+  bytes.writeUInt32LE(Bun.hash.crc32(bytes.subarray(0, -4)), bytes.length - 4);
+  return bytes;
+}
+
+function decodeSnapshot(file: Buffer | null): { head: SnapshotHead; tree: Tree } | null {
+  const parts = file && splitSnapshot(file);
+  return parts && { head: parts.head as SnapshotHead, tree: treeIn(parts.words) };
+}
+
+/** Null when the file is damaged. */
+export function splitSnapshot(file: Buffer): { head: unknown; words: Uint32Array } | null {
+  const bytes = file.byteOffset % 4 === 0 ? file : Buffer.from(new Uint8Array(file).buffer);
+  if (bytes.length < 8 || Bun.hash.crc32(bytes.subarray(0, -4)) !== bytes.readUInt32LE(bytes.length - 4)) return null;
+  const start = bytes.indexOf("\n") + 1;
+  const words = new Uint32Array(bytes.buffer, bytes.byteOffset + start, (bytes.length - start) / 4 - 1);
+  return { head: JSON.parse(bytes.toString("utf8", 0, start)), words };
+}

@@ -1,0 +1,191 @@
+import { childOf, ifReadable, isSameStamp, kindIn, namesBelow, type Stamp, stampOf } from "../../system/byte-paths.ts";
+import { nodeFs, stat } from "../../system/files.ts";
+import { type ByteString, toBytes } from "../../system/text.ts";
+import { LARGEST_FILE } from "../scan/coverage.ts";
+import { type Difference, type Entry, entryOf, isSame, type SkipReason } from "../scan/entry.ts";
+import { RemadeFolders } from "../scan/remade.ts";
+import { EMPTY, sourceOf, storeBytes, storeFile, storeFrom } from "../store/contents.ts";
+import type { Origin } from "../timeline/record.ts";
+import { splitSnapshot } from "../timeline/snapshot.ts";
+
+// Reads the store of format 1. There a content is named by its SHA-256, a change is one file of JSON, and an open call
+// has trees of its own with the state before it.
+
+interface OldEntry extends Omit<Entry, "skipped"> {
+  gap?: string;
+  /** Git's id, for a file that had not been copied yet. */
+  blob?: string;
+}
+
+/** A change, or with `name` a call that was still open. */
+export interface OldChange extends Omit<Origin, "name" | "repository" | "losses"> {
+  id?: number;
+  name?: string;
+  repositories: string[];
+  differences: { path: ByteString; before: OldEntry | null; after: OldEntry | null }[];
+  losses?: { root: string; args: string[]; content?: string }[];
+  notes: string[];
+  doubt?: "unended" | "meanwhile";
+  isPartial?: boolean;
+  isWatch?: boolean;
+  lastChange: number;
+  targets: { path: ByteString; entry: OldEntry | null; isDeep: boolean }[];
+  checkouts: { root: string }[];
+}
+
+type OldTree = Map<string, Map<string, OldEntry & { stamp?: Stamp }>>;
+
+const GAPS = ["waiting", "large", "ignored", "remade", "checkout", "unreadable", "failed"];
+const OLD_EMPTY = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
+/** In words: a listing's head, and a record's offset of the name, flags, hash and length. */
+const [HEAD, NAME, FLAGS, HASH, RECORD] = [4, 8, 9, 10, 18];
+const [RECENT, CONTENT, SHORT_BLOB] = [1, 2, 4];
+
+export class OldStore {
+  readonly folder: string;
+  private readonly onProgress: () => void;
+  private readonly ids = new Map<string, string | undefined>([[OLD_EMPTY, EMPTY]]);
+
+  constructor(folder: string, onProgress: () => void) {
+    this.folder = folder;
+    this.onProgress = onProgress;
+  }
+
+  /** Copies a content into today's store. Undefined when it is missing or damaged. */
+  idOf(hash: string): string | undefined {
+    if (!this.ids.has(hash)) this.ids.set(hash, this.copy(hash));
+    return this.ids.get(hash);
+  }
+
+  private copy(hash: string): string | undefined {
+    const [fs, path] = [nodeFs(), `${this.folder}/contents/${hash.slice(0, 2)}/${hash.slice(2)}`];
+    const [size, hasher] = [stat(path)?.size, new Bun.SHA256()];
+    this.onProgress();
+    if (!size) {
+      const bytes = unpacked(`${path}.zst`);
+      return bytes && Bun.SHA256.hash(bytes, "hex") === hash ? storeBytes(bytes) : undefined;
+    }
+    const descriptor = fs.openSync(path, "r");
+    try {
+      const id = storeFrom(size, (take) =>
+        sourceOf(descriptor, size, this.onProgress)((bytes) => hasher.update(bytes) && take(bytes)),
+      );
+      return (hasher.digest("hex") === hash && id) || undefined;
+    } finally {
+      fs.closeSync(descriptor);
+    }
+  }
+
+  converted(differences: OldChange["differences"]): Difference[] {
+    return differences.map(({ path, before, after }) => ({
+      path,
+      before: this.entry(before),
+      after: this.entry(after),
+    }));
+  }
+
+  private entry(old: OldEntry | null | undefined): Entry | null {
+    if (!old) return null;
+    const { kind, mode, size, identity, gap, blob } = old;
+    const content = old.content ? this.idOf(old.content) : blob?.length === 40 ? blob : undefined;
+    const skipped = content ? undefined : gap === "waiting" || old.content ? "failed" : (gap as SkipReason | undefined);
+    return { kind, mode, size, identity, content, skipped };
+  }
+
+  /** What each open call did. One that saved only what it names has the first claim, and then the newest. */
+  differencesOfOpen(open: OldChange[], closed: OldChange[]): Map<OldChange, Difference[]> {
+    const found = new Map<OldChange, Difference[]>();
+    for (const call of open.toSorted((a, b) => a.checkouts.length - b.checkouts.length || b.at - a.at)) {
+      const since = closed
+        .filter(({ id = 0 }) => id > call.lastChange)
+        .flatMap(({ differences }) => this.converted(differences));
+      found.set(call, this.differencesSince(call, [...since, ...[...found.values()].flat()]));
+    }
+    return found;
+  }
+
+  /** How the disk differs from what was saved before a call, but for what others account for. */
+  private differencesSince(call: OldChange, accounted: Difference[]): Difference[] {
+    const [found, remade] = [new Map<ByteString, Difference>(), new RemadeFolders()];
+    const compare = (
+      path: ByteString,
+      old: (OldEntry & { stamp?: Stamp }) | null | undefined,
+      tree: OldTree,
+      isDeep: boolean,
+    ): void => {
+      const stamp = ifReadable(() => stampOf(path));
+      const kind = kindIn(stamp);
+      if (old?.stamp && stamp && kind !== "folder" && isSameStamp(old.stamp, stamp)) return;
+      const isSkipped =
+        kind === "folder"
+          ? Boolean(old?.gap) || (!old && remade.has(path))
+          : stamp !== null && entryOf({ stamp }).size > LARGEST_FILE;
+      const content =
+        stamp && kind && kind !== "folder" && !isSkipped
+          ? (storeFile(path, kind === "link", this.onProgress) ?? undefined)
+          : undefined;
+      const skipped = isSkipped ? (kind === "folder" ? "remade" : "large") : undefined;
+      const [before, after] = [this.entry(old), stamp && kind && entryOf({ stamp, content, skipped })];
+      if (!isSame(before, after)) found.set(path, { path, before, after });
+      const known = old?.kind === "folder" ? tree.get(path) : new Map();
+      if (!isDeep || isSkipped || known === undefined) return;
+      const names = kind === "folder" ? (ifReadable(() => namesBelow(path)) ?? [...known.keys()]) : [];
+      for (const name of new Set([...known.keys(), ...names.filter((each) => each !== ".git")]))
+        compare(childOf(path, name), known.get(name), tree, true);
+    };
+    call.checkouts.forEach(({ root }, index) => {
+      const mode = ifReadable(() => nodeFs().statSync(root).mode) ?? 0o755;
+      compare(
+        toBytes(root),
+        { kind: "folder", mode: mode & 0o7777, size: 0, identity: "" },
+        this.treeOf(`${call.name}.${index}`),
+        true,
+      );
+    });
+    const named = this.treeOf(`${call.name}.named`);
+    for (const { path, entry, isDeep } of call.targets) compare(path, entry, named, isDeep);
+    for (const { path, before, after } of accounted) {
+      const own = found.get(path);
+      if (own && isSame(own.before, before)) own.before = after;
+    }
+    return [...found.values()].filter(({ before, after }) => !isSame(before, after));
+  }
+
+  private treeOf(name: string): OldTree {
+    const file = ifReadable(() => nodeFs().readFileSync(`${this.folder}/open/${name}`));
+    const [words = new Uint32Array(), tree] = [(file && splitSnapshot(file)?.words) ?? undefined, new Map() as OldTree];
+    const bytes = Buffer.from(words.buffer, words.byteOffset, words.byteLength);
+    const textAt = (start: number): string => bytes.toString("latin1", start, bytes.indexOf(0, start));
+    for (let at = 0; at < words.length; at += words[at] as number) {
+      const end = at + HEAD + (words[at + 1] as number) * RECORD;
+      const items = new Map<string, OldEntry & { stamp?: Stamp }>();
+      for (let record = at + HEAD; record < end; record += RECORD) {
+        const [stamp, flags] = [words.subarray(record, record + NAME), words[record + FLAGS] as number];
+        const hash = (length: number): string =>
+          bytes.toString("hex", (record + HASH) * 4, (record + HASH) * 4 + length);
+        const held = {
+          content: flags & CONTENT ? hash(32) : undefined,
+          blob: flags & SHORT_BLOB ? hash(20) : undefined,
+        };
+        const item = {
+          ...entryOf({ stamp }),
+          ...held,
+          gap: GAPS[(flags >> 8) - 1],
+          stamp: flags & RECENT ? undefined : stamp,
+        };
+        items.set(textAt(at * 4 + (words[record + NAME] as number)), item);
+      }
+      tree.set(textAt(end * 4), items);
+    }
+    return tree;
+  }
+}
+
+function unpacked(path: string): Buffer | null {
+  try {
+    return Bun.zstdDecompressSync(nodeFs().readFileSync(path));
+  } catch (error) {
+    if (error instanceof Error) return null;
+    throw error;
+  }
+}

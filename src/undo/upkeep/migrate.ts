@@ -1,0 +1,134 @@
+import { findCheckout } from "../../checkout/checkout.ts";
+import { stateDirectory } from "../../session/locations.ts";
+import { isDirectory, namesIn, nodeFs, readText, stat } from "../../system/files.ts";
+import { parseObject } from "../../system/json.ts";
+import { takeLock } from "../../system/lock.ts";
+import { append, saveGrowth } from "../store/files.ts";
+import { inStore, NAMED, timelineFile } from "../store/layout.ts";
+import { lockTimeline } from "../timeline/lock.ts";
+import { appendRecords, lastChangeId, newChangeId, readRecords, registerTimeline, timelines } from "../timeline/log.ts";
+import type { LogRecord } from "../timeline/record.ts";
+import { type OldChange, OldStore } from "./format-1.ts";
+
+const WAIT_MS = 200;
+
+function oldFolder(): string {
+  return `${stateDirectory()}/undo/v1`;
+}
+
+export function hasOldStore(): boolean {
+  return isDirectory(oldFolder());
+}
+
+/**
+ * Takes the changes of format 1 into the timelines, under the same ids, and then deletes that store. Wherever it is cut
+ * short, the next run finishes it.
+ */
+export function migrate(onProgress: () => void): void {
+  for (; hasOldStore(); onProgress()) {
+    const lock = takeLock(inStore("locks", "migration"), WAIT_MS);
+    if (lock === null) continue;
+    try {
+      if (hasOldStore()) migrateHeld(new OldStore(oldFolder(), onProgress));
+    } finally {
+      lock.release();
+    }
+  }
+}
+
+function migrateHeld(old: OldStore): void {
+  const records = timelines().flatMap(({ root }) => readRecords(root));
+  const [done, taken] = [
+    new Set(records.filter(({ isMigrated }) => isMigrated).map(({ call }) => call?.name)),
+    new Set(records.filter(({ call }) => !call?.name.startsWith("v1-")).map(({ id }) => id)),
+  ];
+  const read = (part: string, name: string): OldChange | null =>
+    parseObject(readText(`${old.folder}/${part}/${name}`, 1 << 30) ?? "") as OldChange | null;
+  const ids = namesIn(`${old.folder}/changes`)
+    .map(Number)
+    .filter(Number.isInteger)
+    .sort((a, b) => a - b);
+  const last = Math.max(stat(`${old.folder}/last`)?.size ?? 0, ...ids.slice(-1));
+  append(inStore("last"), ".".repeat(Math.max(0, last - lastChangeId())));
+  const closed = ids
+    .flatMap((id) => read("changes", String(id)) ?? [])
+    .filter(({ differences }) => Array.isArray(differences));
+  const open = namesIn(`${old.folder}/open`).flatMap((name) => (!name.includes(".") && read("open", name)) || []);
+  const ofOpen = old.differencesOfOpen(open, closed);
+  for (const change of [...closed, ...open.sort((a, b) => a.at - b.at)]) {
+    const name = `v1-${change.name ?? `${change.id}-${change.at}`}`;
+    if (done.has(name)) continue;
+    const differences = ofOpen.get(change) ?? old.converted(change.differences);
+    if (change.name && differences.length === 0) continue;
+    // A release that is still running may have begun its numbers again.
+    const id = change.id === undefined || taken.has(change.id) ? newChangeId() : change.id;
+    add({ ...change, id }, name, differences, old);
+  }
+  saveGrowth();
+  const aside = `${old.folder}.migrated`;
+  nodeFs().rmSync(aside, { recursive: true, force: true });
+  nodeFs().renameSync(old.folder, aside);
+  nodeFs().rmSync(aside, { recursive: true, force: true });
+}
+
+function add(
+  change: OldChange & { id: number },
+  name: string,
+  differences: LogRecord["differences"],
+  old: OldStore,
+): void {
+  const {
+    id,
+    session,
+    owners,
+    at,
+    command,
+    directory,
+    checkout,
+    repositories,
+    steps,
+    undoes,
+    doubt,
+    isPartial,
+    isWatch,
+  } = change;
+  // A checkout's log is replayed over its snapshot, so it takes older records only before it has one.
+  const root = checkout !== null && stat(timelineFile(checkout, "snapshot")) === null ? checkout : NAMED;
+  const repository = repositories[0] ?? findCheckout(directory)?.commonDirectory ?? null;
+  const isDoubtful = doubt === "meanwhile" || isWatch;
+  const notes = [
+    ...change.notes,
+    ...(doubt === "unended" ? ["The host never said that this call ran, so somebody else may have done this."] : []),
+    ...(isDoubtful ? ["No call was running, so this may be the user's own work."] : []),
+  ];
+  const losses = (change.losses ?? []).map(({ root, args, content }) => ({
+    root,
+    args,
+    object: content && old.idOf(content),
+  }));
+  const head = {
+    id,
+    at: stat(`${old.folder}/changes/${id}`)?.modifiedAt ?? Date.now(),
+    root,
+    call: {
+      name,
+      session,
+      owners,
+      at,
+      command,
+      directory,
+      checkout,
+      repository,
+      steps,
+      undoes,
+      losses: losses.length > 0 ? losses : undefined,
+    },
+  };
+  using _ = lockTimeline(root);
+  registerTimeline(root);
+  appendRecords(root, [
+    { ...head, repository, isNamed: !doubt, isDoubtful, differences },
+    ...repositories.slice(1).map((other) => ({ ...head, repository: other, differences: [] })),
+    { ...head, repository, notes, isComplete: !isPartial, isMigrated: true, differences: [] },
+  ]);
+}

@@ -1,0 +1,219 @@
+import { findCheckout } from "../../checkout/checkout.ts";
+import { ignoredAmong } from "../../checkout/files.ts";
+import { isDirectory, namesIn, nodeFs, stat } from "../../system/files.ts";
+import { takeLock } from "../../system/lock.ts";
+import { dirname, isWithin, pathBelow } from "../../system/paths.ts";
+import { type ByteString, toBytes } from "../../system/text.ts";
+import { recorderOf } from "../recorder/address.ts";
+import type { Difference } from "../scan/entry.ts";
+import { itemsIn } from "../scan/tree.ts";
+import { append, DISK_BLOCK, growth, onDisk, removeFile } from "../store/files.ts";
+import { inStore, openFiles, timelineFile } from "../store/layout.ts";
+import { objectsAmong } from "../store/objects.ts";
+import { lockTimeline } from "../timeline/lock.ts";
+import { readRecords, type Timeline, timelines } from "../timeline/log.ts";
+import { hasLapsed, readOpenCalls, removeCall } from "../timeline/open-calls.ts";
+import { differencesOf, type StoredRecord } from "../timeline/record.ts";
+import { Snapshot } from "../timeline/snapshot.ts";
+import { evictionTiers, type Facts, type Version, versionsIn } from "./eviction.ts";
+import { compact, dropIfUnused, mirrors, sizesOf } from "./mirrors.ts";
+import { refillSnapshots, rewriteLog } from "./repair.ts";
+import { Stock } from "./stock.ts";
+
+export const KEPT_DAYS = 14;
+const [HOUR_MS, DAY_MS] = [3_600_000, 24 * 3_600_000];
+/** A full store is cut to this share, so that the very next call does not fill it again. */
+const AFTER_PRUNING = 0.8;
+const WAIT_MS = 30_000;
+
+interface Surveyed extends Timeline {
+  records: StoredRecord[];
+  /** The stored contents that its snapshot has. */
+  current: string[];
+  usedAt: number;
+}
+
+/** The length of the file `pruned` is the store's size when it was last pruned, in the same unit as its growth. */
+export function isPruningDue(limit: number): boolean {
+  const pruned = stat(inStore("pruned"));
+  if (pruned === null) append(inStore("pruned"), "");
+  const size = (pruned?.size ?? 0) * DISK_BLOCK;
+  // A store that cannot get below its limit is not tried again after every call.
+  const hasGrown = size + growth() > limit && growth() > (limit * (1 - AFTER_PRUNING)) / 4;
+  return hasGrown || Date.now() - (pruned?.modifiedAt ?? Date.now()) > DAY_MS;
+}
+
+/** Drops what is older than 14 days, and then the least valuable copies until the store is within its limit. */
+export function prune(limit: number, pause: () => void = () => {}): void {
+  const lock = takeLock(inStore("locks", "pruning"), WAIT_MS);
+  if (lock === null) return;
+  try {
+    if (isPruningDue(limit)) pruneHeld(limit, pause);
+  } finally {
+    lock.release();
+  }
+}
+
+function pruneHeld(limit: number, pause: () => void): void {
+  removeFile(inStore("growth"));
+  const oldest = Date.now() - KEPT_DAYS * DAY_MS;
+  const stock = new Stock(pause);
+  // Each timeline is read after the stock was taken, and under its lock. A checkpoint that comes later renews its contents.
+  const surveyed = timelines().flatMap((timeline) => {
+    pause();
+    return survey(timeline, oldest, stock) ?? [];
+  });
+  const records = surveyed.flatMap((each) => each.records).sort((a, b) => a.at - b.at);
+  const steps = records.flatMap((record) => differencesOf(record).map((each) => ({ ...each, at: record.at })));
+  const versions = [...versionsIn(steps).values()].filter(({ id }) => stock.contents.has(id));
+  const newest = records.findLast(({ id, call }) => id !== undefined && call !== null)?.id;
+  const fixed = [
+    ...records
+      .filter(({ id }) => id === newest)
+      .flatMap(differencesOf)
+      .flatMap(contentsOf),
+    ...records.flatMap(({ call }) => (call?.losses ?? []).flatMap(({ object }) => object ?? [])),
+  ];
+  const pins = new Map<string, number>();
+  const pin = (ids: string[], step: number): void => {
+    for (const id of ids) pins.set(id, (pins.get(id) ?? 0) + step);
+  };
+  for (const ids of [fixed, ...surveyed.map(({ current }) => current)]) pin(ids, 1);
+  for (const id of [...pins.keys(), ...versions.map((version) => version.id)]) stock.hold(id);
+
+  const repositories = surveyed.filter(({ kind }) => kind === "repository").map(({ root }) => root);
+  const inUse = mirrors().filter(
+    (mirror) =>
+      !dropIfUnused(
+        mirror,
+        timelines().flatMap(({ root, kind }) => (kind === "repository" ? root : [])),
+      ),
+  );
+  for (const mirror of inUse) compact(mirror, pause);
+  const sizes = inUse.map(sizesOf);
+  const orphans = sizes.flatMap((each) => each.orphans);
+  let others = sum([...sizes.map(({ copied }) => copied), ...orphans.map(({ bytes }) => bytes), timelineBytes()]);
+  const room = stock.bytesInUse + others > limit ? limit * AFTER_PRUNING : limit;
+  const isFull = (): boolean => stock.bytesInUse + others > room;
+  const evict = (tier: Version[] = []): void => {
+    for (const { id } of tier) if (isFull() && !pins.get(id)) stock.release(id);
+  };
+  const [inGit, ofIgnored, ofOthers, onlyCopies] = isFull()
+    ? evictionTiers(versions, factsOf(versions, surveyed, repositories), Date.now())
+    : [];
+  evict(inGit);
+  evict(ofIgnored);
+  // The files of a checkout that nobody works in are still there, and are saved again at its next call.
+  const inRecords = new Set(versions.map(({ id }) => id));
+  for (const idle of surveyed.filter(isIdle).sort((a, b) => a.usedAt - b.usedAt)) {
+    if (!isFull() || !dropSnapshot(idle)) continue;
+    pin(idle.current, -1);
+    for (const id of idle.current) if (!pins.get(id) && !inRecords.has(id)) stock.release(id);
+  }
+  evict(ofOthers);
+  evict(onlyCopies?.filter(({ bytes }) => bytes > limit / 1000));
+  const protectedSince = Math.min(
+    ...records.filter(({ id }) => id === newest).map(({ call }) => call?.at ?? Date.now()),
+    Date.now(),
+  );
+  const dropped = orphans
+    .sort((a, b) => a.at - b.at)
+    .filter(({ path, bytes, at }) => {
+      if (at >= oldest && (!isFull() || at >= protectedSince)) return false;
+      removeFile(path);
+      others -= bytes;
+      return true;
+    });
+  evict(onlyCopies);
+  stock.sweep(pause);
+  if (dropped.length > 0) refillSnapshots();
+  removeLeftovers();
+  const pruned = inStore("pruned");
+  nodeFs().truncateSync(pruned, Math.ceil((stock.bytesInUse + others) / DISK_BLOCK));
+  nodeFs().utimesSync(pruned, new Date(), new Date());
+}
+
+function contentsOf({ before, after }: Difference): string[] {
+  return [before?.content, after?.content].filter((id) => id !== undefined);
+}
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, each) => total + each, 0);
+}
+
+/** Drops a timeline's old records, or all of it if nothing has happened there since. */
+function survey(timeline: Timeline, oldest: number, stock: Stock): Surveyed | null {
+  const { root } = timeline;
+  using _ = lockTimeline(root);
+  for (const call of readOpenCalls("", root)) if (call.origin.at < oldest && hasLapsed(call)) removeCall(call);
+  const usedAt = Math.max(
+    ...(["log", "snapshot", "about"] as const).map((name) => stat(timelineFile(root, name))?.modifiedAt ?? 0),
+  );
+  if (usedAt < oldest && readOpenCalls("", root).length === 0) {
+    nodeFs().rmSync(dirname(timelineFile(root, "log")), { recursive: true, force: true });
+    return null;
+  }
+  const [snapshot, all] = [new Snapshot(root), readRecords(root)];
+  const records = all.filter(({ at }) => at >= oldest);
+  if (records.length < all.length)
+    rewriteLog(
+      snapshot,
+      records.map((each) => ({ ...each, differences: differencesOf(each) })),
+    );
+  const contents = snapshot.tree
+    .values()
+    .flatMap((listing) => itemsIn(listing).flatMap(({ content }) => content ?? []));
+  return { ...timeline, records, usedAt, current: [...new Set(contents.filter((id) => stock.contents.has(id)))] };
+}
+
+function isIdle({ root, kind, usedAt }: Surveyed): boolean {
+  return kind === "files" && Date.now() - usedAt > HOUR_MS && isDirectory(root) && recorderOf(root) === null;
+}
+
+function dropSnapshot({ root }: Surveyed): boolean {
+  using _ = lockTimeline(root);
+  const isUnused = readOpenCalls("", root).length === 0;
+  if (isUnused) removeFile(timelineFile(root, "snapshot"));
+  return isUnused;
+}
+
+function factsOf(versions: Version[], surveyed: Surveyed[], repositories: string[]): Facts {
+  const ids = versions.map(({ id }) => id);
+  const inGit = new Set(repositories.flatMap((repository) => [...objectsAmong(repository, ids)]));
+  const rewritten = [...new Set(versions.filter(({ isRewritten }) => isRewritten).map(({ path }) => path))];
+  const ignored = new Set<string>();
+  for (const { root } of surveyed.filter(
+    (each) => each.kind === "files" && findCheckout(each.root)?.root === each.root,
+  )) {
+    const top = toBytes(root);
+    const names = rewritten.filter((path) => isWithin(path, top)).map((path) => pathBelow(path, top) as ByteString);
+    if (names.length > 0) for (const name of ignoredAmong(root, names)) ignored.add(`${top}/${name}`);
+  }
+  return { isInGit: ({ id }) => inGit.has(id), isIgnored: ({ path }) => ignored.has(path) };
+}
+
+function timelineBytes(): number {
+  return sum(
+    timelines().flatMap(({ root }) =>
+      (["log", "snapshot"] as const).map((name) => onDisk(stat(timelineFile(root, name))?.size ?? 0)),
+    ),
+  );
+}
+
+/** What killed processes left. */
+function removeLeftovers(): void {
+  const open = openFiles();
+  for (const name of namesIn(inStore("ids")))
+    if (!open.some((each) => each.includes(name))) removeFile(inStore("ids", name));
+  for (const part of ["tmp", "pipes"] as const)
+    for (const name of namesIn(inStore(part)))
+      if (Date.now() - (stat(inStore(part, name))?.modifiedAt ?? 0) > HOUR_MS) removeFile(inStore(part, name));
+}
+
+/** What the store takes on the disk. A link to an object that its repository still has takes nothing. */
+export function storeSize(): number {
+  const ofMirrors = mirrors()
+    .map(sizesOf)
+    .flatMap(({ copied, orphans }) => [copied, ...orphans.map(({ bytes }) => bytes)]);
+  return sum([...[...new Stock(() => {}).contents.values()].map(({ bytes }) => bytes), ...ofMirrors, timelineBytes()]);
+}

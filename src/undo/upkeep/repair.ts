@@ -1,0 +1,132 @@
+import { stat } from "../../system/files.ts";
+import { isWithin } from "../../system/paths.ts";
+import type { ByteString } from "../../system/text.ts";
+import type { Entry, Item, SkipReason } from "../scan/entry.ts";
+import { itemsIn, listingOf, pathIn, UNKNOWN_SELF } from "../scan/tree.ts";
+import { DamagedContent, readContent } from "../store/contents.ts";
+import { removeFile } from "../store/files.ts";
+import { mirrorOf } from "../store/objects.ts";
+import { ContentReader } from "../store/reader.ts";
+import { lockTimeline } from "../timeline/lock.ts";
+import { readRecords, replaceRecords, type Timeline, timelines } from "../timeline/log.ts";
+import { differencesOf, type LogRecord } from "../timeline/record.ts";
+import { placeOfObject } from "../timeline/scan-repository.ts";
+import { Snapshot } from "../timeline/snapshot.ts";
+import { Stock } from "./stock.ts";
+
+// Changes to the store that no checkpoint makes: for copies that are damaged, and for those that the user wants erased.
+
+/** Hold the timeline's lock. The snapshot is saved first, since the log may hold a part of it. */
+export function rewriteLog(snapshot: Snapshot, records: LogRecord[]): void {
+  if (!snapshot.isEmpty) snapshot.save();
+  replaceRecords(snapshot.root, records);
+  if (!snapshot.isEmpty) snapshot.save();
+}
+
+/** Reads every copy, and deletes those that are not what was stored. Returns how many those were. */
+export function removeDamagedContents(): number {
+  const stored = [...new Stock(() => {}).contents];
+  // Blocks come first, so that a list with a damaged block is found too.
+  const damaged = stored
+    .sort(([, a], [, b]) => a.blocks.length - b.blocks.length)
+    .filter(([id, { path }]) => {
+      try {
+        readContent(id, () => {});
+        return false;
+      } catch (error) {
+        if (!(error instanceof DamagedContent)) throw error;
+        removeFile(path);
+        return true;
+      }
+    });
+  return damaged.length;
+}
+
+/** Marks the files whose copies are missing, so that the next checkpoint saves them again. Returns how many in each timeline. */
+export function refillSnapshots(): (Timeline & { missing: number })[] {
+  return timelines().map((timeline) => {
+    using _ = lockTimeline(timeline.root);
+    const snapshot = new Snapshot(timeline.root);
+    const ids = snapshot.tree.values().flatMap((listing) => itemsIn(listing).flatMap(({ content }) => content ?? []));
+    const missing = new ContentReader(snapshot.head.repositories, "mirrors").missingAmong(ids);
+    const isMissing = (path: ByteString, { content, skipped }: Item): boolean => {
+      const place = skipped === "object" ? placeOfObject(path) : null;
+      const mirror = place && mirrorOf(place.source);
+      return mirror
+        ? !stat(`${mirror}/objects/${place.below}`) && !stat(`${mirror}/partial`)
+        : missing.has(content ?? "");
+    };
+    return { ...timeline, missing: dropCopies(snapshot, isMissing, "failed") };
+  });
+}
+
+function dropCopies(
+  snapshot: Snapshot,
+  isDropped: (path: ByteString, item: Item) => boolean,
+  skipped: SkipReason,
+): number {
+  let count = 0;
+  for (const [folder, listing] of snapshot.tree) {
+    const items = itemsIn(listing);
+    const dropped = items.filter((item) => isDropped(pathIn(folder, item.name), item));
+    for (const item of dropped) Object.assign(item, { content: undefined, skipped, isRecent: skipped === "failed" });
+    if (dropped.length > 0) snapshot.tree.set(folder, listingOf(folder, UNKNOWN_SELF, items));
+    count += dropped.length;
+  }
+  if (count > 0) snapshot.save();
+  return count;
+}
+
+/** The ids of every stored version at and below a path. */
+export function versionsOf(path: ByteString): Set<string> {
+  const entries = timelines().flatMap(({ root }): (Pick<Entry, "content"> | null)[] => {
+    const logged = readRecords(root)
+      .flatMap(differencesOf)
+      .filter((each) => isWithin(each.path, path));
+    const current = [...new Snapshot(root).tree].flatMap(([folder, listing]) =>
+      isWithin(folder, path) || isWithin(path, folder || "/")
+        ? itemsIn(listing).filter(({ name }) => isWithin(pathIn(folder, name), path))
+        : [],
+    );
+    return [...logged.flatMap(({ before, after }) => [before, after]), ...current];
+  });
+  return new Set(entries.flatMap((entry) => entry?.content ?? []));
+}
+
+/** Erases those versions, under whatever name they were stored, and the text of the commands that wrote them. */
+export function forget(path: ByteString): void {
+  const ids = versionsOf(path);
+  const stock = new Stock(() => {});
+  const erased = (entry: Entry | null): Entry | null =>
+    entry && ids.has(entry.content ?? "") ? { ...entry, content: undefined, skipped: "forgotten" } : entry;
+  const all = timelines().flatMap(({ root }) => readRecords(root));
+  const writers = new Set(
+    all
+      .filter((each) => differencesOf(each).some((one) => one.after?.content && isWithin(one.path, path)))
+      .map(({ call }) => call?.name),
+  );
+  for (const { root } of timelines()) {
+    using _ = lockTimeline(root);
+    const snapshot = new Snapshot(root);
+    dropCopies(snapshot, (each, { content }) => content !== undefined && isWithin(each, path), "forgotten");
+    const records = readRecords(root).map((record) => ({
+      ...record,
+      call:
+        record.call && writers.has(record.call.name)
+          ? { ...record.call, command: "(erased)", prompt: undefined }
+          : record.call,
+      differences: differencesOf(record).map((each) =>
+        isWithin(each.path, path) ? { ...each, before: erased(each.before), after: erased(each.after) } : each,
+      ),
+    }));
+    rewriteLog(snapshot, records);
+    for (const { before, after } of records.flatMap(({ differences }) => differences))
+      for (const entry of [before, after]) stock.hold(entry?.content ?? "");
+    for (const listing of snapshot.tree.values()) for (const { content } of itemsIn(listing)) stock.hold(content ?? "");
+  }
+  for (const id of ids) {
+    const stored = stock.contents.get(id);
+    for (const each of stored ? [stored, ...stored.blocks.flatMap((block) => stock.contents.get(block) ?? [])] : [])
+      if (each.users === 0) removeFile(each.path);
+  }
+}
