@@ -1,9 +1,13 @@
 // Many sessions at once, with calls killed at random. Each call that finishes must have run where its session was.
+// With `undo` as the first argument, plays undo's model test from fresh seeds instead.
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { parseArgs } from "node:util";
 import { backEndFault } from "../src/guard/enforce.ts";
 import { ROOT } from "./compile.ts";
+
+// That module ends the process.
+if (process.argv[2] === "undo") await import(`${ROOT}/tests/e2e/undo/model/soak.js`);
 
 const { values: options } = parseArgs({
   options: { calls: { type: "string", default: "10000" }, sessions: { type: "string", default: "50" } },
