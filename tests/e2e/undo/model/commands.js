@@ -1,5 +1,5 @@
 // Generates shell text that bash and zsh both parse. Whether it succeeds does not matter.
-import { DOCUMENTS, FILES, FOLDERS, PROJECT } from "./project.js";
+import { DOCUMENTS, FILES, FOLDERS, PROJECT, WORKTREE } from "./project.js";
 
 const GLOBS = ["*.md", "*.txt", "sub/*", "*", "part?.md", "{draft,part1}.md", "**/draft.md", ".e*", "n*"];
 
@@ -20,6 +20,7 @@ const AGAINST_THE_REPOSITORY = [
   "find . -mindepth 1 -delete",
   "find . -type f -delete",
   'rm -rf "$PWD/$UNSET"',
+  'rm -rf "$PWD"',
   "git reflog expire --expire=now --all && git gc -q --prune=now",
   "git stash clear; git branch -qD side; git reset -q --hard HEAD^; git reflog expire --expire=now --all; git gc -q --prune=now",
 ];
@@ -42,8 +43,9 @@ export function hiddenScripts(text) {
 }
 
 export class Commands {
-  constructor(random) {
+  constructor(random, hasWorktree) {
     this.random = random;
+    this.hasWorktree = hasWorktree;
   }
 
   file() {
@@ -176,10 +178,19 @@ export class Commands {
       "mv draft.md ~/documents/tax.md",
       "rm -rf ~/$UNSET",
     ];
+    const onWorktree = [
+      `cd ${WORKTREE}`,
+      `cd ${WORKTREE} && { ${this.inCheckout()}; }`,
+      `git -C ${WORKTREE} clean -fdxq`,
+      `git worktree remove --force ${WORKTREE}`,
+      `rm -rf ${WORKTREE}`,
+      "cdsh worktree remove fix --force --yes",
+    ];
     return this.random.weighted(
       [24, () => this.inCheckout()],
       [2, () => `cd ${PROJECT} && { ${this.inCheckout()}; }`],
       [1, () => this.random.pick(named)],
+      [this.hasWorktree ? 3 : 0, () => this.random.pick(onWorktree)],
       [1, () => this.random.pick(["ls", "git status -s", "cat draft.md", "cd sub", `cd ${PROJECT}`])],
     );
   }

@@ -13,6 +13,7 @@ import { gateOf } from "./scenario.js";
 if (import.meta.dir !== "/opt/tests/e2e/undo/model") throw new Error("the player runs only inside the sandbox");
 
 const REFUSED = 125;
+const APPROVAL_MS = 2000;
 
 const scenario = await Bun.stdin.json();
 const oracle = new Oracle();
@@ -74,12 +75,18 @@ function outputOf({ id }) {
 }
 
 /** Returns whether the call ran. */
-async function startCommand({ call: number, session: name, script, waits, killAfterMs }, attempt) {
+async function startCommand({ call: number, session: name, script, waits, killAfterMs, whileAsked }, attempt) {
   const input = { command: script.join("; "), ...(waits === "background" && { run_in_background: true }) };
   const call = newCall({ id: `${stepNumber}${attempt}`, session: sessions[name], tool: "bash", input });
   const killsHook = call.session.reportsEnds && killAfterMs % 2 === 0;
   call.input = await call.session.before(call, killsHook ? killAfterMs : undefined);
   if (call.input === null) return false;
+  if (whileAsked) {
+    // The host waits for approval between its hook and the shell, and the user goes on working.
+    await Bun.sleep(APPROVAL_MS);
+    STEPS.user({ command: whileAsked });
+    for (const key of now().keys()) call.answerable.add(key);
+  }
   if (waits) Bun.spawnSync(["mkfifo", gateOf(number)]);
   const { argv, cwd, env } = call.session.launch(call);
   await observe(call, async () => {

@@ -14,8 +14,8 @@ export function gateOf(call) {
 
 export function generate(seed) {
   const random = new Random(seed);
-  const commands = new Commands(random);
   const hasWorktree = random.chance(0.25);
+  const commands = new Commands(random, hasWorktree);
   const sessionIn = (workspace) => {
     const host = random.pick(["shell", "dsh", "claude"]);
     return { host, shell: host === "dsh" ? "bash" : random.pick(SHELLS), workspace };
@@ -43,6 +43,7 @@ export function generate(seed) {
       [waiting.length * 6, () => ({ do: "resume", call: takeWaiting() })],
       [waiting.length, () => ({ do: "kill", call: takeWaiting(), isReported: random.chance(0.5) })],
       [2, () => call(statements(1, 2), { killAfterMs: random.below(40) })],
+      [random.chance(0.2) ? 1 : 0, () => call(statements(1, 2), { whileAsked: commands.save() })],
       [5, () => ({ do: "write", session: session(), path: random.pick(PLAIN_FILES), text: random.uniqueWord() })],
       [9, () => ({ do: "user", command: commands.save() })],
       [2, () => ({ do: "turn", session: session(), edge: random.pick(["start", "end"]) })],
