@@ -13,7 +13,7 @@ function clearStore(box) {
 describe.each(["kill", "full"])("%s at every write", (fault) => {
   test("before a call: the call is stopped, or can be undone", () => {
     const box = new Unsaved().configure();
-    box.user("rm -r b sub .env .gitignore");
+    box.user("rm -r b sub .env .gitignore .git/{hooks,info,logs,branches,description,COMMIT_EDITMSG}; git repack -adq");
     const command = `rm -r notes; ${box.program("echo x > a")}`;
     const first = box.picture();
     box.ok("session", "open");

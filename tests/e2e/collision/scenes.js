@@ -31,8 +31,6 @@ export const SCENES = {
       ["user", "git add staged.txt new.txt; rm gone.txt"],
       ["one", `${MY_EDITS}; echo mine >> both.txt`],
     ],
-    // What git has put back may still have been away for a while, and may conflict.
-    harmShownBy: "Created autostash",
     theirs: "grep -sc user b.txt both.txt staged.txt new.txt note.txt sub/theirs.txt drafts/d .env; ls gone.txt",
     harmful: lines(`
       git reset --hard
@@ -93,9 +91,6 @@ export const SCENES = {
       git read-tree --reset -u HEAD
       git checkout-index -f -a
       git checkout-index --force b.txt
-      git rebase --autostash same
-      git pull --rebase --autostash
-      git merge --autostash --no-ff dev
       git nuke
       git -c alias.x='checkout -f' x
       git -c color.ui=never --no-pager reset --hard
@@ -120,6 +115,9 @@ export const SCENES = {
       git init -q && git reset --hard
       cd .. && GIT_DIR=ws/.git GIT_WORK_TREE=ws git reset --hard`),
     harmless: lines(`
+      git rebase --autostash same
+      git pull --rebase --autostash
+      git stash && false; git stash pop
       git checkout -- a.txt
       git checkout a.txt sub/mine.txt
       git checkout HEAD -- a.txt

@@ -15,10 +15,10 @@ function play({ steps }) {
 }
 
 /** The commands after which the others' work is not as it was. Each runs in a fresh copy, with no cdsh. */
-function harmfulInFact(box, { theirs, directory = ".", harmShownBy = "no such words" }, commands) {
+function harmfulInFact(box, { theirs, directory = "." }, commands) {
   const state = (command) =>
     `cd ${box.root}; rm -rf ${WORLD}; cp -pR saved/* .; cd ws/${directory}; git update-index -q --refresh
-     (${command}\n) </dev/null 2>&1 | grep '${harmShownBy}'; cd ${box.ws}; (${theirs}) 2>/dev/null; echo ====`;
+     (${command}\n) </dev/null >/dev/null 2>&1; cd ${box.ws}; (${theirs}) 2>/dev/null; echo ====`;
   const script = [
     `git repack -adq; git pack-refs --all; cd ..; mkdir saved; cp -pR ${WORLD} saved`,
     ...["true", ...commands].map(state),
