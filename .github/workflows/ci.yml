@@ -19,19 +19,29 @@ jobs:
       matrix:
         runner: [ubuntu-24.04, macos-15]
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: ./.github/actions/tools
+      - run: .github/run-complete npm test
+
+  # What a Mac is like, on Linux: zsh, and a disk that ignores letter case.
+  like-macos:
+    strategy:
+      fail-fast: false
+      matrix:
+        prefix: [env CDSH_TEST_SHELL=zsh, npx bun tests/support/caseless.js]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
         with:
-          node-version: 24
-          cache: npm
-      - name: Install zsh
-        if: runner.os == 'Linux'
-        run: sudo apt-get update -qq && sudo apt-get install -y -qq zsh
-      - run: npm test
+          persist-credentials: false
+      - uses: ./.github/actions/tools
+      - run: .github/run-complete npm run build
+      - run: .github/run-complete ${{ matrix.prefix }} npx bun test --timeout 180000 tests/e2e/{shell,undo,worktree}/
 
   check:
     runs-on: ubuntu-24.04
@@ -45,5 +55,5 @@ jobs:
           node-version: 24
           cache: npm
       - run: npm run check
-      - run: shellcheck scripts/install.sh scripts/release
+      - run: shellcheck .github/run-complete scripts/install.sh scripts/release
       - run: npm run test:package

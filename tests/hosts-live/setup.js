@@ -10,9 +10,17 @@ const missing = ["unshare", "ip", "bwrap", "rg", "tmux", "direnv", "git", "npm"]
 if (process.platform !== "linux" || missing.length > 0)
   fail(`the host tests need Linux, and these programs: ${missing.join(", ")}`);
 
-if (!existsSync(join(LAB, "node/bin/node"))) {
-  if (!Bun.which("micromamba")) fail(`the hosts need Node 24. Install micromamba, or unpack Node into ${LAB}/node.`);
-  run("micromamba", "create", "-y", "-q", "-p", join(LAB, "node"), "-c", "conda-forge", "nodejs=24");
+/** For each folder of the lab, a program that shows it to be there, and its packages on conda-forge. */
+const TOOLS = {
+  node: ["node", "nodejs=24"],
+  tools: ["git-lfs", "git>=2.50", "git-lfs", "pre-commit"],
+  extras: ["pwsh", "powershell", "fish", "uv"],
+};
+
+for (const [folder, [program, ...packages]] of Object.entries(TOOLS)) {
+  if (existsSync(join(LAB, folder, "bin", program))) continue;
+  if (!Bun.which("micromamba")) fail(`the tests need ${packages.join(", ")} in ${LAB}/${folder}. Install micromamba.`);
+  run("micromamba", "create", "-y", "-q", "-p", join(LAB, folder), "-c", "conda-forge", ...packages);
 }
 
 for (const { folder, name, version, args = [] } of HOSTS.map((host) => host.install)) {
