@@ -24,8 +24,10 @@ const READ_SIZES = [4096, 2 * HEADER_LIMIT];
 const TOO_LARGE = "its header is larger than the limit of 1 MiB";
 
 /** Text inside an event has its quotes escaped, so it cannot match. */
-const DIRECTORY_EVENT = /"type" ?: ?"((?:working-directory|workspace-root)\/change)"/;
-const OVERLAP = 64;
+const DIRECTORY_EVENT =
+  /"type" ?: ?"((?:working-directory|workspace-root)\/change)"(?:[^\n]{0,200}?"cwd" ?: ?("(?:[^"\\\n]|\\.)*"))?/g;
+/** Enough for an event with the longest path. */
+const OVERLAP = 1 << 15;
 
 export function readLog(path: string): Log {
   try {
@@ -59,14 +61,18 @@ export async function withDirectory({ path, header, line, eventsAt }: Log, direc
   return { skip: eventsAt, head };
 }
 
-/** The type of the first event that overrides the header's directory, or null. */
-export async function findDirectoryEvent({ path, eventsAt }: Log): Promise<string | null> {
-  let found: string | null = null;
+/** The last event that overrides the header's directory, or null. */
+export async function findDirectoryEvent({
+  path,
+  eventsAt,
+}: Log): Promise<{ type: string; cwd: string | null } | null> {
+  let found: { type: string; cwd: string | null } | null = null;
   const search = async (chunks: AsyncIterable<Buffer>): Promise<void> => {
     let text = "";
     for await (const chunk of chunks) {
       text = text.slice(-OVERLAP) + chunk.toString("latin1");
-      found ??= DIRECTORY_EVENT.exec(text)?.[1] ?? null;
+      for (const [, type = "", cwd = "null"] of text.matchAll(DIRECTORY_EVENT))
+        found = { type, cwd: JSON.parse(Buffer.from(cwd, "latin1").toString()) };
     }
   };
   const source = fs.createReadStream(path, { start: eventsAt });

@@ -87,13 +87,13 @@ async function transferOf({ folder }: StoredSession, to: string): Promise<Transf
   const rewrites: Record<string, Rewrite> = {};
   for (const { path, generation } of logsIn(folder)) {
     const log = readLog(path);
-    await checkLog(log, generation, folder);
+    await checkLog(log, generation, folder, to);
     rewrites[path] = await withDirectory(log, to);
   }
   return { from: folder, to: `${sessionsRoot()}/${projectKey(to)}/${basename(folder)}`, rewrites };
 }
 
-async function checkLog(log: Log, generation: number, folder: string): Promise<void> {
+async function checkLog(log: Log, generation: number, folder: string, to: string): Promise<void> {
   const { version, id } = log.header;
   const name = printable(log.path);
   if (version !== generation || generation > NEWEST_FORMAT) {
@@ -103,9 +103,9 @@ async function checkLog(log: Log, generation: number, folder: string): Promise<v
   }
   if (sessionFolderName(id as string) !== basename(folder)) throw new CdshError(`${name} is another session's log.`);
   const event = generation === NEWEST_FORMAT ? await findDirectoryEvent(log) : null;
-  if (event) {
+  if (event && event.cwd !== to) {
     throw new CdshError(
-      `${name} holds a ${event} event, which would override the relocation.\nChange this session's directory in dsh itself.`,
+      `${name} holds a ${event.type} event, which would override the relocation.\nGo to ${printable(to)} in dsh first, as with /cd.`,
     );
   }
 }

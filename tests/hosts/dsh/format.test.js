@@ -73,8 +73,9 @@ test("a directory event is found in any frame, across chunks and before a torn t
     return findDirectoryEvent(readLog(scratch.write("session.v4.jsonl.zstd", Buffer.concat(frames).subarray(0, -9))));
   };
   for (let size = 65_480; size < 65_540; size += 7) {
-    expect(await search({}, { pad: "x".repeat(size), ...event })).toBe(event.type);
+    expect(await search({}, { pad: "x".repeat(size), ...event })).toEqual({ type: event.type, cwd: "/x" });
   }
   expect(await search({ type: "user/message", text: JSON.stringify(event) })).toBeNull();
+  expect((await search(event, { ...event, data: { cwd: '/é "y"' } })).cwd).toBe('/é "y"');
   expect(await search()).toBeNull();
 });
