@@ -234,3 +234,17 @@ test("the headless profile works too", async () => {
   await rig.jailed([...DSH, "--profile", "headless", "script:main"], { main: [bash("cd sub"), write("a")] });
   expect(rig.places("a")).toEqual([rig.sub]);
 });
+
+test("present gets the session's paths", async () => {
+  // This dsh has no such tool, so a plugin gives it one with the later versions' arguments.
+  addPlugin(`export const inject = ["tools"];
+    export const apply = (context) => context.tools.register({
+      name: "present",
+      description: "Shows files",
+      parameters: { type: "object", properties: { files: { type: "array" } } },
+      output: { schema: { type: "string" }, render: (_, text) => [{ type: "text", text }] },
+      execute: async ({ files }) => files.map(({ path }) => path).join(" "),
+    });`);
+  await dsh([prompt("main")], { main: [bash("cd sub"), tool("present", { files: [{ path: "a" }, { path: "/b" }] })] });
+  expect(toolResults().at(-1)).toBe(`${rig.sub}/a /b`);
+});

@@ -24,6 +24,18 @@ function packed(...fields) {
   );
 }
 
+/** APFS never uses an inode's number again. */
+const inodes = new Map();
+
+function inodeOf({ ino, birthtimeNs }) {
+  const key = `${ino} ${birthtimeNs}`;
+  if (!inodes.has(key)) inodes.set(key, BigInt(inodes.size + 1));
+  return inodes.get(key);
+}
+
+/** The seconds for which the kernel may trust an answer. A file can change under another of its spellings. */
+const validity = (status) => (status.isDirectory() ? 1n : 0n);
+
 function attributes(status) {
   const times = [status.atimeNs, status.mtimeNs, status.ctimeNs];
   const small = [
@@ -37,7 +49,7 @@ function attributes(status) {
     0n,
   ];
   return packed(
-    status.ino,
+    inodeOf(status),
     status.size,
     status.blocks,
     ...times.map((time) => time / 1_000_000_000n),
@@ -45,7 +57,7 @@ function attributes(status) {
   );
 }
 
-/** Names and paths hold bytes. A node stands for one spelling of a name, and the kernel may cache nothing. */
+/** Names and paths hold bytes. A node stands for one spelling of a name, and has the stored one. */
 function operations(store) {
   const nodes = [null, { parent: 0, name: "", children: new Map() }];
   const listings = new Map();
@@ -56,7 +68,7 @@ function operations(store) {
     return `${folder}/${stored ?? name}`;
   };
   const folded = (name) => name.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
-  const pathOf = (id) => (id === 1 ? store : within(pathOf(nodes[id].parent), nodes[id].name));
+  const pathOf = (id) => (id === 1 ? store : `${pathOf(nodes[id].parent)}/${nodes[id].name}`);
   const [own, child] = [(id) => bytes(pathOf(id)), (id, name) => bytes(within(pathOf(id), name))];
   const names = (body, from) => body.toString("latin1", from).split("\0");
   const number = (body, at) => Number(body.readBigUInt64LE(at));
@@ -66,11 +78,17 @@ function operations(store) {
     return descriptor ? fs.fstatSync(descriptor, { bigint: true }) : fs.lstatSync(own(id), { bigint: true });
   };
   const entry = (parent, name) => {
-    const found = fs.lstatSync(child(parent, name), { bigint: true });
+    const path = within(pathOf(parent), name);
+    const found = fs.lstatSync(bytes(path), { bigint: true });
     const { children } = nodes[parent];
-    if (nodes[children.get(name)]?.inode !== found.ino)
-      children.set(name, nodes.push({ parent, name, inode: found.ino, children: new Map(), open: new Set() }) - 1);
-    return Buffer.concat([packed(BigInt(children.get(name)), 0n, 0n, 0n, 0, 0), attributes(found)]);
+    const inode = inodeOf(found);
+    if (nodes[children.get(name)]?.inode !== inode)
+      children.set(name, nodes.push({ parent, inode, children: new Map(), open: new Set() }) - 1);
+    nodes[children.get(name)].name = path.slice(path.lastIndexOf("/") + 1);
+    return Buffer.concat([
+      packed(BigInt(children.get(name)), 0n, validity(found), validity(found), 0, 0),
+      attributes(found),
+    ]);
   };
   const making = (from, make) => (id, body) => {
     const [name, more] = names(body, from);
@@ -86,7 +104,7 @@ function operations(store) {
     remove(child(id, name));
     nodes[id].children.delete(name);
   };
-  const getattr = (id) => Buffer.concat([packed(0n, 0, 0), attributes(status(id))]);
+  const getattr = (id, _, found = status(id)) => Buffer.concat([packed(validity(found), 0, 0), attributes(found)]);
   const nothing = () => {};
 
   return {
@@ -118,7 +136,7 @@ function operations(store) {
       const moved = nodes[id].children.get(from);
       nodes[id].children.delete(from);
       nodes[parent].children.set(to, moved);
-      Object.assign(nodes[moved], { parent, name: to });
+      Object.assign(nodes[moved], { parent, name: within(pathOf(parent), to).split("/").at(-1) });
     },
     13: making(8, (path, body) => fs.linkSync(own(number(body, 0)), path)),
     14: (id, body) => opened(id, fs.openSync(own(id), body.readUInt32LE(0) & 3)),
@@ -139,8 +157,8 @@ function operations(store) {
     27: function opendir(id) {
       const folder = pathOf(id);
       const entries = [".", "..", ...fs.readdirSync(bytes(folder), "latin1")].map((name, at) => {
-        const { ino, mode } = fs.lstatSync(bytes(`${folder}/${name}`), { bigint: true });
-        const fields = packed(ino, BigInt(at + 1), name.length, Number(mode >> 12n));
+        const found = fs.lstatSync(bytes(`${folder}/${name}`), { bigint: true });
+        const fields = packed(inodeOf(found), BigInt(at + 1), name.length, Number(found.mode >> 12n));
         return Buffer.concat([fields, bytes(name)], 24 + Math.ceil(name.length / 8) * 8);
       });
       const handle = nodes.push(null);
@@ -197,6 +215,7 @@ async function runMounted(argv) {
   const [store, mount] = [`${root}/store`, `${root}/mount`];
   fs.chmodSync(root, 0o755);
   for (const folder of [store, mount]) fs.mkdirSync(folder);
+  fs.chmodSync(store, 0o1777);
   const stdio = ["ignore", "inherit", "inherit", fs.openSync("/dev/fuse", "r+")];
   const options = "fd=3,rootmode=40000,user_id=0,group_id=0,default_permissions,allow_other";
   if (!Bun.spawnSync(["mount", "-i", "-t", "fuse", "-o", options, "caseless", mount], { stdio }).success) return 125;

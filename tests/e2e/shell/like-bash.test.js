@@ -46,6 +46,7 @@ test.each(["last", "always", "never"])(
   "in mode %s, a command gives bash's output and status, and ends where it should",
   (CDSH_FOLLOW) => {
     const box = new Scratch();
+    box.env.CDSH_SHELL = null;
     box.mkdir("ws/sub/sub");
     box.write("ws/own-trap", "trap 'echo theirs' EXIT\n");
     let calls = 0;

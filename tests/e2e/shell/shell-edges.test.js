@@ -77,6 +77,7 @@ test.each([
   "shopt -s expand_aliases; alias go='cd sub'\ngo",
   `: ${"x".repeat(131_000)}; cd sub`,
 ])("a cd that looks like a move, and is none, says so (%#)", (command) => {
+  if (command.startsWith("shopt")) box.env.CDSH_SHELL = "bash";
   expect(box.sh(command)).toMatchObject({ code: 0, stderr: expect.stringContaining(stays()) });
   expect(box.where()).toBe(box.ws);
 });
@@ -165,7 +166,12 @@ describe("with no id", () => {
   });
 
   test("a login shell is the real one, and names that in SHELL", async () => {
-    const options = { cwd: box.ws, env: box.environment({ SHELL: CDSH }), argv0: "-cdsh", terminal: { data() {} } };
+    const options = {
+      cwd: box.ws,
+      env: box.environment({ SHELL: CDSH, CDSH_SHELL: null }),
+      argv0: "-cdsh",
+      terminal: { data() {} },
+    };
     const shell = Bun.spawn([CDSH], options);
     shell.terminal.write('echo "$SHELL" > said; exit\n');
     await until(() => shell.exitCode !== null, "the shell's end");

@@ -120,6 +120,7 @@ test.each(["bash", "sh", "zsh"].filter((name) => Bun.which(name)))(
   "through a link named %s, only -c calls are the agent's",
   (name) => {
     const link = `${box.bin}/${name}`;
+    box.env.CDSH_SHELL = null;
     symlinkSync(CDSH, link);
     box.call([link, "-c", "cd sub"]);
     expect(box.call([link, "-c", "pwd; echo ${ZSH_VERSION:+zsh}"]).stdout).toBe(
