@@ -1,0 +1,76 @@
+import type { Checkout } from "./checkout.ts";
+import { askGit, items, settingsOf } from "./git.ts";
+import { branchOf } from "./repository.ts";
+
+export interface PushedBranch {
+  /** A local branch's full name, or any other revision. */
+  source: string;
+  /** The remote-tracking branch of what it replaces. */
+  tracking: string;
+}
+
+const HEADS = "refs/heads/";
+const COMMITS_NAMED = 200;
+
+/** What a push would replace. `default` is a push with no refspec. */
+export function pushedBranches(
+  checkout: Checkout,
+  named: string | undefined,
+  refspecs: string[] | "default" | "all",
+): PushedBranch[] {
+  const { root } = checkout;
+  const current = branchOf(checkout);
+  const settings = settingsOf(
+    root,
+    "^(push\\.default|remote\\.pushdefault|remote\\..*\\.push|branch\\..*\\.(pushremote|remote|merge))$",
+  );
+  const ofBranch = (name: string | null, key: string): string | undefined => settings.get(`branch.${name}.${key}`);
+  const remote =
+    named ??
+    ofBranch(current, "pushremote") ??
+    settings.get("remote.pushdefault") ??
+    ofBranch(current, "remote") ??
+    "origin";
+  const mode = settings.get("push.default");
+  const locals = askGit(root, ["for-each-ref", "--format=%(refname:lstrip=2)", HEADS])?.split("\n") ?? [];
+  const usual = settings.get(`remote.${remote}.push`) ?? (mode === "matching" ? ":" : "HEAD");
+  const given = refspecs === "all" ? [":"] : refspecs === "default" ? [usual] : refspecs;
+  return given
+    .map((refspec) => refspec.replace(/^\+/, ""))
+    .flatMap((refspec) =>
+      refspec === ":" || refspec.includes("*") ? locals.map((name) => `${name}:${name}`) : refspec,
+    )
+    .flatMap((refspec) => {
+      const [from = "", to] = refspec.split(":").map((side) => side.replace(HEADS, ""));
+      const branch = from === "HEAD" || from === "@" ? current : locals.includes(from) ? from : null;
+      const follows = (mode === "upstream" || mode === "tracking") && ofBranch(branch, "merge")?.replace(HEADS, "");
+      const destination = to ?? (follows || branch);
+      if (from === "" || !destination) return [];
+      return { source: branch === null ? from : HEADS + branch, tracking: `refs/remotes/${remote}/${destination}` };
+    });
+}
+
+/** Of the remote's commits, those that the source lacks, has no copy of, and did not have before a rebase or an amendment. */
+export function commitsNeverHad(
+  { root }: Checkout,
+  { source, tracking }: PushedBranch,
+): { id: string; author: string; title: string }[] {
+  if (source.startsWith("-")) return [];
+  const log = ["log", "-z", "--no-show-signature"];
+  const former = items(askGit(root, [...log, "-g", "--format=%H", source.replace(/[~^].*/, ""), "--"]));
+  const flags = [
+    "--format=%H%n%an%n%s",
+    "--right-only",
+    "--cherry-pick",
+    "--no-merges",
+    `--max-count=${COMMITS_NAMED}`,
+    "--stdin",
+  ];
+  const lacking = items(askGit(root, [...log, ...flags], { input: `${source}...${tracking}\n` }));
+  if (lacking.length === 0) return [];
+  const input = [tracking, ...former.map((id) => `^${id}`)].map((line) => `${line}\n`).join("");
+  const unseen = new Set(askGit(root, ["rev-list", "--stdin"], { input })?.split("\n"));
+  return lacking
+    .map((commit) => commit.split("\n"))
+    .flatMap(([id = "", author = "", title = ""]) => (unseen.has(id) ? { id, author, title } : []));
+}
