@@ -1,5 +1,6 @@
 import type { Argv } from "yargs";
 import { callerDirectory } from "../session/directory.ts";
+import { CdshError, EXIT } from "../system/errors.ts";
 
 // Where yargs, as it comes, is not fit to stand in front of other programs.
 
@@ -21,7 +22,7 @@ export async function loadYargs(): Promise<Argv> {
   const { default: yargs } = await import("yargs");
   process.cwd = callerDirectory;
   const parser = yargs().parserConfiguration(PARSING);
-  return parser.middleware([unshield, (options) => keepLast(options, parser)], true);
+  return parser.middleware([unshield, (options) => keepLast(options, parser), () => refuseSwitchValues(parser)], true);
 }
 
 /** yargs gives these words a meaning, or strips their quotes, although each can be a directory's name or an id. */
@@ -37,6 +38,18 @@ function unshield(options: Record<string, unknown>): void {
   const plain = (value: unknown): unknown => (typeof value === "string" ? value.replace(SHIELD, "") : value);
   for (const [name, value] of Object.entries(options)) {
     if (name !== "_") options[name] = Array.isArray(value) ? value.map(plain) : plain(value);
+  }
+}
+
+/** yargs reads any value of a switch but `true` as false, so `--dry-run=1` would do the real thing. */
+function refuseSwitchValues(parser: Argv): void {
+  const { boolean } = (parser as unknown as { getOptions(): { boolean: string[] } }).getOptions();
+  const plain = (name: string): string => name.replaceAll("-", "").toLowerCase();
+  const args = process.argv.slice(2);
+  for (const word of args.slice(0, args.includes("--") ? args.indexOf("--") : undefined)) {
+    const [, option = "", value = "true"] = /^(--[\w-]+)=(.*)/s.exec(word) ?? [];
+    if (value !== "true" && value !== "false" && boolean.map(plain).includes(plain(option)))
+      throw new CdshError(`${option} takes no value.\nWrite ${option} alone, or leave it out.`, EXIT.usage);
   }
 }
 
