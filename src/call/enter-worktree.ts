@@ -1,9 +1,12 @@
+import { findTrustedCheckout } from "../checkout/checkout.ts";
 import { type Config, loadConfig } from "../session/config.ts";
 import { callerDirectory, canEnter, faultOf, sessionPosition } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
 import { isInsideCommand } from "../session/identity.ts";
 import { type CdRequest, refuseIfHeld } from "../session/move.ts";
 import { type Opening, openSession } from "../session/session.ts";
+import { realPath } from "../system/files.ts";
+import { pathBelow, resolve } from "../system/paths.ts";
 import { type OpenedWorktree, openWorktree, type WorktreeRequest } from "../worktree/open.ts";
 import type { Preparer } from "../worktree/prepare.ts";
 import { type Moved, moveSession } from "./move.ts";
@@ -11,7 +14,11 @@ import { type Moved, moveSession } from "./move.ts";
 type Mover = Pick<CdRequest, "isFromOutside"> & Preparer;
 
 /** Every surface's way to take a session to a branch's worktree, which is made if need be. */
-export async function enterWorktree(opening: Opening, request: WorktreeRequest, mover: Mover): Promise<Moved> {
+export async function enterWorktree(
+  opening: Opening,
+  request: WorktreeRequest,
+  mover: Mover,
+): Promise<Moved & { root: string }> {
   const { byAgent, isFromOutside, mayRunPrograms } = mover;
   const config = loadConfig();
   const session = openSession(opening);
@@ -28,11 +35,20 @@ export async function enterWorktree(opening: Opening, request: WorktreeRequest, 
     isGuarded: byAgent && readGuard(session.id) !== null,
   };
   const { root, remarks } = await openWorktree(request, asker, config);
-  const result = await moveSession(opening, { byAgent, isFromOutside, target: root }, config);
-  return { ...result, remarks: [...remarks, ...result.remarks] };
+  const target = sameFolderIn(root, workspace);
+  const result = await moveSession(opening, { byAgent, isFromOutside, target }, config);
+  return { ...result, root, remarks: [...remarks, ...result.remarks] };
 }
 
-/** The same from the process directory, with no session to move. */
+/** The worktree's folder that lies where `directory` lies in its own checkout. The top, if the branch has no such folder. */
+export function sameFolderIn(root: string, directory: string): string {
+  const [from, to] = [directory, root].map(findTrustedCheckout);
+  const folder =
+    from && from.commonDirectory === to?.commonDirectory ? resolve(root, pathBelow(directory, from.root)) : root;
+  return realPath(folder) === folder && canEnter(folder) ? folder : root;
+}
+
+/** As `enterWorktree`, from the process directory, with no session to move. */
 export function openWorktreeHere(request: WorktreeRequest, config: Config = loadConfig()): Promise<OpenedWorktree> {
   const asker = { directory: callerDirectory(), byAgent: isInsideCommand(), mayRunPrograms: true };
   return openWorktree(request, asker, config);

@@ -1,130 +1,157 @@
-import { items, unlessRefused } from "./git.ts";
-import type { Reader } from "./reader.ts";
+import { runGit, unlessRefused } from "./git.ts";
+import { type Commit, hasWork, type Work } from "./merged.ts";
+import { Reader } from "./reader.ts";
 
 // Each question is put to git once for all branches, since starting git costs more than most answers.
 
-/** How a branch stands to the one that it would land on. */
-export interface Distance {
+/** All are revisions. One that git does not know is left out. */
+export interface Comparison {
   tip: string;
-  /** The newest commit that both have. Null when there is none. */
-  base: string | null;
-  ahead: number;
+  /** Where the work should end up, such as a base and its upstream. */
+  targets: string[];
+  /** What these reach is not the branch's own either. */
+  excluded?: string[];
+  /** The branch's own upstream. */
+  pushed?: string | null;
+}
+
+export interface Distance extends Work {
+  /** The newest commits of the branch that are not its own. */
+  forks: string[];
+  /** Those of them that no target has. */
+  strayForks: string[];
   behind: number;
-  /** The target has all of its work: its commits, copies of them, or one commit for all. */
-  merged: boolean;
+  unpushed: number | null;
+  /** The first target that has the work of each own commit. With no own commits, the first that has the tip. */
+  mergedInto: string | null;
 }
 
-/** What each changed path has become. */
-type Changes = Map<string, string>;
+/** A reader, whose new objects are thrown away, or a checkout, where the user's own git keeps them. */
+type Writer = Reader | string;
 
-const PATCH = ["diff-tree", "--stdin", "-r", "-p", "--full-index"];
-/** An older squash is not searched for. */
-const COMMITS_SEARCHED = 1000;
-/** Each path that limits the search must be named on a command line. */
-const PATHS_NAMED = 50;
+/** The commits that the same revisions reach. */
+interface Group {
+  bits: bigint;
+  commits: (Commit & { order: number })[];
+}
 
-/** One for each revision. Null where it or the target has no commit. */
-export async function distancesTo(reader: Reader, target: string, revisions: string[]): Promise<(Distance | null)[]> {
-  const answers = await reader.lines(["cat-file", "--batch-check=%(objectname)"], [target, ...revisions]);
-  const [goal, ...tips] = answers.map((answer) => (answer.includes(" ") ? null : answer));
-  if (!goal) return revisions.map(() => null);
-  const distances = await countCommits(reader, goal, [...new Set(tips.filter((tip) => tip !== null))]);
-  const open = distances.filter(({ ahead, base }) => ahead > 0 && base !== null);
-  const changesSince = await changesBetween(
-    reader,
-    open.flatMap(({ base, tip }) => [`${tip} ${base}`, `${goal} ${base}`]),
+const COMMIT = ["commit-tree", "--no-gpg-sign", "-m", "for a comparison"];
+const NOBODY = Object.fromEntries(
+  ["AUTHOR", "COMMITTER"].flatMap((role) => [
+    [`GIT_${role}_NAME`, "cdsh"],
+    [`GIT_${role}_EMAIL`, "cdsh@localhost"],
+  ]),
+);
+
+/** One for each comparison. Null where the tip, or every target, has no commit. */
+export async function distancesOf(reader: Reader, comparisons: Comparison[]): Promise<(Distance | null)[]> {
+  const revisions = comparisons.flatMap(({ tip, targets, excluded = [], pushed }) =>
+    [tip, targets, excluded, pushed ?? []].flat(),
   );
-  for (const each of open) {
-    const [own, theirs] = [changesSince(`${each.tip} ${each.base}`), changesSince(`${goal} ${each.base}`)];
-    const paths = [...own.keys()];
-    // A branch may have merged the target back after a squash. Otherwise nothing shows that the target has its commits.
-    if (paths.length === 0) each.merged = await hasMerges(reader, goal, each.tip);
-    else if (paths.every((path) => theirs.get(path) === own.get(path))) each.merged = true;
-    else each.merged = paths.every((path) => theirs.has(path)) && (await isCopied(reader, goal, each, paths));
+  const commits = await commitsNamed(reader, [...new Set(revisions)]);
+  const graph = await walk(reader, [...new Set(commits.values())]);
+  const bitsOf = (names: string[]): bigint =>
+    names.reduce((bits, name) => bits | (graph.bits.get(commits.get(name) ?? "") ?? 0n), 0n);
+  const between = (inside: bigint, outside: bigint): Group[] =>
+    graph.groups.filter(({ bits }) => bits & inside && !(bits & outside));
+  const count = (groups: Group[]): number => groups.reduce((sum, group) => sum + group.commits.length, 0);
+  const reaches = (bits: bigint, commit: string): boolean => ((graph.reach.get(commit) ?? bits) & bits) !== 0n;
+
+  const distances: (Distance | null)[] = [];
+  for (const { tip: name, targets, excluded = [], pushed } of comparisons) {
+    const [tip, mine, theirs, remote] = [commits.get(name), bitsOf([name]), bitsOf(targets), bitsOf([pushed ?? ""])];
+    if (tip === undefined || theirs === 0n) {
+      distances.push(null);
+      continue;
+    }
+    const own = between(mine, theirs | bitsOf(excluded))
+      .flatMap((group) => group.commits)
+      .sort((one, other) => one.order - other.order);
+    const forks = await forksOf(reader, tip, own);
+    distances.push({
+      tip,
+      own,
+      forks,
+      fork: await joinedCommit(reader, forks),
+      strayForks: forks.filter((fork) => !reaches(theirs, fork)),
+      behind: count(between(theirs, mine)),
+      unpushed: remote === 0n ? null : count(between(mine, remote)),
+      mergedInto: targets.find((target) => reaches(bitsOf([target]), tip)) ?? null,
+    });
   }
-  return tips.map((tip) => distances.find((each) => each.tip === tip) ?? null);
+
+  const open = distances.flatMap((distance, index) =>
+    distance?.own.length
+      ? (comparisons[index] as Comparison).targets.flatMap((target) => {
+          const goal = commits.get(target);
+          return goal === undefined ? [] : { distance, target, goal };
+        })
+      : [],
+  );
+  const answers = await hasWork(
+    reader,
+    open.map(({ distance, goal }) => ({ ...distance, goal })),
+  );
+  for (const [index, { distance, target }] of open.entries()) if (answers[index]) distance.mergedInto ??= target;
+  return distances;
 }
 
-/** The tree that merging two commits would give. Null for a conflict, and before git 2.38. */
-export async function mergedTree(reader: Reader, ours: string, theirs: string): Promise<string | null> {
-  return (await unlessRefused(reader.lines(["merge-tree", "--write-tree", ours, theirs])))?.[0] ?? null;
+/** A commit with the changes of all of these, to compare with. Where they conflict, the first has to do. */
+export async function joinedCommit(writer: Writer, [first, ...others]: string[]): Promise<string | null> {
+  if (first === undefined) return null;
+  let joined = first;
+  for (const other of others) {
+    const tree = await unlessRefused(write(writer, ["merge-tree", "--write-tree", joined, other]));
+    if (tree !== null) joined = await write(writer, [...COMMIT, "-p", joined, "-p", other, tree]);
+  }
+  return joined;
 }
 
-export async function hasMerges(reader: Reader, goal: string, tip: string): Promise<boolean> {
-  return (await reader.lines(["rev-list", "--merges", "-1", `${goal}..${tip}`])).length > 0;
+/** The tree, conflict markers and all, that applying the changes from `base` to `theirs` on `ours` would give. */
+export async function mergedTree(writer: Writer, base: string, ours: string, theirs: string): Promise<string | null> {
+  // Before git 2.40, `merge-tree` cannot be given a base.
+  const onBase = await write(writer, [...COMMIT, "-p", base, `${ours}^{tree}`]);
+  return (await unlessRefused(write(writer, ["merge-tree", "--write-tree", onBase, theirs], [0, 1]))) || null;
+}
+
+/** The id of the object that git has made. */
+async function write(writer: Writer, args: string[], successes?: number[]): Promise<string> {
+  const options = { variables: NOBODY, successes };
+  const output =
+    writer instanceof Reader ? writer.run(args, options) : runGit(writer, args, { ...options, asUser: true });
+  return (await output).split("\n")[0] as string;
+}
+
+async function commitsNamed(reader: Reader, revisions: string[]): Promise<Map<string, string>> {
+  const answers = await reader.lines(["cat-file", "--batch-check=%(objectname)"], revisions);
+  return new Map(revisions.flatMap((name, at) => (answers[at]?.includes(" ") ? [] : [[name, answers[at] as string]])));
 }
 
 /** One walk from all tips, down to a commit that all of them have. Each commit gets a bit for each tip that reaches it. */
-async function countCommits(reader: Reader, goal: string, tips: string[]): Promise<Distance[]> {
-  const all = [goal, ...tips];
-  const [floor = null] = (await unlessRefused(reader.lines(["merge-base", "--octopus", ...all]))) ?? [];
-  const commits = await reader.lines([
-    "rev-list",
-    "--parents",
-    "--date-order",
-    ...all,
-    ...(floor ? [`^${floor}`] : []),
-  ]);
+async function walk(reader: Reader, tips: string[]) {
+  const bits = new Map(tips.map((tip, index) => [tip, 1n << BigInt(index)]));
+  const [floor] =
+    tips.length > 1 ? ((await unlessRefused(reader.lines(["merge-base", "--octopus", ...tips]))) ?? []) : tips;
+  const lines =
+    tips.length > 1
+      ? await reader.lines(["rev-list", "--parents", "--date-order", "--stdin"], floor ? [...tips, `^${floor}`] : tips)
+      : [];
+  const pending = new Map(bits);
   const reach = new Map<string, bigint>();
-  const add = (commit: string, bits: bigint): void => void reach.set(commit, (reach.get(commit) ?? 0n) | bits);
-  for (const [index, tip] of all.entries()) add(tip, 1n << BigInt(index));
-  const groups = new Map<bigint, { newest: string; count: number }>();
-  for (const line of commits) {
-    const [commit = "", ...parents] = line.split(" ");
-    const bits = reach.get(commit) ?? 0n;
-    for (const parent of parents) add(parent, bits);
-    const group = groups.get(bits) ?? { newest: commit, count: 0 };
-    groups.set(bits, { ...group, count: group.count + 1 });
+  const groups = new Map<bigint, Group>();
+  for (const [order, line] of lines.entries()) {
+    const [id = "", ...parents] = line.split(" ");
+    const reached = pending.get(id) ?? 0n;
+    reach.set(id, reached);
+    for (const parent of parents) pending.set(parent, (pending.get(parent) ?? 0n) | reached);
+    if (!groups.has(reached)) groups.set(reached, { bits: reached, commits: [] });
+    groups.get(reached)?.commits.push({ id, parents, order });
   }
-  return tips.map((tip, index) => {
-    const own = 2n << BigInt(index);
-    const reached = (by: bigint) => [...groups].flatMap(([bits, group]) => ((bits & (own | 1n)) === by ? group : []));
-    const [ahead = 0, behind = 0] = [own, 1n].map((by) => reached(by).reduce((sum, { count }) => sum + count, 0));
-    return { tip, base: reached(own | 1n)[0]?.newest ?? floor, ahead, behind, merged: ahead === 0 };
-  });
+  return { bits, reach, groups: [...groups.values()] };
 }
 
-/** Each pair is a commit and then an earlier one. */
-async function changesBetween(reader: Reader, pairs: string[]): Promise<(pair: string) => Changes> {
-  const asked = [...new Set(pairs)];
-  const input = asked.map((pair) => `${pair}\n`).join("");
-  const words =
-    asked.length > 0 ? items(await reader.run(["diff-tree", "--stdin", "--always", "-r", "-z"], { input })) : [];
-  const found: Changes[] = [];
-  for (let at = 0; at < words.length; at++) {
-    const [oldMode = "", mode, , object] = (words[at] as string).split(" ");
-    if (oldMode.startsWith(":")) found.at(-1)?.set(words[++at] as string, `${mode} ${object}`);
-    else found.push(new Map());
-  }
-  return (pair) => found[asked.indexOf(pair)] as Changes;
-}
-
-/** For a target that has changed the same files in other ways too. Merging tells until it edits the same lines. */
-async function isCopied(reader: Reader, goal: string, { tip, base }: Distance, paths: string[]): Promise<boolean> {
-  const [merged, [tree]] = await Promise.all([
-    mergedTree(reader, goal, tip),
-    reader.lines(["rev-parse", `${goal}^{tree}`]),
-  ]);
-  if (merged !== null) return merged === tree;
-  const named = paths.every((path) => /^[ -~]+$/.test(path)) ? paths.slice(0, PATHS_NAMED) : [];
-  const limit = [`--max-count=${COMMITS_SEARCHED}`, "--no-merges", `${tip}..${goal}`, "--", ...named];
-  const [theirs, own] = await Promise.all([
-    reader.lines(["--literal-pathspecs", "rev-list", ...limit]),
-    reader.lines(["rev-list", "--parents", `${goal}..${tip}`]),
-  ]);
-  const [copies, whole, each] = await Promise.all([
-    patchesOf(reader, theirs),
-    patchesOf(reader, [`${tip} ${base}`]),
-    // A merge may hold changes of its own, which no patch shows.
-    own.some((line) => line.split(" ").length > 2) ? [] : patchesOf(reader, own),
-  ]);
-  return [whole, each].some((patches) => patches.length > 0 && patches.every((patch) => copies.includes(patch)));
-}
-
-/** Without line numbers. `git patch-id` would also leave out white space, which can be all that a commit changes. */
-async function patchesOf(reader: Reader, commits: string[]): Promise<string[]> {
-  const text = await unlessRefused(reader.run(PATCH, { input: commits.map((commit) => `${commit}\n`).join("") }));
-  const patches = (text ?? "").split(/(?:^|\n)[0-9a-f]{40,64}\n/).slice(1);
-  // A binary file's change is known only by its line of ids.
-  return patches.map((patch) => patch.replace(/\n(index .*(?=\n---)|@@ .*)/g, "").replace(/\n$/, ""));
+async function forksOf(reader: Reader, tip: string, own: Commit[]): Promise<string[]> {
+  const ids = new Set(own.map(({ id }) => id));
+  const edge = [...new Set([tip, ...own.flatMap(({ parents }) => parents)])].filter((id) => !ids.has(id));
+  return edge.length > 1 ? await reader.lines(["merge-base", "--independent", ...edge]) : edge;
 }

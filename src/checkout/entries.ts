@@ -18,6 +18,9 @@ import { branchOf, linkedWorktrees } from "./repository.ts";
 /** In an entry, a hard link to the worktree's `.git` file. Its count of links tells a deleted folder from a moved one. */
 const WITNESS = "cdsh-link";
 
+/** The reason for which a worktree is locked until its entry is whole. */
+export const BEING_MADE = "cdsh is making it";
+
 /** A repository, by one of its checkouts. A bare one may have none, and then `root` is only where to run git. */
 export interface Repository extends Checkout {
   isBare: boolean;
@@ -98,15 +101,32 @@ export function dropWitness({ gitDirectory }: Pick<Checkout, "gitDirectory">): v
   rmSync(`${gitDirectory}/${WITNESS}`, { force: true });
 }
 
-/** Adds to a new entry what git leaves out. */
-export function completeEntry({ root, gitDirectory, commonDirectory }: Checkout): void {
-  // git-crypt looks for its keys in each worktree's own git directory.
-  if (isDirectory(`${commonDirectory}/git-crypt`)) symlinkSync("../../git-crypt", `${gitDirectory}/git-crypt`);
+/** git-crypt looks for its keys in each worktree's own git directory. */
+export function shareKeys({ gitDirectory, commonDirectory }: Checkout): void {
+  if (isDirectory(`${commonDirectory}/git-crypt`) && !existsSync(`${gitDirectory}/git-crypt`))
+    symlinkSync("../../git-crypt", `${gitDirectory}/git-crypt`);
+}
+
+/** Whether cdsh was killed while it had git register this worktree. No file has been checked out there. */
+export function isHalfMade({ gitDirectory }: Pick<Checkout, "gitDirectory">): boolean {
+  return smallFile(`${gitDirectory}/locked`)?.trim() === BEING_MADE && !existsSync(`${gitDirectory}/index`);
+}
+
+/** Without git, which fails on such an entry. */
+export function dropHalfMade({ root, gitDirectory }: Pick<Checkout, "root" | "gitDirectory">): void {
+  if (namesIn(root).every((name) => name === ".git") && !isDirectory(`${root}/.git`))
+    rmSync(root, { recursive: true, force: true });
+  rmSync(gitDirectory, { recursive: true, force: true });
+}
+
+/** Adds to a new entry what git leaves out, and unlocks it. */
+export function completeEntry({ root, gitDirectory }: Checkout): void {
   try {
     linkSync(`${root}/.git`, `${gitDirectory}/${WITNESS}`);
   } catch {
     // Across two mounts there is no such link, and the user is asked what became of a folder that is gone.
   }
+  rmSync(`${gitDirectory}/locked`, { force: true });
 }
 
 /** Git has registered it, and has not checked anything out. */

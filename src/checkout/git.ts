@@ -7,6 +7,8 @@ import { findProgram, stat } from "../system/files.ts";
 const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false", "gc.auto=0"];
 /** Some hosts and users forbid git to find a git directory from inside it, which is where cdsh asks about a repository. */
 const IN_GIT_DIRECTORY = "safe.bareRepository=all";
+/** On the command line of a git that may outlive cdsh, so that the next cdsh can wait for it. */
+export const SHELTER_MARK = "cdsh.sheltered=true";
 const OUTPUT_LIMIT = 1 << 30;
 const DRAIN_MS = 500;
 
@@ -24,6 +26,8 @@ export interface GitOptions {
   asUser?: boolean;
   /** Git's messages and progress go to our own standard error. */
   isShown?: boolean;
+  /** In a session of its own, so that a signal to our process group cannot stop it halfway. It has no terminal. */
+  isSheltered?: boolean;
 }
 
 export class GitFailure extends CdshError {
@@ -39,22 +43,23 @@ export class GitFailure extends CdshError {
 export interface RunOptions extends Omit<GitOptions, "isShown"> {
   /** Gives up on git, without waiting for it to end. */
   signal?: AbortSignal;
-  /** In a session of its own, so that a signal to our process group cannot stop it halfway. It has no terminal. */
-  isSheltered?: boolean;
+  /** The exit statuses that are no failure. */
+  successes?: number[];
 }
 
 /** Git's output. Throws git's own words when it fails. */
 export function git(directory: string, args: string[], options: GitOptions = {}): string {
   const { argv, env, stdin } = launchOf(directory, args, options);
   const stderr = options.isShown ? "inherit" : "pipe";
-  const done = Bun.spawnSync(argv, { cwd: directory, env, stdin, stderr, maxBuffer: OUTPUT_LIMIT });
+  const detached = options.isSheltered;
+  const done = Bun.spawnSync(argv, { cwd: directory, env, stdin, stderr, detached, maxBuffer: OUTPUT_LIMIT });
   if (done.success) return done.stdout.toString(options.encoding);
   throw failureOf(args, done.stderr?.toString(), done);
 }
 
 /** The same without blocking, even when the directory lies on a dead mount. */
 export async function runGit(directory: string, args: string[], options: RunOptions = {}): Promise<string> {
-  const { signal, isSheltered, encoding } = options;
+  const { signal, isSheltered, encoding, successes = [0] } = options;
   signal?.throwIfAborted();
   const { argv, env, stdin } = launchOf(directory, args, options);
   const child = Bun.spawn(argv.toSpliced(1, 0, "-C", directory), {
@@ -71,7 +76,7 @@ export async function runGit(directory: string, args: string[], options: RunOpti
     options.asUser ? readUntil(stream, child.exited) : stream.bytes();
   const ended = Promise.all([read(child.stdout), read(child.stderr), child.exited]);
   const [output, words, status] = await Promise.race([ended, givenUp]);
-  if (status === 0) return Buffer.from(output).toString(encoding);
+  if (successes.includes(status)) return Buffer.from(output).toString(encoding);
   throw failureOf(args, Buffer.from(words).toString(), child);
 }
 
@@ -87,13 +92,18 @@ export function unlessRefused<Answer>(asked: Promise<Answer>): Promise<Answer | 
   return asked.catch((error) => (error instanceof GitFailure ? null : Promise.reject(error)));
 }
 
-function launchOf(directory: string, args: string[], { variables, input = "", encoding, asUser }: GitOptions) {
+function launchOf(directory: string, args: string[], options: GitOptions) {
+  const { variables, input = "", encoding, asUser, isSheltered } = options;
   const inherited = Object.entries(process.env).filter(([name]) => !(asUser ? AIMING : NOT_SETTINGS).test(name));
   const program = findProgram("git", process.env.PATH, (path) => path.startsWith("/"));
   if (program === null) throw new CdshError("git is not installed, or not on PATH.");
   // The user's hooks would inherit it, so they get it only where it is needed.
   const findsGitDirectory = !asUser || stat(`${directory}/HEAD`) !== null;
-  const own = [...(findsGitDirectory ? [IN_GIT_DIRECTORY] : []), ...(asUser ? [] : SETTINGS)];
+  const own = [
+    ...(findsGitDirectory ? [IN_GIT_DIRECTORY] : []),
+    ...(asUser ? [] : SETTINGS),
+    ...(isSheltered ? [SHELTER_MARK] : []),
+  ];
   const settings = own.flatMap((setting) => ["-c", setting]);
   const offline = asUser ? {} : { GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1" };
   const env = { ...Object.fromEntries(inherited), ...offline, ...variables };

@@ -1,17 +1,34 @@
+import { rmSync, writeFileSync } from "node:fs";
 import { CdshError } from "../system/errors.ts";
+import { readText, stat } from "../system/files.ts";
 import { smallFile } from "./checkout.ts";
 import { askGit, GitFailure, git, items, runGit, settingsOf } from "./git.ts";
-import { LANDING_MARK, type Listed, operationIn } from "./listing.ts";
+import { LANDING_MARK, type Listed } from "./listing.ts";
 
 // Git moves a branch only at the very end of a rebase. So one that pauses just before that shows the result in the
 // files, and leaves the branch as it was. After a kill, `git status` explains it and `git rebase --abort` ends it.
 
 const AS_USER = { asUser: true };
 const SHELTERED = { asUser: true, isSheltered: true };
+/** Starts each entry that the rebase adds to the reflog. */
+const ACTION = "cdsh land";
+const LOGGED = { ...SHELTERED, variables: { GIT_REFLOG_ACTION: ACTION, GIT_EDITOR: "false" } };
 /** The user's settings for these would move other branches, or change which commits are taken. */
 const SETTINGS = ["updateRefs=false", "rebaseMerges=false", "missingCommitsCheck=ignore"];
 const FLAGS = ["--quiet", "--interactive", "--no-autosquash", "--no-autostash", "--no-fork-point", "--empty=drop"];
-const PAUSE = 'exec git rev-parse HEAD >"$CDSH_MARK"\nbreak';
+/** Where a person continues the rebase, the variable is not set, and no mark is made. */
+const PAUSE = 'exec test -z "$CDSH_MARK" || git rev-parse HEAD >"$CDSH_MARK"\nbreak';
+const TODO_LIMIT = 64 << 20;
+
+export interface Rebase {
+  onto: string;
+  /** What the commits stand on now. */
+  fork: string;
+  /** Oldest first. They take the place of all of the branch's. */
+  picks: string[];
+  /** Commits anew what needs no rebase, so that it is signed if the user's commits are. */
+  isForced: boolean;
+}
 
 export class RebaseConflict extends CdshError {
   /** As bytes. */
@@ -23,33 +40,47 @@ export class RebaseConflict extends CdshError {
   }
 }
 
-/** Returns the rebased commit. With `only`, that commit takes the place of all of the branch's. A failure leaves no trace. */
-export async function rebaseAndPause(checkout: Listed, onto: string, only: string | null): Promise<string> {
+/** Returns the rebased commit. A conflict leaves no trace. After another failure the rebase may be open. */
+export async function rebaseAndPause(checkout: Listed, { onto, fork, picks, isForced }: Rebase): Promise<string> {
   const { root, gitDirectory } = checkout;
+  const todo = `${gitDirectory}/cdsh-todo`;
   const variables = {
-    GIT_SEQUENCE_EDITOR: `printf '%s\\n' "$CDSH_TODO" ${only ? ">" : ">>"}`,
-    CDSH_TODO: only ? `pick ${only}\n${PAUSE}` : PAUSE,
+    GIT_SEQUENCE_EDITOR: 'cat "$CDSH_TODO" >',
+    GIT_REFLOG_ACTION: ACTION,
+    CDSH_TODO: todo,
     CDSH_MARK: `${gitDirectory}/${LANDING_MARK}`,
   };
   const settings = ["submodule.recurse=false", ...SETTINGS.map((each) => `rebase.${each}`)].flatMap((each) => [
     "-c",
     each,
   ]);
-  // Committed anew, it is signed if the user's commits are. That may ask for a passphrase on the terminal.
-  const args = [...settings, "rebase", ...FLAGS, ...(only ? ["--no-ff"] : []), onto];
+  const args = [
+    ...settings,
+    "rebase",
+    ...FLAGS,
+    "--reapply-cherry-picks",
+    ...(isForced ? ["--no-ff"] : []),
+    "--onto",
+    onto,
+    fork,
+  ];
+  // Signing may ask for a passphrase on the terminal.
   const isSheltered = settingsOf(root, "^commit\\.gpgsign$", ["--type=bool"]).get("commit.gpgsign") !== "true";
   try {
+    writeFileSync(todo, `${picks.map((id) => `pick ${id}\n`).join("")}${PAUSE}\n`);
     await runGit(root, args, { ...AS_USER, variables, isSheltered });
     const rebased = pausedAt(checkout);
     if (rebased === null) throw new CdshError("git ended the rebase early");
     return rebased;
   } catch (error) {
     const names = items(askGit(root, ["diff-files", "-z", "--name-only", "--diff-filter=U"], { encoding: "latin1" }));
-    if (operationIn(gitDirectory) !== null) await runGit(root, ["rebase", "--abort"], SHELTERED);
+    if (names.length > 0) await runGit(root, ["rebase", "--abort"], LOGGED);
     if (names.length > 0) throw new RebaseConflict([...new Set(names)]);
     throw error instanceof GitFailure
       ? new CdshError(`git could not rebase it:\n${withoutHints(error.said) || error.message}`)
       : error;
+  } finally {
+    rmSync(todo, { force: true });
   }
 }
 
@@ -58,15 +89,35 @@ export function pausedAt({ gitDirectory }: Listed): string | null {
   return smallFile(`${gitDirectory}/${LANDING_MARK}`)?.trim() || null;
 }
 
-/** Whether somebody has committed during the pause, so that going back would drop that. */
+/** Whether a rebase is open that a person did not start. One of theirs has done a step, or is still being edited. */
+export function isLandingsRebase(checkout: Listed): boolean {
+  if (stat(`${checkout.gitDirectory}/rebase-merge`) === null) return false;
+  const [done, todo] = ["done", "git-rebase-todo"].map((name) => stepsIn(checkout, name));
+  return done === "" || `${done}${todo}`.includes("$CDSH_MARK");
+}
+
+/** The commit that the rebase was at when it stopped. */
+export function pickInProgress(checkout: Listed): string | null {
+  return /^pick (\w+).*\n?$(?![\s\S])/m.exec(stepsIn(checkout, "done"))?.[1] ?? null;
+}
+
+function stepsIn({ gitDirectory }: Listed, name: string): string {
+  return readText(`${gitDirectory}/rebase-merge/${name}`, TODO_LIMIT) ?? "";
+}
+
+/** Whether somebody has committed in the open rebase, so that going back would drop that. */
 export function hasGoneOn(checkout: Listed): boolean {
-  const isDetached = askGit(checkout.root, ["symbolic-ref", "--quiet", "HEAD"]) === null;
-  return isDetached && git(checkout.root, ["rev-parse", "HEAD"]).trim() !== pausedAt(checkout);
+  const { root } = checkout;
+  if (askGit(root, ["symbolic-ref", "--quiet", "HEAD"]) !== null) return false;
+  const paused = pausedAt(checkout);
+  if (paused !== null) return git(root, ["rev-parse", "HEAD"]).trim() !== paused;
+  const last = askGit(root, ["log", "-g", "-1", "--no-show-signature", "--format=%gs", "HEAD", "--"]);
+  return !!last && !last.startsWith(ACTION);
 }
 
 /** Back to the branch. Unlike `git rebase --abort`, it keeps edits that were made during the pause, or else fails. */
 export async function leavePause({ root }: Listed, branch: string): Promise<void> {
-  await runGit(root, ["checkout", "--quiet", "--no-recurse-submodules", branch, "--"], SHELTERED).catch((error) => {
+  await runGit(root, ["checkout", "--quiet", "--no-recurse-submodules", branch, "--"], LOGGED).catch((error) => {
     // Git also fails when the hook `post-checkout` does.
     if (askGit(root, ["symbolic-ref", "--quiet", "HEAD"]) === null) throw error;
   });
@@ -76,7 +127,7 @@ export async function leavePause({ root }: Listed, branch: string): Promise<void
 /** Moves the branch from `tip` to the rebased commit. */
 export async function finishRebase(checkout: Listed, branch: string, tip: string, rebased: string): Promise<void> {
   try {
-    await runGit(checkout.root, ["rebase", "--continue"], { ...SHELTERED, variables: { GIT_EDITOR: "false" } });
+    await runGit(checkout.root, ["rebase", "--continue"], LOGGED);
   } catch {
     // Git goes on only if no file has been edited.
     await runGit(checkout.root, ["update-ref", `refs/heads/${branch}`, rebased, tip], SHELTERED);
@@ -84,8 +135,8 @@ export async function finishRebase(checkout: Listed, branch: string, tip: string
   }
 }
 
-/** One commit on `base` with all that `tip` changes. It has the first commit's author, and by default every message. */
-export function squashedCommit(root: string, base: string, onto: string, tip: string, message?: string): string {
+/** One commit on `base` with the files of the range's tip. It has the first commit's author, and by default every message. */
+export function squashedCommit(root: string, base: string, range: string[], message?: string): string {
   const log = [
     "log",
     "-z",
@@ -95,11 +146,11 @@ export function squashedCommit(root: string, base: string, onto: string, tip: st
     "--encoding=UTF-8",
     "--format=%an%n%ae%n%B",
   ];
-  const commits = items(git(root, [...log, `${onto}..${tip}`, "--"])).map((commit) => commit.split("\n"));
+  const commits = items(git(root, [...log, ...range])).map((commit) => commit.split("\n"));
   const [name, email = ""] = commits[0] ?? [];
   const input = `${message ?? commits.map((lines) => lines.slice(2).join("\n").trim()).join("\n\n")}\n`;
   const variables: Record<string, string> = name ? { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email } : {};
-  return git(root, ["commit-tree", "--no-gpg-sign", "-p", base, `${tip}^{tree}`], {
+  return git(root, ["commit-tree", "--no-gpg-sign", "-p", base, `${range[0]}^{tree}`], {
     ...AS_USER,
     input,
     variables,

@@ -7,8 +7,10 @@ import { CdshError } from "../system/errors.ts";
 import { afterEffects, changedBranch, lookAtBranch } from "./changed-branch.ts";
 import type { Collision, Judged } from "./collision.ts";
 import { amendedCommit, noteCommits } from "./commits.ts";
+import { forcedPush } from "./forced-push.ts";
 import { strayWrites } from "./other-checkout.ts";
 import { borrowedPackages } from "./packages.ts";
+import { changedProjectCommand } from "./project-commands.ts";
 import { movedElsewhere, removalsIn, removedCheckout, switchedBranch } from "./shared-checkout.ts";
 import { foreignStash } from "./stash.ts";
 
@@ -37,7 +39,16 @@ export async function judgeCollisions(call: JudgedCall): Promise<string | null> 
     ...borrowedPackages(call),
   ];
   for (const [checkout, its] of groups) {
-    for (const rule of [ofUncommitted, amendedCommit, switchedBranch, movedElsewhere, changedBranch, foreignStash])
+    for (const rule of [
+      ofUncommitted,
+      amendedCommit,
+      switchedBranch,
+      movedElsewhere,
+      changedBranch,
+      foreignStash,
+      forcedPush,
+      changedProjectCommand,
+    ])
       collisions.push(...(await rule(call, checkout, its)));
   }
   if (has("kill")) collisions.push(...(await import("./processes.ts")).foreignProcesses(call));

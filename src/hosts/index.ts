@@ -1,14 +1,17 @@
 import type { HostEntry } from "../adapter/contract.ts";
+import { DENIAL_READERS } from "../guard/host-denials.ts";
 import type { Host } from "../install/contract.ts";
 import { STORAGES } from "../relocate/storage.ts";
 import { addHostVariables } from "../session/identity.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
+import { HOST_FILES, type HostFiles } from "../worktree/host-files.ts";
 
 /** The only list of hosts. Where two hosts' id variables are set, the earlier one's wins. */
-export const HOSTS: HostEntry[] = [
+export const HOSTS: (HostEntry & HostFiles)[] = [
   {
     name: "dsh",
+    instructions: ["AGENTS.md", "AGENTS.local.md", "CLAUDE.md", "CLAUDE.local.md"],
     sessionVariable: "DSH_SESSION_ID",
     shell: { marks: ["DSH_CDSH_CALL"], load: () => import("./dsh/shell-call.ts") },
     resume: { unknown: "web" },
@@ -18,6 +21,7 @@ export const HOSTS: HostEntry[] = [
   },
   {
     name: "pi",
+    instructions: ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", ".pi/SYSTEM.md", ".pi/APPEND_SYSTEM.md"],
     sessionVariable: "PI_SESSION_ID",
     resume: { byId: "--session ", unknown: "--resume" },
     adapter: () => import("./pi/adapter.ts"),
@@ -26,6 +30,8 @@ export const HOSTS: HostEntry[] = [
   },
   {
     name: "codex",
+    instructions: ["AGENTS.md", "AGENTS.override.md"],
+    worktreeFolder: "/.codex/worktrees/",
     sessionVariable: "CODEX_THREAD_ID",
     callVariable: "CODEX_TOOL_CALL_ID",
     launch: () => import("./codex/install.ts"),
@@ -36,6 +42,8 @@ export const HOSTS: HostEntry[] = [
   },
   {
     name: "claude",
+    instructions: ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/"],
+    worktreeFolder: "/.claude/worktrees/",
     sessionVariable: "CLAUDE_CODE_SESSION_ID",
     shell: {
       marks: ["CLAUDE_CODE_SHELL", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"],
@@ -48,6 +56,8 @@ export const HOSTS: HostEntry[] = [
   },
   {
     name: "gemini",
+    instructions: ["GEMINI.md"],
+    worktreeFolder: "/.gemini/worktrees/",
     shell: { marks: ["GEMINI_CLI", "GEMINI_SESSION_ID"], load: () => import("./gemini/shell-call.ts") },
     launch: () => import("./gemini/launch.ts"),
     resume: { byId: "--resume ", unknown: "--resume" },
@@ -57,6 +67,8 @@ export const HOSTS: HostEntry[] = [
   },
   {
     name: "opencode",
+    instructions: ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"],
+    worktreeFolder: "/opencode/worktree/",
     shell: { marks: ["OPENCODE_PID"], load: () => import("./opencode/shell-call.ts") },
     resume: { byId: "--session ", unknown: "--continue" },
     adapter: () => import("./opencode/adapter.ts"),
@@ -65,6 +77,8 @@ export const HOSTS: HostEntry[] = [
   },
   {
     name: "kilo",
+    instructions: ["AGENTS.md", "CLAUDE.md", "CONTEXT.md", ".kilo/rules/", ".kilocode/rules/"],
+    worktreeFolder: "/.kilo/worktrees/",
     shell: { marks: ["KILO_PID"], load: () => import("./opencode/shell-call.ts") },
     resume: { byId: "--session ", unknown: "--continue" },
     adapter: () => import("./kilo/adapter.ts"),
@@ -73,6 +87,7 @@ export const HOSTS: HostEntry[] = [
   },
   {
     name: "copilot",
+    instructions: ["AGENTS.md", ".github/copilot-instructions.md", ".github/instructions/"],
     sessionVariable: "COPILOT_AGENT_SESSION_ID",
     commandVariable: "COPILOT_CLI",
     launch: () => import("./copilot/install.ts"),
@@ -83,6 +98,8 @@ export const HOSTS: HostEntry[] = [
   },
   {
     name: "qwen",
+    instructions: ["QWEN.md", "AGENTS.md", ".qwen/QWEN.local.md", ".qwen/rules/"],
+    worktreeFolder: "/.qwen/worktrees/",
     sessionVariable: "QWEN_CODE_SESSION_ID",
     shell: { marks: ["QWEN_CODE_SESSION_ID"], load: () => import("./qwen/shell-call.ts") },
     launch: async () => {
@@ -99,7 +116,9 @@ export const HOSTS: HostEntry[] = [
 // The rules import no host, so they are handed what they need. Every entry point imports this file.
 for (const host of HOSTS) {
   addHostVariables(host);
+  HOST_FILES.push(host);
   STORAGES[host.name] = host.storage;
+  DENIAL_READERS[host.name] = async (...start) => (await host.adapter()).adapter.denials?.(...start) ?? [];
 }
 
 export function hostNamed(name: string): HostEntry {

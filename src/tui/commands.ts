@@ -2,6 +2,7 @@ import { HOSTS } from "../hosts/index.ts";
 import { ID_VARIABLES, isBoundName } from "../session/identity.ts";
 import { CdshError } from "../system/errors.ts";
 import { suggestedWord } from "../system/text.ts";
+import { PROGRESS_VARIABLE } from "../worktree/progress.ts";
 import { linesFrom } from "./data/watch.ts";
 import type { Deed } from "./question.ts";
 import type { SessionSummary } from "./state.ts";
@@ -26,15 +27,16 @@ export interface Result {
 
 export async function runDeed(deed: CommandDeed, { directory, isDry, signal, onText }: Run): Promise<Result> {
   // As the user, and not as a session that this screen was opened on.
-  const env = { ...process.env };
+  const env: NodeJS.ProcessEnv = { ...process.env, [PROGRESS_VARIABLE]: "1" };
   for (const [variable] of ID_VARIABLES) delete env[variable];
   const argv = [process.execPath, ...argumentsFor(deed, isDry ? "--dry-run" : "--yes")];
   const child = Bun.spawn(argv, { cwd: directory, env, stderr: "pipe", detached: true, signal, killSignal: "SIGINT" });
   const output = child.stdout.text();
   const said: string[] = [];
   for await (const lines of linesFrom(child.stderr)) {
-    said.push(...lines);
-    onText?.(said.join("\n"));
+    said.push(...lines.filter((line) => !line.startsWith("\r")));
+    const progress = lines.at(-1)?.startsWith("\r") ? lines.at(-1)?.slice(1) : "";
+    onText?.([...said, ...(progress ? [progress] : [])].join("\n"));
   }
   return { hasSucceeded: (await child.exited) === 0, output: (await output).trimEnd(), messages: said.join("\n") };
 }

@@ -19,7 +19,7 @@ import { CdshError, errorMessage } from "../system/errors.ts";
 import { printable, toText } from "../system/text.ts";
 import { whoChanged } from "../undo/history.ts";
 import { commitOf } from "./branches.ts";
-import { below, entryAt, folderOf, foldersAbove, some } from "./names.ts";
+import { below, entryAt, folderOf, foldersAbove, isFileAt, some } from "./names.ts";
 import { indexEntries, withoutFilters } from "./tracked-files.ts";
 
 // What is uncommitted in the checkout that is left: it stays there, or is carried to the worktree.
@@ -108,6 +108,11 @@ async function refuseOverlap(from: Checkout, to: Checkout, names: string[]): Pro
 function carry(from: Checkout, to: Checkout, names: string[]): string {
   const { staged, unstaged } = stagedChanges(from, new Set(names));
   const [committed, changed] = [filesAmong(to.root, names), filesAmong(from.root, names)];
+  // Git takes a file of another size for changed, and with `core.autocrlf` the two checkouts' line ends can differ.
+  const isCommitted = new Set(committed);
+  const renewed = indexEntries(to.root).flatMap(({ name, mode, object }) =>
+    isCommitted.has(name) ? `${mode} ${object}\t${name}` : [],
+  );
   const aside = mkdtempSync(`${to.root}/.cdsh-carry-`);
   const steps: (() => void)[] = [];
   try {
@@ -122,7 +127,7 @@ function carry(from: Checkout, to: Checkout, names: string[]): string {
     }
     setIndex(to, staged);
     steps.push(() => setIndex(to, unstaged));
-    setIndex(from, unstaged);
+    setIndex(from, [...unstaged, ...renewed]);
   } catch (error) {
     for (const step of steps.reverse()) step();
     rmSync(aside, { recursive: true });
@@ -139,10 +144,8 @@ function carry(from: Checkout, to: Checkout, names: string[]): string {
   }
 }
 
-/** Not what lies behind a link that has taken a folder's place. */
 function filesAmong(root: string, names: string[]): string[] {
-  const isFolder = (folder: string): boolean => entryAt(root, folder.slice(0, -1))?.isDirectory() === true;
-  return names.filter((name) => entryAt(root, name)?.isDirectory() === false && foldersAbove(name).every(isFolder));
+  return names.filter((name) => isFileAt(root, name));
 }
 
 function place(source: string, root: string, name: string): void {

@@ -1,68 +1,30 @@
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { errorMessage } from "../system/errors.ts";
 import { parseObject } from "../system/json.ts";
-import { printable, suggestedWord, toText } from "../system/text.ts";
-import { copyTrees } from "./copy-tree.ts";
+import { printable, toText } from "../system/text.ts";
+import { type Copy, copyTrees } from "./copy-tree.ts";
 import { ignoredIn, vacantIn } from "./ignored.ts";
-import { below, entryAt, folderOf, foldersAbove, foldersOf, some } from "./names.ts";
+import { type Install, installsOf } from "./installs.ts";
+import { hasLinkedFiles, linkTrees } from "./link-tree.ts";
+import { below, contentOf, entryAt, folderOf, some } from "./names.ts";
 import { workFolder } from "./plan.ts";
+import type { ProgressLine } from "./progress.ts";
 import { mayLeadBack, repoint } from "./repoint.ts";
-
-interface Kind {
-  folder: string;
-  /** A file in it, where the name alone does not say what it is. */
-  proof?: string;
-  /** Each lock file, with the command that installs from it. */
-  locks: Record<string, string>;
-  /** What stands for a lock file where there is none. */
-  manifests: Record<string, string>;
-}
-
-const KINDS: Kind[] = [
-  {
-    folder: "node_modules",
-    locks: {
-      "pnpm-lock.yaml": "pnpm install",
-      "yarn.lock": "yarn install",
-      "bun.lock": "bun install",
-      "bun.lockb": "bun install",
-      "package-lock.json": "npm install",
-      "npm-shrinkwrap.json": "npm install",
-    },
-    manifests: { "package.json": "npm install" },
-  },
-  ...[".venv", "venv"].map((folder) => ({
-    folder,
-    proof: folder === "venv" ? "pyvenv.cfg" : undefined,
-    locks: {
-      "uv.lock": "uv sync",
-      "poetry.lock": "poetry install",
-      "pdm.lock": "pdm sync",
-      "Pipfile.lock": "pipenv sync",
-    },
-    manifests: {
-      "requirements.txt": `python3 -m venv ${folder} && ${folder}/bin/pip install -r requirements.txt`,
-      "pyproject.toml": `python3 -m venv ${folder} && ${folder}/bin/pip install -e .`,
-    },
-  })),
-];
+import {
+  copyBuildOutput,
+  copyPythonOutput,
+  injectAgain,
+  injectedPackages,
+  linkedPackages,
+} from "./workspace-packages.ts";
 
 /** Made anew by running the code, and so changing while a server runs in the source. */
 const SCRATCH = /(^|\/)node_modules\/(\.vite[\w-]*|\.tmp)$/;
 
 const PNPM_INPUTS = /(^|\/)(package\.(json5?|yaml)|pnpm-lock\.yaml|\.?pnpmfile\.\w+)$|\.(patch|diff)$/;
 
-/** Matches a name inside a folder of dependencies. */
-export const IN_DEPENDENCIES: RegExp = /(^|\/)(node_modules|\.?venv)\//;
-
-/** What one run of a package manager made. It is copied whole or not at all. */
-interface Install {
-  /** Outermost first. Each ends in a slash. */
-  folders: string[];
-  /** The lock file, or what stands for one. */
-  lock: string | null;
-  command: string | null;
-}
+/** Python's caches would take more disk than the links beside them. */
+const SCRATCH_AND_CACHES = new RegExp(`${SCRATCH.source}|/__pycache__$`);
 
 export interface DependencyCopy {
   source: string;
@@ -73,29 +35,28 @@ export interface DependencyCopy {
   mayResume: boolean;
   /** Called before anything is written. */
   begin(): void;
-  progress?(line: string): void;
+  progress: ProgressLine;
 }
 
 /** Copies the installs that the worktree lacks. It is unfinished when the time ran out, and can be called again. */
-export async function copyDependencies(copy: DependencyCopy): Promise<{ isFinished: boolean; remarks: string[] }> {
+export async function copyDependencies(
+  copy: DependencyCopy,
+): Promise<{ isFinished: boolean; hasCopied: boolean; remarks: string[] }> {
   const { source, root } = copy;
   const remarks: string[] = [];
-  for (const install of KINDS.flatMap((kind) => installsOf(kind, copy))) {
-    const { folders, lock } = install;
-    const shown = some(folders.slice(0, 1).map((folder) => folder.slice(0, -1)));
+  const installs = lackingInstalls(copy);
+  const hasCopied = installs.length > 0;
+  for (const install of installs) {
+    const shown = some(install.folders.slice(0, 1).map((folder) => folder.slice(0, -1)));
     try {
       const obstacle = obstacleTo(install, copy);
-      if (obstacle) remarks.push(`${shown} was not copied: ${obstacle}. ${advice(install)}`);
-      else if (!(await copyInstall(install, copy, shown)))
-        return {
-          isFinished: false,
-          remarks: [
-            ...remarks,
-            `${shown} is still being copied, and is absent until a later command has finished that`,
-          ],
-        };
-      else if (lock !== null && textOf(source, lock) !== textOf(root, lock))
-        remarks.push(`${shown} was installed for another ${some([lock])}. ${advice(install)}`);
+      const said = obstacle
+        ? [`${shown} was not copied: ${obstacle}. ${advice(install)}`]
+        : await copyInstall(install, copy, shown);
+      remarks.push(
+        ...(said ?? [`${shown} is still being copied, and is absent until a later command has finished that`]),
+      );
+      if (said === null) return { isFinished: false, hasCopied, remarks };
     } catch (error) {
       remarks.push(`${shown} was not copied: ${printable(errorMessage(error))}. ${advice(install)}`);
     }
@@ -103,30 +64,12 @@ export async function copyDependencies(copy: DependencyCopy): Promise<{ isFinish
   // Yarn's Plug'n'Play has no folder to copy, and its map holds paths that depend on the checkout's place.
   if (entryAt(source, ".pnp.cjs") && !entryAt(root, ".pnp.cjs"))
     remarks.push("Yarn's .pnp.cjs was not copied. Run `yarn install`");
-  return { isFinished: true, remarks };
+  return { isFinished: true, hasCopied, remarks };
 }
 
-function installsOf(
-  { folder: name, proof, locks, manifests }: Kind,
-  { source, root, tracked }: DependencyCopy,
-): Install[] {
-  const places = foldersOf(tracked).filter((folder) => !IN_DEPENDENCIES.test(folder));
-  const vendored = new Set(foldersOf(tracked.filter((file) => IN_DEPENDENCIES.test(file))));
-  const installs = new Map<string, Install>();
-  for (const place of places.sort()) {
-    const folder = `${place}${name}/`;
-    if (vendored.has(folder) || !entryAt(source, proof ? folder + proof : place + name) || !entryAt(root, place))
-      continue;
-    const nearest = (files: Kind["locks"], folders: string[]): string | undefined =>
-      folders.flatMap((up) => Object.keys(files).map((file) => up + file)).find((file) => entryAt(root, file));
-    const lock = nearest(locks, foldersAbove(folder)) ?? nearest(manifests, [place]) ?? null;
-    const command = lock && ({ ...locks, ...manifests }[lock.slice(folderOf(lock).length)] ?? null);
-    const install = installs.get(lock ?? folder) ?? { folders: [], lock, command };
-    installs.set(lock ?? folder, install);
-    install.folders.push(folder);
-  }
-  // Parts of two installs do not make one, so one that the worktree has already is left as it is.
-  return [...installs.values()].flatMap((install) => {
+/** Parts of two installs do not make one, so one that the worktree has already is left as it is. */
+function lackingInstalls({ source, root, tracked }: DependencyCopy): Install[] {
+  return installsOf(source, root, tracked).flatMap((install) => {
     const vacant = vacantIn(root, install.folders);
     return vacant[0] === install.folders[0] ? { ...install, folders: vacant } : [];
   });
@@ -138,7 +81,10 @@ function obstacleTo({ folders }: Install, { source, root }: DependencyCopy): str
   return ignoredIn(root, source, folders).length < folders.length ? "this branch does not ignore it" : null;
 }
 
-async function copyInstall({ folders, lock }: Install, copy: DependencyCopy, shown: string): Promise<boolean> {
+/** Copies it whole or not at all. Returns what is to be said, or null when the time ran out. */
+async function copyInstall(install: Install, copy: DependencyCopy, shown: string): Promise<string[] | null> {
+  const { folders, lock } = install;
+  const [top = ""] = folders;
   const { source, root, deadline, progress } = copy;
   copy.begin();
   // A part that was copied before an install in the source is of no use after it.
@@ -149,28 +95,56 @@ async function copyInstall({ folders, lock }: Install, copy: DependencyCopy, sho
     for (const path of [`${staging}.log`, staging]) rmSync(path, { recursive: true, force: true });
   };
   if (!copy.mayResume || !existsSync(`${staging}.log`)) discard();
+  const links: string[] = [];
+  const trees: Copy = {
+    source,
+    staging,
+    folders,
+    deadline,
+    leftOut: SCRATCH,
+    visit: (name, isLink) => {
+      if (mayLeadBack(name, isLink)) suspects.push(name);
+      if (isLink) links.push(name);
+    },
+    progress: (files) => progress.show(`copying ${shown}`, files),
+  };
   let isWhole = true;
   try {
-    isWhole = await copyTrees({
-      source,
-      staging,
-      folders,
-      deadline,
-      leftOut: SCRATCH,
-      visit: (name, isLink) => void (mayLeadBack(name, isLink) && suspects.push(name)),
-      progress: progress && ((files) => progress(`copying ${shown}: ${files} files`)),
-    });
-    if (!isWhole) return false;
+    progress.show(`copying ${shown}`);
+    const injected = injectedPackages(source, top);
+    if (usesStore(install, source) && hasLinkedFiles(trees)) {
+      discard();
+      linkFromStore({ ...trees, leftOut: SCRATCH_AND_CACHES }, [...injected.values()].flat(), copy.tracked);
+    } else isWhole = await copyTrees(trees);
+    if (!isWhole) return null;
     if (stampOf(source, folders, lock) !== stamp) throw new Error(`it changed in ${source} meanwhile`);
     repoint(source, staging, root, suspects);
-    renewPnpmCheck(folders[0] ?? "", staging, copy);
-    rmSync(`${staging}.log`);
+    renewPnpmCheck(top, staging, copy);
+    const remarks = top.endsWith("venv/")
+      ? await copyPythonOutput(copy, folderOf(top))
+      : await copyBuildOutput(copy, [...linkedPackages(source, links), ...injected.keys()]);
+    injectAgain(copy, staging, injected);
+    rmSync(`${staging}.log`, { force: true });
     // The outermost goes last, since it stands for the whole.
     for (const folder of vacantIn(root, folders).reverse()) renameSync(below(staging, folder), below(root, folder));
-    return true;
+    return remarks;
   } finally {
     if (isWhole) discard();
   }
+}
+
+/** Only these package managers make hard links. In another's install, one is the user's, and an edit must not spread. */
+function usesStore({ folders: [top = ""], lock }: Install, source: string): boolean {
+  if (top.endsWith("venv/")) return /^uv *=/m.test(contentOf(source, `${top}pyvenv.cfg`) ?? "");
+  return entryAt(source, `${top}.modules.yaml`) !== null || /(^|\/)bun\.lockb?$/.test(lock ?? "");
+}
+
+/** A package that is installed from the project's own folders has links to those, and not to the store. */
+function linkFromStore(trees: Copy, injected: string[], tracked: string[]): void {
+  const own = new Set(tracked.map((name) => entryAt(trees.source, name)?.ino));
+  const isLocal = (name: string): boolean =>
+    /\/\.(pnpm|bun)\/([^/]*@)?file\+/.test(name) || injected.some((folder) => name.startsWith(folder));
+  linkTrees(trees, (name, { ino }) => own.has(ino) || isLocal(name));
 }
 
 /**
@@ -179,11 +153,11 @@ async function copyInstall({ folders, lock }: Install, copy: DependencyCopy, sho
  */
 function renewPnpmCheck(top: string, staging: string, { source, root, tracked }: DependencyCopy): void {
   const name = `${top}.pnpm-workspace-state-v1.json`;
-  const state = parseObject(toText(textOf(staging, name) ?? ""));
+  const state = parseObject(toText(contentOf(staging, name) ?? ""));
   const checkedAt = state?.lastValidatedTimestamp;
   if (typeof checkedAt !== "number") return;
   const wasSeen = (input: string): boolean =>
-    Number(entryAt(source, input)?.mtimeMs) <= checkedAt && textOf(source, input) === textOf(root, input);
+    Number(entryAt(source, input)?.mtimeMs) <= checkedAt && contentOf(source, input) === contentOf(root, input);
   const inputs = tracked.filter(
     (each) => each.startsWith(folderOf(top)) && PNPM_INPUTS.test(each) && entryAt(root, each),
   );
@@ -202,15 +176,9 @@ function stampOf(source: string, folders: string[], lock: string | null): string
   const marks = packages
     .filter((name) => !SCRATCH.test(name) && !/\/(\.cache|__pycache__)$/.test(name))
     .map((name) => [name, entryAt(source, name)?.ino]);
-  return Bun.hash(JSON.stringify([top, marks, lock && textOf(source, lock)])).toString(36);
+  return Bun.hash(JSON.stringify([top, marks, lock && contentOf(source, lock)])).toString(36);
 }
 
-function advice({ lock, command }: Install): string {
-  const folder = folderOf(lock ?? "");
-  if (command === null) return "Install the dependencies here";
-  return `Run \`${folder === "" ? "" : `cd ${suggestedWord(toText(folder))} && `}${command}\``;
-}
-
-function textOf(root: string, name: string): string | null {
-  return entryAt(root, name)?.isFile() ? readFileSync(below(root, name), "latin1") : null;
+function advice({ command }: Install): string {
+  return command === null ? "Install the dependencies here" : `Run \`${command}\``;
 }

@@ -1,7 +1,9 @@
+import { smallFile } from "../checkout/checkout.ts";
 import { askGit, git, settingsOf } from "../checkout/git.ts";
 import { errorMessage } from "../system/errors.ts";
-import { isExecutable } from "../system/files.ts";
-import { resolve } from "../system/paths.ts";
+import { isExecutable, namesIn, realPath } from "../system/files.ts";
+import { isWithin, resolve } from "../system/paths.ts";
+import { toBytes } from "../system/text.ts";
 
 const HOOK = "post-checkout";
 
@@ -19,6 +21,16 @@ export function usersHooksFolder(root: string): string {
     (name) => name.startsWith("GIT_CONFIG_KEY_") && process.env[name]?.toLowerCase() === "core.hookspath",
   );
   return hooksFolder(root, Object.fromEntries(keys.map((name) => [name, "cdsh.unused"])));
+}
+
+/** The hooks of `checkout` that lie in the worktree at `root`, or name it, as `pre-commit install` names its Python. */
+export function hooksLeadingInto(root: string, checkout: string): string[] {
+  const folder = usersHooksFolder(checkout);
+  const leadsThere = (path: string): boolean =>
+    isWithin(realPath(path) ?? path, root) || smallFile(path)?.includes(`${root}/`) === true;
+  return namesIn(folder)
+    .filter((name) => !name.endsWith(".sample") && isExecutable(`${folder}/${name}`) && leadsThere(`${folder}/${name}`))
+    .map(toBytes);
 }
 
 export function hasCheckoutHook(root: string): boolean {

@@ -1,17 +1,7 @@
-import { mainCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
-import { hasMerges, mergedTree } from "../checkout/distances.ts";
-import { askGit, GitFailure, git, runGit } from "../checkout/git.ts";
+import { Branches, HEADS } from "../checkout/bases.ts";
+import { GitFailure, git, runGit } from "../checkout/git.ts";
 import type { Listed } from "../checkout/listing.ts";
-import {
-  finishRebase,
-  hasGoneOn,
-  leavePause,
-  pausedAt,
-  RebaseConflict,
-  rebaseAndPause,
-  squashedCommit,
-  withoutHints,
-} from "../checkout/paused-rebase.ts";
+import { finishRebase, pausedAt, withoutHints } from "../checkout/paused-rebase.ts";
 import { followSubmodules } from "../checkout/submodules.ts";
 import { leaveNews } from "../session/news.ts";
 import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
@@ -19,28 +9,26 @@ import { lockFolder } from "../system/folder-lock.ts";
 import type { Lock } from "../system/lock.ts";
 import { counted, printable, suggestedWord } from "../system/text.ts";
 import { commitOf } from "./branches.ts";
-import { runCheck } from "./check.ts";
 import { checkoutNamed, type Finisher, holdWorktree, othersAt } from "./finishing.ts";
+import { staleInstalls } from "./installs.ts";
+import { dropJournal, type Journal, leaveRebase, recoverLanding, settle, writeJournal } from "./landing-journal.ts";
 import {
   changedNames,
-  keepingAdvice,
+  describeMerged,
+  describeOmissions,
   type Landing,
   type LandRequest,
+  occupiedNames,
+  type Parties,
   planLanding,
   refuseOverlap,
   targetCheckout,
 } from "./landing-plan.ts";
-import { readerOf } from "./list.ts";
+import { rebaseCommand, rebaseForLanding } from "./landing-rebase.ts";
 import { some } from "./names.ts";
-import {
-  describeRemoval,
-  havenFor,
-  isLongLived,
-  leaveWorktree,
-  planRemoval,
-  removeHeld,
-  shareSubmoduleCommits,
-} from "./remove.ts";
+import { runInWorktree } from "./project-commands.ts";
+import { describeRemoval, havenFor, leaveWorktree, planRemoval, removeHeld, shareSubmoduleCommits } from "./remove.ts";
+import { advanceChildren, isLongLived, noteLanded } from "./stack.ts";
 
 // The one step that counts is the target's fast-forward. Before it, both branches are as they were. After it, the same
 // command again finds the work merged, and does the rest.
@@ -56,22 +44,19 @@ export interface Progress {
 
 /** Returns the folder where work goes on. */
 export async function land(
-  agreed: Landing,
-  asked: LandRequest,
+  agreed: Parties,
+  request: LandRequest,
   finisher: Finisher,
   progress: Progress,
 ): Promise<string> {
-  // The main checkout may be on another branch by the time that this one has its turn.
-  const request = { ...asked, name: agreed.branch, into: agreed.into };
   const held = await holdWorktree(agreed.checkout);
   try {
     const landed = await inTurn(agreed, progress, async () => {
+      await recoverLanding(checkoutNamed(finisher, agreed.branch), finisher);
       for (let attempt = 1; ; attempt++) {
-        await putBack(checkoutNamed(finisher, request.name), agreed.branch);
-        const landing = await planLanding(request, finisher);
-        if (landing.merged)
-          progress.say(`${printable(landing.into)} already has all the work of ${printable(landing.branch)}`);
-        if (landing.merged || (await tryToLand(landing, request, finisher, progress))) return landing;
+        const landing = await planLanding(agreed, request, finisher);
+        if (landing.mergedInto !== null) progress.say(describeMerged(landing));
+        if (landing.mergedInto !== null || (await tryToLand(landing, request, finisher, progress))) return landing;
         if (attempt === ATTEMPTS)
           throw new CdshError(`${printable(landing.into)} keeps moving.\nLand again when it is quiet.`);
         progress.say(`${printable(landing.into)} has moved meanwhile, so the landing starts again`);
@@ -86,14 +71,14 @@ export async function land(
 
 /** What will become of the worktree, for the plan. */
 export async function describeEnd(
-  { checkout, into }: Landing,
+  { checkout, into }: Parties,
   { keep }: LandRequest,
   finisher: Finisher,
 ): Promise<string[]> {
   if (keep || checkout.isMain) return [];
   try {
     const removal = await planRemoval({ ...checkout, operation: null }, finisher, { into });
-    return [describeRemoval(removal, !isLongLived(checkout))];
+    return describeRemoval(removal, !isLongLived(checkout));
   } catch (error) {
     return [`keep the worktree: ${causeOf(error)}`];
   }
@@ -103,7 +88,7 @@ function causeOf(error: unknown): string {
   return errorMessage(error).split("\n")[0] as string;
 }
 
-async function inTurn(landing: Landing, { say, signal }: Progress, work: () => Promise<Landing>): Promise<Landing> {
+async function inTurn(landing: Parties, { say, signal }: Progress, work: () => Promise<Landing>): Promise<Landing> {
   let turn: Lock | null = null;
   try {
     for (let waits = 0; turn === null; waits++) {
@@ -128,103 +113,102 @@ async function tryToLand(
   finisher: Finisher,
   { say, signal }: Progress,
 ): Promise<boolean> {
-  const { checkout, branch, into, onto, tip } = landing;
-  const { root } = checkout;
-  let [result, target] = [tip, landing.target];
+  const { checkout, branch, into, from, onto, work } = landing;
+  const { root, commonDirectory } = checkout;
+  const journal: Journal = { branch, into, tip: work.tip, from, onto };
+  let [result, target] = [work.tip, landing.target];
+  /** Until git has ended well, it may have left files half written. */
+  let isGitAtWork = false;
   let hasLanded = false;
   try {
-    if (landing.squashes || landing.behind > 0) result = await rebase(landing, request.message);
-    if (request.check !== undefined) {
-      await runCheck(request.check, root, finisher, signal);
+    writeJournal(checkout, journal);
+    if (landing.squashes || landing.needsRebase) {
+      isGitAtWork = true;
+      result = await rebaseForLanding(landing, request.message);
+      isGitAtWork = false;
     }
+    await runCheck(landing, result, finisher, signal);
     signal.throwIfAborted();
     if (commitOf(root, "HEAD") !== result)
       throw new CdshError(`a commit was made in ${printable(root)} meanwhile.\nLand again.`);
-    if (commitOf(root, `refs/heads/${into}`) !== onto) return false;
+    if (commitOf(root, HEADS + into) !== from) return false;
     target = targetCheckout(into, checkout, finisher);
     shareSubmoduleCommits(checkout, target);
-    hasLanded = await fastForward({ ...landing, target }, result);
+    advanceChildren(new Branches(commonDirectory), branch);
+    const spared = target ? occupiedNames(target, from, result) : [];
+    writeJournal(checkout, Object.assign(journal, { result, spared }));
+    isGitAtWork = true;
+    hasLanded = await fastForward({ ...landing, target }, result, spared);
     if (!hasLanded) return false;
   } finally {
-    if (!hasLanded) await putBack(checkout, branch);
+    if (!hasLanded && isGitAtWork) await settle(checkout, target, journal);
+    else if (!hasLanded) await leaveRebase(checkout).then(() => dropJournal(checkout));
   }
 
-  const commits = Number(git(root, ["rev-list", "--count", `${onto}..${result}`]));
-  say(
-    `landed ${printable(branch)} on ${printable(into)}: ${counted(commits, "commit")}, ${onto.slice(0, 7)}..${result.slice(0, 7)}`,
-  );
-  const tellOthers = (place: Listed, from: string, event: string): void => {
-    const names = changedNames(root, [from, result]);
-    for (const { id } of names.length > 0 ? othersAt(place, finisher) : [])
-      leaveNews(
-        id,
-        `${event}, which changed files in ${printable(place.root)}: ${some(names)}. Read them again before you edit them.`,
-      );
-  };
-  if (target) tellOthers(target, onto, `the branch ${JSON.stringify(printable(branch))} has landed`);
-  tellOthers(checkout, tip, "this branch was rebased and landed");
-  for (const path of target ? followSubmodules(target.root, onto, result, root) : [])
-    say(
-      `the submodule ${printable(path)} in ${printable(target?.root ?? "")} stays where it was. \`git submodule update\` there moves it`,
-    );
-  if (pausedAt(checkout) !== null)
-    await finishRebase(checkout, branch, tip, result).catch((error) =>
-      say(`the rebase in ${printable(root)} is still open: ${errorMessage(error)}`),
-    );
+  report({ ...landing, target }, result, finisher, say);
+  try {
+    if (pausedAt(checkout) !== null) await finishRebase(checkout, branch, work.tip, result);
+    noteLanded(new Branches(commonDirectory), checkout, into, onto);
+    dropJournal(checkout);
+  } catch (error) {
+    say(`the rebase in ${printable(root)} is still open: ${errorMessage(error)}. Land again to finish`);
+  }
   return true;
 }
 
-async function rebase(
-  { checkout, branch, into, onto, tip, base, squashes, target }: Landing,
-  message?: string,
-): Promise<string> {
-  const { root, commonDirectory } = checkout;
-  const only = squashes ? squashedCommit(root, base, onto, tip, message) : null;
-  const rebased = await rebaseAndPause(checkout, onto, only).catch((error) => {
-    if (!(error instanceof RebaseConflict)) throw error;
-    throw new CdshError(
-      `${printable(branch)} conflicts with ${printable(into)} in ${some(error.names)}.\n` +
-        `Run \`git -C ${suggestedWord(root)} rebase ${suggestedWord(into)}\`, resolve the conflict, and land again.`,
-    );
-  });
-  followSubmodules(root, tip, rebased, target?.root ?? mainCheckout(commonDirectory));
-  using reader = readerOf(commonDirectory);
-  // A rebase leaves out merge commits, and with them whatever was changed in one.
-  if (
-    !squashes &&
-    (await hasMerges(reader, onto, tip)) &&
-    (await mergedTree(reader, onto, tip)) !== git(root, ["rev-parse", `${rebased}^{tree}`]).trim()
-  )
-    throw new CdshError(
-      `a rebase would drop changes that were made in a merge commit of ${printable(branch)}.\nLand it with --squash.`,
-    );
-  return rebased;
+async function runCheck(landing: Landing, result: string, { session }: Finisher, signal: AbortSignal): Promise<void> {
+  const { checkout, check, work } = landing;
+  const { root } = checkout;
+  const failure = check === undefined ? null : await runInWorktree(check, root, { session: session?.id, signal });
+  if (failure === null) return;
+  const rebased = changedNames(root, [work.tip, result]);
+  const stale = staleInstalls(root, (lock) => rebased.includes(lock));
+  // Once the branch is back as it was, so is its lock file.
+  const first = stale.some(({ lock }) => rebased.includes(lock)) ? `\`${rebaseCommand(landing)}\`, then ` : "";
+  const wayOut =
+    stale.length > 0
+      ? `The cause may be that ${stale.map(({ problem }) => problem).join(", and ")}. ` +
+        `Run ${first}${stale.map(({ command }) => `\`${command}\``).join(" and ")} in ${printable(root)}, and land again.`
+      : `Mend that in ${printable(root)}, commit, and land again.`;
+  throw new CdshError(`the check \`${printable(check ?? "")}\` failed (${failure}).\n${wayOut}`);
 }
 
-/** Ends this landing's pause, or that of one which was killed. */
-async function putBack(checkout: Listed, branch: string): Promise<void> {
+/** To the caller, and to the sessions whose files have changed. */
+function report(landing: Landing, result: string, finisher: Finisher, say: Progress["say"]): void {
+  const { checkout, branch, into, from, onto, target, work, check } = landing;
   const { root } = checkout;
-  const rebased = pausedAt(checkout);
-  if (rebased === null || trustedCheckoutAt(root) === null) return;
-  try {
-    if (hasGoneOn(checkout)) throw new Error("commits were made there");
-    followSubmodules(root, rebased, `refs/heads/${branch}`, null);
-    await leavePause(checkout, branch);
-  } catch {
-    throw new CdshError(
-      `${printable(root)} was changed during the landing, so its rebase stays open.\n${keepingAdvice(checkout)}`,
+  const commits = counted(Number(git(root, ["rev-list", "--count", `${onto}..${result}`])), "commit");
+  const unchecked = check === undefined ? ", with no check (`git config cdsh.check COMMAND` sets one)" : "";
+  say(
+    `landed ${printable(branch)} on ${printable(into)}: ${commits}, ${onto.slice(0, 7)}..${result.slice(0, 7)}${unchecked}`,
+  );
+  for (const omission of describeOmissions(landing)) say(`left out ${omission}`);
+  const landed = changedNames(root, [from, result]);
+  const stale = (target ? staleInstalls(target.root, (lock) => landed.includes(lock)) : []).map(
+    ({ problem, command }) => `in ${printable(target?.root ?? "")}, ${problem}. Run \`${command}\` there`,
+  );
+  stale.forEach(say);
+  const tellOthers = (place: Listed, names: string[], event: string, more: string[] = []): void => {
+    const news = `${event}, which changed files in ${printable(place.root)}: ${some(names)}. Read them again before you edit them.`;
+    for (const { id } of names.length > 0 ? othersAt(place, finisher) : [])
+      for (const line of [news, ...more]) leaveNews(id, line);
+  };
+  if (target) tellOthers(target, landed, `the branch ${JSON.stringify(printable(branch))} has landed`, stale);
+  tellOthers(checkout, changedNames(root, [work.tip, result]), "this branch was rebased and landed");
+  for (const path of target ? followSubmodules(target.root, from, result, root) : [])
+    say(
+      `the submodule ${printable(path)} in ${printable(target?.root ?? "")} stays where it was. \`git submodule update\` there moves it`,
     );
-  }
 }
 
 /** False when the target has just moved. */
-async function fastForward(landing: Landing, result: string): Promise<boolean> {
-  const { checkout, branch, into, onto, target } = landing;
-  const ref = `refs/heads/${into}`;
+async function fastForward(landing: Landing, result: string, spared: string[]): Promise<boolean> {
+  const { checkout, branch, into, from, target } = landing;
+  const ref = HEADS + into;
   const action = `land ${branch}`;
   const flags = ["--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
   try {
-    if (target === null) await runGit(checkout.root, ["update-ref", "-m", action, ref, result, onto], SHELTERED);
+    if (target === null) await runGit(checkout.root, ["update-ref", "-m", action, ref, result, from], SHELTERED);
     else
       await runGit(target.root, ["merge", ...flags, result], {
         ...SHELTERED,
@@ -233,11 +217,8 @@ async function fastForward(landing: Landing, result: string): Promise<boolean> {
     return true;
   } catch (error) {
     const now = commitOf(checkout.root, ref);
-    if (now !== onto || !(error instanceof GitFailure)) return now === result;
-    // Git writes the files first, and leaves them when it then cannot move the branch.
-    if (target && /update_ref|ref updates|cannot lock ref|transaction/.test(error.said))
-      askGit(target.root, ["read-tree", "-m", "-u", "--no-recurse-submodules", result, onto], { asUser: true });
-    refuseOverlap(landing, onto, result);
+    if (now !== from || !(error instanceof GitFailure)) return now === result;
+    refuseOverlap(landing, spared);
     throw new CdshError(`git could not move ${printable(into)} forward:\n${withoutHints(error.said) || error.message}`);
   }
 }

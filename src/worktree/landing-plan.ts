@@ -1,5 +1,5 @@
+import { Branches, shortName } from "../checkout/bases.ts";
 import { mainCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
-import { type Distance, distancesTo } from "../checkout/distances.ts";
 import { findRepository } from "../checkout/entries.ts";
 import { askGit, git, items, listOf } from "../checkout/git.ts";
 import { branchIn, type Listed } from "../checkout/listing.ts";
@@ -7,8 +7,7 @@ import { hasGoneOn } from "../checkout/paused-rebase.ts";
 import { namesOf } from "../collision/others.ts";
 import { activityOf } from "../session/presence.ts";
 import { CdshError } from "../system/errors.ts";
-import { counted, printable, suggestedWord } from "../system/text.ts";
-import { commitOf } from "./branches.ts";
+import { counted, printable } from "../system/text.ts";
 import {
   checkoutNamed,
   checkoutsAround,
@@ -20,8 +19,11 @@ import {
   uncommittedNames,
   worktreeName,
 } from "./finishing.ts";
-import { readerOf } from "./list.ts";
+import { defaultTarget, type Route, routeOf } from "./landing-commits.ts";
+import { keepingAdvice } from "./landing-journal.ts";
 import { entryAt, some } from "./names.ts";
+import { projectCommand } from "./project-commands.ts";
+import { readerOf } from "./standing.ts";
 import { isUnfinished } from "./unfinished.ts";
 
 export interface LandRequest {
@@ -30,64 +32,111 @@ export interface LandRequest {
   into?: string;
   squash?: boolean;
   message?: string;
+  /** In place of `cdsh.check`. */
   check?: string;
   keep?: boolean;
 }
 
-export interface Landing extends Distance {
+/** What the user agrees to, which holds however the branches move meanwhile. */
+export interface Parties {
   checkout: Listed;
   branch: string;
   into: string;
-  /** The target's commit. */
-  onto: string;
+  check: string | undefined;
+}
+
+export interface Landing extends Parties, Route {
   /** Null when no checkout has the target. */
   target: Listed | null;
-  base: string;
   squashes: boolean;
 }
 
-/** Changes nothing. Throws what stands in the way, as far as that is known without a rebase. */
-export async function planLanding(request: LandRequest, finisher: Finisher): Promise<Landing> {
+export function partiesOf(request: LandRequest, finisher: Finisher): Parties {
   const checkout = checkoutNamed(finisher, request.name);
   const { root, branch, commonDirectory } = checkout;
-  const into = request.into ?? branchIn(commonDirectory);
-  if (into === null) throw new CdshError("the main checkout is on no branch.\nName the target with --into.");
+  if (branch === null)
+    throw new CdshError(`${printable(root)} is on no branch.\nRun \`git switch -c NAME\` there first.`);
+  const branches = new Branches(commonDirectory);
+  const into = request.into ?? defaultTarget(branches, branch);
   if (branch === into)
     throw new CdshError(
       `${printable(into)} is the target.\nName the branch to land on it; see \`cdsh worktree list\`.`,
     );
-  if (branch === null)
-    throw new CdshError(`${printable(root)} is on no branch.\nRun \`git switch -c NAME\` there first.`);
-  const onto = /^[^~^:@]*(@[^{~^:]*)*$/.test(into) && commitOf(commonDirectory, `refs/heads/${into}`);
-  if (!onto) throw new CdshError(`there is no local branch "${printable(into)}".\nName one with --into.`);
-  refuseUnready(checkout, finisher);
+  return { checkout, branch, into, check: request.check ?? projectCommand(commonDirectory, "check") };
+}
+
+/** Changes nothing. Throws what stands in the way, as far as that is known without a rebase. */
+export async function planLanding(parties: Parties, request: LandRequest, finisher: Finisher): Promise<Landing> {
+  const { into } = parties;
+  const checkout = checkoutNamed(finisher, parties.branch);
+  const { root, commonDirectory } = checkout;
+  const branches = new Branches(commonDirectory);
+  if (!branches.local.has(into))
+    throw new CdshError(`there is no local branch "${printable(into)}".\nName one with --into.`);
 
   using reader = readerOf(commonDirectory);
-  const [distance] = await distancesTo(reader, onto, [`refs/heads/${branch}`]);
-  if (!distance?.base)
-    throw new CdshError(`${printable(branch)} and ${printable(into)} have no commit in common.\nMerge them with git.`);
-  const squashes = request.squash === true && (distance.ahead > 1 || request.message !== undefined);
+  const route = await routeOf(reader, branches, checkout, into, request.into !== undefined);
+  // A removal that was cut short has taken the folder, and the entry is still to go.
+  if (route.mergedInto === null || isThere(checkout)) refuseUnready(checkout, finisher);
+  const squashes =
+    request.squash === true && (route.work.own.length + route.skipped > 1 || request.message !== undefined);
   const target = targetCheckout(into, checkout, finisher);
-  const landing = { ...distance, base: distance.base, checkout, branch, into, onto, target, squashes };
-  if (landing.merged) return landing;
+  const landing = { ...parties, ...route, checkout, target, squashes };
+  if (route.mergedInto !== null) return landing;
   requireWritable([...(target ? [target.root, target.gitDirectory] : []), root, checkout.gitDirectory], finisher);
-  refuseOverlap(landing, distance.base, distance.tip);
-  if ((squashes || distance.behind > 0) && checkout.operation === null) refuseOverwrite(landing);
+  const { from, onto, work } = route;
+  refuseOverlap(landing, [
+    ...changedNames(root, [from, onto]),
+    ...changedNames(root, [work.forks[0] ?? onto, work.tip]),
+  ]);
+  if ((squashes || route.needsRebase) && checkout.operation === null) refuseOverwrite(landing);
   return landing;
 }
 
-export function describeLanding(
-  { branch, into, ahead, behind, merged, squashes, target }: Landing,
-  { check }: LandRequest,
-): string[] {
-  const [from, to] = [printable(branch), printable(into)];
-  if (merged) return [`${to} already has all the work of ${from}`];
+export function describeLanding(landing: Landing): string[] {
+  const { branch, into, from, onto, upstream, work, squashes, needsRebase, target, check } = landing;
+  const [source, goal] = [printable(branch), printable(into)];
+  if (landing.mergedInto !== null) return [describeMerged(landing)];
+  const commits = counted(work.own.length, "commit");
   return [
-    ...(squashes ? [`squash ${counted(ahead, "commit")} of ${from} into one`] : []),
-    ...(behind > 0 ? [`rebase ${from} on ${counted(behind, "new commit")} of ${to}`] : []),
-    ...(check === undefined ? [] : [`run the check: ${printable(check)}`]),
-    `move ${to} forward by ${counted(squashes ? 1 : ahead, "commit")}${target ? `, with its files in ${printable(target.root)}` : ""}`,
+    onto !== from && `bring ${goal} up to the commits of ${printable(shortName(upstream ?? ""))} that ${source} holds`,
+    ...describeOmissions(landing).map((omission) => `leave out ${omission}`),
+    squashes && `squash ${commits} of ${source} into one`,
+    needsRebase && `rebase ${source} on ${goal}`,
+    describeCheck(check),
+    `move ${goal} forward by ${squashes ? counted(1, "commit") : commits}${target ? `, with its files in ${printable(target.root)}` : ""}`,
+  ].filter((line) => line !== false);
+}
+
+/** More is not known before the files are put back. */
+export function describeResumption({ branch, into, check }: Parties): string[] {
+  return [
+    "put back what a landing that was cut short left half done",
+    describeCheck(check),
+    `land ${printable(branch)} on ${printable(into)}`,
   ];
+}
+
+function describeCheck(check: string | undefined): string {
+  if (check === undefined) return "check nothing. `git config cdsh.check COMMAND` sets a check";
+  return `run the check: ${printable(check)}`;
+}
+
+export function describeMerged({ branch, into, mergedInto }: Landing): string {
+  const holder = shortName(mergedInto ?? into);
+  const pull = holder === into ? "" : `, and ${printable(into)} gets it with \`git pull\``;
+  return `${printable(holder)} already has all the work of ${printable(branch)}${pull}`;
+}
+
+export function describeOmissions({ branch, into, leftOut, skipped, needsRebase, squashes, work }: Landing): string[] {
+  const newest = work.strayForks[0]?.slice(0, 7);
+  return [
+    leftOut > 0 &&
+      `${counted(leftOut, "commit")} that ${printable(branch)} started from and ${printable(into)} lacks${newest ? `, up to ${newest}` : ""}`,
+    skipped > 0 &&
+      (needsRebase || squashes) &&
+      `${counted(skipped, "commit")} whose work ${printable(into)} has already`,
+  ].filter((line) => line !== false);
 }
 
 /** The checkout that has the target, if it can be moved forward. */
@@ -106,15 +155,24 @@ export function targetCheckout(into: string, { commonDirectory }: Listed, finish
 }
 
 /** What is only staged is left to git, which knows whether it is the same change. */
-export function refuseOverlap({ target }: Landing, from: string, to: string): void {
+export function refuseOverlap({ target }: Landing, names: string[]): void {
   if (target === null) return;
-  const incoming = new Set(changedNames(target.root, [from, to]));
+  const incoming = new Set(names);
   const edited = statusLines(target.root, "all").filter((line) => line[1] !== " ");
   const both = edited.map((line) => line.slice(3)).filter((name) => incoming.has(name));
   if (both.length === 0) return;
   throw new CdshError(
     `${printable(target.root)} has uncommitted changes in files that this changes too: ${some(both)}.\n` +
       "Commit them there or set them aside, and land again.",
+  );
+}
+
+/** Of the names that a landing brings, those that somebody has changed in the checkout, or that git does not track there. */
+export function occupiedNames({ root }: Listed, from: string, to: string): string[] {
+  const edited = new Set(statusLines(root, "all").map((line) => line.slice(3)));
+  const added = new Set(changedNames(root, ["--diff-filter=A", from, to]));
+  return changedNames(root, [from, to]).filter(
+    (name) => edited.has(name) || (added.has(name) && entryAt(root, name)?.isDirectory() === false),
   );
 }
 
@@ -146,15 +204,15 @@ function refuseUnready(checkout: Listed, finisher: Finisher): void {
     throw new CdshError(`${place} has uncommitted changes: ${some(names)}.\nCommit or delete them, and land again.`);
 }
 
-export function keepingAdvice({ root }: Listed): string {
-  return `Commit what is to be kept, run \`git -C ${suggestedWord(root)} rebase --continue\`, and land again.`;
-}
-
 /** A rebase writes over an ignored file without a word, as when the branch has stopped tracking `.env`. */
-function refuseOverwrite({ checkout: { root }, tip, onto, into }: Landing): void {
-  const names = changedNames(root, ["--diff-filter=A", tip, onto]).filter(
-    (name) => entryAt(root, name)?.isDirectory() === false,
-  );
+function refuseOverwrite({ checkout: { root }, work: { tip, own }, onto }: Landing): void {
+  const input = own.map(({ id }) => `${id}\n`).join("");
+  const everAdded = ["diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only", "--diff-filter=A"];
+  const added = [
+    ...changedNames(root, ["--diff-filter=A", tip, onto]),
+    ...items(git(root, everAdded, { input, encoding: "latin1" })),
+  ];
+  const names = [...new Set(added)].filter((name) => entryAt(root, name)?.isDirectory() === false);
   const ignored = items(
     askGit(root, ["check-ignore", "-z", "--stdin"], {
       input: listOf(names.map((name) => `./${name}`)),
@@ -163,7 +221,7 @@ function refuseOverwrite({ checkout: { root }, tip, onto, into }: Landing): void
   );
   if (ignored.length === 0) return;
   throw new CdshError(
-    `the rebase would overwrite ignored files in ${printable(root)} that ${printable(into)} tracks: ${some(ignored)}.\n` +
+    `the rebase would overwrite ignored files in ${printable(root)} that one of its commits tracks: ${some(ignored)}.\n` +
       "Move them away, and land again.",
   );
 }

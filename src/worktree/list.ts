@@ -1,21 +1,26 @@
+import { Branches, shortName } from "../checkout/bases.ts";
 import { trustedCheckoutAt } from "../checkout/checkout.ts";
-import { distancesTo } from "../checkout/distances.ts";
 import { GitFailure, git } from "../checkout/git.ts";
-import { branchIn, type Listed, type Operation, tipOf } from "../checkout/listing.ts";
-import { Reader } from "../checkout/reader.ts";
+import { type Listed, type Operation, tipOf } from "../checkout/listing.ts";
+import type { Reader } from "../checkout/reader.ts";
 import { diffSince, uncommittedIn } from "../checkout/uncommitted.ts";
-import { stateDirectory } from "../session/locations.ts";
 import { CdshError } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
+import { baseName, readerOf, standingsOf } from "./standing.ts";
 
 /** What a checkout holds. A number is null while it is not known. */
 export interface Holdings {
   /** Uncommitted files. */
   changed: number | null;
-  /** In commits, from the main checkout's branch. */
+  base: string | null;
+  /** Its own commits. */
   ahead: number | null;
+  /** The commits that it lacks of its base and of that one's upstream. */
   behind: number | null;
-  merged: boolean;
+  /** Also null when the branch has no upstream. */
+  unpushed: number | null;
+  /** The base, or that one's upstream, when it has all of the branch's work. */
+  mergedInto: string | null;
   /** `unreachable`: its folder does not answer. `unreadable`: git fails there. */
   state: Operation | "missing" | "unreachable" | "unreadable" | "locked" | null;
 }
@@ -25,13 +30,17 @@ const AT_ONCE = 6;
 const PATIENCE_MS = 500;
 const GIVE_UP_MS = 10_000;
 
-export function readerOf(commonDirectory: string): Reader {
-  return new Reader(commonDirectory, `${stateDirectory()}/scratch`);
-}
-
 /** What is known without git. */
 export function firstHoldings({ operation, isLocked }: Listed): Holdings {
-  return { changed: null, ahead: null, behind: null, merged: false, state: operation ?? (isLocked ? "locked" : null) };
+  return {
+    changed: null,
+    base: null,
+    ahead: null,
+    behind: null,
+    unpushed: null,
+    mergedInto: null,
+    state: operation ?? (isLocked ? "locked" : null),
+  };
 }
 
 /** One for each checkout, which must be of one repository. `onNews` is called whenever more is known of one. */
@@ -50,12 +59,19 @@ export async function holdingsOf(
     onNews?.(checkout, holdings);
   };
   const measure = async (): Promise<void> => {
-    const target = branchIn(first.commonDirectory);
-    const distances = await distancesTo(reader, targetOf(first), checkouts.map(tipOf));
+    const subjects = checkouts.map((checkout) => ({ checkout }));
+    const standings = await standingsOf(reader, new Branches(first.commonDirectory), subjects);
     for (const [index, checkout] of checkouts.entries()) {
-      const { ahead = null, behind = null, merged = false } = distances[index] ?? {};
-      const isTarget = checkout.isMain || (target !== null && checkout.branch === target);
-      learn(checkout, { ahead, behind, merged: merged && !isTarget });
+      const standing = standings[index];
+      if (!standing) continue;
+      const { own, behind, unpushed, mergedInto } = standing;
+      learn(checkout, {
+        base: baseName(standing),
+        ahead: own.length,
+        behind,
+        unpushed,
+        mergedInto: mergedInto && shortName(mergedInto),
+      });
     }
   };
   const waiting = [...checkouts];
@@ -67,24 +83,27 @@ export async function holdingsOf(
       await Promise.race([asked.at(-1), Bun.sleep(PATIENCE_MS)]);
     }
   };
-  await Promise.all([measure(), ...Array.from({ length: AT_ONCE }, look)]);
+  await Promise.all([...Array.from({ length: AT_ONCE }, look), measure()]);
   await Promise.all(asked);
   return [...known.values()];
 }
 
-/** All that a checkout holds beyond the commit where it left the main checkout's branch. `flags` are `git diff`'s. */
+/** All that a checkout holds beyond its base: its own commits, and what is uncommitted. `flags` are `git diff`'s. */
 export async function diffOf(checkout: Listed, flags: string[] = []): Promise<Buffer> {
   using reader = readerOf(checkout.commonDirectory);
   const { changed, state } = await filesOf(reader, checkout);
   if (changed === null) throw new CdshError(`${printable(checkout.root)} is ${state}.\nSee \`cdsh worktree list\`.`);
   // In the middle of a rebase, the files stand on another commit than the branch does.
-  const [distance] = await distancesTo(reader, targetOf(checkout), [tipOf({ ...checkout, branch: null })]);
-  const base = distance?.base ?? git(checkout.commonDirectory, ["hash-object", "-t", "tree", "--stdin"]).trim();
+  const tip = tipOf({ ...checkout, branch: null });
+  const [standing] = await standingsOf(reader, new Branches(checkout.commonDirectory), [{ checkout, tip }]);
+  const base = standing?.fork ?? git(checkout.commonDirectory, ["hash-object", "-t", "tree", "--stdin"]).trim();
   return Buffer.from(await diffSince(reader, checkout, base, flags), "latin1");
 }
 
-function targetOf(checkout: Listed): string {
-  return tipOf({ ...checkout, isMain: true, branch: branchIn(checkout.commonDirectory) });
+/** The word for a list. A new branch is merged too, but has nothing to show for it. */
+export function mergedLabel({ base, ahead, behind, mergedInto }: Holdings): string | null {
+  if (mergedInto === null || !(ahead || behind)) return null;
+  return mergedInto === base || !ahead ? "merged" : `merged in ${mergedInto}`;
 }
 
 /** This process looks at the folder only once git has come back from it. */

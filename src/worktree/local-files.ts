@@ -1,20 +1,29 @@
-import { chmodSync, constants, copyFileSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, constants, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { git, items } from "../checkout/git.ts";
+import { deniedToPrograms } from "../guard/host-denials.ts";
 import { errorCode, errorMessage } from "../system/errors.ts";
 import { readText, stat } from "../system/files.ts";
-import { isWithin, pathBelow } from "../system/paths.ts";
-import { toBytes } from "../system/text.ts";
+import { basename, isWithin, pathBelow } from "../system/paths.ts";
+import { printable, toBytes, toText } from "../system/text.ts";
 import { usersHooksFolder } from "./hooks.ts";
+import { HOST_FILES } from "./host-files.ts";
 import { ignoredIn, inherited, vacantIn } from "./ignored.ts";
+import { IN_DEPENDENCIES, trackedIn } from "./installs.ts";
 import { copiedLink } from "./links.ts";
-import { below, entryAt, folderOf, foldersOf, some } from "./names.ts";
+import { below, contentOf, entryAt, folderOf, foldersOf, isFileAt, isPlainFolder, some } from "./names.ts";
+import { pathPattern } from "./repoint.ts";
 
 const LIST = ".worktreeinclude";
 
-/** What is copied when there is no list: the files of dotenv, direnv and mise. */
+/** What is copied when there is no list: the files of dotenv, direnv and mise, and the hosts' instructions. */
 const USUAL =
   /(^|\/)(\.env|\.env\.[^/]+|\.envrc|\.?mise(\.[^/]+)?\.local\.toml|\.?mise\/config(\.[^/]+)?\.local\.toml)$/;
 const MISE_FOLDERS = [".config/", ".config/mise/", ".mise/", "mise/"];
+
+/** A larger file is data, and is not read. */
+const TEXT_LIMIT = 1 << 20;
+
+const COMPARED_LIMIT = 64 << 20;
 
 const UNTRACKED = ["--literal-pathspecs", "ls-files", "-z", "--others"];
 const BYTES = { encoding: "latin1" } as const;
@@ -29,12 +38,10 @@ export interface LocalFiles {
 }
 
 /** Copies the ignored files that the worktree lacks. Returns what the user should know. */
-export function copyLocalFiles({ source, root, tracked, leftOut }: LocalFiles): string[] {
-  const list = stat(`${source}/${LIST}`)?.kind === "file" ? readText(`${source}/${LIST}`, 16 << 20) : null;
-  const named =
-    list === null
-      ? usualFiles(source, tracked)
-      : items(git(source, [...UNTRACKED, "--ignored", `--exclude-from=${LIST}`], BYTES));
+export async function copyLocalFiles({ source, root, tracked, leftOut }: LocalFiles): Promise<string[]> {
+  const list = listIn(source);
+  const usual = usualFiles(source, tracked);
+  const named = list === null ? usual : listedFiles(source, source);
   const isTracked = new Set(tracked);
   // A name that ends in a slash is another checkout.
   const files = [...new Set([...named, ...hookFiles(source)])].filter(
@@ -43,22 +50,82 @@ export function copyLocalFiles({ source, root, tracked, leftOut }: LocalFiles): 
   const wanted = ignoredIn(source, source, vacantIn(root, files));
   const safe = new Set(ignoredIn(root, source, wanted));
   const exposed = wanted.filter((name) => !safe.has(name));
-  const failures = copyFiles(source, root, [...safe]);
+  const isDenied = await deniedToPrograms(source);
+  const denied = [...safe].filter((name) => isDenied(`${source}/${toText(name)}`));
+  const failures = copyFiles(source, root, [...safe.difference(new Set(denied))]);
   const idle = list === null ? [] : unmatchedLines(toBytes(list.replace(/^\ufeff/, "")), named);
+  const omitted =
+    list === null
+      ? []
+      : ignoredIn(
+          source,
+          source,
+          vacantIn(
+            root,
+            usual.filter((name) => !isTracked.has(name) && !exposed.includes(name)),
+          ),
+        );
+  const leadingBack = [...safe].filter((name) => holdsPath(root, name, source));
   return [
+    omitted.length > 0 && `not copied, because ${LIST} does not name them: ${some(omitted)}`,
+    leadingBack.length > 0 &&
+      `copied, but with the path ${printable(source)} in them, so they still lead to that checkout: ${some(leadingBack)}`,
     exposed.length > 0 && `not copied, because this branch does not ignore them: ${some(exposed)}`,
+    denied.length > 0 && `not copied, because a host's sandbox denies reading them: ${some(denied)}`,
     failures.size > 0 && `not copied: ${some([...failures.keys()])}: ${errorMessage([...failures.values()][0])}`,
     idle.length > 0 && `in ${LIST}, no untracked file matches: ${some(idle)}`,
   ].filter((remark) => remark !== false);
 }
 
+/** The worktree's local files that `main` lacks, or has with other contents. */
+export function editedLocalFiles(main: string | null, root: string): string[] {
+  const tracked = trackedIn(root);
+  const listed = main !== null && listIn(main) !== null ? listedFiles(root, main) : [];
+  const isTracked = new Set(tracked);
+  const differs = (name: string): boolean => {
+    const [own, theirs] = [entryAt(root, name), main === null ? null : entryAt(main, name)];
+    if (!own?.isFile() || isTracked.has(name) || IN_DEPENDENCIES.test(name)) return false;
+    if (main === null || !theirs?.isFile() || theirs.size !== own.size) return true;
+    if (own.size > COMPARED_LIMIT) return false;
+    return !readFileSync(below(root, name)).equals(readFileSync(below(main, name)));
+  };
+  return ignoredIn(root, root, [...new Set([...usualFiles(root, tracked), ...listed])].filter(differs));
+}
+
+function listIn(source: string): string | null {
+  return stat(`${source}/${LIST}`)?.kind === "file" ? readText(`${source}/${LIST}`, 16 << 20) : null;
+}
+
+/** The untracked files in `root` that the list in `source` names. */
+function listedFiles(root: string, source: string): string[] {
+  return items(git(root, [...UNTRACKED, "--ignored", `--exclude-from=${source}/${LIST}`], BYTES));
+}
+
+function holdsPath(root: string, name: string, path: string): boolean {
+  const text = Number(entryAt(root, name)?.size) < TEXT_LIMIT ? contentOf(root, name) : null;
+  return text?.includes(toBytes(basename(path))) === true && pathPattern([toBytes(path)]).test(text);
+}
+
 /** Only folders that hold tracked files are searched: those of a build or of a package are large, and not the user's. */
 function usualFiles(source: string, tracked: string[]): string[] {
   const link = inherited((folder) => entryAt(source, folder.slice(0, -1))?.isDirectory() !== true);
-  return [...foldersOf(tracked), ...MISE_FOLDERS]
+  const instructions = Map.groupBy(
+    new Set(HOST_FILES.flatMap((host) => host.instructions)),
+    (path) => path.split("/")[0],
+  );
+  const filesAt = (path: string): string[] => {
+    if (!path.endsWith("/")) return isFileAt(source, path) ? [path] : [];
+    const names = isPlainFolder(source, path) ? namesOf(source, path) : [];
+    return names.flatMap((name) => filesAt(path + name + (entryAt(source, path + name)?.isDirectory() ? "/" : "")));
+  };
+  return [...new Set([...foldersOf(tracked), ...MISE_FOLDERS])]
     .filter((folder) => link(folder) === null)
-    .flatMap((folder) => namesOf(source, folder).map((name) => folder + name))
-    .filter((name) => USUAL.test(name) && !entryAt(source, name)?.isDirectory());
+    .flatMap((folder) =>
+      namesOf(source, folder).flatMap((name) =>
+        USUAL.test(folder + name) ? [folder + name] : (instructions.get(name)?.map((path) => folder + path) ?? []),
+      ),
+    )
+    .flatMap(filesAt);
 }
 
 function namesOf(source: string, folder: string): string[] {

@@ -1,19 +1,28 @@
 import { lstatSync } from "node:fs";
+import { HEADS, recording } from "../checkout/bases.ts";
 import { type Checkout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import {
+  BEING_MADE,
   checkoutOfBranch,
   completeEntry,
+  dropHalfMade,
   entriesOf,
   isDeleted,
+  isHalfMade,
   lostWorktreeOf,
   renamedFolder,
+  shareKeys,
 } from "../checkout/entries.ts";
 import { askGit, type GitOptions, git, withoutConfiguredHooks } from "../checkout/git.ts";
+import { awaitOrphanedGit, removeStaleLocks } from "../checkout/killed-git.ts";
+import { checkoutsOf } from "../checkout/repository.ts";
 import { CdshError } from "../system/errors.ts";
 import { takeLock } from "../system/lock.ts";
 import { dirname } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import { type Base, commitOf } from "./branches.ts";
+import { commitOf } from "./branches.ts";
+import { isUntrustedBranch, type Start } from "./start.ts";
+import { withhold } from "./trust.ts";
 
 const LOCK_WAIT_MS = 30_000;
 const FOLDER_NAME_LIMIT = 60;
@@ -23,7 +32,7 @@ export interface NewWorktree {
   repository: Checkout;
   branch: string;
   /** Null when the branch exists. */
-  base: Base | null;
+  start: Start | null;
   pool: string;
   /** The folder's name, before it is made safe and unique. */
   folder: string;
@@ -37,11 +46,12 @@ export interface Registered {
 }
 
 /** Has git register the branch's worktree, with no files yet, unless another caller has just done so. */
-export function registerWorktree(request: NewWorktree): Registered {
+export async function registerWorktree(request: NewWorktree): Promise<Registered> {
   const { repository, branch, pool } = request;
   const lock = takeLock(`${pool}/.cdsh-lock`, LOCK_WAIT_MS);
   if (!lock) throw new CdshError(`another process is still making a worktree in ${printable(pool)}.\nTry again later.`);
   try {
+    await clearAfterKill(request);
     const found = checkoutOfBranch(repository, branch, []) ?? recoverLost(repository, branch, pool);
     return found ? { worktree: found, discard: null } : register(request);
   } finally {
@@ -49,20 +59,29 @@ export function registerWorktree(request: NewWorktree): Registered {
   }
 }
 
-function register({ repository, branch, base, pool, folder, mayRunPrograms }: NewWorktree): Registered {
-  const here = repository.root;
-  const options: GitOptions = mayRunPrograms ? { asUser: true } : { variables: withoutConfiguredHooks(here) };
+/** Under the pool's lock, so that whatever is half done there is a dead process's. */
+async function clearAfterKill({ repository: { root, commonDirectory }, branch, pool }: NewWorktree): Promise<void> {
+  const halfMade = () =>
+    entriesOf(commonDirectory).filter((entry) => dirname(entry.root) === pool && isHalfMade(entry));
+  const folders = [root, commonDirectory, ...checkoutsOf(commonDirectory)];
+  if (halfMade().length > 0) await awaitOrphanedGit(folders);
+  halfMade().forEach(dropHalfMade);
+  await removeStaleLocks([`${commonDirectory}/config.lock`, `${commonDirectory}/${HEADS}${branch}.lock`], folders);
+}
+
+function register({ repository, branch, start, pool, folder, mayRunPrograms }: NewWorktree): Registered {
+  const { root: here, commonDirectory } = repository;
+  const rights: GitOptions = mayRunPrograms ? { asUser: true } : { variables: withoutConfiguredHooks(here) };
+  const options = { ...rights, isSheltered: true };
   const root = freeFolder(repository, pool, folder);
-  // By itself, so that it is known who made it: git refuses a branch that exists.
-  if (base) git(here, ["branch", "--no-track", branch, base.commit], options);
-  // A sandbox keeps git's configuration read-only, and the branch is of use without this.
-  if (base?.upstream) askGit(here, ["branch", `--set-upstream-to=${base.upstream}`, branch], options);
+  const isNew = start !== null && commitOf(here, HEADS + branch) === null;
+  if (isNew) makeBranch(here, branch, start, options);
   const discardBranch = (): void => {
     // Git also refuses to delete one that has been checked out meanwhile.
-    if (base && commitOf(here, `refs/heads/${branch}`) === base.commit) askGit(here, ["branch", "-D", branch], options);
+    if (isNew && commitOf(here, HEADS + branch) === start.commit) askGit(here, ["branch", "-D", branch], options);
   };
   try {
-    git(here, ["worktree", "add", "--quiet", "--no-checkout", root, branch], options);
+    git(here, ["worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", BEING_MADE, root, branch], options);
   } catch (error) {
     discardBranch();
     throw error;
@@ -73,8 +92,33 @@ function register({ repository, branch, base, pool, folder, mayRunPrograms }: Ne
   };
   const worktree = trustedCheckoutAt(root);
   if (worktree === null) throw new CdshError(`${printable(root)} was changed by another process`);
+  if (isUntrustedBranch(commonDirectory, branch)) withhold(worktree);
+  else shareKeys(worktree);
   completeEntry(worktree);
   return { worktree, discard };
+}
+
+/** Its settings come first, so that a kill cannot leave a branch without them. */
+function makeBranch(
+  here: string,
+  branch: string,
+  { commit, record, upstream, settings = {} }: Start,
+  options: GitOptions,
+): void {
+  const dropSettings = (): unknown => askGit(here, ["config", "--remove-section", `branch.${branch}`], options);
+  dropSettings();
+  // A sandbox keeps git's configuration read-only. Only a pull request's branch is unsafe without it.
+  if (record) askGit(here, recording(branch, record), options);
+  try {
+    for (const [key, value] of Object.entries(settings))
+      git(here, ["config", `branch.${branch}.${key}`, value], options);
+    // By itself, so that it is known who made it: git refuses a branch that exists.
+    git(here, ["branch", "--no-track", branch, commit], options);
+  } catch (error) {
+    dropSettings();
+    throw error;
+  }
+  if (upstream) askGit(here, ["branch", `--set-upstream-to=${upstream}`, branch], options);
 }
 
 /** Git still lists a worktree whose folder is gone. Its entry holds the index, so it stays unless the folder was deleted. */

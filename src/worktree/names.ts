@@ -1,4 +1,4 @@
-import { lstatSync, type Stats } from "node:fs";
+import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { printable, toBytes, toText } from "../system/text.ts";
 
 // A file's name need not be UTF-8. So the names that come from git or from the disk are held as bytes, one character
@@ -18,6 +18,21 @@ export function entryAt(root: string, name: string): Stats | null {
   } catch {
     return null;
   }
+}
+
+/** As bytes. Null for what is no plain file. */
+export function contentOf(root: string, name: string): string | null {
+  return entryAt(root, name)?.isFile() ? readFileSync(below(root, name), "latin1") : null;
+}
+
+/** Whether it is a folder, with no link on the way to it. */
+export function isPlainFolder(root: string, folder: string): boolean {
+  return [folder, ...foldersAbove(folder)].every((up) => entryAt(root, up.slice(0, -1))?.isDirectory());
+}
+
+/** Not a folder, and not what lies behind a link that has taken a folder's place. */
+export function isFileAt(root: string, name: string): boolean {
+  return entryAt(root, name)?.isDirectory() === false && isPlainFolder(root, folderOf(name));
 }
 
 /** Empty for a name at the top, and otherwise with its closing slash. */

@@ -1,23 +1,22 @@
 import { type Checkout, isLinked, mainCheckout } from "../checkout/checkout.ts";
-import { checkoutOfBranch, findRepository, type Repository } from "../checkout/entries.ts";
+import { checkoutOfBranch, findRepository, isHalfMade, type Repository } from "../checkout/entries.ts";
 import { git } from "../checkout/git.ts";
 import type { Config } from "../session/config.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
-import { printable } from "../system/text.ts";
-import { type Base, branchNamed, headBase, namedBase } from "./branches.ts";
+import { printable, suggestedWord } from "../system/text.ts";
 import { folderName, folderRemarks } from "./by-folder.ts";
 import { carryChanges, leftBehind } from "./carry.ts";
+import { describeStaleInstalls } from "./installs.ts";
 import { type Registered, registerWorktree } from "./make.ts";
 import { nestedPool, poolOf } from "./pool.ts";
-import { type Preparer, prepareWorktree } from "./prepare.ts";
+import { type Preparer, prepareWorktree, SetupFailure } from "./prepare.ts";
+import { requestNumber } from "./remote.ts";
+import { chooseBranch, type Start, type WorktreeRequest } from "./start.ts";
+import { describeDistrust, trust } from "./trust.ts";
 
 const DENIED = /read-only file system|permission denied|not permitted/i;
 
-export interface WorktreeRequest {
-  branch: string;
-  from?: string;
-  carry?: boolean;
-}
+export type { WorktreeRequest };
 
 /** Who asks, and from where. */
 export interface Asker extends Preparer {
@@ -38,11 +37,8 @@ export interface OpenedWorktree {
 }
 
 /** Finds or makes a branch's worktree, and adds what that lacks. */
-export async function openWorktree(
-  { branch: name, from, carry }: WorktreeRequest,
-  asker: Asker,
-  config: Config,
-): Promise<OpenedWorktree> {
+export async function openWorktree(request: WorktreeRequest, asker: Asker, config: Config): Promise<OpenedWorktree> {
+  refuseForAsker(request, asker);
   const here = repositoryAt(asker.directory);
   const inSameRepository = (directory: string | undefined): Repository | null => {
     const found = directory === undefined ? null : directory === asker.directory ? here : findRepository(directory);
@@ -52,38 +48,40 @@ export async function openWorktree(
   const known = [began, here].filter(({ isBare }) => !isBare);
   const source = mainCheckout(here.commonDirectory) ?? known[0]?.root ?? null;
   const additions = { source, dependencies: config.dependencies };
-  const branch = branchNamed(here.root, name);
-  const shown = printable(branch.name);
-  const remarks =
-    branch.exists && (from ?? branch.upstream) ? [`the local branch ${shown} exists, and was not started afresh`] : [];
-
-  if (asker.isGuarded && carry) throw new CdshError("a guarded session cannot carry changes.\nLeave `carry` out.");
+  const { branch, start, remarks } = chooseBranch(request, here, began);
+  const shown = printable(branch);
+  const prepare = async (worktree: Checkout): Promise<string[]> => {
+    if (request.trust) trust(worktree, branch);
+    return [...(await prepareWorktree(worktree, asker, additions)), ...describeDistrust(worktree, branch)];
+  };
   const arrive = async (worktree: Checkout, first: string[], added: string[]): Promise<OpenedWorktree> => {
     const leaves = !here.isBare && here.root !== worktree.root && !asker.isGuarded;
     const carried =
-      leaves && carry
+      leaves && request.carry
         ? [await carryChanges(here, worktree, { session: asker.session, undoLimit: config.undoLimit })]
         : [];
     const left = leaves ? await leftBehind(here) : [];
     return { root: worktree.root, remarks: [...first, ...remarks, ...carried, ...left, ...added] };
   };
-  const found = checkoutOfBranch(here, branch.name, known);
-  if (found)
-    return arrive(found, [], isLinked(found) && !asker.isGuarded ? await prepareWorktree(found, asker, additions) : []);
+  const found = checkoutOfBranch(here, branch, known);
+  if (found && !isHalfMade(found)) {
+    const isPrepared = isLinked(found) && !asker.isGuarded;
+    return arrive(found, [], isPrepared ? await prepare(found) : describeStaleInstalls(found.root, null));
+  }
   if (asker.isGuarded)
     throw new CdshError("a guarded session cannot make a worktree.\nAsk the user to run `cdsh worktree` for it.");
 
-  const base = branch.exists ? null : (namedBase(here.root, branch, from) ?? headBase(began.root));
   const pool = asker.heldTo && inSameRepository(asker.heldTo) ? nestedPool(asker.heldTo) : poolOf(here, config);
   const { mayRunPrograms } = asker;
   let registered: Registered | undefined;
   let added: string[];
   try {
-    const folder = folderName(source, pool, branch.name);
+    const folder = folderName(source, pool, branch);
     // Git gives a new worktree the sparse rules of the checkout that it is run in.
-    registered = registerWorktree({ repository: began, branch: branch.name, base, pool, folder, mayRunPrograms });
-    added = await prepareWorktree(registered.worktree, asker, additions);
+    registered = await registerWorktree({ repository: began, branch, start, pool, folder, mayRunPrograms });
+    added = await prepare(registered.worktree);
   } catch (error) {
+    if (error instanceof SetupFailure) throw error;
     registered?.discard?.();
     const isConfined = asker.byAgent && mayRunPrograms && DENIED.test(errorMessage(error));
     const wayOut = isConfined ? "\nFrom inside a sandbox or a fence, use the cd tool's `worktree`." : "";
@@ -92,7 +90,20 @@ export async function openWorktree(
   const { worktree, discard } = registered;
   if (discard === null) return arrive(worktree, [], added);
   const dangers = source === null ? [] : folderRemarks(source, worktree.root);
-  return arrive(worktree, [describeStart(shown, base)], [...added, ...dangers]);
+  return arrive(worktree, [describeStart(shown, start)], [...added, ...dangers]);
+}
+
+function refuseForAsker({ branch, from, fetch, carry, trust }: WorktreeRequest, asker: Asker): void {
+  const needsNetwork = fetch || requestNumber(branch) !== null;
+  if (asker.isGuarded && carry) throw new CdshError("a guarded session cannot carry changes.\nLeave `carry` out.");
+  if (asker.isGuarded && needsNetwork) throw new CdshError("a guarded session cannot fetch.\nAsk the user to.");
+  if (trust && asker.byAgent)
+    throw new CdshError("only the user can trust a pull request.\nAsk them to run this in a terminal of their own.");
+  if (!needsNetwork || asker.mayRunPrograms) return;
+  const words = [branch, ...(from === undefined ? [] : ["--from", from]), ...(fetch ? ["--fetch"] : [])];
+  throw new CdshError(
+    `this tool does not use the network.\nRun \`cdsh worktree ${words.map(suggestedWord).join(" ")}\` as a shell command of its own.`,
+  );
 }
 
 function repositoryAt(directory: string): Repository {
@@ -103,7 +114,7 @@ function repositoryAt(directory: string): Repository {
   return repository;
 }
 
-function describeStart(branch: string, base: Base | null): string {
-  if (base === null) return `a new worktree for the existing branch ${branch}`;
-  return `${branch} is a new branch from ${printable(base.name)}`;
+function describeStart(branch: string, start: Start | null): string {
+  if (start === null) return `a new worktree for the existing branch ${branch}`;
+  return `${branch} is a new branch from ${printable(start.name)}`;
 }

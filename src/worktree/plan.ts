@@ -11,7 +11,7 @@ const MARKS = { ".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d17
 export function savePlan(root: string, plan: Plan): void {
   if (!hasWork(plan) && plan.unrecorded.length === 0) {
     rmSync(planFile(root), { force: true });
-    rmSync(`${root}/${UNFINISHED}`, { recursive: true, force: true });
+    if (!existsSync(`${root}/${UNFINISHED}/adopted`)) rmSync(`${root}/${UNFINISHED}`, { recursive: true, force: true });
     return;
   }
   const temporary = `${workFolder(root)}/plan.new`;
@@ -22,7 +22,9 @@ export function savePlan(root: string, plan: Plan): void {
 
 /** Whether a command has anything to do. */
 export function hasWork(plan: Plan): boolean {
-  return lacksFiles(plan) || plan.localFiles || plan.submodules.length > 0 || plan.dependencies || plan.hook;
+  return (
+    lacksFiles(plan) || plan.localFiles || plan.submodules.length > 0 || plan.dependencies || plan.hook || plan.setup
+  );
 }
 
 export function lacksFiles({ files }: Plan): boolean {

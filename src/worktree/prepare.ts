@@ -1,26 +1,38 @@
 import { isatty } from "node:tty";
 import { type Checkout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import { indexFile, isUnfilled } from "../checkout/entries.ts";
+import { locksIn, removeStaleLocks } from "../checkout/killed-git.ts";
 import { branchOf } from "../checkout/repository.ts";
+import { isUntrusted } from "../checkout/untrusted.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { lockFolder } from "../system/folder-lock.ts";
-import { writeTo } from "../system/stdio.ts";
 import { printable, suggestedWord, toBytes } from "../system/text.ts";
-import { copyDependencies, IN_DEPENDENCIES } from "./dependencies.ts";
+import { adopt } from "./adoption.ts";
+import { copyDependencies } from "./dependencies.ts";
 import { hasCheckoutHook, runCheckoutHook } from "./hooks.ts";
+import { describeStaleInstalls, IN_DEPENDENCIES } from "./installs.ts";
 import { copyLocalFiles } from "./local-files.ts";
 import { some } from "./names.ts";
 import { hasWork, lacksFiles, savePlan } from "./plan.ts";
+import { ProgressLine } from "./progress.ts";
+import { projectCommand, runInWorktree } from "./project-commands.ts";
 import { fillSubmodules, submodulesToFill } from "./submodules.ts";
-import { indexEntries, recordFiles, writeFilesAsUser, writePlainFiles } from "./tracked-files.ts";
-import { type Plan, readPlan, UNFINISHED } from "./unfinished.ts";
+import { fetchTrackedFiles, indexEntries, recordFiles, writeFilesAsUser, writePlainFiles } from "./tracked-files.ts";
+import { withhold } from "./trust.ts";
+import { EMPTY_PLAN, type Plan, readPlan, UNFINISHED } from "./unfinished.ts";
 
 // Git registers a worktree first, and the steps here fill it. The plan says which are left, so that another process can
 // take over: the next command after the `cd` tool, after a kill, or when a host's time for one call is up.
 
 /** Hosts give a tool call a minute or more. */
 const AGENT_TIME_MS = 20_000;
+
+/** Set for `cdsh.setup`, so that a cdsh which it calls does not wait for it. */
+const SETUP_VARIABLE = "CDSH_SETUP";
+
+/** The worktree stays, and its set-up is tried again. */
+export class SetupFailure extends CdshError {}
 
 export interface Preparer {
   /** This process is inside whatever sandbox applies, so it may run what the repository configures. */
@@ -35,32 +47,43 @@ export interface Additions {
   dependencies: boolean;
 }
 
-/** Carries out what is left of the plan, and adds what is asked for. Throws only when tracked files are still absent. */
+/** Carries out what is left of the plan, and adds what is asked for. Throws when tracked files are still absent, or the set-up fails. */
 export async function prepareWorktree(
   worktree: Checkout,
   preparer: Preparer,
   additions?: Additions,
 ): Promise<string[]> {
-  const { root } = worktree;
+  const { root, commonDirectory } = worktree;
+  if (process.env[SETUP_VARIABLE] === root) return [];
   const deadline = performance.now() + (preparer.byAgent ? AGENT_TIME_MS : Number.POSITIVE_INFINITY);
   const lock = await lockFolder(root, deadline);
   if (lock === null) {
     const plan = readPlan(root);
     if (plan && lacksFiles(plan)) throw new CdshError("another process is still writing its files");
+    if (plan?.setup) throw new SetupFailure("another process is still setting it up");
     return ["another process is still copying dependencies into this worktree"];
   }
   const remarks: string[] = [];
-  let runsHook = false;
+  const progress = new ProgressLine(preparer.byAgent);
+  let [runsHook, runsSetup] = [false, false];
   try {
+    remarks.push(...adopt(worktree));
     const left = readPlan(root);
     const plan = additions ? withAdditions(worktree, left, additions) : left;
-    if (plan === null || !hasWork(plan)) return [];
-    writeTrackedFiles(worktree, plan, preparer);
+    if (plan === null || !hasWork(plan)) return remarks;
+    if (isUntrusted(worktree)) Object.assign(plan, { hook: false, setup: false });
+    // An earlier process has begun to write them, and its git may have been killed.
+    if (left && lacksFiles(left)) await removeStaleLocks(locksIn(worktree.gitDirectory), [root]);
+    writeTrackedFiles(worktree, plan, preparer, progress);
     try {
-      if (plan.files !== "all") await addTheRest(worktree, plan, preparer, deadline, remarks);
+      if (plan.files !== "all") await addTheRest(worktree, plan, { ...preparer, deadline, progress }, remarks);
       plan.hook &&= lacksFiles(plan) || hasCheckoutHook(root);
       runsHook = plan.hook && preparer.mayRunPrograms;
       if (runsHook) plan.hook = false;
+      const setup = plan.setup ? projectCommand(commonDirectory, "setup") : undefined;
+      plan.setup = setup !== undefined;
+      runsSetup = plan.setup && preparer.mayRunPrograms && !plan.dependencies;
+      if (setup && !runsSetup) remarks.push(`a later shell command first runs the set-up: ${printable(setup)}`);
       savePlan(root, plan);
     } catch (error) {
       if (lacksFiles(plan)) throw error;
@@ -69,10 +92,32 @@ export async function prepareWorktree(
     const absent = plan.files === "all" ? "its files" : some([...plan.files, ...plan.submodules.map(toBytes)]);
     if (absent !== "") remarks.push(`absent until the next shell command has git write them: ${absent}`);
   } finally {
+    progress.clear();
     lock.release();
   }
   // Outside the lock, since the hook may call cdsh.
-  return runsHook ? [...remarks, ...runCheckoutHook(root)] : remarks;
+  if (runsHook) remarks.push(...runCheckoutHook(root));
+  return runsSetup ? [...remarks, ...(await runSetup(worktree, deadline))] : remarks;
+}
+
+/** It stays in the plan until it has succeeded: without it, the copied `.env` may name the main checkout's database. */
+async function runSetup({ root, commonDirectory }: Checkout, deadline: number): Promise<string[]> {
+  const lock = await lockFolder(root, deadline);
+  if (lock === null) throw new SetupFailure("another process is still setting it up");
+  try {
+    const [plan, command] = [readPlan(root), projectCommand(commonDirectory, "setup")];
+    if (!plan?.setup || command === undefined) return [];
+    const failure = await runInWorktree(command, root, { variables: { [SETUP_VARIABLE]: root } });
+    if (failure !== null)
+      throw new SetupFailure(
+        `the set-up \`${printable(command)}\` failed in ${printable(root)} (${failure}).\n` +
+          "The worktree stays, and the set-up is tried again before a command runs there. `git config cdsh.setup` holds it",
+      );
+    savePlan(root, { ...plan, setup: false });
+    return [`ran the set-up: ${printable(command)}`];
+  } finally {
+    lock.release();
+  }
 }
 
 /** The same before a command, which must not run while tracked files are absent. */
@@ -104,7 +149,7 @@ export async function recordFinishedFiles(worktree: Checkout): Promise<void> {
 function withAdditions(worktree: Checkout, left: Plan | null, { source, dependencies }: Additions): Plan {
   const isNew = isUnfilled(worktree, UNFINISHED);
   const plan: Plan = {
-    ...(left ?? { files: isNew ? "all" : [], unrecorded: [], submodules: [], hook: isNew }),
+    ...(left ?? { ...EMPTY_PLAN, files: isNew ? "all" : [], hook: isNew, setup: isNew }),
     source,
     localFiles: true,
     dependencies,
@@ -113,12 +158,25 @@ function withAdditions(worktree: Checkout, left: Plan | null, { source, dependen
   return plan;
 }
 
-function writeTrackedFiles(worktree: Checkout, plan: Plan, { mayRunPrograms, byAgent }: Preparer): void {
+function writeTrackedFiles(
+  worktree: Checkout,
+  plan: Plan,
+  { mayRunPrograms, byAgent }: Preparer,
+  progress: ProgressLine,
+): void {
   if (!lacksFiles(plan)) return;
   // After a kill, the index says how far it came. With one, somebody may have worked here, and nothing is overwritten.
   if (stat(indexFile(worktree)) === null) plan.files = "all";
   else if (plan.files === "all") plan.files = [];
-  if (mayRunPrograms && lacksFiles(plan)) {
+  // On a terminal, git shows its own progress.
+  if (lacksFiles(plan) && !isatty(2)) progress.show("checking out its files");
+  if (isUntrusted(worktree) && plan.files === "all") {
+    if (mayRunPrograms) fetchTrackedFiles(worktree);
+    writePlainFiles(worktree, (waiting) => {
+      withhold(worktree, waiting);
+      plan.files = [];
+    });
+  } else if (mayRunPrograms && lacksFiles(plan) && !isUntrusted(worktree)) {
     plan.unrecorded = writeFilesAsUser(worktree, plan.files, !byAgent && isatty(2));
     plan.files = [];
   } else if (plan.files === "all") {
@@ -133,8 +191,7 @@ function writeTrackedFiles(worktree: Checkout, plan: Plan, { mayRunPrograms, byA
 async function addTheRest(
   worktree: Checkout,
   plan: Plan,
-  preparer: Preparer,
-  deadline: number,
+  { mayRunPrograms, deadline, progress }: Preparer & { deadline: number; progress: ProgressLine },
   remarks: string[],
 ): Promise<void> {
   const { root, commonDirectory } = worktree;
@@ -148,27 +205,27 @@ async function addTheRest(
   const entries = indexEntries(root);
   const tracked = entries.map(({ name }) => name);
   if (plan.localFiles || plan.submodules.length > 0) plan.submodules = submodulesToFill(source, root, entries);
-  if (preparer.mayRunPrograms && plan.submodules.length > 0)
+  if (mayRunPrograms && plan.submodules.length > 0)
     remarks.push(...fillSubmodules(source, root, plan.submodules.splice(0)));
   // What is copied depends on these.
   if (Array.isArray(plan.files) && plan.files.some((name) => /(^|\/)\.gitignore$|lock|package\.json$/.test(name)))
     return;
-  if (plan.localFiles)
-    remarks.push(...copyLocalFiles({ source, root, tracked, leftOut: plan.dependencies ? IN_DEPENDENCIES : null }));
+  if (plan.localFiles && !isUntrusted(worktree))
+    remarks.push(
+      ...(await copyLocalFiles({ source, root, tracked, leftOut: plan.dependencies ? IN_DEPENDENCIES : null })),
+    );
   plan.localFiles = false;
   if (!plan.dependencies) return;
-  const isShown = !preparer.byAgent && isatty(2);
-  const progress = isShown ? (line: string): void => writeTo(2, `\rcdsh: ${line}\x1b[K`) : undefined;
   const copied = await copyDependencies({
     source,
     root,
     tracked,
     deadline,
     progress,
-    mayResume: preparer.mayRunPrograms,
+    mayResume: mayRunPrograms,
     begin: () => savePlan(root, plan),
   });
-  if (isShown) writeTo(2, "\r\x1b[K");
   plan.dependencies = !copied.isFinished;
-  remarks.push(...copied.remarks);
+  // Only an install that has just been copied was made for the lock file in `source`.
+  remarks.push(...copied.remarks, ...describeStaleInstalls(root, copied.hasCopied ? source : null, tracked));
 }

@@ -1,9 +1,10 @@
+import { Branches, HEADS, shortName } from "../checkout/bases.ts";
 import { mainCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
-import { distancesTo } from "../checkout/distances.ts";
 import { dropWitness, mayHoldWork } from "../checkout/entries.ts";
-import { askGit, git } from "../checkout/git.ts";
+import { askGit, git, settingsOf } from "../checkout/git.ts";
 import { branchIn, type Listed, tipOf } from "../checkout/listing.ts";
 import { commitsInSubmodules, copyCommits } from "../checkout/submodules.ts";
+import { isUntrusted } from "../checkout/untrusted.ts";
 import { namesOf } from "../collision/others.ts";
 import { agentProcesses, endProcesses } from "../session/agent-processes.ts";
 import { runningAgents } from "../session/calling-process.ts";
@@ -32,14 +33,20 @@ import {
   uncommittedNames,
   worktreeName,
 } from "./finishing.ts";
-import { holdingsOf, readerOf } from "./list.ts";
+import { hooksLeadingInto } from "./hooks.ts";
+import { holdingsOf } from "./list.ts";
+import { editedLocalFiles } from "./local-files.ts";
 import { some } from "./names.ts";
 import { isInPool } from "./pool.ts";
+import { projectCommand, runInWorktree } from "./project-commands.ts";
+import { advanceChildren, isLongLived } from "./stack.ts";
+import { readerOf, standingsOf } from "./standing.ts";
 import { emptyTrash, moveToTrash } from "./trash.ts";
+import { readPlan } from "./unfinished.ts";
 
 export interface RemoveOptions {
   force?: boolean;
-  /** The branch that tells whether it is merged. By default the main checkout's. */
+  /** The branch that tells whether it is merged. By default its base. */
   into?: string;
 }
 
@@ -49,12 +56,20 @@ export interface Removal {
   /** What only undo will have afterwards. */
   risks: string[];
   /** Set when its branch goes too. */
-  merged: { tip: string; into: string } | null;
+  merged: Merged | null;
+  teardown: string | undefined;
+}
+
+export interface Merged {
+  branch: string;
+  tip: string;
+  /** The full name of the branch that has its work. */
+  into: string;
 }
 
 /** Changes nothing. Throws what stands in the way. */
 export async function planRemoval(checkout: Listed, finisher: Finisher, options: RemoveOptions): Promise<Removal> {
-  const { root, commonDirectory, branch } = checkout;
+  const { root, commonDirectory } = checkout;
   const place = printable(root);
   if (checkout.isMain)
     throw new CdshError(
@@ -72,17 +87,24 @@ export async function planRemoval(checkout: Listed, finisher: Finisher, options:
     );
   requireRights(checkout, finisher);
 
-  const into = options.into ?? branchIn(commonDirectory);
-  if (into === null || branch === null || branch === into || isLongLived(checkout))
-    return { checkout, options, risks, merged: null };
-  using reader = readerOf(commonDirectory);
-  const [distance] = await distancesTo(reader, `refs/heads/${into}`, [tipOf(checkout)]);
+  const merged = checkout.operation === null ? await mergedBranch(checkout, options.into) : null;
+  const wasSetUp = isThere(checkout) && !isUntrusted(checkout) && !readPlan(root)?.setup;
   return {
     checkout,
     options,
     risks,
-    merged: distance?.merged && checkout.operation === null ? { tip: distance.tip, into } : null,
+    merged,
+    teardown: wasSetUp ? projectCommand(commonDirectory, "teardown") : undefined,
   };
+}
+
+/** Null when the branch must stay. */
+export async function mergedBranch(checkout: Listed, into?: string): Promise<Merged | null> {
+  const { branch, commonDirectory } = checkout;
+  if (branch === null || branch === into || isLongLived(checkout)) return null;
+  using reader = readerOf(commonDirectory);
+  const [standing] = await standingsOf(reader, new Branches(commonDirectory), [{ checkout, into }]);
+  return standing?.mergedInto?.startsWith("refs/") ? { branch, tip: standing.tip, into: standing.mergedInto } : null;
 }
 
 /** The pool's worktrees that are merged, clean and unused. */
@@ -92,8 +114,8 @@ export async function planMergedRemovals(finisher: Finisher): Promise<Removal[]>
   const used = [finisher.directory, ...foldersInUse()];
   const removals: Removal[] = [];
   for (const [index, checkout] of pooled.entries()) {
-    const { merged, state } = holdings[index] ?? {};
-    if (!merged || state !== null || used.some((folder) => isWithin(folder, checkout.root))) continue;
+    const { mergedInto, state } = holdings[index] ?? {};
+    if (!mergedInto || state !== null || used.some((folder) => isWithin(folder, checkout.root))) continue;
     requireRights(checkout, finisher);
     const removal = await planRemoval(checkout, { ...finisher, session: null }, {}).catch(() => null);
     if (removal) removals.push(removal);
@@ -101,7 +123,10 @@ export async function planMergedRemovals(finisher: Finisher): Promise<Removal[]>
   return removals;
 }
 
-export function describeRemoval({ checkout, risks, merged }: Removal, deletesBranch = merged !== null): string {
+export function describeRemoval(
+  { checkout, risks, merged, teardown }: Removal,
+  deletesBranch = merged !== null,
+): string[] {
   const { root, branch } = checkout;
   const processes = processesIn(checkout).length;
   const parts = [
@@ -109,7 +134,21 @@ export function describeRemoval({ checkout, risks, merged }: Removal, deletesBra
     branch !== null && `${deletesBranch ? "delete its merged branch" : "keep its branch"} ${printable(branch)}`,
     processes > 0 && `end ${counted(processes, "process")} that agents started there`,
   ];
-  return parts.filter(Boolean).join("; ");
+  const first = teardown === undefined ? [] : [`run the teardown: ${printable(teardown)}`];
+  return [...first, parts.filter(Boolean).join("; "), ...sideEffects(checkout)];
+}
+
+/** What git does not count as work, and a user would miss. */
+function sideEffects(checkout: Listed): string[] {
+  const { root, commonDirectory } = checkout;
+  const main = mainCheckout(commonDirectory);
+  if (!isThere(checkout)) return [];
+  const [edited, hooks] = [editedLocalFiles(main, root), hooksLeadingInto(root, main ?? commonDirectory)];
+  return [
+    edited.length > 0 && `local files that differ from the main checkout's go with the worktree: ${some(edited)}`,
+    hooks.length > 0 &&
+      `hooks that all checkouts share lead into the worktree, and must be installed again: ${some(hooks)}`,
+  ].filter((line) => line !== false);
 }
 
 /** Returns what is to be said. */
@@ -125,15 +164,25 @@ export async function remove(agreed: Removal, finisher: Finisher): Promise<strin
 }
 
 /** For a caller that holds the worktree. Wherever it is cut short, `remove` again finishes it, or `undo` takes it back. */
-export async function removeHeld({ checkout, merged }: Removal, finisher: Finisher): Promise<string[]> {
+export async function removeHeld(
+  { checkout, merged, teardown, options }: Removal,
+  finisher: Finisher,
+): Promise<string[]> {
   const { root, branch, commonDirectory } = checkout;
   const hasFolder = isThere(checkout);
   const haven = havenFor(checkout, null, finisher);
   if (hasFolder) shareSubmoduleCommits(checkout, null);
   // Before the copy, so that it has their last writes.
   const processes = await endProcesses(processesIn(checkout));
+  const notes = hasFolder ? sideEffects(checkout) : [];
+  const failure = teardown && (await runInWorktree(teardown, root, { session: finisher.session?.id }));
+  if (failure) {
+    const cause = `the teardown \`${printable(teardown)}\` failed in ${printable(root)} (${failure})`;
+    if (!options.force) throw new CdshError(`${cause}.\nMend that, or remove the worktree with --force.`);
+    notes.push(cause);
+  }
   dropWitness(checkout);
-  const steps = merged && branch !== null ? stepsToRemake(commonDirectory, branch, merged) : [];
+  const steps = merged ? stepsToRemake(commonDirectory, merged) : [];
   const record = await beginRecording(checkout, hasFolder, {
     session: finisher.session,
     command: `cdsh worktree remove ${worktreeName(checkout)}`,
@@ -143,19 +192,21 @@ export async function removeHeld({ checkout, merged }: Removal, finisher: Finish
   });
   const lines = leaveWorktree(checkout, haven, finisher);
   const trash = moveToTrash(checkout, hasFolder);
-  const isDeleted = merged !== null && branch !== null && deleteBranch(commonDirectory, branch, merged.tip);
+  const restacked = merged && deleteBranch(commonDirectory, merged);
   const change = await record({ moved: trash === null ? undefined : { root, to: trash } });
   await emptyTrash(checkout);
   const ofBranch =
     branch === null
       ? ""
-      : isDeleted
+      : restacked
         ? ` and its branch ${printable(branch)}`
         : `; its branch ${printable(branch)} stays`;
   return [
     ...lines,
+    ...notes,
     ...processes.map(({ pid, command }) => `ended process ${pid}: ${printable(command).slice(0, 80)}`),
     `removed ${printable(root)}${ofBranch}${change ? `. \`cdsh undo ${change}\` brings the worktree back` : ""}`,
+    ...(restacked ?? []),
   ];
 }
 
@@ -242,12 +293,6 @@ function processesIn({ root }: Listed): ReturnType<typeof agentProcesses> {
   return agentProcesses().filter(({ checkout }) => checkout !== null && isWithin(checkout, root));
 }
 
-/** While the main checkout is on a feature branch, the project's own counts as merged. */
-export function isLongLived({ commonDirectory, branch }: Listed): boolean {
-  const usual = askGit(commonDirectory, ["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]);
-  return branch === "main" || branch === "master" || usual === `refs/remotes/origin/${branch}`;
-}
-
 async function beginRecording(
   { root, gitDirectory }: Listed,
   hasFolder: boolean,
@@ -267,17 +312,27 @@ async function beginRecording(
 }
 
 /** Git may collect a squashed branch's commits meanwhile. The target, which has the same work, then stands in. */
-function stepsToRemake(directory: string, branch: string, { tip, into }: NonNullable<Removal["merged"]>): GitStep[] {
-  const ref = `refs/heads/${branch}`;
-  const standIn = git(directory, ["rev-parse", `refs/heads/${into}`]).trim();
+function stepsToRemake(directory: string, { branch, tip, into }: Merged): GitStep[] {
+  const ref = HEADS + branch;
+  const standIn = git(directory, ["rev-parse", into]).trim();
+  const settings = [...settingsOf(directory, "^branch\\.", ["--local"])].filter(
+    ([key]) => key.slice(0, key.lastIndexOf(".")) === `branch.${branch}`,
+  );
   return [
     { directory, args: ["update-ref", ref, standIn, ""], unless: ["cat-file", "-e", tip] },
     { directory, args: ["update-ref", ref, tip, ""], unless: ["show-ref", "--verify", "--quiet", ref] },
+    ...settings.map(([key, value]) => ({ directory, args: ["config", key, value], unless: ["config", key] })),
   ];
 }
 
-/** Git itself refuses one that another checkout has. */
-function deleteBranch(commonDirectory: string, branch: string, tip: string): boolean {
-  const isSame = askGit(commonDirectory, ["rev-parse", `refs/heads/${branch}`]) === tip;
-  return isSame && askGit(commonDirectory, ["branch", "--quiet", "-D", "--", branch], { asUser: true }) !== null;
+/** Returns what is to be said of the branches that were stacked on it, or null if it stays. */
+export function deleteBranch(commonDirectory: string, { branch, tip, into }: Merged): string[] | null {
+  const branches = new Branches(commonDirectory);
+  if (branches.local.get(branch)?.tip !== tip) return null;
+  const { refs } = branches.recordFor(into, null);
+  const children = advanceChildren(branches, branch, refs);
+  // Git itself refuses one that another checkout has.
+  const options = { asUser: true, isSheltered: true };
+  if (askGit(commonDirectory, ["branch", "--quiet", "-D", "--", branch], options) === null) return null;
+  return children.map((child) => `the base of ${printable(child)} is now ${printable(shortName(refs[0] ?? ""))}`);
 }

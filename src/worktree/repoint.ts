@@ -29,6 +29,14 @@ const SIZE_LIMIT = 8 << 20;
 /** These need quoting, which differs between the files. */
 const SPECIAL = /[\0- '"$`\\]/g;
 
+/** In a `file:` URL; inside the single quotes of sh, fish, Python and PowerShell; and as it is, which wins where they agree. */
+const SPELLINGS: ((path: string) => string)[] = [
+  (path) => encodeURI(toText(path)).replaceAll("'", "%27"),
+  (path) => encodeURI(toText(path)),
+  ...[`'"'"'`, "'\\''", "\\'", "''"].map((quote) => (path: string) => path.replaceAll("'", quote)),
+  (path) => path,
+];
+
 export function mayLeadBack(name: string, isLink: boolean): boolean {
   return isLink || PATH_HOLDERS.test(name) || COMPILED.test(name);
 }
@@ -58,10 +66,8 @@ export function repoint(source: string, staging: string, root: string, names: st
 
 /** Replaces each of `roots`, as a whole path or the start of one, also in a `file:` URL. */
 export function replacer(roots: string[], root: string): (text: string) => string {
-  const asUrl = (path: string): string => encodeURI(toText(path));
-  const spellings = new Map(roots.flatMap((each) => [[asUrl(each), asUrl(root)] as const, [each, root] as const]));
-  const choices = [...spellings.keys()].sort((one, other) => other.length - one.length).map(RegExp.escape);
-  const pattern = new RegExp(`(?<![\\w.-])(?:${choices.join("|")})(?![\\w.@+\\x80-\\xff-])`, "g");
+  const spellings = new Map(roots.flatMap((each) => SPELLINGS.map((spell) => [spell(each), spell(root)] as const)));
+  const pattern = pathPattern(roots);
   return (text) =>
     text.replace(pattern, (found) => {
       const added = spellings
@@ -73,12 +79,20 @@ export function replacer(roots: string[], root: string): (text: string) => strin
     });
 }
 
+/** Matches each of the paths, whole or as the start of another, in any spelling. */
+export function pathPattern(paths: string[]): RegExp {
+  const spelled = new Set(paths.flatMap((path) => SPELLINGS.map((spell) => spell(path))));
+  const choices = [...spelled].sort((one, other) => other.length - one.length).map(RegExp.escape);
+  return new RegExp(`(?<![\\w.-])(?:${choices.join("|")})(?![\\w.@+\\x80-\\xff-])`, "g");
+}
+
 /** A venv keeps the path that it was made by, which may have led through a link, or have been renamed since. */
 function formerRoots(source: string, names: string[]): string[] {
   return names
     .filter((name) => name.endsWith("venv/bin/activate") && entryAt(source, name)?.isFile())
     .flatMap((name) => {
-      const venv = /VIRTUAL_ENV=['"]?(\/[^'"\n]*)/.exec(readFileSync(below(source, name), "latin1"))?.[1];
+      const word = /VIRTUAL_ENV=(['"]?\/.*)/.exec(readFileSync(below(source, name), "latin1"))?.[1];
+      const venv = word?.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, "$1$2$3");
       const tail = `/${name.slice(0, -"/bin/activate".length)}`;
       return (venv?.endsWith(tail) && venv.slice(0, -tail.length)) || [];
     });

@@ -14,7 +14,10 @@ import type { Plan } from "./unfinished.ts";
 
 export interface IndexEntry {
   name: string;
+  mode: string;
   object: string;
+  /** Not 0 during a conflict. */
+  stage: string;
   isSubmodule: boolean;
   isSkipped: boolean;
 }
@@ -96,6 +99,16 @@ export function writeFilesAsUser(worktree: Checkout, files: Plan["files"], isSho
   return copy ? names : [];
 }
 
+/** Has a partial clone fetch all that the commit needs, so that the files can be written with no program. */
+export function fetchTrackedFiles(worktree: Checkout): void {
+  if (settingsOf(worktree.root, "^remote\\..*\\.promisor$").size === 0) return;
+  const lines = items(git(worktree.root, ["ls-tree", "-r", "-z", "HEAD"], { ...BYTES, asUser: true }));
+  fetchAtOnce(
+    worktree,
+    lines.map((line) => ({ object: line.split(/[ \t]/)[2] ?? "" })),
+  );
+}
+
 /** Lets git see the files that a sandbox wrote. */
 export function recordFiles(worktree: Checkout, names: string[]): void {
   const written = new Set(names.filter((name) => entryAt(worktree.root, name)));
@@ -104,7 +117,7 @@ export function recordFiles(worktree: Checkout, names: string[]): void {
 }
 
 /** In a partial clone, `checkout-index` would fetch the files one by one. It is still left to report a failure. */
-function fetchAtOnce({ root }: Checkout, entries: IndexEntry[]): void {
+function fetchAtOnce({ root, commonDirectory }: Checkout, entries: { object: string }[]): void {
   const [key] = settingsOf(root, "^remote\\..*\\.promisor$").keys();
   if (key === undefined) return;
   const listed = askGit(root, ["rev-list", "--objects", "--missing=print", "--no-walk", "HEAD"]) ?? "";
@@ -113,7 +126,10 @@ function fetchAtOnce({ root }: Checkout, entries: IndexEntry[]): void {
   const flags = ["--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin"];
   const remote = key.slice("remote.".length, -".promisor".length);
   if (input)
-    askGit(root, ["-c", "fetch.negotiationAlgorithm=noop", "fetch", ...flags, "--", remote], { asUser: true, input });
+    askGit(commonDirectory, ["-c", "fetch.negotiationAlgorithm=noop", "fetch", ...flags, "--", remote], {
+      asUser: true,
+      input,
+    });
 }
 
 function unfetched(run: Git, files: IndexEntry[]): string[] {
@@ -132,12 +148,12 @@ function filtered(run: Git, files: IndexEntry[], drivers: Set<string>): string[]
 function parseEntries(listing: string): IndexEntry[] {
   return items(listing).map((line) => {
     const tab = line.indexOf("\t");
-    const [tag, mode, object = ""] = line.slice(0, tab).split(" ");
-    return { name: line.slice(tab + 1), object, isSubmodule: mode === "160000", isSkipped: tag === "S" };
+    const [tag, mode = "", object = "", stage = ""] = line.slice(0, tab).split(" ");
+    return { name: line.slice(tab + 1), mode, object, stage, isSubmodule: mode === "160000", isSkipped: tag === "S" };
   });
 }
 
-function marking(isSkipped: boolean): string[] {
+export function marking(isSkipped: boolean): string[] {
   return ["update-index", isSkipped ? "--skip-worktree" : "--no-skip-worktree", "-z", "--stdin"];
 }
 

@@ -5,6 +5,7 @@ import { parseObject } from "../system/json.ts";
 import { landingPath } from "../system/landing.ts";
 import { dirname, isWithin, pathBelow } from "../system/paths.ts";
 import { printable, toBytes } from "../system/text.ts";
+import { HOST_FILES } from "./host-files.ts";
 
 // Every call asks this, so it loads nothing more.
 
@@ -26,14 +27,40 @@ export interface Plan {
   dependencies: boolean;
   /** The hook `post-checkout`. */
   hook: boolean;
+  /** The command `cdsh.setup`. */
+  setup: boolean;
 }
+
+export const EMPTY_PLAN: Plan = {
+  source: null,
+  files: [],
+  unrecorded: [],
+  localFiles: false,
+  submodules: [],
+  dependencies: false,
+  hook: false,
+  setup: false,
+};
 
 export function planFile(root: string): string {
   return `${root}/${UNFINISHED}/plan.json`;
 }
 
 export function isUnfinished(checkout: Checkout | null): checkout is Checkout {
-  return checkout !== null && isLinked(checkout) && stat(planFile(checkout.root)) !== null;
+  return (
+    checkout !== null && isLinked(checkout) && (stat(planFile(checkout.root)) !== null || awaitsAdoption(checkout))
+  );
+}
+
+/** A worktree that a host has made by itself, and that cdsh has not yet added anything to. */
+export function awaitsAdoption(checkout: Checkout): boolean {
+  const isHosts = HOST_FILES.some(({ worktreeFolder }) => worktreeFolder && checkout.root.includes(worktreeFolder));
+  return isHosts && adoptionMarks(checkout).every((mark) => stat(mark) === null);
+}
+
+/** The second is for a sandbox that cannot write the first. */
+export function adoptionMarks({ root, gitDirectory }: Checkout): [string, string] {
+  return [`${gitDirectory}/cdsh-adopted`, `${root}/${UNFINISHED}/adopted`];
 }
 
 export function readPlan(root: string): Plan | null {
@@ -42,7 +69,7 @@ export function readPlan(root: string): Plan | null {
   const plan = parseObject(text);
   const isNames = (value: unknown): boolean => Array.isArray(value) && value.every((name) => typeof name === "string");
   if (plan && (plan.files === "all" || isNames(plan.files)) && [plan.unrecorded, plan.submodules].every(isNames))
-    return plan as unknown as Plan;
+    return { ...EMPTY_PLAN, ...plan };
   throw new CdshError(`${printable(planFile(root))} is damaged`);
 }
 

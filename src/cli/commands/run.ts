@@ -1,17 +1,17 @@
 import type { Launch, Launcher } from "../../adapter/contract.ts";
-import { openWorktreeHere } from "../../call/enter-worktree.ts";
+import { openWorktreeHere, sameFolderIn } from "../../call/enter-worktree.ts";
 import { goTo } from "../../call/launch.ts";
 import { findTrustedCheckout } from "../../checkout/checkout.ts";
 import { HOSTS } from "../../hosts/index.ts";
 import type { Run } from "../../session/calling-process.ts";
 import { loadConfig } from "../../session/config.ts";
-import { callerDirectory, canEnter } from "../../session/directory.ts";
+import { callerDirectory } from "../../session/directory.ts";
 import { checkedId, ID_VARIABLES, isInsideCommand } from "../../session/identity.ts";
 import { ensureLink, linksDirectory } from "../../session/shell-links.ts";
 import { rawArguments } from "../../system/arguments.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
-import { findProgram, realPath } from "../../system/files.ts";
-import { basename, pathBelow, resolve } from "../../system/paths.ts";
+import { findProgram } from "../../system/files.ts";
+import { basename } from "../../system/paths.ts";
 import { processMark } from "../../system/processes.ts";
 import { replaceProcess, type Variables } from "../../system/replace-process.ts";
 import { tell } from "../../system/stdio.ts";
@@ -34,6 +34,7 @@ export const run: Command = defineCommand({
         describe: "Start in this branch's worktree, making both if need be",
       })
       .option("carry", { type: "boolean", implies: "worktree", describe: "Take your uncommitted changes along" })
+      .option("fetch", { type: "boolean", implies: "worktree", describe: "Fetch the base's upstream, and start there" })
       .option("from", {
         type: "string",
         requiresArg: true,
@@ -55,7 +56,12 @@ export const run: Command = defineCommand({
     const place =
       options.worktree === undefined
         ? {}
-        : await goToWorktree({ branch: options.worktree, from: options.from, carry: options.carry });
+        : await goToWorktree({
+            branch: options.worktree,
+            from: options.from,
+            fetch: options.fetch,
+            carry: options.carry,
+          });
 
     // There is no link named sh: npx and its like start the agent through `sh -c`, which would make it a command.
     const bash = ensureLink("bash");
@@ -85,8 +91,7 @@ export const run: Command = defineCommand({
 async function goToWorktree(request: WorktreeRequest): Promise<Variables> {
   const here = callerDirectory();
   const { root, remarks } = await openWorktreeHere(request);
-  const below = resolve(root, pathBelow(here, findTrustedCheckout(here)?.root ?? here));
-  const directory = realPath(below) === below && canEnter(below) ? below : root;
+  const directory = sameFolderIn(root, here);
   [`starting in ${printable(directory)}`, ...remarks].forEach(tell);
   // A default directory that is not relative would take the agent's commands out of the worktree.
   const isFixed = /^[/~]/.test(loadConfig().defaultDir ?? process.env._DEFAULT_WORKING_DIR ?? "");

@@ -14,7 +14,8 @@ import { homeDirectory, isWithin, withTilde } from "../../system/paths.ts";
 import { print, tell, writeTo } from "../../system/stdio.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import { checkoutNamed, checkoutsAround, type Finisher } from "../../worktree/finishing.ts";
-import { diffOf, type Holdings, holdingsOf } from "../../worktree/list.ts";
+import type { Leftover } from "../../worktree/leftover-branch.ts";
+import { diffOf, type Holdings, holdingsOf, mergedLabel } from "../../worktree/list.ts";
 import {
   CONSENT_OPTIONS,
   type Command,
@@ -26,6 +27,11 @@ import {
   refuseUnderGuard,
 } from "../command.ts";
 import { agrees, canAsk } from "../questions.ts";
+
+interface Consent {
+  yes?: boolean;
+  dryRun?: boolean;
+}
 
 const BRANCH = { type: "string", describe: "A branch, or its worktree's folder [default: this one]" } as const;
 
@@ -39,8 +45,9 @@ const list = defineCommand({
     const rows = checkouts.map((checkout, index) => ({ ...checkout, ...(holdings[index] as Holdings) }));
     if (!options.json) return printTable(rows);
     printJson(
-      rows.map(({ branch, root: path, changed, ahead, behind, merged, state }) => {
-        return { branch, path, sessions: liveIn(path).map(({ id }) => id), changed, ahead, behind, merged, state };
+      rows.map(({ branch, base, root: path, changed, ahead, behind, unpushed, mergedInto, state }) => {
+        const sessions = liveIn(path).map(({ id }) => id);
+        return { branch, base, path, sessions, changed, ahead, behind, unpushed, merged: mergedInto !== null, state };
       }),
     );
   },
@@ -66,9 +73,13 @@ const land = defineCommand({
       .option("into", {
         type: "string",
         requiresArg: true,
-        describe: "The target [default: the main checkout's branch]",
+        describe: "The target [default: the branch's base]",
       })
-      .option("check", { type: "string", requiresArg: true, describe: "A command that must succeed after the rebase" })
+      .option("check", {
+        type: "string",
+        requiresArg: true,
+        describe: "A command that must succeed after the rebase [default: git config cdsh.check]",
+      })
       .option("squash", { type: "boolean", describe: "Land it as one commit" })
       .option("message", {
         type: "string",
@@ -86,19 +97,27 @@ const land = defineCommand({
       if (options[name]?.trim() === "") throw new CdshError(`--${name} is empty.`, EXIT.usage);
     const finisher = finisherOf(options);
     const request = { ...options, name: options.branch };
-    const { describeLanding, planLanding } = await import("../../worktree/landing-plan.ts");
-    const landing = await planLanding(request, finisher).catch((error) => {
-      throw new CdshError(`not landed: ${errorMessage(error)}`);
-    });
+    const leftover = await (await import("../../worktree/leftover-branch.ts")).leftoverOf(finisher, request.name);
+    if (leftover) return await clearLeftover(leftover, options);
+    const { describeLanding, describeResumption, partiesOf, planLanding } = await import(
+      "../../worktree/landing-plan.ts"
+    );
     const { describeEnd, land } = await import("../../worktree/land.ts");
+    const { readJournal } = await import("../../worktree/landing-journal.ts");
+    const notLanded = (error: unknown): never => {
+      throw new CdshError(`not landed: ${errorMessage(error)}`);
+    };
+    const parties = await Promise.try(partiesOf, request, finisher).catch(notLanded);
     const plan = async (): Promise<string[]> => [
-      ...describeLanding(landing, request),
-      ...(await describeEnd(landing, request, finisher)),
+      ...(readJournal(parties.checkout)
+        ? describeResumption(parties)
+        : describeLanding(await planLanding(parties, request, finisher).catch(notLanded))),
+      ...(await describeEnd(parties, request, finisher)),
     ];
     if (!(await mayGoAhead(plan, options))) return;
     const interruption = new AbortController();
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interruption.abort());
-    const directory = await land(landing, request, finisher, { say: tell, signal: interruption.signal });
+    const directory = await land(parties, request, finisher, { say: tell, signal: interruption.signal });
     if (!finisher.byAgent) printPath(directory);
     warnOfLostFolder(finisher, directory);
   },
@@ -126,7 +145,7 @@ const remove = defineCommand({
     for (const checkout of named.values()) removals.push(await planRemoval(checkout, finisher, { force }));
     const [first] = removals;
     if (first === undefined) return tell("no worktree is merged, clean and unused");
-    if (!(await mayGoAhead(async () => removals.map((each) => describeRemoval(each)), options))) return;
+    if (!(await mayGoAhead(async () => removals.flatMap((each) => describeRemoval(each)), options))) return;
     const haven = havenFor(first.checkout, null, finisher);
     // The others are found from the caller's own, so that goes last.
     const isOwn = ({ checkout }: typeof first): number => Number(isWithin(finisher.directory, checkout.root));
@@ -162,10 +181,7 @@ function finisherOf(options: GlobalOptions): Finisher {
   return { directory, session: goesAlong ? session : null, byAgent, config };
 }
 
-async function mayGoAhead(
-  plan: () => Promise<string[]>,
-  { yes, dryRun }: { yes?: boolean; dryRun?: boolean },
-): Promise<boolean> {
+async function mayGoAhead(plan: () => Promise<string[]>, { yes, dryRun }: Consent): Promise<boolean> {
   if (yes && !dryRun) return true;
   const lines = (await plan()).map((line) => `- ${line}\n`).join("");
   if (dryRun) {
@@ -178,6 +194,10 @@ async function mayGoAhead(
   throw new CdshError("", EXIT.cancelled);
 }
 
+async function clearLeftover({ plan, clear }: Leftover, consent: Consent): Promise<void> {
+  if (await mayGoAhead(async () => plan, consent)) (await clear()).forEach(tell);
+}
+
 /** No program can move the user's own shell. */
 function warnOfLostFolder({ byAgent, directory }: Finisher, haven: string): void {
   if (!byAgent && isatty(1) && !isDirectory(directory))
@@ -186,17 +206,18 @@ function warnOfLostFolder({ byAgent, directory }: Finisher, haven: string): void
 
 function printTable(rows: (Listed & Holdings)[]): void {
   const count = (number: number | null): string => (number === null ? "?" : number === 0 ? "-" : String(number));
-  const cells = rows.map(({ branch, root, changed, ahead, behind, merged, state }) => [
-    printable(branch ?? "(detached)"),
-    ...[changed, ahead, behind].map(count),
-    // A new branch is merged too, but has nothing to show for it.
-    [state, merged && Boolean(ahead || behind) && "merged"].filter(Boolean).join(", ") || "-",
-    printable(withTilde(root, homeDirectory())),
-    liveIn(root)
+  const cells = rows.map((row) => [
+    printable(row.branch ?? "(detached)"),
+    printable(row.base ?? "-"),
+    ...[row.changed, row.ahead, row.behind].map(count),
+    row.unpushed === null ? "-" : String(row.unpushed),
+    printable([row.state, mergedLabel(row)].filter(Boolean).join(", ") || "-"),
+    printable(withTilde(row.root, homeDirectory())),
+    liveIn(row.root)
       .map((record) => `${sessionName(record.id)} ${activityOf(record)}`)
       .join(", ") || "-",
   ]);
-  const table = [["BRANCH", "CHANGED", "AHEAD", "BEHIND", "STATE", "PATH", "AGENTS"], ...cells];
+  const table = [["BRANCH", "BASE", "CHANGED", "AHEAD", "BEHIND", "UNPUSHED", "STATE", "PATH", "AGENTS"], ...cells];
   const widths = table[0]?.map((_, at) => Math.max(...table.map((row) => Bun.stringWidth(row[at] ?? "")))) ?? [];
   const padded = (cell: string, at: number): string => cell + " ".repeat((widths[at] ?? 0) - Bun.stringWidth(cell));
   print(table.map((row) => row.map(padded).join("  ").trimEnd()).join("\n"));

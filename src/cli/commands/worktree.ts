@@ -1,25 +1,60 @@
 import { enterWorktree, openWorktreeHere } from "../../call/enter-worktree.ts";
 import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session/identity.ts";
 import { describeMove } from "../../session/move.ts";
+import { CdshError, EXIT } from "../../system/errors.ts";
 import { tell } from "../../system/stdio.ts";
 import { type Command, defineCommand, defineGroup, printPath } from "../command.ts";
 import { FINISHING } from "./worktree-finish.ts";
+
+const SUBCOMMANDS = ["add", "list", "diff", "land", "remove"];
+/** Words that other tools have taught, each with the command that does that here. */
+const VERBS = new Map([
+  ...["ls", "status"].map((verb) => [verb, "list"] as const),
+  ...["rm", "delete"].map((verb) => [verb, "remove NAME"] as const),
+  ...["new", "create"].map((verb) => [verb, "add NAME"] as const),
+  ["prune", "remove --merged"],
+  ["merge", "land NAME"],
+  ["help", "--help"],
+]);
+
+/** A mistyped command must not make a branch. */
+function refuseSlip(name: string): void {
+  const isSwapped = (word: string): boolean =>
+    [...word].some((letter, at) => name === word.slice(0, at) + word.charAt(at + 1) + letter + word.slice(at + 2));
+  const meant = VERBS.get(name) ?? SUBCOMMANDS.find(isSwapped);
+  if (meant === undefined) return;
+  throw new CdshError(
+    `there is no command \`worktree ${name}\`. Did you mean \`cdsh worktree ${meant}\`?\n` +
+      `For a branch of that name, write \`cdsh worktree add ${name}\`.`,
+    EXIT.usage,
+  );
+}
 
 const add: Command = defineCommand({
   command: ["add <name>", "$0 <name>"],
   describe: "Go to a branch's worktree, making both if need be",
   builder: (parser) =>
     parser
-      .positional("name", { type: "string", demandOption: true, describe: "The branch" })
+      .positional("name", {
+        type: "string",
+        demandOption: true,
+        describe: "The branch, or pr:N for a pull request of origin",
+      })
       .option("from", {
         type: "string",
         requiresArg: true,
         describe: "Where a new branch starts [default: where the session began]",
       })
+      .option("fetch", { type: "boolean", describe: "Fetch the base's upstream, and start there" })
+      .option("trust", {
+        type: "boolean",
+        describe: "Give a pull request's worktree your local files, hooks and set-up",
+      })
       .option("carry", { type: "boolean", describe: "Take this session's uncommitted changes along" })
-      .example("cdsh worktree fix-login --from origin/main", ""),
-  handler: async ({ session, name, from, carry }) => {
-    const request = { branch: name, from, carry };
+      .example("cdsh worktree fix-login --fetch", ""),
+  handler: async ({ _: words, session, name, from, fetch, carry, trust }) => {
+    if (!words.includes("add")) refuseSlip(name);
+    const request = { branch: name, from, fetch, carry, trust };
     const identity = findIdentity(session);
     if (identity === null) {
       const { root, remarks } = await openWorktreeHere(request);
@@ -29,7 +64,7 @@ const add: Command = defineCommand({
     const mover = { byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(identity.id), mayRunPrograms: true };
     const result = await enterWorktree(identity, request, mover);
     [describeMove(result), ...result.remarks].forEach(tell);
-    printPath(result.directory);
+    printPath(result.root);
   },
 });
 

@@ -1,8 +1,9 @@
 import type { ReactElement } from "react";
+import { type Holdings, mergedLabel } from "../../worktree/list.ts";
 import { matchPositions } from "../filter.ts";
 import { selectedIndex } from "../rows.ts";
 import { layoutOf, type SessionSummary, type State } from "../state.ts";
-import { age, clipped, displayedPath, gap, highlighted, type Span, span } from "../text.ts";
+import { age, clipped, displayed, displayedPath, gap, highlighted, type Span, span } from "../text.ts";
 import { type CheckoutRow, checkoutRows, nameOf } from "../work-rows.ts";
 import { Panes } from "./diff.tsx";
 import { activityLabel, paragraph } from "./lines.tsx";
@@ -14,6 +15,7 @@ const COLUMNS: Column[] = [
   { heading: "STATE", least: 14, most: 28, rank: 1 },
   { heading: "FILES", least: 5, most: 6, rank: 3 },
   { heading: "COMMITS", least: 9, most: 12, rank: 4 },
+  { heading: "BASE", least: 4, most: 24, rank: 6 },
   { heading: "PORTS", least: 5, most: 17, rank: 5 },
 ];
 
@@ -38,7 +40,13 @@ export function Work({ state }: { state: State }): ReactElement {
 }
 
 function cellsOf(row: CheckoutRow, state: State, isChosen: boolean): Span[][] {
-  const { changed = null, ahead = null, behind = null } = state.holdings.get(row.key) ?? {};
+  const {
+    changed = null,
+    ahead = null,
+    behind = null,
+    unpushed = null,
+    base = null,
+  } = state.holdings.get(row.key) ?? {};
   const [first, ...others] = row.agents;
   const more = others.filter(({ activity }) => activity !== "ended").length;
   const positions = matchPositions(row.text, state.query);
@@ -55,7 +63,14 @@ function cellsOf(row: CheckoutRow, state: State, isChosen: boolean): Span[][] {
       : [],
     spaced(statesOf(row, state)),
     changed === null ? pending : changed === 0 ? [] : [span(String(changed), "warning")],
-    ahead === null ? pending : spaced([!!ahead && span(`↑${ahead}`, "good"), !!behind && span(`↓${behind}`, "quiet")]),
+    ahead === null
+      ? pending
+      : spaced([
+          !!ahead && span(`↑${ahead}`, "good"),
+          !!behind && span(`↓${behind}`, "quiet"),
+          !!unpushed && span(`⇡${unpushed}`, "warning"),
+        ]),
+    [span(displayed(base ?? ""), "quiet")],
     [span([...ports].sort((a, b) => a - b).join(" "))],
   ];
 }
@@ -65,13 +80,12 @@ function statesOf({ key, checkout, agents: [agent] }: CheckoutRow, state: State)
   const holdings = state.holdings.get(key);
   const isDead = state.facts.get(key) === "slow" || holdings?.state === "unreachable";
   const trouble = isDead ? "no answer" : (checkout.operation ?? holdings?.state);
-  // A new branch is merged too, but has nothing to show for it.
-  const isMerged = !!holdings?.merged && !!(holdings.ahead || holdings.behind) && !holdings.changed;
+  const merged = holdings && !holdings.changed ? mergedLabel(holdings) : null;
   const isLive = agent !== undefined && agent.activity !== "ended";
   return [
     !!trouble && span(trouble, trouble === "locked" ? "plain" : "danger"),
     ...(isLive ? activityOf(agent, state) : []),
-    isMerged && span("merged", "good"),
+    merged !== null && span("merged", "good"),
   ];
 }
 
@@ -90,6 +104,7 @@ function aboutLines(row: CheckoutRow, state: State): Span[][] {
   const processes = processesIn(row, state).sort((a, b) => b.ports.length - a.ports.length);
   return [
     clipped([span(displayedPath(row.key, state.home), "strong")], width, "tail"),
+    ...standingLines(state.holdings.get(row.key)).map((line) => clipped([span(displayed(line), "quiet")], width)),
     ...row.agents.slice(0, AGENTS_SHOWN).map(agentLine),
     ...processes
       .slice(0, PROCESSES_SHOWN)
@@ -98,6 +113,18 @@ function aboutLines(row: CheckoutRow, state: State): Span[][] {
         span(command.replace(/^\/\S*\//, "").slice(0, width)),
       ]),
   ];
+}
+
+/** In words, what the table has little room for. */
+function standingLines(holdings: Holdings | undefined): string[] {
+  if (holdings === undefined) return [];
+  const { base, unpushed } = holdings;
+  const parts = [
+    base !== null && `base ${base}`,
+    unpushed !== null && (unpushed === 0 ? "pushed" : `${unpushed} unpushed`),
+    mergedLabel(holdings),
+  ].filter(Boolean);
+  return parts.length > 0 ? [parts.join(", ")] : [];
 }
 
 function processesIn({ key }: CheckoutRow, { processes }: State): State["processes"] {

@@ -63,7 +63,7 @@ describe("starting", () => {
     const after = (script, ...args) => box.user(script, box.ok("worktree", ...args, inClone));
     const branches = "git rev-parse --abbrev-ref HEAD @{upstream}";
     expect([after(branches, "one"), after(branches, "origin/two")]).toEqual(["one\norigin/one", "two\norigin/two"]);
-    expect(after("git log -1 --format=%s", "new", "--from", "origin/main")).toBe("later");
+    expect(after("git log -1 --format=%s", "fresh", "--from", "origin/main")).toBe("later");
     expectRefusal(box.cdsh("worktree", "origin/three", inClone), 1, "git fetch origin");
   });
 
@@ -95,7 +95,7 @@ describe("it harms nothing", () => {
   test("a write that fails leaves nothing but a branch that was there", () => {
     const box = new Repository({ large: "x".repeat(1 << 20) });
     box.git("branch", "old");
-    for (const name of ["new", "old"])
+    for (const name of ["fresh", "old"])
       expectRefusal(box.call(["sh", "-c", `ulimit -f 100; cdsh worktree ${name}`]), 1, "was not made");
     expect([box.git("branch"), box.pooled()]).toEqual(["* main\n  old", []]);
   });

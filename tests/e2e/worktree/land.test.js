@@ -151,7 +151,7 @@ test("commits that were made after a kill are kept", () => {
   ]);
   box.user("echo more > b.txt; git commit -qam more", tree);
   const refusal = box.mine("land", "fix", "--yes");
-  expectRefusal(refusal, 1, "cut short");
+  expectRefusal(refusal, 1, "changed during the landing");
   box.user(/`(git .*)`/.exec(refusal.stderr)[1]);
   box.done("land", "fix", "--yes");
   expect(box.user("git log -2 --format=%s")).toBe("more\nfix");

@@ -18,11 +18,13 @@ test("each checkout is listed with its agents, files, distance and state", () =>
   const rows = box.listed();
   expect(rows.open).toEqual({
     branch: "open",
+    base: "main",
     path: open,
     sessions: [],
     changed: 3,
     ahead: 1,
     behind: 1,
+    unpushed: null,
     merged: false,
     state: null,
   });
@@ -35,7 +37,7 @@ test("each checkout is listed with its agents, files, distance and state", () =>
     null,
     "locked",
   ]);
-  expect(box.mine("list").stdout).toMatch(/^open +3 +1 +1 +- +~\/worktrees\/ws\/open +-$/m);
+  expect(box.mine("list").stdout).toMatch(/^open +main +3 +1 +1 +- +- +~\/worktrees\/ws\/open +-$/m);
   expectRefusal(box.mine("list", { cwd: box.other }), 1, "not in a git checkout");
 });
 

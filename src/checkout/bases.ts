@@ -1,0 +1,118 @@
+import { askGit, git, settingsOf } from "./git.ts";
+import { branchIn } from "./listing.ts";
+
+// A branch's base is recorded in the branch's own section of git's configuration, which git renames and deletes with it.
+
+export const HEADS = "refs/heads/";
+export const REMOTES = "refs/remotes/";
+
+export interface BaseRecord {
+  /** The commit where the branch started. Null for one that somebody else began, such as a pull request's. */
+  start: string | null;
+  /** The base, then that one's base, and so on: a deleted base takes its own record with it. */
+  refs: string[];
+}
+
+export interface Base {
+  /** The local branch. Null when there is none to land on. */
+  branch: string | null;
+  /** The full name of the remote-tracking branch. */
+  upstream: string | null;
+  start: string | null;
+  /** No record names it, so it is the main checkout's branch. */
+  isAssumed: boolean;
+  /** The recorded base, when that is gone and this one stands in. */
+  deleted: string | null;
+}
+
+export interface LocalBranch {
+  tip: string;
+  /** The full name of its remote-tracking branch, which need not exist. */
+  upstream: string | null;
+  /** Where that is fetched from. */
+  remote: string;
+  remoteRef: string;
+}
+
+/** A repository's local branches at one moment. Names are exact, also on a disk that ignores case. */
+export class Branches {
+  readonly commonDirectory: string;
+  readonly local = new Map<string, LocalBranch>();
+  readonly records = new Map<string, BaseRecord>();
+
+  constructor(commonDirectory: string) {
+    this.commonDirectory = commonDirectory;
+    const format = "%(refname:lstrip=2) %(objectname) %(upstream) %(upstream:remoteref) %(upstream:remotename)";
+    for (const line of git(commonDirectory, ["for-each-ref", `--format=${format}`, HEADS]).split("\n")) {
+      const [name = "", tip, upstream = "", remoteRef = "", remote = ""] = line.split(" ");
+      if (tip)
+        this.local.set(name, { tip, upstream: upstream.startsWith(REMOTES) ? upstream : null, remote, remoteRef });
+    }
+    for (const [key, value] of settingsOf(commonDirectory, "^branch\\..*\\.cdshbase$")) {
+      const words = value.split(" ");
+      this.records.set(key.slice("branch.".length, key.lastIndexOf(".")), {
+        start: words.find((word) => /^[0-9a-f]{40,64}$/.test(word)) ?? null,
+        refs: words.filter((word) => word.startsWith(HEADS) || word.startsWith(REMOTES)),
+      });
+    }
+  }
+
+  baseOf(branch: string | null): Base {
+    const { start = null, refs = [] } = (branch !== null && this.records.get(branch)) || {};
+    let deleted: string | null = null;
+    for (const ref of refs) {
+      const name = ref.startsWith(HEADS) ? this.presentName(ref.slice(HEADS.length)) : this.namesakeOf(ref);
+      if (name !== null && name !== branch)
+        return { ...this.asBase(name, ref.startsWith(REMOTES) ? ref : null), start, isAssumed: false, deleted };
+      if (ref.startsWith(REMOTES) && askGit(this.commonDirectory, ["show-ref", "--verify", ref]) !== null)
+        return { branch: null, upstream: ref, start, isAssumed: false, deleted };
+      deleted ??= shortName(ref);
+    }
+    const usual = branchIn(this.commonDirectory);
+    return { ...this.asBase(usual === branch ? null : usual, null), start, isAssumed: true, deleted };
+  }
+
+  /** The record for a branch that is made from `ref`. */
+  recordFor(ref: string, start: string | null): BaseRecord {
+    const trackers = [...this.local].filter(([, { upstream }]) => upstream === ref).map(([name]) => name);
+    const name = ref.startsWith(HEADS)
+      ? shortName(ref)
+      : (trackers.find((each) => each === this.namesakeOf(ref)) ?? (trackers.length === 1 ? trackers[0] : undefined));
+    return { start, refs: name === undefined ? [ref] : [HEADS + name, ...(this.records.get(name)?.refs ?? [])] };
+  }
+
+  /** The branches that are stacked on this one. */
+  childrenOf(branch: string): string[] {
+    const recorded = [...this.records.keys()].filter((name) => this.local.has(name));
+    return recorded.filter((name) => !this.baseOf(name).isAssumed && this.baseOf(name).branch === branch);
+  }
+
+  private asBase(branch: string | null, upstream: string | null): Pick<Base, "branch" | "upstream"> {
+    return { branch, upstream: upstream ?? this.local.get(branch ?? "")?.upstream ?? null };
+  }
+
+  /** `main` for `origin/main`, unless it follows another branch. */
+  private namesakeOf(remoteRef: string): string | null {
+    const name = shortName(remoteRef).replace(/^[^/]*\//, "");
+    const found = this.local.get(name);
+    return found && (found.upstream ?? remoteRef) === remoteRef ? name : null;
+  }
+
+  /** Only the reflog tells a renamed branch from a deleted one. */
+  private presentName(name: string): string | null {
+    if (this.local.has(name)) return name;
+    const search = ["--fixed-strings", `--grep-reflog=renamed ${HEADS}${name} to `, "--format=%gD"];
+    const entry = askGit(this.commonDirectory, ["log", "-g", "-1", "--no-show-signature", "--branches", ...search]);
+    const renamed = shortName(entry?.replace(/@\{.*/s, "") ?? "");
+    return this.local.has(renamed) ? renamed : null;
+  }
+}
+
+export function shortName(ref: string): string {
+  return ref.replace(/^refs\/(heads|remotes)\//, "");
+}
+
+/** Git's arguments that write a record. */
+export function recording(branch: string, { start, refs }: BaseRecord): string[] {
+  return ["config", "--replace-all", `branch.${branch}.cdshBase`, [...(start ? [start] : []), ...refs].join(" ")];
+}

@@ -1,0 +1,53 @@
+import { rmSync } from "node:fs";
+import { CdshError } from "../system/errors.ts";
+import { namesIn, stat } from "../system/files.ts";
+import { basename, isWithin } from "../system/paths.ts";
+import { processTable } from "../system/processes.ts";
+import { printable } from "../system/text.ts";
+import { SHELTER_MARK } from "./git.ts";
+
+// When cdsh is killed, its git either goes on alone or is killed too and leaves its lock files.
+
+const PATIENCE_MS = 15_000;
+/** Editors lock the index for a moment, with no git process to be seen. */
+const SETTLING_MS = 300;
+
+/** Waits for a sheltered git in these folders. For a caller that has taken over the lock of the cdsh that started it. */
+export async function awaitOrphanedGit(folders: string[]): Promise<void> {
+  await waitWhile(() => processIn(folders, (words) => words.includes(SHELTER_MARK)));
+}
+
+/** Removes those of these lock files that no git in the folders can be holding. */
+export async function removeStaleLocks(locks: string[], folders: string[]): Promise<void> {
+  const found = locks.flatMap((path) => (stat(path) ? { path, identity: stat(path)?.identity } : []));
+  const left = (): string[] => found.flatMap(({ path, identity }) => (stat(path)?.identity === identity ? path : []));
+  if (found.length === 0) return;
+  await Bun.sleep(SETTLING_MS);
+  await waitWhile(() =>
+    left().length > 0 ? processIn(folders, ([name = ""]) => basename(name) === "git") : undefined,
+  );
+  for (const path of left()) rmSync(path, { force: true });
+}
+
+/** The lock files of the index, HEAD and the like. */
+export function locksIn(gitDirectory: string): string[] {
+  return namesIn(gitDirectory).flatMap((name) => (name.endsWith(".lock") ? `${gitDirectory}/${name}` : []));
+}
+
+function processIn(folders: string[], isWanted: (words: string[]) => boolean): number | undefined {
+  const isThere = (pid: number): boolean =>
+    folders.some((folder) => isWithin(processTable.directoryOf(pid) ?? "", folder));
+  return processTable.pids().find((pid) => isWanted(processTable.argumentsOf(pid)) && isThere(pid));
+}
+
+async function waitWhile(find: () => number | undefined): Promise<void> {
+  const deadline = performance.now() + PATIENCE_MS;
+  for (let pid = find(); pid !== undefined; pid = find()) {
+    if (performance.now() > deadline)
+      throw new CdshError(
+        `git is still running in ${printable(processTable.directoryOf(pid) ?? "")} (process ${pid}).\n` +
+          "Wait for it or end it, and try again.",
+      );
+    await Bun.sleep(50);
+  }
+}

@@ -1,0 +1,113 @@
+import { readdirSync, readFileSync, readlinkSync, rmdirSync, rmSync } from "node:fs";
+import { askGit, git, items, listOf } from "../checkout/git.ts";
+import { below, entryAt, foldersAbove, isFileAt } from "./names.ts";
+import { indexEntries, marking } from "./tracked-files.ts";
+
+// A git that is killed, or finds the disk full, leaves some files new, some cut short and some missing. Such a file holds
+// the start of what git has for it, or nothing. Any other file is somebody's edit, and stays.
+
+const AS_USER = { asUser: true, encoding: "latin1" } as const;
+const ABSENT = "000000";
+const SUBMODULE = "160000";
+
+interface Version {
+  mode: string;
+  object: string;
+}
+
+/** `trees` are what git may have been writing. `spared` are names that were changed before it began, as bytes. */
+export function restoreCutFiles(root: string, trees: string[], spared: string[] = []): void {
+  const versions = versionsIn(root, trees);
+  for (const name of spared) versions.delete(name);
+  if (versions.size === 0) return;
+  const entries = Map.groupBy(indexEntries(root), ({ name }) => name);
+  const isSkipped = (name: string): boolean => entries.get(name)?.[0]?.isSkipped === true;
+  const isConflicted = (name: string): boolean => entries.get(name)?.some(({ stage }) => stage !== "0") === true;
+  const inHead = (name: string): Version => versions.get(name)?.[0] as Version;
+  const has = (name: string, object: string | undefined): boolean =>
+    versions.get(name)?.some((each) => each.object === object) === true;
+
+  const names = [...versions.keys()].filter(
+    (name) => !entries.has(name) || isConflicted(name) || has(name, entries.get(name)?.[0]?.object),
+  );
+  const files = names.filter((name) => !isSkipped(name) && inHead(name).mode !== SUBMODULE);
+  const present = files.filter((name) => isFileAt(root, name));
+  const ids = idsOf(root, present);
+  const isCut = (name: string): boolean =>
+    has(name, ids.get(name)) ||
+    (isConflicted(name) && hasOnlyGitsConflict(root, name)) ||
+    (versions.get(name) ?? []).some((version) => isStartOf(root, name, version));
+  const isWhole = (name: string): boolean =>
+    ids.get(name) === inHead(name).object &&
+    versions.get(name)?.every(({ mode }) => mode === inHead(name).mode) === true;
+  // First, since a full disk needs the room.
+  for (const name of present) if (!isWhole(name) && isCut(name)) removeFile(root, name);
+
+  const stale = names.filter((name) => {
+    const [entry] = entries.get(name) ?? [];
+    const { mode, object } = inHead(name);
+    return entry ? isConflicted(name) || entry.object !== object || entry.mode !== mode : mode !== ABSENT;
+  });
+  const run = (args: string[], lines: string[]): void => {
+    if (lines.length > 0) git(root, args, { ...AS_USER, input: listOf(lines), isSheltered: true });
+  };
+  const isKept = (name: string): boolean => inHead(name).mode !== ABSENT;
+  const lineOf = (name: string): string => `${inHead(name).mode} ${inHead(name).object}\t${name}`;
+  // Removals go first, since a file may have taken a folder's place.
+  run(
+    ["update-index", "-z", "--index-info"],
+    [...stale.filter((name) => !isKept(name)), ...stale.filter(isKept)].map(lineOf),
+  );
+  run(marking(true), stale.filter(isKept).filter(isSkipped));
+  run(
+    ["checkout-index", "--index", "-z", "--stdin"],
+    files.filter((name) => isKept(name) && !entryAt(root, name)),
+  );
+}
+
+/** For each path where a tree differs from HEAD: HEAD's version, and then the others. */
+function versionsIn(root: string, trees: string[]): Map<string, Version[]> {
+  const versions = new Map<string, Version[]>();
+  for (const tree of new Set(trees)) {
+    const words = items(askGit(root, ["diff-tree", "-r", "-z", "HEAD", tree], { encoding: "latin1" }));
+    for (let at = 0; at < words.length; at += 2) {
+      const [oldMode = "", mode = "", oldObject = "", object = ""] = (words[at] as string).slice(1).split(" ");
+      const name = words[at + 1] as string;
+      versions.set(name, [...(versions.get(name) ?? [{ mode: oldMode, object: oldObject }]), { mode, object }]);
+    }
+  }
+  return versions;
+}
+
+/** The id that `git add` would give each plain file. */
+function idsOf(root: string, names: string[]): Map<string, string> {
+  const files = names.filter((name) => entryAt(root, name)?.isFile());
+  const quoted = (name: string): string => `"${name.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`;
+  const ids = askGit(root, ["hash-object", "--stdin-paths"], { ...AS_USER, input: files.map(quoted).join("") });
+  return new Map((ids?.split("\n") ?? []).flatMap((id, at) => (files[at] ? [[files[at], id]] : [])));
+}
+
+function isStartOf(root: string, name: string, { mode, object }: Version): boolean {
+  if (mode === ABSENT || mode === SUBMODULE) return false;
+  const path = below(root, name);
+  if (entryAt(root, name)?.isSymbolicLink())
+    return mode === "120000" && readlinkSync(path, "latin1") === askGit(root, ["cat-file", "blob", object], AS_USER);
+  const written = readFileSync(path, "latin1");
+  if (written === "") return true;
+  const answer = askGit(root, ["cat-file", "--batch", "--filters", "-z"], { ...AS_USER, input: `${object} ${name}\0` });
+  return answer?.startsWith(written, answer.indexOf("\n") + 1) === true;
+}
+
+/** Git writes the index after the files, so a later change is somebody's resolution. */
+function hasOnlyGitsConflict(root: string, name: string): boolean {
+  const index = git(root, ["rev-parse", "--absolute-git-dir"]).replace(/\n$/, "");
+  return Number(entryAt(root, name)?.mtimeMs) <= Number(entryAt(index, "index")?.mtimeMs);
+}
+
+function removeFile(root: string, name: string): void {
+  rmSync(below(root, name));
+  for (const folder of foldersAbove(name).slice(0, -1)) {
+    if (readdirSync(below(root, folder)).length > 0) return;
+    rmdirSync(below(root, folder));
+  }
+}

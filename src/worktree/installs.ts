@@ -1,0 +1,114 @@
+import { askGit, items } from "../checkout/git.ts";
+import { suggestedWord, toText } from "../system/text.ts";
+import { mismatchOf } from "./lock-files.ts";
+import { contentOf, entryAt, folderOf, foldersAbove, foldersOf, some } from "./names.ts";
+
+interface Kind {
+  folder: string;
+  /** A file in it, where the name alone does not say what it is. */
+  proof?: string;
+  /** Each lock file, with the command that installs from it. */
+  locks: Record<string, string>;
+  /** What stands for a lock file where there is none. */
+  manifests: Record<string, string>;
+}
+
+const KINDS: Kind[] = [
+  {
+    folder: "node_modules",
+    locks: {
+      "pnpm-lock.yaml": "pnpm install",
+      "yarn.lock": "yarn install",
+      "bun.lock": "bun install",
+      "bun.lockb": "bun install",
+      "package-lock.json": "npm install",
+      "npm-shrinkwrap.json": "npm install",
+    },
+    manifests: { "package.json": "npm install" },
+  },
+  ...[".venv", "venv"].map((folder) => ({
+    folder,
+    proof: folder === "venv" ? "pyvenv.cfg" : undefined,
+    locks: {
+      "uv.lock": "uv sync",
+      "poetry.lock": "poetry install",
+      "pdm.lock": "pdm sync",
+      "Pipfile.lock": "pipenv sync",
+    },
+    manifests: {
+      "requirements.txt": `python3 -m venv ${folder} && ${folder}/bin/pip install -r requirements.txt`,
+      "pyproject.toml": `python3 -m venv ${folder} && ${folder}/bin/pip install -e .`,
+    },
+  })),
+];
+
+/** Matches a name inside a folder of dependencies. */
+export const IN_DEPENDENCIES: RegExp = /(^|\/)(node_modules|\.?venv)\//;
+
+/** What one run of a package manager made. */
+export interface Install {
+  /** Outermost first. Each ends in a slash. */
+  folders: string[];
+  /** The lock file, or what stands for one. */
+  lock: string | null;
+  /** Installs from that, when run at the checkout's top. */
+  command: string | null;
+}
+
+export interface StaleInstall {
+  lock: string;
+  problem: string;
+  command: string;
+}
+
+/** The installs in `source`, each with the lock file that `root` has for it. `tracked` are the files of `root`. */
+export function installsOf(source: string, root: string, tracked: string[]): Install[] {
+  const places = foldersOf(tracked)
+    .filter((folder) => !IN_DEPENDENCIES.test(folder))
+    .sort();
+  const vendored = new Set(foldersOf(tracked.filter((file) => IN_DEPENDENCIES.test(file))));
+  return KINDS.flatMap(({ folder: name, proof, locks, manifests }) => {
+    const installs = new Map<string, Install>();
+    for (const place of places) {
+      const folder = `${place}${name}/`;
+      if (vendored.has(folder) || !entryAt(source, proof ? folder + proof : place + name) || !entryAt(root, place))
+        continue;
+      const nearest = (files: Kind["locks"], folders: string[]): string | undefined =>
+        folders.flatMap((up) => Object.keys(files).map((file) => up + file)).find((file) => entryAt(root, file));
+      const lock = nearest(locks, foldersAbove(folder)) ?? nearest(manifests, [place]) ?? null;
+      const top = folderOf(lock ?? "");
+      const visit = top === "" ? "" : `cd ${suggestedWord(toText(top))} && `;
+      const command = lock && visit + { ...locks, ...manifests }[lock.slice(top.length)];
+      const install = installs.get(lock ?? folder) ?? { folders: [], lock, command };
+      installs.set(lock ?? folder, install);
+      install.folders.push(folder);
+    }
+    return [...installs.values()];
+  });
+}
+
+/** `hasChanged` decides for a lock file where the package manager has left no record of what it installed. */
+export function staleInstalls(
+  root: string,
+  hasChanged: (lock: string) => boolean,
+  tracked = trackedIn(root),
+): StaleInstall[] {
+  return installsOf(root, root, tracked).flatMap(({ folders: [folder = ""], lock, command }) => {
+    if (lock === null || command === null) return [];
+    const [shown, verdict] = [some([folder.slice(0, -1)]), mismatchOf(root, folder, lock)];
+    if (verdict === "unknown" && hasChanged(lock))
+      return { lock, command, problem: `${shown} was installed for another ${some([lock])}` };
+    if (verdict === "unknown" || verdict.length === 0) return [];
+    return { lock, command, problem: `${shown} does not match ${some([lock])} (${some(verdict)})` };
+  });
+}
+
+/** For somebody who enters `root`, whose installs may be copies of those in `source`. */
+export function describeStaleInstalls(root: string, source: string | null, tracked?: string[]): string[] {
+  const hasChanged = (lock: string): boolean => source !== null && contentOf(source, lock) !== contentOf(root, lock);
+  return staleInstalls(root, hasChanged, tracked).map(({ problem, command }) => `${problem}. Run \`${command}\``);
+}
+
+export function trackedIn(root: string): string[] {
+  return items(askGit(root, ["ls-files", "-z"], { encoding: "latin1" }));
+}

@@ -1,0 +1,137 @@
+import { type Branches, HEADS, shortName } from "../checkout/bases.ts";
+import { type Distance, distancesOf } from "../checkout/distances.ts";
+import { askGit, git } from "../checkout/git.ts";
+import { branchIn, type Listed } from "../checkout/listing.ts";
+import { isMerge } from "../checkout/merged.ts";
+import type { Reader } from "../checkout/reader.ts";
+import { listed } from "../collision/others.ts";
+import { CdshError } from "../system/errors.ts";
+import { counted, printable, suggestedWord } from "../system/text.ts";
+import { isAncestor } from "./branches.ts";
+import { type Standing, standingsOf } from "./standing.ts";
+
+// Which commits a landing brings, and where it puts them.
+
+/** A longer run of commits that the target has already is not searched for. */
+const MOST_SKIPPED = 100;
+
+export interface Route {
+  into: string;
+  /** The target's commit. */
+  from: string;
+  /** The same, or the newest commit of its upstream that the branch holds. */
+  onto: string;
+  upstream: string | null;
+  /** The target, or its upstream, when that has all the work already. */
+  mergedInto: string | null;
+  /** The own commits, less those at their start whose work the target has. */
+  work: Distance;
+  /** How many that leaves out. */
+  skipped: number;
+  /** False when the branch is on top of `onto` as it is. */
+  needsRebase: boolean;
+  /** The commits that it started from, and whose work does not land. */
+  leftOut: number;
+}
+
+/** The branch to land on, when the request names none. Whether that is safe is for `routeOf` to say. */
+export function defaultTarget(branches: Branches, branch: string): string {
+  const base = branches.baseOf(branch);
+  if (base.branch !== null) return base.branch;
+  if (base.upstream === null && branchIn(branches.commonDirectory) === branch) return branch;
+  const cause = base.upstream
+    ? `${printable(branch)} was made from ${printable(shortName(base.upstream))}, which no local branch tracks`
+    : "the main checkout is on no branch";
+  throw new CdshError(`${cause}.\nName the target with --into.`);
+}
+
+export async function routeOf(
+  reader: Reader,
+  branches: Branches,
+  checkout: Listed,
+  into: string,
+  isNamed: boolean,
+): Promise<Route> {
+  const { commonDirectory } = branches;
+  const [branch, shown] = [printable(checkout.branch ?? ""), printable(into)];
+  const { tip: from, upstream } = branches.local.get(into) as { tip: string; upstream: string | null };
+  const [standing] = await standingsOf(reader, branches, [{ checkout, into }]);
+  if (!standing?.fork) throw new CdshError(`${branch} and ${shown} have no commit in common.\nMerge them with git.`);
+  const { base, own, forks, mergedInto } = standing;
+  if (!isNamed && base.deleted !== null && !standing.hasFooting)
+    throw new CdshError(
+      `the base of ${branch}, ${printable(base.deleted)}, was deleted, and ${shown} lacks its work.\nName the target with --into.`,
+    );
+  const route = {
+    into,
+    from,
+    onto: from,
+    upstream,
+    mergedInto,
+    work: standing,
+    skipped: 0,
+    needsRebase: false,
+    leftOut: 0,
+  };
+  if (mergedInto !== null && (own.length > 0 || standing.hasFooting)) return route;
+  if (own.length === 0)
+    throw new CdshError(
+      `${branch} has no commits of its own, and ${shown} lacks some that it started from.\n` +
+        "Take those with `git cherry-pick` or `git merge`.",
+    );
+  if (!isNamed && base.isAssumed) refuseSharedCommits(branches, checkout.branch ?? "", into, standing);
+
+  const held = upstream && askGit(commonDirectory, ["merge-base", standing.tip, upstream]);
+  const onto = held && !isAncestor(commonDirectory, held, from) ? held : from;
+  const pull = `Run \`git pull\` on ${suggestedWord(into)}, and land again.`;
+  const remote = printable(shortName(upstream ?? ""));
+  if (onto !== from && !isAncestor(commonDirectory, from, onto))
+    throw new CdshError(`${branch} holds commits of ${remote}, and ${shown} has diverged from those.\n${pull}`);
+  const strays = standing.strayForks.map((tip) => ({ tip, targets: [onto] }));
+  const lacking = (strays.length > 0 ? await distancesOf(reader, strays) : []).filter((each) => !each?.mergedInto);
+  if (lacking.length > 0 && standing.hasFooting)
+    throw new CdshError(`${branch} builds on work that ${remote} has and ${shown} lacks.\n${pull}`);
+  const work = await withoutMergedStart(reader, standing, onto);
+  return {
+    ...route,
+    onto,
+    mergedInto: null,
+    work,
+    skipped: own.length - work.own.length,
+    needsRebase: forks.length > 1 || forks[0] !== onto,
+    leftOut: new Set(lacking.flatMap((each) => each?.own.map(({ id }) => id) ?? [])).size,
+  };
+}
+
+/** With no record, commits that another branch has too may be that branch's, and not meant for this target. */
+function refuseSharedCommits(branches: Branches, branch: string, into: string, { own }: Standing): void {
+  const ids = new Set(own.map(({ id }) => id));
+  const oldest = own.filter(({ parents }) => !parents.some((parent) => ids.has(parent)));
+  const search = ["for-each-ref", "--format=%(refname:lstrip=2)", ...oldest.map(({ id }) => `--contains=${id}`), HEADS];
+  const others = git(branches.commonDirectory, search)
+    .split("\n")
+    .filter((name) => name !== "" && name !== branch && !branches.records.get(name)?.refs.includes(HEADS + branch));
+  if (others.length === 0) return;
+  throw new CdshError(
+    `${printable(branch)} has no recorded base. Landing it on ${printable(into)} would bring ${counted(own.length, "commit")}, ` +
+      `and some are also on ${printable(listed(others))}.\nName the target with --into.`,
+  );
+}
+
+/** After a squash merge, the commits that went into it would conflict with it. */
+async function withoutMergedStart(reader: Reader, distance: Distance, onto: string): Promise<Distance> {
+  const { tip, own, forks } = distance;
+  if (forks.includes(onto) && !own.some(isMerge)) return distance;
+  const parents = new Map(own.map(({ id, parents: [first] }) => [id, first]));
+  const line: string[] = [];
+  for (let id = parents.get(tip); id !== undefined && parents.has(id); id = parents.get(id)) line.push(id);
+  if (line.length === 0) return distance;
+  const comparison = { targets: [onto], excluded: forks };
+  const starts = await distancesOf(
+    reader,
+    line.slice(-MOST_SKIPPED).map((id) => ({ ...comparison, tip: id })),
+  );
+  const merged = starts.find((each) => each?.mergedInto);
+  const [rest] = merged ? await distancesOf(reader, [{ ...comparison, tip, excluded: [...forks, merged.tip] }]) : [];
+  return rest ? { ...rest, strayForks: distance.strayForks } : distance;
+}

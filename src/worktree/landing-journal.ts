@@ -1,0 +1,141 @@
+import { rmSync } from "node:fs";
+import { Branches, HEADS } from "../checkout/bases.ts";
+import { trustedCheckoutAt } from "../checkout/checkout.ts";
+import { mergedTree } from "../checkout/distances.ts";
+import { runGit, unlessRefused } from "../checkout/git.ts";
+import { awaitOrphanedGit, locksIn, removeStaleLocks } from "../checkout/killed-git.ts";
+import { type Listed, operationIn } from "../checkout/listing.ts";
+import { hasGoneOn, isLandingsRebase, leavePause, pausedAt, pickInProgress } from "../checkout/paused-rebase.ts";
+import { followSubmodules } from "../checkout/submodules.ts";
+import { writeAtomically } from "../system/atomic.ts";
+import { CdshError, errorMessage } from "../system/errors.ts";
+import { readText } from "../system/files.ts";
+import { parseObject } from "../system/json.ts";
+import { printable, suggestedWord } from "../system/text.ts";
+import { commitOf, isAncestor } from "./branches.ts";
+import { restoreCutFiles } from "./cut-files.ts";
+import { checkoutsAround, type Finisher, isThere } from "./finishing.ts";
+import { noteLanded } from "./stack.ts";
+
+// A landing writes down what it is about to do. Whether it fails or is killed, the same code then clears up after git.
+
+export interface Journal {
+  branch: string;
+  into: string;
+  /** The commits of the branch and of the target, before the landing. */
+  tip: string;
+  from: string;
+  /** What the branch is rebased on. */
+  onto: string;
+  /** Set once the target is about to move there. */
+  result?: string;
+  /** What was changed in the target's checkout before that, as bytes. */
+  spared?: string[];
+}
+
+const NO_SPACE = /no space left|quota exceeded|out of diskspace|unable to write/i;
+const SIZE_LIMIT = 64 << 20;
+
+export function writeJournal(checkout: Listed, journal: Journal): void {
+  writeAtomically(journalFile(checkout), JSON.stringify(journal));
+}
+
+export function dropJournal(checkout: Listed): void {
+  rmSync(journalFile(checkout), { force: true });
+}
+
+export function readJournal(checkout: Listed): Journal | null {
+  const journal = parseObject(readText(journalFile(checkout), SIZE_LIMIT) ?? "");
+  if (journal === null) return null;
+  const { branch, into, tip, from, onto, result = tip, spared = [] } = journal;
+  const isId = (value: unknown): boolean => typeof value === "string" && /^[0-9a-f]{40,64}$/.test(value);
+  const isName = (value: unknown): boolean => typeof value === "string" && !/^-|\.\./.test(value);
+  const isSound = [tip, from, onto, result].every(isId) && [branch, into].every(isName) && Array.isArray(spared);
+  return isSound ? (journal as unknown as Journal) : null;
+}
+
+/** For a landing that has its turn, so that any journal is a dead one's. */
+export async function recoverLanding(checkout: Listed, finisher: Finisher): Promise<void> {
+  const journal = readJournal(checkout);
+  if (journal === null) return await leaveRebase(checkout);
+  const { commonDirectory } = checkout;
+  const checkouts = checkoutsAround(finisher);
+  const target = checkouts.find(({ branch }) => branch === journal.into);
+  await awaitOrphanedGit([checkout.root, target?.root ?? []].flat());
+  const locks = [
+    ...new Set([commonDirectory, checkout.gitDirectory, target?.gitDirectory ?? []].flat().flatMap(locksIn)),
+    ...[journal.branch, journal.into].map((name) => `${commonDirectory}/${HEADS}${name}.lock`),
+    `${commonDirectory}/reftable/tables.list.lock`,
+    `${checkout.gitDirectory}/reftable/tables.list.lock`,
+  ];
+  await removeStaleLocks(locks, [commonDirectory, ...checkouts.map(({ root }) => root)]);
+  await settle(checkout, target ?? null, journal);
+}
+
+/** Leaves both checkouts whole: as they were if the target has not moved, and otherwise as landed. */
+export async function settle(checkout: Listed, target: Listed | null, journal: Journal): Promise<void> {
+  const { root, commonDirectory } = checkout;
+  const { branch, into, tip, from, onto, result, spared } = journal;
+  const hasLanded = result !== undefined && isAncestor(commonDirectory, result, HEADS + into);
+  if (result !== undefined && target && isThere(target)) {
+    if (hasLanded) followSubmodules(target.root, from, result, root);
+    else mending(target, () => restoreCutFiles(target.root, [result], spared));
+  }
+  if (isThere(checkout) && !hasGoneOn(checkout)) {
+    const isUntouched = operationIn(checkout.gitDirectory) === null && commitOf(root, "HEAD") === tip;
+    if (isLandingsRebase(checkout) || isUntouched) {
+      const trees = [tip, onto, ...(result ? [result] : []), ...(await pickedTree(checkout))];
+      mending(checkout, () => restoreCutFiles(root, trees));
+    }
+  }
+  if (hasLanded && isLandingsRebase(checkout) && commitOf(commonDirectory, HEADS + branch) === tip)
+    await runGit(root, ["update-ref", HEADS + branch, result, tip], { asUser: true, isSheltered: true });
+  await leaveRebase(checkout);
+  if (hasLanded) noteLanded(new Branches(commonDirectory), checkout, into, onto);
+  dropJournal(checkout);
+}
+
+/** Ends a landing's rebase, and keeps the edits that were made meanwhile. */
+export async function leaveRebase(checkout: Listed): Promise<void> {
+  const { root, branch } = checkout;
+  if (branch === null || !isLandingsRebase(checkout) || trustedCheckoutAt(root) === null) return;
+  const open = `${printable(root)} was changed during the landing, so its rebase stays open`;
+  if (hasGoneOn(checkout)) throw new CdshError(`${open}.\n${keepingAdvice(checkout)}`);
+  followSubmodules(root, pausedAt(checkout) ?? "HEAD", HEADS + branch, null);
+  await leavePause(checkout, branch).catch((error) => {
+    if (NO_SPACE.test(errorMessage(error))) throw stillCut(checkout, error);
+    throw new CdshError(`${open} (${errorMessage(error)}).\n${keepingAdvice(checkout)}`);
+  });
+}
+
+export function keepingAdvice({ root }: Listed): string {
+  return `Commit what is to be kept, run \`git -C ${suggestedWord(root)} rebase --continue\`, and land again.`;
+}
+
+function mending(checkout: Listed, mend: () => void): void {
+  try {
+    mend();
+  } catch (error) {
+    throw stillCut(checkout, error);
+  }
+}
+
+function stillCut({ root }: Listed, error: unknown): CdshError {
+  return new CdshError(
+    `the landing has left files half written in ${printable(root)}: ${errorMessage(error)}.\n` +
+      "Mend that, as by freeing disk space, and land again. That puts them back first.",
+  );
+}
+
+/** What git was writing, if it was stopped in the middle of a commit. */
+async function pickedTree(checkout: Listed): Promise<string[]> {
+  const pick = pickInProgress(checkout);
+  const [head, parent] = ["HEAD", `${pick}^`].map((name) => pick && commitOf(checkout.root, name));
+  if (!pick || !head || !parent) return [];
+  const tree = await unlessRefused(mergedTree(checkout.root, parent, head, pick));
+  return tree === null ? [pick] : [pick, tree];
+}
+
+function journalFile({ gitDirectory }: Listed): string {
+  return `${gitDirectory}/cdsh-landing.json`;
+}

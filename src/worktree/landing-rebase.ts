@@ -1,0 +1,57 @@
+import { shortName } from "../checkout/bases.ts";
+import { mainCheckout } from "../checkout/checkout.ts";
+import { joinedCommit, mergedTree } from "../checkout/distances.ts";
+import { git } from "../checkout/git.ts";
+import { isMerge, presenceOf } from "../checkout/merged.ts";
+import { RebaseConflict, rebaseAndPause, squashedCommit } from "../checkout/paused-rebase.ts";
+import { followSubmodules } from "../checkout/submodules.ts";
+import { CdshError } from "../system/errors.ts";
+import { printable, suggestedWord } from "../system/text.ts";
+import { isAncestor } from "./branches.ts";
+import type { Landing } from "./landing-plan.ts";
+import { some } from "./names.ts";
+import { readerOf } from "./standing.ts";
+
+/** Returns the rebased commit, which the worktree then shows. The branch has not moved. */
+export async function rebaseForLanding(landing: Landing, message?: string): Promise<string> {
+  const { checkout, branch, into, onto, work, squashes, target } = landing;
+  const { root, commonDirectory } = checkout;
+  const { tip, forks } = work;
+  const fork = (await joinedCommit(root, forks)) as string;
+  const range = [tip, "--not", ...forks, "--"];
+  const picks = squashes
+    ? [squashedCommit(root, fork, range, message)]
+    : (git(root, ["rev-list", "--reverse", "--topo-order", "--no-merges", ...range]).match(/\w+/g) ?? []);
+  const rebased = await rebaseAndPause(checkout, { onto, fork, picks, isForced: squashes }).catch((error) => {
+    if (!(error instanceof RebaseConflict)) throw error;
+    throw new CdshError(
+      `${printable(branch)} conflicts with ${printable(into)} in ${some(error.names)}.\n` +
+        `Run \`${rebaseCommand(landing)}\`, resolve the conflict, and land again.`,
+    );
+  });
+  followSubmodules(root, tip, rebased, target?.root ?? mainCheckout(commonDirectory));
+  if (!squashes && !work.own.some(isMerge)) return rebased;
+
+  using reader = readerOf(commonDirectory);
+  const presence = await presenceOf(reader, { ...work, fork, goal: rebased });
+  // A squash has only the sum of the changes. That lacks the undoing of a commit which the target has got meanwhile.
+  if (squashes && presence === "missing" && work.own.length > 1)
+    throw new CdshError(
+      `one commit for all of ${printable(branch)} would lose a change, since ${printable(into)} has a part of it already.\n` +
+        `Run \`${rebaseCommand(landing)}\`, and land again.`,
+    );
+  if (squashes || presence === "present") return rebased;
+  // A rebase leaves out merge commits, and with them whatever was changed in one.
+  if ((await mergedTree(root, fork, onto, tip)) === git(root, ["rev-parse", `${rebased}^{tree}`]).trim())
+    return rebased;
+  throw new CdshError(
+    `a rebase would drop changes that were made in a merge commit of ${printable(branch)}.\nLand it with --squash.`,
+  );
+}
+
+/** The same rebase, for a person to run. */
+export function rebaseCommand({ checkout: { root }, into, upstream, from, onto, work }: Landing): string {
+  const goal = suggestedWord(onto === from ? into : shortName(upstream ?? onto));
+  const foreign = work.forks.find((fork) => !isAncestor(root, fork, onto));
+  return `git -C ${suggestedWord(root)} rebase ${foreign ? `--onto ${goal} ${foreign.slice(0, 12)}` : goal}`;
+}

@@ -1,0 +1,54 @@
+import { rmSync } from "node:fs";
+import { settingsOf } from "../checkout/git.ts";
+import { environmentVariables } from "../environment/apply.ts";
+import { planEnvironment } from "../environment/plan.ts";
+import { changed, type Environment } from "../environment/source.ts";
+import { loadConfig } from "../session/config.ts";
+import { sessionFolder } from "../session/locations.ts";
+import { portBlockOf } from "../session/ports.ts";
+import { endDescendants } from "../system/process-tree.ts";
+import { findRealShell } from "../system/real-shell.ts";
+
+// The commands that a repository's own git configuration can name. A clone does not bring that, so they are the user's.
+
+export function projectCommand(commonDirectory: string, name: "check" | "setup" | "teardown"): string | undefined {
+  const [command] = settingsOf(commonDirectory, `^cdsh\\.${name}$`, ["--local", "--includes"]).values();
+  return command?.trim() ? command : undefined;
+}
+
+export interface RunOptions {
+  /** Whose cache of the environment to use. */
+  session?: string;
+  signal?: AbortSignal;
+  variables?: Record<string, string>;
+}
+
+/** Runs it as a command in the worktree would run, with its output on standard error. Returns how it failed, if it did. */
+export async function runInWorktree(command: string, root: string, options: RunOptions = {}): Promise<string | null> {
+  const { session, signal, variables } = options;
+  const env = {
+    ...(await environmentIn(root, session)),
+    ...variables,
+    PWD: root,
+    CDSH_PORT: String(portBlockOf(root)),
+  };
+  signal?.throwIfAborted();
+  const child = Bun.spawn([findRealShell(null).path, "-c", command], { cwd: root, env, stdio: ["ignore", 2, 2] });
+  await Promise.race([child.exited, new Promise((stop) => signal?.addEventListener("abort", stop))]);
+  if (signal?.aborted) await endDescendants("SIGTERM");
+  signal?.throwIfAborted();
+  return child.exitCode === 0 ? null : String(child.signalCode ?? `status ${child.exitCode}`);
+}
+
+/** With the caller's own, a check could test the main checkout's code. */
+async function environmentIn(root: string, session: string | undefined): Promise<Environment> {
+  const plan = await planEnvironment(root, root, loadConfig().environment);
+  if (plan === null) return process.env;
+  const id = session ?? `check-${crypto.randomUUID()}`;
+  try {
+    return changed(process.env, await environmentVariables(plan, { id, guard: null, prefix: [], variables: {} }));
+  } finally {
+    // The cache holds the project's secrets.
+    if (session === undefined) rmSync(sessionFolder(id), { recursive: true, force: true });
+  }
+}

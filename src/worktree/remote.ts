@@ -1,0 +1,101 @@
+import { isatty } from "node:tty";
+import { type Branches, HEADS, REMOTES, shortName } from "../checkout/bases.ts";
+import { askGit, GitFailure, type GitOptions, git } from "../checkout/git.ts";
+import { CdshError } from "../system/errors.ts";
+import { counted, printable } from "../system/text.ts";
+import { commitOf, remotesOf } from "./branches.ts";
+
+// The only use of the network, which is through git and only when a command asks.
+
+/** Where GitHub, and forges like it, and GitLab keep a request's commits. */
+const REQUEST_REFS = ["refs/pull/N/head", "refs/merge-requests/N/head"];
+const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+
+export interface PullRequest {
+  ref: string;
+  commit: string;
+}
+
+/** The number in `pr:12`. Null for any other name. */
+export function requestNumber(name: string): string | null {
+  if (!/^pr:/i.test(name)) return null;
+  const number = /^pr:0*([1-9]\d*)$/i.exec(name)?.[1];
+  if (number) return number;
+  throw new CdshError(`"${printable(name)}" names no pull request.\nGive its number, as in pr:12.`);
+}
+
+/** Fetches its commits, and makes no reference. */
+export function fetchRequest(directory: string, number: string): PullRequest {
+  if (!remotesOf(directory).includes("origin"))
+    throw new CdshError("this repository has no remote named origin.\nAdd one with `git remote add origin URL`.");
+  const refs = REQUEST_REFS.map((ref) => ref.replace("N", number));
+  const listed = online(directory, ["ls-remote", "origin", ...refs], "ask origin").split("\n");
+  const [commit, ref] = listed.map((line) => line.split("\t")).find(([, name = ""]) => refs.includes(name)) ?? [];
+  if (!commit || !ref)
+    throw new CdshError(
+      `origin has no pull or merge request ${number}.\nIt has neither ${refs.join(" nor ")}. Check the number.`,
+    );
+  online(directory, [...FETCH, "--refmap=", "origin", ref], `fetch ${ref} from origin`);
+  if (commitOf(directory, commit)) return { ref, commit };
+  throw new CdshError(`request ${number} has just been pushed to.\nRun the command again.`);
+}
+
+/** Brings a remote-tracking branch up to date. `name` is that, or a local branch that tracks one. Returns its full name. */
+export function fetchUpstream(branches: Branches, name: string): string {
+  const { commonDirectory } = branches;
+  const local = branches.local.get(name.replace(HEADS, ""));
+  const source = local
+    ? local.upstream && { ...local, upstream: local.upstream }
+    : remoteBranchNamed(commonDirectory, name);
+  if (!source) {
+    const shown = printable(shortName(name));
+    throw new CdshError(
+      `${shown} ${local ? "has no upstream" : "is no branch"}, so there is nothing to fetch.\n` +
+        "Name a remote's branch, as in `--from origin/main`, or leave out --fetch.",
+    );
+  }
+  const { remote, remoteRef, upstream } = source;
+  online(
+    commonDirectory,
+    [...FETCH, "--", remote, `+${remoteRef}:${upstream}`],
+    `fetch ${printable(shortName(upstream))}`,
+  );
+  return upstream;
+}
+
+/** For a name such as `origin/main`, which need not have been fetched yet. */
+export function remoteBranchNamed(
+  directory: string,
+  name: string,
+): { remote: string; remoteRef: string; upstream: string } | null {
+  const given = REMOTES + (name.startsWith(REMOTES) ? shortName(name) : name);
+  const upstream = askGit(directory, ["symbolic-ref", "--quiet", given]) ?? given;
+  const remote = remotesOf(directory).find((each) => upstream.startsWith(`${REMOTES}${each}/`));
+  if (remote === undefined || askGit(directory, ["check-ref-format", upstream]) === null) return null;
+  return { remote, remoteRef: HEADS + upstream.slice(`${REMOTES}${remote}/`.length), upstream };
+}
+
+/** A line for a base that lacks commits which have been fetched. */
+export function staleBase(branches: Branches, ref: string): string[] {
+  const { upstream = null } = (ref.startsWith(HEADS) && branches.local.get(shortName(ref))) || {};
+  const behind = upstream && Number(askGit(branches.commonDirectory, ["rev-list", "--count", `${ref}..${upstream}`]));
+  if (!upstream || !behind) return [];
+  const [base, remote] = [ref, upstream].map((each) => printable(shortName(each)));
+  return [
+    `${base} is ${counted(behind, "commit")} behind ${remote}. \`git rebase ${remote}\` here catches up, and \`--fetch\` starts there`,
+  ];
+}
+
+function online(directory: string, args: string[], purpose: string): string {
+  // With nobody at a terminal, a question for a password would wait for ever.
+  const options: GitOptions = { asUser: true, variables: isatty(0) ? {} : { GIT_TERMINAL_PROMPT: "0" } };
+  try {
+    return git(directory, args, options);
+  } catch (error) {
+    if (!(error instanceof GitFailure)) throw error;
+    const cause = error.said.split("\n").find((line) => line.trim() !== "") ?? error.message;
+    throw new CdshError(
+      `git could not ${purpose}: ${cause}\nNothing was made. Check the name, the network and your access.`,
+    );
+  }
+}

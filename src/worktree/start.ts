@@ -1,0 +1,154 @@
+import { type BaseRecord, Branches, HEADS, REMOTES, shortName } from "../checkout/bases.ts";
+import type { Repository } from "../checkout/entries.ts";
+import { askGit, settingsOf } from "../checkout/git.ts";
+import { branchIn } from "../checkout/listing.ts";
+import { CdshError, errorMessage } from "../system/errors.ts";
+import { counted, printable } from "../system/text.ts";
+import { branchNamed, commitOf, refuseOtherCase, remoteBranch } from "./branches.ts";
+import { fetchRequest, fetchUpstream, remoteBranchNamed, requestNumber, staleBase } from "./remote.ts";
+
+// Which branch a request for a worktree means, and where a new one starts.
+
+export interface WorktreeRequest {
+  /** Or `pr:N`. */
+  branch: string;
+  from?: string;
+  fetch?: boolean;
+  carry?: boolean;
+  /** Gives a pull request's worktree all that another gets. */
+  trust?: boolean;
+}
+
+export interface Start {
+  commit: string;
+  /** As the reply names it. */
+  name: string;
+  record: BaseRecord | null;
+  /** The remote branch that the new one follows. */
+  upstream?: string;
+  /** More keys for the branch's section of git's configuration. */
+  settings?: Record<string, string>;
+}
+
+export interface Choice {
+  branch: string;
+  /** Null when the branch exists. */
+  start: Start | null;
+  remarks: string[];
+}
+
+/** In a branch's section. The branch holds a stranger's code, also after its worktree has been removed. */
+export const UNTRUSTED_KEY = "cdshUntrusted";
+
+/** `began` is the checkout that a new branch starts from, unless the request says otherwise. */
+export function chooseBranch(request: WorktreeRequest, here: Repository, began: Repository): Choice {
+  const { branch: name, from, fetch } = request;
+  const { root, commonDirectory } = here;
+  const branches = new Branches(commonDirectory);
+  const number = requestNumber(name);
+  if (number !== null && from !== undefined)
+    throw new CdshError("a pull request starts at its own commits.\nLeave out --from.");
+  if (number !== null) return ofRequest(branches, root, number);
+
+  const isRemote = fetch && !branches.local.has(name) && remoteBranchNamed(root, name) !== null;
+  if (isRemote) fetchUpstream(branches, name);
+  const branch = branchNamed(root, branches, name);
+  if (branch.exists) {
+    const base = branches.baseOf(branch.name);
+    const fetched = fetch && !isRemote ? fetchUpstream(branches, base.upstream ?? base.branch ?? branch.name) : null;
+    const remarks = [
+      (from ?? branch.upstream ?? fetched) &&
+        `the local branch ${printable(branch.name)} exists, and was not started afresh`,
+      fetched && `fetched ${printable(shortName(fetched))}`,
+    ];
+    return { branch: branch.name, start: null, remarks: remarks.filter((line) => typeof line === "string") };
+  }
+  refuseOtherCase(branches, branch.name);
+
+  const followed = from === undefined ? (branch.upstream ?? remoteBranch(root, branch.name)) : undefined;
+  if (followed !== undefined) {
+    if (fetch && !isRemote) fetchUpstream(branches, followed);
+    const start = { commit: requireCommit(root, followed), name: shortName(followed), upstream: followed };
+    return { branch: branch.name, start: { ...start, record: defaultRecord(branches, followed) }, remarks: [] };
+  }
+  const directory = from === undefined ? began.root : root;
+  const named = refNamed(directory, branches, from ?? "HEAD");
+  if (fetch && named === null && from === undefined)
+    throw new CdshError(
+      `${printable(directory)} is on no branch, so there is nothing to fetch.\nName one with --from.`,
+    );
+  const fetched = fetch ? fetchUpstream(branches, named ?? from ?? "") : null;
+  if (!fetched && from === undefined && commitOf(directory, "HEAD") === null)
+    throw new CdshError(`${printable(directory)} has no commit to start from.\nMake one first.`);
+  const commit = requireCommit(directory, fetched ?? from ?? "HEAD");
+  const base = named ?? fetched;
+  const isUntrusted = base?.startsWith(HEADS) && isUntrustedBranch(commonDirectory, shortName(base));
+  const start = {
+    commit,
+    name: fetched ? `${shortName(fetched)}, just fetched` : (from ?? (base ? shortName(base) : commit.slice(0, 7))),
+    record: base === null ? null : branches.recordFor(base, commit),
+    settings: isUntrusted ? { [UNTRUSTED_KEY]: "true" } : undefined,
+  };
+  return { branch: branch.name, start, remarks: base === null || fetched ? [] : staleBase(branches, base) };
+}
+
+export function isUntrustedBranch(commonDirectory: string, branch: string): boolean {
+  const key = UNTRUSTED_KEY.toLowerCase();
+  return settingsOf(commonDirectory, `^branch\\..*\\.${key}$`).has(`branch.${branch}.${key}`);
+}
+
+/** The branch is set up to follow the request, so that `git pull` brings its later commits. */
+function ofRequest(branches: Branches, root: string, number: string): Choice {
+  const branch = `pr-${number}`;
+  const local = branches.local.get(branch);
+  const followed = askGit(root, ["config", `branch.${branch}.merge`]);
+  if (local && !followed?.endsWith(`/${number}/head`))
+    throw new CdshError(
+      `the branch ${branch} exists, and is not that request.\nRename it with \`git branch -m ${branch} NAME\`.`,
+    );
+  if (!local) refuseOtherCase(branches, branch);
+  const { ref, commit } = fetchRequest(root, number);
+  const record = defaultRecord(branches, `${REMOTES}origin/${branch}`);
+  const remarks: string[] = [];
+  try {
+    // Otherwise the commits that the request has from its base would count as its own.
+    const base = record?.refs[0] ?? branchIn(branches.commonDirectory);
+    if (base && (base.startsWith(REMOTES) || branches.local.get(shortName(base))?.upstream))
+      fetchUpstream(branches, base);
+  } catch (error) {
+    remarks.push(errorMessage(error).split("\n")[0] as string);
+  }
+  if (!local) {
+    const settings = { [UNTRUSTED_KEY]: "true", remote: "origin", merge: ref };
+    return { branch, start: { commit, name: `${ref} of origin`, record, settings }, remarks };
+  }
+  const newer = Number(askGit(root, ["rev-list", "--count", `${local.tip}..${commit}`]));
+  if (newer > 0)
+    remarks.push(
+      `the request has ${counted(newer, "newer commit")}. \`git pull\` here brings ${newer > 1 ? "them" : "it"}`,
+    );
+  return { branch, start: null, remarks };
+}
+
+/** A branch that somebody else began is taken to be meant for its remote's default branch. */
+function defaultRecord(branches: Branches, followed: string): BaseRecord | null {
+  const remote = remoteBranchNamed(branches.commonDirectory, followed)?.remote;
+  const usual = askGit(branches.commonDirectory, ["symbolic-ref", "--quiet", `${REMOTES}${remote}/HEAD`]);
+  return usual === null || usual === followed ? null : branches.recordFor(usual, null);
+}
+
+/** The local or remote-tracking branch that a revision names. Null for a tag or a commit. */
+function refNamed(directory: string, branches: Branches, revision: string): string | null {
+  if (revision.startsWith("-") || revision.includes("\0")) return null;
+  const ref = askGit(directory, ["rev-parse", "--verify", "--quiet", "--symbolic-full-name", revision]);
+  if (ref?.startsWith(HEADS) && !branches.local.has(shortName(ref))) refuseOtherCase(branches, shortName(ref));
+  return ref?.startsWith(HEADS) || ref?.startsWith(REMOTES) ? ref : null;
+}
+
+function requireCommit(directory: string, revision: string): string {
+  const commit = commitOf(directory, revision);
+  if (commit) return commit;
+  throw new CdshError(
+    `"${printable(revision)}" is no commit in ${printable(directory)}.\nName a branch, a tag or a commit.`,
+  );
+}

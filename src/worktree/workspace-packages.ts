@@ -1,0 +1,209 @@
+import { constants, copyFileSync, mkdirSync, readdirSync, readlinkSync, renameSync, rmSync } from "node:fs";
+import { trustedCheckoutAt } from "../checkout/checkout.ts";
+import { askGit, items } from "../checkout/git.ts";
+import { dirtyFiles } from "../checkout/status.ts";
+import { stateDirectory } from "../session/locations.ts";
+import { isObject, parseObject } from "../system/json.ts";
+import { dirname, isWithin, pathBelow, resolve } from "../system/paths.ts";
+import { toBytes, toText } from "../system/text.ts";
+import { copyTrees } from "./copy-tree.ts";
+import { ignoredIn, vacantIn } from "./ignored.ts";
+import { IN_DEPENDENCIES } from "./installs.ts";
+import { tryToLink } from "./link-tree.ts";
+import { below, contentOf, entryAt, folderOf, foldersAbove, foldersOf, isPlainFolder, some } from "./names.ts";
+import { workFolder } from "./plan.ts";
+import { mayLeadBack, repoint } from "./repoint.ts";
+
+// An install loads the project's own packages from the project's folders, so it needs their ignored build output too.
+
+/** The fields of `package.json` that name the files which others load. */
+const ENTRY_FIELDS = ["main", "module", "browser", "types", "typings", "bin", "exports"];
+/** What an editable install of a Python package writes among its sources. */
+const PYTHON_OUTPUT = /^(.+\.(so|pyd)|_version\.py)$/;
+const COMPILED_SOURCES = /\.(c|cc|cpp|h|hpp|pyx|pxd|rs|f90)$/;
+
+export interface Packages {
+  source: string;
+  root: string;
+  tracked: string[];
+}
+
+/** The project's folders that these links in an install lead to. Each ends in a slash. */
+export function linkedPackages(source: string, links: string[]): string[] {
+  const top = toBytes(source);
+  return links.flatMap((link) => {
+    const target = resolve(dirname(`${top}/${link}`), readlinkSync(below(source, link), "latin1"));
+    const folder = target !== top && isWithin(target, top) ? `${pathBelow(target, top)}/` : "";
+    return folder !== "" && !IN_DEPENDENCIES.test(folder) && entryAt(source, `${folder}package.json`) ? folder : [];
+  });
+}
+
+/** pnpm's injected packages: each one's folder, with the folders in the install that hold hard links to its files. */
+export function injectedPackages(source: string, install: string): Map<string, string[]> {
+  const record = contentOf(source, `${install}.modules.yaml`);
+  const parsed = record?.includes("injectedDeps") ? Bun.YAML.parse(toText(record)) : null;
+  const top = toBytes(source);
+  const nameOf = (path: unknown): string[] => {
+    const whole = resolve(top, folderOf(install), toBytes(String(path)));
+    return isWithin(whole, top) ? [whole === top ? "" : `${pathBelow(whole, top)}/`] : [];
+  };
+  const listed = isObject(parsed) && isObject(parsed.injectedDeps) ? Object.entries(parsed.injectedDeps) : [];
+  return new Map(
+    listed.flatMap(([folder, copies]) =>
+      nameOf(folder).map((name) => [
+        name,
+        [copies]
+          .flat()
+          .flatMap(nameOf)
+          .filter((copy) => IN_DEPENDENCIES.test(copy)),
+      ]),
+    ),
+  );
+}
+
+/** Makes each injected package in `staging` hold the worktree's own files, linked as pnpm links them. */
+export function injectAgain(
+  { source, root, tracked }: Packages,
+  staging: string,
+  injected: Map<string, string[]>,
+): void {
+  for (const [folder, copies] of injected) {
+    const own = tracked.filter((name) => name.startsWith(folder)).map((name) => name.slice(folder.length));
+    for (const copy of copies.filter((each) => isPlainFolder(staging, each))) {
+      const present = filesIn(staging, copy);
+      const folders = new Set(foldersOf(present));
+      // Only pnpm knows which files it packs. A file that the branch has added goes where its neighbours went.
+      const added = own.filter(
+        (name) =>
+          !entryAt(source, folder + name) &&
+          foldersAbove(name).some((up) => folders.has(up) && (up !== "" || !name.includes("/"))),
+      );
+      for (const name of new Set([...present, ...added])) {
+        const [from, to] = [below(root, folder + name), below(staging, copy + name)];
+        if (!entryAt(staging, copy + name) && vacantIn(staging, [copy + name]).length === 0) continue;
+        rmSync(to, { force: true });
+        if (!entryAt(root, folder + name)?.isFile() || !isPlainFolder(root, folderOf(folder + name))) continue;
+        mkdirSync(below(staging, folderOf(copy + name)), { recursive: true });
+        if (!tryToLink(from, to)) copyFileSync(from, to, constants.COPYFILE_EXCL);
+      }
+    }
+  }
+}
+
+/** Copies what was built from the same sources as the worktree has, and names the rest. */
+export async function copyBuildOutput(packages: Packages, folders: string[]): Promise<string[]> {
+  const { source, root } = packages;
+  const outputs = [...new Set(folders)].flatMap((folder) =>
+    outputsOf(packages, folder).map((name) => ({ folder, name })),
+  );
+  const wanted = new Set(
+    ignoredIn(
+      root,
+      source,
+      ignoredIn(
+        source,
+        source,
+        vacantIn(
+          root,
+          outputs.map(({ name }) => name),
+        ),
+      ),
+    ),
+  );
+  if (wanted.size === 0) return [];
+  const differing = differingFiles(packages);
+  const isStale = (folder: string): boolean => differing?.some((name) => name.startsWith(folder)) ?? true;
+  const stale = new Set(outputs.filter(({ folder }) => isStale(folder)).map(({ name }) => name));
+  await copyOutputs(packages, [...wanted.difference(stale)]);
+  return lackingBuild([...wanted.intersection(stale)]);
+}
+
+/** The same for the compiled modules and version files of a Python project. */
+export async function copyPythonOutput(packages: Packages, project: string): Promise<string[]> {
+  const { source, root, tracked } = packages;
+  const folders = new Set(tracked.filter((name) => name.startsWith(project) && name.endsWith(".py")).map(folderOf));
+  const found = [...folders]
+    .filter((folder) => isPlainFolder(source, folder))
+    .flatMap((folder) =>
+      readdirSync(below(source, folder), "latin1")
+        .filter((name) => PYTHON_OUTPUT.test(name))
+        .map((name) => folder + name),
+    );
+  const wanted = ignoredIn(root, source, ignoredIn(source, source, vacantIn(root, found)));
+  if (wanted.length === 0) return [];
+  const isStale = differingFiles(packages)?.some((name) => COMPILED_SOURCES.test(name)) ?? true;
+  const stale = isStale ? wanted.filter((name) => !name.endsWith(".py")) : [];
+  await copyOutputs(
+    packages,
+    wanted.filter((name) => !stale.includes(name)),
+  );
+  return lackingBuild(stale);
+}
+
+function lackingBuild(names: string[]): string[] {
+  const shown = some(names.map((name) => name.replace(/\/$/, "")));
+  return names.length > 0
+    ? [`not copied, because it was built from other sources than this branch has: ${shown}. Run the build`]
+    : [];
+}
+
+/** For each file that the manifest names, the outermost folder or file on the way that git does not track. */
+function outputsOf({ source, tracked }: Packages, folder: string): string[] {
+  const manifest = parseObject(toText(contentOf(source, `${folder}package.json`) ?? "")) ?? {};
+  const pathsIn = (value: unknown): string[] =>
+    typeof value === "string"
+      ? [value]
+      : typeof value === "object" && value
+        ? Object.values(value).flatMap(pathsIn)
+        : [];
+  const own = tracked.filter((name) => name.startsWith(folder));
+  const known = new Set([...own, ...foldersOf(own)]);
+  const found = pathsIn(ENTRY_FIELDS.map((field) => manifest[field])).flatMap((path) => {
+    const name = resolve("/", folder, toBytes(path)).slice(1);
+    const outermost = [`${name}/`, name, ...foldersAbove(name)].findLast(
+      (each) => each.startsWith(folder) && !known.has(each) && entryAt(source, each),
+    );
+    if (outermost === undefined || IN_DEPENDENCIES.test(outermost)) return [];
+    const plain = outermost.replace(/\/$/, "");
+    const entry = entryAt(source, plain);
+    return entry?.isDirectory() ? `${plain}/` : entry?.isFile() ? plain : [];
+  });
+  return [...new Set(found)].filter((name) => isPlainFolder(source, folderOf(name)));
+}
+
+/** The tracked files that `source` has in another version than the worktree's commit. Null when git cannot tell. */
+function differingFiles({ source, root }: Packages): string[] | null {
+  const [theirs = "", ours = ""] = [source, root].map((checkout) => askGit(checkout, ["rev-parse", "HEAD"]) ?? "");
+  const committed = askGit(root, ["diff-tree", "-r", "-z", "--name-only", theirs, ours], { encoding: "latin1" });
+  const checkout = trustedCheckoutAt(source);
+  if (committed === null || checkout === null) return null;
+  const edited = dirtyFiles(checkout, `${stateDirectory()}/scratch`, false).filter(
+    ({ is }) => !is.includes("untracked"),
+  );
+  return [...items(committed), ...edited.map(({ path }) => path)];
+}
+
+/** Each is copied whole or not at all. */
+async function copyOutputs({ source, root }: Packages, names: string[]): Promise<void> {
+  if (names.length === 0) return;
+  const staging = `${workFolder(root)}/output`;
+  for (const path of [staging, `${staging}.log`]) rmSync(path, { recursive: true, force: true });
+  const suspects: string[] = [];
+  const visit = (name: string, isLink: boolean): void => void (mayLeadBack(name, isLink) && suspects.push(name));
+  const folders = names.filter((name) => name.endsWith("/"));
+  await copyTrees({ source, staging, folders, deadline: Number.POSITIVE_INFINITY, visit });
+  repoint(source, staging, root, suspects);
+  for (const name of names) {
+    mkdirSync(below(staging, folderOf(name)), { recursive: true });
+    if (!name.endsWith("/")) copyFileSync(below(source, name), below(staging, name), constants.COPYFILE_FICLONE);
+    renameSync(below(staging, name), below(root, name));
+  }
+}
+
+/** But for those of its own dependencies. */
+function filesIn(root: string, top: string, folder = ""): string[] {
+  return readdirSync(below(root, top + folder), { encoding: "latin1", withFileTypes: true }).flatMap((entry) => {
+    if (entry.isDirectory()) return entry.name === "node_modules" ? [] : filesIn(root, top, `${folder}${entry.name}/`);
+    return entry.isFile() ? folder + entry.name : [];
+  });
+}

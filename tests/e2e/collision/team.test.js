@@ -1,0 +1,34 @@
+import { expect, test } from "bun:test";
+import { expectRefusal } from "../../support/scratch.js";
+import { Team } from "../../support/team.js";
+import { Work } from "../../support/work.js";
+
+test("a forced push is stopped once, and only over commits that the branch never had", () => {
+  const box = new Team();
+  const { tree } = box.enter("fix", "--fetch");
+  box.ok("-c", "touch one; git add .; git commit -qm one; git push -qu origin fix");
+  box.ok("-c", "echo 2 > one; git commit -qa --amend -m two");
+  box.ok("-c", "git push -q --force");
+  box.mate("git fetch -q; git switch -q fix; touch review; git add .; git commit -qm 'review fix'; git push -q");
+  box.user("git fetch -q", tree);
+  const forms = [
+    "-f",
+    "--force-with-lease",
+    "origin +fix",
+    "-f origin HEAD",
+    "origin +HEAD:refs/heads/fix",
+    "--mirror",
+  ];
+  for (const form of forms) expectRefusal(box.sh(`git push -q ${form}`), 125, '"review fix"', "origin/fix");
+  for (const form of ["", "-f origin HEAD:other"]) expect(box.sh(`git push -q ${form}`).code).not.toBe(125);
+  box.ok("-c", "git push -q -f");
+});
+
+test("an agent's change to a project's commands is stopped once", () => {
+  const box = new Work();
+  box.user("git config cdsh.check 'npm test'");
+  for (const words of ["cdsh.check true", "--unset cdsh.check", "CDSH.Setup make", "--remove-section cdsh"])
+    expectRefusal(box.sh(`git config ${words}`), 125, "Ask the user");
+  for (const words of ["cdsh.check", "cdsh.check 'npm test'", "user.name other", "cdsh.check true"])
+    box.ok("-c", `git config ${words}`);
+});
