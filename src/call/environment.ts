@@ -22,12 +22,15 @@ export async function environmentPlan({ config, session, directory, command }: C
 }
 
 /** For a hook, which can give a command an environment only by adding words to it. `remarks` are of blocked files. */
-export async function environmentNeed(call: Call): Promise<{ isNeeded: boolean; remarks: string[] }> {
+export async function environmentNeed(
+  call: Call,
+  readsProfile = false,
+): Promise<{ isNeeded: boolean; remarks: string[] }> {
   // What a worktree still lacks is added by the same words.
   if (unfinishedWorktree(call) !== null) return { isNeeded: true, remarks: [] };
   const plan = onlyReads(call) ? null : await environmentPlan(call);
   if (plan === null) return { isNeeded: false, remarks: [] };
-  return (await import("../environment/apply.ts")).previewPlan(plan, call.session.id);
+  return (await import("../environment/apply.ts")).previewPlan(plan, call.session.id, readsProfile);
 }
 
 /** Where the command starts, or where the `cd`s that open it lead. */

@@ -23,6 +23,8 @@ export interface CallRequest {
   config: Config;
   /** Null when cdsh does not have it, as for a script. */
   text: ByteString | null;
+  /** The text is not for bash or zsh, whatever `CDSH_SHELL` says. */
+  isOtherShell?: boolean;
   /** The workdir that the call names. */
   workdir?: string;
   /** The process directory, which is the call's workdir unless the host starts all its calls there. */
@@ -66,7 +68,7 @@ export function startCall(request: CallRequest): Promise<Call> {
   return rememberingCheckouts(async () => {
     const { config, isHook = false, follow = config.follow, keepsCheckout, hostCall } = request;
     // With `always`, any name may be a function that changes directory.
-    const typed = await readCommand(request.text, follow === "always");
+    const typed = await readCommand(request.text, follow === "always", request.isOtherShell);
     const { remarks, text, ...start } = placeCall(request, typed);
     const command = text === undefined ? typed : await readCommand(text);
     const effects = refusingSplitCommand(start, command.effectsFrom(start.directory));

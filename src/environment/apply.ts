@@ -81,7 +81,8 @@ export function previewPlan(
   id: string,
   resetsPath = false,
 ): { isNeeded: boolean; remarks: string[] } {
-  if (resetsPath && steps.some(({ inherited }) => inherited?.path.length)) return { isNeeded: true, remarks: [] };
+  if (resetsPath && steps.some(({ files, inherited }) => files.length > 0 && inherited?.path.length))
+    return { isNeeded: true, remarks: [] };
   const changing = steps.filter(({ isKept }) => !isKept);
   const [step] = changing;
   if (leadsAway || changing.length > 1 || step === undefined)

@@ -25,13 +25,14 @@ const SHELL_SYNTAX = ";&|<>(){}`\n";
 const UNREAD = { leavesJob: false, mentionsFrom: (): string[] => [] };
 
 /** Null is a command whose text cdsh does not have, such as a script's. */
-export async function readCommand(text: ByteString | null, mustParse = false): Promise<Command> {
+export async function readCommand(text: ByteString | null, mustParse = false, isOtherShell = false): Promise<Command> {
   if (text === null || text.length > COMMAND_LIMIT) {
     const effectsFrom = (directory: string): Effect[] => [{ kind: "unknown", program: "a script", directory }];
     return { ...UNREAD, text: "" as ByteString, script: null, effectsFrom };
   }
   const { CDSH_SHELL } = process.env;
-  if (CDSH_SHELL && !isBourneShell(CDSH_SHELL)) return (await import("./other-shells.ts")).parseOtherCommand(text);
+  if (isOtherShell || (CDSH_SHELL && !isBourneShell(CDSH_SHELL)))
+    return (await import("./other-shells.ts")).parseOtherCommand(text);
   if (!mustParse && onlyLooks(text))
     return { ...UNREAD, text, script: { commands: [], end: null }, effectsFrom: () => [] };
   return (await import("./parsed-command.ts")).parseCommand(text);

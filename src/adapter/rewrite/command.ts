@@ -32,7 +32,7 @@ export async function rewriteCommand(call: CommandCall, wording: Wording): Promi
   // The fence, unlike a guard, has no say in reading.
   const isHeld = call.isGuarded && !(onlyReads(start) && readGuard(call.session.id) === null);
   const isWrapped = isHeld || needsOwnId(call) || /\$\{?CDSH_PORT\b/.test(call.text);
-  const environment = isWrapped || hasPatch(start) ? null : await environmentNeed(start);
+  const environment = isWrapped || hasPatch(start) ? null : await environmentNeed(start, wording.readsProfile);
   const needsCdsh = isWrapped || environment?.isNeeded === true;
   const { command, remark, pending } = needsCdsh ? throughCdsh(call, wording) : withReports(call, start, wording);
   const context = [...(environment?.remarks ?? []), ...(remark ? [remark] : [])].map((line) => `cdsh: ${line}`);

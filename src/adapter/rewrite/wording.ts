@@ -10,6 +10,8 @@ export interface Wording {
   report(secret: string): string;
   /** The host asks about any path outside its project, so cdsh is called by its name where PATH has it. */
   avoidsPaths?: boolean;
+  /** The host's shell reads the login profile, which may reset the PATH that the host inherited. */
+  readsProfile?: boolean;
   /** For a command that the host takes apart itself, and that must keep its shape. Null for any other. */
   keepShape?(script: ByteString, commands: SimpleCommand[], start: string): string | null;
 }

@@ -24,6 +24,9 @@ import { beforeCommand, placedIn } from "./commands.ts";
 import { pathChanges } from "./paths.ts";
 import { callToken, hostCallOf, keepPending, type PendingCall, reportToken } from "./pending-calls.ts";
 
+/** Every host names this tool after its program. */
+const POWERSHELL = /^(pwsh|powershell)$/i;
+
 type ToolEvent = HostEvent & { call: ToolCall };
 
 /** It rewrites a call or throws, and never approves one: that would skip the host's permission rules. */
@@ -111,6 +114,8 @@ async function changesTo(context: CallContext, tool: Tool): Promise<CommandChang
     case "shell":
       return beforeCommand(context, tool);
     case "runner":
+      if (POWERSHELL.test(context.call.tool))
+        return (await import("./powershell.ts")).beforePowerShell(context, tool.workdir);
       return tool.workdir ? beforePaths(context, tool) : refuseIfAway(context);
     case "own":
       return beforeOwnTool(context);

@@ -16,6 +16,7 @@ import { entering, REPORT_FLAG } from "./words.ts";
 const WORDING: Wording = {
   entering,
   report: (secret) => plainCommand(ownProgram(), REPORT_FLAG, secret),
+  readsProfile: true,
   keepShape: patchCommand,
 };
 
