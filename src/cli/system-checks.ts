@@ -2,10 +2,14 @@ import { lstatSync, mkdirSync, readFileSync, symlinkSync, utimesSync, writeFileS
 import type { Finding } from "../install/contract.ts";
 import { writeAtomically } from "../system/atomic.ts";
 import { errorMessage } from "../system/errors.ts";
+import { renameSafely } from "../system/exchange.ts";
 import { isExecutable, linkTarget, namesIn, readText, realPath, stat, touch } from "../system/files.ts";
+import { libc } from "../system/libc.ts";
 import { takeLock } from "../system/lock.ts";
+import { makePipe, openPipeToWrite, receive, send, waitFor } from "../system/pipes.ts";
 import { type ProcessTable, processTable } from "../system/processes.ts";
 import { psTable } from "../system/ps-table.ts";
+import { toBytes } from "../system/text.ts";
 import type { Checks } from "./machine-checks.ts";
 import { inScratchFolder } from "./scratch-folder.ts";
 
@@ -19,6 +23,7 @@ const REPORT = "Please report this, with your system's name and version.";
 export const SYSTEM_CHECKS: Checks = {
   files: () => inScratchFolder((folder) => findingsOf(fileTrials(folder), "the system's calls work")),
   processes: () => inScratchFolder(checkProcesses),
+  pipes: () => inScratchFolder(checkPipes),
 };
 
 function findingsOf(trials: Trials, success: string): Finding[] {
@@ -58,12 +63,33 @@ function fileTrials(root: string): Trials {
       writeAtomically(file, "new");
       return readFileSync(file, "utf8") === "new";
     },
+    "renaming without loss"() {
+      const [one, other] = [toBytes(`${root}/one`), toBytes(`${root}/other`)];
+      for (const name of ["one", "other"]) writeFileSync(`${root}/${name}`, name);
+      if (renameSafely(one, other, "no-replace") === "done") return false;
+      const isSwapped = renameSafely(one, other, "exchange") === "done";
+      return readFileSync(`${root}/one`, "utf8") === (isSwapped ? "other" : "one");
+    },
     "locking a file"() {
       const [first, second] = [takeLock(`${root}/lock`, 0), takeLock(`${root}/lock`, 0)];
       for (const lock of [first, second]) lock?.release();
       return first !== null && second === null;
     },
   };
+}
+
+/** Only the recorder needs named pipes, and no protection depends on that. */
+function checkPipes(folder: string): Finding[] {
+  const trial = (): boolean => {
+    const [reader, writer] = [makePipe(`${folder}/pipe`), openPipeToWrite(`${folder}/pipe`)];
+    const works = send(writer, "text", 0) && waitFor([reader], 1000).length === 1 && receive(reader) === "text";
+    for (const descriptor of [reader, writer]) libc.close(descriptor);
+    return works;
+  };
+  return findingsOf({ "named pipes": trial }, "the system's calls work").map(({ ok, message }) => ({
+    ok: true,
+    message: ok ? message : `${message}. Each call then scans its checkout, which is slower`,
+  }));
 }
 
 /** The child is cdsh itself, since macOS hides the variables of its own programs. It ends when its input closes. */

@@ -4,6 +4,7 @@ import { isDirectory, stat } from "../system/files.ts";
 import { basename, isWithin } from "../system/paths.ts";
 import { type ByteString, toText } from "../system/text.ts";
 import { runBuiltin } from "./builtins.ts";
+import { Captures } from "./captures.ts";
 import { ownCommand } from "./cdsh.ts";
 import { type Action, type Effect, effectsOfKind, LOOKERS } from "./effects.ts";
 import { gitRun } from "./git.ts";
@@ -24,7 +25,6 @@ import { unwrapped } from "./wrappers.ts";
 const DEPTH_LIMIT = 4;
 /** In steps, each of which is otherwise one byte of text. */
 const ROUND_COST = 100;
-const CAPTURE_LIMIT = 4;
 const BRANCHES = ["If", "Elif", "Case", "While", "Select", "ArithmeticFor"];
 const SUBSHELLS = ["Subshell", "Coproc", "CommandExpansion", "ProcessSubstitution"];
 const DECLARES = ["declare", "export", "local", "readonly", "typeset"];
@@ -65,8 +65,7 @@ export class Walk {
   private hasMovedLinks = false;
   private readonly madeFolders: string[] = [];
   private readonly madeCheckouts: (string | null)[] = [];
-  /** The first `count` commands of a pipeline. Their words are expanded only if a kill asks. */
-  private captured: { commands: readonly SyntaxNode[]; count: number; shell: ShellState }[] = [];
+  private readonly captures = new Captures();
   private depth = 0;
   /** A `cdsh cd` has moved the session, and left the shell where it was. */
   private move: { by: string; session?: string | null } | null = null;
@@ -103,11 +102,10 @@ export class Walk {
       // They all start at once, so a move in one comes before none of the others.
       const before = this.move;
       const moves = node.commands.map((child, count) => {
-        const feeding = { commands: node.commands, count, shell };
         this.move = before;
-        this.captured = [...this.captured.slice(-CAPTURE_LIMIT), feeding];
-        this.visit(child, shell.fork());
-        this.captured = this.captured.filter((each) => each !== feeding);
+        this.captures.whileFeeding({ commands: node.commands, count, scope: shell }, () =>
+          this.visit(child, shell.fork()),
+        );
         return this.move;
       });
       this.move = moves.find(Boolean) ?? before;
@@ -125,27 +123,7 @@ export class Walk {
       /[?=]$/.test(node.operation.operator)
     )
       shell.require(node.parameter);
-    if (node.type === "CommandExpansion") this.capture(node.script?.commands[0]?.command, shell);
-  }
-
-  private capture(node: SyntaxNode | undefined, shell: ShellState): void {
-    // As in `$(pgrep vite || true)`.
-    const first = node?.type === "AndOr" ? node.commands[0] : node;
-    const commands = first?.type === "Pipeline" ? first.commands : first ? [first] : [];
-    this.captured = [...this.captured.slice(-CAPTURE_LIMIT), { commands, count: commands.length, shell }];
-  }
-
-  private takeCaptured(): Argument[][][] {
-    const wordsOf = (node: SyntaxNode, shell: ShellState): Argument[] => {
-      if (node.type !== "Command" || node.name === undefined) return [null];
-      const words = [node.name, ...node.args].flatMap((each) =>
-        each.type === "Word" ? expandWord(each, shell) : null,
-      );
-      return words.slice(words[0] === "sudo" ? 1 : 0);
-    };
-    return this.captured
-      .splice(0)
-      .map(({ commands, count, shell }) => commands.slice(0, count).map((node) => wordsOf(node, shell)));
+    if (node.type === "CommandExpansion") this.captures.noteSubstitution(node.script?.commands[0]?.command, shell);
   }
 
   private children(node: SyntaxNode, shell: ShellState): void {
@@ -345,7 +323,7 @@ export class Walk {
       directory,
       variable,
       isFolder: (path) => this.isFolder(path),
-      captured: () => this.takeCaptured(),
+      captured: () => this.captures.take(),
       isFed: wrappers.includes("xargs"),
     };
   }

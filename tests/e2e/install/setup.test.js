@@ -160,3 +160,12 @@ test("Ctrl-C at a question cancels the whole setup", async () => {
   expect((await terminal.finished()).code).toBe(130);
   expect(wired()).toEqual([]);
 });
+
+test.if(Bun.which("strace") !== null)("where a system call fails, setup names it and wires no host", () => {
+  const box = new Scratch();
+  const hostHome = box.mkdir("home/.dsh");
+  const failing = ["strace", "-f", "-o", "/dev/null", "-e", "trace=flock", "-e", "inject=flock:error=ENOSYS"];
+  const { code, stdout, stderr } = box.call([...failing, CDSH, "setup", "--yes"], { env: { CDSH_SESSION: null } });
+  expect([code, readdirSync(hostHome)], stderr).toEqual([1, []]);
+  expect(stdout).toContain("locking a file");
+});

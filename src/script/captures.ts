@@ -1,0 +1,46 @@
+import type { SyntaxNode } from "unbash";
+import { type Argument, expandWord, type Scope } from "./words.ts";
+
+const CAPTURE_LIMIT = 4;
+
+/** The first `count` commands of a pipeline. */
+interface Capture {
+  commands: readonly SyntaxNode[];
+  count: number;
+  scope: Scope;
+}
+
+/** The pipelines whose output a script has lately taken. Their words are expanded only if a program's rule asks. */
+export class Captures {
+  private recent: Capture[] = [];
+
+  /** Goes through a command that the earlier ones of its pipeline feed. */
+  whileFeeding(feeding: Capture, walk: () => void): void {
+    this.add(feeding);
+    walk();
+    this.recent = this.recent.filter((each) => each !== feeding);
+  }
+
+  noteSubstitution(node: SyntaxNode | undefined, scope: Scope): void {
+    // As in `$(pgrep vite || true)`.
+    const first = node?.type === "AndOr" ? node.commands[0] : node;
+    const commands = first?.type === "Pipeline" ? first.commands : first ? [first] : [];
+    this.add({ commands, count: commands.length, scope });
+  }
+
+  take(): Argument[][][] {
+    return this.recent
+      .splice(0)
+      .map(({ commands, count, scope }) => commands.slice(0, count).map((node) => wordsOf(node, scope)));
+  }
+
+  private add(capture: Capture): void {
+    this.recent = [...this.recent.slice(-CAPTURE_LIMIT), capture];
+  }
+}
+
+function wordsOf(node: SyntaxNode, scope: Scope): Argument[] {
+  if (node.type !== "Command" || node.name === undefined) return [null];
+  const words = [node.name, ...node.args].flatMap((each) => (each.type === "Word" ? expandWord(each, scope) : null));
+  return words.slice(words[0] === "sudo" ? 1 : 0);
+}
