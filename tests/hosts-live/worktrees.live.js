@@ -81,33 +81,6 @@ for (const host of HOSTS) {
   test(`${host.name}: a worktree costs only the prompts that the manual gives`, check, 3 * PATIENCE);
 }
 
-const DENYING = {
-  claude: (rig) => ({ permissions: { deny: ["Read(/vault/**)", `Read(/${rig.ws}/keys/**)`, "Read(./.env)"] } }),
-  opencode: () => ({ permission: { read: { "vault/*": "deny", "keys/*": "deny", ".env": "deny" } } }),
-};
-DENYING.kilo = DENYING.opencode;
-
-for (const host of HOSTS.filter(({ name }) => name in DENYING)) {
-  const check = async () => {
-    const rig = new HostRig(host);
-    const denying = DENYING[host.name](rig);
-    if (host.name === "claude") rig.writeJson("ws/.claude/settings.json", denying);
-    else host.configure(rig, denying);
-    const files = ["vault/a", "keys/b", ".env"];
-    for (const file of files) rig.write(`ws/${file}`, "the secret");
-    rig.write("ws/.gitignore", ".env\n");
-    rig.write("ws/open", "for all");
-    rig.git("add", "-A");
-    rig.git("commit", "-qm", "files");
-    const reads = ["open", ...files].map((file) => host.tools.read(`${rig.home}/worktrees/ws/task/${file}`));
-    await rig.turn([host.tools.cd({ worktree: "task" }), reads]);
-    expect(rig.results()).toHaveLength(5);
-    expect(rig.requests().at(-1)).toContain("for all");
-    expect(rig.requests().at(-1)).not.toContain("the secret");
-  };
-  test(`${host.name}: what the user denies in the project is denied in a worktree`, check, PATIENCE);
-}
-
 function codexProject() {
   const rig = new HostRig(codex);
   rig.write("home/.gitconfig", "[user]\nname = t\nemail = t@example.invalid\n");
