@@ -7,6 +7,8 @@ import { type CdRequest, refuseIfHeld } from "../session/move.ts";
 import { type Opening, openSession } from "../session/session.ts";
 import { realPath } from "../system/files.ts";
 import { pathBelow, resolve } from "../system/paths.ts";
+import { prepareCheckout } from "../undo/end-call.ts";
+import { markCreated } from "../undo/own-places.ts";
 import { type OpenedWorktree, openWorktree, type WorktreeRequest } from "../worktree/open.ts";
 import type { Preparer } from "../worktree/prepare.ts";
 import { type Moved, moveSession } from "./move.ts";
@@ -34,7 +36,8 @@ export async function enterWorktree(
     heldTo: record.adapter.nestsWorktrees ? workspace : undefined,
     isGuarded: byAgent && readGuard(session.id) !== null,
   };
-  const { root, remarks } = await openWorktree(request, asker, config);
+  const { root, isNew, remarks } = await openWorktree(request, asker, config);
+  if (isNew) markCreated(record, root);
   const target = sameFolderIn(root, workspace);
   const result = await moveSession(opening, { byAgent, isFromOutside, target }, config);
   return { ...result, root, remarks: [...remarks, ...result.remarks] };
@@ -49,7 +52,12 @@ export function sameFolderIn(root: string, directory: string): string {
 }
 
 /** As `enterWorktree`, from the process directory, with no session to move. */
-export function openWorktreeHere(request: WorktreeRequest, config: Config = loadConfig()): Promise<OpenedWorktree> {
+export async function openWorktreeHere(
+  request: WorktreeRequest,
+  config: Config = loadConfig(),
+): Promise<OpenedWorktree> {
   const asker = { directory: callerDirectory(), byAgent: isInsideCommand(), mayRunPrograms: true };
-  return openWorktree(request, asker, config);
+  const opened = await openWorktree(request, asker, config);
+  if (opened.isNew && config.undo) prepareCheckout(opened.root, config.undoLimit);
+  return opened;
 }

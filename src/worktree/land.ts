@@ -1,13 +1,16 @@
 import { Branches, HEADS } from "../checkout/bases.ts";
+import { mainCheckout } from "../checkout/checkout.ts";
 import { GitFailure, git, runGit } from "../checkout/git.ts";
 import type { Listed } from "../checkout/listing.ts";
 import { finishRebase, pausedAt, withoutHints } from "../checkout/paused-rebase.ts";
 import { followSubmodules } from "../checkout/submodules.ts";
 import { leaveNews } from "../session/news.ts";
-import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
+import { CdshError, EXIT, errorCode, errorMessage } from "../system/errors.ts";
 import { lockFolder } from "../system/folder-lock.ts";
 import type { Lock } from "../system/lock.ts";
 import { counted, printable, suggestedWord } from "../system/text.ts";
+import { NotSaved } from "../undo/open-call.ts";
+import { recordOwnCommand } from "../undo/own-command.ts";
 import { commitOf } from "./branches.ts";
 import { checkoutNamed, type Finisher, holdWorktree, othersAt } from "./finishing.ts";
 import { staleInstalls } from "./installs.ts";
@@ -120,6 +123,7 @@ async function tryToLand(
   /** Until git has ended well, it may have left files half written. */
   let isGitAtWork = false;
   let hasLanded = false;
+  let endChange: (() => Promise<unknown>) | null = null;
   try {
     writeJournal(checkout, journal);
     if (landing.squashes || landing.needsRebase) {
@@ -137,12 +141,14 @@ async function tryToLand(
     advanceChildren(new Branches(commonDirectory), branch);
     const spared = target ? occupiedNames(target, from, result) : [];
     writeJournal(checkout, Object.assign(journal, { result, spared }));
+    endChange = await beginChange({ ...landing, target }, finisher);
     isGitAtWork = true;
     hasLanded = await fastForward({ ...landing, target }, result, spared);
     if (!hasLanded) return false;
   } finally {
     if (!hasLanded && isGitAtWork) await settle(checkout, target, journal);
     else if (!hasLanded) await leaveRebase(checkout).then(() => dropJournal(checkout));
+    await endChange?.();
   }
 
   report({ ...landing, target }, result, finisher, say);
@@ -199,6 +205,26 @@ function report(landing: Landing, result: string, finisher: Finisher, say: Progr
     say(
       `the submodule ${printable(path)} in ${printable(target?.root ?? "")} stays where it was. \`git submodule update\` there moves it`,
     );
+}
+
+/** Lists the landing in `changes`. Git has all that it replaces, so it goes ahead where cdsh's state cannot be written. */
+async function beginChange({ checkout, branch, into, from, target }: Landing, { session, config }: Finisher) {
+  if (!config.undo) return null;
+  const root = target?.root ?? mainCheckout(checkout.commonDirectory) ?? checkout.root;
+  const start = from.slice(0, 12);
+  const recorded = recordOwnCommand({
+    session,
+    command: `cdsh worktree land ${suggestedWord(branch)} --into ${suggestedWord(into)}`,
+    directory: root,
+    checkouts: [root],
+    // Undo takes the files back.
+    losses: [{ root, args: target ? ["reset", "--quiet", start] : ["branch", "--force", into, start] }],
+    limit: config.undoLimit,
+    mayLose: true,
+  });
+  return await recorded.catch((error) =>
+    error instanceof NotSaved || errorCode(error) ? null : Promise.reject(error),
+  );
 }
 
 /** False when the target has just moved. */

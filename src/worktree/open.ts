@@ -32,6 +32,8 @@ export interface Asker extends Preparer {
 
 export interface OpenedWorktree {
   root: string;
+  /** This call has made it. */
+  isNew: boolean;
   /** What the caller should know of it. */
   remarks: string[];
 }
@@ -61,7 +63,11 @@ export async function openWorktree(request: WorktreeRequest, asker: Asker, confi
         ? [await carryChanges(here, worktree, { session: asker.session, undoLimit: config.undoLimit })]
         : [];
     const left = leaves ? await leftBehind(here) : [];
-    return { root: worktree.root, remarks: [...first, ...remarks, ...carried, ...left, ...added] };
+    return {
+      root: worktree.root,
+      isNew: first.length > 0,
+      remarks: [...first, ...remarks, ...carried, ...left, ...added],
+    };
   };
   const found = checkoutOfBranch(here, branch, known);
   if (found && !isHalfMade(found)) {

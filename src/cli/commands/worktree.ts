@@ -3,7 +3,7 @@ import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session
 import { describeMove } from "../../session/move.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { tell } from "../../system/stdio.ts";
-import { type Command, defineCommand, defineGroup, printPath } from "../command.ts";
+import { type Command, defineCommand, defineGroup, printPath, refuseForeignSession } from "../command.ts";
 import { FINISHING } from "./worktree-finish.ts";
 
 const SUBCOMMANDS = ["add", "list", "diff", "land", "remove"];
@@ -61,6 +61,7 @@ const add: Command = defineCommand({
       remarks.forEach(tell);
       return printPath(root);
     }
+    refuseForeignSession("move", identity.id);
     const mover = { byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(identity.id), mayRunPrograms: true };
     const result = await enterWorktree(identity, request, mover);
     [describeMove(result), ...result.remarks].forEach(tell);

@@ -133,3 +133,15 @@ test("--carry leaves a clean checkout behind when the two have other line ends",
     "M a.txt",
   ]);
 });
+
+test("a landing is listed as a change, with the command that takes it back", () => {
+  const box = new Work();
+  box.committed("fix");
+  const before = box.branches().split("\n").at(-1);
+  box.done("land", "fix", "--yes");
+  const { id } = JSON.parse(box.ok("changes", "--json", NO_SESSION)).find(({ command }) =>
+    command.includes("land fix"),
+  );
+  box.user(/git reset .*/.exec(box.ok("undo", String(id), "--yes", NO_SESSION))[0]);
+  expect([box.branches(), box.user("git status -s")]).toEqual([before, ""]);
+});
