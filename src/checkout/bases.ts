@@ -11,6 +11,8 @@ export interface BaseRecord {
   start: string | null;
   /** The base, then that one's base, and so on: a deleted base takes its own record with it. */
   refs: string[];
+  /** A commit that has the work of the start, since the branch under it was rebased or squashed. */
+  landedAs?: string;
 }
 
 export interface Base {
@@ -19,6 +21,7 @@ export interface Base {
   /** The full name of the remote-tracking branch. */
   upstream: string | null;
   start: string | null;
+  landedAs?: string;
   /** No record names it, so it is the main checkout's branch. */
   isAssumed: boolean;
   /** The recorded base, when that is gone and this one stands in. */
@@ -52,24 +55,31 @@ export class Branches {
       const words = value.split(" ");
       this.records.set(key.slice("branch.".length, key.lastIndexOf(".")), {
         start: words.find((word) => /^[0-9a-f]{40,64}$/.test(word)) ?? null,
+        landedAs: words.map((word) => /^landed:([0-9a-f]{40,64})$/.exec(word)?.[1]).find(Boolean),
         refs: words.filter((word) => word.startsWith(HEADS) || word.startsWith(REMOTES)),
       });
     }
   }
 
   baseOf(branch: string | null): Base {
-    const { start = null, refs = [] } = (branch !== null && this.records.get(branch)) || {};
+    const { start = null, refs = [], landedAs } = (branch !== null && this.records.get(branch)) || {};
     let deleted: string | null = null;
     for (const ref of refs) {
       const name = ref.startsWith(HEADS) ? this.presentName(ref.slice(HEADS.length)) : this.namesakeOf(ref);
       if (name !== null && name !== branch)
-        return { ...this.asBase(name, ref.startsWith(REMOTES) ? ref : null), start, isAssumed: false, deleted };
+        return {
+          ...this.asBase(name, ref.startsWith(REMOTES) ? ref : null),
+          start,
+          landedAs,
+          isAssumed: false,
+          deleted,
+        };
       if (ref.startsWith(REMOTES) && askGit(this.commonDirectory, ["show-ref", "--verify", ref]) !== null)
-        return { branch: null, upstream: ref, start, isAssumed: false, deleted };
+        return { branch: null, upstream: ref, start, landedAs, isAssumed: false, deleted };
       deleted ??= shortName(ref);
     }
     const usual = branchIn(this.commonDirectory);
-    return { ...this.asBase(usual === branch ? null : usual, null), start, isAssumed: true, deleted };
+    return { ...this.asBase(usual === branch ? null : usual, null), start, landedAs, isAssumed: true, deleted };
   }
 
   /** The record for a branch that is made from `ref`. */
@@ -113,6 +123,7 @@ export function shortName(ref: string): string {
 }
 
 /** Git's arguments that write a record. */
-export function recording(branch: string, { start, refs }: BaseRecord): string[] {
-  return ["config", "--replace-all", `branch.${branch}.cdshBase`, [...(start ? [start] : []), ...refs].join(" ")];
+export function recording(branch: string, { start, refs, landedAs }: BaseRecord): string[] {
+  const words = [start, ...refs, landedAs && `landed:${landedAs}`].filter(Boolean);
+  return ["config", "--replace-all", `branch.${branch}.cdshBase`, words.join(" ")];
 }

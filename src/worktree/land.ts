@@ -138,7 +138,7 @@ async function tryToLand(
     if (commitOf(root, HEADS + into) !== from) return false;
     target = targetCheckout(into, checkout, finisher);
     shareSubmoduleCommits(checkout, target);
-    advanceChildren(new Branches(commonDirectory), branch);
+    advanceChildren(new Branches(commonDirectory), branch, result);
     const spared = target ? occupiedNames(target, from, result) : [];
     writeJournal(checkout, Object.assign(journal, { result, spared }));
     endChange = await beginChange({ ...landing, target }, finisher);

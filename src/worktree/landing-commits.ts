@@ -8,7 +8,7 @@ import { listed } from "../collision/others.ts";
 import { CdshError } from "../system/errors.ts";
 import { counted, printable, suggestedWord } from "../system/text.ts";
 import { isAncestor } from "./branches.ts";
-import { type Standing, standingsOf } from "./standing.ts";
+import { lackingStarts, type Standing, standingsOf } from "./standing.ts";
 
 // Which commits a landing brings, and where it puts them.
 
@@ -87,8 +87,7 @@ export async function routeOf(
   const remote = printable(shortName(upstream ?? ""));
   if (onto !== from && !isAncestor(commonDirectory, from, onto))
     throw new CdshError(`${branch} holds commits of ${remote}, and ${shown} has diverged from those.\n${pull}`);
-  const strays = standing.strayForks.map((tip) => ({ tip, targets: [onto] }));
-  const lacking = (strays.length > 0 ? await distancesOf(reader, strays) : []).filter((each) => !each?.mergedInto);
+  const lacking = await lackingStarts(reader, standing, base, [onto]);
   if (lacking.length > 0 && standing.hasFooting)
     throw new CdshError(`${branch} builds on work that ${remote} has and ${shown} lacks.\n${pull}`);
   const work = await withoutMergedStart(reader, standing, onto);
@@ -99,7 +98,7 @@ export async function routeOf(
     work,
     skipped: own.length - work.own.length,
     needsRebase: forks.length > 1 || forks[0] !== onto,
-    leftOut: new Set(lacking.flatMap((each) => each?.own.map(({ id }) => id) ?? [])).size,
+    leftOut: new Set(lacking.flatMap((each) => each.own.map(({ id }) => id))).size,
   };
 }
 

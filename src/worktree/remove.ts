@@ -22,6 +22,7 @@ import { counted, printable, suggestedWord, toBytes } from "../system/text.ts";
 import { NotSaved } from "../undo/open-call.ts";
 import { deleted, type OwnCommand, recordOwnCommand } from "../undo/own-command.ts";
 import type { GitStep } from "../undo/timeline/record.ts";
+import { commitOf } from "./branches.ts";
 import {
   checkoutNamed,
   checkoutsAround,
@@ -330,7 +331,7 @@ export function deleteBranch(commonDirectory: string, { branch, tip, into }: Mer
   const branches = new Branches(commonDirectory);
   if (branches.local.get(branch)?.tip !== tip) return null;
   const { refs } = branches.recordFor(into, null);
-  const children = advanceChildren(branches, branch, refs);
+  const children = advanceChildren(branches, branch, commitOf(commonDirectory, into) ?? tip, refs);
   // Git itself refuses one that another checkout has.
   const options = { asUser: true, isSheltered: true };
   if (askGit(commonDirectory, ["branch", "--quiet", "-D", "--", branch], options) === null) return null;

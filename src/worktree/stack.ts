@@ -10,14 +10,25 @@ export function writeRecord(commonDirectory: string, branch: string, record: Bas
   return askGit(commonDirectory, recording(branch, record), { isSheltered: true }) !== null;
 }
 
-/** Before a branch is rewritten or deleted: what its children have taken from it since their start is not theirs. */
-export function advanceChildren(branches: Branches, branch: string, refs?: string[]): string[] {
+/**
+ * Before a branch is rewritten or deleted, once `landedAs` has its work. What its children have taken from it since their
+ * start is not theirs. Returns the children.
+ */
+export function advanceChildren(branches: Branches, branch: string, landedAs: string, refs?: string[]): string[] {
   const { commonDirectory } = branches;
+  const isInBranch = (commit?: string | null): boolean =>
+    !!commit && isAncestor(commonDirectory, commit, HEADS + branch);
   return branches.childrenOf(branch).filter((child) => {
     const record = branches.records.get(child) as BaseRecord;
     const shared = askGit(commonDirectory, ["merge-base", HEADS + child, HEADS + branch]);
     const isLater = shared !== null && (record.start === null || !isAncestor(commonDirectory, shared, record.start));
-    return writeRecord(commonDirectory, child, { start: isLater ? shared : record.start, refs: refs ?? record.refs });
+    const start = isLater ? shared : record.start;
+    const hasLanded = isInBranch(start) || isInBranch(record.landedAs);
+    return writeRecord(commonDirectory, child, {
+      start,
+      refs: refs ?? record.refs,
+      landedAs: hasLanded ? landedAs : record.landedAs,
+    });
   });
 }
 

@@ -32,14 +32,10 @@ export async function standingsOf(
   const bases = subjects.map(({ checkout }) => branches.baseOf(checkout.branch));
   const comparisons = subjects.map((subject, at) => comparisonOf(subject, bases[at] as Base, branches));
   const distances = await distancesOf(reader, comparisons);
-  const strays = distances.flatMap((distance, at) =>
-    (distance?.strayForks ?? []).map((tip) => ({ at, tip, targets: comparisons[at]?.targets ?? [] })),
-  );
-  const footings = strays.length > 0 ? await distancesOf(reader, strays) : [];
   const standings: (Standing | null)[] = [];
   for (const [at, distance] of distances.entries()) {
     const [base, { checkout, into }] = [bases[at] as Base, subjects[at] as Subject];
-    const lacking = strays.filter((stray, index) => stray.at === at && !footings[index]?.mergedInto);
+    const lacking = distance ? await lackingStarts(reader, distance, base, comparisons[at]?.targets ?? []) : [];
     const standing = distance && { ...distance, base, hasFooting: lacking.length === 0 };
     if (standing?.own.length === 0 && standing.hasFooting) standing.mergedInto ??= comparisons[at]?.targets[0] ?? null;
     // The user may have reset the base, and left these commits to the branch.
@@ -51,6 +47,24 @@ export async function standingsOf(
     standings.push(standing);
   }
   return standings;
+}
+
+/** The commits that the branch stands on and whose work the targets lack, each as a branch of its own. */
+export async function lackingStarts(
+  reader: Reader,
+  { strayForks }: Distance,
+  base: Base,
+  targets: string[],
+): Promise<Distance[]> {
+  if (strayForks.length === 0) return [];
+  const tips = [base.landedAs ?? "", ...strayForks];
+  const [landed, ...strays] = await distancesOf(
+    reader,
+    tips.map((tip) => ({ tip, targets })),
+  );
+  return strays.flatMap((stray) =>
+    !stray || stray.mergedInto || (landed?.mergedInto && stray.tip === base.start) ? [] : stray,
+  );
 }
 
 /** As messages and lists name it. Null for the main checkout's own branch, and for a base that was deleted unmerged. */

@@ -51,6 +51,14 @@ test("a stacked branch follows when its base lands as one commit", () => {
   expect(titles(box, "main")).toEqual(["upper", "lower", "files"]);
 });
 
+test("it does so too when the base has since rewritten the lines that it started on", () => {
+  const { box } = stacked();
+  box.work("lower", "echo 3 > lower; git commit -qam review");
+  box.done("land", "lower", "--yes", "--squash");
+  expect(box.done("land", "upper", "--yes")).not.toContain("left out");
+  expect(box.user("cat lower; ls upper")).toBe("3\nupper");
+});
+
 test.each([true, false])("a base that git has deleted gives way only if it was merged (%p)", (isMerged) => {
   const { box } = stacked();
   box.user(`${isMerged ? "git merge -q lower;" : ""} git worktree remove ${box.pool}/lower; git branch -qD lower`);

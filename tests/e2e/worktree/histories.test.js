@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { cleanUp } from "../../support/scratch.js";
 import { Work } from "../../support/work.js";
 
 // The oracle knows nothing of patches. Each branch writes only its own slots: lines of a file that all share, and files of
@@ -96,9 +97,10 @@ class World extends Work {
   }
 }
 
-test("nothing is called merged whose work is missing, and a target gains exactly the own commits' work", () => {
+test("nothing is called merged whose work is missing, and a target gains exactly the own commits' work", async () => {
   const seen = { merged: 0, landed: 0, refused: 0 };
-  const check = ({ isStacked, first, steps, order, squashes }) => {
+  const check = async ({ isStacked, first, steps, order, squashes }) => {
+    await cleanUp();
     const world = new World(isStacked);
     for (const each of first) world.play({ ...each, branch: "low" });
     world.places.high = world.enter("high", "--from", world.bases.high, { env: { CDSH_SESSION: null } }).tree;
@@ -117,7 +119,7 @@ test("nothing is called merged whose work is missing, and a target gains exactly
       if (code === 0 && branch === "low") world.bases.high = "main";
     }
   };
-  fc.assert(fc.property(history, check), { numRuns: Number(process.env.CDSH_TEST_HISTORIES ?? 10) });
+  await fc.assert(fc.asyncProperty(history, check), { numRuns: Number(process.env.CDSH_TEST_HISTORIES ?? 10) });
   if (process.env.CDSH_TEST_HISTORIES) console.log(seen);
   expect(seen.landed).toBeGreaterThan(seen.refused);
 }, 3_600_000);
