@@ -128,22 +128,18 @@ function checkDestinations({ transfers }: Journal): void {
 function describeChanges(journal: Journal, record: SessionRecord | null, storage: Storage | null): string[] {
   const { followers, guards, transfers } = journal;
   const place = transfers[0] ? `, to ${printable(transfers[0].to)}` : "";
-  const guard =
-    guards.length > 0 ? ["Guard: what it allowed in the old workspace, it allows in the new one instead."] : [];
+  const hasHost = journal.host !== null;
   return [
-    storage
-      ? `Storage: ${storage.title}'s stored conversation moves${place}.`
-      : "Storage: there is no stored conversation to move; only cdsh's record changes.",
+    storage && `Storage: ${storage.title}'s stored conversation moves${place}.`,
     record?.override && !journal.renamed
       ? "Directory: commands start in the new workspace, not where the last cd went."
       : "Directory: commands start in the new workspace.",
-    "Sandbox: the host's sandbox root becomes the new workspace, in place of the old one.",
-    "Instructions and skills: the host loads the new workspace's project instructions and skills.",
-    followers.length > 0
-      ? `Subagents: ${followers.length} ${followers.length === 1 ? "moves" : "move"} along; forks stay.`
-      : "Subagents: new ones start in the new workspace; forks stay.",
-    ...guard,
-  ];
+    hasHost && "Sandbox: if the host has one, its root becomes the new workspace.",
+    hasHost && "Instructions and skills: the host loads the new workspace's project instructions and skills.",
+    followers.length > 0 &&
+      `Subagents: ${followers.length} ${followers.length === 1 ? "moves" : "move"} along; forks stay.`,
+    guards.length > 0 && "Guard: what it allowed in the old workspace, it allows in the new one instead.",
+  ].filter((line) => typeof line === "string");
 }
 
 function unknownSession(id: string, storage: Storage | null): CdshError {

@@ -1,6 +1,7 @@
 import { HOSTS } from "../hosts/index.ts";
 import { ID_VARIABLES, isBoundName } from "../session/identity.ts";
 import { CdshError } from "../system/errors.ts";
+import { isDirectory } from "../system/files.ts";
 import { suggestedWord } from "../system/text.ts";
 import { PROGRESS_VARIABLE } from "../worktree/progress.ts";
 import { linesFrom } from "./data/watch.ts";
@@ -26,9 +27,7 @@ export interface Result {
 }
 
 export async function runDeed(deed: CommandDeed, { directory, isDry, signal, onText }: Run): Promise<Result> {
-  // As the user, and not as a session that this screen was opened on.
-  const env: NodeJS.ProcessEnv = { ...process.env, [PROGRESS_VARIABLE]: "1" };
-  for (const [variable] of ID_VARIABLES) delete env[variable];
+  const env = { ...usersEnvironment(), [PROGRESS_VARIABLE]: "1" };
   const argv = [process.execPath, ...argumentsFor(deed, isDry ? "--dry-run" : "--yes")];
   const child = Bun.spawn(argv, { cwd: directory, env, stderr: "pipe", detached: true, signal, killSignal: "SIGINT" });
   const output = child.stdout.text();
@@ -39,6 +38,13 @@ export async function runDeed(deed: CommandDeed, { directory, isDry, signal, onT
     onText?.([...said, ...(progress ? [progress] : [])].join("\n"));
   }
   return { hasSucceeded: (await child.exited) === 0, output: (await output).trimEnd(), messages: said.join("\n") };
+}
+
+/** Without the id of a session that this screen was opened on. */
+export function usersEnvironment(): NodeJS.ProcessEnv {
+  const env = { ...process.env };
+  for (const [variable] of ID_VARIABLES) delete env[variable];
+  return env;
 }
 
 function argumentsFor(deed: CommandDeed, consent: string): string[] {
@@ -59,6 +65,10 @@ function argumentsFor(deed: CommandDeed, consent: string): string[] {
 export function resumeCommand({ id, host, workspace }: SessionSummary): string {
   const entry = HOSTS.find(({ name }) => name === host);
   if (!entry) throw new CdshError("no host that cdsh knows keeps this session's conversation.");
+  if (!isDirectory(workspace))
+    throw new CdshError(
+      "its workspace is gone. Undo the removal, or give it another with ^O on a directory of its history.",
+    );
   const { byId, unknown } = entry.resume;
   const words = byId === undefined || isBoundName(id) ? unknown : byId + suggestedWord(id);
   return `cd ${suggestedWord(workspace)} && ${entry.launch ? "cdsh run -- " : ""}${entry.name} ${words}`;

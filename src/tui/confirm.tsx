@@ -1,6 +1,7 @@
 import type { Outcome, RunRelocation } from "../relocate/engine.ts";
 import type { RelocationPlan } from "../relocate/plan.ts";
 import { decline } from "../relocate/relocation.ts";
+import { readRecord } from "../session/store.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { type Dialog, type DialogEvent, reduceDialog } from "./dialog.ts";
 import { Screen } from "./screen.tsx";
@@ -15,6 +16,7 @@ const TYPE_AHEAD_TURNS = 4;
 export async function confirm(terminal: Terminal, plan: RelocationPlan, run: RunRelocation): Promise<Outcome | null> {
   const ending = Promise.withResolvers<Outcome | null>();
   const home = displayedHome();
+  const title = readRecord(plan.id)?.adapter.title;
   let dialog: Dialog | null = { phase: "planning", session: plan.id, target: plan.to, requestId: plan.requestId };
   const screen = new Screen(terminal, {
     extent: "any",
@@ -23,7 +25,7 @@ export async function confirm(terminal: Terminal, plan: RelocationPlan, run: Run
   });
 
   function draw(): void {
-    screen.draw(dialog?.plan && <DialogView dialog={dialog} size={screen.largestSize} home={home} />);
+    screen.draw(dialog?.plan && <DialogView dialog={dialog} title={title} size={screen.largestSize} home={home} />);
   }
 
   function dispatch(event: DialogEvent): void {

@@ -5,8 +5,10 @@ import { isInsideCommand, isInsideOwnCommand } from "../session/identity.ts";
 import { changeDirectory } from "../session/move.ts";
 import { findSession, type Session } from "../session/session.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
+import { isDirectory, isExecutable, realPath } from "../system/files.ts";
+import { findRealShell } from "../system/real-shell.ts";
 import { forgetEnded, refuseAgent, toggleGuard } from "./actions.ts";
-import { type CommandDeed, resumeCommand, runDeed } from "./commands.ts";
+import { type CommandDeed, resumeCommand, runDeed, usersEnvironment } from "./commands.ts";
 import { carryOut } from "./confirm.tsx";
 import type { Surveyor } from "./data/surveyor.ts";
 import type { WorkFeed } from "./data/work-feed.ts";
@@ -52,7 +54,10 @@ export class Performer {
       case "exit":
         return this.leave(effect.choice);
       case "resume":
+        await this.refuseIfDead([effect.session.workspace]);
         return this.leave({ line: resumeCommand(effect.session) });
+      case "shell":
+        return this.openShell(effect.directory);
       case "explain":
         // Not awaited: it changes nothing, and the user may leave the question before it answers.
         return void this.explain(effect.deed as CommandDeed);
@@ -72,6 +77,18 @@ export class Performer {
     if (!("session" in deed)) return this.loop.screen.uninterrupted(() => this.runCommand(deed));
     if (deed.type === "move") return this.leave(deed);
     return deed.type === "toggle" ? this.toggle(deed.session) : this.change(deed.type, deed.session);
+  }
+
+  private async openShell(directory: string): Promise<void> {
+    refuseAgent();
+    await this.refuseIfDead([directory]);
+    if (!isDirectory(directory)) throw new CdshError("that directory no longer exists.");
+    const { SHELL = "" } = process.env;
+    const isUsable = isExecutable(SHELL) && realPath(SHELL) !== realPath(process.execPath);
+    const env = { ...usersEnvironment(), PWD: directory };
+    await this.loop.screen.lendTo([isUsable ? SHELL : findRealShell(null).path], { cwd: directory, env });
+    this.loop.work.refresh();
+    this.loop.poll();
   }
 
   private async explain(deed: CommandDeed): Promise<void> {

@@ -14,7 +14,7 @@ const QUERY_LIMIT = 1024;
 /** All of the TUI's behaviour. It touches nothing: what must be done outside comes back as an effect. */
 export function reduce(state: State, event: Event): Step {
   const [next, effect] = step(state, event);
-  return [scrolled(next.diffTop !== null && hasLostRow(next) ? { ...next, diffTop: null } : next), effect];
+  return [scrolled(next.pager !== null && hasLostRow(next) ? { ...next, pager: null } : next), effect];
 }
 
 function step(state: State, event: Event): Step {
@@ -89,7 +89,9 @@ function inDialog(state: State, event: DialogEvent): Step {
 
 function pressed(state: State, key: Key): Step {
   const worksAnywhere = "action" in key && ["quit", "land", "undo"].includes(key.action);
-  if (state.diffTop !== null && !worksAnywhere) return inPager(state, state.diffTop, key);
+  const takesText = state.pager === null ? state.query !== "" : state.pager.mode === "searching";
+  if ("text" in key && key.typed && key.text === "!" && !takesText) return openingShell(pinned(state));
+  if (state.pager !== null && !worksAnywhere) return inPager(state, state.pager, key);
   if ("action" in key) return acted(state, key.action);
   const isCommand = key.typed && state.query === "";
   if (isCommand && key.text === "?") return [{ ...state, showsKeys: true }];
@@ -170,7 +172,7 @@ function switched(state: State, view: View): State {
   if (view === from) return state;
   const leftAt = { ...state.leftAt, [from]: rowsOf(state)[selectedIndex(state)]?.key };
   const [checkout, session] = [checkoutInHand(state)?.checkout, sessionInHand(state)];
-  const next: State = { ...state, view, leftAt, query: "", selected: null, top: 0, diffTop: null };
+  const next: State = { ...state, view, leftAt, query: "", selected: null, top: 0, pager: null };
   if (view === "sessions") return { ...next, selected: session?.id ?? leftAt.sessions ?? null };
   if (view === "history") {
     const focus = session?.id ?? (from === "work" ? null : state.focus);
@@ -192,7 +194,8 @@ function switched(state: State, view: View): State {
 function accepted(state: State, row: Row | undefined): Step {
   const { view, onlyPrints } = state;
   if (row === undefined) return [state];
-  if (view === "changes" || (view === "work" && !onlyPrints)) return [{ ...state, selected: row.key, diffTop: 0 }];
+  if (view === "changes" || (view === "work" && !onlyPrints))
+    return [{ ...state, selected: row.key, pager: { top: 0, search: "", mode: "reading" } }];
   if (view === "sessions" && !onlyPrints) return [switched(state, "history")];
   const [{ directory }, session, message] = [row, sessionInHand(state), obstacle(state, row)];
   if (message !== null) return [{ ...state, message }];
@@ -219,6 +222,13 @@ function relocating(state: State, row: Row | undefined): Step {
   if (message !== null) return [{ ...state, message }];
   const request = session.relocation?.target === row.directory ? session.relocation : null;
   return planning(state, session.owner, row.directory, request?.requestId ?? null);
+}
+
+function openingShell(state: State): Step {
+  const row = rowsOf(state)[selectedIndex(state)];
+  const message = row && obstacle(state, row);
+  if (!row || message) return [{ ...state, message: message ?? null }];
+  return [state, { type: "shell", directory: row.directory }];
 }
 
 function planning(state: State, session: string, target: string, requestId: string | null): Step {

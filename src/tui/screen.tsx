@@ -1,6 +1,8 @@
+import { closeSync, openSync } from "node:fs";
 import { constants } from "node:os";
+import { isatty } from "node:tty";
 import chalk from "chalk";
-import { type Instance, render, useInput, usePaste } from "ink";
+import { type Instance, render, useApp, useInput, usePaste } from "ink";
 import type { ReactNode } from "react";
 import { exitWith } from "../system/stdio.ts";
 import { type Key, keysOf, pasted } from "./keys.ts";
@@ -21,12 +23,15 @@ export interface ScreenOptions {
   onResize(size: Size): void;
 }
 
+type App = { current: ReturnType<typeof useApp> | null };
+
 /** Ink on the terminal device. The terminal is put back however the process ends. */
 export class Screen {
   private readonly terminal: Terminal;
   private readonly options: ScreenOptions;
   private readonly isAlternate: boolean;
   private instance: Instance | undefined;
+  private readonly app: App = { current: null };
   private isHolding = false;
   private heldSignal: NodeJS.Signals | undefined;
 
@@ -58,7 +63,11 @@ export class Screen {
 
   draw(view: ReactNode): void {
     const { input, output } = this.terminal;
-    const tree = <Keyboard onKey={this.options.onKey}>{view}</Keyboard>;
+    const tree = (
+      <Keyboard onKey={this.options.onKey} app={this.app}>
+        {view}
+      </Keyboard>
+    );
     if (this.instance) {
       this.instance.rerender(tree);
       return;
@@ -90,6 +99,20 @@ export class Screen {
       this.isHolding = false;
       if (this.heldSignal) this.signalled(this.heldSignal);
     }
+  }
+
+  /** Gives the terminal to a program until that ends. It blocks, so that no key meant for the program is read here. */
+  async lendTo(argv: string[], options: { cwd: string; env: NodeJS.ProcessEnv }): Promise<void> {
+    const device = openSync("/dev/tty", "r+");
+    try {
+      await this.app.current?.suspendTerminal(() => {
+        this.terminal.input.setRawMode(false);
+        Bun.spawnSync(argv, { ...options, stdio: [isatty(0) ? 0 : device, device, device] });
+      });
+    } finally {
+      closeSync(device);
+    }
+    this.resized();
   }
 
   get isInterrupted(): boolean {
@@ -142,7 +165,8 @@ export class Screen {
   };
 }
 
-function Keyboard({ onKey, children }: { onKey: (key: Key) => void; children: ReactNode }): ReactNode {
+function Keyboard({ onKey, app, children }: { onKey: (key: Key) => void; app: App; children: ReactNode }): ReactNode {
+  app.current = useApp();
   useInput((input, key) => keysOf(input, key).forEach(onKey));
   usePaste((text) => onKey(pasted(text)));
   return children;

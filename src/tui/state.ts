@@ -66,6 +66,14 @@ export interface Learned {
   diff: { query: DiffQuery; lines: string[]; fault?: string } | null;
 }
 
+export interface PagerState {
+  /** The first row on screen. */
+  top: number;
+  search: string;
+  /** `searching`: the search is being typed. `choosing`: the arrows go through the files. */
+  mode: "reading" | "searching" | "choosing";
+}
+
 export interface State extends Listing, Learned {
   view: View;
   /** The session that the user named on the command line. */
@@ -75,8 +83,8 @@ export interface State extends Listing, Learned {
   /** By a checkout's root. */
   holdings: ReadonlyMap<string, Holdings>;
   changesOf: ChangeScope | null;
-  /** The first line on screen, while the selected row's diff fills it. */
-  diffTop: number | null;
+  /** Set while the selected row's diff fills the screen. */
+  pager: PagerState | null;
   question: Question | null;
   /** The row that was selected when each view was left. */
   leftAt: Partial<Record<View, string>>;
@@ -120,6 +128,7 @@ export type Choice = { session: string; directory: string } | { line: string };
 export type Effect =
   | { type: "exit"; choice: Choice | null }
   | { type: "resume"; session: SessionSummary }
+  | { type: "shell"; directory: string }
   | { type: "plan"; dialog: Dialog }
   | DialogEffect
   | QuestionEffect;
@@ -141,7 +150,7 @@ export function initialState(
     changesOf: null,
     changes: null,
     diff: null,
-    diffTop: null,
+    pager: null,
     question: null,
     leftAt: {},
     focus,
@@ -171,6 +180,8 @@ const CHROME = 4;
 /** From this width on, a diff stands beside its list. */
 const WIDE = 150;
 const LIST_SHARE = 0.55;
+const LIST_COLUMNS = 66;
+const FILE_COLUMNS = 40;
 
 export interface Layout {
   hasHeadings: boolean;
@@ -186,7 +197,7 @@ export function layoutOf({ view, size: { columns, rows }, checkouts, changes }: 
   const hasHeadings = view !== "history" && rows >= 9;
   const room = Math.max(rows - CHROME - Number(hasHeadings), 1);
   const hasDiff = view === "work" || view === "changes";
-  const listColumns = hasDiff && columns >= WIDE ? Math.round(columns * LIST_SHARE) : columns;
+  const listColumns = hasDiff && columns >= WIDE ? Math.max(LIST_COLUMNS, Math.round(columns / 3)) : columns;
   // A short list leaves its room to the diff.
   const listed = view === "work" ? checkouts.length : (changes?.length ?? 0);
   const wanted = hasDiff ? Math.min(Math.max(listed, 3), Math.round(room * LIST_SHARE)) : room - 5;
@@ -200,9 +211,9 @@ export function layoutOf({ view, size: { columns, rows }, checkouts, changes }: 
   };
 }
 
-/** Between the title and the footer. */
-export function pagerRows({ size }: State): number {
-  return Math.max(size.rows - 2, 1);
+/** The rows between the title and the footer, and the columns that the list of files leaves. */
+export function pagerLayout({ size: { rows, columns } }: State): { rows: number; diffColumns: number } {
+  return { rows: Math.max(rows - 2, 1), diffColumns: columns >= WIDE ? columns - FILE_COLUMNS : columns };
 }
 
 /** A path that is being typed in the history view. */

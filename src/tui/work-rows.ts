@@ -56,9 +56,9 @@ const buildCheckouts = remembering((checkouts: Listed[], sessions: SessionSummar
 const buildChanges = remembering((changes: ChangeSummary[] | null, sessions: SessionSummary[]): ChangeRow[] => {
   const byId = new Map(sessions.map((session) => [session.id, session]));
   return (changes ?? []).map((change) => {
-    const { id, session, directory, command, files } = change;
+    const { id, session, directory, command, files, prompt = "" } = change;
     const author = displayed(session === null ? "you" : (byId.get(session)?.title ?? session));
-    const text = [displayed(command), author, ...files.map(displayed)].join(" ");
+    const text = [displayed(command), author, displayed(prompt), ...files.map(displayed)].join(" ");
     return { key: String(id), directory, change, author, text };
   });
 });

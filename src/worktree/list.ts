@@ -1,6 +1,6 @@
 import { Branches, shortName } from "../checkout/bases.ts";
 import { trustedCheckoutAt } from "../checkout/checkout.ts";
-import { GitFailure, git } from "../checkout/git.ts";
+import { GitFailure, git, items } from "../checkout/git.ts";
 import { type Listed, type Operation, tipOf } from "../checkout/listing.ts";
 import type { Reader } from "../checkout/reader.ts";
 import { diffSince, uncommittedIn } from "../checkout/uncommitted.ts";
@@ -25,6 +25,13 @@ export interface Holdings {
   state: Operation | "missing" | "unreachable" | "unreadable" | "locked" | null;
 }
 
+export interface Review {
+  /** The newest of its own commits, newest first. */
+  commits: { id: string; author: string; message: string }[];
+  patch: Buffer;
+}
+
+const COMMITS_LISTED = 200;
 const AT_ONCE = 6;
 /** After this long, the next checkout is asked without waiting for a slow one. */
 const PATIENCE_MS = 500;
@@ -89,7 +96,7 @@ export async function holdingsOf(
 }
 
 /** All that a checkout holds beyond its base: its own commits, and what is uncommitted. `flags` are `git diff`'s. */
-export async function diffOf(checkout: Listed, flags: string[] = []): Promise<Buffer> {
+export async function reviewOf(checkout: Listed, flags: string[]): Promise<Review> {
   using reader = readerOf(checkout.commonDirectory);
   const { changed, state } = await filesOf(reader, checkout);
   if (changed === null) throw new CdshError(`${printable(checkout.root)} is ${state}.\nSee \`cdsh worktree list\`.`);
@@ -97,7 +104,14 @@ export async function diffOf(checkout: Listed, flags: string[] = []): Promise<Bu
   const tip = tipOf({ ...checkout, branch: null });
   const [standing] = await standingsOf(reader, new Branches(checkout.commonDirectory), [{ checkout, tip }]);
   const base = standing?.fork ?? git(checkout.commonDirectory, ["hash-object", "-t", "tree", "--stdin"]).trim();
-  return Buffer.from(await diffSince(reader, checkout, base, flags), "latin1");
+  const ids = standing?.own.slice(0, COMMITS_LISTED).map(({ id }) => `${id}\n`) ?? [];
+  const log = ["log", "-z", "--no-walk=unsorted", "--stdin", "--format=%H%n%an%n%B"];
+  const entries = ids.length > 0 ? items(await reader.run(log, { input: ids.join(""), encoding: "utf8" })) : [];
+  const commits = entries.map((entry) => {
+    const [id = "", author = "", ...message] = entry.split("\n");
+    return { id, author, message: message.join("\n") };
+  });
+  return { commits, patch: Buffer.from(await diffSince(reader, checkout, base, flags), "latin1") };
 }
 
 /** The word for a list. A new branch is merged too, but has nothing to show for it. */

@@ -33,7 +33,7 @@ const action = pick("accept", "back", "quit", "up", "down", "page-up", "page-dow
   "erase-all", "switch-view", "relocate", "relocate", "review", "review", "complete", "guard", "remove", "left", "right",
   "right", "land", "undo", "resume");
 const text = fc.record({
-  text: pick("y", "y", "n", "-", "+", "s", "]", "?", ".", "a", " ", "/", "語", "🙂"),
+  text: pick("y", "y", "n", "-", "+", "s", "]", "f", "!", "?", ".", "a", " ", "/", "語", "🙂"),
   typed: pick(true, true, false),
 });
 const facts = pick(
@@ -53,8 +53,8 @@ const checkouts = fc.uniqueArray(path).map((roots) =>
   })),
 );
 const holdings = pick(
-  { changed: 12, ahead: 1, behind: 200, merged: true, state: null },
-  { changed: null, ahead: null, behind: null, merged: false, state: "missing" },
+  { changed: 12, ahead: 1, behind: 200, base: "\x1b語", unpushed: 2, mergedInto: "origin/\x1b", state: null },
+  { changed: null, ahead: null, behind: null, base: null, unpushed: null, mergedInto: null, state: "missing" },
 );
 const changes = fc.uniqueArray(fc.nat(9)).map((ids) =>
   ids.map((number) => ({

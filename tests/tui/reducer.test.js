@@ -124,7 +124,7 @@ test("every state draws within its window, with no control character and the way
     expect(Math.max(...lines.map((line) => Bun.stringWidth(line)))).toBeLessThanOrEqual(columns);
     expect(lines.length).toBeLessThanOrEqual(state.dialog || state.question ? Math.max(rows, 6) : rows);
     if (!state.dialog && !state.question && !state.message && !state.showsKeys)
-      expect(lines.at(-1)).toContain(state.diffTop === null ? "esc quit" : "esc back");
+      expect(lines.at(-1)).toContain(state.pager === null ? "esc quit" : "esc back");
   };
   fc.assert(fc.property(start, events, draws), { numRuns: 250, seed: 1 });
 });

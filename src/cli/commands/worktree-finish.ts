@@ -15,7 +15,7 @@ import { print, tell, writeTo } from "../../system/stdio.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import { checkoutNamed, checkoutsAround, type Finisher } from "../../worktree/finishing.ts";
 import type { Leftover } from "../../worktree/leftover-branch.ts";
-import { diffOf, type Holdings, holdingsOf, mergedLabel } from "../../worktree/list.ts";
+import { type Holdings, holdingsOf, mergedLabel, reviewOf } from "../../worktree/list.ts";
 import {
   CONSENT_OPTIONS,
   type Command,
@@ -59,7 +59,10 @@ const diff = defineCommand({
   builder: (parser) =>
     parser.positional("branch", BRANCH).option("stat", { type: "boolean", describe: "Only the files, with counts" }),
   handler: async (options) => {
-    const patch = await diffOf(checkoutNamed(finisherOf(options), options.branch), options.stat ? ["--stat"] : []);
+    const { patch } = await reviewOf(
+      checkoutNamed(finisherOf(options), options.branch),
+      options.stat ? ["--stat"] : [],
+    );
     writeTo(1, isatty(1) ? forTerminal(patch.toString()) : patch);
   },
 });

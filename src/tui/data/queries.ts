@@ -12,7 +12,8 @@ import { diffLines } from "../../undo/show/diff.ts";
 import { Reach } from "../../undo/show/reach.ts";
 import { fileLines, gitCommand, remarksOn, shownCommand, shownPath } from "../../undo/show/wording.ts";
 import { type Change, changedFiles } from "../../undo/timeline/changes.ts";
-import { diffOf, type Holdings, holdingsOf } from "../../worktree/list.ts";
+import { type Holdings, holdingsOf, reviewOf } from "../../worktree/list.ts";
+import { COMMIT_MARK, MESSAGE_MARK } from "../diff-text.ts";
 
 // The helper process's side. Whatever starts git or touches a checkout is asked here, where no key waits for it.
 
@@ -50,7 +51,7 @@ export interface Answers {
 export const CHANGES_LISTED = 500;
 const FILES_NAMED = 20;
 const DIFF_LINES = 20_000;
-const LINE_LENGTH = 1000;
+const LINE_LENGTH = 10_000;
 
 export async function answerQuery(query: Query): Promise<void> {
   const say = (answer: Answers[keyof Answers]): void => print(JSON.stringify(answer));
@@ -114,10 +115,19 @@ function summaryOf(change: Change, reach: Reach): ChangeSummary {
 async function workLines(repository: string, root: string): Promise<string[]> {
   const checkout = listCheckouts(repository).find((each) => each.root === root);
   if (!checkout) throw new CdshError("the repository no longer lists this worktree.");
-  const text = (await diffOf(checkout, ["--stat=76", "--patch"])).toString();
+  const { commits, patch } = await reviewOf(checkout, ["--stat=76", "--patch"]);
+  const text = patch.toString();
+  const log = commits.flatMap(({ id, author, message }) => {
+    const [title, ...body] = message.trim().split("\n");
+    return [
+      `${COMMIT_MARK}${id.slice(0, 7)} ${title} (${author})`,
+      ...body.filter(Boolean).map((line) => `${MESSAGE_MARK}        ${line}`),
+    ];
+  });
   // Object ids, and a name that the next two lines repeat, would take the room of what has changed.
   const shown = text.replace(/(?<=\n)(diff --git .*\n(?=index .*\n--- )|index .*\n)/g, "");
-  return text === "" ? [] : shown.trimEnd().split("\n", DIFF_LINES + 1);
+  const lines = text === "" ? [] : shown.trimEnd().split("\n", DIFF_LINES + 1);
+  return [...log, ...(log.length > 0 ? [""] : []), ...lines];
 }
 
 function* changeLines(change: Change): Generator<string> {
@@ -137,6 +147,8 @@ function* changeLines(change: Change): Generator<string> {
 }
 
 function bounded(all: Iterable<string>, command: string): string[] {
-  const lines = [...Iterator.from(all).take(DIFF_LINES + 1)].map((line) => line.slice(0, LINE_LENGTH).toWellFormed());
+  const lines = [...Iterator.from(all).take(DIFF_LINES + 1)].map((line) =>
+    (line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH)}…` : line).toWellFormed(),
+  );
   return lines.length > DIFF_LINES ? lines.with(-1, `# \`${command}\` shows the rest.`) : lines;
 }

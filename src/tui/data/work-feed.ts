@@ -58,8 +58,8 @@ export class WorkFeed {
   }
 
   follow(state: State): void {
-    const { view, repository, checkouts, facts, holdings, changesOf, diff, diffTop } = state;
-    const isWork = view === "work" && repository !== null && diffTop === null;
+    const { view, repository, checkouts, facts, holdings, changesOf, diff, pager } = state;
+    const isWork = view === "work" && repository !== null && pager === null;
     const isDead = (root: string): boolean =>
       facts.has(root) ? facts.get(root) === "slow" : holdings.get(root)?.state === "unreachable";
     const roots = checkouts.map(({ root }) => root);
@@ -73,7 +73,7 @@ export class WorkFeed {
 
     // A change's diff is final, and one that is being read must hold still.
     const wanted = diffInHand(state);
-    const isSettled = Bun.deepEquals(diff?.query, wanted) && (wanted?.kind === "change-diff" || diffTop !== null);
+    const isSettled = Bun.deepEquals(diff?.query, wanted) && (wanted?.kind === "change-diff" || pager !== null);
     this.diff.want(isSettled || (wanted?.kind === "work-diff" && isDead(wanted.root)) ? null : wanted);
   }
 

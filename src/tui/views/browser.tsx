@@ -7,9 +7,9 @@ import { clipped, displayedPath, gap, type Span, span, spread, widthOf } from ".
 import { allCheckoutRows, nameOf } from "../work-rows.ts";
 import { Changes } from "./changes.tsx";
 import { DialogView } from "./dialog.tsx";
-import { Pager } from "./diff.tsx";
 import { History } from "./history.tsx";
 import { type Hint, hintLine, Lines, rule, titled } from "./lines.tsx";
+import { Pager } from "./pager.tsx";
 import { QuestionView } from "./question.tsx";
 import { Sessions } from "./sessions.tsx";
 import { Work } from "./work.tsx";
@@ -21,7 +21,7 @@ const TABS_FROM = 70;
 
 // biome-ignore format: one view a line
 const HINTS: Record<View, Hint[]> = {
-  work: [["enter", "diff"], ["?", "keys"], ["←→", "views"], ["^L", "land"], ["^X", "remove"], ["+", "new"], ["^Y", "resume"]],
+  work: [["enter", "diff"], ["?", "keys"], ["←→", "views"], ["^L", "land"], ["^X", "remove"], ["!", "shell"], ["+", "new"], ["^Y", "resume"]],
   changes: [["enter", "diff"], ["?", "keys"], ["←→", "views"], ["^Z", "undo"]],
   sessions: [["enter", "history"], ["?", "keys"], ["←→", "views"], ["-", "back"], ["^F", "guard"], ["^X", "forget"], ["^Y", "resume"]],
   history: [["enter", "go there"], ["?", "keys"], ["←→", "views"], ["-", "back"], ["^O", "make it the workspace"]],
@@ -39,15 +39,21 @@ export function Browser({ state, dialogSize }: { state: State; dialogSize: Size 
   const { setCursorPosition } = useCursor();
   const typed = [span("> ", "accent"), ...clipped([span(state.query)], columns - 4, "tail")];
   setCursorPosition(
-    state.dialog || state.question || state.showsKeys || state.diffTop !== null
-      ? undefined
-      : { x: widthOf(typed), y: 0 },
+    state.dialog || state.question || state.showsKeys || state.pager !== null ? undefined : { x: widthOf(typed), y: 0 },
   );
-  if (state.dialog) return <DialogView dialog={state.dialog} size={dialogSize} home={state.home} />;
+  const asker = state.sessions.find(({ id }) => id === state.dialog?.session);
+  if (state.dialog)
+    return <DialogView dialog={state.dialog} title={asker?.title} size={dialogSize} home={state.home} />;
   if (state.question) return <QuestionView question={state.question} size={dialogSize} home={state.home} />;
   if (state.showsKeys) return <KeyList view={state.view} size={dialogSize} />;
-  if (state.diffTop !== null)
-    return <Pager state={state} title={checkoutInHand(state)?.name ?? changeInHand(state)?.change.command ?? ""} />;
+  if (state.pager !== null)
+    return (
+      <Pager
+        state={state}
+        pager={state.pager}
+        title={checkoutInHand(state)?.name ?? changeInHand(state)?.change.command ?? ""}
+      />
+    );
   const Body = BODIES[state.view];
   const prompt = state.query === "" ? [...typed, span("type to filter", "quiet")] : typed;
   const footer = state.message === null ? hintLine(hintsFor(state), columns) : [span(`  ${state.message}`, "warning")];
@@ -134,15 +140,16 @@ const KEYS: [key: string, meaning: string, views?: View[]][] = [
   ["text", "filter the rows; ^W erases a word, and ^U all"],
   ["↑ ↓", "select"],
   ["← →", "go to the next view, of the selected row"],
-  ["enter", "show the diff", ["work", "changes"]],
+  ["enter", "show the diff; there / searches, and f lists the files", ["work", "changes"]],
   ["enter", "open the session's history", ["sessions"]],
   ["enter", "move the session to the directory", ["history"]],
   ["./ ../ / ~/", "type a path; tab completes it", ["history"]],
-  ["^L", "land the branch on the main checkout's", ["work"]],
+  ["^L", "land the branch on its base", ["work"]],
   ["^X", "remove the worktree", ["work"]],
   ["+", "make a worktree", ["work"]],
   ["^Z", "undo the change", ["changes"]],
   ["^Z", "list its changes, to undo one", ["work", "sessions", "history"]],
+  ["!", "open your shell in its directory, and come back"],
   ["^Y", "leave, and print the command that resumes its conversation"],
   ["-", "move its session to the previous directory"],
   ["^F", "let its session write only in its checkout, or clear that guard"],

@@ -16,6 +16,8 @@ const COLUMNS: Column[] = [
   { heading: "WHEN", least: 4, most: 4, rank: 3 },
 ];
 
+const PROMPT: Column = { heading: "PROMPT", least: 14, most: 50, rank: 1.5 };
+
 const KINDS = [
   ["added", "+", "good"],
   ["changed", "~", "warning"],
@@ -28,13 +30,26 @@ export function Changes({ state }: { state: State }): ReactElement {
   const chosen = rows[selectedIndex(state, rows)];
   if (!chosen) return <Panes state={state} list={paragraph(whyNone(state), "quiet", listColumns - 2)} about={[]} />;
   const visible = rows.slice(state.top, state.top + listRows);
-  const cells = visible.map((row) => cellsOf(row, state, row === chosen));
-  const { command, undoneBy } = chosen.change;
+  const hasPrompts = rows.some(({ change }) => change.prompt !== undefined);
+  const columns = hasPrompts ? [PROMPT, ...COLUMNS] : COLUMNS;
+  const cells = visible.map((row, at) => [
+    ...(hasPrompts ? [promptCell(row, visible[at - 1])] : []),
+    ...cellsOf(row, state, row === chosen),
+  ]);
+  const { command, undoneBy, prompt } = chosen.change;
   const about = [
     [span(command, "strong")],
+    ...(prompt === undefined ? [] : [[span("for the prompt: ", "quiet"), span(prompt)]]),
     ...(undoneBy === null ? [] : [[span(`Change ${undoneBy} has undone it.`)]]),
   ];
-  return <Panes state={state} list={tableLines(COLUMNS, cells, visible.indexOf(chosen), listColumns)} about={about} />;
+  return <Panes state={state} list={tableLines(columns, cells, visible.indexOf(chosen), listColumns)} about={about} />;
+}
+
+/** A prompt heads the changes that were made for it. */
+function promptCell({ change }: ChangeRow, above: ChangeRow | undefined): Span[] {
+  if (change.prompt === undefined) return [];
+  const isSame = above?.change.prompt === change.prompt && above.change.session === change.session;
+  return [isSame ? span("│", "quiet") : span(change.prompt, "branch")];
 }
 
 function whyNone({ changesOf, changes }: State): string {

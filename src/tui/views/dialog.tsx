@@ -8,6 +8,8 @@ import { type Hint, hintLine, Lines, paragraph } from "./lines.tsx";
 
 interface Props {
   dialog: Dialog;
+  /** The conversation's. */
+  title?: string | null;
   size: Size;
   home: string;
 }
@@ -22,10 +24,10 @@ const ENDINGS: Record<Ending["kind"], [mark: string, tone: Tone, border: string]
   failed: ["✗", "danger", "red"],
 };
 
-export function DialogView({ dialog, size, home }: Props): ReactElement {
+export function DialogView({ dialog, title, size, home }: Props): ReactElement {
   const width = innerWidth(size);
   const colour = dialog.ending ? ENDINGS[dialog.ending.kind][2] : "cyan";
-  const [head, body] = [headLines(dialog, width, home), bodyLines(dialog, width, home)];
+  const [head, body] = [headLines(dialog, title ?? dialog.session, width, home), bodyLines(dialog, width, home)];
   return <Frame head={head} body={body} hints={hintsFor(dialog)} colour={colour} size={size} />;
 }
 
@@ -64,8 +66,8 @@ function fittedLines(head: Span[][], body: Span[][], foot: Span[][], height: num
   return [...head, ...(body.length <= room ? body : room > 0 ? cut : []), ...foot];
 }
 
-function headLines({ session, target, requestId, plan }: Dialog, width: number, home: string): Span[][] {
-  const name = clipped([span(session, "strong")], Math.max(width - 34, 8));
+function headLines({ target, requestId, plan }: Dialog, title: string, width: number, home: string): Span[][] {
+  const name = clipped([span(title, "strong")], Math.max(width - 34, 8));
   const path = (label: string, directory: string, tone: Tone): Span[] => [
     span(`  ${label.padEnd(6)}`, "quiet"),
     ...clipped([span(displayedPath(directory, home), tone)], width - 8, "tail"),

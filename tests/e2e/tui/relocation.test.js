@@ -28,7 +28,7 @@ async function review(options) {
 
 test("relocate shows from, to and what changes, and y moves", async () => {
   const terminal = await ask(scratch.other);
-  expect(terminal.text).toMatch(/from +~\/ws .*\n.*to +~\/other [\s\S]*Storage[\s\S]*Sandbox/);
+  expect(terminal.text).toMatch(/from +~\/ws .*\n.*to +~\/other [\s\S]*Directory/);
   terminal.type("y");
   expect(await terminal.finished()).toEqual({ code: 0, stdout: "" });
   expect(terminal.text).toStartWith("the prompt\ncdsh: relocated one to");
@@ -109,7 +109,7 @@ test("Ctrl-O on a row queues the move during a turn, whose end carries it out", 
   const terminal = new CdshTerminal(scratch, ["ui"]);
   await terminal.see("● ~/ws/sub");
   terminal.type(KEY.ctrl("o"));
-  await terminal.see(/middle of a turn[\s\S]*Subagents[\s\S]*y queue it/);
+  await terminal.see(/middle of a turn[\s\S]*Directory[\s\S]*y queue it/);
   terminal.type("y");
   await terminal.see("Queued");
   expect(scratch.status()).toMatchObject({ workspace: scratch.ws, relocation: { state: "queued" } });

@@ -64,6 +64,48 @@ test("Enter shows a worktree's diff, which scrolls, and cannot drive the termina
   await terminal.see("1/2");
 });
 
+test("a branch's commits, files and long lines can be read, and searched", async () => {
+  for (const name of ["one", "two"])
+    box.write(`tree/${name}`, `${"filler\n".repeat(30)}${"x".repeat(76)}Needle ${name}\n`);
+  box.write("tree/picture", "\0");
+  inTree("add", ".");
+  inTree("commit", "-qm", "Trim the name\n\nSpaces broke the login.");
+  const terminal = await open();
+  terminal.type("fix");
+  await terminal.see(/base main.*Trim the name \(test\)/s);
+  terminal.type(KEY.enter);
+  await terminal.see("Spaces broke the login.");
+  terminal.type(`/needle${KEY.enter}`);
+  await terminal.see(/xNee\n ↳dle one.*match 1\/2/s);
+  terminal.type("n");
+  await terminal.see(/─ fix +two.*↳dle two.*match 2\/2/s);
+  terminal.type(`f${KEY.up}${KEY.up}`);
+  await terminal.see(/ {2}one\n▌ picture\n {2}two/);
+  terminal.type(KEY.enter);
+  await terminal.see(/─ fix +picture.*Binary files/s);
+});
+
+test("! opens the user's shell in the worktree, and comes back", async () => {
+  const terminal = await open({ env: { SHELL: "/bin/sh", PS1: "ready> " } });
+  terminal.type(`${KEY.down}!`);
+  await terminal.see("ready>");
+  terminal.type("touch made; exit\r");
+  await terminal.see(/Worktrees of ws.*fix +1/s);
+  terminal.type(KEY.escape);
+  expect([(await terminal.finished()).code, existsSync(`${tree}/made`)]).toEqual([130, true]);
+});
+
+test("Ctrl-Y prints no way into a worktree that has gone", async () => {
+  const event = { hook_event_name: "UserPromptSubmit", session_id: "a", cwd: tree, prompt: "Fix it" };
+  box.ok("hook", "claude", { cwd: tree, stdin: JSON.stringify(event), env: { CDSH_SESSION: null } });
+  box.git("worktree", "remove", tree);
+  const terminal = await open();
+  terminal.type(KEY.ctrl("r"));
+  await terminal.see("Fix it");
+  terminal.type(KEY.ctrl("y"));
+  await terminal.see("Its workspace is gone");
+});
+
 test("landing shows its plan, and only a y lands", async () => {
   commit(tree, "a", "work\n");
   const terminal = await open();
