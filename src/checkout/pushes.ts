@@ -12,18 +12,15 @@ export interface PushedBranch {
 const HEADS = "refs/heads/";
 const COMMITS_NAMED = 200;
 
-/** What a push would replace. `default` is a push with no refspec. */
+/** What a push would replace. `default` is a push with no refspec, and `forced-by-setting` the part of one that `remote.NAME.push` forces. */
 export function pushedBranches(
   checkout: Checkout,
   named: string | undefined,
-  refspecs: string[] | "default" | "all",
+  refspecs: string[] | "default" | "forced-by-setting" | "all",
 ): PushedBranch[] {
   const { root } = checkout;
   const current = branchOf(checkout);
-  const settings = settingsOf(
-    root,
-    "^(push\\.default|remote\\.pushdefault|remote\\..*\\.push|branch\\..*\\.(pushremote|remote|merge))$",
-  );
+  const settings = settingsOf(root, "^(push\\.default|remote\\.pushdefault|branch\\..*\\.(pushremote|remote|merge))$");
   const ofBranch = (name: string | null, key: string): string | undefined => settings.get(`branch.${name}.${key}`);
   const remote =
     named ??
@@ -33,8 +30,11 @@ export function pushedBranches(
     "origin";
   const mode = settings.get("push.default");
   const locals = askGit(root, ["for-each-ref", "--format=%(refname:lstrip=2)", HEADS])?.split("\n") ?? [];
-  const usual = settings.get(`remote.${remote}.push`) ?? (mode === "matching" ? ":" : "HEAD");
-  const given = refspecs === "all" ? [":"] : refspecs === "default" ? [usual] : refspecs;
+  const configured = items(askGit(root, ["config", "-z", "--get-all", `remote.${remote}.push`], { asUser: true }));
+  const usual = configured.length > 0 ? configured : [mode === "matching" ? ":" : "HEAD"];
+  const given = Array.isArray(refspecs)
+    ? refspecs
+    : { all: [":"], default: usual, "forced-by-setting": configured.filter((each) => each.startsWith("+")) }[refspecs];
   return given
     .map((refspec) => refspec.replace(/^\+/, ""))
     .flatMap((refspec) =>

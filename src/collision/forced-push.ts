@@ -29,7 +29,7 @@ function forcedBy({ remote, refspecs, force, every }: Push, checkout: Checkout):
   if (remote === null || force === "checked-lease") return [];
   const isForced = force !== "no" || every === "ref";
   if (every) return isForced ? pushedBranches(checkout, remote, "all") : [];
-  if (refspecs.length === 0) return isForced ? pushedBranches(checkout, remote, "default") : [];
+  if (refspecs.length === 0) return pushedBranches(checkout, remote, isForced ? "default" : "forced-by-setting");
   // A word that the text does not settle is most often the current branch's name.
   const forced = refspecs.map((refspec) => refspec ?? "HEAD").filter((refspec) => isForced || refspec.startsWith("+"));
   return forced.length > 0 ? pushedBranches(checkout, remote, forced) : [];

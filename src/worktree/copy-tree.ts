@@ -15,8 +15,8 @@ const BATCH_FILES = 800;
 const BATCH_BYTES = 48_000;
 const MOST_COPIERS = 8;
 
-/** Both keep modes and times, and clone the data where the file system can. */
-const COPY = isLinux ? "cp -RPp --reflink=auto" : "cp -RPpc";
+/** All keep modes and times. The first clones the data where the file system can; on macOS it fails elsewhere. */
+const COPIERS = isLinux ? ["cp -RPp --reflink=auto"] : ["cp -RPpc", "cp -RPp"];
 
 export interface Copy {
   source: string;
@@ -51,7 +51,7 @@ export async function copyTrees(copy: Copy): Promise<boolean> {
   const batches = (function* () {
     for (const folder of copy.folders) yield* cut(copy, folder, opened, true);
   })();
-  let [files, started, isLate] = [0, 0, false];
+  let [files, started, chosen, isLate] = [0, 0, 0, false];
   // A loop that ends early closes the generator, which stops the others after their current batch.
   const copier = async (): Promise<void> => {
     for (const batch of batches) {
@@ -60,9 +60,15 @@ export async function copyTrees(copy: Copy): Promise<boolean> {
         isLate = started++ > 0 && performance.now() > deadline;
         if (isLate) return;
         mkdirSync(below(staging, batch.folder), { recursive: true });
-        if (isResumed)
-          for (const name of batch.names) rmSync(below(staging, batch.folder + name), { recursive: true, force: true });
-        await copyBatch(source, staging, batch);
+        for (let isClean = !isResumed; ; isClean = false) {
+          for (const name of isClean ? [] : batch.names)
+            rmSync(below(staging, batch.folder + name), { recursive: true, force: true });
+          const way = chosen;
+          const failure = await copyBatch(COPIERS[way] as string, source, staging, batch);
+          if (failure === null) break;
+          if (way + 1 === COPIERS.length) throw new CdshError(failure);
+          chosen = way + 1;
+        }
         appendFileSync(log, `${key}\n`);
       }
       files += batch.files;
@@ -109,10 +115,15 @@ function* cut(copy: Copy, folder: string, opened: Set<string>, isTop = false): G
   return 0;
 }
 
-/** The names go through `xargs`, since an argument that we pass ourselves must be UTF-8. */
-async function copyBatch(source: string, staging: string, { folder, names }: Batch): Promise<void> {
+/** The names go through `xargs`, since an argument that we pass ourselves must be UTF-8. Returns why it failed. */
+async function copyBatch(
+  command: string,
+  source: string,
+  staging: string,
+  { folder, names }: Batch,
+): Promise<string | null> {
   const paths = [...names.map((name) => `${toBytes(source)}/${folder}${name}`), `${toBytes(staging)}/${folder}`];
-  const child = Bun.spawn(["xargs", "-0", "-x", "-n", String(paths.length), ...COPY.split(" ")], {
+  const child = Bun.spawn(["xargs", "-0", "-x", "-n", String(paths.length), ...command.split(" ")], {
     cwd: "/",
     // The system's own programs: a project's folders may come first on the user's PATH.
     env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
@@ -121,5 +132,5 @@ async function copyBatch(source: string, staging: string, { folder, names }: Bat
     stderr: "pipe",
   });
   const [words, status] = await Promise.all([child.stderr.text(), child.exited]);
-  if (status !== 0) throw new CdshError(words.split("\n")[0] || `cp ended with status ${status}`);
+  return status === 0 ? null : words.split("\n")[0] || `cp ended with status ${status}`;
 }

@@ -44,6 +44,7 @@ class World extends Work {
     this.touched = new Set();
     /** The values that the base had, and has replaced with one of its own. */
     this.replaced = new Set();
+    this.copied = new Set();
     this.serial = 0;
   }
 
@@ -78,7 +79,9 @@ class World extends Work {
     if (kind === "commit" && this.set(branch, slot, clears ? EMPTY : value)) this.touched.add(slot);
     if (kind === "squash") this.attempt(base, `git merge --squash ${branch} && git commit -m squashed`);
     if (kind === "pick") this.attempt(base, `git cherry-pick -x $(${own} | tail -${at + 1} | head -1)`);
-    if (kind === "merge") this.attempt(base, `git merge --no-ff --no-edit ${branch}`);
+    if (kind === "squash" || kind === "pick") this.copied.add(branch);
+    // On top of a copy, git's own merge keeps what the branch has since taken back.
+    if (kind === "merge" && !this.copied.has(branch)) this.attempt(base, `git merge --no-ff --no-edit ${branch}`);
     if (kind === "update") this.attempt(branch, `git merge --no-edit ${base}`);
     // The branch under a stack is not rewritten: git itself would then take its old commits for the upper one's.
     if (kind === "rebase" && this.bases.high !== branch) this.attempt(branch, `git rebase ${base}`);
