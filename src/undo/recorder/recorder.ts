@@ -170,6 +170,7 @@ class Recorder {
       this.nextAudit = Date.now() + (Date.now() - began) * AUDIT_PAUSE;
       if (isPruningDue(this.limit)) prune(this.limit, pause);
     });
+    Bun.gc(true);
   }
 
   private announce(): void {

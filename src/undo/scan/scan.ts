@@ -45,7 +45,7 @@ interface ReadFolder {
 /** The kernel stamps files by a clock that ticks every few milliseconds, and some file systems only by the second. */
 const tickAt = (time: number): number => (time % 1000 === 0 ? 2000 : 25);
 /** Files are saved this many at a time, which bounds the memory of a first scan. */
-const BATCH = 4096;
+const BATCH = 4000;
 
 /** Brings some folders of a tree up to date, in place, and lists how they differed. */
 export class Scan {
@@ -103,7 +103,11 @@ export class Scan {
     if (!hasSameNames && names === null) return false;
     this.visited.add(folder);
     this.read(folder, { name: ".", stamp, isRecent: this.isRecent(stamp) }, names, () => isCompared, asksAgain);
-    if (this.unsaved.length >= BATCH || this.unfinished.length >= BATCH) this.finish();
+    if (this.unsaved.length >= BATCH || this.unfinished.length >= BATCH) {
+      this.finish();
+      // The runtime would let a first scan's garbage grow to several times the tree.
+      Bun.gc(true);
+    }
     return true;
   }
 

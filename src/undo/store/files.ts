@@ -10,12 +10,13 @@ export const DISK_BLOCK = 4096;
 let grown = 0;
 
 /** A reader never sees a part of the file. */
-export function writeWhole(path: string, ...pieces: (string | Uint8Array)[]): void {
+export function writeWhole(path: string, content: string | Uint8Array | Generator<string | Uint8Array>): void {
   const fs = nodeFs();
   const temporary = inStore("tmp", uniqueName());
   const descriptor = withFolderOf(temporary, () => fs.openSync(temporary, "wx", 0o600));
   try {
-    for (const piece of pieces) fs.writeFileSync(descriptor, piece);
+    for (const piece of typeof content === "string" || content instanceof Uint8Array ? [content] : content)
+      fs.writeFileSync(descriptor, piece);
     leaveToOwner(temporary);
     withFolderOf(path, () => fs.renameSync(temporary, path));
   } catch (error) {

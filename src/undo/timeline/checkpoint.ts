@@ -92,6 +92,7 @@ class Checkpoint {
     );
 
     const ids = this.calls.map((call) => this.settle(call, place, onEnd));
+    if (end.length > 0) snapshot.commit(0);
     if (start)
       this.open({
         ...start,

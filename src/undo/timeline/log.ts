@@ -36,7 +36,7 @@ export function appendRecords(root: string, records: LogRecord[]): void {
 }
 
 export function replaceRecords(root: string, records: Iterable<LogRecord>): void {
-  writeWhole(timelineFile(root, "log"), [...linesOf(records)].join(""));
+  writeWhole(timelineFile(root, "log"), linesOf(records));
 }
 
 function* linesOf(records: Iterable<LogRecord>): Generator<string> {

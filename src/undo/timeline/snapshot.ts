@@ -44,6 +44,11 @@ interface FileMark {
 
 /** Reading files again costs about as much as writing a snapshot of this many times their size. */
 const READ_COST = 4;
+/** A snapshot is written in pieces of about this size. */
+const PIECE = 256 << 10;
+
+// The types lack the second argument, which goes on from an earlier piece's checksum.
+const crc32: (bytes: Uint8Array, earlier?: number) => number = Bun.hash.crc32;
 
 export class Snapshot {
   readonly root: string;
@@ -89,18 +94,13 @@ export class Snapshot {
     if (this.debt * READ_COST > this.file.size) this.save();
   }
 
-  /** Before the log is written anew, and when a recorder ends. */
-  saveIfBehind(): void {
-    if (this.debt > 0 || this.head.log.size !== this.log.size) this.save();
-  }
-
   save(): void {
     this.log = this.markOf("log");
     this.head.log = this.log;
-    const bytes = encodeSnapshot(this.head, this.tree);
-    writeWhole(timelineFile(this.root, "snapshot"), bytes);
-    noteGrowth(Math.max(0, bytes.length - this.file.size));
+    const { size } = this.file;
+    writeWhole(timelineFile(this.root, "snapshot"), encodeSnapshot(this.head, this.tree));
     [this.file, this.debt] = [this.markOf("snapshot"), 0];
+    noteGrowth(Math.max(0, this.file.size - size));
   }
 
   private markOf(name: "snapshot" | "log"): FileMark {
@@ -110,13 +110,25 @@ export class Snapshot {
 }
 
 /** A line of JSON, padded to whole words, then the listings, then a checksum of all that. */
-function encodeSnapshot(head: SnapshotHead, tree: Tree): Buffer {
+function* encodeSnapshot(head: SnapshotHead, tree: Tree): Generator<Buffer> {
   const json = JSON.stringify(head);
-  const line = Buffer.from(`${json}${" ".repeat(3 - (Buffer.byteLength(json) % 4))}\n`);
-  const listings = tree.values().map((each) => new Uint8Array(each.buffer, each.byteOffset, each.byteLength));
-  const bytes = Buffer.concat([line, ...listings, Buffer.alloc(4)]);
-  bytes.writeUInt32LE(Bun.hash.crc32(bytes.subarray(0, -4)), bytes.length - 4);
-  return bytes;
+  let [pieces, length, checksum]: [Uint8Array[], number, number] = [
+    [Buffer.from(`${json}${" ".repeat(3 - (Buffer.byteLength(json) % 4))}\n`)],
+    0,
+    0,
+  ];
+  const flush = (): Buffer => {
+    const bytes = Buffer.concat(pieces);
+    [pieces, length, checksum] = [[], 0, crc32(bytes, checksum)];
+    return bytes;
+  };
+  for (const { buffer, byteOffset, byteLength } of tree.values()) {
+    pieces.push(new Uint8Array(buffer, byteOffset, byteLength));
+    length += byteLength;
+    if (length > PIECE) yield flush();
+  }
+  yield flush();
+  yield Buffer.from(Uint32Array.of(checksum).buffer);
 }
 
 function decodeSnapshot(file: Buffer | null): { head: SnapshotHead; tree: Tree } | null {
@@ -127,7 +139,7 @@ function decodeSnapshot(file: Buffer | null): { head: SnapshotHead; tree: Tree }
 /** Null when the file is damaged. */
 export function splitSnapshot(file: Buffer): { head: unknown; words: Uint32Array } | null {
   const bytes = file.byteOffset % 4 === 0 ? file : Buffer.from(new Uint8Array(file).buffer);
-  if (bytes.length < 8 || Bun.hash.crc32(bytes.subarray(0, -4)) !== bytes.readUInt32LE(bytes.length - 4)) return null;
+  if (bytes.length < 8 || crc32(bytes.subarray(0, -4)) !== bytes.readUInt32LE(bytes.length - 4)) return null;
   const start = bytes.indexOf("\n") + 1;
   const words = new Uint32Array(bytes.buffer, bytes.byteOffset + start, (bytes.length - start) / 4 - 1);
   return { head: JSON.parse(bytes.toString("utf8", 0, start)), words };
