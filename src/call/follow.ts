@@ -3,8 +3,10 @@ import { changesDirectory, endsInCd, isLone, literalTarget, nameOf } from "../sc
 import type { SimpleCommand, Word } from "../script/parser.ts";
 import type { Follow } from "../session/config.ts";
 import { sessionPosition } from "../session/directory.ts";
+import { hashedName } from "../session/locations.ts";
 import { alreadyThereHint } from "../session/move.ts";
 import { isAlias } from "../session/session.ts";
+import { folderOfSession } from "../session/state-folder.ts";
 import { realPath } from "../system/files.ts";
 import { PATH_LIMIT, resolve } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
@@ -68,9 +70,17 @@ function visitRemark(commands: SimpleCommand[], start: Call, follow: Follow): st
   const isNew = visited !== null && real === null && cds.at(-1) !== first;
   if (visited !== null && real === null && !isNew) return null;
   const isWorthSaying = hasClosingCd || isChecked || isNew || (real !== null && isInAnotherCheckout(real, home));
-  return isWorthSaying
-    ? `${visited === null ? "that directory" : printable(visited)} is only visited; ${staysLine(start)}`
-    : null;
+  if (!isWorthSaying) return null;
+  const line = `${visited === null ? "that directory" : printable(visited)} is only visited; ${staysLine(start)}`;
+  return visited === null ? line : ifNew(start, line);
+}
+
+/** A model that keeps visiting a place has understood, and pays for every repeat. */
+function ifNew({ session }: Call, line: string): string | null {
+  const [said, name] = [folderOfSession(session.id, "visits"), hashedName(line)];
+  if (said.modifiedAt(name) !== null) return null;
+  said.touch(name);
+  return line;
 }
 
 /** From a linked worktree, any way out counts, also one that the text does not settle. */

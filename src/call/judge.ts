@@ -1,6 +1,6 @@
 import { type Checkout, findCheckout, isLinked } from "../checkout/checkout.ts";
-import { watchBranch } from "../collision/changed-branch.ts";
 import { arrivalLines } from "../collision/others.ts";
+import { seenIn } from "../collision/seen-branch.ts";
 import { checkCommand } from "../guard/check.ts";
 import { fenceOf } from "../guard/fence.ts";
 import type { Effect } from "../script/effects.ts";
@@ -31,7 +31,10 @@ export async function judge(intent: Intent, hasArrived: boolean): Promise<string
       callId: intent.hostCall?.id,
       isDenied: Boolean(denial),
     });
-  } else watchBranch(session.record, directory, effects.length > 0);
+  } else {
+    const checkout = findCheckout(directory);
+    if (checkout) seenIn(session.record, checkout);
+  }
   return [...lines, ...(collision ? [collision] : hasArrived ? arrivalLines(session.record) : [])];
 }
 

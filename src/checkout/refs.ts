@@ -1,6 +1,6 @@
 import { stat } from "../system/files.ts";
 import { type Checkout, smallFile } from "./checkout.ts";
-import { askGit, items } from "./git.ts";
+import { askGit } from "./git.ts";
 import { branchOf } from "./repository.ts";
 
 const COMMIT_ID = /^[0-9a-f]{40,64}$/;
@@ -38,19 +38,11 @@ export function divergence({ root }: Checkout, other: string): { ahead: string[]
   return lines === null ? null : { ahead: marked("<").map((line) => line.slice(1)), behind: marked(">").length };
 }
 
-export interface HeadMove {
-  commit: string;
-  /** In whole seconds. */
-  at: number;
-  /** Such as `commit (amend): Fix a typo`. */
-  reason: string;
-}
-
-/** The latest entries of the checkout's reflog, oldest first. */
-export function headMoves({ root }: Checkout): HeadMove[] {
-  const flags = ["-g", "-z", `-${LOG_LIMIT}`, "--no-show-signature", "--date=unix", "--format=%H %gd %gs"];
-  return items(askGit(root, ["log", ...flags, "HEAD", "--"]))
-    .map((line) => /^(\w+) \S+\{(\d+)\} (.*)/s.exec(line) ?? [])
-    .map(([, commit = "", at, reason = ""]) => ({ commit, at: Number(at), reason }))
-    .reverse();
+/** The commits that HEAD was last at, newest first. */
+export function recentHeads({ root }: Checkout, count: number): string[] {
+  return (
+    askGit(root, ["rev-list", "--walk-reflogs", `--max-count=${count}`, "HEAD", "--"])
+      ?.split("\n")
+      .filter(Boolean) ?? []
+  );
 }

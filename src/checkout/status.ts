@@ -1,8 +1,10 @@
+import { copyFileSync, rmSync } from "node:fs";
+import { uniqueName } from "../system/atomic.ts";
 import { pathBelow, resolve } from "../system/paths.ts";
 import { type ByteString, toText } from "../system/text.ts";
 import type { Checkout } from "./checkout.ts";
-import { withFilterlessGit } from "./filterless.ts";
-import { items } from "./git.ts";
+import { type Git, withFilterlessGit } from "./filterless.ts";
+import { items, listOf } from "./git.ts";
 
 export interface DirtyFile {
   /** From the checkout's root. It ends in a slash for an ignored folder, and for another repository. */
@@ -14,14 +16,38 @@ export interface DirtyFile {
   inIndex?: string;
 }
 
+export interface StatusOptions {
+  withIgnored?: boolean;
+  /** Also the files that git is told to assume unchanged, as all are with `core.ignoreStat`. A discard overwrites them. */
+  withAssumed?: boolean;
+}
+
+const BYTES = { encoding: "latin1" } as const;
 const TRACKED = /^1 (.)(.) \S+ \d+ \d+ \d+ (\w+) (\w+) (.*)/s;
 const UNMERGED = /^u (?:\S+ ){9}(.*)/s;
 
 /** One `git status`, which runs no filter and takes no lock. `folder` is a private one for its use. */
-export function dirtyFiles(checkout: Checkout, folder: string, withIgnored: boolean): DirtyFile[] {
+export function dirtyFiles(
+  checkout: Checkout,
+  folder: string,
+  { withIgnored, withAssumed }: StatusOptions = {},
+): DirtyFile[] {
   const flags = ["--porcelain=v2", "-z", "--no-renames", "--ignore-submodules", "--untracked-files=all"];
   const args = ["--no-optional-locks", "status", ...flags, ...(withIgnored ? ["--ignored=matching"] : [])];
-  return items(withFilterlessGit(checkout, folder, (git) => git(args, { encoding: "latin1" }))).map(dirtyFileOf);
+  const status = (git: Git): string => {
+    const listed = withAssumed ? items(git(["ls-files", "-v", "-z"], BYTES)) : [];
+    const assumed = listed.filter((line) => line.startsWith("h ")).map((line) => line.slice(2));
+    if (assumed.length === 0) return git(args, BYTES);
+    const variables = { GIT_INDEX_FILE: `${folder}/index-${uniqueName()}` };
+    try {
+      copyFileSync(`${checkout.gitDirectory}/index`, variables.GIT_INDEX_FILE);
+      git(["update-index", "--no-assume-unchanged", "-z", "--stdin"], { ...BYTES, variables, input: listOf(assumed) });
+      return git(args, { ...BYTES, variables });
+    } finally {
+      rmSync(variables.GIT_INDEX_FILE, { force: true });
+    }
+  };
+  return items(withFilterlessGit(checkout, folder, status)).map(dirtyFileOf);
 }
 
 function dirtyFileOf(line: string): DirtyFile {

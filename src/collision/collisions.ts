@@ -4,13 +4,14 @@ import { FILES, hashedName } from "../session/locations.ts";
 import { folderOfSession } from "../session/state-folder.ts";
 import { forgetStop, SAME_CALL_RUNS, stopOnce } from "../session/stop-once.ts";
 import { CdshError } from "../system/errors.ts";
-import { afterEffects, changedBranch, lookAtBranch } from "./changed-branch.ts";
+import { changedBranch } from "./changed-branch.ts";
 import type { Collision, Judged } from "./collision.ts";
-import { amendedCommit, noteCommits } from "./commits.ts";
+import { amendedCommit } from "./commits.ts";
 import { forcedPush } from "./forced-push.ts";
 import { strayWrites } from "./other-checkout.ts";
 import { borrowedPackages } from "./packages.ts";
 import { changedProjectCommand } from "./project-commands.ts";
+import { noteBranchSeen } from "./seen-branch.ts";
 import { movedElsewhere, removalsIn, removedCheckout, switchedBranch } from "./shared-checkout.ts";
 import { foreignStash } from "./stash.ts";
 
@@ -59,10 +60,7 @@ export async function judgeCollisions(call: JudgedCall): Promise<string | null> 
     collisions.filter(({ facts }) => facts.length === 0),
   ];
   const line = [verdictOn(call, harms), ...remarks.map(({ message }) => message)].filter(Boolean).join("\n") || null;
-  for (const [checkout, its] of groups) {
-    lookAtBranch(record, checkout, (seen) => afterEffects(seen, its));
-    noteCommits(record, checkout, its);
-  }
+  for (const [checkout, its] of groups) noteBranchSeen(record, checkout, its);
   return line;
 }
 

@@ -2,24 +2,24 @@ import { type Checkout, findCheckout, findTrustedCheckout } from "../checkout/ch
 import { divergence } from "../checkout/refs.ts";
 import { branchOf, checkoutsOf } from "../checkout/repository.ts";
 import { type Effect, effectsOfKind, type Rewrite } from "../script/effects.ts";
-import { isKin, othersIn, recordOf } from "../session/presence.ts";
+import { othersIn } from "../session/presence.ts";
 import type { SessionRecord } from "../session/record.ts";
 import { isDirectory, linkTarget, realPath } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import type { Collision, Judged } from "./collision.ts";
-import { makersOfCommits } from "./commits.ts";
 import { namesOf, OWN_WORKTREE } from "./others.ts";
+import { isOwnMove, refMovesIn } from "./ref-moves.ts";
 
 // Another live session is in the checkout.
 
-export function switchedBranch({ record }: Judged, checkout: Checkout, effects: Effect[]): Collision[] {
+export async function switchedBranch(call: Judged, checkout: Checkout, effects: Effect[]): Promise<Collision[]> {
   const moves = effectsOfKind(effects, "switch", "write-history", "drop-ref");
   const mayHarm = moves.some((effect) => effect.kind !== "write-history" || effect.rewrite);
-  const others = mayHarm ? othersIn(checkout.root, record) : [];
+  const others = mayHarm ? othersIn(checkout.root, call.record) : [];
   if (others.length === 0) return [];
   const branch = branchOf(checkout);
-  const harmOf = (effect: (typeof moves)[number], at: number): string | false => {
+  const harmOf = async (effect: (typeof moves)[number], at: number): Promise<string | false> => {
     if (effect.kind === "switch") return (effect.to.length !== 1 || effect.to[0] !== branch) && "switch the branch";
     const rewrite: Rewrite | false | undefined =
       effect.kind === "write-history"
@@ -29,29 +29,23 @@ export function switchedBranch({ record }: Judged, checkout: Checkout, effects: 
     const followsCommit = moves.slice(0, at).some((each) => each.kind === "write-history" && each.isCommit);
     if (!rewrite || rewrite.how === "amend" || (followsCommit && /^(HEAD|@)[~^]1?$/.test(rewrite.base ?? "")))
       return false;
-    return rewriteHarm(record, checkout, rewrite, others);
+    return rewriteHarm(call, checkout, rewrite);
   };
   for (const [at, effect] of moves.entries()) {
-    const harm = harmOf(effect, at);
+    const harm = await harmOf(effect, at);
     if (harm) return [inUse(effect, `${harm} in`, checkout.root, others, OWN_WORKTREE)];
   }
   return [];
 }
 
 /** A session may take back, or replay, commits of its own. */
-function rewriteHarm(
-  record: SessionRecord,
-  checkout: Checkout,
-  { how, base }: Rewrite,
-  others: SessionRecord[],
-): string | false {
+async function rewriteHarm(call: Judged, checkout: Checkout, { how, base }: Rewrite): Promise<string | false> {
   const apart = base === null || base.startsWith("-") ? undefined : divergence(checkout, base);
   if (apart === undefined) return "move the branch";
   if (apart === null || (how === "rebase" && apart.behind === 0)) return false;
-  const makers = apart.ahead.length > 0 ? makersOfCommits(checkout, [record, ...others]) : null;
-  const isOwn = (maker: string | undefined): boolean =>
-    maker !== undefined && (isKin(record, maker) || recordOf(maker) === null);
-  const foreign = apart.ahead.find((commit) => !isOwn(makers?.get(commit)));
+  const moves = apart.ahead.length > 0 ? await refMovesIn(call, checkout) : [];
+  const own = new Set(moves.filter((move) => isOwnMove(call, move)).flatMap(({ commits = [] }) => commits));
+  const foreign = apart.ahead.find((commit) => !own.has(commit));
   if (foreign)
     return `${how === "reset" ? "drop" : "rewrite"} ${foreign.slice(0, 7)}, which this session did not commit,`;
   return how === "reset" && apart.behind > 0 && "move the branch";

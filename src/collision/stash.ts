@@ -3,9 +3,9 @@ import { branchOf, checkoutsOf, stashBranches } from "../checkout/repository.ts"
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { othersIn } from "../session/presence.ts";
 import { printable } from "../system/text.ts";
-import { lookAtBranch } from "./changed-branch.ts";
 import type { Collision, Judged } from "./collision.ts";
 import { namesOf } from "./others.ts";
+import { seenIn } from "./seen-branch.ts";
 
 /** All checkouts of a repository share one stack of stashes. */
 export function foreignStash({ record }: Judged, checkout: Checkout, effects: Effect[]): Collision[] {
@@ -21,7 +21,7 @@ export function foreignStash({ record }: Judged, checkout: Checkout, effects: Ef
   )) {
     const branch = branchOf(other);
     // A session may carry its own changes from one checkout to another.
-    if (branch === null || !taken.includes(branch) || lookAtBranch(record, other).stashedOn?.includes(branch)) continue;
+    if (branch === null || !taken.includes(branch) || seenIn(record, other).stashedOn?.includes(branch)) continue;
     const others = othersIn(other.root, record);
     const users = others.length > 0 ? `, in use by ${namesOf(others)}` : "";
     const message =

@@ -2,7 +2,7 @@ import type { Checkout } from "../checkout/checkout.ts";
 import { filteredPaths, indexedFiles, untrackedPaths } from "../checkout/files.ts";
 import { askGit } from "../checkout/git.ts";
 import { isMidOperation } from "../checkout/refs.ts";
-import { type DirtyFile, dirtyFiles, pathspecMatcher } from "../checkout/status.ts";
+import { type DirtyFile, dirtyFiles, pathspecMatcher, type StatusOptions } from "../checkout/status.ts";
 import type { Discard, Effect, Selection } from "../script/effects.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { childOf, kindIn, modifiedTimeIn, namesBelow, sizeIn, stampOf } from "../system/byte-paths.ts";
@@ -26,7 +26,10 @@ const FILES_IN_FOLDER = 200;
 
 export function workTaken(checkout: Checkout, effects: Effect[], start: string): Taking[] {
   const withIgnored = effects.some((effect) => "of" in effect && effect.of.includes("ignored"));
-  let dirty = statusOf(checkout, withIgnored);
+  let dirty = statusOf(checkout, {
+    withIgnored,
+    withAssumed: effects.some((effect) => effect.kind === "discard" && !effect.isStashed),
+  });
   const takings: Taking[] = [];
   for (const effect of effects) {
     const selection = effect.kind === "write-history" ? effect.takes : "of" in effect ? effect : undefined;
@@ -45,10 +48,10 @@ export function workTaken(checkout: Checkout, effects: Effect[], start: string):
   return takings;
 }
 
-function statusOf(checkout: Checkout, withIgnored: boolean): DirtyFile[] {
+function statusOf(checkout: Checkout, options: StatusOptions): DirtyFile[] {
   try {
-    const files = dirtyFiles(checkout, `${stateDirectory()}/scratch`, withIgnored);
-    return withIgnored ? withFoldersOpened(checkout, files) : files;
+    const files = dirtyFiles(checkout, `${stateDirectory()}/scratch`, options);
+    return options.withIgnored ? withFoldersOpened(checkout, files) : files;
   } catch {
     // Git will fail on this checkout too, or state cannot be written, and then nobody is known to have changed anything.
     return [];

@@ -6,6 +6,8 @@ import { CheckpointContext } from "./timeline/context.ts";
 import type { CheckpointReply, CheckpointRequest, Note } from "./timeline/request.ts";
 import { migrate } from "./upkeep/migrate.ts";
 
+const WORTH_COMPILING = 200;
+
 /** Carries out a request, in a recorder or in the caller. */
 export function answer(request: CheckpointRequest, context: CheckpointContext): CheckpointReply {
   migrate(context.onProgress);
@@ -27,12 +29,11 @@ export function answer(request: CheckpointRequest, context: CheckpointContext): 
   return { ...reply, notes };
 }
 
-export function answerHere(request: CheckpointRequest, onWait: () => void): CheckpointReply {
+export function answerHere(request: CheckpointRequest): CheckpointReply {
   let steps = 0;
-  const context = new CheckpointContext(null, () => {
+  const onProgress = (): void => {
     // Most calls end before compiled code would pay for the compiler's start.
-    if (++steps === 200) Bun.unsafe.setJITPolicy(1);
-    onWait();
-  });
-  return answer(request, context);
+    if (++steps === WORTH_COMPILING) Bun.unsafe.setJITPolicy(1);
+  };
+  return answer(request, new CheckpointContext(null, onProgress));
 }

@@ -78,7 +78,8 @@ export function newestStanding(
     const places = roots.filter((root) => ofFiles.has(root));
     // A removed worktree counts as the main checkout's.
     const isOwn = (root: string | null): boolean =>
-      root === here?.root || (here?.gitDirectory === here?.commonDirectory && !isDirectory(root ?? "/"));
+      root === here?.root ||
+      (!isDirectory(root ?? "/") && (checkout === here?.root || here?.gitDirectory === here?.commonDirectory));
     return (places.length > 0 ? places : [checkout]).some(isOwn);
   };
   return listChanges(scope, false, all).find(

@@ -33,7 +33,7 @@ export interface OpenOptions {
   limit: number;
   /** Goes ahead with what could be saved, where it would otherwise throw `NotSaved`. */
   mayLose: boolean;
-  onWait?: Parameters<typeof checkpoint>[1];
+  onWait?(): void;
 }
 
 const COMMAND_LIMIT = 4000;

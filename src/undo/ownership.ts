@@ -1,6 +1,6 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { blobsAt, filteredPaths } from "../checkout/files.ts";
-import { headMoves } from "../checkout/refs.ts";
+import { recentHeads } from "../checkout/refs.ts";
 import { recordOf } from "../session/presence.ts";
 import { ifReadable, kindIn, stampOf } from "../system/byte-paths.ts";
 import { pathBelow } from "../system/paths.ts";
@@ -77,14 +77,7 @@ function committedTest(
   const checkout = findCheckout(root);
   if (checkout?.root !== root) return () => false;
   const below = (path: ByteString): ByteString => pathBelow(path, toBytes(root)) as ByteString;
-  const commits = [
-    ...new Set([
-      "HEAD",
-      ...headMoves(checkout)
-        .map(({ commit }) => commit)
-        .reverse(),
-    ]),
-  ].slice(0, RECENT_COMMITS);
+  const commits = [...new Set(["HEAD", ...recentHeads(checkout, RECENT_COMMITS)])];
   const [blobs, filtered] = [blobsAt(root, commits, paths.map(below)), filteredPaths(root, paths.map(below))];
   return (path, { content, size }, authors) => {
     const known = blobs.get(below(path));

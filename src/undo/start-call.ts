@@ -89,12 +89,12 @@ export async function checkpointBefore(call: AgentCall, limit: number): Promise<
   return lines;
 }
 
-function waiter({ runs }: AgentCall, lines: string[]): NonNullable<OpenOptions["onWait"]> {
+function waiter({ runs }: AgentCall, lines: string[]): () => void {
   const began = performance.now();
   let isSaid = false;
-  return (canGoOn) => {
+  return () => {
     const waited = performance.now() - began;
-    if (canGoOn && waited > PATIENCE_MS[runs === "here" ? "shell" : "hook"])
+    if (waited > PATIENCE_MS[runs === "here" ? "shell" : "hook"])
       throw new StillCopying(
         "undo is still saving this checkout's files, and goes on in the background.\nTry again in a moment.",
       );

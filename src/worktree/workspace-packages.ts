@@ -177,9 +177,7 @@ function differingFiles({ source, root }: Packages): string[] | null {
   const committed = askGit(root, ["diff-tree", "-r", "-z", "--name-only", theirs, ours], { encoding: "latin1" });
   const checkout = trustedCheckoutAt(source);
   if (committed === null || checkout === null) return null;
-  const edited = dirtyFiles(checkout, `${stateDirectory()}/scratch`, false).filter(
-    ({ is }) => !is.includes("untracked"),
-  );
+  const edited = dirtyFiles(checkout, `${stateDirectory()}/scratch`).filter(({ is }) => !is.includes("untracked"));
   return [...items(committed), ...edited.map(({ path }) => path)];
 }
 

@@ -1,5 +1,4 @@
 import { checkpointTurnEnd, checkpointTurnStart, closeCalls } from "../../call/checkpoint.ts";
-import { watchBranch } from "../../collision/changed-branch.ts";
 import { relocateAfterExit } from "../../relocate/requests.ts";
 import type { Config } from "../../session/config.ts";
 import { loadConfig } from "../../session/config.ts";
@@ -143,11 +142,7 @@ async function onTurnEnd(adapter: Adapter, event: HostEvent): Promise<Answer> {
   ifWritable(() => {
     isQueued = endTurn(session);
   });
-  if (event.subagent === undefined) {
-    await keepTitle(adapter, event, session);
-    if (config.collisions !== "off")
-      watchBranch(session.record, sessionPosition(session.record, config).directory, false);
-  }
+  if (event.subagent === undefined) await keepTitle(adapter, event, session);
   const { relocation } = session.record;
   if (!isQueued || !relocation || !adapter.describeQueued) return { isQueued };
   if (adapterState(session).announced === relocation.requestId) return { isQueued };

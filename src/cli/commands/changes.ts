@@ -22,7 +22,7 @@ import {
   shownCommand,
   shownPath,
 } from "../../undo/show/wording.ts";
-import { type Change, changedFiles, touches } from "../../undo/timeline/changes.ts";
+import { type Change, changedFiles, kindOfChange, touches } from "../../undo/timeline/changes.ts";
 import { forget, versionsOf } from "../../undo/upkeep/repair.ts";
 import { changeInReach, noChanges, pathArgument, scopeOf } from "../change-scope.ts";
 import { type Command, defineCommand, JSON_OPTION, printJson, refuseAgent } from "../command.ts";
@@ -109,11 +109,12 @@ function asJson(change: Change, reach: Reach): object {
       command: call?.command ?? null,
       prompt: call?.prompt ?? null,
     },
-    files: changedFiles(reach.differencesOf(change)).map(({ path, change, before, sharedWith }) => ({
-      path: toText(path),
-      change,
-      notKept: before?.skipped === "remade" || isUncovered(before?.skipped) ? before?.skipped : undefined,
-      sharedWith,
+    files: changedFiles(reach.differencesOf(change)).map((file) => ({
+      path: toText(file.path),
+      change: kindOfChange(file),
+      notKept:
+        file.before?.skipped === "remade" || isUncovered(file.before?.skipped) ? file.before?.skipped : undefined,
+      sharedWith: file.sharedWith,
     })),
     git: losses.map((loss) => gitCommand(loss, "")),
     notes: remarksOn(change),

@@ -11,7 +11,7 @@ import { bringUpToDate, changeNumbered, listChanges } from "../../undo/history.t
 import { diffLines } from "../../undo/show/diff.ts";
 import { Reach } from "../../undo/show/reach.ts";
 import { fileLines, gitCommand, remarksOn, shownCommand, shownPath } from "../../undo/show/wording.ts";
-import { type Change, changedFiles } from "../../undo/timeline/changes.ts";
+import { type Change, changedFiles, kindOfChange } from "../../undo/timeline/changes.ts";
 import { type Holdings, holdingsOf, reviewOf } from "../../worktree/list.ts";
 import { COMMIT_MARK, MESSAGE_MARK } from "../diff-text.ts";
 
@@ -104,7 +104,7 @@ function summariesOf(changes: IteratorObject<Change>): ChangeSummary[] {
 function summaryOf(change: Change, reach: Reach): ChangeSummary {
   const { id, at, session, undoneBy, directory, checkout, call } = change;
   const files = changedFiles(reach.differencesOf(change));
-  const kinds = [...Map.groupBy(files, (file) => file.change)];
+  const kinds = [...Map.groupBy(files, kindOfChange)];
   return {
     ...{ id, at, session, undoneBy, directory, command: shownCommand(change), prompt: call?.prompt },
     files: files.slice(0, FILES_NAMED).map(({ path }) => shownPath(path, checkout ?? directory)),

@@ -6,9 +6,9 @@ import { stat } from "../../system/files.ts";
 import { cString, libc } from "../../system/libc.ts";
 import { dirname } from "../../system/paths.ts";
 import { createFile, makePipe, openPipeToWrite, receive, send, waitFor } from "../../system/pipes.ts";
-import { livePid } from "../../system/processes.ts";
+import { livePid, processStart } from "../../system/processes.ts";
 import { toText } from "../../system/text.ts";
-import { inStore, timelineFile } from "../store/layout.ts";
+import { inStore, NAMED, timelineFile } from "../store/layout.ts";
 import type { CheckpointReply, CheckpointRequest } from "../timeline/request.ts";
 import { ownBinary, ownView, RECORDER_FLAG, type RecorderInfo, ROOT_VARIABLE, recorderOf } from "./address.ts";
 
@@ -21,40 +21,32 @@ const STEP_MS = 100;
 /** No variable that could hold a secret, or mark the process as an agent's. */
 const VARIABLES = /^(HOME|PATH|TMPDIR|XDG_CONFIG_HOME|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|CDSH_DEBUG)$/;
 
-/** Takes a checkpoint, by way of the timeline's recorder if it has one. `onWait` may throw, to give up waiting. */
-export async function checkpoint(
-  request: CheckpointRequest,
-  onWait: (canGoOn: boolean) => void = () => {},
-): Promise<CheckpointReply> {
-  const reply = askRecorder(request, () => onWait(true));
+/**
+ * Takes a checkpoint, by way of the timeline's recorder where it can have one. `onWait` is called while that works, and
+ * may throw to give up: the recorder then goes on by itself.
+ */
+export async function checkpoint(request: CheckpointRequest, onWait: () => void = () => {}): Promise<CheckpointReply> {
+  const { root, limit, start } = request;
+  // The named paths need no watching, so their recorder is only for a shell's end.
+  const wantsRecorder = start !== undefined && (root !== NAMED || start.ends === "process");
+  const reply =
+    askRecorder(request, onWait) ?? (wantsRecorder && startAndWait(root, limit) ? askRecorder(request, onWait) : null);
   if (reply !== null) return reply;
-  const { answerHere } = await import("../answer.ts");
-  // A recorder that a command starts would inherit its sandbox.
-  const mayStart = !isInsideCommand() && stat(request.root || "/") !== null;
-  let isStarted = false;
-  const start = (): void => {
-    if (mayStart && !isStarted) wakeRecorder(request.root, request.limit);
-    isStarted = true;
-  };
-  const own = answerHere(request, () => {
-    try {
-      onWait(mayStart);
-    } catch (error) {
-      start();
-      throw error;
-    }
-  });
-  if (request.start && (request.root !== "" || request.start.ends === "process")) start();
+  const own = (await import("../answer.ts")).answerHere(request);
+  if (wantsRecorder) ring(root);
   return own;
 }
 
 /** Has the recorder take a checkpoint, and starts one if need be. Nobody waits for it. */
 export function wakeRecorder(root: string, limit: number): void {
-  const { recorder, pipe } = connect(root);
+  if (!ring(root)) startRecorder(root, limit);
+}
+
+/** False when no recorder serves this process. */
+function ring(root: string): boolean {
+  const { pipe } = connect(root);
   if (pipe >= 0) send(pipe, "\n", 0);
-  if (pipe >= 0) libc.close(pipe);
-  else if (!isInsideCommand() && !(recorder && recorder.view !== ownView() && isListening(root)))
-    startRecorder(root, limit);
+  return pipe >= 0 && libc.close(pipe) === 0;
 }
 
 function isListening(root: string): boolean {
@@ -62,17 +54,32 @@ function isListening(root: string): boolean {
   return pipe >= 0 && libc.close(pipe) === 0;
 }
 
-function startRecorder(root: string, limit: number): void {
+/** A short command would otherwise end before its recorder could see it. */
+function startAndWait(root: string, limit: number): boolean {
+  const pid = startRecorder(root, limit);
+  for (const deadline = performance.now() + FROZEN_MS; pid !== null && performance.now() < deadline; Bun.sleepSync(1)) {
+    if (isListening(root)) return true;
+    if (processStart(pid) === null) break;
+  }
+  return false;
+}
+
+/** Returns its process id, or null where there is to be none. */
+function startRecorder(root: string, limit: number): number | null {
+  // One that a command starts would inherit its sandbox. One that listens is another user's, or has just failed.
+  if (isInsideCommand() || stat(root || "/") === null || isListening(root)) return null;
   const inherited = Object.entries(process.env).filter(([name]) => VARIABLES.test(name));
   const env = { ...Object.fromEntries(inherited), CDSH_HOME: stateDirectory(), [ROOT_VARIABLE]: root };
   // By way of a shell that exits at once: a command that replaces this process must not find a child of its own.
-  const command = ["/bin/sh", "-c", '"$0" "$@" &', process.execPath, RECORDER_FLAG, String(limit)];
+  const command = ["/bin/sh", "-c", '"$0" "$@" >/dev/null & echo $!', process.execPath, RECORDER_FLAG, String(limit)];
   try {
     makePrivateDirectory(dirname(timelineFile(root, "wake")));
-    Bun.spawnSync(command, { cwd: "/", env, stdio: ["ignore", "ignore", "ignore"], detached: true });
+    const { stdout } = Bun.spawnSync(command, { cwd: "/", env, stdio: ["ignore", "pipe", "ignore"], detached: true });
+    return Number(stdout.toString()) || null;
   } catch (error) {
     // Calls then scan by themselves.
-    if (!isSystemError(error)) throw error;
+    if (isSystemError(error)) return null;
+    throw error;
   }
 }
 
@@ -90,6 +97,8 @@ function end(recorder: RecorderInfo): void {
   const pid = livePid(recorder.process);
   try {
     if (pid !== null) process.kill(pid, "SIGKILL");
+    // Its pipe closes with it, and only then can another start.
+    for (let tries = STEP_MS; pid !== null && tries > 0 && isListening(recorder.root); tries--) Bun.sleepSync(1);
   } catch (error) {
     if (!["ESRCH", "EPERM"].includes(errorCode(error) ?? "")) throw error;
   }

@@ -64,11 +64,12 @@ class Recorder {
     const wake = timelineFile(root, "wake");
     makePrivateDirectory(inStore("pipes"));
     removeFile(wake);
+    this.info = { root, process: processMark(process.pid), view: ownView(), binary: ownBinary(), watches: 0 };
+    // Whoever finds the pipe open must find this recorder's own details.
+    this.announce();
     this.pipe = makePipe(wake);
     leaveToOwner(wake);
     this.pipeIdentity = stat(wake)?.identity;
-    this.info = { root, process: processMark(process.pid), view: ownView(), binary: ownBinary(), watches: 0 };
-    this.announce();
     heartbeatFiles.add(timelineFile(root, "recorder"));
   }
 

@@ -12,6 +12,7 @@ import {
 import { CdshError, errorCode, errorMessage } from "../../system/errors.ts";
 import { renameSafely } from "../../system/exchange.ts";
 import { nodeFs } from "../../system/files.ts";
+import { collectGarbageAfter } from "../../system/garbage.ts";
 import { libc } from "../../system/libc.ts";
 import { type ByteString, printable, toText } from "../../system/text.ts";
 import { type Entry, hasSameContent, UNFINISHED } from "../scan/entry.ts";
@@ -27,7 +28,7 @@ const OWNER_ALL = 0o700;
  */
 export function applyPlan(
   { changes, paths, reader }: UndoPlan,
-  onProgress?: (done: number, total: number) => void,
+  onProgress: (done: number, total: number) => void = () => {},
 ): ByteString[] {
   const writer = new Writer(reader);
   const moved = new Set(paths.map(({ movedTo }) => movedTo));
@@ -42,12 +43,14 @@ export function applyPlan(
     for (const folder of new Set(changes.flatMap(({ differences }) => differences.map(({ path }) => parentOf(path)))))
       removeUnfinished(folder);
     const occupied = inTheWay.toReversed().filter((each) => {
-      if (!each.after) onProgress?.(++done, paths.length);
+      if (!each.after) onProgress(++done, paths.length);
       return !writer.remove(each);
     });
     for (const each of paths) {
-      if (each.after) writer.put(each, each.after);
-      if (each.after) onProgress?.(++done, paths.length);
+      if (each.after === null) continue;
+      writer.put(each, each.after);
+      onProgress(++done, paths.length);
+      collectGarbageAfter();
     }
     // These held what has now been moved back.
     for (const each of occupied) writer.remove(each);
@@ -66,7 +69,7 @@ class Writer {
   /** What each folder's mode is to be in the end. Until then its owner may write it. */
   private readonly modes = new Map<ByteString, number>();
   /** Names of one file become so again. */
-  private readonly written = new Map<string, ByteString>();
+  private readonly written = new Map<string, Restoring>();
   private readonly removed = new Set<ByteString>();
   private checkedFolder: ByteString | undefined;
   private readonly reader: ContentReader;
@@ -127,28 +130,33 @@ class Writer {
     else this.replace(restoring, goal);
   }
 
-  private rewrite({ path, before, merged }: Restoring, goal: Entry): void {
+  private otherNameOf({ identity, content }: Entry): ByteString | undefined {
+    const other = this.written.get(identity);
+    return other?.after?.content === content ? other?.path : undefined;
+  }
+
+  private rewrite(restoring: Restoring, goal: Entry): void {
+    const { path, before, merged } = restoring;
     const { O_WRONLY, O_TRUNC, O_NOFOLLOW } = nodeFs().constants;
-    const file = `${goal.identity} ${goal.content}`;
-    if (!this.written.has(file) && !isAsFound(path, before)) this.spare(path);
-    if (this.written.has(file) || this.spared.has(path)) return;
+    if (this.otherNameOf(goal) === undefined && !isAsFound(path, before)) this.spare(path);
+    if (this.otherNameOf(goal) !== undefined || this.spared.has(path)) return;
     // A damaged copy must show before anything is lost.
     if (!merged) this.reader.read(goal.content ?? "", () => {});
     nodeFs().chmodSync(raw(path), goal.mode | 0o200);
     this.fill(nodeFs().openSync(raw(path), O_WRONLY | O_TRUNC | O_NOFOLLOW), goal, merged);
-    this.written.set(file, path);
+    this.written.set(goal.identity, restoring);
   }
 
-  private replace({ path, before, merged }: Restoring, goal: Entry): void {
+  private replace(restoring: Restoring, goal: Entry): void {
+    const { path, before, merged } = restoring;
     const [fs, temporary] = [nodeFs(), childOf(parentOf(path), UNFINISHED)];
-    const file = `${goal.identity} ${goal.content}`;
     try {
       if (goal.kind === "link") fs.symlinkSync(this.reader.whole(goal.content ?? ""), raw(temporary));
-      else if (!tryToLink(this.written.get(file), temporary, goal))
+      else if (!tryToLink(this.otherNameOf(goal), temporary, goal))
         this.fill(fs.openSync(raw(temporary), "wx", 0o600), goal, merged);
       leaveToOwner(toText(temporary), toText(path));
       this.swapIn(temporary, path, this.removed.has(path) ? null : before);
-      if (goal.kind === "file" && !this.spared.has(path)) this.written.set(file, path);
+      if (goal.kind === "file" && !this.spared.has(path)) this.written.set(goal.identity, restoring);
     } catch (error) {
       removeUnfinished(parentOf(path));
       throw new CdshError(

@@ -6,7 +6,7 @@ import { dirname } from "../../system/paths.ts";
 import { hasContent } from "../store/contents.ts";
 import { isPartialMirror, objectsIn, restoreObjects } from "../store/objects.ts";
 import type { Change } from "../timeline/changes.ts";
-import { stashesOf } from "../timeline/git-events.ts";
+import { stashesOf } from "../timeline/references.ts";
 import type { UndoPlan } from "./plan.ts";
 
 // What an undo brings back in git: objects and stashes. It moves no branch.
@@ -51,6 +51,9 @@ export function restoreGitSide({ changes, paths, isPartial, reader }: UndoPlan):
   // Format 1 held a staged version as a content.
   for (const { root, object } of losses.filter((each) => hasContent(each.object) && isMissing(each)))
     writeBlob(root, reader.whole(object));
+  // An expired stash leaves its reference behind, and git logs no update that changes nothing.
+  for (const repository of new Set(stashes.map((each) => each.repository)))
+    if (stashesOf(repository).length === 0) askGit(repository, ["update-ref", "-d", "refs/stash"]);
   for (const { repository, commit, subject } of stashes)
     askGit(repository, ["update-ref", "--create-reflog", "-m", subject || "restored", "refs/stash", commit]);
 }

@@ -3,6 +3,7 @@ import { ignoredAmong } from "../../checkout/files.ts";
 import { branchOf } from "../../checkout/repository.ts";
 import { childOf, isPresent, parentOf, raw, upwardsFrom } from "../../system/byte-paths.ts";
 import { nodeFs } from "../../system/files.ts";
+import { collectGarbageAfter } from "../../system/garbage.ts";
 import { pathBelow } from "../../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
 import { byPath, type Difference, describeSkip, type Entry, hasSameContent, isSame } from "../scan/entry.ts";
@@ -77,6 +78,7 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
   const changedSince: ByteString[] = [];
   for (const [path, all] of histories) {
     if (only && !upwardsFrom(path).some((each) => asked.has(each))) continue;
+    collectGarbageAfter();
     const now = disk.entryAt(path);
     const history = only || force ? all : untilShared(all);
     const goal = walkBack(now, history);

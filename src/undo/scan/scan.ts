@@ -10,6 +10,7 @@ import {
   type Stamp,
   stampOf,
 } from "../../system/byte-paths.ts";
+import { collectGarbageAfter } from "../../system/garbage.ts";
 import type { ByteString } from "../../system/text.ts";
 import { type Difference, entryOf, type Item, isSame, type SkipReason, UNFINISHED } from "./entry.ts";
 import { isUpToDate, itemsIn, listingOf, pathIn, selfOf, TOPS, type Tree, UNKNOWN_SELF } from "./tree.ts";
@@ -103,11 +104,7 @@ export class Scan {
     if (!hasSameNames && names === null) return false;
     this.visited.add(folder);
     this.read(folder, { name: ".", stamp, isRecent: this.isRecent(stamp) }, names, () => isCompared, asksAgain);
-    if (this.unsaved.length >= BATCH || this.unfinished.length >= BATCH) {
-      this.finish();
-      // The runtime would let a first scan's garbage grow to several times the tree.
-      Bun.gc(true);
-    }
+    if (this.unsaved.length >= BATCH || this.unfinished.length >= BATCH) this.finish();
     return true;
   }
 
@@ -200,7 +197,9 @@ export class Scan {
         else if (before?.skipped !== after.skipped) this.hasUnlistedChanges = true;
       }
     }
+    const count = this.unsaved.length;
     [this.unsaved, this.unfinished] = [[], []];
+    collectGarbageAfter(count * 4);
   }
 
   private isRecent(stamp: Stamp): boolean {

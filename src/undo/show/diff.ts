@@ -5,7 +5,7 @@ import { type ByteString, toBytes } from "../../system/text.ts";
 import { type Difference, describeSkip, type Entry, hasSameContent } from "../scan/entry.ts";
 import { EMPTY } from "../store/contents.ts";
 import { ContentReader } from "../store/reader.ts";
-import { type ChangedPath, changedFiles } from "../timeline/changes.ts";
+import { type ChangedPath, changedFiles, kindOfChange } from "../timeline/changes.ts";
 import { describeSize } from "./size.ts";
 
 // A change as a patch that `git apply` takes. What git cannot apply is a line that starts with `#`, which it passes over.
@@ -34,9 +34,10 @@ export function* diffLines(
         [before, after].filter((entry) => entry !== null && entry.size <= LARGEST_SHOWN) as Entry[],
     ),
   );
-  for (const { path, before, after, change } of files) {
+  for (const file of files) {
+    const { path, before, after } = file;
     const name = (isWithin(path, top) && pathBelow(path, top)) || path;
-    const reason = withheld?.(path) ?? reasonNotShown({ path, before, after });
+    const reason = withheld?.(path) ?? reasonNotShown(file);
     // To git, a change of kind is a deletion and an addition.
     const steps: [Entry | null, Entry | null][] =
       before && after && before.kind !== after.kind
@@ -46,7 +47,7 @@ export function* diffLines(
           ]
         : [[before, after]];
     const lines = reason
-      ? [`# ${quoted(name)}, ${change}: ${reason}`]
+      ? [`# ${quoted(name)}, ${kindOfChange(file)}: ${reason}`]
       : steps.flatMap(([old, now]) => patchOf(name, old, now, reader));
     yield* lines as ByteString[];
   }

@@ -12,7 +12,7 @@ import { objectsIn } from "../store/objects.ts";
 import { type Change, changedFiles, changesIn } from "../timeline/changes.ts";
 import { readRecords } from "../timeline/log.ts";
 import type { CallFile } from "../timeline/open-calls.ts";
-import type { LogRecord } from "../timeline/record.ts";
+import type { LogRecord, StoredRecord } from "../timeline/record.ts";
 import type { Note } from "../timeline/request.ts";
 
 // What the model is told after a call. It pays for every word, so its own reverts and scratch files get none.
@@ -20,7 +20,7 @@ import type { Note } from "../timeline/request.ts";
 const MOST_ASKED = 200;
 
 /** `records` are the call's own in one timeline and its repositories. */
-export function notesOn(call: CallFile, records: LogRecord[], subject: string): Note[] {
+export function notesOn(call: CallFile, records: (LogRecord | StoredRecord)[], subject: string): Note[] {
   const change = changesIn(records)[0];
   if (change === undefined) return [];
   const undo = `\`cdsh undo ${change.id} --yes\``;

@@ -5,7 +5,7 @@ import { type ByteString, counted, printable, suggestedWord, toBytes, toText } f
 import { missingStashes, needingFetch } from "../restore/git-side.ts";
 import type { UndoPlan } from "../restore/plan.ts";
 import { describeSkip, isUncovered } from "../scan/entry.ts";
-import { type Change, type ChangedPath, changedFiles } from "../timeline/changes.ts";
+import { type Change, type ChangedPath, changedFiles, kindOfChange } from "../timeline/changes.ts";
 import type { GitLoss } from "../timeline/record.ts";
 
 // Changes and plans as plain lines. Each is printable.
@@ -45,9 +45,10 @@ export function authorOf({ call, session }: Change): string {
 /** At most `limit` files, and how many more there are. */
 export function fileLines(differences: ChangedPath[], base: string, limit: number): string[] {
   const files = ownFilesFirst(changedFiles(differences));
-  return atMost(files, limit, ({ path, change, before }) => {
+  return atMost(files, limit, (file) => {
+    const { path, before } = file;
     const remark = before?.skipped && isUncovered(before.skipped) ? `  (no copy: ${describeSkip(before.skipped)})` : "";
-    return `${change.padEnd(7)}  ${shownPath(path, base)}${remark}`;
+    return `${kindOfChange(file).padEnd(7)}  ${shownPath(path, base)}${remark}`;
   });
 }
 
@@ -86,7 +87,7 @@ export function planLines(plan: UndoPlan, base: string, limit: number): string[]
     ...atMost(
       ownFilesFirst(changedFiles(paths)),
       limit,
-      ({ path, change, merged }) => `${(merged ? "merge" : verbs[change]).padEnd(7)}  ${shownPath(path, base)}`,
+      (file) => `${(file.merged ? "merge" : verbs[kindOfChange(file)]).padEnd(7)}  ${shownPath(file.path, base)}`,
     ).map(indented),
     ...stashes.map(({ subject }) => indented(`restore  the stash ${printable(JSON.stringify(subject))}`)),
     ...(hasObjects ? [indented("restore  git's objects")] : []),

@@ -1,6 +1,13 @@
 import type { ByteString } from "../../system/text.ts";
-import { type Difference, type Entry, hasSameContent } from "../scan/entry.ts";
-import { differencesOf, type LogRecord, type Origin, type StoredRecord } from "./record.ts";
+import { type Difference, type Entry, isSame } from "../scan/entry.ts";
+import {
+  differencesOf,
+  type LogRecord,
+  type Origin,
+  type RecordHead,
+  type RefMove,
+  type StoredRecord,
+} from "./record.ts";
 
 // Who made a file what it is, as a pure function of a checkout's records.
 
@@ -52,7 +59,7 @@ export class Authors {
       const isBase = state === null || state.kind === "folder" || isCommitted(at, state);
       if (isBase && trail.length > 0) return trail;
       const earlier = this.touchesOf(at).filter(({ order }) => order < before);
-      const touch = isBase ? earlier.findLast(({ after }) => isAlike(after, state)) : firstToMake(earlier, state);
+      const touch = isBase ? earlier.findLast(({ after }) => isSame(after, state)) : firstToMake(earlier, state);
       if (touch === undefined) return [...trail, { call: null, isNamed: false, sharedWith: [], isOlder: true }];
       const source = (touch.after?.size && touch.deleted.get(touch.after.content)) || touch;
       trail.push({ ...this.authorshipOf(touch), found: source });
@@ -94,12 +101,22 @@ export class Authors {
 
 /** Undefined when the version was there before any of them, or none has it. */
 function firstToMake(touches: Touch[], state: Entry | null): Touch | undefined {
-  const first = touches.find(({ before, after }) => isAlike(before, state) || isAlike(after, state));
-  return first && !isAlike(first.before, state) ? first : undefined;
+  const first = touches.find(({ before, after }) => isSame(before, state) || isSame(after, state));
+  return first && !isSame(first.before, state) ? first : undefined;
 }
 
-function isAlike(a: Entry | null, b: Entry | null): boolean {
-  return a === null || b === null ? a === b : hasSameContent(a, b);
+export interface AuthoredMove extends RefMove {
+  at: number;
+  /** The session whose call alone can have made it, and those that it works for. None for anybody else. */
+  sessions: string[];
+}
+
+/** Who moved a checkout's HEAD and its branches, from the repository's records. */
+export function movesIn(records: RecordHead[], checkout: string): AuthoredMove[] {
+  return records.flatMap(({ at, call, sharedWith = [], moves = [] }) => {
+    const sessions = call?.session && sharedWith.every((each) => each === null) ? [call.session, ...call.owners] : [];
+    return moves.filter((move) => move.checkout === checkout).map((move) => ({ ...move, at, sessions }));
+  });
 }
 
 /** How sure it is that a call made a step. */

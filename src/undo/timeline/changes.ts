@@ -271,12 +271,12 @@ export function touches({ differences }: Pick<Change, "differences">, paths: Byt
   return differences.some(({ path }) => paths.some((each) => isWithin(path, each)));
 }
 
-export type ChangedFile<Each extends Difference = Difference> = Each & { change: "added" | "changed" | "deleted" };
-
 /** As people think of it: a folder counts only when nothing in it does. */
-export function changedFiles<Each extends Difference>(differences: Each[]): ChangedFile<Each>[] {
-  const parents = new Set(differences.map(({ path }) => path.slice(0, path.lastIndexOf("/")) as ByteString));
-  return differences
-    .filter(({ path, before, after }) => (before && after) || !parents.has(path))
-    .map((each) => ({ ...each, change: each.before === null ? "added" : each.after === null ? "deleted" : "changed" }));
+export function changedFiles<Each extends Difference>(differences: Each[]): Each[] {
+  const parents = new Set(differences.values().map(({ path }) => path.slice(0, path.lastIndexOf("/"))));
+  return differences.filter(({ path, before, after }) => (before && after) || !parents.has(path));
+}
+
+export function kindOfChange({ before, after }: Difference): "added" | "changed" | "deleted" {
+  return before === null ? "added" : after === null ? "deleted" : "changed";
 }

@@ -2,23 +2,23 @@ import { findCheckout } from "../../checkout/checkout.ts";
 import { branchOf } from "../../checkout/repository.ts";
 import { stat } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
-import { toBytes } from "../../system/text.ts";
+import { type ByteString, toBytes, toText } from "../../system/text.ts";
 import { saveGrowth, writeWhole } from "../store/files.ts";
-import { NAMED, timelineFile } from "../store/layout.ts";
+import { NAMED } from "../store/layout.ts";
 import type { CheckpointContext } from "./context.ts";
 import { interpret } from "./git-events.ts";
-import { lockTimeline } from "./lock.ts";
-import { changeIdOf, readRecords, registerTimeline } from "./log.ts";
+import { lockTimeline, type TimelineLock } from "./lock.ts";
+import { changeIdOf, logSize, readRecords, registerTimeline } from "./log.ts";
 import { type CallFile, fileOfCall, hasLapsed, lastSeen, markSeen, readOpenCalls, removeCall } from "./open-calls.ts";
-import { differencesOf, type LogRecord } from "./record.ts";
-import { type Participant, Recording } from "./recording.ts";
-import type { CheckpointReply, CheckpointRequest } from "./request.ts";
+import type { LogRecord, StoredRecord } from "./record.ts";
+import { type Participant, type Place, Recording } from "./recording.ts";
+import type { CheckpointReply, CheckpointRequest, Uncovered } from "./request.ts";
 import { type Scanned, scanCheckout, scanNamed, skippedAt } from "./scan-files.ts";
 import { scanRepository } from "./scan-repository.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** Gets each call that a checkpoint ends, with its records, while the call still counts as open. */
-export type OnEnd = (call: Participant, records: LogRecord[]) => void;
+export type OnEnd = (call: Participant, records: (LogRecord | StoredRecord)[]) => void;
 
 /**
  * The one way in which undo learns anything. It compares a timeline's files and repositories with its last checkpoint,
@@ -30,7 +30,8 @@ export function takeCheckpoint(
   onEnd: OnEnd,
 ): Omit<CheckpointReply, "notes"> {
   try {
-    return new Checkpoint(request, context).take(onEnd);
+    using lock = lockTimeline(request.root, context.onProgress);
+    return new Checkpoint(request, context, lock).take(onEnd);
   } catch (error) {
     // A snapshot in memory may now hold what its log does not.
     context.snapshots.clear();
@@ -41,73 +42,85 @@ export function takeCheckpoint(
 class Checkpoint {
   private readonly request: CheckpointRequest;
   private readonly context: CheckpointContext;
+  private readonly lock: TimelineLock;
+  private readonly snapshot: Snapshot;
+  private readonly calls: Participant[];
+  /** Those that have not run yet, and are opened anew. */
+  private readonly waiting: CallFile[];
+  private readonly place: Place;
+  private readonly logSize: number;
   private readonly recording = new Recording();
   private readonly checked = new Set<string>();
-  private calls: Participant[] = [];
   private failure: string | null = null;
 
-  constructor(request: CheckpointRequest, context: CheckpointContext) {
-    this.request = request;
-    this.context = context;
+  constructor(request: CheckpointRequest, context: CheckpointContext, lock: TimelineLock) {
+    const { root } = request;
+    [this.request, this.context, this.lock] = [request, context, lock];
+    registerTimeline(root);
+    const open = readOpenCalls("", root);
+    this.waiting = open.filter(({ origin }) => origin.name === request.waiting);
+    this.calls = open.filter((call) => !this.waiting.includes(call)).map((call) => participantOf(call, request));
+    [this.snapshot, this.logSize] = [context.snapshotOf(root), logSize(root)];
+    const { head } = this.snapshot;
+    const checkout = root === NAMED ? null : findCheckout(root);
+    const own = checkout?.root === root ? checkout : null;
+    if (own)
+      Object.assign(head, {
+        repository: own.commonDirectory,
+        repositories: [...new Set([own.commonDirectory, ...head.repositories])],
+      });
+    this.place = { root, repository: head.repository ?? null, branch: own ? branchOf(own) : undefined };
   }
 
   take(onEnd: OnEnd): Omit<CheckpointReply, "notes"> {
-    const { request, context } = this;
-    const { root, start, end = [], inspect = [] } = request;
-    using lock = lockTimeline(root, context.onProgress);
-    registerTimeline(root);
-    const { waiting = [], running = [] } = Object.groupBy(readOpenCalls("", root), ({ origin }) =>
-      origin.name === request.waiting ? "waiting" : "running",
-    );
-    this.calls = running.map((call) => participantOf(call, request));
-    const snapshot = context.snapshotOf(root);
-    const checkout = root === NAMED ? null : findCheckout(root);
-    const own = checkout?.root === root ? checkout : null;
-    const { head } = snapshot;
-    if (own) head.repositories = [...new Set([own.commonDirectory, ...head.repositories])];
-    head.repository = own?.commonDirectory ?? head.repository;
-    const place = { root, repository: head.repository ?? null, branch: own ? branchOf(own) : undefined };
-
-    const edges = [...(start ? [start] : []), ...this.calls.filter(({ isEnding }) => isEnding)];
-    const targets = edges.flatMap((call) => call.targets);
-    const focus =
-      edges.length > 0 && !snapshot.isEmpty && edges.every(({ reach }) => reach === "targets") ? targets : null;
-    const isAtStake = (repository: string): boolean =>
-      focus?.some((path) => isWithin(path, toBytes(repository)) || isWithin(toBytes(repository), path)) ?? true;
-    const commit = (calls: Participant[], { differences, bytesRead, failure }: Scanned): void => {
-      lock.confirm();
-      if (differences.length > 0) this.recording.write(place, calls, { differences });
-      snapshot.commit(bytesRead);
-      this.failure ??= failure;
-    };
-
-    // The repository comes first, since its objects stand in for the copies of committed files.
-    for (const repository of head.repositories.filter(isAtStake)) this.checkRepository(repository);
-    if (request.movedTo) commit([], scanCheckout(snapshot, request, null, [], context));
-    if (root === NAMED) commit(this.calls, scanNamed(snapshot, request, this.namedPaths(), context));
-    else commit(this.calls, scanCheckout(snapshot, { limit: request.limit }, focus, targets, context));
-    for (const repository of head.repositories.filter(isAtStake)) this.checkRepository(repository);
-    head.repositories = head.repositories.filter(
-      (each) => stat(each) && (root !== NAMED || head.tops.some((top) => isWithin(toBytes(each), top))),
-    );
-
-    const ids = this.calls.map((call) => this.settle(call, place, onEnd));
-    if (end.length > 0) snapshot.commit(0);
-    if (start)
-      this.open({
-        ...start,
-        root,
-        repositories: head.repositories,
-        logOffset: stat(timelineFile(root, "log"))?.size ?? 0,
-      });
-    waiting.forEach(removeCall);
+    const { root, start, end = [], inspect = [] } = this.request;
+    this.scan();
+    const id = this.calls
+      .map((call) => this.settle(call, onEnd))
+      .find((each, index) => each && end.includes(this.calls[index]?.origin.name ?? ""));
+    if (end.length > 0) this.snapshot.commit(0);
+    if (start) open({ ...start, root, repositories: this.snapshot.head.repositories, logOffset: logSize(root) });
+    this.waiting.forEach(removeCall);
     saveGrowth();
-    const id = ids.find((each, index) => each !== null && end.includes(this.calls[index]?.origin.name ?? "")) ?? null;
-    return { uncovered: this.uncoveredIn(snapshot, inspect), failure: this.failure, id };
+    return { uncovered: this.uncoveredAt(inspect), failure: this.failure, id: id ?? null };
   }
 
-  private namedPaths(): CallFile["targets"] {
-    return [...new Set([...this.calls, this.request.start].flatMap((call) => call?.targets ?? []))];
+  private scan(): void {
+    const { request, context, snapshot, calls } = this;
+    const { root, start, limit } = request;
+    const { head } = snapshot;
+    const edges = [...(start ? [start] : []), ...calls.filter(({ isEnding }) => isEnding)];
+    const targets = edges.flatMap((call) => call.targets);
+    // Where only calls that write what they name begin or end, those paths are all that matters now.
+    const focus =
+      edges.length > 0 && !snapshot.isEmpty && edges.every(({ reach }) => reach === "targets") ? targets : null;
+    const checkRepositories = (): void => {
+      for (const repository of head.repositories) {
+        const top = toBytes(repository);
+        const isAtStake = focus?.some((path) => isWithin(path, top) || isWithin(top, path)) ?? true;
+        // One that is gone is looked at for the last time.
+        if (isAtStake || stat(repository) === null) this.checkRepository(repository);
+      }
+    };
+    // The checkout's own repository comes first, since its objects stand in for the copies of committed files.
+    checkRepositories();
+    if (request.movedTo) this.commit([], scanCheckout(snapshot, request, null, [], context));
+    const named = root === NAMED ? [...new Set([...calls, start].flatMap((call) => call?.targets ?? []))] : null;
+    this.commit(
+      calls,
+      named ? scanNamed(snapshot, request, named, context) : scanCheckout(snapshot, { limit }, focus, targets, context),
+    );
+    checkRepositories();
+    head.repositories = head.repositories.filter(
+      (each) => (stat(each) || !this.checked.has(each)) && (named?.some((top) => isWithin(toBytes(each), top)) ?? true),
+    );
+  }
+
+  private commit(calls: Participant[], { differences, bytesRead, failure }: Scanned): void {
+    this.lock.confirm();
+    if (differences.length > 0) this.recording.write(this.place, calls, { differences });
+    this.snapshot.commit(bytesRead);
+    this.failure ??= failure;
   }
 
   private checkRepository(root: string): void {
@@ -118,17 +131,11 @@ class Checkpoint {
     using lock = lockTimeline(root, context.onProgress);
     registerTimeline(root, "repository");
     const snapshot = context.snapshotOf(root);
-    const { differences, bytesRead, failure } = scanRepository(
-      snapshot,
-      this.request.limit,
-      context.suspectsIn(snapshot),
-      context,
-    );
-    let calls: Participant[] | undefined;
-    const callsThere = (): Participant[] => (calls ??= this.callsIn(root));
-    const found = interpret(root, snapshot.head, differences, callsThere);
+    const { differences, bytesRead, failure } = scanRepository(snapshot, this.request.limit, context);
+    const calls = differences.length > 0 ? this.callsIn(root) : [];
+    const found = interpret(root, snapshot.head, differences, calls);
     lock.confirm();
-    if (differences.length > 0) this.recording.write({ root, repository: root }, callsThere(), found);
+    this.recording.write({ root, repository: root }, calls, found);
     snapshot.commit(bytesRead);
     this.failure ??= failure;
   }
@@ -143,11 +150,11 @@ class Checkpoint {
   }
 
   /** Closes a call that has ended. Returns the id of its change. */
-  private settle(call: Participant, place: Pick<LogRecord, "root" | "repository">, onEnd: OnEnd): number | null {
+  private settle(call: Participant, onEnd: OnEnd): number | null {
     const { ending, end } = this.request;
     const { name } = call.origin;
     const isReported = end?.includes(name) && (ending === "reported" || ending === "one-of");
-    if (isReported) this.recording.complete(place, call);
+    if (isReported) this.recording.complete(this.place, call);
     const id = changeIdOf(name);
     if (call.isEnding && id !== null) onEnd(call, this.recordsOf(call));
     if (!call.isEnding || (isReported && ending === "one-of")) {
@@ -156,31 +163,29 @@ class Checkpoint {
     }
     // Only a checkout's timeline goes on looking at a path by itself.
     if (call.root === NAMED && call.ends !== "job" && call.traits.includes("leaves-job"))
-      this.open({ ...call, origin: { ...call.origin, name: `${name}-job` }, ends: "job", process: null });
+      open({ ...call, origin: { ...call.origin, name: `${name}-job` }, ends: "job", process: null });
     removeCall(call);
     return id;
   }
 
-  private recordsOf({ root, logOffset, origin }: Participant): LogRecord[] {
-    const isOwn = ({ call }: Pick<LogRecord, "call">): boolean => call?.name === origin.name;
-    const logged = readRecords(root, logOffset)
-      .filter(isOwn)
-      .map((each) => ({ ...each, differences: differencesOf(each) }));
-    return [...this.recording.records.filter((each) => isOwn(each) && each.root !== root), ...logged];
+  private recordsOf({ root, logOffset, origin }: Participant): (LogRecord | StoredRecord)[] {
+    return [...readRecords(root, logOffset, this.logSize), ...this.recording.records].filter(
+      ({ call }) => call?.name === origin.name,
+    );
   }
 
-  private open(call: CallFile): void {
-    writeWhole(fileOfCall(call), JSON.stringify(call));
+  private uncoveredAt(paths: ByteString[]): Uncovered[] {
+    const isTooLarge = (path: ByteString): boolean =>
+      this.context.snapshots.get(toText(path))?.head.isTooLarge === true;
+    return skippedAt(this.snapshot.tree, paths).map(({ path, reason }) => ({
+      path,
+      reason: reason === "repository" && isTooLarge(path) ? "large" : reason,
+    }));
   }
+}
 
-  private uncoveredIn({ tree }: Snapshot, paths: CheckpointRequest["inspect"] = []): CheckpointReply["uncovered"] {
-    return skippedAt(tree, paths).map((each) => {
-      const isTooLarge =
-        each.reason === "repository" &&
-        [...this.context.snapshots.values()].some(({ root, head }) => head.isTooLarge && toBytes(root) === each.path);
-      return isTooLarge ? { ...each, reason: "large" } : each;
-    });
-  }
+function open(call: CallFile): void {
+  writeWhole(fileOfCall(call), JSON.stringify(call));
 }
 
 function participantOf(call: CallFile, { end = [], ending }: CheckpointRequest): Participant {

@@ -17,7 +17,7 @@ export class CheckpointContext {
   /** For each watched tree, the hints' epoch and the root's identity when it was last scanned whole. */
   private readonly watched = new WeakMap<Snapshot, string>();
 
-  /** `onWait` is called often during long work, and may throw to give that up. */
+  /** `onWait` is called often during long work. */
   constructor(hints: ChangeHints | null, onWait: () => void = () => {}) {
     this.hints = hints;
     this.onWait = onWait;

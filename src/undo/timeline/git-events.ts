@@ -1,7 +1,4 @@
-import { findCheckout } from "../../checkout/checkout.ts";
-import { items } from "../../checkout/git.ts";
-import { headCommit } from "../../checkout/refs.ts";
-import { branchOf, checkoutOfGitDirectory, checkoutsOf } from "../../checkout/repository.ts";
+import { checkoutOfGitDirectory } from "../../checkout/repository.ts";
 import { uniqueName } from "../../system/atomic.ts";
 import { childOf, parentOf, upwardsFrom } from "../../system/byte-paths.ts";
 import { stat } from "../../system/files.ts";
@@ -13,7 +10,8 @@ import { removeFile, writeWhole } from "../store/files.ts";
 import { inStore } from "../store/layout.ts";
 import { askGitIn, idsInFile, mirrorOf, objectsIn } from "../store/objects.ts";
 import { ContentReader } from "../store/reader.ts";
-import type { GitEvents, GitLoss, OpenCall, RefMove, Stash } from "./record.ts";
+import type { GitEvents, GitLoss, OpenCall } from "./record.ts";
+import { readReferences, referenceEvents } from "./references.ts";
 import { placeOfObject } from "./scan-repository.ts";
 import type { References, SnapshotHead } from "./snapshot.ts";
 
@@ -32,16 +30,9 @@ const OF_REFERENCES = /(^|\/)(HEAD|packed-refs|config)$|^refs(\/|$)|^logs\/refs\
 const OF_STASHES = /^(logs\/)?refs\/stash$|^reftable\//;
 const FAN_OUT = /\/objects(\/[0-9a-f]{2}){1,2}$/;
 const BRANCH_SECTION = /^\[branch "[^\n]*\n(?:(?!\[)[^\n]*\n?)*/gm;
-/** Of the references that one checkpoint asks git about. Any more count as lost. */
-const MOST_ASKED = 20;
 
 /** Also brings the references in `head` up to date. `calls` are those that were open in the repository. */
-export function interpret(
-  root: string,
-  head: SnapshotHead,
-  raw: Difference[],
-  calls: () => OpenCall[],
-): RepositoryChanges {
+export function interpret(root: string, head: SnapshotHead, raw: Difference[], calls: OpenCall[]): RepositoryChanges {
   const top = toBytes(root);
   const [old, oldIdentity] = [head.references, head.identity];
   const has = (pattern: RegExp): boolean => raw.some(({ path }) => pattern.test(pathBelow(path, top)));
@@ -55,11 +46,12 @@ export function interpret(
   const files = raw.filter(({ path }) => !placeOfObject(path) && !FAN_OUT.test(path));
   const pruned = prunedSources(raw, isDestroyed);
   if (isDestroyed) return { differences: files, pruned };
-  const whole = new Set([...calls().flatMap(({ targets }) => targets), ...deletedGitDirectories(files, top)]);
+  const whole = new Set([...calls.flatMap(({ targets }) => targets), ...deletedGitDirectories(files, top)]);
   const matters = (difference: Difference): boolean => {
     const below = pathBelow(difference.path, top);
     if (upwardsFrom(difference.path).some((each) => whole.has(each))) return true;
-    if (BOOKKEEPING.test(below)) return pruned !== undefined && below.includes("logs/") && difference.before !== null;
+    if (BOOKKEEPING.test(below))
+      return pruned !== undefined && below.includes("logs/") && !OF_STASHES.test(below) && difference.before !== null;
     if (difference.before === null && /^(worktrees|modules)\//.test(below)) return false;
     return (
       (SETTINGS.test(below) && !isOfBranchesOnly(difference)) || (ESSENTIAL.test(below) && difference.after === null)
@@ -69,11 +61,9 @@ export function interpret(
   return {
     differences: files.filter(matters),
     pruned,
-    ...(old && now && old !== now && eventsBetween(root, old, now)),
+    ...(old && now && old !== now && referenceEvents(root, old, now, calls)),
     losses:
-      old && calls().some(mayDropStaged)
-        ? some(files.flatMap((each) => lostStagedVersions(root, each, old)))
-        : undefined,
+      old && calls.some(mayDropStaged) ? some(files.flatMap((each) => lostStagedVersions(root, each, old))) : undefined,
   };
 }
 
@@ -109,63 +99,6 @@ function prunedSources(raw: Difference[], isDestroyed: boolean): string[] | unde
   return some(
     [...Map.groupBy(gone, ({ source }) => source)].filter((each) => hasLost(...each)).map(([source]) => source),
   );
-}
-
-/** Undefined when git does not take the folder for a repository. */
-function readReferences(root: string, stashes: Stash[] | undefined): References | undefined {
-  const lines = askGitIn(root, [
-    "for-each-ref",
-    "--format=%(refname) %(objectname)",
-    "refs/heads",
-    "refs/tags",
-    "refs/stash",
-  ]);
-  if (lines === null) return undefined;
-  const { "refs/stash": hasStash, ...tips } = Object.fromEntries(
-    lines
-      .split("\n")
-      .filter(Boolean)
-      .map((line) => line.split(" ")),
-  );
-  const heads = checkoutsOf(root).flatMap((each) => {
-    const checkout = findCheckout(each);
-    if (checkout?.commonDirectory !== root) return [];
-    const branch = branchOf(checkout);
-    return [[each, branch === null ? (headCommit(checkout) ?? "") : `refs/heads/${branch}`]];
-  });
-  return { tips, heads: Object.fromEntries(heads), stashes: hasStash ? (stashes ?? stashesOf(root)) : [] };
-}
-
-/** Newest first. */
-export function stashesOf(repository: string): Stash[] {
-  const lines = items(
-    askGitIn(repository, ["log", "-g", "-z", "--no-show-signature", "--format=%H %gs", "refs/stash", "--"]),
-  );
-  return lines.map((line) => ({
-    commit: line.slice(0, line.indexOf(" ")),
-    subject: line.slice(line.indexOf(" ") + 1),
-  }));
-}
-
-function eventsBetween(root: string, old: References, now: References): GitEvents {
-  let asked = 0;
-  const isLost = (commit: string | undefined): boolean => {
-    if (!commit || commit.startsWith("refs/")) return false;
-    return ++asked > MOST_ASKED || askGitIn(root, ["rev-list", "-1", commit, "--not", "--all"]) !== "";
-  };
-  const checkoutOf = new Map(Object.entries(now.heads).map(([checkout, ref]) => [ref, checkout]));
-  const moves: RefMove[] = [];
-  for (const ref of new Set([...Object.keys(old.tips), ...Object.keys(now.tips)])) {
-    const [from, to, checkout = null] = [old.tips[ref], now.tips[ref], checkoutOf.get(ref)];
-    if (from !== to && (from || checkout))
-      moves.push({ ref, from: from ?? null, to: to ?? null, checkout, isLossy: isLost(from) });
-  }
-  for (const [checkout, to] of Object.entries(now.heads)) {
-    const from = old.heads[checkout];
-    if (from !== undefined && from !== to) moves.push({ ref: "HEAD", from, to, checkout, isLossy: isLost(from) });
-  }
-  const left = new Set(now.stashes.map(({ commit }) => commit));
-  return { moves: some(moves), droppedStashes: some(old.stashes.filter(({ commit }) => !left.has(commit))) };
 }
 
 /** Staging a newer version over an older one is no loss. */

@@ -49,22 +49,25 @@ function* linesOf(records: Iterable<LogRecord>): Generator<string> {
   }
 }
 
-/** Oldest first, from the byte `offset`. */
-export function readRecords(root: string, offset = 0): StoredRecord[] {
-  const bytes = bytesFrom(timelineFile(root, "log"), offset);
+/** Oldest first, from the byte `offset` and up to `limit`. */
+export function readRecords(root: string, offset = 0, limit: number = logSize(root)): StoredRecord[] {
+  const bytes = bytesFrom(timelineFile(root, "log"), offset, limit - offset);
   const records: StoredRecord[] = [];
   for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
     end = bytes.indexOf("\n", start);
     if (end < 0) end = bytes.length;
-    const record = decodeRecord(bytes.toString("utf8", start, end));
+    const record = decodeRecord(bytes.subarray(start, end));
     if (record) records.push(record);
   }
   return records;
 }
 
-function bytesFrom(path: string, offset: number): Buffer {
+export function logSize(root: string): number {
+  return stat(timelineFile(root, "log"))?.size ?? 0;
+}
+
+function bytesFrom(path: string, offset: number, length: number): Buffer {
   const fs = nodeFs();
-  const length = (stat(path)?.size ?? 0) - offset;
   const descriptor = length > 0 ? ifReadable(() => fs.openSync(path, "r")) : null;
   if (descriptor === null) return Buffer.alloc(0);
   try {

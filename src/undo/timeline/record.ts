@@ -1,4 +1,5 @@
 import type { FileKind } from "../../system/byte-paths.ts";
+import { collectGarbageAfter } from "../../system/garbage.ts";
 import type { ProcessMark } from "../../system/processes.ts";
 import type { ByteString } from "../../system/text.ts";
 import type { Difference, Entry, SkipReason } from "../scan/entry.ts";
@@ -85,6 +86,8 @@ export interface RefMove {
   checkout: string | null;
   /** No reference leads to `from` any more. */
   isLossy: boolean;
+  /** The commits that were made meanwhile, and that `to` leads to. */
+  commits?: string[];
 }
 
 export interface Stash {
@@ -132,7 +135,7 @@ export interface LogRecord extends RecordHead {
 
 /** A record whose differences are decoded only when they are needed. */
 export interface StoredRecord extends RecordHead {
-  body: string;
+  body: Buffer;
 }
 
 const KINDS: Record<string, FileKind> = { f: "file", d: "folder", l: "link" };
@@ -150,15 +153,17 @@ function encodeEntry(entry: Entry | null): string {
 }
 
 /** Null for a line that is not whole. */
-export function decodeRecord(line: string): StoredRecord | null {
+export function decodeRecord(line: Buffer): StoredRecord | null {
   const tab = line.indexOf("\t");
-  const head = tab > 0 && line.endsWith("];") ? parsed(line.slice(0, tab)) : null;
-  return head ? { ...(head as RecordHead), body: line.slice(tab + 1, -1) } : null;
+  const head =
+    tab > 0 && line.toString("latin1", line.length - 2) === "];" ? parsed(line.toString("utf8", 0, tab)) : null;
+  return head ? { ...(head as RecordHead), body: line.subarray(tab + 1, -1) } : null;
 }
 
 export function differencesOf(record: StoredRecord | LogRecord): Difference[] {
   if ("differences" in record) return record.differences;
-  const words = (parsed(record.body) ?? []) as string[];
+  collectGarbageAfter(record.body.length / 200);
+  const words = (parsed(record.body.toString()) ?? []) as string[];
   return Array.from({ length: words.length / 3 }, (_, index) => ({
     path: words[index * 3] as ByteString,
     before: decodeEntry(words[index * 3 + 1]),

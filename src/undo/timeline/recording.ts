@@ -1,6 +1,6 @@
 import { changeTimeIn, ifReadable, stampOf } from "../../system/byte-paths.ts";
 import { type ByteString, toBytes } from "../../system/text.ts";
-import { byPath, type Difference, isSame } from "../scan/entry.ts";
+import { byPath, type Difference } from "../scan/entry.ts";
 import { removeFile } from "../store/files.ts";
 import { inStore } from "../store/layout.ts";
 import { Attribution, type Candidate, type Owners, ownersOfGitEvent, sharersOf } from "./attribution.ts";
@@ -16,7 +16,7 @@ export interface Participant extends CallFile, Candidate {
   isConfirmed: boolean;
 }
 
-type Place = Pick<RecordHead, "root" | "repository" | "branch">;
+export type Place = Pick<RecordHead, "root" | "repository" | "branch">;
 
 /** Turns what one checkpoint finds into records, in each of the logs that it touches. */
 export class Recording {
@@ -108,18 +108,13 @@ function isListed({ differences, moves, droppedStashes, losses, pruned }: LogRec
 }
 
 /**
- * A change gives only the first and the last state of each path. So where somebody else may have made a state in between,
+ * A change gives only the first and the last state of each path, and a state in between may be somebody else's save. So
  * the call goes on in a new change, from which that state can be restored.
  */
 function continues({ root, logOffset }: Participant, id: number, differences: Difference[]): boolean {
-  const earlier = new Map<ByteString, [Difference, RecordHead]>();
-  for (const record of readRecords(root, logOffset).filter((each) => each.id === id))
-    for (const difference of differencesOf(record)) earlier.set(difference.path, [difference, record]);
-  return differences.every(({ path, before, after }) => {
-    const [last, record] = earlier.get(path) ?? [];
-    const mayBeAnothers = record?.sharedWith !== undefined || (!record?.isNamed && after === null);
-    return last === undefined || (!mayBeAnothers && isSame(last.after, before));
-  });
+  const earlier = readRecords(root, logOffset).filter((each) => each.id === id);
+  const changed = new Set(earlier.flatMap(differencesOf).map(({ path }) => path));
+  return !differences.some(({ path, before }) => changed.has(path) && before !== null && before.kind !== "folder");
 }
 
 /** A deletion has no time of its own. */

@@ -5,6 +5,7 @@ import { LARGEST_FILE } from "../scan/coverage.ts";
 import { exceeds, measure } from "../scan/measure.ts";
 import { Saver } from "../scan/save.ts";
 import { Scan, type Unsaved } from "../scan/scan.ts";
+import { noteGrowth, onDisk } from "../store/files.ts";
 import { copyObject, copyUnpushed, isObjectName, linkObject, openMirror } from "../store/objects.ts";
 import type { CheckpointContext } from "./context.ts";
 import type { Scanned } from "./scan-files.ts";
@@ -25,14 +26,9 @@ export function placeOfObject(path: ByteString): { source: string; below: string
   return source !== undefined && isObjectName(name) ? { source: toText(source), below } : null;
 }
 
-export function scanRepository(
-  snapshot: Snapshot,
-  limit: number,
-  suspects: ByteString[] | null,
-  context: CheckpointContext,
-): Scanned {
+export function scanRepository(snapshot: Snapshot, limit: number, context: CheckpointContext): Scanned {
   const { root, head, tree } = snapshot;
-  const top = toBytes(root);
+  const [top, suspects] = [toBytes(root), context.suspectsIn(snapshot)];
   const saver = new Saver(limit * SHARE, null, context.onProgress);
   const unlinked = new Map<string, string[]>();
   const save = (files: Unsaved[]): void => saver.save(files.filter((file) => !isMirrored(file, unlinked, context)));
@@ -52,6 +48,9 @@ export function scanRepository(
     head.isTooLarge = !copyUnlinked(source, objects, limit * SHARE, context) || undefined;
   if (saver.failure) context.scanWholeNextTime(snapshot);
   const differences = scan.differences();
+  // A link to an object takes room of its own once git has let the object go.
+  for (const { before, after } of differences)
+    if (before?.skipped === "object" && after === null) noteGrowth(onDisk(before.size));
   const isChanged = differences.length > 0 || scan.hasUnlistedChanges;
   return { differences, failure: saver.failure, bytesRead: isChanged ? Number.POSITIVE_INFINITY : saver.bytesRead };
 }

@@ -19,6 +19,15 @@ beforeEach(() => {
 const remarked = (commands, options) =>
   commands.filter((command) => box.sh(command, options).stderr.includes("cdsh: "));
 
+test("an edit that git is told to assume away is still the user's", () => {
+  box.git("config", "core.ignoreStat", "true");
+  box.write("ws/file", "old\n");
+  box.git("add", "file");
+  box.git("commit", "-qm", "file");
+  box.write("ws/file", "the user's\n");
+  expectRefusal(box.sh("git reset --hard"), 125, "file, by the user");
+});
+
 describe("in a shared checkout", () => {
   beforeEach(() => {
     expect(box.sh("true", TWO).stderr).toContain('in use by the session "one"');
@@ -53,10 +62,12 @@ describe("in a shared checkout", () => {
   test("another's switch is noticed after one's own, and after a script", () => {
     box.sh("git switch -c mine");
     box.ok("-c", "git switch -c mine");
+    box.ok("-c", "true");
     box.git("switch", "-c", "theirs");
     expectRefusal(box.sh(COMMIT), 125, "to theirs");
     box.ok("-c", COMMIT);
     box.ok("-c", "make || true");
+    box.ok("-c", "true");
     box.git("switch", "main");
     expectRefusal(box.sh(COMMIT), 125, "from theirs to main");
   });

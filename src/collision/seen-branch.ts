@@ -1,0 +1,49 @@
+import type { Checkout } from "../checkout/checkout.ts";
+import { branchOf } from "../checkout/repository.ts";
+import { type Effect, effectsOfKind } from "../script/effects.ts";
+import { FILES, hashedName } from "../session/locations.ts";
+import { ancestorsOf } from "../session/presence.ts";
+import type { SessionRecord } from "../session/record.ts";
+import { folderOfSession, type StateFolder } from "../session/state-folder.ts";
+import { parseObject } from "../system/json.ts";
+
+/** What a session last knew of a checkout's branch. A session and its subagents share it. */
+export interface SeenBranch {
+  /** Empty when HEAD is detached. */
+  branch: string;
+  at: number;
+  /** The command that it ran then may have switched. */
+  maySwitch?: boolean;
+  /** The branches on which the session has made a stash here. */
+  stashedOn?: string[];
+}
+
+const STASHES_KEPT = 8;
+
+/** A session's first call in a checkout notes the branch. */
+export function seenIn(record: SessionRecord, checkout: Checkout): SeenBranch {
+  const stored = parseObject(folderOf(record).readLine(hashedName(checkout.root))) as SeenBranch | null;
+  return stored?.at === undefined ? save(record, checkout, { stashedOn: stored?.stashedOn }) : stored;
+}
+
+/** For a call that is about to run. One that switches or writes history knows the branch, or has been told. */
+export function noteBranchSeen(record: SessionRecord, checkout: Checkout, effects: Effect[]): void {
+  const seen = seenIn(record, checkout);
+  const switches = effectsOfKind(effects, "switch");
+  const maySwitch = switches.length > 0 || effectsOfKind(effects, "change-checkout").some((effect) => effect.maySwitch);
+  const stashes = effectsOfKind(effects, "discard").some(({ isStashed }) => isStashed);
+  const here = [branchOf(checkout) ?? "", ...switches.flatMap(({ to }) => to)];
+  const stashedOn = stashes ? [...new Set([...(seen.stashedOn ?? []), ...here])].slice(-STASHES_KEPT) : seen.stashedOn;
+  if (maySwitch || effectsOfKind(effects, "write-history").length > 0) save(record, checkout, { maySwitch, stashedOn });
+  else if (stashes) save(record, checkout, { ...seen, stashedOn });
+}
+
+function save(record: SessionRecord, checkout: Checkout, facts: Partial<SeenBranch>): SeenBranch {
+  const seen = { branch: branchOf(checkout) ?? "", at: Date.now(), ...facts };
+  folderOf(record).writeLine(hashedName(checkout.root), JSON.stringify(seen));
+  return seen;
+}
+
+function folderOf(record: SessionRecord): StateFolder {
+  return folderOfSession((ancestorsOf(record).at(-1) ?? record).id, FILES.git);
+}
