@@ -46,14 +46,16 @@ export class Commands {
   constructor(random, hasWorktree) {
     this.random = random;
     this.hasWorktree = hasWorktree;
+    // Most losses need two steps that meet at one path, so each scenario favours a few.
+    this.favoured = { files: random.several(1, 2, () => random.pick(FILES)), folders: [random.pick(FOLDERS)] };
   }
 
   file() {
-    return this.random.pick(FILES);
+    return this.random.pick(this.random.chance(0.5) ? this.favoured.files : FILES);
   }
 
   folder() {
-    return this.random.pick(FOLDERS);
+    return this.random.pick(this.random.chance(0.5) ? this.favoured.folders : FOLDERS);
   }
 
   path() {

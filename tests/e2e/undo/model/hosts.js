@@ -103,7 +103,7 @@ class Claude extends Session {
 
   after(call, stdout) {
     const file = `/tmp/claude-${call.id}-cwd`;
-    if (existsSync(file)) this.#kept = readFileSync(file, "utf8").trimEnd();
+    if (existsSync(file)) this.#kept = readFileSync(file, "utf8").trimEnd() || this.#kept;
     rmSync(file, { force: true });
     return this.#send("PostToolUse", { ...this.#fields(call), tool_response: { stdout, stderr: "" } });
   }

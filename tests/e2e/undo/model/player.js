@@ -160,7 +160,11 @@ const STEPS = {
   resume: ({ call }) => finish(call),
   kill: ({ call, isReported }) =>
     finish(call, ({ child }) => signal(-child.pid, "SIGKILL") && counts["calls killed"]++, isReported),
-  turn: ({ session, edge }) => sessions[session].turn(edge),
+  turn: ({ session, edge }) => {
+    // A host has given up on a call that outlasts its turn, and reports no end for it.
+    for (const call of waiting.values()) if (call.session === sessions[session]) call.isReported = true;
+    return sessions[session].turn(edge);
+  },
   "signal-background": (step) => {
     for (const pid of backgroundProcesses()) if (signal(pid, step.signal)) counts["background signals"]++;
   },

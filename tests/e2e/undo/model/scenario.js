@@ -34,6 +34,8 @@ export function generate(seed) {
   const takeWaiting = () => waiting.splice(random.below(waiting.length), 1)[0];
   const withJob = (gate) => [`{ (${gate}; ${commands.inCheckout()}) >/dev/null 2>&1 & }`, ...statements(0, 1)];
 
+  const plainFile = () => [commands.file(), random.pick(PLAIN_FILES)].find((word) => PLAIN_FILES.includes(word));
+
   const step = () =>
     random.weighted(
       [20, () => call(statements(1, 2))],
@@ -44,7 +46,7 @@ export function generate(seed) {
       [waiting.length, () => ({ do: "kill", call: takeWaiting(), isReported: random.chance(0.5) })],
       [2, () => call(statements(1, 2), { killAfterMs: random.below(40) })],
       [random.chance(0.2) ? 1 : 0, () => call(statements(1, 2), { whileAsked: commands.save() })],
-      [5, () => ({ do: "write", session: session(), path: random.pick(PLAIN_FILES), text: random.uniqueWord() })],
+      [5, () => ({ do: "write", session: session(), path: plainFile(), text: random.uniqueWord() })],
       [9, () => ({ do: "user", command: commands.save() })],
       [2, () => ({ do: "turn", session: session(), edge: random.pick(["start", "end"]) })],
       [2, () => ({ do: "signal-background", signal: random.chance(0.9) ? "SIGKILL" : "SIGSTOP" })],
