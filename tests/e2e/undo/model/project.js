@@ -24,6 +24,11 @@ const COMMITTED = [
 
 /** `[share of the scenarios that have it, command]` */
 const PARTS = [
+  // A small checkout is scanned whole, and only a larger one is watched.
+  [
+    0.3,
+    "mkdir many; seq 600 | split -l1 - many/; git add many; git commit -qm many; git commit -q --allow-empty -m top",
+  ],
   [0.5, "echo stashed >> dirty.txt; git stash -q; echo again >> dirty.txt; git stash -q"],
   [0.4, "git switch -qc side; echo side > side.txt; git add side.txt; git commit -qm side; git switch -q main"],
   [0.3, "git gc -q"],

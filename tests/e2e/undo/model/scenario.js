@@ -57,12 +57,13 @@ export function generate(seed) {
 
   const project = projectSteps(random, hasWorktree);
   if (random.chance(0.005)) project.splice(1, 0, { do: "commit-many", count: 20_000 });
+  const firstTurn = random.chance(0.6) ? [{ do: "turn", session: "one", edge: "start" }] : [];
   return {
     seed,
     /** With `split`, the state is on another file system than the project, and cannot link to it. */
     storage: random.pick(["disk", "memory", "memory", "split"]),
     restoresBy: random.pick(["change", "path"]),
     sessions,
-    steps: [...project, ...random.several(4, 10, step)],
+    steps: [...project, ...firstTurn, ...random.several(4, 10, step)],
   };
 }
