@@ -90,9 +90,10 @@ function operations(store) {
       attributes(found),
     ]);
   };
-  const making = (from, make) => (id, body) => {
+  const making = (from, make) => (id, body, owner) => {
     const [name, more] = names(body, from);
     make(child(id, name), body, more);
+    if (owner) fs.lchownSync(child(id, name), ...owner);
     return entry(id, name);
   };
   const opened = (id, descriptor) => {
@@ -104,7 +105,10 @@ function operations(store) {
     remove(child(id, name));
     nodes[id].children.delete(name);
   };
-  const getattr = (id, _, found = status(id)) => Buffer.concat([packed(validity(found), 0, 0), attributes(found)]);
+  const getattr = (id) => {
+    const found = status(id);
+    return Buffer.concat([packed(validity(found), 0, 0), attributes(found)]);
+  };
   const nothing = () => {};
 
   return {
@@ -126,6 +130,10 @@ function operations(store) {
     },
     5: (id) => fs.readlinkSync(own(id), "buffer"),
     6: making(0, (path, _, target) => fs.symlinkSync(bytes(target), path)),
+    // Of the special files, tests make only named pipes.
+    8: making(16, (path, body) =>
+      Bun.spawnSync(["mkfifo", "-m", (body.readUInt32LE(0) & 0o777).toString(8), `${path}`]),
+    ),
     9: making(8, (path, body) => fs.mkdirSync(path, body.readUInt32LE(0))),
     10: removing(fs.unlinkSync),
     11: removing(fs.rmdirSync),
@@ -138,7 +146,7 @@ function operations(store) {
       nodes[parent].children.set(to, moved);
       Object.assign(nodes[moved], { parent, name: within(pathOf(parent), to).split("/").at(-1) });
     },
-    13: making(8, (path, body) => fs.linkSync(own(number(body, 0)), path)),
+    13: (id, body) => making(8, (path) => fs.linkSync(own(number(body, 0)), path))(id, body),
     14: (id, body) => opened(id, fs.openSync(own(id), body.readUInt32LE(0) & 3)),
     15: function read(_, body) {
       const data = Buffer.allocUnsafe(body.readUInt32LE(16));
@@ -175,13 +183,14 @@ function operations(store) {
       return Buffer.concat(fitting);
     },
     29: (_, body) => void listings.delete(number(body, 0)),
-    35: function create(id, body) {
+    35: function create(id, body, owner) {
       const [name] = names(body, 16);
       const descriptor = fs.openSync(
         child(id, name),
         fs.constants.O_RDWR | fs.constants.O_CREAT | (body.readUInt32LE(0) & fs.constants.O_EXCL),
         body.readUInt32LE(4),
       );
+      fs.fchownSync(descriptor, ...owner);
       return Buffer.concat([entry(id, name), opened(nodes[id].children.get(name), descriptor)]);
     },
     38: nothing,
@@ -200,7 +209,7 @@ function serve(store) {
     if (UNANSWERED.includes(code)) continue;
     let [reply, failure] = [undefined, handlers[code] ? 0 : -ENOSYS];
     try {
-      reply = handlers[code]?.(id, request.subarray(40, length));
+      reply = handlers[code]?.(id, request.subarray(40, length), [request.readUInt32LE(24), request.readUInt32LE(28)]);
     } catch (error) {
       if (error.errno === undefined) throw error;
       failure = error.errno;
