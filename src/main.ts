@@ -11,8 +11,9 @@ if (args[0] === "--cdsh-moved") {
   await (await import("./shell/record-move.ts")).recordMove(args.slice(1));
 } else if (args[0] === "--cdsh-reached" || args[0] === "--cdsh-call" || args[0] === "--cdsh-words") {
   (await import("./shell/added-words.ts")).runAddedWords(args);
-} else if (args[0] === "--cdsh-report") {
-  await (await import("./shell/hook.ts")).runReporter(args.slice(1));
+} else if (args[0] === "--cdsh-helper") {
+  const host = (await import("./hosts/index.ts")).hostNamed(args[1] ?? "");
+  await (await host.helper?.())?.runHelper(args.slice(2));
 } else if (args[0] === "--cdsh-survey") {
   (await import("./checkout/survey.ts")).runSurvey(args.slice(1));
 } else if (args[0] === "--cdsh-recorder") {

@@ -20,6 +20,8 @@ export interface HostEntry extends HostVariables {
   shell?: ShellCaller;
   /** For a host that `cdsh run` must start in a way of its own. */
   launch?(): Promise<Launcher>;
+  /** For a host whose calls start a process of their own, `cdsh --cdsh-helper HOST ARG...`. */
+  helper?(): Promise<{ runHelper(args: string[]): Promise<never> }>;
   /** Its arguments for resuming a conversation: those in front of the id, and those for when the id is unknown. */
   resume: { byId?: string; unknown: string };
   adapter(): Promise<{ adapter: Adapter }>;
@@ -75,8 +77,6 @@ export interface Adapter {
   withholdCommand?(call: CallContext, text: string): Promise<CommandChanges | null>;
   /** Sends a command to `command.directory`, where filling in its workdir is not enough. */
   directCommand?(command: CommandCall): Awaitable<CommandChanges>;
-  /** Whether the user has sent the shell with this process id to the background, where the model does not read it. */
-  isInBackground?(shell: number): boolean;
   /** The path that the model meant, where the host reads a path in a way of its own. It may stay relative. */
   readPath?(given: string, call: CallContext, access: Access): string;
   /** An absolute path, written so that the host opens exactly that. */

@@ -60,6 +60,7 @@ export const HOSTS: (HostEntry & HostFiles)[] = [
     worktreeFolder: "/.gemini/worktrees/",
     shell: { marks: ["GEMINI_CLI", "GEMINI_SESSION_ID"], load: () => import("./gemini/shell-call.ts") },
     launch: () => import("./gemini/launch.ts"),
+    helper: () => import("./gemini/reporter/report.ts"),
     resume: { byId: "--resume ", unknown: "--resume" },
     adapter: () => import("./gemini/adapter.ts"),
     install: () => import("./gemini/install.ts"),

@@ -17,7 +17,7 @@ export function awaitReporters({ home }) {
   const isReporter = (pid) => {
     try {
       const [words, variables] = ["cmdline", "environ"].map((name) => readFileSync(`/proc/${pid}/${name}`, "latin1"));
-      return words.includes("\0--cdsh-report\0") && variables.includes(`HOME=${home}\0`);
+      return words.includes("\0--cdsh-helper\0") && variables.includes(`HOME=${home}\0`);
     } catch {
       return false;
     }

@@ -9,7 +9,7 @@ import { readText, stat } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { isWithin, resolve } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import { commandKey, isInBackground } from "./command-end.ts";
+import { commandKey } from "./command-end.ts";
 import { removeHandoff } from "./handoff.ts";
 import { CD_PROMPT, GEMINI, geminiHome, SHELL_TOOL, TOOLS } from "./home.ts";
 import { directSearch, hiddenWorktreeLines } from "./nested-worktrees.ts";
@@ -44,7 +44,6 @@ export const adapter: Adapter = {
   isHeldToProject: lacksPool,
   shellFault,
   directCommand,
-  isInBackground,
   directSearch,
   denials: async (project, words) => (await import("./denials.ts")).denialsIn(project, words),
   contentSearch: { tool: "grep_search", filter: "include_pattern" },

@@ -1,5 +1,4 @@
 import type { HostCommand, Unwrap } from "../../adapter/contract.ts";
-import { startReporter } from "../../adapter/reporter/start.ts";
 import { secretFor } from "../../adapter/tools/relayed-moves.ts";
 import { readCommand } from "../../script/command.ts";
 import { endsInCd } from "../../script/directory-commands.ts";
@@ -19,6 +18,7 @@ import { toText } from "../../system/text.ts";
 import { commandKey } from "./command-end.ts";
 import { findHandoff, isOwnChild } from "./handoff.ts";
 import { GEMINI, SHELL_TOOL } from "./home.ts";
+import { startReporter } from "./reporter/start.ts";
 
 const AGENT_HEAD = /^shopt -u [^\n]*; _bgpids_file=([^\n]*)\n\(\n {2}trap [^\n]* EXIT\n/;
 const AGENT_TAIL = "\n)\n__code=$?\nexit $__code";
@@ -87,7 +87,7 @@ export const unwrap: Unwrap = async (script) => {
 };
 
 function reportingTail(session: string, command: ByteString): string {
-  const words = startReporter("gemini", session, { tool: SHELL_TOOL, key: commandKey(toText(command)) });
+  const words = startReporter(session, { tool: SHELL_TOOL, key: commandKey(toText(command)) });
   return words ? `\n) ${words.redirections}\n__code=$?\n${words.ending}\nexit $__code` : AGENT_TAIL;
 }
 

@@ -1,5 +1,4 @@
 import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
-import { requestReport } from "../../adapter/reporter/request.ts";
 import { filesMatching } from "../../adapter/rewrite/other-hooks.ts";
 import { wayOut } from "../../call/place.ts";
 import { endsInCd } from "../../script/directory-commands.ts";
@@ -13,6 +12,7 @@ import { isWithin } from "../../system/paths.ts";
 import { hasHookAfterCommands } from "./command-end.ts";
 import { launchName, leaveHandoff } from "./handoff.ts";
 import { hasOtherCommandHook, settingsFolders } from "./home.ts";
+import { requestReport } from "./reporter/request.ts";
 
 const UNPLACED_LIMIT = 100;
 /** Words that stand for themselves, joined into pipes and lists. */

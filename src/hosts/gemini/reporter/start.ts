@@ -1,10 +1,10 @@
-import { FILES } from "../../session/locations.ts";
-import { folderOfSession } from "../../session/state-folder.ts";
-import { libc } from "../../system/libc.ts";
-import type { ToolCall } from "../event.ts";
-import { callToken, readPending } from "../tools/pending-calls.ts";
+import type { ToolCall } from "../../../adapter/event.ts";
+import { callToken, readPending } from "../../../adapter/tools/pending-calls.ts";
+import { FILES } from "../../../session/locations.ts";
+import { folderOfSession } from "../../../session/state-folder.ts";
+import { libc } from "../../../system/libc.ts";
 
-// Some hosts take longer to start a hook than cdsh takes to answer it. Their shell then starts a reporter in place of the
+// Gemini CLI takes longer to start a hook than cdsh takes to answer it. So its shell starts a reporter in place of the
 // hook after the command. It gets ready while the command runs, outside its guard, and takes nothing from it but its end.
 
 /** Above those that a script is likely to use. */
@@ -24,21 +24,21 @@ export interface Reporting {
 }
 
 /** Null when no reporter is needed. Also when none can be started, and the call then stays open until the turn's end. */
-export function startReporter(host: string, session: string, call: Omit<ToolCall, "input">): Reporting | null {
+export function startReporter(session: string, call: Omit<ToolCall, "input">): Reporting | null {
   // The user has approved the call, which a hook after it would note.
   folderOfSession(session).remove(FILES.asking);
   const token = callToken(session, call);
   const report = readPending(token)?.report;
-  if (!report || !spawnReporter(host, token)) return null;
+  if (!report || !spawnReporter(token)) return null;
   return { redirections: `${TO_REPORTER}>&- ${FROM_REPORTER}<&-`, ending: report.isQuiet ? "" : WAIT_FOR_REPORT };
 }
 
-function spawnReporter(host: string, token: string): boolean {
+function spawnReporter(token: string): boolean {
   const [ended, reply] = [new Int32Array(2), new Int32Array(2)];
   if (libc.pipe(ended) !== 0 || libc.pipe(reply) !== 0) return false;
   try {
     // No child of this shell, so that it outlives a command that the host kills, and is not taken for the agent's.
-    const line = ["/bin/sh", "-c", '"$0" "$@" <&3 3<&- &', process.execPath, "--cdsh-report", host, token];
+    const line = ["/bin/sh", "-c", '"$0" "$@" <&3 3<&- &', process.execPath, "--cdsh-helper", "gemini", token];
     const stdio = ["ignore", reply[1], "ignore", ended[0]] as ["ignore", number, "ignore", number];
     Bun.spawn([...line, String(process.pid)], { cwd: "/", stdio, detached: true });
     return libc.dup2(ended[1] as number, TO_REPORTER) >= 0 && libc.dup2(reply[0] as number, FROM_REPORTER) >= 0;

@@ -1,7 +1,7 @@
-import { changesDirectory } from "../../script/directory-commands.ts";
-import type { CommandCall } from "../contract.ts";
-import { hasSeenAll } from "../notice/delivery.ts";
-import { asksForBackground, type PendingCall } from "../tools/pending-calls.ts";
+import type { CommandCall } from "../../../adapter/contract.ts";
+import { hasSeenAll } from "../../../adapter/notice/delivery.ts";
+import { asksForBackground, type PendingCall } from "../../../adapter/tools/pending-calls.ts";
+import { changesDirectory } from "../../../script/directory-commands.ts";
 
 /** What the hook leaves for a reporter. A command that only reads needs none, unless the model has something to learn. */
 export function requestReport(context: CommandCall): PendingCall | undefined {
