@@ -2,6 +2,7 @@ import { findCheckout } from "../checkout/checkout.ts";
 import { arrivalLines } from "../collision/others.ts";
 import { isRunByScript } from "../session/calling-process.ts";
 import { type Config, loadConfig } from "../session/config.ts";
+import { whyUserMustApprove } from "../session/consent.ts";
 import { callerDirectory } from "../session/directory.ts";
 import { enclosingCommand } from "../session/identity.ts";
 import { type CdRequest, changeDirectory, type MoveResult } from "../session/move.ts";
@@ -11,18 +12,21 @@ import type { Opening } from "../session/session.ts";
 import { printable } from "../system/text.ts";
 
 export interface Moved extends MoveResult {
-  /** The dangers of the new place, one line each. */
+  /** The dangers of the new place, and why a relocation waits, one line each. */
   remarks: string[];
 }
 
 /** Every surface's `cd`. */
 export async function moveSession(opening: Opening, request: CdRequest, config: Config = loadConfig()): Promise<Moved> {
   const result = changeDirectory(opening, request, config);
-  if (result.outcome !== "moved") return { ...result, remarks: [] };
+  const reason = request.relocate?.confirmed && whyUserMustApprove(result.record, result.directory, config);
+  const isWaiting = reason && result.record.relocation?.state === "awaiting-user";
+  const consent = isWaiting ? [`an agent's word that the user agreed is not enough here: ${reason}`] : [];
+  if (result.outcome !== "moved") return { ...result, remarks: consent };
   // No rule could see this move coming in the command's text.
   const isInScript = !request.call && !request.isFromOutside && enclosingCommand() !== null && isRunByScript();
   const behind = isInScript ? [`the script that ran this goes on in ${printable(callerDirectory())}`] : [];
-  return { ...result, remarks: [...behind, ...(await moveRemarks(result, config))] };
+  return { ...result, remarks: [...consent, ...behind, ...(await moveRemarks(result, config))] };
 }
 
 /** Also for a move that a host has made by itself. */

@@ -4,7 +4,7 @@ import { version } from "../../package.json";
 import { isCommandName } from "../system/arguments.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { exitWith, print } from "../system/stdio.ts";
-import { type Command, refuseFromAnotherRepository } from "./command.ts";
+import { defineCommand, refuseFromAnotherRepository } from "./command.ts";
 import { cd } from "./commands/cd.ts";
 import { changes } from "./commands/changes.ts";
 import { context } from "./commands/context.ts";
@@ -28,17 +28,21 @@ import { ui } from "./commands/ui.ts";
 import { undo } from "./commands/undo.ts";
 import { worktree } from "./commands/worktree.ts";
 import { completions } from "./completion.ts";
+import { type CommandGroups, usageHint, withGroupedCommands, withHelpOptions } from "./help.ts";
+import { fullSessionId } from "./short-id.ts";
 import { forAnyBash, loadYargs, shielded } from "./yargs.ts";
 
-const USAGE = `A shell for coding agents that remembers where each session is.
+const USAGE = `A shell for coding agents, with a working directory that lasts. Worktrees, undo and landing are built on it.
 
 cdsh [--session ID] [--workdir DIR] [--env NAME=VALUE] -c COMMAND
 Runs a command in the session's directory, as bash would. --workdir and --env hold for that call.`;
 
 const ON_A_REPOSITORY = ["worktree", "changes", "undo", "ps"];
 
-export async function runCli(args: string[]): Promise<never> {
+export async function runCli(given: string[]): Promise<never> {
+  const args = withHelpOptions(given);
   const help = isCommandName(args[0] ?? "") && args[0] !== "--help" ? `cdsh ${args[0]} --help` : "cdsh --help";
+  const groups = commandGroups(() => parser.showCompletionScript());
   const parser: Argv = (await loadYargs())
     .scriptName("cdsh")
     .usage(USAGE)
@@ -47,17 +51,11 @@ export async function runCli(args: string[]): Promise<never> {
       requiresArg: true,
       describe: "The session's id [default: $CDSH_SESSION]",
     })
-    .middleware(({ _: [name], session }) => {
-      if (ON_A_REPOSITORY.includes(String(name))) refuseFromAnotherRepository(session);
+    .middleware((options) => {
+      if (options.session !== undefined) options.session = fullSessionId(options.session);
+      if (ON_A_REPOSITORY.includes(String(options._[0]))) refuseFromAnotherRepository(options.session);
     })
-    .command(COMMANDS)
-    // yargs's own command would print the script for --help too.
-    .command(
-      "completion",
-      "Print a completion script for bash or zsh",
-      (inner) => inner.example('eval "$(cdsh completion)"', "In ~/.bashrc or ~/.zshrc"),
-      (): void => void parser.showCompletionScript(),
-    )
+    .command(groups.flatMap(([, commands]) => commands))
     .example("cdsh -c 'cd packages/api'", "Move the session; later commands start there")
     .example("cdsh resolve src/server.ts", "Where a relative path now points")
     .example("cdsh setup", "Wire up the agent hosts that are installed")
@@ -72,14 +70,14 @@ export async function runCli(args: string[]): Promise<never> {
     .fail((message, error) => {
       throw error && error.name !== "YError"
         ? error
-        : new CdshError(`${message.replaceAll("\0", "")}\nSee \`${help}\`.`, EXIT.usage);
+        : new CdshError(`${usageHint(args, message) ?? message.replaceAll("\0", "")}\nSee \`${help}\`.`, EXIT.usage);
     });
   const isCompleting = args[0] === "--get-yargs-completions";
   const offered: string[] = [];
   try {
     await parser.parseAsync(shielded(args), {}, (_error: unknown, _options: unknown, output: string) => {
       if (isCompleting) offered.push(...output.split("\n").filter(Boolean));
-      else if (output) print(args[0] === "completion" ? forAnyBash(output) : output);
+      else if (output) print(shown(args, output, groups));
     });
     if (isCompleting) completions(args.slice(1), [...new Set(offered)]).forEach(print);
   } catch (error) {
@@ -88,12 +86,25 @@ export async function runCli(args: string[]): Promise<never> {
   process.exit();
 }
 
+function shown(args: string[], output: string, groups: CommandGroups): string {
+  if (output.startsWith(USAGE.slice(0, 20))) return withGroupedCommands(output, groups);
+  return args[0] === "completion" ? forAnyBash(output) : output;
+}
+
 /** In the order of `--help`. */
-// biome-ignore format: grouped by subject
-const COMMANDS: Command[] = [
-  cd, worktree, pwd, status, history, ui,
-  changes, undo, ps,
-  resolve, context, exec, session, turn,
-  relocate, relink, guard,
-  setup, init, doctor, run, hook, mcp,
-];
+function commandGroups(printScript: () => void): CommandGroups {
+  // yargs's own command would print the script for --help too.
+  const completion = defineCommand({
+    command: "completion",
+    describe: "Print a completion script for bash or zsh",
+    builder: (parser) => parser.example('eval "$(cdsh completion)"', "In ~/.bashrc or ~/.zshrc"),
+    handler: () => void printScript(),
+  });
+  return [
+    ["Get started", [setup, run, doctor, completion]],
+    ["The working directory", [cd, pwd, status, history, ui, relocate, relink]],
+    ["Worktrees and undo", [worktree, changes, undo, ps]],
+    ["For orchestrators", [session, guard, exec, resolve, context, turn]],
+    ["For hosts", [init, hook, mcp]],
+  ];
+}

@@ -1,5 +1,5 @@
 import { loadConfig } from "../session/config.ts";
-import { agentMayConfirm } from "../session/consent.ts";
+import { whyUserMustApprove } from "../session/consent.ts";
 import { ID_VARIABLES } from "../session/identity.ts";
 import type { Relocation } from "../session/record.ts";
 import type { Session } from "../session/session.ts";
@@ -40,7 +40,8 @@ export function agreedRequest(id: string): Relocation | null {
   const record = readRecord(id);
   const request = record?.relocation;
   if (!record || request?.state !== "queued") return null;
-  if (request.approvedBy === "user" || agentMayConfirm(record, request.target, loadConfig())) return request;
+  if (request.approvedBy === "user" || whyUserMustApprove(record, request.target, loadConfig()) === null)
+    return request;
   amendRequest(id, request.requestId, { state: "awaiting-user", approvedBy: null });
   return null;
 }

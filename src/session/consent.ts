@@ -5,15 +5,18 @@ import type { Config } from "./config.ts";
 import { readGuard } from "./guard-record.ts";
 import type { SessionRecord } from "./record.ts";
 
-/** Whether the agent's report that the user agreed is enough to relocate there. The host's sandbox moves along. */
-export function agentMayConfirm(
+/** Why the agent's report that the user agreed is not enough to relocate there, or null. The host's sandbox moves along. */
+export function whyUserMustApprove(
   { id, workspace }: Pick<SessionRecord, "id" | "workspace">,
   target: string,
   { consent }: Config,
-): boolean {
-  if (consent === "user" || readGuard(id) !== null) return false;
+): string | null {
+  if (consent === "user") return 'the setting `consent` is "user"';
+  if (readGuard(id) !== null) return "the session has a guard";
+  if (consent === "agent") return null;
+  if (!isInProject(target, workspace)) return "that folder is outside the workspace and its repository";
   // Hosts keep `.git` from an agent, since what is written there runs outside the sandbox.
-  return consent === "agent" || (isInProject(target, workspace) && !/\/\.git(\/|$)/i.test(target));
+  return /\/\.git(\/|$)/i.test(target) ? "that folder is inside .git" : null;
 }
 
 /** Inside the workspace, or in a checkout of its repository. A repository of dotfiles does not make the home folder one project. */

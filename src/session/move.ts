@@ -4,7 +4,7 @@ import { isDirectory } from "../system/files.ts";
 import { absolutePath } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { type Config, loadConfig } from "./config.ts";
-import { agentMayConfirm } from "./consent.ts";
+import { whyUserMustApprove } from "./consent.ts";
 import { defaultPosition, existingDirectory, sessionPosition } from "./directory.ts";
 import { postToInbox } from "./inbox.ts";
 import { sessionFile } from "./locations.ts";
@@ -88,7 +88,7 @@ export function describeMove({ outcome, directory, record }: MoveResult): string
 
 /** Stores a move, or hands it on when this process is confined. */
 function saveMove(session: Session, move: Move, config: Config, isFromOutside: boolean): MoveResult {
-  const mayConfirm = move.relocate !== null && agentMayConfirm(session.record, move.to.directory, config);
+  const mayConfirm = move.relocate !== null && whyUserMustApprove(session.record, move.to.directory, config) === null;
   let before = session.record;
   const change = (current: SessionRecord): SessionRecord => {
     before = current;

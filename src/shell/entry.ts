@@ -13,6 +13,7 @@ import { enclosingCommand, findIdentity, requireIdentity } from "../session/iden
 import { peekSession } from "../session/session.ts";
 import { rawArguments } from "../system/arguments.ts";
 import { findProgram, stat } from "../system/files.ts";
+import { cString, libc, O_CLOEXEC } from "../system/libc.ts";
 import { basename } from "../system/paths.ts";
 import { findRealShell, isBourneShell } from "../system/real-shell.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
@@ -115,10 +116,16 @@ function hasStartUpFile(shell: string): boolean {
 }
 
 function isMistypedCommand([first]: string[]): boolean {
-  return (
-    first !== undefined &&
-    /^\w[\w-]*$/.test(first) &&
-    stat(first)?.kind !== "file" &&
-    !findProgram(first, process.env.PATH)
-  );
+  if (first === undefined || !/^\w[\w-]*$/.test(first) || stat(first)?.kind === "file") return false;
+  // The shell looks for a script on PATH too, and refuses a compiled program such as `diff`.
+  const program = findProgram(first, process.env.PATH);
+  return program === null || isBinary(program);
+}
+
+function isBinary(path: string): boolean {
+  const start = Buffer.alloc(80);
+  const descriptor = libc.open(cString(path), O_CLOEXEC);
+  const count = libc.read(descriptor, start, start.length);
+  libc.close(descriptor);
+  return count > 0 && /^[^\n]*\0/.test(start.toString("latin1", 0, Number(count)));
 }

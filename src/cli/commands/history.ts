@@ -3,6 +3,7 @@ import { settleInbox } from "../../session/store.ts";
 import { print } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
 import { type Command, defineCommand, JSON_OPTION, peekedSession, printJson } from "../command.ts";
+import { shownTime } from "../local-time.ts";
 
 export const history: Command = defineCommand({
   command: "history",
@@ -13,6 +14,6 @@ export const history: Command = defineCommand({
     settleInbox(id);
     const visits = readHistory(id);
     if (options.json) printJson(visits);
-    else for (const { at, directory } of visits) print(printable(`${at}  ${directory}`));
+    else for (const { at, directory } of visits) print(printable(`${shownTime(Date.parse(at))}  ${directory}`));
   },
 });

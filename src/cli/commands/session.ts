@@ -17,6 +17,7 @@ import {
   refuseUnderGuard,
   shownToCaller,
 } from "../command.ts";
+import { shownTime } from "../local-time.ts";
 
 const NEW_ID = { type: "string", demandOption: true, describe: "The new id" } as const;
 
@@ -38,13 +39,16 @@ const list = defineCommand({
   handler: (options) => {
     pruneSessions();
     const config = loadConfig();
-    const statuses = listSessions((error) => tell(errorMessage(error)))
-      .map(({ session }) => statusOf(session, config))
-      .map(shownToCaller());
-    if (options.json) printJson(statuses);
-    else
-      for (const { session, host, directory } of statuses)
-        print([session, host ?? "-", directory].map(printable).join("\t"));
+    const shown = shownToCaller();
+    const rows = listSessions((error) => tell(errorMessage(error))).map(({ session, usedAt }) => ({
+      status: shown(statusOf(session, config)),
+      usedAt,
+    }));
+    if (options.json) return printJson(rows.map(({ status }) => status));
+    for (const { status, usedAt } of rows) {
+      const { session, host, directory, activity, title } = status;
+      print([session, host ?? "-", directory, activity, shownTime(usedAt), title ?? "-"].map(printable).join("\t"));
+    }
   },
 });
 

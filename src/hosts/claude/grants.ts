@@ -2,6 +2,8 @@ import { findTrustedCheckout } from "../../checkout/checkout.ts";
 import { excludeFile, linkedWorktrees, mainCheckoutAround, withExclusion } from "../../checkout/repository.ts";
 import type { FileEdit } from "../../install/contract.ts";
 import { settingAt, withListItems } from "../../install/json-settings.ts";
+import { renamedPath } from "../../relocate/records.ts";
+import type { ProjectData, Rename } from "../../relocate/storage.ts";
 import { hashedName } from "../../session/locations.ts";
 import { StateFolder } from "../../session/state-folder.ts";
 import { makeDirectory, makePrivateDirectory, writeAtomically } from "../../system/atomic.ts";
@@ -9,6 +11,7 @@ import { stat } from "../../system/files.ts";
 import { isAbsolutePath, isPathList, parseObject } from "../../system/json.ts";
 import { landingPath } from "../../system/landing.ts";
 import { dirname, isWithin } from "../../system/paths.ts";
+import { printable } from "../../system/text.ts";
 import { readForEditing } from "../../system/user-files.ts";
 import { isRuleFor, KINDS, type Rules, rulesForWorktrees } from "./worktree-rules.ts";
 
@@ -83,6 +86,28 @@ export function grantEdits(isOn: boolean): FileEdit[] {
     edit(grant.settings, (text) => withAdded(text, NOTHING, grant)),
     edit(grant.exclusions, (text) => text?.replace(EXCLUSION, "") ?? null),
   ]);
+}
+
+/** A grant's record names the project's files by path, so it follows a rename. */
+export function renamedGrants(rename: Rename): ProjectData[] {
+  return grants.names().flatMap((name): ProjectData[] => {
+    const grant = readGrant(name);
+    const settings = grant && renamedPath(grant.settings, rename);
+    if (!rename.isGone || !grant || !settings || settings === grant.settings) return [];
+    const renamed = JSON.stringify({ ...grant, settings, exclusions: renamedPath(grant.exclusions, rename) });
+    const edits = [
+      { path: `${grants.path}/${hashedName(settings)}`, apply: (now: string | null) => joined(renamed, now) },
+      { path: `${grants.path}/${name}`, apply: () => null },
+    ];
+    return [{ what: `claude: the record of what cdsh added to ${printable(settings)} follows`, edits }];
+  });
+}
+
+/** A session in the renamed project may have added more before the relink. */
+function joined(renamed: string, present: string | null): string {
+  const [old, now] = [renamed, present ?? ""].map((text) => ({ ...NOTHING, ...parseObject(text) }) as Added);
+  const lists = NAMES.map((name) => [name, [...new Set([...(old?.[name] ?? []), ...(now?.[name] ?? [])])]]);
+  return JSON.stringify({ ...old, ...Object.fromEntries(lists) });
 }
 
 function withAdded(text: string | null, added: Added, earlier: Added): string | null {

@@ -23,6 +23,7 @@ import { isWithin } from "../../system/paths.ts";
 import { namespaceOf, processStart, processTable } from "../../system/processes.ts";
 import { printable } from "../../system/text.ts";
 import { readForEditing, readSettingsText } from "../../system/user-files.ts";
+import { renamedGrants } from "./grants.ts";
 import { claudeHome, isClaude, KEY_LIMIT, possibleKeys, projectAround, projectKey, stateFile } from "./home.ts";
 
 // A conversation is projects/KEY/ID.jsonl, with its subagents and long outputs in projects/KEY/ID/. A relocation does
@@ -173,7 +174,7 @@ function projectData(rename: Rename, projectsUnder: (key: string) => string[]): 
     ];
   });
   const settings = settingsByPath("claude: trust, allowed tools and MCP servers", stateFile(), ["projects"], rename);
-  return [...memories, ...promptHistory(rename), ...settings];
+  return [...memories, ...promptHistory(rename), ...settings, ...renamedGrants(rename)];
 }
 
 function promptHistory(rename: Rename): ProjectData[] {

@@ -1,3 +1,4 @@
+import { SHORT_ID_LENGTH } from "../../session/record.ts";
 import { findSession } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
@@ -30,7 +31,7 @@ export function nameOfAuthor(session: string | null): string {
   if (session === null) return "the user";
   try {
     const title = findSession(session)?.record.adapter.title;
-    if (title) return printable(`${JSON.stringify(title)} (${session.slice(0, 8)})`);
+    if (title) return printable(`${JSON.stringify(title)} (${session.slice(0, SHORT_ID_LENGTH)})`);
   } catch (error) {
     // A damaged record has no title.
     if (!(error instanceof CdshError)) throw error;

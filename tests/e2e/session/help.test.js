@@ -7,7 +7,7 @@ const MANUAL = [...new Bun.Glob("docs/*.md").scanSync(ROOT)].map((page) => readF
 
 /** Each command below this one as `[words, description]`, with its own help text. */
 function commandsIn(box, above = []) {
-  const listed = /^Commands:\n(.*?)\n\n/ms.exec(box.ok(...above, "--help"))?.[1] ?? "";
+  const listed = box.ok(...above, "--help").split(/^(?:Options|Positionals):/m)[0];
   const lines = [
     ...listed.matchAll(new RegExp(`^ {2}${["cdsh", ...above].join(" ")} ([a-z]+).*? {2}(\\S+ \\S+)`, "gm")),
   ];

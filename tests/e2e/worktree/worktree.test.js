@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import { ClaudeStandIn } from "../../support/claude.js";
 import { Scratch } from "../../support/scratch.js";
 
@@ -71,5 +71,19 @@ describe("access, with no configuration", () => {
     expect(permissions.deny.slice(3)).toEqual([`Read(/${claude.root}/beside/vault/**)`]);
     claude.ok("init", "claude", "--remove");
     expect(readFileSync(local, "utf8")).toBe(before);
+  });
+
+  test("Claude Code's grant is undone in a project that was renamed since", () => {
+    const claude = repository({}, new ClaudeStandIn());
+    forge(claude);
+    claude.ok("init", "claude");
+    claude.before("Bash", { command: "true" });
+    const cwd = `${claude.root}/renamed`;
+    renameSync(claude.ws, cwd);
+    const granted = () => claude.call(["grep", "-rle", "additionalDirectories", "-e", "Added by cdsh"], { cwd }).stdout;
+    expect(granted()).not.toBe("");
+    claude.ok("relink", claude.ws, "--yes", { cwd });
+    claude.ok("init", "claude", "--remove", { cwd });
+    expect(granted()).toBe("");
   });
 });

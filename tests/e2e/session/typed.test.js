@@ -1,0 +1,59 @@
+import { expect, test } from "bun:test";
+import { expectRefusal, Scratch } from "../../support/scratch.js";
+
+// The command line, as people type it.
+
+test.each([
+  [["land"], "cdsh worktree land"],
+  [["diff"], "cdsh worktree diff"],
+  [["run", "claude"], "cdsh run -- AGENT"],
+])("%p names the way out", (words, hint) => {
+  for (const CDSH_SESSION of ["one", null])
+    expectRefusal(new Scratch().cdsh(...words, { env: { CDSH_SESSION } }), 2, hint);
+});
+
+test("a script on PATH still runs, whatever its name", () => {
+  const box = new Scratch();
+  box.write("bin/land", "echo landed\n\0", 0o755);
+  expect(box.ok("land")).toBe("landed");
+});
+
+test("help and version are commands too", () => {
+  const box = new Scratch();
+  expect(box.ok("help")).toBe(box.ok("--help"));
+  expect(box.ok("help", "worktree", "land")).toBe(box.ok("worktree", "land", "--help"));
+  expect(box.ok("version")).toBe(box.ok("--version"));
+});
+
+function startTurn(box, session, prompt) {
+  const event = { event: "turn-start", session, workspace: box.ws, pid: process.pid, prompt };
+  box.ok("hook", "pi", { stdin: JSON.stringify(event) });
+}
+
+test("a short id names the one conversation that it was shown for, and never a script's session", () => {
+  const box = new Scratch();
+  const named = (id) => JSON.parse(box.ok("status", "--json", "--session", id)).session;
+  startTurn(box, "0123abcd-first", "Fix the login");
+  box.ok("session", "open", "--session", "workflow-1");
+  expect(["0123abcd", "workflow"].map(named)).toEqual(["0123abcd-first", "workflow"]);
+  startTurn(box, "0123abcd-second", "Speed up search");
+  expectRefusal(box.cdsh("status", "--session", "0123abcd"), 2, "2 sessions begin with 0123abcd");
+});
+
+test("lists show local time, and sessions their state and title", () => {
+  const box = new Scratch();
+  const env = { TZ: "Asia/Kathmandu", CDSH_SESSION: "s" };
+  box.ok("cd", "sub", { env });
+  const [{ at }] = JSON.parse(box.ok("history", "--json", { env }));
+  const local = new Date(at).toLocaleTimeString("en-GB", { timeZone: env.TZ, timeStyle: "short" });
+  expect(box.ok("history", { env })).toContain(`${local}  ${box.sub}`);
+  startTurn(box, "talk", "Fix the login");
+  expect(box.ok("session", "list")).toMatch(/^talk\tpi\t.*\tworking\t[\d: -]+\tFix the login$/m);
+});
+
+test("an agreement that is not enough says why", () => {
+  const box = new Scratch();
+  const reply = (...flags) => box.cdsh("cd", box.other, "--workspace", ...flags).stderr;
+  expect(reply()).not.toContain("not enough");
+  expect(reply("--confirmed")).toContain("not enough here: that folder is outside the workspace and its repository");
+});
