@@ -25,6 +25,12 @@ import {
   type UndoList,
 } from "./swap.ts";
 
+// A relocation has four steps, and a failure undoes them in reverse:
+// 1. The journal is written.
+// 2. The new files are built in a staging folder on the conversation's volume, synced and compared.
+// 3. The originals are renamed out and checked for writes since step 2. Then the copies are renamed in.
+// 4. The host's lists and cdsh's records are updated, and the originals and the journal are removed.
+
 export interface Outcome {
   /** `queued`: agreed, and waiting for the `reason` to pass. `unchanged`: it was there already. */
   state: "relocated" | "queued" | "unchanged";
