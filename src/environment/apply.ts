@@ -6,7 +6,7 @@ import { Cache, keyOf } from "./cache.ts";
 import { gitVariablesDropped } from "./git-variables.ts";
 import { pathsBroughtHere } from "./other-checkouts.ts";
 import type { Plan, Step } from "./plan.ts";
-import { earlierLayer, untoldLine } from "./problems.ts";
+import { earlierLayer, isUntold, untoldLine } from "./problems.ts";
 import { isBorrowed, type Site } from "./site.ts";
 import { type Changes, changed, difference, type Environment, type Loaded, puttingOn, takingOff } from "./source.ts";
 import { venv } from "./venv.ts";
@@ -109,10 +109,11 @@ async function changesOf(
   const here = (changes: Changes): Changes => ({ ...changes, ...pathsBroughtHere(site, changes) });
   const key = keyOf(files, source.readsDirectory && site.directory, site.main, program, recipient.guard, environment);
   const evaluation = { prefix: recipient.prefix, inside: recipient.variables.CDSH_INSIDE ?? undefined, cache, key };
-  const { changes, problem }: Partial<Loaded> =
+  const { changes, problem, remark }: Partial<Loaded> =
     source.program && !program
       ? {}
       : (cache.result(key) ?? (await (await import("./evaluate.ts")).evaluate(site, step, environment, evaluation)));
+  if (remark && isUntold(cache, [`${files[0]}/remark`, ...files], remark)) tell(remark);
   if (changes) return files.some((file) => isBorrowed(site, file)) ? here(changes) : changes;
 
   const layer = earlierLayer(site, step, cache, problem);

@@ -14,6 +14,7 @@ interface Entry {
 export interface LastLoad {
   layer: Layer | null;
   contents: string[];
+  trust?: string[];
 }
 
 const ENTRY_LIMIT = 64;

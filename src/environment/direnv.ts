@@ -51,13 +51,16 @@ function inherited(environment: Environment): Inherited | null {
   const watches = watchesIn(DIRENV_WATCHES);
   const isUnchanged = ({ path, modtime }: Watch): boolean =>
     Math.floor((stat(path)?.modifiedAt ?? 0) / 1000) === modtime;
+  const isLostTrust = ({ path, modtime }: Watch): boolean =>
+    path.includes("/direnv/allow/") && modtime > 0 && stat(path) === null;
   return {
     ...layer,
     directory,
     before,
     isFrom: ([file]) => isLoaded(file) && watches.every(isUnchanged),
     hasLoaded: (file) =>
-      isLoaded(file) && watches.some((watch) => realPath(watch.path) === realPath(file) && isUnchanged(watch)),
+      isLoaded(file) &&
+      watches.some((watch) => (realPath(watch.path) === realPath(file) && isUnchanged(watch)) || isLostTrust(watch)),
   };
 }
 
@@ -94,7 +97,14 @@ function load(loading: Loading): Loaded {
   const trust = [allowed, ...Object.values(recordsOf(allowed)), recordsOf(file).denied];
   const watched = [...watchesIn(changes.DIRENV_WATCHES).map(({ path }) => path), ...trust, ...direnvFiles(), ...venv];
   // Where nothing can be written, `layout python` names a venv that it has not made.
-  return { changes, watched: venv.every(stat) ? watched : null };
+  // A worktree's use of the main checkout's trust is expected. The reverse outlasts a `direnv deny` here.
+  const isLent = allowed !== file && site.main === null && realPath(allowed) !== realPath(file);
+  return {
+    changes,
+    watched: venv.every(stat) ? watched : null,
+    trust: [recordsOf(allowed).allowed].filter(stat),
+    remark: isLent ? `${printable(file)} is loaded only because its copy is allowed: ${printable(allowed)}` : undefined,
+  };
 }
 
 /**

@@ -49,6 +49,7 @@ export async function evaluate(
       cache.saveLastLoad(placeOf(site, step), {
         layer: layerOf(environment, loaded.changes),
         contents: files.map(contentOf),
+        trust: loaded.trust,
       });
       forgetProblem(cache, files);
     }

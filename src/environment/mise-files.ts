@@ -1,4 +1,4 @@
-import { readText, stat } from "../system/files.ts";
+import { linkTarget, namesIn, readText, stat } from "../system/files.ts";
 import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
 import { fileIn, type Site, withMainCopy } from "./site.ts";
 import { inflated } from "./source.ts";
@@ -48,7 +48,10 @@ export function findMiseFiles(site: Site, skipped: string[] = []): string[] {
   const names = [...EARLY_SETTINGS, ...versions, ".tool-versions", ...FOLDERS, ...configs].reverse();
   const plain = names.filter((name) => !name.includes("/"));
   const files: string[] = [];
-  for (const folder of site.folders) {
+  // The user's `mise trust --ignore` of a worktree also holds for what it would borrow.
+  const records = trustFolder("ignored");
+  const ignored = namesIn(records).map((name) => linkTarget(`${records}/${name}`));
+  for (const folder of site.folders.filter((each) => !ignored.includes(each))) {
     const first = (name: string): string | undefined =>
       withMainCopy(site, fileIn(folder, name)).find((path) => stat(path) !== null && !skipped.includes(path));
     for (const name of HOLDERS.some(first) ? names : plain) {
@@ -63,6 +66,10 @@ export function findMiseFiles(site: Site, skipped: string[] = []): string[] {
 export function readsVersionFiles(files: string[]): boolean {
   if (process.env.MISE_IDIOMATIC_VERSION_FILE_ENABLE_TOOLS) return true;
   return files.some((file) => stat(file)?.kind === "file" && readText(file)?.includes("idiomatic_version_file"));
+}
+
+export function trustFolder(kind: "trusted" | "ignored"): string {
+  return `${process.env.MISE_STATE_DIR || `${xdgDirectory("XDG_STATE_HOME", ".local/state")}/mise`}/${kind}-configs`;
 }
 
 export function globalFile(): string {

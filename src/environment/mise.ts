@@ -1,6 +1,5 @@
 import { realPath, stat } from "../system/files.ts";
-import { xdgDirectory } from "../system/paths.ts";
-import { decoded, findMiseFiles, type MiseSession } from "./mise-files.ts";
+import { decoded, findMiseFiles, type MiseSession, trustFolder } from "./mise-files.ts";
 import { type Site, siteOf } from "./site.ts";
 import { difference, type Environment, type Inherited, type Source } from "./source.ts";
 
@@ -27,14 +26,9 @@ async function inherited(environment: Environment, site: Site): Promise<Inherite
     const there = directory === site.directory ? files : findMiseFiles(siteOf(directory, site.workspace));
     // Among the watched are mise's own folders, which change whenever anything is installed.
     const watched = (session.watch_files ?? []).filter((path) => stat(path)?.kind === "file");
-    const isCurrent = [...files, ...watched, ...trustFolders()].every(isUnchanged);
+    const isCurrent = [...files, ...watched, trustFolder("trusted"), trustFolder("ignored")].every(isUnchanged);
     return files.join("\0") === there.join("\0") && (files.length === 0 || isCurrent);
   };
   const hasLoaded = (file: string): boolean => session.loaded_configs?.includes(file) === true && isUnchanged(file);
   return { variables, path: diff.path, directory, before: diff.old, isFrom, hasLoaded };
-}
-
-function trustFolders(): string[] {
-  const state = process.env.MISE_STATE_DIR || `${xdgDirectory("XDG_STATE_HOME", ".local/state")}/mise`;
-  return [`${state}/trusted-configs`, `${state}/ignored-configs`];
 }

@@ -1,6 +1,6 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { writeAtomically } from "../system/atomic.ts";
-import { readText } from "../system/files.ts";
+import { readText, stat } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
 import { dirname, isWithin } from "../system/paths.ts";
 import { type Cache, contentOf, keyOf, stampOf } from "./cache.ts";
@@ -20,7 +20,8 @@ export function earlierLayer(site: Site, step: Step, cache: Cache, problem: Prob
   const place = placeOf(site, step);
   const last = cache.lastLoad(place);
   const file = problem?.isOfTrust && problem.file;
-  if (file && (last?.contents.includes(contentOf(file)) || inherited?.hasLoaded?.(file))) {
+  const hasLostTrust = last?.trust?.some((record) => stat(record) === null);
+  if (file && (hasLostTrust || last?.contents.includes(contentOf(file)) || inherited?.hasLoaded?.(file))) {
     cache.saveLastLoad(place, { layer: null, contents: [] });
     return null;
   }
@@ -49,9 +50,15 @@ export function untoldLine(
   { cause, remedy }: Problem,
   isCovered: boolean,
 ): string | null {
+  const outcome = isCovered ? "keep the project's earlier environment" : "run without it";
+  return isUntold(cache, files, cause) ? `${cause}, so commands ${outcome}${remedy ? `. ${remedy}` : ""}` : null;
+}
+
+/** True only the first time for these files, as they are now. */
+export function isUntold(cache: Cache, files: string[], cause: string): boolean {
   const state = keyOf(cause, files.map(safeStamp));
   const [name, spare] = marksOf(cache, files);
-  if (cache.folder.readLine(name) === state || safeText(spare) === state) return null;
+  if (cache.folder.readLine(name) === state || safeText(spare) === state) return false;
   try {
     cache.folder.write(name, `${state}\n`);
   } catch {
@@ -61,8 +68,7 @@ export function untoldLine(
       // Nothing can be written, so each command is told.
     }
   }
-  const outcome = isCovered ? "keep the project's earlier environment" : "run without it";
-  return `${cause}, so commands ${outcome}${remedy ? `. ${remedy}` : ""}`;
+  return true;
 }
 
 export function forgetProblem(cache: Cache, files: string[]): void {

@@ -21,7 +21,7 @@ export interface Inherited extends Layer {
   before: Environment;
   /** Whether loading these files would give the same again. */
   isFrom(files: string[]): boolean;
-  /** Whether it was loaded from this file, which has not changed since. */
+  /** Whether it was loaded from this file, and an edit is not why the file lacks trust now. */
   hasLoaded?(file: string): boolean;
 }
 
@@ -48,6 +48,10 @@ export interface Loaded {
   /** Every path, there or not, that the result depends on. Null keeps it out of the cache. */
   watched: string[] | null;
   problem?: Problem;
+  /** Files that are there only while the user trusts what was loaded. */
+  trust?: string[];
+  /** To be said once. */
+  remark?: string;
 }
 
 /** It holds no value of any variable. */

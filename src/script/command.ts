@@ -9,6 +9,8 @@ export interface Command {
   text: ByteString;
   /** Null when the parser does not understand it. One that only looks is not parsed, and has no commands here. */
   script: Script | null;
+  /** The path of a `cd` that opens it, for a text that is not bash. */
+  openingCd?: string | null;
   /** Whether it may leave something running in the background. */
   leavesJob: boolean;
   effectsFrom(directory: string): Effect[];

@@ -34,7 +34,7 @@ export function gitRun(run: Invocation, made: (string | null)[], outputs: string
   const globals = new Options(run.args, "-C -c --git-dir --work-tree --namespace --config-env --attr-source", true);
   const directory = globals.values("-C").reduce<string | null>(pathFrom, run.directory);
   const [verb = "version", ...args] = withoutAlias(globals, directory);
-  const settings = globals.values("-c").map((each) => each ?? null);
+  const settings = [...settingsInVariables(run), ...globals.values("-c").map((each) => each ?? null)];
   const options = optionsOf(verb, [...impliedOptions(verb, optionsOf(verb, args), directory, settings), ...args]);
   const action = GROUPS.includes(verb ?? "") && /^[a-z]+$/.test(args[0] ?? "") ? ` ${args[0]}` : "";
   const program = verb === null ? "git" : `git ${toText(verb)}${action}`;
@@ -61,6 +61,15 @@ export function gitRun(run: Invocation, made: (string | null)[], outputs: string
 
 function isOfCheckout(action: Action | GitAction): action is GitAction {
   return !["write", "delete", "delete-unsettled", "create-repository", "unknown", "unproven"].includes(action.kind);
+}
+
+/** Those that the script gives by `GIT_CONFIG_KEY_0` and its like, as `git -c` would take them. */
+function settingsInVariables({ variable }: Invocation): Argument[] {
+  const length = Math.min(Number(variable("GIT_CONFIG_COUNT")) || 0, 100);
+  return Array.from({ length }, (_, at) => {
+    const key = variable(`GIT_CONFIG_KEY_${at}`);
+    return key ? `${key}=${variable(`GIT_CONFIG_VALUE_${at}`) ?? ""}` : null;
+  });
 }
 
 /** An alias that needs a shell, or quoting, stays as it is. */

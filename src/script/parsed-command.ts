@@ -1,9 +1,10 @@
-import { type ByteString, toBytes } from "../system/text.ts";
+import { type ByteString, toBytes, toText } from "../system/text.ts";
 import type { Command } from "./command.ts";
 import { type Effect, effectsOfKind } from "./effects.ts";
 import { leavesJob } from "./jobs.ts";
 import { mentionedPaths } from "./mentions.ts";
 import { parseScript, type Script } from "./parser.ts";
+import { openingCdOf } from "./plain-cd.ts";
 import { proofOf, weakest } from "./proof.ts";
 import { ShellState } from "./shell-state.ts";
 import { Walk } from "./walk.ts";
@@ -14,6 +15,7 @@ export function parseCommand(text: ByteString): Command {
   return {
     text,
     script,
+    openingCd: script === null ? openingCdOf(toText(text)) : undefined,
     leavesJob: leavesJob(text, script?.tree),
     effectsFrom(directory: string): Effect[] {
       const walk = walked(text, script, new ShellState(toBytes(directory)));

@@ -1,4 +1,5 @@
 import { basename } from "../system/paths.ts";
+import { cmdletActions } from "./cmdlets.ts";
 import { type Action, LOOKERS } from "./effects.ts";
 import { deletionsOfFound, find } from "./find.ts";
 import {
@@ -62,11 +63,6 @@ const RULES: Record<string, Rule> = {
   rm: removes,
   rmdir: removes,
   unlink: removes,
-  // PowerShell's own name for it. With a filter it deletes only a part.
-  "Remove-Item": (run, { operands }) => [
-    ...(run.args.some((word) => /^-(fi|inc|ex|wh)/i.test(word ?? "")) ? [] : deletes(run, operands)),
-    UNKNOWN,
-  ],
   find,
   shred: writesOperands("overwrite"),
   truncate: writesOperands("overwrite"),
@@ -134,6 +130,8 @@ export function programActions(run: Invocation): Action[] {
   if (LOOKERS.includes(name)) return [];
   const rule = Object.hasOwn(RULES, name) ? RULES[name] : undefined;
   if (rule === undefined) {
+    const ofCmdlet = cmdletActions(run);
+    if (ofCmdlet) return ofCmdlet;
     const reads = onlyReads(
       name,
       args.map((word) => word ?? "@"),

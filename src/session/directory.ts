@@ -2,6 +2,7 @@ import { checkoutFate } from "../checkout/checkout.ts";
 import { CdshError } from "../system/errors.ts";
 import { isDirectory, isExecutable, linkTarget, processDirectory, realPath, stat } from "../system/files.ts";
 import { absolutePath } from "../system/paths.ts";
+import { storedSpelling } from "../system/spelling.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import type { Config } from "./config.ts";
 import { describeLoss, type Place, type SessionRecord } from "./record.ts";
@@ -99,5 +100,6 @@ export function existingDirectory(path: string): string {
   if (real === null) throw new CdshError(`no such directory: ${shown}`);
   if (!isDirectory(real)) throw new CdshError(`not a directory: ${shown}`);
   if (!isExecutable(real)) throw new CdshError(`no permission to enter ${shown}`);
-  return real;
+  // Linux's realpath leaves letter case as it was typed.
+  return storedSpelling(real);
 }

@@ -57,9 +57,9 @@ export async function finalScript(call: ShellCall, variables: Variables): Promis
 
 /** No code can be added, so a lone `cd` is saved beforehand, and nothing else moves the session. */
 async function forOtherShell(call: ShellCall): Promise<string> {
-  const { endsInOtherCd, loneCdTarget } = await import("../script/other-shells.ts");
+  const { endsInOtherCd, loneCdTarget } = await import("../script/plain-cd.ts");
   const { text } = call.command;
-  const given = loneCdTarget(toText(text));
+  const given = loneCdTarget(toText(text), /^(pwsh|powershell)/.test(basename(call.shellPath)));
   const target = given === "-" ? call.session.record.previous : given && resolve(call.directory, given);
   const follows = call.reason === "recovery" || (call.follow !== "never" && !isAlias(call.session));
   const isMove = follows && target && canEnter(target);

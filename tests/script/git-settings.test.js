@@ -27,3 +27,9 @@ test.each([
   box.git("config", "--", ...setting.split(" "));
   expect(effectsOf(typed)).toEqual(expected);
 });
+
+test("a setting given in variables counts too", () => {
+  const variables = "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=clean.requireForce GIT_CONFIG_VALUE_0=0";
+  const effects = parseCommand(`${variables} git clean -d`).effectsFrom(new Scratch().ws);
+  expect(effects.map(({ kind }) => kind)).toContain("discard");
+});

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
-import { loneCdTarget, parseOtherCommand } from "../../src/script/other-shells.ts";
+import { parseOtherCommand } from "../../src/script/other-shells.ts";
+import { loneCdTarget } from "../../src/script/plain-cd.ts";
 
 const { HOME } = process.env;
 
@@ -11,6 +12,7 @@ test.each([
   ["cd ~/x", `${HOME}/x`],
   ['cd "$env:HOME/a b"', `${HOME}/a b`],
   ["cd -", "-"],
+  ["cd sub; or exit 1", "sub"],
   ["cd $dir", null],
   ["cd (pwd)", null],
   ["cd a*", null],
@@ -25,6 +27,9 @@ test.each([
   ["ls", ["unknown"]],
   ["git reset --hard", ["change-checkout", "discard", "unknown"]],
   ["Remove-Item -Recurse -Force x", ["delete", "unknown"]],
+  ["Set-Content ../x (Get-Date)", ["write", "unknown"]],
+  ["echo (pwd); and git stash drop", ["change-checkout", "take-stash", "unknown"]],
+  ["cdsh worktree w; and make (pwd)", ["unknown", "behind"]],
   ["Remove-Item . -Include *.tmp", ["unknown"]],
   ["set name x; rm -rf ~/$name", ["unknown"]],
 ])("%j is never proven, and keeps what bash's reading shows", (text, expected) => {
@@ -32,4 +37,8 @@ test.each([
     .effectsFrom(HOME)
     .map(({ kind }) => kind);
   expect([...new Set(kinds)]).toEqual(expected);
+});
+
+test("in PowerShell, brackets make a pattern unless the path is called literal", () => {
+  expect(["cd '[id]'", "cd -LiteralPath '[id]'"].map((text) => loneCdTarget(text, true))).toEqual([null, "[id]"]);
 });

@@ -2,7 +2,7 @@ import { staysLine } from "../../call/follow.ts";
 import { moveSession } from "../../call/move.ts";
 import { startCall } from "../../call/start.ts";
 import { textIn } from "../../call/tool-call.ts";
-import { endsInOtherCd, loneCdTarget } from "../../script/other-shells.ts";
+import { endsInOtherCd, loneCdTarget } from "../../script/plain-cd.ts";
 import { canEnter, sessionPosition } from "../../session/directory.ts";
 import { describeMove } from "../../session/move.ts";
 import { isAlias } from "../../session/session.ts";
@@ -49,7 +49,7 @@ export async function beforePowerShell(context: CallContext, workdirField?: stri
 /** Saves the move before the call runs, as the shell does where the target is certain. Null for any other command. */
 async function followLoneCd(context: CallContext, text: string, workdir: string): Promise<CommandChanges | null> {
   const { adapter, event, session, config, directory, hostDirectory } = context;
-  const typed = loneCdTarget(text);
+  const typed = loneCdTarget(text, true);
   const isOff = (config.follow === "never" && directory !== null) || isAlias(session);
   if (typed === null || isOff) return null;
   const { record } = session;

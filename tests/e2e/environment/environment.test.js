@@ -1,6 +1,6 @@
 // With the real direnv, mise and Python. Each group is skipped where its program is missing; .ci/run installs them.
 import { describe, expect, test } from "bun:test";
-import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync, utimesSync } from "node:fs";
 import { resolve } from "node:path";
 import { CodexStandIn } from "../../support/codex.js";
 import { Scratch } from "../../support/scratch.js";
@@ -130,6 +130,32 @@ describe.if(Bun.which("direnv") !== null)("direnv", () => {
     expect(box.value("DB")).toBe("unset");
     box.call(["direnv", "allow"]);
     expect(box.value("DB")).toBe("edited");
+  });
+
+  test.each(["loaded by cdsh", "inherited"])(
+    "a file that was %s stays unloaded if it is edited after a deny",
+    (how) => {
+      const box = project();
+      box.envrc(box.ws, "export DB=development");
+      if (how === "inherited") Object.assign(box.env, JSON.parse(box.call(["direnv", "export", "json"]).stdout));
+      expect(box.value("DB")).toBe("development");
+      box.call(["direnv", "deny"]);
+      utimesSync(box.write("ws/.envrc", "export DB=edited"), 1000, 1000);
+      expect(box.value("DB")).toBe("unset");
+    },
+  );
+
+  test("where a worktree's copy lends the main checkout its trust, that is said once", () => {
+    const box = project();
+    box.write("ws/.envrc", "export DB=x");
+    box.envrc(box.tree, "export DB=x");
+    expect([box.sh("true").stderr, box.sh("true").stderr]).toEqual([expect.stringContaining(`${box.tree}/.envrc`), ""]);
+  });
+
+  test("an opening cd counts in a command with syntax of zsh's own", () => {
+    const box = project();
+    box.envrc(box.sub, "export DB=sub");
+    expect(box.ok("-c", "cd sub; for f (1) echo $DB", { env: { CDSH_SHELL: "zsh" } })).toBe("sub");
   });
 
   test("an inherited folder is put back at the front of a PATH that a profile has reset or reordered", () => {
@@ -288,6 +314,16 @@ describe.if(MISE !== null)("mise", () => {
       expect(stdout).toBe("1\nunset\n");
     },
   );
+
+  test.each(["its own copy", "the main checkout's file"])("a worktree that mise ignores does not get %s", (which) => {
+    const box = withMise();
+    box.mise("trust");
+    if (which === "its own copy") box.write("tree/mise.toml", readFileSync(`${box.ws}/mise.toml`));
+    box.ok("cd", box.tree);
+    expect(box.value("DB")).toBe("1");
+    box.call(["mise", "trust", "--ignore", box.tree], { cwd: box.tree });
+    expect(box.value("DB")).toBe("unset");
+  });
 
   test("a file may need inherited variables, and that opens no way past an untrusted one", () => {
     const box = withMise();

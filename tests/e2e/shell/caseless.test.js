@@ -19,3 +19,7 @@ test.if(canMountCaseless())("a file that is deleted under another spelling comes
   const { stdout, stderr } = inProject("cdsh -c 'rm notes.MD'; ls; cdsh undo --yes >&2; ls; cat notes.md");
   expect(stdout, stderr).toBe("Notes.md\nunsaved\n");
 });
+
+test.if(canMountCaseless())("a session's directory is stored as the disk spells it", () => {
+  expect(inProject("mkdir Sub; cdsh -c 'cd sUB'; cdsh pwd").stdout).toEndWith("/Project/Sub\n");
+});
