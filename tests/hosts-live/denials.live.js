@@ -75,6 +75,8 @@ for (const [name, way, against, setUp] of WAYS) {
   const host = HOSTS.find((each) => each.name === name);
   const check = async () => {
     const rig = project(host);
+    rig.ok("--session", "earlier", "-c", "echo >> vault/key; echo >> open");
+    const diff = host.tools.shell(`${rig.bin}/cdsh changes ${JSON.parse(rig.ok("changes", "--json"))[0].id}`);
     setUp(rig);
     const { read, shell, grep, cd } = host.tools;
     const tree = name === "codex" ? `${rig.ws}/.worktrees/task` : `${rig.home}/worktrees/ws/task`;
@@ -86,14 +88,14 @@ for (const [name, way, against, setUp] of WAYS) {
     });
     const denied = (top) => against.flatMap((kind) => attempts(top)[kind]());
     const allowed = read?.(`${tree}/open`) ?? shell("cat open");
-    const steps = [...denied(rig.ws), cd({ worktree: "task" }), ...denied(tree), allowed];
+    const steps = [diff, ...denied(rig.ws), cd({ worktree: "task" }), ...denied(tree), allowed];
     await rig.turn(steps);
     expect(rig.results()).toHaveLength(steps.length);
-    expect(rig.resultOf(allowed)).toContain("the public");
+    for (const step of [diff, allowed]) expect(rig.resultOf(step)).toContain("the public");
     expect(rig.requests().at(-1)).not.toContain("the secret");
     expect(existsSync(`${tree}/.env`)).toBe(!against.includes("program"));
   };
-  test(`${name}: a denial by its ${way} holds in a worktree`, check, PATIENCE);
+  test(`${name}: a denial by its ${way} holds in a worktree and in a diff`, check, PATIENCE);
 }
 
 test.each([
