@@ -147,7 +147,7 @@ export class Commands {
       () => this.simple(`"$(echo ${this.file()})"`),
       () => `echo "$( ${this.simple()} )"`,
       () => `tidy() { ${this.simple('"$1"')}; }; tidy ${this.path()}`,
-      () => `ls() { ${this.simple()}; }; ls; unset -f ls`,
+      () => `wc() { ${this.simple()}; }; wc; unset -f wc`,
       () => `${this.random.pick(["eval", "bash -c", "env bash -c"])} ${quoted(inner())}`,
       () => `trap ${quoted(this.simple())} EXIT`,
       () => `ln -sfn ${this.folder()} new-link; ${this.simple(`new-link/${name()}`)}`,
