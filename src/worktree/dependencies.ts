@@ -143,7 +143,7 @@ function usesStore({ folders: [top = ""], lock }: Install, source: string): bool
 function linkFromStore(trees: Copy, injected: string[], tracked: string[]): void {
   const own = new Set(tracked.map((name) => entryAt(trees.source, name)?.ino));
   const isLocal = (name: string): boolean =>
-    /\/\.(pnpm|bun)\/([^/]*@)?file\+/.test(name) || injected.some((folder) => name.startsWith(folder));
+    /\/\.(pnpm|bun)\/([^/]*@)?file\+(?![^/]*\.tgz)/.test(name) || injected.some((folder) => name.startsWith(folder));
   linkTrees(trees, (name, { ino }) => own.has(ino) || isLocal(name));
 }
 

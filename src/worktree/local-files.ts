@@ -3,7 +3,7 @@ import { git, items } from "../checkout/git.ts";
 import { deniedToPrograms } from "../guard/host-denials.ts";
 import { errorCode, errorMessage } from "../system/errors.ts";
 import { readText, stat } from "../system/files.ts";
-import { basename, isWithin, pathBelow } from "../system/paths.ts";
+import { isWithin, pathBelow } from "../system/paths.ts";
 import { printable, toBytes, toText } from "../system/text.ts";
 import { usersHooksFolder } from "./hooks.ts";
 import { HOST_FILES } from "./host-files.ts";
@@ -65,11 +65,8 @@ export async function copyLocalFiles({ source, root, tracked, leftOut }: LocalFi
             usual.filter((name) => !isTracked.has(name) && !exposed.includes(name)),
           ),
         );
-  const leadingBack = [...safe].filter((name) => holdsPath(root, name, source));
   return [
     omitted.length > 0 && `not copied, because ${LIST} does not name them: ${some(omitted)}`,
-    leadingBack.length > 0 &&
-      `copied, but with the path ${printable(source)} in them, so they still lead to that checkout: ${some(leadingBack)}`,
     exposed.length > 0 && `not copied, because this branch does not ignore them: ${some(exposed)}`,
     denied.length > 0 && `not copied, because a host's sandbox denies reading them: ${some(denied)}`,
     failures.size > 0 && `not copied: ${some([...failures.keys()])}: ${errorMessage([...failures.values()][0])}`,
@@ -79,17 +76,30 @@ export async function copyLocalFiles({ source, root, tracked, leftOut }: LocalFi
 
 /** The worktree's local files that `main` lacks, or has with other contents. */
 export function editedLocalFiles(main: string | null, root: string): string[] {
-  const tracked = trackedIn(root);
-  const listed = main !== null && listIn(main) !== null ? listedFiles(root, main) : [];
-  const isTracked = new Set(tracked);
   const differs = (name: string): boolean => {
     const [own, theirs] = [entryAt(root, name), main === null ? null : entryAt(main, name)];
-    if (!own?.isFile() || isTracked.has(name) || IN_DEPENDENCIES.test(name)) return false;
+    if (!own?.isFile()) return false;
     if (main === null || !theirs?.isFile() || theirs.size !== own.size) return true;
     if (own.size > COMPARED_LIMIT) return false;
     return !readFileSync(below(root, name)).equals(readFileSync(below(main, name)));
   };
-  return ignoredIn(root, root, [...new Set([...usualFiles(root, tracked), ...listed])].filter(differs));
+  return ignoredIn(root, root, localFilesIn(root, main).filter(differs));
+}
+
+/** A line for the local files that would still use the main checkout's data. */
+export function describeLeadsBack(source: string, root: string): string[] {
+  const names = localFilesIn(root, source).filter((name) => holdsPath(root, name, source));
+  if (names.length === 0) return [];
+  return [`the path ${printable(source)} is in these local files, so they still lead to that checkout: ${some(names)}`];
+}
+
+function localFilesIn(root: string, main: string | null): string[] {
+  const tracked = trackedIn(root);
+  const listed = main !== null && listIn(main) !== null ? listedFiles(root, main) : [];
+  const isTracked = new Set(tracked);
+  return [...new Set([...usualFiles(root, tracked), ...listed])].filter(
+    (name) => !isTracked.has(name) && !IN_DEPENDENCIES.test(name),
+  );
 }
 
 function listIn(source: string): string | null {
@@ -103,7 +113,8 @@ function listedFiles(root: string, source: string): string[] {
 
 function holdsPath(root: string, name: string, path: string): boolean {
   const text = Number(entryAt(root, name)?.size) < TEXT_LIMIT ? contentOf(root, name) : null;
-  return text?.includes(toBytes(basename(path))) === true && pathPattern([toBytes(path)]).test(text);
+  // A nested worktree's own path starts with the main checkout's.
+  return text !== null && pathPattern([toBytes(path)]).test(text.replaceAll(toBytes(root), ""));
 }
 
 /** Only folders that hold tracked files are searched: those of a build or of a package are large, and not the user's. */

@@ -12,7 +12,7 @@ import { adopt } from "./adoption.ts";
 import { copyDependencies } from "./dependencies.ts";
 import { hasCheckoutHook, runCheckoutHook } from "./hooks.ts";
 import { describeStaleInstalls, IN_DEPENDENCIES } from "./installs.ts";
-import { copyLocalFiles } from "./local-files.ts";
+import { copyLocalFiles, describeLeadsBack } from "./local-files.ts";
 import { some } from "./names.ts";
 import { hasWork, lacksFiles, savePlan } from "./plan.ts";
 import { ProgressLine } from "./progress.ts";
@@ -66,6 +66,8 @@ export async function prepareWorktree(
   const remarks: string[] = [];
   const progress = new ProgressLine(preparer.byAgent);
   let [runsHook, runsSetup] = [false, false];
+  /** Where the local files are from, once they are as they will stay. */
+  let source: string | null = null;
   try {
     remarks.push(...adopt(worktree));
     const left = readPlan(root);
@@ -76,6 +78,7 @@ export async function prepareWorktree(
     if (left && lacksFiles(left)) await removeStaleLocks(locksIn(worktree.gitDirectory), [root]);
     writeTrackedFiles(worktree, plan, preparer, progress);
     try {
+      const hadLocalWork = plan.localFiles || plan.setup;
       if (plan.files !== "all") await addTheRest(worktree, plan, { ...preparer, deadline, progress }, remarks);
       plan.hook &&= lacksFiles(plan) || hasCheckoutHook(root);
       runsHook = plan.hook && preparer.mayRunPrograms;
@@ -83,6 +86,7 @@ export async function prepareWorktree(
       const setup = plan.setup ? projectCommand(commonDirectory, "setup") : undefined;
       plan.setup = setup !== undefined;
       runsSetup = plan.setup && preparer.mayRunPrograms && !plan.dependencies;
+      if (hadLocalWork && !plan.localFiles && plan.setup === runsSetup) source = sourceOf(worktree, plan);
       if (setup && !runsSetup) remarks.push(`a later shell command first runs the set-up: ${printable(setup)}`);
       savePlan(root, plan);
     } catch (error) {
@@ -97,7 +101,8 @@ export async function prepareWorktree(
   }
   // Outside the lock, since the hook may call cdsh.
   if (runsHook) remarks.push(...runCheckoutHook(root));
-  return runsSetup ? [...remarks, ...(await runSetup(worktree, deadline))] : remarks;
+  if (runsSetup) remarks.push(...(await runSetup(worktree, deadline)));
+  return source === null ? remarks : [...remarks, ...describeLeadsBack(source, root)];
 }
 
 /** It stays in the plan until it has succeeded: without it, the copied `.env` may name the main checkout's database. */
@@ -188,20 +193,24 @@ function writeTrackedFiles(
   savePlan(worktree.root, plan);
 }
 
+/** The plan lies where an agent can write. */
+function sourceOf({ root, commonDirectory }: Checkout, { source }: Plan): string | null {
+  const from = typeof source === "string" ? trustedCheckoutAt(source) : null;
+  return from?.commonDirectory === commonDirectory && from.root !== root ? from.root : null;
+}
+
 async function addTheRest(
   worktree: Checkout,
   plan: Plan,
   { mayRunPrograms, deadline, progress }: Preparer & { deadline: number; progress: ProgressLine },
   remarks: string[],
 ): Promise<void> {
-  const { root, commonDirectory } = worktree;
-  // The plan lies where an agent can write.
-  const from = typeof plan.source === "string" ? trustedCheckoutAt(plan.source) : null;
-  if (from?.commonDirectory !== commonDirectory || from.root === root) {
+  const { root } = worktree;
+  const source = sourceOf(worktree, plan);
+  if (source === null) {
     Object.assign(plan, { localFiles: false, submodules: [], dependencies: false });
     return;
   }
-  const source = from.root;
   const entries = indexEntries(root);
   const tracked = entries.map(({ name }) => name);
   if (plan.localFiles || plan.submodules.length > 0) plan.submodules = submodulesToFill(source, root, entries);

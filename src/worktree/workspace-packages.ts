@@ -20,6 +20,8 @@ import { mayLeadBack, repoint } from "./repoint.ts";
 const ENTRY_FIELDS = ["main", "module", "browser", "types", "typings", "bin", "exports"];
 /** What an editable install of a Python package writes among its sources. */
 const PYTHON_OUTPUT = /^(.+\.(so|pyd)|_version\.py)$/;
+/** A package's own documents and tests. */
+const NOT_BUILT = /^[^/]+\.md$|^(tests?|__tests__)\//;
 const COMPILED_SOURCES = /\.(c|cc|cpp|h|hpp|pyx|pxd|rs|f90)$/;
 
 export interface Packages {
@@ -112,7 +114,8 @@ export async function copyBuildOutput(packages: Packages, folders: string[]): Pr
   );
   if (wanted.size === 0) return [];
   const differing = differingFiles(packages);
-  const isStale = (folder: string): boolean => differing?.some((name) => name.startsWith(folder)) ?? true;
+  const isStale = (folder: string): boolean =>
+    differing?.some((name) => name.startsWith(folder) && !NOT_BUILT.test(name.slice(folder.length))) ?? true;
   const stale = new Set(outputs.filter(({ folder }) => isStale(folder)).map(({ name }) => name));
   await copyOutputs(packages, [...wanted.difference(stale)]);
   return lackingBuild([...wanted.intersection(stale)]);

@@ -26,6 +26,14 @@ test("a forced push is stopped once, and only over commits that the branch never
   box.ok("-c", "git push -qu");
 });
 
+test("the way out that the stop names lets the push run, also in the same command", () => {
+  const box = new Team();
+  box.user("git fetch -q; touch mine; git add .; git commit -qm mine");
+  const wayOut = /`(git cherry-pick .*?)`/.exec(box.sh("git push -qf").stderr)[1];
+  box.ok("-c", `${wayOut} && git push -qf`);
+  expect(box.user("git log --format=%s origin/main")).toBe("theirs\nmine\nfiles");
+});
+
 test("an agent's change to a project's commands is stopped once", () => {
   const box = new Work();
   box.user("git config cdsh.check 'npm test'");
