@@ -52,7 +52,7 @@ export function pushedBranches(
 
 /** Of the remote's commits, those that the source lacks, has no copy of, and did not have before a rebase or an amendment. */
 export function commitsNeverHad(
-  { root }: Checkout,
+  { root }: Pick<Checkout, "root">,
   { source, tracking }: PushedBranch,
 ): { id: string; author: string; title: string }[] {
   if (source.startsWith("-")) return [];

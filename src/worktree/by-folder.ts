@@ -59,7 +59,7 @@ function pathRemarks(source: string, root: string, files: string[]): string[] {
     .map(
       (path) =>
         `from here the dependency ${printable(path)} is missing. Before an install, run ` +
-        `\`ln -s ${suggestedWord(resolve(source, path))} ${suggestedWord(resolve(root, path))}\``,
+        `\`${stat(dirname(resolve(root, path))) ? "" : `mkdir -p ${suggestedWord(dirname(resolve(root, path)))} && `}ln -s ${suggestedWord(resolve(source, path))} ${suggestedWord(resolve(root, path))}\``,
     );
 }
 

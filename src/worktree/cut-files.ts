@@ -65,6 +65,19 @@ export function restoreCutFiles(root: string, trees: string[], spared: string[] 
   );
 }
 
+/** The edited files that git has been told not to look at, and so does not call uncommitted. */
+export function hiddenEdits(root: string): string[] {
+  const hidden = items(askGit(root, ["ls-files", "-z", "-v", "--stage"], { encoding: "latin1" }))
+    .map((line) => /^[a-zS] \d+ (\w+) \d\t(.*)/s.exec(line))
+    .filter((match) => match !== null);
+  if (hidden.length === 0) return [];
+  const ids = idsOf(
+    root,
+    hidden.map(([, , name = ""]) => name),
+  );
+  return hidden.flatMap(([, object, name = ""]) => ((ids.get(name) ?? object) === object ? [] : name));
+}
+
 /** For each path where a tree differs from HEAD: HEAD's version, and then the others. */
 function versionsIn(root: string, trees: string[]): Map<string, Version[]> {
   const versions = new Map<string, Version[]>();

@@ -141,7 +141,7 @@ async function tryToLand(
     advanceChildren(new Branches(commonDirectory), branch, result);
     const spared = target ? occupiedNames(target, from, result) : [];
     writeJournal(checkout, Object.assign(journal, { result, spared }));
-    endChange = await beginChange({ ...landing, target }, finisher);
+    endChange = await beginChange({ ...landing, target }, result, finisher);
     isGitAtWork = true;
     hasLanded = await fastForward({ ...landing, target }, result, spared);
     if (!hasLanded) return false;
@@ -208,17 +208,24 @@ function report(landing: Landing, result: string, finisher: Finisher, say: Progr
 }
 
 /** Lists the landing in `changes`. Git has all that it replaces, so it goes ahead where cdsh's state cannot be written. */
-async function beginChange({ checkout, branch, into, from, target }: Landing, { session, config }: Finisher) {
+async function beginChange(
+  { checkout, branch, into, from, target }: Landing,
+  result: string,
+  { session, config }: Finisher,
+) {
   if (!config.undo) return null;
   const root = target?.root ?? mainCheckout(checkout.commonDirectory) ?? checkout.root;
-  const start = from.slice(0, 12);
+  // Git refuses this once the target has moved on. Undo takes the files back, and the reset takes the index along.
+  const commands = [
+    ["update-ref", HEADS + into, from.slice(0, 12), result.slice(0, 12)],
+    ...(target ? [["reset", "--quiet"]] : []),
+  ];
   const recorded = recordOwnCommand({
     session,
     command: `cdsh worktree land ${suggestedWord(branch)} --into ${suggestedWord(into)}`,
     directory: root,
     checkouts: [root],
-    // Undo takes the files back.
-    losses: [{ root, args: target ? ["reset", "--quiet", start] : ["branch", "--force", into, start] }],
+    losses: commands.map((args) => ({ root, args })),
     limit: config.undoLimit,
     mayLose: true,
   });

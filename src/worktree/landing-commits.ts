@@ -1,8 +1,9 @@
-import { type Branches, HEADS, shortName } from "../checkout/bases.ts";
+import { type Branches, HEADS, REMOTES, shortName } from "../checkout/bases.ts";
 import { type Distance, distancesOf } from "../checkout/distances.ts";
 import { askGit, git } from "../checkout/git.ts";
 import { branchIn, type Listed } from "../checkout/listing.ts";
 import { isMerge } from "../checkout/merged.ts";
+import { commitsNeverHad } from "../checkout/pushes.ts";
 import type { Reader } from "../checkout/reader.ts";
 import { listed } from "../collision/others.ts";
 import { CdshError } from "../system/errors.ts";
@@ -32,6 +33,8 @@ export interface Route {
   needsRebase: boolean;
   /** The commits that it started from, and whose work does not land. */
   leftOut: number;
+  /** The commits that others have pushed to the branch, and that it has never had. */
+  unpulled: number;
 }
 
 /** The branch to land on, when the request names none. Whether that is safe is for `routeOf` to say. */
@@ -56,6 +59,10 @@ export async function routeOf(
   const [branch, shown] = [printable(checkout.branch ?? ""), printable(into)];
   const { tip: from, upstream } = branches.local.get(into) as { tip: string; upstream: string | null };
   const [standing] = await standingsOf(reader, branches, [{ checkout, into }]);
+  if (!standing?.fork && askGit(commonDirectory, ["rev-parse", "--is-shallow-repository"]) === "true")
+    throw new CdshError(
+      `this shallow clone has no commit that ${branch} and ${shown} share.\nRun \`git fetch --unshallow\`.`,
+    );
   if (!standing?.fork) throw new CdshError(`${branch} and ${shown} have no commit in common.\nMerge them with git.`);
   const { base, own, forks, mergedInto } = standing;
   if (!isNamed && base.deleted !== null && !standing.hasFooting)
@@ -72,6 +79,7 @@ export async function routeOf(
     skipped: 0,
     needsRebase: false,
     leftOut: 0,
+    unpulled: 0,
   };
   if (mergedInto !== null && (own.length > 0 || standing.hasFooting)) return route;
   if (own.length === 0)
@@ -80,6 +88,8 @@ export async function routeOf(
         "Take those with `git cherry-pick` or `git merge`.",
     );
   if (!isNamed && base.isAssumed) refuseSharedCommits(branches, checkout.branch ?? "", into, standing);
+  if (!isNamed) refuseForeignCommits(branches, checkout, into, standing);
+  if (!isNamed) await refuseMergedTarget(reader, branches, checkout, into);
 
   const held = upstream && askGit(commonDirectory, ["merge-base", standing.tip, upstream]);
   const onto = held && !isAncestor(commonDirectory, held, from) ? held : from;
@@ -90,12 +100,17 @@ export async function routeOf(
   const lacking = await lackingStarts(reader, standing, base, [onto]);
   if (lacking.length > 0 && standing.hasFooting)
     throw new CdshError(`${branch} builds on work that ${remote} has and ${shown} lacks.\n${pull}`);
+  const tracking = branches.local.get(checkout.branch ?? "")?.upstream;
+  const isOwnUpstream = tracking && tracking !== upstream && tracking !== base.upstream;
   const work = await withoutMergedStart(reader, standing, onto);
   return {
     ...route,
     onto,
     mergedInto: null,
     work,
+    unpulled: isOwnUpstream
+      ? commitsNeverHad({ root: commonDirectory }, { source: HEADS + checkout.branch, tracking }).length
+      : 0,
     skipped: own.length - work.own.length,
     needsRebase: forks.length > 1 || forks[0] !== onto,
     leftOut: new Set(lacking.flatMap((each) => each.own.map(({ id }) => id))).size,
@@ -114,6 +129,47 @@ function refuseSharedCommits(branches: Branches, branch: string, into: string, {
   throw new CdshError(
     `${printable(branch)} has no recorded base. Landing it on ${printable(into)} would bring ${counted(own.length, "commit")}, ` +
       `and some are also on ${printable(listed(others))}.\nName the target with --into.`,
+  );
+}
+
+/** A rebase on another main line, or on one that has been rewritten since, leaves its commits looking like the branch's. */
+function refuseForeignCommits(
+  { commonDirectory, local }: Branches,
+  { root, branch }: Listed,
+  into: string,
+  { own, tip }: Standing,
+): void {
+  const ask = (...args: string[]): string | null => askGit(commonDirectory, args);
+  const patterns = ["main", "master"].flatMap((name) => [HEADS + name, `${REMOTES}*/${name}`]);
+  const lines = (ask("for-each-ref", "--format=%(refname)", ...patterns, `${REMOTES}*/HEAD`) ?? "")
+    .split("\n")
+    .filter((ref) => ref !== "" && ref !== HEADS + branch && ref !== local.get(branch ?? "")?.upstream);
+  const upstream = local.get(into)?.upstream;
+  const sources = [
+    ...lines.map((ref) => ({ name: shortName(ref), newest: ask("merge-base", ref, tip) })),
+    ...(upstream
+      ? [{ name: `an earlier ${shortName(upstream)}`, newest: ask("merge-base", "--fork-point", upstream, tip) }]
+      : []),
+  ];
+  // A branch that such a line has whole has been merged there, and its commits are still its own.
+  const found = own.slice(1).flatMap(({ id }) => sources.filter(({ newest }) => newest === id))[0];
+  if (!found?.newest) return;
+  const target = suggestedWord(into);
+  throw new CdshError(
+    `${printable(branch ?? "")} holds commits of ${printable(found.name)} that ${printable(into)} lacks.\n` +
+      `Run \`git -C ${suggestedWord(root)} rebase --onto ${target} ${found.newest.slice(0, 12)}\` to leave them out, or bring them with \`--into ${target}\`.`,
+  );
+}
+
+/** Work that lands on the merged lower branch of a stack would go no further. */
+async function refuseMergedTarget(reader: Reader, branches: Branches, checkout: Listed, into: string): Promise<void> {
+  const record = branches.records.get(into);
+  if (!record?.start || record.start === branches.local.get(into)?.tip) return;
+  const [lower] = await standingsOf(reader, branches, [{ checkout: { ...checkout, isMain: false, branch: into } }]);
+  if (!lower?.mergedInto) return;
+  throw new CdshError(
+    `its base, ${printable(into)}, is merged in ${printable(shortName(lower.mergedInto))} already.\n` +
+      `Remove that with \`cdsh worktree remove ${suggestedWord(into)}\`, so that this branch follows, or name the target with --into.`,
   );
 }
 

@@ -128,11 +128,22 @@ export function describeMerged({ branch, into, mergedInto }: Landing): string {
   return `${printable(holder)} already has all the work of ${printable(branch)}${pull}`;
 }
 
-export function describeOmissions({ branch, into, leftOut, skipped, needsRebase, squashes, work }: Landing): string[] {
+export function describeOmissions({
+  branch,
+  into,
+  leftOut,
+  unpulled,
+  skipped,
+  needsRebase,
+  squashes,
+  work,
+}: Landing): string[] {
   const newest = work.strayForks[0]?.slice(0, 7);
   return [
     leftOut > 0 &&
       `${counted(leftOut, "commit")} that ${printable(branch)} started from and ${printable(into)} lacks${newest ? `, up to ${newest}` : ""}`,
+    unpulled > 0 &&
+      `${counted(unpulled, "commit")} that the upstream of ${printable(branch)} has, and that it has not pulled`,
     skipped > 0 &&
       (needsRebase || squashes) &&
       `${counted(skipped, "commit")} whose work ${printable(into)} has already`,

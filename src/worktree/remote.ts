@@ -63,6 +63,17 @@ export function fetchUpstream(branches: Branches, name: string): string {
   return upstream;
 }
 
+/** Whether somebody has pushed a branch of this name. Where origin does not answer, the fetch that follows says so. */
+export function isOnOrigin(directory: string, branch: string): boolean {
+  const listed = askGit(directory, ["ls-remote", "origin", HEADS + branch], onlineOptions()) ?? "";
+  return listed.split("\n").some((line) => line.endsWith(`\t${HEADS}${branch}`));
+}
+
+/** With nobody at a terminal, a question for a password would wait for ever. */
+function onlineOptions(): GitOptions {
+  return { asUser: true, variables: isatty(0) ? {} : { GIT_TERMINAL_PROMPT: "0" } };
+}
+
 /** For a name such as `origin/main`, which need not have been fetched yet. */
 export function remoteBranchNamed(
   directory: string,
@@ -87,10 +98,8 @@ export function staleBase(branches: Branches, ref: string): string[] {
 }
 
 function online(directory: string, args: string[], purpose: string): string {
-  // With nobody at a terminal, a question for a password would wait for ever.
-  const options: GitOptions = { asUser: true, variables: isatty(0) ? {} : { GIT_TERMINAL_PROMPT: "0" } };
   try {
-    return git(directory, args, options);
+    return git(directory, args, onlineOptions());
   } catch (error) {
     if (!(error instanceof GitFailure)) throw error;
     const cause = error.said.split("\n").find((line) => line.trim() !== "") ?? error.message;

@@ -23,6 +23,7 @@ import { NotSaved } from "../undo/open-call.ts";
 import { deleted, type OwnCommand, recordOwnCommand } from "../undo/own-command.ts";
 import type { GitStep } from "../undo/timeline/record.ts";
 import { commitOf } from "./branches.ts";
+import { hiddenEdits } from "./cut-files.ts";
 import {
   checkoutNamed,
   checkoutsAround,
@@ -144,7 +145,10 @@ function sideEffects(checkout: Listed): string[] {
   const { root, commonDirectory } = checkout;
   const main = mainCheckout(commonDirectory);
   if (!isThere(checkout)) return [];
-  const [edited, hooks] = [editedLocalFiles(main, root), hooksLeadingInto(root, main ?? commonDirectory)];
+  const [edited, hooks] = [
+    [...editedLocalFiles(main, root), ...hiddenEdits(root)],
+    hooksLeadingInto(root, main ?? commonDirectory),
+  ];
   return [
     edited.length > 0 && `local files that differ from the main checkout's go with the worktree: ${some(edited)}`,
     hooks.length > 0 &&

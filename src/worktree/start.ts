@@ -5,7 +5,7 @@ import { branchIn } from "../checkout/listing.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { counted, printable } from "../system/text.ts";
 import { branchNamed, commitOf, refuseOtherCase, remoteBranch } from "./branches.ts";
-import { fetchRequest, fetchUpstream, remoteBranchNamed, requestNumber, staleBase } from "./remote.ts";
+import { fetchRequest, fetchUpstream, isOnOrigin, remoteBranchNamed, requestNumber, staleBase } from "./remote.ts";
 
 // Which branch a request for a worktree means, and where a new one starts.
 
@@ -61,11 +61,16 @@ export function chooseBranch(request: WorktreeRequest, here: Repository, began: 
         `the local branch ${printable(branch.name)} exists, and was not started afresh`,
       fetched && `fetched ${printable(shortName(fetched))}`,
     ];
-    return { branch: branch.name, start: null, remarks: remarks.filter((line) => typeof line === "string") };
+    return { branch: branch.name, start: null, remarks: remarks.flatMap((line) => line || []) };
   }
   refuseOtherCase(branches, branch.name);
 
-  const followed = from === undefined ? (branch.upstream ?? remoteBranch(root, branch.name)) : undefined;
+  const isPushed = fetch && !isRemote && from === undefined && isOnOrigin(root, branch.name);
+  const followed = isPushed
+    ? `${REMOTES}origin/${branch.name}`
+    : from === undefined
+      ? (branch.upstream ?? remoteBranch(root, branch.name))
+      : undefined;
   if (followed !== undefined) {
     if (fetch && !isRemote) fetchUpstream(branches, followed);
     const start = { commit: requireCommit(root, followed), name: shortName(followed), upstream: followed };
@@ -92,9 +97,21 @@ export function chooseBranch(request: WorktreeRequest, here: Repository, began: 
   return { branch: branch.name, start, remarks: base === null || fetched ? [] : staleBase(branches, base) };
 }
 
+/** Also for a branch that git has made, or that started at a commit's id: what counts is whose commits it holds. */
 export function isUntrustedBranch(commonDirectory: string, branch: string): boolean {
-  const key = UNTRUSTED_KEY.toLowerCase();
-  return settingsOf(commonDirectory, `^branch\\..*\\.${key}$`).has(`branch.${branch}.${key}`);
+  const keys = [...settingsOf(commonDirectory, `^branch\\..*\\.${UNTRUSTED_KEY.toLowerCase()}$`).keys()];
+  const marked = keys.map((key) => key.slice("branch.".length, key.lastIndexOf(".")));
+  if (marked.length === 0 || marked.includes(branch)) return marked.length > 0;
+  const branches = new Branches(commonDirectory);
+  return marked.some((other) => {
+    let base = branches.baseOf(other).branch;
+    for (let steps = marked.length; steps > 0 && base !== null && marked.includes(base); steps--)
+      base = branches.baseOf(base).branch;
+    // A request that is stacked on the user's own branch says nothing of that branch.
+    const known = ["--remotes=origin", ...(base === null || marked.includes(base) ? [] : [HEADS + base])];
+    const shared = askGit(commonDirectory, ["merge-base", "--all", HEADS + other, HEADS + branch])?.split("\n");
+    return !!shared && askGit(commonDirectory, ["rev-list", "-1", ...shared, "--not", ...known, "--"]) !== "";
+  });
 }
 
 /** The branch is set up to follow the request, so that `git pull` brings its later commits. */

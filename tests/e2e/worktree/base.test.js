@@ -150,6 +150,11 @@ test("a landing is listed as a change, with the command that takes it back", () 
   const { id } = JSON.parse(box.ok("changes", "--json", NO_SESSION)).find(({ command }) =>
     command.includes("land fix"),
   );
-  box.user(/git reset .*/.exec(box.ok("undo", String(id), "--yes", NO_SESSION))[0]);
+  box.user(
+    box
+      .ok("undo", String(id), "--yes", NO_SESSION)
+      .match(/git (update-ref|reset) .*/g)
+      .join("\n"),
+  );
   expect([box.branches(), box.user("git status -s")]).toEqual([before, ""]);
 });
