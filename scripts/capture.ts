@@ -5,18 +5,16 @@ import { ROOT } from "./compile.ts";
 import { Demo } from "./support/demo.ts";
 import { stageScene } from "./support/scene.ts";
 
-const [DOWN, RIGHT, CTRL_R] = ["\x1b[B", "\x1b[C", "\x12"];
+const [DOWN, RIGHT] = ["\x1b[B", "\x1b[C"];
 
 using demo = new Demo();
 stageScene(demo);
 
 const work = await screenOf(["ui"], 24, /↑1.*trim\(\)/s, DOWN);
-insert("README.md", "capture", work);
 insert("docs/tui.md", "capture work", work);
 insert("docs/tui.md", "capture changes", await screenOf(["ui"], 18, /-expired/, DOWN + RIGHT));
-insert("docs/tui.md", "capture sessions", await screenOf(["ui"], 14, /posts +main/, DOWN + CTRL_R));
-insert("docs/tui.md", "capture history", await screenOf(["ui", "--session", "login"], 9, /login +fix-login/));
-insert("docs/tui.md", "capture dialog", await screenOf(["relocate", "--session", "login"], 24, /decline/));
+insert("README.md", "capture history", await screenOf(["ui", "--session", "login"], 9, /login +fix-login/));
+insert("README.md", "capture dialog", await screenOf(["relocate", "--session", "login"], 24, /decline/));
 
 async function screenOf(args: string[], rows: number, lastToAppear: RegExp, keys = ""): Promise<string> {
   const terminal = demo.open(args, 80, rows, "shop");

@@ -15,13 +15,12 @@ const SHOP = `git init -q -b main; mkdir docs step-3; touch login.js docs/a step
 /** What each page takes for granted. It runs in `~/shop`. */
 const SET_UP = {
   "docs/workflows.md": "mkdir ~/hrms; cd ~/hrms",
-  "docs/concepts.md": "mkdir -p packages/api",
   "docs/guard.md": `${SHOP}; export CDSH_SESSION=one; cd "$(cdsh worktree task)"`,
   "docs/landing.md": `${SHOP}; git -C "$(cdsh worktree fix-login)" commit -qm fix --allow-empty`,
   "docs/refused.md": `${SHOP}; cdsh --session ID session open`,
   "docs/relocation.md": "mkdir ~/shop-v2; cdsh --session ID session open",
 };
-const NEEDS_GUARD = ["docs/workflows.md", "docs/guard.md", "docs/hosts/codex.md"];
+const NEEDS_GUARD = ["README.md", "docs/workflows.md", "docs/guard.md", "docs/hosts/codex.md"];
 /** The packaging tests install it. */
 const INSTALLS = /^(git clone|npm install) /;
 
