@@ -70,7 +70,8 @@ export async function sharesOf(
   for (const [index, file] of files.entries()) {
     if (unchanged.has(file)) continue;
     const owners = new Set(verdicts[index]?.flatMap(foreignOwners).filter((owner) => owner !== undefined));
-    if (owners.has(null)) owners.delete(PERHAPS_USER);
+    // An ignored file that appeared while a call ran is its output.
+    if (owners.has(null) || file.is.includes("ignored")) owners.delete(PERHAPS_USER);
     if (owners.size === 0) shares.own.push(file);
     for (const owner of owners) shares.foreign.get(owner)?.push(file) ?? shares.foreign.set(owner, [file]);
   }

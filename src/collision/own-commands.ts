@@ -8,6 +8,7 @@ import { resolve } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { allChanges, bringUpToDate, newestStanding } from "../undo/history.ts";
 import { hasCreated } from "../undo/own-places.ts";
+import { isInReach } from "../undo/show/reach.ts";
 import { authorOf, shownCommand } from "../undo/show/wording.ts";
 import type { Collision, Judged } from "./collision.ts";
 
@@ -57,6 +58,8 @@ async function foreignChange(
     id === undefined ? newestStanding(all, scope, directory, null) : all.find((each) => each.id === Number(id));
   const authors = change?.call?.session ? [change.call.session, ...change.call.owners] : [];
   if (change === undefined || authors.some((each) => each === record.id || isKin(record, each))) return [];
+  // The command itself refuses another project's, without showing it.
+  if (!isInReach({ id: record.id, record }, change)) return [];
   const message = `change ${change.id} (${shownCommand(change)}) was made by ${authorOf(change)}, and not by this session. \`cdsh changes\` lists this session's.`;
   return [{ message, facts: [`undo\0${change.id}`] }];
 }

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { markedEntry } from "../checkout/renamed.ts";
+import { configOrDefaults } from "../session/config.ts";
 import { listSessions } from "../session/lifecycle.ts";
 import { hashedName, stateDirectory } from "../session/locations.ts";
 import { writeAtomically } from "../system/atomic.ts";
@@ -7,6 +8,8 @@ import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
 import { readText, realPath, stat } from "../system/files.ts";
 import { dirname } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
+import { timelines } from "../undo/timeline/log.ts";
+import { renameInStore } from "../undo/upkeep/rename.ts";
 import { attempt } from "./engine.ts";
 import { type Journal, removeJournal, withRelocationLock } from "./journal.ts";
 import type { RelocationTask } from "./plan.ts";
@@ -19,6 +22,8 @@ import { applyEdits } from "./swap.ts";
 
 export interface RelinkPlan {
   rename: Rename;
+  /** Undo has changes under the old name. */
+  hasChanges: boolean;
   /** The conversations and sessions that can be relocated. */
   tasks: RelocationTask[];
   /** What git and the hosts keep by project. The host is null for git. */
@@ -40,7 +45,8 @@ export interface RelinkReport {
 export function planRelink(from: string, to: string, only?: string): Promise<RelinkPlan> {
   return inBatch(async () => {
     const rename: Rename = { from, to, isGone: isGone(from, to), projects: [from] };
-    const plan: RelinkPlan = { rename, tasks: [], projectData: [], visitors: [], faults: [] };
+    const hasChanges = !only && rename.isGone && timelines().some(({ root }) => renamedPath(root, rename) !== root);
+    const plan: RelinkPlan = { rename, hasChanges, tasks: [], projectData: [], visitors: [], faults: [] };
     const hosts = only ? [only] : Object.keys(STORAGES);
     await keepPossible(plan, await findTasks(plan, hosts, only));
     if (!only)
@@ -125,6 +131,10 @@ export function runRelink(plan: RelinkPlan, report: RelinkReport): Promise<void>
       await editLedgers(owed, faults);
     }
     await renameInSessions(plan, faults);
+    if (plan.hasChanges)
+      await collectFault(faults, "undo's changes", () =>
+        renameInStore(rename, renamedPath, configOrDefaults().undoLimit),
+      );
     faults.forEach(report.onFault);
     if (faults.length + plan.faults.length === 0) fs.rmSync(unfinishedFile(rename.to), { force: true });
   });

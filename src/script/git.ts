@@ -8,6 +8,7 @@ import type { Action, GitAction } from "./effects.ts";
 import { actionsOf, isKnownCommand, restoresByRedirection } from "./git-commands.ts";
 import { optionsOf } from "./git-options.ts";
 import { impliedOptions } from "./git-settings.ts";
+import { discardsInSubmodules } from "./git-submodules.ts";
 import { type Invocation, Options, pathFrom, UNKNOWN, UNPROVEN } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 
@@ -56,7 +57,11 @@ export function gitRun(run: Invocation, made: (string | null)[], outputs: string
   const isAimed = globals.has("--git-dir") || run.variable("GIT_DIR") !== undefined;
   const placed = (each: Action | GitAction): Action =>
     !isOfCheckout(each) ? each : isNew && !isAimed ? UNKNOWN : { ...each, checkouts };
-  return { program, directory, actions: [...new Set(actions.map(placed)), ...doubts] };
+  const [top] = isNew ? [] : checkouts;
+  const below = top
+    ? discardsInSubmodules({ verb, args, root: top, directory: toText(directory ?? top), actions })
+    : [];
+  return { program, directory, actions: [...new Set(actions.map(placed)), ...below, ...doubts] };
 }
 
 function isOfCheckout(action: Action | GitAction): action is GitAction {

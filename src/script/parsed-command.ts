@@ -20,8 +20,9 @@ export function parseCommand(text: ByteString): Command {
     effectsFrom(directory: string): Effect[] {
       const walk = walked(text, script, new ShellState(toBytes(directory)));
       last = { directory, walk };
-      if (!walk.effects.some(({ kind }) => kind === "delete-unsettled"))
-        return [...walk.effects, ...unproven(walk, directory)];
+      const settled = walk.effects.filter(({ kind }) => kind !== "delete-unsettled");
+      if (settled.length === walk.effects.length || deletesOnlyTemporaryFiles(text, walk.effects))
+        return [...settled, ...unproven(walk, directory)];
       const ifUnset = walked(text, script, new ShellState(toBytes(directory), undefined, "empty"));
       return withDeletionsIfUnset(walk.effects, ifUnset);
     },
@@ -53,6 +54,23 @@ function unproven({ effects, scripts, certainCds, bestProof }: Walk, start: stri
   const program = effects[0]?.program ?? "a script";
   const directories = new Set([start, ...writes.map(({ directory }) => directory ?? start)]);
   return [...directories].map((directory) => ({ kind: "unproven", program, directory }));
+}
+
+/** Each `rm` that is not settled has a variable for its operand, whose only value is from `mktemp`. */
+function deletesOnlyTemporaryFiles(text: ByteString, effects: Effect[]): boolean {
+  const isTemporary = (word: string): boolean => {
+    const name = /^"?\$\{?(\w+)\}?"?$/.exec(word)?.[1];
+    const values = [...text.matchAll(new RegExp(`(?<![\\w\${-])${name}\\b(?=(.{0,24}))`, "g"))];
+    return (
+      name !== undefined && values.length > 0 && values.every(([, rest = ""]) => /^="?\$\(mktemp( -d)?\)/.test(rest))
+    );
+  };
+  const operands = [...text.matchAll(/\brm ([^;&|\n')]*)/g)].flatMap(([, words = ""]) => words.trim().split(/\s+/));
+  const unsettled = operands.filter((word) => /[$`]/.test(word));
+  const isOnlyRm = effectsOfKind(effects, "delete-unsettled").every(
+    ({ program, directory }) => program === "rm" && directory !== null,
+  );
+  return isOnlyRm && !text.includes("xargs") && unsettled.length > 0 && unsettled.every(isTemporary);
 }
 
 /** Adds what a second walk, in which unset variables are empty, deletes beyond the first. */

@@ -7,8 +7,14 @@ import { ifWritable } from "./unusable.ts";
 const FOLDER = "news";
 const LINES_TOLD = 3;
 
-export function leaveNews(id: string, line: string): void {
-  ifWritable(() => folderOfSession(id, FOLDER).write(uniqueName(), `${line}\n`));
+/** `subject` is a word by which it can be withdrawn. */
+export function leaveNews(id: string, line: string, subject = ""): void {
+  ifWritable(() => folderOfSession(id, FOLDER).write(`${uniqueName()}.${subject}`, `${line}\n`));
+}
+
+export function withdrawNews(id: string, subject: string): void {
+  const folder = folderOfSession(id, FOLDER);
+  for (const name of folder.names()) if (name.endsWith(`.${subject}`)) folder.remove(name);
 }
 
 /** Oldest first. */
@@ -18,6 +24,6 @@ export function takeNews(id: string): string[] {
   const lines = names.slice(-LINES_TOLD).map((name) => folder.readLine(name));
   for (const name of names) folder.remove(name);
   const earlier =
-    names.length > LINES_TOLD ? [`${names.length - LINES_TOLD} earlier landings changed files here too`] : [];
-  return [...earlier, ...lines.filter(Boolean)];
+    names.length > LINES_TOLD ? [`${names.length - LINES_TOLD} earlier messages about changed files are left out`] : [];
+  return [...earlier, ...new Set(lines.filter(Boolean))];
 }

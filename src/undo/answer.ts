@@ -3,6 +3,7 @@ import { CdshError, isSystemError } from "../system/errors.ts";
 import { notesOn } from "./show/notes.ts";
 import { takeCheckpoint } from "./timeline/checkpoint.ts";
 import { CheckpointContext } from "./timeline/context.ts";
+import { changeIdOf } from "./timeline/log.ts";
 import type { CheckpointReply, CheckpointRequest, Note } from "./timeline/request.ts";
 import { migrate } from "./upkeep/migrate.ts";
 
@@ -19,7 +20,7 @@ export function answer(request: CheckpointRequest, context: CheckpointContext): 
     try {
       for (const note of notesOn(call, records, isAwaited ? "that" : "the previous call")) {
         if (isAwaited) notes.push(note);
-        else leaveNews(session, note.text);
+        else leaveNews(session, note.text, String(changeIdOf(name)));
       }
     } catch (error) {
       // The change is recorded, and only the word of it is lost.

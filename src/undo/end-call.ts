@@ -27,7 +27,9 @@ export async function endCall(
   const calls = readOpenCalls(callPrefix(session, token));
   // With no id, the end may be that of any of them, and another may not have begun.
   const ending = id === undefined && new Set(calls.map(({ origin }) => origin.name)).size > 1 ? "one-of" : "reported";
-  return (await endAll(calls, { limit, ending, isUnheard })).flatMap(({ notes }) => notes);
+  const notes = (await endAll(calls, { limit, ending, isUnheard })).flatMap((reply) => reply.notes);
+  // A checkout inside another is in both timelines.
+  return [...new Map(notes.map((note) => [note.text, note])).values()];
 }
 
 /** For a call that writes nothing, so that it hears what the one before it did. */

@@ -5,6 +5,7 @@ import { isDirectory, stat } from "../system/files.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
 import { tryCheckpoint, updateTimeline } from "./end-call.ts";
 import { ownersOf, versionOnDisk } from "./ownership.ts";
+import { ignoredPaths, planUndo } from "./restore/plan.ts";
 import { rootOf } from "./roots.ts";
 import { canWriteStore } from "./store/files.ts";
 import { NAMED, storeFolder, timelineFile } from "./store/layout.ts";
@@ -82,9 +83,28 @@ export function newestStanding(
       (!isDirectory(root ?? "/") && (checkout === here?.root || here?.gitDirectory === here?.commonDirectory));
     return (places.length > 0 ? places : [checkout]).some(isOwn);
   };
-  return listChanges(scope, false, all).find(
+  const standing = listChanges(scope, false, all).filter(
     (change) => isStanding(change) && (only ? touches(change, only) : here === null || isHere(change)),
   );
+  let newest: Change | undefined;
+  for (const change of standing) {
+    newest ??= change;
+    if (only || !isOnlyAnothersOutput(change)) return change;
+  }
+  return newest;
+}
+
+/** A server that writes its log during every call must not stand between the user and the last real change. */
+function isOnlyAnothersOutput(change: Change): boolean {
+  const { differences, losses, droppedStashes, pruned, call } = change;
+  if (
+    losses.length + droppedStashes.length + pruned.length > 0 ||
+    !differences.every(({ before, after }) => before && after)
+  )
+    return false;
+  if (ignoredPaths(differences.map(({ path }) => path)).size < differences.length) return false;
+  // The call that runs this undo is among the changes too.
+  return call?.undoes !== undefined || planUndo([change], { only: null, force: false }).paths.length === 0;
 }
 
 /** A change and the earlier ones of the same call that still stand, newest first. */

@@ -83,7 +83,7 @@ export async function openCall(
       const own = targets.filter(({ path }) => isWithin(path, top) || isWithin(top, path));
       const inspect = [...own.map(({ path }) => (isWithin(top, path) ? top : path)), ...(atRisk ? [top] : [])];
       const uncovered = await open(root, own, inspect);
-      const lacking = uncovered.filter(({ reason }) => isUncovered(reason));
+      const lacking = uncovered.filter(({ reason }) => isUncovered(reason) || reason === "checkout");
       const risked = atRisk && lacking.length > 0 ? await atRisk(root, lacking) : [];
       const targetAround = finderIn([...own, ...risked]);
       for (const { path, reason } of uncovered) {

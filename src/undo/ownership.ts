@@ -3,7 +3,7 @@ import { blobsAt, filteredPaths } from "../checkout/files.ts";
 import { recentHeads } from "../checkout/refs.ts";
 import { recordOf } from "../session/presence.ts";
 import { ifReadable, kindIn, stampOf } from "../system/byte-paths.ts";
-import { pathBelow } from "../system/paths.ts";
+import { isWithin, pathBelow } from "../system/paths.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
 import { hasToItself } from "./own-places.ts";
 import { type Entry, entryOf } from "./scan/entry.ts";
@@ -27,6 +27,15 @@ const RECENT_COMMITS = 20;
 const MOST_ASKED = 500;
 const LARGEST_TEXT = 4 << 20;
 
+/** Those of these versions, in a checkout, that changed while a call ran and may as well be the user's work. */
+export function perhapsUsers(root: string, versions: Version[]): ByteString[] {
+  const inside = versions
+    .filter(({ path }) => isWithin(path, toBytes(root)) && !path.includes("/.git/"))
+    .slice(0, MOST_ASKED);
+  const owners = inside.length > 0 ? ownersOf(root, inside) : [];
+  return inside.filter((_, index) => owners[index]?.[0]?.mayBeUsers).map(({ path }) => path);
+}
+
 export function versionOnDisk(path: ByteString, base?: string): Version {
   const stamp = ifReadable(() => stampOf(path));
   const kind = kindIn(stamp);
@@ -45,7 +54,9 @@ export function ownersOf(
   const isBase = (path: ByteString, { content }: Entry): boolean =>
     content !== undefined && content === bases.get(path);
   let trails = versions.map(({ path, entry }) => authors.of(path, entry, isBase));
-  const unsure = versions.filter((_, index) => skipsCommitted || isMixed(trails[index] ?? []));
+  const unsure = versions.filter(
+    ({ path }, index) => skipsCommitted || isMixed(trails[index] ?? []) || authors.hasChangedTwice(path),
+  );
   if (unsure.length > 0) {
     const steps = trails.filter(isMixed).flat();
     const paths = [...new Set([...unsure.map(({ path }) => path), ...steps.flatMap(({ found }) => found?.path ?? [])])];

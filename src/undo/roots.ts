@@ -1,7 +1,10 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { stateDirectory } from "../session/locations.ts";
+import type { SessionRecord } from "../session/record.ts";
 import { realPath } from "../system/files.ts";
 import { homeDirectory, isWithin } from "../system/paths.ts";
+
+const SYSTEM_FOLDER = /^\/(dev|proc|sys|run)(\/|$)/;
 
 const real = (path: string): string => realPath(path) ?? path;
 
@@ -12,6 +15,15 @@ export function rootOf(directory: string, workspace: string | null): string | nu
   if (root !== undefined && isProject(root)) return root;
   const isTemporary = workspace === real(process.env.TMPDIR || "/tmp");
   return workspace !== null && isWithin(place, workspace) && isProject(workspace) && !isTemporary ? workspace : null;
+}
+
+/** A session that has moved to a plain folder works there as in a workspace. */
+export function rootAround(directory: string, { workspace, override }: SessionRecord): string | null {
+  const own = override?.directory;
+  const isScratch =
+    own === undefined ||
+    [process.env.TMPDIR || "/tmp", "/tmp"].some((top) => isWithin(own, real(top)) && !isWithin(workspace, real(top)));
+  return rootOf(directory, workspace) ?? (isScratch || SYSTEM_FOLDER.test(own) ? null : rootOf(directory, own));
 }
 
 function isProject(folder: string): boolean {

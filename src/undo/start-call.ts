@@ -1,4 +1,5 @@
 import { findCheckout } from "../checkout/checkout.ts";
+import { linkedWorktrees } from "../checkout/repository.ts";
 import type { Command } from "../script/command.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { ancestorsOf, checkoutOf } from "../session/presence.ts";
@@ -16,7 +17,7 @@ import { NotSaved, type Opening, type OpenOptions, openCall, originOf } from "./
 import { markCreated } from "./own-places.ts";
 import { recorderOf } from "./recorder/address.ts";
 import { checkpoint, wakeRecorder } from "./recorder/client.ts";
-import { rootOf } from "./roots.ts";
+import { rootAround, rootOf } from "./roots.ts";
 import { describeSkip } from "./scan/entry.ts";
 import { callPrefix, inStore, keyOf, openFiles, timelineFile } from "./store/layout.ts";
 import { type Target, targetsOf } from "./targets.ts";
@@ -192,7 +193,9 @@ function traitsOf({ effects, command, runs }: AgentCall): Trait[] {
     "takes-stash":
       effectsOfKind(effects, "take-stash").length ||
       effectsOfKind(effects, "discard").some(({ isRestored }) => isRestored),
-    redirects: effectsOfKind(effects, "write").some(({ how, program }) => how === "overwrite" && program.includes(">")),
+    redirects: effectsOfKind(effects, "write").some(
+      ({ how, program }) => how !== "append" && /^(cp|mv|tee|ln|install)$|>/.test(program),
+    ),
     shreds: effects.some(({ program }) => program === "shred"),
     "only-deletes": effects.every((effect) => effect.kind === "delete" && effect.movedTo === undefined),
     "leaves-job": command?.leavesJob || (typeof runs === "object" && runs.isBackground),
@@ -201,8 +204,12 @@ function traitsOf({ effects, command, runs }: AgentCall): Trait[] {
 }
 
 /** The session's checkout, those that its programs run in, and those whose paths it mentions. */
-function rootsOf({ session, directory, effects }: AgentCall, mentions: string[]): string[] {
+function rootsOf({ session, directory, effects, command }: AgentCall, mentions: string[]): string[] {
   const { workspace } = session.record;
+  // A clean-up takes its paths from `git worktree list`, so they may be any of those.
+  const clearsUp = effectsOfKind(effects, "delete-unsettled").length > 0 && command?.text.includes("worktree");
+  const repository = clearsUp ? findCheckout(directory)?.commonDirectory : undefined;
+  const worktrees = repository ? linkedWorktrees(repository).map(({ root }) => root) : [];
   const home = checkoutOf(session.record) ?? [];
   const places = effects.flatMap((effect) =>
     "checkouts" in effect && effect.checkouts.length > 0 ? effect.checkouts : (effect.directory ?? []),
@@ -213,7 +220,9 @@ function rootsOf({ session, directory, effects }: AgentCall, mentions: string[])
   );
   return [
     ...new Set(
-      [...new Set([directory, home, places, folders].flat())].flatMap((each) => rootOf(each, workspace) ?? []),
+      [...new Set([directory, home, places, folders, worktrees].flat())].flatMap(
+        (each) => rootAround(each, session.record) ?? [],
+      ),
     ),
   ];
 }
@@ -251,9 +260,11 @@ function riskOf({ effects, directory }: AgentCall, { mayLose }: OpenOptions): Op
         `the text does not show what \`${unsettled.program}\` would delete, and undo has no copy of ${printable(toText(large.path))} (${describeSkip(large.reason)}). Name the paths instead.`,
       );
     const { pathsDiscarded } = await import("./discards.ts");
-    return effectsOfKind(here, "discard").flatMap((discard) =>
+    const nested = unsettled ? uncovered.filter(({ reason }) => reason === "checkout") : [];
+    const discarded = effectsOfKind(here, "discard").flatMap((discard) =>
       pathsDiscarded(discard, root).map((path) => ({ path, isNeeded: !discard.isStashed })),
     );
+    return [...discarded, ...nested.map(({ path }) => ({ path, isNeeded: false }))];
   };
 }
 

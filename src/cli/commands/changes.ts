@@ -1,5 +1,6 @@
 import { isatty } from "node:tty";
 import { styleText } from "node:util";
+import { listed as inWords } from "../../collision/others.ts";
 import { deniedToRead } from "../../guard/host-denials.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
@@ -23,7 +24,7 @@ import {
   shownPath,
 } from "../../undo/show/wording.ts";
 import { type Change, changedFiles, kindOfChange, touches } from "../../undo/timeline/changes.ts";
-import { forget, versionsOf } from "../../undo/upkeep/repair.ts";
+import { copiesOf, forget, versionsOf } from "../../undo/upkeep/repair.ts";
 import { changeInReach, noChanges, pathArgument, scopeOf } from "../change-scope.ts";
 import { type Command, defineCommand, JSON_OPTION, printJson, refuseAgent } from "../command.ts";
 import { shownTime } from "../local-time.ts";
@@ -80,12 +81,14 @@ export const changes: Command = defineCommand({
 async function forgetPath(path: ByteString, isAgreed: boolean): Promise<void> {
   refuseAgent("`cdsh changes --forget`");
   const [count, shown] = [versionsOf(path).size, shownPath(path, callerDirectory())];
+  const others = copiesOf(path).map((each) => shownPath(each, callerDirectory()));
+  const also = others.length > 0 ? `, and the same content as ${inWords(others, 3)}` : "";
   if (count === 0)
     throw new CdshError(`no version of ${shown} is stored.\n\`cdsh changes --all\` lists the files that changed.`);
-  const question = `Erase ${counted(count, "stored version")} of ${shown}? Undo can then never bring them back.`;
+  const question = `Erase ${counted(count, "stored version")} of ${shown}${also}? Undo can then never bring them back.`;
   if (!isAgreed && !(await agrees(question))) throw new CdshError("nothing was erased.", EXIT.cancelled);
   forget(path);
-  tell(`erased ${counted(count, "version")} of ${shown}. A file there is saved again once it changes.`);
+  tell(`erased ${counted(count, "version")} of ${shown}${also}. A file there is saved again once it changes.`);
 }
 
 function tellUncovered(directory: string): void {
@@ -154,6 +157,7 @@ async function* detailLines(
     base: change.checkout ?? change.directory,
     repositories: change.repositories,
     withheld,
+    withBinaries: !isatty(1) && reach.session === null,
   });
   const shown = (line: ByteString): string | Buffer => {
     if (!isatty(1)) return Buffer.from(line, "latin1");

@@ -38,7 +38,7 @@ async function relinkHere({ old, host, dryRun, yes }: RelinkOptions): Promise<vo
   for (const { message } of dryRun ? [] : await recoverRelocations()) tell(message);
   const plan = await planRelink(from, to, host);
   const row = ({ host, id, to }: RelocationTask): void => print([host ?? "-", id, to].map(printable).join("\t"));
-  const isEmpty = plan.tasks.length + plan.projectData.length + plan.visitors.length === 0;
+  const isEmpty = plan.tasks.length + plan.projectData.length + plan.visitors.length === 0 && !plan.hasChanges;
   const faults = [...plan.faults];
   if (!isEmpty) tell(describe(plan));
   else if (faults.length === 0) tell(`nothing is filed under ${printable(from)}`);
@@ -85,7 +85,7 @@ async function oldName(to: string): Promise<string> {
   return chosen;
 }
 
-function describe({ rename, tasks, projectData, visitors, faults }: RelinkPlan): string {
+function describe({ rename, tasks, projectData, visitors, hasChanges, faults }: RelinkPlan): string {
   const hosts = [...Map.groupBy(tasks, ({ host }) => host)].map(([host, { length }]) =>
     host === null ? `cdsh: ${counted(length, "session")}` : `${host}: ${counted(length, "conversation")}`,
   );
@@ -93,6 +93,7 @@ function describe({ rename, tasks, projectData, visitors, faults }: RelinkPlan):
     ...hosts,
     ...projectData.map(({ what }) => what),
     ...(visitors.length > 0 ? [`cdsh: the directory or guard of ${counted(visitors.length, "other session")}`] : []),
+    ...(hasChanges ? ["cdsh: the changes that undo can take back"] : []),
     ...(faults.length > 0 ? [`${faults.length} cannot be relinked now; the reasons follow at the end`] : []),
   ];
   return [`from ${printable(rename.from)} to ${printable(rename.to)}:`, ...lines.map((line) => `  ${line}`)].join("\n");

@@ -1,3 +1,4 @@
+import { listed } from "../../collision/others.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
 import { findIdentity } from "../../session/identity.ts";
@@ -15,6 +16,7 @@ import {
   parseChangeId,
   partsOf,
 } from "../../undo/history.ts";
+import { perhapsUsers } from "../../undo/ownership.ts";
 import { planUndo, type UndoPlan } from "../../undo/restore/plan.ts";
 import { carryOut } from "../../undo/restore/undo.ts";
 import { Reach } from "../../undo/show/reach.ts";
@@ -80,6 +82,7 @@ export const undo: Command = defineCommand({
     if (options.dryRun) return;
     if (!options.yes && !(await agrees("Go ahead?"))) throw new CdshError("nothing was undone.", EXIT.cancelled);
 
+    const doubtful = reach.session ? perhapsUsersIn(plan) : [];
     const caller = findIdentity(options.session);
     const progress = new ProgressLine();
     const onProgress = (done: number, total: number): void => progress.show("restoring", done, total);
@@ -92,10 +95,28 @@ export const undo: Command = defineCommand({
     const count = changedFiles(plan.paths).length - spared.length;
     const back = made !== null && count > 0 ? ` \`cdsh undo ${made}\` takes that back.` : "";
     tell(count <= 0 ? "no file had to change." : `put back ${counted(count, "file")}.${back}`);
+    if (doubtful.length > 0)
+      tell(
+        `${listed(
+          doubtful.map((path) => shownPath(path, base)),
+          3,
+        )} changed while that call ran, and may have been the user's work. Tell the user, or take this undo back.`,
+      );
     const left = spared.map((path) => ({ path, why: "it was saved while the undo ran", option: "--force" as const }));
     for (const line of leftLines({ ...plan, left }, base, FILES_SHOWN)) print(line);
   },
 });
+
+/** What the plan takes away. The user sees the files and is asked, but an agent passes --yes. */
+function perhapsUsersIn({ changes, paths }: UndoPlan): ByteString[] {
+  const versions = paths
+    .filter(({ before }) => before?.kind === "file")
+    .map(({ path, before }) => ({ path, entry: before }));
+  const checkouts = new Set(
+    changes.flatMap(({ roots, repositories }) => roots.filter((root) => root !== "" && !repositories.includes(root))),
+  );
+  return [...new Set([...checkouts].flatMap((root) => perhapsUsers(root, versions)))];
+}
 
 function newest(all: Change[], scope: Scope, only: ByteString[] | null): Change {
   const change = newestStanding(all, scope, callerDirectory(), only);

@@ -1,7 +1,7 @@
 import { findCheckout } from "../../checkout/checkout.ts";
 import { ignoredAmong } from "../../checkout/files.ts";
 import { branchOf } from "../../checkout/repository.ts";
-import { childOf, isPresent, parentOf, raw, upwardsFrom } from "../../system/byte-paths.ts";
+import { childOf, parentOf, raw, upwardsFrom } from "../../system/byte-paths.ts";
 import { nodeFs } from "../../system/files.ts";
 import { collectGarbageAfter } from "../../system/garbage.ts";
 import { pathBelow } from "../../system/paths.ts";
@@ -12,6 +12,7 @@ import { ContentReader } from "../store/reader.ts";
 import type { Change, ChangedPath } from "../timeline/changes.ts";
 import { Disk } from "./disk.ts";
 import { fitFolders } from "./folders.ts";
+import { databasesInUse, isJournal, openForWriting } from "./in-use.ts";
 import { LARGEST_MERGED, mergeBack } from "./merge.ts";
 
 /** One path to put back. `before` is what is there now, and `after` what will be. */
@@ -49,9 +50,6 @@ export interface PlanOptions {
   /** Restores every path exactly, whoever has changed it since. */
   force: boolean;
 }
-
-/** Beside a SQLite database. One without the others would damage it. */
-const JOURNALS = ["-journal", "-wal", "-shm"];
 
 /** How to take changes back, as the disk is now. It writes nothing. */
 export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoPlan {
@@ -97,7 +95,7 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
     else if (ignored.has(path)) leave(path, "it is ignored, and has changed since", "--force");
     else if (!isCutShort(restoring, history)) plan.conflicts.push(path);
   }
-  if (!force) for (const path of databasesInUse(wanted, plan.left)) leave(path, "its database is in use", "--force");
+  if (!force) for (const { path, why } of pathsInUse(wanted, plan.left)) leave(path, why, "--force");
   findCaseRenames(wanted, histories, disk);
   findMoves(wanted);
   const needed = [...wanted.values()].filter(
@@ -164,7 +162,7 @@ function mergedVersion(
 }
 
 /** Git's own logs count too. Its settings do not, and are merged like any text. */
-function ignoredPaths(paths: ByteString[]): Set<ByteString> {
+export function ignoredPaths(paths: ByteString[]): Set<ByteString> {
   const found = new Set(paths.filter((path) => /\/\.git\/(.*\/)?logs\//s.test(path)));
   const rootOf = (path: ByteString): string | undefined =>
     path.includes("/.git/") ? undefined : findCheckout(toText(parentOf(path)))?.root;
@@ -180,30 +178,17 @@ function ignoredPaths(paths: ByteString[]): Set<ByteString> {
   return found;
 }
 
-/** The files of each database of which another stays as it is, or has a journal that the change knows nothing of. */
-function databasesInUse(wanted: Map<ByteString, Restoring>, left: Left[]): ByteString[] {
-  const staying = new Set(left.map(({ path }) => path));
-  const isInUse = (path: ByteString): boolean => {
-    const journal = JOURNALS.find((suffix) => path.endsWith(suffix));
-    const database = (journal ? path.slice(0, -journal.length) : path) as ByteString;
-    if (
-      journal &&
-      (staying.has(database) ||
-        (!wanted.has(database) &&
-          journal !== "-journal" &&
-          isPresent(`${database}-shm` as ByteString) &&
-          !wanted.has(`${database}-shm` as ByteString)))
-    )
-      return true;
-    return JOURNALS.map((suffix) => (database + suffix) as ByteString).some(
-      (each) => !wanted.has(each) && isPresent(each),
-    );
-  };
-  return [...wanted.values()]
-    .filter(
-      ({ path, before }) => (before !== null || JOURNALS.some((suffix) => path.endsWith(suffix))) && isInUse(path),
-    )
-    .map(({ path }) => path);
+function pathsInUse(wanted: Map<ByteString, Restoring>, left: Left[]): Left[] {
+  const replaced = new Set(
+    wanted.values().flatMap(({ path, before }) => (before?.kind === "file" || isJournal(path) ? [path] : [])),
+  );
+  if (replaced.size === 0) return [];
+  const databases = new Set(databasesInUse(replaced, new Set(left.map(({ path }) => path))));
+  const open = ignoredPaths([...openForWriting().intersection(replaced).difference(databases)]);
+  return [
+    ...[...databases].map((path) => ({ path, why: "its database is in use" })),
+    ...[...open].map((path) => ({ path, why: "a running program has it open" })),
+  ];
 }
 
 /** Where the disk ignores letter case, the old name of a renamed file seems to be there still, and would go with the new. */

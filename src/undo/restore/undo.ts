@@ -1,3 +1,4 @@
+import { withdrawNews } from "../../session/news.ts";
 import type { Session } from "../../session/session.ts";
 import { parentOf } from "../../system/byte-paths.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
@@ -50,6 +51,8 @@ export async function carryOut(plan: UndoPlan, options: UndoOptions): Promise<Un
     } finally {
       if (spared === undefined) await finish({ isPartial: true });
     }
+    // The advice to undo it may not have been heard yet.
+    for (const { id, session } of plan.changes) if (session !== null) withdrawNews(session, String(id));
     return { id: await finish({ isPartial: plan.isPartial || spared.length > 0 }), spared };
   } finally {
     lock.release();

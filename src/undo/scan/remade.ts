@@ -10,6 +10,11 @@ import { type ByteString, toBytes, toText } from "../../system/text.ts";
 /** Only tools write these, so they count outside a repository too. */
 const INSTALLED = ["node_modules", ".venv", "__pycache__"];
 const BUILT = ["target", "dist", ".next", ".nuxt", ".turbo", ".gradle", ".tox"];
+/** Data has folders of these names too, so they count only at a checkout's top or beside one of these files. */
+const MANIFESTS: Record<string, string[]> = {
+  target: ["Cargo.toml", "pom.xml", "build.sbt", "project.clj", "deps.edn", "dbt_project.yml"],
+  dist: ["package.json", "deno.json", "project.json", "pyproject.toml", "setup.py", "go.mod"],
+};
 /** After so many questions about one checkout, a list of all that it ignores is the cheaper way. */
 const SINGLE_QUESTIONS = 4;
 
@@ -24,6 +29,8 @@ export class RemadeFolders {
     const isMarked = INSTALLED.includes(basename(folder)) || holds(folder, "CACHEDIR.TAG");
     if ((!isMarked && !BUILT.includes(basename(folder))) || holds(folder, ".git")) return false;
     const root = findCheckout(toText(parentOf(folder)))?.root;
+    const isBesideSources = MANIFESTS[basename(folder)]?.some((name) => holds(parentOf(folder), name)) ?? true;
+    if (!isMarked && !isBesideSources && toText(parentOf(folder)) !== root) return false;
     return root === undefined ? isMarked : (isMarked && ignoresItself(folder)) || this.isIgnored(root, folder);
   }
 

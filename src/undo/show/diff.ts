@@ -6,6 +6,7 @@ import { type Difference, describeSkip, type Entry, hasSameContent } from "../sc
 import { EMPTY } from "../store/contents.ts";
 import { ContentReader } from "../store/reader.ts";
 import { type ChangedPath, changedFiles, kindOfChange } from "../timeline/changes.ts";
+import { binaryPatch } from "./binary-patch.ts";
 import { describeSize } from "./size.ts";
 
 // A change as a patch that `git apply` takes. What git cannot apply is a line that starts with `#`, which it passes over.
@@ -20,12 +21,14 @@ export interface DiffOptions {
   repositories: string[];
   /** Why the reader is not shown a file's content. */
   withheld?(path: ByteString): string | undefined;
+  /** Otherwise a binary file gets one line, for a reader. */
+  withBinaries?: boolean;
 }
 
 /** The lines hold the files' own bytes, one character each. A terminal needs them made printable. */
 export function* diffLines(
   differences: ChangedPath[],
-  { base, repositories, withheld }: DiffOptions,
+  { base, repositories, withheld, withBinaries = false }: DiffOptions,
 ): Generator<ByteString> {
   const [files, reader, top] = [changedFiles(differences), new ContentReader(repositories), toBytes(base)];
   reader.expect(
@@ -48,7 +51,7 @@ export function* diffLines(
         : [[before, after]];
     const lines = reason
       ? [`# ${quoted(name)}, ${kindOfChange(file)}: ${reason}`]
-      : steps.flatMap(([old, now]) => patchOf(name, old, now, reader));
+      : steps.flatMap(([old, now]) => patchOf(name, old, now, reader, withBinaries));
     yield* lines as ByteString[];
   }
 }
@@ -60,7 +63,13 @@ function reasonNotShown({ before, after }: Difference): string | undefined {
   return sides.some(({ size }) => size > LARGEST_SHOWN) ? `too large to show: ${sizesOf(before, after)}` : undefined;
 }
 
-function patchOf(name: string, before: Entry | null, after: Entry | null, reader: ContentReader): string[] {
+function patchOf(
+  name: string,
+  before: Entry | null,
+  after: Entry | null,
+  reader: ContentReader,
+  withBinaries: boolean,
+): string[] {
   const remark = (text: string): string[] => [`# ${quoted(name)}: ${text}`];
   const modes = [before, after].flatMap((entry) => entry?.mode.toString(8) ?? []).join(" to ");
   if ((before ?? after)?.kind === "folder")
@@ -73,7 +82,15 @@ function patchOf(name: string, before: Entry | null, after: Entry | null, reader
     const [from = "", to = ""] = [before, after].map((entry) =>
       reader.whole(entry?.content ?? EMPTY).toString("latin1"),
     );
-    if (from.includes("\0") || to.includes("\0")) return remark(`binary, ${sizesOf(before, after)}`);
+    if (from.includes("\0") || to.includes("\0")) {
+      if (!withBinaries) return remark(`binary, ${sizesOf(before, after)}`);
+      const ids = [before, after].map((entry) => entry?.content ?? "0".repeat(EMPTY.length));
+      return [
+        ...head,
+        `index ${ids.join("..")}`,
+        ...binaryPatch(Buffer.from(from, "latin1"), Buffer.from(to, "latin1")),
+      ];
+    }
     const patch = createTwoFilesPatch("", "", from, to, undefined, undefined, {
       context: 3,
       timeout: LONGEST_DIFF_MS,

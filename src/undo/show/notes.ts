@@ -1,7 +1,8 @@
 import { findCheckout } from "../../checkout/checkout.ts";
-import { ignoredAmong } from "../../checkout/files.ts";
+import { blobsAt, ignoredAmong } from "../../checkout/files.ts";
 import { isKin, recordOf } from "../../session/presence.ts";
 import { upwardsFrom } from "../../system/byte-paths.ts";
+import { stat } from "../../system/files.ts";
 import { basename, isWithin, pathBelow } from "../../system/paths.ts";
 import { type ByteString, printable, toBytes, toText } from "../../system/text.ts";
 import { isScratchRepository } from "../own-places.ts";
@@ -11,34 +12,65 @@ import { NAMED } from "../store/layout.ts";
 import { objectsIn } from "../store/objects.ts";
 import { type Change, changedFiles, changesIn } from "../timeline/changes.ts";
 import { readRecords } from "../timeline/log.ts";
-import type { CallFile } from "../timeline/open-calls.ts";
-import type { LogRecord, StoredRecord } from "../timeline/record.ts";
+import { type CallFile, readOpenCalls } from "../timeline/open-calls.ts";
+import { differencesOf, type LogRecord, type StoredRecord } from "../timeline/record.ts";
 import type { Note } from "../timeline/request.ts";
 
 // What the model is told after a call. It pays for every word, so its own reverts and scratch files get none.
 
+type AnyRecord = LogRecord | StoredRecord;
+
 const MOST_ASKED = 200;
 
 /** `records` are the call's own in one timeline and its repositories. */
-export function notesOn(call: CallFile, records: (LogRecord | StoredRecord)[], subject: string): Note[] {
+export function notesOn(call: CallFile, records: AnyRecord[], subject: string): Note[] {
   const change = changesIn(records)[0];
   if (change === undefined) return [];
   const undo = `\`cdsh undo ${change.id} --yes\``;
   const [lost, strayed] = [lostForGood(call, change), writtenElsewhere(call, change)];
-  const removed = strayed.length > 0 ? [] : removedWork(call, change);
+  const removed = strayed.length > 0 ? [] : removedWork(call, change, revertedByGit(call, records, change));
+  const worktrees = unsavedWorktrees(call, change);
   const texts = [
     lost.length > 0 && `${subject} destroyed ${someOf(lost, call.root)}, of which undo has no copy.`,
-    strayed.length > 0 &&
-      `${subject} changed ${someOf(strayed, call.root)} in ${printable(call.root)}, another checkout of this repository. ` +
-        `This session's is ${printable(call.home ?? "")}. If unintended, ${undo} takes that back.`,
+    worktrees.length > 0 &&
+      `${subject} removed the worktree ${someOf(worktrees, call.root)}, which it did not name. Undo has its files only if an agent has worked there: see \`cdsh changes --all\`.`,
+    strayed.length > 0 && strayNote(call, records, strayed, subject, undo),
     removed.length > 0 &&
       `${subject} removed uncommitted work (${someOf(removed, "")}); if unintended, ${undo} brings it back.`,
-    hasRemovedRepository(call, change) &&
+    hasRemovedRepository(call, records, change) &&
       `${subject} removed the repository's history; if unintended, ${undo} brings it back.`,
     call.traits.includes("shreds") &&
       "a copy of what was shredded is stored for undo. The user can erase it with `cdsh changes --forget PATH`.",
   ];
-  return texts.flatMap((text, index) => (text ? { text, isLoss: index === 0 } : []));
+  return texts.flatMap((text, index) => (text ? { text, isLoss: index <= 1 } : []));
+}
+
+/** Where the call mentioned none of the files, the user may just have saved them. */
+function strayNote(
+  { root, home }: CallFile,
+  records: AnyRecord[],
+  strayed: Difference[],
+  subject: string,
+  undo: string,
+): string {
+  const named = new Set(
+    records
+      .filter(({ isNamed }) => isNamed)
+      .flatMap(differencesOf)
+      .map(({ path }) => path),
+  );
+  const own = strayed.filter(({ path }) => named.has(path));
+  const place = `in ${printable(root)}, another checkout of this repository`;
+  const opening =
+    own.length > 0
+      ? `${subject} changed ${someOf(own, root)} ${place}`
+      : `${someOf(strayed, root)} changed ${place}, while ${subject} ran`;
+  const only =
+    own.length > 0 && own.length < strayed.length
+      ? ` Other files changed there too, which may be the user's work; --path takes only some.`
+      : "";
+  const condition = own.length > 0 ? "If unintended" : "That may be the user's work. If it was this call's";
+  return `${opening}. This session's is ${printable(home ?? "")}. ${condition}, ${undo} takes that back.${only}`;
 }
 
 function someOf([first, ...rest]: Difference[], root: string): string {
@@ -67,6 +99,19 @@ function lostForGood({ targets, root }: CallFile, { differences }: Change): Diff
   });
 }
 
+/** A worktree inside the checkout has a timeline of its own, in which the call was open only if it showed the path. */
+function unsavedWorktrees({ origin }: CallFile, { differences }: Change): Difference[] {
+  const left = new Set(differences.map(({ after }) => after?.identity));
+  return differences.filter(({ path, before, after }) => {
+    if (before?.skipped !== "checkout" || after !== null || left.has(before.identity)) return false;
+    const calls = [
+      ...readOpenCalls("", toText(path)).map((each) => each.origin),
+      ...readRecords(toText(path)).map(({ call }) => call),
+    ];
+    return !calls.some((each) => each?.name === origin.name);
+  });
+}
+
 function writtenElsewhere({ root, home, targets, traits }: CallFile, { differences }: Change): Difference[] {
   const [there, own] = [root, home].map((each) => (each ? findCheckout(each) : null));
   // A write that the text shows has been stopped once already.
@@ -84,22 +129,37 @@ function writtenElsewhere({ root, home, targets, traits }: CallFile, { differenc
   return traits.includes("git") || targets.length > 0 ? [] : changedFiles(inside);
 }
 
-function hasRemovedRepository({ root, origin }: CallFile, { differences }: Change): boolean {
+function hasRemovedRepository(
+  { root, origin }: CallFile,
+  records: AnyRecord[],
+  { differences, pruned }: Change,
+): boolean {
   const record = recordOf(origin.session ?? "");
   const isGone = differences.some(({ path, after }) => after === null && path === `${toBytes(root)}/.git/HEAD`);
-  return isGone && !(record && isScratchRepository(record, root));
+  const isReplaced =
+    pruned.length > 0 &&
+    (differences.some(({ path }) => path.startsWith(`${toBytes(root)}/.git/refs/`)) ||
+      records.some(({ moves }) => moves?.some(({ isLossy }) => isLossy)));
+  return (isGone || isReplaced) && !(record && isScratchRepository(record, root));
 }
 
 /** What git has no copy of, and either was not this session's to discard, or was a whole file that the call did not name. */
-function removedWork({ root, origin, traits, targets, repositories }: CallFile, change: Change): Difference[] {
+function removedWork(
+  { root, origin, traits, targets, repositories }: CallFile,
+  change: Change,
+  reverted: Set<ByteString>,
+): Difference[] {
   const [left, named] = [new Set(change.differences.map(({ after }) => after?.content)), new Set(targets)];
   const isDestroyed = ({ path, before, after }: Difference): boolean =>
     before?.kind === "file" &&
     before.size > 0 &&
     before.content !== undefined &&
     !left.has(before.content) &&
-    !path.includes("/.git/") &&
-    (after === null || traits.includes("discards") || (traits.includes("redirects") && named.has(path)));
+    !/\/\.git(\/|$)/.test(path) &&
+    (after === null ||
+      traits.includes("discards") ||
+      reverted.has(path) ||
+      (traits.includes("redirects") && named.has(path)));
   let gone: Difference[] = change.differences.filter(isDestroyed).slice(0, MOST_ASKED);
   const record = gone.length > 0 ? recordOf(origin.session ?? "") : null;
   if (record === null || (root !== NAMED && isScratchRepository(record, root))) return [];
@@ -125,6 +185,36 @@ function removedWork({ root, origin, traits, targets, repositories }: CallFile, 
     if (all.length === 0 || (isOwn && named.has(path))) return false;
     return !isOwn || !isSure || after === null;
   });
+}
+
+/** The files that are as committed again, where git has run in a way that the text does not show to discard. */
+function revertedByGit(
+  { root, origin, traits }: CallFile,
+  records: AnyRecord[],
+  { differences }: Change,
+): Set<ByteString> {
+  const checkout = root === NAMED ? null : findCheckout(root);
+  const hasRunGit = traits.includes("git") || (stat(`${checkout?.gitDirectory}/index`)?.modifiedAt ?? 0) >= origin.at;
+  const changed = differences
+    .filter(({ path, before, after }) => before?.content && after?.content && isWithin(path, toBytes(root)))
+    .slice(0, MOST_ASKED);
+  if (
+    checkout?.root !== root ||
+    !hasRunGit ||
+    traits.includes("discards") ||
+    changed.length === 0 ||
+    records.some(({ moves }) => moves)
+  )
+    return new Set();
+  const below = (path: ByteString): ByteString => pathBelow(path, toBytes(root)) as ByteString;
+  const blobs = blobsAt(
+    root,
+    ["HEAD"],
+    changed.map(({ path }) => below(path)),
+  );
+  return new Set(
+    changed.filter(({ path, after }) => blobs.get(below(path))?.has(after?.content ?? "")).map(({ path }) => path),
+  );
 }
 
 /** A build's output is not worth a word. */

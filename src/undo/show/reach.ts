@@ -26,19 +26,8 @@ export class Reach {
     this.isGuarded = caller !== null && readGuard(caller.id) !== null;
   }
 
-  /** The session's own changes, and those of its repository or workspace. */
   includes(change: Change): boolean {
-    if (this.session === null) return true;
-    const { id, record } = this.session;
-    if (
-      change.session !== null &&
-      [change.session, ...(change.call?.owners ?? [])].some((each) => each === id || isKin(record, each))
-    )
-      return true;
-    const own = [record.workspace, checkoutOf(record)].flatMap(
-      (place) => (place && findCheckout(place)?.commonDirectory) ?? [],
-    );
-    return change.repositories.some((each) => own.includes(each)) || change.roots.includes(record.workspace);
+    return this.session === null || isInReach(this.session, change);
   }
 
   /** Throws when a guard forbids that. */
@@ -73,6 +62,16 @@ export class Reach {
       throw error;
     }
   }
+}
+
+/** The session's own changes, and those of its repository or workspace. */
+export function isInReach({ id, record }: Pick<Session, "id" | "record">, change: Change): boolean {
+  const authors = change.session === null ? [] : [change.session, ...(change.call?.owners ?? [])];
+  if (authors.some((each) => each === id || isKin(record, each))) return true;
+  const own = [record.workspace, checkoutOf(record)].flatMap(
+    (place) => (place && findCheckout(place)?.commonDirectory) ?? [],
+  );
+  return change.repositories.some((each) => own.includes(each)) || change.roots.includes(record.workspace);
 }
 
 /** Those that lie in one of the change's checkouts or workspaces, and that git does not ignore there. */

@@ -42,6 +42,17 @@ export function openMirror(source: string, name: string): void {
   writeWhole(`${mirror}/source`, source);
 }
 
+/** For a repository that was renamed. */
+export function moveMirror(source: string, renamed: string): void {
+  const [from, to, fs] = [mirrorOf(source), mirrorOf(renamed), nodeFs()];
+  for (const below of filesIn(from)) {
+    openMirror(renamed, below.replace("/", ""));
+    withFolderOf(`${to}/objects/${below}`, () => fs.renameSync(`${from}/objects/${below}`, `${to}/objects/${below}`));
+  }
+  if (isPartialMirror(source)) writeWhole(`${to}/${PARTIAL}`, "");
+  fs.rmSync(from, { recursive: true, force: true });
+}
+
 /** False where no link can be made, as across file systems. `below` is the object's path in `source`. */
 export function linkObject(source: string, below: string): boolean {
   const link = `${mirrorOf(source)}/objects/${below}`;

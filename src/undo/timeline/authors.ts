@@ -67,6 +67,11 @@ export class Authors {
     }
   }
 
+  /** Only then can a version have come back. */
+  hasChangedTwice(path: ByteString): boolean {
+    return this.touchesOf(path).length > 1;
+  }
+
   firstVersionOf(path: ByteString): Entry | null | undefined {
     return this.touchesOf(path)[0]?.before;
   }

@@ -3,7 +3,7 @@ import { isWithin } from "../../system/paths.ts";
 import type { ByteString } from "../../system/text.ts";
 import type { Entry, Item, SkipReason } from "../scan/entry.ts";
 import { itemsIn, listingOf, pathIn, UNKNOWN_SELF } from "../scan/tree.ts";
-import { DamagedContent, readContent } from "../store/contents.ts";
+import { DamagedContent, EMPTY, readContent } from "../store/contents.ts";
 import { removeFile } from "../store/files.ts";
 import { mirrorOf } from "../store/objects.ts";
 import { ContentReader } from "../store/reader.ts";
@@ -79,23 +79,37 @@ function dropCopies(
 
 /** The ids of every stored version at and below a path. */
 export function versionsOf(path: ByteString): Set<string> {
-  const entries = timelines().flatMap(({ root }): (Pick<Entry, "content"> | null)[] => {
-    const logged = readRecords(root)
-      .flatMap(differencesOf)
-      .filter((each) => isWithin(each.path, path));
-    const current = [...new Snapshot(root).tree].flatMap(([folder, listing]) =>
-      isWithin(folder, path) || isWithin(path, folder || "/")
-        ? itemsIn(listing).filter(({ name }) => isWithin(pathIn(folder, name), path))
-        : [],
-    );
-    return [...logged.flatMap(({ before, after }) => [before, after]), ...current];
-  });
-  return new Set(entries.flatMap((entry) => entry?.content ?? []));
+  return new Set(
+    storedVersions()
+      .filter((each) => isWithin(each.path, path))
+      .map(({ content }) => content),
+  );
+}
+
+/** The other paths that have had one of its contents, such as a worktree's copy of `.env`. */
+export function copiesOf(path: ByteString): ByteString[] {
+  const ids = versionsOf(path);
+  const copies = storedVersions().filter(
+    (each) => each.content !== EMPTY && ids.has(each.content) && !isWithin(each.path, path),
+  );
+  return [...new Set(copies.map((each) => each.path))];
+}
+
+function* storedVersions(): Generator<{ path: ByteString; content: string }> {
+  for (const { root } of timelines()) {
+    for (const record of readRecords(root))
+      for (const { path, before, after } of differencesOf(record))
+        for (const entry of [before, after]) if (entry?.content) yield { path, content: entry.content };
+    for (const [folder, listing] of new Snapshot(root).tree)
+      for (const { name, content } of itemsIn(listing)) if (content) yield { path: pathIn(folder, name), content };
+  }
 }
 
 /** Erases those versions, under whatever name they were stored, and the text of the commands that wrote them. */
 export function forget(path: ByteString): void {
   const ids = versionsOf(path);
+  const copies = new Set(copiesOf(path));
+  const holdsOne = (each: ByteString): boolean => copies.has(each) || isWithin(each, path);
   const stock = new Stock(() => {});
   const erased = (entry: Entry | null): Entry | null =>
     entry && ids.has(entry.content ?? "") ? { ...entry, content: undefined, skipped: "forgotten" } : entry;
@@ -108,7 +122,7 @@ export function forget(path: ByteString): void {
   for (const { root } of timelines()) {
     using _ = lockTimeline(root);
     const snapshot = new Snapshot(root);
-    dropCopies(snapshot, (each, { content }) => content !== undefined && isWithin(each, path), "forgotten");
+    dropCopies(snapshot, (each, { content }) => ids.has(content ?? "") && holdsOne(each), "forgotten");
     const records = readRecords(root).map((record) => ({
       ...record,
       call:
@@ -116,7 +130,7 @@ export function forget(path: ByteString): void {
           ? { ...record.call, command: "(erased)", prompt: undefined }
           : record.call,
       differences: differencesOf(record).map((each) =>
-        isWithin(each.path, path) ? { ...each, before: erased(each.before), after: erased(each.after) } : each,
+        holdsOne(each.path) ? { ...each, before: erased(each.before), after: erased(each.after) } : each,
       ),
     }));
     rewriteLog(snapshot, records);

@@ -135,3 +135,83 @@ test("an agent changes only the sessions that it created, and an orchestrator an
   for (const command of ["cdsh session open --session stage", ...commands("stage")]) box.ok("-c", command);
   box.ok("session", "close", SECOND);
 });
+
+test("the user's edits in a submodule count, for each command that reaches into it", () => {
+  box.user(`git add -A; git commit -qm more; git clone -q . ${box.root}/lib
+    for name in lib other; do git -c protocol.file.allow=always submodule -q add ${box.root}/lib vendor/$name; done
+    git commit -qm libs; echo mine >> vendor/lib/b`);
+  for (const command of [
+    "git submodule foreach git reset --hard",
+    "git submodule foreach --recursive 'git fetch; git checkout -- .'",
+    "git submodule update --init --force",
+    "git submodule deinit -f vendor/lib",
+    "git reset --hard --recurse-submodules",
+  ])
+    expectRefusal(box.sh(command), 125, "b, by the user");
+  for (const command of [
+    "git reset --hard",
+    "git submodule update",
+    "git submodule update -f vendor/other",
+    "git submodule foreach git status",
+  ])
+    box.ok("-c", command);
+  box.user("git config submodule.recurse true");
+  expectRefusal(box.sh("git checkout ."), 125, "b, by the user");
+  expect(box.text("vendor/lib/b")).toBe("old\nmine\n");
+});
+
+test("going back to a version that was committed is the session's own edit", () => {
+  box.ok("-c", "echo more >> b");
+  box.ok("-c", "git commit -qm more b");
+  box.ok("-c", "git checkout HEAD~1 -- b");
+  box.ok("-c", "git checkout HEAD -- b");
+  expect(box.text("b")).toBe("old\nmore\n");
+});
+
+test("what only changed while a call ran is not put down to it as a fact", () => {
+  box.ok("-c", box.program("echo saved > b; echo made > sub/c"));
+  expect(box.sh("cdsh undo --yes").stderr).toContain(
+    "b, sub/c changed while that call ran, and may have been the user's",
+  );
+  box.ok("worktree", "fix");
+  const stderr = said(`${box.program(`echo saved > ${box.ws}/b`)} ${box.ws}/sub/c`);
+  expect(stderr).toMatch(/b changed in .*while the previous call ran.*may be the user's/);
+});
+
+test.each(["cp b a", "mv b notes/draft", "git diff a | git apply -R", "tidy"])(
+  "%s is told to have removed the user's work",
+  (command) => {
+    box.program("git checkout -q .");
+    expect(said(command)).toContain("removed uncommitted work");
+  },
+);
+
+test("the stop of an undo shows nothing of another project", () => {
+  box.ok("-c", "TOKEN=dummy; rm b");
+  box.git("init", "-q", { cwd: box.other });
+  const { code, stderr } = box.sh("cdsh undo 1 --yes", { cwd: box.other, ...SECOND });
+  expect([code, stderr.includes("another project"), stderr.includes("TOKEN")]).toEqual([1, true, false]);
+});
+
+test("beside a file with no copy, only a deletion that could reach it is stopped", () => {
+  box.user("truncate -s 101M video");
+  box.ok("-c", 'T=$(mktemp); echo x > $T; rm -f "$T"');
+  for (const command of [
+    "T=$(mktemp); T=$(echo video); rm $T",
+    "T=$(mktemp); rm $T $(echo video)",
+    "T=$(mktemp); for T in $(ls); do rm $T; done",
+  ])
+    expectRefusal(box.sh(command), 125, "no copy of");
+});
+
+test("the ignored output of the session's own call is its own to clean", () => {
+  box.user("rm .env");
+  box.ok("-c", box.program("mkdir data; echo report > data/coverage"));
+  box.ok("-c", "git clean -fdX");
+});
+
+test("a script that replaces the history is told so", () => {
+  expect(said(box.program("rm -rf .git; git init -q -b main; git add -A; git commit -qm anew"))).toContain(
+    "removed the repository's history",
+  );
+});

@@ -1,5 +1,5 @@
 import { beforeEach, expect, test } from "bun:test";
-import { existsSync, readdirSync } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { VirtualTerminal } from "../../../scripts/support/virtual-terminal.ts";
 import { CDSH, expectRefusal, onCleanUp } from "../../support/scratch.js";
 import { SECOND, Unsaved, USER } from "../../support/undo.js";
@@ -128,4 +128,104 @@ test("an unsettled deletion beside what has no copy is stopped once", () => {
   expectRefusal(box.sh(command), 125, "data/set.bin", "same call again");
   box.ok("-c", command);
   expect(readdirSync(box.ws)).not.toContain("b");
+});
+
+test("a database that is open keeps its journals, also when only those changed", () => {
+  box.user("mkdir data; echo 1 | tee data/app.db data/app.db-shm > data/app.db-wal");
+  box.ok("-c", box.program("echo 2 | tee data/app.db-shm > data/app.db-wal"));
+  expectRefusal(box.cdsh("undo", "--yes"), 1, "its database is in use");
+  expect(box.text("data/app.db-wal")).toBe("2\n");
+});
+
+test.if(process.platform === "linux")("undo passes over a server's log, to the last real change", () => {
+  box.user("mkdir data; echo start > data/log");
+  const log = openSync(`${box.ws}/data/log`, "a");
+  box.ok("-c", "rm a");
+  box.ok("-c", box.program("echo request >> data/log"));
+  box.ok("-c", "echo request >> data/log; cdsh undo --yes");
+  closeSync(log);
+  expect(["a", "data/log"].map(box.text, box)).toEqual(["unsaved\n", "start\nrequest\nrequest\n"]);
+});
+
+test("the advice to undo a change is withdrawn once it is undone", () => {
+  box.ok("-c", box.program("rm notes/draft"));
+  box.ok("undo", "--yes", USER);
+  expect(box.sh("true").stderr).toBe("");
+});
+
+test.each(["before", "after"])("changes follow a renamed project, with a checkpoint %s the rename", (when) => {
+  const tree = box.ok("worktree", "fix", USER);
+  box.ok("-c", "rm b", { cwd: tree, env: { CDSH_SESSION: "second" } });
+  box.ok("-c", box.program("rm a sub/c"));
+  box.changes();
+  const cwd = `${box.root}/renamed`;
+  renameSync(box.ws, cwd);
+  if (when === "after") box.ok("changes", "--path", box.ws, { cwd, ...USER });
+  box.ok("relink", box.ws, "--yes", { cwd, ...USER });
+  const listed = JSON.parse(box.ok("changes", "--all", "--json", { cwd, ...USER })).filter(
+    ({ files }) => files[0].path !== `${tree}/.git`,
+  );
+  expect(listed.map(({ files }) => files.map(({ path }) => path))).toEqual([
+    [`${cwd}/a`, `${cwd}/sub/c`],
+    [`${tree}/b`],
+  ]);
+  for (const { id } of listed) box.ok("undo", String(id), "--yes", { cwd, ...USER });
+  expect([`${cwd}/a`, `${cwd}/sub/c`, `${tree}/b`].map((path) => readFileSync(path, "utf8"))).toEqual([
+    "unsaved\n",
+    "old\n",
+    "old\n",
+  ]);
+  expect(existsSync(box.ws)).toBe(false);
+});
+
+test.each([
+  ["../other-tree", 'for w in $(git worktree list | tail -n +2 | cut -d" " -f1); do git worktree remove -f $w; done'],
+  ["../other-tree", 'git worktree list | tail -n +2 | cut -d" " -f1 | xargs -n1 git worktree remove --force'],
+  ["data/tree", "git clean -ffdx"],
+  ["data/tree", "for each in $(ls -d data/*); do rm -rf $each; done"],
+])("the work in the worktree %s comes back after %s", (tree, command) => {
+  box.user(`git worktree add -q ${tree}; echo wip > ${tree}/w`);
+  box.ok("-c", command);
+  expect(existsSync(`${box.ws}/${tree}`)).toBe(false);
+  box.ok("undo", "--yes");
+  expect(box.text(`${tree}/w`)).toBe("wip\n");
+});
+
+test("a script that deletes a worktree inside the checkout is told of it", () => {
+  box.user("git worktree add -q data/tree");
+  box.ok("-c", box.program("rm -rf data"));
+  expect(box.sh("true").stderr).toContain("removed the worktree data/tree");
+});
+
+test("a folder is a build's by more than its name", () => {
+  box.user("mkdir -p data/target data/web/dist; echo y | tee data/target/y data/web/package.json > data/web/dist/y");
+  box.ok("-c", "rm -rf data");
+  box.ok("undo", "--yes");
+  expect(["target/y", "web/dist/y"].map((path) => existsSync(`${box.ws}/data/${path}`))).toEqual([true, false]);
+});
+
+test("a plain folder that the session has moved to is covered", () => {
+  const thesis = box.write("home/thesis/text", "chapter");
+  box.ok("cd", `${box.home}/thesis`);
+  box.ok("-c", box.program("rm text"));
+  box.ok("undo", "--yes");
+  expect(readFileSync(thesis, "utf8")).toBe("chapter");
+});
+
+test("--forget erases the same content under other names", () => {
+  box.ok("-c", box.program("cp .env notes/copy"));
+  box.ok("-c", "rm .env notes/copy");
+  expect(box.cdsh("changes", "--forget", ".env", "--yes", USER).stderr).toContain("the same content as notes/copy");
+  expect(box.call(["grep", "-rl", "KEY=dummy", box.state]).stdout).toBe("");
+});
+
+test("a patch has binary files too, in both directions", () => {
+  box.user("head -c 999 /dev/urandom > old.bin; printf '\\0' | tee -a old.bin > gone.bin");
+  const before = box.picture();
+  box.ok("-c", box.program("rm gone.bin; printf '\\0\\2' | tee new.bin >> old.bin"));
+  const after = box.picture();
+  box.user("cdsh changes 1 > ../patch; git apply -R ../patch");
+  expect(box.picture()).toEqual(before);
+  box.user("git apply ../patch");
+  expect(box.picture()).toEqual(after);
 });

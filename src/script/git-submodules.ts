@@ -1,0 +1,87 @@
+import { askGit } from "../checkout/git.ts";
+import { filledSubmodules } from "../checkout/submodules.ts";
+import { stat } from "../system/files.ts";
+import { isWithin, resolve } from "../system/paths.ts";
+import { toBytes, toText } from "../system/text.ts";
+import type { Action, GitAction, Uncommitted } from "./effects.ts";
+import { actionsOf } from "./git-commands.ts";
+import { optionsOf } from "./git-options.ts";
+import type { Argument } from "./words.ts";
+
+// What a git command discards in the submodules of its checkout, each of which is a checkout of its own.
+
+type Discard = GitAction & { kind: "discard" };
+
+interface Run {
+  verb: Argument;
+  args: Argument[];
+  root: string;
+  directory: string;
+  /** What it does in the checkout itself. */
+  actions: (Action | GitAction)[];
+}
+
+const TRACKED: Uncommitted[] = ["unstaged", "staged"];
+const RECURSING = ["checkout", "read-tree", "reset", "restore", "switch"];
+
+export function discardsInSubmodules(run: Run): Action[] {
+  if (run.verb !== "submodule" && !RECURSING.includes(run.verb ?? "")) return [];
+  if (stat(`${run.root}/.gitmodules`) === null) return [];
+  const words = run.args.map((word) => toText(word ?? ""));
+  const { discards, paths, isRecursive } =
+    run.verb === "submodule" ? ofSubmoduleCommand(words) : ofRecursion(run, words);
+  if (discards.length === 0) return [];
+  const isNamed = (root: string): boolean =>
+    paths.length === 0 || paths.some((path) => isWithin(root, resolve(run.directory, path)));
+  return submodulesOf(run.root, isRecursive)
+    .filter(isNamed)
+    .flatMap((root) => discards.map((discard) => ({ ...discard, checkouts: [root] })));
+}
+
+interface Reach {
+  discards: Discard[];
+  /** None stands for every submodule. */
+  paths: string[];
+  isRecursive: boolean;
+}
+
+function ofSubmoduleCommand(words: string[]): Reach {
+  const [action, ...operands] = words.filter((word) => !word.startsWith("-"));
+  const isRecursive = words.includes("--recursive");
+  if (action === "foreach") {
+    const script = words.slice(words.indexOf(operands[0] ?? "")).join(" ");
+    return { discards: script.split(/[;&|\n]+/).flatMap(discardsOf), paths: [], isRecursive };
+  }
+  const isForced = words.includes("-f") || words.includes("--force");
+  if (!isForced || (action !== "update" && action !== "deinit")) return { discards: [], paths: [], isRecursive };
+  const of: Uncommitted[] = action === "deinit" ? [...TRACKED, "untracked"] : TRACKED;
+  const paths = operands.filter((word) => !/^\d+$/.test(word));
+  return {
+    discards: [{ kind: "discard", of, pathspecs: null }],
+    paths,
+    isRecursive: isRecursive || action === "deinit",
+  };
+}
+
+function discardsOf(command: string): Discard[] {
+  const [program, verb, ...args] = toBytes(command).trim().split(/\s+/);
+  if (program !== "git" || verb === undefined) return [];
+  return actionsOf(verb, optionsOf(verb, args), null).filter((each): each is Discard => each.kind === "discard");
+}
+
+function ofRecursion({ actions, root }: Run, words: string[]): Reach {
+  const own = actions.find((each): each is Discard => each.kind === "discard");
+  const typed = words.findLast((word) => /^--(no-)?recurse-submodules/.test(word));
+  const isSet = (): boolean =>
+    askGit(root, ["config", "--type=bool", "submodule.recurse"], { asUser: true })?.trim() === "true";
+  const recurses = own !== undefined && (typed ? !typed.startsWith("--no-") : isSet());
+  const discards: Discard[] = recurses ? [{ kind: "discard", of: TRACKED, pathspecs: null }] : [];
+  return { discards, paths: own?.pathspecs ?? [], isRecursive: true };
+}
+
+function submodulesOf(root: string, isRecursive: boolean): string[] {
+  return filledSubmodules(root).flatMap(({ checkout }) => [
+    checkout.root,
+    ...(isRecursive ? submodulesOf(checkout.root, true) : []),
+  ]);
+}

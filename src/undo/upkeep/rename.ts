@@ -1,0 +1,86 @@
+import { nodeFs } from "../../system/files.ts";
+import { dirname } from "../../system/paths.ts";
+import { type ByteString, toBytes } from "../../system/text.ts";
+import { tryCheckpoint } from "../end-call.ts";
+import { removeFile } from "../store/files.ts";
+import { timelineFile } from "../store/layout.ts";
+import { moveMirror, sourceOf } from "../store/objects.ts";
+import { lockTimeline } from "../timeline/lock.ts";
+import { readRecords, registerTimeline, type Timeline, timelines } from "../timeline/log.ts";
+import { readOpenCalls, removeCall } from "../timeline/open-calls.ts";
+import { differencesOf, type LogRecord } from "../timeline/record.ts";
+import { Snapshot } from "../timeline/snapshot.ts";
+import { migrate } from "./migrate.ts";
+import { mirrors } from "./mirrors.ts";
+import { rewriteLog } from "./repair.ts";
+
+// After a folder was renamed, its changes go by the new name. Each step can be repeated.
+
+interface Names {
+  from: string;
+  to: string;
+}
+
+type Renamer = (path: string, names: Names) => string;
+
+/** The fields of a record that are not paths, whatever they look like. */
+const TEXTS = ["command", "prompt", "session", "subject"];
+
+export async function renameInStore(names: Names, renamer: Renamer, limit: number): Promise<void> {
+  migrate(() => {});
+  const renamed = (path: string): string => renamer(path, names);
+  const bytes = { from: toBytes(names.from), to: toBytes(names.to) };
+  const renamedIn = <Value>(value: Value): Value =>
+    JSON.parse(JSON.stringify(value), (key, each) =>
+      typeof each === "string" && !TEXTS.includes(key) ? renamed(each) : each,
+    );
+  for (const { root, kind } of timelines())
+    if (kind === "files" && renamed(root) !== root && readOpenCalls("", root).length > 0)
+      await tryCheckpoint({ root, limit });
+  for (const mirror of mirrors()) {
+    const source = sourceOf(mirror);
+    if (source !== null && renamed(source) !== source) moveMirror(source, renamed(source));
+  }
+  for (const timeline of timelines()) {
+    using _ = lockTimeline(timeline.root);
+    const before = recordsOf(timeline.root);
+    const after = before.map(({ differences, ...head }) => ({
+      ...renamedIn(head),
+      differences: differences.map((each) => ({ ...each, path: renamer(each.path, bytes) as ByteString })),
+    }));
+    if (renamed(timeline.root) !== timeline.root) moveTimeline(timeline, renamed(timeline.root), after);
+    else if (!Bun.deepEquals(before, after) || namesOld(timeline.root, renamed)) {
+      const snapshot = new Snapshot(timeline.root);
+      Object.assign(
+        snapshot.head,
+        renamedIn({ repository: snapshot.head.repository, repositories: snapshot.head.repositories }),
+      );
+      rewriteLog(snapshot, after);
+    }
+  }
+}
+
+function recordsOf(root: string): LogRecord[] {
+  return readRecords(root).map(({ body, ...head }) => ({ ...head, differences: differencesOf({ ...head, body }) }));
+}
+
+function namesOld(root: string, renamed: (path: string) => string): boolean {
+  return new Snapshot(root).head.repositories.some((each) => renamed(each) !== each);
+}
+
+/** The old snapshot goes, since the next checkpoint under the new name makes one. */
+function moveTimeline({ root, kind }: Timeline, newRoot: string, records: LogRecord[]): void {
+  using _ = lockTimeline(newRoot);
+  registerTimeline(newRoot, kind);
+  const [own, top] = [recordsOf(newRoot), toBytes(newRoot)];
+  // A checkpoint after the user's rename took it for the deletion of everything. A call's has its other half elsewhere.
+  const isRename = ({ call, differences }: LogRecord): boolean =>
+    call === null && differences.some(({ path, after }) => path === top && after === null);
+  const renamedAt = records.findLast(isRename)?.at;
+  const known = new Set(own.map(({ id, at }) => `${id} ${at}`));
+  const moved = records.filter(({ id, at }) => at !== renamedAt && !known.has(`${id} ${at}`));
+  rewriteLog(new Snapshot(newRoot), [...moved, ...own]);
+  readOpenCalls("", root).forEach(removeCall);
+  removeFile(timelineFile(root, "about"));
+  nodeFs().rmSync(dirname(timelineFile(root, "log")), { recursive: true, force: true, maxRetries: 3 });
+}
