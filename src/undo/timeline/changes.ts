@@ -262,7 +262,12 @@ export type Scope = { session: string } | { repository: string } | { folder: str
 export function isInScope(change: Change, scope: Scope): boolean {
   if ("session" in scope)
     return change.session === scope.session || change.call?.owners.includes(scope.session) === true;
-  if ("repository" in scope) return change.repositories.includes(scope.repository);
+  if ("repository" in scope) {
+    // A repository inside the checkout is among its files.
+    const isNested = (root: string): boolean =>
+      root.endsWith("/.git") && isWithin(root, scope.repository.replace(/\/\.git$/, ""));
+    return change.repositories.includes(scope.repository) || (change.call === null && change.roots.some(isNested));
+  }
   if (change.checkout === null && isWithin(scope.folder, change.directory)) return true;
   return isWithin(change.directory, scope.folder) || touches(change, [toBytes(scope.folder)]);
 }

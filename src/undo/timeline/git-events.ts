@@ -81,7 +81,7 @@ function deletedGitDirectories(files: Difference[], top: ByteString): ByteString
 
 /** As `git push -u` and `git branch -d` write. */
 function isOfBranchesOnly({ path, before, after }: Difference): boolean {
-  if (!path.endsWith("/config") || !before?.content || !after?.content) return false;
+  if (!path.endsWith("/config") || !before?.content || !after?.content || before.mode !== after.mode) return false;
   const texts = [before.content, after.content].map((id) => new ContentReader([]).wholeOrNull(id)?.toString("latin1"));
   return texts[0] !== undefined && texts[0].replace(BRANCH_SECTION, "") === texts[1]?.replace(BRANCH_SECTION, "");
 }

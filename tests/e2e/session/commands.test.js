@@ -181,12 +181,7 @@ test.if(isLinux)("a timeout ends the whole tree, daemons included", () => {
 test("help, version and completion", () => {
   const help = box.ok("--help");
   expect(help).toContain("Examples:");
-  const commands = [
-    ...help
-      .split("Commands:")[1]
-      .split("Options:")[0]
-      .matchAll(/^ {2}cdsh (\w+)/gm),
-  ].map(([, name]) => name);
+  const commands = [...help.split("Options:")[0].matchAll(/^ {2}cdsh (\w+)/gm)].map(([, name]) => name);
   expect(commands.length).toBeGreaterThan(15);
   expect(commands.filter((name) => !isCommandName(name))).toEqual([]);
   expect(box.ok("--version")).toBe(version);

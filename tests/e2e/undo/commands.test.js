@@ -32,7 +32,7 @@ test("a change lists its files and shows its diff, and a look is none", () => {
     "changed /sub/c",
   ]);
   const diff = box.ok("changes", String(change.id));
-  for (const line of ["-unsaved", "+new", "# added: binary", "new mode 100755"]) expect(diff).toContain(line);
+  for (const line of ["-unsaved", "+new", "GIT binary patch", "new mode 100755"]) expect(diff).toContain(line);
 });
 
 test("on a terminal the diff is coloured, harmless and paged, and undo asks and shows progress", async () => {

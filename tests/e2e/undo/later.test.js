@@ -229,3 +229,15 @@ test("a patch has binary files too, in both directions", () => {
   box.user("git apply ../patch");
   expect(box.picture()).toEqual(after);
 });
+
+test("what happens to a repository between calls is listed with the checkout around it", () => {
+  box.user("git init -q nested; git -C nested commit -qm inner --allow-empty");
+  box.ok("-c", box.program("true"));
+  box.changes();
+  box.user("chmod 600 .git/config; rm -rf nested/.git");
+  const listed = box.changes("--all");
+  const paths = listed.flatMap(({ files }) => files.map(({ path }) => path));
+  expect(paths).toEqual(expect.arrayContaining([`${box.ws}/.git/config`, `${box.ws}/nested/.git/HEAD`]));
+  box.ok("undo", String(listed.at(-1).id), "--yes");
+  expect(box.user("git -C nested log --format=%s")).toBe("inner");
+});
