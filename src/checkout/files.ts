@@ -80,3 +80,10 @@ export function writeBlob(root: string, bytes: Buffer): void {
 export function isAncestor(root: string, commit: string, of: string): boolean {
   return askGit(root, ["merge-base", "--is-ancestor", commit, of]) !== null;
 }
+
+/** From the output of `git ls-files -v -z`. With `core.ignoreStat` that is every file, and `git status` shows no edit. */
+export function assumedUnchanged(listing: string): string[] {
+  return items(listing)
+    .filter((line) => line.startsWith("h "))
+    .map((line) => line.slice(2));
+}

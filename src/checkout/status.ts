@@ -3,6 +3,7 @@ import { uniqueName } from "../system/atomic.ts";
 import { pathBelow, resolve } from "../system/paths.ts";
 import { type ByteString, toText } from "../system/text.ts";
 import type { Checkout } from "./checkout.ts";
+import { assumedUnchanged } from "./files.ts";
 import { type Git, withFilterlessGit } from "./filterless.ts";
 import { items, listOf } from "./git.ts";
 
@@ -34,20 +35,28 @@ export function dirtyFiles(
 ): DirtyFile[] {
   const flags = ["--porcelain=v2", "-z", "--no-renames", "--ignore-submodules", "--untracked-files=all"];
   const args = ["--no-optional-locks", "status", ...flags, ...(withIgnored ? ["--ignored=matching"] : [])];
-  const status = (git: Git): string => {
-    const listed = withAssumed ? items(git(["ls-files", "-v", "-z"], BYTES)) : [];
-    const assumed = listed.filter((line) => line.startsWith("h ")).map((line) => line.slice(2));
-    if (assumed.length === 0) return git(args, BYTES);
-    const variables = { GIT_INDEX_FILE: `${folder}/index-${uniqueName()}` };
-    try {
-      copyFileSync(`${checkout.gitDirectory}/index`, variables.GIT_INDEX_FILE);
-      git(["update-index", "--no-assume-unchanged", "-z", "--stdin"], { ...BYTES, variables, input: listOf(assumed) });
-      return git(args, { ...BYTES, variables });
-    } finally {
-      rmSync(variables.GIT_INDEX_FILE, { force: true });
-    }
-  };
+  const status = (git: Git): string =>
+    withAssumed ? assumingNothing(git, args, checkout.gitDirectory, folder) : git(args, BYTES);
   return items(withFilterlessGit(checkout, folder, status)).map(dirtyFileOf);
+}
+
+/** Runs a git command that looks at every file, also those marked as unchanged. A copy of the index may go in `folder`. */
+export function assumingNothing(git: Git, args: string[], gitDirectory: string, folder: string): string {
+  const assumed = assumedUnchanged(git(["ls-files", "-v", "-z"], BYTES));
+  if (assumed.length === 0) return git(args, BYTES);
+  const variables = { GIT_INDEX_FILE: `${folder}/index-${uniqueName()}` };
+  const settings = ["-c", "core.splitIndex=false", "-c", "core.ignoreStat=false"];
+  try {
+    copyFileSync(`${gitDirectory}/index`, variables.GIT_INDEX_FILE);
+    git([...settings, "update-index", "--no-assume-unchanged", "-z", "--stdin"], {
+      ...BYTES,
+      variables,
+      input: listOf(assumed),
+    });
+    return git([...settings, ...args], { ...BYTES, variables });
+  } finally {
+    rmSync(variables.GIT_INDEX_FILE, { force: true });
+  }
 }
 
 function dirtyFileOf(line: string): DirtyFile {

@@ -2,7 +2,7 @@ import { copyFileSync, lstatSync, statSync, utimesSync } from "node:fs";
 import { uniqueName } from "../system/atomic.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
 import type { Checkout } from "./checkout.ts";
-import { filteredPaths, indexedFiles } from "./files.ts";
+import { assumedUnchanged, filteredPaths, indexedFiles } from "./files.ts";
 import { items, listOf, unlessRefused } from "./git.ts";
 import type { Reader } from "./reader.ts";
 import { filledSubmodules } from "./submodules.ts";
@@ -30,15 +30,8 @@ export async function diffSince(
   flags: string[],
   folder = "",
 ): Promise<string> {
-  const { untouched, untracked } = await statusOf(reader, place);
-  const [index, copy] = [`${place.gitDirectory}/index`, `${reader.scratch}/index-${uniqueName()}`];
-  const written = statSync(index, { throwIfNoEntry: false })?.mtime;
-  if (written) copyFileSync(index, copy);
-  const run = (args: string[], input?: string): Promise<string> => {
-    // Git doubts the files that are as new as its index, and must go on doubting them.
-    if (written) utimesSync(copy, written, written);
-    return reader.run(["-c", "core.splitIndex=false", ...args], { input, variables: { GIT_INDEX_FILE: copy } }, place);
-  };
+  const { untouched, untracked, assumed } = await statusOf(reader, place);
+  const run = await withOwnIndex(reader, place, assumed);
   if (untouched.length > 0) await run(["update-index", "--assume-unchanged", "-z", "--stdin"], listOf(untouched));
   // Any id will do, since git then reads the file. `git add` would start a git in each submodule.
   const entries = untracked
@@ -57,18 +50,41 @@ export async function diffSince(
   return text;
 }
 
+/** Runs git on a copy of the index, in which it no longer assumes these files to be unchanged. */
+async function withOwnIndex(
+  reader: Reader,
+  place: Place,
+  assumed: string[],
+): Promise<(args: string[], input?: string) => Promise<string>> {
+  const [index, copy] = [`${place.gitDirectory}/index`, `${reader.scratch}/index-${uniqueName()}`];
+  const written = statSync(index, { throwIfNoEntry: false })?.mtime;
+  if (written) copyFileSync(index, copy);
+  const run = (args: string[], input?: string): Promise<string> => {
+    // Git doubts the files that are as new as its index, and must go on doubting them.
+    if (written) utimesSync(copy, written, written);
+    const settings = ["-c", "core.splitIndex=false", "-c", "core.ignoreStat=false"];
+    return reader.run([...settings, ...args], { input, variables: { GIT_INDEX_FILE: copy } }, place);
+  };
+  if (assumed.length > 0) await run(["update-index", "--no-assume-unchanged", "-z", "--stdin"], listOf(assumed));
+  return run;
+}
+
 async function statusOf(
   reader: Reader,
   place: Place,
   signal?: AbortSignal,
-): Promise<Record<"names" | "untracked" | "untouched", string[]>> {
+): Promise<Record<"names" | "untracked" | "untouched" | "assumed", string[]>> {
   const args = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", ONLY_THIS_REPOSITORY];
-  const lines = items(await reader.run(args, { signal }, place));
+  const [usual, flagged] = await Promise.all(
+    [args, ["ls-files", "-v", "-z"]].map((each) => reader.run(each, { signal }, place)),
+  );
+  const assumed = assumedUnchanged(flagged ?? "");
+  const lines = items(assumed.length > 0 ? await (await withOwnIndex(reader, place, assumed))(args) : (usual ?? ""));
   const edited = reader.lacksFilters ? lines.filter((line) => line[1] === "M").map((line) => line.slice(3)) : [];
   const untouched = edited.length > 0 ? untouchedBehindFilter(place.root, edited) : new Set<string>();
   const names = lines.filter((line) => line[0] !== " " || !untouched.has(line.slice(3))).map((line) => line.slice(3));
   const untracked = lines.filter((line) => line.startsWith("??")).map((line) => line.slice(3));
-  return { names: [...new Set(names)], untracked, untouched: [...untouched] };
+  return { names: [...new Set(names)], untracked, untouched: [...untouched], assumed };
 }
 
 /** Git reads a file again if it is as new as the index, and without its filter finds it changed. */

@@ -1,8 +1,11 @@
 import { mkdtempSync, rmdirSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { findCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import { findRepository } from "../checkout/entries.ts";
+import type { Git } from "../checkout/filterless.ts";
 import { git, items } from "../checkout/git.ts";
 import { type Listed, listCheckouts } from "../checkout/listing.ts";
+import { assumingNothing } from "../checkout/status.ts";
 import type { Config } from "../session/config.ts";
 import { liveIn } from "../session/presence.ts";
 import type { SessionRecord } from "../session/record.ts";
@@ -62,7 +65,9 @@ export function isThere({ root, gitDirectory }: Listed): boolean {
 /** Lines of `git status --porcelain`, as bytes. The user's own git knows best, since it may run filters. */
 export function statusLines(root: string, submodules: "all" | "none"): string[] {
   const flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", `--ignore-submodules=${submodules}`];
-  return items(git(root, ["--no-optional-locks", "status", ...flags], { asUser: true, encoding: "latin1" }));
+  const asUser: Git = (args, options) => git(root, args, { ...options, asUser: true });
+  const gitDirectory = findCheckout(root)?.gitDirectory ?? `${root}/.git`;
+  return items(assumingNothing(asUser, ["--no-optional-locks", "status", ...flags], gitDirectory, tmpdir()));
 }
 
 export function uncommittedNames({ root }: Listed): string[] {

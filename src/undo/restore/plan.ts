@@ -96,7 +96,7 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
     else if (!isCutShort(restoring, history)) plan.conflicts.push(path);
   }
   if (!force) for (const { path, why } of pathsInUse(wanted, plan.left)) leave(path, why, "--force");
-  findCaseRenames(wanted, histories, disk);
+  const renamed = findCaseRenames(wanted, histories, disk);
   findMoves(wanted);
   const needed = [...wanted.values()].filter(
     ({ before, after, movedTo, merged }) => after && !movedTo && !merged && !(before && hasSameContent(before, after)),
@@ -109,7 +109,7 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
   }
   fitFolders(wanted, histories, disk, leave);
   plan.paths = [...wanted.values()].sort(byPath);
-  plan.conflicts = plan.conflicts.filter((path) => wanted.has(path)).sort();
+  plan.conflicts = plan.conflicts.filter((path) => wanted.has(path) && !renamed.includes(path)).sort();
   plan.switched = plan.paths.length > 0 ? switchedCheckout(changes) : null;
   plan.left.sort(byPath);
   return plan;
@@ -196,7 +196,8 @@ function findCaseRenames(
   wanted: Map<ByteString, Restoring>,
   histories: Map<ByteString, Difference[]>,
   disk: Disk,
-): void {
+): ByteString[] {
+  const renamed: ByteString[] = [];
   const removed = new Map(
     wanted
       .values()
@@ -205,9 +206,11 @@ function findCaseRenames(
   );
   for (const [path, history] of removed.size > 0 ? histories : []) {
     const twin = removed.get(path.toLowerCase());
-    if (twin && twin.path !== path && disk.entryAt(path)?.identity === twin.before?.identity)
-      wanted.set(path, { path, before: null, after: history.at(-1)?.before ?? null });
+    if (!twin || twin.path === path || disk.entryAt(path)?.identity !== twin.before?.identity) continue;
+    wanted.set(path, { path, before: null, after: history.at(-1)?.before ?? null });
+    renamed.push(path);
   }
+  return renamed;
 }
 
 function findMoves(wanted: Map<ByteString, Restoring>): void {

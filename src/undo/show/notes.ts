@@ -21,6 +21,10 @@ import type { Note } from "../timeline/request.ts";
 type AnyRecord = LogRecord | StoredRecord;
 
 const MOST_ASKED = 200;
+const MOST_REMEMBERED = 1000;
+
+/** The versions that a session wrote whole, as by `>`. When it writes them again, git need not be asked whose they were. */
+const writtenWhole = new Set<string>();
 
 /** `records` are the call's own in one timeline and its repositories. */
 export function notesOn(call: CallFile, records: AnyRecord[], subject: string): Note[] {
@@ -160,7 +164,16 @@ function removedWork(
       traits.includes("discards") ||
       reverted.has(path) ||
       (traits.includes("redirects") && named.has(path)));
-  let gone: Difference[] = change.differences.filter(isDestroyed).slice(0, MOST_ASKED);
+  const keyOf = (path: ByteString, content: string | undefined): string => `${origin.session}\0${path}\0${content}`;
+  const isOwnByName = ({ path, before }: Difference): boolean =>
+    named.has(path) && writtenWhole.has(keyOf(path, before?.content));
+  let gone: Difference[] = change.differences
+    .filter((each) => isDestroyed(each) && !isOwnByName(each))
+    .slice(0, MOST_ASKED);
+  if (writtenWhole.size > MOST_REMEMBERED) writtenWhole.clear();
+  if (traits.includes("redirects") && named.size === 1)
+    for (const { path, after } of change.differences)
+      if (named.has(path)) writtenWhole.add(keyOf(path, after?.content));
   const record = gone.length > 0 ? recordOf(origin.session ?? "") : null;
   if (record === null || (root !== NAMED && isScratchRepository(record, root))) return [];
   for (const repository of repositories) {

@@ -44,6 +44,8 @@ interface FileMark {
 
 /** Reading files again costs about as much as writing a snapshot of this many times their size. */
 const READ_COST = 4;
+/** However small a snapshot is, replacing its file costs about as much as writing this many bytes. */
+const LEAST_COST = 64 << 10;
 /** A snapshot is written in pieces of about this size. */
 const PIECE = 256 << 10;
 
@@ -91,7 +93,7 @@ export class Snapshot {
   commit(bytesRead: number): void {
     this.log = this.markOf("log");
     this.debt += bytesRead;
-    if (this.debt * READ_COST > this.file.size) this.save();
+    if (this.debt * READ_COST > (this.file.size && Math.max(this.file.size, LEAST_COST))) this.save();
   }
 
   save(): void {

@@ -16,8 +16,7 @@ const SHOP = `git init -q -b main; mkdir docs step-3; touch login.js docs/a step
 const SET_UP = {
   "docs/workflows.md": "mkdir ~/hrms; cd ~/hrms",
   "docs/guard.md": `${SHOP}; export CDSH_SESSION=one; cd "$(cdsh worktree task)"`,
-  "docs/landing.md": `${SHOP}; git clone -q --bare . ~/origin; git remote add origin ~/origin; git push -u origin main
-    git -C "$(cdsh worktree fix-login)" commit -qm fix --allow-empty`,
+  "docs/landing.md": `${SHOP}; git -C "$(cdsh worktree fix-login)" commit -qm fix --allow-empty`,
   "docs/refused.md": `${SHOP}; cdsh --session ID session open`,
   "docs/relocation.md": "mkdir ~/shop-v2; cdsh --session ID session open",
 };

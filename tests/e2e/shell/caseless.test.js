@@ -23,3 +23,10 @@ test.if(canMountCaseless())("a file that is deleted under another spelling comes
 test.if(canMountCaseless())("a session's directory is stored as the disk spells it", () => {
   expect(inProject("mkdir Sub; cdsh -c 'cd sUB'; cdsh pwd").stdout).toEndWith("/Project/Sub\n");
 });
+
+test.if(canMountCaseless())("a rename that only changes case is undone", () => {
+  const script =
+    "cdsh -c 'mv Notes.md x && mv x notes.md && echo more >> notes.md'; cdsh undo --yes >&2; ls; cat Notes.md";
+  const { stdout, stderr } = inProject(script);
+  expect(stdout, stderr).toBe("Notes.md\nunsaved\n");
+});

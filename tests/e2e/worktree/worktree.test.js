@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { readFileSync, renameSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { ClaudeStandIn } from "../../support/claude.js";
 import { Scratch } from "../../support/scratch.js";
 
@@ -86,4 +86,17 @@ describe("access, with no configuration", () => {
     claude.ok("init", "claude", "--remove", { cwd });
     expect(granted()).toBe("");
   });
+});
+
+test("an edit counts although core.ignoreStat hides it from git", () => {
+  const box = repository();
+  const user = { env: { CDSH_SESSION: null } };
+  box.git("config", "core.ignoreStat", "true");
+  const tree = box.ok("worktree", "task", user);
+  writeFileSync(`${tree}/a.txt`, "precious\n");
+  expect(JSON.parse(box.ok("worktree", "list", "--json", user))[1].changed).toBe(1);
+  expect(box.ok("worktree", "diff", "task", user)).toContain("+precious");
+  box.ok("worktree", "remove", "--merged", "--yes", user);
+  expect(box.cdsh("worktree", "remove", "task", "--yes", user).code).toBe(1);
+  expect(readFileSync(`${tree}/a.txt`, "utf8")).toBe("precious\n");
 });
