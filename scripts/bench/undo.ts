@@ -25,7 +25,7 @@ console.table(Object.fromEntries((options.copy ?? options.files).map((source) =>
 
 function measure(source: string): Record<string, number> {
   const home = realpathSync(mkdtempSync(`${tmpdir()}/cdsh-bench-`));
-  const env = { HOME: home, PATH: "/usr/bin:/bin", LANG: "C.UTF-8", BINARY: options.binary, JJ: JJ ?? "" };
+  const env = { HOME: home, PATH: "/usr/bin:/bin", LANG: "C.UTF-8", BINARY: resolve(options.binary), JJ: JJ ?? "" };
   const script = (text: string): Launch => ({ argv: ["/bin/sh", "-ec", text], env, cwd: `${home}/shop` });
   const once = (text: string): number => timerFor(script(text))();
   try {
