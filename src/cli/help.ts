@@ -1,3 +1,4 @@
+import { isCommandName } from "../system/arguments.ts";
 import type { Command } from "./command.ts";
 
 export type CommandGroups = [heading: string, commands: Command[]][];
@@ -15,7 +16,7 @@ export function withGroupedCommands(help: string, groups: CommandGroups): string
 /** `help undo` and `version`, as the options that they stand for. */
 export function withHelpOptions(args: string[]): string[] {
   const [first, ...rest] = args;
-  if (first === "help") return [...rest, "--help"];
+  if (first === "help") return isCommandName(rest[0] ?? "help") ? [...rest, "--help"] : rest;
   return first === "version" ? ["--version"] : args;
 }
 

@@ -14,7 +14,10 @@ import { loneCdTarget, openingCdOf, statementsOf } from "./plain-cd.ts";
 export function parseOtherCommand(text: ByteString): Command {
   const command = { ...parseCommand(text), openingCd: openingCdOf(toText(text)) };
   if (loneCdTarget(toText(text)) !== null) return { ...command, effectsFrom: () => [] };
-  const guess = parseCommand(statementsOf(text).map(asBash).join("\n") as ByteString);
+  const statements = statementsOf(text);
+  // A shell of an unknown name may well be a Bourne shell, whose loops and here-documents span statements.
+  const isBash = command.script && statements.every((each) => withBashWords(each) === each);
+  const guess = parseCommand(isBash ? text : (statements.map(asBash).join("\n") as ByteString));
   const isKept = ({ kind }: Effect): boolean => kind !== "delete-unsettled";
   return {
     ...command,
@@ -27,9 +30,11 @@ export function parseOtherCommand(text: ByteString): Command {
 
 /** Of a statement that is not bash, the words before its first bracket remain, and a word that is not known. */
 function asBash(statement: string): string {
-  const plain = statement
-    .replace(/^(and|or|not) +/, "")
-    .replace(/^(set-location|sl|chdir) +(-(literal)?path +)?/i, "cd ");
+  const plain = withBashWords(statement);
   const shortened = `${plain.replace(/[^\s]*[({].*/s, "")} "$(:)"`;
   return [plain, shortened].find((each) => !each.includes("<<") && parseScript(each as ByteString)) ?? '"$(:)"';
+}
+
+function withBashWords(statement: string): string {
+  return statement.replace(/^(and|or|not) +/, "").replace(/^(set-location|sl|chdir) +(-(literal)?path +)?/i, "cd ");
 }

@@ -87,6 +87,8 @@ export class Performer {
     const isUsable = isExecutable(SHELL) && realPath(SHELL) !== realPath(process.execPath);
     const env = { ...usersEnvironment(), PWD: directory };
     await this.loop.screen.lendTo([isUsable ? SHELL : findRealShell(null).path], { cwd: directory, env });
+    // An open review holds still, but the user has just been at its files.
+    this.loop.dispatch({ type: "learned", news: { diff: null } });
     this.loop.work.refresh();
     this.loop.poll();
   }

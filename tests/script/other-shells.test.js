@@ -42,3 +42,8 @@ test.each([
 test("in PowerShell, brackets make a pattern unless the path is called literal", () => {
   expect(["cd '[id]'", "cd -LiteralPath '[id]'"].map((text) => loneCdTarget(text, true))).toEqual([null, "[id]"]);
 });
+
+test("a text that is bash as a whole is read as that, loops included", () => {
+  const effects = parseOtherCommand("for p in $(pgrep vite); do kill $p; done").effectsFrom("/");
+  expect(effects.map(({ kind }) => kind)).toEqual(["kill", "unknown"]);
+});

@@ -13,7 +13,9 @@ export const history: Command = defineCommand({
     const { id } = peekedSession(options).record;
     settleInbox(id);
     const visits = readHistory(id);
-    if (options.json) printJson(visits);
-    else for (const { at, directory } of visits) print(printable(`${shownTime(Date.parse(at))}  ${directory}`));
+    if (options.json) return printJson(visits);
+    // A relocation is a second visit to where the session is.
+    for (const { at, directory } of visits.filter((each, index) => each.directory !== visits[index + 1]?.directory))
+      print(printable(`${shownTime(Date.parse(at))}  ${directory}`));
   },
 });

@@ -201,9 +201,9 @@ async function clearLeftover({ plan, clear }: Leftover, consent: Consent): Promi
   if (await mayGoAhead(async () => plan, consent)) (await clear()).forEach(tell);
 }
 
-/** No program can move the user's own shell. */
+/** No program can move the user's own shell, which need not be where the session was. */
 function warnOfLostFolder({ byAgent, directory }: Finisher, haven: string): void {
-  if (!byAgent && isatty(1) && !isDirectory(directory))
+  if (!byAgent && isatty(1) && !isDirectory(process.env.PWD ?? directory))
     tell(`this shell's folder is gone. Run \`cd ${suggestedWord(haven)}\``);
 }
 

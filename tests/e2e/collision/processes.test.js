@@ -13,11 +13,11 @@ function play(script) {
   const box = new Scratch();
   const tree = box.worktree();
   box.write("server.js", 'Bun.serve({ port: process.argv[2], fetch: () => new Response("") });');
-  box.write("bin/idle", "#!/bin/sh\n", 0o755);
+  box.write("idle/bash", "#!/bin/sh\n", 0o755);
   const opening = `
     ip link set lo up; export ROOT=${box.root}
     as() { cdsh --session "$1" -c "$2"; }
-    verdict() { CDSH_SHELL=$ROOT/bin/idle as one "$1" 2>$ROOT/said; echo "$? $1"; }
+    verdict() { CDSH_SHELL=$ROOT/idle/bash as one "$1" 2>$ROOT/said; echo "$? $1"; }
     listening() { until (: < /dev/tcp/127.0.0.1/$1) 2>/dev/null; do sleep .02; done; }
     serve() { as $1 "(exec -a $1-server ${process.execPath} $ROOT/server.js $2) >/dev/null 2>&1 & echo \\$! > $ROOT/$1"; listening $2; }
     alive() { for name in one two user; do grep -qsE 'sleeping|running' /proc/$(cat $ROOT/$name)/status && printf '%s ' $name; done; echo; }
@@ -122,11 +122,11 @@ describe.if(canIsolate && hasTools)("in namespaces of their own", () => {
       "curl example.invalid:5173",
       "echo localhost:5173",
       "gh pr create -b localhost:5173",
-      "cd ../ws && curl localhost:5173",
     ];
     const said = play(`${verdicts([...quiet, ...named])}; cat $ROOT/said; ${verdicts([named[0], named[0], named[1]])}`);
     const codes = said.filter((line) => /^\d+ /.test(line)).map((line) => Number.parseInt(line, 10));
     expect(codes).toEqual([...quiet.map(() => 0), ...named.map(() => 125), 0, 0, 0]);
+    expect(play(`verdict 'cd ../ws && curl localhost:5173'; cat $ROOT/said`).join("\n")).not.toContain("is held");
     expect(said.join("\n")).toContain(`port 5173 is held from another checkout, ${said.box.ws}, by`);
   });
 

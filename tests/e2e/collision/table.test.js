@@ -33,7 +33,7 @@ for (const [name, scene] of Object.entries(SCENES)) {
 
   test(`${name}: cdsh stops the ${harmful.length} harmful commands, and none of the ${harmless.length} harmless`, () => {
     const box = play(scene);
-    const env = { CDSH_SHELL: box.write("bin/idle", "#!/bin/sh\n", 0o755) };
+    const env = { CDSH_SHELL: box.write("idle/bash", "#!/bin/sh\n", 0o755) };
     const verdicts = new Map([...harmful, ...harmless].map((command) => [command, box.sh(command, { env })]));
     expect({
       misses: harmful.filter((command) => verdicts.get(command).code !== 125),

@@ -6,6 +6,7 @@ import { expectRefusal, Scratch } from "../../support/scratch.js";
 test.each([
   [["land"], "cdsh worktree land"],
   [["diff"], "cdsh worktree diff"],
+  [["help", "udno"], "undo"],
   [["run", "claude"], "cdsh run -- AGENT"],
 ])("%p names the way out", (words, hint) => {
   for (const CDSH_SESSION of ["one", null])

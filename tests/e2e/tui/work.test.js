@@ -95,6 +95,16 @@ test("! opens the user's shell in the worktree, and comes back", async () => {
   expect([(await terminal.finished()).code, existsSync(`${tree}/made`)]).toEqual([130, true]);
 });
 
+test("the review shows what the user did in the shell", async () => {
+  const terminal = await open({ env: { SHELL: "/bin/sh", PS1: "ready> " } });
+  terminal.type(KEY.down + KEY.enter);
+  await terminal.see("scroll");
+  terminal.type("!");
+  await terminal.see("ready>");
+  terminal.type("echo fresh > made; exit\r");
+  await terminal.see("+fresh");
+});
+
 test("Ctrl-Y prints no way into a worktree that has gone", async () => {
   const event = { hook_event_name: "UserPromptSubmit", session_id: "a", cwd: tree, prompt: "Fix it" };
   box.ok("hook", "claude", { cwd: tree, stdin: JSON.stringify(event), env: { CDSH_SESSION: null } });

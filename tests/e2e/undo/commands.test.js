@@ -174,7 +174,8 @@ test("the store is private, holds a content once, and stays within its limit and
   box.killRecorders();
   const longAgo = Date.now() - 15 * 24 * 3_600_000;
   box.user(
-    `sed -i 's/"at":[0-9]*/"at":${longAgo}/g' ${store}/timelines/*/log; find ${store}/pruned ${store}/contents -exec touch -d @${Math.floor(longAgo / 1000)} {} +`,
+    `for log in ${store}/timelines/*/log; do sed 's/"at":[0-9]*/"at":${longAgo}/g' $log > ../aged; cat ../aged > $log; done
+    find ${store}/pruned ${store}/contents -exec touch -d @${Math.floor(longAgo / 1000)} {} +`,
   );
   expect(box.changes()).toEqual([]);
   expect(kilobytes()).toBeLessThan(200);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { VirtualTerminal } from "../../../scripts/support/virtual-terminal.ts";
 import { ClaudeStandIn } from "../../support/claude.js";
 import { Scratch } from "../../support/scratch.js";
 
@@ -99,4 +100,23 @@ test("an edit counts although core.ignoreStat hides it from git", () => {
   box.ok("worktree", "remove", "--merged", "--yes", user);
   expect(box.cdsh("worktree", "remove", "task", "--yes", user).code).toBe(1);
   expect(readFileSync(`${tree}/a.txt`, "utf8")).toBe("precious\n");
+});
+
+test("a shell is told that its folder is gone only when it was in the worktree", async () => {
+  const box = repository();
+  for (const [name, isInside] of [
+    ["a", false],
+    ["b", true],
+  ]) {
+    const tree = box.ok("worktree", name);
+    const terminal = new VirtualTerminal(["/bin/sh", "-c", `cdsh worktree remove ${name} --yes; echo over; read x`], {
+      cwd: isInside ? tree : box.ws,
+      env: box.environment(),
+      columns: 200,
+      rows: 20,
+    });
+    await terminal.see(/^over$/m);
+    expect(terminal.text.includes("folder is gone"), terminal.text).toBe(isInside);
+    await terminal.close();
+  }
 });
