@@ -14,6 +14,20 @@ export function fitFolders(wanted: Wanted, histories: Map<ByteString, Difference
   addParents(wanted, histories, disk, leave);
 }
 
+/** With `--force`, a folder in a file's place goes with all that it holds. The undo saves that, as it does any file. */
+export function emptyFoldersInTheWay(wanted: Wanted, disk: Disk): void {
+  const folders = [...wanted.values()]
+    .filter(({ before, after }) => before?.kind === "folder" && after && after.kind !== "folder")
+    .map(({ path }) => path);
+  for (const folder of folders)
+    for (const name of ifReadable(() => namesBelow(folder)) ?? []) {
+      const path = childOf(folder, name);
+      const before = name === UNFINISHED ? null : (wanted.get(path)?.before ?? disk.entryAt(path));
+      if (before && !wanted.has(path)) wanted.set(path, { path, before, after: null });
+      if (before?.kind === "folder") folders.push(path);
+    }
+}
+
 function spareOccupiedFolders(wanted: Wanted, leave: Leave): void {
   const moved = new Set(wanted.values().map(({ movedTo }) => movedTo));
   const going = [

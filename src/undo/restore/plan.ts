@@ -11,7 +11,7 @@ import { idOf } from "../store/contents.ts";
 import { ContentReader } from "../store/reader.ts";
 import type { Change, ChangedPath } from "../timeline/changes.ts";
 import { Disk } from "./disk.ts";
-import { fitFolders } from "./folders.ts";
+import { emptyFoldersInTheWay, fitFolders } from "./folders.ts";
 import { databasesInUse, isJournal, openForWriting } from "./in-use.ts";
 import { LARGEST_MERGED, mergeBack } from "./merge.ts";
 
@@ -107,6 +107,7 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
       leave(path, `there is no copy: ${describeSkip(after.skipped)}`);
     else if (missing.has(after?.content ?? "")) leave(path, "its copy is gone from the store");
   }
+  if (force) emptyFoldersInTheWay(wanted, disk);
   fitFolders(wanted, histories, disk, leave);
   plan.paths = [...wanted.values()].sort(byPath);
   plan.conflicts = plan.conflicts.filter((path) => wanted.has(path) && !renamed.includes(path)).sort();

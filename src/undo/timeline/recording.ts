@@ -1,6 +1,6 @@
 import { changeTimeIn, ifReadable, stampOf } from "../../system/byte-paths.ts";
 import { type ByteString, toBytes } from "../../system/text.ts";
-import { byPath, type Difference } from "../scan/entry.ts";
+import { byPath } from "../scan/entry.ts";
 import { removeFile } from "../store/files.ts";
 import { inStore } from "../store/layout.ts";
 import { Attribution, type Candidate, type Owners, ownersOfGitEvent, sharersOf } from "./attribution.ts";
@@ -77,7 +77,7 @@ export class Recording {
     }
     const { name } = call.origin;
     const id = changeIdOf(name);
-    if (id !== null && (call.root !== record.root || continues(call, id, record.differences))) return id;
+    if (id !== null && continues(call, id, record)) return id;
     removeFile(inStore("ids", name));
     return claimChangeId(name);
   }
@@ -111,8 +111,9 @@ function isListed({ differences, moves, droppedStashes, losses, pruned }: LogRec
  * A change gives only the first and the last state of each path, and a state in between may be somebody else's save. So
  * the call goes on in a new change, from which that state can be restored.
  */
-function continues({ root, logOffset }: Participant, id: number, differences: Difference[]): boolean {
-  const earlier = readRecords(root, logOffset).filter((each) => each.id === id);
+function continues(call: Participant, id: number, { root, differences }: LogRecord): boolean {
+  if (differences.length === 0) return true;
+  const earlier = readRecords(root, root === call.root ? call.logOffset : 0).filter((each) => each.id === id);
   const changed = new Set(earlier.flatMap(differencesOf).map(({ path }) => path));
   return !differences.some(({ path, before }) => changed.has(path) && before !== null && before.kind !== "folder");
 }

@@ -241,3 +241,12 @@ test("what happens to a repository between calls is listed with the checkout aro
   box.ok("undo", String(listed.at(-1).id), "--yes");
   expect(box.user("git -C nested log --format=%s")).toBe("inner");
 });
+
+test("--force puts a worktree's .git back in place of a new repository, which can come back too", () => {
+  const tree = box.ok("worktree", "fix");
+  box.ok("-c", box.program("rm .git; git init -q; git commit -qm anew --allow-empty"));
+  box.ok("undo", "--force", "--yes");
+  expect(box.user(`git -C ${tree} log --format=%s`)).toBe("files");
+  box.ok("undo", String(box.changes()[0].id), "--force", "--yes");
+  expect(box.user(`git -C ${tree} log --format=%s`)).toBe("anew");
+});

@@ -34,6 +34,10 @@ const FOUND = {
     waiting(1, "two", ["echo more >> clean.txt"], ["make"]),
     { do: "call", session: "two", script: ["git stash -q"] },
   ],
+  "a branch moves while a call that names the repository waits": [
+    waiting(1, "two", [], ["mv .git old-git"]),
+    { do: "call", session: "one", script: ["git reset -q --hard HEAD^"] },
+  ],
   "the repository goes unseen, and the next checkpoint is for named files only": [
     waiting(1, "two", [], ["echo new > new.txt"]),
     waiting(2, "one", [`job 'ez -es "$CJQ"'`], []),
