@@ -147,7 +147,7 @@ test("in its terminal, a command that the user cancels ends its change, and one 
   await user.begin(waiting("cancelled", "true"));
   await user.see("CANCELLED");
   user.press("Escape");
-  await waitFor("its end", () => rig.call(["ls", `${rig.state}/undo/v1/open`]).stdout === "");
+  await waitFor("its end", () => rig.call(["ls", `${rig.state}/undo/v2/open`]).stdout === "");
   await user.see("Request cancelled");
   rig.write("ws/mine", "the user's\n");
 

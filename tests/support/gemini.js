@@ -60,7 +60,7 @@ export class GeminiStandIn extends Scratch {
   /** `{ input }` as the tool would get it, or `{ denied }`. */
   before(tool_name, tool_input, env) {
     const { reply } = this.hook("BeforeTool", { tool_name, tool_input }, env);
-    return reply?.decision ? { denied: reply.reason } : { input: reply?.hookSpecificOutput.tool_input ?? tool_input };
+    return reply?.decision ? { denied: reply.reason } : { input: reply?.hookSpecificOutput?.tool_input ?? tool_input };
   }
 
   shell(command, dir_path) {

@@ -2,6 +2,7 @@ import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import { hostRoot } from "../../adapter/conversation/state.ts";
 import { rewriteCommand } from "../../adapter/rewrite/command.ts";
 import { ownProgram, plainCommand, type Wording } from "../../adapter/rewrite/wording.ts";
+import { findCheckout, isLinked } from "../../checkout/checkout.ts";
 import { leadsWithAnd, literalTarget, nameOf } from "../../script/directory-commands.ts";
 import type { SimpleCommand } from "../../script/parser.ts";
 import { sessionPosition } from "../../session/directory.ts";
@@ -40,7 +41,15 @@ function doubtWorkdir({ session, config, start: { directory, reason, effects } }
   const mark = hashedName(`${home}\0${directory}`);
   if (marks.modifiedAt(mark) !== null) return null;
   const doubt = `a relative workdir starts from the workspace, so this one is ${printable(directory)} and not ${printable(meant)}`;
-  if (effects.length === 0 || !marks.touch(mark)) return doubt;
+  const [own, there] = [findCheckout(home), findCheckout(directory)];
+  // From a worktree, a call in another checkout has been stopped once already, as a collision.
+  const wasStopped =
+    config.collisions === "stop" &&
+    own &&
+    isLinked(own) &&
+    own.commonDirectory === there?.commonDirectory &&
+    own.root !== there.root;
+  if (effects.length === 0 || wasStopped || !marks.touch(mark)) return doubt;
   throw new CdshError(`${doubt}.\nRepeat the call with the absolute workdir that you mean.`);
 }
 

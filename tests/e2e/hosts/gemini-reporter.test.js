@@ -17,7 +17,7 @@ beforeEach(() => {
 
 const changed = () =>
   JSON.parse(gemini.user("changes", "--json")).map(({ files }) => files.map(({ path }) => basename(path)));
-const openCalls = () => readdirSync(`${gemini.state}/undo/v1/open`).filter((name) => !name.includes("."));
+const openCalls = () => readdirSync(`${gemini.state}/undo/v2/open`);
 const run = (command) => gemini.call([gemini.bash, "-c", wrapped(command, gemini.jobs)]);
 
 /** A loop that ends when the file `hold` goes, as it does with the scratch folder. */
