@@ -52,7 +52,8 @@ export async function runCli(given: string[]): Promise<never> {
       describe: "The session's id [default: $CDSH_SESSION]",
     })
     .middleware((options) => {
-      if (options.session !== undefined) options.session = fullSessionId(options.session);
+      // A guard may be set for a session that is yet to come, so there the start of an id is not guessed at.
+      if (options.session !== undefined && options._[0] !== "guard") options.session = fullSessionId(options.session);
       if (ON_A_REPOSITORY.includes(String(options._[0]))) refuseFromAnotherRepository(options.session);
     })
     .command(groups.flatMap(([, commands]) => commands))

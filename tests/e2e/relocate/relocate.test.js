@@ -173,13 +173,12 @@ test("with no session named, it settles what is queued and finds what is waiting
   expectRefusal(scratch.cdsh("relocate", "--yes", as(null)), 2, "--session two");
 });
 
-test("the plan says what changes", () => {
+test("the plan says only what changes, which with no host is the directory", () => {
   const scratch = new Scratch();
   scratch.ok("session", "open");
   const plan = scratch.ok("relocate", "../other", "--dry-run");
-  for (const topic of [scratch.other, "Storage", "sandbox root", "instructions", "skills", "Subagents"]) {
-    expect(plan).toContain(topic);
-  }
+  for (const topic of [scratch.other, "Directory"]) expect(plan).toContain(topic);
+  expect(plan).not.toMatch(/Storage|Sandbox|Instructions|Subagents/);
   expect(state(scratch)).toEqual([scratch.ws, null]);
 });
 
