@@ -161,8 +161,9 @@ class Checkpoint {
       if (call.ends === "process") markSeen(call);
       return id;
     }
-    // Only a checkout's timeline goes on looking at a path by itself.
-    if (call.root === NAMED && call.ends !== "job" && call.traits.includes("leaves-job"))
+    // Only a checkout's timeline goes on looking at a path by itself, and a call with no reported end may still be running.
+    const mayGoOn = call.traits.includes("leaves-job") || (ending === "abandoned" && end?.includes(name));
+    if (call.root === NAMED && call.ends !== "job" && mayGoOn)
       open({ ...call, origin: { ...call.origin, name: `${name}-job` }, ends: "job", process: null });
     removeCall(call);
     return id;

@@ -38,6 +38,11 @@ const FOUND = {
     waiting(1, "two", [], ["mv .git old-git"]),
     { do: "call", session: "one", script: ["git reset -q --hard HEAD^"] },
   ],
+  "a turn starts while a call that names a path outside the checkout still runs": [
+    { do: "user", command: "echo tax > ~/documents/tax.md" },
+    waiting(1, "one", [], ["rm ~/documents/tax.md"]),
+    { do: "turn", session: "one", edge: "start" },
+  ],
   "the repository goes unseen, and the next checkpoint is for named files only": [
     waiting(1, "two", [], ["echo new > new.txt"]),
     waiting(2, "one", [`job 'ez -es "$CJQ"'`], []),
