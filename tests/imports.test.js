@@ -28,6 +28,8 @@ const RANKS = {
 const files = [...new Bun.Glob("**/*.{ts,tsx}").scanSync(SOURCE)];
 const layerOf = (file) => file.split("/")[0];
 
+const filesWith = (pattern) => files.filter((file) => pattern.test(readFileSync(join(SOURCE, file), "utf8"))).sort();
+
 /** Type imports count for direction, but load nothing. */
 function importsOf(file) {
   const found = readFileSync(join(SOURCE, file), "utf8").matchAll(
@@ -68,7 +70,7 @@ test("imports run one way, and only cli loads tui", () => {
   expect(edges.filter((edge) => !isAllowed(edge.map(layerOf)))).toEqual([]);
 });
 
-test("a plain command and its hooks load no package, and no built-in module that costs time", () => {
+test("a plain command and its hooks load no package, and only the built-in modules for files and paths", () => {
   const entries = files.filter((file) =>
     /^(main|shell\/(entry|hook|record-move|added-words)|guard\/enforce|hosts\/\w+\/(adapter|shell-call))\.ts/.test(
       file,
@@ -78,7 +80,25 @@ test("a plain command and its hooks load no package, and no built-in module that
     loadedBy(...entries)
       .filter((name) => !files.includes(name))
       .sort(),
-  ).toEqual([]);
+  ).toEqual(["node:fs", "node:os", "node:path"]);
+});
+
+test("a built-in module is loaded without an import only on paths that a plain command never takes", () => {
+  const loads = files.flatMap((file) =>
+    [...readFileSync(join(SOURCE, file), "utf8").matchAll(/(?:getBuiltinModule|\brequire)\("([^"]+)"\)/g)].map(
+      ([, name]) => `${file}: ${name}`,
+    ),
+  );
+  expect(loads.sort()).toEqual(["environment/direnv.ts: node:zlib", "system/errors.ts: node:util"]);
+});
+
+test("programs are started by the modules that log them", () => {
+  expect(filesWith(/Bun\.(spawn|\$)|\.execv\(|"node:child_process"/)).toEqual([
+    // A plugin runs inside its host, on Node.
+    "adapter/plugin/client.ts",
+    "system/replace-process.ts",
+    "system/spawn.ts",
+  ]);
 });
 
 test("no files load each other in a circle, by static or dynamic imports", () => {

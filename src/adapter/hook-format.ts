@@ -1,7 +1,7 @@
 import { hostAbove } from "../relocate/presence.ts";
 import { CdshError } from "../system/errors.ts";
-import { realPath } from "../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../system/json.ts";
+import { realPath } from "../system/native-files.ts";
 import { givenName } from "./conversation/names.ts";
 import type { Answer, Caller, Happening, HostEvent, StartCause, ToolCall } from "./event.ts";
 

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { findTrustedCheckout } from "../checkout/checkout.ts";
 import { type Config, loadConfig } from "../session/config.ts";
 import { callerDirectory, canEnter, faultOf, sessionPosition } from "../session/directory.ts";
@@ -5,8 +6,8 @@ import { readGuard } from "../session/guard-record.ts";
 import { isInsideCommand } from "../session/identity.ts";
 import { type CdRequest, refuseIfHeld } from "../session/move.ts";
 import { type Opening, openSession } from "../session/session.ts";
-import { realPath } from "../system/files.ts";
-import { pathBelow, resolve } from "../system/paths.ts";
+import { realPath } from "../system/native-files.ts";
+import { pathBelow } from "../system/paths.ts";
 import { prepareCheckout } from "../undo/end-call.ts";
 import { markCreated } from "../undo/own-places.ts";
 import { type OpenedWorktree, openWorktree, type WorktreeRequest } from "../worktree/open.ts";

@@ -1,11 +1,12 @@
+import { resolve } from "node:path";
 import type { Plan } from "../environment/plan.ts";
 import { hasGitLocations, mayHaveEnvironment } from "../environment/signs.ts";
 import type { Command } from "../script/command.ts";
 import { literalTarget, nameOf } from "../script/directory-commands.ts";
 import { LOOKERS } from "../script/effects.ts";
 import type { SimpleCommand } from "../script/parser.ts";
-import { isDirectory, realPath } from "../system/files.ts";
-import { resolve } from "../system/paths.ts";
+import { isDirectory } from "../system/files.ts";
+import { realPath } from "../system/native-files.ts";
 import { unfinishedWorktree } from "./place.ts";
 import type { Call } from "./start.ts";
 

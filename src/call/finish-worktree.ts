@@ -2,18 +2,18 @@ import { findTrustedCheckout } from "../checkout/checkout.ts";
 import { guardInForce } from "../guard/fence.ts";
 import { loadConfig } from "../session/config.ts";
 import { findSession } from "../session/session.ts";
+import { ENTRIES } from "../system/entries.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
+import { spawnSync } from "../system/spawn.ts";
 import { print } from "../system/stdio.ts";
 import { launch } from "./launch.ts";
 
 // What a worktree still lacks can need the repository's own programs. So a child adds it, which has this command's
 // sandbox and takes on its guard.
 
-const FLAG = "--cdsh-finish";
-
 /** Returns what is to be said. Throws when tracked files are still absent. */
 export function finishBeforeCommand(root: string, session: string): string[] {
-  const child = Bun.spawnSync([process.execPath, FLAG, root, session], { cwd: root, stderr: "inherit" });
+  const child = spawnSync([process.execPath, ENTRIES.finishWorktree, root, session], { cwd: root, stderr: "inherit" });
   const words = child.stdout.toString().trim();
   if (child.success) return words === "" ? [] : words.split("\n");
   throw new CdshError(words || "the worktree could not be finished.\nRun the command again.");
@@ -24,7 +24,8 @@ export async function runFinish([root = "/", id]: string[]): Promise<void> {
   try {
     const session = id === undefined ? null : findSession(id);
     const guard = session && guardInForce(session, loadConfig());
-    if (session && guard) await launch({ session, guard }, process.execPath, [process.execPath, FLAG, root], {});
+    if (session && guard)
+      await launch({ session, guard }, process.execPath, [process.execPath, ENTRIES.finishWorktree, root], {});
     const worktree = findTrustedCheckout(root);
     if (worktree) (await (await import("../worktree/prepare.ts")).finishWorktree(worktree)).forEach(print);
   } catch (error) {

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
 import { changesDirectory, endsInCd, isLone, literalTarget, nameOf } from "../script/directory-commands.ts";
 import type { SimpleCommand, Word } from "../script/parser.ts";
@@ -7,8 +8,8 @@ import { hashedName } from "../session/locations.ts";
 import { alreadyThereHint } from "../session/move.ts";
 import { isAlias } from "../session/session.ts";
 import { folderOfSession } from "../session/state-folder.ts";
-import { realPath } from "../system/files.ts";
-import { PATH_LIMIT, resolve } from "../system/paths.ts";
+import { realPath } from "../system/native-files.ts";
+import { PATH_LIMIT } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import type { Call } from "./start.ts";
 

@@ -1,3 +1,4 @@
+import { basename, resolve } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
 import { guardInForce } from "../guard/fence.ts";
 import type { Command } from "../script/command.ts";
@@ -10,8 +11,9 @@ import { DamagedRecord, type SessionRecord } from "../session/record.ts";
 import { openSession, type Session, standInSession } from "../session/session.ts";
 import { isCommandName } from "../system/arguments.ts";
 import { CdshError } from "../system/errors.ts";
-import { isDirectory, realPath } from "../system/files.ts";
-import { basename, isWithin, resolve } from "../system/paths.ts";
+import { isDirectory } from "../system/files.ts";
+import { realPath } from "../system/native-files.ts";
+import { isWithin } from "../system/paths.ts";
 import { type ByteString, printable, toBytes } from "../system/text.ts";
 import { isUnfinished } from "../worktree/unfinished.ts";
 import type { CallRequest } from "./start.ts";

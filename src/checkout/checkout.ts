@@ -1,5 +1,6 @@
-import { readText, realPath, stat } from "../system/files.ts";
-import { basename, dirname, resolve } from "../system/paths.ts";
+import { basename, dirname, resolve } from "node:path";
+import { isFile, readText, stat } from "../system/files.ts";
+import { fileId, realPath } from "../system/native-files.ts";
 import { askGit } from "./git.ts";
 
 // Every call needs its checkout, and starting git for that would slow each one. So git's files are read here
@@ -78,10 +79,10 @@ export function checkoutMark(directory: string): CheckoutMark | null {
 export function checkoutFate({ root, identity }: CheckoutMark): "is gone" | "has been replaced" | null {
   const now = checkoutAt(root)?.identity;
   if (now === identity) return null;
-  const entry = stat(`${root}/.git`);
+  const entry = fileId(`${root}/.git`);
   const wasPointer = identity.startsWith(POINTER);
   // Under a read guard a `.git` file cannot be read, then or now, and is known only by its inode.
-  if (entry?.identity === identity || (entry?.kind === "file" && entry.identity === now && wasPointer)) return null;
+  if (entry === identity || (isFile(`${root}/.git`) && entry === now && wasPointer)) return null;
   // Format 1 records may have marked a sandbox's placeholder. At a temporary folder's top, it can be little else.
   if (!wasPointer && [process.env.TMPDIR || "/tmp", "/tmp"].map(realPath).includes(root)) return null;
   return now === undefined ? "is gone" : "has been replaced";
@@ -124,11 +125,11 @@ function readCheckout(root: string): Checkout | null {
   const path = `${root === "/" ? "" : root}/.git`;
   const entry = stat(path);
   // A sandbox puts an empty `.git` in each folder that it may write, for as long as a command runs.
-  if (entry === null || (entry.kind === "directory" ? stat(`${path}/HEAD`) === null : entry.size === 0)) return null;
-  const identity = (entry.kind === "file" && smallFile(path)?.trim()) || entry.identity;
+  if (entry === null || (entry.isDirectory() ? stat(`${path}/HEAD`) === null : entry.size === 0)) return null;
+  const identity = (entry.isFile() && smallFile(path)?.trim()) || (fileId(path) ?? "");
   const named = identity.startsWith(POINTER) ? resolve(root, identity.slice(POINTER.length)) : path;
   const gitDirectory = realPath(named) ?? named;
-  const isOwnFolder = entry.kind === "directory" && gitDirectory === path;
+  const isOwnFolder = entry.isDirectory() && gitDirectory === path;
   const commonDirectory = (!isOwnFolder && pointedTo(`${gitDirectory}/commondir`)) || gitDirectory;
   const found = { root, identity, gitDirectory, commonDirectory };
   return { ...found, pointsBack: isOwnFolder ? "yes" : pointsBack(found) };

@@ -1,6 +1,8 @@
 import { existsSync, linkSync, lstatSync, rmSync, symlinkSync } from "node:fs";
-import { isDirectory, namesIn, realPath } from "../system/files.ts";
-import { dirname, isWithin, resolve } from "../system/paths.ts";
+import { dirname, resolve } from "node:path";
+import { isDirectory, namesIn } from "../system/files.ts";
+import { realPath } from "../system/native-files.ts";
+import { isWithin } from "../system/paths.ts";
 import {
   type Checkout,
   findCheckout,

@@ -1,5 +1,6 @@
 import { CdshError } from "../system/errors.ts";
 import { findProgram, stat } from "../system/files.ts";
+import { spawn, spawnSync } from "../system/spawn.ts";
 
 // cdsh may run git outside a host's sandbox, in a repository that an agent can write. So git is kept from starting any
 // program: hooks, the file monitor, and the transports by which a partial clone would fetch.
@@ -52,7 +53,7 @@ export function git(directory: string, args: string[], options: GitOptions = {})
   const { argv, env, stdin } = launchOf(directory, args, options);
   const stderr = options.isShown ? "inherit" : "pipe";
   const detached = options.isSheltered;
-  const done = Bun.spawnSync(argv, { cwd: directory, env, stdin, stderr, detached, maxBuffer: OUTPUT_LIMIT });
+  const done = spawnSync(argv, { cwd: directory, env, stdin, stderr, detached, maxBuffer: OUTPUT_LIMIT });
   if (done.success) return done.stdout.toString(options.encoding);
   throw failureOf(args, done.stderr?.toString(), done);
 }
@@ -62,7 +63,7 @@ export async function runGit(directory: string, args: string[], options: RunOpti
   const { signal, isSheltered, encoding, successes = [0] } = options;
   signal?.throwIfAborted();
   const { argv, env, stdin } = launchOf(directory, args, options);
-  const child = Bun.spawn(argv.toSpliced(1, 0, "-C", directory), {
+  const child = spawn(argv.toSpliced(1, 0, "-C", directory), {
     cwd: "/",
     env,
     stdio: [stdin.length > 0 ? stdin : "ignore", "pipe", "pipe"],

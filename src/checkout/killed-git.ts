@@ -1,7 +1,9 @@
 import { rmSync } from "node:fs";
+import { basename } from "node:path";
 import { CdshError } from "../system/errors.ts";
 import { namesIn, stat } from "../system/files.ts";
-import { basename, isWithin } from "../system/paths.ts";
+import { fileId } from "../system/native-files.ts";
+import { isWithin } from "../system/paths.ts";
 import { processTable } from "../system/processes.ts";
 import { printable } from "../system/text.ts";
 import { SHELTER_MARK } from "./git.ts";
@@ -19,8 +21,8 @@ export async function awaitOrphanedGit(folders: string[]): Promise<void> {
 
 /** Removes those of these lock files that no git in the folders can be holding. */
 export async function removeStaleLocks(locks: string[], folders: string[]): Promise<void> {
-  const found = locks.flatMap((path) => (stat(path) ? { path, identity: stat(path)?.identity } : []));
-  const left = (): string[] => found.flatMap(({ path, identity }) => (stat(path)?.identity === identity ? path : []));
+  const found = locks.flatMap((path) => (stat(path) ? { path, identity: fileId(path) } : []));
+  const left = (): string[] => found.flatMap(({ path, identity }) => (fileId(path) === identity ? path : []));
   if (found.length === 0) return;
   await Bun.sleep(SETTLING_MS);
   await waitWhile(() =>

@@ -1,5 +1,6 @@
-import { isDirectory, linkTarget, namesIn, readText, stat } from "../system/files.ts";
-import { dirname, resolve } from "../system/paths.ts";
+import { dirname, resolve } from "node:path";
+import { isDirectory, isFile, linkTarget, namesIn, readText, stat } from "../system/files.ts";
+import { firstNamesIn } from "../system/native-files.ts";
 import type { CheckoutMark } from "./checkout.ts";
 
 // A linked worktree and its git directory name each other by path, so renaming a folder breaks them. `git worktree
@@ -53,7 +54,7 @@ function pointing(path: string, prefix: string, to: string): Repair["files"] {
 }
 
 function pointerIn(file: string, prefix: string): string | null {
-  const text = stat(file)?.kind === "file" ? readText(file)?.replace(/\r?\n$/, "") : null;
+  const text = isFile(file) ? readText(file)?.replace(/\r?\n$/, "") : null;
   return text?.startsWith(prefix) ? text.slice(prefix.length) : null;
 }
 
@@ -62,7 +63,7 @@ function foldersBelow(top: string): string[] {
   const found = [{ path: top, depth: 0 }];
   for (const { path, depth } of found) {
     if (depth === SEARCH_DEPTH || found.length > SEARCH_LIMIT || stat(`${path}/.git`)) continue;
-    const folders = namesIn(path, SEARCH_LIMIT).map((name) => `${path}/${name}`);
+    const folders = firstNamesIn(path, SEARCH_LIMIT).map((name) => `${path}/${name}`);
     for (const folder of folders)
       if (isDirectory(folder) && !linkTarget(folder)) found.push({ path: folder, depth: depth + 1 });
   }

@@ -1,7 +1,8 @@
+import { basename, dirname } from "node:path";
 import { makeDirectory } from "../system/atomic.ts";
-import { isDirectory, namesIn, readText, realPath, stat } from "../system/files.ts";
+import { isDirectory, namesIn, readText, stat } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
-import { basename, dirname } from "../system/paths.ts";
+import { realPath } from "../system/native-files.ts";
 import {
   type Checkout,
   findTrustedCheckout,

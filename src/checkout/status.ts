@@ -1,6 +1,7 @@
 import { copyFileSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
 import { uniqueName } from "../system/atomic.ts";
-import { pathBelow, resolve } from "../system/paths.ts";
+import { pathBelow } from "../system/paths.ts";
 import { type ByteString, toText } from "../system/text.ts";
 import type { Checkout } from "./checkout.ts";
 import { assumedUnchanged } from "./files.ts";

@@ -1,5 +1,6 @@
-import { stat } from "../system/files.ts";
-import { isWithin, resolve } from "../system/paths.ts";
+import { resolve } from "node:path";
+import { isFile } from "../system/files.ts";
+import { isWithin } from "../system/paths.ts";
 import { type Checkout, trustedCheckoutAt } from "./checkout.ts";
 import { askGit, git, items, settingsOf } from "./git.ts";
 
@@ -10,7 +11,7 @@ const AS_USER = { asUser: true };
 const KEPT = "refs/cdsh/kept";
 
 export function filledSubmodules(root: string): { path: string; checkout: Checkout }[] {
-  if (stat(`${root}/.gitmodules`)?.kind !== "file") return [];
+  if (!isFile(`${root}/.gitmodules`)) return [];
   const paths = new Set(settingsOf(root, "^submodule\\..*\\.path$", ["--file", ".gitmodules"]).values());
   return [...paths].flatMap((path) => {
     const folder = resolve(root, path);

@@ -1,5 +1,6 @@
-import { isDirectory, namesIn } from "../system/files.ts";
-import { resolve } from "../system/paths.ts";
+import { resolve } from "node:path";
+import { isDirectory } from "../system/files.ts";
+import { firstNamesIn } from "../system/native-files.ts";
 import { print } from "../system/stdio.ts";
 import { findCheckout, mainCheckout } from "./checkout.ts";
 import { describeHead } from "./repository.ts";
@@ -35,7 +36,7 @@ function surveyDirectory(directory: string): Survey {
 }
 
 function foldersIn(directory: string): string[] {
-  return namesIn(directory, NAME_LIMIT)
+  return firstNamesIn(directory, NAME_LIMIT)
     .filter((name) => isDirectory(directory + name))
     .sort();
 }

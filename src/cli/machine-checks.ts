@@ -17,6 +17,7 @@ import { makePrivateDirectory, uniqueName, writeAtomically } from "../system/ato
 import { errorMessage } from "../system/errors.ts";
 import { isExecutable, stat } from "../system/files.ts";
 import { findRealShell } from "../system/real-shell.ts";
+import { spawnSync } from "../system/spawn.ts";
 import { suggestedWord } from "../system/text.ts";
 import { checkUndo } from "./undo-check.ts";
 
@@ -132,7 +133,7 @@ function roundTrip(root: string): Finding {
   const shell = isExecutable(hostLinks().bash) ? hostLinks().bash : process.execPath;
   let errors = "";
   const run = (...argv: string[]): string => {
-    const { stdout, stderr } = Bun.spawnSync(argv, { cwd: `${root}/project`, env, timeout: 20_000 });
+    const { stdout, stderr } = spawnSync(argv, { cwd: `${root}/project`, env, timeout: 20_000 });
     errors += stderr;
     return stdout.toString().trim();
   };

@@ -1,5 +1,6 @@
 import { isatty } from "node:tty";
 import { findProgram } from "../system/files.ts";
+import { spawn } from "../system/spawn.ts";
 import { writeTo } from "../system/stdio.ts";
 
 /** Through the user's pager on a terminal, and otherwise plainly. */
@@ -11,7 +12,7 @@ export async function page(lines: Iterable<string> | AsyncIterable<string | Buff
   }
   // As git sets it: colours pass, and a text that fits the screen is only printed.
   const env = { LESS: "FRX", ...process.env };
-  const child = Bun.spawn(["/bin/sh", "-c", pager], { stdio: ["pipe", "inherit", "inherit"], env });
+  const child = spawn(["/bin/sh", "-c", pager], { stdio: ["pipe", "inherit", "inherit"], env });
   // Ctrl-C is the pager's.
   process.on("SIGINT", () => {});
   try {

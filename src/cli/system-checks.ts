@@ -3,12 +3,14 @@ import type { Finding } from "../install/contract.ts";
 import { writeAtomically } from "../system/atomic.ts";
 import { errorMessage } from "../system/errors.ts";
 import { renameSafely } from "../system/exchange.ts";
-import { isExecutable, linkTarget, namesIn, readText, realPath, stat, touch } from "../system/files.ts";
+import { isDirectory, isExecutable, linkTarget, namesIn, readText, stat } from "../system/files.ts";
 import { libc } from "../system/libc.ts";
 import { takeLock } from "../system/lock.ts";
+import { realPath, touch } from "../system/native-files.ts";
 import { makePipe, openPipeToWrite, receive, send, waitFor } from "../system/pipes.ts";
 import { type ProcessTable, processTable } from "../system/processes.ts";
 import { psTable } from "../system/ps-table.ts";
+import { spawn } from "../system/spawn.ts";
 import { toBytes } from "../system/text.ts";
 import type { Checks } from "./machine-checks.ts";
 import { inScratchFolder } from "./scratch-folder.ts";
@@ -49,9 +51,7 @@ function fileTrials(root: string): Trials {
   return {
     "reading a file": () => readText(file) === "text" && readText(`${root}/missing`) === null,
     "a file's status": () =>
-      stat(link)?.size === 4 &&
-      stat(link)?.modifiedAt === Math.floor(lstatSync(file).mtimeMs) &&
-      stat(folder)?.kind === "directory",
+      stat(link)?.size === 4 && stat(link)?.mtimeMs === lstatSync(file).mtimeMs && isDirectory(folder),
     "a file's permissions": () => isExecutable(folder) && !isExecutable(`${root}/missing`),
     "listing a folder": () => namesIn(folder).join() === "file" && namesIn(file).length === 0,
     "following a link": () => linkTarget(link) === "folder/file" && realPath(link) === file,
@@ -94,7 +94,7 @@ function checkPipes(folder: string): Finding[] {
 
 /** The child is cdsh itself, since macOS hides the variables of its own programs. It ends when its input closes. */
 async function checkProcesses(folder: string): Promise<Finding[]> {
-  const child = Bun.spawn([process.execPath, "resolve", "--tool", "read"], {
+  const child = spawn([process.execPath, "resolve", "--tool", "read"], {
     cwd: folder,
     env: { HOME: folder, CDSH_SESSION: "doctor" },
     stdio: ["pipe", "ignore", "ignore"],

@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { git } from "../checkout/git.ts";
 import type { Finding } from "../install/contract.ts";
 import { findProgram, readText } from "../system/files.ts";
+import { spawnSync } from "../system/spawn.ts";
 import type { Checks } from "./machine-checks.ts";
 import { inScratchFolder } from "./scratch-folder.ts";
 
@@ -23,7 +24,7 @@ function rehearse(home: string): Finding[] {
   let errors = "";
   const cdsh = (...args: string[]): string => {
     const env = { PATH, CDSH_SHELL, HOME: home, CDSH_SESSION: "doctor" };
-    const { stdout, stderr } = Bun.spawnSync([process.execPath, ...args], { cwd: project, env, timeout: 20_000 });
+    const { stdout, stderr } = spawnSync([process.execPath, ...args], { cwd: project, env, timeout: 20_000 });
     errors += stderr;
     return stdout.toString().trim();
   };

@@ -1,10 +1,11 @@
+import { basename, dirname } from "node:path";
 import { type Checkout, findTrustedCheckout, isLinked } from "../checkout/checkout.ts";
 import { effectsOfKind } from "../script/effects.ts";
 import { sessionPosition } from "../session/directory.ts";
 import { othersIn } from "../session/presence.ts";
-import { realPath } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
-import { basename, dirname, isWithin } from "../system/paths.ts";
+import { realPath } from "../system/native-files.ts";
+import { isWithin } from "../system/paths.ts";
 import { printable, toText } from "../system/text.ts";
 import type { Collision, Judged } from "./collision.ts";
 import { listed } from "./others.ts";

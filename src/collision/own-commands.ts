@@ -1,10 +1,10 @@
+import { resolve } from "node:path";
 import { type Checkout, findTrustedCheckout, isLinked } from "../checkout/checkout.ts";
 import { branchOf, linkedWorktrees } from "../checkout/repository.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { sessionPosition } from "../session/directory.ts";
 import { isKin } from "../session/presence.ts";
-import { realPath } from "../system/files.ts";
-import { resolve } from "../system/paths.ts";
+import { realPath } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
 import { allChanges, bringUpToDate, newestStanding } from "../undo/history.ts";
 import { hasCreated } from "../undo/own-places.ts";

@@ -1,7 +1,8 @@
+import { dirname } from "node:path";
 import { findCheckout, isLinked } from "../checkout/checkout.ts";
 import { effectsOfKind } from "../script/effects.ts";
 import { isDirectory, stat } from "../system/files.ts";
-import { dirname, isWithin } from "../system/paths.ts";
+import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import type { Collision, Judged } from "./collision.ts";
 

@@ -1,12 +1,12 @@
+import { basename } from "node:path";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { agentProcesses, lineOf, ProcessOwners } from "../session/agent-processes.ts";
 import { isKin, isLiveId } from "../session/presence.ts";
+import { ENTRIES } from "../system/entries.ts";
 import { errorCode } from "../system/errors.ts";
-import { basename } from "../system/paths.ts";
 import { processTable } from "../system/processes.ts";
 import { printable, toText } from "../system/text.ts";
 import { askTool } from "../system/tools.ts";
-import { RECORDER_FLAG } from "../undo/recorder/address.ts";
 import type { Collision, Judged } from "./collision.ts";
 import { listed, sessionName } from "./others.ts";
 
@@ -73,7 +73,7 @@ function victimsOf({ pids, search, asRoot, directory }: Kill, start: string): nu
 
 /** Nothing depends on one, and the next call starts another. */
 function isRecorder(pid: number): boolean {
-  return processTable.argumentsOf(pid)[1] === RECORDER_FLAG;
+  return processTable.argumentsOf(pid)[1] === ENTRIES.recorder;
 }
 
 /** Signal 0 is only a question. */

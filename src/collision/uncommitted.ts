@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Checkout } from "../checkout/checkout.ts";
 import { filteredPaths, indexedFiles, untrackedPaths } from "../checkout/files.ts";
 import { askGit } from "../checkout/git.ts";
@@ -6,8 +7,8 @@ import { type DirtyFile, dirtyFiles, pathspecMatcher, type StatusOptions } from 
 import type { Discard, Effect, Selection } from "../script/effects.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { childOf, kindIn, modifiedTimeIn, namesBelow, sizeIn, stampOf } from "../system/byte-paths.ts";
-import { realPath } from "../system/files.ts";
-import { isWithin, resolve } from "../system/paths.ts";
+import { realPath } from "../system/native-files.ts";
+import { isWithin } from "../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../system/text.ts";
 import { RemadeFolders } from "../undo/scan/remade.ts";
 

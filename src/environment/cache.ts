@@ -2,6 +2,7 @@ import { hashedName, sessionFolder, stateDirectory, temporaryFolder } from "../s
 import { StateFolder } from "../session/state-folder.ts";
 import { readText, stat } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
+import { fileId } from "../system/native-files.ts";
 import type { Layer, Loaded } from "./source.ts";
 
 interface Entry {
@@ -44,7 +45,7 @@ export class Cache {
 
   /** Not if a file has changed since `began`: the result may be from before or after. */
   keepResult(key: string, loaded: Loaded, began: number, expires?: number): void {
-    if (loaded.watched === null || loaded.watched.some((path) => (stat(path)?.modifiedAt ?? 0) >= began)) return;
+    if (loaded.watched === null || loaded.watched.some((path) => (stat(path)?.mtimeMs ?? 0) >= began)) return;
     const names = this.folder.names().filter((name) => name.startsWith(RESULT));
     if (names.length >= ENTRY_LIMIT) for (const name of names) this.folder.remove(name);
     this.write(RESULT + key, { loaded, stamps: loaded.watched.map(stampOf), expires } satisfies Entry);
@@ -82,13 +83,13 @@ export class Cache {
 export function stampOf(path: string): string {
   const stats = stat(path);
   if (stats === null) return "";
-  return `${stats.identity}:${stats.modifiedAt}:${contentOf(path)}`;
+  return `${fileId(path)}:${stats.mtimeMs}:${contentOf(path)}`;
 }
 
 /** The same for a file's copy in another checkout. */
 export function contentOf(path: string): string {
   const stats = stat(path);
-  return stats?.kind === "file" && stats.size <= READ_LIMIT ? hashedName(readText(path) ?? "") : String(stats?.size);
+  return stats?.isFile() && stats.size <= READ_LIMIT ? hashedName(readText(path) ?? "") : String(stats?.size);
 }
 
 export function keyOf(...parts: unknown[]): string {

@@ -1,5 +1,7 @@
-import { namesIn, nodeFs, readText, realPath, stat } from "../system/files.ts";
+import { readFileSync } from "node:fs";
+import { namesIn, readText, stat } from "../system/files.ts";
 import { isObject } from "../system/json.ts";
+import { realPath } from "../system/native-files.ts";
 import { homeDirectory, xdgDirectory } from "../system/paths.ts";
 import { parseToml } from "../system/user-files.ts";
 import { identicalCopies } from "./other-checkouts.ts";
@@ -51,7 +53,7 @@ export function recordsOf(file: string): { allowed: string; denied: string } {
   const folder = `${xdgDirectory("XDG_DATA_HOME", ".local/share")}/direnv`;
   const hasher = new Bun.CryptoHasher("sha256").update(`${file}\n`);
   const denied = `${folder}/deny/${hasher.copy().digest("hex")}`;
-  return { allowed: `${folder}/allow/${hasher.update(nodeFs().readFileSync(file)).digest("hex")}`, denied };
+  return { allowed: `${folder}/allow/${hasher.update(readFileSync(file)).digest("hex")}`, denied };
 }
 
 function isAllowed(file: string): boolean {

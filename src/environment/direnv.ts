@@ -1,5 +1,7 @@
-import { realPath, stat } from "../system/files.ts";
-import { basename, dirname, isWithin } from "../system/paths.ts";
+import { basename, dirname } from "node:path";
+import { isFile, stat } from "../system/files.ts";
+import { realPath } from "../system/native-files.ts";
+import { isWithin } from "../system/paths.ts";
 import { printable, shellQuote, suggestedWord } from "../system/text.ts";
 import { allowedAs, direnvFiles, direnvSettings, recordsOf } from "./direnv-trust.ts";
 import { fileIn, type Site, withMainCopy } from "./site.ts";
@@ -33,7 +35,7 @@ function find(site: Site, skipped: string[] = []): string[] {
   for (const folder of site.folders)
     for (const name of names)
       for (const path of withMainCopy(site, fileIn(folder, name)))
-        if (stat(path)?.kind === "file" && !skipped.includes(path)) return [path];
+        if (isFile(path) && !skipped.includes(path)) return [path];
   return [];
 }
 
@@ -49,8 +51,7 @@ function inherited(environment: Environment): Inherited | null {
   const isLoaded = (file?: string): boolean =>
     file === fileIn(directory, basename(environment.DIRENV_FILE ?? ".envrc"));
   const watches = watchesIn(DIRENV_WATCHES);
-  const isUnchanged = ({ path, modtime }: Watch): boolean =>
-    Math.floor((stat(path)?.modifiedAt ?? 0) / 1000) === modtime;
+  const isUnchanged = ({ path, modtime }: Watch): boolean => Math.floor((stat(path)?.mtimeMs ?? 0) / 1000) === modtime;
   const isLostTrust = ({ path, modtime }: Watch): boolean =>
     path.includes("/direnv/allow/") && modtime > 0 && stat(path) === null;
   return {

@@ -1,6 +1,7 @@
 import { errorMessage, systemError } from "../system/errors.ts";
 import { libc } from "../system/libc.ts";
 import { noteDescriptors } from "../system/replace-process.ts";
+import { spawnSync } from "../system/spawn.ts";
 import { printable } from "../system/text.ts";
 import { type Cache, contentOf } from "./cache.ts";
 import type { Step } from "./plan.ts";
@@ -76,7 +77,7 @@ function runner(start: string, { prefix, inside }: Evaluation, deadline: number)
     const pipe = new Int32Array(2);
     if (libc.pipe(pipe) !== 0) throw systemError("a pipe");
     try {
-      const done = Bun.spawnSync(["/bin/sh", "-c", WATCHED, "sh", ...prefix, ...argv], {
+      const done = spawnSync(["/bin/sh", "-c", WATCHED, "sh", ...prefix, ...argv], {
         cwd: directory,
         env: { ...environment, PWD: directory, CDSH_INSIDE: inside },
         stdio: [pipe[0], "pipe", errors ? "pipe" : "ignore"],

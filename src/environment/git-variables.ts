@@ -1,6 +1,7 @@
+import { resolve } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
-import { realPath } from "../system/files.ts";
-import { isWithin, resolve } from "../system/paths.ts";
+import { realPath } from "../system/native-files.ts";
+import { isWithin } from "../system/paths.ts";
 import { GIT_LOCATIONS, hasGitLocations } from "./signs.ts";
 import { isSameRepository, type Site } from "./site.ts";
 import type { Changes } from "./source.ts";

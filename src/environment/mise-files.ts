@@ -1,4 +1,4 @@
-import { linkTarget, namesIn, readText, stat } from "../system/files.ts";
+import { isFile, linkTarget, namesIn, readText, stat } from "../system/files.ts";
 import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
 import { fileIn, type Site, withMainCopy } from "./site.ts";
 import { inflated } from "./source.ts";
@@ -65,7 +65,7 @@ export function findMiseFiles(site: Site, skipped: string[] = []): string[] {
 /** Whether the environment, or one of these files, turns on the reading of `.nvmrc` and its like. */
 export function readsVersionFiles(files: string[]): boolean {
   if (process.env.MISE_IDIOMATIC_VERSION_FILE_ENABLE_TOOLS) return true;
-  return files.some((file) => stat(file)?.kind === "file" && readText(file)?.includes("idiomatic_version_file"));
+  return files.some((file) => isFile(file) && readText(file)?.includes("idiomatic_version_file"));
 }
 
 export function trustFolder(kind: "trusted" | "ignored"): string {

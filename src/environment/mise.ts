@@ -1,4 +1,5 @@
-import { realPath, stat } from "../system/files.ts";
+import { isFile, stat } from "../system/files.ts";
+import { realPath } from "../system/native-files.ts";
 import { decoded, findMiseFiles, type MiseSession, trustFolder } from "./mise-files.ts";
 import { type Site, siteOf } from "./site.ts";
 import { difference, type Environment, type Inherited, type Source } from "./source.ts";
@@ -21,11 +22,11 @@ async function inherited(environment: Environment, site: Site): Promise<Inherite
   for (const name of OWN_VARIABLES) variables[name] = environment[name] ?? null;
   const directory = (session.dir && realPath(session.dir)) ?? "/";
   const loadedAt = session.latest_update?.reduce?.((sum, byte) => sum * 256 + byte, 0) ?? 0;
-  const isUnchanged = (path: string): boolean => (stat(path)?.modifiedAt ?? 0) <= loadedAt;
+  const isUnchanged = (path: string): boolean => Math.floor(stat(path)?.mtimeMs ?? 0) <= loadedAt;
   const isFrom = (files: string[]): boolean => {
     const there = directory === site.directory ? files : findMiseFiles(siteOf(directory, site.workspace));
     // Among the watched are mise's own folders, which change whenever anything is installed.
-    const watched = (session.watch_files ?? []).filter((path) => stat(path)?.kind === "file");
+    const watched = (session.watch_files ?? []).filter((path) => isFile(path));
     const isCurrent = [...files, ...watched, trustFolder("trusted"), trustFolder("ignored")].every(isUnchanged);
     return files.join("\0") === there.join("\0") && (files.length === 0 || isCurrent);
   };

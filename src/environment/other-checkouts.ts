@@ -1,9 +1,11 @@
+import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
 import { checkoutsOf } from "../checkout/repository.ts";
 import { isUntrusted } from "../checkout/untrusted.ts";
 import { stateDirectory } from "../session/locations.ts";
-import { nodeFs, stat } from "../system/files.ts";
-import { dirname, homeDirectory, isWithin } from "../system/paths.ts";
+import { isDirectory, isFile, stat } from "../system/files.ts";
+import { homeDirectory, isWithin } from "../system/paths.ts";
 import type { Site } from "./site.ts";
 import { type Changes, type Environment, entriesOf } from "./source.ts";
 import { editableFolders } from "./venv.ts";
@@ -22,14 +24,14 @@ export function samePlaces({ checkout }: Site, path: string): string[] {
 /** The files at the same place in other checkouts that hold the same bytes. */
 export function identicalCopies(site: Site, file: string): string[] {
   if (site.isUntrusted) return [];
-  const bytes = nodeFs().readFileSync(file);
+  const bytes = readFileSync(file);
   const isStrangers = (path: string): boolean => {
     const checkout = findCheckout(dirname(path));
     return checkout !== null && isUntrusted(checkout);
   };
-  const mayMatch = (path: string): boolean => stat(path)?.kind === "file" && stat(path)?.size === bytes.length;
+  const mayMatch = (path: string): boolean => isFile(path) && stat(path)?.size === bytes.length;
   return samePlaces(site, file).filter(
-    (path) => mayMatch(path) && bytes.equals(nodeFs().readFileSync(path)) && !isStrangers(path),
+    (path) => mayMatch(path) && bytes.equals(readFileSync(path)) && !isStrangers(path),
   );
 }
 
@@ -71,7 +73,8 @@ function pathHere({ checkout, workspaceCheckout, isUntrusted }: Site): ((path: s
     const isShared = [commonDirectory, stateDirectory()].some(
       (folder) => isWithin(path, folder) && !isWithin(owner, folder),
     );
-    const stays = isShared || path === dirname(process.execPath) || stat(path)?.kind === "other";
+    const stays =
+      isShared || path === dirname(process.execPath) || (stat(path) !== null && !isFile(path) && !isDirectory(path));
     return stays ? path : root + path.slice(owner.length);
   };
 }

@@ -1,8 +1,9 @@
+import { dirname } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
 import { writeAtomically } from "../system/atomic.ts";
 import { readText, stat } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
-import { dirname, isWithin } from "../system/paths.ts";
+import { isWithin } from "../system/paths.ts";
 import { type Cache, contentOf, keyOf, stampOf } from "./cache.ts";
 import type { Step } from "./plan.ts";
 import { isSameRepository, type Site } from "./site.ts";

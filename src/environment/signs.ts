@@ -1,6 +1,7 @@
+import { dirname } from "node:path";
 import { findCheckout, isLinked } from "../checkout/checkout.ts";
 import { cString, libc } from "../system/libc.ts";
-import { dirname, isWithin, xdgDirectory } from "../system/paths.ts";
+import { isWithin, xdgDirectory } from "../system/paths.ts";
 
 // Every call asks this, and most have no environment. So it loads no source, and may only err toward yes.
 

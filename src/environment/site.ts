@@ -1,6 +1,7 @@
+import { dirname } from "node:path";
 import { type Checkout, checkoutsAround, isLinked, mainCheckout } from "../checkout/checkout.ts";
 import { isUntrusted } from "../checkout/untrusted.ts";
-import { dirname, isWithin } from "../system/paths.ts";
+import { isWithin } from "../system/paths.ts";
 
 /** Where a command starts, and the folders whose files give it its environment. */
 export interface Site {

@@ -1,7 +1,9 @@
+import { basename, dirname } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
 import { askGit } from "../checkout/git.ts";
-import { namesIn, readText, stat } from "../system/files.ts";
-import { basename, dirname, homeDirectory, isWithin } from "../system/paths.ts";
+import { isFile, namesIn, readText, stat } from "../system/files.ts";
+import { fileId } from "../system/native-files.ts";
+import { homeDirectory, isWithin } from "../system/paths.ts";
 import { isSameRepository, type Site } from "./site.ts";
 import { type Environment, type Inherited, type Loaded, type Loading, pathWithout, type Source } from "./source.ts";
 
@@ -32,7 +34,7 @@ function inherited({ VIRTUAL_ENV: path, VIRTUAL_ENV_PROMPT }: Environment, site:
     path: [`${path}/bin`],
     directory,
     before: {},
-    isFrom: ([nearest]) => (nearest === undefined ? isAtHome : stat(nearest)?.identity === stat(path)?.identity),
+    isFrom: ([nearest]) => (nearest === undefined ? isAtHome : fileId(nearest) === fileId(path)),
   };
 }
 
@@ -53,9 +55,7 @@ export function editableFolders(prefix: string): string[] {
     return namesIn(folder).flatMap((name) => {
       const isFinder = name.startsWith("__editable__") && name.endsWith("_finder.py");
       const text =
-        (isFinder || name.endsWith(".pth")) && stat(`${folder}/${name}`)?.kind === "file"
-          ? (readText(`${folder}/${name}`) ?? "")
-          : "";
+        (isFinder || name.endsWith(".pth")) && isFile(`${folder}/${name}`) ? (readText(`${folder}/${name}`) ?? "") : "";
       if (!isFinder) return text.match(/^\/.*$/gm) ?? [];
       // setuptools maps each package to its own folder, whose parent is the one to search.
       return (/^MAPPING\b.*/m.exec(text)?.[0].match(/(?<=: ')\/[^']+/g) ?? []).map(dirname);

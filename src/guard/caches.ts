@@ -1,5 +1,6 @@
+import { appendFileSync } from "node:fs";
 import { makeDirectory } from "../system/atomic.ts";
-import { findProgram, nodeFs, stat } from "../system/files.ts";
+import { findProgram, stat } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
 import { homeDirectory, xdgDirectory } from "../system/paths.ts";
 
@@ -76,7 +77,7 @@ function managers(): Manager[] {
 function make(folders: string[], files: string[]): void {
   try {
     folders.forEach(makeDirectory);
-    for (const file of files) nodeFs().appendFileSync(file, "");
+    for (const file of files) appendFileSync(file, "");
   } catch {
     // In a host's sandbox, which would not let the command write there either.
   }

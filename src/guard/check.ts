@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Command } from "../script/command.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { loadConfig } from "../session/config.ts";
@@ -5,7 +6,7 @@ import { type Guard, readGuard } from "../session/guard-record.ts";
 import type { Session } from "../session/session.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { landingPath } from "../system/landing.ts";
-import { isWithin, resolve } from "../system/paths.ts";
+import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { closedCheckout, guardInForce } from "./fence.ts";
 import { matchingPath, nameOfGuard, refuseStrayGit, refuseStrayWrites } from "./fence-check.ts";

@@ -1,9 +1,10 @@
+import { basename } from "node:path";
 import type { Effect } from "../script/effects.ts";
 import type { Guard } from "../session/guard-record.ts";
 import { stat } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
 import { cString, isLinux, libc } from "../system/libc.ts";
-import { absolutePath, basename } from "../system/paths.ts";
+import { absolutePath } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { allowance, showsRefusal } from "./check.ts";
 import { fenceSupport } from "./enforce.ts";

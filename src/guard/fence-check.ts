@@ -1,3 +1,4 @@
+import { basename, dirname, resolve } from "node:path";
 import { checkoutsAround } from "../checkout/checkout.ts";
 import type { Command } from "../script/command.ts";
 import { changesDirectory } from "../script/directory-commands.ts";
@@ -8,7 +9,7 @@ import { CdshError } from "../system/errors.ts";
 import { isDirectory, stat } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
 import { isLinux } from "../system/libc.ts";
-import { basename, dirname, isWithin, resolve } from "../system/paths.ts";
+import { isWithin } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { closedCheckout, type FenceLines, foldersAbove, holderOf } from "./fence.ts";
 

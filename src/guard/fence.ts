@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { type Checkout, checkoutsAround, isLinked } from "../checkout/checkout.ts";
 import { checkoutsOf } from "../checkout/repository.ts";
 import type { Config } from "../session/config.ts";
@@ -7,7 +8,7 @@ import { FORMAT_VERSION } from "../session/record.ts";
 import type { Session } from "../session/session.ts";
 import { stat } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
-import { dirname, isWithin } from "../system/paths.ts";
+import { isWithin } from "../system/paths.ts";
 import { writableParts } from "./build.ts";
 
 /** The linked worktree that the session is fenced in, if any. A guard takes the fence's place. */

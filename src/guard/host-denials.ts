@@ -1,6 +1,7 @@
+import { resolve } from "node:path";
 import { checkoutsAround, findTrustedCheckout, mainCheckout } from "../checkout/checkout.ts";
 import type { Session } from "../session/session.ts";
-import { pathBelow, resolve } from "../system/paths.ts";
+import { pathBelow } from "../system/paths.ts";
 import { livePid, processTable } from "../system/processes.ts";
 import type { Access } from "./check.ts";
 

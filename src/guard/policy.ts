@@ -1,9 +1,9 @@
 import type { Guard } from "../session/guard-record.ts";
 import { configFile, sessionFile, sessionFolder, stateDirectory, temporaryFolder } from "../session/locations.ts";
 import { isAlias, type Session } from "../session/session.ts";
-import { realPath } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
 import { isLinux } from "../system/libc.ts";
+import { realPath } from "../system/native-files.ts";
 import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
 import { closedCheckout, type FenceLines, foldersAbove } from "./fence.ts";
 

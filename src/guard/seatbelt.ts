@@ -1,4 +1,5 @@
 import { isExecutable } from "../system/files.ts";
+import { spawnSync } from "../system/spawn.ts";
 import { printable } from "../system/text.ts";
 import type { Policy } from "./policy.ts";
 
@@ -12,7 +13,7 @@ const HERE_DOCUMENTS = '(regex #"^/private/(var/)?tmp/sh-thd[^/]*$")';
 /** Why Seatbelt cannot enforce a guard here, or null. Only trying tells whether this process is in a sandbox already. */
 export function seatbeltFault(program: string = SANDBOX_EXEC): string | null {
   if (!isExecutable(program)) return `${program} is missing. Use a macOS that has it`;
-  const { success, stderr } = Bun.spawnSync([program, "-p", DENYING_WRITES.join("\n"), "/usr/bin/true"], { cwd: "/" });
+  const { success, stderr } = spawnSync([program, "-p", DENYING_WRITES.join("\n"), "/usr/bin/true"], { cwd: "/" });
   if (success) return null;
   const said = printable(stderr.toString().trim());
   return `macOS cannot put one sandbox inside another (${said}). Switch off the agent's own sandbox`;

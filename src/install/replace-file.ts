@@ -1,10 +1,11 @@
 import { dlopen } from "bun:ffi";
 import fs from "node:fs";
+import { dirname } from "node:path";
 import { leaveToOwner, writeAtomically } from "../system/atomic.ts";
 import { errorCode } from "../system/errors.ts";
-import { mountOf, namesIn } from "../system/files.ts";
+import { namesIn } from "../system/files.ts";
 import { cString, isLinux, LIBRARY } from "../system/libc.ts";
-import { dirname } from "../system/paths.ts";
+import { mountOf } from "../system/native-files.ts";
 import { processStart } from "../system/processes.ts";
 import { readForEditing } from "../system/user-files.ts";
 

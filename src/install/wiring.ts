@@ -1,4 +1,5 @@
 import { accessSync, constants, rmdirSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { type Config, configOrDefaults } from "../session/config.ts";
 import { hashedName, stateDirectory } from "../session/locations.ts";
 import { ensureLink, linksDirectory } from "../session/shell-links.ts";
@@ -8,7 +9,6 @@ import { CdshError, errorMessage } from "../system/errors.ts";
 import { findProgram, isDirectory, linkTarget, readText } from "../system/files.ts";
 import { isPathList, parseObject } from "../system/json.ts";
 import { landingPath } from "../system/landing.ts";
-import { dirname } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { keepingMark, readForEditing } from "../system/user-files.ts";
 import type { Direction, FileEdit, Host, Links } from "./contract.ts";

@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Identity } from "../session/identity.ts";
 import { CdshError, errorCode } from "../system/errors.ts";
 import { parseObject } from "../system/json.ts";
+import { spawn } from "../system/spawn.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 
@@ -54,7 +55,7 @@ export async function executeShellCommand(
 function start(argv: string[], signal: AbortSignal): Subprocess<"pipe", "pipe", "pipe"> {
   if (argv.some((word) => word.includes("\0"))) throw new CdshError("not run: no argument can hold a NUL character.");
   try {
-    return Bun.spawn(argv, { stdio: ["pipe", "pipe", "pipe"], detached: true, signal });
+    return spawn(argv, { stdio: ["pipe", "pipe", "pipe"], detached: true, signal });
   } catch (error) {
     if (errorCode(error) !== "E2BIG") throw error;
     throw new CdshError(

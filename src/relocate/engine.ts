@@ -1,9 +1,9 @@
 import fs from "node:fs";
+import { dirname } from "node:path";
 import { readRecord } from "../session/store.ts";
 import { makePrivateDirectory } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
-import { dirname } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { type Journal, journalFile, readJournal, removeJournal, writeJournal } from "./journal.ts";
 import type { RelocationTask } from "./plan.ts";

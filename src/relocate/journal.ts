@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { basename } from "node:path";
 import type { Guard } from "../session/guard-record.ts";
 import { sessionFolder, stateDirectory } from "../session/locations.ts";
 import { type FORMAT_VERSION, readVersioned } from "../session/record.ts";
@@ -8,7 +9,6 @@ import { CdshError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../system/json.ts";
 import { takeLock } from "../system/lock.ts";
-import { basename } from "../system/paths.ts";
 import { syncDirectory } from "./stage.ts";
 import type { FileRoute } from "./storage.ts";
 

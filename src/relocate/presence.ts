@@ -1,6 +1,6 @@
+import { basename } from "node:path";
 import { CdshError } from "../system/errors.ts";
-import { realPath } from "../system/files.ts";
-import { basename } from "../system/paths.ts";
+import { realPath } from "../system/native-files.ts";
 import { processTable } from "../system/processes.ts";
 import type { Route } from "./storage.ts";
 

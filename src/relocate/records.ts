@@ -4,7 +4,7 @@ import { type Guard, readGuard, writeGuard } from "../session/guard-record.ts";
 import { renameInHistory } from "../session/history.ts";
 import { newRecord, placeAt, type SessionRecord } from "../session/record.ts";
 import { readRecord, updateRecord } from "../session/store.ts";
-import { stat } from "../system/files.ts";
+import { fileId } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 import type { Journal } from "./journal.ts";
 import type { Rename } from "./storage.ts";
@@ -59,7 +59,7 @@ export function relocated(record: SessionRecord, shift: Shift & Pick<Journal, "h
     ...record,
     host: record.host ?? shift.host,
     workspace: shift.to,
-    workspaceIdentity: stat(shift.to)?.identity,
+    workspaceIdentity: fileId(shift.to),
     formerWorkspaces: former.slice(-FORMER_KEPT),
     revision: record.revision + 1,
     movedBy: null,

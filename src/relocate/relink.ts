@@ -1,12 +1,13 @@
 import fs from "node:fs";
+import { dirname } from "node:path";
 import { markedEntry } from "../checkout/renamed.ts";
 import { configOrDefaults } from "../session/config.ts";
 import { listSessions } from "../session/lifecycle.ts";
 import { hashedName, stateDirectory } from "../session/locations.ts";
 import { writeAtomically } from "../system/atomic.ts";
 import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
-import { readText, realPath, stat } from "../system/files.ts";
-import { dirname } from "../system/paths.ts";
+import { readText, stat } from "../system/files.ts";
+import { fileId, realPath } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
 import { timelines } from "../undo/timeline/log.ts";
 import { renameInStore } from "../undo/upkeep/rename.ts";
@@ -210,11 +211,11 @@ export function oldNamesOf(here: string): string[] {
   const names = [readText(unfinishedFile(here))];
   for (const [path, identity] of known) {
     for (let top = path; top !== "/"; top = dirname(top)) {
-      if (top !== here && stat(here + path.slice(top.length))?.identity === identity) names.push(top);
+      if (top !== here && fileId(here + path.slice(top.length)) === identity) names.push(top);
     }
   }
   // The same folder may be seen at two places, through a mount. And another may have taken the old name.
-  const isAnother = (name: string): boolean => isGone(name, here) || stat(name)?.identity !== stat(here)?.identity;
+  const isAnother = (name: string): boolean => isGone(name, here) || fileId(name) !== fileId(here);
   return [...new Set(names)]
     .filter((name) => name !== null)
     .filter(isAnother)

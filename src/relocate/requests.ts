@@ -6,6 +6,7 @@ import type { Session } from "../session/session.ts";
 import { readRecord, updateRecord } from "../session/store.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
+import { spawnDaemon } from "../system/spawn.ts";
 
 // The states of a request, once the agent has made it. Light enough for hooks.
 
@@ -63,5 +64,5 @@ export function relocateAfterExit({ record }: Session): void {
   const env: typeof process.env = { ...process.env, CDSH_INSIDE: undefined };
   for (const [variable] of ID_VARIABLES) delete env[variable];
   const command = [process.execPath, "turn", "settle", `--session=${record.id}`, `--wait=${EXIT_WAIT_SECONDS}`];
-  Bun.spawn(command, { env, stdio: ["ignore", "ignore", "ignore"], detached: true }).unref();
+  spawnDaemon(command, { env });
 }

@@ -1,7 +1,7 @@
 import fs from "node:fs";
+import { dirname } from "node:path";
 import { CdshError, errorCode } from "../system/errors.ts";
-import { mountOf, realPath } from "../system/files.ts";
-import { dirname } from "../system/paths.ts";
+import { mountOf, realPath } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
 import type { Rewrite, Transfer } from "./storage.ts";
 

@@ -1,8 +1,9 @@
 import fs from "node:fs";
+import { dirname } from "node:path";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
-import { mountOf, realPath, stat } from "../system/files.ts";
-import { dirname } from "../system/paths.ts";
+import { stat } from "../system/files.ts";
+import { mountOf, realPath } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
 import { readForEditing } from "../system/user-files.ts";
 import type { Journal } from "./journal.ts";

@@ -1,4 +1,5 @@
-import { absolutePath, resolve } from "../system/paths.ts";
+import { resolve } from "node:path";
+import { absolutePath } from "../system/paths.ts";
 import { toText } from "../system/text.ts";
 import type { Command } from "./command.ts";
 import type { SimpleCommand, Word } from "./parser.ts";

@@ -1,4 +1,4 @@
-import { basename } from "../system/paths.ts";
+import { basename } from "node:path";
 import { type Action, LOOKERS } from "./effects.ts";
 import { type Invocation, namedPath, UNKNOWN, UNPROVEN, UNSETTLED } from "./invocation.ts";
 import type { Argument } from "./words.ts";

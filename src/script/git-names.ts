@@ -1,9 +1,9 @@
+import { basename } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
 import { askGit } from "../checkout/git.ts";
 import { tipOf } from "../checkout/refs.ts";
 import { checkoutsOf } from "../checkout/repository.ts";
 import { isDirectory, stat } from "../system/files.ts";
-import { basename } from "../system/paths.ts";
 import { toBytes, toText } from "../system/text.ts";
 import { pathFrom } from "./invocation.ts";
 import type { Argument } from "./words.ts";

@@ -1,7 +1,8 @@
+import { resolve } from "node:path";
 import { askGit } from "../checkout/git.ts";
 import { filledSubmodules } from "../checkout/submodules.ts";
 import { stat } from "../system/files.ts";
-import { isWithin, resolve } from "../system/paths.ts";
+import { isWithin } from "../system/paths.ts";
 import { toBytes, toText } from "../system/text.ts";
 import type { Action, GitAction, Uncommitted } from "./effects.ts";
 import { actionsOf } from "./git-commands.ts";

@@ -1,8 +1,10 @@
+import { basename } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
 import { askGit } from "../checkout/git.ts";
 import { checkoutOfGitDirectory } from "../checkout/repository.ts";
-import { isDirectory, realPath } from "../system/files.ts";
-import { basename, isWithin } from "../system/paths.ts";
+import { isDirectory } from "../system/files.ts";
+import { realPath } from "../system/native-files.ts";
+import { isWithin } from "../system/paths.ts";
 import { toBytes, toText } from "../system/text.ts";
 import type { Action, GitAction } from "./effects.ts";
 import { actionsOf, isKnownCommand, restoresByRedirection } from "./git-commands.ts";

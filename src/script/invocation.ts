@@ -1,5 +1,6 @@
-import { realPath } from "../system/files.ts";
-import { basename, dirname, PATH_LIMIT, resolve } from "../system/paths.ts";
+import { basename, dirname, resolve } from "node:path";
+import { realPath } from "../system/native-files.ts";
+import { PATH_LIMIT } from "../system/paths.ts";
 import { storedSpelling } from "../system/spelling.ts";
 import { type ByteString, toBytes, toText } from "../system/text.ts";
 import type { Action, FileAction, NamedPath } from "./effects.ts";

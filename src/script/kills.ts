@@ -1,4 +1,4 @@
-import { basename } from "../system/paths.ts";
+import { basename } from "node:path";
 import { toText } from "../system/text.ts";
 import type { Action } from "./effects.ts";
 import { type Invocation, Options } from "./invocation.ts";

@@ -1,4 +1,4 @@
-import { basename } from "../system/paths.ts";
+import { basename } from "node:path";
 import { cmdletActions } from "./cmdlets.ts";
 import { type Action, LOOKERS } from "./effects.ts";
 import { deletionsOfFound, find } from "./find.ts";

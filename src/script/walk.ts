@@ -1,7 +1,8 @@
+import { basename } from "node:path";
 import type { AndOr, Assignment, Command as CommandNode, For, Redirection, SyntaxNode } from "unbash";
 import { forEachChild } from "unbash";
 import { isDirectory, stat } from "../system/files.ts";
-import { basename, isWithin } from "../system/paths.ts";
+import { isWithin } from "../system/paths.ts";
 import { type ByteString, toText } from "../system/text.ts";
 import { runBuiltin } from "./builtins.ts";
 import { Captures } from "./captures.ts";

@@ -1,5 +1,5 @@
+import { lstatSync, readdirSync } from "node:fs";
 import type { Word, WordPart } from "unbash";
-import { nodeFs } from "../system/files.ts";
 import { toText } from "../system/text.ts";
 
 // Words are expanded as the shell would, as far as that needs nothing to be run. All strings here hold bytes.
@@ -153,7 +153,7 @@ function matches({ text, pattern }: Field, scope: Scope): Argument[] {
 
 function listing(folder: Buffer): string[] {
   try {
-    return nodeFs().readdirSync(folder, "latin1");
+    return readdirSync(folder, "latin1");
   } catch {
     return [];
   }
@@ -161,7 +161,7 @@ function listing(folder: Buffer): string[] {
 
 function exists(path: Buffer): boolean {
   try {
-    return nodeFs().lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
   } catch {
     return false;
   }

@@ -1,4 +1,4 @@
-import { dirname } from "../system/paths.ts";
+import { dirname } from "node:path";
 import { pathFrom } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 

@@ -1,7 +1,7 @@
+import { basename } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
 import { isDirectory } from "../system/files.ts";
 import { listeners } from "../system/listeners.ts";
-import { basename } from "../system/paths.ts";
 import { endAll } from "../system/process-tree.ts";
 import { livePid, processTable } from "../system/processes.ts";
 import { COMMAND_VARIABLES, enclosingCommand, sessionNamed } from "./identity.ts";

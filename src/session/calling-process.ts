@@ -1,6 +1,6 @@
-import { realPath } from "../system/files.ts";
+import { basename } from "node:path";
 import { parseObject } from "../system/json.ts";
-import { basename } from "../system/paths.ts";
+import { realPath } from "../system/native-files.ts";
 import { type ProcessMark, processMark, processTable } from "../system/processes.ts";
 import type { Identity } from "./identity.ts";
 import type { Opening } from "./session.ts";

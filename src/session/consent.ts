@@ -1,6 +1,7 @@
+import { dirname } from "node:path";
 import { findTrustedCheckout } from "../checkout/checkout.ts";
-import { realPath } from "../system/files.ts";
-import { dirname, homeDirectory, isWithin } from "../system/paths.ts";
+import { realPath } from "../system/native-files.ts";
+import { homeDirectory, isWithin } from "../system/paths.ts";
 import type { Config } from "./config.ts";
 import { readGuard } from "./guard-record.ts";
 import type { SessionRecord } from "./record.ts";

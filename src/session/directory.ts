@@ -1,6 +1,7 @@
 import { checkoutFate } from "../checkout/checkout.ts";
 import { CdshError } from "../system/errors.ts";
-import { isDirectory, isExecutable, linkTarget, processDirectory, realPath, stat } from "../system/files.ts";
+import { isDirectory, isExecutable, linkTarget, stat } from "../system/files.ts";
+import { processDirectory, realPath } from "../system/native-files.ts";
 import { absolutePath } from "../system/paths.ts";
 import { storedSpelling } from "../system/spelling.ts";
 import { printable, suggestedWord } from "../system/text.ts";

@@ -1,5 +1,5 @@
+import { rmSync } from "node:fs";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
-import { nodeFs } from "../system/files.ts";
 import { isAbsolutePath, isPathList, type JsonObject } from "../system/json.ts";
 import { sessionFile, sessionFolder } from "./locations.ts";
 import { DamagedRecord, type FORMAT_VERSION, readVersioned } from "./record.ts";
@@ -44,7 +44,7 @@ function replaceGuard(id: string, guard: Guard | null): void {
   }
   const path = sessionFile(id, "guard");
   if (guard === null) {
-    nodeFs().rmSync(path, { force: true });
+    rmSync(path, { force: true });
     return;
   }
   makePrivateDirectory(sessionFolder(id));

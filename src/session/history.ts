@@ -1,5 +1,6 @@
+import { closeSync, writeFileSync } from "node:fs";
 import { openToAppend, writeAtomically } from "../system/atomic.ts";
-import { nodeFs, readText } from "../system/files.ts";
+import { readText } from "../system/files.ts";
 import { isAbsolutePath, parseObject } from "../system/json.ts";
 import { sessionFile } from "./locations.ts";
 import { inState } from "./unusable.ts";
@@ -28,9 +29,9 @@ export function appendHistory(id: string, visits: Visit[]): void {
   const path = sessionFile(id, "history");
   const descriptor = openToAppend(path);
   try {
-    nodeFs().writeFileSync(descriptor, encode(visits));
+    writeFileSync(descriptor, encode(visits));
   } finally {
-    nodeFs().closeSync(descriptor);
+    closeSync(descriptor);
   }
   if (historyLines(id).length > 2 * KEPT) writeAtomically(path, encode(readHistory(id).slice(0, KEPT).reverse()));
 }

@@ -136,7 +136,7 @@ export function readListed(folder: string): Listed | null {
   const stored = readRecordFile(path);
   if (stored === null) return null;
   const own = stat(`${folder}/${FILES.inbox}`) ? (readRecord(stored.id) ?? stored) : stored;
-  return { session: sessionOf(own), own, usedAt: stat(path)?.modifiedAt ?? 0 };
+  return { session: sessionOf(own), own, usedAt: stat(path)?.mtimeMs ?? 0 };
 }
 
 /** The ids that share each session's directory. Those that cannot be read are left out. */

@@ -1,5 +1,5 @@
+import { resolve } from "node:path";
 import { isAbsolutePath, isObject, parseObject } from "../system/json.ts";
-import { resolve } from "../system/paths.ts";
 import { isPlace, type Move, type Relocation, type SessionRecord } from "./record.ts";
 
 export type { Move };

@@ -1,5 +1,6 @@
+import { rmdirSync } from "node:fs";
 import { findCheckout } from "../checkout/checkout.ts";
-import { nodeFs, stat } from "../system/files.ts";
+import { stat } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
 import { livePid } from "../system/processes.ts";
 import { configOrDefaults } from "./config.ts";
@@ -28,7 +29,7 @@ export function prunePresence(hasTime: () => boolean): void {
     const folder = presenceFolder(name);
     folder.sweep();
     try {
-      if (folder.names(1).length === 0) nodeFs().rmdirSync(folder.path);
+      if (folder.names(1).length === 0) rmdirSync(folder.path);
     } catch {
       // A session has just arrived.
     }
@@ -142,7 +143,7 @@ function* liveAmong(checkoutName: string): Generator<SessionRecord> {
 }
 
 function timeOf(id: string, file: "asking" | "record"): number {
-  return stat(sessionFile(id, file))?.modifiedAt ?? 0;
+  return stat(sessionFile(id, file))?.mtimeMs ?? 0;
 }
 
 /** Another session's damage must not stop this one. */

@@ -1,6 +1,6 @@
+import { basename } from "node:path";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { namesIn, stat } from "../system/files.ts";
-import { basename } from "../system/paths.ts";
 import { livePid } from "../system/processes.ts";
 import { isCallingProcess } from "./calling-process.ts";
 import { FILES, sessionFile, sessionFolder, sessionsDirectory, stateDirectory } from "./locations.ts";
@@ -16,7 +16,7 @@ const BUDGET_MS = 50;
 /** At most once an hour, and briefly. Called when a session is first seen, which is what makes the store grow. */
 export function pruneIfDue(): void {
   const marker = `${stateDirectory()}/pruned`;
-  if (Date.now() - (stat(marker)?.modifiedAt ?? 0) < HOUR_MS) return;
+  if (Date.now() - (stat(marker)?.mtimeMs ?? 0) < HOUR_MS) return;
   writeAtomically(marker, "");
   pruneSessions(BUDGET_MS);
 }
@@ -37,7 +37,7 @@ export function pruneSessions(budgetMs: number = Number.POSITIVE_INFINITY): void
 
 function isUnused(folder: string): boolean {
   const stats = stat(`${folder}/${FILES.record}`) ?? stat(folder);
-  return stats !== null && Date.now() - stats.modifiedAt > UNUSED_MS;
+  return stats !== null && Date.now() - stats.mtimeMs > UNUSED_MS;
 }
 
 /** A calling process's session can never be used again once that has ended. */

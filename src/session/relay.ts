@@ -1,4 +1,5 @@
-import { linkTarget, nodeFs } from "../system/files.ts";
+import { fstatSync, statSync } from "node:fs";
+import { linkTarget } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
 import { writeTo } from "../system/stdio.ts";
 import { CALL_VARIABLES } from "./identity.ts";
@@ -51,8 +52,8 @@ export function relayMove(secret: string, move: Move): boolean {
 
 function reachesHost(descriptor: number): boolean {
   // The runtime opens /dev/null in place of a closed stream.
-  const stream = nodeFs().fstatSync(descriptor);
-  if (stream.isCharacterDevice() && stream.rdev === nodeFs().statSync("/dev/null").rdev) return false;
+  const stream = fstatSync(descriptor);
+  if (stream.isCharacterDevice() && stream.rdev === statSync("/dev/null").rdev) return false;
   const hostStreams = process.env.CDSH_RELAY?.split("\n").slice(1) ?? [];
   // Where the hook cannot set a variable, all that is known of the host's streams is that they are no files.
   return hostStreams.length > 0 ? hostStreams.includes(streamName(descriptor) ?? "") : !stream.isFile();
@@ -60,7 +61,7 @@ function reachesHost(descriptor: number): boolean {
 
 function streamName(descriptor: number): string | null {
   if (isLinux) return linkTarget(`/proc/self/fd/${descriptor}`);
-  const { dev, ino, mode } = nodeFs().fstatSync(descriptor);
+  const { dev, ino, mode } = fstatSync(descriptor);
   return `${dev}:${ino}:${mode >> 12}`;
 }
 

@@ -1,7 +1,8 @@
+import { rmSync } from "node:fs";
+import { dirname } from "node:path";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
-import { nodeFs, stat } from "../system/files.ts";
-import { dirname } from "../system/paths.ts";
+import { stat } from "../system/files.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { FILES, retiredFile, sessionFolder } from "./locations.ts";
 import { newRecord, readRecordFile, type SessionRecord } from "./record.ts";
@@ -44,5 +45,5 @@ export function retire(record: SessionRecord, cause: "pruned" | "closed"): void 
 
 export function forgetRetired(id: string): void {
   const file = retiredFile(sessionFolder(id));
-  if (stat(file)) nodeFs().rmSync(file, { force: true });
+  if (stat(file)) rmSync(file, { force: true });
 }

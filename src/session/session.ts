@@ -1,5 +1,6 @@
 import { CdshError } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
+import { fileId } from "../system/native-files.ts";
 import type { ProcessMark } from "../system/processes.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { runOf } from "./calling-process.ts";
@@ -72,7 +73,7 @@ export function firstRecord({ id, host, workspace, owner }: Opening): SessionRec
       : existingDirectory(named === undefined ? "." : fromCaller(named));
   return {
     ...newRecord(id, host, directory),
-    workspaceIdentity: stat(directory)?.identity,
+    workspaceIdentity: fileId(directory),
     owner: owner ?? run?.owner,
   };
 }

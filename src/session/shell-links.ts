@@ -1,5 +1,6 @@
 import { linkAtomically, makePrivateDirectory } from "../system/atomic.ts";
-import { findProgram, linkTarget, realPath } from "../system/files.ts";
+import { findProgram, linkTarget } from "../system/files.ts";
+import { realPath } from "../system/native-files.ts";
 import { shellQuote } from "../system/text.ts";
 import { stateDirectory } from "./locations.ts";
 import { inState } from "./unusable.ts";

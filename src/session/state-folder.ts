@@ -1,6 +1,8 @@
+import { renameSync, writeFileSync } from "node:fs";
 import { makePrivateDirectory, uniqueName } from "../system/atomic.ts";
-import { isDirectory, namesIn, nodeFs, readText, stat, touch } from "../system/files.ts";
+import { isDirectory, readText, stat } from "../system/files.ts";
 import { cString, libc, O_CLOEXEC } from "../system/libc.ts";
+import { firstNamesIn, touch } from "../system/native-files.ts";
 import { writeTo } from "../system/stdio.ts";
 import { hashedName, stateDirectory } from "./locations.ts";
 
@@ -24,8 +26,8 @@ export class StateFolder {
     return `${stateDirectory()}/${this.name}`;
   }
 
-  names(limit?: number): string[] {
-    return namesIn(this.path, limit).filter((name) => !name.startsWith("."));
+  names(limit: number = Number.POSITIVE_INFINITY): string[] {
+    return firstNamesIn(this.path, limit).filter((name) => !name.startsWith("."));
   }
 
   read(name: string): string | null {
@@ -33,7 +35,7 @@ export class StateFolder {
   }
 
   modifiedAt(name: string): number | null {
-    return stat(`${this.path}/${name}`)?.modifiedAt ?? null;
+    return stat(`${this.path}/${name}`)?.mtimeMs ?? null;
   }
 
   /** A reader sees the old text or the new, never a part. */
@@ -41,8 +43,8 @@ export class StateFolder {
     if (!isDirectory(this.path)) makePrivateDirectory(this.path);
     else if (this.keptDays !== undefined && this.modifiedAt(name) === null) this.sweep();
     const temporary = `${this.path}/.${uniqueName()}`;
-    nodeFs().writeFileSync(temporary, text, { mode: 0o600 });
-    nodeFs().renameSync(temporary, `${this.path}/${name}`);
+    writeFileSync(temporary, text, { mode: 0o600 });
+    renameSync(temporary, `${this.path}/${name}`);
   }
 
   remove(name: string): void {
@@ -51,7 +53,8 @@ export class StateFolder {
 
   sweep(): void {
     const oldest = Date.now() - (this.keptDays ?? Number.POSITIVE_INFINITY) * DAY_MS;
-    for (const name of namesIn(this.path, SWEEP_LIMIT)) if ((this.modifiedAt(name) ?? 0) < oldest) this.remove(name);
+    for (const name of firstNamesIn(this.path, SWEEP_LIMIT))
+      if ((this.modifiedAt(name) ?? 0) < oldest) this.remove(name);
   }
 
   /** Sets an empty file's time, making it if need be. True when it is new. Read-only state must not stop a call. */

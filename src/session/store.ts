@@ -1,8 +1,10 @@
+import { linkSync, renameSync, rmdirSync, rmSync, unlinkSync } from "node:fs";
+import { basename } from "node:path";
 import { makePrivateDirectory, removeLeftovers, uniqueName, writeAtomically } from "../system/atomic.ts";
 import { CdshError, errorCode } from "../system/errors.ts";
-import { namesIn, nodeFs, stat, touch } from "../system/files.ts";
+import { namesIn, stat } from "../system/files.ts";
 import { type Lock, takeLock } from "../system/lock.ts";
-import { basename } from "../system/paths.ts";
+import { touch } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
 import { noteCreator } from "./creator.ts";
 import { appendHistory, type Visit } from "./history.ts";
@@ -96,21 +98,21 @@ function takeOwnLock(path: string, waitMs: number): Lock | null {
     return takeLock(path, waitMs);
   } catch (error) {
     if (errorCode(error) !== "EACCES" || stat(path) === null) throw error;
-    nodeFs().unlinkSync(path);
+    unlinkSync(path);
     return takeLock(path, waitMs);
   }
 }
 
 /** Call with the lock held. The record goes first and the guard last, so an interrupted removal loosens nothing. */
 export function emptyFolder(folder: string, { keepGuard }: { keepGuard: boolean }): void {
-  const remove = (name: string): void => nodeFs().rmSync(`${folder}/${name}`, { recursive: true, force: true });
+  const remove = (name: string): void => rmSync(`${folder}/${name}`, { recursive: true, force: true });
   remove(FILES.record);
-  nodeFs().rmSync(temporaryFolder(folder), { recursive: true, force: true });
+  rmSync(temporaryFolder(folder), { recursive: true, force: true });
   for (const name of namesIn(folder)) if (name !== FILES.guard && name !== FILES.lock) remove(name);
   if (!keepGuard) remove(FILES.guard);
   remove(FILES.lock);
   try {
-    nodeFs().rmdirSync(folder);
+    rmdirSync(folder);
   } catch {
     // It holds the guard, or the session has been opened again.
   }
@@ -121,11 +123,10 @@ export function keepAside(id: string, file: "record" | "guard"): void {
   makePrivateDirectory(aside);
   const name = `${basename(sessionFolder(id))}-${uniqueName()}-${FILES[file]}`;
   try {
-    nodeFs().linkSync(sessionFile(id, file), `${aside}/${name}`);
+    linkSync(sessionFile(id, file), `${aside}/${name}`);
   } catch (error) {
     // Another user's file cannot be linked. A guard is not renamed instead, since it must never be absent.
-    if (errorCode(error) === "EPERM" && file === "record")
-      nodeFs().renameSync(sessionFile(id, file), `${aside}/${name}`);
+    if (errorCode(error) === "EPERM" && file === "record") renameSync(sessionFile(id, file), `${aside}/${name}`);
     else if (errorCode(error) !== "EPERM" && errorCode(error) !== "ENOENT") throw error;
   }
 }

@@ -34,7 +34,7 @@ export function markOpenIn(session: Session, pid: number | null): void {
 export function isMidTurn({ id, turn }: SessionRecord): boolean {
   if (turn === null) return false;
   if (turn.pid !== null) return livePid(turn) !== null;
-  return Date.now() - (stat(sessionFile(id, "record"))?.modifiedAt ?? 0) < QUIET_MS;
+  return Date.now() - (stat(sessionFile(id, "record"))?.mtimeMs ?? 0) < QUIET_MS;
 }
 
 /** The live process that has the conversation open, as far as an adapter has said. */

@@ -1,5 +1,5 @@
+import { lstatSync } from "node:fs";
 import { CdshError, errorCode, errorMessage, isSystemError } from "../system/errors.ts";
-import { nodeFs } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { stateDirectory } from "./locations.ts";
@@ -48,7 +48,7 @@ export function remedyFor(failure: NodeJS.ErrnoException): string {
 function isTakenOver(path: string = ""): boolean {
   if (!isWithin(path, stateDirectory())) return false;
   try {
-    return nodeFs().lstatSync(path).uid !== process.geteuid?.();
+    return lstatSync(path).uid !== process.geteuid?.();
   } catch {
     return isTakenOver(path.slice(0, path.lastIndexOf("/")));
   }

@@ -1,17 +1,18 @@
+import { dirname } from "node:path";
 import { readPending } from "../adapter/tools/pending-calls.ts";
 import { existingDirectory } from "../session/directory.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { bareMove, relayMove } from "../session/relay.ts";
+import { ENTRIES } from "../system/entries.ts";
 import { CdshError } from "../system/errors.ts";
-import { dirname } from "../system/paths.ts";
 import { replaceProcess } from "../system/replace-process.ts";
 import { exitWith, refuse } from "../system/stdio.ts";
 
 /** The calls of cdsh that a hook adds to a command, for a host whose shell cannot be replaced. */
 export function runAddedWords([flag, ...args]: string[]): never {
-  if (flag === "--cdsh-reached") return reportDirectory(args);
+  if (flag === ENTRIES.reportMove) return reportDirectory(args);
   try {
-    if (flag === "--cdsh-words")
+    if (flag === ENTRIES.encodedCommand)
       return replaceProcess(process.execPath, [process.argv0, ...args.map(decodeURIComponent)], {
         CDSH_FOLLOW: "never",
       });

@@ -2,6 +2,7 @@ import { changesDirectory, nameOf } from "../script/directory-commands.ts";
 import type { Script, SimpleCommand } from "../script/parser.ts";
 import type { Config } from "../session/config.ts";
 import type { Opening } from "../session/session.ts";
+import { ENTRIES } from "../system/entries.ts";
 import type { ByteString } from "../system/text.ts";
 import { shellQuote, toBytes } from "../system/text.ts";
 
@@ -85,7 +86,7 @@ function definition({ ticket, isForced }: Capture, isSkipped?: string): string {
   const body = [
     `if ${isSkipped ? `${isSkipped} || ` : ""}[ "$PWD" = "$__cdsh_at" ]; then return "$1"; fi`,
     "__cdsh_at=$PWD",
-    `${byteWord(process.execPath)} --cdsh-moved ${byteWord(JSON.stringify(ticket()))} "$$" && return "$1"`,
+    `${byteWord(process.execPath)} ${ENTRIES.recordMove} ${byteWord(JSON.stringify(ticket()))} "$$" && return "$1"`,
     `[ "$?" = ${NOT_SAVED} ] || echo ${crashed} >&9`,
     'return "$(($1 ? $1 : $2))"',
   ];

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Unwrap } from "../adapter/contract.ts";
 import { environmentPlan } from "../call/environment.ts";
 import { enter, goTo, launch } from "../call/launch.ts";
@@ -12,9 +13,9 @@ import { readGuard } from "../session/guard-record.ts";
 import { enclosingCommand, findIdentity, requireIdentity } from "../session/identity.ts";
 import { peekSession } from "../session/session.ts";
 import { rawArguments } from "../system/arguments.ts";
-import { findProgram, stat } from "../system/files.ts";
+import { ENTRIES } from "../system/entries.ts";
+import { findProgram, isFile, stat } from "../system/files.ts";
 import { cString, libc, O_CLOEXEC } from "../system/libc.ts";
-import { basename } from "../system/paths.ts";
 import { findRealShell, isBourneShell } from "../system/real-shell.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
 import { refuse, tell } from "../system/stdio.ts";
@@ -28,7 +29,7 @@ export async function runShellMode(linkName: string | null, given: string[]): Pr
     const options = linkName ? { variables: {}, count: 0 } : readOwnOptions(given);
     const args = given.slice(options.count);
     await rememberingCheckouts(() =>
-      !linkName && args[0] === "--cdsh-exec" ? runProgram(options, args.slice(1)) : runShell(linkName, options, args),
+      !linkName && args[0] === ENTRIES.program ? runProgram(options, args.slice(1)) : runShell(linkName, options, args),
     );
   } catch (error) {
     refuse(error);
@@ -116,7 +117,7 @@ function hasStartUpFile(shell: string): boolean {
 }
 
 function isMistypedCommand([first]: string[]): boolean {
-  if (first === undefined || !/^\w[\w-]*$/.test(first) || stat(first)?.kind === "file") return false;
+  if (first === undefined || !/^\w[\w-]*$/.test(first) || isFile(first)) return false;
   // The shell looks for a script on PATH too, and refuses a compiled program such as `diff`.
   const program = findProgram(first, process.env.PATH);
   return program === null || isBinary(program);

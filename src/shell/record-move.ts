@@ -1,8 +1,8 @@
 import { moveSession } from "../call/move.ts";
 import { existingDirectory } from "../session/directory.ts";
 import { describeMove } from "../session/move.ts";
-import { processDirectory } from "../system/files.ts";
 import { libc } from "../system/libc.ts";
+import { processDirectory } from "../system/native-files.ts";
 import { exitWith, tell } from "../system/stdio.ts";
 import type { Ticket } from "./capture.ts";
 import { NOT_SAVED } from "./capture.ts";

@@ -1,3 +1,4 @@
+import { basename, resolve } from "node:path";
 import type { HostCommand } from "../adapter/contract.ts";
 import { type FollowRule, followRule, staysLine } from "../call/follow.ts";
 import type { Call } from "../call/start.ts";
@@ -6,8 +7,8 @@ import { callerDirectory, canEnter, defaultPosition } from "../session/directory
 import { stateDirectory } from "../session/locations.ts";
 import { isAlias, type Opening } from "../session/session.ts";
 import { uniqueName } from "../system/atomic.ts";
-import { isDirectory, processDirectory } from "../system/files.ts";
-import { basename, resolve } from "../system/paths.ts";
+import { isDirectory } from "../system/files.ts";
+import { processDirectory } from "../system/native-files.ts";
 import { inheritsOldPwd, isBourneShell } from "../system/real-shell.ts";
 import type { Variables } from "../system/replace-process.ts";
 import { exitWith, tell } from "../system/stdio.ts";

@@ -1,7 +1,23 @@
+import {
+  closeSync,
+  fchmodSync,
+  fsyncSync,
+  lchownSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname } from "node:path";
 import { errorCode } from "./errors.ts";
-import { namesIn, nodeFs, stat } from "./files.ts";
+import { stat } from "./files.ts";
 import { cString, libc } from "./libc.ts";
-import { basename, dirname } from "./paths.ts";
+import { firstNamesIn } from "./native-files.ts";
 
 const LONGEST_WRITE_MS = 60_000;
 const LEFTOVER_LIMIT = 1000;
@@ -14,36 +30,35 @@ export interface WriteOptions {
 
 /** Write, sync, rename: a reader or a crash sees the old content or the new, never a part. */
 export function writeAtomically(path: string, content: string | Uint8Array, options: WriteOptions = {}): void {
-  const fs = nodeFs();
   const temporary = `${dirname(path)}/.${basename(path)}.${uniqueName()}.tmp`;
-  const descriptor = fs.openSync(temporary, "wx", 0o600);
+  const descriptor = openSync(temporary, "wx", 0o600);
   try {
     leaveToOwner(temporary, path);
-    fs.fchmodSync(descriptor, options.mode ?? 0o600);
-    fs.writeFileSync(descriptor, content);
-    fs.fsyncSync(descriptor);
-    if (options.exclusive) fs.linkSync(temporary, path);
-    else fs.renameSync(temporary, path);
+    fchmodSync(descriptor, options.mode ?? 0o600);
+    writeFileSync(descriptor, content);
+    fsyncSync(descriptor);
+    if (options.exclusive) linkSync(temporary, path);
+    else renameSync(temporary, path);
   } finally {
-    fs.closeSync(descriptor);
-    fs.rmSync(temporary, { force: true });
+    closeSync(descriptor);
+    rmSync(temporary, { force: true });
   }
 }
 
 /** Removes what killed writers left in a directory. */
 export function removeLeftovers(directory: string): void {
-  for (const name of namesIn(directory, LEFTOVER_LIMIT)) {
+  for (const name of firstNamesIn(directory, LEFTOVER_LIMIT)) {
     const path = `${directory}/${name}`;
     const stats = /^\..*\.tmp$/s.test(name) ? stat(path) : null;
-    if (stats?.kind === "file" && Date.now() - stats.modifiedAt > LONGEST_WRITE_MS) libc.unlink(cString(path));
+    if (stats?.isFile() && Date.now() - stats.mtimeMs > LONGEST_WRITE_MS) libc.unlink(cString(path));
   }
 }
 
 export function linkAtomically(path: string, target: string): void {
   const temporary = `${dirname(path)}/.${basename(path)}.${uniqueName()}.tmp`;
-  nodeFs().symlinkSync(target, temporary);
+  symlinkSync(target, temporary);
   leaveToOwner(temporary);
-  nodeFs().renameSync(temporary, path);
+  renameSync(temporary, path);
 }
 
 export function makePrivateDirectory(path: string): void {
@@ -64,7 +79,7 @@ export function withFolderOf<Result>(path: string, write: () => Result): Result 
 /** With its parents. */
 export function makeDirectory(path: string): void {
   const missing = missingDirectories(path);
-  nodeFs().mkdirSync(path, { recursive: true });
+  mkdirSync(path, { recursive: true });
   for (const made of missing) leaveToOwner(made);
 }
 
@@ -76,7 +91,7 @@ export function missingDirectories(path: string): string[] {
 /** Returns the descriptor of a private file, made if need be. */
 export function openToAppend(path: string): number {
   const isNew = stat(path) === null;
-  const descriptor = withPrivateUmask(() => nodeFs().openSync(path, "a"));
+  const descriptor = withPrivateUmask(() => openSync(path, "a"));
   if (isNew) leaveToOwner(path);
   return descriptor;
 }
@@ -90,11 +105,10 @@ export function uniqueName(): string {
 /** Run by root, gives what was just made to whoever owns the file that it `replaces`, or else its folder. */
 export function leaveToOwner(made: string, replaces: string = made): void {
   if (process.geteuid?.() !== 0) return;
-  const fs = nodeFs();
-  const replaced = replaces === made ? undefined : fs.lstatSync(replaces, { throwIfNoEntry: false });
-  const { uid, gid } = replaced ?? fs.statSync(dirname(made));
+  const replaced = replaces === made ? undefined : lstatSync(replaces, { throwIfNoEntry: false });
+  const { uid, gid } = replaced ?? statSync(dirname(made));
   try {
-    if (uid !== 0 || replaced) fs.lchownSync(made, uid, gid);
+    if (uid !== 0 || replaced) lchownSync(made, uid, gid);
   } catch {
     // Root in a container, or on a network mount, may not give files away.
   }

@@ -1,7 +1,7 @@
+import { lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { errorCode, isSystemError, systemError } from "./errors.ts";
-import { nodeFs } from "./files.ts";
 import { addressOf, ENOENT, ENOTDIR, errno, isLinux, libc, O_CLOEXEC, O_NONBLOCK } from "./libc.ts";
-import { basename, dirname } from "./paths.ts";
 import { type ByteString, toBytes, toText } from "./text.ts";
 
 // Files by the exact bytes of their names, which need not be UTF-8. No link at the end of a path is followed.
@@ -58,7 +58,7 @@ function withLinkMark(mode: number, links: number): number {
 
 function portableStamp(path: ByteString): Stamp | null {
   try {
-    const { mode, nlink, ino, size, mtimeNs, ctimeNs } = nodeFs().lstatSync(raw(path), { bigint: true });
+    const { mode, nlink, ino, size, mtimeNs, ctimeNs } = lstatSync(raw(path), { bigint: true });
     const times = [mtimeNs, ctimeNs].flatMap((time) => [time / 1_000_000_000n, time % 1_000_000_000n]);
     const words = [BigInt(withLinkMark(Number(mode), Number(nlink))), ino, size, size >> 32n, ...times];
     return Uint32Array.from(words, (word) => Number(BigInt.asUintN(32, word)));
@@ -184,11 +184,11 @@ export function isPresent(path: ByteString): boolean {
 
 /** Throws when the folder cannot be read. */
 export function namesBelow(folder: ByteString): ByteString[] {
-  return nodeFs().readdirSync(raw(folder), "latin1") as ByteString[];
+  return readdirSync(raw(folder), "latin1") as ByteString[];
 }
 
 export function linkText(path: ByteString): Buffer {
-  return nodeFs().readlinkSync(raw(path), "buffer");
+  return readlinkSync(raw(path), "buffer");
 }
 
 const resolved = Buffer.allocUnsafe(4097);

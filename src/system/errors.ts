@@ -1,3 +1,4 @@
+import { debug } from "./debug.ts";
 import { errno } from "./libc.ts";
 
 export const EXIT = { failed: 1, usage: 2, timeout: 124, refused: 125, cancelled: 130 } as const;
@@ -39,4 +40,45 @@ export function errorMessage(error: unknown): string {
 /** True when a sandbox, a guard or a read-only mount stopped a write. */
 export function isDenied(error: unknown): boolean {
   return ["EACCES", "EPERM", "EROFS"].includes(errorCode(error) ?? "");
+}
+
+/** True when there is nothing at a path. */
+export function isMissing(error: unknown): boolean {
+  return errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR";
+}
+
+type ErrorClass = new (...args: never[]) => Error;
+
+/**
+ * For a `catch` block that goes on. Logs an error of the system, of cdsh's own or of the `expected` classes, and
+ * throws any other, which is a bug.
+ */
+export function swallow(error: unknown, ...expected: ErrorClass[]): void {
+  // `node:fs` refuses a path with a NUL in it by an error that has a code too.
+  const isExpected =
+    typeof errorCode(error) === "string" || [CdshError, ...expected].some((kind) => error instanceof kind);
+  if (!isExpected) throw error;
+  // A SyntaxError quotes what was parsed, which can be a secret.
+  if (!isMissing(error)) debug?.("swallowed", error instanceof SyntaxError ? error.name : errorMessage(error));
+}
+
+/** What `work` returns, or null when it throws an error that `swallow` takes. */
+export function attempt<Result>(work: () => Result, ...expected: ErrorClass[]): Result | null {
+  try {
+    return work();
+  } catch (error) {
+    swallow(error, ...expected);
+    return null;
+  }
+}
+
+/** Whether `work` ends without an error that `swallow` takes. */
+export function succeeds(work: () => void): boolean {
+  try {
+    work();
+    return true;
+  } catch (error) {
+    swallow(error);
+    return false;
+  }
 }

@@ -1,7 +1,9 @@
+import { dirname, resolve } from "node:path";
 import { CdshError } from "./errors.ts";
-import { linkTarget, realPath } from "./files.ts";
+import { linkTarget } from "./files.ts";
 import { isLinux } from "./libc.ts";
-import { dirname, isWithin, PATH_LIMIT, resolve } from "./paths.ts";
+import { realPath } from "./native-files.ts";
+import { isWithin, PATH_LIMIT } from "./paths.ts";
 import { printable } from "./text.ts";
 
 const LINK_LIMIT = 40;

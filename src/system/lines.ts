@@ -1,4 +1,4 @@
-import { nodeFs } from "./files.ts";
+import { closeSync, constants, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { type JsonObject, parseObject } from "./json.ts";
 
 // A conversation, one JSON object a line, can be far too large to read whole.
@@ -40,18 +40,17 @@ export function* linesWith(file: string, text: string, start = 0): Generator<Jso
 }
 
 export function readBytes(file: string, start: number, length: number): Buffer {
-  const fs = nodeFs();
-  const descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  const descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
-    const buffer = Buffer.allocUnsafe(Math.max(Math.min(length, fs.fstatSync(descriptor).size - start), 0));
-    return buffer.subarray(0, fs.readSync(descriptor, buffer, 0, buffer.length, start));
+    const buffer = Buffer.allocUnsafe(Math.max(Math.min(length, fstatSync(descriptor).size - start), 0));
+    return buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, start));
   } finally {
-    fs.closeSync(descriptor);
+    closeSync(descriptor);
   }
 }
 
 /** What must come before a new line, so that one torn by a crash does not swallow it. */
 export function lineBreakAfter(file: string): string {
-  const { size } = nodeFs().statSync(file);
+  const { size } = statSync(file);
   return size === 0 || readRange(file, size - 1, size) === "\n" ? "" : "\n";
 }

@@ -1,6 +1,6 @@
+import { closeSync, fstatSync, statSync } from "node:fs";
 import { openToAppend, withFolderOf } from "./atomic.ts";
 import { systemError } from "./errors.ts";
-import { nodeFs } from "./files.ts";
 import { EAGAIN, errno, libc } from "./libc.ts";
 
 const [SHARED, EXCLUSIVE, WITHOUT_WAITING] = [1, 2, 4];
@@ -20,9 +20,8 @@ export function takeLock(path: string, waitMs: number, isShared = false): Lock |
 }
 
 function tryLock(path: string, kind: number): Lock | null {
-  const fs = nodeFs();
   const descriptor = withFolderOf(path, () => openToAppend(path));
-  const release = (): void => fs.closeSync(descriptor);
+  const release = (): void => closeSync(descriptor);
   if (libc.flock(descriptor, kind | WITHOUT_WAITING) !== 0) {
     const number = errno();
     release();
@@ -30,7 +29,7 @@ function tryLock(path: string, kind: number): Lock | null {
     throw systemError(path, number);
   }
   // The last holder may have removed the file, and a lock on a removed file excludes nobody.
-  if (fs.statSync(path, { throwIfNoEntry: false })?.ino === fs.fstatSync(descriptor).ino) return { release };
+  if (statSync(path, { throwIfNoEntry: false })?.ino === fstatSync(descriptor).ino) return { release };
   release();
   return null;
 }

@@ -1,7 +1,8 @@
+import { basename } from "node:path";
 import { CdshError, EXIT } from "./errors.ts";
-import { isExecutable, readToEnd, realPath, stat } from "./files.ts";
+import { isExecutable, readToEnd, stat } from "./files.ts";
 import { cString, isLinux, libc, O_CLOEXEC } from "./libc.ts";
-import { basename } from "./paths.ts";
+import { realPath } from "./native-files.ts";
 import { printable } from "./text.ts";
 
 /** No shell is this large, and every build of cdsh is. */
@@ -35,7 +36,7 @@ export function isBourneShell(shell: string): boolean {
 
 function isShell(path: string): boolean {
   const stats = isExecutable(path) ? stat(path) : null;
-  return stats?.kind === "file" && !isCdsh(path, stats.size);
+  return stats?.isFile() === true && !isCdsh(path, stats.size);
 }
 
 /** Links to and copies of any version count, or two of them on PATH would call each other for ever. */

@@ -1,6 +1,9 @@
+import { debug } from "./debug.ts";
 import { CdshError, systemError } from "./errors.ts";
 import { linkTarget, namesIn } from "./files.ts";
 import { addressOf, cString, ENOENT, errno, isLinux, libc } from "./libc.ts";
+import { processDirectory } from "./native-files.ts";
+import { describeProgram } from "./spawn.ts";
 import { printable } from "./text.ts";
 
 /** Null removes a variable. The rest of the environment passes through libc, byte for byte. */
@@ -15,6 +18,7 @@ const RUNTIME_DESCRIPTORS = ["eventpoll", "eventfd", "timerfd", "pidfd"];
 
 /** Becomes `program`, after undoing what the runtime did to this process at start. */
 export function replaceProcess(program: string, argv: (Buffer | string)[], variables: Variables = {}): never {
+  debug?.("exec", describeProgram([program, String(argv[1])], processDirectory() ?? undefined));
   for (const name in variables) {
     const value = variables[name] ?? null;
     if (value === null) libc.unsetenv(cString(name));

@@ -1,6 +1,6 @@
+import { basename, dirname } from "node:path";
 import { namesIn, stat } from "./files.ts";
 import { cString, libc } from "./libc.ts";
-import { basename, dirname } from "./paths.ts";
 
 const FOLDER_LIMIT = 64;
 
@@ -20,7 +20,7 @@ export function storedSpelling(path: string): string {
 }
 
 function listingOf(folder: string): Map<string, string[]> {
-  const modifiedAt = stat(folder)?.modifiedAt;
+  const modifiedAt = stat(folder)?.mtimeMs;
   const known = listings.get(folder);
   if (known && known.modifiedAt === modifiedAt) return known.names;
   if (listings.size >= FOLDER_LIMIT) listings.clear();

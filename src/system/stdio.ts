@@ -1,3 +1,4 @@
+import { debug } from "./debug.ts";
 import { CdshError, EXIT, errorMessage, systemError } from "./errors.ts";
 import { readToEnd } from "./files.ts";
 import { type JsonObject, parseObject } from "./json.ts";
@@ -13,6 +14,7 @@ export function print(line: string): void {
 
 /** A message for people, on stderr. Pass names through `printable` first. */
 export function tell(message: string): void {
+  debug?.("message", message);
   try {
     writeTo(2, `cdsh: ${message.split("\n").map(printable).join("\n")}\n`);
   } catch {

@@ -5,6 +5,7 @@ import { EXIT } from "./errors.ts";
 import { isLinux, libc } from "./libc.ts";
 import { adoptOrphans, endDescendants, signalDescendants } from "./process-tree.ts";
 import { inheritedDescriptors } from "./replace-process.ts";
+import { spawn } from "./spawn.ts";
 
 const DRAIN_MS = 100;
 const SIG_DFL = 0;
@@ -52,7 +53,7 @@ export async function supervise(argv: string[], { timeoutMs, capture, isIsolated
   if (timeoutMs !== undefined) setTimeout(end, timeoutMs, "SIGTERM", EXIT.timeout);
   if (isIsolated) void Bun.stdin.bytes().then(() => end("SIGTERM"));
 
-  const child = Bun.spawn(argv, {
+  const child = spawn(argv, {
     stdio: [
       isIsolated ? "ignore" : "inherit",
       stdout?.descriptor ?? "inherit",
@@ -122,7 +123,7 @@ export class GroupWitness {
   }
 
   private start(): Subprocess<"pipe", "ignore", "ignore"> {
-    const started = Bun.spawn(["/bin/sh"], { cwd: "/", env: {}, stdio: ["pipe", "ignore", "ignore"] });
+    const started = spawn(["/bin/sh"], { cwd: "/", env: {}, stdio: ["pipe", "ignore", "ignore"] });
     this.spawned.add(started.pid);
     void started.exited.then(() => this.spawned.delete(started.pid));
     return started;

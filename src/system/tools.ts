@@ -1,4 +1,5 @@
 import { findProgram } from "./files.ts";
+import { spawnSync } from "./spawn.ts";
 
 /** Not the caller's PATH, where a project may put a program of its own: cdsh may be outside the host's sandbox. */
 const SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin:/run/current-system/sw/bin";
@@ -20,7 +21,7 @@ export function askTool(
       timeout: TIMEOUT_MS,
       maxBuffer: OUTPUT_LIMIT,
     };
-    const done = program && Bun.spawnSync([program, ...args], { ...options, stdin: Buffer.from(input, "latin1") });
+    const done = program && spawnSync([program, ...args], { ...options, stdin: Buffer.from(input, "latin1") });
     return done ? done.stdout.toString("latin1") : "";
   } catch {
     return "";

@@ -1,5 +1,6 @@
+import { readFileSync } from "node:fs";
 import { CdshError, errorCode, errorMessage } from "./errors.ts";
-import { nodeFs, readText } from "./files.ts";
+import { readText } from "./files.ts";
 import type { JsonObject } from "./json.ts";
 
 // Files that the user or a host wrote. Both functions give null when there is no such file.
@@ -12,7 +13,7 @@ export function readSettingsText(path: string, limit?: number): string | null {
 /** For editing: exactly as it is stored. Throws on bytes that could not be written back. */
 export function readForEditing(path: string): string | null {
   try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(nodeFs().readFileSync(path));
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
   } catch (error) {
     if (errorCode(error) === "ENOENT") return null;
     throw error;

@@ -2,6 +2,7 @@ import { HOSTS } from "../hosts/index.ts";
 import { ID_VARIABLES, isBoundName } from "../session/identity.ts";
 import { CdshError } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
+import { spawn } from "../system/spawn.ts";
 import { suggestedWord } from "../system/text.ts";
 import { PROGRESS_VARIABLE } from "../worktree/progress.ts";
 import { linesFrom } from "./data/watch.ts";
@@ -29,7 +30,7 @@ export interface Result {
 export async function runDeed(deed: CommandDeed, { directory, isDry, signal, onText }: Run): Promise<Result> {
   const env = { ...usersEnvironment(), [PROGRESS_VARIABLE]: "1" };
   const argv = [process.execPath, ...argumentsFor(deed, isDry ? "--dry-run" : "--yes")];
-  const child = Bun.spawn(argv, { cwd: directory, env, stderr: "pipe", detached: true, signal, killSignal: "SIGINT" });
+  const child = spawn(argv, { cwd: directory, env, stderr: "pipe", detached: true, signal, killSignal: "SIGINT" });
   const output = child.stdout.text();
   const said: string[] = [];
   for await (const lines of linesFrom(child.stderr)) {

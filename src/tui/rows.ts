@@ -1,6 +1,6 @@
+import { basename } from "node:path";
 import type { Survey } from "../checkout/survey.ts";
 import type { Visit } from "../session/history.ts";
-import { basename } from "../system/paths.ts";
 import type { DiffQuery } from "./data/queries.ts";
 import { filterRows, type Row, remembering } from "./filter.ts";
 import { completions, focusedSession, type SessionSummary, type State, typedPath } from "./state.ts";

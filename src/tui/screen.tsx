@@ -4,6 +4,7 @@ import { isatty } from "node:tty";
 import chalk from "chalk";
 import { type Instance, render, useApp, useInput, usePaste } from "ink";
 import type { ReactNode } from "react";
+import { spawnSync } from "../system/spawn.ts";
 import { exitWith } from "../system/stdio.ts";
 import { type Key, keysOf, pasted } from "./keys.ts";
 import type { Size } from "./state.ts";
@@ -107,7 +108,7 @@ export class Screen {
     try {
       await this.app.current?.suspendTerminal(() => {
         this.terminal.input.setRawMode(false);
-        Bun.spawnSync(argv, { ...options, stdio: [isatty(0) ? 0 : device, device, device] });
+        spawnSync(argv, { ...options, stdio: [isatty(0) ? 0 : device, device, device] });
       });
     } finally {
       closeSync(device);

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { GuardStatus } from "../adapter/notice/status.ts";
 import type { Listed } from "../checkout/listing.ts";
 import type { Survey } from "../checkout/survey.ts";
@@ -5,7 +6,6 @@ import type { AgentProcess } from "../session/agent-processes.ts";
 import type { Visit } from "../session/history.ts";
 import type { Activity } from "../session/presence.ts";
 import type { Relocation } from "../session/record.ts";
-import { resolve } from "../system/paths.ts";
 import type { Holdings } from "../worktree/list.ts";
 import type { ChangeScope, ChangeSummary, DiffQuery } from "./data/queries.ts";
 import type { Dialog, DialogEffect, DialogEvent } from "./dialog.ts";

@@ -1,5 +1,5 @@
 import { HOSTS } from "../hosts/index.ts";
-import { realPath } from "../system/files.ts";
+import { realPath } from "../system/native-files.ts";
 import { homeDirectory, withTilde } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 

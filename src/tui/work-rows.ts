@@ -1,5 +1,5 @@
+import { basename, dirname } from "node:path";
 import type { Listed } from "../checkout/listing.ts";
-import { basename, dirname } from "../system/paths.ts";
 import type { ChangeSummary } from "./data/queries.ts";
 import { filterRows, type Row, remembering } from "./filter.ts";
 import type { SessionSummary, State } from "./state.ts";

@@ -25,7 +25,7 @@ export function pathsDiscarded(discard: Effect & { kind: "discard" }, root: stri
     .flatMap((which) => untrackedPaths(directory, which, pathspecs))
     .filter((path) => path !== "" && path !== ".");
   if (discard.of.includes("unstaged") || discard.of.includes("staged")) {
-    const writtenAt = stat(`${findCheckout(root)?.gitDirectory}/index`)?.modifiedAt ?? 0;
+    const writtenAt = stat(`${findCheckout(root)?.gitDirectory}/index`)?.mtimeMs ?? 0;
     const staged = new Set(stagedPaths(root));
     for (const [path, indexed] of indexedFiles(directory, pathspecs)) {
       const stamp = ifReadable(() => stampOf(childOf(top, path)));

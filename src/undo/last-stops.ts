@@ -1,9 +1,11 @@
+import { basename, dirname } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
 import type { Effect } from "../script/effects.ts";
 import { withRealParent } from "../system/byte-paths.ts";
 import { CdshError } from "../system/errors.ts";
-import { namesIn, realPath } from "../system/files.ts";
-import { basename, dirname, homeDirectory, isWithin } from "../system/paths.ts";
+import { namesIn } from "../system/files.ts";
+import { realPath } from "../system/native-files.ts";
+import { homeDirectory, isWithin } from "../system/paths.ts";
 import { type ByteString, printable, toBytes, toText } from "../system/text.ts";
 
 /** With fewer, naming them all may well be chance. */
@@ -52,7 +54,7 @@ function deletionOf(effect: Effect): Deletion[] {
 
 /** As `rm -rf ~/*` does. */
 function emptiesHome(paths: string[], home: string): boolean {
-  const named = new Set(paths.filter((path) => dirname(path) === home).map(basename));
+  const named = new Set(paths.filter((path) => dirname(path) === home).map((path) => basename(path)));
   return named.size >= FEWEST_IN_HOME && namesIn(home).every((name) => name.startsWith(".") || named.has(name));
 }
 

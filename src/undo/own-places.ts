@@ -1,9 +1,10 @@
+import { statSync } from "node:fs";
 import { findCheckout, isLinked } from "../checkout/checkout.ts";
 import { FILES, hashedName, sessionFolder } from "../session/locations.ts";
 import { ancestorsOf, othersIn } from "../session/presence.ts";
 import type { SessionRecord } from "../session/record.ts";
 import { folderOfSession, type StateFolder } from "../session/state-folder.ts";
-import { nodeFs, realPath } from "../system/files.ts";
+import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 
 // The checkouts that are a session's own. Its subagents share them.
@@ -38,7 +39,7 @@ export function hasToItself(record: SessionRecord, root: string): boolean {
 }
 
 function birthOf(path: string): number {
-  return nodeFs().statSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0;
+  return statSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0;
 }
 
 function topOf(record: SessionRecord): string {

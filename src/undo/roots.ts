@@ -1,7 +1,7 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { stateDirectory } from "../session/locations.ts";
 import type { SessionRecord } from "../session/record.ts";
-import { realPath } from "../system/files.ts";
+import { realPath } from "../system/native-files.ts";
 import { homeDirectory, isWithin } from "../system/paths.ts";
 
 const SYSTEM_FOLDER = /^\/(dev|proc|sys|run)(\/|$)/;

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
 import { linkedWorktrees } from "../checkout/repository.ts";
 import type { Command } from "../script/command.ts";
@@ -8,8 +9,9 @@ import { SAME_CALL_RUNS, stopOnce } from "../session/stop-once.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { withRealParent } from "../system/byte-paths.ts";
 import { CdshError, errorMessage, isDenied, isSystemError } from "../system/errors.ts";
-import { isExecutable, namesIn, stat, touch } from "../system/files.ts";
-import { dirname, isWithin, pathBelow } from "../system/paths.ts";
+import { isDirectory, isExecutable, stat } from "../system/files.ts";
+import { firstNamesIn, touch } from "../system/native-files.ts";
+import { isWithin, pathBelow } from "../system/paths.ts";
 import { processMark } from "../system/processes.ts";
 import { tell } from "../system/stdio.ts";
 import { printable, toBytes, toText } from "../system/text.ts";
@@ -110,7 +112,7 @@ function waiter({ runs }: AgentCall, lines: string[]): () => void {
 async function renewHooksCall(call: AgentCall, limit: number, onWait: OpenOptions["onWait"]): Promise<boolean> {
   const [prefix, mark] = [callPrefix(call.session.id), `-${keyOf(describe(call)).slice(0, 8)}-`];
   const files = openFiles(prefix).filter((name) => name.includes(mark));
-  if (files.some((name) => Date.now() - (stat(inStore("open", name))?.modifiedAt ?? 0) < MOMENT_MS)) return true;
+  if (files.some((name) => Date.now() - (stat(inStore("open", name))?.mtimeMs ?? 0) < MOMENT_MS)) return true;
   const opened =
     files.length > 0
       ? readOpenCalls(prefix).filter(({ origin, ends }) => origin.name.includes(mark) && ends === "report")
@@ -140,7 +142,7 @@ async function start(call: AgentCall, options: OpenOptions): Promise<void> {
   const origin = originOf(session, describe(call), directory, host?.token);
   if (effectsOfKind(effects, "cdsh").some(({ action }) => action === "undo")) origin.undoes = [];
   for (const { path } of effectsOfKind(effects, "create-repository"))
-    if (namesIn(path, 1).length === 0) markCreated(session.record, path);
+    if (firstNamesIn(path, 1).length === 0) markCreated(session.record, path);
   const targets = [...targetsOf(effects, workspace), ...(await targetsInHomeRepository(call))];
   await openCall(
     {
@@ -171,7 +173,7 @@ async function start(call: AgentCall, options: OpenOptions): Promise<void> {
 async function checkpointLeft(root: string, { limit, onWait }: OpenOptions): Promise<void> {
   const recorder = recorderOf(root);
   const isSlow = !recorder?.watches && (stat(timelineFile(root, "snapshot"))?.size ?? 0) > SLOW_SNAPSHOT.bytes;
-  if (isSlow && Date.now() - (stat(timelineFile(root, "about"))?.modifiedAt ?? 0) < SLOW_SNAPSHOT.pauseMs) return;
+  if (isSlow && Date.now() - (stat(timelineFile(root, "about"))?.mtimeMs ?? 0) < SLOW_SNAPSHOT.pauseMs) return;
   await checkpoint({ root, limit }, onWait);
   if (isSlow) touch(timelineFile(root, "about"));
   if (recorder === null) wakeRecorder(root, limit);
@@ -216,7 +218,7 @@ function rootsOf({ session, directory, effects, command }: AgentCall, mentions: 
   );
   // A program that is run from a tool's own checkout, such as nvm's, writes nothing there.
   const folders = mentions.flatMap((path) =>
-    stat(path)?.kind === "directory" ? path : isExecutable(path) && isForeign(path, workspace) ? [] : dirname(path),
+    isDirectory(path) ? path : isExecutable(path) && isForeign(path, workspace) ? [] : dirname(path),
   );
   return [
     ...new Set(

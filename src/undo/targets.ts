@@ -2,7 +2,7 @@ import { findCheckout, findTrustedCheckout, isLinked } from "../checkout/checkou
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { ifReadable, kindIn, parentOf, stampOf, withRealParent, writtenPath } from "../system/byte-paths.ts";
-import { realPath } from "../system/files.ts";
+import { realPath } from "../system/native-files.ts";
 import { homeDirectory, isWithin } from "../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../system/text.ts";
 

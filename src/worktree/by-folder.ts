@@ -1,7 +1,6 @@
-import { dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { askGit, items } from "../checkout/git.ts";
 import { readText, stat } from "../system/files.ts";
-import { basename, resolve } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 
 // Some tools go by the name or the place of the project's folder, and both differ in a worktree.
@@ -65,5 +64,5 @@ function pathRemarks(source: string, root: string, files: string[]): string[] {
 
 function textOf(path: string): string {
   const stats = stat(path);
-  return (stats?.kind === "file" && stats.size < 1 << 20 && readText(path)) || "";
+  return (stats?.isFile() && stats.size < 1 << 20 && readText(path)) || "";
 }

@@ -4,6 +4,7 @@ import { listOf } from "../checkout/git.ts";
 import { CdshError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
+import { spawn } from "../system/spawn.ts";
 import { toBytes } from "../system/text.ts";
 import { below, entryAt } from "./names.ts";
 
@@ -123,7 +124,7 @@ async function copyBatch(
   { folder, names }: Batch,
 ): Promise<string | null> {
   const paths = [...names.map((name) => `${toBytes(source)}/${folder}${name}`), `${toBytes(staging)}/${folder}`];
-  const child = Bun.spawn(["xargs", "-0", "-x", "-n", String(paths.length), ...command.split(" ")], {
+  const child = spawn(["xargs", "-0", "-x", "-n", String(paths.length), ...command.split(" ")], {
     cwd: "/",
     // The system's own programs: a project's folders may come first on the user's PATH.
     env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },

@@ -11,9 +11,9 @@ import { liveIn } from "../session/presence.ts";
 import type { SessionRecord } from "../session/record.ts";
 import type { Session } from "../session/session.ts";
 import { CdshError, isDenied } from "../system/errors.ts";
-import { realPath } from "../system/files.ts";
 import { lockFolder } from "../system/folder-lock.ts";
 import type { Lock } from "../system/lock.ts";
+import { realPath } from "../system/native-files.ts";
 import { absolutePath } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 

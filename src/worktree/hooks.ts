@@ -1,8 +1,10 @@
+import { resolve } from "node:path";
 import { smallFile } from "../checkout/checkout.ts";
 import { askGit, git, settingsOf } from "../checkout/git.ts";
 import { errorMessage } from "../system/errors.ts";
-import { isExecutable, namesIn, realPath } from "../system/files.ts";
-import { isWithin, resolve } from "../system/paths.ts";
+import { isExecutable, namesIn } from "../system/files.ts";
+import { realPath } from "../system/native-files.ts";
+import { isWithin } from "../system/paths.ts";
 import { toBytes } from "../system/text.ts";
 
 const HOOK = "post-checkout";

@@ -1,6 +1,6 @@
 import { readlinkSync } from "node:fs";
-import { relative } from "node:path";
-import { dirname, isWithin, resolve } from "../system/paths.ts";
+import { dirname, relative, resolve } from "node:path";
+import { isWithin } from "../system/paths.ts";
 import { toBytes } from "../system/text.ts";
 import { below } from "./names.ts";
 

@@ -2,7 +2,7 @@ import { chmodSync, constants, copyFileSync, mkdirSync, readdirSync, readFileSyn
 import { git, items } from "../checkout/git.ts";
 import { deniedToPrograms } from "../guard/host-denials.ts";
 import { errorCode, errorMessage } from "../system/errors.ts";
-import { readText, stat } from "../system/files.ts";
+import { isFile, readText } from "../system/files.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
 import { printable, toBytes, toText } from "../system/text.ts";
 import { usersHooksFolder } from "./hooks.ts";
@@ -103,7 +103,7 @@ function localFilesIn(root: string, main: string | null): string[] {
 }
 
 function listIn(source: string): string | null {
-  return stat(`${source}/${LIST}`)?.kind === "file" ? readText(`${source}/${LIST}`, 16 << 20) : null;
+  return isFile(`${source}/${LIST}`) ? readText(`${source}/${LIST}`, 16 << 20) : null;
 }
 
 /** The untracked files in `root` that the list in `source` names. */

@@ -1,4 +1,5 @@
 import { lstatSync } from "node:fs";
+import { dirname } from "node:path";
 import { HEADS, recording } from "../checkout/bases.ts";
 import { type Checkout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import {
@@ -18,7 +19,6 @@ import { awaitOrphanedGit, removeStaleLocks } from "../checkout/killed-git.ts";
 import { checkoutsOf } from "../checkout/repository.ts";
 import { CdshError } from "../system/errors.ts";
 import { takeLock } from "../system/lock.ts";
-import { dirname } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { commitOf } from "./branches.ts";
 import { isUntrustedBranch, type Start } from "./start.ts";

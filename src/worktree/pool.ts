@@ -1,12 +1,14 @@
+import { chmodSync, statSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import type { Checkout } from "../checkout/checkout.ts";
 import { isLinked, mainCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import { linkedWorktrees } from "../checkout/repository.ts";
 import type { Config } from "../session/config.ts";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { CdshError, errorCode, errorMessage, isDenied } from "../system/errors.ts";
-import { linkTarget, namesIn, nodeFs, readText, stat } from "../system/files.ts";
+import { isDirectory, isFile, linkTarget, namesIn, readText, stat } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
-import { absolutePath, basename, dirname, isWithin } from "../system/paths.ts";
+import { absolutePath, isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 
 // A pool is the folder for one repository's new worktrees. Hosts are given all of it, so it is never shared.
@@ -80,7 +82,7 @@ export function worktreeFolders(checkout: Checkout, config: Config): string[] {
 /** Worktrees hold copies of secrets, which the main checkout's own folders may have kept from other users. */
 function madePrivate(pool: string): string {
   try {
-    if (nodeFs().statSync(pool).mode & 0o077) nodeFs().chmodSync(pool, 0o700);
+    if (statSync(pool).mode & 0o077) chmodSync(pool, 0o700);
   } catch (error) {
     if (!isDenied(error)) throw error;
   }
@@ -101,13 +103,13 @@ function repositoryName(checkout: Checkout): string {
 }
 
 function ownerOf(pool: string): string | null {
-  const isPlain = linkTarget(pool) === null && stat(`${pool}/${OWNER_FILE}`)?.kind === "file";
+  const isPlain = linkTarget(pool) === null && isFile(`${pool}/${OWNER_FILE}`);
   return isPlain ? readText(`${pool}/${OWNER_FILE}`) : null;
 }
 
 /** A folder that the user has filled is taken only if it holds nothing but this repository's worktrees. */
 function claim(pool: string, common: string): boolean {
-  if (linkTarget(pool) !== null || (stat(pool) && stat(pool)?.kind !== "directory")) return false;
+  if (linkTarget(pool) !== null || (stat(pool) && !isDirectory(pool))) return false;
   const isOurs = (name: string): boolean =>
     name.startsWith(".cdsh") || trustedCheckoutAt(`${pool}/${name}`)?.commonDirectory === common;
   if (!namesIn(pool).every((name) => name.startsWith(`.${OWNER_FILE}`) || isOurs(name)))

@@ -8,6 +8,7 @@ import { sessionFolder } from "../session/locations.ts";
 import { portBlockOf } from "../session/ports.ts";
 import { endDescendants } from "../system/process-tree.ts";
 import { findRealShell } from "../system/real-shell.ts";
+import { spawn } from "../system/spawn.ts";
 
 // The commands that a repository's own git configuration can name. A clone does not bring that, so they are the user's.
 
@@ -33,7 +34,7 @@ export async function runInWorktree(command: string, root: string, options: RunO
     CDSH_PORT: String(portBlockOf(root)),
   };
   signal?.throwIfAborted();
-  const child = Bun.spawn([findRealShell(null).path, "-c", command], { cwd: root, env, stdio: ["ignore", 2, 2] });
+  const child = spawn([findRealShell(null).path, "-c", command], { cwd: root, env, stdio: ["ignore", 2, 2] });
   await Promise.race([child.exited, new Promise((stop) => signal?.addEventListener("abort", stop))]);
   if (signal?.aborted) await endDescendants("SIGTERM");
   signal?.throwIfAborted();

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { Branches, HEADS, shortName } from "../checkout/bases.ts";
 import { mainCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import { dropWitness, mayHoldWork } from "../checkout/entries.ts";
@@ -16,7 +17,7 @@ import { isLive } from "../session/presence.ts";
 import { hasAdapter, type SessionRecord } from "../session/record.ts";
 import { findSession } from "../session/session.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
-import { dirname, isWithin } from "../system/paths.ts";
+import { isWithin } from "../system/paths.ts";
 import { processTable } from "../system/processes.ts";
 import { counted, printable, suggestedWord, toBytes } from "../system/text.ts";
 import { NotSaved } from "../undo/open-call.ts";

@@ -1,7 +1,7 @@
 import { trustedCheckoutAt } from "../checkout/checkout.ts";
 import { askGit, git, settingsOf } from "../checkout/git.ts";
 import { errorMessage } from "../system/errors.ts";
-import { namesIn } from "../system/files.ts";
+import { firstNamesIn } from "../system/native-files.ts";
 import { printable, suggestedWord, toText } from "../system/text.ts";
 import { type IndexEntry, indexEntries } from "./tracked-files.ts";
 
@@ -12,7 +12,9 @@ export function submodulesToFill(source: string, root: string, entries: IndexEnt
   return entries
     .filter(({ isSubmodule, isSkipped }) => isSubmodule && !isSkipped)
     .map(({ name }) => toText(name))
-    .filter((path) => namesIn(`${root}/${path}`, 1).length === 0 && trustedCheckoutAt(`${source}/${path}`) !== null);
+    .filter(
+      (path) => firstNamesIn(`${root}/${path}`, 1).length === 0 && trustedCheckoutAt(`${source}/${path}`) !== null,
+    );
 }
 
 /** Clones each from the objects of `source`'s own, so that no network is needed. Returns a line for each that failed. */

@@ -1,9 +1,10 @@
 import { renameSync } from "node:fs";
+import { dirname } from "node:path";
 import type { Listed } from "../checkout/listing.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { errorCode } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
-import { dirname } from "../system/paths.ts";
+import { spawn } from "../system/spawn.ts";
 
 // A rename is one step, which a kill cannot cut in half, and takes no longer for a large `node_modules`.
 
@@ -34,7 +35,7 @@ export async function emptyTrash({ root, commonDirectory }: Listed): Promise<voi
   );
   if (paths.length === 0) return;
   const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };
-  const child = Bun.spawn(["/bin/sh", "-c", DELETE, "sh", ...paths], {
+  const child = spawn(["/bin/sh", "-c", DELETE, "sh", ...paths], {
     cwd: "/",
     env,
     stdio: ["ignore", "ignore", "ignore"],

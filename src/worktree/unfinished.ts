@@ -1,9 +1,10 @@
+import { dirname } from "node:path";
 import { type Checkout, findCheckout, isLinked } from "../checkout/checkout.ts";
 import { CdshError } from "../system/errors.ts";
 import { readText, stat } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
 import { landingPath } from "../system/landing.ts";
-import { dirname, isWithin, pathBelow } from "../system/paths.ts";
+import { isWithin, pathBelow } from "../system/paths.ts";
 import { printable, toBytes } from "../system/text.ts";
 import { HOST_FILES } from "./host-files.ts";
 

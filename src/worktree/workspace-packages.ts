@@ -1,10 +1,11 @@
 import { constants, copyFileSync, mkdirSync, readdirSync, readlinkSync, renameSync, rmSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { trustedCheckoutAt } from "../checkout/checkout.ts";
 import { askGit, items } from "../checkout/git.ts";
 import { dirtyFiles } from "../checkout/status.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { isObject, parseObject } from "../system/json.ts";
-import { dirname, isWithin, pathBelow, resolve } from "../system/paths.ts";
+import { isWithin, pathBelow } from "../system/paths.ts";
 import { toBytes, toText } from "../system/text.ts";
 import { copyTrees } from "./copy-tree.ts";
 import { ignoredIn, vacantIn } from "./ignored.ts";

@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
-import path from "node:path";
+import path, { basename, dirname, resolve } from "node:path";
 import fc from "fast-check";
-import { basename, dirname, resolve } from "../../src/system/paths.ts";
 
 const paths = fc.string({ unit: fc.constantFrom("/", "/", ".", "..", "a", "b.c", " ") });
 

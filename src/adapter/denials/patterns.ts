@@ -1,7 +1,8 @@
+import { dirname, resolve } from "node:path";
 import type { Access } from "../../guard/check.ts";
 import type { Denial, PathTest } from "../../guard/host-denials.ts";
 import { landingPath } from "../../system/landing.ts";
-import { absolutePath, dirname, isWithin, pathBelow, resolve } from "../../system/paths.ts";
+import { absolutePath, isWithin, pathBelow } from "../../system/paths.ts";
 
 // The forms of path pattern that hosts' rules share.
 

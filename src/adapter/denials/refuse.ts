@@ -1,3 +1,4 @@
+import { basename, resolve } from "node:path";
 import { type ShellTool, type Tool, textIn, withPaths } from "../../call/tool-call.ts";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { askGit, items } from "../../checkout/git.ts";
@@ -9,7 +10,7 @@ import { effectsOfKind } from "../../script/effects.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory, stat } from "../../system/files.ts";
 import { landingPath } from "../../system/landing.ts";
-import { absolutePath, basename, resolve } from "../../system/paths.ts";
+import { absolutePath } from "../../system/paths.ts";
 import { printable, toBytes, toText } from "../../system/text.ts";
 import type { CallContext } from "../contract.ts";
 import { hostRoot } from "../conversation/state.ts";

@@ -9,6 +9,7 @@ import { existingDirectory } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
 import { stateDirectory } from "../../session/locations.ts";
 import { isOurLink, linksDirectory } from "../../session/shell-links.ts";
+import { ENTRIES } from "../../system/entries.ts";
 import { CdshError } from "../../system/errors.ts";
 import { findProgram, isDirectory } from "../../system/files.ts";
 import { toBytes, toText } from "../../system/text.ts";
@@ -16,7 +17,7 @@ import type { CommandCall, CommandChanges } from "../contract.ts";
 import { openingOf } from "../conversation/names.ts";
 import { callToken, type PendingCall } from "../tools/pending-calls.ts";
 import { secretFor } from "../tools/relayed-moves.ts";
-import { CALL_FLAG, ownProgram, plainCommand, type Wording } from "./wording.ts";
+import { ownProgram, plainCommand, type Wording } from "./wording.ts";
 
 interface Rewritten {
   command: string;
@@ -77,7 +78,9 @@ function throughCdsh({ session, call, text, workdir }: CommandCall, { avoidsPath
   const state = ownProgram() === `${linksDirectory()}/cdsh` ? [] : [stateDirectory()];
   const token = callToken(session.id, call);
   const isOnPath = avoidsPaths && isOurLink(findProgram("cdsh", process.env.PATH) ?? "");
-  const words = isOnPath ? ["cdsh", CALL_FLAG, token] : [ownProgram(), CALL_FLAG, token, ...state];
+  const words = isOnPath
+    ? ["cdsh", ENTRIES.storedCommand, token]
+    : [ownProgram(), ENTRIES.storedCommand, token, ...state];
   return {
     command: `${plainCommand("exec", ...words)}\n${text}`,
     pending: { command: { session: session.id, workdir: workdir ?? ".", text, secret } },

@@ -1,7 +1,7 @@
+import { dirname } from "node:path";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { isDirectory, readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { dirname } from "../../system/paths.ts";
 
 const SIZE_LIMIT = 64 << 20;
 const EVENTS = ["PreToolUse", "preToolUse", "BeforeTool"];

@@ -1,10 +1,11 @@
+import { resolve } from "node:path";
 import { type Tool, writtenPaths } from "../../call/tool-call.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { hashedName } from "../../session/locations.ts";
 import { StateFolder } from "../../session/state-folder.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { JsonObject } from "../../system/json.ts";
-import { isWithin, resolve } from "../../system/paths.ts";
+import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import type { CallContext } from "../contract.ts";
 import { openingSentence } from "../notice/text.ts";

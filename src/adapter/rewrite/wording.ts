@@ -16,8 +16,6 @@ export interface Wording {
   keepShape?(script: ByteString, commands: SimpleCommand[], start: string): string | null;
 }
 
-export const CALL_FLAG = "--cdsh-call";
-
 /** With no backslash, variable or brace, which some hosts' rules cannot see past. */
 export function plainCommand(...words: string[]): string {
   return words.map((word) => (/^[\w/.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`)).join(" ");

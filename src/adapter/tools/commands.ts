@@ -4,6 +4,7 @@ import { type ShellTool, textIn } from "../../call/tool-call.ts";
 import { COMMAND_LIMIT } from "../../script/command.ts";
 import { endsInCd } from "../../script/directory-commands.ts";
 import { linksDirectory } from "../../session/shell-links.ts";
+import { ENTRIES } from "../../system/entries.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
 import { shellQuote, toBytes } from "../../system/text.ts";
@@ -64,7 +65,7 @@ async function beforeOwnShell(
 ): Promise<CommandChanges> {
   const { isNeeded, remarks } = isGuarded ? { isNeeded: true, remarks: [] } : await environmentNeed(start);
   const words = ["--session", session.id, "--workdir", start.directory, "-c", text].map(inertWord);
-  const command = ["exec", `${linksDirectory()}/cdsh`, "--cdsh-words", ...words].map(shellQuote).join(" ");
+  const command = ["exec", `${linksDirectory()}/cdsh`, ENTRIES.encodedCommand, ...words].map(shellQuote).join(" ");
   const changes = { [tool.workdir ?? "workdir"]: start.directory, ...(isNeeded && { command }) };
   return { changes, remarks: [...start.remarks, ...remarks] };
 }

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { staysLine } from "../../call/follow.ts";
 import { moveSession } from "../../call/move.ts";
 import { startCall } from "../../call/start.ts";
@@ -7,7 +8,6 @@ import { canEnter, sessionPosition } from "../../session/directory.ts";
 import { describeMove } from "../../session/move.ts";
 import { isAlias } from "../../session/session.ts";
 import type { JsonObject } from "../../system/json.ts";
-import { resolve } from "../../system/paths.ts";
 import { toBytes } from "../../system/text.ts";
 import type { CallContext, CommandChanges } from "../contract.ts";
 import { openingOf } from "../conversation/names.ts";

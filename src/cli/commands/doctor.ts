@@ -5,7 +5,7 @@ import { hiddenBySandbox } from "../../install/sandbox.ts";
 import { hostLinks, planWiring, wiringState } from "../../install/wiring.ts";
 import { lastHostCall } from "../../session/state-folder.ts";
 import { EXIT } from "../../system/errors.ts";
-import { realPath } from "../../system/files.ts";
+import { realPath } from "../../system/native-files.ts";
 import { print } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
 import { type Command, defineCommand, JSON_OPTION, printJson } from "../command.ts";

@@ -8,6 +8,7 @@ import { requireIdentity } from "../../session/identity.ts";
 import { findSession } from "../../session/session.ts";
 import { rawArguments } from "../../system/arguments.ts";
 import { type Captured, fitMessage } from "../../system/capture.ts";
+import { ENTRIES } from "../../system/entries.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { replaceProcess } from "../../system/replace-process.ts";
 import { tell } from "../../system/stdio.ts";
@@ -58,7 +59,7 @@ export const exec: Command = defineCommand({
       ...(options.session === undefined ? [] : [`--session=${id}`]),
       ...(options.workdir === undefined ? [] : [`--workdir=${options.workdir}`]),
       ...(options.env ?? []).map((setting) => `--env=${setting}`),
-      ...(options.shell ? ["-c", "--"] : ["--cdsh-exec"]),
+      ...(options.shell ? ["-c", "--"] : [ENTRIES.program]),
     ];
     if (timeoutMs === undefined && !options.json)
       replaceProcess(process.execPath, [...shellMode, ...rawArguments(words.length)]);

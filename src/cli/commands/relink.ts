@@ -1,3 +1,4 @@
+import { basename, dirname, resolve } from "node:path";
 import type { RelocationTask } from "../../relocate/plan.ts";
 import { oldNamesOf, planRelink, type RelinkPlan, runRelink, unfinishedFile } from "../../relocate/relink.ts";
 import { recoverRelocations, refuseInsideCommand } from "../../relocate/relocation.ts";
@@ -5,7 +6,6 @@ import { existingDirectory, fromCaller } from "../../session/directory.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { landingPath } from "../../system/landing.ts";
-import { basename, dirname, resolve } from "../../system/paths.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { counted, printable, suggestedWord } from "../../system/text.ts";
 import { CONSENT_OPTIONS, type Command, defineCommand, HOST_OPTION, trailingWords } from "../command.ts";

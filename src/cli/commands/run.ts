@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Launch, Launcher } from "../../adapter/contract.ts";
 import { openWorktreeHere, sameFolderIn } from "../../call/enter-worktree.ts";
 import { goTo } from "../../call/launch.ts";
@@ -11,7 +12,6 @@ import { ensureLink, linksDirectory } from "../../session/shell-links.ts";
 import { rawArguments } from "../../system/arguments.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { findProgram } from "../../system/files.ts";
-import { basename } from "../../system/paths.ts";
 import { processMark } from "../../system/processes.ts";
 import { replaceProcess, type Variables } from "../../system/replace-process.ts";
 import { tell } from "../../system/stdio.ts";

@@ -5,7 +5,8 @@ import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session
 import { changeDirectory, describeMove } from "../../session/move.ts";
 import { findSession } from "../../session/session.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
-import { processDirectory, stat } from "../../system/files.ts";
+import { stat } from "../../system/files.ts";
+import { processDirectory } from "../../system/native-files.ts";
 import { tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
 import { openTerminal } from "../../tui/terminal.ts";

@@ -1,3 +1,4 @@
+import { basename, dirname } from "node:path";
 import type { Adapter } from "../../adapter/contract.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, USUAL_EVENTS } from "../../adapter/hook-format.ts";
@@ -5,7 +6,6 @@ import { mainCheckoutAround } from "../../checkout/repository.ts";
 import { isOurLink } from "../../session/shell-links.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
-import { basename, dirname } from "../../system/paths.ts";
 import { directCommand, withholdCommand } from "./command.ts";
 import { meantPath } from "./file-path.ts";
 import { claudeHome, isClaude, projectAround, projectKey } from "./home.ts";

@@ -1,9 +1,9 @@
+import { resolve } from "node:path";
 import { covers, ignoredBy, patternAt, rulePatternAt, sandboxDenials } from "../../adapter/denials/patterns.ts";
 import { lastValueAt, optionValues, settingsIn, stringsAt, toolRules } from "../../adapter/denials/settings.ts";
 import { mainCheckoutAround } from "../../checkout/repository.ts";
 import type { Denial, PathTest } from "../../guard/host-denials.ts";
 import { type JsonObject, parseObject } from "../../system/json.ts";
-import { resolve } from "../../system/paths.ts";
 import { claudeHome, settingsFiles } from "./home.ts";
 
 interface Layer {

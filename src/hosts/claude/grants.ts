@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { findTrustedCheckout } from "../../checkout/checkout.ts";
 import { excludeFile, linkedWorktrees, mainCheckoutAround, withExclusion } from "../../checkout/repository.ts";
 import type { FileEdit } from "../../install/contract.ts";
@@ -10,7 +11,7 @@ import { makeDirectory, makePrivateDirectory, writeAtomically } from "../../syst
 import { stat } from "../../system/files.ts";
 import { isAbsolutePath, isPathList, parseObject } from "../../system/json.ts";
 import { landingPath } from "../../system/landing.ts";
-import { dirname, isWithin } from "../../system/paths.ts";
+import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { readForEditing } from "../../system/user-files.ts";
 import { isRuleFor, KINDS, type Rules, rulesForWorktrees } from "./worktree-rules.ts";

@@ -1,4 +1,5 @@
-import { homeDirectory, resolve } from "../../system/paths.ts";
+import { resolve } from "node:path";
+import { homeDirectory } from "../../system/paths.ts";
 
 /** A longer key is cut here, and gets a hash. */
 export const KEY_LIMIT = 200;

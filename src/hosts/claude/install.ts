@@ -1,3 +1,4 @@
+import { basename, dirname } from "node:path";
 import { findCheckout } from "../../checkout/checkout.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
 import {
@@ -16,7 +17,6 @@ import { linksDirectory } from "../../session/shell-links.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { linkTarget, readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { basename, dirname } from "../../system/paths.ts";
 import { printable, shellQuote } from "../../system/text.ts";
 import { grantEdits } from "./grants.ts";
 import { claudeHome, settingsFiles, stateFile } from "./home.ts";

@@ -1,8 +1,10 @@
+import { resolve } from "node:path";
 import { mainCheckoutAround } from "../../checkout/repository.ts";
-import { readText, realPath } from "../../system/files.ts";
+import { readText } from "../../system/files.ts";
 import { isObject, parseObject } from "../../system/json.ts";
 import { landingPath } from "../../system/landing.ts";
-import { absolutePath, isWithin, resolve } from "../../system/paths.ts";
+import { realPath } from "../../system/native-files.ts";
+import { absolutePath, isWithin } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
 import { claudeHome, settingsFiles } from "./home.ts";
 

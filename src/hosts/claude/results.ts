@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { CallContext } from "../../adapter/contract.ts";
 import type { Answer } from "../../adapter/event.ts";
 import { readCommand } from "../../script/command.ts";
@@ -5,7 +6,6 @@ import { changesDirectory, endsInCd, literalTarget } from "../../script/director
 import { stat } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../../system/json.ts";
 import { readRange } from "../../system/lines.ts";
-import { resolve } from "../../system/paths.ts";
 import { printable, toBytes } from "../../system/text.ts";
 import { unmarked } from "./marker.ts";
 import { TOOLS } from "./tools.ts";
@@ -17,7 +17,7 @@ const TAIL_BYTES = 64 << 10;
 export function reportedOutput({ tool_response: response, error }: JsonObject): string {
   const { stdout, stderr, persistedOutputPath: path } = isObject(response) ? response : {};
   const stats = isAbsolutePath(path) ? stat(path) : null;
-  const end = stats?.kind === "file" && readRange(path as string, Math.max(0, stats.size - TAIL_BYTES), stats.size);
+  const end = stats?.isFile() && readRange(path as string, Math.max(0, stats.size - TAIL_BYTES), stats.size);
   return [stdout, error, stderr, end].filter(Boolean).join("\n");
 }
 

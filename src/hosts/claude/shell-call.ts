@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import type { HostCommand, Unwrap, Visit } from "../../adapter/contract.ts";
 import { followHost } from "../../adapter/conversation/host-directory.ts";
 import { callerId, givenName, ownVariable } from "../../adapter/conversation/names.ts";
@@ -9,8 +11,8 @@ import { DamagedRecord, hasAdapter } from "../../session/record.ts";
 import { relayVariable } from "../../session/relay.ts";
 import { findSession, isAlias, openSession } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
-import { nodeFs, realPath } from "../../system/files.ts";
-import { basename, dirname, isWithin } from "../../system/paths.ts";
+import { realPath } from "../../system/native-files.ts";
+import { isWithin } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
 import { tell } from "../../system/stdio.ts";
 import type { ByteString } from "../../system/text.ts";
@@ -127,7 +129,7 @@ function ownFiles(wrapper: Wrapper): ReturnType<NonNullable<HostCommand["ownFile
   if (!/^\/(.*\/)?(claude-\w+-cwd|cwd-\w+)$/.test(file)) return { read, write: [] };
   try {
     // The kernel grants only a file that exists. With the present directory in it, a failed command moves nothing.
-    nodeFs().writeFileSync(file, `${callerDirectory()}\n`, { flag: "wx", mode: 0o600 });
+    writeFileSync(file, `${callerDirectory()}\n`, { flag: "wx", mode: 0o600 });
     return { read, write: [file] };
   } catch {
     return { read, write: [] };

@@ -1,10 +1,11 @@
+import { resolve } from "node:path";
 import type { CommandCall } from "../../adapter/contract.ts";
 import type { Command } from "../../script/command.ts";
 import { changesDirectory, goesBack, isLone, leadsWithAnd, literalTarget } from "../../script/directory-commands.ts";
 import type { SimpleCommand } from "../../script/parser.ts";
 import type { SessionRecord } from "../../session/record.ts";
 import { isDirectory } from "../../system/files.ts";
-import { isWithin, resolve } from "../../system/paths.ts";
+import { isWithin } from "../../system/paths.ts";
 import { suggestedWord, toText } from "../../system/text.ts";
 import { isJudgedAlike } from "./path-rules.ts";
 

@@ -14,11 +14,12 @@ import {
   type StoredFiles,
 } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { namesIn, readText, realPath, stat } from "../../system/files.ts";
+import { isFile, namesIn, readText, stat } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { respelled } from "../../system/landing.ts";
 import { isLinux } from "../../system/libc.ts";
 import { lineBreakAfter, linesWith } from "../../system/lines.ts";
+import { realPath } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { namespaceOf, processStart, processTable } from "../../system/processes.ts";
 import { printable } from "../../system/text.ts";
@@ -58,7 +59,7 @@ function find(id: string, hint: string | null): { key: string; workspace: string
   if (/[/\0]/.test(id)) return null;
   const keys = (listedOnce("claude", keysByLog).get(id + EXTENSION) ?? [])
     .map(({ key }) => key)
-    .filter((key) => stat(logFile(key, id))?.kind === "file");
+    .filter((key) => isFile(logFile(key, id)));
   const [key] = keys;
   if (key === undefined) return null;
   onlyCopy(keys.map((each) => logFile(each, id)));

@@ -1,17 +1,18 @@
+import { statSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { sourceMarkedIn } from "../../adapter/conversation/fork-mark.ts";
 import { callerId, givenName } from "../../adapter/conversation/names.ts";
 import type { HostEvent } from "../../adapter/event.ts";
-import { namesIn, nodeFs, readText, stat } from "../../system/files.ts";
+import { namesIn, readText, stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
 import { linesWith } from "../../system/lines.ts";
-import { basename, dirname } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
 
 const END_BYTES = 1 << 20;
 
 /** The user's name for the conversation, else the model's, if either is near the end. */
 export function titleIn(file: string): string | undefined {
-  const lines = [...linesWith(file, '-title"', Math.max(0, nodeFs().statSync(file).size - END_BYTES))].reverse();
+  const lines = [...linesWith(file, '-title"', Math.max(0, statSync(file).size - END_BYTES))].reverse();
   const title =
     lines.find(({ customTitle }) => customTitle)?.customTitle ?? lines.find(({ aiTitle }) => aiTitle)?.aiTitle;
   return typeof title === "string" ? title : undefined;
@@ -58,7 +59,7 @@ function newestBeside(transcript: string): string | null {
   const folder = dirname(transcript);
   const [newest] = namesIn(folder)
     .filter((name) => name.endsWith(".jsonl") && name !== basename(transcript))
-    .map((name) => ({ name, at: stat(`${folder}/${name}`)?.modifiedAt ?? 0 }))
+    .map((name) => ({ name, at: stat(`${folder}/${name}`)?.mtimeMs ?? 0 }))
     .sort((a, b) => b.at - a.at);
   return newest ? basename(newest.name).slice(0, -".jsonl".length) : null;
 }

@@ -1,3 +1,4 @@
+import { dirname, resolve } from "node:path";
 import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import { hostRoot } from "../../adapter/conversation/state.ts";
 import { rewriteCommand } from "../../adapter/rewrite/command.ts";
@@ -8,15 +9,16 @@ import type { SimpleCommand } from "../../script/parser.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { hashedName } from "../../session/locations.ts";
 import { folderOfSession } from "../../session/state-folder.ts";
+import { ENTRIES } from "../../system/entries.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
-import { dirname, isWithin, resolve } from "../../system/paths.ts";
+import { isWithin } from "../../system/paths.ts";
 import { printable, toText } from "../../system/text.ts";
-import { entering, REPORT_FLAG } from "./words.ts";
+import { entering } from "./words.ts";
 
 const WORDING: Wording = {
   entering,
-  report: (secret) => plainCommand(ownProgram(), REPORT_FLAG, secret),
+  report: (secret) => plainCommand(ownProgram(), ENTRIES.reportMove, secret),
   readsProfile: true,
   keepShape: patchCommand,
 };

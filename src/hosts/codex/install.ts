@@ -11,14 +11,15 @@ import {
 } from "../../install/hooks-and-server.ts";
 import { readSettings } from "../../install/json-settings.ts";
 import { ownFile } from "../../install/wiring.ts";
-import { realPath } from "../../system/files.ts";
+import { ENTRIES } from "../../system/entries.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
+import { realPath } from "../../system/native-files.ts";
 import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { storedConfig, withoutServer, withServer } from "./config-file.ts";
 import { codexHome } from "./rollouts.ts";
 import { writableRoots } from "./roots.ts";
-import { ENTER, ENTER_IN_SH, GIVE_UP, REPORT_FLAG } from "./words.ts";
+import { ENTER, ENTER_IN_SH, GIVE_UP } from "./words.ts";
 
 const TURN_EVENTS = [
   "SessionStart",
@@ -55,7 +56,7 @@ export const installer: Host = {
   ],
   notes: (links, { worktrees }) => [
     `${TRUST} Until then it skips them, and \`codex exec\` does so without a word.`,
-    `rules/cdsh.rules allows the words that cdsh adds to a command: \`${ENTER.join(" ")} DIR\`, \`${GIVE_UP.join(" ")}\` and \`${printable(links.cdsh)} ${REPORT_FLAG}\`.\n` +
+    `rules/cdsh.rules allows the words that cdsh adds to a command: \`${ENTER.join(" ")} DIR\`, \`${GIVE_UP.join(" ")}\` and \`${printable(links.cdsh)} ${ENTRIES.reportMove}\`.\n` +
       "That keeps your own allow rules working after a cd. Every other command is judged as before.",
     ...(worktrees ? [WIDENED] : []),
   ],
@@ -90,7 +91,7 @@ function hooks(links: Links): HookGroups {
 
 /** A command leaves the sandbox without a prompt only when a rule allows every part of it. */
 function rules({ cdsh }: Links): string {
-  const lines = [ENTER, ENTER_IN_SH, GIVE_UP, [cdsh, REPORT_FLAG]].map(
+  const lines = [ENTER, ENTER_IN_SH, GIVE_UP, [cdsh, ENTRIES.reportMove]].map(
     (pattern) => `prefix_rule(pattern = ${JSON.stringify(pattern)}, decision = "allow")\n`,
   );
   return `${RULES_SIGNATURE} These are the words that cdsh adds to a command.\n${lines.join("")}`;

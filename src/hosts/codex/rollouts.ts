@@ -1,5 +1,6 @@
+import { resolve } from "node:path";
 import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
-import { homeDirectory, resolve } from "../../system/paths.ts";
+import { homeDirectory } from "../../system/paths.ts";
 
 const HEADER_LIMIT = 1 << 18;
 

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Launch } from "../../adapter/contract.ts";
 import { findTrustedCheckout } from "../../checkout/checkout.ts";
 import { foldersForWorktrees, linkedWorktrees } from "../../checkout/repository.ts";
@@ -5,10 +6,11 @@ import { hashedName } from "../../session/locations.ts";
 import { StateFolder } from "../../session/state-folder.ts";
 import { ifWritable } from "../../session/unusable.ts";
 import { makeDirectory } from "../../system/atomic.ts";
-import { realPath, stat } from "../../system/files.ts";
+import { stat } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { landingPath } from "../../system/landing.ts";
-import { dirname, isWithin } from "../../system/paths.ts";
+import { realPath } from "../../system/native-files.ts";
+import { isWithin } from "../../system/paths.ts";
 
 // A thread keeps its writable roots for good, also when it is resumed. Its sandbox skips a root that is gone, unless
 // that lies inside another root: then every command fails. So no worktree is listed inside another root, and the

@@ -12,9 +12,10 @@ import {
   type Transfer,
 } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { isDirectory, namesIn, realPath } from "../../system/files.ts";
+import { isDirectory, namesIn } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { firstLine, lineBreakAfter, linesWith, readRange } from "../../system/lines.ts";
+import { realPath } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { projectTrust } from "./config-file.ts";

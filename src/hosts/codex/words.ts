@@ -7,7 +7,6 @@ import { plainCommand } from "../../adapter/rewrite/wording.ts";
 export const ENTER: readonly string[] = ["builtin", "cd", "-P", "--"];
 export const ENTER_IN_SH: readonly string[] = ["command", "cd", "-P", "--"];
 export const GIVE_UP: readonly string[] = ["exit", "125"];
-export const REPORT_FLAG = "--cdsh-reached";
 
 /**
  * Puts a line that enters each directory above the command. It does not join them with `&&`, which would cover only

@@ -8,6 +8,7 @@ import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { lacksPool } from "../../session/calling-process.ts";
 import { hashedName } from "../../session/locations.ts";
 import { ECHO_START } from "../../session/relay.ts";
+import { ENTRIES } from "../../system/entries.ts";
 import { CdshError } from "../../system/errors.ts";
 import { readText, stat } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
@@ -42,7 +43,7 @@ const WORDING: Wording = {
 };
 
 const ADDED_WORDS = new RegExp(
-  `^exec .* --cdsh-call .*\\n|^cd .* && \\{\\n|\\n\\n\\}$| && echo ${ECHO_START}\\w+ "\\$PWD"`,
+  `^exec .* ${ENTRIES.storedCommand} .*\\n|^cd .* && \\{\\n|\\n\\n\\}$| && echo ${ECHO_START}\\w+ "\\$PWD"`,
   "g",
 );
 
@@ -110,7 +111,7 @@ function forkedFrom(conversation: string): string | null {
 function endOfSavedOutput(result: string): string {
   const path = /^Output too large\b.*? Saved to: (\/.*)/.exec(result)?.[1];
   const saved = path === undefined ? null : stat(path);
-  if (path === undefined || saved?.kind !== "file") return "";
+  if (path === undefined || !saved?.isFile()) return "";
   return readRange(path, Math.max(saved.size - END_SIZE, 0), saved.size);
 }
 

@@ -1,4 +1,5 @@
-import { homeDirectory, resolve } from "../../system/paths.ts";
+import { resolve } from "node:path";
+import { homeDirectory } from "../../system/paths.ts";
 
 export function copilotHome(env: Record<string, string | undefined> = process.env): string {
   return resolve(env.COPILOT_HOME || `${env.HOME || homeDirectory()}/.copilot`);

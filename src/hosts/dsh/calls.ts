@@ -1,9 +1,11 @@
+import { resolve } from "node:path";
 import type { CallContext, CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import type { Answer } from "../../adapter/event.ts";
 import { stateDirectory } from "../../session/locations.ts";
-import { isDirectory, linkTarget, realPath } from "../../system/files.ts";
+import { isDirectory, linkTarget } from "../../system/files.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
-import { isWithin, pathBelow, resolve } from "../../system/paths.ts";
+import { realPath } from "../../system/native-files.ts";
+import { isWithin, pathBelow } from "../../system/paths.ts";
 import { CALL_VARIABLE, type ShellCall } from "./protocol.ts";
 
 /** The argument of each search tool that holds a glob. */

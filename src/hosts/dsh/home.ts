@@ -1,4 +1,5 @@
-import { homeDirectory, resolve } from "../../system/paths.ts";
+import { resolve } from "node:path";
+import { homeDirectory } from "../../system/paths.ts";
 
 /** By dsh's own rule, for this process or another one. */
 export function dshHome(env: Record<string, string | undefined> = process.env, directory = "."): string {

@@ -1,7 +1,7 @@
+import { basename } from "node:path";
 import type { FileRoute, TextEdit } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
-import { basename } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 
 interface Workspace {

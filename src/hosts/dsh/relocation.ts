@@ -5,7 +5,7 @@ import { amendRequest, relocateAfterExit } from "../../relocate/requests.ts";
 import { listSessions } from "../../session/lifecycle.ts";
 import { readRecord } from "../../session/store.ts";
 import { CdshError } from "../../system/errors.ts";
-import { realPath } from "../../system/files.ts";
+import { realPath } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import type { DshEvent, DshReply } from "./protocol.ts";

@@ -1,10 +1,11 @@
+import { basename, dirname } from "node:path";
 import { type HostSignature, runningOn } from "../../relocate/presence.ts";
 import type { Rewrite, Storage, Transfer } from "../../relocate/storage.ts";
 import { readEach } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
-import { realPath, stat } from "../../system/files.ts";
+import { stat } from "../../system/files.ts";
 import { isAbsolutePath } from "../../system/json.ts";
-import { basename, dirname } from "../../system/paths.ts";
+import { realPath } from "../../system/native-files.ts";
 import { printable } from "../../system/text.ts";
 import { dshHome, projectKey, sessionFolderName } from "./home.ts";
 import { ledgerEdit, sideFileEdits } from "./ledger.ts";

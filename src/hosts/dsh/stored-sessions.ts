@@ -1,6 +1,6 @@
+import { basename } from "node:path";
 import { listedOnce, onlyCopy, readEach } from "../../relocate/storage.ts";
 import { namesIn } from "../../system/files.ts";
-import { basename } from "../../system/paths.ts";
 import { dshHome, sessionFolderName } from "./home.ts";
 import { type Log, readLog } from "./log.ts";
 
@@ -27,7 +27,9 @@ export function logsIn(folder: string): { path: string; generation: number }[] {
 }
 
 export function findStored(id: string): StoredSession | null {
-  const candidates = listedOnce("dsh", () => Map.groupBy(sessionFolders(), basename)).get(sessionFolderName(id)) ?? [];
+  const candidates =
+    listedOnce("dsh", () => Map.groupBy(sessionFolders(), (folder) => basename(folder))).get(sessionFolderName(id)) ??
+    [];
   const folder = onlyCopy(candidates.filter((candidate) => logsIn(candidate).length > 0));
   return folder ? readStored(folder) : null;
 }

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Adapter, CallContext } from "../../adapter/contract.ts";
 import type { Answer, HostEvent, ToolCall } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat } from "../../adapter/hook-format.ts";
@@ -7,7 +8,7 @@ import { lacksPool } from "../../session/calling-process.ts";
 import { CdshError } from "../../system/errors.ts";
 import { readText, stat } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { isWithin, resolve } from "../../system/paths.ts";
+import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { commandKey } from "./command-end.ts";
 import { removeHandoff } from "./handoff.ts";

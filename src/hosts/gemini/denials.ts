@@ -1,10 +1,11 @@
+import { resolve } from "node:path";
 import { ignoredBy } from "../../adapter/denials/patterns.ts";
 import { lastValueAt, linesIn, optionValues, settingsIn, stringsAt } from "../../adapter/denials/settings.ts";
 import { filesMatching } from "../../adapter/rewrite/other-hooks.ts";
 import type { Denial, PathTest } from "../../guard/host-denials.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { absolutePath, isWithin, pathBelow, resolve } from "../../system/paths.ts";
+import { absolutePath, isWithin, pathBelow } from "../../system/paths.ts";
 import { geminiHome, TOOLS } from "./home.ts";
 import { exceptionsSetting } from "./nested-worktrees.ts";
 

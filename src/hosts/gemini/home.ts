@@ -1,7 +1,8 @@
+import { dirname, resolve } from "node:path";
 import { filesMatching, otherHooksIn } from "../../adapter/rewrite/other-hooks.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { type HostSignature, programOf } from "../../relocate/presence.ts";
-import { dirname, homeDirectory, resolve } from "../../system/paths.ts";
+import { homeDirectory } from "../../system/paths.ts";
 
 export const SHELL_TOOL = "run_shell_command";
 

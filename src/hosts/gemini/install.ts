@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
 import {
   commandHook,
@@ -9,7 +10,6 @@ import {
 } from "../../install/hooks-and-server.ts";
 import { settingAt, withListItems, withSetting } from "../../install/json-settings.ts";
 import { ownFile } from "../../install/wiring.ts";
-import { basename } from "../../system/paths.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { AFTER_MATCHER } from "./command-end.ts";
 import { CD_PROMPT, geminiHome, TOOLS } from "./home.ts";

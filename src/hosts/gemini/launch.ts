@@ -1,8 +1,9 @@
+import { dirname } from "node:path";
 import { isatty } from "node:tty";
 import type { Launch } from "../../adapter/contract.ts";
 import { readSettings, settingAt } from "../../install/json-settings.ts";
-import { realPath } from "../../system/files.ts";
-import { dirname, isWithin } from "../../system/paths.ts";
+import { realPath } from "../../system/native-files.ts";
+import { isWithin } from "../../system/paths.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { geminiHome } from "./home.ts";
 

@@ -1,6 +1,6 @@
+import { basename, dirname } from "node:path";
 import { namesIn, readText } from "../../system/files.ts";
 import { isAbsolutePath, isObject, parseObject } from "../../system/json.ts";
-import { basename, dirname } from "../../system/paths.ts";
 import { geminiHome } from "./home.ts";
 
 // A project's folder is named by a slug of its base name. Markers say whose each one is; projects.json is a cache of

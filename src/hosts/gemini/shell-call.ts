@@ -1,3 +1,4 @@
+import { basename, dirname } from "node:path";
 import type { HostCommand, Unwrap } from "../../adapter/contract.ts";
 import { secretFor } from "../../adapter/tools/relayed-moves.ts";
 import { readCommand } from "../../script/command.ts";
@@ -10,7 +11,6 @@ import { DamagedRecord, type SessionRecord } from "../../session/record.ts";
 import { relayVariable } from "../../session/relay.ts";
 import { findSession } from "../../session/session.ts";
 import { startsOwnHook } from "../../session/shell-links.ts";
-import { basename, dirname } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
 import { tell } from "../../system/stdio.ts";
 import type { ByteString } from "../../system/text.ts";

@@ -4,8 +4,8 @@ import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { findTrustedCheckout } from "../../checkout/checkout.ts";
 import { mainCheckoutAround } from "../../checkout/repository.ts";
 import { loadConfig } from "../../session/config.ts";
-import { realPath } from "../../system/files.ts";
 import type { JsonObject } from "../../system/json.ts";
+import { realPath } from "../../system/native-files.ts";
 import { type Brand, dataFolder, OPENCODE } from "./home.ts";
 
 const TOOLS: ToolTable = {

@@ -1,4 +1,5 @@
-import { homeDirectory, resolve, xdgDirectory } from "../../system/paths.ts";
+import { resolve } from "node:path";
+import { homeDirectory, xdgDirectory } from "../../system/paths.ts";
 
 /** OpenCode, or a fork of it, which puts its own name in folders and variables. */
 export interface Brand {

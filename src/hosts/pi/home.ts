@@ -1,4 +1,5 @@
-import { homeDirectory, resolve } from "../../system/paths.ts";
+import { resolve } from "node:path";
+import { homeDirectory } from "../../system/paths.ts";
 
 type Environment = Record<string, string | undefined>;
 

@@ -1,3 +1,4 @@
+import { basename, dirname } from "node:path";
 import { readSettings } from "../../install/json-settings.ts";
 import { type HostSignature, programOf, runningOn, worksIn } from "../../relocate/presence.ts";
 import { settingsByPath } from "../../relocate/project-data.ts";
@@ -6,7 +7,6 @@ import { CdshError } from "../../system/errors.ts";
 import { namesIn, stat } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
 import { firstLine } from "../../system/lines.ts";
-import { basename, dirname } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { expanded, piHome } from "./home.ts";

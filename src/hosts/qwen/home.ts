@@ -1,5 +1,6 @@
+import { resolve } from "node:path";
 import { programOf } from "../../relocate/presence.ts";
-import { homeDirectory, resolve } from "../../system/paths.ts";
+import { homeDirectory } from "../../system/paths.ts";
 
 export function qwenHome(env: Record<string, string | undefined> = process.env): string {
   return resolve(env.QWEN_HOME || `${env.HOME || homeDirectory()}/.qwen`);

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { HostEvent, ToolCall } from "../../adapter/event.ts";
 import { optionalText } from "../../adapter/hook-format.ts";
 import { findCheckout } from "../../checkout/checkout.ts";
@@ -5,9 +6,9 @@ import { hashedName } from "../../session/locations.ts";
 import { StateFolder } from "../../session/state-folder.ts";
 import { ifWritable } from "../../session/unusable.ts";
 import { CdshError } from "../../system/errors.ts";
-import { namesIn, readText, realPath } from "../../system/files.ts";
+import { namesIn, readText } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
-import { resolve } from "../../system/paths.ts";
+import { realPath } from "../../system/native-files.ts";
 
 // Qwen Code can start a subagent in a worktree, but its events always name the conversation's root. So the place is
 // worked out from the call that asked for the subagent, or else from the subagent's own first call.

@@ -59,7 +59,7 @@ export class SessionFeed {
 
   /** True when folders came or went. */
   private relist(): boolean {
-    const modifiedAt = stat(this.root)?.modifiedAt ?? 0;
+    const modifiedAt = stat(this.root)?.mtimeMs ?? 0;
     // The clock is coarse, so a second change may share a fresh time.
     if (modifiedAt === this.listedAt && Math.abs(Date.now() - modifiedAt) > 1000) return false;
     this.listedAt = modifiedAt;
@@ -67,7 +67,7 @@ export class SessionFeed {
     const before = this.entries.length;
     const kept = this.entries.filter(({ folder }) => folders.delete(folder));
     const added = [...folders].map((folder): Entry => {
-      const usedAt = (stat(`${folder}/${FILES.record}`) ?? stat(folder))?.modifiedAt ?? 0;
+      const usedAt = (stat(`${folder}/${FILES.record}`) ?? stat(folder))?.mtimeMs ?? 0;
       return { folder, usedAt, stamp: null, session: null, fault: null };
     });
     this.entries = [...kept, ...added].sort(newestFirst);
@@ -136,7 +136,7 @@ export class SessionFeed {
 function stampOf(folder: string): string {
   return [FILES.record, FILES.guard, FILES.inbox]
     .map((name) => stat(`${folder}/${name}`))
-    .map((stats) => stats && `${stats.identity}:${stats.modifiedAt}`)
+    .map((stats) => stats && `${stats.ino}:${stats.birthtimeMs}:${stats.mtimeMs}`)
     .join();
 }
 

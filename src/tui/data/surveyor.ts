@@ -1,5 +1,7 @@
 import type { Subprocess } from "bun";
 import type { Survey } from "../../checkout/survey.ts";
+import { ENTRIES } from "../../system/entries.ts";
+import { spawn } from "../../system/spawn.ts";
 import type { Facts } from "../state.ts";
 import { linesFrom } from "./watch.ts";
 
@@ -21,7 +23,7 @@ export class Surveyor {
   private wanted: string[] = [];
   private isBusy = false;
 
-  constructor(report: (facts: Map<string, Facts>) => void, command: string[] = [process.execPath, "--cdsh-survey"]) {
+  constructor(report: (facts: Map<string, Facts>) => void, command: string[] = [process.execPath, ENTRIES.probe]) {
     this.command = command;
     this.report = report;
   }
@@ -84,7 +86,7 @@ export class Surveyor {
     if (this.helpers.size > STUCK_HELPERS) this.helpers.values().next().value?.kill("SIGKILL");
     let helper: Helper | undefined;
     try {
-      helper = Bun.spawn([...this.command, ...batch], { cwd: "/", stderr: "ignore" });
+      helper = spawn([...this.command, ...batch], { cwd: "/", stderr: "ignore" });
       this.helpers.add(helper);
       for await (const lines of linesFrom(helper.stdout)) for (const line of lines) onSurvey(JSON.parse(line));
     } catch {

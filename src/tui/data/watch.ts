@@ -1,4 +1,5 @@
 import type { Subprocess } from "bun";
+import { spawn } from "../../system/spawn.ts";
 import type { Answers, Query } from "./queries.ts";
 
 const LEAST_PAUSE_MS = 2000;
@@ -44,7 +45,7 @@ export class Watch<Asked extends Query> {
     let helper: Subprocess<Buffer, "pipe", "pipe"> | undefined;
     try {
       const stdin = Buffer.from(JSON.stringify(query));
-      helper = Bun.spawn([process.execPath, "ui", "--answer"], { cwd: "/", stdin, stderr: "pipe", detached: true });
+      helper = spawn([process.execPath, "ui", "--answer"], { cwd: "/", stdin, stderr: "pipe", detached: true });
       this.helper = helper;
       for await (const lines of linesFrom(helper.stdout))
         if (this.helper === helper)

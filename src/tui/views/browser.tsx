@@ -1,6 +1,6 @@
+import { basename } from "node:path";
 import { Box, useCursor } from "ink";
 import type { ReactElement } from "react";
-import { basename } from "../../system/paths.ts";
 import { changeInHand, checkoutInHand, pendingRelocations, rowsOf, sharedCheckouts } from "../rows.ts";
 import { type Size, type State, VIEWS, type View } from "../state.ts";
 import { clipped, displayedPath, gap, type Span, span, spread, widthOf } from "../text.ts";

@@ -1,9 +1,9 @@
 import { linkTarget, namesIn, readText, stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
+import { fileId } from "../../system/native-files.ts";
 import { livePid, namespaceOf, type ProcessMark } from "../../system/processes.ts";
 import { inStore, timelineFile } from "../store/layout.ts";
 
-export const RECORDER_FLAG = "--cdsh-recorder";
 /** Not on the command line, where `pkill -f PROJECT` would match it. */
 export const ROOT_VARIABLE = "CDSH_RECORDER_ROOT";
 
@@ -22,8 +22,7 @@ export function ownView(): string {
 }
 
 export function ownBinary(): string {
-  const { identity, modifiedAt } = stat(process.execPath) ?? {};
-  return `${identity} ${modifiedAt}`;
+  return `${fileId(process.execPath)} ${stat(process.execPath)?.mtimeMs}`;
 }
 
 export function recorderOf(root: string): RecorderInfo | null {

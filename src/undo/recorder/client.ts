@@ -1,16 +1,18 @@
+import { dirname } from "node:path";
 import { isInsideCommand } from "../../session/identity.ts";
 import { stateDirectory } from "../../session/locations.ts";
 import { makePrivateDirectory, uniqueName } from "../../system/atomic.ts";
+import { ENTRIES } from "../../system/entries.ts";
 import { CdshError, errorCode, isSystemError } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { cString, libc } from "../../system/libc.ts";
-import { dirname } from "../../system/paths.ts";
 import { createFile, makePipe, openPipeToWrite, receive, send, waitFor } from "../../system/pipes.ts";
 import { livePid, processStart } from "../../system/processes.ts";
+import { spawnDaemon } from "../../system/spawn.ts";
 import { toText } from "../../system/text.ts";
 import { inStore, NAMED, timelineFile } from "../store/layout.ts";
 import type { CheckpointReply, CheckpointRequest } from "../timeline/request.ts";
-import { ownBinary, ownView, RECORDER_FLAG, type RecorderInfo, ROOT_VARIABLE, recorderOf } from "./address.ts";
+import { ownBinary, ownView, type RecorderInfo, ROOT_VARIABLE, recorderOf } from "./address.ts";
 
 // A request is a file in the store, and the pipe only carries its name. So a command that cannot write the store can
 // make a recorder do nothing but take a checkpoint.
@@ -70,12 +72,9 @@ function startRecorder(root: string, limit: number): number | null {
   if (isInsideCommand() || stat(root || "/") === null || isListening(root)) return null;
   const inherited = Object.entries(process.env).filter(([name]) => VARIABLES.test(name));
   const env = { ...Object.fromEntries(inherited), CDSH_HOME: stateDirectory(), [ROOT_VARIABLE]: root };
-  // By way of a shell that exits at once: a command that replaces this process must not find a child of its own.
-  const command = ["/bin/sh", "-c", '"$0" "$@" >/dev/null & echo $!', process.execPath, RECORDER_FLAG, String(limit)];
   try {
     makePrivateDirectory(dirname(timelineFile(root, "wake")));
-    const { stdout } = Bun.spawnSync(command, { cwd: "/", env, stdio: ["ignore", "pipe", "ignore"], detached: true });
-    return Number(stdout.toString()) || null;
+    return spawnDaemon([process.execPath, ENTRIES.recorder, String(limit)], { env });
   } catch (error) {
     // Calls then scan by themselves.
     if (isSystemError(error)) return null;
@@ -133,7 +132,7 @@ function awaitReply(recorder: RecorderInfo, pipe: number, replies: number, onWai
     text += receive(replies);
     if (text.endsWith("\n")) return text;
     if (ready.includes(pipe)) return "";
-    const lastSign = Math.max(began, stat(timelineFile(recorder.root, "recorder"))?.modifiedAt ?? 0);
+    const lastSign = Math.max(began, stat(timelineFile(recorder.root, "recorder"))?.mtimeMs ?? 0);
     if (ready.length > 0 || Date.now() - lastSign < FROZEN_MS) continue;
     end(recorder);
     return "";

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { leaveToOwner, makePrivateDirectory } from "../../system/atomic.ts";
 import { CdshError, isSystemError } from "../../system/errors.ts";
 import { isDirectory, readText, stat } from "../../system/files.ts";
@@ -5,7 +6,7 @@ import { inotifyLimit } from "../../system/inotify.ts";
 import { parseObject } from "../../system/json.ts";
 import { libc } from "../../system/libc.ts";
 import { takeLock } from "../../system/lock.ts";
-import { dirname } from "../../system/paths.ts";
+import { fileId } from "../../system/native-files.ts";
 import { makePipe, openPipeToWrite, receive, send, waitFor } from "../../system/pipes.ts";
 import { processMark } from "../../system/processes.ts";
 import { answer } from "../answer.ts";
@@ -69,7 +70,7 @@ class Recorder {
     this.announce();
     this.pipe = makePipe(wake);
     leaveToOwner(wake);
-    this.pipeIdentity = stat(wake)?.identity;
+    this.pipeIdentity = fileId(wake);
     heartbeatFiles.add(timelineFile(root, "recorder"));
   }
 
@@ -83,7 +84,7 @@ class Recorder {
       if (hasEvents) this.watcher?.drain();
       if (Date.now() >= this.upkeepAt) this.doUpkeep();
     }
-    if (stat(timelineFile(this.root, "wake"))?.identity === this.pipeIdentity)
+    if (fileId(timelineFile(this.root, "wake")) === this.pipeIdentity)
       for (const name of ["recorder", "wake"] as const) removeFile(timelineFile(this.root, name));
   }
 
@@ -102,8 +103,7 @@ class Recorder {
 
   /** Not when idle, nor once the store is gone, nor the checkout, unless a call is still open in that. */
   private isNeeded(): boolean {
-    if (Date.now() >= this.idleAt || stat(timelineFile(this.root, "wake"))?.identity !== this.pipeIdentity)
-      return false;
+    if (Date.now() >= this.idleAt || fileId(timelineFile(this.root, "wake")) !== this.pipeIdentity) return false;
     return isDirectory(this.root || "/") || readOpenCalls("", this.root).length > 0;
   }
 

@@ -1,3 +1,18 @@
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  fchmodSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmdirSync,
+  symlinkSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { leaveToOwner } from "../../system/atomic.ts";
 import {
   childOf,
@@ -11,7 +26,6 @@ import {
 } from "../../system/byte-paths.ts";
 import { CdshError, errorCode, errorMessage } from "../../system/errors.ts";
 import { renameSafely } from "../../system/exchange.ts";
-import { nodeFs } from "../../system/files.ts";
 import { collectGarbageAfter } from "../../system/garbage.ts";
 import { libc } from "../../system/libc.ts";
 import { type ByteString, printable, toText } from "../../system/text.ts";
@@ -82,23 +96,23 @@ class Writer {
     const stamp = isReal(folder) ? ifReadable(() => stampOf(folder)) : null;
     if (stamp === null || kindIn(stamp) !== "folder" || (permissionsIn(stamp) & OWNER_ALL) === OWNER_ALL) return;
     this.modes.set(folder, permissionsIn(stamp));
-    nodeFs().chmodSync(raw(folder), permissionsIn(stamp) | OWNER_ALL);
+    chmodSync(raw(folder), permissionsIn(stamp) | OWNER_ALL);
   }
 
   setFolderModes(): void {
     for (const folder of [...this.modes.keys()].sort().reverse())
-      nodeFs().chmodSync(raw(folder), this.modes.get(folder) as number);
+      chmodSync(raw(folder), this.modes.get(folder) as number);
   }
 
   /** False for a folder that is not empty. */
   remove({ path, before }: Restoring): boolean {
-    const [fs, aside] = [nodeFs(), childOf(parentOf(path), UNFINISHED)];
+    const aside = childOf(parentOf(path), UNFINISHED);
     try {
-      if (before?.kind === "folder") fs.rmdirSync(raw(path));
+      if (before?.kind === "folder") rmdirSync(raw(path));
       else {
-        fs.renameSync(raw(path), raw(aside));
-        if (isAsFound(aside, before)) fs.unlinkSync(raw(aside));
-        else this.spare(path, () => fs.renameSync(raw(aside), raw(path)));
+        renameSync(raw(path), raw(aside));
+        if (isAsFound(aside, before)) unlinkSync(raw(aside));
+        else this.spare(path, () => renameSync(raw(aside), raw(path)));
       }
     } catch (error) {
       if (errorCode(error) === "ENOTEMPTY") return false;
@@ -110,22 +124,22 @@ class Writer {
   }
 
   put(restoring: Restoring, goal: Entry): void {
-    const [fs, { path, before, movedTo }] = [nodeFs(), restoring];
+    const { path, before, movedTo } = restoring;
     const folder = parentOf(path);
     if (this.spared.has(path) || this.spared.has(folder)) return void this.spared.add(path);
     // A running program may have put a link in the way since the plan was made.
     if (folder !== this.checkedFolder && !isReal(folder))
       throw new CdshError(`${printable(toText(folder))} has become a link`);
     this.checkedFolder = folder;
-    if (movedTo) fs.renameSync(raw(movedTo), raw(path));
+    if (movedTo) renameSync(raw(movedTo), raw(path));
     if (goal.kind === "folder") {
       if (kindIn(stampOf(path)) !== "folder") {
-        fs.mkdirSync(raw(path), OWNER_ALL);
+        mkdirSync(raw(path), OWNER_ALL);
         leaveToOwner(toText(path));
       }
       this.modes.set(path, goal.mode);
     } else if (movedTo || (before && hasSameContent(before, goal))) {
-      if (kindIn(stampOf(path)) === "file") fs.chmodSync(raw(path), goal.mode);
+      if (kindIn(stampOf(path)) === "file") chmodSync(raw(path), goal.mode);
     } else if (before && isSharedFile(path, before, goal)) this.rewrite(restoring, goal);
     else this.replace(restoring, goal);
   }
@@ -137,23 +151,23 @@ class Writer {
 
   private rewrite(restoring: Restoring, goal: Entry): void {
     const { path, before, merged } = restoring;
-    const { O_WRONLY, O_TRUNC, O_NOFOLLOW } = nodeFs().constants;
+    const { O_WRONLY, O_TRUNC, O_NOFOLLOW } = constants;
     if (this.otherNameOf(goal) === undefined && !isAsFound(path, before)) this.spare(path);
     if (this.otherNameOf(goal) !== undefined || this.spared.has(path)) return;
     // A damaged copy must show before anything is lost.
     if (!merged) this.reader.read(goal.content ?? "", () => {});
-    nodeFs().chmodSync(raw(path), goal.mode | 0o200);
-    this.fill(nodeFs().openSync(raw(path), O_WRONLY | O_TRUNC | O_NOFOLLOW), goal, merged);
+    chmodSync(raw(path), goal.mode | 0o200);
+    this.fill(openSync(raw(path), O_WRONLY | O_TRUNC | O_NOFOLLOW), goal, merged);
     this.written.set(goal.identity, restoring);
   }
 
   private replace(restoring: Restoring, goal: Entry): void {
     const { path, before, merged } = restoring;
-    const [fs, temporary] = [nodeFs(), childOf(parentOf(path), UNFINISHED)];
+    const temporary = childOf(parentOf(path), UNFINISHED);
     try {
-      if (goal.kind === "link") fs.symlinkSync(this.reader.whole(goal.content ?? ""), raw(temporary));
+      if (goal.kind === "link") symlinkSync(this.reader.whole(goal.content ?? ""), raw(temporary));
       else if (!tryToLink(this.otherNameOf(goal), temporary, goal))
-        this.fill(fs.openSync(raw(temporary), "wx", 0o600), goal, merged);
+        this.fill(openSync(raw(temporary), "wx", 0o600), goal, merged);
       leaveToOwner(toText(temporary), toText(path));
       this.swapIn(temporary, path, this.removed.has(path) ? null : before);
       if (goal.kind === "file" && !this.spared.has(path)) this.written.set(goal.identity, restoring);
@@ -170,9 +184,9 @@ class Writer {
     const outcome = renameSafely(temporary, path, found ? "exchange" : "no-replace");
     if (outcome === "done" && found === null) return;
     if (outcome === "done" && !isAsFound(temporary, found))
-      this.spare(path, () => nodeFs().renameSync(raw(temporary), raw(path)));
+      this.spare(path, () => renameSync(raw(temporary), raw(path)));
     else if (outcome !== "done" && (stampOf(path) === null || isAsFound(path, found)))
-      nodeFs().renameSync(raw(temporary), raw(path));
+      renameSync(raw(temporary), raw(path));
     else if (outcome !== "done") this.spare(path);
     removeUnfinished(parentOf(path));
   }
@@ -183,13 +197,12 @@ class Writer {
   }
 
   private fill(descriptor: number, { content = "", mode }: Entry, merged: Buffer | undefined): void {
-    const fs = nodeFs();
     try {
-      if (merged) fs.writeFileSync(descriptor, merged);
-      else this.reader.read(content, (bytes) => fs.writeFileSync(descriptor, bytes));
-      fs.fchmodSync(descriptor, mode);
+      if (merged) writeFileSync(descriptor, merged);
+      else this.reader.read(content, (bytes) => writeFileSync(descriptor, bytes));
+      fchmodSync(descriptor, mode);
     } finally {
-      fs.closeSync(descriptor);
+      closeSync(descriptor);
     }
   }
 }
@@ -205,16 +218,13 @@ function isSharedFile(path: ByteString, now: Entry, goal: Entry): boolean {
   return (
     inode(now) !== false &&
     inode(now) === inode(goal) &&
-    (nodeFs().lstatSync(raw(path), { throwIfNoEntry: false })?.nlink ?? 0) > 1
+    (lstatSync(raw(path), { throwIfNoEntry: false })?.nlink ?? 0) > 1
   );
 }
 
 function tryToLink(existing: ByteString | undefined, name: ByteString, { mode }: Entry): boolean {
   const stamp = existing && stampOf(existing);
   return Boolean(
-    existing &&
-      stamp &&
-      permissionsIn(stamp) === mode &&
-      ifReadable(() => nodeFs().linkSync(raw(existing), raw(name))) !== null,
+    existing && stamp && permissionsIn(stamp) === mode && ifReadable(() => linkSync(raw(existing), raw(name))) !== null,
   );
 }

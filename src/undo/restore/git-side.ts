@@ -1,8 +1,8 @@
+import { dirname } from "node:path";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { writeBlob } from "../../checkout/files.ts";
 import { askGit, git } from "../../checkout/git.ts";
 import { isDirectory } from "../../system/files.ts";
-import { dirname } from "../../system/paths.ts";
 import { hasContent } from "../store/contents.ts";
 import { isPartialMirror, objectsIn, restoreObjects } from "../store/objects.ts";
 import type { Change } from "../timeline/changes.ts";

@@ -1,5 +1,6 @@
+import { lstatSync, readlinkSync } from "node:fs";
 import { ifReadable, isPresent } from "../../system/byte-paths.ts";
-import { namesIn, nodeFs } from "../../system/files.ts";
+import { namesIn } from "../../system/files.ts";
 import { processTable } from "../../system/processes.ts";
 import type { ByteString } from "../../system/text.ts";
 
@@ -28,12 +29,12 @@ export function isJournal(path: ByteString): boolean {
 
 /** As far as `/proc` shows them. */
 export function openForWriting(): Set<ByteString> {
-  const [fs, found] = [nodeFs(), new Set<ByteString>()];
+  const found = new Set<ByteString>();
   for (const pid of processTable.pids())
     for (const name of pid === process.pid ? [] : namesIn(`/proc/${pid}/fd`)) {
       const link = `/proc/${pid}/fd/${name}`;
       // The link's own mode shows how the file was opened.
-      const path = ifReadable(() => (fs.lstatSync(link).mode & 0o200 ? fs.readlinkSync(link, "latin1") : null));
+      const path = ifReadable(() => (lstatSync(link).mode & 0o200 ? readlinkSync(link, "latin1") : null));
       if (path) found.add(path as ByteString);
     }
   return found;

@@ -1,25 +1,24 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { askGit } from "../../checkout/git.ts";
 import { ifReadable } from "../../system/byte-paths.ts";
-import { nodeFs } from "../../system/files.ts";
 
 export const LARGEST_MERGED = 8 << 20;
 
 /** Takes back the step from `before` to `after` in a text that has changed since. Null on a conflict, and for what is no text. */
 export function mergeBack(now: Buffer, after: Buffer, before: Buffer): Buffer | null {
   const texts = { now, after, before };
-  const fs = nodeFs();
   const folder = Object.values(texts).some((bytes) => bytes.includes(0))
     ? null
-    : ifReadable(() => fs.mkdtempSync(`${process.env.TMPDIR || "/tmp"}/cdsh-merge-`));
+    : ifReadable(() => mkdtempSync(`${process.env.TMPDIR || "/tmp"}/cdsh-merge-`));
   if (folder === null) return null;
   try {
-    for (const [name, bytes] of Object.entries(texts)) fs.writeFileSync(`${folder}/${name}`, bytes);
+    for (const [name, bytes] of Object.entries(texts)) writeFileSync(`${folder}/${name}`, bytes);
     const isClean =
       askGit(folder, ["merge-file", "--quiet", ...Object.keys(texts)], {
         variables: { GIT_CEILING_DIRECTORIES: folder },
       }) !== null;
-    return isClean ? fs.readFileSync(`${folder}/now`) : null;
+    return isClean ? readFileSync(`${folder}/now`) : null;
   } finally {
-    fs.rmSync(folder, { recursive: true, force: true });
+    rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -1,8 +1,8 @@
+import { readFileSync } from "node:fs";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { ignoredAmong } from "../../checkout/files.ts";
 import { branchOf } from "../../checkout/repository.ts";
 import { childOf, parentOf, raw, upwardsFrom } from "../../system/byte-paths.ts";
-import { nodeFs } from "../../system/files.ts";
 import { collectGarbageAfter } from "../../system/garbage.ts";
 import { pathBelow } from "../../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
@@ -153,7 +153,7 @@ function mergedVersion(
   const sides = [now, ...history.flatMap(({ before, after }) => [before, after])];
   if (now === null || !sides.every((entry) => entry?.kind === "file" && entry.content && entry.size <= LARGEST_MERGED))
     return null;
-  let [text, mode]: [Buffer | null, number] = [nodeFs().readFileSync(raw(path)), now.mode];
+  let [text, mode]: [Buffer | null, number] = [readFileSync(raw(path)), now.mode];
   for (const { before, after } of history) {
     const [old, made] = [before, after].map((entry) => reader.wholeOrNull(entry?.content ?? ""));
     text = text && old && made ? mergeBack(text, made, old) : null;

@@ -1,10 +1,11 @@
+import { basename } from "node:path";
 import { findCheckout, isLinked } from "../../checkout/checkout.ts";
 import { ignoredAmong, untrackedPaths } from "../../checkout/files.ts";
 import { stateDirectory } from "../../session/locations.ts";
 import { childOf, isPresent, parentOf, upwardsFrom } from "../../system/byte-paths.ts";
 import { CdshError, isSystemError } from "../../system/errors.ts";
-import { realPath } from "../../system/files.ts";
-import { basename, pathBelow } from "../../system/paths.ts";
+import { realPath } from "../../system/native-files.ts";
+import { pathBelow } from "../../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
 
 /** Only tools write these, so they count outside a repository too. */

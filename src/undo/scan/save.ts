@@ -1,6 +1,6 @@
+import { statfsSync } from "node:fs";
 import { kindIn, sizeIn } from "../../system/byte-paths.ts";
 import { CdshError, errorMessage, isDenied, isSystemError } from "../../system/errors.ts";
-import { nodeFs } from "../../system/files.ts";
 import { hashFile, storeFile } from "../store/contents.ts";
 import { onDisk } from "../store/files.ts";
 import { storeFolder } from "../store/layout.ts";
@@ -71,6 +71,6 @@ function sizeOf(files: Unsaved[]): number {
 }
 
 function freeDisk(): number {
-  const { bavail, bsize } = nodeFs().statfsSync(storeFolder());
+  const { bavail, bsize } = statfsSync(storeFolder());
   return bavail * bsize;
 }

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import {
   childOf,
   hasOtherNames,
@@ -10,7 +11,6 @@ import {
   stampOf,
   stampsHold,
 } from "../../system/byte-paths.ts";
-import { basename } from "../../system/paths.ts";
 import type { ByteString } from "../../system/text.ts";
 import { type Difference, type Item, itemOf, SKIP_REASONS } from "./entry.ts";
 

@@ -1,9 +1,10 @@
+import { basename } from "node:path";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { blobsAt, ignoredAmong } from "../../checkout/files.ts";
 import { isKin, recordOf } from "../../session/presence.ts";
 import { upwardsFrom } from "../../system/byte-paths.ts";
 import { stat } from "../../system/files.ts";
-import { basename, isWithin, pathBelow } from "../../system/paths.ts";
+import { isWithin, pathBelow } from "../../system/paths.ts";
 import { type ByteString, printable, toBytes, toText } from "../../system/text.ts";
 import { isScratchRepository } from "../own-places.ts";
 import { ownersOf } from "../ownership.ts";
@@ -207,7 +208,7 @@ function revertedByGit(
   { differences }: Change,
 ): Set<ByteString> {
   const checkout = root === NAMED ? null : findCheckout(root);
-  const hasRunGit = traits.includes("git") || (stat(`${checkout?.gitDirectory}/index`)?.modifiedAt ?? 0) >= origin.at;
+  const hasRunGit = traits.includes("git") || (stat(`${checkout?.gitDirectory}/index`)?.mtimeMs ?? 0) >= origin.at;
   const changed = differences
     .filter(({ path, before, after }) => before?.content && after?.content && isWithin(path, toBytes(root)))
     .slice(0, MOST_ASKED);

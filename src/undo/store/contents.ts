@@ -1,6 +1,8 @@
+import { closeSync, constants, fstatSync, openSync, readFileSync, readSync } from "node:fs";
 import { ifReadable, linkText, raw } from "../../system/byte-paths.ts";
 import { CdshError } from "../../system/errors.ts";
-import { nodeFs, readText, stat, touch } from "../../system/files.ts";
+import { readText, stat } from "../../system/files.ts";
+import { touch } from "../../system/native-files.ts";
 import type { ByteString } from "../../system/text.ts";
 import { DISK_BLOCK, noteGrowth, onDisk, writeWhole } from "./files.ts";
 import { inStore } from "./layout.ts";
@@ -107,24 +109,23 @@ export function hashFile(path: ByteString, isLink: boolean, onProgress?: () => v
 }
 
 function readFile(path: ByteString, isLink: boolean, stores: boolean, onProgress?: () => void): string | null {
-  const fs = nodeFs();
   if (isLink) {
     const text = ifReadable(() => linkText(path));
     return text && (stores ? storeBlock(text) : idOf(text));
   }
   // The file may have become a link or a pipe since it was looked at.
-  const descriptor = ifReadable(() => fs.openSync(raw(path), fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK));
+  const descriptor = ifReadable(() => openSync(raw(path), constants.O_NOFOLLOW | constants.O_NONBLOCK));
   if (descriptor === null) return null;
   try {
     // A file that grows meanwhile is read up to its old end. One that shrinks is read again.
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-      const facts = fs.fstatSync(descriptor);
+      const facts = fstatSync(descriptor);
       const id = facts.isFile() && storeFrom(facts.size, sourceOf(descriptor, facts.size, onProgress), stores);
       if (id !== null) return id || null;
     }
     return null;
   } finally {
-    fs.closeSync(descriptor);
+    closeSync(descriptor);
   }
 }
 
@@ -135,7 +136,7 @@ export function sourceOf(descriptor: number, size: number, onProgress?: () => vo
       const wanted = Math.min(BLOCK, size - at);
       let length = 0;
       for (let count = 1; count > 0 && length < wanted; length += count)
-        count = nodeFs().readSync(descriptor, buffer, length, wanted - length, at + length);
+        count = readSync(descriptor, buffer, length, wanted - length, at + length);
       if (length < wanted) return;
       take(buffer.subarray(0, length));
       onProgress?.();
@@ -165,7 +166,7 @@ function readBlocks(id: string, file: string, take: (bytes: Buffer) => void): vo
 function checkedBlock(id: string, file: string | undefined): Buffer {
   let bytes: Buffer;
   try {
-    bytes = nodeFs().readFileSync(file ?? "");
+    bytes = readFileSync(file ?? "");
     if (file?.endsWith(SUFFIXES.compressed)) bytes = Bun.zstdDecompressSync(bytes);
   } catch (cause) {
     throw Object.assign(new DamagedContent(), { cause });

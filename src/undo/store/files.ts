@@ -1,6 +1,7 @@
+import { appendFileSync, closeSync, openSync, renameSync, writeFileSync } from "node:fs";
 import { leaveToOwner, uniqueName, withFolderOf } from "../../system/atomic.ts";
 import { isDenied } from "../../system/errors.ts";
-import { nodeFs, stat } from "../../system/files.ts";
+import { stat } from "../../system/files.ts";
 import { cString, libc } from "../../system/libc.ts";
 import { inStore } from "./layout.ts";
 
@@ -11,24 +12,23 @@ let grown = 0;
 
 /** A reader never sees a part of the file. */
 export function writeWhole(path: string, content: string | Uint8Array | Generator<string | Uint8Array>): void {
-  const fs = nodeFs();
   const temporary = inStore("tmp", uniqueName());
-  const descriptor = withFolderOf(temporary, () => fs.openSync(temporary, "wx", 0o600));
+  const descriptor = withFolderOf(temporary, () => openSync(temporary, "wx", 0o600));
   try {
     for (const piece of typeof content === "string" || content instanceof Uint8Array ? [content] : content)
-      fs.writeFileSync(descriptor, piece);
+      writeFileSync(descriptor, piece);
     leaveToOwner(temporary);
-    withFolderOf(path, () => fs.renameSync(temporary, path));
+    withFolderOf(path, () => renameSync(temporary, path));
   } catch (error) {
     removeFile(temporary);
     throw error;
   } finally {
-    fs.closeSync(descriptor);
+    closeSync(descriptor);
   }
 }
 
 export function append(path: string, text: string): void {
-  withFolderOf(path, () => nodeFs().appendFileSync(path, text, { mode: 0o600 }));
+  withFolderOf(path, () => appendFileSync(path, text, { mode: 0o600 }));
   leaveToOwner(path);
 }
 

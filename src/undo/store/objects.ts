@@ -1,8 +1,9 @@
+import { constants, copyFileSync, linkSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { askGit, type GitOptions } from "../../checkout/git.ts";
 import { leaveToOwner, makeDirectory, uniqueName, withFolderOf } from "../../system/atomic.ts";
 import { errorCode } from "../../system/errors.ts";
-import { findProgram, isDirectory, namesIn, nodeFs, readText, stat } from "../../system/files.ts";
-import { basename, dirname } from "../../system/paths.ts";
+import { findProgram, isDirectory, namesIn, readText, stat } from "../../system/files.ts";
 import { append, noteGrowth, onDisk, removeFile, writeWhole } from "./files.ts";
 import { inStore, keyOf } from "./layout.ts";
 
@@ -44,20 +45,20 @@ export function openMirror(source: string, name: string): void {
 
 /** For a repository that was renamed. */
 export function moveMirror(source: string, renamed: string): void {
-  const [from, to, fs] = [mirrorOf(source), mirrorOf(renamed), nodeFs()];
+  const [from, to] = [mirrorOf(source), mirrorOf(renamed)];
   for (const below of filesIn(from)) {
     openMirror(renamed, below.replace("/", ""));
-    withFolderOf(`${to}/objects/${below}`, () => fs.renameSync(`${from}/objects/${below}`, `${to}/objects/${below}`));
+    withFolderOf(`${to}/objects/${below}`, () => renameSync(`${from}/objects/${below}`, `${to}/objects/${below}`));
   }
   if (isPartialMirror(source)) writeWhole(`${to}/${PARTIAL}`, "");
-  fs.rmSync(from, { recursive: true, force: true });
+  rmSync(from, { recursive: true, force: true });
 }
 
 /** False where no link can be made, as across file systems. `below` is the object's path in `source`. */
 export function linkObject(source: string, below: string): boolean {
   const link = `${mirrorOf(source)}/objects/${below}`;
   try {
-    withFolderOf(link, () => nodeFs().linkSync(`${source}/${below}`, link));
+    withFolderOf(link, () => linkSync(`${source}/${below}`, link));
   } catch (error) {
     if (["EXDEV", "EPERM", "EMLINK", "ENOTSUP", "ENOSYS"].includes(errorCode(error) ?? "")) return false;
     // Git may have packed the object meanwhile.
@@ -74,10 +75,9 @@ export function copyObject(source: string, below: string): void {
 }
 
 function copyWhole(from: string, temporary: string, to: string): void {
-  const fs = nodeFs();
   try {
-    withFolderOf(temporary, () => fs.copyFileSync(from, temporary, fs.constants.COPYFILE_FICLONE));
-    withFolderOf(to, () => fs.renameSync(temporary, to));
+    withFolderOf(temporary, () => copyFileSync(from, temporary, constants.COPYFILE_FICLONE));
+    withFolderOf(to, () => renameSync(temporary, to));
     leaveToOwner(to);
   } finally {
     removeFile(temporary);
@@ -143,7 +143,7 @@ export function idsInFile(mirror: string, below: string): string[] {
   if (!below.startsWith("pack/")) return [below.replace("/", "")];
   const path = `${mirror}/objects/${below}`;
   if (!below.endsWith(".idx") || stat(path) === null) return [];
-  const listed = askGitIn(mirror, ["show-index"], { input: nodeFs().readFileSync(path, "latin1"), encoding: "latin1" });
+  const listed = askGitIn(mirror, ["show-index"], { input: readFileSync(path, "latin1"), encoding: "latin1" });
   return listed?.match(/\b[0-9a-f]{40,64}\b/g) ?? [];
 }
 
@@ -166,7 +166,7 @@ export function restoreObjects(source: string): void {
     if (stat(original)) continue;
     makeDirectory(dirname(original));
     try {
-      nodeFs().linkSync(copy, original);
+      linkSync(copy, original);
     } catch (error) {
       if (errorCode(error) !== "EEXIST") copyWhole(copy, `${dirname(original)}/tmp_${basename(original)}`, original);
     }

@@ -1,4 +1,4 @@
-import { stat } from "../../system/files.ts";
+import { fileId } from "../../system/native-files.ts";
 import type { ByteString } from "../../system/text.ts";
 import type { ScanRules } from "../scan/scan.ts";
 import { countIn, hasHardLinks, type Tree } from "../scan/tree.ts";
@@ -72,6 +72,6 @@ export class CheckpointContext {
   }
 
   private watchState({ root }: Snapshot): string {
-    return `${this.hints?.epoch} ${stat(root)?.identity}`;
+    return `${this.hints?.epoch} ${fileId(root)}`;
   }
 }

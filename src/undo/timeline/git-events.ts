@@ -1,8 +1,10 @@
+import { dirname } from "node:path";
 import { checkoutOfGitDirectory } from "../../checkout/repository.ts";
 import { uniqueName } from "../../system/atomic.ts";
 import { childOf, parentOf, upwardsFrom } from "../../system/byte-paths.ts";
 import { stat } from "../../system/files.ts";
-import { dirname, isWithin, pathBelow } from "../../system/paths.ts";
+import { fileId } from "../../system/native-files.ts";
+import { isWithin, pathBelow } from "../../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
 import type { Difference } from "../scan/entry.ts";
 import { hashFile } from "../store/contents.ts";
@@ -36,7 +38,7 @@ export function interpret(root: string, head: SnapshotHead, raw: Difference[], c
   const top = toBytes(root);
   const [old, oldIdentity] = [head.references, head.identity];
   const has = (pattern: RegExp): boolean => raw.some(({ path }) => pattern.test(pathBelow(path, top)));
-  head.identity = [root, `${root}/objects`].map((each) => stat(each)?.identity).join(" ");
+  head.identity = [root, `${root}/objects`].map((each) => fileId(each)).join(" ");
   const isReplaced = oldIdentity !== undefined && oldIdentity !== head.identity;
   if (oldIdentity === undefined || isReplaced || has(OF_REFERENCES))
     head.references = readReferences(root, isReplaced || has(OF_STASHES) ? undefined : old?.stashes);

@@ -1,6 +1,7 @@
 import { CdshError } from "../../system/errors.ts";
-import { stat, touch } from "../../system/files.ts";
+import { stat } from "../../system/files.ts";
 import { takeLock } from "../../system/lock.ts";
+import { fileId, touch } from "../../system/native-files.ts";
 import { removeFile } from "../store/files.ts";
 import { timelineFile } from "../store/layout.ts";
 
@@ -31,18 +32,18 @@ export function lockTimeline(root: string, onWait: () => void = beat): TimelineL
   for (let began = Date.now(); ; onWait()) {
     const lock = takeLock(path, STEP_MS);
     if (lock) return heldLock(path, lock.release);
-    if (Date.now() - Math.max(began, stat(path)?.modifiedAt ?? 0) < FROZEN_MS) continue;
+    if (Date.now() - Math.max(began, stat(path)?.mtimeMs ?? 0) < FROZEN_MS) continue;
     removeFile(path);
     began = Date.now();
   }
 }
 
 function heldLock(path: string, release: () => void): TimelineLock {
-  const identity = stat(path)?.identity;
+  const identity = fileId(path);
   heartbeatFiles.add(path);
   return {
     confirm() {
-      if (stat(path)?.identity !== identity) throw new CdshError("another cdsh has taken over the checkpoint.");
+      if (fileId(path) !== identity) throw new CdshError("another cdsh has taken over the checkpoint.");
     },
     [Symbol.dispose]() {
       heartbeatFiles.delete(path);

@@ -1,7 +1,8 @@
+import { closeSync, openSync, readSync, symlinkSync } from "node:fs";
 import { leaveToOwner, withFolderOf } from "../../system/atomic.ts";
 import { ifReadable } from "../../system/byte-paths.ts";
 import { errorCode } from "../../system/errors.ts";
-import { linkTarget, namesIn, nodeFs, readText, stat } from "../../system/files.ts";
+import { linkTarget, namesIn, readText, stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
 import { takeLock } from "../../system/lock.ts";
 import { append, noteGrowth, writeWhole } from "../store/files.ts";
@@ -67,14 +68,13 @@ export function logSize(root: string): number {
 }
 
 function bytesFrom(path: string, offset: number, length: number): Buffer {
-  const fs = nodeFs();
-  const descriptor = length > 0 ? ifReadable(() => fs.openSync(path, "r")) : null;
+  const descriptor = length > 0 ? ifReadable(() => openSync(path, "r")) : null;
   if (descriptor === null) return Buffer.alloc(0);
   try {
     const bytes = Buffer.allocUnsafeSlow(length);
-    return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, length, offset));
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, offset));
   } finally {
-    fs.closeSync(descriptor);
+    closeSync(descriptor);
   }
 }
 
@@ -101,7 +101,7 @@ export function changeIdOf(call: string): number | null {
 export function claimChangeId(call: string): number {
   const [link, id] = [inStore("ids", call), newChangeId()];
   try {
-    withFolderOf(link, () => nodeFs().symlinkSync(String(id), link));
+    withFolderOf(link, () => symlinkSync(String(id), link));
     leaveToOwner(link);
   } catch (error) {
     if (errorCode(error) !== "EEXIST") throw error;

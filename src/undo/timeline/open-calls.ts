@@ -1,5 +1,6 @@
-import { readText, stat, touch } from "../../system/files.ts";
+import { readText, stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
+import { touch } from "../../system/native-files.ts";
 import { livePid } from "../../system/processes.ts";
 import { removeFile } from "../store/files.ts";
 import { inStore, keyOf, openFiles } from "../store/layout.ts";
@@ -45,7 +46,7 @@ export function markSeen(call: CallFile): void {
 }
 
 export function lastSeen(call: CallFile): number {
-  return stat(fileOfCall(call))?.modifiedAt ?? call.origin.at;
+  return Math.floor(stat(fileOfCall(call))?.mtimeMs ?? call.origin.at);
 }
 
 export function removeCall(call: Pick<CallFile, "origin" | "ends" | "root">): void {

@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { ifReadable } from "../../system/byte-paths.ts";
-import { nodeFs, stat } from "../../system/files.ts";
+import { stat } from "../../system/files.ts";
+import { fileId } from "../../system/native-files.ts";
 import { type ByteString, toBytes } from "../../system/text.ts";
 import type { Quota } from "../scan/coverage.ts";
 import { applyDifferences, type Tree, treeIn } from "../scan/tree.ts";
@@ -65,7 +67,7 @@ export class Snapshot {
   constructor(root: string) {
     this.root = root;
     [this.file, this.log] = [this.markOf("snapshot"), this.markOf("log")];
-    const stored = decodeSnapshot(ifReadable(() => nodeFs().readFileSync(timelineFile(root, "snapshot"))));
+    const stored = decodeSnapshot(ifReadable(() => readFileSync(timelineFile(root, "snapshot"))));
     this.head = stored?.head ?? { tops: [], repositories: [], log: this.log };
     this.tree = stored?.tree ?? new Map();
     const { identity, size } = this.head.log;
@@ -106,8 +108,8 @@ export class Snapshot {
   }
 
   private markOf(name: "snapshot" | "log"): FileMark {
-    const { identity = "", size = 0 } = stat(timelineFile(this.root, name)) ?? {};
-    return { identity, size };
+    const path = timelineFile(this.root, name);
+    return { identity: fileId(path) ?? "", size: stat(path)?.size ?? 0 };
   }
 }
 

@@ -1,5 +1,6 @@
+import { closeSync, openSync, readFileSync, statSync } from "node:fs";
 import { childOf, ifReadable, isSameStamp, kindIn, namesBelow, type Stamp, stampOf } from "../../system/byte-paths.ts";
-import { nodeFs, stat } from "../../system/files.ts";
+import { stat } from "../../system/files.ts";
 import { type ByteString, toBytes } from "../../system/text.ts";
 import { LARGEST_FILE } from "../scan/coverage.ts";
 import { type Difference, type Entry, entryOf, isSame, type SkipReason } from "../scan/entry.ts";
@@ -58,21 +59,21 @@ export class OldStore {
   }
 
   private copy(hash: string): string | undefined {
-    const [fs, path] = [nodeFs(), `${this.folder}/contents/${hash.slice(0, 2)}/${hash.slice(2)}`];
+    const path = `${this.folder}/contents/${hash.slice(0, 2)}/${hash.slice(2)}`;
     const [size, hasher] = [stat(path)?.size, new Bun.SHA256()];
     this.onProgress();
     if (!size) {
       const bytes = unpacked(`${path}.zst`);
       return bytes && Bun.SHA256.hash(bytes, "hex") === hash ? storeBytes(bytes) : undefined;
     }
-    const descriptor = fs.openSync(path, "r");
+    const descriptor = openSync(path, "r");
     try {
       const id = storeFrom(size, (take) =>
         sourceOf(descriptor, size, this.onProgress)((bytes) => hasher.update(bytes) && take(bytes)),
       );
       return (hasher.digest("hex") === hash && id) || undefined;
     } finally {
-      fs.closeSync(descriptor);
+      closeSync(descriptor);
     }
   }
 
@@ -134,7 +135,7 @@ export class OldStore {
         compare(childOf(path, name), known.get(name), tree, true);
     };
     call.checkouts.forEach(({ root }, index) => {
-      const mode = ifReadable(() => nodeFs().statSync(root).mode) ?? 0o755;
+      const mode = ifReadable(() => statSync(root).mode) ?? 0o755;
       compare(
         toBytes(root),
         { kind: "folder", mode: mode & 0o7777, size: 0, identity: "" },
@@ -152,7 +153,7 @@ export class OldStore {
   }
 
   private treeOf(name: string): OldTree {
-    const file = ifReadable(() => nodeFs().readFileSync(`${this.folder}/open/${name}`));
+    const file = ifReadable(() => readFileSync(`${this.folder}/open/${name}`));
     const [words = new Uint32Array(), tree] = [(file && splitSnapshot(file)?.words) ?? undefined, new Map() as OldTree];
     const bytes = Buffer.from(words.buffer, words.byteOffset, words.byteLength);
     const textAt = (start: number): string => bytes.toString("latin1", start, bytes.indexOf(0, start));
@@ -183,7 +184,7 @@ export class OldStore {
 
 function unpacked(path: string): Buffer | null {
   try {
-    return Bun.zstdDecompressSync(nodeFs().readFileSync(path));
+    return Bun.zstdDecompressSync(readFileSync(path));
   } catch (error) {
     if (error instanceof Error) return null;
     throw error;

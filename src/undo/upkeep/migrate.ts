@@ -1,6 +1,7 @@
+import { renameSync, rmSync } from "node:fs";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { stateDirectory } from "../../session/locations.ts";
-import { isDirectory, namesIn, nodeFs, readText, stat } from "../../system/files.ts";
+import { isDirectory, namesIn, readText, stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
 import { takeLock } from "../../system/lock.ts";
 import { append, saveGrowth } from "../store/files.ts";
@@ -66,9 +67,9 @@ function migrateHeld(old: OldStore): void {
   }
   saveGrowth();
   const aside = `${old.folder}.migrated`;
-  nodeFs().rmSync(aside, { recursive: true, force: true });
-  nodeFs().renameSync(old.folder, aside);
-  nodeFs().rmSync(aside, { recursive: true, force: true });
+  rmSync(aside, { recursive: true, force: true });
+  renameSync(old.folder, aside);
+  rmSync(aside, { recursive: true, force: true });
 }
 
 function add(
@@ -108,7 +109,7 @@ function add(
   }));
   const head = {
     id,
-    at: stat(`${old.folder}/changes/${id}`)?.modifiedAt ?? Date.now(),
+    at: Math.floor(stat(`${old.folder}/changes/${id}`)?.mtimeMs ?? Date.now()),
     root,
     call: {
       name,

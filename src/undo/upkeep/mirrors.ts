@@ -1,5 +1,7 @@
-import { namesIn, nodeFs, stat } from "../../system/files.ts";
-import { dirname, isWithin } from "../../system/paths.ts";
+import { rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { namesIn, stat } from "../../system/files.ts";
+import { isWithin } from "../../system/paths.ts";
 import { onDisk, removeFile } from "../store/files.ts";
 import { inStore } from "../store/layout.ts";
 import { filesIn, idsInFile, objectsIn, packInto, sourceOf } from "../store/objects.ts";
@@ -26,7 +28,7 @@ export function sizesOf(mirror: string): MirrorSizes {
   const [source, sizes] = [sourceOf(mirror), { copied: 0, orphans: [] as Orphan[] }];
   for (const below of filesIn(mirror)) {
     const path = `${mirror}/objects/${below}`;
-    const facts = nodeFs().statSync(path, { throwIfNoEntry: false });
+    const facts = statSync(path, { throwIfNoEntry: false });
     if (facts?.nlink !== 1) continue;
     if (stat(`${source}/${below}`)) sizes.copied += onDisk(facts.size);
     else sizes.orphans.push({ path, bytes: onDisk(facts.size), at: facts.ctimeMs });
@@ -38,7 +40,7 @@ export function sizesOf(mirror: string): MirrorSizes {
 export function dropIfUnused(mirror: string, repositories: string[]): boolean {
   const source = sourceOf(mirror);
   if (source === null || repositories.some((root) => isWithin(source, root))) return false;
-  nodeFs().rmSync(mirror, { recursive: true, force: true });
+  rmSync(mirror, { recursive: true, force: true });
   return true;
 }
 

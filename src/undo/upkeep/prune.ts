@@ -1,8 +1,10 @@
+import { rmSync, truncateSync, utimesSync } from "node:fs";
+import { dirname } from "node:path";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { ignoredAmong } from "../../checkout/files.ts";
-import { isDirectory, namesIn, nodeFs, stat } from "../../system/files.ts";
+import { isDirectory, namesIn, stat } from "../../system/files.ts";
 import { takeLock } from "../../system/lock.ts";
-import { dirname, isWithin, pathBelow } from "../../system/paths.ts";
+import { isWithin, pathBelow } from "../../system/paths.ts";
 import { type ByteString, toBytes } from "../../system/text.ts";
 import { recorderOf } from "../recorder/address.ts";
 import type { Difference } from "../scan/entry.ts";
@@ -40,7 +42,7 @@ export function isPruningDue(limit: number): boolean {
   const size = (pruned?.size ?? 0) * DISK_BLOCK;
   // A store that cannot get below its limit is not tried again after every call.
   const hasGrown = size + growth() > limit && growth() > (limit * (1 - AFTER_PRUNING)) / 4;
-  return hasGrown || Date.now() - (pruned?.modifiedAt ?? Date.now()) > DAY_MS;
+  return hasGrown || Date.now() - (pruned?.mtimeMs ?? Date.now()) > DAY_MS;
 }
 
 /** Drops what is older than 14 days, and then the least valuable copies until the store is within its limit. */
@@ -129,8 +131,8 @@ function pruneHeld(limit: number, pause: () => void): void {
   if (dropped.length > 0) refillSnapshots();
   removeLeftovers();
   const pruned = inStore("pruned");
-  nodeFs().truncateSync(pruned, Math.ceil((stock.bytesInUse + others) / DISK_BLOCK));
-  nodeFs().utimesSync(pruned, new Date(), new Date());
+  truncateSync(pruned, Math.ceil((stock.bytesInUse + others) / DISK_BLOCK));
+  utimesSync(pruned, new Date(), new Date());
 }
 
 function contentsOf({ before, after }: Difference): string[] {
@@ -147,10 +149,10 @@ function survey(timeline: Timeline, oldest: number, stock: Stock): Surveyed | nu
   using _ = lockTimeline(root);
   for (const call of readOpenCalls("", root)) if (call.origin.at < oldest && hasLapsed(call)) removeCall(call);
   const usedAt = Math.max(
-    ...(["log", "snapshot", "about"] as const).map((name) => stat(timelineFile(root, name))?.modifiedAt ?? 0),
+    ...(["log", "snapshot", "about"] as const).map((name) => stat(timelineFile(root, name))?.mtimeMs ?? 0),
   );
   if (usedAt < oldest && readOpenCalls("", root).length === 0) {
-    nodeFs().rmSync(dirname(timelineFile(root, "log")), { recursive: true, force: true });
+    rmSync(dirname(timelineFile(root, "log")), { recursive: true, force: true });
     return null;
   }
   const [snapshot, all] = [new Snapshot(root), readRecords(root)];
@@ -207,7 +209,7 @@ function removeLeftovers(): void {
     if (!open.some((each) => each.includes(name))) removeFile(inStore("ids", name));
   for (const part of ["tmp", "pipes"] as const)
     for (const name of namesIn(inStore(part)))
-      if (Date.now() - (stat(inStore(part, name))?.modifiedAt ?? 0) > HOUR_MS) removeFile(inStore(part, name));
+      if (Date.now() - (stat(inStore(part, name))?.mtimeMs ?? 0) > HOUR_MS) removeFile(inStore(part, name));
 }
 
 /** What the store takes on the disk. A link to an object that its repository still has takes nothing. */

@@ -1,5 +1,5 @@
-import { nodeFs } from "../../system/files.ts";
-import { dirname } from "../../system/paths.ts";
+import { rmSync } from "node:fs";
+import { dirname } from "node:path";
 import { type ByteString, toBytes } from "../../system/text.ts";
 import { tryCheckpoint } from "../end-call.ts";
 import { removeFile } from "../store/files.ts";
@@ -82,5 +82,5 @@ function moveTimeline({ root, kind }: Timeline, newRoot: string, records: LogRec
   rewriteLog(new Snapshot(newRoot), [...moved, ...own]);
   readOpenCalls("", root).forEach(removeCall);
   removeFile(timelineFile(root, "about"));
-  nodeFs().rmSync(dirname(timelineFile(root, "log")), { recursive: true, force: true, maxRetries: 3 });
+  rmSync(dirname(timelineFile(root, "log")), { recursive: true, force: true, maxRetries: 3 });
 }

@@ -1,6 +1,7 @@
+import { renameSync } from "node:fs";
 import { uniqueName } from "../../system/atomic.ts";
 import { ifReadable } from "../../system/byte-paths.ts";
-import { namesIn, nodeFs, stat } from "../../system/files.ts";
+import { namesIn, stat } from "../../system/files.ts";
 import { blocksIn, idOfName } from "../store/contents.ts";
 import { onDisk, removeFile } from "../store/files.ts";
 import { inStore } from "../store/layout.ts";
@@ -55,14 +56,13 @@ export class Stock {
 
   /** Deletes those that are not in use. One that a checkpoint has used since the stock was taken has a new time, and stays. */
   sweep(pause: () => void): void {
-    const fs = nodeFs();
-    const isFresh = (path: string): boolean => (stat(path)?.modifiedAt ?? 0) >= this.takenAt - CLOCK_SLACK_MS;
+    const isFresh = (path: string): boolean => (stat(path)?.mtimeMs ?? 0) >= this.takenAt - CLOCK_SLACK_MS;
     const aside = inStore("tmp", uniqueName());
     for (const { path, users } of this.contents.values()) {
       if (users > 0 || isFresh(path)) continue;
       // Out of sight first, so that no checkpoint can find it between the second look and its deletion.
-      if (ifReadable(() => fs.renameSync(path, aside)) === null) continue;
-      if (isFresh(aside)) fs.renameSync(aside, path);
+      if (ifReadable(() => renameSync(path, aside)) === null) continue;
+      if (isFresh(aside)) renameSync(aside, path);
       else removeFile(aside);
       pause();
     }

@@ -2,7 +2,9 @@ import type { ToolCall } from "../../../adapter/event.ts";
 import { callToken, readPending } from "../../../adapter/tools/pending-calls.ts";
 import { FILES } from "../../../session/locations.ts";
 import { folderOfSession } from "../../../session/state-folder.ts";
+import { ENTRIES } from "../../../system/entries.ts";
 import { libc } from "../../../system/libc.ts";
+import { spawnDaemon } from "../../../system/spawn.ts";
 
 // Gemini CLI takes longer to start a hook than cdsh takes to answer it. So its shell starts a reporter in place of the
 // hook after the command. It gets ready while the command runs, outside its guard, and takes nothing from it but its end.
@@ -38,9 +40,8 @@ function spawnReporter(token: string): boolean {
   if (libc.pipe(ended) !== 0 || libc.pipe(reply) !== 0) return false;
   try {
     // No child of this shell, so that it outlives a command that the host kills, and is not taken for the agent's.
-    const line = ["/bin/sh", "-c", '"$0" "$@" <&3 3<&- &', process.execPath, "--cdsh-helper", "gemini", token];
-    const stdio = ["ignore", reply[1], "ignore", ended[0]] as ["ignore", number, "ignore", number];
-    Bun.spawn([...line, String(process.pid)], { cwd: "/", stdio, detached: true });
+    const argv = [process.execPath, ENTRIES.hostHelper, "gemini", token, String(process.pid)];
+    spawnDaemon(argv, { env: process.env, stdin: ended[0], stdout: reply[1] });
     return libc.dup2(ended[1] as number, TO_REPORTER) >= 0 && libc.dup2(reply[0] as number, FROM_REPORTER) >= 0;
   } catch {
     return false;

@@ -1,0 +1,50 @@
+import { basename } from "node:path";
+import { DEBUG_FILE, debug } from "./debug.ts";
+
+// Every program that cdsh starts is started here, or by `replaceProcess`, so that the debug log shows it.
+
+export const spawn = ((argv: string[], options?: Parameters<typeof Bun.spawn>[1]) => {
+  debug?.("spawn", describeProgram(argv, options?.cwd));
+  return Bun.spawn(argv, options);
+}) as typeof Bun.spawn;
+
+export const spawnSync = ((argv: string[], options?: Parameters<typeof Bun.spawnSync>[1]) => {
+  debug?.("spawn", describeProgram(argv, options?.cwd));
+  const result = Bun.spawnSync(argv, options);
+  debug?.("exit", `${basename(argv[0] ?? "")} ${result.signalCode ?? result.exitCode}`);
+  return result;
+}) as typeof Bun.spawnSync;
+
+/** A shell gives a background job no input of its own accord. The job's output comes as the shell's descriptor 2. */
+const DAEMONIZE = 'exec 3<&0; "$0" "$@" <&3 3<&- >&2 2>/dev/null & echo $!';
+
+export interface DaemonOptions {
+  env: Record<string, string | undefined>;
+  /** Descriptors. Without them, the daemon gets /dev/null. */
+  stdin?: number;
+  stdout?: number;
+}
+
+/**
+ * Starts a program that outlives this process, in a session of its own, and returns its process id. A shell starts it
+ * and exits at once: a command that replaces this process must not find a child that it never started.
+ */
+export function spawnDaemon(argv: string[], { env, stdin, stdout }: DaemonOptions): number | null {
+  debug?.("daemon", describeProgram(argv));
+  const shell = Bun.spawnSync(["/bin/sh", "-c", DAEMONIZE, ...argv], {
+    cwd: "/",
+    env: { ...env, CDSH_DEBUG: DEBUG_FILE },
+    stdio: [stdin ?? "ignore", "pipe", stdout ?? "ignore"],
+    detached: true,
+  });
+  return Number(shell.stdout.toString()) || null;
+}
+
+/** Only git's arguments are shown, and of those no `NAME=value`. Another program's may be a command or a secret. */
+export function describeProgram([program = "", ...args]: string[], directory?: string): string {
+  const shown =
+    basename(program) === "git"
+      ? args.map((argument) => argument.replace(/=.*/s, "=…"))
+      : args.slice(0, 1).filter((argument) => /^--cdsh-\w+$/.test(argument));
+  return `${[program, ...shown].join(" ")}${directory ? ` (in ${directory})` : ""}`;
+}
