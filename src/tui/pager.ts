@@ -1,11 +1,13 @@
-import { type DiffText, matchesIn, wrappedDiff } from "./diff-text.ts";
-import { remembering } from "./filter.ts";
+import type { Diff, DiffLine } from "./diff.ts";
+import { type DiffText, matchingRows, wrappedDiff } from "./diff-text.ts";
 import type { Action, Key } from "./keys.ts";
 import { diffShown } from "./rows.ts";
-import { type PagerState, pagerLayout, type State, type Step } from "./state.ts";
+import { type PagerState, pagerLayout, type State } from "./state.ts";
 import { withoutLastCharacter } from "./text.ts";
 
 // What keys do while a diff fills the screen.
+
+export const NEW_PAGER: PagerState = { part: "all", top: 0, cursor: 0, search: "", mode: "reading" };
 
 /** The keys of `less`, beside the list's own. */
 const PAGER_LETTERS: Record<string, Action | undefined> = {
@@ -19,78 +21,112 @@ const PAGER_LETTERS: Record<string, Action | undefined> = {
 };
 
 const SEARCH_LIMIT = 200;
-const NO_LINES: string[] = [];
+const ROWS_ABOVE_MATCH = 5;
+const NO_LINES: DiffLine[] = [];
 
 export function pagedText(state: State): DiffText {
   return wrappedDiff(diffShown(state)?.lines ?? NO_LINES, pagerLayout(state).diffColumns);
 }
 
-/** The rows in which a match starts. */
-export const matchingRows: (text: DiffText, search: string) => number[] = remembering(
-  ({ lines, rows }: DiffText, search: string) => {
-    const matches = lines.map((line) => matchesIn(line, search));
-    return rows.flatMap(({ line, offset, text }, at) =>
-      matches[line]?.some(({ start }) => start >= offset && start < offset + text.length) ? at : [],
-    );
-  },
-);
+/** Every diff of a worktree lists all its parts, so they stay on screen while another part is being read. */
+export function reviewParts({ diff, selected }: State): Diff["parts"] {
+  return diff?.query.kind === "work-diff" && diff.query.root === selected ? diff.parts : [];
+}
 
-export function inPager(state: State, pager: PagerState, key: Key): Step {
-  const { top, search, mode } = pager;
-  const text = pagedText(state);
-  const { rows: page } = pagerLayout(state);
-  const become = (change: Partial<PagerState>): Step => [{ ...state, pager: { ...pager, ...change } }];
-  /** A file or a match goes to the top even near the end, so that the next key goes on from there. */
-  const jump = (to: number | undefined, change?: Partial<PagerState>): Step => become({ ...change, top: to ?? top });
-  const scroll = (to: number): Step => jump(Math.max(Math.min(to, Math.max(text.rows.length - page, top)), 0));
-  const starts = text.files.map(({ row }) => row);
-  const [previousFile, nextFile] = [starts.findLast((row) => row < top) ?? 0, starts.find((row) => row > top)];
-  const find = (pick: (rows: number[]) => number | undefined): Step => {
-    const found = pick(matchingRows(text, search));
-    const [next] = jump(found, { mode: "reading" });
-    return [found === undefined && search !== "" ? { ...next, message: "No line has that." } : next];
-  };
+export function partIndex(state: State): number {
+  return reviewParts(state).findIndex(({ part }) => Bun.deepEquals(part, state.pager?.part));
+}
 
-  if (mode === "searching") {
-    if ("text" in key) return become({ search: (search + key.text).slice(0, SEARCH_LIMIT) });
-    if (key.action === "accept") return find((rows) => rows.find((row) => row >= top) ?? rows[0]);
-    if (key.action === "back") return become({ mode: "reading", search: "" });
-    if (key.action.startsWith("erase"))
-      return become({ search: key.action === "erase" ? withoutLastCharacter(search) : "" });
-    return [state];
-  }
+export function reducePager(state: State, pager: PagerState, key: Key): State {
+  if (pager.mode === "searching") return whileSearching(state, pager, key);
   const name = "action" in key ? key.action : key.typed ? (PAGER_LETTERS[key.text] ?? key.text) : "";
-  if (mode === "choosing") {
-    if (name === "up" || name === "down") return jump(name === "up" ? previousFile : nextFile);
-    if (name === "first" || name === "last") return jump(starts.at(name === "first" ? 0 : -1));
-    return ["back", "accept", "f"].includes(name) ? become({ mode: "reading" }) : [state];
-  }
+  if (name === "?") return { ...state, showsKeys: true };
+  if (pager.mode !== "reading") return { ...state, pager: whileChoosing(state, pager, name) };
+  if (name === "n" || name === "N") return goToMatch(state, pager, name === "n" ? "next" : "previous");
+  if (["back", "accept", "left"].includes(name)) return { ...state, pager: null };
+  return { ...state, pager: whileReading(state, pager, name) };
+}
+
+function whileReading(state: State, pager: PagerState, name: string): PagerState {
+  const { rows, files } = pagedText(state);
+  const page = pagerLayout(state).rows;
+  const lastTop = Math.max(rows.length - page, 0);
+  const scroll = (by: number): PagerState =>
+    jumpTo(pager, Math.max(Math.min(pager.top + by, Math.max(lastTop, pager.top)), 0));
   switch (name) {
-    case "back":
-    case "accept":
-    case "left":
-      return [{ ...state, pager: null }];
     case "up":
     case "down":
-      return scroll(top + (name === "up" ? -1 : 1));
+      return scroll(name === "up" ? -1 : 1);
     case "page-up":
     case "page-down":
-      return scroll(top + (name === "page-up" ? -page : page));
+      return scroll(name === "page-up" ? -page : page);
     case "first":
     case "last":
-      return jump(name === "first" ? 0 : Math.max(text.rows.length - page, 0));
+      return jumpTo(pager, name === "first" ? 0 : lastTop);
     case "[":
     case "]":
-      return jump(name === "[" ? previousFile : nextFile);
+      return goToFile(state, pager, name === "[" ? "up" : "down");
+    case "<":
+    case ">":
+      return goToPart(state, pager, name === "<" ? "up" : "down");
     case "f":
-      return starts.length > 0 ? jump(Math.max(top, starts[0] ?? 0), { mode: "choosing" }) : [state];
+      return files[0] ? { ...jumpTo(pager, Math.max(pager.cursor, files[0].row)), mode: "files" } : pager;
+    case "c":
+      return reviewParts(state).length > 0 ? { ...pager, mode: "parts" } : pager;
     case "/":
-      return become({ mode: "searching", search: "" });
-    case "n":
-      return find((rows) => rows.find((row) => row > top) ?? rows[0]);
-    case "N":
-      return find((rows) => rows.findLast((row) => row < top) ?? rows.at(-1));
+      return { ...pager, mode: "searching", search: "" };
     default:
-      return [state];
+      return pager;
   }
+}
+
+function whileChoosing(state: State, pager: PagerState, name: string): PagerState {
+  if (["back", "accept", pager.mode === "files" ? "f" : "c"].includes(name)) return { ...pager, mode: "reading" };
+  return pager.mode === "files" ? goToFile(state, pager, name) : goToPart(state, pager, name);
+}
+
+function whileSearching(state: State, pager: PagerState, key: Key): State {
+  const withSearch = (search: string): State => ({ ...state, pager: { ...pager, search } });
+  if ("text" in key) return withSearch((pager.search + key.text).slice(0, SEARCH_LIMIT));
+  if (key.action === "erase") return withSearch(withoutLastCharacter(pager.search));
+  if (key.action === "erase-word" || key.action === "erase-all") return withSearch("");
+  if (key.action === "back") return { ...state, pager: { ...pager, mode: "reading", search: "" } };
+  return key.action === "accept" ? goToMatch(state, { ...pager, mode: "reading" }, "nearest") : state;
+}
+
+/** The row goes to the top even near the end, so that the next key goes on from there. */
+function jumpTo(pager: PagerState, row: number): PagerState {
+  return { ...pager, top: row, cursor: row };
+}
+
+function goToFile(state: State, pager: PagerState, direction: string): PagerState {
+  const starts = pagedText(state).files.map(({ row }) => row);
+  const row = {
+    up: starts.findLast((start) => start < pager.cursor) ?? (pager.mode === "files" ? starts[0] : 0),
+    down: starts.find((start) => start > pager.cursor),
+    first: starts[0],
+    last: starts.at(-1),
+  }[direction];
+  return row === undefined ? pager : jumpTo(pager, row);
+}
+
+function goToPart(state: State, pager: PagerState, direction: string): PagerState {
+  const parts = reviewParts(state);
+  const current = partIndex(state);
+  const index = { up: current - 1, down: current + 1, first: 0, last: parts.length - 1 }[direction];
+  const chosen = index === undefined || index === current ? undefined : parts[index];
+  return chosen ? { ...jumpTo(pager, 0), part: chosen.part } : pager;
+}
+
+/** The search wraps around at either end. */
+function goToMatch(state: State, pager: PagerState, which: "nearest" | "next" | "previous"): State {
+  const { cursor, search } = pager;
+  const rows = matchingRows(pagedText(state), search);
+  const match =
+    which === "previous"
+      ? (rows.findLast((row) => row < cursor) ?? rows.at(-1))
+      : (rows.find((row) => (which === "next" ? row > cursor : row >= cursor)) ?? rows[0]);
+  if (match === undefined) return { ...state, pager, message: search === "" ? null : "No line has that." };
+  const above = Math.min(ROWS_ABOVE_MATCH, Math.floor(pagerLayout(state).rows / 3));
+  return { ...state, pager: { ...pager, cursor: match, top: Math.max(match - above, 0) } };
 }

@@ -3,7 +3,7 @@ import { adding, forgetting, guarding, inQuestion, landing, moving, removing, to
 import { type Dialog, type DialogEvent, reduceDialog } from "./dialog.ts";
 import type { Row } from "./filter.ts";
 import type { Action, Key } from "./keys.ts";
-import { inPager } from "./pager.ts";
+import { NEW_PAGER, reducePager } from "./pager.ts";
 import { reduceQuestion } from "./question.ts";
 import { changeInHand, checkoutInHand, pendingRelocations, rowsOf, selectedIndex, sessionInHand } from "./rows.ts";
 import { completions, type Event, layoutOf, type State, type Step, typedPath, VIEWS, type View } from "./state.ts";
@@ -91,7 +91,7 @@ function pressed(state: State, key: Key): Step {
   const worksAnywhere = "action" in key && ["quit", "land", "undo"].includes(key.action);
   const takesText = state.pager === null ? state.query !== "" : state.pager.mode === "searching";
   if ("text" in key && key.typed && key.text === "!" && !takesText) return openingShell(pinned(state));
-  if (state.pager !== null && !worksAnywhere) return inPager(state, state.pager, key);
+  if (state.pager !== null && !worksAnywhere) return [reducePager(state, state.pager, key)];
   if ("action" in key) return acted(state, key.action);
   const isCommand = key.typed && state.query === "";
   if (isCommand && key.text === "?") return [{ ...state, showsKeys: true }];
@@ -195,7 +195,7 @@ function accepted(state: State, row: Row | undefined): Step {
   const { view, onlyPrints } = state;
   if (row === undefined) return [state];
   if (view === "changes" || (view === "work" && !onlyPrints))
-    return [{ ...state, selected: row.key, pager: { top: 0, search: "", mode: "reading" } }];
+    return [{ ...state, selected: row.key, pager: NEW_PAGER }];
   if (view === "sessions" && !onlyPrints) return [switched(state, "history")];
   const [{ directory }, session, message] = [row, sessionInHand(state), obstacle(state, row)];
   if (message !== null) return [{ ...state, message }];

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Survey } from "../checkout/survey.ts";
 import type { Visit } from "../session/history.ts";
-import type { DiffQuery } from "./data/queries.ts";
+import type { DiffQuery } from "./diff.ts";
 import { filterRows, type Row, remembering } from "./filter.ts";
 import { completions, focusedSession, type SessionSummary, type State, typedPath } from "./state.ts";
 import { displayed, displayedPath } from "./text.ts";
@@ -80,7 +80,8 @@ export function changeInHand(state: State): ChangeRow | undefined {
 /** The diff that belongs to the selected row. */
 export function diffInHand(state: State): DiffQuery | null {
   const [checkout, change] = [checkoutInHand(state)?.checkout, changeInHand(state)?.change];
-  if (checkout) return { kind: "work-diff", repository: checkout.commonDirectory, root: checkout.root };
+  const part = state.pager?.part ?? "all";
+  if (checkout) return { kind: "work-diff", repository: checkout.commonDirectory, root: checkout.root, part };
   return change ? { kind: "change-diff", id: change.id } : null;
 }
 

@@ -41,7 +41,7 @@ export class Screen {
     this.options = options;
     this.isAlternate = options.extent === "whole" || (options.extent === "part" && this.window.rows < CRAMPED_BELOW);
     // Chalk judges by stdout, which may be a pipe. NO_COLOR is left to the views, which keep bold and dim.
-    chalk.level = 1;
+    chalk.level = 2;
     terminal.input.setRawMode(true);
     terminal.input.on("error", this.hangUp).on("end", this.hangUp);
     terminal.output.on("error", this.hangUp);

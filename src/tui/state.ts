@@ -7,8 +7,9 @@ import type { Visit } from "../session/history.ts";
 import type { Activity } from "../session/presence.ts";
 import type { Relocation } from "../session/record.ts";
 import type { Holdings } from "../worktree/list.ts";
-import type { ChangeScope, ChangeSummary, DiffQuery } from "./data/queries.ts";
+import type { ChangeScope, ChangeSummary } from "./data/queries.ts";
 import type { Dialog, DialogEffect, DialogEvent } from "./dialog.ts";
+import type { Diff, DiffQuery, ReviewPart } from "./diff.ts";
 import type { Key } from "./keys.ts";
 import type { Question, QuestionEffect, QuestionEvent } from "./question.ts";
 
@@ -55,6 +56,13 @@ export interface Size {
 export const VIEWS = ["work", "changes", "sessions", "history"] as const;
 export type View = (typeof VIEWS)[number];
 
+export const VIEW_NAMES: Record<View, string> = {
+  work: "Worktrees",
+  changes: "Changes",
+  sessions: "Sessions",
+  history: "History",
+};
+
 /** What helper processes, and the repository's own files, have told. */
 export interface Learned {
   checkouts: Listed[];
@@ -63,15 +71,18 @@ export interface Learned {
   fenced: string[];
   /** Null until they have been read. */
   changes: ChangeSummary[] | null;
-  diff: { query: DiffQuery; lines: string[]; fault?: string } | null;
+  diff: (Diff & { query: DiffQuery; fault?: string }) | null;
 }
 
 export interface PagerState {
+  part: ReviewPart;
   /** The first row on screen. */
   top: number;
+  /** The row from which the next file or match is looked for: the current match, or else `top`. */
+  cursor: number;
   search: string;
-  /** `searching`: the search is being typed. `choosing`: the arrows go through the files. */
-  mode: "reading" | "searching" | "choosing";
+  /** `searching`: the search is being typed. `files` and `parts`: the arrows go through that list. */
+  mode: "reading" | "searching" | "files" | "parts";
 }
 
 export interface State extends Listing, Learned {

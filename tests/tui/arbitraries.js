@@ -33,7 +33,7 @@ const action = pick("accept", "back", "quit", "up", "down", "page-up", "page-dow
   "erase-all", "switch-view", "relocate", "relocate", "review", "review", "complete", "guard", "remove", "left", "right",
   "right", "land", "undo", "resume");
 const text = fc.record({
-  text: pick("y", "y", "n", "-", "+", "s", "]", "f", "!", "?", ".", "a", " ", "/", "語", "🙂"),
+  text: pick("y", "y", "n", "-", "+", "s", "]", "f", "c", ">", "!", "?", ".", "a", " ", "/", "語", "🙂"),
   typed: pick(true, true, false),
 });
 const facts = pick(
@@ -62,7 +62,10 @@ const changes = fc.uniqueArray(fc.nat(9)).map((ids) =>
     ...{ command: `rm ${"語\x1b".repeat(number * 9)}`, files: ["a"], counts: { deleted: number } },
   })),
 );
-const lines = fc.array(pick("--- a", "+++ b", "+\t\x1b[2J\r", "語".repeat(200)), { maxLength: 50, size: "max" });
+const hostileText = pick("a", "+\t\x1b[2J\r", "語".repeat(200));
+const line = fc.record({ kind: pick("file", "added", "heading"), text: hostileText, labels: fc.array(hostileText) });
+const part = fc.record({ part: pick("all", "uncommitted", { commit: "1" }), title: hostileText });
+const diff = fc.record({ lines: fc.array(line, { maxLength: 50, size: "max" }), parts: fc.array(part) });
 
 /** An event, or a function that makes one which fits the state. */
 export const event = fc.oneof(
@@ -77,7 +80,7 @@ export const event = fc.oneof(
   fc.array(fc.tuple(path, facts)).map((pairs) => ({ type: "facts", facts: new Map(pairs) })),
   fc.record({ checkouts, changes }).map((news) => ({ type: "learned", news })),
   fc.array(fc.tuple(path, holdings)).map((pairs) => ({ type: "holdings", holdings: new Map(pairs) })),
-  lines.map((all) => (state) => ({ type: "learned", news: { diff: { query: diffInHand(state), lines: all } } })),
+  diff.map((read) => (state) => ({ type: "learned", news: { diff: { ...read, query: diffInHand(state) ?? {} } } })),
   {
     weight: 2,
     arbitrary: pick("asking", "asking", "done", "failed").map((phase) => ({ question }) => {

@@ -116,7 +116,7 @@ test("every state draws within its window, with no control character and the way
     const state = [...stepsOf(first, script)].at(-1)?.after ?? first;
     const { columns, rows } = state.size;
     const drawn = renderToString(createElement(Browser, { state, dialogSize: state.size }), { columns }).replace(
-      /\x1b\[\d+m/g,
+      /\x1b\[[\d;]+m/g,
       "",
     );
     const lines = drawn.split("\n");

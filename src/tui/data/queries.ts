@@ -3,17 +3,15 @@ import { fencedWorktree } from "../../guard/fence.ts";
 import { type AgentProcess, agentProcesses } from "../../session/agent-processes.ts";
 import { loadConfig } from "../../session/config.ts";
 import { findSession } from "../../session/session.ts";
-import { CdshError } from "../../system/errors.ts";
 import { isWithin } from "../../system/paths.ts";
 import { print } from "../../system/stdio.ts";
-import { toText } from "../../system/text.ts";
 import { bringUpToDate, changeNumbered, listChanges } from "../../undo/history.ts";
-import { diffLines } from "../../undo/show/diff.ts";
 import { Reach } from "../../undo/show/reach.ts";
-import { fileLines, gitCommand, remarksOn, shownCommand, shownPath } from "../../undo/show/wording.ts";
+import { shownCommand, shownPath } from "../../undo/show/wording.ts";
 import { type Change, changedFiles, kindOfChange } from "../../undo/timeline/changes.ts";
-import { type Holdings, holdingsOf, reviewOf } from "../../worktree/list.ts";
-import { COMMIT_MARK, MESSAGE_MARK } from "../diff-text.ts";
+import { type Holdings, holdingsOf } from "../../worktree/list.ts";
+import type { Diff, DiffQuery } from "../diff.ts";
+import { changeDiff, worktreeDiff } from "./diffs.ts";
 
 // The helper process's side. Whatever starts git or touches a checkout is asked here, where no key waits for it.
 
@@ -26,8 +24,6 @@ export type Query =
   | { kind: "fenced"; sessions: string[] }
   | { kind: "changes"; scope: ChangeScope }
   | DiffQuery;
-
-export type DiffQuery = { kind: "work-diff"; repository: string; root: string } | { kind: "change-diff"; id: number };
 
 export interface ChangeSummary extends Pick<Change, "id" | "at" | "session" | "undoneBy" | "directory"> {
   command: string;
@@ -44,14 +40,12 @@ export interface Answers {
   processes: AgentProcess[];
   fenced: string[];
   changes: ChangeSummary[];
-  "work-diff": string[];
-  "change-diff": string[];
+  "work-diff": Diff;
+  "change-diff": Diff;
 }
 
 export const CHANGES_LISTED = 500;
 const FILES_NAMED = 20;
-const DIFF_LINES = 20_000;
-const LINE_LENGTH = 10_000;
 
 export async function answerQuery(query: Query): Promise<void> {
   const say = (answer: Answers[keyof Answers]): void => print(JSON.stringify(answer));
@@ -73,10 +67,11 @@ export async function answerQuery(query: Query): Promise<void> {
     case "changes":
       return say(summariesOf(await changesIn(query.scope)));
     case "work-diff":
+      // The diff is finished even when it is no longer wanted, so that git's scratch folder is removed.
       process.once("SIGTERM", () => {});
-      return say(bounded(await workLines(query.repository, query.root), "cdsh worktree diff"));
+      return say(await worktreeDiff(query.repository, query.root, query.part));
     case "change-diff":
-      return say(bounded(changeLines(changeNumbered(query.id)), `cdsh changes ${query.id}`));
+      return say(changeDiff(changeNumbered(query.id)));
   }
 }
 
@@ -110,45 +105,4 @@ function summaryOf(change: Change, reach: Reach): ChangeSummary {
     files: files.slice(0, FILES_NAMED).map(({ path }) => shownPath(path, checkout ?? directory)),
     counts: Object.fromEntries(kinds.map(([kind, { length }]) => [kind, length])),
   };
-}
-
-async function workLines(repository: string, root: string): Promise<string[]> {
-  const checkout = listCheckouts(repository).find((each) => each.root === root);
-  if (!checkout) throw new CdshError("the repository no longer lists this worktree.");
-  const { commits, patch } = await reviewOf(checkout, ["--stat=76", "--patch"]);
-  const text = patch.toString();
-  const log = commits.flatMap(({ id, author, message }) => {
-    const [title, ...body] = message.trim().split("\n");
-    return [
-      `${COMMIT_MARK}${id.slice(0, 7)} ${title} (${author})`,
-      ...body.filter(Boolean).map((line) => `${MESSAGE_MARK}        ${line}`),
-    ];
-  });
-  // Object ids, and a name that the next two lines repeat, would take the room of what has changed.
-  const shown = text.replace(/(?<=\n)(diff --git .*\n(?=index .*\n--- )|index .*\n)/g, "");
-  const lines = text === "" ? [] : shown.trimEnd().split("\n", DIFF_LINES + 1);
-  return [...log, ...(log.length > 0 ? [""] : []), ...lines];
-}
-
-function* changeLines(change: Change): Generator<string> {
-  const [base, reach] = [change.checkout ?? change.directory, new Reach()];
-  const differences = reach.includes(change) ? reach.differencesOf(change) : [];
-  yield* remarksOn(change).map((line) => `# ${line}`);
-  yield* change.losses.map((loss) => `# To take back git's side: ${gitCommand(loss, "")}`);
-  yield* fileLines(differences, base, FILES_NAMED).map((line) => ` ${line}`);
-  yield "";
-  // Inside an agent's command, the host's own denials are not known here.
-  const patch = diffLines(differences, {
-    base,
-    repositories: change.repositories,
-    withheld: reach.withheld(change, () => true),
-  });
-  yield* patch.map(toText).filter((line) => !line.startsWith("diff --git "));
-}
-
-function bounded(all: Iterable<string>, command: string): string[] {
-  const lines = [...Iterator.from(all).take(DIFF_LINES + 1)].map((line) =>
-    (line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH)}…` : line).toWellFormed(),
-  );
-  return lines.length > DIFF_LINES ? lines.with(-1, `# \`${command}\` shows the rest.`) : lines;
 }

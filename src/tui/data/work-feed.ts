@@ -1,9 +1,10 @@
 import { listCheckouts } from "../../checkout/listing.ts";
 import type { Config } from "../../session/config.ts";
 import type { Holdings } from "../../worktree/list.ts";
+import type { DiffQuery } from "../diff.ts";
 import { diffInHand, liveSessions } from "../rows.ts";
 import type { Event, State } from "../state.ts";
-import type { DiffQuery, Query } from "./queries.ts";
+import type { Query } from "./queries.ts";
 import { Watch } from "./watch.ts";
 
 const RELIST_MS = 1000;
@@ -39,8 +40,9 @@ export class WorkFeed {
     onFault: (message) => this.dispatch({ type: "message", message }),
   });
   private readonly diff = new Watch<DiffQuery>({
-    onAnswers: ([lines = []], query) => this.dispatch({ type: "learned", news: { diff: { query, lines } } }),
-    onFault: (fault, query) => this.dispatch({ type: "learned", news: { diff: { query, lines: [], fault } } }),
+    onAnswers: ([diff], query) => diff && this.dispatch({ type: "learned", news: { diff: { ...diff, query } } }),
+    onFault: (fault, query) =>
+      this.dispatch({ type: "learned", news: { diff: { query, lines: [], parts: [], fault } } }),
     settleMs: SCROLLING_MS,
   });
   private readonly watches = [this.holdings, this.processes, this.fenced, this.changes, this.diff];

@@ -2,12 +2,13 @@ import { basename } from "node:path";
 import { Box, useCursor } from "ink";
 import type { ReactElement } from "react";
 import { changeInHand, checkoutInHand, pendingRelocations, rowsOf, sharedCheckouts } from "../rows.ts";
-import { type Size, type State, VIEWS, type View } from "../state.ts";
+import { type Size, type State, VIEW_NAMES, VIEWS, type View } from "../state.ts";
 import { clipped, displayedPath, gap, type Span, span, spread, widthOf } from "../text.ts";
 import { allCheckoutRows, nameOf } from "../work-rows.ts";
 import { Changes } from "./changes.tsx";
 import { DialogView } from "./dialog.tsx";
 import { History } from "./history.tsx";
+import { KeyList } from "./key-list.tsx";
 import { type Hint, hintLine, Lines, rule, titled } from "./lines.tsx";
 import { Pager } from "./pager.tsx";
 import { QuestionView } from "./question.tsx";
@@ -15,7 +16,6 @@ import { Sessions } from "./sessions.tsx";
 import { Work } from "./work.tsx";
 
 const BODIES = { work: Work, changes: Changes, sessions: Sessions, history: History };
-const NAMES = { work: "Worktrees", changes: "Changes", sessions: "Sessions", history: "History" };
 /** In a narrower window, only the open view is named. */
 const TABS_FROM = 70;
 
@@ -45,7 +45,7 @@ export function Browser({ state, dialogSize }: { state: State; dialogSize: Size 
   if (state.dialog)
     return <DialogView dialog={state.dialog} title={asker?.title} size={dialogSize} home={state.home} />;
   if (state.question) return <QuestionView question={state.question} size={dialogSize} home={state.home} />;
-  if (state.showsKeys) return <KeyList view={state.view} size={dialogSize} />;
+  if (state.showsKeys) return <KeyList state={state} size={dialogSize} />;
   if (state.pager !== null)
     return (
       <Pager
@@ -86,7 +86,7 @@ function titleLine(state: State): Span[] {
     gap(1),
     rule(1),
     gap(1),
-    ...(each === view ? [span(NAMES[each], "accent"), ...subject] : [span(NAMES[each], "quiet")]),
+    ...(each === view ? [span(VIEW_NAMES[each], "accent"), ...subject] : [span(VIEW_NAMES[each], "quiet")]),
   ]);
   return titled(tabs.slice(3), view === "sessions" && unread > 0 ? `${count}+` : count, size.columns);
 }
@@ -134,37 +134,4 @@ function bannerLine(state: State): Span[] {
   if (!crowded) return [];
   const lead = span(`! ${crowded[1].length} live sessions share the checkout `, "danger");
   return [lead, ...clipped([span(displayedPath(crowded[0], state.home))], columns - widthOf([lead]), "tail")];
-}
-
-const KEYS: [key: string, meaning: string, views?: View[]][] = [
-  ["text", "filter the rows; ^W erases a word, and ^U all"],
-  ["↑ ↓", "select"],
-  ["← →", "go to the next view, of the selected row"],
-  ["enter", "show the diff; there / searches, and f lists the files", ["work", "changes"]],
-  ["enter", "open the session's history", ["sessions"]],
-  ["enter", "move the session to the directory", ["history"]],
-  ["./ ../ / ~/", "type a path; tab completes it", ["history"]],
-  ["^L", "land the branch on its base", ["work"]],
-  ["^X", "remove the worktree", ["work"]],
-  ["+", "make a worktree", ["work"]],
-  ["^Z", "undo the change", ["changes"]],
-  ["^Z", "list its changes, to undo one", ["work", "sessions", "history"]],
-  ["!", "open your shell in its directory, and come back"],
-  ["^Y", "leave, and print the command that resumes its conversation"],
-  ["-", "move its session to the previous directory"],
-  ["^F", "let its session write only in its checkout, or clear that guard"],
-  ["^X", "forget a session that has ended", ["sessions", "history"]],
-  ["^O", "make the directory the session's workspace", ["work", "sessions", "history"]],
-  ["^T", "review a request to change a workspace"],
-  ["^R", "list the sessions of all projects", ["work", "changes", "history"]],
-  ["esc", "quit"],
-];
-
-function KeyList({ view, size: { columns, rows } }: { view: View; size: Size }): ReactElement {
-  const lines = KEYS.filter(([, , views]) => views?.includes(view) ?? true).map(([key, meaning]) => [
-    span(`  ${key.padEnd(13)}`, "strong"),
-    span(meaning),
-  ]);
-  const title = [span(`  Keys in ${NAMES[view]}`, "accent"), span("  any key goes back", "quiet")];
-  return <Lines lines={[title, ...lines]} width={columns} height={Math.min(rows, lines.length + 1)} />;
 }

@@ -4,7 +4,7 @@ import type { Progress } from "../../relocate/stage.ts";
 import { type Dialog, type Ending, isRefusedRequest } from "../dialog.ts";
 import type { Size } from "../state.ts";
 import { clipped, displayedPath, gap, type Span, sentence, span, type Tone } from "../text.ts";
-import { type Hint, hintLine, Lines, paragraph } from "./lines.tsx";
+import { COLOURS, type Hint, hintLine, Lines, paragraph } from "./lines.tsx";
 
 interface Props {
   dialog: Dialog;
@@ -18,15 +18,15 @@ const WIDEST = 96;
 const BORDER = 2;
 const BAR_WIDTH = 40;
 
-const ENDINGS: Record<Ending["kind"], [mark: string, tone: Tone, border: string]> = {
-  relocated: ["✓", "good", "green"],
-  queued: ["◷", "warning", "yellow"],
-  failed: ["✗", "danger", "red"],
+const ENDINGS: Record<Ending["kind"], [mark: string, tone: keyof typeof COLOURS]> = {
+  relocated: ["✓", "good"],
+  queued: ["◷", "warning"],
+  failed: ["✗", "danger"],
 };
 
 export function DialogView({ dialog, title, size, home }: Props): ReactElement {
   const width = innerWidth(size);
-  const colour = dialog.ending ? ENDINGS[dialog.ending.kind][2] : "cyan";
+  const colour = dialog.ending ? ENDINGS[dialog.ending.kind][1] : "accent";
   const [head, body] = [headLines(dialog, title ?? dialog.session, width, home), bodyLines(dialog, width, home)];
   return <Frame head={head} body={body} hints={hintsFor(dialog)} colour={colour} size={size} />;
 }
@@ -35,7 +35,7 @@ interface FrameProps {
   head: Span[][];
   body: Span[][];
   hints: Hint[];
-  colour: string;
+  colour: keyof typeof COLOURS;
   size: Size;
 }
 
@@ -51,7 +51,11 @@ export function Frame({ head, body, hints, colour, size }: FrameProps): ReactEle
   const width = innerWidth(size);
   const lines = fittedLines(head, body, [hintLine(hints, width)], size.rows - BORDER);
   return (
-    <Box width={width + BORDER + 1} borderStyle="round" borderColor={process.env.NO_COLOR ? undefined : colour}>
+    <Box
+      width={width + BORDER + 1}
+      borderStyle="round"
+      borderColor={process.env.NO_COLOR ? undefined : `ansi256(${COLOURS[colour]})`}
+    >
       <Lines lines={lines} width={width} />
     </Box>
   );

@@ -1,9 +1,21 @@
 import type { ReactElement } from "react";
-import { MESSAGE_MARK, printableLine, toneOf } from "../diff-text.ts";
+import type { DiffLine } from "../diff.ts";
+import { type DiffRow, matchesIn, printableLine } from "../diff-text.ts";
 import { diffInHand, diffShown } from "../rows.ts";
 import { layoutOf, type State } from "../state.ts";
-import { fitted, gap, type Span, sentence, span } from "../text.ts";
+import { clipped, fitted, gap, highlighted, type Span, sentence, span, type Tone, widthOf } from "../text.ts";
 import { Lines, paragraph, rule } from "./lines.tsx";
+
+const TONES: Record<DiffLine["kind"], Tone> = {
+  heading: "strong",
+  message: "plain",
+  remark: "quiet",
+  file: "strong",
+  hunk: "branch",
+  added: "good",
+  removed: "danger",
+  plain: "plain",
+};
 
 /** A list, and beside or under it what is known of the selected row: the lines `about` it, and then its diff. */
 export function Panes({ state, list, about }: { state: State; list: Span[][]; about: Span[][] }): ReactElement {
@@ -23,21 +35,40 @@ export function Panes({ state, list, about }: { state: State; list: Span[][]; ab
   return <Lines lines={[...lines, ...below]} width={columns} height={height + detailRows} />;
 }
 
-/** Null when there is one to show. */
+/** Null when there is a diff to show. */
 export function whyNoDiff(state: State, width: number): Span[][] | null {
   const [query, diff] = [diffInHand(state), diffShown(state)];
   if (query?.kind === "work-diff" && state.facts.get(query.root) === "slow")
     return [[span("Its file system does not answer.", "warning")]];
   if (diff === null) return [[span("Reading…", "quiet")]];
   if (diff.fault !== undefined) return paragraph(sentence(diff.fault), "danger", width, []);
-  return diff.lines.length > 0 ? null : [[span("It has no commits of its own, and no uncommitted files.", "quiet")]];
+  if (diff.lines.length > 0) return null;
+  const isWhole = query?.kind === "work-diff" && query.part === "all";
+  return [[span(isWhole ? "It has no commits of its own, and no uncommitted files." : "Nothing differs.", "quiet")]];
 }
 
-/** Of each commit only the title, and no line is wrapped. */
+/** The preview leaves out the bodies of commit messages, and wraps no line. */
 function previewLines(state: State, count: number, width: number): Span[][] {
   const lines = Iterator.from(diffShown(state)?.lines ?? [])
-    .filter((line) => !line.startsWith(MESSAGE_MARK))
+    .filter(({ kind }) => kind !== "message")
     .take(Math.max(count, 0))
-    .map((line): Span[] => [{ text: printableLine(line.slice(0, 2 * width)), tone: toneOf(line) }]);
+    .map((line) => printableLine({ ...line, text: line.text.slice(0, 2 * width) }))
+    .map((line) => diffRowSpans({ line, text: line.text, offset: 0 }, "", width));
   return whyNoDiff(state, width) ?? [...lines];
+}
+
+/** One row of a diff, with the matches of `search` marked. A file's name stands in a rule across the `width`. */
+export function diffRowSpans({ line, text, offset }: DiffRow, search: string, width: number): Span[] {
+  const matched = matchesIn(line.text, search).flatMap(({ start, end }) =>
+    Array.from({ length: end - start }, (_, at) => start + at),
+  );
+  const spans = highlighted(text, TONES[line.kind], new Set(matched), offset);
+  if (line.kind !== "file") return [span(offset > 0 ? " ↳" : "", "quiet"), ...spans];
+  const labels = clipped(labelSpans(line), width >> 1);
+  const title = [span("━━ ", "accent"), ...clipped(spans, width - widthOf(labels) - 6, "tail"), ...labels, gap(1)];
+  return [...title, span("━".repeat(Math.max(width - widthOf(title), 0)), "accent")];
+}
+
+export function labelSpans({ labels = [] }: DiffLine): Span[] {
+  return labels.map((label) => span(`  ${label}`, "warning"));
 }

@@ -7,19 +7,25 @@ import { clipped, gap, type Span, span, type Tone, widthOf } from "../text.ts";
 type Style = (text: string) => string;
 
 const unstyled: Style = (text) => text;
-const colour = (style: Style): Style => (process.env.NO_COLOR ? unstyled : style);
 
-// The terminal's own sixteen colours, so that any theme reads well. No meaning rests on colour alone.
+// A theme's yellow, green and cyan can vanish on white. So those three are fixed mid-tones of the 256
+// colours, which read on both black and white, and only magenta and red are the theme's.
+export const COLOURS = { accent: 32, good: 28, warning: 130, branch: 5, danger: 1 } as const;
+
+const colour = (tone: keyof typeof COLOURS): Style =>
+  process.env.NO_COLOR ? unstyled : (text) => chalk.ansi256(COLOURS[tone])(text);
+
+// No meaning rests on colour alone.
 const STYLES: Record<Tone, Style> = {
   plain: unstyled,
   quiet: chalk.dim,
   strong: chalk.bold,
-  accent: (text) => chalk.bold(colour(chalk.cyan)(text)),
-  match: (text) => chalk.bold.underline(colour(chalk.green)(text)),
-  branch: colour(chalk.magenta),
-  good: colour(chalk.green),
-  warning: colour(chalk.yellow),
-  danger: colour(chalk.red),
+  accent: (text) => chalk.bold(colour("accent")(text)),
+  match: (text) => chalk.bold.underline(colour("warning")(text)),
+  branch: colour("branch"),
+  good: colour("good"),
+  warning: colour("warning"),
+  danger: colour("danger"),
 };
 
 /** Lines that never wrap, padded to `height` when it is given. One string a line: Ink pays for every element. */

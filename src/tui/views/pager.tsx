@@ -1,69 +1,89 @@
 import type { ReactElement } from "react";
-import { type DiffRow, type DiffText, matchesIn } from "../diff-text.ts";
-import { matchingRows, pagedText } from "../pager.ts";
+import { counted } from "../../system/text.ts";
+import { type DiffText, matchingRows } from "../diff-text.ts";
+import { pagedText, partIndex, reviewParts } from "../pager.ts";
 import { type PagerState, pagerLayout, type State } from "../state.ts";
-import { clipped, fitted, highlighted, type Span, span, spread } from "../text.ts";
-import { whyNoDiff } from "./diff.tsx";
-import { type Hint, hintLine, Lines, pointer, titled } from "./lines.tsx";
+import { clipped, fitted, type Span, span, spread, widthOf } from "../text.ts";
+import { diffRowSpans, labelSpans, whyNoDiff } from "./diff.tsx";
+import { type Hint, hintLine, Lines, pointer, rule, titled } from "./lines.tsx";
 
-/** The selected row's diff, on the whole screen. Its files are listed beside it, or in a narrow window in its place. */
+/**
+ * The selected row's diff, on the whole screen. The lists of commits and files stand beside it, or in a narrow window
+ * take its place while the user chooses from one.
+ */
 export function Pager({ state, pager, title }: { state: State; pager: PagerState; title: string }): ReactElement {
   const { columns } = state.size;
   const { rows: height, diffColumns } = pagerLayout(state);
   const text = pagedText(state);
   const total = text.rows.length;
   const top = Math.max(Math.min(pager.top, total - 1), 0);
-  const current = text.files.findLastIndex(({ row }) => row <= top);
-  const head = titled(
-    [span(title, "strong"), span(current < 0 ? "" : `  ${text.files[current]?.name}`)],
-    total > 0 ? `${top + 1}-${Math.min(top + height, total)}/${total}` : "",
-    columns,
-  );
-  const isBeside = diffColumns < columns;
-  const listColumns = isBeside ? columns - diffColumns - 2 : columns;
-  const files = fileLines(text, current, height, listColumns);
+  const file = text.files.findLastIndex(({ row }) => row <= pager.cursor);
+  const part = pager.part === "all" ? undefined : reviewParts(state)[partIndex(state)];
+  const subtitles = [part?.title, text.files[file]?.line.text].flatMap((name) => (name ? span(`  ${name}`) : []));
+  const position = total > 0 ? `${top + 1}-${Math.min(top + height, total)}/${total}` : "";
   const diff =
-    whyNoDiff(state, diffColumns) ?? text.rows.slice(top, top + height).map((row) => rowSpans(row, text, pager));
-  const body = Array.from({ length: height }, (_, at): Span[] => {
-    if (isBeside) return [...fitted(files[at] ?? [], listColumns), span("│ ", "quiet"), ...(diff[at] ?? [])];
-    return (pager.mode === "choosing" ? files : diff)[at] ?? [];
-  });
+    whyNoDiff(state, diffColumns) ??
+    text.rows.slice(top, top + height).map((row) => diffRowSpans(row, pager.search, diffColumns));
+
+  const isBeside = diffColumns < columns;
+  const width = isBeside ? columns - diffColumns - 2 : columns;
+  const parts = (room: number): Span[][] => partLines(state, room, width);
+  const files = (room: number): Span[][] => fileLines(text, file, room, width);
+  const above = reviewParts(state).length > 0 ? [...parts(height >> 1), [rule(width)]] : [];
+  const sidebar = [...above, ...files(height - above.length)];
+  const main = pager.mode === "files" ? files(height) : pager.mode === "parts" ? parts(height) : diff;
+  const body = Array.from({ length: height }, (_, at): Span[] =>
+    isBeside ? [...fitted(sidebar[at] ?? [], width), span("│ ", "quiet"), ...(diff[at] ?? [])] : (main[at] ?? []),
+  );
+  const head = titled([span(title, "strong"), ...subtitles], position, columns);
   return <Lines lines={[head, ...body, footLine(state, pager, text)]} width={columns} />;
 }
 
-function fileLines({ files }: DiffText, current: number, height: number, width: number): Span[][] {
-  const first = Math.max(Math.min(current - (height >> 1), files.length - height), 0);
-  return files
-    .slice(first, first + height)
-    .map(({ name }, at) => [
-      pointer(first + at === current),
-      ...clipped([span(name, first + at === current ? "accent" : "plain")], width - 3, "tail"),
-    ]);
-}
-
-function rowSpans({ text, tone, line, offset }: DiffRow, { lines }: DiffText, { search }: PagerState): Span[] {
-  const matched = matchesIn(lines[line] ?? "", search).flatMap(({ start, end }) =>
-    Array.from({ length: end - start }, (_, at) => start + at),
+function partLines(state: State, height: number, width: number): Span[][] {
+  return listLines(reviewParts(state), partIndex(state), height, ({ title }, tone) =>
+    clipped([span(title, tone)], width - 3),
   );
-  return [span(offset > 0 ? " ↳" : "", "quiet"), ...highlighted(text, tone, new Set(matched), offset)];
 }
 
-function footLine(state: State, { mode, search, top }: PagerState, text: DiffText): Span[] {
+function fileLines({ files }: DiffText, current: number, height: number, width: number): Span[][] {
+  return listLines(files, current, height, ({ line }, tone) => {
+    const labels = clipped(labelSpans(line), width >> 1);
+    return [...clipped([span(line.text, tone)], width - 3 - widthOf(labels), "tail"), ...labels];
+  });
+}
+
+/** At most `height` items, with the current one in the middle. */
+function listLines<Item>(
+  items: Item[],
+  current: number,
+  height: number,
+  spansOf: (item: Item, tone: "accent" | "plain") => Span[],
+): Span[][] {
+  const first = Math.max(Math.min(current - (height >> 1), items.length - height), 0);
+  return items.slice(first, first + height).map((item, at) => {
+    const isCurrent = first + at === current;
+    return [pointer(isCurrent), ...spansOf(item, isCurrent ? "accent" : "plain")];
+  });
+}
+
+function footLine(state: State, pager: PagerState, text: DiffText): Span[] {
   const { columns } = state.size;
   const back: Hint = ["esc", "back"];
   if (state.message !== null) return [span(`  ${state.message}`, "warning")];
-  if (mode === "searching")
-    return spread([span("/", "accent"), span(search)], hintLine([back], columns), columns, "tail");
-  if (mode === "choosing") return hintLine([["↑↓", "file"], ["enter", "read it"], back], columns);
+  if (pager.mode === "searching")
+    return spread([span("/", "accent"), span(pager.search)], hintLine([back], columns), columns, "tail");
+  if (pager.mode !== "reading")
+    return hintLine([["↑↓", pager.mode === "files" ? "file" : "commit"], ["enter", "read it"], back], columns);
+  // biome-ignore format: one view a line
+  const ofView: Hint[] = state.view === "changes"
+    ? [["^Z", "undo"]]
+    : [["c", "commits"], ["^L", "land"], ["!", "shell"]];
+  return hintLine([["↑↓", "scroll"], ["?", "keys"], searchHint(pager, text), ["f", "files"], ...ofView, back], columns);
+}
+
+function searchHint({ search, cursor }: PagerState, text: DiffText): Hint {
+  if (search === "") return ["/", "search"];
   const matches = matchingRows(text, search);
-  const searching: Hint =
-    search === "" ? ["/", "search"] : ["n N", `match ${matches.filter((row) => row <= top).length}/${matches.length}`];
-  const actions: Hint[] =
-    state.view === "changes"
-      ? [["^Z", "undo"]]
-      : [
-          ["^L", "land"],
-          ["!", "shell"],
-        ];
-  return hintLine([["↑↓ space", "scroll"], ["[ ] f", "files"], searching, ...actions, back], columns);
+  const index = matches.indexOf(cursor);
+  return ["n N", index < 0 ? counted(matches.length, "matching line") : `match ${index + 1}/${matches.length}`];
 }

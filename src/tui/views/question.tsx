@@ -16,14 +16,14 @@ const VERBS: Record<Deed["type"], string> = {
   forget: "forget",
 };
 
-const BORDERS: Partial<Record<Question["phase"], string>> = { done: "green", failed: "red" };
+const BORDERS: Partial<Record<Question["phase"], "good" | "danger">> = { done: "good", failed: "danger" };
 
 export function QuestionView({ question, size, home }: { question: Question; size: Size; home: string }): ReactElement {
   const { phase, title } = question;
   const mark = phase === "done" ? [span("✓ ", "good")] : phase === "failed" ? [span("✗ ", "danger")] : [];
   const head = [[gap(2), ...mark, span(title, "strong")]];
   const body = bodyLines(question, innerWidth(size), home);
-  return <Frame head={head} body={body} hints={hintsFor(question)} colour={BORDERS[phase] ?? "cyan"} size={size} />;
+  return <Frame head={head} body={body} hints={hintsFor(question)} colour={BORDERS[phase] ?? "accent"} size={size} />;
 }
 
 function bodyLines({ phase, deed, text }: Question, width: number, home: string): Span[][] {

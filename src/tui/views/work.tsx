@@ -122,7 +122,7 @@ function standingLines(holdings: Holdings | undefined): string[] {
   const parts = [
     base !== null && `base ${base}`,
     unpushed !== null && (unpushed === 0 ? "pushed" : `${unpushed} unpushed`),
-    mergedLabel(holdings),
+    !holdings.changed && mergedLabel(holdings),
   ].filter(Boolean);
   return parts.length > 0 ? [parts.join(", ")] : [];
 }

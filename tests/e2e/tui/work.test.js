@@ -80,9 +80,60 @@ test("a branch's commits, files and long lines can be read, and searched", async
   terminal.type("n");
   await terminal.see(/─ fix +two.*↳dle two.*match 2\/2/s);
   terminal.type(`f${KEY.up}${KEY.up}`);
-  await terminal.see(/ {2}one\n▌ picture\n {2}two/);
+  await terminal.see(/ {2}one +new\n▌ picture +new +binary\n {2}two/);
   terminal.type(KEY.enter);
-  await terminal.see(/─ fix +picture.*Binary files/s);
+  await terminal.see(/─ fix +picture.*━━ picture +new +binary ━━/s);
+});
+
+test("a commit, and what is uncommitted, can each be read alone", async () => {
+  commit(box.ws, "old", "before\n");
+  inTree("merge", "-q", "main");
+  commit(tree, "old", "first\n");
+  commit(tree, "later", "second\n");
+  box.write("tree/old", "draft\n");
+  const terminal = await open();
+  const only = async (shown, ...others) => {
+    await terminal.see(shown);
+    for (const other of others) expect(terminal.text).not.toContain(other);
+  };
+  terminal.type(`fix${KEY.enter}`);
+  await terminal.see(/Uncommitted: 1 file.*\n━━ later +new ━+\n.*\n\n━━ old +uncommitted ━+\n/s);
+  terminal.type("c");
+  await terminal.see(/▌ All changes\n +Uncommitted: 1 file\n +\w{7} Edit later\n +\w{7} Edit old/);
+  terminal.type(KEY.down + KEY.enter);
+  await only(/─ fix +Uncommitted.*-first\n\+draft/s, "second", "before");
+  terminal.type(">");
+  await only(/─ fix +\w{7} Edit later.*\+second/s, "draft", "first");
+  terminal.type(">");
+  await only(/-before\n\+first/, "draft", "second");
+  terminal.resize(160, 45);
+  await terminal.see(/All changes +│.*▌ \w{7} Edit old +│/s);
+});
+
+test("a match is shown with the lines above it, and only a match has a number", async () => {
+  commit(
+    tree,
+    "long",
+    Array.from({ length: 90 }, (_, line) => `line ${line}${line % 40 === 39 ? " needle" : ""}\n`).join(""),
+  );
+  const terminal = await open();
+  terminal.type(`fix${KEY.enter}`);
+  await terminal.see("━━ long");
+  terminal.type(`/needle${KEY.enter}`);
+  await terminal.see(/\+line 36\n.*line 39 needle.*match 1\/2/s);
+  terminal.type("g");
+  await terminal.see("2 matching lines");
+  terminal.type("N");
+  await terminal.see(/line 79 needle.*match 2\/2/s);
+});
+
+test("? lists the review's keys, and comes back to it", async () => {
+  commit(tree, "a", "work\n");
+  const terminal = await open();
+  terminal.type(`fix${KEY.enter}?`);
+  await terminal.see(/Keys in the diff.*list the commits/s);
+  terminal.type("q");
+  await terminal.see(/─ fix ─.*\+work/s);
 });
 
 test("! opens the user's shell in the worktree, and comes back", async () => {
