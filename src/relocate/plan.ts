@@ -1,8 +1,9 @@
 import { rerootedGuard } from "../guard/build.ts";
-import { existingDirectory } from "../session/directory.ts";
+import { configOrDefaults } from "../session/config.ts";
+import { existingDirectory, sessionPosition } from "../session/directory.ts";
 import { readGuard } from "../session/guard-record.ts";
 import { aliasesByOwner } from "../session/lifecycle.ts";
-import { FORMAT_VERSION, type SessionRecord } from "../session/record.ts";
+import { FORMAT_VERSION, newRecord, type SessionRecord } from "../session/record.ts";
 import { readRecord } from "../session/store.ts";
 import { isMidTurn, openingProcess } from "../session/turn.ts";
 import { uniqueName } from "../system/atomic.ts";
@@ -10,7 +11,7 @@ import { CdshError, errorMessage } from "../system/errors.ts";
 import { type Lock, takeLock } from "../system/lock.ts";
 import { printable } from "../system/text.ts";
 import type { GuardChange, Journal } from "./journal.ts";
-import { shifted } from "./records.ts";
+import { relocated, shifted } from "./records.ts";
 import { stagingRootFor } from "./stage.ts";
 import { listedOnce, type Route, type Storage, type StoredFiles, storageOf } from "./storage.ts";
 import { exists, tryEdit } from "./swap.ts";
@@ -73,7 +74,7 @@ export async function prepareRelocation(task: RelocationTask, live = false): Pro
       transfers: files.transfers.map((transfer) => ({ from: transfer.from, to: transfer.to })),
       guards: guardChanges(records, { ...plan, from: record?.workspace ?? from }),
     };
-    plan.changes = describeChanges(journal, record, source);
+    plan.changes = describeChanges(journal, record, storage);
     checkDestinations(journal);
     for (const edit of source?.edits?.([journal]) ?? []) listedOnce(`tried ${edit.path}`, () => tryEdit(edit).length);
     const busy = done ? null : busyReason(live ? null : storage, plan, records, files);
@@ -103,7 +104,8 @@ function busyReason(
   files: StoredFiles,
 ): string | null {
   const working = records.find(isMidTurn);
-  if (working) return `session ${printable(working.id)} is in the middle of a turn`;
+  if (working)
+    return `${working.id === route.id ? "the agent" : `session ${printable(working.id)}`} is in the middle of a turn`;
   if (storage === null) return null;
   const holder = records.map(openingProcess).find((pid) => pid !== null);
   if (holder) return `${storage.title} has the conversation open (process ${holder})`;
@@ -125,21 +127,29 @@ function checkDestinations({ transfers }: Journal): void {
   if (taken) throw new CdshError(`${printable(taken.to)} is in the way.\nMove it elsewhere, and try again.`);
 }
 
+/** `storage` is the host's, even where it has nothing stored yet. */
 function describeChanges(journal: Journal, record: SessionRecord | null, storage: Storage | null): string[] {
-  const { followers, guards, transfers } = journal;
+  const { followers, guards, transfers, staging } = journal;
   const place = transfers[0] ? `, to ${printable(transfers[0].to)}` : "";
-  const hasHost = journal.host !== null;
+  const condition = storage?.sandbox === "optional" ? ", if you have turned it on" : "";
   return [
-    storage && `Storage: ${storage.title}'s stored conversation moves${place}.`,
-    record?.override && !journal.renamed
-      ? "Directory: commands start in the new workspace, not where the last cd went."
-      : "Directory: commands start in the new workspace.",
-    hasHost && "Sandbox: if the host has one, its root becomes the new workspace.",
-    hasHost && "Instructions and skills: the host loads the new workspace's project instructions and skills.",
+    storage && staging !== null && `Storage: ${storage.title}'s stored conversation moves${place}.`,
+    describeDirectoryChange(journal, record ?? newRecord(journal.id, journal.host, journal.from)),
+    storage?.sandbox && `Sandbox: ${storage.title}'s sandbox moves to the new workspace${condition}.`,
+    storage && `Instructions and skills: ${storage.title} loads those of the new workspace.`,
     followers.length > 0 &&
       `Subagents: ${followers.length} ${followers.length === 1 ? "moves" : "move"} along; forks stay.`,
     guards.length > 0 && "Guard: what it allowed in the old workspace, it allows in the new one instead.",
   ].filter((line) => typeof line === "string");
+}
+
+/** Null after an agent's request, which has moved its commands to the target already. */
+function describeDirectoryChange(journal: Journal, record: SessionRecord): string | null {
+  const config = configOrDefaults();
+  const before = sessionPosition(record, config).directory;
+  const after = sessionPosition(relocated(record, journal), config).directory;
+  if (before === after) return null;
+  return `Directory: commands start in ${printable(after)}, and no longer in ${printable(before)}.`;
 }
 
 function unknownSession(id: string, storage: Storage | null): CdshError {

@@ -138,6 +138,8 @@ async function askRelocation(plan: RelocationPlan, run: RunRelocation): Promise<
   const terminal = openTerminal();
   if (terminal === null) throw new CdshError(NO_TERMINAL);
   const outcome = await (await import("../../tui/confirm.tsx")).confirm(terminal, plan, run);
-  if (outcome === null) throw new CdshError("", EXIT.cancelled);
-  return outcome;
+  if (outcome !== null) return outcome;
+  const isWaiting = findSession(plan.id)?.record.relocation;
+  const fate = isWaiting ? "The request still stands; `cdsh relocate --cancel` drops it." : "The request is declined.";
+  throw new CdshError(`nothing was relocated.${plan.requestId === null ? "" : ` ${fate}`}`, EXIT.cancelled);
 }

@@ -182,6 +182,15 @@ test("the plan says only what changes, which with no host is the directory", () 
   expect(state(scratch)).toEqual([scratch.ws, null]);
 });
 
+test("the plan names no directory that stays, and no sandbox that the host lacks", () => {
+  const scratch = new Scratch();
+  const env = { CDSH_SESSION: null, PI_SESSION_ID: "talk" };
+  scratch.ok("cd", scratch.other, "--workspace", { env });
+  const plan = scratch.ok("relocate", "--dry-run", "--session", "talk");
+  expect(plan).toContain("pi loads those of the new workspace");
+  expect(plan).not.toMatch(/Directory|Sandbox/);
+});
+
 test.each([
   [["relocate", "missing", "--yes"], 1, "no such directory"],
   [["relocate", "", "--yes"], 2, "empty"],

@@ -48,6 +48,7 @@ test.each([
   expect((await terminal.finished()).code).toBe(130);
   const { workspace, relocation } = scratch.status();
   expect([workspace, relocation?.state ?? null]).toEqual([scratch.ws, state]);
+  expect(terminal.text).toContain(`nothing was relocated. The request ${state ? "still stands" : "is declined"}`);
 });
 
 test("a y typed before the question is not an answer", async () => {
@@ -109,7 +110,7 @@ test("Ctrl-O on a row queues the move during a turn, whose end carries it out", 
   const terminal = new CdshTerminal(scratch, ["ui"]);
   await terminal.see("● ~/ws/sub");
   terminal.type(KEY.ctrl("o"));
-  await terminal.see(/middle of a turn[\s\S]*Directory[\s\S]*y queue it/);
+  await terminal.see(/the agent is in the middle of a turn[\s\S]*y queue it/);
   terminal.type("y");
   await terminal.see("Queued");
   expect(scratch.status()).toMatchObject({ workspace: scratch.ws, relocation: { state: "queued" } });
