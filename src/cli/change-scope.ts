@@ -2,7 +2,9 @@ import { callerDirectory, fromCaller } from "../session/directory.ts";
 import { findIdentity } from "../session/identity.ts";
 import { withRealParent } from "../system/byte-paths.ts";
 import { CdshError } from "../system/errors.ts";
-import { type ByteString, toBytes } from "../system/text.ts";
+import { isDirectory } from "../system/files.ts";
+import { isWithin } from "../system/paths.ts";
+import { type ByteString, toBytes, toText } from "../system/text.ts";
 import { scopeAround } from "../undo/history.ts";
 import type { Reach } from "../undo/show/reach.ts";
 import type { Change, Scope } from "../undo/timeline/changes.ts";
@@ -18,6 +20,20 @@ export function scopeOf(flag: string | undefined, isEverybodys = false): Scope {
 export function noChanges(scope: Scope): string {
   if ("session" in scope) return "this session has no changes. `cdsh changes --all` lists the whole repository's.";
   return `no changes are kept for this ${"repository" in scope ? "repository" : "folder"}.`;
+}
+
+/**
+ * The project below `folder` that a change is confined to, if any. Such a change is undone from that project. One that
+ * has been deleted does not count, since the user can no longer go there.
+ */
+export function projectBelow(folder: string, { roots, repositories, differences }: Change): string | undefined {
+  const projects = roots.filter(
+    (root) => root !== folder && isWithin(root, folder) && !repositories.includes(root) && isDirectory(root),
+  );
+  const isConfined = differences.every(({ path }) =>
+    [...projects, ...repositories].some((root) => isWithin(toText(path), root)),
+  );
+  return isConfined ? projects[0] : undefined;
 }
 
 export function pathArgument(path: string): ByteString {

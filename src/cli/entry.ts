@@ -71,7 +71,7 @@ export async function runCli(given: string[]): Promise<never> {
     .fail((message, error) => {
       throw error && error.name !== "YError"
         ? error
-        : new CdshError(`${usageHint(args, message) ?? message.replaceAll("\0", "")}\nSee \`${help}\`.`, EXIT.usage);
+        : new CdshError(`${usageHint(args) ?? message.replaceAll("\0", "")}\nSee \`${help}\`.`, EXIT.usage);
     });
   const isCompleting = args[0] === "--get-yargs-completions";
   const offered: string[] = [];

@@ -20,12 +20,28 @@ export function withHelpOptions(args: string[]): string[] {
   return first === "version" ? ["--version"] : args;
 }
 
-const ON_A_WORKTREE = ["land", "diff", "remove", "add", "list"];
+/** Words that people know from other tools, and the commands that they may mean. Spelling would suggest the wrong one. */
+// biome-ignore format: one guess a line
+const GUESSES: [words: string[], commands: string[]][] = [
+  [["ls", "list"], ["worktree list", "session list"]],
+  [["log"], ["history", "changes"]],
+  [["diff", "show"], ["worktree diff", "changes ID"]],
+  [["land", "merge"], ["worktree land"]],
+  [["remove", "rm"], ["worktree remove"]],
+  [["add", "new", "switch", "checkout"], ["worktree add"]],
+  [["restore", "revert"], ["undo"]],
+];
+
+/** The first argument that is not `--session` or its value. */
+function commandWord(args: string[]): string {
+  return args[args[0] === "--session" ? 2 : args[0]?.startsWith("--session=") ? 1 : 0] ?? "";
+}
 
 /** The way out of a usage error that people often make, or null. */
-export function usageHint([first = "", ...rest]: string[], message: string): string | null {
-  if (ON_A_WORKTREE.includes(first)) return `there is no command ${first}. Did you mean \`cdsh worktree ${first}\`?`;
-  if (first === "run" && !rest.includes("--") && message.startsWith("Unknown"))
-    return "put -- before the agent's name, as in `cdsh run -- AGENT`.";
-  return null;
+export function usageHint(args: string[]): string | null {
+  const word = commandWord(args);
+  const [, commands] = GUESSES.find(([words]) => words.includes(word)) ?? [];
+  if (commands)
+    return `there is no command ${word}. Did you mean ${commands.map((each) => `\`cdsh ${each}\``).join(" or ")}?`;
+  return word === "run" && !args.includes("--") ? "put -- before the agent's name, as in `cdsh run -- AGENT`." : null;
 }

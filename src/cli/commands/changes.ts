@@ -133,7 +133,7 @@ function* listLines(listed: Change[], reach: Reach, isOwn: boolean): Generator<s
     if (isatty(1) && change.session !== null && change.call?.prompt !== prompt) {
       prompt = change.call?.prompt;
       if (index > 0) yield "";
-      if (prompt) yield coloured("cyan", `> ${printable(prompt)}`);
+      if (prompt) yield coloured("magenta", `> ${printable(prompt)}`);
     }
     yield* headLines(change, isOwn);
     for (const line of fileLines(reach.differencesOf(change), callerDirectory(), FILES_SHOWN))
@@ -179,7 +179,7 @@ function headLines(change: Change, isOwn: boolean): string[] {
   const { id, at, undoneBy, losses } = change;
   const facts = [shownTime(at), !isOwn && authorOf(change), undoneBy !== null && `undone by ${undoneBy}`];
   return [
-    `${coloured("yellow", String(id).padEnd(3))} ${coloured("bold", shownCommand(change))}  ${coloured("dim", facts.filter(Boolean).join(", "))}`,
+    `${String(id).padEnd(3)} ${coloured("bold", shownCommand(change))}  ${coloured("dim", facts.filter(Boolean).join(", "))}`,
     ...remarksOn(change).map((line) => `    ${coloured("dim", line)}`),
     ...losses.map((loss) => `    to take back git's side: ${gitCommand(loss, callerDirectory())}`),
   ];
@@ -188,7 +188,7 @@ function headLines(change: Change, isOwn: boolean): string[] {
 type Style = Parameters<typeof styleText>[0];
 
 /** By a diff line's first character, or a kind of change's. */
-const COLOURS: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan", "#": "dim", a: "green", d: "red" };
+const COLOURS: Record<string, Style> = { "+": "green", "-": "red", "@": "magenta", "#": "dim", a: "green", d: "red" };
 
 function coloured(style: Style | undefined, text: string): string {
   const hasColour = isatty(1) && !process.env.NO_COLOR && process.env.TERM !== "dumb";

@@ -12,6 +12,7 @@ import { print, tell } from "../../system/stdio.ts";
 import { counted, printable } from "../../system/text.ts";
 import { CONSENT_OPTIONS, type Command, defineCommand, JSON_OPTION, printJson, refuseUnderGuard } from "../command.ts";
 import { agrees } from "../questions.ts";
+import { tableText } from "../table.ts";
 
 const COMMAND_SHOWN = 100;
 
@@ -80,7 +81,7 @@ async function stop(processes: AgentProcess[], isAgreed: boolean): Promise<void>
 }
 
 function table(processes: AgentProcess[]): string {
-  const rows = [
+  return tableText([
     ["PID", "PORTS", "SESSION", "CHECKOUT", "COMMAND"],
     ...processes.map(({ pid, ports, session, checkout, command }) => [
       String(pid),
@@ -89,9 +90,5 @@ function table(processes: AgentProcess[]): string {
       printable(withTilde(checkout ?? "-", homeDirectory())),
       printable(command.length > COMMAND_SHOWN ? `${command.slice(0, COMMAND_SHOWN)}…` : command),
     ]),
-  ];
-  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => Bun.stringWidth(row[column] ?? "")))) ?? [];
-  const padded = (cell: string, column: number): string =>
-    cell + " ".repeat((widths[column] ?? 0) - Bun.stringWidth(cell));
-  return rows.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
+  ]);
 }

@@ -1,9 +1,11 @@
+import { isatty } from "node:tty";
 import { statusOf } from "../../adapter/notice/status.ts";
 import { loadConfig } from "../../session/config.ts";
 import { requireIdentity } from "../../session/identity.ts";
 import { aliasSession, closeSession, forkSession, listSessions, registerSession } from "../../session/lifecycle.ts";
 import { pruneSessions } from "../../session/prune.ts";
 import { errorMessage } from "../../system/errors.ts";
+import { homeDirectory, withTilde } from "../../system/paths.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
 import {
@@ -18,6 +20,7 @@ import {
   shownToCaller,
 } from "../command.ts";
 import { shownTime } from "../local-time.ts";
+import { tableText } from "../table.ts";
 
 const NEW_ID = { type: "string", demandOption: true, describe: "The new id" } as const;
 
@@ -45,10 +48,14 @@ const list = defineCommand({
       usedAt,
     }));
     if (options.json) return printJson(rows.map(({ status }) => status));
-    for (const { status, usedAt } of rows) {
-      const { session, host, directory, activity, title } = status;
-      print([session, host ?? "-", directory, activity, shownTime(usedAt), title ?? "-"].map(printable).join("\t"));
-    }
+    const cells = rows.map(({ status: { session, host, directory, activity, title }, usedAt }) => {
+      const place = isatty(1) ? withTilde(directory, homeDirectory()) : directory;
+      return [session, host ?? "-", place, activity, shownTime(usedAt), title ?? "-"].map(printable);
+    });
+    // A program that reads the list gets tabs, and no headings.
+    if (!isatty(1)) for (const row of cells) print(row.join("\t"));
+    else if (cells.length === 0) tell("there are no sessions");
+    else print(tableText([["SESSION", "HOST", "DIRECTORY", "STATE", "LAST", "TITLE"], ...cells]));
   },
 });
 

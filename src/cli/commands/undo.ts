@@ -31,7 +31,7 @@ import {
   shownPath,
 } from "../../undo/show/wording.ts";
 import { type Change, changedFiles, type Scope } from "../../undo/timeline/changes.ts";
-import { changeInReach, noChanges, pathArgument, scopeOf } from "../change-scope.ts";
+import { changeInReach, noChanges, pathArgument, projectBelow, scopeOf } from "../change-scope.ts";
 import { CONSENT_OPTIONS, type Command, defineCommand } from "../command.ts";
 import { ProgressLine } from "../progress.ts";
 import { agrees } from "../questions.ts";
@@ -119,8 +119,16 @@ function perhapsUsersIn({ changes, paths }: UndoPlan): ByteString[] {
 }
 
 function newest(all: Change[], scope: Scope, only: ByteString[] | null): Change {
-  const change = newestStanding(all, scope, callerDirectory(), only);
+  const offered = "folder" in scope && only === null ? all.filter((each) => !projectBelow(scope.folder, each)) : all;
+  const change = newestStanding(offered, scope, callerDirectory(), only);
   if (change) return change;
+  const below = offered.length < all.length && newestStanding(all, scope, callerDirectory(), only);
+  if (below && "folder" in scope) {
+    throw new CdshError(
+      `no change in this folder itself is left to undo. The newest below it is change ${below.id}, in ${printable(projectBelow(scope.folder, below) ?? "")}.\n` +
+        `Run \`cdsh undo\` there, or \`cdsh undo ${below.id}\`.`,
+    );
+  }
   if (listChanges(scope, false, all).next().done) throw new CdshError(noChanges(scope));
   const where = only ? " to that path" : "repository" in scope ? " in this checkout" : "";
   throw new CdshError(`no change${where} is left to undo. \`cdsh changes --all\` lists them.`);

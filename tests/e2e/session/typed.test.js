@@ -1,11 +1,16 @@
 import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
 import { expectRefusal, Scratch } from "../../support/scratch.js";
+import { CdshTerminal } from "../../support/terminal.js";
 
 // The command line, as people type it.
 
 test.each([
   [["land"], "cdsh worktree land"],
   [["diff"], "cdsh worktree diff"],
+  [["ls"], "`cdsh worktree list` or `cdsh session list`"],
+  [["--session", "x", "log"], "`cdsh history` or `cdsh changes`"],
+  [["rm"], "cdsh worktree remove"],
   [["help", "udno"], "undo"],
   [["run", "claude"], "cdsh run -- AGENT"],
 ])("%p names the way out", (words, hint) => {
@@ -57,4 +62,29 @@ test("an agreement that is not enough says why", () => {
   const reply = (...flags) => box.cdsh("cd", box.other, "--workspace", ...flags).stderr;
   expect(reply()).not.toContain("not enough");
   expect(reply("--confirmed")).toContain("not enough here: that folder is outside the workspace and its repository");
+});
+
+test("on a terminal, the list of sessions has headings", async () => {
+  const box = new Scratch();
+  startTurn(box, "talk", "Fix the login");
+  const terminal = new CdshTerminal(box, ["-c", "cdsh session list >&2"], { binary: "/bin/sh" });
+  await terminal.see(/SESSION +HOST +DIRECTORY +STATE +LAST +TITLE\ntalk +pi +~\/ws +working/);
+});
+
+test.each([
+  ["a repository", "git init -q"],
+  ["a plain folder", "true"],
+])("undo in the home folder leaves %s below it alone, unless that has been deleted", (_, setUp) => {
+  const box = new Scratch();
+  const notes = box.write("home/shop/notes", "mine");
+  const [inShop, atHome] = [{ cwd: `${box.home}/shop` }, { cwd: box.home, env: { CDSH_SESSION: null } }];
+  box.call(["/bin/sh", "-c", setUp], inShop);
+  box.sh("touch made", inShop);
+  expectRefusal(box.cdsh("undo", "--yes", atHome), 1, `change 1, in ${inShop.cwd}`, "cdsh undo 1");
+  expect(existsSync(`${inShop.cwd}/made`)).toBe(true);
+  box.write("home/.config/cdsh/config.toml", 'collisions = "off"');
+  box.sh("rm -rf shop", { cwd: box.home, env: { CDSH_SESSION: "two" } });
+  expect(existsSync(notes)).toBe(false);
+  box.ok("undo", "--yes", atHome);
+  expect(existsSync(notes)).toBe(true);
 });
