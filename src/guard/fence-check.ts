@@ -1,9 +1,8 @@
 import { basename, dirname, resolve } from "node:path";
 import { checkoutsAround } from "../checkout/checkout.ts";
 import type { Command } from "../script/command.ts";
-import { changesDirectory } from "../script/directory-commands.ts";
+import { isAimedByExpansion } from "../script/directory-commands.ts";
 import { type Effect, effectsOfKind, type FileAction } from "../script/effects.ts";
-import type { SimpleCommand } from "../script/parser.ts";
 import type { Guard } from "../session/guard-record.ts";
 import { CdshError } from "../system/errors.ts";
 import { isDirectory, stat } from "../system/files.ts";
@@ -79,16 +78,4 @@ export function refuseStrayGit(guard: Guard, command: Command | null, effects: E
         (isFence ? ` ${wayOut({ closed: [other], write: [] })}` : ""),
     );
   }
-}
-
-/** As in `git -C "$(git worktree list | …)"`. The checkout's own top and a new temporary folder are no other checkout. */
-function isAimedByExpansion({ text, script }: Command): boolean {
-  const isAimed = (command: SimpleCommand): boolean =>
-    command.words.some(
-      ({ literal, raw }, at) =>
-        literal === null &&
-        (changesDirectory(command) || /(^| )(-C |--git-dir|--work-tree)/.test(`${command.words[at - 1]?.raw} ${raw}`)),
-    );
-  const isHarmless = /--show-toplevel|\bmktemp\b/.test(text) && !/worktree list|--git-(common-)?dir/.test(text);
-  return !isHarmless && (script?.commands.some(isAimed) === true || /\bGIT_(DIR|WORK_TREE)="?[$`]/.test(text));
 }

@@ -40,6 +40,13 @@ export async function readCommand(text: ByteString | null, mustParse = false, is
   return (await import("./parsed-command.ts")).parseCommand(text);
 }
 
+/** The words of each simple command, with null for one that the shell expands. Null when the text is not understood. */
+export function literalCommands({ text, script }: Command): (string | null)[][] | null {
+  if (script === null) return null;
+  if (script.tree === undefined) return [text.split(" ")];
+  return script.commands.map(({ words }) => words.map(({ literal }) => literal));
+}
+
 /** The only shortcut past the parser, whose loading is a tenth of such a call. Compiling a pattern would show too. */
 export function onlyLooks(text: string): boolean {
   for (const character of SHELL_SYNTAX) if (text.includes(character)) return false;

@@ -3,10 +3,19 @@ import { absolutePath } from "../system/paths.ts";
 import { toText } from "../system/text.ts";
 import type { Command } from "./command.ts";
 import type { SimpleCommand, Word } from "./parser.ts";
+import { mentionsCd } from "./tokens.ts";
 
-/** The words from the command's real name on, past `builtin` and `command`. */
+// Questions about the `cd` commands of a parsed script.
+
+/** `chdir` is zsh's and dash's. In bash it fails, and so moves nothing. */
+const GO_TO_PATH = ["cd", "chdir", "pushd"];
+export const CHANGE_DIRECTORY: readonly string[] = [...GO_TO_PATH, "popd"];
+/** Words that may stand before a builtin. The last two are zsh's. */
+const MODIFIERS = ["builtin", "command", "nocorrect", "noglob"];
+
+/** The words from the command's real name on. */
 function invocation({ words }: SimpleCommand): Word[] {
-  const name = words.findIndex(({ literal }) => literal !== "builtin" && literal !== "command");
+  const name = words.findIndex(({ literal }) => !MODIFIERS.includes(literal ?? ""));
   return name < 0 ? [] : words.slice(name);
 }
 
@@ -18,13 +27,13 @@ export function nameOf(command: SimpleCommand): string | null {
 }
 
 export function changesDirectory(command: SimpleCommand): boolean {
-  return ["cd", "pushd", "popd"].includes(nameOf(command) ?? "");
+  return CHANGE_DIRECTORY.includes(nameOf(command) ?? "");
 }
 
 /** The directory that a `cd` or `pushd` names outright, with `~` expanded; null when only the shell can know. */
 export function literalTarget(command: SimpleCommand): string | null {
   const [name, ...rest] = invocation(command);
-  if (name?.literal !== "cd" && name?.literal !== "pushd") return null;
+  if (!GO_TO_PATH.includes(name?.literal ?? "")) return null;
   const [operand, extra] = rest.filter(({ raw }) => !/^(-[LPe]+|--)$/.test(raw));
   if (!operand?.literal || extra || /^(-|[+-]\d+)$/.test(operand.literal)) return null;
   const target = toText(operand.literal);
@@ -34,8 +43,30 @@ export function literalTarget(command: SimpleCommand): string | null {
 
 /** Whether a `cd` may end it. Of a command that was not understood, that is a guess from its last line. */
 export function endsInCd({ text, script }: Command): boolean {
-  if (script === null) return /(^|[;&\n])\s*(cd|pushd|popd)\b[^;&|\n]*[;\s]*$/.test(text.slice(-4096));
+  if (script === null) return /(^|[;&\n])\s*(cd|chdir|pushd|popd)\b[^;&|\n]*[;\s]*$/.test(text.slice(-4096));
   return script.commands.some((command) => command.isClosing && changesDirectory(command));
+}
+
+/** Whether the command is a `cd` in the body of the function `name`, or defines an alias of that name with one. */
+export function definesMover(command: SimpleCommand, name: string): boolean {
+  if (command.inFunction === name) return !command.inSubshell && changesDirectory(command);
+  const definesAlias = ({ literal }: Word): boolean => literal?.startsWith(`${name}=`) === true && mentionsCd(literal);
+  return nameOf(command) === "alias" && command.words.some(definesAlias);
+}
+
+/**
+ * Whether an expansion says where git works, as in `git -C "$(git worktree list | …)"`. The checkout's own top and a new
+ * temporary folder are no other checkout, and do not count.
+ */
+export function isAimedByExpansion({ text, script }: Command): boolean {
+  const isAimed = (command: SimpleCommand): boolean =>
+    command.words.some(
+      ({ literal, raw }, at) =>
+        literal === null &&
+        (changesDirectory(command) || /(^| )(-C |--git-dir|--work-tree)/.test(`${command.words[at - 1]?.raw} ${raw}`)),
+    );
+  const isHarmless = /--show-toplevel|\bmktemp\b/.test(text) && !/worktree list|--git-(common-)?dir/.test(text);
+  return !isHarmless && (script?.commands.some(isAimed) === true || /\bGIT_(DIR|WORK_TREE)="?[$`]/.test(text));
 }
 
 export function goesBack(command: SimpleCommand): boolean {

@@ -146,9 +146,9 @@ export type Effect = Action & {
 
 /** Programs that write nothing and run nothing, whatever their arguments. */
 export const LOOKERS: readonly string[] = (
-  ": [ basename cat cmp column comm cut date df diff dirname du echo egrep expr false fgrep file fold free grep head " +
+  ": [ basename cat cmp column comm cut date df diff dirname du echo egrep expr false fgrep fold free grep head " +
   "hexdump id join jq ls lsof md5sum nl nproc od paste pgrep printenv printf ps pwd readlink realpath rev seq " +
-  "sha1sum sha256sum shasum sleep ss stat tac tail test tr true type uname uptime wait wc which whoami"
+  "sha1sum sha256sum shasum sleep stat tac tail test tr true type uname uptime wait wc which whoami"
 ).split(" ");
 
 export function effectsOfKind<Kind extends Effect["kind"]>(

@@ -1,22 +1,30 @@
-import { toBytes, toText } from "../system/text.ts";
-import type { GitAction, Rewrite, Uncommitted } from "./effects.ts";
+import { toText } from "../system/text.ts";
+import type { GitAction, Rewrite, Selection, Uncommitted } from "./effects.ts";
+import {
+  CHANGES_FILES,
+  CHANGES_INDEX,
+  CHANGES_REPOSITORY,
+  discard,
+  dropRef,
+  MAY_SWITCH,
+  named,
+  pathspecsOf,
+  type Rule,
+  rewrite,
+  SWITCHES,
+  stage,
+  switchTo,
+  TRACKED,
+  unstage,
+} from "./git-actions.ts";
 import { isPath, worktreeNamed } from "./git-names.ts";
-import { CHANGES_REPOSITORY, REPOSITORY_RULES, type Rule } from "./git-repository.ts";
+import { REPOSITORY_RULES } from "./git-repository.ts";
 import { deletes, namedPath, type Options, UNKNOWN, writes } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 
-// The one table of what git's commands do. One that is not listed may do anything.
+// The one table of what git's commands do. A command that is not listed may do anything.
 
-type Discard = GitAction & { kind: "discard" };
-
-const CHANGES_FILES: GitAction = { kind: "change-checkout", changesFiles: true };
-const CHANGES_INDEX: GitAction = { kind: "change-checkout", changesFiles: false };
-const MAY_SWITCH: GitAction = { ...CHANGES_FILES, maySwitch: true };
-const SWITCHES: GitAction = { kind: "switch", to: [] };
-const TRACKED: Uncommitted[] = ["unstaged", "staged"];
-
-/** They only read. */
-const HARMLESS = (
+const READ_ONLY = (
   "annotate blame cat-file check-attr check-ignore check-mailmap check-ref-format cherry count-objects describe diff " +
   "diff-files diff-index diff-tree for-each-ref grep help log ls-files ls-remote ls-tree merge-base name-rev patch-id " +
   "range-diff rev-list rev-parse shortlog show show-branch show-ref status var verify-commit verify-tag version " +
@@ -24,7 +32,7 @@ const HARMLESS = (
 ).split(" ");
 /** With these, `git branch` and `git tag` list, and an operand is a pattern or a commit. */
 const LISTS = "-l --list --contains --no-contains --merged --no-merged --points-at";
-/** They make new files, and change no checkout that exists. */
+/** Commands that make new files, and change no checkout that exists. */
 const MAKE_FILES = ["archive", "bundle", "clone", "format-patch", "init"];
 
 const RULES: Record<string, Rule> = {
@@ -80,11 +88,7 @@ const RULES: Record<string, Rule> = {
   },
   clean: unlessDry((options) => {
     const { operands } = options;
-    const of: Uncommitted[] = options.has("-X")
-      ? ["ignored"]
-      : options.has("-x")
-        ? ["untracked", "ignored"]
-        : ["untracked"];
+    const of: Uncommitted[] = options.has("-X") ? ["ignored"] : untracked(options, "-x");
     const spares = {
       folders: !options.has("-d") && operands.length === 0,
       repositories: options.values("-f --force").length < 2,
@@ -119,13 +123,14 @@ const RULES: Record<string, Rule> = {
     const dropped = options.has("-d -D --delete") ? operands : options.has("-f -C --force") ? replaced : [];
     const drops = dropped.map((name) => dropRef(options.has("-r --remotes") ? "remotes" : "heads", name));
     const configures = options.has("-u --set-upstream-to --unset-upstream --edit-description");
-    return orElseChanges(drops, configures || (operands.length > 0 && !options.has(LISTS)));
+    if (drops.length > 0) return drops;
+    return configures || (operands.length > 0 && !options.has(LISTS)) ? [CHANGES_REPOSITORY] : [];
   },
   tag(options) {
     const { operands } = options;
     const dropped = options.has("-d --delete") ? operands : options.has("-f --force") ? operands.slice(0, 1) : [];
-    const drops = dropped.map((name) => dropRef("tags", name));
-    return orElseChanges(drops, operands.length > 0 && !options.has(`${LISTS} -n -v --verify`));
+    if (dropped.length > 0) return dropped.map((name) => dropRef("tags", name));
+    return operands.length > 0 && !options.has(`${LISTS} -n -v --verify`) ? [CHANGES_REPOSITORY] : [];
   },
   fetch(options) {
     const refspecs = options.has("-u --update-head-ok") ? options.operands.slice(1) : [];
@@ -144,15 +149,16 @@ const RULES: Record<string, Rule> = {
   "symbolic-ref"(options) {
     const [ref, target] = options.operands;
     if (ref !== "HEAD" || target === undefined)
-      return orElseChanges([], target !== undefined || options.has("-d --delete"));
+      return target !== undefined || options.has("-d --delete") ? [CHANGES_REPOSITORY] : [];
     return [CHANGES_INDEX, switchTo([target?.replace("refs/heads/", "") ?? null])];
   },
   submodule: ({ operands: [action = "status"] }) =>
     action === "status" || action === "summary" ? [] : [CHANGES_FILES, UNKNOWN],
   worktree(options, directory) {
     const [action, name = null, target] = options.operands;
-    if (action !== "remove" && action !== "move")
-      return action === "add" ? [CHANGES_REPOSITORY, UNKNOWN] : orElseChanges([], action !== "list");
+    if (action === "list") return [];
+    if (action === "add") return [CHANGES_REPOSITORY, UNKNOWN];
+    if (action !== "remove" && action !== "move") return [CHANGES_REPOSITORY];
     const movedTo = action === "move" ? namedPath(directory, target)?.path : undefined;
     const removals = deletes({ directory }, [worktreeNamed(directory, name)], movedTo);
     const sparesChanges = action === "move" || !options.has("-f --force");
@@ -161,18 +167,14 @@ const RULES: Record<string, Rule> = {
 };
 
 export function isKnownCommand(verb: string): boolean {
-  return Object.hasOwn(RULES, verb) || HARMLESS.includes(verb) || MAKE_FILES.includes(verb);
+  return Object.hasOwn(RULES, verb) || READ_ONLY.includes(verb) || MAKE_FILES.includes(verb);
 }
 
 export function actionsOf(verb: Argument, options: Options, directory: string | null): ReturnType<Rule> {
   if (verb !== null && Object.hasOwn(RULES, verb)) return RULES[verb]?.(options, directory) ?? [];
   if (verb === "grep" && options.has("-O --open-files-in-pager")) return [UNKNOWN];
-  if (HARMLESS.includes(verb ?? "")) return writes({ directory }, options.values("--output"), "overwrite");
+  if (READ_ONLY.includes(verb ?? "")) return writes({ directory }, options.values("--output"), "overwrite");
   return MAKE_FILES.includes(verb ?? "") ? [UNKNOWN] : [CHANGES_FILES, UNKNOWN];
-}
-
-function orElseChanges(actions: GitAction[], changesRepository: boolean): GitAction[] {
-  return actions.length === 0 && changesRepository ? [CHANGES_REPOSITORY] : actions;
 }
 
 /** `git show REV:FILE > FILE` does what `git restore` does. */
@@ -190,15 +192,11 @@ function add(options: Options): GitAction[] {
   if (options.has("-n --dry-run")) return [];
   const words = pathsIn(options);
   const isIdle = options.has("--refresh") || (words.length === 0 && !options.has("-A -u -p --all --update --patch"));
-  const more: Uncommitted[] = options.has("-u -p --update --patch")
-    ? []
-    : options.has("-f --force")
-      ? ["untracked", "ignored"]
-      : ["untracked"];
+  const more = options.has("-u -p --update --patch") ? [] : untracked(options, "-f --force");
   return [CHANGES_INDEX, ...(isIdle || options.has("-N --intent-to-add") ? [] : [stage(["unstaged", ...more], words)])];
 }
 
-/** Its hooks may change files. */
+/** A commit counts as changing files, since its hooks may. */
 function commit(options: Options): GitAction[] {
   if (options.has("--dry-run --short --porcelain --long")) return [];
   // A word that is not known is far more often `-m"$TEXT"` than a path.
@@ -206,16 +204,14 @@ function commit(options: Options): GitAction[] {
   const stages = options.has("-a --all -i --include");
   const takesNothing =
     options.value("--fixup")?.startsWith("reword:") || (options.has("-o --only") && words.length === 0);
+  const takes: Selection =
+    stages || words.length === 0 ? { of: ["staged"], pathspecs: null } : { of: TRACKED, pathspecs: pathspecsOf(words) };
   return [
     CHANGES_FILES,
     ...(stages ? [stage(["unstaged"], words)] : []),
     {
       kind: "write-history",
-      takes: takesNothing
-        ? undefined
-        : stages || words.length === 0
-          ? { of: ["staged"], pathspecs: null }
-          : { of: TRACKED, pathspecs: pathspecsOf(words) },
+      takes: takesNothing ? undefined : takes,
       rewrite: options.has("--amend") ? { how: "amend", base: null } : undefined,
       isCommit: true,
     },
@@ -277,21 +273,15 @@ function reset(options: Options, directory: string | null): GitAction[] {
 function stash(options: Options): GitAction[] {
   const [action = "push", ...rest] = options.dashesAt === 0 ? ["push", ...options.operands] : options.operands;
   if (action === "push" || action === "save") {
-    const tracked: Uncommitted[] = options.has("-S --staged")
-      ? ["staged"]
-      : options.has("-k --keep-index")
-        ? ["unstaged"]
-        : TRACKED;
-    const more: Uncommitted[] = options.has("-a --all")
-      ? ["untracked", "ignored"]
-      : options.has("-u --include-untracked")
-        ? ["untracked"]
-        : [];
+    const unlessStaged: Uncommitted[] = options.has("-k --keep-index") ? ["unstaged"] : TRACKED;
+    const tracked: Uncommitted[] = options.has("-S --staged") ? ["staged"] : unlessStaged;
+    const more = options.has("-a --all -u --include-untracked") ? untracked(options, "-a --all") : [];
     return [CHANGES_FILES, discard([...tracked, ...more], action === "push" ? rest : [], { isStashed: true })];
   }
   if (action === "clear") return [CHANGES_INDEX, { kind: "take-stash", position: "all", drops: true }];
-  if (!["pop", "apply", "drop", "branch"].includes(action ?? ""))
-    return action === null ? [CHANGES_FILES] : orElseChanges([], action !== "list" && action !== "show");
+  if (action === null) return [CHANGES_FILES];
+  if (action === "list" || action === "show") return [];
+  if (!["pop", "apply", "drop", "branch"].includes(action)) return [CHANGES_REPOSITORY];
   const switched = action === "branch" ? [switchTo(rest.splice(0, 1))] : [];
   const position = rest.length === 0 ? "0" : /^(?:stash@\{)?(\d+)\}?$/.exec(rest[0] ?? "")?.[1];
   const takes: GitAction[] = position
@@ -300,42 +290,11 @@ function stash(options: Options): GitAction[] {
   return [action === "drop" ? CHANGES_INDEX : CHANGES_FILES, ...switched, ...takes];
 }
 
+/** `addsIgnored` are the options with which the command also takes ignored files. */
+function untracked(options: Options, addsIgnored: string): Uncommitted[] {
+  return options.has(addsIgnored) ? ["untracked", "ignored"] : ["untracked"];
+}
+
 function pathsIn(options: Options): Argument[] {
   return options.has("--pathspec-from-file") ? [null] : options.operands;
-}
-
-function pathspecsOf(words: Argument[]): string[] | null {
-  const isExact = words.length > 0 && words.every((word) => word !== null && toBytes(toText(word)) === word);
-  return isExact ? words.map((word) => toText(word ?? "")) : null;
-}
-
-function discard(of: Uncommitted[], words: Argument[], more: Partial<Discard> = {}): GitAction {
-  return { kind: "discard", of, pathspecs: pathspecsOf(words), ...more };
-}
-
-function stage(of: Uncommitted[], words: Argument[]): GitAction {
-  return { kind: "stage", of, pathspecs: pathspecsOf(words) };
-}
-
-function unstage(words: Argument[]): GitAction {
-  return { kind: "unstage", of: ["staged"], pathspecs: pathspecsOf(words) };
-}
-
-function rewrite(how: Rewrite["how"], base: Argument | undefined): Rewrite {
-  return { how, base: named(base) };
-}
-
-function named(word: Argument | undefined): string | null {
-  return word ? toText(word) : null;
-}
-
-/** `-` and `@{-1}` stand for a branch that the text does not name. */
-function switchTo(names: Argument[]): GitAction {
-  return names.some((name) => name === null || /^[-@]/.test(name))
-    ? SWITCHES
-    : { kind: "switch", to: names.map((name) => toText(name ?? "")) };
-}
-
-function dropRef(folder: string, name: Argument, more: { evenIfUsed?: true; target?: string | null } = {}): GitAction {
-  return { kind: "drop-ref", ref: name && `refs/${folder}/${toText(name)}`, ...more };
 }

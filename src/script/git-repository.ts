@@ -1,13 +1,10 @@
 import { toText } from "../system/text.ts";
-import type { Action, GitAction, Push } from "./effects.ts";
+import type { GitAction, Push } from "./effects.ts";
+import { CHANGES_REPOSITORY, type Rule } from "./git-actions.ts";
 import { type Options, writes } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 
 // Git's commands that leave every checkout's files alone, and may write in the git directory.
-
-export type Rule = (options: Options, directory: string | null) => (Action | GitAction)[];
-
-export const CHANGES_REPOSITORY: GitAction = { kind: "change-repository" };
 
 const CONFIG_READS = "-l --list --get --get-all --get-regexp --get-urlmatch --get-color --get-colorbool";
 const CONFIG_REMOVES = "-e --edit --unset --unset-all --remove-section --rename-section";

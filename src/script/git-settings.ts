@@ -1,4 +1,4 @@
-import { askGit } from "../checkout/git.ts";
+import { askGit, items } from "../checkout/git.ts";
 import { isDirectory } from "../system/files.ts";
 import { toText } from "../system/text.ts";
 import type { Options } from "./invocation.ts";
@@ -21,11 +21,7 @@ const IMPLIED: Record<string, Implied> = {
   rebase: (settings, options) => autostash(options, isOn(settings.get("rebase.autostash"))),
   pull(settings, options, branch) {
     const configured = isOn(settings.get(`branch.${branch()}.rebase`) ?? settings.get("pull.rebase"));
-    const typed = options.has("--no-rebase")
-      ? false
-      : options.has("-r --rebase")
-        ? isOn(options.value("--rebase") ?? "true")
-        : undefined;
+    const typed = typedRebase(options);
     const stashes =
       settings.get("pull.autostash") ?? settings.get(`${(typed ?? configured) ? "rebase" : "merge"}.autostash`);
     return [...(typed === undefined && configured ? ["--rebase"] : []), ...autostash(options, isOn(stashes))];
@@ -43,17 +39,26 @@ export function impliedOptions(
   given: Argument[],
 ): string[] {
   const implied = verb !== null && Object.hasOwn(IMPLIED, verb) ? IMPLIED[verb] : undefined;
-  const place = toText(directory ?? "/");
-  if (implied === undefined || !isDirectory(place)) return [];
-  const overrides = given.flatMap((setting) => (setting?.includes(".") ? ["-c", toText(setting)] : []));
-  const entries =
-    askGit(place, [...overrides, "config", "-z", "--get-regexp", KEYS])
-      ?.split("\0")
-      .filter(Boolean) ?? [];
-  // A key without a value is true.
-  const settings: Settings = new Map(entries.map((entry) => `${entry}\ntrue`.split("\n", 2) as [string, string]));
-  const branch = (): string => askGit(place, ["symbolic-ref", "--short", "HEAD"])?.trim() ?? "";
+  if (implied === undefined) return [];
+  const settings = readSettings(KEYS, directory, given);
+  const branch = (): string => askGit(toText(directory ?? "/"), ["symbolic-ref", "--short", "HEAD"])?.trim() ?? "";
   return settings.size > 0 ? implied(settings, options, branch) : [];
+}
+
+/** The settings whose keys match `pattern`, for a git that runs in `directory` with the `given` settings of `git -c`. */
+export function readSettings(pattern: string, directory: string | null, given: Argument[]): Settings {
+  const place = toText(directory ?? "/");
+  if (!isDirectory(place)) return new Map();
+  const overrides = given.flatMap((setting) => (setting?.includes(".") ? ["-c", toText(setting)] : []));
+  const entries = items(askGit(place, [...overrides, "config", "-z", "--get-regexp", pattern]));
+  // A key without a value is true.
+  return new Map(entries.map((entry) => entry.split(/\n(.*)/s)).map(([key = "", value = "true"]) => [key, value]));
+}
+
+/** Undefined when the command leaves it to the settings. */
+function typedRebase(options: Options): boolean | undefined {
+  if (options.has("--no-rebase")) return false;
+  return options.has("-r --rebase") ? isOn(options.value("--rebase") ?? "true") : undefined;
 }
 
 function autostash(options: Options, isSet: boolean | undefined): string[] {
@@ -61,6 +66,6 @@ function autostash(options: Options, isSet: boolean | undefined): string[] {
 }
 
 /** Any word but git's words for false is on, such as the `merges` of `pull.rebase`. */
-function isOn(value: string | undefined): boolean | undefined {
+export function isOn(value: string | undefined): boolean | undefined {
   return value === undefined ? undefined : !/^(false|no|off|0|)$/i.test(value);
 }

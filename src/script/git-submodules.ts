@@ -4,14 +4,13 @@ import { filledSubmodules } from "../checkout/submodules.ts";
 import { stat } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import { toBytes, toText } from "../system/text.ts";
-import type { Action, GitAction, Uncommitted } from "./effects.ts";
+import type { Action, Discard, GitAction, Uncommitted } from "./effects.ts";
+import { discard, TRACKED } from "./git-actions.ts";
 import { actionsOf } from "./git-commands.ts";
 import { optionsOf } from "./git-options.ts";
 import type { Argument } from "./words.ts";
 
 // What a git command discards in the submodules of its checkout, each of which is a checkout of its own.
-
-type Discard = GitAction & { kind: "discard" };
 
 interface Run {
   verb: Argument;
@@ -22,46 +21,41 @@ interface Run {
   actions: (Action | GitAction)[];
 }
 
-const TRACKED: Uncommitted[] = ["unstaged", "staged"];
 const RECURSING = ["checkout", "read-tree", "reset", "restore", "switch"];
 
 export function discardsInSubmodules(run: Run): Action[] {
   if (run.verb !== "submodule" && !RECURSING.includes(run.verb ?? "")) return [];
   if (stat(`${run.root}/.gitmodules`) === null) return [];
   const words = run.args.map((word) => toText(word ?? ""));
-  const { discards, paths, isRecursive } =
-    run.verb === "submodule" ? ofSubmoduleCommand(words) : ofRecursion(run, words);
+  const { discards, paths, depth } = run.verb === "submodule" ? ofSubmoduleCommand(words) : ofRecursion(run, words);
   if (discards.length === 0) return [];
   const isNamed = (root: string): boolean =>
     paths.length === 0 || paths.some((path) => isWithin(root, resolve(run.directory, path)));
-  return submodulesOf(run.root, isRecursive)
+  return submodulesOf(run.root, depth)
     .filter(isNamed)
-    .flatMap((root) => discards.map((discard) => ({ ...discard, checkouts: [root] })));
+    .flatMap((root) => discards.map((each) => ({ ...each, checkouts: [root] })));
 }
 
+/** What is discarded, and in which submodules. */
 interface Reach {
   discards: Discard[];
   /** None stands for every submodule. */
   paths: string[];
-  isRecursive: boolean;
+  depth: "direct" | "recursive";
 }
 
 function ofSubmoduleCommand(words: string[]): Reach {
   const [action, ...operands] = words.filter((word) => !word.startsWith("-"));
-  const isRecursive = words.includes("--recursive");
+  const depth = words.includes("--recursive") || action === "deinit" ? "recursive" : "direct";
   if (action === "foreach") {
     const script = words.slice(words.indexOf(operands[0] ?? "")).join(" ");
-    return { discards: script.split(/[;&|\n]+/).flatMap(discardsOf), paths: [], isRecursive };
+    return { discards: script.split(/[;&|\n]+/).flatMap(discardsOf), paths: [], depth };
   }
   const isForced = words.includes("-f") || words.includes("--force");
-  if (!isForced || (action !== "update" && action !== "deinit")) return { discards: [], paths: [], isRecursive };
+  if (!isForced || (action !== "update" && action !== "deinit")) return { discards: [], paths: [], depth };
   const of: Uncommitted[] = action === "deinit" ? [...TRACKED, "untracked"] : TRACKED;
   const paths = operands.filter((word) => !/^\d+$/.test(word));
-  return {
-    discards: [{ kind: "discard", of, pathspecs: null }],
-    paths,
-    isRecursive: isRecursive || action === "deinit",
-  };
+  return { discards: [discard(of, [])], paths, depth };
 }
 
 function discardsOf(command: string): Discard[] {
@@ -76,13 +70,13 @@ function ofRecursion({ actions, root }: Run, words: string[]): Reach {
   const isSet = (): boolean =>
     askGit(root, ["config", "--type=bool", "submodule.recurse"], { asUser: true })?.trim() === "true";
   const recurses = own !== undefined && (typed ? !typed.startsWith("--no-") : isSet());
-  const discards: Discard[] = recurses ? [{ kind: "discard", of: TRACKED, pathspecs: null }] : [];
-  return { discards, paths: own?.pathspecs ?? [], isRecursive: true };
+  const discards = recurses ? [discard(TRACKED, [])] : [];
+  return { discards, paths: own?.pathspecs ?? [], depth: "recursive" };
 }
 
-function submodulesOf(root: string, isRecursive: boolean): string[] {
+function submodulesOf(root: string, depth: Reach["depth"]): string[] {
   return filledSubmodules(root).flatMap(({ checkout }) => [
     checkout.root,
-    ...(isRecursive ? submodulesOf(checkout.root, true) : []),
+    ...(depth === "recursive" ? submodulesOf(checkout.root, depth) : []),
   ]);
 }

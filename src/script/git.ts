@@ -1,13 +1,12 @@
 import { basename } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
-import { askGit } from "../checkout/git.ts";
 import { checkoutOfGitDirectory } from "../checkout/repository.ts";
-import { isDirectory } from "../system/files.ts";
 import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
-import { toBytes, toText } from "../system/text.ts";
+import { toText } from "../system/text.ts";
 import type { Action, GitAction } from "./effects.ts";
-import { actionsOf, isKnownCommand, restoresByRedirection } from "./git-commands.ts";
+import { commandMeant } from "./git-aliases.ts";
+import { actionsOf, restoresByRedirection } from "./git-commands.ts";
 import { optionsOf } from "./git-options.ts";
 import { impliedOptions } from "./git-settings.ts";
 import { discardsInSubmodules } from "./git-submodules.ts";
@@ -34,10 +33,14 @@ const PLAIN_SETTING = /^(alias\.|color\.|user\.|advice\.|safe\.|log\.|core\.(quo
  * files that its redirections overwrite.
  */
 export function gitRun(run: Invocation, made: (string | null)[], outputs: string[]): GitRun {
-  const globals = new Options(run.args, "-C -c --git-dir --work-tree --namespace --config-env --attr-source", true);
+  const globals = new Options(
+    run.args,
+    "-C -c --git-dir --work-tree --namespace --config-env --attr-source",
+    "before-operands",
+  );
   const directory = globals.values("-C").reduce<string | null>(pathFrom, run.directory);
-  const [verb = "version", ...args] = withoutAlias(globals, directory);
   const settings = [...settingsInVariables(run), ...globals.values("-c").map((each) => each ?? null)];
+  const [verb = "version", ...args] = commandMeant(globals.operands, directory, settings);
   const options = optionsOf(verb, [...impliedOptions(verb, optionsOf(verb, args), directory, settings), ...args]);
   const action = GROUPS.includes(verb ?? "") && /^[a-z]+$/.test(args[0] ?? "") ? ` ${args[0]}` : "";
   const program = verb === null ? "git" : `git ${toText(verb)}${action}`;
@@ -70,24 +73,13 @@ function isOfCheckout(action: Action | GitAction): action is GitAction {
   return !["write", "delete", "delete-unsettled", "create-repository", "unknown", "unproven"].includes(action.kind);
 }
 
-/** Those that the script gives by `GIT_CONFIG_KEY_0` and its like, as `git -c` would take them. */
+/** The settings that the script gives by `GIT_CONFIG_KEY_0` and its like, as `git -c` would take them. */
 function settingsInVariables({ variable }: Invocation): Argument[] {
   const length = Math.min(Number(variable("GIT_CONFIG_COUNT")) || 0, 100);
   return Array.from({ length }, (_, at) => {
     const key = variable(`GIT_CONFIG_KEY_${at}`);
     return key ? `${key}=${variable(`GIT_CONFIG_VALUE_${at}`) ?? ""}` : null;
   });
-}
-
-/** An alias that needs a shell, or quoting, stays as it is. */
-function withoutAlias(globals: Options, directory: string | null): Argument[] {
-  const [verb, ...args] = globals.operands;
-  if (!verb || isKnownCommand(verb) || !/^[a-z][\w-]*$/i.test(verb)) return globals.operands;
-  const prefix = `alias.${verb}=`;
-  const place = toText(directory ?? "/");
-  const given = globals.values("-c").findLast((setting) => setting?.startsWith(prefix));
-  const text = given?.slice(prefix.length) ?? (isDirectory(place) && askGit(place, ["config", `alias.${verb}`]));
-  return text && !/^[!-]|['"\\]/.test(text) ? [...toBytes(text).trim().split(/\s+/), ...args] : globals.operands;
 }
 
 /** Null when it makes one at a place that is not known. */
@@ -99,7 +91,7 @@ function checkoutMadeBy(program: string, { operands }: Options, directory: strin
   return pathFrom(directory, second === undefined ? first && basename(first).replace(/^.*:|\.git$/g, "") : second);
 }
 
-/** Its HEAD and index may be one checkout's, and its files another's. */
+/** Git may use the HEAD and index of one checkout, and the files of another. */
 function checkoutsWorkedOn({ variable }: Invocation, globals: Options, directory: string | null): string[] {
   const named = (option: string, name: string): Argument | undefined =>
     globals.has(option) ? globals.value(option) : variable(name);

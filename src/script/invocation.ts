@@ -33,12 +33,12 @@ export class Options {
   readonly dashesAt: number | null = null;
   private readonly given: [name: string, value: Argument | undefined][] = [];
 
-  /** `valued` names the options that take a value. With `stopsAtOperand`, all after the first operand are operands. */
-  constructor(args: Argument[], valued = "", stopsAtOperand = false) {
+  /** `valued` names the options that take a value. `position` says where among the operands an option may stand. */
+  constructor(args: Argument[], valued = "", position: "anywhere" | "before-operands" = "anywhere") {
     const takesValue = valued.split(" ");
     for (let at = 0; at < args.length; at++) {
       const word = args[at] ?? null;
-      const isOver = this.dashesAt !== null || (stopsAtOperand && this.operands.length > 0);
+      const isOver = this.dashesAt !== null || (position === "before-operands" && this.operands.length > 0);
       if (isOver || word === null || word === "-" || !word.startsWith("-")) this.operands.push(word);
       else if (word === "--") this.dashesAt = this.operands.length;
       else if (word.startsWith("--")) {
@@ -70,7 +70,7 @@ export class Options {
     return this.given.every(([name]) => names.split(" ").includes(name));
   }
 
-  /** That of the last one given. */
+  /** The value of the last one given. */
   value(names: string): Argument | undefined {
     return this.values(names).at(-1);
   }

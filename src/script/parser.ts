@@ -2,6 +2,8 @@ import type { Assignment, Command, Redirection, SyntaxNode, WordPart } from "unb
 import { forEachChild, parse } from "unbash";
 import type { ByteString } from "../system/text.ts";
 
+// Parses a text as bash, into a flat list of its simple commands and where each stands.
+
 export interface Word {
   start: number;
   raw: string;
@@ -24,6 +26,8 @@ export interface SimpleCommand {
   isClosing: boolean;
   /** Set on the script's very last command, which a shell may replace itself with: what joins it to the one before. */
   lastAfter?: "&&" | "||" | ";";
+  /** Whether `||` joins it to the command before. */
+  followsOr: boolean;
   /** The function whose body it is in. */
   inFunction?: string;
 }
@@ -37,7 +41,7 @@ export interface Script {
 }
 
 /** Where a node stands in the script. */
-type Context = Pick<SimpleCommand, "inSubshell" | "subshellEnd" | "isClosing" | "lastAfter" | "inFunction">;
+type Context = Omit<SimpleCommand, "start" | "end" | "words" | "hasSideEffects">;
 
 /** Each level of `$(` reads what it holds again. */
 const NESTING_LIMIT = 16;
@@ -54,7 +58,7 @@ export function parseScript(script: ByteString): Script | null {
   const commands: SimpleCommand[] = [];
   try {
     const tree = parse(script);
-    collect(tree, { inSubshell: false, isClosing: true, lastAfter: ";" }, commands);
+    collect(tree, { inSubshell: false, isClosing: true, followsOr: false, lastAfter: ";" }, commands);
     const last = tree.commands.at(-1);
     // Words put after a last backslash would change what it means.
     if (last?.command.end === script.length && script.endsWith("\\") && !script.endsWith("\\\\")) return null;
@@ -85,18 +89,25 @@ function collect(node: SyntaxNode, context: Context, commands: SimpleCommand[], 
 
 /** `index` counts the parent's children, and `lastAnd` is that of the last one which `&&` follows. */
 function contextOf(child: SyntaxNode, parent: SyntaxNode, context: Context, index: number, lastAnd: number): Context {
-  const passing = { inSubshell: context.inSubshell, subshellEnd: context.subshellEnd, isClosing: false };
+  const passing = {
+    inSubshell: context.inSubshell,
+    subshellEnd: context.subshellEnd,
+    isClosing: false,
+    followsOr: false,
+  };
   const ending = { ...passing, isClosing: context.isClosing };
-  const apart = { inSubshell: true, subshellEnd: child.end, isClosing: false };
+  const apart = { ...passing, inSubshell: true, subshellEnd: child.end };
   switch (parent.type) {
     case "Script":
     case "CompoundList":
       return child === parent.commands.at(-1) ? context : passing;
     case "Statement":
       return parent.background ? apart : context;
-    case "AndOr":
-      if (index < parent.operators.length) return index <= lastAnd ? passing : ending;
-      return { ...ending, lastAfter: context.lastAfter && parent.operators.at(-1) };
+    case "AndOr": {
+      const followsOr = parent.operators[index - 1] === "||";
+      if (index < parent.operators.length) return { ...(index <= lastAnd ? passing : ending), followsOr };
+      return { ...ending, followsOr, lastAfter: context.lastAfter && parent.operators.at(-1) };
+    }
     case "Pipeline":
       // `time` is a program in some shells, and `!` makes success go on to `||`: neither closes.
       return parent.commands.length > 1 ? apart : parent.prefixes.length > 0 ? passing : context;

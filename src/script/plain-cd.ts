@@ -1,33 +1,68 @@
+import { basename } from "node:path";
 import { homeDirectory } from "../system/paths.ts";
 
 // A `cd` in a text that the parser cannot read: one for fish or PowerShell, or with syntax of zsh's own.
 
+export type Dialect = "fish" | "powershell" | "unknown";
+
 const NAMES = "(?:cd|chdir|sl|set-location|pushd|push-location)";
-const LONE_CD = new RegExp(
-  String.raw`^\s*${NAMES}\s+(?:-(literal)?path\s+|--\s+)?(.+?)(?:\s*(?:; *or|\|\|) +exit(?: \d+)?)?[\s;]*$`,
-  "is",
-);
+const ENDING = String.raw`(?:\s*(?:; *or|\|\|) +exit(?: \d+)?)?[\s;]*$`;
+const LONE_CD = new RegExp(String.raw`^\s*${NAMES}\s+(?:-(literal)?path\s+|--\s+)?(.+?)${ENDING}`, "is");
+const BARE_CD = new RegExp(String.raw`^\s*(?:cd|chdir|sl|set-location)${ENDING}`, "i");
 const LAST_CD = new RegExp(String.raw`(^|[;&\n]|\band )\s*${NAMES}\b[^;&|\n]*[;\s]*$`, "i");
-/** Spellings of a path that mean the same in each of these shells. */
-const LITERALS = [/^'([^'\\]+)'$/, /^"([^"\\$`]+)"$/, /^((?![-+@].)[^\s'"$`;&|<>(){}[\]*?#,%^]+)$/];
 const HOME = /^(["']?)(?:~|\$(?:env:)?HOME)(?=[/\\"]|$)/i;
 const STATEMENT = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|&(?!&)|[^;\n&])+/gs;
 
-/**
- * Where a command that is only a `cd` or `Set-Location` to a literal path leads: absolute, relative or `-`. PowerShell
- * takes even a quoted path for a pattern, unless it follows `-LiteralPath`.
- */
-export function loneCdTarget(text: string, isPowerShell = false): string | null {
-  const [, isLiteral, operand] = LONE_CD.exec(text) ?? [];
-  if (operand === undefined || /\n/.test(text.trim())) return null;
-  if (isPowerShell && !isLiteral && /[*?[\]]/.test(operand)) return null;
-  const isFromHome = HOME.test(operand) && !operand.startsWith("'$");
+/** Other ways to write a lone `cd`, each with the path in its first group: fish's implicit `cd`, and PowerShell's `cd..`. */
+const SHORT_CDS: Partial<Record<Dialect, RegExp>> = {
+  fish: /^\s*(\S*\/|\.\.)[\s;]*$/,
+  powershell: /^\s*cd(\.\.|\\|~)[\s;]*$/i,
+};
+
+const UNQUOTED = /^((?![-+@].)[^\s'"$`;&|<>(){}[\]*?#,%^]+)$/;
+const withSlashes = (path: string): string => path.replaceAll("\\", "/");
+
+/** The spellings of a path with nothing to expand, and how each is unquoted. PowerShell takes a backslash for a slash. */
+const LITERALS: Record<Dialect, [spelling: RegExp, unquote: (inner: string) => string][]> = {
+  fish: [
+    [/^'((?:[^'\\]|\\.)+)'$/, (inner) => inner.replace(/\\(['\\])/g, "$1")],
+    [/^"([^"\\$]+)"$/, String],
+    [/^((?!-.)(?:[^\s'"$;&|<>(){}[\]*?#%^\\]|\\\W)+)$/, (inner) => inner.replace(/\\(.)/g, "$1")],
+  ],
+  powershell: [
+    [/^'((?:[^']|'')+)'$/, (inner) => withSlashes(inner.replaceAll("''", "'"))],
+    [/^"([^"$`]+)"$/, withSlashes],
+    [UNQUOTED, withSlashes],
+  ],
+  unknown: [
+    [/^'([^'\\]+)'$/, String],
+    [/^"([^"\\$`]+)"$/, String],
+    [UNQUOTED, withSlashes],
+  ],
+};
+
+export function dialectOf(shellPath: string): Dialect {
+  if (/^(pwsh|powershell)/.test(basename(shellPath))) return "powershell";
+  return basename(shellPath).startsWith("fish") ? "fish" : "unknown";
+}
+
+/** Where a command that is only a `cd` or `Set-Location` to a literal path leads: absolute, relative or `-`. */
+export function loneCdTarget(text: string, dialect: Dialect = "unknown"): string | null {
+  if (text.trim().includes("\n")) return null;
+  if (BARE_CD.test(text)) return homeDirectory();
+  const [, isLiteral, operand = SHORT_CDS[dialect]?.exec(text)?.[1]] = LONE_CD.exec(text) ?? [];
+  if (operand === undefined) return null;
+  // PowerShell takes even a quoted path for a pattern, unless it follows `-LiteralPath`.
+  if (dialect === "powershell" && !isLiteral && /[*?[\]]/.test(operand)) return null;
+  // Only PowerShell expands a quoted `~`.
+  const isText = operand.startsWith("'$") || (dialect === "fish" && /^['"]~/.test(operand));
+  const isFromHome = HOME.test(operand) && !isText;
   const word = isFromHome ? operand.replace(HOME, "$1.") : operand;
-  // PowerShell takes a backslash for a slash on every system.
-  const path = LITERALS.map((pattern) => pattern.exec(word)?.[1])
-    .find(Boolean)
-    ?.replaceAll("\\", "/");
-  return path === undefined ? null : isFromHome ? homeDirectory() + path.slice(1) : path;
+  for (const [spelling, unquote] of LITERALS[dialect]) {
+    const inner = spelling.exec(word)?.[1];
+    if (inner !== undefined) return isFromHome ? homeDirectory() + unquote(inner).slice(1) : unquote(inner);
+  }
+  return null;
 }
 
 /** Whether a reader would expect the command to end somewhere else than it began. */

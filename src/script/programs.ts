@@ -132,11 +132,8 @@ export function programActions(run: Invocation): Action[] {
   if (rule === undefined) {
     const ofCmdlet = cmdletActions(run);
     if (ofCmdlet) return ofCmdlet;
-    const reads = onlyReads(
-      name,
-      args.map((word) => word ?? "@"),
-    );
-    return !reads ? [UNKNOWN] : args.includes(null) ? [UNPROVEN] : [];
+    if (!onlyReads(name, args)) return [UNKNOWN];
+    return args.includes(null) ? [UNPROVEN] : [];
   }
   const [listed, valued] = OPTIONS[name] ?? [];
   const options = new Options(args, valued);

@@ -1,5 +1,6 @@
 import type { Command, Statement, SyntaxNode, Word, WordPart } from "unbash";
 import { forEachChild } from "unbash";
+import { CHANGE_DIRECTORY } from "./directory-commands.ts";
 import { LOOKERS } from "./effects.ts";
 
 // The walk guesses what a script does. This file says when the script's form makes that guess certain, in bash and zsh.
@@ -38,8 +39,7 @@ export function proofOf(tree: SyntaxNode, text: string, certainCds: Set<SyntaxNo
     const name = node.name.value;
     const words = node.args.filter((each) => each.type === "Word");
     if (name !== "[" && !isLiteral(node.name)) found.unsettled = true;
-    else if (name === "cd" || name === "pushd" || name === "popd")
-      found.doubtfulCd ||= !followedCds.has(node) || !isPlainCd(node);
+    else if (CHANGE_DIRECTORY.includes(name)) found.doubtfulCd ||= !followedCds.has(node) || !isPlainCd(node);
     else if (SET_VARIABLES.includes(name) || (name === "printf" && words[0]?.value === "-v"))
       found.unsettled ||= words.some((word) => !isLiteral(word) || STEERING.test(word.value));
     else if (!NEVER_WRITE.includes(name)) checkWords(words, loopVariables);

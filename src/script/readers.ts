@@ -1,4 +1,6 @@
+import { LOOKERS } from "./effects.ts";
 import { Options } from "./invocation.ts";
+import type { Argument } from "./words.ts";
 
 // Programs that only read with some arguments, and write or run something with others.
 
@@ -22,17 +24,22 @@ const READS_WITH: Record<string, (args: string[]) => boolean> = {
   gawk: awk,
   base64: without(/^-\w*o|^--o/),
   fd: without(/^(-\w*[xX]|--exec)/),
+  // `-C` compiles a file of patterns into the current folder.
+  file: without(/^-\w*C|^--co/),
   gh,
   hostname: (args) => args.every((word) => /^-[fsiI]$/.test(word)),
   rg: without(/^--(pre|hostname-bin)/),
+  // `-D` writes a file, and `-K` closes sockets.
+  ss: without(/^-\w*[DK]|^--(di|k)/),
   tree: without(/^-\w*[oR]/),
   // A second operand is where the output goes.
-  xxd: (args) => new Options(args, "-c -g -l -s", true).operands.length < 2,
+  xxd: (args) => new Options(args, "-c -g -l -s", "before-operands").operands.length < 2,
 };
 
-/** Undefined for a program that is not listed here. */
-export function onlyReads(name: string, args: string[]): boolean | undefined {
-  return Object.hasOwn(READS_WITH, name) ? READS_WITH[name]?.(args) : undefined;
+/** A word that is not known is taken for an operand. */
+export function onlyReads(name: string, args: Argument[]): boolean {
+  if (LOOKERS.includes(name)) return true;
+  return Object.hasOwn(READS_WITH, name) && READS_WITH[name]?.(args.map((word) => word ?? "@")) === true;
 }
 
 function without(writing: RegExp): (args: string[]) => boolean {
@@ -40,7 +47,7 @@ function without(writing: RegExp): (args: string[]) => boolean {
 }
 
 function awk(args: string[]): boolean {
-  const options = new Options(args, "-F -v", true);
+  const options = new Options(args, "-F -v", "before-operands");
   const program = options.operands[0] ?? "";
   // A `>` redirects only after a `print` of the same statement. A string could hide where that statement ends.
   const prints = /["/]/.test(program) ? /print.*>(?!=)/s : /print[^;}]*>(?!=)/;

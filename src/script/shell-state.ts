@@ -7,6 +7,8 @@ import type { Argument, Scope } from "./words.ts";
 const STEP_LIMIT = 2_000_000;
 /** Stands for a variable after `unset`. No real value can hold this byte. */
 const REMOVED = "\0";
+/** Stands for the path of a new file or folder that `mktemp` has made. */
+export const TEMPORARY = "\0mktemp";
 /** The shell sets these itself, whatever it inherits. */
 const SHELLS_OWN =
   /^(_|BASH\w*|ZSH\w*|E?UID|HOST(NAME)?|LINENO|OSTYPE|PPID|S?RANDOM|REPLY|SECONDS|EPOCH\w+|OPT(ARG|IND))$/;
@@ -69,27 +71,32 @@ export class ShellState implements Scope {
   }
 
   changeDirectory(
-    name: "cd" | "pushd" | "popd",
+    name: string,
     [operand]: Argument[],
-    isFolder: (path: string) => boolean,
-    mayBeMade: boolean,
+    { isFolder, mayBeMade }: { isFolder(path: string): boolean; mayBeMade: boolean },
   ): void {
     const { directory, pushed } = this;
-    const given = operand === undefined ? (name === "cd" ? this.variable("HOME") : null) : operand;
-    const target =
-      name === "popd" ? (pushed?.directory ?? null) : given === "-" ? this.previous : pathFrom(directory, given);
+    const target = this.targetOf(name, operand);
     if (target !== null && !isFolder(target)) this.lastCd = mayBeMade ? "may-fail" : "fails";
     if (this.lastCd === "fails") return;
-    if (name !== "cd") this.pushed = name === "pushd" ? { directory, below: pushed } : (pushed?.below ?? null);
+    if (name === "pushd") this.pushed = { directory, below: pushed };
+    if (name === "popd") this.pushed = pushed?.below ?? null;
     [this.previous, this.directory] = [directory, target];
     this.unset.origins.set("PWD", this.unset.lastRead);
   }
 
-  /** One that cdsh's own environment lacks may still be set by a start-up file, so it is not known to be empty. */
+  private targetOf(name: string, operand: Argument | undefined): string | null {
+    if (name === "popd") return this.pushed?.directory ?? null;
+    if (operand === undefined) return name === "pushd" ? null : pathFrom(this.directory, this.variable("HOME"));
+    return operand === "-" ? this.previous : pathFrom(this.directory, operand);
+  }
+
+  /** A variable that cdsh's own environment lacks may still be set by a start-up file, so it is not known to be empty. */
   variable(name: string): Argument {
     if (name === "PWD" || name === "OLDPWD") return name === "PWD" ? this.directory : this.previous;
     const value = this.lookUp(name);
     this.unset.lastRead = this.unset.origins.get(name) ?? this.unset.lastRead;
+    if (value === TEMPORARY) return null;
     if (value !== undefined && value !== REMOVED) return value;
     if (SHELLS_OWN.test(name)) return null;
     const inherited = value === REMOVED ? undefined : process.env[name];
@@ -101,7 +108,11 @@ export class ShellState implements Scope {
   /** Undefined unless the script has set or removed it. */
   assigned(name: string): Argument | undefined {
     const value = this.lookUp(name);
-    return value === REMOVED ? null : value;
+    return value === REMOVED || value === TEMPORARY ? null : value;
+  }
+
+  holdsTemporaryPath(name: string): boolean {
+    return this.lookUp(name) === TEMPORARY;
   }
 
   private lookUp(name: string): Argument | undefined {

@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync } from "node:fs";
 import type { Word, WordPart } from "unbash";
+import { attempt } from "../system/errors.ts";
 import { toText } from "../system/text.ts";
 
 // Words are expanded as the shell would, as far as that needs nothing to be run. All strings here hold bytes.
@@ -45,6 +46,22 @@ export function expandWord(word: Word, scope: Scope): Argument[] {
   const path = value?.includes(" ") ? (value.startsWith("/") ? value : `${scope.directory}/${value}`) : null;
   const unsplit = path !== null && exists(Buffer.from(path, "latin1")) ? [value] : [];
   return [...unsplit, ...(fields?.flatMap((field) => (field.isGlob ? matches(field, scope) : field.text)) ?? [null])];
+}
+
+/** The name, for a word that is nothing but `$NAME` or `${NAME}`, perhaps in quotes. */
+export function loneVariable({ text }: Word): string | null {
+  const [, , bare, braced] = /^("?)\$(?:(\w+)|\{(\w+)(?::\?)?\})\1$/.exec(text) ?? [];
+  return bare ?? braced ?? null;
+}
+
+/** Whether the word is the output of one `mktemp` that makes its file. With `-u` it only prints a name. */
+export function isTemporaryPath({ parts }: Word): boolean {
+  const [outer, second] = parts ?? [];
+  const [part, more = second] = outer?.type === "DoubleQuoted" ? outer.parts : [outer];
+  const [statement, next] = part?.type === "CommandExpansion" && !more ? (part.script?.commands ?? []) : [];
+  const command = next ? undefined : statement?.command;
+  if (command?.type !== "Command" || command.name?.value !== "mktemp") return false;
+  return !command.args.some(({ text }) => /^-\w*u|^--dr/.test(text));
 }
 
 /** An assignment's value, which is neither split nor matched against files. */
@@ -152,19 +169,11 @@ function matches({ text, pattern }: Field, scope: Scope): Argument[] {
 }
 
 function listing(folder: Buffer): string[] {
-  try {
-    return readdirSync(folder, "latin1");
-  } catch {
-    return [];
-  }
+  return attempt(() => readdirSync(folder, "latin1")) ?? [];
 }
 
 function exists(path: Buffer): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-  } catch {
-    return false;
-  }
+  return Boolean(attempt(() => lstatSync(path, { throwIfNoEntry: false })));
 }
 
 function quoted(text: string): Field {

@@ -11,6 +11,8 @@ const WRAPPERS: Record<string, [valued: string, operands?: number]> = {
   exec: ["-a"],
   ionice: ["-c -n"],
   nice: ["-n --adjustment"],
+  nocorrect: [""],
+  noglob: [""],
   nohup: [""],
   setsid: [""],
   stdbuf: ["-i -o -e"],
@@ -36,7 +38,7 @@ export interface Wrapped {
 export function unwrapped({ name, args }: Invocation): Wrapped | null {
   const [valued, skipped = 0] = (Object.hasOwn(WRAPPERS, name) && WRAPPERS[name]) || [];
   if (valued === undefined) return null;
-  const options = new Options(args, valued, true);
+  const options = new Options(args, valued, "before-operands");
   const rest = options.operands.slice(skipped);
   const count = rest.findIndex((word) => !/^\w+=/.test(word ?? ""));
   let words = count < 0 || (name === "command" && options.has("-v -V")) ? [] : rest.slice(count);
@@ -49,6 +51,8 @@ export function unwrapped({ name, args }: Invocation): Wrapped | null {
   if (name === "sudo" || name === "doas") variables.push(["USER", options.value("-u --user") ?? "root"]);
   const isDoubtful =
     !options.hasOnly(`${FLAGS} ${valued}`) ||
+    // The walk has matched the patterns that zsh leaves alone.
+    name === "noglob" ||
     (name === "time" && options.has("-o --output")) ||
     rest.slice(0, Math.max(count, 0)).some((word) => STEERING.test(word ?? ""));
   return { words, variables, isDoubtful, directory: options.value(name === "env" ? "-C --chdir" : "-D --chdir") };

@@ -1,5 +1,6 @@
 import { changesDirectory, nameOf } from "../script/directory-commands.ts";
 import type { Script, SimpleCommand } from "../script/parser.ts";
+import { isJoinableList, mayCloseStderr, mentionsLastCommand } from "../script/tokens.ts";
 import type { Config } from "../session/config.ts";
 import type { Opening } from "../session/session.ts";
 import { ENTRIES } from "../system/entries.ts";
@@ -103,7 +104,7 @@ function report({ text, isZsh }: Capture, failsUnsaved: boolean): string {
 
 function silenced(script: string): string {
   // A closed descriptor cannot be copied.
-  return `${/2[<>]& *-/.test(script) ? "9>/dev/null" : "9>&2"} >/dev/null 2>&1`;
+  return `${mayCloseStderr(script) ? "9>/dev/null" : "9>&2"} >/dev/null 2>&1`;
 }
 
 function editsOf(capture: Capture, command: SimpleCommand, mayLoseTrap: boolean): Edit[] {
@@ -139,7 +140,7 @@ function handOver({ text, script: { commands }, hostTrap, isZsh }: Capture, mayL
   if (!last || !name || hostTrap !== undefined || process.env.CDSH_RELAY) return null;
   if (changesDirectory(last) || [...RUNS_UNSEEN_CODE, ...LEAVES, "trap", "exec"].includes(name)) return null;
   if (commands.some(({ inFunction }) => inFunction === name)) return null;
-  if (/\$\{?[?_]|pipestatus|BASH_COMMAND/i.test(text.slice(last.start))) return null;
+  if (mentionsLastCommand(text.slice(last.start))) return null;
   const word = shellQuote(name);
   const check = isZsh ? ":" : "case $(trap -p EXIT) in *own-trap*) trap - EXIT;; esac";
   const untrap = mayLoseTrap ? check : "trap - EXIT";
@@ -171,6 +172,5 @@ export function keepingLastArgument(words: string): string {
 
 /** `words` must succeed. After a `;`, bash would no longer replace itself with the last command of `a && b`. */
 export function prefixed(words: string, script: string): string {
-  const canJoin = /^\s*[\w./"'${]/.test(script) && /&&|\|\|/.test(script) && !/(?<![&<>|])&(?![&>])/.test(script);
-  return `${words}${canJoin ? " && " : "; "}${script}`;
+  return `${words}${isJoinableList(script) ? " && " : "; "}${script}`;
 }

@@ -3,6 +3,7 @@ import type { HostCommand } from "../adapter/contract.ts";
 import { type FollowRule, followRule, staysLine } from "../call/follow.ts";
 import type { Call } from "../call/start.ts";
 import { changesDirectory, endsInCd, literalTarget, nameOf } from "../script/directory-commands.ts";
+import { mentionsPreviousDirectory } from "../script/tokens.ts";
 import { callerDirectory, canEnter, defaultPosition } from "../session/directory.ts";
 import { stateDirectory } from "../session/locations.ts";
 import { isAlias, type Opening } from "../session/session.ts";
@@ -58,9 +59,9 @@ export async function finalScript(call: ShellCall, variables: Variables): Promis
 
 /** No code can be added, so a lone `cd` is saved beforehand, and nothing else moves the session. */
 async function forOtherShell(call: ShellCall): Promise<string> {
-  const { endsInOtherCd, loneCdTarget } = await import("../script/plain-cd.ts");
+  const { dialectOf, endsInOtherCd, loneCdTarget } = await import("../script/plain-cd.ts");
   const { text } = call.command;
-  const given = loneCdTarget(toText(text), /^(pwsh|powershell)/.test(basename(call.shellPath)));
+  const given = loneCdTarget(toText(text), dialectOf(call.shellPath));
   const target = given === "-" ? call.session.record.previous : given && resolve(call.directory, given);
   const follows = call.reason === "recovery" || (call.follow !== "never" && !isAlias(call.session));
   const isMove = follows && target && canEnter(target);
@@ -143,7 +144,7 @@ function withOpeningWords(call: ShellCall, script: string, variables: Variables)
   // A start-up file may change directory.
   if (readsStartUp) words.push(`[ . -ef ${byteWord(directory, suggestedWord)} ] || ${enter()}`);
   // Only when it is asked for: bash looks OLDPWD up as it starts, which would hang on a dead mount.
-  if (looksBack(call)) {
+  if (mentionsPreviousDirectory(call.command.text)) {
     const { previous } = call.session.record;
     // The host's own OLDPWD is nowhere that this session has been.
     variables.OLDPWD = previous;
@@ -156,15 +157,6 @@ function withOpeningWords(call: ShellCall, script: string, variables: Variables)
   if (words.length + warning.length === 0) return script;
   const errors = warning.length > 0 ? "9>&2 " : "";
   return prefixed(`{ ${keepingLastArgument([...words, ...warning].join("; "))}; } ${errors}>/dev/null 2>&1`, script);
-}
-
-/** By the text, since the `cd -` may be inside an `eval`. */
-function looksBack({ command: { text } }: ShellCall): boolean {
-  return (
-    text.includes("OLDPWD") ||
-    text.includes("~-") ||
-    (text.includes("d ") && /\b(cd|pushd) +(-\S+ +)?['"]?-['"]?(\s|$|[;&|)])/.test(text))
-  );
 }
 
 /** Worktree tools move by a function or alias from a start-up file, which only the shell can see. */

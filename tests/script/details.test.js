@@ -55,6 +55,13 @@ test.each([
     ],
   ],
   ["mv $NO x; find . -name x | xargs rm", []],
+  ['T=$(mktemp); echo x > $T; rm -f "$T"', []],
+  [`f() { local T="$(mktemp -d -t x.XXX)"; trap 'rm -rf "\${T:?}"' EXIT; }; f`, []],
+  ["T=$(mktemp); T=$(name); rm $T", [[null, null]]],
+  ["T=$(mktemp); if x; then read T; fi; rm $T", [[null, null]]],
+  ['T=$(mktemp -d); rm -r "$T/.."', [[null, null]]],
+  ["T=$(mktemp; name); rm $T", [[null, null]]],
+  ["T=$(mktemp -u); rm $T", [[null, null]]],
 ])("what %s would delete with its variables unset", (text, expected) => {
   const deletions = found(`HOME=${box.home}; ${text}`, "delete-unsettled");
   expect(deletions.map(({ ifUnset, variable }) => [short(ifUnset), variable])).toEqual(expected);

@@ -36,6 +36,10 @@ describe("files", () => {
     ["sed 'w out' a.txt", "unknown in ."],
     ["find . -delete", "delete-within ., unknown in ."],
     ["./ls", "unknown in ."],
+    ["file -b a.txt; ss -tlnp; find . -exec file {} +", ""],
+    ["file -bC -m a; file --compile; ss -D out; ss --kill", "unknown in ., unknown in ., unknown in ., unknown in ."],
+    ["find . -exec file -C -m {} +", "unknown in ."],
+    ["noglob rm a.txt; nocorrect rm b.txt", "delete a.txt, delete b.txt"],
     ["rm -rf -- a.txt -x", "delete a.txt, delete -x"],
     ["echo > a; echo >> b; echo &> c; { :; } >| d; : >&2", "overwrite a, append b, overwrite c, overwrite d"],
     ["mv a.txt sub", "delete a.txt, replace sub/a.txt"],
@@ -75,6 +79,7 @@ describe("files", () => {
 describe("where each program runs", () => {
   test.each([
     ["cd sub && rm x; (cd deep; rm y); rm z", "delete sub/x, delete sub/deep/y, delete sub/z"],
+    ["chdir sub && rm x; noglob cd deep && rm y", "delete sub/x, delete sub/deep/y"],
     ["cd sub | :; cd sub & rm x", "delete x"],
     ["pushd sub; pushd deep; popd; rm x; cd -; rm y", "delete sub/x, delete sub/deep/y"],
     ["cd nowhere; rm x", "delete x"],

@@ -19,6 +19,15 @@ test.each([
   ["clean.requireForce false", "clean -d", "clean -fd"],
   ["clean.requireForce false", "clean -n", "clean -n"],
   ["remote.origin.mirror true", "push", "push --mirror"],
+  ["help.autocorrect immediate", "stsh", "stash"],
+  ["help.autocorrect 10", "chekout -f fix", "checkout -f fix"],
+  ["help.autocorrect immediate", "-c alias.wipe='reset --hard' wpie", "reset --hard"],
+  ["help.autocorrect immediate", "rese --hard", "rese --hard"],
+  ["help.autocorrect immediate", "sparse-checkout list", "sparse-checkout list"],
+  ["help.autocorrect immediate", "-c help.autocorrect=0 stsh", "stsh"],
+  ["help.autocorrect prompt", "stsh", "stsh"],
+  ["user.name x", "-c help.autocorrect=-1 stsh", "stash"],
+  ["alias.st stash", "-c alias.s=st S -u", "stash -u"],
 ])("with %s, `git %s` is `git %s`", (setting, typed, meant) => {
   const box = new Scratch();
   box.worktree();

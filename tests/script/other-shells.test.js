@@ -12,6 +12,9 @@ test.each([
   ["cd ~/x", `${HOME}/x`],
   ['cd "$env:HOME/a b"', `${HOME}/a b`],
   ["cd -", "-"],
+  ["cd", HOME],
+  ["Set-Location;\n", HOME],
+  ["pushd", null],
   ["cd sub; or exit 1", "sub"],
   ["cd $dir", null],
   ["cd (pwd)", null],
@@ -40,8 +43,26 @@ test.each([
 });
 
 test("in PowerShell, brackets make a pattern unless the path is called literal", () => {
-  expect(["cd '[id]'", "cd -LiteralPath '[id]'"].map((text) => loneCdTarget(text, true))).toEqual([null, "[id]"]);
+  expect(["cd '[id]'", "cd -LiteralPath '[id]'"].map((text) => loneCdTarget(text, "powershell"))).toEqual([
+    null,
+    "[id]",
+  ]);
 });
+
+test.each([
+  ["fish", "cd 'it\\'s a'", "it's a"],
+  ["fish", "cd it\\'s\\ a", "it's a"],
+  ["fish", "cd 'a\\b'", "a\\b"],
+  ["fish", "cd a\\tb", null],
+  ["fish", "cd '~/a'", "~/a"],
+  ["fish", "src/", "src/"],
+  ["fish", "$dir/", null],
+  ["fish", "ls src/", null],
+  ["powershell", "cd 'it''s a'", "it's a"],
+  ["powershell", "cd '..\\a'", "../a"],
+  ["powershell", "cd..", ".."],
+  ["powershell", "cd~", HOME],
+])("in %s, %j is a lone cd to %p", (dialect, text, expected) => expect(loneCdTarget(text, dialect)).toBe(expected));
 
 test("a text that is bash as a whole is read as that, loops included", () => {
   const effects = parseOtherCommand("for p in $(pgrep vite); do kill $p; done").effectsFrom("/");

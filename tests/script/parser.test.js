@@ -21,6 +21,8 @@ test.each([
   ["if x; then cd a; elif y; then cd b; else cd c; fi", ["cd a", "cd b", "cd c"]],
   ["cat <<E; cd a\ntext\nE", ["cd a"]],
   ["x; { y; popd; }", ["popd"]],
+  ["x; noglob cd a", ["noglob cd a"]],
+  ["x; builtin chdir a", ["builtin chdir a"]],
   ["cd a && make", []],
   ["cd a || exit; make", []],
   ["cd a &", []],
@@ -40,6 +42,11 @@ test.each(["cd 'a", 'cd "a', "cd $(a", "if x; then cd a", "cd a )", "cd a &&", "
     expect(parseCommands(text)).toBeNull();
   },
 );
+
+test("a command knows whether `||` joins it to the one before", () => {
+  const commands = parseCommands("a || # why\n b && c || { d; }; e || f");
+  expect(commands.filter(({ followsOr }) => followsOr).map(({ words }) => words[0].raw)).toEqual(["b", "f"]);
+});
 
 test("any text gets an answer", () => {
   const pieces = fc.constantFrom(..."'\"`\\$(){}[]<>&|;# \n", "cd", "<<E", "E", "case", "in", "for", "[[", "if", "a=");

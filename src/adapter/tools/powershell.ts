@@ -49,7 +49,7 @@ export async function beforePowerShell(context: CallContext, workdirField?: stri
 /** Saves the move before the call runs, as the shell does where the target is certain. Null for any other command. */
 async function followLoneCd(context: CallContext, text: string, workdir: string): Promise<CommandChanges | null> {
   const { adapter, event, session, config, directory, hostDirectory } = context;
-  const typed = loneCdTarget(text, true);
+  const typed = loneCdTarget(text, "powershell");
   const isOff = (config.follow === "never" && directory !== null) || isAlias(session);
   if (typed === null || isOff) return null;
   const { record } = session;

@@ -1,0 +1,55 @@
+import { toBytes, toText } from "../system/text.ts";
+import type { Action, Discard, GitAction, Rewrite, Uncommitted } from "./effects.ts";
+import type { Options } from "./invocation.ts";
+import type { Argument } from "./words.ts";
+
+// The actions that the rules for git's commands are made of.
+
+export type Rule = (options: Options, directory: string | null) => (Action | GitAction)[];
+
+export const CHANGES_REPOSITORY: GitAction = { kind: "change-repository" };
+export const CHANGES_FILES: GitAction = { kind: "change-checkout", changesFiles: true };
+export const CHANGES_INDEX: GitAction = { kind: "change-checkout", changesFiles: false };
+export const MAY_SWITCH: GitAction = { ...CHANGES_FILES, maySwitch: true };
+export const SWITCHES: GitAction = { kind: "switch", to: [] };
+export const TRACKED: Uncommitted[] = ["unstaged", "staged"];
+
+export function pathspecsOf(words: Argument[]): string[] | null {
+  const isExact = words.length > 0 && words.every((word) => word !== null && toBytes(toText(word)) === word);
+  return isExact ? words.map((word) => toText(word ?? "")) : null;
+}
+
+export function discard(of: Uncommitted[], words: Argument[], more: Partial<Discard> = {}): Discard {
+  return { kind: "discard", of, pathspecs: pathspecsOf(words), ...more };
+}
+
+export function stage(of: Uncommitted[], words: Argument[]): GitAction {
+  return { kind: "stage", of, pathspecs: pathspecsOf(words) };
+}
+
+export function unstage(words: Argument[]): GitAction {
+  return { kind: "unstage", of: ["staged"], pathspecs: pathspecsOf(words) };
+}
+
+export function rewrite(how: Rewrite["how"], base: Argument | undefined): Rewrite {
+  return { how, base: named(base) };
+}
+
+export function named(word: Argument | undefined): string | null {
+  return word ? toText(word) : null;
+}
+
+/** `-` and `@{-1}` stand for a branch that the text does not name. */
+export function switchTo(names: Argument[]): GitAction {
+  return names.some((name) => name === null || /^[-@]/.test(name))
+    ? SWITCHES
+    : { kind: "switch", to: names.map((name) => toText(name ?? "")) };
+}
+
+export function dropRef(
+  folder: string,
+  name: Argument,
+  more: { evenIfUsed?: true; target?: string | null } = {},
+): GitAction {
+  return { kind: "drop-ref", ref: name && `refs/${folder}/${toText(name)}`, ...more };
+}
