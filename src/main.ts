@@ -17,6 +17,7 @@ const INTERNAL: Record<Entry, (rest: string[]) => Promise<unknown>> = {
   [ENTRIES.reportMove]: runAddedWords,
   [ENTRIES.storedCommand]: runAddedWords,
   [ENTRIES.encodedCommand]: runAddedWords,
+  [ENTRIES.printEnvironment]: async (rest) => (await import("./shell/print-environment.ts")).printEnvironment(rest),
   [ENTRIES.program]: runShellMode,
   [ENTRIES.hostHelper]: async ([name = "", ...rest]) =>
     (await (await import("./hosts/index.ts")).hostNamed(name).helper?.())?.runHelper(rest),

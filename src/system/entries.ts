@@ -8,6 +8,8 @@ export const ENTRIES = {
   storedCommand: "--cdsh-call",
   /** Runs a cdsh command whose arguments are percent-encoded. */
   encodedCommand: "--cdsh-words",
+  /** Prints a directory's environment, for a host's PowerShell to take on. */
+  printEnvironment: "--cdsh-environment",
   /** Shell mode for a program and its arguments. */
   program: "--cdsh-exec",
   /** A process that one host needs beside its calls. */

@@ -1,19 +1,22 @@
 import { resolve } from "node:path";
+import { environmentNeed, openingDirectory } from "../../call/environment.ts";
 import { staysLine } from "../../call/follow.ts";
 import { moveSession } from "../../call/move.ts";
-import { startCall } from "../../call/start.ts";
+import { type Call, startCall } from "../../call/start.ts";
 import { textIn } from "../../call/tool-call.ts";
 import { endsInOtherCd, loneCdTarget } from "../../script/plain-cd.ts";
 import { canEnter, sessionPosition } from "../../session/directory.ts";
+import { stateDirectory } from "../../session/locations.ts";
 import { describeMove } from "../../session/move.ts";
 import { isAlias } from "../../session/session.ts";
+import { ENTRIES } from "../../system/entries.ts";
 import type { JsonObject } from "../../system/json.ts";
 import { toBytes } from "../../system/text.ts";
 import type { CallContext, CommandChanges } from "../contract.ts";
 import { openingOf } from "../conversation/names.ts";
 import { hostCallOf } from "./pending-calls.ts";
 
-// A host starts PowerShell itself, so cdsh places the call and follows its `cd` from the hook alone.
+// A host starts PowerShell itself, so cdsh places the call, follows its `cd` and gives it an environment from the hook alone.
 
 /** `workdirField` is the tool's argument for its directory. Without one, the command is made to go there first. */
 export async function beforePowerShell(context: CallContext, workdirField?: string): Promise<CommandChanges> {
@@ -26,7 +29,7 @@ export async function beforePowerShell(context: CallContext, workdirField?: stri
   if (moved) return moved;
   // PowerShell has none of the ways out that the shell has.
   const workdir = given.startsWith("/") ? given : resolve(context.base(), given);
-  const { directory, remarks } = await startCall({
+  const start = await startCall({
     opening: openingOf(adapter, event),
     session: context.isDamaged ? undefined : session,
     config,
@@ -36,12 +39,22 @@ export async function beforePowerShell(context: CallContext, workdirField?: stri
     isHook: true,
     hostCall: hostCallOf(session.id, call),
   });
+  const { directory } = start;
   const isInPlace = given.startsWith("/") || (given === "" && directory === hostDirectory);
   const hostFollows = isInPlace && event.directory !== undefined && workdirField === undefined;
   const stays = endsInOtherCd(text) && !hostFollows;
-  const changes = workdirField ? { [workdirField]: directory } : { command: `${setLocation(directory)}; ${text}` };
-  return changing(isInPlace ? null : changes, [
-    ...remarks,
+  const environment = await environmentNeed(start);
+  const opening = [
+    ...(isInPlace || workdirField ? [] : [setLocation(directory)]),
+    ...(environment.isNeeded ? [loadEnvironment(start)] : []),
+  ];
+  const changes = {
+    ...(workdirField && !isInPlace && { [workdirField]: directory }),
+    ...(opening.length > 0 && { command: [...opening, text].join("; ") }),
+  };
+  return changing(Object.keys(changes).length > 0 ? changes : null, [
+    ...start.remarks,
+    ...environment.remarks,
     ...(stays ? [staysLine(context, "in PowerShell only a lone cd to a plain path is followed")] : []),
   ]);
 }
@@ -65,7 +78,30 @@ function changing(changes: JsonObject | null, remarks: string[]): CommandChanges
   return changes ? { changes, pending: { changes }, remarks } : { remarks };
 }
 
-/** PowerShell also ends a string at a typographic single quote. */
 function setLocation(directory: string): string {
-  return `Set-Location -LiteralPath '${directory.replace(/['\u2018-\u201b]/g, "$&$&")}' -ErrorAction Stop`;
+  return `Set-Location -LiteralPath ${quoted(directory)} -ErrorAction Stop`;
+}
+
+/**
+ * Values come through a pipe, as data, so that no transcript or log of script blocks shows them. Hosts take
+ * LASTEXITCODE for the command's status, so the one from cdsh must not stay.
+ */
+function loadEnvironment({ session, command, directory }: Call): string {
+  const place = openingDirectory(command, directory);
+  const words = [
+    process.execPath,
+    ENTRIES.printEnvironment,
+    stateDirectory(),
+    session.id,
+    session.record.workspace,
+    place,
+  ];
+  const decode = "$name, $value = $line.Split('=').ForEach({ [Uri]::UnescapeDataString($_) })";
+  const load = `foreach ($line in & ${words.map(quoted).join(" ")}) { ${decode}; Set-Item -LiteralPath env:$name $value }`;
+  return `& { ${load}; $global:LASTEXITCODE = $null }`;
+}
+
+/** PowerShell also ends a string at a typographic single quote. */
+function quoted(text: string): string {
+  return `'${text.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
 }

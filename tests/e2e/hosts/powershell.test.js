@@ -35,6 +35,25 @@ describe.if(PWSH !== null).each([
     expect(readFileSync(notes, "utf8")).toBe("unsaved\n");
   });
 
+  test.if(Bun.which("direnv") !== null)(
+    "a command gets its directory's environment, and no value enters its text",
+    () => {
+      const driver = new Driver(host);
+      const { box } = driver;
+      box.call(["direnv", "allow", box.write("ws/.envrc", "export GONE=1 DB=main")]);
+      box.call(["direnv", "allow", box.write("ws/sub/.envrc", `export DB="it's=\nhush é"`)]);
+      Object.assign(box.env, JSON.parse(box.call(["direnv", "export", "json"]).stdout));
+      expect(driver.before(tool, { command: "make" }).input.command).toBe("make");
+      driver.user("cd", "sub");
+      const command = '"[$LASTEXITCODE$name]"; printenv DB GONE';
+      const { input } = driver.before(tool, { command });
+      expect(input.command).not.toContain("hush");
+      const options = { cwd: input.workdir ?? driver.root, env: PWSH_VARIABLES };
+      const { stdout, stderr } = box.call([PWSH, "-NoProfile", "-Command", input.command], options);
+      expect([stdout, stderr]).toEqual(["[]\nit's=\nhush é\n", ""]);
+    },
+  );
+
   test("with the directory gone, only a lone cd runs", () => {
     const driver = new Driver(host);
     driver.user("cd", "sub/deep");
