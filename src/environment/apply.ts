@@ -1,37 +1,42 @@
 import type { Guard } from "../session/guard-record.ts";
 import { CALL_VARIABLES } from "../session/identity.ts";
+import { debug } from "../system/debug.ts";
 import { tell } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
 import { Cache, keyOf } from "./cache.ts";
-import { gitVariablesDropped } from "./git-variables.ts";
-import { pathsBroughtHere } from "./other-checkouts.ts";
-import type { Plan, Step } from "./plan.ts";
-import { earlierLayer, isUntold, untoldLine } from "./problems.ts";
-import { isBorrowed, type Site } from "./site.ts";
-import { type Changes, changed, difference, type Environment, type Loaded, puttingOn, takingOff } from "./source.ts";
+import { type DirectoryContext, isBorrowed } from "./context.ts";
+import { staleGitVariables } from "./git-variables.ts";
+import { rebasedPaths } from "./other-checkouts.ts";
+import type { Plan, SourcePlan } from "./plan.ts";
+import { fallbackLayer, newProblemLine } from "./problems.ts";
+import {
+  type Applied,
+  type Changes,
+  changed,
+  changesToApply,
+  changesToRemove,
+  difference,
+  type Environment,
+  type LoadResult,
+} from "./source.ts";
 import { venv } from "./venv.ts";
 
-/** Linux takes no longer variable. */
+// Carries out a plan: takes the inherited layers off the environment, and loads the directory's own.
+
+/** The longest variable that Linux takes. */
 const VARIABLE_LIMIT = 130_000;
 /** macOS takes 1 MiB of arguments and variables together, and a login shell gets each value twice. */
 const TOTAL_LIMIT = 400_000;
 
 /** The command that gets the environment. */
 export interface Recipient {
-  /** Its session's. */
+  /** The id of the command's session. */
   id: string;
   guard: Guard | null;
   /** Words before a program that confine it, where this process is not confined itself. */
   prefix: string[];
   /** What cdsh itself sets for the command, such as a guard's TMPDIR. */
   variables: Changes;
-}
-
-export interface Applied {
-  inherited: Environment;
-  /** Without any directory's part. */
-  bare: Environment;
-  loaded: Environment;
 }
 
 /**
@@ -48,25 +53,25 @@ export async function environmentVariables(plan: Plan, recipient: Recipient, res
   };
 }
 
-async function applyPlan({ site, steps, follows, leadsAway }: Plan, recipient: Recipient): Promise<Applied> {
-  const inherited = withoutPassing(changed(process.env, recipient.variables));
-  const without = (some: Step[]): Environment =>
+async function applyPlan({ context, steps, follows, pointsElsewhere }: Plan, recipient: Recipient): Promise<Applied> {
+  const inherited = withoutPerCallVariables(changed(process.env, recipient.variables));
+  const without = (some: SourcePlan[]): Environment =>
     some.reduceRight(
-      (rest, step) => (step.inherited ? changed(rest, takingOff(rest, step.inherited)) : rest),
+      (rest, step) => (step.inherited ? changed(rest, changesToRemove(rest, step.inherited)) : rest),
       inherited,
     );
   const bare = without(steps);
-  const changing = steps.filter(({ isKept }) => !isKept);
+  const changing = steps.filter(({ isCurrent }) => !isCurrent);
   let loaded = changing.length === steps.length ? bare : without(changing);
-  if (leadsAway)
-    loaded = changed(loaded, { ...gitVariablesDropped(site), ...(follows && pathsBroughtHere(site, loaded)) });
+  if (pointsElsewhere)
+    loaded = changed(loaded, { ...staleGitVariables(context), ...(follows && rebasedPaths(context, loaded)) });
 
   const { VIRTUAL_ENV } = loaded;
-  const cache = new Cache(recipient.id, recipient.guard !== null && !recipient.guard.isFence);
+  const cache = new Cache(recipient.id, recipient.guard);
   for (const step of changing) {
     // A venv that direnv or mise has chosen outranks the nearest one.
     if (step.source === venv && loaded.VIRTUAL_ENV !== VIRTUAL_ENV) continue;
-    loaded = changed(loaded, withinLimits(await changesOf(site, step, loaded, recipient, cache), step, cache));
+    loaded = changed(loaded, withinLimits(await changesOf(context, step, loaded, recipient, cache), step, cache));
   }
   return { inherited, bare, loaded };
 }
@@ -77,27 +82,27 @@ async function applyPlan({ site, steps, follows, leadsAway }: Plan, recipient: R
  * reads a profile, which can undo what the host has inherited.
  */
 export function previewPlan(
-  { site, steps, leadsAway }: Plan,
+  { context, steps, pointsElsewhere }: Plan,
   id: string,
   resetsPath = false,
 ): { isNeeded: boolean; remarks: string[] } {
   if (resetsPath && steps.some(({ files, inherited }) => files.length > 0 && inherited?.path.length))
     return { isNeeded: true, remarks: [] };
-  const changing = steps.filter(({ isKept }) => !isKept);
+  const changing = steps.filter(({ isCurrent }) => !isCurrent);
   const [step] = changing;
-  if (leadsAway || changing.length > 1 || step === undefined)
-    return { isNeeded: leadsAway || step !== undefined, remarks: [] };
-  const cache = new Cache(id, false);
-  const problem = step.inherited ? null : step.source.blocked?.(step.files, site);
-  if (!problem || earlierLayer(site, step, cache, problem) || step.source.find(site, step.files).length > 0)
+  if (pointsElsewhere || changing.length > 1 || step === undefined)
+    return { isNeeded: pointsElsewhere || step !== undefined, remarks: [] };
+  const cache = new Cache(id, null);
+  const problem = step.inherited ? null : step.source.blocked?.(step.files, context);
+  if (!problem || fallbackLayer(context, step, cache, problem) || step.source.find(context, step.files).length > 0)
     return { isNeeded: true, remarks: [] };
-  const line = untoldLine(cache, step.files, problem, false);
+  const line = newProblemLine(cache, step.files, problem, null);
   return { isNeeded: false, remarks: line ? [line] : [] };
 }
 
 async function changesOf(
-  site: Site,
-  step: Step,
+  context: DirectoryContext,
+  step: SourcePlan,
   environment: Environment,
   recipient: Recipient,
   cache: Cache,
@@ -106,27 +111,37 @@ async function changesOf(
   const { source, files, program } = step;
   // Away from every project, mise still has the user's global tools to give back.
   if (files.length === 0 && !(source.readsDirectory && step.inherited)) return {};
-  const here = (changes: Changes): Changes => ({ ...changes, ...pathsBroughtHere(site, changes) });
-  const key = keyOf(files, source.readsDirectory && site.directory, site.main, program, recipient.guard, environment);
+  const rebased = (changes: Changes): Changes => ({ ...changes, ...rebasedPaths(context, changes) });
+  const key = keyOf(
+    files,
+    source.readsDirectory && context.directory,
+    context.main,
+    program,
+    recipient.guard,
+    environment,
+  );
   const evaluation = { prefix: recipient.prefix, inside: recipient.variables.CDSH_INSIDE ?? undefined, cache, key };
-  const { changes, problem, remark }: Partial<Loaded> =
-    source.program && !program
-      ? {}
-      : (cache.result(key) ?? (await (await import("./evaluate.ts")).evaluate(site, step, environment, evaluation)));
-  if (remark && isUntold(cache, [`${files[0]}/remark`, ...files], remark)) tell(remark);
-  if (changes) return files.some((file) => isBorrowed(site, file)) ? here(changes) : changes;
+  const cached: Partial<LoadResult> | null = source.program && !program ? {} : cache.result(key);
+  const { changes, problem } =
+    cached ?? (await (await import("./evaluate.ts")).evaluate(context, step, environment, evaluation));
+  debug?.(
+    "environment",
+    `${files.join(", ") || source.program}: ${problem?.cause ?? (cached ? "from the cache" : "evaluated")}`,
+  );
+  if (changes) return files.some((file) => isBorrowed(context, file)) ? rebased(changes) : changes;
 
-  const layer = earlierLayer(site, step, cache, problem);
-  const rest = problem?.file && files.includes(problem.file) ? [...skipped, problem.file] : null;
-  const others = layer || !rest ? [] : source.find(site, rest);
-  const line = problem && untoldLine(cache, files, problem, layer !== null);
+  const layer = fallbackLayer(context, step, cache, problem);
+  const line = problem && newProblemLine(cache, files, problem, layer);
   if (line) tell(line);
-  if (layer) return here(puttingOn(environment, layer));
-  return rest ? changesOf(site, { ...step, files: others }, environment, recipient, cache, rest) : {};
+  if (layer) return rebased(changesToApply(environment, layer));
+  if (!problem?.file || !files.includes(problem.file)) return {};
+  // The other files may load without the one at fault.
+  const faulty = [...skipped, problem.file];
+  return changesOf(context, { ...step, files: source.find(context, faulty) }, environment, recipient, cache, faulty);
 }
 
-/** One value that is too long would keep every command from starting, even a `cd` away. */
-function withinLimits(changes: Changes, { files }: Step, cache: Cache): Changes {
+/** A single value that is too long would keep every command from starting, even a `cd` away. */
+function withinLimits(changes: Changes, { files }: SourcePlan, cache: Cache): Changes {
   const sizeOf = (name: string): number => name.length + Buffer.byteLength(changes[name] ?? "");
   const names = Object.keys(changes);
   if (names.reduce((sum, name) => sum + sizeOf(name), 0) <= VARIABLE_LIMIT) return changes;
@@ -139,16 +154,16 @@ function withinLimits(changes: Changes, { files }: Step, cache: Cache): Changes 
   });
   const left = values.slice(fitting.length).map(printable).join(", ");
   const cause = `${left} from ${printable(files[0] ?? "")} is too large to pass to a program`;
-  const line = left && untoldLine(cache, [`${files[0]}/size`, ...files], { cause }, false);
+  const line = left && newProblemLine(cache, [`${files[0]}/size`, ...files], { cause }, null);
   if (line) tell(line);
   return Object.fromEntries(fitting.map((name) => [name, changes[name] ?? null]));
 }
 
-/** What differs from call to call is kept from the files, so that a result cannot depend on it. */
-function withoutPassing(environment: Environment): Environment {
-  const passing = ["PWD", "OLDPWD", "SHLVL", "_", ...CALL_VARIABLES];
-  const kept: Environment = {};
+/** Variables that differ from call to call are hidden from the files, so that a cached result cannot depend on them. */
+function withoutPerCallVariables(environment: Environment): Environment {
+  const perCall = ["PWD", "OLDPWD", "SHLVL", "_", ...CALL_VARIABLES];
+  const rest: Environment = {};
   for (const name in environment)
-    if (!passing.includes(name) && !name.includes("CDSH_")) kept[name] = environment[name];
-  return kept;
+    if (!perCall.includes(name) && !name.includes("CDSH_")) rest[name] = environment[name];
+  return rest;
 }

@@ -1,12 +1,14 @@
+import type { Guard } from "../session/guard-record.ts";
 import { hashedName, sessionFolder, stateDirectory, temporaryFolder } from "../session/locations.ts";
 import { StateFolder } from "../session/state-folder.ts";
+import { attempt } from "../system/errors.ts";
 import { readText, stat } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
 import { fileId } from "../system/native-files.ts";
-import type { Layer, Loaded } from "./source.ts";
+import type { Layer, LoadResult } from "./source.ts";
 
 interface Entry {
-  loaded: Loaded;
+  loaded: LoadResult;
   stamps: string[];
   expires?: number;
 }
@@ -22,29 +24,27 @@ const ENTRY_LIMIT = 64;
 const READ_LIMIT = 1 << 16;
 const RESULT = "result-";
 
-/** One session's results. Where it cannot be written, as in a host's sandbox, each call evaluates again. */
+/** A session's results of loading. Where the cache cannot be written, as in a host's sandbox, each call evaluates again. */
 export class Cache {
   readonly folder: StateFolder;
 
   /** A guarded command can write its cache, so no call with more freedom reads that one. */
-  constructor(id: string, isGuarded: boolean) {
+  constructor(id: string, guard: Guard | null) {
+    const isGuarded = guard !== null && !guard.isFence;
     const parent = isGuarded ? temporaryFolder(sessionFolder(id)) : sessionFolder(id);
     this.folder = new StateFolder(`${parent.slice(stateDirectory().length + 1)}/environment`);
   }
 
   /** The result stored under this key, if nothing that it depends on has changed. */
-  result(key: string): Loaded | null {
-    try {
-      const entry = this.read<Entry>(RESULT + key);
-      const isFresh = entry?.loaded.watched?.every((path, at) => stampOf(path) === entry.stamps[at]);
-      return entry && isFresh && (entry.expires === undefined || Date.now() < entry.expires) ? entry.loaded : null;
-    } catch {
-      return null;
-    }
+  result(key: string): LoadResult | null {
+    const entry = this.read<Entry>(RESULT + key);
+    const watched = entry?.loaded?.watched;
+    const isFresh = Array.isArray(watched) && watched.every((path, at) => stampOf(path) === entry?.stamps?.[at]);
+    return entry && isFresh && (entry.expires === undefined || Date.now() < entry.expires) ? entry.loaded : null;
   }
 
-  /** Not if a file has changed since `began`: the result may be from before or after. */
-  keepResult(key: string, loaded: Loaded, began: number, expires?: number): void {
+  /** Saves nothing if a file has changed since `began`, as the result may be from before or after. */
+  saveResult(key: string, loaded: LoadResult, began: number, expires?: number): void {
     if (loaded.watched === null || loaded.watched.some((path) => (stat(path)?.mtimeMs ?? 0) >= began)) return;
     const names = this.folder.names().filter((name) => name.startsWith(RESULT));
     if (names.length >= ENTRY_LIMIT) for (const name of names) this.folder.remove(name);
@@ -63,33 +63,27 @@ export class Cache {
   }
 
   private read<Value>(name: string): Value | null {
-    try {
-      return parseObject(this.folder.read(name) ?? "") as Value | null;
-    } catch {
-      return null;
-    }
+    return attempt(() => parseObject(this.folder.read(name) ?? "") as Value | null);
   }
 
+  /** A failure is passed over: without the cache a call is slower, and still right. */
   private write(name: string, value: unknown): void {
-    try {
-      this.folder.write(name, JSON.stringify(value));
-    } catch {
-      // Without a cache it is slower, and still right.
-    }
+    attempt(() => this.folder.write(name, JSON.stringify(value)));
   }
 }
 
-/** A small file is known by its content too, since two edits can share a time. */
+/** Changes whenever the file does. A small file is known by its content too, since two edits can share a time. */
 export function stampOf(path: string): string {
   const stats = stat(path);
   if (stats === null) return "";
   return `${fileId(path)}:${stats.mtimeMs}:${contentOf(path)}`;
 }
 
-/** The same for a file's copy in another checkout. */
+/** Tells a file's content from another. Unlike a stamp, it is the same for a copy in another checkout. */
 export function contentOf(path: string): string {
   const stats = stat(path);
-  return stats?.isFile() && stats.size <= READ_LIMIT ? hashedName(readText(path) ?? "") : String(stats?.size);
+  if (!stats?.isFile() || stats.size > READ_LIMIT) return String(stats?.size);
+  return attempt(() => hashedName(readText(path) ?? "")) ?? "unreadable";
 }
 
 export function keyOf(...parts: unknown[]): string {

@@ -3,10 +3,10 @@ import { type Checkout, checkoutsAround, isLinked, mainCheckout } from "../check
 import { isUntrusted } from "../checkout/untrusted.ts";
 import { isWithin } from "../system/paths.ts";
 
-/** Where a command starts, and the folders whose files give it its environment. */
-export interface Site {
+/** The place where a command starts: its checkout, and the folders whose files give it its environment. */
+export interface DirectoryContext {
   directory: string;
-  /** The checkout of the workspace's repository that it lies in, even through a submodule. Else the nearest. */
+  /** The checkout of the workspace's repository that the directory lies in, even through a submodule. Else the nearest. */
   checkout: Checkout | null;
   /** The checkout that the workspace lies in. */
   workspaceCheckout: Checkout | null;
@@ -21,12 +21,12 @@ export interface Site {
   isUntrusted: boolean;
 }
 
-export function siteOf(directory: string, workspace: string): Site {
+export function contextOf(directory: string, workspace: string): DirectoryContext {
   const checkouts = checkoutsAround(directory);
   const workspaceCheckout = (directory === workspace ? checkouts : checkoutsAround(workspace))[0] ?? null;
   const checkout = checkouts.find((each) => isSameRepository(each, workspaceCheckout)) ?? checkouts[0] ?? null;
   const folders = withParents(directory);
-  const site = {
+  const context = {
     directory,
     checkout,
     workspaceCheckout,
@@ -36,19 +36,24 @@ export function siteOf(directory: string, workspace: string): Site {
     folders,
     isUntrusted: false,
   };
-  if (checkout === null || !isLinked(checkout)) return site;
+  if (checkout === null || !isLinked(checkout)) return context;
 
   // A bare repository has no main checkout, and the one where the session began stands in for it.
   const first = isSameRepository(checkout, workspaceCheckout) ? workspaceCheckout?.root : null;
   const main = mainCheckout(checkout.commonDirectory) ?? (first === checkout.root ? null : (first ?? null));
   const around = checkouts.findLast((each) => each !== checkout && isSameRepository(each, checkout))?.root ?? null;
   if (isUntrusted(checkout))
-    return { ...site, around, folders: folders.filter((folder) => isWithin(folder, checkout.root)), isUntrusted: true };
+    return {
+      ...context,
+      around,
+      folders: folders.filter((folder) => isWithin(folder, checkout.root)),
+      isUntrusted: true,
+    };
   const aboveMain = main === null ? [] : withParents(dirname(main));
   const isInAnother = (folder: string): boolean =>
     around !== null && isWithin(folder, around) && !isWithin(folder, checkout.root);
   const own = folders.filter((folder) => !aboveMain.includes(folder) && !isInAnother(folder));
-  return { ...site, main, around, folders: [...own, ...aboveMain] };
+  return { ...context, main, around, folders: [...own, ...aboveMain] };
 }
 
 export function isSameRepository(one: Checkout | null, other: Checkout | null): boolean {
@@ -56,13 +61,13 @@ export function isSameRepository(one: Checkout | null, other: Checkout | null): 
 }
 
 /** The path, and for one in a worktree the same path in the main checkout. */
-export function withMainCopy({ checkout, main }: Site, path: string): string[] {
+export function withMainCopy({ checkout, main }: DirectoryContext, path: string): string[] {
   const isInWorktree = main !== null && checkout !== null && isWithin(path, checkout.root);
   return isInWorktree ? [path, main + path.slice(checkout.root.length)] : [path];
 }
 
 /** Whether a file comes from the main checkout or from above it, and so speaks of that checkout's paths. */
-export function isBorrowed({ checkout, main }: Site, file: string): boolean {
+export function isBorrowed({ checkout, main }: DirectoryContext, file: string): boolean {
   return main !== null && checkout !== null && !isWithin(file, checkout.root);
 }
 

@@ -1,14 +1,15 @@
 import { readFileSync } from "node:fs";
+import { attempt } from "../system/errors.ts";
 import { namesIn, readText, stat } from "../system/files.ts";
 import { isObject } from "../system/json.ts";
 import { realPath } from "../system/native-files.ts";
 import { homeDirectory, xdgDirectory } from "../system/paths.ts";
 import { parseToml } from "../system/user-files.ts";
-import { identicalCopies } from "./other-checkouts.ts";
+import type { DirectoryContext } from "./context.ts";
+import { trustSharingCopies } from "./other-checkouts.ts";
 import { direnvFolder } from "./signs.ts";
-import type { Site } from "./site.ts";
 
-// direnv's settings and its list of allowed files. They are only ever read.
+// direnv's settings and its list of allowed files, which cdsh only ever reads.
 
 interface Settings {
   load_dotenv?: boolean;
@@ -19,17 +20,13 @@ interface Settings {
 
 export function direnvSettings(): Settings {
   const folder = direnvFolder();
-  try {
-    const text = readText(`${folder}/direnv.toml`) ?? readText(`${folder}/config.toml`);
-    const settings = text === null ? {} : parseToml(text);
-    return { ...settings, ...(isObject(settings.global) && settings.global) };
-  } catch {
-    // direnv will fail on it too, which is reported.
-    return {};
-  }
+  const text = attempt(() => readText(`${folder}/direnv.toml`) ?? readText(`${folder}/config.toml`));
+  // A file that cannot be parsed makes direnv fail too, which is reported.
+  const settings = (text && attempt(() => parseToml(text))) || {};
+  return { ...settings, ...(isObject(settings.global) && settings.global) };
 }
 
-/** Its settings, and the scripts that it runs before each file. */
+/** direnv's settings, and the scripts that it runs before each file. */
 export function direnvFiles(): string[] {
   const folder = direnvFolder();
   const libraries = namesIn(`${folder}/lib`).map((name) => `lib/${name}`);
@@ -38,10 +35,10 @@ export function direnvFiles(): string[] {
 }
 
 /** The path under which the user has allowed this file's bytes: its own, or that of a copy in another checkout. */
-export function allowedAs(file: string, site: Site): string | null {
+export function allowedAs(file: string, context: DirectoryContext): string | null {
   if (isAllowed(file)) return file;
   if (stat(recordsOf(file).denied) !== null) return null;
-  const copies = identicalCopies(site, file);
+  const copies = trustSharingCopies(context, file);
   // direnv names a file as the user's shell reached it, which may be through a link.
   const { DIRENV_FILE = "" } = process.env;
   const spellings = [file, ...copies].includes(realPath(DIRENV_FILE) ?? "") ? [DIRENV_FILE] : [];

@@ -3,8 +3,8 @@ import { isFile, stat } from "../system/files.ts";
 import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable, shellQuote, suggestedWord } from "../system/text.ts";
+import { type DirectoryContext, fileIn, withMainCopy } from "./context.ts";
 import { allowedAs, direnvFiles, direnvSettings, recordsOf } from "./direnv-trust.ts";
-import { fileIn, type Site, withMainCopy } from "./site.ts";
 import {
   type Changes,
   changed,
@@ -12,8 +12,8 @@ import {
   type Environment,
   type Inherited,
   inflated,
-  type Loaded,
-  type Loading,
+  type LoadRequest,
+  type LoadResult,
   layerOf,
   type Problem,
   type Source,
@@ -30,11 +30,11 @@ interface Watch {
 
 export const direnv: Source = { program: "direnv", mark: "DIRENV_DIFF", find, inherited, blocked, load };
 
-function find(site: Site, skipped: string[] = []): string[] {
+function find(context: DirectoryContext, skipped: string[] = []): string[] {
   const names = direnvSettings().load_dotenv ? [".envrc", ".env"] : [".envrc"];
-  for (const folder of site.folders)
+  for (const folder of context.folders)
     for (const name of names)
-      for (const path of withMainCopy(site, fileIn(folder, name)))
+      for (const path of withMainCopy(context, fileIn(folder, name)))
         if (isFile(path) && !skipped.includes(path)) return [path];
   return [];
 }
@@ -43,7 +43,7 @@ function inherited(environment: Environment): Inherited | null {
   const { DIRENV_DIFF = "", DIRENV_DIR = "-", DIRENV_WATCHES } = environment;
   const { p: before, n: after } = decoded<Record<"p" | "n", Environment>>(DIRENV_DIFF);
   const layer = layerOf(before, difference(before, after));
-  // It leaves its own variables after a blocked file too.
+  // direnv leaves its own variables after a blocked file too.
   if (layer.path.length === 0 && Object.keys(layer.variables).every((name) => OWN_VARIABLES.includes(name)))
     return null;
   for (const name of OWN_VARIABLES) layer.variables[name] = environment[name] ?? null;
@@ -65,8 +65,8 @@ function inherited(environment: Environment): Inherited | null {
   };
 }
 
-function blocked([file = ""]: string[], site: Site): Problem | null {
-  return allowedAs(file, site) === null ? notAllowed(file) : null;
+function blocked([file = ""]: string[], context: DirectoryContext): Problem | null {
+  return allowedAs(file, context) === null ? notAllowed(file) : null;
 }
 
 function notAllowed(file: string): Problem {
@@ -74,20 +74,20 @@ function notAllowed(file: string): Problem {
   return { cause: `${printable(file)} is blocked`, remedy, file, isOfTrust: true };
 }
 
-function load(loading: Loading): Loaded {
+function load(request: LoadRequest): LoadResult {
   const {
     files: [file = ""],
-    site,
+    context,
     program,
     run,
-  } = loading;
-  const allowed = allowedAs(file, site);
+  } = request;
+  const allowed = allowedAs(file, context);
   if (allowed === null) return { changes: null, watched: null, problem: notAllowed(file) };
   // An .envrc may call mise, which must not take these for the user's trust, nor use the network.
-  const environment = { ...loading.environment, MISE_YES: undefined, MISE_OFFLINE: "1" };
+  const environment = { ...request.environment, MISE_YES: undefined, MISE_OFFLINE: "1" };
   for (const name of OWN_VARIABLES) delete (environment as Environment)[name];
-  const isOrdinary = allowed === file && site.main === null;
-  const argv = isOrdinary ? [program, "export", "json"] : evaluator(file, loading);
+  const isOrdinary = allowed === file && context.main === null;
+  const argv = isOrdinary ? [program, "export", "json"] : evaluator(file, request);
   const { isSuccess, output } = run(argv, environment, { directory: dirname(file) });
   if (!isSuccess) {
     const remedy = `To see why: direnv exec ${suggestedWord(dirname(allowed))} true`;
@@ -95,41 +95,34 @@ function load(loading: Loading): Loaded {
   }
   const changes: Changes = isOrdinary ? JSON.parse(output || "{}") : exported(file, environment, JSON.parse(output));
   const venv = changes.VIRTUAL_ENV ? [`${changes.VIRTUAL_ENV}/pyvenv.cfg`] : [];
-  const trust = [allowed, ...Object.values(recordsOf(allowed)), recordsOf(file).denied];
+  const trust = [allowed, ...withMainCopy(context, file), ...Object.values(recordsOf(allowed)), recordsOf(file).denied];
   const watched = [...watchesIn(changes.DIRENV_WATCHES).map(({ path }) => path), ...trust, ...direnvFiles(), ...venv];
   // Where nothing can be written, `layout python` names a venv that it has not made.
-  // A worktree's use of the main checkout's trust is expected. The reverse outlasts a `direnv deny` here.
-  const isLent = allowed !== file && site.main === null && realPath(allowed) !== realPath(file);
-  return {
-    changes,
-    watched: venv.every(stat) ? watched : null,
-    trust: [recordsOf(allowed).allowed].filter(stat),
-    remark: isLent ? `${printable(file)} is loaded only because its copy is allowed: ${printable(allowed)}` : undefined,
-  };
+  return { changes, watched: venv.every(stat) ? watched : null, trust: [recordsOf(allowed).allowed].filter(stat) };
 }
 
 /**
  * `direnv export` would refuse a worktree's copy of an allowed file, and `source_up` in it would search the wrong
  * parents. So the file is evaluated as direnv does it, by bash with direnv's library, which prints all the variables.
  */
-function evaluator(file: string, { site, program, environment }: Loading): string[] {
+function evaluator(file: string, { context, program, environment }: LoadRequest): string[] {
   const { strict_env, bash_path } = direnvSettings();
   const from = (start: number): string =>
-    `set -- "$1" ${site.folders
+    `set -- "$1" ${context.folders
       .slice(start)
-      .flatMap((folder) => withMainCopy(site, folder).map(shellQuote))
+      .flatMap((folder) => withMainCopy(context, folder).map(shellQuote))
       .join(" ")}`;
-  const searches = site.folders.map(
-    (folder, at) => `${withMainCopy(site, folder).map(shellQuote).join("|")}) ${from(at)};;`,
+  const searches = context.folders.map(
+    (folder, at) => `${withMainCopy(context, folder).map(shellQuote).join("|")}) ${from(at)};;`,
   );
   // `source_up` first steps out of the worktree, perhaps into another checkout, which is not in the list.
-  const above = site.folders.findIndex((folder) => !isWithin(folder, site.checkout?.root ?? folder));
+  const above = context.folders.findIndex((folder) => !isWithin(folder, context.checkout?.root ?? folder));
   const script = `${strict_env ? "set -euo pipefail" : ""}
     eval "$("$0" stdlib)" || exit
     eval "__cdsh_$(declare -f find_up)"
     find_up() {
       case $PWD in
-        ${shellQuote(dirname(site.checkout?.root ?? "/"))}) ${from(above)};;
+        ${shellQuote(dirname(context.checkout?.root ?? "/"))}) ${from(above)};;
         ${searches.join("\n")}
         *) __cdsh_find_up "$@"; return;;
       esac

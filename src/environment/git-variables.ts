@@ -2,14 +2,14 @@ import { resolve } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
 import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
+import { type DirectoryContext, isSameRepository } from "./context.ts";
 import { GIT_LOCATIONS, hasGitLocations } from "./signs.ts";
-import { isSameRepository, type Site } from "./site.ts";
 import type { Changes } from "./source.ts";
 
 const COMPANIONS = ["GIT_PREFIX", "GIT_IMPLICIT_WORK_TREE", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_SHALLOW_FILE"];
 
 /** Removes the inherited variables that would keep git on another checkout than the command's. */
-export function gitVariablesDropped({ directory, workspace, workspaceCheckout }: Site): Changes {
+export function staleGitVariables({ directory, workspace, workspaceCheckout }: DirectoryContext): Changes {
   if (!hasGitLocations()) return {};
   const { GIT_DIR, GIT_WORK_TREE } = process.env;
   const named = (path: string | undefined): string | null => (path ? realPath(resolve(workspace, path)) : null);

@@ -1,6 +1,6 @@
 import { isFile, linkTarget, namesIn, readText, stat } from "../system/files.ts";
 import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
-import { fileIn, type Site, withMainCopy } from "./site.ts";
+import { type DirectoryContext, fileIn, withMainCopy } from "./context.ts";
 import { inflated } from "./source.ts";
 
 // Where mise looks for its files, and the record that it keeps of them.
@@ -19,7 +19,7 @@ const STEMS = [
 const FOLDERS = [".config/mise/conf.d", ".mise/conf.d", "mise/conf.d"];
 const HOLDERS = [".config", ".mise", "mise"];
 
-/** These choose which other files are read. */
+/** Files that choose which other files are read. */
 export const EARLY_SETTINGS = [".miserc.toml", ".config/miserc.toml"];
 
 /** Other tools' files, which mise reads once a setting says so. */
@@ -40,7 +40,7 @@ export interface MiseSession {
 }
 
 /** The user's global files are no directory's own, so alone they give nothing to load. */
-export function findMiseFiles(site: Site, skipped: string[] = []): string[] {
+export function findMiseFiles(context: DirectoryContext, skipped: string[] = []): string[] {
   const variants = ["", ...(process.env.MISE_ENV?.split(",").map((name) => `.${name}`) ?? [])];
   const endings = variants.flatMap((variant) => [`${variant}.toml`, `${variant}.local.toml`]);
   const configs = endings.flatMap((ending) => STEMS.map((stem) => stem + ending));
@@ -51,9 +51,9 @@ export function findMiseFiles(site: Site, skipped: string[] = []): string[] {
   // The user's `mise trust --ignore` of a worktree also holds for what it would borrow.
   const records = trustFolder("ignored");
   const ignored = namesIn(records).map((name) => linkTarget(`${records}/${name}`));
-  for (const folder of site.folders.filter((each) => !ignored.includes(each))) {
+  for (const folder of context.folders.filter((each) => !ignored.includes(each))) {
     const first = (name: string): string | undefined =>
-      withMainCopy(site, fileIn(folder, name)).find((path) => stat(path) !== null && !skipped.includes(path));
+      withMainCopy(context, fileIn(folder, name)).find((path) => stat(path) !== null && !skipped.includes(path));
     for (const name of HOLDERS.some(first) ? names : plain) {
       const file = first(name);
       if (file !== undefined && !isGlobal(file)) files.push(file);

@@ -1,6 +1,7 @@
 import { isDirectory, namesIn } from "../system/files.ts";
 import { absolutePath, isWithin, xdgDirectory } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
+import { type DirectoryContext, withMainCopy, withParents } from "./context.ts";
 import {
   decoded,
   EARLY_SETTINGS,
@@ -11,23 +12,24 @@ import {
   readsVersionFiles,
   VERSION_FILES,
 } from "./mise-files.ts";
-import { identicalCopies } from "./other-checkouts.ts";
-import { type Site, withParents } from "./site.ts";
-import { type Changes, type Environment, entriesOf, type Loaded, type Loading, pathWithout } from "./source.ts";
+import { trustSharingCopies } from "./other-checkouts.ts";
+import { type Changes, type Environment, entriesOf, type LoadRequest, type LoadResult, pathWithout } from "./source.ts";
+
+// Runs mise, once the user is known to trust each of the directory's files.
 
 /** With the variables of any CI service set, mise trusts every file. So trust is asked about with only these. */
-const HARMLESS = /^(HOME|PATH|LANG|TMPDIR|XDG_\w+|MISE_(?!YES$|CI$)\w+)$/;
+const SAFE_FOR_TRUST = /^(HOME|PATH|LANG|TMPDIR|XDG_\w+|MISE_(?!YES$|CI$)\w+)$/;
 const QUIET = { MISE_OFFLINE: "1", MISE_NO_HOOKS: "1", MISE_AUTO_INSTALL: "0", MISE_YES: undefined };
 
 const STATEMENT = /^(?:unset (\w+)|export (\w+)=((?:'[^']*'|\\.|[^\s'\\])*))$/gms;
 
-export async function loadMise(loading: Loading): Promise<Loaded> {
-  const { files, site, program, run } = loading;
-  const environment: Environment = { ...loading.environment, ...QUIET, ...searchSettings(site, files) };
+export async function loadMise(request: LoadRequest): Promise<LoadResult> {
+  const { files, context, program, run } = request;
+  const environment: Environment = { ...request.environment, ...QUIET, ...searchSettings(context, files) };
   const copies: string[] = [];
-  for (let file = untrustedFile(loading, environment); file !== null; file = untrustedFile(loading, environment)) {
+  for (let file = untrustedFile(request, environment); file !== null; file = untrustedFile(request, environment)) {
     const trusted = entriesOf(environment.MISE_TRUSTED_CONFIG_PATHS);
-    const copy = trusted.includes(file) ? undefined : trustedCopy(loading, file);
+    const copy = trusted.includes(file) ? undefined : trustedCopy(request, file);
     if (copy === undefined) {
       const remedy = `The user can run \`mise trust ${suggestedWord(file)}\``;
       return {
@@ -52,26 +54,35 @@ export async function loadMise(loading: Loading): Promise<Loaded> {
   if (changes.PATH) changes.PATH = pathWithout({ PATH: changes.PATH }, added);
   if (!changes.__MISE_SESSION) return { changes, watched: null };
   const session = await decoded<MiseSession>(changes.__MISE_SESSION);
-  return { changes, watched: [...copies, ...watchedBy(session, loading)] };
+  return {
+    changes,
+    watched: [...copies, ...files.flatMap((file) => withMainCopy(context, file)), ...watchedBy(session, request)],
+  };
 }
 
-function watchedBy(session: MiseSession, { site, files, environment }: Loading): string[] {
+function watchedBy(session: MiseSession, { context, files, environment }: LoadRequest): string[] {
   const { watch_files = [], tera_files = [], loaded_configs = [] } = session;
   const installs = `${environment.MISE_DATA_DIR || `${xdgDirectory("XDG_DATA_HOME", ".local/share")}/mise`}/installs`;
   const tools = namesIn(installs).map((tool) => `${installs}/${tool}`);
   // A file that is made later changes its folder. These settings bring in files that `find` cannot name.
   const readsMore = readsVersionFiles(loaded_configs) || files.some((file) => file.endsWith("miserc.toml"));
-  const folders = readsMore ? site.folders.filter((each) => isWithin(each, site.checkout?.root ?? site.directory)) : [];
+  const folders = readsMore
+    ? context.folders.filter((each) => isWithin(each, context.checkout?.root ?? context.directory))
+    : [];
   const global = [globalFolder(), `${globalFolder()}/miserc.toml`];
   return [...watch_files, ...tera_files, ...loaded_configs, installs, ...tools, ...folders, ...global];
 }
 
 /** mise searches the directory's parents. Where the files lie elsewhere, or some are left out, it is given their list. */
-function searchSettings(site: Site, files: string[]): Environment {
-  const parents = withParents(site.directory).filter((folder) => site.folders.includes(folder));
-  const isAboveCeiling = (folder: string): boolean => site.around !== null && isWithin(site.around, folder);
-  const searched = findMiseFiles({ ...site, main: null, folders: parents.filter((folder) => !isAboveCeiling(folder)) });
-  const ceiling = site.around === null ? {} : { MISE_CEILING_PATHS: site.around };
+function searchSettings(context: DirectoryContext, files: string[]): Environment {
+  const parents = withParents(context.directory).filter((folder) => context.folders.includes(folder));
+  const isAboveCeiling = (folder: string): boolean => context.around !== null && isWithin(context.around, folder);
+  const searched = findMiseFiles({
+    ...context,
+    main: null,
+    folders: parents.filter((folder) => !isAboveCeiling(folder)),
+  });
+  const ceiling = context.around === null ? {} : { MISE_CEILING_PATHS: context.around };
   if (searched.join("\0") === files.join("\0")) return ceiling;
   const configs = files.filter(
     (file) => ![...EARLY_SETTINGS, ...VERSION_FILES].some((name) => file.endsWith(`/${name}`)),
@@ -85,11 +96,12 @@ function searchSettings(site: Site, files: string[]): Environment {
   };
 }
 
-function untrustedFile({ files, program, run }: Loading, environment: Environment): string | null {
+function untrustedFile({ files, program, run }: LoadRequest, environment: Environment): string | null {
   const list = (ignored: string[]): { file: string | null; isSuccess: boolean } => {
     const paths = [...entriesOf(environment.MISE_IGNORED_CONFIG_PATHS), ...ignored].join(":") || undefined;
-    const variables = { ...harmless(environment), MISE_IGNORED_CONFIG_PATHS: paths };
+    const variables = { ...forTrustCheck(environment), MISE_IGNORED_CONFIG_PATHS: paths };
     const { isSuccess, errors } = run([program, "config", "ls"], variables, { errors: true });
+    // mise has no other way to say which file it refuses.
     const shown = isSuccess ? undefined : /Config files? in (.*?) (?:is|are) not trusted/s.exec(errors)?.[1];
     return { file: shown === undefined ? null : absolutePath(shown, () => "/"), isSuccess };
   };
@@ -104,18 +116,18 @@ function untrustedFile({ files, program, run }: Loading, environment: Environmen
 }
 
 /** A file with the same bytes, at the same place in another checkout, that the user has trusted. */
-function trustedCopy({ site, files, environment, program, run }: Loading, file: string): string | undefined {
+function trustedCopy({ context, files, environment, program, run }: LoadRequest, file: string): string | undefined {
   if (!files.includes(file) || isDirectory(file)) return undefined;
-  return identicalCopies(site, file).find((copy) => {
+  return trustSharingCopies(context, file).find((copy) => {
     const directory = copy.replace(/(\/\.config)?(\/\.?mise)?\/[^/]+$/, "");
-    const { output } = run([program, "trust", "--show"], { ...harmless(environment), ...QUIET }, { directory });
+    const { output } = run([program, "trust", "--show"], { ...forTrustCheck(environment), ...QUIET }, { directory });
     const shown = output.split("\n").filter((line) => line.endsWith(": trusted"));
     return shown.some((line) => absolutePath(line.slice(0, -": trusted".length), () => "/") === directory);
   });
 }
 
-function harmless(environment: Environment): Environment {
-  return Object.fromEntries(Object.entries(environment).filter(([name]) => HARMLESS.test(name)));
+function forTrustCheck(environment: Environment): Environment {
+  return Object.fromEntries(Object.entries(environment).filter(([name]) => SAFE_FOR_TRUST.test(name)));
 }
 
 /** `mise env --json` leaves unsets out, so they are read from the shell code, which is not run. */

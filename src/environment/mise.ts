@@ -1,7 +1,7 @@
 import { isFile, stat } from "../system/files.ts";
 import { realPath } from "../system/native-files.ts";
+import { contextOf, type DirectoryContext } from "./context.ts";
 import { decoded, findMiseFiles, type MiseSession, trustFolder } from "./mise-files.ts";
-import { type Site, siteOf } from "./site.ts";
 import { difference, type Environment, type Inherited, type Source } from "./source.ts";
 
 const OWN_VARIABLES = ["__MISE_DIFF", "__MISE_SESSION", "__MISE_ORIG_PATH"];
@@ -12,10 +12,10 @@ export const mise: Source = {
   readsDirectory: true,
   find: findMiseFiles,
   inherited,
-  load: async (loading) => (await import("./mise-load.ts")).loadMise(loading),
+  load: async (request) => (await import("./mise-load.ts")).loadMise(request),
 };
 
-async function inherited(environment: Environment, site: Site): Promise<Inherited> {
+async function inherited(environment: Environment, context: DirectoryContext): Promise<Inherited> {
   const diff = await decoded<{ old: Environment; new: Environment; path: string[] }>(environment.__MISE_DIFF ?? "");
   const session = environment.__MISE_SESSION ? await decoded<MiseSession>(environment.__MISE_SESSION) : {};
   const { PATH: _, ...variables } = difference(diff.old, diff.new);
@@ -24,11 +24,11 @@ async function inherited(environment: Environment, site: Site): Promise<Inherite
   const loadedAt = session.latest_update?.reduce?.((sum, byte) => sum * 256 + byte, 0) ?? 0;
   const isUnchanged = (path: string): boolean => Math.floor(stat(path)?.mtimeMs ?? 0) <= loadedAt;
   const isFrom = (files: string[]): boolean => {
-    const there = directory === site.directory ? files : findMiseFiles(siteOf(directory, site.workspace));
+    const there = directory === context.directory ? files : findMiseFiles(contextOf(directory, context.workspace));
     // Among the watched are mise's own folders, which change whenever anything is installed.
     const watched = (session.watch_files ?? []).filter((path) => isFile(path));
-    const isCurrent = [...files, ...watched, trustFolder("trusted"), trustFolder("ignored")].every(isUnchanged);
-    return files.join("\0") === there.join("\0") && (files.length === 0 || isCurrent);
+    const isUpToDate = [...files, ...watched, trustFolder("trusted"), trustFolder("ignored")].every(isUnchanged);
+    return files.join("\0") === there.join("\0") && (files.length === 0 || isUpToDate);
   };
   const hasLoaded = (file: string): boolean => session.loaded_configs?.includes(file) === true && isUnchanged(file);
   return { variables, path: diff.path, directory, before: diff.old, isFrom, hasLoaded };

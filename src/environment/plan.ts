@@ -1,76 +1,82 @@
 import { findCheckout } from "../checkout/checkout.ts";
+import { debug } from "../system/debug.ts";
+import { swallow } from "../system/errors.ts";
 import { findProgram } from "../system/files.ts";
 import { printable } from "../system/text.ts";
+import { contextOf, type DirectoryContext } from "./context.ts";
 import { direnv } from "./direnv.ts";
-import { gitVariablesDropped } from "./git-variables.ts";
+import { staleGitVariables } from "./git-variables.ts";
 import { mise } from "./mise.ts";
-import { pathsBroughtHere } from "./other-checkouts.ts";
-import { type Site, siteOf } from "./site.ts";
+import { rebasedPaths } from "./other-checkouts.ts";
 import { type Environment, entriesOf, type Inherited, type Layer, type Source } from "./source.ts";
 import { venv } from "./venv.ts";
 
-// Nothing here evaluates a project's files, so hooks may call it.
+// Works out what a directory's environment needs loaded and unloaded. No project's file is evaluated, so hooks may ask.
 
 /** In the order of loading. */
 const SOURCES: Source[] = [mise, direnv, venv];
 
 /** What becomes of one source's part of the environment. */
-export interface Step {
+export interface SourcePlan {
   source: Source;
-  /** Null when it needs none, or that is not installed. */
+  /** Null when the source needs no program, or that is not installed. */
   program: string | null;
   files: string[];
   inherited: Inherited | null;
   /** What the host inherited is right here, and stays. */
-  isKept: boolean;
+  isCurrent: boolean;
 }
 
 export interface Plan {
-  site: Site;
-  steps: Step[];
+  context: DirectoryContext;
+  steps: SourcePlan[];
   /** False with `environment = false`, which leaves only git's variables to see to. */
   follows: boolean;
   /** Inherited paths or git's variables lead to another checkout. */
-  leadsAway: boolean;
+  pointsElsewhere: boolean;
 }
 
 /** Null when there is nothing to load, and nothing inherited to see to. */
 export async function planEnvironment(directory: string, workspace: string, follows: boolean): Promise<Plan | null> {
-  const site = siteOf(directory, workspace);
-  const steps: Step[] = [];
+  const context = contextOf(directory, workspace);
+  const steps: SourcePlan[] = [];
   for (const source of follows ? SOURCES : []) {
     // A venv that direnv or mise has chosen outranks the nearest one.
     const chooser = source === venv ? steps.find(({ inherited }) => inherited?.variables.VIRTUAL_ENV) : undefined;
-    if (chooser?.isKept) continue;
+    if (chooser?.isCurrent) continue;
     const environment = chooser?.inherited?.before ?? process.env;
-    const inherited = environment[source.mark] ? await inheritedFrom(source, environment, site) : null;
+    const inherited = environment[source.mark] ? await inheritedFrom(source, environment, context) : null;
     const program = source.program ? programOf(source.program) : null;
-    const files = source.program && !program && !inherited ? [] : source.find(site);
+    const files = source.program && !program && !inherited ? [] : source.find(context);
     if (files.length === 0 && inherited === null) continue;
     // direnv has loaded on top of mise, so it cannot stay while mise's part changes.
-    const isKept =
-      (source === venv || steps.every((step) => step.isKept)) &&
+    const isCurrent =
+      (source === venv || steps.every((step) => step.isCurrent)) &&
       inherited?.isFrom(files) === true &&
-      leadsPath(inherited);
-    steps.push({ source, program, files, inherited, isKept });
+      isFirstOnPath(inherited);
+    debug?.(
+      "environment",
+      `${source.program ?? "venv"}: ${isCurrent ? "as inherited" : `to load: ${files.join(", ") || "nothing"}`}`,
+    );
+    steps.push({ source, program, files, inherited, isCurrent });
   }
-  const leading = { ...gitVariablesDropped(site), ...(follows && pathsBroughtHere(site, process.env)) };
-  const leadsAway = Object.keys(leading).length > 0;
-  return steps.length > 0 || leadsAway ? { site, steps, follows, leadsAway } : null;
+  const leading = { ...staleGitVariables(context), ...(follows && rebasedPaths(context, process.env)) };
+  const pointsElsewhere = Object.keys(leading).length > 0;
+  return steps.length > 0 || pointsElsewhere ? { context, steps, follows, pointsElsewhere } : null;
 }
 
-/** A login shell's profile may have dropped the layer's folders from PATH, or put the system's before them, as macOS does. */
-function leadsPath({ path }: Layer): boolean {
+/** Whether the layer's folders still come before the system's on PATH. A login profile may drop them, or reorder them as on macOS. */
+function isFirstOnPath({ path }: Layer): boolean {
   const entries = entriesOf(process.env.PATH);
   const system = entries.indexOf("/usr/bin");
   return path.every((entry) => entries.includes(entry) && (system < 0 || entries.indexOf(entry) <= system));
 }
 
-/** For `doctor`: the files here whose program is not installed. */
+/** For `doctor`: the files of a directory whose program is not installed. */
 export function unusableFiles(directory: string): { program: string; file: string }[] {
-  const site = siteOf(directory, directory);
+  const context = contextOf(directory, directory);
   return SOURCES.flatMap(({ program, find }) => {
-    const [file] = program && !programOf(program) ? find(site) : [];
+    const [file] = program && !programOf(program) ? find(context) : [];
     return program && file ? { program, file } : [];
   });
 }
@@ -84,17 +90,23 @@ export function staleEnvironment(from: string, to: string): string | null {
     const owner = path?.startsWith("/") ? findCheckout(path)?.root : undefined;
     return owner !== undefined && owner !== reached;
   });
-  const [name] = Object.keys(pathsBroughtHere(siteOf(to, from), process.env));
+  const [name] = Object.keys(rebasedPaths(contextOf(to, from), process.env));
   if (own === undefined && name === undefined) return null;
   const subject = own === undefined ? `, by ${printable(name ?? "")}` : `, ${printable(own)}`;
   return `the inherited environment still points at another checkout${subject}. It would follow without \`environment = false\` in cdsh's configuration`;
 }
 
 /** A record that cannot be read leaves its variables as they are. */
-async function inheritedFrom(source: Source, environment: Environment, site: Site): Promise<Inherited | null> {
+async function inheritedFrom(
+  source: Source,
+  environment: Environment,
+  context: DirectoryContext,
+): Promise<Inherited | null> {
   try {
-    return await source.inherited(environment, site);
-  } catch {
+    return await source.inherited(environment, context);
+  } catch (error) {
+    // Another version of the tool may have written the record, in any shape.
+    swallow(error, Error);
     return null;
   }
 }

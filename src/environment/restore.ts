@@ -1,6 +1,5 @@
 import { shellQuote } from "../system/text.ts";
-import type { Applied } from "./apply.ts";
-import { type Changes, difference, entriesOf } from "./source.ts";
+import { type Applied, type Changes, difference, entriesOf } from "./source.ts";
 
 /**
  * A start-up file may overwrite PATH or anything else. These variables hold shell code, in CDSH_ENVIRONMENT, that sets

@@ -1,11 +1,12 @@
+import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { findCheckout, isLinked } from "../checkout/checkout.ts";
-import { cString, libc } from "../system/libc.ts";
 import { isWithin, xdgDirectory } from "../system/paths.ts";
 
-// Every call asks this, and most have no environment. So it loads no source, and may only err toward yes.
+// Whether a directory may have an environment at all. Every call asks, and most have none, so the check loads no source
+// and errs only toward yes.
 
-/** Git sets these for its hooks and aliases, so a host that one of those starts has them. They outrank the directory. */
+/** Git sets these for its hooks and aliases, so a host that one of those starts has them. For git they outrank the directory. */
 export const GIT_LOCATIONS: string[] = [
   "GIT_DIR",
   "GIT_WORK_TREE",
@@ -30,7 +31,7 @@ export function mayHaveEnvironment(directory: string, workspace: string, follows
   if (!follows) return false;
   if (env.DIRENV_DIFF || env.__MISE_DIFF || env.VIRTUAL_ENV) return true;
   // mise has more names for its files than PATH has folders.
-  for (const folder of (env.PATH ?? "").split(":")) if (exists(`${folder}/mise`)) return true;
+  for (const folder of (env.PATH ?? "").split(":")) if (existsSync(`${folder}/mise`)) return true;
   if (hasFiles(directory, "")) return true;
 
   const checkout = findCheckout(directory);
@@ -56,17 +57,13 @@ export function direnvFolder(): string {
   return process.env.DIRENV_CONFIG || `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/direnv`;
 }
 
-/** In a directory or its parents, but for those of `searched`. */
+/** Whether a directory or one of its parents has a file of direnv's or a venv. The parents of `searched` are left out. */
 function hasFiles(directory: string, searched: string): boolean {
-  const mayLoadDotenv = exists(direnvFolder());
+  const mayLoadDotenv = existsSync(direnvFolder());
   for (let folder = directory; !isWithin(searched, folder); folder = dirname(folder)) {
-    if (exists(`${folder}/.envrc`) || exists(`${folder}/.venv`)) return true;
-    if (mayLoadDotenv && exists(`${folder}/.env`)) return true;
+    if (existsSync(`${folder}/.envrc`) || existsSync(`${folder}/.venv`)) return true;
+    if (mayLoadDotenv && existsSync(`${folder}/.env`)) return true;
     if (folder === "/") break;
   }
   return false;
-}
-
-function exists(path: string): boolean {
-  return libc.access(cString(path), 0) === 0;
 }

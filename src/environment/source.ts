@@ -1,4 +1,6 @@
-import type { Site } from "./site.ts";
+import type { DirectoryContext } from "./context.ts";
+
+// What direnv, mise and venvs have in common: the interface of a source, and the arithmetic of environments.
 
 export type Environment = Record<string, string | undefined>;
 
@@ -25,24 +27,32 @@ export interface Inherited extends Layer {
   hasLoaded?(file: string): boolean;
 }
 
-export interface Loading {
-  site: Site;
+/** A command's environment at each stage of a plan. */
+export interface Applied {
+  inherited: Environment;
+  /** Without any directory's layer. */
+  bare: Environment;
+  loaded: Environment;
+}
+
+export interface LoadRequest {
+  context: DirectoryContext;
   files: string[];
   environment: Environment;
   /** The path of the source's program. */
   program: string;
   /** Runs a program under the command's guard and a time limit, by default in the command's directory. */
-  run(argv: string[], environment: Environment, options?: { errors?: boolean; directory?: string }): Ran;
+  run(argv: string[], environment: Environment, options?: { errors?: boolean; directory?: string }): RunResult;
 }
 
-export interface Ran {
+export interface RunResult {
   isSuccess: boolean;
   output: string;
   /** Only where asked for, since a project's file may print secrets there. */
   errors: string;
 }
 
-export interface Loaded {
+export interface LoadResult {
   /** Null when the files cannot be used. */
   changes: Changes | null;
   /** Every path, there or not, that the result depends on. Null keeps it out of the cache. */
@@ -50,11 +60,9 @@ export interface Loaded {
   problem?: Problem;
   /** Files that are there only while the user trusts what was loaded. */
   trust?: string[];
-  /** To be said once. */
-  remark?: string;
 }
 
-/** It holds no value of any variable. */
+/** Why files could not be loaded. A problem is shown, so it holds no value of any variable. */
 export interface Problem {
   cause: string;
   remedy?: string;
@@ -69,15 +77,15 @@ export interface Source {
   /** The program that evaluates its files, if it needs one. */
   program?: string;
   /** The files that apply here, nearest first, as if `skipped` were not there. */
-  find(site: Site, skipped?: string[]): string[];
+  find(context: DirectoryContext, skipped?: string[]): string[];
   /** A variable that is set whenever something has been inherited from it. */
   mark: string;
-  inherited(environment: Environment, site: Site): Inherited | null | Promise<Inherited | null>;
+  inherited(environment: Environment, context: DirectoryContext): Inherited | null | Promise<Inherited | null>;
   /** Why these files will not load, where that shows without running anything. */
-  blocked?(files: string[], site: Site): Problem | null;
-  /** Its result depends on the directory as well as on the files. */
+  blocked?(files: string[], context: DirectoryContext): Problem | null;
+  /** Whether its result depends on the directory as well as on the files. */
   readsDirectory?: boolean;
-  load(loading: Loading): Loaded | Promise<Loaded>;
+  load(request: LoadRequest): LoadResult | Promise<LoadResult>;
 }
 
 export function entriesOf(path: string | undefined | null): string[] {
@@ -110,13 +118,13 @@ export function layerOf(before: Environment, { PATH, ...variables }: Changes): L
   return { variables, path: entriesOf(PATH).filter((entry) => !earlier.includes(entry)) };
 }
 
-export function puttingOn(environment: Environment, { variables, path }: Layer): Changes {
+export function changesToApply(environment: Environment, { variables, path }: Layer): Changes {
   if (path.length === 0) return variables;
   return { ...variables, PATH: [...path, ...entriesOf(pathWithout(environment, path))].join(":") };
 }
 
 /** What has been changed again since stays, and so does what the host has added to PATH. */
-export function takingOff(environment: Environment, { variables, path, before }: Inherited): Changes {
+export function changesToRemove(environment: Environment, { variables, path, before }: Inherited): Changes {
   const changes: Changes = path.length > 0 ? { PATH: pathWithout(environment, path) } : {};
   for (const name in variables)
     if ((environment[name] ?? null) === variables[name]) changes[name] = before[name] ?? null;

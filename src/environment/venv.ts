@@ -4,44 +4,54 @@ import { askGit } from "../checkout/git.ts";
 import { isFile, namesIn, readText, stat } from "../system/files.ts";
 import { fileId } from "../system/native-files.ts";
 import { homeDirectory, isWithin } from "../system/paths.ts";
-import { isSameRepository, type Site } from "./site.ts";
-import { type Environment, type Inherited, type Loaded, type Loading, pathWithout, type Source } from "./source.ts";
+import { type DirectoryContext, isSameRepository } from "./context.ts";
+import {
+  type Environment,
+  type Inherited,
+  type LoadRequest,
+  type LoadResult,
+  pathWithout,
+  type Source,
+} from "./source.ts";
 
-/** Nothing of it is run: its `activate` script only sets these variables, and a copy's names the original. */
+/** A Python virtual environment. Nothing in it is run: its `activate` script only sets these variables, and a copy's names the original. */
 export const venv: Source = { mark: "VIRTUAL_ENV", find, inherited, load };
 
-function find({ folders, checkout, workspaceCheckout }: Site): string[] {
+function find({ folders, checkout, workspaceCheckout }: DirectoryContext): string[] {
   // A stranger's folder is not put on PATH.
   if (checkout === null || !isSameRepository(checkout, workspaceCheckout)) return [];
   const folder = folders.find((each) => isWithin(each, checkout.root) && stat(`${each}/.venv/pyvenv.cfg`) !== null);
   return folder === undefined ? [] : [`${folder}/.venv`];
 }
 
-/** One that is no project's own was chosen by the user, for everywhere. */
-function inherited({ VIRTUAL_ENV: path, VIRTUAL_ENV_PROMPT }: Environment, site: Site): Inherited | null {
+/** A venv that is no project's own was chosen by the user, for everywhere. */
+function inherited(
+  { VIRTUAL_ENV: path, VIRTUAL_ENV_PROMPT }: Environment,
+  context: DirectoryContext,
+): Inherited | null {
   if (!path?.startsWith("/") || dirname(path) === homeDirectory()) return null;
   const checkout = findCheckout(dirname(path));
-  const isProjects = isSameRepository(checkout, site.workspaceCheckout) && checkout?.root !== homeDirectory();
+  const isProjects = isSameRepository(checkout, context.workspaceCheckout) && checkout?.root !== homeDirectory();
   if (!isProjects && basename(path) !== ".venv") return null;
-  // One with another name is found by its path, when that is brought to this checkout.
-  if (basename(path) !== ".venv" && isSameRepository(checkout, site.checkout)) return null;
+  // A venv with another name is found by its path, when that is brought to this checkout.
+  if (basename(path) !== ".venv" && isSameRepository(checkout, context.checkout)) return null;
   const directory = checkout?.root ?? dirname(path);
-  const isAtHome = isSameRepository(checkout, site.checkout)
-    ? site.checkout?.root === directory
-    : isWithin(site.directory, directory);
+  const isInItsProject = isSameRepository(checkout, context.checkout)
+    ? context.checkout?.root === directory
+    : isWithin(context.directory, directory);
   return {
     variables: { VIRTUAL_ENV: path, VIRTUAL_ENV_PROMPT: VIRTUAL_ENV_PROMPT ?? null },
     path: [`${path}/bin`],
     directory,
     before: {},
-    isFrom: ([nearest]) => (nearest === undefined ? isAtHome : fileId(nearest) === fileId(path)),
+    isFrom: ([nearest]) => (nearest === undefined ? isInItsProject : fileId(nearest) === fileId(path)),
   };
 }
 
-function load({ files: [folder = ""], environment, site }: Loading): Loaded {
-  // One that git tracks came with the repository, and nobody has approved it.
+function load({ files: [folder = ""], environment, context }: LoadRequest): LoadResult {
+  // A venv that git tracks came with the repository, and nobody has approved it.
   const isOwn = askGit(dirname(folder), ["ls-files", "--", ".venv"]) === "";
-  const watched = [`${site.checkout?.gitDirectory}/index`];
+  const watched = [`${context.checkout?.gitDirectory}/index`];
   if (!isOwn) return { changes: {}, watched };
   const rest = pathWithout(environment, [`${environment.VIRTUAL_ENV}/bin`, `${folder}/bin`]);
   return { changes: { VIRTUAL_ENV: folder, PYTHONHOME: null, PATH: `${folder}/bin${rest && ":"}${rest}` }, watched };

@@ -36,6 +36,8 @@ export class GeminiStandIn extends Scratch {
     const links = join(this.state, "bin");
     Object.assign(this.env, {
       CDSH_SESSION: null,
+      // Gemini CLI's wrapper is bash code, whatever shell the user has.
+      CDSH_SHELL: null,
       CDSH_RUN_SESSION: "run-1",
       GEMINI_CLI: "1",
       PATH: `${links}:${this.env.PATH}`,

@@ -1,7 +1,7 @@
 // With the real direnv, mise and Python. Each group is skipped where its program is missing; .ci/run installs them.
 import { describe, expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync, utimesSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { CodexStandIn } from "../../support/codex.js";
 import { Scratch } from "../../support/scratch.js";
 
@@ -145,11 +145,30 @@ describe.if(Bun.which("direnv") !== null)("direnv", () => {
     },
   );
 
-  test("where a worktree's copy lends the main checkout its trust, that is said once", () => {
+  test("a deny in the main checkout holds there and in its worktrees, though another copy is allowed", () => {
     const box = project();
-    box.write("ws/.envrc", "export DB=x");
-    box.envrc(box.tree, "export DB=x");
-    expect([box.sh("true").stderr, box.sh("true").stderr]).toEqual([expect.stringContaining(`${box.tree}/.envrc`), ""]);
+    box.git("worktree", "add", "-q", "../second");
+    const text = "export DB=x";
+    box.envrc(box.ws, text);
+    box.envrc(box.tree, text);
+    box.write("second/.envrc", text);
+    const places = [box.ws, `${box.root}/second`, box.tree];
+    const seen = (env) => places.map((place) => box.ok("-c", `cd ${place} && echo \${DB-unset}`, { env }));
+    expect(seen()).toEqual(["x", "x", "x"]);
+    box.call(["direnv", "deny"]);
+    for (const CDSH_SESSION of ["one", "new"]) expect(seen({ CDSH_SESSION })).toEqual(["unset", "unset", "x"]);
+  });
+
+  test("worktrees share trust in bytes that the main checkout does not have", () => {
+    const box = project();
+    box.git("worktree", "add", "-q", "../second");
+    box.write("ws/.envrc", "export DB=main");
+    box.envrc(box.tree, "export DB=edited");
+    box.write("second/.envrc", "export DB=edited");
+    box.ok("cd", "../second");
+    expect(box.value("DB")).toBe("edited");
+    box.write("ws/.envrc", "export DB=edited");
+    expect(box.value("DB")).toBe("unset");
   });
 
   test("an opening cd counts in a command with syntax of zsh's own", () => {
@@ -370,13 +389,27 @@ describe.if(MISE !== null)("mise", () => {
     expect(box.ok("-c", `cd ${box.root}/pool/fix && echo $OWNER $DB $LOCAL`)).toBe(`work fix ${box.root}/pool/fix`);
   });
 
+  test("withdrawn trust holds in the main checkout and its worktrees, though another copy is trusted", () => {
+    const box = withMise();
+    box.git("worktree", "add", "-q", "../second");
+    const text = '[env]\nDB = "{{config_root}}"\n';
+    const [main, tree] = ["ws", "tree", "second"].map((folder) => box.write(`${folder}/mise.toml`, text));
+    const places = [box.ws, `${box.root}/second`];
+    const seen = () => places.map((place) => box.ok("-c", `cd ${place} && echo \${DB-unset}`));
+    for (const file of [tree, main]) box.mise("trust", file);
+    expect(seen()).toEqual(places);
+    box.mise("trust", "--untrust", main);
+    expect(seen()).toEqual(["unset", "unset"]);
+  });
+
   test("a copy of a trusted file loads, and mise's list is left alone", () => {
     const box = withMise();
+    box.git("worktree", "add", "-q", "../second");
     const text = '[env]\nDB = "{{config_root}}"\n';
-    box.write("ws/mise.toml", text);
-    expect(box.value("DB")).toBe("unset");
+    const second = dirname(box.write("second/mise.toml", text));
     box.mise("trust", box.write("tree/mise.toml", text));
-    expect([box.value("DB"), box.mise("env").code]).toEqual([box.ws, 1]);
+    box.ok("cd", second);
+    expect([box.value("DB"), box.call(["mise", "env"], { cwd: second }).code]).toEqual([second, 1]);
   });
 
   test("Codex's command is left as it is with only global files, or where the host has mise's loaded", () => {
