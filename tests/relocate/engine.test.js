@@ -59,7 +59,7 @@ for (const [title, code, strikes] of [
   ["a disk that fills up at any step", "ENOSPC", (at, { step, needsSpace }) => step >= at && needsSpace],
 ]) {
   test(
-    `${title} leaves the session whole`,
+    `${title} leaves the session whole [slow]`,
     async () => {
       const { length } = await writesOfAMove();
       let failures = 0;
@@ -102,7 +102,7 @@ async function expectRecovery({ scratch, dsh, expectWhollyAt }) {
 }
 
 test(
-  "a kill at any step is finished or undone",
+  "a kill at any step is finished or undone [slow]",
   async () => {
     const seen = new Set();
     for (let at = 1, current = scene(); current.killedAt(at) === "SIGKILL"; at++, current = scene()) {
@@ -114,7 +114,7 @@ test(
 );
 
 test(
-  "so is a kill at any step of a rollback",
+  "so is a kill at any step of a rollback [slow]",
   async () => {
     const failAt = stepOf(await writesOfAMove(), /^renameSync .*guard\.json$/);
     const seen = new Set();

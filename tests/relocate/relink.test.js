@@ -14,7 +14,7 @@ function struck(kind, step) {
 }
 
 test.each(["kill", "full"])(
-  "a %s at any write of a relink is finished by the next",
+  "a %s at any write of a relink is finished by the next [slow]",
   async (kind) => {
     const { writes } = struck("none", 0);
     expect(writes).toBeGreaterThan(50);

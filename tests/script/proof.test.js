@@ -164,7 +164,7 @@ const SHELLS = ["bash", "zsh"].filter((name) => Bun.which(name));
 const SCRIPTS = Number(process.env.CDSH_TEST_SCRIPTS ?? 600);
 
 test.skipIf(!Bun.which("bwrap")).each(SHELLS)(
-  "in %s, a proven script changes only what it names",
+  "in %s, a proven script changes only what it names [slow]",
   (shell) => {
     const seed = Number(process.env.CDSH_TEST_SEED ?? 1);
     const home = process.env.HOME;

@@ -10,7 +10,7 @@ function clearStore(box) {
   rmSync(`${box.state}/undo`, { recursive: true, force: true, maxRetries: 10 });
 }
 
-describe.each(["kill", "full"])("%s at every write", (fault) => {
+describe.each(["kill", "full"])("%s at every write [slow]", (fault) => {
   test("before a call: the call is stopped, or can be undone", () => {
     const box = new Unsaved().configure();
     box.user("rm -r b sub .env .gitignore .git/{hooks,info,logs,branches,description,COMMIT_EDITMSG}; git repack -adq");

@@ -95,7 +95,7 @@ const rounds = fc.array(fc.array(fc.tuple(kind, place, place, fc.nat(255)), { mi
 const onLinux = test.skipIf(process.platform !== "linux");
 
 onLinux(
-  "after any file operations, a checkpoint from hints holds what a plain walk finds",
+  "after any file operations, a checkpoint from hints holds what a plain walk finds [slow]",
   () => {
     const property = fc.property(rounds, fc.constantFrom(1000, 1000, 4), (all, allowance) => {
       const watched = new Watched(allowance);

@@ -119,13 +119,13 @@ const round = (name, base) => [
   `git switch -f ${base} && ${COMMIT}`,
 ];
 
-test("a hundred ordinary commands of a session that is alone meet silence", () => {
+test("a hundred ordinary commands of a session that is alone meet silence [slow]", () => {
   const commands = Array.from({ length: 4 }, (_, number) => round(`r${number}`, "main")).flat();
   expect(remarked(commands)).toEqual([]);
   expect(Number(box.git("rev-list", "--count", "main"))).toBeGreaterThan(8);
 });
 
-test("so do those of two sessions in separate worktrees", () => {
+test("so do those of two sessions in separate worktrees [slow]", () => {
   box.ok("cd", tree, TWO);
   const [ours, theirs] = [round("x", "main"), round("y", "fix")];
   const both = (at) => [...remarked([ours[at]]), ...remarked([theirs[at]], TWO)];

@@ -81,7 +81,7 @@ describe.if(canIsolate && hasTools)("in namespaces of their own", () => {
     expect([...said], said.stderr).toEqual([...expected, "one two user"]);
   }, 60_000);
 
-  test("the real programs agree", () => {
+  test("the real programs agree [slow]", () => {
     const revive = `grep -qs two <<< "$(alive)" || serve two 5173; grep -qs one <<< "$(alive)" || serve one 5174
       grep -qs user <<< "$(alive)" || { sleep 600 & echo $! > $ROOT/user; until pgrep -x sleep >/dev/null; do :; done; }`;
     // A process that has been signalled has the signal pending, or is gone.

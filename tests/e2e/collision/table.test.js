@@ -43,7 +43,7 @@ for (const [name, scene] of Object.entries(SCENES)) {
     }).toEqual({ misses: [], falseAlarms: [] });
   }, 60_000);
 
-  test(`${name}: real git agrees`, () => {
+  test(`${name}: real git agrees [slow]`, () => {
     expect(harmfulInFact(play(scene), scene, [...harmful, ...unseen, ...harmless])).toEqual([...harmful, ...unseen]);
   }, 60_000);
 

@@ -457,7 +457,7 @@ def build_editable(folder, *_, **__):
     expect(box.call(["sh", "-c", steps], { cwd })).toMatchObject({ code: 0 });
   }
 
-  test("a package installed in editable mode is imported from the worktree, never from the main checkout", () => {
+  test("a package installed in editable mode is imported from the worktree, never from the main checkout [slow]", () => {
     const box = project();
     install(box, box.ws);
     Object.assign(box.env, { VIRTUAL_ENV: `${box.ws}/.venv`, PATH: `${box.ws}/.venv/bin:${box.env.PATH}` });
@@ -469,7 +469,7 @@ def build_editable(folder, *_, **__):
     expect(imported()).toBe(`${box.tree}/src/shop.py\n`);
   });
 
-  test("an environment outside the project, as Poetry makes, imports the worktree's package", () => {
+  test("an environment outside the project, as Poetry makes, imports the worktree's package [slow]", () => {
     const box = project();
     install(box, box.ws);
     box.write("tree/src/shop.py", "");

@@ -34,7 +34,7 @@ test("a move keeps every byte, even of a torn line, takes the side folder along,
   expect(existsSync(logOf(scratch, scratch.other))).toBe(false);
 });
 
-test("a killed move is finished or undone after the host has resumed it, and keeps the files made since", () => {
+test("a killed move is finished or undone after the host has resumed it, and keeps the files made since [slow]", () => {
   const outcomes = new Set();
   const trial = (killAt, failAt) => {
     const scratch = new Scratch();

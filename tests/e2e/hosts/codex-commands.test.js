@@ -29,7 +29,7 @@ test.each(["bash", "sh", "zsh"].filter((name) => Bun.which(name)))("%s follows a
   expect(codex.directory).toBe(odd);
 });
 
-test("a command's status, output and move are those of shell mode", () => {
+test("a command's status, output and move are those of shell mode [slow]", () => {
   const step = fc.constantFrom(
     "cd sub",
     "cd deep",

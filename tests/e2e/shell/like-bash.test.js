@@ -43,7 +43,7 @@ function witness(box, text) {
 }
 
 test.each(["last", "always", "never"])(
-  "in mode %s, a command gives bash's output and status, and ends where it should",
+  "in mode %s, a command gives bash's output and status, and ends where it should [slow]",
   (CDSH_FOLLOW) => {
     const box = new Scratch();
     box.env.CDSH_SHELL = null;

@@ -16,7 +16,7 @@ async function expectNoLoss(scenario) {
 }
 
 sandboxTest.each(Array.from({ length: SCENARIOS }, (_, index) => first + index))(
-  "all that calls destroy can be restored: seed %d",
+  "all that calls destroy can be restored: seed %d [slow]",
   (seed) => expectNoLoss(generate(seed)),
 );
 

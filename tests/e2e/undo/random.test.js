@@ -59,7 +59,7 @@ const step = fc.oneof(
 );
 const calls = fc.array(fc.array(step, { minLength: 1, maxLength: 3 }), { minLength: 3, maxLength: 7 });
 
-test("after any calls, undoing them all gives back the first tree exactly", () => {
+test("after any calls, undoing them all gives back the first tree exactly [slow]", () => {
   const property = fc.property(calls, fc.boolean(), (steps, atOnce) => {
     const box = new Unsaved().configure();
     box.program('eval "$(echo "$1" | base64 -d)"', "hidden");

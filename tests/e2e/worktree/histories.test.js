@@ -100,7 +100,7 @@ class World extends Work {
   }
 }
 
-test("nothing is called merged whose work is missing, and a target gains exactly the own commits' work", async () => {
+test("nothing is called merged whose work is missing, and a target gains exactly the own commits' work [slow]", async () => {
   const seen = { merged: 0, landed: 0, refused: 0 };
   const check = async ({ isStacked, first, steps, order, squashes }) => {
     await cleanUp();

@@ -157,7 +157,7 @@ test("commits that were made after a kill are kept", () => {
   expect(box.user("git log -2 --format=%s")).toBe("more\nfix");
 });
 
-test("after a kill at any step, the work is landed whole or not at all, and the next command finishes", async () => {
+test("after a kill at any step, the work is landed whole or not at all, and the next command finishes [slow]", async () => {
   const { box, tree } = diverged();
   box.user(`echo KEY > ${tree}/.env; mkdir ../saved; cp -a ../ws ../home ../saved`);
   const before = box.branches();
