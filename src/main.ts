@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { isCommandName } from "./system/arguments.ts";
-import { ENTRIES, type Entry } from "./system/entries.ts";
+import { ENTRIES, type InternalEntry } from "./system/entries.ts";
 
 // Looks at the arguments, and loads only the one module that serves them.
 
@@ -12,7 +12,7 @@ const linkName = calledAs === "bash" || calledAs === "zsh" || calledAs === "sh" 
 const command = args[args[0] === "--session" ? 2 : args[0]?.startsWith("--session=") ? 1 : 0];
 const asksForHelp = args[1] === "--help" || args[1] === "-h";
 
-const INTERNAL: Record<Entry, (rest: string[]) => Promise<unknown>> = {
+const INTERNAL: Record<InternalEntry, (rest: string[]) => Promise<unknown>> = {
   [ENTRIES.recordMove]: async (rest) => (await import("./shell/record-move.ts")).recordMove(rest),
   [ENTRIES.reportMove]: runAddedWords,
   [ENTRIES.storedCommand]: runAddedWords,
@@ -31,7 +31,7 @@ const INTERNAL: Record<Entry, (rest: string[]) => Promise<unknown>> = {
 };
 
 if (Object.hasOwn(INTERNAL, args[0] ?? "")) {
-  await INTERNAL[args[0] as Entry](args.slice(1));
+  await INTERNAL[args[0] as InternalEntry](args.slice(1));
 } else if (linkName) {
   await runShellMode();
 } else if (args[0] === "hook" && (args.length === 2 || args[2] === "--serve") && !asksForHelp) {

@@ -18,11 +18,11 @@ export interface AgentProcess {
   command: string;
   /** The TCP ports that it listens on. */
   ports: number[];
-  /** Tells it from a later process with the same id. */
+  /** The start time, which tells the process from a later one with the same id. */
   start: string;
 }
 
-/** Whoever starts one of these first marks it, but the user may well have come to work in it. */
+/** Programs that inherit the mark of the agent that first starts them, but that the user may work in too. */
 const SHARED_PROGRAMS = /^(tmux|screen|zellij|ssh-agent|gpg-agent|code|cursor|zed|firefox|chrome)(:|$)/i;
 
 /** The running processes at one moment, and whose they are. */
@@ -30,7 +30,7 @@ export class ProcessOwners {
   private readonly sessions = new Map<number, string | null>();
   private hostsById: Map<number, string> | undefined;
 
-  /** The session that started it. One that has cleared its variables, or written over them, is its parent's. */
+  /** The session that started a process. A process that has cleared its variables counts as its parent's. */
   sessionOf(pid: number): string | null {
     if (!this.sessions.has(pid)) {
       this.sessions.set(pid, null);
@@ -52,7 +52,7 @@ export class ProcessOwners {
     return this.hostsById.get(pid);
   }
 
-  /** Only those that can be shown to be an agent's alone. A host that an agent has started has its own session to serve. */
+  /** Whether a process provably serves an agent alone. A host that an agent has started serves its own session. */
   isAgents(pid: number): boolean {
     const session = this.sessionOf(pid);
     const started = lineOf(pid).filter((each) => this.sessionOf(each) === session);
@@ -62,7 +62,7 @@ export class ProcessOwners {
   }
 }
 
-/** What agents have started, but for the command that asks. */
+/** The processes that agents have started, except for the command that is asking. */
 export function agentProcesses(): AgentProcess[] {
   const owners = new ProcessOwners();
   const asking = askingCommand(owners);
@@ -78,7 +78,7 @@ export function agentProcesses(): AgentProcess[] {
   });
 }
 
-/** Asks each to end, and kills those that are left a second later. Returns those that have gone. */
+/** Asks each process to end, and kills those that are left a second later. Returns those that have gone. */
 export async function endProcesses(processes: AgentProcess[]): Promise<AgentProcess[]> {
   const isRunning = ({ pid, start }: AgentProcess): boolean => processTable.stat(pid)?.start === start;
   await endAll(() => processes.filter(isRunning).map(({ pid }) => pid), "SIGTERM");
@@ -90,7 +90,7 @@ export function endProcessesIn(root: string): Promise<AgentProcess[]> {
   return endProcesses(agentProcesses().filter(({ checkout }) => checkout === root));
 }
 
-/** A daemon leaves its directory, but still has the variable that names where it was started. */
+/** The checkout that a process works in. A daemon leaves its directory, but `PWD` still names where it started. */
 export function checkoutOfProcess(pid: number): string | null {
   const rootOf = (directory?: string | null): string | undefined =>
     directory?.startsWith("/") && isDirectory(directory) ? findCheckout(directory)?.root : undefined;
@@ -105,7 +105,7 @@ export function lineOf(pid: number): number[] {
   return line;
 }
 
-/** This process, its ancestors, and what its command has started since: the rest of a pipeline. */
+/** The command that is asking: this process, its ancestors, and the rest of its pipeline. */
 function askingCommand(owners: ProcessOwners): Set<number> {
   const line = lineOf(process.pid);
   const follows = (pid: number): boolean => {
@@ -121,7 +121,7 @@ function variablesOf(pid: number): Record<string, string | undefined> {
   return Object.fromEntries(processTable.variablesOf(pid).map((text) => text.split(/=(.*)/s, 2)));
 }
 
-/** Undefined when it has no mark, and null when that is of a cdsh with another state folder. */
+/** The session that a process's variables name. Undefined for none, and null for that of another state folder. */
 function markedSession(variables: Record<string, string | undefined>): string | null | undefined {
   const enclosing = enclosingCommand(variables);
   for (const [name, alongWith] of COMMAND_VARIABLES) {

@@ -3,7 +3,7 @@ import { parseObject } from "../system/json.ts";
 import { realPath } from "../system/native-files.ts";
 import { type ProcessMark, processMark, processTable } from "../system/processes.ts";
 import type { Identity } from "./identity.ts";
-import type { Opening } from "./session.ts";
+import type { Opening } from "./types.ts";
 
 // Sessions that belong to a process: the agent that `cdsh run` became, or one that only has cdsh as its SHELL.
 
@@ -21,7 +21,7 @@ export function runOf(id: string): Run | null {
   return run?.id === id ? (run as unknown as Run) : null;
 }
 
-/** For a host that gets the pool of worktrees only from `run`. */
+/** Whether `run` has not given the host the folder of worktrees. Some hosts can get it in no other way. */
 export function lacksPool(): boolean {
   return !process.env.CDSH_POOL;
 }
@@ -35,7 +35,7 @@ export function runningAgents(): Run[] {
   });
 }
 
-/** The last source of an id, for a `-c` call. */
+/** A session for the parent process, when nothing else names one and `SHELL` is cdsh. */
 export function callingProcess(): Opening | null {
   if (!namesCdsh(process.env.SHELL)) return null;
   const owner = processMark(process.ppid);
@@ -53,7 +53,7 @@ export function namesCdsh(shell: string | undefined): boolean {
 const SCRIPT_RUNNERS = /^(g?make|just|ninja|task|rake|xargs|find|parallel|git|npm|pnpm|yarn|watch|entr)( |$)/;
 const SHELLS = /^-?(ba|da|z|k|a)?sh$/;
 
-/** `run` and `SHELL` also reach a build tool or a script that the agent has started without its shell. */
+/** Whether a build tool or a script is calling. Those inherit `SHELL` from the agent, but are not the agent. */
 export function isCalledByScript(opening: Opening): boolean {
   const agent = runOf(opening.id)?.owner.pid;
   if (agent === undefined ? !isCallingProcess(opening) : agent === process.ppid) return false;

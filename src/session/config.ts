@@ -1,15 +1,17 @@
-import { CdshError, errorMessage } from "../system/errors.ts";
+import { attempt, CdshError, errorMessage } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import type { JsonObject } from "../system/json.ts";
 import { printable } from "../system/text.ts";
 import { parseToml } from "../system/user-files.ts";
 import { configFile } from "./locations.ts";
 
+// The user's settings: config.toml, and the variables that outrank it.
+
 export type Follow = "last" | "always" | "never";
 
 export interface Config {
   follow: Follow;
-  /** Whose word is enough to queue a relocation. */
+  /** Whose agreement is enough to queue a relocation. */
   consent: "repository" | "agent" | "user";
   defaultDir: string | null;
   /** Hosts are given the repository's worktrees. */
@@ -20,7 +22,7 @@ export interface Config {
   fence: boolean;
   environment: boolean;
   collisions: "stop" | "tell" | "off";
-  /** What a call could destroy is kept first. */
+  /** Checkpoints are taken around every call that could write. */
   undo: boolean;
   /** In bytes. */
   undoLimit: number;
@@ -55,16 +57,12 @@ export function loadConfig(): Config {
   return config;
 }
 
-/** For checks that go on after a fault in the file has been reported. */
+/** The configuration, or the defaults when the file has a fault, which is reported elsewhere. */
 export function configOrDefaults(): Config {
-  try {
-    return loadConfig();
-  } catch {
-    return DEFAULTS;
-  }
+  return attempt(loadConfig) ?? DEFAULTS;
 }
 
-/** People also write `True`, which TOML does not know. */
+/** Puts booleans in lower case. People also write `True`, which TOML does not know. */
 export function withPlainBooleans(text: string): string {
   return text.replace(/^(\ufeff?[ \t]*\w+[ \t]*=[ \t]*)(true|false)\b/gim, (_, key, word) => key + word.toLowerCase());
 }

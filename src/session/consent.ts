@@ -6,7 +6,9 @@ import type { Config } from "./config.ts";
 import { readGuard } from "./guard-record.ts";
 import type { SessionRecord } from "./record.ts";
 
-/** Why the agent's report that the user agreed is not enough to relocate there, or null. The host's sandbox moves along. */
+// Who may approve a relocation, which is a change of a session's workspace.
+
+/** Why the agent's report that the user agreed is not enough, or null. A relocation moves the host's sandbox too. */
 export function whyUserMustApprove(
   { id, workspace }: Pick<SessionRecord, "id" | "workspace">,
   target: string,
@@ -16,7 +18,7 @@ export function whyUserMustApprove(
   if (readGuard(id) !== null) return "the session has a guard";
   if (consent === "agent") return null;
   if (!isInProject(target, workspace)) return "that folder is outside the workspace and its repository";
-  // Hosts keep `.git` from an agent, since what is written there runs outside the sandbox.
+  // Hosts deny an agent writes to `.git`, since what is written there runs outside the sandbox.
   return /\/\.git(\/|$)/i.test(target) ? "that folder is inside .git" : null;
 }
 

@@ -1,14 +1,16 @@
 import { checkoutFate } from "../checkout/checkout.ts";
 import { CdshError } from "../system/errors.ts";
 import { isDirectory, isExecutable, linkTarget, stat } from "../system/files.ts";
-import { processDirectory, realPath } from "../system/native-files.ts";
+import { processDirectory, realPath, realPathOrGiven } from "../system/native-files.ts";
 import { absolutePath } from "../system/paths.ts";
-import { storedSpelling } from "../system/spelling.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import type { Config } from "./config.ts";
 import { describeLoss, type Place, type SessionRecord } from "./record.ts";
 
-/** The five levels, first to last. */
+// Where a session's commands start. The first of these that is set wins: the call's own workdir, the override (set
+// by `cd`), the configured default, an orchestrator's default, and the workspace (the session's root).
+
+/** The sources of a directory, from the strongest to the weakest. */
 export type Level = "workdir" | "override" | "default" | "orchestrator-default" | "workspace";
 
 export interface Position {
@@ -19,18 +21,18 @@ export interface Position {
 /** The session's directory cannot be trusted, so nothing relative may be done. */
 export class BrokenDirectory extends CdshError {}
 
-/** Levels 2 to 5: the first that is set wins. */
+/** The session's directory and its source, leaving aside any call's own workdir. */
 export function sessionPosition(record: SessionRecord, config: Config): Position {
   if (record.override) return { directory: record.override.directory, level: "override" };
   return defaultPosition(record, config) ?? { directory: record.workspace, level: "workspace" };
 }
 
-/** Levels 3 and 4. */
+/** The default directory from the configuration or from an orchestrator, if either is set. */
 export function defaultPosition({ workspace }: SessionRecord, config: Config): Position | null {
   const named = config.defaultDir ?? process.env._DEFAULT_WORKING_DIR;
   if (!named) return null;
   const path = absolutePath(named, () => workspace);
-  return { directory: realPath(path) ?? path, level: config.defaultDir ? "default" : "orchestrator-default" };
+  return { directory: realPathOrGiven(path), level: config.defaultDir ? "default" : "orchestrator-default" };
 }
 
 /** The session's directory. Throws when it is broken. */
@@ -39,9 +41,9 @@ export function sessionDirectory(record: SessionRecord, config: Config): string 
   const fault = faultOf(record, config);
   if (fault === null) return directory;
   const choices = [record.lost === "pruned" ? directory : null, record.workspace, record.previous];
-  const haven = choices.find((path) => path && (record.lost || path !== directory) && canEnter(path));
-  const wayOut = haven
-    ? `Run \`cd ${suggestedWord(haven)}\`, or cd to another directory,`
+  const fallback = choices.find((path) => path && (record.lost || path !== directory) && canEnter(path));
+  const wayOut = fallback
+    ? `Run \`cd ${suggestedWord(fallback)}\`, or cd to another directory,`
     : "Run `cd` with an absolute path";
   throw new BrokenDirectory(`${fault}.\n${wayOut} to continue.`);
 }
@@ -75,7 +77,7 @@ function overrideFault({ directory, checkout }: Place): string | null {
 export function startDirectory(record: SessionRecord, config: Config, workdir: string | undefined): string {
   if (workdir === undefined) return sessionDirectory(record, config);
   const path = absolutePath(workdir, () => sessionDirectory(record, config));
-  if (isDirectory(path)) return realPath(path) ?? path;
+  if (isDirectory(path)) return realPathOrGiven(path);
   throw new CdshError(`the workdir ${printable(path)} is not a directory.\nCreate it, or name another.`);
 }
 
@@ -84,7 +86,7 @@ export function callerDirectory(): string {
   return processDirectory() ?? linkTarget("/proc/self/cwd")?.replace(/ \(deleted\)$/, "") ?? process.env.PWD ?? "/";
 }
 
-/** A path as `relocate` and `session open` take it. */
+/** Resolves a path against the process directory, as `relocate` and `session open` do. */
 export function fromCaller(path: string): string {
   return absolutePath(path, callerDirectory);
 }
@@ -101,6 +103,5 @@ export function existingDirectory(path: string): string {
   if (real === null) throw new CdshError(`no such directory: ${shown}`);
   if (!isDirectory(real)) throw new CdshError(`not a directory: ${shown}`);
   if (!isExecutable(real)) throw new CdshError(`no permission to enter ${shown}`);
-  // Linux's realpath leaves letter case as it was typed.
-  return storedSpelling(real);
+  return real;
 }

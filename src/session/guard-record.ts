@@ -1,12 +1,14 @@
 import { rmSync } from "node:fs";
-import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
+import { writeAtomically } from "../system/atomic.ts";
 import { isAbsolutePath, isPathList, type JsonObject } from "../system/json.ts";
-import { sessionFile, sessionFolder } from "./locations.ts";
+import { sessionFile } from "./locations.ts";
 import { DamagedRecord, type FORMAT_VERSION, readVersioned } from "./record.ts";
-import { keepAside } from "./store.ts";
+import { backUpDamaged } from "./store.ts";
 import { inState } from "./unusable.ts";
 
-/** All paths are real paths, fixed when the guard was set: what points to them can be edited from inside. */
+// Stores a session's guard: the paths that its commands may read and write.
+
+/** Every path is a real path, fixed when the guard was set, since a guarded command could redirect a link. */
 export interface Guard {
   version: typeof FORMAT_VERSION;
   write: string[];
@@ -18,9 +20,9 @@ export interface Guard {
   /** Set by `--worktree`: the fenced checkout, and the repository's other ones. */
   worktree: string | null;
   otherCheckouts: string[];
-  /** Writable too, unless one holds what the guard protects: package caches, and a host's own notes. */
+  /** More writable paths: package caches, and a host's own notes. A path that holds something guarded is left out. */
   spare?: string[];
-  /** It goes with the session's worktree, and is never stored. */
+  /** True for the fence, which is worked out from the session's worktree for each call, and is never stored. */
   isFence?: boolean;
 }
 
@@ -40,15 +42,14 @@ function replaceGuard(id: string, guard: Guard | null): void {
     readGuard(id);
   } catch (error) {
     if (!(error instanceof DamagedRecord)) throw error;
-    keepAside(id, "guard");
+    backUpDamaged(id, "guard");
   }
   const path = sessionFile(id, "guard");
   if (guard === null) {
     rmSync(path, { force: true });
     return;
   }
-  makePrivateDirectory(sessionFolder(id));
-  writeAtomically(path, JSON.stringify(guard));
+  writeAtomically(path, JSON.stringify(guard), { parents: "make" });
 }
 
 function isGuard(value: JsonObject): boolean {

@@ -5,13 +5,15 @@ import { isAbsolutePath, parseObject } from "../system/json.ts";
 import { sessionFile } from "./locations.ts";
 import { inState } from "./unusable.ts";
 
+// The directories that a session has moved to, one JSON line for each move.
+
 export interface Visit {
   directory: string;
   /** ISO 8601. */
   at: string;
 }
 
-const KEPT = 500;
+const RETAINED = 500;
 const SIZE_LIMIT = 64 << 20;
 
 /** Newest first. A torn or damaged line costs only itself. */
@@ -33,7 +35,8 @@ export function appendHistory(id: string, visits: Visit[]): void {
   } finally {
     closeSync(descriptor);
   }
-  if (historyLines(id).length > 2 * KEPT) writeAtomically(path, encode(readHistory(id).slice(0, KEPT).reverse()));
+  if (historyLines(id).length > 2 * RETAINED)
+    writeAtomically(path, encode(readHistory(id).slice(0, RETAINED).reverse()));
 }
 
 /** Call with the session's lock held. */

@@ -1,15 +1,17 @@
-import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
+import { writeAtomically } from "../system/atomic.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { isObject, parseObject } from "../system/json.ts";
 import { configFile, hashedName, stateDirectory } from "./locations.ts";
-import { StateFolder } from "./state-folder.ts";
+import { stateFolder } from "./state-folder.ts";
+
+// Finds out which session is calling, from flags and variables. A host is the agent program, such as a coding CLI.
 
 export interface Identity {
   id: string;
   host: string | null;
 }
 
-/** What cdsh tells the programs that a command starts, in `CDSH_INSIDE`. */
+/** What cdsh tells a command's processes about that command, in the variable `CDSH_INSIDE`. */
 export interface Enclosing extends Identity {
   /** The id variables as the command got them: one that differs later names another session. */
   variables: Record<string, unknown>;
@@ -110,7 +112,7 @@ export function addHostVariables({ name, sessionVariable, callVariable, commandV
 // A name that the user gave a conversation stays with it, so that a resume needs no repeating. Like the guard that the
 // name may lead to, a binding is never pruned.
 
-const bindings = new StateFolder("names");
+const bindings = stateFolder("names");
 
 /** The session of a host's conversation: the name bound to it, or else its own id. */
 export function sessionNamed(conversation: string): string {
@@ -123,7 +125,6 @@ export function isBoundName(id: string): boolean {
 
 export function bindName(conversation: string, name: string): void {
   if (sessionNamed(conversation) === name) return;
-  makePrivateDirectory(bindings.path);
   // Synced, since a guard may rest on it.
-  writeAtomically(`${bindings.path}/${hashedName(conversation)}`, name);
+  writeAtomically(`${bindings.path}/${hashedName(conversation)}`, name, { parents: "make" });
 }

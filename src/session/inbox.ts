@@ -1,11 +1,12 @@
-import { unlinkSync } from "node:fs";
 import { writeAtomically } from "../system/atomic.ts";
-import { linkTarget, readText, stat } from "../system/files.ts";
+import { attempt } from "../system/errors.ts";
+import { linkTarget, readText, removeFile, stat } from "../system/files.ts";
 import { firstNamesIn } from "../system/native-files.ts";
 import { sessionFile } from "./locations.ts";
 import { type Move, parseMove } from "./move-rules.ts";
 
-// A guarded command cannot write the record. It leaves each move in its inbox, for the next reader to apply.
+// A guarded command cannot write the session's record. It leaves each move in the session's inbox, for the next reader
+// to apply.
 
 export interface InboxEntry {
   name: string;
@@ -34,21 +35,12 @@ export function readInbox(id: string): InboxEntry[] {
 function readEntry(inbox: string, name: string): InboxEntry {
   const path = `${inbox}/${name}`;
   const stats = linkTarget(path) === null ? stat(path) : null;
-  try {
-    const text = stats?.isFile() ? readText(path, SIZE_LIMIT) : null;
-    return { name, move: text === null ? null : parseMove(text), at: Math.min(stats?.mtimeMs ?? 0, Date.now()) };
-  } catch {
-    return { name, move: null, at: 0 };
-  }
+  const text = stats?.isFile() ? attempt(() => readText(path, SIZE_LIMIT)) : null;
+  return { name, move: text === null ? null : parseMove(text), at: Math.min(stats?.mtimeMs ?? 0, Date.now()) };
 }
 
+/** An entry that cannot be removed is not a move, or is listed in the record as applied. */
 export function removeFromInbox(id: string, entries: InboxEntry[]): void {
-  for (const { name } of entries) {
-    try {
-      // Not recursive: a command could swap a directory for a link while it is walked.
-      unlinkSync(`${sessionFile(id, "inbox")}/${name}`);
-    } catch {
-      // What stays is not a move, or is listed as settled in the record.
-    }
-  }
+  // Not recursive: a command could swap a directory for a link while it is walked.
+  for (const { name } of entries) removeFile(`${sessionFile(id, "inbox")}/${name}`);
 }

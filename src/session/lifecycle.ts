@@ -1,15 +1,17 @@
-import { CdshError } from "../system/errors.ts";
+import { attempt, CdshError } from "../system/errors.ts";
 import { namesIn, stat } from "../system/files.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { readGuard, writeGuard } from "./guard-record.ts";
 import { checkedId } from "./identity.ts";
-import { FILES, retiredFile, sessionFile, sessionFolder, sessionsDirectory } from "./locations.ts";
+import { FILES, sessionFile, sessionFolder, sessionsDirectory, tombstoneFile } from "./locations.ts";
 import { noteAlias, pruneIfDue } from "./prune.ts";
 import { type AdapterState, newRecord, readRecordFile, type SessionRecord } from "./record.ts";
-import { ClosedAlias, forgetRetired, retire } from "./retired.ts";
 import { findSession, firstRecord, type Opening, type Session, sessionOf } from "./session.ts";
-import { createRecord, emptyFolder, readRecord, withSessionLock } from "./store.ts";
+import { createRecord, deleteSessionFolder, readRecord, withSessionLock } from "./store.ts";
+import { ClosedAlias, removeTombstone, writeTombstone } from "./tombstone.ts";
 import { ifWritable, inState } from "./unusable.ts";
+
+// Opens, forks, aliases, closes and lists sessions. A fork copies a session's directory, and an alias shares it.
 
 /** Like `openSession`, but it fails when the session cannot be stored, or has another workspace. */
 export function registerSession(opening: Opening): Session {
@@ -24,7 +26,7 @@ export function registerSession(opening: Opening): Session {
   );
 }
 
-/** True when naming this id makes a session. That is also what ends the refusal of a closed alias. */
+/** Whether opening this id would make a new session. The id of a closed alias counts as free again. */
 export function isFree(id: string): boolean {
   try {
     return readRecord(id) === null;
@@ -93,14 +95,17 @@ export function closeSession(id: string): void {
   const folder = sessionFolder(id);
   const close = (): void => {
     const record = recordToClose(id);
-    if (record) retire(record, "closed");
-    else if (record === null) forgetRetired(id);
-    emptyFolder(folder, { keepGuard: false });
+    if (record) writeTombstone(record, "closed");
+    else if (record === null) removeTombstone(id);
+    deleteSessionFolder(folder, { preservesGuard: false });
   };
-  if (stat(folder) || stat(retiredFile(folder))) withSessionLock(folder, undefined, close);
+  if (stat(folder) || stat(tombstoneFile(folder))) withSessionLock(folder, undefined, close);
 }
 
-/** Null when it cannot be read, and undefined for a guarded alias that is closed already, and stays so. */
+/**
+ * The record of a session that is being closed. Null when it cannot be read; undefined for an alias that is closed
+ * already.
+ */
 function recordToClose(id: string): SessionRecord | null | undefined {
   try {
     return readRecord(id);
@@ -143,12 +148,8 @@ export function readListed(folder: string): Listed | null {
 export function aliasesByOwner(): Map<string | null, SessionRecord[]> {
   const root = sessionsDirectory();
   const aliases = namesIn(root).flatMap((name) => {
-    try {
-      const record = readRecordFile(`${root}/${name}/${FILES.record}`);
-      return record?.aliasOf ? [record] : [];
-    } catch {
-      return [];
-    }
+    const record = attempt(() => readRecordFile(`${root}/${name}/${FILES.record}`));
+    return record?.aliasOf ? [record] : [];
   });
   return Map.groupBy(aliases, ({ aliasOf }) => aliasOf);
 }

@@ -2,23 +2,25 @@ import { CdshError } from "../system/errors.ts";
 import { isAbsolutePath, parseObject } from "../system/json.ts";
 import { absolutePath, xdgDirectory } from "../system/paths.ts";
 
+// Where cdsh stores its state and reads its configuration.
+
 export function stateDirectory(): string {
   const chosen = process.env.CDSH_HOME;
-  if (!chosen) return keptPath("state") ?? `${xdgDirectory("XDG_STATE_HOME", ".local/state")}/cdsh`;
+  if (!chosen) return inheritedPath("state") ?? `${xdgDirectory("XDG_STATE_HOME", ".local/state")}/cdsh`;
   return absolutePath(chosen, () => {
     throw new CdshError("CDSH_HOME is a relative path, which would change with every `cd`.\nMake it absolute.");
   });
 }
 
 export function configFile(): string {
-  return keptPath("config") ?? `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/cdsh/config.toml`;
+  return inheritedPath("config") ?? `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/cdsh/config.toml`;
 }
 
 /**
- * Inside an agent's command, cdsh keeps to the places that the command began with, since it or an `.envrc` may change
+ * Inside an agent's command, cdsh uses the places that the command began with, since the command or an `.envrc` may change
  * HOME and the XDG variables for other programs. Naming another session or CDSH_HOME starts afresh.
  */
-function keptPath(name: "state" | "config"): string | null {
+function inheritedPath(name: "state" | "config"): string | null {
   const { CDSH_INSIDE, CDSH_SESSION, CDSH_HOME } = process.env;
   const marker = CDSH_INSIDE ? parseObject(CDSH_INSIDE) : null;
   if (marker === null || (CDSH_SESSION && CDSH_SESSION !== marker.id) || (CDSH_HOME && CDSH_HOME !== marker.state))
@@ -26,8 +28,48 @@ function keptPath(name: "state" | "config"): string | null {
   return isAbsolutePath(marker[name]) ? marker[name] : null;
 }
 
+/** After so many days without a write, or else what ends the files. */
+type Lifetime = number | "with the session" | "with the checkout" | "with the operation" | "managed" | "permanent";
+
+/** Everything in the state directory. */
+export const STATE_FOLDERS = {
+  /** A folder for each session. prune.ts removes the unused ones. */
+  sessions: { path: "sessions", lifetime: "with the session" },
+  /** Guarded commands' temporary folders. The name is short, because a socket's path must fit in about 100 bytes. */
+  temporary: { path: "t", lifetime: "with the session" },
+  /** What is remembered of sessions that were pruned or closed. */
+  tombstones: { path: "retired", lifetime: "permanent" },
+  /** Records that could not be read, for the user to look at. */
+  damaged: { path: "damaged", lifetime: "permanent" },
+  /** The names that users gave to conversations. A guard may rest on one. */
+  names: { path: "names", lifetime: "permanent" },
+  /** Which sessions are in which checkout. */
+  presence: { path: "present", lifetime: 30 },
+  ports: { path: "ports", lifetime: "with the checkout" },
+  /** The store of src/undo, which prunes it. */
+  undo: { path: "undo", lifetime: "managed" },
+  /** Git's scratch indexes and repositories. */
+  scratch: { path: "scratch", lifetime: "with the operation" },
+  /** The journals of relocations. */
+  journals: { path: "moves", lifetime: "with the operation" },
+  /** Links to this binary, which hosts' settings name. */
+  links: { path: "bin", lifetime: "permanent" },
+  /** What `init` changed in hosts' settings, until `--remove` takes it back. */
+  receipts: { path: "wiring", lifetime: "managed" },
+  /** The folders that a host's settings were given access to, until that is taken back. */
+  grants: { path: "grants", lifetime: "managed" },
+  /** When each host last called. */
+  hostCalls: { path: "calls", lifetime: "permanent" },
+} as const satisfies Record<string, { path: string; lifetime: Lifetime }>;
+
+export type StateFolderName = keyof typeof STATE_FOLDERS;
+
+export function statePath(name: StateFolderName): string {
+  return `${stateDirectory()}/${STATE_FOLDERS[name].path}`;
+}
+
 export function sessionsDirectory(): string {
-  return `${stateDirectory()}/sessions`;
+  return statePath("sessions");
 }
 
 /** A file's name for arbitrary text, such as an id or a path. */
@@ -55,11 +97,11 @@ export function sessionFile(id: string, file: keyof typeof FILES): string {
   return `${sessionFolder(id)}/${FILES[file]}`;
 }
 
-/** A guarded command's own temporary folder. Its path is short, because a socket's must fit in about 100 bytes. */
+/** The temporary folder of a guarded session's commands. `folder` is the session's folder. */
 export function temporaryFolder(folder: string): string {
-  return `${stateDirectory()}/t/${folder.slice(-32, -20)}`;
+  return `${statePath("temporary")}/${folder.slice(-32, -20)}`;
 }
 
-export function retiredFile(folder: string): string {
-  return `${stateDirectory()}/retired/${folder.slice(-32)}.json`;
+export function tombstoneFile(folder: string): string {
+  return `${statePath("tombstones")}/${folder.slice(-32)}.json`;
 }

@@ -2,6 +2,8 @@ import { resolve } from "node:path";
 import { isAbsolutePath, isObject, parseObject } from "../system/json.ts";
 import { isPlace, type Move, type Relocation, type SessionRecord } from "./record.ts";
 
+// What a move (a `cd`) does to a session's record, as pure functions.
+
 export type { Move };
 
 /** Whether the session moved after this move's call began. Such a move is dropped. */
@@ -41,7 +43,7 @@ export function afterTurn({ waitingMove, ...record }: SessionRecord): SessionRec
   return waitingMove ? applyMove(idle, { ...waitingMove, relocate: null }, false) : idle;
 }
 
-/** Keeps a move for the turn's end. A request to relocate changes no directory, so it need not wait. */
+/** Defers a move to the turn's end. A request to relocate changes no directory, so that part need not wait. */
 export function deferMove(record: SessionRecord, move: Move, agentMayConfirm: boolean): SessionRecord {
   const { relocation } = move.relocate ? applyMove(record, move, agentMayConfirm) : record;
   return { ...record, waitingMove: move, relocation };

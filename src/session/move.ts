@@ -1,4 +1,5 @@
 import { uniqueName } from "../system/atomic.ts";
+import { debug } from "../system/debug.ts";
 import { CdshError, errorMessage, isDenied } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
 import { absolutePath } from "../system/paths.ts";
@@ -17,12 +18,16 @@ import { updateRecord } from "./store.ts";
 import { isMidTurn } from "./turn.ts";
 import { inState } from "./unusable.ts";
 
+// Carries out a `cd`: checks the target, and saves the move.
+
 export interface CdRequest {
   /** Absolute, relative, `~` or `-`. */
   target: string;
   /** An alias is moved only by the user or the orchestrator. */
   byAgent: boolean;
-  /** It does not come from this session's own agent, whose calls on their way must not be redirected. */
+  /**
+   * The user or an orchestrator asks. The move then waits for the turn's end, so that no pending call is redirected.
+   */
   isFromOutside?: boolean;
   fromWorkspace?: boolean;
   call?: Move["call"];
@@ -37,7 +42,7 @@ export interface MoveResult {
   directory: string;
 }
 
-/** What `moveSession` does to the record. It is also the way out of a broken directory or a damaged record. */
+/** Moves a session. A move to an absolute path also mends a broken directory or a damaged record. */
 export function changeDirectory(opening: Opening, request: CdRequest, config: Config = loadConfig()): MoveResult {
   const session = openForMove(opening, request.target);
   if (request.byAgent) refuseIfHeld(session);
@@ -81,19 +86,19 @@ export function describeMove({ outcome, directory, record }: MoveResult): string
   const place = printable(directory);
   if (outcome === "waiting") return `the agent is at work, so the move to ${place} waits for the end of its turn`;
   if (outcome === "stale") return `the session moved while this command ran, and stays in ${place}`;
-  // It is an agent that `run` started, or whose SHELL is cdsh, and no adapter has its file tools.
+  // No adapter redirects the file tools of an agent that only has cdsh as its shell.
   const isShellOnly = outcome === "moved" && record.owner !== undefined && !hasAdapter(record);
   return `now in ${place}${isShellOnly ? ". The agent's file tools have not followed: give them absolute paths" : ""}`;
 }
 
-/** Stores a move, or hands it on when this process is confined. */
+/** Stores a move, or forwards it when a guard or a sandbox keeps this process from the record. */
 function saveMove(session: Session, move: Move, config: Config, isFromOutside: boolean): MoveResult {
   const mayConfirm = move.relocate !== null && whyUserMustApprove(session.record, move.to.directory, config) === null;
   let before = session.record;
   const change = (current: SessionRecord): SessionRecord => {
     before = current;
     if (!isFromOutside) return applyMove(current, move, mayConfirm);
-    // The latest word from outside replaces one that still waits.
+    // A new move from outside replaces one that still waits.
     const record = { ...current, waitingMove: undefined };
     const mustWait = record.turn?.byAdapter && departure(record, move) !== move.to.directory && isMidTurn(record);
     return (mustWait ? deferMove : applyMove)(record, move, mayConfirm);
@@ -103,15 +108,17 @@ function saveMove(session: Session, move: Move, config: Config, isFromOutside: b
     record = updateRecord(session.record.id, change, { fresh: () => session.record });
     markPresent(record);
   } catch (error) {
-    handOn(session, move, error);
+    forwardMove(session, move, error);
     record = applyMove(before, move, mayConfirm);
   }
   if (record.waitingMove === move) return { outcome: "waiting", record, directory: move.to.directory };
   const outcome = isStale(before, move) ? "stale" : departure(before, move) === move.to.directory ? "stayed" : "moved";
+  debug?.("move", `${outcome}: ${move.to.directory}`);
   return { outcome, record, directory: sessionPosition(record, config).directory };
 }
 
-function handOn(session: Session, move: Move, failure: unknown): void {
+/** Sends a move out of a sandbox in the output, or out of a guard through the inbox. Throws where neither is possible. */
+function forwardMove(session: Session, move: Move, failure: unknown): void {
   let remedy = "Use `cd DIR && COMMAND`, or absolute paths.";
   try {
     if (!isDenied(failure) || isAlias(session)) throw failure;
@@ -156,7 +163,7 @@ function targetPath(record: SessionRecord, { target, fromWorkspace }: CdRequest,
   return path;
 }
 
-/** For a relative target that is missing here but was meant from the workspace. */
+/** A hint for a relative target that is missing here, but exists below the workspace. */
 export function alreadyThereHint(workspace: string, here: string, target: string): string | null {
   const meant = absolutePath(target, () => workspace);
   if (isDirectory(absolutePath(target, () => here)) || !isDirectory(meant)) return null;

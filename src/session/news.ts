@@ -2,12 +2,12 @@ import { uniqueName } from "../system/atomic.ts";
 import { folderOfSession } from "./state-folder.ts";
 import { ifWritable } from "./unusable.ts";
 
-// What somebody else has done that a session should hear of, once.
+// Messages that wait for a session's next call, such as word of what another session did. Each is delivered once.
 
 const FOLDER = "news";
 const LINES_TOLD = 3;
 
-/** `subject` is a word by which it can be withdrawn. */
+/** Queues a message. `subject` is a word by which it can be withdrawn. */
 export function leaveNews(id: string, line: string, subject = ""): void {
   ifWritable(() => folderOfSession(id, FOLDER).write(`${uniqueName()}.${subject}`, `${line}\n`));
 }
@@ -17,7 +17,7 @@ export function withdrawNews(id: string, subject: string): void {
   for (const name of folder.names()) if (name.endsWith(`.${subject}`)) folder.remove(name);
 }
 
-/** Oldest first. */
+/** Removes and returns a session's messages, oldest first. */
 export function takeNews(id: string): string[] {
   const folder = folderOfSession(id, FOLDER);
   const names = folder.names().sort();

@@ -1,38 +1,39 @@
 import { rmdirSync } from "node:fs";
 import { findCheckout } from "../checkout/checkout.ts";
+import { attempt, succeeds } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
 import { livePid } from "../system/processes.ts";
+import { MINUTE_MS } from "../system/time.ts";
 import { configOrDefaults } from "./config.ts";
 import { defaultPosition } from "./directory.ts";
 import { FILES, hashedName, sessionFile, sessionsDirectory } from "./locations.ts";
 import { hasAdapter, readRecordFile, type SessionRecord } from "./record.ts";
-import { folderOfSession, StateFolder } from "./state-folder.ts";
+import { folderOfSession, type StateFolder, stateFolder } from "./state-folder.ts";
 import { readRecord } from "./store.ts";
 import { isMidTurn, openingProcess } from "./turn.ts";
 
 // Each checkout has a folder with an empty file for every session that has been in it, so that nobody need read all
 // sessions. An entry may be old, so whoever reads one checks it against the record, and removes it if it is out of date.
 
-const KEPT_DAYS = 30;
-/** In a session's folder. A default directory may come from its host's variables, which no other session has. */
+/**
+ * A file in a session's folder. A default directory can come from the host's variables, which other sessions cannot
+ * see.
+ */
 const DEFAULT_FILE = "default-directory";
 
 function presenceFolder(name: string): StateFolder {
-  return new StateFolder(`present/${name}`, KEPT_DAYS);
+  return stateFolder("presence", name);
 }
 
 /** Removes the folders of checkouts that nobody has been in for a month. */
 export function prunePresence(hasTime: () => boolean): void {
-  for (const name of new StateFolder("present").names()) {
+  for (const name of stateFolder("presence").names()) {
     if (!hasTime()) return;
     const folder = presenceFolder(name);
     folder.sweep();
-    try {
-      if (folder.names(1).length === 0) rmdirSync(folder.path);
-    } catch {
-      // A session has just arrived.
-    }
+    // The removal fails if a session has just arrived.
+    if (folder.names(1).length === 0) succeeds(() => rmdirSync(folder.path));
   }
 }
 
@@ -43,14 +44,17 @@ export function checkoutOf({ id, override, workspace }: SessionRecord): string |
   return findCheckout(typeof byDefault === "string" ? byDefault : workspace)?.root ?? null;
 }
 
-/** True when the session is new to its checkout. Those outside any checkout have a folder too. */
+/**
+ * Notes that the session is in its checkout, and returns true when it has just arrived. Places outside any checkout
+ * share one folder.
+ */
 export function markPresent(record: SessionRecord): boolean {
-  const root = record.override ? checkoutOf(record) : (findCheckout(keepDefault(record))?.root ?? null);
+  const root = record.override ? checkoutOf(record) : (findCheckout(saveDefaultDirectory(record))?.root ?? null);
   return presenceFolder(hashedName(root ?? "")).touch(hashedName(record.id)) && root !== null;
 }
 
-/** Where the session is when it has no override. */
-function keepDefault(record: SessionRecord): string {
+/** Saves the default directory for other sessions to read. Returns where the session is when it has no override. */
+function saveDefaultDirectory(record: SessionRecord): string {
   const directory = defaultPosition(record, configOrDefaults())?.directory;
   if (directory === undefined) folderOfSession(record.id).remove(DEFAULT_FILE);
   else folderOfSession(record.id).writeLine(DEFAULT_FILE, JSON.stringify({ directory }));
@@ -59,19 +63,22 @@ function keepDefault(record: SessionRecord): string {
 
 export type Activity = "working" | "idle" | "asking" | "ended";
 
-const RECENT_MS = 15 * 60_000;
+const RECENT_MS = 15 * MINUTE_MS;
 const OTHERS_LIMIT = 32;
 const ANCESTOR_LIMIT = 16;
 
 export function activityOf(record: SessionRecord): Activity {
   if (!isLive(record)) return "ended";
   const isWorking = isMidTurn(record) || (isSubagent(record) && hasAdapter(record));
-  // Any later call sets the record's time.
+  // A call after the host's question would have given the record a later time.
   const isPrompting = isWorking && timeOf(record.id, "asking") >= timeOf(record.id, "record");
   return isPrompting || record.relocation?.state === "awaiting-user" ? "asking" : isWorking ? "working" : "idle";
 }
 
-/** While its adapter has it open, or its process runs. Any other session is live for a while after each call. */
+/**
+ * A session is live while its adapter has it open or its process runs. With neither, it is live for a while after each
+ * call.
+ */
 export function isLive(record: SessionRecord): boolean {
   const holder = (hasAdapter(record) && ancestorsOf(record).at(-1)) || record;
   if (holder.openIn !== undefined) return openingProcess(holder) !== null || isMidTurn(holder);
@@ -79,7 +86,7 @@ export function isLive(record: SessionRecord): boolean {
   return isMidTurn(holder) || Date.now() - timeOf(record.id, "record") < RECENT_MS;
 }
 
-/** A conversation that a host has forked stands on its own. */
+/** A subagent has a parent and no host process of its own. A conversation that a host has forked has one. */
 export function isSubagent({ parent, openIn }: SessionRecord): boolean {
   return parent !== null && openIn === undefined;
 }
@@ -88,7 +95,7 @@ export function isSubagent({ parent, openIn }: SessionRecord): boolean {
 export function ancestorsOf(record: SessionRecord): SessionRecord[] {
   const ancestors: SessionRecord[] = [];
   for (let child: SessionRecord | null = record; child && isSubagent(child) && ancestors.length < ANCESTOR_LIMIT; ) {
-    child = soundRecord(() => readRecord(child?.parent ?? ""));
+    child = readOthersRecord(child.parent ?? "");
     if (child) ancestors.push(child);
   }
   return ancestors;
@@ -102,10 +109,10 @@ export function isKin(own: SessionRecord, id: string): boolean {
   return other !== null && (leadsTo(own, other) || leadsTo(other, own));
 }
 
-/** For an alias, its owner's. Null once the session has been closed. */
+/** A session's record; for an alias, its owner's. Null once the session has been closed. */
 export function recordOf(id: string): SessionRecord | null {
-  const own = soundRecord(() => readRecord(id));
-  return own?.aliasOf ? soundRecord(() => readRecord(own.aliasOf ?? "")) : own;
+  const own = readOthersRecord(id);
+  return own?.aliasOf ? readOthersRecord(own.aliasOf) : own;
 }
 
 export function isLiveId(id: string): boolean {
@@ -113,7 +120,7 @@ export function isLiveId(id: string): boolean {
   return record !== null && isLive(record);
 }
 
-/** The other live sessions in a checkout, by id. A crowd is cut short. */
+/** The other live sessions in a checkout, sorted by id, up to a limit. */
 export function othersIn(root: string | null, own: SessionRecord): SessionRecord[] {
   const others: SessionRecord[] = [];
   for (const record of root === null ? [] : liveAmong(hashedName(root)))
@@ -127,16 +134,18 @@ export function liveIn(root: string): SessionRecord[] {
 }
 
 export function liveSessions(): SessionRecord[] {
-  return new StateFolder("present").names().flatMap((name) => [...liveAmong(name)]);
+  return stateFolder("presence")
+    .names()
+    .flatMap((name) => [...liveAmong(name)]);
 }
 
-/** An ended session's entry is read only once, so any number of them can come before a live one. */
+/** The live sessions in one presence folder. Stale entries are removed as they are met, so each is read only once. */
 function* liveAmong(checkoutName: string): Generator<SessionRecord> {
   const folder = presenceFolder(checkoutName);
   for (const name of folder.names()) {
-    const stored = soundRecord(() => readRecordFile(`${sessionsDirectory()}/${name}/${FILES.record}`));
+    const stored = attempt(() => readRecordFile(`${sessionsDirectory()}/${name}/${FILES.record}`));
     // With the moves that wait in its inbox.
-    const record = stored && soundRecord(() => readRecord(stored.id));
+    const record = stored && readOthersRecord(stored.id);
     if (record && isLive(record) && hashedName(checkoutOf(record) ?? "") === checkoutName) yield record;
     else folder.remove(name);
   }
@@ -146,11 +155,7 @@ function timeOf(id: string, file: "asking" | "record"): number {
   return stat(sessionFile(id, file))?.mtimeMs ?? 0;
 }
 
-/** Another session's damage must not stop this one. */
-function soundRecord(read: () => SessionRecord | null): SessionRecord | null {
-  try {
-    return read();
-  } catch {
-    return null;
-  }
+/** Null also for a damaged record, since another session's damage must not stop this one. */
+function readOthersRecord(id: string): SessionRecord | null {
+  return attempt(() => readRecord(id));
 }

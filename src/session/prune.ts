@@ -1,19 +1,24 @@
 import { basename } from "node:path";
-import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
+import { writeAtomically } from "../system/atomic.ts";
+import { attempt } from "../system/errors.ts";
 import { namesIn, stat } from "../system/files.ts";
 import { livePid } from "../system/processes.ts";
+import { DAY_MS, HOUR_MS } from "../system/time.ts";
 import { isCallingProcess } from "./calling-process.ts";
 import { FILES, sessionFile, sessionFolder, sessionsDirectory, stateDirectory } from "./locations.ts";
 import { prunePresence } from "./presence.ts";
 import { readRecordFile, type SessionRecord } from "./record.ts";
-import { retire } from "./retired.ts";
-import { emptyFolder, readRecord, withSessionLock } from "./store.ts";
+import { deleteSessionFolder, readRecord, withSessionLock } from "./store.ts";
+import { writeTombstone } from "./tombstone.ts";
 
-const HOUR_MS = 3_600_000;
-const UNUSED_MS = 30 * 24 * HOUR_MS;
+// Removes the sessions that nobody uses any more.
+
+const UNUSED_MS = 30 * DAY_MS;
 const BUDGET_MS = 50;
 
-/** At most once an hour, and briefly. Called when a session is first seen, which is what makes the store grow. */
+/**
+ * Prunes at most once an hour, and briefly. Called when a session is first seen, which is what makes the store grow.
+ */
 export function pruneIfDue(): void {
   const marker = `${stateDirectory()}/pruned`;
   if (Date.now() - (stat(marker)?.mtimeMs ?? 0) < HOUR_MS) return;
@@ -30,7 +35,8 @@ export function pruneSessions(budgetMs: number = Number.POSITIVE_INFINITY): void
   const first = Math.floor(Math.random() * names.length);
   for (let step = 0; step < names.length && performance.now() < deadline; step++) {
     const folder = `${root}/${names[(first + step) % names.length]}`;
-    if (isUnused(folder) || hasOutlivedProcess(folder)) pruneFolder(folder);
+    // A session stays if its lock is held, or its record is read-only, damaged or from a newer cdsh.
+    if (isUnused(folder) || hasOutlivedProcess(folder)) attempt(() => pruneFolder(folder));
   }
   prunePresence(() => performance.now() < deadline);
 }
@@ -42,31 +48,23 @@ function isUnused(folder: string): boolean {
 
 /** A calling process's session can never be used again once that has ended. */
 function hasOutlivedProcess(folder: string): boolean {
-  try {
-    const record = readRecordFile(`${folder}/${FILES.record}`);
-    return record?.owner !== undefined && isCallingProcess(record) && livePid(record.owner) === null;
-  } catch {
-    return false;
-  }
+  const record = attempt(() => readRecordFile(`${folder}/${FILES.record}`));
+  return record?.owner !== undefined && isCallingProcess(record) && livePid(record.owner) === null;
 }
 
 function pruneFolder(folder: string): void {
-  try {
-    if (hasOutlivedProcess(folder)) {
-      withSessionLock(folder, 0, () => emptyFolder(folder, { keepGuard: false }));
-      return;
-    }
-    const stored = readRecordFile(`${folder}/${FILES.record}`);
-    if (stored && [stored, ...notedAliases(folder, stored.id)].some(isInUse)) return;
-    withSessionLock(folder, 0, () => {
-      if (stored === null ? stat(`${folder}/${FILES.record}`) : !isUnused(folder)) return;
-      // With the moves that still wait in its inbox.
-      if (stored) retire(readRecord(stored.id) ?? stored, "pruned");
-      emptyFolder(folder, { keepGuard: true });
-    });
-  } catch {
-    // In use, read-only, damaged or from a newer cdsh: not ours to remove.
+  if (hasOutlivedProcess(folder)) {
+    withSessionLock(folder, 0, () => deleteSessionFolder(folder, { preservesGuard: false }));
+    return;
   }
+  const stored = readRecordFile(`${folder}/${FILES.record}`);
+  if (stored && [stored, ...notedAliases(folder, stored.id)].some(isInUse)) return;
+  withSessionLock(folder, 0, () => {
+    if (stored === null ? stat(`${folder}/${FILES.record}`) : !isUnused(folder)) return;
+    // With the moves that still wait in its inbox.
+    if (stored) writeTombstone(readRecord(stored.id) ?? stored, "pruned");
+    deleteSessionFolder(folder, { preservesGuard: true });
+  });
 }
 
 function isInUse({ id, openIn, turn, owner }: SessionRecord): boolean {
@@ -75,8 +73,7 @@ function isInUse({ id, openIn, turn, owner }: SessionRecord): boolean {
 
 /** An alias leaves its folder's name with its owner, so that pruning need not read the whole store to find it. */
 export function noteAlias(owner: string, alias: string): void {
-  makePrivateDirectory(sessionFile(owner, "aliases"));
-  writeAtomically(`${sessionFile(owner, "aliases")}/${basename(sessionFolder(alias))}`, "");
+  writeAtomically(`${sessionFile(owner, "aliases")}/${basename(sessionFolder(alias))}`, "", { parents: "make" });
 }
 
 function notedAliases(folder: string, owner: string): SessionRecord[] {

@@ -7,6 +7,8 @@ import type { ProcessMark } from "../system/processes.ts";
 import { printable } from "../system/text.ts";
 import { remedyFor } from "./unusable.ts";
 
+// The stored form of a session, and how it is read and checked.
+
 export const FORMAT_VERSION = 1;
 
 export interface Place {
@@ -24,11 +26,11 @@ export interface Relocation {
 }
 
 export interface Turn extends ProcessMark {
-  /** An adapter began it, so the model has been told a directory that must hold until the turn ends. */
+  /** An adapter began the turn, so the model has been told a directory that must hold until the turn ends. */
   byAdapter?: boolean;
 }
 
-/** One `cd`, in a form that can be applied later and by another process. */
+/** A `cd`, in a form that can be applied later and by another process. */
 export interface Move {
   id: string;
   to: Place;
@@ -40,21 +42,23 @@ export interface Move {
   relocate: { confirmed: boolean } | null;
 }
 
-/** What the adapter engine keeps between a host's events. */
+/** What the adapter engine remembers between a host's events. */
 export interface AdapterState {
   /** The directory that the host starts its calls in. */
   root?: string;
-  /** For a host that keeps a directory of its own: where that was when cdsh last looked. */
+  /** For a host with a working directory of its own: where that was when cdsh last looked. */
   hostDirectory?: string;
-  /** The state in which a command was last withheld, because that host was somewhere else. */
+  /** The session's state when a command was last withheld because the host's own directory was in another checkout. */
   withheldAt?: string;
   /** The notice that the model was last given. */
   notice?: string;
-  /** What its host added to that. */
+  /** The ids of the facts in that notice, so that the next notice can leave out what the model knows. */
+  noticeFacts?: string[];
+  /** What the host added to that notice. */
   additions?: string[];
-  /** The directory that the model of an alias was last told of. Others move that one. */
+  /** The directory that an alias's model was last told of. The alias's owner can move it meanwhile. */
   toldDirectory?: string;
-  /** Signs the moves that leave a sandbox. */
+  /** The key that signs moves on their way out of a sandbox. */
   relayKey?: string;
   /** The sessions of the subagents that have not ended. */
   subagents?: string[];
@@ -72,9 +76,9 @@ export interface AdapterState {
   nestsWorktrees?: boolean;
   /** The host's own title for the conversation, else the start of its first prompt. */
   title?: string;
-  /** Said before a call, in a host that passes nothing to the model until the call has run. */
+  /** A message from before a call, for a host that passes nothing to the model until the call has run. */
   remark?: string;
-  /** The revision before a command that ends in a `cd`, where cdsh may not be the shell. */
+  /** The session's revision before a command that ends in a `cd`, to find out afterwards whether cdsh saw the move. */
   unfollowedCd?: number;
 }
 
@@ -84,14 +88,14 @@ export interface SessionRecord {
   host: string | null;
   /** The session that this one was forked from. */
   parent: string | null;
-  /** Where it began, if it was forked away from the workspace. */
+  /** The directory where a fork began, if that was not the workspace. */
   forkedIn?: string;
   /** When set, the directory is that session's, and the fields below are unused. */
   aliasOf: string | null;
   workspace: string;
-  /** Of the folder itself, which a rename keeps and a copy does not. */
+  /** The workspace folder's file id, which survives a rename and not a copy. */
   workspaceIdentity?: string;
-  /** Oldest first. A host may still start its calls in one of them. */
+  /** Earlier workspaces, oldest first. A host may still start its calls in one of them. */
   formerWorkspaces: string[];
   override: Place | null;
   previous: string | null;
@@ -109,12 +113,12 @@ export interface SessionRecord {
   waitingMove?: Move;
   /** The process that the session was made for. It is not pruned while that runs. */
   owner?: ProcessMark;
-  /** This stands in for a record that is gone. The directory counts as broken until a `cd` confirms or changes it. */
+  /** Set in a record that replaces a lost one. The directory counts as broken until a `cd` confirms or changes it. */
   lost?: "pruned" | "damaged" | "closed";
   adapter: AdapterState;
 }
 
-/** A file of ours that cannot be understood. */
+/** A state file that cannot be understood. */
 export class DamagedRecord extends CdshError {}
 
 export function newRecord(id: string, host: string | null, workspace: string): SessionRecord {
@@ -210,7 +214,7 @@ export function hasAdapter({ adapter }: SessionRecord): boolean {
   return adapter.root !== undefined;
 }
 
-/** What a record keeps of a directory that a session goes to. */
+/** What a record stores about a directory that a session goes to. */
 export function placeAt(directory: string): Place {
   return { directory, checkout: checkoutMark(directory) };
 }

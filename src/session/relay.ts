@@ -10,7 +10,7 @@ import type { SessionRecord } from "./record.ts";
 // makes a secret for each call, and a line counts only when it is signed with that: ordinary output cannot forge one.
 
 export const REPORT_START = "cdsh-move ";
-/** For a host whose rules let only `echo` through: the secret itself follows, and then the directory. */
+/** Opens the short form of the line, for a host whose rules allow only `echo`. The secret and the directory follow. */
 export const ECHO_START = "cdsh-at ";
 
 const RELAY_LINE = /cdsh-move ([0-9a-f]{32}) ([\w-]+)\r?\n?/g;
@@ -31,12 +31,12 @@ export function callSecret({ adapter: { relayKey } }: SessionRecord, callId: str
   return typeof relayKey === "string" ? signature(relayKey, callId).slice(0, 16) : undefined;
 }
 
-/** All that the words which a hook adds can report. */
+/** A move that carries only its directory, which is all that a host's own shell can report. */
 export function bareMove(directory: string): Move {
   return { id: "", to: { directory, checkout: null }, defaultDirectory: null, call: null, relocate: null };
 }
 
-/** False when neither stderr nor stdout still leads to the host. */
+/** Prints a move for the host's hook to find. False when neither stderr nor stdout still leads to the host. */
 export function relayMove(secret: string, move: Move): boolean {
   const descriptor = [2, 1].find(reachesHost);
   if (descriptor === undefined) return false;

@@ -1,29 +1,20 @@
-import { CdshError } from "../system/errors.ts";
+import { CdshError, swallow } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { fileId } from "../system/native-files.ts";
-import type { ProcessMark } from "../system/processes.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { runOf } from "./calling-process.ts";
 import { callerDirectory, existingDirectory, fromCaller } from "./directory.ts";
-import type { Identity } from "./identity.ts";
 import { sessionFile } from "./locations.ts";
 import { markPresent } from "./presence.ts";
 import { pruneIfDue } from "./prune.ts";
 import { newRecord, type SessionRecord } from "./record.ts";
 import { createRecord, markUsed, readRecord, settleInbox, updateRecord } from "./store.ts";
+import type { Opening, Session } from "./types.ts";
 import { ifWritable } from "./unusable.ts";
 
-export interface Session extends Identity {
-  /** The record that holds the directory: for an alias, its owner's. */
-  record: SessionRecord;
-}
+// Finds a session by its id, or records it on first use.
 
-/** Who calls, and the workspace to record if the session is new. */
-export interface Opening extends Identity {
-  workspace?: string;
-  /** The process that a new session is made for. */
-  owner?: ProcessMark;
-}
+export type { Opening, Session };
 
 export function isAlias(session: Session): boolean {
   return session.id !== session.record.id;
@@ -51,8 +42,9 @@ export function openSession(opening: Opening): Session {
   try {
     if (!createRecord(record)) return findSession(opening.id) ?? sessionOf(record);
     pruneIfDue();
-  } catch {
+  } catch (error) {
     // Commands still run; a `cd` will say that it was not saved.
+    swallow(error);
   }
   return sessionOf(record);
 }
@@ -89,7 +81,10 @@ export function standInSession(opening: Opening): Session {
   return sessionOf(stored || firstRecord(opening));
 }
 
-/** Running a command or a tool counts as use, which keeps the session from being pruned. True on arrival in a checkout. */
+/**
+ * Notes that a session has run a command or a tool, which saves it from pruning. True when it has just arrived in a
+ * checkout.
+ */
 export function useSession(session: Session): boolean {
   settleInbox(session.record.id);
   markUsed(session.id);

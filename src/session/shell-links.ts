@@ -2,11 +2,13 @@ import { linkAtomically, makePrivateDirectory } from "../system/atomic.ts";
 import { findProgram, linkTarget } from "../system/files.ts";
 import { realPath } from "../system/native-files.ts";
 import { shellQuote } from "../system/text.ts";
-import { stateDirectory } from "./locations.ts";
+import { statePath } from "./locations.ts";
 import { inState } from "./unusable.ts";
 
+// Links to this binary under shells' names, since some hosts accept no shell that is not called bash or zsh.
+
 export function linksDirectory(): string {
-  return `${stateDirectory()}/bin`;
+  return statePath("links");
 }
 
 /** A link to this binary under a name that hosts accept for a shell. Returns its path. */
@@ -22,7 +24,7 @@ export function ensureLink(name: "bash" | "zsh" | "cdsh"): string {
   return link;
 }
 
-/** The name on PATH if it has one: a package manager keeps that across versions, and moves the file behind it. */
+/** This binary's path, by its name on PATH if it has one. A package manager keeps that name across versions. */
 export function installedPath(): string {
   const ownLinks = realPath(linksDirectory());
   const folders = (process.env.PATH ?? "")
@@ -44,7 +46,7 @@ export function isFirstBash(): boolean {
   return isOurLink(findProgram("bash", process.env.PATH) ?? "");
 }
 
-/** Some hosts run a hook with the first bash on PATH, which is cdsh already, and so need not start it again. */
+/** Whether a script only starts cdsh's hook. When the host's bash is cdsh already, no second process is needed. */
 export function startsOwnHook(script: string, host: string): boolean {
   const hook = `${shellQuote(`${linksDirectory()}/cdsh`)} hook ${host}`;
   return script === hook || (script.startsWith(hook) && /^ \|\| exit \d$/.test(script.slice(hook.length)));

@@ -1,25 +1,34 @@
-import { renameSync, writeFileSync } from "node:fs";
-import { makePrivateDirectory, uniqueName } from "../system/atomic.ts";
-import { isDirectory, readText, stat } from "../system/files.ts";
-import { cString, libc, O_CLOEXEC } from "../system/libc.ts";
+import { closeSync, constants, openSync, writeSync } from "node:fs";
+import { writeAtomically } from "../system/atomic.ts";
+import { attempt, succeeds } from "../system/errors.ts";
+import { readText, removeFile, stat } from "../system/files.ts";
 import { firstNamesIn, touch } from "../system/native-files.ts";
-import { writeTo } from "../system/stdio.ts";
-import { hashedName, stateDirectory } from "./locations.ts";
+import { DAY_MS } from "../system/time.ts";
+import { hashedName, STATE_FOLDERS, type StateFolderName, stateDirectory } from "./locations.ts";
 
-const DAY_MS = 24 * 3_600_000;
-const O_WRONLY = 1;
 const SWEEP_LIMIT = 200;
 const SIZE_LIMIT = 64 << 20;
 
-/** A folder of small files in the state directory. They need not outlive a crash, so they are not synced. */
+/** A folder of `STATE_FOLDERS`, or a folder `below` it. */
+export function stateFolder(name: StateFolderName, below?: string): StateFolder {
+  const { path, lifetime } = STATE_FOLDERS[name];
+  return new StateFolder(below ? `${path}/${below}` : path, typeof lifetime === "number" ? lifetime : undefined);
+}
+
+/** A session's own folder, or a folder inside it. The files there end with the session. */
+export function folderOfSession(id: string, name = "."): StateFolder {
+  return stateFolder("sessions", `${hashedName(id)}/${name}`);
+}
+
+/** A folder of small files in the state directory. The files need not outlive a crash, so they are not synced. */
 export class StateFolder {
   private readonly name: string;
-  private readonly keptDays: number | undefined;
+  private readonly lifetimeDays: number | undefined;
 
-  /** With `keptDays`, making a file removes some of those that have not been written for that long. */
-  constructor(name: string, keptDays?: number) {
+  /** With a lifetime, making a file removes some of those that have not been written for that long. */
+  constructor(name: string, lifetimeDays?: number) {
     this.name = name;
-    this.keptDays = keptDays;
+    this.lifetimeDays = lifetimeDays;
   }
 
   get path(): string {
@@ -40,65 +49,47 @@ export class StateFolder {
 
   /** A reader sees the old text or the new, never a part. */
   write(name: string, text: string): void {
-    if (!isDirectory(this.path)) makePrivateDirectory(this.path);
-    else if (this.keptDays !== undefined && this.modifiedAt(name) === null) this.sweep();
-    const temporary = `${this.path}/.${uniqueName()}`;
-    writeFileSync(temporary, text, { mode: 0o600 });
-    renameSync(temporary, `${this.path}/${name}`);
+    if (this.lifetimeDays !== undefined && this.modifiedAt(name) === null) this.sweep();
+    writeAtomically(`${this.path}/${name}`, text, { durability: "none", parents: "make" });
   }
 
+  /** A file that cannot be removed stays, since read-only state must not stop a call. */
   remove(name: string): void {
-    libc.unlink(cString(`${this.path}/${name}`));
+    removeFile(`${this.path}/${name}`);
   }
 
+  /** Removes some of the files that have outlived the folder's lifetime. */
   sweep(): void {
-    const oldest = Date.now() - (this.keptDays ?? Number.POSITIVE_INFINITY) * DAY_MS;
+    const oldest = Date.now() - (this.lifetimeDays ?? Number.POSITIVE_INFINITY) * DAY_MS;
     for (const name of firstNamesIn(this.path, SWEEP_LIMIT))
       if ((this.modifiedAt(name) ?? 0) < oldest) this.remove(name);
   }
 
-  /** Sets an empty file's time, making it if need be. True when it is new. Read-only state must not stop a call. */
+  /** Sets an empty file's time, making the file if need be. True when it is new. Never throws. */
   touch(name: string): boolean {
     if (touch(`${this.path}/${name}`) || this.modifiedAt(name) !== null) return false;
-    try {
-      this.write(name, "");
-      return true;
-    } catch {
-      return false;
-    }
+    return succeeds(() => this.write(name, ""));
   }
 
-  /** For one line that changes often. It is written in place, which is quicker, so old bytes may follow its newline. */
+  /**
+   * For a file of one line that changes often. Writing in place is quicker, and can leave old bytes after the newline.
+   * Never throws.
+   */
   writeLine(name: string, line: string): void {
-    const descriptor = libc.open(cString(`${this.path}/${name}`), O_WRONLY | O_CLOEXEC);
-    try {
-      if (descriptor < 0) this.write(name, `${line}\n`);
-      else writeTo(descriptor, `${line}\n`);
-    } catch {
-      // Read-only state must not stop a call.
-    } finally {
-      if (descriptor >= 0) libc.close(descriptor);
-    }
+    const descriptor = attempt(() => openSync(`${this.path}/${name}`, constants.O_WRONLY));
+    succeeds(() => (descriptor === null ? this.write(name, `${line}\n`) : writeSync(descriptor, `${line}\n`)));
+    if (descriptor !== null) closeSync(descriptor);
   }
 
-  /** Empty when there is none, or it cannot be read. */
+  /** What `writeLine` wrote. Empty when there is no such file, or it cannot be read. */
   readLine(name: string): string {
-    try {
-      const text = this.read(name) ?? "";
-      return text.slice(0, Math.max(text.indexOf("\n"), 0));
-    } catch {
-      return "";
-    }
+    const text = attempt(() => this.read(name)) ?? "";
+    return text.slice(0, Math.max(text.indexOf("\n"), 0));
   }
 }
 
-/** A session's own folder, or one inside it. Its files end with the session. */
-export function folderOfSession(id: string, name = "."): StateFolder {
-  return new StateFolder(`sessions/${hashedName(id)}/${name}`);
-}
-
-/** Hosts skip a shell or a hook that they dislike without a word, so `doctor` reports when each last called. */
-const hostCalls = new StateFolder("calls");
+/** Hosts skip a shell or a hook that they dislike without a word, so `doctor` reports when each host last called. */
+const hostCalls = stateFolder("hostCalls");
 
 export function markHostCall(host: string, kind: "shell" | "hook"): void {
   hostCalls.touch(`${encodeURIComponent(host)}-${kind}`);

@@ -1,8 +1,12 @@
+import { swallow } from "../system/errors.ts";
 import { parseObject } from "../system/json.ts";
+import { MINUTE_MS } from "../system/time.ts";
 import { hashedName } from "./locations.ts";
 import { folderOfSession, type StateFolder } from "./state-folder.ts";
 
-const REMEMBERED_MS = 30 * 60_000;
+// A risky call is stopped once with a warning, and runs when the agent repeats it. This remembers the stops.
+
+const REMEMBERED_MS = 30 * MINUTE_MS;
 
 export const SAME_CALL_RUNS = "If this is meant, the same call again will run.";
 
@@ -32,7 +36,7 @@ export function stopOnce(
   try {
     const isRecent = Date.now() - (marks.modifiedAt(mark) ?? 0) <= REMEMBERED_MS;
     const last = isRecent ? (parseObject(marks.read(mark) ?? "") as Stop | null) : null;
-    const told = new Set(last?.facts);
+    const told = new Set(Array.isArray(last?.facts) ? last.facts : []);
     if (last === null || !facts.every((fact) => told.has(fact))) {
       marks.write(mark, JSON.stringify({ callId, facts }));
       return "stopped";
@@ -40,7 +44,8 @@ export function stopOnce(
     if (callId !== "" && last.callId === callId) return "stopped";
     marks.remove(mark);
     return "insisted";
-  } catch {
+  } catch (error) {
+    swallow(error);
     return own.touch(bareMark) ? "stopped" : "unremembered";
   }
 }

@@ -1,24 +1,26 @@
-import { linkSync, renameSync, rmdirSync, rmSync, unlinkSync } from "node:fs";
+import { linkSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import { makePrivateDirectory, removeLeftovers, uniqueName, writeAtomically } from "../system/atomic.ts";
-import { CdshError, errorCode } from "../system/errors.ts";
+import { attempt, CdshError, errorCode, succeeds } from "../system/errors.ts";
 import { namesIn, stat } from "../system/files.ts";
-import { type Lock, takeLock } from "../system/lock.ts";
+import { takeLock } from "../system/lock.ts";
 import { touch } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
 import { noteCreator } from "./creator.ts";
 import { appendHistory, type Visit } from "./history.ts";
 import { type InboxEntry, readInbox, removeFromInbox } from "./inbox.ts";
-import { FILES, sessionFile, sessionFolder, stateDirectory, temporaryFolder } from "./locations.ts";
+import { FILES, sessionFile, sessionFolder, statePath, temporaryFolder } from "./locations.ts";
 import { applyMove } from "./move-rules.ts";
 import { DamagedRecord, readRecordFile, type SessionRecord } from "./record.ts";
-import { readRetired } from "./retired.ts";
+import { readTombstone } from "./tombstone.ts";
 import { ifWritable, inState } from "./unusable.ts";
+
+// Reads and writes sessions' records, each under its own lock.
 
 const LOCK_WAIT_MS = 3000;
 
 export interface UpdateOptions {
-  /** Stands in for a missing record, and for a damaged one, which is then kept aside. */
+  /** Stands in for a missing record, and for a damaged one, which is then backed up. */
   fresh?: () => SessionRecord;
   waitMs?: number;
 }
@@ -57,7 +59,8 @@ export function updateRecord(
     const changed = change(record);
     if (changed.revision !== record.revision) visits.push(visitOf(changed, Date.now()));
     if (changed !== stored) writeAtomically(sessionFile(id, "record"), JSON.stringify(changed));
-    if (visits.length > 0) keepHistory(id, visits);
+    // The move is saved by now, so an error from the history would wrongly tell the caller that it is not.
+    if (visits.length > 0) attempt(() => appendHistory(id, visits));
     removeFromInbox(id, entries);
     for (const folder of [sessionFolder(id), sessionFile(id, "inbox")]) removeLeftovers(folder);
     return changed;
@@ -67,72 +70,55 @@ export function updateRecord(
 /** Stores what waits in the inbox, if that can be done at once. Readers see the same either way. */
 export function settleInbox(id: string): void {
   if (!readInbox(id).some(({ move }) => move)) return;
-  try {
-    updateRecord(id, (record) => record, { waitMs: 0 });
-  } catch {
-    // Confined or contended: a later call settles it.
-  }
+  // Under a guard, or while another process holds the lock, this is left to a later call.
+  attempt(() => updateRecord(id, (record) => record, { waitMs: 0 }));
 }
 
-/** The record's modification time is the session's last activity. */
+/** Notes that a session is in use. The record's modification time is the session's last activity. */
 export function markUsed(id: string): void {
   if (touch(sessionFile(id, "record")) || stat(sessionFile(id, "record"))) return;
-  const retired = readRetired(id);
+  const retired = readTombstone(id);
   if (retired) ifWritable(() => createRecord(retired));
 }
 
 export function withSessionLock<Result>(folder: string, waitMs: number | undefined, work: () => Result): Result {
   const path = `${folder}/${FILES.lock}`;
-  const lock = inState(() => takeOwnLock(path, waitMs ?? LOCK_WAIT_MS));
+  using lock = inState(() => takeLock(path, waitMs ?? LOCK_WAIT_MS));
   if (!lock) throw new CdshError(`another process holds ${printable(path)}.\nTry again, or end that process.`);
-  try {
-    return inState(work);
-  } finally {
-    lock.release();
-  }
+  return inState(work);
 }
 
-/** A lock file that an older cdsh left to root, or made under a command's umask, is replaced. */
-function takeOwnLock(path: string, waitMs: number): Lock | null {
-  try {
-    return takeLock(path, waitMs);
-  } catch (error) {
-    if (errorCode(error) !== "EACCES" || stat(path) === null) throw error;
-    unlinkSync(path);
-    return takeLock(path, waitMs);
-  }
-}
-
-/** Call with the lock held. The record goes first and the guard last, so an interrupted removal loosens nothing. */
-export function emptyFolder(folder: string, { keepGuard }: { keepGuard: boolean }): void {
+/**
+ * Deletes a session's folder, whose lock the caller holds. The guard goes last, so that an interruption loosens
+ * nothing.
+ */
+export function deleteSessionFolder(folder: string, { preservesGuard }: { preservesGuard: boolean }): void {
   const remove = (name: string): void => rmSync(`${folder}/${name}`, { recursive: true, force: true });
   remove(FILES.record);
   rmSync(temporaryFolder(folder), { recursive: true, force: true });
   for (const name of namesIn(folder)) if (name !== FILES.guard && name !== FILES.lock) remove(name);
-  if (!keepGuard) remove(FILES.guard);
+  if (!preservesGuard) remove(FILES.guard);
   remove(FILES.lock);
-  try {
-    rmdirSync(folder);
-  } catch {
-    // It holds the guard, or the session has been opened again.
-  }
+  // The folder stays if it holds the guard, or the session has been opened again.
+  succeeds(() => rmdirSync(folder));
 }
 
-export function keepAside(id: string, file: "record" | "guard"): void {
-  const aside = `${stateDirectory()}/damaged`;
-  makePrivateDirectory(aside);
+/** Saves a damaged file for the user before it is replaced. */
+export function backUpDamaged(id: string, file: "record" | "guard"): void {
+  const backups = statePath("damaged");
+  makePrivateDirectory(backups);
   const name = `${basename(sessionFolder(id))}-${uniqueName()}-${FILES[file]}`;
   try {
-    linkSync(sessionFile(id, file), `${aside}/${name}`);
+    linkSync(sessionFile(id, file), `${backups}/${name}`);
   } catch (error) {
     // Another user's file cannot be linked. A guard is not renamed instead, since it must never be absent.
-    if (errorCode(error) === "EPERM" && file === "record") renameSync(sessionFile(id, file), `${aside}/${name}`);
+    if (errorCode(error) === "EPERM" && file === "record") renameSync(sessionFile(id, file), `${backups}/${name}`);
     else if (errorCode(error) !== "EPERM" && errorCode(error) !== "ENOENT") throw error;
   }
 }
 
 function storedRecord(id: string): SessionRecord | null {
-  return readRecordFile(sessionFile(id, "record")) ?? readRetired(id);
+  return readRecordFile(sessionFile(id, "record")) ?? readTombstone(id);
 }
 
 function recordForUpdate(id: string, fresh: UpdateOptions["fresh"]): SessionRecord {
@@ -141,7 +127,7 @@ function recordForUpdate(id: string, fresh: UpdateOptions["fresh"]): SessionReco
     if (record) return record;
   } catch (error) {
     if (!(error instanceof DamagedRecord) || !fresh) throw error;
-    keepAside(id, "record");
+    backUpDamaged(id, "record");
     return fresh();
   }
   throw new CdshError(`there is no session ${printable(id)}.\nSee \`cdsh session list\`.`);
@@ -164,12 +150,4 @@ function withInbox(stored: SessionRecord, entries: InboxEntry[]): { record: Sess
 
 function visitOf(record: SessionRecord, at: number): Visit {
   return { directory: record.override?.directory ?? record.workspace, at: new Date(Math.max(at, 0)).toISOString() };
-}
-
-function keepHistory(id: string, visits: Visit[]): void {
-  try {
-    appendHistory(id, visits);
-  } catch {
-    // The move is saved. Failing now would tell the caller that it is not.
-  }
 }

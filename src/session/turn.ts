@@ -1,14 +1,15 @@
 import { stat } from "../system/files.ts";
 import { livePid, processMark } from "../system/processes.ts";
+import { MINUTE_MS } from "../system/time.ts";
 import { sessionFile } from "./locations.ts";
 import { afterTurn } from "./move-rules.ts";
 import type { SessionRecord } from "./record.ts";
-import type { Session } from "./session.ts";
 import { updateRecord } from "./store.ts";
+import type { Session } from "./types.ts";
 
-// Light enough for hooks. The relocations that wait on these marks are in src/relocate/relocation.ts.
+// Marks a session as busy during a turn, which lasts from a prompt to the agent's answer. Relocations wait for its end.
 
-const QUIET_MS = 30 * 60_000;
+const QUIET_MS = 30 * MINUTE_MS;
 
 /**
  * The session is busy until `endTurn`, or until `pid` ends. With no pid, until it has been quiet for 30 minutes. A
@@ -19,13 +20,16 @@ export function startTurn(session: Session, pid: number | null, byAdapter?: true
   return updateRecord(session.id, (record) => ({ ...afterTurn(record), turn }));
 }
 
-/** True when a relocation is queued, for `carryOutQueued`. */
+/** Marks the session as idle. Returns true when a relocation is queued, which the caller then carries out. */
 export function endTurn(session: Session): boolean {
   const own = updateRecord(session.id, (record) => (record.turn || record.waitingMove ? afterTurn(record) : record));
   return (own.aliasOf === null ? own : session.record).relocation?.state === "queued";
 }
 
-/** Until `pid` ends, or this is called with null, the conversation is relocated only by that host's own plugin. */
+/**
+ * Notes the host process that has the conversation open, or none. While there is one, only that host's plugin relocates
+ * it.
+ */
 export function markOpenIn(session: Session, pid: number | null): void {
   const openIn = pid === null ? null : processMark(pid);
   updateRecord(session.id, (record) => ({ ...record, openIn }));

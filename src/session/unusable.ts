@@ -1,8 +1,10 @@
 import { lstatSync } from "node:fs";
-import { CdshError, errorCode, errorMessage, isSystemError } from "../system/errors.ts";
+import { attempt, CdshError, errorCode, errorMessage, isSystemError, swallow } from "../system/errors.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { stateDirectory } from "./locations.ts";
+
+// Errors from a state directory that is read-only, full or another user's.
 
 /** The system would not let cdsh keep its state. */
 class UnusableState extends CdshError {
@@ -25,12 +27,13 @@ export function inState<Result>(work: () => Result): Result {
   }
 }
 
-/** For what a call can do without: where state cannot be written, calls still run, and only a `cd` fails. */
+/** Runs work that a call can do without. Where state cannot be written, calls still run, and only a `cd` fails. */
 export function ifWritable<Result>(work: () => Result): Result | undefined {
   try {
     return inState(work);
   } catch (error) {
     if (!(error instanceof UnusableState)) throw error;
+    swallow(error);
     return undefined;
   }
 }
@@ -39,17 +42,14 @@ export function remedyFor(failure: NodeJS.ErrnoException): string {
   const code = errorCode(failure);
   if (code === "ENOSPC" || code === "EDQUOT") return "Free some space there, or set CDSH_HOME to another disk.";
   if (code === "EFBIG") return "Try again in a command that does not set `ulimit -f`.";
-  return code === "EACCES" && isTakenOver(failure.path)
+  return code === "EACCES" && isAnotherUsers(failure.path)
     ? `Part of it belongs to another user: run \`sudo chown -R ${process.geteuid?.()} ${suggestedWord(stateDirectory())}\`.`
     : "Make it a directory that you can write, or set CDSH_HOME to one.";
 }
 
-/** Judged by the innermost part of `path` that can be seen. */
-function isTakenOver(path: string = ""): boolean {
+/** Whether another user owns a path in the state directory, judged by its innermost part that can be seen. */
+function isAnotherUsers(path: string = ""): boolean {
   if (!isWithin(path, stateDirectory())) return false;
-  try {
-    return lstatSync(path).uid !== process.geteuid?.();
-  } catch {
-    return isTakenOver(path.slice(0, path.lastIndexOf("/")));
-  }
+  const stats = attempt(() => lstatSync(path));
+  return stats ? stats.uid !== process.geteuid?.() : isAnotherUsers(path.slice(0, path.lastIndexOf("/")));
 }

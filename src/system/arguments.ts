@@ -1,14 +1,13 @@
-import { readToEnd } from "./files.ts";
-import { cString, isLinux, libc, O_CLOEXEC } from "./libc.ts";
+import { readFileSync } from "node:fs";
+import { attempt } from "./errors.ts";
+import { isLinux } from "./libc.ts";
 
 /** The last `count` arguments as the caller gave them. The runtime turns bytes that are not UTF-8 into U+FFFD. */
 export function rawArguments(count: number): Buffer[] {
   const decoded = process.argv.slice(process.argv.length - count);
   const isExact = !isLinux || !decoded.some((argument) => argument.includes("\ufffd"));
-  const descriptor = isExact ? -1 : libc.open(cString("/proc/self/cmdline"), O_CLOEXEC);
-  if (descriptor < 0) return decoded.map((argument) => Buffer.from(argument));
-  const line = readToEnd(descriptor, "the command line", 1 << 30).toString("latin1");
-  libc.close(descriptor);
+  const line = isExact ? null : attempt(() => readFileSync("/proc/self/cmdline", "latin1"));
+  if (line === null) return decoded.map((argument) => Buffer.from(argument));
   return line
     .split("\0")
     .slice(-count - 1, -1)

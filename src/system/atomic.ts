@@ -8,15 +8,13 @@ import {
   mkdirSync,
   openSync,
   renameSync,
-  rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname } from "node:path";
-import { errorCode } from "./errors.ts";
-import { stat } from "./files.ts";
-import { cString, libc } from "./libc.ts";
+import { dirname } from "node:path";
+import { errorCode, succeeds } from "./errors.ts";
+import { removeFile, stat } from "./files.ts";
 import { firstNamesIn } from "./native-files.ts";
 
 const LONGEST_WRITE_MS = 60_000;
@@ -26,23 +24,39 @@ export interface WriteOptions {
   mode?: number;
   /** Fail with EEXIST instead of replacing a file that is there. */
   exclusive?: boolean;
+  /** With `none`, the file is not synced, so a crash of the machine can leave it empty. */
+  durability?: "sync" | "none";
+  /** With `make`, missing folders are made, private to the user. */
+  parents?: "require" | "make";
+  /** Where the file is written before it is renamed, on the same mount. By default that is its own folder. */
+  temporaryFolder?: string;
 }
 
-/** Write, sync, rename: a reader or a crash sees the old content or the new, never a part. */
-export function writeAtomically(path: string, content: string | Uint8Array, options: WriteOptions = {}): void {
-  const temporary = `${dirname(path)}/.${basename(path)}.${uniqueName()}.tmp`;
-  const descriptor = openSync(temporary, "wx", 0o600);
+type Content = string | Uint8Array;
+
+/** Writes a temporary file and renames it, so that a reader sees the old content or the new, never a part. */
+export function writeAtomically(path: string, content: Content | Generator<Content>, options: WriteOptions = {}): void {
+  const temporary = temporaryIn(options.temporaryFolder ?? dirname(path));
+  const inFolder = options.parents === "make" ? withFolderOf : <Result>(_: string, write: () => Result) => write();
+  const descriptor = inFolder(temporary, () => openSync(temporary, "wx", 0o600));
   try {
     leaveToOwner(temporary, path);
     fchmodSync(descriptor, options.mode ?? 0o600);
-    writeFileSync(descriptor, content);
-    fsyncSync(descriptor);
-    if (options.exclusive) linkSync(temporary, path);
-    else renameSync(temporary, path);
+    for (const piece of typeof content === "string" || content instanceof Uint8Array ? [content] : content)
+      writeFileSync(descriptor, piece);
+    if (options.durability !== "none") fsyncSync(descriptor);
+    inFolder(path, () => (options.exclusive ? linkSync : renameSync)(temporary, path));
+    if (options.exclusive) removeFile(temporary);
+  } catch (error) {
+    removeFile(temporary);
+    throw error;
   } finally {
     closeSync(descriptor);
-    rmSync(temporary, { force: true });
   }
+}
+
+function temporaryIn(folder: string): string {
+  return `${folder}/.${uniqueName()}.tmp`;
 }
 
 /** Removes what killed writers left in a directory. */
@@ -50,12 +64,12 @@ export function removeLeftovers(directory: string): void {
   for (const name of firstNamesIn(directory, LEFTOVER_LIMIT)) {
     const path = `${directory}/${name}`;
     const stats = /^\..*\.tmp$/s.test(name) ? stat(path) : null;
-    if (stats?.isFile() && Date.now() - stats.mtimeMs > LONGEST_WRITE_MS) libc.unlink(cString(path));
+    if (stats?.isFile() && Date.now() - stats.mtimeMs > LONGEST_WRITE_MS) removeFile(path);
   }
 }
 
 export function linkAtomically(path: string, target: string): void {
-  const temporary = `${dirname(path)}/.${basename(path)}.${uniqueName()}.tmp`;
+  const temporary = temporaryIn(dirname(path));
   symlinkSync(target, temporary);
   leaveToOwner(temporary);
   renameSync(temporary, path);
@@ -76,7 +90,7 @@ export function withFolderOf<Result>(path: string, write: () => Result): Result 
   }
 }
 
-/** With its parents. */
+/** Makes a directory with its parents. */
 export function makeDirectory(path: string): void {
   const missing = missingDirectories(path);
   mkdirSync(path, { recursive: true });
@@ -96,25 +110,25 @@ export function openToAppend(path: string): number {
   return descriptor;
 }
 
-/** Sorts by time. A process id would not do: inside a sandbox every call has the same one. */
+/** A name that no other process makes, and that sorts by time. Inside a sandbox, every call has the same process id. */
 export function uniqueName(): string {
   const microseconds = Math.floor((performance.timeOrigin + performance.now()) * 1000);
   return `${microseconds.toString(36)}-${Math.random().toString(36).slice(2, 10)}`;
 }
 
-/** Run by root, gives what was just made to whoever owns the file that it `replaces`, or else its folder. */
+/**
+ * Under `sudo`, gives a new file to whoever owns the file that it `replaces`, or else its folder. A file left to root
+ * would make the user's next call fail.
+ */
 export function leaveToOwner(made: string, replaces: string = made): void {
   if (process.geteuid?.() !== 0) return;
   const replaced = replaces === made ? undefined : lstatSync(replaces, { throwIfNoEntry: false });
   const { uid, gid } = replaced ?? statSync(dirname(made));
-  try {
-    if (uid !== 0 || replaced) lchownSync(made, uid, gid);
-  } catch {
-    // Root in a container, or on a network mount, may not give files away.
-  }
+  // Root in a container, or on a network mount, may not give files away.
+  if (uid !== 0 || replaced) succeeds(() => lchownSync(made, uid, gid));
 }
 
-/** cdsh is also started by commands that have set a umask, which must not take our files away from us. */
+/** cdsh inherits the umask of the command that starts it, which could make cdsh's own files public or unreadable. */
 export function withPrivateUmask<Result>(work: () => Result): Result {
   const umask = process.umask(0o077);
   try {

@@ -1,31 +1,14 @@
-import { lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { errorCode, isSystemError, systemError } from "./errors.ts";
-import { addressOf, ENOENT, ENOTDIR, errno, isLinux, libc, O_CLOEXEC, O_NONBLOCK } from "./libc.ts";
-import { type ByteString, toBytes, toText } from "./text.ts";
+import { isMissing } from "./errors.ts";
+import { libc } from "./libc.ts";
+import { type ByteString, toBytes } from "./text.ts";
 
 // Files by the exact bytes of their names, which need not be UTF-8. No link at the end of a path is followed.
 
-/** What `lstat` says of a file, as eight numbers. Any write changes it, unless it falls in the same tick of the clock. */
-export type Stamp = Uint32Array;
-export const STAMP_LENGTH = 8;
-const [MODE, INODE, SIZE, SIZE_HIGH, MODIFIED, MODIFIED_NS, CHANGED, CHANGED_NS] = [0, 1, 2, 3, 4, 5, 6, 7];
-
-export type FileKind = "file" | "folder" | "link";
-
-const AT_FDCWD = -100;
-const AT_NO_FOLLOW_OR_MOUNT = 0x100 | 0x800;
-const STATX_BASIC = 0x7ff;
-/** Where each word of a stamp lies in the kernel's answer. */
-const IN_STATX = [7, 8, 10, 11, 28, 30, 24, 26];
 const LINK_LIMIT = 40;
-/** Beside the mode in a stamp: the file has other names. */
-const HAS_LINKS = 0x10000;
-const [TYPE_MASK, FOLDER_TYPE, FILE_TYPE] = [0o170000, 0o040000, 0o100000];
 
-const answer = new Uint32Array(64);
-const answerAddress = addressOf(new Uint8Array(answer.buffer));
-
+/** The path in the form that `node:fs` takes. */
 export function raw(path: string): Buffer {
   return Buffer.from(path, "latin1");
 }
@@ -38,148 +21,9 @@ export function parentOf(path: ByteString): ByteString {
   return dirname(path) as ByteString;
 }
 
-/** Null when nothing is there. Throws when that cannot be told. */
-export function stampOf(path: ByteString): Stamp | null {
-  if (!isLinux) return portableStamp(path);
-  if (libc.statx(AT_FDCWD, raw(`${path}\0`), AT_NO_FOLLOW_OR_MOUNT, STATX_BASIC, answer) !== 0) {
-    const number = errno();
-    if (number === ENOENT || number === ENOTDIR) return null;
-    throw systemError(toText(path), number);
-  }
-  const stamp = new Uint32Array(STAMP_LENGTH);
-  for (let word = 0; word < STAMP_LENGTH; word++) stamp[word] = answer[IN_STATX[word] as number] as number;
-  stamp[MODE] = withLinkMark((answer[7] as number) & 0xffff, answer[4] as number);
-  return stamp;
-}
-
-function withLinkMark(mode: number, links: number): number {
-  return links > 1 && (mode & TYPE_MASK) === FILE_TYPE ? mode | HAS_LINKS : mode;
-}
-
-function portableStamp(path: ByteString): Stamp | null {
-  try {
-    const { mode, nlink, ino, size, mtimeNs, ctimeNs } = lstatSync(raw(path), { bigint: true });
-    const times = [mtimeNs, ctimeNs].flatMap((time) => [time / 1_000_000_000n, time % 1_000_000_000n]);
-    const words = [BigInt(withLinkMark(Number(mode), Number(nlink))), ino, size, size >> 32n, ...times];
-    return Uint32Array.from(words, (word) => Number(BigInt.asUintN(32, word)));
-  } catch (error) {
-    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return null;
-    throw error;
-  }
-}
-
-/**
- * Whether a folder's files still have their stamps. Each record of `table` is a stamp, then the offset in `table` of a
- * name that ends in a zero byte. The folder's path follows the last record, in the same form. The first record is of the
- * folder itself, so a subfolder's times do not count. This loop is nearly all that a look at an unchanged checkout
- * costs, so it allocates nothing.
- */
-export function stampsHold(folder: ByteString, table: Uint32Array, first: number, end: number, step: number): boolean {
-  if (!isLinux) return portableStampsHold(folder, table, first, end, step);
-  const { open, statx } = libc as unknown as Record<"open" | "statx", (...numbers: number[]) => number>;
-  const address = addressOf(table as unknown as Uint8Array);
-  const descriptor = open(address + end * 4, O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return false;
-  let at = first;
-  while (
-    at < end &&
-    statx(descriptor, address + (table[at + 8] as number), AT_NO_FOLLOW_OR_MOUNT, STATX_BASIC, answerAddress) === 0 &&
-    answer[8] === table[at + 1] &&
-    ((answer[7] as number) & 0xffff) === ((table[at] as number) & 0xffff) &&
-    ((at > first && ((table[at] as number) & TYPE_MASK) === FOLDER_TYPE) ||
-      (answer[26] === table[at + 7] &&
-        answer[24] === table[at + 6] &&
-        answer[30] === table[at + 5] &&
-        answer[28] === table[at + 4] &&
-        answer[10] === table[at + 2]))
-  )
-    at += step;
-  libc.close(descriptor);
-  return at >= end;
-}
-
-function portableStampsHold(folder: ByteString, table: Uint32Array, first: number, end: number, step: number): boolean {
-  const bytes = Buffer.from(table.buffer, table.byteOffset, table.byteLength);
-  try {
-    for (let at = first; at < end; at += step) {
-      const start = table[at + STAMP_LENGTH] as number;
-      const stamp = portableStamp(childOf(folder, bytes.toString("latin1", start, bytes.indexOf(0, start))));
-      const words = at > first && kindIn(stamp) === "folder" ? SIZE : STAMP_LENGTH;
-      if (!stamp || !isSameStamp(stamp, table.subarray(at, at + STAMP_LENGTH), words)) return false;
-    }
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-export function isSameStamp(a: Stamp, b: Stamp, words: number = STAMP_LENGTH): boolean {
-  for (let word = 0; word < words; word++) if (a[word] !== b[word]) return false;
-  return true;
-}
-
-/** Null for a device, a socket or a pipe. */
-function kindOfMode(mode: number): FileKind | null {
-  const type = mode & TYPE_MASK;
-  return type === FILE_TYPE ? "file" : type === FOLDER_TYPE ? "folder" : type === TYPES.link ? "link" : null;
-}
-
-const TYPES = { file: FILE_TYPE, folder: FOLDER_TYPE, link: 0o120000 };
-
-/** A stamp with the parts of `identityIn` and no change time, which therefore matches no file. */
-export function stampFrom(kind: FileKind, permissions: number, identity: string): Stamp {
-  const stamp = new Uint32Array(STAMP_LENGTH);
-  stamp.set([TYPES[kind] | permissions, ...identity.split(":", CHANGED - INODE).map(Number)]);
-  return stamp;
-}
-
-export function hasOtherNames(stamp: Stamp): boolean {
-  return ((stamp[MODE] as number) & HAS_LINKS) !== 0;
-}
-
-export function inodeIn(stamp: Stamp): number {
-  return stamp[INODE] as number;
-}
-
-export function kindIn(stamp: Stamp | null): FileKind | null {
-  return stamp && kindOfMode(stamp[MODE] as number);
-}
-
-export function permissionsIn(stamp: Stamp): number {
-  return (stamp[MODE] as number) & 0o7777;
-}
-
-export function sizeIn(stamp: Stamp): number {
-  return (stamp[SIZE] as number) + (stamp[SIZE_HIGH] as number) * 2 ** 32;
-}
-
-/** When the file or what is known of it last changed, in milliseconds. No program can set this back. */
-export function changeTimeIn(stamp: Stamp): number {
-  return (stamp[CHANGED] as number) * 1000 + (stamp[CHANGED_NS] as number) / 1e6;
-}
-
-export function modifiedTimeIn(stamp: Stamp): [seconds: number, nanoseconds: number] {
-  return [stamp[MODIFIED] as number, stamp[MODIFIED_NS] as number];
-}
-
-/** A rename keeps it. A write to a file does not. */
-export function identityIn(stamp: Stamp): string {
-  return kindIn(stamp) === "folder" ? `${stamp[INODE]}` : stamp.subarray(INODE, CHANGED).join(":");
-}
-
-/** Null where the system refuses `read`, as for a file that has gone or is another user's. */
-export function ifReadable<Result>(read: () => Result): Result | null {
-  try {
-    return read();
-  } catch (error) {
-    if (isSystemError(error)) return null;
-    throw error;
-  }
-}
-
 /** Whether something is at the path, as far as that can be told. */
 export function isPresent(path: ByteString): boolean {
-  return libc.access(raw(`${path}\0`), 0) === 0;
+  return existsSync(raw(path));
 }
 
 /** Throws when the folder cannot be read. */
@@ -209,12 +53,23 @@ export function* upwardsFrom(path: ByteString): Generator<ByteString> {
   yield "/" as ByteString;
 }
 
-/** Where a write to the path lands, although a link may dangle. */
+/** The file that a write to the path reaches, even through a dangling link. */
 export function writtenPath(path: ByteString): ByteString {
-  let landed = withRealParent(path);
-  for (let links = 0; links < LINK_LIMIT && kindIn(stampOf(landed)) === "link"; links++) {
-    const target = toBytes(linkText(landed));
-    landed = withRealParent(target.startsWith("/") ? target : childOf(parentOf(landed), target));
+  let resolvedPath = withRealParent(path);
+  for (let links = 0; links < LINK_LIMIT && isLink(resolvedPath); links++) {
+    const target = toBytes(linkText(resolvedPath));
+    resolvedPath = withRealParent(target.startsWith("/") ? target : childOf(parentOf(resolvedPath), target));
   }
-  return landed;
+  return resolvedPath;
 }
+
+function isLink(path: ByteString): boolean {
+  try {
+    return lstatSync(raw(path), { throwIfNoEntry: false })?.isSymbolicLink() === true;
+  } catch (error) {
+    if (isMissing(error)) return false;
+    throw error;
+  }
+}
+
+export { kindIn, modifiedTimeIn, sizeIn, stampOf } from "./stamps.ts";

@@ -1,14 +1,16 @@
 import { systemError } from "./errors.ts";
 import { libc } from "./libc.ts";
 
-/** For each of stdout and stderr. The rest is read and dropped. */
+// Collects a child process's output, for `cdsh exec` and the MCP shell tool.
+
+/** The most that is kept of each of stdout and stderr. The rest is read and dropped. */
 const OUTPUT_LIMIT = 1 << 20;
 const ENDING_LIMIT = 1 << 14;
 
 export interface Captured {
   /** The start of what was written. */
   text: string;
-  /** Its last few pages, where a failure is usually named, even when `text` stops short of them. */
+  /** The end of what was written, where a failure is usually named, even when `text` stops short of it. */
   ending: string;
   /** How many bytes were written in all. */
   size: number;
@@ -17,7 +19,7 @@ export interface Captured {
 
 /** Collects one stream of a child, in bounded memory. */
 export class Capture {
-  /** For the child. A real pipe: the runtime's own are sockets, which `> /dev/stderr` cannot open. */
+  /** The child's end of a real pipe. The runtime's own pipes are sockets, which `> /dev/stderr` cannot open. */
   readonly descriptor: number;
   private readonly readEnd: number;
   private readonly head = Buffer.allocUnsafe(OUTPUT_LIMIT);
@@ -30,7 +32,7 @@ export class Capture {
     [this.readEnd, this.descriptor] = ends as unknown as [number, number];
   }
 
-  /** Call it once the child has its end. It settles when the last writer has closed the pipe. */
+  /** Reads until the last writer has closed the pipe. Call this once the child has been started. */
   async read(): Promise<void> {
     libc.close(this.descriptor);
     for await (const chunk of Bun.file(this.readEnd).stream()) {
@@ -49,7 +51,7 @@ export class Capture {
   }
 }
 
-/** For each of two streams. The MCP SDK's stdio client hangs up on a message over 10 MiB. */
+/** The most that each of two streams may take in a reply. The MCP SDK's client hangs up on a message over 10 MiB. */
 const STREAM_BYTES = 4 << 20;
 
 /** Cuts a stream further if it would not fit in a reply, where one control character takes 13 bytes. */

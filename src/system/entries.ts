@@ -21,4 +21,4 @@ export const ENTRIES = {
   finishWorktree: "--cdsh-finish",
 } as const;
 
-export type Entry = (typeof ENTRIES)[keyof typeof ENTRIES];
+export type InternalEntry = (typeof ENTRIES)[keyof typeof ENTRIES];

@@ -9,6 +9,7 @@ import {
   readSync,
   type Stats,
   statSync,
+  unlinkSync,
 } from "node:fs";
 import { attempt, CdshError, errorCode, isMissing, succeeds } from "./errors.ts";
 
@@ -73,6 +74,11 @@ export function linkTarget(path: string): string | null {
 /** The names in a directory; none when it cannot be read. */
 export function namesIn(directory: string): string[] {
   return attempt(() => readdirSync(directory)) ?? [];
+}
+
+/** Removes a file or a link, if that is possible. */
+export function removeFile(path: string | Buffer): void {
+  succeeds(() => lstatSync(path, { throwIfNoEntry: false }) && unlinkSync(path));
 }
 
 const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";

@@ -1,3 +1,5 @@
+// Keeps memory low in long synchronous loops.
+
 const EVERY = 15_000;
 
 let done = 0;

@@ -1,3 +1,5 @@
+import { attempt } from "./errors.ts";
+
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -6,12 +8,13 @@ export function isObject(value: unknown): value is JsonObject {
 
 /** The object that `text` holds, or null when it holds anything else. */
 export function parseObject(text: string): JsonObject | null {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : null;
-  } catch {
-    return null;
-  }
+  const value = text === "" ? null : parseJson(text);
+  return isObject(value) ? value : null;
+}
+
+/** Null when the text is not JSON. */
+export function parseJson(text: string): unknown {
+  return attempt(() => JSON.parse(text), SyntaxError);
 }
 
 export function isAbsolutePath(value: unknown): value is string {

@@ -4,33 +4,39 @@ import { linkTarget } from "./files.ts";
 import { isLinux } from "./libc.ts";
 import { realPath } from "./native-files.ts";
 import { isWithin, PATH_LIMIT } from "./paths.ts";
+import { storedSpelling } from "./spelling.ts";
 import { printable } from "./text.ts";
+
+// Resolves symbolic links in paths that need not exist.
 
 const LINK_LIMIT = 40;
 
-/** Where opening a path would really land, although its tail may not exist and a link in it may dangle. */
+/** The file that a write to the path would reach, as `realpath -m` says. Its end may be missing, and a link may dangle. */
 export function landingPath(path: string): string {
-  // Linux has one spelling for a name, and asking for it at each step would walk the path over and over.
-  return realPath(path) ?? landingBy(isLinux ? () => null : realPath, path);
+  // Linux corrects the spelling once at the end, since asking at each step would walk the path over and over.
+  return (
+    realPath(path) ?? (isLinux ? storedSpelling(resolveLinksBy(() => null, path)) : resolveLinksBy(realPath, path))
+  );
 }
 
-export function landingBy(storedName: typeof realPath, path: string): string {
+/** Follows the links of a path one name at a time. `storedName` gives the spelling on disk of each name that exists. */
+export function resolveLinksBy(storedName: typeof realPath, path: string): string {
   if (path.length > 2 * PATH_LIMIT) throw new CdshError(`a path cannot be longer than ${PATH_LIMIT} characters.`);
   const pending = path.split("/").reverse();
-  let landed = "/";
+  let resolved = "/";
   for (let links = 0, name = pending.pop(); name !== undefined; name = pending.pop()) {
-    const next = name === ".." ? dirname(landed) : resolve(landed, name);
+    const next = name === ".." ? dirname(resolved) : resolve(resolved, name);
     const target = linkTarget(next);
     if (target === null) {
       // Where the disk ignores letter case, this is the one spelling that paths are compared in.
-      landed = storedName(next) ?? next;
+      resolved = storedName(next) ?? next;
       continue;
     }
     if (++links > LINK_LIMIT) throw new CdshError(`too many levels of links in ${printable(path)}`);
-    if (target.startsWith("/")) landed = "/";
+    if (target.startsWith("/")) resolved = "/";
     pending.push(...target.split("/").reverse());
   }
-  return landed;
+  return resolved;
 }
 
 /** macOS takes "é" as one character or as two. A path under `root` in the other form comes back in `root`'s. */

@@ -6,13 +6,13 @@ const { dlopen, ptr, read } = (Bun as unknown as { FFI: typeof Ffi }).FFI;
 
 export const addressOf: (bytes: Uint8Array) => number = ptr;
 
-// That half takes types by number.
+// The native half takes types by number.
 const I32 = 5 as Ffi.FFIType.i32;
 const U64 = 8 as Ffi.FFIType.u64;
 const POINTER = 12 as Ffi.FFIType.ptr;
 const I64 = 15 as Ffi.FFIType.i64_fast;
 
-/** For modules that bind a few calls of their own. */
+/** What a module needs in order to bind a few calls of its own. */
 export const FFI: {
   dlopen: typeof Ffi.dlopen;
   I32: typeof I32;
@@ -38,7 +38,6 @@ const PORTABLE = {
   open: { args: [POINTER, I32], returns: I32 },
   pipe: { args: [POINTER], returns: I32 },
   read: { args: [I32, POINTER, U64], returns: I64 },
-  readlink: { args: [POINTER, POINTER, U64], returns: I64 },
   realpath: { args: [POINTER, POINTER], returns: POINTER },
   setenv: { args: [POINTER, POINTER, I32], returns: I32 },
   signal: { args: [I32, U64], returns: U64 },
@@ -71,7 +70,7 @@ const MACOS_ONLY = {
 
 type Signatures = typeof PORTABLE & typeof LINUX_ONLY & typeof MACOS_ONLY;
 
-/** The hot path calls libc directly: loading `node:fs` alone costs a sixth of a whole call. */
+/** The calls that `node:fs` and Bun lack, and those of the checkpoint's scan, whose loop must not allocate. */
 export const libc = dlopen(LIBRARY, { ...PORTABLE, ...(isLinux ? LINUX_ONLY : MACOS_ONLY) } as Signatures).symbols;
 
 const errnoAddress = (isLinux ? libc.__errno_location() : libc.__error()) as Ffi.Pointer;

@@ -1,5 +1,5 @@
 import type { libc } from "./libc.ts";
-import type { ProcessTable } from "./processes.ts";
+import type { ProcessTable } from "./process-table.ts";
 
 // macOS. The numbers are from <sys/proc_info.h> and <sys/sysctl.h>. The kernel hides the variables of Apple's
 // own programs, such as /bin/zsh.

@@ -1,3 +1,4 @@
+import { attempt } from "./errors.ts";
 import { linkTarget, namesIn, readText } from "./files.ts";
 import { isLinux } from "./libc.ts";
 import { askTool } from "./tools.ts";
@@ -28,11 +29,7 @@ function listenersInProc(): Listeners {
 }
 
 function table(name: string): string {
-  try {
-    return readText(`/proc/net/${name}`, TABLE_LIMIT) ?? "";
-  } catch {
-    return "";
-  }
+  return attempt(() => readText(`/proc/net/${name}`, TABLE_LIMIT)) ?? "";
 }
 
 /** For macOS, which always has lsof. */

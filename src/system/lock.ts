@@ -1,35 +1,51 @@
-import { closeSync, fstatSync, statSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync } from "node:fs";
 import { openToAppend, withFolderOf } from "./atomic.ts";
 import { systemError } from "./errors.ts";
+import { stat } from "./files.ts";
 import { EAGAIN, errno, libc } from "./libc.ts";
 
-const [SHARED, EXCLUSIVE, WITHOUT_WAITING] = [1, 2, 4];
+// Locks by flock(2), which the kernel frees when their holder dies.
+
+const [LOCK_EX, LOCK_NB] = [2, 4];
 
 export interface Lock {
   release(): void;
 }
 
-/** An flock(2) lock, which the kernel frees when its holder dies. Null when it stays taken for `waitMs`. */
-export function takeLock(path: string, waitMs: number, isShared = false): Lock | null {
-  const deadline = performance.now() + waitMs;
-  for (;;) {
-    const lock = tryLock(path, isShared ? SHARED : EXCLUSIVE);
-    if (lock || performance.now() >= deadline) return lock;
+/** Locks a file, which is made if need be. Null when another process still holds it after `waitMs`. */
+export function takeLock(path: string, waitMs: number): (Lock & Disposable) | null {
+  const open = (): number => withFolderOf(path, () => openToAppend(path));
+  for (const lock of attempts(path, open, performance.now() + waitMs)) {
+    if (lock) return lock;
     Bun.sleepSync(1 + Math.random() * 8);
+  }
+  return null;
+}
+
+/** Locks a folder itself, which needs no right to write. Null when another process still holds it at the deadline. */
+export async function lockFolder(path: string, deadline: number): Promise<(Lock & Disposable) | null> {
+  for (const lock of attempts(path, () => openSync(path, constants.O_RDONLY), deadline)) {
+    if (lock) return lock;
+    await Bun.sleep(20);
+  }
+  return null;
+}
+
+/** Yields the lock, or null whenever the caller should wait a moment. Ends at the deadline. */
+function* attempts(path: string, open: () => number, deadline: number): Generator<(Lock & Disposable) | null> {
+  for (;;) {
+    const lock = tryLock(path, open());
+    if (lock === null && performance.now() >= deadline) return;
+    yield lock;
   }
 }
 
-function tryLock(path: string, kind: number): Lock | null {
-  const descriptor = withFolderOf(path, () => openToAppend(path));
+function tryLock(path: string, descriptor: number): (Lock & Disposable) | null {
   const release = (): void => closeSync(descriptor);
-  if (libc.flock(descriptor, kind | WITHOUT_WAITING) !== 0) {
-    const number = errno();
-    release();
-    if (number === EAGAIN) return null;
-    throw systemError(path, number);
-  }
+  const failure = libc.flock(descriptor, LOCK_EX | LOCK_NB) === 0 ? 0 : errno();
   // The last holder may have removed the file, and a lock on a removed file excludes nobody.
-  if (statSync(path, { throwIfNoEntry: false })?.ino === fstatSync(descriptor).ino) return { release };
+  if (failure === 0 && stat(path)?.ino === fstatSync(descriptor).ino) return { release, [Symbol.dispose]: release };
   release();
+  if (failure !== 0 && failure !== EAGAIN) throw systemError(path, failure);
   return null;
 }

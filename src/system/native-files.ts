@@ -1,5 +1,6 @@
 import { namesIn, stat } from "./files.ts";
 import { cString, isLinux, libc, O_CLOEXEC, O_NONBLOCK } from "./libc.ts";
+import { storedSpelling } from "./spelling.ts";
 
 // What `node:fs` cannot tell about files, asked of libc.
 
@@ -36,12 +37,22 @@ export function mountOf(path: string): string | null {
 
 /** Null when the path cannot be reached. Bun's `realpathSync` needs `/proc`, which a sandbox may hide. */
 export function realPath(path: string): string | null {
-  return libc.realpath(cString(path), buffer) ? textAt(0) : null;
+  return libc.realpath(cString(path), buffer) ? canonical(textAt(0)) : null;
+}
+
+/** The real path, or the path as it is given when it cannot be reached. */
+export function realPathOrGiven(path: string): string {
+  return realPath(path) ?? path;
 }
 
 /** The process directory, or null when it has been deleted. `process.cwd()` only repeats what it was at the start. */
 export function processDirectory(): string | null {
-  return libc.getcwd(buffer, buffer.length) ? textAt(0) : null;
+  return libc.getcwd(buffer, buffer.length) ? canonical(textAt(0)) : null;
+}
+
+/** On a disk that ignores letter case, Linux gives a path as it was typed, and macOS as it is stored. */
+function canonical(path: string): string {
+  return isLinux && path.startsWith("/") ? storedSpelling(path) : path;
 }
 
 /** At least `count` of the names in a directory, if it has as many. `node:fs` always reads the whole of a huge one. */

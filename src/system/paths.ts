@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { realPathOrGiven } from "./native-files.ts";
 
 /** PATH_MAX on Linux. No file can be opened by a longer path. */
 export const PATH_LIMIT = 4096;
@@ -8,7 +9,7 @@ export function homeDirectory(): string {
   return process.env.HOME || homedir();
 }
 
-/** Absolute, relative to `base`, or starting with `~`. The base is asked for only when it is needed. */
+/** Resolves a path that is absolute, starts with `~`, or is relative to `base`. Only the last kind calls `base`. */
 export function absolutePath(path: string, base: () => string): string {
   if (path === "~" || path.startsWith("~/")) return resolve(homeDirectory(), `.${path.slice(1)}`);
   return path.startsWith("/") ? resolve(path) : resolve(base(), path);
@@ -25,12 +26,17 @@ export function xdgDirectory(variable: string, fallback: string): string {
   return value?.startsWith("/") ? value : `${homeDirectory()}/${fallback}`;
 }
 
-/** The part of `path` below `root`, which it lies within. */
-export function pathBelow(path: string, root: string): string {
-  return path.slice(root === "/" ? 1 : root.length + 1);
+/** The folders for temporary files, as real paths. */
+export function temporaryFolders(): string[] {
+  return ["/tmp", process.env.TMPDIR || "/tmp"].map(realPathOrGiven);
 }
 
-/** With `~` for the home, as people read it. */
+/** The part of `path` below `root`, which it lies within. */
+export function pathBelow<Path extends string>(path: Path, root: string): Path {
+  return path.slice(root === "/" ? 1 : root.length + 1) as Path;
+}
+
+/** The path as people read it, with `~` for the home folder. */
 export function withTilde(path: string, home: string): string {
   return home !== "/" && isWithin(path, home) ? `~${path.slice(home.length)}` : path;
 }

@@ -1,11 +1,10 @@
 import { systemError } from "./errors.ts";
 import { cString, EAGAIN, EINTR, errno, FFI, LIBRARY, libc, O_CLOEXEC, O_NONBLOCK } from "./libc.ts";
 
-// Named pipes, and waiting on descriptors. A hook uses these on every call, so they load no `node:fs`.
+// Named pipes, and waiting on descriptors. `node:fs` has neither mkfifo(3) nor poll(2).
 
 const { dlopen, I32, POINTER, U64 } = FFI;
 const calls = dlopen(LIBRARY, {
-  creat: { args: [POINTER, I32], returns: I32 },
   mkfifo: { args: [POINTER, I32], returns: I32 },
   poll: { args: [POINTER, U64, I32], returns: I32 },
 }).symbols;
@@ -23,7 +22,7 @@ export function makePipe(path: string): number {
   return descriptor;
 }
 
-/** Negative when the pipe has no reader. */
+/** Returns the descriptor, which is negative when the pipe has no reader. */
 export function openPipeToWrite(path: string): number {
   return open(path, O_WRONLY);
 }
@@ -32,28 +31,19 @@ function open(path: string, mode: number): number {
   return libc.open(cString(path), mode | O_NONBLOCK | O_CLOEXEC);
 }
 
-/** For a small file that nobody reads until it is announced. */
-export function createFile(path: string, text: string): void {
-  const descriptor = calls.creat(cString(path), PRIVATE);
-  if (descriptor < 0) throw systemError(path);
-  const failure = send(descriptor, text, 0) ? null : systemError(path);
-  libc.close(descriptor);
-  if (failure) throw failure;
-}
-
-/** False when the reader has gone, or has taken nothing for `patienceMs`. */
-export function send(descriptor: number, text: string, patienceMs: number): boolean {
+/** Writes all of the text. False when the reader has gone, or has taken nothing for `timeoutMs`. */
+export function send(descriptor: number, text: string, timeoutMs: number): boolean {
   let bytes = Buffer.from(text);
-  for (let deadline = performance.now() + patienceMs; bytes.length > 0; ) {
+  for (let deadline = performance.now() + timeoutMs; bytes.length > 0; ) {
     const count = Number(libc.write(descriptor, bytes, bytes.length));
-    if (count > 0) [bytes, deadline] = [bytes.subarray(count), performance.now() + patienceMs];
+    if (count > 0) [bytes, deadline] = [bytes.subarray(count), performance.now() + timeoutMs];
     else if (![EAGAIN, EINTR].includes(errno()) || performance.now() >= deadline) return false;
     else Bun.sleepSync(1);
   }
   return true;
 }
 
-/** All that waits in the pipe, one character a byte. */
+/** Reads whatever waits in the pipe, as one character for each byte. */
 export function receive(descriptor: number): string {
   let text = "";
   for (let count = buffer.length; count === buffer.length; ) {
@@ -63,9 +53,9 @@ export function receive(descriptor: number): string {
   return text;
 }
 
-/** Those of the descriptors that can be read, or whose other end has gone. None after `timeoutMs`. */
+/** Waits up to `timeoutMs`. Returns the descriptors that can be read, or whose other end has gone. */
 export function waitFor(descriptors: number[], timeoutMs: number): number[] {
-  // Each is a descriptor, the events asked for, and in the upper half of that word those that came.
+  // A `struct pollfd` is two words: the descriptor, then the events asked for, with those that came in the upper half.
   const table = Int32Array.from(descriptors.flatMap((descriptor) => [descriptor, POLLIN]));
   calls.poll(table, descriptors.length, Math.ceil(Math.max(timeoutMs, 0)));
   return descriptors.filter((_, index) => (table[index * 2 + 1] as number) >>> 16 !== 0);

@@ -1,5 +1,8 @@
+import { succeeds } from "./errors.ts";
 import { libc } from "./libc.ts";
 import { descendantsOf } from "./processes.ts";
+
+// Signals and ends the processes below this one.
 
 const PR_SET_CHILD_SUBREAPER = 36;
 const P_ALL = 0;
@@ -51,10 +54,7 @@ export async function endAll(running: () => number[], signal: NodeJS.Signals): P
   }
 }
 
+/** The process may have ended by itself. */
 function send(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch {
-    // It has ended by itself.
-  }
+  succeeds(() => process.kill(pid, signal));
 }

@@ -1,8 +1,11 @@
 import { linkTarget } from "./files.ts";
 import { isLinux, libc } from "./libc.ts";
 import { libproc } from "./libproc.ts";
+import type { ProcessTable } from "./process-table.ts";
 import { procfs } from "./procfs.ts";
 import { psTable } from "./ps-table.ts";
+
+// Recognises a process later on, although process ids are reused and differ between containers.
 
 export const processTable: ProcessTable = isLinux ? procfs : withFallback(libproc(libc), psTable);
 
@@ -48,14 +51,4 @@ export function descendantsOf(root: number): number[] {
   return found.slice(1);
 }
 
-/** What the system tells of running processes. */
-export interface ProcessTable {
-  pids(): number[];
-  /** Null once it has ended. `start` tells it from a later one with the same id. */
-  stat(pid: number): { parent: number; start: string } | null;
-  /** Empty when it cannot be read, as for another user's process. */
-  argumentsOf(pid: number): string[];
-  /** As NAME=VALUE. */
-  variablesOf(pid: number): string[];
-  directoryOf(pid: number): string | null;
-}
+export type { ProcessTable };

@@ -1,5 +1,6 @@
+import { attempt } from "./errors.ts";
 import { linkTarget, namesIn, readText } from "./files.ts";
-import type { ProcessTable } from "./processes.ts";
+import type { ProcessTable } from "./process-table.ts";
 
 const FILE_LIMIT = 8 << 20;
 /** In `stat`, counted from the state. */
@@ -19,9 +20,5 @@ export const procfs: ProcessTable = {
 };
 
 function textOf(pid: number, file: string): string {
-  try {
-    return readText(`/proc/${pid}/${file}`, FILE_LIMIT) ?? "";
-  } catch {
-    return "";
-  }
+  return attempt(() => readText(`/proc/${pid}/${file}`, FILE_LIMIT)) ?? "";
 }

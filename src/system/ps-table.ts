@@ -1,7 +1,8 @@
-import type { ProcessTable } from "./processes.ts";
+import type { ProcessTable } from "./process-table.ts";
 import { askTool } from "./tools.ts";
 
-// For a system whose own calls do not answer as expected. It is slow, and macOS's `ps` cannot run in a sandbox.
+// The process table by way of `ps`, for a system whose own calls do not answer as expected. It is slow, and macOS's
+// `ps` cannot run in a sandbox.
 
 const REUSED_FOR_MS = 100;
 /** The id, the parent, the state, the start in five words, and the command. */

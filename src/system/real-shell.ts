@@ -1,9 +1,12 @@
+import { readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { CdshError, EXIT } from "./errors.ts";
-import { isExecutable, readToEnd, stat } from "./files.ts";
-import { cString, isLinux, libc, O_CLOEXEC } from "./libc.ts";
+import { attempt, CdshError, EXIT } from "./errors.ts";
+import { isExecutable, stat } from "./files.ts";
+import { isLinux } from "./libc.ts";
 import { realPath } from "./native-files.ts";
 import { printable } from "./text.ts";
+
+// Finds the shell that really runs a command, after cdsh has changed directory.
 
 /** No shell is this large, and every build of cdsh is. */
 const SUSPECT_SIZE = 20 << 20;
@@ -48,16 +51,14 @@ function isCdsh(path: string, size: number): boolean {
 /** Whether the shell takes OLDPWD from the environment. zsh does not, nor does bash before 4.4, which macOS has. */
 export function inheritsOldPwd(path: string): boolean {
   if (basename(path).startsWith("zsh")) return false;
-  const [, major, minor] = /^ version (\d+)\.(\d+)/.exec(bashStamp(path)) ?? [];
+  const [, major, minor] = /^ version (\d+)\.(\d+)/.exec(bashVersionText(path)) ?? [];
   return major === undefined ? isLinux : Number(major) * 100 + Number(minor) >= 404;
 }
 
 /** What follows bash's mark for `what(1)` in the program. Reading it is quicker than asking the shell. */
-function bashStamp(path: string): string {
-  const descriptor = libc.open(cString(path), O_CLOEXEC);
-  if (descriptor < 0) return "";
-  const program = readToEnd(descriptor, path, 1 << 30);
-  libc.close(descriptor);
+function bashVersionText(path: string): string {
+  const program = attempt(() => readFileSync(path));
+  if (program === null) return "";
   const at = program.indexOf(BASH_MARK);
   return at < 0 ? "" : program.toString("latin1", at + BASH_MARK.length, at + 40);
 }

@@ -6,6 +6,8 @@ import { processDirectory } from "./native-files.ts";
 import { describeProgram } from "./spawn.ts";
 import { printable } from "./text.ts";
 
+// exec(3) for Bun, which has none. The new program must inherit what a real shell would, and nothing of the runtime's.
+
 /** Null removes a variable. The rest of the environment passes through libc, byte for byte. */
 export type Variables = Record<string, string | null>;
 
@@ -36,7 +38,10 @@ export function replaceProcess(program: string, argv: (Buffer | string)[], varia
 
 let openAtFirst: number[] | undefined;
 
-/** Call it before starting a child. The runtime closes a child's pipes a little later, and they must not pass for the caller's. */
+/**
+ * Notes the open descriptors before a child is started. The runtime closes a child's pipes late, and they must not pass
+ * for the caller's.
+ */
 export function noteDescriptors(): void {
   openAtFirst ??= inheritedDescriptors();
 }

@@ -1,5 +1,5 @@
 import { debug } from "./debug.ts";
-import { CdshError, EXIT, errorMessage, systemError } from "./errors.ts";
+import { CdshError, EXIT, errorMessage, succeeds, systemError } from "./errors.ts";
 import { readToEnd } from "./files.ts";
 import { type JsonObject, parseObject } from "./json.ts";
 import { EAGAIN, EINTR, errno, libc } from "./libc.ts";
@@ -7,22 +7,19 @@ import { printable } from "./text.ts";
 
 const EPIPE = 32;
 
-/** A result, with a newline. */
+/** Prints a result on stdout, with a newline. */
 export function print(line: string): void {
   writeTo(1, `${line}\n`);
 }
 
-/** A message for people, on stderr. Pass names through `printable` first. */
+/** Prints a message for people on stderr. Pass names through `printable` first. */
 export function tell(message: string): void {
   debug?.("message", message);
-  try {
-    writeTo(2, `cdsh: ${message.split("\n").map(printable).join("\n")}\n`);
-  } catch {
-    // With stderr broken there is nowhere left to report.
-  }
+  // With stderr broken there is nowhere left to report.
+  succeeds(() => writeTo(2, `cdsh: ${message.split("\n").map(printable).join("\n")}\n`));
 }
 
-/** Straight to the descriptor: touching `process.stdout` can leave a shared pipe non-blocking. */
+/** Writes straight to the descriptor, since touching `process.stdout` can leave a shared pipe non-blocking. */
 export function writeTo(descriptor: number, text: string | Buffer): void {
   let rest = Buffer.from(text);
   while (rest.length > 0) {

@@ -10,12 +10,12 @@ export function printable(text: string): string {
   });
 }
 
-/** One word for any POSIX shell. */
+/** Quotes text as one word for any POSIX shell. */
 export function shellQuote(text: string): string {
   return /^[\w/.,:@%+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-/** One word on one line, for a command that a message suggests. */
+/** Quotes text as one word on one line, for a command that a message suggests. */
 export function suggestedWord(text: string): string {
   return printable(text) === text ? shellQuote(text) : `$'${printable(text.replace(/['\\]/g, "\\$&"))}'`;
 }

@@ -1,3 +1,4 @@
+import { attempt } from "./errors.ts";
 import { findProgram } from "./files.ts";
 import { spawnSync } from "./spawn.ts";
 
@@ -14,16 +15,9 @@ export function askTool(
   variables: Record<string, string> = {},
 ): string {
   const program = findProgram(name, SYSTEM_PATH);
-  try {
-    const options = {
-      cwd: directory,
-      env: { PATH: SYSTEM_PATH, ...variables },
-      timeout: TIMEOUT_MS,
-      maxBuffer: OUTPUT_LIMIT,
-    };
-    const done = program && spawnSync([program, ...args], { ...options, stdin: Buffer.from(input, "latin1") });
-    return done ? done.stdout.toString("latin1") : "";
-  } catch {
-    return "";
-  }
+  if (program === null) return "";
+  const env = { PATH: SYSTEM_PATH, ...variables };
+  const options = { cwd: directory, env, timeout: TIMEOUT_MS, maxBuffer: OUTPUT_LIMIT };
+  const done = attempt(() => spawnSync([program, ...args], { ...options, stdin: Buffer.from(input, "latin1") }));
+  return done?.stdout.toString("latin1") ?? "";
 }

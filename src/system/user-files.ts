@@ -3,14 +3,14 @@ import { CdshError, errorCode, errorMessage } from "./errors.ts";
 import { readText } from "./files.ts";
 import type { JsonObject } from "./json.ts";
 
-// Files that the user or a host wrote. Both functions give null when there is no such file.
+// Reads files that the user or a host wrote. A missing file gives null.
 
-/** For parsing: without the byte order mark that some editors add. */
+/** Reads a file for parsing, without the byte order mark that some editors add. */
 export function readSettingsText(path: string, limit?: number): string | null {
   return readText(path, limit)?.replace(/^\ufeff/, "") ?? null;
 }
 
-/** For editing: exactly as it is stored. Throws on bytes that could not be written back. */
+/** Reads a file for editing, exactly as it is stored. Throws on bytes that could not be written back. */
 export function readForEditing(path: string): string | null {
   try {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));

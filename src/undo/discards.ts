@@ -1,18 +1,11 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { type IndexedFile, indexedFiles, stagedPaths, untrackedPaths } from "../checkout/files.ts";
 import type { Effect } from "../script/effects.ts";
-import {
-  changeTimeIn,
-  childOf,
-  ifReadable,
-  kindIn,
-  modifiedTimeIn,
-  type Stamp,
-  sizeIn,
-  stampOf,
-} from "../system/byte-paths.ts";
+import { childOf } from "../system/byte-paths.ts";
+import { attempt } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
+import { changeTimeIn, kindIn, modifiedTimeIn, type Stamp, sizeIn, stampOf } from "../system/stamps.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
 
 /** The files and folders that a git command would discard. It is asked only where a checkpoint has not covered them all. */
@@ -28,7 +21,7 @@ export function pathsDiscarded(discard: Effect & { kind: "discard" }, root: stri
     const writtenAt = stat(`${findCheckout(root)?.gitDirectory}/index`)?.mtimeMs ?? 0;
     const staged = new Set(stagedPaths(root));
     for (const [path, indexed] of indexedFiles(directory, pathspecs)) {
-      const stamp = ifReadable(() => stampOf(childOf(top, path)));
+      const stamp = attempt(() => stampOf(childOf(top, path)));
       if (stamp && kindIn(stamp) !== "folder" && (staged.has(path) || !isAsIndexed(stamp, indexed, writtenAt)))
         paths.push(path);
     }

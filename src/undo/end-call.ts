@@ -2,22 +2,26 @@ import { findCheckout } from "../checkout/checkout.ts";
 import type { Config } from "../session/config.ts";
 import { sessionPosition } from "../session/directory.ts";
 import type { Session } from "../session/session.ts";
-import { CdshError, isSystemError } from "../system/errors.ts";
+import { swallow } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { recorderOf } from "./recorder/address.ts";
 import { checkpoint, wakeRecorder } from "./recorder/client.ts";
 import { rootOf } from "./roots.ts";
 import type { HostCall } from "./start-call.ts";
 import { callPrefix, timelineFile } from "./store/layout.ts";
-import { type CallFile, hasLapsed, readOpenCalls } from "./timeline/open-calls.ts";
+import { type CallFile, hasExpired, readOpenCalls } from "./timeline/open-calls.ts";
 import type { CheckpointReply, CheckpointRequest, Note } from "./timeline/request.ts";
 
-// The checkpoints after a call and around a turn. None may fail: a call that cannot be closed stays open for the next.
+// The checkpoints after a call and around a turn. Failure is no error here: a call that cannot be closed stays open
+// until the next checkpoint.
 
-/** Of about 600 files. A smaller checkout needs no head start. */
+/** The size of git's index for about 600 files. A smaller checkout is scanned quickly enough without a head start. */
 const LARGE_INDEX = 64 << 10;
 
-/** The host says that a call has ended. Returns what the model has to learn of it, unless it will not hear. */
+/**
+ * Closes a call whose end the host has reported. Returns the notes for the model; with `isUnheard` they are queued
+ * instead.
+ */
 export async function endCall(
   session: string,
   { token, id }: HostCall,
@@ -25,16 +29,19 @@ export async function endCall(
   isUnheard = false,
 ): Promise<Note[]> {
   const calls = readOpenCalls(callPrefix(session, token));
-  // With no id, the end may be that of any of them, and another may not have begun.
+  // With no id from the host, any of these calls may be the one that ended, and another may not have begun.
   const ending = id === undefined && new Set(calls.map(({ origin }) => origin.name)).size > 1 ? "one-of" : "reported";
   const notes = (await endAll(calls, { limit, ending, isUnheard })).flatMap((reply) => reply.notes);
   // A checkout inside another is in both timelines.
   return [...new Map(notes.map((note) => [note.text, note])).values()];
 }
 
-/** For a call that writes nothing, so that it hears what the one before it did. */
+/**
+ * Closes the session's calls that are over. A call that only reads does this, so that it hears what the one before it
+ * did.
+ */
 export async function closeLapsedCalls(session: string, limit: number): Promise<void> {
-  const lapsed = readOpenCalls(callPrefix(session)).filter(hasLapsed);
+  const lapsed = readOpenCalls(callPrefix(session)).filter(hasExpired);
   for (const root of new Set(lapsed.map((call) => call.root))) await tryCheckpoint({ root, limit });
 }
 
@@ -55,7 +62,7 @@ export function markTurn({ record }: Session, config: Config, edge: "start" | "e
     if (edge === "start" || recorderOf(root)) wakeRecorder(root, config.undoLimit);
 }
 
-/** For a session that has just arrived in a directory. */
+/** Starts the first checkpoint of a large checkout that a session has just arrived in. */
 export function prepareCheckout(directory: string, limit: number): void {
   const checkout = findCheckout(directory);
   const root =
@@ -63,7 +70,7 @@ export function prepareCheckout(directory: string, limit: number): void {
   if (root !== null) wakeRecorder(root, limit);
 }
 
-/** For a question about a checkout, if it has a timeline. */
+/** Brings a checkout's timeline up to date before it is asked about, if it has one. */
 export async function updateTimeline(root: string, limit: number): Promise<void> {
   if (stat(timelineFile(root, "snapshot"))) await tryCheckpoint({ root, limit });
 }
@@ -77,12 +84,12 @@ async function endAll(calls: CallFile[], request: Omit<CheckpointRequest, "root"
   return replies;
 }
 
-/** Null in a sandbox or on a full disk, where what is recorded can still be read. */
+/** Takes a checkpoint if possible. Null in a sandbox or on a full disk, where what is recorded can still be read. */
 export async function tryCheckpoint(request: CheckpointRequest): Promise<CheckpointReply | null> {
   try {
     return await checkpoint(request);
   } catch (error) {
-    if (error instanceof CdshError || isSystemError(error)) return null;
-    throw error;
+    swallow(error);
+    return null;
   }
 }

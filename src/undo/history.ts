@@ -5,17 +5,18 @@ import { isDirectory, stat } from "../system/files.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
 import { tryCheckpoint, updateTimeline } from "./end-call.ts";
 import { ownersOf, versionOnDisk } from "./ownership.ts";
-import { ignoredPaths, planUndo } from "./restore/plan.ts";
+import { ignoredPaths } from "./restore/ignored.ts";
+import { planUndo } from "./restore/plan.ts";
 import { rootOf } from "./roots.ts";
 import { canWriteStore } from "./store/files.ts";
 import { NAMED, storeFolder, timelineFile } from "./store/layout.ts";
 import { type Change, changesIn, isEmpty, isInScope, type Scope, touches } from "./timeline/changes.ts";
-import { readRecords, timelines } from "./timeline/log.ts";
-import { type CallFile, hasLapsed, readOpenCalls } from "./timeline/open-calls.ts";
+import { readAllRecords, rootsOfKind } from "./timeline/log.ts";
+import { type CallFile, hasExpired, readOpenCalls } from "./timeline/open-calls.ts";
 import { hasOldStore, migrate } from "./upkeep/migrate.ts";
 import { isPruningDue, prune } from "./upkeep/prune.ts";
 
-// Questions about the changes.
+// Finds changes in the timelines, for `changes` and `undo`. A change is what one call did to files.
 
 export function scopeAround(directory: string): Scope {
   const checkout = findCheckout(directory);
@@ -30,24 +31,22 @@ export async function bringUpToDate(scope: Scope, places: string[], limit: numbe
   const isNear = (root: string): boolean =>
     [...places, workspace].some((place) => place !== undefined && rootOf(place, root) === root) ||
     ("repository" in scope && findCheckout(root)?.commonDirectory === scope.repository);
-  const near = rootsOfFiles().filter((root) => stat(timelineFile(root, "snapshot")) && isNear(root));
+  const near = rootsOfKind("files").filter((root) => stat(timelineFile(root, "snapshot")) && isNear(root));
   const isDue = (call: CallFile): boolean =>
-    call.root === NAMED || hasLapsed(call) || ("session" in scope && call.origin.session === scope.session);
+    call.root === NAMED || hasExpired(call) || ("session" in scope && call.origin.session === scope.session);
   const open = readOpenCalls().filter(isDue);
   for (const root of new Set([...open.map((call) => call.root), ...near])) await tryCheckpoint({ root, limit });
   if (isPruningDue(limit)) prune(limit);
 }
 
-function rootsOfFiles(): string[] {
-  return timelines().flatMap(({ root, kind }) => (kind === "files" ? root : []));
-}
-
-/** Everybody's, newest first. */
+/** The changes of every session and of the user, newest first. */
 export function allChanges(): Change[] {
-  return changesIn(timelines().flatMap(({ root }) => readRecords(root)));
+  return changesIn(readAllRecords());
 }
 
-/** Newest first. Nobody's changes are left out, unless `withNobodys`. */
+/**
+ * The changes in a scope, newest first. Those made between calls, by the user or a background job, need `withNobodys`.
+ */
 export function listChanges(scope: Scope, withNobodys = false, all: Change[] = allChanges()): IteratorObject<Change> {
   return all
     .values()
@@ -66,7 +65,9 @@ export function parseChangeId(text: string): number {
   throw new CdshError("a change is named by its number, as `cdsh changes` shows it.", EXIT.usage);
 }
 
-/** The newest that `undo` takes without being told which. With no session, that is one in the checkout of `directory`. */
+/**
+ * The change that `undo` takes when none is named. With no session, that is the newest in the checkout of `directory`.
+ */
 export function newestStanding(
   all: Change[],
   scope: Scope,
@@ -74,7 +75,7 @@ export function newestStanding(
   only: ByteString[] | null,
 ): Change | undefined {
   const here = "repository" in scope && only === null ? findCheckout(directory) : null;
-  const ofFiles = new Set(rootsOfFiles());
+  const ofFiles = new Set(rootsOfKind("files"));
   const isHere = ({ roots, checkout }: Change): boolean => {
     const places = roots.filter((root) => ofFiles.has(root));
     // A removed worktree counts as the main checkout's.
@@ -83,18 +84,21 @@ export function newestStanding(
       (!isDirectory(root ?? "/") && (checkout === here?.root || here?.gitDirectory === here?.commonDirectory));
     return (places.length > 0 ? places : [checkout]).some(isOwn);
   };
-  const standing = listChanges(scope, false, all).filter(
-    (change) => isStanding(change) && (only ? touches(change, only) : here === null || isHere(change)),
+  const undoable = listChanges(scope, false, all).filter(
+    (change) => isUndoable(change) && (only ? touches(change, only) : here === null || isHere(change)),
   );
   let newest: Change | undefined;
-  for (const change of standing) {
+  for (const change of undoable) {
     newest ??= change;
     if (only || !isOnlyAnothersOutput(change)) return change;
   }
   return newest;
 }
 
-/** A server that writes its log during every call must not stand between the user and the last real change. */
+/**
+ * Whether a change holds only ignored files that have been rewritten since, such as a server's log. `undo` passes over
+ * those.
+ */
 function isOnlyAnothersOutput(change: Change): boolean {
   const { differences, losses, droppedStashes, pruned, call } = change;
   if (
@@ -109,7 +113,7 @@ function isOnlyAnothersOutput(change: Change): boolean {
 
 /** A change and the earlier ones of the same call that still stand, newest first. */
 export function partsOf(last: Change, all: Change[]): Change[] {
-  return all.filter((change) => change === last || (change.call?.name === last.call?.name && isStanding(change)));
+  return all.filter((change) => change === last || (change.call?.name === last.call?.name && isUndoable(change)));
 }
 
 /** A change and its session's later ones, newest first. */
@@ -122,12 +126,12 @@ export function changesSince(first: Change, all: Change[]): Change[] {
         String(change.repositories) === String(repositories)
       : isInScope(change, { session });
   return [
-    ...all.filter((change) => change.id > first.id && isOwn(change) && isStanding(change) && !isEmpty(change)),
+    ...all.filter((change) => change.id > first.id && isOwn(change) && isUndoable(change) && !isEmpty(change)),
     first,
   ];
 }
 
-function isStanding({ undoneBy, undoes, isDoubtful }: Change): boolean {
+function isUndoable({ undoneBy, undoes, isDoubtful }: Change): boolean {
   return undoneBy === null && undoes.length === 0 && !isDoubtful;
 }
 

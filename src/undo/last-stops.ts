@@ -4,18 +4,22 @@ import type { Effect } from "../script/effects.ts";
 import { withRealParent } from "../system/byte-paths.ts";
 import { CdshError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
-import { realPath } from "../system/native-files.ts";
+import { realPath, realPathOrGiven } from "../system/native-files.ts";
 import { homeDirectory, isWithin } from "../system/paths.ts";
 import { type ByteString, printable, toBytes, toText } from "../system/text.ts";
 
-/** With fewer, naming them all may well be chance. */
+// The deletions that cdsh always refuses, because undo could not bring back what they destroy.
+
+/** A command that names every entry of a home folder with fewer entries than this may do so by chance. */
 const FEWEST_IN_HOME = 3;
 
-/** Throws for a call that would delete the home folder or the workspace's repository. No repeat gets past this. */
+/**
+ * Throws for a call that would delete the home folder or the workspace's repository. Repeating the call does not help.
+ */
 export function refuseWhatCannotComeBack(effects: Effect[], workspace: string): void {
   const deletions = effects.flatMap(deletionOf);
   if (deletions.length === 0) return;
-  const homes = [homeDirectory(), realPath(homeDirectory()) ?? homeDirectory()];
+  const homes = [homeDirectory(), realPathOrGiven(homeDirectory())];
   const checkout = findCheckout(workspace);
   const emptying = emptiesHome(
     deletions.map(({ path }) => path),
@@ -52,7 +56,7 @@ function deletionOf(effect: Effect): Deletion[] {
   return [{ path: real(toBytes(effect.ifUnset)), variable: effect.variable }];
 }
 
-/** As `rm -rf ~/*` does. */
+/** Whether the paths are everything visible in the home folder, as in `rm -rf ~/*`. */
 function emptiesHome(paths: string[], home: string): boolean {
   const named = new Set(paths.filter((path) => dirname(path) === home).map((path) => basename(path)));
   return named.size >= FEWEST_IN_HOME && namesIn(home).every((name) => name.startsWith(".") || named.has(name));

@@ -3,9 +3,10 @@ import { ancestorsOf } from "../session/presence.ts";
 import type { Session } from "../session/session.ts";
 import { folderOfSession } from "../session/state-folder.ts";
 import { uniqueName } from "../system/atomic.ts";
-import { ifReadable, kindIn, parentOf, sizeIn, stampOf, upwardsFrom } from "../system/byte-paths.ts";
-import { CdshError } from "../system/errors.ts";
+import { parentOf, upwardsFrom } from "../system/byte-paths.ts";
+import { attempt, CdshError } from "../system/errors.ts";
 import { isWithin } from "../system/paths.ts";
+import { kindIn, sizeIn, stampOf } from "../system/stamps.ts";
 import { type ByteString, printable, toBytes, toText } from "../system/text.ts";
 import { checkpoint } from "./recorder/client.ts";
 import { rootOf } from "./roots.ts";
@@ -17,15 +18,17 @@ import { removeCall } from "./timeline/open-calls.ts";
 import type { OpenCall, Origin } from "./timeline/record.ts";
 import type { Uncovered } from "./timeline/request.ts";
 
+// Opens a call: saves the state before it, so that what changes from then on can be put down to it.
+
 /** The call would destroy something of which there is no copy. */
 export class NotSaved extends CdshError {}
 
-export interface Opening extends Omit<OpenCall, "targets"> {
+export interface CallToOpen extends Omit<OpenCall, "targets"> {
   targets: Target[];
-  /** Those that it may write in without naming a path. */
+  /** The roots of the checkouts that the call may write in without naming a path. */
   roots: string[];
   workspace: string | null;
-  /** Of what has no copy in a checkout, the paths that the call could destroy without naming them. */
+  /** Picks, from what has no copy in a checkout, the paths that the call could destroy without naming them. */
   atRisk?(root: string, uncovered: Uncovered[]): Promise<Target[]>;
 }
 
@@ -38,7 +41,7 @@ export interface OpenOptions {
 
 const COMMAND_LIMIT = 4000;
 
-/** `session` is null for the user. `token` is the adapter's name for the call. */
+/** Describes a call for the log. `session` is null for the user, and `token` is the adapter's name for the call. */
 export function originOf(session: Session | string | null, command: string, directory: string, token = "x"): Origin {
   const id = typeof session === "object" && session !== null ? session.id : session;
   const line = typeof session === "object" && session !== null ? [session.record, ...ancestorsOf(session.record)] : [];
@@ -59,7 +62,7 @@ export function originOf(session: Session | string | null, command: string, dire
 
 /** Takes a call's first checkpoint in each timeline that it could touch, and returns their roots. */
 export async function openCall(
-  { targets, roots: given, workspace, atRisk, ...call }: Opening,
+  { targets, roots: given, workspace, atRisk, ...call }: CallToOpen,
   options: OpenOptions,
 ): Promise<string[]> {
   const byRoot = Map.groupBy(targets, rootFinder(workspace, given));
@@ -107,10 +110,10 @@ export async function openCall(
 }
 
 function isFolder(path: ByteString): boolean {
-  return kindIn(ifReadable(() => stampOf(path))) === "folder";
+  return kindIn(attempt(() => stampOf(path))) === "folder";
 }
 
-/** One of `given` may be gone, and is about to be made again. */
+/** Returns a function that finds a target's timeline. A root in `given` counts even when its folder is gone. */
 function rootFinder(workspace: string | null, given: string[]): (target: Target) => string | null {
   const known = new Map<ByteString, string | null>();
   return ({ path }) => {
@@ -120,7 +123,7 @@ function rootFinder(workspace: string | null, given: string[]): (target: Target)
   };
 }
 
-/** One that is needed comes before one that is not. */
+/** Returns a function that finds the target at or above a path, and prefers a target that needs a copy. */
 function finderIn(targets: Target[]): (path: ByteString) => Target | undefined {
   const byPath = new Map(
     targets.toSorted((a, b) => Number(a.isNeeded) - Number(b.isNeeded)).map((each) => [each.path, each]),
@@ -134,7 +137,7 @@ function finderIn(targets: Target[]): (path: ByteString) => Target | undefined {
 function cannotSave({ path, reason }: Uncovered, limit: number): NotSaved {
   const shown = printable(toText(path));
   if (reason !== "large") return new NotSaved(`${shown} could not be saved for undo: ${describeSkip(reason)}.`);
-  const stamp = ifReadable(() => stampOf(path));
+  const stamp = attempt(() => stampOf(path));
   const amount = stamp && kindIn(stamp) === "file" ? describeSize(sizeIn(stamp)) : "too large";
   return new NotSaved(
     `this could destroy ${shown} for good: it is ${amount}, and undo keeps at most ${describeSize(limit)} or 200,000 files.`,

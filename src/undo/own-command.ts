@@ -7,17 +7,19 @@ import { openCall, originOf } from "./open-call.ts";
 import type { Target } from "./targets.ts";
 import type { Origin } from "./timeline/record.ts";
 
-/** One of cdsh's own commands that changes files, such as a removal, a landing or an undo. */
+// Records cdsh's own commands, so that they can be undone like an agent's.
+
+/** A cdsh command that changes files, such as a removal, a landing or an undo. */
 export interface OwnCommand extends Pick<Origin, "command" | "directory" | "steps" | "losses" | "undoes"> {
   /** Null for the user. */
   session: Session | string | null;
-  /** What it deletes, or an undo replaces, each with all below it. */
+  /** The paths that the command deletes or replaces, each with all below it. */
   targets?: Target[];
-  /** The checkouts in which it runs git. */
+  /** The checkouts in which the command runs git. */
   checkouts?: string[];
-  /** Other timelines that it works in, whose folders may be gone or no checkouts. */
+  /** Other timelines that the command works in. Their folders may be gone, or may be no checkouts. */
   roots?: string[];
-  /** Where it is listed, if not with `directory`. */
+  /** Where the change is listed, if not with `directory`. */
   place?: Pick<Origin, "checkout" | "repository">;
   limit: number;
   /** Goes ahead with what fits, where it would otherwise throw `NotSaved`. */
@@ -27,11 +29,11 @@ export interface OwnCommand extends Pick<Origin, "command" | "directory" | "step
 export interface Ending {
   /** A checkout that has been moved away to be deleted, and where it is now. */
   moved?: { root: string; to: string };
-  /** It was cut short, or did only a part. */
+  /** The command was cut short, or did only a part of its work. */
   isPartial?: boolean;
 }
 
-/** For a path that the command deletes. */
+/** The target for a path that the command deletes. */
 export function deleted(path: string): Target {
   return { path: withRealParent(toBytes(path)), isNeeded: true };
 }

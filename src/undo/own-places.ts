@@ -4,12 +4,13 @@ import { FILES, hashedName, sessionFolder } from "../session/locations.ts";
 import { ancestorsOf, othersIn } from "../session/presence.ts";
 import type { SessionRecord } from "../session/record.ts";
 import { folderOfSession, type StateFolder } from "../session/state-folder.ts";
-import { realPath } from "../system/native-files.ts";
-import { isWithin } from "../system/paths.ts";
+import { realPathOrGiven } from "../system/native-files.ts";
+import { isWithin, temporaryFolders } from "../system/paths.ts";
 
-// The checkouts that are a session's own. Its subagents share them.
+// Tells which checkouts a session has to itself, so that whatever changes there counts as its own work. Its subagents
+// share them.
 
-/** For a worktree that the session has made, or a repository that it creates in a new or empty folder. */
+/** Notes that the session has made a worktree, or is creating a repository in a new or empty folder. */
 export function markCreated(record: SessionRecord, root: string): void {
   marksOf(record).touch(markOf(root));
 }
@@ -24,13 +25,14 @@ export function isScratchRepository(record: SessionRecord, root: string): boolea
   if (checkout && (isLinked(checkout) || checkout.commonDirectory === findCheckout(record.workspace)?.commonDirectory))
     return false;
   // The text does not show the folder that `mktemp` makes.
-  const isTemporary = ["/tmp", process.env.TMPDIR || "/tmp"].some((each) => isWithin(root, realPath(each) ?? each));
+  const isTemporary = temporaryFolders().some((each) => isWithin(root, each));
   return (
-    hasCreated(record, root) || (isTemporary && birthOf(root) > (birthOf(sessionFolder(topOf(record))) || Number.NaN))
+    hasCreated(record, root) ||
+    (isTemporary && birthTimeOf(root) > (birthTimeOf(sessionFolder(topSessionOf(record))) || Number.NaN))
   );
 }
 
-/** Nobody else is expected to save a file there. */
+/** Whether nobody but this session is expected to save a file in the checkout. */
 export function hasToItself(record: SessionRecord, root: string): boolean {
   const checkout = findCheckout(root);
   const isOwnWorktree =
@@ -38,18 +40,18 @@ export function hasToItself(record: SessionRecord, root: string): boolean {
   return (isOwnWorktree || isScratchRepository(record, root)) && othersIn(root, record).length === 0;
 }
 
-function birthOf(path: string): number {
+function birthTimeOf(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0;
 }
 
-function topOf(record: SessionRecord): string {
+function topSessionOf(record: SessionRecord): string {
   return (ancestorsOf(record).at(-1) ?? record).id;
 }
 
 function marksOf(record: SessionRecord): StateFolder {
-  return folderOfSession(topOf(record), FILES.git);
+  return folderOfSession(topSessionOf(record), FILES.git);
 }
 
 function markOf(root: string): string {
-  return `created-${hashedName(realPath(root) ?? root)}`;
+  return `created-${hashedName(realPathOrGiven(root))}`;
 }

@@ -2,8 +2,9 @@ import { findCheckout } from "../checkout/checkout.ts";
 import { blobsAt, filteredPaths } from "../checkout/files.ts";
 import { recentHeads } from "../checkout/refs.ts";
 import { recordOf } from "../session/presence.ts";
-import { ifReadable, kindIn, stampOf } from "../system/byte-paths.ts";
+import { attempt } from "../system/errors.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
+import { kindIn, stampOf } from "../system/stamps.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
 import { hasToItself } from "./own-places.ts";
 import { type Entry, entryOf } from "./scan/entry.ts";
@@ -13,7 +14,7 @@ import { Authors, type Authorship, type Verdict, verdictsOn } from "./timeline/a
 import { readRecords } from "./timeline/log.ts";
 import type { StoredRecord } from "./timeline/record.ts";
 
-// Whose uncommitted work a version of a file holds: the timeline's authors, with what git has committed.
+// Works out whose uncommitted work a file holds, from the timeline's authors and from what git has committed.
 
 export interface Version {
   path: ByteString;
@@ -27,7 +28,7 @@ const RECENT_COMMITS = 20;
 const MOST_ASKED = 500;
 const LARGEST_TEXT = 4 << 20;
 
-/** Those of these versions, in a checkout, that changed while a call ran and may as well be the user's work. */
+/** The paths among `versions` that changed while a call ran, but may as well be the user's work. */
 export function perhapsUsers(root: string, versions: Version[]): ByteString[] {
   const inside = versions
     .filter(({ path }) => isWithin(path, toBytes(root)) && !path.includes("/.git/"))
@@ -37,7 +38,7 @@ export function perhapsUsers(root: string, versions: Version[]): ByteString[] {
 }
 
 export function versionOnDisk(path: ByteString, base?: string): Version {
-  const stamp = ifReadable(() => stampOf(path));
+  const stamp = attempt(() => stampOf(path));
   const kind = kindIn(stamp);
   const content = kind === "file" || kind === "link" ? (hashFile(path, kind === "link") ?? undefined) : undefined;
   return { path, base, entry: stamp && kind && entryOf({ stamp, content }) };
@@ -76,7 +77,7 @@ export function ownersOf(
   return trails.map((trail) => verdictsOn(trail, isAlone));
 }
 
-/** An earlier commit could cut such a trail short of somebody. */
+/** Whether a file's history has several authors. A commit in between could then rule some of them out. */
 function isMixed(trail: Authorship[]): boolean {
   return trail.length > 1;
 }
@@ -87,7 +88,7 @@ function committedTest(
 ): (path: ByteString, entry: Entry, authors: Authors) => boolean {
   const checkout = findCheckout(root);
   if (checkout?.root !== root) return () => false;
-  const below = (path: ByteString): ByteString => pathBelow(path, toBytes(root)) as ByteString;
+  const below = (path: ByteString): ByteString => pathBelow(path, toBytes(root));
   const commits = [...new Set(["HEAD", ...recentHeads(checkout, RECENT_COMMITS)])];
   const [blobs, filtered] = [blobsAt(root, commits, paths.map(below)), filteredPaths(root, paths.map(below))];
   return (path, { content, size }, authors) => {

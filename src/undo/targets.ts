@@ -1,14 +1,18 @@
 import { findCheckout, findTrustedCheckout, isLinked } from "../checkout/checkout.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { stateDirectory } from "../session/locations.ts";
-import { ifReadable, kindIn, parentOf, stampOf, withRealParent, writtenPath } from "../system/byte-paths.ts";
-import { realPath } from "../system/native-files.ts";
-import { homeDirectory, isWithin } from "../system/paths.ts";
+import { parentOf, withRealParent, writtenPath } from "../system/byte-paths.ts";
+import { attempt } from "../system/errors.ts";
+import { realPathOrGiven } from "../system/native-files.ts";
+import { homeDirectory, isWithin, temporaryFolders } from "../system/paths.ts";
+import { kindIn, stampOf } from "../system/stamps.ts";
 import { type ByteString, toBytes, toText } from "../system/text.ts";
+
+// The paths that a command's text names as things to write or delete.
 
 /** A path that a call names, with all below it. */
 export interface Target {
-  /** With no link in it, but perhaps at its end. */
+  /** A real path, except that its last name may be a link. */
   path: ByteString;
   /** The call destroys what is there, so it may not run without a copy. */
   isNeeded: boolean;
@@ -18,13 +22,13 @@ export interface Target {
 
 const SYSTEM = ["/dev", "/proc", "/sys"];
 
-/** `workspace` counts although it may lie in a temporary folder. */
+/** The targets of a command's effects. Temporary files are left out, unless they lie in `workspace`. */
 export function targetsOf(effects: Effect[], workspace: string): Target[] {
   const named = effectsOfKind(effects, "write", "delete", "delete-within");
   const removed = effectsOfKind(named, "delete").filter(({ movedTo }) => movedTo === undefined);
-  const isPassing = passingTest(workspace);
+  const isDisposable = disposableTest(workspace);
   const isLost = (to: string): boolean =>
-    isPassing(to) || removed.some(({ path }) => isWithin(to, path) || isWithin(path, to));
+    isDisposable(to) || removed.some(({ path }) => isWithin(to, path) || isWithin(path, to));
   const targetsFor = (effect: (typeof named)[number]): Target[] => {
     const own = withRealParent(effect.bytes);
     if (effect.kind === "write") return targetsOfWrite(own, effect.how);
@@ -38,9 +42,9 @@ export function targetsOf(effects: Effect[], workspace: string): Target[] {
   );
   // What cdsh cannot reach, the command cannot either.
   const targets = named.flatMap((effect) =>
-    isIn(effect.path, SYSTEM) ? [] : (ifReadable(() => targetsFor(effect)) ?? []),
+    isIn(effect.path, SYSTEM) ? [] : (attempt(() => targetsFor(effect)) ?? []),
   );
-  return [...targets, ...guessed].filter(({ path }) => !isPassing(toText(path)));
+  return [...targets, ...guessed].filter(({ path }) => !isDisposable(toText(path)));
 }
 
 /** Git deletes its own record of a worktree too, without which the files would come back as no checkout. */
@@ -67,14 +71,14 @@ function isIn(path: string, folders: string[]): boolean {
   return folders.some((folder) => isWithin(path, folder));
 }
 
-/** For devices, cdsh's own state, and temporary files that belong to no project. */
-function passingTest(workspace: string): (path: string) => boolean {
-  const real = (each: string): string => realPath(each) ?? each;
+/**
+ * Returns a test for paths that need no copy: devices, cdsh's own state, and temporary files that belong to no project.
+ */
+function disposableTest(workspace: string): (path: string) => boolean {
   return (path) => {
     if (isWithin(path, workspace) && !isWithin(path, stateDirectory())) return false;
-    if (isIn(path, [...SYSTEM, real(stateDirectory())])) return true;
-    if (!isIn(path, ["/tmp", process.env.TMPDIR || "/tmp"].map(real)) || isWithin(path, real(homeDirectory())))
-      return false;
+    if (isIn(path, [...SYSTEM, realPathOrGiven(stateDirectory())])) return true;
+    if (!isIn(path, temporaryFolders()) || isWithin(path, realPathOrGiven(homeDirectory()))) return false;
     return !isWithin(workspace, path) && findCheckout(path) === null;
   };
 }

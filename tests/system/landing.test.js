@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { realpathSync, rmSync, symlinkSync } from "node:fs";
 import fc from "fast-check";
-import { landingBy, landingPath } from "../../src/system/landing.ts";
+import { landingPath, resolveLinksBy } from "../../src/system/landing.ts";
 import { Scratch } from "../support/scratch.js";
 
 test("a path lands where the kernel puts a file written to it", () => {
@@ -42,5 +42,5 @@ test("a loop of links is refused", () => {
 
 test("on a disk that ignores letter case, a new file's folders get their stored spelling", () => {
   const stored = (path) => ["/Users", "/Users/Shop"].find((name) => name.toLowerCase() === path.toLowerCase()) ?? null;
-  expect(landingBy(stored, "/users/SHOP/New/file")).toBe("/Users/Shop/New/file");
+  expect(resolveLinksBy(stored, "/users/SHOP/New/file")).toBe("/Users/Shop/New/file");
 });

@@ -4,14 +4,16 @@ import { fileId } from "../../system/native-files.ts";
 import { livePid, namespaceOf, type ProcessMark } from "../../system/processes.ts";
 import { inStore, timelineFile } from "../store/layout.ts";
 
-/** Not on the command line, where `pkill -f PROJECT` would match it. */
+// How a checkout's recorder, the background process that takes its checkpoints, is found.
+
+/** Gives a recorder its checkout. On the command line, `pkill -f PROJECT` would match it. */
 export const ROOT_VARIABLE = "CDSH_RECORDER_ROOT";
 
 /** What a recorder says of itself. The file's modification time is its heartbeat. */
 export interface RecorderInfo {
   root: string;
   process: ProcessMark;
-  /** It serves only processes that are the same user, and see the same files and processes. */
+  /** The recorder's user and namespaces. It serves only processes that have the same, and so see the same files. */
   view: string;
   binary: string;
   watches: number;

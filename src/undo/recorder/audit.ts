@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { ifReadable, parentOf } from "../../system/byte-paths.ts";
+import { parentOf } from "../../system/byte-paths.ts";
+import { attempt } from "../../system/errors.ts";
 import { processTable } from "../../system/processes.ts";
 import type { ByteString } from "../../system/text.ts";
 import { hasSameStamps, TOPS, type Tree } from "../scan/tree.ts";
@@ -13,7 +14,7 @@ const SHARED_MAPPING = /^\S+ .w.s \S+ \S+ \d+ +(\/.*)$/gm;
  */
 export function audit(watcher: Watcher, trees: () => Tree[], pause: () => void): void {
   for (const pid of trees().length > 0 ? processTable.pids() : []) {
-    const maps = ifReadable(() => readFileSync(`/proc/${pid}/maps`, "latin1")) ?? "";
+    const maps = attempt(() => readFileSync(`/proc/${pid}/maps`, "latin1")) ?? "";
     for (const [, path] of maps.matchAll(SHARED_MAPPING)) {
       const folder = parentOf(path as ByteString);
       if (trees().some((tree) => tree.has(folder))) watcher.distrust(folder);

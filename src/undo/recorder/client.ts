@@ -1,12 +1,14 @@
+import { writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { isInsideCommand } from "../../session/identity.ts";
 import { stateDirectory } from "../../session/locations.ts";
 import { makePrivateDirectory, uniqueName } from "../../system/atomic.ts";
+import { debug } from "../../system/debug.ts";
 import { ENTRIES } from "../../system/entries.ts";
-import { CdshError, errorCode, isSystemError } from "../../system/errors.ts";
-import { stat } from "../../system/files.ts";
-import { cString, libc } from "../../system/libc.ts";
-import { createFile, makePipe, openPipeToWrite, receive, send, waitFor } from "../../system/pipes.ts";
+import { attempt, CdshError, isSystemError, succeeds, swallow } from "../../system/errors.ts";
+import { removeFile, stat } from "../../system/files.ts";
+import { libc } from "../../system/libc.ts";
+import { makePipe, openPipeToWrite, receive, send, waitFor } from "../../system/pipes.ts";
 import { livePid, processStart } from "../../system/processes.ts";
 import { spawnDaemon } from "../../system/spawn.ts";
 import { toText } from "../../system/text.ts";
@@ -20,8 +22,8 @@ import { ownBinary, ownView, type RecorderInfo, ROOT_VARIABLE, recorderOf } from
 /** A recorder that has shown no progress for this long is ended, and the caller scans by itself. */
 const FROZEN_MS = 3000;
 const STEP_MS = 100;
-/** No variable that could hold a secret, or mark the process as an agent's. */
-const VARIABLES = /^(HOME|PATH|TMPDIR|XDG_CONFIG_HOME|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|CDSH_DEBUG)$/;
+/** The variables that a recorder inherits. None of them could hold a secret, or mark the process as an agent's. */
+const VARIABLES = /^(HOME|PATH|TMPDIR|XDG_CONFIG_HOME|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
 
 /**
  * Takes a checkpoint, by way of the timeline's recorder where it can have one. `onWait` is called while that works, and
@@ -33,19 +35,20 @@ export async function checkpoint(request: CheckpointRequest, onWait: () => void 
   const wantsRecorder = start !== undefined && (root !== NAMED || start.ends === "process");
   const reply =
     askRecorder(request, onWait) ?? (wantsRecorder && startAndWait(root, limit) ? askRecorder(request, onWait) : null);
+  debug?.("checkpoint", `${root || "named paths"}, taken by ${reply ? "the recorder" : "this process"}`);
   if (reply !== null) return reply;
-  const own = (await import("../answer.ts")).answerHere(request);
-  if (wantsRecorder) ring(root);
+  const own = (await import("../serve.ts")).serveInProcess(request);
+  if (wantsRecorder) notify(root);
   return own;
 }
 
 /** Has the recorder take a checkpoint, and starts one if need be. Nobody waits for it. */
 export function wakeRecorder(root: string, limit: number): void {
-  if (!ring(root)) startRecorder(root, limit);
+  if (!notify(root)) startRecorder(root, limit);
 }
 
-/** False when no recorder serves this process. */
-function ring(root: string): boolean {
+/** Tells the recorder to take a checkpoint. False when no recorder serves this process. */
+function notify(root: string): boolean {
   const { pipe } = connect(root);
   if (pipe >= 0) send(pipe, "\n", 0);
   return pipe >= 0 && libc.close(pipe) === 0;
@@ -56,7 +59,10 @@ function isListening(root: string): boolean {
   return pipe >= 0 && libc.close(pipe) === 0;
 }
 
-/** A short command would otherwise end before its recorder could see it. */
+/**
+ * Starts a recorder and waits until it listens, since a short command would otherwise end before the recorder could see
+ * it.
+ */
 function startAndWait(root: string, limit: number): boolean {
   const pid = startRecorder(root, limit);
   for (const deadline = performance.now() + FROZEN_MS; pid !== null && performance.now() < deadline; Bun.sleepSync(1)) {
@@ -66,41 +72,38 @@ function startAndWait(root: string, limit: number): boolean {
   return false;
 }
 
-/** Returns its process id, or null where there is to be none. */
+/** Returns the recorder's process id, or null where none can be started. */
 function startRecorder(root: string, limit: number): number | null {
-  // One that a command starts would inherit its sandbox. One that listens is another user's, or has just failed.
+  // A recorder that a command starts would inherit the command's sandbox. One that listens already is another user's,
+  // or has just failed.
   if (isInsideCommand() || stat(root || "/") === null || isListening(root)) return null;
   const inherited = Object.entries(process.env).filter(([name]) => VARIABLES.test(name));
   const env = { ...Object.fromEntries(inherited), CDSH_HOME: stateDirectory(), [ROOT_VARIABLE]: root };
-  try {
+  return attempt(() => {
     makePrivateDirectory(dirname(timelineFile(root, "wake")));
     return spawnDaemon([process.execPath, ENTRIES.recorder, String(limit)], { env });
-  } catch (error) {
-    // Calls then scan by themselves.
-    if (isSystemError(error)) return null;
-    throw error;
-  }
+  });
 }
 
-/** The pipe is negative when no recorder serves this process. One from before an upgrade is ended. */
+/**
+ * Opens the recorder's pipe, which is negative when no recorder serves this process. A recorder from before an upgrade
+ * is killed.
+ */
 function connect(root: string): { recorder: RecorderInfo | null; pipe: number } {
   const recorder = recorderOf(root);
   if (recorder?.view !== ownView()) return { recorder, pipe: -1 };
   if (recorder.binary === ownBinary()) return { recorder, pipe: openPipeToWrite(timelineFile(root, "wake")) };
-  end(recorder);
+  killRecorder(recorder);
   return { recorder: null, pipe: -1 };
 }
 
 /** A recorder may be killed at any moment, since a checkpoint counts only once it is in the log. */
-function end(recorder: RecorderInfo): void {
+function killRecorder(recorder: RecorderInfo): void {
   const pid = livePid(recorder.process);
-  try {
-    if (pid !== null) process.kill(pid, "SIGKILL");
-    // Its pipe closes with it, and only then can another start.
-    for (let tries = STEP_MS; pid !== null && tries > 0 && isListening(recorder.root); tries--) Bun.sleepSync(1);
-  } catch (error) {
-    if (!["ESRCH", "EPERM"].includes(errorCode(error) ?? "")) throw error;
-  }
+  if (pid === null || !succeeds(() => process.kill(pid, "SIGKILL"))) return;
+  debug?.("recorder", `killed ${pid}, which was frozen or from another version`);
+  // The recorder's pipe closes when it dies, and only then can another recorder start.
+  for (let tries = STEP_MS; tries > 0 && isListening(recorder.root); tries--) Bun.sleepSync(1);
 }
 
 function askRecorder(request: CheckpointRequest, onWait: () => void): CheckpointReply | null {
@@ -110,17 +113,18 @@ function askRecorder(request: CheckpointRequest, onWait: () => void): Checkpoint
   const [file, replyPipe] = [inStore("pipes", name), inStore("pipes", `${name}.reply`)];
   let replies = -1;
   try {
-    createFile(file, JSON.stringify(request));
+    writeFileSync(file, JSON.stringify(request), { mode: 0o600 });
     replies = makePipe(replyPipe);
     const text = send(pipe, `${name}\n`, STEP_MS) ? awaitReply(recorder, pipe, replies, onWait) : "";
     // A recorder that has failed says nothing, and the caller meets the cause itself.
     return text.length > 1 ? JSON.parse(toText(text)) : null;
   } catch (error) {
     if (error instanceof CdshError || !isSystemError(error)) throw error;
+    swallow(error);
     return null;
   } finally {
     for (const descriptor of [pipe, replies]) libc.close(descriptor);
-    for (const path of [file, replyPipe]) libc.unlink(cString(path));
+    for (const path of [file, replyPipe]) removeFile(path);
   }
 }
 
@@ -134,7 +138,7 @@ function awaitReply(recorder: RecorderInfo, pipe: number, replies: number, onWai
     if (ready.includes(pipe)) return "";
     const lastSign = Math.max(began, stat(timelineFile(recorder.root, "recorder"))?.mtimeMs ?? 0);
     if (ready.length > 0 || Date.now() - lastSign < FROZEN_MS) continue;
-    end(recorder);
+    killRecorder(recorder);
     return "";
   }
 }

@@ -6,7 +6,7 @@ const PIDFD_OPEN = 434;
 /** How often a call is marked as still running, and where no descriptor can say so, how often it is asked. */
 const [MARK_MS, POLL_MS] = [2000, 25];
 
-/** The shells of a timeline's open calls, whose ends no adapter reports. */
+/** Waits for the shells of a timeline's open calls, where no adapter reports their ends. */
 export class Exits {
   private readonly waited = new Map<string, { call: CallFile; descriptor: number }>();
   private markedAt = 0;
@@ -16,7 +16,7 @@ export class Exits {
     this.root = root;
   }
 
-  /** After a checkpoint, which may have opened and closed calls. */
+  /** Reads the open calls again, after a checkpoint has opened and closed some. */
   refresh(): void {
     const calls = readOpenCalls("", this.root).filter(({ ends }) => ends === "process");
     for (const name of this.waited.keys()) if (!calls.some(({ origin }) => origin.name === name)) this.drop(name);
@@ -27,13 +27,13 @@ export class Exits {
     }
   }
 
-  /** Each can be read once its process has ended. */
+  /** A pidfd for each shell, which becomes readable once that shell has ended. */
   get descriptors(): number[] {
     return [...this.waited.values()].map(({ descriptor }) => descriptor).filter((each) => each >= 0);
   }
 
   /** How long the recorder may sleep. */
-  get patienceMs(): number {
+  get pollMs(): number {
     if (this.waited.size === 0) return Number.POSITIVE_INFINITY;
     return this.descriptors.length < this.waited.size ? POLL_MS : MARK_MS;
   }

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { leaveToOwner, makePrivateDirectory } from "../../system/atomic.ts";
-import { CdshError, isSystemError } from "../../system/errors.ts";
-import { isDirectory, readText, stat } from "../../system/files.ts";
+import { attempt } from "../../system/errors.ts";
+import { isDirectory, readText, removeFile, stat } from "../../system/files.ts";
 import { inotifyLimit } from "../../system/inotify.ts";
 import { parseObject } from "../../system/json.ts";
 import { libc } from "../../system/libc.ts";
@@ -9,11 +9,11 @@ import { takeLock } from "../../system/lock.ts";
 import { fileId } from "../../system/native-files.ts";
 import { makePipe, openPipeToWrite, receive, send, waitFor } from "../../system/pipes.ts";
 import { processMark } from "../../system/processes.ts";
-import { answer } from "../answer.ts";
-import { removeFile, writeWhole } from "../store/files.ts";
+import { serveRequest } from "../serve.ts";
+import { writeToStore } from "../store/files.ts";
 import { inStore, NAMED, timelineFile } from "../store/layout.ts";
 import { CheckpointContext } from "../timeline/context.ts";
-import { beat, heartbeatFiles } from "../timeline/lock.ts";
+import { heartbeat, heartbeatFiles } from "../timeline/lock.ts";
 import { readOpenCalls, removeCall } from "../timeline/open-calls.ts";
 import type { CheckpointReply, CheckpointRequest } from "../timeline/request.ts";
 import { isPruningDue, prune } from "../upkeep/prune.ts";
@@ -22,6 +22,8 @@ import { audit } from "./audit.ts";
 import { Exits } from "./exits.ts";
 import { Watcher } from "./watcher.ts";
 
+// The recorder: a background cdsh that watches one checkout, so that a checkpoint reads only what has changed.
+
 const IDLE_MS = { checkout: 10 * 60_000, named: 5000 };
 /** Work that no call waits for starts this long after the last request. */
 const QUIET_MS = 1000;
@@ -29,7 +31,7 @@ const QUIET_MS = 1000;
 const DRAIN_MS = 20;
 /** An audit is repeated no sooner than this many times its own length. */
 const AUDIT_PAUSE = 20;
-/** Of the user's inotify watches and instances, for all recorders together. */
+/** The share of the user's inotify watches and instances that all recorders together may take. */
 const INOTIFY_SHARE = 1 / 4;
 const START_MS = 300;
 const REPLY_MS = 1000;
@@ -67,7 +69,7 @@ class Recorder {
     removeFile(wake);
     this.info = { root, process: processMark(process.pid), view: ownView(), binary: ownBinary(), watches: 0 };
     // Whoever finds the pipe open must find this recorder's own details.
-    this.announce();
+    this.writeInfo();
     this.pipe = makePipe(wake);
     leaveToOwner(wake);
     this.pipeIdentity = fileId(wake);
@@ -76,7 +78,7 @@ class Recorder {
 
   run(): void {
     Bun.unsafe.setJITPolicy(1);
-    this.takeOwn();
+    this.takeUnasked();
     for (let hasEvents = false; this.isNeeded(); ) {
       const events: number[] = this.watcher && !hasEvents ? [this.watcher.descriptor] : [];
       const ready = this.serve(Math.min(this.sleepMs(), hasEvents ? DRAIN_MS : IDLE_MS.checkout), events);
@@ -89,7 +91,7 @@ class Recorder {
   }
 
   private get idleAt(): number {
-    const isWaiting = this.exits.patienceMs < Number.POSITIVE_INFINITY;
+    const isWaiting = this.exits.pollMs < Number.POSITIVE_INFINITY;
     return isWaiting
       ? Number.POSITIVE_INFINITY
       : this.lastRequest + IDLE_MS[this.root === NAMED ? "named" : "checkout"];
@@ -98,10 +100,13 @@ class Recorder {
   /** A checkout that is gone sends no more events, so it is looked at now and then. */
   private sleepMs(): number {
     const untilDue = Math.min(this.upkeepAt, this.idleAt) - Date.now();
-    return Math.min(untilDue, this.exits.patienceMs, isDirectory(this.root || "/") ? untilDue : QUIET_MS);
+    return Math.min(untilDue, this.exits.pollMs, isDirectory(this.root || "/") ? untilDue : QUIET_MS);
   }
 
-  /** Not when idle, nor once the store is gone, nor the checkout, unless a call is still open in that. */
+  /**
+   * False when the recorder is idle or the store is gone. Also when the checkout is gone, unless a call is still open
+   * there.
+   */
   private isNeeded(): boolean {
     if (Date.now() >= this.idleAt || fileId(timelineFile(this.root, "wake")) !== this.pipeIdentity) return false;
     return isDirectory(this.root || "/") || readOpenCalls("", this.root).length > 0;
@@ -111,12 +116,12 @@ class Recorder {
   private serve(timeoutMs: number, others: number[] = []): number[] {
     const ready = waitFor([this.pipe, ...this.exits.descriptors, ...others], timeoutMs);
     const end = this.exits.takeEnded(ready);
-    if (end.length > 0) this.takeOwn({ end, ending: "stopped" });
+    if (end.length > 0) this.takeUnasked({ end, ending: "stopped" });
     if (!ready.includes(this.pipe)) return ready;
     const names = (this.unread + receive(this.pipe)).split("\n");
     this.unread = names.pop()?.slice(0, 100) ?? "";
     for (const name of new Set(names)) {
-      if (name === "") this.takeOwn();
+      if (name === "") this.takeUnasked();
       else if (/^[\w-]{1,100}$/.test(name)) this.reply(name);
     }
     return ready;
@@ -135,13 +140,13 @@ class Recorder {
     this.afterCheckpoint();
   }
 
-  /** Null when it fails. Whoever needs that checkpoint then takes it, and meets the cause. */
+  /** Null when the checkpoint fails. Whoever needs it then takes it, and sees the error. */
   private take(request: CheckpointRequest): CheckpointReply | null {
     this.limit = request.limit;
-    return this.attempt(() => answer(request, this.context));
+    return this.attempt(() => serveRequest(request, this.context));
   }
 
-  private takeOwn(edge: Pick<CheckpointRequest, "end" | "ending"> = {}): void {
+  private takeUnasked(edge: Pick<CheckpointRequest, "end" | "ending"> = {}): void {
     // A call that could not be ended is left to the next request, or it would be tried again at once, without end.
     const isTaken = this.take({ root: this.root, limit: this.limit, ...edge }) !== null;
     if (isTaken || edge.end === undefined) this.afterCheckpoint();
@@ -152,7 +157,7 @@ class Recorder {
     this.upkeepAt = Math.max(this.lastRequest + QUIET_MS, this.nextAudit);
     this.attempt(() => {
       this.exits.refresh();
-      if (Math.abs((this.watcher?.count ?? 0) - this.info.watches) > this.info.watches / 10) this.announce();
+      if (Math.abs((this.watcher?.count ?? 0) - this.info.watches) > this.info.watches / 10) this.writeInfo();
     });
   }
 
@@ -160,7 +165,7 @@ class Recorder {
     this.upkeepAt = Number.POSITIVE_INFINITY;
     let pausedAt = performance.now();
     const pause = (): void => {
-      beat();
+      heartbeat();
       if (performance.now() - pausedAt < 0.5) return;
       this.serve(0);
       pausedAt = performance.now();
@@ -174,19 +179,14 @@ class Recorder {
     Bun.gc(true);
   }
 
-  private announce(): void {
+  private writeInfo(): void {
     this.info.watches = this.watcher?.count ?? 0;
-    writeWhole(timelineFile(this.root, "recorder"), JSON.stringify(this.info));
+    writeToStore(timelineFile(this.root, "recorder"), JSON.stringify(this.info));
   }
 
+  /** Null when the work fails, or the store has been deleted: any write would make that anew. */
   private attempt<Result>(work: () => Result): Result | null {
-    try {
-      // Any write would make a deleted store anew.
-      return stat(timelineFile(this.root, "wake")) ? work() : null;
-    } catch (error) {
-      if (error instanceof CdshError || isSystemError(error)) return null;
-      throw error;
-    }
+    return stat(timelineFile(this.root, "wake")) && attempt(work);
   }
 }
 

@@ -11,7 +11,7 @@ export class Watcher implements ChangeHints {
   private readonly allowance: number;
   private readonly watches = new Map<ByteString, number>();
   private readonly folders = new Map<number, ByteString>();
-  /** Those with an event since their last visit, and those with no watch. */
+  /** The folders with an event since their last visit, and those with no watch. */
   private readonly changed = new Set<ByteString>();
   private readonly distrusted = new Set<ByteString>();
 

@@ -14,25 +14,19 @@ import {
   writeFileSync,
 } from "node:fs";
 import { leaveToOwner } from "../../system/atomic.ts";
-import {
-  childOf,
-  identityIn,
-  ifReadable,
-  kindIn,
-  parentOf,
-  permissionsIn,
-  raw,
-  stampOf,
-} from "../../system/byte-paths.ts";
-import { CdshError, errorCode, errorMessage } from "../../system/errors.ts";
+import { childOf, parentOf, raw } from "../../system/byte-paths.ts";
+import { attempt, CdshError, errorCode, errorMessage, succeeds } from "../../system/errors.ts";
 import { renameSafely } from "../../system/exchange.ts";
+import { removeFile } from "../../system/files.ts";
 import { collectGarbageAfter } from "../../system/garbage.ts";
-import { libc } from "../../system/libc.ts";
+import { identityIn, kindIn, permissionsIn, stampOf } from "../../system/stamps.ts";
 import { type ByteString, printable, toText } from "../../system/text.ts";
 import { type Entry, hasSameContent, UNFINISHED } from "../scan/entry.ts";
 import type { ContentReader } from "../store/reader.ts";
 import { isReal } from "./disk.ts";
-import type { Restoring, UndoPlan } from "./plan.ts";
+import type { PathToRestore, UndoPlan } from "./plan.ts";
+
+// Writes the files that an undo restores.
 
 const OWNER_ALL = 0o700;
 
@@ -66,7 +60,7 @@ export function applyPlan(
       onProgress(++done, paths.length);
       collectGarbageAfter();
     }
-    // These held what has now been moved back.
+    // These folders were not empty until their files had been moved back.
     for (const each of occupied) writer.remove(each);
   } finally {
     writer.setFolderModes();
@@ -75,15 +69,15 @@ export function applyPlan(
 }
 
 function removeUnfinished(folder: ByteString): void {
-  libc.unlink(raw(`${childOf(folder, UNFINISHED)}\0`));
+  removeFile(raw(childOf(folder, UNFINISHED)));
 }
 
 class Writer {
   readonly spared: Set<ByteString> = new Set();
   /** What each folder's mode is to be in the end. Until then its owner may write it. */
   private readonly modes = new Map<ByteString, number>();
-  /** Names of one file become so again. */
-  private readonly written = new Map<string, Restoring>();
+  /** The files written so far, by their old identity, so that hard links of one file become hard links again. */
+  private readonly written = new Map<string, PathToRestore>();
   private readonly removed = new Set<ByteString>();
   private checkedFolder: ByteString | undefined;
   private readonly reader: ContentReader;
@@ -93,7 +87,7 @@ class Writer {
   }
 
   unlock(folder: ByteString): void {
-    const stamp = isReal(folder) ? ifReadable(() => stampOf(folder)) : null;
+    const stamp = isReal(folder) ? attempt(() => stampOf(folder)) : null;
     if (stamp === null || kindIn(stamp) !== "folder" || (permissionsIn(stamp) & OWNER_ALL) === OWNER_ALL) return;
     this.modes.set(folder, permissionsIn(stamp));
     chmodSync(raw(folder), permissionsIn(stamp) | OWNER_ALL);
@@ -104,8 +98,8 @@ class Writer {
       chmodSync(raw(folder), this.modes.get(folder) as number);
   }
 
-  /** False for a folder that is not empty. */
-  remove({ path, before }: Restoring): boolean {
+  /** Removes a path. False for a folder that is not empty. */
+  remove({ path, before }: PathToRestore): boolean {
     const aside = childOf(parentOf(path), UNFINISHED);
     try {
       if (before?.kind === "folder") rmdirSync(raw(path));
@@ -123,7 +117,7 @@ class Writer {
     return true;
   }
 
-  put(restoring: Restoring, goal: Entry): void {
+  put(restoring: PathToRestore, goal: Entry): void {
     const { path, before, movedTo } = restoring;
     const folder = parentOf(path);
     if (this.spared.has(path) || this.spared.has(folder)) return void this.spared.add(path);
@@ -149,7 +143,7 @@ class Writer {
     return other?.after?.content === content ? other?.path : undefined;
   }
 
-  private rewrite(restoring: Restoring, goal: Entry): void {
+  private rewrite(restoring: PathToRestore, goal: Entry): void {
     const { path, before, merged } = restoring;
     const { O_WRONLY, O_TRUNC, O_NOFOLLOW } = constants;
     if (this.otherNameOf(goal) === undefined && !isAsFound(path, before)) this.spare(path);
@@ -161,7 +155,7 @@ class Writer {
     this.written.set(goal.identity, restoring);
   }
 
-  private replace(restoring: Restoring, goal: Entry): void {
+  private replace(restoring: PathToRestore, goal: Entry): void {
     const { path, before, merged } = restoring;
     const temporary = childOf(parentOf(path), UNFINISHED);
     try {
@@ -173,9 +167,10 @@ class Writer {
       if (goal.kind === "file" && !this.spared.has(path)) this.written.set(goal.identity, restoring);
     } catch (error) {
       removeUnfinished(parentOf(path));
-      throw new CdshError(
-        `${printable(toText(path))} could not be restored: ${errorMessage(error).replace(/ \(.*\)$/s, "")}`,
-      );
+      const reason = errorMessage(error).replace(/ \(.*\)$/s, "");
+      throw Object.assign(new CdshError(`${printable(toText(path))} could not be restored: ${reason}`), {
+        cause: error,
+      });
     }
   }
 
@@ -212,7 +207,7 @@ function isAsFound(path: ByteString, found: Entry | null): boolean {
   return stamp !== null && identityIn(stamp) === found?.identity;
 }
 
-/** The call wrote through one of several names of a file, so the others hold the same damage. */
+/** Whether the call wrote through one of several hard links, so that the other names hold the same damage. */
 function isSharedFile(path: ByteString, now: Entry, goal: Entry): boolean {
   const inode = ({ kind, identity }: Entry): string | false => kind === "file" && (identity.split(":")[0] as string);
   return (
@@ -224,7 +219,6 @@ function isSharedFile(path: ByteString, now: Entry, goal: Entry): boolean {
 
 function tryToLink(existing: ByteString | undefined, name: ByteString, { mode }: Entry): boolean {
   const stamp = existing && stampOf(existing);
-  return Boolean(
-    existing && stamp && permissionsIn(stamp) === mode && ifReadable(() => linkSync(raw(existing), raw(name))) !== null,
-  );
+  if (!existing || !stamp || permissionsIn(stamp) !== mode) return false;
+  return succeeds(() => linkSync(raw(existing), raw(name)));
 }

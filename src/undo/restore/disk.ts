@@ -1,4 +1,6 @@
-import { childOf, ifReadable, kindIn, parentOf, type Stamp, stampOf, withRealParent } from "../../system/byte-paths.ts";
+import { childOf, parentOf, withRealParent } from "../../system/byte-paths.ts";
+import { attempt } from "../../system/errors.ts";
+import { kindIn, type Stamp, stampOf } from "../../system/stamps.ts";
 import type { ByteString } from "../../system/text.ts";
 import { type Entry, entryOf, UNFINISHED } from "../scan/entry.ts";
 import { hashFile } from "../store/contents.ts";
@@ -10,7 +12,7 @@ export class Disk {
   stampAt(path: ByteString): Stamp | null {
     const folder = parentOf(path);
     if (!this.real.has(folder)) this.real.set(folder, isReal(folder));
-    return this.real.get(folder) ? ifReadable(() => stampOf(path)) : null;
+    return this.real.get(folder) ? attempt(() => stampOf(path)) : null;
   }
 
   entryAt(path: ByteString): Entry | null {
@@ -24,5 +26,5 @@ export class Disk {
 /** No link lies on the way to the folder, or at it. */
 export function isReal(folder: ByteString): boolean {
   const inside = childOf(folder, UNFINISHED);
-  return withRealParent(inside) === inside && kindIn(ifReadable(() => stampOf(folder))) !== "link";
+  return withRealParent(inside) === inside && kindIn(attempt(() => stampOf(folder))) !== "link";
 }

@@ -1,14 +1,20 @@
-import { childOf, ifReadable, kindIn, namesBelow, parentOf } from "../../system/byte-paths.ts";
+import { childOf, namesBelow, parentOf } from "../../system/byte-paths.ts";
+import { attempt } from "../../system/errors.ts";
+import { kindIn } from "../../system/stamps.ts";
 import type { ByteString } from "../../system/text.ts";
 import { byPath, type Difference, type Entry, UNFINISHED } from "../scan/entry.ts";
 import type { Disk } from "./disk.ts";
+
+// The folders that an undo has to make or remove around the files that it restores.
 
 type Wanted = Map<ByteString, Difference & { movedTo?: ByteString }>;
 type Leave = (path: ByteString, why: string) => void;
 
 const NEW_FOLDER: Entry = { kind: "folder", mode: 0o755, size: 0, identity: "" };
 
-/** Makes a plan's folders agree with its files: none goes that holds something, and each file has one. */
+/**
+ * Makes a plan's folders agree with its files: no folder is removed that holds something, and each file has a folder.
+ */
 export function fitFolders(wanted: Wanted, histories: Map<ByteString, Difference[]>, disk: Disk, leave: Leave): void {
   spareOccupiedFolders(wanted, leave);
   addParents(wanted, histories, disk, leave);
@@ -20,7 +26,7 @@ export function emptyFoldersInTheWay(wanted: Wanted, disk: Disk): void {
     .filter(({ before, after }) => before?.kind === "folder" && after && after.kind !== "folder")
     .map(({ path }) => path);
   for (const folder of folders)
-    for (const name of ifReadable(() => namesBelow(folder)) ?? []) {
+    for (const name of attempt(() => namesBelow(folder)) ?? []) {
       const path = childOf(folder, name);
       const before = name === UNFINISHED ? null : (wanted.get(path)?.before ?? disk.entryAt(path));
       if (before && !wanted.has(path)) wanted.set(path, { path, before, after: null });
@@ -36,13 +42,13 @@ function spareOccupiedFolders(wanted: Wanted, leave: Leave): void {
       .filter(({ path, before, after }) => before?.kind === "folder" && after?.kind !== "folder" && !moved.has(path)),
   ];
   for (const { path } of going.sort(byPath).reverse()) {
-    const names = ifReadable(() => namesBelow(path));
+    const names = attempt(() => namesBelow(path));
     if (!names?.every((name) => name === UNFINISHED || wanted.get(childOf(path, name))?.after === null))
       leave(path, "it holds other files");
   }
 }
 
-/** Each path needs a real folder around it. One that has gone since is made again. */
+/** Every restored path needs a real folder around it. A folder that has gone since is made again. */
 function addParents(wanted: Wanted, histories: Map<ByteString, Difference[]>, disk: Disk, leave: Leave): void {
   const known = new Map<ByteString, boolean>([["/" as ByteString, true]]);
   const willBeFolder = (path: ByteString): boolean => {

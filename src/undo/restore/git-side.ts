@@ -11,7 +11,7 @@ import type { UndoPlan } from "./plan.ts";
 
 // What an undo brings back in git: objects and stashes. It moves no branch.
 
-/** Those of cdsh's own commands, such as the branch that went with a worktree. */
+/** Runs the git commands that cdsh's own commands recorded for their undoing, such as remaking a worktree's branch. */
 export function runSteps({ changes }: UndoPlan): void {
   for (const { directory, args, unless } of changes.flatMap(({ steps }) => steps))
     if (!unless || askGit(directory, unless) === null) git(directory, args);
@@ -26,7 +26,7 @@ export function missingStashes(changes: Change[]): Change["droppedStashes"] {
   return dropped.filter(({ commit }) => !present.has(commit));
 }
 
-/** After the files, which may be the repository's own. */
+/** Restores objects and stashes. This comes after the files, since the repository's own files may be among those. */
 export function restoreGitSide({ changes, paths, isPartial, reader }: UndoPlan): void {
   const restored = paths
     .filter(({ path, after }) => path.endsWith("/objects") && after?.kind === "folder")

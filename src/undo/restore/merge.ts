@@ -1,6 +1,8 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { askGit } from "../../checkout/git.ts";
-import { ifReadable } from "../../system/byte-paths.ts";
+import { attempt } from "../../system/errors.ts";
+
+// Takes one change out of a text file and keeps the later edits, by a three-way merge.
 
 export const LARGEST_MERGED = 8 << 20;
 
@@ -9,7 +11,7 @@ export function mergeBack(now: Buffer, after: Buffer, before: Buffer): Buffer | 
   const texts = { now, after, before };
   const folder = Object.values(texts).some((bytes) => bytes.includes(0))
     ? null
-    : ifReadable(() => mkdtempSync(`${process.env.TMPDIR || "/tmp"}/cdsh-merge-`));
+    : attempt(() => mkdtempSync(`${process.env.TMPDIR || "/tmp"}/cdsh-merge-`));
   if (folder === null) return null;
   try {
     for (const [name, bytes] of Object.entries(texts)) writeFileSync(`${folder}/${name}`, bytes);

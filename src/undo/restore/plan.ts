@@ -1,22 +1,24 @@
 import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { findCheckout } from "../../checkout/checkout.ts";
-import { ignoredAmong } from "../../checkout/files.ts";
 import { branchOf } from "../../checkout/repository.ts";
-import { childOf, parentOf, raw, upwardsFrom } from "../../system/byte-paths.ts";
+import { raw, upwardsFrom } from "../../system/byte-paths.ts";
 import { collectGarbageAfter } from "../../system/garbage.ts";
-import { pathBelow } from "../../system/paths.ts";
-import { type ByteString, toBytes, toText } from "../../system/text.ts";
+import type { ByteString } from "../../system/text.ts";
 import { byPath, type Difference, describeSkip, type Entry, hasSameContent, isSame } from "../scan/entry.ts";
 import { idOf } from "../store/contents.ts";
 import { ContentReader } from "../store/reader.ts";
 import type { Change, ChangedPath } from "../timeline/changes.ts";
 import { Disk } from "./disk.ts";
 import { emptyFoldersInTheWay, fitFolders } from "./folders.ts";
+import { ignoredPaths } from "./ignored.ts";
 import { databasesInUse, isJournal, openForWriting } from "./in-use.ts";
 import { LARGEST_MERGED, mergeBack } from "./merge.ts";
 
-/** One path to put back. `before` is what is there now, and `after` what will be. */
-export interface Restoring extends Difference {
+// Works out what an undo has to do to each path, and what it must leave alone.
+
+/** A path to put back. `before` is what is there now, and `after` what will be. */
+export interface PathToRestore extends Difference {
   /** There is no copy, but the call only moved it, to here. */
   movedTo?: ByteString;
   /** The text, for a file whose later edits stay. */
@@ -24,7 +26,7 @@ export interface Restoring extends Difference {
 }
 
 /** A path that stays as it is, and the option that would restore it all the same. */
-export interface Left {
+export interface SkippedPath {
   path: ByteString;
   why: string;
   option?: "--path" | "--force";
@@ -34,12 +36,12 @@ export interface UndoPlan {
   /** Newest first. */
   changes: Change[];
   /** Sorted by path. */
-  paths: Restoring[];
-  /** Changed since, in a way that cannot be merged. They are among `paths`, for when the user insists. */
+  paths: PathToRestore[];
+  /** Paths that have changed since, in a way that cannot be merged. They are among `paths` too, for `--force`. */
   conflicts: ByteString[];
   /** A checkout that is on another branch than the change left it on. Null is a detached HEAD. */
   switched: { root: string; from: string | null; to: string | null } | null;
-  left: Left[];
+  left: SkippedPath[];
   /** Only some paths were asked for. */
   isPartial: boolean;
   reader: ContentReader;
@@ -68,8 +70,8 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
     changes.values().flatMap(({ differences }) => differences),
     ({ path }) => path,
   );
-  const wanted = new Map<ByteString, Restoring>();
-  const leave = (path: ByteString, why: string, option?: Left["option"]): void => {
+  const wanted = new Map<ByteString, PathToRestore>();
+  const leave = (path: ByteString, why: string, option?: SkippedPath["option"]): void => {
     wanted.delete(path);
     plan.left.push({ path, why, option });
   };
@@ -88,7 +90,7 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
   }
   const ignored = ignoredPaths(changedSince.filter((path) => wanted.get(path)?.before !== null));
   for (const path of changedSince) {
-    const [restoring, history] = [wanted.get(path) as Restoring, histories.get(path) ?? []];
+    const [restoring, history] = [wanted.get(path) as PathToRestore, histories.get(path) ?? []];
     const merged = ignored.has(path) ? null : mergedVersion(restoring, history, reader);
     if (merged && isSame(restoring.before, merged.after)) wanted.delete(path);
     else if (merged) wanted.set(path, merged);
@@ -116,7 +118,9 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
   return plan;
 }
 
-/** Of a difference that somebody else may have made, only a deletion is taken back. `history` is newest first. */
+/**
+ * Cuts a path's history, newest first, at a write that somebody else may have made. A deletion is always taken back.
+ */
 function untilShared(history: ChangedPath[]): ChangedPath[] {
   const shared = history.findIndex(({ sharedWith, after }) => sharedWith !== undefined && after !== null);
   return shared < 0 ? history : history.slice(0, shared);
@@ -138,18 +142,18 @@ function walkBack(now: Entry | null, history: Difference[]): Entry | null | unde
   return state;
 }
 
-/** An undo that was killed may have taken away what was in the way, or made a folder and not yet set its mode. */
-function isCutShort({ before: now, after: goal }: Restoring, history: Difference[]): boolean {
+/** Whether a path looks as a killed undo would leave it: emptied for its replacement, or a folder with no mode yet. */
+function isCutShort({ before: now, after: goal }: PathToRestore, history: Difference[]): boolean {
   if (now?.kind === "folder") return goal?.kind === "folder";
   return now === null && goal !== null && (goal.kind === "folder") !== (history[0]?.after?.kind === "folder");
 }
 
 /** Takes the steps back one by one, where all of them are edits of a text. */
 function mergedVersion(
-  { path, before: now }: Restoring,
+  { path, before: now }: PathToRestore,
   history: Difference[],
   reader: ContentReader,
-): Restoring | null {
+): PathToRestore | null {
   const sides = [now, ...history.flatMap(({ before, after }) => [before, after])];
   if (now === null || !sides.every((entry) => entry?.kind === "file" && entry.content && entry.size <= LARGEST_MERGED))
     return null;
@@ -162,24 +166,7 @@ function mergedVersion(
   return text && { path, before: now, after: { ...now, mode, size: text.length, content: idOf(text) }, merged: text };
 }
 
-/** Git's own logs count too. Its settings do not, and are merged like any text. */
-export function ignoredPaths(paths: ByteString[]): Set<ByteString> {
-  const found = new Set(paths.filter((path) => /\/\.git\/(.*\/)?logs\//s.test(path)));
-  const rootOf = (path: ByteString): string | undefined =>
-    path.includes("/.git/") ? undefined : findCheckout(toText(parentOf(path)))?.root;
-  for (const [root, here] of Map.groupBy(paths, rootOf)) {
-    const top = toBytes(root ?? "");
-    if (root)
-      for (const name of ignoredAmong(
-        root,
-        here.map((path) => pathBelow(path, top) as ByteString),
-      ))
-        found.add(childOf(top, name));
-  }
-  return found;
-}
-
-function pathsInUse(wanted: Map<ByteString, Restoring>, left: Left[]): Left[] {
+function pathsInUse(wanted: Map<ByteString, PathToRestore>, left: SkippedPath[]): SkippedPath[] {
   const replaced = new Set(
     wanted.values().flatMap(({ path, before }) => (before?.kind === "file" || isJournal(path) ? [path] : [])),
   );
@@ -194,7 +181,7 @@ function pathsInUse(wanted: Map<ByteString, Restoring>, left: Left[]): Left[] {
 
 /** Where the disk ignores letter case, the old name of a renamed file seems to be there still, and would go with the new. */
 function findCaseRenames(
-  wanted: Map<ByteString, Restoring>,
+  wanted: Map<ByteString, PathToRestore>,
   histories: Map<ByteString, Difference[]>,
   disk: Disk,
 ): ByteString[] {
@@ -214,7 +201,7 @@ function findCaseRenames(
   return renamed;
 }
 
-function findMoves(wanted: Map<ByteString, Restoring>): void {
+function findMoves(wanted: Map<ByteString, PathToRestore>): void {
   const byIdentity = new Map(
     wanted
       .values()
@@ -228,7 +215,7 @@ function findMoves(wanted: Map<ByteString, Restoring>): void {
     if (
       each.after?.kind === "folder" &&
       each.after.skipped !== "large" &&
-      source.path.split("/").at(-1) !== each.path.split("/").at(-1)
+      basename(source.path) !== basename(each.path)
     )
       continue;
     each.movedTo = source.path;

@@ -6,10 +6,11 @@ import { takeLock } from "../../system/lock.ts";
 import { type ByteString, printable, toText } from "../../system/text.ts";
 import { NotSaved } from "../open-call.ts";
 import { recordOwnCommand } from "../own-command.ts";
+import { DamagedContent } from "../store/contents.ts";
 import { canWriteStore } from "../store/files.ts";
 import { inStore } from "../store/layout.ts";
 import type { Change } from "../timeline/changes.ts";
-import { timelines } from "../timeline/log.ts";
+import { rootsOfKind } from "../timeline/log.ts";
 import { applyPlan } from "./apply.ts";
 import { restoreGitSide, runSteps } from "./git-side.ts";
 import type { UndoPlan } from "./plan.ts";
@@ -24,9 +25,9 @@ export interface UndoOptions {
 }
 
 export interface Undone {
-  /** Of the undo's own change. Null inside a sandbox, where the call around it has that. */
+  /** The id of the undo's own change. Null inside a sandbox, where the call around the undo records it. */
   id: number | null;
-  /** Somebody saved these while the undo ran. */
+  /** The files that somebody saved while the undo ran, and that it therefore left alone. */
   spared: ByteString[];
 }
 
@@ -41,22 +42,18 @@ export async function carryOut(plan: UndoPlan, options: UndoOptions): Promise<Un
     requireCopies(plan);
     return { id: null, spared: restore(plan, options) };
   }
-  const lock = takeLock(inStore("locks", "restoring"), WAIT_MS);
+  using lock = takeLock(inStore("locks", "restoring"), WAIT_MS);
   if (lock === null) throw new CdshError("another undo is still running.\nTry again when it has ended.");
+  const finish = await begin(plan, options);
+  let spared: ByteString[] | undefined;
   try {
-    const finish = await begin(plan, options);
-    let spared: ByteString[] | undefined;
-    try {
-      spared = restore(plan, options);
-    } finally {
-      if (spared === undefined) await finish({ isPartial: true });
-    }
-    // The advice to undo it may not have been heard yet.
-    for (const { id, session } of plan.changes) if (session !== null) withdrawNews(session, String(id));
-    return { id: await finish({ isPartial: plan.isPartial || spared.length > 0 }), spared };
+    spared = restore(plan, options);
   } finally {
-    lock.release();
+    if (spared === undefined) await finish({ isPartial: true });
   }
+  // Advice to undo these changes may still be waiting for the session.
+  for (const { id, session } of plan.changes) if (session !== null) withdrawNews(session, String(id));
+  return { id: await finish({ isPartial: plan.isPartial || spared.length > 0 }), spared };
 }
 
 async function begin(
@@ -66,7 +63,7 @@ async function begin(
   const [undoes, newest] = [changes.map(({ id }) => id), changes[0] as Change];
   const named = new Set(paths.map(({ path }) => path));
   const moved = new Set(paths.map(({ movedTo }) => movedTo));
-  const ofFiles = new Set(timelines().flatMap(({ root, kind }) => (kind === "files" ? root : [])));
+  const ofFiles = new Set(rootsOfKind("files"));
   const roots = [...new Set(changes.flatMap((change) => change.roots))].filter((root) => ofFiles.has(root));
   try {
     return await recordOwnCommand({
@@ -112,7 +109,7 @@ function restore(plan: UndoPlan, { onProgress }: UndoOptions): ByteString[] {
     return spared;
   } catch (error) {
     const cause = errorMessage(error).replace(/\.$/, "");
-    const wayOut = cause.endsWith("damaged")
+    const wayOut = [error, (error as Error).cause].some((each) => each instanceof DamagedContent)
       ? "That version cannot be restored. Run `cdsh doctor`, and then the same undo again for the other files."
       : "What it has replaced so far is saved. Once that is mended, the same undo again will finish it.";
     throw new CdshError(`the undo stopped: ${cause}.\n${wayOut}`);

@@ -1,6 +1,8 @@
 import { findCheckout } from "../../checkout/checkout.ts";
 import { untrackedPaths } from "../../checkout/files.ts";
-import { childOf, ifReadable, kindIn, namesBelow, type Stamp, sizeIn, upwardsFrom } from "../../system/byte-paths.ts";
+import { childOf, namesBelow, upwardsFrom } from "../../system/byte-paths.ts";
+import { attempt } from "../../system/errors.ts";
+import { kindIn, type Stamp, sizeIn } from "../../system/stamps.ts";
 import { type ByteString, toBytes } from "../../system/text.ts";
 import { onDisk } from "../store/files.ts";
 import type { Item, SkipReason } from "./entry.ts";
@@ -11,12 +13,14 @@ import { isLinkedWorktree, isRepositoryFolder, RemadeFolders } from "./remade.ts
 // checkout has grown enough for a share of the store to be at stake. A review then picks what fits, smallest first.
 
 export const LARGEST_FILE = 100 << 20;
-/** Of the limit of the store. */
+/** The shares of the store's limit that ignored and other untracked files may take. */
 const SHARES = { ignored: 1 / 4, untracked: 1 / 2 };
-/** Outside a repository, a workspace with more is not scanned. Nor is a folder with more that does not fit. */
+/**
+ * A workspace outside a repository is not scanned if it has more files than this. Nor is a folder that gets no copy.
+ */
 const MOST_LISTED = 20_000;
 const MOST_COPIED = 200_000;
-/** So much that is new in one checkpoint is worth a review before it is copied. */
+/** So many new bytes in one checkpoint are worth a review before they are copied. */
 const SUDDEN_GROWTH = 32 << 20;
 const SPLIT = { depth: 3, names: 1000 };
 const REVIEW_MS = 30 * 60_000;
@@ -25,7 +29,7 @@ const REVIEW_MS = 30 * 60_000;
 export interface Quota {
   at: number;
   limit: number;
-  /** The checkout may grow by this much before the next. */
+  /** The bytes by which the checkout may grow before the next review. */
   room: number;
   /** What did not fit. A folder is still scanned, so that a loss in it can be told, unless it has too many files. */
   excluded: [path: ByteString, reason: SkipReason, isScanned: boolean][];
@@ -93,7 +97,7 @@ export class Coverage {
     if (this.quota.room < 0 || this.grown > SUDDEN_GROWTH) this.review();
   }
 
-  /** Git's rules or the limit may have changed. Where everything fits, they do not matter. */
+  /** Reviews again, since git's ignore rules or the limit may have changed. Where everything fits, neither matters. */
   renew(): void {
     if (this.excluded.size > 0 || this.limit !== this.quota.limit) this.review();
     else this.quota = { ...this.quota, at: Date.now() };
@@ -119,7 +123,9 @@ export class Coverage {
     this.quota = { at: Date.now(), limit: this.limit, room, excluded: [...this.excluded.values()] };
   }
 
-  /** Returns the room that is left. A folder that does not fit is tried part by part. */
+  /**
+   * Admits paths, smallest first, and returns the room that is left. A folder that does not fit is tried part by part.
+   */
   private admit(paths: ByteString[], share: number, reason: SkipReason, depth: number, apart: Set<ByteString>): number {
     const most = { files: MOST_COPIED, bytes: share };
     const measured = paths.filter((path) => !apart.has(path)).map((path) => ({ path, ...this.measure(path, most) }));
@@ -137,7 +143,7 @@ export class Coverage {
   }
 
   private pathsIn(folder: ByteString): ByteString[] {
-    return (ifReadable(() => namesBelow(folder)) ?? []).map((name) => childOf(folder, name));
+    return (attempt(() => namesBelow(folder)) ?? []).map((name) => childOf(folder, name));
   }
 
   private measure(path: ByteString, most: Amount): Amount {

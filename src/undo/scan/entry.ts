@@ -6,8 +6,10 @@ import {
   type Stamp,
   sizeIn,
   stampFrom,
-} from "../../system/byte-paths.ts";
+} from "../../system/stamps.ts";
 import type { ByteString } from "../../system/text.ts";
+
+// What a checkpoint records about one file, folder or link.
 
 /** Why there is no copy of a file, or of what a folder holds. Snapshots store the position in this list. */
 const REASONS = {
@@ -32,7 +34,7 @@ export interface Entry {
   kind: FileKind;
   mode: number;
   size: number;
-  /** Finds a file again that has no `content`, also after a rename. */
+  /** Identifies a file that has no `content`, also after a rename. */
   identity: string;
   /** The id of a file's bytes or a link's text. */
   content?: string;
@@ -60,7 +62,7 @@ export function entryOf({ stamp, content, skipped }: Omit<Item, "name" | "isRece
   return { kind, mode, size, identity: identityIn(stamp), content, skipped };
 }
 
-/** The next scan reads its file again. */
+/** Turns a logged entry back into a scan's item. The next scan reads the file again. */
 export function itemOf(name: string, { kind, mode, identity, content, skipped }: Entry): Item {
   return { name, stamp: stampFrom(kind, mode, identity), isRecent: true, content, skipped };
 }
@@ -75,7 +77,10 @@ export function hasSameContent(a: Entry, b: Entry): boolean {
   return a.kind === "folder" || (a.content && b.content ? a.content === b.content : a.identity === b.identity);
 }
 
-/** Whether something of the user's would be lost with it. The other reasons are of what is stored elsewhere, or remade. */
+/**
+ * Whether a file skipped for this reason would be lost for good. The other reasons are for what is stored elsewhere, or
+ * remade.
+ */
 export function isUncovered(reason: SkipReason | undefined): boolean {
   return reason !== undefined && !["remade", "checkout", "repository", "object"].includes(reason);
 }

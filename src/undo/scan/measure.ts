@@ -1,4 +1,6 @@
-import { childOf, ifReadable, kindIn, namesBelow, sizeIn, stampOf } from "../../system/byte-paths.ts";
+import { childOf, namesBelow } from "../../system/byte-paths.ts";
+import { attempt } from "../../system/errors.ts";
+import { kindIn, sizeIn, stampOf } from "../../system/stamps.ts";
 import type { ByteString } from "../../system/text.ts";
 import { onDisk } from "../store/files.ts";
 import { isLinkedWorktree, isRepositoryFolder, type RemadeFolders } from "./remade.ts";
@@ -23,13 +25,13 @@ export function measure(top: ByteString, { most, largestFile, remade, onProgress
   const amount = { files: 0, bytes: 0 };
   for (const paths = [top]; paths.length > 0 && !exceeds(amount, most); ) {
     const path = paths.pop() as ByteString;
-    const stamp = ifReadable(() => stampOf(path));
+    const stamp = attempt(() => stampOf(path));
     if (stamp === null) continue;
     amount.files++;
     if (kindIn(stamp) !== "folder") amount.bytes += sizeIn(stamp) > largestFile ? 0 : onDisk(sizeIn(stamp));
     else if (!remade || !(isRepositoryFolder(path) || remade.has(path) || (path !== top && isLinkedWorktree(path)))) {
       onProgress();
-      for (const name of ifReadable(() => namesBelow(path)) ?? []) paths.push(childOf(path, name));
+      for (const name of attempt(() => namesBelow(path)) ?? []) paths.push(childOf(path, name));
     }
   }
   return amount;

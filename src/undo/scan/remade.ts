@@ -3,15 +3,17 @@ import { findCheckout, isLinked } from "../../checkout/checkout.ts";
 import { ignoredAmong, untrackedPaths } from "../../checkout/files.ts";
 import { stateDirectory } from "../../session/locations.ts";
 import { childOf, isPresent, parentOf, upwardsFrom } from "../../system/byte-paths.ts";
-import { CdshError, isSystemError } from "../../system/errors.ts";
-import { realPath } from "../../system/native-files.ts";
+import { swallow } from "../../system/errors.ts";
+import { realPathOrGiven } from "../../system/native-files.ts";
 import { pathBelow } from "../../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
 
-/** Only tools write these, so they count outside a repository too. */
+// Recognises folders that undo does not save: build output, installed packages, and other checkouts.
+
+/** Only tools write folders of these names, so they count outside a repository too. */
 const INSTALLED = ["node_modules", ".venv", "__pycache__"];
 const BUILT = ["target", "dist", ".next", ".nuxt", ".turbo", ".gradle", ".tox"];
-/** Data has folders of these names too, so they count only at a checkout's top or beside one of these files. */
+/** Data can have folders of these names too, so they count only at a checkout's top or beside one of these files. */
 const MANIFESTS: Record<string, string[]> = {
   target: ["Cargo.toml", "pom.xml", "build.sbt", "project.clj", "deps.edn", "dbt_project.yml"],
   dist: ["package.json", "deno.json", "project.json", "pyproject.toml", "setup.py", "go.mod"],
@@ -23,7 +25,7 @@ const SINGLE_QUESTIONS = 4;
 export class RemadeFolders {
   private readonly asked = new Map<string, number>();
   private readonly ignored = new Map<string, Set<string>>();
-  private readonly state = toBytes(realPath(stateDirectory()) ?? stateDirectory());
+  private readonly state = toBytes(realPathOrGiven(stateDirectory()));
 
   has(folder: ByteString): boolean {
     if (folder === this.state) return true;
@@ -45,14 +47,14 @@ export class RemadeFolders {
   }
 
   private isIgnored(root: string, path: ByteString): boolean {
-    const below = pathBelow(path, toBytes(root)) as ByteString;
+    const below = pathBelow(path, toBytes(root));
     const asked = (this.asked.get(root) ?? 0) + 1;
     this.asked.set(root, asked);
     try {
       if (asked <= SINGLE_QUESTIONS) return ignoredAmong(root, [below]).size > 0;
       if (!this.ignored.has(root)) this.ignored.set(root, new Set(untrackedPaths(root, "ignored", [])));
     } catch (error) {
-      if (!(error instanceof CdshError || isSystemError(error))) throw error;
+      swallow(error);
       // Without git, everything is saved.
       this.ignored.set(root, new Set());
     }
@@ -66,7 +68,7 @@ export function isLinkedWorktree(folder: ByteString): boolean {
   return checkout !== null && toBytes(checkout.root) === folder && isLinked(checkout);
 }
 
-/** Git's folder, and jj's beside it. Each has a timeline of its own. */
+/** Whether this is git's folder, or jj's beside it. Each has a timeline of its own. */
 export function isRepositoryFolder(folder: ByteString): boolean {
   return (folder.endsWith("/.git") || folder.endsWith("/.jj")) && toBytes(toText(folder)) === folder;
 }

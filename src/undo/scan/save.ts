@@ -1,17 +1,17 @@
 import { statfsSync } from "node:fs";
-import { kindIn, sizeIn } from "../../system/byte-paths.ts";
 import { CdshError, errorMessage, isDenied, isSystemError } from "../../system/errors.ts";
+import { kindIn, sizeIn } from "../../system/stamps.ts";
 import { hashFile, storeFile } from "../store/contents.ts";
 import { onDisk } from "../store/files.ts";
 import { storeFolder } from "../store/layout.ts";
 import { objectsAmong } from "../store/objects.ts";
 import type { Unsaved } from "./scan.ts";
 
-/** With less than this to copy, copying is quicker than starting git. */
+/** With less than this to copy, copying is quicker than asking git whether it has the files. */
 const WORTH_ASKING_GIT = { files: 100, bytes: 4 << 20 };
 const WORTH_ASKING_DISK = 8 << 20;
 const SPARE_DISK = 256 << 20;
-/** What has just been typed is saved even when a checkpoint has used its allowance. */
+/** A file up to this size may be fresh work, and is saved even when the checkpoint has used its allowance. */
 const SMALL_FILE = 1 << 20;
 
 /** Copies one checkpoint's files into the store. */
@@ -33,7 +33,7 @@ export class Saver {
 
   save(files: Unsaved[]): void {
     this.bytesRead += sizeOf(files);
-    const own = this.withoutGits(files).sort((a, b) => sizeIn(a.item.stamp) - sizeIn(b.item.stamp));
+    const own = this.withoutCommitted(files).sort((a, b) => sizeIn(a.item.stamp) - sizeIn(b.item.stamp));
     let room = sizeOf(own) < WORTH_ASKING_DISK ? Number.POSITIVE_INFINITY : freeDisk() - SPARE_DISK;
     for (const { path, item } of own) {
       const size = sizeIn(item.stamp);
@@ -47,14 +47,17 @@ export class Saver {
       } catch (error) {
         if (isDenied(error) || !(isSystemError(error) || (error as Error).constructor === CdshError)) throw error;
         this.failure ??= errorMessage(error);
-        // So that the next scan tries again.
+        // Marking the file as recent makes the next scan try again.
         [item.skipped, item.isRecent] = ["failed", true];
       }
     }
   }
 
-  /** Equal ids prove equal bytes, whatever filters and line endings the repository has. */
-  private withoutGits(files: Unsaved[]): Unsaved[] {
+  /**
+   * Leaves out the files that git has. Equal ids prove equal bytes, whatever filters and line endings the repository
+   * has.
+   */
+  private withoutCommitted(files: Unsaved[]): Unsaved[] {
     const isMuch = files.length > WORTH_ASKING_GIT.files || sizeOf(files) > WORTH_ASKING_GIT.bytes;
     if (this.repository === null || !isMuch) return files;
     const ids = files.map(({ path, item }) => hashFile(path, kindIn(item.stamp) === "link", this.onProgress) ?? "");

@@ -1,19 +1,21 @@
+import { namesBelow } from "../../system/byte-paths.ts";
+import { attempt } from "../../system/errors.ts";
+import { collectGarbageAfter } from "../../system/garbage.ts";
 import {
   changeTimeIn,
   hasOtherNames,
   identityIn,
-  ifReadable,
   inodeIn,
   isSameStamp,
   kindIn,
-  namesBelow,
   type Stamp,
   stampOf,
-} from "../../system/byte-paths.ts";
-import { collectGarbageAfter } from "../../system/garbage.ts";
+} from "../../system/stamps.ts";
 import type { ByteString } from "../../system/text.ts";
 import { type Difference, entryOf, type Item, isSame, type SkipReason, UNFINISHED } from "./entry.ts";
 import { isUpToDate, itemsIn, listingOf, pathIn, selfOf, TOPS, type Tree, UNKNOWN_SELF } from "./tree.ts";
+
+// Compares the files on the disk with the last checkpoint's.
 
 export interface ScanRules {
   /** Why something that is new or has changed gets no copy. `known` is what the last scan found there. */
@@ -39,7 +41,7 @@ interface ReadFolder {
   folder: ByteString;
   self: Item;
   items: Item[];
-  /** Those that may differ, each with what was there. None for a folder whose earlier state is unknown. */
+  /** The items that may differ, each with what was there. Empty for a folder whose earlier state is unknown. */
   changed: [known: Item | undefined, item: Item][];
 }
 
@@ -67,24 +69,25 @@ export class Scan {
     this.rules = rules;
   }
 
-  /** `known` are the tops of the last scan, which the tree lacks if nothing was there. Another one is only taken in. */
-  scanTops(paths: ByteString[], known: ByteString[], asksAgain: boolean): void {
+  /** Scans the tree's topmost paths. `known` are those of the last scan; a new one is recorded, and not compared. */
+  scanTops(paths: ByteString[], known: ByteString[], rechecksSkipped: boolean): void {
     const [earlier, asked] = [new Set(known), new Set<string>(paths)];
     // A top that is no longer asked about has not been deleted.
     const kept = itemsIn(this.tree.get(TOPS)).filter(({ name }) => asked.has(name));
     this.tree.set(TOPS, listingOf(TOPS, UNKNOWN_SELF, kept));
-    this.read(TOPS, UNKNOWN_SELF, [...asked], (path) => earlier.has(path), asksAgain);
+    this.read(TOPS, UNKNOWN_SELF, [...asked], (path) => earlier.has(path), rechecksSkipped);
     this.finish();
   }
 
-  /** With `asksAgain`, what was skipped there is judged anew. */
-  scanFolders(folders: Iterable<ByteString>, asksAgain = false): void {
-    // Each comes after those above it, one of which may have become a link.
+  /** Scans folders of the tree. With `rechecksSkipped`, what was skipped there is judged anew. */
+  scanFolders(folders: Iterable<ByteString>, rechecksSkipped = false): void {
+    // Sorting puts each folder after those above it, one of which may have become a link.
     for (const folder of [...folders].sort()) {
       const listing = this.tree.get(folder);
-      if (listing === undefined || folder === TOPS || (this.visited.has(folder) && !asksAgain)) continue;
+      if (listing === undefined || folder === TOPS || (this.visited.has(folder) && !rechecksSkipped)) continue;
       this.rules.onVisit?.(folder);
-      if (asksAgain || this.rules.locate || !isUpToDate(folder, listing)) this.enter(folder, true, asksAgain);
+      if (rechecksSkipped || this.rules.locate || !isUpToDate(folder, listing))
+        this.enter(folder, true, rechecksSkipped);
     }
     this.finish();
   }
@@ -93,17 +96,17 @@ export class Scan {
     return [...this.found.values()];
   }
 
-  /** False when the folder cannot be read. What was known of it then stays. */
-  private enter(folder: ByteString, isCompared: boolean, asksAgain = false): boolean {
+  /** Reads a folder. False when it cannot be read, and what was known of it then stays. */
+  private enter(folder: ByteString, isCompared: boolean, rechecksSkipped = false): boolean {
     const old = this.tree.get(folder);
-    const stamp = ifReadable(() => stampOf(this.locate(folder)));
+    const stamp = attempt(() => stampOf(this.locate(folder)));
     if (stamp === null || kindIn(stamp) !== "folder") return false;
     const last = old && selfOf(old);
     const hasSameNames = last && !last.isRecent && isSameStamp(last.stamp, stamp);
-    const names = hasSameNames ? null : ifReadable(() => namesBelow(this.locate(folder)));
+    const names = hasSameNames ? null : attempt(() => namesBelow(this.locate(folder)));
     if (!hasSameNames && names === null) return false;
     this.visited.add(folder);
-    this.read(folder, { name: ".", stamp, isRecent: this.isRecent(stamp) }, names, () => isCompared, asksAgain);
+    this.read(folder, { name: ".", stamp, isRecent: this.isRecent(stamp) }, names, () => isCompared, rechecksSkipped);
     if (this.unsaved.length >= BATCH || this.unfinished.length >= BATCH) this.finish();
     return true;
   }
@@ -113,14 +116,14 @@ export class Scan {
     self: Item,
     names: string[] | null,
     isCompared: (path: ByteString) => boolean,
-    asksAgain: boolean,
+    rechecksSkipped: boolean,
   ): void {
     const left = new Map(itemsIn(this.tree.get(folder)).map((item) => [item.name, item]));
     const read: ReadFolder = { folder, self, items: [], changed: [] };
     for (const name of names ?? [...left.keys()]) {
       const [path, known] = [pathIn(folder, name), left.get(name)];
       if (name === UNFINISHED || this.rules.isHidden?.(path)) continue;
-      const item = this.itemAt(path, name, known, isCompared(path), asksAgain);
+      const item = this.itemAt(path, name, known, isCompared(path), rechecksSkipped);
       if (item === undefined) continue;
       left.delete(name);
       read.items.push(item);
@@ -137,15 +140,16 @@ export class Scan {
     name: string,
     known: Item | undefined,
     isCompared: boolean,
-    asksAgain: boolean,
+    rechecksSkipped: boolean,
   ): Item | undefined {
     if (known?.skipped === "object") return known;
-    const stamp = ifReadable(() => stampOf(this.locate(path)) ?? undefined);
+    const stamp = attempt(() => stampOf(this.locate(path)) ?? undefined);
     if (stamp === null) return known;
     if (stamp === undefined || kindIn(stamp) === null) return undefined;
     if (kindIn(stamp) === "folder")
-      return this.folderAt(path, { name, stamp, isRecent: false }, known, isCompared, asksAgain);
-    if (known && !known.isRecent && isSameStamp(known.stamp, stamp) && !(asksAgain && isReviewed(known))) return known;
+      return this.folderAt(path, { name, stamp, isRecent: false }, known, isCompared, rechecksSkipped);
+    if (known && !known.isRecent && isSameStamp(known.stamp, stamp) && !(rechecksSkipped && isReviewed(known)))
+      return known;
     if (known && kindIn(known.stamp) === "folder") this.removeBelow(path);
     if (hasOtherNames(stamp) && !(known && hasOtherNames(known.stamp))) this.hasNewHardLink = true;
     // A file that was not written keeps its copy, whatever the rules would now say.
@@ -161,13 +165,13 @@ export class Scan {
     item: Item,
     known: Item | undefined,
     isCompared: boolean,
-    asksAgain: boolean,
+    rechecksSkipped: boolean,
   ): Item {
     const wasFolder = known !== undefined && kindIn(known.stamp) === "folder";
-    // Its own listing tells what has changed in it.
+    // The folder's own listing tells what has changed in it.
     if (this.tree.has(path) || this.visited.has(path)) return item;
     const isSettled =
-      wasFolder && !asksAgain && known.skipped !== "unreadable" && inodeIn(known.stamp) === inodeIn(item.stamp);
+      wasFolder && !rechecksSkipped && known.skipped !== "unreadable" && inodeIn(known.stamp) === inodeIn(item.stamp);
     item.skipped = isSettled ? known.skipped : this.rules.reasonToSkip(path, item.stamp, known);
     if (item.skipped) return item;
     this.rules.onVisit?.(path);
@@ -186,7 +190,7 @@ export class Scan {
     this.rules.onDrop?.(folder);
   }
 
-  /** A folder's listing and its differences need the ids of its files. */
+  /** Saves the files read so far, and then records their folders, whose listings need the files' ids. */
   private finish(): void {
     if (this.unsaved.length > 0) this.rules.save(this.unsaved);
     for (const { folder, self, items, changed } of this.unfinished) {

@@ -1,16 +1,15 @@
 import { basename } from "node:path";
+import { childOf, parentOf } from "../../system/byte-paths.ts";
+import { attempt } from "../../system/errors.ts";
 import {
-  childOf,
   hasOtherNames,
-  ifReadable,
   isSameStamp,
   kindIn,
-  parentOf,
   STAMP_LENGTH,
   stampFrom,
   stampOf,
   stampsHold,
-} from "../../system/byte-paths.ts";
+} from "../../system/stamps.ts";
 import type { ByteString } from "../../system/text.ts";
 import { type Difference, type Item, itemOf, SKIP_REASONS } from "./entry.ts";
 
@@ -23,7 +22,7 @@ export type Listing = Uint32Array;
 /** By absolute path. A folder that is not here was not entered, and nothing is known of what it held. */
 export type Tree = Map<ByteString, Listing>;
 
-/** In place of a folder: the listing of a tree's topmost paths, each named in full. */
+/** The key, in place of a folder, of the listing of a tree's topmost paths. Each of those is named in full. */
 export const TOPS = "" as ByteString;
 
 const [LENGTH, COUNT, ALL_FLAGS, HEAD] = [0, 1, 2, 3];
@@ -31,7 +30,7 @@ const [NAME, FLAGS, ID, RECORD] = [STAMP_LENGTH, STAMP_LENGTH + 1, STAMP_LENGTH 
 const [RECENT, CONTENT, ENTERED, LINKED, OBJECT, SKIPPED, REASON_SHIFT] = [1, 2, 4, 8, 16, 32, 8];
 const ID_BYTES = 20;
 
-/** For a folder whose own stamp is not known, so that its names are read again. */
+/** The record of a folder whose own stamp is not known, so that its names are read again. */
 export const UNKNOWN_SELF: Item = { name: ".", stamp: stampFrom("folder", 0, "0"), isRecent: true };
 
 const bytesOf = (words: Uint32Array): Buffer => Buffer.from(words.buffer, words.byteOffset, words.byteLength);
@@ -87,7 +86,7 @@ export function selfOf(listing: Listing): Item {
   return itemAt(listing, bytesOf(listing), HEAD);
 }
 
-/** With `flag`, only those that have it. */
+/** The items of a listing; with `flag`, only those that have it. */
 export function itemsIn(listing: Listing | undefined, flag = 0): Item[] {
   const items: Item[] = [];
   if (listing === undefined || (flag !== 0 && !has(listing, flag))) return items;
@@ -108,7 +107,7 @@ export function isUpToDate(folder: ByteString, listing: Listing): boolean {
 /** Git never writes to an object again, so in a folder of objects only the folder's own stamp counts. */
 export function hasSameStamps(folder: ByteString, listing: Listing): boolean {
   if (has(listing, OBJECT))
-    return isSameStamp(ifReadable(() => stampOf(folder)) ?? UNKNOWN_SELF.stamp, selfOf(listing).stamp);
+    return isSameStamp(attempt(() => stampOf(folder)) ?? UNKNOWN_SELF.stamp, selfOf(listing).stamp);
   return stampsHold(folder, listing, HEAD, endOfRecords(listing), RECORD);
 }
 

@@ -50,7 +50,10 @@ export function notesOn(call: CallFile, records: AnyRecord[], subject: string): 
   return texts.flatMap((text, index) => (text ? { text, isLoss: index <= 1 } : []));
 }
 
-/** Where the call mentioned none of the files, the user may just have saved them. */
+/**
+ * The note about writes in another checkout. Where the call mentioned none of the files, the user may just have saved
+ * them.
+ */
 function strayNote(
   { root, home }: CallFile,
   records: AnyRecord[],
@@ -86,7 +89,10 @@ function someOf([first, ...rest]: Difference[], root: string): string {
   );
 }
 
-/** What the call named was saved apart, or it was stopped for it. A file that only grew or moved is not lost. */
+/**
+ * The files that the call destroyed with no copy. Those that it named were saved apart, and a file that only grew or
+ * moved is not lost.
+ */
 function lostForGood({ targets, root }: CallFile, { differences }: Change): Difference[] {
   const [named, left] = [new Set(targets), new Set(differences.map(({ after }) => after?.identity))];
   return differences.filter(({ path, before, after }) => {
@@ -104,7 +110,10 @@ function lostForGood({ targets, root }: CallFile, { differences }: Change): Diff
   });
 }
 
-/** A worktree inside the checkout has a timeline of its own, in which the call was open only if it showed the path. */
+/**
+ * The nested worktrees that the call removed unsaved. Each has a timeline of its own, where the call was open only if
+ * it showed the path.
+ */
 function unsavedWorktrees({ origin }: CallFile, { differences }: Change): Difference[] {
   const left = new Set(differences.map(({ after }) => after?.identity));
   return differences.filter(({ path, before, after }) => {
@@ -148,7 +157,10 @@ function hasRemovedRepository(
   return (isGone || isReplaced) && !(record && isScratchRepository(record, root));
 }
 
-/** What git has no copy of, and either was not this session's to discard, or was a whole file that the call did not name. */
+/**
+ * The destroyed files that git has no copy of, and that were another's work, or that the call deleted without naming
+ * them.
+ */
 function removedWork(
   { root, origin, traits, targets, repositories }: CallFile,
   change: Change,
@@ -220,7 +232,7 @@ function revertedByGit(
     records.some(({ moves }) => moves)
   )
     return new Set();
-  const below = (path: ByteString): ByteString => pathBelow(path, toBytes(root)) as ByteString;
+  const below = (path: ByteString): ByteString => pathBelow(path, toBytes(root));
   const blobs = blobsAt(
     root,
     ["HEAD"],
@@ -231,10 +243,10 @@ function revertedByGit(
   );
 }
 
-/** A build's output is not worth a word. */
+/** Leaves out ignored files, since a build's output is not worth a note. `.env` files stay. */
 function withoutIgnored(root: string, files: Difference[]): Difference[] {
   if (files.length === 0 || root === NAMED || findCheckout(root)?.root !== root) return files;
-  const below = ({ path }: Difference): ByteString => pathBelow(path, toBytes(root)) as ByteString;
+  const below = ({ path }: Difference): ByteString => pathBelow(path, toBytes(root));
   const ignored = ignoredAmong(root, files.map(below));
   return files.filter((each) => !ignored.has(below(each)) || basename(each.path).startsWith(".env"));
 }

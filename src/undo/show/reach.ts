@@ -1,3 +1,4 @@
+import { accessSync, constants } from "node:fs";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { ignoredAmong } from "../../checkout/files.ts";
 import { type Access, checkAccess } from "../../guard/check.ts";
@@ -5,16 +6,16 @@ import { readGuard } from "../../session/guard-record.ts";
 import { enclosingCommand, findIdentity, isInsideCommand } from "../../session/identity.ts";
 import { checkoutOf, isKin } from "../../session/presence.ts";
 import { peekSession, type Session } from "../../session/session.ts";
-import { kindIn, raw, stampOf } from "../../system/byte-paths.ts";
-import { CdshError, isSystemError } from "../../system/errors.ts";
-import { libc } from "../../system/libc.ts";
+import { raw } from "../../system/byte-paths.ts";
+import { CdshError, succeeds } from "../../system/errors.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
+import { kindIn, stampOf } from "../../system/stamps.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
 import type { Change, ChangedPath } from "../timeline/changes.ts";
 
-const R_OK = 4;
+// What `changes` and `undo` may show and touch when an agent runs them.
 
-/** An agent's command gets no further through the store than it does by itself. For the user, all is in reach. */
+/** Limits an agent's command to the files that it could reach without the store. The user reaches everything. */
 export class Reach {
   /** The session whose command this process runs in. */
   readonly session: Session | null;
@@ -30,12 +31,12 @@ export class Reach {
     return this.session === null || isInReach(this.session, change);
   }
 
-  /** Throws when a guard forbids that. */
+  /** Throws when the session's guard forbids this access. */
   check(access: Access, paths: Iterable<ByteString>): void {
     if (this.isGuarded) for (const path of paths) checkAccess(this.session as Session, access, toText(path));
   }
 
-  /** Without the files that a guard or a sandbox hides from this process, or that lie in another's other projects. */
+  /** A change's differences, without the files that a guard or a sandbox hides from this process. */
   differencesOf(change: Change): ChangedPath[] {
     return this.session === null ? change.differences : change.differences.filter(({ path }) => this.isVisible(path));
   }
@@ -48,23 +49,18 @@ export class Reach {
   }
 
   private isVisible(path: ByteString): boolean {
-    try {
+    return succeeds(() => {
       this.check("read", [path]);
       // A sandbox hides a file by denying it, or by mounting a device over it.
       const stamp = stampOf(path);
-      return (
-        stamp === null ||
-        kindIn(stamp) === "link" ||
-        (kindIn(stamp) !== null && libc.access(raw(`${path}\0`), R_OK) === 0)
-      );
-    } catch (error) {
-      if (error instanceof CdshError || isSystemError(error)) return false;
-      throw error;
-    }
+      if (stamp === null || kindIn(stamp) === "link") return;
+      if (kindIn(stamp) === null) throw new CdshError(`${toText(path)} is hidden by a device`);
+      accessSync(raw(path), constants.R_OK);
+    });
   }
 }
 
-/** The session's own changes, and those of its repository or workspace. */
+/** Whether a change is the session's own, or was made in its repository or workspace. */
 export function isInReach({ id, record }: Pick<Session, "id" | "record">, change: Change): boolean {
   const authors = change.session === null ? [] : [change.session, ...(change.call?.owners ?? [])];
   if (authors.some((each) => each === id || isKin(record, each))) return true;
@@ -74,7 +70,7 @@ export function isInReach({ id, record }: Pick<Session, "id" | "record">, change
   return change.repositories.some((each) => own.includes(each)) || change.roots.includes(record.workspace);
 }
 
-/** Those that lie in one of the change's checkouts or workspaces, and that git does not ignore there. */
+/** The paths that lie in one of the change's checkouts or workspaces, and that git does not ignore there. */
 function shareablePaths({ roots, repositories, differences }: Change): ByteString[] {
   return roots
     .filter((root) => root !== "" && !repositories.includes(root))
@@ -82,7 +78,7 @@ function shareablePaths({ roots, repositories, differences }: Change): ByteStrin
       const top = toBytes(root);
       const names = differences
         .filter(({ path }) => isWithin(path, top) && !path.includes("/.git/"))
-        .map(({ path }) => pathBelow(path, top) as ByteString)
+        .map(({ path }) => pathBelow(path, top))
         .filter(Boolean);
       // A worktree that is gone has the rules of its repository's main checkout.
       const rules = [root, ...repositories]

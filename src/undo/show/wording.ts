@@ -1,6 +1,6 @@
 import { SHORT_ID_LENGTH } from "../../session/record.ts";
 import { findSession } from "../../session/session.ts";
-import { CdshError } from "../../system/errors.ts";
+import { attempt } from "../../system/errors.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { type ByteString, counted, printable, suggestedWord, toBytes, toText } from "../../system/text.ts";
 import { missingStashes, needingFetch } from "../restore/git-side.ts";
@@ -26,17 +26,11 @@ export function shownCommand({ call }: Change): string {
   return printable(line.length > LONGEST_COMMAND ? `${line.slice(0, LONGEST_COMMAND - 1).toWellFormed()}…` : line);
 }
 
-/** By title too, where the session is still known. */
+/** Names a change's author, by title too where the session is still known. */
 export function nameOfAuthor(session: string | null): string {
   if (session === null) return "the user";
-  try {
-    const title = findSession(session)?.record.adapter.title;
-    if (title) return printable(`${JSON.stringify(title)} (${session.slice(0, SHORT_ID_LENGTH)})`);
-  } catch (error) {
-    // A damaged record has no title.
-    if (!(error instanceof CdshError)) throw error;
-  }
-  return `session ${printable(session)}`;
+  const title = attempt(() => findSession(session))?.record.adapter.title;
+  return printable(title ? `${JSON.stringify(title)} (${session.slice(0, SHORT_ID_LENGTH)})` : `session ${session}`);
 }
 
 export function authorOf({ call, session }: Change): string {
@@ -55,11 +49,11 @@ export function fileLines(differences: ChangedPath[], base: string, limit: numbe
 
 /** A removed worktree's own files matter more than git's records of it. */
 function ownFilesFirst<Each extends { path: string }>(files: Each[]): Each[] {
-  const isGits = ({ path }: Each): boolean => path.includes("/.git/");
-  return [...files.filter((each) => !isGits(each)), ...files.filter(isGits)];
+  const isInGitDirectory = ({ path }: Each): boolean => path.includes("/.git/");
+  return [...files.filter((each) => !isInGitDirectory(each)), ...files.filter(isInGitDirectory)];
 }
 
-/** What the record may lack, or have too much of, and what it holds beside files. */
+/** Remarks on how exact a change's record is, and on what it holds beside files. */
 export function remarksOn({ notes, differences, isPartial, droppedStashes, pruned }: Change): string[] {
   const sharers = new Set(differences.flatMap(({ sharedWith }) => sharedWith ?? []));
   return [
@@ -97,7 +91,7 @@ export function planLines(plan: UndoPlan, base: string, limit: number): string[]
   ];
 }
 
-/** What stays, and the command that would restore that too. */
+/** The lines about what an undo leaves, and the command that would restore that too. */
 export function leftLines({ changes, left }: UndoPlan, base: string, limit: number): string[] {
   const ids = `${changes.at(-1)?.id}${changes.length > 1 ? " --since" : ""}`;
   const commands = (["--path", "--force"] as const).flatMap((option) => {
@@ -119,7 +113,7 @@ export function leftLines({ changes, left }: UndoPlan, base: string, limit: numb
   ];
 }
 
-/** Undo moves no branch and fetches nothing. These commands would. */
+/** The git commands that would move branches back or fetch objects, which undo never does itself. */
 export function gitLines(plan: UndoPlan, base: string): string[] {
   const fetches = needingFetch(plan).map((root) => ({ root, args: ["fetch", "--all", "--refetch"] }));
   const commands = [...fetches, ...plan.changes.flatMap(({ losses }) => losses)].map((loss) =>

@@ -1,10 +1,10 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, readSync } from "node:fs";
-import { ifReadable, linkText, raw } from "../../system/byte-paths.ts";
-import { CdshError } from "../../system/errors.ts";
+import { linkText, raw } from "../../system/byte-paths.ts";
+import { attempt, CdshError } from "../../system/errors.ts";
 import { readText, stat } from "../../system/files.ts";
 import { touch } from "../../system/native-files.ts";
 import type { ByteString } from "../../system/text.ts";
-import { DISK_BLOCK, noteGrowth, onDisk, writeWhole } from "./files.ts";
+import { DISK_BLOCK, noteGrowth, onDisk, writeToStore } from "./files.ts";
 import { inStore } from "./layout.ts";
 
 // A content is named by git's id for a blob of its bytes, so what git already has needs no copy. A large one is a list
@@ -40,7 +40,9 @@ export function idOfName(folder: string, name: string): string {
   return folder + name.split(".", 1)[0];
 }
 
-/** A crash of the machine can leave a file empty, which must not pass for the content. */
+/**
+ * The file that holds a content. A crash of the machine can leave a file empty, which must not pass for the content.
+ */
 export function fileOf(id: string): string | undefined {
   const path = pathOf(id);
   return Object.values(SUFFIXES)
@@ -58,23 +60,25 @@ export function hasContent(id: string): boolean {
   return id === EMPTY || (file !== undefined && blocksIn(file).every(fileOf));
 }
 
-/** At most a block. A copy that is there already gets a new time, which tells pruning that it is in use again. */
+/**
+ * Stores at most one block. A copy that is there already gets a new time, which tells pruning that it is in use again.
+ */
 function storeBlock(bytes: Uint8Array): string {
   const id = idOf(bytes);
   const known = fileOf(id);
   if (id === EMPTY || (known && touch(known))) return id;
   const packed = bytes.length > DISK_BLOCK ? Bun.zstdCompressSync(bytes, { level: 1 }) : bytes;
   const pays = onDisk(packed.length) < onDisk(bytes.length);
-  writeWhole(pathOf(id) + (pays ? SUFFIXES.compressed : ""), pays ? packed : bytes);
+  writeToStore(pathOf(id) + (pays ? SUFFIXES.compressed : ""), pays ? packed : bytes);
   noteGrowth(onDisk((pays ? packed : bytes).length));
   return id;
 }
 
 /** Hands over a content in pieces of a block each, but for the last. */
-export type Source = (take: (bytes: Buffer) => void) => void;
+export type ContentSource = (take: (bytes: Buffer) => void) => void;
 
-/** Null when the source does not have `size` bytes. */
-export function storeFrom(size: number, source: Source, stores = true): string | null {
+/** Stores a content, or only hashes it, and returns its id. Null when the source does not have `size` bytes. */
+export function storeFrom(size: number, source: ContentSource, stores = true): string | null {
   const [hasher, blocks] = [hasherFor(size), [] as string[]];
   let length = 0;
   source((bytes) => {
@@ -87,7 +91,7 @@ export function storeFrom(size: number, source: Source, stores = true): string |
   const id = hasher.digest("hex");
   if (!stores) return id;
   const list = [size, ...blocks].join("\n");
-  writeWhole(pathOf(id) + SUFFIXES.blocks, list);
+  writeToStore(pathOf(id) + SUFFIXES.blocks, list);
   noteGrowth(onDisk(list.length));
   return id;
 }
@@ -103,18 +107,18 @@ export function storeFile(path: ByteString, isLink: boolean, onProgress?: () => 
   return readFile(path, isLink, true, onProgress);
 }
 
-/** The same id, with nothing stored. */
+/** The id that `storeFile` would return, with nothing stored. */
 export function hashFile(path: ByteString, isLink: boolean, onProgress?: () => void): string | null {
   return readFile(path, isLink, false, onProgress);
 }
 
 function readFile(path: ByteString, isLink: boolean, stores: boolean, onProgress?: () => void): string | null {
   if (isLink) {
-    const text = ifReadable(() => linkText(path));
+    const text = attempt(() => linkText(path));
     return text && (stores ? storeBlock(text) : idOf(text));
   }
   // The file may have become a link or a pipe since it was looked at.
-  const descriptor = ifReadable(() => openSync(raw(path), constants.O_NOFOLLOW | constants.O_NONBLOCK));
+  const descriptor = attempt(() => openSync(raw(path), constants.O_NOFOLLOW | constants.O_NONBLOCK));
   if (descriptor === null) return null;
   try {
     // A file that grows meanwhile is read up to its old end. One that shrinks is read again.
@@ -129,7 +133,7 @@ function readFile(path: ByteString, isLink: boolean, stores: boolean, onProgress
   }
 }
 
-export function sourceOf(descriptor: number, size: number, onProgress?: () => void): Source {
+export function sourceOf(descriptor: number, size: number, onProgress?: () => void): ContentSource {
   return (take) => {
     buffer ??= Buffer.allocUnsafeSlow(BLOCK);
     for (let at = 0; at < size; at += BLOCK) {

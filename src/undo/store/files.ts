@@ -1,39 +1,24 @@
-import { appendFileSync, closeSync, openSync, renameSync, writeFileSync } from "node:fs";
-import { leaveToOwner, uniqueName, withFolderOf } from "../../system/atomic.ts";
+import { appendFileSync } from "node:fs";
+import { leaveToOwner, withFolderOf, writeAtomically } from "../../system/atomic.ts";
 import { isDenied } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
-import { cString, libc } from "../../system/libc.ts";
 import { inStore } from "./layout.ts";
+
+// Writing in the undo store, and counting how much it grows.
 
 /** A file takes whole blocks of the disk. */
 export const DISK_BLOCK = 4096;
 
 let grown = 0;
 
-/** A reader never sees a part of the file. */
-export function writeWhole(path: string, content: string | Uint8Array | Generator<string | Uint8Array>): void {
-  const temporary = inStore("tmp", uniqueName());
-  const descriptor = withFolderOf(temporary, () => openSync(temporary, "wx", 0o600));
-  try {
-    for (const piece of typeof content === "string" || content instanceof Uint8Array ? [content] : content)
-      writeFileSync(descriptor, piece);
-    leaveToOwner(temporary);
-    withFolderOf(path, () => renameSync(temporary, path));
-  } catch (error) {
-    removeFile(temporary);
-    throw error;
-  } finally {
-    closeSync(descriptor);
-  }
+/** Writes a file of the store atomically. A sync for each file would cost too much, so readers verify what they read. */
+export function writeToStore(path: string, content: Parameters<typeof writeAtomically>[1]): void {
+  writeAtomically(path, content, { durability: "none", parents: "make", temporaryFolder: inStore("tmp") });
 }
 
 export function append(path: string, text: string): void {
   withFolderOf(path, () => appendFileSync(path, text, { mode: 0o600 }));
   leaveToOwner(path);
-}
-
-export function removeFile(path: string): void {
-  libc.unlink(cString(path));
 }
 
 /** False inside a sandbox or a guard. Landlock answers `access` as if it were not there, so a file is opened. */

@@ -1,4 +1,4 @@
-import { hashedName, stateDirectory } from "../../session/locations.ts";
+import { hashedName, statePath } from "../../session/locations.ts";
 import { namesIn } from "../../system/files.ts";
 
 // Where things are in the store. This is the only part of undo that a command which just reads has to load.
@@ -6,18 +6,18 @@ import { namesIn } from "../../system/files.ts";
 /** Another format gets another folder, so that two versions of cdsh never misread each other's files. */
 const FORMAT = "v2";
 
-/** docs/architecture.md describes each. */
+/** The entries of the store's folder. docs/architecture.md describes each. */
 type Part =
   "contents" | "objects" | "timelines" | "open" | "ids" | "pipes" | "tmp" | "locks" | "last" | "growth" | "pruned";
 
-/** In place of a root: the timeline of the paths that calls name and that no checkout's timeline covers. */
+/** The root of one more timeline, for the paths that calls name and that no checkout's timeline covers. */
 export const NAMED = "";
 
-/** In a session's folder: the start of the prompt that its agent is answering. */
+/** A file in a session's folder, with the start of the prompt that its agent is answering. */
 export const PROMPT_FILE = "prompt";
 
 export function storeFolder(): string {
-  return `${stateDirectory()}/undo/${FORMAT}`;
+  return `${statePath("undo")}/${FORMAT}`;
 }
 
 export function inStore(part: Part, name?: string | number): string {

@@ -3,8 +3,8 @@ import { basename, dirname } from "node:path";
 import { askGit, type GitOptions } from "../../checkout/git.ts";
 import { leaveToOwner, makeDirectory, uniqueName, withFolderOf } from "../../system/atomic.ts";
 import { errorCode } from "../../system/errors.ts";
-import { findProgram, isDirectory, namesIn, readText, stat } from "../../system/files.ts";
-import { append, noteGrowth, onDisk, removeFile, writeWhole } from "./files.ts";
+import { findProgram, isDirectory, namesIn, readText, removeFile, stat } from "../../system/files.ts";
+import { append, noteGrowth, onDisk, writeToStore } from "./files.ts";
 import { inStore, keyOf } from "./layout.ts";
 
 // Git never writes to an object or a pack again, so a hard link protects it at no cost. Each folder of objects has a
@@ -12,7 +12,7 @@ import { inStore, keyOf } from "./layout.ts";
 
 const OBJECT_NAME = /^([0-9a-f]{38,64}|pack-[0-9a-f]+\.(pack|idx|promisor))$/;
 const LONG_NAME = /[0-9a-f]{62}/;
-/** In a mirror that lacks what the repository's remotes have. */
+/** A file that marks a mirror which lacks what the repository's remotes have. */
 const PARTIAL = "partial";
 
 export function isObjectName(name: string): boolean {
@@ -24,7 +24,7 @@ export function mirrorOf(source: string): string {
   return inStore("objects", keyOf(source));
 }
 
-export function sourceOf(mirror: string): string | null {
+export function mirroredFolderOf(mirror: string): string | null {
   return readText(`${mirror}/source`);
 }
 
@@ -32,29 +32,32 @@ export function isPartialMirror(source: string): boolean {
   return stat(`${mirrorOf(source)}/${PARTIAL}`) !== null;
 }
 
-/** `name` is of one of the objects, and shows their format. */
+/** Makes a mirror if there is none. `name` is any object's name, whose length shows the repository's hash function. */
 export function openMirror(source: string, name: string): void {
   const mirror = mirrorOf(source);
-  if (sourceOf(mirror) !== null) return;
+  if (mirroredFolderOf(mirror) !== null) return;
   const format = LONG_NAME.test(name) ? "sha256" : "sha1";
-  writeWhole(`${mirror}/config`, `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${format}\n`);
-  writeWhole(`${mirror}/HEAD`, "ref: refs/heads/none\n");
+  writeToStore(`${mirror}/config`, `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${format}\n`);
+  writeToStore(`${mirror}/HEAD`, "ref: refs/heads/none\n");
   for (const folder of ["refs", "objects/pack"]) makeDirectory(`${mirror}/${folder}`);
-  writeWhole(`${mirror}/source`, source);
+  writeToStore(`${mirror}/source`, source);
 }
 
-/** For a repository that was renamed. */
+/** Moves a mirror to the new name of its repository. */
 export function moveMirror(source: string, renamed: string): void {
   const [from, to] = [mirrorOf(source), mirrorOf(renamed)];
   for (const below of filesIn(from)) {
     openMirror(renamed, below.replace("/", ""));
     withFolderOf(`${to}/objects/${below}`, () => renameSync(`${from}/objects/${below}`, `${to}/objects/${below}`));
   }
-  if (isPartialMirror(source)) writeWhole(`${to}/${PARTIAL}`, "");
+  if (isPartialMirror(source)) writeToStore(`${to}/${PARTIAL}`, "");
   rmSync(from, { recursive: true, force: true });
 }
 
-/** False where no link can be made, as across file systems. `below` is the object's path in `source`. */
+/**
+ * Links an object into the mirror. False where no link can be made, as across file systems. `below` is its path in
+ * `source`.
+ */
 export function linkObject(source: string, below: string): boolean {
   const link = `${mirrorOf(source)}/objects/${below}`;
   try {
@@ -84,7 +87,10 @@ function copyWhole(from: string, temporary: string, to: string): void {
   }
 }
 
-/** For a repository that is too large to copy: the objects that no remote has. False when those exceed `most` too. */
+/**
+ * Copies the objects that no remote has, for a repository that is too large to copy. False when even those exceed
+ * `most`.
+ */
 export function copyUnpushed(source: string, most: number): boolean {
   const unpushed = ["rev-list", "--objects", "--all", "--reflog", "--indexed-objects", "--not", "--remotes"];
   const gitDirectory = dirname(source);
@@ -112,19 +118,19 @@ export function packInto(mirror: string, gitDirectory: string, ids: string[]): s
   return name && `pack-${name}`;
 }
 
-/** The form in which a path may hold a colon. */
+/** Quotes a path for a list of git's, in which a colon would otherwise end it. */
 function quoted(path: string): string {
   return `"${path.replace(/["\\]/g, "\\$&")}"`;
 }
 
-/** Null also when the folder is no repository, where git would otherwise go on to one above it. */
+/** Runs git in a git directory. Null also when the folder is no repository, where git would go on to one above it. */
 export function askGitIn(gitDirectory: string, args: string[], options: GitOptions = {}): string | null {
   const variables = { ...options.variables, GIT_DIR: gitDirectory, GIT_NO_REPLACE_OBJECTS: "1" };
   const canAsk = stat(`${gitDirectory}/HEAD`) !== null && findProgram("git", process.env.PATH) !== null;
   return canAsk ? askGit("/", args, { ...options, variables }) : null;
 }
 
-/** Those of the objects that this repository or mirror has. */
+/** The ids among `ids` that this repository or mirror has. */
 export function objectsIn(gitDirectory: string, ids: string[]): Set<string> {
   const input = `${ids.join("\n")}\n`;
   const lines =
@@ -132,7 +138,7 @@ export function objectsIn(gitDirectory: string, ids: string[]): Set<string> {
   return new Set(lines?.split("\n").filter((line) => /^\w+$/.test(line)));
 }
 
-/** Those of the objects that would outlive the repository: in its mirror, or with a partial one, on a remote. */
+/** The ids among `ids` that would outlive the repository: in its mirror or, with a partial mirror, on a remote. */
 export function objectsAmong(repository: string, ids: string[]): Set<string> {
   const source = `${repository}/objects`;
   return objectsIn(isPartialMirror(source) ? repository : mirrorOf(source), ids);
@@ -147,7 +153,9 @@ export function idsInFile(mirror: string, below: string): string[] {
   return listed?.match(/\b[0-9a-f]{40,64}\b/g) ?? [];
 }
 
-/** Each by its path below `objects`. A pack comes before its index, which is the order in which git needs them. */
+/**
+ * A mirror's files, by their paths below `objects`. A pack comes before its index, which is the order that git needs.
+ */
 export function filesIn(mirror: string, below = ""): string[] {
   const folder = `${mirror}/objects/${below}`;
   return namesIn(folder)

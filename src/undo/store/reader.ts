@@ -1,4 +1,4 @@
-import { CdshError } from "../../system/errors.ts";
+import { attempt } from "../../system/errors.ts";
 import { DamagedContent, EMPTY, fileOf, hasContent, idOf, readContent } from "./contents.ts";
 import { askGitIn, isPartialMirror, mirrorOf, objectsIn } from "./objects.ts";
 
@@ -22,7 +22,7 @@ export class ContentReader {
     this.places = [...repositories.map((each) => mirrorOf(`${each}/objects`)), ...originals];
   }
 
-  /** Those of the ids that cannot be read. */
+  /** The ids whose contents cannot be read. */
   missingAmong(ids: Iterable<string>): Set<string> {
     let missing = [...new Set(ids)].filter((id) => !hasContent(id));
     for (const place of this.places) {
@@ -56,14 +56,9 @@ export class ContentReader {
     return Buffer.concat(pieces);
   }
 
-  /** Null when the store has let the content go. */
+  /** Null when the content has been pruned or is damaged. */
   wholeOrNull(id: string): Buffer | null {
-    try {
-      return this.whole(id);
-    } catch (error) {
-      if (error instanceof CdshError) return null;
-      throw error;
-    }
+    return attempt(() => this.whole(id));
   }
 
   private fetchFrom(first: string): void {

@@ -4,18 +4,18 @@ import type { ByteString } from "../../system/text.ts";
 import type { Difference } from "../scan/entry.ts";
 import type { OpenCall } from "./record.ts";
 
-// Whose a difference between two checkpoints is. Pure.
+// Decides which calls a difference between two checkpoints belongs to, as pure functions.
 
-/** A call that was open at some time between the two. */
+/** A call that was open at some time between the two checkpoints. */
 export interface Candidate extends OpenCall {
-  /** This checkpoint is its end. */
+  /** The call ends at this checkpoint. */
   isEnding: boolean;
-  /** Set when its end was missed: the last time at which it was seen running. */
+  /** Set when the call's end was missed: the last time at which it was seen running. */
   lastSeen?: number;
 }
 
 export interface Owners {
-  /** One for each session that may have done it. None for nobody: the user, or a background job. */
+  /** A call for each session that may have made the difference. Empty when the user or a background job did. */
   calls: Candidate[];
   isNamed: boolean;
 }
@@ -30,8 +30,8 @@ export class Attribution {
     this.candidates = calls.map((call) => ({ call, targets: new Set(call.targets), mentions: new Set(call.mentions) }));
   }
 
-  /** With `isGits` the path is in a git directory, which a git command writes without naming it. */
-  ownersOf({ path, after }: Pick<Difference, "path" | "after">, isGits = false): Owners {
+  /** With `isInGitDirectory` the path is in a git directory, which a git command writes without naming it. */
+  ownersOf({ path, after }: Pick<Difference, "path" | "after">, isInGitDirectory = false): Owners {
     const able = this.candidates.filter(
       ({ call: { writable, traits } }) =>
         (writable?.some((root) => isWithin(path, root)) ?? true) &&
@@ -43,31 +43,31 @@ export class Attribution {
     const mentioning = able.filter(({ call, mentions }) => mentions.has(path) && isUnbounded(call));
     const running = able.filter(({ call }) => isUnbounded(call)).map(({ call }) => call);
     const named = (naming.length > 0 ? naming : mentioning).map(({ call }) => call);
-    if (named.length === 0) return ownersAmong(running, isGits);
+    if (named.length === 0) return ownersAmong(running, isInGitDirectory);
     const calls = onePerSession(named).map((call) => successorOf(call, running) ?? call);
     return { calls, isNamed: calls.every((call) => named.includes(call)) };
   }
 }
 
-/** For what has no path, such as a branch that moved. */
+/** The owners of an event that has no path, such as a branch that moved. */
 export function ownersOfGitEvent(calls: Candidate[]): Owners {
   return ownersAmong(calls.filter(isUnbounded), true);
 }
 
-function ownersAmong(running: Candidate[], isGits: boolean): Owners {
-  const usingGit = isGits ? running.filter(({ traits }) => traits.includes("git")) : [];
+function ownersAmong(running: Candidate[], isInGitDirectory: boolean): Owners {
+  const usingGit = isInGitDirectory ? running.filter(({ traits }) => traits.includes("git")) : [];
   const calls = onePerSession(usingGit.length > 0 ? usingGit : running);
   // Git takes a moment, and writes only what it was asked to. What it takes from a stash may be anybody's.
   const isByGit = calls.every(({ reach, traits }) => reach === "git" && !traits.includes("takes-stash"));
   return { calls, isNamed: usingGit.length > 0 || (calls.length > 0 && isByGit) };
 }
 
-/** In the foreground, and not proven to write only what it names. */
+/** Whether a call runs in the foreground, and is not proven to write only what it names. */
 function isUnbounded({ reach, ends }: Candidate): boolean {
   return (reach === "git" || reach === "anything") && ends !== "job";
 }
 
-/** The one that ends now, else the newest. */
+/** Picks one call of each session: the one that ends now, else the newest. */
 function onePerSession(calls: Candidate[]): Candidate[] {
   if (calls.length < 2) return calls;
   const rank = ({ isEnding, lastSeen }: Candidate): number => Number(isEnding && lastSeen === undefined);

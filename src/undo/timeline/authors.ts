@@ -11,7 +11,7 @@ import {
 
 // Who made a file what it is, as a pure function of a checkout's records.
 
-/** One step on the way to a file's content. */
+/** An edit on the way to a file's content. */
 export interface Authorship {
   /** Null for nobody, which means the user. */
   call: Origin | null;
@@ -25,7 +25,7 @@ export interface Authorship {
   found?: Difference;
 }
 
-interface Touch extends Difference {
+interface Edit extends Difference {
   /** The record's position in the log. */
   order: number;
   record: StoredRecord | LogRecord;
@@ -37,7 +37,7 @@ interface Touch extends Difference {
 const SEARCHED_SINGLY = 50;
 
 export class Authors {
-  private readonly touches = new Map<ByteString, Touch[]>();
+  private readonly edits = new Map<ByteString, Edit[]>();
   private readonly unread: Map<number, StoredRecord | LogRecord>;
   private readonly complete: Set<string | undefined>;
   private searches = 0;
@@ -58,7 +58,7 @@ export class Authors {
     for (;;) {
       const isBase = state === null || state.kind === "folder" || isCommitted(at, state);
       if (isBase && trail.length > 0) return trail;
-      const earlier = this.touchesOf(at).filter(({ order }) => order < before);
+      const earlier = this.editsOf(at).filter(({ order }) => order < before);
       const touch = isBase ? earlier.findLast(({ after }) => isSame(after, state)) : firstToMake(earlier, state);
       if (touch === undefined) return [...trail, { call: null, isNamed: false, sharedWith: [], isOlder: true }];
       const source = (touch.after?.size && touch.deleted.get(touch.after.content)) || touch;
@@ -67,26 +67,26 @@ export class Authors {
     }
   }
 
-  /** Only then can a version have come back. */
+  /** Whether a path has changed more than once. Only then can an earlier version have come back. */
   hasChangedTwice(path: ByteString): boolean {
-    return this.touchesOf(path).length > 1;
+    return this.editsOf(path).length > 1;
   }
 
   firstVersionOf(path: ByteString): Entry | null | undefined {
-    return this.touchesOf(path)[0]?.before;
+    return this.editsOf(path)[0]?.before;
   }
 
-  private authorshipOf({ record }: Touch): Authorship {
+  private authorshipOf({ record }: Edit): Authorship {
     const { call, id, isNamed = false, sharedWith = [], isProvisional, isDoubtful } = record;
     const mayBeUsers = isDoubtful || (isProvisional && !this.complete.has(call?.name));
     return { call, change: id, isNamed, sharedWith: mayBeUsers ? [...sharedWith, null] : sharedWith };
   }
 
-  private touchesOf(path: ByteString): Touch[] {
+  private editsOf(path: ByteString): Edit[] {
     const word = JSON.stringify(path);
     const readsAll = ++this.searches > SEARCHED_SINGLY;
     this.read((record) => readsAll || !("body" in record) || record.body.includes(word));
-    return (this.touches.get(path) ?? []).sort((a, b) => a.order - b.order);
+    return (this.edits.get(path) ?? []).sort((a, b) => a.order - b.order);
   }
 
   private read(isWanted: (record: StoredRecord | LogRecord) => boolean): void {
@@ -98,15 +98,15 @@ export class Authors {
       const deleted = new Map(gone.map((each) => [each.before?.content, each]));
       for (const difference of differences) {
         const touch = { ...difference, order, record, deleted };
-        this.touches.get(difference.path)?.push(touch) ?? this.touches.set(difference.path, [touch]);
+        this.edits.get(difference.path)?.push(touch) ?? this.edits.set(difference.path, [touch]);
       }
     }
   }
 }
 
-/** Undefined when the version was there before any of them, or none has it. */
-function firstToMake(touches: Touch[], state: Entry | null): Touch | undefined {
-  const first = touches.find(({ before, after }) => isSame(before, state) || isSame(after, state));
+/** The edit that first produced a version. Undefined when the version was there before all of them, or none has it. */
+function firstToMake(edits: Edit[], state: Entry | null): Edit | undefined {
+  const first = edits.find(({ before, after }) => isSame(before, state) || isSame(after, state));
   return first && !isSame(first.before, state) ? first : undefined;
 }
 

@@ -7,12 +7,12 @@ import {
   type GitStep,
   type LogRecord,
   type Origin,
-  type RefMove,
   type Stash,
   type StoredRecord,
 } from "./record.ts";
+import { commandsFor } from "./ref-commands.ts";
 
-// Changes, as a pure function of the timelines' records.
+// Computes changes from the timelines' records, as pure functions. A change is what one call did to files.
 
 type AnyRecord = StoredRecord | LogRecord;
 
@@ -24,7 +24,7 @@ export interface ChangedPath extends Difference {
 /** What one call did, or what happened between two checkpoints while no call could have done it. */
 export class Change {
   readonly id: number;
-  /** Null for nobody's. */
+  /** Null for a change that was made between calls. */
   readonly call: Origin | null;
   /** The undo that has taken it back, unless that was undone in turn. */
   undoneBy: number | null = null;
@@ -72,7 +72,7 @@ export class Change {
     return new Map(this.records.flatMap(({ root, branch }) => (branch === undefined ? [] : [[root, branch]])));
   }
 
-  /** Each path's first and last state. Sorted by path, so a folder comes before what it holds. */
+  /** The first and last state of each path. Sorted by path, so a folder comes before what it holds. */
   get differences(): ChangedPath[] {
     this.composed ??= this.compose();
     return this.composed;
@@ -95,7 +95,7 @@ export class Change {
   get losses(): GitLoss[] {
     const moves = this.records.flatMap(({ root, moves = [] }) => moves.map((move) => ({ ...move, repository: root })));
     const given = this.records.flatMap(({ losses }) => losses ?? []);
-    // One of cdsh's own commands knows best what takes it back.
+    // A cdsh command records for itself what takes it back.
     if (this.call?.losses || this.call?.steps) return this.call.losses ?? [];
     return [...commandsFor(moves, () => this.differences.length > 0), ...given];
   }
@@ -154,7 +154,7 @@ export class Change {
   }
 }
 
-/** Two timelines may have seen the same step, one of them with no copy. */
+/** Joins two differences of one path. Two timelines may have seen the same step, one of them with no copy. */
 function joined(first: Difference, next: Difference): Difference {
   const isRepeat = isSame(first.before, next.before) && isSame(first.after, next.after);
   const hasCopy = isRepeat && next.before !== null && !next.before.skipped;
@@ -165,7 +165,7 @@ function joined(first: Difference, next: Difference): Difference {
   };
 }
 
-/** A folder that a build remakes comes and goes unremarked, unless it was only moved. */
+/** Leaves out build folders that appeared or vanished, unless they were only moved. */
 export function withoutBuilds<Each extends Difference>(differences: Each[]): Each[] {
   const identities = (side: "before" | "after"): Set<string | undefined> =>
     new Set(differences.filter((each) => each[side]?.skipped === "remade").map((each) => each[side]?.identity));
@@ -173,30 +173,6 @@ export function withoutBuilds<Each extends Difference>(differences: Each[]): Eac
   return differences.filter(({ before, after }) => {
     if (before?.skipped === "remade" && after === null) return come.has(before.identity);
     return after?.skipped === "remade" && before === null ? gone.has(after.identity) : true;
-  });
-}
-
-/** A reference that lost no commit counts only if files changed with it, since undo will take those back. */
-function commandsFor(all: (RefMove & { repository: string })[], hasFiles: () => boolean): GitLoss[] {
-  const runs = Map.groupBy(all, ({ repository, ref, checkout }) => `${ref === "HEAD" ? checkout : repository}\0${ref}`);
-  const moves = [...runs.values()].map((run) => ({
-    ...(run.at(-1) as (typeof all)[number]),
-    from: run[0]?.from ?? null,
-    isLossy: run.some(({ isLossy }) => isLossy),
-  }));
-  return moves.flatMap(({ repository, ref, from, to, checkout, isLossy }): GitLoss[] => {
-    if (from === null || from === to || !(isLossy || ((checkout !== null || to === null) && hasFiles()))) return [];
-    const root = checkout ?? repository.replace(/\/\.git$/, "");
-    const isSwitched =
-      ref !== "HEAD" &&
-      moves.some((each) => each.ref === "HEAD" && each.checkout === checkout && each.from !== each.to);
-    // With the files back as they were, only HEAD and the index have to follow.
-    if (from.startsWith("refs/")) return [["symbolic-ref", "HEAD", from], ["reset"]].map((args) => ({ root, args }));
-    if (ref === "HEAD") return [{ root, args: ["switch", "--detach", from], object: from }];
-    if (checkout !== null)
-      return [{ root, args: isSwitched ? ["update-ref", ref, from] : ["reset", from], object: from }];
-    const [verb, name] = [ref.startsWith("refs/tags/") ? "tag" : "branch", ref.replace(/^refs\/\w+\//, "")];
-    return [{ root, args: [verb, ...(to ? ["-f"] : []), name, from], object: from }];
   });
 }
 
@@ -224,7 +200,10 @@ export function changesIn(unsorted: AnyRecord[]): Change[] {
 
 const LOOKED_BACK = 200;
 
-/** A checkout inside another is in both timelines, and a call that was open in one is nobody to the other. */
+/**
+ * Returns a test for differences that a call made in a nested checkout. Both timelines see those, and one of them sees
+ * no call.
+ */
 function seenInNested(records: AnyRecord[]): (difference: Difference, record: AnyRecord) => boolean {
   const keyOf = ({ path, before, after }: Difference): string => `${path}\0${before?.identity}\0${after?.identity}`;
   const byRoot = Map.groupBy(records, ({ root }) => root);
@@ -256,7 +235,7 @@ export function isEmpty(change: Change): boolean {
   return [differences, losses, droppedStashes, pruned, undoes, notes].every(({ length }) => length === 0);
 }
 
-/** One session's changes, or all of a repository, or all around a folder that is in none. */
+/** Which changes to list: a session's, a repository's, or those around a folder that is in no repository. */
 export type Scope = { session: string } | { repository: string } | { folder: string };
 
 export function isInScope(change: Change, scope: Scope): boolean {
@@ -276,7 +255,7 @@ export function touches({ differences }: Pick<Change, "differences">, paths: Byt
   return differences.some(({ path }) => paths.some((each) => isWithin(path, each)));
 }
 
-/** As people think of it: a folder counts only when nothing in it does. */
+/** The differences as people list them: a folder counts only when nothing in it does. */
 export function changedFiles<Each extends Difference>(differences: Each[]): Each[] {
   const parents = new Set(differences.values().map(({ path }) => path.slice(0, path.lastIndexOf("/"))));
   return differences.filter(({ path, before, after }) => (before && after) || !parents.has(path));

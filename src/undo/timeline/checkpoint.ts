@@ -3,15 +3,15 @@ import { branchOf } from "../../checkout/repository.ts";
 import { stat } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
-import { saveGrowth, writeWhole } from "../store/files.ts";
+import { saveGrowth, writeToStore } from "../store/files.ts";
 import { NAMED } from "../store/layout.ts";
 import type { CheckpointContext } from "./context.ts";
 import { interpret } from "./git-events.ts";
 import { lockTimeline, type TimelineLock } from "./lock.ts";
 import { changeIdOf, logSize, readRecords, registerTimeline } from "./log.ts";
-import { type CallFile, fileOfCall, hasLapsed, lastSeen, markSeen, readOpenCalls, removeCall } from "./open-calls.ts";
+import { type CallFile, fileOfCall, hasExpired, lastSeen, markSeen, readOpenCalls, removeCall } from "./open-calls.ts";
 import type { LogRecord, StoredRecord } from "./record.ts";
-import { type Participant, type Place, Recording } from "./recording.ts";
+import { type Participant, Recording, type RecordLocation } from "./recording.ts";
 import type { CheckpointReply, CheckpointRequest, Uncovered } from "./request.ts";
 import { type Scanned, scanCheckout, scanNamed, skippedAt } from "./scan-files.ts";
 import { scanRepository } from "./scan-repository.ts";
@@ -45,9 +45,9 @@ class Checkpoint {
   private readonly lock: TimelineLock;
   private readonly snapshot: Snapshot;
   private readonly calls: Participant[];
-  /** Those that have not run yet, and are opened anew. */
+  /** The calls that have not run yet, and are opened anew. */
   private readonly waiting: CallFile[];
-  private readonly place: Place;
+  private readonly place: RecordLocation;
   private readonly logSize: number;
   private readonly recording = new Recording();
   private readonly checked = new Set<string>();
@@ -76,7 +76,7 @@ class Checkpoint {
     const { root, start, end = [], inspect = [] } = this.request;
     this.scan();
     const id = this.calls
-      .map((call) => this.settle(call, onEnd))
+      .map((call) => this.closeIfEnded(call, onEnd))
       .find((each, index) => each && end.includes(this.calls[index]?.origin.name ?? ""));
     if (end.length > 0) this.snapshot.commit(0);
     if (start) open({ ...start, root, repositories: this.snapshot.head.repositories, logOffset: logSize(root) });
@@ -98,7 +98,7 @@ class Checkpoint {
       for (const repository of head.repositories) {
         const top = toBytes(repository);
         const isAtStake = focus?.some((path) => isWithin(path, top) || isWithin(top, path)) ?? true;
-        // One that is gone is looked at for the last time.
+        // A repository that is gone is looked at for the last time.
         if (isAtStake || stat(repository) === null) this.checkRepository(repository);
       }
     };
@@ -140,7 +140,7 @@ class Checkpoint {
     this.failure ??= failure;
   }
 
-  /** This timeline's, and those of the repository's other checkouts. */
+  /** The open calls of this timeline, and those of the repository's other checkouts. */
   private callsIn(repository: string): Participant[] {
     const { root, waiting } = this.request;
     const others = readOpenCalls().filter(
@@ -150,7 +150,7 @@ class Checkpoint {
   }
 
   /** Closes a call that has ended. Returns the id of its change. */
-  private settle(call: Participant, onEnd: OnEnd): number | null {
+  private closeIfEnded(call: Participant, onEnd: OnEnd): number | null {
     const { ending, end } = this.request;
     const { name } = call.origin;
     const isReported = end?.includes(name) && (ending === "reported" || ending === "one-of");
@@ -186,16 +186,16 @@ class Checkpoint {
 }
 
 function open(call: CallFile): void {
-  writeWhole(fileOfCall(call), JSON.stringify(call));
+  writeToStore(fileOfCall(call), JSON.stringify(call));
 }
 
 function participantOf(call: CallFile, { end = [], ending }: CheckpointRequest): Participant {
   const isEnded = end.includes(call.origin.name);
-  const hasLapse = !isEnded && hasLapsed(call);
-  const isMissed = hasLapse && call.ends === "process";
+  const isExpired = !isEnded && hasExpired(call);
+  const isMissed = isExpired && call.ends === "process";
   return {
     ...call,
-    isEnding: isEnded || hasLapse,
+    isEnding: isEnded || isExpired,
     isConfirmed: call.ends !== "report" || (isEnded && ending !== "abandoned"),
     lastSeen: isMissed ? lastSeen(call) : undefined,
   };

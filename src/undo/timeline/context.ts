@@ -2,7 +2,7 @@ import { fileId } from "../../system/native-files.ts";
 import type { ByteString } from "../../system/text.ts";
 import type { ScanRules } from "../scan/scan.ts";
 import { countIn, hasHardLinks, type Tree } from "../scan/tree.ts";
-import { beat } from "./lock.ts";
+import { heartbeat } from "./lock.ts";
 import type { ChangeHints } from "./request.ts";
 import { Snapshot } from "./snapshot.ts";
 
@@ -24,11 +24,11 @@ export class CheckpointContext {
   }
 
   readonly onProgress = (): void => {
-    beat();
+    heartbeat();
     this.onWait();
   };
 
-  /** Hold the timeline's lock. */
+  /** A timeline's snapshot, loaded again if another process has changed it. Hold the timeline's lock. */
   snapshotOf(root: string): Snapshot {
     if (!this.snapshots.get(root)?.isCurrent()) this.snapshots.set(root, new Snapshot(root));
     return this.snapshots.get(root) as Snapshot;
@@ -61,12 +61,12 @@ export class CheckpointContext {
       this.watched.set(snapshot, state);
   }
 
-  /** Those of which a checkpoint reads only what the hints point to. */
+  /** The trees of which a checkpoint reads only the folders that the hints point to. */
   watchedTrees(): Tree[] {
     return [...this.snapshots.values()].filter((each) => this.watched.has(each)).map(({ tree }) => tree);
   }
 
-  /** After a scan that has left something undone. */
+  /** Stops relying on the hints, after a scan that has left something undone. */
   scanWholeNextTime(snapshot: Snapshot): void {
     this.watched.delete(snapshot);
   }

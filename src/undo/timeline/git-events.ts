@@ -2,13 +2,13 @@ import { dirname } from "node:path";
 import { checkoutOfGitDirectory } from "../../checkout/repository.ts";
 import { uniqueName } from "../../system/atomic.ts";
 import { childOf, parentOf, upwardsFrom } from "../../system/byte-paths.ts";
-import { stat } from "../../system/files.ts";
+import { removeFile, stat } from "../../system/files.ts";
 import { fileId } from "../../system/native-files.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
 import type { Difference } from "../scan/entry.ts";
 import { hashFile } from "../store/contents.ts";
-import { removeFile, writeWhole } from "../store/files.ts";
+import { writeToStore } from "../store/files.ts";
 import { inStore } from "../store/layout.ts";
 import { askGitIn, idsInFile, mirrorOf, objectsIn } from "../store/objects.ts";
 import { ContentReader } from "../store/reader.ts";
@@ -20,7 +20,7 @@ import type { References, SnapshotHead } from "./snapshot.ts";
 // What the differences in a git directory mean. Git rewrites its files all the time, and most of that is no loss.
 
 export interface RepositoryChanges extends GitEvents {
-  /** Only those that undo should take back. */
+  /** The differences that undo should take back. */
   differences: Difference[];
 }
 
@@ -73,7 +73,7 @@ function some<Each>(list: Each[]): Each[] | undefined {
   return list.length > 0 ? list : undefined;
 }
 
-/** Those of worktrees and submodules. */
+/** The git directories of worktrees and submodules that were deleted. */
 function deletedGitDirectories(files: Difference[], top: ByteString): ByteString[] {
   const heads = files.filter(
     ({ path, after }) => after === null && path.endsWith("/HEAD") && !BOOKKEEPING.test(pathBelow(path, top)),
@@ -81,14 +81,17 @@ function deletedGitDirectories(files: Difference[], top: ByteString): ByteString
   return heads.map(({ path }) => parentOf(path));
 }
 
-/** As `git push -u` and `git branch -d` write. */
+/** Whether only `[branch]` sections of the configuration changed, as `git push -u` and `git branch -d` cause. */
 function isOfBranchesOnly({ path, before, after }: Difference): boolean {
   if (!path.endsWith("/config") || !before?.content || !after?.content || before.mode !== after.mode) return false;
   const texts = [before.content, after.content].map((id) => new ContentReader([]).wholeOrNull(id)?.toString("latin1"));
   return texts[0] !== undefined && texts[0].replace(BRANCH_SECTION, "") === texts[1]?.replace(BRANCH_SECTION, "");
 }
 
-/** Git also deletes an object's file when it has packed the object. */
+/**
+ * The object folders that have lost objects. A deleted file alone proves nothing, since git also deletes what it has
+ * packed.
+ */
 function prunedSources(raw: Difference[], isDestroyed: boolean): string[] | undefined {
   const gone = raw.flatMap(({ path, after }) => (after === null && placeOfObject(path)) || []);
   const hasLost = (source: string, files: typeof gone): boolean => {
@@ -103,7 +106,7 @@ function prunedSources(raw: Difference[], isDestroyed: boolean): string[] | unde
   );
 }
 
-/** Staging a newer version over an older one is no loss. */
+/** Whether a call could lose a staged version. Staging a newer version over an older one is no loss. */
 function mayDropStaged({ reach, traits }: OpenCall): boolean {
   return traits.includes("drops-staged") || (reach === "anything" && !traits.includes("git"));
 }
@@ -123,7 +126,7 @@ function lostStagedVersions(repository: string, { path, before }: Difference, ol
     return [...output.matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0/g)].map((match) => match.slice(1));
   };
   try {
-    writeWhole(file, index);
+    writeToStore(file, index);
     const earlier = staged({ GIT_INDEX_FILE: file });
     const still = new Set(earlier.length > 0 ? staged({}).map(String) : []);
     return earlier

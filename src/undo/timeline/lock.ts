@@ -1,8 +1,7 @@
 import { CdshError } from "../../system/errors.ts";
-import { stat } from "../../system/files.ts";
+import { removeFile, stat } from "../../system/files.ts";
 import { takeLock } from "../../system/lock.ts";
 import { fileId, touch } from "../../system/native-files.ts";
-import { removeFile } from "../store/files.ts";
 import { timelineFile } from "../store/layout.ts";
 
 const STEP_MS = 100;
@@ -14,7 +13,7 @@ const BEAT_MS = 250;
 export const heartbeatFiles: Set<string> = new Set();
 let lastBeat = 0;
 
-export function beat(): void {
+export function heartbeat(): void {
   const now = performance.now();
   if (now - lastBeat < BEAT_MS) return;
   lastBeat = now;
@@ -26,8 +25,8 @@ export interface TimelineLock extends Disposable {
   confirm(): void;
 }
 
-/** One process at a time works on a timeline. `onWait` may throw, to give up. */
-export function lockTimeline(root: string, onWait: () => void = beat): TimelineLock {
+/** Locks a timeline, so that one process at a time works on it. `onWait` may throw, to give up. */
+export function lockTimeline(root: string, onWait: () => void = heartbeat): TimelineLock {
   const path = timelineFile(root, "lock");
   for (let began = Date.now(); ; onWait()) {
     const lock = takeLock(path, STEP_MS);

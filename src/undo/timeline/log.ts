@@ -1,15 +1,17 @@
-import { closeSync, openSync, readSync, symlinkSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { leaveToOwner, withFolderOf } from "../../system/atomic.ts";
-import { ifReadable } from "../../system/byte-paths.ts";
-import { errorCode } from "../../system/errors.ts";
+import { attempt, errorCode } from "../../system/errors.ts";
 import { linkTarget, namesIn, readText, stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
+import { readBytes } from "../../system/lines.ts";
 import { takeLock } from "../../system/lock.ts";
-import { append, noteGrowth, writeWhole } from "../store/files.ts";
+import { append, noteGrowth, writeToStore } from "../store/files.ts";
 import { inStore, NAMED, timelineFile } from "../store/layout.ts";
 import { decodeRecord, encodeRecord, type LogRecord, type StoredRecord } from "./record.ts";
 
-/** Of differences, so that no reader has to decode a huge line. */
+// A timeline's log: an append-only file of what each checkpoint found. Also the numbering of changes.
+
+/** The most differences in one line, so that no reader has to decode a huge one. */
 const LONGEST_RECORD = 5000;
 const LOCK_WAIT_MS = 1000;
 
@@ -24,9 +26,19 @@ export function timelines(): Timeline[] {
   return texts.flatMap((text) => (parseObject(text ?? "") as Timeline | null) ?? []);
 }
 
-/** Before the first write to its log. */
+export function rootsOfKind(wanted: Timeline["kind"]): string[] {
+  return timelines().flatMap(({ root, kind }) => (kind === wanted ? root : []));
+}
+
+/** The records of every timeline. */
+export function readAllRecords(): StoredRecord[] {
+  return timelines().flatMap(({ root }) => readRecords(root));
+}
+
+/** Notes that a timeline exists. Call this before the first write to its log. */
 export function registerTimeline(root: string, kind: Timeline["kind"] = root === NAMED ? "named" : "files"): void {
-  if (!stat(timelineFile(root, "about"))?.size) writeWhole(timelineFile(root, "about"), JSON.stringify({ root, kind }));
+  if (!stat(timelineFile(root, "about"))?.size)
+    writeToStore(timelineFile(root, "about"), JSON.stringify({ root, kind }));
 }
 
 export function appendRecords(root: string, records: LogRecord[]): void {
@@ -37,7 +49,7 @@ export function appendRecords(root: string, records: LogRecord[]): void {
 }
 
 export function replaceRecords(root: string, records: Iterable<LogRecord>): void {
-  writeWhole(timelineFile(root, "log"), linesOf(records));
+  writeToStore(timelineFile(root, "log"), linesOf(records));
 }
 
 function* linesOf(records: Iterable<LogRecord>): Generator<string> {
@@ -50,9 +62,10 @@ function* linesOf(records: Iterable<LogRecord>): Generator<string> {
   }
 }
 
-/** Oldest first, from the byte `offset` and up to `limit`. */
+/** A timeline's records, oldest first, from the byte `offset` up to `limit`. */
 export function readRecords(root: string, offset = 0, limit: number = logSize(root)): StoredRecord[] {
-  const bytes = bytesFrom(timelineFile(root, "log"), offset, limit - offset);
+  const bytes = limit > offset ? attempt(() => readBytes(timelineFile(root, "log"), offset, limit - offset)) : null;
+  if (bytes === null) return [];
   const records: StoredRecord[] = [];
   for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
     end = bytes.indexOf("\n", start);
@@ -67,30 +80,15 @@ export function logSize(root: string): number {
   return stat(timelineFile(root, "log"))?.size ?? 0;
 }
 
-function bytesFrom(path: string, offset: number, length: number): Buffer {
-  const descriptor = length > 0 ? ifReadable(() => openSync(path, "r")) : null;
-  if (descriptor === null) return Buffer.alloc(0);
-  try {
-    const bytes = Buffer.allocUnsafeSlow(length);
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, offset));
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
 /** The counter is a file's length, so no crash can leave it half written. */
 export function lastChangeId(): number {
   return stat(inStore("last"))?.size ?? 0;
 }
 
 export function newChangeId(): number {
-  const lock = takeLock(inStore("locks", "numbering"), LOCK_WAIT_MS);
-  try {
-    append(inStore("last"), ".");
-    return lastChangeId();
-  } finally {
-    lock?.release();
-  }
+  using _ = takeLock(inStore("locks", "numbering"), LOCK_WAIT_MS);
+  append(inStore("last"), ".");
+  return lastChangeId();
 }
 
 /** A call's change has one id in all of its timelines. It is the target of a link, which only one process can make. */

@@ -1,11 +1,13 @@
-import { readText, stat } from "../../system/files.ts";
+import { readText, removeFile, stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
 import { touch } from "../../system/native-files.ts";
 import { livePid } from "../../system/processes.ts";
-import { removeFile } from "../store/files.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../system/time.ts";
 import { inStore, keyOf, openFiles } from "../store/layout.ts";
 import { changeIdOf } from "./log.ts";
 import type { OpenCall } from "./record.ts";
+
+// The calls that have begun and not yet ended. Each has a file in the store, so that every cdsh process knows of it.
 
 /** An open call's file in one of its timelines. Its modification time is when the call was last seen running. */
 export interface CallFile extends OpenCall {
@@ -16,15 +18,14 @@ export interface CallFile extends OpenCall {
   repositories: string[];
 }
 
-const HOUR_MS = 3_600_000;
-const LONGEST_MS = { process: 24 * HOUR_MS, report: 24 * HOUR_MS, write: HOUR_MS / 12, job: HOUR_MS };
+const LONGEST_MS = { process: DAY_MS, report: DAY_MS, write: 5 * MINUTE_MS, job: HOUR_MS };
 
 /** A job's name does not start as its session's do, so that it holds up none of that session's commands. */
 export function fileOfCall({ origin, ends, root }: Pick<CallFile, "origin" | "ends" | "root">): string {
   return inStore("open", `${ends === "job" ? "job-" : ""}${origin.name}.${keyOf(root)}`);
 }
 
-/** Those whose names start with `prefix`, in all timelines or in one. */
+/** The open calls whose names start with `prefix`, in all timelines or in one. */
 export function readOpenCalls(prefix = "", root?: string): CallFile[] {
   const suffix = root === undefined ? "" : `.${keyOf(root)}`;
   return openFiles(prefix).flatMap((name) => {
@@ -34,8 +35,8 @@ export function readOpenCalls(prefix = "", root?: string): CallFile[] {
   });
 }
 
-/** Whether it is over, although nobody has said so. */
-export function hasLapsed({ origin, ends, process }: OpenCall): boolean {
+/** Whether a call is over, although its end was never reported. */
+export function hasExpired({ origin, ends, process }: OpenCall): boolean {
   if (Date.now() - origin.at > LONGEST_MS[ends]) return true;
   if (ends === "write") return changeIdOf(origin.name) !== null;
   return process !== null && process.pid !== null && livePid(process) === null;

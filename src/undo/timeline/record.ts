@@ -1,6 +1,7 @@
-import type { FileKind } from "../../system/byte-paths.ts";
 import { collectGarbageAfter } from "../../system/garbage.ts";
+import { parseJson } from "../../system/json.ts";
 import type { ProcessMark } from "../../system/processes.ts";
+import type { FileKind } from "../../system/stamps.ts";
 import type { ByteString } from "../../system/text.ts";
 import type { Difference, Entry, SkipReason } from "../scan/entry.ts";
 
@@ -23,11 +24,11 @@ export interface GitLoss {
 
 /** Who made a call, and where. */
 export interface Origin {
-  /** Of this call alone, in all of its timelines. */
+  /** A name that only this call has, the same in all of its timelines. */
   name: string;
   /** Null for the user's own cdsh command. */
   session: string | null;
-  /** The sessions that it works for. A subagent's changes are its parent's too. */
+  /** The sessions that the calling one works for. A subagent's changes are its parent's too. */
   owners: string[];
   at: number;
   command: string;
@@ -51,17 +52,20 @@ export interface OpenCall {
    * written. `job`: it has ended, and left a program running.
    */
   ends: "process" | "report" | "write" | "job";
-  /** Its shell, or for `report` its host. */
+  /** The call's shell; when an adapter reports the end, its host. */
   process: ProcessMark | null;
-  /** What it can write. `targets`: only those. `git`: also what its git commands write. `background`: anything, later. */
+  /**
+   * What the call can write. `targets`: only those. `git`: also what its git commands write. `background`: anything,
+   * later.
+   */
   reach: "targets" | "git" | "anything" | "background";
-  /** What it names to write or delete, each with all below it. */
+  /** The paths that the call names to write or delete, each with all below it. */
   targets: ByteString[];
   mentions: ByteString[];
-  /** What its guard lets it write. Null for anything. */
+  /** What the session's guard lets the call write. Null for anything. */
   writable: ByteString[] | null;
   traits: Trait[];
-  /** The root of its session's checkout. */
+  /** The root of the session's own checkout. */
   home: string | null;
 }
 
@@ -104,9 +108,12 @@ export interface GitEvents {
   pruned?: string[];
 }
 
-/** One call's part of one checkpoint, or nobody's. */
+/** What one checkpoint found of one call's work, or of the work of no call. */
 export interface RecordHead extends GitEvents {
-  /** Of the change that it is part of. Without one it is listed only with that call's change, if there is any. */
+  /**
+   * The id of the change that the record is part of. A record without one is listed only with its call's change, if
+   * there is any.
+   */
   id?: number;
   at: number;
   call: Origin | null;
@@ -156,14 +163,14 @@ function encodeEntry(entry: Entry | null): string {
 export function decodeRecord(line: Buffer): StoredRecord | null {
   const tab = line.indexOf("\t");
   const head =
-    tab > 0 && line.toString("latin1", line.length - 2) === "];" ? parsed(line.toString("utf8", 0, tab)) : null;
+    tab > 0 && line.toString("latin1", line.length - 2) === "];" ? parseJson(line.toString("utf8", 0, tab)) : null;
   return head ? { ...(head as RecordHead), body: line.subarray(tab + 1, -1) } : null;
 }
 
 export function differencesOf(record: StoredRecord | LogRecord): Difference[] {
   if ("differences" in record) return record.differences;
   collectGarbageAfter(record.body.length / 200);
-  const words = (parsed(record.body.toString()) ?? []) as string[];
+  const words = (parseJson(record.body.toString()) ?? []) as string[];
   return Array.from({ length: words.length / 3 }, (_, index) => ({
     path: words[index * 3] as ByteString,
     before: decodeEntry(words[index * 3 + 1]),
@@ -182,13 +189,4 @@ function decodeEntry(text: string | undefined): Entry | null {
     content: content || undefined,
     skipped: (skipped || undefined) as SkipReason | undefined,
   };
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    if (error instanceof SyntaxError) return null;
-    throw error;
-  }
 }

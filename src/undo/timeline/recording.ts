@@ -1,7 +1,9 @@
-import { changeTimeIn, ifReadable, stampOf } from "../../system/byte-paths.ts";
+import { debug } from "../../system/debug.ts";
+import { attempt } from "../../system/errors.ts";
+import { removeFile } from "../../system/files.ts";
+import { changeTimeIn, stampOf } from "../../system/stamps.ts";
 import { type ByteString, toBytes } from "../../system/text.ts";
 import { byPath } from "../scan/entry.ts";
-import { removeFile } from "../store/files.ts";
 import { inStore } from "../store/layout.ts";
 import { Attribution, type Candidate, type Owners, ownersOfGitEvent, sharersOf } from "./attribution.ts";
 import { withoutBuilds } from "./changes.ts";
@@ -12,19 +14,19 @@ import { differencesOf, type LogRecord, type RecordHead } from "./record.ts";
 
 /** An open call, as one checkpoint sees it. */
 export interface Participant extends CallFile, Candidate {
-  /** Its host has said that it ran, or it needs no such word. */
+  /** The host has reported that the call ran, or the call needs no such report. */
   isConfirmed: boolean;
 }
 
-export type Place = Pick<RecordHead, "root" | "repository" | "branch">;
+export type RecordLocation = Pick<RecordHead, "root" | "repository" | "branch">;
 
 /** Turns what one checkpoint finds into records, in each of the logs that it touches. */
 export class Recording {
-  /** All that it has written. */
+  /** The records written so far. */
   readonly records: LogRecord[] = [];
   private nobodysId: number | undefined;
 
-  write(place: Place, calls: Participant[], found: RepositoryChanges): void {
+  write(place: RecordLocation, calls: Participant[], found: RepositoryChanges): void {
     const parts = new Map<string, { call: Participant | null; record: LogRecord }>();
     const recordsFor = (owners: Owners, changedAt: () => number = Date.now): LogRecord[] =>
       (owners.calls.length > 0 ? (owners.calls as Participant[]) : [null]).map((call) => {
@@ -33,10 +35,10 @@ export class Recording {
         if (!parts.has(key)) parts.set(key, { call, record: newRecord(place, call, owners.isNamed, sharedWith) });
         return parts.get(key)?.record as LogRecord;
       });
-    const [attribution, isGits] = [new Attribution(calls), place.root === place.repository];
+    const [attribution, isInGitDirectory] = [new Attribution(calls), place.root === place.repository];
     for (const difference of found.differences.sort(byPath)) {
       const { path } = difference;
-      for (const record of recordsFor(attribution.ownersOf(difference, isGits), () => changeTimeOf(path)))
+      for (const record of recordsFor(attribution.ownersOf(difference, isInGitDirectory), () => changeTimeOf(path)))
         record.differences.push(difference);
     }
     for (const move of found.moves ?? []) {
@@ -59,13 +61,15 @@ export class Recording {
   }
 
   /** Says that a call has run to its end, where it has a change. An undo or a landing always has one. */
-  complete(place: Place, { origin }: Participant): void {
+  complete(place: RecordLocation, { origin }: Participant): void {
     const id = changeIdOf(origin.name) ?? (origin.undoes?.length || origin.losses ? claimChangeId(origin.name) : null);
     if (id !== null)
       this.append(place.root, [{ id, at: Date.now(), call: origin, ...place, isComplete: true, differences: [] }]);
   }
 
   private append(root: string, records: LogRecord[]): void {
+    for (const { id, call, differences } of debug ? records : [])
+      debug?.("change", `${id ?? "unlisted"} in ${root}: ${differences.length} paths, by ${call?.session ?? "nobody"}`);
     appendRecords(root, records);
     this.records.push(...records);
   }
@@ -83,7 +87,12 @@ export class Recording {
   }
 }
 
-function newRecord(place: Place, call: Participant | null, isNamed: boolean, sharedWith: (string | null)[]): LogRecord {
+function newRecord(
+  place: RecordLocation,
+  call: Participant | null,
+  isNamed: boolean,
+  sharedWith: (string | null)[],
+): LogRecord {
   return {
     id: undefined,
     at: Date.now(),
@@ -120,6 +129,6 @@ function continues(call: Participant, id: number, { root, differences }: LogReco
 
 /** A deletion has no time of its own. */
 function changeTimeOf(path: ByteString): number {
-  const stamp = ifReadable(() => stampOf(path));
+  const stamp = attempt(() => stampOf(path));
   return stamp ? changeTimeIn(stamp) : Date.now();
 }

@@ -8,7 +8,7 @@ import type { References } from "./snapshot.ts";
 
 // A repository's branches, tags, HEADs and stashes, and how they differ between two checkpoints.
 
-/** Of the references that one checkpoint asks git about. Any more count as lost. */
+/** The most references that one checkpoint asks git about. Any more count as lost. */
 const MOST_ASKED = 20;
 const MOST_COMMITS = 200;
 
@@ -79,7 +79,7 @@ export function referenceEvents(root: string, old: References, now: References, 
   return { moves: moves.length > 0 ? moves : undefined, droppedStashes: dropped.length > 0 ? dropped : undefined };
 }
 
-/** Those that `tip` leads to, and that no branch did before. */
+/** The commits that `tip` leads to, and that no branch did before. */
 function newCommits(
   root: string,
   tip: string,

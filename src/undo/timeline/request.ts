@@ -2,13 +2,15 @@ import type { ByteString } from "../../system/text.ts";
 import type { SkipReason } from "../scan/entry.ts";
 import type { OpenCall } from "./record.ts";
 
-/** One checkpoint in one timeline. */
+// What a caller asks of a checkpoint, and what it gets back.
+
+/** A request for a checkpoint in one timeline. */
 export interface CheckpointRequest {
   root: string;
   limit: number;
   /** A call that is open from this checkpoint on. */
   start?: OpenCall;
-  /** The names of calls that it ends. */
+  /** The names of the calls that end at this checkpoint. */
   end?: string[];
   /**
    * `reported`: they have just run to their end. `one-of`: so has one of them, and all stay open. `stopped`: they have
@@ -21,7 +23,7 @@ export interface CheckpointRequest {
   waiting?: string;
   /** The reply lists what has no copy at, around and below these. */
   inspect?: ByteString[];
-  /** Of `start`'s targets, those that it destroys. Outside a checkout they may take all of the store. */
+  /** The targets that `start` destroys. Outside a checkout, their copies may take all of the store. */
   needed?: ByteString[];
   /** The checkout has just been moved here, to be deleted. What was saved in it until then is taken in first. */
   movedTo?: string;
@@ -48,7 +50,7 @@ export interface Note {
   isLoss: boolean;
 }
 
-/** Says where to look. It never decides what a checkpoint finds there. */
+/** Says which folders may have changed. Hints never decide what a checkpoint finds there. */
 export interface ChangeHints {
   /** Changes whenever events may have been lost. */
   readonly epoch: number;

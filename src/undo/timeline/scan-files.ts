@@ -1,13 +1,7 @@
 import { findCheckout } from "../../checkout/checkout.ts";
-import {
-  ifReadable,
-  kindIn,
-  parentOf,
-  type Stamp,
-  stampOf,
-  upwardsFrom,
-  withRealParent,
-} from "../../system/byte-paths.ts";
+import { parentOf, upwardsFrom, withRealParent } from "../../system/byte-paths.ts";
+import { attempt } from "../../system/errors.ts";
+import { kindIn, type Stamp, stampOf } from "../../system/stamps.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
 import { Coverage, firstQuota, isReviewDue } from "../scan/coverage.ts";
 import type { Difference, SkipReason } from "../scan/entry.ts";
@@ -24,12 +18,12 @@ import type { Snapshot } from "./snapshot.ts";
 
 export interface Scanned {
   differences: Difference[];
-  /** For `Snapshot.commit`. */
+  /** How much was read, from which `Snapshot.commit` decides whether to save the snapshot. */
   bytesRead: number;
   failure: string | null;
 }
 
-/** Of a named path that the call does not destroy, such as a folder that it moves or a log that it adds to. */
+/** The most that is copied of a named path which the call does not destroy, such as a folder that it moves. */
 const WORTH_WAITING_FOR: Amount = { files: 5000, bytes: 32 << 20 };
 const MOST_NAMED_FILES = 200_000;
 
@@ -156,13 +150,13 @@ function foldersAround(tree: Tree, paths: ByteString[]): Set<ByteString> {
   for (const parent of new Set(paths.map(parentOf))) {
     for (const folder of upwardsFrom(parent).filter((each) => tree.has(each))) {
       folders.add(folder);
-      if (kindIn(ifReadable(() => stampOf(folder))) === "folder") break;
+      if (kindIn(attempt(() => stampOf(folder))) === "folder") break;
     }
   }
   return folders;
 }
 
-/** What has no copy at, around or below these paths. One around is given as the path itself. */
+/** What has no copy at, above or below these paths. A skipped folder above a path is reported as the path itself. */
 export function skippedAt(tree: Tree, paths: ByteString[]): { path: ByteString; reason: SkipReason }[] {
   const decoded = new Map<ByteString, Map<ByteString, SkipReason>>();
   const skippedIn = (folder: ByteString): Map<ByteString, SkipReason> => {

@@ -1,5 +1,5 @@
-import { sizeIn } from "../../system/byte-paths.ts";
 import { pathBelow } from "../../system/paths.ts";
+import { sizeIn } from "../../system/stamps.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
 import { LARGEST_FILE } from "../scan/coverage.ts";
 import { exceeds, measure } from "../scan/measure.ts";
@@ -14,10 +14,10 @@ import type { Snapshot } from "./snapshot.ts";
 // Brings the snapshot of a git directory up to date. Its objects go to their mirror, and the rest is saved as any file.
 
 /** Locks, half-written objects, git's caches of them, and worktrees that are being deleted. */
-const PASSING =
+const TRANSIENT =
   /\.lock$|^\.cdsh-removed-|(^|\/)objects\/(info\/(?!alternates$)|tmp_|incoming-|..\/tmp_|pack\/(?!pack-\w+\.(pack|idx|promisor)$))/;
 const OBJECT = /^(.*\/objects)\/((?:(?:[0-9a-f]{2}\/){1,2}|pack\/)([^/]+))$/s;
-/** Of the limit of the store. */
+/** The share of the store's limit that one repository may take. */
 const SHARE = 1 / 4;
 
 /** The folder of objects that holds this one, and its path below that. Null for any other file. */
@@ -37,7 +37,7 @@ export function scanRepository(snapshot: Snapshot, limit: number, context: Check
     scan = new Scan(tree, {
       ...hooks,
       reasonToSkip: (path, stamp) => (sizeIn(stamp) > LARGEST_FILE && !placeOfObject(path) ? "large" : undefined),
-      isHidden: (path) => PASSING.test(pathBelow(path, top)),
+      isHidden: (path) => TRANSIENT.test(pathBelow(path, top)),
       save,
     });
     scan.scanTops([top], head.tops, false);
@@ -67,7 +67,10 @@ function isMirrored({ path, item }: Unsaved, unlinked: Map<string, string[]>, co
   return true;
 }
 
-/** Everything where that fits, and else what no remote has. False when not even that does. */
+/**
+ * Copies objects that cannot be linked: all where they fit, and else those that no remote has. False when not even
+ * those fit.
+ */
 function copyUnlinked(source: string, objects: string[], share: number, { onProgress }: CheckpointContext): boolean {
   const most = { files: Number.POSITIVE_INFINITY, bytes: share };
   const fits = !exceeds(

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
-import { ifReadable } from "../../system/byte-paths.ts";
+import { attempt } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { fileId } from "../../system/native-files.ts";
 import { type ByteString, toBytes } from "../../system/text.ts";
 import type { Quota } from "../scan/coverage.ts";
 import { applyDifferences, type Tree, treeIn } from "../scan/tree.ts";
-import { DISK_BLOCK, noteGrowth, writeWhole } from "../store/files.ts";
+import { DISK_BLOCK, noteGrowth, writeToStore } from "../store/files.ts";
 import { timelineFile } from "../store/layout.ts";
 import { readRecords } from "./log.ts";
 import { differencesOf, type Stash } from "./record.ts";
@@ -58,28 +58,28 @@ export class Snapshot {
   readonly root: string;
   readonly head: SnapshotHead;
   readonly tree: Tree;
-  /** What a process that loads the file would have to read again. */
-  private debt = 0;
+  /** The bytes that a process which loads the saved file would have to read again. Saving pays once this is large. */
+  private unsavedBytes = 0;
   private file: FileMark;
   private log: FileMark;
 
-  /** An empty one where there is none, or it is damaged. */
+  /** Loads a timeline's snapshot. It is empty when there is none, or the file is damaged. */
   constructor(root: string) {
     this.root = root;
     [this.file, this.log] = [this.markOf("snapshot"), this.markOf("log")];
-    const stored = decodeSnapshot(ifReadable(() => readFileSync(timelineFile(root, "snapshot"))));
+    const stored = decodeSnapshot(attempt(() => readFileSync(timelineFile(root, "snapshot"))));
     this.head = stored?.head ?? { tops: [], repositories: [], log: this.log };
     this.tree = stored?.tree ?? new Map();
     const { identity, size } = this.head.log;
     // A log is written anew only when the snapshot has all of it.
-    if (identity !== this.log.identity && size > 0) this.debt = Number.POSITIVE_INFINITY;
+    if (identity !== this.log.identity && size > 0) this.unsavedBytes = Number.POSITIVE_INFINITY;
     else if (this.head.quota) this.replay(size);
   }
 
   private replay(offset: number): void {
     const differences = readRecords(this.root, offset).flatMap(differencesOf);
     applyDifferences(this.tree, toBytes(this.root), differences);
-    this.debt = differences.length * DISK_BLOCK;
+    this.unsavedBytes = differences.length * DISK_BLOCK;
   }
 
   get isEmpty(): boolean {
@@ -91,19 +91,22 @@ export class Snapshot {
     return Bun.deepEquals([this.file, this.log], [this.markOf("snapshot"), this.markOf("log")]);
   }
 
-  /** After a checkpoint has been logged. `bytesRead` is infinite when the log does not hold all that changed. */
+  /**
+   * Saves the snapshot if that pays, after a checkpoint has been logged. `bytesRead` is infinite when the log does not
+   * hold all that changed.
+   */
   commit(bytesRead: number): void {
     this.log = this.markOf("log");
-    this.debt += bytesRead;
-    if (this.debt * READ_COST > (this.file.size && Math.max(this.file.size, LEAST_COST))) this.save();
+    this.unsavedBytes += bytesRead;
+    if (this.unsavedBytes * READ_COST > (this.file.size && Math.max(this.file.size, LEAST_COST))) this.save();
   }
 
   save(): void {
     this.log = this.markOf("log");
     this.head.log = this.log;
     const { size } = this.file;
-    writeWhole(timelineFile(this.root, "snapshot"), encodeSnapshot(this.head, this.tree));
-    [this.file, this.debt] = [this.markOf("snapshot"), 0];
+    writeToStore(timelineFile(this.root, "snapshot"), encodeSnapshot(this.head, this.tree));
+    [this.file, this.unsavedBytes] = [this.markOf("snapshot"), 0];
     noteGrowth(Math.max(0, this.file.size - size));
   }
 

@@ -1,6 +1,8 @@
 import { closeSync, openSync, readFileSync, statSync } from "node:fs";
-import { childOf, ifReadable, isSameStamp, kindIn, namesBelow, type Stamp, stampOf } from "../../system/byte-paths.ts";
+import { childOf, namesBelow } from "../../system/byte-paths.ts";
+import { attempt } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
+import { isSameStamp, kindIn, type Stamp, stampOf } from "../../system/stamps.ts";
 import { type ByteString, toBytes } from "../../system/text.ts";
 import { LARGEST_FILE } from "../scan/coverage.ts";
 import { type Difference, type Entry, entryOf, isSame, type SkipReason } from "../scan/entry.ts";
@@ -63,7 +65,7 @@ export class OldStore {
     const [size, hasher] = [stat(path)?.size, new Bun.SHA256()];
     this.onProgress();
     if (!size) {
-      const bytes = unpacked(`${path}.zst`);
+      const bytes = attempt(() => Bun.zstdDecompressSync(readFileSync(`${path}.zst`)), Error);
       return bytes && Bun.SHA256.hash(bytes, "hex") === hash ? storeBytes(bytes) : undefined;
     }
     const descriptor = openSync(path, "r");
@@ -114,7 +116,7 @@ export class OldStore {
       tree: OldTree,
       isDeep: boolean,
     ): void => {
-      const stamp = ifReadable(() => stampOf(path));
+      const stamp = attempt(() => stampOf(path));
       const kind = kindIn(stamp);
       if (old?.stamp && stamp && kind !== "folder" && isSameStamp(old.stamp, stamp)) return;
       const isSkipped =
@@ -130,12 +132,12 @@ export class OldStore {
       if (!isSame(before, after)) found.set(path, { path, before, after });
       const known = old?.kind === "folder" ? tree.get(path) : new Map();
       if (!isDeep || isSkipped || known === undefined) return;
-      const names = kind === "folder" ? (ifReadable(() => namesBelow(path)) ?? [...known.keys()]) : [];
+      const names = kind === "folder" ? (attempt(() => namesBelow(path)) ?? [...known.keys()]) : [];
       for (const name of new Set([...known.keys(), ...names.filter((each) => each !== ".git")]))
         compare(childOf(path, name), known.get(name), tree, true);
     };
     call.checkouts.forEach(({ root }, index) => {
-      const mode = ifReadable(() => statSync(root).mode) ?? 0o755;
+      const mode = attempt(() => statSync(root).mode) ?? 0o755;
       compare(
         toBytes(root),
         { kind: "folder", mode: mode & 0o7777, size: 0, identity: "" },
@@ -153,7 +155,7 @@ export class OldStore {
   }
 
   private treeOf(name: string): OldTree {
-    const file = ifReadable(() => readFileSync(`${this.folder}/open/${name}`));
+    const file = attempt(() => readFileSync(`${this.folder}/open/${name}`));
     const [words = new Uint32Array(), tree] = [(file && splitSnapshot(file)?.words) ?? undefined, new Map() as OldTree];
     const bytes = Buffer.from(words.buffer, words.byteOffset, words.byteLength);
     const textAt = (start: number): string => bytes.toString("latin1", start, bytes.indexOf(0, start));
@@ -179,14 +181,5 @@ export class OldStore {
       tree.set(textAt(end * 4), items);
     }
     return tree;
-  }
-}
-
-function unpacked(path: string): Buffer | null {
-  try {
-    return Bun.zstdDecompressSync(readFileSync(path));
-  } catch (error) {
-    if (error instanceof Error) return null;
-    throw error;
   }
 }

@@ -1,20 +1,22 @@
 import { renameSync, rmSync } from "node:fs";
 import { findCheckout } from "../../checkout/checkout.ts";
-import { stateDirectory } from "../../session/locations.ts";
+import { statePath } from "../../session/locations.ts";
 import { isDirectory, namesIn, readText, stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
 import { takeLock } from "../../system/lock.ts";
 import { append, saveGrowth } from "../store/files.ts";
 import { inStore, NAMED, timelineFile } from "../store/layout.ts";
 import { lockTimeline } from "../timeline/lock.ts";
-import { appendRecords, lastChangeId, newChangeId, readRecords, registerTimeline, timelines } from "../timeline/log.ts";
-import type { LogRecord } from "../timeline/record.ts";
+import { appendRecords, lastChangeId, newChangeId, readAllRecords, registerTimeline } from "../timeline/log.ts";
+import type { LogRecord, Origin } from "../timeline/record.ts";
 import { type OldChange, OldStore } from "./format-1.ts";
+
+// Migrates an undo store of format 1 to today's format.
 
 const WAIT_MS = 200;
 
 function oldFolder(): string {
-  return `${stateDirectory()}/undo/v1`;
+  return `${statePath("undo")}/v1`;
 }
 
 export function hasOldStore(): boolean {
@@ -27,18 +29,13 @@ export function hasOldStore(): boolean {
  */
 export function migrate(onProgress: () => void): void {
   for (; hasOldStore(); onProgress()) {
-    const lock = takeLock(inStore("locks", "migration"), WAIT_MS);
-    if (lock === null) continue;
-    try {
-      if (hasOldStore()) migrateHeld(new OldStore(oldFolder(), onProgress));
-    } finally {
-      lock.release();
-    }
+    using lock = takeLock(inStore("locks", "migration"), WAIT_MS);
+    if (lock && hasOldStore()) migrateLocked(new OldStore(oldFolder(), onProgress));
   }
 }
 
-function migrateHeld(old: OldStore): void {
-  const records = timelines().flatMap(({ root }) => readRecords(root));
+function migrateLocked(old: OldStore): void {
+  const records = readAllRecords();
   const [done, taken] = [
     new Set(records.filter(({ isMigrated }) => isMigrated).map(({ call }) => call?.name)),
     new Set(records.filter(({ call }) => !call?.name.startsWith("v1-")).map(({ id }) => id)),
@@ -63,7 +60,7 @@ function migrateHeld(old: OldStore): void {
     if (change.name && differences.length === 0) continue;
     // A release that is still running may have begun its numbers again.
     const id = change.id === undefined || taken.has(change.id) ? newChangeId() : change.id;
-    add({ ...change, id }, name, differences, old);
+    appendOldChange({ ...change, id }, name, differences, old);
   }
   saveGrowth();
   const aside = `${old.folder}.migrated`;
@@ -72,27 +69,13 @@ function migrateHeld(old: OldStore): void {
   rmSync(aside, { recursive: true, force: true });
 }
 
-function add(
+function appendOldChange(
   change: OldChange & { id: number },
   name: string,
   differences: LogRecord["differences"],
   old: OldStore,
 ): void {
-  const {
-    id,
-    session,
-    owners,
-    at,
-    command,
-    directory,
-    checkout,
-    repositories,
-    steps,
-    undoes,
-    doubt,
-    isPartial,
-    isWatch,
-  } = change;
+  const { id, directory, checkout, repositories, doubt, isPartial, isWatch } = change;
   // A checkout's log is replayed over its snapshot, so it takes older records only before it has one.
   const root = checkout !== null && stat(timelineFile(checkout, "snapshot")) === null ? checkout : NAMED;
   const repository = repositories[0] ?? findCheckout(directory)?.commonDirectory ?? null;
@@ -107,24 +90,10 @@ function add(
     args,
     object: content && old.idOf(content),
   }));
-  const head = {
-    id,
-    at: Math.floor(stat(`${old.folder}/changes/${id}`)?.mtimeMs ?? Date.now()),
-    root,
-    call: {
-      name,
-      session,
-      owners,
-      at,
-      command,
-      directory,
-      checkout,
-      repository,
-      steps,
-      undoes,
-      losses: losses.length > 0 ? losses : undefined,
-    },
-  };
+  const { session, owners, at, command, steps, undoes } = change;
+  const call: Origin = { name, session, owners, at, command, directory, checkout, repository, steps, undoes };
+  if (losses.length > 0) call.losses = losses;
+  const head = { id, at: Math.floor(stat(`${old.folder}/changes/${id}`)?.mtimeMs ?? Date.now()), root, call };
   using _ = lockTimeline(root);
   registerTimeline(root);
   appendRecords(root, [

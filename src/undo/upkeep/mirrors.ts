@@ -1,10 +1,12 @@
 import { rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { namesIn, stat } from "../../system/files.ts";
+import { namesIn, removeFile, stat } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
-import { onDisk, removeFile } from "../store/files.ts";
+import { onDisk } from "../store/files.ts";
 import { inStore } from "../store/layout.ts";
-import { filesIn, idsInFile, objectsIn, packInto, sourceOf } from "../store/objects.ts";
+import { filesIn, idsInFile, mirroredFolderOf, objectsIn, packInto } from "../store/objects.ts";
+
+// Upkeep of mirrors. A mirror holds hard links to a repository's git objects, so that they outlive its `.git`.
 
 /** A file of a mirror that its repository no longer has, and that therefore takes room of its own. */
 export interface Orphan {
@@ -25,7 +27,7 @@ export function mirrors(): string[] {
 }
 
 export function sizesOf(mirror: string): MirrorSizes {
-  const [source, sizes] = [sourceOf(mirror), { copied: 0, orphans: [] as Orphan[] }];
+  const [source, sizes] = [mirroredFolderOf(mirror), { copied: 0, orphans: [] as Orphan[] }];
   for (const below of filesIn(mirror)) {
     const path = `${mirror}/objects/${below}`;
     const facts = statSync(path, { throwIfNoEntry: false });
@@ -38,7 +40,7 @@ export function sizesOf(mirror: string): MirrorSizes {
 
 /** Deletes the mirror of a repository that has no timeline any more. */
 export function dropIfUnused(mirror: string, repositories: string[]): boolean {
-  const source = sourceOf(mirror);
+  const source = mirroredFolderOf(mirror);
   if (source === null || repositories.some((root) => isWithin(source, root))) return false;
   rmSync(mirror, { recursive: true, force: true });
   return true;
@@ -46,7 +48,7 @@ export function dropIfUnused(mirror: string, repositories: string[]): boolean {
 
 /** After `git gc`, the old packs hold mostly what the new ones do. Only the objects that git has dropped stay. */
 export function compact(mirror: string, pause: () => void): void {
-  const repository = dirname(sourceOf(mirror) ?? "/");
+  const repository = dirname(mirroredFolderOf(mirror) ?? "/");
   if (stat(`${repository}/HEAD`) === null || stat(`${mirror}/partial`)) return;
   const below = (path: string): string => path.slice(`${mirror}/objects/`.length);
   const { orphans } = sizesOf(mirror);

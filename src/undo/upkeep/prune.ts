@@ -2,33 +2,36 @@ import { rmSync, truncateSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { ignoredAmong } from "../../checkout/files.ts";
-import { isDirectory, namesIn, stat } from "../../system/files.ts";
+import { debug } from "../../system/debug.ts";
+import { isDirectory, namesIn, removeFile, stat } from "../../system/files.ts";
 import { takeLock } from "../../system/lock.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
-import { type ByteString, toBytes } from "../../system/text.ts";
+import { toBytes } from "../../system/text.ts";
+import { DAY_MS, HOUR_MS } from "../../system/time.ts";
 import { recorderOf } from "../recorder/address.ts";
 import type { Difference } from "../scan/entry.ts";
 import { itemsIn } from "../scan/tree.ts";
-import { append, DISK_BLOCK, growth, onDisk, removeFile } from "../store/files.ts";
+import { append, DISK_BLOCK, growth, onDisk } from "../store/files.ts";
 import { inStore, openFiles, timelineFile } from "../store/layout.ts";
 import { objectsAmong } from "../store/objects.ts";
 import { lockTimeline } from "../timeline/lock.ts";
-import { readRecords, type Timeline, timelines } from "../timeline/log.ts";
-import { hasLapsed, readOpenCalls, removeCall } from "../timeline/open-calls.ts";
+import { readRecords, rootsOfKind, type Timeline, timelines } from "../timeline/log.ts";
+import { hasExpired, readOpenCalls, removeCall } from "../timeline/open-calls.ts";
 import { differencesOf, type StoredRecord } from "../timeline/record.ts";
 import { Snapshot } from "../timeline/snapshot.ts";
-import { evictionTiers, type Facts, type Version, versionsIn } from "./eviction.ts";
+import { evictionTiers, type StoredVersion, type VersionFacts, versionsIn } from "./eviction.ts";
+import { Inventory } from "./inventory.ts";
 import { compact, dropIfUnused, mirrors, sizesOf } from "./mirrors.ts";
 import { refillSnapshots, rewriteLog } from "./repair.ts";
-import { Stock } from "./stock.ts";
+
+// Keeps the undo store within its limits of age and size.
 
 export const KEPT_DAYS = 14;
-const [HOUR_MS, DAY_MS] = [3_600_000, 24 * 3_600_000];
 /** A full store is cut to this share, so that the very next call does not fill it again. */
 const AFTER_PRUNING = 0.8;
 const WAIT_MS = 30_000;
 
-interface Surveyed extends Timeline {
+interface TimelineUse extends Timeline {
   records: StoredRecord[];
   /** The stored contents that its snapshot has. */
   current: string[];
@@ -47,27 +50,23 @@ export function isPruningDue(limit: number): boolean {
 
 /** Drops what is older than 14 days, and then the least valuable copies until the store is within its limit. */
 export function prune(limit: number, pause: () => void = () => {}): void {
-  const lock = takeLock(inStore("locks", "pruning"), WAIT_MS);
-  if (lock === null) return;
-  try {
-    if (isPruningDue(limit)) pruneHeld(limit, pause);
-  } finally {
-    lock.release();
-  }
+  using lock = takeLock(inStore("locks", "pruning"), WAIT_MS);
+  if (lock && isPruningDue(limit)) pruneLocked(limit, pause);
 }
 
-function pruneHeld(limit: number, pause: () => void): void {
+function pruneLocked(limit: number, pause: () => void): void {
   removeFile(inStore("growth"));
   const oldest = Date.now() - KEPT_DAYS * DAY_MS;
-  const stock = new Stock(pause);
-  // Each timeline is read after the stock was taken, and under its lock. A checkpoint that comes later renews its contents.
-  const surveyed = timelines().flatMap((timeline) => {
+  const inventory = new Inventory(pause);
+  // Timelines are read after the inventory was taken, each under its lock. A later checkpoint gives the contents that
+  // it uses a new time.
+  const uses = timelines().flatMap((timeline) => {
     pause();
-    return survey(timeline, oldest, stock) ?? [];
+    return trimTimeline(timeline, oldest, inventory) ?? [];
   });
-  const records = surveyed.flatMap((each) => each.records).sort((a, b) => a.at - b.at);
+  const records = uses.flatMap((each) => each.records).sort((a, b) => a.at - b.at);
   const steps = records.flatMap((record) => differencesOf(record).map((each) => ({ ...each, at: record.at })));
-  const versions = [...versionsIn(steps).values()].filter(({ id }) => stock.contents.has(id));
+  const versions = [...versionsIn(steps).values()].filter(({ id }) => inventory.contents.has(id));
   const newest = records.findLast(({ id, call }) => id !== undefined && call !== null)?.id;
   const fixed = [
     ...records
@@ -80,37 +79,31 @@ function pruneHeld(limit: number, pause: () => void): void {
   const pin = (ids: string[], step: number): void => {
     for (const id of ids) pins.set(id, (pins.get(id) ?? 0) + step);
   };
-  for (const ids of [fixed, ...surveyed.map(({ current }) => current)]) pin(ids, 1);
-  for (const id of [...pins.keys(), ...versions.map((version) => version.id)]) stock.hold(id);
+  for (const ids of [fixed, ...uses.map(({ current }) => current)]) pin(ids, 1);
+  for (const id of [...pins.keys(), ...versions.map((version) => version.id)]) inventory.hold(id);
 
-  const repositories = surveyed.filter(({ kind }) => kind === "repository").map(({ root }) => root);
-  const inUse = mirrors().filter(
-    (mirror) =>
-      !dropIfUnused(
-        mirror,
-        timelines().flatMap(({ root, kind }) => (kind === "repository" ? root : [])),
-      ),
-  );
+  const repositories = uses.filter(({ kind }) => kind === "repository").map(({ root }) => root);
+  const inUse = mirrors().filter((mirror) => !dropIfUnused(mirror, rootsOfKind("repository")));
   for (const mirror of inUse) compact(mirror, pause);
   const sizes = inUse.map(sizesOf);
   const orphans = sizes.flatMap((each) => each.orphans);
   let others = sum([...sizes.map(({ copied }) => copied), ...orphans.map(({ bytes }) => bytes), timelineBytes()]);
-  const room = stock.bytesInUse + others > limit ? limit * AFTER_PRUNING : limit;
-  const isFull = (): boolean => stock.bytesInUse + others > room;
-  const evict = (tier: Version[] = []): void => {
-    for (const { id } of tier) if (isFull() && !pins.get(id)) stock.release(id);
+  const room = inventory.bytesInUse + others > limit ? limit * AFTER_PRUNING : limit;
+  const isFull = (): boolean => inventory.bytesInUse + others > room;
+  const evict = (tier: StoredVersion[] = []): void => {
+    for (const { id } of tier) if (isFull() && !pins.get(id)) inventory.release(id);
   };
   const [inGit, ofIgnored, ofOthers, onlyCopies] = isFull()
-    ? evictionTiers(versions, factsOf(versions, surveyed, repositories), Date.now())
+    ? evictionTiers(versions, factsOf(versions, uses, repositories), Date.now())
     : [];
   evict(inGit);
   evict(ofIgnored);
   // The files of a checkout that nobody works in are still there, and are saved again at its next call.
   const inRecords = new Set(versions.map(({ id }) => id));
-  for (const idle of surveyed.filter(isIdle).sort((a, b) => a.usedAt - b.usedAt)) {
+  for (const idle of uses.filter(isIdle).sort((a, b) => a.usedAt - b.usedAt)) {
     if (!isFull() || !dropSnapshot(idle)) continue;
     pin(idle.current, -1);
-    for (const id of idle.current) if (!pins.get(id) && !inRecords.has(id)) stock.release(id);
+    for (const id of idle.current) if (!pins.get(id) && !inRecords.has(id)) inventory.release(id);
   }
   evict(ofOthers);
   evict(onlyCopies?.filter(({ bytes }) => bytes > limit / 1000));
@@ -127,11 +120,12 @@ function pruneHeld(limit: number, pause: () => void): void {
       return true;
     });
   evict(onlyCopies);
-  stock.sweep(pause);
+  inventory.sweep(pause);
   if (dropped.length > 0) refillSnapshots();
   removeLeftovers();
+  debug?.("prune", `the store holds ${inventory.bytesInUse + others} bytes of ${limit}`);
   const pruned = inStore("pruned");
-  truncateSync(pruned, Math.ceil((stock.bytesInUse + others) / DISK_BLOCK));
+  truncateSync(pruned, Math.ceil((inventory.bytesInUse + others) / DISK_BLOCK));
   utimesSync(pruned, new Date(), new Date());
 }
 
@@ -144,10 +138,10 @@ function sum(numbers: number[]): number {
 }
 
 /** Drops a timeline's old records, or all of it if nothing has happened there since. */
-function survey(timeline: Timeline, oldest: number, stock: Stock): Surveyed | null {
+function trimTimeline(timeline: Timeline, oldest: number, inventory: Inventory): TimelineUse | null {
   const { root } = timeline;
   using _ = lockTimeline(root);
-  for (const call of readOpenCalls("", root)) if (call.origin.at < oldest && hasLapsed(call)) removeCall(call);
+  for (const call of readOpenCalls("", root)) if (call.origin.at < oldest && hasExpired(call)) removeCall(call);
   const usedAt = Math.max(
     ...(["log", "snapshot", "about"] as const).map((name) => stat(timelineFile(root, name))?.mtimeMs ?? 0),
   );
@@ -165,30 +159,28 @@ function survey(timeline: Timeline, oldest: number, stock: Stock): Surveyed | nu
   const contents = snapshot.tree
     .values()
     .flatMap((listing) => itemsIn(listing).flatMap(({ content }) => content ?? []));
-  return { ...timeline, records, usedAt, current: [...new Set(contents.filter((id) => stock.contents.has(id)))] };
+  return { ...timeline, records, usedAt, current: [...new Set(contents.filter((id) => inventory.contents.has(id)))] };
 }
 
-function isIdle({ root, kind, usedAt }: Surveyed): boolean {
+function isIdle({ root, kind, usedAt }: TimelineUse): boolean {
   return kind === "files" && Date.now() - usedAt > HOUR_MS && isDirectory(root) && recorderOf(root) === null;
 }
 
-function dropSnapshot({ root }: Surveyed): boolean {
+function dropSnapshot({ root }: TimelineUse): boolean {
   using _ = lockTimeline(root);
   const isUnused = readOpenCalls("", root).length === 0;
   if (isUnused) removeFile(timelineFile(root, "snapshot"));
   return isUnused;
 }
 
-function factsOf(versions: Version[], surveyed: Surveyed[], repositories: string[]): Facts {
+function factsOf(versions: StoredVersion[], uses: TimelineUse[], repositories: string[]): VersionFacts {
   const ids = versions.map(({ id }) => id);
   const inGit = new Set(repositories.flatMap((repository) => [...objectsAmong(repository, ids)]));
   const rewritten = [...new Set(versions.filter(({ isRewritten }) => isRewritten).map(({ path }) => path))];
   const ignored = new Set<string>();
-  for (const { root } of surveyed.filter(
-    (each) => each.kind === "files" && findCheckout(each.root)?.root === each.root,
-  )) {
+  for (const { root } of uses.filter((each) => each.kind === "files" && findCheckout(each.root)?.root === each.root)) {
     const top = toBytes(root);
-    const names = rewritten.filter((path) => isWithin(path, top)).map((path) => pathBelow(path, top) as ByteString);
+    const names = rewritten.filter((path) => isWithin(path, top)).map((path) => pathBelow(path, top));
     if (names.length > 0) for (const name of ignoredAmong(root, names)) ignored.add(`${top}/${name}`);
   }
   return { isInGit: ({ id }) => inGit.has(id), isIgnored: ({ path }) => ignored.has(path) };
@@ -202,7 +194,7 @@ function timelineBytes(): number {
   );
 }
 
-/** What killed processes left. */
+/** Removes what killed processes left. */
 function removeLeftovers(): void {
   const open = openFiles();
   for (const name of namesIn(inStore("ids")))
@@ -217,5 +209,9 @@ export function storeSize(): number {
   const ofMirrors = mirrors()
     .map(sizesOf)
     .flatMap(({ copied, orphans }) => [copied, ...orphans.map(({ bytes }) => bytes)]);
-  return sum([...[...new Stock(() => {}).contents.values()].map(({ bytes }) => bytes), ...ofMirrors, timelineBytes()]);
+  return sum([
+    ...[...new Inventory(() => {}).contents.values()].map(({ bytes }) => bytes),
+    ...ofMirrors,
+    timelineBytes(),
+  ]);
 }

@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import { dirname } from "node:path";
+import { removeFile } from "../../system/files.ts";
 import { type ByteString, toBytes } from "../../system/text.ts";
 import { tryCheckpoint } from "../end-call.ts";
-import { removeFile } from "../store/files.ts";
 import { timelineFile } from "../store/layout.ts";
-import { moveMirror, sourceOf } from "../store/objects.ts";
+import { mirroredFolderOf, moveMirror } from "../store/objects.ts";
 import { lockTimeline } from "../timeline/lock.ts";
 import { readRecords, registerTimeline, type Timeline, timelines } from "../timeline/log.ts";
 import { readOpenCalls, removeCall } from "../timeline/open-calls.ts";
@@ -38,7 +38,7 @@ export async function renameInStore(names: Names, renamer: Renamer, limit: numbe
     if (kind === "files" && renamed(root) !== root && readOpenCalls("", root).length > 0)
       await tryCheckpoint({ root, limit });
   for (const mirror of mirrors()) {
-    const source = sourceOf(mirror);
+    const source = mirroredFolderOf(mirror);
     if (source !== null && renamed(source) !== source) moveMirror(source, renamed(source));
   }
   for (const timeline of timelines()) {
@@ -49,12 +49,11 @@ export async function renameInStore(names: Names, renamer: Renamer, limit: numbe
       differences: differences.map((each) => ({ ...each, path: renamer(each.path, bytes) as ByteString })),
     }));
     if (renamed(timeline.root) !== timeline.root) moveTimeline(timeline, renamed(timeline.root), after);
-    else if (!Bun.deepEquals(before, after) || namesOld(timeline.root, renamed)) {
+    else {
       const snapshot = new Snapshot(timeline.root);
-      Object.assign(
-        snapshot.head,
-        renamedIn({ repository: snapshot.head.repository, repositories: snapshot.head.repositories }),
-      );
+      const { repository, repositories } = snapshot.head;
+      if (Bun.deepEquals(before, after) && repositories.every((each) => renamed(each) === each)) continue;
+      Object.assign(snapshot.head, renamedIn({ repository, repositories }));
       rewriteLog(snapshot, after);
     }
   }
@@ -62,10 +61,6 @@ export async function renameInStore(names: Names, renamer: Renamer, limit: numbe
 
 function recordsOf(root: string): LogRecord[] {
   return readRecords(root).map(({ body, ...head }) => ({ ...head, differences: differencesOf({ ...head, body }) }));
-}
-
-function namesOld(root: string, renamed: (path: string) => string): boolean {
-  return new Snapshot(root).head.repositories.some((each) => renamed(each) !== each);
 }
 
 /** The old snapshot goes, since the next checkpoint under the new name makes one. */

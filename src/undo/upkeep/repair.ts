@@ -1,22 +1,24 @@
-import { stat } from "../../system/files.ts";
+import { removeFile, stat } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import type { ByteString } from "../../system/text.ts";
 import type { Entry, Item, SkipReason } from "../scan/entry.ts";
 import { itemsIn, listingOf, pathIn, UNKNOWN_SELF } from "../scan/tree.ts";
 import { DamagedContent, EMPTY, readContent } from "../store/contents.ts";
-import { removeFile } from "../store/files.ts";
 import { mirrorOf } from "../store/objects.ts";
 import { ContentReader } from "../store/reader.ts";
 import { lockTimeline } from "../timeline/lock.ts";
-import { readRecords, replaceRecords, type Timeline, timelines } from "../timeline/log.ts";
+import { readAllRecords, readRecords, replaceRecords, type Timeline, timelines } from "../timeline/log.ts";
 import { differencesOf, type LogRecord } from "../timeline/record.ts";
 import { placeOfObject } from "../timeline/scan-repository.ts";
 import { Snapshot } from "../timeline/snapshot.ts";
-import { Stock } from "./stock.ts";
+import { Inventory } from "./inventory.ts";
 
 // Changes to the store that no checkpoint makes: for copies that are damaged, and for those that the user wants erased.
 
-/** Hold the timeline's lock. The snapshot is saved first, since the log may hold a part of it. */
+/**
+ * Replaces a timeline's log, whose lock the caller holds. The snapshot is saved first, since the log may hold a part of
+ * it.
+ */
 export function rewriteLog(snapshot: Snapshot, records: LogRecord[]): void {
   if (!snapshot.isEmpty) snapshot.save();
   replaceRecords(snapshot.root, records);
@@ -25,7 +27,7 @@ export function rewriteLog(snapshot: Snapshot, records: LogRecord[]): void {
 
 /** Reads every copy, and deletes those that are not what was stored. Returns how many those were. */
 export function removeDamagedContents(): number {
-  const stored = [...new Stock(() => {}).contents];
+  const stored = [...new Inventory(() => {}).contents];
   // Blocks come first, so that a list with a damaged block is found too.
   const damaged = stored
     .sort(([, a], [, b]) => a.blocks.length - b.blocks.length)
@@ -110,10 +112,10 @@ export function forget(path: ByteString): void {
   const ids = versionsOf(path);
   const copies = new Set(copiesOf(path));
   const holdsOne = (each: ByteString): boolean => copies.has(each) || isWithin(each, path);
-  const stock = new Stock(() => {});
+  const inventory = new Inventory(() => {});
   const erased = (entry: Entry | null): Entry | null =>
     entry && ids.has(entry.content ?? "") ? { ...entry, content: undefined, skipped: "forgotten" } : entry;
-  const all = timelines().flatMap(({ root }) => readRecords(root));
+  const all = readAllRecords();
   const writers = new Set(
     all
       .filter((each) => differencesOf(each).some((one) => one.after?.content && isWithin(one.path, path)))
@@ -135,12 +137,13 @@ export function forget(path: ByteString): void {
     }));
     rewriteLog(snapshot, records);
     for (const { before, after } of records.flatMap(({ differences }) => differences))
-      for (const entry of [before, after]) stock.hold(entry?.content ?? "");
-    for (const listing of snapshot.tree.values()) for (const { content } of itemsIn(listing)) stock.hold(content ?? "");
+      for (const entry of [before, after]) inventory.hold(entry?.content ?? "");
+    for (const listing of snapshot.tree.values())
+      for (const { content } of itemsIn(listing)) inventory.hold(content ?? "");
   }
   for (const id of ids) {
-    const stored = stock.contents.get(id);
-    for (const each of stored ? [stored, ...stored.blocks.flatMap((block) => stock.contents.get(block) ?? [])] : [])
+    const stored = inventory.contents.get(id);
+    for (const each of stored ? [stored, ...stored.blocks.flatMap((block) => inventory.contents.get(block) ?? [])] : [])
       if (each.users === 0) removeFile(each.path);
   }
 }

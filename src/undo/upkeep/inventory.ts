@@ -1,9 +1,9 @@
 import { renameSync } from "node:fs";
 import { uniqueName } from "../../system/atomic.ts";
-import { ifReadable } from "../../system/byte-paths.ts";
-import { namesIn, stat } from "../../system/files.ts";
+import { succeeds } from "../../system/errors.ts";
+import { namesIn, removeFile, stat } from "../../system/files.ts";
 import { blocksIn, idOfName } from "../store/contents.ts";
-import { onDisk, removeFile } from "../store/files.ts";
+import { onDisk } from "../store/files.ts";
 import { inStore } from "../store/layout.ts";
 
 interface Stored {
@@ -15,7 +15,7 @@ interface Stored {
 }
 
 /** The store's contents at one moment, and which of them are in use. */
-export class Stock {
+export class Inventory {
   /** What those in use take on the disk. */
   bytesInUse = 0;
   readonly contents: Map<string, Stored> = new Map();
@@ -54,14 +54,14 @@ export class Stock {
     for (const block of stored.blocks) this.count(block, step);
   }
 
-  /** Deletes those that are not in use. One that a checkpoint has used since the stock was taken has a new time, and stays. */
+  /** Deletes those that are not in use. One that a checkpoint has used since the inventory was taken has a new time, and stays. */
   sweep(pause: () => void): void {
     const isFresh = (path: string): boolean => (stat(path)?.mtimeMs ?? 0) >= this.takenAt - CLOCK_SLACK_MS;
     const aside = inStore("tmp", uniqueName());
     for (const { path, users } of this.contents.values()) {
       if (users > 0 || isFresh(path)) continue;
       // Out of sight first, so that no checkpoint can find it between the second look and its deletion.
-      if (ifReadable(() => renameSync(path, aside)) === null) continue;
+      if (!succeeds(() => renameSync(path, aside))) continue;
       if (isFresh(aside)) renameSync(aside, path);
       else removeFile(aside);
       pause();

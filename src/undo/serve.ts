@@ -1,5 +1,5 @@
 import { leaveNews } from "../session/news.ts";
-import { CdshError, isSystemError } from "../system/errors.ts";
+import { swallow } from "../system/errors.ts";
 import { notesOn } from "./show/notes.ts";
 import { takeCheckpoint } from "./timeline/checkpoint.ts";
 import { CheckpointContext } from "./timeline/context.ts";
@@ -7,10 +7,12 @@ import { changeIdOf } from "./timeline/log.ts";
 import type { CheckpointReply, CheckpointRequest, Note } from "./timeline/request.ts";
 import { migrate } from "./upkeep/migrate.ts";
 
+// Takes the checkpoint that a request asks for, and words the notes about the calls that it ends.
+
 const WORTH_COMPILING = 200;
 
 /** Carries out a request, in a recorder or in the caller. */
-export function answer(request: CheckpointRequest, context: CheckpointContext): CheckpointReply {
+export function serveRequest(request: CheckpointRequest, context: CheckpointContext): CheckpointReply {
   migrate(context.onProgress);
   const notes: Note[] = [];
   const reply = takeCheckpoint(request, context, (call, records) => {
@@ -23,18 +25,18 @@ export function answer(request: CheckpointRequest, context: CheckpointContext): 
         else leaveNews(session, note.text, String(changeIdOf(name)));
       }
     } catch (error) {
-      // The change is recorded, and only the word of it is lost.
-      if (!(error instanceof CdshError || isSystemError(error))) throw error;
+      // The change is recorded, and only the note about it is lost.
+      swallow(error);
     }
   });
   return { ...reply, notes };
 }
 
-export function answerHere(request: CheckpointRequest): CheckpointReply {
+export function serveInProcess(request: CheckpointRequest): CheckpointReply {
   let steps = 0;
   const onProgress = (): void => {
     // Most calls end before compiled code would pay for the compiler's start.
     if (++steps === WORTH_COMPILING) Bun.unsafe.setJITPolicy(1);
   };
-  return answer(request, new CheckpointContext(null, onProgress));
+  return serveRequest(request, new CheckpointContext(null, onProgress));
 }
