@@ -85,11 +85,6 @@ export async function endProcesses(processes: AgentProcess[]): Promise<AgentProc
   return processes.filter((each) => !isRunning(each));
 }
 
-/** Before a worktree is removed. Returns those that have gone. */
-export function endProcessesIn(root: string): Promise<AgentProcess[]> {
-  return endProcesses(agentProcesses().filter(({ checkout }) => checkout === root));
-}
-
 /** The checkout that a process works in. A daemon leaves its directory, but `PWD` still names where it started. */
 export function checkoutOfProcess(pid: number): string | null {
   const rootOf = (directory?: string | null): string | undefined =>

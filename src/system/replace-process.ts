@@ -1,4 +1,4 @@
-import { debug } from "./debug.ts";
+import { DEBUG_FILE, debug } from "./debug.ts";
 import { CdshError, systemError } from "./errors.ts";
 import { linkTarget, namesIn } from "./files.ts";
 import { addressOf, cString, ENOENT, errno, isLinux, libc } from "./libc.ts";
@@ -21,6 +21,8 @@ const RUNTIME_DESCRIPTORS = ["eventpoll", "eventfd", "timerfd", "pidfd"];
 /** Becomes `program`, after undoing what the runtime did to this process at start. */
 export function replaceProcess(program: string, argv: (Buffer | string)[], variables: Variables = {}): never {
   debug?.("exec", describeProgram([program, String(argv[1])], processDirectory() ?? undefined));
+  // A relative name would mean another file to a cdsh that the command starts elsewhere.
+  if (DEBUG_FILE) libc.setenv(cString("CDSH_DEBUG"), cString(DEBUG_FILE), 1);
   for (const name in variables) {
     const value = variables[name] ?? null;
     if (value === null) libc.unsetenv(cString(name));

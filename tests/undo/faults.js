@@ -1,12 +1,7 @@
 // Takes the checkpoint before a command, or undoes a change, and goes wrong at the Nth write. Prints "done" if that was not reached.
 // Usage: bun faults.js kill|full N start COMMAND | undo ID
-import fs from "node:fs";
-import { startCall } from "../../src/call/start.ts";
-import { loadConfig } from "../../src/session/config.ts";
-import { bringUpToDate, changeNumbered } from "../../src/undo/history.ts";
-import { planUndo } from "../../src/undo/restore/plan.ts";
-import { carryOut } from "../../src/undo/restore/undo.ts";
 
+const fs = process.getBuiltinModule("node:fs");
 const [fault, at, task, argument] = process.argv.slice(2);
 const NEEDS_SPACE = ["mkdirSync", "writeFileSync", "appendFileSync", "linkSync", "symlinkSync"];
 const OTHERS = ["renameSync", "unlinkSync", "rmdirSync", "chmodSync", "fchmodSync"];
@@ -22,6 +17,13 @@ for (const name of fault === "kill" ? [...NEEDS_SPACE, ...OTHERS] : NEEDS_SPACE)
     throw Object.assign(new Error("ENOSPC: no space left on device, write"), { code: "ENOSPC" });
   };
 }
+
+// A module binds the functions of node:fs as it loads, so cdsh is loaded only now.
+const { startCall } = await import("../../src/call/start.ts");
+const { loadConfig } = await import("../../src/session/config.ts");
+const { bringUpToDate, changeNumbered } = await import("../../src/undo/history.ts");
+const { planUndo } = await import("../../src/undo/restore/plan.ts");
+const { carryOut } = await import("../../src/undo/restore/undo.ts");
 
 const config = loadConfig();
 if (task === "start") await startCall({ opening: { id: "one", host: null }, config, text: argument });
