@@ -18,7 +18,7 @@ const lines = (topic) =>
 
 test("a stop is logged with its reason and the programs that found it, in a private file", () => {
   expect(logged(["-c", "git reset --hard"]).code).toBe(125);
-  expect(lines("message")).toContain("uncommitted");
+  expect(lines("message")).toContain("a, by the user");
   expect(lines("spawn")).toContain("git");
   expect(statSync(log).mode & 0o777).toBe(0o600);
 });
