@@ -5,8 +5,17 @@ import { branchOf } from "./repository.ts";
 export interface PushedBranch {
   /** A local branch's full name, or any other revision. */
   source: string;
-  /** The remote-tracking branch of what it replaces. */
+  remote: string;
+  /** The remote's name for the branch that it replaces. */
+  destination: string;
+  /** The remote-tracking branch of that. */
   tracking: string;
+}
+
+export interface RemoteCommit {
+  id: string;
+  author: string;
+  title: string;
 }
 
 const HEADS = "refs/heads/";
@@ -46,15 +55,21 @@ export function pushedBranches(
       const follows = (mode === "upstream" || mode === "tracking") && ofBranch(branch, "merge")?.replace(HEADS, "");
       const destination = to ?? (follows || branch);
       if (from === "" || !destination) return [];
-      return { source: branch === null ? from : HEADS + branch, tracking: `refs/remotes/${remote}/${destination}` };
+      return {
+        source: branch === null ? from : HEADS + branch,
+        remote,
+        destination,
+        tracking: `refs/remotes/${remote}/${destination}`,
+      };
     });
 }
 
-/** Of the remote's commits, those that the source lacks, has no copy of, and did not have before a rebase or an amendment. */
+/** Of the remote's commits, those that the source lacks, has no copy of, and did not have before a rebase or an amendment. Nor do the commits `taken` have them. */
 export function commitsNeverHad(
   { root }: Pick<Checkout, "root">,
-  { source, tracking }: PushedBranch,
-): { id: string; author: string; title: string }[] {
+  { source, tracking }: Pick<PushedBranch, "source" | "tracking">,
+  taken: string[] = [],
+): RemoteCommit[] {
   if (source.startsWith("-")) return [];
   const log = ["log", "-z", "--no-show-signature"];
   const former = items(askGit(root, [...log, "-g", "--format=%H", source.replace(/[~^].*/, ""), "--"]));
@@ -68,7 +83,7 @@ export function commitsNeverHad(
   ];
   const lacking = items(askGit(root, [...log, ...flags], { input: `${source}...${tracking}\n` }));
   if (lacking.length === 0) return [];
-  const input = [tracking, ...former.map((id) => `^${id}`)].map((line) => `${line}\n`).join("");
+  const input = [tracking, ...[...former, ...taken].map((id) => `^${id}`)].map((line) => `${line}\n`).join("");
   const unseen = new Set(askGit(root, ["rev-list", "--stdin"], { input })?.split("\n"));
   return lacking
     .map((commit) => commit.split("\n"))

@@ -12,6 +12,12 @@ export function commitNamed({ root }: Checkout, name: string): string | null {
   return askGit(root, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`]);
 }
 
+/** The full name of the reference that a revision names. Null for a commit's id, and when git does not know it. */
+export function refNamed(directory: string, revision: string): string | null {
+  if (revision.startsWith("-") || revision.includes("\0")) return null;
+  return askGit(directory, ["rev-parse", "--verify", "--quiet", "--symbolic-full-name", revision]) || null;
+}
+
 /** Null when there is no such branch. One that was written lately has a file of its own, which saves starting git. */
 export function tipOf(checkout: Checkout, branch: string): string | null {
   const ref = `refs/heads/${branch}`;

@@ -1,37 +1,67 @@
+import { shortName } from "../checkout/bases.ts";
 import type { Checkout } from "../checkout/checkout.ts";
-import { commitsNeverHad, type PushedBranch, pushedBranches } from "../checkout/pushes.ts";
-import { type Effect, effectsOfKind, type Push } from "../script/effects.ts";
+import { commitsNeverHad, type PushedBranch, pushedBranches, type RemoteCommit } from "../checkout/pushes.ts";
+import { commitNamed, refNamed } from "../checkout/refs.ts";
+import { type Effect, effectsOfKind, type Fetch, type Push } from "../script/effects.ts";
 import { counted, printable, suggestedWord } from "../system/text.ts";
 import type { Collision, Judged } from "./collision.ts";
 import { listed } from "./others.ts";
 
-const TAKERS = ["git cherry-pick", "git merge", "git rebase"];
 const MOST_PICKED = 5;
 
 /** Only what has been fetched is known. A lease does not protect that, since the fetch has renewed it. */
-export function forcedPush({ text }: Judged, checkout: Checkout, effects: Effect[]): Collision[] {
-  const pushes = effectsOfKind(effects, "push");
-  return pushes.flatMap((push) =>
+export function forcedPush(_: Judged, checkout: Checkout, effects: Effect[]): Collision[] {
+  return effectsOfKind(effects, "push").flatMap((push) =>
     forcedBy(push, checkout).flatMap((branch) => {
-      const commits = commitsNeverHad(checkout, branch);
-      const remote = branch.tracking.replace(/^refs\/remotes\//, "");
-      const earlier = effects.slice(0, effects.indexOf(push)).map(({ program }) => program);
-      const isNamed = [remote, ...commits.map(({ id }) => id.slice(0, 7))].some((name) => text?.includes(name));
-      const takesThemIn =
-        earlier.includes("git pull") || (isNamed && earlier.some((program) => TAKERS.includes(program)));
-      if (commits.length === 0 || takesThemIn) return [];
-      const ids = commits.map(({ id }) => id.slice(0, 10)).reverse();
-      const wayOut =
-        ids.length <= MOST_PICKED ? `git cherry-pick ${ids.join(" ")}` : `git merge ${suggestedWord(remote)}`;
-      const titles = commits.map(
-        ({ title, author }) => `${JSON.stringify(title.slice(0, 72))} by ${JSON.stringify(author)}`,
+      const earlier = effects.slice(0, effects.indexOf(push));
+      const lastFetch = earlier.findLastIndex(
+        (each) => each.kind === "change-repository" && each.fetches && updates(each.fetches, branch),
       );
-      const message =
-        `\`${push.program}\` would drop ${counted(commits.length, "commit")} of ${printable(remote)} that this branch never had: ` +
-        `${printable(listed(titles, 3))}. To keep that work, run \`${wayOut}\` first.`;
-      return { message, facts: commits.map(({ id }) => `push\0${remote}\0${id}`) };
+      // A word that the text does not settle is most often this branch's upstream.
+      const isUpstream = (source: string | null): boolean =>
+        source === null || source === "FETCH_HEAD" || refNamed(checkout.root, source) === branch.tracking;
+      if (sourcesIn(earlier.slice(lastFetch + 1)).some(isUpstream)) return [];
+      const taken = sourcesIn(earlier).flatMap((source) => (source && commitNamed(checkout, source)) || []);
+      const commits = commitsNeverHad(checkout, branch, taken);
+      if (commits.length > 0) return droppedCommits(push, branch, commits);
+      return lastFetch < 0 ? [] : unseenFetch(push, branch);
     }),
   );
+}
+
+function updates({ remote, refspecs }: Fetch, branch: PushedBranch): boolean {
+  const names = refspecs.map((refspec) => refspec?.replace(/^\+?(refs\/heads\/)?|:.*/g, "") ?? "*");
+  const isNamed = names.length === 0 || names.some((name) => name === branch.destination || name.includes("*"));
+  return isNamed && (remote ?? branch.remote) === branch.remote;
+}
+
+/** The revisions whose commits these effects bring into the branch. Of a range, its end. */
+function sourcesIn(effects: Effect[]): (string | null)[] {
+  return effectsOfKind(effects, "write-history")
+    .flatMap(({ sources, rewrite }) => sources ?? rewrite?.base ?? [])
+    .map((source) => source?.replace(/.*\.\./, "") ?? null);
+}
+
+function droppedCommits({ program }: Effect, { tracking }: PushedBranch, commits: RemoteCommit[]): Collision {
+  const remote = shortName(tracking);
+  const ids = commits.map(({ id }) => id.slice(0, 10)).reverse();
+  const wayOut = ids.length <= MOST_PICKED ? `git cherry-pick ${ids.join(" ")}` : `git merge ${suggestedWord(remote)}`;
+  const titles = commits.map(
+    ({ title, author }) => `${JSON.stringify(title.slice(0, 72))} by ${JSON.stringify(author)}`,
+  );
+  const message =
+    `\`${program}\` would drop ${counted(commits.length, "commit")} of ${printable(remote)} that this branch never had: ` +
+    `${printable(listed(titles, 3))}. To keep that work, run \`${wayOut}\` first.`;
+  return { message, facts: commits.map(({ id }) => `push\0${remote}\0${id}`) };
+}
+
+/** What the same command fetches cannot be known before it runs. */
+function unseenFetch({ program }: Effect, { tracking }: PushedBranch): Collision {
+  const remote = shortName(tracking);
+  const message =
+    `\`${program}\` would drop any commits of others that this command fetches into ${printable(remote)}, even with a lease. ` +
+    "Run the fetch as a command of its own first, or push with `--force-with-lease --force-if-includes`.";
+  return { message, facts: [`push\0${remote}\0unfetched`] };
 }
 
 function forcedBy({ remote, refspecs, force, every }: Push, checkout: Checkout): PushedBranch[] {

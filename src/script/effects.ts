@@ -26,8 +26,11 @@ export type GitAction =
   | ({ kind: "unstage" } & Selection)
   /** `to` holds the names that it may switch to. It is empty when they are not known. */
   | { kind: "switch"; to: string[] }
-  /** Adds commits to the current branch, or moves it. `takes` is the uncommitted work that `git commit` commits. */
-  | { kind: "write-history"; isCommit?: boolean; takes?: Selection; rewrite?: Rewrite }
+  /**
+   * Adds commits to the current branch, or moves it. `takes` is the uncommitted work that `git commit` commits, and
+   * `sources` are the revisions that it merges or picks.
+   */
+  | { kind: "write-history"; isCommit?: boolean; takes?: Selection; rewrite?: Rewrite; sources?: (string | null)[] }
   /**
    * Deletes or moves a reference, named in full, which may drop commits. Git refuses that for a branch that is checked
    * out, unless `evenIfUsed`.
@@ -39,7 +42,13 @@ export type GitAction =
   /** `key` has its section and last name in lower case. `value` is absent when the setting is removed or edited. */
   | { kind: "configure"; key: string | null; value?: string | null; scope: "repository" | "other" }
   /** Writes in the git directory in a way that no other effect describes, as `git gc` and `git fetch` do. */
-  | { kind: "change-repository" };
+  | { kind: "change-repository"; fetches?: Fetch };
+
+export interface Fetch {
+  /** Absent when the command leaves it to the configuration. Null when it is not known, or there are several. */
+  remote?: string | null;
+  refspecs: (string | null)[];
+}
 
 export interface Push {
   kind: "push";

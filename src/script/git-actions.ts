@@ -35,6 +35,12 @@ export function rewrite(how: Rewrite["how"], base: Argument | undefined): Rewrit
   return { how, base: named(base) };
 }
 
+/** For `git fetch` and `git pull`. */
+export function fetching(options: Options): GitAction {
+  const [remote, ...refspecs] = options.has("--all -m --multiple") ? [null] : options.operands;
+  return { kind: "change-repository", fetches: { remote: remote && toText(remote), refspecs: refspecs.map(named) } };
+}
+
 export function named(word: Argument | undefined): string | null {
   return word ? toText(word) : null;
 }

@@ -6,6 +6,7 @@ import {
   CHANGES_REPOSITORY,
   discard,
   dropRef,
+  fetching,
   MAY_SWITCH,
   named,
   pathspecsOf,
@@ -48,15 +49,16 @@ const RULES: Record<string, Rule> = {
       : []),
   ]),
   am: (options) => addsCommits(options),
-  "cherry-pick": (options) => addsCommits(options),
-  merge: (options) => addsCommits(options),
+  "cherry-pick": takesCommits,
+  merge: takesCommits,
   revert: (options) => addsCommits(options),
   commit,
   pull(options) {
     const [remote, branch] = options.operands;
     const rebases = options.has("-r --rebase") && options.value("--rebase") !== "false";
     const base = branch === undefined ? "@{upstream}" : remote && branch && `${remote}/${branch}`;
-    return [MAY_SWITCH, ...addsCommits(options, rebases ? rewrite("replay", base) : undefined).slice(1)];
+    const adds = addsCommits(options, rebases ? rewrite("replay", base) : undefined).slice(1);
+    return [MAY_SWITCH, fetching(options), ...withSources(adds, [base])];
   },
   rebase(options) {
     const isFromRoot = options.has("--root");
@@ -135,7 +137,7 @@ const RULES: Record<string, Rule> = {
   fetch(options) {
     const refspecs = options.has("-u --update-head-ok") ? options.operands.slice(1) : [];
     const names = refspecs.flatMap((word) => /:(?:refs\/heads\/)?(.+)/.exec(word ?? "")?.[1] ?? []);
-    return [...names.map((name) => dropRef("heads", name, { evenIfUsed: true })), CHANGES_REPOSITORY];
+    return [...names.map((name) => dropRef("heads", name, { evenIfUsed: true })), fetching(options)];
   },
   "update-ref"(options) {
     const [ref = null, value] = options.operands;
@@ -219,6 +221,14 @@ function commit(options: Options): GitAction[] {
 }
 
 /** `abortTakes`: a merge and its like end by `reset --merge`, which leaves what is not staged. */
+function takesCommits(options: Options): GitAction[] {
+  return withSources(addsCommits(options), options.operands.length > 0 ? options.operands : ["@{upstream}"]);
+}
+
+function withSources(actions: GitAction[], words: (Argument | undefined)[]): GitAction[] {
+  return actions.map((each) => (each.kind === "write-history" ? { ...each, sources: words.map(named) } : each));
+}
+
 function addsCommits(options: Options, replay?: Rewrite, abortTakes: Uncommitted[] = ["staged"]): GitAction[] {
   if (options.has("--dry-run --show-current-patch")) return [];
   const resets = options.has("--abort --skip") ? [discard(abortTakes, [], { needsOperation: true })] : [];

@@ -16,7 +16,10 @@ export const REPOSITORY_RULES: Record<string, Rule> = {
   fsck: (options) => (options.has("--lost-found") ? [CHANGES_REPOSITORY] : []),
   "hash-object": (options) => (options.has("-w") ? [CHANGES_REPOSITORY] : []),
   notes: unlessVerb(/^(|list|show|get-ref)$/),
-  remote: unlessVerb(/^(|show|get-url)$/),
+  remote: (options, directory) =>
+    options.operands[0] === "update"
+      ? [{ kind: "change-repository", fetches: { remote: null, refspecs: [] } }]
+      : unlessVerb(/^(|show|get-url)$/)(options, directory),
   reflog: ({ operands: [verb] }) =>
     /^(expire|delete|drop|write|)$/.test(verb === undefined ? "show" : (verb ?? "")) ? [CHANGES_REPOSITORY] : [],
   ...Object.fromEntries(

@@ -109,7 +109,7 @@ describe("git", () => {
     ["git clean -fdx -e keep sub", "discard untracked+ignored sub"],
     ["git stash -u", "discard unstaged+staged+untracked"],
     ["git stash pop stash@{2}", "take-stash 2"],
-    ["git pull --autostash", "discard unstaged+staged, write-history"],
+    ["git pull --autostash", "change-repository, discard unstaged+staged, write-history"],
     ["git branch -D old; git tag -d v1", "drop-ref refs/heads/old, drop-ref refs/tags/v1"],
     ["git -c a=b -C sub some-alias", "unknown in sub"],
     ["git diff --output=patch", "overwrite patch"],

@@ -34,6 +34,22 @@ test("the way out that the stop names lets the push run, also in the same comman
   expect(box.user("git log --format=%s origin/main")).toBe("theirs\nmine\nfiles");
 });
 
+test("a forced push after a fetch in the same command is stopped, unless that cannot bring what it would drop", () => {
+  const box = new Team();
+  box.user("git switch -qc fix; git commit -q --allow-empty -m mine; git push -qu origin fix");
+  box.mate("git fetch -q; git switch -q fix; touch review; git add .; git commit -qm review; git push -q");
+  const fetches = ["fetch", "fetch --all", "fetch origin fix", "remote update", "fetch && git rebase origin/main"];
+  for (const [at, fetch] of fetches.entries())
+    expectRefusal(box.sh(`git ${fetch} && git push ${at % 2 ? "-f" : "--force-with-lease"}`), 125, "origin/fix");
+  // Git's own lease refuses these two.
+  expect(box.sh("git fetch -q origin main && git push -q --force-with-lease").code).toBe(1);
+  expect(box.sh("git fetch -q && git push -q --force-with-lease --force-if-includes").code).toBe(1);
+  expectRefusal(box.sh("git pull -q --rebase origin main && git push -qf"), 125, '"review"');
+  for (const take of ["fetch -q && git rebase -q origin/fix", "pull -q --rebase", "fetch -q && git merge -q @{u}"])
+    box.ok("-c", `git ${take} && git push -qf`);
+  expect(box.user("git log -1 --format=%s origin/fix")).toBe("review");
+});
+
 test("an agent's change to a project's commands is stopped once", () => {
   const box = new Work();
   box.user("git config cdsh.check 'npm test'");
