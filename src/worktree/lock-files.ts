@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { toBytes, toText } from "../system/text.ts";
-import { below, contentOf, entryAt, folderOf } from "./names.ts";
+import { below, contentOf, entryAt, folderOf, foldersAbove } from "./names.ts";
 
 // What is installed, beside what the lock file asks for. An install may rightly lack packages, such as those for another
 // platform or for development, and may have more. So a package counts only if its version differs, or it is always needed.
@@ -31,9 +32,35 @@ interface PnpmLock {
   packages?: Record<string, unknown>;
 }
 
+interface Manifest {
+  version?: string;
+  dependencies?: Record<string, string>;
+}
+
+interface YarnEntry extends Manifest {
+  resolution?: string;
+  conditions?: string;
+}
+
+interface BunLock {
+  workspaces: Record<string, { name?: string; dependencies?: object; devDependencies?: object }>;
+  packages: Record<string, [resolution: string]>;
+}
+
+interface Dependency {
+  name: string;
+  version: string | undefined;
+  /** Whether every install has it, also one without development or optional packages. */
+  isNeeded: boolean;
+}
+
 interface PythonPackage {
   name: string;
   version?: string;
+  groups?: string[];
+  marker?: string;
+  markers?: unknown;
+  optional?: boolean;
   source?: { editable?: string; virtual?: string };
   dependencies?: { name: string; marker?: string }[] | object;
 }
@@ -127,29 +154,35 @@ function ofPnpm(lock: string, { read }: Installed): Verdict {
   return [...direct, ...replaced.map(withoutVersion)];
 }
 
-function ofYarn(lock: string, { read }: Installed): Verdict {
-  const state = read(".yarn-state.yml");
-  if (state !== null) {
-    // Yarn 2 and later: each installed package by its resolution, which for one with peers has a prefix.
-    const entries = Object.values(Bun.YAML.parse(lock) as Record<string, { resolution?: string; conditions?: string }>);
-    const present = Object.keys(Bun.YAML.parse(state) as object).map((key) => key.replace(/@virtual:[0-9a-f]+#/, "@"));
-    const wanted = new Set(entries.map(({ resolution }) => resolution));
-    const names = new Set(present.map(withoutVersion));
-    const added = entries
-      .filter(({ resolution }) => resolution?.includes("@workspace:"))
-      .flatMap((entry) => {
-        const { dependencies = {}, dependenciesMeta = {} } = entry as Record<string, object | undefined>;
-        const isPlain = ([name, range]: [string, unknown]): boolean =>
-          !(name in dependenciesMeta) && /^npm:[^@]*$/.test(String(range));
-        return Object.entries(dependencies)
-          .filter(isPlain)
-          .map(([name]) => name);
-      });
-    return [
-      ...present.filter((key) => key !== "__metadata" && !wanted.has(key)).map(withoutVersion),
-      ...added.filter((name) => !names.has(name)),
-    ];
-  }
+function ofYarn(lock: string, installed: Installed): Verdict {
+  const state = installed.read(".yarn-state.yml");
+  return state === null ? ofYarnClassic(lock, installed) : ofYarnBerry(lock, state, installed);
+}
+
+/** Yarn 2 and later list each installed package by its resolution, which for one with peers has a prefix. */
+function ofYarnBerry(lock: string, state: string, installed: Installed): Verdict {
+  const entries = Object.entries(Bun.YAML.parse(lock) as Record<string, YarnEntry>);
+  const byPattern = new Map(entries.flatMap(([patterns, entry]) => patterns.split(", ").map((each) => [each, entry])));
+  const wanted = new Set(entries.map(([, { resolution }]) => resolution));
+  const present = Object.keys(Bun.YAML.parse(state) as object).map((key) => key.replace(/@virtual:[0-9a-f]+#/, "@"));
+  const direct = entries.flatMap(([, { resolution = "", dependencies = {} }]) => {
+    const [, workspace] = resolution.split("@workspace:");
+    if (workspace === undefined) return [];
+    // The lock file does not say which of them are only for development.
+    const needed = manifestIn(installed, workspace)?.dependencies ?? {};
+    return Object.entries(dependencies)
+      .filter(([, range]) => String(range).startsWith("npm:"))
+      .filter(([name, range]) => {
+        const entry = byPattern.get(`${name}@${range}`);
+        const isNeeded = name in needed && entry?.conditions === undefined;
+        return loadsOtherVersion(installed, workspace, { name, version: entry?.version, isNeeded });
+      })
+      .map(([name]) => name);
+  });
+  return [...present.filter((key) => key !== "__metadata" && !wanted.has(key)).map(withoutVersion), ...direct];
+}
+
+function ofYarnClassic(lock: string, { read }: Installed): Verdict {
   const present = JSON.parse(read(".yarn-integrity") ?? "{}").lockfileEntries as Record<string, string> | undefined;
   if (!present) return "unknown";
   return [...lock.matchAll(/^(\S.*):\n {2}(?:.*\n {2})*?resolved "?([^"\n]*)/gm)].flatMap(
@@ -163,26 +196,51 @@ function ofYarn(lock: string, { read }: Installed): Verdict {
 }
 
 /** Bun keeps no record, so the packages themselves are asked. */
-function ofBun(lock: string, { readBeside }: Installed): Verdict {
-  const { workspaces, packages } = Bun.JSONC.parse(lock) as {
-    workspaces: Record<string, Record<string, object | undefined>>;
-    packages: Record<string, [string]>;
-  };
-  const needed = workspaces[""]?.dependencies ?? {};
-  return Object.entries(packages).flatMap(([name, [resolution]]) => {
-    const version = /^(@[^/]+\/)?[^/]+$/.test(name) ? /.@(\d[^@]*)$/.exec(resolution)?.[1] : undefined;
-    const manifest = version && readBeside(`node_modules/${name}/package.json`);
-    if (manifest === null) return name in needed ? name : [];
-    return manifest && JSON.parse(manifest).version.replace(/^v|\+.*/g, "") !== version?.replace(/\+.*/, "")
-      ? name
-      : [];
+function ofBun(lock: string, installed: Installed): Verdict {
+  const { workspaces, packages } = Bun.JSONC.parse(lock) as BunLock;
+  const versionOf = (key: string): string | undefined => /.@(\d[^@]*)$/.exec(packages[key]?.[0] ?? "")?.[1];
+  const direct = Object.entries(workspaces).flatMap(
+    ([workspace, { name: owner, dependencies = {}, devDependencies }]) =>
+      Object.keys({ ...dependencies, ...devDependencies }).filter((name) => {
+        const version = versionOf(`${owner}/${name}` in packages ? `${owner}/${name}` : name);
+        return loadsOtherVersion(installed, workspace, { name, version, isNeeded: name in dependencies });
+      }),
+  );
+  // A key is a package's place below `node_modules`. The isolated linker has one version of each name in `.bun`.
+  const keysByName = Map.groupBy(Object.keys(packages), (key) => /(@[^/]+\/)?[^/]+$/.exec(key)?.[0] ?? key);
+  const indirect = [...keysByName].filter(([name, keys]) => {
+    const found =
+      manifestIn(installed, `node_modules/${name}`) ?? manifestIn(installed, `node_modules/.bun/node_modules/${name}`);
+    return found && keys.map(versionOf).every((version) => version && !isSameVersion(found.version, version));
   });
+  return [...direct, ...indirect.map(([name]) => name)];
+}
+
+/** Looks for a package as Node does from a workspace's folder. One with no version, such as a link, always passes. */
+function loadsOtherVersion(installed: Installed, workspace: string, { name, version, isNeeded }: Dependency): boolean {
+  if (version === undefined) return false;
+  const folders = foldersAbove(join(workspace, "package.json").replace(/^\/+/, ""));
+  const found = folders.map((folder) => manifestIn(installed, `${folder}node_modules/${name}`)).find(Boolean);
+  return found ? !isSameVersion(found.version, version) : isNeeded;
+}
+
+function manifestIn({ readBeside }: Installed, folder: string): Manifest | null {
+  return JSON.parse(readBeside(join(folder, "package.json")) ?? "null");
+}
+
+function isSameVersion(one = "", other = ""): boolean {
+  const plain = (version: string): string => version.replace(/^v|\+.*/g, "");
+  return plain(one) === plain(String(other));
 }
 
 function ofPython(lock: string, { distributions }: Installed): Verdict {
   const packages = (Bun.TOML.parse(lock) as { package?: PythonPackage[] }).package ?? [];
   const isProject = ({ source }: PythonPackage): boolean => (source?.editable ?? source?.virtual) !== undefined;
-  // Only uv's lock file says what the project itself needs.
+  // uv's lock file lists what the project itself needs. Those of Poetry and PDM give each package's groups.
+  const inMainGroup = packages
+    .filter(({ groups = [] }) => groups.includes("main") || groups.includes("default"))
+    .filter(({ marker, markers, optional }) => !marker && !markers && !optional)
+    .map(({ name }) => name);
   const needed = packages
     .filter(({ source }) => (source?.editable ?? source?.virtual) === ".")
     .flatMap(({ dependencies }) => (Array.isArray(dependencies) ? dependencies : []))
@@ -190,7 +248,7 @@ function ofPython(lock: string, { distributions }: Installed): Verdict {
     .map(({ name }) => name);
   const differing = comparePins(
     packages.filter((each) => !isProject(each)),
-    needed,
+    [...needed, ...inMainGroup],
     distributions(),
   );
   return differing.length > 0 || packages.some(isProject) ? differing : "unknown";

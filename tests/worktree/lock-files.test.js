@@ -37,7 +37,7 @@ const FORMATS = [
   [
     "bun.lock",
     (version) => `{"workspaces": {"": {}}, "packages": {"dep": ["dep@${version}"], "mac": ["mac@1.0.0"],},}`,
-    { "dep/package.json": json({ version: "1.0.0" }) },
+    { ".bun/node_modules/dep/package.json": json({ version: "1.0.0" }) },
   ],
   [
     "uv.lock",
@@ -68,3 +68,44 @@ test.each(FORMATS.map(([lock, ...rest]) => [lock, rest]))(
     expect(() => verdictOn("<<<<<<< HEAD\n{[\n")).not.toThrow();
   },
 );
+
+const manifest = (version, dependencies) => json({ version, dependencies });
+const WORKSPACES = {
+  "yarn.lock": (dependencies) =>
+    `"w@workspace:pk/w":\n  resolution: "w@workspace:pk/w"\n  dependencies: ${json({ lint: "npm:1.0.0", ...dependencies }).replace(/"(\d)/g, '"npm:$1')}\n` +
+    ["dep@npm:1.0.0", "dep@npm:2.0.0", "lint@npm:1.0.0", "new@npm:1.0.0"]
+      .map((key) => `"${key}":\n  version: ${key.split(":")[1]}\n  resolution: "${key}"\n`)
+      .join(""),
+  "bun.lock": (dependencies) =>
+    json({
+      workspaces: {
+        "": { devDependencies: { lint: "1.0.0" } },
+        "pk/w": { name: "w", dependencies, devDependencies: { lint: "1.0.0" } },
+      },
+      packages: { "w/dep": [`dep@${dependencies.dep}`], dep: ["dep@1.0.0"], lint: ["lint@1.0.0"], new: ["new@1.0.0"] },
+    }),
+};
+
+test.each(Object.keys(WORKSPACES))("%s: each workspace loads its own versions, and may lack development's", (lock) => {
+  const box = new Scratch();
+  box.write("ws/node_modules/.yarn-state.yml", '"dep@npm:1.0.0": {}\n');
+  box.write("ws/pk/w/node_modules/dep/package.json", manifest("1.0.0"));
+  const verdictOn = (dependencies) => {
+    box.write("ws/pk/w/package.json", manifest("1.0.0", dependencies));
+    box.write(`ws/${lock}`, WORKSPACES[lock](dependencies));
+    return mismatchOf(box.ws, "node_modules/", lock);
+  };
+  const wishes = [{ dep: "1.0.0" }, { dep: "2.0.0" }, { dep: "1.0.0", new: "1.0.0" }];
+  expect(wishes.map(verdictOn)).toEqual([[], ["dep"], ["new"]]);
+});
+
+test.each([
+  ["poetry.lock", "main", "markers"],
+  ["pdm.lock", "default", "marker"],
+])("%s: a missing package counts if every install has it", (lock, group, marker) => {
+  const box = new Scratch();
+  const entry = (name, groups, more = "") =>
+    `[[package]]\nname = "${name}"\nversion = "1"\ngroups = ["${groups}"]\n${more}\n`;
+  box.write(`ws/${lock}`, entry("new", group) + entry("lint", "dev") + entry("mac", group, `${marker} = "darwin"`));
+  expect(mismatchOf(box.ws, ".venv/", lock)).toEqual(["new"]);
+});
