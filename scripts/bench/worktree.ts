@@ -20,7 +20,7 @@ const PROJECTS: Project[] = [
     name: "npm, this project's packages",
     needs: [],
     folder: "node_modules",
-    install: (project) => run(project, `cp "${ROOT}"/package*.json . && cp -RP "${ROOT}/node_modules" .`),
+    install: (project) => run(project, `cp "${ROOT}"/package*.json . && cp -a "${ROOT}/node_modules" .`),
     usual: 'cp -a "$MAIN/node_modules" .',
   },
   {

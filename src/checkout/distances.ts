@@ -150,7 +150,8 @@ async function walk(reader: Reader, tips: string[]) {
   return { bits, reach, groups: [...groups.values()] };
 }
 
-async function forksOf(reader: Reader, tip: string, own: Commit[]): Promise<string[]> {
+/** The newest commits of a branch that are not among `own`. */
+export async function forksOf(reader: Reader, tip: string, own: Commit[]): Promise<string[]> {
   const ids = new Set(own.map(({ id }) => id));
   const edge = [...new Set([tip, ...own.flatMap(({ parents }) => parents)])].filter((id) => !ids.has(id));
   return edge.length > 1 ? await reader.lines(["merge-base", "--independent", ...edge]) : edge;

@@ -3,9 +3,14 @@ import { HEADS, REMOTES } from "../checkout/bases.ts";
 import { type Checkout, mainCheckout } from "../checkout/checkout.ts";
 import { askGit } from "../checkout/git.ts";
 import { branchOf } from "../checkout/repository.ts";
+import { isUntrusted } from "../checkout/untrusted.ts";
 import { loadConfig } from "../session/config.ts";
-import { isDenied } from "../system/errors.ts";
-import { suggestedWord } from "../system/text.ts";
+import { leaveNews } from "../session/news.ts";
+import { isDenied, swallow } from "../system/errors.ts";
+import { lockFolder } from "../system/folder-lock.ts";
+import { printable, suggestedWord, toText } from "../system/text.ts";
+import { IN_DEPENDENCIES, trackedIn } from "./installs.ts";
+import { copyLocalFiles, localFilesIn } from "./local-files.ts";
 import { savePlan, workFolder } from "./plan.ts";
 import { adoptionMarks, awaitsAdoption, EMPTY_PLAN, readPlan } from "./unfinished.ts";
 
@@ -38,4 +43,32 @@ export function adopt(worktree: Checkout): string[] {
     "this worktree has commits that no other branch has, so it has got no local files or dependencies. " +
       `If they are no stranger's, \`cdsh worktree add ${suggestedWord(branch)}\` adds those`,
   ];
+}
+
+/** Copies the local files at once, which needs no program. The rest waits for the first shell command. */
+export async function adoptAndTell(worktree: Checkout, session: string, instructions: string[]): Promise<void> {
+  const { root, commonDirectory } = worktree;
+  const lock = await lockFolder(root, 0);
+  if (lock === null) return;
+  try {
+    const remarks = adopt(worktree);
+    const source = mainCheckout(commonDirectory);
+    if (source !== null && readPlan(root)?.localFiles && !isUntrusted(worktree)) {
+      const before = new Set(localFilesIn(root, source));
+      // The first command copies what is still missing, and says what it cannot copy.
+      await copyLocalFiles({ source, root, tracked: trackedIn(root), leftOut: IN_DEPENDENCIES });
+      const isInstruction = (name: string): boolean =>
+        instructions.some((path) => (path.endsWith("/") ? name.startsWith(path) : name === path));
+      const added = localFilesIn(root, source).filter((name) => !before.has(name) && isInstruction(name));
+      const paths = added.map((name) => printable(`${root}/${toText(name)}`)).join(", ");
+      if (added.length > 0)
+        remarks.push(`the user's own instructions have just been copied here. Unless you have them, read ${paths}`);
+    }
+    for (const remark of remarks) leaveNews(session, remark);
+  } catch (error) {
+    // The conversation must still start, and its first command reports the cause.
+    swallow(error);
+  } finally {
+    lock.release();
+  }
 }

@@ -6,12 +6,17 @@ import { readText } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
 import { spawn } from "../system/spawn.ts";
 import { toBytes } from "../system/text.ts";
-import { below, entryAt } from "./names.ts";
+import { linkOrCopy } from "./link-tree.ts";
+import { below, entryAt, folderOf } from "./names.ts";
 
 // Large folders are cut into batches, and several `cp` copy those side by side. Each finished batch is logged, so that
 // a copy which runs out of time, or is killed, goes on where it stopped.
 
 const BATCH_FILES = 800;
+/** Copying this many bytes takes about as long as making one more file. */
+const BYTES_PER_FILE = 32 << 10;
+/** A smaller file is copied once for each of its hard links, which saves a `cp` for each folder that has one. */
+const LINKED_SIZE = 1 << 20;
 /** Well below what `xargs` puts in one command. */
 const BATCH_BYTES = 48_000;
 const MOST_COPIERS = 8;
@@ -39,6 +44,16 @@ interface Batch {
   folder: string;
   names: string[];
   files: number;
+  /** The time that it takes, counted in small files. */
+  cost: number;
+}
+
+/** What cutting into batches leaves to be done afterwards. */
+interface Remainder {
+  /** The folders that no `cp` copies whole. */
+  opened: Set<string>;
+  /** By inode, the names of a large file. Only the first is copied. */
+  hardLinks: Map<number, string[]>;
 }
 
 /** False when the time ran out. Each call gets some way, even so. */
@@ -48,9 +63,9 @@ export async function copyTrees(copy: Copy): Promise<boolean> {
   const isResumed = readText(log) !== null;
   const done = new Set(readText(log)?.split("\n"));
   appendFileSync(log, "");
-  const opened = new Set<string>();
+  const remainder: Remainder = { opened: new Set(), hardLinks: new Map() };
   const batches = (function* () {
-    for (const folder of copy.folders) yield* cut(copy, folder, opened, true);
+    for (const folder of copy.folders) yield* cut(copy, folder, remainder);
   })();
   let [files, started, chosen, isLate] = [0, 0, 0, false];
   // A loop that ends early closes the generator, which stops the others after their current batch.
@@ -80,7 +95,14 @@ export async function copyTrees(copy: Copy): Promise<boolean> {
   const failure = (await Promise.allSettled(copiers)).find((result) => result.status === "rejected");
   if (failure) throw failure.reason;
   if (isLate) return false;
-  for (const folder of opened) {
+  for (const [first = "", ...others] of remainder.hardLinks.values()) {
+    for (const name of others) {
+      mkdirSync(below(staging, folderOf(name)), { recursive: true });
+      rmSync(below(staging, name), { force: true });
+      linkOrCopy(below(staging, first), below(staging, name));
+    }
+  }
+  for (const folder of remainder.opened) {
     const entry = entryAt(source, folder);
     if (entry === null) continue;
     mkdirSync(below(staging, folder), { recursive: true });
@@ -90,30 +112,48 @@ export async function copyTrees(copy: Copy): Promise<boolean> {
   return true;
 }
 
-/** Yields the batches of a large folder. A small one is left to its parent's batch, and its count of files is returned. */
-function* cut(copy: Copy, folder: string, opened: Set<string>, isTop = false): Generator<Batch, number> {
-  let batch: Batch = { folder, names: [], files: 0 };
-  let [bytes, isOpened] = [0, isTop];
+/** Yields the batches of a large folder, and returns null. A small one is returned whole, for its parent's batch. */
+function* cut(
+  copy: Copy,
+  folder: string,
+  remainder: Remainder,
+): Generator<Batch, Pick<Batch, "files" | "cost"> | null> {
+  const emptyBatch = (): Batch => ({ folder, names: [], files: 0, cost: 0 });
+  let [batch, bytes, isOpened] = [emptyBatch(), 0, copy.folders.includes(folder)];
   for (const entry of readdirSync(below(copy.source, folder), { encoding: "latin1", withFileTypes: true })) {
     const name = folder + entry.name;
-    let files = 1;
-    if (entry.isDirectory()) files = copy.leftOut?.test(name) ? 0 : yield* cut(copy, `${name}/`, opened);
-    else copy.visit(name, entry.isSymbolicLink());
-    if (files === 0) {
+    let part: Pick<Batch, "files" | "cost"> | null = null;
+    if (!entry.isDirectory()) {
+      copy.visit(name, entry.isSymbolicLink());
+      part = sizeUp(copy, name, remainder);
+    } else if (!copy.leftOut?.test(name)) part = yield* cut(copy, `${name}/`, remainder);
+    if (part === null) {
       isOpened = true;
       continue;
     }
     batch.names.push(entry.name);
-    batch.files += files;
+    batch.files += part.files;
+    batch.cost += part.cost;
     bytes += name.length + copy.source.length + 12;
-    if (batch.files < BATCH_FILES && bytes < BATCH_BYTES) continue;
+    if (batch.cost < BATCH_FILES && bytes < BATCH_BYTES) continue;
     yield batch;
-    [batch, bytes, isOpened] = [{ folder, names: [], files: 0 }, 0, true];
+    [batch, bytes, isOpened] = [emptyBatch(), 0, true];
   }
-  if (!isOpened) return batch.files + 1;
-  opened.add(folder);
+  if (!isOpened) return { files: batch.files, cost: batch.cost + 1 };
+  remainder.opened.add(folder);
   if (batch.names.length > 0) yield batch;
-  return 0;
+  return null;
+}
+
+/** Null for a further name of a large file. */
+function sizeUp({ source }: Copy, name: string, { hardLinks }: Remainder): Pick<Batch, "files" | "cost"> | null {
+  const { size = 0, nlink = 1, ino = 0 } = entryAt(source, name) ?? {};
+  if (nlink > 1 && size >= LINKED_SIZE) {
+    const earlier = hardLinks.get(ino) ?? [];
+    hardLinks.set(ino, [...earlier, name]);
+    if (earlier.length > 0) return null;
+  }
+  return { files: 1, cost: 1 + Math.floor(size / BYTES_PER_FILE) };
 }
 
 /** The names go through `xargs`, since an argument that we pass ourselves must be UTF-8. Returns why it failed. */

@@ -114,7 +114,7 @@ async function copyInstall(install: Install, copy: DependencyCopy, shown: string
     const injected = injectedPackages(source, top);
     if (usesStore(install, source) && hasLinkedFiles(trees)) {
       discard();
-      linkFromStore({ ...trees, leftOut: SCRATCH_AND_CACHES }, [...injected.values()].flat(), copy.tracked);
+      await linkFromStore({ ...trees, leftOut: SCRATCH_AND_CACHES }, [...injected.values()].flat(), copy.tracked);
     } else isWhole = await copyTrees(trees);
     if (!isWhole) return null;
     if (stampOf(source, folders, lock) !== stamp) throw new Error(`it changed in ${source} meanwhile`);
@@ -140,11 +140,11 @@ function usesStore({ folders: [top = ""], lock }: Install, source: string): bool
 }
 
 /** A package that is installed from the project's own folders has links to those, and not to the store. */
-function linkFromStore(trees: Copy, injected: string[], tracked: string[]): void {
+function linkFromStore(trees: Copy, injected: string[], tracked: string[]): Promise<void> {
   const own = new Set(tracked.map((name) => entryAt(trees.source, name)?.ino));
   const isLocal = (name: string): boolean =>
     /\/\.(pnpm|bun)\/([^/]*@)?file\+(?![^/]*\.tgz)/.test(name) || injected.some((folder) => name.startsWith(folder));
-  linkTrees(trees, (name, { ino }) => own.has(ino) || isLocal(name));
+  return linkTrees(trees, (name, { ino }) => own.has(ino) || isLocal(name));
 }
 
 /**

@@ -7,9 +7,10 @@ import { git, items } from "../checkout/git.ts";
 import { type Listed, listCheckouts } from "../checkout/listing.ts";
 import { assumingNothing } from "../checkout/status.ts";
 import type { Config } from "../session/config.ts";
-import { liveIn } from "../session/presence.ts";
-import type { SessionRecord } from "../session/record.ts";
+import { isSubagent, liveIn } from "../session/presence.ts";
+import { hasAdapter, type SessionRecord } from "../session/record.ts";
 import type { Session } from "../session/session.ts";
+import { isMidTurn } from "../session/turn.ts";
 import { CdshError, isDenied } from "../system/errors.ts";
 import { lockFolder } from "../system/folder-lock.ts";
 import type { Lock } from "../system/lock.ts";
@@ -77,6 +78,11 @@ export function uncommittedNames({ root }: Listed): string[] {
 /** A parent and its subagent count against each other here, since either would lose its folder. */
 export function othersAt({ root }: Listed, { session }: Finisher): SessionRecord[] {
   return liveIn(root).filter(({ id }) => id !== session?.record.id);
+}
+
+/** Whether a session's agent may write at any moment. One that waits for an approval may, too. */
+export function isAtWork(record: SessionRecord): boolean {
+  return isMidTurn(record) || (isSubagent(record) && hasAdapter(record));
 }
 
 /** Keeps a second `land` or `remove` away from the worktree. */

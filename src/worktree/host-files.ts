@@ -1,6 +1,7 @@
 // What the hosts keep in a project. Their list fills this in, since no rule imports a host.
 
 export interface HostFiles {
+  name: string;
   /** The files that it gives to the model as instructions, in any folder of a project. A folder's name ends in a slash. */
   instructions: string[];
   /** A part of the path of every worktree that it makes by itself. */

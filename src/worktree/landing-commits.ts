@@ -1,4 +1,4 @@
-import { type Branches, HEADS, REMOTES, shortName } from "../checkout/bases.ts";
+import { type Branches, HEADS, shortName } from "../checkout/bases.ts";
 import { type Distance, distancesOf } from "../checkout/distances.ts";
 import { askGit, git } from "../checkout/git.ts";
 import { branchIn, type Listed } from "../checkout/listing.ts";
@@ -9,6 +9,7 @@ import { listed } from "../collision/others.ts";
 import { CdshError } from "../system/errors.ts";
 import { counted, printable, suggestedWord } from "../system/text.ts";
 import { isAncestor } from "./branches.ts";
+import { MainLines } from "./main-lines.ts";
 import { lackingStarts, type Standing, standingsOf } from "./standing.ts";
 
 // Which commits a landing brings, and where it puts them.
@@ -132,32 +133,17 @@ function refuseSharedCommits(branches: Branches, branch: string, into: string, {
   );
 }
 
-/** A rebase on another main line, or on one that has been rewritten since, leaves its commits looking like the branch's. */
-function refuseForeignCommits(
-  { commonDirectory, local }: Branches,
-  { root, branch }: Listed,
-  into: string,
-  { own, tip }: Standing,
-): void {
-  const ask = (...args: string[]): string | null => askGit(commonDirectory, args);
-  const patterns = ["main", "master"].flatMap((name) => [HEADS + name, `${REMOTES}*/${name}`]);
-  const lines = (ask("for-each-ref", "--format=%(refname)", ...patterns, `${REMOTES}*/HEAD`) ?? "")
-    .split("\n")
-    .filter((ref) => ref !== "" && ref !== HEADS + branch && ref !== local.get(branch ?? "")?.upstream);
-  const upstream = local.get(into)?.upstream;
-  const sources = [
-    ...lines.map((ref) => ({ name: shortName(ref), newest: ask("merge-base", ref, tip) })),
-    ...(upstream
-      ? [{ name: `an earlier ${shortName(upstream)}`, newest: ask("merge-base", "--fork-point", upstream, tip) }]
-      : []),
-  ];
-  // A branch that such a line has whole has been merged there, and its commits are still its own.
-  const found = own.slice(1).flatMap(({ id }) => sources.filter(({ newest }) => newest === id))[0];
-  if (!found?.newest) return;
-  const target = suggestedWord(into);
+function refuseForeignCommits(branches: Branches, checkout: Listed, into: string, standing: Standing): void {
+  const foreign = new MainLines(branches).foreignCommits(checkout, standing);
+  if (foreign === null) return;
+  const [target, newest] = [suggestedWord(into), foreign.commits[0]?.id ?? ""];
+  const wayOut =
+    newest === standing.tip
+      ? "It has no others. Bring them"
+      : `Run \`git -C ${suggestedWord(checkout.root)} rebase --onto ${target} ${newest.slice(0, 12)}\` to leave them out, or bring them`;
   throw new CdshError(
-    `${printable(branch ?? "")} holds commits of ${printable(found.name)} that ${printable(into)} lacks.\n` +
-      `Run \`git -C ${suggestedWord(root)} rebase --onto ${target} ${found.newest.slice(0, 12)}\` to leave them out, or bring them with \`--into ${target}\`.`,
+    `${printable(checkout.branch ?? "")} holds commits of ${printable(foreign.line)} that ${printable(into)} lacks.\n` +
+      `${wayOut} with \`--into ${target}\`.`,
   );
 }
 

@@ -5,13 +5,13 @@ import { askGit, git, items, listOf } from "../checkout/git.ts";
 import { branchIn, type Listed } from "../checkout/listing.ts";
 import { hasGoneOn } from "../checkout/paused-rebase.ts";
 import { namesOf } from "../collision/others.ts";
-import { activityOf } from "../session/presence.ts";
 import { CdshError } from "../system/errors.ts";
 import { counted, printable } from "../system/text.ts";
 import {
   checkoutNamed,
   checkoutsAround,
   type Finisher,
+  isAtWork,
   isThere,
   othersAt,
   requireWritable,
@@ -207,7 +207,7 @@ function refuseUnready(checkout: Listed, finisher: Finisher): void {
     throw new CdshError(
       `${place} is in the middle of ${operation}.\n\`git status\` there says how to finish or abort that.`,
     );
-  const working = othersAt(checkout, finisher).filter((record) => activityOf(record) !== "idle");
+  const working = othersAt(checkout, finisher).filter(isAtWork);
   if (working.length > 0)
     throw new CdshError(`${place} is being worked in by ${namesOf(working)}.\nLand it when that turn is over.`);
   const names = uncommittedNames(checkout);

@@ -7,10 +7,12 @@ import {
   mkdirSync,
   readdirSync,
   readlinkSync,
+  rmSync,
   type Stats,
   symlinkSync,
   utimesSync,
 } from "node:fs";
+import { link } from "node:fs/promises";
 import { errorCode } from "../system/errors.ts";
 import { toBytes } from "../system/text.ts";
 import type { Copy } from "./copy-tree.ts";
@@ -30,41 +32,56 @@ export function hasLinkedFiles({ source, folders, leftOut }: Copy): boolean {
   return files.take(FILES_SAMPLED).some(([name]) => lstatSync(pathOf(toBytes(source), name)).nlink > 1);
 }
 
-/** `isPrivate` picks the linked files that are not the store's. It takes little time, so it has no deadline. */
-export function linkTrees(copy: Copy, isPrivate: (name: string, file: Stats) => boolean): void {
+/** `isPrivate` picks the linked files that are not the store's. Linking takes little time, so there is no deadline. */
+export async function linkTrees(copy: Copy, isPrivate: (name: string, file: Stats) => boolean): Promise<void> {
   const [source, staging] = [toBytes(copy.source), toBytes(copy.staging)];
-  const files: [string, Stats][] = [];
-  const seen = new Map<number, number>();
-  for (const [name, kind] of entriesIn(copy.source, copy.folders, copy.leftOut)) {
-    const [from, to] = [pathOf(source, name), pathOf(staging, name)];
-    if (kind !== "folder") copy.visit(name, kind === "link");
-    if (kind === "folder")
-      mkdirSync(to, { recursive: copy.folders.includes(name), mode: lstatSync(from).mode | 0o700 });
-    else if (kind === "link") symlinkSync(readlinkSync(from, "buffer"), to);
-    else {
+  const copyNamed = (name: string, file: Stats): void => copyFile(pathOf(source, name), pathOf(staging, name), file);
+  /** By inode. `file` is as it was before the first link. */
+  const linked = new Map<number, { file: Stats; names: string[] }>();
+  // Other threads make the links while this one walks on.
+  const pending: Promise<void>[] = [];
+  try {
+    for (const [name, kind] of entriesIn(copy.source, copy.folders, copy.leftOut)) {
+      const [from, to] = [pathOf(source, name), pathOf(staging, name)];
       const file = lstatSync(from);
-      files.push([name, file]);
-      seen.set(file.ino, (seen.get(file.ino) ?? 0) + 1);
+      if (kind !== "folder") copy.visit(name, kind === "link");
+      if (kind === "folder") mkdirSync(to, { recursive: copy.folders.includes(name), mode: file.mode | 0o700 });
+      else if (kind === "link") symlinkSync(readlinkSync(from, "buffer"), to);
+      else if (file.nlink === 1 || isPrivate(name, file)) copyNamed(name, file);
+      else {
+        if (!linked.has(file.ino)) linked.set(file.ino, { file, names: [] });
+        linked.get(file.ino)?.names.push(name);
+        pending.push(
+          link(from, to).catch((error) => (cannotLink(error) ? copyNamed(name, file) : Promise.reject(error))),
+        );
+        if (pending.length % PROGRESS_STEP === 0) copy.progress?.(pending.length);
+      }
     }
+  } finally {
+    await Promise.allSettled(pending);
   }
-  for (const [at, [name, file]] of files.entries()) {
-    // Links that all lie in the install itself, as esbuild makes them, lead to no store.
-    const isStored = file.nlink > (seen.get(file.ino) ?? 0) && !isPrivate(name, file);
-    if (!isStored || !tryToLink(pathOf(source, name), pathOf(staging, name)))
-      copyFile(pathOf(source, name), pathOf(staging, name), file);
-    if (at % PROGRESS_STEP === PROGRESS_STEP - 1) copy.progress?.(at + 1);
+  await Promise.all(pending);
+  // Links that all lie in the install itself, as esbuild makes them, lead to no store.
+  for (const { file, names } of linked.values()) {
+    for (const name of names.length >= file.nlink ? names : []) {
+      rmSync(pathOf(staging, name));
+      copyNamed(name, file);
+    }
   }
 }
 
-/** False across two mounts, for another user's file, and at a file's limit of links. */
-export function tryToLink(from: Buffer | string, to: Buffer | string): boolean {
+export function linkOrCopy(from: Buffer, to: Buffer): void {
   try {
     linkSync(from, to);
-    return true;
   } catch (error) {
-    if (["EXDEV", "EPERM", "EMLINK", "EACCES", "ENOTSUP"].includes(errorCode(error) ?? "")) return false;
-    throw error;
+    if (!cannotLink(error)) throw error;
+    copyFileSync(from, to, constants.COPYFILE_EXCL);
   }
+}
+
+/** True across two mounts, for another user's file, and at a file's limit of links. */
+function cannotLink(error: unknown): boolean {
+  return ["EXDEV", "EPERM", "EMLINK", "EACCES", "ENOTSUP"].includes(errorCode(error) ?? "");
 }
 
 function copyFile(from: Buffer | string, to: Buffer | string, { mode, atime, mtime }: Stats): void {

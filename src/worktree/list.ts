@@ -1,12 +1,15 @@
 import { Branches, shortName } from "../checkout/bases.ts";
 import { trustedCheckoutAt } from "../checkout/checkout.ts";
+import { forksOf, joinedCommit } from "../checkout/distances.ts";
 import { GitFailure, git, items } from "../checkout/git.ts";
 import { type Listed, type Operation, tipOf } from "../checkout/listing.ts";
+import type { Commit } from "../checkout/merged.ts";
 import type { Reader } from "../checkout/reader.ts";
 import { diffSince, uncommittedIn } from "../checkout/uncommitted.ts";
 import { CdshError } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
-import { baseName, readerOf, standingsOf } from "./standing.ts";
+import { MainLines } from "./main-lines.ts";
+import { baseName, readerOf, type Standing, standingsOf } from "./standing.ts";
 
 /** What a checkout holds. A number is null while it is not known. */
 export interface Holdings {
@@ -67,14 +70,15 @@ export async function holdingsOf(
   };
   const measure = async (): Promise<void> => {
     const subjects = checkouts.map((checkout) => ({ checkout }));
-    const standings = await standingsOf(reader, new Branches(first.commonDirectory), subjects);
+    const branches = new Branches(first.commonDirectory);
+    const [standings, lines] = [await standingsOf(reader, branches, subjects), new MainLines(branches)];
     for (const [index, checkout] of checkouts.entries()) {
       const standing = standings[index];
       if (!standing) continue;
-      const { own, behind, unpushed, mergedInto } = standing;
+      const { behind, unpushed, mergedInto } = standing;
       learn(checkout, {
         base: baseName(standing),
-        ahead: own.length,
+        ahead: ownCommits(lines, checkout, standing).length,
         behind,
         unpushed,
         mergedInto: mergedInto && shortName(mergedInto),
@@ -102,9 +106,12 @@ export async function reviewOf(checkout: Listed, flags: string[]): Promise<Revie
   if (changed === null) throw new CdshError(`${printable(checkout.root)} is ${state}.\nSee \`cdsh worktree list\`.`);
   // In the middle of a rebase, the files stand on another commit than the branch does.
   const tip = tipOf({ ...checkout, branch: null });
-  const [standing] = await standingsOf(reader, new Branches(checkout.commonDirectory), [{ checkout, tip }]);
-  const base = standing?.fork ?? git(checkout.commonDirectory, ["hash-object", "-t", "tree", "--stdin"]).trim();
-  const ids = standing?.own.slice(0, COMMITS_LISTED).map(({ id }) => `${id}\n`) ?? [];
+  const branches = new Branches(checkout.commonDirectory);
+  const [standing] = await standingsOf(reader, branches, [{ checkout, tip }]);
+  const own = standing ? ownCommits(new MainLines(branches), checkout, standing) : [];
+  const fork = standing && (await joinedCommit(reader, await forksOf(reader, standing.tip, own)));
+  const base = fork ?? git(checkout.commonDirectory, ["hash-object", "-t", "tree", "--stdin"]).trim();
+  const ids = own.slice(0, COMMITS_LISTED).map(({ id }) => `${id}\n`);
   const log = ["log", "-z", "--no-walk=unsorted", "--stdin", "--format=%H%n%an%n%B"];
   const entries = ids.length > 0 ? items(await reader.run(log, { input: ids.join(""), encoding: "utf8" })) : [];
   const commits = entries.map((entry) => {
@@ -112,6 +119,12 @@ export async function reviewOf(checkout: Listed, flags: string[]): Promise<Revie
     return { id, author, message: message.join("\n") };
   });
   return { commits, patch: Buffer.from(await diffSince(reader, checkout, base, flags), "latin1") };
+}
+
+function ownCommits(lines: MainLines, checkout: Listed, standing: Standing): Commit[] {
+  // The main checkout's branch is compared only with its upstream.
+  const foreign = new Set(checkout.isMain ? [] : lines.foreignCommits(checkout, standing)?.commits);
+  return standing.own.filter((commit) => !foreign.has(commit));
 }
 
 /** The word for a list. A new branch is merged too, but has nothing to show for it. */

@@ -93,7 +93,7 @@ export function describeLeadsBack(source: string, root: string): string[] {
   return [`the path ${printable(source)} is in these local files, so they still lead to that checkout: ${some(names)}`];
 }
 
-function localFilesIn(root: string, main: string | null): string[] {
+export function localFilesIn(root: string, main: string | null): string[] {
   const tracked = trackedIn(root);
   const listed = main !== null && listIn(main) !== null ? listedFiles(root, main) : [];
   const isTracked = new Set(tracked);

@@ -56,13 +56,14 @@ export async function openWorktree(request: WorktreeRequest, asker: Asker, confi
     if (request.trust) trust(worktree, branch);
     return [...(await prepareWorktree(worktree, asker, additions)), ...describeDistrust(worktree, branch)];
   };
+  let earlyStatus: Promise<string[]> | undefined;
   const arrive = async (worktree: Checkout, first: string[], added: string[]): Promise<OpenedWorktree> => {
     const leaves = !here.isBare && here.root !== worktree.root && !asker.isGuarded;
     const carried =
       leaves && request.carry
         ? [await carryChanges(here, worktree, { session: asker.session, undoLimit: config.undoLimit })]
         : [];
-    const left = leaves ? await leftBehind(here) : [];
+    const left = leaves ? await (earlyStatus ?? leftBehind(here)) : [];
     return {
       root: worktree.root,
       isNew: first.length > 0,
@@ -85,8 +86,11 @@ export async function openWorktree(request: WorktreeRequest, asker: Asker, confi
     const folder = folderName(source, pool, branch);
     // Git gives a new worktree the sparse rules of the checkout that it is run in.
     registered = await registerWorktree({ repository: began, branch, start, pool, folder, mayRunPrograms });
+    // Git looks at the checkout that is left while the new one is filled.
+    if (!here.isBare && !request.carry) earlyStatus = leftBehind(here);
     added = await prepare(registered.worktree);
   } catch (error) {
+    await earlyStatus;
     if (error instanceof SetupFailure) throw error;
     registered?.discard?.();
     const isConfined = asker.byAgent && mayRunPrograms && DENIED.test(errorMessage(error));

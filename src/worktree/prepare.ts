@@ -13,6 +13,7 @@ import { copyDependencies } from "./dependencies.ts";
 import { hasCheckoutHook, runCheckoutHook } from "./hooks.ts";
 import { describeStaleInstalls, IN_DEPENDENCIES } from "./installs.ts";
 import { copyLocalFiles, describeLeadsBack } from "./local-files.ts";
+import { saveForTeardown } from "./missed-teardowns.ts";
 import { some } from "./names.ts";
 import { hasWork, lacksFiles, savePlan } from "./plan.ts";
 import { ProgressLine } from "./progress.ts";
@@ -102,7 +103,9 @@ export async function prepareWorktree(
   // Outside the lock, since the hook may call cdsh.
   if (runsHook) remarks.push(...runCheckoutHook(root));
   if (runsSetup) remarks.push(...(await runSetup(worktree, deadline)));
-  return source === null ? remarks : [...remarks, ...describeLeadsBack(source, root)];
+  if (source === null) return remarks;
+  if (!isUntrusted(worktree)) saveForTeardown(worktree, source);
+  return [...remarks, ...describeLeadsBack(source, root)];
 }
 
 /** It stays in the plan until it has succeeded: without it, the copied `.env` may name the main checkout's database. */

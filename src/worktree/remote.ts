@@ -1,6 +1,7 @@
 import { isatty } from "node:tty";
 import { type Branches, HEADS, REMOTES, shortName } from "../checkout/bases.ts";
 import { askGit, GitFailure, type GitOptions, git } from "../checkout/git.ts";
+import { shallowCommits, withoutShortening } from "../checkout/shallow.ts";
 import { CdshError } from "../system/errors.ts";
 import { counted, printable } from "../system/text.ts";
 import { commitOf, remotesOf } from "./branches.ts";
@@ -10,6 +11,8 @@ import { commitOf, remotesOf } from "./branches.ts";
 /** Where GitHub, and forges like it, and GitLab keep a request's commits. */
 const REQUEST_REFS = ["refs/pull/N/head", "refs/merge-requests/N/head"];
 const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+const FIRST_DEEPENING = 4;
+const LAST_DEEPENING = 1 << 20;
 
 export interface PullRequest {
   ref: string;
@@ -24,8 +27,8 @@ export function requestNumber(name: string): string | null {
   throw new CdshError(`"${printable(name)}" names no pull request.\nGive its number, as in pr:12.`);
 }
 
-/** Fetches its commits, and makes no reference. */
-export function fetchRequest(directory: string, number: string): PullRequest {
+/** Asks origin where the request is. */
+export function findRequest(directory: string, number: string): PullRequest {
   if (!remotesOf(directory).includes("origin"))
     throw new CdshError("this repository has no remote named origin.\nAdd one with `git remote add origin URL`.");
   const refs = REQUEST_REFS.map((ref) => ref.replace("N", number));
@@ -35,9 +38,30 @@ export function fetchRequest(directory: string, number: string): PullRequest {
     throw new CdshError(
       `origin has no pull or merge request ${number}.\nIt has neither ${refs.join(" nor ")}. Check the number.`,
     );
-  online(directory, [...FETCH, "--refmap=", "origin", ref], `fetch ${ref} from origin`);
-  if (commitOf(directory, commit)) return { ref, commit };
-  throw new CdshError(`request ${number} has just been pushed to.\nRun the command again.`);
+  return { ref, commit };
+}
+
+/**
+ * Fetches its commits, and makes no reference. A shallow clone is deepened only until the request meets `base`, a
+ * remote-tracking branch: a plain fetch would bring the whole history below the request, and leave the base cut off from it.
+ */
+export function fetchRequest(commonDirectory: string, { ref, commit }: PullRequest, base: string | null): void {
+  const fetch = (flags: string[], refs: string[]): void => {
+    online(commonDirectory, [...FETCH, ...flags, "--refmap=", "origin", ...refs], `fetch ${ref} from origin`);
+  };
+  const source = base && shallowCommits(commonDirectory).size > 0 ? remoteBranchNamed(commonDirectory, base) : null;
+  if (source?.remote !== "origin") fetch([], [ref]);
+  else {
+    const isCutOff = (): boolean => {
+      const own = askGit(commonDirectory, ["rev-list", commit, `^${base}`, "--"])?.split("\n") ?? [];
+      return !shallowCommits(commonDirectory).isDisjointFrom(new Set(own));
+    };
+    if (!commitOf(commonDirectory, commit)) withoutShortening(commonDirectory, () => fetch(["--depth=1"], [ref]));
+    for (let depth = FIRST_DEEPENING; depth <= LAST_DEEPENING && isCutOff(); depth *= 4)
+      withoutShortening(commonDirectory, () => fetch([`--deepen=${depth}`], [ref, source.remoteRef]));
+  }
+  if (!commitOf(commonDirectory, commit))
+    throw new CdshError(`${ref} has just been pushed to.\nRun the command again.`);
 }
 
 /** Brings a remote-tracking branch up to date. `name` is that, or a local branch that tracks one. Returns its full name. */

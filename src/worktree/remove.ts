@@ -39,6 +39,7 @@ import {
 import { hooksLeadingInto } from "./hooks.ts";
 import { holdingsOf } from "./list.ts";
 import { editedLocalFiles } from "./local-files.ts";
+import { forgetTeardown } from "./missed-teardowns.ts";
 import { some } from "./names.ts";
 import { isInPool } from "./pool.ts";
 import { projectCommand, runInWorktree } from "./project-commands.ts";
@@ -187,6 +188,7 @@ export async function removeHeld(
     if (!options.force) throw new CdshError(`${cause}.\nMend that, or remove the worktree with --force.`);
     notes.push(cause);
   }
+  if (hasFolder) forgetTeardown(checkout);
   dropWitness(checkout);
   const steps = merged ? stepsToRemake(commonDirectory, merged) : [];
   const record = await beginRecording(checkout, hasFolder, {

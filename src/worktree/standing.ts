@@ -7,6 +7,8 @@ import { stateDirectory } from "../session/locations.ts";
 /** How a branch stands to its base, or to the branch that it is to land on. */
 export interface Standing extends Distance {
   base: Base;
+  /** The revisions that it was compared with. */
+  targets: string[];
   /** The targets have the work that the branch started from. */
   hasFooting: boolean;
 }
@@ -29,6 +31,36 @@ export async function standingsOf(
   branches: Branches,
   subjects: Subject[],
 ): Promise<(Standing | null)[]> {
+  const standings = await compare(reader, branches, subjects);
+  for (const [at, subject] of subjects.entries()) {
+    const standing = standings[at];
+    if (standing && subject.into === undefined && !subject.checkout.isMain)
+      standing.mergedInto ??= await mergedWithStack(reader, branches, subject);
+  }
+  return standings;
+}
+
+/** A stack is often merged into its bottom's base, and then no branch in it gets the work of those above it. */
+async function mergedWithStack(reader: Reader, branches: Branches, subject: Subject): Promise<string | null> {
+  const { checkout } = subject;
+  const lower: string[] = [];
+  let into = branches.baseOf(checkout.branch).branch;
+  while (into !== null && branches.records.has(into) && !lower.includes(into)) {
+    lower.push(into);
+    into = branches.baseOf(into).branch;
+    if (into === null || into === checkout.branch) return null;
+    const stack = [subject, ...lower.map((branch) => ({ checkout: { ...checkout, branch } }))];
+    const standings = await compare(
+      reader,
+      branches,
+      stack.map((each) => ({ ...each, into: into ?? undefined })),
+    );
+    if (standings.every((each) => each?.mergedInto)) return standings[0]?.mergedInto ?? null;
+  }
+  return null;
+}
+
+async function compare(reader: Reader, branches: Branches, subjects: Subject[]): Promise<(Standing | null)[]> {
   const bases = subjects.map(({ checkout }) => branches.baseOf(checkout.branch));
   const comparisons = subjects.map((subject, at) => comparisonOf(subject, bases[at] as Base, branches));
   const distances = await distancesOf(reader, comparisons);
@@ -36,7 +68,12 @@ export async function standingsOf(
   for (const [at, distance] of distances.entries()) {
     const [base, { checkout, into }] = [bases[at] as Base, subjects[at] as Subject];
     const lacking = distance ? await lackingStarts(reader, distance, base, comparisons[at]?.targets ?? []) : [];
-    const standing = distance && { ...distance, base, hasFooting: lacking.length === 0 };
+    const standing = distance && {
+      ...distance,
+      base,
+      targets: comparisons[at]?.targets ?? [],
+      hasFooting: lacking.length === 0,
+    };
     if (standing?.own.length === 0 && standing.hasFooting) standing.mergedInto ??= comparisons[at]?.targets[0] ?? null;
     // The user may have reset the base, and left these commits to the branch.
     for (const { tip } of standing?.mergedInto ? lacking : [])

@@ -2,10 +2,19 @@ import { type BaseRecord, Branches, HEADS, REMOTES, shortName } from "../checkou
 import type { Repository } from "../checkout/entries.ts";
 import { askGit, settingsOf } from "../checkout/git.ts";
 import { branchIn } from "../checkout/listing.ts";
+import { refNamed } from "../checkout/refs.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { counted, printable } from "../system/text.ts";
 import { branchNamed, commitOf, refuseOtherCase, remoteBranch } from "./branches.ts";
-import { fetchRequest, fetchUpstream, isOnOrigin, remoteBranchNamed, requestNumber, staleBase } from "./remote.ts";
+import {
+  fetchRequest,
+  fetchUpstream,
+  findRequest,
+  isOnOrigin,
+  remoteBranchNamed,
+  requestNumber,
+  staleBase,
+} from "./remote.ts";
 
 // Which branch a request for a worktree means, and where a new one starts.
 
@@ -77,7 +86,7 @@ export function chooseBranch(request: WorktreeRequest, here: Repository, began: 
     return { branch: branch.name, start: { ...start, record: defaultRecord(branches, followed) }, remarks: [] };
   }
   const directory = from === undefined ? began.root : root;
-  const named = refNamed(directory, branches, from ?? "HEAD");
+  const named = branchRefNamed(directory, branches, from ?? "HEAD");
   if (fetch && named === null && from === undefined)
     throw new CdshError(
       `${printable(directory)} is on no branch, so there is nothing to fetch.\nName one with --from.`,
@@ -124,17 +133,20 @@ function ofRequest(branches: Branches, root: string, number: string): Choice {
       `the branch ${branch} exists, and is not that request.\nRename it with \`git branch -m ${branch} NAME\`.`,
     );
   if (!local) refuseOtherCase(branches, branch);
-  const { ref, commit } = fetchRequest(root, number);
+  const request = findRequest(root, number);
+  const { ref, commit } = request;
   const record = defaultRecord(branches, `${REMOTES}origin/${branch}`);
   const remarks: string[] = [];
+  let upstream: string | null = null;
   try {
     // Otherwise the commits that the request has from its base would count as its own.
     const base = record?.refs[0] ?? branchIn(branches.commonDirectory);
     if (base && (base.startsWith(REMOTES) || branches.local.get(shortName(base))?.upstream))
-      fetchUpstream(branches, base);
+      upstream = fetchUpstream(branches, base);
   } catch (error) {
     remarks.push(errorMessage(error).split("\n")[0] as string);
   }
+  fetchRequest(branches.commonDirectory, request, upstream);
   if (!local) {
     const settings = { [UNTRUSTED_KEY]: "true", remote: "origin", merge: ref };
     return { branch, start: { commit, name: `${ref} of origin`, record, settings }, remarks };
@@ -155,9 +167,8 @@ function defaultRecord(branches: Branches, followed: string): BaseRecord | null 
 }
 
 /** The local or remote-tracking branch that a revision names. Null for a tag or a commit. */
-function refNamed(directory: string, branches: Branches, revision: string): string | null {
-  if (revision.startsWith("-") || revision.includes("\0")) return null;
-  const ref = askGit(directory, ["rev-parse", "--verify", "--quiet", "--symbolic-full-name", revision]);
+function branchRefNamed(directory: string, branches: Branches, revision: string): string | null {
+  const ref = refNamed(directory, revision);
   if (ref?.startsWith(HEADS) && !branches.local.has(shortName(ref))) refuseOtherCase(branches, shortName(ref));
   return ref?.startsWith(HEADS) || ref?.startsWith(REMOTES) ? ref : null;
 }

@@ -72,8 +72,9 @@ export function writePlainFiles(worktree: Checkout, keep: (waiting: string[]) =>
 export function writeFilesAsUser(worktree: Checkout, files: Plan["files"], isShown: boolean): string[] {
   const { root } = worktree;
   if (files === "all") {
-    // This is how `git worktree add` writes them.
-    git(root, ["reset", "--hard", "--no-recurse-submodules", ...(isShown ? [] : ["--quiet"])], {
+    // `git worktree add` writes them by the same command, but by default on one core.
+    const workers = settingsOf(root, "^checkout\\.workers$").size > 0 ? [] : ["-c", "checkout.workers=0"];
+    git(root, [...workers, "reset", "--hard", "--no-recurse-submodules", ...(isShown ? [] : ["--quiet"])], {
       asUser: true,
       isShown,
     });

@@ -10,7 +10,7 @@ import { toBytes, toText } from "../system/text.ts";
 import { copyTrees } from "./copy-tree.ts";
 import { ignoredIn, vacantIn } from "./ignored.ts";
 import { IN_DEPENDENCIES } from "./installs.ts";
-import { tryToLink } from "./link-tree.ts";
+import { linkOrCopy } from "./link-tree.ts";
 import { below, contentOf, entryAt, folderOf, foldersAbove, foldersOf, isPlainFolder, some } from "./names.ts";
 import { workFolder } from "./plan.ts";
 import { mayLeadBack, repoint } from "./repoint.ts";
@@ -87,7 +87,7 @@ export function injectAgain(
         rmSync(to, { force: true });
         if (!entryAt(root, folder + name)?.isFile() || !isPlainFolder(root, folderOf(folder + name))) continue;
         mkdirSync(below(staging, folderOf(copy + name)), { recursive: true });
-        if (!tryToLink(from, to)) copyFileSync(from, to, constants.COPYFILE_EXCL);
+        linkOrCopy(from, to);
       }
     }
   }

@@ -13,9 +13,10 @@ import { isDirectory } from "../../system/files.ts";
 import { homeDirectory, isWithin, withTilde } from "../../system/paths.ts";
 import { print, tell, writeTo } from "../../system/stdio.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
-import { checkoutNamed, checkoutsAround, type Finisher } from "../../worktree/finishing.ts";
+import { checkoutNamed, checkoutsAround, type Finisher, isAtWork } from "../../worktree/finishing.ts";
 import type { Leftover } from "../../worktree/leftover-branch.ts";
 import { type Holdings, holdingsOf, mergedLabel, reviewOf } from "../../worktree/list.ts";
+import type { Removal } from "../../worktree/remove.ts";
 import {
   CONSENT_OPTIONS,
   type Command,
@@ -88,8 +89,7 @@ const land = defineCommand({
         type: "string",
         alias: "m",
         requiresArg: true,
-        implies: "squash",
-        describe: "That commit's message",
+        describe: "With --squash: that commit's message",
       })
       .option("keep", { type: "boolean", describe: "Keep the worktree and its branch" })
       .options(CONSENT_OPTIONS)
@@ -98,6 +98,11 @@ const land = defineCommand({
     refuseUnderGuard("land a worktree");
     for (const name of ["check", "message"] as const)
       if (options[name]?.trim() === "") throw new CdshError(`--${name} is empty.`, EXIT.usage);
+    if (options.message !== undefined && !options.squash)
+      throw new CdshError(
+        "--message is for the one commit that --squash makes.\nAdd --squash, or leave it out.",
+        EXIT.usage,
+      );
     const finisher = finisherOf(options);
     const request = { ...options, name: options.branch };
     const leftover = await (await import("../../worktree/leftover-branch.ts")).leftoverOf(finisher, request.name);
@@ -146,19 +151,28 @@ const remove = defineCommand({
     const named = new Map(branches.map((name) => checkoutNamed(finisher, name)).map((each) => [each.root, each]));
     const removals = merged ? await planMergedRemovals(finisher) : [];
     for (const checkout of named.values()) removals.push(await planRemoval(checkout, finisher, { force }));
-    const [first] = removals;
-    if (first === undefined) return tell("no worktree is merged, clean and unused");
-    if (!(await mayGoAhead(async () => removals.flatMap((each) => describeRemoval(each)), options))) return;
-    const haven = havenFor(first.checkout, null, finisher);
+    const { missedTeardowns, runMissedTeardown } = await import("../../worktree/missed-teardowns.ts");
+    const missed = merged ? missedTeardowns(checkoutsAround(finisher)[0]?.commonDirectory ?? "") : [];
+    if (removals.length + missed.length === 0) return tell("no worktree is merged, clean and unused");
+    const plan = async (): Promise<string[]> => [
+      ...missed.map(({ root }) => `run the teardown of ${printable(root)}, which was removed without it`),
+      ...removals.flatMap((each) => describeRemoval(each)),
+    ];
+    if (!(await mayGoAhead(plan, options))) return;
+    const haven = removals[0] && havenFor(removals[0].checkout, null, finisher);
     // The others are found from the caller's own, so that goes last.
-    const isOwn = ({ checkout }: typeof first): number => Number(isWithin(finisher.directory, checkout.root));
+    const isOwn = ({ checkout }: Removal): number => Number(isWithin(finisher.directory, checkout.root));
+    const steps = [
+      ...missed.map((each) => () => runMissedTeardown(each, { force })),
+      ...removals.toSorted((a, b) => isOwn(a) - isOwn(b)).map((each) => () => remove(each, finisher)),
+    ];
     const failures: string[] = [];
-    for (const removal of removals.toSorted((a, b) => isOwn(a) - isOwn(b)))
-      await remove(removal, finisher).then(
+    for (const step of steps)
+      await step().then(
         (lines) => lines.forEach(tell),
         (error) => failures.push(errorMessage(error)),
       );
-    warnOfLostFolder(finisher, haven);
+    if (haven) warnOfLostFolder(finisher, haven);
     if (failures.length > 0) throw new CdshError(failures.join("\n"));
   },
 });
@@ -180,7 +194,7 @@ function finisherOf(options: GlobalOptions): Finisher {
       ? here
       : record.workspace;
   // An agent at work is moved only by its own command.
-  const goesAlong = isOwn || (!byAgent && activityOf(record) !== "working");
+  const goesAlong = isOwn || (!byAgent && !isAtWork(record));
   return { directory, session: goesAlong ? session : null, byAgent, config };
 }
 

@@ -53,3 +53,52 @@ test("--fetch follows a teammate's new branch, and a landing names what it leave
     /1 commit that the upstream.*with the worktree: a\.txt/s,
   );
 });
+
+test("list and diff leave out another main line's commits, but not own ones that were merged there", () => {
+  const box = new Team();
+  box.mate("touch more; git add .; git commit -qm more; git push -q");
+  box.user("git branch stable; git fetch -q");
+  const from = (name, script) => box.user(script, box.enter(name, "--from", "stable", NO_SESSION).tree);
+  from("fix", "touch fix; git add .; git commit -qm fix; git rebase -q origin/main");
+  from("empty", "git rebase -q origin/main");
+  from("both", "touch both; git add .; git commit -qm both; git push -q origin HEAD:master");
+  expect(box.listed()).toMatchObject({ fix: { ahead: 1 }, empty: { ahead: 0 }, both: { ahead: 1, merged: false } });
+  expect(box.mine("diff", "fix").stdout.match(/^diff .*/gm)).toEqual(["diff --git a/fix b/fix"]);
+  expectRefusal(box.mine("land", "empty", "--yes"), 1, "holds commits of origin/main", "--into");
+  box.done("land", "both", "--yes");
+});
+
+test.each(["merge -q --no-edit", "merge -q --squash"])("one `remove --merged` takes a stack after %s", (merge) => {
+  const box = new Team();
+  const stack = ["main", "c", "a", "b", "open"];
+  for (const [at, name] of stack.slice(1).entries()) {
+    const { tree } = box.enter(name, "--from", stack[at], NO_SESSION);
+    box.user(`echo 1 > ${name}; git add .; git commit -qm ${name}; git push -q origin ${name}`, tree);
+  }
+  box.mate(`git fetch -q; git ${merge} origin/b; git commit -q --allow-empty -m stack; git push -q`);
+  box.user("git fetch -q");
+  box.done("remove", "--merged", "--yes");
+  expect(box.listed()).toEqual({ main: expect.anything(), open: expect.objectContaining({ base: "main", ahead: 1 }) });
+  expect(box.user("git for-each-ref --format='%(refname:short)' refs/heads")).toBe("main\nopen");
+});
+
+test.each([
+  [1, 7],
+  [20, 2],
+])("a request in a clone of depth %i, %i commits behind, brings and drops no more than it must", (depth, behind) => {
+  const box = new Team();
+  box.mate(`for n in $(seq 80); do git commit -q --allow-empty -m $n; done; git push -q; git switch -q --detach HEAD~${behind}
+    for n in 1 2 3 4 5 6; do touch p$n; git add .; git commit -qm p$n; done; git push -q origin HEAD:refs/pull/1/head`);
+  box.user(`git clone -q --depth ${depth} "file://$PWD/../origin" ../shallow`);
+  const cwd = `${box.root}/shallow`;
+  box.done("pr:1", { cwd });
+  expect(JSON.parse(box.mine("list", "--json", { cwd }).stdout)[1]).toMatchObject({ ahead: 6, behind });
+  const count = (revision) => Number(box.user(`git fsck --no-progress >&2; git rev-list --count ${revision}`, cwd));
+  expect(count("main")).toBeGreaterThanOrEqual(depth);
+  expect(count("--all")).toBeLessThan(60);
+});
+
+test("--message needs --squash", () => {
+  const box = new Team();
+  expectRefusal(box.mine("land", "--message", "x"), 2, "Add --squash");
+});

@@ -14,3 +14,19 @@ test("a worktree that a host has made gets the same, unless it holds unknown com
   const folders = [".claude/worktrees/own", ".claude/worktrees/own", "../users", ".claude/worktrees/pr"];
   expect(folders.map(seenIn)).toEqual([".env\nnode_modules", "node_modules", "", ""]);
 });
+
+test("a worktree that goes without cdsh gets its teardown later, with its own files and port", () => {
+  const box = new Work({ ".gitignore": ".env\nnode_modules\n.claude\n" });
+  box.put({ ".env": "DB=main\n", "node_modules/dep/index.js": "" });
+  box.user(`git config cdsh.setup 'echo DB=own$CDSH_PORT > .env'; git worktree add -q .claude/worktrees/own
+    git config cdsh.teardown '. ./.env; test -e node_modules/dep -a -e a.txt -a $DB = own$CDSH_PORT && echo "$PWD" >> ~/dropped'`);
+  const own = `${box.ws}/.claude/worktrees/own`;
+  box.ok("-c", "touch x", { cwd: own });
+  box.user(`git worktree remove -f ${own}; git worktree move ${box.committed("moved")} ../moved`);
+  const usual = box.committed("usual");
+  box.done("remove", "usual", "--yes");
+  expect(box.mine("remove", "--merged", "--dry-run").stdout).toContain(`run the teardown of ${own}`);
+  for (const _ of [1, 2]) box.done("remove", "--merged", "--yes");
+  expect(box.user("cat ~/dropped")).toBe(`${usual}\n${own}`);
+  expect(Object.keys(box.listed())).toEqual(["main", "moved"]);
+});
