@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { isCommandName } from "./system/arguments.ts";
 import { ENTRIES, type InternalEntry } from "./system/entries.ts";
+import { enableJit } from "./system/jit.ts";
 
 // Looks at the arguments, and loads only the one module that serves them.
 
@@ -37,7 +38,7 @@ if (Object.hasOwn(INTERNAL, args[0] ?? "")) {
 } else if (args[0] === "hook" && (args.length === 2 || args[2] === "--serve") && !asksForHelp) {
   await (await import("./shell/hook.ts")).runHook(args[1] as string, args[2] === "--serve");
 } else if (args[0] === "mcp" && !asksForHelp) {
-  Bun.unsafe.setJITPolicy(1);
+  enableJit();
   await (await import("./mcp/entry.ts")).runMcp(args.slice(1));
 } else if (command === undefined && calledAs === fileName && (await import("node:tty")).isatty(0)) {
   await runCli([...args, "ui"]);
@@ -58,6 +59,6 @@ async function runAddedWords(): Promise<void> {
 }
 
 async function runCli(argv: string[]): Promise<void> {
-  Bun.unsafe.setJITPolicy(1);
+  enableJit();
   await (await import("./cli/entry.ts")).runCli(argv);
 }

@@ -65,15 +65,16 @@ export class ProcessOwners {
 /** The processes that agents have started, except for the command that is asking. */
 export function agentProcesses(): AgentProcess[] {
   const owners = new ProcessOwners();
-  const asking = askingCommand(owners);
-  const pids = processTable.pids().filter((pid) => !asking.has(pid) && owners.isAgents(pid));
+  const askingPids = askingCommand(owners);
+  const pids = processTable.pids().filter((pid) => !askingPids.has(pid) && owners.isAgents(pid));
   const listening = pids.length > 0 ? listeners() : null;
   return pids.flatMap((pid) => {
     const start = processTable.stat(pid)?.start;
     // Read again after the start time, in case the id has changed hands.
     const session = new ProcessOwners().sessionOf(pid);
     if (start === undefined || session === null) return [];
-    const [checkout, command] = [checkoutOfProcess(pid), processTable.argumentsOf(pid).join(" ")];
+    const checkout = checkoutOfProcess(pid);
+    const command = processTable.argumentsOf(pid).join(" ");
     return { pid, session, checkout, command, ports: listening?.portsOf(pid) ?? [], start };
   });
 }
@@ -95,21 +96,22 @@ export function checkoutOfProcess(pid: number): string | null {
 
 /** A process and its ancestors, nearest first. */
 export function lineOf(pid: number): number[] {
-  const line: number[] = [];
-  for (let each = pid; each > 0 && !line.includes(each); each = processTable.stat(each)?.parent ?? 0) line.push(each);
-  return line;
+  const ancestry: number[] = [];
+  for (let each = pid; each > 0 && !ancestry.includes(each); each = processTable.stat(each)?.parent ?? 0)
+    ancestry.push(each);
+  return ancestry;
 }
 
 /** The command that is asking: this process, its ancestors, and the rest of its pipeline. */
 function askingCommand(owners: ProcessOwners): Set<number> {
-  const line = lineOf(process.pid);
+  const ancestry = lineOf(process.pid);
   const follows = (pid: number): boolean => {
     const { parent = 0, start = "" } = processTable.stat(pid) ?? {};
-    const sibling = line[line.indexOf(parent) - 1];
+    const sibling = ancestry[ancestry.indexOf(parent) - 1];
     if (sibling === undefined || pid < sibling || owners.sessionOf(parent) === null) return false;
     return Number.parseInt(start, 10) >= Number.parseInt(processTable.stat(sibling)?.start ?? "", 10);
   };
-  return new Set([...line, ...processTable.pids().filter(follows)]);
+  return new Set([...ancestry, ...processTable.pids().filter(follows)]);
 }
 
 function variablesOf(pid: number): Record<string, string | undefined> {

@@ -1,17 +1,17 @@
 import { enclosingCommand, ID_VARIABLES, sessionNamed } from "./identity.ts";
 import { folderOfSession } from "./state-folder.ts";
 
-// An agent may orchestrate sessions of its own, and must leave all others alone.
+// Records which session created another, since an agent may close, move or guard only the sessions that it created.
 
 const FILE = "creator";
 
-/** The session whose command this process runs in, whatever id the command has named since. */
+/** The session whose command this process runs in, even if that command has switched to another session id. */
 export function callingAgent(): string | null {
-  const ofHost = ID_VARIABLES.flatMap(([variable, host]) => (host && process.env[variable]) || []);
-  return enclosingCommand()?.id ?? (ofHost[0] === undefined ? null : sessionNamed(ofHost[0]));
+  const conversation = ID_VARIABLES.map(([variable, host]) => host && process.env[variable]).find(Boolean);
+  return enclosingCommand()?.id ?? (conversation ? sessionNamed(conversation) : null);
 }
 
-/** For a session that has just been recorded. */
+/** Notes the calling agent as the creator of a session that has just been recorded. */
 export function noteCreator(id: string): void {
   const agent = callingAgent();
   if (agent !== null && agent !== id) folderOfSession(id).writeLine(FILE, JSON.stringify(agent));

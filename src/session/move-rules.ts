@@ -21,6 +21,8 @@ export function applyMove(record: SessionRecord, move: Move, agentMayConfirm: bo
   const { directory } = move.to;
   const from = departure(record, move);
   const moved = from !== directory;
+  // Going back to the workspace withdraws a request to relocate.
+  const earlierRequest = moved && directory === record.workspace ? null : record.relocation;
   return {
     ...record,
     lost: undefined,
@@ -28,11 +30,7 @@ export function applyMove(record: SessionRecord, move: Move, agentMayConfirm: bo
     previous: moved ? from : record.previous,
     revision: record.revision + (moved ? 1 : 0),
     movedBy: moved ? (move.call?.id ?? null) : record.movedBy,
-    relocation: move.relocate
-      ? requestFor(record, move, agentMayConfirm && move.relocate.confirmed)
-      : moved && directory === record.workspace
-        ? null
-        : record.relocation,
+    relocation: move.relocate ? requestFor(record, move, agentMayConfirm && move.relocate.confirmed) : earlierRequest,
   };
 }
 

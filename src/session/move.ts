@@ -112,9 +112,14 @@ function saveMove(session: Session, move: Move, config: Config, isFromOutside: b
     record = applyMove(before, move, mayConfirm);
   }
   if (record.waitingMove === move) return { outcome: "waiting", record, directory: move.to.directory };
-  const outcome = isStale(before, move) ? "stale" : departure(before, move) === move.to.directory ? "stayed" : "moved";
+  const outcome = outcomeOf(before, move);
   debug?.("move", `${outcome}: ${move.to.directory}`);
   return { outcome, record, directory: sessionPosition(record, config).directory };
+}
+
+function outcomeOf(before: SessionRecord, move: Move): MoveResult["outcome"] {
+  if (isStale(before, move)) return "stale";
+  return departure(before, move) === move.to.directory ? "stayed" : "moved";
 }
 
 /** Sends a move out of a sandbox in the output, or out of a guard through the inbox. Throws where neither is possible. */

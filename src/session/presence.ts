@@ -80,10 +80,10 @@ export function activityOf(record: SessionRecord): Activity {
  * call.
  */
 export function isLive(record: SessionRecord): boolean {
-  const holder = (hasAdapter(record) && ancestorsOf(record).at(-1)) || record;
-  if (holder.openIn !== undefined) return openingProcess(holder) !== null || isMidTurn(holder);
-  if (holder.owner) return livePid(holder.owner) !== null;
-  return isMidTurn(holder) || Date.now() - timeOf(record.id, "record") < RECENT_MS;
+  const owningSession = (hasAdapter(record) && ancestorsOf(record).at(-1)) || record;
+  if (owningSession.openIn !== undefined) return openingProcess(owningSession) !== null || isMidTurn(owningSession);
+  if (owningSession.owner) return livePid(owningSession.owner) !== null;
+  return isMidTurn(owningSession) || Date.now() - timeOf(record.id, "record") < RECENT_MS;
 }
 
 /** A subagent has a parent and no host process of its own. A conversation that a host has forked has one. */
@@ -123,8 +123,10 @@ export function isLiveId(id: string): boolean {
 /** The other live sessions in a checkout, sorted by id, up to a limit. */
 export function othersIn(root: string | null, own: SessionRecord): SessionRecord[] {
   const others: SessionRecord[] = [];
-  for (const record of root === null ? [] : liveAmong(hashedName(root)))
-    if (!isKin(own, record.id) && others.push(record) === OTHERS_LIMIT) break;
+  for (const record of root === null ? [] : liveAmong(hashedName(root))) {
+    if (!isKin(own, record.id)) others.push(record);
+    if (others.length === OTHERS_LIMIT) break;
+  }
   return others.sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 

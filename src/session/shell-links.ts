@@ -5,7 +5,7 @@ import { shellQuote } from "../system/text.ts";
 import { statePath } from "./locations.ts";
 import { inState } from "./unusable.ts";
 
-// Links to this binary under shells' names, since some hosts accept no shell that is not called bash or zsh.
+// Links to this binary under shells' names, since some agent programs (hosts) accept only bash or zsh.
 
 export function linksDirectory(): string {
   return statePath("links");
@@ -35,7 +35,7 @@ export function installedPath(): string {
   return (folders.length > 0 && findProgram("cdsh", folders.join(":"), isThisBinary)) || process.execPath;
 }
 
-/** Whether running `path` starts cdsh. A process that has outlived an upgrade knows the link by its place. */
+/** Whether running `path` starts cdsh. After an upgrade this process is the old binary, so the target of cdsh's own link counts too. */
 export function isOurLink(path: string): boolean {
   const real = realPath(path);
   return real !== null && (real === process.execPath || real === realPath(`${linksDirectory()}/cdsh`));

@@ -26,9 +26,11 @@ export function stopOnce(
   callId = "",
   facts: string[] = [],
 ): "stopped" | "insisted" | "unremembered" {
-  const [marks, mark] = [marksOf(session), hashedName(key)];
+  const marks = marksOf(session);
+  const mark = hashedName(key);
   // A full disk still has room for an empty file in a folder that exists.
-  const [own, bareMark] = [folderOfSession(session), `stopped-${mark}`];
+  const own = folderOfSession(session);
+  const bareMark = `stopped-${mark}`;
   if (own.modifiedAt(bareMark) !== null) {
     own.remove(bareMark);
     return "insisted";

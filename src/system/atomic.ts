@@ -17,7 +17,7 @@ import { errorCode, succeeds } from "./errors.ts";
 import { removeFile, stat } from "./files.ts";
 import { firstNamesIn } from "./native-files.ts";
 
-const LONGEST_WRITE_MS = 60_000;
+const MAX_WRITE_MS = 60_000;
 const LEFTOVER_LIMIT = 1000;
 
 export interface WriteOptions {
@@ -64,7 +64,7 @@ export function removeLeftovers(directory: string): void {
   for (const name of firstNamesIn(directory, LEFTOVER_LIMIT)) {
     const path = `${directory}/${name}`;
     const stats = /^\..*\.tmp$/s.test(name) ? stat(path) : null;
-    if (stats?.isFile() && Date.now() - stats.mtimeMs > LONGEST_WRITE_MS) removeFile(path);
+    if (stats?.isFile() && Date.now() - stats.mtimeMs > MAX_WRITE_MS) removeFile(path);
   }
 }
 

@@ -19,7 +19,8 @@ export function libproc(calls: Pick<typeof libc, "proc_listallpids" | "proc_pidi
 
   /** The count of arguments, the program's path, padding, the arguments, and the variables up to an empty string. */
   const wordsOf = (pid: number): { argv: string[]; variables: string[] } => {
-    const [block, size] = [Buffer.allocUnsafe(ARGUMENTS_LIMIT), BigUint64Array.of(BigInt(ARGUMENTS_LIMIT))];
+    const block = Buffer.allocUnsafe(ARGUMENTS_LIMIT);
+    const size = BigUint64Array.of(BigInt(ARGUMENTS_LIMIT));
     const name = Int32Array.of(...PROCESS_ARGUMENTS, pid);
     if (calls.sysctl(name, name.length, block, size, null, 0) !== 0) return { argv: [], variables: [] };
     const text = block.toString("utf8", 4, Number(size[0]));

@@ -14,7 +14,8 @@ const unambiguous = new Set<string>();
 /** An absolute path, with each name that exists spelled as it is stored. */
 export function storedSpelling(path: string): string {
   if (path === "/" || unambiguous.has(path)) return path;
-  const [folder, name] = [storedSpelling(dirname(path)), basename(path)];
+  const folder = storedSpelling(dirname(path));
+  const name = basename(path);
   const prefix = folder === "/" ? folder : `${folder}/`;
   const otherCase = name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase();
   if (otherCase === name || !existsSync(prefix + otherCase)) {

@@ -15,38 +15,45 @@ export type FileKind = "file" | "folder" | "link";
 const AT_FDCWD = -100;
 const AT_NO_FOLLOW_OR_MOUNT = 0x100 | 0x800;
 const STATX_BASIC = 0x7ff;
-/** Where each word of a stamp lies in the kernel's answer. */
-const IN_STATX = [7, 8, 10, 11, 28, 30, 24, 26];
+/** Offsets in `struct statx`, in 32-bit words. */
+const [X_LINKS, X_MODE, X_INODE, X_SIZE, X_SIZE_HIGH] = [4, 7, 8, 10, 11];
+const [X_CHANGED, X_CHANGED_NS, X_MODIFIED, X_MODIFIED_NS] = [24, 26, 28, 30];
+/** Where each word of a stamp lies in that struct. */
+const IN_STATX = [X_MODE, X_INODE, X_SIZE, X_SIZE_HIGH, X_MODIFIED, X_MODIFIED_NS, X_CHANGED, X_CHANGED_NS];
+const MODE_MASK = 0xffff;
+/** How many words of a stamp are the mode and the inode, and how many make up `identityIn`. */
+const FOLDER_WORDS = 2;
+const IDENTITY_WORDS = CHANGED - INODE;
 /** A flag beside the mode in a stamp: the file has other hard links. */
-const HAS_LINKS = 0x10000;
+const HARD_LINKED = 0x10000;
 const [TYPE_MASK, FOLDER_TYPE, FILE_TYPE] = [0o170000, 0o040000, 0o100000];
 
-const answer = new Uint32Array(64);
-const answerAddress = addressOf(new Uint8Array(answer.buffer));
+const statxBuffer = new Uint32Array(64);
+const statxAddress = addressOf(new Uint8Array(statxBuffer.buffer));
 
 /** A path's stamp, without following a link at its end. Null when nothing is there; throws when that cannot be told. */
 export function stampOf(path: ByteString): Stamp | null {
   if (!isLinux) return portableStamp(path);
-  if (libc.statx(AT_FDCWD, raw(`${path}\0`), AT_NO_FOLLOW_OR_MOUNT, STATX_BASIC, answer) !== 0) {
+  if (libc.statx(AT_FDCWD, raw(`${path}\0`), AT_NO_FOLLOW_OR_MOUNT, STATX_BASIC, statxBuffer) !== 0) {
     const number = errno();
     if (number === ENOENT || number === ENOTDIR) return null;
     throw systemError(toText(path), number);
   }
   const stamp = new Uint32Array(STAMP_LENGTH);
-  for (let word = 0; word < STAMP_LENGTH; word++) stamp[word] = answer[IN_STATX[word] as number] as number;
-  stamp[MODE] = withLinkMark((answer[7] as number) & 0xffff, answer[4] as number);
+  for (let word = 0; word < STAMP_LENGTH; word++) stamp[word] = statxBuffer[IN_STATX[word] as number] as number;
+  stamp[MODE] = withHardLinkFlag((statxBuffer[X_MODE] as number) & MODE_MASK, statxBuffer[X_LINKS] as number);
   return stamp;
 }
 
-function withLinkMark(mode: number, links: number): number {
-  return links > 1 && (mode & TYPE_MASK) === FILE_TYPE ? mode | HAS_LINKS : mode;
+function withHardLinkFlag(mode: number, links: number): number {
+  return links > 1 && (mode & TYPE_MASK) === FILE_TYPE ? mode | HARD_LINKED : mode;
 }
 
 function portableStamp(path: ByteString): Stamp | null {
   try {
     const { mode, nlink, ino, size, mtimeNs, ctimeNs } = lstatSync(raw(path), { bigint: true });
     const times = [mtimeNs, ctimeNs].flatMap((time) => [time / 1_000_000_000n, time % 1_000_000_000n]);
-    const words = [BigInt(withLinkMark(Number(mode), Number(nlink))), ino, size, size >> 32n, ...times];
+    const words = [BigInt(withHardLinkFlag(Number(mode), Number(nlink))), ino, size, size >> 32n, ...times];
     return Uint32Array.from(words, (word) => Number(BigInt.asUintN(32, word)));
   } catch (error) {
     if (isMissing(error)) return null;
@@ -55,10 +62,11 @@ function portableStamp(path: ByteString): Stamp | null {
 }
 
 /**
- * Whether a folder's files still have their stamps. Each record of `table` is a stamp, then the offset in `table` of a
- * name that ends in a zero byte. The folder's path follows the last record, in the same form. The first record is of the
- * folder itself, so a subfolder's times do not count. This loop is nearly all that a look at an unchanged checkout
- * costs, so it allocates nothing.
+ * Whether a folder's files still have their stamps. `table` holds records from the word `first` to the word `end`, each
+ * `step` words long: a stamp, then the byte offset in `table` of a name that ends in a zero byte. The folder's path
+ * follows the last record, and the first record is the folder's own. A subfolder is compared by mode and inode only,
+ * since it gets a check of its own. This loop is nearly all that a scan of an unchanged checkout costs, so it
+ * allocates nothing.
  */
 export function stampsHold(folder: ByteString, table: Uint32Array, first: number, end: number, step: number): boolean {
   if (!isLinux) return portableStampsHold(folder, table, first, end, step);
@@ -69,15 +77,21 @@ export function stampsHold(folder: ByteString, table: Uint32Array, first: number
   let at = first;
   while (
     at < end &&
-    statx(descriptor, address + (table[at + 8] as number), AT_NO_FOLLOW_OR_MOUNT, STATX_BASIC, answerAddress) === 0 &&
-    answer[8] === table[at + 1] &&
-    ((answer[7] as number) & 0xffff) === ((table[at] as number) & 0xffff) &&
+    statx(
+      descriptor,
+      address + (table[at + STAMP_LENGTH] as number),
+      AT_NO_FOLLOW_OR_MOUNT,
+      STATX_BASIC,
+      statxAddress,
+    ) === 0 &&
+    statxBuffer[X_INODE] === table[at + INODE] &&
+    ((statxBuffer[X_MODE] as number) & MODE_MASK) === ((table[at] as number) & MODE_MASK) &&
     ((at > first && ((table[at] as number) & TYPE_MASK) === FOLDER_TYPE) ||
-      (answer[26] === table[at + 7] &&
-        answer[24] === table[at + 6] &&
-        answer[30] === table[at + 5] &&
-        answer[28] === table[at + 4] &&
-        answer[10] === table[at + 2]))
+      (statxBuffer[X_CHANGED_NS] === table[at + CHANGED_NS] &&
+        statxBuffer[X_CHANGED] === table[at + CHANGED] &&
+        statxBuffer[X_MODIFIED_NS] === table[at + MODIFIED_NS] &&
+        statxBuffer[X_MODIFIED] === table[at + MODIFIED] &&
+        statxBuffer[X_SIZE] === table[at + SIZE]))
   )
     at += step;
   libc.close(descriptor);
@@ -90,7 +104,7 @@ function portableStampsHold(folder: ByteString, table: Uint32Array, first: numbe
     for (let at = first; at < end; at += step) {
       const start = table[at + STAMP_LENGTH] as number;
       const stamp = portableStamp(childOf(folder, bytes.toString("latin1", start, bytes.indexOf(0, start))));
-      const words = at > first && kindIn(stamp) === "folder" ? SIZE : STAMP_LENGTH;
+      const words = at > first && kindIn(stamp) === "folder" ? FOLDER_WORDS : STAMP_LENGTH;
       if (!stamp || !isSameStamp(stamp, table.subarray(at, at + STAMP_LENGTH), words)) return false;
     }
     return true;
@@ -113,15 +127,15 @@ function kindOfMode(mode: number): FileKind | null {
 
 const TYPES = { file: FILE_TYPE, folder: FOLDER_TYPE, link: 0o120000 };
 
-/** A stamp with the parts of `identityIn` and no change time, which therefore matches no file. */
+/** Rebuilds a stamp from what `identityIn` gave. It has no change time, and therefore matches no file. */
 export function stampFrom(kind: FileKind, permissions: number, identity: string): Stamp {
   const stamp = new Uint32Array(STAMP_LENGTH);
-  stamp.set([TYPES[kind] | permissions, ...identity.split(":", CHANGED - INODE).map(Number)]);
+  stamp.set([TYPES[kind] | permissions, ...identity.split(":", IDENTITY_WORDS).map(Number)]);
   return stamp;
 }
 
-export function hasOtherNames(stamp: Stamp): boolean {
-  return ((stamp[MODE] as number) & HAS_LINKS) !== 0;
+export function isHardLinked(stamp: Stamp): boolean {
+  return ((stamp[MODE] as number) & HARD_LINKED) !== 0;
 }
 
 export function inodeIn(stamp: Stamp): number {

@@ -36,7 +36,7 @@ export async function supervise(argv: string[], { timeoutMs, capture, isIsolated
   const [stdout, stderr] = capture ? [new Capture(), new Capture()] : [];
   const spawned = new Set<number>();
   if (isLinux) adoptOrphans((pid) => spawned.has(pid));
-  const witness = isIsolated ? null : new GroupWitness(spawned);
+  const sentinel = isIsolated ? null : new GroupWitness(spawned);
 
   const ending = Promise.withResolvers<{ signal: NodeJS.Signals; exitCode: number }>();
   const end = (signal: NodeJS.Signals, exitCode: number = statusOf(signal)): void =>
@@ -45,9 +45,9 @@ export async function supervise(argv: string[], { timeoutMs, capture, isIsolated
   for (const signal of [...INTERRUPTS, ...ENDINGS]) {
     process.on(signal, async () => {
       received.add(signal);
-      if (await witness?.hasSeen(signal)) return;
+      if (await sentinel?.hasSeen(signal)) return;
       if (ENDINGS.includes(signal)) end(signal);
-      else signalDescendants(signal, witness?.pid);
+      else signalDescendants(signal, sentinel?.pid);
     });
   }
   if (timeoutMs !== undefined) setTimeout(end, timeoutMs, "SIGTERM", EXIT.timeout);

@@ -31,6 +31,7 @@ export function toText(bytes: string): string {
   return Buffer.from(bytes, "latin1").toString();
 }
 
+/** A count with its noun, such as "1 file" or "2 files". */
 export function counted(count: number, thing: string): string {
   return `${count} ${thing}${count === 1 ? "" : thing.endsWith("s") ? "es" : "s"}`;
 }

@@ -40,7 +40,8 @@ export function parseToml(text: string): JsonObject {
 /** The parser gives no position, so this looks for the fewest lines that show the same fault. */
 function lineOf(fault: string, text: string): number {
   const lines = text.split(/(?<=\n)/);
-  let [sound, faulty] = [0, lines.length];
+  let sound = 0;
+  let faulty = lines.length;
   while (faulty - sound > 1) {
     const count = (sound + faulty) >> 1;
     if (faultIn(lines.slice(0, count).join("")) === fault) faulty = count;

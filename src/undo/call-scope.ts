@@ -42,8 +42,9 @@ export function traitsOf({ effects, command, runs }: AgentCall): Trait[] {
 export function rootsOf({ session, directory, effects, command }: AgentCall, mentions: string[]): string[] {
   const { workspace } = session.record;
   // A clean-up takes its paths from `git worktree list`, so they may be any of those.
-  const clearsUp = effectsOfKind(effects, "delete-unsettled").length > 0 && command?.text.includes("worktree");
-  const repository = clearsUp ? findCheckout(directory)?.commonDirectory : undefined;
+  const mayRemoveWorktrees =
+    effectsOfKind(effects, "delete-unsettled").length > 0 && command?.text.includes("worktree");
+  const repository = mayRemoveWorktrees ? findCheckout(directory)?.commonDirectory : undefined;
   const worktrees = repository ? linkedWorktrees(repository).map(({ root }) => root) : [];
   const home = checkoutOf(session.record) ?? [];
   const places = effects.flatMap((effect) =>

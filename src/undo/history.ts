@@ -31,11 +31,11 @@ export async function bringUpToDate(scope: Scope, places: string[], limit: numbe
   const isNear = (root: string): boolean =>
     [...places, workspace].some((place) => place !== undefined && rootOf(place, root) === root) ||
     ("repository" in scope && findCheckout(root)?.commonDirectory === scope.repository);
-  const near = rootsOfKind("files").filter((root) => stat(timelineFile(root, "snapshot")) && isNear(root));
+  const nearbyRoots = rootsOfKind("files").filter((root) => stat(timelineFile(root, "snapshot")) && isNear(root));
   const isDue = (call: CallFile): boolean =>
     call.root === NAMED || hasExpired(call) || ("session" in scope && call.origin.session === scope.session);
   const open = readOpenCalls().filter(isDue);
-  for (const root of new Set([...open.map((call) => call.root), ...near])) await tryCheckpoint({ root, limit });
+  for (const root of new Set([...open.map((call) => call.root), ...nearbyRoots])) await tryCheckpoint({ root, limit });
   if (isPruningDue(limit)) prune(limit);
 }
 
@@ -75,9 +75,9 @@ export function newestStanding(
   only: ByteString[] | null,
 ): Change | undefined {
   const here = "repository" in scope && only === null ? findCheckout(directory) : null;
-  const ofFiles = new Set(rootsOfKind("files"));
+  const fileRoots = new Set(rootsOfKind("files"));
   const isHere = ({ roots, checkout }: Change): boolean => {
-    const places = roots.filter((root) => ofFiles.has(root));
+    const places = roots.filter((root) => fileRoots.has(root));
     // A removed worktree counts as the main checkout's.
     const isOwn = (root: string | null): boolean =>
       root === here?.root ||

@@ -11,7 +11,7 @@ import { type ByteString, printable, toBytes, toText } from "../system/text.ts";
 // The deletions that cdsh always refuses, because undo could not bring back what they destroy.
 
 /** A command that names every entry of a home folder with fewer entries than this may do so by chance. */
-const FEWEST_IN_HOME = 3;
+const MIN_HOME_ENTRIES = 3;
 
 /**
  * Throws for a call that would delete the home folder or the workspace's repository. Repeating the call does not help.
@@ -59,7 +59,7 @@ function deletionOf(effect: Effect): Deletion[] {
 /** Whether the paths are everything visible in the home folder, as in `rm -rf ~/*`. */
 function emptiesHome(paths: string[], home: string): boolean {
   const named = new Set(paths.filter((path) => dirname(path) === home).map((path) => basename(path)));
-  return named.size >= FEWEST_IN_HOME && namesIn(home).every((name) => name.startsWith(".") || named.has(name));
+  return named.size >= MIN_HOME_ENTRIES && namesIn(home).every((name) => name.startsWith(".") || named.has(name));
 }
 
 function refusal(what: string, path: string, variable?: string | null): CdshError {

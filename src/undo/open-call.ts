@@ -66,13 +66,13 @@ export async function openCall(
   options: OpenOptions,
 ): Promise<string[]> {
   const byRoot = Map.groupBy(targets, rootFinder(workspace, given));
-  const outside = byRoot.get(null) ?? [];
+  const outsideTargets = byRoot.get(null) ?? [];
   const roots = new Set([...given, ...byRoot.keys().filter((root) => root !== null)]);
-  const opened: string[] = [];
+  const openedRoots: string[] = [];
   const open = async (root: string, own: Target[], inspect: ByteString[]): Promise<Uncovered[]> => {
     const start = { ...call, targets: own.filter(({ isVague }) => !isVague || root === NAMED).map(({ path }) => path) };
     const needed = root === NAMED ? inspect : undefined;
-    opened.push(root);
+    openedRoots.push(root);
     const { uncovered, failure } = await checkpoint(
       { root, limit: options.limit, start, inspect, needed },
       options.onWait,
@@ -86,25 +86,25 @@ export async function openCall(
       const own = targets.filter(({ path }) => isWithin(path, top) || isWithin(top, path));
       const inspect = [...own.map(({ path }) => (isWithin(top, path) ? top : path)), ...(atRisk ? [top] : [])];
       const uncovered = await open(root, own, inspect);
-      const lacking = uncovered.filter(({ reason }) => isUncovered(reason) || reason === "checkout");
-      const risked = atRisk && lacking.length > 0 ? await atRisk(root, lacking) : [];
-      const targetAround = finderIn([...own, ...risked]);
+      const withoutCopy = uncovered.filter(({ reason }) => isUncovered(reason) || reason === "checkout");
+      const riskedTargets = atRisk && withoutCopy.length > 0 ? await atRisk(root, withoutCopy) : [];
+      const targetAround = finderIn([...own, ...riskedTargets]);
       for (const { path, reason } of uncovered) {
         const target = targetAround(path);
         if (target && reason === "checkout") roots.add(toText(path));
-        else if (target && isUncovered(reason)) outside.push({ path, isNeeded: target.isNeeded });
+        else if (target && isUncovered(reason)) outsideTargets.push({ path, isNeeded: target.isNeeded });
         // A folder that a build remakes is not saved, but a file that is named in it is.
         else if (target?.path === path && reason === "remade" && !isFolder(path))
-          outside.push({ path, isNeeded: false });
+          outsideTargets.push({ path, isNeeded: false });
       }
     }
-    if (outside.length === 0) return opened;
-    const needed = outside.filter(({ isNeeded }) => isNeeded).map(({ path }) => path);
-    const lost = (await open(NAMED, outside, needed)).find(({ reason }) => isUncovered(reason));
+    if (outsideTargets.length === 0) return openedRoots;
+    const needed = outsideTargets.filter(({ isNeeded }) => isNeeded).map(({ path }) => path);
+    const lost = (await open(NAMED, outsideTargets, needed)).find(({ reason }) => isUncovered(reason));
     if (lost && !options.mayLose) throw cannotSave(lost, options.limit);
-    return opened;
+    return openedRoots;
   } catch (error) {
-    for (const root of opened) removeCall({ ...call, root });
+    for (const root of openedRoots) removeCall({ ...call, root });
     throw error;
   }
 }

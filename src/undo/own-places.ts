@@ -26,10 +26,8 @@ export function isScratchRepository(record: SessionRecord, root: string): boolea
     return false;
   // The text does not show the folder that `mktemp` makes.
   const isTemporary = temporaryFolders().some((each) => isWithin(root, each));
-  return (
-    hasCreated(record, root) ||
-    (isTemporary && birthTimeOf(root) > (birthTimeOf(sessionFolder(topSessionOf(record))) || Number.NaN))
-  );
+  const sessionBegan = birthTimeOf(sessionFolder(topSessionOf(record)));
+  return hasCreated(record, root) || (isTemporary && sessionBegan > 0 && birthTimeOf(root) > sessionBegan);
 }
 
 /** Whether nobody but this session is expected to save a file in the checkout. */
@@ -40,6 +38,7 @@ export function hasToItself(record: SessionRecord, root: string): boolean {
   return (isOwnWorktree || isScratchRepository(record, root)) && othersIn(root, record).length === 0;
 }
 
+/** Zero where the file system does not record it. */
 function birthTimeOf(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0;
 }

@@ -25,14 +25,14 @@ export interface Version {
 
 /** HEAD may have moved since the work began, so the versions in its last places count as committed too. */
 const RECENT_COMMITS = 20;
-const MOST_ASKED = 500;
-const LARGEST_TEXT = 4 << 20;
+const MAX_GIT_LOOKUPS = 500;
+const MAX_TEXT_BYTES = 4 << 20;
 
 /** The paths among `versions` that changed while a call ran, but may as well be the user's work. */
 export function perhapsUsers(root: string, versions: Version[]): ByteString[] {
   const inside = versions
     .filter(({ path }) => isWithin(path, toBytes(root)) && !path.includes("/.git/"))
-    .slice(0, MOST_ASKED);
+    .slice(0, MAX_GIT_LOOKUPS);
   const owners = inside.length > 0 ? ownersOf(root, inside) : [];
   return inside.filter((_, index) => owners[index]?.[0]?.mayBeUsers).map(({ path }) => path);
 }
@@ -54,32 +54,34 @@ export function ownersOf(
   const bases = new Map(versions.map(({ path, base }) => [path, base]));
   const isBase = (path: ByteString, { content }: Entry): boolean =>
     content !== undefined && content === bases.get(path);
-  let trails = versions.map(({ path, entry }) => authors.of(path, entry, isBase));
-  const unsure = versions.filter(
-    ({ path }, index) => skipsCommitted || isMixed(trails[index] ?? []) || authors.hasChangedTwice(path),
+  let histories = versions.map(({ path, entry }) => authors.of(path, entry, isBase));
+  const needingGit = versions.filter(
+    ({ path }, index) => skipsCommitted || isMixed(histories[index] ?? []) || authors.hasChangedTwice(path),
   );
-  if (unsure.length > 0) {
-    const steps = trails.filter(isMixed).flat();
-    const paths = [...new Set([...unsure.map(({ path }) => path), ...steps.flatMap(({ found }) => found?.path ?? [])])];
-    const wasCommitted = committedTest(root, paths.slice(0, MOST_ASKED));
+  if (needingGit.length > 0) {
+    const steps = histories.filter(isMixed).flat();
+    const paths = [
+      ...new Set([...needingGit.map(({ path }) => path), ...steps.flatMap(({ found }) => found?.path ?? [])]),
+    ];
+    const wasCommitted = committedTest(root, paths.slice(0, MAX_GIT_LOOKUPS));
     const isCommitted = (path: ByteString, entry: Entry): boolean =>
       isBase(path, entry) || wasCommitted(path, entry, authors);
-    trails = versions.map(({ path, entry }) =>
+    histories = versions.map(({ path, entry }) =>
       skipsCommitted && entry && isCommitted(path, entry) ? [] : authors.of(path, entry, isCommitted),
     );
   }
-  const alone = new Map<string, boolean>();
+  const aloneBySession = new Map<string, boolean>();
   const isAlone = (session: string): boolean => {
-    const record = alone.has(session) ? null : recordOf(session);
-    if (!alone.has(session)) alone.set(session, record !== null && hasToItself(record, root));
-    return alone.get(session) === true;
+    const record = aloneBySession.has(session) ? null : recordOf(session);
+    if (!aloneBySession.has(session)) aloneBySession.set(session, record !== null && hasToItself(record, root));
+    return aloneBySession.get(session) === true;
   };
-  return trails.map((trail) => verdictsOn(trail, isAlone));
+  return histories.map((history) => verdictsOn(history, isAlone));
 }
 
 /** Whether a file's history has several authors. A commit in between could then rule some of them out. */
-function isMixed(trail: Authorship[]): boolean {
-  return trail.length > 1;
+function isMixed(history: Authorship[]): boolean {
+  return history.length > 1;
 }
 
 function committedTest(
@@ -90,13 +92,14 @@ function committedTest(
   if (checkout?.root !== root) return () => false;
   const below = (path: ByteString): ByteString => pathBelow(path, toBytes(root));
   const commits = [...new Set(["HEAD", ...recentHeads(checkout, RECENT_COMMITS)])];
-  const [blobs, filtered] = [blobsAt(root, commits, paths.map(below)), filteredPaths(root, paths.map(below))];
+  const blobs = blobsAt(root, commits, paths.map(below));
+  const filtered = filteredPaths(root, paths.map(below));
   return (path, { content, size }, authors) => {
     const known = blobs.get(below(path));
     if (content === undefined || known === undefined) return false;
     // What a filter stores cannot be worked out here, so the version that the timeline first saw is taken for it.
     if (filtered.has(below(path))) return authors.firstVersionOf(path)?.content === content;
-    const bytes = known.has(content) || size > LARGEST_TEXT ? null : new ContentReader([]).wholeOrNull(content);
+    const bytes = known.has(content) || size > MAX_TEXT_BYTES ? null : new ContentReader([]).wholeOrNull(content);
     const withGitsLineEnds =
       bytes?.includes("\r\n") && idOf(Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1"));
     return known.has(content) || known.has(withGitsLineEnds || "");

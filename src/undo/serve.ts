@@ -1,5 +1,6 @@
 import { leaveNews } from "../session/news.ts";
 import { swallow } from "../system/errors.ts";
+import { enableJit } from "../system/jit.ts";
 import { notesOn } from "./show/notes.ts";
 import { takeCheckpoint } from "./timeline/checkpoint.ts";
 import { CheckpointContext } from "./timeline/context.ts";
@@ -9,7 +10,7 @@ import { migrate } from "./upkeep/migrate.ts";
 
 // Takes the checkpoint that a request asks for, and words the notes about the calls that it ends.
 
-const WORTH_COMPILING = 200;
+const STEPS_BEFORE_JIT = 200;
 
 /** Carries out a request, in a recorder or in the caller. */
 export function serveRequest(request: CheckpointRequest, context: CheckpointContext): CheckpointReply {
@@ -35,8 +36,7 @@ export function serveRequest(request: CheckpointRequest, context: CheckpointCont
 export function serveInProcess(request: CheckpointRequest): CheckpointReply {
   let steps = 0;
   const onProgress = (): void => {
-    // Most calls end before compiled code would pay for the compiler's start.
-    if (++steps === WORTH_COMPILING) Bun.unsafe.setJITPolicy(1);
+    if (++steps === STEPS_BEFORE_JIT) enableJit();
   };
   return serveRequest(request, new CheckpointContext(null, onProgress));
 }

@@ -22,6 +22,7 @@ import { describeSkip } from "./scan/entry.ts";
 import { callPrefix, inStore, keyOf, openFiles, timelineFile } from "./store/layout.ts";
 import { targetsOf } from "./targets.ts";
 import { readOpenCalls } from "./timeline/open-calls.ts";
+import type { OpenCall } from "./timeline/record.ts";
 
 // Takes the checkpoints before an agent's call. The call's text only says where else to look, and when a few paths are
 // enough.
@@ -33,7 +34,7 @@ const TIMEOUT_MS = { hook: 20_000, shell: 60_000 };
 const ANNOUNCE_WAIT_MS = 1000;
 /** A shell that starts this soon after its hook takes no checkpoint of its own. */
 const FRESH_MS = 500;
-const MOST_MENTIONS = 200;
+const MAX_MENTIONS = 200;
 /**
  * A snapshot of this size has about 15,000 files. With no watcher, a larger workspace is scanned at most once a minute
  * while the session is elsewhere.
@@ -96,7 +97,8 @@ function waitWatchdog({ runs }: AgentCall, lines: string[]): () => void {
  * no hook did.
  */
 async function renewHooksCall(call: AgentCall, limit: number, onWait: OpenOptions["onWait"]): Promise<boolean> {
-  const [prefix, mark] = [callPrefix(call.session.id), `-${keyOf(describe(call)).slice(0, 8)}-`];
+  const prefix = callPrefix(call.session.id);
+  const mark = `-${keyOf(describe(call)).slice(0, 8)}-`;
   const files = openFiles(prefix).filter((name) => name.includes(mark));
   if (files.some((name) => Date.now() - (stat(inStore("open", name))?.mtimeMs ?? 0) < FRESH_MS)) return true;
   const opened =
@@ -122,7 +124,7 @@ async function openAgentCall(call: AgentCall, options: OpenOptions): Promise<voi
   const mayWrite = (path: string): boolean =>
     writable?.some((root) => isWithin(path, root) || isWithin(root, path)) ?? true;
   const reach = reachOf(call);
-  const mentions = reach === "targets" ? [] : (command?.mentionsFrom(directory) ?? []).slice(0, MOST_MENTIONS);
+  const mentions = reach === "targets" ? [] : (command?.mentionsFrom(directory) ?? []).slice(0, MAX_MENTIONS);
   const roots = reach === "targets" ? [] : rootsOf(call, reach === "git" ? [] : mentions).filter(mayWrite);
   const host = typeof runs === "string" ? null : runs;
   const origin = originOf(session, describe(call), directory, host?.token);
@@ -134,12 +136,7 @@ async function openAgentCall(call: AgentCall, options: OpenOptions): Promise<voi
   await openCall(
     {
       origin,
-      ends: host ? "report" : runs === "here" ? "process" : "write",
-      process: host
-        ? ((ancestorsOf(session.record).at(-1) ?? session.record).openIn ?? null)
-        : runs === "here"
-          ? processMark(process.pid)
-          : null,
+      ...endingOf(call),
       reach,
       targets: targets.filter(({ path }) => mayWrite(toText(path))),
       mentions: mentions.map((path) => withRealParent(toBytes(path))),
@@ -157,6 +154,13 @@ async function openAgentCall(call: AgentCall, options: OpenOptions): Promise<voi
     await checkpointWorkspace(workspaceRoot, options);
 }
 
+/** How the call's end will be known, and the process whose death ends it. */
+function endingOf({ runs, session: { record } }: AgentCall): Pick<OpenCall, "ends" | "process"> {
+  if (runs === "here") return { ends: "process", process: processMark(process.pid) };
+  if (runs === "later") return { ends: "write", process: null };
+  return { ends: "report", process: (ancestorsOf(record).at(-1) ?? record).openIn ?? null };
+}
+
 /** Takes a checkpoint in the workspace's checkout, which a script may reach by a path that the call does not show. */
 async function checkpointWorkspace(root: string, { limit, onWait }: OpenOptions): Promise<void> {
   const recorder = recorderOf(root);
@@ -167,6 +171,7 @@ async function checkpointWorkspace(root: string, { limit, onWait }: OpenOptions)
   if (recorder === null) wakeRecorder(root, limit);
 }
 
+/** For a call that discards or deletes without naming files: picks what it could destroy among the files with no copy. */
 function riskOf({ effects, directory }: AgentCall, { mayLose }: OpenOptions): CallToOpen["atRisk"] {
   const risky = effectsOfKind(effects, "discard", "delete-unsettled");
   if (risky.length === 0) return undefined;

@@ -24,12 +24,12 @@ const SYSTEM = ["/dev", "/proc", "/sys"];
 
 /** The targets of a command's effects. Temporary files are left out, unless they lie in `workspace`. */
 export function targetsOf(effects: Effect[], workspace: string): Target[] {
-  const named = effectsOfKind(effects, "write", "delete", "delete-within");
-  const removed = effectsOfKind(named, "delete").filter(({ movedTo }) => movedTo === undefined);
+  const namingEffects = effectsOfKind(effects, "write", "delete", "delete-within");
+  const removals = effectsOfKind(namingEffects, "delete").filter(({ movedTo }) => movedTo === undefined);
   const isDisposable = disposableTest(workspace);
   const isLost = (to: string): boolean =>
-    isDisposable(to) || removed.some(({ path }) => isWithin(to, path) || isWithin(path, to));
-  const targetsFor = (effect: (typeof named)[number]): Target[] => {
+    isDisposable(to) || removals.some(({ path }) => isWithin(to, path) || isWithin(path, to));
+  const targetsFor = (effect: (typeof namingEffects)[number]): Target[] => {
     const own = withRealParent(effect.bytes);
     if (effect.kind === "write") return targetsOfWrite(own, effect.how);
     // A path that ends in a slash leads through a link.
@@ -37,14 +37,14 @@ export function targetsOf(effects: Effect[], workspace: string): Target[] {
     const isNeeded = effect.movedTo === undefined || isLost(effect.movedTo);
     return [own, ...entryOfWorktree(effect)].map((path) => ({ path, isNeeded }));
   };
-  const guessed = effectsOfKind(effects, "delete-unsettled").flatMap(({ ifUnset }) =>
+  const ifUnsetTargets = effectsOfKind(effects, "delete-unsettled").flatMap(({ ifUnset }) =>
     ifUnset === null ? [] : { path: withRealParent(toBytes(ifUnset)), isNeeded: true, isVague: true },
   );
   // What cdsh cannot reach, the command cannot either.
-  const targets = named.flatMap((effect) =>
+  const targets = namingEffects.flatMap((effect) =>
     isIn(effect.path, SYSTEM) ? [] : (attempt(() => targetsFor(effect)) ?? []),
   );
-  return [...targets, ...guessed].filter(({ path }) => !isDisposable(toText(path)));
+  return [...targets, ...ifUnsetTargets].filter(({ path }) => !isDisposable(toText(path)));
 }
 
 /** Git deletes its own record of a worktree too, without which the files would come back as no checkout. */

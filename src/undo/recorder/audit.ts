@@ -3,7 +3,7 @@ import { parentOf } from "../../system/byte-paths.ts";
 import { attempt } from "../../system/errors.ts";
 import { processTable } from "../../system/processes.ts";
 import type { ByteString } from "../../system/text.ts";
-import { hasSameStamps, TOPS, type Tree } from "../scan/tree.ts";
+import { hasSameStamps, TOP_PATHS, type Tree } from "../scan/tree.ts";
 import type { Watcher } from "./watcher.ts";
 
 const SHARED_MAPPING = /^\S+ .w.s \S+ \S+ \d+ +(\/.*)$/gm;
@@ -25,7 +25,7 @@ export function audit(watcher: Watcher, trees: () => Tree[], pause: () => void):
     for (const folder of [...tree.keys()]) {
       pause();
       const listing = tree.get(folder);
-      if (listing === undefined || folder === TOPS || watcher.isSuspect(folder) || hasSameStamps(folder, listing))
+      if (listing === undefined || folder === TOP_PATHS || watcher.isSuspect(folder) || hasSameStamps(folder, listing))
         continue;
       watcher.drain();
       if (!watcher.isSuspect(folder)) watcher.distrust(folder);

@@ -76,7 +76,7 @@ function startAndWait(root: string, limit: number): boolean {
 function startRecorder(root: string, limit: number): number | null {
   // A recorder that a command starts would inherit the command's sandbox. One that listens already is another user's,
   // or has just failed.
-  if (isInsideCommand() || stat(root || "/") === null || isListening(root)) return null;
+  if (isInsideCommand() || (root !== NAMED && stat(root) === null) || isListening(root)) return null;
   const inherited = Object.entries(process.env).filter(([name]) => VARIABLES.test(name));
   const env = { ...Object.fromEntries(inherited), CDSH_HOME: stateDirectory(), [ROOT_VARIABLE]: root };
   return attempt(() => {
@@ -110,7 +110,8 @@ function askRecorder(request: CheckpointRequest, onWait: () => void): Checkpoint
   const { recorder, pipe } = connect(request.root);
   if (recorder === null || pipe < 0) return null;
   const name = uniqueName();
-  const [file, replyPipe] = [inStore("pipes", name), inStore("pipes", `${name}.reply`)];
+  const file = inStore("pipes", name);
+  const replyPipe = inStore("pipes", `${name}.reply`);
   let replies = -1;
   try {
     writeFileSync(file, JSON.stringify(request), { mode: 0o600 });

@@ -1,6 +1,6 @@
 import { isLinux, libc } from "../../system/libc.ts";
 import { livePid } from "../../system/processes.ts";
-import { type CallFile, markSeen, readOpenCalls } from "../timeline/open-calls.ts";
+import { type CallFile, markSeen, openCallsIn } from "../timeline/open-calls.ts";
 
 const PIDFD_OPEN = 434;
 /** How often a call is marked as still running, and where no descriptor can say so, how often it is asked. */
@@ -18,7 +18,7 @@ export class Exits {
 
   /** Reads the open calls again, after a checkpoint has opened and closed some. */
   refresh(): void {
-    const calls = readOpenCalls("", this.root).filter(({ ends }) => ends === "process");
+    const calls = openCallsIn(this.root).filter(({ ends }) => ends === "process");
     for (const name of this.waited.keys()) if (!calls.some(({ origin }) => origin.name === name)) this.drop(name);
     for (const call of calls.filter(({ origin }) => !this.waited.has(origin.name))) {
       const pid = call.process && livePid(call.process);
@@ -32,9 +32,13 @@ export class Exits {
     return [...this.waited.values()].map(({ descriptor }) => descriptor).filter((each) => each >= 0);
   }
 
+  get isWaiting(): boolean {
+    return this.waited.size > 0;
+  }
+
   /** How long the recorder may sleep. */
   get pollMs(): number {
-    if (this.waited.size === 0) return Number.POSITIVE_INFINITY;
+    if (!this.isWaiting) return Number.POSITIVE_INFINITY;
     return this.descriptors.length < this.waited.size ? POLL_MS : MARK_MS;
   }
 

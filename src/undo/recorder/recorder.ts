@@ -3,6 +3,7 @@ import { leaveToOwner, makePrivateDirectory } from "../../system/atomic.ts";
 import { attempt } from "../../system/errors.ts";
 import { isDirectory, readText, removeFile, stat } from "../../system/files.ts";
 import { inotifyLimit } from "../../system/inotify.ts";
+import { enableJit } from "../../system/jit.ts";
 import { parseObject } from "../../system/json.ts";
 import { libc } from "../../system/libc.ts";
 import { takeLock } from "../../system/lock.ts";
@@ -14,7 +15,7 @@ import { writeToStore } from "../store/files.ts";
 import { inStore, NAMED, timelineFile } from "../store/layout.ts";
 import { CheckpointContext } from "../timeline/context.ts";
 import { heartbeat, heartbeatFiles } from "../timeline/lock.ts";
-import { readOpenCalls, removeCall } from "../timeline/open-calls.ts";
+import { openCallsIn, removeCall } from "../timeline/open-calls.ts";
 import type { CheckpointReply, CheckpointRequest } from "../timeline/request.ts";
 import { isPruningDue, prune } from "../upkeep/prune.ts";
 import { ownBinary, ownView, type RecorderInfo, ROOT_VARIABLE, runningRecorders } from "./address.ts";
@@ -22,7 +23,9 @@ import { audit } from "./audit.ts";
 import { Exits } from "./exits.ts";
 import { Watcher } from "./watcher.ts";
 
-// The recorder: a background cdsh that watches one checkout, so that a checkpoint reads only what has changed.
+// The recorder: a background cdsh that watches one checkout, so that a checkpoint reads only what has changed. The
+// checkpoints form that checkout's timeline. One more recorder, with the root NAMED, serves paths outside any checkout.
+// A call is an agent's command or tool use, and is open from its first checkpoint until its end is recorded.
 
 const IDLE_MS = { checkout: 10 * 60_000, named: 5000 };
 /** Work that no call waits for starts this long after the last request. */
@@ -30,19 +33,22 @@ const QUIET_MS = 1000;
 /** Events are read in batches, at most this often. */
 const DRAIN_MS = 20;
 /** An audit is repeated no sooner than this many times its own length. */
-const AUDIT_PAUSE = 20;
+const AUDIT_INTERVAL_FACTOR = 20;
 /** The share of the user's inotify watches and instances that all recorders together may take. */
 const INOTIFY_SHARE = 1 / 4;
 const START_MS = 300;
 const REPLY_MS = 1000;
+/** Upkeep looks for waiting requests this often. */
+const UPKEEP_SLICE_MS = 0.5;
+const REQUEST_NAME = /^[\w-]{1,100}$/;
 
 /** The background process of one timeline. It takes the checkpoints, waits for calls to end, and prunes the store. */
-export function runRecorder([limit]: string[]): void {
+export function runRecorder([storeLimit]: string[]): void {
   const root = process.env[ROOT_VARIABLE];
   process.umask(0o077);
-  if (root === undefined || !isDirectory(dirname(timelineFile(root, "wake"))) || !isDirectory(root || "/")) return;
+  if (root === undefined || !isDirectory(dirname(timelineFile(root, "wake"))) || !rootExists(root)) return;
   // The lock lasts as long as the process.
-  if (takeLock(timelineFile(root, "recorder-lock"), START_MS) !== null) new Recorder(root, Number(limit)).run();
+  if (takeLock(timelineFile(root, "recorder-lock"), START_MS) !== null) new Recorder(root, Number(storeLimit)).run();
 }
 
 class Recorder {
@@ -53,15 +59,18 @@ class Recorder {
   private readonly pipe: number;
   private readonly pipeIdentity: string | undefined;
   private readonly info: RecorderInfo;
+  /** The most bytes that the store may take, as the latest caller configured it. */
   private limit: number;
-  private unread = "";
+  private partialLine = "";
   private lastRequest = Date.now();
   /** When upkeep is next due. Never, until there has been another checkpoint. */
   private upkeepAt = Number.POSITIVE_INFINITY;
   private nextAudit = 0;
 
   constructor(root: string, limit: number) {
-    [this.root, this.limit, this.exits] = [root, limit, new Exits(root)];
+    this.root = root;
+    this.limit = limit;
+    this.exits = new Exits(root);
     this.watcher = root === NAMED ? null : Watcher.open(watchAllowance());
     this.context = new CheckpointContext(this.watcher);
     const wake = timelineFile(root, "wake");
@@ -77,13 +86,17 @@ class Recorder {
   }
 
   run(): void {
-    Bun.unsafe.setJITPolicy(1);
-    this.takeUnasked();
-    for (let hasEvents = false; this.isNeeded(); ) {
-      const events: number[] = this.watcher && !hasEvents ? [this.watcher.descriptor] : [];
-      const ready = this.serve(Math.min(this.sleepMs(), hasEvents ? DRAIN_MS : IDLE_MS.checkout), events);
-      hasEvents = ready.some((each) => events.includes(each));
-      if (hasEvents) this.watcher?.drain();
+    enableJit();
+    this.takeOwnCheckpoint();
+    for (let hasJustDrained = false; this.isNeeded(); ) {
+      // Just after a batch of events, the watcher is left alone for a moment, so that the next batch can gather.
+      const watcherDescriptors: number[] = this.watcher && !hasJustDrained ? [this.watcher.descriptor] : [];
+      const ready = this.serve(
+        Math.min(this.sleepMs(), hasJustDrained ? DRAIN_MS : IDLE_MS.checkout),
+        watcherDescriptors,
+      );
+      hasJustDrained = ready.some((each) => watcherDescriptors.includes(each));
+      if (hasJustDrained) this.watcher?.drain();
       if (Date.now() >= this.upkeepAt) this.doUpkeep();
     }
     if (fileId(timelineFile(this.root, "wake")) === this.pipeIdentity)
@@ -91,16 +104,14 @@ class Recorder {
   }
 
   private get idleAt(): number {
-    const isWaiting = this.exits.pollMs < Number.POSITIVE_INFINITY;
-    return isWaiting
-      ? Number.POSITIVE_INFINITY
-      : this.lastRequest + IDLE_MS[this.root === NAMED ? "named" : "checkout"];
+    if (this.exits.isWaiting) return Number.POSITIVE_INFINITY;
+    return this.lastRequest + IDLE_MS[this.root === NAMED ? "named" : "checkout"];
   }
 
   /** A checkout that is gone sends no more events, so it is looked at now and then. */
   private sleepMs(): number {
     const untilDue = Math.min(this.upkeepAt, this.idleAt) - Date.now();
-    return Math.min(untilDue, this.exits.pollMs, isDirectory(this.root || "/") ? untilDue : QUIET_MS);
+    return Math.min(untilDue, this.exits.pollMs, rootExists(this.root) ? untilDue : QUIET_MS);
   }
 
   /**
@@ -109,20 +120,21 @@ class Recorder {
    */
   private isNeeded(): boolean {
     if (Date.now() >= this.idleAt || fileId(timelineFile(this.root, "wake")) !== this.pipeIdentity) return false;
-    return isDirectory(this.root || "/") || readOpenCalls("", this.root).length > 0;
+    return rootExists(this.root) || openCallsIn(this.root).length > 0;
   }
 
-  /** Waits, and then ends the calls whose shells have, and answers the requests that came. */
-  private serve(timeoutMs: number, others: number[] = []): number[] {
-    const ready = waitFor([this.pipe, ...this.exits.descriptors, ...others], timeoutMs);
+  /** Waits, closes each call whose shell has exited, and answers the requests that came. Returns the ready descriptors. */
+  private serve(timeoutMs: number, otherDescriptors: number[] = []): number[] {
+    const ready = waitFor([this.pipe, ...this.exits.descriptors, ...otherDescriptors], timeoutMs);
     const end = this.exits.takeEnded(ready);
-    if (end.length > 0) this.takeUnasked({ end, ending: "stopped" });
+    if (end.length > 0) this.takeOwnCheckpoint({ end, ending: "stopped" });
     if (!ready.includes(this.pipe)) return ready;
-    const names = (this.unread + receive(this.pipe)).split("\n");
-    this.unread = names.pop()?.slice(0, 100) ?? "";
+    const names = (this.partialLine + receive(this.pipe)).split("\n");
+    this.partialLine = names.pop()?.slice(0, 100) ?? "";
     for (const name of new Set(names)) {
-      if (name === "") this.takeUnasked();
-      else if (/^[\w-]{1,100}$/.test(name)) this.reply(name);
+      // An empty line asks for a checkpoint that nobody waits for.
+      if (name === "") this.takeOwnCheckpoint();
+      else if (REQUEST_NAME.test(name)) this.reply(name);
     }
     return ready;
   }
@@ -131,25 +143,25 @@ class Recorder {
     const request = parseObject(readText(inStore("pipes", name), 1 << 30) ?? "") as CheckpointRequest | null;
     if (request?.root !== this.root) return;
     removeFile(inStore("pipes", name));
-    const reply = this.take(request);
+    const reply = this.takeCheckpoint(request);
     const pipe = openPipeToWrite(inStore("pipes", `${name}.reply`));
-    const isHeard = pipe >= 0 && send(pipe, `${reply ? JSON.stringify(reply) : ""}\n`, REPLY_MS);
+    const isDelivered = pipe >= 0 && send(pipe, `${reply ? JSON.stringify(reply) : ""}\n`, REPLY_MS);
     libc.close(pipe);
     // The caller has given up, and its call will not run.
-    if (!isHeard && request.start) removeCall({ ...request.start, root: this.root });
+    if (!isDelivered && request.start) removeCall({ ...request.start, root: this.root });
     this.afterCheckpoint();
   }
 
   /** Null when the checkpoint fails. Whoever needs it then takes it, and sees the error. */
-  private take(request: CheckpointRequest): CheckpointReply | null {
+  private takeCheckpoint(request: CheckpointRequest): CheckpointReply | null {
     this.limit = request.limit;
     return this.attempt(() => serveRequest(request, this.context));
   }
 
-  private takeUnasked(edge: Pick<CheckpointRequest, "end" | "ending"> = {}): void {
+  private takeOwnCheckpoint(endedCalls: Pick<CheckpointRequest, "end" | "ending"> = {}): void {
     // A call that could not be ended is left to the next request, or it would be tried again at once, without end.
-    const isTaken = this.take({ root: this.root, limit: this.limit, ...edge }) !== null;
-    if (isTaken || edge.end === undefined) this.afterCheckpoint();
+    const isTaken = this.takeCheckpoint({ root: this.root, limit: this.limit, ...endedCalls }) !== null;
+    if (isTaken || endedCalls.end === undefined) this.afterCheckpoint();
   }
 
   private afterCheckpoint(): void {
@@ -163,18 +175,18 @@ class Recorder {
 
   private doUpkeep(): void {
     this.upkeepAt = Number.POSITIVE_INFINITY;
-    let pausedAt = performance.now();
-    const pause = (): void => {
+    let servedAt = performance.now();
+    const serveWaitingRequests = (): void => {
       heartbeat();
-      if (performance.now() - pausedAt < 0.5) return;
+      if (performance.now() - servedAt < UPKEEP_SLICE_MS) return;
       this.serve(0);
-      pausedAt = performance.now();
+      servedAt = performance.now();
     };
     this.attempt(() => {
       const began = Date.now();
-      if (this.watcher) audit(this.watcher, () => this.context.watchedTrees(), pause);
-      this.nextAudit = Date.now() + (Date.now() - began) * AUDIT_PAUSE;
-      if (isPruningDue(this.limit)) prune(this.limit, pause);
+      if (this.watcher) audit(this.watcher, () => this.context.watchedTrees(), serveWaitingRequests);
+      this.nextAudit = Date.now() + (Date.now() - began) * AUDIT_INTERVAL_FACTOR;
+      if (isPruningDue(this.limit)) prune(this.limit, serveWaitingRequests);
     });
     Bun.gc(true);
   }
@@ -184,15 +196,22 @@ class Recorder {
     writeToStore(timelineFile(this.root, "recorder"), JSON.stringify(this.info));
   }
 
-  /** Null when the work fails, or the store has been deleted: any write would make that anew. */
+  /** Null when the work fails. The work is skipped once the store has been deleted, since a write would recreate it. */
   private attempt<Result>(work: () => Result): Result | null {
     return stat(timelineFile(this.root, "wake")) && attempt(work);
   }
 }
 
+function rootExists(root: string): boolean {
+  return root === NAMED || isDirectory(root);
+}
+
 /** Most watches and instances are left to the user's editor. */
 function watchAllowance(): number {
-  const others = runningRecorders().filter(({ watches }) => watches > 0);
-  if (others.length >= inotifyLimit("max_user_instances") * INOTIFY_SHARE) return 0;
-  return others.reduce((left, { watches }) => left - watches, inotifyLimit("max_user_watches") * INOTIFY_SHARE);
+  const otherDescriptors = runningRecorders().filter(({ watches }) => watches > 0);
+  if (otherDescriptors.length >= inotifyLimit("max_user_instances") * INOTIFY_SHARE) return 0;
+  return otherDescriptors.reduce(
+    (left, { watches }) => left - watches,
+    inotifyLimit("max_user_watches") * INOTIFY_SHARE,
+  );
 }

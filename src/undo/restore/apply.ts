@@ -21,7 +21,7 @@ import { removeFile } from "../../system/files.ts";
 import { collectGarbageAfter } from "../../system/garbage.ts";
 import { identityIn, kindIn, permissionsIn, stampOf } from "../../system/stamps.ts";
 import { type ByteString, printable, toText } from "../../system/text.ts";
-import { type Entry, hasSameContent, UNFINISHED } from "../scan/entry.ts";
+import { type Entry, hasSameContent, UNDO_TEMPORARY_NAME } from "../scan/entry.ts";
 import type { ContentReader } from "../store/reader.ts";
 import { isReal } from "./disk.ts";
 import type { PathToRestore, UndoPlan } from "./plan.ts";
@@ -65,15 +65,15 @@ export function applyPlan(
   } finally {
     writer.setFolderModes();
   }
-  return [...writer.spared];
+  return [...writer.skipped];
 }
 
 function removeUnfinished(folder: ByteString): void {
-  removeFile(raw(childOf(folder, UNFINISHED)));
+  removeFile(raw(childOf(folder, UNDO_TEMPORARY_NAME)));
 }
 
 class Writer {
-  readonly spared: Set<ByteString> = new Set();
+  readonly skipped: Set<ByteString> = new Set();
   /** What each folder's mode is to be in the end. Until then its owner may write it. */
   private readonly modes = new Map<ByteString, number>();
   /** The files written so far, by their old identity, so that hard links of one file become hard links again. */
@@ -100,13 +100,13 @@ class Writer {
 
   /** Removes a path. False for a folder that is not empty. */
   remove({ path, before }: PathToRestore): boolean {
-    const aside = childOf(parentOf(path), UNFINISHED);
+    const temporary = childOf(parentOf(path), UNDO_TEMPORARY_NAME);
     try {
       if (before?.kind === "folder") rmdirSync(raw(path));
       else {
-        renameSync(raw(path), raw(aside));
-        if (isAsFound(aside, before)) unlinkSync(raw(aside));
-        else this.spare(path, () => renameSync(raw(aside), raw(path)));
+        renameSync(raw(path), raw(temporary));
+        if (isAsFound(temporary, before)) unlinkSync(raw(temporary));
+        else this.skip(path, () => renameSync(raw(temporary), raw(path)));
       }
     } catch (error) {
       if (errorCode(error) === "ENOTEMPTY") return false;
@@ -120,7 +120,7 @@ class Writer {
   put(restoring: PathToRestore, goal: Entry): void {
     const { path, before, movedTo } = restoring;
     const folder = parentOf(path);
-    if (this.spared.has(path) || this.spared.has(folder)) return void this.spared.add(path);
+    if (this.skipped.has(path) || this.skipped.has(folder)) return void this.skipped.add(path);
     // A running program may have put a link in the way since the plan was made.
     if (folder !== this.checkedFolder && !isReal(folder))
       throw new CdshError(`${printable(toText(folder))} has become a link`);
@@ -146,25 +146,25 @@ class Writer {
   private rewrite(restoring: PathToRestore, goal: Entry): void {
     const { path, before, merged } = restoring;
     const { O_WRONLY, O_TRUNC, O_NOFOLLOW } = constants;
-    if (this.otherNameOf(goal) === undefined && !isAsFound(path, before)) this.spare(path);
-    if (this.otherNameOf(goal) !== undefined || this.spared.has(path)) return;
+    if (this.otherNameOf(goal) === undefined && !isAsFound(path, before)) this.skip(path);
+    if (this.otherNameOf(goal) !== undefined || this.skipped.has(path)) return;
     // A damaged copy must show before anything is lost.
     if (!merged) this.reader.read(goal.content ?? "", () => {});
     chmodSync(raw(path), goal.mode | 0o200);
-    this.fill(openSync(raw(path), O_WRONLY | O_TRUNC | O_NOFOLLOW), goal, merged);
+    this.writeContent(openSync(raw(path), O_WRONLY | O_TRUNC | O_NOFOLLOW), goal, merged);
     this.written.set(goal.identity, restoring);
   }
 
   private replace(restoring: PathToRestore, goal: Entry): void {
     const { path, before, merged } = restoring;
-    const temporary = childOf(parentOf(path), UNFINISHED);
+    const temporary = childOf(parentOf(path), UNDO_TEMPORARY_NAME);
     try {
       if (goal.kind === "link") symlinkSync(this.reader.whole(goal.content ?? ""), raw(temporary));
       else if (!tryToLink(this.otherNameOf(goal), temporary, goal))
-        this.fill(openSync(raw(temporary), "wx", 0o600), goal, merged);
+        this.writeContent(openSync(raw(temporary), "wx", 0o600), goal, merged);
       leaveToOwner(toText(temporary), toText(path));
       this.swapIn(temporary, path, this.removed.has(path) ? null : before);
-      if (goal.kind === "file" && !this.spared.has(path)) this.written.set(goal.identity, restoring);
+      if (goal.kind === "file" && !this.skipped.has(path)) this.written.set(goal.identity, restoring);
     } catch (error) {
       removeUnfinished(parentOf(path));
       const reason = errorMessage(error).replace(/ \(.*\)$/s, "");
@@ -179,19 +179,19 @@ class Writer {
     const outcome = renameSafely(temporary, path, found ? "exchange" : "no-replace");
     if (outcome === "done" && found === null) return;
     if (outcome === "done" && !isAsFound(temporary, found))
-      this.spare(path, () => renameSync(raw(temporary), raw(path)));
+      this.skip(path, () => renameSync(raw(temporary), raw(path)));
     else if (outcome !== "done" && (stampOf(path) === null || isAsFound(path, found)))
       renameSync(raw(temporary), raw(path));
-    else if (outcome !== "done") this.spare(path);
+    else if (outcome !== "done") this.skip(path);
     removeUnfinished(parentOf(path));
   }
 
-  private spare(path: ByteString, putBack?: () => void): void {
+  private skip(path: ByteString, putBack?: () => void): void {
     putBack?.();
-    this.spared.add(path);
+    this.skipped.add(path);
   }
 
-  private fill(descriptor: number, { content = "", mode }: Entry, merged: Buffer | undefined): void {
+  private writeContent(descriptor: number, { content = "", mode }: Entry, merged: Buffer | undefined): void {
     try {
       if (merged) writeFileSync(descriptor, merged);
       else this.reader.read(content, (bytes) => writeFileSync(descriptor, bytes));

@@ -2,7 +2,7 @@ import { childOf, parentOf, withRealParent } from "../../system/byte-paths.ts";
 import { attempt } from "../../system/errors.ts";
 import { kindIn, type Stamp, stampOf } from "../../system/stamps.ts";
 import type { ByteString } from "../../system/text.ts";
-import { type Entry, entryOf, UNFINISHED } from "../scan/entry.ts";
+import { type Entry, entryOf, UNDO_TEMPORARY_NAME } from "../scan/entry.ts";
 import { hashFile } from "../store/contents.ts";
 
 /** What is at some paths now. What is reached through a link is another file, and so counts as absent. */
@@ -25,6 +25,6 @@ export class Disk {
 
 /** No link lies on the way to the folder, or at it. */
 export function isReal(folder: ByteString): boolean {
-  const inside = childOf(folder, UNFINISHED);
+  const inside = childOf(folder, UNDO_TEMPORARY_NAME);
   return withRealParent(inside) === inside && kindIn(attempt(() => stampOf(folder))) !== "link";
 }

@@ -4,7 +4,7 @@ import { attempt } from "../../system/errors.ts";
 
 // Takes one change out of a text file and keeps the later edits, by a three-way merge.
 
-export const LARGEST_MERGED = 8 << 20;
+export const MAX_MERGED_BYTES = 8 << 20;
 
 /** Takes back the step from `before` to `after` in a text that has changed since. Null on a conflict, and for what is no text. */
 export function mergeBack(now: Buffer, after: Buffer, before: Buffer): Buffer | null {

@@ -13,7 +13,7 @@ import { Disk } from "./disk.ts";
 import { emptyFoldersInTheWay, fitFolders } from "./folders.ts";
 import { ignoredPaths } from "./ignored.ts";
 import { databasesInUse, isJournal, openForWriting } from "./in-use.ts";
-import { LARGEST_MERGED, mergeBack } from "./merge.ts";
+import { MAX_MERGED_BYTES, mergeBack } from "./merge.ts";
 
 // Works out what an undo has to do to each path, and what it must leave alone.
 
@@ -65,54 +65,58 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
     isPartial: only !== null,
     reader,
   };
-  const [disk, asked] = [new Disk(), new Set(only)];
+  const disk = new Disk();
+  const askedPaths = new Set(only);
   const histories = Map.groupBy(
     changes.values().flatMap(({ differences }) => differences),
     ({ path }) => path,
   );
-  const wanted = new Map<ByteString, PathToRestore>();
+  const toRestore = new Map<ByteString, PathToRestore>();
   const leave = (path: ByteString, why: string, option?: SkippedPath["option"]): void => {
-    wanted.delete(path);
+    toRestore.delete(path);
     plan.left.push({ path, why, option });
   };
   const changedSince: ByteString[] = [];
   for (const [path, all] of histories) {
-    if (only && !upwardsFrom(path).some((each) => asked.has(each))) continue;
+    if (only && !upwardsFrom(path).some((each) => askedPaths.has(each))) continue;
     collectGarbageAfter();
     const now = disk.entryAt(path);
     const history = only || force ? all : untilShared(all);
     const goal = walkBack(now, history);
     const after = goal === undefined ? (history.at(-1)?.before ?? null) : goal;
-    if (!isSame(now, after)) wanted.set(path, { path, before: now, after });
+    if (!isSame(now, after)) toRestore.set(path, { path, before: now, after });
     else if (history.length < all.length && now?.kind !== "folder" && !isSame(now, all.at(-1)?.before ?? null))
       leave(path, "somebody else may have written it", "--path");
-    if (goal === undefined && wanted.has(path) && !force) changedSince.push(path);
+    if (goal === undefined && toRestore.has(path) && !force) changedSince.push(path);
   }
-  const ignored = ignoredPaths(changedSince.filter((path) => wanted.get(path)?.before !== null));
+  const ignored = ignoredPaths(changedSince.filter((path) => toRestore.get(path)?.before !== null));
   for (const path of changedSince) {
-    const [restoring, history] = [wanted.get(path) as PathToRestore, histories.get(path) ?? []];
+    const restoring = toRestore.get(path) as PathToRestore;
+    const history = histories.get(path) ?? [];
     const merged = ignored.has(path) ? null : mergedVersion(restoring, history, reader);
-    if (merged && isSame(restoring.before, merged.after)) wanted.delete(path);
-    else if (merged) wanted.set(path, merged);
+    if (merged && isSame(restoring.before, merged.after)) toRestore.delete(path);
+    else if (merged) toRestore.set(path, merged);
     else if (ignored.has(path)) leave(path, "it is ignored, and has changed since", "--force");
     else if (!isCutShort(restoring, history)) plan.conflicts.push(path);
   }
-  if (!force) for (const { path, why } of pathsInUse(wanted, plan.left)) leave(path, why, "--force");
-  const renamed = findCaseRenames(wanted, histories, disk);
-  findMoves(wanted);
-  const needed = [...wanted.values()].filter(
+  if (!force) for (const { path, why } of pathsInUse(toRestore, plan.left)) leave(path, why, "--force");
+  const renamed = findCaseRenames(toRestore, histories, disk);
+  findMoves(toRestore);
+  const needingCopies = [...toRestore.values()].filter(
     ({ before, after, movedTo, merged }) => after && !movedTo && !merged && !(before && hasSameContent(before, after)),
   );
-  const missing = reader.missingAmong(needed.values().flatMap(({ after }) => (after?.content ? [after.content] : [])));
-  for (const { path, after } of needed) {
+  const missing = reader.missingAmong(
+    needingCopies.values().flatMap(({ after }) => (after?.content ? [after.content] : [])),
+  );
+  for (const { path, after } of needingCopies) {
     if (after?.skipped && after.skipped !== "repository")
       leave(path, `there is no copy: ${describeSkip(after.skipped)}`);
     else if (missing.has(after?.content ?? "")) leave(path, "its copy is gone from the store");
   }
-  if (force) emptyFoldersInTheWay(wanted, disk);
-  fitFolders(wanted, histories, disk, leave);
-  plan.paths = [...wanted.values()].sort(byPath);
-  plan.conflicts = plan.conflicts.filter((path) => wanted.has(path) && !renamed.includes(path)).sort();
+  if (force) emptyFoldersInTheWay(toRestore, disk);
+  fitFolders(toRestore, histories, disk, leave);
+  plan.paths = [...toRestore.values()].sort(byPath);
+  plan.conflicts = plan.conflicts.filter((path) => toRestore.has(path) && !renamed.includes(path)).sort();
   plan.switched = plan.paths.length > 0 ? switchedCheckout(changes) : null;
   plan.left.sort(byPath);
   return plan;
@@ -155,7 +159,10 @@ function mergedVersion(
   reader: ContentReader,
 ): PathToRestore | null {
   const sides = [now, ...history.flatMap(({ before, after }) => [before, after])];
-  if (now === null || !sides.every((entry) => entry?.kind === "file" && entry.content && entry.size <= LARGEST_MERGED))
+  if (
+    now === null ||
+    !sides.every((entry) => entry?.kind === "file" && entry.content && entry.size <= MAX_MERGED_BYTES)
+  )
     return null;
   let [text, mode]: [Buffer | null, number] = [readFileSync(raw(path)), now.mode];
   for (const { before, after } of history) {
@@ -166,9 +173,9 @@ function mergedVersion(
   return text && { path, before: now, after: { ...now, mode, size: text.length, content: idOf(text) }, merged: text };
 }
 
-function pathsInUse(wanted: Map<ByteString, PathToRestore>, left: SkippedPath[]): SkippedPath[] {
+function pathsInUse(toRestore: Map<ByteString, PathToRestore>, left: SkippedPath[]): SkippedPath[] {
   const replaced = new Set(
-    wanted.values().flatMap(({ path, before }) => (before?.kind === "file" || isJournal(path) ? [path] : [])),
+    toRestore.values().flatMap(({ path, before }) => (before?.kind === "file" || isJournal(path) ? [path] : [])),
   );
   if (replaced.size === 0) return [];
   const databases = new Set(databasesInUse(replaced, new Set(left.map(({ path }) => path))));
@@ -181,34 +188,34 @@ function pathsInUse(wanted: Map<ByteString, PathToRestore>, left: SkippedPath[])
 
 /** Where the disk ignores letter case, the old name of a renamed file seems to be there still, and would go with the new. */
 function findCaseRenames(
-  wanted: Map<ByteString, PathToRestore>,
+  toRestore: Map<ByteString, PathToRestore>,
   histories: Map<ByteString, Difference[]>,
   disk: Disk,
 ): ByteString[] {
   const renamed: ByteString[] = [];
   const removed = new Map(
-    wanted
+    toRestore
       .values()
       .filter(({ after }) => !after)
       .map((each) => [each.path.toLowerCase(), each]),
   );
   for (const [path, history] of removed.size > 0 ? histories : []) {
-    const twin = removed.get(path.toLowerCase());
-    if (!twin || twin.path === path || disk.entryAt(path)?.identity !== twin.before?.identity) continue;
-    wanted.set(path, { path, before: null, after: history.at(-1)?.before ?? null });
+    const otherCase = removed.get(path.toLowerCase());
+    if (!otherCase || otherCase.path === path || disk.entryAt(path)?.identity !== otherCase.before?.identity) continue;
+    toRestore.set(path, { path, before: null, after: history.at(-1)?.before ?? null });
     renamed.push(path);
   }
   return renamed;
 }
 
-function findMoves(wanted: Map<ByteString, PathToRestore>): void {
+function findMoves(toRestore: Map<ByteString, PathToRestore>): void {
   const byIdentity = new Map(
-    wanted
+    toRestore
       .values()
       .filter(({ after }) => after === null)
       .map((each) => [each.before?.identity, each]),
   );
-  for (const each of wanted.values()) {
+  for (const each of toRestore.values()) {
     const source = each.after?.skipped ? byIdentity.get(each.after.identity) : undefined;
     if (source === undefined || source.before?.kind !== each.after?.kind) continue;
     // A folder is known only by its inode, which a new one may have been given.

@@ -44,7 +44,7 @@ export async function carryOut(plan: UndoPlan, options: UndoOptions): Promise<Un
   }
   using lock = takeLock(inStore("locks", "restoring"), WAIT_MS);
   if (lock === null) throw new CdshError("another undo is still running.\nTry again when it has ended.");
-  const finish = await begin(plan, options);
+  const finish = await recordStart(plan, options);
   let spared: ByteString[] | undefined;
   try {
     spared = restore(plan, options);
@@ -56,15 +56,16 @@ export async function carryOut(plan: UndoPlan, options: UndoOptions): Promise<Un
   return { id: await finish({ isPartial: plan.isPartial || spared.length > 0 }), spared };
 }
 
-async function begin(
+async function recordStart(
   { changes, paths }: UndoPlan,
   { session, limit, force }: UndoOptions,
 ): ReturnType<typeof recordOwnCommand> {
-  const [undoes, newest] = [changes.map(({ id }) => id), changes[0] as Change];
-  const named = new Set(paths.map(({ path }) => path));
+  const undoes = changes.map(({ id }) => id);
+  const newest = changes[0] as Change;
+  const restoredPaths = new Set(paths.map(({ path }) => path));
   const moved = new Set(paths.map(({ movedTo }) => movedTo));
-  const ofFiles = new Set(rootsOfKind("files"));
-  const roots = [...new Set(changes.flatMap((change) => change.roots))].filter((root) => ofFiles.has(root));
+  const fileRoots = new Set(rootsOfKind("files"));
+  const roots = [...new Set(changes.flatMap((change) => change.roots))].filter((root) => fileRoots.has(root));
   try {
     return await recordOwnCommand({
       session,
@@ -72,7 +73,7 @@ async function begin(
       directory: newest.directory,
       undoes,
       targets: paths
-        .filter(({ path }) => !named.has(parentOf(path)))
+        .filter(({ path }) => !restoredPaths.has(parentOf(path)))
         .map(({ path, before, after }) => ({
           path,
           isNeeded: !moved.has(path) && !(before?.kind === "folder" && after?.kind === "folder"),

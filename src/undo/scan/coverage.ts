@@ -9,20 +9,21 @@ import type { Item, SkipReason } from "./entry.ts";
 import { type Amount, exceeds, measure } from "./measure.ts";
 import { isLinkedWorktree, isRepositoryFolder, RemadeFolders } from "./remade.ts";
 
-// Which of a checkout's files get a copy. Asking git takes longer than a checkpoint, so everything does until the
-// checkout has grown enough for a share of the store to be at stake. A review then picks what fits, smallest first.
+// Decides which of a checkout's files get a copy, within a budget. Asking git what it ignores is slow, so at first every
+// file is copied. Once the checkout has grown past a threshold, a review asks git and picks what fits, smallest first.
 
-export const LARGEST_FILE = 100 << 20;
+export const MAX_FILE_BYTES = 100 << 20;
 /** The shares of the store's limit that ignored and other untracked files may take. */
 const SHARES = { ignored: 1 / 4, untracked: 1 / 2 };
 /**
  * A workspace outside a repository is not scanned if it has more files than this. Nor is a folder that gets no copy.
  */
-const MOST_LISTED = 20_000;
-const MOST_COPIED = 200_000;
+const MAX_FILES_SCANNED = 20_000;
+const MAX_FILES_COPIED = 200_000;
 /** So many new bytes in one checkpoint are worth a review before they are copied. */
 const SUDDEN_GROWTH = 32 << 20;
-const SPLIT = { depth: 3, names: 1000 };
+/** A folder that does not fit is tried part by part, this many levels deep, unless it has more entries than this. */
+const SPLIT = { depth: 3, entries: 1000 };
 const REVIEW_MS = 30 * 60_000;
 
 /** The outcome of the last review. */
@@ -32,8 +33,10 @@ export interface Quota {
   /** The bytes by which the checkout may grow before the next review. */
   room: number;
   /** What did not fit. A folder is still scanned, so that a loss in it can be told, unless it has too many files. */
-  excluded: [path: ByteString, reason: SkipReason, isScanned: boolean][];
+  excluded: Exclusion[];
 }
+
+type Exclusion = [path: ByteString, reason: SkipReason, isScanned: boolean];
 
 export function firstQuota(limit: number): Quota {
   return { at: Date.now(), limit, room: limit * SHARES.ignored, excluded: [] };
@@ -47,24 +50,30 @@ export function isReviewDue({ at, limit }: Quota, currentLimit: number): boolean
 export class Coverage {
   quota: Quota;
   isReviewed = false;
-  private excluded: Map<ByteString, Quota["excluded"][number]>;
-  private grown = 0;
+  private excluded: Map<ByteString, Exclusion>;
+  private grownBytes = 0;
   private readonly remade = new RemadeFolders();
   private readonly root: string;
   private readonly limit: number;
   private readonly onProgress: () => void;
 
   constructor(root: string, quota: Quota, limit: number, onProgress: () => void) {
-    [this.root, this.quota, this.limit, this.onProgress] = [root, quota, limit, onProgress];
+    this.root = root;
+    this.quota = quota;
+    this.limit = limit;
+    this.onProgress = onProgress;
     this.excluded = new Map(quota.excluded.map((each) => [each[0], each]));
   }
 
+  /** Why a new or changed path gets no copy, if so. A file that does get one is charged to the budget. */
   reasonToSkip(path: ByteString, stamp: Stamp, known: Item | undefined): SkipReason | undefined {
     if (kindIn(stamp) === "folder") return this.reasonForFolder(path);
-    if (sizeIn(stamp) > LARGEST_FILE) return "large";
+    if (sizeIn(stamp) > MAX_FILE_BYTES) return "large";
     if (this.exclusionOf(path) === undefined)
-      this.grow(onDisk(sizeIn(stamp)) - (known?.content ? onDisk(sizeIn(known.stamp)) : 0));
-    return this.exclusionOf(path)?.[1];
+      this.chargeGrowth(onDisk(sizeIn(stamp)) - (known?.content ? onDisk(sizeIn(known.stamp)) : 0));
+    // The growth may have started a review, which can exclude this very file.
+    const [, reason] = this.exclusionOf(path) ?? [];
+    return reason;
   }
 
   private reasonForFolder(path: ByteString): SkipReason | undefined {
@@ -81,20 +90,22 @@ export class Coverage {
   }
 
   private hasTooManyFiles(folder: ByteString): boolean {
-    return this.measure(folder, { files: MOST_LISTED, bytes: Number.POSITIVE_INFINITY }).files > MOST_LISTED;
+    return (
+      this.measure(folder, { files: MAX_FILES_SCANNED, bytes: Number.POSITIVE_INFINITY }).files > MAX_FILES_SCANNED
+    );
   }
 
-  private exclusionOf(path: ByteString): Quota["excluded"][number] | undefined {
+  private exclusionOf(path: ByteString): Exclusion | undefined {
     if (this.excluded.size > 0)
       for (const each of upwardsFrom(path)) if (this.excluded.has(each)) return this.excluded.get(each);
     return undefined;
   }
 
-  private grow(bytes: number): void {
+  private chargeGrowth(bytes: number): void {
     if (this.isReviewed || bytes <= 0) return;
-    this.grown += bytes;
+    this.grownBytes += bytes;
     this.quota.room -= bytes;
-    if (this.quota.room < 0 || this.grown > SUDDEN_GROWTH) this.review();
+    if (this.quota.room < 0 || this.grownBytes > SUDDEN_GROWTH) this.review();
   }
 
   /** Reviews again, since git's ignore rules or the limit may have changed. Where everything fits, neither matters. */
@@ -108,35 +119,50 @@ export class Coverage {
     this.isReviewed = true;
     this.excluded = new Map();
     const top = toBytes(this.root);
-    const listed = (which: keyof typeof SHARES): ByteString[] => {
+    const untrackedOfKind = (which: keyof typeof SHARES): ByteString[] => {
       if (this.isCheckout()) return untrackedPaths(this.root, which, []).map((name) => childOf(top, name));
       return which === "untracked" ? this.pathsIn(top) : [];
     };
-    const ignored = listed("ignored");
-    const apart = new Set(ignored);
-    const rooms = [
-      this.admit(ignored, this.limit * SHARES.ignored, "ignored", SPLIT.depth, new Set()),
-      this.admit(listed("untracked"), this.limit * SHARES.untracked, "large", SPLIT.depth, apart),
+    const ignored = untrackedOfKind("ignored");
+    const alreadyBudgeted = new Set(ignored);
+    const roomsLeft = [
+      this.fitIntoBudget(ignored, this.limit * SHARES.ignored, "ignored", SPLIT.depth, new Set()),
+      this.fitIntoBudget(
+        untrackedOfKind("untracked"),
+        this.limit * SHARES.untracked,
+        "large",
+        SPLIT.depth,
+        alreadyBudgeted,
+      ),
     ];
     // With no room at all, every new file would start a review.
-    const room = Math.max(Math.min(...rooms), (this.limit * SHARES.ignored) / 8);
+    const room = Math.max(Math.min(...roomsLeft), (this.limit * SHARES.ignored) / 8);
     this.quota = { at: Date.now(), limit: this.limit, room, excluded: [...this.excluded.values()] };
   }
 
   /**
    * Admits paths, smallest first, and returns the room that is left. A folder that does not fit is tried part by part.
    */
-  private admit(paths: ByteString[], share: number, reason: SkipReason, depth: number, apart: Set<ByteString>): number {
-    const most = { files: MOST_COPIED, bytes: share };
-    const measured = paths.filter((path) => !apart.has(path)).map((path) => ({ path, ...this.measure(path, most) }));
+  private fitIntoBudget(
+    paths: ByteString[],
+    share: number,
+    reason: SkipReason,
+    depth: number,
+    alreadyBudgeted: Set<ByteString>,
+  ): number {
+    const most = { files: MAX_FILES_COPIED, bytes: share };
+    const amounts = paths
+      .filter((path) => !alreadyBudgeted.has(path))
+      .map((path) => ({ path, ...this.measure(path, most) }));
     let room = share;
-    for (const { path, ...amount } of measured.sort((a, b) => a.bytes - b.bytes)) {
+    for (const { path, ...amount } of amounts.sort((a, b) => a.bytes - b.bytes)) {
       if (!exceeds(amount, { ...most, bytes: room })) {
         room -= amount.bytes;
         continue;
       }
       const parts = depth > 0 ? this.pathsIn(path) : [];
-      if (parts.length > 0 && parts.length <= SPLIT.names) room = this.admit(parts, room, reason, depth - 1, apart);
+      if (parts.length > 0 && parts.length <= SPLIT.entries)
+        room = this.fitIntoBudget(parts, room, reason, depth - 1, alreadyBudgeted);
       else this.excluded.set(path, [path, reason, !this.hasTooManyFiles(path)]);
     }
     return room;
@@ -147,6 +173,6 @@ export class Coverage {
   }
 
   private measure(path: ByteString, most: Amount): Amount {
-    return measure(path, { most, largestFile: LARGEST_FILE, remade: this.remade, onProgress: this.onProgress });
+    return measure(path, { most, maxFileBytes: MAX_FILE_BYTES, remade: this.remade, onProgress: this.onProgress });
   }
 }

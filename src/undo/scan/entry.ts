@@ -27,7 +27,7 @@ export type SkipReason = keyof typeof REASONS;
 export const SKIP_REASONS = Object.keys(REASONS) as SkipReason[];
 
 /** Where an undo writes a file before it takes its place. One that is killed leaves it behind, and scans pass over it. */
-export const UNFINISHED = ".cdsh-undo.tmp";
+export const UNDO_TEMPORARY_NAME = ".cdsh-undo.tmp";
 
 /** What was at a path. Null stands for nothing. */
 export interface Entry {
@@ -58,7 +58,8 @@ export interface Item extends Pick<Entry, "content" | "skipped"> {
 
 export function entryOf({ stamp, content, skipped }: Omit<Item, "name" | "isRecent">): Entry {
   const kind = kindIn(stamp) as FileKind;
-  const [mode, size] = [kind === "link" ? 0 : permissionsIn(stamp), kind === "folder" ? 0 : sizeIn(stamp)];
+  const mode = kind === "link" ? 0 : permissionsIn(stamp);
+  const size = kind === "folder" ? 0 : sizeIn(stamp);
   return { kind, mode, size, identity: identityIn(stamp), content, skipped };
 }
 

@@ -15,20 +15,20 @@ export interface MeasureOptions {
   /** Counting stops once it is past either of these. */
   most: Amount;
   /** A larger file adds no bytes, since it gets no copy anyway. */
-  largestFile: number;
+  maxFileBytes: number;
   remade: RemadeFolders | null;
   onProgress(): void;
 }
 
 /** What a copy of the path and all below it would take. */
-export function measure(top: ByteString, { most, largestFile, remade, onProgress }: MeasureOptions): Amount {
+export function measure(top: ByteString, { most, maxFileBytes, remade, onProgress }: MeasureOptions): Amount {
   const amount = { files: 0, bytes: 0 };
   for (const paths = [top]; paths.length > 0 && !exceeds(amount, most); ) {
     const path = paths.pop() as ByteString;
     const stamp = attempt(() => stampOf(path));
     if (stamp === null) continue;
     amount.files++;
-    if (kindIn(stamp) !== "folder") amount.bytes += sizeIn(stamp) > largestFile ? 0 : onDisk(sizeIn(stamp));
+    if (kindIn(stamp) !== "folder") amount.bytes += sizeIn(stamp) > maxFileBytes ? 0 : onDisk(sizeIn(stamp));
     else if (!remade || !(isRepositoryFolder(path) || remade.has(path) || (path !== top && isLinkedWorktree(path)))) {
       onProgress();
       for (const name of attempt(() => namesBelow(path)) ?? []) paths.push(childOf(path, name));

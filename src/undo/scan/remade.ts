@@ -19,7 +19,7 @@ const MANIFESTS: Record<string, string[]> = {
   dist: ["package.json", "deno.json", "project.json", "pyproject.toml", "setup.py", "go.mod"],
 };
 /** After so many questions about one checkout, a list of all that it ignores is the cheaper way. */
-const SINGLE_QUESTIONS = 4;
+const MAX_SINGLE_LOOKUPS = 4;
 
 /** Knows the folders that a build remakes. It remembers what git said, so it serves one scan. */
 export class RemadeFolders {
@@ -51,7 +51,7 @@ export class RemadeFolders {
     const asked = (this.asked.get(root) ?? 0) + 1;
     this.asked.set(root, asked);
     try {
-      if (asked <= SINGLE_QUESTIONS) return ignoredAmong(root, [below]).size > 0;
+      if (asked <= MAX_SINGLE_LOOKUPS) return ignoredAmong(root, [below]).size > 0;
       if (!this.ignored.has(root)) this.ignored.set(root, new Set(untrackedPaths(root, "ignored", [])));
     } catch (error) {
       swallow(error);

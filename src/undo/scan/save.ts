@@ -4,12 +4,12 @@ import { kindIn, sizeIn } from "../../system/stamps.ts";
 import { hashFile, storeFile } from "../store/contents.ts";
 import { onDisk } from "../store/files.ts";
 import { storeFolder } from "../store/layout.ts";
-import { objectsAmong } from "../store/objects.ts";
+import { objectsSurvivingDeletion } from "../store/objects.ts";
 import type { Unsaved } from "./scan.ts";
 
 /** With less than this to copy, copying is quicker than asking git whether it has the files. */
-const WORTH_ASKING_GIT = { files: 100, bytes: 4 << 20 };
-const WORTH_ASKING_DISK = 8 << 20;
+const ASK_GIT_ABOVE = { files: 100, bytes: 4 << 20 };
+const CHECK_FREE_SPACE_ABOVE_BYTES = 8 << 20;
 const SPARE_DISK = 256 << 20;
 /** A file up to this size may be fresh work, and is saved even when the checkpoint has used its allowance. */
 const SMALL_FILE = 1 << 20;
@@ -34,7 +34,7 @@ export class Saver {
   save(files: Unsaved[]): void {
     this.bytesRead += sizeOf(files);
     const own = this.withoutCommitted(files).sort((a, b) => sizeIn(a.item.stamp) - sizeIn(b.item.stamp));
-    let room = sizeOf(own) < WORTH_ASKING_DISK ? Number.POSITIVE_INFINITY : freeDisk() - SPARE_DISK;
+    let room = sizeOf(own) < CHECK_FREE_SPACE_ABOVE_BYTES ? Number.POSITIVE_INFINITY : freeDisk() - SPARE_DISK;
     for (const { path, item } of own) {
       const size = sizeIn(item.stamp);
       this.onProgress();
@@ -48,7 +48,8 @@ export class Saver {
         if (isDenied(error) || !(isSystemError(error) || (error as Error).constructor === CdshError)) throw error;
         this.failure ??= errorMessage(error);
         // Marking the file as recent makes the next scan try again.
-        [item.skipped, item.isRecent] = ["failed", true];
+        item.skipped = "failed";
+        item.isRecent = true;
       }
     }
   }
@@ -58,10 +59,10 @@ export class Saver {
    * has.
    */
   private withoutCommitted(files: Unsaved[]): Unsaved[] {
-    const isMuch = files.length > WORTH_ASKING_GIT.files || sizeOf(files) > WORTH_ASKING_GIT.bytes;
+    const isMuch = files.length > ASK_GIT_ABOVE.files || sizeOf(files) > ASK_GIT_ABOVE.bytes;
     if (this.repository === null || !isMuch) return files;
     const ids = files.map(({ path, item }) => hashFile(path, kindIn(item.stamp) === "link", this.onProgress) ?? "");
-    const known = objectsAmong(this.repository, ids.filter(Boolean));
+    const known = objectsSurvivingDeletion(this.repository, ids.filter(Boolean));
     return files.filter(({ item }, index) => {
       if (known.has(ids[index] as string)) item.content = ids[index];
       return item.content === undefined;

@@ -3,17 +3,17 @@ import { attempt } from "../../system/errors.ts";
 import { collectGarbageAfter } from "../../system/garbage.ts";
 import {
   changeTimeIn,
-  hasOtherNames,
   identityIn,
   inodeIn,
+  isHardLinked,
   isSameStamp,
   kindIn,
   type Stamp,
   stampOf,
 } from "../../system/stamps.ts";
 import type { ByteString } from "../../system/text.ts";
-import { type Difference, entryOf, type Item, isSame, type SkipReason, UNFINISHED } from "./entry.ts";
-import { isUpToDate, itemsIn, listingOf, pathIn, selfOf, TOPS, type Tree, UNKNOWN_SELF } from "./tree.ts";
+import { type Difference, entryOf, type Item, isSame, type SkipReason, UNDO_TEMPORARY_NAME } from "./entry.ts";
+import { isUpToDate, itemsIn, listingOf, pathIn, selfOf, TOP_PATHS, type Tree, UNKNOWN_SELF } from "./tree.ts";
 
 // Compares the files on the disk with the last checkpoint's.
 
@@ -59,7 +59,7 @@ export class Scan {
   private readonly found = new Map<ByteString, Difference>();
   private readonly visited = new Set<ByteString>();
   private unsaved: Unsaved[] = [];
-  private unfinished: ReadFolder[] = [];
+  private pendingFolders: ReadFolder[] = [];
   private readonly began = Date.now();
   private readonly tree: Tree;
   private readonly rules: ScanRules;
@@ -71,11 +71,12 @@ export class Scan {
 
   /** Scans the tree's topmost paths. `known` are those of the last scan; a new one is recorded, and not compared. */
   scanTops(paths: ByteString[], known: ByteString[], rechecksSkipped: boolean): void {
-    const [earlier, asked] = [new Set(known), new Set<string>(paths)];
+    const earlier = new Set(known);
+    const asked = new Set<string>(paths);
     // A top that is no longer asked about has not been deleted.
-    const kept = itemsIn(this.tree.get(TOPS)).filter(({ name }) => asked.has(name));
-    this.tree.set(TOPS, listingOf(TOPS, UNKNOWN_SELF, kept));
-    this.read(TOPS, UNKNOWN_SELF, [...asked], (path) => earlier.has(path), rechecksSkipped);
+    const stillAsked = itemsIn(this.tree.get(TOP_PATHS)).filter(({ name }) => asked.has(name));
+    this.tree.set(TOP_PATHS, listingOf(TOP_PATHS, UNKNOWN_SELF, stillAsked));
+    this.read(TOP_PATHS, UNKNOWN_SELF, [...asked], (path) => earlier.has(path), rechecksSkipped);
     this.finish();
   }
 
@@ -84,7 +85,7 @@ export class Scan {
     // Sorting puts each folder after those above it, one of which may have become a link.
     for (const folder of [...folders].sort()) {
       const listing = this.tree.get(folder);
-      if (listing === undefined || folder === TOPS || (this.visited.has(folder) && !rechecksSkipped)) continue;
+      if (listing === undefined || folder === TOP_PATHS || (this.visited.has(folder) && !rechecksSkipped)) continue;
       this.rules.onVisit?.(folder);
       if (rechecksSkipped || this.rules.locate || !isUpToDate(folder, listing))
         this.enter(folder, true, rechecksSkipped);
@@ -107,7 +108,7 @@ export class Scan {
     if (!hasSameNames && names === null) return false;
     this.visited.add(folder);
     this.read(folder, { name: ".", stamp, isRecent: this.isRecent(stamp) }, names, () => isCompared, rechecksSkipped);
-    if (this.unsaved.length >= BATCH || this.unfinished.length >= BATCH) this.finish();
+    if (this.unsaved.length >= BATCH || this.pendingFolders.length >= BATCH) this.finish();
     return true;
   }
 
@@ -118,20 +119,21 @@ export class Scan {
     isCompared: (path: ByteString) => boolean,
     rechecksSkipped: boolean,
   ): void {
-    const left = new Map(itemsIn(this.tree.get(folder)).map((item) => [item.name, item]));
+    const unseen = new Map(itemsIn(this.tree.get(folder)).map((item) => [item.name, item]));
     const read: ReadFolder = { folder, self, items: [], changed: [] };
-    for (const name of names ?? [...left.keys()]) {
-      const [path, known] = [pathIn(folder, name), left.get(name)];
-      if (name === UNFINISHED || this.rules.isHidden?.(path)) continue;
+    for (const name of names ?? [...unseen.keys()]) {
+      const path = pathIn(folder, name);
+      const known = unseen.get(name);
+      if (name === UNDO_TEMPORARY_NAME || this.rules.isHidden?.(path)) continue;
       const item = this.itemAt(path, name, known, isCompared(path), rechecksSkipped);
       if (item === undefined) continue;
-      left.delete(name);
+      unseen.delete(name);
       read.items.push(item);
       if (!isCompared(path)) this.hasUnlistedChanges = true;
       else if (item !== known) read.changed.push([known, item]);
     }
-    for (const [name, known] of left) this.remove(pathIn(folder, name), known);
-    this.unfinished.push(read);
+    for (const [name, known] of unseen) this.remove(pathIn(folder, name), known);
+    this.pendingFolders.push(read);
   }
 
   /** Undefined when nothing is there, or only a device, a socket or a pipe. */
@@ -151,7 +153,7 @@ export class Scan {
     if (known && !known.isRecent && isSameStamp(known.stamp, stamp) && !(rechecksSkipped && isReviewed(known)))
       return known;
     if (known && kindIn(known.stamp) === "folder") this.removeBelow(path);
-    if (hasOtherNames(stamp) && !(known && hasOtherNames(known.stamp))) this.hasNewHardLink = true;
+    if (isHardLinked(stamp) && !(known && isHardLinked(known.stamp))) this.hasNewHardLink = true;
     // A file that was not written keeps its copy, whatever the rules would now say.
     const hasCopy = known?.content !== undefined && identityIn(known.stamp) === identityIn(stamp);
     const skipped = hasCopy ? undefined : this.rules.reasonToSkip(path, stamp, known);
@@ -193,16 +195,19 @@ export class Scan {
   /** Saves the files read so far, and then records their folders, whose listings need the files' ids. */
   private finish(): void {
     if (this.unsaved.length > 0) this.rules.save(this.unsaved);
-    for (const { folder, self, items, changed } of this.unfinished) {
+    for (const { folder, self, items, changed } of this.pendingFolders) {
       this.tree.set(folder, listingOf(folder, self, items));
       for (const [known, item] of changed) {
-        const [path, before, after] = [pathIn(folder, item.name), known ? entryOf(known) : null, entryOf(item)];
+        const path = pathIn(folder, item.name);
+        const before = known ? entryOf(known) : null;
+        const after = entryOf(item);
         if (!isSame(before, after)) this.found.set(path, { path, before, ...this.found.get(path), after });
         else if (before?.skipped !== after.skipped) this.hasUnlistedChanges = true;
       }
     }
     const count = this.unsaved.length;
-    [this.unsaved, this.unfinished] = [[], []];
+    this.unsaved = [];
+    this.pendingFolders = [];
     collectGarbageAfter(count * 4);
   }
 

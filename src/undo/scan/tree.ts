@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { childOf, parentOf } from "../../system/byte-paths.ts";
 import { attempt } from "../../system/errors.ts";
 import {
-  hasOtherNames,
+  isHardLinked,
   isSameStamp,
   kindIn,
   STAMP_LENGTH,
@@ -23,10 +23,13 @@ export type Listing = Uint32Array;
 export type Tree = Map<ByteString, Listing>;
 
 /** The key, in place of a folder, of the listing of a tree's topmost paths. Each of those is named in full. */
-export const TOPS = "" as ByteString;
+export const TOP_PATHS = "" as ByteString;
 
+/** The words of a head, and its length. */
 const [LENGTH, COUNT, ALL_FLAGS, HEAD] = [0, 1, 2, 3];
+/** The words of a record after its stamp, and its length. */
 const [NAME, FLAGS, ID, RECORD] = [STAMP_LENGTH, STAMP_LENGTH + 1, STAMP_LENGTH + 2, STAMP_LENGTH + 7];
+/** The bits of a record's flags. The reason for a skip is stored above them. */
 const [RECENT, CONTENT, ENTERED, LINKED, OBJECT, SKIPPED, REASON_SHIFT] = [1, 2, 4, 8, 16, 32, 8];
 const ID_BYTES = 20;
 
@@ -39,7 +42,7 @@ const textAt = (bytes: Buffer, start: number): string => bytes.toString("latin1"
 const has = (listing: Listing, flag: number): boolean => ((listing[ALL_FLAGS] as number) & flag) !== 0;
 
 export function pathIn(folder: ByteString, name: string): ByteString {
-  return folder === TOPS ? (name as ByteString) : childOf(folder, name);
+  return folder === TOP_PATHS ? (name as ByteString) : childOf(folder, name);
 }
 
 export function listingOf(folder: ByteString, self: Item, below: Item[]): Listing {
@@ -52,7 +55,8 @@ export function listingOf(folder: ByteString, self: Item, below: Item[]): Listin
   offset += folder.length + 1;
   let allFlags = 0;
   items.forEach((item, index) => {
-    const [at, flags] = [HEAD + index * RECORD, flagsOf(item, index === 0)];
+    const at = HEAD + index * RECORD;
+    const flags = flagsOf(item, index === 0);
     listing.set(item.stamp, at);
     listing[at + NAME] = offset;
     listing[at + FLAGS] = flags;
@@ -68,7 +72,7 @@ function flagsOf({ stamp, isRecent, content, skipped }: Item, isSelf: boolean): 
   const reason = skipped ? ((SKIP_REASONS.indexOf(skipped) + 1) << REASON_SHIFT) | SKIPPED : 0;
   if (skipped === "object") return (reason & ~SKIPPED) | OBJECT;
   if (kindIn(stamp) === "folder" && !isSelf) return reason || ENTERED;
-  return reason | (isRecent ? RECENT : 0) | (content ? CONTENT : 0) | (hasOtherNames(stamp) ? LINKED : 0);
+  return reason | (isRecent ? RECENT : 0) | (content ? CONTENT : 0) | (isHardLinked(stamp) ? LINKED : 0);
 }
 
 function itemAt(listing: Listing, bytes: Buffer, at: number): Item {
@@ -135,7 +139,7 @@ export function findItem(tree: Tree, path: ByteString): Item | undefined {
 }
 
 function placeOf(tree: Tree, path: ByteString): [folder: ByteString, name: string] {
-  return tree.has(parentOf(path)) ? [parentOf(path), basename(path)] : [TOPS, path];
+  return tree.has(parentOf(path)) ? [parentOf(path), basename(path)] : [TOP_PATHS, path];
 }
 
 /** Brings a tree up to the end of these differences. */
@@ -146,7 +150,7 @@ export function applyDifferences(tree: Tree, root: ByteString, differences: Iter
     return edited.get(folder) as Map<string, Item>;
   };
   for (const { path, after } of differences) {
-    const [folder, name] = path === root ? [TOPS, path] : [parentOf(path), basename(path)];
+    const [folder, name] = path === root ? [TOP_PATHS, path] : [parentOf(path), basename(path)];
     if (after) itemsOf(folder).set(name, itemOf(name, after));
     else itemsOf(folder).delete(name);
     if (after?.kind === "folder" && !after.skipped) itemsOf(path);
@@ -156,13 +160,14 @@ export function applyDifferences(tree: Tree, root: ByteString, differences: Iter
 }
 
 export function dropUnreachable(tree: Tree): void {
-  const reachable = new Set(foldersFrom(tree, TOPS));
+  const reachable = new Set(foldersFrom(tree, TOP_PATHS));
   for (const folder of tree.keys()) if (!reachable.has(folder)) tree.delete(folder);
 }
 
 /** `words` holds listings, one after another. */
 export function treeIn(words: Uint32Array): Tree {
-  const [tree, bytes] = [new Map() as Tree, bytesOf(words)];
+  const tree = new Map() as Tree;
+  const bytes = bytesOf(words);
   for (let at = 0; at < words.length; at += words[at + LENGTH] as number) {
     const listing = words.subarray(at, at + (words[at + LENGTH] as number));
     tree.set(textAt(bytes, (at + endOfRecords(listing)) * 4) as ByteString, listing);

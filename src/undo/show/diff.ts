@@ -11,8 +11,8 @@ import { describeSize } from "./size.ts";
 
 // A change as a patch that `git apply` takes. What git cannot apply is a line that starts with `#`, which it passes over.
 
-const LARGEST_SHOWN = 2 << 20;
-const LONGEST_DIFF_MS = 2000;
+const MAX_SHOWN_BYTES = 2 << 20;
+const DIFF_TIMEOUT_MS = 2000;
 const ESCAPES: Record<string, string> = { "\t": "t", "\n": "n", '"': '"', "\\": "\\" };
 
 export interface DiffOptions {
@@ -30,11 +30,13 @@ export function* diffLines(
   differences: ChangedPath[],
   { base, repositories, withheld, withBinaries = false }: DiffOptions,
 ): Generator<ByteString> {
-  const [files, reader, top] = [changedFiles(differences), new ContentReader(repositories), toBytes(base)];
+  const files = changedFiles(differences);
+  const reader = new ContentReader(repositories);
+  const top = toBytes(base);
   reader.expect(
     files.flatMap(
       ({ before, after }) =>
-        [before, after].filter((entry) => entry !== null && entry.size <= LARGEST_SHOWN) as Entry[],
+        [before, after].filter((entry) => entry !== null && entry.size <= MAX_SHOWN_BYTES) as Entry[],
     ),
   );
   for (const file of files) {
@@ -60,7 +62,7 @@ function reasonNotShown({ before, after }: Difference): string | undefined {
   const sides = [before, after].filter((entry) => entry !== null);
   const skipped = sides.find((entry) => entry.skipped)?.skipped;
   if (skipped) return skipped === "repository" ? describeSkip(skipped) : `no copy (${describeSkip(skipped)})`;
-  return sides.some(({ size }) => size > LARGEST_SHOWN) ? `too large to show: ${sizesOf(before, after)}` : undefined;
+  return sides.some(({ size }) => size > MAX_SHOWN_BYTES) ? `too large to show: ${sizesOf(before, after)}` : undefined;
 }
 
 function patchOf(
@@ -93,7 +95,7 @@ function patchOf(
     }
     const patch = createTwoFilesPatch("", "", from, to, undefined, undefined, {
       context: 3,
-      timeout: LONGEST_DIFF_MS,
+      timeout: DIFF_TIMEOUT_MS,
       headerOptions: OMIT_HEADERS,
     });
     if (patch === undefined) return remark(`too different to show: ${sizesOf(before, after)}`);

@@ -13,7 +13,7 @@ import { NAMED } from "../store/layout.ts";
 import { objectsIn } from "../store/objects.ts";
 import { type Change, changedFiles, changesIn } from "../timeline/changes.ts";
 import { readRecords } from "../timeline/log.ts";
-import { type CallFile, readOpenCalls } from "../timeline/open-calls.ts";
+import { type CallFile, openCallsIn } from "../timeline/open-calls.ts";
 import { differencesOf, type LogRecord, type StoredRecord } from "../timeline/record.ts";
 import type { Note } from "../timeline/request.ts";
 
@@ -21,8 +21,8 @@ import type { Note } from "../timeline/request.ts";
 
 type AnyRecord = LogRecord | StoredRecord;
 
-const MOST_ASKED = 200;
-const MOST_REMEMBERED = 1000;
+const MAX_GIT_LOOKUPS = 200;
+const MAX_REMEMBERED_VERSIONS = 1000;
 
 /** The versions that a session wrote whole, as by `>`. When it writes them again, git need not be asked whose they were. */
 const writtenWhole = new Set<string>();
@@ -32,22 +32,27 @@ export function notesOn(call: CallFile, records: AnyRecord[], subject: string): 
   const change = changesIn(records)[0];
   if (change === undefined) return [];
   const undo = `\`cdsh undo ${change.id} --yes\``;
-  const [lost, strayed] = [lostForGood(call, change), writtenElsewhere(call, change)];
-  const removed = strayed.length > 0 ? [] : removedWork(call, change, revertedByGit(call, records, change));
+  const lost = lostForGood(call, change);
+  const strayWrites = writtenElsewhere(call, change);
+  const removed = strayWrites.length > 0 ? [] : removedWork(call, change, revertedByGit(call, records, change));
   const worktrees = unsavedWorktrees(call, change);
-  const texts = [
-    lost.length > 0 && `${subject} destroyed ${someOf(lost, call.root)}, of which undo has no copy.`,
+  const losses = [
+    lost.length > 0 && `${subject} destroyed ${describeFiles(lost, call.root)}, of which undo has no copy.`,
     worktrees.length > 0 &&
-      `${subject} removed the worktree ${someOf(worktrees, call.root)}, which it did not name. Undo has its files only if an agent has worked there: see \`cdsh changes --all\`.`,
-    strayed.length > 0 && strayNote(call, records, strayed, subject, undo),
+      `${subject} removed the worktree ${describeFiles(worktrees, call.root)}, which it did not name. Undo has its files only if an agent has worked there: see \`cdsh changes --all\`.`,
+  ];
+  const recoverable = [
+    strayWrites.length > 0 && strayNote(call, records, strayWrites, subject, undo),
     removed.length > 0 &&
-      `${subject} removed uncommitted work (${someOf(removed, "")}); if unintended, ${undo} brings it back.`,
+      `${subject} removed uncommitted work (${describeFiles(removed, "")}); if unintended, ${undo} brings it back.`,
     hasRemovedRepository(call, records, change) &&
       `${subject} removed the repository's history; if unintended, ${undo} brings it back.`,
     call.traits.includes("shreds") &&
       "a copy of what was shredded is stored for undo. The user can erase it with `cdsh changes --forget PATH`.",
   ];
-  return texts.flatMap((text, index) => (text ? { text, isLoss: index <= 1 } : []));
+  const notes = (texts: (string | false)[], isLoss: boolean): Note[] =>
+    texts.filter((text) => text !== false).map((text) => ({ text, isLoss }));
+  return [...notes(losses, true), ...notes(recoverable, false)];
 }
 
 /**
@@ -57,7 +62,7 @@ export function notesOn(call: CallFile, records: AnyRecord[], subject: string): 
 function strayNote(
   { root, home }: CallFile,
   records: AnyRecord[],
-  strayed: Difference[],
+  strayWrites: Difference[],
   subject: string,
   undo: string,
 ): string {
@@ -67,25 +72,26 @@ function strayNote(
       .flatMap(differencesOf)
       .map(({ path }) => path),
   );
-  const own = strayed.filter(({ path }) => named.has(path));
+  const own = strayWrites.filter(({ path }) => named.has(path));
   const place = `in ${printable(root)}, another checkout of this repository`;
   const opening =
     own.length > 0
-      ? `${subject} changed ${someOf(own, root)} ${place}`
-      : `${someOf(strayed, root)} changed ${place}, while ${subject} ran`;
+      ? `${subject} changed ${describeFiles(own, root)} ${place}`
+      : `${describeFiles(strayWrites, root)} changed ${place}, while ${subject} ran`;
   const only =
-    own.length > 0 && own.length < strayed.length
+    own.length > 0 && own.length < strayWrites.length
       ? ` Other files changed there too, which may be the user's work; --path takes only some.`
       : "";
   const condition = own.length > 0 ? "If unintended" : "That may be the user's work. If it was this call's";
   return `${opening}. This session's is ${printable(home ?? "")}. ${condition}, ${undo} takes that back.${only}`;
 }
 
-function someOf([first, ...rest]: Difference[], root: string): string {
+function describeFiles([first, ...rest]: Difference[], root: string): string {
   const path = toText(first?.path ?? "");
   const name = root !== NAMED && path !== root && isWithin(path, root) ? pathBelow(path, root) : basename(path);
   return (
-    printable(name) + (rest.length === 0 ? "" : ` and ${rest.length < MOST_ASKED - 1 ? `${rest.length} ` : ""}more`)
+    printable(name) +
+    (rest.length === 0 ? "" : ` and ${rest.length < MAX_GIT_LOOKUPS - 1 ? `${rest.length} ` : ""}more`)
   );
 }
 
@@ -94,7 +100,8 @@ function someOf([first, ...rest]: Difference[], root: string): string {
  * moved is not lost.
  */
 function lostForGood({ targets, root }: CallFile, { differences }: Change): Difference[] {
-  const [named, left] = [new Set(targets), new Set(differences.map(({ after }) => after?.identity))];
+  const named = new Set(targets);
+  const left = new Set(differences.map(({ after }) => after?.identity));
   return differences.filter(({ path, before, after }) => {
     if (
       !isUncovered(before?.skipped) ||
@@ -119,7 +126,7 @@ function unsavedWorktrees({ origin }: CallFile, { differences }: Change): Differ
   return differences.filter(({ path, before, after }) => {
     if (before?.skipped !== "checkout" || after !== null || left.has(before.identity)) return false;
     const calls = [
-      ...readOpenCalls("", toText(path)).map((each) => each.origin),
+      ...openCallsIn(toText(path)).map((each) => each.origin),
       ...readRecords(toText(path)).map(({ call }) => call),
     ];
     return !calls.some((each) => each?.name === origin.name);
@@ -166,7 +173,8 @@ function removedWork(
   change: Change,
   reverted: Set<ByteString>,
 ): Difference[] {
-  const [left, named] = [new Set(change.differences.map(({ after }) => after?.content)), new Set(targets)];
+  const left = new Set(change.differences.map(({ after }) => after?.content));
+  const named = new Set(targets);
   const isDestroyed = ({ path, before, after }: Difference): boolean =>
     before?.kind === "file" &&
     before.size > 0 &&
@@ -180,31 +188,31 @@ function removedWork(
   const keyOf = (path: ByteString, content: string | undefined): string => `${origin.session}\0${path}\0${content}`;
   const isOwnByName = ({ path, before }: Difference): boolean =>
     named.has(path) && writtenWhole.has(keyOf(path, before?.content));
-  let gone: Difference[] = change.differences
+  let destroyed: Difference[] = change.differences
     .filter((each) => isDestroyed(each) && !isOwnByName(each))
-    .slice(0, MOST_ASKED);
-  if (writtenWhole.size > MOST_REMEMBERED) writtenWhole.clear();
+    .slice(0, MAX_GIT_LOOKUPS);
+  if (writtenWhole.size > MAX_REMEMBERED_VERSIONS) writtenWhole.clear();
   if (traits.includes("redirects") && named.size === 1)
     for (const { path, after } of change.differences)
       if (named.has(path)) writtenWhole.add(keyOf(path, after?.content));
-  const record = gone.length > 0 ? recordOf(origin.session ?? "") : null;
+  const record = destroyed.length > 0 ? recordOf(origin.session ?? "") : null;
   if (record === null || (root !== NAMED && isScratchRepository(record, root))) return [];
   for (const repository of repositories) {
-    const held = objectsIn(
+    const inGit = objectsIn(
       repository,
-      gone.map(({ before }) => before?.content as string),
+      destroyed.map(({ before }) => before?.content as string),
     );
-    gone = gone.filter(({ before }) => !held.has(before?.content as string));
+    destroyed = destroyed.filter(({ before }) => !inGit.has(before?.content as string));
   }
-  gone = withoutIgnored(root, gone);
-  if (gone.length === 0) return [];
+  destroyed = withoutIgnored(root, destroyed);
+  if (destroyed.length === 0) return [];
   const records = readRecords(root).filter(({ call }) => call?.name !== origin.name);
   const owners = ownersOf(
     root,
-    gone.map(({ path, before }) => ({ path, entry: before })),
+    destroyed.map(({ path, before }) => ({ path, entry: before })),
     { records, skipsCommitted: true },
   );
-  return gone.filter(({ path, after }, index) => {
+  return destroyed.filter(({ path, after }, index) => {
     const all = owners[index] ?? [];
     const isOwn = all.every(({ call, others }) => call?.session && others.length === 0 && isKin(record, call.session));
     const isSure = all.every(({ mayBeUsers }) => !mayBeUsers);
@@ -223,7 +231,7 @@ function revertedByGit(
   const hasRunGit = traits.includes("git") || (stat(`${checkout?.gitDirectory}/index`)?.mtimeMs ?? 0) >= origin.at;
   const changed = differences
     .filter(({ path, before, after }) => before?.content && after?.content && isWithin(path, toBytes(root)))
-    .slice(0, MOST_ASKED);
+    .slice(0, MAX_GIT_LOOKUPS);
   if (
     checkout?.root !== root ||
     !hasRunGit ||

@@ -11,7 +11,7 @@ import type { GitLoss } from "../timeline/record.ts";
 
 // Changes and plans as plain lines. Each is printable.
 
-const LONGEST_COMMAND = 100;
+const MAX_COMMAND_LENGTH = 100;
 const PATHS_SUGGESTED = 5;
 
 /** Relative to `base` where it lies below. A byte that is not UTF-8 is shown by its number. */
@@ -23,7 +23,9 @@ export function shownPath(path: ByteString, base: string): string {
 
 export function shownCommand({ call }: Change): string {
   const line = (call?.command ?? "(between calls)").trim().replace(/\s*\n\s*/g, " ⏎ ");
-  return printable(line.length > LONGEST_COMMAND ? `${line.slice(0, LONGEST_COMMAND - 1).toWellFormed()}…` : line);
+  return printable(
+    line.length > MAX_COMMAND_LENGTH ? `${line.slice(0, MAX_COMMAND_LENGTH - 1).toWellFormed()}…` : line,
+  );
 }
 
 /** Names a change's author, by title too where the session is still known. */

@@ -79,7 +79,8 @@ export type ContentSource = (take: (bytes: Buffer) => void) => void;
 
 /** Stores a content, or only hashes it, and returns its id. Null when the source does not have `size` bytes. */
 export function storeFrom(size: number, source: ContentSource, stores = true): string | null {
-  const [hasher, blocks] = [hasherFor(size), [] as string[]];
+  const hasher = hasherFor(size);
+  const blocks = [] as string[];
   let length = 0;
   source((bytes) => {
     length += bytes.length;
@@ -124,8 +125,9 @@ function readFile(path: ByteString, isLink: boolean, stores: boolean, onProgress
     // A file that grows meanwhile is read up to its old end. One that shrinks is read again.
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
       const facts = fstatSync(descriptor);
-      const id = facts.isFile() && storeFrom(facts.size, sourceOf(descriptor, facts.size, onProgress), stores);
-      if (id !== null) return id || null;
+      if (!facts.isFile()) return null;
+      const id = storeFrom(facts.size, sourceOf(descriptor, facts.size, onProgress), stores);
+      if (id !== null) return id;
     }
     return null;
   } finally {

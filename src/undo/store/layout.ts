@@ -3,6 +3,8 @@ import { namesIn } from "../../system/files.ts";
 
 // Where things are in the store. This is the only part of undo that a command which just reads has to load.
 
+// A timeline is the history of one checkout or git directory, which is its root. A content is one version of a file.
+
 /** Another format gets another folder, so that two versions of cdsh never misread each other's files. */
 const FORMAT = "v2";
 

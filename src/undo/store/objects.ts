@@ -43,25 +43,33 @@ export function openMirror(source: string, name: string): void {
   writeToStore(`${mirror}/source`, source);
 }
 
+/** A loose object is stored as `ab/cdef…`, which is its id with a slash in it. */
+function objectIdOf(relativePath: string): string {
+  return relativePath.replace("/", "");
+}
+
 /** Moves a mirror to the new name of its repository. */
 export function moveMirror(source: string, renamed: string): void {
-  const [from, to] = [mirrorOf(source), mirrorOf(renamed)];
-  for (const below of filesIn(from)) {
-    openMirror(renamed, below.replace("/", ""));
-    withFolderOf(`${to}/objects/${below}`, () => renameSync(`${from}/objects/${below}`, `${to}/objects/${below}`));
+  const from = mirrorOf(source);
+  const to = mirrorOf(renamed);
+  for (const relativePath of filesIn(from)) {
+    openMirror(renamed, objectIdOf(relativePath));
+    withFolderOf(`${to}/objects/${relativePath}`, () =>
+      renameSync(`${from}/objects/${relativePath}`, `${to}/objects/${relativePath}`),
+    );
   }
   if (isPartialMirror(source)) writeToStore(`${to}/${PARTIAL}`, "");
   rmSync(from, { recursive: true, force: true });
 }
 
 /**
- * Links an object into the mirror. False where no link can be made, as across file systems. `below` is its path in
+ * Links an object into the mirror. False where no link can be made, as across file systems. `relativePath` is its path in
  * `source`.
  */
-export function linkObject(source: string, below: string): boolean {
-  const link = `${mirrorOf(source)}/objects/${below}`;
+export function linkObject(source: string, relativePath: string): boolean {
+  const link = `${mirrorOf(source)}/objects/${relativePath}`;
   try {
-    withFolderOf(link, () => linkSync(`${source}/${below}`, link));
+    withFolderOf(link, () => linkSync(`${source}/${relativePath}`, link));
   } catch (error) {
     if (["EXDEV", "EPERM", "EMLINK", "ENOTSUP", "ENOSYS"].includes(errorCode(error) ?? "")) return false;
     // Git may have packed the object meanwhile.
@@ -70,10 +78,10 @@ export function linkObject(source: string, below: string): boolean {
   return true;
 }
 
-export function copyObject(source: string, below: string): void {
-  const copy = `${mirrorOf(source)}/objects/${below}`;
-  if (stat(copy) || stat(`${source}/${below}`) === null) return;
-  copyWhole(`${source}/${below}`, inStore("tmp", uniqueName()), copy);
+export function copyObject(source: string, relativePath: string): void {
+  const copy = `${mirrorOf(source)}/objects/${relativePath}`;
+  if (stat(copy) || stat(`${source}/${relativePath}`) === null) return;
+  copyWhole(`${source}/${relativePath}`, inStore("tmp", uniqueName()), copy);
   noteGrowth(onDisk(stat(copy)?.size ?? 0));
 }
 
@@ -89,33 +97,29 @@ function copyWhole(from: string, temporary: string, to: string): void {
 
 /**
  * Copies the objects that no remote has, for a repository that is too large to copy. False when even those exceed
- * `most`.
+ * `maxBytes`.
  */
-export function copyUnpushed(source: string, most: number): boolean {
+export function copyUnpushed(source: string, maxBytes: number): boolean {
   const unpushed = ["rev-list", "--objects", "--all", "--reflog", "--indexed-objects", "--not", "--remotes"];
   const gitDirectory = dirname(source);
   append(`${mirrorOf(source)}/${PARTIAL}`, "");
-  if (!(Number(askGitIn(gitDirectory, [...unpushed, "--disk-usage"]) ?? Number.NaN) <= most)) return false;
+  const size = askGitIn(gitDirectory, [...unpushed, "--disk-usage"]);
+  if (size === null || Number(size) > maxBytes) return false;
   const ids = askGitIn(gitDirectory, [...unpushed, "--no-object-names"])?.split("\n") ?? [];
-  const held = objectsIn(mirrorOf(source), ids);
-  return (
-    packInto(
-      mirrorOf(source),
-      gitDirectory,
-      ids.filter((id) => id && !held.has(id)),
-    ) !== null
-  );
+  const present = objectsIn(mirrorOf(source), ids);
+  const missing = ids.filter((id) => id && !present.has(id));
+  return packInto(mirrorOf(source), gitDirectory, missing);
 }
 
-/** Writes these objects of a repository to a new pack of the mirror. Returns its name, or null when that fails. */
-export function packInto(mirror: string, gitDirectory: string, ids: string[]): string | null {
-  if (ids.length === 0) return "";
-  // Git would write its temporary file among the repository's own objects.
+/** Writes these objects of a repository to a new pack of the mirror. False when that fails. */
+export function packInto(mirror: string, gitDirectory: string, ids: string[]): boolean {
+  if (ids.length === 0) return true;
+  // Git runs in the mirror and borrows the objects. Run in the repository, it would write a temporary file there.
   const variables = { GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted(`${gitDirectory}/objects`) };
   const args = ["pack-objects", "--quiet", `${mirror}/objects/pack/pack`];
   const name = askGitIn(mirror, args, { input: `${ids.join("\n")}\n`, variables });
   noteGrowth(stat(`${mirror}/objects/pack/pack-${name}.pack`)?.size ?? 0);
-  return name && `pack-${name}`;
+  return name !== null;
 }
 
 /** Quotes a path for a list of git's, in which a colon would otherwise end it. */
@@ -138,17 +142,17 @@ export function objectsIn(gitDirectory: string, ids: string[]): Set<string> {
   return new Set(lines?.split("\n").filter((line) => /^\w+$/.test(line)));
 }
 
-/** The ids among `ids` that would outlive the repository: in its mirror or, with a partial mirror, on a remote. */
-export function objectsAmong(repository: string, ids: string[]): Set<string> {
+/** The ids among `ids` that would outlive the repository: those in its mirror. A partial mirror lacks only what a remote has, so then all of the repository's count. */
+export function objectsSurvivingDeletion(repository: string, ids: string[]): Set<string> {
   const source = `${repository}/objects`;
   return objectsIn(isPartialMirror(source) ? repository : mirrorOf(source), ids);
 }
 
 /** The ids in one file of a mirror: a loose object's own, or those of a pack's index. */
-export function idsInFile(mirror: string, below: string): string[] {
-  if (!below.startsWith("pack/")) return [below.replace("/", "")];
-  const path = `${mirror}/objects/${below}`;
-  if (!below.endsWith(".idx") || stat(path) === null) return [];
+export function idsInFile(mirror: string, relativePath: string): string[] {
+  if (!relativePath.startsWith("pack/")) return [objectIdOf(relativePath)];
+  const path = `${mirror}/objects/${relativePath}`;
+  if (!relativePath.endsWith(".idx") || stat(path) === null) return [];
   const listed = askGitIn(mirror, ["show-index"], { input: readFileSync(path, "latin1"), encoding: "latin1" });
   return listed?.match(/\b[0-9a-f]{40,64}\b/g) ?? [];
 }
@@ -156,21 +160,26 @@ export function idsInFile(mirror: string, below: string): string[] {
 /**
  * A mirror's files, by their paths below `objects`. A pack comes before its index, which is the order that git needs.
  */
-export function filesIn(mirror: string, below = ""): string[] {
-  const folder = `${mirror}/objects/${below}`;
+export function filesIn(mirror: string, relativePath = ""): string[] {
+  const folder = `${mirror}/objects/${relativePath}`;
   return namesIn(folder)
     .sort()
     .reverse()
     .flatMap((name) =>
-      isObjectName(name) ? below + name : isDirectory(folder + name) ? filesIn(mirror, `${below}${name}/`) : [],
+      isObjectName(name)
+        ? relativePath + name
+        : isDirectory(folder + name)
+          ? filesIn(mirror, `${relativePath}${name}/`)
+          : [],
     );
 }
 
 /** Gives a repository back every object that it once had. More objects do it no harm, and `git gc` clears them. */
 export function restoreObjects(source: string): void {
   const mirror = mirrorOf(source);
-  for (const below of filesIn(mirror)) {
-    const [copy, original] = [`${mirror}/objects/${below}`, `${source}/${below}`];
+  for (const relativePath of filesIn(mirror)) {
+    const copy = `${mirror}/objects/${relativePath}`;
+    const original = `${source}/${relativePath}`;
     if (stat(original)) continue;
     makeDirectory(dirname(original));
     try {

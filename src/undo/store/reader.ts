@@ -11,7 +11,7 @@ const BATCH = { contents: 4000, bytes: 8 << 20 };
 
 /** Reads contents from the store, or else from git: the repositories' mirrors first, then the repositories. */
 export class ContentReader {
-  private readonly places: string[];
+  private readonly gitDirectories: string[];
   private upcoming: Wanted[] = [];
   private next = 0;
   private fetched = new Map<string, Buffer>();
@@ -19,13 +19,13 @@ export class ContentReader {
   /** With `mirrors`, a repository counts only where its mirror relies on it. */
   constructor(repositories: string[], where: "anywhere" | "mirrors" = "anywhere") {
     const originals = repositories.filter((each) => where === "anywhere" || isPartialMirror(`${each}/objects`));
-    this.places = [...repositories.map((each) => mirrorOf(`${each}/objects`)), ...originals];
+    this.gitDirectories = [...repositories.map((each) => mirrorOf(`${each}/objects`)), ...originals];
   }
 
   /** The ids whose contents cannot be read. */
   missingAmong(ids: Iterable<string>): Set<string> {
     let missing = [...new Set(ids)].filter((id) => !hasContent(id));
-    for (const place of this.places) {
+    for (const place of this.gitDirectories) {
       const held = objectsIn(place, missing);
       missing = missing.filter((id) => !held.has(id));
     }
@@ -34,7 +34,8 @@ export class ContentReader {
 
   /** Says what will be read, in that order, so that one run of git serves many. */
   expect(upcoming: Wanted[]): void {
-    [this.upcoming, this.next] = [upcoming, 0];
+    this.upcoming = upcoming;
+    this.next = 0;
   }
 
   /** Hands over the content piece by piece, and throws if it is not what was stored. */
@@ -71,7 +72,7 @@ export class ContentReader {
       if (content) ids.add(content);
     }
     this.fetched = new Map();
-    for (const place of this.places) {
+    for (const place of this.gitDirectories) {
       const left = [...ids].filter((id) => !this.fetched.has(id));
       if (left.length > 0) for (const [id, bytes] of blobsIn(place, left)) this.fetched.set(id, bytes);
     }

@@ -32,19 +32,19 @@ export class Attribution {
 
   /** With `isInGitDirectory` the path is in a git directory, which a git command writes without naming it. */
   ownersOf({ path, after }: Pick<Difference, "path" | "after">, isInGitDirectory = false): Owners {
-    const able = this.candidates.filter(
+    const permitted = this.candidates.filter(
       ({ call: { writable, traits } }) =>
         (writable?.some((root) => isWithin(path, root)) ?? true) &&
         (after === null || !traits.includes("only-deletes")),
     );
-    const naming = able.filter(
+    const namingCalls = permitted.filter(
       ({ targets }) => targets.size > 0 && upwardsFrom(path).some((each) => targets.has(each)),
     );
-    const mentioning = able.filter(({ call, mentions }) => mentions.has(path) && isUnbounded(call));
-    const running = able.filter(({ call }) => isUnbounded(call)).map(({ call }) => call);
-    const named = (naming.length > 0 ? naming : mentioning).map(({ call }) => call);
-    if (named.length === 0) return ownersAmong(running, isInGitDirectory);
-    const calls = onePerSession(named).map((call) => successorOf(call, running) ?? call);
+    const mentioningCalls = permitted.filter(({ call, mentions }) => mentions.has(path) && isUnbounded(call));
+    const unboundedCalls = permitted.filter(({ call }) => isUnbounded(call)).map(({ call }) => call);
+    const named = (namingCalls.length > 0 ? namingCalls : mentioningCalls).map(({ call }) => call);
+    if (named.length === 0) return ownersAmong(unboundedCalls, isInGitDirectory);
+    const calls = onePerSession(named).map((call) => successorOf(call, unboundedCalls) ?? call);
     return { calls, isNamed: calls.every((call) => named.includes(call)) };
   }
 }
@@ -54,9 +54,9 @@ export function ownersOfGitEvent(calls: Candidate[]): Owners {
   return ownersAmong(calls.filter(isUnbounded), true);
 }
 
-function ownersAmong(running: Candidate[], isInGitDirectory: boolean): Owners {
-  const usingGit = isInGitDirectory ? running.filter(({ traits }) => traits.includes("git")) : [];
-  const calls = onePerSession(usingGit.length > 0 ? usingGit : running);
+function ownersAmong(unboundedCalls: Candidate[], isInGitDirectory: boolean): Owners {
+  const usingGit = isInGitDirectory ? unboundedCalls.filter(({ traits }) => traits.includes("git")) : [];
+  const calls = onePerSession(usingGit.length > 0 ? usingGit : unboundedCalls);
   // Git takes a moment, and writes only what it was asked to. What it takes from a stash may be anybody's.
   const isByGit = calls.every(({ reach, traits }) => reach === "git" && !traits.includes("takes-stash"));
   return { calls, isNamed: usingGit.length > 0 || (calls.length > 0 && isByGit) };
@@ -76,10 +76,10 @@ function onePerSession(calls: Candidate[]): Candidate[] {
 }
 
 /** A host reports no end for a call that the user declined. A later call of that session has then done the writing. */
-function successorOf(call: Candidate, running: Candidate[]): Candidate | undefined {
+function successorOf(call: Candidate, unboundedCalls: Candidate[]): Candidate | undefined {
   if (call.isEnding || call.ends === "process") return undefined;
   const { session, at } = call.origin;
-  return running.find(({ isEnding, origin }) => isEnding && origin.session === session && origin.at > at);
+  return unboundedCalls.find(({ isEnding, origin }) => isEnding && origin.session === session && origin.at > at);
 }
 
 /** Who else may have made a difference that is given to `call`. Null is the user. */

@@ -34,18 +34,18 @@ interface Edit extends Difference {
 }
 
 /** After so many paths, decoding every record is cheaper than searching them for each. */
-const SEARCHED_SINGLY = 50;
+const MAX_SINGLE_SEARCHES = 50;
 
 export class Authors {
   private readonly edits = new Map<ByteString, Edit[]>();
-  private readonly unread: Map<number, StoredRecord | LogRecord>;
-  private readonly complete: Set<string | undefined>;
+  private readonly undecoded: Map<number, StoredRecord | LogRecord>;
+  private readonly completedCalls: Set<string | undefined>;
   private searches = 0;
 
   /** `records` are oldest first. */
   constructor(records: (StoredRecord | LogRecord)[]) {
-    this.unread = new Map(records.entries());
-    this.complete = new Set(records.filter(({ isComplete }) => isComplete).map(({ call }) => call?.name));
+    this.undecoded = new Map(records.entries());
+    this.completedCalls = new Set(records.filter(({ isComplete }) => isComplete).map(({ call }) => call?.name));
   }
 
   /**
@@ -54,16 +54,21 @@ export class Authors {
    */
   of(path: ByteString, entry: Entry | null, isCommitted: (path: ByteString, entry: Entry) => boolean): Authorship[] {
     const trail: Authorship[] = [];
-    let [at, state, before] = [path, entry, Number.POSITIVE_INFINITY];
+    let at = path;
+    let state = entry;
+    let before = Number.POSITIVE_INFINITY;
     for (;;) {
       const isBase = state === null || state.kind === "folder" || isCommitted(at, state);
       if (isBase && trail.length > 0) return trail;
       const earlier = this.editsOf(at).filter(({ order }) => order < before);
-      const touch = isBase ? earlier.findLast(({ after }) => isSame(after, state)) : firstToMake(earlier, state);
-      if (touch === undefined) return [...trail, { call: null, isNamed: false, sharedWith: [], isOlder: true }];
-      const source = (touch.after?.size && touch.deleted.get(touch.after.content)) || touch;
-      trail.push({ ...this.authorshipOf(touch), found: source });
-      [at, state, before] = [source.path, source.before, touch.order];
+      const edit = isBase ? earlier.findLast(({ after }) => isSame(after, state)) : firstToMake(earlier, state);
+      if (edit === undefined) return [...trail, { call: null, isNamed: false, sharedWith: [], isOlder: true }];
+      // A file that appeared with the content of one that was deleted at the same time has been moved.
+      const source = (edit.after?.size && edit.deleted.get(edit.after.content)) || edit;
+      trail.push({ ...this.authorshipOf(edit), found: source });
+      at = source.path;
+      state = source.before;
+      before = edit.order;
     }
   }
 
@@ -78,27 +83,28 @@ export class Authors {
 
   private authorshipOf({ record }: Edit): Authorship {
     const { call, id, isNamed = false, sharedWith = [], isProvisional, isDoubtful } = record;
-    const mayBeUsers = isDoubtful || (isProvisional && !this.complete.has(call?.name));
+    const mayBeUsers = isDoubtful || (isProvisional && !this.completedCalls.has(call?.name));
     return { call, change: id, isNamed, sharedWith: mayBeUsers ? [...sharedWith, null] : sharedWith };
   }
 
   private editsOf(path: ByteString): Edit[] {
     const word = JSON.stringify(path);
-    const readsAll = ++this.searches > SEARCHED_SINGLY;
+    const readsAll = ++this.searches > MAX_SINGLE_SEARCHES;
     this.read((record) => readsAll || !("body" in record) || record.body.includes(word));
     return (this.edits.get(path) ?? []).sort((a, b) => a.order - b.order);
   }
 
   private read(isWanted: (record: StoredRecord | LogRecord) => boolean): void {
-    for (const [order, record] of this.unread) {
+    for (const [order, record] of this.undecoded) {
       if (!isWanted(record)) continue;
-      this.unread.delete(order);
+      this.undecoded.delete(order);
       const differences = differencesOf(record);
-      const gone = differences.filter(({ before, after }) => before?.content && after === null);
-      const deleted = new Map(gone.map((each) => [each.before?.content, each]));
+      const deletions = differences.filter(({ before, after }) => before?.content && after === null);
+      const deleted = new Map(deletions.map((each) => [each.before?.content, each]));
       for (const difference of differences) {
-        const touch = { ...difference, order, record, deleted };
-        this.edits.get(difference.path)?.push(touch) ?? this.edits.set(difference.path, [touch]);
+        const edit = { ...difference, order, record, deleted };
+        if (!this.edits.has(difference.path)) this.edits.set(difference.path, []);
+        this.edits.get(difference.path)?.push(edit);
       }
     }
   }

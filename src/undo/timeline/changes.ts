@@ -30,12 +30,15 @@ export class Change {
   undoneBy: number | null = null;
   private readonly records: AnyRecord[];
   private readonly isComplete: boolean;
-  private readonly isAnothers: (difference: Difference, record: AnyRecord) => boolean;
-  private composed: ChangedPath[] | undefined;
-  private inferred: number[] | undefined;
+  private readonly isNestedCallsWork: (difference: Difference, record: AnyRecord) => boolean;
+  private cachedDifferences: ChangedPath[] | undefined;
+  private inferredUndoes: number[] | undefined;
 
-  constructor(id: number, records: AnyRecord[], isComplete: boolean, isAnothers: Change["isAnothers"]) {
-    [this.id, this.records, this.isComplete, this.isAnothers] = [id, records, isComplete, isAnothers];
+  constructor(id: number, records: AnyRecord[], isComplete: boolean, isNestedCallsWork: Change["isNestedCallsWork"]) {
+    this.id = id;
+    this.records = records;
+    this.isComplete = isComplete;
+    this.isNestedCallsWork = isNestedCallsWork;
     this.call = records[0]?.call ?? null;
   }
 
@@ -74,8 +77,8 @@ export class Change {
 
   /** The first and last state of each path. Sorted by path, so a folder comes before what it holds. */
   get differences(): ChangedPath[] {
-    this.composed ??= this.compose();
-    return this.composed;
+    this.cachedDifferences ??= this.compose();
+    return this.cachedDifferences;
   }
 
   get steps(): GitStep[] {
@@ -110,7 +113,7 @@ export class Change {
 
   /** The changes that it took back. */
   get undoes(): number[] {
-    return this.inferred ?? this.call?.undoes ?? [];
+    return this.inferredUndoes ?? this.call?.undoes ?? [];
   }
 
   /** An undo that was cut short, or was for some paths only. */
@@ -133,7 +136,7 @@ export class Change {
         else now.set(path, rest);
       }
     }
-    if (now.size === 0) this.inferred = undone;
+    if (now.size === 0) this.inferredUndoes = undone;
   }
 
   private compose(): ChangedPath[] {
@@ -142,7 +145,7 @@ export class Change {
       const isUnconfirmed = record.isProvisional && !this.isComplete;
       const sharedWith = isUnconfirmed ? [...new Set([...(record.sharedWith ?? []), null])] : record.sharedWith;
       for (const each of differencesOf(record)) {
-        if (this.call === null && this.isAnothers(each, record)) continue;
+        if (this.call === null && this.isNestedCallsWork(each, record)) continue;
         const first = paths.get(each.path);
         if (first === undefined) paths.set(each.path, sharedWith ? { ...each, sharedWith } : each);
         else paths.set(each.path, { ...joined(first, each), sharedWith: first.sharedWith ?? sharedWith });
@@ -169,10 +172,11 @@ function joined(first: Difference, next: Difference): Difference {
 export function withoutBuilds<Each extends Difference>(differences: Each[]): Each[] {
   const identities = (side: "before" | "after"): Set<string | undefined> =>
     new Set(differences.filter((each) => each[side]?.skipped === "remade").map((each) => each[side]?.identity));
-  const [gone, come] = [identities("before"), identities("after")];
+  const vanished = identities("before");
+  const appeared = identities("after");
   return differences.filter(({ before, after }) => {
-    if (before?.skipped === "remade" && after === null) return come.has(before.identity);
-    return after?.skipped === "remade" && before === null ? gone.has(after.identity) : true;
+    if (before?.skipped === "remade" && after === null) return appeared.has(before.identity);
+    return after?.skipped === "remade" && before === null ? vanished.has(after.identity) : true;
   });
 }
 
@@ -185,20 +189,20 @@ export function changesIn(unsorted: AnyRecord[]): Change[] {
   );
   const byId = Map.groupBy(records, ({ id, call }) => id ?? (call && lastIds.get(call.name)) ?? 0);
   byId.delete(0);
-  const isAnothers = seenInNested(records);
+  const isNestedCallsWork = seenInNested(records);
   const changes = [...byId]
     .sort(([a], [b]) => b - a)
-    .map(([id, own]) => new Change(id, own, complete.has(own[0]?.call?.name), isAnothers));
+    .map(([id, own]) => new Change(id, own, complete.has(own[0]?.call?.name), isNestedCallsWork));
   const undone = new Map<number, number>();
   changes.forEach((change, index) => {
-    if (change.call?.undoes?.length === 0) change.inferUndoes(changes.slice(index + 1, index + 1 + LOOKED_BACK));
+    if (change.call?.undoes?.length === 0) change.inferUndoes(changes.slice(index + 1, index + 1 + MAX_UNDO_LOOKBACK));
     change.undoneBy = undone.get(change.id) ?? null;
     if (change.undoneBy === null && !change.isPartial) for (const id of change.undoes) undone.set(id, change.id);
   });
   return changes;
 }
 
-const LOOKED_BACK = 200;
+const MAX_UNDO_LOOKBACK = 200;
 
 /**
  * Returns a test for differences that a call made in a nested checkout. Both timelines see those, and one of them sees

@@ -9,7 +9,16 @@ import type { CheckpointContext } from "./context.ts";
 import { interpret } from "./git-events.ts";
 import { lockTimeline, type TimelineLock } from "./lock.ts";
 import { changeIdOf, logSize, readRecords, registerTimeline } from "./log.ts";
-import { type CallFile, fileOfCall, hasExpired, lastSeen, markSeen, readOpenCalls, removeCall } from "./open-calls.ts";
+import {
+  type CallFile,
+  fileOfCall,
+  hasExpired,
+  lastSeen,
+  markSeen,
+  openCallsIn,
+  readOpenCalls,
+  removeCall,
+} from "./open-calls.ts";
 import type { LogRecord, StoredRecord } from "./record.ts";
 import { type Participant, Recording, type RecordLocation } from "./recording.ts";
 import type { CheckpointReply, CheckpointRequest, Uncovered } from "./request.ts";
@@ -50,17 +59,20 @@ class Checkpoint {
   private readonly place: RecordLocation;
   private readonly logSize: number;
   private readonly recording = new Recording();
-  private readonly checked = new Set<string>();
+  private readonly checkedRepositories = new Set<string>();
   private failure: string | null = null;
 
   constructor(request: CheckpointRequest, context: CheckpointContext, lock: TimelineLock) {
     const { root } = request;
-    [this.request, this.context, this.lock] = [request, context, lock];
+    this.request = request;
+    this.context = context;
+    this.lock = lock;
     registerTimeline(root);
-    const open = readOpenCalls("", root);
+    const open = openCallsIn(root);
     this.waiting = open.filter(({ origin }) => origin.name === request.waiting);
     this.calls = open.filter((call) => !this.waiting.includes(call)).map((call) => participantOf(call, request));
-    [this.snapshot, this.logSize] = [context.snapshotOf(root), logSize(root)];
+    this.snapshot = context.snapshotOf(root);
+    this.logSize = logSize(root);
     const { head } = this.snapshot;
     const checkout = root === NAMED ? null : findCheckout(root);
     const own = checkout?.root === root ? checkout : null;
@@ -75,25 +87,29 @@ class Checkpoint {
   take(onEnd: OnEnd): Omit<CheckpointReply, "notes"> {
     const { root, start, end = [], inspect = [] } = this.request;
     this.scan();
-    const id = this.calls
-      .map((call) => this.closeIfEnded(call, onEnd))
-      .find((each, index) => each && end.includes(this.calls[index]?.origin.name ?? ""));
+    let id: number | null = null;
+    for (const call of this.calls) {
+      const changeId = this.closeIfEnded(call, onEnd);
+      if (end.includes(call.origin.name)) id ??= changeId;
+    }
     if (end.length > 0) this.snapshot.commit(0);
     if (start) open({ ...start, root, repositories: this.snapshot.head.repositories, logOffset: logSize(root) });
     this.waiting.forEach(removeCall);
     saveGrowth();
-    return { uncovered: this.uncoveredAt(inspect), failure: this.failure, id: id ?? null };
+    return { uncovered: this.uncoveredAt(inspect), failure: this.failure, id };
   }
 
   private scan(): void {
     const { request, context, snapshot, calls } = this;
     const { root, start, limit } = request;
     const { head } = snapshot;
-    const edges = [...(start ? [start] : []), ...calls.filter(({ isEnding }) => isEnding)];
-    const targets = edges.flatMap((call) => call.targets);
+    const startingOrEnding = [...(start ? [start] : []), ...calls.filter(({ isEnding }) => isEnding)];
+    const targets = startingOrEnding.flatMap((call) => call.targets);
     // Where only calls that write what they name begin or end, those paths are all that matters now.
     const focus =
-      edges.length > 0 && !snapshot.isEmpty && edges.every(({ reach }) => reach === "targets") ? targets : null;
+      startingOrEnding.length > 0 && !snapshot.isEmpty && startingOrEnding.every(({ reach }) => reach === "targets")
+        ? targets
+        : null;
     const checkRepositories = (): void => {
       for (const repository of head.repositories) {
         const top = toBytes(repository);
@@ -112,7 +128,9 @@ class Checkpoint {
     );
     checkRepositories();
     head.repositories = head.repositories.filter(
-      (each) => (stat(each) || !this.checked.has(each)) && (named?.some((top) => isWithin(toBytes(each), top)) ?? true),
+      (each) =>
+        (stat(each) || !this.checkedRepositories.has(each)) &&
+        (named?.some((top) => isWithin(toBytes(each), top)) ?? true),
     );
   }
 
@@ -126,8 +144,8 @@ class Checkpoint {
   private checkRepository(root: string): void {
     const { context } = this;
     const known = context.snapshots.get(root);
-    if (this.checked.has(root) || (known && context.suspectsIn(known)?.length === 0)) return;
-    this.checked.add(root);
+    if (this.checkedRepositories.has(root) || (known && context.suspectsIn(known)?.length === 0)) return;
+    this.checkedRepositories.add(root);
     using lock = lockTimeline(root, context.onProgress);
     registerTimeline(root, "repository");
     const snapshot = context.snapshotOf(root);

@@ -7,7 +7,7 @@ import type { ChangeHints } from "./request.ts";
 import { Snapshot } from "./snapshot.ts";
 
 /** A smaller tree is scanned whole each time, which takes about as long as asking where to look. */
-const WORTH_WATCHING = 500;
+const MIN_WATCHED_FILES = 500;
 
 /** What a process that takes checkpoints carries from one to the next. Only a recorder has hints. */
 export class CheckpointContext {
@@ -46,7 +46,9 @@ export class CheckpointContext {
    * on the hints.
    */
   watching(snapshot: Snapshot, isWhole: boolean, scan: (hooks: Pick<ScanRules, "onVisit" | "onDrop">) => void): void {
-    const [{ hints }, { tree }, state] = [this, snapshot, this.watchState(snapshot)];
+    const { hints } = this;
+    const { tree } = snapshot;
+    const state = this.watchState(snapshot);
     const visited: ByteString[] = [];
     scan({
       onVisit: (folder) => {
@@ -57,7 +59,7 @@ export class CheckpointContext {
       onDrop: (folder) => hints?.forget(folder),
     });
     for (const folder of visited) if (hasHardLinks(tree.get(folder))) hints?.distrust(folder);
-    if (isWhole && tree.values().reduce((sum, each) => sum + countIn(each), 0) > WORTH_WATCHING)
+    if (isWhole && tree.values().reduce((sum, each) => sum + countIn(each), 0) > MIN_WATCHED_FILES)
       this.watched.set(snapshot, state);
   }
 

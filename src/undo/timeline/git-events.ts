@@ -34,24 +34,30 @@ const FAN_OUT = /\/objects(\/[0-9a-f]{2}){1,2}$/;
 const BRANCH_SECTION = /^\[branch "[^\n]*\n(?:(?!\[)[^\n]*\n?)*/gm;
 
 /** Also brings the references in `head` up to date. `calls` are those that were open in the repository. */
-export function interpret(root: string, head: SnapshotHead, raw: Difference[], calls: OpenCall[]): RepositoryChanges {
+export function interpret(
+  root: string,
+  head: SnapshotHead,
+  rawDifferences: Difference[],
+  calls: OpenCall[],
+): RepositoryChanges {
   const top = toBytes(root);
-  const [old, oldIdentity] = [head.references, head.identity];
-  const has = (pattern: RegExp): boolean => raw.some(({ path }) => pattern.test(pathBelow(path, top)));
+  const old = head.references;
+  const oldIdentity = head.identity;
+  const has = (pattern: RegExp): boolean => rawDifferences.some(({ path }) => pattern.test(pathBelow(path, top)));
   head.identity = [root, `${root}/objects`].map((each) => fileId(each)).join(" ");
   const isReplaced = oldIdentity !== undefined && oldIdentity !== head.identity;
   if (oldIdentity === undefined || isReplaced || has(OF_REFERENCES))
     head.references = readReferences(root, isReplaced || has(OF_STASHES) ? undefined : old?.stashes);
-  if (raw.length === 0) return { differences: [] };
+  if (rawDifferences.length === 0) return { differences: [] };
 
   const isDestroyed = isReplaced || (old === undefined) !== (head.references === undefined);
-  const files = raw.filter(({ path }) => !placeOfObject(path) && !FAN_OUT.test(path));
-  const pruned = prunedSources(raw, isDestroyed);
+  const files = rawDifferences.filter(({ path }) => !placeOfObject(path) && !FAN_OUT.test(path));
+  const pruned = prunedSources(rawDifferences, isDestroyed);
   if (isDestroyed) return { differences: files, pruned };
-  const whole = new Set([...calls.flatMap(({ targets }) => targets), ...deletedGitDirectories(files, top)]);
-  const matters = (difference: Difference): boolean => {
+  const namedOrDeleted = new Set([...calls.flatMap(({ targets }) => targets), ...deletedGitDirectories(files, top)]);
+  const isRestorable = (difference: Difference): boolean => {
     const below = pathBelow(difference.path, top);
-    if (upwardsFrom(difference.path).some((each) => whole.has(each))) return true;
+    if (upwardsFrom(difference.path).some((each) => namedOrDeleted.has(each))) return true;
     if (BOOKKEEPING.test(below))
       return pruned !== undefined && below.includes("logs/") && !OF_STASHES.test(below) && difference.before !== null;
     if (difference.before === null && /^(worktrees|modules)\//.test(below)) return false;
@@ -61,15 +67,18 @@ export function interpret(root: string, head: SnapshotHead, raw: Difference[], c
   };
   const now = head.references;
   return {
-    differences: files.filter(matters),
+    differences: files.filter(isRestorable),
     pruned,
     ...(old && now && old !== now && referenceEvents(root, old, now, calls)),
     losses:
-      old && calls.some(mayDropStaged) ? some(files.flatMap((each) => lostStagedVersions(root, each, old))) : undefined,
+      old && calls.some(mayDropStaged)
+        ? nonEmpty(files.flatMap((each) => lostStagedVersions(root, each, old)))
+        : undefined,
   };
 }
 
-function some<Each>(list: Each[]): Each[] | undefined {
+/** A record leaves out a list that is empty. */
+function nonEmpty<Each>(list: Each[]): Each[] | undefined {
   return list.length > 0 ? list : undefined;
 }
 
@@ -92,8 +101,8 @@ function isOfBranchesOnly({ path, before, after }: Difference): boolean {
  * The object folders that have lost objects. A deleted file alone proves nothing, since git also deletes what it has
  * packed.
  */
-function prunedSources(raw: Difference[], isDestroyed: boolean): string[] | undefined {
-  const gone = raw.flatMap(({ path, after }) => (after === null && placeOfObject(path)) || []);
+function prunedSources(rawDifferences: Difference[], isDestroyed: boolean): string[] | undefined {
+  const gone = rawDifferences.flatMap(({ path, after }) => (after === null && placeOfObject(path)) || []);
   const hasLost = (source: string, files: typeof gone): boolean => {
     if (isDestroyed || stat(`${dirname(source)}/HEAD`) === null) return true;
     const ids = [
@@ -101,7 +110,7 @@ function prunedSources(raw: Difference[], isDestroyed: boolean): string[] | unde
     ];
     return objectsIn(dirname(source), ids).size < ids.length;
   };
-  return some(
+  return nonEmpty(
     [...Map.groupBy(gone, ({ source }) => source)].filter((each) => hasLost(...each)).map(([source]) => source),
   );
 }

@@ -12,7 +12,7 @@ import { decodeRecord, encodeRecord, type LogRecord, type StoredRecord } from ".
 // A timeline's log: an append-only file of what each checkpoint found. Also the numbering of changes.
 
 /** The most differences in one line, so that no reader has to decode a huge one. */
-const LONGEST_RECORD = 5000;
+const MAX_DIFFERENCES_PER_LINE = 5000;
 const LOCK_WAIT_MS = 1000;
 
 export interface Timeline {
@@ -55,9 +55,9 @@ export function replaceRecords(root: string, records: Iterable<LogRecord>): void
 function* linesOf(records: Iterable<LogRecord>): Generator<string> {
   for (const { differences, moves, droppedStashes, losses, pruned, ...rest } of records) {
     const head = { ...rest, body: undefined };
-    for (let at = 0; at === 0 || at < differences.length; at += LONGEST_RECORD) {
+    for (let at = 0; at === 0 || at < differences.length; at += MAX_DIFFERENCES_PER_LINE) {
       const events = at === 0 && { moves, droppedStashes, losses, pruned };
-      yield encodeRecord({ ...head, ...events, differences: differences.slice(at, at + LONGEST_RECORD) });
+      yield encodeRecord({ ...head, ...events, differences: differences.slice(at, at + MAX_DIFFERENCES_PER_LINE) });
     }
   }
 }
@@ -97,7 +97,8 @@ export function changeIdOf(call: string): number | null {
 }
 
 export function claimChangeId(call: string): number {
-  const [link, id] = [inStore("ids", call), newChangeId()];
+  const link = inStore("ids", call);
+  const id = newChangeId();
   try {
     withFolderOf(link, () => symlinkSync(String(id), link));
     leaveToOwner(link);

@@ -18,7 +18,7 @@ export interface CallFile extends OpenCall {
   repositories: string[];
 }
 
-const LONGEST_MS = { process: DAY_MS, report: DAY_MS, write: 5 * MINUTE_MS, job: HOUR_MS };
+const MAX_AGE_MS = { process: DAY_MS, report: DAY_MS, write: 5 * MINUTE_MS, job: HOUR_MS };
 
 /** A job's name does not start as its session's do, so that it holds up none of that session's commands. */
 export function fileOfCall({ origin, ends, root }: Pick<CallFile, "origin" | "ends" | "root">): string {
@@ -35,9 +35,13 @@ export function readOpenCalls(prefix = "", root?: string): CallFile[] {
   });
 }
 
+export function openCallsIn(root: string): CallFile[] {
+  return readOpenCalls("", root);
+}
+
 /** Whether a call is over, although its end was never reported. */
 export function hasExpired({ origin, ends, process }: OpenCall): boolean {
-  if (Date.now() - origin.at > LONGEST_MS[ends]) return true;
+  if (Date.now() - origin.at > MAX_AGE_MS[ends]) return true;
   if (ends === "write") return changeIdOf(origin.name) !== null;
   return process !== null && process.pid !== null && livePid(process) === null;
 }

@@ -35,7 +35,8 @@ export class Recording {
         if (!parts.has(key)) parts.set(key, { call, record: newRecord(place, call, owners.isNamed, sharedWith) });
         return parts.get(key)?.record as LogRecord;
       });
-    const [attribution, isInGitDirectory] = [new Attribution(calls), place.root === place.repository];
+    const attribution = new Attribution(calls);
+    const isInGitDirectory = place.root === place.repository;
     for (const difference of found.differences.sort(byPath)) {
       const { path } = difference;
       for (const record of recordsFor(attribution.ownersOf(difference, isInGitDirectory), () => changeTimeOf(path)))

@@ -9,8 +9,8 @@ import type { References } from "./snapshot.ts";
 // A repository's branches, tags, HEADs and stashes, and how they differ between two checkpoints.
 
 /** The most references that one checkpoint asks git about. Any more count as lost. */
-const MOST_ASKED = 20;
-const MOST_COMMITS = 200;
+const MAX_GIT_LOOKUPS = 20;
+const MAX_COMMITS = 200;
 
 /** Undefined when git does not take the folder for a repository. */
 export function readReferences(root: string, stashes: Stash[] | undefined): References | undefined {
@@ -50,18 +50,18 @@ export function stashesOf(repository: string): Stash[] {
 
 /** `calls` are those that were open in the repository. */
 export function referenceEvents(root: string, old: References, now: References, calls: OpenCall[]): GitEvents {
-  let asked = 0;
+  let lookups = 0;
   const since = Math.min(...calls.map(({ origin }) => origin.at));
   const moveOf = (ref: string, from: string | null, to: string | null, checkout: string | null): RefMove => {
     const isCommit = (place: string | null): place is string => Boolean(place) && !place?.startsWith("refs/");
-    const gained = calls.length > 0 && checkout !== null && isCommit(to) ? newCommits(root, to, old) : [];
-    const isForward = gained.some(({ parents }) => parents.includes(from ?? ""));
+    const newOnes = calls.length > 0 && checkout !== null && isCommit(to) ? newCommits(root, to, old) : [];
+    const isForward = newOnes.some(({ parents }) => parents.includes(from ?? ""));
     const isLossy =
       isCommit(from) &&
       !isForward &&
-      (++asked > MOST_ASKED || askGitIn(root, ["rev-list", "-1", from, "--not", "--all"]) !== "");
+      (++lookups > MAX_GIT_LOOKUPS || askGitIn(root, ["rev-list", "-1", from, "--not", "--all"]) !== "");
     // A commit's time is in whole seconds.
-    const commits = gained.filter(({ at }) => at + 1000 > since).map(({ commit }) => commit);
+    const commits = newOnes.filter(({ at }) => at + 1000 > since).map(({ commit }) => commit);
     return { ref, from, to, checkout, isLossy, commits: commits.length > 0 ? commits : undefined };
   };
   const checkoutOf = new Map(Object.entries(now.heads).map(([checkout, ref]) => [ref, checkout]));
@@ -87,7 +87,7 @@ function newCommits(
 ): { commit: string; at: number; parents: string[] }[] {
   const branches = Object.entries(tips).flatMap(([ref, commit]) => (ref.startsWith("refs/heads/") ? commit : []));
   const known = [...branches, ...Object.values(heads).filter((head) => /^\w+$/.test(head))];
-  const args = ["rev-list", "--timestamp", "--parents", "--ignore-missing", `--max-count=${MOST_COMMITS}`, "--stdin"];
+  const args = ["rev-list", "--timestamp", "--parents", "--ignore-missing", `--max-count=${MAX_COMMITS}`, "--stdin"];
   const lines = askGitIn(root, args, { input: `${[tip, ...known.map((commit) => `^${commit}`)].join("\n")}\n` });
   return (lines ? lines.split("\n") : []).map((line) => {
     const [seconds, commit = "", ...parents] = line.split(" ");

@@ -9,7 +9,7 @@ import { type Amount, exceeds, measure } from "../scan/measure.ts";
 import { isRepositoryFolder, RemadeFolders } from "../scan/remade.ts";
 import { Saver } from "../scan/save.ts";
 import { Scan, type ScanRules } from "../scan/scan.ts";
-import { dropUnreachable, foldersFrom, pathIn, skippedItemsIn, TOPS, type Tree } from "../scan/tree.ts";
+import { dropUnreachable, foldersFrom, pathIn, skippedItemsIn, TOP_PATHS, type Tree } from "../scan/tree.ts";
 import type { CheckpointContext } from "./context.ts";
 import type { CheckpointRequest } from "./request.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -24,8 +24,8 @@ export interface Scanned {
 }
 
 /** The most that is copied of a named path which the call does not destroy, such as a folder that it moves. */
-const WORTH_WAITING_FOR: Amount = { files: 5000, bytes: 32 << 20 };
-const MOST_NAMED_FILES = 200_000;
+const OPTIONAL_COPY_LIMIT: Amount = { files: 5000, bytes: 32 << 20 };
+const MAX_NAMED_FILES = 200_000;
 
 /** `focus` has the only paths that matter now, or is null. */
 export function scanCheckout(
@@ -43,12 +43,14 @@ export function scanCheckout(
   const suspects = movedTo ? null : context.suspectsIn(snapshot);
   // A recorder that is not sure yet scans everything, so that it is from then on.
   const isWhole = suspects === null && (focus === null || context.hints !== null || snapshot.isEmpty);
-  const nested = new Set<string>();
+  const nestedRepositories = new Set<string>();
   let scan!: Scan;
   context.watching(snapshot, isWhole, (hooks) => {
     scan = new Scan(tree, {
       ...hooks,
-      reasonToSkip: noting(nested, (path, stamp, known) => coverage.reasonToSkip(path, stamp, known)),
+      reasonToSkip: notingRepositories(nestedRepositories, (path, stamp, known) =>
+        coverage.reasonToSkip(path, stamp, known),
+      ),
       save: (files) => saver.save(files),
       locate: movedTo === undefined ? undefined : (path) => (toBytes(movedTo) + path.slice(top.length)) as ByteString,
     });
@@ -64,7 +66,7 @@ export function scanCheckout(
       true,
     );
   });
-  const repositories = [...new Set([...head.repositories, ...nested])];
+  const repositories = [...new Set([...head.repositories, ...nestedRepositories])];
   const isUnlisted =
     scan.hasUnlistedChanges || coverage.quota.at !== head.quota?.at || repositories.length > head.repositories.length;
   Object.assign(head, { tops: [top], quota: coverage.quota, repositories });
@@ -80,29 +82,32 @@ export function scanNamed(
   context: CheckpointContext,
 ): Scanned {
   const { head, tree } = snapshot;
-  const [remade, nested] = [new RemadeFolders(), new Set<string>()];
-  const [isTop, isNeeded] = [new Set(tops), new Set(needed)];
-  const rooms = {
-    needed: { files: MOST_NAMED_FILES, bytes: limit },
-    others: { ...WORTH_WAITING_FOR, bytes: Math.min(WORTH_WAITING_FOR.bytes, limit) },
+  const remade = new RemadeFolders();
+  const nestedRepositories = new Set<string>();
+  const isTop = new Set(tops);
+  const isNeeded = new Set(needed);
+  const budgets = {
+    needed: { files: MAX_NAMED_FILES, bytes: limit },
+    others: { ...OPTIONAL_COPY_LIMIT, bytes: Math.min(OPTIONAL_COPY_LIMIT.bytes, limit) },
   };
   const reasonToSkip: ScanRules["reasonToSkip"] = (path, stamp) => {
     const reason = reasonForNamed(path, stamp, isTop.has(path), remade);
     if (reason || !isTop.has(path)) return reason;
-    const room = isNeeded.has(path) ? rooms.needed : rooms.others;
+    const room = isNeeded.has(path) ? budgets.needed : budgets.others;
     const amount = measure(path, {
       most: room,
-      largestFile: Number.POSITIVE_INFINITY,
+      maxFileBytes: Number.POSITIVE_INFINITY,
       remade,
       onProgress: context.onProgress,
     });
     if (exceeds(amount, room)) return "large";
-    [room.files, room.bytes] = [room.files - amount.files, room.bytes - amount.bytes];
+    room.files = room.files - amount.files;
+    room.bytes = room.bytes - amount.bytes;
     return undefined;
   };
   const saver = new Saver(limit, null, context.onProgress);
   const scan = new Scan(tree, {
-    reasonToSkip: noting(nested, reasonToSkip),
+    reasonToSkip: notingRepositories(nestedRepositories, reasonToSkip),
     save: (files) => saver.save(files),
     // What is reached through a link that has appeared since is another file.
     isHidden: (path) => isTop.has(path) && withRealParent(path) !== path,
@@ -117,7 +122,7 @@ export function scanNamed(
   dropUnreachable(tree);
   scan.scanFolders(tree.keys());
   scan.scanTops(tops, head.tops, true);
-  Object.assign(head, { tops, repositories: [...new Set([...head.repositories, ...nested])] });
+  Object.assign(head, { tops, repositories: [...new Set([...head.repositories, ...nestedRepositories])] });
   return outcomeOf(scan, saver, true);
 }
 
@@ -127,7 +132,10 @@ function reasonForNamed(path: ByteString, stamp: Stamp, isTop: boolean, remade: 
   return remade.has(path) || (isTop && remade.surrounds(path)) ? "remade" : undefined;
 }
 
-function noting(repositories: Set<string>, reasonToSkip: ScanRules["reasonToSkip"]): ScanRules["reasonToSkip"] {
+function notingRepositories(
+  repositories: Set<string>,
+  reasonToSkip: ScanRules["reasonToSkip"],
+): ScanRules["reasonToSkip"] {
   return (path, stamp, known) => {
     const reason = reasonToSkip(path, stamp, known);
     if (reason === "repository") repositories.add(toText(path));
@@ -170,7 +178,9 @@ export function skippedAt(tree: Tree, paths: ByteString[]): { path: ByteString; 
       return [...foldersFrom(tree, path)].flatMap((folder) =>
         [...skippedIn(folder)].map(([below, reason]) => ({ path: below, reason })),
       );
-    const reasons = upwardsFrom(path).map((each) => skippedIn(parentOf(each)).get(each) ?? skippedIn(TOPS).get(each));
+    const reasons = upwardsFrom(path).map(
+      (each) => skippedIn(parentOf(each)).get(each) ?? skippedIn(TOP_PATHS).get(each),
+    );
     const reason = reasons.find(Boolean);
     return reason ? { path, reason } : [];
   });

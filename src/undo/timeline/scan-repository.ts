@@ -1,7 +1,7 @@
 import { pathBelow } from "../../system/paths.ts";
 import { sizeIn } from "../../system/stamps.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
-import { LARGEST_FILE } from "../scan/coverage.ts";
+import { MAX_FILE_BYTES } from "../scan/coverage.ts";
 import { exceeds, measure } from "../scan/measure.ts";
 import { Saver } from "../scan/save.ts";
 import { Scan, type Unsaved } from "../scan/scan.ts";
@@ -28,15 +28,16 @@ export function placeOfObject(path: ByteString): { source: string; below: string
 
 export function scanRepository(snapshot: Snapshot, limit: number, context: CheckpointContext): Scanned {
   const { root, head, tree } = snapshot;
-  const [top, suspects] = [toBytes(root), context.suspectsIn(snapshot)];
+  const top = toBytes(root);
+  const suspects = context.suspectsIn(snapshot);
   const saver = new Saver(limit * SHARE, null, context.onProgress);
   const unlinked = new Map<string, string[]>();
-  const save = (files: Unsaved[]): void => saver.save(files.filter((file) => !isMirrored(file, unlinked, context)));
+  const save = (files: Unsaved[]): void => saver.save(files.filter((file) => !mirrorIfObject(file, unlinked, context)));
   let scan!: Scan;
   context.watching(snapshot, suspects === null, (hooks) => {
     scan = new Scan(tree, {
       ...hooks,
-      reasonToSkip: (path, stamp) => (sizeIn(stamp) > LARGEST_FILE && !placeOfObject(path) ? "large" : undefined),
+      reasonToSkip: (path, stamp) => (sizeIn(stamp) > MAX_FILE_BYTES && !placeOfObject(path) ? "large" : undefined),
       isHidden: (path) => TRANSIENT.test(pathBelow(path, top)),
       save,
     });
@@ -55,14 +56,16 @@ export function scanRepository(snapshot: Snapshot, limit: number, context: Check
   return { differences, failure: saver.failure, bytesRead: isChanged ? Number.POSITIVE_INFINITY : saver.bytesRead };
 }
 
-function isMirrored({ path, item }: Unsaved, unlinked: Map<string, string[]>, context: CheckpointContext): boolean {
+/** Links a file into the mirror if it is a git object, or notes it in `unlinked`. False for any other file. */
+function mirrorIfObject({ path, item }: Unsaved, unlinked: Map<string, string[]>, context: CheckpointContext): boolean {
   const place = placeOfObject(path);
   if (place === null) return false;
   const { source, below } = place;
   context.onProgress();
   if (!unlinked.has(source)) openMirror(source, below);
-  if (unlinked.has(source) || !linkObject(source, below))
-    unlinked.get(source)?.push(below) ?? unlinked.set(source, [below]);
+  // Once a link has failed, no more are tried for that folder of objects.
+  if (!unlinked.has(source) && !linkObject(source, below)) unlinked.set(source, []);
+  unlinked.get(source)?.push(below);
   item.skipped = "object";
   return true;
 }
@@ -74,7 +77,7 @@ function isMirrored({ path, item }: Unsaved, unlinked: Map<string, string[]>, co
 function copyUnlinked(source: string, objects: string[], share: number, { onProgress }: CheckpointContext): boolean {
   const most = { files: Number.POSITIVE_INFINITY, bytes: share };
   const fits = !exceeds(
-    measure(toBytes(source), { most, largestFile: Number.POSITIVE_INFINITY, remade: null, onProgress }),
+    measure(toBytes(source), { most, maxFileBytes: Number.POSITIVE_INFINITY, remade: null, onProgress }),
     most,
   );
   if (!fits) return copyUnpushed(source, share);

@@ -47,7 +47,7 @@ interface FileMark {
 /** Reading files again costs about as much as writing a snapshot of this many times their size. */
 const READ_COST = 4;
 /** However small a snapshot is, replacing its file costs about as much as writing this many bytes. */
-const LEAST_COST = 64 << 10;
+const MIN_WRITE_COST_BYTES = 64 << 10;
 /** A snapshot is written in pieces of about this size. */
 const PIECE = 256 << 10;
 
@@ -66,7 +66,8 @@ export class Snapshot {
   /** Loads a timeline's snapshot. It is empty when there is none, or the file is damaged. */
   constructor(root: string) {
     this.root = root;
-    [this.file, this.log] = [this.markOf("snapshot"), this.markOf("log")];
+    this.file = this.markOf("snapshot");
+    this.log = this.markOf("log");
     const stored = decodeSnapshot(attempt(() => readFileSync(timelineFile(root, "snapshot"))));
     this.head = stored?.head ?? { tops: [], repositories: [], log: this.log };
     this.tree = stored?.tree ?? new Map();
@@ -98,7 +99,7 @@ export class Snapshot {
   commit(bytesRead: number): void {
     this.log = this.markOf("log");
     this.unsavedBytes += bytesRead;
-    if (this.unsavedBytes * READ_COST > (this.file.size && Math.max(this.file.size, LEAST_COST))) this.save();
+    if (this.unsavedBytes * READ_COST > (this.file.size && Math.max(this.file.size, MIN_WRITE_COST_BYTES))) this.save();
   }
 
   save(): void {
@@ -106,7 +107,8 @@ export class Snapshot {
     this.head.log = this.log;
     const { size } = this.file;
     writeToStore(timelineFile(this.root, "snapshot"), encodeSnapshot(this.head, this.tree));
-    [this.file, this.unsavedBytes] = [this.markOf("snapshot"), 0];
+    this.file = this.markOf("snapshot");
+    this.unsavedBytes = 0;
     noteGrowth(Math.max(0, this.file.size - size));
   }
 
@@ -126,7 +128,9 @@ function* encodeSnapshot(head: SnapshotHead, tree: Tree): Generator<Buffer> {
   ];
   const flush = (): Buffer => {
     const bytes = Buffer.concat(pieces);
-    [pieces, length, checksum] = [[], 0, crc32(bytes, checksum)];
+    pieces = [];
+    length = 0;
+    checksum = crc32(bytes, checksum);
     return bytes;
   };
   for (const { buffer, byteOffset, byteLength } of tree.values()) {

@@ -21,6 +21,7 @@ export interface VersionFacts {
 
 /** A file with so many changes is a build's output, a database or a log. */
 const REWRITES = 3;
+const TIERS = ["in git", "rewritten and ignored", "rewritten", "only copy"] as const;
 
 /** `steps` are oldest first. */
 export function versionsIn(steps: (Difference & { at: number })[]): Map<string, StoredVersion> {
@@ -43,12 +44,15 @@ export function versionsIn(steps: (Difference & { at: number })[]): Map<string, 
  * same of other files; and the only copy of anything else. In each, what frees the most and is the oldest goes first.
  */
 export function evictionTiers(versions: StoredVersion[], facts: VersionFacts, now: number): StoredVersion[][] {
-  const tierOf = (version: StoredVersion): number =>
-    facts.isInGit(version) ? 0 : !version.isRewritten ? 3 : facts.isIgnored(version) ? 1 : 2;
+  const tierOf = (version: StoredVersion): (typeof TIERS)[number] => {
+    if (facts.isInGit(version)) return "in git";
+    if (!version.isRewritten) return "only copy";
+    return facts.isIgnored(version) ? "rewritten and ignored" : "rewritten";
+  };
   const weight = ({ bytes, at }: StoredVersion): number => bytes * (now - at + 1);
   const tiers = Map.groupBy(
     versions.toSorted((a, b) => weight(b) - weight(a)),
     tierOf,
   );
-  return [0, 1, 2, 3].map((tier) => tiers.get(tier) ?? []);
+  return TIERS.map((tier) => tiers.get(tier) ?? []);
 }

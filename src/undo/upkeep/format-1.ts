@@ -4,7 +4,7 @@ import { attempt } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { isSameStamp, kindIn, type Stamp, stampOf } from "../../system/stamps.ts";
 import { type ByteString, toBytes } from "../../system/text.ts";
-import { LARGEST_FILE } from "../scan/coverage.ts";
+import { MAX_FILE_BYTES } from "../scan/coverage.ts";
 import { type Difference, type Entry, entryOf, isSame, type SkipReason } from "../scan/entry.ts";
 import { RemadeFolders } from "../scan/remade.ts";
 import { EMPTY, sourceOf, storeBytes, storeFile, storeFrom } from "../store/contents.ts";
@@ -62,7 +62,8 @@ export class OldStore {
 
   private copy(hash: string): string | undefined {
     const path = `${this.folder}/contents/${hash.slice(0, 2)}/${hash.slice(2)}`;
-    const [size, hasher] = [stat(path)?.size, new Bun.SHA256()];
+    const size = stat(path)?.size;
+    const hasher = new Bun.SHA256();
     this.onProgress();
     if (!size) {
       const bytes = attempt(() => Bun.zstdDecompressSync(readFileSync(`${path}.zst`)), Error);
@@ -122,13 +123,14 @@ export class OldStore {
       const isSkipped =
         kind === "folder"
           ? Boolean(old?.gap) || (!old && remade.has(path))
-          : stamp !== null && entryOf({ stamp }).size > LARGEST_FILE;
+          : stamp !== null && entryOf({ stamp }).size > MAX_FILE_BYTES;
       const content =
         stamp && kind && kind !== "folder" && !isSkipped
           ? (storeFile(path, kind === "link", this.onProgress) ?? undefined)
           : undefined;
       const skipped = isSkipped ? (kind === "folder" ? "remade" : "large") : undefined;
-      const [before, after] = [this.entry(old), stamp && kind && entryOf({ stamp, content, skipped })];
+      const before = this.entry(old);
+      const after = stamp && kind && entryOf({ stamp, content, skipped });
       if (!isSame(before, after)) found.set(path, { path, before, after });
       const known = old?.kind === "folder" ? tree.get(path) : new Map();
       if (!isDeep || isSkipped || known === undefined) return;
@@ -163,7 +165,8 @@ export class OldStore {
       const end = at + HEAD + (words[at + 1] as number) * RECORD;
       const items = new Map<string, OldEntry & { stamp?: Stamp }>();
       for (let record = at + HEAD; record < end; record += RECORD) {
-        const [stamp, flags] = [words.subarray(record, record + NAME), words[record + FLAGS] as number];
+        const stamp = words.subarray(record, record + NAME);
+        const flags = words[record + FLAGS] as number;
         const hash = (length: number): string =>
           bytes.toString("hex", (record + HASH) * 4, (record + HASH) * 4 + length);
         const held = {

@@ -38,7 +38,9 @@ export class Inventory {
   }
 
   hold(id: string): void {
-    if (this.contents.has(id) && !this.held.has(id) && this.held.add(id)) this.count(id, 1);
+    if (!this.contents.has(id) || this.held.has(id)) return;
+    this.held.add(id);
+    this.count(id, 1);
   }
 
   release(id: string): void {
@@ -49,7 +51,8 @@ export class Inventory {
     const stored = this.contents.get(id);
     if (stored === undefined) return;
     stored.users += step;
-    if (stored.users !== Math.max(step, 0)) return;
+    // Only the first user, and the last one to leave, change what is in use.
+    if (stored.users !== (step === 1 ? 1 : 0)) return;
     this.bytesInUse += step * stored.bytes;
     for (const block of stored.blocks) this.count(block, step);
   }

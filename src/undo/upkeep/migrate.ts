@@ -36,10 +36,8 @@ export function migrate(onProgress: () => void): void {
 
 function migrateLocked(old: OldStore): void {
   const records = readAllRecords();
-  const [done, taken] = [
-    new Set(records.filter(({ isMigrated }) => isMigrated).map(({ call }) => call?.name)),
-    new Set(records.filter(({ call }) => !call?.name.startsWith("v1-")).map(({ id }) => id)),
-  ];
+  const migratedNames = new Set(records.filter(({ isMigrated }) => isMigrated).map(({ call }) => call?.name));
+  const takenIds = new Set(records.filter(({ call }) => !call?.name.startsWith("v1-")).map(({ id }) => id));
   const read = (part: string, name: string): OldChange | null =>
     parseObject(readText(`${old.folder}/${part}/${name}`, 1 << 30) ?? "") as OldChange | null;
   const ids = namesIn(`${old.folder}/changes`)
@@ -52,21 +50,21 @@ function migrateLocked(old: OldStore): void {
     .flatMap((id) => read("changes", String(id)) ?? [])
     .filter(({ differences }) => Array.isArray(differences));
   const open = namesIn(`${old.folder}/open`).flatMap((name) => (!name.includes(".") && read("open", name)) || []);
-  const ofOpen = old.differencesOfOpen(open, closed);
+  const openDifferences = old.differencesOfOpen(open, closed);
   for (const change of [...closed, ...open.sort((a, b) => a.at - b.at)]) {
     const name = `v1-${change.name ?? `${change.id}-${change.at}`}`;
-    if (done.has(name)) continue;
-    const differences = ofOpen.get(change) ?? old.converted(change.differences);
+    if (migratedNames.has(name)) continue;
+    const differences = openDifferences.get(change) ?? old.converted(change.differences);
     if (change.name && differences.length === 0) continue;
     // A release that is still running may have begun its numbers again.
-    const id = change.id === undefined || taken.has(change.id) ? newChangeId() : change.id;
+    const id = change.id === undefined || takenIds.has(change.id) ? newChangeId() : change.id;
     appendOldChange({ ...change, id }, name, differences, old);
   }
   saveGrowth();
-  const aside = `${old.folder}.migrated`;
-  rmSync(aside, { recursive: true, force: true });
-  renameSync(old.folder, aside);
-  rmSync(aside, { recursive: true, force: true });
+  const trash = `${old.folder}.migrated`;
+  rmSync(trash, { recursive: true, force: true });
+  renameSync(old.folder, trash);
+  rmSync(trash, { recursive: true, force: true });
 }
 
 function appendOldChange(

@@ -27,7 +27,8 @@ export function mirrors(): string[] {
 }
 
 export function sizesOf(mirror: string): MirrorSizes {
-  const [source, sizes] = [mirroredFolderOf(mirror), { copied: 0, orphans: [] as Orphan[] }];
+  const source = mirroredFolderOf(mirror);
+  const sizes = { copied: 0, orphans: [] as Orphan[] };
   for (const below of filesIn(mirror)) {
     const path = `${mirror}/objects/${below}`;
     const facts = statSync(path, { throwIfNoEntry: false });
@@ -62,7 +63,7 @@ export function compact(mirror: string, pause: () => void): void {
   for (const { path, ids } of listed) {
     pause();
     const dropped = ids.filter((id) => !held.has(id));
-    if (dropped.length === ids.length || packInto(mirror, mirror, dropped) === null) continue;
+    if (dropped.length === ids.length || !packInto(mirror, mirror, dropped)) continue;
     for (const suffix of path.endsWith(".idx") ? [".idx", ".pack", ".promisor"] : [""])
       removeFile(path.replace(/(\.idx)?$/, suffix));
   }

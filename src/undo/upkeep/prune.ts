@@ -13,10 +13,10 @@ import type { Difference } from "../scan/entry.ts";
 import { itemsIn } from "../scan/tree.ts";
 import { append, DISK_BLOCK, growth, onDisk } from "../store/files.ts";
 import { inStore, openFiles, timelineFile } from "../store/layout.ts";
-import { objectsAmong } from "../store/objects.ts";
+import { objectsSurvivingDeletion } from "../store/objects.ts";
 import { lockTimeline } from "../timeline/lock.ts";
 import { readRecords, rootsOfKind, type Timeline, timelines } from "../timeline/log.ts";
-import { hasExpired, readOpenCalls, removeCall } from "../timeline/open-calls.ts";
+import { hasExpired, openCallsIn, removeCall } from "../timeline/open-calls.ts";
 import { differencesOf, type StoredRecord } from "../timeline/record.ts";
 import { Snapshot } from "../timeline/snapshot.ts";
 import { evictionTiers, type StoredVersion, type VersionFacts, versionsIn } from "./eviction.ts";
@@ -68,7 +68,7 @@ function pruneLocked(limit: number, pause: () => void): void {
   const steps = records.flatMap((record) => differencesOf(record).map((each) => ({ ...each, at: record.at })));
   const versions = [...versionsIn(steps).values()].filter(({ id }) => inventory.contents.has(id));
   const newest = records.findLast(({ id, call }) => id !== undefined && call !== null)?.id;
-  const fixed = [
+  const protectedIds = [
     ...records
       .filter(({ id }) => id === newest)
       .flatMap(differencesOf)
@@ -79,7 +79,7 @@ function pruneLocked(limit: number, pause: () => void): void {
   const pin = (ids: string[], step: number): void => {
     for (const id of ids) pins.set(id, (pins.get(id) ?? 0) + step);
   };
-  for (const ids of [fixed, ...uses.map(({ current }) => current)]) pin(ids, 1);
+  for (const ids of [protectedIds, ...uses.map(({ current }) => current)]) pin(ids, 1);
   for (const id of [...pins.keys(), ...versions.map((version) => version.id)]) inventory.hold(id);
 
   const repositories = uses.filter(({ kind }) => kind === "repository").map(({ root }) => root);
@@ -87,17 +87,17 @@ function pruneLocked(limit: number, pause: () => void): void {
   for (const mirror of inUse) compact(mirror, pause);
   const sizes = inUse.map(sizesOf);
   const orphans = sizes.flatMap((each) => each.orphans);
-  let others = sum([...sizes.map(({ copied }) => copied), ...orphans.map(({ bytes }) => bytes), timelineBytes()]);
-  const room = inventory.bytesInUse + others > limit ? limit * AFTER_PRUNING : limit;
-  const isFull = (): boolean => inventory.bytesInUse + others > room;
+  let otherBytes = sum([...sizes.map(({ copied }) => copied), ...orphans.map(({ bytes }) => bytes), timelineBytes()]);
+  const room = inventory.bytesInUse + otherBytes > limit ? limit * AFTER_PRUNING : limit;
+  const isFull = (): boolean => inventory.bytesInUse + otherBytes > room;
   const evict = (tier: StoredVersion[] = []): void => {
     for (const { id } of tier) if (isFull() && !pins.get(id)) inventory.release(id);
   };
-  const [inGit, ofIgnored, ofOthers, onlyCopies] = isFull()
+  const [inGit, rewrittenIgnored, rewrittenOthers, onlyCopies] = isFull()
     ? evictionTiers(versions, factsOf(versions, uses, repositories), Date.now())
     : [];
   evict(inGit);
-  evict(ofIgnored);
+  evict(rewrittenIgnored);
   // The files of a checkout that nobody works in are still there, and are saved again at its next call.
   const inRecords = new Set(versions.map(({ id }) => id));
   for (const idle of uses.filter(isIdle).sort((a, b) => a.usedAt - b.usedAt)) {
@@ -105,7 +105,7 @@ function pruneLocked(limit: number, pause: () => void): void {
     pin(idle.current, -1);
     for (const id of idle.current) if (!pins.get(id) && !inRecords.has(id)) inventory.release(id);
   }
-  evict(ofOthers);
+  evict(rewrittenOthers);
   evict(onlyCopies?.filter(({ bytes }) => bytes > limit / 1000));
   const protectedSince = Math.min(
     ...records.filter(({ id }) => id === newest).map(({ call }) => call?.at ?? Date.now()),
@@ -116,16 +116,16 @@ function pruneLocked(limit: number, pause: () => void): void {
     .filter(({ path, bytes, at }) => {
       if (at >= oldest && (!isFull() || at >= protectedSince)) return false;
       removeFile(path);
-      others -= bytes;
+      otherBytes -= bytes;
       return true;
     });
   evict(onlyCopies);
   inventory.sweep(pause);
   if (dropped.length > 0) refillSnapshots();
   removeLeftovers();
-  debug?.("prune", `the store holds ${inventory.bytesInUse + others} bytes of ${limit}`);
+  debug?.("prune", `the store holds ${inventory.bytesInUse + otherBytes} bytes of ${limit}`);
   const pruned = inStore("pruned");
-  truncateSync(pruned, Math.ceil((inventory.bytesInUse + others) / DISK_BLOCK));
+  truncateSync(pruned, Math.ceil((inventory.bytesInUse + otherBytes) / DISK_BLOCK));
   utimesSync(pruned, new Date(), new Date());
 }
 
@@ -141,15 +141,16 @@ function sum(numbers: number[]): number {
 function trimTimeline(timeline: Timeline, oldest: number, inventory: Inventory): TimelineUse | null {
   const { root } = timeline;
   using _ = lockTimeline(root);
-  for (const call of readOpenCalls("", root)) if (call.origin.at < oldest && hasExpired(call)) removeCall(call);
+  for (const call of openCallsIn(root)) if (call.origin.at < oldest && hasExpired(call)) removeCall(call);
   const usedAt = Math.max(
     ...(["log", "snapshot", "about"] as const).map((name) => stat(timelineFile(root, name))?.mtimeMs ?? 0),
   );
-  if (usedAt < oldest && readOpenCalls("", root).length === 0) {
+  if (usedAt < oldest && openCallsIn(root).length === 0) {
     rmSync(dirname(timelineFile(root, "log")), { recursive: true, force: true });
     return null;
   }
-  const [snapshot, all] = [new Snapshot(root), readRecords(root)];
+  const snapshot = new Snapshot(root);
+  const all = readRecords(root);
   const records = all.filter(({ at }) => at >= oldest);
   if (records.length < all.length)
     rewriteLog(
@@ -168,14 +169,14 @@ function isIdle({ root, kind, usedAt }: TimelineUse): boolean {
 
 function dropSnapshot({ root }: TimelineUse): boolean {
   using _ = lockTimeline(root);
-  const isUnused = readOpenCalls("", root).length === 0;
+  const isUnused = openCallsIn(root).length === 0;
   if (isUnused) removeFile(timelineFile(root, "snapshot"));
   return isUnused;
 }
 
 function factsOf(versions: StoredVersion[], uses: TimelineUse[], repositories: string[]): VersionFacts {
   const ids = versions.map(({ id }) => id);
-  const inGit = new Set(repositories.flatMap((repository) => [...objectsAmong(repository, ids)]));
+  const inGit = new Set(repositories.flatMap((repository) => [...objectsSurvivingDeletion(repository, ids)]));
   const rewritten = [...new Set(versions.filter(({ isRewritten }) => isRewritten).map(({ path }) => path))];
   const ignored = new Set<string>();
   for (const { root } of uses.filter((each) => each.kind === "files" && findCheckout(each.root)?.root === each.root)) {

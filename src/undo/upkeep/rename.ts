@@ -7,7 +7,7 @@ import { timelineFile } from "../store/layout.ts";
 import { mirroredFolderOf, moveMirror } from "../store/objects.ts";
 import { lockTimeline } from "../timeline/lock.ts";
 import { readRecords, registerTimeline, type Timeline, timelines } from "../timeline/log.ts";
-import { readOpenCalls, removeCall } from "../timeline/open-calls.ts";
+import { openCallsIn, removeCall } from "../timeline/open-calls.ts";
 import { differencesOf, type LogRecord } from "../timeline/record.ts";
 import { Snapshot } from "../timeline/snapshot.ts";
 import { migrate } from "./migrate.ts";
@@ -35,7 +35,7 @@ export async function renameInStore(names: Names, renamer: Renamer, limit: numbe
       typeof each === "string" && !TEXTS.includes(key) ? renamed(each) : each,
     );
   for (const { root, kind } of timelines())
-    if (kind === "files" && renamed(root) !== root && readOpenCalls("", root).length > 0)
+    if (kind === "files" && renamed(root) !== root && openCallsIn(root).length > 0)
       await tryCheckpoint({ root, limit });
   for (const mirror of mirrors()) {
     const source = mirroredFolderOf(mirror);
@@ -67,7 +67,8 @@ function recordsOf(root: string): LogRecord[] {
 function moveTimeline({ root, kind }: Timeline, newRoot: string, records: LogRecord[]): void {
   using _ = lockTimeline(newRoot);
   registerTimeline(newRoot, kind);
-  const [own, top] = [recordsOf(newRoot), toBytes(newRoot)];
+  const own = recordsOf(newRoot);
+  const top = toBytes(newRoot);
   // A checkpoint after the user's rename took it for the deletion of everything. A call's has its other half elsewhere.
   const isRename = ({ call, differences }: LogRecord): boolean =>
     call === null && differences.some(({ path, after }) => path === top && after === null);
@@ -75,7 +76,7 @@ function moveTimeline({ root, kind }: Timeline, newRoot: string, records: LogRec
   const known = new Set(own.map(({ id, at }) => `${id} ${at}`));
   const moved = records.filter(({ id, at }) => at !== renamedAt && !known.has(`${id} ${at}`));
   rewriteLog(new Snapshot(newRoot), [...moved, ...own]);
-  readOpenCalls("", root).forEach(removeCall);
+  openCallsIn(root).forEach(removeCall);
   removeFile(timelineFile(root, "about"));
   rmSync(dirname(timelineFile(root, "log")), { recursive: true, force: true, maxRetries: 3 });
 }

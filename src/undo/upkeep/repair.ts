@@ -111,9 +111,9 @@ function* storedVersions(): Generator<{ path: ByteString; content: string }> {
 export function forget(path: ByteString): void {
   const ids = versionsOf(path);
   const copies = new Set(copiesOf(path));
-  const holdsOne = (each: ByteString): boolean => copies.has(each) || isWithin(each, path);
+  const hasForgottenContent = (each: ByteString): boolean => copies.has(each) || isWithin(each, path);
   const inventory = new Inventory(() => {});
-  const erased = (entry: Entry | null): Entry | null =>
+  const withoutContent = (entry: Entry | null): Entry | null =>
     entry && ids.has(entry.content ?? "") ? { ...entry, content: undefined, skipped: "forgotten" } : entry;
   const all = readAllRecords();
   const writers = new Set(
@@ -124,7 +124,7 @@ export function forget(path: ByteString): void {
   for (const { root } of timelines()) {
     using _ = lockTimeline(root);
     const snapshot = new Snapshot(root);
-    dropCopies(snapshot, (each, { content }) => ids.has(content ?? "") && holdsOne(each), "forgotten");
+    dropCopies(snapshot, (each, { content }) => ids.has(content ?? "") && hasForgottenContent(each), "forgotten");
     const records = readRecords(root).map((record) => ({
       ...record,
       call:
@@ -132,7 +132,9 @@ export function forget(path: ByteString): void {
           ? { ...record.call, command: "(erased)", prompt: undefined }
           : record.call,
       differences: differencesOf(record).map((each) =>
-        holdsOne(each.path) ? { ...each, before: erased(each.before), after: erased(each.after) } : each,
+        hasForgottenContent(each.path)
+          ? { ...each, before: withoutContent(each.before), after: withoutContent(each.after) }
+          : each,
       ),
     }));
     rewriteLog(snapshot, records);
