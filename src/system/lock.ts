@@ -12,19 +12,29 @@ export interface Lock {
   release(): void;
 }
 
+type HeldLock = Lock & Disposable;
+
 /** Locks a file, which is made if need be. Null when another process still holds it after `waitMs`. */
-export function takeLock(path: string, waitMs: number): (Lock & Disposable) | null {
-  const open = (): number => withFolderOf(path, () => openToAppend(path));
-  for (const lock of attempts(path, open, performance.now() + waitMs)) {
+export function takeLock(path: string, waitMs: number): HeldLock | null {
+  for (const lock of attempts(path, openLockFile, performance.now() + waitMs)) {
     if (lock) return lock;
     Bun.sleepSync(1 + Math.random() * 8);
   }
   return null;
 }
 
+/** Like `takeLock`, for a process that has other things to do while it waits. */
+export function awaitLock(path: string, waitMs: number): Promise<HeldLock | null> {
+  return firstOf(attempts(path, openLockFile, performance.now() + waitMs));
+}
+
 /** Locks a folder itself, which needs no right to write. Null when another process still holds it at the deadline. */
-export async function lockFolder(path: string, deadline: number): Promise<(Lock & Disposable) | null> {
-  for (const lock of attempts(path, () => openSync(path, constants.O_RDONLY), deadline)) {
+export function lockFolder(path: string, deadline: number): Promise<HeldLock | null> {
+  return firstOf(attempts(path, (folder) => openSync(folder, constants.O_RDONLY), deadline));
+}
+
+async function firstOf(locks: Generator<HeldLock | null>): Promise<HeldLock | null> {
+  for (const lock of locks) {
     if (lock) return lock;
     await Bun.sleep(20);
   }
@@ -32,15 +42,19 @@ export async function lockFolder(path: string, deadline: number): Promise<(Lock 
 }
 
 /** Yields the lock, or null whenever the caller should wait a moment. Ends at the deadline. */
-function* attempts(path: string, open: () => number, deadline: number): Generator<(Lock & Disposable) | null> {
+function* attempts(path: string, open: (path: string) => number, deadline: number): Generator<HeldLock | null> {
   for (;;) {
-    const lock = tryLock(path, open());
+    const lock = tryLock(path, open(path));
     if (lock === null && performance.now() >= deadline) return;
     yield lock;
   }
 }
 
-function tryLock(path: string, descriptor: number): (Lock & Disposable) | null {
+function openLockFile(path: string): number {
+  return withFolderOf(path, () => openToAppend(path));
+}
+
+function tryLock(path: string, descriptor: number): HeldLock | null {
   const release = (): void => closeSync(descriptor);
   const failure = libc.flock(descriptor, LOCK_EX | LOCK_NB) === 0 ? 0 : errno();
   // The last holder may have removed the file, and a lock on a removed file excludes nobody.

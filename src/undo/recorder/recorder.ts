@@ -36,6 +36,7 @@ const DRAIN_MS = 20;
 const AUDIT_INTERVAL_FACTOR = 20;
 /** The share of the user's inotify watches and instances that all recorders together may take. */
 const INOTIFY_SHARE = 1 / 4;
+const MAX_SLEEP_MS = 2000;
 const START_MS = 300;
 const REPLY_MS = 1000;
 /** Upkeep looks for waiting requests this often. */
