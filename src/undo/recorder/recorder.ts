@@ -109,10 +109,10 @@ class Recorder {
     return this.lastRequest + IDLE_MS[this.root === NAMED ? "named" : "checkout"];
   }
 
-  /** A checkout that is gone sends no more events, so it is looked at now and then. */
+  /** No event need tell that the checkout or the store is gone, so the recorder wakes now and then to look. */
   private sleepMs(): number {
     const untilDue = Math.min(this.upkeepAt, this.idleAt) - Date.now();
-    return Math.min(untilDue, this.exits.pollMs, rootExists(this.root) ? untilDue : QUIET_MS);
+    return Math.min(untilDue, this.exits.pollMs, MAX_SLEEP_MS);
   }
 
   /**
