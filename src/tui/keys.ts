@@ -1,6 +1,8 @@
 import type { Key as InkKey } from "ink";
 
-export type Action =
+// Turns what Ink reads from the keyboard into the keys of the reducer.
+
+export type KeyAction =
   | "accept"
   | "back"
   | "quit"
@@ -26,9 +28,9 @@ export type Action =
   | "remove";
 
 /** Text is `typed` when it came as one key press. Only that can answer a question or toggle. */
-export type Key = { action: Action } | { text: string; typed: boolean };
+export type Key = { action: KeyAction } | { text: string; typed: boolean };
 
-const CONTROL_KEYS: Record<string, Action | undefined> = {
+const CONTROL_KEYS: Record<string, KeyAction | undefined> = {
   c: "quit",
   f: "guard",
   g: "quit",
@@ -50,7 +52,7 @@ const CONTROL_KEYS: Record<string, Action | undefined> = {
   z: "undo",
 };
 
-const NAMED_KEYS: [keyof InkKey, Action][] = [
+const NAMED_KEYS: [keyof InkKey, KeyAction][] = [
   ["escape", "back"],
   ["return", "accept"],
   ["upArrow", "up"],

@@ -4,11 +4,12 @@ import { isatty } from "node:tty";
 import chalk from "chalk";
 import { type Instance, render, useApp, useInput, usePaste } from "ink";
 import type { ReactNode } from "react";
+import { swallow } from "../system/errors.ts";
 import { spawnSync } from "../system/spawn.ts";
 import { exitWith } from "../system/stdio.ts";
 import { type Key, keysOf, pasted } from "./keys.ts";
-import type { Size } from "./state.ts";
-import { measureAgain, type Terminal } from "./terminal.ts";
+import type { Size } from "./state/state.ts";
+import { refreshSize, type Terminal } from "./terminal.ts";
 
 const INLINE_SHARE = 0.45;
 const INLINE_LEAST = 14;
@@ -24,7 +25,7 @@ export interface ScreenOptions {
   onResize(size: Size): void;
 }
 
-type App = { current: ReturnType<typeof useApp> | null };
+type InkApp = { current: ReturnType<typeof useApp> | null };
 
 /** Ink on the terminal device. The terminal is put back however the process ends. */
 export class Screen {
@@ -32,7 +33,7 @@ export class Screen {
   private readonly options: ScreenOptions;
   private readonly isAlternate: boolean;
   private instance: Instance | undefined;
-  private readonly app: App = { current: null };
+  private readonly app: InkApp = { current: null };
   private isHolding = false;
   private heldSignal: NodeJS.Signals | undefined;
 
@@ -40,7 +41,7 @@ export class Screen {
     this.terminal = terminal;
     this.options = options;
     this.isAlternate = options.extent === "whole" || (options.extent === "part" && this.window.rows < CRAMPED_BELOW);
-    // Chalk judges by stdout, which may be a pipe. NO_COLOR is left to the views, which keep bold and dim.
+    // Chalk judges by stdout, which may be a pipe. NO_COLOR is left to the views, which still use bold and dim.
     chalk.level = 2;
     terminal.input.setRawMode(true);
     terminal.input.on("error", this.hangUp).on("end", this.hangUp);
@@ -92,7 +93,7 @@ export class Screen {
   }
 
   /** Holds back a fatal signal until `work` is over. The work may look at `isInterrupted` to end early. */
-  async uninterrupted<Result>(work: () => Promise<Result>): Promise<Result> {
+  async withSignalsHeld<Result>(work: () => Promise<Result>): Promise<Result> {
     this.isHolding = true;
     try {
       return await work();
@@ -102,8 +103,8 @@ export class Screen {
     }
   }
 
-  /** Gives the terminal to a program until that ends. It blocks, so that no key meant for the program is read here. */
-  async lendTo(argv: string[], options: { cwd: string; env: NodeJS.ProcessEnv }): Promise<void> {
+  /** Gives the terminal to a program until that ends. The call blocks, so that no key meant for the program is read here. */
+  async runInForeground(argv: string[], options: { cwd: string; env: NodeJS.ProcessEnv }): Promise<void> {
     const device = openSync("/dev/tty", "r+");
     try {
       await this.app.current?.suspendTerminal(() => {
@@ -139,8 +140,9 @@ export class Screen {
       // Even an empty frame ends with a newline.
       if (this.instance && !this.isAlternate) this.terminal.output.write(CURSOR_UP);
       this.terminal.input.setRawMode(false);
-    } catch {
-      // The terminal is gone.
+    } catch (error) {
+      // The terminal is gone. Bun reports that with a plain Error.
+      swallow(error, Error);
     }
   };
 
@@ -154,7 +156,7 @@ export class Screen {
   private readonly resized = (): void => {
     const { output } = this.terminal;
     const before = this.window;
-    measureAgain(this.terminal);
+    refreshSize(this.terminal);
     const { columns, rows } = this.window;
     // A terminal re-wraps or scrolls the old frame as it shrinks, after which counting lines cannot erase it.
     if (columns < before.columns || rows < before.rows) {
@@ -166,7 +168,15 @@ export class Screen {
   };
 }
 
-function Keyboard({ onKey, app, children }: { onKey: (key: Key) => void; app: App; children: ReactNode }): ReactNode {
+function Keyboard({
+  onKey,
+  app,
+  children,
+}: {
+  onKey: (key: Key) => void;
+  app: InkApp;
+  children: ReactNode;
+}): ReactNode {
   app.current = useApp();
   useInput((input, key) => keysOf(input, key).forEach(onKey));
   usePaste((text) => onKey(pasted(text)));

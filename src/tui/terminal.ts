@@ -1,5 +1,6 @@
 import { openSync } from "node:fs";
 import { isatty, ReadStream, WriteStream } from "node:tty";
+import { attempt } from "../system/errors.ts";
 
 export interface Terminal {
   input: ReadStream;
@@ -11,18 +12,16 @@ export interface Terminal {
 export function openTerminal(): Terminal | null {
   // An agent's command can reach its host's terminal too, but has none of its own streams on it.
   if (![0, 1, 2].some(isatty) || process.env.TERM === "dumb") return null;
-  try {
+  return attempt(() => {
     const descriptor = openSync("/dev/tty", "w");
     // macOS cannot poll /dev/tty, so standard input is the better source when it is the terminal.
     const input = isatty(0) ? process.stdin : new ReadStream(openSync("/dev/tty", "r"));
     return { input, output: new WriteStream(descriptor), descriptor };
-  } catch {
-    return null;
-  }
+  });
 }
 
 /** Only the process's own streams follow the window's size by themselves. */
-export function measureAgain({ output, descriptor }: Terminal): void {
+export function refreshSize({ output, descriptor }: Terminal): void {
   const { columns, rows } = new WriteStream(descriptor);
   Object.assign(output, { columns, rows });
 }

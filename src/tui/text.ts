@@ -3,6 +3,8 @@ import { realPath } from "../system/native-files.ts";
 import { homeDirectory, withTilde } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 
+// Styled text for the terminal, measured and cut in columns.
+
 export type Tone = "plain" | "quiet" | "strong" | "accent" | "match" | "branch" | "good" | "warning" | "danger";
 
 /** A run of text in one tone. The text is already printable. */
@@ -17,7 +19,7 @@ export function span(text: string, tone: Tone = "plain"): Span {
   return { text: displayed(text), tone };
 }
 
-/** Composed, because the matcher counts positions in that form. */
+/** Makes text printable, and composes it, because the matcher counts positions in that form. */
 export function displayed(text: string): string {
   return printable(text).normalize();
 }
@@ -31,13 +33,13 @@ export function displayedPath(path: string, home: string): string {
   return displayed(withTilde(path, home));
 }
 
-/** A message that was written to follow "cdsh: ". */
+/** Capitalises a message that was written to follow "cdsh: ", unless it opens with a program's name. */
 export function sentence(message: string): string {
   if (/^cdsh/.test(message) || HOSTS.some(({ name }) => message.startsWith(`${name} `))) return message;
   return message.replace(/^[a-z]/, (letter) => letter.toUpperCase());
 }
 
-/** With the marks that are set on it. */
+/** The combining marks of that character go with it. */
 export function withoutLastCharacter(text: string): string {
   return text.replace(/\P{Mark}?\p{Mark}*$/u, "");
 }
@@ -46,7 +48,7 @@ export function widthOf(spans: Span[]): number {
   return spans.reduce((width, { text }) => width + Bun.stringWidth(text), 0);
 }
 
-/** `text` with its matched characters marked. It starts at `offset` in what was searched. */
+/** `text` with its matched characters marked. `offset` is where `text` starts in what was searched. */
 export function highlighted(text: string, tone: Tone, positions: Set<number>, offset: number = 0): Span[] {
   if (positions.size === 0) return [{ text, tone }];
   return joined(
@@ -57,32 +59,32 @@ export function highlighted(text: string, tone: Tone, positions: Set<number>, of
   );
 }
 
-/** At most `width` columns, with an ellipsis where text was cut. */
-export function clipped(spans: Span[], width: number, keep: "head" | "tail" = "head"): Span[] {
+/** At most `width` columns, with an ellipsis where text was cut. `side` is the end that stays. */
+export function clipped(spans: Span[], width: number, side: "head" | "tail" = "head"): Span[] {
   if (widthOf(spans) <= width) return spans;
   if (width <= 0) return [];
   const cells = spans.flatMap(({ text, tone }) =>
     [...GRAPHEMES.segment(text)].map(({ segment }): Span => ({ text: segment, tone })),
   );
-  if (keep === "tail") cells.reverse();
+  if (side === "tail") cells.reverse();
   let room = width - 1;
   const end = cells.findIndex(({ text }) => {
     room -= Bun.stringWidth(text);
     return room < 0;
   });
-  const kept: Span[] = [...cells.slice(0, end), { text: "…", tone: cells[end]?.tone ?? "quiet" }];
-  return joined(keep === "tail" ? kept.reverse() : kept);
+  const shown: Span[] = [...cells.slice(0, end), { text: "…", tone: cells[end]?.tone ?? "quiet" }];
+  return joined(side === "tail" ? shown.reverse() : shown);
 }
 
 /** Exactly `width` columns. */
-export function fitted(spans: Span[], width: number, keep: "head" | "tail" = "head"): Span[] {
-  const kept = clipped(spans, width, keep);
-  return [...kept, gap(width - widthOf(kept))];
+export function fitted(spans: Span[], width: number, side: "head" | "tail" = "head"): Span[] {
+  const shown = clipped(spans, width, side);
+  return [...shown, gap(width - widthOf(shown))];
 }
 
 /** One line with text at both ends. The left gives way. */
-export function spread(left: Span[], right: Span[], width: number, keep: "head" | "tail" = "head"): Span[] {
-  return [...fitted(left, width - widthOf(right) - 1, keep), gap(1), ...right];
+export function spread(left: Span[], right: Span[], width: number, side: "head" | "tail" = "head"): Span[] {
+  return [...fitted(left, width - widthOf(right) - 1, side), gap(1), ...right];
 }
 
 export function gap(width: number): Span {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { diffInHand } from "../../src/tui/rows.ts";
-import { initialState } from "../../src/tui/state.ts";
+import { selectedDiffQuery } from "../../src/tui/state/selection.ts";
+import { initialState } from "../../src/tui/state/state.ts";
 
 const id = fc.constantFrom("a", "b", "c", "d\x1b[2J", "語".repeat(30));
 const path = fc.constantFrom("/", "/home/me", "/home/me/a-b", "/x/\n\x07", `/${"長い/".repeat(30)}e\u0301🙂`, "/y/n");
@@ -36,7 +36,7 @@ const text = fc.record({
   text: pick("y", "y", "n", "-", "+", "s", "]", "f", "c", ">", "!", "?", ".", "a", " ", "/", "語", "🙂"),
   typed: pick(true, true, false),
 });
-const facts = pick(
+const directories = pick(
   "slow",
   { exists: false, checkout: null, branch: null },
   { exists: true, checkout: "/x", branch: "\x1bfix/".repeat(9) },
@@ -77,15 +77,18 @@ export const event = fc.oneof(
     session: focus,
     visits: paths.map((directory) => ({ directory, at: "1970-01-02T00:00:00Z" })),
   })),
-  fc.array(fc.tuple(path, facts)).map((pairs) => ({ type: "facts", facts: new Map(pairs) })),
-  fc.record({ checkouts, changes }).map((news) => ({ type: "learned", news })),
+  fc.array(fc.tuple(path, directories)).map((pairs) => ({ type: "directories", directories: new Map(pairs) })),
+  fc.record({ checkouts, changes }).map((data) => ({ type: "work-data", data })),
   fc.array(fc.tuple(path, holdings)).map((pairs) => ({ type: "holdings", holdings: new Map(pairs) })),
-  diff.map((read) => (state) => ({ type: "learned", news: { diff: { ...read, query: diffInHand(state) ?? {} } } })),
+  diff.map((read) => (state) => ({
+    type: "work-data",
+    data: { diff: { ...read, query: selectedDiffQuery(state) ?? {} } },
+  })),
   {
     weight: 2,
-    arbitrary: pick("asking", "asking", "done", "failed").map((phase) => ({ question }) => {
-      const deed = ["planning", "running"].includes(question?.phase) ? question.deed : null;
-      return { type: "question", event: { type: "report", deed, phase, text: "- \x1b goes.\n".repeat(30) } };
+    arbitrary: pick("asking", "asking", "done", "failed").map((phase) => ({ confirmation }) => {
+      const action = ["planning", "running"].includes(confirmation?.phase) ? confirmation.action : null;
+      return { type: "confirmation", event: { type: "report", action, phase, text: "- \x1b goes.\n".repeat(30) } };
     }),
   },
   size.map((to) => ({ type: "resize", size: to })),

@@ -2,9 +2,12 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { renderToString } from "ink";
 import { createElement } from "react";
-import { reduce } from "../../src/tui/reducer.ts";
-import { historyRows, rowsOf, selectedIndex, sessionRows, sharedCheckouts } from "../../src/tui/rows.ts";
-import { initialState, layoutOf } from "../../src/tui/state.ts";
+import { historyRows } from "../../src/tui/rows/history.ts";
+import { sessionRows, sharedCheckouts } from "../../src/tui/rows/sessions.ts";
+import { layoutOf } from "../../src/tui/state/layout.ts";
+import { reduce } from "../../src/tui/state/reducer.ts";
+import { rowsOf, selectedIndex } from "../../src/tui/state/selection.ts";
+import { initialState } from "../../src/tui/state/state.ts";
 import { Browser } from "../../src/tui/views/browser.tsx";
 import { events, sessions, start } from "./arbitraries.js";
 
@@ -47,16 +50,16 @@ test("only a typed y, on a question that is on screen and still current, approve
 test("nothing is changed without an answer, but for a move of the session that the user named", () => {
   forSteps(
     ({ effect }) => effect?.type === "do",
-    ({ before: { question, view, named }, event, effect: { deed } }) => {
-      if (question === null)
-        return expect([view, named, deed.type]).toEqual([
+    ({ before: { confirmation, view, named }, event, effect: { action } }) => {
+      if (confirmation === null)
+        return expect([view, named, action.type]).toEqual([
           "history",
-          deed.session,
+          action.session,
           expect.stringMatching(/move|toggle/),
         ]);
-      expect(deed).toBe(question.deed);
-      const answer = deed.type === "add" ? ["naming", { action: "accept" }] : ["asking", { text: "y", typed: true }];
-      expect([question.phase, event.key]).toEqual(answer);
+      expect(action).toBe(confirmation.action);
+      const answer = action.type === "add" ? ["naming", { action: "accept" }] : ["asking", { text: "y", typed: true }];
+      expect([confirmation.phase, event.key]).toEqual(answer);
     },
   );
 });
@@ -81,7 +84,7 @@ test("a row that the user has picked or filtered for stays selected while others
   const selection = (state) => rowsOf(state)[selectedIndex(state)]?.key;
   forSteps(
     ({ before, event, after }) =>
-      ["listing", "visits", "learned"].includes(event.type) &&
+      ["listing", "visits", "work-data"].includes(event.type) &&
       (before.selected === null ? before.query !== "" : before.selected === selection(before)) &&
       rowsOf(after).some(({ key }) => key === selection(before)),
     ({ before, after }) => expect(selection(after)).toBe(selection(before)),
@@ -90,21 +93,21 @@ test("a row that the user has picked or filtered for stays selected while others
 
 test("the choice is the selected row, and never one known to be gone or slow", () => {
   forSteps(
-    ({ before, effect }) => effect?.deed?.type === "move" && before.question === null,
-    ({ before, effect: { deed: choice } }) => {
+    ({ before, effect }) => effect?.action?.type === "move" && before.confirmation === null,
+    ({ before, effect: { action: choice } }) => {
       expect(choice).toEqual({
         type: "move",
         session: before.focus,
         directory: historyRows(before)[selectedIndex(before)].directory,
       });
-      expect(before.facts.get(choice.directory) ?? { exists: true }).toMatchObject({ exists: true });
+      expect(before.directories.get(choice.directory) ?? { exists: true }).toMatchObject({ exists: true });
     },
   );
 });
 
 test("- toggles only as a key of its own on an empty filter", () => {
   forSteps(
-    ({ before, effect }) => effect?.deed?.type === "toggle" && before.question === null,
+    ({ before, effect }) => effect?.action?.type === "toggle" && before.confirmation === null,
     ({ before, event, after }) => {
       expect([before.query, after.query, before.dialog, event.key]).toEqual(["", "", null, { text: "-", typed: true }]);
     },
@@ -122,8 +125,8 @@ test("every state draws within its window, with no control character and the way
     const lines = drawn.split("\n");
     expect(drawn).not.toMatch(/[\x00-\x09\x0b-\x1f]/);
     expect(Math.max(...lines.map((line) => Bun.stringWidth(line)))).toBeLessThanOrEqual(columns);
-    expect(lines.length).toBeLessThanOrEqual(state.dialog || state.question ? Math.max(rows, 6) : rows);
-    if (!state.dialog && !state.question && !state.message && !state.showsKeys)
+    expect(lines.length).toBeLessThanOrEqual(state.dialog || state.confirmation ? Math.max(rows, 6) : rows);
+    if (!state.dialog && !state.confirmation && !state.message && !state.showsKeys)
       expect(lines.at(-1)).toContain(state.pager === null ? "esc quit" : "esc back");
   };
   fc.assert(fc.property(start, events, draws), { numRuns: 250, seed: 1 });
@@ -155,6 +158,6 @@ test.each([
     isSubagent: member.parent && !member.isAlias,
     ...member,
   }));
-  const facts = new Map([["/x/y", { checkout: "/x" }]]);
-  expect(sharedCheckouts(stateWith({ sessions: all, facts })).get("/x")).toEqual(warned);
+  const directories = new Map([["/x/y", { checkout: "/x" }]]);
+  expect(sharedCheckouts(stateWith({ sessions: all, directories })).get("/x")).toEqual(warned);
 });

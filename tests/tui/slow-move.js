@@ -1,6 +1,6 @@
 // Shows the dialog over a move that stays at 40% until it is cancelled, and prints how that move ended.
 import { print } from "../../src/system/stdio.ts";
-import { confirm } from "../../src/tui/confirm.tsx";
+import { confirm } from "../../src/tui/relocation-dialog.tsx";
 import { openTerminal } from "../../src/tui/terminal.ts";
 
 const plan = { id: "one", from: "/from", to: "/to", requestId: null, changes: ["It moves."], obstacle: null };

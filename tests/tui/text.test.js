@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { filterRows, matchPositions } from "../../src/tui/filter.ts";
+import { filterRows, matchPositions } from "../../src/tui/rows/filter.ts";
 import { age, clipped, displayedPath, span, widthOf } from "../../src/tui/text.ts";
 
 const text = fc.string({

@@ -137,7 +137,7 @@ function describePlan({ id, host, from, to, changes }: RelocationPlan): string {
 async function askRelocation(plan: RelocationPlan, run: RunRelocation): Promise<Outcome> {
   const terminal = openTerminal();
   if (terminal === null) throw new CdshError(NO_TERMINAL);
-  const outcome = await (await import("../../tui/confirm.tsx")).confirm(terminal, plan, run);
+  const outcome = await (await import("../../tui/relocation-dialog.tsx")).confirm(terminal, plan, run);
   if (outcome !== null) return outcome;
   const isWaiting = findSession(plan.id)?.record.relocation;
   const fate = isWaiting ? "The request still stands; `cdsh relocate --cancel` drops it." : "The request is declined.";

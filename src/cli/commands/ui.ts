@@ -22,7 +22,7 @@ export const ui: Command = defineCommand({
       .example("cdsh ui", "This repository's worktrees, or the history of the session that is named")
       .example('cd "$(cdsh ui --print)"', "Go to where an agent works"),
   handler: async (options) => {
-    if (options.answer) return (await import("../../tui/data/queries.ts")).answerQuery(await Bun.stdin.json());
+    if (options.answer) return (await import("../../tui/data/helper.ts")).answerQuery(await Bun.stdin.json());
     const config = loadConfig();
     const focus = findIdentity(options.session)?.id ?? null;
     const terminal = openTerminal();
@@ -32,8 +32,8 @@ export const ui: Command = defineCommand({
         EXIT.usage,
       );
     }
-    const opening = { focus, config, repository: repositoryHere(), onlyPrints: options.print === true };
-    const choice = await (await import("../../tui/browse.tsx")).browse(terminal, opening);
+    const start = { focus, config, repository: repositoryHere(), onlyPrints: options.print === true };
+    const choice = await (await import("../../tui/app.tsx")).runTui(terminal, start);
     if (choice === null) throw new CdshError("", EXIT.cancelled);
     if ("line" in choice) return printPath(choice.line);
     const session = findSession(choice.session);

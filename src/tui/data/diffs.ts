@@ -8,7 +8,7 @@ import { fileLines, gitCommand, remarksOn } from "../../undo/show/wording.ts";
 import type { Change } from "../../undo/timeline/changes.ts";
 import { type Review, reviewOf } from "../../worktree/list.ts";
 import { commitPatch, uncommittedFiles, uncommittedPatch } from "../../worktree/review-parts.ts";
-import type { Diff, DiffLine, ReviewPart } from "../diff.ts";
+import type { Diff, DiffLine, ReviewPart } from "./protocol.ts";
 
 // Reads a worktree's or a change's diff for display. This runs in the helper process.
 

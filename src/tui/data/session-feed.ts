@@ -7,7 +7,7 @@ import { activityOf, isSubagent } from "../../session/presence.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { namesIn, stat } from "../../system/files.ts";
 import { absolutePath } from "../../system/paths.ts";
-import type { Listing, SessionSummary } from "../state.ts";
+import type { SessionList, SessionSummary } from "../state/state.ts";
 
 const RECENT = 60;
 const SWEEP = 250;
@@ -23,7 +23,8 @@ interface Entry {
 
 /**
  * Follows the store a slice at a time: each poll looks at the recent sessions, and at the next few hundred others.
- * Watching instead would take a kernel watch for every session. It touches no directory of a session's own.
+ * Watching instead would take a kernel watch for every session. The feed never touches a
+ * session's own directory, which may be on a dead mount.
  */
 export class SessionFeed {
   private readonly config: Config;
@@ -38,17 +39,17 @@ export class SessionFeed {
   }
 
   /** Null when nothing has changed. The sessions in `watched` are looked at however old they are. */
-  poll(watched: string[]): Listing | null {
+  poll(watched: string[]): SessionList | null {
     const isFirst = this.listedAt === undefined;
     const wasRelisted = this.relist();
     if (this.sweep.length === 0) this.sweep = this.entries.slice();
     const folders = new Set(watched.map(sessionFolder));
     const near = this.entries.filter(({ folder }, index) => index < RECENT || folders.has(folder));
-    const hasNews = this.refreshAll(near) || wasRelisted || isFirst;
+    const hasChanged = this.refreshAll(near) || wasRelisted || isFirst;
     if (!isFirst && this.refreshAll(this.sweep.splice(0, SWEEP))) this.isStale = true;
     // Each listing costs a frame, so the first reading is reported when it is whole.
     const isReading = this.entries.some(({ stamp }) => stamp === null);
-    if (!hasNews && (!this.isStale || isReading)) return null;
+    if (!hasChanged && (!this.isStale || isReading)) return null;
     this.isStale = false;
     return this.listing();
   }
@@ -65,26 +66,26 @@ export class SessionFeed {
     this.listedAt = modifiedAt;
     const folders = new Set(namesIn(this.root).map((name) => `${this.root}/${name}`));
     const before = this.entries.length;
-    const kept = this.entries.filter(({ folder }) => folders.delete(folder));
+    const remaining = this.entries.filter(({ folder }) => folders.delete(folder));
     const added = [...folders].map((folder): Entry => {
       const usedAt = (stat(`${folder}/${FILES.record}`) ?? stat(folder))?.mtimeMs ?? 0;
       return { folder, usedAt, stamp: null, session: null, fault: null };
     });
-    this.entries = [...kept, ...added].sort(newestFirst);
-    return added.length > 0 || kept.length < before;
+    this.entries = [...remaining, ...added].sort(newestFirst);
+    return added.length > 0 || remaining.length < before;
   }
 
   /** True when the entry has changed. */
   private refresh(entry: Entry): boolean {
     const stamp = stampOf(entry.folder);
-    // These change with no write to their own folder.
+    // An alias, a live session and an unreadable one can change with no write to their own folder.
     const isDerived =
       entry.fault !== null || entry.session?.isAlias || (entry.session && entry.session.activity !== "ended");
     if (stamp === entry.stamp && !isDerived) return false;
     const before = { ...entry };
     try {
       const session = this.read(entry.folder);
-      // Rows are kept for as long as their session is the same object.
+      // Rows are cached for as long as their session is the same object.
       if (!Bun.deepEquals(session, entry.session)) entry.session = session;
       entry.usedAt = entry.session?.usedAt ?? entry.usedAt;
       entry.fault = null;
@@ -122,8 +123,8 @@ export class SessionFeed {
     };
   }
 
-  private listing(): Listing {
-    const listing: Listing = { sessions: [], faults: new Map(), unread: 0 };
+  private listing(): SessionList {
+    const listing: SessionList = { sessions: [], faults: new Map(), unread: 0 };
     for (const { folder, session, fault, stamp } of this.entries.sort(newestFirst)) {
       if (session) listing.sessions.push(session);
       else if (fault !== null) listing.faults.set(folder, fault);

@@ -1,17 +1,18 @@
 import { basename } from "node:path";
 import { Box, useCursor } from "ink";
 import type { ReactElement } from "react";
-import { changeInHand, checkoutInHand, pendingRelocations, rowsOf, sharedCheckouts } from "../rows.ts";
-import { type Size, type State, VIEW_NAMES, VIEWS, type View } from "../state.ts";
+import { sharedCheckouts } from "../rows/sessions.ts";
+import { allCheckoutRows, nameOf } from "../rows/work.ts";
+import { pendingRelocations, rowsOf, selectedChange, selectedCheckout } from "../state/selection.ts";
+import { type Size, type State, VIEW_NAMES, VIEWS, type View } from "../state/state.ts";
 import { clipped, displayedPath, gap, type Span, span, spread, widthOf } from "../text.ts";
-import { allCheckoutRows, nameOf } from "../work-rows.ts";
 import { Changes } from "./changes.tsx";
+import { ConfirmationView } from "./confirmation.tsx";
 import { DialogView } from "./dialog.tsx";
 import { History } from "./history.tsx";
 import { KeyList } from "./key-list.tsx";
 import { type Hint, hintLine, Lines, rule, titled } from "./lines.tsx";
 import { Pager } from "./pager.tsx";
-import { QuestionView } from "./question.tsx";
 import { Sessions } from "./sessions.tsx";
 import { Work } from "./work.tsx";
 
@@ -33,25 +34,28 @@ const RELOCATION_PHRASES = {
   failed: span(" failed to relocate to ", "danger"),
 };
 
-/** The dialog has a `dialogSize` of its own, because a question must not be cut to fit the list's height. */
+/** The whole screen. A dialog has a `dialogSize` of its own, because a question must not be cut to fit the list's height. */
 export function Browser({ state, dialogSize }: { state: State; dialogSize: Size }): ReactElement {
   const { columns } = state.size;
   const { setCursorPosition } = useCursor();
   const typed = [span("> ", "accent"), ...clipped([span(state.query)], columns - 4, "tail")];
   setCursorPosition(
-    state.dialog || state.question || state.showsKeys || state.pager !== null ? undefined : { x: widthOf(typed), y: 0 },
+    state.dialog || state.confirmation || state.showsKeys || state.pager !== null
+      ? undefined
+      : { x: widthOf(typed), y: 0 },
   );
   const asker = state.sessions.find(({ id }) => id === state.dialog?.session);
   if (state.dialog)
     return <DialogView dialog={state.dialog} title={asker?.title} size={dialogSize} home={state.home} />;
-  if (state.question) return <QuestionView question={state.question} size={dialogSize} home={state.home} />;
+  if (state.confirmation)
+    return <ConfirmationView confirmation={state.confirmation} size={dialogSize} home={state.home} />;
   if (state.showsKeys) return <KeyList state={state} size={dialogSize} />;
   if (state.pager !== null)
     return (
       <Pager
         state={state}
         pager={state.pager}
-        title={checkoutInHand(state)?.name ?? changeInHand(state)?.change.command ?? ""}
+        title={selectedCheckout(state)?.name ?? selectedChange(state)?.change.command ?? ""}
       />
     );
   const Body = BODIES[state.view];

@@ -1,9 +1,10 @@
 import type { ReactElement } from "react";
-import { matchPositions } from "../filter.ts";
-import { selectedIndex } from "../rows.ts";
-import { layoutOf, type State } from "../state.ts";
+import { matchPositions } from "../rows/filter.ts";
+import { type ChangeRow, changeRows } from "../rows/work.ts";
+import { layoutOf } from "../state/layout.ts";
+import { selectedIndex } from "../state/selection.ts";
+import type { State } from "../state/state.ts";
 import { age, displayed, highlighted, type Span, span } from "../text.ts";
-import { type ChangeRow, changeRows } from "../work-rows.ts";
 import { Panes } from "./diff.tsx";
 import { paragraph } from "./lines.tsx";
 import { type Column, tableLines } from "./table.ts";
@@ -28,13 +29,14 @@ export function Changes({ state }: { state: State }): ReactElement {
   const { listRows, listColumns } = layoutOf(state);
   const rows = changeRows(state);
   const chosen = rows[selectedIndex(state, rows)];
-  if (!chosen) return <Panes state={state} list={paragraph(whyNone(state), "quiet", listColumns - 2)} about={[]} />;
+  if (!chosen)
+    return <Panes state={state} list={paragraph(emptyListText(state), "quiet", listColumns - 2)} about={[]} />;
   const visible = rows.slice(state.top, state.top + listRows);
   const hasPrompts = rows.some(({ change }) => change.prompt !== undefined);
   const columns = hasPrompts ? [PROMPT, ...COLUMNS] : COLUMNS;
   const cells = visible.map((row, at) => [
     ...(hasPrompts ? [promptCell(row, visible[at - 1])] : []),
-    ...cellsOf(row, state, row === chosen),
+    ...cellsOf(row, state, chosen),
   ]);
   const { command, undoneBy, prompt } = chosen.change;
   const about = [
@@ -52,17 +54,17 @@ function promptCell({ change }: ChangeRow, above: ChangeRow | undefined): Span[]
   return [isSame ? span("│", "quiet") : span(change.prompt, "branch")];
 }
 
-function whyNone({ changesOf, changes }: State): string {
+function emptyListText({ changesOf, changes }: State): string {
   if (changesOf === null) return "Select a worktree or a session, and come back here for what its calls did to files.";
   if (changes === null) return "Reading…";
   return changes.length > 0 ? "No change matches." : "No changes are kept. What a call does to files will appear here.";
 }
 
-function cellsOf({ change, author, text }: ChangeRow, state: State, isChosen: boolean): Span[][] {
+function cellsOf({ change, author, text }: ChangeRow, state: State, chosen: ChangeRow): Span[][] {
   const { id, counts, undoneBy, at } = change;
   const positions = matchPositions(text, state.query);
   const command = displayed(change.command);
-  const tone = isChosen ? "strong" : undoneBy === null ? "plain" : "quiet";
+  const tone = change === chosen.change ? "strong" : undoneBy === null ? "plain" : "quiet";
   return [
     [span(String(id), "quiet")],
     highlighted(command, tone, positions),

@@ -1,24 +1,22 @@
-import { Box } from "ink";
 import type { ReactElement } from "react";
 import type { Progress } from "../../relocate/stage.ts";
-import { type Dialog, type Ending, isRefusedRequest } from "../dialog.ts";
-import type { Size } from "../state.ts";
+import { type Dialog, type DialogResult, isRefusedRequest } from "../state/dialog.ts";
+import type { Size } from "../state/state.ts";
 import { clipped, displayedPath, gap, type Span, sentence, span, type Tone } from "../text.ts";
-import { COLOURS, type Hint, hintLine, Lines, paragraph } from "./lines.tsx";
+import { Frame, innerWidth, withTildes } from "./frame.tsx";
+import { type COLOURS, type Hint, paragraph } from "./lines.tsx";
 
 interface Props {
   dialog: Dialog;
-  /** The conversation's. */
+  /** The conversation's title. */
   title?: string | null;
   size: Size;
   home: string;
 }
 
-const WIDEST = 96;
-const BORDER = 2;
 const BAR_WIDTH = 40;
 
-const ENDINGS: Record<Ending["kind"], [mark: string, tone: keyof typeof COLOURS]> = {
+const RESULTS: Record<DialogResult["kind"], [mark: string, tone: keyof typeof COLOURS]> = {
   relocated: ["✓", "good"],
   queued: ["◷", "warning"],
   failed: ["✗", "danger"],
@@ -26,48 +24,9 @@ const ENDINGS: Record<Ending["kind"], [mark: string, tone: keyof typeof COLOURS]
 
 export function DialogView({ dialog, title, size, home }: Props): ReactElement {
   const width = innerWidth(size);
-  const colour = dialog.ending ? ENDINGS[dialog.ending.kind][1] : "accent";
+  const colour = dialog.result ? RESULTS[dialog.result.kind][1] : "accent";
   const [head, body] = [headLines(dialog, title ?? dialog.session, width, home), bodyLines(dialog, width, home)];
   return <Frame head={head} body={body} hints={hintsFor(dialog)} colour={colour} size={size} />;
-}
-
-interface FrameProps {
-  head: Span[][];
-  body: Span[][];
-  hints: Hint[];
-  colour: keyof typeof COLOURS;
-  size: Size;
-}
-
-export function innerWidth({ columns }: Size): number {
-  return Math.min(columns, WIDEST) - BORDER - 1;
-}
-
-export function withTildes(text: string, home: string): string {
-  return home === "/" ? text : text.replaceAll(` ${home}/`, " ~/");
-}
-
-export function Frame({ head, body, hints, colour, size }: FrameProps): ReactElement {
-  const width = innerWidth(size);
-  const lines = fittedLines(head, body, [hintLine(hints, width)], size.rows - BORDER);
-  return (
-    <Box
-      width={width + BORDER + 1}
-      borderStyle="round"
-      borderColor={process.env.NO_COLOR ? undefined : `ansi256(${COLOURS[colour]})`}
-    >
-      <Lines lines={lines} width={width} />
-    </Box>
-  );
-}
-
-/** The spacing gives way first, then the explanation. The question and its two paths stay. */
-function fittedLines(head: Span[][], body: Span[][], foot: Span[][], height: number): Span[][] {
-  const spaced = [head, body, foot].flatMap((part) => (part.length > 0 ? [[], ...part] : [])).slice(1);
-  if (spaced.length <= height) return spaced;
-  const room = Math.max(height - head.length - foot.length, 0);
-  const cut = [...body.slice(0, room - 1), [span("  … (more in a taller window)", "quiet")]].slice(0, room);
-  return [...head, ...(body.length <= room ? body : room > 0 ? cut : []), ...foot];
 }
 
 function headLines({ target, requestId, plan }: Dialog, title: string, width: number, home: string): Span[][] {
@@ -85,12 +44,12 @@ function headLines({ target, requestId, plan }: Dialog, title: string, width: nu
   ];
 }
 
-function bodyLines({ phase, plan, progress, ending }: Dialog, width: number, home: string): Span[][] {
+function bodyLines({ phase, plan, progress, result }: Dialog, width: number, home: string): Span[][] {
   const prose = (text: string, tone: Tone, mark: Span): Span[][] =>
     paragraph(withTildes(text, home), tone, width, [gap(2), mark, gap(1)]);
-  if (ending) {
-    const [mark, tone] = ENDINGS[ending.kind];
-    return prose(sentence(ending.text), tone, span(mark, tone));
+  if (result) {
+    const [mark, tone] = RESULTS[result.kind];
+    return prose(sentence(result.text), tone, span(mark, tone));
   }
   if (phase === "cancelling") return [[span("  Cancelling…")]];
   if (phase === "relocating") return [progress ? progressLine(progress, width) : [span("  Relocating…")]];

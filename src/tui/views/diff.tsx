@@ -1,8 +1,9 @@
 import type { ReactElement } from "react";
-import type { DiffLine } from "../diff.ts";
-import { type DiffRow, matchesIn, printableLine } from "../diff-text.ts";
-import { diffInHand, diffShown } from "../rows.ts";
-import { layoutOf, type State } from "../state.ts";
+import type { DiffLine } from "../data/protocol.ts";
+import { type DiffRow, matchesIn, printableLine } from "../rows/diff.ts";
+import { layoutOf } from "../state/layout.ts";
+import { selectedDiff, selectedDiffQuery } from "../state/selection.ts";
+import type { State } from "../state/state.ts";
 import { clipped, fitted, gap, highlighted, type Span, sentence, span, type Tone, widthOf } from "../text.ts";
 import { Lines, paragraph, rule } from "./lines.tsx";
 
@@ -36,9 +37,9 @@ export function Panes({ state, list, about }: { state: State; list: Span[][]; ab
 }
 
 /** Null when there is a diff to show. */
-export function whyNoDiff(state: State, width: number): Span[][] | null {
-  const [query, diff] = [diffInHand(state), diffShown(state)];
-  if (query?.kind === "work-diff" && state.facts.get(query.root) === "slow")
+export function missingDiffLines(state: State, width: number): Span[][] | null {
+  const [query, diff] = [selectedDiffQuery(state), selectedDiff(state)];
+  if (query?.kind === "work-diff" && state.directories.get(query.root) === "slow")
     return [[span("Its file system does not answer.", "warning")]];
   if (diff === null) return [[span("Reading…", "quiet")]];
   if (diff.fault !== undefined) return paragraph(sentence(diff.fault), "danger", width, []);
@@ -49,12 +50,12 @@ export function whyNoDiff(state: State, width: number): Span[][] | null {
 
 /** The preview leaves out the bodies of commit messages, and wraps no line. */
 function previewLines(state: State, count: number, width: number): Span[][] {
-  const lines = Iterator.from(diffShown(state)?.lines ?? [])
+  const lines = Iterator.from(selectedDiff(state)?.lines ?? [])
     .filter(({ kind }) => kind !== "message")
     .take(Math.max(count, 0))
     .map((line) => printableLine({ ...line, text: line.text.slice(0, 2 * width) }))
     .map((line) => diffRowSpans({ line, text: line.text, offset: 0 }, "", width));
-  return whyNoDiff(state, width) ?? [...lines];
+  return missingDiffLines(state, width) ?? [...lines];
 }
 
 /** One row of a diff, with the matches of `search` marked. A file's name stands in a rule across the `width`. */

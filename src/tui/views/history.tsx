@@ -1,8 +1,10 @@
 import type { ReactElement } from "react";
 import { sessionFolder } from "../../session/locations.ts";
-import { matchPositions } from "../filter.ts";
-import { type HistoryRow, historyRows, selectedIndex } from "../rows.ts";
-import { focusedSession, layoutOf, type State } from "../state.ts";
+import { matchPositions } from "../rows/filter.ts";
+import { type HistoryRow, historyRows } from "../rows/history.ts";
+import { layoutOf } from "../state/layout.ts";
+import { selectedIndex } from "../state/selection.ts";
+import { focusedSession, type State } from "../state/state.ts";
 import { age, fitted, gap, highlighted, type Span, span, widthOf } from "../text.ts";
 import { branchLabel, isGone, Lines, paragraph, pointer } from "./lines.tsx";
 
@@ -25,7 +27,7 @@ function historyLines(state: State, listRows: number): Span[][] {
 
   const chosen = rows[selectedIndex(state, rows)];
   const visible = rows.slice(state.top, state.top + listRows);
-  const branchOf = ({ directory }: HistoryRow): Span => branchLabel(state.facts.get(directory));
+  const branchOf = ({ directory }: HistoryRow): Span => branchLabel(state.directories.get(directory));
   const widest = (cell: (row: HistoryRow) => Span): number => Math.max(...visible.map((row) => widthOf([cell(row)])));
   const branchWidth = Math.min(Math.max(widest(branchOf), 4), Math.max(Math.floor(columns / 4), 4));
   const hasRoles = columns >= 70;
@@ -40,7 +42,7 @@ function historyLines(state: State, listRows: number): Span[][] {
   );
 
   const lines = visible.map((row) => {
-    const tone = isGone(state.facts.get(row.directory)) ? "quiet" : row === chosen ? "strong" : "plain";
+    const tone = isGone(state.directories.get(row.directory)) ? "quiet" : row === chosen ? "strong" : "plain";
     const role = row.role ?? (row.directory === session.workspace ? "workspace" : "");
     return [
       pointer(row === chosen),

@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import { type Size, type State, VIEW_NAMES, type View } from "../state.ts";
+import { type Size, type State, VIEW_NAMES, type View } from "../state/state.ts";
 import { span } from "../text.ts";
 import { Lines } from "./lines.tsx";
 

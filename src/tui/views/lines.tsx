@@ -1,8 +1,10 @@
 import chalk from "chalk";
 import { Box, Text } from "ink";
 import type { ReactElement } from "react";
-import type { Facts, SessionSummary } from "../state.ts";
+import type { DirectoryInfo, SessionSummary } from "../state/state.ts";
 import { clipped, gap, type Span, span, type Tone, widthOf } from "../text.ts";
+
+// Draws lines of styled text, and makes the pieces that several views share.
 
 type Style = (text: string) => string;
 
@@ -75,13 +77,13 @@ export function activityLabel({ activity }: SessionSummary): Span {
 }
 
 /** The branch, or why there is none to show. */
-export function branchLabel(facts: Facts | undefined): Span {
-  if (facts === "slow") return span("no answer", "warning");
-  return facts?.exists === false ? span("gone", "danger") : span(facts?.branch ?? "", "branch");
+export function branchLabel(info: DirectoryInfo | undefined): Span {
+  if (info === "slow") return span("no answer", "warning");
+  return info?.exists === false ? span("gone", "danger") : span(info?.branch ?? "", "branch");
 }
 
-export function isGone(facts: Facts | undefined): boolean {
-  return typeof facts === "object" && !facts.exists;
+export function isGone(info: DirectoryInfo | undefined): boolean {
+  return typeof info === "object" && !info.exists;
 }
 
 /** Prose, wrapped under a hanging `lead`. */

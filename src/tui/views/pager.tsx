@@ -1,10 +1,11 @@
 import type { ReactElement } from "react";
 import { counted } from "../../system/text.ts";
-import { type DiffText, matchingRows } from "../diff-text.ts";
-import { pagedText, partIndex, reviewParts } from "../pager.ts";
-import { type PagerState, pagerLayout, type State } from "../state.ts";
+import { type DiffText, matchingRows } from "../rows/diff.ts";
+import { pagerLayout } from "../state/layout.ts";
+import { pagedText, partIndex, reviewParts } from "../state/pager.ts";
+import type { PagerState, State } from "../state/state.ts";
 import { clipped, fitted, type Span, span, spread, widthOf } from "../text.ts";
-import { diffRowSpans, labelSpans, whyNoDiff } from "./diff.tsx";
+import { diffRowSpans, labelSpans, missingDiffLines } from "./diff.tsx";
 import { type Hint, hintLine, Lines, pointer, rule, titled } from "./lines.tsx";
 
 /**
@@ -22,7 +23,7 @@ export function Pager({ state, pager, title }: { state: State; pager: PagerState
   const subtitles = [part?.title, text.files[file]?.line.text].flatMap((name) => (name ? span(`  ${name}`) : []));
   const position = total > 0 ? `${top + 1}-${Math.min(top + height, total)}/${total}` : "";
   const diff =
-    whyNoDiff(state, diffColumns) ??
+    missingDiffLines(state, diffColumns) ??
     text.rows.slice(top, top + height).map((row) => diffRowSpans(row, pager.search, diffColumns));
 
   const isBeside = diffColumns < columns;

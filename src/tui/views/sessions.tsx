@@ -1,8 +1,10 @@
 import type { ReactElement } from "react";
 import { describeGuard } from "../../adapter/notice/status.ts";
-import { matchPositions } from "../filter.ts";
-import { type SessionRow, selectedIndex, sessionRows, sharedCheckouts } from "../rows.ts";
-import { layoutOf, type SessionSummary, type State } from "../state.ts";
+import { matchPositions } from "../rows/filter.ts";
+import { type SessionRow, sessionRows, sharedCheckouts } from "../rows/sessions.ts";
+import { layoutOf } from "../state/layout.ts";
+import { selectedIndex } from "../state/selection.ts";
+import type { SessionSummary, State } from "../state/state.ts";
 import { age, clipped, displayedPath, gap, highlighted, type Span, span, type Tone } from "../text.ts";
 import { activityLabel, branchLabel, isGone, Lines, rule } from "./lines.tsx";
 import { type Column, tableLines } from "./table.ts";
@@ -11,7 +13,7 @@ const COLUMNS: Column[] = [
   { heading: "SESSION", least: 16, most: 48, rank: 1 },
   { heading: "HOST", least: 8, most: 8, rank: 4 },
   { heading: "PROJECT", least: 9, most: 18, rank: 6 },
-  { heading: "DIRECTORY", least: 15, most: 70, rank: 0, keep: "tail" },
+  { heading: "DIRECTORY", least: 15, most: 70, rank: 0, side: "tail" },
   { heading: "BRANCH", least: 9, most: 24, rank: 3 },
   { heading: "STATE", least: 14, most: 28, rank: 2 },
   { heading: "LAST", least: 4, most: 4, rank: 5 },
@@ -44,7 +46,9 @@ export function Sessions({ state }: { state: State }): ReactElement {
   const shared = sharedCheckouts(state);
   const sharers = new Set([...shared.values()].flat());
   const visible = rows.slice(state.top, state.top + listRows);
-  const cells = visible.map((row) => cellsOf(row, state, row === chosen, sharers.has(row.key)));
+  const cells = visible.map((row) =>
+    cellsOf(row, state, { isChosen: row === chosen, isSharing: sharers.has(row.key) }),
+  );
   const lines = tableLines(COLUMNS, cells, visible.indexOf(chosen), columns);
   return (
     <>
@@ -54,15 +58,19 @@ export function Sessions({ state }: { state: State }): ReactElement {
   );
 }
 
-function cellsOf(row: SessionRow, state: State, isChosen: boolean, isSharing: boolean): Span[][] {
+function cellsOf(
+  row: SessionRow,
+  state: State,
+  { isChosen, isSharing }: Record<"isChosen" | "isSharing", boolean>,
+): Span[][] {
   const { session, fields, depth } = row;
-  const facts = state.facts.get(row.directory);
+  const info = state.directories.get(row.directory);
   const positions = matchPositions(row.text, state.query);
   const field = (index: 0 | 1 | 2 | 3 | 4 | 5, tone: Tone): Span[] =>
     highlighted(fields[index], tone, positions, fields.slice(0, index).join("").length + index);
   const tone = isChosen ? "strong" : "plain";
   // A filter reorders the rows, and then the row above is no longer the parent.
-  const twig =
+  const branchMark =
     depth === 0 || state.query !== "" ? "" : `${" ".repeat(Math.min(depth - 1, 3))}${session.isAlias ? "=" : "└"} `;
   const flags = [
     session.relocation && !session.isAlias && RELOCATION_FLAGS[session.relocation.state],
@@ -72,11 +80,11 @@ function cellsOf(row: SessionRow, state: State, isChosen: boolean, isSharing: bo
     state.fenced.includes(session.id) && span("fenced"),
   ];
   return [
-    [span(twig, "quiet"), ...field(0, tone)],
+    [span(branchMark, "quiet"), ...field(0, tone)],
     field(1, "quiet"),
     field(2, "plain"),
-    field(3, isGone(facts) ? "quiet" : tone),
-    fields[4] === "" ? [branchLabel(facts)] : field(4, "branch"),
+    field(3, isGone(info) ? "quiet" : tone),
+    fields[4] === "" ? [branchLabel(info)] : field(4, "branch"),
     [...field(5, activityLabel(session).tone), ...flags.flatMap((flag) => (flag ? [gap(1), flag] : []))],
     [span(age(session.usedAt, state.now), "quiet")],
   ];
@@ -86,9 +94,9 @@ function detailLines(session: SessionSummary, state: State, shared: Map<string, 
   const { columns } = state.size;
   const { guard, parent } = session;
   const short = (path: string): string => displayedPath(path, state.home);
-  const line = (label: string, value: Span[], keep: "head" | "tail"): Span[] => [
+  const line = (label: string, value: Span[], side: "head" | "tail"): Span[] => [
     span(`  ${label.padEnd(11)}`, "quiet"),
-    ...clipped(value, columns - 14, keep),
+    ...clipped(value, columns - 14, side),
   ];
   const others = [...shared.values()].find((ids) => ids.includes(session.id))?.filter((id) => id !== session.id);
   const identity = [

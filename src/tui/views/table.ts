@@ -3,12 +3,13 @@ import { pointer } from "./lines.tsx";
 
 export interface Column {
   heading: string;
-  /** It is dropped rather than cut below this width. */
+  /** The column is dropped rather than cut below this width. */
   least: number;
   most: number;
   /** The highest rank is dropped first, and rank 0 never. */
   rank: number;
-  keep?: "head" | "tail";
+  /** The end of a cell that stays when it is cut. */
+  side?: "head" | "tail";
 }
 
 const GAP = 2;
@@ -30,7 +31,7 @@ export function tableLines(columns: Column[], rows: Span[][][], selected: number
   }
   return lines.map((cells, at) => [
     pointer(at - 1 === selected),
-    ...shown.flatMap((column) => [gap(GAP), ...fitted(cells[column.index] ?? [], column.width, column.keep)]).slice(1),
+    ...shown.flatMap((column) => [gap(GAP), ...fitted(cells[column.index] ?? [], column.width, column.side)]).slice(1),
   ]);
 }
 

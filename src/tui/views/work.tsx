@@ -1,10 +1,11 @@
 import type { ReactElement } from "react";
 import { type Holdings, mergedLabel } from "../../worktree/list.ts";
-import { matchPositions } from "../filter.ts";
-import { selectedIndex } from "../rows.ts";
-import { layoutOf, type SessionSummary, type State } from "../state.ts";
+import { matchPositions } from "../rows/filter.ts";
+import { type CheckoutRow, checkoutRows, nameOf } from "../rows/work.ts";
+import { layoutOf } from "../state/layout.ts";
+import { selectedIndex } from "../state/selection.ts";
+import type { SessionSummary, State } from "../state/state.ts";
 import { age, clipped, displayed, displayedPath, gap, highlighted, type Span, span } from "../text.ts";
-import { type CheckoutRow, checkoutRows, nameOf } from "../work-rows.ts";
 import { Panes } from "./diff.tsx";
 import { activityLabel, paragraph } from "./lines.tsx";
 import { type Column, tableLines } from "./table.ts";
@@ -34,12 +35,12 @@ export function Work({ state }: { state: State }): ReactElement {
     return <Panes state={state} list={paragraph(reason, "quiet", listColumns - 2)} about={[]} />;
   }
   const visible = rows.slice(state.top, state.top + listRows);
-  const cells = visible.map((row) => cellsOf(row, state, row === chosen));
+  const cells = visible.map((row) => cellsOf(row, state, chosen));
   const list = tableLines(COLUMNS, cells, visible.indexOf(chosen), listColumns);
   return <Panes state={state} list={list} about={aboutLines(chosen, state)} />;
 }
 
-function cellsOf(row: CheckoutRow, state: State, isChosen: boolean): Span[][] {
+function cellsOf(row: CheckoutRow, state: State, chosen: CheckoutRow): Span[][] {
   const {
     changed = null,
     ahead = null,
@@ -51,10 +52,10 @@ function cellsOf(row: CheckoutRow, state: State, isChosen: boolean): Span[][] {
   const more = others.filter(({ activity }) => activity !== "ended").length;
   const positions = matchPositions(row.text, state.query);
   const ports = new Set(processesIn(row, state).flatMap((each) => each.ports));
-  const pending = state.holdings.has(row.key) || state.facts.get(row.key) === "slow" ? [] : [UNKNOWN];
+  const pending = state.holdings.has(row.key) || state.directories.get(row.key) === "slow" ? [] : [UNKNOWN];
   const agentTone = first?.activity === "ended" ? "quiet" : "plain";
   return [
-    highlighted(row.name, isChosen ? "accent" : "branch", positions),
+    highlighted(row.name, row === chosen ? "accent" : "branch", positions),
     first
       ? [
           span(more > 0 ? `${more + 1}: ` : "", "warning"),
@@ -78,8 +79,8 @@ function cellsOf(row: CheckoutRow, state: State, isChosen: boolean): Span[][] {
 /** What is wrong with the checkout comes before what its agent does. */
 function statesOf({ key, checkout, agents: [agent] }: CheckoutRow, state: State): (Span | false)[] {
   const holdings = state.holdings.get(key);
-  const isDead = state.facts.get(key) === "slow" || holdings?.state === "unreachable";
-  const trouble = isDead ? "no answer" : (checkout.operation ?? holdings?.state);
+  const isUnresponsive = state.directories.get(key) === "slow" || holdings?.state === "unreachable";
+  const trouble = isUnresponsive ? "no answer" : (checkout.operation ?? holdings?.state);
   const merged = holdings && !holdings.changed ? mergedLabel(holdings) : null;
   const isLive = agent !== undefined && agent.activity !== "ended";
   return [
@@ -104,7 +105,7 @@ function aboutLines(row: CheckoutRow, state: State): Span[][] {
   const processes = processesIn(row, state).sort((a, b) => b.ports.length - a.ports.length);
   return [
     clipped([span(displayedPath(row.key, state.home), "strong")], width, "tail"),
-    ...standingLines(state.holdings.get(row.key)).map((line) => clipped([span(displayed(line), "quiet")], width)),
+    ...baseLines(state.holdings.get(row.key)).map((line) => clipped([span(displayed(line), "quiet")], width)),
     ...row.agents.slice(0, AGENTS_SHOWN).map(agentLine),
     ...processes
       .slice(0, PROCESSES_SHOWN)
@@ -116,7 +117,7 @@ function aboutLines(row: CheckoutRow, state: State): Span[][] {
 }
 
 /** In words, what the table has little room for. */
-function standingLines(holdings: Holdings | undefined): string[] {
+function baseLines(holdings: Holdings | undefined): string[] {
   if (holdings === undefined) return [];
   const { base, unpushed } = holdings;
   const parts = [

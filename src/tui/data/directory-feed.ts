@@ -1,11 +1,12 @@
 import type { Subprocess } from "bun";
 import type { Survey } from "../../checkout/survey.ts";
 import { ENTRIES } from "../../system/entries.ts";
+import { swallow } from "../../system/errors.ts";
 import { spawn } from "../../system/spawn.ts";
-import type { Facts } from "../state.ts";
-import { linesFrom } from "./watch.ts";
+import type { DirectoryInfo } from "../state/state.ts";
+import { linesFrom } from "./lines.ts";
 
-const PATIENCE_MS = 700;
+const TIMEOUT_MS = 700;
 const FRESH_MS = 2000;
 const SLOW_RETRY_MS = 30_000;
 const BATCH = 100;
@@ -13,9 +14,12 @@ const STUCK_HELPERS = 4;
 
 type Helper = Subprocess<"ignore", "pipe", "ignore">;
 
-/** Learns about directories in helper processes. One that stalls is left to answer late, and another goes on. */
-export class Surveyor {
-  private readonly report: (facts: Map<string, Facts>) => void;
+/**
+ * Reads whether directories exist, and their branches. Helper processes do that, because a dead mount blocks whoever
+ * touches it. A helper that stalls is left to answer late, and a new helper reads the other directories.
+ */
+export class DirectoryFeed {
+  private readonly report: (directories: Map<string, DirectoryInfo>) => void;
   private readonly command: string[];
   private readonly dueAt = new Map<string, number>();
   private readonly slow = new Set<string>();
@@ -23,19 +27,22 @@ export class Surveyor {
   private wanted: string[] = [];
   private isBusy = false;
 
-  constructor(report: (facts: Map<string, Facts>) => void, command: string[] = [process.execPath, ENTRIES.probe]) {
+  constructor(
+    report: (directories: Map<string, DirectoryInfo>) => void,
+    command: string[] = [process.execPath, ENTRIES.probe],
+  ) {
     this.command = command;
     this.report = report;
   }
 
-  /** Replaces the list of wanted directories. Call it often: what is still fresh is not asked again. */
+  /** Replaces the list of wanted directories. A directory that was read a moment ago is not read again. */
   want(directories: string[]): void {
     this.wanted = directories;
     if (!this.isBusy) void this.drain();
   }
 
   /** False when touching the directory would block. */
-  async answers(directory: string): Promise<boolean> {
+  async responds(directory: string): Promise<boolean> {
     await this.ask([directory]);
     return !this.slow.has(directory);
   }
@@ -59,7 +66,7 @@ export class Surveyor {
   }
 
   private async ask(batch: string[]): Promise<void> {
-    const found = new Map<string, Facts>();
+    const found = new Map<string, DirectoryInfo>();
     const waiting = [...batch];
     let heardAt = Date.now();
     let hasEnded = false;
@@ -73,7 +80,7 @@ export class Surveyor {
       hasEnded = true;
       this.report(found);
     });
-    while (!hasEnded && Date.now() - heardAt < PATIENCE_MS) await Promise.race([ended, Bun.sleep(100)]);
+    while (!hasEnded && Date.now() - heardAt < TIMEOUT_MS) await Promise.race([ended, Bun.sleep(100)]);
     const [unanswered] = waiting;
     if (unanswered === undefined) return;
     this.dueAt.set(unanswered, Date.now() + SLOW_RETRY_MS);
@@ -89,8 +96,9 @@ export class Surveyor {
       helper = spawn([...this.command, ...batch], { cwd: "/", stderr: "ignore" });
       this.helpers.add(helper);
       for await (const lines of linesFrom(helper.stdout)) for (const line of lines) onSurvey(JSON.parse(line));
-    } catch {
+    } catch (error) {
       // Without a helper the rows only lack their branches.
+      swallow(error, SyntaxError);
     }
     if (helper) this.helpers.delete(helper);
   }

@@ -1,6 +1,6 @@
-import type { DiffLine } from "./diff.ts";
-import { remembering } from "./filter.ts";
-import { displayed } from "./text.ts";
+import type { DiffLine } from "../data/protocol.ts";
+import { displayed } from "../text.ts";
+import { memoizeLast } from "./memoize.ts";
 
 // Lays a diff out in rows of the screen's width, and searches it.
 
@@ -23,7 +23,7 @@ export function printableLine(line: DiffLine): DiffLine {
 }
 
 /** A line that is wider than `width` goes on in the next rows, which are indented by two columns. */
-export const wrappedDiff: (lines: DiffLine[], width: number) => DiffText = remembering(
+export const wrappedDiff: (lines: DiffLine[], width: number) => DiffText = memoizeLast(
   (lines: DiffLine[], width: number) => {
     const { rows, files }: DiffText = { rows: [], files: [] };
     for (const line of lines.map(printableLine)) {
@@ -61,7 +61,7 @@ export function matchesIn(line: string, search: string): { start: number; end: n
 }
 
 /** The rows in which a match starts. */
-export const matchingRows: (text: DiffText, search: string) => number[] = remembering(
+export const matchingRows: (text: DiffText, search: string) => number[] = memoizeLast(
   ({ rows }: DiffText, search: string) => {
     let starts: number[] = [];
     return rows.flatMap(({ line, offset, text }, at) => {

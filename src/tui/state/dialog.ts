@@ -1,8 +1,10 @@
-import type { RelocationPlan } from "../relocate/plan.ts";
-import type { Progress } from "../relocate/stage.ts";
-import type { Key } from "./keys.ts";
+import type { RelocationPlan } from "../../relocate/plan.ts";
+import type { Progress } from "../../relocate/stage.ts";
+import type { Key } from "../keys.ts";
 
-export interface Ending {
+// The dialog in which the user approves a relocation, as a pure reducer.
+
+export interface DialogResult {
   kind: "relocated" | "queued" | "failed";
   text: string;
 }
@@ -16,7 +18,7 @@ export interface Dialog {
   requestId: string | null;
   plan?: RelocationPlan;
   progress?: Progress;
-  ending?: Ending;
+  result?: DialogResult;
 }
 
 export type DialogEvent =
@@ -24,45 +26,45 @@ export type DialogEvent =
   | { type: "planned"; plan: RelocationPlan }
   | { type: "request"; requestId: string | null }
   | { type: "progress"; progress: Progress }
-  | { type: "ended"; ending: Ending };
+  | { type: "ended"; result: DialogResult };
 
 /** An answer carries the plan that was on the screen, which is all that it is valid for. */
 export type DialogEffect = { type: "approve" | "decline"; plan: RelocationPlan } | { type: "exit"; choice: null };
 
 /** A null dialog is closed. */
-export type DialogStep = [dialog: Dialog | null, effect?: DialogEffect];
+export type DialogTransition = [dialog: Dialog | null, effect?: DialogEffect];
 
 const CHANGED = "The request has changed or been withdrawn since it was shown, so nothing was done.";
 
-export function reduceDialog(dialog: Dialog, event: DialogEvent): DialogStep {
+export function reduceDialog(dialog: Dialog, event: DialogEvent): DialogTransition {
   const { phase } = dialog;
   switch (event.type) {
     case "key":
-      return pressed(dialog, event.key);
+      return onKey(dialog, event.key);
     case "planned":
-      return [phase === "planning" ? planned(dialog, event.plan) : dialog];
+      return [phase === "planning" ? withPlan(dialog, event.plan) : dialog];
     case "request": {
       const isOpen = dialog.requestId !== null && (phase === "planning" || phase === "asking");
-      return [isOpen && event.requestId !== dialog.requestId ? failed(dialog, CHANGED) : dialog];
+      return [isOpen && event.requestId !== dialog.requestId ? withFailure(dialog, CHANGED) : dialog];
     }
     case "progress":
       return [{ ...dialog, progress: event.progress }];
     case "ended":
-      return [phase === "ended" ? dialog : { ...dialog, phase: "ended", ending: event.ending }];
+      return [phase === "ended" ? dialog : { ...dialog, phase: "ended", result: event.result }];
   }
 }
 
-function planned(dialog: Dialog, plan: RelocationPlan): Dialog {
-  if (plan.id !== dialog.session || plan.requestId !== dialog.requestId) return failed(dialog, CHANGED);
+function withPlan(dialog: Dialog, plan: RelocationPlan): Dialog {
+  if (plan.id !== dialog.session || plan.requestId !== dialog.requestId) return withFailure(dialog, CHANGED);
   const shown: Dialog = { ...dialog, phase: "asking", target: plan.to, plan };
-  return plan.obstacle?.kind === "refused" ? failed(shown, plan.obstacle.reason) : shown;
+  return plan.obstacle?.kind === "refused" ? withFailure(shown, plan.obstacle.reason) : shown;
 }
 
-function failed(dialog: Dialog, text: string): Dialog {
-  return { ...dialog, phase: "ended", ending: { kind: "failed", text } };
+function withFailure(dialog: Dialog, text: string): Dialog {
+  return { ...dialog, phase: "ended", result: { kind: "failed", text } };
 }
 
-function pressed(dialog: Dialog, key: Key): DialogStep {
+function onKey(dialog: Dialog, key: Key): DialogTransition {
   const { phase, plan } = dialog;
   if ("action" in key) {
     const isLeaving = key.action === "quit" || key.action === "back";

@@ -2,14 +2,17 @@ import type { Config } from "../session/config.ts";
 import { readHistory } from "../session/history.ts";
 import { sessionFile } from "../session/locations.ts";
 import { stat } from "../system/files.ts";
+import { DirectoryFeed } from "./data/directory-feed.ts";
 import { SessionFeed } from "./data/session-feed.ts";
-import { Surveyor } from "./data/surveyor.ts";
 import { WorkFeed } from "./data/work-feed.ts";
-import { type Loop, Performer } from "./performer.ts";
-import { reduce } from "./reducer.ts";
-import { liveSessions, rowsOf, sessionInHand } from "./rows.ts";
+import { type EffectContext, EffectRunner } from "./effects/runner.ts";
+import { liveSessions } from "./rows/sessions.ts";
 import { Screen } from "./screen.tsx";
-import { type Choice, type Event, focusedSession, initialState, layoutOf, type State, typedPath } from "./state.ts";
+import { layoutOf } from "./state/layout.ts";
+import { reduce } from "./state/reducer.ts";
+import { rowsOf, selectedSession } from "./state/selection.ts";
+import { focusedSession, initialState, type State, type TuiEvent, type TuiResult } from "./state/state.ts";
+import { typedPath } from "./state/typed-path.ts";
 import type { Terminal } from "./terminal.ts";
 import { displayedHome } from "./text.ts";
 import { Browser } from "./views/browser.tsx";
@@ -17,35 +20,36 @@ import { Browser } from "./views/browser.tsx";
 const POLL_MS = 250;
 const READING_MS = 5;
 const CLOCK_MS = 5000;
-const SURVEYED_SESSIONS = 200;
+const PROBED_DIRECTORIES = 200;
 
-export interface Opening extends Pick<State, "focus" | "repository" | "onlyPrints"> {
+export interface TuiOptions extends Pick<State, "focus" | "repository" | "onlyPrints"> {
   config: Config;
 }
 
 /** Runs the views until the user chooses something, or leaves with null. */
-export function browse(terminal: Terminal, opening: Opening): Promise<Choice | null> {
-  return new Browsing(terminal, opening).run();
+export function runTui(terminal: Terminal, options: TuiOptions): Promise<TuiResult | null> {
+  return new App(terminal, options).run();
 }
 
 /** Feeds the reducer with keys and with what changes on disk, and draws its state. */
-class Browsing implements Loop {
+class App implements EffectContext {
   readonly config: Config;
   readonly screen: Screen;
-  private readonly feed: SessionFeed;
+  private readonly sessionFeed: SessionFeed;
   readonly work: WorkFeed;
-  private readonly performer = new Performer(this);
-  readonly surveyor = new Surveyor((facts) => this.dispatch({ type: "facts", facts }));
-  private readonly ending = Promise.withResolvers<Choice | null>();
+  private readonly effects = new EffectRunner(this);
+  readonly directoryFeed = new DirectoryFeed((directories) => this.dispatch({ type: "directories", directories }));
+  private readonly result = Promise.withResolvers<TuiResult | null>();
   state: State;
-  private visitsOf: string | undefined;
+  /** The session and the size of the history file that was last read. */
+  private visitsVersion: string | undefined;
   private timer: Timer | undefined;
   private isDrawDue = false;
   private isLeaving = false;
 
-  constructor(terminal: Terminal, { focus, config, ...rest }: Opening) {
+  constructor(terminal: Terminal, { focus, config, ...rest }: TuiOptions) {
     this.config = config;
-    this.feed = new SessionFeed(config);
+    this.sessionFeed = new SessionFeed(config);
     this.work = new WorkFeed(config, (event) => this.dispatch(event));
     this.screen = new Screen(terminal, {
       extent: focus === null ? "whole" : "part",
@@ -55,15 +59,15 @@ class Browsing implements Loop {
     this.state = initialState(focus, { size: this.screen.size, now: Date.now(), home: displayedHome(), ...rest });
   }
 
-  async run(): Promise<Choice | null> {
-    // A signal ends the process without passing through here.
+  async run(): Promise<TuiResult | null> {
+    // A signal ends the process without running the `finally` below.
     process.once("exit", () => {
-      this.surveyor.stop();
+      this.directoryFeed.stop();
       this.work.stop();
     });
     try {
       this.poll();
-      return await this.ending.promise;
+      return await this.result.promise;
     } finally {
       this.isLeaving = true;
       clearTimeout(this.timer);
@@ -72,26 +76,26 @@ class Browsing implements Loop {
     }
   }
 
-  dispatch(event: Event): void {
+  dispatch(event: TuiEvent): void {
     if (this.isLeaving) return;
     const [state, effect] = reduce(this.state, event);
     const hasChanged = state !== this.state;
-    if (state.focus !== this.state.focus) this.visitsOf = undefined;
+    if (state.focus !== this.state.focus) this.visitsVersion = undefined;
     this.state = state;
-    if (effect) this.performer.add(effect);
-    this.isLeaving = effect?.type === "exit" || (effect?.type === "do" && effect.deed.type === "move");
+    if (effect) this.effects.add(effect);
+    this.isLeaving = effect?.type === "exit" || (effect?.type === "do" && effect.action.type === "move");
     if (this.isDrawDue || !hasChanged) return;
     this.isDrawDue = true;
     Promise.resolve()
       .then(() => this.draw())
-      .catch(this.ending.reject);
+      .catch(this.result.reject);
   }
 
-  end(choice: Choice | null): void {
-    this.ending.resolve(choice);
+  end(choice: TuiResult | null): void {
+    this.result.resolve(choice);
   }
 
-  stay(): void {
+  cancelExit(): void {
     this.isLeaving = false;
     this.poll();
   }
@@ -102,28 +106,29 @@ class Browsing implements Loop {
     this.isDrawDue = false;
     if (this.isLeaving) return;
     this.screen.draw(<Browser state={this.state} dialogSize={this.screen.largestSize} />);
-    this.survey();
+    this.requestData();
   }
 
   poll(): void {
     clearTimeout(this.timer);
     if (this.isLeaving) return;
     const { focus, dialog, now } = this.state;
-    const watched = [focus, dialog?.session, sessionInHand(this.state)?.id].filter((id) => typeof id === "string");
-    const listing = this.feed.poll(watched);
+    const watched = [focus, dialog?.session, selectedSession(this.state)?.id].filter((id) => typeof id === "string");
+    const listing = this.sessionFeed.poll(watched);
     if (listing) this.dispatch({ type: "listing", listing });
     if (Date.now() - now > CLOCK_MS) this.dispatch({ type: "clock", now: Date.now() });
     this.loadVisits();
     this.work.list(this.state);
-    if (!this.isDrawDue) this.survey();
-    const again = (): unknown => Promise.try(() => this.poll()).catch(this.ending.reject);
+    if (!this.isDrawDue) this.requestData();
+    const again = (): unknown => Promise.try(() => this.poll()).catch(this.result.reject);
     this.timer = setTimeout(again, this.state.unread > 0 ? READING_MS : POLL_MS);
   }
 
-  private survey(): void {
+  /** Tells the feeds what the screen shows now. */
+  private requestData(): void {
     const { state } = this;
     const visible = rowsOf(state).slice(state.top, state.top + layoutOf(state).listRows);
-    const live = liveSessions(state).slice(0, SURVEYED_SESSIONS);
+    const live = liveSessions(state).slice(0, PROBED_DIRECTORIES);
     const typed = typedPath(state);
     const watched = [
       ...(typed ? [typed.directory, typed.folder] : []),
@@ -132,8 +137,8 @@ class Browsing implements Loop {
     // The filter needs every row's branch, but only once.
     const filtered = { work: [], changes: [], sessions: state.sessions, history: state.visits }[state.view];
     const all = state.query === "" || typed ? [] : filtered;
-    const unknown = all.filter(({ directory }) => !state.facts.has(directory)).slice(0, SURVEYED_SESSIONS);
-    this.surveyor.want([...watched, ...unknown.map(({ directory }) => directory)]);
+    const unknown = all.filter(({ directory }) => !state.directories.has(directory)).slice(0, PROBED_DIRECTORIES);
+    this.directoryFeed.want([...watched, ...unknown.map(({ directory }) => directory)]);
     this.work.follow(state);
   }
 
@@ -141,12 +146,12 @@ class Browsing implements Loop {
     const session = focusedSession(this.state);
     if (!session) return;
     const version = `${session.id} ${stat(sessionFile(session.owner, "history"))?.size}`;
-    if (version === this.visitsOf) return;
-    this.visitsOf = version;
+    if (version === this.visitsVersion) return;
+    this.visitsVersion = version;
     try {
       this.dispatch({ type: "visits", session: session.id, visits: readHistory(session.owner) });
     } catch (error) {
-      this.performer.complain(error);
+      this.effects.showError(error);
     }
   }
 }

@@ -1,5 +1,7 @@
 import { Fzf } from "fzf";
 
+// The fuzzy filter of the lists.
+
 export interface Row {
   key: string;
   directory: string;
@@ -30,17 +32,6 @@ export function matchPositions(text: string, query: string): Set<number> {
   if (words.length === 0) return new Set();
   const finder = new Fzf([text], { casing: "case-insensitive", normalize: false });
   return new Set(words.flatMap((word) => [...(finder.find(word)[0]?.positions ?? [])]));
-}
-
-/** Keeps the last answer, so that thousands of rows are not rebuilt for each use. */
-export function remembering<Args extends unknown[], Result>(
-  compute: (...args: Args) => Result,
-): (...args: Args) => Result {
-  let last: { args: Args; result: Result } | undefined;
-  return (...args) => {
-    if (!last?.args.every((value, index) => value === args[index])) last = { args, result: compute(...args) };
-    return last.result;
-  };
 }
 
 function ranked<Each extends Pick<Row, "text">>(rows: Each[], words: string[]): Each[] {

@@ -1,20 +1,20 @@
-import { buildGuard } from "../guard/build.ts";
-import { packageCaches } from "../guard/caches.ts";
-import { makeOwnFolders } from "../guard/enforce.ts";
-import { policyFor } from "../guard/policy.ts";
-import type { Config } from "../session/config.ts";
-import { sessionDirectory } from "../session/directory.ts";
-import { readGuard, writeGuard } from "../session/guard-record.ts";
-import { isInsideCommand } from "../session/identity.ts";
-import { closeSession } from "../session/lifecycle.ts";
-import { isLive } from "../session/presence.ts";
-import type { Session } from "../session/session.ts";
-import { readRecord } from "../session/store.ts";
-import { CdshError } from "../system/errors.ts";
+import { buildGuard } from "../../guard/build.ts";
+import { packageCaches } from "../../guard/caches.ts";
+import { makeOwnFolders } from "../../guard/enforce.ts";
+import { policyFor } from "../../guard/policy.ts";
+import type { Config } from "../../session/config.ts";
+import { sessionDirectory } from "../../session/directory.ts";
+import { readGuard, writeGuard } from "../../session/guard-record.ts";
+import { isInsideCommand } from "../../session/identity.ts";
+import { closeSession } from "../../session/lifecycle.ts";
+import { isLive } from "../../session/presence.ts";
+import type { Session } from "../../session/session.ts";
+import { readRecord } from "../../session/store.ts";
+import { CdshError } from "../../system/errors.ts";
 
-// What the keys do to a session. Each returns what to tell the user.
+// What the keys do to a session. Each function returns what to tell the user.
 
-/** As `guard set --worktree --caches`, or `guard clear`. A guard of another kind took more than a key to set. */
+/** As `guard set --worktree --caches`, or `guard clear`. A guard with paths of its own is left alone, as one key could not set it again. */
 export function toggleGuard(session: Session, config: Config): string {
   refuseAgent();
   const present = readGuard(session.id);
@@ -28,7 +28,7 @@ export function toggleGuard(session: Session, config: Config): string {
   return guard ? "Guarded: it can write only in its own checkout." : "The guard is cleared.";
 }
 
-export function forgetEnded({ id }: Session): string {
+export function forgetSession({ id }: Session): string {
   refuseAgent();
   const record = readRecord(id);
   if (record && isLive(record)) throw new CdshError("only a session that has ended can be forgotten.");

@@ -1,13 +1,14 @@
 import { basename, dirname } from "node:path";
-import type { Listed } from "../checkout/listing.ts";
-import type { ChangeSummary } from "./data/queries.ts";
-import { filterRows, type Row, remembering } from "./filter.ts";
-import type { SessionSummary, State } from "./state.ts";
-import { displayed } from "./text.ts";
+import type { Listed } from "../../checkout/listing.ts";
+import type { ChangeSummary } from "../data/protocol.ts";
+import type { SessionSummary, State } from "../state/state.ts";
+import { displayed } from "../text.ts";
+import { filterRows, type Row } from "./filter.ts";
+import { memoizeLast } from "./memoize.ts";
 
 export interface CheckoutRow extends Row {
   checkout: Listed;
-  /** Its branch, or else its folder. It starts `text`. */
+  /** The branch, or else the folder. `text` starts with this name. */
   name: string;
   /** The sessions that are or ended there, the live ones first. */
   agents: SessionSummary[];
@@ -15,7 +16,7 @@ export interface CheckoutRow extends Row {
 
 export interface ChangeRow extends Row {
   change: ChangeSummary;
-  /** `text` starts with the command. */
+  /** In `text`, the author follows the command. */
   author: string;
 }
 
@@ -24,15 +25,15 @@ export const checkoutRows = (state: State): CheckoutRow[] => filteredCheckouts(a
 export const changeRows = (state: State): ChangeRow[] =>
   filteredChanges(buildChanges(state.changes, state.sessions), state.query);
 
-const filteredCheckouts = remembering(filterRows<CheckoutRow>);
-const filteredChanges = remembering(filterRows<ChangeRow>);
+const filteredCheckouts = memoizeLast(filterRows<CheckoutRow>);
+const filteredChanges = memoizeLast(filterRows<ChangeRow>);
 
 export function nameOf({ title, id }: SessionSummary): string {
   return displayed(title ?? id);
 }
 
 /** The main checkout, then those with a live agent, then the rest. */
-const buildCheckouts = remembering((checkouts: Listed[], sessions: SessionSummary[]): CheckoutRow[] => {
+const buildCheckouts = memoizeLast((checkouts: Listed[], sessions: SessionSummary[]): CheckoutRow[] => {
   const roots = new Set(checkouts.map(({ root }) => root));
   const rootAround = (path: string): string =>
     roots.has(path) || path === dirname(path) ? path : rootAround(dirname(path));
@@ -53,7 +54,7 @@ const buildCheckouts = remembering((checkouts: Listed[], sessions: SessionSummar
   return rows.sort((a, b) => place(a) - place(b));
 });
 
-const buildChanges = remembering((changes: ChangeSummary[] | null, sessions: SessionSummary[]): ChangeRow[] => {
+const buildChanges = memoizeLast((changes: ChangeSummary[] | null, sessions: SessionSummary[]): ChangeRow[] => {
   const byId = new Map(sessions.map((session) => [session.id, session]));
   return (changes ?? []).map((change) => {
     const { id, session, directory, command, files, prompt = "" } = change;

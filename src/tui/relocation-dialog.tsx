@@ -3,16 +3,16 @@ import type { RelocationPlan } from "../relocate/plan.ts";
 import { decline } from "../relocate/relocation.ts";
 import { readRecord } from "../session/store.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
-import { type Dialog, type DialogEvent, reduceDialog } from "./dialog.ts";
 import { Screen } from "./screen.tsx";
+import { type Dialog, type DialogEvent, reduceDialog } from "./state/dialog.ts";
 import type { Terminal } from "./terminal.ts";
 import { displayedHome } from "./text.ts";
 import { DialogView } from "./views/dialog.tsx";
 
-/** Turns of the event loop in which to read, and so discard, what was typed before the question. */
+/** The number of turns of the event loop in which to read, and so discard, what was typed before the question. */
 const TYPE_AHEAD_TURNS = 4;
 
-/** The dialog on its own. Null when the user did not approve. */
+/** The relocation dialog on its own, for `cdsh relocate`. Null when the user did not approve. */
 export async function confirm(terminal: Terminal, plan: RelocationPlan, run: RunRelocation): Promise<Outcome | null> {
   const ending = Promise.withResolvers<Outcome | null>();
   const home = displayedHome();
@@ -33,7 +33,7 @@ export async function confirm(terminal: Terminal, plan: RelocationPlan, run: Run
     const [next, effect] = reduceDialog(dialog, event);
     dialog = next;
     draw();
-    if (effect?.type === "approve") ending.resolve(carryOut(run, screen, { current: () => dialog, dispatch }));
+    if (effect?.type === "approve") ending.resolve(runWithProgress(run, screen, { current: () => dialog, dispatch }));
     else if (effect?.type === "decline") ending.resolve(Promise.try(decline, effect.plan).then(() => null));
     else if (next === null) ending.resolve(null);
   }
@@ -55,8 +55,8 @@ interface DialogHandle {
 }
 
 /** Shows a relocation's progress. A key or a signal cancels it while it copies, and waits for it after that. */
-export function carryOut(run: RunRelocation, screen: Screen, dialog: DialogHandle): Promise<Outcome> {
-  return screen.uninterrupted(() =>
+export function runWithProgress(run: RunRelocation, screen: Screen, dialog: DialogHandle): Promise<Outcome> {
+  return screen.withSignalsHeld(() =>
     run((progress) => {
       if (screen.isInterrupted || dialog.current()?.phase === "cancelling") {
         throw new CdshError("cancelled; nothing was relocated", EXIT.cancelled);

@@ -1,16 +1,17 @@
-import type { Diff, DiffLine } from "./diff.ts";
-import { type DiffText, matchingRows, wrappedDiff } from "./diff-text.ts";
-import type { Action, Key } from "./keys.ts";
-import { diffShown } from "./rows.ts";
-import { type PagerState, pagerLayout, type State } from "./state.ts";
-import { withoutLastCharacter } from "./text.ts";
+import type { Diff, DiffLine } from "../data/protocol.ts";
+import type { Key, KeyAction } from "../keys.ts";
+import { type DiffText, matchingRows, wrappedDiff } from "../rows/diff.ts";
+import { withoutLastCharacter } from "../text.ts";
+import { pagerLayout } from "./layout.ts";
+import { selectedDiff } from "./selection.ts";
+import type { PagerState, State } from "./state.ts";
 
 // What keys do while a diff fills the screen.
 
 export const NEW_PAGER: PagerState = { part: "all", top: 0, cursor: 0, search: "", mode: "reading" };
 
 /** The keys of `less`, beside the list's own. */
-const PAGER_LETTERS: Record<string, Action | undefined> = {
+const PAGER_LETTERS: Record<string, KeyAction | undefined> = {
   j: "down",
   k: "up",
   " ": "page-down",
@@ -25,7 +26,7 @@ const ROWS_ABOVE_MATCH = 5;
 const NO_LINES: DiffLine[] = [];
 
 export function pagedText(state: State): DiffText {
-  return wrappedDiff(diffShown(state)?.lines ?? NO_LINES, pagerLayout(state).diffColumns);
+  return wrappedDiff(selectedDiff(state)?.lines ?? NO_LINES, pagerLayout(state).diffColumns);
 }
 
 /** Every diff of a worktree lists all its parts, so they stay on screen while another part is being read. */

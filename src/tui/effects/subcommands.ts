@@ -1,0 +1,63 @@
+import { ID_VARIABLES } from "../../session/identity.ts";
+import { CdshError } from "../../system/errors.ts";
+import { spawn } from "../../system/spawn.ts";
+import { PROGRESS_VARIABLE } from "../../worktree/progress.ts";
+import { linesFrom } from "../data/lines.ts";
+import type { UserAction } from "../state/confirmation.ts";
+
+// Checkouts are changed by cdsh's own commands, so the TUI has no rules of its own, and still takes keys meanwhile.
+
+export type CheckoutAction = Exclude<UserAction, { session: string }>;
+
+interface SubcommandOptions {
+  directory: string;
+  consent: "--dry-run" | "--yes";
+  signal?: AbortSignal;
+  /** Called with all the messages so far. */
+  onText?(text: string): void;
+}
+
+interface SubcommandResult {
+  hasSucceeded: boolean;
+  output: string;
+  messages: string;
+}
+
+export async function runSubcommand(
+  action: CheckoutAction,
+  { directory, consent, signal, onText }: SubcommandOptions,
+): Promise<SubcommandResult> {
+  const env = { ...environmentWithoutSession(), [PROGRESS_VARIABLE]: "1" };
+  const argv = [process.execPath, ...argumentsFor(action, consent)];
+  const child = spawn(argv, { cwd: directory, env, stderr: "pipe", detached: true, signal, killSignal: "SIGINT" });
+  const output = child.stdout.text();
+  const said: string[] = [];
+  // A line that starts with a return is progress, which the next line replaces.
+  for await (const lines of linesFrom(child.stderr)) {
+    said.push(...lines.filter((line) => !line.startsWith("\r")));
+    const progress = lines.at(-1)?.startsWith("\r") ? lines.at(-1)?.slice(1) : "";
+    onText?.([...said, ...(progress ? [progress] : [])].join("\n"));
+  }
+  return { hasSucceeded: (await child.exited) === 0, output: (await output).trimEnd(), messages: said.join("\n") };
+}
+
+/** The user's own commands must not act as the session that the TUI was opened on. */
+export function environmentWithoutSession(): NodeJS.ProcessEnv {
+  const env = { ...process.env };
+  for (const [variable] of ID_VARIABLES) delete env[variable];
+  return env;
+}
+
+function argumentsFor(action: CheckoutAction, consent: string): string[] {
+  switch (action.type) {
+    case "land":
+      return ["worktree", "land", action.root, consent, ...(action.squash ? ["--squash"] : [])];
+    case "remove":
+      return ["worktree", "remove", action.root, consent, ...(action.force ? ["--force"] : [])];
+    case "undo":
+      return ["undo", String(action.id), consent];
+    case "add":
+      if (action.branch.startsWith("-")) throw new CdshError("a branch's name cannot start with a dash.");
+      return ["worktree", "add", action.branch];
+  }
+}

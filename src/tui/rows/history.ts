@@ -1,0 +1,64 @@
+import type { Visit } from "../../session/history.ts";
+import { focusedSession, infoOf, type SessionSummary, type State } from "../state/state.ts";
+import { completions, typedPath } from "../state/typed-path.ts";
+import { displayed, displayedPath } from "../text.ts";
+import { filterRows, type Row } from "./filter.ts";
+import { memoizeLast } from "./memoize.ts";
+
+export interface HistoryRow extends Row {
+  /** The start of `text`. */
+  path: string;
+  role: "current" | "previous" | null;
+  at: number | null;
+}
+
+export const historyRows = (state: State): HistoryRow[] => {
+  const visited = buildHistory(focusedSession(state), state.visits, state.home, state.directories);
+  return withTypedPath(state, filteredHistory(visited, state.query));
+};
+
+/** A path that starts with a dot is surely meant as one. Any other comes first only once it is known to exist. */
+function withTypedPath(state: State, matches: HistoryRow[]): HistoryRow[] {
+  const typed = typedPath(state);
+  if (typed === null) return matches;
+  const exists =
+    infoOf(state.directories, typed.directory)?.exists ?? (state.query.startsWith(".") || matches.length === 0);
+  const rowOf = (directory: string): HistoryRow =>
+    matches.find(({ key }) => key === directory) ?? historyRow(directory, state.home, state.directories);
+  const paths = [...(exists ? [typed.directory] : []), ...completions(state, typed), ...matches.map(({ key }) => key)];
+  return [...new Set(paths)].map(rowOf);
+}
+
+const filteredHistory = memoizeLast(filterRows<HistoryRow>);
+
+/** One row a directory, at its latest visit. The workspace is there even if the session never went back to it. */
+const buildHistory = memoizeLast(
+  (
+    session: SessionSummary | undefined,
+    visits: Visit[],
+    home: string,
+    directories: State["directories"],
+  ): HistoryRow[] => {
+    if (!session) return [];
+    const { directory: current, previous, workspace } = session;
+    const visitedAt = new Map(visits.toReversed().map(({ directory, at }) => [directory, Date.parse(at)]));
+    const paths = new Set([current, previous ?? current, ...visits.map(({ directory }) => directory), workspace]);
+    return [...paths].map((directory) => ({
+      ...historyRow(directory, home, directories),
+      role: directory === current ? "current" : directory === previous ? "previous" : null,
+      at: visitedAt.get(directory) ?? null,
+    }));
+  },
+);
+
+function historyRow(directory: string, home: string, directories: State["directories"]): HistoryRow {
+  const path = displayedPath(directory, home);
+  return {
+    key: directory,
+    directory,
+    path,
+    text: `${path} ${displayed(infoOf(directories, directory)?.branch ?? "")}`,
+    role: null,
+    at: null,
+  };
+}

@@ -1,0 +1,115 @@
+import { basename } from "node:path";
+import type { Survey } from "../../checkout/survey.ts";
+import { infoOf, type SessionSummary, type State } from "../state/state.ts";
+import { displayed, displayedPath } from "../text.ts";
+import { filterRows, type Row } from "./filter.ts";
+import { memoizeLast } from "./memoize.ts";
+
+export interface SessionRow extends Row {
+  session: SessionSummary;
+  /** How many parents are above the session. */
+  depth: number;
+  /** The parts of `text`, which joins them with spaces. The id follows them. */
+  fields: [name: string, host: string, project: string, directory: string, branch: string, activity: string];
+}
+
+export const sessionRows = (state: State): SessionRow[] =>
+  filteredSessions(buildTree(state.sessions, state.home, state.directories), state.query);
+
+const filteredSessions = memoizeLast(filterRows<SessionRow>);
+
+function repositoryOf({ directory, workspace }: SessionSummary, directories: State["directories"]): string {
+  return infoOf(directories, directory)?.repository ?? workspace;
+}
+
+/** Live sessions come before ended ones. Within each kind, those of one repository are grouped at its most recent. */
+function inOrder(sessions: SessionSummary[], directories: State["directories"]): SessionSummary[] {
+  return [false, true].flatMap((hasEnded) => {
+    const alike = sessions.filter(({ activity }) => (activity === "ended") === hasEnded);
+    return [...Map.groupBy(alike, (session) => repositoryOf(session, directories)).values()].flat();
+  });
+}
+
+/** Subagents go under their parent, and a family stands where its first member would. */
+const buildTree = memoizeLast(
+  (recentFirst: SessionSummary[], home: string, directories: State["directories"]): SessionRow[] => {
+    const sessions = inOrder(recentFirst, directories);
+    const byId = new Map(sessions.map((session) => [session.id, session]));
+    const children = new Map<SessionSummary | undefined, SessionSummary[]>();
+    const placed = new Set<SessionSummary>();
+    for (const session of sessions) {
+      // Ids can be used again, so parents may form a loop; it is cut where it closes.
+      const climbed = new Set<SessionSummary>();
+      let member: SessionSummary | undefined = session;
+      while (member && !placed.has(member)) {
+        placed.add(member);
+        climbed.add(member);
+        const named: SessionSummary | undefined = member.parent === null ? undefined : byId.get(member.parent);
+        const parent: SessionSummary | undefined = named && climbed.has(named) ? undefined : named;
+        const siblings = children.get(parent) ?? [];
+        siblings.push(member);
+        children.set(parent, siblings);
+        member = parent;
+      }
+    }
+    const rows: SessionRow[] = [];
+    const below = (parent: SessionSummary | undefined, depth: number) =>
+      (children.get(parent) ?? []).map((session) => ({ session, depth })).reverse();
+    const stack = below(undefined, 0);
+    for (let next = stack.pop(); next; next = stack.pop()) {
+      rows.push(sessionRow(next.session, next.depth, home, directories));
+      for (const child of below(next.session, next.depth + 1)) stack.push(child);
+    }
+    return rows;
+  },
+);
+
+/** A row is built again only when its session or its directory has changed. */
+const knownRows = new WeakMap<SessionSummary, { row: SessionRow; survey: Survey | undefined }>();
+
+function sessionRow(
+  session: SessionSummary,
+  depth: number,
+  home: string,
+  directories: State["directories"],
+): SessionRow {
+  const { id, title, host, directory, activity, guard, relocation } = session;
+  const survey = infoOf(directories, directory);
+  const known = knownRows.get(session);
+  if (known?.row.depth === depth && known.survey === survey) return known.row;
+  const fields: SessionRow["fields"] = [
+    displayed(title ?? id),
+    displayed(host ?? ""),
+    displayed(basename(repositoryOf(session, directories)) || "/"),
+    displayedPath(directory, home),
+    displayed(survey?.branch ?? ""),
+    activity,
+  ];
+  const words = [...fields, title && displayed(id), guard && "guard", relocation?.state];
+  const text = words.map((word) => word ?? "").join(" ");
+  const row = { key: id, directory, text, session, depth, fields };
+  knownRows.set(session, { row, survey });
+  return row;
+}
+
+export function liveSessions({ sessions }: State): SessionSummary[] {
+  return sessions.filter(({ activity }) => activity !== "ended");
+}
+
+/**
+ * The checkouts where two or more live sessions work, with their ids. An alias is its owner, and a parent does
+ * not count beside its own subagent.
+ */
+export function sharedCheckouts(state: State): Map<string, string[]> {
+  const shared = new Map<string, string[]>();
+  const groups = Map.groupBy(
+    liveSessions(state),
+    ({ directory }) => infoOf(state.directories, directory)?.checkout ?? null,
+  );
+  for (const [checkout, members] of groups) {
+    const parents = new Set(members.filter(({ isSubagent }) => isSubagent).map(({ parent }) => parent));
+    const workers = new Set(members.map(({ owner }) => owner).filter((id) => !parents.has(id)));
+    if (checkout !== null && workers.size > 1) shared.set(checkout, [...workers]);
+  }
+  return shared;
+}

@@ -1,0 +1,81 @@
+import type { Key } from "../keys.ts";
+import { withoutLastCharacter } from "../text.ts";
+
+// The question that comes before each action, such as landing, and the progress of that action.
+
+/** Something that changes a checkout or a session. No action runs before the user has been asked. */
+export type UserAction =
+  | { type: "land"; root: string; squash: boolean }
+  | { type: "remove"; root: string; force: boolean }
+  | { type: "undo"; id: number }
+  | { type: "add"; branch: string }
+  | { type: "toggle" | "guard" | "forget"; session: string }
+  | { type: "move"; session: string; directory: string };
+
+export interface Confirmation {
+  /** Only `asking` takes a yes, so that no key typed ahead can be one. `naming` reads a new branch's name. */
+  phase: "naming" | "planning" | "asking" | "running" | "done" | "failed";
+  action: UserAction;
+  title: string;
+  /** What will happen, or what has. */
+  text: string;
+}
+
+export type ConfirmationEvent =
+  | { type: "key"; key: Key }
+  /** A report names its action, since the user may have gone on to another question. */
+  | { type: "report"; action: UserAction; phase: "asking" | "running" | "done" | "failed"; text: string };
+
+export type ConfirmationEffect =
+  { type: "explain" | "do"; action: UserAction } | { type: "interrupt" } | { type: "exit"; choice: null };
+
+/** A null question is closed. */
+export type ConfirmationTransition = [confirmation: Confirmation | null, effect?: ConfirmationEffect];
+
+const NAME_LIMIT = 255;
+
+/** Opens the question with the plan of the command that would carry the action out, as its `--dry-run` prints it. */
+export function planAction(action: UserAction, title: string): ConfirmationTransition {
+  return [
+    { phase: "planning", action, title, text: "" },
+    { type: "explain", action },
+  ];
+}
+
+export function reduceConfirmation(confirmation: Confirmation, event: ConfirmationEvent): ConfirmationTransition {
+  if (event.type === "key") return onKey(confirmation, event.key);
+  return [
+    event.action === confirmation.action ? { ...confirmation, phase: event.phase, text: event.text } : confirmation,
+  ];
+}
+
+function onKey(confirmation: Confirmation, key: Key): ConfirmationTransition {
+  const { phase, action, title } = confirmation;
+  const pressed = "action" in key ? key.action : null;
+  const isLeaving = pressed === "back" || pressed === "quit";
+  if (phase === "running") return isLeaving ? [confirmation, { type: "interrupt" }] : [confirmation];
+  if (isLeaving) return pressed === "quit" ? [null, { type: "exit", choice: null }] : [null];
+  if (phase === "naming" && action.type === "add") return whileNaming(confirmation, action.branch, key);
+  const letter = "text" in key && key.typed ? key.text.toLowerCase() : "";
+  if (phase === "asking" && letter === "s" && action.type === "land")
+    return planAction({ ...action, squash: !action.squash }, title);
+  if (phase !== "asking" || letter !== "y") return [pressed === "accept" || letter === "n" ? null : confirmation];
+  return "session" in action ? [null, { type: "do", action }] : startAction(confirmation);
+}
+
+function whileNaming(confirmation: Confirmation, branch: string, key: Key): ConfirmationTransition {
+  const renamed = (name: string): ConfirmationTransition => [
+    { ...confirmation, action: { type: "add", branch: name.slice(0, NAME_LIMIT) } },
+  ];
+  if ("text" in key) return renamed(branch + key.text.replaceAll(" ", "-"));
+  if (key.action === "erase") return renamed(withoutLastCharacter(branch));
+  if (key.action === "erase-word" || key.action === "erase-all") return renamed("");
+  return key.action === "accept" && branch !== "" ? startAction(confirmation) : [confirmation];
+}
+
+function startAction(confirmation: Confirmation): ConfirmationTransition {
+  return [
+    { ...confirmation, phase: "running", text: "" },
+    { type: "do", action: confirmation.action },
+  ];
+}

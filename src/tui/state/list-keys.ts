@@ -1,0 +1,194 @@
+import type { Key, KeyAction } from "../keys.ts";
+import type { Row } from "../rows/filter.ts";
+import { withoutLastCharacter } from "../text.ts";
+import {
+  askForBranch,
+  askToForget,
+  askToGoBack,
+  askToGuard,
+  askToLand,
+  askToMove,
+  askToRemove,
+  askToUndo,
+} from "./action-keys.ts";
+import type { Dialog } from "./dialog.ts";
+import { layoutOf } from "./layout.ts";
+import { NEW_PAGER, reducePager } from "./pager.ts";
+import {
+  pendingRelocations,
+  pinSelection,
+  rowsOf,
+  selectedChange,
+  selectedCheckout,
+  selectedIndex,
+  selectedSession,
+} from "./selection.ts";
+import { infoOf, type State, type Transition, VIEWS, type View } from "./state.ts";
+import { completions, typedPath } from "./typed-path.ts";
+
+// What keys do while no dialog or question is open.
+
+const QUERY_LIMIT = 1024;
+
+export function onKey(state: State, key: Key): Transition {
+  const worksAnywhere = "action" in key && ["quit", "land", "undo"].includes(key.action);
+  const takesText = state.pager === null ? state.query !== "" : state.pager.mode === "searching";
+  if ("text" in key && key.typed && key.text === "!" && !takesText) return openShell(pinSelection(state));
+  if (state.pager !== null && !worksAnywhere) return [reducePager(state, state.pager, key)];
+  if ("action" in key) return onKeyAction(state, key.action);
+  const isCommand = key.typed && state.query === "";
+  if (isCommand && key.text === "?") return [{ ...state, showsKeys: true }];
+  if (isCommand && key.text === "-" && !state.onlyPrints) return askToGoBack(pinSelection(state));
+  if (isCommand && key.text === "+" && state.view === "work" && state.repository !== null) return askForBranch(state);
+  return [withQuery(state, state.query + key.text)];
+}
+
+function onKeyAction(state: State, action: KeyAction): Transition {
+  const rows = rowsOf(state);
+  const index = selectedIndex(state, rows);
+  const page = layoutOf(state).listRows;
+  const [checkout, change] = [selectedCheckout(state), selectedChange(state)];
+  const select = (to: number): Transition => [
+    { ...state, selected: rows[Math.max(Math.min(to, rows.length - 1), 0)]?.key ?? null },
+  ];
+  switch (action) {
+    case "back":
+    case "quit":
+      return [state, { type: "exit", choice: null }];
+    case "accept":
+      return onEnter(state, rows[index]);
+    case "up":
+      return select(index - 1);
+    case "down":
+      return select(index + 1);
+    case "page-up":
+      return select(index - page);
+    case "page-down":
+      return select(index + page);
+    case "first":
+      return select(0);
+    case "last":
+      return select(rows.length);
+    case "erase":
+      return [withQuery(state, withoutLastCharacter(state.query))];
+    case "erase-word":
+      return [withQuery(state, state.query.replace(/[^ /]*[ /]*$/, ""))];
+    case "erase-all":
+      return [withQuery(state, "")];
+    case "switch-view":
+      return [switchView(state, state.view === "sessions" ? "history" : "sessions")];
+    case "left":
+    case "right":
+      return [
+        switchView(state, VIEWS.at((VIEWS.indexOf(state.view) + (action === "left" ? -1 : 1)) % VIEWS.length) as View),
+      ];
+    case "complete":
+      return typedPath(state) ? [completePath(state, rows[index])] : select(index + 1);
+    case "guard":
+      return askToGuard(pinSelection(state));
+    case "land":
+      return checkout ? askToLand(pinSelection(state), checkout) : [state];
+    case "remove":
+      if (state.view === "changes") return [state];
+      return checkout ? askToRemove(pinSelection(state), checkout) : askToForget(pinSelection(state));
+    case "undo":
+      return change ? askToUndo(pinSelection(state), change) : [switchView(state, "changes")];
+    case "resume": {
+      const session = selectedSession(state);
+      const parent = session?.isSubagent ? state.sessions.find(({ id }) => id === session.parent) : undefined;
+      if (!session) return [{ ...state, message: "No session is known here." }];
+      return [state, { type: "resume", session: parent ?? session }];
+    }
+    case "relocate":
+      return askToRelocate(state, rows[index]);
+    case "review": {
+      const [asker] = pendingRelocations(state);
+      if (!asker?.relocation) return [{ ...state, message: "No relocation is waiting." }];
+      return openDialog(state, asker.owner, asker.relocation.target, asker.relocation.requestId);
+    }
+  }
+}
+
+/** Each view takes its subject from the row that was selected in the last. */
+function switchView(state: State, view: View): State {
+  const { view: from, changesOf } = state;
+  if (view === from) return state;
+  const leftAt = { ...state.leftAt, [from]: rowsOf(state)[selectedIndex(state)]?.key };
+  const [checkout, session] = [selectedCheckout(state)?.checkout, selectedSession(state)];
+  const next: State = { ...state, view, leftAt, query: "", selected: null, top: 0, pager: null };
+  if (view === "sessions") return { ...next, selected: session?.id ?? leftAt.sessions ?? null };
+  if (view === "history") {
+    const focus = session?.id ?? (from === "work" ? null : state.focus);
+    return { ...next, focus, visits: focus === state.focus ? state.visits : [] };
+  }
+  if (view === "changes") {
+    const ofSession = session ? { session: session.id } : null;
+    const scope = checkout ? { repository: checkout.commonDirectory, root: checkout.root } : ofSession;
+    return { ...next, changesOf: scope, changes: Bun.deepEquals(scope, changesOf) ? state.changes : null };
+  }
+  const isReturn = leftAt.work !== undefined && (from === "history" || (changesOf !== null && "root" in changesOf));
+  const info = infoOf(state.directories, session?.directory ?? "");
+  if (isReturn || !info?.commonDirectory) return { ...next, selected: leftAt.work ?? null };
+  const checkouts = info.commonDirectory === state.repository ? state.checkouts : [];
+  return { ...next, repository: info.commonDirectory, checkouts, selected: info.checkout };
+}
+
+function onEnter(state: State, row: Row | undefined): Transition {
+  const { view, onlyPrints } = state;
+  if (row === undefined) return [state];
+  if (view === "changes" || (view === "work" && !onlyPrints))
+    return [{ ...state, selected: row.key, pager: NEW_PAGER }];
+  if (view === "sessions" && !onlyPrints) return [switchView(state, "history")];
+  const { directory } = row;
+  const session = selectedSession(state);
+  const message = whyUnusable(state, row);
+  if (message !== null) return [{ ...state, message }];
+  if (onlyPrints) return [state, { type: "exit", choice: { line: directory } }];
+  return session
+    ? askToMove(pinSelection(state), { type: "move", session: session.id, directory }, session, directory)
+    : [state];
+}
+
+/** Takes the selected completion, or else the first. */
+function completePath(state: State, row: Row | undefined): State {
+  const typed = typedPath(state);
+  const found = typed ? completions(state, typed) : [];
+  const chosen = found.find((directory) => directory === row?.key) ?? found[0];
+  return typed && chosen
+    ? withQuery(state, `${state.query}${chosen.slice(typed.folder.length + typed.start.length)}/`)
+    : state;
+}
+
+function askToRelocate(state: State, row: Row | undefined): Transition {
+  const session = selectedSession(state);
+  if (!row || !session || state.view === "changes") return [state];
+  const message = row.directory === session.workspace ? "That is the workspace already." : whyUnusable(state, row);
+  if (message !== null) return [{ ...state, message }];
+  const request = session.relocation?.target === row.directory ? session.relocation : null;
+  return openDialog(state, session.owner, row.directory, request?.requestId ?? null);
+}
+
+function openShell(state: State): Transition {
+  const row = rowsOf(state)[selectedIndex(state)];
+  const message = row && whyUnusable(state, row);
+  if (!row || message) return [{ ...state, message: message ?? null }];
+  return [state, { type: "shell", directory: row.directory }];
+}
+
+function openDialog(state: State, session: string, target: string, requestId: string | null): Transition {
+  const dialog: Dialog = { phase: "planning", session, target, requestId };
+  return [
+    { ...state, dialog },
+    { type: "plan", dialog },
+  ];
+}
+
+function whyUnusable({ directories }: State, { directory }: Row): string | null {
+  const known = directories.get(directory);
+  if (known === "slow") return "That directory's file system does not answer.";
+  return known?.exists === false ? "That directory no longer exists." : null;
+}
+
+function withQuery(state: State, query: string): State {
+  return query === state.query ? state : { ...state, query: query.slice(0, QUERY_LIMIT), selected: null };
+}

@@ -1,0 +1,99 @@
+import type { Holdings } from "../../worktree/list.ts";
+import { withConfirmation } from "./action-keys.ts";
+import { reduceConfirmation } from "./confirmation.ts";
+import { type DialogEvent, reduceDialog } from "./dialog.ts";
+import { layoutOf } from "./layout.ts";
+import { onKey } from "./list-keys.ts";
+import { pinSelection, rowsOf, selectedIndex } from "./selection.ts";
+import type { State, Transition, TuiEvent } from "./state.ts";
+
+/** All of the TUI's behaviour. The reducer is pure: what must be done outside comes back as an effect. */
+export function reduce(state: State, event: TuiEvent): Transition {
+  const [next, effect] = applyEvent(state, event);
+  return [scrollToSelection(next.pager !== null && isSelectedRowGone(next) ? { ...next, pager: null } : next), effect];
+}
+
+function applyEvent(state: State, event: TuiEvent): Transition {
+  switch (event.type) {
+    case "key":
+      if (state.showsKeys && !("action" in event.key && event.key.action === "quit"))
+        return [{ ...state, showsKeys: false }];
+      if (state.confirmation) return withConfirmation(state, reduceConfirmation(state.confirmation, event));
+      return state.dialog ? applyDialogEvent(state, event) : onKey({ ...state, message: null }, event.key);
+    case "dialog":
+      return applyDialogEvent(state, event.event);
+    case "confirmation":
+      return state.confirmation
+        ? withConfirmation(state, reduceConfirmation(state.confirmation, event.event))
+        : [state];
+    case "work-data": {
+      const isKnown = Object.entries(event.data).every(([name, value]) =>
+        Bun.deepEquals(state[name as keyof State], value),
+      );
+      return [isKnown ? state : { ...pinSelection(state), ...event.data }];
+    }
+    case "holdings": {
+      const merged = [...event.holdings].map(
+        ([root, fresh]) => [root, mergeHoldings(fresh, state.holdings.get(root))] as const,
+      );
+      const holdings = withEntries(state.holdings, merged);
+      return [holdings === state.holdings ? state : { ...state, holdings }];
+    }
+    case "select":
+      return [{ ...state, query: "", selected: event.key }];
+    case "listing": {
+      const next = { ...pinSelection(state), ...event.listing };
+      const request = next.sessions.find(({ id }) => id === state.dialog?.session)?.relocation;
+      return applyDialogEvent(next, { type: "request", requestId: request?.requestId ?? null });
+    }
+    case "visits":
+      return [event.session === state.focus ? { ...pinSelection(state), visits: event.visits } : state];
+    case "directories": {
+      const directories = withEntries(state.directories, [...event.directories]);
+      if (directories === state.directories) return [state];
+      // Sessions are grouped by repository, so what is learned of a directory can reorder them.
+      const mayReorder = state.view === "sessions" && state.query === "";
+      return [{ ...(mayReorder ? pinSelection(state) : state), directories }];
+    }
+    case "message":
+      return [{ ...state, message: event.message }];
+    case "resize":
+      return [{ ...state, size: event.size }];
+    case "clock":
+      return [{ ...state, now: event.now }];
+  }
+}
+
+/** Returns the same map when no entry differs, so that nothing is drawn again. */
+function withEntries<Value>(
+  map: ReadonlyMap<string, Value>,
+  entries: (readonly [string, Value])[],
+): ReadonlyMap<string, Value> {
+  const changed = entries.filter(([key, value]) => !Bun.deepEquals(value, map.get(key)));
+  return changed.length > 0 ? new Map([...map, ...changed]) : map;
+}
+
+/** Each reading of a checkout begins by knowing nothing, and must not blank what the last reading found. */
+function mergeHoldings(fresh: Holdings, earlier: Holdings | undefined): Holdings {
+  if (earlier === undefined) return fresh;
+  const { changed, state } = fresh.changed === null && [null, "locked"].includes(fresh.state) ? earlier : fresh;
+  return { ...(fresh.ahead === null ? earlier : fresh), changed, state };
+}
+
+function isSelectedRowGone(state: State): boolean {
+  return rowsOf(state)[selectedIndex(state)]?.key !== state.selected;
+}
+
+function applyDialogEvent(state: State, event: DialogEvent): Transition {
+  if (state.dialog === null) return [state];
+  const [dialog, effect] = reduceDialog(state.dialog, event);
+  return [{ ...state, dialog }, effect];
+}
+
+function scrollToSelection(state: State): State {
+  const rows = rowsOf(state);
+  const index = selectedIndex(state, rows);
+  const { listRows } = layoutOf(state);
+  const top = Math.max(Math.min(state.top, index, rows.length - listRows), index - listRows + 1, 0);
+  return top === state.top ? state : { ...state, top };
+}
