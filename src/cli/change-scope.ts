@@ -12,8 +12,8 @@ import type { Change, Scope } from "../undo/timeline/changes.ts";
 // Which changes `changes` and `undo` are about.
 
 /** `flag` is the value of `--session`. */
-export function scopeOf(flag: string | undefined, isEverybodys = false): Scope {
-  const identity = isEverybodys ? null : findIdentity(flag);
+export function scopeOf(flag: string | undefined): Scope {
+  const identity = findIdentity(flag);
   return identity ? { session: identity.id } : scopeAround(callerDirectory());
 }
 
@@ -23,8 +23,8 @@ export function noChanges(scope: Scope): string {
 }
 
 /**
- * The project below `folder` that a change is confined to, if any. Such a change is undone from that project. One that
- * has been deleted does not count, since the user can no longer go there.
+ * The project below `folder` that a change is confined to, if any. Such a change is undone from that project. A project
+ * that has been deleted does not count, since the user can no longer go there.
  */
 export function projectBelow(folder: string, { roots, repositories, differences }: Change): string | undefined {
   const projects = roots.filter(

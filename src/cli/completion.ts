@@ -2,10 +2,11 @@ import { findRepository } from "../checkout/entries.ts";
 import { git } from "../checkout/git.ts";
 import { listCheckouts } from "../checkout/listing.ts";
 import { callerDirectory } from "../session/directory.ts";
+import { attempt } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
 import { listChanges } from "../undo/history.ts";
 
-// yargs offers commands and options. This adds the words that only the repository knows.
+// yargs offers commands and options. This file adds the words that only the repository knows.
 
 const CHANGES_OFFERED = 30;
 /** The shell puts a word on the command line as it is, so none is offered that would need quotes. */
@@ -18,17 +19,14 @@ type Offer = [word: string, description?: string];
 export function completions(words: string[], fromYargs: string[]): string[] {
   const [current = "", previous = ""] = words.toReversed();
   const named = words.slice(1, -1).filter((word, at) => !word.startsWith("-") && !WITH_VALUE.test(words[at] ?? ""));
-  // The name of a command that has no name of its own.
+  // yargs offers a default command as `$0`.
   const usual = fromYargs.filter((line) => !line.startsWith("$0"));
   if (current.startsWith("-") || words.slice(0, -1).includes("--")) return usual;
-  try {
-    const offers = offersAfter(named, previous).filter(([word]) => PLAIN.test(word) && !named.slice(2).includes(word));
-    const commands = WITH_VALUE.test(previous) ? [] : usual.filter((line) => !line.startsWith("-"));
-    return offers.length > 0 ? [...commands, ...offers.map(described)] : usual;
-  } catch {
-    // A message would land in the middle of the command line.
-    return usual;
-  }
+  // A message would land in the middle of the command line.
+  const known = attempt(() => offersAfter(named, previous)) ?? [];
+  const offers = known.filter(([word]) => PLAIN.test(word) && !named.slice(2).includes(word));
+  const commands = WITH_VALUE.test(previous) ? [] : usual.filter((line) => !line.startsWith("-"));
+  return offers.length > 0 ? [...commands, ...offers.map(described)] : usual;
 }
 
 function offersAfter([command, action, ...rest]: string[], previous: string): Offer[] {
@@ -56,7 +54,7 @@ function offersAfter([command, action, ...rest]: string[], previous: string): Of
   );
 }
 
-/** yargs tells the shell in the same way. */
+/** Adds the description in the form that the user's shell expects, which is detected as yargs detects it. */
 function described([word, description]: Offer): string {
   const { SHELL = "", ZSH_NAME = "" } = process.env;
   const separator = SHELL.includes("fish") ? "\t" : `${SHELL}${ZSH_NAME}`.includes("zsh") ? ":" : null;

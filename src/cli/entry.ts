@@ -4,7 +4,7 @@ import { version } from "../../package.json";
 import { isCommandName } from "../system/arguments.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { exitWith, print } from "../system/stdio.ts";
-import { defineCommand, refuseFromAnotherRepository } from "./command.ts";
+import { defineCommand } from "./command.ts";
 import { cd } from "./commands/cd.ts";
 import { changes } from "./commands/changes.ts";
 import { context } from "./commands/context.ts";
@@ -29,8 +29,9 @@ import { undo } from "./commands/undo.ts";
 import { worktree } from "./commands/worktree.ts";
 import { completions } from "./completion.ts";
 import { type CommandGroups, usageHint, withGroupedCommands, withHelpOptions } from "./help.ts";
+import { refuseFromAnotherRepository } from "./permissions.ts";
 import { fullSessionId } from "./short-id.ts";
-import { forAnyBash, loadYargs, shielded } from "./yargs.ts";
+import { escapeArguments, forAnyBash, loadYargs } from "./yargs.ts";
 
 const USAGE = `A shell for coding agents, with a working directory that lasts. Worktrees, undo and landing are built on it.
 
@@ -76,9 +77,9 @@ export async function runCli(given: string[]): Promise<never> {
   const isCompleting = args[0] === "--get-yargs-completions";
   const offered: string[] = [];
   try {
-    await parser.parseAsync(shielded(args), {}, (_error: unknown, _options: unknown, output: string) => {
+    await parser.parseAsync(escapeArguments(args), {}, (_error: unknown, _options: unknown, output: string) => {
       if (isCompleting) offered.push(...output.split("\n").filter(Boolean));
-      else if (output) print(shown(args, output, groups));
+      else if (output) print(finishOutput(args, output, groups));
     });
     if (isCompleting) completions(args.slice(1), [...new Set(offered)]).forEach(print);
   } catch (error) {
@@ -87,7 +88,7 @@ export async function runCli(given: string[]): Promise<never> {
   process.exit();
 }
 
-function shown(args: string[], output: string, groups: CommandGroups): string {
+function finishOutput(args: string[], output: string, groups: CommandGroups): string {
   if (output.startsWith(USAGE.slice(0, 20))) return withGroupedCommands(output, groups);
   return args[0] === "completion" ? forAnyBash(output) : output;
 }

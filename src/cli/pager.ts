@@ -1,9 +1,10 @@
 import { isatty } from "node:tty";
+import { swallow } from "../system/errors.ts";
 import { findProgram } from "../system/files.ts";
 import { spawn } from "../system/spawn.ts";
 import { writeTo } from "../system/stdio.ts";
 
-/** Through the user's pager on a terminal, and otherwise plainly. */
+/** Prints through the user's pager on a terminal, and otherwise plainly. */
 export async function page(lines: Iterable<string> | AsyncIterable<string | Buffer>): Promise<void> {
   const pager = isatty(1) && (process.env.PAGER ?? (findProgram("less", process.env.PATH) && "less"));
   if (!pager) {
@@ -18,8 +19,9 @@ export async function page(lines: Iterable<string> | AsyncIterable<string | Buff
   try {
     for await (const line of lines) await child.stdin.write(`${line}\n`);
     await child.stdin.end();
-  } catch {
-    // The user has quit before the end.
+  } catch (error) {
+    // The user has quit the pager before the end.
+    swallow(error);
   }
   await child.exited;
 }

@@ -18,7 +18,12 @@ export async function answerTo(question: string): Promise<string> {
   return answer.trim();
 }
 
-export async function agrees(question: string, byDefault = false): Promise<boolean> {
-  const answer = await answerTo(`${question} ${byDefault ? "[Y/n]" : "[y/N]"} `);
-  return answer === "" ? byDefault : /^y(es)?$/i.test(answer);
+/** The default answer is no. */
+export async function agrees(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test(await answerTo(`${question} [y/N] `));
+}
+
+/** On a no, ends the command with `message`. */
+export async function confirmOrCancel(question: string, message = ""): Promise<void> {
+  if (!(await agrees(question))) throw new CdshError(message, EXIT.cancelled);
 }

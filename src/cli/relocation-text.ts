@@ -1,8 +1,9 @@
 import type { Outcome } from "../relocate/engine.ts";
 import type { OnProgress } from "../relocate/stage.ts";
+import { isInsideCommand } from "../session/identity.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
-import { ProgressLine } from "./progress.ts";
+import { ProgressLine } from "../worktree/progress.ts";
 
 export function describeOutcome({ state, plan, reason }: Outcome): string {
   const [id, to] = [plan.id, plan.to].map(printable);
@@ -17,7 +18,7 @@ export async function withProgress<Result>(
 ): Promise<Result> {
   const signals = ["SIGINT", "SIGTERM", "SIGHUP"];
   let isCancelled = false;
-  const progress = new ProgressLine();
+  const progress = new ProgressLine(isInsideCommand());
   const cancel = (): void => {
     isCancelled = true;
   };
@@ -25,7 +26,7 @@ export async function withProgress<Result>(
   try {
     return await run(({ step, done, total }) => {
       if (isCancelled) throw new CdshError(whenCancelled(), EXIT.cancelled);
-      progress.show(step, done, total);
+      progress.show(`${step} ${Math.floor((100 * done) / total)}%`);
     });
   } finally {
     for (const signal of signals) process.off(signal, cancel);

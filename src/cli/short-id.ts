@@ -5,7 +5,10 @@ import { CdshError, EXIT } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { printable } from "../system/text.ts";
 
-/** The id that lists show shortened. They shorten only a conversation's with a title, so a script's new id stays its own. */
+/**
+ * Expands an id that a list has shown shortened. Lists shorten only the id of a conversation with a title, so a script's
+ * new id is never taken for the start of another.
+ */
 export function fullSessionId(given: string): string {
   if (given.length !== SHORT_ID_LENGTH || stat(sessionFile(given, "record")) !== null) return given;
   const ids = listSessions().flatMap(({ own }) => (own.adapter.title && own.id.startsWith(given) ? [own.id] : []));

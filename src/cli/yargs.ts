@@ -2,10 +2,10 @@ import type { Argv } from "yargs";
 import { callerDirectory } from "../session/directory.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 
-// Where yargs, as it comes, is not fit to stand in front of other programs.
+// Works around the places where yargs would change or misread an argument.
 
-/** No real argument holds a NUL. */
-const SHIELD = "\0";
+/** Put in front of a word, it hides the word's meaning from yargs. No real argument holds a NUL. */
+const ESCAPE = "\0";
 
 export const PARSING = {
   "parse-numbers": false,
@@ -16,26 +16,29 @@ export const PARSING = {
 } as const;
 
 export async function loadYargs(): Promise<Argv> {
-  // It would search for a package.json from the process directory, which may have been deleted. Finding none builds an
+  // yargs would search for a package.json from the process directory, which may have been deleted. Finding none builds an
   // assertion error, which opens process.stderr and so makes a shared pipe non-blocking.
   process.cwd = () => "/dev/null/nowhere";
   const { default: yargs } = await import("yargs");
   process.cwd = callerDirectory;
   const parser = yargs().parserConfiguration(PARSING);
-  return parser.middleware([unshield, (options) => keepLast(options, parser), () => refuseSwitchValues(parser)], true);
-}
-
-/** yargs gives these words a meaning, or strips their quotes, although each can be a directory's name or an id. */
-export function shielded(args: string[]): string[] {
-  return args.map((word, index) =>
-    index > 0 && /^(-|help|true|false|["'].*)$/s.test(word)
-      ? SHIELD + word
-      : word.replace(/^(--[\w-]+=)(?=["'])/, `$1${SHIELD}`),
+  return parser.middleware(
+    [unescapeOptions, (options) => useLastValue(options, parser), () => refuseSwitchValues(parser)],
+    true,
   );
 }
 
-function unshield(options: Record<string, unknown>): void {
-  const plain = (value: unknown): unknown => (typeof value === "string" ? value.replace(SHIELD, "") : value);
+/** yargs gives these words a meaning, or strips their quotes, although each can be a directory's name or an id. */
+export function escapeArguments(args: string[]): string[] {
+  return args.map((word, index) =>
+    index > 0 && /^(-|help|true|false|["'].*)$/s.test(word)
+      ? ESCAPE + word
+      : word.replace(/^(--[\w-]+=)(?=["'])/, `$1${ESCAPE}`),
+  );
+}
+
+function unescapeOptions(options: Record<string, unknown>): void {
+  const plain = (value: unknown): unknown => (typeof value === "string" ? value.replace(ESCAPE, "") : value);
   for (const [name, value] of Object.entries(options)) {
     if (name !== "_") options[name] = Array.isArray(value) ? value.map(plain) : plain(value);
   }
@@ -54,7 +57,7 @@ function refuseSwitchValues(parser: Argv): void {
 }
 
 /** yargs makes a list of any option that is given twice. */
-function keepLast(options: Record<string, unknown>, parser: Argv): void {
+function useLastValue(options: Record<string, unknown>, parser: Argv): void {
   const { string, array } = (parser as unknown as { getOptions(): Record<"string" | "array", string[]> }).getOptions();
   for (const name of string) {
     const value = options[name];
@@ -62,7 +65,7 @@ function keepLast(options: Record<string, unknown>, parser: Argv): void {
   }
 }
 
-/** Its completion script uses `mapfile`, which the bash of macOS lacks. */
+/** The completion script of yargs uses `mapfile`, which the bash of macOS lacks. */
 export function forAnyBash(script: string): string {
   const lineByLine = '$1=(); while IFS= read -r cdsh_line; do $1+=("$$cdsh_line"); done';
   return script.replace(/mapfile -t (\w+)/g, lineByLine);

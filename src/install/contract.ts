@@ -5,7 +5,7 @@ export type Direction = "apply" | "remove";
 /** How one file is wired. Both functions take its text, or null for no file, and return the same. */
 export interface FileEdit {
   path: string;
-  /** Applying it twice changes nothing more: that is how `doctor` knows that the wiring is whole. */
+  /** Applying the edit twice changes nothing more: that is how `doctor` knows that the wiring is whole. */
   apply(text: string | null): string | null;
   remove(text: string | null): string | null;
   onWritten?(direction: Direction): void;
@@ -17,7 +17,7 @@ export interface Finding {
   fix?: string;
 }
 
-/** The links that a host is pointed at. They outlast an upgrade of the binary. */
+/** The links that a host is pointed at. The links outlast an upgrade of the binary. */
 export interface Links {
   cdsh: string;
   bash: string;
@@ -28,15 +28,15 @@ export interface Links {
 export interface Host {
   name: string;
   title: string;
-  /** Its command, to tell whether it is installed. */
+  /** The host's command, to tell whether it is installed. */
   program: string;
-  /** Its configuration folder, by its own home variable. */
+  /** The host's configuration folder, by its own home variable. */
   home(): string;
   /** Applied in this order, and removed in the reverse. */
   wiring(links: Links, config: Config): FileEdit[];
   /** Said after `init`: what the user must still do, and any permission that was widened. */
   notes(links: Links, config: Config): string[];
-  /** Folders that its sandbox replaces with empty ones. `setting` turns on a sandbox that is off by default. */
+  /** Folders that the host's sandbox replaces with empty ones. `setting` turns on a sandbox that is off by default. */
   sandbox?: { hides: string[]; setting?: string };
   /** Checks beyond the wiring's files. */
   inspect?(links: Links): Finding[];

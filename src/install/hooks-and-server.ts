@@ -23,13 +23,13 @@ export function commandHook(links: Links, host: string, onFailure?: number | str
   return { type: "command", command: `${shellQuote(links.cdsh)} hook ${host}${fallback ? ` || ${fallback}` : ""}` };
 }
 
-/** A hook that the host sends to cdsh's running MCP server, which saves a start. It gets these fields of the event. */
+/** A hook that the host sends to cdsh's running MCP server, which saves a start. The hook gets these fields of the event. */
 export function serverHook(fields: string): JsonObject {
   const input = Object.fromEntries(fields.split(" ").map((field) => [field, `\${${field}}`]));
   return { type: "mcp_tool", server: "cdsh", tool: "hook", input };
 }
 
-/** Makes `groups` cdsh's only hooks. Each takes the place of an earlier one, so that the user's keep their positions. */
+/** Makes `groups` cdsh's only hooks. Each group takes the place of an earlier one, so that the user's keep their positions. */
 export function withHooks(text: string | null, host: string, groups: HookGroups): string | null {
   const present = settingAt(text, ["hooks"]);
   const events = new Set([...Object.keys(groups), ...(isObject(present) ? Object.keys(present) : [])]);
@@ -59,7 +59,7 @@ export function serverArguments(host: string): string[] {
   return ["mcp", "--host", host];
 }
 
-/** Ours is known by its arguments: the user may have a server of their own under the same name. */
+/** cdsh's server is known by its arguments: the user may have a server of their own under the same name. */
 export function isOurServer(server: unknown, host: string): boolean {
   return isObject(server) && Bun.deepEquals(server.args, serverArguments(host));
 }

@@ -1,16 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import {
-  findNodeAtLocation,
-  type JSONPath,
-  type Node,
-  type ParseError,
-  type ParseOptions,
-  parse,
-  parseTree,
-  printParseErrorCode,
-} from "jsonc-parser";
+import { type JSONPath, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { CdshError } from "../system/errors.ts";
 import { isObject, type JsonObject } from "../system/json.ts";
+import { nodeAt, PARSING, withMember, withoutMember } from "./json-text.ts";
 
 // Edits to a host's JSON settings that leave the user's comments, order and layout alone.
 
@@ -93,86 +85,4 @@ function repeatedKey(path: JSONPath): CdshError {
 
 function wrongType(path: JSONPath, expected: string): CdshError {
   return new CdshError(`\`${path.join(".")}\` is not ${expected}`);
-}
-
-// The library's own edits lay the neighbouring lines out afresh, and drop comments. These only add text and cut it out.
-
-export const PARSING: ParseOptions = { allowTrailingComma: true, allowEmptyContent: true };
-
-const NEXT_COMMA = /^((?:\s|\/\/.*[\r\n]|\/\*(?:(?!\*\/)[\s\S])*\*\/)*),/;
-const LINE_START = /(?:\r\n|\n|\r)[ \t]*$/;
-
-export function nodeAt(text: string, path: JSONPath): Node | undefined {
-  const tree = parseTree(text, [], PARSING);
-  return tree && findNodeAtLocation(tree, path);
-}
-
-/** Replaces the value at `path`, or adds it at the end of its container, which is made if need be. */
-export function withMember(text: string, path: JSONPath, value: unknown): string {
-  const node = nodeAt(text, path);
-  if (node) {
-    const lineStart = lineStartOf(text, memberOf(node));
-    return text.slice(0, node.offset) + laidOut(text, value, lineStart) + text.slice(endOf(node));
-  }
-  const key = path.at(-1) as string | number;
-  const container = nodeAt(text, path.slice(0, -1));
-  const last = container?.children?.at(-1);
-  if (!container || (!last && text.slice(container.offset + 1, endOf(container) - 1).trim() === ""))
-    return withMember(text, path.slice(0, -1), typeof key === "number" ? [value] : { [key]: value });
-
-  // After a comment that ends the container, so that the comment stays on its own member's line.
-  const from = last ? endOf(last) : container.offset + 1;
-  const tail = text.slice(from, endOf(container) - 1).trimEnd();
-  const lineStart = (last && lineStartOf(text, last)) || (tail.includes("//") ? newlineOf(text) + indentOf(text) : "");
-  const name = typeof key === "number" ? "" : `${JSON.stringify(key)}:${lineStart && " "}`;
-  const member = lineStart + name + laidOut(text, value, lineStart);
-  const added = NEXT_COMMA.test(tail) ? `${tail}${member},` : `${last ? "," : ""}${tail}${member}`;
-  return text.slice(0, from) + added + text.slice(from + tail.length);
-}
-
-/** Undoes `withMember` to the byte. */
-export function withoutMember(text: string, path: JSONPath): string {
-  const node = nodeAt(text, path);
-  if (!node) return text;
-  const member = memberOf(node);
-  const siblings = member.parent?.children ?? [];
-  const previous = siblings[siblings.indexOf(member) - 1];
-  let before = text.slice(0, member.offset);
-  let after = text.slice(endOf(member));
-  if (NEXT_COMMA.test(after)) after = after.replace(NEXT_COMMA, "$1");
-  else if (previous)
-    before = before.slice(0, endOf(previous)) + before.slice(endOf(previous)).replace(NEXT_COMMA, "$1");
-  // The member's own line goes with it, unless a comment would then swallow what follows.
-  const lineStart = lineStartOf(text, member);
-  const gap = before.slice(previous ? endOf(previous) : member.parent?.offset, before.length - lineStart.length);
-  const keepsLine = !/^[ \t]*[\r\n]/.test(after) && (/\/\/.*$/.test(gap) || !/^\s*[\]}]/.test(after));
-  return before.slice(0, before.length - (keepsLine ? 0 : lineStart.length)) + after;
-}
-
-/** The line break and indent in front of a node that starts its line; otherwise nothing. */
-function lineStartOf(text: string, node: Node): string {
-  const before = text.slice(0, node.offset);
-  const space = before.slice(before.trimEnd().length);
-  return LINE_START.exec(space)?.[0] ?? (node.parent ? "" : newlineOf(text));
-}
-
-/** On one line where its neighbours are, and otherwise indented like the file. */
-function laidOut(text: string, value: unknown, lineStart: string): string {
-  return JSON.stringify(value, null, lineStart && indentOf(text)).replaceAll("\n", lineStart);
-}
-
-function indentOf(text: string): string {
-  return /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-}
-
-function newlineOf(text: string): string {
-  return /\r\n|\n|\r/.exec(text)?.[0] ?? "\n";
-}
-
-function memberOf(node: Node): Node {
-  return node.parent?.type === "property" ? node.parent : node;
-}
-
-function endOf({ offset, length }: Node): number {
-  return offset + length;
 }

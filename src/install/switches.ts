@@ -6,8 +6,8 @@ import { readText } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
 import { parseToml } from "../system/user-files.ts";
 import type { FileEdit } from "./contract.ts";
+import { receiptsFolder, saveRecord } from "./receipts.ts";
 import { editToml } from "./toml-settings.ts";
-import { receiptsFolder, saveRecord } from "./wiring.ts";
 
 /** The settings of cdsh's own that `setup` can change. */
 export const SWITCHES = ["worktrees", "environment", "fence"] as const;
@@ -17,7 +17,7 @@ export type Switch = (typeof SWITCHES)[number];
 type Stored = boolean | null;
 type Changed = Partial<Record<Switch, { from: Stored; to: Stored }>>;
 
-/** Its removal takes back only what `setup` set, and only while the user has not set it otherwise. */
+/** The edit of cdsh's configuration file. Removal takes back only what `setup` set, unless the user has changed that since. */
 export function switchesEdit(wanted: Pick<Config, Switch>): FileEdit {
   const record = `${receiptsFolder()}/switches.json`;
   const changed: Changed = parseObject(readText(record) ?? "") ?? {};

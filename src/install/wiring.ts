@@ -1,19 +1,18 @@
-import { accessSync, constants, rmdirSync, rmSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Config, configOrDefaults } from "../session/config.ts";
-import { hashedName, stateDirectory } from "../session/locations.ts";
 import { ensureLink, linksDirectory } from "../session/shell-links.ts";
-import { ifWritable, inState } from "../session/unusable.ts";
-import { makeDirectory, makePrivateDirectory, missingDirectories, writeAtomically } from "../system/atomic.ts";
-import { CdshError, errorMessage } from "../system/errors.ts";
-import { findProgram, isDirectory, linkTarget, readText } from "../system/files.ts";
-import { isPathList, parseObject } from "../system/json.ts";
+import { makeDirectory } from "../system/atomic.ts";
+import { CdshError, errorMessage, swallow } from "../system/errors.ts";
+import { findProgram, isDirectory } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
 import { printable } from "../system/text.ts";
 import { keepingMark, readForEditing } from "../system/user-files.ts";
 import type { Direction, FileEdit, Host, Links } from "./contract.ts";
-import { NEW_FILE } from "./json-settings.ts";
+import { dropReceipt, originalOf, type Receipt, receiptFor, saveReceipt, writableReceiptsFolder } from "./receipts.ts";
 import { replaceIfUnchanged } from "./replace-file.ts";
+
+// Plans and writes the edits that wire cdsh into a host's settings, or take it out again.
 
 const WRITE_ATTEMPTS = 5;
 
@@ -48,7 +47,7 @@ export function writeWiring(changes: FileChange[], direction: Direction): void {
   if (direction === "remove") for (const { path } of changes) dropReceipt(path);
 }
 
-/** A rename would replace it all the same, and root may write anything, so the mode is asked. */
+/** Looks at the mode, because a rename would replace a read-only file all the same, and root may write anything. */
 export function refuseReadOnly({ path }: FileChange): void {
   const mode = statSync(path, { throwIfNoEntry: false })?.mode ?? 0o200;
   if (mode & 0o200) return;
@@ -68,17 +67,6 @@ function writeChange(change: FileChange, direction: Direction, attempts = WRITE_
   if (replaceIfUnchanged(file, before, after, writableReceiptsFolder())) edit.onWritten?.(direction);
   else if (attempts > 1) writeChange(planEdit(edit, direction), direction, attempts - 1);
   else throw new CdshError(`another program keeps saving ${printable(path)}.\nClose it, and try again.`);
-}
-
-/** The wiring can be taken out even where cdsh's state cannot be written. */
-function writableReceiptsFolder(): string | null {
-  try {
-    makePrivateDirectory(receiptsFolder());
-    accessSync(receiptsFolder(), constants.W_OK);
-    return receiptsFolder();
-  } catch {
-    return null;
-  }
 }
 
 /** A file that is wholly ours, such as a plugin. */
@@ -117,69 +105,9 @@ function planEdit(edit: FileEdit, direction: Direction): FileChange {
 export function wiringState(host: Host): "absent" | "unwired" | "partial" | "wired" {
   try {
     if (planWiring(host, "remove").length > 0) return planWiring(host, "apply").length === 0 ? "wired" : "partial";
-  } catch {
+  } catch (error) {
+    swallow(error);
     return "partial";
   }
   return isDirectory(host.home()) || findProgram(host.program, process.env.PATH) ? "unwired" : "absent";
-}
-
-/** What a wired file cannot tell about itself: whether it was there, which empty parts it had, how it ended. */
-export interface Receipt {
-  /** The hash of what taking the wiring out leaves, as long as the user changes nothing. */
-  unwired: string;
-  /** Left out when it is that same text, so that settings are seldom copied. */
-  original?: string | null;
-  /** The folders made for it, outermost first. */
-  folders: string[];
-}
-
-export function receiptFor(path: string, original: string | null, unwired: string | null): Receipt {
-  const folders = missingDirectories(dirname(landingPath(path)));
-  return { unwired: hashOf(unwired), original: original === unwired ? undefined : original, folders };
-}
-
-export function saveReceipt(path: string, receipt: Receipt): void {
-  saveRecord(receiptFile(path), receipt);
-}
-
-export function saveRecord(file: string, record: object): void {
-  inState(() => {
-    makePrivateDirectory(receiptsFolder());
-    writeAtomically(file, JSON.stringify(record));
-  });
-}
-
-export function receiptsFolder(): string {
-  return `${stateDirectory()}/wiring`;
-}
-
-/** The file as `init` found it, given its text with the wiring taken out. */
-export function originalOf(path: string, unwired: string | null): string | null {
-  const receipt = readReceipt(path);
-  if (receipt === null) return unwired === NEW_FILE && linkTarget(path) === null ? null : unwired;
-  return receipt.unwired === hashOf(unwired) && receipt.original !== undefined ? receipt.original : unwired;
-}
-
-/** Also removes the folders that `init` made, if they are empty. */
-export function dropReceipt(path: string): void {
-  try {
-    for (const folder of readReceipt(path)?.folders.toReversed() ?? []) rmdirSync(folder);
-  } catch {
-    // It holds something else by now.
-  }
-  ifWritable(() => rmSync(receiptFile(path), { force: true }));
-}
-
-function readReceipt(path: string): Receipt | null {
-  const receipt = parseObject(readText(receiptFile(path), 1 << 30) ?? "");
-  const isSound = receipt && isPathList(receipt.folders) && typeof (receipt.original ?? "") === "string";
-  return isSound ? (receipt as unknown as Receipt) : null;
-}
-
-function receiptFile(path: string): string {
-  return `${receiptsFolder()}/${hashOf(path)}.json`;
-}
-
-function hashOf(text: string | null): string {
-  return text === null ? "" : hashedName(text);
 }

@@ -126,7 +126,7 @@ async function reply(work: () => string | Promise<string | CallToolResult>, pref
 }
 
 /**
- * Answers the hooks that a host sends as calls of `hook`. They are taken off the connected transport, because a
+ * Answers the hooks that a host sends as calls of `hook`. Those calls are taken off the connected transport, because a
  * registered tool would be listed to the model.
  */
 function answerHooks(transport: Transport, host: string): void {

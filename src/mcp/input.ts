@@ -1,14 +1,14 @@
-// The SDK's reader ends the server at a long message, and takes quadratic time to get there. So it is given whole lines.
+// The SDK's reader ends the server at a long message, and takes quadratic time to get there. This file gives it whole lines.
 
 export const MESSAGE_LIMIT = 64 << 20;
 
 const NEWLINE = 10;
-const KEPT_BYTES = 512;
+const END_BYTES = 512;
 const ID = /"id"\s*:\s*(-?\d+|"[^"\\\p{Cc}]*")/u.source;
 /** A request's id stands before its parameters or after them, where no other brace is in the way. */
 const OUTER_ID = new RegExp(`^\\s*\\{[^{]*?${ID}|${ID}[^{}]*\\}\\s*$`, "u");
 
-/** Yields each line with its newline. One over the limit is dropped, and only its request's id is reported. */
+/** Yields each line with its newline. A line over the limit is dropped, and only its request's id is reported. */
 export async function* wholeLines(
   input: AsyncIterable<Buffer>,
   onTooLong: (id: string | number | undefined) => void,
@@ -32,7 +32,7 @@ export async function* wholeLines(
 }
 
 function endsOf(bytes: Buffer): Buffer[] {
-  return [bytes.subarray(0, KEPT_BYTES), bytes.subarray(-KEPT_BYTES)];
+  return [bytes.subarray(0, END_BYTES), bytes.subarray(-END_BYTES)];
 }
 
 function idIn(text: string): string | number | undefined {

@@ -2,27 +2,27 @@ import fs from "node:fs";
 import { dirname } from "node:path";
 import { readRecord } from "../session/store.ts";
 import { makePrivateDirectory } from "../system/atomic.ts";
-import { CdshError, errorMessage } from "../system/errors.ts";
+import { debug } from "../system/debug.ts";
+import { attempt, CdshError, errorMessage } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
 import { printable } from "../system/text.ts";
+import { applyEdits } from "./edits.ts";
+import { exists, fingerprint, syncDirectory, type UndoList } from "./file-tree.ts";
 import { type Journal, journalFile, readJournal, removeJournal, writeJournal } from "./journal.ts";
 import type { RelocationTask } from "./plan.ts";
 import { prepareRelocation, type RelocationPlan, takeHostLocks } from "./plan.ts";
-import { carry } from "./project-data.ts";
+import { applyProjectData } from "./project-data.ts";
 import { relocateRecords } from "./records.ts";
-import { fingerprint, type OnProgress, stage, syncDirectory } from "./stage.ts";
+import { type OnProgress, stage } from "./stage.ts";
 import { type Storage, storageOf, type Transfer } from "./storage.ts";
 import {
   abandon,
-  applyEdits,
   discardStaging,
-  exists,
   hasPlacedCopy,
   placeCopies,
   retiredPath,
   retireOriginals,
   stagedPath,
-  type UndoList,
 } from "./swap.ts";
 
 // A relocation has four steps, and a failure undoes them in reverse:
@@ -32,7 +32,7 @@ import {
 // 4. The host's lists and cdsh's records are updated, and the originals and the journal are removed.
 
 export interface Outcome {
-  /** `queued`: agreed, and waiting for the `reason` to pass. `unchanged`: it was there already. */
+  /** `queued`: agreed, and waiting for the `reason` to pass. `unchanged`: the session was there already. */
   state: "relocated" | "queued" | "unchanged";
   plan: RelocationPlan;
   reason: string | null;
@@ -47,47 +47,49 @@ export interface Recovery {
   message: string;
 }
 
-interface Work {
+interface Job {
   journal: Journal;
   /** Null when the host has nothing stored. */
   storage: Storage | null;
   /** The host's plugin holds the conversation still, and makes the storage's edits itself. */
   live: boolean;
   /** The caller makes the storage's edits, for many relocations at once, and then removes their journals. */
-  defersEdits?: boolean;
+  defersEdits: boolean;
 }
 
-interface Attempt {
+interface TryOptions {
+  /** As in `Job`. */
   live?: boolean;
   onProgress?: OnProgress;
   check?(plan: RelocationPlan): void;
   /** Collects the journals of the relocations whose ledger edits the caller makes later. */
-  owed?: Journal[];
+  deferred?: Journal[];
 }
 
 /** Call with the relocation lock held. `check` sees the plan as it is now, and throws to stop it. */
-export async function attempt(
+export async function tryRelocation(
   task: RelocationTask,
-  { live = false, onProgress = () => {}, check, owed }: Attempt,
+  { live = false, onProgress = () => {}, check, deferred }: TryOptions,
 ): Promise<Outcome> {
-  const earlier = await recover(journalFile(task.id), live);
+  const earlier = await recover(journalFile(task.id), { live });
   if (earlier?.state === "stuck") throw new CdshError(earlier.message);
-  const { plan, journal, files } = await prepareRelocation(task, live);
+  const { plan, journal, files } = await prepareRelocation(task, { live });
   check?.(plan);
   if (plan.obstacle?.kind === "refused") throw new CdshError(plan.obstacle.reason);
   const locks = journal && takeHostLocks(live ? [] : files.locks);
   if (!journal || !locks) {
+    debug?.("relocate", `${task.id} waits: ${plan.obstacle?.reason ?? "the host holds a lock"}`);
     return { state: "queued", plan, reason: plan.obstacle?.reason ?? "the conversation is open", transfers: [] };
   }
   const storage = journal.staging === null ? null : await storageOf(task.host);
-  const defersEdits = owed && storage?.hasLedger;
+  const defersEdits = deferred !== undefined && storage?.hasLedger === true;
   await runRelocation({ journal, storage, live, defersEdits }, files.transfers, onProgress).finally(locks.release);
-  if (defersEdits) owed.push(journal);
+  if (defersEdits) deferred.push(journal);
   return { state: plan.done ? "unchanged" : "relocated", plan, reason: null, transfers: journal.transfers };
 }
 
 /** Call with the relocation lock held. Null when there is no such journal. */
-export async function recover(path: string, live = false): Promise<Recovery | null> {
+export async function recover(path: string, { live = false } = {}): Promise<Recovery | null> {
   let subject = "an interrupted relocation";
   try {
     const journal = readJournal(path);
@@ -100,7 +102,7 @@ export async function recover(path: string, live = false): Promise<Recovery | nu
       );
     }
     const remarks: string[] = [];
-    const state = await resumeRelocation({ journal, storage, live }, remarks);
+    const state = await resumeRelocation({ journal, storage, live, defersEdits: false }, remarks);
     return { state, message: [`${subject} has been ${state}`, ...remarks].join("\n") };
   } catch (error) {
     return { state: "stuck", message: `${subject} cannot be finished yet: ${errorMessage(error)}` };
@@ -108,8 +110,9 @@ export async function recover(path: string, live = false): Promise<Recovery | nu
 }
 
 /** Does the whole relocation, or throws with everything as it was. */
-async function runRelocation(work: Work, transfers: Transfer[], onProgress: OnProgress): Promise<void> {
-  const { journal, storage, live } = work;
+async function runRelocation(job: Job, transfers: Transfer[], onProgress: OnProgress): Promise<void> {
+  const { journal, storage, live } = job;
+  debug?.("relocate", `${journal.id} from ${journal.from} to ${journal.to}; files: ${transfers.length}`);
   const undo: UndoList = [];
   try {
     const before = transfers.map(({ from }) => fingerprint(from));
@@ -125,22 +128,20 @@ async function runRelocation(work: Work, transfers: Transfer[], onProgress: OnPr
     retireOriginals(journal);
     const changed = transfers.find((_, index) => fingerprint(retiredPath(journal, index)) !== before[index]);
     if (changed) throw new CdshError(`${printable(changed.from)} was written to during the relocation`);
-    complete(work, undo);
+    complete(job, undo);
   } catch (error) {
+    debug?.("relocate", `rolling back: ${errorMessage(error)}`);
     rollBack(journal, undo, error);
     throw error;
   }
-  try {
-    tidy(work);
-  } catch {
-    // The relocation is done. Its journal stays, so the next recovery removes the rest.
-  }
+  // The relocation is done. If this fails, the journal stays, and the next recovery removes the rest.
+  attempt(() => cleanUp(job));
 }
 
 /** Finishes or undoes an interrupted relocation. Throws, and keeps the journal, when neither is safe now. */
-async function resumeRelocation(work: Work, remarks: string[]): Promise<"finished" | "undone"> {
-  const { journal, storage, live } = work;
-  if (!(await mustFinish(work))) {
+async function resumeRelocation(job: Job, remarks: string[]): Promise<"finished" | "undone"> {
+  const { journal, storage, live } = job;
+  if (!(await mustFinish(job))) {
     remarks.push(...joinSideFolders(journal, "from"));
     abandon(journal);
     return "undone";
@@ -149,8 +150,8 @@ async function resumeRelocation(work: Work, remarks: string[]): Promise<"finishe
   if (user) throw new CdshError(`${user}.\nClose it, and run \`cdsh relocate\` again.`);
   if (journal.staging) makePrivateDirectory(journal.staging);
   remarks.push(...joinSideFolders(journal, "to"));
-  complete(work, []);
-  tidy(work);
+  complete(job, []);
+  cleanUp(job);
   return "finished";
 }
 
@@ -162,24 +163,24 @@ function joinSideFolders(journal: Journal, side: "from" | "to"): string[] {
   if (journal.followers.length > 0) return [];
   const heldPath = side === "to" ? stagedPath : retiredPath;
   const routes = journal.transfers.map((transfer, index) => ({ from: heldPath(journal, index), to: transfer[side] }));
-  return carry({ files: routes.slice(1).filter(({ from, to }) => isDirectory(from) && isDirectory(to)) });
+  return applyProjectData({ files: routes.slice(1).filter(({ from, to }) => isDirectory(from) && isDirectory(to)) });
 }
 
-async function mustFinish({ journal, storage }: Work): Promise<boolean> {
+async function mustFinish({ journal, storage }: Job): Promise<boolean> {
   if (storage === null) return readRecord(journal.id)?.workspace === journal.to;
   if (hasPlacedCopy(journal)) return true;
   if (exists(stagedPath(journal, 0))) return false;
   return (await storage.locate(journal.id, journal.to)) === journal.to;
 }
 
-function complete({ journal, storage, live, defersEdits }: Work, undo: UndoList): void {
+function complete({ journal, storage, live, defersEdits }: Job, undo: UndoList): void {
   placeCopies(journal, undo);
   if (storage?.edits && !live && !defersEdits) applyEdits(storage.edits([journal]), journal.staging, undo);
   if (storage?.commit) undo.push(storage.commit(journal));
   relocateRecords(journal, undo);
 }
 
-function tidy({ journal, storage, live, defersEdits }: Work): void {
+function cleanUp({ journal, storage, live, defersEdits }: Job): void {
   discardStaging(journal);
   // The journal stays until the plugin, or the relink, has made the storage's edits.
   if (!((live || defersEdits) && storage?.edits)) removeJournal(journal.id);

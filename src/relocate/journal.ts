@@ -9,7 +9,7 @@ import { CdshError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../system/json.ts";
 import { takeLock } from "../system/lock.ts";
-import { syncDirectory } from "./stage.ts";
+import { syncDirectory } from "./file-tree.ts";
 import type { FileRoute } from "./storage.ts";
 
 export interface GuardChange {
@@ -18,7 +18,7 @@ export interface GuardChange {
   after: Guard;
 }
 
-/** What a relocation intends. It is written only once, and progress is read from the files, so a full disk can be undone. */
+/** What a relocation intends. The journal is written only once, and progress is read from the files, so a full disk can be undone. */
 export interface Journal extends FileRoute {
   version: typeof FORMAT_VERSION;
   host: string | null;

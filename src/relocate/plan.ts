@@ -10,11 +10,12 @@ import { uniqueName } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { type Lock, takeLock } from "../system/lock.ts";
 import { printable } from "../system/text.ts";
+import { tryEdit } from "./edits.ts";
+import { exists } from "./file-tree.ts";
 import type { GuardChange, Journal } from "./journal.ts";
 import { relocated, shifted } from "./records.ts";
 import { stagingRootFor } from "./stage.ts";
 import { listedOnce, type Route, type Storage, type StoredFiles, storageOf } from "./storage.ts";
-import { exists, tryEdit } from "./swap.ts";
 
 export interface Obstacle {
   /** `busy` passes by itself, so the relocation can be queued. */
@@ -33,7 +34,7 @@ export interface RelocationPlan extends Route {
   done: boolean;
   /** In plain words, one line each. */
   changes: string[];
-  /** Why it cannot run now. */
+  /** Why the relocation cannot run now. */
   obstacle: Obstacle | null;
 }
 
@@ -47,8 +48,8 @@ export interface Preparation {
   files: StoredFiles;
 }
 
-/** Looks at everything and changes nothing. */
-export async function prepareRelocation(task: RelocationTask, live = false): Promise<Preparation> {
+/** Looks at everything and changes nothing. With `live`, the host's plugin holds the conversation, so the host may run. */
+export async function prepareRelocation(task: RelocationTask, { live = false } = {}): Promise<Preparation> {
   const { id, host, to, requestId, renamed } = task;
   const storage = await storageOf(host);
   const record = readRecord(id);
@@ -67,7 +68,12 @@ export async function prepareRelocation(task: RelocationTask, live = false): Pro
     const records = [record, ...aliases, ...followers.map(readRecord)].filter((member) => member !== null);
     const journal: Journal = {
       version: FORMAT_VERSION,
-      ...{ id, host, from, to, renamed, followers },
+      id,
+      host,
+      from,
+      to,
+      renamed,
+      followers,
       requestId: requestId ?? record?.relocation?.requestId ?? null,
       staging: source && `${stagingRootFor(files.transfers[0]?.from, source.stagingRoot())}/.cdsh-move-${uniqueName()}`,
       home: source?.stagingRoot(),
@@ -86,7 +92,7 @@ export async function prepareRelocation(task: RelocationTask, live = false): Pro
   return prepared;
 }
 
-/** Null when the host holds one of them. */
+/** Null when the host holds one of the locks. */
 export function takeHostLocks(locks: string[] = []): Lock | null {
   const taken = locks.filter(exists).map((path) => takeLock(path, 0));
   const release = (): void => {

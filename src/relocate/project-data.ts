@@ -8,34 +8,38 @@ import { isObject } from "../system/json.ts";
 import { printable } from "../system/text.ts";
 import { keepingMark, readSettingsText } from "../system/user-files.ts";
 import { OWNER_FILE, poolsOf } from "../worktree/pool.ts";
+import { applyEdits } from "./edits.ts";
+import { exists, makeParents, moveEntry } from "./file-tree.ts";
 import { renamedPath, shifted } from "./records.ts";
 import type { ProjectData, Rename } from "./storage.ts";
-import { applyEdits, exists, makeParents, moveEntry } from "./swap.ts";
+
+// What hosts and git store by a project's path, and how it follows a renamed folder.
 
 /** Returns a line for each thing that was kept beside what the new name had. */
-export function carry({ edits = [], files = [] }: Omit<ProjectData, "what">): string[] {
+export function applyProjectData({ edits = [], files = [] }: Omit<ProjectData, "what">): string[] {
   applyEdits(edits);
-  return files.flatMap(({ from, to, isShared }) => carryEntry(from, to, isShared === true));
+  return files.flatMap(({ from, to, isShared }) => mergeEntry(from, to, isShared ? "copy" : "move"));
 }
 
-function carryEntry(from: string, to: string, isShared: boolean): string[] {
+function mergeEntry(from: string, to: string, how: "copy" | "move"): string[] {
   if (!exists(from)) return [];
   const isFolder = (path: string): boolean => isDirectory(path) && linkTarget(path) === null;
-  if (isFolder(from) && (isShared ? !exists(to) || isDirectory(to) : isDirectory(to))) {
-    const lines = namesIn(from).flatMap((name) => carryEntry(`${from}/${name}`, `${to}/${name}`, isShared));
-    if (!isShared) fs.rmdirSync(from);
+  if (isFolder(from) && (isDirectory(to) || (how === "copy" && !exists(to)))) {
+    const lines = namesIn(from).flatMap((name) => mergeEntry(`${from}/${name}`, `${to}/${name}`, how));
+    if (how === "move") fs.rmdirSync(from);
     return lines;
   }
-  const place = placeFor(from, to);
+  const place = freeNameFor(from, to);
   makeParents(place, []);
-  if (exists(place)) isShared || fs.rmSync(from);
-  else if (!isShared) moveEntry(from, place);
-  else if (fs.lstatSync(from).isFile()) writeAtomically(place, fs.readFileSync(from));
+  if (how === "copy") {
+    if (!exists(place) && fs.lstatSync(from).isFile()) writeAtomically(place, fs.readFileSync(from));
+  } else if (exists(place)) fs.rmSync(from);
+  else moveEntry(from, place);
   return place === to ? [] : [`${printable(to)} was there already, so the old one is kept as ${printable(place)}`];
 }
 
 /** `to`, or a name beside it that is free or holds the same. */
-function placeFor(from: string, to: string): string {
+function freeNameFor(from: string, to: string): string {
   const isSame = (path: string): boolean =>
     [from, path].every((each) => fs.lstatSync(each).isFile()) && fs.readFileSync(from).equals(fs.readFileSync(path));
   for (let number = 0; ; number++) {
@@ -44,7 +48,10 @@ function placeFor(from: string, to: string): string {
   }
 }
 
-/** The entries of a JSON file that are keyed by a project's path, at `parent`. They grant trust, so they follow only if the old folder is gone. */
+/**
+ * The entries of a JSON file that are keyed by a project's path, at `parent`. Such entries grant trust, so they follow
+ * only if the old folder is gone.
+ */
 export function settingsByPath(what: string, path: string, parent: string[], rename: Rename): ProjectData[] {
   const text = readSettingsText(path, 64 << 20);
   const table = parent.length > 0 ? settingAt(text, parent) : readSettings(text);

@@ -6,22 +6,24 @@ import { newRecord, placeAt, type SessionRecord } from "../session/record.ts";
 import { readRecord, updateRecord } from "../session/store.ts";
 import { fileId } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
+import type { UndoList } from "./file-tree.ts";
 import type { Journal } from "./journal.ts";
 import type { Rename } from "./storage.ts";
-import type { UndoList } from "./swap.ts";
 
-type Shift = Pick<Journal, "from" | "to" | "renamed">;
+// What a relocation or a rename makes of cdsh's own session records and guards.
 
-const FORMER_KEPT = 20;
+type PathChange = Pick<Journal, "from" | "to" | "renamed">;
+
+const FORMER_WORKSPACE_LIMIT = 20;
 
 /** What a relocation makes of a path. */
-export function shifted(path: string, { from, to, renamed }: Shift): string {
+export function shifted(path: string, { from, to, renamed }: PathChange): string {
   if (path === from) return to;
   return renamed && isWithin(path, from) ? to + path.slice(from.length) : path;
 }
 
 /** A path's name after a rename. The new name may lie below the old one, so a path that is there already stays. */
-export function renamedPath(path: string, { from, to }: Pick<Shift, "from" | "to">): string {
+export function renamedPath(path: string, { from, to }: Pick<PathChange, "from" | "to">): string {
   return isWithin(to, from) && isWithin(path, to) ? path : shifted(path, { from, to, renamed: true });
 }
 
@@ -29,14 +31,14 @@ export function renamedPath(path: string, { from, to }: Pick<Shift, "from" | "to
 export function relocateRecords(journal: Journal, undo: UndoList): void {
   for (const id of [journal.id, ...journal.followers.filter((follower) => readRecord(follower))]) {
     let before: SessionRecord | undefined;
-    undo.push(() => before && updateRecord(id, (record) => ({ ...record, ...placeOf(before ?? record) })));
-    const change = (record: SessionRecord): SessionRecord => {
+    undo.push(() => before && updateRecord(id, (record) => ({ ...record, ...relocatedFields(before ?? record) })));
+    const update = (record: SessionRecord): SessionRecord => {
       before = record;
       return relocated(record, journal);
     };
     try {
       // A conversation that cdsh had never seen gets a record, which is what `--undo` reads.
-      updateRecord(id, change, { fresh: () => newRecord(id, journal.host, journal.from) });
+      updateRecord(id, update, { fresh: () => newRecord(id, journal.host, journal.from) });
     } catch (error) {
       if (readRecord(id)?.workspace !== journal.to) undo.pop();
       throw error;
@@ -50,38 +52,41 @@ export function relocateRecords(journal: Journal, undo: UndoList): void {
   }
 }
 
-export function relocated(record: SessionRecord, shift: Shift & Pick<Journal, "host" | "requestId">): SessionRecord {
+export function relocated(
+  record: SessionRecord,
+  change: PathChange & Pick<Journal, "host" | "requestId">,
+): SessionRecord {
   const { workspace, override, previous, relocation } = record;
-  const isSettled = relocation?.target === shift.to || (!shift.renamed && relocation?.requestId === shift.requestId);
-  if (workspace === shift.to) return isSettled ? { ...record, relocation: null } : record;
-  const former = [...record.formerWorkspaces.filter((path) => path !== shift.to && path !== workspace), workspace];
+  const isSettled = relocation?.target === change.to || (!change.renamed && relocation?.requestId === change.requestId);
+  if (workspace === change.to) return isSettled ? { ...record, relocation: null } : record;
+  const former = [...record.formerWorkspaces.filter((path) => path !== change.to && path !== workspace), workspace];
   const next: SessionRecord = {
     ...record,
-    host: record.host ?? shift.host,
-    workspace: shift.to,
-    workspaceIdentity: fileId(shift.to),
-    formerWorkspaces: former.slice(-FORMER_KEPT),
+    host: record.host ?? change.host,
+    workspace: change.to,
+    workspaceIdentity: fileId(change.to),
+    formerWorkspaces: former.slice(-FORMER_WORKSPACE_LIMIT),
     revision: record.revision + 1,
     movedBy: null,
     relocation: isSettled ? null : relocation,
   };
-  if (shift.renamed) {
-    const directory = override && shifted(override.directory, shift);
+  if (change.renamed) {
+    const directory = override && shifted(override.directory, change);
     const isShifted = directory !== null && directory !== override?.directory;
     return {
       ...next,
       override: isShifted ? placeAt(directory) : override,
-      previous: previous && shifted(previous, shift),
+      previous: previous && shifted(previous, change),
     };
   }
   const left = override?.directory ?? workspace;
   // A request made during the relocation has re-based the session already, and that stands.
   if (next.relocation) return next;
-  return { ...next, lost: undefined, override: null, previous: left === shift.to ? previous : left };
+  return { ...next, lost: undefined, override: null, previous: left === change.to ? previous : left };
 }
 
 /** The fields that a relocation changes. */
-function placeOf(record: SessionRecord): Partial<SessionRecord> {
+function relocatedFields(record: SessionRecord): Partial<SessionRecord> {
   const { workspace, workspaceIdentity, formerWorkspaces, override, previous, relocation } = record;
   return { workspace, workspaceIdentity, formerWorkspaces, override, previous, relocation };
 }
@@ -92,7 +97,7 @@ export function namesOldPaths(record: SessionRecord, rename: Rename): boolean {
   return !Bun.deepEquals([record, guard], [renamedRecord(record, rename), guard && renamedGuard(guard, rename)]);
 }
 
-/** Repeating it changes nothing more. The record goes last, since it is what shows that there is work to do. */
+/** Renames the paths in a session's guard, history and record. The record goes last, since it shows that there is work to do. */
 export function renamePaths(id: string, rename: Rename): void {
   const guard = readGuard(id);
   const renamed = guard && renamedGuard(guard, rename);

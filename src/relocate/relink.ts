@@ -11,15 +11,17 @@ import { fileId, realPath } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
 import { timelines } from "../undo/timeline/log.ts";
 import { renameInStore } from "../undo/upkeep/rename.ts";
-import { attempt } from "./engine.ts";
+import { applyEdits } from "./edits.ts";
+import { tryRelocation } from "./engine.ts";
 import { type Journal, removeJournal, withRelocationLock } from "./journal.ts";
 import type { RelocationTask } from "./plan.ts";
 import { prepareRelocation } from "./plan.ts";
-import { carry, gitData } from "./project-data.ts";
+import { applyProjectData, gitData } from "./project-data.ts";
 import { namesOldPaths, renamedPath, renamePaths } from "./records.ts";
 import type { OnProgress } from "./stage.ts";
 import { inBatch, type ProjectData, type Rename, STORAGES, storageOf } from "./storage.ts";
-import { applyEdits } from "./swap.ts";
+
+// `cdsh relink`: after a folder was renamed, brings along all that hosts, git and cdsh have filed under its old name.
 
 export interface RelinkPlan {
   rename: Rename;
@@ -30,7 +32,7 @@ export interface RelinkPlan {
   /** What git and the hosts keep by project. The host is null for git. */
   projectData: (ProjectData & { host: string | null })[];
   /** Sessions with a workspace elsewhere, but a directory or a guard in the folder. */
-  visitors: string[];
+  otherSessions: string[];
   /** What cannot be looked at, or must stay. */
   faults: string[];
 }
@@ -42,14 +44,14 @@ export interface RelinkReport {
   onFault(line: string): void;
 }
 
-/** Everything in or below a renamed folder. It changes nothing. */
+/** Finds everything that is filed in or below a renamed folder, and changes nothing. */
 export function planRelink(from: string, to: string, only?: string): Promise<RelinkPlan> {
   return inBatch(async () => {
     const rename: Rename = { from, to, isGone: isGone(from, to), projects: [from] };
     const hasChanges = !only && rename.isGone && timelines().some(({ root }) => renamedPath(root, rename) !== root);
-    const plan: RelinkPlan = { rename, hasChanges, tasks: [], projectData: [], visitors: [], faults: [] };
+    const plan: RelinkPlan = { rename, hasChanges, tasks: [], projectData: [], otherSessions: [], faults: [] };
     const hosts = only ? [only] : Object.keys(STORAGES);
-    await keepPossible(plan, await findTasks(plan, hosts, only));
+    await addRunnableTasks(plan, await findTasks(plan, hosts, only));
     if (!only)
       await collectFault(plan.faults, "git", () =>
         plan.projectData.push(...gitData(rename).map((each) => ({ ...each, host: null }))),
@@ -65,7 +67,7 @@ export function planRelink(from: string, to: string, only?: string): Promise<Rel
 }
 
 async function findTasks(
-  { rename, visitors, faults }: RelinkPlan,
+  { rename, otherSessions, faults }: RelinkPlan,
   hosts: string[],
   only?: string,
 ): Promise<RelocationTask[]> {
@@ -90,14 +92,14 @@ async function findTasks(
     await collectFault(
       faults,
       printable(own.id),
-      () => rename.isGone && namesOldPaths(own, rename) && visitors.push(own.id),
+      () => rename.isGone && namesOldPaths(own, rename) && otherSessions.push(own.id),
     );
   }
   rename.projects = [...projects];
   return [...found.values()];
 }
 
-async function keepPossible({ tasks, faults }: RelinkPlan, found: RelocationTask[]): Promise<void> {
+async function addRunnableTasks({ tasks, faults }: RelinkPlan, found: RelocationTask[]): Promise<void> {
   const followers = new Set<string>();
   for (const task of found) {
     if (followers.has(task.id)) continue;
@@ -122,14 +124,14 @@ export function runRelink(plan: RelinkPlan, report: RelinkReport): Promise<void>
       await collectFault(faults, `not done: ${data.what}`, async () => {
         const user = (await storageOf(data.host))?.inUse({ id: "", ...rename });
         if (user && (data.edits || data.files)) throw new CdshError(user);
-        carry(data).forEach(report.onRemark);
+        applyProjectData(data).forEach(report.onRemark);
       });
     }
-    const owed: Journal[] = [];
+    const deferred: Journal[] = [];
     try {
-      await inBatch(() => relocateAll(tasks, owed, faults, report));
+      await inBatch(() => relocateAll(tasks, deferred, faults, report));
     } finally {
-      await editLedgers(owed, faults);
+      await editLedgers(deferred, faults);
     }
     await renameInSessions(plan, faults);
     if (plan.hasChanges)
@@ -143,7 +145,7 @@ export function runRelink(plan: RelinkPlan, report: RelinkReport): Promise<void>
 
 async function relocateAll(
   tasks: RelocationTask[],
-  owed: Journal[],
+  deferred: Journal[],
   faults: string[],
   report: RelinkReport,
 ): Promise<void> {
@@ -152,15 +154,15 @@ async function relocateAll(
       report.onProgress({ step, done: index + done / (total || 1), total: tasks.length });
     await collectFault(faults, `${printable(task.id)} stays`, async () => {
       onProgress({ step: "copying", done: 0, total: 1 });
-      const { reason } = await attempt(task, { onProgress, owed });
+      const { reason } = await tryRelocation(task, { onProgress, deferred });
       if (reason) throw new CdshError(reason);
       report.onRelocated(task);
     });
   }
 }
 
-async function editLedgers(owed: Journal[], faults: string[]): Promise<void> {
-  for (const [host, journals] of Map.groupBy(owed, (journal) => journal.host)) {
+async function editLedgers(deferred: Journal[], faults: string[]): Promise<void> {
+  for (const [host, journals] of Map.groupBy(deferred, (journal) => journal.host)) {
     await collectFault(faults, `${host}'s lists are not up to date until this is run again`, async () => {
       const storage = await storageOf(host);
       const user = journals[0] && storage?.inUse(journals[0]);
@@ -172,8 +174,8 @@ async function editLedgers(owed: Journal[], faults: string[]): Promise<void> {
 }
 
 /** Includes the sessions that an interrupted run relocated, whose histories still have the old name. */
-async function renameInSessions({ rename, visitors, tasks }: RelinkPlan, faults: string[]): Promise<void> {
-  const named = new Set([...visitors, ...tasks.map(({ id }) => id)]);
+async function renameInSessions({ rename, otherSessions, tasks }: RelinkPlan, faults: string[]): Promise<void> {
+  const named = new Set([...otherSessions, ...tasks.map(({ id }) => id)]);
   for (const { own } of listSessions()) {
     const isRelocated = own.formerWorkspaces.some((path) => renamedPath(path, rename) !== path);
     const hasStayed = own.aliasOf === null && renamedPath(own.workspace, rename) !== own.workspace;
@@ -196,8 +198,8 @@ export function unfinishedFile(to: string): string {
   return `${stateDirectory()}/moves/relink-${hashedName(to)}`;
 }
 
-/** It no longer exists, or only as a link to the new name. */
-export function isGone(old: string, now: string): boolean {
+/** Whether the old folder no longer exists, or only as a link to the new name. */
+function isGone(old: string, now: string): boolean {
   return stat(old) === null || realPath(old) === now;
 }
 

@@ -4,18 +4,18 @@ import { placeAt } from "../session/record.ts";
 import { findSession, openSession } from "../session/session.ts";
 import { readRecord, updateRecord } from "../session/store.ts";
 import { uniqueName } from "../system/atomic.ts";
-import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
+import { attempt, CdshError, EXIT, errorMessage } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { realPath } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
-import { attempt, type Outcome, type Recovery, recover } from "./engine.ts";
+import { type Outcome, type Recovery, recover, tryRelocation } from "./engine.ts";
 import { journalFile, journalFiles, removeJournal, withRelocationLock } from "./journal.ts";
 import type { RelocationPlan } from "./plan.ts";
 import { prepareRelocation } from "./plan.ts";
 import { agreedRequest, amendRequest, queueForUser, requestChanged } from "./requests.ts";
 import type { OnProgress } from "./stage.ts";
 
-// Relocation for every surface. It is costly to load, so what hooks need on every call is in requests.ts.
+// Relocation for every surface. This file is costly to load, so what hooks need on every call is in requests.ts.
 
 export interface PlanRequest {
   id: string;
@@ -41,7 +41,7 @@ export async function planRelocation({ id, target, host }: PlanRequest): Promise
 
 /** The user's own relocation. Throws, with nothing changed, when it fails or the host is busy. */
 export async function relocateNow(plan: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
-  const outcome = await carryOut(plan, onProgress);
+  const outcome = await relocateAsShown(plan, onProgress);
   if (outcome.state !== "queued") return outcome;
   throw new CdshError(
     `${outcome.reason}.\nTry again when that is over, or approve the relocation in \`cdsh ui\`, which queues it.`,
@@ -50,7 +50,7 @@ export async function relocateNow(plan: RelocationPlan, onProgress?: OnProgress)
 
 /** Relocates now, or queues it under a running host. Throws when it fails, or the request is no longer the one shown. */
 export async function approve(plan: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
-  const outcome = await carryOut(plan, onProgress);
+  const outcome = await relocateAsShown(plan, onProgress);
   if (outcome.state !== "queued") return outcome;
   openSession({ id: plan.id, host: plan.host, workspace: plan.from });
   queueForUser(plan.id, plan.to, plan.requestId);
@@ -78,7 +78,9 @@ export async function carryOutQueued(
     const request = agreedRequest(id);
     if (request === null) return null;
     const { target: to, requestId } = request;
-    return attempt({ id, host, to, requestId, renamed: false }, options).catch((error) => fail(id, requestId, error));
+    return tryRelocation({ id, host, to, requestId, renamed: false }, options).catch((error) =>
+      recordFailure(id, requestId, error),
+    );
   });
 }
 
@@ -94,7 +96,7 @@ export async function revertLiveRelocation(
 ): Promise<void> {
   const host = readRecord(id)?.host ?? null;
   const wayBack = { id, host, to: from, requestId: null, renamed: false };
-  const outcome = await withRelocationLock(() => attempt(wayBack, { live: true }));
+  const outcome = await withRelocationLock(() => tryRelocation(wayBack, { live: true }));
   if (outcome.state === "queued") throw new CdshError(`the relocation could not be undone: ${outcome.reason}`);
   updateRecord(id, (record) => ({
     ...record,
@@ -109,7 +111,7 @@ export async function revertLiveRelocation(
 
 /** For a plugin whose call of `carryOutQueued` died: settles that relocation either way. The record then says which. */
 export async function recoverLiveRelocation(id: string): Promise<void> {
-  const recovery = await withRelocationLock(() => recover(journalFile(id), true));
+  const recovery = await withRelocationLock(() => recover(journalFile(id), { live: true }));
   if (recovery?.state === "stuck") throw new CdshError(recovery.message);
 }
 
@@ -149,7 +151,7 @@ export function refuseInsideCommand(): void {
   );
 }
 
-async function carryOut(shown: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
+async function relocateAsShown(shown: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
   refuseInsideCommand();
   const { id, requestId } = shown;
   const check = (plan: RelocationPlan): void => {
@@ -158,17 +160,17 @@ async function carryOut(shown: RelocationPlan, onProgress?: OnProgress): Promise
     if (plan.from !== shown.from)
       throw new CdshError("the session has been relocated since the plan was shown.\nLook again.");
   };
-  return withRelocationLock(() => attempt(shown, { onProgress, check }).catch((error) => fail(id, requestId, error)));
+  return withRelocationLock(() =>
+    tryRelocation(shown, { onProgress, check }).catch((error) => recordFailure(id, requestId, error)),
+  );
 }
 
-function fail(id: string, requestId: string | null, error: unknown): never {
+function recordFailure(id: string, requestId: string | null, error: unknown): never {
   const isCancelled = error instanceof CdshError && error.exitCode === EXIT.cancelled;
   const reason = oneLine(errorMessage(error));
-  try {
-    if (requestId !== null && !isCancelled) amendRequest(id, requestId, { state: "failed", error: reason });
-  } catch {
-    // The disk may be full. The first reason is the one to report.
-  }
+  // The disk may be full. The first reason is the one to report.
+  if (requestId !== null && !isCancelled)
+    attempt(() => amendRequest(id, requestId, { state: "failed", error: reason }));
   throw error;
 }
 

@@ -1,9 +1,12 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
-import { CdshError, errorCode } from "../system/errors.ts";
+import { CdshError } from "../system/errors.ts";
 import { mountOf, realPath } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
+import { linkOrCopy, syncDirectory } from "./file-tree.ts";
 import type { Rewrite, Transfer } from "./storage.ts";
+
+// Builds the new form of a conversation's files in a staging folder, and verifies it.
 
 export interface Progress {
   step: "copying" | "verifying";
@@ -12,14 +15,13 @@ export interface Progress {
   total: number;
 }
 
-/** Throwing from it cancels the relocation, which has touched nothing yet. */
+/** Throwing from this callback cancels the relocation, which has touched nothing yet. */
 export type OnProgress = (progress: Progress) => void;
 
 type Advance = (step: Progress["step"], bytes: number) => void;
 
 const CHUNK = 4 << 20;
 const NOTHING = new Uint8Array();
-const NO_HARD_LINKS = ["EPERM", "ENOTSUP", "EOPNOTSUPP", "EMLINK"];
 
 /** Builds each transfer's new form at `stagedPath(index)`, synced and read back. */
 export async function stage(
@@ -39,38 +41,6 @@ export async function stage(
   }
 }
 
-/** Changes when anything in a file or folder is written, added or removed. */
-export function fingerprint(path: string): string {
-  const stats = fs.lstatSync(path);
-  if (!stats.isDirectory()) return `${stats.ino}:${stats.size}:${stats.mtimeMs}`;
-  const entries = (): string[] =>
-    fs
-      .readdirSync(path)
-      .sort()
-      .flatMap((name) => [name, fingerprint(`${path}/${name}`)]);
-  return JSON.stringify(withAccess(path, entries));
-}
-
-export function syncDirectory(path: string): void {
-  const descriptor = fs.openSync(path, "r");
-  try {
-    fs.fsyncSync(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
-}
-
-/** A hard link costs no space, and keeps the inode that a lock is held on. */
-export function linkOrCopy(from: string, to: string): void {
-  try {
-    fs.linkSync(from, to);
-  } catch (error) {
-    if (!NO_HARD_LINKS.includes(errorCode(error) ?? "")) throw error;
-    fs.copyFileSync(from, to, fs.constants.COPYFILE_EXCL);
-    syncDirectory(to);
-  }
-}
-
 async function stageEntry(
   from: string,
   to: string,
@@ -86,12 +56,12 @@ async function stageEntry(
     await verify(from, to, rewrite, advance);
   } else if (stats.isDirectory()) {
     fs.mkdirSync(to, { mode: 0o700 });
-    const close = (stats.mode & 0o500) === 0o500 ? null : fs.chmodSync.bind(null, from, stats.mode & 0o7777);
-    if (close) fs.chmodSync(from, stats.mode | 0o500);
+    const isUnreadable = (stats.mode & 0o500) !== 0o500;
+    if (isUnreadable) fs.chmodSync(from, stats.mode | 0o500);
     try {
       for (const name of fs.readdirSync(from)) await stageEntry(`${from}/${name}`, `${to}/${name}`, rewrites, advance);
     } finally {
-      close?.();
+      if (isUnreadable) fs.chmodSync(from, stats.mode & 0o7777);
     }
     syncDirectory(to);
   } else return linkOrCopy(from, to);
@@ -145,32 +115,6 @@ async function* newContent(path: string, rewrite: Rewrite): AsyncGenerator<[byte
     yield [buffer.subarray(0, bytesRead), true];
   }
   yield [rewrite.tail ?? NOTHING, false];
-}
-
-const OWNER_ALL = 0o700;
-
-/** Opens up a folder that its owner may not read or write, for as long as `work` takes. `after` is where it is then. */
-export function withAccess<Result>(path: string, work: () => Result, after: string = path): Result {
-  const stats = fs.lstatSync(path);
-  if (!stats.isDirectory() || (stats.mode & OWNER_ALL) === OWNER_ALL) return work();
-  fs.chmodSync(path, stats.mode | OWNER_ALL);
-  try {
-    return work();
-  } finally {
-    fs.chmodSync(fs.existsSync(after) ? after : path, stats.mode & 0o7777);
-  }
-}
-
-/** Whatever its folders' permissions. */
-export function removeTree(path: string): void {
-  const open = (each: string): void => {
-    const stats = fs.lstatSync(each, { throwIfNoEntry: false });
-    if (!stats?.isDirectory()) return;
-    if ((stats.mode & OWNER_ALL) !== OWNER_ALL) fs.chmodSync(each, OWNER_ALL);
-    for (const name of fs.readdirSync(each)) open(`${each}/${name}`);
-  };
-  open(path);
-  fs.rmSync(path, { recursive: true, force: true });
 }
 
 /** Where copies of `file` can be staged and renamed from: `usual`, or else the top of the volume that it is on. */

@@ -1,7 +1,7 @@
 import { CdshError } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
 
-// What a host says about its stored conversations. It only reads and describes; the engine does every write.
+// What a host says about its stored conversations. A storage only reads and describes; the engine does every write.
 
 export interface Conversation {
   id: string;
@@ -61,12 +61,12 @@ export interface Rename {
   projects: string[];
 }
 
-/** Something that is kept by project, not by conversation. Each step is atomic, and can be repeated. */
+/** Something that is stored by project, not by conversation. Each step is atomic, and can be repeated. */
 export interface ProjectData {
   /** For the plan. */
   what: string;
   edits?: TextEdit[];
-  /** Files and folders. Where the new name has one already, both are kept. */
+  /** Files and folders. Where the new name has one already, both are kept. What `isShared` with other projects is copied. */
   files?: { from: string; to: string; isShared?: boolean }[];
 }
 
@@ -88,7 +88,7 @@ export interface Storage {
   describe(route: Route): Awaitable<StoredFiles>;
   /** Applied after the transfers, and again after an interruption. A live relocation leaves these to the host's plugin. */
   edits?(routes: FileRoute[]): TextEdit[];
-  /** Those edits rewrite files that list every conversation, so a relink makes them once, for all. */
+  /** The host's `edits` rewrite files that list every conversation, so a relink makes them once, for all. */
   hasLedger?: boolean;
   /** What else follows a renamed folder. */
   projectData?(rename: Rename): Awaitable<ProjectData[]>;
@@ -124,7 +124,7 @@ export async function storageOf(host: string | null): Promise<Storage | null> {
   return load ? (await load()).storage : null;
 }
 
-/** Reads each item. One that cannot be read is reported, and one that gives null is left out. */
+/** Reads each item. An item that cannot be read is reported, and one that gives null is left out. */
 export function readEach<Item, Result>(
   items: Item[],
   read: (item: Item) => Result | null,

@@ -2,6 +2,7 @@
 // Usage: bun faults.js ID TARGET KILL_AT [FAIL_AT [HOST]]
 import "../../src/hosts/index.ts";
 import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { planRelocation, relocateNow } from "../../src/relocate/relocation.ts";
 
 const NEEDS_SPACE = ["mkdirSync", "writeFileSync", "appendFileSync", "linkSync", "symlinkSync"];
@@ -18,7 +19,12 @@ export async function watchingWrites(before, work) {
       return originals[name](...args);
     };
   }
-  await work().finally(() => Object.assign(fs, originals));
+  // A named import, such as the atomic writer's, sees the replacements only after this.
+  syncBuiltinESMExports();
+  await work().finally(() => {
+    Object.assign(fs, originals);
+    syncBuiltinESMExports();
+  });
   return step;
 }
 

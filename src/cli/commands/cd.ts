@@ -6,7 +6,8 @@ import { isInsideCommand, isInsideOwnCommand, requireIdentity } from "../../sess
 import { describeMove } from "../../session/move.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
-import { type Command, defineCommand, peekedSession, refuseForeignSession, trailingWords } from "../command.ts";
+import { type Command, defineCommand, peekedSession, trailingWords } from "../command.ts";
+import { refuseForeignSession } from "../permissions.ts";
 
 export const cd: Command = defineCommand({
   command: "cd [dir]",

@@ -2,7 +2,7 @@ import { HOSTS } from "../../hosts/index.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { type Command, defineCommand } from "../command.ts";
 
-// These two have entry points of their own. They are here for `--help`, completion and usage errors.
+// `hook` and `mcp` have entry points of their own, in main.ts. These definitions are for `--help`, completion and usage errors.
 
 export const hook: Command = defineCommand({
   command: "hook <host>",

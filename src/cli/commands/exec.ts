@@ -9,7 +9,7 @@ import { findSession } from "../../session/session.ts";
 import { rawArguments } from "../../system/arguments.ts";
 import { type Captured, fitMessage } from "../../system/capture.ts";
 import { ENTRIES } from "../../system/entries.ts";
-import { CdshError, EXIT } from "../../system/errors.ts";
+import { attempt, CdshError, EXIT, swallow } from "../../system/errors.ts";
 import { replaceProcess } from "../../system/replace-process.ts";
 import { tell } from "../../system/stdio.ts";
 import { dieOfInterrupt, supervise } from "../../system/supervise.ts";
@@ -71,14 +71,9 @@ export const exec: Command = defineCommand({
     if (output) {
       const stdout = isForMcp ? fitMessage(output.stdout) : output.stdout;
       const stderr = isForMcp ? fitMessage(output.stderr) : output.stderr;
-      const notes = [
-        cutNote("stdout", stdout),
-        cutNote("stderr", stderr),
-        await guardHint(id, options.shell ? (words[0] ?? "") : words.map(shellQuote).join(" "), directory ?? "/", [
-          stdout,
-          stderr,
-        ]),
-      ];
+      const command = options.shell ? (words[0] ?? "") : words.map(shellQuote).join(" ");
+      const hint = await guardHint(id, command, directory ?? "/", [stdout, stderr]);
+      const notes = [cutNote("stdout", stdout), cutNote("stderr", stderr), hint];
       // The note comes first, since a client may show only the start of a long result.
       const note = notes.filter(Boolean).join(" ") || undefined;
       const truncated = stdout.isCut || stderr.isCut;
@@ -99,8 +94,9 @@ async function guardHint(id: string, text: string, start: string, streams: Captu
     const guard = session && guardInForce(session, loadConfig());
     const output = streams.flatMap(({ text, ending }) => [text, ending]);
     return guard && denialHint(guard, output.join("\n"), start, (await readCommand(toBytes(text))).effectsFrom(start));
-  } catch {
-    // A damaged guard has refused the call, in words of its own.
+  } catch (error) {
+    // A damaged guard has refused the call, with a message of its own.
+    swallow(error);
     return null;
   }
 }
@@ -111,12 +107,10 @@ function parseTimeout(text: string): number {
   throw new CdshError(`--timeout takes seconds, above 0 and up to ${TIMEOUT_LIMIT_SECONDS}.`, EXIT.usage);
 }
 
-/** Null when there is none; the call itself then says why. */
+/** Null when the directory is broken. The call itself then says why. */
 function directoryOfCall(options: GlobalOptions & { workdir?: string }): string | null {
-  try {
+  return attempt(() => {
     const { record } = currentSession(options);
     return startDirectory(record, loadConfig(), ownWorkdir(record, workdirOfProcess(options.workdir)));
-  } catch {
-    return null;
-  }
+  });
 }

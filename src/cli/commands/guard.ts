@@ -23,9 +23,8 @@ import {
   JSON_OPTION,
   peekedSession,
   printJson,
-  refuseForeignSession,
-  refuseUnderGuard,
 } from "../command.ts";
+import { refuseForeignSession, refuseUnderGuard } from "../permissions.ts";
 
 const PATHS = { type: "string", array: true, requiresArg: true } as const;
 const SHORTENED_ID_LENGTH = 8;

@@ -8,7 +8,8 @@ import { loadConfig } from "../../session/config.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
-import { type Command, defineCommand, refuseAgent } from "../command.ts";
+import { type Command, defineCommand } from "../command.ts";
+import { refuseAgent } from "../permissions.ts";
 
 export const init: Command = defineCommand({
   command: "init [host]",

@@ -3,15 +3,16 @@ import { sessionName } from "../../collision/others.ts";
 import { type AgentProcess, agentProcesses, endProcesses } from "../../session/agent-processes.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, sessionPosition } from "../../session/directory.ts";
-import { enclosingCommand, findIdentity, isInsideCommand } from "../../session/identity.ts";
+import { findIdentity } from "../../session/identity.ts";
 import { isKin, isLiveId, recordOf } from "../../session/presence.ts";
 import { findSession } from "../../session/session.ts";
-import { CdshError, EXIT } from "../../system/errors.ts";
+import { CdshError } from "../../system/errors.ts";
 import { homeDirectory, withTilde } from "../../system/paths.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { counted, printable } from "../../system/text.ts";
-import { CONSENT_OPTIONS, type Command, defineCommand, JSON_OPTION, printJson, refuseUnderGuard } from "../command.ts";
-import { agrees } from "../questions.ts";
+import { CONSENT_OPTIONS, type Command, defineCommand, JSON_OPTION, printJson } from "../command.ts";
+import { enclosingSessionId, refuseUnderGuard } from "../permissions.ts";
+import { confirmOrCancel } from "../questions.ts";
 import { tableText } from "../table.ts";
 
 const COMMAND_SHOWN = 100;
@@ -31,23 +32,25 @@ export const ps: Command = defineCommand({
     const id = findIdentity(options.session)?.id;
     const target = options.stop && !options.ended ? id : undefined;
     const isChosen = ({ session }: AgentProcess): boolean =>
-      target === undefined ? !(options.stop || options.ended) || !isLiveId(session) : isOf(target, session);
+      target === undefined ? !(options.stop || options.ended) || !isLiveId(session) : isSameSession(target, session);
     const chosen = agentProcesses().filter(isChosen);
     const shown = options.all ? chosen : inRepository(chosen, id);
     if (options.stop) refuseIfAnothers(shown);
     if (options.json) printJson(shown.map(({ start: _, ...fields }) => fields));
     else if (shown.length > 0) print(table(shown));
     else tell(`no processes ${options.stop ? "to end" : "that agents started"}`);
-    if (options.stop && shown.length > 0 && !options.dryRun) await stop(shown, options.yes === true);
+    if (!options.stop || shown.length === 0 || options.dryRun) return;
+    if (!options.yes) await confirmOrCancel(`End ${counted(shown.length, "process")}?`);
+    await stop(shown);
   },
 });
 
-/** By any of the session's ids. */
-function isOf(id: string, session: string): boolean {
+/** Whether two ids name one session, as an alias and its owner do. */
+function isSameSession(id: string, session: string): boolean {
   return (recordOf(session)?.id ?? session) === (recordOf(id)?.id ?? id);
 }
 
-/** All of them, where the caller is in no repository. One that is in none counts where its session is. */
+/** Outside a repository, all processes count. A process that is in no checkout counts in its session's workspace. */
 function inRepository(processes: AgentProcess[], id: string | undefined): AgentProcess[] {
   const record = id === undefined ? undefined : findSession(id)?.record;
   const repositoryAt = (directory?: string): string | undefined =>
@@ -60,8 +63,8 @@ function inRepository(processes: AgentProcess[], id: string | undefined): AgentP
 }
 
 function refuseIfAnothers(processes: AgentProcess[]): void {
-  const caller = isInsideCommand() ? (enclosingCommand() ?? findIdentity()) : null;
-  const record = caller && recordOf(caller.id);
+  const caller = enclosingSessionId();
+  const record = caller === null ? null : recordOf(caller);
   const foreign = record ? processes.filter(({ session }) => !isKin(record, session)) : [];
   if (foreign.length > 0) refuseUnderGuard("end another session's processes");
   const live = foreign.find(({ session }) => isLiveId(session));
@@ -71,9 +74,7 @@ function refuseIfAnothers(processes: AgentProcess[]): void {
     );
 }
 
-async function stop(processes: AgentProcess[], isAgreed: boolean): Promise<void> {
-  if (!isAgreed && !(await agrees(`End ${counted(processes.length, "process")}?`)))
-    throw new CdshError("", EXIT.cancelled);
+async function stop(processes: AgentProcess[]): Promise<void> {
   const ended = await endProcesses(processes);
   const left = processes.filter((each) => !ended.includes(each)).map(({ pid }) => pid);
   tell(`ended ${counted(ended.length, "process")}`);

@@ -9,7 +9,7 @@ import { landingPath } from "../../system/landing.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { counted, printable, suggestedWord } from "../../system/text.ts";
 import { CONSENT_OPTIONS, type Command, defineCommand, HOST_OPTION, trailingWords } from "../command.ts";
-import { agrees, answerTo, canAsk } from "../questions.ts";
+import { answerTo, canAsk, confirmOrCancel } from "../questions.ts";
 import { withProgress } from "../relocation-text.ts";
 
 export const relink: Command = defineCommand({
@@ -38,13 +38,13 @@ async function relinkHere({ old, host, dryRun, yes }: RelinkOptions): Promise<vo
   for (const { message } of dryRun ? [] : await recoverRelocations()) tell(message);
   const plan = await planRelink(from, to, host);
   const row = ({ host, id, to }: RelocationTask): void => print([host ?? "-", id, to].map(printable).join("\t"));
-  const isEmpty = plan.tasks.length + plan.projectData.length + plan.visitors.length === 0 && !plan.hasChanges;
+  const isEmpty = plan.tasks.length + plan.projectData.length + plan.otherSessions.length === 0 && !plan.hasChanges;
   const faults = [...plan.faults];
   if (!isEmpty) tell(describe(plan));
   else if (faults.length === 0) tell(`nothing is filed under ${printable(from)}`);
   if (dryRun) plan.tasks.forEach(row);
   else if (!isEmpty || stat(unfinishedFile(to))) {
-    if (!yes && !isEmpty && !(await agrees("Relink?"))) throw new CdshError("", EXIT.cancelled);
+    if (!yes && !isEmpty) await confirmOrCancel("Relink?");
     let done = 0;
     const onRelocated = (task: RelocationTask): void => {
       done++;
@@ -85,14 +85,16 @@ async function oldName(to: string): Promise<string> {
   return chosen;
 }
 
-function describe({ rename, tasks, projectData, visitors, hasChanges, faults }: RelinkPlan): string {
+function describe({ rename, tasks, projectData, otherSessions, hasChanges, faults }: RelinkPlan): string {
   const hosts = [...Map.groupBy(tasks, ({ host }) => host)].map(([host, { length }]) =>
     host === null ? `cdsh: ${counted(length, "session")}` : `${host}: ${counted(length, "conversation")}`,
   );
   const lines = [
     ...hosts,
     ...projectData.map(({ what }) => what),
-    ...(visitors.length > 0 ? [`cdsh: the directory or guard of ${counted(visitors.length, "other session")}`] : []),
+    ...(otherSessions.length > 0
+      ? [`cdsh: the directory or guard of ${counted(otherSessions.length, "other session")}`]
+      : []),
     ...(hasChanges ? ["cdsh: the changes that undo can take back"] : []),
     ...(faults.length > 0 ? [`${faults.length} cannot be relinked now; the reasons follow at the end`] : []),
   ];

@@ -1,4 +1,4 @@
-import type { Outcome, RunRelocation } from "../../relocate/engine.ts";
+import type { Outcome, Recovery, RunRelocation } from "../../relocate/engine.ts";
 import type { RelocationPlan } from "../../relocate/plan.ts";
 import {
   approve,
@@ -18,14 +18,8 @@ import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import { openTerminal } from "../../tui/terminal.ts";
-import {
-  CONSENT_OPTIONS,
-  type Command,
-  defineCommand,
-  HOST_OPTION,
-  refuseUnderGuard,
-  trailingWords,
-} from "../command.ts";
+import { CONSENT_OPTIONS, type Command, defineCommand, HOST_OPTION, trailingWords } from "../command.ts";
+import { refuseUnderGuard } from "../permissions.ts";
 import { NO_TERMINAL } from "../questions.ts";
 import { describeOutcome, withProgress } from "../relocation-text.ts";
 
@@ -63,7 +57,7 @@ async function runRelocate(options: RelocateOptions): Promise<void> {
   for (const { message } of recoveries) tell(message);
 
   const isBare = options.dir === undefined && !options.undo;
-  if (isBare && findIdentity(options.session) === null) return answerAnyRequest(options, recoveries.length > 0);
+  if (isBare && findIdentity(options.session) === null) return answerAnyRequest(options, recoveries);
   const { id } = requireIdentity(options.session);
   if (hasInterruptedRelocation(id)) {
     throw new CdshError(
@@ -72,10 +66,10 @@ async function runRelocate(options: RelocateOptions): Promise<void> {
   }
   if (isBare && recoveries.length > 0 && !findSession(id)?.record.relocation) return;
   const target = options.undo ? formerWorkspace(id) : options.dir && existingDirectory(fromCaller(options.dir));
-  await follow(await planRelocation({ id, target, host: options.host }), options);
+  await confirmAndRelocate(await planRelocation({ id, target, host: options.host }), options);
 }
 
-async function follow(plan: RelocationPlan, { dryRun, yes }: RelocateOptions): Promise<void> {
+async function confirmAndRelocate(plan: RelocationPlan, { dryRun, yes }: RelocateOptions): Promise<void> {
   const { obstacle, requestId } = plan;
   if (dryRun) {
     print(plan.done ? `${printable(plan.id)} is already in ${printable(plan.to)}` : describePlan(plan));
@@ -92,15 +86,16 @@ async function follow(plan: RelocationPlan, { dryRun, yes }: RelocateOptions): P
   tell(describeOutcome(await (yes || plan.done ? withProgress(run) : askRelocation(plan, run))));
 }
 
-/** The user's own terminal seldom names a session, and the notice says only to run `cdsh relocate`. */
-async function answerAnyRequest(options: RelocateOptions, hasRecovered: boolean): Promise<void> {
+/** For `cdsh relocate` with no session, which the user's own terminal seldom names. */
+async function answerAnyRequest(options: RelocateOptions, recoveries: Recovery[]): Promise<void> {
   const settled = options.dryRun ? [] : await settleQueuedRelocations();
   settled.forEach(tell);
   const waiting = listSessions().filter(({ own }) => own.relocation && own.relocation.state !== "queued");
   const [only] = waiting;
   // Unseen, a --yes could land on a request that the user does not know of.
-  if (only && waiting.length === 1 && !options.yes) return follow(await planRelocation({ id: only.own.id }), options);
-  if (!only && (hasRecovered || settled.length > 0)) return;
+  if (only && waiting.length === 1 && !options.yes)
+    return confirmAndRelocate(await planRelocation({ id: only.own.id }), options);
+  if (!only && recoveries.length + settled.length > 0) return;
   if (!only)
     throw new CdshError("no relocation is waiting.\nName a session with --session ID, and a directory.", EXIT.usage);
   const lines = waiting.map(

@@ -81,13 +81,13 @@ export const run: Command = defineCommand({
     variables[options.session === undefined ? "CDSH_RUN_SESSION" : "CDSH_SESSION"] = id;
     variables.CDSH_RUN = JSON.stringify(started);
     const launcher = await HOSTS.find((host) => host.name === basename(name))?.launch?.();
-    const added = launcher && additionsFor(launcher, words, options.session !== undefined);
+    const added = launcher && additionsFor(launcher, { words, isNamed: options.session !== undefined });
     const argv: (Buffer | string)[] = rawArguments(words.length);
     replaceProcess(path, argv.toSpliced(1, 0, ...(added?.options ?? [])), { ...variables, ...added?.variables });
   },
 });
 
-/** To the same subfolder, where the branch has it. The host starts there, so it is the workspace, also after a clear. */
+/** Goes to the same subfolder of the worktree, if it has that. The host starts there, which makes it the workspace. */
 async function goToWorktree(request: WorktreeRequest): Promise<Variables> {
   const here = callerDirectory();
   const { root, remarks } = await openWorktreeHere(request);
@@ -101,8 +101,7 @@ async function goToWorktree(request: WorktreeRequest): Promise<Variables> {
 /** What a host that cdsh knows is started with. */
 function additionsFor(
   launcher: Launcher,
-  words: string[],
-  isNamed: boolean,
+  { words, isNamed }: Pick<Launch, "words" | "isNamed">,
 ): { options: string[]; variables: Variables } {
   const config = loadConfig();
   const checkout = config.worktrees ? findTrustedCheckout(callerDirectory()) : null;

@@ -8,18 +8,9 @@ import { errorMessage } from "../../system/errors.ts";
 import { homeDirectory, withTilde } from "../../system/paths.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
-import {
-  type Command,
-  currentSession,
-  defineCommand,
-  defineGroup,
-  JSON_OPTION,
-  printJson,
-  refuseForeignSession,
-  refuseUnderGuard,
-  shownToCaller,
-} from "../command.ts";
+import { type Command, currentSession, defineCommand, defineGroup, JSON_OPTION, printJson } from "../command.ts";
 import { shownTime } from "../local-time.ts";
+import { refuseForeignSession, refuseUnderGuard, withTitleIfAllowed } from "../permissions.ts";
 import { tableText } from "../table.ts";
 
 const NEW_ID = { type: "string", demandOption: true, describe: "The new id" } as const;
@@ -42,9 +33,8 @@ const list = defineCommand({
   handler: (options) => {
     pruneSessions();
     const config = loadConfig();
-    const shown = shownToCaller();
     const rows = listSessions((error) => tell(errorMessage(error))).map(({ session, usedAt }) => ({
-      status: shown(statusOf(session, config)),
+      status: withTitleIfAllowed(statusOf(session, config)),
       usedAt,
     }));
     if (options.json) return printJson(rows.map(({ status }) => status));

@@ -20,9 +20,13 @@ import { CdshError, EXIT, errorMessage } from "../../system/errors.ts";
 import { homeDirectory, withTilde } from "../../system/paths.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
-import { type Command, defineCommand, refuseAgent } from "../command.ts";
+import { CONSENT_OPTIONS, type Command, defineCommand } from "../command.ts";
+import { printRows, runChecks } from "../doctor/checks.ts";
+import { hostChecks } from "../doctor/hosts.ts";
+import { MACHINE_CHECKS } from "../doctor/machine.ts";
+import { SYSTEM_CHECKS } from "../doctor/system.ts";
+import { refuseAgent } from "../permissions.ts";
 import { answerTo, canAsk, NO_TERMINAL } from "../questions.ts";
-import { examineHosts, examineMachine, examineSystem, printRows } from "./doctor.ts";
 import { writeAndList } from "./init.ts";
 
 const MEANINGS: Record<Switch, string> = {
@@ -36,7 +40,7 @@ export const setup: Command = defineCommand({
   describe: "Wire up every installed agent host, and check the result",
   builder: (parser) =>
     parser
-      .option("yes", { type: "boolean", alias: "y", describe: "Do not ask" })
+      .option("yes", CONSENT_OPTIONS.yes)
       .option("dry-run", { type: "boolean", describe: "Show the changes as a diff, and make none" })
       .option("remove", { type: "boolean", describe: "Take out the wiring, and the settings that setup changed" })
       .option("worktrees", { type: "boolean", describe: MEANINGS.worktrees })
@@ -53,11 +57,11 @@ interface SetupOptions extends Partial<Record<Switch, boolean>> {
   remove?: boolean;
 }
 
-/** The configuration file, or one host's files. Each is changed, or fails, by itself. */
+/** The configuration file, or one host's files. Each part is changed, or fails, by itself. */
 interface Part {
-  host?: Host;
-  /** No host is wired for settings that could not be saved. */
-  isNeeded?: boolean;
+  host: Host | null;
+  /** `abort`: no host is wired for settings that could not be saved. */
+  onFailure: "abort" | "skip";
   plan(): FileChange[];
 }
 
@@ -88,17 +92,14 @@ async function runSetup(options: SetupOptions): Promise<void> {
     (yes ? writeAndList : writeWiring)(plan(), direction);
     if (host) forgetLostRewrites(host.name);
   });
-  if (remove) tell(whatRemains(written.length === parts.length));
-  else
-    await prove(
-      written.flatMap(({ host }) => host ?? []),
-      config,
-    );
+  if (remove) return tell(whatRemains(parts.length - written.length));
+  const wired = written.flatMap(({ host }) => host ?? []);
+  await checkSetup(wired, config);
 }
 
 /** Every command of a wired host goes through cdsh, so a cdsh that misreads this system must not be put there. */
 async function requireWorkingSystem(): Promise<void> {
-  const faults = (await examineSystem()).filter(({ ok }) => !ok);
+  const faults = (await runChecks(SYSTEM_CHECKS)).filter(({ ok }) => !ok);
   if (faults.length === 0) return;
   printRows(faults);
   throw new CdshError("cdsh does not work on this system, so nothing was changed.");
@@ -134,8 +135,12 @@ function printDiffs(changes: FileChange[]): void {
 
 function partsOf(hosts: Host[], direction: Direction, config: Config): Part[] {
   return [
-    { isNeeded: direction === "apply", plan: () => planEdits([switchesEdit(config)], direction) },
-    ...hosts.map((host) => ({ host, plan: () => planWiring(host, direction, config) })),
+    {
+      host: null,
+      onFailure: direction === "apply" ? "abort" : "skip",
+      plan: () => planEdits([switchesEdit(config)], direction),
+    },
+    ...hosts.map((host): Part => ({ host, onFailure: "skip", plan: () => planWiring(host, direction, config) })),
   ];
 }
 
@@ -146,7 +151,7 @@ function eachPart(parts: Part[], act: (part: Part) => void): Part[] {
       act(part);
       return true;
     } catch (error) {
-      if (part.isNeeded) throw error;
+      if (part.onFailure === "abort") throw error;
       tell(`${part.host?.title ?? "the configuration"} is skipped: ${errorMessage(error)}`);
       process.exitCode = EXIT.failed;
       return false;
@@ -162,9 +167,9 @@ function shortDiffOf(change: FileChange): string {
 }
 
 /** What only the user can do in a host, such as trusting a hook, is no failure of the setup. */
-async function prove(hosts: Host[], config: Config): Promise<void> {
-  const machine = await examineMachine();
-  const inHosts = await examineHosts(hosts);
+async function checkSetup(hosts: Host[], config: Config): Promise<void> {
+  const machine = await runChecks(MACHINE_CHECKS);
+  const inHosts = await runChecks(hostChecks(hosts));
   if (machine.some(({ ok }) => !ok)) process.exitCode = EXIT.failed;
   print("");
   printRows([...machine, ...inHosts.filter(({ ok }) => ok)]);
@@ -178,9 +183,10 @@ async function prove(hosts: Host[], config: Config): Promise<void> {
   new Set(hosts.flatMap(warningsFor)).forEach(tell);
 }
 
-function whatRemains(isWhole: boolean): string {
-  const ending = isWhole
-    ? `To finish, delete that folder and ${printable(installedPath())}.`
-    : "Keep it, and cdsh, until what was skipped is out too: a wired host depends on both.";
+function whatRemains(skipped: number): string {
+  const ending =
+    skipped === 0
+      ? `To finish, delete that folder and ${printable(installedPath())}.`
+      : "Keep it, and cdsh, until what was skipped is out too: a wired host depends on both.";
   return `restart any agent that is running.\nSessions, guards and undo's copies of your files are still in ${printable(stateDirectory())}. ${ending}`;
 }

@@ -7,7 +7,8 @@ import { isInsideCommand } from "../../session/identity.ts";
 import { peekSession, type Session } from "../../session/session.ts";
 import { print, readJsonInput, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
-import { type Command, defineCommand, JSON_OPTION, peekedSession, printJson, shownToCaller } from "../command.ts";
+import { type Command, defineCommand, JSON_OPTION, peekedSession, printJson } from "../command.ts";
+import { withTitleIfAllowed } from "../permissions.ts";
 
 export const status: Command = defineCommand({
   command: "status",
@@ -19,7 +20,7 @@ export const status: Command = defineCommand({
       .option("stdin", { type: "boolean", describe: "Take the session from the JSON that a host gives a status line" }),
   handler: (options) => {
     const session = options.stdin ? sessionOnStdin() : peekedSession(options);
-    const current = shownToCaller()(statusOf(session, loadConfig()));
+    const current = withTitleIfAllowed(statusOf(session, loadConfig()));
     if (options.line) return print(statusLine(current));
     const workdir = isInsideCommand() ? undefined : ownWorkdir(session.record, workdirOfProcess());
     if (!options.json && workdir !== undefined && ![".", current.directory].includes(workdir)) {

@@ -6,7 +6,8 @@ import { endTurn, startTurn } from "../../session/turn.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { processStart } from "../../system/processes.ts";
 import { tell } from "../../system/stdio.ts";
-import { type Command, currentSession, defineCommand, defineGroup, refuseUnderGuard } from "../command.ts";
+import { type Command, currentSession, defineCommand, defineGroup } from "../command.ts";
+import { refuseUnderGuard } from "../permissions.ts";
 import { describeOutcome, withProgress } from "../relocation-text.ts";
 
 const RETRY_MS = 250;

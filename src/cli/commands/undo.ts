@@ -1,9 +1,9 @@
 import { listed } from "../../collision/others.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
-import { findIdentity } from "../../session/identity.ts";
+import { findIdentity, isInsideCommand } from "../../session/identity.ts";
 import { findSession } from "../../session/session.ts";
-import { CdshError, EXIT } from "../../system/errors.ts";
+import { CdshError } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { type ByteString, counted, printable, toText } from "../../system/text.ts";
 import {
@@ -31,13 +31,13 @@ import {
   shownPath,
 } from "../../undo/show/wording.ts";
 import { type Change, changedFiles, type Scope } from "../../undo/timeline/changes.ts";
+import { ProgressLine } from "../../worktree/progress.ts";
 import { changeInReach, noChanges, pathArgument, projectBelow, scopeOf } from "../change-scope.ts";
-import { CONSENT_OPTIONS, type Command, defineCommand } from "../command.ts";
-import { ProgressLine } from "../progress.ts";
-import { agrees } from "../questions.ts";
+import { CONSENT_OPTIONS, type Command, defineCommand, type GlobalOptions } from "../command.ts";
+import { confirmOrCancel } from "../questions.ts";
 
 const FILES_SHOWN = 20;
-const WORTH_PROGRESS = 100;
+const PROGRESS_FROM_FILES = 100;
 
 export const undo: Command = defineCommand({
   command: "undo [id]",
@@ -53,19 +53,16 @@ export const undo: Command = defineCommand({
   handler: async (options) => {
     const id = options.id === undefined ? null : parseChangeId(options.id);
     const { undoLimit: limit } = loadConfig();
-    const [scope, base, reach, force] = [
-      scopeOf(options.session),
-      callerDirectory(),
-      new Reach(),
-      options.force === true,
-    ];
+    const scope = scopeOf(options.session);
+    const base = callerDirectory();
+    const reach = new Reach();
+    const force = options.force === true;
     const only = options.path?.map(pathArgument) ?? null;
     await bringUpToDate(scope, [base, ...(only ?? []).map(toText)], limit);
     const all = allChanges();
     const first = id === null ? newest(all, scope, only) : changeNumbered(id, all);
-    const changes = (id === null ? partsOf(first, all) : options.since ? changesSince(first, all) : [first]).map(
-      (change) => changeInReach(change, reach),
-    );
+    const chosen = id === null ? partsOf(first, all) : options.since ? changesSince(first, all) : [first];
+    const changes = chosen.map((change) => changeInReach(change, reach));
     const plan = planUndo(changes, { only, force });
     reach.check(
       "write",
@@ -76,38 +73,48 @@ export const undo: Command = defineCommand({
       ...planLines(plan, base, options.dryRun ? Number.POSITIVE_INFINITY : FILES_SHOWN),
       ...gitLines(plan, base),
     ];
-    if (isIdle(plan, base) && (first.undoneBy !== null || only || plan.left.length > 0))
+    if (changesNothing(plan, base) && (first.undoneBy !== null || only || plan.left.length > 0))
       throw nothingToDo(plan, first, base);
     for (const line of lines) print(line);
     if (options.dryRun) return;
-    if (!options.yes && !(await agrees("Go ahead?"))) throw new CdshError("nothing was undone.", EXIT.cancelled);
-
-    const doubtful = reach.session ? perhapsUsersIn(plan) : [];
-    const caller = findIdentity(options.session);
-    const progress = new ProgressLine();
-    const onProgress = (done: number, total: number): void => progress.show("restoring", done, total);
-    const { id: made, spared } = await carryOut(plan, {
-      session: caller && (findSession(caller.id) ?? caller.id),
-      limit,
-      force,
-      onProgress: plan.paths.length < WORTH_PROGRESS ? undefined : onProgress,
-    }).finally(() => progress.clear());
-    const count = changedFiles(plan.paths).length - spared.length;
-    const back = made !== null && count > 0 ? ` \`cdsh undo ${made}\` takes that back.` : "";
-    tell(count <= 0 ? "no file had to change." : `put back ${counted(count, "file")}.${back}`);
-    if (doubtful.length > 0)
-      tell(
-        `${listed(
-          doubtful.map((path) => shownPath(path, base)),
-          3,
-        )} changed while that call ran, and may have been the user's work. Tell the user, or take this undo back.`,
-      );
-    const left = spared.map((path) => ({ path, why: "it was saved while the undo ran", option: "--force" as const }));
-    for (const line of leftLines({ ...plan, left }, base, FILES_SHOWN)) print(line);
+    if (!options.yes) await confirmOrCancel("Go ahead?", "nothing was undone.");
+    await runUndo(plan, { session: options.session, limit, force, reach });
   },
 });
 
-/** What the plan takes away. The user sees the files and is asked, but an agent passes --yes. */
+interface UndoRun extends GlobalOptions {
+  limit: number;
+  force: boolean;
+  reach: Reach;
+}
+
+async function runUndo(plan: UndoPlan, { session, limit, force, reach }: UndoRun): Promise<void> {
+  const base = callerDirectory();
+  const doubtful = reach.session ? perhapsUsersIn(plan) : [];
+  const caller = findIdentity(session);
+  const progress = new ProgressLine(isInsideCommand());
+  const onProgress = (done: number, total: number): void =>
+    progress.show(`restoring ${Math.floor((100 * done) / total)}%`);
+  const { id: made, spared } = await carryOut(plan, {
+    session: caller && (findSession(caller.id) ?? caller.id),
+    limit,
+    force,
+    onProgress: plan.paths.length < PROGRESS_FROM_FILES ? undefined : onProgress,
+  }).finally(() => progress.clear());
+  const count = changedFiles(plan.paths).length - spared.length;
+  const back = made !== null && count > 0 ? ` \`cdsh undo ${made}\` takes that back.` : "";
+  tell(count <= 0 ? "no file had to change." : `put back ${counted(count, "file")}.${back}`);
+  if (doubtful.length > 0) {
+    const names = doubtful.map((path) => shownPath(path, base));
+    tell(
+      `${listed(names, 3)} changed while that call ran, and may have been the user's work. Tell the user, or take this undo back.`,
+    );
+  }
+  const left = spared.map((path) => ({ path, why: "it was saved while the undo ran", option: "--force" as const }));
+  for (const line of leftLines({ ...plan, left }, base, FILES_SHOWN)) print(line);
+}
+
+/** The files whose present content the plan takes away, and which may be the user's work. An agent passes --yes unseen. */
 function perhapsUsersIn({ changes, paths }: UndoPlan): ByteString[] {
   const versions = paths
     .filter(({ before }) => before?.kind === "file")
@@ -119,13 +126,16 @@ function perhapsUsersIn({ changes, paths }: UndoPlan): ByteString[] {
 }
 
 function newest(all: Change[], scope: Scope, only: ByteString[] | null): Change {
-  const offered = "folder" in scope && only === null ? all.filter((each) => !projectBelow(scope.folder, each)) : all;
-  const change = newestStanding(offered, scope, callerDirectory(), only);
+  const here = callerDirectory();
+  const projectOf = (change: Change): string | undefined =>
+    "folder" in scope && only === null ? projectBelow(scope.folder, change) : undefined;
+  const offered = all.filter((change) => projectOf(change) === undefined);
+  const change = newestStanding(offered, scope, here, only);
   if (change) return change;
-  const below = offered.length < all.length && newestStanding(all, scope, callerDirectory(), only);
-  if (below && "folder" in scope) {
+  const below = offered.length < all.length && newestStanding(all, scope, here, only);
+  if (below) {
     throw new CdshError(
-      `no change in this folder itself is left to undo. The newest below it is change ${below.id}, in ${printable(projectBelow(scope.folder, below) ?? "")}.\n` +
+      `no change in this folder itself is left to undo. The newest below it is change ${below.id}, in ${printable(projectOf(below) ?? "")}.\n` +
         `Run \`cdsh undo\` there, or \`cdsh undo ${below.id}\`.`,
     );
   }
@@ -134,7 +144,7 @@ function newest(all: Change[], scope: Scope, only: ByteString[] | null): Change 
   throw new CdshError(`no change${where} is left to undo. \`cdsh changes --all\` lists them.`);
 }
 
-function isIdle(plan: UndoPlan, base: string): boolean {
+function changesNothing(plan: UndoPlan, base: string): boolean {
   const hasGitSide = plan.changes.some(
     ({ droppedStashes, pruned, undoneBy }) => undoneBy === null && droppedStashes.length + pruned.length > 0,
   );

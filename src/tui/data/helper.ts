@@ -22,7 +22,7 @@ export async function answerQuery(query: HelperQuery): Promise<void> {
   const say = (answer: Answers[keyof Answers]): void => print(JSON.stringify(answer));
   switch (query.kind) {
     case "holdings": {
-      // DialogResult by itself, it takes its gits and their scratch folder along.
+      // On a signal the helper ends its git processes and removes their scratch folder.
       const stop = new AbortController();
       process.once("SIGTERM", () => stop.abort());
       const asked = listCheckouts(query.repository).filter(({ root }) => !query.skipped.includes(root));

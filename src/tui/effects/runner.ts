@@ -18,7 +18,7 @@ import type { State, TuiEffect, TuiEvent, TuiResult } from "../state/state.ts";
 import { infoOf } from "../state/state.ts";
 import { displayedPath, sentence } from "../text.ts";
 import { resumeCommand } from "./resume.ts";
-import { forgetSession, refuseAgent, toggleGuard } from "./session-actions.ts";
+import { forgetSession, refuseIfOpenedByAgent, toggleGuard } from "./session-actions.ts";
 import { type CheckoutAction, environmentWithoutSession, runSubcommand } from "./subcommands.ts";
 
 /** What effects need of the running interface. */
@@ -83,7 +83,7 @@ export class EffectRunner {
   }
 
   private async openShell(directory: string): Promise<void> {
-    refuseAgent();
+    refuseIfOpenedByAgent();
     await this.requireResponsive([directory]);
     if (!isDirectory(directory)) throw new CdshError("that directory no longer exists.");
     const { SHELL = "" } = process.env;
@@ -98,7 +98,7 @@ export class EffectRunner {
 
   private async explain(action: CheckoutAction): Promise<void> {
     try {
-      refuseAgent();
+      refuseIfOpenedByAgent();
       await this.requireResponsive(["root" in action ? action.root : null]);
       const { hasSucceeded, output, messages } = await runSubcommand(action, {
         directory: this.directoryFor(action),
@@ -113,7 +113,7 @@ export class EffectRunner {
   private async runCommand(action: CheckoutAction): Promise<void> {
     this.interruption = new AbortController();
     try {
-      refuseAgent();
+      refuseIfOpenedByAgent();
       const { hasSucceeded, output, messages } = await runSubcommand(action, {
         directory: this.directoryFor(action),
         consent: "--yes",

@@ -14,9 +14,12 @@ import { CdshError } from "../../system/errors.ts";
 
 // What the keys do to a session. Each function returns what to tell the user.
 
-/** As `guard set --worktree --caches`, or `guard clear`. A guard with paths of its own is left alone, as one key could not set it again. */
+/**
+ * Does what `guard set --worktree --caches` or `guard clear` does. Any other guard is left alone, since the key could
+ * not set it again.
+ */
 export function toggleGuard(session: Session, config: Config): string {
-  refuseAgent();
+  refuseIfOpenedByAgent();
   const present = readGuard(session.id);
   if (present && (present.worktree === null || present.write.length > 1 || present.read !== null))
     throw new CdshError("it has a guard of its own. Change that with `cdsh guard`.");
@@ -29,13 +32,13 @@ export function toggleGuard(session: Session, config: Config): string {
 }
 
 export function forgetSession({ id }: Session): string {
-  refuseAgent();
+  refuseIfOpenedByAgent();
   const record = readRecord(id);
   if (record && isLive(record)) throw new CdshError("only a session that has ended can be forgotten.");
   closeSession(id);
   return "Forgotten. The host's own conversation is untouched.";
 }
 
-export function refuseAgent(): void {
+export function refuseIfOpenedByAgent(): void {
   if (isInsideCommand()) throw new CdshError("an agent's command opened this screen, so it cannot do that.");
 }

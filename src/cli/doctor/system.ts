@@ -1,26 +1,21 @@
 import { lstatSync, mkdirSync, readFileSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
-import type { Finding } from "../install/contract.ts";
-import { writeAtomically } from "../system/atomic.ts";
-import { errorMessage } from "../system/errors.ts";
-import { renameSafely } from "../system/exchange.ts";
-import { isDirectory, isExecutable, linkTarget, namesIn, readText, stat } from "../system/files.ts";
-import { libc } from "../system/libc.ts";
-import { takeLock } from "../system/lock.ts";
-import { realPath, touch } from "../system/native-files.ts";
-import { makePipe, openPipeToWrite, receive, send, waitFor } from "../system/pipes.ts";
-import { type ProcessTable, processTable } from "../system/processes.ts";
-import { psTable } from "../system/ps-table.ts";
-import { spawn } from "../system/spawn.ts";
-import { toBytes } from "../system/text.ts";
-import type { Checks } from "./machine-checks.ts";
-import { inScratchFolder } from "./scratch-folder.ts";
+import type { Finding } from "../../install/contract.ts";
+import { errorMessage } from "../../system/errors.ts";
+import { renameSafely } from "../../system/exchange.ts";
+import { libc } from "../../system/libc.ts";
+import { takeLock } from "../../system/lock.ts";
+import { fileId, firstNamesIn, realPath, touch } from "../../system/native-files.ts";
+import { makePipe, openPipeToWrite, receive, send, waitFor } from "../../system/pipes.ts";
+import { type ProcessTable, processTable } from "../../system/processes.ts";
+import { psTable } from "../../system/ps-table.ts";
+import { spawn } from "../../system/spawn.ts";
+import { toBytes } from "../../system/text.ts";
+import { type Checks, inScratchFolder, PLEASE_REPORT } from "./checks.ts";
 
 // cdsh calls the system directly, with numbers and layouts that differ between systems. Each call is tried here against
 // what the runtime's own file functions say.
 
 type Trials = Record<string, () => boolean>;
-
-const REPORT = "Please report this, with your system's name and version.";
 
 export const SYSTEM_CHECKS: Checks = {
   files: () => inScratchFolder((folder) => findingsOf(fileTrials(folder), "the system's calls work")),
@@ -39,7 +34,7 @@ function findingsOf(trials: Trials, success: string): Finding[] {
   return [
     failed.length === 0
       ? { ok: true, message: success }
-      : { ok: false, message: `these do not work: ${failed.join("; ")}`, fix: REPORT },
+      : { ok: false, message: `these do not work: ${failed.join("; ")}`, fix: PLEASE_REPORT },
   ];
 }
 
@@ -49,19 +44,12 @@ function fileTrials(root: string): Trials {
   writeFileSync(file, "text", { mode: 0o600 });
   symlinkSync("folder/file", link);
   return {
-    "reading a file": () => readText(file) === "text" && readText(`${root}/missing`) === null,
-    "a file's status": () =>
-      stat(link)?.size === 4 && stat(link)?.mtimeMs === lstatSync(file).mtimeMs && isDirectory(folder),
-    "a file's permissions": () => isExecutable(folder) && !isExecutable(`${root}/missing`),
-    "listing a folder": () => namesIn(folder).join() === "file" && namesIn(file).length === 0,
-    "following a link": () => linkTarget(link) === "folder/file" && realPath(link) === file,
+    "identifying a file": () => fileId(link) === fileId(file) && fileId(file) !== fileId(folder),
+    "listing a folder": () => firstNamesIn(folder, 2).join() === "file" && firstNamesIn(file, 2).length === 0,
+    "following a link": () => realPath(link) === file,
     "setting a file's time"() {
       utimesSync(file, 1000, 1000);
       return touch(file) && lstatSync(file).mtimeMs > 1_000_000;
-    },
-    "replacing a file"() {
-      writeAtomically(file, "new");
-      return readFileSync(file, "utf8") === "new";
     },
     "renaming without loss"() {
       const [one, other] = [toBytes(`${root}/one`), toBytes(`${root}/other`)];
@@ -92,7 +80,7 @@ function checkPipes(folder: string): Finding[] {
   }));
 }
 
-/** The child is cdsh itself, since macOS hides the variables of its own programs. It ends when its input closes. */
+/** The child is cdsh itself, since macOS hides the variables of its own programs. The child ends when its input closes. */
 async function checkProcesses(folder: string): Promise<Finding[]> {
   const child = spawn([process.execPath, "resolve", "--tool", "read"], {
     cwd: folder,

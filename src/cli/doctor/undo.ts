@@ -1,15 +1,15 @@
-import type { Finding } from "../install/contract.ts";
-import { configOrDefaults } from "../session/config.ts";
-import { isDirectory } from "../system/files.ts";
-import { counted, printable } from "../system/text.ts";
-import { tryCheckpoint } from "../undo/end-call.ts";
-import { runningRecorders } from "../undo/recorder/address.ts";
-import { describeSize } from "../undo/show/size.ts";
-import { canWriteStore } from "../undo/store/files.ts";
-import { NAMED, storeFolder } from "../undo/store/layout.ts";
-import { hasOldStore, migrate } from "../undo/upkeep/migrate.ts";
-import { KEPT_DAYS, storeSize } from "../undo/upkeep/prune.ts";
-import { refillSnapshots, removeDamagedContents } from "../undo/upkeep/repair.ts";
+import type { Finding } from "../../install/contract.ts";
+import { configOrDefaults } from "../../session/config.ts";
+import { isDirectory } from "../../system/files.ts";
+import { counted, printable } from "../../system/text.ts";
+import { tryCheckpoint } from "../../undo/end-call.ts";
+import { runningRecorders } from "../../undo/recorder/address.ts";
+import { describeSize } from "../../undo/show/size.ts";
+import { canWriteStore } from "../../undo/store/files.ts";
+import { NAMED, storeFolder } from "../../undo/store/layout.ts";
+import { hasOldStore, migrate } from "../../undo/upkeep/migrate.ts";
+import { KEPT_DAYS, storeSize } from "../../undo/upkeep/prune.ts";
+import { refillSnapshots, removeDamagedContents } from "../../undo/upkeep/repair.ts";
 
 /** For `doctor`: reads every copy in the store, saves again what is missing, and names the recorders. */
 export async function checkUndo(): Promise<Finding[]> {

@@ -1,0 +1,110 @@
+import { isatty } from "node:tty";
+import { styleText } from "node:util";
+import { deniedToRead } from "../guard/host-denials.ts";
+import { callerDirectory } from "../session/directory.ts";
+import { type ByteString, printable, toText } from "../system/text.ts";
+import { isUncovered } from "../undo/scan/entry.ts";
+import { diffLines } from "../undo/show/diff.ts";
+import type { Reach } from "../undo/show/reach.ts";
+import { authorOf, fileLines, gitCommand, remarksOn, shownCommand } from "../undo/show/wording.ts";
+import { type Change, changedFiles, kindOfChange, type Scope, touches } from "../undo/timeline/changes.ts";
+import { shownTime } from "./local-time.ts";
+
+// How `cdsh changes` prints changes: as JSON, as a list, or one with its patch.
+
+export const FILES_SHOWN = 6;
+/** Off a terminal there is no pager, and the reader may be a model. */
+export const CHANGES_SHOWN = 20;
+
+export function asJson(change: Change, reach: Reach): object {
+  const { id, session, at, checkout, call, losses, undoes, undoneBy } = change;
+  return {
+    id,
+    session,
+    at: new Date(at).toISOString(),
+    checkout,
+    command: call?.command ?? null,
+    prompt: call?.prompt ?? null,
+    files: changedFiles(reach.differencesOf(change)).map((file) => ({
+      path: toText(file.path),
+      change: kindOfChange(file),
+      notKept:
+        file.before?.skipped === "remade" || isUncovered(file.before?.skipped) ? file.before?.skipped : undefined,
+      sharedWith: file.sharedWith,
+    })),
+    git: losses.map((loss) => gitCommand(loss, "")),
+    notes: remarksOn(change),
+    undoes,
+    undoneBy,
+  };
+}
+
+export function* listLines(listed: Change[], reach: Reach, scope: Scope): Generator<string> {
+  let prompt: string | undefined;
+  for (const [index, change] of listed.entries()) {
+    if (index === CHANGES_SHOWN && !isatty(1)) return yield "--json lists the older ones too.";
+    // A change that the user made in between does not end a prompt's group.
+    if (isatty(1) && change.session !== null && change.call?.prompt !== prompt) {
+      prompt = change.call?.prompt;
+      if (index > 0) yield "";
+      if (prompt) yield coloured("magenta", `> ${printable(prompt)}`);
+    }
+    yield* headLines(change, "session" in scope ? null : authorOf(change));
+    for (const line of fileLines(reach.differencesOf(change), callerDirectory(), FILES_SHOWN))
+      yield `    ${line.replace(/^(added|changed|deleted)/, (word) => coloured(COLOURS[word[0] ?? ""], word))}`;
+  }
+}
+
+/** Off a terminal the patch has the files' own bytes. Git passes over the lines in front of it. */
+export async function* detailLines(
+  change: Change,
+  reach: Reach,
+  only: ByteString[] | undefined,
+): AsyncGenerator<string | Buffer> {
+  const command = change.call?.command ?? "";
+  const isCut = change.call !== null && shownCommand(change) !== command.trim();
+  const withheld = reach.withheld(change, reach.session ? await deniedToRead(reach.session) : () => false);
+  const differences = reach
+    .differencesOf(change)
+    .filter((each) => only === undefined || touches({ differences: [each] }, only));
+  const patch = diffLines(differences, {
+    base: change.checkout ?? change.directory,
+    repositories: change.repositories,
+    withheld,
+    withBinaries: !isatty(1) && reach.session === null,
+  });
+  const shown = (line: ByteString): string | Buffer => {
+    if (!isatty(1)) return Buffer.from(line, "latin1");
+    const style = /^(diff --git|---|\+\+\+) /.test(line) ? "bold" : COLOURS[line[0] ?? ""];
+    return coloured(
+      /^(deleted|new|old) /.test(line) ? undefined : style,
+      toText(line).split("\t").map(printable).join("\t"),
+    );
+  };
+  const head = [
+    ...headLines(change, authorOf(change)),
+    ...(isCut ? command.split("\n").map((line) => `    ${printable(line)}`) : []),
+  ];
+  yield* head;
+  yield* patch.map(shown);
+}
+
+function headLines(change: Change, author: string | null): string[] {
+  const { id, at, undoneBy, losses } = change;
+  const facts = [shownTime(at), author, undoneBy !== null && `undone by ${undoneBy}`];
+  return [
+    `${String(id).padEnd(3)} ${coloured("bold", shownCommand(change))}  ${coloured("dim", facts.filter(Boolean).join(", "))}`,
+    ...remarksOn(change).map((line) => `    ${coloured("dim", line)}`),
+    ...losses.map((loss) => `    to take back git's side: ${gitCommand(loss, callerDirectory())}`),
+  ];
+}
+
+type Style = Parameters<typeof styleText>[0];
+
+/** By a diff line's first character, or a kind of change's. */
+const COLOURS: Record<string, Style> = { "+": "green", "-": "red", "@": "magenta", "#": "dim", a: "green", d: "red" };
+
+function coloured(style: Style | undefined, text: string): string {
+  const hasColour = isatty(1) && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  return style && hasColour ? styleText(style, text, { validateStream: false }) : text;
+}

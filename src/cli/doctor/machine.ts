@@ -1,0 +1,109 @@
+import { rmSync, statSync } from "node:fs";
+import { guardStatusOf } from "../../adapter/notice/status.ts";
+import { unusableFiles } from "../../environment/plan.ts";
+import { BACK_END, backEndFault, fenceSupport } from "../../guard/enforce.ts";
+import type { Finding } from "../../install/contract.ts";
+import { oldNamesOf } from "../../relocate/relink.ts";
+import { recoverRelocations, settleQueuedRelocations } from "../../relocate/relocation.ts";
+import { configOrDefaults, loadConfig } from "../../session/config.ts";
+import { callerDirectory } from "../../session/directory.ts";
+import { isInsideCommand } from "../../session/identity.ts";
+import { listSessions } from "../../session/lifecycle.ts";
+import { configFile, stateDirectory } from "../../session/locations.ts";
+import { inState } from "../../session/unusable.ts";
+import { makePrivateDirectory, uniqueName, writeAtomically } from "../../system/atomic.ts";
+import { stat } from "../../system/files.ts";
+import { findRealShell } from "../../system/real-shell.ts";
+import { suggestedWord } from "../../system/text.ts";
+import { type Checks, faultFrom, inScratchFolder } from "./checks.ts";
+import { tryMoveAndGuard, tryWorktreeAndUndo } from "./trials.ts";
+import { checkUndo } from "./undo.ts";
+
+// The checks of cdsh's own set-up on this machine.
+
+const PROBE_BYTES = 16 << 10;
+
+export const MACHINE_CHECKS: Checks = {
+  shell: () => [{ ok: true, message: findRealShell(null).path }],
+  config: checkConfig,
+  state: checkState,
+  undo: checkUndo,
+  guard: checkGuardBackEnd,
+  fence: checkFence,
+  environment: checkEnvironment,
+  moves: checkRelocations,
+  rename: checkRename,
+  "round trip": () => inScratchFolder(tryMoveAndGuard),
+  rehearsal: () => inScratchFolder(tryWorktreeAndUndo),
+};
+
+function checkConfig(): Finding[] {
+  loadConfig();
+  return [{ ok: true, message: stat(configFile()) ? configFile() : "defaults" }];
+}
+
+function checkState(): Finding[] {
+  const state = stateDirectory();
+  // Only a real write shows a full disk.
+  inState(() => {
+    makePrivateDirectory(state);
+    const probe = `${state}/.probe.${uniqueName()}.tmp`;
+    writeAtomically(probe, new Uint8Array(PROBE_BYTES));
+    rmSync(probe);
+  });
+  const faults: Finding[] = [];
+  const sessions = listSessions((error) => faults.push(faultFrom(error)));
+  for (const { session } of sessions) {
+    const error = guardStatusOf(session.id)?.error;
+    if (error) faults.push(faultFrom(error));
+  }
+  if (statSync(state).mode & 0o022) {
+    faults.push({
+      ok: false,
+      message: `other users can write to ${state}`,
+      fix: `Run \`chmod 700 ${suggestedWord(state)}\`.`,
+    });
+  }
+  return faults.length > 0 ? faults : [{ ok: true, message: `${state}; sessions: ${sessions.length}` }];
+}
+
+/** Guards are optional, so a missing back end is a fault only while one is set. */
+function checkGuardBackEnd(): Finding[] {
+  const fault = backEndFault();
+  if (fault === null) return [{ ok: true, message: BACK_END }];
+  const isNeeded = listSessions().some(({ session }) => guardStatusOf(session.id) !== null);
+  return [{ ok: !isNeeded, message: "unavailable, so guarded commands are refused", fix: `${fault}.` }];
+}
+
+function checkFence(): Finding[] {
+  if (!configOrDefaults().fence) return [];
+  const { limit } = fenceSupport();
+  return [{ ok: true, message: limit === null ? "closes the other checkouts" : `limited: ${limit}` }];
+}
+
+async function checkRelocations(): Promise<Finding[]> {
+  if (isInsideCommand()) return [{ ok: true, message: "not looked at from inside an agent's command" }];
+  const recoveries = (await recoverRelocations()).map(({ state, message }) =>
+    state === "stuck" ? faultFrom(message) : { ok: true, message },
+  );
+  const queued = (await settleQueuedRelocations()).map((message) => ({ ok: true, message }));
+  const findings = [...recoveries, ...queued];
+  return findings.length > 0 ? findings : [{ ok: true, message: "none interrupted or queued" }];
+}
+
+function checkEnvironment(): Finding[] {
+  if (!configOrDefaults().environment) return [];
+  const faults = unusableFiles(callerDirectory()).map(({ program, file }) => ({
+    ok: true,
+    message: `${file} is skipped, because ${program} is not installed`,
+  }));
+  return faults.length > 0 ? faults : [{ ok: true, message: "follows the directory" }];
+}
+
+function checkRename(): Finding[] {
+  return oldNamesOf(callerDirectory()).map((name) => ({
+    ok: false,
+    message: `this folder was ${name}, and conversations are still filed under that name`,
+    fix: "Run `cdsh relink` here.",
+  }));
+}

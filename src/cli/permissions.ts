@@ -1,0 +1,73 @@
+import type { Status } from "../adapter/notice/status.ts";
+import { ownWorkdir } from "../call/place.ts";
+import { findCheckout } from "../checkout/checkout.ts";
+import { loadConfig } from "../session/config.ts";
+import { isInProject } from "../session/consent.ts";
+import { callingAgent, creatorOf } from "../session/creator.ts";
+import { callerDirectory, sessionPosition } from "../session/directory.ts";
+import { readGuard } from "../session/guard-record.ts";
+import { enclosingCommand, findIdentity, isInsideCommand } from "../session/identity.ts";
+import { sessionFile } from "../session/locations.ts";
+import { isKin, recordOf } from "../session/presence.ts";
+import { findSession } from "../session/session.ts";
+import { readRecord } from "../session/store.ts";
+import { CdshError } from "../system/errors.ts";
+import { stat } from "../system/files.ts";
+import { printable, suggestedWord } from "../system/text.ts";
+
+// What a cdsh command may do and show, depending on who runs it: the user, an agent, or a guarded agent.
+
+/** The session of the agent whose command this process is a part of. Null for the user. */
+export function enclosingSessionId(): string | null {
+  return isInsideCommand() ? ((enclosingCommand() ?? findIdentity())?.id ?? null) : null;
+}
+
+export function refuseAgent(action: string): void {
+  if (isInsideCommand())
+    throw new CdshError(`${action} inside an agent's command is not the user's.\nRun it from a terminal of your own.`);
+}
+
+/** Inside an agent's command, only its own session, its subagents and the sessions that it created are its to change. */
+export function refuseForeignSession(action: string, id: string): void {
+  const agent = callingAgent();
+  if (agent === null || agent === id || stat(sessionFile(id, "record")) === null) return;
+  const own = recordOf(agent);
+  const isAgents = (each: string | null): boolean =>
+    each !== null && (each === agent || (own !== null && isKin(own, each)));
+  if (isAgents(id) || isAgents(creatorOf(id))) return;
+  throw new CdshError(
+    `an agent's command cannot ${action} the session ${printable(JSON.stringify(id))}, which it did not create.\nAsk the user to do it.`,
+  );
+}
+
+/** A title is the start of a prompt, which may hold anything. An agent's command gets only those of its own project. */
+export function withTitleIfAllowed(status: Status): Status {
+  if (!isInsideCommand()) return status;
+  const caller = enclosingSessionId();
+  const workspace = caller === null ? undefined : readRecord(caller)?.workspace;
+  return workspace && isInProject(status.workspace, workspace) ? status : { ...status, title: null };
+}
+
+/** The kernel stops a guarded command anyway. This check says why, and covers a command older than its guard. */
+export function refuseUnderGuard(action: string): void {
+  const caller = enclosingSessionId();
+  if (caller !== null && readGuard(caller)) {
+    throw new CdshError(`a guarded command cannot ${action}.\nAsk the user or the orchestrator to do it from outside.`);
+  }
+}
+
+/** A command that is called from another repository than its session's could mean either one. */
+export function refuseFromAnotherRepository(flag: string | undefined): void {
+  const identity = findIdentity(flag);
+  const record = identity && findSession(identity.id)?.record;
+  const here = callerDirectory();
+  // A host starts every call in the workspace, wherever the session is.
+  if (!record || ownWorkdir(record, { startedIn: here }) === undefined) return;
+  const { directory } = sessionPosition(record, loadConfig());
+  const [own, callers] = [directory, here].map((place) => findCheckout(place));
+  if (!own || !callers || own.commonDirectory === callers.commonDirectory) return;
+  throw new CdshError(
+    `this is ${printable(callers.root)}, but the session ${printable(identity.id)} is in another repository, ${printable(own.root)}.\n` +
+      `Move it here with \`cdsh cd ${suggestedWord(here)}\`, or name another session.`,
+  );
+}

@@ -1,0 +1,80 @@
+import { accessSync, constants, rmdirSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { hashedName, stateDirectory } from "../session/locations.ts";
+import { ifWritable, inState } from "../session/unusable.ts";
+import { makePrivateDirectory, missingDirectories, writeAtomically } from "../system/atomic.ts";
+import { attempt } from "../system/errors.ts";
+import { linkTarget, readText } from "../system/files.ts";
+import { isPathList, parseObject } from "../system/json.ts";
+import { landingPath } from "../system/landing.ts";
+import { NEW_FILE } from "./json-settings.ts";
+
+// A receipt records a file as `init` found it, so that `--remove` can put it back byte for byte.
+
+/** What a wired file cannot tell about itself: whether it was there, which empty parts it had, how it ended. */
+export interface Receipt {
+  /** The hash of what taking the wiring out leaves, as long as the user changes nothing. */
+  unwired: string;
+  /** Left out when it is that same text, so that settings are seldom copied. */
+  original?: string | null;
+  /** The folders made for it, outermost first. */
+  folders: string[];
+}
+
+export function receiptFor(path: string, original: string | null, unwired: string | null): Receipt {
+  const folders = missingDirectories(dirname(landingPath(path)));
+  return { unwired: hashOf(unwired), original: original === unwired ? undefined : original, folders };
+}
+
+export function saveReceipt(path: string, receipt: Receipt): void {
+  saveRecord(receiptFile(path), receipt);
+}
+
+export function saveRecord(file: string, record: object): void {
+  inState(() => {
+    makePrivateDirectory(receiptsFolder());
+    writeAtomically(file, JSON.stringify(record));
+  });
+}
+
+export function receiptsFolder(): string {
+  return `${stateDirectory()}/wiring`;
+}
+
+/** Null where cdsh's state cannot be written. The wiring can be taken out even then. */
+export function writableReceiptsFolder(): string | null {
+  return attempt(() => {
+    makePrivateDirectory(receiptsFolder());
+    accessSync(receiptsFolder(), constants.W_OK);
+    return receiptsFolder();
+  });
+}
+
+/** The file as `init` found it, given its text with the wiring taken out. */
+export function originalOf(path: string, unwired: string | null): string | null {
+  const receipt = readReceipt(path);
+  if (receipt === null) return unwired === NEW_FILE && linkTarget(path) === null ? null : unwired;
+  return receipt.unwired === hashOf(unwired) && receipt.original !== undefined ? receipt.original : unwired;
+}
+
+/** Also removes the folders that `init` made, if they are empty. */
+export function dropReceipt(path: string): void {
+  attempt(() => {
+    for (const folder of readReceipt(path)?.folders.toReversed() ?? []) rmdirSync(folder);
+  });
+  ifWritable(() => rmSync(receiptFile(path), { force: true }));
+}
+
+function readReceipt(path: string): Receipt | null {
+  const receipt = parseObject(readText(receiptFile(path), 1 << 30) ?? "");
+  const isSound = receipt && isPathList(receipt.folders) && typeof (receipt.original ?? "") === "string";
+  return isSound ? (receipt as unknown as Receipt) : null;
+}
+
+function receiptFile(path: string): string {
+  return `${receiptsFolder()}/${hashOf(path)}.json`;
+}
+
+function hashOf(text: string | null): string {
+  return text === null ? "" : hashedName(text);
+}
