@@ -101,7 +101,7 @@ function headLines(change: Change, author: string | null): string[] {
 
 type Style = Parameters<typeof styleText>[0];
 
-/** By a diff line's first character, or a kind of change's. */
+/** By the first character of a diff's line, or the first letter of "added" and "deleted". */
 const COLOURS: Record<string, Style> = { "+": "green", "-": "red", "@": "magenta", "#": "dim", a: "green", d: "red" };
 
 function coloured(style: Style | undefined, text: string): string {

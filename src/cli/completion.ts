@@ -15,7 +15,7 @@ const WITH_VALUE = /^(--(session|from|into|check|message|path|worktree)|-m)$/;
 
 type Offer = [word: string, description?: string];
 
-/** `words` are the command line up to the one being typed, and `fromYargs` is what it offers there. */
+/** `words` is the command line up to the word being typed, and `fromYargs` is what yargs offers there. */
 export function completions(words: string[], fromYargs: string[]): string[] {
   const [current = "", previous = ""] = words.toReversed();
   const named = words.slice(1, -1).filter((word, at) => !word.startsWith("-") && !WITH_VALUE.test(words[at] ?? ""));

@@ -93,7 +93,7 @@ function finishOutput(args: string[], output: string, groups: CommandGroups): st
   return args[0] === "completion" ? forAnyBash(output) : output;
 }
 
-/** In the order of `--help`. */
+/** The commands under their headings, in the order of `--help`. */
 function commandGroups(printScript: () => void): CommandGroups {
   // yargs's own command would print the script for --help too.
   const completion = defineCommand({

@@ -13,14 +13,16 @@ export function withGroupedCommands(help: string, groups: CommandGroups): string
   return help.replace(/^Commands:\n.*?\n\n/ms, () => `${sections.join("\n\n")}\n\n`);
 }
 
-/** `help undo` and `version`, as the options that they stand for. */
+/** Turns `help undo` into `undo --help`, and `version` into `--version`. */
 export function withHelpOptions(args: string[]): string[] {
   const [first, ...rest] = args;
   if (first === "help") return isCommandName(rest[0] ?? "help") ? [...rest, "--help"] : rest;
   return first === "version" ? ["--version"] : args;
 }
 
-/** Words that people know from other tools, and the commands that they may mean. Spelling would suggest the wrong one. */
+/**
+ * Words that people know from other tools, and the commands that they may mean. Spelling would suggest the wrong one.
+ */
 // biome-ignore format: one guess a line
 const GUESSES: [words: string[], commands: string[]][] = [
   [["ls", "list"], ["worktree list", "session list"]],

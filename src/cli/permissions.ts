@@ -27,7 +27,10 @@ export function refuseAgent(action: string): void {
     throw new CdshError(`${action} inside an agent's command is not the user's.\nRun it from a terminal of your own.`);
 }
 
-/** Inside an agent's command, only its own session, its subagents and the sessions that it created are its to change. */
+/**
+ * Inside an agent's command, allows changes only to the agent's own session, its subagents and the sessions that it
+ * created.
+ */
 export function refuseForeignSession(action: string, id: string): void {
   const agent = callingAgent();
   if (agent === null || agent === id || stat(sessionFile(id, "record")) === null) return;

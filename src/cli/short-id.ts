@@ -6,8 +6,8 @@ import { stat } from "../system/files.ts";
 import { printable } from "../system/text.ts";
 
 /**
- * Expands an id that a list has shown shortened. Lists shorten only the id of a conversation with a title, so a script's
- * new id is never taken for the start of another.
+ * Expands an id that a list has shown shortened. Lists shorten only the id of a conversation with a title, so a
+ * script's new id is never taken for the start of another.
  */
 export function fullSessionId(given: string): string {
   if (given.length !== SHORT_ID_LENGTH || stat(sessionFile(given, "record")) !== null) return given;

@@ -4,7 +4,7 @@ import { CdshError, EXIT } from "../system/errors.ts";
 
 // Works around the places where yargs would change or misread an argument.
 
-/** Put in front of a word, it hides the word's meaning from yargs. No real argument holds a NUL. */
+/** A prefix that hides a word's meaning from yargs. No real argument holds a NUL. */
 const ESCAPE = "\0";
 
 export const PARSING = {
@@ -16,7 +16,8 @@ export const PARSING = {
 } as const;
 
 export async function loadYargs(): Promise<Argv> {
-  // yargs would search for a package.json from the process directory, which may have been deleted. Finding none builds an
+  // yargs would search for a package.json from the process directory, which may have been deleted. Finding none builds
+  // an
   // assertion error, which opens process.stderr and so makes a shared pipe non-blocking.
   process.cwd = () => "/dev/null/nowhere";
   const { default: yargs } = await import("yargs");

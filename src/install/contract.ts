@@ -17,7 +17,7 @@ export interface Finding {
   fix?: string;
 }
 
-/** The links that a host is pointed at. The links outlast an upgrade of the binary. */
+/** The links that a host is pointed at, which outlast an upgrade of the binary. */
 export interface Links {
   cdsh: string;
   bash: string;

@@ -4,7 +4,8 @@ import { shellQuote } from "../system/text.ts";
 import type { Links } from "./contract.ts";
 import { settingAt, withListItems, withoutSetting, withSetting } from "./json-settings.ts";
 
-// Several hosts lay their hooks out alike: hooks.EVENT is a list of {matcher, hooks}.
+// Puts cdsh's hooks and MCP server into a host's JSON settings. Several hosts lay their hooks out alike: hooks.EVENT is
+// a list of {matcher, hooks}.
 
 export interface HookGroup extends JsonObject {
   matcher?: string;
@@ -23,13 +24,19 @@ export function commandHook(links: Links, host: string, onFailure?: number | str
   return { type: "command", command: `${shellQuote(links.cdsh)} hook ${host}${fallback ? ` || ${fallback}` : ""}` };
 }
 
-/** A hook that the host sends to cdsh's running MCP server, which saves a start. The hook gets these fields of the event. */
+/**
+ * A hook that the host sends to cdsh's running MCP server, which saves a start. The hook gets these fields of the
+ * event.
+ */
 export function serverHook(fields: string): JsonObject {
   const input = Object.fromEntries(fields.split(" ").map((field) => [field, `\${${field}}`]));
   return { type: "mcp_tool", server: "cdsh", tool: "hook", input };
 }
 
-/** Makes `groups` cdsh's only hooks. Each group takes the place of an earlier one, so that the user's keep their positions. */
+/**
+ * Makes `groups` cdsh's only hooks. Each group takes the place of an earlier one, so that the user's hooks stay in
+ * their positions.
+ */
 export function withHooks(text: string | null, host: string, groups: HookGroups): string | null {
   const present = settingAt(text, ["hooks"]);
   const events = new Set([...Object.keys(groups), ...(isObject(present) ? Object.keys(present) : [])]);
@@ -43,7 +50,7 @@ export function withoutHooks(text: string | null, host: string): string | null {
   return withHooks(text, host, {});
 }
 
-/** A group that the user has added a hook to is theirs. */
+/** Recognises cdsh's own groups. A group that the user has added a hook to counts as the user's. */
 export function callsCdsh(host: string): (group: unknown) => boolean {
   const ours = new RegExp(`/cdsh'? hook ${host}( \\|\\| (exit \\d|\\{ .*; \\}))?$`, "s");
   return (group) => {
@@ -68,7 +75,7 @@ export function refuseOtherServer(server: unknown, host: string): void {
   if (server !== undefined && !isOurServer(server, host)) throw new CdshError("it has another MCP server called cdsh");
 }
 
-/** For JSON settings. What the host or the user has added to our entry stays. */
+/** Adds cdsh's MCP server to JSON settings. What the host or the user has added to our entry stays. */
 export function withServer(text: string | null, host: string, links: Links, fields: JsonObject = {}): string {
   const server = settingAt(text, SERVER);
   refuseOtherServer(server, host);

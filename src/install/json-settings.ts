@@ -39,7 +39,7 @@ export function withSetting(text: string | null, path: JSONPath, value: unknown)
   throw repeatedKey(path);
 }
 
-/** Also drops the containers that this empties, unless they hold a comment. */
+/** Removes a setting and the containers that are then empty, unless they hold a comment. */
 export function withoutSetting(text: string | null, path: JSONPath): string | null {
   if (text === null || settingAt(text, path) === undefined) return text;
   const result = withoutMember(text, path);
@@ -74,7 +74,7 @@ function listAt(text: string | null, path: JSONPath): unknown[] {
   return list;
 }
 
-/** For a file with nothing but comments and space. */
+/** Adds an empty object to a file that has nothing but comments and space. */
 function withObject(text: string): string {
   return `${text.trim() === "" ? "" : text.replace(/\n?$/, "\n")}${NEW_FILE}`;
 }

@@ -62,7 +62,7 @@ function lineStartOf(text: string, node: Node): string {
   return LINE_START.exec(space)?.[0] ?? (node.parent ? "" : newlineOf(text));
 }
 
-/** On one line where its neighbours are, and otherwise indented like the file. */
+/** Formats a value on one line where its neighbours are on one, and otherwise indented like the file. */
 function laidOut(text: string, value: unknown, lineStart: string): string {
   return JSON.stringify(value, null, lineStart && indentOf(text)).replaceAll("\n", lineStart);
 }

@@ -31,17 +31,14 @@ export function saveReceipt(path: string, receipt: Receipt): void {
 }
 
 export function saveRecord(file: string, record: object): void {
-  inState(() => {
-    makePrivateDirectory(receiptsFolder());
-    writeAtomically(file, JSON.stringify(record));
-  });
+  inState(() => writeAtomically(file, JSON.stringify(record), { parents: "make" }));
 }
 
 export function receiptsFolder(): string {
   return `${stateDirectory()}/wiring`;
 }
 
-/** Null where cdsh's state cannot be written. The wiring can be taken out even then. */
+/** Returns null where cdsh's state cannot be written. The wiring can be taken out even then. */
 export function writableReceiptsFolder(): string | null {
   return attempt(() => {
     makePrivateDirectory(receiptsFolder());
@@ -57,7 +54,7 @@ export function originalOf(path: string, unwired: string | null): string | null 
   return receipt.unwired === hashOf(unwired) && receipt.original !== undefined ? receipt.original : unwired;
 }
 
-/** Also removes the folders that `init` made, if they are empty. */
+/** Removes the receipt, and the folders that `init` made, if they are empty. */
 export function dropReceipt(path: string): void {
   attempt(() => {
     for (const folder of readReceipt(path)?.folders.toReversed() ?? []) rmdirSync(folder);

@@ -1,6 +1,6 @@
 import fs from "node:fs";
-import { dirname } from "node:path";
-import { leaveToOwner, writeAtomically } from "../system/atomic.ts";
+import { basename, dirname } from "node:path";
+import { leaveToOwner, makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { errorCode } from "../system/errors.ts";
 import { renameSafely } from "../system/exchange.ts";
 import { namesIn } from "../system/files.ts";
@@ -25,8 +25,10 @@ export function replaceIfUnchanged(
 ): boolean {
   const folder = privateFolder && mountOf(privateFolder) === mountOf(dirname(file)) ? privateFolder : dirname(file);
   removeAbandoned(folder);
-  const staged = `${folder}/.cdsh-${process.pid}.tmp`;
+  const staging = `${folder}/.cdsh-${process.pid}.tmp`;
+  const staged = `${staging}/${basename(file)}`;
   try {
+    makePrivateDirectory(staging);
     if (after !== null) {
       const mode = fs.statSync(file, { throwIfNoEntry: false })?.mode ?? 0o600;
       writeAtomically(staged, after, { mode: mode & 0o7777 });
@@ -48,7 +50,7 @@ export function replaceIfUnchanged(
     fs.renameSync(staged, file);
     return false;
   } finally {
-    fs.rmSync(staged, { force: true });
+    fs.rmSync(staging, { recursive: true, force: true });
   }
 }
 
@@ -63,9 +65,10 @@ function placeIfFree(staged: string, file: string): boolean {
   return true;
 }
 
+/** Removes the staging folders of cdsh processes that were killed. */
 function removeAbandoned(folder: string): void {
   for (const name of namesIn(folder)) {
     const pid = /^\.+cdsh-(\d+)\.(.*\.)?tmp$/.exec(name)?.[1];
-    if (pid && processStart(Number(pid)) === null) fs.rmSync(`${folder}/${name}`, { force: true });
+    if (pid && processStart(Number(pid)) === null) fs.rmSync(`${folder}/${name}`, { recursive: true, force: true });
   }
 }

@@ -8,7 +8,10 @@ import { printable } from "../system/text.ts";
 import type { Finding, Host } from "./contract.ts";
 import { hostLinks } from "./wiring.ts";
 
-/** The files of cdsh that commands need and the host's sandbox hides. That is a fault only if the sandbox is on by default. */
+/**
+ * The files of cdsh that commands need and the host's sandbox hides. That is a fault only if the sandbox is on by
+ * default.
+ */
 export function hiddenBySandbox({ name, title, sandbox }: Host): Finding[] {
   if (!sandbox) return [];
   const isHidden = (path: string): boolean =>

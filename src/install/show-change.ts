@@ -5,7 +5,8 @@ import { parseToml } from "../system/user-files.ts";
 import { readSettings } from "./json-settings.ts";
 import type { FileChange } from "./wiring.ts";
 
-// Settings hold tokens, and one may share a line with what changes. So values are compared, and no others are shown.
+// Shows what `setup` would change in a file. A secret token may share a line with what changes, so the settings are
+// compared by value, and only those that differ are shown.
 
 interface Difference {
   sign: "+" | "-";

@@ -17,7 +17,10 @@ export type Switch = (typeof SWITCHES)[number];
 type Stored = boolean | null;
 type Changed = Partial<Record<Switch, { from: Stored; to: Stored }>>;
 
-/** The edit of cdsh's configuration file. Removal takes back only what `setup` set, unless the user has changed that since. */
+/**
+ * The edit of cdsh's configuration file. Removal takes back only what `setup` set, unless the user has changed that
+ * since.
+ */
 export function switchesEdit(wanted: Pick<Config, Switch>): FileEdit {
   const record = `${receiptsFolder()}/switches.json`;
   const changed: Changed = parseObject(readText(record) ?? "") ?? {};

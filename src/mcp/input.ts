@@ -1,4 +1,5 @@
-// The SDK's reader ends the server at a long message, and takes quadratic time to get there. This file gives it whole lines.
+// The SDK's reader ends the server at a long message, and takes quadratic time to get there. This file gives it whole
+// lines.
 
 export const MESSAGE_LIMIT = 64 << 20;
 

@@ -51,7 +51,10 @@ export async function executeShellCommand(
   return { content: [{ type: "text", text }], structuredContent: outcome, isError: outcome.exitCode !== 0 };
 }
 
-/** Nothing is written to the child's input. That pipe closes however the server ends, and the child then ends its command. */
+/**
+ * Nothing is written to the child's input. That pipe closes however the server ends, and the child then ends its
+ * command.
+ */
 function start(argv: string[], signal: AbortSignal): Subprocess<"pipe", "pipe", "pipe"> {
   if (argv.some((word) => word.includes("\0"))) throw new CdshError("not run: no argument can hold a NUL character.");
   try {

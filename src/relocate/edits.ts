@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { dirname } from "node:path";
 import { writeAtomically } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
-import { mountOf, realPath } from "../system/native-files.ts";
+import { mountOf, realPathOrGiven } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
 import { readForEditing } from "../system/user-files.ts";
 import { linkOrCopy, makeParents, syncDirectory, type UndoList } from "./file-tree.ts";
@@ -26,7 +26,7 @@ export function applyEdits(edits: TextEdit[], staging: string | null = null, und
   for (const [index, edit] of edits.entries()) {
     const [before, after] = tryEdit(edit);
     if (before === after) continue;
-    const path = realPath(edit.path) ?? edit.path;
+    const path = realPathOrGiven(edit.path);
     const stats = fs.statSync(path, { throwIfNoEntry: false });
     const mode = (stats?.mode ?? 0o600) & 0o7777;
     if (before === null) {
@@ -40,7 +40,9 @@ export function applyEdits(edits: TextEdit[], staging: string | null = null, und
   }
 }
 
-/** Returns the way back. Putting a hard link back needs no free space; `rewrite` is for a file on another file system. */
+/**
+ * Returns the way back. Putting a hard link back needs no free space; `rewrite` is for a file on another file system.
+ */
 function backUpOriginal(path: string, backup: string, rewrite: () => void): () => void {
   if (mountOf(path) !== mountOf(dirname(backup))) return rewrite;
   fs.rmSync(backup, { force: true });

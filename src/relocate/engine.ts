@@ -66,7 +66,10 @@ interface TryOptions {
   deferred?: Journal[];
 }
 
-/** Call with the relocation lock held. `check` sees the plan as it is now, and throws to stop it. */
+/**
+ * Relocates now, or returns `queued` while the host is busy. Call with the relocation lock held. `check` sees the plan
+ * as it is now, and throws to stop it.
+ */
 export async function tryRelocation(
   task: RelocationTask,
   { live = false, onProgress = () => {}, check, deferred }: TryOptions,
@@ -88,7 +91,9 @@ export async function tryRelocation(
   return { state: plan.done ? "unchanged" : "relocated", plan, reason: null, transfers: journal.transfers };
 }
 
-/** Call with the relocation lock held. Null when there is no such journal. */
+/**
+ * Finishes or undoes an interrupted relocation. Call with the relocation lock held. Null when there is no such journal.
+ */
 export async function recover(path: string, { live = false } = {}): Promise<Recovery | null> {
   let subject = "an interrupted relocation";
   try {
@@ -156,8 +161,9 @@ async function resumeRelocation(job: Job, remarks: string[]): Promise<"finished"
 }
 
 /**
- * A host that has resumed the conversation since the kill may have made the folder beside it anew. The files that are
- * held back go into that folder. A subagent's folder can be a conversation itself, and two of those are never mixed.
+ * Some hosts have a folder beside a conversation's file. A host that has resumed the conversation since the kill may
+ * have made that folder anew. The files that are held back go into that folder. A subagent's folder can be a
+ * conversation itself, and two of those are never mixed.
  */
 function joinSideFolders(journal: Journal, side: "from" | "to"): string[] {
   if (journal.followers.length > 0) return [];
@@ -186,7 +192,7 @@ function cleanUp({ journal, storage, live, defersEdits }: Job): void {
   if (!((live || defersEdits) && storage?.edits)) removeJournal(journal.id);
 }
 
-/** In reverse, so that an interruption leaves a state that the relocation itself passed through. */
+/** Undoes the steps in reverse, so that an interruption leaves a state that the relocation itself passed through. */
 function rollBack(journal: Journal, undo: UndoList, cause: unknown): void {
   try {
     for (const step of undo.reverse()) step();

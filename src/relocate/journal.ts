@@ -4,7 +4,7 @@ import type { Guard } from "../session/guard-record.ts";
 import { sessionFolder, stateDirectory } from "../session/locations.ts";
 import { type FORMAT_VERSION, readVersioned } from "../session/record.ts";
 import { inState } from "../session/unusable.ts";
-import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
+import { writeAtomically } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../system/json.ts";
@@ -18,7 +18,10 @@ export interface GuardChange {
   after: Guard;
 }
 
-/** What a relocation intends. The journal is written only once, and progress is read from the files, so a full disk can be undone. */
+/**
+ * What a relocation intends. The journal is written only once, and progress is read from the files, so a full disk can
+ * be undone.
+ */
 export interface Journal extends FileRoute {
   version: typeof FORMAT_VERSION;
   host: string | null;
@@ -36,8 +39,7 @@ export interface Journal extends FileRoute {
 const LOCK_WAIT_MS = 30_000;
 
 export function writeJournal(journal: Journal): void {
-  makePrivateDirectory(journalsDirectory());
-  writeAtomically(journalFile(journal.id), JSON.stringify(journal));
+  writeAtomically(journalFile(journal.id), JSON.stringify(journal), { parents: "make" });
   syncDirectory(journalsDirectory());
 }
 
@@ -60,7 +62,7 @@ export function readJournal(path: string): Journal | null {
   return readVersioned(path, isJournal, wayOut) as Journal | null;
 }
 
-/** One relocation at a time: two may share a ledger. */
+/** Runs one relocation at a time, since two may edit the same list of a host's conversations. */
 export async function withRelocationLock<Result>(work: () => Promise<Result>): Promise<Result> {
   for (const deadline = performance.now() + LOCK_WAIT_MS; performance.now() < deadline; await Bun.sleep(20)) {
     const lock = inState(() => takeLock(`${journalsDirectory()}/lock`, 0));

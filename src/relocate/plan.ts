@@ -48,7 +48,9 @@ export interface Preparation {
   files: StoredFiles;
 }
 
-/** Looks at everything and changes nothing. With `live`, the host's plugin holds the conversation, so the host may run. */
+/**
+ * Looks at everything and changes nothing. With `live`, the host's plugin holds the conversation, so the host may run.
+ */
 export async function prepareRelocation(task: RelocationTask, { live = false } = {}): Promise<Preparation> {
   const { id, host, to, requestId, renamed } = task;
   const storage = await storageOf(host);

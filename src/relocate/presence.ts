@@ -1,10 +1,11 @@
 import { basename } from "node:path";
 import { CdshError } from "../system/errors.ts";
-import { realPath } from "../system/native-files.ts";
+import { realPath, realPathOrGiven } from "../system/native-files.ts";
 import { processTable } from "../system/processes.ts";
 import type { Route } from "./storage.ts";
 
-// Most hosts hold no lock, so only the process table tells that one is running. Light enough for hooks.
+// Finds a host's running processes. Most hosts hold no lock, so only the process table shows that one is running. Hooks
+// load this file, so it imports little.
 
 export interface RunningProcess {
   pid: number;
@@ -21,18 +22,25 @@ export interface HostSignature {
   homeOf(process: RunningProcess): string;
 }
 
-/** For `Storage.inUse`. `mayHold` narrows it, for a host whose process has only its own directory's conversations. */
+/**
+ * For `Storage.inUse`: says so if the host is running with this `home`. `mayHold` narrows the search, for a host whose
+ * process has only its own directory's conversations.
+ */
 export function runningOn(
   home: string,
   host: HostSignature,
   mayHold: (process: RunningProcess) => boolean = () => true,
 ): string | null {
-  const real = (path: string): string => realPath(path) ?? path;
-  const found = processes(host.isHost).find((each) => real(host.homeOf(each)) === real(home) && mayHold(each));
+  const found = processes(host.isHost).find(
+    (each) => realPathOrGiven(host.homeOf(each)) === realPathOrGiven(home) && mayHold(each),
+  );
   return found ? `${host.title} is running (process ${found.pid})` : null;
 }
 
-/** For `runningOn`: a host that runs in the conversation's directory, under its old name or its new one, or may do. */
+/**
+ * For `runningOn`: accepts a process in the conversation's directory, under its old name or its new one, and a process
+ * whose directory is unknown.
+ */
 export function worksIn({ from, to }: Route): (process: RunningProcess) => boolean {
   return ({ directory }) => [null, realPath(from) ?? to].includes(directory);
 }

@@ -38,7 +38,7 @@ function mergeEntry(from: string, to: string, how: "copy" | "move"): string[] {
   return place === to ? [] : [`${printable(to)} was there already, so the old one is kept as ${printable(place)}`];
 }
 
-/** `to`, or a name beside it that is free or holds the same. */
+/** Returns `to`, or else a name beside it, whichever is free or already has the content of `from`. */
 function freeNameFor(from: string, to: string): string {
   const isSame = (path: string): boolean =>
     [from, path].every((each) => fs.lstatSync(each).isFile()) && fs.readFileSync(from).equals(fs.readFileSync(path));
@@ -74,7 +74,7 @@ export function settingsByPath(what: string, path: string, parent: string[], ren
   });
 }
 
-/** Nothing of `own` is overwritten. */
+/** Merges the old name's settings into those that the new name has of its `own`, which are never overwritten. */
 function merged(old: unknown, own: unknown): unknown {
   if (own === undefined) return old;
   if (Array.isArray(old) && Array.isArray(own))
@@ -86,7 +86,7 @@ function merged(old: unknown, own: unknown): unknown {
   return Object.fromEntries(Object.keys({ ...old, ...own }).map((key) => [key, joined(key)]));
 }
 
-/** Linked worktrees and pools, which name their repository by its path. */
+/** The repairs of linked worktrees and pools, which name their repository by its path. */
 export function gitData(rename: Rename): ProjectData[] {
   // While the old folder is there, the worktrees are still its own.
   if (!rename.isGone) return [];

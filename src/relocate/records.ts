@@ -97,7 +97,10 @@ export function namesOldPaths(record: SessionRecord, rename: Rename): boolean {
   return !Bun.deepEquals([record, guard], [renamedRecord(record, rename), guard && renamedGuard(guard, rename)]);
 }
 
-/** Renames the paths in a session's guard, history and record. The record goes last, since it shows that there is work to do. */
+/**
+ * Renames the paths in a session's guard, history and record. The record goes last, since it shows that there is work
+ * to do.
+ */
 export function renamePaths(id: string, rename: Rename): void {
   const guard = readGuard(id);
   const renamed = guard && renamedGuard(guard, rename);

@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import { dirname } from "node:path";
 import { markedEntry } from "../checkout/renamed.ts";
 import { configOrDefaults } from "../session/config.ts";
@@ -6,8 +5,8 @@ import { listSessions } from "../session/lifecycle.ts";
 import { hashedName, stateDirectory } from "../session/locations.ts";
 import { writeAtomically } from "../system/atomic.ts";
 import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
-import { readText, stat } from "../system/files.ts";
-import { fileId, realPath } from "../system/native-files.ts";
+import { readText, removeFile, stat } from "../system/files.ts";
+import { fileId, realPath, realPathOrGiven } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
 import { timelines } from "../undo/timeline/log.ts";
 import { renameInStore } from "../undo/upkeep/rename.ts";
@@ -77,7 +76,7 @@ async function findTasks(
     const target = renamedPath(workspace, rename);
     if (target === workspace) return false;
     projects.add(workspace);
-    if (!found.has(id)) found.set(id, { id, host, to: realPath(target) ?? target, requestId: null, renamed: true });
+    if (!found.has(id)) found.set(id, { id, host, to: realPathOrGiven(target), requestId: null, renamed: true });
     return true;
   };
   for (const host of hosts) {
@@ -112,7 +111,9 @@ async function addRunnableTasks({ tasks, faults }: RelinkPlan, found: Relocation
   }
 }
 
-/** What fails is reported, and the rest goes ahead. Every step can be repeated, so running it again finishes the job. */
+/**
+ * What fails is reported, and the rest goes ahead. Every step can be repeated, so running it again finishes the job.
+ */
 export function runRelink(plan: RelinkPlan, report: RelinkReport): Promise<void> {
   const { rename, tasks, projectData } = plan;
   const faults: string[] = [];
@@ -139,7 +140,7 @@ export function runRelink(plan: RelinkPlan, report: RelinkReport): Promise<void>
         renameInStore(rename, renamedPath, configOrDefaults().undoLimit),
       );
     faults.forEach(report.onFault);
-    if (faults.length + plan.faults.length === 0) fs.rmSync(unfinishedFile(rename.to), { force: true });
+    if (faults.length + plan.faults.length === 0) removeFile(unfinishedFile(rename.to));
   });
 }
 
@@ -203,7 +204,10 @@ function isGone(old: string, now: string): boolean {
   return stat(old) === null || realPath(old) === now;
 }
 
-/** The names that this folder has had, going by the inodes that sessions recorded in it. A copy has others. */
+/**
+ * The names that this folder has had, going by the inodes that sessions recorded in it. A copy has other inodes, and so
+ * no old name.
+ */
 export function oldNamesOf(here: string): string[] {
   const known = new Map<string, string>();
   for (const { own } of listSessions()) {

@@ -6,7 +6,7 @@ import { readRecord, updateRecord } from "../session/store.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { attempt, CdshError, EXIT, errorMessage } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
-import { realPath } from "../system/native-files.ts";
+import { realPathOrGiven } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
 import { type Outcome, type Recovery, recover, tryRelocation } from "./engine.ts";
 import { journalFile, journalFiles, removeJournal, withRelocationLock } from "./journal.ts";
@@ -15,7 +15,8 @@ import { prepareRelocation } from "./plan.ts";
 import { agreedRequest, amendRequest, queueForUser, requestChanged } from "./requests.ts";
 import type { OnProgress } from "./stage.ts";
 
-// Relocation for every surface. This file is costly to load, so what hooks need on every call is in requests.ts.
+// Relocation, as the command line, the TUI and the hosts' adapters ask for it. This file is costly to load, so what
+// hooks need on every call is in requests.ts.
 
 export interface PlanRequest {
   id: string;
@@ -25,21 +26,21 @@ export interface PlanRequest {
   host?: string;
 }
 
-/** Changes nothing. A relocation that cannot run still has a plan, with an `obstacle`. */
+/** Plans a relocation, and changes nothing. A relocation that cannot run still has a plan, with an `obstacle`. */
 export async function planRelocation({ id, target, host }: PlanRequest): Promise<RelocationPlan> {
   const record = findSession(id)?.record;
   if (host && record?.host && host !== record.host) {
     throw new CdshError(`session ${printable(id)} belongs to ${printable(record.host)}, not ${printable(host)}.`);
   }
   const request = target === undefined ? record?.relocation : null;
-  const to = target === undefined ? request?.target : (realPath(target) ?? target);
+  const to = target === undefined ? request?.target : realPathOrGiven(target);
   if (to === undefined)
     throw new CdshError(`no relocation of ${printable(id)} is waiting.\nName a directory to relocate it to.`);
   const task = { id: record?.id ?? id, host: record?.host ?? host ?? null, to, renamed: false };
   return (await prepareRelocation({ ...task, requestId: request?.requestId ?? null })).plan;
 }
 
-/** The user's own relocation. Throws, with nothing changed, when it fails or the host is busy. */
+/** Runs a relocation that the user asked for. Throws, with nothing changed, when it fails or the host is busy. */
 export async function relocateNow(plan: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
   const outcome = await relocateAsShown(plan, onProgress);
   if (outcome.state !== "queued") return outcome;
@@ -48,7 +49,9 @@ export async function relocateNow(plan: RelocationPlan, onProgress?: OnProgress)
   );
 }
 
-/** Relocates now, or queues it under a running host. Throws when it fails, or the request is no longer the one shown. */
+/**
+ * Relocates now, or queues it under a running host. Throws when it fails, or the request is no longer the one shown.
+ */
 export async function approve(plan: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
   const outcome = await relocateAsShown(plan, onProgress);
   if (outcome.state !== "queued") return outcome;
@@ -57,15 +60,15 @@ export async function approve(plan: RelocationPlan, onProgress?: OnProgress): Pr
   return outcome;
 }
 
-/** Clears the request; the override stays. Throws when a later request has replaced it. */
+/** Clears the request, and leaves the session in its directory. Throws when a later request has replaced it. */
 export function decline({ id, requestId }: Pick<RelocationPlan, "id" | "requestId">): void {
   if (requestId !== null && !amendRequest(id, requestId, null) && readRecord(id)?.relocation) throw requestChanged();
 }
 
 /**
- * Carries out the session's queued relocation, if it has one and nothing is busy. A failure is recorded for the status and
- * the notice, then thrown. `live` is for a plugin that holds the conversation still and then updates its host; where
- * the storage has `edits`, it makes those itself and then calls `confirmLiveRelocation`.
+ * Carries out the session's queued relocation, if it has one and nothing is busy. A failure is recorded for the status
+ * and the notice, then thrown. `live` is for a plugin that holds the conversation still and then updates its host;
+ * where the storage has `edits`, it makes those itself and then calls `confirmLiveRelocation`.
  */
 export async function carryOutQueued(
   sessionId: string,
@@ -84,7 +87,7 @@ export async function carryOutQueued(
   });
 }
 
-/** The plugin has made the storage's edits. */
+/** Called once the plugin has made the storage's edits. */
 export function confirmLiveRelocation(id: string): void {
   removeJournal(id);
 }

@@ -8,7 +8,7 @@ import { uniqueName } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
 import { spawnDaemon } from "../system/spawn.ts";
 
-// The states of a request, once the agent has made it. Light enough for hooks.
+// The states of an agent's request to relocate. Hooks load this file, so it imports little.
 
 /** Records the user's agreement to `target`: their own choice, or with `requestId` the request that they were shown. */
 export function queueForUser(id: string, target: string, requestId: string | null = null): void {
@@ -36,7 +36,10 @@ export function amendRequest(id: string, requestId: string, change: Partial<Relo
   return isCurrent;
 }
 
-/** The queued request. The agent's word is judged again, since a guard or the setting may have come after it. */
+/**
+ * Returns the queued request. An agreement that the agent reported is judged again, since a guard or the `consent`
+ * setting may have been set after it.
+ */
 export function agreedRequest(id: string): Relocation | null {
   const record = readRecord(id);
   const request = record?.relocation;

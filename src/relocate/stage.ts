@@ -85,7 +85,7 @@ async function copy(from: string, to: string, rewrite: Rewrite, advance: Advance
   }
 }
 
-/** Hosts do not notice lost events, so every byte is compared. */
+/** A host would not notice that a conversation has lost events, so every byte is compared. */
 async function verify(from: string, to: string, rewrite: Rewrite, advance: Advance): Promise<void> {
   const differs = new CdshError(`the copy of ${printable(from)} does not match it`);
   const descriptor = fs.openSync(to, "r");

@@ -41,11 +41,17 @@ export interface StoredFiles {
   /** The conversation itself first. */
   transfers: Transfer[];
   followers?: string[];
-  /** Files that the host holds an flock(2) on while the conversation is open. Those that exist are held for the relocation. */
+  /**
+   * Files that the host holds an flock(2) on while the conversation is open. Those that exist are held for the
+   * relocation.
+   */
   locks?: string[];
 }
 
-/** A ledger, registry or marker. Null is no file. Applying it twice must change nothing more. Throws to refuse. */
+/**
+ * An edit of a small text file, such as a host's list of conversations (its ledger). Null is no file. Applying the edit
+ * twice must change nothing more, and `apply` throws to refuse.
+ */
 export interface TextEdit {
   path: string;
   apply(text: string | null): string | null;
@@ -66,7 +72,10 @@ export interface ProjectData {
   /** For the plan. */
   what: string;
   edits?: TextEdit[];
-  /** Files and folders. Where the new name has one already, both are kept. What `isShared` with other projects is copied. */
+  /**
+   * Files and folders. Where the new name has one already, both are kept. What `isShared` with other projects is
+   * copied.
+   */
   files?: { from: string; to: string; isShared?: boolean }[];
 }
 
@@ -82,11 +91,16 @@ export interface Storage {
   locate(id: string, hint: string | null): Awaitable<string | null>;
   /** At least the conversations in or below `root`, which may no longer exist. Subagents are left to their parents. */
   list(root: string, onUnreadable: (error: unknown) => void): Awaitable<Conversation[]>;
-  /** Why the host may write to it at any moment, as in "HOST is running (process 7)", or null. The id is empty for a whole project. */
+  /**
+   * Why the host may write to the conversation at any moment, as in "HOST is running (process 7)", or null. The id is
+   * empty for a whole project.
+   */
   inUse(route: Route): string | null;
   /** Throws a CdshError to refuse. */
   describe(route: Route): Awaitable<StoredFiles>;
-  /** Applied after the transfers, and again after an interruption. A live relocation leaves these to the host's plugin. */
+  /**
+   * Applied after the transfers, and again after an interruption. A live relocation leaves these to the host's plugin.
+   */
   edits?(routes: FileRoute[]): TextEdit[];
   /** The host's `edits` rewrite files that list every conversation, so a relink makes them once, for all. */
   hasLedger?: boolean;
@@ -96,7 +110,8 @@ export interface Storage {
   commit?(route: FileRoute): () => void;
 }
 
-// A relink relocates many conversations, and looks each one up. Within it, a host's folders are therefore listed only once.
+// A relink relocates many conversations, and looks each one up. Within such a batch, a host's folders are therefore
+// listed only once.
 
 let listings: Map<string, unknown> | null = null;
 
@@ -116,7 +131,7 @@ export function listedOnce<Result>(key: string, list: () => Result): Result {
   return listings.get(key) as Result;
 }
 
-/** By host. `hosts/index.ts` fills it in. */
+/** Loads a host's storage, by the host's name. `hosts/index.ts` fills this table in. */
 export const STORAGES: Record<string, () => Promise<{ storage: Storage }>> = {};
 
 export async function storageOf(host: string | null): Promise<Storage | null> {

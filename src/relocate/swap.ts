@@ -22,7 +22,7 @@ export function abandon(journal: Journal): void {
   removeJournal(journal.id);
 }
 
-/** From here on the host may have added to the new copy, so an interrupted relocation can only be finished. */
+/** Once a copy is in place the host may have added to it, so an interrupted relocation can only be finished. */
 export function hasPlacedCopy(journal: Journal): boolean {
   return exists(retiredPath(journal, 0)) && !exists(stagedPath(journal, 0));
 }

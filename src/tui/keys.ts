@@ -27,7 +27,7 @@ export type KeyAction =
   | "guard"
   | "remove";
 
-/** Text is `typed` when it came as one key press. Only that can answer a question or toggle. */
+/** Text is `typed` when it came as one key press. Pasted text never answers a question or acts as a command. */
 export type Key = { action: KeyAction } | { text: string; typed: boolean };
 
 const CONTROL_KEYS: Record<string, KeyAction | undefined> = {

@@ -103,7 +103,10 @@ export class Screen {
     }
   }
 
-  /** Gives the terminal to a program until that ends. The call blocks, so that no key meant for the program is read here. */
+  /**
+   * Gives the terminal to a program until that ends. The call blocks, so that no key meant for the program is read
+   * here.
+   */
   async runInForeground(argv: string[], options: { cwd: string; env: NodeJS.ProcessEnv }): Promise<void> {
     const device = openSync("/dev/tty", "r+");
     try {

@@ -1,5 +1,5 @@
 import { HOSTS } from "../hosts/index.ts";
-import { realPath } from "../system/native-files.ts";
+import { realPathOrGiven } from "../system/native-files.ts";
 import { homeDirectory, withTilde } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 
@@ -26,7 +26,7 @@ export function displayed(text: string): string {
 
 /** What `~` stands for. Stored paths are real paths. */
 export function displayedHome(): string {
-  return realPath(homeDirectory()) ?? homeDirectory();
+  return realPathOrGiven(homeDirectory());
 }
 
 export function displayedPath(path: string, home: string): string {
@@ -39,7 +39,7 @@ export function sentence(message: string): string {
   return message.replace(/^[a-z]/, (letter) => letter.toUpperCase());
 }
 
-/** The combining marks of that character go with it. */
+/** Removes the last character, with its combining marks. */
 export function withoutLastCharacter(text: string): string {
   return text.replace(/\P{Mark}?\p{Mark}*$/u, "");
 }
@@ -59,7 +59,7 @@ export function highlighted(text: string, tone: Tone, positions: Set<number>, of
   );
 }
 
-/** At most `width` columns, with an ellipsis where text was cut. `side` is the end that stays. */
+/** Cuts spans to at most `width` columns, with an ellipsis where text was cut. `side` is the end that stays. */
 export function clipped(spans: Span[], width: number, side: "head" | "tail" = "head"): Span[] {
   if (widthOf(spans) <= width) return spans;
   if (width <= 0) return [];
@@ -76,13 +76,13 @@ export function clipped(spans: Span[], width: number, side: "head" | "tail" = "h
   return joined(side === "tail" ? shown.reverse() : shown);
 }
 
-/** Exactly `width` columns. */
+/** Cuts or pads spans to exactly `width` columns. */
 export function fitted(spans: Span[], width: number, side: "head" | "tail" = "head"): Span[] {
   const shown = clipped(spans, width, side);
   return [...shown, gap(width - widthOf(shown))];
 }
 
-/** One line with text at both ends. The left gives way. */
+/** Makes a line with text at both ends. The left text is cut if need be. */
 export function spread(left: Span[], right: Span[], width: number, side: "head" | "tail" = "head"): Span[] {
   return [...fitted(left, width - widthOf(right) - 1, side), gap(1), ...right];
 }

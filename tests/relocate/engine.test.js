@@ -52,6 +52,10 @@ async function writesOfAMove() {
   return writes;
 }
 
+test("the sweeps reach the atomic writer", async () => {
+  expect(await writesOfAMove()).toContainEqual(expect.stringMatching(/^renameSync .*\/moves\/\w+\.json$/));
+});
+
 const stepOf = (writes, pattern) => writes.findIndex((write) => pattern.test(write)) + 1;
 
 for (const [title, code, strikes] of [

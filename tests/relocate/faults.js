@@ -6,7 +6,16 @@ import { syncBuiltinESMExports } from "node:module";
 import { planRelocation, relocateNow } from "../../src/relocate/relocation.ts";
 
 const NEEDS_SPACE = ["mkdirSync", "writeFileSync", "appendFileSync", "linkSync", "symlinkSync"];
-const WRITES = [...NEEDS_SPACE, "renameSync", "rmSync", "rmdirSync", "fsyncSync", "chmodSync", "utimesSync"];
+const WRITES = [
+  ...NEEDS_SPACE,
+  "renameSync",
+  "rmSync",
+  "unlinkSync",
+  "rmdirSync",
+  "fsyncSync",
+  "chmodSync",
+  "utimesSync",
+];
 
 /** Calls `before({ step, needsSpace, name, args })` ahead of each write that `work` makes. Returns their number. */
 export async function watchingWrites(before, work) {

@@ -2,7 +2,8 @@ import { HOSTS } from "../../hosts/index.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { type Command, defineCommand } from "../command.ts";
 
-// `hook` and `mcp` have entry points of their own, in main.ts. These definitions are for `--help`, completion and usage errors.
+// `hook` and `mcp` have entry points of their own, in main.ts. These definitions are for `--help`, completion and usage
+// errors.
 
 export const hook: Command = defineCommand({
   command: "hook <host>",

@@ -136,7 +136,7 @@ function refuseShortenedId(id: string): void {
   );
 }
 
-/** Absolute but not normalised: what `link/..` means is for the guard to judge. */
+/** Makes paths absolute but does not normalise them: what `link/..` means is for the guard to judge. */
 function locate(session: Session, paths: string[] = []): string[] {
   return paths.map((path) => {
     if (path === "") throw new CdshError("a path is empty.", EXIT.usage);

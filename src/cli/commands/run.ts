@@ -98,7 +98,7 @@ async function goToWorktree(request: WorktreeRequest): Promise<Variables> {
   return { ...goTo(directory), CDSH_WORKSPACE: null, ...(isFixed && { CDSH_DEFAULT_DIR: directory }) };
 }
 
-/** What a host that cdsh knows is started with. */
+/** The options and variables that cdsh adds when it starts a known host. */
 function additionsFor(
   launcher: Launcher,
   { words, isNamed }: Pick<Launch, "words" | "isNamed">,

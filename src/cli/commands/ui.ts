@@ -45,7 +45,7 @@ export const ui: Command = defineCommand({
   },
 });
 
-/** Only a bare repository takes git to find, which the first frame does not wait for elsewhere. */
+/** Git is asked only in what may be a bare repository, so that elsewhere the first frame does not wait for it. */
 function repositoryHere(): string | null {
   const here = processDirectory();
   if (here === null) return null;

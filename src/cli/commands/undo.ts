@@ -114,7 +114,9 @@ async function runUndo(plan: UndoPlan, { session, limit, force, reach }: UndoRun
   for (const line of leftLines({ ...plan, left }, base, FILES_SHOWN)) print(line);
 }
 
-/** The files whose present content the plan takes away, and which may be the user's work. An agent passes --yes unseen. */
+/**
+ * The files whose present content the plan takes away, and which may be the user's work. An agent passes --yes unseen.
+ */
 function perhapsUsersIn({ changes, paths }: UndoPlan): ByteString[] {
   const versions = paths
     .filter(({ before }) => before?.kind === "file")

@@ -80,7 +80,9 @@ function checkPipes(folder: string): Finding[] {
   }));
 }
 
-/** The child is cdsh itself, since macOS hides the variables of its own programs. The child ends when its input closes. */
+/**
+ * The child is cdsh itself, since macOS hides the variables of its own programs. The child ends when its input closes.
+ */
 async function checkProcesses(folder: string): Promise<Finding[]> {
   const child = spawn([process.execPath, "resolve", "--tool", "read"], {
     cwd: folder,

@@ -10,7 +10,7 @@ import { type Review, reviewOf } from "../../worktree/list.ts";
 import { commitPatch, uncommittedFiles, uncommittedPatch } from "../../worktree/review-parts.ts";
 import type { Diff, DiffLine, ReviewPart } from "./protocol.ts";
 
-// Reads a worktree's or a change's diff for display. This runs in the helper process.
+// Reads a worktree's or a change's diff for display. This file runs in the helper process.
 
 type Commit = Review["commits"][number];
 

@@ -16,7 +16,7 @@ interface Listener<Asked extends HelperQuery> {
   settleMs?: number;
 }
 
-/** Keeps the answer to one query fresh, by asking a helper process again and again. */
+/** Asks a helper process the same query again and again, so that its answer stays current. */
 export class PolledQuery<Asked extends HelperQuery> {
   private readonly listener: Listener<Asked>;
   private query: Asked | null = null;

@@ -5,7 +5,8 @@ import { PROGRESS_VARIABLE } from "../../worktree/progress.ts";
 import { linesFrom } from "../data/lines.ts";
 import type { UserAction } from "../state/confirmation.ts";
 
-// Checkouts are changed by cdsh's own commands, so the TUI has no rules of its own, and still takes keys meanwhile.
+// The TUI lands, removes and undoes by running cdsh's own commands, so it has no rules of its own, and still takes keys
+// meanwhile.
 
 export type CheckoutAction = Exclude<UserAction, { session: string }>;
 

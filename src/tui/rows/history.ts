@@ -17,7 +17,10 @@ export const historyRows = (state: State): HistoryRow[] => {
   return withTypedPath(state, filteredHistory(visited, state.query));
 };
 
-/** A path that starts with a dot is surely meant as one. Any other comes first only once it is known to exist. */
+/**
+ * Puts a typed path and its completions before the `matches`. Text that starts with a dot is surely a path. Other text
+ * may be a filter, so it comes first only once it is known to exist.
+ */
 function withTypedPath(state: State, matches: HistoryRow[]): HistoryRow[] {
   const typed = typedPath(state);
   if (typed === null) return matches;
@@ -31,7 +34,7 @@ function withTypedPath(state: State, matches: HistoryRow[]): HistoryRow[] {
 
 const filteredHistory = memoizeLast(filterRows<HistoryRow>);
 
-/** One row a directory, at its latest visit. The workspace is there even if the session never went back to it. */
+/** Lists each directory once, at its latest visit. The workspace is there even if the session never went back to it. */
 const buildHistory = memoizeLast(
   (
     session: SessionSummary | undefined,

@@ -30,7 +30,7 @@ function inOrder(sessions: SessionSummary[], directories: State["directories"]):
   });
 }
 
-/** Subagents go under their parent, and a family stands where its first member would. */
+/** Subagents go under their parent, and a parent is listed where its most recent subagent would be. */
 const buildTree = memoizeLast(
   (recentFirst: SessionSummary[], home: string, directories: State["directories"]): SessionRow[] => {
     const sessions = inOrder(recentFirst, directories);
@@ -97,7 +97,7 @@ export function liveSessions({ sessions }: State): SessionSummary[] {
 }
 
 /**
- * The checkouts where two or more live sessions work, with their ids. An alias is its owner, and a parent does
+ * The checkouts where two or more live sessions work, with their ids. An alias counts as its owner, and a parent does
  * not count beside its own subagent.
  */
 export function sharedCheckouts(state: State): Map<string, string[]> {

@@ -32,7 +32,7 @@ export function nameOf({ title, id }: SessionSummary): string {
   return displayed(title ?? id);
 }
 
-/** The main checkout, then those with a live agent, then the rest. */
+/** Orders the main checkout first, then those with a live agent, then the rest. */
 const buildCheckouts = memoizeLast((checkouts: Listed[], sessions: SessionSummary[]): CheckoutRow[] => {
   const roots = new Set(checkouts.map(({ root }) => root));
   const rootAround = (path: string): string =>

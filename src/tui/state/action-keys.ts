@@ -36,7 +36,7 @@ export function askToGoBack(state: State): Transition {
   return askToMove(state, action, session, session.previous);
 }
 
-/** In the history of the session that the user named on the command line, choosing is the answer. */
+/** Asks before a move, except in the history of the session that the user named on the command line. */
 export function askToMove(state: State, action: UserAction, session: SessionSummary, directory: string): Transition {
   const effect: TuiEffect = { type: "do", action };
   if (state.view === "history" && session.id === state.named) return [state, effect];

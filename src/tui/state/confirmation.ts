@@ -29,7 +29,7 @@ export type ConfirmationEvent =
 export type ConfirmationEffect =
   { type: "explain" | "do"; action: UserAction } | { type: "interrupt" } | { type: "exit"; choice: null };
 
-/** A null question is closed. */
+/** A null confirmation is closed. */
 export type ConfirmationTransition = [confirmation: Confirmation | null, effect?: ConfirmationEffect];
 
 const NAME_LIMIT = 255;

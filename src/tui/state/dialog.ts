@@ -28,7 +28,7 @@ export type DialogEvent =
   | { type: "progress"; progress: Progress }
   | { type: "ended"; result: DialogResult };
 
-/** An answer carries the plan that was on the screen, which is all that it is valid for. */
+/** An answer carries the plan that was on the screen, and is valid only for that plan. */
 export type DialogEffect = { type: "approve" | "decline"; plan: RelocationPlan } | { type: "exit"; choice: null };
 
 /** A null dialog is closed. */

@@ -109,7 +109,7 @@ function onKeyAction(state: State, action: KeyAction): Transition {
   }
 }
 
-/** Each view takes its subject from the row that was selected in the last. */
+/** The new view shows the session or checkout of the row that was selected in the old view. */
 function switchView(state: State, view: View): State {
   const { view: from, changesOf } = state;
   if (view === from) return state;

@@ -7,7 +7,7 @@ import { onKey } from "./list-keys.ts";
 import { pinSelection, rowsOf, selectedIndex } from "./selection.ts";
 import type { State, Transition, TuiEvent } from "./state.ts";
 
-/** All of the TUI's behaviour. The reducer is pure: what must be done outside comes back as an effect. */
+/** The TUI's behaviour, as a pure function: what must be done outside comes back as an effect. */
 export function reduce(state: State, event: TuiEvent): Transition {
   const [next, effect] = applyEvent(state, event);
   return [scrollToSelection(next.pager !== null && isSelectedRowGone(next) ? { ...next, pager: null } : next), effect];

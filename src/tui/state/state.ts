@@ -52,7 +52,7 @@ export interface Size {
   rows: number;
 }
 
-/** In the order of the arrow keys. Each view is next to the one whose selected row it gives the details of. */
+/** The views, in the order in which the left and right arrows go through them. */
 export const VIEWS = ["work", "changes", "sessions", "history"] as const;
 export type View = (typeof VIEWS)[number];
 

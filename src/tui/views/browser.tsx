@@ -34,7 +34,10 @@ const RELOCATION_PHRASES = {
   failed: span(" failed to relocate to ", "danger"),
 };
 
-/** The whole screen. A dialog has a `dialogSize` of its own, because a question must not be cut to fit the list's height. */
+/**
+ * The whole screen. A dialog has a `dialogSize` of its own, because a question must not be cut to fit the list's
+ * height.
+ */
 export function Browser({ state, dialogSize }: { state: State; dialogSize: Size }): ReactElement {
   const { columns } = state.size;
   const { setCursorPosition } = useCursor();

@@ -47,7 +47,7 @@ export function Changes({ state }: { state: State }): ReactElement {
   return <Panes state={state} list={tableLines(columns, cells, visible.indexOf(chosen), listColumns)} about={about} />;
 }
 
-/** A prompt heads the changes that were made for it. */
+/** A prompt is shown beside the first of the changes that were made for it. */
 function promptCell({ change }: ChangeRow, above: ChangeRow | undefined): Span[] {
   if (change.prompt === undefined) return [];
   const isSame = above?.change.prompt === change.prompt && above.change.session === change.session;

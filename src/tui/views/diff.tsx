@@ -58,7 +58,7 @@ function previewLines(state: State, count: number, width: number): Span[][] {
   return missingDiffLines(state, width) ?? [...lines];
 }
 
-/** One row of a diff, with the matches of `search` marked. A file's name stands in a rule across the `width`. */
+/** Styles a row of a diff, with the matches of `search` marked. A file's name stands in a rule across the `width`. */
 export function diffRowSpans({ line, text, offset }: DiffRow, search: string, width: number): Span[] {
   const matched = matchesIn(line.text, search).flatMap(({ start, end }) =>
     Array.from({ length: end - start }, (_, at) => start + at),

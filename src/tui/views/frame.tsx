@@ -39,7 +39,7 @@ export function Frame({ head, body, hints, colour, size }: FrameProps): ReactEle
   );
 }
 
-/** The spacing gives way first, then the explanation. The question and its two paths stay. */
+/** In a low window the blank lines go first, and then the end of the body. The head and the foot always stay. */
 function fittedLines(head: Span[][], body: Span[][], foot: Span[][], height: number): Span[][] {
   const spaced = [head, body, foot].flatMap((part) => (part.length > 0 ? [[], ...part] : [])).slice(1);
   if (spaced.length <= height) return spaced;

@@ -30,7 +30,10 @@ const STYLES: Record<Tone, Style> = {
   danger: colour("danger"),
 };
 
-/** Lines that never wrap, padded to `height` when it is given. One string a line: Ink pays for every element. */
+/**
+ * Lines that never wrap, padded to `height` when it is given. Each line is one string, since Ink is slow with many
+ * elements.
+ */
 export function Lines({ lines, width, height }: { lines: Span[][]; width: number; height?: number }): ReactElement {
   const styled = (spans: Span[]): string =>
     clipped(spans, width)

@@ -14,7 +14,7 @@ export interface Column {
 
 const GAP = 2;
 
-/** The headings, then a line a row. Columns fit their cells, and the widest give way first. */
+/** Returns the headings, and then a line for each row. Where space is short, the widest columns shrink first. */
 export function tableLines(columns: Column[], rows: Span[][][], selected: number, room: number): Span[][] {
   const width = room - 3;
   const lines = [columns.map(({ heading }) => [span(heading, "quiet")]), ...rows];

@@ -116,7 +116,7 @@ function aboutLines(row: CheckoutRow, state: State): Span[][] {
   ];
 }
 
-/** In words, what the table has little room for. */
+/** The branch's base, and whether it is pushed and merged, which the table has little room for. */
 function baseLines(holdings: Holdings | undefined): string[] {
   if (holdings === undefined) return [];
   const { base, unpushed } = holdings;
