@@ -71,7 +71,7 @@ function blocked([file = ""]: string[], context: DirectoryContext): Problem | nu
 
 function notAllowed(file: string): Problem {
   const remedy = `The user can run \`direnv allow ${suggestedWord(dirname(file))}\``;
-  return { cause: `${printable(file)} is blocked`, remedy, file, isOfTrust: true };
+  return { cause: `${printable(file)} is blocked`, remedy, file, isUntrusted: true };
 }
 
 function load(request: LoadRequest): LoadResult {

@@ -73,7 +73,7 @@ export async function evaluate(
 
 /** With no terminal and no input, nothing can prompt or take what is meant for the command. */
 function runner(start: string, { prefix, inside }: Evaluation, deadline: number): LoadRequest["run"] {
-  return (argv, environment, { errors, directory = start } = {}) => {
+  return (argv, environment, { stderr, directory = start } = {}) => {
     noteDescriptors();
     const pipe = new Int32Array(2);
     if (libc.pipe(pipe) !== 0) throw systemError("a pipe");
@@ -81,7 +81,7 @@ function runner(start: string, { prefix, inside }: Evaluation, deadline: number)
       const done = spawnSync(["/bin/sh", "-c", WATCHDOG, "sh", ...prefix, ...argv], {
         cwd: directory,
         env: { ...environment, PWD: directory, CDSH_INSIDE: inside },
-        stdio: [pipe[0], "pipe", errors ? "pipe" : "ignore"],
+        stdio: [pipe[0], "pipe", stderr ?? "ignore"],
         detached: true,
         timeout: Math.max(1, deadline - Date.now()),
         killSignal: "SIGKILL",

@@ -35,7 +35,7 @@ export async function loadMise(request: LoadRequest): Promise<LoadResult> {
       return {
         changes: null,
         watched: null,
-        problem: { cause: `${printable(file)} is not trusted`, remedy, file, isOfTrust: true },
+        problem: { cause: `${printable(file)} is not trusted`, remedy, file, isUntrusted: true },
       };
     }
     copies.push(copy);
@@ -100,7 +100,7 @@ function untrustedFile({ files, program, run }: LoadRequest, environment: Enviro
   const list = (ignored: string[]): { file: string | null; isSuccess: boolean } => {
     const paths = [...entriesOf(environment.MISE_IGNORED_CONFIG_PATHS), ...ignored].join(":") || undefined;
     const variables = { ...forTrustCheck(environment), MISE_IGNORED_CONFIG_PATHS: paths };
-    const { isSuccess, errors } = run([program, "config", "ls"], variables, { errors: true });
+    const { isSuccess, errors } = run([program, "config", "ls"], variables, { stderr: "pipe" });
     // mise has no other way to say which file it refuses.
     const shown = isSuccess ? undefined : /Config files? in (.*?) (?:is|are) not trusted/s.exec(errors)?.[1];
     return { file: shown === undefined ? null : absolutePath(shown, () => "/"), isSuccess };

@@ -26,7 +26,7 @@ export function fallbackLayer(
   const { inherited } = step;
   const place = placeOf(context, step);
   const last = cache.lastLoad(place);
-  const file = problem?.isOfTrust && problem.file;
+  const file = problem?.isUntrusted && problem.file;
   const hasLostTrust = last?.trust?.some((record) => stat(record) === null);
   if (file && (hasLostTrust || last?.contents.includes(contentOf(file)) || inherited?.hasLoaded?.(file))) {
     cache.saveLastLoad(place, { layer: null, contents: [] });

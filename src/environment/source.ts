@@ -42,7 +42,7 @@ export interface LoadRequest {
   /** The path of the source's program. */
   program: string;
   /** Runs a program under the command's guard and a time limit, by default in the command's directory. */
-  run(argv: string[], environment: Environment, options?: { errors?: boolean; directory?: string }): RunResult;
+  run(argv: string[], environment: Environment, options?: { stderr?: "pipe"; directory?: string }): RunResult;
 }
 
 export interface RunResult {
@@ -69,10 +69,10 @@ export interface Problem {
   /** The file at fault, where the others can be loaded without it. */
   file?: string;
   /** Set when that file lacks nothing but the user's trust. */
-  isOfTrust?: true;
+  isUntrusted?: true;
 }
 
-/** One way of giving a directory an environment. Only `load` evaluates anything, so the rest is safe in a hook. */
+/** A way of giving a directory an environment. Only `load` evaluates anything, so the rest is safe in a hook. */
 export interface Source {
   /** The program that evaluates its files, if it needs one. */
   program?: string;

@@ -9,6 +9,8 @@ import { landingPath } from "../system/landing.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 
+// Makes a guard from the paths that the user names.
+
 export interface GuardRequest {
   /** Absolute paths. */
   write: string[];
@@ -58,7 +60,7 @@ export function writableParts(common: string): string[] {
 /** The guard after a relocation, which says with `swap` what becomes of a root. Throws if that cannot be enforced. */
 export function rerootedGuard(guard: Guard, swap: (root: string) => string): Guard {
   if ([...guard.write, ...(guard.read ?? [])].every((root) => swap(root) === root)) return guard;
-  // A kept root is not resolved again: from inside, it could have been swapped for a link since.
+  // A root that stays is not resolved again: from inside the guard, it could have been swapped for a link since.
   const stillReal = (root: string): boolean => landingPath(root) === root;
   const worktree = guard.worktree && swap(guard.worktree);
   return buildGuard({

@@ -1,8 +1,11 @@
 import { appendFileSync } from "node:fs";
 import { makeDirectory } from "../system/atomic.ts";
+import { attempt } from "../system/errors.ts";
 import { findProgram, stat } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
 import { homeDirectory, xdgDirectory } from "../system/paths.ts";
+
+// The folders outside a project that package managers and build tools must be able to write.
 
 interface Manager {
   program: string;
@@ -74,11 +77,10 @@ function managers(): Manager[] {
   ];
 }
 
+/** A host's sandbox may deny this, and would then not let the command write there either. */
 function make(folders: string[], files: string[]): void {
-  try {
+  attempt(() => {
     folders.forEach(makeDirectory);
     for (const file of files) appendFileSync(file, "");
-  } catch {
-    // In a host's sandbox, which would not let the command write there either.
-  }
+  });
 }

@@ -4,13 +4,15 @@ import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { loadConfig } from "../session/config.ts";
 import { type Guard, readGuard } from "../session/guard-record.ts";
 import type { Session } from "../session/session.ts";
-import { CdshError, errorMessage } from "../system/errors.ts";
+import { CdshError, errorMessage, swallow } from "../system/errors.ts";
 import { landingPath } from "../system/landing.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { closedCheckout, guardInForce } from "./fence.ts";
-import { matchingPath, nameOfGuard, refuseStrayGit, refuseStrayWrites } from "./fence-check.ts";
-import { fenceLines, policyFor } from "./policy.ts";
+import { matchingPath, nameOfGuard, refuseGitInOthers, refuseWritesToOthers } from "./fence-check.ts";
+import { fenceBounds, policyFor } from "./policy.ts";
+
+// Checks paths and commands against a guard or fence in cdsh itself, for file tools and for clearer refusals.
 
 export type Access = "read" | "write";
 
@@ -31,10 +33,10 @@ export function checkAccess(session: Session, access: Access, path: string): voi
 function refusal(guard: Guard, access: Access, path: string): CdshError {
   const cause = `the ${nameOfGuard(guard)} does not allow ${access === "read" ? "reading" : "writing"} ${printable(path)}.`;
   const checkout = closedCheckout({ closed: guard.otherCheckouts, write: [] }, path);
-  return new CdshError(`${cause}\n${checkout ? matchingPath(guard, checkout, path) : allowance(guard, access)}`);
+  return new CdshError(`${cause}\n${checkout ? matchingPath(guard, checkout, path) : describeAllowed(guard, access)}`);
 }
 
-/** How programs report the kernel's refusal. A link or a rename that Landlock denies gives EXDEV. */
+/** How programs report the kernel's refusal, which only their output shows. A link or a rename that Landlock denies gives EXDEV. */
 const REFUSAL =
   /permission denied|operation not permitted|cross-device link|no new privileges|\b(EACCES|EPERM|EXDEV)\b/i;
 
@@ -42,7 +44,7 @@ export function showsRefusal(output: string): boolean {
   return REFUSAL.test(output);
 }
 
-export function allowance(guard: Guard, access: "read" | "write"): string {
+export function describeAllowed(guard: Guard, access: "read" | "write"): string {
   const allowed = access === "read" ? [...(guard.read ?? []), ...guard.write] : guard.write;
   return `This session may ${access} ${allowed.map(printable).join(", ") || "only temporary files"}.`;
 }
@@ -55,21 +57,22 @@ export function checkCommand(
   effects: Effect[],
 ): string | null {
   if (effects.length === 0) return null;
-  refuseStrayGit(guard, command, effects);
+  refuseGitInOthers(guard, command, effects);
   if (!guard.isFence) return foreseenDenial(session, effects);
-  refuseStrayWrites(guard, fenceLines(guard), effects);
+  refuseWritesToOthers(guard, fenceBounds(guard), effects);
   return null;
 }
 
-const PATHS_FORESEEN = 50;
+const PATH_COUNT_LIMIT = 50;
 
 /** The kernel says only "Permission denied", and cdsh is gone by then. So a write that the text shows is explained first. */
 export function foreseenDenial(session: Session, effects: Effect[]): string | null {
   const writes = effectsOfKind(effects, "write", "delete").filter(({ hidesErrors }) => !hidesErrors);
   try {
-    for (const { path } of writes.slice(0, PATHS_FORESEEN)) checkAccess(session, "write", path);
+    for (const { path } of writes.slice(0, PATH_COUNT_LIMIT)) checkAccess(session, "write", path);
     return null;
   } catch (error) {
+    swallow(error);
     return errorMessage(error).replace("\n", " ");
   }
 }

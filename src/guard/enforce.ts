@@ -2,7 +2,8 @@ import type { Effect } from "../script/effects.ts";
 import type { Guard } from "../session/guard-record.ts";
 import type { Session } from "../session/session.ts";
 import { makePrivateDirectory } from "../system/atomic.ts";
-import { CdshError } from "../system/errors.ts";
+import { debug } from "../system/debug.ts";
+import { attempt, CdshError } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
 import { realPath } from "../system/native-files.ts";
@@ -10,10 +11,12 @@ import { homeDirectory } from "../system/paths.ts";
 import type { Variables } from "../system/replace-process.ts";
 import { makeToolFolders } from "./caches.ts";
 import { foldersAbove } from "./fence.ts";
-import { crampedFolder } from "./fence-check.ts";
+import { nameOfGuard, restrictedParent } from "./fence-check.ts";
 import { landlockAbi, landlockFault, restrictWithLandlock } from "./landlock.ts";
-import { fenceLines, type Policy, policyFor } from "./policy.ts";
+import { fenceBounds, type Policy, policyFor } from "./policy.ts";
 import { seatbeltFault, seatbeltPrefix } from "./seatbelt.ts";
+
+// Has the kernel enforce a guard or a fence, by the back end of this system.
 
 export const BACK_END: string = isLinux ? "Landlock" : "Seatbelt";
 
@@ -36,12 +39,12 @@ export function fenceSupport(): { level: "whole" | "no-renames" | "none"; limit:
   return { level: "no-renames", limit };
 }
 
-/** Where its rules would get in the way of a command whose whole text has been checked, the kernel is left out. */
+/** A command whose text shows all that it writes has been checked already. It runs without the kernel's rules where those would hinder it. */
 function fenceNeedsKernel(fence: Guard, effects: Effect[] | undefined): boolean {
   const { level } = fenceSupport();
   if (level === "none" || fence.otherCheckouts.length === 0) return false;
   if (effects === undefined || effects.some(({ kind }) => kind === "unknown" || kind === "unproven")) return true;
-  return level === "whole" && crampedFolder(fenceLines(fence), effects) === undefined;
+  return level === "whole" && restrictedParent(fenceBounds(fence), effects) === undefined;
 }
 
 export interface Confinement {
@@ -58,14 +61,18 @@ export function confine(
   hostFiles?: { read: string[]; write: string[] },
   effects?: Effect[],
 ): Confinement {
-  if (guard.isFence && !fenceNeedsKernel(guard, effects)) return { prefix: [], variables: {} };
+  if (guard.isFence && !fenceNeedsKernel(guard, effects)) {
+    debug?.("guard", "the fence is checked by the command's text alone");
+    return { prefix: [], variables: {} };
+  }
   const fault = guard.isFence ? null : backEndFault();
   if (fault) throw new CdshError(`the guard cannot be enforced: ${fault}, or run \`cdsh guard clear\` from outside.`);
   const policy = policyFor(session, guard);
   policy.write.push(...(hostFiles?.write ?? []));
   policy.read?.push(realPath(program) ?? program, ...(hostFiles?.read ?? []));
+  debug?.("guard", `${BACK_END} enforces the ${nameOfGuard(guard)}; writable: ${policy.write.join(", ")}`);
   makeOwnFolders(policy);
-  if (isLinux && guard.isFence && effects?.length !== 0 && foldersAbove(fenceLines(guard)).includes(homeDirectory()))
+  if (isLinux && guard.isFence && effects?.length !== 0 && foldersAbove(fenceBounds(guard)).includes(homeDirectory()))
     makeToolFolders(guard.worktree ?? "/");
   // zsh puts here-documents under TMPPREFIX, whatever TMPDIR says.
   const variables: Variables = policy.temporary
@@ -75,13 +82,8 @@ export function confine(
   return { prefix: isLinux ? [] : seatbeltPrefix(policy), variables };
 }
 
-/** Adapters call it too, when the shell will start inside a host's sandbox that cannot make them. */
+/** Makes cdsh's folders that a policy grants. Adapters do so too, for a shell in a host's sandbox, which cannot. */
 export function makeOwnFolders({ ownFolders }: Policy): void {
-  for (const folder of ownFolders) {
-    try {
-      if (!isDirectory(folder)) makePrivateDirectory(folder);
-    } catch {
-      // With read-only state the guard still holds; a `cd` will say that it was not saved.
-    }
-  }
+  // With read-only state the guard still holds, and a `cd` will say that it was not saved.
+  for (const folder of ownFolders) if (!isDirectory(folder)) attempt(() => makePrivateDirectory(folder));
 }

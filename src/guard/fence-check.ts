@@ -10,27 +10,27 @@ import { landingPath } from "../system/landing.ts";
 import { isLinux } from "../system/libc.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import { closedCheckout, type FenceLines, foldersAbove, holderOf } from "./fence.ts";
+import { closedCheckout, existingParent, type FenceBounds, foldersAbove } from "./fence.ts";
 
-// What a command's text shows of the other checkouts. This holds on any kernel.
+// Refuses the writes to other checkouts that a command's text shows. These checks need no help from the kernel.
 
 export function nameOfGuard({ isFence }: Guard): string {
   return isFence ? "fence" : "guard";
 }
 
-/** For a path in another checkout. */
+/** The sentence that gives, for a path in another checkout, the same path in the session's worktree. */
 export function matchingPath({ worktree }: Guard, checkout: string, path: string): string {
   return `That is another checkout. In this session's worktree it is ${printable(worktree + path.slice(checkout.length))}`;
 }
 
-export function refuseStrayWrites(fence: Guard, lines: FenceLines, effects: Effect[]): void {
+export function refuseWritesToOthers(fence: Guard, bounds: FenceBounds, effects: Effect[]): void {
   for (const effect of effectsOfKind(effects, "write", "delete")) {
     if (effect.kind === "write" && effect.how === "make" && isDirectory(effect.path)) continue;
     const path = reachedBy(effect);
-    const checkout = closedCheckout(lines, path);
-    const held = effect.kind === "delete" && lines.closed.find((root) => isWithin(root, path));
+    const checkout = closedCheckout(bounds, path);
+    const held = effect.kind === "delete" && bounds.closed.find((root) => isWithin(root, path));
     if (held)
-      throw new CdshError(`the fence does not allow removing another checkout, ${printable(held)}.\n${wayOut(lines)}`);
+      throw new CdshError(`the fence does not allow removing another checkout, ${printable(held)}.\n${wayOut(bounds)}`);
     if (checkout)
       throw new CdshError(
         `the fence does not allow writing ${printable(path)}.\n${matchingPath(fence, checkout, path)}`,
@@ -38,7 +38,7 @@ export function refuseStrayWrites(fence: Guard, lines: FenceLines, effects: Effe
   }
 }
 
-function wayOut({ closed: [main = "/"] }: FenceLines): string {
+function wayOut({ closed: [main = "/"] }: FenceBounds): string {
   return `If that is meant, first run \`cd ${suggestedWord(main)}\` on its own.`;
 }
 
@@ -50,17 +50,17 @@ function reachedBy(action: FileAction): string {
 }
 
 /** The first folder above a closed checkout in which the text makes or removes an entry. */
-export function crampedFolder(lines: FenceLines, effects: Effect[]): string | undefined {
+export function restrictedParent(bounds: FenceBounds, effects: Effect[]): string | undefined {
   const actions = isLinux ? effectsOfKind(effects, "write", "delete") : [];
-  const above = actions.length > 0 ? foldersAbove(lines) : [];
+  const above = actions.length > 0 ? foldersAbove(bounds) : [];
   return actions
     .filter((each) => each.kind === "delete" || each.how === "replace" || stat(each.path) === null)
-    .map((each) => holderOf(reachedBy(each)))
+    .map((each) => existingParent(reachedBy(each)))
     .find((folder) => above.includes(folder));
 }
 
-/** The kernel cannot stop this: every checkout's HEAD and index lie in the git directory that they share. */
-export function refuseStrayGit(guard: Guard, command: Command | null, effects: Effect[]): void {
+/** Refuses git in another checkout. The kernel cannot: every checkout's HEAD and index lie in the git directory that they share. */
+export function refuseGitInOthers(guard: Guard, command: Command | null, effects: Effect[]): void {
   const { worktree, otherCheckouts, isFence } = guard;
   if (worktree === null) return;
   for (const { program, checkouts } of effectsOfKind(effects, "change-checkout")) {

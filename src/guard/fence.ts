@@ -11,6 +11,8 @@ import { landingPath } from "../system/landing.ts";
 import { isWithin } from "../system/paths.ts";
 import { writableParts } from "./build.ts";
 
+// The fence stops a session in a linked worktree from writing the repository's other checkouts.
+
 /** The linked worktree that the session is fenced in, if any. A guard takes the fence's place. */
 export function fencedWorktree(session: Session, config: Config): string | null {
   return worktreesAround(session, config)[0]?.root ?? null;
@@ -21,7 +23,7 @@ export function guardInForce(session: Session, config: Config): Guard | null {
   return fenceOf(session, config) ?? readGuard(session.id);
 }
 
-/** It closes `otherCheckouts`. Its other lists name only what stays open inside those. */
+/** The fence, in the shape of a guard: `otherCheckouts` are closed, and the other lists name what stays open inside those. */
 export function fenceOf(session: Session, config: Config): Guard | null {
   const worktrees = worktreesAround(session, config);
   const write = worktrees.map(({ root }) => root);
@@ -56,13 +58,13 @@ function worktreesAround({ id, record }: Session, config: Config): Checkout[] {
 }
 
 /** Which paths a fence closes, and which it leaves open inside those. */
-export interface FenceLines {
+export interface FenceBounds {
   closed: string[];
   write: string[];
 }
 
-/** The closed checkout that a real path belongs to. The innermost line decides, since one may lie inside another. */
-export function closedCheckout({ closed, write }: FenceLines, path: string): string | null {
+/** The closed checkout that a real path belongs to. The innermost folder decides, since one may lie inside another. */
+export function closedCheckout({ closed, write }: FenceBounds, path: string): string | null {
   const [innermost] = [...closed, ...write].filter((root) => isWithin(path, root)).sort((a, b) => b.length - a.length);
   return innermost !== undefined && closed.includes(innermost) ? innermost : null;
 }
@@ -71,7 +73,7 @@ export function closedCheckout({ closed, write }: FenceLines, path: string): str
  * The folders above the closed checkouts. Landlock's rights reach all that lies below a folder, so these get none, and
  * each of their other entries gets its own. Nothing can then be made or removed directly in them.
  */
-export function foldersAbove({ closed, write }: FenceLines): string[] {
+export function foldersAbove({ closed, write }: FenceBounds): string[] {
   const above = new Set<string>();
   for (const root of closed.filter((each) => !write.some((open) => isWithin(each, open))))
     for (let folder = root; folder !== "/"; folder = dirname(folder)) above.add(dirname(folder));
@@ -79,7 +81,7 @@ export function foldersAbove({ closed, write }: FenceLines): string[] {
 }
 
 /** The folder that gains or loses an entry when a real path is made, or else removed. */
-export function holderOf(path: string): string {
+export function existingParent(path: string): string {
   const parent = dirname(path);
-  return parent === path || stat(parent) !== null ? parent : holderOf(parent);
+  return parent === path || stat(parent) !== null ? parent : existingParent(parent);
 }

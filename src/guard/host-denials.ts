@@ -27,7 +27,7 @@ export interface Denial {
 /** A host's rules when it is started in `project` with the command line `words`, which is empty when unknown. */
 export type DenialReader = (project: string, words: string[]) => Promise<Denial[]>;
 
-/** By host. The list of hosts fills it, since the rules import no host. */
+/** Each host's reader, by its name. hosts/index.ts fills the table, since this layer may import no host. */
 export const DENIAL_READERS: Record<string, DenialReader> = {};
 
 /** The rules of a host that runs in `project`, for the repository's checkouts where the host would miss them. */

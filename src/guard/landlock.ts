@@ -1,10 +1,12 @@
 import { CdshError, systemError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
 import { addressOf, cString, errno, libc, O_CLOEXEC } from "../system/libc.ts";
-import { type FenceLines, foldersAbove } from "./fence.ts";
+import { type FenceBounds, foldersAbove } from "./fence.ts";
 import type { Policy } from "./policy.ts";
 
-// These calls have the same numbers on x64 and arm64.
+// The Linux back end of the guard: landlock(7).
+
+// System calls, whose numbers are the same on x64 and arm64.
 const OPENAT2 = 437;
 const CREATE_RULESET = 444;
 const ADD_RULE = 445;
@@ -26,11 +28,11 @@ const TRUNCATE = 1 << 14;
 const READS = EXECUTE | READ_FILE | READ_DIR;
 const FILE_RIGHTS = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE;
 
-/** Earlier versions cannot stop a file from being truncated. */
+/** Earlier versions of Landlock cannot stop a file from being truncated. */
 const GUARD_ABI = 3;
 let abi: number | undefined;
 
-// One block for the structures that the kernel reads. It lives as long as the module, so its address holds.
+// The memory for the structures that the kernel reads lives as long as the module, so its address holds.
 const block = Buffer.from(new ArrayBuffer(8192));
 const address = addressOf(block);
 const PATH_OFFSET = 64;
@@ -72,9 +74,9 @@ export function restrictWithLandlock(policy: Policy): void {
 }
 
 /** Everything that exists outside the closed checkouts. */
-function entriesBeside(lines: FenceLines): string[] {
-  const above = foldersAbove(lines);
-  const skipped = new Set([...above, ...lines.closed]);
+function entriesBeside(bounds: FenceBounds): string[] {
+  const above = foldersAbove(bounds);
+  const skipped = new Set([...above, ...bounds.closed]);
   const entries = above.flatMap((folder) => namesIn(folder).map((name) => `${folder === "/" ? "" : folder}/${name}`));
   return entries.filter((path) => !skipped.has(path));
 }

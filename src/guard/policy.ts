@@ -5,7 +5,7 @@ import { landingPath } from "../system/landing.ts";
 import { isLinux } from "../system/libc.ts";
 import { realPath } from "../system/native-files.ts";
 import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
-import { closedCheckout, type FenceLines, foldersAbove } from "./fence.ts";
+import { closedCheckout, type FenceBounds, foldersAbove } from "./fence.ts";
 
 /** Everything that a guarded call may touch, as real paths. The kernel back ends and `check` share it. */
 export interface Policy {
@@ -40,19 +40,19 @@ const SYSTEM = isLinux
 
 const BASIC_DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts"].map((name) => `/dev/${name}`);
 
-export function fenceLines({ write, gitWrite, spare = [], otherCheckouts }: Guard): FenceLines {
+export function fenceBounds({ write, gitWrite, spare = [], otherCheckouts }: Guard): FenceBounds {
   const open = [...spare, realPath(stateDirectory()) ?? stateDirectory()];
   const holdsNoCheckout = (path: string): boolean => !otherCheckouts.some((root) => isWithin(root, path));
   return { closed: otherCheckouts, write: [...write, ...gitWrite, ...open.filter(holdsNoCheckout)] };
 }
 
 function fencePolicy(session: Session, fence: Guard): Policy {
-  const lines = fenceLines(fence);
+  const bounds = fenceBounds(fence);
   const usual = realPath(process.env.TMPDIR || "/tmp") ?? "/";
-  const isUsable = closedCheckout(lines, usual) === null && !(isLinux && foldersAbove(lines).includes(usual));
+  const isUsable = closedCheckout(bounds, usual) === null && !(isLinux && foldersAbove(bounds).includes(usual));
   const temporary = isUsable ? null : landingPath(temporaryFolder(sessionFolder(session.id)));
   const ownFolders = temporary ? [temporary] : [];
-  return { ...lines, write: [...lines.write, ...ownFolders], devices: [], read: null, ownFolders, temporary };
+  return { ...bounds, write: [...bounds.write, ...ownFolders], devices: [], read: null, ownFolders, temporary };
 }
 
 export function policyFor(session: Session, guard: Guard): Policy {
@@ -60,14 +60,14 @@ export function policyFor(session: Session, guard: Guard): Policy {
   const state = realPath(stateDirectory()) ?? stateDirectory();
   const inState = (path: string): string => state + path.slice(stateDirectory().length);
   const guarded = [session.record.workspace, state, ...guard.otherCheckouts];
-  const isSpare = (path: string): boolean => !guarded.some((root) => isWithin(root, path) || isWithin(path, root));
+  const isUnguarded = (path: string): boolean => !guarded.some((root) => isWithin(root, path) || isWithin(path, root));
   const holdsNothingGuarded = (path: string): boolean =>
     !isWithin(path, state) && !guarded.some((root) => isWithin(root, path));
 
   const usual = realPath(process.env.TMPDIR || "/tmp");
   const shared = [...new Set([realPath("/tmp"), usual, realPath("/dev/shm")])]
     .filter((path) => path !== null)
-    .filter(isSpare);
+    .filter(isUnguarded);
   const ownTemporary = inState(temporaryFolder(sessionFolder(session.id)));
   const ownFolders = [ownTemporary, ...(isAlias(session) ? [] : [inState(sessionFile(session.id, "inbox"))])];
   return {
@@ -78,7 +78,7 @@ export function policyFor(session: Session, guard: Guard): Policy {
       ...shared,
       ...ownFolders,
     ],
-    devices: isSpare("/dev") ? ["/dev"] : BASIC_DEVICES,
+    devices: isUnguarded("/dev") ? ["/dev"] : BASIC_DEVICES,
     read: guard.read && [...guard.read, ...guard.gitRead, ...SYSTEM, ...neededToRun(session)],
     ownFolders,
     temporary: usual !== null && shared.includes(usual) ? null : ownTemporary,

@@ -3,6 +3,8 @@ import { spawnSync } from "../system/spawn.ts";
 import { printable } from "../system/text.ts";
 import type { Policy } from "./policy.ts";
 
+// The macOS back end of the guard: a profile for sandbox-exec(1).
+
 const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 
 const ALLOWING = ["(version 1)", "(allow default)"];

@@ -4,7 +4,7 @@ import type { Argument } from "./words.ts";
 
 const READS_INTO = ["getopts", "mapfile", "read", "readarray"];
 const WITHOUT_EFFECT = ["break", "continue", "return", "ulimit", "umask"];
-/** They change what later words mean. */
+/** Builtins that change what later words mean. */
 const REDEFINE = ["alias", "hash", "setopt", "unalias"];
 /** `set` with these can only end the script early, or make it print more. */
 const PLAIN_OPTION = /^([-+][eEuxv]*o?|errexit|nounset|pipefail|xtrace)$/;

@@ -4,7 +4,7 @@ import { type Argument, expandWord, type Scope } from "./words.ts";
 const CAPTURE_LIMIT = 4;
 
 /** The first `count` commands of a pipeline. */
-interface Capture {
+interface Pipeline {
   commands: readonly SyntaxNode[];
   count: number;
   scope: Scope;
@@ -12,10 +12,10 @@ interface Capture {
 
 /** The pipelines whose output a script has lately taken. Their words are expanded only if a program's rule asks. */
 export class Captures {
-  private recent: Capture[] = [];
+  private recent: Pipeline[] = [];
 
   /** Goes through a command that the earlier ones of its pipeline feed. */
-  whileFeeding(feeding: Capture, walk: () => void): void {
+  whileFeeding(feeding: Pipeline, walk: () => void): void {
     this.add(feeding);
     walk();
     this.recent = this.recent.filter((each) => each !== feeding);
@@ -34,8 +34,8 @@ export class Captures {
       .map(({ commands, count, scope }) => commands.slice(0, count).map((node) => wordsOf(node, scope)));
   }
 
-  private add(capture: Capture): void {
-    this.recent = [...this.recent.slice(-CAPTURE_LIMIT), capture];
+  private add(pipeline: Pipeline): void {
+    this.recent = [...this.recent.slice(-CAPTURE_LIMIT), pipeline];
   }
 }
 

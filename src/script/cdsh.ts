@@ -22,13 +22,13 @@ const ACTIONS: Record<string, OwnAction["action"]> = {
 };
 
 export interface OwnCommand {
-  /** Set when it moves a session: its name, such as `cdsh cd`. */
+  /** Set when the command moves a session: its name, such as `cdsh cd`. */
   move: string | null;
   /** The session that it names. Undefined for the caller's own. */
   session?: string | null;
   action: OwnAction | null;
   writesFiles: boolean;
-  /** It starts a program in the shell's directory. */
+  /** Whether the command starts a program in the shell's directory. */
   runsHere: boolean;
 }
 

@@ -6,7 +6,7 @@ import type { Argument } from "./words.ts";
 
 const OF_PATHS = /^-(path|literalpath|filepath)$/i;
 const SWITCHES = /^-(force|recurse|append|nonewline|noclobber|passthru|verbose)$/i;
-/** With one of these it deletes only a part, or nothing. */
+/** With one of these options, `Remove-Item` deletes only a part, or nothing. */
 const FILTERS = /^-(fi(?!lep)|inc|ex|wh)/i;
 
 const CMDLETS: Record<string, (run: Invocation, first: Argument[], second: Argument[]) => Action[]> = {

@@ -4,24 +4,24 @@ import type { Effect } from "./effects.ts";
 import { LOOKERS } from "./effects.ts";
 import type { Script } from "./parser.ts";
 
-/** A command, read once. Every rule asks this, and none looks at the text again. */
+/** A command, read once. Rules ask its effects, its script or tokens.ts, and never search the text themselves. */
 export interface Command {
   text: ByteString;
-  /** Null when the parser does not understand it. One that only looks is not parsed, and has no commands here. */
+  /** Null when the parser does not understand the text. A text that only looks is not parsed, and has no commands here. */
   script: Script | null;
   /** The path of a `cd` that opens it, for a text that is not bash. */
   openingCd?: string | null;
   /** Whether it may leave something running in the background. */
   leavesJob: boolean;
   effectsFrom(directory: string): Effect[];
-  /** The absolute paths that its arguments, here-documents and inline code seem to name. None for one that is not parsed. */
+  /** The absolute paths that its arguments, here-documents and inline code seem to name. None if it is not parsed. */
   mentionsFrom(directory: string): string[];
 }
 
 /** Parsing takes about 200 bytes of memory for each byte. Linux gives a shell an eighth of this at most. */
 export const COMMAND_LIMIT: number = 1 << 20;
 
-/** Without these, a text is one command that opens no file and substitutes no other command. */
+/** Without these characters, a text is one command that opens no file and substitutes no other command. */
 const SHELL_SYNTAX = ";&|<>(){}`\n";
 
 const UNREAD = { leavesJob: false, mentionsFrom: (): string[] => [] };

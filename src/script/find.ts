@@ -4,9 +4,11 @@ import { type Invocation, namedPath, UNKNOWN, UNPROVEN, UNSETTLED } from "./invo
 import { onlyReads } from "./readers.ts";
 import type { Argument } from "./words.ts";
 
-export const REMOVERS: readonly string[] = ["rm", "rmdir", "shred", "unlink"];
+// What a run of find deletes, by itself or through the programs that get its results.
+
+const REMOVERS: readonly string[] = ["rm", "rmdir", "shred", "unlink"];
 const RUNS = /^-(exec|ok)(dir)?$/;
-/** These let every entry through. */
+/** Words of an expression that let every entry through. */
 const NO_FILTER = /^-(delete|depth|d|print0?|xdev|mount|mindepth|maxdepth|type|[df]|\d+)$|^(\d+|[df])$/;
 
 interface Search {

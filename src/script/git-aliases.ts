@@ -38,7 +38,7 @@ function corrected(name: string, directory: string | null, keys: string[]): stri
     askGit(toText(directory ?? "/"), [`--list-cmds=${kind}`])?.split("\n") ?? [];
   const others = commands("others");
   if (others.includes(name) || commands("main").includes(name)) return name;
-  // This may be outside a sandbox. So git gets no repository, settings or PATH from which to run anything, only the names.
+  // A hook runs outside the sandbox, so git gets only the names, and no repository, settings or PATH to run anything from.
   const aliases = keys.flatMap((key) => (key.startsWith("alias.") ? key.slice("alias.".length) : []));
   const names = [...others, ...aliases].filter((each) => NAME.test(each));
   const settings = ["help.autocorrect=0", ...names.map((each) => `alias.${each}=version`)];

@@ -38,7 +38,7 @@ const VALUED: Record<string, string> = {
 };
 
 export function optionsOf(verb: Argument, args: Argument[]): Options {
-  // These two take a value only when it is joined to them, as in `-uall`.
+  // The `-u` and `-S` of `git commit` take a value only when it is joined to them, as in `-uall`.
   const words =
     verb === "commit" ? args.map((word) => word?.replace(/^(-[a-z]*?[uS])\w+$/, withoutMessage) ?? null) : args;
   return new Options(words, verb !== null && Object.hasOwn(VALUED, verb) ? VALUED[verb] : "");

@@ -17,7 +17,7 @@ interface Run {
   args: Argument[];
   root: string;
   directory: string;
-  /** What it does in the checkout itself. */
+  /** What the command does in the checkout itself. */
   actions: (Action | GitAction)[];
 }
 
@@ -39,7 +39,7 @@ export function discardsInSubmodules(run: Run): Action[] {
 /** What is discarded, and in which submodules. */
 interface Reach {
   discards: Discard[];
-  /** None stands for every submodule. */
+  /** An empty list stands for every submodule. */
   paths: string[];
   depth: "direct" | "recursive";
 }

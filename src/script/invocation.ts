@@ -6,15 +6,15 @@ import { type ByteString, toBytes, toText } from "../system/text.ts";
 import type { Action, FileAction, NamedPath } from "./effects.ts";
 import type { Argument } from "./words.ts";
 
-/** One run of a program, with its words expanded. All strings here hold bytes. */
+/** A run of a program, with its words expanded. All strings here hold bytes. */
 export interface Invocation {
   /** The program's file name. */
   name: string;
   args: Argument[];
   directory: string | null;
-  /** Null when it is set to what is not known. */
+  /** A variable that the script has set. Null when its value is not known. */
   variable(name: string): Argument | undefined;
-  /** Whether that is a folder, or an earlier command of the script makes it one. */
+  /** Whether the path is a folder, or an earlier command of the script makes it one. */
   isFolder(path: string): boolean;
   /** The pipelines whose output the script has lately taken, and may have made this program's unknown words of. */
   captured(): Argument[][][];
@@ -55,12 +55,12 @@ export class Options {
     }
   }
 
-  /** Whether any of these, separated by spaces, is given. */
+  /** Whether any of the options in `names`, separated by spaces, is given. */
   has(names: string): boolean {
     return this.values(names).length > 0;
   }
 
-  /** The same, where one of the names is also how a longer option begins. */
+  /** Like `has`, but takes no abbreviation. For a name that is also how a longer option begins. */
   hasExactly(names: string): boolean {
     return this.given.some(([name]) => names.split(" ").includes(name));
   }

@@ -3,7 +3,7 @@ import { forEachChild, parse } from "unbash";
 
 const RUNS_TEXT = /^((.*\/)?(ba|z|da|k)?sh|eval)$/;
 
-/** Whether a command may still be running when the script ends. Of one that was not understood, any `&` counts. */
+/** Whether a command may still be running when the script ends. In a text that was not understood, any `&` counts. */
 export function leavesJob(text: string, tree: SyntaxNode | undefined): boolean {
   if (!/&(?<!&&|>&)(?!&)|coproc|setsid/.test(text)) return false;
   if (tree?.type !== "Script") return true;

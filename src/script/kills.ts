@@ -6,7 +6,7 @@ import type { Argument } from "./words.ts";
 
 // A kill's victims are found by the programs that it would use itself, without the signal: pgrep stands in for pkill.
 
-/** With the arguments by which each only reads and prints. cdsh may run them outside the command's sandbox. */
+/** Programs that find processes, with the arguments by which each only reads and prints. cdsh may run them outside the command's sandbox. */
 const FINDERS: Record<string, RegExp> = {
   cat: /^[^-]/,
   fuser: /^([^-].*|-[46anuvm]+)$/,
@@ -28,9 +28,9 @@ const FILTERS: Record<string, RegExp> = {
 };
 
 const SIGNAL = /^-(\d+|(SIG)?(HUP|INT|QUIT|ABRT|KILL|USR[12]|ALRM|TERM|STOP|TSTP|CONT|WINCH))$/i;
-/** These end nothing. */
+/** Signals that end nothing. */
 const IDLE_SIGNAL = /^-?(0|(SIG)?(CONT|WINCH))$/i;
-/** Linux keeps so much of a program's name. */
+/** Linux cuts a process's name to this length. */
 const NAME_LIMIT = 15;
 
 export function kill(run: Invocation): Action[] {
@@ -58,7 +58,7 @@ export function pkill(run: Invocation): Action[] {
   const { args } = run;
   const signal = args.find((word, at) => SIGNAL.test(word ?? "") || args[at - 1] === "--signal");
   if (IDLE_SIGNAL.test(signal ?? "")) return [];
-  // Without those that change what is printed.
+  // Options that change what pgrep prints are left out.
   const words = args
     .filter((word) => word !== signal && !/^--(signal(=.*)?|echo|count)$/.test(word ?? ""))
     .map((word) => (/^-[cefilnovx]+$/.test(word ?? "") ? (word?.replace(/[cel]/g, "") ?? null) : word));

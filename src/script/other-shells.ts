@@ -1,6 +1,5 @@
 import { type ByteString, toText } from "../system/text.ts";
 import type { Command } from "./command.ts";
-import type { Effect } from "./effects.ts";
 import { parseCommand } from "./parsed-command.ts";
 import { parseScript } from "./parser.ts";
 import { loneCdTarget, openingCdOf, statementsOf } from "./plain-cd.ts";
@@ -18,11 +17,10 @@ export function parseOtherCommand(text: ByteString): Command {
   // A shell of an unknown name may well be a Bourne shell, whose loops and here-documents span statements.
   const isBash = command.script && statements.every((each) => withBashWords(each) === each);
   const guess = parseCommand(isBash ? text : (statements.map(asBash).join("\n") as ByteString));
-  const isKept = ({ kind }: Effect): boolean => kind !== "delete-unsettled";
   return {
     ...command,
     effectsFrom: (directory) => [
-      ...guess.effectsFrom(directory).filter(isKept),
+      ...guess.effectsFrom(directory).filter(({ kind }) => kind !== "delete-unsettled"),
       { kind: "unknown", program: "a script", directory },
     ],
   };

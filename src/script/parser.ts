@@ -20,7 +20,7 @@ export interface SimpleCommand {
   hasSideEffects: boolean;
   /** In a subshell, pipeline, substitution or background job, where a `cd` cannot reach the top-level shell. */
   inSubshell: boolean;
-  /** Where the innermost of those ends. */
+  /** Where the innermost subshell around it ends. */
   subshellEnd?: number;
   /** Nothing runs after it when it succeeds. */
   isClosing: boolean;
@@ -43,7 +43,7 @@ export interface Script {
 /** Where a node stands in the script. */
 type Context = Omit<SimpleCommand, "start" | "end" | "words" | "hasSideEffects">;
 
-/** Each level of `$(` reads what it holds again. */
+/** The parser reads the inside of each `$(` once more, so deep nesting is slow. */
 const NESTING_LIMIT = 16;
 
 class Unparsable extends Error {}

@@ -17,7 +17,7 @@ import { fuser, kill, killall, killPort, pkill } from "./kills.ts";
 import { onlyReads } from "./readers.ts";
 import { sed } from "./sed.ts";
 
-// What programs other than git do. One that is not listed may do anything.
+// What programs other than git do. A program that is not listed may do anything.
 
 type Rule = (run: Invocation, options: Options) => Action[];
 
@@ -163,11 +163,8 @@ function copies(how: How): Rule {
     const { operands } = options;
     if (run.name === "install" && options.has("-d --directory")) return writes(run, operands, "make");
     const isLoneLink = run.name === "ln" && operands.length === 1;
-    const folder = options.has("-t --target-directory")
-      ? options.value("-t --target-directory")
-      : isLoneLink
-        ? "."
-        : undefined;
+    const usualFolder = isLoneLink ? "." : undefined;
+    const folder = options.has("-t --target-directory") ? options.value("-t --target-directory") : usualFolder;
     const [sources, target] =
       folder === undefined ? [operands.slice(0, -1), operands.at(-1) ?? null] : [operands, folder];
     const path = namedPath(run.directory, target);

@@ -3,24 +3,25 @@ import { forEachChild } from "unbash";
 import { CHANGE_DIRECTORY } from "./directory-commands.ts";
 import { LOOKERS } from "./effects.ts";
 
-// The walk guesses what a script does. This file says when the script's form makes that guess certain, in bash and zsh.
+// The walk (walk.ts) guesses what a script does. This file says when the script's form makes that guess certain, in bash and zsh.
 
 /** `exact`: the script does only what the walk found. `if-read-only`: the same, provided that the walk found no write. */
 export type Proof = "exact" | "if-read-only" | "none";
 
-/** They write no file, whatever their arguments. */
+/** Commands that write no file, whatever their arguments. */
 const NEVER_WRITE = [...LOOKERS, "break", "continue", "exit", "kill", "pkill", "return", "shift", "ulimit"];
 const SET_VARIABLES = ["declare", "export", "local", "read", "readonly", "typeset", "unset"];
 /** Variables that decide which program a name stands for, or what a listed program opens or runs. */
-export const STEERING: RegExp =
+export const SENSITIVE_VARIABLE: RegExp =
   /^(?:PATH|path|HOME|CDPATH|cdpath|IFS|PWD|ENV|BASH_\w+|PS4|(?:READ)?NULLCMD|ZDOTDIR|POSIXLY_CORRECT|(?:LD|DYLD|GIT|GH|XDG|RIPGREP|CURL)_\w+|\w*PAGER)\b(?!=(?:cat)?$)/;
-/** In zsh these are patterns or other syntax. Bash expands a `~` after `=`. */
+/** Characters that are patterns or other syntax to zsh. Bash expands a `~` after `=`. */
 const UNQUOTED_SYNTAX = /^[=!]|[#^]|.~/s;
 const ZSH_NUMBER_RANGE = /<\d*-\d*>/;
 const LOOPS = ["ArithmeticFor", "For", "Select", "While"];
 
 export function weakest(...proofs: Proof[]): Proof {
-  return proofs.includes("none") ? "none" : proofs.includes("if-read-only") ? "if-read-only" : "exact";
+  if (proofs.includes("none")) return "none";
+  return proofs.includes("if-read-only") ? "if-read-only" : "exact";
 }
 
 /** `certainCds` are those whose target is a folder that nothing before them could have changed. */
@@ -41,7 +42,7 @@ export function proofOf(tree: SyntaxNode, text: string, certainCds: Set<SyntaxNo
     if (name !== "[" && !isLiteral(node.name)) found.unsettled = true;
     else if (CHANGE_DIRECTORY.includes(name)) found.doubtfulCd ||= !followedCds.has(node) || !isPlainCd(node);
     else if (SET_VARIABLES.includes(name) || (name === "printf" && words[0]?.value === "-v"))
-      found.unsettled ||= words.some((word) => !isLiteral(word) || STEERING.test(word.value));
+      found.unsettled ||= words.some((word) => !isLiteral(word) || SENSITIVE_VARIABLE.test(word.value));
     else if (!NEVER_WRITE.includes(name)) checkWords(words, loopVariables);
   };
 
@@ -72,9 +73,9 @@ export function proofOf(tree: SyntaxNode, text: string, certainCds: Set<SyntaxNo
 function escapesProof(node: SyntaxNode): boolean {
   switch (node.type) {
     case "Assignment":
-      return STEERING.test(node.text);
+      return SENSITIVE_VARIABLE.test(node.text);
     case "For":
-      return STEERING.test(node.name.value);
+      return SENSITIVE_VARIABLE.test(node.name.value);
     // zsh's flags and pattern qualifiers can run commands.
     case "ParameterExpansion":
       return node.operation?.type === "Unknown" || node.operation?.type === "Transform" || node.text.startsWith("${(");
@@ -88,7 +89,7 @@ function escapesProof(node: SyntaxNode): boolean {
 }
 
 /**
- * The commands of a statement after which the directory is known if they are a `cd`. One that opens the statement must
+ * The commands of a statement after which the directory is known if they are a `cd`. A `cd` that opens the statement must
  * be certain to succeed. In a last statement joined by `&&` alone, nothing runs after one that fails.
  */
 function followedIn({ command }: Statement, isLast: boolean, certainCds: Set<SyntaxNode>): readonly SyntaxNode[] {
@@ -134,7 +135,7 @@ function isSettled(word: Word, loopVariables: string[]): boolean {
   return !word.text.startsWith("!") && (word.parts ?? []).every(isKnown);
 }
 
-/** By any of the many ways, all of which spell the name without a `$`, or with `:=`. */
+/** Whether more than its loop sets a variable. Each of the many ways to do so spells the name without a `$`, or with `:=`. */
 function isAssignedElsewhere(name: string, text: string): boolean {
   if (!/^[a-zA-Z]\w*$/.test(name) || name === "REPLY") return true;
   const bare = new RegExp(`(?<![\\w$./{-])${name}(?![\\w./-])|\\{${name}:*=`, "g");

@@ -18,7 +18,7 @@ const GH_READS: Record<string, string> = {
   workflow: "list view",
 };
 
-/** Each says whether these arguments only read. */
+/** For each program, whether it only reads with these arguments. */
 const READS_WITH: Record<string, (args: string[]) => boolean> = {
   awk,
   gawk: awk,

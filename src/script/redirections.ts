@@ -1,7 +1,7 @@
 import type { Command, Redirect, Redirection } from "unbash";
 import { type Argument, expandValue, type Scope } from "./words.ts";
 
-export function isOfErrors(redirection: Redirection): boolean {
+export function redirectsErrors(redirection: Redirection): boolean {
   if (redirection.type !== "Redirect") return false;
   const { operator, descriptor, target } = redirection;
   return (

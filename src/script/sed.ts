@@ -1,6 +1,8 @@
 import type { Action } from "./effects.ts";
 import { type Invocation, Options, UNKNOWN, UNPROVEN, writes } from "./invocation.ts";
 
+// What a run of sed writes, and whether its script can write or run anything else.
+
 const FLAGS = "-E -i -n -r -s -u -z --in-place --null-data --posix --quiet --regexp-extended --separate --silent";
 const VALUED = "-e -f -l --expression --file";
 
@@ -8,7 +10,7 @@ const VALUED = "-e -f -l --expression --file";
 const pattern = (end: string): string =>
   String.raw`(?:(?!${end})(?:[^\\[\n]|\\.|\[\^?\]?(?:\[:\w+:\]|[^\]\n])*\]))*${end}`;
 
-/** One address, or one command that prints, deletes or edits: not `w` or `e`, which write and run. */
+/** Matches an address, or a command that prints, deletes or edits: not `w` or `e`, which write and run. */
 const PLAIN_PART = new RegExp(
   [
     String.raw`[\s\d,$!;{}~+=dDgGhHlnNpPqQxz]`,

@@ -3,13 +3,13 @@ import { toBytes } from "../system/text.ts";
 import { pathFrom } from "./invocation.ts";
 import type { Argument, Scope } from "./words.ts";
 
-/** For all the loops, patterns and inner scripts of one command. What comes after that counts as unknown. */
+/** The work allowed for all the loops, patterns and inner scripts of one command. What comes after that counts as unknown. */
 const STEP_LIMIT = 2_000_000;
 /** Stands for a variable after `unset`. No real value can hold this byte. */
 const REMOVED = "\0";
 /** Stands for the path of a new file or folder that `mktemp` has made. */
 export const TEMPORARY = "\0mktemp";
-/** The shell sets these itself, whatever it inherits. */
+/** Variables that the shell sets itself, whatever it inherits. */
 const SHELLS_OWN =
   /^(_|BASH\w*|ZSH\w*|E?UID|HOST(NAME)?|LINENO|OSTYPE|PPID|S?RANDOM|REPLY|SECONDS|EPOCH\w+|OPT(ARG|IND))$/;
 

@@ -3,7 +3,7 @@ import type { Effect } from "./effects.ts";
 /** Marks each stash that the same script is sure to apply again, as in `git stash && make test; git stash pop`. */
 export class Stashes {
   private programs = 0;
-  /** For each condition that the walk is inside, how many programs came before it. */
+  /** For each condition that the walk is inside, how many programs came before it, plus a half if it needs a failure. */
   private readonly conditions: number[] = [];
   private pending: { stash: Effect & { kind: "discard" }; programs: number }[] = [];
   private exitsOnError = false;

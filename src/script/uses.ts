@@ -7,7 +7,7 @@ import type { Argument } from "./words.ts";
 const ADDRESS = /(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]|^)(?::|(?<=.)\/)(\d{2,5})\b/g;
 /** A word after which a number is a port. */
 const BEFORE_PORT = /^(-p|-l|--listen|--[\w-]*port|localhost|127\.0\.0\.1|http\.server|runserver)$/;
-/** Their arguments are text, in which an address is only spoken of. */
+/** Programs whose arguments are text, in which an address is only spoken of. */
 const TAKE_TEXT = ["apply_patch", "awk", "find", "gh", "glab", "perl", "rg", "sed"];
 
 const MANAGERS = ["npm", "pnpm", "yarn", "bun"];

@@ -7,14 +7,14 @@ import { effectsOfKind, LOOKERS } from "./effects.ts";
 import { Findings } from "./findings.ts";
 import { UNKNOWN, writes } from "./invocation.ts";
 import { parseScript } from "./parser.ts";
-import { clobberedByZsh, inputOf, isOfErrors } from "./redirections.ts";
+import { clobberedByZsh, inputOf, redirectsErrors } from "./redirections.ts";
 import { type ShellState, TEMPORARY } from "./shell-state.ts";
 import { portsIn } from "./uses.ts";
 import { type Argument, expandValue, expandWord, isTemporaryPath, loneVariable } from "./words.ts";
 
 // Goes through a script's syntax as the shell would, running nothing. A branch that may be taken is taken.
 
-/** Of scripts inside scripts, and functions inside functions. */
+/** The depth of scripts inside scripts, and functions inside functions. */
 const DEPTH_LIMIT = 4;
 /** What one round of a loop costs of the walk's budget, in which a byte of text costs 1. */
 const ROUND_COST = 100;
@@ -142,7 +142,7 @@ class Walk implements Walker {
 
   private command(node: Command, shell: ShellState): void {
     const { findings } = this;
-    const hidesErrors = node.redirects.some(isOfErrors);
+    const hidesErrors = node.redirects.some(redirectsErrors);
     const earlier = findings.effects.length;
     this.children(node, shell);
     shell.unset.lastRead = null;

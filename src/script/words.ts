@@ -26,6 +26,9 @@ interface Field {
   isGlob: boolean;
 }
 
+/** An assignment's value is expanded as if it were in quotes. */
+type WordUse = "argument" | "value";
+
 const FIELD_LIMIT = 10_000;
 /** Assignments can double a value over and over. */
 const VALUE_LIMIT = 1 << 17;
@@ -37,7 +40,7 @@ export function expandWord(word: Word, scope: Scope): Argument[] {
     only && !more && only.text.startsWith("$") && only.type !== "AnsiCQuoted" ? substituted(only, scope) : null;
   const fields =
     value === null
-      ? fieldsOf(word, scope, false)
+      ? fieldsOf(word, scope, "argument")
       : value
           .split(/[ \t\n]+/)
           .filter(Boolean)
@@ -66,16 +69,16 @@ export function isTemporaryPath({ parts }: Word): boolean {
 
 /** An assignment's value, which is neither split nor matched against files. */
 export function expandValue(word: Word, scope: Scope): Argument {
-  const [field, more] = fieldsOf(word, scope, true) ?? [];
+  const [field, more] = fieldsOf(word, scope, "value") ?? [];
   return field && !more && field.text.length <= VALUE_LIMIT ? field.text : null;
 }
 
-function fieldsOf(word: Word, scope: Scope, isValue: boolean): Field[] | null {
+function fieldsOf(word: Word, scope: Scope, use: WordUse): Field[] | null {
   // Braces are expanded first, so `$V{1,2}` names the variables `V1` and `V2`.
-  if (!isValue && /\$\w+\{/.test(word.text)) return null;
+  if (use === "argument" && /\$\w+\{/.test(word.text)) return null;
   let fields = [quoted(word.parts ? "" : word.value)];
   for (const part of word.parts ?? []) {
-    const choices = choicesFor(part, scope, isValue);
+    const choices = choicesFor(part, scope, use);
     if (choices === null || fields.length * choices.length > FIELD_LIMIT) return null;
     if (fields.length * choices.length > 1 && !scope.spend(fields.length * choices.length)) return null;
     fields = fields.flatMap((field) => choices.map((choice) => joined(field, choice)));
@@ -91,7 +94,8 @@ function fieldsOf(word: Word, scope: Scope, isValue: boolean): Field[] | null {
   return home === null ? null : fields.map((field) => joined(quoted(home), rest(field)));
 }
 
-function choicesFor(part: WordPart, scope: Scope, isQuoted: boolean): Field[] | null {
+function choicesFor(part: WordPart, scope: Scope, use: WordUse): Field[] | null {
+  const isQuoted = use === "value";
   switch (part.type) {
     case "Literal":
     case "SingleQuoted":
@@ -134,7 +138,7 @@ function parameter(position: number, { parameters }: Scope): Argument {
   return parameters.slice(0, position).includes(null) ? null : (parameters[position - 1] ?? null);
 }
 
-/** Of `{a,b}` or `{1..3}`. */
+/** The words of `{a,b}` or `{1..3}`. */
 function alternatives(text: string): string[] | null {
   const [, from, to] = (/^\{(0|[1-9]\d{0,3})\.\.([1-9]\d{0,3})\}$/.exec(text) ?? []).map(Number);
   if (from !== undefined && to !== undefined && from <= to)

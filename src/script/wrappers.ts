@@ -1,5 +1,5 @@
 import { type Invocation, Options } from "./invocation.ts";
-import { STEERING } from "./proof.ts";
+import { SENSITIVE_VARIABLE } from "./proof.ts";
 import type { Argument } from "./words.ts";
 
 /** For a program that runs another: its options that take a value, and how many operands come before that program. */
@@ -54,6 +54,6 @@ export function unwrapped({ name, args }: Invocation): Wrapped | null {
     // The walk has matched the patterns that zsh leaves alone.
     name === "noglob" ||
     (name === "time" && options.has("-o --output")) ||
-    rest.slice(0, Math.max(count, 0)).some((word) => STEERING.test(word ?? ""));
+    rest.slice(0, Math.max(count, 0)).some((word) => SENSITIVE_VARIABLE.test(word ?? ""));
   return { words, variables, isDoubtful, directory: options.value(name === "env" ? "-C --chdir" : "-D --chdir") };
 }

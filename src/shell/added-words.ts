@@ -36,7 +36,7 @@ function runPendingCommand(token: string, given?: string): never {
   return replaceProcess(process.execPath, argv, { CDSH_HOME: state, CDSH_RELAY: secret });
 }
 
-/** Run by a host's own shell after a `cd`, inside the sandbox. It reads and writes no state: the hook saves the move. */
+/** Run by a host's own shell after a `cd`, inside the sandbox. No state is read or written: the hook saves the move. */
 function reportDirectory([secret = ""]: string[]): never {
   try {
     // Where the line cannot get out, the hook tells the model that the session stays.

@@ -39,7 +39,8 @@ export interface ShellArguments {
 const LONG_OPTIONS_WITH_VALUE = ["--rcfile", "--init-file", "--emulate"];
 
 /** Finds the command as the shell will: the first operand, when any option before it has a `c`. */
-export function readShellArguments(args: string[], isZsh: boolean): ShellArguments {
+export function readShellArguments(args: string[], shellName: string): ShellArguments {
+  const isZsh = shellName.startsWith("zsh");
   let letters = "";
   let index = 0;
   for (let option = args[0]; option?.startsWith("-") || option?.startsWith("+"); option = args[index]) {

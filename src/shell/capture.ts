@@ -1,18 +1,21 @@
 import { changesDirectory, nameOf } from "../script/directory-commands.ts";
 import type { Script, SimpleCommand } from "../script/parser.ts";
-import { isJoinableList, mayCloseStderr, mentionsLastCommand } from "../script/tokens.ts";
+import { mayCloseStderr, mentionsLastCommand } from "../script/tokens.ts";
 import type { Config } from "../session/config.ts";
 import type { Opening } from "../session/session.ts";
 import { ENTRIES } from "../system/entries.ts";
 import type { ByteString } from "../system/text.ts";
-import { shellQuote, toBytes } from "../system/text.ts";
+import { shellQuote } from "../system/text.ts";
+import { byteWord, prefixed, preservingLastArgument } from "./shell-code.ts";
 
+// Adds the code by which the shell reports a `cd`.
+//
 // cdsh has become the shell by the time a `cd` runs, so the script gets one function, which calls cdsh again if the
 // directory has changed. What is added holds no newline, which keeps line numbers, and runs with stdout and stderr
 // closed off, which hides it from `set -x` and DEBUG traps. Descriptor 9 carries the real stderr past that.
 
-/** What a call knew when it began. It travels in the script, because the command may change any variable. */
-export interface Ticket {
+/** What a call knew when it began. The values travel in the script, because the command may change any variable. */
+export interface CallSnapshot {
   opening: Opening;
   state: string;
   config: Config;
@@ -20,7 +23,7 @@ export interface Ticket {
   /** The host runs the command in a subshell, so `$$` is not the shell that reports. */
   inSubshell: boolean;
   /** The directory must still exist. Otherwise a command that removes the one it ends in just moves nothing. */
-  endsInCd?: boolean;
+  endsInCd: boolean;
 }
 
 /** The exit code of `--cdsh-moved` when it has said why. Any other failure is a crash. */
@@ -29,10 +32,12 @@ export const NOT_SAVED = 3;
 export interface Capture {
   text: ByteString;
   script: Script;
-  ticket(): Ticket;
+  snapshot(): CallSnapshot;
   /** The call records even if it ends where it began. */
   isForced: boolean;
   isZsh: boolean;
+  /** The shell may start with functions, any of which could change directory. */
+  mayHaveFunctions: boolean;
   /** An exit trap that the host has set, and that must still run. */
   hostTrap?: string;
 }
@@ -55,39 +60,39 @@ export function captureClosingCd(capture: Capture): string | null {
   if (closing.length > EDIT_LIMIT) return null;
   const edits = closing.flatMap(({ start, end }) => [
     { at: start, text: "{ " },
-    { at: end, text: `; ${report(capture, true)}; }` },
+    { at: end, text: `; ${report(capture, 1)}; }` },
   ]);
   return prefixed(`{ ${definition(capture, '[ "$1" != 0 ]')}; } 2>/dev/null`, edited(capture.text, edits));
 }
 
 /** Follow mode `always`. An exit trap sees every way of moving; the edits are for where it would not run. */
-export function captureAnyChange(capture: Capture, mayHaveFunctions: boolean): string {
-  const { text, script, hostTrap } = capture;
+export function captureAnyChange(capture: Capture): string {
+  const { text, script, hostTrap, mayHaveFunctions } = capture;
   const commands = script.commands.filter(({ inSubshell }) => !inSubshell);
   const hasUnseenCode = commands.some((command) => RUNS_UNSEEN_CODE.includes(nameOf(command)));
   if (!hasUnseenCode && !mayHaveFunctions && !commands.some(changesDirectory)) return text;
 
   const mayLoseTrap = hasUnseenCode || commands.some((command) => nameOf(command) === "trap");
-  const beforeLast = handOver(capture, mayLoseTrap);
+  const beforeLast = beforeLastCommand(capture, mayLoseTrap);
   const atEnd = mayLoseTrap &&
     !beforeLast &&
-    script.end !== null && { at: script.end, text: `; ${report(capture, true)}` };
+    script.end !== null && { at: script.end, text: `; ${report(capture, 1)}` };
   const others = commands.flatMap((command) => editsOf(capture, command, mayLoseTrap));
   const edits = [...(others.length > EDIT_LIMIT ? [] : others), beforeLast || atEnd || []].flat();
   const onExit = `{ __cdsh 0 1 own-trap || exit 1; } ${silenced(text)}${hostTrap ? `; ${hostTrap}` : ""}`;
   return prefixed(
-    `{ ${keepingLastArgument(`${definition(capture)}; trap ${shellQuote(onExit)} EXIT`)}; } 2>/dev/null`,
+    `{ ${preservingLastArgument(`${definition(capture)}; trap ${shellQuote(onExit)} EXIT`)}; } 2>/dev/null`,
     edited(text, edits),
   );
 }
 
-/** The function takes the status to return, and the one to return in place of 0 if the move cannot be saved. */
-function definition({ ticket, isForced }: Capture, isSkipped?: string): string {
+/** Defines the function, which takes the status to return, and the one to return in place of 0 if the move cannot be saved. */
+function definition({ snapshot, isForced }: Capture, isSkipped?: string): string {
   const crashed = shellQuote("cdsh: the move was not saved: cdsh cannot start under this command's limits.");
   const body = [
     `if ${isSkipped ? `${isSkipped} || ` : ""}[ "$PWD" = "$__cdsh_at" ]; then return "$1"; fi`,
     "__cdsh_at=$PWD",
-    `${byteWord(process.execPath)} ${ENTRIES.recordMove} ${byteWord(JSON.stringify(ticket()))} "$$" && return "$1"`,
+    `${byteWord(process.execPath)} ${ENTRIES.recordMove} ${byteWord(JSON.stringify(snapshot()))} "$$" && return "$1"`,
     `[ "$?" = ${NOT_SAVED} ] || echo ${crashed} >&9`,
     'return "$(($1 ? $1 : $2))"',
   ];
@@ -95,11 +100,11 @@ function definition({ ticket, isForced }: Capture, isSkipped?: string): string {
   return `for __cdsh_at in "${isForced ? "" : "$PWD"}"; do __cdsh() { ${body.join("; ")}; }; done`;
 }
 
-/** Keeps `$?`. `&& :` keeps a failure from firing ERR twice, and with the last argument restores `$_`. */
-function report({ text, isZsh }: Capture, failsUnsaved: boolean): string {
+/** Calls the function, and preserves `$?`. `&& :` stops a failure from firing ERR twice, and with the last argument restores `$_`. */
+function report({ text, isZsh }: Capture, statusIfUnsaved: 0 | 1): string {
   // zsh leaves the redirections of a script's last command in place, where they would silence an exit trap.
   const restore = isZsh ? " && { }" : "";
-  return `{ __cdsh "$?" ${Number(failsUnsaved)} "\${_-}" && : "\${_-}"; } ${silenced(text)}${restore}`;
+  return `{ __cdsh "$?" ${statusIfUnsaved} "\${_-}" && : "\${_-}"; } ${silenced(text)}${restore}`;
 }
 
 function silenced(script: string): string {
@@ -112,7 +117,7 @@ function editsOf(capture: Capture, command: SimpleCommand, mayLoseTrap: boolean)
   if (name === "trap") return intoTrap(capture, command);
   if (name === "exec" ? command.words.length < 2 : !(mayLoseTrap && LEAVES.includes(name))) return [];
   return [
-    { at: command.start, text: `{ ${report(capture, false)}; ` },
+    { at: command.start, text: `{ ${report(capture, 0)}; ` },
     { at: command.end, text: "; }" },
   ];
 }
@@ -124,16 +129,17 @@ function intoTrap(capture: Capture, { words }: SimpleCommand): Edit[] {
   if (!action || !isExit.includes(true) || /^-./.test(action.literal ?? "")) return [];
   const isReset = action.literal === "-";
   if ((isReset || action.literal === "") && isExit.includes(false)) return [];
-  return [
-    { at: action.start, text: shellQuote(`${report(capture, false)}; `), length: isReset ? action.raw.length : 0 },
-  ];
+  return [{ at: action.start, text: shellQuote(`${report(capture, 0)}; `), length: isReset ? action.raw.length : 0 }];
 }
 
 /**
  * A shell replaces itself with its last command, so that signals reach that, but not while it has an exit trap. A
  * program cannot move the shell, so the report comes before it and the trap goes.
  */
-function handOver({ text, script: { commands }, hostTrap, isZsh }: Capture, mayLoseTrap: boolean): Edit | null {
+function beforeLastCommand(
+  { text, script: { commands }, hostTrap, isZsh }: Capture,
+  mayLoseTrap: boolean,
+): Edit | null {
   const last = commands.at(-1);
   const name = last?.lastAfter && nameOf(last);
   // A report that leaves a sandbox in the output must come last, since hosts keep only the end of a long one.
@@ -146,8 +152,8 @@ function handOver({ text, script: { commands }, hostTrap, isZsh }: Capture, mayL
   const untrap = mayLoseTrap ? check : "trap - EXIT";
   const goOn = last.lastAfter === "||" ? "! :" : ":";
   // If the move is not saved the trap stays, to fail the call.
-  const handing = `if __cdsh 0 1; then ${untrap}; else __cdsh() { return "$(($1 ? $1 : $2))"; }; fi`;
-  const words = `{ typeset -f -- ${word} || alias -- ${word} || ${handing}; ${goOn}; }`;
+  const reportNow = `if __cdsh 0 1; then ${untrap}; else __cdsh() { return "$(($1 ? $1 : $2))"; }; fi`;
+  const words = `{ typeset -f -- ${word} || alias -- ${word} || ${reportNow}; ${goOn}; }`;
   return word.includes("\n") ? null : { at: last.start, text: `${words} ${silenced(text)} ${last.lastAfter} ` };
 }
 
@@ -159,18 +165,4 @@ function edited(script: string, edits: Edit[]): string {
     copied = at + length;
   }
   return result + script.slice(copied);
-}
-
-export function byteWord(text: string, quote: (text: string) => string = shellQuote): ByteString {
-  return toBytes(quote(text));
-}
-
-/** Runs `words`, and then sets `$_` back. */
-export function keepingLastArgument(words: string): string {
-  return `__cdsh_last=\${_-}; ${words}; : "$__cdsh_last"`;
-}
-
-/** `words` must succeed. After a `;`, bash would no longer replace itself with the last command of `a && b`. */
-export function prefixed(words: string, script: string): string {
-  return `${words}${isJoinableList(script) ? " && " : "; "}${script}`;
 }

@@ -1,3 +1,4 @@
+import { closeSync, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
 import type { Unwrap } from "../adapter/contract.ts";
 import { environmentPlan } from "../call/environment.ts";
@@ -13,9 +14,10 @@ import { readGuard } from "../session/guard-record.ts";
 import { enclosingCommand, findIdentity, requireIdentity } from "../session/identity.ts";
 import { peekSession } from "../session/session.ts";
 import { rawArguments } from "../system/arguments.ts";
+import { debug } from "../system/debug.ts";
 import { ENTRIES } from "../system/entries.ts";
+import { attempt } from "../system/errors.ts";
 import { findProgram, isFile, stat } from "../system/files.ts";
-import { cString, libc, O_CLOEXEC } from "../system/libc.ts";
 import { findRealShell, isBourneShell } from "../system/real-shell.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
 import { refuse, tell } from "../system/stdio.ts";
@@ -23,7 +25,9 @@ import { type ByteString, shellQuote, toBytes } from "../system/text.ts";
 import { type OwnOptions, readOwnOptions, readShellArguments } from "./arguments.ts";
 import { finalScript } from "./script.ts";
 
-/** Becomes the real shell. It returns only when the first argument is a bare word that names no script. */
+// Shell mode: works out whose call this is, starts it, and becomes the real shell.
+
+/** Returns only when the first argument is a bare word that names no script. */
 export async function runShellMode(linkName: string | null, given: string[]): Promise<void> {
   try {
     const options = linkName ? { variables: {}, count: 0 } : readOwnOptions(given);
@@ -53,7 +57,7 @@ async function runProgram(options: OwnOptions, args: string[]): Promise<never> {
 async function runShell(linkName: string | null, options: OwnOptions, args: string[]): Promise<void> {
   const shell = findRealShell(linkName);
   const shellName = basename(shell.path);
-  const { commandIndex, readsProfile } = readShellArguments(args, shellName.startsWith("zsh"));
+  const { commandIndex, readsProfile } = readShellArguments(args, shellName);
   const argv = rawArguments(args.length);
   const isLogin = process.argv0.startsWith("-");
   const calledAs = shell.name === linkName ? process.argv0 : `${isLogin ? "-" : ""}${shell.name}`;
@@ -68,6 +72,7 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   const opening = wrapped?.identity ?? findIdentity(options.session) ?? (given === null ? null : callingProcess());
   const isNested = !wrapped && opening?.id === enclosingCommand()?.id && options.session === undefined;
   if (opening === null || isNested || (linkName && given === null)) {
+    debug?.("shell", `${isNested ? "inside a command" : "no session's call"}, so ${shell.path} runs unchanged`);
     if (!linkName && isMistypedCommand(args)) return;
     if (options.workdir) Object.assign(variables, goTo(existingDirectory(fromCaller(options.workdir))));
     return replaceProcess(shell.path, [calledAs, ...argv], variables);
@@ -120,13 +125,15 @@ function isMistypedCommand([first]: string[]): boolean {
   if (first === undefined || !/^\w[\w-]*$/.test(first) || isFile(first)) return false;
   // The shell looks for a script on PATH too, and refuses a compiled program such as `diff`.
   const program = findProgram(first, process.env.PATH);
-  return program === null || isBinary(program);
+  return program === null || attempt(() => isBinary(program)) === true;
 }
 
 function isBinary(path: string): boolean {
   const start = Buffer.alloc(80);
-  const descriptor = libc.open(cString(path), O_CLOEXEC);
-  const count = libc.read(descriptor, start, start.length);
-  libc.close(descriptor);
-  return count > 0 && /^[^\n]*\0/.test(start.toString("latin1", 0, Number(count)));
+  const descriptor = openSync(path, "r");
+  try {
+    return /^[^\n]*\0/.test(start.toString("latin1", 0, readSync(descriptor, start)));
+  } finally {
+    closeSync(descriptor);
+  }
 }

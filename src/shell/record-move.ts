@@ -4,33 +4,33 @@ import { describeMove } from "../session/move.ts";
 import { libc } from "../system/libc.ts";
 import { processDirectory } from "../system/native-files.ts";
 import { exitWith, tell } from "../system/stdio.ts";
-import type { Ticket } from "./capture.ts";
+import type { CallSnapshot } from "./capture.ts";
 import { NOT_SAVED } from "./capture.ts";
 
-/** Run by the shell in the directory that it has reached. Its stderr is kept for the runtime's own crashes. */
-export async function recordMove([ticketText = "", shellPid]: string[]): Promise<never> {
+/** Run by the shell in the directory that it has reached. The real stderr comes as descriptor 9, so that a crash of the runtime stays hidden. */
+export async function recordMove([json = "", shellPid]: string[]): Promise<never> {
   libc.dup2(9, 2);
   try {
-    const ticket: Ticket = JSON.parse(ticketText);
-    if (ticket.inSubshell || process.ppid === Number(shellPid)) await save(ticket);
+    const snapshot: CallSnapshot = JSON.parse(json);
+    if (snapshot.inSubshell || process.ppid === Number(shellPid)) await save(snapshot);
   } catch (error) {
     exitWith(error, NOT_SAVED);
   }
   process.exit(0);
 }
 
-async function save(ticket: Ticket): Promise<void> {
-  const { state, endsInCd } = ticket;
+async function save(snapshot: CallSnapshot): Promise<void> {
+  const { state, endsInCd } = snapshot;
   process.env.CDSH_HOME = state;
   process.env._DEFAULT_WORKING_DIR = "";
   if (!endsInCd && processDirectory() === null) {
     tell("this command has removed the directory that it ended in, so the session stays where it was");
     return;
   }
-  await announceMove(ticket, existingDirectory("."));
+  await announceMove(snapshot, existingDirectory("."));
 }
 
-export async function announceMove({ opening, config, call }: Ticket, target: string): Promise<void> {
+export async function announceMove({ opening, config, call }: CallSnapshot, target: string): Promise<void> {
   const result = await moveSession(opening, { target, byAgent: true, call }, config);
   if (result.outcome === "stayed") return;
   tell(describeMove(result));

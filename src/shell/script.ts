@@ -1,44 +1,24 @@
 import { basename, resolve } from "node:path";
-import type { HostCommand } from "../adapter/contract.ts";
 import { type FollowRule, followRule, staysLine } from "../call/follow.ts";
-import type { Call } from "../call/start.ts";
-import { changesDirectory, endsInCd, literalTarget, nameOf } from "../script/directory-commands.ts";
-import { mentionsPreviousDirectory } from "../script/tokens.ts";
+import { changesDirectory, endsInCd, literalTarget } from "../script/directory-commands.ts";
 import { callerDirectory, canEnter, defaultPosition } from "../session/directory.ts";
 import { stateDirectory } from "../session/locations.ts";
-import { isAlias, type Opening } from "../session/session.ts";
+import { isAlias } from "../session/session.ts";
 import { uniqueName } from "../system/atomic.ts";
+import { debug } from "../system/debug.ts";
 import { isDirectory } from "../system/files.ts";
 import { processDirectory } from "../system/native-files.ts";
-import { inheritsOldPwd, isBourneShell } from "../system/real-shell.ts";
+import { isBourneShell } from "../system/real-shell.ts";
 import type { Variables } from "../system/replace-process.ts";
 import { exitWith, tell } from "../system/stdio.ts";
-import { shellQuote, suggestedWord, toText } from "../system/text.ts";
-import {
-  byteWord,
-  type Capture,
-  captureAnyChange,
-  captureClosingCd,
-  keepingLastArgument,
-  prefixed,
-  type Ticket,
-} from "./capture.ts";
+import { toText } from "../system/text.ts";
+import { type CallSnapshot, type Capture, captureAnyChange, captureClosingCd } from "./capture.ts";
+import { withOpeningWords } from "./opening-words.ts";
+import type { ShellCall } from "./shell-call.ts";
 
 // Writes the text that the real shell gets. What is to happen has been decided in src/call.
 
-export interface ShellCall extends Call {
-  opening: Opening;
-  shellPath: string;
-  /** The shell runs a file of the user's before the command. */
-  readsStartUp: boolean;
-  /** The script must set the directory's environment again, after a start-up file or a host's snapshot. */
-  restores: boolean;
-  hasEnvironment: boolean;
-  /** Set when the command is the agent's part of a host's wrapper. */
-  wrapped: HostCommand | null;
-}
-
-/** Linux takes no longer argument. */
+/** The longest argument that Linux takes. */
 const ARGUMENT_LIMIT = 131_071;
 
 /** A command that cannot move the session, and needs no words before it, comes back as it is. */
@@ -46,6 +26,7 @@ export async function finalScript(call: ShellCall, variables: Variables): Promis
   if (!isBourneShell(call.shellPath)) return forOtherShell(call);
   const rule = followRule(call);
   const target = rule.isLoneCd && rule.mode !== "never" ? certainTarget(call) : null;
+  debug?.("shell", `follow mode ${rule.mode}${target === null ? "" : ", and the move is saved beforehand"}`);
   // Saving the move now spares the shell a second start of cdsh.
   if (target !== null) await saveMove(call, target);
   const visit = rule.isVisit ? { from: call.directory, endsInCd: endsInCd(call.command) } : undefined;
@@ -57,7 +38,7 @@ export async function finalScript(call: ShellCall, variables: Variables): Promis
   return wrap(call.command.text);
 }
 
-/** No code can be added, so a lone `cd` is saved beforehand, and nothing else moves the session. */
+/** No code can be added for fish or PowerShell, so a lone `cd` is saved beforehand, and nothing else moves the session. */
 async function forOtherShell(call: ShellCall): Promise<string> {
   const { dialectOf, endsInOtherCd, loneCdTarget } = await import("../script/plain-cd.ts");
   const { text } = call.command;
@@ -66,13 +47,10 @@ async function forOtherShell(call: ShellCall): Promise<string> {
   const follows = call.reason === "recovery" || (call.follow !== "never" && !isAlias(call.session));
   const isMove = follows && target && canEnter(target);
   if (isMove) await saveMove(call, target);
-  else if (endsInOtherCd(text))
-    tell(
-      staysLine(
-        call,
-        follows && !target ? `in ${basename(call.shellPath)} only a lone cd to a plain path is followed` : undefined,
-      ),
-    );
+  else if (endsInOtherCd(text)) {
+    const cause = `in ${basename(call.shellPath)} only a lone cd to a plain path is followed`;
+    tell(staysLine(call, follows && !target ? cause : undefined));
+  }
   // A new shell has no previous directory of its own.
   const script = isMove && given === "-" ? "cd ." : text;
   return call.wrapped?.wrap(script) ?? script;
@@ -95,7 +73,7 @@ function certainTarget(call: ShellCall): string | null {
 
 async function saveMove(call: ShellCall, target: string): Promise<void> {
   try {
-    await (await import("./record-move.ts")).announceMove(ticketFor(call, true), target);
+    await (await import("./record-move.ts")).announceMove(snapshotOf(call, "closing-cd"), target);
   } catch (error) {
     exitWith(error, 1);
   }
@@ -109,24 +87,28 @@ function withCapture(call: ShellCall, { mode, isLoneCd, remark }: FollowRule): s
   const capture: Capture = {
     text,
     script,
-    ticket: () => ticketFor(call, needsClosingCd),
+    snapshot: () => snapshotOf(call, needsClosingCd ? "closing-cd" : "any-change"),
     isForced: isLoneCd || (call.reason === "recovery" && script.commands.some(changesDirectory)),
     isZsh: basename(call.shellPath).startsWith("zsh"),
+    mayHaveFunctions: mayHaveFunctions(call),
     hostTrap: call.wrapped?.subshellTrap,
   };
-  const captured = needsClosingCd ? captureClosingCd(capture) : captureAnyChange(capture, mayHaveFunctions(call));
+  const captured = needsClosingCd ? captureClosingCd(capture) : captureAnyChange(capture);
   if (captured === null) tell(staysLine(call, "this command has too many ways to end in a cd"));
   return captured ?? text;
 }
 
-function ticketFor({ opening, config, wrapped, session: { record } }: ShellCall, endsInCd: boolean): Ticket {
+function snapshotOf(
+  { opening, config, wrapped, session: { record } }: ShellCall,
+  moves: "closing-cd" | "any-change",
+): CallSnapshot {
   return {
     opening: { ...opening, workspace: isDirectory(record.workspace) ? record.workspace : undefined },
     state: stateDirectory(),
     config: { ...config, defaultDir: defaultPosition(record, config)?.directory ?? null },
     call: { id: uniqueName(), revision: record.revision },
     inSubshell: wrapped?.subshellTrap !== undefined,
-    endsInCd,
+    endsInCd: moves === "closing-cd",
   };
 }
 
@@ -135,44 +117,4 @@ function mayHaveFunctions({ readsStartUp, wrapped }: ShellCall): boolean {
   return (
     readsStartUp || wrapped?.hasFunctions || Object.keys(process.env).some((name) => name.startsWith("BASH_FUNC_"))
   );
-}
-
-function withOpeningWords(call: ShellCall, script: string, variables: Variables): string {
-  const { shellPath, readsStartUp, directory } = call;
-  const enter = (): string => `${plainCd(shellPath, directory)} || exit 125`;
-  const words: string[] = [];
-  // A start-up file may change directory.
-  if (readsStartUp) words.push(`[ . -ef ${byteWord(directory, suggestedWord)} ] || ${enter()}`);
-  // Only when it is asked for: bash looks OLDPWD up as it starts, which would hang on a dead mount.
-  if (mentionsPreviousDirectory(call.command.text)) {
-    const { previous } = call.session.record;
-    // The host's own OLDPWD is nowhere that this session has been.
-    variables.OLDPWD = previous;
-    const isLost = previous !== null && (readsStartUp || !inheritsOldPwd(shellPath));
-    if (isLost && canEnter(previous)) words.push(plainCd(shellPath, previous), enter());
-  }
-  // Values travel in that variable, where no list of processes shows them. The code that it holds first removes it.
-  if (call.restores) words.push('eval "${CDSH_ENVIRONMENT-}"');
-  const warning = functionWarning(call);
-  if (words.length + warning.length === 0) return script;
-  const errors = warning.length > 0 ? "9>&2 " : "";
-  return prefixed(`{ ${keepingLastArgument([...words, ...warning].join("; "))}; } ${errors}>/dev/null 2>&1`, script);
-}
-
-/** Worktree tools move by a function or alias from a start-up file, which only the shell can see. */
-function functionWarning(call: ShellCall): string[] {
-  const last = call.command.script?.commands.at(-1);
-  const name = call.follow === "last" && last?.isClosing && !last.inSubshell && !changesDirectory(last) && nameOf(last);
-  if (!name || !(call.readsStartUp || `BASH_FUNC_${name}%%` in process.env) || !/^[\w.:-]+$/.test(name)) return [];
-  const line = byteWord(`cdsh: ${name} changes directory only for this command; ${staysLine(call)}`);
-  const shown = `typeset -f -- ${name} || alias -- ${name}`;
-  return [
-    `if ${shown}; then case $(${shown}) in *[!_[:alnum:]]cd\\ *|*pushd\\ *) printf '%s\\n' ${line} >&9;; esac; fi`,
-  ];
-}
-
-/** A `cd` that no function of the user's can take over. */
-function plainCd(shellPath: string, directory: string): string {
-  const isPlainSh = !/^(ba|z)sh/.test(basename(shellPath));
-  return `${isPlainSh ? "command" : "builtin"} cd ${byteWord(directory, isPlainSh ? shellQuote : suggestedWord)}`;
 }

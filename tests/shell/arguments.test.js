@@ -28,7 +28,7 @@ for (const [shell, options] of Object.entries(OPTIONS)) {
         fc.constantFrom([], ["--"]),
         (before, flag, after, end) => {
           const args = [...before, flag, ...after, ...end, "echo first", "echo second", "-c"];
-          const { commandIndex } = readShellArguments(args, shell === "zsh");
+          const { commandIndex } = readShellArguments(args, shell);
           expect(`echo ${box.call([shell, ...args]).stdout.trim()}`).toBe(args[commandIndex]);
         },
       ),
@@ -40,6 +40,6 @@ for (const [shell, options] of Object.entries(OPTIONS)) {
 test.each([[[]], [["script.sh", "-c", "x"]], [["-s", "a"]], [["-c"]], [["--rcfile", "-c", "x"]], [["--norc", "x"]]])(
   "%j has no command",
   (args) => {
-    expect(readShellArguments(args, false).commandIndex).toBeNull();
+    expect(readShellArguments(args, "bash").commandIndex).toBeNull();
   },
 );

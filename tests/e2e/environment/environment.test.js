@@ -489,6 +489,14 @@ def build_editable(folder, *_, **__):
   });
 });
 
+test("an environment outside the project gets the worktree's folders for its editable installs", () => {
+  const box = project();
+  box.write("home/env/lib/python3.12/site-packages/shop.pth", `${box.ws}/src\n`);
+  box.env.VIRTUAL_ENV = `${box.home}/env`;
+  box.ok("cd", box.tree);
+  expect(box.value("PYTHONPATH")).toBe(`${box.tree}/src`);
+});
+
 test("with the setting off, leaving an inherited venv's checkout gets one line", () => {
   const box = new Scratch();
   const tree = box.worktree();

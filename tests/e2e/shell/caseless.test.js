@@ -24,6 +24,14 @@ test.if(canMountCaseless())("a session's directory is stored as the disk spells 
   expect(inProject("mkdir Sub; cdsh -c 'cd sUB'; cdsh pwd").stdout).toEndWith("/Project/Sub\n");
 });
 
+test.if(canMountCaseless())("a repository has one pool and one workspace, by whichever spelling it is entered", () => {
+  const script = `git -c user.name=t -c user.email=t@example.invalid commit -q --allow-empty -m x
+    export HOME=$TMPDIR/home; cdsh --session a worktree a >&2; cd ../pROJECT; cdsh --session b worktree b >&2
+    ls ~/worktrees; cdsh --session b status --json | grep '"workspace":'; cdsh worktree list | grep -c missing`;
+  const { stdout, stderr } = inProject(script);
+  expect(stdout, stderr).toMatch(/^Project\n.*\/Project",\n0\n$/);
+});
+
 test.if(canMountCaseless())("a rename that only changes case is undone", () => {
   const script =
     "cdsh -c 'mv Notes.md x && mv x notes.md && echo more >> notes.md'; cdsh undo --yes >&2; ls; cat Notes.md";

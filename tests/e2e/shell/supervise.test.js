@@ -37,7 +37,9 @@ test("a cut leaves whole characters, and a note with the real size", () => {
 
 test("a background job that keeps the streams open does not hold up the result", () => {
   const { stdout } = run("sleep 60 & echo $!");
-  process.kill(Number(stdout));
+  const job = Number(stdout);
+  expect(processStart(job), "the job still runs").not.toBeNull();
+  process.kill(job);
 });
 
 test.if(isLinux)("the command gets no descriptor of the supervisor's", () => {
