@@ -26,13 +26,10 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/tools
       - run: .github/run-complete npm test
+      - run: .github/run-complete npm run test:slow
 
   # What a Mac is like, on Linux: zsh, and a disk that ignores letter case.
   like-macos:
-    strategy:
-      fail-fast: false
-      matrix:
-        prefix: [env CDSH_TEST_SHELL=zsh, npx bun tests/support/caseless.js]
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
@@ -40,8 +37,7 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/tools
-      - run: .github/run-complete npm run build
-      - run: .github/run-complete ${{ matrix.prefix }} npx bun test --timeout 180000 tests/e2e/{shell,undo,worktree}/
+      - run: .github/run-complete npm run test:like-macos
 
   check:
     runs-on: ubuntu-24.04
@@ -55,5 +51,5 @@ jobs:
           node-version: 24
           cache: npm
       - run: npm run check
-      - run: shellcheck .github/run-complete scripts/install.sh scripts/release
+      - run: shellcheck .github/run-complete tests/like-macos scripts/install.sh scripts/release
       - run: npm run test:package

@@ -14,7 +14,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [test, "test:hosts", soak]
+        script: [test, "test:slow", "test:hosts", soak]
     runs-on: ubuntu-24.04
     timeout-minutes: 120
     env:

@@ -52,7 +52,9 @@ jobs:
       - name: Check the signature
         if: runner.os == 'macOS' && runner.arch == 'ARM64'
         run: codesign --verify --verbose "$RUNNER_TEMP/bin/cdsh"
-      - run: CDSH_TEST_BINARY="$RUNNER_TEMP/bin/cdsh" npm test
+      - run: npm test && npm run test:slow
+        env:
+          CDSH_TEST_BINARY: ${{ runner.temp }}/bin/cdsh
 
   publish:
     needs: test

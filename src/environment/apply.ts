@@ -55,14 +55,14 @@ export async function environmentVariables(plan: Plan, recipient: Recipient, res
 
 async function applyPlan({ context, steps, follows, pointsElsewhere }: Plan, recipient: Recipient): Promise<Applied> {
   const inherited = withoutPerCallVariables(changed(process.env, recipient.variables));
-  const without = (some: SourcePlan[]): Environment =>
+  const withoutLayersOf = (some: SourcePlan[]): Environment =>
     some.reduceRight(
       (rest, step) => (step.inherited ? changed(rest, changesToRemove(rest, step.inherited)) : rest),
       inherited,
     );
-  const bare = without(steps);
+  const bare = withoutLayersOf(steps);
   const changing = steps.filter(({ isCurrent }) => !isCurrent);
-  let loaded = changing.length === steps.length ? bare : without(changing);
+  let loaded = changing.length === steps.length ? bare : withoutLayersOf(changing);
   if (pointsElsewhere)
     loaded = changed(loaded, { ...staleGitVariables(context), ...(follows && rebasedPaths(context, loaded)) });
 
@@ -152,9 +152,9 @@ function withinLimits(changes: Changes, { files }: SourcePlan, cache: Cache): Ch
     total += sizeOf(name);
     return sizeOf(name) <= VARIABLE_LIMIT && total <= TOTAL_LIMIT;
   });
-  const left = values.slice(fitting.length).map(printable).join(", ");
-  const cause = `${left} from ${printable(files[0] ?? "")} is too large to pass to a program`;
-  const line = left && newProblemLine(cache, [`${files[0]}/size`, ...files], { cause }, null);
+  const omittedNames = values.slice(fitting.length).map(printable).join(", ");
+  const cause = `${omittedNames} from ${printable(files[0] ?? "")} is too large to pass to a program`;
+  const line = omittedNames && newProblemLine(cache, [`${files[0]}/size`, ...files], { cause }, null);
   if (line) tell(line);
   return Object.fromEntries(fitting.map((name) => [name, changes[name] ?? null]));
 }

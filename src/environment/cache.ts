@@ -7,6 +7,8 @@ import { parseObject } from "../system/json.ts";
 import { fileId } from "../system/native-files.ts";
 import type { Layer, LoadResult } from "./source.ts";
 
+// The cache of loaded environments, and the stamps that tell whether a file has changed since a load.
+
 interface Entry {
   loaded: LoadResult;
   stamps: string[];

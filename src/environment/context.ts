@@ -14,7 +14,7 @@ export interface DirectoryContext {
   /** In a worktree, the main checkout. It has the ignored files that the worktree may lack. */
   main: string | null;
   /** Another checkout of the repository, which the worktree lies inside. */
-  around: string | null;
+  enclosing: string | null;
   /** Nearest first: the directory and its parents, and for a worktree the main checkout's parents. */
   folders: string[];
   /** The checkout holds a stranger's code, and so gets no file and no trust from the others. */
@@ -32,28 +32,28 @@ export function contextOf(directory: string, workspace: string): DirectoryContex
     workspaceCheckout,
     workspace,
     main: null,
-    around: null,
+    enclosing: null,
     folders,
     isUntrusted: false,
   };
   if (checkout === null || !isLinked(checkout)) return context;
 
   // A bare repository has no main checkout, and the one where the session began stands in for it.
-  const first = isSameRepository(checkout, workspaceCheckout) ? workspaceCheckout?.root : null;
-  const main = mainCheckout(checkout.commonDirectory) ?? (first === checkout.root ? null : (first ?? null));
-  const around = checkouts.findLast((each) => each !== checkout && isSameRepository(each, checkout))?.root ?? null;
+  const startRoot = isSameRepository(checkout, workspaceCheckout) ? (workspaceCheckout?.root ?? null) : null;
+  const main = mainCheckout(checkout.commonDirectory) ?? (startRoot === checkout.root ? null : startRoot);
+  const enclosing = checkouts.findLast((each) => each !== checkout && isSameRepository(each, checkout))?.root ?? null;
   if (isUntrusted(checkout))
     return {
       ...context,
-      around,
+      enclosing,
       folders: folders.filter((folder) => isWithin(folder, checkout.root)),
       isUntrusted: true,
     };
   const aboveMain = main === null ? [] : withParents(dirname(main));
   const isInAnother = (folder: string): boolean =>
-    around !== null && isWithin(folder, around) && !isWithin(folder, checkout.root);
-  const own = folders.filter((folder) => !aboveMain.includes(folder) && !isInAnother(folder));
-  return { ...context, main, around, folders: [...own, ...aboveMain] };
+    enclosing !== null && isWithin(folder, enclosing) && !isWithin(folder, checkout.root);
+  const ownFolders = folders.filter((folder) => !aboveMain.includes(folder) && !isInAnother(folder));
+  return { ...context, main, enclosing, folders: [...ownFolders, ...aboveMain] };
 }
 
 export function isSameRepository(one: Checkout | null, other: Checkout | null): boolean {

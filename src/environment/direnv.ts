@@ -19,6 +19,8 @@ import {
   type Source,
 } from "./source.ts";
 
+// direnv as a source of environments. A layer is what one source has changed in an environment (source.ts).
+
 const OWN_VARIABLES = ["DIRENV_DIFF", "DIRENV_DIR", "DIRENV_FILE", "DIRENV_WATCHES"];
 /** What the shell that evaluates a file sets for itself. */
 const SHELLS_OWN = ["PWD", "OLDPWD", "SHLVL", "_", "SHELLOPTS", "PS1", "DIRENV_IN_ENVRC", "CDSH_INSIDE"];

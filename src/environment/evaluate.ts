@@ -10,6 +10,8 @@ import type { SourcePlan } from "./plan.ts";
 import { forgetProblem, placeOf } from "./problems.ts";
 import { type Environment, type LoadRequest, type LoadResult, layerOf } from "./source.ts";
 
+// Runs the program of one source, such as direnv, with a time limit, and caches what it gives.
+
 const TIME_LIMIT_SECONDS = Number(process.env.CDSH_ENVIRONMENT_TIMEOUT) || 15;
 const OUTPUT_LIMIT = 16 << 20;
 /** A file that hangs is not tried again for every command. */
@@ -42,11 +44,15 @@ export async function evaluate(
   const { source, files, program } = step;
   const { cache, key } = evaluation;
   const began = Date.now();
-  const own = [...files, ...(program ? [program] : [])];
+  const ownFiles = [...files, ...(program ? [program] : [])];
   try {
     const run = runner(context.directory, evaluation, began + TIME_LIMIT_SECONDS * 1000);
     const loaded = await source.load({ context, files, environment, program: program ?? "", run });
-    cache.saveResult(key, { ...loaded, watched: loaded.watched && [...new Set([...own, ...loaded.watched])] }, began);
+    cache.saveResult(
+      key,
+      { ...loaded, watched: loaded.watched && [...new Set([...ownFiles, ...loaded.watched])] },
+      began,
+    );
     if (loaded.changes && program) {
       cache.saveLastLoad(placeOf(context, step), {
         layer: layerOf(environment, loaded.changes),
@@ -57,18 +63,21 @@ export async function evaluate(
     }
     return loaded;
   } catch (error) {
-    const cause =
-      error instanceof TooSlow
-        ? `took over ${TIME_LIMIT_SECONDS} seconds`
-        : `could not be loaded (${error instanceof SyntaxError ? "its answer was not understood" : errorMessage(error)})`;
+    const cause = describeFailure(error);
     const loaded = {
       changes: null,
-      watched: own,
+      watched: ownFiles,
       problem: { cause: `${printable(files[0] ?? program ?? "")} ${cause}` },
     };
     if (error instanceof TooSlow) cache.saveResult(key, loaded, began, Date.now() + RETRY_AFTER_MS);
     return loaded;
   }
+}
+
+function describeFailure(error: unknown): string {
+  if (error instanceof TooSlow) return `took over ${TIME_LIMIT_SECONDS} seconds`;
+  // The message of a SyntaxError quotes the program's output, which may hold secrets.
+  return `could not be loaded (${error instanceof SyntaxError ? "its answer was not understood" : errorMessage(error)})`;
 }
 
 /** With no terminal and no input, nothing can prompt or take what is meant for the command. */

@@ -6,28 +6,36 @@ import { type DirectoryContext, isSameRepository } from "./context.ts";
 import { GIT_LOCATIONS, hasGitLocations } from "./signs.ts";
 import type { Changes } from "./source.ts";
 
-const COMPANIONS = ["GIT_PREFIX", "GIT_IMPLICIT_WORK_TREE", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_SHALLOW_FILE"];
+// Inherited variables such as GIT_DIR outrank the directory, so git would stay on the checkout where the agent was started.
+
+const RELATED_VARIABLES = [
+  "GIT_PREFIX",
+  "GIT_IMPLICIT_WORK_TREE",
+  "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+  "GIT_SHALLOW_FILE",
+];
 
 /** Removes the inherited variables that would keep git on another checkout than the command's. */
 export function staleGitVariables({ directory, workspace, workspaceCheckout }: DirectoryContext): Changes {
   if (!hasGitLocations()) return {};
   const { GIT_DIR, GIT_WORK_TREE } = process.env;
-  const named = (path: string | undefined): string | null => (path ? realPath(resolve(workspace, path)) : null);
-  const [gitDirectory, tree] = [named(GIT_DIR), named(GIT_WORK_TREE)];
-  const here = findCheckout(directory);
-  const without = (names: string[]): Changes =>
+  const realPathOf = (path: string | undefined): string | null => (path ? realPath(resolve(workspace, path)) : null);
+  const gitDirectory = realPathOf(GIT_DIR);
+  const workTree = realPathOf(GIT_WORK_TREE);
+  const checkout = findCheckout(directory);
+  const removalOf = (names: string[]): Changes =>
     Object.fromEntries(names.filter((name) => name in process.env).map((name) => [name, null]));
 
   // With GIT_DIR alone, git takes any directory for the top of the checkout.
-  if (here !== null && here.root === workspaceCheckout?.root && gitDirectory === here.gitDirectory) {
+  if (checkout !== null && checkout.root === workspaceCheckout?.root && gitDirectory === checkout.gitDirectory) {
     const isRight = directory === workspace || (GIT_DIR?.startsWith("/") && GIT_WORK_TREE?.startsWith("/"));
-    return isRight || (tree !== null && tree !== here.root) ? {} : without(["GIT_DIR", "GIT_WORK_TREE"]);
+    return isRight || (workTree !== null && workTree !== checkout.root) ? {} : removalOf(["GIT_DIR", "GIT_WORK_TREE"]);
   }
-  const hasLeft = here ? here.root !== workspaceCheckout?.root : !isWithin(directory, tree ?? workspace);
+  const hasLeft = checkout ? checkout.root !== workspaceCheckout?.root : !isWithin(directory, workTree ?? workspace);
   // After a relocation the workspace is no longer where the host was started.
   const namesSibling =
-    here !== null &&
-    ((gitDirectory !== null && isWithin(gitDirectory, here.commonDirectory)) ||
-      (tree !== null && tree !== here.root && isSameRepository(findCheckout(tree), here)));
-  return hasLeft || namesSibling ? without([...GIT_LOCATIONS, ...COMPANIONS]) : {};
+    checkout !== null &&
+    ((gitDirectory !== null && isWithin(gitDirectory, checkout.commonDirectory)) ||
+      (workTree !== null && workTree !== checkout.root && isSameRepository(findCheckout(workTree), checkout)));
+  return hasLeft || namesSibling ? removalOf([...GIT_LOCATIONS, ...RELATED_VARIABLES]) : {};
 }

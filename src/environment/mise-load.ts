@@ -76,13 +76,13 @@ function watchedBy(session: MiseSession, { context, files, environment }: LoadRe
 /** mise searches the directory's parents. Where the files lie elsewhere, or some are left out, it is given their list. */
 function searchSettings(context: DirectoryContext, files: string[]): Environment {
   const parents = withParents(context.directory).filter((folder) => context.folders.includes(folder));
-  const isAboveCeiling = (folder: string): boolean => context.around !== null && isWithin(context.around, folder);
+  const isAboveCeiling = (folder: string): boolean => context.enclosing !== null && isWithin(context.enclosing, folder);
   const searched = findMiseFiles({
     ...context,
     main: null,
     folders: parents.filter((folder) => !isAboveCeiling(folder)),
   });
-  const ceiling = context.around === null ? {} : { MISE_CEILING_PATHS: context.around };
+  const ceiling = context.enclosing === null ? {} : { MISE_CEILING_PATHS: context.enclosing };
   if (searched.join("\0") === files.join("\0")) return ceiling;
   const configs = files.filter(
     (file) => ![...EARLY_SETTINGS, ...VERSION_FILES].some((name) => file.endsWith(`/${name}`)),

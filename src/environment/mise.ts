@@ -4,6 +4,8 @@ import { contextOf, type DirectoryContext } from "./context.ts";
 import { decoded, findMiseFiles, type MiseSession, trustFolder } from "./mise-files.ts";
 import { difference, type Environment, type Inherited, type Source } from "./source.ts";
 
+// mise as a source of environments. A layer is what one source has changed in an environment (source.ts).
+
 const OWN_VARIABLES = ["__MISE_DIFF", "__MISE_SESSION", "__MISE_ORIG_PATH"];
 
 export const mise: Source = {

@@ -22,16 +22,17 @@ const NOT_REBASED =
  * so otherwise a worktree's copy would outlast the user's `direnv deny` there.
  */
 export function trustSharingCopies(
-  { checkout, main, isUntrusted: isStrangers }: DirectoryContext,
+  { checkout, main, isUntrusted: isUntrustedHere }: DirectoryContext,
   file: string,
 ): string[] {
-  if (isStrangers || checkout === null || !isLinked(checkout) || !isWithin(file, checkout.root)) return [];
+  if (isUntrustedHere || checkout === null || !isLinked(checkout) || !isWithin(file, checkout.root)) return [];
   const bytes = readFileSync(file);
   const copyIn = (root: string): string => root + file.slice(checkout.root.length);
   const hasCopy = (root: string): boolean => {
-    const [copy, other] = [copyIn(root), findCheckout(root)];
+    const copy = copyIn(root);
+    const otherCheckout = findCheckout(root);
     const isSame = isFile(copy) && stat(copy)?.size === bytes.length && bytes.equals(readFileSync(copy));
-    return isSame && root !== checkout.root && !(other && isUntrusted(other));
+    return isSame && root !== checkout.root && !(otherCheckout && isUntrusted(otherCheckout));
   };
   const roots = main !== null && hasCopy(main) ? [main] : checkoutsOf(checkout.commonDirectory).filter(hasCopy);
   return roots.map(copyIn);
@@ -59,9 +60,12 @@ export function rebasedPaths(context: DirectoryContext, environment: Environment
   return { ...changes, PYTHONPATH: [...new Set([...searched, ...folders.map(rebase)])].join(":") };
 }
 
-/** Null in a main checkout where the session began, which nothing can have left. */
+/**
+ * A function that rebases one path onto this checkout. Null in the main checkout where the session began, since the
+ * inherited paths are already right there.
+ */
 function rebaserFor({ checkout, workspaceCheckout, isUntrusted }: DirectoryContext): ((path: string) => string) | null {
-  // A stranger's folder is not put on PATH.
+  // No folder of an untrusted checkout, such as a pull request's, is put on PATH.
   if (checkout === null || isUntrusted) return null;
   const { root, gitDirectory, commonDirectory } = checkout;
   if (gitDirectory === commonDirectory && root === workspaceCheckout?.root) return null;

@@ -42,9 +42,9 @@ export async function planEnvironment(directory: string, workspace: string, foll
   const steps: SourcePlan[] = [];
   for (const source of follows ? SOURCES : []) {
     // A venv that direnv or mise has chosen outranks the nearest one.
-    const chooser = source === venv ? steps.find(({ inherited }) => inherited?.variables.VIRTUAL_ENV) : undefined;
-    if (chooser?.isCurrent) continue;
-    const environment = chooser?.inherited?.before ?? process.env;
+    const venvOwner = source === venv ? steps.find(({ inherited }) => inherited?.variables.VIRTUAL_ENV) : undefined;
+    if (venvOwner?.isCurrent) continue;
+    const environment = venvOwner?.inherited?.before ?? process.env;
     const inherited = environment[source.mark] ? await inheritedFrom(source, environment, context) : null;
     const program = source.program ? programOf(source.program) : null;
     const files = source.program && !program && !inherited ? [] : source.find(context);
@@ -60,8 +60,8 @@ export async function planEnvironment(directory: string, workspace: string, foll
     );
     steps.push({ source, program, files, inherited, isCurrent });
   }
-  const leading = { ...staleGitVariables(context), ...(follows && rebasedPaths(context, process.env)) };
-  const pointsElsewhere = Object.keys(leading).length > 0;
+  const corrections = { ...staleGitVariables(context), ...(follows && rebasedPaths(context, process.env)) };
+  const pointsElsewhere = Object.keys(corrections).length > 0;
   return steps.length > 0 || pointsElsewhere ? { context, steps, follows, pointsElsewhere } : null;
 }
 
@@ -83,16 +83,16 @@ export function unusableFiles(directory: string): { program: string; file: strin
 
 /** With the setting off: one line when a move leaves behind the checkout that the inherited environment is from. */
 export function staleEnvironment(from: string, to: string): string | null {
-  const [left, reached] = [findCheckout(from)?.root, findCheckout(to)?.root];
-  if (reached === undefined || reached === left) return null;
+  const newRoot = findCheckout(to)?.root;
+  if (newRoot === undefined || newRoot === findCheckout(from)?.root) return null;
   const { VIRTUAL_ENV, CONDA_PREFIX, DIRENV_FILE, MISE_PROJECT_ROOT } = process.env;
-  const own = [VIRTUAL_ENV, CONDA_PREFIX, DIRENV_FILE, MISE_PROJECT_ROOT].find((path) => {
+  const stalePath = [VIRTUAL_ENV, CONDA_PREFIX, DIRENV_FILE, MISE_PROJECT_ROOT].find((path) => {
     const owner = path?.startsWith("/") ? findCheckout(path)?.root : undefined;
-    return owner !== undefined && owner !== reached;
+    return owner !== undefined && owner !== newRoot;
   });
   const [name] = Object.keys(rebasedPaths(contextOf(to, from), process.env));
-  if (own === undefined && name === undefined) return null;
-  const subject = own === undefined ? `, by ${printable(name ?? "")}` : `, ${printable(own)}`;
+  if (stalePath === undefined && name === undefined) return null;
+  const subject = stalePath === undefined ? `, by ${printable(name ?? "")}` : `, ${printable(stalePath)}`;
   return `the inherited environment still points at another checkout${subject}. It would follow without \`environment = false\` in cdsh's configuration`;
 }
 

@@ -25,20 +25,23 @@ export function fallbackLayer(
   if (context.isUntrusted) return null;
   const { inherited } = step;
   const place = placeOf(context, step);
-  const last = cache.lastLoad(place);
-  const file = problem?.isUntrusted && problem.file;
-  const hasLostTrust = last?.trust?.some((record) => stat(record) === null);
-  if (file && (hasLostTrust || last?.contents.includes(contentOf(file)) || inherited?.hasLoaded?.(file))) {
+  const lastLoad = cache.lastLoad(place);
+  const untrustedFile = problem?.isUntrusted && problem.file;
+  const hasLostTrust = lastLoad?.trust?.some((record) => stat(record) === null);
+  if (
+    untrustedFile &&
+    (hasLostTrust || lastLoad?.contents.includes(contentOf(untrustedFile)) || inherited?.hasLoaded?.(untrustedFile))
+  ) {
     cache.saveLastLoad(place, { layer: null, contents: [] });
     return null;
   }
-  if (last) return last.layer;
-  const isProjects =
+  if (lastLoad) return lastLoad.layer;
+  const belongsToProject =
     inherited !== null &&
     (isSameRepository(findCheckout(inherited.directory), context.checkout) ||
       context.folders.includes(inherited.directory) ||
       isWithin(inherited.directory, dirname(step.files[0] ?? "")));
-  return isProjects ? inherited : null;
+  return belongsToProject ? inherited : null;
 }
 
 /** A name for the folder of the step's files, which is the same in every checkout of the repository. */
@@ -61,25 +64,25 @@ export function newProblemLine(
   fallback: Layer | null,
 ): string | null {
   const state = keyOf(cause, files.map(stampOf));
-  const [name, spare] = marksOf(cache, files);
-  if (cache.folder.readLine(name) === state || attempt(() => readText(spare)) === state) return null;
+  const [name, sparePath] = marksOf(cache, files);
+  if (cache.folder.readLine(name) === state || attempt(() => readText(sparePath)) === state) return null;
   // Where neither mark can be written, each command is told.
-  if (!succeeds(() => cache.folder.write(name, `${state}\n`))) attempt(() => writeAtomically(spare, state));
+  if (!succeeds(() => cache.folder.write(name, `${state}\n`))) attempt(() => writeAtomically(sparePath, state));
   const outcome = fallback ? "keep the project's earlier environment" : "run without it";
   return `${cause}, so commands ${outcome}${remedy ? `. ${remedy}` : ""}`;
 }
 
 export function forgetProblem(cache: Cache, files: string[]): void {
-  const [name, spare] = marksOf(cache, files);
+  const [name, sparePath] = marksOf(cache, files);
   cache.folder.remove(name);
-  attempt(() => unlinkSync(spare));
+  attempt(() => unlinkSync(sparePath));
 }
 
 /**
  * The two places for the mark that a problem has been told. In a host's sandbox only the temporary folder can be
  * written, and a mark, which holds only a hash, may lie there.
  */
-function marksOf({ folder }: Cache, [file]: string[]): [name: string, spare: string] {
+function marksOf({ folder }: Cache, [file]: string[]): [name: string, sparePath: string] {
   const name = `told-${keyOf(folder.path, file)}`;
   return [name, `${process.env.TMPDIR || "/tmp"}/.cdsh-${name}`];
 }

@@ -18,7 +18,7 @@ import {
 export const venv: Source = { mark: "VIRTUAL_ENV", find, inherited, load };
 
 function find({ folders, checkout, workspaceCheckout }: DirectoryContext): string[] {
-  // A stranger's folder is not put on PATH.
+  // No folder of another repository is put on PATH.
   if (checkout === null || !isSameRepository(checkout, workspaceCheckout)) return [];
   const folder = folders.find((each) => isWithin(each, checkout.root) && stat(`${each}/.venv/pyvenv.cfg`) !== null);
   return folder === undefined ? [] : [`${folder}/.venv`];
@@ -31,8 +31,8 @@ function inherited(
 ): Inherited | null {
   if (!path?.startsWith("/") || dirname(path) === homeDirectory()) return null;
   const checkout = findCheckout(dirname(path));
-  const isProjects = isSameRepository(checkout, context.workspaceCheckout) && checkout?.root !== homeDirectory();
-  if (!isProjects && basename(path) !== ".venv") return null;
+  const belongsToProject = isSameRepository(checkout, context.workspaceCheckout) && checkout?.root !== homeDirectory();
+  if (!belongsToProject && basename(path) !== ".venv") return null;
   // A venv with another name is found by its path, when that is brought to this checkout.
   if (basename(path) !== ".venv" && isSameRepository(checkout, context.checkout)) return null;
   const directory = checkout?.root ?? dirname(path);
@@ -50,9 +50,9 @@ function inherited(
 
 function load({ files: [folder = ""], environment, context }: LoadRequest): LoadResult {
   // A venv that git tracks came with the repository, and nobody has approved it.
-  const isOwn = askGit(dirname(folder), ["ls-files", "--", ".venv"]) === "";
+  const isUntracked = askGit(dirname(folder), ["ls-files", "--", ".venv"]) === "";
   const watched = [`${context.checkout?.gitDirectory}/index`];
-  if (!isOwn) return { changes: {}, watched };
+  if (!isUntracked) return { changes: {}, watched };
   const rest = pathWithout(environment, [`${environment.VIRTUAL_ENV}/bin`, `${folder}/bin`]);
   return { changes: { VIRTUAL_ENV: folder, PYTHONHOME: null, PATH: `${folder}/bin${rest && ":"}${rest}` }, watched };
 }

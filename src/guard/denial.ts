@@ -16,8 +16,9 @@ import { fenceBounds } from "./policy.ts";
 
 // Explains a "Permission denied" in a command's output. The kernel gives the same error for a guard as for a file's mode.
 
-const LINES_READ = 50;
-const LINE_LIMIT = 2000;
+const LINE_COUNT_LIMIT = 50;
+const LINE_LENGTH_LIMIT = 2000;
+const DIRECTORY_COUNT_LIMIT = 10;
 
 export function denialHint(guard: Guard, output: string, start: string, effects: Effect[] = []): string | null {
   if (!showsRefusal(output)) return null;
@@ -32,11 +33,14 @@ export function denialHint(guard: Guard, output: string, start: string, effects:
   if (level === "no-renames" && /cross-device link|\bEXDEV\b/i.test(output))
     return "on this kernel, the fence keeps a program from moving or linking a file to another folder. A `cd` out of the worktree lifts it.";
   const bounds = fenceBounds(guard);
-  const directories = [...new Set([start, ...effects.flatMap(({ directory }) => directory ?? [])])].slice(0, 10);
+  const directories = [...new Set([start, ...effects.flatMap(({ directory }) => directory ?? [])])].slice(
+    0,
+    DIRECTORY_COUNT_LIMIT,
+  );
   // A shell says the same of a program that is not executable.
   const programs = effects.map(({ program }) => basename(program));
-  for (const line of output.split("\n").filter(showsRefusal).slice(0, LINES_READ))
-    for (const path of pathsIn(line.slice(0, LINE_LIMIT), directories)) {
+  for (const line of output.split("\n").filter(showsRefusal).slice(0, LINE_COUNT_LIMIT))
+    for (const path of pathsIn(line.slice(0, LINE_LENGTH_LIMIT), directories)) {
       const cause = !programs.includes(basename(path)) && causeAt(guard, bounds, path, line);
       if (cause) return cause;
     }
@@ -45,7 +49,8 @@ export function denialHint(guard: Guard, output: string, start: string, effects:
 
 /** Why the fence denied a path. Null if the fence leaves it open, or if the file's mode denies it anyway. */
 function causeAt(fence: Guard, bounds: FenceBounds, path: string, line: string): string | null {
-  const [exists, parent] = [stat(path) !== null, existingParent(path)];
+  const exists = stat(path) !== null;
+  const parent = existingParent(path);
   if (!isWritable(exists ? path : parent)) return null;
   const checkout = closedCheckout(bounds, path);
   if (checkout) return `the fence denied writing ${printable(path)}. ${matchingPath(fence, checkout, path)}`;

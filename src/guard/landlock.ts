@@ -1,6 +1,7 @@
 import { CdshError, systemError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
 import { addressOf, cString, errno, libc, O_CLOEXEC } from "../system/libc.ts";
+import { PATH_LIMIT } from "../system/paths.ts";
 import { type FenceBounds, foldersAbove } from "./fence.ts";
 import type { Policy } from "./policy.ts";
 
@@ -33,7 +34,7 @@ const GUARD_ABI = 3;
 let abi: number | undefined;
 
 // The memory for the structures that the kernel reads lives as long as the module, so its address holds.
-const block = Buffer.from(new ArrayBuffer(8192));
+const block = Buffer.from(new ArrayBuffer(2 * PATH_LIMIT));
 const address = addressOf(block);
 const PATH_OFFSET = 64;
 

@@ -7,6 +7,8 @@ import { realPath } from "../system/native-files.ts";
 import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
 import { closedCheckout, type FenceBounds, foldersAbove } from "./fence.ts";
 
+// Adds to a guard (the paths that the user allows a session) the devices and folders that every program needs.
+
 /** Everything that a guarded call may touch, as real paths. The kernel back ends and `check` share it. */
 export interface Policy {
   write: string[];

@@ -2,6 +2,8 @@ import type { Proof } from "./proof.ts";
 import type { ShellState } from "./shell-state.ts";
 import type { Argument } from "./words.ts";
 
+// The shell's builtins that write no file. Some of them limit how much of a script's effects can be proven (proof.ts).
+
 const READS_INTO = ["getopts", "mapfile", "read", "readarray"];
 const WITHOUT_EFFECT = ["break", "continue", "return", "ulimit", "umask"];
 /** Builtins that change what later words mean. */
@@ -11,20 +13,31 @@ const PLAIN_OPTION = /^([-+][eEuxv]*o?|errexit|nounset|pipefail|xtrace)$/;
 
 /** Carries out a command that only changes the shell's state, and says what can still be proven. Null for any other. */
 export function runBuiltin(name: string, args: Argument[], shell: ShellState): Proof | null {
-  if (name === "exit") shell.hasExited = true;
-  else if (name === "shift") shell.parameters = [null];
-  else if (name === "unset") for (const variable of args) shell.remove(variable ?? "");
-  else if (READS_INTO.includes(name)) {
+  if (REDEFINE.includes(name)) return "none";
+  if (WITHOUT_EFFECT.includes(name)) return "exact";
+  if (READS_INTO.includes(name)) {
     for (const variable of args) shell.set(variable ?? "", null);
     return name === "read" ? "exact" : "none";
-  } else if (name === "set") {
-    shell.parameters = [null];
-    // From here on the shell stops at an unset variable.
-    if (args.some((word) => /^-\w*u|^nounset$/.test(word ?? ""))) shell.unset.means = "unknown";
-    return args.every((word) => PLAIN_OPTION.test(word ?? "")) ? "exact" : "none";
-  } else if (name === "shopt") {
-    shell.matchesDotFiles ||= args.includes("dotglob");
-    return "none";
-  } else return REDEFINE.includes(name) ? "none" : WITHOUT_EFFECT.includes(name) ? "exact" : null;
-  return "exact";
+  }
+  switch (name) {
+    case "exit":
+      shell.hasExited = true;
+      return "exact";
+    case "shift":
+      shell.parameters = [null];
+      return "exact";
+    case "unset":
+      for (const variable of args) shell.remove(variable ?? "");
+      return "exact";
+    case "set":
+      shell.parameters = [null];
+      // From here on the shell stops at an unset variable.
+      if (args.some((word) => /^-\w*u|^nounset$/.test(word ?? ""))) shell.unset.means = "unknown";
+      return args.every((word) => PLAIN_OPTION.test(word ?? "")) ? "exact" : "none";
+    case "shopt":
+      shell.matchesDotFiles ||= args.includes("dotglob");
+      return "none";
+    default:
+      return null;
+  }
 }

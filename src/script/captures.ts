@@ -24,7 +24,7 @@ export class Captures {
   noteSubstitution(node: SyntaxNode | undefined, scope: Scope): void {
     // As in `$(pgrep vite || true)`.
     const first = node?.type === "AndOr" ? node.commands[0] : node;
-    const commands = first?.type === "Pipeline" ? first.commands : first ? [first] : [];
+    const commands = first?.type === "Pipeline" ? first.commands : [first].filter((each) => each !== undefined);
     this.add({ commands, count: commands.length, scope });
   }
 

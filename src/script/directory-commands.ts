@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { absolutePath } from "../system/paths.ts";
+import { absolutePath, PATH_LIMIT } from "../system/paths.ts";
 import { toText } from "../system/text.ts";
 import type { Command } from "./command.ts";
 import type { SimpleCommand, Word } from "./parser.ts";
@@ -43,7 +43,7 @@ export function literalTarget(command: SimpleCommand): string | null {
 
 /** Whether a `cd` may end it. Of a command that was not understood, that is a guess from its last line. */
 export function endsInCd({ text, script }: Command): boolean {
-  if (script === null) return /(^|[;&\n])\s*(cd|chdir|pushd|popd)\b[^;&|\n]*[;\s]*$/.test(text.slice(-4096));
+  if (script === null) return /(^|[;&\n])\s*(cd|chdir|pushd|popd)\b[^;&|\n]*[;\s]*$/.test(text.slice(-PATH_LIMIT));
   return script.commands.some((command) => command.isClosing && changesDirectory(command));
 }
 

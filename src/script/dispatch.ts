@@ -63,18 +63,20 @@ function cdsh(args: Argument[], setting: CommandSetting): void {
   const { findings } = setting.walker;
   const { move, session, action, writesFiles, runsHere } = ownCommand(invocationOf("cdsh", args, setting));
   if (runsHere) findings.noteUseOfDirectory("cdsh", setting);
-  findings.add("cdsh", setting, [...(action ? [action] : []), ...(writesFiles ? [UNKNOWN] : [])]);
+  if (action) findings.add("cdsh", setting, [action]);
+  if (writesFiles) findings.add("cdsh", setting, [UNKNOWN]);
   if (move) findings.sessionMove = { by: move, session };
 }
 
 /** A name that an expansion decides, or a script of the project's own: ./test is not the `test` of the tables. */
 function unknownProgram(path: Argument, args: Argument[], setting: CommandSetting): void {
   const { findings } = setting.walker;
-  const [name, shown] = [basename(path ?? ""), toText(path ?? "a program")];
+  const name = basename(path ?? "");
+  const shownName = toText(path ?? "a program");
   const directory = workingDirectory(name, args, setting.directory);
-  findings.noteUseOfDirectory(shown, setting);
+  findings.noteUseOfDirectory(shownName, setting);
   findings.mention(args, setting);
-  findings.add(shown, { ...setting, directory }, [UNKNOWN, ...usesOf(name, args, setting.variables)]);
+  findings.add(shownName, { ...setting, directory }, [UNKNOWN, ...usesOf(name, args, setting.variables)]);
 }
 
 /** True when the shell itself carries the command out. */

@@ -39,7 +39,7 @@ function corrected(name: string, directory: string | null, keys: string[]): stri
   const others = commands("others");
   if (others.includes(name) || commands("main").includes(name)) return name;
   // A hook runs outside the sandbox, so git gets only the names, and no repository, settings or PATH to run anything from.
-  const aliases = keys.flatMap((key) => (key.startsWith("alias.") ? key.slice("alias.".length) : []));
+  const aliases = keys.filter((key) => key.startsWith("alias.")).map((key) => key.slice("alias.".length));
   const names = [...others, ...aliases].filter((each) => NAME.test(each));
   const settings = ["help.autocorrect=0", ...names.map((each) => `alias.${each}=version`)];
   try {

@@ -6,6 +6,8 @@ import { type ByteString, toBytes, toText } from "../system/text.ts";
 import type { Action, FileAction, NamedPath } from "./effects.ts";
 import type { Argument } from "./words.ts";
 
+// What the rule for any program works with: the program's words, its options, and the paths that they name.
+
 /** A run of a program, with its words expanded. All strings here hold bytes. */
 export interface Invocation {
   /** The program's file name. */
@@ -128,6 +130,7 @@ export function writes(
 export function deletes({ directory }: Pick<Invocation, "directory">, names: Argument[], movedTo?: string): Action[] {
   return names.flatMap((name): Action[] => {
     const named = namedPath(directory, name);
-    return name === "" ? [] : named ? [{ kind: "delete", movedTo, ...named }] : [UNSETTLED, UNKNOWN];
+    if (name === "") return [];
+    return named ? [{ kind: "delete", movedTo, ...named }] : [UNSETTLED, UNKNOWN];
   });
 }

@@ -18,7 +18,7 @@ function startsJob(node: SyntaxNode, isAwaited: boolean): boolean {
   if (!isAwaited && (node.type === "Coproc" || (node.type === "Statement" && node.background))) return true;
   if (node.type === "Command") {
     const words = [node.name, ...node.args].map((word) => (word?.type === "Word" ? word.value : ""));
-    const inputs = node.redirects.flatMap((each) => (each.type === "HereDoc" ? each.body.text : []));
+    const inputs = node.redirects.filter((each) => each.type === "HereDoc").map(({ body }) => body.text);
     const shellAt = words.findIndex((word) => RUNS_TEXT.test(word));
     const inner = shellAt < 0 ? [] : [...words.slice(shellAt + 1), ...inputs];
     if (words[0] === "setsid" || inner.some((text) => leavesJob(text, parse(text)))) return true;

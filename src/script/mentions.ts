@@ -19,7 +19,8 @@ const FROM_HOME = /^(~|\$HOME)(?=\/|$)/;
 
 /** A directory that the text does not settle is taken for `start`. Absolute names come first, so that the limit spares them. */
 export function mentionedPaths(texts: TextAt[], start: string): string[] {
-  const [absolute, relative] = [new Set<string>(), new Set<string>()];
+  const absolute = new Set<string>();
+  const relative = new Set<string>();
   const home = toBytes(homeDirectory());
   for (const { text, directory } of texts) {
     for (const word of candidatesIn(text)) {

@@ -10,6 +10,8 @@ import { proofOf, weakest } from "./proof.ts";
 import { ShellState } from "./shell-state.ts";
 import { walkScript } from "./walk.ts";
 
+// Makes a `Command` of a bash text: the parser reads it, and a walk through the syntax finds its effects.
+
 export function parseCommand(text: ByteString): Command {
   const script = parseScript(text);
   let last: { directory: string; found: Findings } | undefined;

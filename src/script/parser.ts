@@ -89,45 +89,46 @@ function collect(node: SyntaxNode, context: Context, commands: SimpleCommand[], 
 
 /** `index` counts the parent's children, and `lastAnd` is that of the last one which `&&` follows. */
 function contextOf(child: SyntaxNode, parent: SyntaxNode, context: Context, index: number, lastAnd: number): Context {
-  const passing = {
+  const notClosing = {
     inSubshell: context.inSubshell,
     subshellEnd: context.subshellEnd,
     isClosing: false,
     followsOr: false,
   };
-  const ending = { ...passing, isClosing: context.isClosing };
-  const apart = { ...passing, inSubshell: true, subshellEnd: child.end };
+  const mayClose = { ...notClosing, isClosing: context.isClosing };
+  const forked = { ...notClosing, inSubshell: true, subshellEnd: child.end };
   switch (parent.type) {
     case "Script":
     case "CompoundList":
-      return child === parent.commands.at(-1) ? context : passing;
+      return child === parent.commands.at(-1) ? context : notClosing;
     case "Statement":
-      return parent.background ? apart : context;
+      return parent.background ? forked : context;
     case "AndOr": {
       const followsOr = parent.operators[index - 1] === "||";
-      if (index < parent.operators.length) return { ...(index <= lastAnd ? passing : ending), followsOr };
-      return { ...ending, followsOr, lastAfter: context.lastAfter && parent.operators.at(-1) };
+      if (index < parent.operators.length) return { ...(index <= lastAnd ? notClosing : mayClose), followsOr };
+      return { ...mayClose, followsOr, lastAfter: context.lastAfter && parent.operators.at(-1) };
     }
     case "Pipeline":
-      // `time` is a program in some shells, and `!` makes success go on to `||`: neither closes.
-      return parent.commands.length > 1 ? apart : parent.prefixes.length > 0 ? passing : context;
+      if (parent.commands.length > 1) return forked;
+      // `time` is a program in some shells, and `!` makes success go on to `||`, so a command behind either does not close.
+      return parent.prefixes.length > 0 ? notClosing : context;
     case "If":
     case "Elif":
-      return child === parent.clause ? passing : ending;
+      return child === parent.clause ? notClosing : mayClose;
     case "CaseItem":
-      return parent.terminator?.endsWith("&") ? passing : ending;
+      return parent.terminator?.endsWith("&") ? notClosing : mayClose;
     case "BraceGroup":
     case "Redirected":
     case "Case":
-      return ending;
+      return mayClose;
     case "Subshell":
     case "Coproc":
     case "CommandExpansion":
     case "ArithmeticCommandExpansion":
     case "ProcessSubstitution":
-      return apart;
+      return forked;
     default:
-      return passing;
+      return notClosing;
   }
 }
 

@@ -1,6 +1,8 @@
 import { CdshError } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
 
+// Rewrites the paths in the patch format of the `apply_patch` tool.
+
 const HEADER = /^(\s*\*\*\* (Add File|Delete File|Update File|Move to):[ \t]*)(\S(?:.*\S)?)(\s*)$/s;
 
 /** An `apply_patch` text with each file's path replaced. Every other byte stays. */

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { homeDirectory } from "../system/paths.ts";
+import { homeDirectory, PATH_LIMIT } from "../system/paths.ts";
 
 // A `cd` in a text that the parser cannot read: one for fish or PowerShell, or with syntax of zsh's own.
 
@@ -67,7 +67,7 @@ export function loneCdTarget(text: string, dialect: Dialect = "unknown"): string
 
 /** Whether a reader would expect the command to end somewhere else than it began. */
 export function endsInOtherCd(text: string): boolean {
-  return LAST_CD.test(text.slice(-4096));
+  return LAST_CD.test(text.slice(-PATH_LIMIT));
 }
 
 /** The text, cut at each `;`, `&&` and line end outside quotes. */
@@ -76,5 +76,5 @@ export function statementsOf(text: string): string[] {
 }
 
 export function openingCdOf(text: string): string | null {
-  return loneCdTarget(statementsOf(text.slice(0, 8192))[0] ?? "");
+  return loneCdTarget(statementsOf(text.slice(0, 2 * PATH_LIMIT))[0] ?? "");
 }

@@ -47,9 +47,9 @@ export function proofOf(tree: SyntaxNode, text: string, certainCds: Set<SyntaxNo
   };
 
   const visit = (node: SyntaxNode, loopVariables: string[]): void => {
-    const scope = node.type === "Script" ? node : node.type === "Subshell" ? node.body : null;
-    for (const statement of scope?.commands ?? [])
-      for (const cd of followedIn(statement, statement === scope?.commands.at(-1), certainCds)) followedCds.add(cd);
+    const statements = statementsOfShell(node);
+    for (const statement of statements)
+      for (const cd of followedIn(statement, statements, certainCds)) followedCds.add(cd);
     if (node.type === "Command") checkCommand(node, loopVariables);
     // To zsh, `>!` is an operator.
     else if (node.type === "Redirect" && node.operator.includes(">"))
@@ -68,6 +68,12 @@ export function proofOf(tree: SyntaxNode, text: string, certainCds: Set<SyntaxNo
   if (found.unsettled || (found.expansion && found.doubtfulCd)) return "none";
   if (ZSH_NUMBER_RANGE.test(text)) return "none";
   return found.loop || found.expansion || found.doubtfulCd ? "if-read-only" : "exact";
+}
+
+/** The top-level statements of a script or a subshell. */
+function statementsOfShell(node: SyntaxNode): readonly Statement[] {
+  if (node.type === "Subshell") return node.body.commands;
+  return node.type === "Script" ? node.commands : [];
 }
 
 function escapesProof(node: SyntaxNode): boolean {
@@ -92,9 +98,15 @@ function escapesProof(node: SyntaxNode): boolean {
  * The commands of a statement after which the directory is known if they are a `cd`. A `cd` that opens the statement must
  * be certain to succeed. In a last statement joined by `&&` alone, nothing runs after one that fails.
  */
-function followedIn({ command }: Statement, isLast: boolean, certainCds: Set<SyntaxNode>): readonly SyntaxNode[] {
-  const [commands, operators] = command.type === "AndOr" ? [command.commands, command.operators] : [[command], []];
-  if (isLast && !operators.includes("||")) return commands;
+function followedIn(
+  statement: Statement,
+  siblings: readonly Statement[],
+  certainCds: Set<SyntaxNode>,
+): readonly SyntaxNode[] {
+  const { command } = statement;
+  const commands = command.type === "AndOr" ? command.commands : [command];
+  const hasOr = command.type === "AndOr" && command.operators.includes("||");
+  if (statement === siblings.at(-1) && !hasOr) return commands;
   return commands.slice(0, 1).filter((first) => certainCds.has(first));
 }
 

@@ -38,7 +38,9 @@ export function sed(run: Invocation): Action[] {
   const backups = suffix ? files.map((file) => file && file + suffix) : [];
   const isPlain = !options.has("-f --file") && !scripts.includes(null) && isPlainScript(scripts.join("\n"));
   const isListed = options.hasOnly(`${FLAGS} ${VALUED}`) && !args.includes(null) && !/[*/]/.test(suffix ?? "");
-  return [...writes(run, [...files, ...backups], "replace"), ...(!isPlain ? [UNKNOWN] : isListed ? [] : [UNPROVEN])];
+  const actions = writes(run, [...files, ...backups], "replace");
+  if (!isPlain) return [...actions, UNKNOWN];
+  return isListed ? actions : [...actions, UNPROVEN];
 }
 
 function isPlainScript(script: string): boolean {

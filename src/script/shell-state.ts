@@ -81,7 +81,8 @@ export class ShellState implements Scope {
     if (this.lastCd === "fails") return;
     if (name === "pushd") this.pushed = { directory, below: pushed };
     if (name === "popd") this.pushed = pushed?.below ?? null;
-    [this.previous, this.directory] = [directory, target];
+    this.previous = directory;
+    this.directory = target;
     this.unset.origins.set("PWD", this.unset.lastRead);
   }
 

@@ -3,14 +3,14 @@ import type { Effect } from "./effects.ts";
 /** Marks each stash that the same script is sure to apply again, as in `git stash && make test; git stash pop`. */
 export class Stashes {
   private programs = 0;
-  /** For each condition that the walk is inside, how many programs came before it, plus a half if it needs a failure. */
-  private readonly conditions: number[] = [];
+  /** The conditions that the walk is inside, each with the count of programs that came before it. */
+  private readonly conditions: { outcome: "success" | "failure"; programs: number }[] = [];
   private pending: { stash: Effect & { kind: "discard" }; programs: number }[] = [];
   private exitsOnError = false;
 
   /** Goes through commands that run only if the one before has succeeded, or has failed. */
   dependingOn(outcome: "success" | "failure", walk: () => void): void {
-    this.conditions.push(outcome === "success" ? this.programs : this.programs + 0.5);
+    this.conditions.push({ outcome, programs: this.programs });
     walk();
     this.conditions.pop();
   }
@@ -32,7 +32,11 @@ export class Stashes {
     if (!effect.drops) this.pending = [];
   }
 
-  private isSureAfter(programs: number): boolean {
-    return this.conditions.every((each) => each <= programs) && (!this.exitsOnError || this.programs === programs + 1);
+  /** Whether the current command runs whenever the stash, which was the program with this number, has succeeded. */
+  private isSureAfter(stashNumber: number): boolean {
+    const isImplied = this.conditions.every(
+      ({ outcome, programs }) => programs < stashNumber || (programs === stashNumber && outcome === "success"),
+    );
+    return isImplied && (!this.exitsOnError || this.programs === stashNumber + 1);
   }
 }

@@ -143,13 +143,15 @@ class Walk implements Walker {
   private command(node: Command, shell: ShellState): void {
     const { findings } = this;
     const hidesErrors = node.redirects.some(redirectsErrors);
-    const earlier = findings.effects.length;
+    const earlierCount = findings.effects.length;
     this.children(node, shell);
     shell.unset.lastRead = null;
     for (const each of clobberedByZsh(node)) this.redirect(each, shell);
-    const ownEffects = findings.effects.slice(earlier);
+    const ownEffects = findings.effects.slice(earlierCount);
     if (hidesErrors) for (const effect of ownEffects) effect.hidesErrors = true;
-    const outputs = effectsOfKind(ownEffects, "write").flatMap(({ how, bytes }) => (how === "overwrite" ? bytes : []));
+    const outputs = effectsOfKind(ownEffects, "write")
+      .filter(({ how }) => how === "overwrite")
+      .map(({ bytes }) => bytes);
 
     const variables = this.assign(node, shell);
     if (node.name === undefined || DECLARES.includes(node.name.value)) return;
@@ -160,8 +162,8 @@ class Walk implements Walker {
     const input = node.redirects.map((each) => inputOf(each, shell)).findLast((text) => text !== undefined);
     const words = [...(isLook ? [name] : expandWord(node.name, shell)), ...args];
     const isExpanded = !isLook && !args.includes(null);
-    const typed = isExpanded ? [] : node.args.flatMap((each) => (each.type === "Word" ? each.value : []));
-    findings.mention([...typed, input], shell);
+    const typedWords = isExpanded ? [] : node.args.filter((each) => each.type === "Word").map(({ value }) => value);
+    findings.mention([...typedWords, input], shell);
     const { directory } = shell;
     dispatch(words, { walker: this, node, shell, directory, variables, input, hidesErrors, outputs, wrappers: [] });
   }

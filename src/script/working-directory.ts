@@ -2,6 +2,8 @@ import { dirname } from "node:path";
 import { pathFrom } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 
+// Programs that an option such as `make -C` sends to another folder.
+
 /** For each program, the options that name the folder in which it works. */
 const FOLDER_OPTIONS: Record<string, string> = {
   bun: "--cwd",

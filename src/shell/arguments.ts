@@ -1,5 +1,7 @@
 import { CdshError, EXIT } from "../system/errors.ts";
 
+// Reads the arguments of shell mode: first cdsh's own options, and then those of the real shell.
+
 /** cdsh's own options, which come before the shell's. */
 export interface OwnOptions {
   session?: string;

@@ -51,7 +51,7 @@ interface Edit {
 
 const EDIT_LIMIT = 32;
 const RUNS_UNSEEN_CODE = ["source", ".", "eval", null];
-const LEAVES = ["exit", "return", "logout"];
+const EXITS = ["exit", "return", "logout"];
 
 /** Follow mode `last`. Null when there are too many ways for the script to end in a `cd`. */
 export function captureClosingCd(capture: Capture): string | null {
@@ -74,11 +74,10 @@ export function captureAnyChange(capture: Capture): string {
 
   const mayLoseTrap = hasUnseenCode || commands.some((command) => nameOf(command) === "trap");
   const beforeLast = beforeLastCommand(capture, mayLoseTrap);
-  const atEnd = mayLoseTrap &&
-    !beforeLast &&
-    script.end !== null && { at: script.end, text: `; ${report(capture, 1)}` };
-  const others = commands.flatMap((command) => editsOf(capture, command, mayLoseTrap));
-  const edits = [...(others.length > EDIT_LIMIT ? [] : others), beforeLast || atEnd || []].flat();
+  const innerEdits = commands.flatMap((command) => editsOf(capture, command, mayLoseTrap));
+  const edits = innerEdits.length > EDIT_LIMIT ? [] : innerEdits;
+  if (beforeLast) edits.push(beforeLast);
+  else if (mayLoseTrap && script.end !== null) edits.push({ at: script.end, text: `; ${report(capture, 1)}` });
   const onExit = `{ __cdsh 0 1 own-trap || exit 1; } ${silenced(text)}${hostTrap ? `; ${hostTrap}` : ""}`;
   return prefixed(
     `{ ${preservingLastArgument(`${definition(capture)}; trap ${shellQuote(onExit)} EXIT`)}; } 2>/dev/null`,
@@ -115,7 +114,7 @@ function silenced(script: string): string {
 function editsOf(capture: Capture, command: SimpleCommand, mayLoseTrap: boolean): Edit[] {
   const name = nameOf(command) ?? "";
   if (name === "trap") return intoTrap(capture, command);
-  if (name === "exec" ? command.words.length < 2 : !(mayLoseTrap && LEAVES.includes(name))) return [];
+  if (name === "exec" ? command.words.length < 2 : !(mayLoseTrap && EXITS.includes(name))) return [];
   return [
     { at: command.start, text: `{ ${report(capture, 0)}; ` },
     { at: command.end, text: "; }" },
@@ -144,7 +143,7 @@ function beforeLastCommand(
   const name = last?.lastAfter && nameOf(last);
   // A report that leaves a sandbox in the output must come last, since hosts keep only the end of a long one.
   if (!last || !name || hostTrap !== undefined || process.env.CDSH_RELAY) return null;
-  if (changesDirectory(last) || [...RUNS_UNSEEN_CODE, ...LEAVES, "trap", "exec"].includes(name)) return null;
+  if (changesDirectory(last) || [...RUNS_UNSEEN_CODE, ...EXITS, "trap", "exec"].includes(name)) return null;
   if (commands.some(({ inFunction }) => inFunction === name)) return null;
   if (mentionsLastCommand(text.slice(last.start))) return null;
   const word = shellQuote(name);

@@ -60,7 +60,8 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   const { commandIndex, readsProfile } = readShellArguments(args, shellName);
   const argv = rawArguments(args.length);
   const isLogin = process.argv0.startsWith("-");
-  const calledAs = shell.name === linkName ? process.argv0 : `${isLogin ? "-" : ""}${shell.name}`;
+  const ownName = isLogin ? `-${shell.name}` : shell.name;
+  const calledAs = shell.name === linkName ? process.argv0 : ownName;
   const given = commandIndex === null ? null : toBytes(argv[commandIndex] as Buffer);
   const wrapped = given !== null && options.count === 0 ? await unwrap(given) : null;
   if (wrapped === "untouched") return replaceProcess(shell.path, [calledAs, ...argv]);
@@ -128,8 +129,11 @@ function isMistypedCommand([first]: string[]): boolean {
   return program === null || attempt(() => isBinary(program)) === true;
 }
 
+/** bash takes a file for a binary if a NUL comes before the first newline, within this many bytes. */
+const SNIFF_BYTES = 80;
+
 function isBinary(path: string): boolean {
-  const start = Buffer.alloc(80);
+  const start = Buffer.alloc(SNIFF_BYTES);
   const descriptor = openSync(path, "r");
   try {
     return /^[^\n]*\0/.test(start.toString("latin1", 0, readSync(descriptor, start)));

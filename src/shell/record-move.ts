@@ -7,6 +7,8 @@ import { exitWith, tell } from "../system/stdio.ts";
 import type { CallSnapshot } from "./capture.ts";
 import { NOT_SAVED } from "./capture.ts";
 
+// Saves the move of a session whose command has ended in another directory. capture.ts adds the call that leads here.
+
 /** Run by the shell in the directory that it has reached. The real stderr comes as descriptor 9, so that a crash of the runtime stays hidden. */
 export async function recordMove([json = "", shellPid]: string[]): Promise<never> {
   libc.dup2(9, 2);
