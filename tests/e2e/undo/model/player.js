@@ -87,8 +87,11 @@ async function startCommand({ call: number, session: name, script, waits, killAf
     STEPS.user({ command: whileAsked });
     for (const key of now().keys()) call.answerable.add(key);
   }
-  if (waits) Bun.spawnSync(["mkfifo", gateOf(number)]);
   const { argv, cwd, env } = call.session.launch(call);
+  // With no adapter, the folder above a deleted workspace would be the call's own workdir. That is the home folder, which
+  // undo does not cover.
+  if (!call.session.reportsEnds && existing(cwd) !== cwd) return true;
+  if (waits) Bun.spawnSync(["mkfifo", gateOf(number)]);
   await observe(call, async () => {
     const output = fs.openSync(`/run/output-${call.id}`, "a");
     const options = { cwd: existing(cwd), env: { ...process.env, ...env }, detached: true };
