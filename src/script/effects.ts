@@ -5,7 +5,7 @@ import type { ByteString } from "../system/text.ts";
 /** An absolute path. Links in it have not been followed. */
 export interface NamedPath {
   path: string;
-  /** The same, exact even where the name is not UTF-8. */
+  /** The path as bytes, which is exact even where the name is not UTF-8. */
   bytes: ByteString;
 }
 
@@ -16,26 +16,29 @@ export type FileAction =
    */
   | ({ kind: "write"; how: "overwrite" | "replace" | "append" | "make" | "attributes" } & NamedPath)
   /** Takes the path away, with all that is in it. With `sparesChanges`, git refuses if uncommitted work would go too. */
-  | ({ kind: "delete"; movedTo?: string; sparesChanges?: boolean } & NamedPath);
+  | ({ kind: "delete"; movedTo?: string; sparesChanges: boolean } & NamedPath);
 
 export type GitAction =
-  /** Changes the checkout's files, index or HEAD. Every git command that does so has this beside its other effects. */
-  | { kind: "change-checkout"; changesFiles: boolean; maySwitch?: boolean }
+  /**
+   * Changes the checkout's files, index or HEAD. Every git command that does so has this effect beside its others. With
+   * `maySwitch`, HEAD may end up on another branch or on none, as after a rebase that stops halfway.
+   */
+  | { kind: "change-checkout"; changesFiles: boolean; maySwitch: boolean }
   | Discard
   | ({ kind: "stage" } & Selection)
   | ({ kind: "unstage" } & Selection)
-  /** `to` holds the names that it may switch to. It is empty when they are not known. */
+  /** `to` holds the branches that git may switch to, and is empty when they are not known. */
   | { kind: "switch"; to: string[] }
   /**
    * Adds commits to the current branch, or moves it. `takes` is the uncommitted work that `git commit` commits, and
    * `sources` are the revisions that it merges or picks.
    */
-  | { kind: "write-history"; isCommit?: boolean; takes?: Selection; rewrite?: Rewrite; sources?: (string | null)[] }
+  | { kind: "write-history"; isCommit: boolean; takes?: Selection; rewrite?: Rewrite; sources?: (string | null)[] }
   /**
    * Deletes or moves a reference, named in full, which may drop commits. Git refuses that for a branch that is checked
    * out, unless `evenIfUsed`.
    */
-  | { kind: "drop-ref"; ref: string | null; evenIfUsed?: boolean; target?: string | null }
+  | { kind: "drop-ref"; ref: string | null; evenIfUsed: boolean; target?: string | null }
   /** Applies or drops the stash at this position. */
   | { kind: "take-stash"; position: number | "all"; drops: boolean }
   | Push
@@ -62,7 +65,7 @@ export interface Push {
   every?: "branch" | "ref";
 }
 
-/** One of cdsh's own commands that changes something. A `--dry-run` has no effect. */
+/** A command of cdsh's own that changes something. A `--dry-run` has no effect. */
 export interface OwnAction {
   kind: "cdsh";
   action:
@@ -89,7 +92,7 @@ export type Uncommitted = "unstaged" | "staged" | "untracked" | "ignored";
 
 export interface Selection {
   of: Uncommitted[];
-  /** Null means all of it. */
+  /** Null means every path. */
   pathspecs: string[] | null;
 }
 
@@ -97,15 +100,15 @@ export interface Selection {
 export interface Discard extends Selection {
   kind: "discard";
   isStashed?: boolean;
-  /** The same command applies that stash again, whether or not what runs in between succeeds. */
+  /** Whether the same script applies that stash again, whether or not what runs in between succeeds. */
   isRestored?: boolean;
   /** The commit whose files it writes, also over untracked ones. */
   from?: string | null;
-  /** It leaves a staged file that the commit does not have. */
+  /** Whether git leaves a staged file that the commit does not have. */
   sparesNew?: boolean;
   /** A pathspec means that one file, and nothing in a folder of that name. */
   isExact?: boolean;
-  /** It fails unless a merge, a rebase or the like has stopped halfway. */
+  /** Whether git fails unless a merge, a rebase or the like has stopped halfway. */
   needsOperation?: boolean;
   /** What `git clean` leaves: untracked folders, other repositories, and what these ignore patterns match. */
   spares?: { folders: boolean; repositories: boolean; patterns: string[] };
@@ -119,13 +122,13 @@ export interface Rewrite {
 
 export type Action =
   | FileAction
-  /** `checkouts` has the roots of those that it works on, and is empty when that cannot be told. */
+  /** `checkouts` has the roots of the checkouts that git works on, and is empty when that cannot be told. */
   | (GitAction & { checkouts: string[] })
-  /** Ends these processes, and those whose ids the pipeline `search` prints. Its programs only read. */
+  /** Ends these processes, and those whose ids the pipeline `search` prints. The pipeline's programs only read. */
   | { kind: "kill"; pids: number[]; search: string[][]; asRoot: boolean }
   /** Connects to a TCP port of this machine, or listens on it. */
   | { kind: "port"; port: number }
-  /** Of Node's, in `node_modules`. */
+  /** Loads or installs Node's packages, in `node_modules`. */
   | { kind: "packages"; how: "load" | "install" }
   /** Runs after `by`, such as `cdsh cd`, has moved a session: the one named, or else the caller's own. */
   | { kind: "behind"; by: string; session?: string | null }
@@ -149,7 +152,7 @@ export type Effect = Action & {
   program: string;
   /** Where it runs, also after an option such as `make -C`. */
   directory: string | null;
-  /** It sends its errors elsewhere, and so expects them. */
+  /** Whether the program sends its errors elsewhere, and so expects them. */
   hidesErrors?: boolean;
 };
 

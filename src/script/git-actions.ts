@@ -8,8 +8,8 @@ import type { Argument } from "./words.ts";
 export type Rule = (options: Options, directory: string | null) => (Action | GitAction)[];
 
 export const CHANGES_REPOSITORY: GitAction = { kind: "change-repository" };
-export const CHANGES_FILES: GitAction = { kind: "change-checkout", changesFiles: true };
-export const CHANGES_INDEX: GitAction = { kind: "change-checkout", changesFiles: false };
+export const CHANGES_FILES: GitAction = { kind: "change-checkout", changesFiles: true, maySwitch: false };
+export const CHANGES_INDEX: GitAction = { kind: "change-checkout", changesFiles: false, maySwitch: false };
 export const MAY_SWITCH: GitAction = { ...CHANGES_FILES, maySwitch: true };
 export const SWITCHES: GitAction = { kind: "switch", to: [] };
 export const TRACKED: Uncommitted[] = ["unstaged", "staged"];
@@ -31,17 +31,22 @@ export function unstage(words: Argument[]): GitAction {
   return { kind: "unstage", of: ["staged"], pathspecs: pathspecsOf(words) };
 }
 
+/** Changes the current branch by any command but `git commit`. */
+export function writeHistory(replay?: Rewrite): GitAction {
+  return { kind: "write-history", isCommit: false, rewrite: replay };
+}
+
 export function rewrite(how: Rewrite["how"], base: Argument | undefined): Rewrite {
-  return { how, base: named(base) };
+  return { how, base: textOf(base) };
 }
 
 /** For `git fetch` and `git pull`. */
 export function fetching(options: Options): GitAction {
   const [remote, ...refspecs] = options.has("--all -m --multiple") ? [null] : options.operands;
-  return { kind: "change-repository", fetches: { remote: remote && toText(remote), refspecs: refspecs.map(named) } };
+  return { kind: "change-repository", fetches: { remote: remote && toText(remote), refspecs: refspecs.map(textOf) } };
 }
 
-export function named(word: Argument | undefined): string | null {
+export function textOf(word: Argument | undefined): string | null {
   return word ? toText(word) : null;
 }
 
@@ -57,5 +62,5 @@ export function dropRef(
   name: Argument,
   more: { evenIfUsed?: true; target?: string | null } = {},
 ): GitAction {
-  return { kind: "drop-ref", ref: name && `refs/${folder}/${toText(name)}`, ...more };
+  return { kind: "drop-ref", ref: name && `refs/${folder}/${toText(name)}`, evenIfUsed: false, ...more };
 }

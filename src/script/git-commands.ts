@@ -8,7 +8,6 @@ import {
   dropRef,
   fetching,
   MAY_SWITCH,
-  named,
   pathspecsOf,
   type Rule,
   rewrite,
@@ -16,7 +15,9 @@ import {
   stage,
   switchTo,
   TRACKED,
+  textOf,
   unstage,
+  writeHistory,
 } from "./git-actions.ts";
 import { isPath, worktreeNamed } from "./git-names.ts";
 import { REPOSITORY_RULES } from "./git-repository.ts";
@@ -72,7 +73,7 @@ const RULES: Record<string, Rule> = {
       ...addsCommits(options, replay, TRACKED).slice(1),
     ];
   },
-  "filter-branch": () => [CHANGES_FILES, { kind: "write-history", rewrite: rewrite("replay", null) }, UNKNOWN],
+  "filter-branch": () => [CHANGES_FILES, writeHistory(rewrite("replay", null)), UNKNOWN],
   bisect({ operands, dashesAt }) {
     const [action, , good] = operands.slice(0, dashesAt ?? undefined);
     if (/^(log|view|visualize|terms|help|)$/.test(action ?? "")) return [];
@@ -84,7 +85,7 @@ const RULES: Record<string, Rule> = {
   restore(options) {
     const words = pathsIn(options);
     if (options.has("-S --staged") && !options.has("-W --worktree")) return [CHANGES_INDEX, unstage(words)];
-    const from = options.has("-s --source") ? { from: named(options.value("-s --source")) } : {};
+    const from = options.has("-s --source") ? { from: textOf(options.value("-s --source")) } : {};
     if (words.length === 0 && !options.has("-p --patch")) return [];
     return [CHANGES_FILES, discard(options.has("-S --staged") ? TRACKED : ["unstaged"], words, from)];
   },
@@ -105,7 +106,7 @@ const RULES: Record<string, Rule> = {
   }),
   "read-tree": unlessDry((options) => {
     if (!options.has("-u")) return [CHANGES_INDEX];
-    if (options.has("--reset")) return [CHANGES_FILES, discard(TRACKED, [], { from: named(options.operands.at(-1)) })];
+    if (options.has("--reset")) return [CHANGES_FILES, discard(TRACKED, [], { from: textOf(options.operands.at(-1)) })];
     return [CHANGES_FILES, ...(options.has("-m") && options.operands.length === 1 ? [discard(["staged"], [])] : [])];
   }),
   "checkout-index"(options) {
@@ -122,7 +123,8 @@ const RULES: Record<string, Rule> = {
         ? [CHANGES_INDEX, SWITCHES, dropRef("heads", first)]
         : [CHANGES_INDEX, dropRef("heads", first, { evenIfUsed: true }), dropRef("heads", second)];
     const replaced = options.has("-C -c --copy") ? operands.slice(-1) : operands.slice(0, 1);
-    const dropped = options.has("-d -D --delete") ? operands : options.has("-f -C --force") ? replaced : [];
+    const overwritten = options.has("-f -C --force") ? replaced : [];
+    const dropped = options.has("-d -D --delete") ? operands : overwritten;
     const drops = dropped.map((name) => dropRef(options.has("-r --remotes") ? "remotes" : "heads", name));
     const configures = options.has("-u --set-upstream-to --unset-upstream --edit-description");
     if (drops.length > 0) return drops;
@@ -130,7 +132,8 @@ const RULES: Record<string, Rule> = {
   },
   tag(options) {
     const { operands } = options;
-    const dropped = options.has("-d --delete") ? operands : options.has("-f --force") ? operands.slice(0, 1) : [];
+    const overwritten = options.has("-f --force") ? operands.slice(0, 1) : [];
+    const dropped = options.has("-d --delete") ? operands : overwritten;
     if (dropped.length > 0) return dropped.map((name) => dropRef("tags", name));
     return operands.length > 0 && !options.has(`${LISTS} -n -v --verify`) ? [CHANGES_REPOSITORY] : [];
   },
@@ -141,12 +144,9 @@ const RULES: Record<string, Rule> = {
   },
   "update-ref"(options) {
     const [ref = null, value] = options.operands;
-    const to = options.has("-d") ? null : named(value);
-    if (ref !== "HEAD") return [{ kind: "drop-ref", ref: named(ref), evenIfUsed: true, target: to }];
-    return [
-      CHANGES_INDEX,
-      options.has("--no-deref") ? SWITCHES : { kind: "write-history", rewrite: { how: "reset", base: to } },
-    ];
+    const to = options.has("-d") ? null : textOf(value);
+    if (ref !== "HEAD") return [{ kind: "drop-ref", ref: textOf(ref), evenIfUsed: true, target: to }];
+    return [CHANGES_INDEX, options.has("--no-deref") ? SWITCHES : writeHistory({ how: "reset", base: to })];
   },
   "symbolic-ref"(options) {
     const [ref, target] = options.operands;
@@ -220,20 +220,20 @@ function commit(options: Options): GitAction[] {
   ];
 }
 
-/** `abortTakes`: a merge and its like end by `reset --merge`, which leaves what is not staged. */
 function takesCommits(options: Options): GitAction[] {
   return withSources(addsCommits(options), options.operands.length > 0 ? options.operands : ["@{upstream}"]);
 }
 
 function withSources(actions: GitAction[], words: (Argument | undefined)[]): GitAction[] {
-  return actions.map((each) => (each.kind === "write-history" ? { ...each, sources: words.map(named) } : each));
+  return actions.map((each) => (each.kind === "write-history" ? { ...each, sources: words.map(textOf) } : each));
 }
 
+/** `abortTakes` is what `--abort` discards. A merge and its like abort by `reset --merge`, which leaves what is not staged. */
 function addsCommits(options: Options, replay?: Rewrite, abortTakes: Uncommitted[] = ["staged"]): GitAction[] {
   if (options.has("--dry-run --show-current-patch")) return [];
   const resets = options.has("--abort --skip") ? [discard(abortTakes, [], { needsOperation: true })] : [];
   const stashes = options.has("--autostash") ? [discard(TRACKED, [], { isStashed: true, isRestored: true })] : [];
-  const history: GitAction[] = options.has("--abort --quit") ? [] : [{ kind: "write-history", rewrite: replay }];
+  const history: GitAction[] = options.has("--abort --quit") ? [] : [writeHistory(replay)];
   return [CHANGES_FILES, ...resets, ...stashes, ...history];
 }
 
@@ -245,22 +245,26 @@ function checkout(options: Options, directory: string | null): GitAction[] {
   const words = options.has("--pathspec-from-file") ? [null] : operands.slice(commits);
   if (words.length === 0 && !options.has("-p --patch")) return switches(options, "-b -B --orphan", "-B");
   const source =
-    commits > 0 && word !== undefined ? { from: named(word), sparesNew: !options.has("--no-overlay") } : null;
+    commits > 0 && word !== undefined ? { from: textOf(word), sparesNew: !options.has("--no-overlay") } : null;
   return [CHANGES_FILES, discard(source ? TRACKED : ["unstaged"], words, source ?? {})];
 }
 
-/** `makes` are the options that name a new branch, and `resets` those that may replace one. */
-function switches(options: Options, makes: string, resets: string): GitAction[] {
+/** `creating` are the options that name a new branch, and `resetting` those that may replace one. */
+function switches(options: Options, creating: string, resetting: string): GitAction[] {
   // `--force` is also how `--force-create` begins, but has no value.
-  const reset = [...options.values(resets), ...options.values("--force-create")].filter((name) => name !== undefined);
-  const made = [...options.values(makes).map((name) => name ?? null), ...reset];
-  const to = made.length > 0 ? made.slice(-1) : options.operands.filter((name) => name !== "HEAD" && name !== "@");
+  const resetBranches = [...options.values(resetting), ...options.values("--force-create")].filter(
+    (name) => name !== undefined,
+  );
+  const newBranches = [...options.values(creating).map((name) => name ?? null), ...resetBranches];
+  const to =
+    newBranches.length > 0 ? newBranches.slice(-1) : options.operands.filter((name) => name !== "HEAD" && name !== "@");
+  const toBranch = to.length > 0 ? [switchTo(to)] : [];
   const [start = "HEAD"] = options.operands;
   return [
     CHANGES_FILES,
-    ...(options.has("-d --detach") ? [SWITCHES] : to.length > 0 ? [switchTo(to)] : []),
-    ...(options.has("-f --force --discard-changes") ? [discard(TRACKED, [], { from: named(start) })] : []),
-    ...reset.map((name) => dropRef("heads", name, { evenIfUsed: true, target: named(start) })),
+    ...(options.has("-d --detach") ? [SWITCHES] : toBranch),
+    ...(options.has("-f --force --discard-changes") ? [discard(TRACKED, [], { from: textOf(start) })] : []),
+    ...resetBranches.map((name) => dropRef("heads", name, { evenIfUsed: true, target: textOf(start) })),
   ];
 }
 
@@ -273,10 +277,10 @@ function reset(options: Options, directory: string | null): GitAction[] {
   const movesBranch = target !== "HEAD" && target !== "@" && words.length === 0 && !options.has("-p --patch");
   return [
     options.has("--hard --merge --keep") ? CHANGES_FILES : CHANGES_INDEX,
-    ...(options.has("--hard") ? [discard(TRACKED, [], { from: named(target) })] : []),
+    ...(options.has("--hard") ? [discard(TRACKED, [], { from: textOf(target) })] : []),
     ...(options.has("--merge") ? [discard(["staged"], [])] : []),
     ...(isMode ? [] : [unstage(words)]),
-    ...(movesBranch ? [{ kind: "write-history", rewrite: rewrite("reset", target) } as const] : []),
+    ...(movesBranch ? [writeHistory(rewrite("reset", target))] : []),
   ];
 }
 

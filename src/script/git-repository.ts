@@ -61,7 +61,8 @@ function push(options: Options): GitAction[] {
   if (options.has("-n --dry-run")) return [];
   const [remote = options.value("--repo"), ...names] = options.operands;
   const refspecs = names.map((name) => textOf(name && (options.has("-d --delete") ? `:${name}` : name)));
-  const every = options.has("--mirror") ? "ref" : options.has("--all --branches") ? "branch" : undefined;
+  const unlessMirror = options.has("--all --branches") ? "branch" : undefined;
+  const every = options.has("--mirror") ? "ref" : unlessMirror;
   return [{ kind: "push", remote: remote && toText(remote), refspecs, force: forceOf(options), every }];
 }
 

@@ -23,16 +23,19 @@ export interface GitRun {
   actions: Action[];
 }
 
+/** How many new checkouts, and how many settings in variables, are looked at. */
+const COUNT_LIMIT = 100;
+/** Commands whose next word is part of their name, as in `git stash pop`. */
 const GROUPS = ["stash", "worktree", "submodule", "bisect"];
 
 /** Settings that cannot make git run a program. */
 const PLAIN_SETTING = /^(alias\.|color\.|user\.|advice\.|safe\.|log\.|core\.(quotepath|abbrev|pager=(cat)?$))/i;
 
 /**
- * `made` has the checkouts that the script has made so far, and gains the one that this run makes. `outputs` are the
+ * `madeCheckouts` has the checkouts that the script has made so far, and gains the one that this run makes. `outputs` are the
  * files that its redirections overwrite.
  */
-export function gitRun(run: Invocation, made: (string | null)[], outputs: string[]): GitRun {
+export function gitRun(run: Invocation, madeCheckouts: (string | null)[], outputs: string[]): GitRun {
   const globals = new Options(
     run.args,
     "-C -c --git-dir --work-tree --namespace --config-env --attr-source",
@@ -49,24 +52,26 @@ export function gitRun(run: Invocation, made: (string | null)[], outputs: string
   const mayRun = globals.has("--config-env --exec-path") || settings.some((each) => !PLAIN_SETTING.test(each ?? ""));
   const doubts = actions.length === 0 && (mayRun || args.includes(null)) ? [UNPROVEN] : [];
   const checkouts = actions.length > 0 ? checkoutsWorkedOn(run, globals, directory) : [];
-  // Git would not work on the checkout that lies around such a place now.
+  // A folder or checkout that the script has yet to make is not part of the checkout that lies around its path now.
   const isNew =
-    made
-      .slice(-100)
+    madeCheckouts
+      .slice(-COUNT_LIMIT)
       .some((root) => (root === null || directory === null ? root === directory : isWithin(directory, root))) ||
     (directory !== null && !run.isFolder(directory));
   const root = checkoutMadeBy(program, options, directory);
   const isMade = root !== undefined && findCheckout(toText(root ?? "/"))?.root !== toText(root ?? "");
-  if (isMade) made.push(root);
+  if (isMade) madeCheckouts.push(root);
   if (isMade && root !== null && verb !== "worktree") actions.push({ kind: "create-repository", path: toText(root) });
-  const isAimed = globals.has("--git-dir") || run.variable("GIT_DIR") !== undefined;
-  const placed = (each: Action | GitAction): Action =>
-    !isOfCheckout(each) ? each : isNew && !isAimed ? UNKNOWN : { ...each, checkouts };
+  const namesGitDirectory = globals.has("--git-dir") || run.variable("GIT_DIR") !== undefined;
+  const withCheckouts = (each: Action | GitAction): Action => {
+    if (!isOfCheckout(each)) return each;
+    return isNew && !namesGitDirectory ? UNKNOWN : { ...each, checkouts };
+  };
   const [top] = isNew ? [] : checkouts;
-  const below = top
+  const inSubmodules = top
     ? discardsInSubmodules({ verb, args, root: top, directory: toText(directory ?? top), actions })
     : [];
-  return { program, directory, actions: [...new Set(actions.map(placed)), ...below, ...doubts] };
+  return { program, directory, actions: [...new Set(actions.map(withCheckouts)), ...inSubmodules, ...doubts] };
 }
 
 function isOfCheckout(action: Action | GitAction): action is GitAction {
@@ -75,14 +80,14 @@ function isOfCheckout(action: Action | GitAction): action is GitAction {
 
 /** The settings that the script gives by `GIT_CONFIG_KEY_0` and its like, as `git -c` would take them. */
 function settingsInVariables({ variable }: Invocation): Argument[] {
-  const length = Math.min(Number(variable("GIT_CONFIG_COUNT")) || 0, 100);
+  const length = Math.min(Number(variable("GIT_CONFIG_COUNT")) || 0, COUNT_LIMIT);
   return Array.from({ length }, (_, at) => {
     const key = variable(`GIT_CONFIG_KEY_${at}`);
     return key ? `${key}=${variable(`GIT_CONFIG_VALUE_${at}`) ?? ""}` : null;
   });
 }
 
-/** Null when it makes one at a place that is not known. */
+/** The root of the checkout that the command makes: undefined if it makes none, and null if the place is not known. */
 function checkoutMadeBy(program: string, { operands }: Options, directory: string | null): string | null | undefined {
   const [first, second] = operands;
   if (program === "git init") return pathFrom(directory, first === undefined ? "." : first);
@@ -93,15 +98,15 @@ function checkoutMadeBy(program: string, { operands }: Options, directory: strin
 
 /** Git may use the HEAD and index of one checkout, and the files of another. */
 function checkoutsWorkedOn({ variable }: Invocation, globals: Options, directory: string | null): string[] {
-  const named = (option: string, name: string): Argument | undefined =>
+  const givenPath = (option: string, name: string): Argument | undefined =>
     globals.has(option) ? globals.value(option) : variable(name);
   const real = (path: Argument | undefined): string | null => realPath(toText(pathFrom(directory, path) ?? ""));
-  const around = (path: string | null): string | null => (path && findCheckout(path)?.root) ?? null;
-  const store = named("--git-dir", "GIT_DIR");
-  const storePath = real(store);
+  const rootAround = (path: string | null): string | null => (path && findCheckout(path)?.root) ?? null;
+  const gitDirectory = givenPath("--git-dir", "GIT_DIR");
+  const realGitDirectory = real(gitDirectory);
   const roots = [
-    store === undefined ? around(real(".")) : storePath && checkoutOfGitDirectory(storePath),
-    around(real(named("--work-tree", "GIT_WORK_TREE"))),
+    gitDirectory === undefined ? rootAround(real(".")) : realGitDirectory && checkoutOfGitDirectory(realGitDirectory),
+    rootAround(real(givenPath("--work-tree", "GIT_WORK_TREE"))),
   ];
   return [...new Set(roots)].filter((root) => root !== null);
 }

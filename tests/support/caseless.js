@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 const UNSHARE = ["unshare", process.getuid() === 0 ? "-m" : "-rm"];
 const MAX_WRITE = 1 << 17;
 const [BIG_WRITES, ENOSYS] = [1 << 5, 38];
+const NOT_FOUND = { errno: -2 };
 const SET = { mode: 1, uid: 2, gid: 4, size: 8, atime: 16, mtime: 32, handle: 64 };
 
 export function onCaselessDisk(...argv) {
@@ -19,9 +20,11 @@ export function canMountCaseless() {
 
 /** The fields of a reply: a number takes four bytes, and a bigint eight. */
 function packed(...fields) {
-  return Buffer.concat(
-    fields.map((field) => Buffer.from((typeof field === "bigint" ? BigUint64Array : Uint32Array).of(field).buffer)),
-  );
+  const buffer = Buffer.allocUnsafe(8 * fields.length);
+  let end = 0;
+  for (const field of fields)
+    end = typeof field === "bigint" ? buffer.writeBigInt64LE(field, end) : buffer.writeInt32LE(field | 0, end);
+  return buffer.subarray(0, end);
 }
 
 /** APFS never uses an inode's number again. */
@@ -33,8 +36,10 @@ function inodeOf({ ino, birthtimeNs }) {
   return inodes.get(key);
 }
 
-/** The seconds for which the kernel may trust an answer. A file can change under another of its spellings. */
-const validity = (status) => (status.isDirectory() ? 1n : 0n);
+/** The seconds for which the kernel may trust a name. A file can be changed or removed under another of its spellings. */
+const nameValidity = (status) => (status.isDirectory() ? 1n : 0n);
+/** Each use of a file's name asks again, and the answer renews its attributes. */
+const ATTRIBUTE_VALIDITY = 1n;
 
 function attributes(status) {
   const times = [status.atimeNs, status.mtimeNs, status.ctimeNs];
@@ -79,14 +84,16 @@ function operations(store) {
   };
   const entry = (parent, name) => {
     const path = within(pathOf(parent), name);
-    const found = fs.lstatSync(bytes(path), { bigint: true });
+    const found = fs.lstatSync(bytes(path), { bigint: true, throwIfNoEntry: false });
+    // Most lookups end here, and making an Error for each would double their cost.
+    if (found === undefined) throw NOT_FOUND;
     const { children } = nodes[parent];
     const inode = inodeOf(found);
     if (nodes[children.get(name)]?.inode !== inode)
       children.set(name, nodes.push({ parent, inode, children: new Map(), open: new Set() }) - 1);
     nodes[children.get(name)].name = path.slice(path.lastIndexOf("/") + 1);
     return Buffer.concat([
-      packed(BigInt(children.get(name)), 0n, validity(found), validity(found), 0, 0),
+      packed(BigInt(children.get(name)), 0n, nameValidity(found), ATTRIBUTE_VALIDITY, 0, 0),
       attributes(found),
     ]);
   };
@@ -105,10 +112,7 @@ function operations(store) {
     remove(child(id, name));
     nodes[id].children.delete(name);
   };
-  const getattr = (id) => {
-    const found = status(id);
-    return Buffer.concat([packed(validity(found), 0, 0), attributes(found)]);
-  };
+  const getattr = (id) => Buffer.concat([packed(ATTRIBUTE_VALIDITY, 0, 0), attributes(status(id))]);
   const nothing = () => {};
 
   return {
