@@ -7,14 +7,16 @@ import { LOOKERS } from "../script/effects.ts";
 import type { SimpleCommand } from "../script/parser.ts";
 import { isDirectory } from "../system/files.ts";
 import { realPath } from "../system/native-files.ts";
+import type { Call } from "./call.ts";
 import { unfinishedWorktree } from "./place.ts";
-import type { Call } from "./start.ts";
 
-/** These can write, which their effects would then show. */
+// Decides whether a call needs its directory's environment.
+
+/** Programs that usually only read. A write by any of them shows in the call's effects. */
 const READERS = ["cd", "find", "rg", "sed", "sort", "uniq"];
 const GIT_READS = ["blame", "branch", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"];
 
-/** For where the command starts, or where its opening `cd` leads. It only looks, so hooks may ask. */
+/** The plan for where the command starts, or where its opening `cd` leads. Planning runs nothing, so hooks may ask. */
 export async function environmentPlan({ config, session, directory, command }: Call): Promise<Plan | null> {
   const place = openingDirectory(command, directory);
   const { workspace } = session.record;
@@ -22,7 +24,7 @@ export async function environmentPlan({ config, session, directory, command }: C
   return (await import("../environment/plan.ts")).planEnvironment(place, workspace, config.environment);
 }
 
-/** For a hook, which can give a command an environment only by adding words to it. `remarks` are of blocked files. */
+/** For a hook, which can give a command an environment only by adding words to it. `remarks` name blocked files. */
 export async function environmentNeed(
   call: Call,
   readsProfile = false,
@@ -68,7 +70,7 @@ function isPlainLook(command: SimpleCommand): boolean {
   return looksAtFiles(nameOf(command)) && command.words.every(({ literal }) => literal !== null);
 }
 
-/** The others show the environment, or are often installed by it. */
+/** The programs left out show the environment, or are often installed by it. */
 function looksAtFiles(name: string | null): boolean {
   return LOOKERS.includes(name ?? "") && !["printenv", "type", "which", "jq", "date"].includes(name ?? "");
 }

@@ -11,7 +11,7 @@ import { launch } from "./launch.ts";
 // What a worktree still lacks can need the repository's own programs. So a child adds it, which has this command's
 // sandbox and takes on its guard.
 
-/** Returns what is to be said. Throws when tracked files are still absent. */
+/** Returns the lines to print. Throws when tracked files are still absent. */
 export function finishBeforeCommand(root: string, session: string): string[] {
   const child = spawnSync([process.execPath, ENTRIES.finishWorktree, root, session], { cwd: root, stderr: "inherit" });
   const words = child.stdout.toString().trim();
@@ -19,7 +19,7 @@ export function finishBeforeCommand(root: string, session: string): string[] {
   throw new CdshError(words || "the worktree could not be finished.\nRun the command again.");
 }
 
-/** The child. Given a session with a guard, it starts over under that. */
+/** The child's entry. For a session with a guard, the child starts itself again under that guard. */
 export async function runFinish([root = "/", id]: string[]): Promise<void> {
   try {
     const session = id === undefined ? null : findSession(id);

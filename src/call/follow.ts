@@ -11,20 +11,22 @@ import { folderOfSession } from "../session/state-folder.ts";
 import { realPath } from "../system/native-files.ts";
 import { PATH_LIMIT } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
-import type { Call } from "./start.ts";
+import type { Call } from "./call.ts";
+
+// Decides which `cd` in a command moves the session, and what to say of a `cd` that does not.
 
 export interface FollowRule {
   /** What moves the session in this call. */
   mode: Follow;
-  /** It is recorded even when it goes nowhere, since that mends a broken directory. */
+  /** A lone `cd` is recorded even when it goes nowhere, since that mends a broken directory. */
   isLoneCd: boolean;
-  /** It goes to another checkout on its way, and a host that keeps a directory must not stay there. */
-  isVisit?: boolean;
+  /** The command passes through another checkout, where a host with a directory of its own must not stay. */
+  isVisit: boolean;
   /** For a `cd` that will not do what the agent probably expects. */
   remark: string | null;
 }
 
-/** Each one costs a search for its checkout. */
+/** Each visited directory costs a search for its checkout. */
 const VISIT_LIMIT = 64;
 
 export function followRule(call: Call): FollowRule {
@@ -34,11 +36,12 @@ export function followRule(call: Call): FollowRule {
   if (call.keepsCheckout && !isAlias(call.session) && call.reason !== "recovery" && leavesCheckout(commands, call))
     return { mode: "last", isLoneCd, isVisit: true, remark: endsInCd(call.command) ? null : staysLine(call) };
   const mode = isAlias(call.session) ? "never" : isLoneCd && call.reason === "recovery" ? "last" : call.follow;
+  const rule = { mode: "never", isLoneCd, isVisit: false, remark: null } as const;
   // The host sees the move itself, so cdsh has nothing to do or say.
-  if (mode === "host" || (script === null && call.follow === "host")) return { mode: "never", isLoneCd, remark: null };
-  if (script !== null) return { mode, isLoneCd, remark: visitRemark(commands, call, mode) };
+  if (mode === "host" || (script === null && call.follow === "host")) return rule;
+  if (script !== null) return { ...rule, mode, remark: visitRemark(commands, call, mode) };
   const mayMove = mode === "always" ? /\b(cd|pushd|popd)\b/.test(text) : endsInCd(call.command);
-  return { mode, isLoneCd, remark: mayMove ? staysLine(call, "could not parse this command") : null };
+  return { ...rule, mode, remark: mayMove ? staysLine(call, "could not parse this command") : null };
 }
 
 export function staysLine({ session, config }: Pick<Call, "session" | "config">, cause?: string): string {
@@ -73,11 +76,11 @@ function visitRemark(commands: SimpleCommand[], start: Call, follow: Follow): st
   const isWorthSaying = hasClosingCd || isChecked || isNew || (real !== null && isInAnotherCheckout(real, home));
   if (!isWorthSaying) return null;
   const line = `${visited === null ? "that directory" : printable(visited)} is only visited; ${staysLine(start)}`;
-  return visited === null ? line : ifNew(start, line);
+  return visited === null ? line : unlessSaidBefore(start, line);
 }
 
 /** A model that keeps visiting a place has understood, and pays for every repeat. */
-function ifNew({ session }: Call, line: string): string | null {
+function unlessSaidBefore({ session }: Call, line: string): string | null {
   const [said, name] = [folderOfSession(session.id, "visits"), hashedName(line)];
   if (said.modifiedAt(name) !== null) return null;
   said.touch(name);

@@ -5,18 +5,16 @@ import { checkCommand } from "../guard/check.ts";
 import { fenceOf } from "../guard/fence.ts";
 import type { Effect } from "../script/effects.ts";
 import { sessionPosition } from "../session/directory.ts";
-import { hasAdapter } from "../session/record.ts";
-import type { Intent } from "./start.ts";
+import type { CountedCall } from "./call.ts";
 
-/** Throws to stop a call, or returns what is to be said before it runs. */
-export async function judge(intent: Intent, hasArrived: boolean): Promise<string[]> {
-  const { session, config, directory, effects, command, guard, isHook } = intent;
+/** Judges a call against the guard and the other agents. Throws to stop it, or returns the lines to print. */
+export async function judge(call: CountedCall): Promise<string[]> {
+  const { stage, session, config, directory, effects, command, guard, hasArrived } = call;
   // Check the fence first. Otherwise the agent is told to repeat the call, and the fence denies the repeat.
-  const inForce = guard ?? (isHook && command ? fenceOf(session, config) : null);
+  const inForce = guard ?? (stage === "hook" && command ? fenceOf(session, config) : null);
   const denial = inForce && checkCommand(session, inForce, command, effects);
   const lines = denial ? [denial] : [];
-  // An adapter's hook has looked already, from outside the sandbox.
-  if (config.collisions === "off" || (hasAdapter(session.record) && !isHook)) return lines;
+  if (config.collisions === "off" || stage === "shell-after-hook") return lines;
 
   let collision: string | null = null;
   const home = effects.length > 0 ? findCheckout(sessionPosition(session.record, config).directory) : null;
@@ -28,7 +26,7 @@ export async function judge(intent: Intent, hasArrived: boolean): Promise<string
       effects,
       text: command?.text ?? null,
       caller: session.id,
-      callId: intent.hostCall?.id,
+      callId: call.hostCall?.id,
       isDenied: Boolean(denial),
     });
   } else {

@@ -11,8 +11,10 @@ import { cString, libc } from "../system/libc.ts";
 import { processDirectory } from "../system/native-files.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
 import { printable } from "../system/text.ts";
+import type { Call } from "./call.ts";
 import { openingDirectory } from "./environment.ts";
-import type { Call } from "./start.ts";
+
+// The last steps of a call, in the process that becomes its command.
 
 /** Goes to `directory`. Returns the variables that tell a command where it is and whose it is. */
 export function enter({ session, directory, command }: Call): Variables {
@@ -37,7 +39,7 @@ export function goTo(directory: string): Variables {
 
 type HostFiles = { read: string[]; write: string[] };
 
-export interface Launch extends Pick<Call, "session" | "guard">, Partial<Pick<Call, "effects">> {
+export interface LaunchRequest extends Pick<Call, "session" | "guard">, Partial<Pick<Call, "effects">> {
   /** Null when there is nothing to load or unload. */
   plan?: Plan | null;
   /** The script sets the environment again, after a start-up file. */
@@ -48,7 +50,7 @@ export interface Launch extends Pick<Call, "session" | "guard">, Partial<Pick<Ca
 
 /** Becomes `program`, under the session's guard and with its directory's environment. A bare name is found on that PATH. */
 export async function launch(
-  { session, guard, effects, plan, restores = false, hostFiles }: Launch,
+  { session, guard, effects, plan, restores = false, hostFiles }: LaunchRequest,
   program: string,
   argv: (Buffer | string)[],
   given: Variables,

@@ -9,6 +9,7 @@ import { type CdRequest, changeDirectory, type MoveResult } from "../session/mov
 import { checkoutOf } from "../session/presence.ts";
 import { hasAdapter } from "../session/record.ts";
 import type { Opening } from "../session/session.ts";
+import { debug } from "../system/debug.ts";
 import { printable } from "../system/text.ts";
 
 export interface Moved extends MoveResult {
@@ -19,6 +20,7 @@ export interface Moved extends MoveResult {
 /** Every surface's `cd`. */
 export async function moveSession(opening: Opening, request: CdRequest, config: Config = loadConfig()): Promise<Moved> {
   const result = changeDirectory(opening, request, config);
+  debug?.("move", `${opening.id} to ${result.directory}: ${result.outcome}`);
   const reason = request.relocate?.confirmed && whyUserMustApprove(result.record, result.directory, config);
   const isWaiting = reason && result.record.relocation?.state === "awaiting-user";
   const consent = isWaiting ? [`an agent's word that the user agreed is not enough here: ${reason}`] : [];
@@ -29,7 +31,7 @@ export async function moveSession(opening: Opening, request: CdRequest, config: 
   return { ...result, remarks: [...consent, ...behind, ...(await moveRemarks(result, config))] };
 }
 
-/** Also for a move that a host has made by itself. */
+/** The dangers of the place that a session has moved to. Also prepares undo for a new checkout. */
 export async function moveRemarks(
   { record, directory }: Omit<MoveResult, "outcome">,
   config: Config,
@@ -37,10 +39,9 @@ export async function moveRemarks(
   const mayBeStale = !config.environment && record.previous !== null;
   const stale =
     mayBeStale && (await import("../environment/plan.ts")).staleEnvironment(record.previous ?? "/", directory);
-  const hasArrived = config.collisions !== "off" && checkoutOf(record) !== findCheckout(record.previous ?? "/")?.root;
-  if (config.undo && checkoutOf(record) !== findCheckout(record.previous ?? "/")?.root)
-    (await import("../undo/end-call.ts")).prepareCheckout(directory, config.undoLimit);
+  const hasArrived = checkoutOf(record) !== findCheckout(record.previous ?? "/")?.root;
+  if (config.undo && hasArrived) (await import("../undo/end-call.ts")).prepareCheckout(directory, config.undoLimit);
   // An adapter's notice says who else is here.
-  const others = hasArrived && !hasAdapter(record) ? arrivalLines(record) : [];
+  const others = hasArrived && config.collisions !== "off" && !hasAdapter(record) ? arrivalLines(record) : [];
   return [...others, ...(stale ? [stale] : [])];
 }

@@ -5,6 +5,7 @@ import type { Command } from "../script/command.ts";
 import { changesDirectory, isLone, leadsWithAnd, literalTarget } from "../script/directory-commands.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import type { SimpleCommand } from "../script/parser.ts";
+import type { Config } from "../session/config.ts";
 import { BrokenDirectory, callerDirectory, canEnter, sessionPosition, startDirectory } from "../session/directory.ts";
 import { type Guard, readGuard } from "../session/guard-record.ts";
 import { DamagedRecord, type SessionRecord } from "../session/record.ts";
@@ -16,25 +17,20 @@ import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 import { type ByteString, printable, toBytes } from "../system/text.ts";
 import { isUnfinished } from "../worktree/unfinished.ts";
-import type { CallRequest } from "./start.ts";
+import type { CallPlacement, CallRequest } from "./call.ts";
 
-export interface Start {
-  session: Session;
-  directory: string;
-  /** `recovery`: the session's directory is broken, and this call is one of those that may run anyway. */
-  reason: "session" | "workdir" | "recovery";
-  guard: Guard | null;
-}
+// Decides where a call starts, and which calls may run while the session's directory is broken.
 
+/** How a call leaves a broken directory. */
 interface WayOut {
   directory: string;
   /** Replaces the command. */
   text?: ByteString;
 }
 
-/** Where a call starts, and under which guard. Throws when the directory is broken and the call is no way out. */
-export function placeCall(request: CallRequest, command: Command): Start & WayOut & { remarks: string[] } {
-  const { config, isHook } = request;
+/** Where a call starts. Throws when the directory is broken and the call is no way out. */
+export function placeCall(request: CallRequest, command: Command): CallPlacement & WayOut & { remarks: string[] } {
+  const { config } = request;
   let session: Session | undefined;
   try {
     session = request.session ?? openSession(request.opening);
@@ -43,12 +39,7 @@ export function placeCall(request: CallRequest, command: Command): Start & WayOu
       session,
       directory: startDirectory(session.record, config, workdir),
       reason: workdir === undefined || workdir === "." ? "session" : "workdir",
-      guard: isHook
-        ? null
-        : config.fence && managesWorktrees(command)
-          ? readGuard(session.id)
-          : guardInForce(session, config),
-      remarks: workdir !== undefined && !request.workdir ? strayWarning(session.record, workdir) : [],
+      remarks: workdir !== undefined && !request.workdir ? outsideWorkspaceWarning(session.record, workdir) : [],
     };
   } catch (error) {
     if (!(error instanceof BrokenDirectory || error instanceof DamagedRecord)) throw error;
@@ -58,15 +49,21 @@ export function placeCall(request: CallRequest, command: Command): Start & WayOu
     const way = workdir?.startsWith("/") && isDirectory(workdir) ? { directory: workdir } : wayOut(command, broken);
     if (way === null) throw error;
     session ??= standInSession(request.opening);
-    return { ...way, session, reason: "recovery", guard: isHook ? null : readGuard(session.id), remarks: [] };
+    return { ...way, session, reason: "recovery", remarks: [] };
   }
+}
+
+/** The guard or fence that a command runs under. */
+export function guardOfCommand({ session, reason }: CallPlacement, config: Config, command: Command): Guard | null {
+  const skipsFence = reason === "recovery" || (config.fence && managesWorktrees(command));
+  return skipsFence ? readGuard(session.id) : guardInForce(session, config);
 }
 
 /**
  * A program cannot move the shell that runs it, and the guard, the environment and the host's rules were all worked out
  * for the old place. So nothing may follow `cdsh cd`. Returns the other effects.
  */
-export function refusingSplitCommand({ session, directory }: Start, effects: Effect[]): Effect[] {
+export function refuseSplitCommand({ session, directory }: CallPlacement, effects: Effect[]): Effect[] {
   const behind = effectsOfKind(effects, "behind");
   const own = behind.find((effect) => (effect.session ?? session.id) === session.id);
   if (own === undefined) return behind.length > 0 ? effects.filter(({ kind }) => kind !== "behind") : effects;
@@ -81,7 +78,7 @@ export function workdirOfProcess(flag?: string): Pick<CallRequest, "workdir" | "
   return { workdir: flag || process.env.CDSH_WORKDIR, startedIn: callerDirectory() };
 }
 
-/** The call's own workdir (level 1), as given; undefined when it has none. */
+/** The call's own workdir, which outranks the session's directory. Undefined when it has none. */
 export function ownWorkdir(
   { workspace, formerWorkspaces }: SessionRecord,
   { workdir, startedIn }: Pick<CallRequest, "workdir" | "startedIn">,
@@ -90,7 +87,7 @@ export function ownWorkdir(
 }
 
 /** A host that starts its calls somewhere new, as after a rename, would otherwise undo each `cd` without a word. */
-function strayWarning({ override, workspace, formerWorkspaces }: SessionRecord, here: string): string[] {
+function outsideWorkspaceWarning({ override, workspace, formerWorkspaces }: SessionRecord, here: string): string[] {
   if (!override || [override.directory, workspace, ...formerWorkspaces].some((root) => isWithin(here, root))) return [];
   return [
     `this command runs in ${printable(here)} and not in ${printable(override.directory)}, ` +
@@ -128,12 +125,15 @@ export function unfinishedWorktree({ directory, command }: { directory: string; 
   return isUnfinished(checkout) ? checkout.root : null;
 }
 
-/** Not shell mode or `run`, which would start work in a directory that nobody chose. */
+/** Shell mode and `cdsh run` do not count, since they would start work in a directory that nobody chose. */
 function isCdshCommand({ words: [program, name] }: SimpleCommand): boolean {
   return basename(program?.literal ?? "") === "cdsh" && isCommandName(name?.literal ?? "") && name?.literal !== "run";
 }
 
-/** These must write other checkouts, or the pool that holds them. A lone `cd` lifts the fence too, so nothing is gained by running them outside it. */
+/**
+ * `cdsh worktree` must write other checkouts, or the pool that holds them, so it runs outside the fence. An agent gains
+ * nothing by that, since a lone `cd` lifts the fence too.
+ */
 function managesWorktrees({ text, script }: Command): boolean {
   const [first] = script?.commands ?? [];
   const words = first?.words.slice(0, 2).map(({ literal }) => literal) ?? [];

@@ -9,7 +9,9 @@ import { isObject, type JsonObject } from "../system/json.ts";
 import { absolutePath, PATH_LIMIT } from "../system/paths.ts";
 import { refuseUnfinishedFile } from "../worktree/unfinished.ts";
 
-/** Runs its `command` argument through the shell. */
+// Describes a host's tools, and re-bases the paths in their arguments.
+
+/** A tool that runs its `command` argument through a shell. */
 export interface ShellTool {
   kind: "shell";
   workdir?: string;

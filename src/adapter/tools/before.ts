@@ -1,4 +1,4 @@
-import { startUnseen, startWrites } from "../../call/start.ts";
+import { startOpaqueTool, startWrites } from "../../call/start.ts";
 import { type Tool, toolNamed, writtenPaths } from "../../call/tool-call.ts";
 import { fencedWorktree } from "../../guard/fence.ts";
 import { type Config, loadConfig } from "../../session/config.ts";
@@ -152,7 +152,7 @@ function beforeUnseen(context: CallContext, changes: JsonObject, workdirField?: 
   const directory =
     typeof workdir === "string" && workdir !== "" ? absolutePath(workdir, () => hostDirectory) : hostDirectory;
   const text = typeof input.command === "string" ? toBytes(input.command) : null;
-  return startUnseen({ ...context, directory, hostCall: hostCallOf(session.id, call) }, call.tool, text);
+  return startOpaqueTool({ ...context, directory, hostCall: hostCallOf(session.id, call) }, call.tool, text);
 }
 
 function refuseIfAway({ adapter, call, base, hostDirectory }: CallContext): Answer {
