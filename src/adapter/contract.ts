@@ -1,5 +1,5 @@
-import type { Call } from "../call/start.ts";
-import type { ToolTable } from "../call/tool-call.ts";
+import type { Call } from "../call/call.ts";
+import type { Tool, ToolTable } from "../call/tool-call.ts";
 import type { Checkout } from "../checkout/checkout.ts";
 import type { Access } from "../guard/check.ts";
 import type { DenialReader } from "../guard/host-denials.ts";
@@ -12,9 +12,11 @@ import type { JsonObject } from "../system/json.ts";
 import type { Variables } from "../system/replace-process.ts";
 import type { ByteString } from "../system/text.ts";
 import type { Answer, Awaitable, Caller, HostEvent, ToolCall } from "./event.ts";
-import type { PendingCall } from "./tools/pending-calls.ts";
+import type { HookOrder, PendingCall } from "./tools/pending-calls.ts";
 
-/** One host in `hosts/index.ts`. Each part is loaded only when it is needed. */
+// What a host supplies, and what the engine hands to it.
+
+/** A host in `hosts/index.ts`. Each part is loaded only when it is needed. */
 export interface HostEntry extends HostVariables {
   /** For a host that calls the shell in a way of its own. */
   shell?: ShellCaller;
@@ -22,7 +24,7 @@ export interface HostEntry extends HostVariables {
   launch?(): Promise<Launcher>;
   /** For a host whose calls start a process of their own, `cdsh --cdsh-helper HOST ARG...`. */
   helper?(): Promise<{ runHelper(args: string[]): Promise<never> }>;
-  /** Its arguments for resuming a conversation: those in front of the id, and those for when the id is unknown. */
+  /** The host's arguments for resuming a conversation: those in front of the id, and those for when the id is unknown. */
   resume: { byId?: string; unknown: string };
   adapter(): Promise<{ adapter: Adapter }>;
   install(): Promise<{ installer: Host }>;
@@ -38,11 +40,12 @@ export interface Launcher {
 
 /** A start of a host by `cdsh run`. */
 export interface Launch {
-  /** Its command line. */
+  /** The host's command line. */
   words: string[];
+  /** The user has given the session a name. */
   isNamed: boolean;
   isFenced: boolean;
-  /** With `worktrees = true`: the repository that it starts in, and the folders of that one's worktrees. */
+  /** With `worktrees = true`: the checkout that the host starts in, and the folders of its repository's worktrees. */
   worktrees: { checkout: Checkout; folders: string[] } | null;
 }
 
@@ -59,25 +62,19 @@ export interface Adapter {
 
   /** Answers a message that is no event, such as a step of a live relocation. Undefined for any other. */
   answerOwn?(payload: JsonObject): Promise<JsonObject> | undefined;
-  /** The host sends the current notice with every request, so nothing that it does to the history can lose it. */
-  holdsNotice?: boolean;
-  /** A hook can only deny. A call that would need a change is denied with that change, for the model to make. */
-  ignoresRewrites?: boolean;
-  /** Subagents' calls look like their parent's. */
-  hidesSubagents?: boolean;
-  /** A subagent's id is unique only within its conversation. */
-  nestsSubagentIds?: boolean;
+  /** For what this host alone does at an event. `next` is the engine's own handling. */
+  aroundEvent?(event: HostEvent, next: () => Promise<Answer>): Promise<Answer>;
+  /** For what this host alone does before a call of a tool in its table. `next` gives the engine's changes to the call. */
+  aroundCall?(context: CallContext, tool: Tool, next: () => Promise<CommandChanges>): Promise<CommandChanges>;
+  /** Set where two conversations can have a subagent of the same id. */
+  subagentIds?: "per-conversation";
   /** Sentences for the notice, while the session is in `directory` and the host resolves paths against `hostDirectory`. */
   addToNotice?(directory: string, hostDirectory: string): string[];
   /** Why commands do not pass through cdsh at present, with the way out on a second line. */
   shellFault?(): string | null;
-  /** The host runs a command even when the hook before it could not be reached. */
-  runsAfterHookFails?: boolean;
-  /** What to do in place of a command that the host may have changed, so that its directory is not known. */
-  withholdCommand?(call: CallContext, text: string): Promise<CommandChanges | null>;
   /** Sends a command to `command.directory`, where filling in its workdir is not enough. */
   directCommand?(command: CommandCall): Awaitable<CommandChanges>;
-  /** The path that the model meant, where the host reads a path in a way of its own. It may stay relative. */
+  /** The path that the model meant, where the host reads a path in a way of its own. The result may be relative. */
   readPath?(given: string, call: CallContext, access: Access): string;
   /** An absolute path, written so that the host opens exactly that. */
   writePath?(path: string, call: CallContext, access: Access): string;
@@ -87,11 +84,8 @@ export interface Adapter {
   amendResult?(call: CallContext, result: unknown, startedIn: string): Awaitable<Pick<Answer, "result" | "context">>;
   /** Where other hooks can replace cdsh's rewrite of this tool: their settings, so that a change in them can be seen. */
   hookSettings?(root: string, tool: string): string;
-  /**
-   * Set where `hookSettings` is empty unless there is another hook. In a `race` each gets the model's call, and the last
-   * to answer wins. In a `chain` each gets what the one before has made of it.
-   */
-  hookOrder?: "race" | "chain";
+  /** Set where `hookSettings` is empty unless there is another hook. */
+  hookOrder?: HookOrder;
   /** For the user, on a relocation to `target` that has to wait until the host exits. */
   describeQueued?(target: string): string;
   /** With `worktrees = true`, lets the running host into the worktrees of the repository around `root`. */
@@ -120,10 +114,10 @@ export interface CallContext {
   hostDirectory: string;
   /** The session's directory, or null when it is broken. */
   directory: string | null;
-  /** The same, but it throws the reason when it is broken. */
+  /** Returns `directory`, or throws the reason why it is broken. */
   base(): string;
   /** The session's record is damaged, and `session` only stands in for it. */
-  isDamaged?: boolean;
+  isDamaged: boolean;
 }
 
 export interface CommandCall extends CallContext {
@@ -136,18 +130,18 @@ export interface CommandCall extends CallContext {
 }
 
 export interface CommandChanges extends Pick<Answer, "changes" | "variables" | "context"> {
-  /** Kept until the call has run. */
+  /** Stored until the call has run. */
   pending?: PendingCall;
   /** The programs in the command that could write. */
   writers?: string[];
-  /** To be said of the call. */
+  /** Lines about the call. Set once the call has been judged and has its checkpoint. */
   remarks?: string[];
 }
 
 /** A command that passes through another checkout. */
 export interface Visit {
   from: string;
-  /** If it succeeds, it does move. */
+  /** The command moves the session after all, if it succeeds. */
   endsInCd: boolean;
 }
 
@@ -158,7 +152,7 @@ export interface HostCommand {
   /** The whole script again, around the command as the shell is to get it. */
   wrap(command: string, visit?: Visit): string;
   /** The host keeps any `cd`, but a visit to another checkout is to stay a visit. */
-  keepsCheckout?: boolean;
+  keepsCheckout: boolean;
   /** The call's own workdir, in place of the process directory. "." says that it has none. */
   workdir?: string;
   /** In place of the configured mode. With `host`, the host sees the move itself, and its hook records it. */
@@ -166,9 +160,9 @@ export interface HostCommand {
   /** Set when the command runs in a subshell: the exit trap that the host gives that. */
   subshellTrap?: string;
   /** The wrapper defines the user's functions, any of which could change directory. */
-  hasFunctions?: boolean;
+  hasFunctions: boolean;
   /** The shell is called by its own path, so that its messages do not name the link. */
-  hidesLink?: boolean;
+  hidesLink: boolean;
   variables?: Variables;
   /** What the wrapper itself must reach under a guard. Asked for only then. */
   ownFiles?(): Awaitable<{ read: string[]; write: string[] }>;

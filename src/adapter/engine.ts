@@ -1,8 +1,10 @@
 import { rememberingCheckouts } from "../checkout/checkout.ts";
 import { markHostCall } from "../session/state-folder.ts";
+import { debug } from "../system/debug.ts";
 import { errorMessage } from "../system/errors.ts";
 import type { JsonObject } from "../system/json.ts";
 import type { Adapter } from "./contract.ts";
+import { describeAnswer, describeEvent } from "./debug-lines.ts";
 import type { Answer, HostEvent } from "./event.ts";
 import { afterTool } from "./tools/after.ts";
 import { beforeTool } from "./tools/before.ts";
@@ -13,12 +15,19 @@ export async function answerHost(adapter: Adapter, payload: JsonObject): Promise
   let answer: Answer;
   try {
     const own = adapter.answerOwn?.(payload);
-    if (own) return await own;
+    if (own) {
+      debug?.("event", `${adapter.name} ${payload.event}`);
+      return await own;
+    }
     const event = adapter.decode(payload);
-    answer = event ? await answerEvent(adapter, event) : {};
+    debug?.("event", `${adapter.name} ${event ? describeEvent(event) : "sent one that needs no answer"}`);
+    if (event === null) answer = {};
+    else
+      answer = await (adapter.aroundEvent?.(event, () => answerEvent(adapter, event)) ?? answerEvent(adapter, event));
   } catch (error) {
     answer = { failure: errorMessage(error) };
   }
+  for (const line of debug ? describeAnswer(answer) : []) debug?.("answer", line);
   return adapter.encode(answer, payload);
 }
 

@@ -1,5 +1,7 @@
 import type { JsonObject } from "../system/json.ts";
 
+// A host's events and the engine's answers, in the form that every wire format is turned into.
+
 export type Awaitable<Value> = Value | Promise<Value>;
 
 /** Who an event is about. */
@@ -9,7 +11,7 @@ export interface Caller {
   subagent?: string;
   /** The session that the user named for this conversation when starting the host. */
   name?: string;
-  /** A name that may have been meant for this conversation, or for another. Only its guard is taken. */
+  /** A name that may have been meant for this conversation, or for another. The session takes only that one's guard. */
   guardedAs?: string;
   /** The workspace for a session that is new. */
   workspace: string;
@@ -27,33 +29,31 @@ export interface Caller {
   /** The conversation or session that this one starts from, if it is new. */
   source?(): Awaitable<string | null>;
   /** `source` can only guess until the first tool call, when it is asked again. */
-  guessesSource?: boolean;
+  guessesSource: boolean;
 }
 
 export interface ToolCall {
   tool: string;
   input: JsonObject;
-  /** The same before and after the call, where the host has such an id. */
+  /** The host's id for the call, where the hooks before and after it get one. */
   id?: string;
-  /** Where the host has none: a name made from the command's text, which a repeat of the call has too. */
+  /** For a command with no id: a name made from the command's text, which a repeat of the call has too. */
   key?: string;
-  /** For a host that hides the call's workdir: where it will start the call. */
-  startsIn?: string;
-  /** `startsIn` is the call's own choice, even if that is the root. */
-  isPlaced?: boolean;
-  /** It comes from another program, such as an MCP server, and not from the host. */
-  isForeign?: boolean;
-  /** It runs on another machine, where the session's paths mean nothing. */
-  isRemote?: boolean;
+  /** For a host that hides the call's workdir. `isExplicit`: the call chose that directory, even if it is the root. */
+  placement?: { directory: string; isExplicit: boolean };
+  /** The tool comes from another program, such as an MCP server, and not from the host. */
+  isForeign: boolean;
+  /** The tool runs on another machine, where the session's paths mean nothing. */
+  isRemote: boolean;
 }
 
 export type StartCause = "new" | "resume" | "fork" | "clear" | "compact";
 
-export type Happening =
+export type EventDetails =
   /** `hasReader`: context given now reaches the model. */
   | { kind: "start"; cause: StartCause; hasReader: boolean }
   /** `isCompacted`: the history may have lost the notice since the last event. */
-  | { kind: "turn-start"; isCompacted?: boolean; prompt?: string }
+  | { kind: "turn-start"; isCompacted: boolean; prompt?: string }
   | { kind: "before-tool"; call: ToolCall }
   | {
       kind: "after-tool";
@@ -63,24 +63,22 @@ export type Happening =
       /** The secret that the adapter gave the command, where it makes its own. */
       secret?: string;
       /** For a host with no id for a call: the secret of a report in the output, which may be an earlier command's. */
-      reported?: string;
-      /** The host's own worktree tool has told the model to work there, or to stop. The host itself stays. */
-      entered?: string;
-      left?: string;
+      secretInOutput?: string;
       result?: unknown;
-      hasFailed?: boolean;
-      isCompacted?: boolean;
+      hasFailed: boolean;
+      isCompacted: boolean;
     }
   /** `asking`: the host waits for the user to approve a call. */
   | { kind: "turn-end" | "subagent-start" | "asking" }
-  /** `isModelsWord`: the model wrote the id, so it could be any session's. */
-  | { kind: "subagent-end"; isModelsWord?: boolean }
+  /** An id that the model wrote could be any session's. */
+  | { kind: "subagent-end"; namedBy: "host" | "model" }
   /** `isExiting`: the process stays for a moment, and may still write the conversation. */
-  | { kind: "close"; isExiting?: boolean }
+  | { kind: "close"; isExiting: boolean }
   | { kind: "cd-tool"; input: JsonObject }
   | { kind: "user-cd"; path: string };
 
-export type HostEvent = Caller & Happening;
+export type HostEvent = Caller & EventDetails;
+export type ToolEvent = HostEvent & { call: ToolCall };
 export type FinishedCall = HostEvent & { kind: "after-tool" };
 
 /** With no field set, the host goes on as it would have. */
@@ -95,12 +93,14 @@ export interface Answer {
   variables?: Record<string, string>;
   /** For the model. */
   context?: string[];
+  /** The lines of `context` that are the notice, or a part of it. */
+  notice?: string[];
   /** For the user, or the reply of the `cd` tool. */
   text?: string;
   /** Replaces the tool's result. */
   result?: unknown;
   /** Takes the reports of moves out of a command's output. */
   withoutReports?(output: string): string;
-  /** A relocation waits for the host to be idle. */
-  isQueued?: boolean;
+  /** Set while a relocation waits for the host to be idle. */
+  relocation?: "queued";
 }

@@ -1,13 +1,13 @@
 import { hostAbove } from "../relocate/presence.ts";
 import { CdshError } from "../system/errors.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../system/json.ts";
-import { realPath } from "../system/native-files.ts";
+import { realPathOrGiven } from "../system/native-files.ts";
 import { givenName } from "./conversation/names.ts";
-import type { Answer, Caller, Happening, HostEvent, StartCause, ToolCall } from "./event.ts";
+import type { Answer, Caller, EventDetails, HostEvent, StartCause, ToolCall } from "./event.ts";
 
 // The JSON that several hosts send to a hook command, and take back from it.
 
-type HookKind = Exclude<Happening["kind"], "cd-tool" | "user-cd">;
+type HookKind = Exclude<EventDetails["kind"], "cd-tool" | "user-cd">;
 
 export interface HookFormat {
   host: string;
@@ -44,8 +44,9 @@ export function decodeHook(format: HookFormat, payload: JsonObject): HostEvent |
     conversation,
     subagent: optionalText(payload, "agent_id"),
     name: givenName(format.host),
-    workspace: realPath(payload.cwd) ?? payload.cwd,
+    workspace: realPathOrGiven(payload.cwd),
     isRoot: true,
+    guessesSource: false,
     transcript: isAbsolutePath(payload.transcript_path) ? payload.transcript_path : undefined,
     hostProcess: () => hostAbove(format.isHost),
   };
@@ -58,17 +59,26 @@ export function decodeHook(format: HookFormat, payload: JsonObject): HostEvent |
         hasReader: true,
       };
     case "turn-start":
-      return { ...caller, kind, prompt: optionalText(payload, "prompt") };
+      return { ...caller, kind, prompt: optionalText(payload, "prompt"), isCompacted: false };
     case "before-tool":
       return { ...caller, kind, call: callIn(payload) };
-    case "after-tool":
-      return { ...caller, kind, call: callIn(payload), output: "", result: payload.tool_response };
+    case "after-tool": {
+      const outcome = { output: "", result: payload.tool_response, hasFailed: false, isCompacted: false };
+      return { ...caller, kind, call: callIn(payload), ...outcome };
+    }
+    case "subagent-end":
+      return { ...caller, kind, namedBy: "host" };
+    case "close":
+      return { ...caller, kind, isExiting: false };
     default:
       return { ...caller, kind };
   }
 }
 
-/** `fields` go into the reply's `hookSpecificOutput`. Throws a failure that need not stop anything, for exit code 1. */
+/**
+ * The reply to a hook. `fields` go into its `hookSpecificOutput`. A failure at any event but a tool's start is thrown,
+ * so that the hook exits with 1, which the host only shows.
+ */
 export function encodeHook(
   format: HookFormat,
   answer: Answer,
@@ -111,7 +121,7 @@ function callIn(payload: JsonObject): ToolCall {
   const tool = requiredText(payload, "tool_name");
   if (!isObject(payload.tool_input)) throw malformed("tool_input");
   const isForeign = tool.startsWith("mcp_");
-  return { tool, input: payload.tool_input, id: optionalText(payload, "tool_use_id"), isForeign };
+  return { tool, input: payload.tool_input, id: optionalText(payload, "tool_use_id"), isForeign, isRemote: false };
 }
 
 function requiredText(payload: JsonObject, field: string): string {

@@ -2,9 +2,11 @@ import { resolve } from "node:path";
 import type { Plan } from "../environment/plan.ts";
 import { hasGitLocations, mayHaveEnvironment } from "../environment/signs.ts";
 import type { Command } from "../script/command.ts";
+import { literalCommands } from "../script/command.ts";
 import { literalTarget, nameOf } from "../script/directory-commands.ts";
 import { LOOKERS } from "../script/effects.ts";
 import type { SimpleCommand } from "../script/parser.ts";
+import { mentionsExpansion } from "../script/tokens.ts";
 import { isDirectory } from "../system/files.ts";
 import { realPath } from "../system/native-files.ts";
 import type { Call } from "./call.ts";
@@ -13,7 +15,7 @@ import { unfinishedWorktree } from "./place.ts";
 // Decides whether a call needs its directory's environment.
 
 /** Programs that usually only read. A write by any of them shows in the call's effects. */
-const READERS = ["cd", "find", "rg", "sed", "sort", "uniq"];
+const READERS = ["cd", "file", "find", "rg", "sed", "sort", "ss", "uniq"];
 const GIT_READS = ["blame", "branch", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"];
 
 /** The plan for where the command starts, or where its opening `cd` leads. Planning runs nothing, so hooks may ask. */
@@ -27,7 +29,7 @@ export async function environmentPlan({ config, session, directory, command }: C
 /** For a hook, which can give a command an environment only by adding words to it. `remarks` name blocked files. */
 export async function environmentNeed(
   call: Call,
-  readsProfile = false,
+  { readsProfile } = { readsProfile: false },
 ): Promise<{ isNeeded: boolean; remarks: string[] }> {
   // What a worktree still lacks is added by the same words.
   if (unfinishedWorktree(call) !== null) return { isNeeded: true, remarks: [] };
@@ -56,10 +58,10 @@ export function openingDirectory({ script, openingCd }: Command, start: string):
 }
 
 /** Hosts let a command that only reads run unasked, but only as it was written. */
-export function onlyReads({ command: { text, script }, effects }: Call): boolean {
-  if (script === null || effects.length > 0 || text.includes("$")) return false;
-  const commands = script.commands.map(({ words }) => words.map(({ literal }) => literal));
-  return (commands.length > 0 ? commands : [text.split(" ")]).every(([name = null, verb]) =>
+export function onlyReads({ command, effects }: Call): boolean {
+  const commands = literalCommands(command);
+  if (commands === null || effects.length > 0 || mentionsExpansion(command.text)) return false;
+  return commands.every(([name = null, verb]) =>
     name === "git"
       ? GIT_READS.includes(verb ?? "") && !hasGitLocations()
       : READERS.includes(name ?? "") || looksAtFiles(name),

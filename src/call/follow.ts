@@ -1,14 +1,22 @@
 import { resolve } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
-import { changesDirectory, endsInCd, isLone, literalTarget, nameOf } from "../script/directory-commands.ts";
-import type { SimpleCommand, Word } from "../script/parser.ts";
+import {
+  changesDirectory,
+  definesMover,
+  endsInCd,
+  isLone,
+  literalTarget,
+  nameOf,
+} from "../script/directory-commands.ts";
+import type { SimpleCommand } from "../script/parser.ts";
+import { mentionsCd } from "../script/tokens.ts";
 import type { Follow } from "../session/config.ts";
 import { sessionPosition } from "../session/directory.ts";
 import { hashedName } from "../session/locations.ts";
 import { alreadyThereHint } from "../session/move.ts";
 import { isAlias } from "../session/session.ts";
 import { folderOfSession } from "../session/state-folder.ts";
-import { realPath } from "../system/native-files.ts";
+import { realPath, realPathOrGiven } from "../system/native-files.ts";
 import { PATH_LIMIT } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import type { Call } from "./call.ts";
@@ -40,7 +48,7 @@ export function followRule(call: Call): FollowRule {
   // The host sees the move itself, so cdsh has nothing to do or say.
   if (mode === "host" || (script === null && call.follow === "host")) return rule;
   if (script !== null) return { ...rule, mode, remark: visitRemark(commands, call, mode) };
-  const mayMove = mode === "always" ? /\b(cd|pushd|popd)\b/.test(text) : endsInCd(call.command);
+  const mayMove = mode === "always" ? mentionsCd(text) : endsInCd(call.command);
   return { ...rule, mode, remark: mayMove ? staysLine(call, "could not parse this command") : null };
 }
 
@@ -94,17 +102,9 @@ function leavesCheckout(commands: SimpleCommand[], { directory }: Call): boolean
   if (own === null || visits.length > VISIT_LIMIT) return own !== null;
   const isWorktree = own.gitDirectory !== own.commonDirectory;
   return placesVisited(visits, directory).some((place) => {
-    const root = place && findCheckout(realPath(place) ?? place)?.root;
+    const root = place && findCheckout(realPathOrGiven(place))?.root;
     return root ? root !== own.root : isWorktree;
   });
-}
-
-/** A `cd` in the body of the function `name`, or an alias of that name with one. */
-function definesMover(command: SimpleCommand, name: string): boolean {
-  if (command.inFunction === name) return !command.inSubshell && changesDirectory(command);
-  const isIt = ({ literal }: Word): boolean =>
-    literal?.startsWith(`${name}=`) === true && /\b(cd|pushd|popd)\b/.test(literal);
-  return nameOf(command) === "alias" && command.words.some(isIt);
 }
 
 /** Where each `cd` leads, or null when the text does not say. */

@@ -4,6 +4,7 @@ import type { Effect } from "../script/effects.ts";
 import { takeNews } from "../session/news.ts";
 import { hasAdapter } from "../session/record.ts";
 import { useSession } from "../session/session.ts";
+import type { Session } from "../session/types.ts";
 import { debug } from "../system/debug.ts";
 import { landingPath } from "../system/landing.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
@@ -17,15 +18,24 @@ export type { Call, CallRequest } from "./call.ts";
 // The one way from a call to its start: read, place, judge and checkpoint here, then environment and confine in
 // launch.ts. A host's hook takes a call through the steps here, and the shell takes it through all.
 
-/** Throws when the call must not run. */
+/** For the process that will become the command. Throws when the call must not run. */
 export function startCall(request: CallRequest): Promise<Call> {
+  return prepareCall(request, ({ record }) => (hasAdapter(record) ? "shell-after-hook" : "shell"));
+}
+
+/** As `startCall`, for a hook. Another process will start the command. */
+export function startCallInHook(request: CallRequest): Promise<Call> {
+  return prepareCall(request, () => "hook");
+}
+
+function prepareCall(request: CallRequest, stageOf: (session: Session) => Stage): Promise<Call> {
   return rememberingCheckouts(async () => {
     const { config, follow = config.follow, keepsCheckout = false, hostCall } = request;
     // With `always`, any name may be a function that changes directory.
-    const typed = await readCommand(request.text, follow === "always", request.isOtherShell);
+    const typed = await readCommand(request.text, follow === "always", request.syntax === "other");
     const { remarks, text, ...placement } = placeCall(request, typed);
     const { session, directory, reason } = placement;
-    const stage: Stage = request.isHook ? "hook" : hasAdapter(session.record) ? "shell-after-hook" : "shell";
+    const stage = stageOf(session);
     debug?.("call", `${stage} of ${session.id} starts in ${directory} (${reason})`);
     const command = text === undefined ? typed : await readCommand(text);
     const guard = stage === "hook" ? null : guardOfCommand(placement, config, command);

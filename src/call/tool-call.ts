@@ -15,8 +15,6 @@ import { refuseUnfinishedFile } from "../worktree/unfinished.ts";
 export interface ShellTool {
   kind: "shell";
   workdir?: string;
-  /** It starts a shell that is not cdsh. */
-  hasOwnShell?: boolean;
 }
 
 /** What a tool does, and the names of the arguments that hold its paths. */
@@ -30,8 +28,8 @@ export type Tool =
   | { kind: "patch"; text: string }
   /** Runs commands without cdsh. With no `workdir` it cannot follow the session. */
   | { kind: "runner"; workdir?: string }
-  /** With a `workdir` or `isolation` argument, the host starts the subagent in a worktree. */
-  | { kind: "subagent"; prompt?: string; workdir?: string; isolation?: string }
+  /** Starts a subagent. */
+  | { kind: "subagent" }
   /** `code` runs code that no guard can hold, `mover` changes the host's own directory, and `own` is cdsh's. */
   | { kind: "code" | "mover" | "own" | "harmless" };
 
@@ -123,7 +121,7 @@ export function writtenPaths(tool: Tool | undefined, input: JsonObject): string[
   return paths;
 }
 
-/** One path, checked against the guard. An absolute one is kept as it is. */
+/** Makes a path absolute, and checks it against the guard. An absolute path stays as it is. */
 export function rebasedPath(session: Session, given: string, access: Access | null, base: () => string): string {
   if (given.includes("\0")) throw new CdshError("a path cannot hold a NUL character.");
   if (given.length > PATH_LIMIT) throw new CdshError(`a path cannot be longer than ${PATH_LIMIT} characters.`);

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { covers, ignoredBy, patternAt, rulePatternAt, sandboxDenials } from "../../src/adapter/denials/patterns.ts";
-import { optionValues, toolRules } from "../../src/adapter/denials/settings.ts";
+import { optionValues, toolRules } from "../../src/adapter/settings.ts";
 import { Scratch } from "../support/scratch.js";
 
 const NAMES = ["a", "b.key", ".env", "{a}", "!a"];

@@ -4,7 +4,7 @@ import { loadConfig } from "../../session/config.ts";
 import { isInsideCommand } from "../../session/identity.ts";
 import { describeMove } from "../../session/move.ts";
 import { isAlias } from "../../session/session.ts";
-import { CdshError } from "../../system/errors.ts";
+import { CdshError, swallow } from "../../system/errors.ts";
 import { printable } from "../../system/text.ts";
 import type { Adapter } from "../contract.ts";
 import type { Answer, HostEvent } from "../event.ts";
@@ -12,12 +12,12 @@ import { describeStatus, statusOf } from "../notice/status.ts";
 import { runCdTool } from "../tools/cd-tool.ts";
 import { openingOf } from "./names.ts";
 import { openCaller } from "./sessions.ts";
-import { keepState } from "./state.ts";
+import { saveState } from "./state.ts";
 
 /** The model's `cd` tool, where a plugin provides it. */
 export async function onCdTool(adapter: Adapter, event: HostEvent & { kind: "cd-tool" }): Promise<Answer> {
-  // Opened first, so that a subagent starts from its snapshot; `cd` itself copes with a damaged record.
-  await openCaller(adapter, event).catch(() => {});
+  // A new subagent must get its parent's directory before it moves. The move itself copes with a damaged record.
+  await openCaller(adapter, event).catch(swallow);
   return { text: await runCdTool(openingOf(adapter, event), event.input) };
 }
 
@@ -40,6 +40,6 @@ export async function onUserCd(adapter: Adapter, event: HostEvent & { kind: "use
     return { text: `${said}. An agent started this host, so only \`cdsh relocate\` can change its workspace.` };
   queueForUser(session.id, result.directory, relocation.requestId);
   const later = adapter.describeQueued?.(printable(result.directory));
-  if (later) keepState(session, { announced: relocation.requestId });
-  return { text: later ? `${said}. ${later}` : said, isQueued: true };
+  if (later) saveState(session, { announced: relocation.requestId });
+  return { text: later ? `${said}. ${later}` : said, relocation: "queued" };
 }

@@ -3,29 +3,33 @@ import { relocateAfterExit } from "../../relocate/requests.ts";
 import type { Config } from "../../session/config.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
-import { readGuard } from "../../session/guard-record.ts";
 import { bindName } from "../../session/identity.ts";
 import { closeSession } from "../../session/lifecycle.ts";
 import { FILES } from "../../session/locations.ts";
 import { movedTo } from "../../session/move.ts";
+import { takeNews } from "../../session/news.ts";
 import { markPresent } from "../../session/presence.ts";
 import { findSession, isAlias, type Session } from "../../session/session.ts";
 import { folderOfSession } from "../../session/state-folder.ts";
 import { endTurn, isMidTurn, markOpenIn, startTurn } from "../../session/turn.ts";
 import { ifWritable } from "../../session/unusable.ts";
+import { swallow } from "../../system/errors.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import type { Adapter } from "../contract.ts";
 import type { Answer, HostEvent } from "../event.ts";
-import { forgetNotice, turnOpening, unseenNotice } from "../notice/delivery.ts";
+import { forgetNotice, noticeAtTurnStart, unseenNotice } from "../notice/delivery.ts";
 import { guardStatusOf } from "../notice/status.ts";
-import { caughtUp } from "./host-directory.ts";
-import { keepLastInProcess, lastInProcess } from "./inherit.ts";
+import { syncWithHost } from "./host-directory.ts";
+import { lastInProcess, saveLastInProcess } from "./inherit.ts";
 import { callerId, conversationId } from "./names.ts";
 import { openCaller } from "./sessions.ts";
-import { adapterState, keepState, withChange } from "./state.ts";
+import { adapterState, saveState, updateSession } from "./state.ts";
 
-/** The events around tool calls: the start and end of a conversation, a turn or a subagent. */
-export async function onConversationEvent(adapter: Adapter, event: HostEvent): Promise<Answer> {
+// Handles the start and end of a conversation, a turn or a subagent.
+
+type ConversationEvent = Exclude<HostEvent, { kind: "before-tool" | "after-tool" | "cd-tool" | "user-cd" }>;
+
+export async function onConversationEvent(adapter: Adapter, event: ConversationEvent): Promise<Answer> {
   switch (event.kind) {
     case "start":
       return onStart(adapter, event);
@@ -35,15 +39,16 @@ export async function onConversationEvent(adapter: Adapter, event: HostEvent): P
       return onTurnEnd(adapter, event);
     case "subagent-start": {
       const config = loadConfig();
-      const session = caughtUp(adapter, event, await openCaller(adapter, event), config);
-      return { context: unseenNotice(adapter, event, session, config) };
+      const session = syncWithHost(adapter, event, await openCaller(adapter, event), config);
+      const notice = unseenNotice(adapter, event, session, config);
+      return { context: notice, notice };
     }
     case "asking":
       return onAsking(adapter, event);
     case "subagent-end":
       if (event.subagent !== undefined) await closeCalls(callerId(adapter, event));
       return onSubagentEnd(adapter, event);
-    default:
+    case "close":
       await closeCalls(conversationId(event));
       return onClose(event);
   }
@@ -54,107 +59,89 @@ async function onStart(adapter: Adapter, event: HostEvent & { kind: "start" }): 
   const last = event.subagent === undefined && event.cause !== "compact" ? lastInProcess(adapter, event) : null;
   const wasGuarded = guardStatusOf(callerId(adapter, event)) !== null;
   let session = await openCaller(adapter, event);
-  if (event.cause === "clear" && !isAlias(session)) session = startedAfresh(session, config);
+  if (event.cause === "clear" && !isAlias(session)) session = backAtWorkspace(session, config);
   // A host that turns to another conversation still names the last one's directory, and then starts over at its root.
   const isSwitch = last !== null && event.cause === "resume" && event.directory !== undefined;
-  session = caughtUp(adapter, isSwitch ? { ...event, directory: event.workspace } : event, session, config);
+  session = syncWithHost(adapter, isSwitch ? { ...event, directory: event.workspace } : event, session, config);
   if (event.cause !== "new") session = forgetNotice(session);
   if (event.subagent === undefined && event.cause !== "compact") {
     ifWritable(() => {
-      hold(adapter, event, session);
+      recordOpen(adapter, event, session);
       // The turn of a host that was killed has had no end.
       if (session.record.waitingMove && !isMidTurn(session.record)) endTurn(session);
     });
   }
   session = findSession(session.id) ?? session;
-  const keepsGuard = last !== null && !wasGuarded && event.cause !== "fork" && guardStatusOf(session.id) !== null;
+  const inheritsGuard = last !== null && !wasGuarded && event.cause !== "fork" && guardStatusOf(session.id) !== null;
   const fault = event.cause === "compact" || event.directory !== undefined ? null : adapter.shellFault?.();
   const lines = [
-    ...(keepsGuard ? [keptGuardMessage(session)] : []),
+    ...(inheritsGuard ? [inheritedGuardMessage(session)] : []),
     ...(fault && event.subagent === undefined
       ? [`a shell \`cd\` does not move the session: ${fault.replace("\n", " ")}`]
       : []),
   ];
-  return {
-    context: event.hasReader ? unseenNotice(adapter, event, session, config) : [],
-    text: lines.join("\n") || undefined,
-  };
+  const notice = event.hasReader ? unseenNotice(adapter, event, session, config) : [];
+  return { context: notice, notice, text: lines.join("\n") || undefined };
 }
 
 /** A conversation that the user named keeps its session through a clear, but starts afresh like any other. */
-function startedAfresh(session: Session, config: Config): Session {
+function backAtWorkspace(session: Session, config: Config): Session {
   if (session.record.override === null) return session;
-  return withChange(session, (record) => {
+  return updateSession(session, (record) => {
     const { directory } = sessionPosition({ ...record, override: null }, config);
     return { ...movedTo(record, directory, config), override: null, relocation: record.relocation };
   });
 }
 
-function keptGuardMessage({ id }: Session): string {
+function inheritedGuardMessage({ id }: Session): string {
   return `this conversation keeps the last one's guard. To lift it: cdsh guard clear --session ${suggestedWord(id)}`;
 }
 
 /** Records that this host process has the conversation open, under this name. */
-function hold(adapter: Adapter, event: HostEvent, session: Session): void {
+function recordOpen(adapter: Adapter, event: HostEvent, session: Session): void {
   if (event.name !== undefined) bindName(event.conversation, event.name);
-  keepLastInProcess(adapter, event, session.id);
+  saveLastInProcess(adapter, event, session.id);
   markPresent(session.record);
   const facts = {
     notes: adapter.notes?.(event.workspace),
     nestsWorktrees: adapter.isHeldToProject?.() || undefined,
   };
   const { notes, nestsWorktrees } = adapterState(session);
-  if (!Bun.deepEquals({ notes, nestsWorktrees }, facts)) keepState(session, facts);
+  if (!Bun.deepEquals({ notes, nestsWorktrees }, facts)) saveState(session, facts);
   const pid = event.hostProcess();
   if (event.kind === "start" || session.record.openIn?.pid !== pid) markOpenIn(session, pid);
 }
 
 async function onTurnStart(adapter: Adapter, event: HostEvent & { kind: "turn-start" }): Promise<Answer> {
   const config = loadConfig();
-  let session = caughtUp(adapter, event, withoutUnnamedSubagents(await openCaller(adapter, event)), config);
-  const denial = unguardedShell(adapter, session);
-  if (denial) return { denial };
+  let session = syncWithHost(adapter, event, await openCaller(adapter, event), config);
   if (event.isCompacted) session = forgetNotice(session);
   // A subagent's turn is part of its parent's, and some hosts report no end of it.
   if (event.subagent === undefined) {
     ifWritable(() => {
-      hold(adapter, event, session);
+      recordOpen(adapter, event, session);
       const record = startTurn(session, event.hostProcess(), true);
       if (!isAlias(session)) session = { ...session, record };
     });
-    await keepTitle(adapter, event, session);
+    await saveTitle(adapter, event, session);
     await checkpointTurnStart(session, config, shortened(event.prompt ?? ""));
   }
-  return { context: turnOpening(adapter, event, session, config) };
-}
-
-/** Such a host runs a command although the hook before it has failed, so the guard would rest on the shell alone. */
-function unguardedShell(adapter: Adapter, session: Session): string | null {
-  const fault = adapter.runsAfterHookFails ? adapter.shellFault?.() : null;
-  return fault && readGuard(session.id) ? `this session has a guard, which cannot be enforced: ${fault}` : null;
+  const notice = noticeAtTurnStart(adapter, event, session, config);
+  return { context: [...notice, ...takeNews(session.record.id).map((line) => `cdsh: ${line}`)], notice };
 }
 
 async function onTurnEnd(adapter: Adapter, event: HostEvent): Promise<Answer> {
   const config = loadConfig();
-  const session = caughtUp(adapter, event, withoutUnnamedSubagents(await openCaller(adapter, event)), config);
+  const session = syncWithHost(adapter, event, await openCaller(adapter, event), config);
   await checkpointTurnEnd(session, config);
-  let isQueued = false;
-  ifWritable(() => {
-    isQueued = endTurn(session);
-  });
-  if (event.subagent === undefined) await keepTitle(adapter, event, session);
+  const isQueued = ifWritable(() => endTurn(session));
+  if (event.subagent === undefined) await saveTitle(adapter, event, session);
+  if (!isQueued) return {};
   const { relocation } = session.record;
-  if (!isQueued || !relocation || !adapter.describeQueued) return { isQueued };
-  if (adapterState(session).announced === relocation.requestId) return { isQueued };
-  keepState(session, { announced: relocation.requestId });
-  return { isQueued, text: adapter.describeQueued(printable(relocation.target)) };
-}
-
-/** One that is denied or cancelled has no event after it, so the count ends with the turn. */
-function withoutUnnamedSubagents(session: Session): Session {
-  if (!session.record.adapter.unnamedSubagents) return session;
-  const { record } = keepState({ ...session, id: session.record.id }, { unnamedSubagents: undefined });
-  return { ...session, record };
+  if (!relocation || !adapter.describeQueued || adapterState(session).announced === relocation.requestId)
+    return { relocation: "queued" };
+  saveState(session, { announced: relocation.requestId });
+  return { relocation: "queued", text: adapter.describeQueued(printable(relocation.target)) };
 }
 
 function onAsking(adapter: Adapter, event: HostEvent): Answer {
@@ -168,37 +155,37 @@ function onSubagentEnd(adapter: Adapter, event: HostEvent & { kind: "subagent-en
   const id = callerId(adapter, event);
   const owner = findSession(conversationId(event));
   const isListed = owner !== null && adapterState(owner).subagents?.includes(id);
-  if (isListed || !event.isModelsWord) closeSession(id);
-  if (isListed) keepState(owner, ({ subagents = [] }) => ({ subagents: subagents.filter((other) => other !== id) }));
+  if (isListed || event.namedBy === "host") closeSession(id);
+  if (isListed) saveState(owner, ({ subagents = [] }) => ({ subagents: subagents.filter((other) => other !== id) }));
   return {};
 }
 
-function onClose(event: HostEvent): Answer {
+function onClose(event: HostEvent & { kind: "close" }): Answer {
   const session = findSession(conversationId(event));
   if (session === null) return {};
   ifWritable(() => {
     endTurn(session);
-    if (!(event.kind === "close" && event.isExiting)) markOpenIn(session, null);
+    if (!event.isExiting) markOpenIn(session, null);
     relocateAfterExit(session);
     // Subagents that were interrupted, or that could have been given more work, have had no end.
     const { subagents = [] } = adapterState(session);
     subagents.forEach(closeSession);
-    if (subagents.length > 0) keepState(session, { subagents: undefined, spawner: undefined });
+    if (subagents.length > 0) saveState(session, { subagents: undefined, spawner: undefined });
   });
   return {};
 }
 
 const TITLE_LIMIT = 80;
 
-/** Keeps the host's own title, else the first prompt. Hosts name a conversation late, so each end of a turn asks. */
-export async function keepTitle(adapter: Adapter, event: HostEvent, session: Session): Promise<void> {
+/** Stores the host's own title, else the first prompt. Hosts name a conversation late, so each end of a turn asks. */
+async function saveTitle(adapter: Adapter, event: HostEvent, session: Session): Promise<void> {
   const known = adapterState(session).title;
-  const own = event.title || (await Promise.try(() => adapter.titleOf?.(event)).catch(() => undefined));
+  const own = event.title || (await Promise.try(() => adapter.titleOf?.(event)).catch(swallow));
   const title = shortened(own || known || (event.kind === "turn-start" && event.prompt) || "");
-  if (title !== "" && title !== known) keepState(session, { title });
+  if (title !== "" && title !== known) saveState(session, { title });
 }
 
-/** One line of plain text. */
+/** Cuts a text to one short line with no control characters. */
 function shortened(text: string): string {
   const plain = Bun.stripANSI(text.slice(0, 100 * TITLE_LIMIT)).replace(/[\s\p{Cc}]+/gu, " ");
   const characters = [...plain.trim()];

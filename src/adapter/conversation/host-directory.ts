@@ -6,7 +6,7 @@ import { isAlias, type Session } from "../../session/session.ts";
 import type { Adapter } from "../contract.ts";
 import type { HostEvent } from "../event.ts";
 import { callerId } from "./names.ts";
-import { withChange } from "./state.ts";
+import { updateSession } from "./state.ts";
 
 // For a host that keeps a directory of its own. While it equals the session's, the two are in step: the host moves,
 // and the session adopts each move. Otherwise the session leads, and the next command brings the host along.
@@ -17,16 +17,16 @@ import { withChange } from "./state.ts";
  */
 export type Adoption = "never" | "if-sound" | "if-in-step" | "always";
 
-/** The session once it has caught up with what the host has done by itself. */
-export function caughtUp(adapter: Adapter, event: HostEvent, session: Session, config: Config): Session {
+/** The session, after any move that the host has made by itself. */
+export function syncWithHost(adapter: Adapter, event: HostEvent, session: Session, config: Config): Session {
   if (event.directory === undefined) return session;
   return followHost(session, event.directory, adoptionAt(adapter, event, event.directory, session.record), config);
 }
 
-/** The session, given that the host is now in `directory`. Writes only when that is news. */
+/** The session, given that the host is now in `directory`. Writes only when that has changed. */
 export function followHost(session: Session, directory: string, adoption: Adoption, config: Config): Session {
   if (isAlias(session) || (adoption !== "always" && directory === lastHostDirectory(session.record))) return session;
-  return withChange(session, (record) => {
+  return updateSession(session, (record) => {
     const moved = adopts(record, directory, adoption, config) ? movedTo(record, directory, config) : record;
     return { ...moved, adapter: { ...moved.adapter, hostDirectory: directory } };
   });

@@ -9,9 +9,9 @@ import { ifWritable } from "../../session/unusable.ts";
 import { processStart } from "../../system/processes.ts";
 import type { Adapter } from "../contract.ts";
 import type { Caller, HostEvent } from "../event.ts";
-import { UNKNOWN } from "../notice/delivery.ts";
+import { UNKNOWN_NOTICE } from "../notice/delivery.ts";
 import { conversationId, openingOf } from "./names.ts";
-import { adapterState, hostRoot, keepState, startedIn, withChange } from "./state.ts";
+import { adapterState, hostRoot, saveState, updateSession, withOwnRoot } from "./state.ts";
 
 // What a session starts with when its id is first seen. The guard is always stored first, so that no call of a new id
 // runs without it.
@@ -29,14 +29,14 @@ export async function firstOfConversation(adapter: Adapter, event: HostEvent): P
   );
   const state: AdapterState = {
     // Some hosts call a fork a resume. Either way its history may name a directory that it does not have.
-    notice: !source && event.kind === "start" && ["fork", "resume"].includes(event.cause) ? UNKNOWN : undefined,
+    notice: !source && event.kind === "start" && ["fork", "resume"].includes(event.cause) ? UNKNOWN_NOTICE : undefined,
     isSourceGuessed: (isFork && event.guessesSource) || undefined,
   };
   const place = source && placeFrom(source, event.workspace);
   if (source && place) derive({ ...source, host: adapter.name, record: place }, opening.id, state);
   if (guard) writeGuard(opening.id, guard);
   const session = openSession(opening);
-  return place || !(state.notice || state.isSourceGuessed) ? session : keepState(session, state);
+  return place || !(state.notice || state.isSourceGuessed) ? session : saveState(session, state);
 }
 
 /** Null when the host was started somewhere that the source does not work. */
@@ -65,16 +65,16 @@ export async function firstOfSubagent(adapter: Adapter, event: HostEvent, owner:
     (event.guessesSource && !named && Boolean(adapterState(owner).subagents?.length)) || undefined;
   const parent = (spawner && findSession(spawner)) || owner;
   const { relayKey, hostDirectory, notes, nestsWorktrees } = adapterState(parent);
-  // One that comes back after its record has ended remembers a directory that it may no longer have.
-  const notice = event.kind === "subagent-start" || event.kind === "start" ? undefined : UNKNOWN;
+  // A subagent that comes back after its record has ended remembers a directory that it may no longer have.
+  const notice = event.kind === "subagent-start" || event.kind === "start" ? undefined : UNKNOWN_NOTICE;
   const state = { root: hostRoot(parent), relayKey, hostDirectory, notice, notes, nestsWorktrees, isSourceGuessed };
   const forked = forkOrShare({ ...parent, host: adapter.name }, id, state);
   const { workspace, formerWorkspaces } = parent.record;
   const isElsewhere = ![hostRoot(parent), hostRoot(owner), workspace, ...formerWorkspaces].includes(event.workspace);
   // A host that keeps a directory of its own names the subagent's there.
   const hasOwnRoot = forked.id === id && event.isRoot && event.directory === undefined && isElsewhere;
-  const session = hasOwnRoot ? startedIn(forked, event.workspace) : forked;
-  if (session.id === id) keepState(owner, ({ subagents = [] }) => ({ subagents: [...new Set([...subagents, id])] }));
+  const session = hasOwnRoot ? withOwnRoot(forked, event.workspace) : forked;
+  if (session.id === id) saveState(owner, ({ subagents = [] }) => ({ subagents: [...new Set([...subagents, id])] }));
   return session;
 }
 
@@ -84,7 +84,7 @@ export async function confirmSource(session: Session, event: HostEvent): Promise
   const source = named === null || named === session.record.parent ? null : findSession(named);
   const guard = source && readGuard(source.id);
   if (guard) writeGuard(session.id, guard);
-  return withChange(session, (record) => {
+  return updateSession(session, (record) => {
     const adapter = { ...record.adapter, isSourceGuessed: undefined };
     if (!source || record.revision > 0 || source.record.workspace !== record.workspace) return { ...record, adapter };
     const { override, previous } = source.record;
@@ -107,7 +107,7 @@ export function lastInProcess(adapter: Adapter, caller: Caller): string | null {
   return name && lastSessions.read(name);
 }
 
-export function keepLastInProcess(adapter: Adapter, caller: Caller, id: string): void {
+export function saveLastInProcess(adapter: Adapter, caller: Caller, id: string): void {
   const name = processName(adapter, caller);
   if (name !== null) lastSessions.write(name, id);
 }

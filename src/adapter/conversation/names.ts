@@ -3,7 +3,9 @@ import type { Opening } from "../../session/session.ts";
 import type { Adapter } from "../contract.ts";
 import type { Caller } from "../event.ts";
 
-/** The name that the user gave this host's conversation. One inherited from another agent's command is not that. */
+// Turns the ids and names of a host's conversations and subagents into session ids.
+
+/** The name that the user gave this host's conversation. A name inherited from another agent's command does not count. */
 export function givenName(host: string): string | undefined {
   const isInOtherAgent = ID_VARIABLES.some(([variable, owner]) => owner && owner !== host && process.env[variable]);
   return isInOtherAgent && enclosingCommand() === null ? undefined : ownVariable("CDSH_SESSION");
@@ -22,11 +24,13 @@ export function conversationId({ name, conversation }: Pick<Caller, "name" | "co
 
 /** The session of the agent that an event is about. */
 export function callerId(
-  { nestsSubagentIds }: Pick<Adapter, "nestsSubagentIds">,
+  { subagentIds }: Pick<Adapter, "subagentIds">,
   caller: Pick<Caller, "name" | "conversation" | "subagent">,
 ): string {
   if (caller.subagent === undefined) return conversationId(caller);
-  return checkedId(nestsSubagentIds ? `${conversationId(caller)}/${caller.subagent}` : caller.subagent);
+  return checkedId(
+    subagentIds === "per-conversation" ? `${conversationId(caller)}/${caller.subagent}` : caller.subagent,
+  );
 }
 
 export function openingOf(adapter: Adapter, caller: Caller): Opening {

@@ -1,28 +1,26 @@
 import type { AdapterState, SessionRecord } from "../../session/record.ts";
 import { isAlias, type Session } from "../../session/session.ts";
 import { readRecord, updateRecord } from "../../session/store.ts";
+import { attempt } from "../../system/errors.ts";
 
-/** What the engine has kept for this id. An alias has its own. */
+// Reads and changes the engine's part of a session's record.
+
+/** What the engine has stored for this id. An alias has a state of its own. */
 export function adapterState(session: Session): AdapterState {
   return (isAlias(session) ? readRecord(session.id) : session.record)?.adapter ?? {};
 }
 
-/** Merges fields in; an undefined one is removed. */
-export function keepState(session: Session, fields: AdapterState | ((state: AdapterState) => AdapterState)): Session {
-  return withChange(session, (record) => ({
+/** Merges fields in; an undefined field is removed. */
+export function saveState(session: Session, fields: AdapterState | ((state: AdapterState) => AdapterState)): Session {
+  return updateSession(session, (record) => ({
     ...record,
     adapter: { ...record.adapter, ...(typeof fields === "function" ? fields(record.adapter) : fields) },
   }));
 }
 
 /** Changes the id's own record. Where state cannot be written, the change lasts for this event, and tools still run. */
-export function withChange(session: Session, change: (record: SessionRecord) => SessionRecord): Session {
-  let record: SessionRecord;
-  try {
-    record = updateRecord(session.id, change);
-  } catch {
-    record = change(session.record);
-  }
+export function updateSession(session: Session, change: (record: SessionRecord) => SessionRecord): Session {
+  const record = attempt(() => updateRecord(session.id, change)) ?? change(session.record);
   return isAlias(session) ? session : { ...session, record };
 }
 
@@ -32,8 +30,8 @@ export function hostRoot(session: Session): string {
 }
 
 /** A subagent that its host has started somewhere else has that place as its workspace, and none of its parent's moves. */
-export function startedIn(session: Session, root: string): Session {
-  return withChange(session, (record) => ({
+export function withOwnRoot(session: Session, root: string): Session {
+  return updateSession(session, (record) => ({
     ...record,
     workspace: root,
     workspaceIdentity: undefined,

@@ -12,9 +12,14 @@ export interface Pattern {
   glob: string;
 }
 
+/** The folders at the start of a glob, up to the first name that holds a wildcard. */
+export function fixedPartOf(glob: string): string {
+  return glob.replace(/[^/]*[*?[{].*/s, "");
+}
+
 /** `text` is absolute, starts at `~`, or is relative to `base`. */
 export function patternAt(base: string, text: string): Pattern {
-  const fixed = text.replace(/[^/]*[*?[{].*/s, "");
+  const fixed = fixedPartOf(text);
   const folder = landingPath(resolve(absolutePath(fixed || ".", () => base)));
   return { folder, glob: text.slice(fixed.length).replace(/(^|\/)\*\*$|\/$/, "") };
 }
@@ -64,6 +69,11 @@ export function sandboxDenials(
     Math.max(0, ...patterns.filter((each) => covers(each, path)).map(({ folder, glob }) => (folder + glob).length));
   const matches: PathTest = (path) => longest(own, path) >= Math.max(longest(allowed, path), 1);
   return own.length === 0 ? [] : [{ source, access, against: ["command", "program"], matches }];
+}
+
+/** For a host that holds its file tools to its sandbox's lists too. */
+export function alsoForFileTools(denial: Denial): Denial {
+  return { ...denial, against: [...denial.against, "file-tool"] };
 }
 
 /** A relative path, and then each folder that it lies in. */

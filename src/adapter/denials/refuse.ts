@@ -7,6 +7,7 @@ import { commandLineOf, type Denial, type Enforcement, extendedDenials } from ".
 import { readCommand } from "../../script/command.ts";
 import { literalTarget, nameOf } from "../../script/directory-commands.ts";
 import { effectsOfKind } from "../../script/effects.ts";
+import { inputFilesOf } from "../../script/tokens.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory, stat } from "../../system/files.ts";
 import { landingPath } from "../../system/landing.ts";
@@ -14,7 +15,7 @@ import { absolutePath } from "../../system/paths.ts";
 import { printable, toBytes, toText } from "../../system/text.ts";
 import type { CallContext } from "../contract.ts";
 import { hostRoot } from "../conversation/state.ts";
-import { placedIn } from "../tools/commands.ts";
+import { placedIn } from "../tools/context.ts";
 
 /** Programs that print or copy the files that they are given. Hosts judge commands by such a list too. */
 const READERS: string[] = (
@@ -24,7 +25,7 @@ const READERS: string[] = (
 
 const FILES_NAMED = 5;
 
-interface Use {
+interface PathUse {
   path: string;
   access: Access;
   by: Enforcement;
@@ -56,13 +57,13 @@ export async function refuseDenied(context: CallContext, tool: Tool): Promise<vo
   }
 }
 
-function denialOf(denials: Denial[], { path, access, by }: Use): Denial | undefined {
+function denialOf(denials: Denial[], { path, access, by }: PathUse): Denial | undefined {
   const spellings = [resolve(path), landingPath(path)];
   return denials.find((each) => each.access === access && each.against.includes(by) && spellings.some(each.matches));
 }
 
-function usesByTool(context: CallContext, tool: Tool, start: string): Use[] {
-  const uses: Use[] = [];
+function usesByTool(context: CallContext, tool: Tool, start: string): PathUse[] {
+  const uses: PathUse[] = [];
   withPaths(tool, context.call.input, (given, access) => {
     const meant = access && (context.adapter.readPath?.(given, context, access) ?? given);
     if (access) uses.push({ path: absolutePath(meant || ".", () => start), access, by: "file-tool" });
@@ -72,7 +73,7 @@ function usesByTool(context: CallContext, tool: Tool, start: string): Use[] {
 }
 
 /** A relative word is tried from every directory that the command names in a `cd`. */
-async function usesByCommand({ call }: CallContext, tool: ShellTool, start: string): Promise<Use[]> {
+async function usesByCommand({ call }: CallContext, tool: ShellTool, start: string): Promise<PathUse[]> {
   const text = textIn(call.input, "command");
   const directory = absolutePath((tool.workdir && textIn(call.input, tool.workdir)) || ".", () => start);
   const command = await readCommand(toBytes(text), true);
@@ -82,14 +83,13 @@ async function usesByCommand({ call }: CallContext, tool: ShellTool, start: stri
   const operands = parts
     .filter((part) => READERS.includes(basename(nameOf(part) ?? "")))
     .flatMap(({ words }) => words.slice(1).flatMap(({ literal }) => (literal ? [toText(literal)] : [])));
-  const inputs = [...text.matchAll(/(?<!<)<\s*["']?([^\s"'<>;&|()]+)/g)].map(([, path = ""]) => path);
-  const read = [...operands, ...inputs]
+  const read = [...operands, ...inputFilesOf(text)]
     .flatMap((word) => [...new Set(visited)].map((base) => absolutePath(word, () => base)))
     .filter((path) => stat(path) !== null);
   const written = effectsOfKind(command.effectsFrom(resolve(directory)), "write", "delete").map(({ path }) => path);
   return [
-    ...read.map((path): Use => ({ path, access: "read", by: "command" })),
-    ...written.map((path): Use => ({ path, access: "write", by: "command" })),
+    ...read.map((path): PathUse => ({ path, access: "read", by: "command" })),
+    ...written.map((path): PathUse => ({ path, access: "write", by: "command" })),
   ];
 }
 
@@ -98,7 +98,7 @@ function refuseSearch({ adapter, call }: CallContext, denials: Denial[], place: 
   const search = adapter.contentSearch;
   if (search?.tool !== call.tool || !denials.some(({ against }) => against.includes("content-search"))) return;
   const filter = textIn(call.input, search.filter);
-  const found = (isDirectory(place) ? filesMatching(place, textIn(call.input, "pattern")) : [place]).filter(
+  const found = (isDirectory(place) ? filesContaining(place, textIn(call.input, "pattern")) : [place]).filter(
     (path) => passesFilter(path, filter) && denialOf(denials, { path, access: "read", by: "content-search" }),
   );
   if (found.length === 0) return;
@@ -110,7 +110,7 @@ function refuseSearch({ adapter, call }: CallContext, denials: Denial[], place: 
 }
 
 /** Where git does not understand the pattern, every file counts. */
-function filesMatching(folder: string, pattern: string): string[] {
+function filesContaining(folder: string, pattern: string): string[] {
   const grep = (...words: string[]): string | null => askGit(folder, ["grep", "--untracked", "-z", "-i", ...words]);
   const flags = ["--no-color", "--no-full-name"];
   const matching = grep(...flags, "-l", "-P", "-e", pattern);
@@ -119,7 +119,7 @@ function filesMatching(folder: string, pattern: string): string[] {
   return items(names).map((name) => resolve(folder, `./${name}`));
 }
 
-/** As ripgrep reads a glob. One with a slash starts at the host's own root, and so matches no worktree's file. */
+/** As ripgrep reads a glob. A glob with a slash starts at the host's own root, and so matches no worktree's file. */
 function passesFilter(path: string, filter: string): boolean {
   const glob = filter.replace(/^!/, "");
   const isAnchored = glob.includes("/") && !glob.startsWith("**/");

@@ -1,51 +1,51 @@
 import type { Config } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
-import { takeNews } from "../../session/news.ts";
+import type { AdapterState } from "../../session/record.ts";
 import { isAlias, type Session } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { Adapter, CallContext } from "../contract.ts";
-import { adapterState, hostRoot, keepState } from "../conversation/state.ts";
+import { adapterState, hostRoot, saveState } from "../conversation/state.ts";
 import type { Caller } from "../event.ts";
-import { newsIn } from "./news.ts";
+import type { Notice } from "./notice.ts";
+import { noticeText, noticeUpdate } from "./notice.ts";
 import { statusOf } from "./status.ts";
-import { clearedNotice, noticeFor, openingSentence } from "./text.ts";
+import { clearedNotice, noticeFor, noticeOf, openingSentence } from "./text.ts";
 
-// A call lands where the model was last told that it is. This keeps track of what it has been told.
+// A call lands where the model was last told that it is. This file tracks what the model has been told.
 
-/** In place of the last notice, when the conversation may hold any or none. */
-export const UNKNOWN = "unknown";
+/** Stored in place of the last notice, when the conversation may hold any notice or none. */
+export const UNKNOWN_NOTICE = "unknown";
 
-/** What the model has not seen of the notice, one line when it has been cleared, and otherwise nothing. */
+/** What the model has not seen of the notice, or one line when it has been cleared. Records it as seen. */
 export function unseenNotice(adapter: Adapter, caller: Caller, session: Session, config: Config): string[] {
   const status = statusOf(session, config);
-  const notice = noticeFor(status, config, adapter.toolsInNotice);
+  const notice = noticeOf(status, config, adapter.toolsInNotice);
   const state = adapterState(session);
   const toldDirectory = isAlias(session) ? status.directory : undefined;
-  const isNews = notice !== (state.notice ?? "");
-  if (!isNews && toldDirectory === state.toldDirectory) return [];
+  if (isSeen(notice, state) && toldDirectory === state.toldDirectory) return [];
   const additions = adapter.addToNotice?.(status.directory, caller.directory ?? hostRoot(session)) ?? [];
-  keepState(session, { notice, toldDirectory, additions });
-  if (!isNews || adapter.holdsNotice) return [];
-  const news = newsIn(notice, state.notice ?? "");
-  const known = (news !== notice && state.additions) || [];
-  return [news || clearedNotice(status), ...additions.filter((line) => !known.includes(line))];
+  const text = noticeText(notice);
+  saveState(session, { notice: text, noticeFacts: notice.facts.map(({ id }) => id), toldDirectory, additions });
+  if (isSeen(notice, state)) return [];
+  const update = noticeUpdate(notice, state.noticeFacts ?? []);
+  if (update === null) return [text || clearedNotice(status), ...additions];
+  return [update, ...additions.filter((line) => !state.additions?.includes(line))];
 }
 
 /** Whether the model has all that is to be said of the session. */
 export function hasSeenAll({ adapter, session, config }: CallContext): boolean {
-  const { notice = "", remark } = adapterState(session);
-  return !remark && notice === noticeFor(statusOf(session, config), config, adapter.toolsInNotice);
+  const state = adapterState(session);
+  return !state.remark && isSeen(noticeOf(statusOf(session, config), config, adapter.toolsInNotice), state);
 }
 
-export function turnOpening(adapter: Adapter, caller: Caller, session: Session, config: Config): string[] {
-  const news = takeNews(session.record.id).map((line) => `cdsh: ${line}`);
-  return [...whereTurnOpens(adapter, caller, session, config), ...news];
+function isSeen(notice: Notice, state: AdapterState): boolean {
+  return noticeText(notice) === (state.notice ?? "");
 }
 
 /** A rewind or an undo has no event, and may have taken the last notice away, or brought an older one back. */
-function whereTurnOpens(adapter: Adapter, caller: Caller, session: Session, config: Config): string[] {
+export function noticeAtTurnStart(adapter: Adapter, caller: Caller, session: Session, config: Config): string[] {
   const unseen = unseenNotice(adapter, caller, session, config);
-  if (unseen.length > 0 || adapter.holdsNotice) return unseen;
+  if (unseen.length > 0) return unseen;
   const { workspace, previous, formerWorkspaces } = session.record;
   const { directory } = sessionPosition(session.record, config);
   const hasMoved = previous !== null || directory !== workspace || formerWorkspaces.length > 0;
@@ -54,7 +54,9 @@ function whereTurnOpens(adapter: Adapter, caller: Caller, session: Session, conf
 
 /** The next notice is then sent even if it has not changed. */
 export function forgetNotice(session: Session): Session {
-  return adapterState(session).notice ? keepState(session, { notice: UNKNOWN }) : session;
+  return adapterState(session).notice
+    ? saveState(session, { notice: UNKNOWN_NOTICE, noticeFacts: undefined })
+    : session;
 }
 
 /** Stops one call that the model chose for a directory which others have moved it out of, as happens to an alias. */

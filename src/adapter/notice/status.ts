@@ -13,6 +13,8 @@ import { isDirectory } from "../../system/files.ts";
 import { homeDirectory, withTilde } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 
+// A session's status, as JSON, as a table and as one line.
+
 export interface GuardStatus {
   write: string[];
   read: string[] | null;

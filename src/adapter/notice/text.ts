@@ -1,19 +1,31 @@
 import { sharingLine } from "../../collision/others.ts";
 import type { Config } from "../../session/config.ts";
+import { hashedName } from "../../session/locations.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import { LINK_EXAMPLE } from "./news.ts";
+import type { Fact, Notice } from "./notice.ts";
+import { noticeText } from "./notice.ts";
 import type { Status } from "./status.ts";
+
+// The wording of the notice, which tells the model where it works.
 
 const DEFAULT_TOOLS = "bash, read, write, edit, glob and grep";
 
-/** What the model needs to know; empty when there is nothing. It depends on the state alone, so prompt caches hold. */
-export function noticeFor(status: Status, config: Config, tools: string = DEFAULT_TOOLS): string {
+/** What the model needs to know. The notice depends on the state alone, so prompt caches hold. */
+export function noticeOf(status: Status, config: Config, tools: string = DEFAULT_TOOLS): Notice {
   const others = config.collisions === "off" ? [] : status.others.map((id) => ({ id }));
   const sharing = others.length > 0 ? [sharingLine(others)] : [];
-  const lines = [...directoryLines(status, tools), ...guardLines(status), ...sharing, ...relocationLines(status)];
-  const needsOpening = lines.length > 0 && status.directory === status.workspace;
-  return (needsOpening ? [openingSentence(status), ...lines] : lines).join("\n");
+  const lines = [...guardLines(status), ...sharing, ...relocationLines(status)];
+  return { opening: openingSentence(status), facts: [...directoryFacts(status, tools), ...lines.map(factOnLine)] };
+}
+
+/** The whole notice as text. Empty when there is nothing to say. */
+export function noticeFor(status: Status, config: Config, tools?: string): string {
+  return noticeText(noticeOf(status, config, tools));
+}
+
+function factOnLine(line: string): Fact {
+  return { id: hashedName(line), text: `\n${line}` };
 }
 
 export function openingSentence({ directory, workspace }: Pick<Status, "directory" | "workspace">): string {
@@ -25,17 +37,17 @@ export function clearedNotice(status: Status): string {
   return `${openingSentence(status)} Earlier notices about it no longer apply.`;
 }
 
-function directoryLines(status: Status, tools: string): string[] {
-  const { directory, workspace, broken } = status;
+function directoryFacts({ directory, workspace, broken }: Status, tools: string): Fact[] {
   if (directory === workspace) return [];
-  return [
-    `${openingSentence(status)} Relative paths in ${tools} follow it.`,
+  const lines = [
     ...(broken ? [`It cannot be used: ${broken}. Change to another directory before anything else.`] : []),
     `Links in your reply, the sandbox, project instructions, skills and storage stay with the workspace, ${quoted(workspace)}.`,
-    isWithin(directory, workspace)
-      ? `${LINK_EXAMPLE} ${quoted(`${pathBelow(directory, workspace)}/notes.md`)}.`
-      : "Use absolute paths in links.",
   ];
+  // A single example of a link is enough, whichever folder it was given for.
+  const links = isWithin(directory, workspace)
+    ? { id: "link-example", text: `\nSo link "notes.md" as ${quoted(`${pathBelow(directory, workspace)}/notes.md`)}.` }
+    : factOnLine("Use absolute paths in links.");
+  return [{ id: "tools", text: ` Relative paths in ${tools} follow it.` }, ...lines.map(factOnLine), links];
 }
 
 function guardLines({ guard, fence }: Status): string[] {

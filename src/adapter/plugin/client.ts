@@ -1,4 +1,4 @@
-// Bundled into each plugin. It runs inside the host, on Node or Bun, and holds no rules.
+// A plugin's end of the protocol. This file is bundled into each plugin, runs inside the host on Node or Bun, and holds no rules.
 import { type ChildProcessWithoutNullStreams, execFile, spawn, spawnSync } from "node:child_process";
 import { createInterface } from "node:readline";
 import { type PluginEvent, type PluginReply, type PluginSettings, PROTOCOL, type Sender } from "./protocol.ts";
@@ -11,7 +11,7 @@ const ARGUMENTS = ["hook", settings.host];
 const REPLY_LIMIT = 256 << 20;
 const TIMEOUT_MS = 60_000;
 const HELPER_TIMEOUT_MS = 10_000;
-/** These go to the helper. Each is safe to send twice, so a fresh cdsh is asked when the helper gives no answer. */
+/** The events that go to the helper. Each is safe to send twice, so a fresh cdsh is asked when the helper gives no answer. */
 const FREQUENT_EVENTS = ["before-tool", "after-tool", "turn-start", "turn-end", "peek"];
 
 // A host may load the plugin more than once.
@@ -37,6 +37,7 @@ async function askHelper<Reply>(message: string): Promise<Reply | null> {
     if (!reply?.isOutdated) return reply;
     helper.close();
   } catch {
+    // Whatever went wrong, a fresh cdsh is asked, and reports it. There is no debug log inside a host.
     shared.cdshHelper?.close();
   }
   return null;
@@ -74,14 +75,14 @@ function replyOf<Reply>(failure: Error | null, stdout: string, stderr: string): 
   }
 }
 
-/** One cdsh child that answers in order, a line each. It ends when its input closes, however the host ends. */
+/** A cdsh child that answers in order, a line each. The child ends when its input closes, however the host ends. */
 export class Helper {
   isOpen = true;
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly waiting: ((reply: string | null) => void)[] = [];
 
   constructor(program: string, args: string[]) {
-    // Its own process group keeps the terminal's Ctrl-C from it.
+    // In a process group of its own, the child does not get the terminal's Ctrl-C.
     this.child = spawn(program, args, { cwd: "/", env: process.env, detached: true });
     const { child } = this;
     child.on("error", () => this.close()).on("close", () => this.close());

@@ -2,7 +2,7 @@
 
 /**
  * An installed plugin outlives the binary that wrote it, so it sends this number. Raise it when an event or a field
- * changes. Plugins of protocol 1 send none.
+ * changes.
  */
 export const PROTOCOL = 3;
 
@@ -21,7 +21,7 @@ export interface Sender {
   pid: number;
   /** The session to start from, if this one is new. */
   parent?: string;
-  /** Its session is deleted when it closes. */
+  /** A subagent's session is deleted when it closes. */
   isSubagent?: boolean;
   /** The host's own title for the conversation. */
   title?: string;

@@ -1,7 +1,7 @@
 import { loadConfig } from "../../session/config.ts";
 import { sessionFile } from "../../session/locations.ts";
 import { findSession, type Session } from "../../session/session.ts";
-import { CdshError } from "../../system/errors.ts";
+import { attempt, CdshError } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { realPath } from "../../system/native-files.ts";
@@ -32,22 +32,28 @@ export async function serve(adapter: Adapter): Promise<void> {
   }
 }
 
-/** An older plugin is refused only for an event that no longer exists, or that lacks a field which is needed. */
-export function decodePlugin(payload: JsonObject, { tools }: Adapter): HostEvent | null {
+/** Throws for a plugin that is newer than this cdsh, or that sends an event which this cdsh does not know. */
+export function decodePlugin(payload: JsonObject): HostEvent | null {
   if (Number(payload.protocol) > PROTOCOL) throw new CdshError(OTHER_VERSION);
   const message = payload as unknown as Message;
   if (message.event === "peek") return null;
   const caller = callerIn(message);
   const input = isObject(payload.input) ? payload.input : {};
   const id = typeof payload.call === "string" ? payload.call : undefined;
-  const call: ToolCall = { tool: String(payload.tool ?? ""), input, id, isForeign: payload.isForeign === true };
+  const call: ToolCall = {
+    tool: String(payload.tool ?? ""),
+    input,
+    id,
+    isForeign: payload.isForeign === true,
+    isRemote: false,
+  };
+  const isCompacted = payload.noticeAgain === true;
   switch (message.event) {
     case "open":
       return { ...caller, kind: "start", cause: message.cause ?? "new", hasReader: false };
     case "turn-start":
-      return { ...caller, kind: "turn-start", isCompacted: message.noticeAgain, prompt: message.prompt };
+      return { ...caller, kind: "turn-start", isCompacted, prompt: message.prompt };
     case "before-tool":
-      if (payload.isForeign === undefined && !Object.hasOwn(tools, call.tool)) break;
       return { ...caller, kind: "before-tool", call };
     case "after-tool":
       return {
@@ -55,13 +61,16 @@ export function decodePlugin(payload: JsonObject, { tools }: Adapter): HostEvent
         kind: "after-tool",
         call,
         output: String(payload.output ?? ""),
-        isCompacted: message.noticeAgain,
+        hasFailed: false,
+        isCompacted,
       };
     case "turn-end":
     case "asking":
       return { ...caller, kind: message.event };
     case "close":
-      return { ...caller, kind: message.isSubagent ? "subagent-end" : "close" };
+      return message.isSubagent
+        ? { ...caller, kind: "subagent-end", namedBy: "host" }
+        : { ...caller, kind: "close", isExiting: false };
     case "cd-tool":
       return { ...caller, kind: "cd-tool", input };
     case "user-cd":
@@ -82,11 +91,12 @@ function callerIn({ session, workspace, pid, parent, isSubagent, title }: Sender
     title,
     hostProcess: () => pid,
     source: () => parent ?? null,
+    guessesSource: false,
   };
 }
 
 export function encodePlugin(answer: Answer, payload: JsonObject): JsonObject {
-  const { denial, failure, changes, variables, context, text, isQueued } = answer;
+  const { denial, failure, changes, variables, context, text, relocation } = answer;
   const { event, wantsLine } = payload;
   return {
     error: denial ?? failure,
@@ -94,20 +104,22 @@ export function encodePlugin(answer: Answer, payload: JsonObject): JsonObject {
     variables,
     notice: context?.join("\n") || undefined,
     text,
-    isQueued,
+    isQueued: relocation === "queued" || undefined,
     ...(wantsLine === true && event !== "before-tool" && { line: "", ...fromSession(payload, footerLine) }),
     ...((event === "open" || event === "peek") && fromSession(payload, relocationState)),
   } satisfies PluginReply;
 }
 
 /** Empty for a session that is unknown or damaged. The next tool call reports the damage. */
-export function fromSession(payload: JsonObject, read: (session: Session) => PluginReply): PluginReply {
-  try {
+export function fromSession<Reply extends PluginReply>(
+  payload: JsonObject,
+  read: (session: Session) => Reply,
+): Partial<Reply> {
+  const reply = attempt(() => {
     const session = findSession(String(payload.session));
-    return session ? read(session) : {};
-  } catch {
-    return {};
-  }
+    return session && read(session);
+  });
+  return reply ?? {};
 }
 
 function footerLine(session: Session): PluginReply {

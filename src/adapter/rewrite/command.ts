@@ -1,9 +1,10 @@
+import type { Call } from "../../call/call.ts";
 import { environmentNeed, onlyReads } from "../../call/environment.ts";
 import { followRule, staysLine } from "../../call/follow.ts";
 import { moveSession } from "../../call/move.ts";
-import type { Call } from "../../call/start.ts";
 import { changesDirectory, goesBack, literalTarget, nameOf } from "../../script/directory-commands.ts";
 import type { SimpleCommand } from "../../script/parser.ts";
+import { mayRedirectCdsh, mentionsCdsh, mentionsPreviousDirectory, mentionsVariable } from "../../script/tokens.ts";
 import type { Follow } from "../../session/config.ts";
 import { existingDirectory } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
@@ -16,7 +17,7 @@ import { toBytes, toText } from "../../system/text.ts";
 import type { CommandCall, CommandChanges } from "../contract.ts";
 import { openingOf } from "../conversation/names.ts";
 import { callToken, type PendingCall } from "../tools/pending-calls.ts";
-import { secretFor } from "../tools/relayed-moves.ts";
+import { reportSecretFor } from "../tools/relayed-moves.ts";
 import { ownProgram, plainCommand, type Wording } from "./wording.ts";
 
 interface Rewritten {
@@ -28,21 +29,23 @@ interface Rewritten {
 
 /** For a host whose shell cannot be replaced, and whose hook cannot set a workdir: words are added to the command. */
 export async function rewriteCommand(call: CommandCall, wording: Wording): Promise<CommandChanges> {
-  const start = await startIn(call);
+  const start = await recoveryStart(call);
   const isAway = start.directory !== call.hostDirectory;
   // The fence, unlike a guard, has no say in reading.
-  const isHeld = call.isGuarded && !(onlyReads(start) && readGuard(call.session.id) === null);
-  const isWrapped = isHeld || needsOwnId(call) || /\$\{?CDSH_PORT\b/.test(call.text);
-  const environment = isWrapped || hasPatch(start) ? null : await environmentNeed(start, wording.readsProfile);
+  const isConfined = call.isGuarded && !(onlyReads(start) && readGuard(call.session.id) === null);
+  const isWrapped = isConfined || needsOwnId(call) || mentionsVariable(call.text, "CDSH_PORT");
+  const environment = isWrapped || hasPatch(start) ? null : await environmentNeed(start, wording);
   const needsCdsh = isWrapped || environment?.isNeeded === true;
   const { command, remark, pending } = needsCdsh ? throughCdsh(call, wording) : withReports(call, start, wording);
   const context = [...(environment?.remarks ?? []), ...(remark ? [remark] : [])].map((line) => `cdsh: ${line}`);
   if (command === call.text) return { context };
   const changes = { command };
-  return { changes, context, pending: { ...pending, isWrapped, ...((isWrapped || isAway) && { changes }) } };
+  const purpose = isWrapped ? "cdsh" : "directory";
+  return { changes, context, pending: { ...pending, purpose, ...((isWrapped || isAway) && { changes }) } };
 }
 
-async function startIn({ adapter, event, start, hostDirectory, isDamaged }: CommandCall): Promise<Call> {
+/** The call's start, adjusted where the call is a way out of a broken directory. */
+async function recoveryStart({ adapter, event, start, hostDirectory, isDamaged }: CommandCall): Promise<Call> {
   if (start.reason !== "recovery") return start;
   // A way out may start anywhere, and a host may ask before it goes outside its project.
   const directory = start.directory === "/" ? hostDirectory : start.directory;
@@ -59,8 +62,7 @@ async function startIn({ adapter, event, start, hostDirectory, isDamaged }: Comm
  * command may change the variables that lead to the state.
  */
 function needsOwnId({ event, text }: CommandCall): boolean {
-  const at = text.search(/\bcdsh['"]?\s/);
-  return at >= 0 && (event.subagent !== undefined || /(HOME=|source |\. |eval )/.test(text.slice(0, at)));
+  return event.subagent === undefined ? mayRedirectCdsh(text) : mentionsCdsh(text);
 }
 
 /** The host applies a patch itself, if the command keeps its shape. */
@@ -74,7 +76,7 @@ function hasPatch({ command: { script } }: Call): boolean {
  * who approves it.
  */
 function throughCdsh({ session, call, text, workdir }: CommandCall, { avoidsPaths }: Wording): Rewritten {
-  const secret = secretFor(session.record, call.id) ?? "";
+  const secret = reportSecretFor(session.record, call.id ?? call.key) ?? "";
   const state = ownProgram() === `${linksDirectory()}/cdsh` ? [] : [stateDirectory()];
   const token = callToken(session.id, call);
   const isOnPath = avoidsPaths && isOurLink(findProgram("cdsh", process.env.PATH) ?? "");
@@ -93,14 +95,14 @@ function withReports(call: CommandCall, start: Call, wording: Wording): Rewritte
   const commands = script?.commands ?? [];
   const stops = stopsBefore(call, start, commands);
   const placed = (command: string): string => (stops.length > 0 ? wording.entering(stops, command) : command);
-  const patch = wording.keepShape?.(text, commands, start.directory);
+  const patch = wording.placeAsIs?.(text, commands, start.directory);
   if (patch) return { command: stops.length === 0 ? call.text : patch };
 
   const { mode, isLoneCd, remark } = followRule(start);
-  const movers = moversIn(text, commands, mode);
+  const movers = moversIn(commands, mode);
   if (movers?.length === 0) return { command: placed(call.text), remark };
   const { record } = start.session;
-  const secret = secretFor(record, call.call.id);
+  const secret = reportSecretFor(record, call.call.id ?? call.call.key);
   if (movers === null || secret === undefined) {
     const cause = movers === null ? "cannot tell which cd ends this command" : "cannot write its state";
     return { command: placed(call.text), remark: staysLine(start, cause) };
@@ -123,19 +125,17 @@ function stopsBefore(call: CommandCall, { session, directory }: Call, commands: 
     if (previous === null) throw new CdshError("there is no previous directory: this session has not moved yet.");
     existingDirectory(previous);
   }
-  const looksBack = commands.some(goesBack) || call.text.includes("OLDPWD");
+  const looksBack = commands.some(goesBack) || mentionsPreviousDirectory(call.text);
   if (looksBack && previous && isDirectory(previous)) return [previous, directory];
   return directory === call.hostDirectory ? [] : [directory];
 }
 
 /** The commands to report after. Null when a report could be mistaken. */
-function moversIn(script: string, commands: SimpleCommand[], follow: Follow): SimpleCommand[] | null {
+function moversIn(commands: SimpleCommand[], follow: Follow): SimpleCommand[] | null {
   const cds = commands.filter((command) => !command.inSubshell && changesDirectory(command));
   if (follow !== "last") return follow === "always" ? cds : [];
   const closing = cds.filter(({ isClosing }) => isClosing);
   // In `x || cd y && REPORT` the report also runs when x succeeds, perhaps in a directory that was only visited.
-  const followsOr = ({ start }: SimpleCommand): boolean =>
-    /\|\|(\s|\\\n|#.*\n)*$/.test(script.slice(Math.max(start - 4096, 0), start));
   const visit = cds.find(({ isClosing }) => !isClosing);
-  return visit && closing.some((cd) => cd.start > visit.start && followsOr(cd)) ? null : closing;
+  return visit && closing.some((cd) => cd.start > visit.start && cd.followsOr) ? null : closing;
 }

@@ -37,21 +37,23 @@ export function beforeRewrite(context: CallContext, tool: Tool, made: CommandCha
   const { adapter, call, session, directory, isGuarded } = context;
   const { pending, changes, writers = [] } = made;
   if (pending?.changes) refuseIfLost(context, tool);
-  const isAtStake = pending?.changes !== undefined || isGuarded || directory !== hostRoot(session);
+  const needsRewrites = pending?.changes !== undefined || isGuarded || directory !== hostRoot(session);
   const couldWrite = tool.kind === "shell" ? writers.length > 0 : writtenPaths(tool, call.input).length > 0;
-  if (!adapter.hookOrder || !isAtStake || !(couldWrite || tool.kind === "shell")) return pending;
+  if (!adapter.hookOrder || !needsRewrites || !(couldWrite || tool.kind === "shell")) return pending;
   const settings = settingsOf(context);
   if (settings === "") return pending;
 
   // A token-saving proxy rewrites only some programs, so each is tried by itself where a workdir makes that harmless.
-  const isByProgram = tool.kind === "shell" && canBePlaced(context, tool) && !pending?.isWrapped;
+  const isByProgram = tool.kind === "shell" && canBePlaced(context, tool) && pending?.purpose !== "cdsh";
   const proves = (isByProgram ? writers : [ANY_CALL]).map((name) => hashedName(`${settings}\0${call.tool}\0${name}`));
   if (pending?.changes && couldWrite && proves.some((name) => proofs.modifiedAt(name) === null)) {
     const wayOut =
       tool.kind === "shell" && !isByProgram
         ? "Run `git status` alone, which shows whether it does, and then repeat the call."
         : `Repeat it ${placedByHand(context, tool)}.`;
-    throw new CdshError(`another hook may rewrite this call, which would undo ${stakeOf(context)}.\n${wayOut}`);
+    throw new CdshError(
+      `another hook may rewrite this call, which would undo ${purposeOfRewrite(context)}.\n${wayOut}`,
+    );
   }
   return { ...pending, trial: { input: { ...call.input, ...changes }, proves } };
 }
@@ -61,14 +63,14 @@ function refuseIfLost(context: CallContext, tool: Tool): void {
   if (marks.length === 0 || !marks.includes(markOf(context))) return;
   const meanwhile = canBePlaced(context, tool) ? ` Until then, repeat it ${placedByHand(context, tool)}.` : "";
   throw new CdshError(
-    `another hook rewrites ${printable(context.call.tool)} calls, which would undo ${stakeOf(context)}.\n` +
+    `another hook rewrites ${printable(context.call.tool)} calls, which would undo ${purposeOfRewrite(context)}.\n` +
       `Ask the user to ${remedy(context)}.${meanwhile}`,
   );
 }
 
 /** Whether the model can write the call so that it needs no rewrite. */
 function canBePlaced({ call, isGuarded }: CallContext, tool: Tool): boolean {
-  return tool.kind !== "shell" || (!isGuarded && (call.startsIn !== undefined || tool.workdir !== undefined));
+  return tool.kind !== "shell" || (!isGuarded && (call.placement !== undefined || tool.workdir !== undefined));
 }
 
 function placedByHand({ directory }: CallContext, tool: Tool): string {
@@ -76,7 +78,7 @@ function placedByHand({ directory }: CallContext, tool: Tool): string {
   return directory ? `${how}; the working directory is ${printable(directory)}` : how;
 }
 
-function stakeOf({ isGuarded }: CallContext): string {
+function purposeOfRewrite({ isGuarded }: CallContext): string {
   return isGuarded ? "the guard" : "the working directory";
 }
 
@@ -84,8 +86,8 @@ function stakeOf({ isGuarded }: CallContext): string {
 export function afterRewrite(context: CallContext, { changes, trial, command }: PendingCall): Answer {
   const { adapter, call, isGuarded, hostDirectory } = context;
   const isAsLeft = trial !== undefined && Bun.deepEquals(call.input, trial.input);
-  const isKept = changes ? keepsChanges(context, changes) : isAsLeft || !trial;
-  if (isKept) {
+  const isIntact = changes ? ranWithChanges(context, changes) : isAsLeft || !trial;
+  if (isIntact) {
     for (const name of trial?.proves ?? []) proofs.touch(name);
     return {};
   }
@@ -103,7 +105,7 @@ export function afterRewrite(context: CallContext, { changes, trial, command }: 
   };
 }
 
-function keepsChanges({ adapter, call }: CallContext, changes: JsonObject): boolean {
+function ranWithChanges({ adapter, call }: CallContext, changes: JsonObject): boolean {
   const tool = adapter.tools[call.tool];
   if (tool?.kind === "shell" && typeof changes.command === "string") {
     // The first line places the command. Another hook may have built on it, but it must still begin a command.
@@ -113,7 +115,7 @@ function keepsChanges({ adapter, call }: CallContext, changes: JsonObject): bool
   }
   const pathsIn = (field: string): unknown[] =>
     tool?.kind === "patch" ? writtenPaths(tool, call.input) : [call.input[field]].flat();
-  // Without an id what was kept may be another call's, but a path that is still relative has not been re-based.
+  // Without an id the stored changes may be another call's, but a path that is still relative has not been re-based.
   return Object.entries(changes).every(([field, value]) =>
     call.id === undefined
       ? pathsIn(field).every((path) => typeof path !== "string" || isAbsolutePath(path))

@@ -1,9 +1,7 @@
-import { dirname } from "node:path";
-import { findCheckout } from "../../checkout/checkout.ts";
-import { isDirectory, readText } from "../../system/files.ts";
+import { attempt } from "../../system/errors.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
+import { objectAt, settingsIn } from "../settings.ts";
 
-const SIZE_LIMIT = 64 << 20;
 const EVENTS = ["PreToolUse", "preToolUse", "BeforeTool"];
 
 /**
@@ -21,34 +19,13 @@ export function otherHooksIn(files: string[], names: string[]): string {
   return others.length > 0 ? JSON.stringify(others) : "";
 }
 
-/** `root`, and the folders above it in its checkout. A host looks for a project's settings in these. */
-export function projectFolders(root: string): string[] {
-  const top = findCheckout(root)?.root ?? root;
-  return root.length > top.length ? [root, ...projectFolders(dirname(root))] : [root];
-}
-
-export function filesMatching(folder: string, pattern: string): string[] {
-  if (!isDirectory(folder)) return [];
-  return [...new Bun.Glob(pattern).scanSync({ cwd: folder, absolute: true, dot: true, followSymlinks: true })].sort();
-}
-
-/** A file that cannot be read or parsed gives the host no hooks either. */
 function entriesIn(file: string): JsonObject[] {
-  try {
-    const text = readText(file, SIZE_LIMIT)?.replace(/^\ufeff/, "") ?? "";
-    if (!EVENTS.some((event) => text.includes(event))) return [];
-    const { hooks } = (file.endsWith(".toml") ? Bun.TOML : Bun.JSONC).parse(text) as JsonObject;
-    return isObject(hooks) ? EVENTS.flatMap((event) => hooks[event]).filter(isObject) : [];
-  } catch {
-    return [];
-  }
+  const hooks = objectAt(settingsIn(file), "hooks");
+  return EVENTS.flatMap((event) => hooks[event]).filter(isObject);
 }
 
 /** Hosts differ on anchoring and on patterns, so whatever could match does. */
 function matches(matcher: unknown, names: string[]): boolean {
-  try {
-    return typeof matcher !== "string" || names.some((name) => new RegExp(matcher, "i").test(name));
-  } catch {
-    return true;
-  }
+  const pattern = typeof matcher === "string" ? attempt(() => new RegExp(matcher, "i"), SyntaxError) : null;
+  return pattern === null || names.some((name) => pattern.test(name));
 }

@@ -9,16 +9,26 @@ export interface Wording {
   /** A command that prints where the shell is, for the hook after the call. */
   report(secret: string): string;
   /** The host asks about any path outside its project, so cdsh is called by its name where PATH has it. */
-  avoidsPaths?: boolean;
+  avoidsPaths: boolean;
   /** The host's shell reads the login profile, which may reset the PATH that the host inherited. */
-  readsProfile?: boolean;
+  readsProfile: boolean;
   /** For a command that the host takes apart itself, and that must keep its shape. Null for any other. */
-  keepShape?(script: ByteString, commands: SimpleCommand[], start: string): string | null;
+  placeAsIs?(script: ByteString, commands: SimpleCommand[], start: string): string | null;
 }
 
-/** With no backslash, variable or brace, which some hosts' rules cannot see past. */
+/** A command with no backslash, variable or brace, which some hosts' rules cannot see past. */
 export function plainCommand(...words: string[]): string {
   return words.map((word) => (/^[\w/.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`)).join(" ");
+}
+
+export const GIVE_UP: readonly string[] = ["exit", "125"];
+
+/**
+ * Puts a line above the command that runs `cd` for each directory. The two are not joined with `&&`, which would cover
+ * only the script's first command, and would run in a subshell if that ended in `&`.
+ */
+export function enteringOnFirstLine(cd: readonly string[], stops: string[], command: string): string {
+  return `${stops.map((stop) => `${plainCommand(...cd, stop)} || ${plainCommand(...GIVE_UP)}`).join("; ")}\n${command}`;
 }
 
 /** A report that needs no program but the shell. */

@@ -4,7 +4,8 @@ import { type Access, checkAccess } from "../../guard/check.ts";
 import type { JsonObject } from "../../system/json.ts";
 import { isUnfinished } from "../../worktree/unfinished.ts";
 import type { CallContext } from "../contract.ts";
-import { placedIn } from "./commands.ts";
+import { fixedPartOf } from "../denials/patterns.ts";
+import { placedIn } from "./context.ts";
 
 /** The arguments that change when a file tool follows the session. Throws when the call must not run. */
 export function pathChanges(context: CallContext, tool: Tool): JsonObject {
@@ -24,7 +25,7 @@ export function pathChanges(context: CallContext, tool: Tool): JsonObject {
   if (tool.kind !== "search") return changes;
 
   // A pattern can name a directory of its own.
-  const fixedPart = tool.pattern ? textIn(call.input, tool.pattern).replace(/[^/]*[*?[{].*/s, "") : "";
+  const fixedPart = tool.pattern ? fixedPartOf(textIn(call.input, tool.pattern)) : "";
   if (fixedPart !== "") checkAccess(session, "read", fixedPart.startsWith("/") ? fixedPart : `${landed}/${fixedPart}`);
   return isInPlace ? changes : { ...changes, ...adapter.directSearch?.(context, landed) };
 }

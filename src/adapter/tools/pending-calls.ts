@@ -1,39 +1,38 @@
 import { StateFolder } from "../../session/state-folder.ts";
+import { swallow } from "../../system/errors.ts";
 import { type JsonObject, parseObject } from "../../system/json.ts";
 import type { HostCall } from "../../undo/start-call.ts";
-import type { Caller, ToolCall } from "../event.ts";
+import type { ToolCall } from "../event.ts";
 
-/** What the hook before a call leaves for the hook after it. */
+/** What the hook before a call stores for the hook after it. */
 export interface PendingCall {
   /** The arguments without which the call lands in the wrong place, or unguarded. */
   changes?: JsonObject;
-  /** They are needed wherever the call starts. */
-  isWrapped?: boolean;
+  /** Whether `changes` only place the call, or send it through cdsh, which a workdir cannot stand in for. */
+  purpose?: "directory" | "cdsh";
   /** Beside another hook: the arguments as cdsh left them, and what has been proved if the call runs with those. */
   trial?: { input: JsonObject; proves: string[] };
-  /** The call's id and the secret in its report. */
-  id?: string;
+  /** Signs the command's reports of moves. */
   secret?: string;
   /** Set when the command reports its `cd`: the session's revision when it began. */
   revision?: number;
-  /** A report from here says that no `cd` ran. */
+  /** A report from this directory says that no `cd` ran. */
   start?: string;
   /** Set when the command is run by `cdsh --cdsh-call`, which reads it from here. */
   command?: { session: string; workdir: string; text: string; secret: string };
-  /** Set when no hook will run after the command, so that its shell is to start a reporter. */
-  report?: {
-    caller: Pick<Caller, "conversation" | "name" | "workspace" | "isRoot" | "transcript">;
-    call: ToolCall;
-    /** There will be nothing to say, so the shell does not wait. */
-    isQuiet: boolean;
-  };
 }
+
+/**
+ * How a host runs several hooks for one call. In a `race` each gets the model's call, and the last to answer wins. In a
+ * `chain` each gets what the one before has made of it.
+ */
+export type HookOrder = "race" | "chain";
 
 /** A call that was declined or interrupted has no hook after it, so its file stays until it is swept. */
 const calls = new StateFolder("pending", 7);
 
 /** Names a call. With neither an id nor a key, the latest call of each tool counts. */
-export function callToken(session: string, { id, key, tool }: Omit<ToolCall, "input">): string {
+export function callToken(session: string, { id, key, tool }: Pick<ToolCall, "tool" | "id" | "key">): string {
   return Bun.SHA256.hash(`${session}\0${key ?? id ?? tool}`, "hex").slice(0, 12);
 }
 
@@ -44,24 +43,53 @@ export function asksForBackground({ input }: ToolCall): boolean {
 
 /** How undo knows the call. */
 export function hostCallOf(session: string, call: ToolCall): HostCall {
-  // A repeat would pass for the same call sent twice, and be stopped for good.
-  const id = call.key === undefined ? call.id : undefined;
-  return { token: callToken(session, call), id, isBackground: asksForBackground(call) };
+  return { token: callToken(session, call), id: call.id, isBackground: asksForBackground(call) };
 }
 
-export function keepPending(token: string, pending: PendingCall | undefined): void {
+export function savePending(token: string, pending: PendingCall | undefined): void {
   if (pending) calls.write(token, JSON.stringify(pending));
   else calls.remove(token);
 }
 
-/** Names the call that will report with this secret. */
-export function reportToken(session: string, secret: string): string {
+/** Throws only where the command cannot run without what is stored. */
+export function storeForAfter(
+  session: string,
+  call: ToolCall,
+  pending: PendingCall | undefined,
+  order?: HookOrder,
+): void {
+  try {
+    // With no id, what an earlier call of the same name has left must go.
+    if (pending || call.id === undefined) savePending(callToken(session, call), pending);
+    if (order !== "chain") return;
+    // A later hook may change the text that the key was made from, and the report may come with another call's output.
+    if (call.key) savePending(callToken(session, { tool: call.tool }), pending?.trial && pending);
+    if (pending?.secret) savePending(secretToken(session, pending.secret), pending);
+  } catch (error) {
+    if (pending?.command) throw error;
+    swallow(error);
+  }
+}
+
+/** Returns and removes what `storeForAfter` has stored. */
+export function takeStored(session: string, call: ToolCall, order?: HookOrder): PendingCall | null {
+  const own = takePending(callToken(session, call));
+  const latest = order === "chain" && call.key ? takePending(callToken(session, { tool: call.tool })) : null;
+  return own ?? (latest && { changes: latest.changes, trial: latest.trial });
+}
+
+/** As `takeStored`, for the call that reports with this secret. */
+export function takeStoredBySecret(session: string, secret: string): PendingCall | null {
+  return takePending(secretToken(session, secret));
+}
+
+function secretToken(session: string, secret: string): string {
   return callToken(session, { id: `report ${secret}`, tool: "" });
 }
 
-export function takePending(token: string): PendingCall | null {
+function takePending(token: string): PendingCall | null {
   const pending = readPending(token);
-  if (pending) keepPending(token, undefined);
+  if (pending) savePending(token, undefined);
   return pending;
 }
 

@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
+import type { Call } from "../../call/call.ts";
 import { environmentNeed, openingDirectory } from "../../call/environment.ts";
 import { staysLine } from "../../call/follow.ts";
 import { moveSession } from "../../call/move.ts";
-import { type Call, startCall } from "../../call/start.ts";
+import { startCallInHook } from "../../call/start.ts";
 import { textIn } from "../../call/tool-call.ts";
 import { endsInOtherCd, loneCdTarget } from "../../script/plain-cd.ts";
 import { canEnter, sessionPosition } from "../../session/directory.ts";
@@ -29,14 +30,13 @@ export async function beforePowerShell(context: CallContext, workdirField?: stri
   if (moved) return moved;
   // PowerShell has none of the ways out that the shell has.
   const workdir = given.startsWith("/") ? given : resolve(context.base(), given);
-  const start = await startCall({
+  const start = await startCallInHook({
     opening: openingOf(adapter, event),
     session: context.isDamaged ? undefined : session,
     config,
     text: toBytes(text),
-    isOtherShell: true,
+    syntax: "other",
     workdir,
-    isHook: true,
     hostCall: hostCallOf(session.id, call),
   });
   const { directory } = start;

@@ -1,5 +1,7 @@
 import { staysLine } from "../../call/follow.ts";
 import { moveSession } from "../../call/move.ts";
+import { toolNamed } from "../../call/tool-call.ts";
+import { mentionsCdsh } from "../../script/tokens.ts";
 import { loadConfig } from "../../session/config.ts";
 import { describeMove } from "../../session/move.ts";
 import type { Move, SessionRecord } from "../../session/record.ts";
@@ -7,8 +9,12 @@ import { callSecret, extractMoves, REPORT_START } from "../../session/relay.ts";
 import { findSession, type Session } from "../../session/session.ts";
 import { readRecord } from "../../session/store.ts";
 import { errorMessage } from "../../system/errors.ts";
+import type { Adapter } from "../contract.ts";
 import type { FinishedCall } from "../event.ts";
 import type { PendingCall } from "./pending-calls.ts";
+import { takeStoredBySecret } from "./pending-calls.ts";
+
+// A sandboxed command cannot write cdsh's state, so it prints its moves, and the hook after it saves them.
 
 export interface Relayed {
   session: Session;
@@ -22,23 +28,32 @@ export interface Relayed {
 }
 
 /** Where the host has no id for a call, a relayed move is good only until the session next moves. */
-export function secretFor(record: SessionRecord, callId: string | undefined): string | undefined {
+export function reportSecretFor(record: SessionRecord, callId: string | undefined): string | undefined {
   return callSecret(record, callId ?? `revision ${record.revision}`);
 }
 
-/** A pipe may have swallowed the report, so a command that tried to move always learns where the session is. */
-export function mayReportMoves({ output, call, secret }: FinishedCall, pending: PendingCall | null): boolean {
-  if (output.includes(REPORT_START) || pending?.revision !== undefined) return true;
-  return secret === undefined && call.startsIn !== undefined && /\bcdsh['"]? +cd /.test(String(call.input.command));
+/** Saves the moves that a command sent out of its sandbox. Null when the call has not tried to move. */
+export async function saveRelayedMoves(
+  adapter: Adapter,
+  event: FinishedCall,
+  session: Session,
+  pending: PendingCall | null,
+): Promise<Relayed | null> {
+  const reporter = event.secretInOutput ? takeStoredBySecret(session.id, event.secretInOutput) : null;
+  if (reporter) return saveMoves(session, event, reporter);
+  const isCommand = toolNamed(adapter.tools, event.call.tool)?.kind === "shell";
+  return isCommand && mayReportMoves(event, pending) ? saveMoves(session, event, pending) : null;
 }
 
-/** Saves the moves that a command sent out of its sandbox. */
-export async function saveRelayedMoves(
-  session: Session,
-  event: FinishedCall,
-  pending: PendingCall | null,
-): Promise<Relayed> {
-  const secret = event.secret ?? secretFor(session.record, event.call.id) ?? crypto.randomUUID();
+/** A pipe may have swallowed the report, so a command that tried to move always learns where the session is. */
+function mayReportMoves({ output, call, secret }: FinishedCall, pending: PendingCall | null): boolean {
+  if (output.includes(REPORT_START) || pending?.revision !== undefined) return true;
+  return secret === undefined && call.placement !== undefined && mentionsCdsh(String(call.input.command), "cd");
+}
+
+async function saveMoves(session: Session, event: FinishedCall, pending: PendingCall | null): Promise<Relayed> {
+  const stored = pending?.secret || pending?.command?.secret;
+  const secret = event.secret ?? (stored || reportSecretFor(session.record, event.call.id) || crypto.randomUUID());
   const callId = event.call.id ?? secret;
   let remark: string | null = staysLine({ session, config: loadConfig() });
   let [isAnnounced, isMoved] = [false, false];
@@ -62,13 +77,13 @@ export async function saveRelayedMoves(
   };
 }
 
-/** Ids sort by time. One move may be seen twice, and two may have come on different streams. */
+/** Ids sort by time. A move may be seen twice, and two may have come on different streams. */
 function inOrder(moves: Move[]): Move[] {
   if (moves.some(({ id }) => id === "")) return moves;
   return [...new Map(moves.map((move) => [move.id, move])).values()].sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
-/** The sandbox's word is only a request: the directory is checked again, since it has some that exist nowhere else. */
+/** The directory is checked again, since a sandbox has some that exist nowhere else. */
 async function saveMove(session: Session, { to, call, relocate }: Move): Promise<{ isSaved: boolean; text: string }> {
   try {
     const opening = { ...session, workspace: session.record.workspace };

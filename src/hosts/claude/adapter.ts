@@ -1,14 +1,17 @@
 import { basename, dirname } from "node:path";
 import type { Adapter } from "../../adapter/contract.ts";
+import { openCaller } from "../../adapter/conversation/sessions.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, USUAL_EVENTS } from "../../adapter/hook-format.ts";
+import { unenforceableGuard } from "../../adapter/tools/commands.ts";
 import { mainCheckoutAround } from "../../checkout/repository.ts";
+import { readGuard } from "../../session/guard-record.ts";
 import { isOurLink } from "../../session/shell-links.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { directCommand, withholdCommand } from "./command.ts";
 import { meantPath } from "./file-path.ts";
-import { claudeHome, isClaude, projectAround, projectKey } from "./home.ts";
+import { CLAUDE, claudeHome, isClaude, projectAround, projectKey } from "./home.ts";
 import { unmarked } from "./marker.ts";
 import { amendResult, reportedOutput } from "./results.ts";
 import { TOOLS } from "./tools.ts";
@@ -26,15 +29,15 @@ const WHILE_APART =
 
 export const adapter: Adapter = {
   name: "claude",
-  title: "Claude Code",
+  title: CLAUDE.title,
   tools: TOOLS,
   toolsInNotice: "Bash, Read, Write, Edit, Glob and Grep",
   decode,
   encode,
-  nestsSubagentIds: true,
-  runsAfterHookFails: true,
+  subagentIds: "per-conversation",
+  aroundEvent,
+  aroundCall: async (context, tool, next) => (tool.kind === "shell" && (await withholdCommand(context))) || next(),
   shellFault,
-  withholdCommand,
   directCommand,
   readPath: meantPath,
   amendResult,
@@ -49,6 +52,13 @@ export const adapter: Adapter = {
   describeQueued: (target) =>
     `This conversation moves to ${target} when Claude Code exits. To move it now: /cd ${target}`,
 };
+
+/** Claude Code runs a command although the hook before it has failed, so a guard needs cdsh to be the shell. */
+async function aroundEvent(event: HostEvent, next: () => Promise<Answer>): Promise<Answer> {
+  const fault = event.kind === "turn-start" ? shellFault() : null;
+  const isRefused = fault !== null && readGuard((await openCaller(adapter, event)).id) !== null;
+  return isRefused ? { denial: unenforceableGuard(fault) } : next();
+}
 
 function decode(given: JsonObject): HostEvent | null {
   const payload = withObjects(given);
@@ -68,7 +78,7 @@ function decode(given: JsonObject): HostEvent | null {
   };
   if (event.kind !== "after-tool") return event;
   const { marker } = unmarked(String(event.call.input.command ?? ""));
-  const secret = marker.background ? undefined : marker.relay;
+  const secret = marker.isBackground ? undefined : marker.relay;
   const output = event.call.tool === "Bash" ? reportedOutput(payload) : "";
   return { ...event, secret, output, hasFailed: payload.hook_event_name === "PostToolUseFailure" };
 }

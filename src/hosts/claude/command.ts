@@ -1,17 +1,16 @@
 import type { CallContext, CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import { callerId } from "../../adapter/conversation/names.ts";
-import { adapterState, keepState } from "../../adapter/conversation/state.ts";
+import { adapterState, saveState } from "../../adapter/conversation/state.ts";
+import { textIn } from "../../call/tool-call.ts";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { type Command, readCommand } from "../../script/command.ts";
 import { changesDirectory, isLone, leadsWithAnd, literalTarget } from "../../script/directory-commands.ts";
+import { mentionsCdsh } from "../../script/tokens.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
 import { printable, shellQuote, suggestedWord, toBytes } from "../../system/text.ts";
-import { type Marker, marked } from "./marker.ts";
+import { type Marker, marked, NO_MARKER } from "./marker.ts";
 import { shownToHost, withPreviousShown } from "./shown-command.ts";
-
-/** A command that calls cdsh may need the relay. One that holds a marker, or the host's own words, must not be believed. */
-const NEEDS_MARKER = /\bcdsh['":]?\s|claude-code-/;
 
 /** The tool has no workdir, so the shell is told who calls in a marker. The usual command is left as it is. */
 export async function directCommand(context: CommandCall): Promise<CommandChanges> {
@@ -20,26 +19,28 @@ export async function directCommand(context: CommandCall): Promise<CommandChange
   const command = withPreviousShown(start.typed, session.record) ?? typed;
   const isInStep = directory === hostDirectory;
   const isOnlyAgent = event.subagent === undefined && !adapterState(session).subagents?.length;
-  if (isInStep && isOnlyAgent && command === typed && !NEEDS_MARKER.test(command)) return {};
+  if (isInStep && isOnlyAgent && command === typed && !needsMarker(command)) return {};
   const { text, showsCd } = isInStep
     ? { text: command, showsCd: false }
     : shownToHost(context, command === typed ? start.typed : await readCommand(toBytes(command)));
-  const background = call.tool !== "Bash" || call.input.run_in_background === true;
+  const isBackground = call.tool !== "Bash" || call.input.run_in_background === true;
   // A `cd` gets a line of its own.
   const hasCd = start.typed.script?.commands.some((each) => !each.inSubshell && changesDirectory(each));
   // With its own directory gone, the host runs nothing.
   const isApart = !isInStep && directory !== null && !hasCd && isDirectory(hostDirectory);
-  return { changes: { command: marked({ ...markerFor(context), background, showsCd, isApart }, text) } };
+  return { changes: { command: marked({ ...markerFor(context), isBackground, showsCd, isApart }, text) } };
 }
 
 /**
  * Claude Code takes `cd ITS_OWN_DIRECTORY &&` off a command before any hook sees it. While it is in another checkout
- * than the session, a command may thus have been meant for either. The first that could write only brings it along.
+ * than the session, a command may thus have been meant for either. So the first command that could write is not run, and only
+ * brings Claude Code to the session's directory.
  */
-export async function withholdCommand(context: CallContext, text: string): Promise<CommandChanges | null> {
+export async function withholdCommand(context: CallContext): Promise<CommandChanges | null> {
   const { adapter, event, call, session, directory, hostDirectory } = context;
+  const text = textIn(call.input, "command");
   if (directory === null || directory === hostDirectory || text === "") return null;
-  // Where it cannot follow, as in a subagent, once must do.
+  // Claude Code cannot always follow, as in a subagent, so a command is withheld once for each move.
   const withheldAt = `${session.record.revision} ${hostDirectory}`;
   if (adapterState(session).withheldAt === withheldAt) return null;
   const [own, hosts] = [directory, hostDirectory].map((place) => findCheckout(place)?.root);
@@ -47,7 +48,7 @@ export async function withholdCommand(context: CallContext, text: string): Promi
   const command = await readCommand(toBytes(text));
   if (namesItsPlace(command) || command.effectsFrom(directory).every(({ kind }) => kind === "port")) return null;
 
-  keepState(session, { withheldAt });
+  saveState(session, { withheldAt });
   const [here, there] = [printable(directory), suggestedWord(hostDirectory)];
   const message =
     `not run, since Claude Code may have dropped an opening \`cd ${there} &&\`. ` +
@@ -55,16 +56,21 @@ export async function withholdCommand(context: CallContext, text: string): Promi
   if (event.subagent !== undefined || call.tool !== "Bash" || adapter.shellFault?.())
     throw new CdshError(`${message}.`);
   const echo = `echo ${shellQuote(`cdsh: ${message}`)}`;
-  return { changes: { command: marked(markerFor(context), echo), run_in_background: false } };
+  return { changes: { command: marked(markerFor(context), echo), run_in_background: false }, remarks: [] };
+}
+
+/** A call of cdsh may need the relay. Without a marker, a command could pass for one that has it, or for the host's own. */
+function needsMarker(command: string): boolean {
+  return mentionsCdsh(command) || ["cdsh: ", "claude-code-"].some((words) => command.includes(words));
 }
 
 function markerFor({ adapter, event, session }: CallContext): Marker {
   // Where state cannot be written, a subagent has no session of its own.
   const agent = session.id === callerId(adapter, event) ? event.subagent : undefined;
-  return { agent, relay: crypto.randomUUID().slice(-12) };
+  return { ...NO_MARKER, agent, relay: crypto.randomUUID().slice(-12) };
 }
 
-/** A dropped `cd` before it would change nothing, or nothing that the move does not show. */
+/** Whether the command opens with a `cd` that makes a dropped one before it harmless, or is a lone `cd`. */
 function namesItsPlace({ text, script }: Command): boolean {
   const [first] = script?.commands ?? [];
   if (first === undefined || first.inSubshell || !changesDirectory(first)) return false;

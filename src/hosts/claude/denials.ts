@@ -1,25 +1,24 @@
 import { resolve } from "node:path";
 import { covers, ignoredBy, patternAt, rulePatternAt, sandboxDenials } from "../../adapter/denials/patterns.ts";
-import { lastValueAt, optionValues, settingsIn, stringsAt, toolRules } from "../../adapter/denials/settings.ts";
-import { mainCheckoutAround } from "../../checkout/repository.ts";
+import { lastValueAt, optionValues, settingsIn, stringsAt, toolRules } from "../../adapter/settings.ts";
 import type { Denial, PathTest } from "../../guard/host-denials.ts";
 import { type JsonObject, parseObject } from "../../system/json.ts";
-import { claudeHome, settingsFiles } from "./home.ts";
+import { claudeHome, settingsFilesInRepository } from "./home.ts";
 
 interface Layer {
   settings: JsonObject;
-  /** Where its own relative paths start. */
+  /** Where the file's own relative paths start. */
   top: string;
 }
 
 export function denialsIn(project: string, words: string[]): Denial[] {
-  const files = new Set([...settingsFiles(project), `${mainCheckoutAround(project)}/.claude/settings.local.json`]);
+  const files = settingsFilesInRepository(project);
   const given = [
     ...optionValues(words, "--settings").map((value) => parseObject(value) ?? settingsIn(resolve(project, value))),
     { permissions: { deny: optionValues(words, "--disallowedTools", "--disallowed-tools") } },
   ];
   const layers: Layer[] = [
-    ...[...files].map((file, index) => ({ settings: settingsIn(file), top: index === 0 ? claudeHome() : project })),
+    ...files.map((file, index) => ({ settings: settingsIn(file), top: index === 0 ? claudeHome() : project })),
     ...given.map((settings) => ({ settings, top: project })),
   ];
   const all = layers.map(({ settings }) => settings);

@@ -5,9 +5,11 @@ import type { FileEdit } from "../../install/contract.ts";
 import { settingAt, withListItems } from "../../install/json-settings.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import type { ProjectData, Rename } from "../../relocate/storage.ts";
+import type { Config } from "../../session/config.ts";
 import { hashedName } from "../../session/locations.ts";
 import { StateFolder } from "../../session/state-folder.ts";
 import { makeDirectory, makePrivateDirectory, writeAtomically } from "../../system/atomic.ts";
+import { swallow } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { isAbsolutePath, isPathList, parseObject } from "../../system/json.ts";
 import { landingPath } from "../../system/landing.ts";
@@ -30,7 +32,7 @@ type Added = Rules & { folders: string[] };
 const NOTHING: Added = { folders: [], deny: [], ask: [] };
 const NAMES = Object.keys(LISTS) as (keyof Added)[];
 
-/** Stored, so that it can be taken out again. */
+/** A grant is stored so that it can be taken out again. */
 interface Grant extends Added {
   settings: string;
   exclusions: string;
@@ -44,7 +46,7 @@ export async function grantWorktrees(root: string): Promise<void> {
   const home = mainCheckoutAround(root);
   const settings = `${home}/${LOCAL_SETTINGS}`;
   const exclusions = excludeFile(checkout);
-  // An agent could have put a link there, and this runs outside its sandbox.
+  // An agent could have put a link there, and the hook runs outside its sandbox.
   if ([settings, exclusions].some((path) => landingPath(path) !== path)) return;
   const worktrees = linkedWorktrees(checkout.commonDirectory).map((worktree) => worktree.root);
   const earlier = readGrant(hashedName(settings)) ?? NOTHING;
@@ -75,12 +77,12 @@ export async function grantWorktrees(root: string): Promise<void> {
   if (isNew) await Bun.sleep(RELOAD_MS);
 }
 
-/** For `init`. They take every grant out, unless the setting is on. */
-export function grantEdits(isOn: boolean): FileEdit[] {
+/** For `init`. The edits take every grant out, unless `worktrees` is on. */
+export function grantEdits({ worktrees }: Config): FileEdit[] {
   const stored = grants.names().flatMap((name) => readGrant(name) ?? []);
   const edit = (path: string, remove: FileEdit["remove"]): FileEdit => ({
     path,
-    apply: isOn ? (text) => text : remove,
+    apply: worktrees ? (text) => text : remove,
     remove,
   });
   return stored.flatMap((grant) => [
@@ -126,7 +128,8 @@ function readSettings(path: string): string | null | undefined {
   try {
     const text = readForEditing(path)?.replace(/^\ufeff/, "") ?? null;
     return NAMES.every((name) => Array.isArray(settingAt(text, ["permissions", LISTS[name]]) ?? [])) ? text : undefined;
-  } catch {
+  } catch (error) {
+    swallow(error);
     return undefined;
   }
 }

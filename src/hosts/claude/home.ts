@@ -1,14 +1,17 @@
 import { resolve } from "node:path";
+import { hostHome } from "../../adapter/settings.ts";
+import { mainCheckoutAround } from "../../checkout/repository.ts";
+import type { HostSignature } from "../../relocate/presence.ts";
 import { homeDirectory } from "../../system/paths.ts";
 
 /** A longer key is cut here, and gets a hash. */
 export const KEY_LIMIT = 200;
 
-export function claudeHome(env: Record<string, string | undefined> = process.env): string {
-  return env.CLAUDE_CONFIG_DIR ? resolve(env.CLAUDE_CONFIG_DIR) : `${env.HOME || homeDirectory()}/.claude`;
+export function claudeHome(env: NodeJS.ProcessEnv = process.env): string {
+  return hostHome(env, "CLAUDE_CONFIG_DIR", ".claude");
 }
 
-/** The folder under `projects` that holds a directory's conversations. Two directories can share one. */
+/** The folder under `projects` that holds a directory's conversations. Two directories can share a folder. */
 export function projectKey(directory: string): string {
   return keyOf(process.platform === "darwin" ? directory.normalize() : directory);
 }
@@ -44,6 +47,13 @@ export function settingsFiles(project: string): string[] {
     `${managed}/managed-settings.json`,
   ];
 }
+
+/** `settingsFiles`, and the main checkout's local settings, which also apply in a worktree. */
+export function settingsFilesInRepository(project: string): string[] {
+  return [...new Set([...settingsFiles(project), `${mainCheckoutAround(project)}/.claude/settings.local.json`])];
+}
+
+export const CLAUDE: HostSignature = { title: "Claude Code", isHost: isClaude, homeOf: ({ env }) => claudeHome(env) };
 
 /** The native program, also under its version's name, or the older npm script. */
 export function isClaude([program = "", script = ""]: string[]): boolean {

@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import { harmlessTools, warningHooks } from "../../adapter/hook-settings.ts";
 import { findCheckout } from "../../checkout/checkout.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
 import {
@@ -11,6 +12,7 @@ import {
   withServer,
 } from "../../install/hooks-and-server.ts";
 import { settingAt, withListItems, withoutSetting, withSetting } from "../../install/json-settings.ts";
+import type { Config } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
 import { FILES, sessionsDirectory } from "../../session/locations.ts";
 import { linksDirectory } from "../../session/shell-links.ts";
@@ -19,7 +21,7 @@ import { linkTarget, readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { printable, shellQuote } from "../../system/text.ts";
 import { grantEdits } from "./grants.ts";
-import { claudeHome, settingsFiles, stateFile } from "./home.ts";
+import { CLAUDE, claudeHome, settingsFiles, stateFile } from "./home.ts";
 import { TOOLS } from "./tools.ts";
 
 const TURN_EVENTS = [
@@ -52,10 +54,10 @@ const WIDENED = [
 
 export const installer: Host = {
   name: "claude",
-  title: "Claude Code",
+  title: CLAUDE.title,
   program: "claude",
   home: claudeHome,
-  wiring: (links, { worktrees }) => [settings(links, worktrees), server(links), ...grantEdits(worktrees)],
+  wiring: (links, config) => [settings(links, config), server(links), ...grantEdits(config)],
   notes: (_, { worktrees }) => [
     ...(worktrees ? WIDENED : UNCHANGED),
     ...inspectSettings().flatMap(({ ok, message, fix }) => (ok ? [] : [`warning: ${message}\n${fix}`])),
@@ -63,19 +65,20 @@ export const installer: Host = {
   inspect: inspectSettings,
 };
 
-function settings(links: Links, worktrees: boolean): FileEdit {
+function settings(links: Links, { worktrees }: Config): FileEdit {
   return {
     path: `${claudeHome()}/settings.json`,
-    apply: (text) => withOwnTools(withHooks(withShell(text, links), "claude", hooks(links)), worktrees),
-    remove: (text) => withoutShell(withoutHooks(withoutStatusLine(withOwnTools(text, false), links), "claude")),
+    apply: (text) =>
+      withOwnTools(withHooks(withShell(text, links), "claude", hooks(links)), worktrees ? [OWN_TOOLS] : []),
+    remove: (text) => withoutShell(withoutHooks(withoutStatusLine(withOwnTools(text, []), links), "claude")),
   };
 }
 
-function withOwnTools(text: string | null, isAllowed: boolean): string | null {
-  return withListItems(text, ALLOWED, isAllowed ? [OWN_TOOLS] : [], (rule) => rule === OWN_TOOLS);
+function withOwnTools(text: string | null, rules: string[]): string | null {
+  return withListItems(text, ALLOWED, rules, (rule) => rule === OWN_TOOLS);
 }
 
-/** None is added, since a status line hides Claude Code's own hints. One that calls our link would fail without it. */
+/** cdsh adds no status line, which would hide Claude Code's hints. A line that calls cdsh's link fails once that is gone. */
 function withoutStatusLine(text: string | null, { cdsh }: Links): string | null {
   const line = { type: "command", command: `${shellQuote(cdsh)} status --line --stdin` };
   return Bun.deepEquals(settingAt(text, ["statusLine"]), line) ? withoutSetting(text, ["statusLine"]) : text;
@@ -87,10 +90,11 @@ function hooks(links: Links): HookGroups {
   // is missing or crashes, that hook blocks only if some session has a guard.
   const guards = `${shellQuote(sessionsDirectory())}/*/${FILES.guard}`;
   const blockIfGuarded = `{ ls ${guards} >/dev/null 2>&1 && exit 2; exit 1; }`;
-  const tools = Object.keys(TOOLS);
-  const harmless = tools.filter((name) => TOOLS[name]?.kind === "harmless");
+  const harmless = harmlessTools(TOOLS);
   const others = `^(?!(Bash|${harmless.join("|")})$|mcp__(?!cdsh__))`;
-  const known = tools.filter((name) => !harmless.includes(name)).join("|");
+  const known = Object.keys(TOOLS)
+    .filter((name) => !harmless.includes(name))
+    .join("|");
   return {
     PreToolUse: [
       { matcher: others, hooks: [commandHook(links, "claude", blockIfGuarded)] },
@@ -98,7 +102,7 @@ function hooks(links: Links): HookGroups {
     ],
     PostToolUse: [{ matcher: known, hooks: [serverHook(`${CALL_FIELDS} tool_response`)] }],
     PostToolUseFailure: [{ matcher: "Bash", hooks: [serverHook(`${CALL_FIELDS} error`)] }],
-    ...Object.fromEntries(TURN_EVENTS.map((event) => [event, [{ hooks: [commandHook(links, "claude", 1)] }]])),
+    ...warningHooks(links, "claude", TURN_EVENTS),
   };
 }
 

@@ -5,20 +5,22 @@ export interface Marker {
   agent?: string;
   /** Signs the moves that leave a sandbox in the command's output. */
   relay?: string;
-  background?: boolean;
+  isBackground: boolean;
   /** The next line is a `cd` for the permission rules to see. The shell drops it, having started there. */
-  showsCd?: boolean;
+  showsCd: boolean;
   /** The host may have dropped an opening `cd`, so the result says where the command ran. */
-  isApart?: boolean;
+  isApart: boolean;
 }
+
+export const NO_MARKER: Marker = { isBackground: false, showsCd: false, isApart: false };
 
 const MARKER = /^# cdsh: (\S*)\n/;
 
-export function marked({ agent, relay, background, showsCd, isApart }: Marker, command: string): string {
+export function marked({ agent, relay, isBackground, showsCd, isApart }: Marker, command: string): string {
   const fields = [
     agent !== undefined && `agent=${encodeURIComponent(agent)}`,
     relay && `relay=${relay}`,
-    background && "background",
+    isBackground && "background",
     showsCd && "cd",
     isApart && "apart",
   ];
@@ -28,13 +30,13 @@ export function marked({ agent, relay, background, showsCd, isApart }: Marker, c
 /** The marker, and the command without what the hook put before it. */
 export function unmarked<Text extends string>(text: Text): { marker: Marker; command: Text } {
   const [line, list] = MARKER.exec(text) ?? [];
-  if (line === undefined || list === undefined) return { marker: {}, command: text };
+  if (line === undefined || list === undefined) return { marker: NO_MARKER, command: text };
   const fields = new Map(list.split(",").map((field) => field.split("=") as [string, string]));
   const agent = fields.get("agent");
   const marker = {
     agent: agent && decodeURIComponent(agent),
     relay: fields.get("relay"),
-    background: fields.has("background"),
+    isBackground: fields.has("background"),
     showsCd: fields.has("cd"),
     isApart: fields.has("apart"),
   };

@@ -1,18 +1,22 @@
 import { resolve } from "node:path";
-import { mainCheckoutAround } from "../../checkout/repository.ts";
+import { fixedPartOf } from "../../adapter/denials/patterns.ts";
+import { stringsAt } from "../../adapter/settings.ts";
+import { tokensOf } from "../../script/tokens.ts";
 import { readText } from "../../system/files.ts";
-import { isObject, parseObject } from "../../system/json.ts";
+import { parseObject } from "../../system/json.ts";
 import { landingPath } from "../../system/landing.ts";
 import { realPath } from "../../system/native-files.ts";
 import { absolutePath, isWithin } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
-import { claudeHome, settingsFiles } from "./home.ts";
+import { claudeHome, settingsFilesInRepository } from "./home.ts";
+
+// Claude Code judges a command's relative paths from its own directory, which may not be the session's.
 
 export interface Places {
   project: string;
   /** Where the host believes that the command runs. */
   host: string;
-  /** Where it will run. */
+  /** Where the command will run. */
   session: string;
 }
 
@@ -21,18 +25,17 @@ const WORD_LIMIT = 2000;
 
 /** Whether judging the command's paths from the host's directory can let nothing through that it would stop. */
 export function isJudgedAlike(command: string, { project, host, session }: Places): boolean {
-  const words = new Set(command.split(/[\s;&|<>()=]+/).map((word) => word.replace(/['"\\]/g, "")));
+  const words = new Set(tokensOf(command));
   if (words.size > WORD_LIMIT) return false;
   const relative = [".", ...words].filter((word) => !/^[/~]/.test(word) && word.length < 4096);
   const landings = (base: string): string[] => relative.map((word) => landingPath(`${base}/${word}`));
   const real = landings(session);
 
-  const files = [...settingsFiles(project), `${mainCheckoutAround(project)}/.claude/settings.local.json`];
-  const settings = [...new Set(files)].map((file) => readText(file, 16 << 20) ?? "");
+  const settings = settingsFilesInRepository(project).map((file) => readText(file, 16 << 20) ?? "");
   const allowed = [project, ...settings.flatMap((text) => additionalDirectories(text, project))];
   const root = allowed.findLast((directory) => isWithin(session, directory));
   if (root === undefined || !real.every((path) => allowed.some((directory) => isWithin(path, directory)))) return false;
-  // The host protects .git, .claude and their like by name, which it would not see. Its own worktrees are exempt.
+  // The host protects .git, .claude and their like by name, which it would not see. The host's own worktrees are exempt.
   if (session.slice(root.length).replace("/.claude/worktrees/", "/").includes("/.")) return false;
 
   const ruled = [...settings, ...fromCommandLine(host)].flatMap((text) => ruledPaths(text, project));
@@ -44,9 +47,7 @@ export function isJudgedAlike(command: string, { project, host, session }: Place
 }
 
 function additionalDirectories(settings: string, project: string): string[] {
-  const permissions = parseObject(settings.trimStart())?.permissions;
-  const list = isObject(permissions) ? permissions.additionalDirectories : null;
-  const given = Array.isArray(list) ? list.filter((path) => typeof path === "string") : [];
+  const given = stringsAt(parseObject(settings.trimStart()), "permissions", "additionalDirectories");
   return given.flatMap((path) => realPath(absolutePath(path, () => project)) ?? []);
 }
 
@@ -61,9 +62,9 @@ function fromCommandLine(directory: string): string[] {
 function ruledPaths(text: string, project: string): string[] {
   return [...text.matchAll(PATH_RULE)].flatMap(([, pattern = ""]) => {
     if (/^(\*\*\/)?[^/]*$/.test(pattern) || /^(\.\/|\/\/?)\*\*(\/[^/]*)?$/.test(pattern)) return [];
-    const fixed = pattern.replace(/[^/]*[*?[].*/s, "");
+    const fixed = fixedPartOf(pattern);
     if (fixed.startsWith("//")) return [landingPath(resolve(fixed))];
-    // One slash starts at the settings' own root.
+    // A single slash starts at the settings' own root.
     const bases = fixed.startsWith("/") ? [project, claudeHome()] : [project];
     return bases.map((base) => landingPath(absolutePath(fixed.replace(/^\//, ""), () => base)));
   });

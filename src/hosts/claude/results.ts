@@ -1,14 +1,15 @@
 import { resolve } from "node:path";
 import type { CallContext } from "../../adapter/contract.ts";
 import type { Answer } from "../../adapter/event.ts";
+import { tailOf } from "../../adapter/transcripts.ts";
 import { readCommand } from "../../script/command.ts";
 import { changesDirectory, endsInCd, literalTarget } from "../../script/directory-commands.ts";
-import { stat } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../../system/json.ts";
-import { readRange } from "../../system/lines.ts";
 import { printable, toBytes } from "../../system/text.ts";
 import { unmarked } from "./marker.ts";
 import { TOOLS } from "./tools.ts";
+
+// Reads the results of Claude Code's tools, and adds what the model needs to understand them.
 
 const RESET = "Shell cwd was reset to ";
 const TAIL_BYTES = 64 << 10;
@@ -16,8 +17,7 @@ const TAIL_BYTES = 64 << 10;
 /** Every text of a finished command. The event holds only the start of a long one, and a move is reported last. */
 export function reportedOutput({ tool_response: response, error }: JsonObject): string {
   const { stdout, stderr, persistedOutputPath: path } = isObject(response) ? response : {};
-  const stats = isAbsolutePath(path) ? stat(path) : null;
-  const end = stats?.isFile() && readRange(path as string, Math.max(0, stats.size - TAIL_BYTES), stats.size);
+  const end = isAbsolutePath(path) && tailOf(path, TAIL_BYTES);
   return [stdout, error, stderr, end].filter(Boolean).join("\n");
 }
 

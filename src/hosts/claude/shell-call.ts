@@ -3,6 +3,7 @@ import { basename, dirname } from "node:path";
 import type { HostCommand, Unwrap, Visit } from "../../adapter/contract.ts";
 import { followHost } from "../../adapter/conversation/host-directory.ts";
 import { callerId, givenName, ownVariable } from "../../adapter/conversation/names.ts";
+import { mentionsCd, mentionsCdsh } from "../../script/tokens.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, faultOf, sessionPosition } from "../../session/directory.ts";
 import { readGuard } from "../../session/guard-record.ts";
@@ -10,7 +11,7 @@ import { findIdentity, type Identity } from "../../session/identity.ts";
 import { DamagedRecord, hasAdapter } from "../../session/record.ts";
 import { relayVariable } from "../../session/relay.ts";
 import { findSession, isAlias, openSession } from "../../session/session.ts";
-import { CdshError } from "../../system/errors.ts";
+import { CdshError, succeeds } from "../../system/errors.ts";
 import { realPath } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
@@ -22,12 +23,12 @@ import { type Marker, unmarked } from "./marker.ts";
 import { refuseIfMarkerIsMissed } from "./missed-marker.ts";
 import { parseWrapper, type Wrapper } from "./wrapper.ts";
 
+// Takes the agent's command out of the script that Claude Code gives its shell.
+
 const START_UP = /^\s*(\\builtin echo '--- claude-code-|SNAPSHOT_FILE=)|^\{ 'eval' .* && env$/s;
 const SANDBOX_PROBE = /^\\builtin echo; .*'--- claude-code-env-keys ---'$/s;
 /** The wrapper, quoted again inside the sandbox's set-up, which then calls this shell once more. */
 const SANDBOX_LAYER = /pwd -P >\| [^\n]*cwd[\w-]*['"\\]+$/;
-
-const MAY_REMOVE_WORKTREE = /\bcdsh\b.* worktree +(land|remove)\b/;
 
 export const unwrap: Unwrap = async (script) => {
   const wrapper = await parseWrapper(script);
@@ -36,25 +37,27 @@ export const unwrap: Unwrap = async (script) => {
   if (conversation === undefined) return null;
   const { marker, command } = unmarked(wrapper.command);
   const caller = { conversation, subagent: marker.agent, name: givenName("claude") };
-  const identity = { id: callerId({ nestsSubagentIds: true }, caller), host: "claude" };
+  const identity = { id: callerId({ subagentIds: "per-conversation" }, caller), host: "claude" };
   // The hook marks an agent's copy of this one, but a hook can fail, so it does not get round a guard.
   if (SANDBOX_PROBE.test(wrapper.command) && readGuard(identity.id) === null) return "untouched";
 
-  const { inStep, workspace } = await standing(identity, marker, command);
-  const prefix = inStep && /\b(cd|pushd|popd)\b/.test(command) ? reportAfterFailure(wrapper, workspace) : "";
+  const { inStep, workspace } = await syncWithShell(identity, marker, command);
+  const prefix = inStep && mentionsCd(command) ? reportAfterFailure(wrapper, workspace) : "";
   return {
     identity,
     command,
     wrap(text, visit) {
       const endingIn = (ending: string): string => `${wrapper.before}${shellQuote(text)}${ending}`;
       if (visit) return endingIn(endingOfVisit(wrapper, visit));
-      if (MAY_REMOVE_WORKTREE.test(command)) return prefix + endingIn(endingOfRemoval(wrapper));
+      if (["land", "remove"].some((verb) => mentionsCdsh(command, "worktree", verb)))
+        return prefix + endingIn(endingOfRemoval(wrapper));
       return prefix + (text === wrapper.command ? script : endingIn(wrapper.after));
     },
     keepsCheckout: true,
     workdir: inStep ? callerDirectory() : ".",
-    follow: inStep || marker.background ? "host" : "always",
+    follow: inStep || marker.isBackground ? "host" : "always",
     hasFunctions: true,
+    hidesLink: false,
     variables: { CDSH_RELAY: process.env.SANDBOX_RUNTIME && marker.relay ? relayVariable(marker.relay) : null },
     ownFiles: () => ownFiles(wrapper),
   };
@@ -72,8 +75,8 @@ function isFromHost(): boolean {
   return process.argv0 === process.env.CLAUDE_CODE_SHELL && (findIdentity()?.host ?? null) === "claude";
 }
 
-/** In step, the host has started this call in the session's directory and will keep any move itself. */
-async function standing(
+/** Records a move that the host has made. `inStep`: the host has started this call in the session's directory, and will see any move. */
+async function syncWithShell(
   identity: Identity,
   { agent, relay }: Marker,
   command: ByteString,
@@ -127,11 +130,7 @@ function ownFiles(wrapper: Wrapper): ReturnType<NonNullable<HostCommand["ownFile
   const given = toText(wrapper.directoryFile);
   const file = `${realPath(dirname(given))}/${basename(given)}`;
   if (!/^\/(.*\/)?(claude-\w+-cwd|cwd-\w+)$/.test(file)) return { read, write: [] };
-  try {
-    // The kernel grants only a file that exists. With the present directory in it, a failed command moves nothing.
-    writeFileSync(file, `${callerDirectory()}\n`, { flag: "wx", mode: 0o600 });
-    return { read, write: [file] };
-  } catch {
-    return { read, write: [] };
-  }
+  // The kernel grants only a file that exists. With the present directory in it, a failed command moves nothing.
+  const isMade = succeeds(() => writeFileSync(file, `${callerDirectory()}\n`, { flag: "wx", mode: 0o600 }));
+  return { read, write: isMade ? [file] : [] };
 }

@@ -27,7 +27,7 @@ export function shownToHost(
   const isAlone = cd !== null && isLone(script, cd);
   const target = cd && (isAlone || leadsWithAnd(script, cd)) ? literalTarget(cd) : null;
   if (target?.startsWith("/") && isDirectory(target)) return asItIs;
-  // It is a way out of a broken directory.
+  // The command is a way out of a broken directory.
   if (directory === null && isOurShell) return asItIs;
 
   const base = call.base();

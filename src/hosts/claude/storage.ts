@@ -1,5 +1,5 @@
 import { settingAt } from "../../install/json-settings.ts";
-import { type RunningProcess, runningOn } from "../../relocate/presence.ts";
+import { runningOn } from "../../relocate/presence.ts";
 import { settingsByPath } from "../../relocate/project-data.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import {
@@ -19,23 +19,23 @@ import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../sy
 import { respelled } from "../../system/landing.ts";
 import { isLinux } from "../../system/libc.ts";
 import { lineBreakAfter, linesWith } from "../../system/lines.ts";
-import { realPath } from "../../system/native-files.ts";
+import { realPathOrGiven } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { namespaceOf, processStart, processTable } from "../../system/processes.ts";
 import { printable } from "../../system/text.ts";
 import { readForEditing, readSettingsText } from "../../system/user-files.ts";
 import { renamedGrants } from "./grants.ts";
-import { claudeHome, isClaude, KEY_LIMIT, possibleKeys, projectAround, projectKey, stateFile } from "./home.ts";
+import { CLAUDE, claudeHome, KEY_LIMIT, possibleKeys, projectAround, projectKey, stateFile } from "./home.ts";
 
 // A conversation is projects/KEY/ID.jsonl, with its subagents and long outputs in projects/KEY/ID/. A relocation does
 // what the host's own /cd does: it files both under the new key and appends one line. No earlier line changes.
 
-const TITLE = "Claude Code";
 const FIRST_PID_NAMESPACE = "pid:[4026531836]";
 const EXTENSION = ".jsonl";
 
 export const storage: Storage = {
-  title: TITLE,
+  title: CLAUDE.title,
+  sandbox: "optional",
   stagingRoot: claudeHome,
   locate: (id, hint) => find(id, hint)?.workspace ?? null,
   list,
@@ -47,7 +47,7 @@ export const storage: Storage = {
 const projects = (): string => `${claudeHome()}/projects`;
 const logFile = (key: string, id: string): string => `${projects()}/${key}/${id}${EXTENSION}`;
 
-/** A folder that CLAUDE_CODE_PROJECT_DIR_NAME has named. It holds conversations of any directory. */
+/** A folder that CLAUDE_CODE_PROJECT_DIR_NAME has named holds conversations of any directory. */
 const isNamed = (key: string): boolean => !key.startsWith("-");
 
 function keysByLog(): Map<string, { key: string }[]> {
@@ -64,7 +64,7 @@ function find(id: string, hint: string | null): { key: string; workspace: string
   if (key === undefined) return null;
   onlyCopy(keys.map((each) => logFile(each, id)));
   const workspace = workspaceOf(key, id) ?? (hint !== null && projectKey(hint) === key ? hint : null);
-  if (workspace !== null) return { key, workspace: respelled(workspace, hint ?? realPath(workspace) ?? workspace) };
+  if (workspace !== null) return { key, workspace: respelled(workspace, hint ?? realPathOrGiven(workspace)) };
   throw new CdshError(
     `${printable(logFile(key, id))} does not say which directory it belongs to.\nResume it once, and try again.`,
   );
@@ -123,26 +123,25 @@ function describe({ id, from, to }: Route): StoredFiles {
   };
 }
 
-/** Each running host says in sessions/PID.json which conversation it has open. One that does not is known by its directory. */
+/** Each running host says in sessions/PID.json which conversation it has open. A host that does not is known by its directory. */
 function inUse({ id, from, to }: Route): string | null {
   const folder = `${claudeHome()}/sessions`;
   for (const name of namesIn(folder).filter((each) => each.endsWith(".json"))) {
     const entry = parseObject(readText(`${folder}/${name}`) ?? "");
     if (entry?.sessionId !== id) continue;
     if (isElsewhere(entry)) {
-      return `${TITLE} has the conversation open in another container or machine; if it has crashed, remove ${printable(`${folder}/${name}`)}`;
+      return `${CLAUDE.title} has the conversation open in another container or machine; if it has crashed, remove ${printable(`${folder}/${name}`)}`;
     }
-    if (isRunning(entry)) return `${TITLE} has the conversation open (process ${entry.pid})`;
+    if (isRunning(entry)) return `${CLAUDE.title} has the conversation open (process ${entry.pid})`;
   }
-  const signature = { title: TITLE, isHost: isClaude, homeOf: ({ env }: RunningProcess) => claudeHome(env) };
-  return runningOn(claudeHome(), signature, ({ pid, directory }) =>
+  return runningOn(claudeHome(), CLAUDE, ({ pid, directory }) =>
     id === ""
       ? [from, to].some((root) => isWithin(directory ?? "/", root))
       : directory === from && !stat(`${folder}/${pid}.json`),
   );
 }
 
-/** Whether it was written in a process namespace that may still exist, where its pid means nothing here. */
+/** Whether the entry was written in a process namespace that may still exist, where its pid means nothing here. */
 function isElsewhere({ pidDomain }: JsonObject): boolean {
   const own = namespaceOf("self");
   if (own === undefined || typeof pidDomain !== "string" || pidDomain.endsWith(own)) return false;

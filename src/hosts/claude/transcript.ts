@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { sourceMarkedIn } from "../../adapter/conversation/fork-mark.ts";
 import { callerId, givenName } from "../../adapter/conversation/names.ts";
 import type { HostEvent } from "../../adapter/event.ts";
+import { sourceMarkedIn } from "../../adapter/transcripts.ts";
 import { namesIn, readText, stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
 import { linesWith } from "../../system/lines.ts";
@@ -33,7 +33,7 @@ export function parentOf({ transcript, conversation, subagent }: HostEvent): str
   const details = parseObject(readText(subagentFile(transcript ?? "", subagent ?? "", "meta.json"), END_BYTES) ?? "");
   if (typeof details?.parentAgentId !== "string") return details && conversation;
   return callerId(
-    { nestsSubagentIds: true },
+    { subagentIds: "per-conversation" },
     { conversation, subagent: details.parentAgentId, name: givenName("claude") },
   );
 }

@@ -1,10 +1,9 @@
-import { readText } from "../../system/files.ts";
-import { isObject, parseObject } from "../../system/json.ts";
+import { objectAt, settingsIn, stringsAt } from "../../adapter/settings.ts";
 import { absolutePath, isWithin, pathBelow } from "../../system/paths.ts";
 import { claudeHome, settingsFiles } from "./home.ts";
 
 // A rule such as `Read(/secrets/**)` is tied to the project's folder, so it would miss the same files in a worktree that
-// cdsh has let the host into. One that starts with `./` or a name holds in every allowed folder by itself.
+// cdsh has let the host into. A rule that starts with `./` or a name holds in every allowed folder by itself.
 
 export const KINDS = ["deny", "ask"] as const;
 export type Rules = Record<(typeof KINDS)[number], string[]>;
@@ -18,12 +17,12 @@ export function rulesForWorktrees(project: string, main: string, worktrees: stri
   const isInWorktree = (path: string): boolean => worktrees.some((worktree) => isWithin(path, worktree));
   for (const base of new Set([main, isInWorktree(project) ? main : project])) {
     for (const file of settingsFiles(base)) {
-      const permissions = parseObject(readText(file, 16 << 20)?.trimStart() ?? "")?.permissions;
+      const permissions = objectAt(settingsIn(file), "permissions");
       const top = file === `${claudeHome()}/settings.json` ? claudeHome() : base;
       for (const kind of KINDS) {
-        for (const rule of isObject(permissions) ? [permissions[kind]].flat() : []) {
-          const [, tool, pattern] = TIED_RULE.exec(String(rule)) ?? [];
-          // One slash starts at the settings' own folder, and two at the root.
+        for (const rule of stringsAt(permissions, kind)) {
+          const [, tool, pattern] = TIED_RULE.exec(rule) ?? [];
+          // A single slash starts at the settings' own folder, and two at the root.
           const path = pattern && absolutePath(pattern.replace(/^\//, ""), () => top);
           if (!path || !isWithin(path, main) || isInWorktree(path)) continue;
           const below = pathBelow(path, main) || "**";

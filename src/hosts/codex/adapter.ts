@@ -2,14 +2,16 @@ import type { Adapter } from "../../adapter/contract.ts";
 import { givenName } from "../../adapter/conversation/names.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, optionalText, USUAL_EVENTS } from "../../adapter/hook-format.ts";
-import { filesMatching, otherHooksIn, projectFolders } from "../../adapter/rewrite/other-hooks.ts";
+import { otherHooksIn } from "../../adapter/rewrite/other-hooks.ts";
+import { filesMatching } from "../../adapter/settings.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { hostAbove } from "../../relocate/presence.ts";
 import { lacksPool } from "../../session/calling-process.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { suggestedWord } from "../../system/text.ts";
 import { directCommand } from "./command.ts";
-import { codexHome, isCodex, threadFacts, threadName } from "./rollouts.ts";
+import { CODEX, codexHome, isCodex, MANAGED_FILES, settingsFolders } from "./home.ts";
+import { threadFacts, threadName } from "./rollouts.ts";
 import { restoreRoots } from "./roots.ts";
 
 const TOOLS: ToolTable = {
@@ -44,7 +46,7 @@ const SHARED_SERVER =
 
 export const adapter: Adapter = {
   name: "codex",
-  title: "Codex",
+  title: CODEX.title,
   tools: TOOLS,
   toolsInNotice: "commands, apply_patch and view_image",
   decode,
@@ -67,10 +69,9 @@ export const adapter: Adapter = {
 };
 
 function hookFiles(root: string): string[] {
-  const folders = ["/etc/codex", codexHome(), ...projectFolders(root).map((folder) => `${folder}/.codex`)];
   return [
-    ...folders.flatMap((folder) => [`${folder}/hooks.json`, `${folder}/config.toml`]),
-    ...["requirements", "managed_config"].map((name) => `/etc/codex/${name}.toml`),
+    ...settingsFolders(root).flatMap((folder) => [`${folder}/hooks.json`, `${folder}/config.toml`]),
+    ...MANAGED_FILES,
     ...filesMatching(`${codexHome()}/plugins/cache`, "*/*/*/hooks/*.json"),
   ];
 }
@@ -85,21 +86,20 @@ function decode(payload: JsonObject): HostEvent | null {
     ...decoded,
     subagent,
     ...(isNameShared() && { name: undefined, guardedAs: decoded.name }),
-    source: async () => {
-      const facts = await threadFacts(decoded.transcript);
-      return optionalText(facts, subagent === undefined ? "forked_from_id" : "parent_thread_id") ?? null;
-    },
+    source: () =>
+      optionalText(threadFacts(decoded.transcript), subagent === undefined ? "forked_from_id" : "parent_thread_id") ??
+      null,
   };
   if (event.kind !== "before-tool" && event.kind !== "after-tool") return event;
 
   const tool = event.call.tool.replace(NAMESPACE, "");
   // Not when a subagent stops, because it can be given more work until it is closed.
   if (event.kind === "after-tool" && tool === "close_agent")
-    return { ...event, kind: "subagent-end", subagent: optionalText(event.call.input, "target"), isModelsWord: true };
+    return { ...event, kind: "subagent-end", subagent: optionalText(event.call.input, "target"), namedBy: "model" };
   // A tool's `cwd` may be its workdir. A patch that came as a shell command has been given its directory already.
-  const isPlaced = payload.parent_tool_use_id !== undefined;
+  const placement = { directory: event.workspace, isExplicit: payload.parent_tool_use_id !== undefined };
   const isRemote = payload.tool_target_is_remote === true;
-  const call = { ...event.call, tool, startsIn: event.workspace, isPlaced, isRemote };
+  const call = { ...event.call, tool, placement, isRemote };
   return { ...event, isRoot: false, call, ...(event.kind === "after-tool" && { output: String(event.result) }) };
 }
 

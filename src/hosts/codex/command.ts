@@ -3,7 +3,6 @@ import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import { hostRoot } from "../../adapter/conversation/state.ts";
 import { rewriteCommand } from "../../adapter/rewrite/command.ts";
 import { ownProgram, plainCommand, type Wording } from "../../adapter/rewrite/wording.ts";
-import { findCheckout, isLinked } from "../../checkout/checkout.ts";
 import { leadsWithAnd, literalTarget, nameOf } from "../../script/directory-commands.ts";
 import type { SimpleCommand } from "../../script/parser.ts";
 import { sessionPosition } from "../../session/directory.ts";
@@ -19,21 +18,24 @@ import { entering } from "./words.ts";
 const WORDING: Wording = {
   entering,
   report: (secret) => plainCommand(ownProgram(), ENTRIES.reportMove, secret),
+  avoidsPaths: false,
   readsProfile: true,
-  keepShape: patchCommand,
+  placeAsIs: patchCommand,
 };
 
 export async function directCommand(call: CommandCall): Promise<CommandChanges> {
-  const remark = doubtWorkdir(call);
+  const remark = await checkWorkdir(call);
   const { context = [], ...changes } = await rewriteCommand(call, WORDING);
   return { ...changes, context: remark ? [`cdsh: ${remark}`, ...context] : context };
 }
 
 /**
  * Codex resolves a relative workdir against its root before the hook sees it, so the model may have meant another
- * place. A command that could write there is stopped once. Any other gets this remark.
+ * place. A command that could write there is stopped once. Any other gets the remark that is returned.
  */
-function doubtWorkdir({ session, config, start: { directory, reason, effects } }: CommandCall): string | null {
+async function checkWorkdir(call: CommandCall): Promise<string | null> {
+  const { session, config } = call;
+  const { directory, reason, effects } = call.start;
   const root = hostRoot(session);
   const home = sessionPosition(session.record, config).directory;
   if (home === root || reason !== "workdir" || isWithin(directory, home)) return null;
@@ -43,16 +45,16 @@ function doubtWorkdir({ session, config, start: { directory, reason, effects } }
   const mark = hashedName(`${home}\0${directory}`);
   if (marks.modifiedAt(mark) !== null) return null;
   const doubt = `a relative workdir starts from the workspace, so this one is ${printable(directory)} and not ${printable(meant)}`;
-  const [own, there] = [findCheckout(home), findCheckout(directory)];
-  // From a worktree, a call in another checkout has been stopped once already, as a collision.
-  const wasStopped =
-    config.collisions === "stop" &&
-    own &&
-    isLinked(own) &&
-    own.commonDirectory === there?.commonDirectory &&
-    own.root !== there.root;
-  if (effects.length === 0 || wasStopped || !marks.touch(mark)) return doubt;
+  if (effects.length === 0 || (await isStoppedAsCollision(call)) || !marks.touch(mark)) return doubt;
   throw new CdshError(`${doubt}.\nRepeat the call with the absolute workdir that you mean.`);
+}
+
+/** A call that reaches into another checkout has been stopped once already, by the time that it gets here. */
+async function isStoppedAsCollision({ session: { record }, config, start }: CommandCall): Promise<boolean> {
+  if (config.collisions !== "stop") return false;
+  const { strayWrites } = await import("../../collision/other-checkout.ts");
+  const { directory, effects, command } = start;
+  return strayWrites({ record, config, directory, effects, text: command.text }).length > 0;
 }
 
 /** Where the relative path from `root` to `directory` leads from `home`. */

@@ -1,20 +1,21 @@
+import { objectAt } from "../../adapter/settings.ts";
 import { INHERITED_VARIABLES } from "../../environment/signs.ts";
 import { isOurServer, refuseOtherServer, serverArguments } from "../../install/hooks-and-server.ts";
 import { editToml } from "../../install/toml-settings.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import type { ProjectData, Rename } from "../../relocate/storage.ts";
 import { ID_VARIABLES } from "../../session/identity.ts";
-import { CdshError, errorMessage } from "../../system/errors.ts";
+import { attempt, CdshError, errorMessage } from "../../system/errors.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
 import { keepingMark, parseToml, readSettingsText } from "../../system/user-files.ts";
-import { codexHome } from "./rollouts.ts";
+import { codexHome } from "./home.ts";
 
 // Codex rewrites config.toml itself and moves comments about, so our table is known by its name alone.
-// It is added and removed as text, because the TOML library drops the comments next to a table that it removes.
+// The table is added and removed as text, because the TOML library drops the comments next to a table that it removes.
 
 const OUR_LINES = /^\[mcp_servers\.cdsh\]\r?\n(?:(?:command|args|env_vars|required) = [^\n]*(?:\n|$))*/m;
-/** With what the user or Codex has added to it, up to a blank line, a comment or another table. */
+/** The table with what the user or Codex has added to it, up to a blank line, a comment or another table. */
 const OUR_TABLES = /(?:^\r?\n)?^\[mcp_servers\.cdsh[\].][^\n]*\n(?:[^\r\n#[][^\n]*(?:\n|$))*/gm;
 
 /** Codex gives a server only a few variables unless it asks for more. */
@@ -72,12 +73,9 @@ function checked(before: string, after: string, server: JsonObject | undefined):
     const { mcp_servers, ...settings } = readConfig(text);
     return [settings, { ...(mcp_servers as JsonObject), cdsh: null }];
   };
-  try {
-    if (Bun.deepEquals(others(before), others(after)) && Bun.deepEquals(serverIn(readConfig(after)), server))
-      return after;
-  } catch {
-    // The pattern does not fit this layout.
-  }
+  const fits = (): boolean =>
+    Bun.deepEquals(others(before), others(after)) && Bun.deepEquals(serverIn(readConfig(after)), server);
+  if (attempt(fits)) return after;
   return editToml(before, ({ mcp_servers: servers }) => {
     if (!isObject(servers)) throw new CdshError("its `mcp_servers` is not a table");
     if (server) servers.cdsh = server;
@@ -87,7 +85,7 @@ function checked(before: string, after: string, server: JsonObject | undefined):
 
 export function projectTrust(rename: Rename): ProjectData[] {
   const path = `${codexHome()}/config.toml`;
-  const projects = projectsIn(storedConfig());
+  const projects = objectAt(storedConfig(), "projects");
   return Object.keys(projects).flatMap((old): ProjectData[] => {
     const renamed = renamedPath(old, rename);
     const subject = `codex: the trust in ${printable(old)}`;
@@ -104,13 +102,9 @@ export function projectTrust(rename: Rename): ProjectData[] {
 }
 
 function rekeyed(text: string | null, old: string, renamed: string): string | null {
-  if (text === null || !Object.hasOwn(projectsIn(readConfig(text)), old)) return text;
+  if (text === null || !Object.hasOwn(objectAt(readConfig(text), "projects"), old)) return text;
   return editToml(text, (settings) => {
     const entries = Object.entries(settings.projects as JsonObject);
     settings.projects = Object.fromEntries(entries.map(([path, entry]) => [path === old ? renamed : path, entry]));
   });
-}
-
-function projectsIn({ projects }: JsonObject): JsonObject {
-  return isObject(projects) ? projects : {};
 }

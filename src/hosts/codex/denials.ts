@@ -1,23 +1,16 @@
-import { type Pattern, patternAt, sandboxDenials } from "../../adapter/denials/patterns.ts";
-import { lastValueAt, objectAt, settingsIn, stringsAt } from "../../adapter/denials/settings.ts";
-import { projectFolders } from "../../adapter/rewrite/other-hooks.ts";
+import { alsoForFileTools, type Pattern, patternAt, sandboxDenials } from "../../adapter/denials/patterns.ts";
+import { lastValueAt, objectAt, settingsIn, stringsAt } from "../../adapter/settings.ts";
 import type { Denial } from "../../guard/host-denials.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { codexHome } from "./rollouts.ts";
+import { MANAGED_FILES, settingsFolders } from "./home.ts";
 
 const PROJECT_ROOTS = [":workspace_roots", ":project_roots"];
 
-/** The default permission profile's, unless `sandbox_mode` turns profiles off, and those that an administrator requires. */
+/** The denials of the default permission profile, unless `sandbox_mode` turns profiles off, and those that an administrator requires. */
 export function denialsIn(project: string): Denial[] {
-  const folders = [
-    "/etc/codex",
-    codexHome(),
-    ...projectFolders(project)
-      .reverse()
-      .map((top) => `${top}/.codex`),
-  ];
-  const managed = ["managed_config", "requirements"].map((name) => `/etc/codex/${name}.toml`);
-  const layers = [...folders.map((folder) => `${folder}/config.toml`), ...managed].map(settingsIn);
+  const layers = [...settingsFolders(project).map((folder) => `${folder}/config.toml`), ...MANAGED_FILES].map(
+    settingsIn,
+  );
   const profile = lastValueAt(layers, "sandbox_mode") ? undefined : lastValueAt(layers, "default_permissions");
   const required = layers.flatMap((layer) => stringsAt(layer, "permissions", "filesystem", "deny_read"));
   const entries = [
@@ -33,7 +26,7 @@ export function denialsIn(project: string): Denial[] {
     ...sandboxDenials({ source, access: "read", project }, at("deny", "none"), at("read", "write")),
     ...sandboxDenials({ source, access: "write", project }, at("deny", "none", "read"), at("write")),
     // A patch and an image are held to the profile too.
-  ].map((denial) => ({ ...denial, against: [...denial.against, "file-tool"] }));
+  ].map(alsoForFileTools);
 }
 
 /** A profile, and those that it extends. */

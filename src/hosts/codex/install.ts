@@ -1,4 +1,7 @@
 import type { Launch } from "../../adapter/contract.ts";
+import { HOOK_BLOCKS, warningHooks } from "../../adapter/hook-settings.ts";
+import { GIVE_UP } from "../../adapter/rewrite/wording.ts";
+import { objectAt, valueAt } from "../../adapter/settings.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
 import {
   callsCdsh,
@@ -13,13 +16,13 @@ import { readSettings } from "../../install/json-settings.ts";
 import { ownFile } from "../../install/wiring.ts";
 import { ENTRIES } from "../../system/entries.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { realPath } from "../../system/native-files.ts";
+import { realPathOrGiven } from "../../system/native-files.ts";
 import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { storedConfig, withoutServer, withServer } from "./config-file.ts";
-import { codexHome } from "./rollouts.ts";
+import { CODEX, codexHome } from "./home.ts";
 import { writableRoots } from "./roots.ts";
-import { ENTER, ENTER_IN_SH, GIVE_UP } from "./words.ts";
+import { ENTER, ENTER_IN_SH } from "./words.ts";
 
 const TURN_EVENTS = [
   "SessionStart",
@@ -33,10 +36,6 @@ const TURN_EVENTS = [
 /** A field that an event lacks would fail the hook, so only those that every call has are asked for. */
 const CALL_FIELDS = "hook_event_name session_id cwd transcript_path tool_name tool_use_id tool_input";
 
-/** With any other exit code, Codex would run the tool after its hook failed: in the wrong place, and unguarded. */
-const BLOCKS = 2;
-const WARNS = 1;
-
 const RULES_SIGNATURE = "# Written by `cdsh init codex`.";
 const TRUST = "Start Codex, and trust cdsh's hooks when it asks, or under /hooks.";
 
@@ -46,7 +45,7 @@ const WIDENED =
 
 export const installer: Host = {
   name: "codex",
-  title: "Codex",
+  title: CODEX.title,
   program: "codex",
   home: codexHome,
   wiring: (links) => [
@@ -74,9 +73,10 @@ function hooksFile(links: Links): FileEdit {
 /** Codex skips a hook that has changed until the user trusts it again, so change these only for a strong reason. */
 function hooks(links: Links): HookGroups {
   return {
+    // The hooks before a tool block when they fail. Otherwise the tool would run in the wrong place, and unguarded.
     PreToolUse: [
       // Every tool but Bash and those of other servers. Codex's patterns have no look-ahead.
-      { matcher: "^([^Bm]|m[^c]|mcp__cdsh__)", hooks: [commandHook(links, "codex", BLOCKS)] },
+      { matcher: "^([^Bm]|m[^c]|mcp__cdsh__)", hooks: [commandHook(links, "codex", HOOK_BLOCKS)] },
       { matcher: "^B", hooks: [{ ...serverHook(CALL_FIELDS), onFailure: "block" }] },
     ],
     PostToolUse: [
@@ -85,7 +85,7 @@ function hooks(links: Links): HookGroups {
         hooks: [serverHook(`${CALL_FIELDS} tool_response`)],
       },
     ],
-    ...Object.fromEntries(TURN_EVENTS.map((event) => [event, [{ hooks: [commandHook(links, "codex", WARNS)] }]])),
+    ...warningHooks(links, "codex", TURN_EVENTS),
   };
 }
 
@@ -100,10 +100,10 @@ function rules({ cdsh }: Links): string {
 function inspect(): Finding[] {
   const home = codexHome();
   const config = storedConfig();
-  if (isObject(config.features) && config.features.hooks === false)
+  if (valueAt(config, "features", "hooks") === false)
     return [{ ok: false, message: "Codex has hooks switched off", fix: "Run `codex features enable hooks`." }];
   // Codex follows links in CODEX_HOME, but not in its default home.
-  const named = process.env.CODEX_HOME ? (realPath(home) ?? home) : home;
+  const named = process.env.CODEX_HOME ? realPathOrGiven(home) : home;
   const stored = readSettings(readSettingsText(`${home}/hooks.json`, 64 << 20));
   const untrusted = untrustedEvents(`${named}/hooks.json`, stored, config);
   return untrusted.length === 0
@@ -111,13 +111,13 @@ function inspect(): Finding[] {
     : [{ ok: false, message: `Codex skips hooks that are not trusted: ${untrusted.join(", ")}`, fix: TRUST }];
 }
 
-/** These reach the shared server on purpose, and Codex refuses `--no-daemon` beside them. */
+/** Arguments that reach the shared server on purpose, and Codex refuses `--no-daemon` beside them. */
 const NEEDS_SERVER = /^(queue|remote-control|--remote(=.*)?|--no-daemon)$/;
 
 /** Codex's shared background server keeps the variables that it was first started with, so it would miss ours. */
 export function launchOptions({ words, isNamed, worktrees }: Launch): string[] {
   const isApart = (isNamed || worktrees !== null) && !words.some((word) => NEEDS_SERVER.test(word));
-  // A setting rather than `--add-dir`, which a read-only Codex refuses. It replaces the user's list, so it repeats that.
+  // A setting rather than `--add-dir`, which a read-only Codex refuses. The setting replaces the user's list, so it repeats that.
   const roots = worktrees && JSON.stringify(writableRoots(worktrees, storedConfig().sandbox_workspace_write));
   return [
     ...(isApart ? ["--no-daemon"] : []),
@@ -129,8 +129,8 @@ const DEFAULT_TIMEOUTS: Record<string, number> = { session_end: 1, interrupt: 1 
 
 /** Our events that Codex will skip, because the user has not trusted them as they stand, or has switched them off. */
 export function untrustedEvents(hooksPath: string, hooksFile: JsonObject, config: JsonObject): string[] {
-  const states = isObject(config.hooks) && isObject(config.hooks.state) ? config.hooks.state : {};
-  return Object.entries(isObject(hooksFile.hooks) ? hooksFile.hooks : {}).flatMap(([event, groups]) => {
+  const states = objectAt(config, "hooks", "state");
+  return Object.entries(objectAt(hooksFile, "hooks")).flatMap(([event, groups]) => {
     const label = event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
     const isSkipped = (group: unknown, index: number): boolean => {
       if (!callsCdsh("codex")(group)) return false;

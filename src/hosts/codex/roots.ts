@@ -12,11 +12,11 @@ import { landingPath } from "../../system/landing.ts";
 import { realPath } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";
 
-// A thread keeps its writable roots for good, also when it is resumed. Its sandbox skips a root that is gone, unless
+// A thread keeps its writable roots for good, also when it is resumed. Codex's sandbox skips a root that is gone, unless
 // that lies inside another root: then every command fails. So no worktree is listed inside another root, and the
 // folders in `.git`, which must be, are put back when git has removed them.
 
-/** One file for each such folder, named by its repository first. */
+/** A file for each such folder, named by its repository first. */
 const listed = new StateFolder("grants/codex", 30);
 
 /** The user's own roots, from their `sandbox_workspace_write`, and those for the repository's worktrees. */
@@ -49,7 +49,7 @@ export async function restoreRoots(root: string): Promise<void> {
   for (const name of names) {
     const folder = name.startsWith(prefix) ? listed.read(name) : null;
     if (folder === null || stat(folder) !== null) continue;
-    // This runs outside the sandbox, which could have left a link on the way.
+    // The hook runs outside the sandbox, which could have left a link on the way.
     if (isWithin(folder, common) && landingPath(dirname(folder)) === dirname(folder)) makeDirectory(folder);
   }
 }

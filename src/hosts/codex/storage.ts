@@ -1,6 +1,6 @@
 import type { Database } from "bun:sqlite";
 import { withDatabase } from "../../relocate/database.ts";
-import { type HostSignature, runningOn } from "../../relocate/presence.ts";
+import { runningOn } from "../../relocate/presence.ts";
 import { shifted } from "../../relocate/records.ts";
 import {
   type Conversation,
@@ -11,7 +11,7 @@ import {
   type Storage,
   type Transfer,
 } from "../../relocate/storage.ts";
-import { CdshError } from "../../system/errors.ts";
+import { attempt, CdshError } from "../../system/errors.ts";
 import { isDirectory, namesIn } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { firstLine, lineBreakAfter, linesWith, readRange } from "../../system/lines.ts";
@@ -19,7 +19,7 @@ import { realPath } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { projectTrust } from "./config-file.ts";
-import { codexHome, isCodex } from "./rollouts.ts";
+import { CODEX, codexHome } from "./home.ts";
 
 // Codex's databases hold byte offsets into a thread's rollout, so no line of one changes. A relocation appends a copy
 // of the last two records that name the directory, with the new one.
@@ -27,15 +27,9 @@ import { codexHome, isCodex } from "./rollouts.ts";
 const HEADER_LIMIT = 1 << 20;
 const ID_LENGTH = 36;
 
-const CODEX: HostSignature = {
-  title: "Codex",
-  // The shared server is in some directory by chance, and holds a lock on each thread that it has open.
-  isHost: (argv) => isCodex(argv) && !argv.includes("app-server"),
-  homeOf: ({ env }) => codexHome(env),
-};
-
 export const storage: Storage = {
-  title: "Codex",
+  title: CODEX.title,
+  sandbox: "default",
   stagingRoot: () => codexHome(),
   locate(id) {
     const file = rolloutOf(id);
@@ -50,8 +44,8 @@ export const storage: Storage = {
     return { transfers, followers, locks: ids.map((id) => `${codexHome()}/thread-writer-locks/${id}.lock`) };
   },
   commit(route) {
-    fileUnder(route, route.to);
-    return () => fileUnder(route, route.from);
+    listUnder(route, route.to);
+    return () => listUnder(route, route.from);
   },
   projectData: projectTrust,
 };
@@ -93,11 +87,7 @@ function list(root: string, onUnreadable: (error: unknown) => void): Conversatio
 }
 
 function mayMention(file: string, root: string): boolean {
-  try {
-    return readRange(file, 0, HEADER_LIMIT).includes(JSON.stringify(root).slice(0, -1));
-  } catch {
-    return true;
-  }
+  return attempt(() => readRange(file, 0, HEADER_LIMIT).includes(JSON.stringify(root).slice(0, -1))) ?? true;
 }
 
 function descendantsOf(id: string): string[] {
@@ -143,7 +133,7 @@ function transferOf(file: string, { from, to }: Route): Transfer {
 }
 
 /** The list that the picker of `codex resume` reads. */
-function fileUnder({ id, followers }: FileRoute, directory: string): void {
+function listUnder({ id, followers }: FileRoute, directory: string): void {
   const update = "UPDATE threads SET cwd = ? WHERE id IN (SELECT value FROM json_each(?))";
   inDatabases("write", (database) => database.run(update, [directory, JSON.stringify([id, ...followers])]));
 }

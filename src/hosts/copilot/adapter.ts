@@ -1,19 +1,21 @@
 import type { Adapter } from "../../adapter/contract.ts";
-import type { Answer, HostEvent } from "../../adapter/event.ts";
+import type { Answer, Caller, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, type HookFormat, optionalText } from "../../adapter/hook-format.ts";
 import { rewriteCommand } from "../../adapter/rewrite/command.ts";
-import { filesMatching, otherHooksIn, projectFolders } from "../../adapter/rewrite/other-hooks.ts";
+import { otherHooksIn } from "../../adapter/rewrite/other-hooks.ts";
 import { echoReport, plainCommand, type Wording } from "../../adapter/rewrite/wording.ts";
+import { filesMatching, projectFolders, valueAt } from "../../adapter/settings.ts";
+import { tailOf } from "../../adapter/transcripts.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { lacksPool } from "../../session/calling-process.ts";
 import { hashedName } from "../../session/locations.ts";
 import { ECHO_START } from "../../session/relay.ts";
 import { ENTRIES } from "../../system/entries.ts";
-import { CdshError } from "../../system/errors.ts";
+import { attempt, CdshError } from "../../system/errors.ts";
 import { readText, stat } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { linesWith, readRange } from "../../system/lines.ts";
-import { copilotHome, EVENT_VARIABLE, EVENTS, isCopilot } from "./home.ts";
+import { linesWith } from "../../system/lines.ts";
+import { COPILOT, copilotHome, EVENT_VARIABLE, EVENTS } from "./home.ts";
 
 const TOOLS: ToolTable = {
   bash: { kind: "shell" },
@@ -33,13 +35,14 @@ const TOOLS: ToolTable = {
   ),
 };
 
-const FORMAT: HookFormat = { host: "copilot", events: EVENTS, isHost: isCopilot, rewrite: (input) => input };
+const FORMAT: HookFormat = { host: "copilot", events: EVENTS, isHost: COPILOT.isHost, rewrite: (input) => input };
 
-/** Its rules ask about `exit` and about any program, but not about `cd` and `echo`. */
+/** Copilot CLI's rules ask about `exit` and about any program, but not about `cd` and `echo`. */
 const WORDING: Wording = {
   entering: (stops, command) => `${stops.map((stop) => `${plainCommand("cd", stop)} && `).join("")}{\n${command}\n\n}`,
   report: echoReport,
   avoidsPaths: true,
+  readsProfile: false,
 };
 
 const ADDED_WORDS = new RegExp(
@@ -53,7 +56,7 @@ const END_SIZE = 1 << 16;
 
 export const adapter: Adapter = {
   name: "copilot",
-  title: "Copilot CLI",
+  title: COPILOT.title,
   tools: TOOLS,
   isHeldToProject: lacksPool,
   toolsInNotice: "bash (its cd is added for you), view, create, edit, apply_patch, glob and grep",
@@ -62,10 +65,7 @@ export const adapter: Adapter = {
   directCommand: (call) => rewriteCommand(call, WORDING),
   denials: async (project, words) => (await import("./denials.ts")).denialsIn(project, words),
   notes: () => [`${copilotHome()}/session-state`],
-  titleOf: ({ conversation }) =>
-    /^name: (.+)/m
-      .exec(readText(`${copilotHome()}/session-state/${conversation}/workspace.yaml`) ?? "")?.[1]
-      ?.replace(/^["'](.*)["']$|^[|>].*/, "$1"),
+  titleOf,
   hookSettings: (root, tool) => otherHooksIn(hookFiles(root), tool === "bash" ? [tool] : [tool, "Edit", "Write"]),
   hookOrder: "chain",
   describeQueued: (target) => `This conversation moves to ${target} when you exit; then continue it there.`,
@@ -85,18 +85,27 @@ function decode(payload: JsonObject): HostEvent | null {
   if (event?.kind !== "before-tool" && event?.kind !== "after-tool") return event;
   // A call has no id, so a command is known by its text, which the hook after it gets with our words in it.
   const command = event.call.tool === "bash" ? optionalText(event.call.input, "command") : undefined;
-  const id = command && hashedName(command.replace(ADDED_WORDS, ""));
+  const key = command && hashedName(command.replace(ADDED_WORDS, ""));
   // An MCP server's tools are named SERVER-TOOL.
-  const call = { ...event.call, id, key: id, isForeign: event.call.tool.includes("-") };
+  const call = { ...event.call, key, isForeign: event.call.tool.includes("-") };
   if (event.kind === "before-tool" || !isObject(toolResult)) return { ...event, call };
   const text = String(toolResult.textResultForLlm);
   // The output of a command that was slow, or started in the background, comes with `read_bash`.
   if (!["bash", "read_bash"].includes(call.tool)) return { ...event, call, output: text };
   const output = `${text}\n${endOfSavedOutput(text)}`;
-  return { ...event, call, output, reported: [...output.matchAll(REPORT)].at(-1)?.[1] };
+  return { ...event, call, output, secretInOutput: [...output.matchAll(REPORT)].at(-1)?.[1] };
 }
 
-/** Its hooks call a fork a resume. Only a message in the fork's log names the source. */
+function titleOf({ conversation }: Caller): string | undefined {
+  const text = readText(`${copilotHome()}/session-state/${conversation}/workspace.yaml`) ?? "";
+  const name = valueAt(
+    attempt(() => Bun.YAML.parse(text), SyntaxError),
+    "name",
+  );
+  return typeof name === "string" ? name : undefined;
+}
+
+/** Copilot CLI's hooks call a fork a resume. Only a message in the fork's log names the source. */
 function forkedFrom(conversation: string): string | null {
   const log = `${copilotHome()}/session-state/${conversation}/events.jsonl`;
   if (!stat(log)) return null;
@@ -110,9 +119,7 @@ function forkedFrom(conversation: string): string | null {
 /** Long output goes to a file, and the result has only its start. */
 function endOfSavedOutput(result: string): string {
   const path = /^Output too large\b.*? Saved to: (\/.*)/.exec(result)?.[1];
-  const saved = path === undefined ? null : stat(path);
-  if (path === undefined || !saved?.isFile()) return "";
-  return readRange(path, Math.max(saved.size - END_SIZE, 0), saved.size);
+  return path === undefined ? "" : tailOf(path, END_SIZE);
 }
 
 function hookFiles(root: string): string[] {

@@ -1,5 +1,5 @@
-import { covers, type Pattern, patternAt, sandboxDenials } from "../../adapter/denials/patterns.ts";
-import { lastValueAt, optionValues, settingsIn, stringsAt, toolRules } from "../../adapter/denials/settings.ts";
+import { alsoForFileTools, covers, type Pattern, patternAt, sandboxDenials } from "../../adapter/denials/patterns.ts";
+import { lastValueAt, optionValues, settingsIn, stringsAt, toolRules } from "../../adapter/settings.ts";
 import type { Denial } from "../../guard/host-denials.ts";
 import { copilotHome } from "./home.ts";
 
@@ -20,5 +20,5 @@ export function denialsIn(project: string, words: string[]): Denial[] {
   const sandbox = (["read", "write"] as const).flatMap((access) =>
     sandboxDenials({ source: "sandbox", access, project }, list("deniedPaths")),
   );
-  return [...rules, ...sandbox.map((denial): Denial => ({ ...denial, against: [...denial.against, "file-tool"] }))];
+  return [...rules, ...sandbox.map(alsoForFileTools)];
 }

@@ -1,15 +1,17 @@
-import { resolve } from "node:path";
-import { homeDirectory } from "../../system/paths.ts";
+import { hostHome } from "../../adapter/settings.ts";
+import type { HostSignature } from "../../relocate/presence.ts";
 
-export function copilotHome(env: Record<string, string | undefined> = process.env): string {
-  return resolve(env.COPILOT_HOME || `${env.HOME || homeDirectory()}/.copilot`);
+export function copilotHome(env: NodeJS.ProcessEnv = process.env): string {
+  return hostHome(env, "COPILOT_HOME", ".copilot");
 }
 
-export function isCopilot([program = ""]: string[]): boolean {
-  return /(^|\/)copilot$/.test(program);
-}
+export const COPILOT: HostSignature = {
+  title: "Copilot CLI",
+  isHost: ([program = ""]) => /(^|\/)copilot$/.test(program),
+  homeOf: ({ env }) => copilotHome(env),
+};
 
-/** Its payloads do not name their event, so each hook is told in this variable. */
+/** Copilot CLI's payloads do not name their event, so each hook is told in this variable. */
 export const EVENT_VARIABLE = "CDSH_HOOK_EVENT";
 
 export const EVENTS = {

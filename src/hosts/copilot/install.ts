@@ -2,11 +2,11 @@ import type { Launch } from "../../adapter/contract.ts";
 import type { Host, Links } from "../../install/contract.ts";
 import { commandHook, withoutServer, withServer } from "../../install/hooks-and-server.ts";
 import { ownFile } from "../../install/wiring.ts";
-import { copilotHome, EVENT_VARIABLE, EVENTS } from "./home.ts";
+import { COPILOT, copilotHome, EVENT_VARIABLE, EVENTS } from "./home.ts";
 
 export const installer: Host = {
   name: "copilot",
-  title: "Copilot CLI",
+  title: COPILOT.title,
   program: "copilot",
   home: () => copilotHome(),
   wiring: (links) => [

@@ -8,18 +8,17 @@ import { CdshError } from "../../system/errors.ts";
 import { namesIn, readText, stat } from "../../system/files.ts";
 import { isAbsolutePath } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
-import { copilotHome, isCopilot } from "./home.ts";
+import { COPILOT, copilotHome } from "./home.ts";
 
 // Conversations are filed by id. Only `workspace.yaml` decides where one resumes, and the database lists it there.
 
-const COPILOT = { title: "Copilot CLI", isHost: isCopilot };
-
 export const storage: Storage = {
   title: COPILOT.title,
+  sandbox: "optional",
   stagingRoot: () => copilotHome(),
   locate: (id) => (/[/\0]/.test(id) ? null : (conversationOf(id)?.workspace ?? null)),
   list: (_, onUnreadable) => readEach(namesIn(`${copilotHome()}/session-state`), conversationOf, onUnreadable),
-  inUse: (route) => runningOn(copilotHome(), { ...COPILOT, homeOf: ({ env }) => copilotHome(env) }, worksIn(route)),
+  inUse: (route) => runningOn(copilotHome(), COPILOT, worksIn(route)),
   describe({ id, to }) {
     const [file, document, root] = [fileOf(id), documentOf(id), findCheckout(to)?.root];
     document.set("cwd", to);

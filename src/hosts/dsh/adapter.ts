@@ -1,13 +1,24 @@
 import type { Adapter } from "../../adapter/contract.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
+import { noticeText } from "../../adapter/notice/notice.ts";
 import { statusOf } from "../../adapter/notice/status.ts";
-import { noticeFor } from "../../adapter/notice/text.ts";
+import { noticeOf } from "../../adapter/notice/text.ts";
 import type { Sender } from "../../adapter/plugin/protocol.ts";
 import { decodePlugin, encodePlugin, fromSession, relocationState } from "../../adapter/plugin/server.ts";
 import { COMMON_TOOLS, type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { loadConfig } from "../../session/config.ts";
-import { isObject, type JsonObject } from "../../system/json.ts";
-import { afterCommand, amendResult, directCommand, directSearch, outputOf, secretIn, shellFault } from "./calls.ts";
+import type { JsonObject } from "../../system/json.ts";
+import {
+  afterCommand,
+  amendResult,
+  directCommand,
+  directSearch,
+  isCommandResult,
+  outputOf,
+  secretIn,
+  shellFault,
+} from "./calls.ts";
+import { withHeldLines } from "./held-lines.ts";
 import { directoryToSet, noteDirectorySet, withOwnDirectory } from "./own-directory.ts";
 import { type DshEvent, type DshReply, PERSISTENT } from "./protocol.ts";
 
@@ -44,7 +55,7 @@ export const adapter: Adapter = {
   decode,
   encode,
   answerOwn,
-  holdsNotice: true,
+  aroundEvent: async (event, next) => withHeldLines(adapter, event, await next()),
   isHeldToProject: () => true,
   shellFault,
   directCommand,
@@ -53,7 +64,7 @@ export const adapter: Adapter = {
 };
 
 function decode(payload: JsonObject): HostEvent | null {
-  const common = decodePlugin(payload, adapter);
+  const common = decodePlugin(payload);
   const event = common && withOwnDirectory(common, payload);
   if (event?.kind === "after-tool")
     return { ...event, result: payload.value, output: outputOf(payload.value), secret: secretIn(payload.variables) };
@@ -72,7 +83,7 @@ async function encode(answer: Answer, payload: JsonObject): Promise<JsonObject> 
     wantsValue:
       (event === "before-tool" && (isSearch || tool === "pwsh" || secretIn(answer.variables) !== undefined)) ||
       undefined,
-    value: (tool === "bash" || tool === "pwsh") && isObject(value) ? afterCommand(value, answer) : answer.result,
+    value: isCommandResult(tool, value) ? afterCommand(value, answer) : answer.result,
     ...stateOf(payload),
     ...(wasInterrupted && { isQueued: true }),
   };
@@ -94,8 +105,10 @@ function answerOwn(payload: JsonObject): Promise<JsonObject> | undefined {
 function stateOf(payload: JsonObject): DshReply {
   return fromSession(payload, (session) => {
     const config = loadConfig();
+    const notice = noticeOf(statusOf(session, config), config, adapter.toolsInNotice);
     return {
-      notice: noticeFor(statusOf(session, config), config, adapter.toolsInNotice),
+      notice: noticeText(notice),
+      noticeParts: notice,
       directory: directoryToSet(session, config, payload),
       ...relocationState(session),
     };

@@ -8,6 +8,8 @@ import { realPath } from "../../system/native-files.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { CALL_VARIABLE, type ShellCall } from "./protocol.ts";
 
+// What dsh's commands and searches need before they run, and their results afterwards.
+
 /** The argument of each search tool that holds a glob. */
 const GLOB_FIELDS: Record<string, string> = { glob: "pattern", grep: "include" };
 
@@ -40,7 +42,7 @@ export function directSearch({ call, directory, hostDirectory }: CallContext, pa
   return { [field]: anchored(glob, directory, hostDirectory) };
 }
 
-/** ripgrep runs in the workspace, and anchors a glob that holds a slash there. This anchors it at `directory`. */
+/** ripgrep runs in the workspace, and anchors a glob that holds a slash there. The result is anchored at `directory`. */
 function anchored(glob: string, directory: string, workspace: string): string {
   if (!glob.replace(/\/$/, "").includes("/") || /^(\*\*\/|!)/.test(glob)) return glob;
   const escaped = (path: string): string =>
@@ -61,6 +63,10 @@ export function secretIn(variables: unknown): string | undefined {
 
 export function outputOf(value: unknown): string {
   return STREAMS.map((name) => textOf(isObject(value) && value[name]) ?? "").join("\n");
+}
+
+export function isCommandResult(tool: unknown, value: unknown): value is JsonObject {
+  return (tool === "bash" || tool === "pwsh") && isObject(value);
 }
 
 /** A command's result without its reports of moves, and with what the model must know of them. */

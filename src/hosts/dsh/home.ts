@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { homeDirectory } from "../../system/paths.ts";
 
 /** By dsh's own rule, for this process or another one. */
-export function dshHome(env: Record<string, string | undefined> = process.env, directory = "."): string {
+export function dshHome(env: NodeJS.ProcessEnv = process.env, directory = "."): string {
   const home = env.HOME || homeDirectory();
   const named = env.DSH_HOME?.trim() ? env.DSH_HOME : "~/.dsh";
   return /^~($|[/\\])/.test(named)
@@ -12,7 +12,7 @@ export function dshHome(env: Record<string, string | undefined> = process.env, d
 
 const KEY_LIMIT = 251;
 
-/** The folder that holds a directory's sessions. It is lossy: two directories may share one. */
+/** The folder that holds a directory's sessions. Two directories may share a folder. */
 export function projectKey(directory: string): string {
   const key = escapeUnits(directory.replace(/[/\\:]+/g, "-")).replace(/^-+/, "") || "root";
   return `--${key.slice(0, KEY_LIMIT)}--`;

@@ -1,8 +1,11 @@
 import { basename } from "node:path";
+import { valueAt } from "../../adapter/settings.ts";
 import type { FileRoute, TextEdit } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
+
+// Edits the files in which dsh lists its workspaces, and the sessions in each.
 
 interface Workspace {
   path: string;
@@ -91,10 +94,10 @@ export function sideFileEdits(home: string, routes: FileRoute[]): TextEdit[] {
   const sessions = routes.flatMap(({ id, followers, to }) => [id, ...followers].map((each) => ({ id: each, to })));
   return [
     jsonEdit(`${home}/storages/session_projcache.json`, (document) => {
-      for (const { id, to } of sessions) refile(at(document, "tables", "sessions", id), to);
+      for (const { id, to } of sessions) refile(valueAt(document, "tables", "sessions", id), to);
     }),
     jsonEdit(`${home}/storages/message_feedback.json`, (document) => {
-      for (const { id, to } of sessions) setDirectory(at(document, "tables", "sessions", id, "session"), to);
+      for (const { id, to } of sessions) setDirectory(valueAt(document, "tables", "sessions", id, "session"), to);
     }),
     ...sessions
       .filter(({ id }) => !id.includes("/"))
@@ -105,9 +108,9 @@ export function sideFileEdits(home: string, routes: FileRoute[]): TextEdit[] {
 }
 
 function refile(record: unknown, to: string): void {
-  const rows = at(record, "rows");
+  const rows = valueAt(record, "rows");
   // Seeded from the old header, this row would bring the old directory back.
-  if (setDirectory(at(record, "identity"), to) && isObject(rows)) delete rows.workingDirectory;
+  if (setDirectory(valueAt(record, "identity"), to) && isObject(rows)) delete rows.workingDirectory;
 }
 
 function setDirectory(holder: unknown, to: string): boolean {
@@ -127,11 +130,4 @@ function jsonEdit(path: string, change: (document: JsonObject) => void): TextEdi
     return JSON.stringify(document) === before ? text : `${JSON.stringify(document, null, 2)}\n`;
   };
   return { path, apply };
-}
-
-function at(value: unknown, ...keys: string[]): unknown {
-  return keys.reduce(
-    (holder, key) => (isObject(holder) && Object.hasOwn(holder, key) ? holder[key] : undefined),
-    value,
-  );
 }

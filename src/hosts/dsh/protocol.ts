@@ -1,3 +1,4 @@
+import type { Notice } from "../../adapter/notice/notice.ts";
 import type { PluginEvent, PluginReply, Sender } from "../../adapter/plugin/protocol.ts";
 
 // What dsh's plugin adds to the common protocol.
@@ -39,6 +40,8 @@ export type DshEvent =
 
 /** `notice` is always the whole current text, because dsh itself sends the model only what has changed. */
 export interface DshReply extends PluginReply {
+  /** The same notice, for working out what has changed in it. */
+  noticeParts?: Notice;
   wantsValue?: boolean;
   /** What dsh's own directory is to be set to. */
   directory?: string;

@@ -1,3 +1,4 @@
+import { bareCommand } from "../../adapter/bare-command.ts";
 import type { Unwrap } from "../../adapter/contract.ts";
 import { relayVariable } from "../../session/relay.ts";
 import { parseObject } from "../../system/json.ts";
@@ -10,9 +11,7 @@ export const unwrap: Unwrap = (command) => {
   if (!id || typeof workdir !== "string") return null;
   const isForeground = typeof secret === "string";
   return {
-    identity: { id, host: "dsh" },
-    command,
-    wrap: (script) => script,
+    ...bareCommand({ id, host: "dsh" }, command),
     workdir,
     // Nobody reads a background job's output for moves.
     follow: isForeground ? undefined : "never",

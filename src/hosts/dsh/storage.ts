@@ -5,7 +5,7 @@ import { readEach } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { isAbsolutePath } from "../../system/json.ts";
-import { realPath } from "../../system/native-files.ts";
+import { realPathOrGiven } from "../../system/native-files.ts";
 import { printable } from "../../system/text.ts";
 import { dshHome, projectKey, sessionFolderName } from "./home.ts";
 import { ledgerEdit, sideFileEdits } from "./ledger.ts";
@@ -34,9 +34,10 @@ const DSH: HostSignature = {
 
 export const storage: Storage = {
   title: "dsh",
+  sandbox: "default",
 
   // A copy anywhere below `sessions/`, even a hidden one, stops dsh from starting.
-  stagingRoot: () => dirname(realPath(sessionsRoot()) ?? sessionsRoot()),
+  stagingRoot: () => dirname(realPathOrGiven(sessionsRoot())),
 
   locate(id) {
     const database = `${sessionsRoot()}/.segments/sessions.sqlite`;

@@ -6,7 +6,7 @@ type Addon = Pick<typeof import("@mongodb-js/zstd"), "compress">;
 
 let addon: Addon | undefined;
 
-/** One Zstandard frame. */
+/** Makes a single Zstandard frame. */
 export async function compress(bytes: Buffer): Promise<Buffer> {
   addon ??= loadAddon((await addonFile()).default);
   return addon.compress(bytes);

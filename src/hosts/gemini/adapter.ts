@@ -5,7 +5,7 @@ import { decodeHook, encodeHook, type HookFormat } from "../../adapter/hook-form
 import { findCheckout } from "../../checkout/checkout.ts";
 import { type Access, checkAccess } from "../../guard/check.ts";
 import { lacksPool } from "../../session/calling-process.ts";
-import { CdshError } from "../../system/errors.ts";
+import { attempt, CdshError } from "../../system/errors.ts";
 import { readText, stat } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { isWithin } from "../../system/paths.ts";
@@ -15,6 +15,7 @@ import { removeHandoff } from "./handoff.ts";
 import { CD_PROMPT, GEMINI, geminiHome, SHELL_TOOL, TOOLS } from "./home.ts";
 import { directSearch, hiddenWorktreeLines } from "./nested-worktrees.ts";
 import { directCommand, shellFault } from "./shell-tool.ts";
+import { beforeSubagent, countEndedSubagents } from "./subagents.ts";
 
 const FORMAT: HookFormat = {
   host: "gemini",
@@ -36,12 +37,16 @@ const FORMAT: HookFormat = {
 
 export const adapter: Adapter = {
   name: "gemini",
-  title: "Gemini CLI",
+  title: GEMINI.title,
   tools: TOOLS,
   toolsInNotice: "run_shell_command, read_file, write_file, replace, list_directory, glob and grep_search",
   decode,
   encode,
-  hidesSubagents: true,
+  async aroundEvent(event, next) {
+    await countEndedSubagents(adapter, event);
+    return next();
+  },
+  aroundCall: async (context, tool, next) => (tool.kind === "subagent" ? beforeSubagent(context) : next()),
   isHeldToProject: lacksPool,
   shellFault,
   directCommand,
@@ -115,9 +120,5 @@ function writePath(path: string, { call, session, directory }: CallContext, acce
 }
 
 function decoded(path: string): string {
-  try {
-    return decodeURIComponent(path);
-  } catch {
-    return path;
-  }
+  return attempt(() => decodeURIComponent(path), URIError) ?? path;
 }

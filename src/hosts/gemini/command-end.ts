@@ -1,5 +1,6 @@
 import type { Launch } from "../../adapter/contract.ts";
 import { hashedName } from "../../session/locations.ts";
+import { attempt } from "../../system/errors.ts";
 import { readText, stat } from "../../system/files.ts";
 import type { Variables } from "../../system/replace-process.ts";
 import { geminiHome, hasOtherCommandHook, SHELL_TOOL, settingsFolders } from "./home.ts";
@@ -7,7 +8,7 @@ import { geminiHome, hasOtherCommandHook, SHELL_TOOL, settingsFolders } from "./
 // Undo has to know when a command has ended. A hook can tell, but Gemini CLI is slow to start one, so where cdsh is the
 // shell a reporter does.
 
-/** Names the tool that needs no hook after it. With that prefix it is never kept from a hook. */
+/** Names the tool that needs no hook after it. Gemini CLI passes a variable with this prefix on to every hook. */
 const UNHOOKED = "GEMINI_CLI_CDSH_UNHOOKED";
 const HOOKED_TOOLS = `(${SHELL_TOOL}|write_file|replace|invoke_agent|mcp_cdsh_.*)$`;
 
@@ -18,20 +19,17 @@ export const AFTER_MATCHER = `^(?!\${${UNHOOKED}}$)${HOOKED_TOOLS}`;
  * Only a hook sees the output, which holds a guard's refusals and the moves that leave a sandbox. And a reporter knows
  * a command by its text, which another hook could change.
  */
-export function launchVariables({ words, isNamed, isFenced }: Launch): Variables {
+export function hookVariable({ words, isNamed, isFenced }: Launch): Variables {
   const asksForSandbox = process.env.GEMINI_SANDBOX || words.some((word) => /^(-\w*s\w*|--sandbox(=.*)?)$/.test(word));
-  return { [UNHOOKED]: isNamed || isFenced || asksForSandbox || settingsNeedHook() ? null : SHELL_TOOL };
+  return {
+    [UNHOOKED]: isNamed || isFenced || asksForSandbox || (attempt(settingsNeedHook) ?? true) ? null : SHELL_TOOL,
+  };
 }
 
 function settingsNeedHook(): boolean {
-  try {
-    const folders = settingsFolders(".");
-    const settings = folders.map((folder) => readText(`${folder}/settings.json`)).join("\n");
-    return /"(sandbox|toolSandboxing)"\s*:(?!\s*false)/.test(settings) || hasOtherCommandHook(folders);
-  } catch {
-    // Gemini CLI reports a file that cannot be read.
-    return true;
-  }
+  const folders = settingsFolders(".");
+  const settings = folders.map((folder) => readText(`${folder}/settings.json`)).join("\n");
+  return /"(sandbox|toolSandboxing)"\s*:(?!\s*false)/.test(settings) || hasOtherCommandHook(folders);
 }
 
 export function hasHookAfterCommands(): boolean {

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { ignoredBy } from "../../adapter/denials/patterns.ts";
-import { lastValueAt, linesIn, optionValues, settingsIn, stringsAt } from "../../adapter/denials/settings.ts";
-import { filesMatching } from "../../adapter/rewrite/other-hooks.ts";
+import { filesMatching, lastValueAt, linesIn, optionValues, settingsIn, stringsAt } from "../../adapter/settings.ts";
 import type { Denial, PathTest } from "../../guard/host-denials.ts";
+import { attempt } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { absolutePath, isWithin, pathBelow } from "../../system/paths.ts";
@@ -10,7 +10,7 @@ import { geminiHome, TOOLS } from "./home.ts";
 import { exceptionsSetting } from "./nested-worktrees.ts";
 
 const SYSTEM = process.platform === "darwin" ? "/Library/Application Support/GeminiCli" : "/etc/gemini-cli";
-/** Its file tools refuse these in any folder, so only cdsh's own output has to leave them out. */
+/** Gemini CLI's file tools refuse these in any folder, so only cdsh's own output has to leave them out. */
 const ENV_FILES = [".env", ".env.*", "!.env.example", "!.env.sample", "!.env.template", "!.env.dist"];
 
 export function denialsIn(project: string, words: string[]): Denial[] {
@@ -31,7 +31,7 @@ function ignoreDenials(project: string, layers: JsonObject[]): Denial[] {
   if (lines.length === 0) return [];
   const matches = ignoredBy(project, lines);
   const isSandboxed = lastValueAt(layers, "security", "toolSandboxing") === true;
-  // Its own search applies a pattern that is not tied to the project's top in any folder.
+  // Gemini CLI's own search applies a pattern that is not tied to the project's top in any folder.
   const isMissed: PathTest = (path) => matches(path) && !matches(`${project}/elsewhere/${pathBelow(path, project)}`);
   const rule = { source: files.join(" or "), access: "read" } as const;
   return [
@@ -74,14 +74,10 @@ function policyDenials(project: string, layers: JsonObject[], words: string[]): 
   });
 }
 
-/** The patterns are RE2's. Empty for one that does not compile, as Gemini CLI skips that. */
+/** The patterns are RE2's. Empty for a pattern that does not compile, as Gemini CLI skips that. */
 function compiled(source: unknown): RegExp[] {
   if (typeof source !== "string") return [];
   const [, flags = "", rest = ""] = /^(?:\(\?([ims]+)\))?(.*)$/s.exec(source) ?? [];
-  try {
-    return [new RegExp(rest, flags)];
-  } catch (error) {
-    if (error instanceof SyntaxError) return [];
-    throw error;
-  }
+  const pattern = attempt(() => new RegExp(rest, flags), SyntaxError);
+  return pattern ? [pattern] : [];
 }

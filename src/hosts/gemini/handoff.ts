@@ -9,8 +9,8 @@ export interface Handoff {
   id: string;
   /** Hashes of the latest commands that must start in the session's directory, although no `dir_path` says so. */
   unplaced?: string[];
-  /** No hook reads the command's output, so a move cannot be sent out of a sandbox. */
-  isUnheard?: boolean;
+  /** A hook reads the command's output. Without that, a move cannot be sent out of a sandbox. */
+  hasHookAfter: boolean;
 }
 
 const handoffs = new StateFolder("gemini", 30);
@@ -20,7 +20,7 @@ export function launchName(): string {
   return process.env.CDSH_RUN_SESSION || process.env.CDSH_SESSION || "";
 }
 
-/** For the hook. It writes only when something changes, and replaces a damaged file. */
+/** For the hook. Writes only when something changes, and replaces a damaged file. */
 export function leaveHandoff(change: (last: Handoff | null) => Handoff): void {
   const last = handoffs.read(ownName());
   const next = JSON.stringify({ version: FORMAT_VERSION, ...change(parseObject(last ?? "") as Handoff | null) });
@@ -28,9 +28,9 @@ export function leaveHandoff(change: (last: Handoff | null) => Handoff): void {
 }
 
 /** For the shell. In a sandbox the shell has another parent, so it takes the newest handoff of the same `cdsh run`. */
-export function findHandoff(): (Handoff & { isSandboxed?: true }) | null {
+export function findHandoff(): (Handoff & { isSandboxed: boolean }) | null {
   const own = read(ownName());
-  if (own !== null || launchName() === "") return own;
+  if (own !== null || launchName() === "") return own && { ...own, isSandboxed: false };
   const [newest] = handoffs
     .names()
     .filter((name) => name.startsWith(launchPrefix()))

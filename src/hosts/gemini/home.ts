@@ -1,10 +1,12 @@
 import { dirname, resolve } from "node:path";
-import { filesMatching, otherHooksIn } from "../../adapter/rewrite/other-hooks.ts";
+import { otherHooksIn } from "../../adapter/rewrite/other-hooks.ts";
+import { filesMatching } from "../../adapter/settings.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { type HostSignature, programOf } from "../../relocate/presence.ts";
 import { homeDirectory } from "../../system/paths.ts";
 
 export const SHELL_TOOL = "run_shell_command";
+export const SUBAGENT_TOOL = "invoke_agent";
 
 export const TOOLS: ToolTable = {
   [SHELL_TOOL]: { kind: "shell", workdir: "dir_path" },
@@ -14,9 +16,9 @@ export const TOOLS: ToolTable = {
   list_directory: { kind: "search", path: "dir_path" },
   glob: { kind: "search", path: "dir_path", pattern: "pattern" },
   grep_search: { kind: "search", path: "dir_path" },
-  // Its patterns cannot be re-based or judged.
+  // The patterns of read_many_files cannot be re-based or judged.
   read_many_files: { kind: "runner" },
-  invoke_agent: { kind: "subagent", prompt: "prompt" },
+  [SUBAGENT_TOOL]: { kind: "subagent" },
   ...toolsOfKind("own", "mcp_cdsh_cd mcp_cdsh_resolve"),
   ...toolsOfKind(
     "harmless",
@@ -26,10 +28,10 @@ export const TOOLS: ToolTable = {
   ),
 };
 
-/** What `/cd` expands to. It reads as a request in case no hook is there to catch it. */
+/** What `/cd` expands to. The text reads as a request in case no hook is there to catch it. */
 export const CD_PROMPT = "cdsh /cd: change to this directory:";
 
-export function geminiHome(env: Record<string, string | undefined> = process.env): string {
+export function geminiHome(env: NodeJS.ProcessEnv = process.env): string {
   return resolve(env.GEMINI_CLI_HOME || env.HOME || homeDirectory(), ".gemini");
 }
 

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { HOOK_WARNS, harmlessTools, warningHooks } from "../../adapter/hook-settings.ts";
 import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
 import {
   commandHook,
@@ -10,15 +11,13 @@ import {
 } from "../../install/hooks-and-server.ts";
 import { settingAt, withListItems, withSetting } from "../../install/json-settings.ts";
 import { ownFile } from "../../install/wiring.ts";
+import type { Config } from "../../session/config.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { AFTER_MATCHER } from "./command-end.ts";
-import { CD_PROMPT, geminiHome, TOOLS } from "./home.ts";
+import { CD_PROMPT, GEMINI, geminiHome, TOOLS } from "./home.ts";
 import { EXCEPTIONS, EXCEPTIONS_SIGNATURE, exceptionsFile, exceptionsSetting } from "./nested-worktrees.ts";
 
 const TURN_EVENTS = ["SessionStart", "BeforeAgent", "Notification", "AfterAgent", "SessionEnd"];
-
-/** With any other exit code, a hook that fails would block the user's prompt. */
-const WARNS = 1;
 
 const COMMAND_SIGNATURE = "# Written by `cdsh init gemini`.";
 const COMMAND = `${COMMAND_SIGNATURE}
@@ -28,12 +27,12 @@ prompt = "${CD_PROMPT} {{args}}"
 
 export const installer: Host = {
   name: "gemini",
-  title: "Gemini CLI",
+  title: GEMINI.title,
   program: "gemini",
   home: () => geminiHome(),
   sandbox: { hides: ["/tmp"], setting: "security.toolSandboxing" },
-  wiring: (links, { worktrees }) => [
-    settingsFile(links, worktrees),
+  wiring: (links, config) => [
+    settingsFile(links, config),
     commandFile(),
     ownFile(exceptionsFile(), EXCEPTIONS, EXCEPTIONS_SIGNATURE),
   ],
@@ -48,13 +47,13 @@ export const installer: Host = {
   inspect,
 };
 
-function settingsFile(links: Links, isTrusted: boolean): FileEdit {
+function settingsFile(links: Links, { worktrees }: Config): FileEdit {
   return {
     path: `${geminiHome()}/settings.json`,
     apply(text) {
       const hooked = withHooks(withExceptions(text, [exceptionsSetting()]), "gemini", hooks(links));
       const wired = withServer(hooked, "gemini", links);
-      return isTrusted ? withSetting(wired, ["mcpServers", "cdsh", "trust"], true) : wired;
+      return worktrees ? withSetting(wired, ["mcpServers", "cdsh", "trust"], true) : wired;
     },
     remove: (text) => withExceptions(withoutHooks(withoutServer(text, "gemini"), "gemini"), []),
   };
@@ -66,8 +65,8 @@ function withExceptions(text: string | null, entries: string[]): string | null {
 }
 
 function hooks(links: Links): HookGroups {
-  const warning: HookGroups[string][number] = { hooks: [commandHook(links, "gemini", WARNS)] };
-  const harmless = Object.keys(TOOLS).filter((name) => TOOLS[name]?.kind === "harmless");
+  const warning: HookGroups[string][number] = { hooks: [commandHook(links, "gemini", HOOK_WARNS)] };
+  const harmless = harmlessTools(TOOLS);
   return {
     // In sequence, another hook's rewrite builds on ours. The command is left bare: any failure then blocks the tool.
     BeforeTool: [
@@ -78,9 +77,9 @@ function hooks(links: Links): HookGroups {
       },
     ],
     AfterTool: [{ matcher: AFTER_MATCHER, ...warning }],
-    // An automatic one is announced before every request, whether or not it happens.
+    // An automatic compaction is announced before every request, whether or not it happens.
     PreCompress: [{ matcher: "manual", ...warning }],
-    ...Object.fromEntries(TURN_EVENTS.map((event) => [event, [warning]])),
+    ...warningHooks(links, "gemini", TURN_EVENTS),
   };
 }
 

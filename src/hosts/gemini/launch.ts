@@ -1,20 +1,27 @@
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { isatty } from "node:tty";
 import type { Launch } from "../../adapter/contract.ts";
 import { readSettings, settingAt } from "../../install/json-settings.ts";
+import { swallow } from "../../system/errors.ts";
 import { realPath } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";
+import type { Variables } from "../../system/replace-process.ts";
 import { readSettingsText } from "../../system/user-files.ts";
+import { hookVariable } from "./command-end.ts";
 import { geminiHome } from "./home.ts";
 
-export { launchVariables } from "./command-end.ts";
-
-/** These start no conversation, and refuse the option. Qwen Code shares the option, and adds the last five. */
+/** Subcommands start no conversation, and refuse the option. Qwen Code shares the option, and adds the last five. */
 const SUBCOMMANDS = /^(mcp|extensions?|skills?|hooks?|gemma|auth|channel|serve|review|sessions)$/;
 
 /** The option's value is split at commas, which would name other folders. */
 export function withoutCommas(folders: string[]): string[] {
   return folders.filter((folder) => !folder.includes(","));
+}
+
+export function launchVariables(launch: Launch): Variables {
+  // Gemini CLI wraps each command in bash code, so the real shell must be a bash.
+  const isBash = basename(process.env.CDSH_SHELL || "bash").startsWith("bash");
+  return { ...hookVariable(launch), ...(!isBash && { CDSH_SHELL: null }) };
 }
 
 export function launchOptions({ words, worktrees }: Launch): string[] {
@@ -23,7 +30,7 @@ export function launchOptions({ words, worktrees }: Launch): string[] {
 }
 
 /**
- * Its terminal interface would open with a question about each included folder that the user has not trusted.
+ * Gemini CLI's terminal interface would open with a question about each included folder that the user has not trusted.
  * cdsh does not answer for the user, so such a folder waits for `/directory add`.
  */
 export function acceptedFolders(offered: string[], words: string[]): string[] {
@@ -36,8 +43,9 @@ export function acceptedFolders(offered: string[], words: string[]): string[] {
     const file = process.env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || `${geminiHome()}/trustedFolders.json`;
     const decisions = Object.entries(readSettings(readSettingsText(file)));
     return folders.filter((folder) => isTrusted(folder, decisions));
-  } catch {
+  } catch (error) {
     // Gemini CLI reports its own damaged files.
+    swallow(error);
     return [];
   }
 }

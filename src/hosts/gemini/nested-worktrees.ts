@@ -4,8 +4,8 @@ import type { JsonObject } from "../../system/json.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { geminiHome } from "./home.ts";
 
-// Gemini CLI hides what the project's git ignores, and so all of a worktree that lies inside the project. Its reading
-// and grep take exceptions from a file, which is read at its start. Its listings take none, but have a switch.
+// Gemini CLI hides what the project's git ignores, and so all of a worktree that lies inside the project. read_file
+// and grep_search take exceptions from a file, which is read at its start. The tools that list files take none, but have a switch.
 
 export const EXCEPTIONS_SIGNATURE = "# Written by `cdsh init gemini`.";
 export const EXCEPTIONS = `${EXCEPTIONS_SIGNATURE} A worktree's own ignore files still hold inside it.

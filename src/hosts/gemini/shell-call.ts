@@ -1,6 +1,7 @@
 import { basename, dirname } from "node:path";
+import { bareCommand } from "../../adapter/bare-command.ts";
 import type { HostCommand, Unwrap } from "../../adapter/contract.ts";
-import { secretFor } from "../../adapter/tools/relayed-moves.ts";
+import { reportSecretFor } from "../../adapter/tools/relayed-moves.ts";
 import { readCommand } from "../../script/command.ts";
 import { endsInCd } from "../../script/directory-commands.ts";
 import { loadConfig } from "../../session/config.ts";
@@ -19,6 +20,8 @@ import { commandKey } from "./command-end.ts";
 import { findHandoff, isOwnChild } from "./handoff.ts";
 import { GEMINI, SHELL_TOOL } from "./home.ts";
 import { startReporter } from "./reporter/start.ts";
+
+// Takes the agent's command out of the script that Gemini CLI gives its shell.
 
 const AGENT_HEAD = /^shopt -u [^\n]*; _bgpids_file=([^\n]*)\n\(\n {2}trap [^\n]* EXIT\n/;
 const AGENT_TAIL = "\n)\n__code=$?\nexit $__code";
@@ -45,7 +48,7 @@ export const unwrap: Unwrap = async (script) => {
   if (basename(process.argv0) !== "bash") return null;
   const isCommand = script.startsWith("shopt -u ");
   const wrapper = isCommand ? splitWrapper(script) : null;
-  // Its hooks and the user's `!` commands. Any program may have inherited its variables.
+  // The script is a hook of Gemini CLI's or a `!` command of the user's, unless another program has inherited the variables.
   if (wrapper === null) {
     if (startsOwnHook(script, "gemini")) return { hookOf: "gemini" };
     if (!isOwnChild() && !GEMINI.isHost(processTable.argumentsOf(process.ppid))) return null;
@@ -57,14 +60,13 @@ export const unwrap: Unwrap = async (script) => {
   const identity = handoff ? { id: handoff.id, host: "gemini" } : findIdentity();
   if (identity === null) return "untouched";
   const { head, command, jobsFile } = wrapper;
-  const isReported = head !== "" && handoff?.isUnheard && !handoff.isSandboxed;
+  const isReported = head !== "" && handoff !== null && !handoff.hasHookAfter && !handoff.isSandboxed;
   const tail = isReported ? reportingTail(handoff.id, command) : wrapper.tail;
   const call: HostCommand = {
-    identity,
-    command,
+    ...bareCommand(identity, command),
     wrap: (prepared) => head + prepared + tail,
     subshellTrap: head === "" ? undefined : (/trap '(.*)' EXIT\n$/.exec(head)?.[1] ?? ":"),
-    // Its sandbox offers the user to make writable each folder that an error message names.
+    // Gemini CLI's sandbox offers the user to make writable each folder that an error message names.
     hidesLink: true,
     async ownFiles() {
       const path = (await import("../../script/parser.ts")).literalWords(jobsFile ?? "")[0]?.[0];
@@ -78,7 +80,7 @@ export const unwrap: Unwrap = async (script) => {
   const here = callerDirectory();
   const isUnplaced = handoff.unplaced?.includes(hashedName(toText(command)));
   const isOwnWorkdir = record !== null && !isUnplaced && sessionPosition(record, loadConfig()).directory !== here;
-  const secret = record && handoff.isSandboxed && !handoff.isUnheard && secretFor(record, undefined);
+  const secret = record && handoff.isSandboxed && handoff.hasHookAfter && reportSecretFor(record, undefined);
   return {
     ...call,
     workdir: isOwnWorkdir ? here : ".",
@@ -91,7 +93,7 @@ function reportingTail(session: string, command: ByteString): string {
   return words ? `\n) ${words.redirections}\n__code=$?\n${words.ending}\nexit $__code` : AGENT_TAIL;
 }
 
-/** Shell mode reports a damaged one. */
+/** Null for a damaged record, which shell mode reports. */
 function soundRecord(id: string): SessionRecord | null {
   try {
     return findSession(id)?.record ?? null;

@@ -18,7 +18,7 @@ import { GEMINI, geminiHome } from "./home.ts";
 import { markerFile, projectFolder, projects, slugFor, storageRoots } from "./projects.ts";
 
 interface Chat extends Conversation {
-  /** One of `storageRoots`. */
+  /** The entry of `storageRoots` that holds the chat. */
   root: string;
   slug: string;
   name: string;
@@ -33,6 +33,7 @@ const PROJECT_FILES = /^(memory|checkpoints|checkpoint-.*\.json|logs\.json|shell
 /** A conversation's folder alone says where it belongs, so its files move unchanged. */
 export const storage: Storage = {
   title: GEMINI.title,
+  sandbox: "optional",
   stagingRoot: geminiHome,
 
   locate(id, hint) {

@@ -5,7 +5,7 @@ import { findTrustedCheckout } from "../../checkout/checkout.ts";
 import { mainCheckoutAround } from "../../checkout/repository.ts";
 import { loadConfig } from "../../session/config.ts";
 import type { JsonObject } from "../../system/json.ts";
-import { realPath } from "../../system/native-files.ts";
+import { realPathOrGiven } from "../../system/native-files.ts";
 import { type Brand, dataFolder, OPENCODE } from "./home.ts";
 
 const TOOLS: ToolTable = {
@@ -25,11 +25,11 @@ const TOOLS: ToolTable = {
 };
 
 export function adapterFor(brand: Brand, ownTools: ToolTable = {}): Adapter {
-  const adapter: Adapter = {
+  return {
     ...brand,
     tools: { ...TOOLS, ...ownTools },
     toolsInNotice: "bash, read, write, edit, apply_patch, glob and grep",
-    decode: (payload) => decodePlugin(payload, adapter),
+    decode: decodePlugin,
     encode: encodePlugin,
     answerOwn: (payload) => (payload.event === "folders" ? answerFolders(brand, payload) : undefined),
     denials: async (project) => (await import("./denials.ts")).denialsIn(brand, project),
@@ -37,14 +37,13 @@ export function adapterFor(brand: Brand, ownTools: ToolTable = {}): Adapter {
     directCommand: ({ changes, workdir }) => ({ changes, variables: workdir ? { CDSH_WORKDIR: workdir } : undefined }),
     describeQueued: () => "The conversation itself moves there when you exit; continue it from that directory.",
   };
-  return adapter;
 }
 
 export const adapter: Adapter = adapterFor(OPENCODE);
 
 /** At its start, the plugin sends the user's permissions along. */
 async function answerFolders(brand: Brand, { workspace, permissions }: JsonObject): Promise<JsonObject> {
-  const project = realPath(String(workspace)) ?? String(workspace);
+  const project = realPathOrGiven(String(workspace));
   if (permissions !== undefined) (await import("./denials.ts")).storePermissions(brand, project, permissions);
   const config = loadConfig();
   const checkout = config.worktrees ? findTrustedCheckout(project) : null;

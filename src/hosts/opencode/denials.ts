@@ -1,4 +1,4 @@
-import { objectAt, settingsIn } from "../../adapter/denials/settings.ts";
+import { objectAt, settingsIn } from "../../adapter/settings.ts";
 import { findCheckout } from "../../checkout/checkout.ts";
 import type { Denial } from "../../guard/host-denials.ts";
 import { hashedName } from "../../session/locations.ts";

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { homeDirectory, xdgDirectory } from "../../system/paths.ts";
+import { hostHome } from "../../adapter/settings.ts";
+import { xdgDirectory } from "../../system/paths.ts";
 
 /** OpenCode, or a fork of it, which puts its own name in folders and variables. */
 export interface Brand {
@@ -7,11 +8,9 @@ export interface Brand {
   title: string;
 }
 
-type Environment = Record<string, string | undefined>;
-
 export const OPENCODE: Brand = { name: "opencode", title: "OpenCode" };
 
-export function settingOf({ name }: Brand, key: string, env: Environment = process.env): string | undefined {
+export function settingOf({ name }: Brand, key: string, env: NodeJS.ProcessEnv = process.env): string | undefined {
   return env[`${name.toUpperCase()}_${key}`];
 }
 
@@ -19,10 +18,10 @@ export function configFolder(brand: Brand): string {
   return resolve(settingOf(brand, "CONFIG_DIR") || `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/${brand.name}`);
 }
 
-export function dataFolder({ name }: Brand, env: Environment = process.env): string {
-  return resolve(env.XDG_DATA_HOME || `${env.HOME || homeDirectory()}/.local/share`, name);
+export function dataFolder({ name }: Brand, env: NodeJS.ProcessEnv = process.env): string {
+  return `${hostHome(env, "XDG_DATA_HOME", ".local/share")}/${name}`;
 }
 
-export function databaseFile(brand: Brand, env: Environment = process.env): string {
+export function databaseFile(brand: Brand, env: NodeJS.ProcessEnv = process.env): string {
   return resolve(dataFolder(brand, env), settingOf(brand, "DB", env) || `${brand.name}.db`);
 }

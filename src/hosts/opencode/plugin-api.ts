@@ -25,7 +25,7 @@ export interface StoredSession {
   id: string;
   parentID?: string;
   title?: string;
-  /** These come after its agent's. */
+  /** The session's own rules, which come after its agent's. */
   permission?: Rule[];
   /** A fork gets a copy. */
   metadata?: { cdsh?: string };
@@ -50,7 +50,7 @@ interface ToolCall {
 interface EventProperties {
   sessionID?: string;
   info?: StoredSession;
-  /** These belong to `permission.asked`. */
+  /** The fields from here on belong to `permission.asked`. */
   id?: string;
   permission?: string;
   patterns?: string[];

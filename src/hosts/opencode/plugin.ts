@@ -4,6 +4,8 @@ import type { PluginEvent, PluginReply, Sender } from "../../adapter/plugin/prot
 import { actionFor, isAbout, type Permissions, withFolders, withRulesRepeated } from "./permissions.ts";
 import type { Hooks, Instance } from "./plugin-api.ts";
 
+// The plugin for OpenCode and Kilo, which is bundled into the file that `init` writes, and runs inside the host.
+
 interface RunningCall {
   session: string;
   variables: PluginReply["variables"];
@@ -44,7 +46,7 @@ export async function cdsh({ directory, worktree, client }: Instance): Promise<H
   }
 
   /** Kilo judges a background command by its whole text, so the user's rules would not know it once it is wrapped. */
-  async function keepVerdict(id: string, command: string, wrapped: string): Promise<void> {
+  async function preserveVerdict(id: string, command: string, wrapped: string): Promise<void> {
     const agent = (await client.app.agents()).data?.find(({ name }) => name === agents.get(id));
     const rules = [
       ...(agent?.permission ?? []),
@@ -129,7 +131,7 @@ export async function cdsh({ directory, worktree, client }: Instance): Promise<H
       const event = { event: "before-tool", tool, call: callID, input: args, isForeign } as const;
       const { error, changes = {}, variables } = await askAs(sessionID, event);
       if (error) throw new Error(error);
-      if (typeof changes.command === "string") await keepVerdict(sessionID, String(args.command), changes.command);
+      if (typeof changes.command === "string") await preserveVerdict(sessionID, String(args.command), changes.command);
       calls.set(callID, { session: sessionID, variables, isWorkdirOurs: "workdir" in changes && !args.workdir });
       Object.assign(args, changes);
     },

@@ -1,3 +1,4 @@
+import { bareCommand } from "../../adapter/bare-command.ts";
 import type { Unwrap } from "../../adapter/contract.ts";
 import { readCommand } from "../../script/command.ts";
 import { endsInCd } from "../../script/directory-commands.ts";
@@ -14,5 +15,5 @@ export const unwrap: Unwrap = async (script) => {
   // What the user typed is inside an `eval`, where only `always` sees a `cd`.
   const typed = /^\s*eval "(.*)"\s*$/m.exec(command)?.[1] ?? "";
   const moves = endsInCd(await readCommand(typed as ByteString)) && loadConfig().follow !== "never";
-  return { identity, command, wrap: (text) => text, follow: moves ? "always" : undefined };
+  return { ...bareCommand(identity, command), follow: moves ? "always" : undefined };
 };

@@ -35,7 +35,7 @@ export const storageFor = (brand: Brand): Storage => ({
     const read = (database: Database): Conversation[] => database.query<Conversation, []>(query).all();
     return databaseFiles(brand).flatMap((file) => withDatabase(file, "read", read) ?? []);
   },
-  // One process can serve every project, and lists the sessions of its own from the database.
+  // A single process can serve every project, and lists the sessions of its own from the database.
   inUse: () => runningOn(databaseFile(brand), signatureOf(brand)),
   describe: ({ id, to }) =>
     withDatabase(databaseOf(brand, id), "read", (database) => {

@@ -1,6 +1,6 @@
 import type { Adapter, CommandCall, CommandChanges } from "../../adapter/contract.ts";
 import { answerRelocation, decodePlugin, encodePlugin } from "../../adapter/plugin/server.ts";
-import { echoReport, plainCommand, type Wording } from "../../adapter/rewrite/wording.ts";
+import { echoReport, enteringOnFirstLine, type Wording } from "../../adapter/rewrite/wording.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { isOurLink } from "../../session/shell-links.ts";
 import { parseObject } from "../../system/json.ts";
@@ -21,8 +21,9 @@ const TOOLS: ToolTable = {
 };
 
 const WORDING: Wording = {
-  entering: (stops, command) =>
-    `${stops.map((stop) => `${plainCommand("cd", "-P", "--", stop)} || exit 125`).join("; ")}\n${command}`,
+  entering: (stops, command) => enteringOnFirstLine(["cd", "-P", "--"], stops, command),
+  avoidsPaths: false,
+  readsProfile: false,
   report: echoReport,
 };
 
@@ -34,7 +35,7 @@ export const adapter: Adapter = {
   title: "pi",
   tools: TOOLS,
   toolsInNotice: "bash, read, write, edit, grep, find and ls",
-  decode: (payload) => decodePlugin(payload, adapter),
+  decode: decodePlugin,
   encode: encodePlugin,
   answerOwn: answerRelocation,
   directCommand,

@@ -4,6 +4,8 @@ import { ask, settings } from "../../adapter/plugin/client.ts";
 import type { PluginEvent, PluginReply, Sender } from "../../adapter/plugin/protocol.ts";
 import type { CommandContext, Context, Pi } from "./extension-api.ts";
 
+// pi's extension, which is bundled into the file that `init pi` writes, and runs inside pi.
+
 /** Only a command may switch sessions, so the extension sends itself `/cd` with this to carry out a relocation. */
 const FINISH_RELOCATION = "--queued";
 const WATCH_INTERVAL_MS = 250;
@@ -25,7 +27,7 @@ export default function cdsh(pi: Pi): void {
 
   const finishRelocation = (): void => pi.sendUserMessage(`/cd ${FINISH_RELOCATION}`, { expandPromptTemplates: true });
   let watched: string | undefined;
-  /** The commands that cdsh has added words to. They report a `cd` in their output. */
+  /** The calls whose commands cdsh has added words to, and which so report a `cd` in their output. */
   const rewritten = new Set<string>();
   let isOpen = true;
   let isRelocating = false;

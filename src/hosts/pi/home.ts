@@ -1,13 +1,11 @@
 import { resolve } from "node:path";
 import { homeDirectory } from "../../system/paths.ts";
 
-type Environment = Record<string, string | undefined>;
-
-export function piHome(env: Environment = process.env, directory: string = "."): string {
+export function piHome(env: NodeJS.ProcessEnv = process.env, directory: string = "."): string {
   return expanded(env.PI_CODING_AGENT_DIR || "~/.pi/agent", env, directory);
 }
 
-export function expanded(path: string, env: Environment, directory: string): string {
+export function expanded(path: string, env: NodeJS.ProcessEnv, directory: string): string {
   return resolve(
     directory,
     path.replace(/^~(?=\/|$)/, () => env.HOME || homeDirectory()),

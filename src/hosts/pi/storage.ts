@@ -1,25 +1,18 @@
 import { basename, dirname } from "node:path";
+import type { FirstRecord } from "../../adapter/transcripts.ts";
+import { firstRecordOf, transferWithDirectory } from "../../adapter/transcripts.ts";
 import { readSettings } from "../../install/json-settings.ts";
 import { type HostSignature, programOf, runningOn, worksIn } from "../../relocate/presence.ts";
 import { settingsByPath } from "../../relocate/project-data.ts";
 import { listedOnce, onlyCopy, readEach, type Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, stat } from "../../system/files.ts";
-import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
-import { firstLine } from "../../system/lines.ts";
 import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { expanded, piHome } from "./home.ts";
 
 const HEADER_LIMIT = 1 << 20;
 const NEWEST_FORMAT = 3;
-
-interface StoredSession {
-  file: string;
-  header: JsonObject & { id: string; cwd: string };
-  /** In bytes, without the newline. */
-  headerLength: number;
-}
 
 const PI: HostSignature = {
   title: "pi",
@@ -31,32 +24,30 @@ const PI: HostSignature = {
 export const storage: Storage = {
   title: "pi",
   stagingRoot: () => customFolder() ?? piHome(),
-  locate: (id) => findStored(id)?.header.cwd ?? null,
+  locate: (id) => findStored(id)?.record.cwd ?? null,
   list(root, onUnreadable) {
     // For a damaged file, only its folder's name tells which project it belongs to.
     const isNear = (file: string): boolean => basename(dirname(file)).startsWith(projectKey(root).slice(0, -1));
     const report = (error: unknown, file: string): unknown => (customFolder() || isNear(file)) && onUnreadable(error);
-    return readEach(sessionFiles(), readStored, report).map(({ header }) => ({ id: header.id, workspace: header.cwd }));
+    return readEach(sessionFiles(), readStored, report).map(({ record }) => ({
+      id: String(record.id),
+      workspace: record.cwd,
+    }));
   },
   projectData: (rename) => settingsByPath("pi: trust decisions", `${piHome()}/trust.json`, [], rename),
-  // A pi with the extension says which conversation it has open. One without may have any of its own directory's.
+  // A pi with the extension says which conversation it has open. A pi without it may have any of its own directory's.
   inUse: (route) => runningOn(piHome(), PI, worksIn(route)),
   describe({ id, to }) {
     const stored = findStored(id);
     if (stored === null) throw new CdshError(`pi has no stored conversation ${printable(id)}.`);
-    const { file, header, headerLength } = stored;
+    const { file, record: header } = stored;
     if (Number(header.version ?? 1) > NEWEST_FORMAT) {
       throw new CdshError(
         `${printable(file)} has format ${header.version}, which this cdsh does not know.\nUpgrade cdsh.`,
       );
     }
     const folder = customFolder() ?? `${piHome()}/sessions/${projectKey(to)}`;
-    const head = Buffer.from(JSON.stringify({ ...header, cwd: to }));
-    return {
-      transfers: [
-        { from: file, to: `${folder}/${basename(file)}`, rewrites: { [file]: { skip: headerLength, head } } },
-      ],
-    };
+    return { transfers: [transferWithDirectory(stored, folder, to)] };
   },
 };
 
@@ -84,13 +75,13 @@ function sessionFiles(): string[] {
   );
 }
 
-function findStored(id: string): StoredSession | null {
+function findStored(id: string): FirstRecord | null {
   // A file's name is TIME_ID.jsonl.
   const byName = listedOnce("pi", () => Map.groupBy(sessionFiles(), (file) => basename(file).replace(/^[^_]*_/, "")));
   const file = onlyCopy((byName.get(`${id}.jsonl`) ?? []).filter(stat));
   if (file === undefined) return null;
   const stored = readStored(file);
-  if (stored.header.id === id) return stored;
+  if (stored.record.id === id) return stored;
   throw noHeader(file);
 }
 
@@ -100,10 +91,8 @@ function noHeader(file: string): CdshError {
   );
 }
 
-function readStored(file: string): StoredSession {
-  const line = firstLine(file, HEADER_LIMIT);
-  const header = line && parseObject(line.toString());
-  if (!line || header?.type !== "session" || typeof header.id !== "string" || !isAbsolutePath(header.cwd))
-    throw noHeader(file);
-  return { file, header: header as StoredSession["header"], headerLength: line.length };
+function readStored(file: string): FirstRecord {
+  const first = firstRecordOf(file, HEADER_LIMIT);
+  if (first?.record.type !== "session" || typeof first.record.id !== "string") throw noHeader(file);
+  return first;
 }

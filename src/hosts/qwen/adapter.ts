@@ -1,14 +1,17 @@
 import type { Adapter, CommandCall, CommandChanges } from "../../adapter/contract.ts";
-import { sourceMarkedIn } from "../../adapter/conversation/fork-mark.ts";
 import type { HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, USUAL_EVENTS } from "../../adapter/hook-format.ts";
 import { quoted } from "../../adapter/notice/text.ts";
-import { type ToolTable, toolNamed, toolsOfKind } from "../../call/tool-call.ts";
+import { recordCaller } from "../../adapter/rewrite/unchanged-calls.ts";
+import { sourceMarkedIn } from "../../adapter/transcripts.ts";
+import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { isFirstBash } from "../../session/shell-links.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { JsonObject } from "../../system/json.ts";
-import { isQwen, projectFolder, qwenHome } from "./home.ts";
-import { noteLaunch, worktreeMove, worktreeOf } from "./worktrees.ts";
+import { projectFolder, QWEN, qwenHome } from "./home.ts";
+import { noteLaunch, worktreeOf } from "./subagent-worktrees.ts";
+import { requireUnchanged } from "./unchanged-calls.ts";
+import { followWorktreeTool } from "./worktree-tools.ts";
 
 const TOOLS: ToolTable = {
   run_shell_command: { kind: "shell", workdir: "directory" },
@@ -24,7 +27,7 @@ const TOOLS: ToolTable = {
   list_directory: { kind: "search", path: "path" },
   glob: { kind: "search", path: "path", pattern: "pattern" },
   grep_search: { kind: "search", path: "path" },
-  agent: { kind: "subagent", prompt: "prompt", workdir: "working_dir", isolation: "isolation" },
+  agent: { kind: "subagent" },
   ...toolsOfKind("own", "mcp__cdsh__cd mcp__cdsh__resolve"),
   // The call that `tool_call` makes comes as an event of its own.
   ...toolsOfKind(
@@ -40,19 +43,28 @@ const TOOLS: ToolTable = {
 const FORMAT: HookFormat = {
   host: "qwen",
   events: { ...USUAL_EVENTS, PostToolUseFailure: "after-tool", SubagentStop: "subagent-end" },
-  isHost: isQwen,
+  isHost: QWEN.isHost,
   rewrite: () => ({}),
 };
 
 export const adapter: Adapter = {
   name: "qwen",
-  title: "Qwen Code",
+  title: QWEN.title,
   tools: TOOLS,
   toolsInNotice: "run_shell_command",
   decode,
-  encode: (answer, payload) => encodeHook(FORMAT, { ...answer, changes: undefined }, payload),
-  ignoresRewrites: true,
-  nestsSubagentIds: true,
+  encode: (answer, payload) => encodeHook(FORMAT, answer, payload),
+  async aroundEvent(event, next) {
+    if (event.kind === "after-tool") await followWorktreeTool(adapter, event);
+    return next();
+  },
+  async aroundCall(context, tool, next) {
+    const made = await next();
+    if (tool.kind === "own") recordCaller(context);
+    else requireUnchanged(context, tool, made.changes);
+    return { ...made, changes: undefined };
+  },
+  subagentIds: "per-conversation",
   shellFault,
   directCommand,
   denials: async (project, words) => (await import("./denials.ts")).denialsIn(project, words),
@@ -64,25 +76,19 @@ export const adapter: Adapter = {
 
 function decode(payload: JsonObject): HostEvent | null {
   const event = decodeHook(FORMAT, payload);
-  if (event?.subagent !== undefined) {
-    const needsPlace = "call" in event && (toolNamed(TOOLS, event.call.tool)?.kind ?? "harmless") !== "harmless";
-    event.ownRoot = worktreeOf(event, payload, needsPlace);
-  } else if (event) event.source = () => sourceMarkedIn(event.transcript);
+  if (event?.subagent !== undefined) event.ownRoot = worktreeOf(event, payload, TOOLS);
+  else if (event) event.source = () => sourceMarkedIn(event.transcript);
   switch (event?.kind) {
     case "before-tool":
       if (event.call.tool === "agent") noteLaunch(event, event.call, payload);
       return event;
-    // It also sends an empty one after each tool.
+    // Qwen Code also sends an empty prompt after each tool.
     case "turn-start":
       return event.prompt === undefined ? null : event;
     case "subagent-start":
       return { ...event, kind: "start", cause: "new", hasReader: false };
     case "after-tool":
-      return {
-        ...event,
-        output: JSON.stringify(payload.tool_response ?? payload.error ?? ""),
-        ...worktreeMove(event.call, payload.tool_response),
-      };
+      return { ...event, output: JSON.stringify(payload.tool_response ?? payload.error ?? "") };
     default:
       return event;
   }
@@ -92,7 +98,7 @@ function shellFault(): string | null {
   return isFirstBash() ? null : "cdsh is not Qwen Code's shell.\nStart it with `cdsh run -- qwen`.";
 }
 
-/** The shell starts a command where the session is. It sees a call's own `directory` only if that is not the root. */
+/** The shell starts a command where the session is. The shell sees a call's own `directory` only if that is not the root. */
 function directCommand({ workdir, directory, hostDirectory, changes }: CommandCall): CommandChanges {
   if (shellFault()) return { changes };
   if (workdir !== hostDirectory || directory === hostDirectory) return {};

@@ -1,12 +1,5 @@
 import { covers, ignoredBy, rulePatternAt } from "../../adapter/denials/patterns.ts";
-import {
-  lastValueAt,
-  linesIn,
-  optionValues,
-  settingsIn,
-  stringsAt,
-  toolRules,
-} from "../../adapter/denials/settings.ts";
+import { lastValueAt, linesIn, optionValues, settingsIn, stringsAt, toolRules } from "../../adapter/settings.ts";
 import type { Denial } from "../../guard/host-denials.ts";
 import { qwenHome } from "./home.ts";
 

@@ -1,16 +1,19 @@
 import { resolve } from "node:path";
+import { hostHome } from "../../adapter/settings.ts";
+import type { HostSignature } from "../../relocate/presence.ts";
 import { programOf } from "../../relocate/presence.ts";
-import { homeDirectory } from "../../system/paths.ts";
 
-export function qwenHome(env: Record<string, string | undefined> = process.env): string {
-  return resolve(env.QWEN_HOME || `${env.HOME || homeDirectory()}/.qwen`);
+export function qwenHome(env: NodeJS.ProcessEnv = process.env): string {
+  return hostHome(env, "QWEN_HOME", ".qwen");
 }
 
-/** Two directories can share one. */
+/** The folder that holds a directory's conversations. Two directories can share a folder. */
 export function projectFolder(directory: string): string {
   return `${resolve(process.env.QWEN_RUNTIME_DIR || qwenHome())}/projects/${directory.replace(/[^a-zA-Z0-9]/g, "-")}`;
 }
 
-export function isQwen(argv: string[]): boolean {
-  return /(^|\/)qwen$|\/qwen-code\/[\w-]+\.js$/.test(programOf(argv));
-}
+export const QWEN: HostSignature = {
+  title: "Qwen Code",
+  isHost: (argv) => /(^|\/)qwen$|\/qwen-code\/[\w-]+\.js$/.test(programOf(argv)),
+  homeOf: ({ env }) => qwenHome(env),
+};

@@ -1,3 +1,4 @@
+import { HOOK_BLOCKS, warningHooks } from "../../adapter/hook-settings.ts";
 import type { Host, Links } from "../../install/contract.ts";
 import {
   commandHook,
@@ -8,16 +9,14 @@ import {
   withServer,
 } from "../../install/hooks-and-server.ts";
 import { withSetting } from "../../install/json-settings.ts";
-import { qwenHome } from "./home.ts";
+import { QWEN, qwenHome } from "./home.ts";
 
 const EVENTS =
   "SessionStart UserPromptSubmit PermissionRequest PostToolUse PostToolUseFailure SubagentStart SubagentStop Stop SessionEnd";
-const BLOCKS = 2;
-const WARNS = 1;
 
 export const installer: Host = {
   name: "qwen",
-  title: "Qwen Code",
+  title: QWEN.title,
   program: "qwen",
   home: () => qwenHome(),
   wiring: (links, { worktrees }) => [
@@ -40,6 +39,8 @@ export const installer: Host = {
 };
 
 function hooks(links: Links): HookGroups {
-  const group = (onFailure: number): HookGroups[string] => [{ hooks: [commandHook(links, "qwen", onFailure)] }];
-  return { PreToolUse: group(BLOCKS), ...Object.fromEntries(EVENTS.split(" ").map((event) => [event, group(WARNS)])) };
+  return {
+    PreToolUse: [{ hooks: [commandHook(links, "qwen", HOOK_BLOCKS)] }],
+    ...warningHooks(links, "qwen", EVENTS.split(" ")),
+  };
 }

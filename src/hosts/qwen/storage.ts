@@ -1,22 +1,22 @@
 import { basename, dirname } from "node:path";
+import type { FirstRecord } from "../../adapter/transcripts.ts";
+import { firstRecordOf, transferWithDirectory } from "../../adapter/transcripts.ts";
 import { runningOn, worksIn } from "../../relocate/presence.ts";
 import { settingsByPath } from "../../relocate/project-data.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import { listedOnce, onlyCopy, readEach, type Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, stat } from "../../system/files.ts";
-import { isAbsolutePath, type JsonObject, parseObject } from "../../system/json.ts";
-import { firstLine } from "../../system/lines.ts";
 import { printable } from "../../system/text.ts";
-import { isQwen, projectFolder, qwenHome } from "./home.ts";
+import { projectFolder, QWEN, qwenHome } from "./home.ts";
 
 // A conversation is chats/ID.jsonl in its project's folder. The `cwd` of its first line says whose it is.
 
 const LINE_LIMIT = 64 << 20;
-const QWEN = { title: "Qwen Code", isHost: isQwen };
 
 export const storage: Storage = {
   title: QWEN.title,
+  sandbox: "optional",
   stagingRoot: () => dirname(dirname(projectFolder("/"))),
   locate(id) {
     const file = chatOf(id);
@@ -26,15 +26,13 @@ export const storage: Storage = {
     const files = chats().filter((file) => file.startsWith(projectFolder(root)));
     return readEach(files, (file) => ({ id: idOf(file), workspace: firstRecord(file).record.cwd }), onUnreadable);
   },
-  inUse: (route) => runningOn(qwenHome(), { ...QWEN, homeOf: ({ env }) => qwenHome(env) }, worksIn(route)),
+  inUse: (route) => runningOn(qwenHome(), QWEN, worksIn(route)),
   describe({ id, to }) {
     const file = chatOf(id) ?? "";
-    const { record, length } = firstRecord(file);
-    const rewrites = { [file]: { skip: length, head: Buffer.from(JSON.stringify({ ...record, cwd: to })) } };
     const [source, target] = [dirname(dirname(file)), projectFolder(to)];
     const subagents = { from: `${source}/subagents/${id}`, to: `${target}/subagents/${id}` };
     const others = source !== target && stat(subagents.from) ? [subagents] : [];
-    return { transfers: [{ from: file, to: `${target}/chats/${basename(file)}`, rewrites }, ...others] };
+    return { transfers: [transferWithDirectory(firstRecord(file), `${target}/chats`, to), ...others] };
   },
   projectData: (rename) => [
     ...rename.projects.flatMap((project) => {
@@ -61,10 +59,8 @@ function chatOf(id: string): string | undefined {
   return onlyCopy((listedOnce("qwen", () => Map.groupBy(chats(), idOf)).get(id) ?? []).filter(stat));
 }
 
-function firstRecord(file: string): { record: JsonObject & { cwd: string }; length: number } {
-  const line = firstLine(file, LINE_LIMIT);
-  const record = line && parseObject(line.toString());
-  if (line && record && isAbsolutePath(record.cwd))
-    return { record: { ...record, cwd: record.cwd }, length: line.length };
+function firstRecord(file: string): FirstRecord {
+  const first = firstRecordOf(file, LINE_LIMIT);
+  if (first) return first;
   throw new CdshError(`${printable(file)} does not say which directory it belongs to.`);
 }

@@ -119,3 +119,30 @@ test("a log that is kept somewhere else fails the move", () => {
   expect(send("relocate", { file: "/elsewhere/session.jsonl" }).error).toContain("cannot move");
   expect(scratch.status()).toMatchObject({ workspace: scratch.ws, relocation: { state: "failed" } });
 });
+
+test.each([
+  ["a turn's start", ({ send }) => send("turn-start")],
+  [
+    "a file tool",
+    ({ send, before }) => {
+      before("write", { file_path: "b" });
+      send("after-tool", { tool: "write" });
+    },
+  ],
+])("word of a landing that comes at %s reaches the model with the next command, once", (_, receive) => {
+  const dsh = scene();
+  const { scratch, send, before } = dsh;
+  const tree = scratch.worktree();
+  scratch.write(`${tree}/a`, "a\n");
+  scratch.git("add", "a", { cwd: tree });
+  scratch.git("commit", "-qm", "a", { cwd: tree });
+  const run = () => {
+    before("bash", { command: "true" });
+    return send("after-tool", { tool: "bash", value: { stdout: { text: "" }, stderr: { text: "" } } }).value.stderr
+      .text;
+  };
+  run();
+  scratch.ok("worktree", "land", "fix", "--yes", { env: { CDSH_SESSION: null } });
+  receive(dsh);
+  expect([run(), run()]).toEqual([expect.stringContaining('"fix" has landed'), ""]);
+});

@@ -65,3 +65,13 @@ test.each([
   const filledIn = new RegExp(matcher.replace(/\$\{(\w+)\}/, (whole, name) => variable(name) ?? whole));
   expect(["run_shell_command", "write_file"].map((tool) => filledIn.test(tool))).toEqual([isHooked, true]);
 });
+
+test.each([
+  ["zsh", "unset"],
+  ["/usr/bin/fish", "unset"],
+  ["/bin/bash", "/bin/bash"],
+])("Gemini CLI wraps commands in bash code, so a CDSH_SHELL of %s becomes %s", (CDSH_SHELL, expected) => {
+  const box = new Scratch();
+  box.write("bin/gemini", '#!/bin/sh\necho "${CDSH_SHELL-unset}"\n', 0o755);
+  expect(box.ok("run", "--", "gemini", { env: { CDSH_SHELL } })).toBe(expected);
+});

@@ -49,6 +49,6 @@ test("a plugin from another version is refused only where cdsh cannot understand
   const write = { tool: "write", input: { file_path: "a" } };
   expect(send(write).changes).toEqual({ file_path: `${scratch.sub}/a` });
   expect(send({ protocol: 2, tool: "mcp__docs__find", isForeign: true }).error).toBeUndefined();
-  for (const message of [{ tool: "mcp__docs__find" }, { event: "move-live" }, { ...write, protocol: 99 }])
+  for (const message of [{ event: "move-live" }, { ...write, protocol: 99 }])
     expect(send(message).error).toContain("`cdsh setup`");
 });

@@ -8,8 +8,8 @@ test("a marker is one comment line, whatever the agent is called, and only the f
     minLength: 1,
   });
   fc.assert(
-    fc.property(text, text, fc.boolean(), (agent, command, background) => {
-      const marker = { agent, relay: "abc", background, showsCd: false, isApart: false };
+    fc.property(text, text, fc.boolean(), (agent, command, isBackground) => {
+      const marker = { agent, relay: "abc", isBackground, showsCd: false, isApart: false };
       const result = marked(marker, command);
       expect(result.slice(result.indexOf("\n") + 1)).toBe(command);
       expect(unmarked(result)).toEqual({ marker, command });

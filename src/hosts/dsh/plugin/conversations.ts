@@ -1,7 +1,7 @@
-import { unwatchFile, watchFile } from "node:fs";
 import { ask } from "../../../adapter/plugin/client.ts";
-import type { DshEvent, DshReply, DshSender } from "../protocol.ts";
-import { type Agent, type Context, eventsOf } from "./dsh-api.ts";
+import type { DshEvent, DshReply } from "../protocol.ts";
+import { Conversation } from "./conversation.ts";
+import type { Agent, Context } from "./dsh-api.ts";
 import { relocateLive, whyNotLive } from "./relocation.ts";
 
 /** Follows dsh's agents through their lives and turns, and relocates each when it is idle. */
@@ -84,86 +84,5 @@ export class Conversations {
   private async shutDown(): Promise<void> {
     await Promise.all([...this.closing, ...[...this.loaded.values()].map(({ agent }) => this.onDisposed(agent))]);
     await ask<DshEvent>({ session: "", workspace: "/", pid: process.pid }, { event: "shutdown" });
-  }
-}
-
-const WATCH_INTERVAL_MS = 1000;
-
-/** Sends one loaded agent's events to cdsh, and keeps the last reply's notice. */
-export class Conversation {
-  readonly agent: Agent;
-  notice = "";
-  isQueued = false;
-  /** The variables of each command that has become a background job. */
-  readonly promoted: Record<string, string>[] = [];
-  /** Settles when all the work given to `inOrder` is done. */
-  settled: Promise<unknown>;
-  private watched: string | undefined;
-  private isClosed = false;
-  private readonly onOutsideChange: () => void;
-  private readonly context: Context;
-
-  constructor(context: Context, agent: Agent, after: Promise<unknown>, onOutsideChange: () => void) {
-    this.context = context;
-    this.agent = agent;
-    this.settled = after;
-    this.onOutsideChange = onOutsideChange;
-  }
-
-  get sender(): DshSender {
-    const { id, cwd, parentSession, origin } = this.agent.session.header;
-    const isSubagent = origin === "subagent";
-    const directory = this.isClosed ? undefined : this.context.get("workingDirectory")?.get(this.agent.session);
-    return {
-      session: id,
-      workspace: cwd ?? process.cwd(),
-      pid: process.pid,
-      parent: parentSession,
-      isSubagent,
-      directory,
-    };
-  }
-
-  /** dsh does not wait for its events' listeners, so their order is kept here. */
-  inOrder<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.settled.then(work);
-    this.settled = done.catch(() => {});
-    return done;
-  }
-
-  send(event: DshEvent): Promise<DshReply> {
-    return this.inOrder(() => this.ask(event));
-  }
-
-  async ask(event: DshEvent, timeout?: number): Promise<DshReply> {
-    const events = event.event.startsWith("turn-") ? eventsOf(this.agent.session) : undefined;
-    const title = events?.findLast(({ type }) => type === "session/title")?.data?.title;
-    const reply = await ask<DshEvent, DshReply>({ ...this.sender, title }, event, timeout);
-    this.notice = reply.notice ?? this.notice;
-    this.isQueued = reply.isQueued === true;
-    if (reply.watch && !this.watched && !this.isClosed && !this.sender.isSubagent) {
-      this.watched = reply.watch;
-      watchFile(reply.watch, { persistent: false, interval: WATCH_INTERVAL_MS }, this.onOutsideChange);
-    }
-    // A call that is about to run has been told where to, from dsh's directory as it is now.
-    if (reply.directory && !this.isClosed && event.event !== "before-tool" && event.event !== "directory-set")
-      await this.setDirectory(reply.directory);
-    return reply;
-  }
-
-  /** Where dsh refuses, each call's paths are still rewritten. */
-  private async setDirectory(directory: string): Promise<void> {
-    try {
-      await this.context.get("workingDirectory")?.set(this.agent, directory);
-      await this.ask({ event: "directory-set" });
-    } catch (failure) {
-      this.context.logger.warn(`cdsh: ${(failure as Error).message}`);
-    }
-  }
-
-  close(): Promise<unknown> {
-    this.isClosed = true;
-    if (this.watched) unwatchFile(this.watched, this.onOutsideChange);
-    return this.send({ event: "close" });
   }
 }

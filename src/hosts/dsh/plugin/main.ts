@@ -1,8 +1,9 @@
-// Bundled into the file that `init dsh` writes. It runs inside dsh, outside its sandbox, and holds no rules.
+// dsh's plugin, bundled into the file that `init dsh` writes. The plugin runs inside dsh, outside its sandbox, and holds no rules.
 import { delimiter, dirname } from "node:path";
 import { settings } from "../../../adapter/plugin/client.ts";
 import { CALL_VARIABLE, PERSISTENT } from "../protocol.ts";
-import { type Conversation, Conversations } from "./conversations.ts";
+import type { Conversation } from "./conversation.ts";
+import { Conversations } from "./conversations.ts";
 import type { Context, Execution } from "./dsh-api.ts";
 import { addNotice } from "./notice.ts";
 

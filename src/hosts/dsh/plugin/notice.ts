@@ -1,4 +1,3 @@
-import { newsIn } from "../../../adapter/notice/news.ts";
 import type { Conversations } from "./conversations.ts";
 import { type Context, type DshSession, eventsOf, type Message } from "./dsh-api.ts";
 
@@ -32,16 +31,17 @@ export function addNotice(context: Context, conversations: Conversations): void 
     const proposed = decision.messages.find(isSnapshot);
     if (!short && !(snapshot && proposed)) return decision;
 
-    const { notice } = conversations.of(agent);
+    const conversation = conversations.of(agent);
+    const { notice } = conversation;
     const last = sent.get(session);
     const told = short ? (last?.id === short.id ? last.notice : undefined) : noticeIn(snapshot);
-    const news = newsIn(notice, told ?? "");
-    const withdraws = told !== "" && notice !== told && news === notice;
+    const update = conversation.noticeUpdateAfter(told);
+    const withdraws = told !== "" && notice !== told && update === null;
     const isWhole = proposed && (restOf(proposed) !== restOf(snapshot) || withdraws);
     const messages = isWhole ? decision.messages : decision.messages.filter((message) => message !== proposed);
     // A snapshot withdraws only other snapshots, so one with no notice would leave a short message standing.
     if (isWhole ? notice !== "" || !short : notice === told) return { ...decision, messages };
-    const text = news || `The working directory is the workspace, ${JSON.stringify(session.header.cwd)}.`;
+    const text = (update ?? notice) || `The working directory is the workspace, ${JSON.stringify(session.header.cwd)}.`;
     const id = crypto.randomUUID();
     sent.set(session, { id, notice });
     const source = (short ?? snapshot)?.source.kind === SOURCE.kind ? SOURCE : OWN_SOURCE;

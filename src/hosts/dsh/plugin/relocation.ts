@@ -1,5 +1,5 @@
 import type { DshReply } from "../protocol.ts";
-import type { Conversation } from "./conversations.ts";
+import type { Conversation } from "./conversation.ts";
 import type { Context, DshSession, Services } from "./dsh-api.ts";
 
 const NO_TIMEOUT = 0;

@@ -1,21 +1,19 @@
-import type { CommandCall } from "../../../adapter/contract.ts";
-import { hasSeenAll } from "../../../adapter/notice/delivery.ts";
-import { asksForBackground, type PendingCall } from "../../../adapter/tools/pending-calls.ts";
-import { changesDirectory } from "../../../script/directory-commands.ts";
+import type { Caller, ToolCall } from "../../../adapter/event.ts";
+import { type PendingCall, readPending } from "../../../adapter/tools/pending-calls.ts";
 
-/** What the hook leaves for a reporter. A command that only reads needs none, unless the model has something to learn. */
-export function requestReport(context: CommandCall): PendingCall | undefined {
-  const { event, call, start } = context;
-  // Nobody would read it. The change of such a job runs to the turn's end.
-  if (asksForBackground(call)) return undefined;
-  const isQuiet = isUneventful(context) && hasSeenAll(context);
-  if (isQuiet && start.effects.length === 0) return undefined;
-  const { conversation, name, workspace, isRoot, transcript } = event;
-  return { report: { caller: { conversation, name, workspace, isRoot, transcript }, call, isQuiet } };
+/** What the hook before a command stores for the reporter, which has no event of its own. */
+export interface ReportRequest {
+  caller: Pick<Caller, "conversation" | "name" | "workspace" | "isRoot" | "transcript">;
+  call: ToolCall;
+  /** There will be nothing to say, so the shell does not wait. */
+  isQuiet: boolean;
 }
 
-/** It neither moves the session nor deletes anything. */
-function isUneventful({ start, text }: CommandCall): boolean {
-  const mayMove = text.includes("cdsh") || start.command.script?.commands.some(changesDirectory);
-  return !mayMove && start.remarks.length === 0 && start.effects.every(({ kind }) => kind === "write");
+export interface ReportedCall extends PendingCall {
+  report?: ReportRequest;
+}
+
+export function readReportRequest(token: string): ReportRequest | undefined {
+  const pending: ReportedCall | null = readPending(token);
+  return pending?.report;
 }

@@ -1,15 +1,19 @@
+import { closeSync } from "node:fs";
 import type { ToolCall } from "../../../adapter/event.ts";
-import { callToken, readPending } from "../../../adapter/tools/pending-calls.ts";
+import { callToken } from "../../../adapter/tools/pending-calls.ts";
 import { FILES } from "../../../session/locations.ts";
 import { folderOfSession } from "../../../session/state-folder.ts";
 import { ENTRIES } from "../../../system/entries.ts";
+import { swallow } from "../../../system/errors.ts";
 import { libc } from "../../../system/libc.ts";
 import { spawnDaemon } from "../../../system/spawn.ts";
+import { readReportRequest } from "./request.ts";
 
 // Gemini CLI takes longer to start a hook than cdsh takes to answer it. So its shell starts a reporter in place of the
-// hook after the command. It gets ready while the command runs, outside its guard, and takes nothing from it but its end.
+// hook after the command. The reporter gets ready while the command runs, outside the command's guard, and learns
+// nothing from the command but that it has ended.
 
-/** Above those that a script is likely to use. */
+/** Descriptors above those that a script is likely to use. */
 const [TO_REPORTER, FROM_REPORTER] = [60, 61];
 const PATIENCE_SECONDS = 60;
 
@@ -26,11 +30,11 @@ export interface Reporting {
 }
 
 /** Null when no reporter is needed. Also when none can be started, and the call then stays open until the turn's end. */
-export function startReporter(session: string, call: Omit<ToolCall, "input">): Reporting | null {
+export function startReporter(session: string, call: Pick<ToolCall, "tool" | "key">): Reporting | null {
   // The user has approved the call, which a hook after it would note.
   folderOfSession(session).remove(FILES.asking);
   const token = callToken(session, call);
-  const report = readPending(token)?.report;
+  const report = readReportRequest(token);
   if (!report || !spawnReporter(token)) return null;
   return { redirections: `${TO_REPORTER}>&- ${FROM_REPORTER}<&-`, ending: report.isQuiet ? "" : WAIT_FOR_REPORT };
 }
@@ -43,9 +47,10 @@ function spawnReporter(token: string): boolean {
     const argv = [process.execPath, ENTRIES.hostHelper, "gemini", token, String(process.pid)];
     spawnDaemon(argv, { env: process.env, stdin: ended[0], stdout: reply[1] });
     return libc.dup2(ended[1] as number, TO_REPORTER) >= 0 && libc.dup2(reply[0] as number, FROM_REPORTER) >= 0;
-  } catch {
+  } catch (error) {
+    swallow(error);
     return false;
   } finally {
-    for (const end of [...ended, ...reply]) libc.close(end);
+    for (const end of [...ended, ...reply]) closeSync(end);
   }
 }

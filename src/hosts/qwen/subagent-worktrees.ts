@@ -1,13 +1,15 @@
 import { resolve } from "node:path";
 import type { HostEvent, ToolCall } from "../../adapter/event.ts";
 import { optionalText } from "../../adapter/hook-format.ts";
+import type { ToolTable } from "../../call/tool-call.ts";
+import { toolNamed } from "../../call/tool-call.ts";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { hashedName } from "../../session/locations.ts";
 import { StateFolder } from "../../session/state-folder.ts";
 import { ifWritable } from "../../session/unusable.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, readText } from "../../system/files.ts";
-import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
+import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
 import { realPath } from "../../system/native-files.ts";
 
 // Qwen Code can start a subagent in a worktree, but its events always name the conversation's root. So the place is
@@ -33,18 +35,22 @@ export function noteLaunch(event: HostEvent, { input }: ToolCall, payload: JsonO
 }
 
 /** The subagent's own worktree, if it has one. Throws before a call that needs to know, while that cannot be told. */
-export function worktreeOf(event: HostEvent, payload: JsonObject, needsPlace: boolean): string | undefined {
+export function worktreeOf(event: HostEvent, payload: JsonObject, tools: ToolTable): string | undefined {
   const key = `agent ${event.subagent}`;
   const known = recall(event, key);
   let place = known ?? launchedIn(event, payload);
   if (place === NOT_KNOWN && "call" in event) place = shownBy(event, payload) ?? NOT_KNOWN;
   if (place !== known) note(event, key, place);
   if (place !== known && isAbsolutePath(place)) note(event, `taken ${place}`, "");
-  if (place === NOT_KNOWN && event.kind === "before-tool" && needsPlace && !isPwd(event.call))
+  if (place === NOT_KNOWN && event.kind === "before-tool" && needsPlace(event.call, tools))
     throw new CdshError(
       "Qwen Code has not said which worktree you are in.\nRun `pwd` alone, and then repeat the call.",
     );
   return isAbsolutePath(place) ? place : undefined;
+}
+
+function needsPlace(call: ToolCall, tools: ToolTable): boolean {
+  return (toolNamed(tools, call.tool)?.kind ?? "harmless") !== "harmless" && !isPwd(call);
 }
 
 function launchedIn(event: HostEvent, { agent_type }: JsonObject): string {
@@ -53,7 +59,7 @@ function launchedIn(event: HostEvent, { agent_type }: JsonObject): string {
     recall(event, `launch ${id.replace(`${agent_type}-`, "")}`) ?? recall(event, `launch ${id.split("@")[0]}`);
   if (asked !== null && asked !== NOT_KNOWN) return asked;
   const [first, second] = freeWorktrees(event);
-  // One that a workflow has started has had no call. Subagents that start together cannot be told apart.
+  // A subagent that a workflow has started has had no call. Subagents that start together cannot be told apart.
   if (asked === null) return first ? NOT_KNOWN : WITH_PARENT;
   return first && !second ? first : NOT_KNOWN;
 }
@@ -71,7 +77,7 @@ function isPwd({ input }: ToolCall): boolean {
   return input.command === "pwd" && !input.directory;
 }
 
-/** Those that Qwen Code has made for this conversation's subagents, and that none is known to have. */
+/** The worktrees that Qwen Code has made for this conversation's subagents, and that none is known to have. */
 function freeWorktrees(event: HostEvent): string[] {
   const folder = `${findCheckout(event.workspace)?.root ?? event.workspace}/.qwen/worktrees`;
   return namesIn(folder)
@@ -80,11 +86,4 @@ function freeWorktrees(event: HostEvent): string[] {
     .filter(
       (root) => readText(`${root}/.qwen-session`) === event.conversation && recall(event, `taken ${root}`) === null,
     );
-}
-
-/** `enter_worktree` and `exit_worktree` only tell the model where to work. */
-export function worktreeMove({ tool }: ToolCall, response: unknown): { entered?: string; left?: string } {
-  if (!/^(enter|exit)_worktree$/.test(tool) || !isObject(response)) return {};
-  const { worktreePath: path } = parseObject(String(response.llmContent)) ?? {};
-  return isAbsolutePath(path) ? { [tool === "enter_worktree" ? "entered" : "left"]: realPath(path) ?? path } : {};
 }

@@ -1,0 +1,23 @@
+import type { CommandCall } from "../../../adapter/contract.ts";
+import { hasSeenAll } from "../../../adapter/notice/delivery.ts";
+import { asksForBackground } from "../../../adapter/tools/pending-calls.ts";
+import { changesDirectory } from "../../../script/directory-commands.ts";
+import { mentionsCdsh } from "../../../script/tokens.ts";
+import type { ReportedCall } from "./request.ts";
+
+/** What the hook leaves for a reporter. A command that only reads needs none, unless the model has something to learn. */
+export function requestReport(context: CommandCall): ReportedCall | undefined {
+  const { event, call, start } = context;
+  // Nobody would read a background job's report. The change of such a job runs to the turn's end.
+  if (asksForBackground(call)) return undefined;
+  const isQuiet = isUneventful(context) && hasSeenAll(context);
+  if (isQuiet && start.effects.length === 0) return undefined;
+  const { conversation, name, workspace, isRoot, transcript } = event;
+  return { report: { caller: { conversation, name, workspace, isRoot, transcript }, call, isQuiet } };
+}
+
+/** Whether the command neither moves the session nor deletes anything. */
+function isUneventful({ start, text }: CommandCall): boolean {
+  const mayMove = mentionsCdsh(text) || start.command.script?.commands.some(changesDirectory);
+  return !mayMove && start.remarks.length === 0 && start.effects.every(({ kind }) => kind === "write");
+}
