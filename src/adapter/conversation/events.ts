@@ -15,6 +15,7 @@ import { endTurn, isMidTurn, markOpenIn, startTurn } from "../../session/turn.ts
 import { ifWritable } from "../../session/unusable.ts";
 import { swallow } from "../../system/errors.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
+import { adoptAtStart } from "../../worktree/host-made.ts";
 import type { Adapter } from "../contract.ts";
 import type { Answer, HostEvent } from "../event.ts";
 import { forgetNotice, noticeAtTurnStart, unseenNotice } from "../notice/delivery.ts";
@@ -40,6 +41,7 @@ export async function onConversationEvent(adapter: Adapter, event: ConversationE
     case "subagent-start": {
       const config = loadConfig();
       const session = syncWithHost(adapter, event, await openCaller(adapter, event), config);
+      await adoptAtStart(session.record, adapter.name);
       const notice = unseenNotice(adapter, event, session, config);
       return { context: notice, notice };
     }
@@ -72,6 +74,7 @@ async function onStart(adapter: Adapter, event: HostEvent & { kind: "start" }): 
     });
   }
   session = findSession(session.id) ?? session;
+  await adoptAtStart(session.record, adapter.name);
   const inheritsGuard = last !== null && !wasGuarded && event.cause !== "fork" && guardStatusOf(session.id) !== null;
   const fault = event.cause === "compact" || event.directory !== undefined ? null : adapter.shellFault?.();
   const lines = [
@@ -126,6 +129,7 @@ async function onTurnStart(adapter: Adapter, event: HostEvent & { kind: "turn-st
     await saveTitle(adapter, event, session);
     await checkpointTurnStart(session, config, shortened(event.prompt ?? ""));
   }
+  await adoptAtStart(session.record, adapter.name);
   const notice = noticeAtTurnStart(adapter, event, session, config);
   return { context: [...notice, ...takeNews(session.record.id).map((line) => `cdsh: ${line}`)], notice };
 }
