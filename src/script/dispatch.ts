@@ -150,9 +150,14 @@ function innerShell(args: Argument[], { shell, walker, directory, variables, inp
 /** `gitArgs` differ from the run's own for `gh pr checkout`, which does what `git switch` does. */
 function git(run: Invocation, setting: CommandSetting, gitArgs: Argument[] = run.args): void {
   const { findings } = setting.walker;
-  const { program, actions, directory } = gitRun({ ...run, args: gitArgs }, findings.madeCheckouts, setting.outputs);
+  const { program, actions, directory, inner } = gitRun(
+    { ...run, args: gitArgs },
+    findings.madeCheckouts,
+    setting.outputs,
+  );
   findings.mention(run.args, { directory });
   findings.add(run.name === "git" ? program : "gh pr checkout", { ...setting, directory }, actions);
+  if (inner) innerShell(["-c", inner.script, "git", ...inner.args], { ...setting, directory: inner.directory });
 }
 
 function listedProgram(run: Invocation, setting: CommandSetting): void {

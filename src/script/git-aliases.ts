@@ -10,21 +10,32 @@ const NAME = /^[a-z][a-z\d-]*$/i;
 /** An alias may name another, or itself. */
 const STEP_LIMIT = 8;
 
-/** `words` start with the name, and `given` are the settings of `git -c`. An alias that needs a shell, or quoting, stays. */
-export function commandMeant(words: Argument[], directory: string | null, given: Argument[]): Argument[] {
-  const isUnknown = (name: Argument | undefined): name is string =>
-    NAME.test(name ?? "") && !isKnownCommand(name ?? "");
-  if (!isUnknown(words[0])) return words;
+export interface MeantCommand {
+  /** The name and its arguments. */
+  words: Argument[];
+  /** Set when the name is an alias that needs a shell or quoting: a script that does the same with those arguments. */
+  alias?: { script: string; runsAt: "top-level" | "same-directory" };
+}
+
+/** `typed` starts with the name, and `given` are the settings of `git -c`. */
+export function commandMeant(typed: Argument[], directory: string | null, given: Argument[]): MeantCommand {
+  if (!isUnknown(typed[0])) return { words: typed };
   const settings = readSettings(String.raw`^(alias\.|help\.autocorrect$)`, directory, given);
-  const [name, ...args] = words;
+  const [name, ...args] = typed;
   const isMistyped = !settings.has(`alias.${name.toLowerCase()}`) && runsCorrections(settings.get("help.autocorrect"));
-  let meant = isMistyped ? [corrected(name, directory, [...settings.keys()]), ...args] : words;
-  for (let step = 0; step < STEP_LIMIT && isUnknown(meant[0]); step++) {
-    const alias = settings.get(`alias.${meant[0].toLowerCase()}`);
-    if (!alias || /^[!-]|['"\\]/.test(alias)) break;
-    meant = [...toBytes(alias).trim().split(/\s+/), ...meant.slice(1)];
+  let words = isMistyped ? [corrected(name, directory, [...settings.keys()]), ...args] : typed;
+  for (let step = 0; step < STEP_LIMIT && isUnknown(words[0]); step++) {
+    const text = toBytes(settings.get(`alias.${words[0].toLowerCase()}`) ?? "").trim();
+    if (text === "") break;
+    if (text.startsWith("!")) return { words, alias: { script: `${text.slice(1)} "$@"`, runsAt: "top-level" } };
+    if (/^-|['"\\]/.test(text)) return { words, alias: { script: `git ${text} "$@"`, runsAt: "same-directory" } };
+    words = [...text.split(/\s+/), ...words.slice(1)];
   }
-  return meant;
+  return { words };
+}
+
+function isUnknown(name: Argument | undefined): name is string {
+  return NAME.test(name ?? "") && !isKnownCommand(name ?? "");
 }
 
 /** With `prompt`, git asks only on a terminal. */

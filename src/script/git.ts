@@ -3,7 +3,7 @@ import { findCheckout } from "../checkout/checkout.ts";
 import { checkoutOfGitDirectory } from "../checkout/repository.ts";
 import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
-import { toText } from "../system/text.ts";
+import { toBytes, toText } from "../system/text.ts";
 import type { Action, GitAction } from "./effects.ts";
 import { commandMeant } from "./git-aliases.ts";
 import { actionsOf, restoresByRedirection } from "./git-commands.ts";
@@ -21,6 +21,8 @@ export interface GitRun {
   /** After `-C`. */
   directory: string | null;
   actions: Action[];
+  /** What an alias runs, whose effects come on top of `actions`. */
+  inner?: { script: string; args: Argument[]; directory: string | null };
 }
 
 /** How many new checkouts, and how many settings in variables, are looked at. */
@@ -43,7 +45,8 @@ export function gitRun(run: Invocation, madeCheckouts: (string | null)[], output
   );
   const directory = globals.values("-C").reduce<string | null>(pathFrom, run.directory);
   const settings = [...settingsInVariables(run), ...globals.values("-c").map((each) => each ?? null)];
-  const [verb = "version", ...args] = commandMeant(globals.operands, directory, settings);
+  const { words, alias } = commandMeant(globals.operands, directory, settings);
+  const [verb = "version", ...args] = words;
   const options = optionsOf(verb, [...impliedOptions(verb, optionsOf(verb, args), directory, settings), ...args]);
   const action = GROUPS.includes(verb ?? "") && /^[a-z]+$/.test(args[0] ?? "") ? ` ${args[0]}` : "";
   const program = verb === null ? "git" : `git ${toText(verb)}${action}`;
@@ -71,7 +74,13 @@ export function gitRun(run: Invocation, madeCheckouts: (string | null)[], output
   const inSubmodules = top
     ? discardsInSubmodules({ verb, args, root: top, directory: toText(directory ?? top), actions })
     : [];
-  return { program, directory, actions: [...new Set(actions.map(withCheckouts)), ...inSubmodules, ...doubts] };
+  const aliasDirectory = alias?.runsAt === "top-level" && top ? toBytes(top) : directory;
+  return {
+    program,
+    directory,
+    actions: [...new Set(actions.map(withCheckouts)), ...inSubmodules, ...doubts],
+    inner: alias && { script: alias.script, args, directory: aliasDirectory },
+  };
 }
 
 function isOfCheckout(action: Action | GitAction): action is GitAction {

@@ -37,6 +37,22 @@ test.each([
   expect(effectsOf(typed)).toEqual(expected);
 });
 
+test.each([
+  ["!git reset --hard && git clean -fd", "", [null, ["."]], "ws"],
+  ['!f() { git restore -- "$1"; }; f', "a.txt", [["a.txt"]], "ws"],
+  ["stash push -m 'put aside'", "a.txt", [["a.txt"]], "ws/sub"],
+  ["!git wipe", "", [], "ws"],
+])("the alias %j, with %j, discards what its commands do", (alias, args, pathspecs, directory) => {
+  const box = new Scratch();
+  box.worktree();
+  box.git("config", "alias.wipe", alias);
+  const effects = parseCommand(`git wipe ${args}`).effectsFrom(box.sub);
+  expect(effects.filter(({ kind }) => kind === "discard")).toMatchObject(
+    pathspecs.map((each) => ({ pathspecs: each, directory: `${box.root}/${directory}`, checkouts: [box.ws] })),
+  );
+  expect(effects.map(({ kind }) => kind)).toContain("unknown");
+});
+
 test("a setting given in variables counts too", () => {
   const variables = "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=clean.requireForce GIT_CONFIG_VALUE_0=0";
   const effects = parseCommand(`${variables} git clean -d`).effectsFrom(new Scratch().ws);
