@@ -12,9 +12,9 @@ import { shownTime } from "./local-time.ts";
 
 // How `cdsh changes` prints changes: as JSON, as a list, or one with its patch.
 
-export const FILES_SHOWN = 6;
+export const MAX_FILES_SHOWN = 6;
 /** Off a terminal there is no pager, and the reader may be a model. */
-export const CHANGES_SHOWN = 20;
+export const MAX_CHANGES_SHOWN = 20;
 
 export function asJson(change: Change, reach: Reach): object {
   const { id, session, at, checkout, call, losses, undoes, undoneBy } = change;
@@ -42,7 +42,7 @@ export function asJson(change: Change, reach: Reach): object {
 export function* listLines(listed: Change[], reach: Reach, scope: Scope): Generator<string> {
   let prompt: string | undefined;
   for (const [index, change] of listed.entries()) {
-    if (index === CHANGES_SHOWN && !isatty(1)) return yield "--json lists the older ones too.";
+    if (index === MAX_CHANGES_SHOWN && !isatty(1)) return yield "--json lists the older ones too.";
     // A change that the user made in between does not end a prompt's group.
     if (isatty(1) && change.session !== null && change.call?.prompt !== prompt) {
       prompt = change.call?.prompt;
@@ -50,7 +50,7 @@ export function* listLines(listed: Change[], reach: Reach, scope: Scope): Genera
       if (prompt) yield coloured("magenta", `> ${printable(prompt)}`);
     }
     yield* headLines(change, "session" in scope ? null : authorOf(change));
-    for (const line of fileLines(reach.differencesOf(change), callerDirectory(), FILES_SHOWN))
+    for (const line of fileLines(reach.differencesOf(change), callerDirectory(), MAX_FILES_SHOWN))
       yield `    ${line.replace(/^(added|changed|deleted)/, (word) => coloured(COLOURS[word[0] ?? ""], word))}`;
   }
 }

@@ -8,25 +8,28 @@ import { listChanges } from "../undo/history.ts";
 
 // yargs offers commands and options. This file adds the words that only the repository knows.
 
-const CHANGES_OFFERED = 30;
+const MAX_DESCRIPTION_LENGTH = 80;
+const MAX_CHANGES_OFFERED = 30;
 /** The shell puts a word on the command line as it is, so none is offered that would need quotes. */
-const PLAIN = /^[\p{L}\p{N}\p{M}_/.,@%+-]+$/u;
-const WITH_VALUE = /^(--(session|from|into|check|message|path|worktree)|-m)$/;
+const UNQUOTED_WORD = /^[\p{L}\p{N}\p{M}_/.,@%+-]+$/u;
+const OPTION_WITH_VALUE = /^(--(session|from|into|check|message|path|worktree)|-m)$/;
 
 type Offer = [word: string, description?: string];
 
 /** `words` is the command line up to the word being typed, and `fromYargs` is what yargs offers there. */
 export function completions(words: string[], fromYargs: string[]): string[] {
   const [current = "", previous = ""] = words.toReversed();
-  const named = words.slice(1, -1).filter((word, at) => !word.startsWith("-") && !WITH_VALUE.test(words[at] ?? ""));
+  const positionals = words
+    .slice(1, -1)
+    .filter((word, at) => !word.startsWith("-") && !OPTION_WITH_VALUE.test(words[at] ?? ""));
   // yargs offers a default command as `$0`.
-  const usual = fromYargs.filter((line) => !line.startsWith("$0"));
-  if (current.startsWith("-") || words.slice(0, -1).includes("--")) return usual;
+  const yargsOffers = fromYargs.filter((line) => !line.startsWith("$0"));
+  if (current.startsWith("-") || words.slice(0, -1).includes("--")) return yargsOffers;
   // A message would land in the middle of the command line.
-  const known = attempt(() => offersAfter(named, previous)) ?? [];
-  const offers = known.filter(([word]) => PLAIN.test(word) && !named.slice(2).includes(word));
-  const commands = WITH_VALUE.test(previous) ? [] : usual.filter((line) => !line.startsWith("-"));
-  return offers.length > 0 ? [...commands, ...offers.map(described)] : usual;
+  const known = attempt(() => offersAfter(positionals, previous)) ?? [];
+  const offers = known.filter(([word]) => UNQUOTED_WORD.test(word) && !positionals.slice(2).includes(word));
+  const commands = OPTION_WITH_VALUE.test(previous) ? [] : yargsOffers.filter((line) => !line.startsWith("-"));
+  return offers.length > 0 ? [...commands, ...offers.map(withDescription)] : yargsOffers;
 }
 
 function offersAfter([command, action, ...rest]: string[], previous: string): Offer[] {
@@ -41,22 +44,23 @@ function offersAfter([command, action, ...rest]: string[], previous: string): Of
   if (previous === "--into") return branches("heads");
   if (previous === "--from") return branches("heads", "remotes", "tags");
   if (previous === "--worktree" && command === "run") return branches("heads", "remotes");
-  if (WITH_VALUE.test(previous)) return [];
+  if (OPTION_WITH_VALUE.test(previous)) return [];
   if ((command === "undo" || command === "changes") && action === undefined) {
-    const changes = listChanges({ repository: commonDirectory }).take(CHANGES_OFFERED);
+    const changes = listChanges({ repository: commonDirectory }).take(MAX_CHANGES_OFFERED);
     return [...changes].map(({ id, call }) => [String(id), call?.command]);
   }
   if (command !== "worktree" || (rest.length > 0 && action !== "remove")) return [];
   if (action === undefined || action === "add") return branches("heads", "remotes");
   if (!["diff", "land", "remove"].includes(action)) return [];
-  return listCheckouts(commonDirectory).flatMap(({ branch, root, isMain }): Offer[] =>
-    isMain && action !== "diff" ? [] : [[branch ?? root, root]],
-  );
+  const checkouts = listCheckouts(commonDirectory).filter(({ isMain }) => !isMain || action === "diff");
+  return checkouts.map(({ branch, root }) => [branch ?? root, root]);
 }
 
 /** Adds the description in the form that the user's shell expects, which is detected as yargs detects it. */
-function described([word, description]: Offer): string {
+function withDescription([word, description]: Offer): string {
   const { SHELL = "", ZSH_NAME = "" } = process.env;
-  const separator = SHELL.includes("fish") ? "\t" : `${SHELL}${ZSH_NAME}`.includes("zsh") ? ":" : null;
-  return description && separator ? word + separator + printable(description).slice(0, 80) : word;
+  if (!description) return word;
+  const text = printable(description).slice(0, MAX_DESCRIPTION_LENGTH);
+  if (SHELL.includes("fish")) return `${word}\t${text}`;
+  return `${SHELL}${ZSH_NAME}`.includes("zsh") ? `${word}:${text}` : word;
 }

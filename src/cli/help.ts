@@ -36,7 +36,9 @@ const GUESSES: [words: string[], commands: string[]][] = [
 
 /** The first argument that is not `--session` or its value. */
 function commandWord(args: string[]): string {
-  return args[args[0] === "--session" ? 2 : args[0]?.startsWith("--session=") ? 1 : 0] ?? "";
+  const [first = "", second = "", third = ""] = args;
+  if (first === "--session") return third;
+  return first.startsWith("--session=") ? second : first;
 }
 
 /** The way out of a usage error that people often make, or null. */

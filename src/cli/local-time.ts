@@ -1,8 +1,13 @@
+import { MINUTE_MS } from "../system/time.ts";
+
 /** Formats a time in the local zone, with the day unless that is today. */
 export function shownTime(at: number): string {
-  const local = (time: number): string => new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString();
-  const isToday = local(at).slice(0, 10) === local(Date.now()).slice(0, 10);
-  return local(at)
-    .slice(isToday ? 11 : 0, 16)
-    .replace("T", " ");
+  const { day, time } = localParts(at);
+  return day === localParts(Date.now()).day ? time : `${day} ${time}`;
+}
+
+function localParts(at: number): { day: string; time: string } {
+  const shifted = new Date(at - new Date(at).getTimezoneOffset() * MINUTE_MS);
+  const [day = "", time = ""] = shifted.toISOString().split("T");
+  return { day, time: time.slice(0, "HH:MM".length) };
 }

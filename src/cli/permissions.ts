@@ -15,7 +15,8 @@ import { CdshError } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 
-// What a cdsh command may do and show, depending on who runs it: the user, an agent, or a guarded agent.
+// What a cdsh command may do and show, depending on who runs it: the user, an agent, or an agent under a guard, which
+// limits the paths that its session may write.
 
 /** The session of the agent whose command this process is a part of. Null for the user. */
 export function enclosingSessionId(): string | null {
@@ -67,10 +68,11 @@ export function refuseFromAnotherRepository(flag: string | undefined): void {
   // A host starts every call in the workspace, wherever the session is.
   if (!record || ownWorkdir(record, { startedIn: here }) === undefined) return;
   const { directory } = sessionPosition(record, loadConfig());
-  const [own, callers] = [directory, here].map((place) => findCheckout(place));
-  if (!own || !callers || own.commonDirectory === callers.commonDirectory) return;
+  const sessionCheckout = findCheckout(directory);
+  const callerCheckout = findCheckout(here);
+  if (!sessionCheckout || !callerCheckout || sessionCheckout.commonDirectory === callerCheckout.commonDirectory) return;
   throw new CdshError(
-    `this is ${printable(callers.root)}, but the session ${printable(identity.id)} is in another repository, ${printable(own.root)}.\n` +
+    `this is ${printable(callerCheckout.root)}, but the session ${printable(identity.id)} is in another repository, ${printable(sessionCheckout.root)}.\n` +
       `Move it here with \`cdsh cd ${suggestedWord(here)}\`, or name another session.`,
   );
 }

@@ -11,7 +11,9 @@ import { printable } from "../system/text.ts";
  */
 export function fullSessionId(given: string): string {
   if (given.length !== SHORT_ID_LENGTH || stat(sessionFile(given, "record")) !== null) return given;
-  const ids = listSessions().flatMap(({ own }) => (own.adapter.title && own.id.startsWith(given) ? [own.id] : []));
+  const ids = listSessions()
+    .filter(({ own }) => own.adapter.title && own.id.startsWith(given))
+    .map(({ own }) => own.id);
   if (ids.length <= 1) return ids[0] ?? given;
   throw new CdshError(
     `${ids.length} sessions begin with ${printable(given)}.\nGive the whole id, which \`cdsh session list\` shows.`,

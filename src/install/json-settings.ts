@@ -60,12 +60,15 @@ export function withListItems(
 ): string | null {
   const list = listAt(text, path);
   if (list.length === 0) return items.length === 0 ? text : withSetting(text, path, items);
-  const places = list.flatMap((item, index) => (isOurs(item) ? [index] : []));
-  const placed = items.reduce<string | null>(
-    (result, item, index) => withSetting(result, [...path, places[index] ?? list.length + index - places.length], item),
+  const ourIndexes = [...list.keys()].filter((index) => isOurs(list[index]));
+  const withItems = items.reduce<string | null>(
+    (result, item, index) =>
+      withSetting(result, [...path, ourIndexes[index] ?? list.length + index - ourIndexes.length], item),
     text,
   );
-  return places.slice(items.length).reduceRight((result, index) => withoutSetting(result, [...path, index]), placed);
+  return ourIndexes
+    .slice(items.length)
+    .reduceRight((result, index) => withoutSetting(result, [...path, index]), withItems);
 }
 
 function listAt(text: string | null, path: JSONPath): unknown[] {

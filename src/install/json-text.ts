@@ -5,6 +5,7 @@ import { findNodeAtLocation, type JSONPath, type Node, type ParseOptions, parseT
 
 export const PARSING: ParseOptions = { allowTrailingComma: true, allowEmptyContent: true };
 
+/** A comma, with the space and comments in front of it. */
 const NEXT_COMMA = /^((?:\s|\/\/.*[\r\n]|\/\*(?:(?!\*\/)[\s\S])*\*\/)*),/;
 const LINE_START = /(?:\r\n|\n|\r)[ \t]*$/;
 
@@ -32,7 +33,9 @@ export function withMember(text: string, path: JSONPath, value: unknown): string
   const lineStart = (last && lineStartOf(text, last)) || (tail.includes("//") ? newlineOf(text) + indentOf(text) : "");
   const name = typeof key === "number" ? "" : `${JSON.stringify(key)}:${lineStart && " "}`;
   const member = lineStart + name + laidOut(text, value, lineStart);
-  const added = NEXT_COMMA.test(tail) ? `${tail}${member},` : `${last ? "," : ""}${tail}${member}`;
+  const hasTrailingComma = NEXT_COMMA.test(tail);
+  const separator = last ? "," : "";
+  const added = hasTrailingComma ? `${tail}${member},` : `${separator}${tail}${member}`;
   return text.slice(0, from) + added + text.slice(from + tail.length);
 }
 

@@ -11,6 +11,8 @@ import { NEW_FILE } from "./json-settings.ts";
 
 // A receipt records a file as `init` found it, so that `--remove` can put it back byte for byte.
 
+const MAX_RECEIPT_BYTES = 1 << 30;
+
 /** What a wired file cannot tell about itself: whether it was there, which empty parts it had, how it ended. */
 export interface Receipt {
   /** The hash of what taking the wiring out leaves, as long as the user changes nothing. */
@@ -63,9 +65,9 @@ export function dropReceipt(path: string): void {
 }
 
 function readReceipt(path: string): Receipt | null {
-  const receipt = parseObject(readText(receiptFile(path), 1 << 30) ?? "");
-  const isSound = receipt && isPathList(receipt.folders) && typeof (receipt.original ?? "") === "string";
-  return isSound ? (receipt as unknown as Receipt) : null;
+  const receipt = parseObject(readText(receiptFile(path), MAX_RECEIPT_BYTES) ?? "");
+  const isValid = receipt && isPathList(receipt.folders) && typeof (receipt.original ?? "") === "string";
+  return isValid ? (receipt as unknown as Receipt) : null;
 }
 
 function receiptFile(path: string): string {

@@ -25,23 +25,25 @@ export function diffOf(change: FileChange): string {
 export function summaryOf(change: FileChange): string {
   if (change.after === null) return "removed";
   const found = differences(change);
-  const keys = [...new Set(found.flatMap(({ path }) => path[0] ?? []))].map(asKey);
+  const keys = [...new Set(found.flatMap(({ path }) => path.slice(0, 1)))].map(asKey);
   const what = keys.length > 0 ? printable(keys.join(", ")) : counted(found.length, "line");
   return change.before === null ? `new: ${what}` : what;
 }
 
 function differences({ path, before, after }: FileChange): Difference[] {
-  const texts = [before, after].map((text) => text?.replace(/^\ufeff/, "") ?? "");
-  const parse = path.endsWith(".json") ? readSettings : path.endsWith(".toml") ? parseToml : null;
-  if (parse) return betweenValues([], parse(texts[0] ?? ""), parse(texts[1] ?? ""));
-  const [old = [], now = []] = texts.map((text) =>
-    /\.ya?ml$/.test(path) ? [Bun.YAML.parse(text) ?? []].flat() : text.split(/\r?\n/).filter(Boolean),
+  const [oldText = "", newText = ""] = [before, after].map((text) => text?.replace(/^\ufeff/, ""));
+  if (path.endsWith(".json")) return betweenValues([], readSettings(oldText), readSettings(newText));
+  if (path.endsWith(".toml")) return betweenValues([], parseToml(oldText), parseToml(newText));
+  const itemsOf = (text: string): unknown[] =>
+    /\.ya?ml$/.test(path) ? [Bun.YAML.parse(text) ?? []].flat() : text.split(/\r?\n/).filter(Boolean);
+  return betweenLists([], itemsOf(oldText), itemsOf(newText), (item) =>
+    typeof item === "string" ? item : JSON.stringify(item),
   );
-  return betweenLists([], old, now, (item) => (typeof item === "string" ? item : JSON.stringify(item)));
 }
 
 function betweenValues(path: string[], old: unknown, now: unknown): Difference[] {
   if (Bun.deepEquals(old, now)) return [];
+  // A setting that is missing on one side counts as an empty table or list.
   const [oldTable = {}, table = {}] = [old, now];
   if (isObject(oldTable) && isObject(table))
     return Object.keys({ ...oldTable, ...table }).flatMap((key) =>
@@ -55,9 +57,9 @@ function betweenValues(path: string[], old: unknown, now: unknown): Difference[]
 }
 
 function betweenLists(path: string[], old: unknown[], now: unknown[], show: (item: unknown) => string): Difference[] {
-  return diffArrays(old.map(show), now.map(show)).flatMap(({ added, removed, value }) =>
-    added || removed ? value.map((text): Difference => ({ sign: added ? "+" : "-", path, text })) : [],
-  );
+  return diffArrays(old.map(show), now.map(show))
+    .filter(({ added, removed }) => added || removed)
+    .flatMap(({ added, value }) => value.map((text): Difference => ({ sign: added ? "+" : "-", path, text })));
 }
 
 function asKey(key: string): string {

@@ -14,8 +14,9 @@ export const SWITCHES = ["worktrees", "environment", "fence"] as const;
 export type Switch = (typeof SWITCHES)[number];
 
 /** Null stands for a key that is not in the file. */
-type Stored = boolean | null;
-type Changed = Partial<Record<Switch, { from: Stored; to: Stored }>>;
+type StoredValue = boolean | null;
+/** What `setup` has changed. */
+type SwitchReceipts = Partial<Record<Switch, { from: StoredValue; to: StoredValue }>>;
 
 /**
  * The edit of cdsh's configuration file. Removal takes back only what `setup` set, unless the user has changed that
@@ -23,7 +24,7 @@ type Changed = Partial<Record<Switch, { from: Stored; to: Stored }>>;
  */
 export function switchesEdit(wanted: Pick<Config, Switch>): FileEdit {
   const record = `${receiptsFolder()}/switches.json`;
-  const changed: Changed = parseObject(readText(record) ?? "") ?? {};
+  const changed: SwitchReceipts = parseObject(readText(record) ?? "") ?? {};
   const apply = (text: string | null, name: Switch): string | null => {
     const stored = storedIn(text, name);
     if ((stored ?? DEFAULTS[name]) === wanted[name]) return text;
@@ -33,8 +34,8 @@ export function switchesEdit(wanted: Pick<Config, Switch>): FileEdit {
     return result;
   };
   const remove = (text: string | null, name: Switch): string | null => {
-    const made = changed[name];
-    return made?.to === storedIn(text, name) ? withStored(text, name, made.from) : text;
+    const receipt = changed[name];
+    return receipt?.to === storedIn(text, name) ? withStored(text, name, receipt.from) : text;
   };
   return {
     path: configFile(),
@@ -45,12 +46,12 @@ export function switchesEdit(wanted: Pick<Config, Switch>): FileEdit {
   };
 }
 
-function storedIn(text: string | null, name: Switch): Stored {
+function storedIn(text: string | null, name: Switch): StoredValue {
   const value = parseToml(withPlainBooleans(text ?? ""))[name];
   return value === undefined ? null : String(value).trim().toLowerCase() === "true";
 }
 
-function withStored(text: string | null, name: Switch, value: Stored): string | null {
+function withStored(text: string | null, name: Switch, value: StoredValue): string | null {
   if (storedIn(text, name) === value) return text;
   if (!text) return `${name} = ${value}\n`;
   const plain = withPlainBooleans(text);

@@ -5,7 +5,9 @@ import { parseToml } from "../system/user-files.ts";
 
 /** Applies `change` to a TOML text's settings, and keeps its comments and layout. */
 export function editToml(text: string, change: (settings: JsonObject) => void): string {
-  const [wanted, settings] = [parseToml(text), parse(text)];
+  // The change is also made to what another parser reads, to check the patched text against.
+  const wanted = parseToml(text);
+  const settings = parse(text);
   change(wanted);
   change(settings);
   const result = patch(text, settings);

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { constants, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Config, configOrDefaults } from "../session/config.ts";
 import { ensureLink, linksDirectory } from "../session/shell-links.ts";
@@ -14,7 +14,7 @@ import { replaceIfUnchanged } from "./replace-file.ts";
 
 // Plans and writes the edits that wire cdsh into a host's settings, or take it out again.
 
-const WRITE_ATTEMPTS = 5;
+const MAX_WRITE_ATTEMPTS = 5;
 
 export interface FileChange {
   edit: FileEdit;
@@ -49,15 +49,15 @@ export function writeWiring(changes: FileChange[], direction: Direction): void {
 
 /** Looks at the mode, because a rename would replace a read-only file all the same, and root may write anything. */
 export function refuseReadOnly({ path }: FileChange): void {
-  const mode = statSync(path, { throwIfNoEntry: false })?.mode ?? 0o200;
-  if (mode & 0o200) return;
+  const mode = statSync(path, { throwIfNoEntry: false })?.mode;
+  if (mode === undefined || mode & constants.S_IWUSR) return;
   throw new CdshError(
     `${printable(path)} is read-only, and was left as it is.\n` +
       "Make it writable and try again, or make the changes that --dry-run shows yourself.",
   );
 }
 
-function writeChange(change: FileChange, direction: Direction, attempts = WRITE_ATTEMPTS): void {
+function writeChange(change: FileChange, direction: Direction, attempts = MAX_WRITE_ATTEMPTS): void {
   const { edit, path, before, after, receipt } = change;
   if (before === after) return;
   // Through a link, so that a file kept in a dotfiles repository stays there.

@@ -1,4 +1,4 @@
-import { MESSAGE_LIMIT, wholeLines } from "./input.ts";
+import { MAX_MESSAGE_BYTES, wholeLines } from "./input.ts";
 import "../hosts/index.ts";
 import { Readable } from "node:stream";
 import { parseArgs } from "node:util";
@@ -25,6 +25,11 @@ import { absolutePath } from "../system/paths.ts";
 import { exitWith } from "../system/stdio.ts";
 import { executeShellCommand, SHELL_TOOL } from "./shell-tool.ts";
 
+// `cdsh mcp`: the MCP server with the cd, resolve and shell tools.
+
+/** JSON-RPC's error code. */
+const INVALID_REQUEST = -32600;
+
 export async function runMcp(args: string[]): Promise<never> {
   await serve(readOptions(args)).catch(exitWith);
   process.exit(0);
@@ -50,12 +55,12 @@ interface ServerOptions {
 /** Serves on stdio until the client hangs up, in the protocol revision that the client opens with. */
 async function serve(options: ServerOptions): Promise<void> {
   const error = {
-    code: -32600,
-    message: `not run: the message is larger than cdsh's limit of ${MESSAGE_LIMIT >> 20} MiB`,
+    code: INVALID_REQUEST,
+    message: `not run: the message is larger than cdsh's limit of ${MAX_MESSAGE_BYTES >> 20} MiB`,
   };
   const lines = Readable.from(wholeLines(process.stdin, (id) => transport.send({ jsonrpc: "2.0", id, error })));
   const transport: StdioServerTransport = new StdioServerTransport(lines, process.stdout, {
-    maxBufferSize: MESSAGE_LIMIT,
+    maxBufferSize: MAX_MESSAGE_BYTES,
   });
   const ownId = `mcp-${crypto.randomUUID()}`;
   const connection = serveStdio(() => toolServer(options, ownId), { transport });
@@ -67,16 +72,16 @@ async function serve(options: ServerOptions): Promise<void> {
 /** `ownId` is the session of a call that names none. */
 function toolServer(options: ServerOptions, ownId: string): McpServer {
   const server = new McpServer({ name: "cdsh", version }, { capabilities: { tools: { listChanged: false } } });
-  const injected: z.ZodRawShape = options.host
+  const sessionField: z.ZodRawShape = options.host
     ? { session: z.string().optional().describe("Filled in by the host; leave it out") }
     : {};
   const identify = (input: JsonObject, meta: JsonObject = {}): Identity => {
     // A wired host's metadata is not enough: with its hook off, nothing else would follow the move.
-    const names = options.host
+    const candidates = options.host
       ? [recordedCaller(input), input.session]
       : [meta["cdsh/session"], meta.threadId, meta.sessionId];
-    const named = names.find((id) => typeof id === "string");
-    if (typeof named === "string") return { id: checkedId(named), host: options.host ?? null };
+    const sessionId = candidates.find((id) => typeof id === "string");
+    if (typeof sessionId === "string") return { id: checkedId(sessionId), host: options.host ?? null };
     if (options.host)
       throw new CdshError("the host's hook did not name the session. Ask the user to run `cdsh doctor`.");
     return findIdentity(options.session) ?? { id: ownId, host: null };
@@ -90,7 +95,7 @@ function toolServer(options: ServerOptions, ownId: string): McpServer {
     "cd",
     {
       description: CD_TOOL.description,
-      inputSchema: z.object({ ...(Object.fromEntries(cdInput) as z.ZodRawShape), ...injected }),
+      inputSchema: z.object({ ...(Object.fromEntries(cdInput) as z.ZodRawShape), ...sessionField }),
       annotations: { destructiveHint: false, openWorldHint: false },
     },
     (input, { mcpReq: { _meta } }) => reply(() => runCdTool(identify(input, _meta), input)),
@@ -99,7 +104,7 @@ function toolServer(options: ServerOptions, ownId: string): McpServer {
     "resolve",
     {
       description: "Make paths absolute, against this session's working directory. They need not exist.",
-      inputSchema: z.object({ paths: z.array(z.string()).min(1), ...injected }),
+      inputSchema: z.object({ paths: z.array(z.string()).min(1), ...sessionField }),
       annotations: { readOnlyHint: true },
     },
     (input, { mcpReq: { _meta } }) =>

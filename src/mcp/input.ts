@@ -1,7 +1,7 @@
 // The SDK's reader ends the server at a long message, and takes quadratic time to get there. This file gives it whole
 // lines.
 
-export const MESSAGE_LIMIT = 64 << 20;
+export const MAX_MESSAGE_BYTES = 64 << 20;
 
 const NEWLINE = 10;
 const END_BYTES = 512;
@@ -22,10 +22,10 @@ export async function* wholeLines(
       chunk = chunk.subarray(part.length);
       parts.push(part);
       size += part.length;
-      if (size > MESSAGE_LIMIT) parts = endsOf(Buffer.concat(parts));
+      if (size > MAX_MESSAGE_BYTES) parts = endsOf(Buffer.concat(parts));
       if (part.at(-1) !== NEWLINE) continue;
       const line = Buffer.concat(parts);
-      if (size > MESSAGE_LIMIT) onTooLong(idIn(line.toString()));
+      if (size > MAX_MESSAGE_BYTES) onTooLong(idIn(line.toString()));
       else yield line;
       [parts, size] = [[], 0];
     }

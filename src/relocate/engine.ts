@@ -51,7 +51,7 @@ interface Job {
   journal: Journal;
   /** Null when the host has nothing stored. */
   storage: Storage | null;
-  /** The host's plugin holds the conversation still, and makes the storage's edits itself. */
+  /** The host is running. Its plugin keeps it from writing to the conversation, and makes the storage's edits itself. */
   live: boolean;
   /** The caller makes the storage's edits, for many relocations at once, and then removes their journals. */
   defersEdits: boolean;
@@ -74,8 +74,8 @@ export async function tryRelocation(
   task: RelocationTask,
   { live = false, onProgress = () => {}, check, deferred }: TryOptions,
 ): Promise<Outcome> {
-  const earlier = await recover(journalFile(task.id), { live });
-  if (earlier?.state === "stuck") throw new CdshError(earlier.message);
+  const recovery = await recover(journalFile(task.id), { live });
+  if (recovery?.state === "stuck") throw new CdshError(recovery.message);
   const { plan, journal, files } = await prepareRelocation(task, { live });
   check?.(plan);
   if (plan.obstacle?.kind === "refused") throw new CdshError(plan.obstacle.reason);
@@ -120,7 +120,7 @@ async function runRelocation(job: Job, transfers: Transfer[], onProgress: OnProg
   debug?.("relocate", `${journal.id} from ${journal.from} to ${journal.to}; files: ${transfers.length}`);
   const undo: UndoList = [];
   try {
-    const before = transfers.map(({ from }) => fingerprint(from));
+    const fingerprints = transfers.map(({ from }) => fingerprint(from));
     writeJournal(journal);
     if (journal.staging) {
       fs.mkdirSync(journal.staging, { mode: 0o700 });
@@ -128,10 +128,10 @@ async function runRelocation(job: Job, transfers: Transfer[], onProgress: OnProg
       syncDirectory(journal.staging);
     }
     // Copying takes time, in which the host may have been started.
-    const user = live ? null : storage?.inUse(journal);
-    if (user) throw new CdshError(user);
+    const useReason = live ? null : storage?.inUse(journal);
+    if (useReason) throw new CdshError(useReason);
     retireOriginals(journal);
-    const changed = transfers.find((_, index) => fingerprint(retiredPath(journal, index)) !== before[index]);
+    const changed = transfers.find((_, index) => fingerprint(retiredPath(journal, index)) !== fingerprints[index]);
     if (changed) throw new CdshError(`${printable(changed.from)} was written to during the relocation`);
     complete(job, undo);
   } catch (error) {
@@ -151,8 +151,8 @@ async function resumeRelocation(job: Job, remarks: string[]): Promise<"finished"
     abandon(journal);
     return "undone";
   }
-  const user = live ? null : storage?.inUse(journal);
-  if (user) throw new CdshError(`${user}.\nClose it, and run \`cdsh relocate\` again.`);
+  const useReason = live ? null : storage?.inUse(journal);
+  if (useReason) throw new CdshError(`${useReason}.\nClose it, and run \`cdsh relocate\` again.`);
   if (journal.staging) makePrivateDirectory(journal.staging);
   remarks.push(...joinSideFolders(journal, "to"));
   complete(job, []);
@@ -167,11 +167,15 @@ async function resumeRelocation(job: Job, remarks: string[]): Promise<"finished"
  */
 function joinSideFolders(journal: Journal, side: "from" | "to"): string[] {
   if (journal.followers.length > 0) return [];
-  const heldPath = side === "to" ? stagedPath : retiredPath;
-  const routes = journal.transfers.map((transfer, index) => ({ from: heldPath(journal, index), to: transfer[side] }));
-  return applyProjectData({ files: routes.slice(1).filter(({ from, to }) => isDirectory(from) && isDirectory(to)) });
+  const stagingPathOf = side === "to" ? stagedPath : retiredPath;
+  const [, ...sideRoutes] = journal.transfers.map((transfer, index) => ({
+    from: stagingPathOf(journal, index),
+    to: transfer[side],
+  }));
+  return applyProjectData({ files: sideRoutes.filter(({ from, to }) => isDirectory(from) && isDirectory(to)) });
 }
 
+/** Whether an interrupted relocation got so far that it can only be finished. The first transfer is the conversation. */
 async function mustFinish({ journal, storage }: Job): Promise<boolean> {
   if (storage === null) return readRecord(journal.id)?.workspace === journal.to;
   if (hasPlacedCopy(journal)) return true;

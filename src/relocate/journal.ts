@@ -8,7 +8,7 @@ import { writeAtomically } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../system/json.ts";
-import { takeLock } from "../system/lock.ts";
+import { awaitLock } from "../system/lock.ts";
 import { syncDirectory } from "./file-tree.ts";
 import type { FileRoute } from "./storage.ts";
 
@@ -64,11 +64,15 @@ export function readJournal(path: string): Journal | null {
 
 /** Runs one relocation at a time, since two may edit the same list of a host's conversations. */
 export async function withRelocationLock<Result>(work: () => Promise<Result>): Promise<Result> {
-  for (const deadline = performance.now() + LOCK_WAIT_MS; performance.now() < deadline; await Bun.sleep(20)) {
-    const lock = inState(() => takeLock(`${journalsDirectory()}/lock`, 0));
-    if (lock) return await work().finally(lock.release);
-  }
-  throw new CdshError("another relocation is in progress.\nTry again when it has finished.");
+  using lock = await awaitLock(`${journalsDirectory()}/lock`, LOCK_WAIT_MS).catch(explainStateError);
+  if (lock === null) throw new CdshError("another relocation is in progress.\nTry again when it has finished.");
+  return await work();
+}
+
+function explainStateError(error: unknown): never {
+  return inState(() => {
+    throw error;
+  });
 }
 
 function journalsDirectory(): string {

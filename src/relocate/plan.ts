@@ -17,8 +17,13 @@ import { relocated, shifted } from "./records.ts";
 import { stagingRootFor } from "./stage.ts";
 import { listedOnce, type Route, type Storage, type StoredFiles, storageOf } from "./storage.ts";
 
+// Works out what a relocation would do, and whether it can run. A relocation gives a session another workspace, and moves
+// the conversation that its host (the agent's program) has stored.
+
+const NO_FILES: StoredFiles = { transfers: [] };
+
 export interface Obstacle {
-  /** `busy` passes by itself, so the relocation can be queued. */
+  /** `busy`: the agent or its host is at work. That will end, so the relocation can be queued until then. */
   kind: "busy" | "refused";
   reason: string;
 }
@@ -32,7 +37,7 @@ export interface RelocationPlan extends Route {
   renamed: boolean;
   /** The session is there already. */
   done: boolean;
-  /** In plain words, one line each. */
+  /** What will change, in a sentence each, for the user. */
   changes: string[];
   /** Why the relocation cannot run now. */
   obstacle: Obstacle | null;
@@ -49,72 +54,95 @@ export interface Preparation {
 }
 
 /**
- * Looks at everything and changes nothing. With `live`, the host's plugin holds the conversation, so the host may run.
+ * Plans a relocation, and changes nothing. In a `live` relocation the host is running, and its plugin keeps it from
+ * writing to the conversation.
  */
 export async function prepareRelocation(task: RelocationTask, { live = false } = {}): Promise<Preparation> {
   const { id, host, to, requestId, renamed } = task;
   const storage = await storageOf(host);
   const record = readRecord(id);
-  const stored = (await storage?.locate(id, record?.workspace ?? null)) ?? null;
-  const from = stored ?? record?.workspace;
+  const storedWorkspace = (await storage?.locate(id, record?.workspace ?? null)) ?? null;
+  const from = storedWorkspace ?? record?.workspace;
   if (from === undefined) throw unknownSession(id, storage);
   const done = from === to && (record?.workspace ?? to) === to;
   const plan: RelocationPlan = { id, host, from, to, requestId, renamed, done, changes: [], obstacle: null };
-  const prepared: Preparation = { plan, journal: null, files: { transfers: [] } };
   try {
     if (existingDirectory(to) !== to) throw new CdshError(`${printable(to)} has become a link to another directory`);
-    const source = stored === null || stored === to ? null : storage;
-    const files = (await source?.describe(plan)) ?? prepared.files;
-    const followers = files.followers ?? [];
-    const aliases = (listedOnce("aliases", aliasesByOwner).get(id) ?? []).map((alias) => readRecord(alias.id));
-    const records = [record, ...aliases, ...followers.map(readRecord)].filter((member) => member !== null);
-    const journal: Journal = {
-      version: FORMAT_VERSION,
-      id,
-      host,
-      from,
-      to,
-      renamed,
-      followers,
-      requestId: requestId ?? record?.relocation?.requestId ?? null,
-      staging: source && `${stagingRootFor(files.transfers[0]?.from, source.stagingRoot())}/.cdsh-move-${uniqueName()}`,
-      home: source?.stagingRoot(),
-      transfers: files.transfers.map((transfer) => ({ from: transfer.from, to: transfer.to })),
-      guards: guardChanges(records, { ...plan, from: record?.workspace ?? from }),
-    };
+    const hasFilesToMove = storage !== null && storedWorkspace !== null && storedWorkspace !== to;
+    const files = hasFilesToMove ? await storage.describe(plan) : NO_FILES;
+    const records = affectedRecords(id, files);
+    const journal = journalFor(plan, records, files, hasFilesToMove ? storage.stagingRoot() : undefined);
     plan.changes = describeChanges(journal, record, storage);
     checkDestinations(journal);
-    for (const edit of source?.edits?.([journal]) ?? []) listedOnce(`tried ${edit.path}`, () => tryEdit(edit).length);
-    const busy = done ? null : busyReason(live ? null : storage, plan, records, files);
-    if (busy === null) return { plan, journal, files };
-    plan.obstacle = { kind: "busy", reason: busy };
+    if (hasFilesToMove) checkEdits(storage, journal);
+    if (done) return { plan, journal, files };
+    const reason = turnReason(id, records) ?? (storage && !live ? hostReason(storage, plan, records, files) : null);
+    if (reason === null) return { plan, journal, files };
+    plan.obstacle = { kind: "busy", reason };
   } catch (error) {
     plan.obstacle = { kind: "refused", reason: errorMessage(error) };
   }
-  return prepared;
+  return { plan, journal: null, files: NO_FILES };
+}
+
+/** The records of the session, of its aliases and of the subagents that move with it. */
+function affectedRecords(id: string, { followers: subagents = [] }: StoredFiles): SessionRecord[] {
+  const aliases = listedOnce("aliases", aliasesByOwner).get(id) ?? [];
+  const ids = [id, ...aliases.map((alias) => alias.id), ...subagents];
+  return ids.map((each) => readRecord(each)).filter((record) => record !== null);
+}
+
+/** `stagingRoot` is undefined when none of the host's files move. */
+function journalFor(
+  plan: RelocationPlan,
+  records: SessionRecord[],
+  files: StoredFiles,
+  stagingRoot: string | undefined,
+): Journal {
+  const { id, host, from, to, renamed } = plan;
+  const record = records.find((each) => each.id === id);
+  const [conversation] = files.transfers;
+  return {
+    version: FORMAT_VERSION,
+    id,
+    host,
+    from,
+    to,
+    renamed,
+    followers: files.followers ?? [],
+    requestId: plan.requestId ?? record?.relocation?.requestId ?? null,
+    staging: stagingRoot ? `${stagingRootFor(conversation?.from, stagingRoot)}/.cdsh-move-${uniqueName()}` : null,
+    home: stagingRoot,
+    transfers: files.transfers.map((transfer) => ({ from: transfer.from, to: transfer.to })),
+    guards: guardChanges(records, { ...plan, from: record?.workspace ?? from }),
+  };
+}
+
+/** Throws when one of the host's lists cannot be edited. A relink tries each file only once, for all its conversations. */
+function checkEdits(storage: Storage, journal: Journal): void {
+  for (const edit of storage.edits?.([journal]) ?? []) listedOnce(`tried ${edit.path}`, () => void tryEdit(edit));
 }
 
 /** Null when the host holds one of the locks. */
 export function takeHostLocks(locks: string[] = []): Lock | null {
-  const taken = locks.filter(exists).map((path) => takeLock(path, 0));
+  const attempts = locks.filter(exists).map((path) => takeLock(path, 0));
   const release = (): void => {
-    for (const lock of taken) lock?.release();
+    for (const lock of attempts) lock?.release();
   };
-  if (!taken.includes(null)) return { release };
+  if (!attempts.includes(null)) return { release };
   release();
   return null;
 }
 
-function busyReason(
-  storage: Storage | null,
-  route: Route,
-  records: SessionRecord[],
-  files: StoredFiles,
-): string | null {
+/** Null when none of the sessions is answering a prompt. */
+function turnReason(id: string, records: SessionRecord[]): string | null {
   const working = records.find(isMidTurn);
-  if (working)
-    return `${working.id === route.id ? "the agent" : `session ${printable(working.id)}`} is in the middle of a turn`;
-  if (storage === null) return null;
+  if (!working) return null;
+  return `${working.id === id ? "the agent" : `session ${printable(working.id)}`} is in the middle of a turn`;
+}
+
+/** Why the host may write to the conversation at any moment, or null. */
+function hostReason(storage: Storage, route: Route, records: SessionRecord[], files: StoredFiles): string | null {
   const holder = records.map(openingProcess).find((pid) => pid !== null);
   if (holder) return `${storage.title} has the conversation open (process ${holder})`;
   const locks = takeHostLocks(files.locks);
@@ -123,21 +151,24 @@ function busyReason(
 }
 
 function guardChanges(records: SessionRecord[], plan: RelocationPlan): GuardChange[] {
-  return records.flatMap(({ id }) => {
+  const changes: GuardChange[] = [];
+  for (const { id } of records) {
     const before = readGuard(id);
-    const after = before && rerootedGuard(before, (root) => shifted(root, plan));
-    return before && after && after !== before ? [{ id, before, after }] : [];
-  });
+    if (before === null) continue;
+    const after = rerootedGuard(before, (root) => shifted(root, plan));
+    if (after !== before) changes.push({ id, before, after });
+  }
+  return changes;
 }
 
 function checkDestinations({ transfers }: Journal): void {
-  const taken = transfers.find(({ from, to }) => from !== to && exists(to));
-  if (taken) throw new CdshError(`${printable(taken.to)} is in the way.\nMove it elsewhere, and try again.`);
+  const blocked = transfers.find(({ from, to }) => from !== to && exists(to));
+  if (blocked) throw new CdshError(`${printable(blocked.to)} is in the way.\nMove it elsewhere, and try again.`);
 }
 
 /** `storage` is the host's, even where it has nothing stored yet. */
 function describeChanges(journal: Journal, record: SessionRecord | null, storage: Storage | null): string[] {
-  const { followers, guards, transfers, staging } = journal;
+  const { followers: subagents, guards, transfers, staging } = journal;
   const place = transfers[0] ? `, to ${printable(transfers[0].to)}` : "";
   const condition = storage?.sandbox === "optional" ? ", if you have turned it on" : "";
   return [
@@ -145,8 +176,8 @@ function describeChanges(journal: Journal, record: SessionRecord | null, storage
     describeDirectoryChange(journal, record ?? newRecord(journal.id, journal.host, journal.from)),
     storage?.sandbox && `Sandbox: ${storage.title}'s sandbox moves to the new workspace${condition}.`,
     storage && `Instructions and skills: ${storage.title} loads those of the new workspace.`,
-    followers.length > 0 &&
-      `Subagents: ${followers.length} ${followers.length === 1 ? "moves" : "move"} along; forks stay.`,
+    subagents.length > 0 &&
+      `Subagents: ${subagents.length} ${subagents.length === 1 ? "moves" : "move"} along; forks stay.`,
     guards.length > 0 && "Guard: what it allowed in the old workspace, it allows in the new one instead.",
   ].filter((line) => typeof line === "string");
 }

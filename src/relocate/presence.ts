@@ -64,10 +64,13 @@ function processes(isHost: HostSignature["isHost"]): RunningProcess[] {
     throw new CdshError(
       "cannot list the running processes, to see whether the host is among them.\nRun `cdsh doctor`.",
     );
-  return pids.flatMap((pid) => {
+  const found: RunningProcess[] = [];
+  for (const pid of pids) {
     const argv = processTable.argumentsOf(pid);
     const variables = argv.length > 0 && isHost(argv) ? processTable.variablesOf(pid) : [];
+    if (variables.length === 0) continue;
     const env = Object.fromEntries(variables.map((text) => text.split(/=(.*)/s, 2)));
-    return variables.length > 0 ? { pid, argv, env, directory: processTable.directoryOf(pid) } : [];
-  });
+    found.push({ pid, argv, env, directory: processTable.directoryOf(pid) });
+  }
+  return found;
 }

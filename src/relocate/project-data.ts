@@ -15,6 +15,8 @@ import type { ProjectData, Rename } from "./storage.ts";
 
 // What hosts and git store by a project's path, and how it follows a renamed folder.
 
+const MAX_SETTINGS_BYTES = 64 << 20;
+
 /** Returns a line for each thing that was kept beside what the new name had. */
 export function applyProjectData({ edits = [], files = [] }: Omit<ProjectData, "what">): string[] {
   applyEdits(edits);
@@ -42,10 +44,12 @@ function mergeEntry(from: string, to: string, how: "copy" | "move"): string[] {
 function freeNameFor(from: string, to: string): string {
   const isSame = (path: string): boolean =>
     [from, path].every((each) => fs.lstatSync(each).isFile()) && fs.readFileSync(from).equals(fs.readFileSync(path));
-  for (let number = 0; ; number++) {
-    const place = number === 0 ? to : to.replace(/(\.\w+)?$/, `.old${number === 1 ? "" : `-${number}`}$&`);
-    if (!exists(place) || isSame(place)) return place;
+  let candidate = to;
+  for (let number = 1; exists(candidate) && !isSame(candidate); number++) {
+    const suffix = number === 1 ? ".old" : `.old-${number}`;
+    candidate = to.replace(/(\.\w+)?$/, `${suffix}$&`);
   }
+  return candidate;
 }
 
 /**
@@ -53,7 +57,7 @@ function freeNameFor(from: string, to: string): string {
  * only if the old folder is gone.
  */
 export function settingsByPath(what: string, path: string, parent: string[], rename: Rename): ProjectData[] {
-  const text = readSettingsText(path, 64 << 20);
+  const text = readSettingsText(path, MAX_SETTINGS_BYTES);
   const table = parent.length > 0 ? settingAt(text, parent) : readSettings(text);
   const entries = isObject(table) ? table : {};
   return Object.keys(entries).flatMap((key): ProjectData[] => {
@@ -62,7 +66,7 @@ export function settingsByPath(what: string, path: string, parent: string[], ren
     if (!rename.isGone) return [{ what: `${what} stay with ${printable(key)}, because that folder is still there` }];
     const isTaken = Object.hasOwn(entries, renamed);
     if (isTaken && Bun.deepEquals(merged(entries[key], entries[renamed]), entries[renamed])) return [];
-    const both = isTaken ? ". The new name has its own, which win, and both entries are kept" : "";
+    const remark = isTaken ? ". The new name has its own, which win, and both entries are kept" : "";
     const rekeyed = (now: string | null): string | null => {
       const [old, own] = [key, renamed].map((name) => settingAt(now, [...parent, name]));
       if (old === undefined) return now;
@@ -70,7 +74,7 @@ export function settingsByPath(what: string, path: string, parent: string[], ren
       return own === undefined ? withoutSetting(added, [...parent, key]) : added;
     };
     const apply = (now: string | null): string | null => keepingMark(now, rekeyed);
-    return [{ what: `${what} go from ${printable(key)} to ${printable(renamed)}${both}`, edits: [{ path, apply }] }];
+    return [{ what: `${what} go from ${printable(key)} to ${printable(renamed)}${remark}`, edits: [{ path, apply }] }];
   });
 }
 

@@ -14,7 +14,7 @@ import type { Rename } from "./storage.ts";
 
 type PathChange = Pick<Journal, "from" | "to" | "renamed">;
 
-const FORMER_WORKSPACE_LIMIT = 20;
+const MAX_FORMER_WORKSPACES = 20;
 
 /** What a relocation makes of a path. */
 export function shifted(path: string, { from, to, renamed }: PathChange): string {
@@ -59,13 +59,16 @@ export function relocated(
   const { workspace, override, previous, relocation } = record;
   const isSettled = relocation?.target === change.to || (!change.renamed && relocation?.requestId === change.requestId);
   if (workspace === change.to) return isSettled ? { ...record, relocation: null } : record;
-  const former = [...record.formerWorkspaces.filter((path) => path !== change.to && path !== workspace), workspace];
+  const formerWorkspaces = [
+    ...record.formerWorkspaces.filter((path) => path !== change.to && path !== workspace),
+    workspace,
+  ];
   const next: SessionRecord = {
     ...record,
     host: record.host ?? change.host,
     workspace: change.to,
     workspaceIdentity: fileId(change.to),
-    formerWorkspaces: former.slice(-FORMER_WORKSPACE_LIMIT),
+    formerWorkspaces: formerWorkspaces.slice(-MAX_FORMER_WORKSPACES),
     revision: record.revision + 1,
     movedBy: null,
     relocation: isSettled ? null : relocation,
@@ -79,10 +82,10 @@ export function relocated(
       previous: previous && shifted(previous, change),
     };
   }
-  const left = override?.directory ?? workspace;
-  // A request made during the relocation has re-based the session already, and that stands.
+  const lastDirectory = override?.directory ?? workspace;
+  // A request made during the relocation has moved the session's directory already, and that move stays.
   if (next.relocation) return next;
-  return { ...next, lost: undefined, override: null, previous: left === change.to ? previous : left };
+  return { ...next, lost: undefined, override: null, previous: lastDirectory === change.to ? previous : lastDirectory };
 }
 
 /** The fields that a relocation changes. */

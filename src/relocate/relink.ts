@@ -22,6 +22,9 @@ import { inBatch, type ProjectData, type Rename, STORAGES, storageOf } from "./s
 
 // `cdsh relink`: after a folder was renamed, brings along all that hosts, git and cdsh have filed under its old name.
 
+/** In place of a conversation's id. */
+const WHOLE_PROJECT = "";
+
 export interface RelinkPlan {
   rename: Rename;
   /** Undo has changes under the old name. */
@@ -44,14 +47,14 @@ export interface RelinkReport {
 }
 
 /** Finds everything that is filed in or below a renamed folder, and changes nothing. */
-export function planRelink(from: string, to: string, only?: string): Promise<RelinkPlan> {
+export function planRelink(from: string, to: string, onlyHost?: string): Promise<RelinkPlan> {
   return inBatch(async () => {
     const rename: Rename = { from, to, isGone: isGone(from, to), projects: [from] };
-    const hasChanges = !only && rename.isGone && timelines().some(({ root }) => renamedPath(root, rename) !== root);
+    const hasChanges = !onlyHost && rename.isGone && timelines().some(({ root }) => renamedPath(root, rename) !== root);
     const plan: RelinkPlan = { rename, hasChanges, tasks: [], projectData: [], otherSessions: [], faults: [] };
-    const hosts = only ? [only] : Object.keys(STORAGES);
-    await addRunnableTasks(plan, await findTasks(plan, hosts, only));
-    if (!only)
+    const hosts = onlyHost ? [onlyHost] : Object.keys(STORAGES);
+    await addRunnableTasks(plan, await findTasks(plan, hosts, onlyHost));
+    if (!onlyHost)
       await collectFault(plan.faults, "git", () =>
         plan.projectData.push(...gitData(rename).map((each) => ({ ...each, host: null }))),
       );
@@ -68,11 +71,12 @@ export function planRelink(from: string, to: string, only?: string): Promise<Rel
 async function findTasks(
   { rename, otherSessions, faults }: RelinkPlan,
   hosts: string[],
-  only?: string,
+  onlyHost?: string,
 ): Promise<RelocationTask[]> {
   const found = new Map<string, RelocationTask>();
   const projects = new Set(rename.projects);
-  const add = (id: string, host: string | null, workspace: string): boolean => {
+  /** Returns false for a workspace outside the renamed folder. */
+  const addTask = (id: string, host: string | null, workspace: string): boolean => {
     const target = renamedPath(workspace, rename);
     if (target === workspace) return false;
     projects.add(workspace);
@@ -83,30 +87,30 @@ async function findTasks(
     const onUnreadable = (error: unknown): number => faults.push(`${host}: ${errorMessage(error)}`);
     await collectFault(faults, host, async () => {
       const stored = (await (await storageOf(host))?.list(rename.from, onUnreadable)) ?? [];
-      for (const { id, workspace } of stored) add(id, host, workspace);
+      for (const { id, workspace } of stored) addTask(id, host, workspace);
     });
   }
   for (const { own } of listSessions((error) => faults.push(errorMessage(error)))) {
-    if ((only && own.host !== only) || (own.aliasOf === null && add(own.id, own.host, own.workspace))) continue;
-    await collectFault(
-      faults,
-      printable(own.id),
-      () => rename.isGone && namesOldPaths(own, rename) && otherSessions.push(own.id),
-    );
+    if (onlyHost && own.host !== onlyHost) continue;
+    const isRelocated = own.aliasOf === null && addTask(own.id, own.host, own.workspace);
+    if (isRelocated || !rename.isGone) continue;
+    await collectFault(faults, printable(own.id), () => {
+      if (namesOldPaths(own, rename)) otherSessions.push(own.id);
+    });
   }
   rename.projects = [...projects];
   return [...found.values()];
 }
 
 async function addRunnableTasks({ tasks, faults }: RelinkPlan, found: RelocationTask[]): Promise<void> {
-  const followers = new Set<string>();
+  const subagents = new Set<string>();
   for (const task of found) {
-    if (followers.has(task.id)) continue;
+    if (subagents.has(task.id)) continue;
     await collectFault(faults, `${printable(task.id)} stays`, async () => {
       const { plan, journal } = await prepareRelocation(task);
       if (plan.obstacle) throw new CdshError(plan.obstacle.reason);
       tasks.push(task);
-      for (const follower of journal?.followers ?? []) followers.add(follower);
+      for (const id of journal?.followers ?? []) subagents.add(id);
     });
   }
 }
@@ -123,8 +127,8 @@ export function runRelink(plan: RelinkPlan, report: RelinkReport): Promise<void>
     // while it still has conversations under the old name.
     for (const data of projectData) {
       await collectFault(faults, `not done: ${data.what}`, async () => {
-        const user = (await storageOf(data.host))?.inUse({ id: "", ...rename });
-        if (user && (data.edits || data.files)) throw new CdshError(user);
+        const useReason = (await storageOf(data.host))?.inUse({ id: WHOLE_PROJECT, ...rename });
+        if (useReason && (data.edits || data.files)) throw new CdshError(useReason);
         applyProjectData(data).forEach(report.onRemark);
       });
     }
@@ -166,8 +170,8 @@ async function editLedgers(deferred: Journal[], faults: string[]): Promise<void>
   for (const [host, journals] of Map.groupBy(deferred, (journal) => journal.host)) {
     await collectFault(faults, `${host}'s lists are not up to date until this is run again`, async () => {
       const storage = await storageOf(host);
-      const user = journals[0] && storage?.inUse(journals[0]);
-      if (user) throw new CdshError(user);
+      const useReason = journals[0] && storage?.inUse(journals[0]);
+      if (useReason) throw new CdshError(useReason);
       applyEdits(storage?.edits?.(journals) ?? []);
       for (const { id } of journals) removeJournal(id);
     });
@@ -176,11 +180,11 @@ async function editLedgers(deferred: Journal[], faults: string[]): Promise<void>
 
 /** Includes the sessions that an interrupted run relocated, whose histories still have the old name. */
 async function renameInSessions({ rename, otherSessions, tasks }: RelinkPlan, faults: string[]): Promise<void> {
-  const named = new Set([...otherSessions, ...tasks.map(({ id }) => id)]);
+  const plannedIds = new Set([...otherSessions, ...tasks.map(({ id }) => id)]);
   for (const { own } of listSessions()) {
     const isRelocated = own.formerWorkspaces.some((path) => renamedPath(path, rename) !== path);
     const hasStayed = own.aliasOf === null && renamedPath(own.workspace, rename) !== own.workspace;
-    if (!hasStayed && (isRelocated || named.has(own.id)))
+    if (!hasStayed && (isRelocated || plannedIds.has(own.id)))
       await collectFault(faults, printable(own.id), () => renamePaths(own.id, rename));
   }
 }

@@ -20,7 +20,7 @@ export type OnProgress = (progress: Progress) => void;
 
 type Advance = (step: Progress["step"], bytes: number) => void;
 
-const CHUNK = 4 << 20;
+const CHUNK_BYTES = 4 << 20;
 const NOTHING = new Uint8Array();
 
 /** Builds each transfer's new form at `stagedPath(index)`, synced and read back. */
@@ -107,7 +107,7 @@ async function verify(from: string, to: string, rewrite: Rewrite, advance: Advan
 async function* newContent(path: string, rewrite: Rewrite): AsyncGenerator<[bytes: Uint8Array, fromSource: boolean]> {
   yield [rewrite.head ?? NOTHING, false];
   await using file = await fs.promises.open(path, "r");
-  const buffer = Buffer.allocUnsafe(Math.min(CHUNK, (await file.stat()).size + 1));
+  const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, (await file.stat()).size + 1));
   for (let position = rewrite.skip ?? 0; ; ) {
     const { bytesRead } = await file.read(buffer, 0, buffer.length, position);
     if (bytesRead === 0) break;

@@ -40,6 +40,7 @@ export interface Transfer {
 export interface StoredFiles {
   /** The conversation itself first. */
   transfers: Transfer[];
+  /** The ids of the subagents whose conversations are among the transfers. */
   followers?: string[];
   /**
    * Files that the host holds an flock(2) on while the conversation is open. Those that exist are held for the
@@ -124,7 +125,10 @@ export async function inBatch<Result>(work: () => Promise<Result>): Promise<Resu
   }
 }
 
-/** Inside a batch the list may be out of date, so check that each entry is still there. */
+/**
+ * Calls `list`, or inside a batch returns what it gave the first time for this `key`. That may be out of date, so the
+ * caller checks that each entry is still there.
+ */
 export function listedOnce<Result>(key: string, list: () => Result): Result {
   if (listings === null) return list();
   if (!listings.has(key)) listings.set(key, list());

@@ -18,9 +18,9 @@ import { displayedHome } from "./text.ts";
 import { Browser } from "./views/browser.tsx";
 
 const POLL_MS = 250;
-const READING_MS = 5;
+const FIRST_READ_POLL_MS = 5;
 const CLOCK_MS = 5000;
-const PROBED_DIRECTORIES = 200;
+const MAX_PROBED_DIRECTORIES = 200;
 
 export interface TuiOptions extends Pick<State, "focus" | "repository" | "onlyPrints"> {
   config: Config;
@@ -121,23 +121,23 @@ class App implements EffectContext {
     this.work.list(this.state);
     if (!this.isDrawDue) this.requestData();
     const again = (): unknown => Promise.try(() => this.poll()).catch(this.result.reject);
-    this.timer = setTimeout(again, this.state.unread > 0 ? READING_MS : POLL_MS);
+    this.timer = setTimeout(again, this.state.unread > 0 ? FIRST_READ_POLL_MS : POLL_MS);
   }
 
   /** Tells the feeds what the screen shows now. */
   private requestData(): void {
     const { state } = this;
     const visible = rowsOf(state).slice(state.top, state.top + layoutOf(state).listRows);
-    const live = liveSessions(state).slice(0, PROBED_DIRECTORIES);
-    const typed = typedPath(state);
+    const agents = liveSessions(state).slice(0, MAX_PROBED_DIRECTORIES);
+    const path = typedPath(state);
     const watched = [
-      ...(typed ? [typed.directory, typed.folder] : []),
-      ...[...visible, ...live].map(({ directory }) => directory),
+      ...(path ? [path.directory, path.folder] : []),
+      ...[...visible, ...agents].map(({ directory }) => directory),
     ];
     // The filter needs every row's branch, but only once.
     const filtered = { work: [], changes: [], sessions: state.sessions, history: state.visits }[state.view];
-    const all = state.query === "" || typed ? [] : filtered;
-    const unknown = all.filter(({ directory }) => !state.directories.has(directory)).slice(0, PROBED_DIRECTORIES);
+    const all = state.query === "" || path ? [] : filtered;
+    const unknown = all.filter(({ directory }) => !state.directories.has(directory)).slice(0, MAX_PROBED_DIRECTORIES);
     this.directoryFeed.want([...watched, ...unknown.map(({ directory }) => directory)]);
     this.work.follow(state);
   }

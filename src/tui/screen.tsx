@@ -11,9 +11,9 @@ import { type Key, keysOf, pasted } from "./keys.ts";
 import type { Size } from "./state/state.ts";
 import { refreshSize, type Terminal } from "./terminal.ts";
 
-const INLINE_SHARE = 0.45;
-const INLINE_LEAST = 14;
-const CRAMPED_BELOW = 20;
+const INLINE_HEIGHT_RATIO = 0.45;
+const MIN_INLINE_ROWS = 14;
+const MIN_WINDOW_ROWS_FOR_INLINE = 20;
 const CLEAR = "\x1b[H\x1b[2J";
 const CURSOR_UP = "\x1b[A";
 const FATAL_SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"] as const;
@@ -40,7 +40,8 @@ export class Screen {
   constructor(terminal: Terminal, options: ScreenOptions) {
     this.terminal = terminal;
     this.options = options;
-    this.isAlternate = options.extent === "whole" || (options.extent === "part" && this.window.rows < CRAMPED_BELOW);
+    this.isAlternate =
+      options.extent === "whole" || (options.extent === "part" && this.window.rows < MIN_WINDOW_ROWS_FOR_INLINE);
     // Chalk judges by stdout, which may be a pipe. NO_COLOR is left to the views, which still use bold and dim.
     chalk.level = 2;
     terminal.input.setRawMode(true);
@@ -53,7 +54,7 @@ export class Screen {
   /** The room for a list. */
   get size(): Size {
     const { columns, rows } = this.largestSize;
-    const share = Math.max(Math.round(rows * INLINE_SHARE), INLINE_LEAST);
+    const share = Math.max(Math.round(rows * INLINE_HEIGHT_RATIO), MIN_INLINE_ROWS);
     return { columns, rows: this.isAlternate ? rows : Math.min(share, rows) };
   }
 

@@ -50,9 +50,9 @@ test("only a typed y, on a question that is on screen and still current, approve
 test("nothing is changed without an answer, but for a move of the session that the user named", () => {
   forSteps(
     ({ effect }) => effect?.type === "do",
-    ({ before: { confirmation, view, named }, event, effect: { action } }) => {
+    ({ before: { confirmation, view, namedSession }, event, effect: { action } }) => {
       if (confirmation === null)
-        return expect([view, named, action.type]).toEqual([
+        return expect([view, namedSession, action.type]).toEqual([
           "history",
           action.session,
           expect.stringMatching(/move|toggle/),

@@ -21,7 +21,7 @@ import { atMost, indented, shownPath } from "../../undo/show/wording.ts";
 import { touches } from "../../undo/timeline/changes.ts";
 import { copiesOf, forget, versionsOf } from "../../undo/upkeep/repair.ts";
 import { changeInReach, noChanges, pathArgument, scopeOf } from "../change-scope.ts";
-import { asJson, CHANGES_SHOWN, detailLines, FILES_SHOWN, listLines } from "../change-text.ts";
+import { asJson, detailLines, listLines, MAX_CHANGES_SHOWN, MAX_FILES_SHOWN } from "../change-text.ts";
 import { type Command, defineCommand, JSON_OPTION, printJson } from "../command.ts";
 import { page } from "../pager.ts";
 import { refuseAgent } from "../permissions.ts";
@@ -64,7 +64,7 @@ export const changes: Command = defineCommand({
       : listChanges(scope, isEverybodys);
     const listed = all.filter((change) => reach.includes(change));
     if (options.json) return printJson([...listed.map((change) => asJson(change, reach))]);
-    const shown = [...(isatty(1) ? listed : listed.take(CHANGES_SHOWN + 1))];
+    const shown = [...(isatty(1) ? listed : listed.take(MAX_CHANGES_SHOWN + 1))];
     if (shown.length > 0) await page(listLines(shown, reach, scope));
     else if (config.undo) tell(paths ? "no change of that path is kept." : noChanges(scope));
     if (config.undo) tellUncovered(callerDirectory());
@@ -74,7 +74,8 @@ export const changes: Command = defineCommand({
 
 async function forgetPath(path: ByteString, { yes }: { yes?: boolean }): Promise<void> {
   refuseAgent("`cdsh changes --forget`");
-  const [count, shown] = [versionsOf(path).size, shownPath(path, callerDirectory())];
+  const count = versionsOf(path).size;
+  const shown = shownPath(path, callerDirectory());
   const others = copiesOf(path).map((each) => shownPath(each, callerDirectory()));
   const also = others.length > 0 ? `, and the same content as ${inWords(others, 3)}` : "";
   if (count === 0)
@@ -89,7 +90,7 @@ function tellUncovered(directory: string): void {
   const root = rootOf(directory, directory);
   const describe = ({ path, reason }: ReturnType<typeof uncoveredIn>[number]): string =>
     `${shownPath(path, directory)} (${describeSkip(reason)})`;
-  const lines = root === null ? [] : atMost(uncoveredIn(root), FILES_SHOWN, describe);
+  const lines = root === null ? [] : atMost(uncoveredIn(root), MAX_FILES_SHOWN, describe);
   if (root === null) tell("this folder is no project, so only the paths that a call names are saved here.");
   else if (lines.length > 0)
     tell(["these are saved only before a call that names them:", ...lines.map(indented)].join("\n"));

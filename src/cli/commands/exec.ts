@@ -24,7 +24,7 @@ import {
 } from "../command.ts";
 
 /** The longest delay that a timer takes, a little under 25 days. */
-const TIMEOUT_LIMIT_SECONDS = 2_000_000;
+const MAX_TIMEOUT_SECONDS = 2_000_000;
 
 const DESCRIPTION = "Run a program in the session's directory, with no shell in between";
 
@@ -103,8 +103,8 @@ async function guardHint(id: string, text: string, start: string, streams: Captu
 
 function parseTimeout(text: string): number {
   const seconds = Number(text);
-  if (seconds > 0 && seconds <= TIMEOUT_LIMIT_SECONDS) return seconds * 1000;
-  throw new CdshError(`--timeout takes seconds, above 0 and up to ${TIMEOUT_LIMIT_SECONDS}.`, EXIT.usage);
+  if (seconds > 0 && seconds <= MAX_TIMEOUT_SECONDS) return seconds * 1000;
+  throw new CdshError(`--timeout takes seconds, above 0 and up to ${MAX_TIMEOUT_SECONDS}.`, EXIT.usage);
 }
 
 /** Null when the directory is broken. The call itself then says why. */

@@ -9,6 +9,7 @@ import { sessionDirectory } from "../../session/directory.ts";
 import { readGuard, writeGuard } from "../../session/guard-record.ts";
 import { requireIdentity } from "../../session/identity.ts";
 import { isFree, listSessions, registerSession } from "../../session/lifecycle.ts";
+import { SHORT_ID_LENGTH } from "../../session/record.ts";
 import { firstRecord, type Session, sessionOf } from "../../session/session.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
@@ -27,7 +28,6 @@ import {
 import { refuseForeignSession, refuseUnderGuard } from "../permissions.ts";
 
 const PATHS = { type: "string", array: true, requiresArg: true } as const;
-const SHORTENED_ID_LENGTH = 8;
 
 const set = defineCommand({
   command: "set",
@@ -124,15 +124,15 @@ const clear = defineCommand({
 
 /** Hosts and the TUI show an id's first characters, and a guard set on those would guard nothing. */
 function refuseShortenedId(id: string): void {
-  if (id.length < SHORTENED_ID_LENGTH) return;
-  const meant = listSessions()
+  if (id.length < SHORT_ID_LENGTH) return;
+  const fullId = listSessions()
     .filter(({ own }) => own.host !== null && own.id.startsWith(id))
     .map(({ own }) => own.id)
     .sort((a, b) => a.length - b.length)[0];
-  if (meant === undefined) return;
+  if (fullId === undefined) return;
   throw new CdshError(
-    `there is no session ${printable(id)}: that is only the start of ${printable(meant)}.\n` +
-      `Pass \`--session ${suggestedWord(meant)}\`, or make a new session first with \`cdsh session open\`.`,
+    `there is no session ${printable(id)}: that is only the start of ${printable(fullId)}.\n` +
+      `Pass \`--session ${suggestedWord(fullId)}\`, or make a new session first with \`cdsh session open\`.`,
   );
 }
 

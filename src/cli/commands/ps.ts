@@ -15,7 +15,7 @@ import { enclosingSessionId, refuseUnderGuard } from "../permissions.ts";
 import { confirmOrCancel } from "../questions.ts";
 import { tableText } from "../table.ts";
 
-const COMMAND_SHOWN = 100;
+const MAX_COMMAND_LENGTH = 100;
 
 export const ps: Command = defineCommand({
   command: "ps",
@@ -31,8 +31,10 @@ export const ps: Command = defineCommand({
   handler: async (options) => {
     const id = findIdentity(options.session)?.id;
     const target = options.stop && !options.ended ? id : undefined;
-    const isChosen = ({ session }: AgentProcess): boolean =>
-      target === undefined ? !(options.stop || options.ended) || !isLiveId(session) : isSameSession(target, session);
+    const isChosen = ({ session }: AgentProcess): boolean => {
+      if (target !== undefined) return isSameSession(target, session);
+      return options.stop || options.ended ? !isLiveId(session) : true;
+    };
     const chosen = agentProcesses().filter(isChosen);
     const shown = options.all ? chosen : inRepository(chosen, id);
     if (options.stop) refuseIfAnothers(shown);
@@ -89,7 +91,7 @@ function table(processes: AgentProcess[]): string {
       ports.join(",") || "-",
       `${sessionName(session)}${isLiveId(session) ? "" : ", ended"}`,
       printable(withTilde(checkout ?? "-", homeDirectory())),
-      printable(command.length > COMMAND_SHOWN ? `${command.slice(0, COMMAND_SHOWN)}…` : command),
+      printable(command.length > MAX_COMMAND_LENGTH ? `${command.slice(0, MAX_COMMAND_LENGTH)}…` : command),
     ]),
   ]);
 }

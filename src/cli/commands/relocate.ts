@@ -56,15 +56,15 @@ async function runRelocate(options: RelocateOptions): Promise<void> {
   const recoveries = options.dryRun ? [] : await recoverRelocations();
   for (const { message } of recoveries) tell(message);
 
-  const isBare = options.dir === undefined && !options.undo;
-  if (isBare && findIdentity(options.session) === null) return answerAnyRequest(options, recoveries);
+  const hasNoTarget = options.dir === undefined && !options.undo;
+  if (hasNoTarget && findIdentity(options.session) === null) return answerAnyRequest(options, recoveries);
   const { id } = requireIdentity(options.session);
   if (hasInterruptedRelocation(id)) {
     throw new CdshError(
       options.dryRun ? "a relocation of this session was interrupted.\nRun `cdsh relocate` first." : "",
     );
   }
-  if (isBare && recoveries.length > 0 && !findSession(id)?.record.relocation) return;
+  if (hasNoTarget && recoveries.length > 0 && !findSession(id)?.record.relocation) return;
   const target = options.undo ? formerWorkspace(id) : options.dir && existingDirectory(fromCaller(options.dir));
   await confirmAndRelocate(await planRelocation({ id, target, host: options.host }), options);
 }
@@ -91,12 +91,12 @@ async function answerAnyRequest(options: RelocateOptions, recoveries: Recovery[]
   const settled = options.dryRun ? [] : await settleQueuedRelocations();
   settled.forEach(tell);
   const waiting = listSessions().filter(({ own }) => own.relocation && own.relocation.state !== "queued");
-  const [only] = waiting;
-  // Unseen, a --yes could land on a request that the user does not know of.
-  if (only && waiting.length === 1 && !options.yes)
-    return confirmAndRelocate(await planRelocation({ id: only.own.id }), options);
-  if (!only && recoveries.length + settled.length > 0) return;
-  if (!only)
+  const [first] = waiting;
+  // With --yes the session must be named, or the user could approve a request that they have never seen.
+  if (first && waiting.length === 1 && !options.yes)
+    return confirmAndRelocate(await planRelocation({ id: first.own.id }), options);
+  if (!first && recoveries.length + settled.length > 0) return;
+  if (!first)
     throw new CdshError("no relocation is waiting.\nName a session with --session ID, and a directory.", EXIT.usage);
   const lines = waiting.map(
     ({ own }) => `  cdsh relocate --session ${suggestedWord(own.id)}  # to ${printable(own.relocation?.target ?? "")}`,

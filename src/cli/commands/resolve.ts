@@ -25,8 +25,9 @@ export const resolve: Command = defineCommand({
       .example(`echo '{"file_path":"a.ts"}' | cdsh resolve --tool read`, ""),
   handler: async (options) => {
     const paths = [...(options.paths ?? []), ...trailingWords(options)];
-    if (paths.length > 0 === (options.tool !== undefined))
-      throw new CdshError("give either paths or --tool NAME.", EXIT.usage);
+    const hasPaths = paths.length > 0;
+    const hasTool = options.tool !== undefined;
+    if (hasPaths === hasTool) throw new CdshError("give either paths or --tool NAME.", EXIT.usage);
     const session = currentSession(options);
     const config = loadConfig();
     useSession(session);

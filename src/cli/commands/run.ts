@@ -20,6 +20,9 @@ import type { WorktreeRequest } from "../../worktree/open.ts";
 import { worktreeFolders } from "../../worktree/pool.ts";
 import { type Command, defineCommand, trailingWords } from "../command.ts";
 
+/** As a shell exits. */
+const EXIT_NOT_FOUND = 127;
+
 const DESCRIPTION = "Start any agent with cdsh as its shell, in a new session";
 
 export const run: Command = defineCommand({
@@ -48,12 +51,12 @@ export const run: Command = defineCommand({
     // The agent itself is not one of its own commands, so it is looked up without our links.
     const folders = (process.env.PATH ?? "/usr/bin:/bin").split(":").filter((folder) => folder !== linksDirectory());
     const program = findProgram(name, folders.join(":"));
-    if (program === null) throw new CdshError(`command not found: ${printable(name)}`, 127);
+    if (program === null) throw new CdshError(`command not found: ${printable(name)}`, EXIT_NOT_FOUND);
 
     const id = options.session === undefined ? `run-${crypto.randomUUID()}` : checkedId(options.session);
     // A relative name was meant from here.
     const path = program.startsWith("/") ? program : `${callerDirectory()}/${program}`;
-    const place =
+    const worktreeVariables =
       options.worktree === undefined
         ? {}
         : await goToWorktree({
@@ -69,7 +72,7 @@ export const run: Command = defineCommand({
     const variables: Variables = {
       ...Object.fromEntries(ID_VARIABLES.map(([variable]) => [variable, null])),
       ...(isInsideCommand() && { CDSH_WORKSPACE: null }),
-      ...place,
+      ...worktreeVariables,
       CDSH_INSIDE: null,
       CDSH_WORKDIR: null,
       CDSH_RELAY: null,
@@ -77,13 +80,16 @@ export const run: Command = defineCommand({
       SHELL: basename(process.env.SHELL ?? "") === "zsh" ? ensureLink("zsh") : bash,
       PATH: [linksDirectory(), ...folders].join(":"),
     };
-    const started: Run = { id, workspace: callerDirectory(), owner: processMark(process.pid) };
+    const runRecord: Run = { id, workspace: callerDirectory(), owner: processMark(process.pid) };
     variables[options.session === undefined ? "CDSH_RUN_SESSION" : "CDSH_SESSION"] = id;
-    variables.CDSH_RUN = JSON.stringify(started);
+    variables.CDSH_RUN = JSON.stringify(runRecord);
     const launcher = await HOSTS.find((host) => host.name === basename(name))?.launch?.();
-    const added = launcher && additionsFor(launcher, { words, isNamed: options.session !== undefined });
+    const additions = launcher && additionsFor(launcher, { words, isNamed: options.session !== undefined });
     const argv: (Buffer | string)[] = rawArguments(words.length);
-    replaceProcess(path, argv.toSpliced(1, 0, ...(added?.options ?? [])), { ...variables, ...added?.variables });
+    replaceProcess(path, argv.toSpliced(1, 0, ...(additions?.options ?? [])), {
+      ...variables,
+      ...additions?.variables,
+    });
   },
 });
 
@@ -94,8 +100,8 @@ async function goToWorktree(request: WorktreeRequest): Promise<Variables> {
   const directory = sameFolderIn(root, here);
   [`starting in ${printable(directory)}`, ...remarks].forEach(tell);
   // A default directory that is not relative would take the agent's commands out of the worktree.
-  const isFixed = /^[/~]/.test(loadConfig().defaultDir ?? process.env._DEFAULT_WORKING_DIR ?? "");
-  return { ...goTo(directory), CDSH_WORKSPACE: null, ...(isFixed && { CDSH_DEFAULT_DIR: directory }) };
+  const hasAbsoluteDefault = /^[/~]/.test(loadConfig().defaultDir ?? process.env._DEFAULT_WORKING_DIR ?? "");
+  return { ...goTo(directory), CDSH_WORKSPACE: null, ...(hasAbsoluteDefault && { CDSH_DEFAULT_DIR: directory }) };
 }
 
 /** The options and variables that cdsh adds when it starts a known host. */

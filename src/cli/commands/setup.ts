@@ -78,7 +78,7 @@ async function runSetup(options: SetupOptions): Promise<void> {
 
   const changes: FileChange[] = [];
   const parts = partsOf(hosts, direction, config);
-  const planned = eachPart(parts, ({ plan }) => {
+  const plannedParts = eachPart(parts, ({ plan }) => {
     const found = plan();
     if (!dryRun) found.forEach(refuseReadOnly);
     changes.push(...found);
@@ -88,12 +88,12 @@ async function runSetup(options: SetupOptions): Promise<void> {
   if (changes.length > 0 && !yes) await ask(changes, remove ? null : config);
 
   // Planned again, because a running host may have saved its settings while the user read the diff.
-  const written = eachPart(planned, ({ host, plan }) => {
+  const writtenParts = eachPart(plannedParts, ({ host, plan }) => {
     (yes ? writeAndList : writeWiring)(plan(), direction);
     if (host) forgetLostRewrites(host.name);
   });
-  if (remove) return tell(whatRemains(parts.length - written.length));
-  const wired = written.flatMap(({ host }) => host ?? []);
+  if (remove) return tell(whatRemains(parts.length - writtenParts.length));
+  const wired = writtenParts.map(({ host }) => host).filter((host) => host !== null);
   await checkSetup(wired, config);
 }
 
@@ -162,22 +162,23 @@ function eachPart(parts: Part[], act: (part: Part) => void): Part[] {
 /** A plugin is hundreds of generated lines, which would bury the changes to the user's own files. */
 function shortDiffOf(change: FileChange): string {
   if (!/\.m?[jt]s$/.test(change.path)) return diffOf(change);
-  const verb = change.before === null ? "new" : change.after === null ? "removed" : "updated";
-  return `=== ${printable(change.path)}: cdsh's plugin, ${verb}`;
+  const heading = `=== ${printable(change.path)}: cdsh's plugin`;
+  if (change.before === null) return `${heading}, new`;
+  return `${heading}, ${change.after === null ? "removed" : "updated"}`;
 }
 
 /** What only the user can do in a host, such as trusting a hook, is no failure of the setup. */
 async function checkSetup(hosts: Host[], config: Config): Promise<void> {
   const machine = await runChecks(MACHINE_CHECKS);
-  const inHosts = await runChecks(hostChecks(hosts));
+  const hostRows = await runChecks(hostChecks(hosts));
   if (machine.some(({ ok }) => !ok)) process.exitCode = EXIT.failed;
   print("");
-  printRows([...machine, ...inHosts.filter(({ ok }) => ok)]);
+  printRows([...machine, ...hostRows.filter(({ ok }) => ok)]);
   for (const host of hosts) {
-    const faults = inHosts.filter(({ check, ok }) => check === host.name && !ok);
+    const faults = hostRows.filter(({ check, ok }) => check === host.name && !ok);
     const advice = host.notes(hostLinks(), config);
-    const open = faults.filter(({ fix }) => !advice.some((line) => fix && line.includes(fix)));
-    const lines = [...advice, ...open.map(({ message, fix }) => printable(`${message}. ${fix ?? ""}`))];
+    const unadvisedFaults = faults.filter(({ fix }) => !advice.some((line) => fix && line.includes(fix)));
+    const lines = [...advice, ...unadvisedFaults.map(({ message, fix }) => printable(`${message}. ${fix ?? ""}`))];
     print([`\n${host.title}:`, ...lines.map((line) => `- ${line.replaceAll("\n", "\n  ")}`)].join("\n"));
   }
   new Set(hosts.flatMap(warningsFor)).forEach(tell);

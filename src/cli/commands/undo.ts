@@ -36,8 +36,8 @@ import { changeInReach, noChanges, pathArgument, projectBelow, scopeOf } from ".
 import { CONSENT_OPTIONS, type Command, defineCommand, type GlobalOptions } from "../command.ts";
 import { confirmOrCancel } from "../questions.ts";
 
-const FILES_SHOWN = 20;
-const PROGRESS_FROM_FILES = 100;
+const MAX_FILES_SHOWN = 20;
+const MIN_FILES_FOR_PROGRESS = 100;
 
 export const undo: Command = defineCommand({
   command: "undo [id]",
@@ -61,7 +61,8 @@ export const undo: Command = defineCommand({
     await bringUpToDate(scope, [base, ...(only ?? []).map(toText)], limit);
     const all = allChanges();
     const first = id === null ? newest(all, scope, only) : changeNumbered(id, all);
-    const chosen = id === null ? partsOf(first, all) : options.since ? changesSince(first, all) : [first];
+    const numbered = options.since ? changesSince(first, all) : [first];
+    const chosen = id === null ? partsOf(first, all) : numbered;
     const changes = chosen.map((change) => changeInReach(change, reach));
     const plan = planUndo(changes, { only, force });
     reach.check(
@@ -70,7 +71,7 @@ export const undo: Command = defineCommand({
     );
     if (!force) refuseConflicts(plan, all, base);
     const lines = [
-      ...planLines(plan, base, options.dryRun ? Number.POSITIVE_INFINITY : FILES_SHOWN),
+      ...planLines(plan, base, options.dryRun ? Number.POSITIVE_INFINITY : MAX_FILES_SHOWN),
       ...gitLines(plan, base),
     ];
     if (changesNothing(plan, base) && (first.undoneBy !== null || only || plan.left.length > 0))
@@ -90,28 +91,28 @@ interface UndoRun extends GlobalOptions {
 
 async function runUndo(plan: UndoPlan, { session, limit, force, reach }: UndoRun): Promise<void> {
   const base = callerDirectory();
-  const doubtful = reach.session ? perhapsUsersIn(plan) : [];
+  const maybeUsersFiles = reach.session ? perhapsUsersIn(plan) : [];
   const caller = findIdentity(session);
   const progress = new ProgressLine(isInsideCommand());
   const onProgress = (done: number, total: number): void =>
     progress.show(`restoring ${Math.floor((100 * done) / total)}%`);
-  const { id: made, spared } = await carryOut(plan, {
+  const { id: undoId, spared } = await carryOut(plan, {
     session: caller && (findSession(caller.id) ?? caller.id),
     limit,
     force,
-    onProgress: plan.paths.length < PROGRESS_FROM_FILES ? undefined : onProgress,
+    onProgress: plan.paths.length < MIN_FILES_FOR_PROGRESS ? undefined : onProgress,
   }).finally(() => progress.clear());
   const count = changedFiles(plan.paths).length - spared.length;
-  const back = made !== null && count > 0 ? ` \`cdsh undo ${made}\` takes that back.` : "";
-  tell(count <= 0 ? "no file had to change." : `put back ${counted(count, "file")}.${back}`);
-  if (doubtful.length > 0) {
-    const names = doubtful.map((path) => shownPath(path, base));
+  const wayBack = undoId !== null && count > 0 ? ` \`cdsh undo ${undoId}\` takes that back.` : "";
+  tell(count <= 0 ? "no file had to change." : `put back ${counted(count, "file")}.${wayBack}`);
+  if (maybeUsersFiles.length > 0) {
+    const names = maybeUsersFiles.map((path) => shownPath(path, base));
     tell(
       `${listed(names, 3)} changed while that call ran, and may have been the user's work. Tell the user, or take this undo back.`,
     );
   }
   const left = spared.map((path) => ({ path, why: "it was saved while the undo ran", option: "--force" as const }));
-  for (const line of leftLines({ ...plan, left }, base, FILES_SHOWN)) print(line);
+  for (const line of leftLines({ ...plan, left }, base, MAX_FILES_SHOWN)) print(line);
 }
 
 /**
@@ -134,15 +135,16 @@ function newest(all: Change[], scope: Scope, only: ByteString[] | null): Change 
   const offered = all.filter((change) => projectOf(change) === undefined);
   const change = newestStanding(offered, scope, here, only);
   if (change) return change;
-  const below = offered.length < all.length && newestStanding(all, scope, here, only);
-  if (below) {
+  const changeBelow = offered.length < all.length && newestStanding(all, scope, here, only);
+  if (changeBelow) {
     throw new CdshError(
-      `no change in this folder itself is left to undo. The newest below it is change ${below.id}, in ${printable(projectOf(below) ?? "")}.\n` +
-        `Run \`cdsh undo\` there, or \`cdsh undo ${below.id}\`.`,
+      `no change in this folder itself is left to undo. The newest below it is change ${changeBelow.id}, in ${printable(projectOf(changeBelow) ?? "")}.\n` +
+        `Run \`cdsh undo\` there, or \`cdsh undo ${changeBelow.id}\`.`,
     );
   }
   if (listChanges(scope, false, all).next().done) throw new CdshError(noChanges(scope));
-  const where = only ? " to that path" : "repository" in scope ? " in this checkout" : "";
+  const place = "repository" in scope ? " in this checkout" : "";
+  const where = only ? " to that path" : place;
   throw new CdshError(`no change${where} is left to undo. \`cdsh changes --all\` lists them.`);
 }
 
@@ -173,7 +175,7 @@ function refuseConflicts({ conflicts, switched, changes }: UndoPlan, all: Change
   throw new CdshError(
     [
       `nothing was undone, because ${conflicts.length === 1 ? "this has" : "these have"} changed since, and cannot be merged:`,
-      ...atMost(conflicts, FILES_SHOWN, lineOf).map(indented),
+      ...atMost(conflicts, MAX_FILES_SHOWN, lineOf).map(indented),
       "--path takes only some files, and --since the session's later changes too. --force goes ahead, and can be undone.",
     ].join("\n"),
   );
@@ -181,7 +183,7 @@ function refuseConflicts({ conflicts, switched, changes }: UndoPlan, all: Change
 
 function nothingToDo(plan: UndoPlan, { id, undoneBy }: Change, base: string): CdshError {
   if (plan.left.length > 0)
-    return new CdshError(["nothing was undone:", ...leftLines(plan, base, FILES_SHOWN)].join("\n"));
+    return new CdshError(["nothing was undone:", ...leftLines(plan, base, MAX_FILES_SHOWN)].join("\n"));
   if (undoneBy !== null) return new CdshError(`change ${id} has been undone already, by change ${undoneBy}.`);
   return new CdshError(
     `change ${id} left nothing to undo${plan.isPartial ? " at that path" : ""}. \`cdsh changes ${id}\` shows it.`,

@@ -19,11 +19,12 @@ function checkHost(host: Host): Finding[] {
   const stale = planWiring(host, "apply").map(
     ({ path, before }) => `${path} is ${before === null ? "missing" : "out of date"}`,
   );
-  const links = [hostLinks().cdsh, hostLinks().bash].flatMap((link) => {
-    const target = realPath(link);
-    return target === process.execPath ? [] : [`${link} leads ${target ? `to another cdsh, ${target}` : "nowhere"}`];
-  });
-  const faults = [...stale, ...links.slice(0, 1)].map((message) => ({ ok: false, message, fix }));
+  const wrongLink = [hostLinks().cdsh, hostLinks().bash].find((link) => realPath(link) !== process.execPath);
+  if (wrongLink) {
+    const target = realPath(wrongLink);
+    stale.push(`${wrongLink} leads ${target ? `to another cdsh, ${target}` : "nowhere"}`);
+  }
+  const faults = stale.map((message) => ({ ok: false, message, fix }));
   const calls = `hook last called ${lastCall(host, "hook")}; shell last called ${lastCall(host, "shell")}`;
   return [
     ...faults,

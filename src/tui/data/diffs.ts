@@ -14,11 +14,11 @@ import type { Diff, DiffLine, ReviewPart } from "./protocol.ts";
 
 type Commit = Review["commits"][number];
 
-const FILES_NAMED = 20;
-const LINE_LIMIT = 20_000;
-/** Enough to pass `LINE_LIMIT` even where each header of eight lines becomes two. */
-const PATCH_LIMIT = 5 * LINE_LIMIT;
-const LINE_LENGTH = 10_000;
+const MAX_FILE_NAMES = 20;
+const MAX_LINES = 20_000;
+/** Enough to pass `MAX_LINES` even where each header of eight lines becomes two. */
+const MAX_PATCH_LINES = 5 * MAX_LINES;
+const MAX_LINE_LENGTH = 10_000;
 const DIFF_FLAGS = ["--stat=76", "--patch"];
 const BLANK: DiffLine = { kind: "plain", text: "" };
 const KINDS: Record<string, DiffLine["kind"]> = { "@": "hunk", "+": "added", "-": "removed", " ": "plain" };
@@ -35,7 +35,7 @@ export async function worktreeDiff(repository: string, root: string, part: Revie
     ...commits.map((commit) => ({ part: { commit: commit.id }, title: titleOf(commit) })),
   ];
   const diffOf = (intro: DiffLine[], text: string, marked: string[] = []): Diff => {
-    const lines = text === "" ? [] : patchLines(text.replace(/\n$/, "").split("\n", PATCH_LIMIT), new Set(marked));
+    const lines = text === "" ? [] : patchLines(text.replace(/\n$/, "").split("\n", MAX_PATCH_LINES), new Set(marked));
     return { parts, lines: truncated(intro.length > 0 ? [...intro, BLANK, ...lines] : lines, "cdsh worktree diff") };
   };
 
@@ -62,9 +62,9 @@ export function changeDiff(change: Change): Diff {
   const patch = diffLines(differences, { base, repositories: change.repositories, withheld });
   const lines = [
     ...remarks.map((text): DiffLine => ({ kind: "remark", text })),
-    ...fileLines(differences, base, FILES_NAMED).map((text): DiffLine => ({ kind: "plain", text })),
+    ...fileLines(differences, base, MAX_FILE_NAMES).map((text): DiffLine => ({ kind: "plain", text })),
     BLANK,
-    ...patchLines([...patch.take(PATCH_LIMIT).map(toText)], new Set()),
+    ...patchLines([...patch.take(MAX_PATCH_LINES).map(toText)], new Set()),
   ];
   return { parts: [], lines: truncated(lines, `cdsh changes ${change.id}`) };
 }
@@ -118,9 +118,9 @@ function fileLine(header: string[], uncommitted: Set<string>): DiffLine {
 
 /** `command` shows the whole diff. */
 function truncated(all: DiffLine[], command: string): DiffLine[] {
-  const lines = all.slice(0, LINE_LIMIT).map((line) => {
-    const text = line.text.length > LINE_LENGTH ? `${line.text.slice(0, LINE_LENGTH)}…` : line.text;
+  const lines = all.slice(0, MAX_LINES).map((line) => {
+    const text = line.text.length > MAX_LINE_LENGTH ? `${line.text.slice(0, MAX_LINE_LENGTH)}…` : line.text;
     return { ...line, text: text.toWellFormed() };
   });
-  return all.length > LINE_LIMIT ? [...lines, { kind: "remark", text: `\`${command}\` shows the rest.` }] : lines;
+  return all.length > MAX_LINES ? [...lines, { kind: "remark", text: `\`${command}\` shows the rest.` }] : lines;
 }

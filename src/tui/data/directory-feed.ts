@@ -7,10 +7,11 @@ import type { DirectoryInfo } from "../state/state.ts";
 import { linesFrom } from "./lines.ts";
 
 const TIMEOUT_MS = 700;
+const TIMEOUT_CHECK_MS = 100;
 const FRESH_MS = 2000;
 const SLOW_RETRY_MS = 30_000;
-const BATCH = 100;
-const STUCK_HELPERS = 4;
+const MAX_BATCH_DIRECTORIES = 100;
+const MAX_STUCK_HELPERS = 4;
 
 type Helper = Subprocess<"ignore", "pipe", "ignore">;
 
@@ -38,7 +39,7 @@ export class DirectoryFeed {
   /** Replaces the list of wanted directories. A directory that was read a moment ago is not read again. */
   want(directories: string[]): void {
     this.wanted = directories;
-    if (!this.isBusy) void this.drain();
+    if (!this.isBusy) void this.readDue();
   }
 
   /** False when touching the directory would block. */
@@ -52,7 +53,7 @@ export class DirectoryFeed {
     for (const helper of this.helpers) helper.kill("SIGKILL");
   }
 
-  private async drain(): Promise<void> {
+  private async readDue(): Promise<void> {
     this.isBusy = true;
     for (let batch = this.nextBatch(); batch.length > 0; batch = this.nextBatch()) await this.ask(batch);
     this.isBusy = false;
@@ -61,26 +62,28 @@ export class DirectoryFeed {
   /** Neighbours of a slow directory are likely on the same mount, so they go last. */
   private nextBatch(): string[] {
     const due = [...new Set(this.wanted)].filter((path) => (this.dueAt.get(path) ?? 0) <= Date.now());
-    const suspicion = (path: string): number => Math.max(0, ...[...this.slow].map((slow) => sharedDepth(path, slow)));
-    return due.sort((a, b) => suspicion(a) - suspicion(b)).slice(0, BATCH);
+    const depthSharedWithSlow = (path: string): number =>
+      Math.max(0, ...[...this.slow].map((slow) => sharedDepth(path, slow)));
+    return due.sort((a, b) => depthSharedWithSlow(a) - depthSharedWithSlow(b)).slice(0, MAX_BATCH_DIRECTORIES);
   }
 
   private async ask(batch: string[]): Promise<void> {
     const found = new Map<string, DirectoryInfo>();
     const waiting = [...batch];
-    let heardAt = Date.now();
+    let lastAnswerAt = Date.now();
     let hasEnded = false;
     const ended = this.listen(batch, (survey) => {
       const directory = waiting.shift() as string;
-      heardAt = Date.now();
+      lastAnswerAt = Date.now();
       this.slow.delete(directory);
-      this.dueAt.set(directory, Math.max(heardAt + FRESH_MS, this.dueAt.get(directory) ?? 0));
+      this.dueAt.set(directory, Math.max(lastAnswerAt + FRESH_MS, this.dueAt.get(directory) ?? 0));
       found.set(directory, survey);
     }).then(() => {
       hasEnded = true;
       this.report(found);
     });
-    while (!hasEnded && Date.now() - heardAt < TIMEOUT_MS) await Promise.race([ended, Bun.sleep(100)]);
+    while (!hasEnded && Date.now() - lastAnswerAt < TIMEOUT_MS)
+      await Promise.race([ended, Bun.sleep(TIMEOUT_CHECK_MS)]);
     const [unanswered] = waiting;
     if (unanswered === undefined) return;
     this.dueAt.set(unanswered, Date.now() + SLOW_RETRY_MS);
@@ -90,7 +93,7 @@ export class DirectoryFeed {
   }
 
   private async listen(batch: string[], onSurvey: (survey: Survey) => void): Promise<void> {
-    if (this.helpers.size > STUCK_HELPERS) this.helpers.values().next().value?.kill("SIGKILL");
+    if (this.helpers.size > MAX_STUCK_HELPERS) this.helpers.values().next().value?.kill("SIGKILL");
     let helper: Helper | undefined;
     try {
       helper = spawn([...this.command, ...batch], { cwd: "/", stderr: "ignore" });

@@ -15,42 +15,42 @@ import type { Answers, ChangeScope, ChangeSummary, HelperQuery } from "./protoco
 
 // The TUI's helper process. Whatever starts git or touches a checkout runs here, so that no key press waits for it.
 
-const CHANGES_LISTED = 500;
-const FILES_NAMED = 20;
+const MAX_CHANGES = 500;
+const MAX_FILE_NAMES = 20;
 
 export async function answerQuery(query: HelperQuery): Promise<void> {
-  const say = (answer: Answers[keyof Answers]): void => print(JSON.stringify(answer));
+  const printAnswer = (answer: Answers[keyof Answers]): void => print(JSON.stringify(answer));
   switch (query.kind) {
     case "holdings": {
       // On a signal the helper ends its git processes and removes their scratch folder.
       const stop = new AbortController();
       process.once("SIGTERM", () => stop.abort());
-      const asked = listCheckouts(query.repository).filter(({ root }) => !query.skipped.includes(root));
-      return void (await holdingsOf(asked, ({ root }, holdings) => say([root, holdings]), stop.signal));
+      const checkouts = listCheckouts(query.repository).filter(({ root }) => !query.skipped.includes(root));
+      return void (await holdingsOf(checkouts, ({ root }, holdings) => printAnswer([root, holdings]), stop.signal));
     }
     case "processes":
-      return say(agentProcesses());
+      return printAnswer(agentProcesses());
     case "fenced": {
       const config = loadConfig();
-      const sessions = query.sessions.flatMap((id) => findSession(id) ?? []);
-      return say(sessions.filter((session) => fencedWorktree(session, config) !== null).map(({ id }) => id));
+      const sessions = query.sessions.map((id) => findSession(id)).filter((session) => session !== null);
+      return printAnswer(sessions.filter((session) => fencedWorktree(session, config) !== null).map(({ id }) => id));
     }
     case "changes":
-      return say(summariesOf(await changesIn(query.scope)));
+      return printAnswer(summariesOf(await changesIn(query.scope)));
     case "work-diff":
       // The diff is finished even when it is no longer wanted, so that git's scratch folder is removed.
       process.once("SIGTERM", () => {});
-      return say(await worktreeDiff(query.repository, query.root, query.part));
+      return printAnswer(await worktreeDiff(query.repository, query.root, query.part));
     case "change-diff":
-      return say(changeDiff(changeNumbered(query.id)));
+      return printAnswer(changeDiff(changeNumbered(query.id)));
   }
 }
 
 /** The main checkout also gets the changes of worktrees that are gone, so that a removal can be undone from there. */
 async function changesIn(scope: ChangeScope): Promise<IteratorObject<Change>> {
-  const searched = "session" in scope ? scope : { repository: scope.repository };
-  await bringUpToDate(searched, [], loadConfig().undoLimit);
-  if ("session" in scope) return listChanges(searched);
+  const wholeScope = "session" in scope ? scope : { repository: scope.repository };
+  await bringUpToDate(wholeScope, [], loadConfig().undoLimit);
+  if ("session" in scope) return listChanges(wholeScope);
   const checkouts = listCheckouts(scope.repository);
   const rootOf = ({ checkout, directory }: Change): string | undefined =>
     (
@@ -58,12 +58,12 @@ async function changesIn(scope: ChangeScope): Promise<IteratorObject<Change>> {
       checkouts.findLast(({ root }) => isWithin(directory, root)) ??
       checkouts[0]
     )?.root;
-  return listChanges(searched).filter((change) => rootOf(change) === scope.root);
+  return listChanges(wholeScope).filter((change) => rootOf(change) === scope.root);
 }
 
 function summariesOf(changes: IteratorObject<Change>): ChangeSummary[] {
   const reach = new Reach();
-  const listed = changes.filter((change) => reach.includes(change)).take(CHANGES_LISTED);
+  const listed = changes.filter((change) => reach.includes(change)).take(MAX_CHANGES);
   return [...listed.map((change) => summaryOf(change, reach))];
 }
 
@@ -79,7 +79,7 @@ function summaryOf(change: Change, reach: Reach): ChangeSummary {
     directory,
     command: shownCommand(change),
     prompt: call?.prompt,
-    files: files.slice(0, FILES_NAMED).map(({ path }) => shownPath(path, checkout ?? directory)),
+    files: files.slice(0, MAX_FILE_NAMES).map(({ path }) => shownPath(path, checkout ?? directory)),
     counts: Object.fromEntries(kinds.map(([kind, { length }]) => [kind, length])),
   };
 }

@@ -4,8 +4,8 @@ import { spawn } from "../../system/spawn.ts";
 import { linesFrom } from "./lines.ts";
 import type { Answers, HelperQuery } from "./protocol.ts";
 
-const LEAST_PAUSE_MS = 2000;
-const LONGEST_PAUSE_MS = 15_000;
+const MIN_PAUSE_MS = 2000;
+const MAX_PAUSE_MS = 15_000;
 /** A slow answer is asked for less often, so that polling takes a small share of one core. */
 const PAUSE_FACTOR = 4;
 
@@ -13,7 +13,7 @@ interface Listener<Asked extends HelperQuery> {
   onAnswers(answers: Answers[Asked["kind"]][], query: Asked): void;
   onFault?(message: string, query: Asked): void;
   /** How long a new query must stand before it is asked, so that scrolling starts no process for each row. */
-  settleMs?: number;
+  debounceMs?: number;
 }
 
 /** Asks a helper process the same query again and again, so that its answer stays current. */
@@ -31,7 +31,7 @@ export class PolledQuery<Asked extends HelperQuery> {
   want(query: Asked | null): void {
     if (Bun.deepEquals(query, this.query)) return;
     this.query = query;
-    this.restart(this.listener.settleMs);
+    this.restart(this.listener.debounceMs);
   }
 
   restart(afterMs = 0): void {
@@ -62,6 +62,6 @@ export class PolledQuery<Asked extends HelperQuery> {
     if (this.helper !== helper) return;
     this.helper = undefined;
     const pause = (performance.now() - startedAt) * PAUSE_FACTOR;
-    this.restart(Math.min(Math.max(pause, LEAST_PAUSE_MS), LONGEST_PAUSE_MS));
+    this.restart(Math.min(Math.max(pause, MIN_PAUSE_MS), MAX_PAUSE_MS));
   }
 }

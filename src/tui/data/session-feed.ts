@@ -9,13 +9,14 @@ import { namesIn, stat } from "../../system/files.ts";
 import { absolutePath } from "../../system/paths.ts";
 import type { SessionList, SessionSummary } from "../state/state.ts";
 
-const RECENT = 60;
-const SWEEP = 250;
+const CLOCK_GRAIN_MS = 1000;
+const RECENT_SESSIONS = 60;
+const OLDER_SESSIONS_PER_POLL = 250;
 
 interface Entry {
   folder: string;
   usedAt: number;
-  /** Differs when a file has changed. Null until the folder is first read. */
+  /** A fingerprint of the session's files, which differs when one has changed. Null until the folder is first read. */
   stamp: string | null;
   session: SessionSummary | null;
   fault: string | null;
@@ -30,7 +31,9 @@ export class SessionFeed {
   private readonly config: Config;
   private readonly root = sessionsDirectory();
   private entries: Entry[] = [];
+  /** The older sessions that are still to be looked at in this round. */
   private sweep: Entry[] = [];
+  /** An older session has changed, and no listing has reported that yet. */
   private isStale = false;
   private listedAt: number | undefined;
 
@@ -44,9 +47,9 @@ export class SessionFeed {
     const wasRelisted = this.relist();
     if (this.sweep.length === 0) this.sweep = this.entries.slice();
     const folders = new Set(watched.map(sessionFolder));
-    const near = this.entries.filter(({ folder }, index) => index < RECENT || folders.has(folder));
-    const hasChanged = this.refreshAll(near) || wasRelisted || isFirst;
-    if (!isFirst && this.refreshAll(this.sweep.splice(0, SWEEP))) this.isStale = true;
+    const urgent = this.entries.filter(({ folder }, index) => index < RECENT_SESSIONS || folders.has(folder));
+    const hasChanged = this.refreshAll(urgent) || wasRelisted || isFirst;
+    if (!isFirst && this.refreshAll(this.sweep.splice(0, OLDER_SESSIONS_PER_POLL))) this.isStale = true;
     // Each listing costs a frame, so the first reading is reported when it is whole.
     const isReading = this.entries.some(({ stamp }) => stamp === null);
     if (!hasChanged && (!this.isStale || isReading)) return null;
@@ -62,7 +65,7 @@ export class SessionFeed {
   private relist(): boolean {
     const modifiedAt = stat(this.root)?.mtimeMs ?? 0;
     // The clock is coarse, so a second change may share a fresh time.
-    if (modifiedAt === this.listedAt && Math.abs(Date.now() - modifiedAt) > 1000) return false;
+    if (modifiedAt === this.listedAt && Math.abs(Date.now() - modifiedAt) > CLOCK_GRAIN_MS) return false;
     this.listedAt = modifiedAt;
     const folders = new Set(namesIn(this.root).map((name) => `${this.root}/${name}`));
     const before = this.entries.length;
@@ -79,9 +82,9 @@ export class SessionFeed {
   private refresh(entry: Entry): boolean {
     const stamp = stampOf(entry.folder);
     // An alias, a live session and an unreadable one can change with no write to their own folder.
-    const isDerived =
+    const changesUnseen =
       entry.fault !== null || entry.session?.isAlias || (entry.session && entry.session.activity !== "ended");
-    if (stamp === entry.stamp && !isDerived) return false;
+    if (stamp === entry.stamp && !changesUnseen) return false;
     const before = { ...entry };
     try {
       const session = this.read(entry.folder);

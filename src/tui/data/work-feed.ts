@@ -10,8 +10,8 @@ import type { DiffQuery, HelperQuery } from "./protocol.ts";
 
 const RELIST_MS = 1000;
 const BATCH_MS = 80;
-const SCROLLING_MS = 100;
-const SESSIONS_ASKED = 200;
+const DIFF_DEBOUNCE_MS = 100;
+const MAX_FENCE_SESSIONS = 200;
 
 type QueryOf<Kind> = Extract<HelperQuery, { kind: Kind }>;
 
@@ -44,7 +44,7 @@ export class WorkFeed {
     onAnswers: ([diff], query) => diff && this.dispatch({ type: "work-data", data: { diff: { ...diff, query } } }),
     onFault: (fault, query) =>
       this.dispatch({ type: "work-data", data: { diff: { query, lines: [], parts: [], fault } } }),
-    settleMs: SCROLLING_MS,
+    debounceMs: DIFF_DEBOUNCE_MS,
   });
   private readonly queries = [this.holdings, this.processes, this.fenced, this.changes, this.diff];
 
@@ -61,16 +61,16 @@ export class WorkFeed {
   }
 
   follow(state: State): void {
-    const { view, repository, checkouts, directories, holdings, changesOf, diff, pager } = state;
+    const { view, repository, checkouts, directories, holdings, changeScope, diff, pager } = state;
     const isWork = view === "work" && repository !== null && pager === null;
     const isUnresponsive = (root: string): boolean =>
       directories.has(root) ? directories.get(root) === "slow" : holdings.get(root)?.state === "unreachable";
     const roots = checkouts.map(({ root }) => root);
     this.holdings.want(isWork ? { kind: "holdings", repository, roots, skipped: roots.filter(isUnresponsive) } : null);
     this.processes.want(isWork ? { kind: "processes" } : null);
-    this.changes.want(view === "changes" && changesOf ? { kind: "changes", scope: changesOf } : null);
+    this.changes.want(view === "changes" && changeScope ? { kind: "changes", scope: changeScope } : null);
 
-    const sessions = this.config.fence ? liveSessions(state).slice(0, SESSIONS_ASKED) : [];
+    const sessions = this.config.fence ? liveSessions(state).slice(0, MAX_FENCE_SESSIONS) : [];
     const answering = sessions.filter(({ directory }) => infoOf(directories, directory)).map(({ id }) => id);
     this.fenced.want(answering.length > 0 ? { kind: "fenced", sessions: answering.sort() } : null);
 

@@ -120,9 +120,9 @@ export class EffectRunner {
         signal: this.interruption.signal,
         onText: (text) => this.report(action, "running", text),
       });
-      const made = hasSucceeded && action.type === "add" ? `It is in ${output}` : "";
-      if (made) this.app.dispatch({ type: "select", key: output });
-      this.report(action, hasSucceeded ? "done" : "failed", `${made}\n${messages}`.trim() || "It was interrupted.");
+      const location = hasSucceeded && action.type === "add" ? `It is in ${output}` : "";
+      if (location) this.app.dispatch({ type: "select", key: output });
+      this.report(action, hasSucceeded ? "done" : "failed", `${location}\n${messages}`.trim() || "It was interrupted.");
     } catch (error) {
       this.report(action, "failed", errorMessage(error));
     }

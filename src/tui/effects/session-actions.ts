@@ -20,11 +20,11 @@ import { CdshError } from "../../system/errors.ts";
  */
 export function toggleGuard(session: Session, config: Config): string {
   refuseIfOpenedByAgent();
-  const present = readGuard(session.id);
-  if (present && (present.worktree === null || present.write.length > 1 || present.read !== null))
+  const current = readGuard(session.id);
+  if (current && (current.worktree === null || current.write.length > 1 || current.read !== null))
     throw new CdshError("it has a guard of its own. Change that with `cdsh guard`.");
   const spare = (): string[] => [...packageCaches(), ...(session.record.adapter.notes ?? [])];
-  const worktreeOf = present ? null : sessionDirectory(session.record, config);
+  const worktreeOf = current ? null : sessionDirectory(session.record, config);
   const guard = worktreeOf === null ? null : buildGuard({ write: [], read: null, worktreeOf, spare: spare() });
   writeGuard(session.id, guard);
   if (guard) makeOwnFolders(policyFor(session, guard));

@@ -32,14 +32,14 @@ export async function runSubcommand(
   const argv = [process.execPath, ...argumentsFor(action, consent)];
   const child = spawn(argv, { cwd: directory, env, stderr: "pipe", detached: true, signal, killSignal: "SIGINT" });
   const output = child.stdout.text();
-  const said: string[] = [];
+  const messages: string[] = [];
   // A line that starts with a return is progress, which the next line replaces.
   for await (const lines of linesFrom(child.stderr)) {
-    said.push(...lines.filter((line) => !line.startsWith("\r")));
+    messages.push(...lines.filter((line) => !line.startsWith("\r")));
     const progress = lines.at(-1)?.startsWith("\r") ? lines.at(-1)?.slice(1) : "";
-    onText?.([...said, ...(progress ? [progress] : [])].join("\n"));
+    onText?.([...messages, ...(progress ? [progress] : [])].join("\n"));
   }
-  return { hasSucceeded: (await child.exited) === 0, output: (await output).trimEnd(), messages: said.join("\n") };
+  return { hasSucceeded: (await child.exited) === 0, output: (await output).trimEnd(), messages: messages.join("\n") };
 }
 
 /** The user's own commands must not act as the session that the TUI was opened on. */

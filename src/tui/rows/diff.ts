@@ -39,11 +39,12 @@ export const wrappedDiff: (lines: DiffLine[], width: number) => DiffText = memoi
 function breaksIn(line: string, width: number): number[] {
   const offsets = [0];
   if (Bun.stringWidth(line) <= width) return offsets;
-  const isPlain = /^[ -~]*$/.test(line);
-  const cells = isPlain ? [...line].map((segment, index) => ({ segment, index })) : GRAPHEMES.segment(line);
+  // Splitting into graphemes is slow, and ASCII needs none of it.
+  const isAscii = /^[ -~]*$/.test(line);
+  const cells = isAscii ? [...line].map((segment, index) => ({ segment, index })) : GRAPHEMES.segment(line);
   let room = width;
   for (const { segment, index } of cells) {
-    const needed = isPlain ? 1 : Bun.stringWidth(segment);
+    const needed = isAscii ? 1 : Bun.stringWidth(segment);
     if (needed > room) {
       offsets.push(index);
       room = Math.max(width - 2, 2);
@@ -63,10 +64,12 @@ export function matchesIn(line: string, search: string): { start: number; end: n
 /** The rows in which a match starts. */
 export const matchingRows: (text: DiffText, search: string) => number[] = memoizeLast(
   ({ rows }: DiffText, search: string) => {
+    const found: number[] = [];
     let starts: number[] = [];
-    return rows.flatMap(({ line, offset, text }, at) => {
+    for (const [index, { line, offset, text }] of rows.entries()) {
       if (offset === 0) starts = matchesIn(line.text, search).map(({ start }) => start);
-      return starts.some((start) => start >= offset && start < offset + text.length) ? at : [];
-    });
+      if (starts.some((start) => start >= offset && start < offset + text.length)) found.push(index);
+    }
+    return found;
   },
 );

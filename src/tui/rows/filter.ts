@@ -10,7 +10,7 @@ export interface Row {
 }
 
 /** Scoring is slow, so only this many candidates are ranked; the others follow in their own order. */
-const RANKED = 150;
+const MAX_RANKED_ROWS = 150;
 
 /** The rows that match every word of the query, best first. Ties keep their order. */
 export function filterRows<Each extends Pick<Row, "text">>(rows: Each[], query: string): Each[] {
@@ -35,7 +35,7 @@ export function matchPositions(text: string, query: string): Set<number> {
 }
 
 function ranked<Each extends Pick<Row, "text">>(rows: Each[], words: string[]): Each[] {
-  const head = rows.slice(0, RANKED).map((row) => ({ row, score: 0 }));
+  const head = rows.slice(0, MAX_RANKED_ROWS).map((row) => ({ row, score: 0 }));
   const finder = new Fzf(head, {
     selector: ({ row }) => row.text,
     casing: "case-insensitive",
@@ -46,7 +46,7 @@ function ranked<Each extends Pick<Row, "text">>(rows: Each[], words: string[]): 
     sort: false,
   });
   for (const word of words) for (const { item, score } of finder.find(word)) item.score += score;
-  return [...head.sort((a, b) => b.score - a.score).map(({ row }) => row), ...rows.slice(RANKED)];
+  return [...head.sort((a, b) => b.score - a.score).map(({ row }) => row), ...rows.slice(MAX_RANKED_ROWS)];
 }
 
 function wordsOf(query: string): string[] {

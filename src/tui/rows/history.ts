@@ -45,10 +45,11 @@ const buildHistory = memoizeLast(
     if (!session) return [];
     const { directory: current, previous, workspace } = session;
     const visitedAt = new Map(visits.toReversed().map(({ directory, at }) => [directory, Date.parse(at)]));
+    const roles = new Map<string | null, HistoryRow["role"]>().set(previous, "previous").set(current, "current");
     const paths = new Set([current, previous ?? current, ...visits.map(({ directory }) => directory), workspace]);
     return [...paths].map((directory) => ({
       ...historyRow(directory, home, directories),
-      role: directory === current ? "current" : directory === previous ? "previous" : null,
+      role: roles.get(directory) ?? null,
       at: visitedAt.get(directory) ?? null,
     }));
   },

@@ -9,8 +9,8 @@ export interface SessionRow extends Row {
   session: SessionSummary;
   /** How many parents are above the session. */
   depth: number;
-  /** The parts of `text`, which joins them with spaces. The id follows them. */
-  fields: [name: string, host: string, project: string, directory: string, branch: string, activity: string];
+  /** The parts of `text`, which joins them with spaces, in this order. The id follows them. */
+  fields: Record<"name" | "host" | "project" | "directory" | "branch" | "activity", string>;
 }
 
 export const sessionRows = (state: State): SessionRow[] =>
@@ -25,8 +25,8 @@ function repositoryOf({ directory, workspace }: SessionSummary, directories: Sta
 /** Live sessions come before ended ones. Within each kind, those of one repository are grouped at its most recent. */
 function inOrder(sessions: SessionSummary[], directories: State["directories"]): SessionSummary[] {
   return [false, true].flatMap((hasEnded) => {
-    const alike = sessions.filter(({ activity }) => (activity === "ended") === hasEnded);
-    return [...Map.groupBy(alike, (session) => repositoryOf(session, directories)).values()].flat();
+    const ofKind = sessions.filter(({ activity }) => (activity === "ended") === hasEnded);
+    return [...Map.groupBy(ofKind, (session) => repositoryOf(session, directories)).values()].flat();
   });
 }
 
@@ -44,8 +44,9 @@ const buildTree = memoizeLast(
       while (member && !placed.has(member)) {
         placed.add(member);
         climbed.add(member);
-        const named: SessionSummary | undefined = member.parent === null ? undefined : byId.get(member.parent);
-        const parent: SessionSummary | undefined = named && climbed.has(named) ? undefined : named;
+        const recordedParent: SessionSummary | undefined = member.parent === null ? undefined : byId.get(member.parent);
+        const parent: SessionSummary | undefined =
+          recordedParent && climbed.has(recordedParent) ? undefined : recordedParent;
         const siblings = children.get(parent) ?? [];
         siblings.push(member);
         children.set(parent, siblings);
@@ -53,12 +54,12 @@ const buildTree = memoizeLast(
       }
     }
     const rows: SessionRow[] = [];
-    const below = (parent: SessionSummary | undefined, depth: number) =>
+    const childrenOf = (parent: SessionSummary | undefined, depth: number) =>
       (children.get(parent) ?? []).map((session) => ({ session, depth })).reverse();
-    const stack = below(undefined, 0);
+    const stack = childrenOf(undefined, 0);
     for (let next = stack.pop(); next; next = stack.pop()) {
       rows.push(sessionRow(next.session, next.depth, home, directories));
-      for (const child of below(next.session, next.depth + 1)) stack.push(child);
+      for (const child of childrenOf(next.session, next.depth + 1)) stack.push(child);
     }
     return rows;
   },
@@ -75,17 +76,17 @@ function sessionRow(
 ): SessionRow {
   const { id, title, host, directory, activity, guard, relocation } = session;
   const survey = infoOf(directories, directory);
-  const known = knownRows.get(session);
-  if (known?.row.depth === depth && known.survey === survey) return known.row;
-  const fields: SessionRow["fields"] = [
-    displayed(title ?? id),
-    displayed(host ?? ""),
-    displayed(basename(repositoryOf(session, directories)) || "/"),
-    displayedPath(directory, home),
-    displayed(survey?.branch ?? ""),
+  const cached = knownRows.get(session);
+  if (cached?.row.depth === depth && cached.survey === survey) return cached.row;
+  const fields: SessionRow["fields"] = {
+    name: displayed(title ?? id),
+    host: displayed(host ?? ""),
+    project: displayed(basename(repositoryOf(session, directories)) || "/"),
+    directory: displayedPath(directory, home),
+    branch: displayed(survey?.branch ?? ""),
     activity,
-  ];
-  const words = [...fields, title && displayed(id), guard && "guard", relocation?.state];
+  };
+  const words = [...Object.values(fields), title && displayed(id), guard && "guard", relocation?.state];
   const text = words.map((word) => word ?? "").join(" ");
   const row = { key: id, directory, text, session, depth, fields };
   knownRows.set(session, { row, survey });

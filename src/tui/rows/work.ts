@@ -20,6 +20,9 @@ export interface ChangeRow extends Row {
   author: string;
 }
 
+/** The filter finds a checkout by this many of its agents. */
+const MAX_FILTERED_AGENTS = 5;
+
 export const allCheckoutRows = (state: State): CheckoutRow[] => buildCheckouts(state.checkouts, state.sessions);
 export const checkoutRows = (state: State): CheckoutRow[] => filteredCheckouts(allCheckoutRows(state), state.query);
 export const changeRows = (state: State): ChangeRow[] =>
@@ -46,12 +49,12 @@ const buildCheckouts = memoizeLast((checkouts: Listed[], sessions: SessionSummar
     const { root, branch } = checkout;
     const agents = (agentsIn.get(root) ?? []).sort((a, b) => rank(a) - rank(b));
     const name = displayed(branch ?? `(${basename(root)})`);
-    const words = agents.slice(0, 5).flatMap((agent) => [nameOf(agent), displayed(agent.host ?? "")]);
+    const words = agents.slice(0, MAX_FILTERED_AGENTS).flatMap((agent) => [nameOf(agent), displayed(agent.host ?? "")]);
     return { key: root, directory: root, checkout, name, agents, text: [name, ...words].join(" ") };
   });
-  const place = ({ checkout, agents: [first] }: CheckoutRow): number =>
-    checkout.isMain ? 0 : first && first.activity !== "ended" ? 1 : 2;
-  return rows.sort((a, b) => place(a) - place(b));
+  const isMain = (row: CheckoutRow): number => Number(row.checkout.isMain);
+  const hasLiveAgent = (row: CheckoutRow): number => Number(row.agents.some(({ activity }) => activity !== "ended"));
+  return rows.sort((a, b) => isMain(b) - isMain(a) || hasLiveAgent(b) - hasLiveAgent(a));
 });
 
 const buildChanges = memoizeLast((changes: ChangeSummary[] | null, sessions: SessionSummary[]): ChangeRow[] => {

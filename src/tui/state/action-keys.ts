@@ -39,7 +39,7 @@ export function askToGoBack(state: State): Transition {
 /** Asks before a move, except in the history of the session that the user named on the command line. */
 export function askToMove(state: State, action: UserAction, session: SessionSummary, directory: string): Transition {
   const effect: TuiEffect = { type: "do", action };
-  if (state.view === "history" && session.id === state.named) return [state, effect];
+  if (state.view === "history" && session.id === state.namedSession) return [state, effect];
   const [from, to] = [session.directory, directory].map((path) => displayedPath(path, state.home));
   return ask(state, action, `Move ${nameOf(session)}`, `Its commands and file tools go from ${from} to ${to}.`);
 }

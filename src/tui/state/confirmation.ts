@@ -32,7 +32,7 @@ export type ConfirmationEffect =
 /** A null confirmation is closed. */
 export type ConfirmationTransition = [confirmation: Confirmation | null, effect?: ConfirmationEffect];
 
-const NAME_LIMIT = 255;
+const MAX_BRANCH_LENGTH = 255;
 
 /** Opens the question with the plan of the command that would carry the action out, as its `--dry-run` prints it. */
 export function planAction(action: UserAction, title: string): ConfirmationTransition {
@@ -65,7 +65,7 @@ function onKey(confirmation: Confirmation, key: Key): ConfirmationTransition {
 
 function whileNaming(confirmation: Confirmation, branch: string, key: Key): ConfirmationTransition {
   const renamed = (name: string): ConfirmationTransition => [
-    { ...confirmation, action: { type: "add", branch: name.slice(0, NAME_LIMIT) } },
+    { ...confirmation, action: { type: "add", branch: name.slice(0, MAX_BRANCH_LENGTH) } },
   ];
   if ("text" in key) return renamed(branch + key.text.replaceAll(" ", "-"));
   if (key.action === "erase") return renamed(withoutLastCharacter(branch));

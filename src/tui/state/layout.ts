@@ -4,32 +4,40 @@ import type { State } from "./state.ts";
 
 /** The rows of the prompt, the rule under it, the banner and the footer. */
 const FIXED_ROWS = 4;
+const SESSION_DETAIL_ROWS = 5;
+const MIN_LIST_ROWS = 3;
+const MIN_ROWS_FOR_HEADINGS = 9;
+const MIN_ROWS_FOR_DETAILS = 14;
 
 /** From this width on, a diff stands beside its list. */
-const WIDE = 150;
-const LIST_SHARE = 0.55;
-const LIST_COLUMNS = 66;
-const FILE_COLUMNS = 40;
+const MIN_WIDE_COLUMNS = 150;
+const LIST_HEIGHT_RATIO = 0.55;
+const MIN_LIST_COLUMNS = 66;
+const SIDEBAR_COLUMNS = 40;
 
 export interface ViewLayout {
   hasHeadings: boolean;
   listRows: number;
   listColumns: number;
-  /** Under the list. */
+  /** The rows under the list, for the details of the selected row. */
   detailRows: number;
+  /** The width of those details, whether beside the list or under it. */
   paneColumns: number;
 }
 
 /** The banner's line is always reserved, so that rows do not jump when a request arrives. */
 export function layoutOf({ view, size: { columns, rows }, checkouts, changes }: State): ViewLayout {
-  const hasHeadings = view !== "history" && rows >= 9;
+  const hasHeadings = view !== "history" && rows >= MIN_ROWS_FOR_HEADINGS;
   const room = Math.max(rows - FIXED_ROWS - Number(hasHeadings), 1);
   const hasDiff = view === "work" || view === "changes";
-  const listColumns = hasDiff && columns >= WIDE ? Math.max(LIST_COLUMNS, Math.round(columns / 3)) : columns;
+  const listColumns =
+    hasDiff && columns >= MIN_WIDE_COLUMNS ? Math.max(MIN_LIST_COLUMNS, Math.round(columns / 3)) : columns;
   // A short list leaves its room to the diff.
-  const listed = view === "work" ? checkouts.length : (changes?.length ?? 0);
-  const wanted = hasDiff ? Math.min(Math.max(listed, 3), Math.round(room * LIST_SHARE)) : room - 5;
-  const listRows = view === "history" || rows < 14 || listColumns < columns ? room : wanted;
+  const itemCount = view === "work" ? checkouts.length : (changes?.length ?? 0);
+  const wantedRows = hasDiff
+    ? Math.min(Math.max(itemCount, MIN_LIST_ROWS), Math.round(room * LIST_HEIGHT_RATIO))
+    : room - SESSION_DETAIL_ROWS;
+  const listRows = view === "history" || rows < MIN_ROWS_FOR_DETAILS || listColumns < columns ? room : wantedRows;
   return {
     hasHeadings,
     listRows,
@@ -41,5 +49,8 @@ export function layoutOf({ view, size: { columns, rows }, checkouts, changes }: 
 
 /** The rows between the title and the footer, and the columns that the list of files leaves. */
 export function pagerLayout({ size: { rows, columns } }: State): { rows: number; diffColumns: number } {
-  return { rows: Math.max(rows - 2, 1), diffColumns: columns >= WIDE ? columns - FILE_COLUMNS : columns };
+  return {
+    rows: Math.max(rows - 2, 1),
+    diffColumns: columns >= MIN_WIDE_COLUMNS ? columns - SIDEBAR_COLUMNS : columns,
+  };
 }

@@ -28,7 +28,7 @@ import { completions, typedPath } from "./typed-path.ts";
 
 // What keys do while no dialog or question is open.
 
-const QUERY_LIMIT = 1024;
+const MAX_QUERY_LENGTH = 1024;
 
 export function onKey(state: State, key: Key): Transition {
   const worksAnywhere = "action" in key && ["quit", "land", "undo"].includes(key.action);
@@ -47,7 +47,8 @@ function onKeyAction(state: State, action: KeyAction): Transition {
   const rows = rowsOf(state);
   const index = selectedIndex(state, rows);
   const page = layoutOf(state).listRows;
-  const [checkout, change] = [selectedCheckout(state), selectedChange(state)];
+  const checkout = selectedCheckout(state);
+  const change = selectedChange(state);
   const select = (to: number): Transition => [
     { ...state, selected: rows[Math.max(Math.min(to, rows.length - 1), 0)]?.key ?? null },
   ];
@@ -78,10 +79,10 @@ function onKeyAction(state: State, action: KeyAction): Transition {
     case "switch-view":
       return [switchView(state, state.view === "sessions" ? "history" : "sessions")];
     case "left":
-    case "right":
-      return [
-        switchView(state, VIEWS.at((VIEWS.indexOf(state.view) + (action === "left" ? -1 : 1)) % VIEWS.length) as View),
-      ];
+    case "right": {
+      const step = action === "left" ? -1 : 1;
+      return [switchView(state, VIEWS.at((VIEWS.indexOf(state.view) + step) % VIEWS.length) as View)];
+    }
     case "complete":
       return typedPath(state) ? [completePath(state, rows[index])] : select(index + 1);
     case "guard":
@@ -102,21 +103,22 @@ function onKeyAction(state: State, action: KeyAction): Transition {
     case "relocate":
       return askToRelocate(state, rows[index]);
     case "review": {
-      const [asker] = pendingRelocations(state);
-      if (!asker?.relocation) return [{ ...state, message: "No relocation is waiting." }];
-      return openDialog(state, asker.owner, asker.relocation.target, asker.relocation.requestId);
+      const [requester] = pendingRelocations(state);
+      if (!requester?.relocation) return [{ ...state, message: "No relocation is waiting." }];
+      return openDialog(state, requester.owner, requester.relocation.target, requester.relocation.requestId);
     }
   }
 }
 
 /** The new view shows the session or checkout of the row that was selected in the old view. */
 function switchView(state: State, view: View): State {
-  const { view: from, changesOf } = state;
+  const { view: from, changeScope } = state;
   if (view === from) return state;
-  const leftAt = { ...state.leftAt, [from]: rowsOf(state)[selectedIndex(state)]?.key };
-  const [checkout, session] = [selectedCheckout(state)?.checkout, selectedSession(state)];
-  const next: State = { ...state, view, leftAt, query: "", selected: null, top: 0, pager: null };
-  if (view === "sessions") return { ...next, selected: session?.id ?? leftAt.sessions ?? null };
+  const lastSelected = { ...state.lastSelected, [from]: rowsOf(state)[selectedIndex(state)]?.key };
+  const checkout = selectedCheckout(state)?.checkout;
+  const session = selectedSession(state);
+  const next: State = { ...state, view, lastSelected, query: "", selected: null, top: 0, pager: null };
+  if (view === "sessions") return { ...next, selected: session?.id ?? lastSelected.sessions ?? null };
   if (view === "history") {
     const focus = session?.id ?? (from === "work" ? null : state.focus);
     return { ...next, focus, visits: focus === state.focus ? state.visits : [] };
@@ -124,11 +126,13 @@ function switchView(state: State, view: View): State {
   if (view === "changes") {
     const ofSession = session ? { session: session.id } : null;
     const scope = checkout ? { repository: checkout.commonDirectory, root: checkout.root } : ofSession;
-    return { ...next, changesOf: scope, changes: Bun.deepEquals(scope, changesOf) ? state.changes : null };
+    return { ...next, changeScope: scope, changes: Bun.deepEquals(scope, changeScope) ? state.changes : null };
   }
-  const isReturn = leftAt.work !== undefined && (from === "history" || (changesOf !== null && "root" in changesOf));
+  // Coming back from a checkout's changes or history, the user finds the row that they left.
+  const isReturn =
+    lastSelected.work !== undefined && (from === "history" || (changeScope !== null && "root" in changeScope));
   const info = infoOf(state.directories, session?.directory ?? "");
-  if (isReturn || !info?.commonDirectory) return { ...next, selected: leftAt.work ?? null };
+  if (isReturn || !info?.commonDirectory) return { ...next, selected: lastSelected.work ?? null };
   const checkouts = info.commonDirectory === state.repository ? state.checkouts : [];
   return { ...next, repository: info.commonDirectory, checkouts, selected: info.checkout };
 }
@@ -190,5 +194,5 @@ function whyUnusable({ directories }: State, { directory }: Row): string | null 
 }
 
 function withQuery(state: State, query: string): State {
-  return query === state.query ? state : { ...state, query: query.slice(0, QUERY_LIMIT), selected: null };
+  return query === state.query ? state : { ...state, query: query.slice(0, MAX_QUERY_LENGTH), selected: null };
 }

@@ -21,7 +21,7 @@ const PAGER_LETTERS: Record<string, KeyAction | undefined> = {
   q: "back",
 };
 
-const SEARCH_LIMIT = 200;
+const MAX_SEARCH_LENGTH = 200;
 const ROWS_ABOVE_MATCH = 5;
 const NO_LINES: DiffLine[] = [];
 
@@ -40,12 +40,19 @@ export function partIndex(state: State): number {
 
 export function reducePager(state: State, pager: PagerState, key: Key): State {
   if (pager.mode === "searching") return whileSearching(state, pager, key);
-  const name = "action" in key ? key.action : key.typed ? (PAGER_LETTERS[key.text] ?? key.text) : "";
+  const name = keyName(key);
+  if (name === null) return state;
   if (name === "?") return { ...state, showsKeys: true };
   if (pager.mode !== "reading") return { ...state, pager: whileChoosing(state, pager, name) };
   if (name === "n" || name === "N") return goToMatch(state, pager, name === "n" ? "next" : "previous");
   if (["back", "accept", "left"].includes(name)) return { ...state, pager: null };
   return { ...state, pager: whileReading(state, pager, name) };
+}
+
+/** The key's action, or else its letter. Null for pasted text. */
+function keyName(key: Key): string | null {
+  if ("action" in key) return key.action;
+  return key.typed ? (PAGER_LETTERS[key.text] ?? key.text) : null;
 }
 
 function whileReading(state: State, pager: PagerState, name: string): PagerState {
@@ -88,7 +95,7 @@ function whileChoosing(state: State, pager: PagerState, name: string): PagerStat
 
 function whileSearching(state: State, pager: PagerState, key: Key): State {
   const withSearch = (search: string): State => ({ ...state, pager: { ...pager, search } });
-  if ("text" in key) return withSearch((pager.search + key.text).slice(0, SEARCH_LIMIT));
+  if ("text" in key) return withSearch((pager.search + key.text).slice(0, MAX_SEARCH_LENGTH));
   if (key.action === "erase") return withSearch(withoutLastCharacter(pager.search));
   if (key.action === "erase-word" || key.action === "erase-all") return withSearch("");
   if (key.action === "back") return { ...state, pager: { ...pager, mode: "reading", search: "" } };
@@ -123,11 +130,12 @@ function goToPart(state: State, pager: PagerState, direction: string): PagerStat
 function goToMatch(state: State, pager: PagerState, which: "nearest" | "next" | "previous"): State {
   const { cursor, search } = pager;
   const rows = matchingRows(pagedText(state), search);
-  const match =
-    which === "previous"
-      ? (rows.findLast((row) => row < cursor) ?? rows.at(-1))
-      : (rows.find((row) => (which === "next" ? row > cursor : row >= cursor)) ?? rows[0]);
+  const match = {
+    nearest: rows.find((row) => row >= cursor) ?? rows[0],
+    next: rows.find((row) => row > cursor) ?? rows[0],
+    previous: rows.findLast((row) => row < cursor) ?? rows.at(-1),
+  }[which];
   if (match === undefined) return { ...state, pager, message: search === "" ? null : "No line has that." };
-  const above = Math.min(ROWS_ABOVE_MATCH, Math.floor(pagerLayout(state).rows / 3));
-  return { ...state, pager: { ...pager, cursor: match, top: Math.max(match - above, 0) } };
+  const context = Math.min(ROWS_ABOVE_MATCH, Math.floor(pagerLayout(state).rows / 3));
+  return { ...state, pager: { ...pager, cursor: match, top: Math.max(match - context, 0) } };
 }

@@ -76,8 +76,10 @@ function withEntries<Value>(
 /** Each reading of a checkout begins by knowing nothing, and must not blank what the last reading found. */
 function mergeHoldings(fresh: Holdings, earlier: Holdings | undefined): Holdings {
   if (earlier === undefined) return fresh;
-  const { changed, state } = fresh.changed === null && [null, "locked"].includes(fresh.state) ? earlier : fresh;
-  return { ...(fresh.ahead === null ? earlier : fresh), changed, state };
+  const areFilesUnread = fresh.changed === null && [null, "locked"].includes(fresh.state);
+  const areCommitsUnread = fresh.ahead === null;
+  const { changed, state } = areFilesUnread ? earlier : fresh;
+  return { ...(areCommitsUnread ? earlier : fresh), changed, state };
 }
 
 function isSelectedRowGone(state: State): boolean {

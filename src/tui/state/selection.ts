@@ -18,11 +18,11 @@ export function selectedIndex(state: State, rows: Row[] = rowsOf(state)): number
 
 /** The session that keys act on. */
 export function selectedSession(state: State): SessionSummary | undefined {
-  const { view, changesOf, sessions } = state;
+  const { view, changeScope, sessions } = state;
   if (view === "history") return focusedSession(state);
   if (view === "sessions") return sessionRows(state)[selectedIndex(state)]?.session;
   if (view === "work") return selectedCheckout(state)?.agents[0];
-  const id = changesOf && "session" in changesOf ? changesOf.session : selectedChange(state)?.change.session;
+  const id = changeScope && "session" in changeScope ? changeScope.session : selectedChange(state)?.change.session;
   return sessions.find((session) => session.id === id);
 }
 
@@ -36,7 +36,8 @@ export function selectedChange(state: State): ChangeRow | undefined {
 
 /** The diff that belongs to the selected row. */
 export function selectedDiffQuery(state: State): DiffQuery | null {
-  const [checkout, change] = [selectedCheckout(state)?.checkout, selectedChange(state)?.change];
+  const checkout = selectedCheckout(state)?.checkout;
+  const change = selectedChange(state)?.change;
   const part = state.pager?.part ?? "all";
   if (checkout) return { kind: "work-diff", repository: checkout.commonDirectory, root: checkout.root, part };
   return change ? { kind: "change-diff", id: change.id } : null;

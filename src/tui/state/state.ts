@@ -88,18 +88,18 @@ export interface PagerState {
 export interface State extends SessionList, WorkData {
   view: View;
   /** The session that the user named on the command line. */
-  named: string | null;
+  namedSession: string | null;
   /** The common git directory of the repository whose checkouts are shown. */
   repository: string | null;
   /** By a checkout's root. */
   holdings: ReadonlyMap<string, Holdings>;
-  changesOf: ChangeScope | null;
+  changeScope: ChangeScope | null;
   /** Set while the selected row's diff fills the screen. */
   pager: PagerState | null;
   /** The question before an action, while it is open. */
   confirmation: Confirmation | null;
   /** The row that was selected when each view was left. */
-  leftAt: Partial<Record<View, string>>;
+  lastSelected: Partial<Record<View, string>>;
   /** The session whose history is shown. */
   focus: string | null;
   visits: Visit[];
@@ -155,20 +155,21 @@ export function initialState(
   focus: string | null,
   surroundings: Pick<State, "size" | "now" | "home"> & Partial<Pick<State, "onlyPrints" | "repository">>,
 ): State {
+  const overview = surroundings.repository ? "work" : "sessions";
   return {
-    view: focus !== null ? "history" : surroundings.repository ? "work" : "sessions",
-    named: focus,
+    view: focus === null ? overview : "history",
+    namedSession: focus,
     repository: null,
     checkouts: [],
     holdings: new Map(),
     processes: [],
     fenced: [],
-    changesOf: null,
+    changeScope: null,
     changes: null,
     diff: null,
     pager: null,
     confirmation: null,
-    leftAt: {},
+    lastSelected: {},
     focus,
     sessions: [],
     faults: new Map(),

@@ -18,7 +18,12 @@ import { Work } from "./work.tsx";
 
 const BODIES = { work: Work, changes: Changes, sessions: Sessions, history: History };
 /** In a narrower window, only the open view is named. */
-const TABS_FROM = 70;
+const MIN_COLUMNS_FOR_TABS = 70;
+/** What the names of the four views, and the count, take of the title line. */
+const TAB_COLUMNS = 50;
+const MIN_NAME_COLUMNS = 18;
+const MIN_COLUMNS_FOR_PHRASE = 60;
+const FENCED = ", fenced";
 
 // biome-ignore format: one view a line
 const HINTS: Record<View, Hint[]> = {
@@ -41,15 +46,15 @@ const RELOCATION_PHRASES = {
 export function Browser({ state, dialogSize }: { state: State; dialogSize: Size }): ReactElement {
   const { columns } = state.size;
   const { setCursorPosition } = useCursor();
-  const typed = [span("> ", "accent"), ...clipped([span(state.query)], columns - 4, "tail")];
+  const filter = [span("> ", "accent"), ...clipped([span(state.query)], columns - 4, "tail")];
   setCursorPosition(
     state.dialog || state.confirmation || state.showsKeys || state.pager !== null
       ? undefined
-      : { x: widthOf(typed), y: 0 },
+      : { x: widthOf(filter), y: 0 },
   );
-  const asker = state.sessions.find(({ id }) => id === state.dialog?.session);
+  const dialogSession = state.sessions.find(({ id }) => id === state.dialog?.session);
   if (state.dialog)
-    return <DialogView dialog={state.dialog} title={asker?.title} size={dialogSize} home={state.home} />;
+    return <DialogView dialog={state.dialog} title={dialogSession?.title} size={dialogSize} home={state.home} />;
   if (state.confirmation)
     return <ConfirmationView confirmation={state.confirmation} size={dialogSize} home={state.home} />;
   if (state.showsKeys) return <KeyList state={state} size={dialogSize} />;
@@ -62,7 +67,7 @@ export function Browser({ state, dialogSize }: { state: State; dialogSize: Size 
       />
     );
   const Body = BODIES[state.view];
-  const prompt = state.query === "" ? [...typed, span("type to filter", "quiet")] : typed;
+  const prompt = state.query === "" ? [...filter, span("type to filter", "quiet")] : filter;
   const footer = state.message === null ? hintLine(hintsFor(state), columns) : [span(`  ${state.message}`, "warning")];
   return (
     <Box flexDirection="column">
@@ -87,8 +92,8 @@ function titleLine(state: State): Span[] {
   const { view, size, query, unread } = state;
   const all = { work: state.checkouts, changes: state.changes, sessions: state.sessions, history: null }[view];
   const count = `${rowsOf(state).length}${all && query !== "" ? `/${all.length}` : ""}`;
-  const hasTabs = size.columns >= TABS_FROM;
-  const subject = clipped(subjectOf(state), hasTabs ? size.columns - 50 : size.columns);
+  const hasTabs = size.columns >= MIN_COLUMNS_FOR_TABS;
+  const subject = clipped(subjectOf(state), hasTabs ? size.columns - TAB_COLUMNS : size.columns);
   const tabs = VIEWS.filter((each) => hasTabs || each === view).flatMap((each) => [
     gap(1),
     rule(1),
@@ -99,22 +104,28 @@ function titleLine(state: State): Span[] {
 }
 
 function subjectOf(state: State): Span[] {
-  const { view, changesOf, faults, fenced, focus, sessions } = state;
+  const { view, changeScope, faults, fenced, focus, sessions } = state;
   if (view === "sessions") return [span(faults.size > 0 ? `  ${faults.size} unreadable` : "", "danger")];
   if (view === "work") {
     const place = state.checkouts.find(({ isMain }) => isMain)?.root ?? state.repository;
     return place === null ? [] : [span(` of ${basename(place)}`)];
   }
-  if (view === "changes" && changesOf && "root" in changesOf)
+  if (view === "changes" && changeScope && "root" in changeScope)
     return [
-      span(` in ${allCheckoutRows(state).find(({ key }) => key === changesOf.root)?.name ?? basename(changesOf.root)}`),
+      span(
+        ` in ${allCheckoutRows(state).find(({ key }) => key === changeScope.root)?.name ?? basename(changeScope.root)}`,
+      ),
     ];
-  const id = view === "history" ? focus : changesOf && "session" in changesOf ? changesOf.session : null;
+  const changesSession = changeScope && "session" in changeScope ? changeScope.session : null;
+  const id = view === "history" ? focus : changesSession;
   const session = sessions.find((each) => each.id === id);
   if (id === null) return [];
   // The name gives way, so that the fence is always seen.
-  const name = clipped([span(` of ${session ? nameOf(session) : id}`)], Math.max(state.size.columns - 60, 18));
-  return [...name, span(fenced.includes(id) ? ", fenced" : "")];
+  const name = clipped(
+    [span(` of ${session ? nameOf(session) : id}`)],
+    Math.max(state.size.columns - TAB_COLUMNS - FENCED.length - 2, MIN_NAME_COLUMNS),
+  );
+  return [...name, span(fenced.includes(id) ? FENCED : "")];
 }
 
 function bannerLine(state: State): Span[] {
@@ -127,18 +138,28 @@ function bannerLine(state: State): Span[] {
       span(" review ", "quiet"),
     ];
     const who = [span("! ", "warning"), ...clipped([span(first.title ?? first.id, "strong")], Math.floor(columns / 5))];
-    const lead = [...who, columns < 60 ? span(" → ", "warning") : RELOCATION_PHRASES[first.relocation.state]];
+    const lead = [
+      ...who,
+      columns < MIN_COLUMNS_FOR_PHRASE ? span(" → ", "warning") : RELOCATION_PHRASES[first.relocation.state],
+    ];
     const room = columns - widthOf(lead) - widthOf(right) - 1;
     const target = clipped([span(displayedPath(first.relocation.target, state.home), "strong")], room, "tail");
     return spread([...lead, ...target], right, columns);
   }
-  const [crowded] = [...sharedCheckouts(state)].filter(
+  return sharedCheckoutLine(state);
+}
+
+/** Warns of the first checkout in view in which several live sessions work. */
+function sharedCheckoutLine(state: State): Span[] {
+  const { columns } = state.size;
+  const shared = [...sharedCheckouts(state)].find(
     ([root, ids]) =>
       state.view === "sessions" ||
       (state.view === "work" && state.checkouts.some((each) => each.root === root)) ||
       ids.includes(state.focus ?? ""),
   );
-  if (!crowded) return [];
-  const lead = span(`! ${crowded[1].length} live sessions share the checkout `, "danger");
-  return [lead, ...clipped([span(displayedPath(crowded[0], state.home))], columns - widthOf([lead]), "tail")];
+  if (!shared) return [];
+  const [root, ids] = shared;
+  const lead = span(`! ${ids.length} live sessions share the checkout `, "danger");
+  return [lead, ...clipped([span(displayedPath(root, state.home))], columns - widthOf([lead]), "tail")];
 }

@@ -6,18 +6,18 @@ import { selectedIndex } from "../state/selection.ts";
 import type { State } from "../state/state.ts";
 import { age, displayed, highlighted, type Span, span } from "../text.ts";
 import { Panes } from "./diff.tsx";
-import { paragraph } from "./lines.tsx";
+import { paragraph, rowTone } from "./lines.tsx";
 import { type Column, tableLines } from "./table.ts";
 
 const COLUMNS: Column[] = [
-  { heading: "ID", least: 6, most: 8, rank: 2 },
-  { heading: "COMMAND", least: 20, most: 70, rank: 0 },
-  { heading: "FILES", least: 14, most: 22, rank: 1 },
-  { heading: "BY", least: 10, most: 30, rank: 4 },
-  { heading: "WHEN", least: 4, most: 4, rank: 3 },
+  { heading: "ID", minWidth: 6, maxWidth: 8, dropOrder: 3 },
+  { heading: "COMMAND", minWidth: 20, maxWidth: 70, dropOrder: 0 },
+  { heading: "FILES", minWidth: 14, maxWidth: 22, dropOrder: 1 },
+  { heading: "BY", minWidth: 10, maxWidth: 30, dropOrder: 5 },
+  { heading: "WHEN", minWidth: 4, maxWidth: 4, dropOrder: 4 },
 ];
 
-const PROMPT: Column = { heading: "PROMPT", least: 14, most: 50, rank: 1.5 };
+const PROMPT_COLUMN: Column = { heading: "PROMPT", minWidth: 14, maxWidth: 50, dropOrder: 2 };
 
 const KINDS = [
   ["added", "+", "good"],
@@ -33,7 +33,7 @@ export function Changes({ state }: { state: State }): ReactElement {
     return <Panes state={state} list={paragraph(emptyListText(state), "quiet", listColumns - 2)} about={[]} />;
   const visible = rows.slice(state.top, state.top + listRows);
   const hasPrompts = rows.some(({ change }) => change.prompt !== undefined);
-  const columns = hasPrompts ? [PROMPT, ...COLUMNS] : COLUMNS;
+  const columns = hasPrompts ? [PROMPT_COLUMN, ...COLUMNS] : COLUMNS;
   const cells = visible.map((row, at) => [
     ...(hasPrompts ? [promptCell(row, visible[at - 1])] : []),
     ...cellsOf(row, state, chosen),
@@ -54,8 +54,9 @@ function promptCell({ change }: ChangeRow, above: ChangeRow | undefined): Span[]
   return [isSame ? span("│", "quiet") : span(change.prompt, "branch")];
 }
 
-function emptyListText({ changesOf, changes }: State): string {
-  if (changesOf === null) return "Select a worktree or a session, and come back here for what its calls did to files.";
+function emptyListText({ changeScope, changes }: State): string {
+  if (changeScope === null)
+    return "Select a worktree or a session, and come back here for what its calls did to files.";
   if (changes === null) return "Reading…";
   return changes.length > 0 ? "No change matches." : "No changes are kept. What a call does to files will appear here.";
 }
@@ -64,12 +65,12 @@ function cellsOf({ change, author, text }: ChangeRow, state: State, chosen: Chan
   const { id, counts, undoneBy, at } = change;
   const positions = matchPositions(text, state.query);
   const command = displayed(change.command);
-  const tone = change === chosen.change ? "strong" : undoneBy === null ? "plain" : "quiet";
+  const tone = rowTone({ isSelected: change === chosen.change, isInactive: undoneBy !== null });
   return [
     [span(String(id), "quiet")],
     highlighted(command, tone, positions),
     undoneBy === null
-      ? KINDS.flatMap(([kind, sign, colour]) => (counts[kind] ? span(`${sign}${counts[kind]} `, colour) : []))
+      ? KINDS.filter(([kind]) => counts[kind]).map(([kind, sign, colour]) => span(`${sign}${counts[kind]} `, colour))
       : [span("undone", "quiet")],
     highlighted(author, "plain", positions, command.length + 1),
     [span(age(at, state.now), "quiet")],

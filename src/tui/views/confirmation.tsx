@@ -5,6 +5,9 @@ import { clipped, gap, type Span, span } from "../text.ts";
 import { Frame, innerWidth, withTildes } from "./frame.tsx";
 import { type Hint, paragraph } from "./lines.tsx";
 
+/** While an action runs, only its last messages are shown. */
+const RUNNING_LINES = 5;
+
 const VERBS: Record<UserAction["type"], string> = {
   land: "land",
   remove: "remove",
@@ -16,6 +19,7 @@ const VERBS: Record<UserAction["type"], string> = {
   forget: "forget",
 };
 
+const MARKS: Partial<Record<Confirmation["phase"], Span>> = { done: span("✓ ", "good"), failed: span("✗ ", "danger") };
 const BORDERS: Partial<Record<Confirmation["phase"], "good" | "danger">> = { done: "good", failed: "danger" };
 
 export function ConfirmationView({
@@ -28,8 +32,7 @@ export function ConfirmationView({
   home: string;
 }): ReactElement {
   const { phase, title } = confirmation;
-  const mark = phase === "done" ? [span("✓ ", "good")] : phase === "failed" ? [span("✗ ", "danger")] : [];
-  const head = [[gap(2), ...mark, span(title, "strong")]];
+  const head = [[gap(2), MARKS[phase] ?? gap(0), span(title, "strong")]];
   const body = bodyLines(confirmation, innerWidth(size), home);
   return (
     <Frame head={head} body={body} hints={hintsFor(confirmation)} colour={BORDERS[phase] ?? "accent"} size={size} />
@@ -44,17 +47,20 @@ function bodyLines({ phase, action, text }: Confirmation, width: number, home: s
     .split("\n")
     .filter((line) => line.trim() !== "")
     .flatMap((line) => {
+      // A command prints its plan as a list, and its messages with a prefix.
       const [, lead = "", rest = ""] = /^(- | *)(?:cdsh: )?(.*)/s.exec(line) ?? [];
       const start = lead === "- " ? span("  • ", "quiet") : gap(2 + Math.min(lead.length, 4));
       return paragraph(rest, "plain", width, [start]);
     });
-  return phase === "running" ? [...lines.slice(-5), [span("  Working…", "quiet")]] : lines;
+  return phase === "running" ? [...lines.slice(-RUNNING_LINES), [span("  Working…", "quiet")]] : lines;
 }
 
 function hintsFor({ phase, action }: Confirmation): Hint[] {
   if (phase === "done" || phase === "failed") return [["enter", "back"]];
   const cancel: Hint = ["esc", "cancel"];
   if (phase !== "asking") return phase === "naming" ? [["enter", VERBS.add], cancel] : [cancel];
-  const squash: Hint[] = action.type === "land" ? [["s", action.squash ? "keep its commits" : "as one commit"]] : [];
-  return [["y", VERBS[action.type]], ...squash, ["n/enter", "no"]];
+  const yes: Hint = ["y", VERBS[action.type]];
+  const no: Hint = ["n/enter", "no"];
+  if (action.type !== "land") return [yes, no];
+  return [yes, ["s", action.squash ? "keep its commits" : "as one commit"], no];
 }

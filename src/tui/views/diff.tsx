@@ -32,13 +32,14 @@ export function Panes({ state, list, about }: { state: State; list: Span[][]; ab
       ? [...fitted(rows[at] ?? [], listColumns - 1), span("│ ", "quiet"), ...(pane[at] ?? [])]
       : (rows[at] ?? []),
   );
-  const below = pane.length > 0 ? [[rule(columns)], ...pane.map((line) => [gap(2), ...line])] : rows.slice(height);
-  return <Lines lines={[...lines, ...below]} width={columns} height={height + detailRows} />;
+  const linesBelow = pane.length > 0 ? [[rule(columns)], ...pane.map((line) => [gap(2), ...line])] : rows.slice(height);
+  return <Lines lines={[...lines, ...linesBelow]} width={columns} height={height + detailRows} />;
 }
 
 /** Null when there is a diff to show. */
 export function missingDiffLines(state: State, width: number): Span[][] | null {
-  const [query, diff] = [selectedDiffQuery(state), selectedDiff(state)];
+  const query = selectedDiffQuery(state);
+  const diff = selectedDiff(state);
   if (query?.kind === "work-diff" && state.directories.get(query.root) === "slow")
     return [[span("Its file system does not answer.", "warning")]];
   if (diff === null) return [[span("Reading…", "quiet")]];
@@ -65,7 +66,7 @@ export function diffRowSpans({ line, text, offset }: DiffRow, search: string, wi
   );
   const spans = highlighted(text, TONES[line.kind], new Set(matched), offset);
   if (line.kind !== "file") return [span(offset > 0 ? " ↳" : "", "quiet"), ...spans];
-  const labels = clipped(labelSpans(line), width >> 1);
+  const labels = clipped(labelSpans(line), Math.floor(width / 2));
   const title = [span("━━ ", "accent"), ...clipped(spans, width - widthOf(labels) - 6, "tail"), ...labels, gap(1)];
   return [...title, span("━".repeat(Math.max(width - widthOf(title), 0)), "accent")];
 }

@@ -6,8 +6,8 @@ import { COLOURS, type Hint, hintLine, Lines } from "./lines.tsx";
 
 // The box around a dialog or a question.
 
-const WIDEST = 96;
-const BORDER = 2;
+const MAX_FRAME_COLUMNS = 96;
+const BORDER_CELLS = 2;
 
 interface FrameProps {
   head: Span[][];
@@ -18,7 +18,7 @@ interface FrameProps {
 }
 
 export function innerWidth({ columns }: Size): number {
-  return Math.min(columns, WIDEST) - BORDER - 1;
+  return Math.min(columns, MAX_FRAME_COLUMNS) - BORDER_CELLS - 1;
 }
 
 export function withTildes(text: string, home: string): string {
@@ -27,10 +27,10 @@ export function withTildes(text: string, home: string): string {
 
 export function Frame({ head, body, hints, colour, size }: FrameProps): ReactElement {
   const width = innerWidth(size);
-  const lines = fittedLines(head, body, [hintLine(hints, width)], size.rows - BORDER);
+  const lines = fittedLines(head, body, [hintLine(hints, width)], size.rows - BORDER_CELLS);
   return (
     <Box
-      width={width + BORDER + 1}
+      width={width + BORDER_CELLS + 1}
       borderStyle="round"
       borderColor={process.env.NO_COLOR ? undefined : `ansi256(${COLOURS[colour]})`}
     >
@@ -41,9 +41,11 @@ export function Frame({ head, body, hints, colour, size }: FrameProps): ReactEle
 
 /** In a low window the blank lines go first, and then the end of the body. The head and the foot always stay. */
 function fittedLines(head: Span[][], body: Span[][], foot: Span[][], height: number): Span[][] {
-  const spaced = [head, body, foot].flatMap((part) => (part.length > 0 ? [[], ...part] : [])).slice(1);
+  const sections = [head, body, foot].filter((section) => section.length > 0);
+  const spaced = sections.flatMap((section) => [[], ...section]).slice(1);
   if (spaced.length <= height) return spaced;
   const room = Math.max(height - head.length - foot.length, 0);
-  const cut = [...body.slice(0, room - 1), [span("  … (more in a taller window)", "quiet")]].slice(0, room);
-  return [...head, ...(body.length <= room ? body : room > 0 ? cut : []), ...foot];
+  if (body.length <= room) return [...head, ...body, ...foot];
+  if (room === 0) return [...head, ...foot];
+  return [...head, ...body.slice(0, room - 1), [span("  … (more in a taller window)", "quiet")], ...foot];
 }

@@ -6,12 +6,16 @@ import { layoutOf } from "../state/layout.ts";
 import { selectedIndex } from "../state/selection.ts";
 import { focusedSession, type State } from "../state/state.ts";
 import { age, fitted, gap, highlighted, type Span, span, widthOf } from "../text.ts";
-import { branchLabel, isGone, Lines, paragraph, pointer } from "./lines.tsx";
+import { branchLabel, isGone, Lines, paragraph, pointer, rowTone } from "./lines.tsx";
 
 const MARKS = { current: span("● ", "good"), previous: span("- ", "warning") };
 const ROLE_WIDTH = "workspace".length;
+const MARK_WIDTH = 4;
+const MIN_BRANCH_WIDTH = 4;
+const MIN_PATH_WIDTH = 32;
+const MIN_COLUMNS_FOR_ROLES = 70;
 const AGE_WIDTH = 3;
-const GAP = 2;
+const GAP_COLUMNS = 2;
 
 export function History({ state }: { state: State }): ReactElement {
   const { listRows } = layoutOf(state);
@@ -29,29 +33,28 @@ function historyLines(state: State, listRows: number): Span[][] {
   const visible = rows.slice(state.top, state.top + listRows);
   const branchOf = ({ directory }: HistoryRow): Span => branchLabel(state.directories.get(directory));
   const widest = (cell: (row: HistoryRow) => Span): number => Math.max(...visible.map((row) => widthOf([cell(row)])));
-  const branchWidth = Math.min(Math.max(widest(branchOf), 4), Math.max(Math.floor(columns / 4), 4));
-  const hasRoles = columns >= 70;
-  const taken = 4 + GAP + branchWidth + (hasRoles ? GAP + ROLE_WIDTH : 0) + GAP + AGE_WIDTH + 1;
-  // On a wide screen the other columns stay near the paths.
-  const pathWidth = Math.min(
-    columns - taken,
-    Math.max(
-      widest(({ path }) => span(path)),
-      32,
-    ),
+  const branchWidth = Math.min(
+    Math.max(widest(branchOf), MIN_BRANCH_WIDTH),
+    Math.max(Math.floor(columns / 4), MIN_BRANCH_WIDTH),
   );
+  const hasRoles = columns >= MIN_COLUMNS_FOR_ROLES;
+  const otherColumns =
+    MARK_WIDTH + GAP_COLUMNS + branchWidth + (hasRoles ? GAP_COLUMNS + ROLE_WIDTH : 0) + GAP_COLUMNS + AGE_WIDTH + 1;
+  // On a wide screen the other columns stay near the paths.
+  const longestPath = widest(({ path }) => span(path));
+  const pathWidth = Math.min(columns - otherColumns, Math.max(longestPath, MIN_PATH_WIDTH));
 
   const lines = visible.map((row) => {
-    const tone = isGone(state.directories.get(row.directory)) ? "quiet" : row === chosen ? "strong" : "plain";
+    const tone = rowTone({ isSelected: row === chosen, isInactive: isGone(state.directories.get(row.directory)) });
     const role = row.role ?? (row.directory === session.workspace ? "workspace" : "");
     return [
       pointer(row === chosen),
       row.role ? MARKS[row.role] : gap(2),
       ...fitted(highlighted(row.path, tone, matchPositions(row.text, state.query)), pathWidth, "tail"),
-      gap(GAP),
+      gap(GAP_COLUMNS),
       ...fitted([branchOf(row)], branchWidth),
       span(hasRoles ? `  ${role.padEnd(ROLE_WIDTH)}` : "", "quiet"),
-      span(age(row.at, state.now).padStart(GAP + AGE_WIDTH), "quiet"),
+      span(age(row.at, state.now).padStart(GAP_COLUMNS + AGE_WIDTH), "quiet"),
     ];
   });
   if (session.previous !== null || state.query !== "") return lines;

@@ -12,6 +12,7 @@ const unstyled: Style = (text) => text;
 
 // A theme's yellow, green and cyan can vanish on white. So those three are fixed mid-tones of the 256
 // colours, which read on both black and white, and only magenta and red are the theme's.
+// The numbers are those of the terminal's palette.
 export const COLOURS = { accent: 32, good: 28, warning: 130, branch: 5, danger: 1 } as const;
 
 const colour = (tone: keyof typeof COLOURS): Style =>
@@ -96,4 +97,16 @@ export function paragraph(text: string, tone: Tone, width: number, lead: Span[] 
     .split("\n")
     .flatMap((line) => Bun.wrapAnsi(span(line).text, Math.max(width - indent, 1), { hard: true }).split("\n"))
     .map((line, index) => [...(index === 0 ? lead : [gap(indent)]), { text: line, tone }]);
+}
+
+/** The tone of a row's main cell. */
+export function rowTone({ isSelected, isInactive }: Record<"isSelected" | "isInactive", boolean>): Tone {
+  if (isSelected) return "strong";
+  return isInactive ? "quiet" : "plain";
+}
+
+/** Joins the spans that are there with spaces. */
+export function spaced(words: (Span | false | null)[]): Span[] {
+  const present = words.filter((word) => word !== false && word !== null);
+  return present.flatMap((word) => [gap(1), word]).slice(1);
 }

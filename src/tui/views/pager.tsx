@@ -20,7 +20,7 @@ export function Pager({ state, pager, title }: { state: State; pager: PagerState
   const top = Math.max(Math.min(pager.top, total - 1), 0);
   const file = text.files.findLastIndex(({ row }) => row <= pager.cursor);
   const part = pager.part === "all" ? undefined : reviewParts(state)[partIndex(state)];
-  const subtitles = [part?.title, text.files[file]?.line.text].flatMap((name) => (name ? span(`  ${name}`) : []));
+  const subtitles = [part?.title, text.files[file]?.line.text].filter(Boolean).map((name) => span(`  ${name}`));
   const position = total > 0 ? `${top + 1}-${Math.min(top + height, total)}/${total}` : "";
   const diff =
     missingDiffLines(state, diffColumns) ??
@@ -30,9 +30,9 @@ export function Pager({ state, pager, title }: { state: State; pager: PagerState
   const width = isBeside ? columns - diffColumns - 2 : columns;
   const parts = (room: number): Span[][] => partLines(state, room, width);
   const files = (room: number): Span[][] => fileLines(text, file, room, width);
-  const above = reviewParts(state).length > 0 ? [...parts(height >> 1), [rule(width)]] : [];
-  const sidebar = [...above, ...files(height - above.length)];
-  const main = pager.mode === "files" ? files(height) : pager.mode === "parts" ? parts(height) : diff;
+  const partsBox = reviewParts(state).length > 0 ? [...parts(Math.floor(height / 2)), [rule(width)]] : [];
+  const sidebar = [...partsBox, ...files(height - partsBox.length)];
+  const main = { files: files(height), parts: parts(height), reading: diff, searching: diff }[pager.mode];
   const body = Array.from({ length: height }, (_, at): Span[] =>
     isBeside ? [...fitted(sidebar[at] ?? [], width), span("│ ", "quiet"), ...(diff[at] ?? [])] : (main[at] ?? []),
   );
@@ -48,7 +48,7 @@ function partLines(state: State, height: number, width: number): Span[][] {
 
 function fileLines({ files }: DiffText, current: number, height: number, width: number): Span[][] {
   return listLines(files, current, height, ({ line }, tone) => {
-    const labels = clipped(labelSpans(line), width >> 1);
+    const labels = clipped(labelSpans(line), Math.floor(width / 2));
     return [...clipped([span(line.text, tone)], width - 3 - widthOf(labels), "tail"), ...labels];
   });
 }
@@ -60,7 +60,7 @@ function listLines<Item>(
   height: number,
   spansOf: (item: Item, tone: "accent" | "plain") => Span[],
 ): Span[][] {
-  const first = Math.max(Math.min(current - (height >> 1), items.length - height), 0);
+  const first = Math.max(Math.min(current - Math.floor(height / 2), items.length - height), 0);
   return items.slice(first, first + height).map((item, at) => {
     const isCurrent = first + at === current;
     return [pointer(isCurrent), ...spansOf(item, isCurrent ? "accent" : "plain")];

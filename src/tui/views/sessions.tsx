@@ -6,18 +6,20 @@ import { layoutOf } from "../state/layout.ts";
 import { selectedIndex } from "../state/selection.ts";
 import type { SessionSummary, State } from "../state/state.ts";
 import { age, clipped, displayedPath, gap, highlighted, type Span, span, type Tone } from "../text.ts";
-import { activityLabel, branchLabel, isGone, Lines, rule } from "./lines.tsx";
+import { activityLabel, branchLabel, isGone, Lines, rule, spaced } from "./lines.tsx";
 import { type Column, tableLines } from "./table.ts";
 
 const COLUMNS: Column[] = [
-  { heading: "SESSION", least: 16, most: 48, rank: 1 },
-  { heading: "HOST", least: 8, most: 8, rank: 4 },
-  { heading: "PROJECT", least: 9, most: 18, rank: 6 },
-  { heading: "DIRECTORY", least: 15, most: 70, rank: 0, side: "tail" },
-  { heading: "BRANCH", least: 9, most: 24, rank: 3 },
-  { heading: "STATE", least: 14, most: 28, rank: 2 },
-  { heading: "LAST", least: 4, most: 4, rank: 5 },
+  { heading: "SESSION", minWidth: 16, maxWidth: 48, dropOrder: 1 },
+  { heading: "HOST", minWidth: 8, maxWidth: 8, dropOrder: 4 },
+  { heading: "PROJECT", minWidth: 9, maxWidth: 18, dropOrder: 6 },
+  { heading: "DIRECTORY", minWidth: 15, maxWidth: 70, dropOrder: 0, side: "tail" },
+  { heading: "BRANCH", minWidth: 9, maxWidth: 24, dropOrder: 3 },
+  { heading: "STATE", minWidth: 14, maxWidth: 28, dropOrder: 2 },
+  { heading: "LAST", minWidth: 4, maxWidth: 4, dropOrder: 5 },
 ];
+
+const MAX_INDENT = 3;
 
 const RELOCATION_FLAGS = {
   "awaiting-user": null,
@@ -66,12 +68,14 @@ function cellsOf(
   const { session, fields, depth } = row;
   const info = state.directories.get(row.directory);
   const positions = matchPositions(row.text, state.query);
-  const field = (index: 0 | 1 | 2 | 3 | 4 | 5, tone: Tone): Span[] =>
-    highlighted(fields[index], tone, positions, fields.slice(0, index).join("").length + index);
+  const field = (name: keyof typeof fields, tone: Tone): Span[] => {
+    const earlier = Object.values(fields).slice(0, Object.keys(fields).indexOf(name));
+    const offset = earlier.reduce((sum, text) => sum + text.length + 1, 0);
+    return highlighted(fields[name], tone, positions, offset);
+  };
   const tone = isChosen ? "strong" : "plain";
   // A filter reorders the rows, and then the row above is no longer the parent.
-  const branchMark =
-    depth === 0 || state.query !== "" ? "" : `${" ".repeat(Math.min(depth - 1, 3))}${session.isAlias ? "=" : "└"} `;
+  const isIndented = depth > 0 && state.query === "";
   const flags = [
     session.relocation && !session.isAlias && RELOCATION_FLAGS[session.relocation.state],
     session.waitingMove !== null && span("moving", "accent"),
@@ -80,14 +84,18 @@ function cellsOf(
     state.fenced.includes(session.id) && span("fenced"),
   ];
   return [
-    [span(branchMark, "quiet"), ...field(0, tone)],
-    field(1, "quiet"),
-    field(2, "plain"),
-    field(3, isGone(info) ? "quiet" : tone),
-    fields[4] === "" ? [branchLabel(info)] : field(4, "branch"),
-    [...field(5, activityLabel(session).tone), ...flags.flatMap((flag) => (flag ? [gap(1), flag] : []))],
+    [span(isIndented ? treeMark(row) : "", "quiet"), ...field("name", tone)],
+    field("host", "quiet"),
+    field("project", "plain"),
+    field("directory", isGone(info) ? "quiet" : tone),
+    fields.branch === "" ? [branchLabel(info)] : field("branch", "branch"),
+    [...field("activity", activityLabel(session).tone), ...spaced([span(""), ...flags])],
     [span(age(session.usedAt, state.now), "quiet")],
   ];
+}
+
+function treeMark({ depth, session }: SessionRow): string {
+  return `${" ".repeat(Math.min(depth - 1, MAX_INDENT))}${session.isAlias ? "=" : "└"} `;
 }
 
 function detailLines(session: SessionSummary, state: State, shared: Map<string, string[]>): Span[][] {
@@ -99,21 +107,23 @@ function detailLines(session: SessionSummary, state: State, shared: Map<string, 
     ...clipped(value, columns - 14, side),
   ];
   const others = [...shared.values()].find((ids) => ids.includes(session.id))?.filter((id) => id !== session.id);
+  const relation = session.isAlias ? "alias" : "fork";
   const identity = [
     span(session.id),
     span(session.host === null ? "" : `  ${session.host}`, "quiet"),
-    span(parent === null ? "" : `  ${session.isAlias ? "alias" : "fork"} of ${parent}`, "quiet"),
+    span(parent === null ? "" : `  ${relation} of ${parent}`, "quiet"),
     span(others ? `  shares its checkout with ${others.slice(0, 5).join(", ")}` : "", "danger"),
   ];
-  const next = session.waitingMove === null ? "" : `, and ${short(session.waitingMove)} once its turn ends`;
+  const waitingMove = session.waitingMove === null ? "" : `, and ${short(session.waitingMove)} once its turn ends`;
   const limits =
     guard && describeGuard({ ...guard, write: guard.write.map(short), read: guard.read?.map(short) ?? null });
+  const guardTone = guard?.error ? "danger" : "plain";
   const unguarded = state.fenced.includes(session.id) ? "none; the fence closes the other checkouts" : "none";
   return [
     [rule(columns)],
     line("session", identity, "head"),
     line("workspace", [span(short(session.workspace))], "tail"),
-    line("directory", [span(short(session.directory)), span(next, "accent")], "tail"),
-    line("guard", [limits ? span(limits, guard.error ? "danger" : "plain") : span(unguarded, "quiet")], "head"),
+    line("directory", [span(short(session.directory)), span(waitingMove, "accent")], "tail"),
+    line("guard", [limits ? span(limits, guardTone) : span(unguarded, "quiet")], "head"),
   ];
 }

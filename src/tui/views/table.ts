@@ -4,37 +4,40 @@ import { pointer } from "./lines.tsx";
 export interface Column {
   heading: string;
   /** The column is dropped rather than cut below this width. */
-  least: number;
-  most: number;
-  /** The highest rank is dropped first, and rank 0 never. */
-  rank: number;
+  minWidth: number;
+  maxWidth: number;
+  /** Where space is short, the column with the highest number is dropped first. */
+  dropOrder: number;
   /** The end of a cell that stays when it is cut. */
   side?: "head" | "tail";
 }
 
-const GAP = 2;
+const GAP_COLUMNS = 2;
 
 /** Returns the headings, and then a line for each row. Where space is short, the widest columns shrink first. */
 export function tableLines(columns: Column[], rows: Span[][][], selected: number, room: number): Span[][] {
   const width = room - 3;
   const lines = [columns.map(({ heading }) => [span(heading, "quiet")]), ...rows];
   const shown = columns.map((column, index) => {
-    const wanted = Math.min(Math.max(...lines.map((cells) => widthOf(cells[index] ?? []))), column.most);
-    return { ...column, index, width: wanted, least: Math.min(column.least, wanted) };
+    const wanted = Math.min(Math.max(...lines.map((cells) => widthOf(cells[index] ?? []))), column.maxWidth);
+    return { ...column, index, width: wanted, minWidth: Math.min(column.minWidth, wanted) };
   });
-  const excess = (measure: "width" | "least"): number =>
-    shown.reduce((sum, column) => sum + column[measure] + GAP, -GAP) - width;
-  while (shown.length > 1 && excess("least") > 0) shown.splice(indexOfMost(shown.map(({ rank }) => rank)), 1);
+  const excess = (measure: "width" | "minWidth"): number =>
+    shown.reduce((sum, column) => sum + column[measure] + GAP_COLUMNS, -GAP_COLUMNS) - width;
+  while (shown.length > 1 && excess("minWidth") > 0)
+    shown.splice(indexOfMax(shown.map(({ dropOrder }) => dropOrder)), 1);
   for (let left = excess("width"); left > 0; left--) {
-    const roomiest = shown[indexOfMost(shown.map((column) => column.width / column.least))];
-    if (roomiest) roomiest.width--;
+    const widest = shown[indexOfMax(shown.map((column) => column.width / column.minWidth))];
+    if (widest) widest.width--;
   }
   return lines.map((cells, at) => [
     pointer(at - 1 === selected),
-    ...shown.flatMap((column) => [gap(GAP), ...fitted(cells[column.index] ?? [], column.width, column.side)]).slice(1),
+    ...shown
+      .flatMap((column) => [gap(GAP_COLUMNS), ...fitted(cells[column.index] ?? [], column.width, column.side)])
+      .slice(1),
   ]);
 }
 
-function indexOfMost(values: number[]): number {
+function indexOfMax(values: number[]): number {
   return values.indexOf(Math.max(...values));
 }

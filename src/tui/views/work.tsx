@@ -5,23 +5,25 @@ import { type CheckoutRow, checkoutRows, nameOf } from "../rows/work.ts";
 import { layoutOf } from "../state/layout.ts";
 import { selectedIndex } from "../state/selection.ts";
 import type { SessionSummary, State } from "../state/state.ts";
-import { age, clipped, displayed, displayedPath, gap, highlighted, type Span, span } from "../text.ts";
+import { age, clipped, displayed, displayedPath, highlighted, type Span, span } from "../text.ts";
 import { Panes } from "./diff.tsx";
-import { activityLabel, paragraph } from "./lines.tsx";
+import { activityLabel, paragraph, spaced } from "./lines.tsx";
 import { type Column, tableLines } from "./table.ts";
 
 const COLUMNS: Column[] = [
-  { heading: "BRANCH", least: 14, most: 40, rank: 0 },
-  { heading: "AGENTS", least: 14, most: 40, rank: 2 },
-  { heading: "STATE", least: 14, most: 28, rank: 1 },
-  { heading: "FILES", least: 5, most: 6, rank: 3 },
-  { heading: "COMMITS", least: 9, most: 12, rank: 4 },
-  { heading: "BASE", least: 4, most: 24, rank: 6 },
-  { heading: "PORTS", least: 5, most: 17, rank: 5 },
+  { heading: "BRANCH", minWidth: 14, maxWidth: 40, dropOrder: 0 },
+  { heading: "AGENTS", minWidth: 14, maxWidth: 40, dropOrder: 2 },
+  { heading: "STATE", minWidth: 14, maxWidth: 28, dropOrder: 1 },
+  { heading: "FILES", minWidth: 5, maxWidth: 6, dropOrder: 3 },
+  { heading: "COMMITS", minWidth: 9, maxWidth: 12, dropOrder: 4 },
+  { heading: "BASE", minWidth: 4, maxWidth: 24, dropOrder: 6 },
+  { heading: "PORTS", minWidth: 5, maxWidth: 17, dropOrder: 5 },
 ];
 
-const AGENTS_SHOWN = 3;
-const PROCESSES_SHOWN = 3;
+const MAX_AGENTS_SHOWN = 3;
+const MAX_PROCESSES_SHOWN = 3;
+const AGENT_STATE_COLUMNS = 36;
+const MIN_NAME_COLUMNS = 12;
 const UNKNOWN = span("…", "quiet");
 const NO_REPOSITORY =
   "This is not a git repository. Start cdsh in one, or select a session that works in one and come back here.";
@@ -49,21 +51,22 @@ function cellsOf(row: CheckoutRow, state: State, chosen: CheckoutRow): Span[][] 
     base = null,
   } = state.holdings.get(row.key) ?? {};
   const [first, ...others] = row.agents;
-  const more = others.filter(({ activity }) => activity !== "ended").length;
+  const otherLiveAgents = others.filter(({ activity }) => activity !== "ended").length;
   const positions = matchPositions(row.text, state.query);
   const ports = new Set(processesIn(row, state).flatMap((each) => each.ports));
+  // The mark of a number that is still being read.
   const pending = state.holdings.has(row.key) || state.directories.get(row.key) === "slow" ? [] : [UNKNOWN];
   const agentTone = first?.activity === "ended" ? "quiet" : "plain";
   return [
     highlighted(row.name, row === chosen ? "accent" : "branch", positions),
     first
       ? [
-          span(more > 0 ? `${more + 1}: ` : "", "warning"),
+          span(otherLiveAgents > 0 ? `${otherLiveAgents + 1}: ` : "", "warning"),
           ...highlighted(nameOf(first), agentTone, positions, row.name.length + 1),
         ]
       : [],
     spaced(statesOf(row, state)),
-    changed === null ? pending : changed === 0 ? [] : [span(String(changed), "warning")],
+    changed === null ? pending : [span(changed > 0 ? String(changed) : "", "warning")],
     ahead === null
       ? pending
       : spaced([
@@ -80,35 +83,35 @@ function cellsOf(row: CheckoutRow, state: State, chosen: CheckoutRow): Span[][] 
 function statesOf({ key, checkout, agents: [agent] }: CheckoutRow, state: State): (Span | false)[] {
   const holdings = state.holdings.get(key);
   const isUnresponsive = state.directories.get(key) === "slow" || holdings?.state === "unreachable";
-  const trouble = isUnresponsive ? "no answer" : (checkout.operation ?? holdings?.state);
+  const problem = isUnresponsive ? "no answer" : (checkout.operation ?? holdings?.state);
   const merged = holdings && !holdings.changed ? mergedLabel(holdings) : null;
   const isLive = agent !== undefined && agent.activity !== "ended";
   return [
-    !!trouble && span(trouble, trouble === "locked" ? "plain" : "danger"),
-    ...(isLive ? activityOf(agent, state) : []),
+    !!problem && span(problem, problem === "locked" ? "plain" : "danger"),
+    ...(isLive ? agentStates(agent, state) : []),
     merged !== null && span("merged", "good"),
   ];
 }
 
-function activityOf(agent: SessionSummary, { fenced }: State): (Span | false)[] {
+function agentStates(agent: SessionSummary, { fenced }: State): (Span | false)[] {
   return [activityLabel(agent), agent.guard ? span("guard") : fenced.includes(agent.id) && span("fenced")];
 }
 
 function aboutLines(row: CheckoutRow, state: State): Span[][] {
   const width = layoutOf(state).paneColumns - 3;
   const agentLine = (agent: SessionSummary): Span[] => [
-    ...clipped([span(nameOf(agent))], Math.max(width - 36, 12)),
+    ...clipped([span(nameOf(agent))], Math.max(width - AGENT_STATE_COLUMNS, MIN_NAME_COLUMNS)),
     span(agent.host ? `  ${agent.host}  ` : "  ", "quiet"),
-    ...spaced(activityOf(agent, state)),
+    ...spaced(agentStates(agent, state)),
     span(`  ${age(agent.usedAt, state.now)}`, "quiet"),
   ];
   const processes = processesIn(row, state).sort((a, b) => b.ports.length - a.ports.length);
   return [
     clipped([span(displayedPath(row.key, state.home), "strong")], width, "tail"),
     ...baseLines(state.holdings.get(row.key)).map((line) => clipped([span(displayed(line), "quiet")], width)),
-    ...row.agents.slice(0, AGENTS_SHOWN).map(agentLine),
+    ...row.agents.slice(0, MAX_AGENTS_SHOWN).map(agentLine),
     ...processes
-      .slice(0, PROCESSES_SHOWN)
+      .slice(0, MAX_PROCESSES_SHOWN)
       .map(({ pid, ports, command }) => [
         span(`process ${pid}${ports.map((port) => ` :${port}`).join("")}  `, "quiet"),
         span(command.replace(/^\/\S*\//, "").slice(0, width)),
@@ -130,8 +133,4 @@ function baseLines(holdings: Holdings | undefined): string[] {
 
 function processesIn({ key }: CheckoutRow, { processes }: State): State["processes"] {
   return processes.filter(({ checkout }) => checkout === key);
-}
-
-function spaced(words: (Span | false)[]): Span[] {
-  return words.flatMap((word) => (word ? [gap(1), word] : [])).slice(1);
 }
