@@ -10,7 +10,7 @@ const [DOWN, RIGHT] = ["\x1b[B", "\x1b[C"];
 using demo = new Demo();
 stageScene(demo);
 
-const work = await screenOf(["ui"], 24, /↑1.*trim\(\)/s, DOWN);
+const work = await screenOf(["ui"], 26, /↑1.*trim\(\)/s, DOWN);
 insert("docs/tui.md", "capture work", work);
 insert("docs/tui.md", "capture changes", await screenOf(["ui"], 18, /-expired/, DOWN + RIGHT));
 insert("README.md", "capture history", await screenOf(["ui", "--session", "login"], 9, /login +fix-login/));

@@ -80,7 +80,7 @@ function whileReading(state: State, pager: PagerState, name: string): PagerState
     case "f":
       return files[0] ? { ...jumpTo(pager, Math.max(pager.cursor, files[0].row)), mode: "files" } : pager;
     case "c":
-      return reviewParts(state).length > 0 ? { ...pager, mode: "parts" } : pager;
+      return state.view === "work" ? { ...pager, mode: "parts" } : pager;
     case "/":
       return { ...pager, mode: "searching", search: "" };
     default:

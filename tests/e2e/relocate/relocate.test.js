@@ -182,13 +182,16 @@ test("the plan says only what changes, which with no host is the directory", () 
   expect(state(scratch)).toEqual([scratch.ws, null]);
 });
 
-test("the plan names no directory that stays, and no sandbox that the host lacks", () => {
+test.each([
+  ["PI_SESSION_ID", []],
+  ["CODEX_THREAD_ID", ["- Sandbox: Codex's sandbox moves to the new workspace."]],
+  ["QWEN_CODE_SESSION_ID", ["- Sandbox: Qwen Code's sandbox moves to the new workspace, if you have turned it on."]],
+])("for %s, the plan names no directory that stays, and a sandbox only if the host has one", (variable, lines) => {
   const scratch = new Scratch();
-  const env = { CDSH_SESSION: null, PI_SESSION_ID: "talk" };
-  scratch.ok("cd", scratch.other, "--workspace", { env });
+  scratch.ok("cd", scratch.other, "--workspace", { env: { CDSH_SESSION: null, [variable]: "talk" } });
   const plan = scratch.ok("relocate", "--dry-run", "--session", "talk");
-  expect(plan).toContain("pi loads those of the new workspace");
-  expect(plan).not.toMatch(/Directory|Sandbox/);
+  expect(plan).toContain("loads those of the new workspace");
+  expect(plan.split("\n").filter((line) => /Directory|Sandbox/.test(line))).toEqual(lines);
 });
 
 test.each([

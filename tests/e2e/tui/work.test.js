@@ -184,6 +184,15 @@ test("landing shows its plan, and only a y lands", async () => {
   await terminal.see("No worktree matches");
 });
 
+test("a session that only waits for a relocation does not hold a landing up", async () => {
+  commit(tree, "a", "work\n");
+  box.ok("cd", tree, "--workspace");
+  const terminal = await open();
+  terminal.type(`fix${KEY.ctrl("l")}`);
+  await terminal.see("y land");
+  expect(terminal.text).not.toContain("turn");
+});
+
 test("a landing that is refused says why", async () => {
   commit(tree, "a", "work\n");
   box.write("tree/a", "more\n");
