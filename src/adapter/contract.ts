@@ -14,7 +14,8 @@ import type { ByteString } from "../system/text.ts";
 import type { Answer, Awaitable, Caller, HostEvent, ToolCall } from "./event.ts";
 import type { HookOrder, PendingCall } from "./tools/pending-calls.ts";
 
-// What a host supplies, and what the engine hands to it.
+// What a host (the agent program that calls cdsh) supplies, and what the engine in this folder hands to it.
+// A host's `root` is the directory that it starts its calls in. The `notice` tells the model where the session works.
 
 /** A host in `hosts/index.ts`. Each part is loaded only when it is needed. */
 export interface HostEntry extends HostVariables {
@@ -61,30 +62,30 @@ export interface Adapter {
   encode(answer: Answer, payload: JsonObject): Awaitable<JsonObject | null>;
 
   /** Answers a message that is no event, such as a step of a live relocation. Undefined for any other. */
-  answerOwn?(payload: JsonObject): Promise<JsonObject> | undefined;
+  answerOtherMessage?(payload: JsonObject): Promise<JsonObject> | undefined;
   /** For what this host alone does at an event. `next` is the engine's own handling. */
   aroundEvent?(event: HostEvent, next: () => Promise<Answer>): Promise<Answer>;
   /** For what this host alone does before a call of a tool in its table. `next` gives the engine's changes to the call. */
-  aroundCall?(context: CallContext, tool: Tool, next: () => Promise<CommandChanges>): Promise<CommandChanges>;
+  aroundCall?(context: CallContext, tool: Tool, next: () => Promise<CallChanges>): Promise<CallChanges>;
   /** Set where two conversations can have a subagent of the same id. */
   subagentIds?: "per-conversation";
   /** Sentences for the notice, while the session is in `directory` and the host resolves paths against `hostDirectory`. */
   addToNotice?(directory: string, hostDirectory: string): string[];
   /** Why commands do not pass through cdsh at present, with the way out on a second line. */
   shellFault?(): string | null;
-  /** Sends a command to `command.directory`, where filling in its workdir is not enough. */
-  directCommand?(command: CommandCall): Awaitable<CommandChanges>;
+  /** Makes a command start in the session's directory, for a host where filling in the workdir is not enough. */
+  placeCommand?(command: CommandCall): Awaitable<CallChanges>;
   /** The path that the model meant, where the host reads a path in a way of its own. The result may be relative. */
   readPath?(given: string, call: CallContext, access: Access): string;
   /** An absolute path, written so that the host opens exactly that. */
   writePath?(path: string, call: CallContext, access: Access): string;
   /** Further changes to a search that has been re-based. */
-  directSearch?(call: CallContext, path: string): JsonObject;
+  placeSearch?(call: CallContext, path: string): JsonObject;
   /** What the result of a call needs before the model reads it. */
   amendResult?(call: CallContext, result: unknown, startedIn: string): Awaitable<Pick<Answer, "result" | "context">>;
-  /** Where other hooks can replace cdsh's rewrite of this tool: their settings, so that a change in them can be seen. */
+  /** For a host whose other hooks can replace cdsh's rewrite of a call: their settings as text, to compare with earlier ones. */
   hookSettings?(root: string, tool: string): string;
-  /** Set where `hookSettings` is empty unless there is another hook. */
+  /** Set only by a host whose `hookSettings` is empty while the user has no other hook. */
   hookOrder?: HookOrder;
   /** For the user, on a relocation to `target` that has to wait until the host exits. */
   describeQueued?(target: string): string;
@@ -94,10 +95,10 @@ export interface Adapter {
   denials?: DenialReader;
   /** For a denial that hides files from searches: the tool that prints their lines, and its argument for a glob. */
   contentSearch?: { tool: string; filter: string };
-  /** The host can write only in its project, and so not in the pool. */
-  isHeldToProject?(): boolean;
+  /** The host can write only in its project, and so not in the folder where cdsh makes worktrees. */
+  writesOnlyInProject?(): boolean;
   /** The host's own title for a conversation, where its events do not carry that. */
-  titleOf?(caller: Caller): Awaitable<string | undefined>;
+  titleOf?(caller: Caller): string | undefined;
   /** Where the host keeps its plans and memory. */
   notes?(workspace: string): string[];
 }
@@ -109,28 +110,32 @@ export interface CallContext {
   call: ToolCall;
   session: Session;
   config: Config;
+  /** The session has a guard or a fence, which limit the paths that it may use. */
   isGuarded: boolean;
   /** What the host itself would resolve this call's relative paths against. */
   hostDirectory: string;
   /** The session's directory, or null when it is broken. */
   directory: string | null;
   /** Returns `directory`, or throws the reason why it is broken. */
-  base(): string;
+  requireDirectory(): string;
   /** The session's record is damaged, and `session` only stands in for it. */
   isDamaged: boolean;
 }
 
 export interface CommandCall extends CallContext {
+  /** The command as the model sent it. */
   text: string;
+  /** The same command, parsed and placed. */
   start: Call;
   /** The call's own workdir, made absolute. */
   workdir: string | null;
-  /** What the engine would change. */
+  /** The arguments that the engine would change, if the host had no `placeCommand`. */
   changes: JsonObject;
 }
 
-export interface CommandChanges extends Pick<Answer, "changes" | "variables" | "context"> {
-  /** Stored until the call has run. */
+/** What is changed in a call before it runs. */
+export interface CallChanges extends Pick<Answer, "changes" | "variables" | "context"> {
+  /** What to store for the hook after the call. */
   pending?: PendingCall;
   /** The programs in the command that could write. */
   writers?: string[];

@@ -14,7 +14,7 @@ export async function answerHost(adapter: Adapter, payload: JsonObject): Promise
   markHostCall(adapter.name, "hook");
   let answer: Answer;
   try {
-    const own = adapter.answerOwn?.(payload);
+    const own = adapter.answerOtherMessage?.(payload);
     if (own) {
       debug?.("event", `${adapter.name} ${payload.event}`);
       return await own;

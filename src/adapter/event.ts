@@ -50,8 +50,8 @@ export interface ToolCall {
 export type StartCause = "new" | "resume" | "fork" | "clear" | "compact";
 
 export type EventDetails =
-  /** `hasReader`: context given now reaches the model. */
-  | { kind: "start"; cause: StartCause; hasReader: boolean }
+  /** `reachesModel`: the host passes the answer's `context` on to the model. */
+  | { kind: "start"; cause: StartCause; reachesModel: boolean }
   /** `isCompacted`: the history may have lost the notice since the last event. */
   | { kind: "turn-start"; isCompacted: boolean; prompt?: string }
   | { kind: "before-tool"; call: ToolCall }

@@ -56,7 +56,7 @@ export function decodeHook(format: HookFormat, payload: JsonObject): HostEvent |
         ...caller,
         kind,
         cause: START_CAUSES.find((cause) => cause === payload.source) ?? "new",
-        hasReader: true,
+        reachesModel: true,
       };
     case "turn-start":
       return { ...caller, kind, prompt: optionalText(payload, "prompt"), isCompacted: false };

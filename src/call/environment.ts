@@ -40,8 +40,8 @@ export async function environmentNeed(
 
 /** Where the command starts, or where the `cd`s that open it lead. */
 export function openingDirectory({ script, openingCd }: Command, start: string): string {
-  const opened = openingCd && realPath(resolve(start, openingCd));
-  if (opened && isDirectory(opened)) return opened;
+  const openingTarget = openingCd && realPath(resolve(start, openingCd));
+  if (openingTarget && isDirectory(openingTarget)) return openingTarget;
   const commands = script?.commands ?? [];
   let directory = start;
   for (const command of commands) {

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { findCheckout } from "../checkout/checkout.ts";
+import { findCheckout, isLinked } from "../checkout/checkout.ts";
 import {
   changesDirectory,
   definesMover,
@@ -21,7 +21,8 @@ import { PATH_LIMIT } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import type { Call } from "./call.ts";
 
-// Decides which `cd` in a command moves the session, and what to say of a `cd` that does not.
+// Decides which `cd` in a command moves the session, and what to say of one that does not. Such a `cd`, as in
+// `cd x && make`, is called a visit.
 
 export interface FollowRule {
   /** What moves the session in this call. */
@@ -35,7 +36,7 @@ export interface FollowRule {
 }
 
 /** Each visited directory costs a search for its checkout. */
-const VISIT_LIMIT = 64;
+const MAX_VISITS = 64;
 
 export function followRule(call: Call): FollowRule {
   const { text, script } = call.command;
@@ -43,7 +44,9 @@ export function followRule(call: Call): FollowRule {
   const isLoneCd = commands.length === 1 && commands.every((each) => changesDirectory(each) && isLone(text, each));
   if (call.keepsCheckout && !isAlias(call.session) && call.reason !== "recovery" && leavesCheckout(commands, call))
     return { mode: "last", isLoneCd, isVisit: true, remark: endsInCd(call.command) ? null : staysLine(call) };
-  const mode = isAlias(call.session) ? "never" : isLoneCd && call.reason === "recovery" ? "last" : call.follow;
+  let mode = call.follow;
+  if (isAlias(call.session)) mode = "never";
+  else if (isLoneCd && call.reason === "recovery") mode = "last";
   const rule = { mode: "never", isLoneCd, isVisit: false, remark: null } as const;
   // The host sees the move itself, so cdsh has nothing to do or say.
   if (mode === "host" || (script === null && call.follow === "host")) return rule;
@@ -72,35 +75,37 @@ function visitRemark(commands: SimpleCommand[], start: Call, follow: Follow): st
   const mover = last?.isClosing && commands.find((each) => definesMover(each, nameOf(last) ?? ""));
   if (mover) return `${printable(nameOf(last) ?? "")} changes directory only for this command; ${staysLine(start)}`;
   if (cds.length === 0) return null;
-  const home = sessionPosition(record, start.config).directory;
+  const sessionDirectory = sessionPosition(record, start.config).directory;
   const visited = placesVisited(cds, start.directory).at(-1) ?? null;
   const real = visited && realPath(visited);
-  if (real === home) return null;
+  if (real === sessionDirectory) return null;
   // `cd x && pwd` asks to see that a move has worked.
   const isChecked = last !== undefined && !last.inSubshell && nameOf(last) === "pwd" && cds.at(-1) === commands.at(-2);
   // A missing directory is new only if an earlier command can have made it.
   const isNew = visited !== null && real === null && cds.at(-1) !== first;
   if (visited !== null && real === null && !isNew) return null;
-  const isWorthSaying = hasClosingCd || isChecked || isNew || (real !== null && isInAnotherCheckout(real, home));
+  const isWorthSaying =
+    hasClosingCd || isChecked || isNew || (real !== null && isInAnotherCheckout(real, sessionDirectory));
   if (!isWorthSaying) return null;
   const line = `${visited === null ? "that directory" : printable(visited)} is only visited; ${staysLine(start)}`;
   return visited === null ? line : unlessSaidBefore(start, line);
 }
 
-/** A model that keeps visiting a place has understood, and pays for every repeat. */
+/** Gives each line once. A model that goes on visiting a place has understood, and a repeat would only cost tokens. */
 function unlessSaidBefore({ session }: Call, line: string): string | null {
-  const [said, name] = [folderOfSession(session.id, "visits"), hashedName(line)];
+  const said = folderOfSession(session.id, "visits");
+  const name = hashedName(line);
   if (said.modifiedAt(name) !== null) return null;
   said.touch(name);
   return line;
 }
 
-/** From a linked worktree, any way out counts, also one that the text does not settle. */
+/** Whether a visit leads to another checkout. From a linked worktree, a visit to an unknown place or to no checkout counts too. */
 function leavesCheckout(commands: SimpleCommand[], { directory }: Call): boolean {
   const visits = commands.filter((command) => !command.inSubshell && !command.isClosing && changesDirectory(command));
   const own = visits.length > 0 ? findCheckout(directory) : null;
-  if (own === null || visits.length > VISIT_LIMIT) return own !== null;
-  const isWorktree = own.gitDirectory !== own.commonDirectory;
+  if (own === null || visits.length > MAX_VISITS) return own !== null;
+  const isWorktree = isLinked(own);
   return placesVisited(visits, directory).some((place) => {
     const root = place && findCheckout(realPathOrGiven(place))?.root;
     return root ? root !== own.root : isWorktree;
@@ -119,7 +124,7 @@ function placesVisited(cds: SimpleCommand[], start: string): (string | null)[] {
   });
 }
 
-function isInAnotherCheckout(directory: string, home: string): boolean {
+function isInAnotherCheckout(directory: string, other: string): boolean {
   const root = findCheckout(directory)?.root;
-  return root !== undefined && root !== findCheckout(home)?.root;
+  return root !== undefined && root !== findCheckout(other)?.root;
 }

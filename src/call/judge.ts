@@ -17,8 +17,8 @@ export async function judge(call: CountedCall): Promise<string[]> {
   if (config.collisions === "off" || stage === "shell-after-hook") return lines;
 
   let collision: string | null = null;
-  const home = effects.length > 0 ? findCheckout(sessionPosition(session.record, config).directory) : null;
-  if (effects.some((effect) => mayCollide(effect, directory, home))) {
+  const ownCheckout = effects.length > 0 ? findCheckout(sessionPosition(session.record, config).directory) : null;
+  if (effects.some((effect) => mayCollide(effect, directory, ownCheckout))) {
     collision = await (await import("../collision/collisions.ts")).judgeCollisions({
       record: session.record,
       config,
@@ -33,7 +33,8 @@ export async function judge(call: CountedCall): Promise<string[]> {
     const checkout = findCheckout(directory);
     if (checkout) seenIn(session.record, checkout);
   }
-  return [...lines, ...(collision ? [collision] : hasArrived ? arrivalLines(session.record) : [])];
+  if (collision) return [...lines, collision];
+  return hasArrived ? [...lines, ...arrivalLines(session.record)] : lines;
 }
 
 const HARMLESS: Effect["kind"][] = [
@@ -44,11 +45,10 @@ const HARMLESS: Effect["kind"][] = [
   "delete-unsettled",
 ];
 
-/** `home` is the session's checkout. Only from a linked worktree can a program run in, or load from, the wrong one. */
-function mayCollide({ kind, directory }: Effect, start: string, home: Checkout | null): boolean {
+/** `own` is the session's checkout. Only from a linked worktree can a program run in, or load from, the wrong one. */
+function mayCollide({ kind, directory }: Effect, start: string, own: Checkout | null): boolean {
   if (HARMLESS.includes(kind)) return false;
-  if (kind === "unknown")
-    return home !== null && isLinked(home) && findCheckout(directory ?? start)?.root !== home.root;
+  if (kind === "unknown") return own !== null && isLinked(own) && findCheckout(directory ?? start)?.root !== own.root;
   const checkout = kind === "packages" ? findCheckout(directory ?? start) : null;
   return kind !== "packages" || (checkout !== null && isLinked(checkout));
 }

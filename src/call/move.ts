@@ -27,8 +27,8 @@ export async function moveSession(opening: Opening, request: CdRequest, config: 
   if (result.outcome !== "moved") return { ...result, remarks: consent };
   // No rule could see this move coming in the command's text.
   const isInScript = !request.call && !request.isFromOutside && enclosingCommand() !== null && isRunByScript();
-  const behind = isInScript ? [`the script that ran this goes on in ${printable(callerDirectory())}`] : [];
-  return { ...result, remarks: [...consent, ...behind, ...(await moveRemarks(result, config))] };
+  const scriptRemark = isInScript ? [`the script that ran this goes on in ${printable(callerDirectory())}`] : [];
+  return { ...result, remarks: [...consent, ...scriptRemark, ...(await moveRemarks(result, config))] };
 }
 
 /** The dangers of the place that a session has moved to. Also prepares undo for a new checkout. */

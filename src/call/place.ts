@@ -19,7 +19,8 @@ import { type ByteString, printable, toBytes } from "../system/text.ts";
 import { isUnfinished } from "../worktree/unfinished.ts";
 import type { CallPlacement, CallRequest } from "./call.ts";
 
-// Decides where a call starts, and which calls may run while the session's directory is broken.
+// Decides where a call starts, and which calls may run while the session's directory is broken (gone, replaced,
+// or not known because its record is damaged).
 
 /** How a call leaves a broken directory. */
 interface WayOut {
@@ -111,11 +112,11 @@ export function wayOut({ text, script }: Command, broken: string | null): WayOut
   if (broken && canEnter(broken)) return { directory: broken };
   if (target === null || target.startsWith("/")) return { directory: "/" };
   // The shell cannot start in a directory that is gone, so `cd ..` is worked out here.
-  const meant = broken && resolve(broken, target);
-  return meant && canEnter(meant) ? { directory: meant, text: toBytes("cd .") } : null;
+  const meantDirectory = broken && resolve(broken, target);
+  return meantDirectory && canEnter(meantDirectory) ? { directory: meantDirectory, text: toBytes("cd .") } : null;
 }
 
-/** The root of the worktree that must be finished before this command runs. A way out of it needs nothing there. */
+/** The root of the worktree that must be finished before this command runs. A command that leaves it needs nothing there. */
 export function unfinishedWorktree({ directory, command }: { directory: string; command: Command }): string | null {
   const [first] = command.script?.commands ?? [];
   const isPlain = first !== undefined && !first.inSubshell;

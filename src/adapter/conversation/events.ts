@@ -13,7 +13,6 @@ import { findSession, isAlias, type Session } from "../../session/session.ts";
 import { folderOfSession } from "../../session/state-folder.ts";
 import { endTurn, isMidTurn, markOpenIn, startTurn } from "../../session/turn.ts";
 import { ifWritable } from "../../session/unusable.ts";
-import { swallow } from "../../system/errors.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import { adoptAtStart } from "../../worktree/host-made.ts";
 import type { Adapter } from "../contract.ts";
@@ -25,6 +24,7 @@ import { lastInProcess, saveLastInProcess } from "./inherit.ts";
 import { callerId, conversationId } from "./names.ts";
 import { openCaller } from "./sessions.ts";
 import { adapterState, saveState, updateSession } from "./state.ts";
+import { asTitle, saveTitle } from "./title.ts";
 
 // Handles the start and end of a conversation, a turn or a subagent.
 
@@ -58,33 +58,33 @@ export async function onConversationEvent(adapter: Adapter, event: ConversationE
 
 async function onStart(adapter: Adapter, event: HostEvent & { kind: "start" }): Promise<Answer> {
   const config = loadConfig();
-  const last = event.subagent === undefined && event.cause !== "compact" ? lastInProcess(adapter, event) : null;
+  // Hosts also send a start for a subagent, and after a compaction.
+  const opensConversation = event.subagent === undefined && event.cause !== "compact";
+  const replacesAnother = opensConversation && lastInProcess(adapter, event) !== null;
   const wasGuarded = guardStatusOf(callerId(adapter, event)) !== null;
   let session = await openCaller(adapter, event);
   if (event.cause === "clear" && !isAlias(session)) session = backAtWorkspace(session, config);
   // A host that turns to another conversation still names the last one's directory, and then starts over at its root.
-  const isSwitch = last !== null && event.cause === "resume" && event.directory !== undefined;
+  const isSwitch = replacesAnother && event.cause === "resume" && event.directory !== undefined;
   session = syncWithHost(adapter, isSwitch ? { ...event, directory: event.workspace } : event, session, config);
   if (event.cause !== "new") session = forgetNotice(session);
-  if (event.subagent === undefined && event.cause !== "compact") {
+  if (opensConversation) {
     ifWritable(() => {
       recordOpen(adapter, event, session);
-      // The turn of a host that was killed has had no end.
+      // A host that was killed has not ended its turn, so a move may still be waiting for that.
       if (session.record.waitingMove && !isMidTurn(session.record)) endTurn(session);
     });
   }
   session = findSession(session.id) ?? session;
   await adoptAtStart(session.record, adapter.name);
-  const inheritsGuard = last !== null && !wasGuarded && event.cause !== "fork" && guardStatusOf(session.id) !== null;
-  const fault = event.cause === "compact" || event.directory !== undefined ? null : adapter.shellFault?.();
-  const lines = [
-    ...(inheritsGuard ? [inheritedGuardMessage(session)] : []),
-    ...(fault && event.subagent === undefined
-      ? [`a shell \`cd\` does not move the session: ${fault.replace("\n", " ")}`]
-      : []),
-  ];
-  const notice = event.hasReader ? unseenNotice(adapter, event, session, config) : [];
-  return { context: notice, notice, text: lines.join("\n") || undefined };
+
+  const warnings: string[] = [];
+  if (replacesAnother && !wasGuarded && event.cause !== "fork" && guardStatusOf(session.id) !== null)
+    warnings.push(inheritedGuardMessage(session));
+  const fault = opensConversation && event.directory === undefined ? adapter.shellFault?.() : null;
+  if (fault) warnings.push(`a shell \`cd\` does not move the session: ${fault.replace("\n", " ")}`);
+  const notice = event.reachesModel ? unseenNotice(adapter, event, session, config) : [];
+  return { context: notice, notice, text: warnings.join("\n") || undefined };
 }
 
 /** A conversation that the user named keeps its session through a clear, but starts afresh like any other. */
@@ -107,7 +107,7 @@ function recordOpen(adapter: Adapter, event: HostEvent, session: Session): void 
   markPresent(session.record);
   const facts = {
     notes: adapter.notes?.(event.workspace),
-    nestsWorktrees: adapter.isHeldToProject?.() || undefined,
+    nestsWorktrees: adapter.writesOnlyInProject?.() || undefined,
   };
   const { notes, nestsWorktrees } = adapterState(session);
   if (!Bun.deepEquals({ notes, nestsWorktrees }, facts)) saveState(session, facts);
@@ -126,8 +126,8 @@ async function onTurnStart(adapter: Adapter, event: HostEvent & { kind: "turn-st
       const record = startTurn(session, event.hostProcess(), true);
       if (!isAlias(session)) session = { ...session, record };
     });
-    await saveTitle(adapter, event, session);
-    await checkpointTurnStart(session, config, shortened(event.prompt ?? ""));
+    saveTitle(adapter, event, session);
+    await checkpointTurnStart(session, config, asTitle(event.prompt ?? ""));
   }
   await adoptAtStart(session.record, adapter.name);
   const notice = noticeAtTurnStart(adapter, event, session, config);
@@ -139,7 +139,7 @@ async function onTurnEnd(adapter: Adapter, event: HostEvent): Promise<Answer> {
   const session = syncWithHost(adapter, event, await openCaller(adapter, event), config);
   await checkpointTurnEnd(session, config);
   const isQueued = ifWritable(() => endTurn(session));
-  if (event.subagent === undefined) await saveTitle(adapter, event, session);
+  if (event.subagent === undefined) saveTitle(adapter, event, session);
   if (!isQueued) return {};
   const { relocation } = session.record;
   if (!relocation || !adapter.describeQueued || adapterState(session).announced === relocation.requestId)
@@ -171,27 +171,10 @@ function onClose(event: HostEvent & { kind: "close" }): Answer {
     endTurn(session);
     if (!event.isExiting) markOpenIn(session, null);
     relocateAfterExit(session);
-    // Subagents that were interrupted, or that could have been given more work, have had no end.
+    // Subagents that were interrupted, or that could have been given more work, have had no event for their end.
     const { subagents = [] } = adapterState(session);
     subagents.forEach(closeSession);
     if (subagents.length > 0) saveState(session, { subagents: undefined, spawner: undefined });
   });
   return {};
-}
-
-const TITLE_LIMIT = 80;
-
-/** Stores the host's own title, else the first prompt. Hosts name a conversation late, so each end of a turn asks. */
-async function saveTitle(adapter: Adapter, event: HostEvent, session: Session): Promise<void> {
-  const known = adapterState(session).title;
-  const own = event.title || (await Promise.try(() => adapter.titleOf?.(event)).catch(swallow));
-  const title = shortened(own || known || (event.kind === "turn-start" && event.prompt) || "");
-  if (title !== "" && title !== known) saveState(session, { title });
-}
-
-/** Cuts a text to one short line with no control characters. */
-function shortened(text: string): string {
-  const plain = Bun.stripANSI(text.slice(0, 100 * TITLE_LIMIT)).replace(/[\s\p{Cc}]+/gu, " ");
-  const characters = [...plain.trim()];
-  return characters.length > TITLE_LIMIT ? `${characters.slice(0, TITLE_LIMIT - 1).join("")}…` : characters.join("");
 }

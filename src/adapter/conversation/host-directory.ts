@@ -8,7 +8,7 @@ import type { HostEvent } from "../event.ts";
 import { callerId } from "./names.ts";
 import { updateSession } from "./state.ts";
 
-// For a host that keeps a directory of its own. While it equals the session's, the two are in step: the host moves,
+// For a host that tracks a directory of its own. While it equals the session's, the two are in step: the host moves,
 // and the session adopts each move. Otherwise the session leads, and the next command brings the host along.
 
 /**
@@ -33,8 +33,9 @@ export function followHost(session: Session, directory: string, adoption: Adopti
 }
 
 function adoptionAt(adapter: Adapter, event: HostEvent, directory: string, record: SessionRecord): Adoption {
-  const finished = event.kind === "after-tool" && !event.hasFailed ? adapter.tools[event.call.tool]?.kind : undefined;
-  if (finished === "mover") return "always";
+  const finishedTool =
+    event.kind === "after-tool" && !event.hasFailed ? adapter.tools[event.call.tool]?.kind : undefined;
+  if (finishedTool === "mover") return "always";
   // A subagent that starts somewhere new has a worktree of its own. Later events name its parent's directory.
   if (event.subagent !== undefined && record.id === callerId(adapter, event)) {
     const isElsewhere = directory !== lastHostDirectory(record) && directory !== record.workspace;
@@ -45,7 +46,7 @@ function adoptionAt(adapter: Adapter, event: HostEvent, directory: string, recor
     return [record.workspace, ...record.formerWorkspaces].includes(directory) ? "never" : "always";
   }
   if (event.kind === "start" && event.cause !== "compact" && directory === record.workspace) return "never";
-  return finished === "shell" ? "if-in-step" : "if-sound";
+  return finishedTool === "shell" ? "if-in-step" : "if-sound";
 }
 
 /** Where the host was when cdsh last looked. */
@@ -55,7 +56,7 @@ function lastHostDirectory({ adapter, workspace }: SessionRecord): string {
 
 function adopts(record: SessionRecord, directory: string, adoption: Adoption, config: Config): boolean {
   if (adoption === "never" || adoption === "always") return adoption === "always";
-  const last = lastHostDirectory(record);
-  if (directory === last || sessionPosition(record, config).directory !== last) return false;
+  const lastSeen = lastHostDirectory(record);
+  if (directory === lastSeen || sessionPosition(record, config).directory !== lastSeen) return false;
   return adoption === "if-in-step" || faultOf(record, config) === null;
 }

@@ -13,34 +13,40 @@ import { UNKNOWN_NOTICE } from "../notice/delivery.ts";
 import { conversationId, openingOf } from "./names.ts";
 import { adapterState, hostRoot, saveState, updateSession, withOwnRoot } from "./state.ts";
 
-// What a session starts with when its id is first seen. The guard is always stored first, so that no call of a new id
-// runs without it.
+// What a session starts with when its id is first seen. Its `source` is the session that it was forked from. The guard is
+// always stored first, so that no call of a new id runs without it.
 
 export async function firstOfConversation(adapter: Adapter, event: HostEvent): Promise<Session> {
   const opening = openingOf(adapter, event);
   const isFork = event.kind === "start" && event.cause === "fork";
-  const named = await sourceId(event);
-  const source = named === null ? null : findSession(named);
+  const sourceId = await findSourceId(event);
+  const source = sourceId === null ? null : findSession(sourceId);
   // A clear replaces the id, and must not drop the guard with it.
-  const last = event.name === undefined && !(isFork && source) ? lastInProcess(adapter, event) : null;
-  const guard = [opening.id, last, named, event.guardedAs].reduce<Guard | null>(
-    (found, id) => found ?? (id ? readGuard(id) : null),
-    null,
-  );
+  const replacedId = event.name === undefined && !(isFork && source) ? lastInProcess(adapter, event) : null;
+  const guard = firstGuardOf([opening.id, replacedId, sourceId, event.guardedAs]);
+  const hasHistory = event.kind === "start" && ["fork", "resume"].includes(event.cause);
   const state: AdapterState = {
-    // Some hosts call a fork a resume. Either way its history may name a directory that it does not have.
-    notice: !source && event.kind === "start" && ["fork", "resume"].includes(event.cause) ? UNKNOWN_NOTICE : undefined,
+    // Some hosts call a fork a resume. Either way the history may name a directory that the session is not in.
+    notice: !source && hasHistory ? UNKNOWN_NOTICE : undefined,
     isSourceGuessed: (isFork && event.guessesSource) || undefined,
   };
-  const place = source && placeFrom(source, event.workspace);
-  if (source && place) derive({ ...source, host: adapter.name, record: place }, opening.id, state);
+  const inherited = source && recordToInherit(source, event.workspace);
+  if (source && inherited) forkOrAlias({ ...source, host: adapter.name, record: inherited }, opening.id, state);
   if (guard) writeGuard(opening.id, guard);
   const session = openSession(opening);
-  return place || !(state.notice || state.isSourceGuessed) ? session : saveState(session, state);
+  return inherited || !(state.notice || state.isSourceGuessed) ? session : saveState(session, state);
+}
+
+function firstGuardOf(ids: (string | null | undefined)[]): Guard | null {
+  for (const id of ids) {
+    const guard = id ? readGuard(id) : null;
+    if (guard) return guard;
+  }
+  return null;
 }
 
 /** Null when the host was started somewhere that the source does not work. */
-function placeFrom(source: Session, workspace: string): SessionRecord | null {
+function recordToInherit(source: Session, workspace: string): SessionRecord | null {
   const { record } = source;
   if (isAlias(source) || workspace === record.workspace || workspace === hostRoot(source)) {
     return record;
@@ -50,19 +56,20 @@ function placeFrom(source: Session, workspace: string): SessionRecord | null {
     : null;
 }
 
-function derive(source: Session, id: string, state: AdapterState): void {
+function forkOrAlias(source: Session, id: string, state: AdapterState): void {
   const root = source.record.adapter.root === source.record.workspace ? undefined : source.record.adapter.root;
   if (isAlias(source)) ifWritable(() => aliasSession(source, id));
   else forkOrShare(source, id, { ...state, root });
 }
 
+/** `owner` is the session of the conversation that the subagent works for. */
 export async function firstOfSubagent(adapter: Adapter, event: HostEvent, owner: Session): Promise<Session> {
   const { id } = openingOf(adapter, event);
-  const named = await sourceId(event);
-  const spawner = named ?? adapterState(owner).spawner;
+  const sourceId = await findSourceId(event);
+  const spawner = sourceId ?? adapterState(owner).spawner;
   // With several agents at work, the last to ask for a subagent may not be this one's parent.
   const isSourceGuessed =
-    (event.guessesSource && !named && Boolean(adapterState(owner).subagents?.length)) || undefined;
+    (event.guessesSource && !sourceId && Boolean(adapterState(owner).subagents?.length)) || undefined;
   const parent = (spawner && findSession(spawner)) || owner;
   const { relayKey, hostDirectory, notes, nestsWorktrees } = adapterState(parent);
   // A subagent that comes back after its record has ended remembers a directory that it may no longer have.
@@ -71,17 +78,17 @@ export async function firstOfSubagent(adapter: Adapter, event: HostEvent, owner:
   const forked = forkOrShare({ ...parent, host: adapter.name }, id, state);
   const { workspace, formerWorkspaces } = parent.record;
   const isElsewhere = ![hostRoot(parent), hostRoot(owner), workspace, ...formerWorkspaces].includes(event.workspace);
-  // A host that keeps a directory of its own names the subagent's there.
+  // A host that tracks a directory of its own gives the subagent's place as `directory`, which is an ordinary move.
   const hasOwnRoot = forked.id === id && event.isRoot && event.directory === undefined && isElsewhere;
   const session = hasOwnRoot ? withOwnRoot(forked, event.workspace) : forked;
   if (session.id === id) saveState(owner, ({ subagents = [] }) => ({ subagents: [...new Set([...subagents, id])] }));
   return session;
 }
 
-/** A wrong guess is put right before the first call runs, and the call is then stopped, as after any unseen move. */
+/** Corrects a wrongly guessed source before the first call runs. If that moves the session, the call is then stopped. */
 export async function confirmSource(session: Session, event: HostEvent): Promise<Session> {
-  const named = await sourceId(event);
-  const source = named === null || named === session.record.parent ? null : findSession(named);
+  const sourceId = await findSourceId(event);
+  const source = sourceId === null || sourceId === session.record.parent ? null : findSession(sourceId);
   const guard = source && readGuard(source.id);
   if (guard) writeGuard(session.id, guard);
   return updateSession(session, (record) => {
@@ -93,7 +100,7 @@ export async function confirmSource(session: Session, event: HostEvent): Promise
   });
 }
 
-async function sourceId(event: HostEvent): Promise<string | null> {
+async function findSourceId(event: HostEvent): Promise<string | null> {
   const source = await event.source?.();
   if (!source) return null;
   return source === event.conversation ? conversationId(event) : sessionNamed(source);

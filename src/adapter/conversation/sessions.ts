@@ -37,13 +37,14 @@ async function firstSession(adapter: Adapter, event: HostEvent): Promise<Session
 /** The host has the last word on the workspace: its own command, or a resume somewhere else, may have changed it. */
 async function followRoot(session: Session, event: HostEvent): Promise<Session> {
   const { record } = session;
-  const isSure = event.isRoot && event.subagent === undefined;
+  const namesRoot = event.isRoot && event.subagent === undefined;
   // A session that the user named has a workspace of its own, which may differ from the host's from the start.
-  const first = session.id === event.conversation || event.subagent !== undefined ? record.workspace : event.workspace;
-  const known = adapterState(session).root ?? first;
-  const root = isSure ? event.workspace : known;
+  const firstRoot =
+    session.id === event.conversation || event.subagent !== undefined ? record.workspace : event.workspace;
+  const knownRoot = adapterState(session).root ?? firstRoot;
+  const root = namesRoot ? event.workspace : knownRoot;
   let current = session;
-  if (root !== known && root !== record.workspace && !isAlias(session)) {
+  if (root !== knownRoot && root !== record.workspace && !isAlias(session)) {
     const { relocated } = await import("../../relocate/records.ts");
     // The user's own change settles a waiting request. A change that the agent made with a tool does not.
     const requestId = "call" in event ? null : (record.relocation?.requestId ?? null);

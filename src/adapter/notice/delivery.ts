@@ -33,7 +33,7 @@ export function unseenNotice(adapter: Adapter, caller: Caller, session: Session,
 }
 
 /** Whether the model has all that is to be said of the session. */
-export function hasSeenAll({ adapter, session, config }: CallContext): boolean {
+export function hasSeenNotice({ adapter, session, config }: CallContext): boolean {
   const state = adapterState(session);
   return !state.remark && isSeen(noticeOf(statusOf(session, config), config, adapter.toolsInNotice), state);
 }

@@ -50,7 +50,7 @@ export function decodePlugin(payload: JsonObject): HostEvent | null {
   const isCompacted = payload.noticeAgain === true;
   switch (message.event) {
     case "open":
-      return { ...caller, kind: "start", cause: message.cause ?? "new", hasReader: false };
+      return { ...caller, kind: "start", cause: message.cause ?? "new", reachesModel: false };
     case "turn-start":
       return { ...caller, kind: "turn-start", isCompacted, prompt: message.prompt };
     case "before-tool":

@@ -14,13 +14,13 @@ import { ENTRIES } from "../../system/entries.ts";
 import { CdshError } from "../../system/errors.ts";
 import { findProgram, isDirectory } from "../../system/files.ts";
 import { toBytes, toText } from "../../system/text.ts";
-import type { CommandCall, CommandChanges } from "../contract.ts";
+import type { CallChanges, CommandCall } from "../contract.ts";
 import { openingOf } from "../conversation/names.ts";
 import { callToken, type PendingCall } from "../tools/pending-calls.ts";
 import { reportSecretFor } from "../tools/relayed-moves.ts";
 import { ownProgram, plainCommand, type Wording } from "./wording.ts";
 
-interface Rewritten {
+interface RewrittenCommand {
   command: string;
   /** For the model. */
   remark?: string | null;
@@ -28,9 +28,9 @@ interface Rewritten {
 }
 
 /** For a host whose shell cannot be replaced, and whose hook cannot set a workdir: words are added to the command. */
-export async function rewriteCommand(call: CommandCall, wording: Wording): Promise<CommandChanges> {
+export async function rewriteCommand(call: CommandCall, wording: Wording): Promise<CallChanges> {
   const start = await recoveryStart(call);
-  const isAway = start.directory !== call.hostDirectory;
+  const needsCd = start.directory !== call.hostDirectory;
   // The fence, unlike a guard, has no say in reading.
   const isConfined = call.isGuarded && !(onlyReads(start) && readGuard(call.session.id) === null);
   const isWrapped = isConfined || needsOwnId(call) || mentionsVariable(call.text, "CDSH_PORT");
@@ -41,7 +41,7 @@ export async function rewriteCommand(call: CommandCall, wording: Wording): Promi
   if (command === call.text) return { context };
   const changes = { command };
   const purpose = isWrapped ? "cdsh" : "directory";
-  return { changes, context, pending: { ...pending, purpose, ...((isWrapped || isAway) && { changes }) } };
+  return { changes, context, pending: { ...pending, purpose, ...((isWrapped || needsCd) && { changes }) } };
 }
 
 /** The call's start, adjusted where the call is a way out of a broken directory. */
@@ -75,7 +75,7 @@ function hasPatch({ command: { script } }: Call): boolean {
  * its directory's environment. The copy after that is never reached: it is there for the host's rules, and for the user
  * who approves it.
  */
-function throughCdsh({ session, call, text, workdir }: CommandCall, { avoidsPaths }: Wording): Rewritten {
+function throughCdsh({ session, call, text, workdir }: CommandCall, { avoidsPaths }: Wording): RewrittenCommand {
   const secret = reportSecretFor(session.record, call.id ?? call.key) ?? "";
   const state = ownProgram() === `${linksDirectory()}/cdsh` ? [] : [stateDirectory()];
   const token = callToken(session.id, call);
@@ -90,35 +90,36 @@ function throughCdsh({ session, call, text, workdir }: CommandCall, { avoidsPath
 }
 
 /** The command, started in its directory. The shell reports where each `cd` that moves the session has got to. */
-function withReports(call: CommandCall, start: Call, wording: Wording): Rewritten {
+function withReports(call: CommandCall, start: Call, wording: Wording): RewrittenCommand {
   const { text, script } = start.command;
   const commands = script?.commands ?? [];
-  const stops = stopsBefore(call, start, commands);
-  const placed = (command: string): string => (stops.length > 0 ? wording.entering(stops, command) : command);
-  const patch = wording.placeAsIs?.(text, commands, start.directory);
-  if (patch) return { command: stops.length === 0 ? call.text : patch };
+  const directories = directoriesToEnter(call, start, commands);
+  const withCds = (command: string): string =>
+    directories.length > 0 ? wording.entering(directories, command) : command;
+  const asIs = wording.placeAsIs?.(text, commands, start.directory);
+  if (asIs) return { command: directories.length === 0 ? call.text : asIs };
 
   const { mode, isLoneCd, remark } = followRule(start);
-  const movers = moversIn(commands, mode);
-  if (movers?.length === 0) return { command: placed(call.text), remark };
+  const cds = cdsToReport(commands, mode);
+  if (cds?.length === 0) return { command: withCds(call.text), remark };
   const { record } = start.session;
   const secret = reportSecretFor(record, call.call.id ?? call.call.key);
-  if (movers === null || secret === undefined) {
-    const cause = movers === null ? "cannot tell which cd ends this command" : "cannot write its state";
-    return { command: placed(call.text), remark: staysLine(start, cause) };
+  if (cds === null || secret === undefined) {
+    const cause = cds === null ? "cannot tell which cd ends this command" : "cannot write its state";
+    return { command: withCds(call.text), remark: staysLine(start, cause) };
   }
-  const pieces = [0, ...movers.map(({ end }) => end)].map((from, index) => text.slice(from, movers[index]?.end));
+  const pieces = [0, ...cds.map(({ end }) => end)].map((from, index) => text.slice(from, cds[index]?.end));
   // A lone `cd` always records. Otherwise a report from where the call began says that no `cd` ran.
-  const unmoved = isLoneCd || start.reason === "recovery" ? undefined : start.directory;
+  const unmovedIn = isLoneCd || start.reason === "recovery" ? undefined : start.directory;
   return {
-    command: placed(toText(pieces.join(toBytes(` && ${wording.report(secret)}`)))),
+    command: withCds(toText(pieces.join(toBytes(` && ${wording.report(secret)}`)))),
     remark,
-    pending: { revision: record.revision, start: unmoved, secret },
+    pending: { revision: record.revision, start: unmovedIn, secret },
   };
 }
 
 /** Goes through the previous directory when the script asks for it, so that the shell's own `cd -` is right. */
-function stopsBefore(call: CommandCall, { session, directory }: Call, commands: SimpleCommand[]): string[] {
+function directoriesToEnter(call: CommandCall, { session, directory }: Call, commands: SimpleCommand[]): string[] {
   const { previous } = session.record;
   const first = commands.find(changesDirectory);
   if (first && goesBack(first)) {
@@ -130,8 +131,8 @@ function stopsBefore(call: CommandCall, { session, directory }: Call, commands: 
   return directory === call.hostDirectory ? [] : [directory];
 }
 
-/** The commands to report after. Null when a report could be mistaken. */
-function moversIn(commands: SimpleCommand[], follow: Follow): SimpleCommand[] | null {
+/** The `cd`s that move the session, each of which gets a report after it. Null when a report could be mistaken. */
+function cdsToReport(commands: SimpleCommand[], follow: Follow): SimpleCommand[] | null {
   const cds = commands.filter((command) => !command.inSubshell && changesDirectory(command));
   if (follow !== "last") return follow === "always" ? cds : [];
   const closing = cds.filter(({ isClosing }) => isClosing);

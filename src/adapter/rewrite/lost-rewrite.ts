@@ -5,7 +5,7 @@ import { ifWritable } from "../../session/unusable.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
-import type { CallContext, CommandChanges } from "../contract.ts";
+import type { CallChanges, CallContext } from "../contract.ts";
 import { hostRoot } from "../conversation/state.ts";
 import type { Answer } from "../event.ts";
 import type { PendingCall } from "../tools/pending-calls.ts";
@@ -14,28 +14,31 @@ import type { PendingCall } from "../tools/pending-calls.ts";
 // hook, a call that could write relies on a rewrite only once a harmless one like it has come through. After a loss,
 // calls of that tool that need a rewrite are refused, in every session, until the hooks' settings change.
 
+/** A file for each kind of call that has come through with its rewrite, beside the same other hooks. */
 const proofs = new StateFolder("kept-rewrites", 90);
-/** In place of a program's name. */
+/** Stands for a program's name in a proof that holds for every call of a tool. */
 const ANY_CALL = "";
+const LOOK_BACK_CHARACTERS = 80;
 
-function marksOf(host: string): StateFolder {
+/** A file for each tool whose rewrite has been lost, beside the same other hooks. */
+function lossesOf(host: string): StateFolder {
   return new StateFolder(`lost-rewrites/${host}`);
 }
 
 /** The tools whose rewrite has been lost since the last `init`. */
 export function lostRewrites(host: string): string[] {
-  const marks = marksOf(host);
-  return [...new Set(marks.names().map((name) => marks.read(name) ?? ""))];
+  const losses = lossesOf(host);
+  return [...new Set(losses.names().map((name) => losses.read(name) ?? ""))];
 }
 
 export function forgetLostRewrites(host: string): void {
-  for (const name of marksOf(host).names()) marksOf(host).remove(name);
+  for (const name of lossesOf(host).names()) lossesOf(host).remove(name);
 }
 
 /** Throws when the call must not rely on its rewrite. Returns what `afterRewrite` needs. */
-export function beforeRewrite(context: CallContext, tool: Tool, made: CommandChanges): PendingCall | undefined {
+export function beforeRewrite(context: CallContext, tool: Tool, rewrite: CallChanges): PendingCall | undefined {
   const { adapter, call, session, directory, isGuarded } = context;
-  const { pending, changes, writers = [] } = made;
+  const { pending, changes, writers = [] } = rewrite;
   if (pending?.changes) refuseIfLost(context, tool);
   const needsRewrites = pending?.changes !== undefined || isGuarded || directory !== hostRoot(session);
   const couldWrite = tool.kind === "shell" ? writers.length > 0 : writtenPaths(tool, call.input).length > 0;
@@ -43,14 +46,15 @@ export function beforeRewrite(context: CallContext, tool: Tool, made: CommandCha
   const settings = settingsOf(context);
   if (settings === "") return pending;
 
-  // A token-saving proxy rewrites only some programs, so each is tried by itself where a workdir makes that harmless.
+  // Another hook may rewrite only some programs, as token-saving proxies do. So each program needs a proof of its own,
+  // where the model can run it safely meanwhile by giving a workdir.
   const isByProgram = tool.kind === "shell" && canBePlaced(context, tool) && pending?.purpose !== "cdsh";
   const proves = (isByProgram ? writers : [ANY_CALL]).map((name) => hashedName(`${settings}\0${call.tool}\0${name}`));
   if (pending?.changes && couldWrite && proves.some((name) => proofs.modifiedAt(name) === null)) {
     const wayOut =
       tool.kind === "shell" && !isByProgram
         ? "Run `git status` alone, which shows whether it does, and then repeat the call."
-        : `Repeat it ${placedByHand(context, tool)}.`;
+        : `Repeat it ${howToPlace(context, tool)}.`;
     throw new CdshError(
       `another hook may rewrite this call, which would undo ${purposeOfRewrite(context)}.\n${wayOut}`,
     );
@@ -59,12 +63,12 @@ export function beforeRewrite(context: CallContext, tool: Tool, made: CommandCha
 }
 
 function refuseIfLost(context: CallContext, tool: Tool): void {
-  const marks = marksOf(context.adapter.name).names();
-  if (marks.length === 0 || !marks.includes(markOf(context))) return;
-  const meanwhile = canBePlaced(context, tool) ? ` Until then, repeat it ${placedByHand(context, tool)}.` : "";
+  const losses = lossesOf(context.adapter.name).names();
+  if (losses.length === 0 || !losses.includes(lossName(context))) return;
+  const meanwhile = canBePlaced(context, tool) ? ` Until then, repeat it ${howToPlace(context, tool)}.` : "";
   throw new CdshError(
     `another hook rewrites ${printable(context.call.tool)} calls, which would undo ${purposeOfRewrite(context)}.\n` +
-      `Ask the user to ${remedy(context)}.${meanwhile}`,
+      `Ask the user to ${remedyForLoss(context)}.${meanwhile}`,
   );
 }
 
@@ -73,7 +77,7 @@ function canBePlaced({ call, isGuarded }: CallContext, tool: Tool): boolean {
   return tool.kind !== "shell" || (!isGuarded && (call.placement !== undefined || tool.workdir !== undefined));
 }
 
-function placedByHand({ directory }: CallContext, tool: Tool): string {
+function howToPlace({ directory }: CallContext, tool: Tool): string {
   const how = tool.kind === "shell" ? "with an absolute workdir" : "with absolute paths";
   return directory ? `${how}; the working directory is ${printable(directory)}` : how;
 }
@@ -85,23 +89,22 @@ function purposeOfRewrite({ isGuarded }: CallContext): string {
 /** Notes whether the call ran as cdsh left it, and says so if that has done harm. */
 export function afterRewrite(context: CallContext, { changes, trial, command }: PendingCall): Answer {
   const { adapter, call, isGuarded, hostDirectory } = context;
-  const isAsLeft = trial !== undefined && Bun.deepEquals(call.input, trial.input);
-  const isIntact = changes ? ranWithChanges(context, changes) : isAsLeft || !trial;
+  const isIntact = changes ? ranWithChanges(context, changes) : !trial || Bun.deepEquals(call.input, trial.input);
   if (isIntact) {
     for (const name of trial?.proves ?? []) proofs.touch(name);
     return {};
   }
   // In a chain, a hook that changes a call need not drop what cdsh has added.
   if (!changes && adapter.hookOrder === "chain") return {};
-  ifWritable(() => marksOf(adapter.name).write(markOf(context), call.tool));
+  ifWritable(() => lossesOf(adapter.name).write(lossName(context), call.tool));
   const replaced = `another hook replaced cdsh's rewrite of this ${printable(call.tool)} call, so it ran`;
   if (!changes) return command ? { context: [`cdsh: ${replaced} without its directory's environment`] } : {};
   const warning =
     `${replaced} from ${printable(hostDirectory)}${isGuarded ? ", without the guard" : ""}. ` +
     "Check what it did. Such calls are refused from now on";
   return {
-    context: [`cdsh: ${warning}; ask the user to ${remedy(context)}.`],
-    text: `${warning}. To mend that, ${remedy(context)}.`,
+    context: [`cdsh: ${warning}; ask the user to ${remedyForLoss(context)}.`],
+    text: `${warning}. To mend that, ${remedyForLoss(context)}.`,
   };
 }
 
@@ -109,9 +112,9 @@ function ranWithChanges({ adapter, call }: CallContext, changes: JsonObject): bo
   const tool = adapter.tools[call.tool];
   if (tool?.kind === "shell" && typeof changes.command === "string") {
     // The first line places the command. Another hook may have built on it, but it must still begin a command.
-    const ran = String(call.input.command);
-    const at = ran.indexOf(changes.command.split("\n", 1)[0] ?? "");
-    return at >= 0 && /(^|[\n;({]|&&) *$/.test(ran.slice(Math.max(at - 80, 0), at));
+    const ranCommand = String(call.input.command);
+    const at = ranCommand.indexOf(changes.command.split("\n", 1)[0] ?? "");
+    return at >= 0 && /(^|[\n;({]|&&) *$/.test(ranCommand.slice(Math.max(at - LOOK_BACK_CHARACTERS, 0), at));
   }
   const pathsIn = (field: string): unknown[] =>
     tool?.kind === "patch" ? writtenPaths(tool, call.input) : [call.input[field]].flat();
@@ -127,10 +130,10 @@ function settingsOf({ adapter, call, session }: CallContext): string {
   return adapter.hookSettings?.(hostRoot(session), call.tool) ?? "";
 }
 
-function markOf(context: CallContext): string {
+function lossName(context: CallContext): string {
   return hashedName(`${context.call.tool}\0${settingsOf(context)}`);
 }
 
-function remedy({ adapter }: CallContext): string {
+function remedyForLoss({ adapter }: CallContext): string {
   return `remove that hook, restart ${adapter.title}, and run \`cdsh init ${adapter.name}\``;
 }

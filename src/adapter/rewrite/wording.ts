@@ -2,10 +2,10 @@ import type { SimpleCommand } from "../../script/parser.ts";
 import { ECHO_START } from "../../session/relay.ts";
 import type { ByteString } from "../../system/text.ts";
 
-/** The words that a host's permission rules let through. */
+/** How a hook writes what it adds to a command, in words that the host's permission rules let through. */
 export interface Wording {
-  /** The command, started after going through these directories. There is at least one. */
-  entering(stops: string[], command: string): string;
+  /** The command, started after going through these directories. The list is never empty. */
+  entering(directories: string[], command: string): string;
   /** A command that prints where the shell is, for the hook after the call. */
   report(secret: string): string;
   /** The host asks about any path outside its project, so cdsh is called by its name where PATH has it. */
@@ -27,8 +27,8 @@ export const GIVE_UP: readonly string[] = ["exit", "125"];
  * Puts a line above the command that runs `cd` for each directory. The two are not joined with `&&`, which would cover
  * only the script's first command, and would run in a subshell if that ended in `&`.
  */
-export function enteringOnFirstLine(cd: readonly string[], stops: string[], command: string): string {
-  return `${stops.map((stop) => `${plainCommand(...cd, stop)} || ${plainCommand(...GIVE_UP)}`).join("; ")}\n${command}`;
+export function enteringOnFirstLine(cd: readonly string[], directories: string[], command: string): string {
+  return `${directories.map((directory) => `${plainCommand(...cd, directory)} || ${plainCommand(...GIVE_UP)}`).join("; ")}\n${command}`;
 }
 
 /** A report that needs no program but the shell. */

@@ -30,16 +30,16 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
 
   const context = callContext(adapter, event, session, config);
   if (isCommand && context.directory !== null) await cleanUpAfterSandbox(context.directory, event.output);
-  const lost = pending && adapter.hookSettings ? afterRewrite(context, pending) : {};
-  const amended = (await adapter.amendResult?.(context, event.result, startedIn)) ?? {};
+  const lostRewrite = pending && adapter.hookSettings ? afterRewrite(context, pending) : {};
+  const amendment = (await adapter.amendResult?.(context, event.result, startedIn)) ?? {};
   // A notice given while a subagent runs that the host does not name would reach that subagent alone.
   const notice = session.record.adapter.unnamedSubagents ? [] : unseenNotice(adapter, event, session, config);
   const remarks = await remarksAfter({ ...context, event, startedIn, relayed, notice });
   return {
-    context: [...(lost.context ?? []), ...remarks.forModel, ...notice, ...(amended.context ?? [])],
+    context: [...(lostRewrite.context ?? []), ...remarks.forModel, ...notice, ...(amendment.context ?? [])],
     notice,
-    text: [lost.text, ...remarks.forUser].filter(Boolean).join("\n") || undefined,
-    result: amended.result,
+    text: [lostRewrite.text, ...remarks.forUser].filter(Boolean).join("\n") || undefined,
+    result: amendment.result,
     withoutReports: relayed?.withoutReports,
   };
 }

@@ -6,7 +6,7 @@ import { CdshError } from "../../system/errors.ts";
 import type { JsonObject } from "../../system/json.ts";
 import { absolutePath } from "../../system/paths.ts";
 import { printable, toBytes } from "../../system/text.ts";
-import type { Adapter, CallContext, CommandChanges } from "../contract.ts";
+import type { Adapter, CallChanges, CallContext } from "../contract.ts";
 import { syncWithHost } from "../conversation/host-directory.ts";
 import { conversationId } from "../conversation/names.ts";
 import { openCaller, temporarySession } from "../conversation/sessions.ts";
@@ -23,11 +23,11 @@ import { hostCallOf, storeForAfter } from "./pending-calls.ts";
 /** Every host names this tool after its program. */
 const POWERSHELL = /^(pwsh|powershell)$/i;
 
-/** Rewrites a call or throws. It never approves a call, since that would skip the host's permission rules. */
+/** Rewrites a call or throws. A call is never approved here, since that would skip the host's permission rules. */
 export async function beforeTool(adapter: Adapter, event: ToolEvent): Promise<Answer> {
   const { call } = event;
   const tool = toolNamed(adapter.tools, call.tool);
-  if (tool ? tool.kind === "harmless" : call.isForeign) return {};
+  if (tool?.kind === "harmless" || (tool === undefined && call.isForeign)) return {};
   const context = await openCall(adapter, event);
   if (tool === undefined || call.isRemote || tool.kind === "code" || tool.kind === "runner") refuseIfGuarded(context);
   if (call.isRemote) return {};
@@ -37,14 +37,14 @@ export async function beforeTool(adapter: Adapter, event: ToolEvent): Promise<An
   if (context.config.worktrees) await adapter.grantWorktrees?.(hostRoot(context.session));
   if (tool.kind === "shell") refuseUnsafeCommand(context);
 
-  const next = (): Promise<CommandChanges> => changesTo(context, tool);
-  const made = await (adapter.aroundCall?.(context, tool, next) ?? next());
-  const { changes, variables, context: lines } = made;
-  const remarks = made.remarks ?? (await beforeWrites(context, tool, changes));
+  const next = (): Promise<CallChanges> => changesTo(context, tool);
+  const rewrite = await (adapter.aroundCall?.(context, tool, next) ?? next());
+  const { changes, variables, context: lines } = rewrite;
+  const remarks = rewrite.remarks ?? (await beforeWrites(context, tool, changes));
   const answer = withRemarks(context, { changes, variables, context: lines }, remarks);
   if (adapter.hookSettings)
-    storeForAfter(context.session.id, call, beforeRewrite(context, tool, made), adapter.hookOrder);
-  else if (tool.kind === "shell" && made.pending) storeForAfter(context.session.id, call, made.pending);
+    storeForAfter(context.session.id, call, beforeRewrite(context, tool, rewrite), adapter.hookOrder);
+  else if (tool.kind === "shell" && rewrite.pending) storeForAfter(context.session.id, call, rewrite.pending);
   return answer;
 }
 
@@ -63,10 +63,10 @@ async function openCall(adapter: Adapter, event: ToolEvent): Promise<CallContext
     session = syncWithHost(adapter, event, await openCaller(adapter, event), config);
   } catch (error) {
     const temporary = temporarySession(adapter, event, error);
-    const base = (): never => {
+    const requireDirectory = (): never => {
       throw error;
     };
-    return { ...callContext(adapter, event, temporary, config), directory: null, base, isDamaged: true };
+    return { ...callContext(adapter, event, temporary, config), directory: null, requireDirectory, isDamaged: true };
   }
   useSession(session);
   return callContext(adapter, event, session, config);
@@ -80,7 +80,7 @@ function refuseIfGuarded({ adapter, call, isGuarded }: CallContext): void {
   );
 }
 
-async function changesTo(context: CallContext, tool: Tool): Promise<CommandChanges> {
+async function changesTo(context: CallContext, tool: Tool): Promise<CallChanges> {
   switch (tool.kind) {
     case "shell":
       return beforeCommand(context, tool);
@@ -97,7 +97,7 @@ async function changesTo(context: CallContext, tool: Tool): Promise<CommandChang
   }
 }
 
-function beforePaths(context: CallContext, tool: Tool): CommandChanges {
+function beforePaths(context: CallContext, tool: Tool): CallChanges {
   const changes = pathChanges(context, tool);
   return Object.keys(changes).length === 0 ? {} : { changes, pending: { changes } };
 }
@@ -126,10 +126,10 @@ function beforeOpaqueTool(context: CallContext, changes: JsonObject, workdirFiel
   return startOpaqueTool({ ...context, directory, hostCall: hostCallOf(session.id, call) }, call.tool, text);
 }
 
-function refuseIfAway({ adapter, call, base, hostDirectory }: CallContext): Answer {
-  if (base() === hostDirectory) return {};
+function refuseIfAway({ adapter, call, requireDirectory, hostDirectory }: CallContext): Answer {
+  if (requireDirectory() === hostDirectory) return {};
   throw new CdshError(
-    `${adapter.title}'s ${printable(call.tool)} would run in ${printable(hostDirectory)}, and cannot follow the session to ${printable(base())}.\n` +
+    `${adapter.title}'s ${printable(call.tool)} would run in ${printable(hostDirectory)}, and cannot follow the session to ${printable(requireDirectory())}.\n` +
       `Use another tool, or return to ${printable(hostDirectory)} with the cd tool.`,
   );
 }

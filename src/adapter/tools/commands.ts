@@ -5,7 +5,7 @@ import { endsInCd } from "../../script/directory-commands.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
 import { toBytes } from "../../system/text.ts";
-import type { CallContext, CommandCall, CommandChanges } from "../contract.ts";
+import type { CallChanges, CallContext, CommandCall } from "../contract.ts";
 import { openingOf } from "../conversation/names.ts";
 import { saveState } from "../conversation/state.ts";
 import type { ToolCall } from "../event.ts";
@@ -29,21 +29,21 @@ export function unenforceableGuard(shellFault: string): string {
 }
 
 /** A shell call is told where to start, so that the host judges it there. The shell enforces the guard. */
-export async function beforeCommand(context: CallContext, tool: ShellTool): Promise<CommandChanges> {
+export async function beforeCommand(context: CallContext, tool: ShellTool): Promise<CallChanges> {
   const { adapter, event, call, session, directory, hostDirectory } = context;
   // A host whose own directory is gone does not run the next command. So that command is not judged as a way out.
   const willBeSkipped = directory === null && event.directory !== undefined && !isDirectory(event.directory);
   if (willBeSkipped && !adapter.shellFault?.()) return { remarks: [] };
   const { text, start, workdir } = await startCommand(context, tool);
-  // Only cdsh's own shell, or a host that keeps a directory, can take a way out. `base` throws why it is needed.
-  if (workdir === null && directory === null && event.directory === undefined && adapter.shellFault?.()) context.base();
+  // A `cd` leads out of a broken directory only if cdsh is the shell, or the host tracks a directory of its own.
+  const canFollowCd = (): boolean => event.directory !== undefined || !adapter.shellFault?.();
+  if (workdir === null && directory === null && !canFollowCd()) context.requireDirectory();
   const target = workdir ?? directory;
-  const isRight = target === null || givenWorkdir(call, tool).startsWith("/") || directory === hostDirectory;
-  const changes = tool.workdir && !isRight ? { [tool.workdir]: target } : {};
-  const directed = (await adapter.directCommand?.({ ...context, text, start, workdir, changes })) ?? { changes };
-  if (event.directory === undefined && endsInCd(start.command) && adapter.shellFault?.())
-    saveState(session, { unfollowedCd: session.record.revision });
-  return { ...directed, remarks: start.remarks, writers: [...new Set(start.effects.map(({ program }) => program))] };
+  const isWorkdirRight = target === null || givenWorkdir(call, tool).startsWith("/") || directory === hostDirectory;
+  const changes = tool.workdir && !isWorkdirRight ? { [tool.workdir]: target } : {};
+  const rewrite = (await adapter.placeCommand?.({ ...context, text, start, workdir, changes })) ?? { changes };
+  if (endsInCd(start.command) && !canFollowCd()) saveState(session, { unfollowedCd: session.record.revision });
+  return { ...rewrite, remarks: start.remarks, writers: [...new Set(start.effects.map(({ program }) => program))] };
 }
 
 /** Places and judges a command, and takes its checkpoint. */
@@ -53,16 +53,16 @@ export async function startCommand(
 ): Promise<Pick<CommandCall, "text" | "start" | "workdir">> {
   const { adapter, event, call, session, config, isDamaged } = context;
   const text = textIn(call.input, "command");
-  const named = givenWorkdir(call, tool) || (placedIn(context) ?? undefined);
+  const namedWorkdir = givenWorkdir(call, tool) || (placedIn(context) ?? undefined);
   const start = await startCallInHook({
     opening: openingOf(adapter, event),
     session: isDamaged ? undefined : session,
     config,
     text: toBytes(text),
-    workdir: named,
+    workdir: namedWorkdir,
     hostCall: hostCallOf(session.id, call),
   });
-  const hasWorkdir = named !== undefined && (start.reason !== "recovery" || start.directory === named);
+  const hasWorkdir = namedWorkdir !== undefined && (start.reason !== "recovery" || start.directory === namedWorkdir);
   return { text, start, workdir: hasWorkdir ? start.directory : null };
 }
 

@@ -19,7 +19,7 @@ export function callContext(adapter: Adapter, event: ToolEvent, session: Session
     isDamaged: false,
     hostDirectory: event.directory ?? event.call.placement?.directory ?? hostRoot(session),
     directory: faultOf(record, config) === null ? sessionPosition(record, config).directory : null,
-    base: () => sessionDirectory(record, config),
+    requireDirectory: () => sessionDirectory(record, config),
   };
 }
 

@@ -10,22 +10,23 @@ import { placedIn } from "./context.ts";
 /** The arguments that change when a file tool follows the session. Throws when the call must not run. */
 export function pathChanges(context: CallContext, tool: Tool): JsonObject {
   const { adapter, call, session, isGuarded, directory, hostDirectory } = context;
-  const placed = placedIn(context);
-  const isInPlace = placed !== null || directory === hostDirectory;
-  if (isInPlace && !isGuarded && !isUnfinished(findCheckout(placed ?? hostDirectory))) return {};
+  const ownDirectory = placedIn(context);
+  const startsInRightPlace = ownDirectory !== null || directory === hostDirectory;
+  if (startsInRightPlace && !isGuarded && !isUnfinished(findCheckout(ownDirectory ?? hostDirectory))) return {};
 
-  let landed = "";
-  const land = (given: string, access: Access | null): string => {
-    const meant = access && adapter.readPath ? adapter.readPath(given, context, access) : given;
-    landed = rebasedPath(session, meant, access, () => placed ?? context.base());
-    return (access && adapter.writePath?.(landed, context, access)) || landed;
+  let lastPath = "";
+  const rebase = (given: string, access: Access | null): string => {
+    const meantPath = access && adapter.readPath ? adapter.readPath(given, context, access) : given;
+    lastPath = rebasedPath(session, meantPath, access, () => ownDirectory ?? context.requireDirectory());
+    return (access && adapter.writePath?.(lastPath, context, access)) || lastPath;
   };
-  const input = withPaths(tool, call.input, land);
+  const input = withPaths(tool, call.input, rebase);
   const changes = Object.fromEntries(Object.entries(input).filter(([field, value]) => value !== call.input[field]));
   if (tool.kind !== "search") return changes;
 
   // A pattern can name a directory of its own.
   const fixedPart = tool.pattern ? fixedPartOf(textIn(call.input, tool.pattern)) : "";
-  if (fixedPart !== "") checkAccess(session, "read", fixedPart.startsWith("/") ? fixedPart : `${landed}/${fixedPart}`);
-  return isInPlace ? changes : { ...changes, ...adapter.directSearch?.(context, landed) };
+  if (fixedPart !== "")
+    checkAccess(session, "read", fixedPart.startsWith("/") ? fixedPart : `${lastPath}/${fixedPart}`);
+  return startsInRightPlace ? changes : { ...changes, ...adapter.placeSearch?.(context, lastPath) };
 }

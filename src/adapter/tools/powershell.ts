@@ -13,14 +13,14 @@ import { isAlias } from "../../session/session.ts";
 import { ENTRIES } from "../../system/entries.ts";
 import type { JsonObject } from "../../system/json.ts";
 import { toBytes } from "../../system/text.ts";
-import type { CallContext, CommandChanges } from "../contract.ts";
+import type { CallChanges, CallContext } from "../contract.ts";
 import { openingOf } from "../conversation/names.ts";
 import { hostCallOf } from "./pending-calls.ts";
 
 // A host starts PowerShell itself, so cdsh places the call, follows its `cd` and gives it an environment from the hook alone.
 
 /** `workdirField` is the tool's argument for its directory. Without one, the command is made to go there first. */
-export async function beforePowerShell(context: CallContext, workdirField?: string): Promise<CommandChanges> {
+export async function beforePowerShell(context: CallContext, workdirField?: string): Promise<CallChanges> {
   const { adapter, event, call, session, config, hostDirectory } = context;
   const text = textIn(call.input, "command");
   const given = workdirField ? textIn(call.input, workdirField) : "";
@@ -29,7 +29,7 @@ export async function beforePowerShell(context: CallContext, workdirField?: stri
   if (moved?.changes && workdirField && given) moved.changes[workdirField] = hostDirectory;
   if (moved) return moved;
   // PowerShell has none of the ways out that the shell has.
-  const workdir = given.startsWith("/") ? given : resolve(context.base(), given);
+  const workdir = given.startsWith("/") ? given : resolve(context.requireDirectory(), given);
   const start = await startCallInHook({
     opening: openingOf(adapter, event),
     session: context.isDamaged ? undefined : session,
@@ -60,7 +60,7 @@ export async function beforePowerShell(context: CallContext, workdirField?: stri
 }
 
 /** Saves the move before the call runs, as the shell does where the target is certain. Null for any other command. */
-async function followLoneCd(context: CallContext, text: string, workdir: string): Promise<CommandChanges | null> {
+async function followLoneCd(context: CallContext, text: string, workdir: string): Promise<CallChanges | null> {
   const { adapter, event, session, config, directory, hostDirectory } = context;
   const typed = loneCdTarget(text, "powershell");
   const isOff = (config.follow === "never" && directory !== null) || isAlias(session);
@@ -74,7 +74,7 @@ async function followLoneCd(context: CallContext, text: string, workdir: string)
   return changing(runsAsTyped ? null : { command: setLocation(target) }, remarks);
 }
 
-function changing(changes: JsonObject | null, remarks: string[]): CommandChanges {
+function changing(changes: JsonObject | null, remarks: string[]): CallChanges {
   return changes ? { changes, pending: { changes }, remarks } : { remarks };
 }
 

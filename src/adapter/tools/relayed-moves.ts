@@ -16,7 +16,7 @@ import { takeStoredBySecret } from "./pending-calls.ts";
 
 // A sandboxed command cannot write cdsh's state, so it prints its moves, and the hook after it saves them.
 
-export interface Relayed {
+export interface RelayedMoves {
   session: Session;
   /** For the model. */
   remark: string | null;
@@ -38,7 +38,7 @@ export async function saveRelayedMoves(
   event: FinishedCall,
   session: Session,
   pending: PendingCall | null,
-): Promise<Relayed | null> {
+): Promise<RelayedMoves | null> {
   const reporter = event.secretInOutput ? takeStoredBySecret(session.id, event.secretInOutput) : null;
   if (reporter) return saveMoves(session, event, reporter);
   const isCommand = toolNamed(adapter.tools, event.call.tool)?.kind === "shell";
@@ -51,21 +51,23 @@ function mayReportMoves({ output, call, secret }: FinishedCall, pending: Pending
   return secret === undefined && call.placement !== undefined && mentionsCdsh(String(call.input.command), "cd");
 }
 
-async function saveMoves(session: Session, event: FinishedCall, pending: PendingCall | null): Promise<Relayed> {
-  const stored = pending?.secret || pending?.command?.secret;
-  const secret = event.secret ?? (stored || reportSecretFor(session.record, event.call.id) || crypto.randomUUID());
+async function saveMoves(session: Session, event: FinishedCall, pending: PendingCall | null): Promise<RelayedMoves> {
+  const storedSecret = pending?.secret || pending?.command?.secret;
+  const secret =
+    event.secret ?? (storedSecret || reportSecretFor(session.record, event.call.id) || crypto.randomUUID());
   const callId = event.call.id ?? secret;
   let remark: string | null = staysLine({ session, config: loadConfig() });
-  let [isAnnounced, isMoved] = [false, false];
+  let isAnnounced = false;
+  let isMoved = false;
   for (const move of inOrder(extractMoves(secret, event.output).moves)) {
-    // The words that a hook adds report only a directory, also when no `cd` ran.
+    // The words that a hook adds to a command report a bare directory, and do so also when no `cd` ran.
     const isBare = move.call === null && move.id === "";
     if (isBare && move.to.directory === pending?.start && readRecord(session.record.id)?.movedBy !== callId) continue;
     const call = isBare ? { id: callId, revision: pending?.revision ?? session.record.revision } : move.call;
     const { isSaved, text } = await saveMove(session, { ...move, call });
     isAnnounced = !isBare;
     isMoved = isSaved;
-    // A command that has a secret of the adapter's own has said that it moved, and only the contrary needs saying.
+    // With a secret from the adapter, the command's shell was cdsh and has announced the move. Only a failure is news.
     remark = isSaved && event.secret !== undefined ? null : text;
   }
   return {

@@ -11,7 +11,7 @@ import type { CallContext } from "../contract.ts";
 import { adapterState, saveState } from "../conversation/state.ts";
 import type { FinishedCall } from "../event.ts";
 import { hostCallOf } from "./pending-calls.ts";
-import type { Relayed } from "./relayed-moves.ts";
+import type { RelayedMoves } from "./relayed-moves.ts";
 
 // The lines that follow a call's result, besides the notice.
 
@@ -19,7 +19,7 @@ interface EndedCall extends CallContext {
   event: FinishedCall;
   /** The session's directory before the call. */
   startedIn: string;
-  relayed: Relayed | null;
+  relayed: RelayedMoves | null;
   /** The notice that goes with the result. */
   notice: string[];
 }

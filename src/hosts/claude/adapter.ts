@@ -9,7 +9,7 @@ import { readGuard } from "../../session/guard-record.ts";
 import { isOurLink } from "../../session/shell-links.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
-import { directCommand, withholdCommand } from "./command.ts";
+import { placeCommand, withholdCommand } from "./command.ts";
 import { meantPath } from "./file-path.ts";
 import { CLAUDE, claudeHome, isClaude, projectAround, projectKey } from "./home.ts";
 import { unmarked } from "./marker.ts";
@@ -24,7 +24,7 @@ const FORMAT: HookFormat = {
   rewrite: (updatedInput) => ({ updatedInput }),
 };
 
-const WHILE_APART =
+const NOTE_WHILE_ELSEWHERE =
   "This outranks the primary working directory in Claude Code's own notes. Give Edit and Write absolute paths.";
 
 export const adapter: Adapter = {
@@ -38,7 +38,7 @@ export const adapter: Adapter = {
   aroundEvent,
   aroundCall: async (context, tool, next) => (tool.kind === "shell" && (await withholdCommand(context))) || next(),
   shellFault,
-  directCommand,
+  placeCommand,
   readPath: meantPath,
   amendResult,
   denials: async (project, words) => (await import("./denials.ts")).denialsIn(project, words),
@@ -48,7 +48,7 @@ export const adapter: Adapter = {
     `${claudeHome()}/plans`,
     ...[workspace, mainCheckoutAround(workspace)].map((root) => `${claudeHome()}/projects/${projectKey(root)}/memory`),
   ],
-  addToNotice: (directory, hostDirectory) => (directory === hostDirectory ? [] : [WHILE_APART]),
+  addToNotice: (directory, hostDirectory) => (directory === hostDirectory ? [] : [NOTE_WHILE_ELSEWHERE]),
   describeQueued: (target) =>
     `This conversation moves to ${target} when Claude Code exits. To move it now: /cd ${target}`,
 };

@@ -1,4 +1,4 @@
-import type { CallContext, CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import type { CallChanges, CallContext, CommandCall } from "../../adapter/contract.ts";
 import { callerId } from "../../adapter/conversation/names.ts";
 import { adapterState, saveState } from "../../adapter/conversation/state.ts";
 import { textIn } from "../../call/tool-call.ts";
@@ -12,23 +12,25 @@ import { printable, shellQuote, suggestedWord, toBytes } from "../../system/text
 import { type Marker, marked, NO_MARKER } from "./marker.ts";
 import { shownToHost, withPreviousShown } from "./shown-command.ts";
 
-/** The tool has no workdir, so the shell is told who calls in a marker. The usual command is left as it is. */
-export async function directCommand(context: CommandCall): Promise<CommandChanges> {
+// The hook before Claude Code's Bash tool. Claude Code tracks a directory of its own, which may differ from the session's.
+
+/** The tool has no workdir, so the shell is told who calls in a comment (see marker.ts). The usual command is left as it is. */
+export async function placeCommand(context: CommandCall): Promise<CallChanges> {
   const { event, call, session, directory, hostDirectory, text: typed, start } = context;
   if (typed === "") return {};
   const command = withPreviousShown(start.typed, session.record) ?? typed;
-  const isInStep = directory === hostDirectory;
+  const isInSameDirectory = directory === hostDirectory;
   const isOnlyAgent = event.subagent === undefined && !adapterState(session).subagents?.length;
-  if (isInStep && isOnlyAgent && command === typed && !needsMarker(command)) return {};
-  const { text, showsCd } = isInStep
+  if (isInSameDirectory && isOnlyAgent && command === typed && !needsMarker(command)) return {};
+  const { text, showsCd } = isInSameDirectory
     ? { text: command, showsCd: false }
     : shownToHost(context, command === typed ? start.typed : await readCommand(toBytes(command)));
   const isBackground = call.tool !== "Bash" || call.input.run_in_background === true;
-  // A `cd` gets a line of its own.
+  // The result of a command with a `cd` says where the session is anyway.
   const hasCd = start.typed.script?.commands.some((each) => !each.inSubshell && changesDirectory(each));
-  // With its own directory gone, the host runs nothing.
-  const isApart = !isInStep && directory !== null && !hasCd && isDirectory(hostDirectory);
-  return { changes: { command: marked({ ...markerFor(context), isBackground, showsCd, isApart }, text) } };
+  // Claude Code runs nothing while its own directory is gone, so there is no place to name then.
+  const isHostElsewhere = !isInSameDirectory && directory !== null && !hasCd && isDirectory(hostDirectory);
+  return { changes: { command: marked({ ...markerFor(context), isBackground, showsCd, isHostElsewhere }, text) } };
 }
 
 /**
@@ -36,20 +38,21 @@ export async function directCommand(context: CommandCall): Promise<CommandChange
  * than the session, a command may thus have been meant for either. So the first command that could write is not run, and only
  * brings Claude Code to the session's directory.
  */
-export async function withholdCommand(context: CallContext): Promise<CommandChanges | null> {
+export async function withholdCommand(context: CallContext): Promise<CallChanges | null> {
   const { adapter, event, call, session, directory, hostDirectory } = context;
   const text = textIn(call.input, "command");
   if (directory === null || directory === hostDirectory || text === "") return null;
   // Claude Code cannot always follow, as in a subagent, so a command is withheld once for each move.
   const withheldAt = `${session.record.revision} ${hostDirectory}`;
   if (adapterState(session).withheldAt === withheldAt) return null;
-  const [own, hosts] = [directory, hostDirectory].map((place) => findCheckout(place)?.root);
-  if (own === undefined || hosts === undefined || own === hosts) return null;
+  const [sessionRoot, hostRoot] = [directory, hostDirectory].map((place) => findCheckout(place)?.root);
+  if (sessionRoot === undefined || hostRoot === undefined || sessionRoot === hostRoot) return null;
   const command = await readCommand(toBytes(text));
   if (namesItsPlace(command) || command.effectsFrom(directory).every(({ kind }) => kind === "port")) return null;
 
   saveState(session, { withheldAt });
-  const [here, there] = [printable(directory), suggestedWord(hostDirectory)];
+  const here = printable(directory);
+  const there = suggestedWord(hostDirectory);
   const message =
     `not run, since Claude Code may have dropped an opening \`cd ${there} &&\`. ` +
     `Send it again to run it in ${here}, or open it with \`cd ${there}/. &&\``;

@@ -19,9 +19,9 @@ export function meantPath(given: string, call: CallContext, access: Access): str
   const tool = TOOLS[call.call.tool];
   if (call.directory === call.hostDirectory || (tool?.kind !== "read" && tool?.kind !== "write")) return given;
   const typed = given.startsWith("/") ? pathAsTyped(call, tool.path) : given;
-  if (typed === null) return unambiguous(call, given);
-  if (/^(\/|~$|~\/)/.test(typed)) return given.startsWith("/") ? given : absolutePath(given, call.base);
-  const path = absolutePath(typed, call.base);
+  if (typed === null) return pathIfUnambiguous(call, given);
+  if (/^(\/|~$|~\/)/.test(typed)) return given.startsWith("/") ? given : absolutePath(given, call.requireDirectory);
+  const path = absolutePath(typed, call.requireDirectory);
   const changesFile = access === "write" && (call.call.tool !== "Write" || stat(path));
   if (!changesFile) return path;
   // The host has already made its checks, such as that the file was read, against the other file.
@@ -32,10 +32,10 @@ export function meantPath(given: string, call: CallContext, access: Access): str
 }
 
 /** With no transcript, a path in the host's directory could have been typed either way. */
-function unambiguous({ hostDirectory, directory, base }: CallContext, path: string): string {
+function pathIfUnambiguous({ hostDirectory, directory, requireDirectory }: CallContext, path: string): string {
   const isPlainlyMeant = directory !== null && isWithin(path, directory) && !isWithin(hostDirectory, directory);
   if (isPlainlyMeant || !isWithin(path, hostDirectory)) return path;
-  const meant = absolutePath(`./${path.slice(hostDirectory.length)}`, base);
+  const meant = absolutePath(`./${path.slice(hostDirectory.length)}`, requireDirectory);
   throw new CdshError(
     `cannot tell whether ${printable(path)} was given as a relative path, and so means ${printable(meant)}.\n` +
       `Run \`cd ${suggestedWord(hostDirectory)}\` if it was not; otherwise use that absolute path.`,

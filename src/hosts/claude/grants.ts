@@ -18,6 +18,7 @@ import { printable } from "../../system/text.ts";
 import { readForEditing } from "../../system/user-files.ts";
 import { isRuleFor, KINDS, type Rules, rulesForWorktrees } from "./worktree-rules.ts";
 
+// Lets a running Claude Code into a repository's worktrees, by adding them to its settings.
 // Claude Code reloads the main checkout's local settings while it runs, wherever in the repository it was started.
 // Each worktree is listed by itself, because its sandbox allows a commit only then.
 
@@ -28,12 +29,12 @@ const EXCLUSION = `# Added by cdsh\n/${LOCAL_SETTINGS}\n`;
 const RELOAD_MS = 1600;
 
 /** What cdsh has added to each list of a repository's local settings. */
-type Added = Rules & { folders: string[] };
-const NOTHING: Added = { folders: [], deny: [], ask: [] };
-const NAMES = Object.keys(LISTS) as (keyof Added)[];
+type AddedItems = Rules & { folders: string[] };
+const NO_ITEMS: AddedItems = { folders: [], deny: [], ask: [] };
+const LIST_NAMES = Object.keys(LISTS) as (keyof AddedItems)[];
 
 /** A grant is stored so that it can be taken out again. */
-interface Grant extends Added {
+interface Grant extends AddedItems {
   settings: string;
   exclusions: string;
 }
@@ -43,30 +44,31 @@ const grants = new StateFolder("grants/claude");
 export async function grantWorktrees(root: string): Promise<void> {
   const checkout = findTrustedCheckout(root);
   if (checkout === null) return;
-  const home = mainCheckoutAround(root);
-  const settings = `${home}/${LOCAL_SETTINGS}`;
+  const mainCheckout = mainCheckoutAround(root);
+  const settings = `${mainCheckout}/${LOCAL_SETTINGS}`;
   const exclusions = excludeFile(checkout);
   // An agent could have put a link there, and the hook runs outside its sandbox.
   if ([settings, exclusions].some((path) => landingPath(path) !== path)) return;
   const worktrees = linkedWorktrees(checkout.commonDirectory).map((worktree) => worktree.root);
-  const earlier = readGrant(hashedName(settings)) ?? NOTHING;
+  const earlier = readGrant(hashedName(settings)) ?? NO_ITEMS;
   const before = readSettings(settings);
   if (before === undefined) return;
-  const listed = (name: keyof Added): unknown[] => [settingAt(before, ["permissions", LISTS[name]])].flat();
-  const wanted = rulesForWorktrees(root, home, worktrees);
+  const listed = (name: keyof AddedItems): unknown[] => [settingAt(before, ["permissions", LISTS[name]])].flat();
+  const wanted = rulesForWorktrees(root, mainCheckout, worktrees);
   // A rule may have come from the settings of another session's folder, so it stays as long as its worktree.
   const stays = (rule: string): boolean => worktrees.some((worktree) => isRuleFor(worktree, rule));
   for (const kind of KINDS)
     wanted[kind].unshift(...earlier[kind].filter((rule) => listed(kind).includes(rule) && stays(rule)));
   const folders = worktrees.filter((folder) => earlier.folders.includes(folder) || !isWithin(folder, root));
-  const added: Added = { ...wanted, folders };
+  const added: AddedItems = { ...wanted, folders };
   let isNew = false;
-  for (const name of NAMES) {
-    const [present, ours] = [new Set(listed(name)), new Set(earlier[name])];
+  for (const name of LIST_NAMES) {
+    const present = new Set(listed(name));
+    const ours = new Set(earlier[name]);
     added[name] = [...new Set(added[name])].filter((item) => ours.has(item) || !present.has(item));
     isNew ||= added[name].some((item) => !present.has(item));
   }
-  if (!isNew && NAMES.every((name) => added[name].length === earlier[name].length)) return;
+  if (!isNew && LIST_NAMES.every((name) => added[name].length === earlier[name].length)) return;
 
   // Synced, unlike other small state: if a crash lost it, the permissions could never be taken out again.
   makePrivateDirectory(grants.path);
@@ -86,7 +88,7 @@ export function grantEdits({ worktrees }: Config): FileEdit[] {
     remove,
   });
   return stored.flatMap((grant) => [
-    edit(grant.settings, (text) => withAdded(text, NOTHING, grant)),
+    edit(grant.settings, (text) => withAdded(text, NO_ITEMS, grant)),
     edit(grant.exclusions, (text) => text?.replace(EXCLUSION, "") ?? null),
   ]);
 }
@@ -99,7 +101,7 @@ export function renamedGrants(rename: Rename): ProjectData[] {
     if (!rename.isGone || !grant || !settings || settings === grant.settings) return [];
     const renamed = JSON.stringify({ ...grant, settings, exclusions: renamedPath(grant.exclusions, rename) });
     const edits = [
-      { path: `${grants.path}/${hashedName(settings)}`, apply: (now: string | null) => joined(renamed, now) },
+      { path: `${grants.path}/${hashedName(settings)}`, apply: (now: string | null) => mergedGrants(renamed, now) },
       { path: `${grants.path}/${name}`, apply: () => null },
     ];
     return [{ what: `claude: the record of what cdsh added to ${printable(settings)} follows`, edits }];
@@ -107,14 +109,14 @@ export function renamedGrants(rename: Rename): ProjectData[] {
 }
 
 /** A session in the renamed project may have added more before the relink. */
-function joined(renamed: string, present: string | null): string {
-  const [old, now] = [renamed, present ?? ""].map((text) => ({ ...NOTHING, ...parseObject(text) }) as Added);
-  const lists = NAMES.map((name) => [name, [...new Set([...(old?.[name] ?? []), ...(now?.[name] ?? [])])]]);
+function mergedGrants(renamed: string, present: string | null): string {
+  const [old, now] = [renamed, present ?? ""].map((text) => ({ ...NO_ITEMS, ...parseObject(text) }) as AddedItems);
+  const lists = LIST_NAMES.map((name) => [name, [...new Set([...(old?.[name] ?? []), ...(now?.[name] ?? [])])]]);
   return JSON.stringify({ ...old, ...Object.fromEntries(lists) });
 }
 
-function withAdded(text: string | null, added: Added, earlier: Added): string | null {
-  return NAMES.reduce(
+function withAdded(text: string | null, added: AddedItems, earlier: AddedItems): string | null {
+  return LIST_NAMES.reduce(
     (result, name) =>
       withListItems(result, ["permissions", LISTS[name]], added[name], (item) =>
         earlier[name].includes(item as string),
@@ -127,7 +129,9 @@ function withAdded(text: string | null, added: Added, earlier: Added): string | 
 function readSettings(path: string): string | null | undefined {
   try {
     const text = readForEditing(path)?.replace(/^\ufeff/, "") ?? null;
-    return NAMES.every((name) => Array.isArray(settingAt(text, ["permissions", LISTS[name]]) ?? [])) ? text : undefined;
+    return LIST_NAMES.every((name) => Array.isArray(settingAt(text, ["permissions", LISTS[name]]) ?? []))
+      ? text
+      : undefined;
   } catch (error) {
     swallow(error);
     return undefined;
@@ -142,5 +146,5 @@ function write(path: string, text: string): void {
 function readGrant(name: string): Grant | null {
   const grant = parseObject(grants.read(name) ?? "");
   const isSound = grant && [grant.settings, grant.exclusions].every(isAbsolutePath) && isPathList(grant.folders);
-  return isSound ? ({ ...NOTHING, ...grant } as unknown as Grant) : null;
+  return isSound ? ({ ...NO_ITEMS, ...grant } as unknown as Grant) : null;
 }

@@ -9,20 +9,20 @@ export interface Marker {
   /** The next line is a `cd` for the permission rules to see. The shell drops it, having started there. */
   showsCd: boolean;
   /** The host may have dropped an opening `cd`, so the result says where the command ran. */
-  isApart: boolean;
+  isHostElsewhere: boolean;
 }
 
-export const NO_MARKER: Marker = { isBackground: false, showsCd: false, isApart: false };
+export const NO_MARKER: Marker = { isBackground: false, showsCd: false, isHostElsewhere: false };
 
 const MARKER = /^# cdsh: (\S*)\n/;
 
-export function marked({ agent, relay, isBackground, showsCd, isApart }: Marker, command: string): string {
+export function marked({ agent, relay, isBackground, showsCd, isHostElsewhere }: Marker, command: string): string {
   const fields = [
     agent !== undefined && `agent=${encodeURIComponent(agent)}`,
     relay && `relay=${relay}`,
     isBackground && "background",
     showsCd && "cd",
-    isApart && "apart",
+    isHostElsewhere && "apart",
   ];
   return `# cdsh: ${fields.filter(Boolean).join(",")}\n${command}`;
 }
@@ -38,7 +38,7 @@ export function unmarked<Text extends string>(text: Text): { marker: Marker; com
     relay: fields.get("relay"),
     isBackground: fields.has("background"),
     showsCd: fields.has("cd"),
-    isApart: fields.has("apart"),
+    isHostElsewhere: fields.has("apart"),
   };
   const rest = text.slice(line.length);
   return { marker, command: (marker.showsCd ? rest.replace(/^cd [^\n]* &&\n/, "") : rest) as Text };

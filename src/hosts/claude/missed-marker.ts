@@ -7,7 +7,9 @@ import { findSession, type Session } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { ByteString } from "../../system/text.ts";
 import { printable, suggestedWord, toText } from "../../system/text.ts";
-import { isJudgedAlike } from "./path-rules.ts";
+import { hasSameVerdict } from "./path-rules.ts";
+
+// A command reaches the shell without the marker (see marker.ts) when it needs none, and also when the hook has failed.
 
 const CAUSE = "another hook rewrote this command, or cdsh's MCP server is not running (see /mcp)";
 
@@ -20,18 +22,20 @@ export async function refuseIfMarkerIsMissed(session: Session, config: Config, s
   if (subagents.some((subagent) => !Bun.deepEquals(guardOf(subagent), guardOf(session))))
     throw new CdshError(`cannot tell whose guard applies: ${CAUSE}.\nAsk the user to mend that.`);
 
-  const isUnsure = subagents.some((subagent) => sessionPosition(subagent.record, config).directory !== directory);
-  const host = callerDirectory();
-  if (!isUnsure && (directory === host || faultOf(record, config) !== null)) return;
+  const isCallerUnknown = subagents.some(
+    (subagent) => sessionPosition(subagent.record, config).directory !== directory,
+  );
+  const hostDirectory = callerDirectory();
+  if (!isCallerUnknown && (directory === hostDirectory || faultOf(record, config) !== null)) return;
   if (wayOut(await readCommand(script), directory)) return;
-  if (isUnsure)
+  if (isCallerUnknown)
     throw new CdshError(
       `cannot tell which agent is calling: ${CAUSE}.\nStart the command with \`cd /ABSOLUTE/PATH &&\`.`,
     );
   const command = toText(script);
-  if (isJudgedAlike(command, { project: record.workspace, host, session: directory })) return;
+  if (hasSameVerdict(command, { project: record.workspace, host: hostDirectory, session: directory })) return;
   throw new CdshError(
-    `Claude Code judged this command from ${printable(host)}, where it would not run: ${CAUSE}.\n` +
+    `Claude Code judged this command from ${printable(hostDirectory)}, where it would not run: ${CAUSE}.\n` +
       `Start it with \`cd ${suggestedWord(directory)} &&\`.`,
   );
 }

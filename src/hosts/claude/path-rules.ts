@@ -6,7 +6,7 @@ import { readText } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
 import { landingPath } from "../../system/landing.ts";
 import { realPath } from "../../system/native-files.ts";
-import { absolutePath, isWithin } from "../../system/paths.ts";
+import { absolutePath, isWithin, PATH_LIMIT } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
 import { claudeHome, settingsFilesInRepository } from "./home.ts";
 
@@ -23,26 +23,28 @@ export interface Places {
 const PATH_RULE = /\b(?:Read|Edit|Write)\(([^"\0,]*?)\)(?=["\0, ]|$)/g;
 const WORD_LIMIT = 2000;
 
-/** Whether judging the command's paths from the host's directory can let nothing through that it would stop. */
-export function isJudgedAlike(command: string, { project, host, session }: Places): boolean {
+/** Whether Claude Code, reading the command's paths from its own directory, allows nothing that it would otherwise stop. */
+export function hasSameVerdict(command: string, { project, host, session }: Places): boolean {
   const words = new Set(tokensOf(command));
   if (words.size > WORD_LIMIT) return false;
-  const relative = [".", ...words].filter((word) => !/^[/~]/.test(word) && word.length < 4096);
-  const landings = (base: string): string[] => relative.map((word) => landingPath(`${base}/${word}`));
-  const real = landings(session);
+  const relative = [".", ...words].filter((word) => !/^[/~]/.test(word) && word.length < PATH_LIMIT);
+  const pathsFrom = (base: string): string[] => relative.map((word) => landingPath(`${base}/${word}`));
+  const realPaths = pathsFrom(session);
 
   const settings = settingsFilesInRepository(project).map((file) => readText(file, 16 << 20) ?? "");
   const allowed = [project, ...settings.flatMap((text) => additionalDirectories(text, project))];
   const root = allowed.findLast((directory) => isWithin(session, directory));
-  if (root === undefined || !real.every((path) => allowed.some((directory) => isWithin(path, directory)))) return false;
+  if (root === undefined || !realPaths.every((path) => allowed.some((directory) => isWithin(path, directory))))
+    return false;
   // The host protects .git, .claude and their like by name, which it would not see. The host's own worktrees are exempt.
   if (session.slice(root.length).replace("/.claude/worktrees/", "/").includes("/.")) return false;
 
-  const ruled = [...settings, ...fromCommandLine(host)].flatMap((text) => ruledPaths(text, project));
-  const seen = landings(host);
-  return !ruled.some(
+  const pathsInRules = [...settings, ...fromCommandLine(host)].flatMap((text) => ruledPaths(text, project));
+  const pathsSeenByHost = pathsFrom(host);
+  return !pathsInRules.some(
     (path) =>
-      real.some((each) => isWithin(each, path) || isWithin(path, each)) || seen.some((each) => isWithin(each, path)),
+      realPaths.some((each) => isWithin(each, path) || isWithin(path, each)) ||
+      pathsSeenByHost.some((each) => isWithin(each, path)),
   );
 }
 

@@ -30,7 +30,7 @@ export async function amendResult(context: CallContext, result: unknown, started
   const { marker, command } = unmarked(String(call.input.command ?? ""));
   if (isObject(result) && String(result.stderr).includes(RESET))
     return { context: [await afterReset(command, startedIn, directory, hostDirectory)] };
-  if (marker.isApart) return { context: [`cdsh: ran in ${printable(startedIn)}`] };
+  if (marker.isHostElsewhere) return { context: [`cdsh: ran in ${printable(startedIn)}`] };
   if (!isObject(result) || event.subagent === undefined || marker.relay) return {};
   if (!endsInCd(await readCommand(toBytes(command)))) return {};
   return { context: [`cdsh: another hook rewrote this command, so the session stays in ${printable(directory)}`] };

@@ -13,7 +13,7 @@ import { relayVariable } from "../../session/relay.ts";
 import { findSession, isAlias, openSession } from "../../session/session.ts";
 import { CdshError, succeeds } from "../../system/errors.ts";
 import { realPath } from "../../system/native-files.ts";
-import { isWithin } from "../../system/paths.ts";
+import { isWithin, PATH_LIMIT } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
 import { tell } from "../../system/stdio.ts";
 import type { ByteString } from "../../system/text.ts";
@@ -38,7 +38,7 @@ export const unwrap: Unwrap = async (script) => {
   const { marker, command } = unmarked(wrapper.command);
   const caller = { conversation, subagent: marker.agent, name: givenName("claude") };
   const identity = { id: callerId({ subagentIds: "per-conversation" }, caller), host: "claude" };
-  // The hook marks an agent's copy of this one, but a hook can fail, so it does not get round a guard.
+  // Claude Code probes its sandbox with this command. An agent could type the same, so under a guard it is no exception.
   if (SANDBOX_PROBE.test(wrapper.command) && readGuard(identity.id) === null) return "untouched";
 
   const { inStep, workspace } = await syncWithShell(identity, marker, command);
@@ -65,7 +65,7 @@ export const unwrap: Unwrap = async (script) => {
 
 function isSandboxLayer(script: string): boolean {
   // A prefix program gets the wrapper in the same way, and never calls back.
-  return !process.env.CLAUDE_CODE_SHELL_PREFIX && SANDBOX_LAYER.test(script.slice(-4096));
+  return !process.env.CLAUDE_CODE_SHELL_PREFIX && SANDBOX_LAYER.test(script.slice(-PATH_LIMIT));
 }
 
 /** A script's looks are not enough: another agent could have typed it. */
@@ -90,15 +90,15 @@ async function syncWithShell(
     const config = loadConfig();
     let session = followHost(openSession(identity), here, "if-sound", config);
     const { directory } = sessionPosition(session.record, config);
-    const isSound = faultOf(session.record, config) === null;
-    const isUnhooked = !hasAdapter(session.record) && !isAlias(session);
-    if (isUnhooked && isSound && directory !== here && !isWithin(directory, session.record.workspace)) {
+    const isUsable = faultOf(session.record, config) === null;
+    const lacksHooks = !hasAdapter(session.record) && !isAlias(session);
+    if (lacksHooks && isUsable && directory !== here && !isWithin(directory, session.record.workspace)) {
       // The host may refuse to follow, and no hook would bring its file tools along.
       tell(`now in ${printable(here)}: working in ${printable(directory)} needs \`cdsh init claude\``);
       session = followHost(session, here, "always", config);
     }
-    if (relay === undefined && !isUnhooked) await refuseIfMarkerIsMissed(session, config, command);
-    const inStep = isSound && !isAlias(session) && sessionPosition(session.record, config).directory === here;
+    if (relay === undefined && !lacksHooks) await refuseIfMarkerIsMissed(session, config, command);
+    const inStep = isUsable && !isAlias(session) && sessionPosition(session.record, config).directory === here;
     return { inStep, workspace: session.record.workspace };
   } catch (error) {
     if (error instanceof DamagedRecord) return { inStep: false, workspace: here };
@@ -106,7 +106,7 @@ async function syncWithShell(
   }
 }
 
-/** The wrapper reports only after success. Outside the workspace that is left so, as the host would reset. */
+/** The wrapper reports its directory only after success. This trap does so after a failure too, inside the workspace. */
 function reportAfterFailure({ directoryFile }: Wrapper, workspace: string): string {
   const inside = `${toBytes(shellQuote(workspace))}/*`;
   const report = `{ case "$PWD/" in ${inside}) pwd -P >| ${shellQuote(directoryFile)} || :;; esac; } 2>/dev/null`;

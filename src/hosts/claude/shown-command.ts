@@ -7,7 +7,7 @@ import type { SessionRecord } from "../../session/record.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { suggestedWord, toText } from "../../system/text.ts";
-import { isJudgedAlike } from "./path-rules.ts";
+import { hasSameVerdict } from "./path-rules.ts";
 
 /**
  * A command for a session that is not in the host's directory. The host judges relative paths against its own, so
@@ -21,22 +21,26 @@ export function shownToHost(
   const { session, directory, hostDirectory } = call;
   const isOurShell = !call.adapter.shellFault?.();
   const command = toText(script);
-  const asItIs = { text: command, showsCd: false };
+  const unchanged = { text: command, showsCd: false };
   const [first] = parsed?.commands ?? [];
   const cd = first && !first.inSubshell && changesDirectory(first) ? first : null;
   const isAlone = cd !== null && isLone(script, cd);
   const target = cd && (isAlone || leadsWithAnd(script, cd)) ? literalTarget(cd) : null;
-  if (target?.startsWith("/") && isDirectory(target)) return asItIs;
+  if (target?.startsWith("/") && isDirectory(target)) return unchanged;
   // The command is a way out of a broken directory.
-  if (directory === null && isOurShell) return asItIs;
+  if (directory === null && isOurShell) return unchanged;
 
-  const base = call.base();
+  const sessionDirectory = call.requireDirectory();
   // An opening `cd` is spelled out instead, since the host asks about any command with two.
-  const spelled = cd && target && isDirectory(resolve(base, target)) && withTarget(script, cd, resolve(base, target));
-  if (spelled) return { text: spelled, showsCd: false };
-  const places = { project: session.record.workspace, host: hostDirectory, session: base };
-  if (isOurShell && (isAlone || isJudgedAlike(command, places))) return asItIs;
-  return { text: `cd ${suggestedWord(base)} &&\n${command}`, showsCd: true };
+  const withAbsoluteCd =
+    cd &&
+    target &&
+    isDirectory(resolve(sessionDirectory, target)) &&
+    withTarget(script, cd, resolve(sessionDirectory, target));
+  if (withAbsoluteCd) return { text: withAbsoluteCd, showsCd: false };
+  const places = { project: session.record.workspace, host: hostDirectory, session: sessionDirectory };
+  if (isOurShell && (isAlone || hasSameVerdict(command, places))) return unchanged;
+  return { text: `cd ${suggestedWord(sessionDirectory)} &&\n${command}`, showsCd: true };
 }
 
 /** The host lets `cd - && cat file` through, as it knows of no previous directory outside the project. */

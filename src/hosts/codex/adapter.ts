@@ -9,7 +9,7 @@ import { hostAbove } from "../../relocate/presence.ts";
 import { lacksPool } from "../../session/calling-process.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { suggestedWord } from "../../system/text.ts";
-import { directCommand } from "./command.ts";
+import { placeCommand } from "./command.ts";
 import { CODEX, codexHome, isCodex, MANAGED_FILES, settingsFolders } from "./home.ts";
 import { threadFacts, threadName } from "./rollouts.ts";
 import { restoreRoots } from "./roots.ts";
@@ -51,11 +51,11 @@ export const adapter: Adapter = {
   toolsInNotice: "commands, apply_patch and view_image",
   decode,
   encode,
-  directCommand,
+  placeCommand,
   describeQueued: (target) => `This conversation moves to ${target} once Codex has closed it. Resume it there.`,
   denials: async (project) => (await import("./denials.ts")).denialsIn(project),
   grantWorktrees: restoreRoots,
-  isHeldToProject: lacksPool,
+  writesOnlyInProject: lacksPool,
   titleOf: ({ conversation }) => threadName(conversation),
   notes: () => [`${codexHome()}/memories`],
   // The hook cannot tell a workdir equal to the root from none.

@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import type { CallChanges, CommandCall } from "../../adapter/contract.ts";
 import { hostRoot } from "../../adapter/conversation/state.ts";
 import { rewriteCommand } from "../../adapter/rewrite/command.ts";
 import { ownProgram, plainCommand, type Wording } from "../../adapter/rewrite/wording.ts";
@@ -23,7 +23,7 @@ const WORDING: Wording = {
   placeAsIs: patchCommand,
 };
 
-export async function directCommand(call: CommandCall): Promise<CommandChanges> {
+export async function placeCommand(call: CommandCall): Promise<CallChanges> {
   const remark = await checkWorkdir(call);
   const { context = [], ...changes } = await rewriteCommand(call, WORDING);
   return { ...changes, context: remark ? [`cdsh: ${remark}`, ...context] : context };
@@ -37,16 +37,16 @@ async function checkWorkdir(call: CommandCall): Promise<string | null> {
   const { session, config } = call;
   const { directory, reason, effects } = call.start;
   const root = hostRoot(session);
-  const home = sessionPosition(session.record, config).directory;
-  if (home === root || reason !== "workdir" || isWithin(directory, home)) return null;
-  const meant = sameFrom(home, root, directory);
-  if (meant === directory || !(isWithin(directory, root) || isDirectory(meant))) return null;
-  const marks = folderOfSession(session.id, "workdirs");
-  const mark = hashedName(`${home}\0${directory}`);
-  if (marks.modifiedAt(mark) !== null) return null;
-  const doubt = `a relative workdir starts from the workspace, so this one is ${printable(directory)} and not ${printable(meant)}`;
-  if (effects.length === 0 || (await isStoppedAsCollision(call)) || !marks.touch(mark)) return doubt;
-  throw new CdshError(`${doubt}.\nRepeat the call with the absolute workdir that you mean.`);
+  const sessionDirectory = sessionPosition(session.record, config).directory;
+  if (sessionDirectory === root || reason !== "workdir" || isWithin(directory, sessionDirectory)) return null;
+  const meantDirectory = resolveAgain(sessionDirectory, root, directory);
+  if (meantDirectory === directory || !(isWithin(directory, root) || isDirectory(meantDirectory))) return null;
+  const stoppedOnce = folderOfSession(session.id, "workdirs");
+  const name = hashedName(`${sessionDirectory}\0${directory}`);
+  if (stoppedOnce.modifiedAt(name) !== null) return null;
+  const remark = `a relative workdir starts from the workspace, so this one is ${printable(directory)} and not ${printable(meantDirectory)}`;
+  if (effects.length === 0 || (await isStoppedAsCollision(call)) || !stoppedOnce.touch(name)) return remark;
+  throw new CdshError(`${remark}.\nRepeat the call with the absolute workdir that you mean.`);
 }
 
 /** A call that reaches into another checkout has been stopped once already, by the time that it gets here. */
@@ -57,10 +57,10 @@ async function isStoppedAsCollision({ session: { record }, config, start }: Comm
   return strayWrites({ record, config, directory, effects, text: command.text }).length > 0;
 }
 
-/** Where the relative path from `root` to `directory` leads from `home`. */
-function sameFrom(home: string, root: string, directory: string): string {
-  if (!isWithin(directory, root)) return sameFrom(dirname(home), dirname(root), directory);
-  return resolve(home, `./${directory.slice(root.length)}`);
+/** Where the relative path from `root` to `directory` leads from `sessionDirectory`. */
+function resolveAgain(sessionDirectory: string, root: string, directory: string): string {
+  if (!isWithin(directory, root)) return resolveAgain(dirname(sessionDirectory), dirname(root), directory);
+  return resolve(sessionDirectory, `./${directory.slice(root.length)}`);
 }
 
 /** Codex applies `apply_patch <<END` itself, but only alone or after one `cd DIR &&`, so that shape is kept. */

@@ -17,37 +17,43 @@ import { isWithin } from "../../system/paths.ts";
 // folders in `.git`, which must be, are put back when git has removed them.
 
 /** A file for each such folder, named by its repository first. */
-const listed = new StateFolder("grants/codex", 30);
+const listedGitFolders = new StateFolder("grants/codex", 30);
 
 /** The user's own roots, from their `sandbox_workspace_write`, and those for the repository's worktrees. */
 export function writableRoots({ checkout, folders }: NonNullable<Launch["worktrees"]>, settings: unknown): unknown[] {
   const { commonDirectory } = checkout;
   const sandbox: JsonObject = isObject(settings) ? settings : {};
-  const theirs: unknown[] = Array.isArray(sandbox.writable_roots) ? sandbox.writable_roots : [];
-  const usual = [!sandbox.exclude_slash_tmp && "/tmp", !sandbox.exclude_tmpdir_env_var && process.env.TMPDIR];
-  const others = [...theirs, ...usual, ...folders].flatMap(
+  const userRoots: unknown[] = Array.isArray(sandbox.writable_roots) ? sandbox.writable_roots : [];
+  const temporaryRoots = [!sandbox.exclude_slash_tmp && "/tmp", !sandbox.exclude_tmpdir_env_var && process.env.TMPDIR];
+  const allRoots = [...userRoots, ...temporaryRoots, ...folders].flatMap(
     (root) => (typeof root === "string" && realPath(root)) || [],
   );
-  const isCovered = (folder: string): boolean => others.some((root) => root !== folder && isWithin(folder, root));
-  // The first is the pool, which no removal takes.
-  const tops = folders.filter((folder) => folder === folders[0] || !isCovered(folder));
+  const isCovered = (folder: string): boolean => allRoots.some((root) => root !== folder && isWithin(folder, root));
+  // The first folder is the one that holds new worktrees. It is never removed, so it may lie inside another root.
+  const worktreeRoots = folders.filter((folder) => folder === folders[0] || !isCovered(folder));
   // A root that is a worktree's top makes that worktree's git directory read-only, unless it is listed too.
-  const own = linkedWorktrees(commonDirectory).filter(({ root }) => [checkout.root, ...tops, ...theirs].includes(root));
-  const inGit = [...foldersForWorktrees(commonDirectory), ...own.map(({ gitDirectory }) => gitDirectory)];
+  const rootWorktrees = linkedWorktrees(commonDirectory).filter(({ root }) =>
+    [checkout.root, ...worktreeRoots, ...userRoots].includes(root),
+  );
+  const gitFolders = [
+    ...foldersForWorktrees(commonDirectory),
+    ...rootWorktrees.map(({ gitDirectory }) => gitDirectory),
+  ];
   ifWritable(() => {
-    for (const folder of inGit) listed.write(`${hashedName(commonDirectory)}-${hashedName(folder)}`, folder);
+    for (const folder of gitFolders)
+      listedGitFolders.write(`${hashedName(commonDirectory)}-${hashedName(folder)}`, folder);
   });
-  return [...theirs, ...tops, ...inGit];
+  return [...userRoots, ...worktreeRoots, ...gitFolders];
 }
 
 /** Git takes an empty folder in `.git/worktrees` for no worktree, and prunes it. */
 export async function restoreRoots(root: string): Promise<void> {
-  const names = listed.names();
+  const names = listedGitFolders.names();
   const common = names.length > 0 ? findTrustedCheckout(root)?.commonDirectory : undefined;
   if (common === undefined) return;
   const prefix = hashedName(common);
   for (const name of names) {
-    const folder = name.startsWith(prefix) ? listed.read(name) : null;
+    const folder = name.startsWith(prefix) ? listedGitFolders.read(name) : null;
     if (folder === null || stat(folder) !== null) continue;
     // The hook runs outside the sandbox, which could have left a link on the way.
     if (isWithin(folder, common) && landingPath(dirname(folder)) === dirname(folder)) makeDirectory(folder);

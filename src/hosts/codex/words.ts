@@ -7,7 +7,7 @@ import { enteringOnFirstLine } from "../../adapter/rewrite/wording.ts";
 export const ENTER: readonly string[] = ["builtin", "cd", "-P", "--"];
 export const ENTER_IN_SH: readonly string[] = ["command", "cd", "-P", "--"];
 
-export function entering(stops: string[], command: string): string {
+export function entering(directories: string[], command: string): string {
   const isSh = /\/(d?a)?sh$/.test(process.env.SHELL ?? "");
-  return enteringOnFirstLine(isSh ? ENTER_IN_SH : ENTER, stops, command);
+  return enteringOnFirstLine(isSh ? ENTER_IN_SH : ENTER, directories, command);
 }

@@ -39,7 +39,8 @@ const FORMAT: HookFormat = { host: "copilot", events: EVENTS, isHost: COPILOT.is
 
 /** Copilot CLI's rules ask about `exit` and about any program, but not about `cd` and `echo`. */
 const WORDING: Wording = {
-  entering: (stops, command) => `${stops.map((stop) => `${plainCommand("cd", stop)} && `).join("")}{\n${command}\n\n}`,
+  entering: (directories, command) =>
+    `${directories.map((directory) => `${plainCommand("cd", directory)} && `).join("")}{\n${command}\n\n}`,
   report: echoReport,
   avoidsPaths: true,
   readsProfile: false,
@@ -58,11 +59,11 @@ export const adapter: Adapter = {
   name: "copilot",
   title: COPILOT.title,
   tools: TOOLS,
-  isHeldToProject: lacksPool,
+  writesOnlyInProject: lacksPool,
   toolsInNotice: "bash (its cd is added for you), view, create, edit, apply_patch, glob and grep",
   decode,
   encode,
-  directCommand: (call) => rewriteCommand(call, WORDING),
+  placeCommand: (call) => rewriteCommand(call, WORDING),
   denials: async (project, words) => (await import("./denials.ts")).denialsIn(project, words),
   notes: () => [`${copilotHome()}/session-state`],
   titleOf,

@@ -11,10 +11,10 @@ import type { JsonObject } from "../../system/json.ts";
 import {
   afterCommand,
   amendResult,
-  directCommand,
-  directSearch,
   isCommandResult,
   outputOf,
+  placeCommand,
+  placeSearch,
   secretIn,
   shellFault,
 } from "./calls.ts";
@@ -54,12 +54,12 @@ export const adapter: Adapter = {
   toolsInNotice: "bash, read, write, edit, read_image, glob and grep",
   decode,
   encode,
-  answerOwn,
+  answerOtherMessage,
   aroundEvent: async (event, next) => withHeldLines(adapter, event, await next()),
-  isHeldToProject: () => true,
+  writesOnlyInProject: () => true,
   shellFault,
-  directCommand,
-  directSearch,
+  placeCommand,
+  placeSearch,
   amendResult,
 };
 
@@ -89,7 +89,7 @@ async function encode(answer: Answer, payload: JsonObject): Promise<JsonObject> 
   };
 }
 
-function answerOwn(payload: JsonObject): Promise<JsonObject> | undefined {
+function answerOtherMessage(payload: JsonObject): Promise<JsonObject> | undefined {
   if (payload.event === "directory-set") {
     noteDirectorySet(payload);
     return Promise.resolve({ ...stateOf(payload) });

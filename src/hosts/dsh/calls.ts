@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { CallContext, CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import type { CallChanges, CallContext, CommandCall } from "../../adapter/contract.ts";
 import type { Answer } from "../../adapter/event.ts";
 import { stateDirectory } from "../../session/locations.ts";
 import { isDirectory, linkTarget } from "../../system/files.ts";
@@ -13,7 +13,7 @@ import { CALL_VARIABLE, type ShellCall } from "./protocol.ts";
 /** The argument of each search tool that holds a glob. */
 const GLOB_FIELDS: Record<string, string> = { glob: "pattern", grep: "include" };
 
-export function directCommand({ call, workdir, directory, hostDirectory }: CommandCall): CommandChanges {
+export function placeCommand({ call, workdir, directory, hostDirectory }: CommandCall): CallChanges {
   const secret = call.input.run_in_background === true ? undefined : crypto.randomUUID();
   const shellCall: ShellCall = { workdir: workdir ?? ".", secret };
   // dsh cannot start a shell in a directory that is gone. From the workspace, the shell refuses the command or recovers.
@@ -35,7 +35,7 @@ export function shellFault(): string | null {
   );
 }
 
-export function directSearch({ call, directory, hostDirectory }: CallContext, path: string): JsonObject {
+export function placeSearch({ call, directory, hostDirectory }: CallContext, path: string): JsonObject {
   const field = GLOB_FIELDS[call.tool] ?? "";
   const glob = call.input[field];
   if (typeof glob !== "string" || directory === null || !isWithin(path, directory)) return {};

@@ -13,8 +13,8 @@ import { printable } from "../../system/text.ts";
 import { commandKey } from "./command-end.ts";
 import { removeHandoff } from "./handoff.ts";
 import { CD_PROMPT, GEMINI, geminiHome, SHELL_TOOL, TOOLS } from "./home.ts";
-import { directSearch, hiddenWorktreeLines } from "./nested-worktrees.ts";
-import { directCommand, shellFault } from "./shell-tool.ts";
+import { hiddenWorktreeLines, placeSearch } from "./nested-worktrees.ts";
+import { placeCommand, shellFault } from "./shell-tool.ts";
 import { beforeSubagent, countEndedSubagents } from "./subagents.ts";
 
 const FORMAT: HookFormat = {
@@ -47,10 +47,10 @@ export const adapter: Adapter = {
     return next();
   },
   aroundCall: async (context, tool, next) => (tool.kind === "subagent" ? beforeSubagent(context) : next()),
-  isHeldToProject: lacksPool,
+  writesOnlyInProject: lacksPool,
   shellFault,
-  directCommand,
-  directSearch,
+  placeCommand,
+  placeSearch,
   denials: async (project, words) => (await import("./denials.ts")).denialsIn(project, words),
   contentSearch: { tool: "grep_search", filter: "include_pattern" },
   readPath,
@@ -71,7 +71,11 @@ function decode(payload: JsonObject): HostEvent | null {
   const event = decodeHook(FORMAT, payload);
   switch (event?.kind) {
     case "start":
-      return { ...event, hasReader: false, cause: payload.hook_event_name === "PreCompress" ? "compact" : event.cause };
+      return {
+        ...event,
+        reachesModel: false,
+        cause: payload.hook_event_name === "PreCompress" ? "compact" : event.cause,
+      };
     case "turn-start":
       return isUserCd(payload)
         ? { ...event, kind: "user-cd", path: String(payload.prompt).slice(CD_PROMPT.length) }

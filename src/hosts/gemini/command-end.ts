@@ -9,11 +9,11 @@ import { geminiHome, hasOtherCommandHook, SHELL_TOOL, settingsFolders } from "./
 // shell a reporter does.
 
 /** Names the tool that needs no hook after it. Gemini CLI passes a variable with this prefix on to every hook. */
-const UNHOOKED = "GEMINI_CLI_CDSH_UNHOOKED";
+const UNHOOKED_TOOL_VARIABLE = "GEMINI_CLI_CDSH_UNHOOKED";
 const HOOKED_TOOLS = `(${SHELL_TOOL}|write_file|replace|invoke_agent|mcp_cdsh_.*)$`;
 
-/** Gemini CLI fills in the variable as it starts. Left as it is, that part excludes nothing. */
-export const AFTER_MATCHER = `^(?!\${${UNHOOKED}}$)${HOOKED_TOOLS}`;
+/** Gemini CLI fills in the variable as it starts. While the variable is unset, the look-ahead excludes no tool. */
+export const AFTER_MATCHER = `^(?!\${${UNHOOKED_TOOL_VARIABLE}}$)${HOOKED_TOOLS}`;
 
 /**
  * Only a hook sees the output, which holds a guard's refusals and the moves that leave a sandbox. And a reporter knows
@@ -22,7 +22,8 @@ export const AFTER_MATCHER = `^(?!\${${UNHOOKED}}$)${HOOKED_TOOLS}`;
 export function hookVariable({ words, isNamed, isFenced }: Launch): Variables {
   const asksForSandbox = process.env.GEMINI_SANDBOX || words.some((word) => /^(-\w*s\w*|--sandbox(=.*)?)$/.test(word));
   return {
-    [UNHOOKED]: isNamed || isFenced || asksForSandbox || (attempt(settingsNeedHook) ?? true) ? null : SHELL_TOOL,
+    [UNHOOKED_TOOL_VARIABLE]:
+      isNamed || isFenced || asksForSandbox || (attempt(settingsNeedHook) ?? true) ? null : SHELL_TOOL,
   };
 }
 
@@ -34,7 +35,10 @@ function settingsNeedHook(): boolean {
 
 export function hasHookAfterCommands(): boolean {
   const settings = readText(`${geminiHome()}/settings.json`) ?? "";
-  return settings.includes(HOOKED_TOOLS) && !(process.env[UNHOOKED] === SHELL_TOOL && settings.includes(UNHOOKED));
+  return (
+    settings.includes(HOOKED_TOOLS) &&
+    !(process.env[UNHOOKED_TOOL_VARIABLE] === SHELL_TOOL && settings.includes(UNHOOKED_TOOL_VARIABLE))
+  );
 }
 
 /** The same for the hook and the shell, although Gemini CLI takes a `bash -c` and its quotes off in between. */

@@ -8,7 +8,7 @@ import { parseObject } from "../../system/json.ts";
 export interface Handoff {
   id: string;
   /** Hashes of the latest commands that must start in the session's directory, although no `dir_path` says so. */
-  unplaced?: string[];
+  placedByShell?: string[];
   /** A hook reads the command's output. Without that, a move cannot be sent out of a sandbox. */
   hasHookAfter: boolean;
 }

@@ -3,10 +3,10 @@ import { namesIn, readText } from "../../system/files.ts";
 import { isAbsolutePath, isObject, parseObject } from "../../system/json.ts";
 import { geminiHome } from "./home.ts";
 
-// A project's folder is named by a slug of its base name. Markers say whose each one is; projects.json is a cache of
-// them that Gemini CLI mends itself, so it is only read here.
+// A project's folder is named by a slug of its base name. A marker file in each says which directory it is for.
+// projects.json is a cache of the markers that Gemini CLI mends itself, so it is only read here.
 
-const MARKED = ["tmp", "history"];
+const MARKED_FOLDERS = ["tmp", "history"];
 
 /** Under `gemini -s` on macOS, it keeps its projects in the second. */
 export const storageRoots = (): string[] => [geminiHome(), `${dirname(geminiHome())}/.cache/.gemini`];
@@ -16,21 +16,21 @@ export const markerFile = (root: string, slug: string, area = "tmp"): string => 
 
 /** Each slug that has a folder, with its directory. */
 export function projects(root: string): [slug: string, directory: string][] {
-  const listed = registry(root);
+  const registered = registry(root);
   return namesIn(`${root}/tmp`).flatMap((slug): [string, string][] => {
-    const directory = ownerOf(root, slug, "tmp") ?? listed.find(([, name]) => name === slug)?.[0];
+    const directory = ownerOf(root, slug, "tmp") ?? registered.find(([, name]) => name === slug)?.[0];
     return isAbsolutePath(directory) ? [[slug, directory]] : [];
   });
 }
 
 /** The slug that Gemini CLI uses for a directory, or will once the marker is there. */
 export function slugFor(directory: string, root: string = geminiHome()): string {
-  const listed = registry(root);
+  const registered = registry(root);
   const isFree = (slug: string): boolean =>
-    MARKED.every((area) => (ownerOf(root, slug, area) ?? directory) === directory);
-  const known = listed.find(([path]) => path === directory)?.[1];
+    MARKED_FOLDERS.every((area) => (ownerOf(root, slug, area) ?? directory) === directory);
+  const known = registered.find(([path]) => path === directory)?.[1];
   if (known !== undefined && isFree(known)) return known;
-  for (const area of MARKED) {
+  for (const area of MARKED_FOLDERS) {
     const marked = namesIn(`${root}/${area}`)
       .sort()
       .find((slug) => ownerOf(root, slug, area) === directory);
@@ -43,7 +43,7 @@ export function slugFor(directory: string, root: string = geminiHome()): string 
       ?.join("-") ?? "project";
   for (let count = 0; ; count++) {
     const slug = count === 0 ? stem : `${stem}-${count}`;
-    if (isFree(slug) && !listed.some(([, name]) => name === slug)) return slug;
+    if (isFree(slug) && !registered.some(([, name]) => name === slug)) return slug;
   }
 }
 

@@ -27,7 +27,7 @@ const AGENT_HEAD = /^shopt -u [^\n]*; _bgpids_file=([^\n]*)\n\(\n {2}trap [^\n]*
 const AGENT_TAIL = "\n)\n__code=$?\nexit $__code";
 const USER_TAIL = /\n\}\n__code=\$\?; pwd > [^\n]*; exit \$__code$/;
 
-export interface Wrapper {
+export interface GeminiWrapper {
   head: string;
   command: ByteString;
   tail: string;
@@ -36,7 +36,7 @@ export interface Wrapper {
 }
 
 /** Null for the user's own `!` command. A wrapper from another version counts as the command, so the guard holds. */
-export function splitWrapper(script: ByteString): Wrapper | null {
+export function splitWrapper(script: ByteString): GeminiWrapper | null {
   const [head, word] = AGENT_HEAD.exec(script) ?? [];
   if (head === undefined || word === undefined || !script.slice(head.length).endsWith(AGENT_TAIL))
     return USER_TAIL.test(script) ? null : { head: "", command: script, tail: "", jobsFile: null };
@@ -60,8 +60,8 @@ export const unwrap: Unwrap = async (script) => {
   const identity = handoff ? { id: handoff.id, host: "gemini" } : findIdentity();
   if (identity === null) return "untouched";
   const { head, command, jobsFile } = wrapper;
-  const isReported = head !== "" && handoff !== null && !handoff.hasHookAfter && !handoff.isSandboxed;
-  const tail = isReported ? reportingTail(handoff.id, command) : wrapper.tail;
+  const needsReporter = head !== "" && handoff !== null && !handoff.hasHookAfter && !handoff.isSandboxed;
+  const tail = needsReporter ? reportingTail(handoff.id, command) : wrapper.tail;
   const call: HostCommand = {
     ...bareCommand(identity, command),
     wrap: (prepared) => head + prepared + tail,
@@ -73,13 +73,13 @@ export const unwrap: Unwrap = async (script) => {
       return { read: [], write: path ? [dirname(toText(path))] : [] };
     },
   };
-  // With no hook the file tools would stay behind, so the shell does too.
+  // Without the hook, file tools cannot follow a move, so a `cd` in the shell must not make one.
   if (handoff === null) return { ...call, follow: "never" };
-  const record = soundRecord(handoff.id);
-  // A command runs where Gemini CLI's policy believed that it would, which the hook has seen to.
+  const record = undamagedRecord(handoff.id);
+  // The hook has given every other command a `dir_path`, so that command stays where Gemini CLI has started it.
   const here = callerDirectory();
-  const isUnplaced = handoff.unplaced?.includes(hashedName(toText(command)));
-  const isOwnWorkdir = record !== null && !isUnplaced && sessionPosition(record, loadConfig()).directory !== here;
+  const isPlacedByShell = handoff.placedByShell?.includes(hashedName(toText(command)));
+  const isOwnWorkdir = record !== null && !isPlacedByShell && sessionPosition(record, loadConfig()).directory !== here;
   const secret = record && handoff.isSandboxed && handoff.hasHookAfter && reportSecretFor(record, undefined);
   return {
     ...call,
@@ -94,7 +94,7 @@ function reportingTail(session: string, command: ByteString): string {
 }
 
 /** Null for a damaged record, which shell mode reports. */
-function soundRecord(id: string): SessionRecord | null {
+function undamagedRecord(id: string): SessionRecord | null {
   try {
     return findSession(id)?.record ?? null;
   } catch (error) {

@@ -1,4 +1,4 @@
-import type { CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import type { CallChanges, CommandCall } from "../../adapter/contract.ts";
 import { filesMatching } from "../../adapter/settings.ts";
 import { unenforceableGuard } from "../../adapter/tools/commands.ts";
 import { wayOut } from "../../call/place.ts";
@@ -16,62 +16,73 @@ import { launchName, leaveHandoff } from "./handoff.ts";
 import { hasOtherCommandHook, settingsFolders } from "./home.ts";
 import { requestReport } from "./reporter/hook.ts";
 
-// The hook before Gemini CLI's shell tool.
+// The hook before Gemini CLI's shell tool. The tool's workdir is `dir_path`, which the user's policies can test.
+// After a command, either a hook runs or the shell starts a reporter (see reporter/start.ts) that does the hook's work.
 
-const UNPLACED_LIMIT = 100;
+const MAX_LISTED_COMMANDS = 100;
+const MAX_CHECKED_CHARACTERS = 1000;
 const NOT_THE_SHELL = "cdsh is not Gemini CLI's shell.\nStart it with `cdsh run -- gemini`.";
 
 export function shellFault(): string | null {
   return isFirstBash() ? null : NOT_THE_SHELL;
 }
 
-/** The command's text is never changed. The `dir_path` is filled in where that matters, so that Gemini CLI's policy judges it there. */
-export function directCommand(call: CommandCall): CommandChanges {
-  const { session, isGuarded, workdir, changes } = call;
-  const command = call.text.trim();
-  // A shell in the sandbox finds its session by that name.
-  if (isGuarded && launchName() === "") throw new CdshError(unenforceableGuard(NOT_THE_SHELL));
+/** The command's text is never changed. Either `dir_path` is filled in, or cdsh's shell goes to the directory itself. */
+export function placeCommand(call: CommandCall): CallChanges {
+  // Inside Gemini CLI's sandbox, the shell can find its session only by the name that `cdsh run` gives.
+  if (call.isGuarded && launchName() === "") throw new CdshError(unenforceableGuard(NOT_THE_SHELL));
   const hasHookAfter = hasHookAfterCommands();
   const hasReporter = !hasHookAfter && isFirstBash();
   if (!hasHookAfter && !hasReporter && endsInCd(call.start.typed))
     throw new CdshError(`its cd would not be kept, so use the cd tool: ${NOT_THE_SHELL}`);
-  const isUnplaced = workdir === null && (leadsOut(call) || isJudgedAlike(call));
+  const isPlacedByShell = call.workdir === null && (leavesRefusedDirectory(call) || hasSameVerdict(call));
+  tellShell(call, { isPlacedByShell, hasHookAfter });
+  // With a broken directory there is no `dir_path` to fill in, and the shell would take the root for the call's choice.
+  if (!isPlacedByShell && call.workdir === null) call.requireDirectory();
+  const changes = isPlacedByShell ? {} : call.changes;
+  if (hasReporter) return { changes, pending: requestReport(call) };
+  return { changes, pending: hasHookAfter && "dir_path" in changes ? { changes } : undefined };
+}
+
+/** Leaves the session's id where the shell will look, with whether the shell is to place this command. */
+function tellShell(
+  { session, text, isGuarded }: CommandCall,
+  { isPlacedByShell, hasHookAfter }: { isPlacedByShell: boolean; hasHookAfter: boolean },
+): void {
+  const hash = hashedName(text.trim());
   try {
     leaveHandoff((last) => {
-      // Earlier commands may not have run yet.
-      const name = hashedName(command);
-      const earlier = (last?.id === session.id && last.unplaced?.filter((other) => other !== name)) || [];
-      const unplaced = isUnplaced ? [...earlier, name].slice(-UNPLACED_LIMIT) : earlier;
-      return { id: session.id, unplaced, hasHookAfter };
+      // Gemini CLI may run the hooks of several commands before any of them, so the earlier ones stay listed.
+      const earlier = last?.id === session.id ? (last.placedByShell ?? []) : [];
+      const placedByShell = earlier.filter((other) => other !== hash);
+      if (isPlacedByShell) placedByShell.push(hash);
+      return { id: session.id, placedByShell: placedByShell.slice(-MAX_LISTED_COMMANDS), hasHookAfter };
     });
   } catch (error) {
-    if (isGuarded || isUnplaced) throw error;
+    // A command with its `dir_path` and no guard runs rightly even if the shell does not know its session.
+    if (isGuarded || isPlacedByShell) throw error;
     swallow(error);
   }
-  // The shell would take the root, where Gemini CLI starts it, for the call's own workdir.
-  if (!isUnplaced && workdir === null) call.base();
-  const made = isUnplaced ? {} : changes;
-  if (hasReporter) return { changes: made, pending: requestReport(call) };
-  return { changes: made, pending: hasHookAfter && "dir_path" in made ? { changes } : undefined };
 }
 
 /** Gemini CLI refuses a directory that is gone or outside its workspace, which must not stop a `cd` out of it. */
-function leadsOut({ session, config, directory, hostDirectory, start }: CommandCall): boolean {
+function leavesRefusedDirectory({ session, config, directory, hostDirectory, start }: CommandCall): boolean {
   if ((directory !== null && isWithin(directory, hostDirectory)) || shellFault()) return false;
   return wayOut(start.typed, sessionPosition(session.record, config).directory) !== null;
 }
 
 /**
- * Gemini CLI adds a sentence to the result of each call that a hook has changed. So a command is left to the shell to
- * place when its directory cannot change the verdict: it only looks, and only at what lies in the workspace.
+ * Whether the user's policies decide the same with and without `dir_path`: the command only reads, and only inside the
+ * workspace. Such a call is left unchanged, since Gemini CLI adds a sentence to the result of each that a hook changes.
  */
-function isJudgedAlike({ text, start, directory, hostDirectory: root, isGuarded }: CommandCall): boolean {
+function hasSameVerdict({ text, start, directory, hostDirectory: root, isGuarded }: CommandCall): boolean {
   if (directory === null || directory === root || !isWithin(directory, root) || isGuarded) return false;
-  if (start.effects.length > 0 || text.length > 1000 || !isPlainWords(text) || shellFault()) return false;
-  const leaves = (word: string): boolean =>
+  if (start.effects.length > 0 || text.length > MAX_CHECKED_CHARACTERS || !isPlainWords(text) || shellFault())
+    return false;
+  const leavesRoot = (word: string): boolean =>
     CHANGE_DIRECTORY.includes(word) ||
     !isWithin(landingPath(word.startsWith("/") ? word : `${directory}/${word}`), root);
-  if (tokensOf(text).some(leaves)) return false;
+  if (tokensOf(text).some(leavesRoot)) return false;
   const folders = settingsFolders(root);
   const policies = folders.flatMap((folder) => filesMatching(`${folder}/policies`, "*.toml"));
   // The shell knows such a command by its text, which another hook could change.

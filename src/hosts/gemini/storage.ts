@@ -75,7 +75,7 @@ export const storage: Storage = {
 
   edits: (routes) =>
     routes.map(({ to, transfers }) =>
-      marking(
+      markerEdit(
         storageRoots().find((root) => isWithin(transfers[0]?.to ?? "", root)),
         to,
       ),
@@ -87,7 +87,7 @@ export const storage: Storage = {
   ],
 };
 
-function marking(root: string | undefined, to: string): TextEdit {
+function markerEdit(root: string | undefined, to: string): TextEdit {
   const apply = (text: string | null): string => {
     // Two new projects of one plan may want the same slug.
     if (text !== null && text.trim() !== to)
@@ -106,7 +106,7 @@ function projectFiles({ root, slug, workspace }: Project, to: string): ProjectDa
     from: `${folder}/${name}`,
     to: `${projectFolder(root, slugFor(to, root))}/${name}`,
   }));
-  return [{ what, edits: [marking(root, to)], files }];
+  return [{ what, edits: [markerEdit(root, to)], files }];
 }
 
 function allProjects(): Project[] {

@@ -1,4 +1,4 @@
-import type { Adapter, CallContext, CommandChanges } from "../../adapter/contract.ts";
+import type { Adapter, CallChanges, CallContext } from "../../adapter/contract.ts";
 import { callerId } from "../../adapter/conversation/names.ts";
 import { openCallerEvenIfDamaged } from "../../adapter/conversation/sessions.ts";
 import { saveState } from "../../adapter/conversation/state.ts";
@@ -13,7 +13,7 @@ import { SUBAGENT_TOOL } from "./home.ts";
 // session cannot move while there is one.
 
 /** A subagent has no event of its own that could tell it where it is, so the notice goes into its prompt. */
-export function beforeSubagent({ adapter, call, session, config }: CallContext): CommandChanges {
+export function beforeSubagent({ adapter, call, session, config }: CallContext): CallChanges {
   changeCount(session, (count) => count + 1);
   const notice = noticeFor({ ...statusOf(session, config), relocation: null }, config, adapter.toolsInNotice);
   return notice ? { changes: { prompt: `${call.input.prompt}\n\n${notice}` } } : {};

@@ -1,4 +1,4 @@
-import type { CallContext, CommandChanges } from "../../adapter/contract.ts";
+import type { CallChanges, CallContext } from "../../adapter/contract.ts";
 import { startCommand } from "../../adapter/tools/commands.ts";
 import { environmentNeed } from "../../call/environment.ts";
 import type { ShellTool } from "../../call/tool-call.ts";
@@ -8,12 +8,12 @@ import { ENTRIES } from "../../system/entries.ts";
 import { shellQuote } from "../../system/text.ts";
 
 /** Kilo's `background_process` starts a shell that is not cdsh. Where a guard or an environment needs it, that shell becomes cdsh. */
-export async function beforeBackgroundProcess(context: CallContext, tool: ShellTool): Promise<CommandChanges> {
+export async function beforeBackgroundProcess(context: CallContext, tool: ShellTool): Promise<CallChanges> {
   const { call, session, isGuarded } = context;
   // The tool also lists and stops processes.
   if (textIn(call.input, "command") === "") return {};
   const { text, start, workdir } = await startCommand(context, tool);
-  const directory = workdir ?? context.base();
+  const directory = workdir ?? context.requireDirectory();
   const { isNeeded, remarks } = isGuarded
     ? { isNeeded: true, remarks: [] }
     : await environmentNeed({ ...start, directory });

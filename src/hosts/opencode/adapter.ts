@@ -31,10 +31,10 @@ export function adapterFor(brand: Brand, ownTools: ToolTable = {}): Adapter {
     toolsInNotice: "bash, read, write, edit, apply_patch, glob and grep",
     decode: decodePlugin,
     encode: encodePlugin,
-    answerOwn: (payload) => (payload.event === "folders" ? answerFolders(brand, payload) : undefined),
+    answerOtherMessage: (payload) => (payload.event === "folders" ? answerFolders(brand, payload) : undefined),
     denials: async (project) => (await import("./denials.ts")).denialsIn(brand, project),
     notes: (workspace) => [`${mainCheckoutAround(workspace)}/.${brand.name}/plans`, `${dataFolder(brand)}/plans`],
-    directCommand: ({ changes, workdir }) => ({ changes, variables: workdir ? { CDSH_WORKDIR: workdir } : undefined }),
+    placeCommand: ({ changes, workdir }) => ({ changes, variables: workdir ? { CDSH_WORKDIR: workdir } : undefined }),
     describeQueued: () => "The conversation itself moves there when you exit; continue it from that directory.",
   };
 }

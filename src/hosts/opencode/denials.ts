@@ -11,18 +11,18 @@ import { matches } from "./permissions.ts";
 // The host merges its rules from many files, variables and servers, and Kilo adds those of `.kilocodeignore`. So the
 // plugin reports the result at each start, and it is stored for the project.
 
-const reported = new StateFolder("denials", 30);
+const reportedRules = new StateFolder("denials", 30);
 
 const nameFor = ({ name }: Brand, project: string): string => hashedName(`${name}\0${project}`);
 
 export function storePermissions(brand: Brand, project: string, permissions: unknown): void {
   const rules = { read: objectAt(permissions, "read"), edit: objectAt(permissions, "edit") };
-  ifWritable(() => reported.write(nameFor(brand, project), JSON.stringify(rules)));
+  ifWritable(() => reportedRules.write(nameFor(brand, project), JSON.stringify(rules)));
 }
 
 /** A rule is matched against the path from the checkout's top, and the last that matches wins. */
 export function denialsIn(brand: Brand, project: string): Denial[] {
-  const stored = settingsIn(`${reported.path}/${nameFor(brand, project)}`);
+  const stored = settingsIn(`${reportedRules.path}/${nameFor(brand, project)}`);
   const top = findCheckout(project)?.root ?? "/";
   return Object.entries({ read: "read", edit: "write" } as const).flatMap(([permission, access]): Denial[] => {
     const rules = Object.entries(objectAt(stored, permission));

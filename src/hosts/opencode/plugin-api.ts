@@ -47,7 +47,7 @@ interface ToolCall {
   callID: string;
 }
 
-interface EventProperties {
+export interface EventProperties {
   sessionID?: string;
   info?: StoredSession;
   /** The fields from here on belong to `permission.asked`. */

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { ask, askAndWait, settings } from "../../adapter/plugin/client.ts";
 import type { PluginEvent, PluginReply, Sender } from "../../adapter/plugin/protocol.ts";
 import { actionFor, isAbout, type Permissions, withFolders, withRulesRepeated } from "./permissions.ts";
-import type { Hooks, Instance } from "./plugin-api.ts";
+import type { EventProperties, Hooks, Instance } from "./plugin-api.ts";
 
 // The plugin for OpenCode and Kilo, which is bundled into the file that `init` writes, and runs inside the host.
 
@@ -52,13 +52,21 @@ export async function cdsh({ directory, worktree, client }: Instance): Promise<H
       ...(agent?.permission ?? []),
       ...((await client.session.get({ path: { id } })).data?.permission ?? []),
     ];
-    const [meant, given] = [actionFor(rules, command.trim()), actionFor(rules, wrapped)];
-    if (meant === "deny") throw new Error("cdsh: not run: the user's permission rules deny this command.");
-    if (agent && meant === "allow" && given === "ask") allowed.add(wrapped);
-    else if (!agent || meant !== given)
+    const [actionAsTyped, actionAsWrapped] = [actionFor(rules, command.trim()), actionFor(rules, wrapped)];
+    if (actionAsTyped === "deny") throw new Error("cdsh: not run: the user's permission rules deny this command.");
+    if (agent && actionAsTyped === "allow" && actionAsWrapped === "ask") allowed.add(wrapped);
+    else if (!agent || actionAsTyped !== actionAsWrapped)
       throw new Error(
         "cdsh: not run: the user's permission rules cannot judge this command in the background.\nUse the bash tool, and end it with &.",
       );
+  }
+
+  /** Whether the plugin may say yes to a question of OpenCode's. OpenCode does not ask about what its rules deny. */
+  async function isAllowedAlready({ permission, patterns = [] }: EventProperties): Promise<boolean> {
+    // The worktree may have been made after OpenCode read its permissions.
+    if (permission === "external_directory") return isAbout(patterns, await worktreeFolders());
+    const [command = ""] = patterns;
+    return permission === "bash" && patterns.length === 1 && allowed.delete(command);
   }
 
   function closeAll(): void {
@@ -84,15 +92,10 @@ export async function cdsh({ directory, worktree, client }: Instance): Promise<H
     },
 
     async event({ event: { type, properties } }) {
-      // Allows a worktree that was made after OpenCode read its permissions. OpenCode does not ask about a denied one.
-      const { id: permissionID = "", sessionID: id = "", permission, patterns = [] } = properties;
-      if (
-        type === "permission.asked" &&
-        (permission === "external_directory"
-          ? isAbout(patterns, await worktreeFolders())
-          : permission === "bash" && patterns.length === 1 && allowed.delete(patterns[0] ?? ""))
-      )
-        await client.postSessionIdPermissionsPermissionId({ path: { id, permissionID }, body: { response: "once" } });
+      if (type === "permission.asked" && (await isAllowedAlready(properties))) {
+        const path = { id: properties.sessionID ?? "", permissionID: properties.id ?? "" };
+        await client.postSessionIdPermissionsPermissionId({ path, body: { response: "once" } });
+      }
       // A fork starts where its source is now, not where that is at the fork's first prompt.
       if (type === "session.created" && properties.info?.metadata?.cdsh) await register(properties.info.id);
       const sender = senders.get(properties.sessionID ?? properties.info?.id ?? "");

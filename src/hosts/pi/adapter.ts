@@ -1,4 +1,4 @@
-import type { Adapter, CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import type { Adapter, CallChanges, CommandCall } from "../../adapter/contract.ts";
 import { answerRelocation, decodePlugin, encodePlugin } from "../../adapter/plugin/server.ts";
 import { echoReport, enteringOnFirstLine, type Wording } from "../../adapter/rewrite/wording.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
@@ -21,7 +21,7 @@ const TOOLS: ToolTable = {
 };
 
 const WORDING: Wording = {
-  entering: (stops, command) => enteringOnFirstLine(["cd", "-P", "--"], stops, command),
+  entering: (directories, command) => enteringOnFirstLine(["cd", "-P", "--"], directories, command),
   avoidsPaths: false,
   readsProfile: false,
   report: echoReport,
@@ -37,14 +37,14 @@ export const adapter: Adapter = {
   toolsInNotice: "bash, read, write, edit, grep, find and ls",
   decode: decodePlugin,
   encode: encodePlugin,
-  answerOwn: answerRelocation,
-  directCommand,
+  answerOtherMessage: answerRelocation,
+  placeCommand,
   readPath: (given) => (given.startsWith("file://") ? Bun.fileURLToPath(given) : given),
   writePath: (path) => (ODD_SPACES.test(path) ? Bun.pathToFileURL(path).href : path),
 };
 
 /** A project's own `shellPath`, or another extension's bash tool, starts a shell that is not cdsh. */
-async function directCommand(command: CommandCall): Promise<CommandChanges> {
+async function placeCommand(command: CommandCall): Promise<CallChanges> {
   const { shellPath } = command.call.input;
   const other = typeof shellPath === "string" ? expanded(shellPath, process.env, command.hostDirectory) : null;
   const isCdsh = shellPath === undefined || (other !== null && isOurLink(other));

@@ -1,4 +1,4 @@
-import type { Adapter, CommandCall, CommandChanges } from "../../adapter/contract.ts";
+import type { Adapter, CallChanges, CommandCall } from "../../adapter/contract.ts";
 import type { HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, USUAL_EVENTS } from "../../adapter/hook-format.ts";
 import { quoted } from "../../adapter/notice/text.ts";
@@ -59,14 +59,14 @@ export const adapter: Adapter = {
     return next();
   },
   async aroundCall(context, tool, next) {
-    const made = await next();
+    const rewrite = await next();
     if (tool.kind === "own") recordCaller(context);
-    else requireUnchanged(context, tool, made.changes);
-    return { ...made, changes: undefined };
+    else requireUnchanged(context, tool, rewrite.changes);
+    return { ...rewrite, changes: undefined };
   },
   subagentIds: "per-conversation",
   shellFault,
-  directCommand,
+  placeCommand,
   denials: async (project, words) => (await import("./denials.ts")).denialsIn(project, words),
   contentSearch: { tool: "grep_search", filter: "glob" },
   addToNotice: (directory, root) => (directory === root ? [] : ["Give file and search tools absolute paths under it."]),
@@ -86,7 +86,7 @@ function decode(payload: JsonObject): HostEvent | null {
     case "turn-start":
       return event.prompt === undefined ? null : event;
     case "subagent-start":
-      return { ...event, kind: "start", cause: "new", hasReader: false };
+      return { ...event, kind: "start", cause: "new", reachesModel: false };
     case "after-tool":
       return { ...event, output: JSON.stringify(payload.tool_response ?? payload.error ?? "") };
     default:
@@ -99,7 +99,7 @@ function shellFault(): string | null {
 }
 
 /** The shell starts a command where the session is. The shell sees a call's own `directory` only if that is not the root. */
-function directCommand({ workdir, directory, hostDirectory, changes }: CommandCall): CommandChanges {
+function placeCommand({ workdir, directory, hostDirectory, changes }: CommandCall): CallChanges {
   if (shellFault()) return { changes };
   if (workdir !== hostDirectory || directory === hostDirectory) return {};
   throw new CdshError(

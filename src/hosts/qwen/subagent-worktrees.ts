@@ -17,13 +17,13 @@ import { realPath } from "../../system/native-files.ts";
 
 const facts = new StateFolder("qwen-subagents", 30);
 
-/** In place of a worktree's path. */
+/** What is stored for a subagent in place of a worktree's path. */
 const WITH_PARENT = "with its parent";
 const NOT_KNOWN = "not known";
 
 const nameOf = ({ conversation }: HostEvent, key: string): string => hashedName(`${conversation}\0${key}`);
-const recall = (event: HostEvent, key: string): string | null => facts.read(nameOf(event, key));
-const note = (event: HostEvent, key: string, fact: string): unknown =>
+const readFact = (event: HostEvent, key: string): string | null => facts.read(nameOf(event, key));
+const saveFact = (event: HostEvent, key: string, fact: string): unknown =>
   ifWritable(() => facts.write(nameOf(event, key), fact));
 
 /** For a call of the `agent` tool. A subagent's id ends in the call's id, and a teammate's starts with its name. */
@@ -31,17 +31,17 @@ export function noteLaunch(event: HostEvent, { input }: ToolCall, payload: JsonO
   const workdir = optionalText(input, "working_dir")?.trim();
   const isolated = optionalText(input, "isolation") ? NOT_KNOWN : WITH_PARENT;
   const place = workdir ? (realPath(resolve(event.ownRoot ?? event.workspace, workdir)) ?? NOT_KNOWN) : isolated;
-  for (const key of [payload.tool_call_id, input.name]) if (key) note(event, `launch ${key}`, place);
+  for (const key of [payload.tool_call_id, input.name]) if (key) saveFact(event, `launch ${key}`, place);
 }
 
 /** The subagent's own worktree, if it has one. Throws before a call that needs to know, while that cannot be told. */
 export function worktreeOf(event: HostEvent, payload: JsonObject, tools: ToolTable): string | undefined {
   const key = `agent ${event.subagent}`;
-  const known = recall(event, key);
+  const known = readFact(event, key);
   let place = known ?? launchedIn(event, payload);
   if (place === NOT_KNOWN && "call" in event) place = shownBy(event, payload) ?? NOT_KNOWN;
-  if (place !== known) note(event, key, place);
-  if (place !== known && isAbsolutePath(place)) note(event, `taken ${place}`, "");
+  if (place !== known) saveFact(event, key, place);
+  if (place !== known && isAbsolutePath(place)) saveFact(event, `taken ${place}`, "");
   if (place === NOT_KNOWN && event.kind === "before-tool" && needsPlace(event.call, tools))
     throw new CdshError(
       "Qwen Code has not said which worktree you are in.\nRun `pwd` alone, and then repeat the call.",
@@ -55,12 +55,12 @@ function needsPlace(call: ToolCall, tools: ToolTable): boolean {
 
 function launchedIn(event: HostEvent, { agent_type }: JsonObject): string {
   const id = event.subagent ?? "";
-  const asked =
-    recall(event, `launch ${id.replace(`${agent_type}-`, "")}`) ?? recall(event, `launch ${id.split("@")[0]}`);
-  if (asked !== null && asked !== NOT_KNOWN) return asked;
+  const requestedPlace =
+    readFact(event, `launch ${id.replace(`${agent_type}-`, "")}`) ?? readFact(event, `launch ${id.split("@")[0]}`);
+  if (requestedPlace !== null && requestedPlace !== NOT_KNOWN) return requestedPlace;
   const [first, second] = freeWorktrees(event);
   // A subagent that a workflow has started has had no call. Subagents that start together cannot be told apart.
-  if (asked === null) return first ? NOT_KNOWN : WITH_PARENT;
+  if (requestedPlace === null) return first ? NOT_KNOWN : WITH_PARENT;
   return first && !second ? first : NOT_KNOWN;
 }
 
@@ -84,6 +84,6 @@ function freeWorktrees(event: HostEvent): string[] {
     .filter((name) => name.startsWith("agent-"))
     .map((name) => `${folder}/${name}`)
     .filter(
-      (root) => readText(`${root}/.qwen-session`) === event.conversation && recall(event, `taken ${root}`) === null,
+      (root) => readText(`${root}/.qwen-session`) === event.conversation && readFact(event, `taken ${root}`) === null,
     );
 }

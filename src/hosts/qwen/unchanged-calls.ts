@@ -17,7 +17,7 @@ export function requireUnchanged(context: CallContext, tool: Tool, changes: Json
   if (directory === hostDirectory) return;
   // An absolute path stands for a relative one here, so a write must not make a directory anew that has gone.
   const isInside = (path: string): boolean => isWithin(path, sessionPosition(session.record, config).directory);
-  if (directory === null && writtenPaths(tool, call.input).some(isInside)) context.base();
+  if (directory === null && writtenPaths(tool, call.input).some(isInside)) context.requireDirectory();
   const needed = tool.kind === "subagent" ? subagentChanges(context) : changes;
   if (Object.keys(needed).length === 0) return;
   throw new CdshError(

@@ -9,7 +9,7 @@ test("a marker is one comment line, whatever the agent is called, and only the f
   });
   fc.assert(
     fc.property(text, text, fc.boolean(), (agent, command, isBackground) => {
-      const marker = { agent, relay: "abc", isBackground, showsCd: false, isApart: false };
+      const marker = { agent, relay: "abc", isBackground, showsCd: false, isHostElsewhere: false };
       const result = marked(marker, command);
       expect(result.slice(result.indexOf("\n") + 1)).toBe(command);
       expect(unmarked(result)).toEqual({ marker, command });

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { isJudgedAlike } from "../../../src/hosts/claude/path-rules.ts";
+import { hasSameVerdict } from "../../../src/hosts/claude/path-rules.ts";
 import { Scratch } from "../../support/scratch.js";
 
 const deny = (rule) => ({ deny: [rule] });
@@ -26,5 +26,5 @@ test.each([
   symlinkSync(scratch.other, join(scratch.sub, "out"));
   scratch.write("ws/.claude/settings.local.json", `\ufeff${JSON.stringify({ permissions }, null, 2)}`);
   const places = { project: scratch.ws, host: scratch.mkdir(host), session: scratch.mkdir(session) };
-  expect(isJudgedAlike(command, places)).toBe(expected);
+  expect(hasSameVerdict(command, places)).toBe(expected);
 });

@@ -2,7 +2,8 @@ import type { Conversations } from "./conversations.ts";
 import { type Context, type DshSession, eventsOf, type Message } from "./dsh-api.ts";
 
 // The notice is part of dsh's runtime context, which dsh sends again after a compaction. But dsh also sends all of it
-// for any change, so where nothing has to be withdrawn, a short message takes that one's place.
+// for any change, so where nothing has to be withdrawn, a short message is sent instead. A `snapshot` is dsh's message
+// with the whole runtime context.
 
 const VARIABLE = "cdsh_notice";
 const SECTION = "cdsh:directory";
@@ -36,11 +37,11 @@ export function addNotice(context: Context, conversations: Conversations): void 
     const last = sent.get(session);
     const told = short ? (last?.id === short.id ? last.notice : undefined) : noticeIn(snapshot);
     const update = conversation.noticeUpdateAfter(told);
-    const withdraws = told !== "" && notice !== told && update === null;
-    const isWhole = proposed && (restOf(proposed) !== restOf(snapshot) || withdraws);
-    const messages = isWhole ? decision.messages : decision.messages.filter((message) => message !== proposed);
+    const withdrawsFact = told !== "" && notice !== told && update === null;
+    const sendsSnapshot = proposed && (restOf(proposed) !== restOf(snapshot) || withdrawsFact);
+    const messages = sendsSnapshot ? decision.messages : decision.messages.filter((message) => message !== proposed);
     // A snapshot withdraws only other snapshots, so one with no notice would leave a short message standing.
-    if (isWhole ? notice !== "" || !short : notice === told) return { ...decision, messages };
+    if (sendsSnapshot ? notice !== "" || !short : notice === told) return { ...decision, messages };
     const text = (update ?? notice) || `The working directory is the workspace, ${JSON.stringify(session.header.cwd)}.`;
     const id = crypto.randomUUID();
     sent.set(session, { id, notice });

@@ -1,5 +1,5 @@
 import type { CommandCall } from "../../../adapter/contract.ts";
-import { hasSeenAll } from "../../../adapter/notice/delivery.ts";
+import { hasSeenNotice } from "../../../adapter/notice/delivery.ts";
 import { asksForBackground } from "../../../adapter/tools/pending-calls.ts";
 import { changesDirectory } from "../../../script/directory-commands.ts";
 import { mentionsCdsh } from "../../../script/tokens.ts";
@@ -10,7 +10,7 @@ export function requestReport(context: CommandCall): ReportedCall | undefined {
   const { event, call, start } = context;
   // Nobody would read a background job's report. The change of such a job runs to the turn's end.
   if (asksForBackground(call)) return undefined;
-  const isQuiet = isUneventful(context) && hasSeenAll(context);
+  const isQuiet = isUneventful(context) && hasSeenNotice(context);
   if (isQuiet && start.effects.length === 0) return undefined;
   const { conversation, name, workspace, isRoot, transcript } = event;
   return { report: { caller: { conversation, name, workspace, isRoot, transcript }, call, isQuiet } };

@@ -34,11 +34,11 @@ async function reportEnd(token: string, shell: number): Promise<void> {
     hasFailed: false,
     isCompacted: false,
   };
-  // With no byte, the shell does not wait, was killed, or has refused the command.
-  const isRead = attempt(() => readSync(0, Buffer.alloc(1))) === 1 && !isInBackground(shell);
-  if (isRead) (await rememberingCheckouts(() => afterTool(adapter, event))).context?.forEach(print);
+  // The shell sends one byte when the command has ended. It sends none if it will not wait, or was killed.
+  const isShellWaiting = attempt(() => readSync(0, Buffer.alloc(1))) === 1 && !isInBackground(shell);
+  if (isShellWaiting) (await rememberingCheckouts(() => afterTool(adapter, event))).context?.forEach(print);
   else {
-    // What is said now would be lost, so the notice waits for the next call.
+    // Nobody would read the reporter's output, so the notice waits for the next call.
     const session = callerId(adapter, event);
     savePending(token, undefined);
     await endCall(session, hostCallOf(session, call), loadConfig().undoLimit, true);
