@@ -35,7 +35,7 @@ export async function environmentNeed(
   if (unfinishedWorktree(call) !== null) return { isNeeded: true, remarks: [] };
   const plan = onlyReads(call) ? null : await environmentPlan(call);
   if (plan === null) return { isNeeded: false, remarks: [] };
-  return (await import("../environment/apply.ts")).previewPlan(plan, call.session.id, readsProfile);
+  return (await import("../environment/apply.ts")).previewPlan(plan, call.session.id, { resetsPath: readsProfile });
 }
 
 /** Where the command starts, or where the `cd`s that open it lead. */

@@ -68,7 +68,7 @@ export async function launch(
   if (plan) {
     const { environmentVariables } = await import("../environment/apply.ts");
     variables = {
-      ...(await environmentVariables(plan, { id: session.id, guard, prefix, variables }, restores)),
+      ...(await environmentVariables(plan, { id: session.id, guard, prefix, variables }, { restores })),
       ...variables,
     };
   }

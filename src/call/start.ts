@@ -32,7 +32,8 @@ function prepareCall(request: CallRequest, stageOf: (session: Session) => Stage)
   return rememberingCheckouts(async () => {
     const { config, follow = config.follow, keepsCheckout = false, hostCall } = request;
     // With `always`, any name may be a function that changes directory.
-    const typed = await readCommand(request.text, follow === "always", request.syntax === "other");
+    const parse = follow === "always" ? "always" : "if-needed";
+    const typed = await readCommand(request.text, { parse, syntax: request.syntax });
     const { remarks, text, ...placement } = placeCall(request, typed);
     const { session, directory, reason } = placement;
     const stage = stageOf(session);
@@ -63,7 +64,7 @@ export function startWrites(placement: HookPlacement, tool: string, paths: strin
 export function startOpaqueTool(placement: HookPlacement, tool: string, text: ByteString | null): Promise<string[]> {
   const { session, config, directory, hostCall } = placement;
   return rememberingCheckouts(async () => {
-    const command = await readCommand(text, true);
+    const command = await readCommand(text, { parse: "always" });
     const guessed = text === null ? [] : command.effectsFrom(directory).filter(({ kind }) => kind !== "behind");
     const effects: Effect[] = [{ kind: "unproven", program: tool, directory }, ...guessed];
     return admit({ stage: "hook", session, config, directory, effects, command, guard: null, hostCall });

@@ -43,7 +43,11 @@ export interface Recipient {
  * The variables to start the command with. Call it once this process is confined as the command will be. With
  * `restores`, the script sets them again after a start-up file.
  */
-export async function environmentVariables(plan: Plan, recipient: Recipient, restores = false): Promise<Changes> {
+export async function environmentVariables(
+  plan: Plan,
+  recipient: Recipient,
+  { restores } = { restores: false },
+): Promise<Changes> {
   const applied = await applyPlan(plan, recipient);
   const changes = difference(applied.inherited, applied.loaded);
   if (!restores) return changes;
@@ -84,7 +88,7 @@ async function applyPlan({ context, steps, follows, pointsElsewhere }: Plan, rec
 export function previewPlan(
   { context, steps, pointsElsewhere }: Plan,
   id: string,
-  resetsPath = false,
+  { resetsPath }: { resetsPath: boolean },
 ): { isNeeded: boolean; remarks: string[] } {
   if (resetsPath && steps.some(({ files, inherited }) => files.length > 0 && inherited?.path.length))
     return { isNeeded: true, remarks: [] };

@@ -26,16 +26,23 @@ const SHELL_SYNTAX = ";&|<>(){}`\n";
 
 const UNREAD = { leavesJob: false, mentionsFrom: (): string[] => [] };
 
+export interface ReadOptions {
+  /** `always` also parses a command that only looks. */
+  parse?: "always" | "if-needed";
+  /** `other` is for a text that is not bash or zsh. By default `CDSH_SHELL` decides. */
+  syntax?: "other";
+}
+
 /** Null is a command whose text cdsh does not have, such as a script's. */
-export async function readCommand(text: ByteString | null, mustParse = false, isOtherShell = false): Promise<Command> {
+export async function readCommand(text: ByteString | null, { parse, syntax }: ReadOptions = {}): Promise<Command> {
   if (text === null || text.length > COMMAND_LIMIT) {
     const effectsFrom = (directory: string): Effect[] => [{ kind: "unknown", program: "a script", directory }];
     return { ...UNREAD, text: "" as ByteString, script: null, effectsFrom };
   }
   const { CDSH_SHELL } = process.env;
-  if (isOtherShell || (CDSH_SHELL && !isBourneShell(CDSH_SHELL)))
+  if (syntax === "other" || (CDSH_SHELL && !isBourneShell(CDSH_SHELL)))
     return (await import("./other-shells.ts")).parseOtherCommand(text);
-  if (!mustParse && onlyLooks(text))
+  if (parse !== "always" && onlyLooks(text))
     return { ...UNREAD, text, script: { commands: [], end: null }, effectsFrom: () => [] };
   return (await import("./parsed-command.ts")).parseCommand(text);
 }

@@ -76,7 +76,7 @@ function usesByTool(context: CallContext, tool: Tool, start: string): PathUse[] 
 async function usesByCommand({ call }: CallContext, tool: ShellTool, start: string): Promise<PathUse[]> {
   const text = textIn(call.input, "command");
   const directory = absolutePath((tool.workdir && textIn(call.input, tool.workdir)) || ".", () => start);
-  const command = await readCommand(toBytes(text), true);
+  const command = await readCommand(toBytes(text), { parse: "always" });
   const parts = command.script?.commands ?? [];
   const visited = [directory];
   for (const target of parts.map(literalTarget)) if (target) visited.push(resolve(visited.at(-1) ?? "/", target));
