@@ -4,7 +4,7 @@ import { findSession, type Session } from "../../session/session.ts";
 import { attempt, CdshError } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
-import { realPath } from "../../system/native-files.ts";
+import { fileId, realPath } from "../../system/native-files.ts";
 import { print } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
 import type { Adapter } from "../contract.ts";
@@ -23,13 +23,18 @@ const OTHER_VERSION =
 /** Answers one event a line, until the host hangs up. Nothing is remembered between two. */
 export async function serve(adapter: Adapter): Promise<void> {
   Bun.unsafe.setJITPolicy(1);
-  const installed = (): string => JSON.stringify(stat(process.argv0));
-  const self = installed();
+  const self = installedBinary();
   for await (const line of console) {
     if (line === "") continue;
-    if (installed() !== self) return print(JSON.stringify({ isOutdated: true }));
+    if (installedBinary() !== self) return print(JSON.stringify({ isOutdated: true }));
     print(JSON.stringify(await answerHost(adapter, parseObject(line) ?? {})));
   }
+}
+
+/** Changes when cdsh is upgraded, but not when its file is only read or linked to. */
+function installedBinary(): string {
+  const stats = stat(process.argv0);
+  return `${fileId(process.argv0)} ${stats?.size} ${stats?.mtimeMs}`;
 }
 
 /** Throws for a plugin that is newer than this cdsh, or that sends an event which this cdsh does not know. */
