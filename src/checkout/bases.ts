@@ -1,7 +1,8 @@
-import { askGit, git, settingsOf } from "./git.ts";
+import { askGit, type GitOptions, git, settingList } from "./git.ts";
 import { branchIn } from "./listing.ts";
 
 // A branch's base is recorded in the branch's own section of git's configuration, which git renames and deletes with it.
+// The section of a base holds the names that it was recorded by, so that it is found again after a rename.
 
 export const HEADS = "refs/heads/";
 export const REMOTES = "refs/remotes/";
@@ -32,7 +33,7 @@ export interface LocalBranch {
   tip: string;
   /** The full name of its remote-tracking branch, which need not exist. */
   upstream: string | null;
-  /** Where that is fetched from. */
+  /** The remote that the upstream is fetched from, and the branch's name there. */
   remote: string;
   remoteRef: string;
 }
@@ -42,6 +43,8 @@ export class Branches {
   readonly commonDirectory: string;
   readonly local = new Map<string, LocalBranch>();
   readonly records = new Map<string, BaseRecord>();
+  /** The present name of each base, by the names that it has had. */
+  private readonly renamed = new Map<string, string>();
 
   constructor(commonDirectory: string) {
     this.commonDirectory = commonDirectory;
@@ -51,13 +54,10 @@ export class Branches {
       if (tip)
         this.local.set(name, { tip, upstream: upstream.startsWith(REMOTES) ? upstream : null, remote, remoteRef });
     }
-    for (const [key, value] of settingsOf(commonDirectory, "^branch\\..*\\.cdshbase$")) {
-      const words = value.split(" ");
-      this.records.set(key.slice("branch.".length, key.lastIndexOf(".")), {
-        start: words.find((word) => /^[0-9a-f]{40,64}$/.test(word)) ?? null,
-        landedAs: words.map((word) => /^landed:([0-9a-f]{40,64})$/.exec(word)?.[1]).find(Boolean),
-        refs: words.filter((word) => word.startsWith(HEADS) || word.startsWith(REMOTES)),
-      });
+    for (const [key, value] of settingList(commonDirectory, "^branch\\..*\\.cdsh(base|name)$")) {
+      const branch = branchOfKey(key);
+      if (key.endsWith(".cdshbase")) this.records.set(branch, parseRecord(value));
+      else if (this.local.has(branch)) this.renamed.set(value, branch);
     }
   }
 
@@ -108,13 +108,9 @@ export class Branches {
     return found && (found.upstream ?? remoteRef) === remoteRef ? name : null;
   }
 
-  /** Only the reflog tells a renamed branch from a deleted one. */
+  /** A branch's name after any renames. Null if the branch was deleted. */
   private presentName(name: string): string | null {
-    if (this.local.has(name)) return name;
-    const search = ["--fixed-strings", `--grep-reflog=renamed ${HEADS}${name} to `, "--format=%gD"];
-    const entry = askGit(this.commonDirectory, ["log", "-g", "-1", "--no-show-signature", "--branches", ...search]);
-    const renamed = shortName(entry?.replace(/@\{.*/s, "") ?? "");
-    return this.local.has(renamed) ? renamed : null;
+    return this.local.has(name) ? name : (this.renamed.get(name) ?? null);
   }
 }
 
@@ -122,8 +118,30 @@ export function shortName(ref: string): string {
   return ref.replace(/^refs\/(heads|remotes)\//, "");
 }
 
-/** Git's arguments that write a record. */
-export function recording(branch: string, { start, refs, landedAs }: BaseRecord): string[] {
+/** The branch in a key such as `branch.NAME.merge`. */
+export function branchOfKey(key: string): string {
+  return key.slice("branch.".length, key.lastIndexOf("."));
+}
+
+/** Returns false in a sandbox, where git's configuration is read-only. */
+export function writeRecord(directory: string, branch: string, record: BaseRecord, options: GitOptions): boolean {
+  const { start, refs, landedAs } = record;
   const words = [start, ...refs, landedAs && `landed:${landedAs}`].filter(Boolean);
-  return ["config", "--replace-all", `branch.${branch}.cdshBase`, words.join(" ")];
+  const write = (...args: string[]): boolean =>
+    askGit(directory, ["config", "--replace-all", ...args], options) !== null;
+  const [base] = refs;
+  if (base?.startsWith(HEADS)) {
+    const name = shortName(base);
+    write("--fixed-value", "--", `branch.${name}.cdshName`, name, name);
+  }
+  return write(`branch.${branch}.cdshBase`, words.join(" "));
+}
+
+function parseRecord(value: string): BaseRecord {
+  const words = value.split(" ");
+  return {
+    start: words.find((word) => /^[0-9a-f]{40,64}$/.test(word)) ?? null,
+    landedAs: words.find((word) => /^landed:[0-9a-f]{40,64}$/.test(word))?.slice("landed:".length),
+    refs: words.filter((word) => word.startsWith(HEADS) || word.startsWith(REMOTES)),
+  };
 }

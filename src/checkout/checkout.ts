@@ -1,4 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
+import { attempt } from "../system/errors.ts";
 import { isFile, readText, stat } from "../system/files.ts";
 import { fileId, realPath } from "../system/native-files.ts";
 import { askGit } from "./git.ts";
@@ -9,15 +10,18 @@ import { askGit } from "./git.ts";
 /** What a session's record keeps of a checkout, to tell later whether it is still the same one. */
 export interface CheckoutMark {
   root: string;
-  /** Of the `.git` entry: a folder's inode, or a file's text, so that a worktree that is added again comes back. */
+  /**
+   * Identifies the `.git` entry: a folder by its inode, a file by its text. So a worktree that is added again is the
+   * same one.
+   */
   identity: string;
 }
 
 /** A main working tree or a linked worktree. */
 export interface Checkout extends CheckoutMark {
-  /** Holds its HEAD and index. */
+  /** The folder that holds the checkout's HEAD and index. */
   gitDirectory: string;
-  /** Shared by all of the repository's checkouts, and so the repository's name. */
+  /** The git directory that all checkouts of the repository share. It therefore identifies the repository. */
   commonDirectory: string;
   /**
    * Whether git's side names this checkout in turn. `unknown`: it names none, as with a separate git directory.
@@ -49,7 +53,7 @@ export function findCheckout(directory: string): Checkout | null {
   }
 }
 
-/** The same, but only if it can be believed to be of the repository that it names. Use this to grant anything. */
+/** As `findCheckout`, but null unless the repository names the checkout in turn. Use this to grant anything. */
 export function findTrustedCheckout(directory: string): Checkout | null {
   return trusted(findCheckout(directory));
 }
@@ -88,7 +92,7 @@ export function checkoutFate({ root, identity }: CheckoutMark): "is gone" | "has
   return now === undefined ? "is gone" : "has been replaced";
 }
 
-/** Null for a bare repository, and for a separate git directory, which does not record it. */
+/** The main checkout's root. Null for a bare repository, and for a separate git directory, which does not record it. */
 export function mainCheckout(commonDirectory: string): string | null {
   // A submodule's git directory names its checkout.
   const named = coreSetting(commonDirectory, "worktree");
@@ -102,13 +106,9 @@ export function pointedTo(file: string, prefix = ""): string | null {
   return text?.startsWith(prefix) ? realPath(resolve(dirname(file), text.slice(prefix.length))) : null;
 }
 
-/** Null when it is missing or, as under a read guard, cannot be read. */
+/** A file's text. Null when the file is missing or cannot be read, as in a sandbox. */
 export function smallFile(path: string): string | null {
-  try {
-    return readText(path);
-  } catch {
-    return null;
-  }
+  return attempt(() => readText(path));
 }
 
 function trusted(checkout: Checkout | null): Checkout | null {

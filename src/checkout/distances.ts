@@ -1,10 +1,10 @@
+import { FilterlessGit } from "./filterless.ts";
 import { runGit, unlessRefused } from "./git.ts";
-import { type Commit, hasWork, type Work } from "./merged.ts";
-import { Reader } from "./reader.ts";
+import { type Commit, hasWork, type OwnWork } from "./merged.ts";
 
 // Each question is put to git once for all branches, since starting git costs more than most answers.
 
-/** All are revisions. One that git does not know is left out. */
+/** What a branch is compared with. Each field holds revisions, and one that git does not know is left out. */
 export interface Comparison {
   tip: string;
   /** Where the work should end up, such as a base and its upstream. */
@@ -15,11 +15,11 @@ export interface Comparison {
   pushed?: string | null;
 }
 
-export interface Distance extends Work {
+export interface Distance extends OwnWork {
   /** The newest commits of the branch that are not its own. */
   forks: string[];
-  /** Those of them that no target has. */
-  strayForks: string[];
+  /** The forks that no target has. */
+  unmergedForks: string[];
   behind: number;
   unpushed: number | null;
   /** The first target that has the work of each own commit. With no own commits, the first that has the tip. */
@@ -27,7 +27,7 @@ export interface Distance extends Work {
 }
 
 /** A reader, whose new objects are thrown away, or a checkout, where the user's own git keeps them. */
-type Writer = Reader | string;
+type Writer = FilterlessGit | string;
 
 /** The commits that the same revisions reach. */
 interface Group {
@@ -35,21 +35,21 @@ interface Group {
   commits: (Commit & { order: number })[];
 }
 
-const COMMIT = ["commit-tree", "--no-gpg-sign", "-m", "for a comparison"];
-const NOBODY = Object.fromEntries(
+const COMMIT_TREE = ["commit-tree", "--no-gpg-sign", "-m", "for a comparison"];
+const PLACEHOLDER_IDENTITY = Object.fromEntries(
   ["AUTHOR", "COMMITTER"].flatMap((role) => [
     [`GIT_${role}_NAME`, "cdsh"],
     [`GIT_${role}_EMAIL`, "cdsh@localhost"],
   ]),
 );
 
-/** One for each comparison. Null where the tip, or every target, has no commit. */
-export async function distancesOf(reader: Reader, comparisons: Comparison[]): Promise<(Distance | null)[]> {
+/** Returns a distance for each comparison, or null where the tip, or every target, has no commit. */
+export async function distancesOf(filterless: FilterlessGit, comparisons: Comparison[]): Promise<(Distance | null)[]> {
   const revisions = comparisons.flatMap(({ tip, targets, excluded = [], pushed }) =>
     [tip, targets, excluded, pushed ?? []].flat(),
   );
-  const commits = await commitsNamed(reader, [...new Set(revisions)]);
-  const graph = await walk(reader, [...new Set(commits.values())]);
+  const commits = await commitsNamed(filterless, [...new Set(revisions)]);
+  const graph = await walk(filterless, [...new Set(commits.values())]);
   const bitsOf = (names: string[]): bigint =>
     names.reduce((bits, name) => bits | (graph.bits.get(commits.get(name) ?? "") ?? 0n), 0n);
   const between = (inside: bigint, outside: bigint): Group[] =>
@@ -59,7 +59,10 @@ export async function distancesOf(reader: Reader, comparisons: Comparison[]): Pr
 
   const distances: (Distance | null)[] = [];
   for (const { tip: name, targets, excluded = [], pushed } of comparisons) {
-    const [tip, mine, theirs, remote] = [commits.get(name), bitsOf([name]), bitsOf(targets), bitsOf([pushed ?? ""])];
+    const tip = commits.get(name);
+    const mine = bitsOf([name]);
+    const theirs = bitsOf(targets);
+    const remote = bitsOf([pushed ?? ""]);
     if (tip === undefined || theirs === 0n) {
       distances.push(null);
       continue;
@@ -67,13 +70,13 @@ export async function distancesOf(reader: Reader, comparisons: Comparison[]): Pr
     const own = between(mine, theirs | bitsOf(excluded))
       .flatMap((group) => group.commits)
       .sort((one, other) => one.order - other.order);
-    const forks = await forksOf(reader, tip, own);
+    const forks = await forksOf(filterless, tip, own);
     distances.push({
       tip,
       own,
       forks,
-      fork: await joinedCommit(reader, forks),
-      strayForks: forks.filter((fork) => !reaches(theirs, fork)),
+      fork: await joinedCommit(filterless, forks),
+      unmergedForks: forks.filter((fork) => !reaches(theirs, fork)),
       behind: count(between(theirs, mine)),
       unpushed: remote === 0n ? null : count(between(mine, remote)),
       mergedInto: targets.find((target) => reaches(bitsOf([target]), tip)) ?? null,
@@ -83,14 +86,14 @@ export async function distancesOf(reader: Reader, comparisons: Comparison[]): Pr
   const open = distances.flatMap((distance, index) =>
     distance?.own.length
       ? (comparisons[index] as Comparison).targets.flatMap((target) => {
-          const goal = commits.get(target);
-          return goal === undefined ? [] : { distance, target, goal };
+          const targetCommit = commits.get(target);
+          return targetCommit === undefined ? [] : { distance, target, targetCommit };
         })
       : [],
   );
   const answers = await hasWork(
-    reader,
-    open.map(({ distance, goal }) => ({ ...distance, goal })),
+    filterless,
+    open.map(({ distance, targetCommit }) => ({ ...distance, target: targetCommit })),
   );
   for (const [index, { distance, target }] of open.entries()) if (answers[index]) distance.mergedInto ??= target;
   return distances;
@@ -102,7 +105,7 @@ export async function joinedCommit(writer: Writer, [first, ...others]: string[])
   let joined = first;
   for (const other of others) {
     const tree = await unlessRefused(write(writer, ["merge-tree", "--write-tree", joined, other]));
-    if (tree !== null) joined = await write(writer, [...COMMIT, "-p", joined, "-p", other, tree]);
+    if (tree !== null) joined = await write(writer, [...COMMIT_TREE, "-p", joined, "-p", other, tree]);
   }
   return joined;
 }
@@ -110,31 +113,37 @@ export async function joinedCommit(writer: Writer, [first, ...others]: string[])
 /** The tree, conflict markers and all, that applying the changes from `base` to `theirs` on `ours` would give. */
 export async function mergedTree(writer: Writer, base: string, ours: string, theirs: string): Promise<string | null> {
   // Before git 2.40, `merge-tree` cannot be given a base.
-  const onBase = await write(writer, [...COMMIT, "-p", base, `${ours}^{tree}`]);
+  const onBase = await write(writer, [...COMMIT_TREE, "-p", base, `${ours}^{tree}`]);
   return (await unlessRefused(write(writer, ["merge-tree", "--write-tree", onBase, theirs], [0, 1]))) || null;
 }
 
 /** The id of the object that git has made. */
 async function write(writer: Writer, args: string[], successes?: number[]): Promise<string> {
-  const options = { variables: NOBODY, successes };
+  const options = { variables: PLACEHOLDER_IDENTITY, successes };
   const output =
-    writer instanceof Reader ? writer.run(args, options) : runGit(writer, args, { ...options, asUser: true });
+    writer instanceof FilterlessGit ? writer.run(args, options) : runGit(writer, args, { ...options, asUser: true });
   return (await output).split("\n")[0] as string;
 }
 
-async function commitsNamed(reader: Reader, revisions: string[]): Promise<Map<string, string>> {
-  const answers = await reader.lines(["cat-file", "--batch-check=%(objectname)"], revisions);
+async function commitsNamed(filterless: FilterlessGit, revisions: string[]): Promise<Map<string, string>> {
+  const answers = await filterless.lines(["cat-file", "--batch-check=%(objectname)"], revisions);
   return new Map(revisions.flatMap((name, at) => (answers[at]?.includes(" ") ? [] : [[name, answers[at] as string]])));
 }
 
-/** One walk from all tips, down to a commit that all of them have. Each commit gets a bit for each tip that reaches it. */
-async function walk(reader: Reader, tips: string[]) {
+/**
+ * Walks once from all tips, down to a commit that all of them have. Each commit gets a bit for each tip that reaches
+ * it.
+ */
+async function walk(filterless: FilterlessGit, tips: string[]) {
   const bits = new Map(tips.map((tip, index) => [tip, 1n << BigInt(index)]));
-  const [floor] =
-    tips.length > 1 ? ((await unlessRefused(reader.lines(["merge-base", "--octopus", ...tips]))) ?? []) : tips;
+  const [commonAncestor] =
+    tips.length > 1 ? ((await unlessRefused(filterless.lines(["merge-base", "--octopus", ...tips]))) ?? []) : tips;
   const lines =
     tips.length > 1
-      ? await reader.lines(["rev-list", "--parents", "--date-order", "--stdin"], floor ? [...tips, `^${floor}`] : tips)
+      ? await filterless.lines(
+          ["rev-list", "--parents", "--date-order", "--stdin"],
+          commonAncestor ? [...tips, `^${commonAncestor}`] : tips,
+        )
       : [];
   const pending = new Map(bits);
   const reach = new Map<string, bigint>();
@@ -151,8 +160,8 @@ async function walk(reader: Reader, tips: string[]) {
 }
 
 /** The newest commits of a branch that are not among `own`. */
-export async function forksOf(reader: Reader, tip: string, own: Commit[]): Promise<string[]> {
+export async function forksOf(filterless: FilterlessGit, tip: string, own: Commit[]): Promise<string[]> {
   const ids = new Set(own.map(({ id }) => id));
   const edge = [...new Set([tip, ...own.flatMap(({ parents }) => parents)])].filter((id) => !ids.has(id));
-  return edge.length > 1 ? await reader.lines(["merge-base", "--independent", ...edge]) : edge;
+  return edge.length > 1 ? await filterless.lines(["merge-base", "--independent", ...edge]) : edge;
 }

@@ -1,5 +1,6 @@
 import { existsSync, linkSync, lstatSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { attempt } from "../system/errors.ts";
 import { isDirectory, namesIn } from "../system/files.ts";
 import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
@@ -17,8 +18,11 @@ import { branchOf, linkedWorktrees } from "./repository.ts";
 
 // A linked worktree has an entry in the repository, `worktrees/NAME`, which holds its HEAD and index.
 
-/** In an entry, a hard link to the worktree's `.git` file. Its count of links tells a deleted folder from a moved one. */
-const WITNESS = "cdsh-link";
+/**
+ * An entry holds this hard link to the worktree's `.git` file. The count of links tells a deleted folder from a
+ * moved one.
+ */
+const DELETION_LINK = "cdsh-link";
 
 /** The reason for which a worktree is locked until its entry is whole. */
 export const BEING_MADE = "cdsh is making it";
@@ -81,15 +85,15 @@ export function renamedFolder({ gitDirectory }: LostWorktree, parent: string): s
   return folders.find((folder) => pointedTo(`${folder}/.git`, "gitdir: ") === gitDirectory) ?? null;
 }
 
-/** True only when the folder is known to be deleted, and its entry holds no work. */
+/** Whether the worktree's folder is known to be deleted, and its entry holds no work. */
 export function isDeleted({ root, gitDirectory, isLocked }: LostWorktree): boolean {
-  const witness = lstatSync(`${gitDirectory}/${WITNESS}`, { throwIfNoEntry: false });
-  return witness?.nlink === 1 && !isLocked && !existsSync(root) && !holdsWork(gitDirectory);
+  const link = lstatSync(`${gitDirectory}/${DELETION_LINK}`, { throwIfNoEntry: false });
+  return link?.nlink === 1 && !isLocked && !existsSync(root) && !holdsWork(gitDirectory);
 }
 
-/** For an entry whose folder is gone: whether that lives on under another name, or the entry has work of its own. */
+/** Whether a missing folder may live on under another name, or its entry has work of its own. */
 export function mayHoldWork({ root, gitDirectory }: Pick<LostWorktree, "root" | "gitDirectory">): boolean {
-  const links = lstatSync(`${gitDirectory}/${WITNESS}`, { throwIfNoEntry: false })?.nlink ?? 1;
+  const links = lstatSync(`${gitDirectory}/${DELETION_LINK}`, { throwIfNoEntry: false })?.nlink ?? 1;
   return links > 1 || existsSync(root) || !existsSync(dirname(root)) || holdsWork(gitDirectory);
 }
 
@@ -98,9 +102,9 @@ function holdsWork(gitDirectory: string): boolean {
   return askGit("/", ["diff-index", "--cached", "--quiet", "HEAD"], { variables: { GIT_DIR: gitDirectory } }) === null;
 }
 
-/** Before a removal. A copy that undo brought back would be no link, and say that the folder has been deleted. */
-export function dropWitness({ gitDirectory }: Pick<Checkout, "gitDirectory">): void {
-  rmSync(`${gitDirectory}/${WITNESS}`, { force: true });
+/** Call this before a removal. Undo would restore the link as a plain copy, which would say that the folder was deleted. */
+export function removeDeletionLink({ gitDirectory }: Pick<Checkout, "gitDirectory">): void {
+  rmSync(`${gitDirectory}/${DELETION_LINK}`, { force: true });
 }
 
 /** git-crypt looks for its keys in each worktree's own git directory. */
@@ -114,7 +118,7 @@ export function isHalfMade({ gitDirectory }: Pick<Checkout, "gitDirectory">): bo
   return smallFile(`${gitDirectory}/locked`)?.trim() === BEING_MADE && !existsSync(`${gitDirectory}/index`);
 }
 
-/** Without git, which fails on such an entry. */
+/** Deletes the entry and its empty folder directly, because git fails on such an entry. */
 export function dropHalfMade({ root, gitDirectory }: Pick<Checkout, "root" | "gitDirectory">): void {
   if (namesIn(root).every((name) => name === ".git") && !isDirectory(`${root}/.git`))
     rmSync(root, { recursive: true, force: true });
@@ -123,11 +127,8 @@ export function dropHalfMade({ root, gitDirectory }: Pick<Checkout, "root" | "gi
 
 /** Adds to a new entry what git leaves out, and unlocks it. */
 export function completeEntry({ root, gitDirectory }: Checkout): void {
-  try {
-    linkSync(`${root}/.git`, `${gitDirectory}/${WITNESS}`);
-  } catch {
-    // Across two mounts there is no such link, and the user is asked what became of a folder that is gone.
-  }
+  // Across two mounts there can be no such link, and the user is then asked what became of a folder that is gone.
+  attempt(() => linkSync(`${root}/.git`, `${gitDirectory}/${DELETION_LINK}`));
   rmSync(`${gitDirectory}/locked`, { force: true });
 }
 

@@ -6,28 +6,32 @@ import { askGit, type GitOptions, items, listOf } from "./git.ts";
 
 const BYTES: GitOptions = { encoding: "latin1" };
 
-function listed(directory: string, args: string[], input?: string): ByteString[] {
+function listPaths(directory: string, args: string[], input?: string): ByteString[] {
   return items(askGit(directory, args, { ...BYTES, input })) as ByteString[];
 }
 
-/** A folder that holds a tracked file is not ignored. */
-export function ignoredAmong(root: string, paths: ByteString[]): Set<string> {
-  // So that a name which starts with a colon is no pathspec.
-  const found = listed(root, ["check-ignore", "-z", "--stdin"], listOf(paths.map((path) => `./${path}`)));
-  return new Set(found.map((path) => path.slice(2)));
+/**
+ * The paths that git ignores. A tracked file is not ignored, nor is a folder that holds one. `--no-index` drops
+ * that test, which compares each path with each tracked file.
+ */
+export function ignoredAmong(root: string, paths: string[], flags: "--no-index"[] = []): Set<string> {
+  if (paths.length === 0) return new Set();
+  // The dot keeps a name that starts with a colon from being read as a pathspec.
+  const found = listPaths(root, ["check-ignore", ...flags, "-z", "--stdin"], listOf(paths.map((path) => `./${path}`)));
+  return new Set(found.map((path) => path.slice("./".length)));
 }
 
-/** From `directory`, where the pathspecs apply. A folder of nothing else stands for all that it holds. */
+/** The pathspecs are relative to `directory`. A folder that holds only such paths is listed in place of them. */
 export function untrackedPaths(directory: string, which: "ignored" | "untracked", pathspecs: string[]): ByteString[] {
   const flags = ["--others", "--exclude-standard", "--directory", ...(which === "ignored" ? ["--ignored"] : [])];
-  const paths = listed(directory, ["ls-files", "-z", "--full-name", ...flags, "--", ...pathspecs]);
+  const paths = listPaths(directory, ["ls-files", "-z", "--full-name", ...flags, "--", ...pathspecs]);
   return paths.map((path) => path.replace(/\/$/, "") as ByteString);
 }
 
 export interface IndexedFile {
   mode: string;
   blob: string;
-  /** As git last saw the file. The size is modulo 2^32, and 0 where git doubts the rest. */
+  /** The file's time and size when git last saw it. The size is modulo 2^32, and 0 where git doubts the times. */
   modified: [seconds: number, nanoseconds: number];
   changedAt: number;
   size: number;
@@ -48,17 +52,17 @@ export function indexedFiles(directory: string, pathspecs: string[] = []): Map<B
 
 /** The paths whose version in the index is not the one in HEAD. */
 export function stagedPaths(root: string): ByteString[] {
-  return listed(root, ["diff-index", "-z", "--cached", "--name-only", "--diff-filter=AMT", "HEAD", "--"]);
+  return listPaths(root, ["diff-index", "-z", "--cached", "--name-only", "--diff-filter=AMT", "HEAD", "--"]);
 }
 
-/** Those of `paths` that git may write differently from how it stores them, with no change of size. */
+/** The paths that git may write differently from how it stores them, even with no change of size. */
 export function filteredPaths(root: string, paths: ByteString[]): Set<string> {
   const input = listOf(paths);
-  const words = listed(root, ["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"], input);
+  const words = listPaths(root, ["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"], input);
   return new Set(words.filter((_, at) => at % 3 === 0 && !["unspecified", "unset"].includes(words[at + 2] ?? "")));
 }
 
-/** For each of the paths that one of these commits has, the ids of its versions there. */
+/** Maps each path that one of the commits has to the ids of its versions there. */
 export function blobsAt(root: string, commits: string[], paths: ByteString[]): Map<ByteString, Set<string>> {
   const asked = paths
     .filter((path) => !path.includes("\n"))
@@ -79,11 +83,4 @@ export function writeBlob(root: string, bytes: Buffer): void {
 
 export function isAncestor(root: string, commit: string, of: string): boolean {
   return askGit(root, ["merge-base", "--is-ancestor", commit, of]) !== null;
-}
-
-/** From the output of `git ls-files -v -z`. With `core.ignoreStat` that is every file, and `git status` shows no edit. */
-export function assumedUnchanged(listing: string): string[] {
-  return items(listing)
-    .filter((line) => line.startsWith("h "))
-    .map((line) => line.slice(2));
 }

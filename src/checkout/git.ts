@@ -5,30 +5,38 @@ import { spawn, spawnSync } from "../system/spawn.ts";
 // cdsh may run git outside a host's sandbox, in a repository that an agent can write. So git is kept from starting any
 // program: hooks, the file monitor, and the transports by which a partial clone would fetch.
 
-const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "submodule.recurse=false", "gc.auto=0"];
+const NO_PROGRAM_SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "submodule.recurse=false",
+  "gc.auto=0",
+];
 /** Some hosts and users forbid git to find a git directory from inside it, which is where cdsh asks about a repository. */
 const IN_GIT_DIRECTORY = "safe.bareRepository=all";
-/** On the command line of a git that may outlive cdsh, so that the next cdsh can wait for it. */
-export const SHELTER_MARK = "cdsh.sheltered=true";
+/** Marks the command line of a git that may outlive cdsh, so that the next cdsh can wait for it. */
+export const DETACHED_MARK = "cdsh.sheltered=true";
 const OUTPUT_LIMIT = 1 << 30;
 const DRAIN_MS = 500;
 
-/** All of git's variables but those that give settings, such as `safe.directory`. */
-const NOT_SETTINGS = /^GIT_(?!CONFIG_)/;
-/** Those that would aim git elsewhere, or change how it reads a path. */
-const AIMING = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|PREFIX|CONFIG|\w+_PATHSPECS)$/;
+/** Matches all of git's variables except those that give settings, such as `safe.directory`. */
+const ALL_BUT_CONFIG_VARIABLES = /^GIT_(?!CONFIG_)/;
+/** Matches the variables that would point git at another repository, or change how it reads a path. */
+const LOCATION_VARIABLES = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|PREFIX|CONFIG|\w+_PATHSPECS)$/;
 
 export interface GitOptions {
   variables?: Record<string, string>;
   input?: string;
-  /** Of the input and the output. With `latin1`, a name that is not UTF-8 passes through as it came. */
+  /** The encoding of the input and the output. With `latin1`, a name that is not UTF-8 passes through as it came. */
   encoding?: "utf8" | "latin1";
   /** Lets git run hooks, filters and transports. Only for a process that is inside whatever sandbox applies. */
   asUser?: boolean;
   /** Git's messages and progress go to our own standard error. */
   isShown?: boolean;
-  /** In a session of its own, so that a signal to our process group cannot stop it halfway. It has no terminal. */
-  isSheltered?: boolean;
+  /**
+   * Runs git in a process session of its own, with no terminal, so that a signal to our process group cannot stop it
+   * halfway.
+   */
+  isDetached?: boolean;
 }
 
 export class GitFailure extends CdshError {
@@ -52,31 +60,31 @@ export interface RunOptions extends Omit<GitOptions, "isShown"> {
 export function git(directory: string, args: string[], options: GitOptions = {}): string {
   const { argv, env, stdin } = launchOf(directory, args, options);
   const stderr = options.isShown ? "inherit" : "pipe";
-  const detached = options.isSheltered;
+  const detached = options.isDetached;
   const done = spawnSync(argv, { cwd: directory, env, stdin, stderr, detached, maxBuffer: OUTPUT_LIMIT });
   if (done.success) return done.stdout.toString(options.encoding);
   throw failureOf(args, done.stderr?.toString(), done);
 }
 
-/** The same without blocking, even when the directory lies on a dead mount. */
+/** As `git`, but never blocks, even when the directory lies on a dead mount. */
 export async function runGit(directory: string, args: string[], options: RunOptions = {}): Promise<string> {
-  const { signal, isSheltered, encoding, successes = [0] } = options;
+  const { signal, isDetached, encoding, successes = [0] } = options;
   signal?.throwIfAborted();
   const { argv, env, stdin } = launchOf(directory, args, options);
   const child = spawn(argv.toSpliced(1, 0, "-C", directory), {
     cwd: "/",
     env,
     stdio: [stdin.length > 0 ? stdin : "ignore", "pipe", "pipe"],
-    detached: isSheltered,
+    detached: isDetached,
     signal,
     killSignal: "SIGKILL",
   });
-  const givenUp = new Promise<never>((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
+  const aborted = new Promise<never>((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
   // What a hook leaves running holds the pipes open.
   const read = (stream: ReadableStream<Uint8Array>): Promise<Uint8Array> =>
     options.asUser ? readUntil(stream, child.exited) : stream.bytes();
   const ended = Promise.all([read(child.stdout), read(child.stderr), child.exited]);
-  const [output, words, status] = await Promise.race([ended, givenUp]);
+  const [output, words, status] = await Promise.race([ended, aborted]);
   if (successes.includes(status)) return Buffer.from(output).toString(encoding);
   throw failureOf(args, Buffer.from(words).toString(), child);
 }
@@ -88,22 +96,24 @@ async function readUntil(stream: ReadableStream<Uint8Array>, exit: Promise<numbe
   return Buffer.concat(chunks);
 }
 
-/** Null where git answers "no" by failing. */
+/** Turns a failure of git into null, for a question that git answers "no" to by failing. */
 export function unlessRefused<Answer>(asked: Promise<Answer>): Promise<Answer | null> {
   return asked.catch((error) => (error instanceof GitFailure ? null : Promise.reject(error)));
 }
 
 function launchOf(directory: string, args: string[], options: GitOptions) {
-  const { variables, input = "", encoding, asUser, isSheltered } = options;
-  const inherited = Object.entries(process.env).filter(([name]) => !(asUser ? AIMING : NOT_SETTINGS).test(name));
+  const { variables, input = "", encoding, asUser, isDetached } = options;
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !(asUser ? LOCATION_VARIABLES : ALL_BUT_CONFIG_VARIABLES).test(name),
+  );
   const program = findProgram("git", process.env.PATH, (path) => path.startsWith("/"));
   if (program === null) throw new CdshError("git is not installed, or not on PATH.");
   // The user's hooks would inherit it, so they get it only where it is needed.
   const findsGitDirectory = !asUser || stat(`${directory}/HEAD`) !== null;
   const own = [
     ...(findsGitDirectory ? [IN_GIT_DIRECTORY] : []),
-    ...(asUser ? [] : SETTINGS),
-    ...(isSheltered ? [SHELTER_MARK] : []),
+    ...(asUser ? [] : NO_PROGRAM_SETTINGS),
+    ...(isDetached ? [DETACHED_MARK] : []),
   ];
   const settings = own.flatMap((setting) => ["-c", setting]);
   const offline = asUser ? {} : { GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1" };
@@ -117,7 +127,7 @@ function failureOf(args: string[], said = "", end: { signalCode?: unknown; exitC
   return new GitFailure(`git ${verb} failed: ${words || (end.signalCode ?? `status ${end.exitCode}`)}`, said);
 }
 
-/** For a question that git answers "no" to by failing. Null then, and otherwise the answer without its newline. */
+/** Git's answer without its newline. Null if git fails, which is how it answers some questions with "no". */
 export function askGit(directory: string, args: string[], options?: GitOptions): string | null {
   try {
     return git(directory, args, options).replace(/\n$/, "");
@@ -138,10 +148,14 @@ export function listOf(names: string[]): string {
 }
 
 /** The settings whose keys match, as the user's own git sees them. A key with no value is true. */
-export function settingsOf(directory: string, keys: string, flags: string[] = []): Map<string, string> {
+export function settingList(directory: string, keys: string, flags: string[] = []): [key: string, value: string][] {
   const found = items(askGit(directory, ["config", ...flags, "-z", "--get-regexp", keys], { asUser: true }));
-  const pairs = found.map((item) => item.split(/\n(.*)/s));
-  return new Map(pairs.map(([key = "", value = "true"]) => [key, value]));
+  return found.map((item) => item.split(/\n(.*)/s)).map(([key = "", value = "true"]) => [key, value]);
+}
+
+/** As `settingList`, with only the last value of each key. */
+export function settingsOf(directory: string, keys: string, flags: string[] = []): Map<string, string> {
+  return new Map(settingList(directory, keys, flags));
 }
 
 /** Variables that switch off the hooks which later versions of git take from the configuration. */

@@ -6,7 +6,7 @@ import { fileId } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 import { processTable } from "../system/processes.ts";
 import { printable } from "../system/text.ts";
-import { SHELTER_MARK } from "./git.ts";
+import { DETACHED_MARK } from "./git.ts";
 
 // When cdsh is killed, its git either goes on alone or is killed too and leaves its lock files.
 
@@ -16,7 +16,7 @@ const SETTLING_MS = 300;
 
 /** Waits for a sheltered git in these folders. For a caller that has taken over the lock of the cdsh that started it. */
 export async function awaitOrphanedGit(folders: string[]): Promise<void> {
-  await waitWhile(() => processIn(folders, (words) => words.includes(SHELTER_MARK)));
+  await waitWhile(() => processIn(folders, (words) => words.includes(DETACHED_MARK)));
 }
 
 /** Removes those of these lock files that no git in the folders can be holding. */
@@ -37,9 +37,9 @@ export function locksIn(gitDirectory: string): string[] {
 }
 
 function processIn(folders: string[], isWanted: (words: string[]) => boolean): number | undefined {
-  const isThere = (pid: number): boolean =>
+  const folderExists = (pid: number): boolean =>
     folders.some((folder) => isWithin(processTable.directoryOf(pid) ?? "", folder));
-  return processTable.pids().find((pid) => isWanted(processTable.argumentsOf(pid)) && isThere(pid));
+  return processTable.pids().find((pid) => isWanted(processTable.argumentsOf(pid)) && folderExists(pid));
 }
 
 async function waitWhile(find: () => number | undefined): Promise<void> {

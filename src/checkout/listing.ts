@@ -5,7 +5,10 @@ import { branchOf } from "./repository.ts";
 
 // Only the repository's own files are read here, so a worktree on a dead mount holds up nothing.
 
-/** In a git directory, during a landing: the commit that its rebase has paused at. It goes with the rebase. */
+/**
+ * During a landing, this file in the git directory holds the commit that the rebase has paused at. Git deletes it
+ * with the rebase.
+ */
 export const LANDING_MARK = "rebase-merge/cdsh-landing";
 
 /** What git has left half done in a checkout, by the file that says so. */
@@ -29,10 +32,10 @@ export interface Listed {
   gitDirectory: string;
   commonDirectory: string;
   isMain: boolean;
-  /** Also in the middle of a rebase. Null when HEAD is detached. */
+  /** The branch, which is known in the middle of a rebase too. Null when HEAD is detached. */
   branch: string | null;
   operation: Operation | null;
-  /** By `git worktree lock`. */
+  /** Whether `git worktree lock` has locked it. */
   isLocked: boolean;
 }
 
@@ -51,7 +54,7 @@ export function listCheckouts(commonDirectory: string, known: Checkout[] = []): 
   }));
 }
 
-/** Of the common directory, this is the main checkout's branch, or a bare repository's default one. */
+/** A git directory's branch. For the common directory that is the main checkout's, or a bare repository's default one. */
 export function branchIn(gitDirectory: string): string | null {
   return branchOf({ root: gitDirectory, gitDirectory }) ?? interruptedBranch(gitDirectory);
 }
@@ -61,7 +64,7 @@ export function operationIn(gitDirectory: string): Operation | null {
 }
 
 /** Names the checkout's last commit from anywhere in the repository. */
-export function tipOf({ branch, isMain, gitDirectory, commonDirectory }: Listed): string {
+export function revisionOf({ branch, isMain, gitDirectory, commonDirectory }: Listed): string {
   if (branch !== null) return `refs/heads/${branch}`;
   return `${isMain ? "main-worktree" : gitDirectory.slice(commonDirectory.length + 1)}/HEAD`;
 }

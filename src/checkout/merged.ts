@@ -1,6 +1,6 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
+import type { FilterlessGit } from "./filterless.ts";
 import { items, unlessRefused } from "./git.ts";
-import type { Reader } from "./reader.ts";
 
 // Whether a commit has a branch's work, however that got there. The branch's diff as a whole cannot tell: a file that one
 // commit adds and a later one deletes is not in it. So every version that a file has had on the branch is considered.
@@ -10,16 +10,16 @@ export interface Commit {
   parents: string[];
 }
 
-export interface Work {
+export interface OwnWork {
   tip: string;
-  /** Children before their parents. */
+  /** The branch's own commits, children before their parents. */
   own: Commit[];
   /** What the own commits build on. Null when the histories have nothing in common. */
   fork: string | null;
 }
 
-export interface Question extends Work {
-  goal: string;
+export interface MergeQuery extends OwnWork {
+  target: string;
 }
 
 /** `unsure`: the goal has changed the same lines in another way. */
@@ -35,11 +35,11 @@ type Changes = Map<string, { before: Version; after: Version }>;
 /** A path that the branch touched, and that the goal has in another version. */
 interface Divergence {
   tip: Version;
-  goal: Version;
+  target: Version;
   earlier: Version[];
 }
 
-interface Footprint {
+interface TouchedPaths {
   paths: string[];
   isEmpty: boolean;
   divergences: Divergence[];
@@ -47,51 +47,51 @@ interface Footprint {
 
 const PATCH = ["diff-tree", "--stdin", "--always", "-r", "-p", "--full-index"];
 /** An older squash is not searched for. */
-const COMMITS_SEARCHED = 1000;
-/** Each path that limits the search must be named on a command line. */
-const PATHS_NAMED = 50;
-/** Each starts git. Beyond this many, the answer is `unsure`. */
-const MOST_FILE_MERGES = 300;
-/** For up to this many commits, every run of them is looked for. For more, only each one and the whole. */
-const MOST_COMMITS_SPLIT = 12;
+const MAX_COMMITS_SEARCHED = 1000;
+/** The search is limited to the touched paths only if they fit on a command line. */
+const MAX_PATHS_NAMED = 50;
+/** Each file merge starts git. Beyond this many, the answer is `unsure`. */
+const MAX_FILE_MERGES = 300;
+/** With up to this many commits, every run of them is looked for. With more, only each single commit and the whole. */
+const MAX_COMMITS_SPLIT = 12;
 
-/** One for each question. In doubt it is false. */
-export async function hasWork(reader: Reader, questions: Question[]): Promise<boolean[]> {
+/** Answers each query with whether its target has the branch's work. In doubt the answer is false. */
+export async function hasWork(filterless: FilterlessGit, queries: MergeQuery[]): Promise<boolean[]> {
   // Where the goal has not moved on, only a merge can have brought it the work.
-  const open = questions.filter(({ goal, fork, own }) => fork !== null && (goal !== fork || own.some(isMerge)));
-  const footprints = await footprintsOf(reader, open);
-  const merged = new Set<Question>();
-  for (const [index, question] of open.entries()) {
-    const footprint = footprints[index] as Footprint;
+  const open = queries.filter(({ target, fork, own }) => fork !== null && (target !== fork || own.some(isMerge)));
+  const touchedLists = await touchedPathsOf(filterless, open);
+  const merged = new Set<MergeQuery>();
+  for (const [index, query] of open.entries()) {
+    const touched = touchedLists[index] as TouchedPaths;
     // Nothing shows that the goal has commits which come to no change.
-    if (footprint.isEmpty && !question.own.some(isMerge)) continue;
-    const presence = await presenceIn(reader, footprint.divergences);
-    if (presence === "present" || (presence === "unsure" && (await isCopied(reader, question, footprint))))
-      merged.add(question);
+    if (touched.isEmpty && !query.own.some(isMerge)) continue;
+    const presence = await presenceIn(filterless, touched.divergences);
+    if (presence === "present" || (presence === "unsure" && (await isCopied(filterless, query, touched))))
+      merged.add(query);
   }
-  return questions.map((question) => merged.has(question));
+  return queries.map((query) => merged.has(query));
 }
 
-export async function presenceOf(reader: Reader, question: Question): Promise<Presence> {
-  const [footprint] = await footprintsOf(reader, [question]);
-  return await presenceIn(reader, (footprint as Footprint).divergences);
+export async function presenceOf(filterless: FilterlessGit, query: MergeQuery): Promise<Presence> {
+  const [touched] = await touchedPathsOf(filterless, [query]);
+  return await presenceIn(filterless, (touched as TouchedPaths).divergences);
 }
 
 export function isMerge({ parents }: Commit): boolean {
   return parents.length > 1;
 }
 
-async function footprintsOf(reader: Reader, questions: Question[]): Promise<Footprint[]> {
-  const stepsOf = ({ own }: Work): string[] => own.filter((commit) => !isMerge(commit)).map(({ id }) => id);
+async function touchedPathsOf(filterless: FilterlessGit, queries: MergeQuery[]): Promise<TouchedPaths[]> {
+  const stepsOf = ({ own }: OwnWork): string[] => own.filter((commit) => !isMerge(commit)).map(({ id }) => id);
   const changes = await changesOf(
-    reader,
-    questions.flatMap((each) => [`${each.tip} ${each.fork}`, `${each.goal} ${each.tip}`, ...stepsOf(each)]),
+    filterless,
+    queries.flatMap((each) => [`${each.tip} ${each.fork}`, `${each.target} ${each.tip}`, ...stepsOf(each)]),
   );
-  return questions.map((question) => {
-    const { tip, fork, goal } = question;
-    const [whole, differences] = [changes.get(`${tip} ${fork}`), changes.get(`${goal} ${tip}`)] as [Changes, Changes];
+  return queries.map((query) => {
+    const { tip, fork, target } = query;
+    const [whole, differences] = [changes.get(`${tip} ${fork}`), changes.get(`${target} ${tip}`)] as [Changes, Changes];
     const versions = new Map<string, Map<string, Version>>();
-    for (const step of [whole, ...stepsOf(question).map((id) => changes.get(id) as Changes)]) {
+    for (const step of [whole, ...stepsOf(query).map((id) => changes.get(id) as Changes)]) {
       for (const [path, { before, after }] of step) {
         const known = versions.get(path) ?? new Map();
         versions.set(path, known.set(before.mode + before.object, before).set(after.mode + after.object, after));
@@ -99,19 +99,19 @@ async function footprintsOf(reader: Reader, questions: Question[]): Promise<Foot
     }
     const divergences = [...versions].flatMap(([path, known]) => {
       const difference = differences.get(path);
-      return difference ? { tip: difference.before, goal: difference.after, earlier: [...known.values()] } : [];
+      return difference ? { tip: difference.before, target: difference.after, earlier: [...known.values()] } : [];
     });
     return { paths: [...versions.keys()], isEmpty: whole.size === 0, divergences };
   });
 }
 
-/** Each line is a commit, alone or with an earlier one to compare it with. */
-async function changesOf(reader: Reader, lines: string[]): Promise<Map<string, Changes>> {
+/** The changes for each line, which names a commit, alone or with an earlier one to compare it with. */
+async function changesOf(filterless: FilterlessGit, lines: string[]): Promise<Map<string, Changes>> {
   // `diff-tree` remembers the parent that a line gives a commit, so those that need their real one go first.
   const asked = [...new Set(lines)].sort((one, other) => one.length - other.length);
   const input = asked.map((line) => `${line}\n`).join("");
   const args = ["diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--ignore-submodules=none"];
-  const words = asked.length > 0 ? items(await reader.run(args, { input })) : [];
+  const words = asked.length > 0 ? items(await filterless.run(args, { input })) : [];
   const found: Changes[] = [];
   for (let at = 0; at < words.length; at++) {
     const [oldMode = "", mode = "", oldObject = "", object = ""] = (words[at] as string).split(" ");
@@ -123,23 +123,23 @@ async function changesOf(reader: Reader, lines: string[]): Promise<Map<string, C
 }
 
 /** The work is present when going from any earlier version to the tip's would change nothing in the goal's. */
-async function presenceIn(reader: Reader, divergences: Divergence[]): Promise<Presence> {
-  const isBehind = ({ tip, goal, earlier }: Divergence): boolean =>
+async function presenceIn(filterless: FilterlessGit, divergences: Divergence[]): Promise<Presence> {
+  const isBehind = ({ tip, target, earlier }: Divergence): boolean =>
     earlier.some(
       ({ mode, object }) =>
-        (object === goal.object && object !== tip.object) || (mode === goal.mode && mode !== tip.mode),
+        (object === target.object && object !== tip.object) || (mode === target.mode && mode !== tip.mode),
     );
   if (divergences.some(isBehind)) return "missing";
-  const merges = divergences.flatMap(({ tip, goal, earlier }) =>
-    goal.object === tip.object
+  const merges = divergences.flatMap(({ tip, target, earlier }) =>
+    target.object === tip.object
       ? []
-      : earlier.filter(({ object }) => object !== tip.object).map((old) => [goal, old, tip]),
+      : earlier.filter(({ object }) => object !== tip.object).map((old) => [target, old, tip]),
   );
   const ofFiles = merges.filter((versions) => versions.every(({ mode }) => mode.startsWith("100")));
-  const tried = ofFiles.slice(0, MOST_FILE_MERGES);
+  const tried = ofFiles.slice(0, MAX_FILE_MERGES);
   let presence: Presence = tried.length < merges.length ? "unsure" : "present";
   for (const versions of tried) {
-    const outcome = await mergeFile(reader, versions);
+    const outcome = await mergeFile(filterless, versions);
     if (outcome === "missing") return outcome;
     if (outcome === "unsure") presence = outcome;
   }
@@ -147,51 +147,62 @@ async function presenceIn(reader: Reader, divergences: Divergence[]): Promise<Pr
 }
 
 /** The versions are the goal's, the earlier one and the tip's. */
-async function mergeFile(reader: Reader, versions: Version[]): Promise<Presence> {
+async function mergeFile(filterless: FilterlessGit, versions: Version[]): Promise<Presence> {
   const contents = await Promise.all(
-    versions.map(({ object }) => unlessRefused(reader.run(["cat-file", "blob", object]))),
+    versions.map(({ object }) => unlessRefused(filterless.run(["cat-file", "blob", object]))),
   );
   // A partial clone may lack them.
   if (contents.includes(null)) return "unsure";
-  const folder = mkdtempSync(`${reader.scratch}/merge-`);
+  const folder = mkdtempSync(`${filterless.scratch}/merge-`);
   const files = contents.map((content, at) => {
     writeFileSync(`${folder}/${at}`, content ?? "", "latin1");
     return `${folder}/${at}`;
   });
-  const merge = (...flags: string[]) => unlessRefused(reader.run(["merge-file", "--stdout", ...flags, ...files]));
+  const merge = (...flags: string[]) => unlessRefused(filterless.run(["merge-file", "--stdout", ...flags, ...files]));
   const clean = await merge();
   if (clean !== null) return clean === contents[0] ? "present" : "missing";
   return ((await merge("--ours")) ?? contents[0]) === contents[0] ? "unsure" : "missing";
 }
 
 /** Whether the goal's history has the own commits in order, each alone or squashed with its neighbours. */
-async function isCopied(reader: Reader, { tip, own, fork, goal }: Question, footprint: Footprint): Promise<boolean> {
-  const { paths, isEmpty } = footprint;
+async function isCopied(
+  filterless: FilterlessGit,
+  { tip, own, fork, target }: MergeQuery,
+  touched: TouchedPaths,
+): Promise<boolean> {
+  const { paths, isEmpty } = touched;
   // The branch has merged a commit of the goal's, and differs from it in nothing.
   if (isEmpty) return true;
-  const named = paths.length <= PATHS_NAMED && paths.every((path) => /^[ -~]+$/.test(path)) ? paths : [];
-  const limit = [`--max-count=${COMMITS_SEARCHED}`, "--no-merges", "--topo-order", "--reverse", `${tip}..${goal}`];
-  const theirs = await reader.lines(["--literal-pathspecs", "rev-list", ...limit, "--", ...named]);
+  const pathspecs = paths.length <= MAX_PATHS_NAMED && paths.every((path) => /^[ -~]+$/.test(path)) ? paths : [];
+  const limit = [
+    `--max-count=${MAX_COMMITS_SEARCHED}`,
+    "--no-merges",
+    "--topo-order",
+    "--reverse",
+    `${tip}..${target}`,
+  ];
+  const theirs = await filterless.lines(["--literal-pathspecs", "rev-list", ...limit, "--", ...pathspecs]);
   // A merge may hold changes of its own, which only the whole shows.
   const points = [fork, ...(own.some(isMerge) ? [tip] : own.map(({ id }) => id).reverse())];
   const last = points.length - 1;
   const runs = points.flatMap((_, from) =>
     points.flatMap((_, to) => {
-      const isWanted = last <= MOST_COMMITS_SPLIT || to === from + 1 || to - from === last;
+      const isWanted = last <= MAX_COMMITS_SPLIT || to === from + 1 || to - from === last;
       return to > from && isWanted ? { from, to, line: `${points[to]} ${points[from]}` } : [];
     }),
   );
   const [copies, patches] = await Promise.all([
-    patchesOf(reader, theirs),
+    patchesOf(filterless, theirs),
     patchesOf(
-      reader,
+      filterless,
       runs.map(({ line }) => line),
     ),
   ]);
   // For each point, how many of the goal's commits it takes to get there.
   const needed = new Map([[0, 0]]);
   for (const [at, { from, to }] of runs.entries()) {
-    const [patch, used] = [patches[at], needed.get(from)];
+    const patch = patches[at];
+    const used = needed.get(from);
     if (patch === undefined || used === undefined) continue;
     const next = patch === "" && to === from + 1 ? used : copies.indexOf(patch, used) + 1 || Number.POSITIVE_INFINITY;
     if (next < (needed.get(to) ?? Number.POSITIVE_INFINITY)) needed.set(to, next);
@@ -201,9 +212,12 @@ async function isCopied(reader: Reader, { tip, own, fork, goal }: Question, foot
   return needed.has(last) && runs.some(({ to }, at) => to === last && patches[at] === newest);
 }
 
-/** Without line numbers. `git patch-id` would also leave out white space, which can be all that a commit changes. */
-async function patchesOf(reader: Reader, commits: string[]): Promise<string[]> {
-  const text = await unlessRefused(reader.run(PATCH, { input: commits.map((commit) => `${commit}\n`).join("") }));
+/**
+ * Each commit's patch without line numbers. `git patch-id` would also drop white space, which can be a commit's only
+ * change.
+ */
+async function patchesOf(filterless: FilterlessGit, commits: string[]): Promise<string[]> {
+  const text = await unlessRefused(filterless.run(PATCH, { input: commits.map((commit) => `${commit}\n`).join("") }));
   const patches = (text ?? "").split(/(?<=^|\n)[0-9a-f]{40,64}\n/).slice(1);
   // A binary file's change is known only by its line of ids.
   return patches.map((patch) => patch.replace(/\n(index .*(?=\n---)|@@ .*)/g, ""));

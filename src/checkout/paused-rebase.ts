@@ -1,5 +1,5 @@
 import { rmSync, writeFileSync } from "node:fs";
-import { CdshError } from "../system/errors.ts";
+import { CdshError, swallow } from "../system/errors.ts";
 import { readText, stat } from "../system/files.ts";
 import { smallFile } from "./checkout.ts";
 import { askGit, GitFailure, git, items, runGit, settingsOf } from "./git.ts";
@@ -9,14 +9,14 @@ import { LANDING_MARK, type Listed } from "./listing.ts";
 // files, and leaves the branch as it was. After a kill, `git status` explains it and `git rebase --abort` ends it.
 
 const AS_USER = { asUser: true };
-const SHELTERED = { asUser: true, isSheltered: true };
-/** Starts each entry that the rebase adds to the reflog. */
+const DETACHED = { asUser: true, isDetached: true };
+/** Git puts this mark before each entry that the landing's rebase adds to the reflog, which tells them from a person's. */
 const ACTION = "cdsh land";
-const LOGGED = { ...SHELTERED, variables: { GIT_REFLOG_ACTION: ACTION, GIT_EDITOR: "false" } };
+const LOGGED = { ...DETACHED, variables: { GIT_REFLOG_ACTION: ACTION, GIT_EDITOR: "false" } };
 /** The user's settings for these would move other branches, or change which commits are taken. */
 const SETTINGS = ["updateRefs=false", "rebaseMerges=false", "missingCommitsCheck=ignore"];
 const FLAGS = ["--quiet", "--interactive", "--no-autosquash", "--no-autostash", "--no-fork-point", "--empty=drop"];
-/** Where a person continues the rebase, the variable is not set, and no mark is made. */
+/** The last steps of the rebase. If a person continues the rebase, the variable is not set, and no mark is written. */
 const PAUSE = 'exec test -z "$CDSH_MARK" || git rev-parse HEAD >"$CDSH_MARK"\nbreak';
 const TODO_LIMIT = 64 << 20;
 
@@ -24,14 +24,14 @@ export interface Rebase {
   onto: string;
   /** What the commits stand on now. */
   fork: string;
-  /** Oldest first. They take the place of all of the branch's. */
+  /** The commits that take the place of all of the branch's, oldest first. */
   picks: string[];
   /** Commits anew what needs no rebase, so that it is signed if the user's commits are. */
   isForced: boolean;
 }
 
 export class RebaseConflict extends CdshError {
-  /** As bytes. */
+  /** The files with conflicts, as bytes. */
   readonly names: string[];
 
   constructor(names: string[]) {
@@ -65,10 +65,10 @@ export async function rebaseAndPause(checkout: Listed, { onto, fork, picks, isFo
     fork,
   ];
   // Signing may ask for a passphrase on the terminal.
-  const isSheltered = settingsOf(root, "^commit\\.gpgsign$", ["--type=bool"]).get("commit.gpgsign") !== "true";
+  const isDetached = settingsOf(root, "^commit\\.gpgsign$", ["--type=bool"]).get("commit.gpgsign") !== "true";
   try {
     writeFileSync(todo, `${picks.map((id) => `pick ${id}\n`).join("")}${PAUSE}\n`);
-    await runGit(root, args, { ...AS_USER, variables, isSheltered });
+    await runGit(root, args, { ...AS_USER, variables, isDetached });
     const rebased = pausedAt(checkout);
     if (rebased === null) throw new CdshError("git ended the rebase early");
     return rebased;
@@ -106,7 +106,7 @@ function stepsIn({ gitDirectory }: Listed, name: string): string {
 }
 
 /** Whether somebody has committed in the open rebase, so that going back would drop that. */
-export function hasGoneOn(checkout: Listed): boolean {
+export function hasNewCommits(checkout: Listed): boolean {
   const { root } = checkout;
   if (askGit(root, ["symbolic-ref", "--quiet", "HEAD"]) !== null) return false;
   const paused = pausedAt(checkout);
@@ -121,21 +121,25 @@ export async function leavePause({ root }: Listed, branch: string): Promise<void
     // Git also fails when the hook `post-checkout` does.
     if (askGit(root, ["symbolic-ref", "--quiet", "HEAD"]) === null) throw error;
   });
-  await runGit(root, ["rebase", "--quit"], SHELTERED);
+  await runGit(root, ["rebase", "--quit"], DETACHED);
 }
 
 /** Moves the branch from `tip` to the rebased commit. */
 export async function finishRebase(checkout: Listed, branch: string, tip: string, rebased: string): Promise<void> {
   try {
     await runGit(checkout.root, ["rebase", "--continue"], LOGGED);
-  } catch {
+  } catch (error) {
     // Git goes on only if no file has been edited.
-    await runGit(checkout.root, ["update-ref", `refs/heads/${branch}`, rebased, tip], SHELTERED);
+    swallow(error);
+    await runGit(checkout.root, ["update-ref", `refs/heads/${branch}`, rebased, tip], DETACHED);
     await leavePause(checkout, branch);
   }
 }
 
-/** One commit on `base` with the files of the range's tip. It has the first commit's author, and by default every message. */
+/**
+ * Makes one commit on `base` with the files of the range's tip, the first commit's author and, by default, every
+ * message.
+ */
 export function squashedCommit(root: string, base: string, range: string[], message?: string): string {
   const log = [
     "log",

@@ -1,6 +1,9 @@
+import { HEADS } from "./bases.ts";
 import type { Checkout } from "./checkout.ts";
 import { askGit, items, settingsOf } from "./git.ts";
 import { branchOf } from "./repository.ts";
+
+// Which remote branches a push would replace, and which of their commits it would drop.
 
 export interface PushedBranch {
   /** A local branch's full name, or any other revision. */
@@ -18,8 +21,7 @@ export interface RemoteCommit {
   title: string;
 }
 
-const HEADS = "refs/heads/";
-const COMMITS_NAMED = 200;
+const MAX_COMMITS_NAMED = 200;
 
 /** What a push would replace. `default` is a push with no refspec, and `forced-by-setting` the part of one that `remote.NAME.push` forces. */
 export function pushedBranches(
@@ -51,7 +53,7 @@ export function pushedBranches(
     )
     .flatMap((refspec) => {
       const [from = "", to] = refspec.split(":").map((side) => side.replace(HEADS, ""));
-      const branch = from === "HEAD" || from === "@" ? current : locals.includes(from) ? from : null;
+      const branch = from === "HEAD" || from === "@" ? current : (locals.find((name) => name === from) ?? null);
       const follows = (mode === "upstream" || mode === "tracking") && ofBranch(branch, "merge")?.replace(HEADS, "");
       const destination = to ?? (follows || branch);
       if (from === "" || !destination) return [];
@@ -78,7 +80,7 @@ export function commitsNeverHad(
     "--right-only",
     "--cherry-pick",
     "--no-merges",
-    `--max-count=${COMMITS_NAMED}`,
+    `--max-count=${MAX_COMMITS_NAMED}`,
     "--stdin",
   ];
   const lacking = items(askGit(root, [...log, ...flags], { input: `${source}...${tracking}\n` }));

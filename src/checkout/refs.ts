@@ -3,13 +3,16 @@ import { type Checkout, smallFile } from "./checkout.ts";
 import { askGit } from "./git.ts";
 import { branchOf } from "./repository.ts";
 
+// Questions about a checkout's commits and references.
+
 const COMMIT_ID = /^[0-9a-f]{40,64}$/;
 const OPERATIONS = ["rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
 const LOG_LIMIT = 200;
 
-/** Null when git does not know that name. */
-export function commitNamed({ root }: Checkout, name: string): string | null {
-  return askGit(root, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`]);
+/** The id of the commit that a revision names. Null when git does not know that revision. */
+export function commitOf(directory: string, revision: string): string | null {
+  if (revision.startsWith("-") || revision.includes("\0")) return null;
+  return askGit(directory, ["rev-parse", "--verify", "--quiet", `${revision}^{commit}`]);
 }
 
 /** The full name of the reference that a revision names. Null for a commit's id, and when git does not know it. */
@@ -18,23 +21,25 @@ export function refNamed(directory: string, revision: string): string | null {
   return askGit(directory, ["rev-parse", "--verify", "--quiet", "--symbolic-full-name", revision]) || null;
 }
 
-/** Null when there is no such branch. One that was written lately has a file of its own, which saves starting git. */
+/** A local branch's commit, or null. A branch that was written lately has a file of its own, which saves starting git. */
 export function tipOf(checkout: Checkout, branch: string): string | null {
   const ref = `refs/heads/${branch}`;
   const loose = branch.includes("..") ? "" : (smallFile(`${checkout.commonDirectory}/${ref}`)?.trim() ?? "");
-  return COMMIT_ID.test(loose) ? loose : commitNamed(checkout, ref);
+  return COMMIT_ID.test(loose) ? loose : commitOf(checkout.root, ref);
 }
 
-/** Null before the first commit. */
+/** The commit that is checked out. Null before the first commit. */
 export function headCommit(checkout: Checkout): string | null {
   const branch = branchOf(checkout);
-  return branch === null ? commitNamed(checkout, "HEAD") : tipOf(checkout, branch);
+  return branch === null ? commitOf(checkout.root, "HEAD") : tipOf(checkout, branch);
 }
 
 /** A merge, rebase or the like has stopped halfway. A reftable keeps two of the signs out of sight. */
 export function isMidOperation(checkout: Checkout): boolean {
   const has = (name: string): boolean => stat(`${checkout.gitDirectory}/${name}`) !== null;
-  return OPERATIONS.some(has) || (has("reftable") && OPERATIONS.slice(-2).some((name) => commitNamed(checkout, name)));
+  return (
+    OPERATIONS.some(has) || (has("reftable") && OPERATIONS.slice(-2).some((name) => commitOf(checkout.root, name)))
+  );
 }
 
 /** The commits that only HEAD has, and how many only `other` has. Null when git does not know that name. */

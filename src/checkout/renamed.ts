@@ -58,7 +58,7 @@ function pointerIn(file: string, prefix: string): string | null {
   return text?.startsWith(prefix) ? text.slice(prefix.length) : null;
 }
 
-/** It does not look inside a checkout. */
+/** The folders below `top`, but none inside a checkout. */
 function foldersBelow(top: string): string[] {
   const found = [{ path: top, depth: 0 }];
   for (const { path, depth } of found) {

@@ -1,7 +1,8 @@
+import { rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { makeDirectory } from "../system/atomic.ts";
+import { attempt } from "../system/errors.ts";
 import { isDirectory, namesIn, readText, stat } from "../system/files.ts";
-import { cString, libc } from "../system/libc.ts";
 import { realPath } from "../system/native-files.ts";
 import {
   type Checkout,
@@ -14,11 +15,14 @@ import {
 } from "./checkout.ts";
 import { askGit, items } from "./git.ts";
 
+// Questions about a repository that every call may ask. They read git's files where they can, since starting git is
+// slow.
+
 const BRANCH_PREFIX = "ref: refs/heads/";
 /** A repository that keeps its references in a reftable leaves this in HEAD. */
 const REFTABLE_HEAD = `${BRANCH_PREFIX}.invalid`;
 
-/** Where there is none, `directory` itself. */
+/** The main checkout of the repository around a directory. Outside a repository, the directory itself. */
 export function mainCheckoutAround(directory: string): string {
   const checkout = findTrustedCheckout(directory);
   return (checkout && (mainCheckout(checkout.commonDirectory) ?? checkout.root)) ?? directory;
@@ -30,7 +34,7 @@ export function checkoutsOf(commonDirectory: string): string[] {
   return [...new Set([...(main ? [main] : []), ...listedWorktrees(commonDirectory)])];
 }
 
-/** Only those whose own `.git` file points back. */
+/** The repository's linked worktrees, but only those whose own `.git` file points back. */
 export function linkedWorktrees(commonDirectory: string): Checkout[] {
   const checkouts = listedWorktrees(commonDirectory).flatMap((root) => trustedCheckoutAt(root) ?? []);
   return checkouts.filter((checkout) => checkout.commonDirectory === commonDirectory && isLinked(checkout));
@@ -49,11 +53,8 @@ export function checkoutOfGitDirectory(path: string): string | null {
  */
 export function foldersForWorktrees(commonDirectory: string): string[] {
   const paths = (names: string[]): string[] => names.map((name) => `${commonDirectory}/${name}`);
-  try {
-    paths(["logs", "worktrees"]).forEach(makeDirectory);
-  } catch {
-    // Then git could not write there either.
-  }
+  // If this fails, git could not write there either.
+  attempt(() => paths(["logs", "worktrees"]).forEach(makeDirectory));
   return paths(["objects", "refs", "logs", "worktrees", "reftable", "lfs", "rr-cache"]).filter(isDirectory);
 }
 
@@ -63,7 +64,7 @@ export function foldersForWorktrees(commonDirectory: string): string[] {
  */
 export function dropSpentHeads({ gitDirectory }: Checkout): void {
   for (const head of [`${gitDirectory}/CHERRY_PICK_HEAD`, `${gitDirectory}/REVERT_HEAD`])
-    if (stat(head) && stat(`${gitDirectory}/MERGE_MSG`) === null) libc.unlink(cString(head));
+    if (stat(head) && stat(`${gitDirectory}/MERGE_MSG`) === null) attempt(() => rmSync(head));
 }
 
 /** The repository's own list of ignored files, which is not committed. */
@@ -77,7 +78,7 @@ export function withExclusion(checkout: Checkout, lines: string): string | null 
   return text.includes(lines) ? null : text.replace(/(.)\n?$/, "$1\n") + lines;
 }
 
-/** Null when HEAD is detached, or cannot be read. */
+/** The branch that is checked out. Null when HEAD is detached, or cannot be read. */
 export function branchOf(checkout: Pick<Checkout, "root" | "gitDirectory">): string | null {
   const head = headOf(checkout);
   return head.startsWith(BRANCH_PREFIX) ? head.slice(BRANCH_PREFIX.length) : null;
@@ -94,7 +95,7 @@ export function stashBranches({ root }: Checkout): (string | null)[] {
   return subjects.map((subject) => /^(?:WIP on|On) ([^:]+):/.exec(subject)?.[1] ?? null);
 }
 
-/** As the file HEAD has it. */
+/** HEAD in the form of git's file: `ref: NAME` or a commit's id. */
 function headOf({ root, gitDirectory }: Pick<Checkout, "root" | "gitDirectory">): string {
   const head = smallFile(`${gitDirectory}/HEAD`)?.trim() ?? "";
   if (head !== REFTABLE_HEAD) return head;

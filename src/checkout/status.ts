@@ -1,99 +1,132 @@
-import { copyFileSync, rmSync } from "node:fs";
-import { resolve } from "node:path";
-import { uniqueName } from "../system/atomic.ts";
-import { pathBelow } from "../system/paths.ts";
-import { type ByteString, toText } from "../system/text.ts";
+import { copyFileSync, lstatSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { type ByteString, toBytes } from "../system/text.ts";
 import type { Checkout } from "./checkout.ts";
-import { assumedUnchanged } from "./files.ts";
-import { type Git, withFilterlessGit } from "./filterless.ts";
-import { items, listOf } from "./git.ts";
+import { filteredPaths, indexedFiles } from "./files.ts";
+import type { FilterlessGit } from "./filterless.ts";
+import { items, listOf, type RunOptions, runGit } from "./git.ts";
+
+// The one reader of `git status`.
 
 export interface DirtyFile {
-  /** From the checkout's root. It ends in a slash for an ignored folder, and for another repository. */
+  /** The path from the checkout's root. An ignored folder and another repository end in a slash. */
   path: ByteString;
-  /** A tracked file may have both. */
-  is: ("staged" | "unstaged" | "untracked" | "ignored")[];
+  /** A tracked file may be both staged and unstaged. */
+  states: ("staged" | "unstaged" | "untracked" | "ignored")[];
   /** Git's id for its content, where HEAD or the index has the file. */
   inHead?: string;
   inIndex?: string;
 }
 
 export interface StatusOptions {
+  /**
+   * The value of `git status --ignore-submodules`. With `none`, git runs in each submodule under that one's
+   * configuration.
+   */
+  ignoreSubmodules: "all" | "dirty" | "none";
   withIgnored?: boolean;
-  /** Also the files that git is told to assume unchanged, as all are with `core.ignoreStat`. A discard overwrites them. */
-  withAssumed?: boolean;
+  /** Passes over the files that git is told to assume unchanged, as all are with `core.ignoreStat`. */
+  trustsAssumed?: boolean;
+  signal?: AbortSignal;
 }
 
-const BYTES = { encoding: "latin1" } as const;
-const TRACKED = /^1 (.)(.) \S+ \d+ \d+ \d+ (\w+) (\w+) (.*)/s;
-const UNMERGED = /^u (?:\S+ ){9}(.*)/s;
-
-/** One `git status`, which runs no filter and takes no lock. `folder` is a private one for its use. */
-export function dirtyFiles(
-  checkout: Checkout,
-  folder: string,
-  { withIgnored, withAssumed }: StatusOptions = {},
-): DirtyFile[] {
-  const flags = ["--porcelain=v2", "-z", "--no-renames", "--ignore-submodules", "--untracked-files=all"];
-  const args = ["--no-optional-locks", "status", ...flags, ...(withIgnored ? ["--ignored=matching"] : [])];
-  const status = (git: Git): string =>
-    withAssumed ? assumingNothing(git, args, checkout.gitDirectory, folder) : git(args, BYTES);
-  return items(withFilterlessGit(checkout, folder, status)).map(dirtyFileOf);
+/** Git in one checkout. Its input and output are bytes, one character each. */
+export interface CheckoutGit {
+  run(args: string[], options?: RunOptions): Promise<string>;
+  gitDirectory: string;
+  /** Where a copy of the index may go. */
+  scratch: string;
 }
 
-/** Runs a git command that looks at every file, also those marked as unchanged. A copy of the index may go in `folder`. */
-export function assumingNothing(git: Git, args: string[], gitDirectory: string, folder: string): string {
-  const assumed = assumedUnchanged(git(["ls-files", "-v", "-z"], BYTES));
-  if (assumed.length === 0) return git(args, BYTES);
-  const variables = { GIT_INDEX_FILE: `${folder}/index-${uniqueName()}` };
-  const settings = ["-c", "core.splitIndex=false", "-c", "core.ignoreStat=false"];
+type Place = Pick<Checkout, "root" | "gitDirectory">;
+
+const TRACKED_LINE = /^1 (.)(.) \S+ \d+ \d+ \d+ (\w+) (\w+) (.*)/s;
+const UNMERGED_LINE = /^u (?:\S+ ){9}(.*)/s;
+
+export function withoutFilters(filterless: FilterlessGit, place: Place): CheckoutGit {
+  const { gitDirectory } = place;
+  return { run: (args, options) => filterless.run(args, options, place), gitDirectory, scratch: filterless.scratch };
+}
+
+/** The user's own git knows best what has changed, since it may run filters. */
+export function withFilters({ root, gitDirectory }: Place): CheckoutGit {
+  const run: CheckoutGit["run"] = (args, options) =>
+    runGit(root, ["--no-optional-locks", ...args], { ...options, asUser: true, encoding: "latin1" });
+  return { run, gitDirectory, scratch: tmpdir() };
+}
+
+/** What `git status` lists. It takes no lock, and does not write the index. */
+export async function dirtyFiles(git: CheckoutGit, options: StatusOptions): Promise<DirtyFile[]> {
+  const { ignoreSubmodules, withIgnored, trustsAssumed, signal } = options;
+  const args = ["status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all"];
+  args.push(`--ignore-submodules=${ignoreSubmodules}`);
+  if (withIgnored) args.push("--ignored=matching");
+  const [output, assumed] = await Promise.all([
+    git.run(args, { signal }),
+    trustsAssumed ? [] : assumedUnchanged(git, signal),
+  ]);
+  const fullOutput = assumed.length > 0 ? await withIndexCopy(git, assumed, (run) => run(args)) : output;
+  return items(fullOutput).map(parseStatusLine);
+}
+
+export async function assumedUnchanged(git: CheckoutGit, signal?: AbortSignal): Promise<string[]> {
+  return items(await git.run(["ls-files", "-v", "-z"], { signal }))
+    .filter((line) => line.startsWith("h "))
+    .map((line) => line.slice("h ".length));
+}
+
+/** Gives `work` a git with a copy of the index, in which the files `assumed` are no longer assumed to be unchanged. */
+export async function withIndexCopy<Result>(
+  git: CheckoutGit,
+  assumed: string[],
+  work: (run: (args: string[], input?: string) => Promise<string>) => Promise<Result>,
+): Promise<Result> {
+  const folder = mkdtempSync(`${git.scratch}/cdsh-index-`);
+  const index = `${git.gitDirectory}/index`;
+  const copy = `${folder}/index`;
+  const writtenAt = statSync(index, { throwIfNoEntry: false })?.mtime;
+  const run = (args: string[], input?: string): Promise<string> => {
+    // Git doubts the files that are as new as its index, and must go on doubting them.
+    if (writtenAt) utimesSync(copy, writtenAt, writtenAt);
+    const settings = ["-c", "core.splitIndex=false", "-c", "core.ignoreStat=false"];
+    return git.run([...settings, ...args], { input, variables: { GIT_INDEX_FILE: copy } });
+  };
   try {
-    copyFileSync(`${gitDirectory}/index`, variables.GIT_INDEX_FILE);
-    git([...settings, "update-index", "--no-assume-unchanged", "-z", "--stdin"], {
-      ...BYTES,
-      variables,
-      input: listOf(assumed),
-    });
-    return git([...settings, ...args], { ...BYTES, variables });
+    if (writtenAt) copyFileSync(index, copy);
+    if (assumed.length > 0) await run(["update-index", "--no-assume-unchanged", "-z", "--stdin"], listOf(assumed));
+    return await work(run);
   } finally {
-    rmSync(variables.GIT_INDEX_FILE, { force: true });
+    rmSync(folder, { recursive: true, force: true });
   }
 }
 
-function dirtyFileOf(line: string): DirtyFile {
-  if (/^[?!]/.test(line)) return { path: line.slice(2) as ByteString, is: [line[0] === "?" ? "untracked" : "ignored"] };
-  const [, staged, unstaged, head, index, path = UNMERGED.exec(line)?.[1]] = TRACKED.exec(line) ?? [];
+/**
+ * The paths that only look changed to a git without filters. Git reads a file again if it is as new as the index, and
+ * needs the filter to find it equal.
+ */
+export function unchangedBehindFilter(root: string, paths: ByteString[]): Set<ByteString> {
+  const filtered = paths.length > 0 ? filteredPaths(root, paths) : new Set();
+  if (filtered.size === 0) return new Set();
+  const index = indexedFiles(root);
+  const isAsIndexed = (path: ByteString): boolean => {
+    const entry = index.get(path);
+    const file = lstatSync(Buffer.from(`${toBytes(root)}/${path}`, "latin1"), { bigint: true, throwIfNoEntry: false });
+    if (entry === undefined || file === undefined) return false;
+    const [seconds, nanoseconds] = entry.modified;
+    return (
+      Number(file.size) % 2 ** 32 === entry.size && file.mtimeNs === BigInt(seconds) * 10n ** 9n + BigInt(nanoseconds)
+    );
+  };
+  return new Set(paths.filter((path) => filtered.has(path) && isAsIndexed(path)));
+}
+
+function parseStatusLine(line: string): DirtyFile {
+  if (line.startsWith("? ")) return { path: line.slice(2) as ByteString, states: ["untracked"] };
+  if (line.startsWith("! ")) return { path: line.slice(2) as ByteString, states: ["ignored"] };
+  const [, staged, unstaged, head, index, path = UNMERGED_LINE.exec(line)?.[1]] = TRACKED_LINE.exec(line) ?? [];
   const [inHead, inIndex] = [head, index].map((id) => (/^0+$/.test(id ?? "") ? undefined : id));
-  const is: DirtyFile["is"] = [];
-  if (staged !== ".") is.push("staged");
-  if (unstaged !== ".") is.push("unstaged");
-  return { path: path as ByteString, is, inHead, inIndex };
-}
-
-/** Which paths these pathspecs select when git runs in `directory`, so that one status serves a whole command. */
-export function pathspecMatcher(pathspecs: string[], directory: string, root: string): (path: ByteString) => boolean {
-  const specs = pathspecs.map((spec) => readPathspec(spec, directory, root));
-  const [excluding, including] = [true, false].map((wanted) => specs.filter(({ excludes }) => excludes === wanted));
-  return (bytes) => {
-    const path = toText(bytes).replace(/\/$/, "");
-    const selects = ({ matches }: (typeof specs)[number]): boolean => matches(path);
-    return (including?.length === 0 || including?.some(selects) === true) && !excluding?.some(selects);
-  };
-}
-
-function readPathspec(spec: string, directory: string, root: string) {
-  const [, long = "", short = "", rest = spec] = /^:(?:\(([^)]*)\)|([/!^]*):?)(.*)/s.exec(spec) ?? [];
-  const magic = long.split(",");
-  const folded = (text: string): string => (magic.includes("icase") ? text.toLowerCase() : text);
-  const whole = resolve(magic.includes("top") || short.includes("/") ? root : directory, rest);
-  const pattern = folded(pathBelow(whole, root));
-  // Unless `glob` is given, a wildcard also matches a slash.
-  const flat = (text: string): string => (magic.includes("glob") ? text : text.replaceAll("/", "\x01"));
-  const glob =
-    /[*?[]/.test(rest) && !magic.includes("literal") && new Bun.Glob(flat(pattern).replace(/^!|[{}]/g, "\\$&"));
-  const matches = (given: string): boolean => {
-    const path = folded(given);
-    return whole === root || `${path}/`.startsWith(`${pattern}/`) || (glob !== false && glob.match(flat(path)));
-  };
-  return { excludes: magic.includes("exclude") || /[!^]/.test(short), matches };
+  const states: DirtyFile["states"] = [];
+  if (staged !== ".") states.push("staged");
+  if (unstaged !== ".") states.push("unstaged");
+  return { path: path as ByteString, states, inHead, inIndex };
 }

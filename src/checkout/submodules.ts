@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { swallow } from "../system/errors.ts";
 import { isFile } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import { type Checkout, trustedCheckoutAt } from "./checkout.ts";
@@ -8,7 +9,7 @@ import { askGit, git, items, settingsOf } from "./git.ts";
 
 const AS_USER = { asUser: true };
 /** Keeps a commit that came from another checkout's clone from being collected. */
-const KEPT = "refs/cdsh/kept";
+const PRESERVED_REFS = "refs/cdsh/kept";
 
 export function filledSubmodules(root: string): { path: string; checkout: Checkout }[] {
   if (!isFile(`${root}/.gitmodules`)) return [];
@@ -27,11 +28,11 @@ export interface OwnCommits {
   tips: string[];
 }
 
-/** At any depth. */
+/** The commits that only this checkout's submodules have, nested submodules included. */
 export function commitsInSubmodules(root: string): OwnCommits[] {
   return filledSubmodules(root).flatMap(({ path, checkout }) => {
-    const named = ["HEAD", "--branches", "--glob=refs/stas[h]", `--glob=${KEPT}`];
-    const lines = askGit(checkout.root, ["rev-list", "--parents", ...named, "--not", "--remotes"]) ?? "";
+    const ownRefs = ["HEAD", "--branches", "--glob=refs/stas[h]", `--glob=${PRESERVED_REFS}`];
+    const lines = askGit(checkout.root, ["rev-list", "--parents", ...ownRefs, "--not", "--remotes"]) ?? "";
     const commits = lines
       .split("\n")
       .filter(Boolean)
@@ -49,7 +50,7 @@ export function copyCommits(from: string, to: string, commits: string[]): void {
   if (lacking.length === 0) return;
   const settings = ["-c", "protocol.file.allow=always", "-c", "protocol.version=2"];
   const flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
-  git(to, [...settings, "fetch", ...flags, from, ...lacking.map((id) => `${id}:${KEPT}/${id}`)], AS_USER);
+  git(to, [...settings, "fetch", ...flags, from, ...lacking.map((id) => `${id}:${PRESERVED_REFS}/${id}`)], AS_USER);
 }
 
 /**
@@ -65,7 +66,8 @@ export function followSubmodules(root: string, from: string, to: string, other: 
   );
   return paths.flatMap((path) => {
     const [, mode, before = "", after = ""] = words[words.indexOf(path) - 1]?.split(" ") ?? [];
-    const [clone, source] = [`${root}/${path}`, other && trustedCheckoutAt(`${other}/${path}`)?.root];
+    const clone = `${root}/${path}`;
+    const source = other && trustedCheckoutAt(`${other}/${path}`)?.root;
     if (mode !== "160000") return [];
     const head = askGit(clone, ["rev-parse", "HEAD"]);
     if (head !== before && head !== after) return path;
@@ -73,7 +75,8 @@ export function followSubmodules(root: string, from: string, to: string, other: 
       if (source && askGit(clone, ["cat-file", "-e", after]) === null) copyCommits(source, clone, [after]);
       if (head !== after) git(clone, ["checkout", "--quiet", "--no-recurse-submodules", "--detach", after], AS_USER);
       return followSubmodules(clone, before, after, source ?? null).map((inner) => `${path}/${inner}`);
-    } catch {
+    } catch (error) {
+      swallow(error);
       return path;
     }
   });

@@ -5,11 +5,13 @@ import { print } from "../system/stdio.ts";
 import { findCheckout, mainCheckout } from "./checkout.ts";
 import { describeHead } from "./repository.ts";
 
+// A helper process describes directories for the terminal interface, so that a dead mount cannot freeze that.
+
 export interface Survey {
   exists: boolean;
   /** The root of the git checkout that the directory lies in. */
   checkout: string | null;
-  /** The same for all checkouts of a repository: the main one, or a git directory that lies apart. */
+  /** Names the repository, alike for all its checkouts: the main checkout, or a git directory that lies apart. */
   repository?: string;
   commonDirectory?: string;
   /** A short commit id when HEAD is detached. */

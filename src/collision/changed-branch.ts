@@ -2,17 +2,18 @@ import type { Checkout } from "../checkout/checkout.ts";
 import { branchOf } from "../checkout/repository.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { printable } from "../system/text.ts";
-import type { Collision, Judged } from "./collision.ts";
-import { OWN_WORKTREE } from "./others.ts";
+import type { CheckedCall, Collision } from "./collision.ts";
+import { WORKTREE_ADVICE } from "./others.ts";
 import { isOwnMove, refMovesIn } from "./ref-moves.ts";
 import { seenIn } from "./seen-branch.ts";
 
 /** The branch is neither the one that the session last knew, nor one that it has switched to since. */
-export async function changedBranch(call: Judged, checkout: Checkout, effects: Effect[]): Promise<Collision[]> {
+export async function changedBranch(call: CheckedCall, checkout: Checkout, effects: Effect[]): Promise<Collision[]> {
   // A command that first switches knows where it stands.
   const [first] = effectsOfKind(effects, "write-history", "switch");
   if (first?.kind !== "write-history") return [];
-  const [seen, branch] = [seenIn(call.record, checkout), branchOf(checkout) ?? ""];
+  const seen = seenIn(call.record, checkout);
+  const branch = branchOf(checkout) ?? "";
   const switches = (await refMovesIn(call, checkout)).filter(
     (move) => move.ref === "HEAD" && move.at >= seen.at && isOwnMove(call, move),
   );
@@ -23,6 +24,6 @@ export async function changedBranch(call: Judged, checkout: Checkout, effects: E
   const shown = (name: string): string => (name === "" ? "a detached HEAD" : printable(name));
   const message =
     `the branch in ${printable(checkout.root)} has changed from ${shown(expected)} to ${shown(branch)}, and not by this session, ` +
-    `so \`${first.program}\` would write to ${shown(branch)}. Check \`git status\` first. ${OWN_WORKTREE}`;
-  return [{ message, facts: [`${checkout.root}\0${expected}\0${branch}`] }];
+    `so \`${first.program}\` would write to ${shown(branch)}. Check \`git status\` first. ${WORKTREE_ADVICE}`;
+  return [{ message, causes: [`${checkout.root}\0${expected}\0${branch}`] }];
 }

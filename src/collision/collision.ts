@@ -2,11 +2,13 @@ import type { Effect } from "../script/effects.ts";
 import type { Config } from "../session/config.ts";
 import type { SessionRecord } from "../session/record.ts";
 
-/** What each rule is given. */
-export interface Judged {
+// A collision is harm that an agent's call would do to the work of another session, or of the user.
+
+/** The call that each rule checks. */
+export interface CheckedCall {
   record: SessionRecord;
   config: Config;
-  /** Where the call starts. */
+  /** The directory where the call starts. */
   directory: string;
   effects: Effect[];
   /** The command. Null for a file tool. */
@@ -14,10 +16,13 @@ export interface Judged {
 }
 
 export interface Collision {
-  /** Who, what, and a safer way. */
+  /** Says who would be harmed and how, and names a safer way. */
   message: string;
-  /** What the message rests on. A repeat of the call runs only if it meets no new fact. With none, it stops nothing. */
-  facts: string[];
-  /** Once the session has insisted, its other calls that meet these facts run too. */
-  lasts?: boolean;
+  /**
+   * A key for each thing at stake. The call is stopped once, and its repeat runs unless that has a new cause. A collision
+   * with no causes is only a remark.
+   */
+  causes: string[];
+  /** Once the session has repeated the call, its other calls with the same causes run too. */
+  staysAccepted?: boolean;
 }

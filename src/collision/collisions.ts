@@ -3,22 +3,23 @@ import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { FILES, hashedName } from "../session/locations.ts";
 import { folderOfSession } from "../session/state-folder.ts";
 import { forgetStop, SAME_CALL_RUNS, stopOnce } from "../session/stop-once.ts";
+import { debug } from "../system/debug.ts";
 import { CdshError } from "../system/errors.ts";
 import { changedBranch } from "./changed-branch.ts";
-import type { Collision, Judged } from "./collision.ts";
+import type { CheckedCall, Collision } from "./collision.ts";
 import { amendedCommit } from "./commits.ts";
 import { forcedPush } from "./forced-push.ts";
-import { strayWrites } from "./other-checkout.ts";
-import { borrowedPackages } from "./packages.ts";
+import { otherCheckoutWrites } from "./other-checkout.ts";
+import { packagesFromOtherCheckout } from "./packages.ts";
 import { changedProjectCommand } from "./project-commands.ts";
 import { noteBranchSeen } from "./seen-branch.ts";
-import { movedElsewhere, removalsIn, removedCheckout, switchedBranch } from "./shared-checkout.ts";
+import { movedBranchOfOtherCheckout, removalsIn, removedCheckout, switchedBranch } from "./shared-checkout.ts";
 import { foreignStash } from "./stash.ts";
 
 // The text says what a call would do, and each rule asks the facts whether that harms anyone. A rule that reads the
 // status or the process table is loaded only for a call that needs it.
 
-export interface JudgedCall extends Judged {
+export interface IncomingCall extends CheckedCall {
   /** The id that called, which for an alias is not its record's. */
   caller: string;
   /** The host's id for the call. */
@@ -30,59 +31,57 @@ export interface JudgedCall extends Judged {
 const ACCEPTED_MS = 30 * 60_000;
 
 /** Throws to stop a call that would harm others' work, or returns what is to be said. */
-export async function judgeCollisions(call: JudgedCall): Promise<string | null> {
+export async function judgeCollisions(call: IncomingCall): Promise<string | null> {
   const { record, directory, effects, text } = call;
   const groups = text === null ? [] : byCheckout(effects, directory);
   const has = (kind: Effect["kind"]): boolean => effects.some((effect) => effect.kind === kind);
   const collisions = [
-    ...(call.isDenied ? [] : strayWrites(call)),
-    ...(await ofRemovals(call)),
-    ...borrowedPackages(call),
+    ...(call.isDenied ? [] : otherCheckoutWrites(call)),
+    ...(await removalCollisions(call)),
+    ...packagesFromOtherCheckout(call),
   ];
-  for (const [checkout, its] of groups) {
+  for (const [checkout, itsEffects] of groups) {
     for (const rule of [
-      ofUncommitted,
+      uncommittedCollisions,
       amendedCommit,
       switchedBranch,
-      movedElsewhere,
+      movedBranchOfOtherCheckout,
       changedBranch,
       foreignStash,
       forcedPush,
       changedProjectCommand,
     ])
-      collisions.push(...(await rule(call, checkout, its)));
+      collisions.push(...(await rule(call, checkout, itsEffects)));
   }
   if (has("kill")) collisions.push(...(await import("./processes.ts")).foreignProcesses(call));
   if (has("port")) collisions.push(...(await import("./ports.ts")).foreignPorts(call));
   if (has("cdsh")) collisions.push(...(await (await import("./own-commands.ts")).foreignWork(call)));
-  const [harms, remarks] = [
-    collisions.filter(({ facts }) => facts.length > 0),
-    collisions.filter(({ facts }) => facts.length === 0),
-  ];
-  const line = [verdictOn(call, harms), ...remarks.map(({ message }) => message)].filter(Boolean).join("\n") || null;
-  for (const [checkout, its] of groups) noteBranchSeen(record, checkout, its);
+  const harms = collisions.filter(({ causes }) => causes.length > 0);
+  const remarks = collisions.filter(({ causes }) => causes.length === 0);
+  const line = [stopOrWarn(call, harms), ...remarks.map(({ message }) => message)].filter(Boolean).join("\n") || null;
+  for (const [checkout, itsEffects] of groups) noteBranchSeen(record, checkout, itsEffects);
   return line;
 }
 
-async function ofUncommitted(call: Judged, checkout: Checkout, effects: Effect[]): Promise<Collision[]> {
+async function uncommittedCollisions(call: CheckedCall, checkout: Checkout, effects: Effect[]): Promise<Collision[]> {
   const commits = effectsOfKind(effects, "write-history").some(({ takes }) => takes);
   if (!commits && effectsOfKind(effects, "discard").length === 0) return [];
-  const takings = (await import("./uncommitted.ts")).workTaken(checkout, effects, call.directory);
-  if (takings.every(({ files }) => files.length === 0)) return [];
+  const affectedLists = await (await import("./uncommitted.ts")).simulateEffects(checkout, effects, call.directory);
+  if (affectedLists.every(({ files }) => files.length === 0)) return [];
   return [
-    ...(await (await import("./discarded-changes.ts")).discardedChanges(call, checkout, takings)),
-    ...(commits ? await (await import("./committed-changes.ts")).committedChanges(call, checkout, takings) : []),
+    ...(await (await import("./discarded-changes.ts")).discardedChanges(call, checkout, affectedLists)),
+    ...(commits ? await (await import("./committed-changes.ts")).committedChanges(call, checkout, affectedLists) : []),
   ];
 }
 
-async function ofRemovals(call: Judged): Promise<Collision[]> {
+async function removalCollisions(call: CheckedCall): Promise<Collision[]> {
   const collisions: Collision[] = [];
   for (const removal of removalsIn(call)) {
     const { effect, root, isKnown } = removal;
-    const emptied = isKnown && !effect.sparesChanges && effect.movedTo === undefined ? findCheckout(root) : null;
+    const removed = isKnown && !effect.sparesChanges && effect.movedTo === undefined ? findCheckout(root) : null;
     collisions.push(...removedCheckout(call, removal));
-    if (emptied)
-      collisions.push(...(await (await import("./discarded-changes.ts")).removedChanges(call, emptied, effect)));
+    if (removed)
+      collisions.push(...(await (await import("./discarded-changes.ts")).removedChanges(call, removed, effect)));
   }
   return collisions;
 }
@@ -107,15 +106,16 @@ function byCheckout(effects: Effect[], start: string): [Checkout, Effect[]][] {
   return [...groups.values()];
 }
 
-/** Throws the first time that a call meets these facts, where a model reads why. */
-function verdictOn(
-  { caller, callId, config, directory, effects, text }: JudgedCall,
+/** Throws the first time that a call has these causes, where a model reads why. */
+function stopOrWarn(
+  { caller, callId, config, directory, effects, text }: IncomingCall,
   found: Collision[],
 ): string | null {
-  const accepted = folderOfSession(caller, FILES.git);
-  const markOf = (fact: string): string => `accepted-${hashedName(fact)}`;
-  const isAccepted = (fact: string): boolean => Date.now() - (accepted.modifiedAt(markOf(fact)) ?? 0) < ACCEPTED_MS;
-  const collisions = found.filter(({ lasts, facts }) => !lasts || !facts.every(isAccepted));
+  const acceptedMarks = folderOfSession(caller, FILES.git);
+  const markOf = (cause: string): string => `accepted-${hashedName(cause)}`;
+  const isAccepted = (cause: string): boolean =>
+    Date.now() - (acceptedMarks.modifiedAt(markOf(cause)) ?? 0) < ACCEPTED_MS;
+  const collisions = found.filter(({ staysAccepted, causes }) => !staysAccepted || !causes.every(isAccepted));
   const message = [...new Set(collisions.map((each) => each.message))].join("\n") || null;
   if (config.collisions === "tell") return message;
   const key = [directory, text ?? effectsOfKind(effects, "write").map(({ path }) => path)].join("\0");
@@ -126,9 +126,11 @@ function verdictOn(
       caller,
       key,
       callId,
-      collisions.flatMap(({ facts }) => facts),
+      collisions.flatMap(({ causes }) => causes),
     );
+  if (outcome) debug?.("collision", `${collisions.length} found: ${outcome}`);
   if (outcome === "stopped") throw new CdshError(`${message}\n${SAME_CALL_RUNS}`);
-  for (const { lasts, facts } of found) if (lasts) for (const fact of facts) accepted.touch(markOf(fact));
+  for (const { staysAccepted, causes } of found)
+    if (staysAccepted) for (const cause of causes) acceptedMarks.touch(markOf(cause));
   return outcome === "unremembered" ? message : null;
 }

@@ -1,4 +1,4 @@
-import type { DirtyFile } from "../checkout/status.ts";
+import { type DirtyFile, unchangedBehindFilter } from "../checkout/status.ts";
 import { isKin, isLiveId, othersIn, recordOf } from "../session/presence.ts";
 import { childOf } from "../system/byte-paths.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
@@ -7,9 +7,12 @@ import { updateTimeline } from "../undo/end-call.ts";
 import { isScratchRepository } from "../undo/own-places.ts";
 import { ownersOf, versionOnDisk } from "../undo/ownership.ts";
 import type { Verdict } from "../undo/timeline/authors.ts";
-import type { Judged } from "./collision.ts";
+import type { CheckedCall } from "./collision.ts";
 import { listed, sessionName } from "./others.ts";
-import { type Taking, unchangedBehindFilter } from "./uncommitted.ts";
+import type { AffectedFiles } from "./uncommitted.ts";
+
+// Whose a checkout's uncommitted files are. The answer comes from undo's timeline, a log of which call changed which
+// file.
 
 /** A file that changed while a call of this session ran, which did not mention it. */
 export const PERHAPS_USER: unique symbol = Symbol("perhaps the user");
@@ -17,20 +20,20 @@ export const PERHAPS_USER: unique symbol = Symbol("perhaps the user");
 /** A session's id, or null for the user. */
 export type Owner = string | null | typeof PERHAPS_USER;
 
-export interface Shares {
+export interface Ownership {
   foreign: Map<Owner, DirtyFile[]>;
   own: DirtyFile[];
 }
 
-const FILES_SHOWN = 5;
-const FILES_SUGGESTED = 8;
+const MAX_FILES_SHOWN = 5;
+const MAX_FILES_SUGGESTED = 8;
 
 /** Whose the files are. A file that holds the work of several is each one's. */
-export async function sharesOf(
-  { record, config }: Judged,
+export async function ownershipOf(
+  { record, config }: CheckedCall,
   root: string,
-  { files, sinceIndex }: Taking,
-): Promise<Shares> {
+  { files, sinceIndex }: AffectedFiles,
+): Promise<Ownership> {
   if (files.length === 0) return { foreign: new Map(), own: [] };
   if (!config.undo) {
     // Nothing records who changed what, so all that can be told is who else is here.
@@ -40,7 +43,7 @@ export async function sharesOf(
   await updateTimeline(root, config.undoLimit);
   const heirs = new Map<string, string | undefined>();
   /** Undefined for this session. A subagent that has ended leaves its work to the session that it worked for. */
-  const heirOf = (session: string, owners: string[] = []): string | undefined => {
+  const creditedSession = (session: string, owners: string[] = []): string | undefined => {
     const heir = heirs.has(session) ? session : ([session, ...owners].find((id) => recordOf(id) !== null) ?? session);
     if (!heirs.has(session)) heirs.set(session, isKin(record, heir) ? undefined : heir);
     return heirs.get(session);
@@ -48,7 +51,7 @@ export async function sharesOf(
   const isScratch = isScratchRepository(record, root);
   const foreignOwners = ({ call, mayBeUsers, others, isOlder }: Verdict): (Owner | undefined)[] => {
     if (!call?.session) return isOlder && isScratch ? [] : [null];
-    const sessions = [heirOf(call.session, call.owners), ...others.map((id) => heirOf(id))].filter(
+    const sessions = [creditedSession(call.session, call.owners), ...others.map((id) => creditedSession(id))].filter(
       (id) => id !== undefined,
     );
     return sessions.length === 0 && mayBeUsers ? [PERHAPS_USER] : sessions;
@@ -60,37 +63,38 @@ export async function sharesOf(
       versionOnDisk(childOf(top, path.replace(/\/$/, "")), sinceIndex ? inIndex : inHead),
     ),
   );
-  const unchanged = new Set(
-    unchangedBehindFilter(
-      root,
-      files.filter((_, index) => verdicts[index]?.[0]?.call === null),
-    ),
+  const doubtful = files.filter(
+    ({ inHead, inIndex }, index) => verdicts[index]?.[0]?.call === null && inIndex !== undefined && inIndex === inHead,
   );
-  const shares: Shares = { foreign: new Map(), own: [] };
+  const unchanged = unchangedBehindFilter(
+    root,
+    doubtful.map(({ path }) => path),
+  );
+  const ownership: Ownership = { foreign: new Map(), own: [] };
   for (const [index, file] of files.entries()) {
-    if (unchanged.has(file)) continue;
+    if (unchanged.has(file.path)) continue;
     const owners = new Set(verdicts[index]?.flatMap(foreignOwners).filter((owner) => owner !== undefined));
     // An ignored file that appeared while a call ran is its output.
-    if (owners.has(null) || file.is.includes("ignored")) owners.delete(PERHAPS_USER);
-    if (owners.size === 0) shares.own.push(file);
-    for (const owner of owners) shares.foreign.get(owner)?.push(file) ?? shares.foreign.set(owner, [file]);
+    if (owners.has(null) || file.states.includes("ignored")) owners.delete(PERHAPS_USER);
+    if (owners.size === 0) ownership.own.push(file);
+    for (const owner of owners) ownership.foreign.get(owner)?.push(file) ?? ownership.foreign.set(owner, [file]);
   }
-  return shares;
+  return ownership;
 }
 
-/** With only some of the other owners. */
-export function narrowed({ foreign, own }: Shares, counts: (owner: Owner) => boolean): Shares {
+/** Leaves out the other owners that do not count. */
+export function withOwnersWhere({ foreign, own }: Ownership, counts: (owner: Owner) => boolean): Ownership {
   return { own, foreign: new Map([...foreign].filter(([owner]) => counts(owner))) };
 }
 
 export function namesOfFiles(files: DirtyFile[]): string {
   return listed(
     files.map(({ path }) => printable(toText(path))),
-    FILES_SHOWN,
+    MAX_FILES_SHOWN,
   );
 }
 
-export function describeForeign({ foreign }: Shares): string {
+export function describeForeign({ foreign }: Ownership): string {
   const described = [...foreign].map(([owner, files]) => {
     if (owner === PERHAPS_USER)
       return `${namesOfFiles(files)}, which changed while a command of this session ran and may be the user's`;
@@ -100,15 +104,15 @@ export function describeForeign({ foreign }: Shares): string {
   return described.join("; ");
 }
 
-export function factsAtStake(root: string, { foreign }: Shares): string[] {
+export function causesOf(root: string, { foreign }: Ownership): string[] {
   const nameOf = (owner: Owner): string => (typeof owner === "string" ? owner : "");
   return [...foreign].flatMap(([owner, files]) => files.map(({ path }) => `${root}/${toText(path)}\0${nameOf(owner)}`));
 }
 
 /** The session's own files, as words of a command that runs in `directory`. */
-export function ownWords({ own }: Shares, root: string, directory: string): string {
+export function ownWords({ own }: Ownership, root: string, directory: string): string {
   const words = own
     .map(({ path }) => `${root}/${toText(path)}`)
     .map((path) => (isWithin(path, directory) ? pathBelow(path, directory) : path));
-  return words.length > FILES_SUGGESTED ? "FILE..." : words.map(suggestedWord).join(" ");
+  return words.length > MAX_FILES_SUGGESTED ? "FILE..." : words.map(suggestedWord).join(" ");
 }

@@ -1,16 +1,18 @@
 import { shortName } from "../checkout/bases.ts";
 import type { Checkout } from "../checkout/checkout.ts";
 import { commitsNeverHad, type PushedBranch, pushedBranches, type RemoteCommit } from "../checkout/pushes.ts";
-import { commitNamed, refNamed } from "../checkout/refs.ts";
+import { commitOf, refNamed } from "../checkout/refs.ts";
 import { type Effect, effectsOfKind, type Fetch, type Push } from "../script/effects.ts";
 import { counted, printable, suggestedWord } from "../system/text.ts";
-import type { Collision, Judged } from "./collision.ts";
+import type { CheckedCall, Collision } from "./collision.ts";
 import { listed } from "./others.ts";
 
-const MOST_PICKED = 5;
+// A forced push that would drop commits which the branch never had.
 
-/** Only what has been fetched is known. A lease does not protect that, since the fetch has renewed it. */
-export function forcedPush(_: Judged, checkout: Checkout, effects: Effect[]): Collision[] {
+const MAX_PICKED_COMMITS = 5;
+
+/** cdsh knows only the commits that have been fetched. A lease does not protect those, since the fetch has renewed it. */
+export function forcedPush(_: CheckedCall, checkout: Checkout, effects: Effect[]): Collision[] {
   return effectsOfKind(effects, "push").flatMap((push) =>
     forcedBy(push, checkout).flatMap((branch) => {
       const earlier = effects.slice(0, effects.indexOf(push));
@@ -21,7 +23,7 @@ export function forcedPush(_: Judged, checkout: Checkout, effects: Effect[]): Co
       const isUpstream = (source: string | null): boolean =>
         source === null || source === "FETCH_HEAD" || refNamed(checkout.root, source) === branch.tracking;
       if (sourcesIn(earlier.slice(lastFetch + 1)).some(isUpstream)) return [];
-      const taken = sourcesIn(earlier).flatMap((source) => (source && commitNamed(checkout, source)) || []);
+      const taken = sourcesIn(earlier).flatMap((source) => (source && commitOf(checkout.root, source)) || []);
       const commits = commitsNeverHad(checkout, branch, taken);
       if (commits.length > 0) return droppedCommits(push, branch, commits);
       return lastFetch < 0 ? [] : unseenFetch(push, branch);
@@ -45,14 +47,15 @@ function sourcesIn(effects: Effect[]): (string | null)[] {
 function droppedCommits({ program }: Effect, { tracking }: PushedBranch, commits: RemoteCommit[]): Collision {
   const remote = shortName(tracking);
   const ids = commits.map(({ id }) => id.slice(0, 10)).reverse();
-  const wayOut = ids.length <= MOST_PICKED ? `git cherry-pick ${ids.join(" ")}` : `git merge ${suggestedWord(remote)}`;
+  const wayOut =
+    ids.length <= MAX_PICKED_COMMITS ? `git cherry-pick ${ids.join(" ")}` : `git merge ${suggestedWord(remote)}`;
   const titles = commits.map(
     ({ title, author }) => `${JSON.stringify(title.slice(0, 72))} by ${JSON.stringify(author)}`,
   );
   const message =
     `\`${program}\` would drop ${counted(commits.length, "commit")} of ${printable(remote)} that this branch never had: ` +
     `${printable(listed(titles, 3))}. To keep that work, run \`${wayOut}\` first.`;
-  return { message, facts: commits.map(({ id }) => `push\0${remote}\0${id}`) };
+  return { message, causes: commits.map(({ id }) => `push\0${remote}\0${id}`) };
 }
 
 /** What the same command fetches cannot be known before it runs. */
@@ -61,7 +64,7 @@ function unseenFetch({ program }: Effect, { tracking }: PushedBranch): Collision
   const message =
     `\`${program}\` would drop any commits of others that this command fetches into ${printable(remote)}, even with a lease. ` +
     "Run the fetch as a command of its own first, or push with `--force-with-lease --force-if-includes`.";
-  return { message, facts: [`push\0${remote}\0unfetched`] };
+  return { message, causes: [`push\0${remote}\0unfetched`] };
 }
 
 function forcedBy({ remote, refspecs, force, every }: Push, checkout: Checkout): PushedBranch[] {

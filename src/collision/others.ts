@@ -2,21 +2,23 @@ import { ancestorsOf, checkoutOf, othersIn, recordOf } from "../session/presence
 import type { SessionRecord } from "../session/record.ts";
 import { printable } from "../system/text.ts";
 
-export const OWN_WORKTREE =
+// How messages name other sessions.
+
+export const WORKTREE_ADVICE =
   "For a worktree of your own, use the cd tool's `worktree`, or run `cdsh worktree NAME` as a command of its own.";
 
-const NAMES_SHOWN = 4;
+const MAX_NAMES_SHOWN = 4;
 
 /** The first few, and how many more there are. */
-export function listed(items: string[], limit: number = NAMES_SHOWN): string {
+export function listed(items: string[], limit: number = MAX_NAMES_SHOWN): string {
   return `${items.slice(0, limit).join(", ")}${items.length > limit ? ` and ${items.length - limit} more` : ""}`;
 }
 
-export function namesOf(others: Pick<SessionRecord, "id">[]): string {
+export function describeSessions(others: Pick<SessionRecord, "id">[]): string {
   return `${others.length === 1 ? "the session" : "the sessions"} ${listed(others.map(({ id }) => sessionName(id)))}`;
 }
 
-/** Its title and host, where it has them. Quoted, so that neither a title nor an id can pass for an instruction. */
+/** A session's title and host, where it has them. The title or id is quoted, so that it cannot pass for an instruction. */
 export function sessionName(id: string): string {
   const record = recordOf(id);
   const titled = record && [record, ...ancestorsOf(record)].find(({ adapter }) => adapter.title);
@@ -25,11 +27,15 @@ export function sessionName(id: string): string {
 }
 
 export function sharingLine(others: Pick<SessionRecord, "id">[]): string {
-  return `This checkout is also in use by ${namesOf(others)}. ${OWN_WORKTREE}`;
+  return `This ${describeSharing(others)}`;
 }
 
-/** For a session that has just arrived in its checkout. */
+function describeSharing(others: Pick<SessionRecord, "id">[]): string {
+  return `checkout is also in use by ${describeSessions(others)}. ${WORKTREE_ADVICE}`;
+}
+
+/** Tells a session that has just arrived in its checkout who else is there. */
 export function arrivalLines(record: SessionRecord): string[] {
   const others = othersIn(checkoutOf(record), record);
-  return others.length > 0 ? [sharingLine(others).replace("This", "this")] : [];
+  return others.length > 0 ? [`this ${describeSharing(others)}`] : [];
 }

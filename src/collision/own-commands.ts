@@ -10,13 +10,13 @@ import { allChanges, bringUpToDate, newestStanding } from "../undo/history.ts";
 import { hasCreated } from "../undo/own-places.ts";
 import { isInReach } from "../undo/show/reach.ts";
 import { authorOf, shownCommand } from "../undo/show/wording.ts";
-import type { Collision, Judged } from "./collision.ts";
+import type { CheckedCall, Collision } from "./collision.ts";
 
 // cdsh's own commands, inside an agent's command, on work that is not the session's.
 
-type Own = Effect & { kind: "cdsh" };
+type OwnCommand = Effect & { kind: "cdsh" };
 
-export async function foreignWork(call: Judged): Promise<Collision[]> {
+export async function foreignWork(call: CheckedCall): Promise<Collision[]> {
   const collisions: Collision[] = [];
   for (const effect of effectsOfKind(call.effects, "cdsh")) {
     if (effect.action === "land" || effect.action === "remove-worktree")
@@ -27,28 +27,30 @@ export async function foreignWork(call: Judged): Promise<Collision[]> {
 }
 
 /** A worktree is the session's if it is in it or has made it. `--merged` takes only clean ones that nobody uses. */
-function foreignWorktrees({ record, config, directory }: Judged, effect: Own): Collision[] {
+function foreignWorktrees({ record, config, directory }: CheckedCall, effect: OwnCommand): Collision[] {
   const place = effect.directory ?? directory;
-  const [here, own] = [place, sessionPosition(record, config).directory].map(findTrustedCheckout);
-  if (!here || effect.flags.includes("--merged")) return [];
+  const [checkout, sessionCheckout] = [place, sessionPosition(record, config).directory].map(findTrustedCheckout);
+  if (!checkout || effect.flags.includes("--merged")) return [];
   const isNamed = (worktree: Checkout): boolean =>
     effect.operands.some(
       (name) => name === null || name === branchOf(worktree) || realPath(resolve(place, name)) === worktree.root,
     );
-  const named =
-    effect.operands.length > 0 ? linkedWorktrees(here.commonDirectory).filter(isNamed) : [here].filter(isLinked);
+  const worktrees =
+    effect.operands.length > 0
+      ? linkedWorktrees(checkout.commonDirectory).filter(isNamed)
+      : [checkout].filter(isLinked);
   const verb = effect.action === "land" ? "land" : "remove";
-  return named
-    .filter(({ root }) => root !== own?.root && !hasCreated(record, root))
+  return worktrees
+    .filter(({ root }) => root !== sessionCheckout?.root && !hasCreated(record, root))
     .map(({ root }) => ({
       message: `this would ${verb} ${printable(root)}, a worktree that this session did not make. Leave it, or ask the user.`,
-      facts: [`${verb}\0${root}`],
+      causes: [`${verb}\0${root}`],
     }));
 }
 
 async function foreignChange(
-  { record, config, directory }: Judged,
-  { operands: [id], session }: Own,
+  { record, config, directory }: CheckedCall,
+  { operands: [id], session }: OwnCommand,
 ): Promise<Collision[]> {
   if (id === null || (id === undefined && !session)) return [];
   const scope = { session: session ?? record.id };
@@ -61,5 +63,5 @@ async function foreignChange(
   // The command itself refuses another project's, without showing it.
   if (!isInReach({ id: record.id, record }, change)) return [];
   const message = `change ${change.id} (${shownCommand(change)}) was made by ${authorOf(change)}, and not by this session. \`cdsh changes\` lists this session's.`;
-  return [{ message, facts: [`undo\0${change.id}`] }];
+  return [{ message, causes: [`undo\0${change.id}`] }];
 }

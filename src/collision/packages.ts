@@ -4,10 +4,10 @@ import { effectsOfKind } from "../script/effects.ts";
 import { isDirectory, stat } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
-import type { Collision, Judged } from "./collision.ts";
+import type { CheckedCall, Collision } from "./collision.ts";
 
 /** Node looks for packages in every folder above, so a worktree inside another checkout gets that one's, and its code. */
-export function borrowedPackages({ effects, directory }: Judged): Collision[] {
+export function packagesFromOtherCheckout({ effects, directory }: CheckedCall): Collision[] {
   const [first] = effectsOfKind(effects, "packages");
   const start = first?.how === "load" ? (first.directory ?? directory) : null;
   const own = start === null ? null : findCheckout(start);
@@ -21,5 +21,5 @@ export function borrowedPackages({ effects, directory }: Judged): Collision[] {
   const message =
     `this worktree has no node_modules, so \`${first?.program}\` would load packages from another checkout's, ` +
     `${printable(holder)}/node_modules, and may test that one's code. Install them here first.`;
-  return [{ message, facts: [`packages\0${own.root}`], lasts: true }];
+  return [{ message, causes: [`packages\0${own.root}`], staysAccepted: true }];
 }

@@ -1,40 +1,59 @@
-import { findCheckout } from "../checkout/checkout.ts";
+import { type Checkout, findCheckout } from "../checkout/checkout.ts";
 import { checkoutsOf } from "../checkout/repository.ts";
-import { effectsOfKind } from "../script/effects.ts";
 import { checkoutOfProcess, ProcessOwners } from "../session/agent-processes.ts";
 import { BLOCK_SIZE, portBlockOf } from "../session/ports.ts";
 import { isKin } from "../session/presence.ts";
 import { listeners } from "../system/listeners.ts";
 import { processTable } from "../system/processes.ts";
 import { printable } from "../system/text.ts";
-import type { Collision, Judged } from "./collision.ts";
+import type { CheckedCall, Collision } from "./collision.ts";
 import { sessionName } from "./others.ts";
 import { describeProcess } from "./processes.ts";
 
+/** A port that a command names, and the checkout where that command runs. */
+interface PortUse {
+  port: number;
+  checkout: Checkout;
+}
+
 /** A local port that is held from another checkout of the repository, where a test would reach the wrong code. */
-export function foreignPorts({ record, effects, directory }: Judged): Collision[] {
-  // After a kill, the port may well be free.
-  const firstKill = effects.findIndex(({ kind }) => kind === "kill");
-  const named = effectsOfKind(firstKill < 0 ? effects : effects.slice(0, firstKill), "port").flatMap(
-    ({ port, ...effect }) => {
-      const own = findCheckout(effect.directory ?? directory);
-      const others = own ? checkoutsOf(own.commonDirectory).filter((root) => root !== own.root) : [];
-      return own && others.length > 0 ? { port, own, others } : [];
-    },
-  );
-  const listening = named.length > 0 ? listeners() : null;
-  const held = named.filter(({ port }) => listening?.ports.has(port));
-  const places = held.length > 0 ? processTable.pids().map((pid) => ({ pid, root: checkoutOfProcess(pid) ?? "" })) : [];
-  return held.flatMap(({ port, own, others }) => {
-    const holder = places.find(({ pid, root }) => others.includes(root) && listening?.portsOf(pid).includes(port));
-    if (holder === undefined) return [];
-    const session = new ProcessOwners().sessionOf(holder.pid);
-    const whose =
-      session === null ? "no agent" : isKin(record, session) ? "this session" : `the session ${sessionName(session)}`;
-    const first = portBlockOf(own.root);
+export function foreignPorts(call: CheckedCall): Collision[] {
+  const uses = portUsesIn(call).filter(({ checkout }) => checkoutsOf(checkout.commonDirectory).length > 1);
+  if (uses.length === 0) return [];
+  const listening = listeners();
+  const busyUses = uses.filter(({ port }) => listening.ports.has(port));
+  if (busyUses.length === 0) return [];
+  const processes = processTable.pids().map((pid) => ({ pid, root: checkoutOfProcess(pid) }));
+  const collisions: Collision[] = [];
+  for (const { port, checkout } of busyUses) {
+    const otherRoots = checkoutsOf(checkout.commonDirectory).filter((root) => root !== checkout.root);
+    const holder = processes.find(
+      ({ pid, root }) => root !== null && otherRoots.includes(root) && listening.portsOf(pid).includes(port),
+    );
+    if (!holder?.root) continue;
+    const firstPort = portBlockOf(checkout.root);
     const message =
-      `port ${port} is held from another checkout, ${printable(holder.root)}, by ${describeProcess(holder.pid)}, which ${whose} started. ` +
-      `For this checkout's code, start a server on its own ports, ${first} to ${first + BLOCK_SIZE - 1}.`;
-    return { message, facts: [`port ${port}\0${holder.root}\0${own.root}`], lasts: true };
-  });
+      `port ${port} is held from another checkout, ${printable(holder.root)}, by ${describeProcess(holder.pid)}, which ${describeStarter(call, holder.pid)} started. ` +
+      `For this checkout's code, start a server on its own ports, ${firstPort} to ${firstPort + BLOCK_SIZE - 1}.`;
+    collisions.push({ message, causes: [`port ${port}\0${holder.root}\0${checkout.root}`], staysAccepted: true });
+  }
+  return collisions;
+}
+
+/** Stops at the command's first kill, after which a port may well be free. */
+function portUsesIn({ effects, directory }: CheckedCall): PortUse[] {
+  const uses: PortUse[] = [];
+  for (const effect of effects) {
+    if (effect.kind === "kill") break;
+    if (effect.kind !== "port") continue;
+    const checkout = findCheckout(effect.directory ?? directory);
+    if (checkout) uses.push({ port: effect.port, checkout });
+  }
+  return uses;
+}
+
+function describeStarter({ record }: CheckedCall, pid: number): string {
+  const session = new ProcessOwners().sessionOf(pid);
+  if (session === null) return "no agent";
+  return isKin(record, session) ? "this session" : `the session ${sessionName(session)}`;
 }

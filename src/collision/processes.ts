@@ -7,59 +7,64 @@ import { errorCode } from "../system/errors.ts";
 import { processTable } from "../system/processes.ts";
 import { printable, toText } from "../system/text.ts";
 import { askTool } from "../system/tools.ts";
-import type { Collision, Judged } from "./collision.ts";
+import type { CheckedCall, Collision } from "./collision.ts";
 import { listed, sessionName } from "./others.ts";
 
 // A process that this session did not start. Nothing is signalled to find out.
 
 type Kill = Effect & { kind: "kill" };
 
-/** Of one command. Each starts a few programs. */
+/** Only so many of a command's kills by name or port are looked into, since each search starts a few programs. */
 const SEARCH_LIMIT = 20;
-const IDS_SHOWN = 10;
-const WORD_SHOWN = 30;
+const MAX_IDS_SHOWN = 10;
+const MAX_WORD_LENGTH = 30;
 
-export function foreignProcesses({ record, effects, directory, text }: Judged): Collision[] {
+export function foreignProcesses({ record, effects, directory, text }: CheckedCall): Collision[] {
   const owners = new ProcessOwners();
-  const above = lineOf(process.pid);
-  /** Null for the session's own. A kill by id that reaches the user's is taken to be meant. */
+  const ancestors = lineOf(process.pid);
+  /**
+   * Says whose a process is, or null if the kill is harmless. A kill by id that reaches the user's process is taken
+   * to be meant.
+   */
   const ownerOf = (pid: number, isById: boolean): string | null => {
-    const [session, hosted] = [owners.sessionOf(pid), owners.hostOf(pid)];
-    if (hosted !== undefined && !above.includes(pid) && !(session && isKin(record, session)))
-      return `the host of the session ${sessionName(hosted)}`;
-    if (above.includes(pid)) return hosted === undefined && carries(pid, text) ? null : "what this session runs in";
+    const session = owners.sessionOf(pid);
+    const hostedSession = owners.hostOf(pid);
+    if (hostedSession !== undefined && !ancestors.includes(pid) && !(session && isKin(record, session)))
+      return `the host of the session ${sessionName(hostedSession)}`;
+    if (ancestors.includes(pid))
+      return hostedSession === undefined && isRunningCommand(pid, text) ? null : "what this session runs in";
     if (session === null) return isById ? null : "not an agent's";
     return isKin(record, session) ? null : `the ${isLiveId(session) ? "" : "ended "}session ${sessionName(session)}`;
   };
   const kills = effectsOfKind(effects, "kill").filter(({ search }, at) => search.length === 0 || at < SEARCH_LIMIT);
-  const reached = kills.flatMap((kill) => {
+  const targets = kills.flatMap((kill) => {
     const isById = (kill.search[0]?.[0] ?? "cat") === "cat";
     return victimsOf(kill, directory).map((pid) => ({ kill, pid, owner: ownerOf(pid, isById) }));
   });
-  const victims = [...new Map(reached.map((each) => [each.pid, each])).values()];
+  const victims = [...new Map(targets.map((each) => [each.pid, each])).values()];
   const foreign = victims.filter(({ owner }) => owner !== null);
   if (foreign[0] === undefined) return [];
 
-  const matched = victims.filter(({ owner, pid }) => owner === null && !above.includes(pid));
-  const own = matched.length > 0 ? matched : agentProcesses().filter(({ session }) => isKin(record, session));
+  const ownTargets = victims.filter(({ owner, pid }) => owner === null && !ancestors.includes(pid));
+  const own = ownTargets.length > 0 ? ownTargets : agentProcesses().filter(({ session }) => isKin(record, session));
   const wayOut =
     own.length > 0
       ? `This session's own: ${listed(
           own.map(({ pid }) => describeProcess(pid)),
-          IDS_SHOWN,
+          MAX_IDS_SHOWN,
         )}. Kill those by id.`
       : "This session has none running. `cdsh ps` lists what agents started.";
-  const named = listed(foreign.map(({ pid, owner }) => `${describeProcess(pid)} (${owner})`));
-  const message = `\`${foreign[0].kill.program}\` would end what this session did not start: ${named}. ${wayOut}`;
+  const description = listed(foreign.map(({ pid, owner }) => `${describeProcess(pid)} (${owner})`));
+  const message = `\`${foreign[0].kill.program}\` would end what this session did not start: ${description}. ${wayOut}`;
   // A server's workers come and go, and are no new fact.
-  return [{ message, facts: foreign.map(({ pid, owner }) => `${owner}\0${processTable.argumentsOf(pid)[0]}`) }];
+  return [{ message, causes: foreign.map(({ pid, owner }) => `${owner}\0${processTable.argumentsOf(pid)[0]}`) }];
 }
 
-/** Its id and two words. The rest of a command line may hold a secret. */
+/** A process's id and two words of its command line. The rest may hold a secret. */
 export function describeProcess(pid: number): string {
   const [program = "", ...rest] = processTable.argumentsOf(pid);
   const words = [program, ...rest.filter((word) => !word.startsWith("-")).slice(0, 1)];
-  return `${pid} ${printable(JSON.stringify(words.map((word) => basename(word).slice(0, WORD_SHOWN)).join(" ")))}`;
+  return `${pid} ${printable(JSON.stringify(words.map((word) => basename(word).slice(0, MAX_WORD_LENGTH)).join(" ")))}`;
 }
 
 function victimsOf({ pids, search, asRoot, directory }: Kill, start: string): number[] {
@@ -86,6 +91,6 @@ function maySignal(pid: number): boolean {
 }
 
 /** A pattern matches the very command that holds it, and so whatever was started to carry that. */
-function carries(pid: number, text: string | null): boolean {
+function isRunningCommand(pid: number, text: string | null): boolean {
   return text !== null && processTable.argumentsOf(pid).some((word) => word.includes(toText(text)));
 }

@@ -1,7 +1,7 @@
 import type { Checkout } from "../checkout/checkout.ts";
 import { settingsOf } from "../checkout/git.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
-import type { Collision, Judged } from "./collision.ts";
+import type { CheckedCall, Collision } from "./collision.ts";
 
 const PURPOSES: Record<string, string> = {
   "cdsh.check": "the check of every landing",
@@ -9,8 +9,8 @@ const PURPOSES: Record<string, string> = {
   "cdsh.teardown": "run before any worktree is removed",
 };
 
-/** These commands also run in the user's own terminal, outside any sandbox. */
-export function changedProjectCommand(_: Judged, { root }: Checkout, effects: Effect[]): Collision[] {
+/** A change to a project's check, set-up or teardown, which also run in the user's own terminal, outside any sandbox. */
+export function changedProjectCommand(_: CheckedCall, { root }: Checkout, effects: Effect[]): Collision[] {
   return effectsOfKind(effects, "configure").flatMap(({ key, value }) => {
     // A key with no dot is a whole section's, which is removed or renamed.
     const keys = Object.keys(PURPOSES).filter((each) => each === key || key === "cdsh");
@@ -19,7 +19,7 @@ export function changedProjectCommand(_: Judged, { root }: Checkout, effects: Ef
       .filter((each) => present?.get(each) !== value)
       .map((each) => ({
         message: `\`git config\` would change ${each}, which is ${PURPOSES[each]}, for the user and all agents. Ask the user first.`,
-        facts: [`${each}\0${value}`],
+        causes: [`${each}\0${value}`],
       }));
   });
 }

@@ -3,18 +3,21 @@ import { isKin } from "../session/presence.ts";
 import { openFiles } from "../undo/store/layout.ts";
 import { type AuthoredMove, movesIn } from "../undo/timeline/authors.ts";
 import { readRecords } from "../undo/timeline/log.ts";
-import type { Judged } from "./collision.ts";
+import type { CheckedCall } from "./collision.ts";
 
 // Agents commit under the user's name, so git cannot say who moved a branch. The repository's timeline can.
 
-/** Those of a checkout's HEAD and branch, oldest first. */
-export async function refMovesIn({ config }: Judged, { root, commonDirectory }: Checkout): Promise<AuthoredMove[]> {
+/** The moves of a checkout's HEAD and branch, oldest first. */
+export async function refMovesIn(
+  { config }: CheckedCall,
+  { root, commonDirectory }: Checkout,
+): Promise<AuthoredMove[]> {
   if (!config.undo) return [];
   // What is not in the log yet is nobody's, unless a call is still open.
   if (openFiles().length > 0) await (await import("../undo/end-call.ts")).updateTimeline(root, config.undoLimit);
   return movesIn(readRecords(commonDirectory), root);
 }
 
-export function isOwnMove({ record }: Judged, { sessions }: AuthoredMove): boolean {
+export function isOwnMove({ record }: CheckedCall, { sessions }: AuthoredMove): boolean {
   return sessions.some((id) => id === record.id || isKin(record, id));
 }

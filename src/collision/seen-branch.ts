@@ -7,9 +7,11 @@ import type { SessionRecord } from "../session/record.ts";
 import { folderOfSession, type StateFolder } from "../session/state-folder.ts";
 import { parseObject } from "../system/json.ts";
 
+// Remembers the branch that a session last saw in each checkout, to tell when somebody else has switched it.
+
 /** What a session last knew of a checkout's branch. A session and its subagents share it. */
 export interface SeenBranch {
-  /** Empty when HEAD is detached. */
+  /** The branch's name, which is empty when HEAD is detached. */
   branch: string;
   at: number;
   /** The command that it ran then may have switched. */
@@ -18,7 +20,7 @@ export interface SeenBranch {
   stashedOn?: string[];
 }
 
-const STASHES_KEPT = 8;
+const MAX_STASH_BRANCHES = 8;
 
 /** A session's first call in a checkout notes the branch. */
 export function seenIn(record: SessionRecord, checkout: Checkout): SeenBranch {
@@ -26,20 +28,22 @@ export function seenIn(record: SessionRecord, checkout: Checkout): SeenBranch {
   return stored?.at === undefined ? save(record, checkout, { stashedOn: stored?.stashedOn }) : stored;
 }
 
-/** For a call that is about to run. One that switches or writes history knows the branch, or has been told. */
+/** Notes the branch before a call runs. A call that switches or writes history knows the branch, or has been told of it. */
 export function noteBranchSeen(record: SessionRecord, checkout: Checkout, effects: Effect[]): void {
   const seen = seenIn(record, checkout);
   const switches = effectsOfKind(effects, "switch");
   const maySwitch = switches.length > 0 || effectsOfKind(effects, "change-checkout").some((effect) => effect.maySwitch);
   const stashes = effectsOfKind(effects, "discard").some(({ isStashed }) => isStashed);
   const here = [branchOf(checkout) ?? "", ...switches.flatMap(({ to }) => to)];
-  const stashedOn = stashes ? [...new Set([...(seen.stashedOn ?? []), ...here])].slice(-STASHES_KEPT) : seen.stashedOn;
+  const stashedOn = stashes
+    ? [...new Set([...(seen.stashedOn ?? []), ...here])].slice(-MAX_STASH_BRANCHES)
+    : seen.stashedOn;
   if (maySwitch || effectsOfKind(effects, "write-history").length > 0) save(record, checkout, { maySwitch, stashedOn });
   else if (stashes) save(record, checkout, { ...seen, stashedOn });
 }
 
-function save(record: SessionRecord, checkout: Checkout, facts: Partial<SeenBranch>): SeenBranch {
-  const seen = { branch: branchOf(checkout) ?? "", at: Date.now(), ...facts };
+function save(record: SessionRecord, checkout: Checkout, causes: Partial<SeenBranch>): SeenBranch {
+  const seen = { branch: branchOf(checkout) ?? "", at: Date.now(), ...causes };
   folderOf(record).writeLine(hashedName(checkout.root), JSON.stringify(seen));
   return seen;
 }

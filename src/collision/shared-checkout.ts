@@ -8,13 +8,13 @@ import { isDirectory, linkTarget } from "../system/files.ts";
 import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
-import type { Collision, Judged } from "./collision.ts";
-import { namesOf, OWN_WORKTREE } from "./others.ts";
+import type { CheckedCall, Collision } from "./collision.ts";
+import { describeSessions, WORKTREE_ADVICE } from "./others.ts";
 import { isOwnMove, refMovesIn } from "./ref-moves.ts";
 
 // Another live session is in the checkout.
 
-export async function switchedBranch(call: Judged, checkout: Checkout, effects: Effect[]): Promise<Collision[]> {
+export async function switchedBranch(call: CheckedCall, checkout: Checkout, effects: Effect[]): Promise<Collision[]> {
   const moves = effectsOfKind(effects, "switch", "write-history", "drop-ref");
   const mayHarm = moves.some((effect) => effect.kind !== "write-history" || effect.rewrite);
   const others = mayHarm ? othersIn(checkout.root, call.record) : [];
@@ -34,45 +34,49 @@ export async function switchedBranch(call: Judged, checkout: Checkout, effects: 
   };
   for (const [at, effect] of moves.entries()) {
     const harm = await harmOf(effect, at);
-    if (harm) return [inUse(effect, `${harm} in`, checkout.root, others, OWN_WORKTREE)];
+    if (harm) return [inUseCollision(effect, `${harm} in`, checkout.root, others, WORKTREE_ADVICE)];
   }
   return [];
 }
 
 /** A session may take back, or replay, commits of its own. */
-async function rewriteHarm(call: Judged, checkout: Checkout, { how, base }: Rewrite): Promise<string | false> {
-  const apart = base === null || base.startsWith("-") ? undefined : divergence(checkout, base);
-  if (apart === undefined) return "move the branch";
-  if (apart === null || (how === "rebase" && apart.behind === 0)) return false;
-  const moves = apart.ahead.length > 0 ? await refMovesIn(call, checkout) : [];
+async function rewriteHarm(call: CheckedCall, checkout: Checkout, { how, base }: Rewrite): Promise<string | false> {
+  const distance = base === null || base.startsWith("-") ? undefined : divergence(checkout, base);
+  if (distance === undefined) return "move the branch";
+  if (distance === null || (how === "rebase" && distance.behind === 0)) return false;
+  const moves = distance.ahead.length > 0 ? await refMovesIn(call, checkout) : [];
   const own = new Set(moves.filter((move) => isOwnMove(call, move)).flatMap(({ commits = [] }) => commits));
-  const foreign = apart.ahead.find((commit) => !own.has(commit));
+  const foreign = distance.ahead.find((commit) => !own.has(commit));
   if (foreign)
     return `${how === "reset" ? "drop" : "rewrite"} ${foreign.slice(0, 7)}, which this session did not commit,`;
-  return how === "reset" && apart.behind > 0 && "move the branch";
+  return how === "reset" && distance.behind > 0 && "move the branch";
 }
 
 /** Some commands move a branch although another checkout has it. */
-export function movedElsewhere({ record }: Judged, checkout: Checkout, effects: Effect[]): Collision[] {
+export function movedBranchOfOtherCheckout(
+  { record }: CheckedCall,
+  checkout: Checkout,
+  effects: Effect[],
+): Collision[] {
   return effectsOfKind(effects, "drop-ref").flatMap((effect) =>
     (effect.evenIfUsed ? checkoutsOf(checkout.commonDirectory) : []).flatMap((root) => {
       const other = root === checkout.root ? null : findCheckout(root);
       const others = other && effect.ref === `refs/heads/${branchOf(other)}` ? othersIn(root, record) : [];
       const wayOut = "To bring your work there, run `cdsh worktree land`.";
-      return others.length > 0 ? inUse(effect, "move the branch of", root, others, wayOut) : [];
+      return others.length > 0 ? inUseCollision(effect, "move the branch of", root, others, wayOut) : [];
     }),
   );
 }
 
-export interface Removal {
+export interface FolderRemoval {
   effect: Effect & { kind: "delete" };
   root: string;
-  /** It is a checkout of the repository where the call starts. */
+  /** Whether the folder is a checkout of the repository where the call starts. */
   isKnown: boolean;
 }
 
 /** The folders that a call takes away, with the checkouts in them. */
-export function removalsIn({ effects, directory }: Judged): Removal[] {
+export function removalsIn({ effects, directory }: CheckedCall): FolderRemoval[] {
   // Removing a link leaves its target.
   const removals = effectsOfKind(effects, "delete").filter(
     ({ path }) => isDirectory(path) && linkTarget(path) === null,
@@ -86,15 +90,21 @@ export function removalsIn({ effects, directory }: Judged): Removal[] {
   });
 }
 
-export function removedCheckout({ record }: Judged, { effect, root }: Removal): Collision[] {
+export function removedCheckout({ record }: CheckedCall, { effect, root }: FolderRemoval): Collision[] {
   const others = othersIn(root, record);
   const wayOut = "Leave it until that work has ended.";
-  return others.length > 0 ? [inUse(effect, "take away the checkout", root, others, wayOut)] : [];
+  return others.length > 0 ? [inUseCollision(effect, "take away the checkout", root, others, wayOut)] : [];
 }
 
-function inUse({ program }: Effect, harm: string, root: string, others: SessionRecord[], wayOut: string): Collision {
+function inUseCollision(
+  { program }: Effect,
+  harm: string,
+  root: string,
+  others: SessionRecord[],
+  wayOut: string,
+): Collision {
   return {
-    message: `\`${program}\` would ${harm} ${printable(root)}, which is in use by ${namesOf(others)}. ${wayOut}`,
-    facts: others.map(({ id }) => `${harm} ${root}\0${id}`),
+    message: `\`${program}\` would ${harm} ${printable(root)}, which is in use by ${describeSessions(others)}. ${wayOut}`,
+    causes: others.map(({ id }) => `${harm} ${root}\0${id}`),
   };
 }

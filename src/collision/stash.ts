@@ -3,31 +3,32 @@ import { branchOf, checkoutsOf, stashBranches } from "../checkout/repository.ts"
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { othersIn } from "../session/presence.ts";
 import { printable } from "../system/text.ts";
-import type { Collision, Judged } from "./collision.ts";
-import { namesOf } from "./others.ts";
+import type { CheckedCall, Collision } from "./collision.ts";
+import { describeSessions } from "./others.ts";
 import { seenIn } from "./seen-branch.ts";
 
-/** All checkouts of a repository share one stack of stashes. */
-export function foreignStash({ record }: Judged, checkout: Checkout, effects: Effect[]): Collision[] {
+/** A call that takes a stash from another checkout's branch. All checkouts of a repository share one stack of stashes. */
+export function foreignStash({ record }: CheckedCall, checkout: Checkout, effects: Effect[]): Collision[] {
   // A command that first stashes takes its own.
   const first = effectsOfKind(effects, "take-stash", "discard").find(
     (each) => each.kind === "take-stash" || each.isStashed,
   );
   if (first?.kind !== "take-stash" || checkout.pointsBack === "no") return [];
   const stack = stashBranches(checkout);
-  const taken = first.position === "all" ? stack : [stack[first.position]];
+  const takenBranches = first.position === "all" ? stack : [stack[first.position]];
   for (const other of checkoutsOf(checkout.commonDirectory).flatMap(
     (root) => (root !== checkout.root && findCheckout(root)) || [],
   )) {
     const branch = branchOf(other);
     // A session may carry its own changes from one checkout to another.
-    if (branch === null || !taken.includes(branch) || seenIn(record, other).stashedOn?.includes(branch)) continue;
+    if (branch === null || !takenBranches.includes(branch) || seenIn(record, other).stashedOn?.includes(branch))
+      continue;
     const others = othersIn(other.root, record);
-    const users = others.length > 0 ? `, in use by ${namesOf(others)}` : "";
+    const users = others.length > 0 ? `, in use by ${describeSessions(others)}` : "";
     const message =
       `\`${first.program}\` would take a stash that was made on ${printable(branch)}, the branch of ${printable(other.root)}${users}. ` +
       "Find yours with `git stash list`, and name it.";
-    return [{ message, facts: [`stash\0${branch}\0${stack.length}`] }];
+    return [{ message, causes: [`stash\0${branch}\0${stack.length}`] }];
   }
   return [];
 }

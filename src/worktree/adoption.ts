@@ -14,6 +14,8 @@ import { copyLocalFiles, localFilesIn } from "./local-files.ts";
 import { savePlan, workFolder } from "./plan.ts";
 import { adoptionMarks, awaitsAdoption, EMPTY_PLAN, readPlan } from "./unfinished.ts";
 
+// Adopting a worktree that a host (an agent program) has made by itself: it gets what cdsh gives to its own.
+
 /** Plans what a worktree lacks that a host has made by itself, once. Returns what is to be said. */
 export function adopt(worktree: Checkout): string[] {
   if (!awaitsAdoption(worktree)) return [];

@@ -1,7 +1,10 @@
 import { type Branches, REMOTES } from "../checkout/bases.ts";
 import { askGit, git } from "../checkout/git.ts";
+import { commitOf } from "../checkout/refs.ts";
 import { CdshError } from "../system/errors.ts";
 import { printable, suggestedWord } from "../system/text.ts";
+
+// Which names a new branch may have, and which local or remote branch a name means.
 
 export interface Branch {
   name: string;
@@ -54,15 +57,6 @@ export function refuseOtherCase({ local }: Branches, name: string): void {
     `${printable(name)} differs only in case from the branch ${printable(twin)}${name.includes("/") ? ", or from its folder" : ""}.\n` +
       "Some disks take the two for one. Use that spelling, or another name.",
   );
-}
-
-export function commitOf(directory: string, revision: string): string | null {
-  if (revision.startsWith("-") || revision.includes("\0")) return null;
-  return askGit(directory, ["rev-parse", "--verify", "--quiet", `${revision}^{commit}`]);
-}
-
-export function isAncestor(directory: string, earlier: string, later: string): boolean {
-  return askGit(directory, ["merge-base", "--is-ancestor", earlier, later]) !== null;
 }
 
 export function remotesOf(directory: string): string[] {

@@ -11,23 +11,22 @@ import {
 } from "node:fs";
 import type { Checkout } from "../checkout/checkout.ts";
 import { type GitOptions, git, items, listOf } from "../checkout/git.ts";
-import { Reader } from "../checkout/reader.ts";
+import { commitOf } from "../checkout/refs.ts";
 import { uncommittedIn } from "../checkout/uncommitted.ts";
-import { stateDirectory } from "../session/locations.ts";
 import { liveIn } from "../session/presence.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { printable, toText } from "../system/text.ts";
 import { whoChanged } from "../undo/history.ts";
-import { commitOf } from "./branches.ts";
-import { below, entryAt, folderOf, foldersAbove, isFileAt, some } from "./names.ts";
-import { indexEntries, withoutFilters } from "./tracked-files.ts";
+import { abridgedNames, folderOf, foldersAbove, isFileAt, lstatIn, pathIn } from "./names.ts";
+import { openFilterlessGit } from "./scratch-git.ts";
+import { indexEntries } from "./tracked-files.ts";
 
 // What is uncommitted in the checkout that is left: it stays there, or is carried to the worktree.
 
 const BYTES: GitOptions = { encoding: "latin1" };
 
 export interface Carrier {
-  /** With none, the user carries all but the changes of agents who are still at work. */
+  /** The session whose changes go along. With none, all changes do, except those of agents who are still at work. */
   session?: string;
   undoLimit: number;
 }
@@ -36,7 +35,7 @@ export interface Carrier {
 export async function leftBehind(checkout: Checkout): Promise<string[]> {
   try {
     const names = await uncommittedFiles(checkout);
-    return names.length > 0 ? [`uncommitted changes stay in ${printable(checkout.root)}: ${some(names)}`] : [];
+    return names.length > 0 ? [`uncommitted changes stay in ${printable(checkout.root)}: ${abridgedNames(names)}`] : [];
   } catch (error) {
     return [`any uncommitted changes stay in ${printable(checkout.root)} (${errorMessage(error)})`];
   }
@@ -56,8 +55,8 @@ export async function carryChanges(from: Checkout, to: Checkout, carrier: Carrie
 }
 
 async function uncommittedFiles(checkout: Checkout): Promise<string[]> {
-  using reader = new Reader(checkout.commonDirectory, `${stateDirectory()}/scratch`);
-  return await uncommittedIn(reader, checkout);
+  using filterless = openFilterlessGit(checkout.commonDirectory);
+  return await uncommittedIn(filterless, checkout);
 }
 
 async function ownChanges(from: Checkout, { session, undoLimit }: Carrier): Promise<string[]> {
@@ -79,7 +78,7 @@ async function ownChanges(from: Checkout, { session, undoLimit }: Carrier): Prom
 /** As with `git switch`, a change goes along only where both checkouts have the same file under it. */
 async function refuseOverlap(from: Checkout, to: Checkout, names: string[]): Promise<void> {
   const refuse = (reason: string, test: (name: string) => boolean): void => {
-    if (names.some(test)) throw new CdshError(`${reason}: ${some(names.filter(test))}`);
+    if (names.some(test)) throw new CdshError(`${reason}: ${abridgedNames(names.filter(test))}`);
   };
   const unmerged = new Set(
     items(git(from.root, ["ls-files", "-z", "--unmerged"], BYTES)).map((line) => line.slice(line.indexOf("\t") + 1)),
@@ -87,7 +86,7 @@ async function refuseOverlap(from: Checkout, to: Checkout, names: string[]): Pro
   refuse("these have conflicts", (name) => unmerged.has(name));
 
   const carried = new Set(names);
-  const isFile = ({ root }: Checkout, name: string): boolean => entryAt(root, name)?.isDirectory() === false;
+  const isFile = ({ root }: Checkout, name: string): boolean => lstatIn(root, name)?.isDirectory() === false;
   const isBlocked = (folder: string): boolean => !carried.has(folder) && (isFile(from, folder) || isFile(to, folder));
   refuse("a file or a link is in the way of", (name) => foldersAbove(name).some((up) => isBlocked(up.slice(0, -1))));
 
@@ -101,46 +100,47 @@ async function refuseOverlap(from: Checkout, to: Checkout, names: string[]): Pro
     "the worktree has its own version of",
     (name) => differing.has(name) || (!tracked.has(name) && isFile(to, name)),
   );
-  refuse("the worktree has not checked out", (name) => tracked.has(name) && !entryAt(to.root, name));
+  refuse("the worktree has not checked out", (name) => tracked.has(name) && !lstatIn(to.root, name));
 }
 
 /** The worktree's files are the committed ones, so the two checkouts swap them, and no filter is needed. */
 function carry(from: Checkout, to: Checkout, names: string[]): string {
   const { staged, unstaged } = stagedChanges(from, new Set(names));
-  const [committed, changed] = [filesAmong(to.root, names), filesAmong(from.root, names)];
+  const committed = filesAmong(to.root, names);
+  const changed = filesAmong(from.root, names);
   // Git takes a file of another size for changed, and with `core.autocrlf` the two checkouts' line ends can differ.
   const isCommitted = new Set(committed);
   const renewed = indexEntries(to.root).flatMap(({ name, mode, object }) =>
     isCommitted.has(name) ? `${mode} ${object}\t${name}` : [],
   );
-  const aside = mkdtempSync(`${to.root}/.cdsh-carry-`);
-  const steps: (() => void)[] = [];
+  const staging = mkdtempSync(`${to.root}/.cdsh-carry-`);
+  const rollback: (() => void)[] = [];
   try {
     for (const name of committed) {
-      mkdirSync(below(aside, folderOf(name)), { recursive: true });
-      renameSync(below(to.root, name), below(aside, name));
-      steps.push(() => place(aside, to.root, name));
+      mkdirSync(pathIn(staging, folderOf(name)), { recursive: true });
+      renameSync(pathIn(to.root, name), pathIn(staging, name));
+      rollback.push(() => copyEntry(staging, to.root, name));
     }
     for (const name of changed) {
-      steps.push(() => filesAmong(to.root, [name]).length > 0 && rmSync(below(to.root, name)));
-      place(from.root, to.root, name);
+      rollback.push(() => filesAmong(to.root, [name]).length > 0 && rmSync(pathIn(to.root, name)));
+      copyEntry(from.root, to.root, name);
     }
     setIndex(to, staged);
-    steps.push(() => setIndex(to, unstaged));
+    rollback.push(() => setIndex(to, unstaged));
     setIndex(from, [...unstaged, ...renewed]);
   } catch (error) {
-    for (const step of steps.reverse()) step();
-    rmSync(aside, { recursive: true });
+    for (const step of rollback.reverse()) step();
+    rmSync(staging, { recursive: true });
     throw error;
   }
   try {
-    for (const name of changed) rmSync(below(from.root, name));
-    for (const name of committed) place(aside, from.root, name);
-    return `carried here: ${some(names)}`;
+    for (const name of changed) rmSync(pathIn(from.root, name));
+    for (const name of committed) copyEntry(staging, from.root, name);
+    return `carried here: ${abridgedNames(names)}`;
   } catch (error) {
-    return `copied here, but not all taken out of ${printable(from.root)} (${errorMessage(error)}): ${some(names)}`;
+    return `copied here, but not all taken out of ${printable(from.root)} (${errorMessage(error)}): ${abridgedNames(names)}`;
   } finally {
-    rmSync(aside, { recursive: true });
+    rmSync(staging, { recursive: true });
   }
 }
 
@@ -148,12 +148,12 @@ function filesAmong(root: string, names: string[]): string[] {
   return names.filter((name) => isFileAt(root, name));
 }
 
-function place(source: string, root: string, name: string): void {
-  if (entryAt(root, name)?.isDirectory()) rmdirSync(below(root, name));
-  mkdirSync(below(root, folderOf(name)), { recursive: true });
-  if (entryAt(source, name)?.isSymbolicLink())
-    symlinkSync(readlinkSync(below(source, name), "buffer"), below(root, name));
-  else copyFileSync(below(source, name), below(root, name), constants.COPYFILE_EXCL);
+function copyEntry(source: string, root: string, name: string): void {
+  if (lstatIn(root, name)?.isDirectory()) rmdirSync(pathIn(root, name));
+  mkdirSync(pathIn(root, folderOf(name)), { recursive: true });
+  if (lstatIn(source, name)?.isSymbolicLink())
+    symlinkSync(readlinkSync(pathIn(source, name), "buffer"), pathIn(root, name));
+  else copyFileSync(pathIn(source, name), pathIn(root, name), constants.COPYFILE_EXCL);
 }
 
 /** The index's lines for these files, with and without what is staged. */
@@ -169,6 +169,7 @@ function stagedChanges({ root }: Checkout, names: Set<string>): { staged: string
 }
 
 function setIndex(checkout: Checkout, lines: string[]): void {
-  if (lines.length > 0)
-    withoutFilters(checkout, (run) => run(["update-index", "-z", "--index-info"], { ...BYTES, input: listOf(lines) }));
+  if (lines.length === 0) return;
+  using filterless = openFilterlessGit(checkout.commonDirectory);
+  filterless.runSync(["update-index", "-z", "--index-info"], { input: listOf(lines) }, checkout);
 }

@@ -7,7 +7,7 @@ import { isLinux } from "../system/libc.ts";
 import { spawn } from "../system/spawn.ts";
 import { toBytes } from "../system/text.ts";
 import { linkOrCopy } from "./link-tree.ts";
-import { below, entryAt, folderOf } from "./names.ts";
+import { folderOf, lstatIn, pathIn } from "./names.ts";
 
 // Large folders are cut into batches, and several `cp` copy those side by side. Each finished batch is logged, so that
 // a copy which runs out of time, or is killed, goes on where it stopped.
@@ -19,18 +19,21 @@ const BYTES_PER_FILE = 32 << 10;
 const LINKED_SIZE = 1 << 20;
 /** Well below what `xargs` puts in one command. */
 const BATCH_BYTES = 48_000;
-const MOST_COPIERS = 8;
+const MAX_COPIERS = 8;
 
-/** All keep modes and times. The first clones the data where the file system can; on macOS it fails elsewhere. */
-const COPIERS = isLinux ? ["cp -RPp --reflink=auto"] : ["cp -RPpc", "cp -RPp"];
+/**
+ * The commands to try in turn. Each preserves modes and times. The first clones the data where it can; on macOS it
+ * fails elsewhere.
+ */
+const COPY_COMMANDS = isLinux ? ["cp -RPp --reflink=auto"] : ["cp -RPpc", "cp -RPp"];
 
-export interface Copy {
+export interface TreeCopy {
   source: string;
-  /** Gets each folder under its name in `source`. */
+  /** The folder that receives the copies, each under its name in `source`. */
   staging: string;
-  /** Each ends in a slash. */
+  /** The folders to copy, each with a closing slash. */
   folders: string[];
-  /** On the clock of `performance.now()`. */
+  /** When to stop, on the clock of `performance.now()`. */
   deadline: number;
   /** Matches the folders that are not copied. */
   leftOut?: RegExp;
@@ -52,12 +55,12 @@ interface Batch {
 interface Remainder {
   /** The folders that no `cp` copies whole. */
   opened: Set<string>;
-  /** By inode, the names of a large file. Only the first is copied. */
+  /** The names of each large file with hard links, by inode. Only the first name is copied. */
   hardLinks: Map<number, string[]>;
 }
 
-/** False when the time ran out. Each call gets some way, even so. */
-export async function copyTrees(copy: Copy): Promise<boolean> {
+/** Returns false when the time ran out. Every call copies at least one batch, so repeating it ends. */
+export async function copyTrees(copy: TreeCopy): Promise<boolean> {
   const { source, staging, deadline } = copy;
   const log = `${staging}.log`;
   const isResumed = readText(log) !== null;
@@ -65,9 +68,12 @@ export async function copyTrees(copy: Copy): Promise<boolean> {
   appendFileSync(log, "");
   const remainder: Remainder = { opened: new Set(), hardLinks: new Map() };
   const batches = (function* () {
-    for (const folder of copy.folders) yield* cut(copy, folder, remainder);
+    for (const folder of copy.folders) yield* cutIntoBatches(copy, folder, remainder);
   })();
-  let [files, started, chosen, isLate] = [0, 0, 0, false];
+  let files = 0;
+  let started = 0;
+  let firstWorking = 0;
+  let isLate = false;
   // A loop that ends early closes the generator, which stops the others after their current batch.
   const copier = async (): Promise<void> => {
     for (const batch of batches) {
@@ -75,15 +81,15 @@ export async function copyTrees(copy: Copy): Promise<boolean> {
       if (!done.has(key)) {
         isLate = started++ > 0 && performance.now() > deadline;
         if (isLate) return;
-        mkdirSync(below(staging, batch.folder), { recursive: true });
+        mkdirSync(pathIn(staging, batch.folder), { recursive: true });
         for (let isClean = !isResumed; ; isClean = false) {
           for (const name of isClean ? [] : batch.names)
-            rmSync(below(staging, batch.folder + name), { recursive: true, force: true });
-          const way = chosen;
-          const failure = await copyBatch(COPIERS[way] as string, source, staging, batch);
+            rmSync(pathIn(staging, batch.folder + name), { recursive: true, force: true });
+          const commandIndex = firstWorking;
+          const failure = await copyBatch(COPY_COMMANDS[commandIndex] as string, source, staging, batch);
           if (failure === null) break;
-          if (way + 1 === COPIERS.length) throw new CdshError(failure);
-          chosen = way + 1;
+          if (commandIndex + 1 === COPY_COMMANDS.length) throw new CdshError(failure);
+          firstWorking = commandIndex + 1;
         }
         appendFileSync(log, `${key}\n`);
       }
@@ -91,42 +97,44 @@ export async function copyTrees(copy: Copy): Promise<boolean> {
       copy.progress?.(files);
     }
   };
-  const copiers = Array.from({ length: Math.min(availableParallelism() + 1, MOST_COPIERS) }, copier);
+  const copiers = Array.from({ length: Math.min(availableParallelism() + 1, MAX_COPIERS) }, copier);
   const failure = (await Promise.allSettled(copiers)).find((result) => result.status === "rejected");
   if (failure) throw failure.reason;
   if (isLate) return false;
   for (const [first = "", ...others] of remainder.hardLinks.values()) {
     for (const name of others) {
-      mkdirSync(below(staging, folderOf(name)), { recursive: true });
-      rmSync(below(staging, name), { force: true });
-      linkOrCopy(below(staging, first), below(staging, name));
+      mkdirSync(pathIn(staging, folderOf(name)), { recursive: true });
+      rmSync(pathIn(staging, name), { force: true });
+      linkOrCopy(pathIn(staging, first), pathIn(staging, name));
     }
   }
   for (const folder of remainder.opened) {
-    const entry = entryAt(source, folder);
+    const entry = lstatIn(source, folder);
     if (entry === null) continue;
-    mkdirSync(below(staging, folder), { recursive: true });
-    chmodSync(below(staging, folder), entry.mode | 0o700);
-    utimesSync(below(staging, folder), entry.atime, entry.mtime);
+    mkdirSync(pathIn(staging, folder), { recursive: true });
+    chmodSync(pathIn(staging, folder), entry.mode | 0o700);
+    utimesSync(pathIn(staging, folder), entry.atime, entry.mtime);
   }
   return true;
 }
 
 /** Yields the batches of a large folder, and returns null. A small one is returned whole, for its parent's batch. */
-function* cut(
-  copy: Copy,
+function* cutIntoBatches(
+  copy: TreeCopy,
   folder: string,
   remainder: Remainder,
 ): Generator<Batch, Pick<Batch, "files" | "cost"> | null> {
   const emptyBatch = (): Batch => ({ folder, names: [], files: 0, cost: 0 });
-  let [batch, bytes, isOpened] = [emptyBatch(), 0, copy.folders.includes(folder)];
-  for (const entry of readdirSync(below(copy.source, folder), { encoding: "latin1", withFileTypes: true })) {
+  let batch = emptyBatch();
+  let bytes = 0;
+  let isOpened = copy.folders.includes(folder);
+  for (const entry of readdirSync(pathIn(copy.source, folder), { encoding: "latin1", withFileTypes: true })) {
     const name = folder + entry.name;
     let part: Pick<Batch, "files" | "cost"> | null = null;
     if (!entry.isDirectory()) {
       copy.visit(name, entry.isSymbolicLink());
-      part = sizeUp(copy, name, remainder);
-    } else if (!copy.leftOut?.test(name)) part = yield* cut(copy, `${name}/`, remainder);
+      part = costOfFile(copy, name, remainder);
+    } else if (!copy.leftOut?.test(name)) part = yield* cutIntoBatches(copy, `${name}/`, remainder);
     if (part === null) {
       isOpened = true;
       continue;
@@ -137,7 +145,9 @@ function* cut(
     bytes += name.length + copy.source.length + 12;
     if (batch.cost < BATCH_FILES && bytes < BATCH_BYTES) continue;
     yield batch;
-    [batch, bytes, isOpened] = [emptyBatch(), 0, true];
+    batch = emptyBatch();
+    bytes = 0;
+    isOpened = true;
   }
   if (!isOpened) return { files: batch.files, cost: batch.cost + 1 };
   remainder.opened.add(folder);
@@ -145,9 +155,13 @@ function* cut(
   return null;
 }
 
-/** Null for a further name of a large file. */
-function sizeUp({ source }: Copy, name: string, { hardLinks }: Remainder): Pick<Batch, "files" | "cost"> | null {
-  const { size = 0, nlink = 1, ino = 0 } = entryAt(source, name) ?? {};
+/** Returns null for a large file that is already being copied under another name. */
+function costOfFile(
+  { source }: TreeCopy,
+  name: string,
+  { hardLinks }: Remainder,
+): Pick<Batch, "files" | "cost"> | null {
+  const { size = 0, nlink = 1, ino = 0 } = lstatIn(source, name) ?? {};
   if (nlink > 1 && size >= LINKED_SIZE) {
     const earlier = hardLinks.get(ino) ?? [];
     hardLinks.set(ino, [...earlier, name]);

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, readlinkSync, rmdirSync, rmSync } from "node:fs";
 import { askGit, git, items, listOf } from "../checkout/git.ts";
-import { below, entryAt, foldersAbove, isFileAt } from "./names.ts";
-import { indexEntries, marking } from "./tracked-files.ts";
+import { foldersAbove, isFileAt, lstatIn, pathIn } from "./names.ts";
+import { indexEntries, skipWorktreeArgs } from "./tracked-files.ts";
 
 // A git that is killed, or finds the disk full, leaves some files new, some cut short and some missing. Such a file holds
 // the start of what git has for it, or nothing. Any other file is somebody's edit, and stays.
@@ -16,7 +16,7 @@ interface Version {
 }
 
 /** `trees` are what git may have been writing. `spared` are names that were changed before it began, as bytes. */
-export function restoreCutFiles(root: string, trees: string[], spared: string[] = []): void {
+export function restoreHalfWrittenFiles(root: string, trees: string[], spared: string[] = []): void {
   const versions = versionsIn(root, trees);
   for (const name of spared) versions.delete(name);
   if (versions.size === 0) return;
@@ -49,7 +49,7 @@ export function restoreCutFiles(root: string, trees: string[], spared: string[] 
     return entry ? isConflicted(name) || entry.object !== object || entry.mode !== mode : mode !== ABSENT;
   });
   const run = (args: string[], lines: string[]): void => {
-    if (lines.length > 0) git(root, args, { ...AS_USER, input: listOf(lines), isSheltered: true });
+    if (lines.length > 0) git(root, args, { ...AS_USER, input: listOf(lines), isDetached: true });
   };
   const isKept = (name: string): boolean => inHead(name).mode !== ABSENT;
   const lineOf = (name: string): string => `${inHead(name).mode} ${inHead(name).object}\t${name}`;
@@ -58,15 +58,15 @@ export function restoreCutFiles(root: string, trees: string[], spared: string[] 
     ["update-index", "-z", "--index-info"],
     [...stale.filter((name) => !isKept(name)), ...stale.filter(isKept)].map(lineOf),
   );
-  run(marking(true), stale.filter(isKept).filter(isSkipped));
+  run(skipWorktreeArgs(true), stale.filter(isKept).filter(isSkipped));
   run(
     ["checkout-index", "--index", "-z", "--stdin"],
-    files.filter((name) => isKept(name) && !entryAt(root, name)),
+    files.filter((name) => isKept(name) && !lstatIn(root, name)),
   );
 }
 
 /** The edited files that git has been told not to look at, and so does not call uncommitted. */
-export function hiddenEdits(root: string): string[] {
+export function editsHiddenFromGit(root: string): string[] {
   const hidden = items(askGit(root, ["ls-files", "-z", "-v", "--stage"], { encoding: "latin1" }))
     .map((line) => /^[a-zS] \d+ (\w+) \d\t(.*)/s.exec(line))
     .filter((match) => match !== null);
@@ -78,7 +78,7 @@ export function hiddenEdits(root: string): string[] {
   return hidden.flatMap(([, object, name = ""]) => ((ids.get(name) ?? object) === object ? [] : name));
 }
 
-/** For each path where a tree differs from HEAD: HEAD's version, and then the others. */
+/** Maps each path where a tree differs from HEAD to its versions, HEAD's first. */
 function versionsIn(root: string, trees: string[]): Map<string, Version[]> {
   const versions = new Map<string, Version[]>();
   for (const tree of new Set(trees)) {
@@ -94,7 +94,7 @@ function versionsIn(root: string, trees: string[]): Map<string, Version[]> {
 
 /** The id that `git add` would give each plain file. */
 function idsOf(root: string, names: string[]): Map<string, string> {
-  const files = names.filter((name) => entryAt(root, name)?.isFile());
+  const files = names.filter((name) => lstatIn(root, name)?.isFile());
   const quoted = (name: string): string => `"${name.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`;
   const ids = askGit(root, ["hash-object", "--stdin-paths"], { ...AS_USER, input: files.map(quoted).join("") });
   return new Map((ids?.split("\n") ?? []).flatMap((id, at) => (files[at] ? [[files[at], id]] : [])));
@@ -102,8 +102,8 @@ function idsOf(root: string, names: string[]): Map<string, string> {
 
 function isStartOf(root: string, name: string, { mode, object }: Version): boolean {
   if (mode === ABSENT || mode === SUBMODULE) return false;
-  const path = below(root, name);
-  if (entryAt(root, name)?.isSymbolicLink())
+  const path = pathIn(root, name);
+  if (lstatIn(root, name)?.isSymbolicLink())
     return mode === "120000" && readlinkSync(path, "latin1") === askGit(root, ["cat-file", "blob", object], AS_USER);
   const written = readFileSync(path, "latin1");
   if (written === "") return true;
@@ -114,13 +114,13 @@ function isStartOf(root: string, name: string, { mode, object }: Version): boole
 /** Git writes the index after the files, so a later change is somebody's resolution. */
 function hasOnlyGitsConflict(root: string, name: string): boolean {
   const index = git(root, ["rev-parse", "--absolute-git-dir"]).replace(/\n$/, "");
-  return Number(entryAt(root, name)?.mtimeMs) <= Number(entryAt(index, "index")?.mtimeMs);
+  return Number(lstatIn(root, name)?.mtimeMs) <= Number(lstatIn(index, "index")?.mtimeMs);
 }
 
 function removeFile(root: string, name: string): void {
-  rmSync(below(root, name));
+  rmSync(pathIn(root, name));
   for (const folder of foldersAbove(name).slice(0, -1)) {
-    if (readdirSync(below(root, folder)).length > 0) return;
-    rmdirSync(below(root, folder));
+    if (readdirSync(pathIn(root, folder)).length > 0) return;
+    rmdirSync(pathIn(root, folder));
   }
 }

@@ -1,15 +1,16 @@
 import { existsSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { debug } from "../system/debug.ts";
 import { errorMessage } from "../system/errors.ts";
 import { parseObject } from "../system/json.ts";
 import { printable, toText } from "../system/text.ts";
-import { type Copy, copyTrees } from "./copy-tree.ts";
-import { ignoredIn, vacantIn } from "./ignored.ts";
+import { copyTrees, type TreeCopy } from "./copy-tree.ts";
+import { freeNamesIn, ignoredIn } from "./ignored.ts";
 import { type Install, installsOf } from "./installs.ts";
 import { hasLinkedFiles, linkTrees } from "./link-tree.ts";
-import { below, contentOf, entryAt, folderOf, some } from "./names.ts";
+import { abridgedNames, contentOf, folderOf, lstatIn, pathIn } from "./names.ts";
 import { workFolder } from "./plan.ts";
 import type { ProgressLine } from "./progress.ts";
-import { mayLeadBack, repoint } from "./repoint.ts";
+import { mayHoldSourcePath, repoint } from "./repoint.ts";
 import {
   copyBuildOutput,
   copyPythonOutput,
@@ -18,7 +19,9 @@ import {
   linkedPackages,
 } from "./workspace-packages.ts";
 
-/** Made anew by running the code, and so changing while a server runs in the source. */
+// Copies installed packages (`node_modules`, `.venv`) from the main checkout, `source`, into a new worktree, `root`.
+
+/** Running the code makes these folders anew, so they change while a server runs in the source. */
 const SCRATCH = /(^|\/)node_modules\/(\.vite[\w-]*|\.tmp)$/;
 
 const PNPM_INPUTS = /(^|\/)(package\.(json5?|yaml)|pnpm-lock\.yaml|\.?pnpmfile\.\w+)$|\.(patch|diff)$/;
@@ -31,7 +34,10 @@ export interface DependencyCopy {
   root: string;
   tracked: string[];
   deadline: number;
-  /** Not from outside the sandbox: an agent could have left links in a part that was copied. */
+  /**
+   * Whether to go on with a part that was copied earlier. Outside the sandbox that is unsafe: an agent could have
+   * left links in it.
+   */
   mayResume: boolean;
   /** Called before anything is written. */
   begin(): void;
@@ -47,7 +53,7 @@ export async function copyDependencies(
   const installs = lackingInstalls(copy);
   const hasCopied = installs.length > 0;
   for (const install of installs) {
-    const shown = some(install.folders.slice(0, 1).map((folder) => folder.slice(0, -1)));
+    const shown = abridgedNames(install.folders.slice(0, 1).map((folder) => folder.slice(0, -1)));
     try {
       const obstacle = obstacleTo(install, copy);
       const said = obstacle
@@ -62,7 +68,7 @@ export async function copyDependencies(
     }
   }
   // Yarn's Plug'n'Play has no folder to copy, and its map holds paths that depend on the checkout's place.
-  if (entryAt(source, ".pnp.cjs") && !entryAt(root, ".pnp.cjs"))
+  if (lstatIn(source, ".pnp.cjs") && !lstatIn(root, ".pnp.cjs"))
     remarks.push("Yarn's .pnp.cjs was not copied. Run `yarn install`");
   return { isFinished: true, hasCopied, remarks };
 }
@@ -70,13 +76,13 @@ export async function copyDependencies(
 /** Parts of two installs do not make one, so one that the worktree has already is left as it is. */
 function lackingInstalls({ source, root, tracked }: DependencyCopy): Install[] {
   return installsOf(source, root, tracked).flatMap((install) => {
-    const vacant = vacantIn(root, install.folders);
+    const vacant = freeNamesIn(root, install.folders);
     return vacant[0] === install.folders[0] ? { ...install, folders: vacant } : [];
   });
 }
 
 function obstacleTo({ folders }: Install, { source, root }: DependencyCopy): string | null {
-  if (folders.some((folder) => !entryAt(source, folder.slice(0, -1))?.isDirectory()))
+  if (folders.some((folder) => !lstatIn(source, folder.slice(0, -1))?.isDirectory()))
     return `in ${printable(source)} it is no plain folder`;
   return ignoredIn(root, source, folders).length < folders.length ? "this branch does not ignore it" : null;
 }
@@ -96,14 +102,14 @@ async function copyInstall(install: Install, copy: DependencyCopy, shown: string
   };
   if (!copy.mayResume || !existsSync(`${staging}.log`)) discard();
   const links: string[] = [];
-  const trees: Copy = {
+  const trees: TreeCopy = {
     source,
     staging,
     folders,
     deadline,
     leftOut: SCRATCH,
     visit: (name, isLink) => {
-      if (mayLeadBack(name, isLink)) suspects.push(name);
+      if (mayHoldSourcePath(name, isLink)) suspects.push(name);
       if (isLink) links.push(name);
     },
     progress: (files) => progress.show(`copying ${shown}`, files),
@@ -112,7 +118,9 @@ async function copyInstall(install: Install, copy: DependencyCopy, shown: string
   try {
     progress.show(`copying ${shown}`);
     const injected = injectedPackages(source, top);
-    if (usesStore(install, source) && hasLinkedFiles(trees)) {
+    const isLinkable = usesStore(install, source) && hasLinkedFiles(trees);
+    debug?.("worktree", `${isLinkable ? "linking" : "copying"} ${shown}`);
+    if (isLinkable) {
       discard();
       await linkFromStore({ ...trees, leftOut: SCRATCH_AND_CACHES }, [...injected.values()].flat(), copy.tracked);
     } else isWhole = await copyTrees(trees);
@@ -126,22 +134,26 @@ async function copyInstall(install: Install, copy: DependencyCopy, shown: string
     injectAgain(copy, staging, injected);
     rmSync(`${staging}.log`, { force: true });
     // The outermost goes last, since it stands for the whole.
-    for (const folder of vacantIn(root, folders).reverse()) renameSync(below(staging, folder), below(root, folder));
+    for (const folder of freeNamesIn(root, folders).reverse())
+      renameSync(pathIn(staging, folder), pathIn(root, folder));
     return remarks;
   } finally {
     if (isWhole) discard();
   }
 }
 
-/** Only these package managers make hard links. In another's install, one is the user's, and an edit must not spread. */
+/**
+ * Only pnpm, Bun and uv make hard links. A link in another install is the user's, and an edit must not spread
+ * through it.
+ */
 function usesStore({ folders: [top = ""], lock }: Install, source: string): boolean {
   if (top.endsWith("venv/")) return /^uv *=/m.test(contentOf(source, `${top}pyvenv.cfg`) ?? "");
-  return entryAt(source, `${top}.modules.yaml`) !== null || /(^|\/)bun\.lockb?$/.test(lock ?? "");
+  return lstatIn(source, `${top}.modules.yaml`) !== null || /(^|\/)bun\.lockb?$/.test(lock ?? "");
 }
 
 /** A package that is installed from the project's own folders has links to those, and not to the store. */
-function linkFromStore(trees: Copy, injected: string[], tracked: string[]): Promise<void> {
-  const own = new Set(tracked.map((name) => entryAt(trees.source, name)?.ino));
+function linkFromStore(trees: TreeCopy, injected: string[], tracked: string[]): Promise<void> {
+  const own = new Set(tracked.map((name) => lstatIn(trees.source, name)?.ino));
   const isLocal = (name: string): boolean =>
     /\/\.(pnpm|bun)\/([^/]*@)?file\+(?![^/]*\.tgz)/.test(name) || injected.some((folder) => name.startsWith(folder));
   return linkTrees(trees, (name, { ino }) => own.has(ino) || isLocal(name));
@@ -157,25 +169,25 @@ function renewPnpmCheck(top: string, staging: string, { source, root, tracked }:
   const checkedAt = state?.lastValidatedTimestamp;
   if (typeof checkedAt !== "number") return;
   const wasSeen = (input: string): boolean =>
-    Number(entryAt(source, input)?.mtimeMs) <= checkedAt && contentOf(source, input) === contentOf(root, input);
+    Number(lstatIn(source, input)?.mtimeMs) <= checkedAt && contentOf(source, input) === contentOf(root, input);
   const inputs = tracked.filter(
-    (each) => each.startsWith(folderOf(top)) && PNPM_INPUTS.test(each) && entryAt(root, each),
+    (each) => each.startsWith(folderOf(top)) && PNPM_INPUTS.test(each) && lstatIn(root, each),
   );
   if (inputs.every(wasSeen))
-    writeFileSync(below(staging, name), JSON.stringify({ ...state, lastValidatedTimestamp: Date.now() + 1 }));
+    writeFileSync(pathIn(staging, name), JSON.stringify({ ...state, lastValidatedTimestamp: Date.now() + 1 }));
 }
 
 /** Changes with each install. Caches, which running the code writes to, do not count. */
 function stampOf(source: string, folders: string[], lock: string | null): string {
   const top = folders[0] ?? "";
   const names = (folder: string): string[] =>
-    entryAt(source, folder) ? readdirSync(below(source, folder), "latin1").map((name) => folder + name) : [];
+    lstatIn(source, folder) ? readdirSync(pathIn(source, folder), "latin1").map((name) => folder + name) : [];
   const packages = top.endsWith("venv/")
     ? names(`${top}lib/`).flatMap((python) => names(`${python}/site-packages/`))
     : names(top);
   const marks = packages
     .filter((name) => !SCRATCH.test(name) && !/\/(\.cache|__pycache__)$/.test(name))
-    .map((name) => [name, entryAt(source, name)?.ino]);
+    .map((name) => [name, lstatIn(source, name)?.ino]);
   return Bun.hash(JSON.stringify([top, marks, lock && contentOf(source, lock)])).toString(36);
 }
 

@@ -1,29 +1,26 @@
-import { mkdtempSync, rmdirSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { findCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import { findRepository } from "../checkout/entries.ts";
-import type { Git } from "../checkout/filterless.ts";
-import { git, items } from "../checkout/git.ts";
 import { type Listed, listCheckouts } from "../checkout/listing.ts";
-import { assumingNothing } from "../checkout/status.ts";
+import { type DirtyFile, dirtyFiles, withFilters } from "../checkout/status.ts";
 import type { Config } from "../session/config.ts";
 import { isSubagent, liveIn } from "../session/presence.ts";
 import { hasAdapter, type SessionRecord } from "../session/record.ts";
 import type { Session } from "../session/session.ts";
 import { isMidTurn } from "../session/turn.ts";
-import { CdshError, isDenied } from "../system/errors.ts";
+import { CdshError } from "../system/errors.ts";
 import { lockFolder } from "../system/folder-lock.ts";
 import type { Lock } from "../system/lock.ts";
 import { realPath } from "../system/native-files.ts";
 import { absolutePath } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
+import { canWrite } from "./write-probes.ts";
 
 // What `land` and `remove` have in common.
 
 const LOCK_WAIT_MS = 500;
 
 /** Who asks, and from where. */
-export interface Finisher {
+export interface WorktreeCaller {
   directory: string;
   /** The session that goes along when its worktree does. */
   session: Session | null;
@@ -31,7 +28,7 @@ export interface Finisher {
   config: Config;
 }
 
-export function checkoutsAround({ directory, session }: Pick<Finisher, "directory" | "session">): Listed[] {
+export function repositoryCheckouts({ directory, session }: Pick<WorktreeCaller, "directory" | "session">): Listed[] {
   const repository = findRepository(directory);
   if (repository === null) throw new CdshError(`${printable(directory)} is not in a git checkout.\nGo to one first.`);
   const known = [repository.isBare ? null : repository, session && findCheckout(session.record.workspace)];
@@ -41,10 +38,10 @@ export function checkoutsAround({ directory, session }: Pick<Finisher, "director
   );
 }
 
-/** By its branch or its folder. With no name, the one that the caller is in. */
-export function checkoutNamed(finisher: Pick<Finisher, "directory" | "session">, name: string | undefined): Listed {
-  const { directory } = finisher;
-  const checkouts = checkoutsAround(finisher);
+/** Finds a checkout by its branch or its folder. With no name, finds the one that the caller is in. */
+export function checkoutNamed(caller: Pick<WorktreeCaller, "directory" | "session">, name: string | undefined): Listed {
+  const { directory } = caller;
+  const checkouts = repositoryCheckouts(caller);
   const path = name === undefined ? findCheckout(directory)?.root : absolutePath(name, () => directory);
   const found =
     checkouts.find(({ branch }) => branch === name) ??
@@ -59,24 +56,22 @@ export function worktreeName({ branch, root }: Listed): string {
   return suggestedWord(branch ?? root);
 }
 
-export function isThere({ root, gitDirectory }: Listed): boolean {
+export function folderExists({ root, gitDirectory }: Listed): boolean {
   return trustedCheckoutAt(root)?.gitDirectory === gitDirectory;
 }
 
-/** Lines of `git status --porcelain`, as bytes. The user's own git knows best, since it may run filters. */
-export function statusLines(root: string, submodules: "all" | "none"): string[] {
-  const flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", `--ignore-submodules=${submodules}`];
-  const asUser: Git = (args, options) => git(root, args, { ...options, asUser: true });
-  const gitDirectory = findCheckout(root)?.gitDirectory ?? `${root}/.git`;
-  return items(assumingNothing(asUser, ["--no-optional-locks", "status", ...flags], gitDirectory, tmpdir()));
+/** Leaves out submodules. */
+export function dirtyFilesIn(checkout: Listed): Promise<DirtyFile[]> {
+  return dirtyFiles(withFilters(checkout), { ignoreSubmodules: "all" });
 }
 
-export function uncommittedNames({ root }: Listed): string[] {
-  return statusLines(root, "none").map((line) => line.slice(3));
+/** The names of the uncommitted files, as bytes. A submodule with any change in it counts. */
+export async function uncommittedNames(checkout: Listed): Promise<string[]> {
+  return (await dirtyFiles(withFilters(checkout), { ignoreSubmodules: "none" })).map(({ path }) => path);
 }
 
 /** A parent and its subagent count against each other here, since either would lose its folder. */
-export function othersAt({ root }: Listed, { session }: Finisher): SessionRecord[] {
+export function otherSessionsIn({ root }: Listed, { session }: WorktreeCaller): SessionRecord[] {
   return liveIn(root).filter(({ id }) => id !== session?.record.id);
 }
 
@@ -86,28 +81,18 @@ export function isAtWork(record: SessionRecord): boolean {
 }
 
 /** Keeps a second `land` or `remove` away from the worktree. */
-export async function holdWorktree(checkout: Listed): Promise<Lock> {
+export async function lockWorktree(checkout: Listed): Promise<Lock> {
   const lock = await lockFolder(checkout.gitDirectory, performance.now() + LOCK_WAIT_MS);
   if (lock) return lock;
   throw new CdshError(`another process is landing or removing ${worktreeName(checkout)}.\nWait until it has ended.`);
 }
 
 /** A sandbox must be met before the first step, and not in the middle. */
-export function requireWritable(folders: string[], { byAgent }: Finisher): void {
+export function requireWritable(folders: string[], { byAgent }: WorktreeCaller): void {
   const closed = folders.find((folder) => !canWrite(folder));
   if (closed === undefined) return;
   const wayOut = byAgent
     ? "Under a fence, run it as a command of its own. In a sandbox, ask for approval to run it outside, or ask the user to."
     : "Run it as a user who can.";
   throw new CdshError(`this command cannot write ${printable(closed)}.\n${wayOut}`);
-}
-
-/** Only a write shows what Landlock or Seatbelt allow. */
-function canWrite(folder: string): boolean {
-  try {
-    rmdirSync(mkdtempSync(`${folder}/.cdsh-`));
-    return true;
-  } catch (error) {
-    return !isDenied(error);
-  }
 }

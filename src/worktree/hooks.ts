@@ -15,7 +15,7 @@ function hooksFolder(root: string, variables?: Record<string, string>): string {
   return resolve(root, answer.replace(/\n$/, ""));
 }
 
-/** The same for the user's own git, where a host has switched hooks off with an empty path in its variables. */
+/** Where the user's own git looks for them. A host may have switched hooks off with an empty path in git's variables. */
 export function usersHooksFolder(root: string): string {
   const folder = hooksFolder(root);
   if (folder !== root) return folder;

@@ -1,7 +1,9 @@
 import { askGit, items } from "../checkout/git.ts";
 import { suggestedWord, toText } from "../system/text.ts";
 import { mismatchOf } from "./lock-files.ts";
-import { contentOf, entryAt, folderOf, foldersAbove, foldersOf, some } from "./names.ts";
+import { abridgedNames, contentOf, folderOf, foldersAbove, foldersOf, lstatIn } from "./names.ts";
+
+// Finds a checkout's installed dependencies, each with its lock file and its install command.
 
 interface Kind {
   folder: string;
@@ -47,7 +49,7 @@ export const IN_DEPENDENCIES: RegExp = /(^|\/)(node_modules|\.?venv)\//;
 
 /** What one run of a package manager made. */
 export interface Install {
-  /** Outermost first. Each ends in a slash. */
+  /** The folders that it filled, outermost first, each with a closing slash. */
   folders: string[];
   /** The lock file, or what stands for one. */
   lock: string | null;
@@ -71,10 +73,10 @@ export function installsOf(source: string, root: string, tracked: string[]): Ins
     const installs = new Map<string, Install>();
     for (const place of places) {
       const folder = `${place}${name}/`;
-      if (vendored.has(folder) || !entryAt(source, proof ? folder + proof : place + name) || !entryAt(root, place))
+      if (vendored.has(folder) || !lstatIn(source, proof ? folder + proof : place + name) || !lstatIn(root, place))
         continue;
       const nearest = (files: Kind["locks"], folders: string[]): string | undefined =>
-        folders.flatMap((up) => Object.keys(files).map((file) => up + file)).find((file) => entryAt(root, file));
+        folders.flatMap((up) => Object.keys(files).map((file) => up + file)).find((file) => lstatIn(root, file));
       const lock = nearest(locks, foldersAbove(folder)) ?? nearest(manifests, [place]) ?? null;
       const top = folderOf(lock ?? "");
       const visit = top === "" ? "" : `cd ${suggestedWord(toText(top))} && `;
@@ -95,15 +97,16 @@ export function staleInstalls(
 ): StaleInstall[] {
   return installsOf(root, root, tracked).flatMap(({ folders: [folder = ""], lock, command }) => {
     if (lock === null || command === null) return [];
-    const [shown, verdict] = [some([folder.slice(0, -1)]), mismatchOf(root, folder, lock)];
+    const shown = abridgedNames([folder.slice(0, -1)]);
+    const verdict = mismatchOf(root, folder, lock);
     if (verdict === "unknown" && hasChanged(lock))
-      return { lock, command, problem: `${shown} was installed for another ${some([lock])}` };
+      return { lock, command, problem: `${shown} was installed for another ${abridgedNames([lock])}` };
     if (verdict === "unknown" || verdict.length === 0) return [];
-    return { lock, command, problem: `${shown} does not match ${some([lock])} (${some(verdict)})` };
+    return { lock, command, problem: `${shown} does not match ${abridgedNames([lock])} (${abridgedNames(verdict)})` };
   });
 }
 
-/** For somebody who enters `root`, whose installs may be copies of those in `source`. */
+/** Names the install commands that `root` needs. Its installs may be copies of those in `source`. */
 export function describeStaleInstalls(root: string, source: string | null, tracked?: string[]): string[] {
   const hasChanged = (lock: string): boolean => source !== null && contentOf(source, lock) !== contentOf(root, lock);
   return staleInstalls(root, hasChanged, tracked).map(({ problem, command }) => `${problem}. Run \`${command}\``);

@@ -3,84 +3,93 @@ import { mainCheckout } from "../checkout/checkout.ts";
 import { GitFailure, git, runGit } from "../checkout/git.ts";
 import type { Listed } from "../checkout/listing.ts";
 import { finishRebase, pausedAt, withoutHints } from "../checkout/paused-rebase.ts";
+import { commitOf } from "../checkout/refs.ts";
 import { followSubmodules } from "../checkout/submodules.ts";
 import { leaveNews } from "../session/news.ts";
+import { debug } from "../system/debug.ts";
 import { CdshError, EXIT, errorCode, errorMessage } from "../system/errors.ts";
 import { lockFolder } from "../system/folder-lock.ts";
 import type { Lock } from "../system/lock.ts";
 import { counted, printable, suggestedWord } from "../system/text.ts";
 import { NotSaved } from "../undo/open-call.ts";
 import { recordOwnCommand } from "../undo/own-command.ts";
-import { commitOf } from "./branches.ts";
-import { checkoutNamed, type Finisher, holdWorktree, othersAt } from "./finishing.ts";
+import { checkoutNamed, lockWorktree, otherSessionsIn, type WorktreeCaller } from "./finishing.ts";
 import { staleInstalls } from "./installs.ts";
-import { dropJournal, type Journal, leaveRebase, recoverLanding, settle, writeJournal } from "./landing-journal.ts";
+import {
+  dropJournal,
+  type LandingJournal,
+  leaveRebase,
+  recoverLanding,
+  repairAfterLanding,
+  writeJournal,
+} from "./landing-journal.ts";
 import {
   changedNames,
   describeMerged,
   describeOmissions,
   type Landing,
+  type LandingTerms,
   type LandRequest,
   occupiedNames,
-  type Parties,
   planLanding,
   refuseOverlap,
   targetCheckout,
 } from "./landing-plan.ts";
 import { rebaseCommand, rebaseForLanding } from "./landing-rebase.ts";
-import { some } from "./names.ts";
+import { abridgedNames } from "./names.ts";
 import { runInWorktree } from "./project-commands.ts";
-import { describeRemoval, havenFor, leaveWorktree, planRemoval, removeHeld, shareSubmoduleCommits } from "./remove.ts";
+import { describeRemoval, planRemoval } from "./removal-plan.ts";
+import { folderAfterRemoval, leaveWorktree, removeLocked, shareSubmoduleCommits } from "./remove.ts";
 import { advanceChildren, isLongLived, noteLanded } from "./stack.ts";
 
 // The one step that counts is the target's fast-forward. Before it, both branches are as they were. After it, the same
 // command again finds the work merged, and does the rest.
 
-const ATTEMPTS = 3;
-const SHELTERED = { asUser: true, isSheltered: true };
+const MAX_ATTEMPTS = 3;
+const DETACHED = { asUser: true, isDetached: true };
 
-export interface Progress {
+export interface LandingProgress {
   say(line: string): void;
-  /** Stops it, if the target has not moved yet. */
+  /** Stops the landing, if the target has not moved yet. */
   signal: AbortSignal;
 }
 
 /** Returns the folder where work goes on. */
 export async function land(
-  agreed: Parties,
+  terms: LandingTerms,
   request: LandRequest,
-  finisher: Finisher,
-  progress: Progress,
+  caller: WorktreeCaller,
+  progress: LandingProgress,
 ): Promise<string> {
-  const held = await holdWorktree(agreed.checkout);
+  const lock = await lockWorktree(terms.checkout);
   try {
-    const landed = await inTurn(agreed, progress, async () => {
-      await recoverLanding(checkoutNamed(finisher, agreed.branch), finisher);
+    const landed = await withLandingLock(terms, progress, async () => {
+      await recoverLanding(checkoutNamed(caller, terms.branch), caller);
       for (let attempt = 1; ; attempt++) {
-        const landing = await planLanding(agreed, request, finisher);
+        const landing = await planLanding(terms, request, caller);
         if (landing.mergedInto !== null) progress.say(describeMerged(landing));
-        if (landing.mergedInto !== null || (await tryToLand(landing, request, finisher, progress))) return landing;
-        if (attempt === ATTEMPTS)
+        if (landing.mergedInto !== null || (await tryToLand(landing, request, caller, progress))) return landing;
+        if (attempt === MAX_ATTEMPTS)
           throw new CdshError(`${printable(landing.into)} keeps moving.\nLand again when it is quiet.`);
         progress.say(`${printable(landing.into)} has moved meanwhile, so the landing starts again`);
       }
     });
     if (request.keep || landed.checkout.isMain) return landed.checkout.root;
-    return await tidyUp(landed, finisher, progress);
+    return await removeAfterLanding(landed, caller, progress);
   } finally {
-    held.release();
+    lock.release();
   }
 }
 
 /** What will become of the worktree, for the plan. */
 export async function describeEnd(
-  { checkout, into }: Parties,
+  { checkout, into }: LandingTerms,
   { keep }: LandRequest,
-  finisher: Finisher,
+  caller: WorktreeCaller,
 ): Promise<string[]> {
   if (keep || checkout.isMain) return [];
   try {
-    const removal = await planRemoval({ ...checkout, operation: null }, finisher, { into });
+    const removal = await planRemoval({ ...checkout, operation: null }, caller, { into });
     return describeRemoval(removal, !isLongLived(checkout));
   } catch (error) {
     return [`keep the worktree: ${causeOf(error)}`];
@@ -91,13 +100,17 @@ function causeOf(error: unknown): string {
   return errorMessage(error).split("\n")[0] as string;
 }
 
-async function inTurn(landing: Parties, { say, signal }: Progress, work: () => Promise<Landing>): Promise<Landing> {
-  let turn: Lock | null = null;
+async function withLandingLock(
+  landing: LandingTerms,
+  { say, signal }: LandingProgress,
+  work: () => Promise<Landing>,
+): Promise<Landing> {
+  let lock: Lock | null = null;
   try {
-    for (let waits = 0; turn === null; waits++) {
+    for (let waits = 0; lock === null; waits++) {
       if (waits === 1) say("waiting for another landing in this repository");
       signal.throwIfAborted();
-      turn = await lockFolder(`${landing.checkout.commonDirectory}/refs`, performance.now() + 300);
+      lock = await lockFolder(`${landing.checkout.commonDirectory}/refs`, performance.now() + 300);
     }
     return await work();
   } catch (error) {
@@ -105,53 +118,56 @@ async function inTurn(landing: Parties, { say, signal }: Progress, work: () => P
       throw new CdshError("not landed: it was interrupted. Both branches are as they were.", EXIT.cancelled);
     throw new CdshError(`not landed: ${errorMessage(error)}`);
   } finally {
-    turn?.release();
+    lock?.release();
   }
 }
 
-/** False when the target has moved meanwhile. */
+/** Rebases, checks and moves the target. Returns false when the target has moved meanwhile. */
 async function tryToLand(
   landing: Landing,
   request: LandRequest,
-  finisher: Finisher,
-  { say, signal }: Progress,
+  caller: WorktreeCaller,
+  { say, signal }: LandingProgress,
 ): Promise<boolean> {
   const { checkout, branch, into, from, onto, work } = landing;
   const { root, commonDirectory } = checkout;
-  const journal: Journal = { branch, into, tip: work.tip, from, onto };
-  let [result, target] = [work.tip, landing.target];
+  const journal: LandingJournal = { branch, into, tip: work.tip, from, onto };
+  let result = work.tip;
+  let target = landing.target;
   /** Until git has ended well, it may have left files half written. */
   let isGitAtWork = false;
   let hasLanded = false;
   let endChange: (() => Promise<unknown>) | null = null;
   try {
+    debug?.("land", `${branch} at ${work.tip}, ${work.own.length} own commits, onto ${onto}; ${into} is at ${from}`);
     writeJournal(checkout, journal);
     if (landing.squashes || landing.needsRebase) {
       isGitAtWork = true;
       result = await rebaseForLanding(landing, request.message);
       isGitAtWork = false;
     }
-    await runCheck(landing, result, finisher, signal);
+    await runCheck(landing, result, caller, signal);
     signal.throwIfAborted();
     if (commitOf(root, "HEAD") !== result)
       throw new CdshError(`a commit was made in ${printable(root)} meanwhile.\nLand again.`);
     if (commitOf(root, HEADS + into) !== from) return false;
-    target = targetCheckout(into, checkout, finisher);
+    target = targetCheckout(into, checkout, caller);
     shareSubmoduleCommits(checkout, target);
     advanceChildren(new Branches(commonDirectory), branch, result);
-    const spared = target ? occupiedNames(target, from, result) : [];
+    const spared = target ? await occupiedNames(target, from, result) : [];
     writeJournal(checkout, Object.assign(journal, { result, spared }));
-    endChange = await beginChange({ ...landing, target }, result, finisher);
+    debug?.("land", `checked; moving ${into} to ${result}`);
+    endChange = await beginChange({ ...landing, target }, result, caller);
     isGitAtWork = true;
     hasLanded = await fastForward({ ...landing, target }, result, spared);
     if (!hasLanded) return false;
   } finally {
-    if (!hasLanded && isGitAtWork) await settle(checkout, target, journal);
+    if (!hasLanded && isGitAtWork) await repairAfterLanding(checkout, target, journal);
     else if (!hasLanded) await leaveRebase(checkout).then(() => dropJournal(checkout));
     await endChange?.();
   }
 
-  report({ ...landing, target }, result, finisher, say);
+  report({ ...landing, target }, result, caller, say);
   try {
     if (pausedAt(checkout) !== null) await finishRebase(checkout, branch, work.tip, result);
     noteLanded(new Branches(commonDirectory), checkout, into, onto);
@@ -162,7 +178,12 @@ async function tryToLand(
   return true;
 }
 
-async function runCheck(landing: Landing, result: string, { session }: Finisher, signal: AbortSignal): Promise<void> {
+async function runCheck(
+  landing: Landing,
+  result: string,
+  { session }: WorktreeCaller,
+  signal: AbortSignal,
+): Promise<void> {
   const { checkout, check, work } = landing;
   const { root } = checkout;
   const failure = check === undefined ? null : await runInWorktree(check, root, { session: session?.id, signal });
@@ -179,8 +200,8 @@ async function runCheck(landing: Landing, result: string, { session }: Finisher,
   throw new CdshError(`the check \`${printable(check ?? "")}\` failed (${failure}).\n${wayOut}`);
 }
 
-/** To the caller, and to the sessions whose files have changed. */
-function report(landing: Landing, result: string, finisher: Finisher, say: Progress["say"]): void {
+/** Tells the caller, and the sessions whose files have changed, what has landed. */
+function report(landing: Landing, result: string, caller: WorktreeCaller, say: LandingProgress["say"]): void {
   const { checkout, branch, into, from, onto, target, work, check } = landing;
   const { root } = checkout;
   const commits = counted(Number(git(root, ["rev-list", "--count", `${onto}..${result}`])), "commit");
@@ -195,8 +216,8 @@ function report(landing: Landing, result: string, finisher: Finisher, say: Progr
   );
   stale.forEach(say);
   const tellOthers = (place: Listed, names: string[], event: string, more: string[] = []): void => {
-    const news = `${event}, which changed files in ${printable(place.root)}: ${some(names)}. Read them again before you edit them.`;
-    for (const { id } of names.length > 0 ? othersAt(place, finisher) : [])
+    const news = `${event}, which changed files in ${printable(place.root)}: ${abridgedNames(names)}. Read them again before you edit them.`;
+    for (const { id } of names.length > 0 ? otherSessionsIn(place, caller) : [])
       for (const line of [news, ...more]) leaveNews(id, line);
   };
   if (target) tellOthers(target, landed, `the branch ${JSON.stringify(printable(branch))} has landed`, stale);
@@ -211,7 +232,7 @@ function report(landing: Landing, result: string, finisher: Finisher, say: Progr
 async function beginChange(
   { checkout, branch, into, from, target }: Landing,
   result: string,
-  { session, config }: Finisher,
+  { session, config }: WorktreeCaller,
 ) {
   if (!config.undo) return null;
   const root = target?.root ?? mainCheckout(checkout.commonDirectory) ?? checkout.root;
@@ -234,42 +255,42 @@ async function beginChange(
   );
 }
 
-/** False when the target has just moved. */
+/** Returns false when somebody else has just moved the target. */
 async function fastForward(landing: Landing, result: string, spared: string[]): Promise<boolean> {
   const { checkout, branch, into, from, target } = landing;
   const ref = HEADS + into;
   const action = `land ${branch}`;
   const flags = ["--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
   try {
-    if (target === null) await runGit(checkout.root, ["update-ref", "-m", action, ref, result, from], SHELTERED);
+    if (target === null) await runGit(checkout.root, ["update-ref", "-m", action, ref, result, from], DETACHED);
     else
       await runGit(target.root, ["merge", ...flags, result], {
-        ...SHELTERED,
+        ...DETACHED,
         variables: { GIT_REFLOG_ACTION: action },
       });
     return true;
   } catch (error) {
     const now = commitOf(checkout.root, ref);
     if (now !== from || !(error instanceof GitFailure)) return now === result;
-    refuseOverlap(landing, spared);
+    await refuseOverlap(landing, spared);
     throw new CdshError(`git could not move ${printable(into)} forward:\n${withoutHints(error.said) || error.message}`);
   }
 }
 
 /** The work has landed, so whatever keeps the worktree from going is no failure. */
-async function tidyUp(
+async function removeAfterLanding(
   { checkout, branch, into, target }: Landing,
-  finisher: Finisher,
-  { say }: Progress,
+  caller: WorktreeCaller,
+  { say }: LandingProgress,
 ): Promise<string> {
-  const haven = havenFor(checkout, target, finisher);
+  const nextFolder = folderAfterRemoval(checkout, target, caller);
   try {
     // Also when the worktree then stays: its work is done.
-    leaveWorktree(checkout, haven, finisher).forEach(say);
-    const removal = await planRemoval(checkoutNamed(finisher, branch), finisher, { into });
-    (await removeHeld(removal, finisher)).forEach(say);
+    leaveWorktree(checkout, nextFolder, caller).forEach(say);
+    const removal = await planRemoval(checkoutNamed(caller, branch), caller, { into });
+    (await removeLocked(removal, caller)).forEach(say);
   } catch (error) {
     say(`the worktree stays: ${causeOf(error)}\nLater, \`cdsh worktree remove ${suggestedWord(branch)}\` removes it.`);
   }
-  return haven;
+  return nextFolder;
 }

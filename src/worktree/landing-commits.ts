@@ -1,27 +1,27 @@
 import { type Branches, HEADS, shortName } from "../checkout/bases.ts";
 import { type Distance, distancesOf } from "../checkout/distances.ts";
+import { isAncestor } from "../checkout/files.ts";
+import type { FilterlessGit } from "../checkout/filterless.ts";
 import { askGit, git } from "../checkout/git.ts";
 import { branchIn, type Listed } from "../checkout/listing.ts";
 import { isMerge } from "../checkout/merged.ts";
 import { commitsNeverHad } from "../checkout/pushes.ts";
-import type { Reader } from "../checkout/reader.ts";
 import { listed } from "../collision/others.ts";
 import { CdshError } from "../system/errors.ts";
 import { counted, printable, suggestedWord } from "../system/text.ts";
-import { isAncestor } from "./branches.ts";
 import { MainLines } from "./main-lines.ts";
-import { lackingStarts, type Standing, standingsOf } from "./standing.ts";
+import { type BranchStatus, branchStatusesOf, unmergedStarts } from "./standing.ts";
 
 // Which commits a landing brings, and where it puts them.
 
 /** A longer run of commits that the target has already is not searched for. */
-const MOST_SKIPPED = 100;
+const MAX_SKIPPED_COMMITS = 100;
 
-export interface Route {
+export interface LandingRoute {
   into: string;
   /** The target's commit. */
   from: string;
-  /** The same, or the newest commit of its upstream that the branch holds. */
+  /** What the commits go on top of: the target's commit, or the newest commit of its upstream that the branch holds. */
   onto: string;
   upstream: string | null;
   /** The target, or its upstream, when that has all the work already. */
@@ -50,23 +50,25 @@ export function defaultTarget(branches: Branches, branch: string): string {
 }
 
 export async function routeOf(
-  reader: Reader,
+  filterless: FilterlessGit,
   branches: Branches,
   checkout: Listed,
   into: string,
   isNamed: boolean,
-): Promise<Route> {
+): Promise<LandingRoute> {
   const { commonDirectory } = branches;
-  const [branch, shown] = [printable(checkout.branch ?? ""), printable(into)];
+  const branch = printable(checkout.branch ?? "");
+  const shown = printable(into);
   const { tip: from, upstream } = branches.local.get(into) as { tip: string; upstream: string | null };
-  const [standing] = await standingsOf(reader, branches, [{ checkout, into }]);
-  if (!standing?.fork && askGit(commonDirectory, ["rev-parse", "--is-shallow-repository"]) === "true")
+  const [branchStatus] = await branchStatusesOf(filterless, branches, [{ checkout, into }]);
+  if (!branchStatus?.fork && askGit(commonDirectory, ["rev-parse", "--is-shallow-repository"]) === "true")
     throw new CdshError(
       `this shallow clone has no commit that ${branch} and ${shown} share.\nRun \`git fetch --unshallow\`.`,
     );
-  if (!standing?.fork) throw new CdshError(`${branch} and ${shown} have no commit in common.\nMerge them with git.`);
-  const { base, own, forks, mergedInto } = standing;
-  if (!isNamed && base.deleted !== null && !standing.hasFooting)
+  if (!branchStatus?.fork)
+    throw new CdshError(`${branch} and ${shown} have no commit in common.\nMerge them with git.`);
+  const { base, own, forks, mergedInto } = branchStatus;
+  if (!isNamed && base.deleted !== null && !branchStatus.isStartMerged)
     throw new CdshError(
       `the base of ${branch}, ${printable(base.deleted)}, was deleted, and ${shown} lacks its work.\nName the target with --into.`,
     );
@@ -76,34 +78,34 @@ export async function routeOf(
     onto: from,
     upstream,
     mergedInto,
-    work: standing,
+    work: branchStatus,
     skipped: 0,
     needsRebase: false,
     leftOut: 0,
     unpulled: 0,
   };
-  if (mergedInto !== null && (own.length > 0 || standing.hasFooting)) return route;
+  if (mergedInto !== null && (own.length > 0 || branchStatus.isStartMerged)) return route;
   if (own.length === 0)
     throw new CdshError(
       `${branch} has no commits of its own, and ${shown} lacks some that it started from.\n` +
         "Take those with `git cherry-pick` or `git merge`.",
     );
-  if (!isNamed && base.isAssumed) refuseSharedCommits(branches, checkout.branch ?? "", into, standing);
-  if (!isNamed) refuseForeignCommits(branches, checkout, into, standing);
-  if (!isNamed) await refuseMergedTarget(reader, branches, checkout, into);
+  if (!isNamed && base.isAssumed) refuseSharedCommits(branches, checkout.branch ?? "", into, branchStatus);
+  if (!isNamed) refuseForeignCommits(branches, checkout, into, branchStatus);
+  if (!isNamed) await refuseMergedTarget(filterless, branches, checkout, into);
 
-  const held = upstream && askGit(commonDirectory, ["merge-base", standing.tip, upstream]);
-  const onto = held && !isAncestor(commonDirectory, held, from) ? held : from;
+  const newestUpstream = upstream && askGit(commonDirectory, ["merge-base", branchStatus.tip, upstream]);
+  const onto = newestUpstream && !isAncestor(commonDirectory, newestUpstream, from) ? newestUpstream : from;
   const pull = `Run \`git pull\` on ${suggestedWord(into)}, and land again.`;
   const remote = printable(shortName(upstream ?? ""));
   if (onto !== from && !isAncestor(commonDirectory, from, onto))
     throw new CdshError(`${branch} holds commits of ${remote}, and ${shown} has diverged from those.\n${pull}`);
-  const lacking = await lackingStarts(reader, standing, base, [onto]);
-  if (lacking.length > 0 && standing.hasFooting)
+  const lacking = await unmergedStarts(filterless, branchStatus, base, [onto]);
+  if (lacking.length > 0 && branchStatus.isStartMerged)
     throw new CdshError(`${branch} builds on work that ${remote} has and ${shown} lacks.\n${pull}`);
   const tracking = branches.local.get(checkout.branch ?? "")?.upstream;
   const isOwnUpstream = tracking && tracking !== upstream && tracking !== base.upstream;
-  const work = await withoutMergedStart(reader, standing, onto);
+  const work = await withoutMergedStart(filterless, branchStatus, onto);
   return {
     ...route,
     onto,
@@ -118,8 +120,11 @@ export async function routeOf(
   };
 }
 
-/** With no record, commits that another branch has too may be that branch's, and not meant for this target. */
-function refuseSharedCommits(branches: Branches, branch: string, into: string, { own }: Standing): void {
+/**
+ * When a branch has no recorded base, commits that another branch has too may be that branch's, and not meant for
+ * this target.
+ */
+function refuseSharedCommits(branches: Branches, branch: string, into: string, { own }: BranchStatus): void {
   const ids = new Set(own.map(({ id }) => id));
   const oldest = own.filter(({ parents }) => !parents.some((parent) => ids.has(parent)));
   const search = ["for-each-ref", "--format=%(refname:lstrip=2)", ...oldest.map(({ id }) => `--contains=${id}`), HEADS];
@@ -133,12 +138,13 @@ function refuseSharedCommits(branches: Branches, branch: string, into: string, {
   );
 }
 
-function refuseForeignCommits(branches: Branches, checkout: Listed, into: string, standing: Standing): void {
-  const foreign = new MainLines(branches).foreignCommits(checkout, standing);
+function refuseForeignCommits(branches: Branches, checkout: Listed, into: string, branchStatus: BranchStatus): void {
+  const foreign = new MainLines(branches).foreignCommits(checkout, branchStatus);
   if (foreign === null) return;
-  const [target, newest] = [suggestedWord(into), foreign.commits[0]?.id ?? ""];
+  const target = suggestedWord(into);
+  const newest = foreign.commits[0]?.id ?? "";
   const wayOut =
-    newest === standing.tip
+    newest === branchStatus.tip
       ? "It has no others. Bring them"
       : `Run \`git -C ${suggestedWord(checkout.root)} rebase --onto ${target} ${newest.slice(0, 12)}\` to leave them out, or bring them`;
   throw new CdshError(
@@ -148,10 +154,17 @@ function refuseForeignCommits(branches: Branches, checkout: Listed, into: string
 }
 
 /** Work that lands on the merged lower branch of a stack would go no further. */
-async function refuseMergedTarget(reader: Reader, branches: Branches, checkout: Listed, into: string): Promise<void> {
+async function refuseMergedTarget(
+  filterless: FilterlessGit,
+  branches: Branches,
+  checkout: Listed,
+  into: string,
+): Promise<void> {
   const record = branches.records.get(into);
   if (!record?.start || record.start === branches.local.get(into)?.tip) return;
-  const [lower] = await standingsOf(reader, branches, [{ checkout: { ...checkout, isMain: false, branch: into } }]);
+  const [lower] = await branchStatusesOf(filterless, branches, [
+    { checkout: { ...checkout, isMain: false, branch: into } },
+  ]);
   if (!lower?.mergedInto) return;
   throw new CdshError(
     `its base, ${printable(into)}, is merged in ${printable(shortName(lower.mergedInto))} already.\n` +
@@ -159,8 +172,8 @@ async function refuseMergedTarget(reader: Reader, branches: Branches, checkout: 
   );
 }
 
-/** After a squash merge, the commits that went into it would conflict with it. */
-async function withoutMergedStart(reader: Reader, distance: Distance, onto: string): Promise<Distance> {
+/** Leaves out the first commits if the target has their work. After a squash merge, they would conflict with it. */
+async function withoutMergedStart(filterless: FilterlessGit, distance: Distance, onto: string): Promise<Distance> {
   const { tip, own, forks } = distance;
   if (forks.includes(onto) && !own.some(isMerge)) return distance;
   const parents = new Map(own.map(({ id, parents: [first] }) => [id, first]));
@@ -169,10 +182,12 @@ async function withoutMergedStart(reader: Reader, distance: Distance, onto: stri
   if (line.length === 0) return distance;
   const comparison = { targets: [onto], excluded: forks };
   const starts = await distancesOf(
-    reader,
-    line.slice(-MOST_SKIPPED).map((id) => ({ ...comparison, tip: id })),
+    filterless,
+    line.slice(-MAX_SKIPPED_COMMITS).map((id) => ({ ...comparison, tip: id })),
   );
   const merged = starts.find((each) => each?.mergedInto);
-  const [rest] = merged ? await distancesOf(reader, [{ ...comparison, tip, excluded: [...forks, merged.tip] }]) : [];
-  return rest ? { ...rest, strayForks: distance.strayForks } : distance;
+  const [rest] = merged
+    ? await distancesOf(filterless, [{ ...comparison, tip, excluded: [...forks, merged.tip] }])
+    : [];
+  return rest ? { ...rest, unmergedForks: distance.unmergedForks } : distance;
 }

@@ -2,24 +2,27 @@ import { rmSync } from "node:fs";
 import { Branches, HEADS } from "../checkout/bases.ts";
 import { trustedCheckoutAt } from "../checkout/checkout.ts";
 import { mergedTree } from "../checkout/distances.ts";
+import { isAncestor } from "../checkout/files.ts";
 import { runGit, unlessRefused } from "../checkout/git.ts";
 import { awaitOrphanedGit, locksIn, removeStaleLocks } from "../checkout/killed-git.ts";
 import { type Listed, operationIn } from "../checkout/listing.ts";
-import { hasGoneOn, isLandingsRebase, leavePause, pausedAt, pickInProgress } from "../checkout/paused-rebase.ts";
+import { hasNewCommits, isLandingsRebase, leavePause, pausedAt, pickInProgress } from "../checkout/paused-rebase.ts";
+import { commitOf } from "../checkout/refs.ts";
 import { followSubmodules } from "../checkout/submodules.ts";
 import { writeAtomically } from "../system/atomic.ts";
+import { debug } from "../system/debug.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import { commitOf, isAncestor } from "./branches.ts";
-import { restoreCutFiles } from "./cut-files.ts";
-import { checkoutsAround, type Finisher, isThere } from "./finishing.ts";
+import { restoreHalfWrittenFiles } from "./cut-files.ts";
+import { folderExists, repositoryCheckouts, type WorktreeCaller } from "./finishing.ts";
 import { noteLanded } from "./stack.ts";
+import { isDiskFull } from "./write-probes.ts";
 
 // A landing writes down what it is about to do. Whether it fails or is killed, the same code then clears up after git.
 
-export interface Journal {
+export interface LandingJournal {
   branch: string;
   into: string;
   /** The commits of the branch and of the target, before the landing. */
@@ -27,16 +30,15 @@ export interface Journal {
   from: string;
   /** What the branch is rebased on. */
   onto: string;
-  /** Set once the target is about to move there. */
+  /** The rebased commit. It is set when the target is about to move there. */
   result?: string;
   /** What was changed in the target's checkout before that, as bytes. */
   spared?: string[];
 }
 
-const NO_SPACE = /no space left|quota exceeded|out of diskspace|unable to write/i;
 const SIZE_LIMIT = 64 << 20;
 
-export function writeJournal(checkout: Listed, journal: Journal): void {
+export function writeJournal(checkout: Listed, journal: LandingJournal): void {
   writeAtomically(journalFile(checkout), JSON.stringify(journal));
 }
 
@@ -44,22 +46,22 @@ export function dropJournal(checkout: Listed): void {
   rmSync(journalFile(checkout), { force: true });
 }
 
-export function readJournal(checkout: Listed): Journal | null {
+export function readJournal(checkout: Listed): LandingJournal | null {
   const journal = parseObject(readText(journalFile(checkout), SIZE_LIMIT) ?? "");
   if (journal === null) return null;
   const { branch, into, tip, from, onto, result = tip, spared = [] } = journal;
   const isId = (value: unknown): boolean => typeof value === "string" && /^[0-9a-f]{40,64}$/.test(value);
   const isName = (value: unknown): boolean => typeof value === "string" && !/^-|\.\./.test(value);
   const isSound = [tip, from, onto, result].every(isId) && [branch, into].every(isName) && Array.isArray(spared);
-  return isSound ? (journal as unknown as Journal) : null;
+  return isSound ? (journal as unknown as LandingJournal) : null;
 }
 
-/** For a landing that has its turn, so that any journal is a dead one's. */
-export async function recoverLanding(checkout: Listed, finisher: Finisher): Promise<void> {
+/** Repairs what a killed landing left. The caller holds the landing lock, so any journal is a dead process's. */
+export async function recoverLanding(checkout: Listed, caller: WorktreeCaller): Promise<void> {
   const journal = readJournal(checkout);
   if (journal === null) return await leaveRebase(checkout);
   const { commonDirectory } = checkout;
-  const checkouts = checkoutsAround(finisher);
+  const checkouts = repositoryCheckouts(caller);
   const target = checkouts.find(({ branch }) => branch === journal.into);
   await awaitOrphanedGit([checkout.root, target?.root ?? []].flat());
   const locks = [
@@ -69,27 +71,32 @@ export async function recoverLanding(checkout: Listed, finisher: Finisher): Prom
     `${checkout.gitDirectory}/reftable/tables.list.lock`,
   ];
   await removeStaleLocks(locks, [commonDirectory, ...checkouts.map(({ root }) => root)]);
-  await settle(checkout, target ?? null, journal);
+  await repairAfterLanding(checkout, target ?? null, journal);
 }
 
 /** Leaves both checkouts whole: as they were if the target has not moved, and otherwise as landed. */
-export async function settle(checkout: Listed, target: Listed | null, journal: Journal): Promise<void> {
+export async function repairAfterLanding(
+  checkout: Listed,
+  target: Listed | null,
+  journal: LandingJournal,
+): Promise<void> {
   const { root, commonDirectory } = checkout;
   const { branch, into, tip, from, onto, result, spared } = journal;
   const hasLanded = result !== undefined && isAncestor(commonDirectory, result, HEADS + into);
-  if (result !== undefined && target && isThere(target)) {
+  debug?.("land", `repairing after ${branch}, which has ${hasLanded ? "" : "not "}landed`);
+  if (result !== undefined && target && folderExists(target)) {
     if (hasLanded) followSubmodules(target.root, from, result, root);
-    else mending(target, () => restoreCutFiles(target.root, [result], spared));
+    else whileRepairing(target, () => restoreHalfWrittenFiles(target.root, [result], spared));
   }
-  if (isThere(checkout) && !hasGoneOn(checkout)) {
+  if (folderExists(checkout) && !hasNewCommits(checkout)) {
     const isUntouched = operationIn(checkout.gitDirectory) === null && commitOf(root, "HEAD") === tip;
     if (isLandingsRebase(checkout) || isUntouched) {
       const trees = [tip, onto, ...(result ? [result] : []), ...(await pickedTree(checkout))];
-      mending(checkout, () => restoreCutFiles(root, trees));
+      whileRepairing(checkout, () => restoreHalfWrittenFiles(root, trees));
     }
   }
   if (hasLanded && isLandingsRebase(checkout) && commitOf(commonDirectory, HEADS + branch) === tip)
-    await runGit(root, ["update-ref", HEADS + branch, result, tip], { asUser: true, isSheltered: true });
+    await runGit(root, ["update-ref", HEADS + branch, result, tip], { asUser: true, isDetached: true });
   await leaveRebase(checkout);
   if (hasLanded) noteLanded(new Branches(commonDirectory), checkout, into, onto);
   dropJournal(checkout);
@@ -100,27 +107,27 @@ export async function leaveRebase(checkout: Listed): Promise<void> {
   const { root, branch } = checkout;
   if (branch === null || !isLandingsRebase(checkout) || trustedCheckoutAt(root) === null) return;
   const open = `${printable(root)} was changed during the landing, so its rebase stays open`;
-  if (hasGoneOn(checkout)) throw new CdshError(`${open}.\n${keepingAdvice(checkout)}`);
+  if (hasNewCommits(checkout)) throw new CdshError(`${open}.\n${continueAdvice(checkout)}`);
   followSubmodules(root, pausedAt(checkout) ?? "HEAD", HEADS + branch, null);
   await leavePause(checkout, branch).catch((error) => {
-    if (NO_SPACE.test(errorMessage(error))) throw stillCut(checkout, error);
-    throw new CdshError(`${open} (${errorMessage(error)}).\n${keepingAdvice(checkout)}`);
+    if (isDiskFull(root)) throw halfWrittenError(checkout, error);
+    throw new CdshError(`${open} (${errorMessage(error)}).\n${continueAdvice(checkout)}`);
   });
 }
 
-export function keepingAdvice({ root }: Listed): string {
+export function continueAdvice({ root }: Listed): string {
   return `Commit what is to be kept, run \`git -C ${suggestedWord(root)} rebase --continue\`, and land again.`;
 }
 
-function mending(checkout: Listed, mend: () => void): void {
+function whileRepairing(checkout: Listed, mend: () => void): void {
   try {
     mend();
   } catch (error) {
-    throw stillCut(checkout, error);
+    throw halfWrittenError(checkout, error);
   }
 }
 
-function stillCut({ root }: Listed, error: unknown): CdshError {
+function halfWrittenError({ root }: Listed, error: unknown): CdshError {
   return new CdshError(
     `the landing has left files half written in ${printable(root)}: ${errorMessage(error)}.\n` +
       "Mend that, as by freeing disk space, and land again. That puts them back first.",

@@ -1,30 +1,33 @@
 import { Branches, shortName } from "../checkout/bases.ts";
 import { mainCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import { findRepository } from "../checkout/entries.ts";
-import { askGit, git, items, listOf } from "../checkout/git.ts";
+import { ignoredAmong } from "../checkout/files.ts";
+import { git, items } from "../checkout/git.ts";
 import { branchIn, type Listed } from "../checkout/listing.ts";
-import { hasGoneOn } from "../checkout/paused-rebase.ts";
-import { namesOf } from "../collision/others.ts";
+import { hasNewCommits } from "../checkout/paused-rebase.ts";
+import { describeSessions } from "../collision/others.ts";
 import { CdshError } from "../system/errors.ts";
 import { counted, printable } from "../system/text.ts";
 import {
   checkoutNamed,
-  checkoutsAround,
-  type Finisher,
+  dirtyFilesIn,
+  folderExists,
   isAtWork,
-  isThere,
-  othersAt,
+  otherSessionsIn,
+  repositoryCheckouts,
   requireWritable,
-  statusLines,
   uncommittedNames,
+  type WorktreeCaller,
   worktreeName,
 } from "./finishing.ts";
-import { defaultTarget, type Route, routeOf } from "./landing-commits.ts";
-import { keepingAdvice } from "./landing-journal.ts";
-import { entryAt, some } from "./names.ts";
+import { defaultTarget, type LandingRoute, routeOf } from "./landing-commits.ts";
+import { continueAdvice } from "./landing-journal.ts";
+import { abridgedNames, lstatIn } from "./names.ts";
 import { projectCommand } from "./project-commands.ts";
-import { readerOf } from "./standing.ts";
+import { openFilterlessGit } from "./scratch-git.ts";
 import { isUnfinished } from "./unfinished.ts";
+
+// What a landing will do, and what stands in its way. To land a branch is to rebase it and fast-forward its target.
 
 export interface LandRequest {
   /** A branch or a folder. By default the worktree that the caller is in. */
@@ -32,27 +35,27 @@ export interface LandRequest {
   into?: string;
   squash?: boolean;
   message?: string;
-  /** In place of `cdsh.check`. */
+  /** A check to run in place of `cdsh.check`. */
   check?: string;
   keep?: boolean;
 }
 
 /** What the user agrees to, which holds however the branches move meanwhile. */
-export interface Parties {
+export interface LandingTerms {
   checkout: Listed;
   branch: string;
   into: string;
   check: string | undefined;
 }
 
-export interface Landing extends Parties, Route {
-  /** Null when no checkout has the target. */
+export interface Landing extends LandingTerms, LandingRoute {
+  /** The checkout that has the target branch, if any has. */
   target: Listed | null;
   squashes: boolean;
 }
 
-export function partiesOf(request: LandRequest, finisher: Finisher): Parties {
-  const checkout = checkoutNamed(finisher, request.name);
+export function termsOf(request: LandRequest, caller: WorktreeCaller): LandingTerms {
+  const checkout = checkoutNamed(caller, request.name);
   const { root, branch, commonDirectory } = checkout;
   if (branch === null)
     throw new CdshError(`${printable(root)} is on no branch.\nRun \`git switch -c NAME\` there first.`);
@@ -66,26 +69,26 @@ export function partiesOf(request: LandRequest, finisher: Finisher): Parties {
 }
 
 /** Changes nothing. Throws what stands in the way, as far as that is known without a rebase. */
-export async function planLanding(parties: Parties, request: LandRequest, finisher: Finisher): Promise<Landing> {
-  const { into } = parties;
-  const checkout = checkoutNamed(finisher, parties.branch);
+export async function planLanding(terms: LandingTerms, request: LandRequest, caller: WorktreeCaller): Promise<Landing> {
+  const { into } = terms;
+  const checkout = checkoutNamed(caller, terms.branch);
   const { root, commonDirectory } = checkout;
   const branches = new Branches(commonDirectory);
   if (!branches.local.has(into))
     throw new CdshError(`there is no local branch "${printable(into)}".\nName one with --into.`);
 
-  using reader = readerOf(commonDirectory);
-  const route = await routeOf(reader, branches, checkout, into, request.into !== undefined);
+  using filterless = openFilterlessGit(commonDirectory);
+  const route = await routeOf(filterless, branches, checkout, into, request.into !== undefined);
   // A removal that was cut short has taken the folder, and the entry is still to go.
-  if (route.mergedInto === null || isThere(checkout)) refuseUnready(checkout, finisher);
+  if (route.mergedInto === null || folderExists(checkout)) await refuseUnready(checkout, caller);
   const squashes =
     request.squash === true && (route.work.own.length + route.skipped > 1 || request.message !== undefined);
-  const target = targetCheckout(into, checkout, finisher);
-  const landing = { ...parties, ...route, checkout, target, squashes };
+  const target = targetCheckout(into, checkout, caller);
+  const landing = { ...terms, ...route, checkout, target, squashes };
   if (route.mergedInto !== null) return landing;
-  requireWritable([...(target ? [target.root, target.gitDirectory] : []), root, checkout.gitDirectory], finisher);
+  requireWritable([...(target ? [target.root, target.gitDirectory] : []), root, checkout.gitDirectory], caller);
   const { from, onto, work } = route;
-  refuseOverlap(landing, [
+  await refuseOverlap(landing, [
     ...changedNames(root, [from, onto]),
     ...changedNames(root, [work.forks[0] ?? onto, work.tip]),
   ]);
@@ -95,7 +98,8 @@ export async function planLanding(parties: Parties, request: LandRequest, finish
 
 export function describeLanding(landing: Landing): string[] {
   const { branch, into, from, onto, upstream, work, squashes, needsRebase, target, check } = landing;
-  const [source, goal] = [printable(branch), printable(into)];
+  const source = printable(branch);
+  const goal = printable(into);
   if (landing.mergedInto !== null) return [describeMerged(landing)];
   const commits = counted(work.own.length, "commit");
   return [
@@ -108,8 +112,8 @@ export function describeLanding(landing: Landing): string[] {
   ].filter((line) => line !== false);
 }
 
-/** More is not known before the files are put back. */
-export function describeResumption({ branch, into, check }: Parties): string[] {
+/** The plan after a killed landing. It is short, since no more is known before the files are put back. */
+export function describeResumption({ branch, into, check }: LandingTerms): string[] {
   return [
     "put back what a landing that was cut short left half done",
     describeCheck(check),
@@ -138,7 +142,7 @@ export function describeOmissions({
   squashes,
   work,
 }: Landing): string[] {
-  const newest = work.strayForks[0]?.slice(0, 7);
+  const newest = work.unmergedForks[0]?.slice(0, 7);
   return [
     leftOut > 0 &&
       `${counted(leftOut, "commit")} that ${printable(branch)} started from and ${printable(into)} lacks${newest ? `, up to ${newest}` : ""}`,
@@ -151,8 +155,8 @@ export function describeOmissions({
 }
 
 /** The checkout that has the target, if it can be moved forward. */
-export function targetCheckout(into: string, { commonDirectory }: Listed, finisher: Finisher): Listed | null {
-  const checkouts = checkoutsAround(finisher);
+export function targetCheckout(into: string, { commonDirectory }: Listed, caller: WorktreeCaller): Listed | null {
+  const checkouts = repositoryCheckouts(caller);
   const target = checkouts.find(({ branch }) => branch === into);
   const shown = printable(into);
   if (target === undefined) {
@@ -160,59 +164,64 @@ export function targetCheckout(into: string, { commonDirectory }: Listed, finish
     if (!isHidden || branchIn(commonDirectory) !== into) return null;
     throw new CdshError(`git does not record where the main checkout is, which has ${shown}.\nRun the command there.`);
   }
-  const state = isThere(target) ? target.operation : "missing";
+  const state = folderExists(target) ? target.operation : "missing";
   if (state === null) return target;
   throw new CdshError(`${shown} is in ${printable(target.root)}, which is ${state}.\nSee to that first.`);
 }
 
 /** What is only staged is left to git, which knows whether it is the same change. */
-export function refuseOverlap({ target }: Landing, names: string[]): void {
+export async function refuseOverlap({ target }: Landing, names: string[]): Promise<void> {
   if (target === null) return;
   const incoming = new Set(names);
-  const edited = statusLines(target.root, "all").filter((line) => line[1] !== " ");
-  const both = edited.map((line) => line.slice(3)).filter((name) => incoming.has(name));
+  const edited = (await dirtyFilesIn(target)).filter(({ states }) => states.some((state) => state !== "staged"));
+  const both = edited.map(({ path }) => path).filter((name) => incoming.has(name));
   if (both.length === 0) return;
   throw new CdshError(
-    `${printable(target.root)} has uncommitted changes in files that this changes too: ${some(both)}.\n` +
+    `${printable(target.root)} has uncommitted changes in files that this changes too: ${abridgedNames(both)}.\n` +
       "Commit them there or set them aside, and land again.",
   );
 }
 
-/** Of the names that a landing brings, those that somebody has changed in the checkout, or that git does not track there. */
-export function occupiedNames({ root }: Listed, from: string, to: string): string[] {
-  const edited = new Set(statusLines(root, "all").map((line) => line.slice(3)));
+/** The files that a landing brings and that somebody has changed in the checkout, or that git does not track there. */
+export async function occupiedNames(target: Listed, from: string, to: string): Promise<string[]> {
+  const { root } = target;
+  const edited = new Set<string>((await dirtyFilesIn(target)).map(({ path }) => path));
   const added = new Set(changedNames(root, ["--diff-filter=A", from, to]));
   return changedNames(root, [from, to]).filter(
-    (name) => edited.has(name) || (added.has(name) && entryAt(root, name)?.isDirectory() === false),
+    (name) => edited.has(name) || (added.has(name) && lstatIn(root, name)?.isDirectory() === false),
   );
 }
 
-/** As bytes. */
+/** The names that `git diff-tree` lists for these arguments, as bytes. */
 export function changedNames(root: string, words: string[]): string[] {
   return items(git(root, ["diff-tree", "-r", "-z", "--name-only", ...words], { encoding: "latin1" }));
 }
 
-function refuseUnready(checkout: Listed, finisher: Finisher): void {
+async function refuseUnready(checkout: Listed, caller: WorktreeCaller): Promise<void> {
   const { root, operation } = checkout;
   const place = printable(root);
-  if (!isThere(checkout))
+  if (!folderExists(checkout))
     throw new CdshError(`${place} is missing.\nRun \`cdsh worktree add ${worktreeName(checkout)}\` to have it again.`);
   if (isUnfinished(trustedCheckoutAt(root)))
     throw new CdshError(`${place} is not whole yet.\nRun \`cdsh worktree add ${worktreeName(checkout)}\` first.`);
-  if (operation === "landing" && hasGoneOn(checkout))
+  if (operation === "landing" && hasNewCommits(checkout))
     throw new CdshError(
-      `a landing was cut short in ${place}, and commits were made there since.\n${keepingAdvice(checkout)}`,
+      `a landing was cut short in ${place}, and commits were made there since.\n${continueAdvice(checkout)}`,
     );
   if (operation !== null && operation !== "landing")
     throw new CdshError(
       `${place} is in the middle of ${operation}.\n\`git status\` there says how to finish or abort that.`,
     );
-  const working = othersAt(checkout, finisher).filter(isAtWork);
+  const working = otherSessionsIn(checkout, caller).filter(isAtWork);
   if (working.length > 0)
-    throw new CdshError(`${place} is being worked in by ${namesOf(working)}.\nLand it when that turn is over.`);
-  const names = uncommittedNames(checkout);
+    throw new CdshError(
+      `${place} is being worked in by ${describeSessions(working)}.\nLand it when that turn is over.`,
+    );
+  const names = await uncommittedNames(checkout);
   if (names.length > 0)
-    throw new CdshError(`${place} has uncommitted changes: ${some(names)}.\nCommit or delete them, and land again.`);
+    throw new CdshError(
+      `${place} has uncommitted changes: ${abridgedNames(names)}.\nCommit or delete them, and land again.`,
+    );
 }
 
 /** A rebase writes over an ignored file without a word, as when the branch has stopped tracking `.env`. */
@@ -223,16 +232,11 @@ function refuseOverwrite({ checkout: { root }, work: { tip, own }, onto }: Landi
     ...changedNames(root, ["--diff-filter=A", tip, onto]),
     ...items(git(root, everAdded, { input, encoding: "latin1" })),
   ];
-  const names = [...new Set(added)].filter((name) => entryAt(root, name)?.isDirectory() === false);
-  const ignored = items(
-    askGit(root, ["check-ignore", "-z", "--stdin"], {
-      input: listOf(names.map((name) => `./${name}`)),
-      encoding: "latin1",
-    }),
-  );
+  const names = [...new Set(added)].filter((name) => lstatIn(root, name)?.isDirectory() === false);
+  const ignored = [...ignoredAmong(root, names)];
   if (ignored.length === 0) return;
   throw new CdshError(
-    `the rebase would overwrite ignored files in ${printable(root)} that one of its commits tracks: ${some(ignored)}.\n` +
+    `the rebase would overwrite ignored files in ${printable(root)} that one of its commits tracks: ${abridgedNames(ignored)}.\n` +
       "Move them away, and land again.",
   );
 }

@@ -1,16 +1,16 @@
 import { shortName } from "../checkout/bases.ts";
 import { mainCheckout } from "../checkout/checkout.ts";
 import { joinedCommit, mergedTree } from "../checkout/distances.ts";
+import { isAncestor } from "../checkout/files.ts";
 import { git } from "../checkout/git.ts";
 import { isMerge, presenceOf } from "../checkout/merged.ts";
 import { RebaseConflict, rebaseAndPause, squashedCommit } from "../checkout/paused-rebase.ts";
 import { followSubmodules } from "../checkout/submodules.ts";
 import { CdshError } from "../system/errors.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import { isAncestor } from "./branches.ts";
 import type { Landing } from "./landing-plan.ts";
-import { some } from "./names.ts";
-import { readerOf } from "./standing.ts";
+import { abridgedNames } from "./names.ts";
+import { openFilterlessGit } from "./scratch-git.ts";
 
 /** Returns the rebased commit, which the worktree then shows. The branch has not moved. */
 export async function rebaseForLanding(landing: Landing, message?: string): Promise<string> {
@@ -25,15 +25,15 @@ export async function rebaseForLanding(landing: Landing, message?: string): Prom
   const rebased = await rebaseAndPause(checkout, { onto, fork, picks, isForced: squashes }).catch((error) => {
     if (!(error instanceof RebaseConflict)) throw error;
     throw new CdshError(
-      `${printable(branch)} conflicts with ${printable(into)} in ${some(error.names)}.\n` +
+      `${printable(branch)} conflicts with ${printable(into)} in ${abridgedNames(error.names)}.\n` +
         `Run \`${rebaseCommand(landing)}\`, resolve the conflict, and land again.`,
     );
   });
   followSubmodules(root, tip, rebased, target?.root ?? mainCheckout(commonDirectory));
   if (!squashes && !work.own.some(isMerge)) return rebased;
 
-  using reader = readerOf(commonDirectory);
-  const presence = await presenceOf(reader, { ...work, fork, goal: rebased });
+  using filterless = openFilterlessGit(commonDirectory);
+  const presence = await presenceOf(filterless, { ...work, fork, target: rebased });
   // A squash has only the sum of the changes. That lacks the undoing of a commit which the target has got meanwhile.
   if (squashes && presence === "missing" && work.own.length > 1)
     throw new CdshError(
@@ -49,9 +49,9 @@ export async function rebaseForLanding(landing: Landing, message?: string): Prom
   );
 }
 
-/** The same rebase, for a person to run. */
+/** The landing's rebase as a command for a person to run. */
 export function rebaseCommand({ checkout: { root }, into, upstream, from, onto, work }: Landing): string {
-  const goal = suggestedWord(onto === from ? into : shortName(upstream ?? onto));
+  const destination = suggestedWord(onto === from ? into : shortName(upstream ?? onto));
   const foreign = work.forks.find((fork) => !isAncestor(root, fork, onto));
-  return `git -C ${suggestedWord(root)} rebase ${foreign ? `--onto ${goal} ${foreign.slice(0, 12)}` : goal}`;
+  return `git -C ${suggestedWord(root)} rebase ${foreign ? `--onto ${destination} ${foreign.slice(0, 12)}` : destination}`;
 }

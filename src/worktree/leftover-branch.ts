@@ -1,38 +1,30 @@
-import { Branches, shortName } from "../checkout/bases.ts";
-import { askGit } from "../checkout/git.ts";
+import { Branches } from "../checkout/bases.ts";
 import { locksIn, removeStaleLocks } from "../checkout/killed-git.ts";
 import { printable } from "../system/text.ts";
-import { checkoutsAround, type Finisher } from "./finishing.ts";
-import { deleteBranch, mergedBranch } from "./remove.ts";
+import { repositoryCheckouts, type WorktreeCaller } from "./finishing.ts";
+import { mergedBranch } from "./removal-plan.ts";
+import { deleteBranch } from "./remove.ts";
+import { lastLandedOn } from "./stack.ts";
 
 /** What is left of a landing that was killed once its worktree had gone. */
-export interface Leftover {
+export interface LeftoverBranch {
   plan: string[];
   /** Returns what is to be said. */
   clear(): Promise<string[]>;
 }
 
-/** Null unless `name` has no worktree, and a landing of it is the last thing that happened to some branch. */
-export async function leftoverOf(finisher: Finisher, name: string | undefined): Promise<Leftover | null> {
-  const checkouts = checkoutsAround(finisher);
+/** Returns null unless `name` has no worktree, and its landing is the last thing that moved some branch. */
+export async function leftoverOf(caller: WorktreeCaller, name: string | undefined): Promise<LeftoverBranch | null> {
+  const checkouts = repositoryCheckouts(caller);
   const [any] = checkouts;
   if (name === undefined || any === undefined || checkouts.some(({ branch }) => branch === name)) return null;
   const { commonDirectory } = any;
-  const moves = askGit(commonDirectory, [
-    "log",
-    "-g",
-    "--no-show-signature",
-    "--branches",
-    "--format=%gD %gs",
-    "-F",
-    `--grep-reflog=land ${name}`,
-  ]);
-  const entries = (moves ?? "").split("\n").map((line) => /^(\S+)@\{0\} land ([^\s:]+)/.exec(line));
-  const into = entries.find((entry) => entry?.[2] === name)?.[1];
-  if (into === undefined) return null;
-  const landed = `${printable(name)} has already landed on ${printable(shortName(into))}`;
-  if (!new Branches(commonDirectory).local.has(name)) return { plan: [landed], clear: async () => [landed] };
-  const merged = await mergedBranch({ ...any, isMain: false, branch: name }, shortName(into));
+  const branches = new Branches(commonDirectory);
+  const into = lastLandedOn(branches, name);
+  if (into === null) return null;
+  const landed = `${printable(name)} has already landed on ${printable(into)}`;
+  if (!branches.local.has(name)) return { plan: [landed], clear: async () => [landed] };
+  const merged = await mergedBranch({ ...any, isMain: false, branch: name }, into);
   if (merged === null) return null;
   const clear = async (): Promise<string[]> => {
     const locks = [...locksIn(commonDirectory), `${commonDirectory}/refs/heads/${name}.lock`];

@@ -15,34 +15,36 @@ import {
 import { link } from "node:fs/promises";
 import { errorCode } from "../system/errors.ts";
 import { toBytes } from "../system/text.ts";
-import type { Copy } from "./copy-tree.ts";
+import type { TreeCopy } from "./copy-tree.ts";
 
 // pnpm, Bun and uv install a file as a hard link into their store. A copy that links it likewise takes no more disk than
 // another install would.
 
-/** With no link among this many files, the store is on another disk, or the file system clones. */
-const FILES_SAMPLED = 300;
+/** If none of this many files is a hard link, the store is on another disk, or the file system clones. */
+const MAX_FILES_SAMPLED = 300;
 const PROGRESS_STEP = 2000;
 
 /** Whether linking would gain anything. */
-export function hasLinkedFiles({ source, folders, leftOut }: Copy): boolean {
+export function hasLinkedFiles({ source, folders, leftOut }: TreeCopy): boolean {
   const files = entriesIn(source, folders, leftOut).filter(
     ([name, kind]) => kind === "file" && !/\/\.?bin\//.test(name),
   );
-  return files.take(FILES_SAMPLED).some(([name]) => lstatSync(pathOf(toBytes(source), name)).nlink > 1);
+  return files.take(MAX_FILES_SAMPLED).some(([name]) => lstatSync(pathOf(toBytes(source), name)).nlink > 1);
 }
 
 /** `isPrivate` picks the linked files that are not the store's. Linking takes little time, so there is no deadline. */
-export async function linkTrees(copy: Copy, isPrivate: (name: string, file: Stats) => boolean): Promise<void> {
-  const [source, staging] = [toBytes(copy.source), toBytes(copy.staging)];
+export async function linkTrees(copy: TreeCopy, isPrivate: (name: string, file: Stats) => boolean): Promise<void> {
+  const source = toBytes(copy.source);
+  const staging = toBytes(copy.staging);
   const copyNamed = (name: string, file: Stats): void => copyFile(pathOf(source, name), pathOf(staging, name), file);
-  /** By inode. `file` is as it was before the first link. */
+  /** The linked files by inode. `file` is as it was before the first link. */
   const linked = new Map<number, { file: Stats; names: string[] }>();
   // Other threads make the links while this one walks on.
   const pending: Promise<void>[] = [];
   try {
     for (const [name, kind] of entriesIn(copy.source, copy.folders, copy.leftOut)) {
-      const [from, to] = [pathOf(source, name), pathOf(staging, name)];
+      const from = pathOf(source, name);
+      const to = pathOf(staging, name);
       const file = lstatSync(from);
       if (kind !== "folder") copy.visit(name, kind === "link");
       if (kind === "folder") mkdirSync(to, { recursive: copy.folders.includes(name), mode: file.mode | 0o700 });
@@ -79,7 +81,7 @@ export function linkOrCopy(from: Buffer, to: Buffer): void {
   }
 }
 
-/** True across two mounts, for another user's file, and at a file's limit of links. */
+/** A link fails across two mounts, for another user's file, and at a file's limit of links. */
 function cannotLink(error: unknown): boolean {
   return ["EXDEV", "EPERM", "EMLINK", "EACCES", "ENOTSUP"].includes(errorCode(error) ?? "");
 }
@@ -90,13 +92,14 @@ function copyFile(from: Buffer | string, to: Buffer | string, { mode, atime, mti
   utimesSync(to, atime, mtime);
 }
 
-/** Each folder, with its closing slash, before what it holds. */
+/** Yields each folder, with its closing slash, before what it holds. */
 function* entriesIn(
   source: string,
   folders: string[],
   leftOut?: RegExp,
 ): Generator<[string, "folder" | "link" | "file"]> {
-  const [root, waiting] = [toBytes(source), folders.toReversed()];
+  const root = toBytes(source);
+  const waiting = folders.toReversed();
   for (let folder = waiting.pop(); folder !== undefined; folder = waiting.pop()) {
     yield [folder, "folder"];
     for (const entry of readdirSync(pathOf(root, folder), { encoding: "latin1", withFileTypes: true })) {

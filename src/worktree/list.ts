@@ -1,26 +1,29 @@
 import { Branches, shortName } from "../checkout/bases.ts";
 import { trustedCheckoutAt } from "../checkout/checkout.ts";
 import { forksOf, joinedCommit } from "../checkout/distances.ts";
+import type { FilterlessGit } from "../checkout/filterless.ts";
 import { GitFailure, git, items } from "../checkout/git.ts";
-import { type Listed, type Operation, tipOf } from "../checkout/listing.ts";
+import { type Listed, type Operation, revisionOf } from "../checkout/listing.ts";
 import type { Commit } from "../checkout/merged.ts";
-import type { Reader } from "../checkout/reader.ts";
 import { diffSince, uncommittedIn } from "../checkout/uncommitted.ts";
 import { CdshError } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
 import { MainLines } from "./main-lines.ts";
-import { baseName, readerOf, type Standing, standingsOf } from "./standing.ts";
+import { openFilterlessGit } from "./scratch-git.ts";
+import { type BranchStatus, baseName, branchStatusesOf } from "./standing.ts";
+
+// What `list` and `diff` show of each checkout.
 
 /** What a checkout holds. A number is null while it is not known. */
 export interface Holdings {
   /** Uncommitted files. */
   changed: number | null;
   base: string | null;
-  /** Its own commits. */
+  /** The number of the branch's own commits. */
   ahead: number | null;
   /** The commits that it lacks of its base and of that one's upstream. */
   behind: number | null;
-  /** Also null when the branch has no upstream. */
+  /** The number of commits that the branch's upstream lacks. Null when there is no upstream. */
   unpushed: number | null;
   /** The base, or that one's upstream, when it has all of the branch's work. */
   mergedInto: string | null;
@@ -34,8 +37,8 @@ export interface Review {
   patch: Buffer;
 }
 
-const COMMITS_LISTED = 200;
-const AT_ONCE = 6;
+const MAX_COMMITS_LISTED = 200;
+const MAX_PARALLEL_CHECKOUTS = 6;
 /** After this long, the next checkout is asked without waiting for a slow one. */
 const PATIENCE_MS = 500;
 const GIVE_UP_MS = 10_000;
@@ -53,32 +56,33 @@ export function firstHoldings({ operation, isLocked }: Listed): Holdings {
   };
 }
 
-/** One for each checkout, which must be of one repository. `onNews` is called whenever more is known of one. */
+/** Describes each checkout. All must be of one repository. `onUpdate` is called whenever more is known of one. */
 export async function holdingsOf(
   checkouts: Listed[],
-  onNews?: (checkout: Listed, holdings: Holdings) => void,
+  onUpdate?: (checkout: Listed, holdings: Holdings) => void,
   signal?: AbortSignal,
 ): Promise<Holdings[]> {
   const [first] = checkouts;
   if (first === undefined) return [];
-  using reader = readerOf(first.commonDirectory);
+  using filterless = openFilterlessGit(first.commonDirectory);
   const known = new Map(checkouts.map((each) => [each, firstHoldings(each)]));
-  const learn = (checkout: Listed, news: Partial<Holdings>): void => {
-    const holdings = { ...(known.get(checkout) as Holdings), ...news };
+  const record = (checkout: Listed, update: Partial<Holdings>): void => {
+    const holdings = { ...(known.get(checkout) as Holdings), ...update };
     known.set(checkout, holdings);
-    onNews?.(checkout, holdings);
+    onUpdate?.(checkout, holdings);
   };
   const measure = async (): Promise<void> => {
     const subjects = checkouts.map((checkout) => ({ checkout }));
     const branches = new Branches(first.commonDirectory);
-    const [standings, lines] = [await standingsOf(reader, branches, subjects), new MainLines(branches)];
+    const statuses = await branchStatusesOf(filterless, branches, subjects);
+    const lines = new MainLines(branches);
     for (const [index, checkout] of checkouts.entries()) {
-      const standing = standings[index];
-      if (!standing) continue;
-      const { behind, unpushed, mergedInto } = standing;
-      learn(checkout, {
-        base: baseName(standing),
-        ahead: ownCommits(lines, checkout, standing).length,
+      const branchStatus = statuses[index];
+      if (!branchStatus) continue;
+      const { behind, unpushed, mergedInto } = branchStatus;
+      record(checkout, {
+        base: baseName(branchStatus),
+        ahead: ownCommits(lines, checkout, branchStatus).length,
         behind,
         unpushed,
         mergedInto: mergedInto && shortName(mergedInto),
@@ -86,45 +90,45 @@ export async function holdingsOf(
     }
   };
   const waiting = [...checkouts];
-  const asked: Promise<void>[] = [];
-  const look = async (): Promise<void> => {
+  const pending: Promise<void>[] = [];
+  const checkFiles = async (): Promise<void> => {
     for (let next = waiting.shift(); next && !signal?.aborted; next = waiting.shift()) {
       const checkout = next;
-      asked.push(filesOf(reader, checkout, signal).then((news) => learn(checkout, news)));
-      await Promise.race([asked.at(-1), Bun.sleep(PATIENCE_MS)]);
+      pending.push(filesOf(filterless, checkout, signal).then((update) => record(checkout, update)));
+      await Promise.race([pending.at(-1), Bun.sleep(PATIENCE_MS)]);
     }
   };
-  await Promise.all([...Array.from({ length: AT_ONCE }, look), measure()]);
-  await Promise.all(asked);
+  await Promise.all([...Array.from({ length: MAX_PARALLEL_CHECKOUTS }, checkFiles), measure()]);
+  await Promise.all(pending);
   return [...known.values()];
 }
 
 /** All that a checkout holds beyond its base: its own commits, and what is uncommitted. `flags` are `git diff`'s. */
 export async function reviewOf(checkout: Listed, flags: string[]): Promise<Review> {
-  using reader = readerOf(checkout.commonDirectory);
-  const { changed, state } = await filesOf(reader, checkout);
+  using filterless = openFilterlessGit(checkout.commonDirectory);
+  const { changed, state } = await filesOf(filterless, checkout);
   if (changed === null) throw new CdshError(`${printable(checkout.root)} is ${state}.\nSee \`cdsh worktree list\`.`);
   // In the middle of a rebase, the files stand on another commit than the branch does.
-  const tip = tipOf({ ...checkout, branch: null });
+  const tip = revisionOf({ ...checkout, branch: null });
   const branches = new Branches(checkout.commonDirectory);
-  const [standing] = await standingsOf(reader, branches, [{ checkout, tip }]);
-  const own = standing ? ownCommits(new MainLines(branches), checkout, standing) : [];
-  const fork = standing && (await joinedCommit(reader, await forksOf(reader, standing.tip, own)));
+  const [branchStatus] = await branchStatusesOf(filterless, branches, [{ checkout, tip }]);
+  const own = branchStatus ? ownCommits(new MainLines(branches), checkout, branchStatus) : [];
+  const fork = branchStatus && (await joinedCommit(filterless, await forksOf(filterless, branchStatus.tip, own)));
   const base = fork ?? git(checkout.commonDirectory, ["hash-object", "-t", "tree", "--stdin"]).trim();
-  const ids = own.slice(0, COMMITS_LISTED).map(({ id }) => `${id}\n`);
+  const ids = own.slice(0, MAX_COMMITS_LISTED).map(({ id }) => `${id}\n`);
   const log = ["log", "-z", "--no-walk=unsorted", "--stdin", "--format=%H%n%an%n%B"];
-  const entries = ids.length > 0 ? items(await reader.run(log, { input: ids.join(""), encoding: "utf8" })) : [];
+  const entries = ids.length > 0 ? items(await filterless.run(log, { input: ids.join(""), encoding: "utf8" })) : [];
   const commits = entries.map((entry) => {
     const [id = "", author = "", ...message] = entry.split("\n");
     return { id, author, message: message.join("\n") };
   });
-  return { commits, patch: Buffer.from(await diffSince(reader, checkout, base, flags), "latin1") };
+  return { commits, patch: Buffer.from(await diffSince(filterless, checkout, base, flags), "latin1") };
 }
 
-function ownCommits(lines: MainLines, checkout: Listed, standing: Standing): Commit[] {
+function ownCommits(lines: MainLines, checkout: Listed, branchStatus: BranchStatus): Commit[] {
   // The main checkout's branch is compared only with its upstream.
-  const foreign = new Set(checkout.isMain ? [] : lines.foreignCommits(checkout, standing)?.commits);
-  return standing.own.filter((commit) => !foreign.has(commit));
+  const foreign = new Set(checkout.isMain ? [] : lines.foreignCommits(checkout, branchStatus)?.commits);
+  return branchStatus.own.filter((commit) => !foreign.has(commit));
 }
 
 /** The word for a list. A new branch is merged too, but has nothing to show for it. */
@@ -133,10 +137,10 @@ export function mergedLabel({ base, ahead, behind, mergedInto }: Holdings): stri
   return mergedInto === base || !ahead ? "merged" : `merged in ${mergedInto}`;
 }
 
-/** This process looks at the folder only once git has come back from it. */
-async function filesOf(reader: Reader, checkout: Listed, signal?: AbortSignal): Promise<Partial<Holdings>> {
+/** A folder on a dead mount would block this process, so it looks there only after git has come back from it. */
+async function filesOf(filterless: FilterlessGit, checkout: Listed, signal?: AbortSignal): Promise<Partial<Holdings>> {
   const limit = AbortSignal.any([AbortSignal.timeout(GIVE_UP_MS), ...(signal ? [signal] : [])]);
-  const names = await uncommittedIn(reader, checkout, limit).catch((error) => {
+  const names = await uncommittedIn(filterless, checkout, limit).catch((error) => {
     if (error instanceof GitFailure || limit.aborted) return null;
     throw error;
   });

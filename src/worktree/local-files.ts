@@ -1,22 +1,27 @@
 import { chmodSync, constants, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { trustedCheckoutAt } from "../checkout/checkout.ts";
 import { git, items } from "../checkout/git.ts";
+import { PathMatcher } from "../checkout/path-matcher.ts";
 import { deniedToPrograms } from "../guard/host-denials.ts";
-import { errorCode, errorMessage } from "../system/errors.ts";
+import { attempt, errorCode, errorMessage } from "../system/errors.ts";
 import { isFile, readText } from "../system/files.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
-import { printable, toBytes, toText } from "../system/text.ts";
+import { type ByteString, printable, toBytes, toText } from "../system/text.ts";
 import { usersHooksFolder } from "./hooks.ts";
 import { HOST_FILES } from "./host-files.ts";
-import { ignoredIn, inherited, vacantIn } from "./ignored.ts";
+import { freeNamesIn, ignoredIn, innermostWhere } from "./ignored.ts";
 import { IN_DEPENDENCIES, trackedIn } from "./installs.ts";
 import { copiedLink } from "./links.ts";
-import { below, contentOf, entryAt, folderOf, foldersOf, isFileAt, isPlainFolder, some } from "./names.ts";
+import { abridgedNames, contentOf, folderOf, foldersOf, isFileAt, isPlainFolder, lstatIn, pathIn } from "./names.ts";
 import { pathPattern } from "./repoint.ts";
+import { openFilterlessGit } from "./scratch-git.ts";
 
-const LIST = ".worktreeinclude";
+// Local files are ignored files that a checkout needs, such as `.env`. A new worktree, `root`, gets those of `source`.
+
+const INCLUDE_FILE = ".worktreeinclude";
 
 /** What is copied when there is no list: the files of dotenv, direnv and mise, and the hosts' instructions. */
-const USUAL =
+const DEFAULT_FILES =
   /(^|\/)(\.env|\.env\.[^/]+|\.envrc|\.?mise(\.[^/]+)?\.local\.toml|\.?mise\/config(\.[^/]+)?\.local\.toml)$/;
 const MISE_FOLDERS = [".config/", ".config/mise/", ".mise/", "mise/"];
 
@@ -39,112 +44,105 @@ export interface LocalFiles {
 
 /** Copies the ignored files that the worktree lacks. Returns what the user should know. */
 export async function copyLocalFiles({ source, root, tracked, leftOut }: LocalFiles): Promise<string[]> {
-  const list = listIn(source);
-  const usual = usualFiles(source, tracked);
-  const named = list === null ? usual : listedFiles(source, source);
+  const list = includeListIn(source);
+  const defaults = defaultFiles(source, tracked);
+  const requested = list === null ? defaults : listedFiles(source, source);
   const isTracked = new Set(tracked);
   // A name that ends in a slash is another checkout.
-  const files = [...new Set([...named, ...hookFiles(source)])].filter(
+  const files = [...new Set([...requested, ...hookFiles(source)])].filter(
     (name) => !name.endsWith("/") && !isTracked.has(name) && !leftOut?.test(name),
   );
-  const wanted = ignoredIn(source, source, vacantIn(root, files));
-  const safe = new Set(ignoredIn(root, source, wanted));
-  const exposed = wanted.filter((name) => !safe.has(name));
+  const wanted = ignoredIn(source, source, freeNamesIn(root, files));
+  const ignoredInBoth = new Set(ignoredIn(root, source, wanted));
+  const unignored = wanted.filter((name) => !ignoredInBoth.has(name));
   const isDenied = await deniedToPrograms(source);
-  const denied = [...safe].filter((name) => isDenied(`${source}/${toText(name)}`));
-  const failures = copyFiles(source, root, [...safe.difference(new Set(denied))]);
-  const idle = list === null ? [] : unmatchedLines(toBytes(list.replace(/^\ufeff/, "")), named);
-  const omitted =
-    list === null
-      ? []
-      : ignoredIn(
-          source,
-          source,
-          vacantIn(
-            root,
-            usual.filter((name) => !isTracked.has(name) && !exposed.includes(name)),
-          ),
-        );
+  const denied = [...ignoredInBoth].filter((name) => isDenied(`${source}/${toText(name)}`));
+  const failures = copyFiles(source, root, [...ignoredInBoth.difference(new Set(denied))]);
+  const unmatched = list === null ? [] : await unmatchedLines(source, list, requested);
+  const unlisted = list === null ? [] : defaults.filter((name) => !isTracked.has(name) && !unignored.includes(name));
+  const omitted = ignoredIn(source, source, freeNamesIn(root, unlisted));
   return [
-    omitted.length > 0 && `not copied, because ${LIST} does not name them: ${some(omitted)}`,
-    exposed.length > 0 && `not copied, because this branch does not ignore them: ${some(exposed)}`,
-    denied.length > 0 && `not copied, because a host's sandbox denies reading them: ${some(denied)}`,
-    failures.size > 0 && `not copied: ${some([...failures.keys()])}: ${errorMessage([...failures.values()][0])}`,
-    idle.length > 0 && `in ${LIST}, no untracked file matches: ${some(idle)}`,
+    omitted.length > 0 && `not copied, because ${INCLUDE_FILE} does not name them: ${abridgedNames(omitted)}`,
+    unignored.length > 0 && `not copied, because this branch does not ignore them: ${abridgedNames(unignored)}`,
+    denied.length > 0 && `not copied, because a host's sandbox denies reading them: ${abridgedNames(denied)}`,
+    failures.size > 0 &&
+      `not copied: ${abridgedNames([...failures.keys()])}: ${errorMessage([...failures.values()][0])}`,
+    unmatched.length > 0 && `in ${INCLUDE_FILE}, no untracked file matches: ${abridgedNames(unmatched)}`,
   ].filter((remark) => remark !== false);
 }
 
 /** The worktree's local files that `main` lacks, or has with other contents. */
 export function editedLocalFiles(main: string | null, root: string): string[] {
   const differs = (name: string): boolean => {
-    const [own, theirs] = [entryAt(root, name), main === null ? null : entryAt(main, name)];
+    const own = lstatIn(root, name);
+    const theirs = main === null ? null : lstatIn(main, name);
     if (!own?.isFile()) return false;
     if (main === null || !theirs?.isFile() || theirs.size !== own.size) return true;
     if (own.size > COMPARED_LIMIT) return false;
-    return !readFileSync(below(root, name)).equals(readFileSync(below(main, name)));
+    return !readFileSync(pathIn(root, name)).equals(readFileSync(pathIn(main, name)));
   };
   return ignoredIn(root, root, localFilesIn(root, main).filter(differs));
 }
 
 /** A line for the local files that would still use the main checkout's data. */
-export function describeLeadsBack(source: string, root: string): string[] {
+export function describeSourcePaths(source: string, root: string): string[] {
   const names = localFilesIn(root, source).filter((name) => holdsPath(root, name, source));
   if (names.length === 0) return [];
-  return [`the path ${printable(source)} is in these local files, so they still lead to that checkout: ${some(names)}`];
+  return [
+    `the path ${printable(source)} is in these local files, so they still lead to that checkout: ${abridgedNames(names)}`,
+  ];
 }
 
 export function localFilesIn(root: string, main: string | null): string[] {
   const tracked = trackedIn(root);
-  const listed = main !== null && listIn(main) !== null ? listedFiles(root, main) : [];
+  const listed = main !== null && includeListIn(main) !== null ? listedFiles(root, main) : [];
   const isTracked = new Set(tracked);
-  return [...new Set([...usualFiles(root, tracked), ...listed])].filter(
+  return [...new Set([...defaultFiles(root, tracked), ...listed])].filter(
     (name) => !isTracked.has(name) && !IN_DEPENDENCIES.test(name),
   );
 }
 
-function listIn(source: string): string | null {
-  return isFile(`${source}/${LIST}`) ? readText(`${source}/${LIST}`, 16 << 20) : null;
+function includeListIn(source: string): string | null {
+  return isFile(`${source}/${INCLUDE_FILE}`) ? readText(`${source}/${INCLUDE_FILE}`, 16 << 20) : null;
 }
 
 /** The untracked files in `root` that the list in `source` names. */
 function listedFiles(root: string, source: string): string[] {
-  return items(git(root, [...UNTRACKED, "--ignored", `--exclude-from=${source}/${LIST}`], BYTES));
+  return items(git(root, [...UNTRACKED, "--ignored", `--exclude-from=${source}/${INCLUDE_FILE}`], BYTES));
 }
 
 function holdsPath(root: string, name: string, path: string): boolean {
-  const text = Number(entryAt(root, name)?.size) < TEXT_LIMIT ? contentOf(root, name) : null;
+  const text = Number(lstatIn(root, name)?.size) < TEXT_LIMIT ? contentOf(root, name) : null;
   // A nested worktree's own path starts with the main checkout's.
   return text !== null && pathPattern([toBytes(path)]).test(text.replaceAll(toBytes(root), ""));
 }
 
 /** Only folders that hold tracked files are searched: those of a build or of a package are large, and not the user's. */
-function usualFiles(source: string, tracked: string[]): string[] {
-  const link = inherited((folder) => entryAt(source, folder.slice(0, -1))?.isDirectory() !== true);
+function defaultFiles(source: string, tracked: string[]): string[] {
+  const linkAbove = innermostWhere((folder) => lstatIn(source, folder.slice(0, -1))?.isDirectory() !== true);
   const instructions = Map.groupBy(
     new Set(HOST_FILES.flatMap((host) => host.instructions)),
     (path) => path.split("/")[0],
   );
   const filesAt = (path: string): string[] => {
     if (!path.endsWith("/")) return isFileAt(source, path) ? [path] : [];
-    const names = isPlainFolder(source, path) ? namesOf(source, path) : [];
-    return names.flatMap((name) => filesAt(path + name + (entryAt(source, path + name)?.isDirectory() ? "/" : "")));
+    const names = isPlainFolder(source, path) ? namesInFolder(source, path) : [];
+    return names.flatMap((name) => filesAt(path + name + (lstatIn(source, path + name)?.isDirectory() ? "/" : "")));
   };
   return [...new Set([...foldersOf(tracked), ...MISE_FOLDERS])]
-    .filter((folder) => link(folder) === null)
+    .filter((folder) => linkAbove(folder) === null)
     .flatMap((folder) =>
-      namesOf(source, folder).flatMap((name) =>
-        USUAL.test(folder + name) ? [folder + name] : (instructions.get(name)?.map((path) => folder + path) ?? []),
+      namesInFolder(source, folder).flatMap((name) =>
+        DEFAULT_FILES.test(folder + name)
+          ? [folder + name]
+          : (instructions.get(name)?.map((path) => folder + path) ?? []),
       ),
     )
     .flatMap(filesAt);
 }
 
-function namesOf(source: string, folder: string): string[] {
-  try {
-    return readdirSync(below(source, folder), "latin1");
-  } catch {
-    return [];
-  }
+function namesInFolder(source: string, folder: string): string[] {
+  return attempt(() => readdirSync(pathIn(source, folder), "latin1")) ?? [];
 }
 
 /** Git skips hooks without a word when their folder is missing, as an ignored one would be. */
@@ -162,42 +160,43 @@ function copyFiles(source: string, root: string, names: string[]): Map<string, u
   const makeFolder = (folder: string): void => {
     if (present.has(folder)) return;
     makeFolder(folderOf(folder));
-    if (!entryAt(root, folder)) {
-      mkdirSync(below(root, folder), 0o700);
-      modes.set(folder, entryAt(source, folder)?.mode ?? 0o700);
+    if (!lstatIn(root, folder)) {
+      mkdirSync(pathIn(root, folder), 0o700);
+      modes.set(folder, lstatIn(source, folder)?.mode ?? 0o700);
     }
     present.add(folder);
   };
   for (const name of names) {
     try {
       makeFolder(folderOf(name));
-      const entry = entryAt(source, name);
-      if (entry?.isSymbolicLink()) symlinkSync(copiedLink(source, name).target, below(root, name));
+      const entry = lstatIn(source, name);
+      if (entry?.isSymbolicLink()) symlinkSync(copiedLink(source, name).target, pathIn(root, name));
       else if (entry?.isFile())
-        copyFileSync(below(source, name), below(root, name), constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+        copyFileSync(pathIn(source, name), pathIn(root, name), constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
     } catch (error) {
       failures.set(name, error);
-      if (errorCode(error) !== "EEXIST" && entryAt(root, name)) rmSync(below(root, name));
+      if (errorCode(error) !== "EEXIST" && lstatIn(root, name)) rmSync(pathIn(root, name));
     }
   }
   // Last, because a folder may be read-only.
-  for (const [folder, mode] of [...modes].reverse()) chmodSync(below(root, folder), mode);
+  for (const [folder, mode] of [...modes].reverse()) chmodSync(pathIn(root, folder), mode);
   return failures;
 }
 
-/** The lines of an ignore file that match none of the names, nor a folder that holds one. */
-export function unmatchedLines(list: string, names: string[]): string[] {
-  const paths = [...names, ...foldersOf(names)].map((name) => name.replace(/\/$/, ""));
-  const exact = new Set(paths);
-  return list
+/** The lines of the list that match none of the names, which are all that the whole list matches. */
+async function unmatchedLines(source: string, list: string, names: string[]): Promise<string[]> {
+  const literal = new Set([...names, ...foldersOf(names)].map((name) => name.replace(/\/$/, "")));
+  const doubtful = list
+    .replace(/^\ufeff/, "")
     .split(/\r?\n/)
     .map((line) => line.replace(/(?<!\\) +$/, ""))
-    .filter((line) => {
-      // Bun's patterns have no classes such as `[[:digit:]]`.
-      if (/^($|#|!)|\[:/.test(line)) return false;
-      const pattern = line.replace(/^\/|\/$/g, "");
-      if (exact.has(pattern)) return false;
-      const glob = new Bun.Glob((/\/./.test(line) ? "" : "**/") + pattern.replace(/[{}]/g, "\\$&"));
-      return !paths.some((path) => glob.match(path));
-    });
+    .filter((line) => !/^($|#|!)/.test(line) && !literal.has(toBytes(line.replace(/^\/|\/$/g, ""))));
+  const checkout = trustedCheckoutAt(source);
+  if (doubtful.length === 0 || checkout === null) return [];
+  using filterless = openFilterlessGit(checkout.commonDirectory);
+  const files = names.map((name) => ({ path: name as ByteString }));
+  const matcher = new PathMatcher(filterless, checkout, files);
+  const unmatched: string[] = [];
+  for (const line of doubtful) if ((await matcher.ignoredBy([line])).size === 0) unmatched.push(toBytes(line));
+  return unmatched;
 }

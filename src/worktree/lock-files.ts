@@ -1,81 +1,23 @@
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { toBytes, toText } from "../system/text.ts";
-import { below, contentOf, entryAt, folderOf, foldersAbove } from "./names.ts";
+import type { Installed, Verdict } from "./installed.ts";
+import { contentOf, folderOf } from "./names.ts";
+import { compareBun, compareNpm, comparePnpm, compareYarn } from "./node-locks.ts";
+import { comparePipenv, comparePython, compareRequirements, distributionsIn } from "./python-locks.ts";
 
 // What is installed, beside what the lock file asks for. An install may rightly lack packages, such as those for another
 // platform or for development, and may have more. So a package counts only if its version differs, or it is always needed.
 
-/** The names of the packages that differ. */
-type Verdict = string[] | "unknown";
-
-interface Installed {
-  /** A file's text, by its name in the folder of dependencies. Null when it is missing. */
-  read(name: string): string | null;
-  /** The same by its name in the lock file's folder. */
-  readBeside(name: string): string | null;
-  /** Each Python package's version. */
-  distributions(): Map<string, string>;
-}
-
-interface NpmEntry {
-  version?: string;
-  integrity?: string;
-  dev?: boolean;
-  optional?: boolean;
-  devOptional?: boolean;
-  peer?: boolean;
-}
-
-interface PnpmLock {
-  importers?: Record<string, Record<string, Record<string, { version?: string }>>>;
-  packages?: Record<string, unknown>;
-}
-
-interface Manifest {
-  version?: string;
-  dependencies?: Record<string, string>;
-}
-
-interface YarnEntry extends Manifest {
-  resolution?: string;
-  conditions?: string;
-}
-
-interface BunLock {
-  workspaces: Record<string, { name?: string; dependencies?: object; devDependencies?: object }>;
-  packages: Record<string, [resolution: string]>;
-}
-
-interface Dependency {
-  name: string;
-  version: string | undefined;
-  /** Whether every install has it, also one without development or optional packages. */
-  isNeeded: boolean;
-}
-
-interface PythonPackage {
-  name: string;
-  version?: string;
-  groups?: string[];
-  marker?: string;
-  markers?: unknown;
-  optional?: boolean;
-  source?: { editable?: string; virtual?: string };
-  dependencies?: { name: string; marker?: string }[] | object;
-}
-
-const READERS: Record<string, (lock: string, installed: Installed) => Verdict> = {
-  "package-lock.json": ofNpm,
-  "npm-shrinkwrap.json": ofNpm,
-  "pnpm-lock.yaml": ofPnpm,
-  "yarn.lock": ofYarn,
-  "bun.lock": ofBun,
-  "uv.lock": ofPython,
-  "poetry.lock": ofPython,
-  "pdm.lock": ofPython,
-  "Pipfile.lock": ofPipenv,
-  "requirements.txt": ofRequirements,
+const COMPARISONS: Record<string, (lock: string, installed: Installed) => Verdict> = {
+  "package-lock.json": compareNpm,
+  "npm-shrinkwrap.json": compareNpm,
+  "pnpm-lock.yaml": comparePnpm,
+  "yarn.lock": compareYarn,
+  "bun.lock": compareBun,
+  "uv.lock": comparePython,
+  "poetry.lock": comparePython,
+  "pdm.lock": comparePython,
+  "Pipfile.lock": comparePipenv,
+  "requirements.txt": compareRequirements,
 };
 
 /** `folder` holds what was installed from `lock`. Both are names below `root`, as bytes. */
@@ -96,219 +38,11 @@ export function mismatchOf(root: string, folder: string, lock: string): Verdict 
     distributions: () => distributionsIn(root, folder),
   };
   try {
-    const verdict = READERS[lock.slice(top.length)]?.(read(lock) ?? "", installed) ?? "unknown";
+    const verdict = COMPARISONS[lock.slice(top.length)]?.(read(lock) ?? "", installed) ?? "unknown";
     return verdict === "unknown" ? verdict : [...new Set(verdict)].map(toBytes);
   } catch (error) {
     // A lock file in the middle of a conflict, or in a format that is not known.
     if (!(error instanceof SyntaxError || error instanceof TypeError)) throw error;
     return "unknown";
   }
-}
-
-function ofNpm(lock: string, { read }: Installed): Verdict {
-  const [wanted, present] = [lock, read(".package-lock.json") ?? "{}"].map(
-    (text) => JSON.parse(text).packages as Record<string, NpmEntry> | undefined,
-  );
-  if (!wanted || !present) return "unknown";
-  const hasDev = Object.values(present).some(({ dev }) => dev);
-  const differs = ([path, entry]: [string, NpmEntry]): boolean => {
-    const found = present[path];
-    if (!found) return !(entry.optional || entry.devOptional || entry.peer) && (hasDev || !entry.dev);
-    return found.version !== entry.version || (!!found.integrity && !!entry.integrity && isOtherHash(found, entry));
-  };
-  const removed = Object.keys(present).filter((path) => !(path in wanted));
-  return [
-    ...Object.entries(wanted)
-      .filter(differs)
-      .map(([path]) => path),
-    ...removed,
-  ]
-    .filter((path) => path.includes("node_modules/"))
-    .map((path) => path.replace(/.*node_modules\//, ""));
-}
-
-/** Hashes of two kinds say nothing. */
-function isOtherHash({ integrity: one = "" }: NpmEntry, { integrity: other = "" }: NpmEntry): boolean {
-  return one.split("-")[0] === other.split("-")[0] && !one.includes(other) && !other.includes(one);
-}
-
-/** pnpm keeps a copy of the lock file, cut down to what it has installed. */
-function ofPnpm(lock: string, { read }: Installed): Verdict {
-  const copy = read(".pnpm/lock.yaml");
-  if (copy === null) return "unknown";
-  if (copy === lock) return [];
-  // The project's own document is the last.
-  const [wanted, present] = [lock, copy].map((text) => [Bun.YAML.parse(text)].flat().at(-1) as PnpmLock) as [
-    PnpmLock,
-    PnpmLock,
-  ];
-  const hasDev = Object.values(present.importers ?? {}).some((importer) => importer.devDependencies);
-  const direct = Object.entries(wanted.importers ?? {}).flatMap(([folder, importer]) =>
-    ["dependencies", ...(hasDev ? ["devDependencies"] : [])].flatMap((kind) =>
-      Object.entries(importer[kind] ?? {})
-        .filter(([name, { version }]) => present.importers?.[folder]?.[kind]?.[name]?.version !== version)
-        .map(([name]) => name),
-    ),
-  );
-  const replaced = Object.keys(present.packages ?? {}).filter((key) => !(key in (wanted.packages ?? {})));
-  return [...direct, ...replaced.map(withoutVersion)];
-}
-
-function ofYarn(lock: string, installed: Installed): Verdict {
-  const state = installed.read(".yarn-state.yml");
-  return state === null ? ofYarnClassic(lock, installed) : ofYarnBerry(lock, state, installed);
-}
-
-/** Yarn 2 and later list each installed package by its resolution, which for one with peers has a prefix. */
-function ofYarnBerry(lock: string, state: string, installed: Installed): Verdict {
-  const entries = Object.entries(Bun.YAML.parse(lock) as Record<string, YarnEntry>);
-  const byPattern = new Map(entries.flatMap(([patterns, entry]) => patterns.split(", ").map((each) => [each, entry])));
-  const wanted = new Set(entries.map(([, { resolution }]) => resolution));
-  const present = Object.keys(Bun.YAML.parse(state) as object).map((key) => key.replace(/@virtual:[0-9a-f]+#/, "@"));
-  const direct = entries.flatMap(([, { resolution = "", dependencies = {} }]) => {
-    const [, workspace] = resolution.split("@workspace:");
-    if (workspace === undefined) return [];
-    // The lock file does not say which of them are only for development.
-    const needed = manifestIn(installed, workspace)?.dependencies ?? {};
-    return Object.entries(dependencies)
-      .filter(([, range]) => String(range).startsWith("npm:"))
-      .filter(([name, range]) => {
-        const entry = byPattern.get(`${name}@${range}`);
-        const isNeeded = name in needed && entry?.conditions === undefined;
-        return loadsOtherVersion(installed, workspace, { name, version: entry?.version, isNeeded });
-      })
-      .map(([name]) => name);
-  });
-  return [...present.filter((key) => key !== "__metadata" && !wanted.has(key)).map(withoutVersion), ...direct];
-}
-
-function ofYarnClassic(lock: string, { read }: Installed): Verdict {
-  const present = JSON.parse(read(".yarn-integrity") ?? "{}").lockfileEntries as Record<string, string> | undefined;
-  if (!present) return "unknown";
-  return [...lock.matchAll(/^(\S.*):\n {2}(?:.*\n {2})*?resolved "?([^"\n]*)/gm)].flatMap(
-    ([, patterns = "", resolved]) =>
-      patterns
-        .split(", ")
-        .map((pattern) => pattern.replaceAll('"', ""))
-        .filter((pattern) => present[pattern] !== resolved)
-        .map(withoutVersion),
-  );
-}
-
-/** Bun keeps no record, so the packages themselves are asked. */
-function ofBun(lock: string, installed: Installed): Verdict {
-  const { workspaces, packages } = Bun.JSONC.parse(lock) as BunLock;
-  const versionOf = (key: string): string | undefined => /.@(\d[^@]*)$/.exec(packages[key]?.[0] ?? "")?.[1];
-  const direct = Object.entries(workspaces).flatMap(
-    ([workspace, { name: owner, dependencies = {}, devDependencies }]) =>
-      Object.keys({ ...dependencies, ...devDependencies }).filter((name) => {
-        const version = versionOf(`${owner}/${name}` in packages ? `${owner}/${name}` : name);
-        return loadsOtherVersion(installed, workspace, { name, version, isNeeded: name in dependencies });
-      }),
-  );
-  // A key is a package's place below `node_modules`. The isolated linker has one version of each name in `.bun`.
-  const keysByName = Map.groupBy(Object.keys(packages), (key) => /(@[^/]+\/)?[^/]+$/.exec(key)?.[0] ?? key);
-  const indirect = [...keysByName].filter(([name, keys]) => {
-    const found =
-      manifestIn(installed, `node_modules/${name}`) ?? manifestIn(installed, `node_modules/.bun/node_modules/${name}`);
-    return found && keys.map(versionOf).every((version) => version && !isSameVersion(found.version, version));
-  });
-  return [...direct, ...indirect.map(([name]) => name)];
-}
-
-/** Looks for a package as Node does from a workspace's folder. One with no version, such as a link, always passes. */
-function loadsOtherVersion(installed: Installed, workspace: string, { name, version, isNeeded }: Dependency): boolean {
-  if (version === undefined) return false;
-  const folders = foldersAbove(join(workspace, "package.json").replace(/^\/+/, ""));
-  const found = folders.map((folder) => manifestIn(installed, `${folder}node_modules/${name}`)).find(Boolean);
-  return found ? !isSameVersion(found.version, version) : isNeeded;
-}
-
-function manifestIn({ readBeside }: Installed, folder: string): Manifest | null {
-  return JSON.parse(readBeside(join(folder, "package.json")) ?? "null");
-}
-
-function isSameVersion(one = "", other = ""): boolean {
-  const plain = (version: string): string => version.replace(/^v|\+.*/g, "");
-  return plain(one) === plain(String(other));
-}
-
-function ofPython(lock: string, { distributions }: Installed): Verdict {
-  const packages = (Bun.TOML.parse(lock) as { package?: PythonPackage[] }).package ?? [];
-  const isProject = ({ source }: PythonPackage): boolean => (source?.editable ?? source?.virtual) !== undefined;
-  // uv's lock file lists what the project itself needs. Those of Poetry and PDM give each package's groups.
-  const inMainGroup = packages
-    .filter(({ groups = [] }) => groups.includes("main") || groups.includes("default"))
-    .filter(({ marker, markers, optional }) => !marker && !markers && !optional)
-    .map(({ name }) => name);
-  const needed = packages
-    .filter(({ source }) => (source?.editable ?? source?.virtual) === ".")
-    .flatMap(({ dependencies }) => (Array.isArray(dependencies) ? dependencies : []))
-    .filter(({ name, marker }) => !marker && !packages.some((each) => each.name === name && each.source?.virtual))
-    .map(({ name }) => name);
-  const differing = comparePins(
-    packages.filter((each) => !isProject(each)),
-    [...needed, ...inMainGroup],
-    distributions(),
-  );
-  return differing.length > 0 || packages.some(isProject) ? differing : "unknown";
-}
-
-function ofPipenv(lock: string, { distributions }: Installed): Verdict {
-  type Section = Record<string, { version?: string; markers?: string }>;
-  const { default: main = {}, develop = {} } = JSON.parse(lock) as Record<string, Section | undefined>;
-  const pins = Object.entries({ ...develop, ...main }).map(([name, { version }]) => ({
-    name,
-    version: version?.slice(2),
-  }));
-  return comparePins(
-    pins,
-    Object.keys(main).filter((name) => !main[name]?.markers),
-    distributions(),
-  );
-}
-
-/** A range is not compared, so a match proves nothing. */
-function ofRequirements(lock: string, { distributions }: Installed): Verdict {
-  const lines = [...lock.matchAll(/^(\w[\w.-]*)(?:\[.*\])? *== *([\w.+!]+) *(?:$|[#\\])/gm)];
-  const pins = lines.map(([, name = "", version]) => ({ name, version }));
-  const differing = comparePins(
-    pins,
-    pins.map(({ name }) => name),
-    distributions(),
-  );
-  return differing.length > 0 ? differing : "unknown";
-}
-
-function comparePins(pins: PythonPackage[], needed: string[], present: Map<string, string>): string[] {
-  const plain = (version: string): string =>
-    version
-      .toLowerCase()
-      .replace(/\+.*/, "")
-      .replace(/(\.0)+$/, "");
-  const other = [...Map.groupBy(pins, ({ name }) => normalName(name))].filter(([name, locked]) => {
-    const found = present.get(name);
-    return (
-      found !== undefined && locked.every(({ version }) => version !== undefined && plain(version) !== plain(found))
-    );
-  });
-  return [...other.map(([name]) => name), ...needed.map(normalName).filter((name) => !present.has(name))];
-}
-
-function distributionsIn(root: string, venv: string): Map<string, string> {
-  const namesIn = (folder: string): string[] =>
-    entryAt(root, folder) ? readdirSync(below(root, folder), "latin1") : [];
-  const names = namesIn(`${venv}lib/`).flatMap((python) => namesIn(`${venv}lib/${python}/site-packages/`));
-  const found = names
-    .map((name) => /^(.+?)-(\d[^-]*)(-py.*)?\.(dist|egg)-info$/.exec(name))
-    .filter((match) => match !== null);
-  return new Map(found.map(([, name = "", version = ""]) => [normalName(name), version]));
-}
-
-function normalName(name: string): string {
-  return name.toLowerCase().replace(/[-_.]+/g, "-");
-}
-
-function withoutVersion(key: string): string {
-  return key.replace(/^\/?(.[^@]*)@.*/, "$1");
 }

@@ -1,8 +1,8 @@
 import { type Branches, HEADS, REMOTES, shortName } from "../checkout/bases.ts";
 import { askGit } from "../checkout/git.ts";
-import { type Listed, tipOf } from "../checkout/listing.ts";
+import { type Listed, revisionOf } from "../checkout/listing.ts";
 import type { Commit } from "../checkout/merged.ts";
-import type { Standing } from "./standing.ts";
+import type { BranchStatus } from "./standing.ts";
 
 // After a rebase on another main line than its base, or on one that has been rewritten since, a branch holds commits
 // that its base lacks and that are still not its work.
@@ -11,9 +11,9 @@ const PATTERNS = [...["main", "master"].flatMap((name) => [HEADS + name, `${REMO
 const REFLOG_LIMIT = 200;
 
 export interface ForeignCommits {
-  /** As a message names the line that has the newest. */
+  /** The main line that has the newest of them, as a message names it. */
   line: string;
-  /** Newest first. */
+  /** The commits, newest first. */
   commits: Commit[];
 }
 
@@ -26,8 +26,8 @@ export class MainLines {
     this.branches = branches;
   }
 
-  /** Those among the own commits that a main line has. Null when there are none. */
-  foreignCommits(checkout: Listed, { own, tip, targets }: Standing): ForeignCommits | null {
+  /** Finds the commits that look like the branch's own, but that a main line has. Null when there are none. */
+  foreignCommits(checkout: Listed, { own, tip, targets }: BranchStatus): ForeignCommits | null {
     if (own.length === 0) return null;
     const itself = [HEADS + checkout.branch, this.branches.local.get(checkout.branch ?? "")?.upstream, ...targets];
     const refs = this.ask([
@@ -43,7 +43,9 @@ export class MainLines {
     ].map(({ name, tips }) => ({ name, ids: this.beyond(tips, targets) }));
     // A branch that a line has whole may have been merged there, and then its commits are still its own.
     const isMadeHere = (): boolean => {
-      const known = new Set([checkout, { ...checkout, branch: null }].flatMap((each) => this.formerTips(tipOf(each))));
+      const known = new Set(
+        [checkout, { ...checkout, branch: null }].flatMap((each) => this.formerTips(revisionOf(each))),
+      );
       return own.every(({ id }) => known.has(id));
     };
     const others = lines.filter(({ ids }) => !(ids.has(tip) && isMadeHere()));

@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import { dirname } from "node:path";
-import { HEADS, recording } from "../checkout/bases.ts";
+import { HEADS, writeRecord } from "../checkout/bases.ts";
 import { type Checkout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import {
   BEING_MADE,
@@ -16,13 +16,15 @@ import {
 } from "../checkout/entries.ts";
 import { askGit, type GitOptions, git, withoutConfiguredHooks } from "../checkout/git.ts";
 import { awaitOrphanedGit, removeStaleLocks } from "../checkout/killed-git.ts";
+import { commitOf } from "../checkout/refs.ts";
 import { checkoutsOf } from "../checkout/repository.ts";
 import { CdshError } from "../system/errors.ts";
 import { takeLock } from "../system/lock.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import { commitOf } from "./branches.ts";
-import { isUntrustedBranch, type Start } from "./start.ts";
-import { withhold } from "./trust.ts";
+import { type BranchStart, isUntrustedBranch } from "./start.ts";
+import { markUntrusted } from "./trust.ts";
+
+// Has git add a branch and its worktree, still without files.
 
 const LOCK_WAIT_MS = 30_000;
 const FOLDER_NAME_LIMIT = 60;
@@ -31,22 +33,22 @@ export interface NewWorktree {
   /** Any checkout of the repository, or the bare repository. */
   repository: Checkout;
   branch: string;
-  /** Null when the branch exists. */
-  start: Start | null;
+  /** Where the branch starts. Null when it exists. */
+  start: BranchStart | null;
   pool: string;
   /** The folder's name, before it is made safe and unique. */
   folder: string;
   mayRunPrograms: boolean;
 }
 
-export interface Registered {
+export interface Registration {
   worktree: Checkout;
   /** Takes back what this call made, and nothing else. Null when it made nothing. */
   discard: (() => void) | null;
 }
 
 /** Has git register the branch's worktree, with no files yet, unless another caller has just done so. */
-export async function registerWorktree(request: NewWorktree): Promise<Registered> {
+export async function registerWorktree(request: NewWorktree): Promise<Registration> {
   const { repository, branch, pool } = request;
   const lock = takeLock(`${pool}/.cdsh-lock`, LOCK_WAIT_MS);
   if (!lock) throw new CdshError(`another process is still making a worktree in ${printable(pool)}.\nTry again later.`);
@@ -59,7 +61,7 @@ export async function registerWorktree(request: NewWorktree): Promise<Registered
   }
 }
 
-/** Under the pool's lock, so that whatever is half done there is a dead process's. */
+/** Clears up after a killed cdsh. The caller holds the pool's lock, so whatever is half done there is a dead process's. */
 async function clearAfterKill({ repository: { root, commonDirectory }, branch, pool }: NewWorktree): Promise<void> {
   const halfMade = () =>
     entriesOf(commonDirectory).filter((entry) => dirname(entry.root) === pool && isHalfMade(entry));
@@ -69,10 +71,10 @@ async function clearAfterKill({ repository: { root, commonDirectory }, branch, p
   await removeStaleLocks([`${commonDirectory}/config.lock`, `${commonDirectory}/${HEADS}${branch}.lock`], folders);
 }
 
-function register({ repository, branch, start, pool, folder, mayRunPrograms }: NewWorktree): Registered {
+function register({ repository, branch, start, pool, folder, mayRunPrograms }: NewWorktree): Registration {
   const { root: here, commonDirectory } = repository;
   const rights: GitOptions = mayRunPrograms ? { asUser: true } : { variables: withoutConfiguredHooks(here) };
-  const options = { ...rights, isSheltered: true };
+  const options = { ...rights, isDetached: true };
   const root = freeFolder(repository, pool, folder);
   const isNew = start !== null && commitOf(here, HEADS + branch) === null;
   if (isNew) makeBranch(here, branch, start, options);
@@ -92,23 +94,23 @@ function register({ repository, branch, start, pool, folder, mayRunPrograms }: N
   };
   const worktree = trustedCheckoutAt(root);
   if (worktree === null) throw new CdshError(`${printable(root)} was changed by another process`);
-  if (isUntrustedBranch(commonDirectory, branch)) withhold(worktree);
+  if (isUntrustedBranch(commonDirectory, branch)) markUntrusted(worktree);
   else shareKeys(worktree);
   completeEntry(worktree);
   return { worktree, discard };
 }
 
-/** Its settings come first, so that a kill cannot leave a branch without them. */
+/** The branch's settings are written first, so that a kill cannot leave a branch without them. */
 function makeBranch(
   here: string,
   branch: string,
-  { commit, record, upstream, settings = {} }: Start,
+  { commit, record, upstream, settings = {} }: BranchStart,
   options: GitOptions,
 ): void {
   const dropSettings = (): unknown => askGit(here, ["config", "--remove-section", `branch.${branch}`], options);
   dropSettings();
   // A sandbox keeps git's configuration read-only. Only a pull request's branch is unsafe without it.
-  if (record) askGit(here, recording(branch, record), options);
+  if (record) writeRecord(here, branch, record, options);
   try {
     for (const [key, value] of Object.entries(settings))
       git(here, ["config", `branch.${branch}.${key}`, value], options);

@@ -4,7 +4,7 @@ import { askGit, git } from "../checkout/git.ts";
 import { headCommit } from "../checkout/refs.ts";
 import { hashedName } from "../session/locations.ts";
 import { portBlockOf } from "../session/ports.ts";
-import { StateFolder } from "../session/state-folder.ts";
+import { stateFolder } from "../session/state-folder.ts";
 import { attempt, CdshError, errorMessage } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
@@ -12,7 +12,7 @@ import { printable } from "../system/text.ts";
 import { copyDependencies } from "./dependencies.ts";
 import { trackedIn } from "./installs.ts";
 import { localFilesIn } from "./local-files.ts";
-import { below, entryAt, folderOf } from "./names.ts";
+import { folderOf, lstatIn, pathIn } from "./names.ts";
 import { ProgressLine } from "./progress.ts";
 import { projectCommand, runInWorktree } from "./project-commands.ts";
 
@@ -21,9 +21,8 @@ import { projectCommand, runInWorktree } from "./project-commands.ts";
 
 /** A larger local file is data, and no setting. */
 const SIZE_LIMIT = 1 << 20;
-const KEPT_DAYS = 90;
 
-const saved = new StateFolder("teardowns", KEPT_DAYS);
+const saved = stateFolder("teardowns");
 
 export interface SavedWorktree {
   root: string;
@@ -37,17 +36,18 @@ export interface SavedWorktree {
   files: Record<string, string>;
 }
 
-/** For a worktree that has just been set up. A sandbox may deny the write, and then nothing is saved. */
+/** Call this when a worktree has just been set up. A sandbox may deny the write, and then nothing is saved. */
 export function saveForTeardown(worktree: Checkout, source: string): void {
   const { root, gitDirectory, commonDirectory } = worktree;
   if (projectCommand(commonDirectory, "teardown") === undefined) return;
   attempt(() => {
     const names = localFilesIn(root, source).filter((name) => {
-      const entry = entryAt(root, name);
+      const entry = lstatIn(root, name);
       return entry?.isFile() && entry.size <= SIZE_LIMIT;
     });
-    const files = Object.fromEntries(names.map((name) => [name, readFileSync(below(root, name), "base64")]));
-    const [commit, port] = [headCommit(worktree), portBlockOf(root)];
+    const files = Object.fromEntries(names.map((name) => [name, readFileSync(pathIn(root, name), "base64")]));
+    const commit = headCommit(worktree);
+    const port = portBlockOf(root);
     saved.write(fileOf(worktree), JSON.stringify({ root, gitDirectory, commonDirectory, source, commit, port, files }));
   });
 }
@@ -83,8 +83,8 @@ async function tearDown({ root, commonDirectory, source, commit, port, files }: 
   git(commonDirectory, ["worktree", "add", "--quiet", "--detach", "--no-checkout", "--", root, commit]);
   try {
     for (const [name, content] of Object.entries(files)) {
-      mkdirSync(below(root, folderOf(name)), { recursive: true });
-      writeFileSync(below(root, name), content, { encoding: "base64", mode: 0o600 });
+      mkdirSync(pathIn(root, folderOf(name)), { recursive: true });
+      writeFileSync(pathIn(root, name), content, { encoding: "base64", mode: 0o600 });
     }
     git(root, ["reset", "--hard", "--quiet", "--no-recurse-submodules"], { asUser: true });
     const progress = new ProgressLine(true);

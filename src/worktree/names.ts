@@ -1,41 +1,38 @@
 import { lstatSync, readFileSync, type Stats } from "node:fs";
+import { attempt } from "../system/errors.ts";
 import { printable, toBytes, toText } from "../system/text.ts";
 
 // A file's name need not be UTF-8. So the names that come from git or from the disk are held as bytes, one character
 // each, until they are shown.
 
-const NAMES_SHOWN = 3;
+const MAX_NAMES_SHOWN = 3;
 
 /** A name below a checkout's root, for `node:fs`. */
-export function below(root: string, name: string): Buffer {
+export function pathIn(root: string, name: string): Buffer {
   return Buffer.from(`${toBytes(root)}/${name}`, "latin1");
 }
 
-/** Of the entry itself. Null when there is none, or it cannot be reached. */
-export function entryAt(root: string, name: string): Stats | null {
-  try {
-    return lstatSync(below(root, name), { throwIfNoEntry: false }) ?? null;
-  } catch {
-    return null;
-  }
+/** Does not follow a link. Null when there is no such entry, or it cannot be reached. */
+export function lstatIn(root: string, name: string): Stats | null {
+  return attempt(() => lstatSync(pathIn(root, name), { throwIfNoEntry: false })) ?? null;
 }
 
-/** As bytes. Null for what is no plain file. */
+/** A file's content, as bytes. Null for what is no plain file. */
 export function contentOf(root: string, name: string): string | null {
-  return entryAt(root, name)?.isFile() ? readFileSync(below(root, name), "latin1") : null;
+  return lstatIn(root, name)?.isFile() ? readFileSync(pathIn(root, name), "latin1") : null;
 }
 
 /** Whether it is a folder, with no link on the way to it. */
 export function isPlainFolder(root: string, folder: string): boolean {
-  return [folder, ...foldersAbove(folder)].every((up) => entryAt(root, up.slice(0, -1))?.isDirectory());
+  return [folder, ...foldersAbove(folder)].every((up) => lstatIn(root, up.slice(0, -1))?.isDirectory());
 }
 
-/** Not a folder, and not what lies behind a link that has taken a folder's place. */
+/** Whether a name is a file or a link, and no link has taken the place of a folder above it. */
 export function isFileAt(root: string, name: string): boolean {
-  return entryAt(root, name)?.isDirectory() === false && isPlainFolder(root, folderOf(name));
+  return lstatIn(root, name)?.isDirectory() === false && isPlainFolder(root, folderOf(name));
 }
 
-/** Empty for a name at the top, and otherwise with its closing slash. */
+/** The folder that holds a name, with its closing slash. Empty for a name at the top. */
 export function folderOf(name: string): string {
   return name.slice(0, name.lastIndexOf("/", name.length - 2) + 1);
 }
@@ -53,7 +50,7 @@ export function foldersOf(names: string[]): string[] {
 }
 
 /** The first few names, for a message. */
-export function some(names: string[]): string {
-  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
-  return printable(toText(names.slice(0, NAMES_SHOWN).join(", "))) + more;
+export function abridgedNames(names: string[]): string {
+  const more = names.length > MAX_NAMES_SHOWN ? ` and ${names.length - MAX_NAMES_SHOWN} more` : "";
+  return printable(toText(names.slice(0, MAX_NAMES_SHOWN).join(", "))) + more;
 }

@@ -7,46 +7,52 @@ import { printable, suggestedWord } from "../system/text.ts";
 import { folderName, folderRemarks } from "./by-folder.ts";
 import { carryChanges, leftBehind } from "./carry.ts";
 import { describeStaleInstalls } from "./installs.ts";
-import { type Registered, registerWorktree } from "./make.ts";
+import { type Registration, registerWorktree } from "./make.ts";
 import { nestedPool, poolOf } from "./pool.ts";
 import { type Preparer, prepareWorktree, SetupFailure } from "./prepare.ts";
 import { requestNumber } from "./remote.ts";
-import { chooseBranch, type Start, type WorktreeRequest } from "./start.ts";
+import { type BranchStart, chooseBranch, type WorktreeRequest } from "./start.ts";
 import { describeDistrust, trust } from "./trust.ts";
+import { canWrite } from "./write-probes.ts";
 
-const DENIED = /read-only file system|permission denied|not permitted/i;
+// The way from a request for a worktree to one that is ready: choose the branch, register the worktree, fill it.
 
 export type { WorktreeRequest };
 
 /** Who asks, and from where. */
-export interface Asker extends Preparer {
+export interface Requester extends Preparer {
   directory: string;
   session?: string;
   /** Where the session began. A new branch starts there, if that is in the same repository. */
   began?: string;
   /** The project of a host that can write nowhere else. */
   heldTo?: string;
-  /** It may go to a worktree, but must write nothing. */
+  /** A session under a guard may go to a worktree, but must write nothing. */
   isGuarded?: boolean;
 }
 
 export interface OpenedWorktree {
   root: string;
-  /** This call has made it. */
+  /** Whether this call has made the worktree. */
   isNew: boolean;
   /** What the caller should know of it. */
   remarks: string[];
 }
 
 /** Finds or makes a branch's worktree, and adds what that lacks. */
-export async function openWorktree(request: WorktreeRequest, asker: Asker, config: Config): Promise<OpenedWorktree> {
-  refuseForAsker(request, asker);
-  const here = repositoryAt(asker.directory);
+export async function openWorktree(
+  request: WorktreeRequest,
+  requester: Requester,
+  config: Config,
+): Promise<OpenedWorktree> {
+  refuseForRequester(request, requester);
+  const here = repositoryAt(requester.directory);
   const inSameRepository = (directory: string | undefined): Repository | null => {
-    const found = directory === undefined ? null : directory === asker.directory ? here : findRepository(directory);
+    if (directory === undefined) return null;
+    const found = directory === requester.directory ? here : findRepository(directory);
     return found?.commonDirectory === here.commonDirectory ? found : null;
   };
-  const began = inSameRepository(asker.began) ?? here;
+  const began = inSameRepository(requester.began) ?? here;
   const known = [began, here].filter(({ isBare }) => !isBare);
   const source = mainCheckout(here.commonDirectory) ?? known[0]?.root ?? null;
   const additions = { source, dependencies: config.dependencies };
@@ -54,14 +60,14 @@ export async function openWorktree(request: WorktreeRequest, asker: Asker, confi
   const shown = printable(branch);
   const prepare = async (worktree: Checkout): Promise<string[]> => {
     if (request.trust) trust(worktree, branch);
-    return [...(await prepareWorktree(worktree, asker, additions)), ...describeDistrust(worktree, branch)];
+    return [...(await prepareWorktree(worktree, requester, additions)), ...describeDistrust(worktree, branch)];
   };
   let earlyStatus: Promise<string[]> | undefined;
-  const arrive = async (worktree: Checkout, first: string[], added: string[]): Promise<OpenedWorktree> => {
-    const leaves = !here.isBare && here.root !== worktree.root && !asker.isGuarded;
+  const reply = async (worktree: Checkout, first: string[], added: string[]): Promise<OpenedWorktree> => {
+    const leaves = !here.isBare && here.root !== worktree.root && !requester.isGuarded;
     const carried =
       leaves && request.carry
-        ? [await carryChanges(here, worktree, { session: asker.session, undoLimit: config.undoLimit })]
+        ? [await carryChanges(here, worktree, { session: requester.session, undoLimit: config.undoLimit })]
         : [];
     const left = leaves ? await (earlyStatus ?? leftBehind(here)) : [];
     return {
@@ -72,15 +78,16 @@ export async function openWorktree(request: WorktreeRequest, asker: Asker, confi
   };
   const found = checkoutOfBranch(here, branch, known);
   if (found && !isHalfMade(found)) {
-    const isPrepared = isLinked(found) && !asker.isGuarded;
-    return arrive(found, [], isPrepared ? await prepare(found) : describeStaleInstalls(found.root, null));
+    const isPrepared = isLinked(found) && !requester.isGuarded;
+    return reply(found, [], isPrepared ? await prepare(found) : describeStaleInstalls(found.root, null));
   }
-  if (asker.isGuarded)
+  if (requester.isGuarded)
     throw new CdshError("a guarded session cannot make a worktree.\nAsk the user to run `cdsh worktree` for it.");
 
-  const pool = asker.heldTo && inSameRepository(asker.heldTo) ? nestedPool(asker.heldTo) : poolOf(here, config);
-  const { mayRunPrograms } = asker;
-  let registered: Registered | undefined;
+  const pool =
+    requester.heldTo && inSameRepository(requester.heldTo) ? nestedPool(requester.heldTo) : poolOf(here, config);
+  const { mayRunPrograms } = requester;
+  let registered: Registration | undefined;
   let added: string[];
   try {
     const folder = folderName(source, pool, branch);
@@ -93,23 +100,23 @@ export async function openWorktree(request: WorktreeRequest, asker: Asker, confi
     await earlyStatus;
     if (error instanceof SetupFailure) throw error;
     registered?.discard?.();
-    const isConfined = asker.byAgent && mayRunPrograms && DENIED.test(errorMessage(error));
+    const isConfined = requester.byAgent && mayRunPrograms && ![pool, here.commonDirectory].every(canWrite);
     const wayOut = isConfined ? "\nFrom inside a sandbox or a fence, use the cd tool's `worktree`." : "";
     throw new CdshError(`the worktree for ${shown} was not made: ${errorMessage(error)}${wayOut}`);
   }
   const { worktree, discard } = registered;
-  if (discard === null) return arrive(worktree, [], added);
+  if (discard === null) return reply(worktree, [], added);
   const dangers = source === null ? [] : folderRemarks(source, worktree.root);
-  return arrive(worktree, [describeStart(shown, start)], [...added, ...dangers]);
+  return reply(worktree, [describeStart(shown, start)], [...added, ...dangers]);
 }
 
-function refuseForAsker({ branch, from, fetch, carry, trust }: WorktreeRequest, asker: Asker): void {
+function refuseForRequester({ branch, from, fetch, carry, trust }: WorktreeRequest, requester: Requester): void {
   const needsNetwork = fetch || requestNumber(branch) !== null;
-  if (asker.isGuarded && carry) throw new CdshError("a guarded session cannot carry changes.\nLeave `carry` out.");
-  if (asker.isGuarded && needsNetwork) throw new CdshError("a guarded session cannot fetch.\nAsk the user to.");
-  if (trust && asker.byAgent)
+  if (requester.isGuarded && carry) throw new CdshError("a guarded session cannot carry changes.\nLeave `carry` out.");
+  if (requester.isGuarded && needsNetwork) throw new CdshError("a guarded session cannot fetch.\nAsk the user to.");
+  if (trust && requester.byAgent)
     throw new CdshError("only the user can trust a pull request.\nAsk them to run this in a terminal of their own.");
-  if (!needsNetwork || asker.mayRunPrograms) return;
+  if (!needsNetwork || requester.mayRunPrograms) return;
   const words = [branch, ...(from === undefined ? [] : ["--from", from]), ...(fetch ? ["--fetch"] : [])];
   throw new CdshError(
     `this tool does not use the network.\nRun \`cdsh worktree ${words.map(suggestedWord).join(" ")}\` as a shell command of its own.`,
@@ -124,7 +131,7 @@ function repositoryAt(directory: string): Repository {
   return repository;
 }
 
-function describeStart(branch: string, start: Start | null): string {
+function describeStart(branch: string, start: BranchStart | null): string {
   if (start === null) return `a new worktree for the existing branch ${branch}`;
   return `${branch} is a new branch from ${printable(start.name)}`;
 }

@@ -2,13 +2,15 @@ import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:f
 import { CdshError } from "../system/errors.ts";
 import { linkTarget } from "../system/files.ts";
 import { printable } from "../system/text.ts";
-import { type Plan, planFile, UNFINISHED } from "./unfinished.ts";
+import { type PreparationPlan, planFile, UNFINISHED } from "./unfinished.ts";
+
+// Saves the plan of the steps that an unfinished worktree still needs.
 
 /** Git, undo and backups all leave out a folder with these. */
 const MARKS = { ".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n" };
 
 /** A plan with nothing left in it is removed, with its folder. */
-export function savePlan(root: string, plan: Plan): void {
+export function savePlan(root: string, plan: PreparationPlan): void {
   if (!hasWork(plan) && plan.unrecorded.length === 0) {
     rmSync(planFile(root), { force: true });
     if (!existsSync(`${root}/${UNFINISHED}/adopted`)) rmSync(`${root}/${UNFINISHED}`, { recursive: true, force: true });
@@ -21,17 +23,30 @@ export function savePlan(root: string, plan: Plan): void {
 }
 
 /** Whether a command has anything to do. */
-export function hasWork(plan: Plan): boolean {
-  return (
-    lacksFiles(plan) || plan.localFiles || plan.submodules.length > 0 || plan.dependencies || plan.hook || plan.setup
-  );
+export function hasWork(plan: PreparationPlan): boolean {
+  return pendingSteps(plan).length > 0;
 }
 
-export function lacksFiles({ files }: Plan): boolean {
+export function pendingSteps(plan: PreparationPlan): string[] {
+  const { localFiles, dependencies, hook, setup } = plan;
+  const steps = {
+    files: lacksFiles(plan),
+    submodules: plan.submodules.length > 0,
+    localFiles,
+    dependencies,
+    hook,
+    setup,
+  };
+  return Object.entries(steps)
+    .filter(([, isPending]) => isPending)
+    .map(([step]) => step);
+}
+
+export function lacksFiles({ files }: PreparationPlan): boolean {
   return files === "all" || files.length > 0;
 }
 
-/** Holds the plan, and copies that are not yet whole. */
+/** Makes and returns the folder for the plan, and for copies that are not yet whole. */
 export function workFolder(root: string): string {
   const folder = `${root}/${UNFINISHED}`;
   if (linkTarget(folder) !== null) throw new CdshError(`${printable(folder)} is a link`);

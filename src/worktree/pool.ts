@@ -5,7 +5,7 @@ import { isLinked, mainCheckout, trustedCheckoutAt } from "../checkout/checkout.
 import { linkedWorktrees } from "../checkout/repository.ts";
 import type { Config } from "../session/config.ts";
 import { makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
-import { CdshError, errorCode, errorMessage, isDenied } from "../system/errors.ts";
+import { attempt, CdshError, errorCode, errorMessage, isDenied } from "../system/errors.ts";
 import { isDirectory, isFile, linkTarget, namesIn, readText, stat } from "../system/files.ts";
 import { landingPath } from "../system/landing.ts";
 import { absolutePath, isWithin } from "../system/paths.ts";
@@ -13,7 +13,7 @@ import { printable } from "../system/text.ts";
 
 // A pool is the folder for one repository's new worktrees. Hosts are given all of it, so it is never shared.
 
-/** In a pool, the file that holds its repository's git directory. */
+/** Each pool has this file, which holds the path of its repository's git directory. */
 export const OWNER_FILE = ".cdsh-repository";
 
 const NESTED_POOL = ".worktrees";
@@ -56,7 +56,10 @@ export function poolsOf(config: Config): { pool: string; owner: string }[] {
     });
 }
 
-/** For a host that can write only in its project. It ignores itself, so the project's status stays clean. */
+/**
+ * The pool for a host that can write only in its project. The folder ignores itself, so the project's status stays
+ * clean.
+ */
 export function nestedPool(root: string): string {
   const pool = `${root}/${NESTED_POOL}`;
   if (linkTarget(pool) !== null) throw new CdshError(`${printable(pool)} is a link.\nRemove it, and try again.`);
@@ -67,13 +70,9 @@ export function nestedPool(root: string): string {
 
 /** The pool, and the worktrees that lie outside it and outside this checkout. None where no pool can be made. */
 export function worktreeFolders(checkout: Checkout, config: Config): string[] {
-  let pool: string;
-  try {
-    pool = poolOf(checkout, config);
-  } catch {
-    // The host must still start. Asking for a worktree gives the reason.
-    return [];
-  }
+  // Without a pool the host must still start. Asking for a worktree gives the reason.
+  const pool = attempt(() => poolOf(checkout, config));
+  if (pool === null) return [];
   const isCovered = (root: string): boolean => [pool, checkout.root].some((top) => isWithin(root, top));
   const roots = linkedWorktrees(checkout.commonDirectory).map(({ root }) => root);
   return [pool, ...roots.filter((root) => !isCovered(root))];
@@ -112,8 +111,9 @@ function claim(pool: string, common: string): boolean {
   if (linkTarget(pool) !== null || (stat(pool) && !isDirectory(pool))) return false;
   const isOurs = (name: string): boolean =>
     name.startsWith(".cdsh") || trustedCheckoutAt(`${pool}/${name}`)?.commonDirectory === common;
-  if (!namesIn(pool).every((name) => name.startsWith(`.${OWNER_FILE}`) || isOurs(name)))
-    return ownerOf(pool) === common;
+  // Another process may be writing the owner's file at this moment.
+  const isTemporary = (name: string): boolean => name.startsWith(".") && name.endsWith(".tmp");
+  if (!namesIn(pool).every((name) => isTemporary(name) || isOurs(name))) return ownerOf(pool) === common;
   makePrivateDirectory(pool);
   try {
     writeAtomically(`${pool}/${OWNER_FILE}`, common, { exclusive: true });

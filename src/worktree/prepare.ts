@@ -4,6 +4,7 @@ import { indexFile, isUnfilled } from "../checkout/entries.ts";
 import { locksIn, removeStaleLocks } from "../checkout/killed-git.ts";
 import { branchOf } from "../checkout/repository.ts";
 import { isUntrusted } from "../checkout/untrusted.ts";
+import { debug } from "../system/debug.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { lockFolder } from "../system/folder-lock.ts";
@@ -12,16 +13,16 @@ import { adopt } from "./adoption.ts";
 import { copyDependencies } from "./dependencies.ts";
 import { hasCheckoutHook, runCheckoutHook } from "./hooks.ts";
 import { describeStaleInstalls, IN_DEPENDENCIES } from "./installs.ts";
-import { copyLocalFiles, describeLeadsBack } from "./local-files.ts";
+import { copyLocalFiles, describeSourcePaths } from "./local-files.ts";
 import { saveForTeardown } from "./missed-teardowns.ts";
-import { some } from "./names.ts";
-import { hasWork, lacksFiles, savePlan } from "./plan.ts";
+import { abridgedNames } from "./names.ts";
+import { hasWork, lacksFiles, pendingSteps, savePlan } from "./plan.ts";
 import { ProgressLine } from "./progress.ts";
 import { projectCommand, runInWorktree } from "./project-commands.ts";
 import { fillSubmodules, submodulesToFill } from "./submodules.ts";
 import { fetchTrackedFiles, indexEntries, recordFiles, writeFilesAsUser, writePlainFiles } from "./tracked-files.ts";
-import { withhold } from "./trust.ts";
-import { EMPTY_PLAN, type Plan, readPlan, UNFINISHED } from "./unfinished.ts";
+import { markUntrusted } from "./trust.ts";
+import { EMPTY_PLAN, type PreparationPlan, readPlan, UNFINISHED } from "./unfinished.ts";
 
 // Git registers a worktree first, and the steps here fill it. The plan says which are left, so that another process can
 // take over: the next command after the `cd` tool, after a kill, or when a host's time for one call is up.
@@ -29,14 +30,14 @@ import { EMPTY_PLAN, type Plan, readPlan, UNFINISHED } from "./unfinished.ts";
 /** Hosts give a tool call a minute or more. */
 const AGENT_TIME_MS = 20_000;
 
-/** Set for `cdsh.setup`, so that a cdsh which it calls does not wait for it. */
+/** `cdsh.setup` gets this variable, so that a cdsh which it calls does not wait for it. */
 const SETUP_VARIABLE = "CDSH_SETUP";
 
 /** The worktree stays, and its set-up is tried again. */
 export class SetupFailure extends CdshError {}
 
 export interface Preparer {
-  /** This process is inside whatever sandbox applies, so it may run what the repository configures. */
+  /** Whether this process is inside whatever sandbox applies, so that it may run what the repository configures. */
   mayRunPrograms: boolean;
   /** An agent's call, which its host would end if it took long. */
   byAgent: boolean;
@@ -66,17 +67,19 @@ export async function prepareWorktree(
   }
   const remarks: string[] = [];
   const progress = new ProgressLine(preparer.byAgent);
-  let [runsHook, runsSetup] = [false, false];
-  /** Where the local files are from, once they are as they will stay. */
+  let runsHook = false;
+  let runsSetup = false;
+  /** The checkout that the local files came from. It is set once no step is left that may change them. */
   let source: string | null = null;
   try {
     remarks.push(...adopt(worktree));
-    const left = readPlan(root);
-    const plan = additions ? withAdditions(worktree, left, additions) : left;
+    const savedPlan = readPlan(root);
+    const plan = additions ? withAdditions(worktree, savedPlan, additions) : savedPlan;
     if (plan === null || !hasWork(plan)) return remarks;
     if (isUntrusted(worktree)) Object.assign(plan, { hook: false, setup: false });
+    debug?.("worktree", `${root} needs ${pendingSteps(plan).join(", ")}`);
     // An earlier process has begun to write them, and its git may have been killed.
-    if (left && lacksFiles(left)) await removeStaleLocks(locksIn(worktree.gitDirectory), [root]);
+    if (savedPlan && lacksFiles(savedPlan)) await removeStaleLocks(locksIn(worktree.gitDirectory), [root]);
     writeTrackedFiles(worktree, plan, preparer, progress);
     try {
       const hadLocalWork = plan.localFiles || plan.setup;
@@ -94,7 +97,7 @@ export async function prepareWorktree(
       if (lacksFiles(plan)) throw error;
       return [...remarks, `this worktree may lack local files or dependencies: ${errorMessage(error)}`];
     }
-    const absent = plan.files === "all" ? "its files" : some([...plan.files, ...plan.submodules.map(toBytes)]);
+    const absent = plan.files === "all" ? "its files" : abridgedNames([...plan.files, ...plan.submodules.map(toBytes)]);
     if (absent !== "") remarks.push(`absent until the next shell command has git write them: ${absent}`);
   } finally {
     progress.clear();
@@ -105,15 +108,19 @@ export async function prepareWorktree(
   if (runsSetup) remarks.push(...(await runSetup(worktree, deadline)));
   if (source === null) return remarks;
   if (!isUntrusted(worktree)) saveForTeardown(worktree, source);
-  return [...remarks, ...describeLeadsBack(source, root)];
+  return [...remarks, ...describeSourcePaths(source, root)];
 }
 
-/** It stays in the plan until it has succeeded: without it, the copied `.env` may name the main checkout's database. */
+/**
+ * The set-up stays in the plan until it has succeeded: without it, the copied `.env` may name the main checkout's
+ * database.
+ */
 async function runSetup({ root, commonDirectory }: Checkout, deadline: number): Promise<string[]> {
   const lock = await lockFolder(root, deadline);
   if (lock === null) throw new SetupFailure("another process is still setting it up");
   try {
-    const [plan, command] = [readPlan(root), projectCommand(commonDirectory, "setup")];
+    const plan = readPlan(root);
+    const command = projectCommand(commonDirectory, "setup");
     if (!plan?.setup || command === undefined) return [];
     const failure = await runInWorktree(command, root, { variables: { [SETUP_VARIABLE]: root } });
     if (failure !== null)
@@ -128,7 +135,7 @@ async function runSetup({ root, commonDirectory }: Checkout, deadline: number): 
   }
 }
 
-/** The same before a command, which must not run while tracked files are absent. */
+/** Prepares a worktree before a command, which must not run while tracked files are absent. */
 export async function finishWorktree(worktree: Checkout): Promise<string[]> {
   try {
     return await prepareWorktree(worktree, { mayRunPrograms: true, byAgent: true });
@@ -141,7 +148,7 @@ export async function finishWorktree(worktree: Checkout): Promise<string[]> {
   }
 }
 
-/** For a process outside the sandbox, after one inside it could not write git's index. */
+/** Updates git's index from outside the sandbox, after a process inside it could not. */
 export async function recordFinishedFiles(worktree: Checkout): Promise<void> {
   const lock = await lockFolder(worktree.root, 0);
   try {
@@ -154,10 +161,14 @@ export async function recordFinishedFiles(worktree: Checkout): Promise<void> {
   }
 }
 
-function withAdditions(worktree: Checkout, left: Plan | null, { source, dependencies }: Additions): Plan {
+function withAdditions(
+  worktree: Checkout,
+  savedPlan: PreparationPlan | null,
+  { source, dependencies }: Additions,
+): PreparationPlan {
   const isNew = isUnfilled(worktree, UNFINISHED);
-  const plan: Plan = {
-    ...(left ?? { ...EMPTY_PLAN, files: isNew ? "all" : [], hook: isNew, setup: isNew }),
+  const plan: PreparationPlan = {
+    ...(savedPlan ?? { ...EMPTY_PLAN, files: isNew ? "all" : [], hook: isNew, setup: isNew }),
     source,
     localFiles: true,
     dependencies,
@@ -168,7 +179,7 @@ function withAdditions(worktree: Checkout, left: Plan | null, { source, dependen
 
 function writeTrackedFiles(
   worktree: Checkout,
-  plan: Plan,
+  plan: PreparationPlan,
   { mayRunPrograms, byAgent }: Preparer,
   progress: ProgressLine,
 ): void {
@@ -181,7 +192,7 @@ function writeTrackedFiles(
   if (isUntrusted(worktree) && plan.files === "all") {
     if (mayRunPrograms) fetchTrackedFiles(worktree);
     writePlainFiles(worktree, (waiting) => {
-      withhold(worktree, waiting);
+      markUntrusted(worktree, waiting);
       plan.files = [];
     });
   } else if (mayRunPrograms && lacksFiles(plan) && !isUntrusted(worktree)) {
@@ -197,14 +208,14 @@ function writeTrackedFiles(
 }
 
 /** The plan lies where an agent can write. */
-function sourceOf({ root, commonDirectory }: Checkout, { source }: Plan): string | null {
+function sourceOf({ root, commonDirectory }: Checkout, { source }: PreparationPlan): string | null {
   const from = typeof source === "string" ? trustedCheckoutAt(source) : null;
   return from?.commonDirectory === commonDirectory && from.root !== root ? from.root : null;
 }
 
 async function addTheRest(
   worktree: Checkout,
-  plan: Plan,
+  plan: PreparationPlan,
   { mayRunPrograms, deadline, progress }: Preparer & { deadline: number; progress: ProgressLine },
   remarks: string[],
 ): Promise<void> {

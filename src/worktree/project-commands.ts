@@ -17,7 +17,7 @@ export function projectCommand(commonDirectory: string, name: "check" | "setup" 
   return command?.trim() ? command : undefined;
 }
 
-export interface RunOptions {
+export interface CommandOptions {
   /** Whose cache of the environment to use. */
   session?: string;
   signal?: AbortSignal;
@@ -25,7 +25,11 @@ export interface RunOptions {
 }
 
 /** Runs it as a command in the worktree would run, with its output on standard error. Returns how it failed, if it did. */
-export async function runInWorktree(command: string, root: string, options: RunOptions = {}): Promise<string | null> {
+export async function runInWorktree(
+  command: string,
+  root: string,
+  options: CommandOptions = {},
+): Promise<string | null> {
   const { session, signal, variables } = options;
   const env = {
     ...(await environmentIn(root, session)),
@@ -41,7 +45,7 @@ export async function runInWorktree(command: string, root: string, options: RunO
   return child.exitCode === 0 ? null : String(child.signalCode ?? `status ${child.exitCode}`);
 }
 
-/** With the caller's own, a check could test the main checkout's code. */
+/** The worktree's own environment. With the caller's, a check could test the main checkout's code. */
 async function environmentIn(root: string, session: string | undefined): Promise<Environment> {
   const plan = await planEnvironment(root, root, loadConfig().environment);
   if (plan === null) return process.env;

@@ -1,10 +1,11 @@
 import { isatty } from "node:tty";
 import { type Branches, HEADS, REMOTES, shortName } from "../checkout/bases.ts";
 import { askGit, GitFailure, type GitOptions, git } from "../checkout/git.ts";
+import { commitOf } from "../checkout/refs.ts";
 import { shallowCommits, withoutShortening } from "../checkout/shallow.ts";
 import { CdshError } from "../system/errors.ts";
 import { counted, printable } from "../system/text.ts";
-import { commitOf, remotesOf } from "./branches.ts";
+import { remotesOf } from "./branches.ts";
 
 // The only use of the network, which is through git and only when a command asks.
 
@@ -98,7 +99,7 @@ function onlineOptions(): GitOptions {
   return { asUser: true, variables: isatty(0) ? {} : { GIT_TERMINAL_PROMPT: "0" } };
 }
 
-/** For a name such as `origin/main`, which need not have been fetched yet. */
+/** Splits a name such as `origin/main`, which need not have been fetched yet. Null if it names no remote's branch. */
 export function remoteBranchNamed(
   directory: string,
   name: string,

@@ -2,7 +2,7 @@ import { chmodSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "nod
 import { CdshError } from "../system/errors.ts";
 import { printable, toBytes, toText } from "../system/text.ts";
 import { copiedLink } from "./links.ts";
-import { below, entryAt } from "./names.ts";
+import { lstatIn, pathIn } from "./names.ts";
 
 // Installers write the project's absolute path into some files. In a copy those would run the other checkout's code.
 
@@ -26,10 +26,13 @@ const COMPILED = /\/site-packages\/__pycache__\/_[^/]*\.pyc$/;
 /** A launcher is small. A larger file is a program. */
 const SIZE_LIMIT = 8 << 20;
 
-/** These need quoting, which differs between the files. */
+/** Characters that need quoting, which differs between the files. */
 const SPECIAL = /[\0- '"$`\\]/g;
 
-/** In a `file:` URL; inside the single quotes of sh, fish, Python and PowerShell; and as it is, which wins where they agree. */
+/**
+ * How a file may spell a path: in a `file:` URL, in the single quotes of sh, fish, Python or PowerShell, or plainly.
+ * The last wins a tie.
+ */
 const SPELLINGS: ((path: string) => string)[] = [
   (path) => encodeURI(toText(path)).replaceAll("'", "%27"),
   (path) => encodeURI(toText(path)),
@@ -37,7 +40,7 @@ const SPELLINGS: ((path: string) => string)[] = [
   (path) => path,
 ];
 
-export function mayLeadBack(name: string, isLink: boolean): boolean {
+export function mayHoldSourcePath(name: string, isLink: boolean): boolean {
   return isLink || PATH_HOLDERS.test(name) || COMPILED.test(name);
 }
 
@@ -45,7 +48,8 @@ export function mayLeadBack(name: string, isLink: boolean): boolean {
 export function repoint(source: string, staging: string, root: string, names: string[]): void {
   const replace = replacer([toBytes(source), ...formerRoots(source, names)], toBytes(root));
   for (const name of names) {
-    const [entry, copy] = [entryAt(source, name), below(staging, name)];
+    const entry = lstatIn(source, name);
+    const copy = pathIn(staging, name);
     if (entry?.isSymbolicLink()) {
       const { target, isChanged } = copiedLink(source, name);
       if (!isChanged) continue;
@@ -54,7 +58,7 @@ export function repoint(source: string, staging: string, root: string, names: st
     } else if (COMPILED.test(name)) {
       rmSync(copy, { force: true });
     } else if (entry?.isFile() && entry.size < SIZE_LIMIT) {
-      const text = readFileSync(below(source, name), "latin1");
+      const text = readFileSync(pathIn(source, name), "latin1");
       const changed = text.includes("\0") ? text : replace(text);
       if (changed === text) continue;
       rmSync(copy, { force: true });
@@ -89,9 +93,9 @@ export function pathPattern(paths: string[]): RegExp {
 /** A venv keeps the path that it was made by, which may have led through a link, or have been renamed since. */
 function formerRoots(source: string, names: string[]): string[] {
   return names
-    .filter((name) => name.endsWith("venv/bin/activate") && entryAt(source, name)?.isFile())
+    .filter((name) => name.endsWith("venv/bin/activate") && lstatIn(source, name)?.isFile())
     .flatMap((name) => {
-      const word = /VIRTUAL_ENV=(['"]?\/.*)/.exec(readFileSync(below(source, name), "latin1"))?.[1];
+      const word = /VIRTUAL_ENV=(['"]?\/.*)/.exec(readFileSync(pathIn(source, name), "latin1"))?.[1];
       const venv = word?.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, "$1$2$3");
       const tail = `/${name.slice(0, -"/bin/activate".length)}`;
       return (venv?.endsWith(tail) && venv.slice(0, -tail.length)) || [];

@@ -1,14 +1,11 @@
-import { type BaseRecord, type Branches, HEADS, recording } from "../checkout/bases.ts";
-import { askGit } from "../checkout/git.ts";
+import { type BaseRecord, type Branches, branchOfKey, HEADS, writeRecord } from "../checkout/bases.ts";
+import { isAncestor } from "../checkout/files.ts";
+import { askGit, settingsOf } from "../checkout/git.ts";
 import type { Listed } from "../checkout/listing.ts";
-import { isAncestor } from "./branches.ts";
 
 // What becomes of the records of a branch, and of those stacked on it, when it lands or is deleted.
 
-/** False in a sandbox, which keeps git's configuration read-only. */
-export function writeRecord(commonDirectory: string, branch: string, record: BaseRecord): boolean {
-  return askGit(commonDirectory, recording(branch, record), { isSheltered: true }) !== null;
-}
+const DETACHED = { isDetached: true };
 
 /**
  * Before a branch is rewritten or deleted, once `landedAs` has its work. What its children have taken from it since their
@@ -24,11 +21,16 @@ export function advanceChildren(branches: Branches, branch: string, landedAs: st
     const isLater = shared !== null && (record.start === null || !isAncestor(commonDirectory, shared, record.start));
     const start = isLater ? shared : record.start;
     const hasLanded = isInBranch(start) || isInBranch(record.landedAs);
-    return writeRecord(commonDirectory, child, {
-      start,
-      refs: refs ?? record.refs,
-      landedAs: hasLanded ? landedAs : record.landedAs,
-    });
+    return writeRecord(
+      commonDirectory,
+      child,
+      {
+        start,
+        refs: refs ?? record.refs,
+        landedAs: hasLanded ? landedAs : record.landedAs,
+      },
+      DETACHED,
+    );
   });
 }
 
@@ -38,10 +40,24 @@ export function noteLanded(branches: Branches, checkout: Listed, into: string, o
   if (branch === null) return;
   const refs = branches.records.get(branch)?.refs;
   if (refs || !(isMain || isLongLived(checkout)))
-    writeRecord(branches.commonDirectory, branch, {
-      start: onto,
-      refs: refs ?? branches.recordFor(HEADS + into, null).refs,
-    });
+    writeRecord(
+      branches.commonDirectory,
+      branch,
+      {
+        start: onto,
+        refs: refs ?? branches.recordFor(HEADS + into, null).refs,
+      },
+      DETACHED,
+    );
+  const tip = branches.local.get(into)?.tip;
+  askGit(branches.commonDirectory, ["config", `branch.${into}.cdshLanded`, `${tip} ${branch}`], DETACHED);
+}
+
+/** The branch on which this one has landed, if nothing has moved that since. */
+export function lastLandedOn({ commonDirectory, local }: Branches, branch: string): string | null {
+  const landings = [...settingsOf(commonDirectory, "^branch\\..*\\.cdshlanded$")];
+  const found = landings.find(([key, value]) => value === `${local.get(branchOfKey(key))?.tip} ${branch}`);
+  return found ? branchOfKey(found[0]) : null;
 }
 
 /** While the main checkout is on a feature branch, the project's own counts as merged. */

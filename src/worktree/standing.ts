@@ -1,47 +1,48 @@
 import { type Base, type Branches, HEADS, shortName } from "../checkout/bases.ts";
 import { type Comparison, type Distance, distancesOf } from "../checkout/distances.ts";
-import { branchIn, type Listed, tipOf } from "../checkout/listing.ts";
-import { Reader } from "../checkout/reader.ts";
-import { stateDirectory } from "../session/locations.ts";
+import type { FilterlessGit } from "../checkout/filterless.ts";
+import { branchIn, type Listed, revisionOf } from "../checkout/listing.ts";
+
+// Compares branches with their bases: which commits are a branch's own, and whether their work is merged.
 
 /** How a branch stands to its base, or to the branch that it is to land on. */
-export interface Standing extends Distance {
+export interface BranchStatus extends Distance {
   base: Base;
   /** The revisions that it was compared with. */
   targets: string[];
   /** The targets have the work that the branch started from. */
-  hasFooting: boolean;
+  isStartMerged: boolean;
 }
 
-export interface Subject {
+export interface ComparedBranch {
   checkout: Listed;
-  /** In place of its base. */
+  /** A branch to compare with, in place of its base. */
   into?: string;
-  /** In place of its branch's last commit. */
+  /** A revision to compare, in place of the branch's last commit. */
   tip?: string;
 }
 
-export function readerOf(commonDirectory: string): Reader {
-  return new Reader(commonDirectory, `${stateDirectory()}/scratch`);
-}
-
-/** One for each subject. Null where there is no commit to compare, or none to compare it with. */
-export async function standingsOf(
-  reader: Reader,
+/** Returns a status for each branch, or null where there is no commit to compare, or none to compare it with. */
+export async function branchStatusesOf(
+  filterless: FilterlessGit,
   branches: Branches,
-  subjects: Subject[],
-): Promise<(Standing | null)[]> {
-  const standings = await compare(reader, branches, subjects);
+  subjects: ComparedBranch[],
+): Promise<(BranchStatus | null)[]> {
+  const statuses = await compare(filterless, branches, subjects);
   for (const [at, subject] of subjects.entries()) {
-    const standing = standings[at];
-    if (standing && subject.into === undefined && !subject.checkout.isMain)
-      standing.mergedInto ??= await mergedWithStack(reader, branches, subject);
+    const branchStatus = statuses[at];
+    if (branchStatus && subject.into === undefined && !subject.checkout.isMain)
+      branchStatus.mergedInto ??= await mergedWithStack(filterless, branches, subject);
   }
-  return standings;
+  return statuses;
 }
 
 /** A stack is often merged into its bottom's base, and then no branch in it gets the work of those above it. */
-async function mergedWithStack(reader: Reader, branches: Branches, subject: Subject): Promise<string | null> {
+async function mergedWithStack(
+  filterless: FilterlessGit,
+  branches: Branches,
+  subject: ComparedBranch,
+): Promise<string | null> {
   const { checkout } = subject;
   const lower: string[] = [];
   let into = branches.baseOf(checkout.branch).branch;
@@ -50,53 +51,59 @@ async function mergedWithStack(reader: Reader, branches: Branches, subject: Subj
     into = branches.baseOf(into).branch;
     if (into === null || into === checkout.branch) return null;
     const stack = [subject, ...lower.map((branch) => ({ checkout: { ...checkout, branch } }))];
-    const standings = await compare(
-      reader,
+    const statuses = await compare(
+      filterless,
       branches,
       stack.map((each) => ({ ...each, into: into ?? undefined })),
     );
-    if (standings.every((each) => each?.mergedInto)) return standings[0]?.mergedInto ?? null;
+    if (statuses.every((each) => each?.mergedInto)) return statuses[0]?.mergedInto ?? null;
   }
   return null;
 }
 
-async function compare(reader: Reader, branches: Branches, subjects: Subject[]): Promise<(Standing | null)[]> {
+async function compare(
+  filterless: FilterlessGit,
+  branches: Branches,
+  subjects: ComparedBranch[],
+): Promise<(BranchStatus | null)[]> {
   const bases = subjects.map(({ checkout }) => branches.baseOf(checkout.branch));
   const comparisons = subjects.map((subject, at) => comparisonOf(subject, bases[at] as Base, branches));
-  const distances = await distancesOf(reader, comparisons);
-  const standings: (Standing | null)[] = [];
+  const distances = await distancesOf(filterless, comparisons);
+  const statuses: (BranchStatus | null)[] = [];
   for (const [at, distance] of distances.entries()) {
-    const [base, { checkout, into }] = [bases[at] as Base, subjects[at] as Subject];
-    const lacking = distance ? await lackingStarts(reader, distance, base, comparisons[at]?.targets ?? []) : [];
-    const standing = distance && {
+    const base = bases[at] as Base;
+    const { checkout, into } = subjects[at] as ComparedBranch;
+    const lacking = distance ? await unmergedStarts(filterless, distance, base, comparisons[at]?.targets ?? []) : [];
+    const branchStatus = distance && {
       ...distance,
       base,
       targets: comparisons[at]?.targets ?? [],
-      hasFooting: lacking.length === 0,
+      isStartMerged: lacking.length === 0,
     };
-    if (standing?.own.length === 0 && standing.hasFooting) standing.mergedInto ??= comparisons[at]?.targets[0] ?? null;
+    if (branchStatus?.own.length === 0 && branchStatus.isStartMerged)
+      branchStatus.mergedInto ??= comparisons[at]?.targets[0] ?? null;
     // The user may have reset the base, and left these commits to the branch.
-    for (const { tip } of standing?.mergedInto ? lacking : [])
-      if (standing && !(await isOnAnotherRef(reader, tip, checkout.branch))) standing.mergedInto = null;
+    for (const { tip } of branchStatus?.mergedInto ? lacking : [])
+      if (branchStatus && !(await isOnAnotherRef(filterless, tip, checkout.branch))) branchStatus.mergedInto = null;
     // On a disk that ignores case, `Main` may be git's name for `main`.
     const isTarget = checkout.branch !== null && !branches.local.has(checkout.branch);
-    if (standing && (isTarget || (into === undefined && isOwnBase(checkout, base)))) standing.mergedInto = null;
-    standings.push(standing);
+    if (branchStatus && (isTarget || (into === undefined && isOwnBase(checkout, base)))) branchStatus.mergedInto = null;
+    statuses.push(branchStatus);
   }
-  return standings;
+  return statuses;
 }
 
 /** The commits that the branch stands on and whose work the targets lack, each as a branch of its own. */
-export async function lackingStarts(
-  reader: Reader,
-  { strayForks }: Distance,
+export async function unmergedStarts(
+  filterless: FilterlessGit,
+  { unmergedForks }: Distance,
   base: Base,
   targets: string[],
 ): Promise<Distance[]> {
-  if (strayForks.length === 0) return [];
-  const tips = [base.landedAs ?? "", ...strayForks];
+  if (unmergedForks.length === 0) return [];
+  const tips = [base.landedAs ?? "", ...unmergedForks];
   const [landed, ...strays] = await distancesOf(
-    reader,
+    filterless,
     tips.map((tip) => ({ tip, targets })),
   );
   return strays.flatMap((stray) =>
@@ -104,23 +111,26 @@ export async function lackingStarts(
   );
 }
 
-/** As messages and lists name it. Null for the main checkout's own branch, and for a base that was deleted unmerged. */
-export function baseName({ base, hasFooting }: Standing): string | null {
-  return base.deleted !== null && !hasFooting ? null : (base.branch ?? (base.upstream && shortName(base.upstream)));
+/**
+ * The base as messages and lists name it. Null for the main checkout's own branch, and for a base that was deleted
+ * unmerged.
+ */
+export function baseName({ base, isStartMerged }: BranchStatus): string | null {
+  return base.deleted !== null && !isStartMerged ? null : (base.branch ?? (base.upstream && shortName(base.upstream)));
 }
 
 function isOwnBase({ isMain, branch }: Listed, base: Base): boolean {
   return isMain || (branch !== null && base.branch === null && base.upstream === null);
 }
 
-function comparisonOf({ checkout, into, tip }: Subject, base: Base, branches: Branches): Comparison {
+function comparisonOf({ checkout, into, tip }: ComparedBranch, base: Base, branches: Branches): Comparison {
   const present = (...revisions: (string | null | undefined)[]): string[] =>
     revisions.filter((each) => !!each) as string[];
   const ofBase = present(base.branch && HEADS + base.branch, base.upstream);
   const isOnBase = into === undefined || into === base.branch;
   const targets = isOnBase ? ofBase : present(HEADS + into, branches.local.get(into)?.upstream);
   return {
-    tip: tip ?? tipOf(checkout),
+    tip: tip ?? revisionOf(checkout),
     targets: targets.length > 0 ? targets : [fallbackOf(checkout, branches)],
     excluded: [...present(base.start), ...ofBase],
     pushed: branches.local.get(checkout.branch ?? "")?.upstream,
@@ -129,10 +139,10 @@ function comparisonOf({ checkout, into, tip }: Subject, base: Base, branches: Br
 
 /** The main checkout is on this very branch, or on none. */
 function fallbackOf(checkout: Listed, { commonDirectory }: Branches): string {
-  return tipOf({ ...checkout, isMain: true, branch: branchIn(commonDirectory) });
+  return revisionOf({ ...checkout, isMain: true, branch: branchIn(commonDirectory) });
 }
 
-async function isOnAnotherRef(reader: Reader, commit: string, branch: string | null): Promise<boolean> {
-  const holders = await reader.lines(["for-each-ref", "--count=2", "--format=%(refname)", "--contains", commit]);
+async function isOnAnotherRef(filterless: FilterlessGit, commit: string, branch: string | null): Promise<boolean> {
+  const holders = await filterless.lines(["for-each-ref", "--count=2", "--format=%(refname)", "--contains", commit]);
   return holders.some((ref) => ref !== HEADS + branch);
 }

@@ -1,11 +1,11 @@
-import { type BaseRecord, Branches, HEADS, REMOTES, shortName } from "../checkout/bases.ts";
+import { type BaseRecord, Branches, branchOfKey, HEADS, REMOTES, shortName } from "../checkout/bases.ts";
 import type { Repository } from "../checkout/entries.ts";
 import { askGit, settingsOf } from "../checkout/git.ts";
 import { branchIn } from "../checkout/listing.ts";
-import { refNamed } from "../checkout/refs.ts";
+import { commitOf, refNamed } from "../checkout/refs.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { counted, printable } from "../system/text.ts";
-import { branchNamed, commitOf, refuseOtherCase, remoteBranch } from "./branches.ts";
+import { branchNamed, refuseOtherCase, remoteBranch } from "./branches.ts";
 import {
   fetchRequest,
   fetchUpstream,
@@ -19,7 +19,7 @@ import {
 // Which branch a request for a worktree means, and where a new one starts.
 
 export interface WorktreeRequest {
-  /** Or `pr:N`. */
+  /** A branch's name, or `pr:N`. */
   branch: string;
   from?: string;
   fetch?: boolean;
@@ -28,9 +28,9 @@ export interface WorktreeRequest {
   trust?: boolean;
 }
 
-export interface Start {
+export interface BranchStart {
   commit: string;
-  /** As the reply names it. */
+  /** The starting point, as the reply names it. */
   name: string;
   record: BaseRecord | null;
   /** The remote branch that the new one follows. */
@@ -39,18 +39,18 @@ export interface Start {
   settings?: Record<string, string>;
 }
 
-export interface Choice {
+export interface BranchChoice {
   branch: string;
-  /** Null when the branch exists. */
-  start: Start | null;
+  /** Where the branch starts. Null when it exists. */
+  start: BranchStart | null;
   remarks: string[];
 }
 
-/** In a branch's section. The branch holds a stranger's code, also after its worktree has been removed. */
+/** Marks, in its section of git's configuration, a branch that holds a stranger's code. The mark outlives the worktree. */
 export const UNTRUSTED_KEY = "cdshUntrusted";
 
 /** `began` is the checkout that a new branch starts from, unless the request says otherwise. */
-export function chooseBranch(request: WorktreeRequest, here: Repository, began: Repository): Choice {
+export function chooseBranch(request: WorktreeRequest, here: Repository, began: Repository): BranchChoice {
   const { branch: name, from, fetch } = request;
   const { root, commonDirectory } = here;
   const branches = new Branches(commonDirectory);
@@ -75,27 +75,25 @@ export function chooseBranch(request: WorktreeRequest, here: Repository, began: 
   refuseOtherCase(branches, branch.name);
 
   const isPushed = fetch && !isRemote && from === undefined && isOnOrigin(root, branch.name);
-  const followed = isPushed
-    ? `${REMOTES}origin/${branch.name}`
-    : from === undefined
-      ? (branch.upstream ?? remoteBranch(root, branch.name))
-      : undefined;
+  const knownUpstream =
+    from === undefined && !isPushed ? (branch.upstream ?? remoteBranch(root, branch.name)) : undefined;
+  const followed = isPushed ? `${REMOTES}origin/${branch.name}` : knownUpstream;
   if (followed !== undefined) {
     if (fetch && !isRemote) fetchUpstream(branches, followed);
     const start = { commit: requireCommit(root, followed), name: shortName(followed), upstream: followed };
     return { branch: branch.name, start: { ...start, record: defaultRecord(branches, followed) }, remarks: [] };
   }
   const directory = from === undefined ? began.root : root;
-  const named = branchRefNamed(directory, branches, from ?? "HEAD");
-  if (fetch && named === null && from === undefined)
+  const fromRef = branchRefNamed(directory, branches, from ?? "HEAD");
+  if (fetch && fromRef === null && from === undefined)
     throw new CdshError(
       `${printable(directory)} is on no branch, so there is nothing to fetch.\nName one with --from.`,
     );
-  const fetched = fetch ? fetchUpstream(branches, named ?? from ?? "") : null;
+  const fetched = fetch ? fetchUpstream(branches, fromRef ?? from ?? "") : null;
   if (!fetched && from === undefined && commitOf(directory, "HEAD") === null)
     throw new CdshError(`${printable(directory)} has no commit to start from.\nMake one first.`);
   const commit = requireCommit(directory, fetched ?? from ?? "HEAD");
-  const base = named ?? fetched;
+  const base = fromRef ?? fetched;
   const isUntrusted = base?.startsWith(HEADS) && isUntrustedBranch(commonDirectory, shortName(base));
   const start = {
     commit,
@@ -106,10 +104,13 @@ export function chooseBranch(request: WorktreeRequest, here: Repository, began: 
   return { branch: branch.name, start, remarks: base === null || fetched ? [] : staleBase(branches, base) };
 }
 
-/** Also for a branch that git has made, or that started at a commit's id: what counts is whose commits it holds. */
+/**
+ * Whether a branch holds a pull request's commits. That also goes for one that git has made, or that started at a
+ * commit's id.
+ */
 export function isUntrustedBranch(commonDirectory: string, branch: string): boolean {
   const keys = [...settingsOf(commonDirectory, `^branch\\..*\\.${UNTRUSTED_KEY.toLowerCase()}$`).keys()];
-  const marked = keys.map((key) => key.slice("branch.".length, key.lastIndexOf(".")));
+  const marked = keys.map(branchOfKey);
   if (marked.length === 0 || marked.includes(branch)) return marked.length > 0;
   const branches = new Branches(commonDirectory);
   return marked.some((other) => {
@@ -124,7 +125,7 @@ export function isUntrustedBranch(commonDirectory: string, branch: string): bool
 }
 
 /** The branch is set up to follow the request, so that `git pull` brings its later commits. */
-function ofRequest(branches: Branches, root: string, number: string): Choice {
+function ofRequest(branches: Branches, root: string, number: string): BranchChoice {
   const branch = `pr-${number}`;
   const local = branches.local.get(branch);
   const followed = askGit(root, ["config", `branch.${branch}.merge`]);
@@ -162,8 +163,8 @@ function ofRequest(branches: Branches, root: string, number: string): Choice {
 /** A branch that somebody else began is taken to be meant for its remote's default branch. */
 function defaultRecord(branches: Branches, followed: string): BaseRecord | null {
   const remote = remoteBranchNamed(branches.commonDirectory, followed)?.remote;
-  const usual = askGit(branches.commonDirectory, ["symbolic-ref", "--quiet", `${REMOTES}${remote}/HEAD`]);
-  return usual === null || usual === followed ? null : branches.recordFor(usual, null);
+  const defaultBranch = askGit(branches.commonDirectory, ["symbolic-ref", "--quiet", `${REMOTES}${remote}/HEAD`]);
+  return defaultBranch === null || defaultBranch === followed ? null : branches.recordFor(defaultBranch, null);
 }
 
 /** The local or remote-tracking branch that a revision names. Null for a tag or a commit. */

@@ -22,7 +22,8 @@ export function fillSubmodules(source: string, root: string, paths: string[], is
   const declared = [...settingsOf(root, "^submodule\\..*\\.path$", ["--file", ".gitmodules"])];
   return paths.flatMap((path) => {
     const section = declared.find(([, value]) => value === path)?.[0].replace(/\.path$/, "");
-    const [from, to] = [`${source}/${path}`, `${root}/${path}`];
+    const from = `${source}/${path}`;
+    const to = `${root}/${path}`;
     const store = trustedCheckoutAt(from)?.commonDirectory;
     if (section === undefined || store === undefined) return [];
     try {
@@ -44,7 +45,7 @@ export function fillSubmodules(source: string, root: string, paths: string[], is
   });
 }
 
-/** Otherwise a push would go to the other checkout's copy. */
+/** Gives a new clone the real origin. Otherwise a push would go to the other checkout's copy. */
 function pointAtOrigin(store: string, clone: string): void {
   const url = askGit("/", ["config", "--file", `${store}/config`, "remote.origin.url"]);
   if (url === null) return;

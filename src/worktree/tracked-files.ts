@@ -1,13 +1,13 @@
 import { accessSync, constants, copyFileSync, renameSync, rmSync } from "node:fs";
 import type { Checkout } from "../checkout/checkout.ts";
 import { indexFile } from "../checkout/entries.ts";
-import { type Git, withFilterlessGit } from "../checkout/filterless.ts";
 import { askGit, type GitOptions, git, items, listOf, settingsOf } from "../checkout/git.ts";
-import { stateDirectory } from "../session/locations.ts";
+import { succeeds, swallow } from "../system/errors.ts";
 import { toBytes } from "../system/text.ts";
-import { entryAt, folderOf, foldersAbove } from "./names.ts";
+import { folderOf, foldersAbove, lstatIn } from "./names.ts";
 import { workFolder } from "./plan.ts";
-import type { Plan } from "./unfinished.ts";
+import { openFilterlessGit } from "./scratch-git.ts";
+import type { PreparationPlan } from "./unfinished.ts";
 
 // A file that needs a filter or a fetch waits for a process that may run one. Until then the index marks it
 // `skip-worktree`, so that its absence cannot be committed as a deletion.
@@ -16,7 +16,7 @@ export interface IndexEntry {
   name: string;
   mode: string;
   object: string;
-  /** Not 0 during a conflict. */
+  /** Git's merge stage, which is 0 except during a conflict. */
   stage: string;
   isSubmodule: boolean;
   isSkipped: boolean;
@@ -29,47 +29,46 @@ export function indexEntries(root: string): IndexEntry[] {
   return parseEntries(git(root, LISTING, BYTES));
 }
 
-/** For work on a checkout from outside the sandbox. */
-export function withoutFilters<Result>(checkout: Checkout, work: (git: Git) => Result): Result {
-  return withFilterlessGit(checkout, `${stateDirectory()}/scratch`, work);
-}
+type Git = (args: string[], options?: GitOptions) => string;
 
 /**
- * Writes the files that need no program. The index comes last, so that it stands for all of them, and `keep` is given
+ * Writes the files that need no program. The index comes last, so that it stands for all of them, and `saveWaiting` is given
  * the other files just before. A clone without trees cannot even list its files, and nothing is done there.
  */
-export function writePlainFiles(worktree: Checkout, keep: (waiting: string[]) => void): void {
+export function writePlainFiles(worktree: Checkout, saveWaiting: (waiting: string[]) => void): void {
   const settings = settingsOf(worktree.root, "^(filter\\.|core\\.sparsecheckout$|remote\\..*\\.promisor$)");
   const isPartial = [...settings.keys()].some((key) => key.startsWith("remote."));
   const drivers = new Set([...settings.keys()].flatMap((key) => /^filter\.(.*)\.\w+$/s.exec(toBytes(key))?.[1] ?? []));
   const index = `${indexFile(worktree)}-cdsh`;
   for (const leftover of [index, `${index}.lock`]) rmSync(leftover, { force: true });
-  withoutFilters(worktree, (filterless) => {
-    const run: Git = (args, options) => filterless(args, { ...options, variables: { GIT_INDEX_FILE: index } });
-    try {
-      run(["read-tree", "HEAD"]);
-    } catch (error) {
-      if (isPartial) return;
-      throw error;
-    }
-    if (/^(true|yes|on|1)$/i.test(settings.get("core.sparsecheckout") ?? "")) run(["sparse-checkout", "reapply"]);
-    const entries = parseEntries(run(LISTING, BYTES)).filter(({ isSkipped }) => !isSkipped);
-    const files = entries.filter(({ isSubmodule }) => !isSubmodule);
-    const waiting = new Set([...(isPartial ? unfetched(run, files) : []), ...filtered(run, files, drivers)]);
-    // Attributes that are not known yet may apply to anything below them.
-    const unknown = new Set([...waiting].filter((name) => /(^|\/)\.gitattributes$/.test(name)).map(folderOf));
-    if (unknown.size > 0)
-      for (const { name } of files) if (foldersAbove(name).some((folder) => unknown.has(folder))) waiting.add(name);
-    if (waiting.size > 0) run(marking(true), naming([...waiting]));
-    const plain = entries.map(({ name }) => name).filter((name) => !waiting.has(name));
-    run(["checkout-index", "--force", "--index", "-z", "--stdin"], naming(plain));
-    keep([...waiting]);
-    renameSync(index, indexFile(worktree));
-  });
+  using filterless = openFilterlessGit(worktree.commonDirectory);
+  const run: Git = (args, options) =>
+    filterless.runSync(args, { ...options, variables: { GIT_INDEX_FILE: index } }, worktree);
+  try {
+    run(["read-tree", "HEAD"]);
+  } catch (error) {
+    if (!isPartial) throw error;
+    swallow(error);
+    return;
+  }
+  if (/^(true|yes|on|1)$/i.test(settings.get("core.sparsecheckout") ?? "")) run(["sparse-checkout", "reapply"]);
+  const entries = parseEntries(run(LISTING, BYTES)).filter(({ isSkipped }) => !isSkipped);
+  const files = entries.filter(({ isSubmodule }) => !isSubmodule);
+  const waiting = new Set([...(isPartial ? unfetchedFiles(run, files) : []), ...filesWithFilter(run, files, drivers)]);
+  // Attributes that are not known yet may apply to anything below them.
+  const unknownFolders = new Set([...waiting].filter((name) => /(^|\/)\.gitattributes$/.test(name)).map(folderOf));
+  if (unknownFolders.size > 0)
+    for (const { name } of files)
+      if (foldersAbove(name).some((folder) => unknownFolders.has(folder))) waiting.add(name);
+  if (waiting.size > 0) run(skipWorktreeArgs(true), pathInput([...waiting]));
+  const plain = entries.map(({ name }) => name).filter((name) => !waiting.has(name));
+  run(["checkout-index", "--force", "--index", "-z", "--stdin"], pathInput(plain));
+  saveWaiting([...waiting]);
+  renameSync(index, indexFile(worktree));
 }
 
 /** Has git write the absent files, with all that it is configured to run. Returns those that the index could not record. */
-export function writeFilesAsUser(worktree: Checkout, files: Plan["files"], isShown: boolean): string[] {
+export function writeFilesAsUser(worktree: Checkout, files: PreparationPlan["files"], isShown: boolean): string[] {
   const { root } = worktree;
   if (files === "all") {
     // `git worktree add` writes them by the same command, but by default on one core.
@@ -83,16 +82,16 @@ export function writeFilesAsUser(worktree: Checkout, files: Plan["files"], isSho
   const wanted = new Set(files);
   const entries = indexEntries(root).filter(({ name }) => wanted.has(name));
   const names = entries.map(({ name }) => name);
-  const absent = (): string[] => names.filter((name) => !entryAt(root, name));
-  const copy = isWritable(worktree.gitDirectory) ? null : `${workFolder(root)}/index`;
+  const absent = (): string[] => names.filter((name) => !lstatIn(root, name));
+  const copy = succeeds(() => accessSync(worktree.gitDirectory, constants.W_OK)) ? null : `${workFolder(root)}/index`;
   if (copy) copyFileSync(indexFile(worktree), copy);
   const options = { asUser: true, variables: copy ? { GIT_INDEX_FILE: copy } : undefined };
   fetchAtOnce(worktree, entries);
-  git(root, marking(false), { ...naming(names), ...options });
+  git(root, skipWorktreeArgs(false), { ...pathInput(names), ...options });
   try {
-    git(root, ["checkout-index", "--index", "-z", "--stdin"], { ...naming(absent()), ...options });
+    git(root, ["checkout-index", "--index", "-z", "--stdin"], { ...pathInput(absent()), ...options });
   } catch (error) {
-    askGit(root, marking(true), { ...naming(absent()), ...options });
+    askGit(root, skipWorktreeArgs(true), { ...pathInput(absent()), ...options });
     throw error;
   } finally {
     if (copy) rmSync(copy, { force: true });
@@ -112,12 +111,16 @@ export function fetchTrackedFiles(worktree: Checkout): void {
 
 /** Lets git see the files that a sandbox wrote. */
 export function recordFiles(worktree: Checkout, names: string[]): void {
-  const written = new Set(names.filter((name) => entryAt(worktree.root, name)));
+  const written = new Set(names.filter((name) => lstatIn(worktree.root, name)));
   const skipped = indexEntries(worktree.root).filter(({ name, isSkipped }) => isSkipped && written.has(name));
-  withoutFilters(worktree, (run) => run(marking(false), naming(skipped.map(({ name }) => name))));
+  using filterless = openFilterlessGit(worktree.commonDirectory);
+  filterless.runSync(skipWorktreeArgs(false), pathInput(skipped.map(({ name }) => name)), worktree);
 }
 
-/** In a partial clone, `checkout-index` would fetch the files one by one. It is still left to report a failure. */
+/**
+ * In a partial clone, `checkout-index` would fetch the files one by one. If this fetch fails, `checkout-index`
+ * reports the cause.
+ */
 function fetchAtOnce({ root, commonDirectory }: Checkout, entries: { object: string }[]): void {
   const [key] = settingsOf(root, "^remote\\..*\\.promisor$").keys();
   if (key === undefined) return;
@@ -133,16 +136,16 @@ function fetchAtOnce({ root, commonDirectory }: Checkout, entries: { object: str
     });
 }
 
-function unfetched(run: Git, files: IndexEntry[]): string[] {
+function unfetchedFiles(run: Git, files: IndexEntry[]): string[] {
   const input = files.map(({ object }) => `${object}\n`).join("");
   const answers = run(["cat-file", "--buffer", "--batch-check=%(objectname)"], { input }).split("\n");
   return files.filter((_, at) => answers[at]?.endsWith(" missing")).map(({ name }) => name);
 }
 
-function filtered(run: Git, files: IndexEntry[], drivers: Set<string>): string[] {
+function filesWithFilter(run: Git, files: IndexEntry[], drivers: Set<string>): string[] {
   if (drivers.size === 0) return [];
   const names = files.map(({ name }) => name);
-  const answers = items(run(["check-attr", "-z", "--cached", "--stdin", "filter"], naming(names)));
+  const answers = items(run(["check-attr", "-z", "--cached", "--stdin", "filter"], pathInput(names)));
   return names.filter((_, at) => drivers.has(answers[3 * at + 2] ?? ""));
 }
 
@@ -154,19 +157,10 @@ function parseEntries(listing: string): IndexEntry[] {
   });
 }
 
-export function marking(isSkipped: boolean): string[] {
+export function skipWorktreeArgs(isSkipped: boolean): string[] {
   return ["update-index", isSkipped ? "--skip-worktree" : "--no-skip-worktree", "-z", "--stdin"];
 }
 
-function naming(names: string[]): GitOptions {
+function pathInput(names: string[]): GitOptions {
   return { ...BYTES, input: listOf(names) };
-}
-
-function isWritable(folder: string): boolean {
-  try {
-    accessSync(folder, constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

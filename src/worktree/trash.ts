@@ -1,10 +1,10 @@
-import { renameSync } from "node:fs";
+import { existsSync, renameSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Listed } from "../checkout/listing.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { errorCode } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
-import { spawn } from "../system/spawn.ts";
+import { spawnDaemon } from "../system/spawn.ts";
 
 // A rename is one step, which a kill cannot cut in half, and takes no longer for a large `node_modules`.
 
@@ -28,24 +28,19 @@ export function moveToTrash({ root, gitDirectory, commonDirectory }: Listed, has
   return folder;
 }
 
-/** In a process that outlives this one. It also takes what an earlier one left. */
+/** Deletes the trash, also what an earlier removal left, in a process that outlives this one. */
 export async function emptyTrash({ root, commonDirectory }: Listed): Promise<void> {
   const paths = [commonDirectory, dirname(root)].flatMap((folder) =>
     namesIn(folder).flatMap((name) => (name.startsWith(PREFIX) ? `${folder}/${name}` : [])),
   );
   if (paths.length === 0) return;
-  const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };
-  const child = spawn(["/bin/sh", "-c", DELETE, "sh", ...paths], {
-    cwd: "/",
-    env,
-    stdio: ["ignore", "ignore", "ignore"],
-    detached: true,
-  });
-  child.unref();
-  await Promise.race([child.exited, Bun.sleep(WAIT_MS)]);
+  spawnDaemon(["/bin/sh", "-c", DELETE, "sh", ...paths], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
+  // A small worktree is gone by the time the command ends.
+  const deadline = performance.now() + WAIT_MS;
+  while (paths.some((path) => existsSync(path)) && performance.now() < deadline) await Bun.sleep(5);
 }
 
-/** Into the repository, where no checkout shows it as a new file. From another mount, only to a new name. */
+/** Moves a folder into the repository, where no checkout shows it as new. A folder on another mount is only renamed. */
 function moveAside(path: string, commonDirectory: string): string {
   const name = PREFIX + uniqueName();
   try {

@@ -5,7 +5,7 @@ import { askGit } from "../checkout/git.ts";
 import { isUntrusted, untrustedFile } from "../checkout/untrusted.ts";
 import { readText } from "../system/files.ts";
 import { suggestedWord } from "../system/text.ts";
-import { some } from "./names.ts";
+import { abridgedNames } from "./names.ts";
 import { savePlan } from "./plan.ts";
 import { UNTRUSTED_KEY } from "./start.ts";
 import { EMPTY_PLAN, readPlan } from "./unfinished.ts";
@@ -16,17 +16,17 @@ import { EMPTY_PLAN, readPlan } from "./unfinished.ts";
 const SIZE_LIMIT = 256 << 20;
 
 /** `names` are the tracked files that stay absent, since they need a filter. */
-export function withhold(worktree: Pick<Checkout, "gitDirectory">, names: string[] = []): void {
+export function markUntrusted(worktree: Pick<Checkout, "gitDirectory">, names: string[] = []): void {
   writeFileSync(untrustedFile(worktree), JSON.stringify(names));
 }
 
 export function describeDistrust(worktree: Checkout, branch: string): string[] {
   if (!isUntrusted(worktree)) return [];
-  const names = withheldFiles(worktree);
+  const names = unfilteredFiles(worktree);
   return [
     "this is a pull request's code, so it has got no local files, hooks or set-up. " +
       `Once the user has read it, \`cdsh worktree add ${suggestedWord(branch)} --trust\` adds them`,
-    ...(names.length > 0 ? [`absent until then, since they need a filter: ${some(names)}`] : []),
+    ...(names.length > 0 ? [`absent until then, since they need a filter: ${abridgedNames(names)}`] : []),
   ];
 }
 
@@ -35,12 +35,12 @@ export function trust(worktree: Checkout, branch: string): void {
   askGit(worktree.commonDirectory, ["config", "--unset-all", `branch.${branch}.${UNTRUSTED_KEY}`]);
   if (!isUntrusted(worktree)) return;
   const left = readPlan(worktree.root) ?? EMPTY_PLAN;
-  const files = left.files === "all" ? left.files : withheldFiles(worktree);
+  const files = left.files === "all" ? left.files : unfilteredFiles(worktree);
   shareKeys(worktree);
   savePlan(worktree.root, { ...left, files, hook: true, setup: true });
   rmSync(untrustedFile(worktree));
 }
 
-function withheldFiles(worktree: Checkout): string[] {
+function unfilteredFiles(worktree: Checkout): string[] {
   return JSON.parse(readText(untrustedFile(worktree), SIZE_LIMIT) || "[]");
 }

@@ -16,7 +16,7 @@ export const UNFINISHED = ".cdsh-unfinished";
 const SIZE_LIMIT = 256 << 20;
 
 /** What a worktree still lacks. */
-export interface Plan {
+export interface PreparationPlan {
   /** The checkout that local files, dependencies and submodules come from. */
   source: string | null;
   /** The tracked files that are absent. `all` until there is an index. */
@@ -32,7 +32,7 @@ export interface Plan {
   setup: boolean;
 }
 
-export const EMPTY_PLAN: Plan = {
+export const EMPTY_PLAN: PreparationPlan = {
   source: null,
   files: [],
   unrecorded: [],
@@ -64,7 +64,7 @@ export function adoptionMarks({ root, gitDirectory }: Checkout): [string, string
   return [`${gitDirectory}/cdsh-adopted`, `${root}/${UNFINISHED}/adopted`];
 }
 
-export function readPlan(root: string): Plan | null {
+export function readPlan(root: string): PreparationPlan | null {
   const text = readText(planFile(root), SIZE_LIMIT);
   if (text === null) return null;
   const plan = parseObject(text);

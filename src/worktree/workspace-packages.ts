@@ -2,18 +2,27 @@ import { constants, copyFileSync, mkdirSync, readdirSync, readlinkSync, renameSy
 import { dirname, resolve } from "node:path";
 import { trustedCheckoutAt } from "../checkout/checkout.ts";
 import { askGit, items } from "../checkout/git.ts";
-import { dirtyFiles } from "../checkout/status.ts";
-import { stateDirectory } from "../session/locations.ts";
+import { dirtyFiles, withoutFilters } from "../checkout/status.ts";
 import { isObject, parseObject } from "../system/json.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
 import { toBytes, toText } from "../system/text.ts";
 import { copyTrees } from "./copy-tree.ts";
-import { ignoredIn, vacantIn } from "./ignored.ts";
+import { copyableTo, freeNamesIn } from "./ignored.ts";
 import { IN_DEPENDENCIES } from "./installs.ts";
 import { linkOrCopy } from "./link-tree.ts";
-import { below, contentOf, entryAt, folderOf, foldersAbove, foldersOf, isPlainFolder, some } from "./names.ts";
+import {
+  abridgedNames,
+  contentOf,
+  folderOf,
+  foldersAbove,
+  foldersOf,
+  isPlainFolder,
+  lstatIn,
+  pathIn,
+} from "./names.ts";
 import { workFolder } from "./plan.ts";
-import { mayLeadBack, repoint } from "./repoint.ts";
+import { mayHoldSourcePath, repoint } from "./repoint.ts";
+import { openFilterlessGit } from "./scratch-git.ts";
 
 // An install loads the project's own packages from the project's folders, so it needs their ignored build output too.
 
@@ -25,7 +34,7 @@ const PYTHON_OUTPUT = /^(.+\.(so|pyd)|_version\.py)$/;
 const NOT_BUILT = /^[^/]+\.md$|^(tests?|__tests__)\//;
 const COMPILED_SOURCES = /\.(c|cc|cpp|h|hpp|pyx|pxd|rs|f90)$/;
 
-export interface Packages {
+export interface PackageCopy {
   source: string;
   root: string;
   tracked: string[];
@@ -35,9 +44,9 @@ export interface Packages {
 export function linkedPackages(source: string, links: string[]): string[] {
   const top = toBytes(source);
   return links.flatMap((link) => {
-    const target = resolve(dirname(`${top}/${link}`), readlinkSync(below(source, link), "latin1"));
+    const target = resolve(dirname(`${top}/${link}`), readlinkSync(pathIn(source, link), "latin1"));
     const folder = target !== top && isWithin(target, top) ? `${pathBelow(target, top)}/` : "";
-    return folder !== "" && !IN_DEPENDENCIES.test(folder) && entryAt(source, `${folder}package.json`) ? folder : [];
+    return folder !== "" && !IN_DEPENDENCIES.test(folder) && lstatIn(source, `${folder}package.json`) ? folder : [];
   });
 }
 
@@ -66,7 +75,7 @@ export function injectedPackages(source: string, install: string): Map<string, s
 
 /** Makes each injected package in `staging` hold the worktree's own files, linked as pnpm links them. */
 export function injectAgain(
-  { source, root, tracked }: Packages,
+  { source, root, tracked }: PackageCopy,
   staging: string,
   injected: Map<string, string[]>,
 ): void {
@@ -78,15 +87,16 @@ export function injectAgain(
       // Only pnpm knows which files it packs. A file that the branch has added goes where its neighbours went.
       const added = own.filter(
         (name) =>
-          !entryAt(source, folder + name) &&
+          !lstatIn(source, folder + name) &&
           foldersAbove(name).some((up) => folders.has(up) && (up !== "" || !name.includes("/"))),
       );
       for (const name of new Set([...present, ...added])) {
-        const [from, to] = [below(root, folder + name), below(staging, copy + name)];
-        if (!entryAt(staging, copy + name) && vacantIn(staging, [copy + name]).length === 0) continue;
+        const from = pathIn(root, folder + name);
+        const to = pathIn(staging, copy + name);
+        if (!lstatIn(staging, copy + name) && freeNamesIn(staging, [copy + name]).length === 0) continue;
         rmSync(to, { force: true });
-        if (!entryAt(root, folder + name)?.isFile() || !isPlainFolder(root, folderOf(folder + name))) continue;
-        mkdirSync(below(staging, folderOf(copy + name)), { recursive: true });
+        if (!lstatIn(root, folder + name)?.isFile() || !isPlainFolder(root, folderOf(folder + name))) continue;
+        mkdirSync(pathIn(staging, folderOf(copy + name)), { recursive: true });
         linkOrCopy(from, to);
       }
     }
@@ -94,27 +104,15 @@ export function injectAgain(
 }
 
 /** Copies what was built from the same sources as the worktree has, and names the rest. */
-export async function copyBuildOutput(packages: Packages, folders: string[]): Promise<string[]> {
+export async function copyBuildOutput(packages: PackageCopy, folders: string[]): Promise<string[]> {
   const { source, root } = packages;
   const outputs = [...new Set(folders)].flatMap((folder) =>
     outputsOf(packages, folder).map((name) => ({ folder, name })),
   );
-  const wanted = new Set(
-    ignoredIn(
-      root,
-      source,
-      ignoredIn(
-        source,
-        source,
-        vacantIn(
-          root,
-          outputs.map(({ name }) => name),
-        ),
-      ),
-    ),
-  );
+  const names = outputs.map(({ name }) => name);
+  const wanted = new Set(copyableTo(root, source, names));
   if (wanted.size === 0) return [];
-  const differing = differingFiles(packages);
+  const differing = await differingFiles(packages);
   const isStale = (folder: string): boolean =>
     differing?.some((name) => name.startsWith(folder) && !NOT_BUILT.test(name.slice(folder.length))) ?? true;
   const stale = new Set(outputs.filter(({ folder }) => isStale(folder)).map(({ name }) => name));
@@ -122,20 +120,20 @@ export async function copyBuildOutput(packages: Packages, folders: string[]): Pr
   return lackingBuild([...wanted.intersection(stale)]);
 }
 
-/** The same for the compiled modules and version files of a Python project. */
-export async function copyPythonOutput(packages: Packages, project: string): Promise<string[]> {
+/** As `copyBuildOutput`, for the compiled modules and version files of a Python project. */
+export async function copyPythonOutput(packages: PackageCopy, project: string): Promise<string[]> {
   const { source, root, tracked } = packages;
   const folders = new Set(tracked.filter((name) => name.startsWith(project) && name.endsWith(".py")).map(folderOf));
   const found = [...folders]
     .filter((folder) => isPlainFolder(source, folder))
     .flatMap((folder) =>
-      readdirSync(below(source, folder), "latin1")
+      readdirSync(pathIn(source, folder), "latin1")
         .filter((name) => PYTHON_OUTPUT.test(name))
         .map((name) => folder + name),
     );
-  const wanted = ignoredIn(root, source, ignoredIn(source, source, vacantIn(root, found)));
+  const wanted = copyableTo(root, source, found);
   if (wanted.length === 0) return [];
-  const isStale = differingFiles(packages)?.some((name) => COMPILED_SOURCES.test(name)) ?? true;
+  const isStale = (await differingFiles(packages))?.some((name) => COMPILED_SOURCES.test(name)) ?? true;
   const stale = isStale ? wanted.filter((name) => !name.endsWith(".py")) : [];
   await copyOutputs(
     packages,
@@ -145,66 +143,67 @@ export async function copyPythonOutput(packages: Packages, project: string): Pro
 }
 
 function lackingBuild(names: string[]): string[] {
-  const shown = some(names.map((name) => name.replace(/\/$/, "")));
+  const shown = abridgedNames(names.map((name) => name.replace(/\/$/, "")));
   return names.length > 0
     ? [`not copied, because it was built from other sources than this branch has: ${shown}. Run the build`]
     : [];
 }
 
-/** For each file that the manifest names, the outermost folder or file on the way that git does not track. */
-function outputsOf({ source, tracked }: Packages, folder: string): string[] {
+/** Returns, for each file that the manifest names, the outermost folder or file on its path that git does not track. */
+function outputsOf({ source, tracked }: PackageCopy, folder: string): string[] {
   const manifest = parseObject(toText(contentOf(source, `${folder}package.json`) ?? "")) ?? {};
-  const pathsIn = (value: unknown): string[] =>
-    typeof value === "string"
-      ? [value]
-      : typeof value === "object" && value
-        ? Object.values(value).flatMap(pathsIn)
-        : [];
+  const pathsIn = (value: unknown): string[] => {
+    if (typeof value === "string") return [value];
+    return typeof value === "object" && value ? Object.values(value).flatMap(pathsIn) : [];
+  };
   const own = tracked.filter((name) => name.startsWith(folder));
   const known = new Set([...own, ...foldersOf(own)]);
   const found = pathsIn(ENTRY_FIELDS.map((field) => manifest[field])).flatMap((path) => {
     const name = resolve("/", folder, toBytes(path)).slice(1);
     const outermost = [`${name}/`, name, ...foldersAbove(name)].findLast(
-      (each) => each.startsWith(folder) && !known.has(each) && entryAt(source, each),
+      (each) => each.startsWith(folder) && !known.has(each) && lstatIn(source, each),
     );
     if (outermost === undefined || IN_DEPENDENCIES.test(outermost)) return [];
     const plain = outermost.replace(/\/$/, "");
-    const entry = entryAt(source, plain);
-    return entry?.isDirectory() ? `${plain}/` : entry?.isFile() ? plain : [];
+    const entry = lstatIn(source, plain);
+    if (entry?.isDirectory()) return `${plain}/`;
+    return entry?.isFile() ? plain : [];
   });
   return [...new Set(found)].filter((name) => isPlainFolder(source, folderOf(name)));
 }
 
 /** The tracked files that `source` has in another version than the worktree's commit. Null when git cannot tell. */
-function differingFiles({ source, root }: Packages): string[] | null {
+async function differingFiles({ source, root }: PackageCopy): Promise<string[] | null> {
   const [theirs = "", ours = ""] = [source, root].map((checkout) => askGit(checkout, ["rev-parse", "HEAD"]) ?? "");
   const committed = askGit(root, ["diff-tree", "-r", "-z", "--name-only", theirs, ours], { encoding: "latin1" });
   const checkout = trustedCheckoutAt(source);
   if (committed === null || checkout === null) return null;
-  const edited = dirtyFiles(checkout, `${stateDirectory()}/scratch`).filter(({ is }) => !is.includes("untracked"));
+  using filterless = openFilterlessGit(checkout.commonDirectory);
+  const dirty = await dirtyFiles(withoutFilters(filterless, checkout), { ignoreSubmodules: "all" });
+  const edited = dirty.filter(({ states }) => !states.includes("untracked"));
   return [...items(committed), ...edited.map(({ path }) => path)];
 }
 
-/** Each is copied whole or not at all. */
-async function copyOutputs({ source, root }: Packages, names: string[]): Promise<void> {
+/** Copies each output whole or not at all. */
+async function copyOutputs({ source, root }: PackageCopy, names: string[]): Promise<void> {
   if (names.length === 0) return;
   const staging = `${workFolder(root)}/output`;
   for (const path of [staging, `${staging}.log`]) rmSync(path, { recursive: true, force: true });
   const suspects: string[] = [];
-  const visit = (name: string, isLink: boolean): void => void (mayLeadBack(name, isLink) && suspects.push(name));
+  const visit = (name: string, isLink: boolean): void => void (mayHoldSourcePath(name, isLink) && suspects.push(name));
   const folders = names.filter((name) => name.endsWith("/"));
   await copyTrees({ source, staging, folders, deadline: Number.POSITIVE_INFINITY, visit });
   repoint(source, staging, root, suspects);
   for (const name of names) {
-    mkdirSync(below(staging, folderOf(name)), { recursive: true });
-    if (!name.endsWith("/")) copyFileSync(below(source, name), below(staging, name), constants.COPYFILE_FICLONE);
-    renameSync(below(staging, name), below(root, name));
+    mkdirSync(pathIn(staging, folderOf(name)), { recursive: true });
+    if (!name.endsWith("/")) copyFileSync(pathIn(source, name), pathIn(staging, name), constants.COPYFILE_FICLONE);
+    renameSync(pathIn(staging, name), pathIn(root, name));
   }
 }
 
-/** But for those of its own dependencies. */
+/** A package's files, without those of its own dependencies. */
 function filesIn(root: string, top: string, folder = ""): string[] {
-  return readdirSync(below(root, top + folder), { encoding: "latin1", withFileTypes: true }).flatMap((entry) => {
+  return readdirSync(pathIn(root, top + folder), { encoding: "latin1", withFileTypes: true }).flatMap((entry) => {
     if (entry.isDirectory()) return entry.name === "node_modules" ? [] : filesIn(root, top, `${folder}${entry.name}/`);
     return entry.isFile() ? folder + entry.name : [];
   });

@@ -57,15 +57,15 @@ test.each(FORMATS.map(([lock, ...rest]) => [lock, rest]))(
     const box = new Scratch();
     const folder = files === python ? ".venv/" : "node_modules/";
     for (const [name, text] of Object.entries(files)) box.write(`ws/${folder}${name}`, text);
-    const verdictOn = (text) => {
+    const stopOrWarn = (text) => {
       box.write(`ws/${lock}`, text);
       return mismatchOf(box.ws, folder, lock);
     };
     for (const dress of [(text) => text, (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`]) {
-      expect(verdictOn(dress(textOf("1.0.0")))).toEqual(same);
-      expect(verdictOn(dress(textOf("2.0.0")))).toEqual([files === python ? "my-dep" : "dep"]);
+      expect(stopOrWarn(dress(textOf("1.0.0")))).toEqual(same);
+      expect(stopOrWarn(dress(textOf("2.0.0")))).toEqual([files === python ? "my-dep" : "dep"]);
     }
-    expect(() => verdictOn("<<<<<<< HEAD\n{[\n")).not.toThrow();
+    expect(() => stopOrWarn("<<<<<<< HEAD\n{[\n")).not.toThrow();
   },
 );
 
@@ -90,13 +90,13 @@ test.each(Object.keys(WORKSPACES))("%s: each workspace loads its own versions, a
   const box = new Scratch();
   box.write("ws/node_modules/.yarn-state.yml", '"dep@npm:1.0.0": {}\n');
   box.write("ws/pk/w/node_modules/dep/package.json", manifest("1.0.0"));
-  const verdictOn = (dependencies) => {
+  const stopOrWarn = (dependencies) => {
     box.write("ws/pk/w/package.json", manifest("1.0.0", dependencies));
     box.write(`ws/${lock}`, WORKSPACES[lock](dependencies));
     return mismatchOf(box.ws, "node_modules/", lock);
   };
   const wishes = [{ dep: "1.0.0" }, { dep: "2.0.0" }, { dep: "1.0.0", new: "1.0.0" }];
-  expect(wishes.map(verdictOn)).toEqual([[], ["dep"], ["new"]]);
+  expect(wishes.map(stopOrWarn)).toEqual([[], ["dep"], ["new"]]);
 });
 
 test.each([

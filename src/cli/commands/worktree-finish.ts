@@ -13,10 +13,10 @@ import { isDirectory } from "../../system/files.ts";
 import { homeDirectory, isWithin, withTilde } from "../../system/paths.ts";
 import { print, tell, writeTo } from "../../system/stdio.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
-import { checkoutNamed, checkoutsAround, type Finisher, isAtWork } from "../../worktree/finishing.ts";
-import type { Leftover } from "../../worktree/leftover-branch.ts";
+import { checkoutNamed, isAtWork, repositoryCheckouts, type WorktreeCaller } from "../../worktree/finishing.ts";
+import type { LeftoverBranch } from "../../worktree/leftover-branch.ts";
 import { type Holdings, holdingsOf, mergedLabel, reviewOf } from "../../worktree/list.ts";
-import type { Removal } from "../../worktree/remove.ts";
+import type { Removal } from "../../worktree/removal-plan.ts";
 import {
   CONSENT_OPTIONS,
   type Command,
@@ -25,9 +25,12 @@ import {
   JSON_OPTION,
   printJson,
   printPath,
-  refuseUnderGuard,
 } from "../command.ts";
+import { refuseUnderGuard } from "../permissions.ts";
 import { agrees, canAsk } from "../questions.ts";
+import { tableText } from "../table.ts";
+
+// `cdsh worktree list`, `diff`, `land` and `remove`.
 
 interface Consent {
   yes?: boolean;
@@ -41,7 +44,7 @@ const list = defineCommand({
   describe: "List the repository's checkouts, with what each holds",
   builder: (parser) => parser.option("json", JSON_OPTION),
   handler: async (options) => {
-    const checkouts = checkoutsAround(finisherOf(options));
+    const checkouts = repositoryCheckouts(callerOf(options));
     const holdings = await holdingsOf(checkouts);
     const rows = checkouts.map((checkout, index) => ({ ...checkout, ...(holdings[index] as Holdings) }));
     if (!options.json) return printTable(rows);
@@ -60,10 +63,7 @@ const diff = defineCommand({
   builder: (parser) =>
     parser.positional("branch", BRANCH).option("stat", { type: "boolean", describe: "Only the files, with counts" }),
   handler: async (options) => {
-    const { patch } = await reviewOf(
-      checkoutNamed(finisherOf(options), options.branch),
-      options.stat ? ["--stat"] : [],
-    );
+    const { patch } = await reviewOf(checkoutNamed(callerOf(options), options.branch), options.stat ? ["--stat"] : []);
     writeTo(1, isatty(1) ? forTerminal(patch.toString()) : patch);
   },
 });
@@ -103,11 +103,11 @@ const land = defineCommand({
         "--message is for the one commit that --squash makes.\nAdd --squash, or leave it out.",
         EXIT.usage,
       );
-    const finisher = finisherOf(options);
+    const caller = callerOf(options);
     const request = { ...options, name: options.branch };
-    const leftover = await (await import("../../worktree/leftover-branch.ts")).leftoverOf(finisher, request.name);
+    const leftover = await (await import("../../worktree/leftover-branch.ts")).leftoverOf(caller, request.name);
     if (leftover) return await clearLeftover(leftover, options);
-    const { describeLanding, describeResumption, partiesOf, planLanding } = await import(
+    const { describeLanding, describeResumption, termsOf, planLanding } = await import(
       "../../worktree/landing-plan.ts"
     );
     const { describeEnd, land } = await import("../../worktree/land.ts");
@@ -115,19 +115,19 @@ const land = defineCommand({
     const notLanded = (error: unknown): never => {
       throw new CdshError(`not landed: ${errorMessage(error)}`);
     };
-    const parties = await Promise.try(partiesOf, request, finisher).catch(notLanded);
+    const terms = await Promise.try(termsOf, request, caller).catch(notLanded);
     const plan = async (): Promise<string[]> => [
-      ...(readJournal(parties.checkout)
-        ? describeResumption(parties)
-        : describeLanding(await planLanding(parties, request, finisher).catch(notLanded))),
-      ...(await describeEnd(parties, request, finisher)),
+      ...(readJournal(terms.checkout)
+        ? describeResumption(terms)
+        : describeLanding(await planLanding(terms, request, caller).catch(notLanded))),
+      ...(await describeEnd(terms, request, caller)),
     ];
     if (!(await mayGoAhead(plan, options))) return;
     const interruption = new AbortController();
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interruption.abort());
-    const directory = await land(parties, request, finisher, { say: tell, signal: interruption.signal });
-    if (!finisher.byAgent) printPath(directory);
-    warnOfLostFolder(finisher, directory);
+    const directory = await land(terms, request, caller, { say: tell, signal: interruption.signal });
+    if (!caller.byAgent) printPath(directory);
+    warnOfLostFolder(caller, directory);
   },
 });
 
@@ -144,27 +144,26 @@ const remove = defineCommand({
     refuseUnderGuard("remove a worktree");
     const { branches = [], merged = false, force } = options;
     if (merged === branches.length > 0) throw new CdshError("name the branches, or pass --merged.", EXIT.usage);
-    const finisher = finisherOf(options);
-    const { describeRemoval, havenFor, planMergedRemovals, planRemoval, remove } = await import(
-      "../../worktree/remove.ts"
-    );
-    const named = new Map(branches.map((name) => checkoutNamed(finisher, name)).map((each) => [each.root, each]));
-    const removals = merged ? await planMergedRemovals(finisher) : [];
-    for (const checkout of named.values()) removals.push(await planRemoval(checkout, finisher, { force }));
+    const caller = callerOf(options);
+    const { describeRemoval, planMergedRemovals, planRemoval } = await import("../../worktree/removal-plan.ts");
+    const { folderAfterRemoval, remove } = await import("../../worktree/remove.ts");
+    const named = new Map(branches.map((name) => checkoutNamed(caller, name)).map((each) => [each.root, each]));
+    const removals = merged ? await planMergedRemovals(caller) : [];
+    for (const checkout of named.values()) removals.push(await planRemoval(checkout, caller, { force }));
     const { missedTeardowns, runMissedTeardown } = await import("../../worktree/missed-teardowns.ts");
-    const missed = merged ? missedTeardowns(checkoutsAround(finisher)[0]?.commonDirectory ?? "") : [];
+    const missed = merged ? missedTeardowns(repositoryCheckouts(caller)[0]?.commonDirectory ?? "") : [];
     if (removals.length + missed.length === 0) return tell("no worktree is merged, clean and unused");
     const plan = async (): Promise<string[]> => [
       ...missed.map(({ root }) => `run the teardown of ${printable(root)}, which was removed without it`),
       ...removals.flatMap((each) => describeRemoval(each)),
     ];
     if (!(await mayGoAhead(plan, options))) return;
-    const haven = removals[0] && havenFor(removals[0].checkout, null, finisher);
+    const nextFolder = removals[0] && folderAfterRemoval(removals[0].checkout, null, caller);
     // The others are found from the caller's own, so that goes last.
-    const isOwn = ({ checkout }: Removal): number => Number(isWithin(finisher.directory, checkout.root));
+    const isOwn = ({ checkout }: Removal): number => Number(isWithin(caller.directory, checkout.root));
     const steps = [
       ...missed.map((each) => () => runMissedTeardown(each, { force })),
-      ...removals.toSorted((a, b) => isOwn(a) - isOwn(b)).map((each) => () => remove(each, finisher)),
+      ...removals.toSorted((a, b) => isOwn(a) - isOwn(b)).map((each) => () => remove(each, caller)),
     ];
     const failures: string[] = [];
     for (const step of steps)
@@ -172,14 +171,14 @@ const remove = defineCommand({
         (lines) => lines.forEach(tell),
         (error) => failures.push(errorMessage(error)),
       );
-    if (haven) warnOfLostFolder(finisher, haven);
+    if (nextFolder) warnOfLostFolder(caller, nextFolder);
     if (failures.length > 0) throw new CdshError(failures.join("\n"));
   },
 });
 
 export const FINISHING: Command[] = [list, diff, land, remove];
 
-function finisherOf(options: GlobalOptions): Finisher {
+function callerOf(options: GlobalOptions): WorktreeCaller {
   const config = loadConfig();
   const identity = findIdentity(options.session);
   const session = identity && findSession(identity.id);
@@ -188,11 +187,8 @@ function finisherOf(options: GlobalOptions): Finisher {
   const { record } = session;
   const isOwn = isInsideOwnCommand(session.id);
   const isPlaced = !isOwn && ownWorkdir(record, { startedIn: here }) === undefined && faultOf(record, config) === null;
-  const directory = isPlaced
-    ? sessionPosition(record, config).directory
-    : isDirectory(here) && here !== "/"
-      ? here
-      : record.workspace;
+  const fallback = isDirectory(here) && here !== "/" ? here : record.workspace;
+  const directory = isPlaced ? sessionPosition(record, config).directory : fallback;
   // An agent at work is moved only by its own command.
   const goesAlong = isOwn || (!byAgent && !isAtWork(record));
   return { directory, session: goesAlong ? session : null, byAgent, config };
@@ -211,18 +207,18 @@ async function mayGoAhead(plan: () => Promise<string[]>, { yes, dryRun }: Consen
   throw new CdshError("", EXIT.cancelled);
 }
 
-async function clearLeftover({ plan, clear }: Leftover, consent: Consent): Promise<void> {
+async function clearLeftover({ plan, clear }: LeftoverBranch, consent: Consent): Promise<void> {
   if (await mayGoAhead(async () => plan, consent)) (await clear()).forEach(tell);
 }
 
 /** No program can move the user's own shell, which need not be where the session was. */
-function warnOfLostFolder({ byAgent, directory }: Finisher, haven: string): void {
+function warnOfLostFolder({ byAgent, directory }: WorktreeCaller, nextFolder: string): void {
   if (!byAgent && isatty(1) && !isDirectory(process.env.PWD ?? directory))
-    tell(`this shell's folder is gone. Run \`cd ${suggestedWord(haven)}\``);
+    tell(`this shell's folder is gone. Run \`cd ${suggestedWord(nextFolder)}\``);
 }
 
 function printTable(rows: (Listed & Holdings)[]): void {
-  const count = (number: number | null): string => (number === null ? "?" : number === 0 ? "-" : String(number));
+  const count = (number: number | null): string => (number === 0 ? "-" : String(number ?? "?"));
   const cells = rows.map((row) => [
     printable(row.branch ?? "(detached)"),
     printable(row.base ?? "-"),
@@ -235,9 +231,7 @@ function printTable(rows: (Listed & Holdings)[]): void {
       .join(", ") || "-",
   ]);
   const table = [["BRANCH", "BASE", "CHANGED", "AHEAD", "BEHIND", "UNPUSHED", "STATE", "PATH", "AGENTS"], ...cells];
-  const widths = table[0]?.map((_, at) => Math.max(...table.map((row) => Bun.stringWidth(row[at] ?? "")))) ?? [];
-  const padded = (cell: string, at: number): string => cell + " ".repeat((widths[at] ?? 0) - Bun.stringWidth(cell));
-  print(table.map((row) => row.map(padded).join("  ").trimEnd()).join("\n"));
+  print(tableText(table));
 }
 
 /** A file's content must not drive the terminal. */
@@ -246,7 +240,7 @@ function forTerminal(patch: string): string {
     const text = line.replace(/\r$/, "").split("\t").map(printable).join("\t");
     const style = /^(diff|index|---|\+\+\+) /.test(line)
       ? "bold"
-      : ({ "+": "green", "-": "red", "@": "cyan" } as const)[line.charAt(0)];
+      : ({ "+": "green", "-": "red", "@": "magenta" } as const)[line.charAt(0)];
     return style && !process.env.NO_COLOR ? styleText(style, text, { validateStream: false }) : text;
   });
 }

@@ -3,7 +3,8 @@ import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session
 import { describeMove } from "../../session/move.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { tell } from "../../system/stdio.ts";
-import { type Command, defineCommand, defineGroup, printPath, refuseForeignSession } from "../command.ts";
+import { type Command, defineCommand, defineGroup, printPath } from "../command.ts";
+import { refuseForeignSession } from "../permissions.ts";
 import { FINISHING } from "./worktree-finish.ts";
 
 const SUBCOMMANDS = ["add", "list", "diff", "land", "remove"];

@@ -52,9 +52,9 @@ async function checkWorkdir(call: CommandCall): Promise<string | null> {
 /** A call that reaches into another checkout has been stopped once already, by the time that it gets here. */
 async function isStoppedAsCollision({ session: { record }, config, start }: CommandCall): Promise<boolean> {
   if (config.collisions !== "stop") return false;
-  const { strayWrites } = await import("../../collision/other-checkout.ts");
+  const { otherCheckoutWrites } = await import("../../collision/other-checkout.ts");
   const { directory, effects, command } = start;
-  return strayWrites({ record, config, directory, effects, text: command.text }).length > 0;
+  return otherCheckoutWrites({ record, config, directory, effects, text: command.text }).length > 0;
 }
 
 /** Where the relative path from `root` to `directory` leads from `sessionDirectory`. */

@@ -1,4 +1,6 @@
 import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { ClaudeStandIn } from "../../support/claude.js";
 import { Work } from "../../support/work.js";
 
 test("a worktree that a host has made gets the same, unless it holds unknown commits", () => {
@@ -29,4 +31,20 @@ test("a worktree that goes without cdsh gets its teardown later, with its own fi
   for (const _ of [1, 2]) box.done("remove", "--merged", "--yes");
   expect(box.user("cat ~/dropped")).toBe(`${usual}\n${own}`);
   expect(Object.keys(box.listed())).toEqual(["main", "moved"]);
+});
+
+test("a conversation that starts in its host's worktree finds the user's instructions, and is told of them once", () => {
+  const box = new ClaudeStandIn();
+  const tree = `${box.ws}/.claude/worktrees/own`;
+  box.write("ws/.gitignore", "*.local.md\n.claude\n");
+  box.git("init", "-q");
+  box.git("add", ".");
+  box.git("-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "-qm", "start");
+  box.git("worktree", "add", "-q", tree);
+  for (const name of ["CLAUDE.local.md", "AGENTS.local.md"]) box.write(`ws/${name}`, "Be brief.\n");
+  box.directory = box.project = tree;
+  box.hook("SessionStart", { source: "startup" });
+  expect(readFileSync(`${tree}/CLAUDE.local.md`, "utf8")).toBe("Be brief.\n");
+  const told = [1, 2].map(() => box.hook("UserPromptSubmit", { prompt: "go" }).additionalContext ?? "");
+  expect(told.map((text) => text.match(/\S*local\.md/g))).toEqual([[`${tree}/CLAUDE.local.md`], null]);
 });
