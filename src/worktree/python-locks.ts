@@ -15,7 +15,7 @@ interface PythonPackage {
   dependencies?: { name: string; marker?: string }[] | object;
 }
 
-export function comparePython(lock: string, { distributions }: Installed): Verdict {
+export function comparePython(lock: string, installed: Installed): Verdict {
   const packages = (Bun.TOML.parse(lock) as { package?: PythonPackage[] }).package ?? [];
   const isProject = ({ source }: PythonPackage): boolean => (source?.editable ?? source?.virtual) !== undefined;
   // uv's lock file lists what the project itself needs. Those of Poetry and PDM give each package's groups.
@@ -31,12 +31,12 @@ export function comparePython(lock: string, { distributions }: Installed): Verdi
   const differing = comparePins(
     packages.filter((each) => !isProject(each)),
     [...needed, ...inMainGroup],
-    distributions(),
+    installed,
   );
   return differing.length > 0 || packages.some(isProject) ? differing : "unknown";
 }
 
-export function comparePipenv(lock: string, { distributions }: Installed): Verdict {
+export function comparePipenv(lock: string, installed: Installed): Verdict {
   type Section = Record<string, { version?: string; markers?: string }>;
   const { default: main = {}, develop = {} } = JSON.parse(lock) as Record<string, Section | undefined>;
   const pins = Object.entries({ ...develop, ...main }).map(([name, { version }]) => ({
@@ -46,23 +46,26 @@ export function comparePipenv(lock: string, { distributions }: Installed): Verdi
   return comparePins(
     pins,
     Object.keys(main).filter((name) => !main[name]?.markers),
-    distributions(),
+    installed,
   );
 }
 
 /** A range is not compared, so a match proves nothing. */
-export function compareRequirements(lock: string, { distributions }: Installed): Verdict {
+export function compareRequirements(lock: string, installed: Installed): Verdict {
   const lines = [...lock.matchAll(/^(\w[\w.-]*)(?:\[.*\])? *== *([\w.+!]+) *(?:$|[#\\])/gm)];
   const pins = lines.map(([, name = "", version]) => ({ name, version }));
   const differing = comparePins(
     pins,
     pins.map(({ name }) => name),
-    distributions(),
+    installed,
   );
   return differing.length > 0 ? differing : "unknown";
 }
 
-function comparePins(pins: PythonPackage[], needed: string[], present: Map<string, string>): string[] {
+function comparePins(pins: PythonPackage[], needed: string[], installed: Installed): string[] {
+  const present = installed.distributions();
+  // Such an environment gets no copy of a package that the system has.
+  const seesSystem = /^include-system-site-packages *= *true/im.test(installed.read("pyvenv.cfg") ?? "");
   const plain = (version: string): string =>
     version
       .toLowerCase()
@@ -74,7 +77,8 @@ function comparePins(pins: PythonPackage[], needed: string[], present: Map<strin
       found !== undefined && locked.every(({ version }) => version !== undefined && plain(version) !== plain(found))
     );
   });
-  return [...other.map(([name]) => name), ...needed.map(normalName).filter((name) => !present.has(name))];
+  const missing = seesSystem ? [] : needed.map(normalName).filter((name) => !present.has(name));
+  return [...other.map(([name]) => name), ...missing];
 }
 
 export function distributionsIn(root: string, venv: string): Map<string, string> {

@@ -108,4 +108,6 @@ test.each([
     `[[package]]\nname = "${name}"\nversion = "1"\ngroups = ["${groups}"]\n${more}\n`;
   box.write(`ws/${lock}`, entry("new", group) + entry("lint", "dev") + entry("mac", group, `${marker} = "darwin"`));
   expect(mismatchOf(box.ws, ".venv/", lock)).toEqual(["new"]);
+  box.write("ws/.venv/pyvenv.cfg", "include-system-site-packages = true\n");
+  expect(mismatchOf(box.ws, ".venv/", lock)).toBe("unknown");
 });
