@@ -7,7 +7,7 @@ import { isUntrusted } from "../checkout/untrusted.ts";
 import { loadConfig } from "../session/config.ts";
 import { leaveNews } from "../session/news.ts";
 import { isDenied, swallow } from "../system/errors.ts";
-import { lockFolder } from "../system/folder-lock.ts";
+import { lockFolder } from "../system/lock.ts";
 import { printable, suggestedWord, toText } from "../system/text.ts";
 import { IN_DEPENDENCIES, trackedIn } from "./installs.ts";
 import { copyLocalFiles, localFilesIn } from "./local-files.ts";

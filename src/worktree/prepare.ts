@@ -7,7 +7,7 @@ import { isUntrusted } from "../checkout/untrusted.ts";
 import { debug } from "../system/debug.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
-import { lockFolder } from "../system/folder-lock.ts";
+import { lockFolder } from "../system/lock.ts";
 import { printable, suggestedWord, toBytes } from "../system/text.ts";
 import { adopt } from "./adoption.ts";
 import { copyDependencies } from "./dependencies.ts";

@@ -96,7 +96,7 @@ describe("a worktree is what git would make", () => {
     expect(box.ok("-c", "ls lib unused; git -C lib remote get-url origin")).toBe(
       `lib:\na.txt\n\nunused:\n${box.root}/lib`,
     );
-    expect(box.text(`${box.ws}/.git/config`).replace(/\[branch "fix"\]\n.*\n/, "")).toBe(settings);
+    expect(box.text(`${box.ws}/.git/config`).replace(/\[branch "\w+"\]\n\tcdsh.*\n/g, "")).toBe(settings);
   });
 });
 

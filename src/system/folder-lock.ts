@@ -1,1 +1,0 @@
-export { lockFolder } from "./lock.ts";
