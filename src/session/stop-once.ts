@@ -1,3 +1,4 @@
+import { debug } from "../system/debug.ts";
 import { swallow } from "../system/errors.ts";
 import { parseObject } from "../system/json.ts";
 import { MINUTE_MS } from "../system/time.ts";
@@ -45,6 +46,7 @@ export function stopOnce(
     }
     if (callId !== "" && last.callId === callId) return "stopped";
     marks.remove(mark);
+    debug?.("stop", "the call was stopped before, so this repeat runs");
     return "insisted";
   } catch (error) {
     swallow(error);

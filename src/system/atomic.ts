@@ -129,7 +129,7 @@ export function leaveToOwner(made: string, replaces: string = made): void {
 }
 
 /** cdsh inherits the umask of the command that starts it, which could make cdsh's own files public or unreadable. */
-export function withPrivateUmask<Result>(work: () => Result): Result {
+function withPrivateUmask<Result>(work: () => Result): Result {
   const umask = process.umask(0o077);
   try {
     return work();

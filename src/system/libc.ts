@@ -27,7 +27,6 @@ export const LIBRARY: string = isLinux ? "libc.so.6" : "/usr/lib/libSystem.B.dyl
 
 // Apple's arm64 ABI passes variadic arguments differently, so `open`, `fcntl` and `ioctl` get only their fixed ones.
 const PORTABLE = {
-  access: { args: [POINTER, I32], returns: I32 },
   chdir: { args: [POINTER], returns: I32 },
   close: { args: [I32], returns: I32 },
   dup2: { args: [I32, I32], returns: I32 },
@@ -41,7 +40,6 @@ const PORTABLE = {
   realpath: { args: [POINTER, POINTER], returns: POINTER },
   setenv: { args: [POINTER, POINTER, I32], returns: I32 },
   signal: { args: [I32, U64], returns: U64 },
-  unlink: { args: [POINTER], returns: I32 },
   unsetenv: { args: [POINTER], returns: I32 },
   utimes: { args: [POINTER, POINTER], returns: I32 },
   write: { args: [I32, POINTER, U64], returns: I64 },

@@ -100,7 +100,7 @@ function extraDescriptors(): (number | "ignore")[] {
  * the first kind already, and many programs take a second interrupt for "skip the clean-up". The runtime does not say
  * how a signal was addressed, so an idle process waits in the group, and either dies of it or does not.
  */
-export class GroupWitness {
+class GroupWitness {
   private readonly spawned: Set<number>;
   private process: Subprocess<"pipe", "ignore", "ignore">;
 

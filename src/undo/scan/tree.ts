@@ -133,15 +133,6 @@ export function* foldersFrom(tree: Tree, top: ByteString): Generator<ByteString>
   }
 }
 
-export function findItem(tree: Tree, path: ByteString): Item | undefined {
-  const [folder, name] = placeOf(tree, path);
-  return itemsIn(tree.get(folder)).find((item) => item.name === name);
-}
-
-function placeOf(tree: Tree, path: ByteString): [folder: ByteString, name: string] {
-  return tree.has(parentOf(path)) ? [parentOf(path), basename(path)] : [TOP_PATHS, path];
-}
-
 /** Brings a tree up to the end of these differences. */
 export function applyDifferences(tree: Tree, root: ByteString, differences: Iterable<Difference>): void {
   const edited = new Map<ByteString, Map<string, Item>>();

@@ -29,7 +29,7 @@ export function shownCommand({ call }: Change): string {
 }
 
 /** Names a change's author, by title too where the session is still known. */
-export function nameOfAuthor(session: string | null): string {
+function nameOfAuthor(session: string | null): string {
   if (session === null) return "the user";
   const title = attempt(() => findSession(session))?.record.adapter.title;
   return printable(title ? `${JSON.stringify(title)} (${session.slice(0, SHORT_ID_LENGTH)})` : `session ${session}`);

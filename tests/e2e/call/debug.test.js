@@ -20,6 +20,8 @@ test("a stop is logged with its reason and the programs that found it, in a priv
   expect(logged(["-c", "git reset --hard"]).code).toBe(125);
   expect(lines("message")).toContain("a, by the user");
   expect(lines("spawn")).toContain("git");
+  expect(logged(["-c", "git reset --hard"]).code).toBe(0);
+  expect(lines("stop")).toContain("repeat");
   expect(statSync(log).mode & 0o777).toBe(0o600);
 });
 
@@ -36,6 +38,8 @@ test("the shell, a move and an error that was passed over are logged", () => {
 test.each([
   [["-c", "TOKEN=dummy-4711 git -c http.extraHeader=dummy-4711 status; touch new"]],
   [["-c", 'echo "$SECRET" > new; cd notes']],
+  [["-c", 'git push -f "file://u:$SECRET@/missing" main; git push -f "$SECRET" main; true']],
+  [["-c", 'mkdir "$SECRET"; cd "$SECRET"']],
   [["exec", "--env", "TOKEN=dummy-4711", "--timeout", "9", "--", "echo", "dummy-4711"]],
 ])("no value of a variable and no text of a command is logged: %j", (args) => {
   expect(logged(args, { SECRET: "dummy-4711" }).code).toBe(0);
