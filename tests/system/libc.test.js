@@ -15,5 +15,5 @@ test("it passes buffers, returns numbers and leaves errno as the public module d
   expect(libc.getcwd(ours, ours.length)).toBe(addressOf(ours));
   getcwd(theirs, theirs.length);
   expect(ours).toEqual(theirs);
-  expect([libc.access(cString("/no/such/file"), 0), errno()]).toEqual([-1, ENOENT]);
+  expect([libc.open(cString("/no/such/file"), 0), errno()]).toEqual([-1, ENOENT]);
 });
