@@ -25,7 +25,9 @@ export interface HostEntry extends HostVariables {
   launch?(): Promise<Launcher>;
   /** For a host whose calls start a process of their own, `cdsh --cdsh-helper HOST ARG...`. */
   helper?(): Promise<{ runHelper(args: string[]): Promise<never> }>;
-  /** The host's arguments for resuming a conversation: those in front of the id, and those for when the id is unknown. */
+  /**
+   * The host's arguments for resuming a conversation: those in front of the id, and those for when the id is unknown.
+   */
   resume: { byId?: string; unknown: string };
   adapter(): Promise<{ adapter: Adapter }>;
   install(): Promise<{ installer: Host }>;
@@ -65,11 +67,15 @@ export interface Adapter {
   answerOtherMessage?(payload: JsonObject): Promise<JsonObject> | undefined;
   /** For what this host alone does at an event. `next` is the engine's own handling. */
   aroundEvent?(event: HostEvent, next: () => Promise<Answer>): Promise<Answer>;
-  /** For what this host alone does before a call of a tool in its table. `next` gives the engine's changes to the call. */
+  /**
+   * For what this host alone does before a call of a tool in its table. `next` gives the engine's changes to the call.
+   */
   aroundCall?(context: CallContext, tool: Tool, next: () => Promise<CallChanges>): Promise<CallChanges>;
   /** Set where two conversations can have a subagent of the same id. */
   subagentIds?: "per-conversation";
-  /** Sentences for the notice, while the session is in `directory` and the host resolves paths against `hostDirectory`. */
+  /**
+   * Sentences for the notice, while the session is in `directory` and the host resolves paths against `hostDirectory`.
+   */
   addToNotice?(directory: string, hostDirectory: string): string[];
   /** Why commands do not pass through cdsh at present, with the way out on a second line. */
   shellFault?(): string | null;
@@ -83,7 +89,10 @@ export interface Adapter {
   placeSearch?(call: CallContext, path: string): JsonObject;
   /** What the result of a call needs before the model reads it. */
   amendResult?(call: CallContext, result: unknown, startedIn: string): Awaitable<Pick<Answer, "result" | "context">>;
-  /** For a host whose other hooks can replace cdsh's rewrite of a call: their settings as text, to compare with earlier ones. */
+  /**
+   * For a host whose other hooks can replace cdsh's rewrite of a call: their settings as text, to compare with earlier
+   * ones.
+   */
   hookSettings?(root: string, tool: string): string;
   /** Set only by a host whose `hookSettings` is empty while the user has no other hook. */
   hookOrder?: HookOrder;
@@ -144,7 +153,7 @@ export interface CallChanges extends Pick<Answer, "changes" | "variables" | "con
 }
 
 /** A command that passes through another checkout. */
-export interface Visit {
+export interface CheckoutVisit {
   from: string;
   /** The command moves the session after all, if it succeeds. */
   endsInCd: boolean;
@@ -155,7 +164,7 @@ export interface HostCommand {
   identity: Opening;
   command: ByteString;
   /** The whole script again, around the command as the shell is to get it. */
-  wrap(command: string, visit?: Visit): string;
+  wrap(command: string, visit?: CheckoutVisit): string;
   /** The host keeps any `cd`, but a visit to another checkout is to stay a visit. */
   keepsCheckout: boolean;
   /** The call's own workdir, in place of the process directory. "." says that it has none. */

@@ -44,7 +44,10 @@ export async function enterWorktree(
   return { ...result, root, remarks: [...remarks, ...result.remarks] };
 }
 
-/** The worktree's folder that lies where `directory` lies in its own checkout. The top, if the branch has no such folder. */
+/**
+ * The worktree's folder that lies where `directory` lies in its own checkout. The top, if the branch has no such
+ * folder.
+ */
 export function sameFolderIn(root: string, directory: string): string {
   const [from, to] = [directory, root].map(findTrustedCheckout);
   const folder =

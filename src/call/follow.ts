@@ -100,7 +100,10 @@ function unlessSaidBefore({ session }: Call, line: string): string | null {
   return line;
 }
 
-/** Whether a visit leads to another checkout. From a linked worktree, a visit to an unknown place or to no checkout counts too. */
+/**
+ * Whether a visit leads to another checkout. From a linked worktree, a visit to an unknown place or to no checkout
+ * counts too.
+ */
 function leavesCheckout(commands: SimpleCommand[], { directory }: Call): boolean {
   const visits = commands.filter((command) => !command.inSubshell && !command.isClosing && changesDirectory(command));
   const own = visits.length > 0 ? findCheckout(directory) : null;

@@ -48,7 +48,9 @@ export interface LaunchRequest extends Pick<Call, "session" | "guard">, Partial<
   hostFiles?(): HostFiles | Promise<HostFiles>;
 }
 
-/** Becomes `program`, under the session's guard and with its directory's environment. A bare name is found on that PATH. */
+/**
+ * Becomes `program`, under the session's guard and with its directory's environment. A bare name is found on that PATH.
+ */
 export async function launch(
   { session, guard, effects, plan, restores = false, hostFiles }: LaunchRequest,
   program: string,

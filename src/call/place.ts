@@ -116,7 +116,10 @@ export function wayOut({ text, script }: Command, broken: string | null): WayOut
   return meantDirectory && canEnter(meantDirectory) ? { directory: meantDirectory, text: toBytes("cd .") } : null;
 }
 
-/** The root of the worktree that must be finished before this command runs. A command that leaves it needs nothing there. */
+/**
+ * The root of the worktree that must be finished before this command runs. A command that leaves it needs nothing
+ * there.
+ */
 export function unfinishedWorktree({ directory, command }: { directory: string; command: Command }): string | null {
   const [first] = command.script?.commands ?? [];
   const isPlain = first !== undefined && !first.inSubshell;

@@ -13,8 +13,8 @@ import { UNKNOWN_NOTICE } from "../notice/delivery.ts";
 import { conversationId, openingOf } from "./names.ts";
 import { adapterState, hostRoot, saveState, updateSession, withOwnRoot } from "./state.ts";
 
-// What a session starts with when its id is first seen. Its `source` is the session that it was forked from. The guard is
-// always stored first, so that no call of a new id runs without it.
+// What a session starts with when its id is first seen. Its `source` is the session that it was forked from. The guard
+// is always stored first, so that no call of a new id runs without it.
 
 export async function firstOfConversation(adapter: Adapter, event: HostEvent): Promise<Session> {
   const opening = openingOf(adapter, event);
@@ -85,7 +85,9 @@ export async function firstOfSubagent(adapter: Adapter, event: HostEvent, owner:
   return session;
 }
 
-/** Corrects a wrongly guessed source before the first call runs. If that moves the session, the call is then stopped. */
+/**
+ * Corrects a wrongly guessed source before the first call runs. If that moves the session, the call is then stopped.
+ */
 export async function confirmSource(session: Session, event: HostEvent): Promise<Session> {
   const sourceId = await findSourceId(event);
   const source = sourceId === null || sourceId === session.record.parent ? null : findSession(sourceId);

@@ -5,7 +5,9 @@ import type { Caller } from "../event.ts";
 
 // Turns the ids and names of a host's conversations and subagents into session ids.
 
-/** The name that the user gave this host's conversation. A name inherited from another agent's command does not count. */
+/**
+ * The name that the user gave this host's conversation. A name inherited from another agent's command does not count.
+ */
 export function givenName(host: string): string | undefined {
   const isInOtherAgent = ID_VARIABLES.some(([variable, owner]) => owner && owner !== host && process.env[variable]);
   return isInOtherAgent && enclosingCommand() === null ? undefined : ownVariable("CDSH_SESSION");

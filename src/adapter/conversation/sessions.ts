@@ -60,7 +60,9 @@ async function followRoot(session: Session, event: HostEvent): Promise<Session> 
   return saveState(current, ({ relayKey }) => ({ root, relayKey: relayKey ?? key }));
 }
 
-/** As `openCaller`, after a tool. The way out of a damaged record is a `cd`, whose report may be in that tool's output. */
+/**
+ * As `openCaller`, after a tool. The way out of a damaged record is a `cd`, whose report may be in that tool's output.
+ */
 export function openCallerEvenIfDamaged(adapter: Adapter, event: HostEvent): Promise<Session> {
   return openCaller(adapter, event).catch((error) => temporarySession(adapter, event, error));
 }

@@ -29,7 +29,9 @@ export function hostRoot(session: Session): string {
   return adapterState(session).root ?? session.record.workspace;
 }
 
-/** A subagent that its host has started somewhere else has that place as its workspace, and none of its parent's moves. */
+/**
+ * A subagent that its host has started somewhere else has that place as its workspace, and none of its parent's moves.
+ */
 export function withOwnRoot(session: Session, root: string): Session {
   return updateSession(session, (record) => ({
     ...record,

@@ -1,4 +1,5 @@
-// A plugin's end of the protocol. This file is bundled into each plugin, runs inside the host on Node or Bun, and holds no rules.
+// A plugin's end of the protocol. This file is bundled into each plugin, runs inside the host on Node or Bun, and holds
+// no rules.
 import { type ChildProcessWithoutNullStreams, execFile, spawn, spawnSync } from "node:child_process";
 import { createInterface } from "node:readline";
 import { type PluginEvent, type PluginReply, type PluginSettings, PROTOCOL, type Sender } from "./protocol.ts";
@@ -11,7 +12,10 @@ const ARGUMENTS = ["hook", settings.host];
 const REPLY_LIMIT = 256 << 20;
 const TIMEOUT_MS = 60_000;
 const HELPER_TIMEOUT_MS = 10_000;
-/** The events that go to the helper. Each is safe to send twice, so a fresh cdsh is asked when the helper gives no answer. */
+/**
+ * The events that go to the helper. Each is safe to send twice, so a fresh cdsh is asked when the helper gives no
+ * answer.
+ */
 const FREQUENT_EVENTS = ["before-tool", "after-tool", "turn-start", "turn-end", "peek"];
 
 // A host may load the plugin more than once.

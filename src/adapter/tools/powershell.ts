@@ -17,7 +17,8 @@ import type { CallChanges, CallContext } from "../contract.ts";
 import { openingOf } from "../conversation/names.ts";
 import { hostCallOf } from "./pending-calls.ts";
 
-// A host starts PowerShell itself, so cdsh places the call, follows its `cd` and gives it an environment from the hook alone.
+// A host starts PowerShell itself, so cdsh places the call, follows its `cd` and gives it an environment from the hook
+// alone.
 
 /** `workdirField` is the tool's argument for its directory. Without one, the command is made to go there first. */
 export async function beforePowerShell(context: CallContext, workdirField?: string): Promise<CallChanges> {

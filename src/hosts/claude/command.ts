@@ -12,9 +12,13 @@ import { printable, shellQuote, suggestedWord, toBytes } from "../../system/text
 import { type Marker, marked, NO_MARKER } from "./marker.ts";
 import { shownToHost, withPreviousShown } from "./shown-command.ts";
 
-// The hook before Claude Code's Bash tool. Claude Code tracks a directory of its own, which may differ from the session's.
+// The hook before Claude Code's Bash tool. Claude Code tracks a directory of its own, which may differ from the
+// session's.
 
-/** The tool has no workdir, so the shell is told who calls in a comment (see marker.ts). The usual command is left as it is. */
+/**
+ * The tool has no workdir, so the shell is told who calls in a comment (see marker.ts). The usual command is left as it
+ * is.
+ */
 export async function placeCommand(context: CommandCall): Promise<CallChanges> {
   const { event, call, session, directory, hostDirectory, text: typed, start } = context;
   if (typed === "") return {};
@@ -35,8 +39,8 @@ export async function placeCommand(context: CommandCall): Promise<CallChanges> {
 
 /**
  * Claude Code takes `cd ITS_OWN_DIRECTORY &&` off a command before any hook sees it. While it is in another checkout
- * than the session, a command may thus have been meant for either. So the first command that could write is not run, and only
- * brings Claude Code to the session's directory.
+ * than the session, a command may thus have been meant for either. So the first command that could write is not run,
+ * and only brings Claude Code to the session's directory.
  */
 export async function withholdCommand(context: CallContext): Promise<CallChanges | null> {
   const { adapter, event, call, session, directory, hostDirectory } = context;
@@ -62,7 +66,9 @@ export async function withholdCommand(context: CallContext): Promise<CallChanges
   return { changes: { command: marked(markerFor(context), echo), run_in_background: false }, remarks: [] };
 }
 
-/** A call of cdsh may need the relay. Without a marker, a command could pass for one that has it, or for the host's own. */
+/**
+ * A call of cdsh may need the relay. Without a marker, a command could pass for one that has it, or for the host's own.
+ */
 function needsMarker(command: string): boolean {
   return mentionsCdsh(command) || ["cdsh: ", "claude-code-"].some((words) => command.includes(words));
 }

@@ -78,13 +78,18 @@ function withOwnTools(text: string | null, rules: string[]): string | null {
   return withListItems(text, ALLOWED, rules, (rule) => rule === OWN_TOOLS);
 }
 
-/** cdsh adds no status line, which would hide Claude Code's hints. A line that calls cdsh's link fails once that is gone. */
+/**
+ * cdsh adds no status line, which would hide Claude Code's hints. A line that calls cdsh's link fails once that is
+ * gone.
+ */
 function withoutStatusLine(text: string | null, { cdsh }: Links): string | null {
   const line = { type: "command", command: `${shellQuote(cdsh)} status --line --stdin` };
   return Bun.deepEquals(settingAt(text, ["statusLine"]), line) ? withoutSetting(text, ["statusLine"]) : text;
 }
 
-/** Claude Code runs a call even if it cannot reach the MCP server, so only Bash, which the shell checks too, goes there. */
+/**
+ * Claude Code runs a call even if it cannot reach the MCP server, so only Bash, which the shell checks too, goes there.
+ */
 function hooks(links: Links): HookGroups {
   // Exit code 2 would also block a prompt or the end of a turn, so only the hook before a tool may use it. When cdsh
   // is missing or crashes, that hook blocks only if some session has a guard.

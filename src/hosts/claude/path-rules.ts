@@ -23,7 +23,9 @@ export interface Places {
 const PATH_RULE = /\b(?:Read|Edit|Write)\(([^"\0,]*?)\)(?=["\0, ]|$)/g;
 const WORD_LIMIT = 2000;
 
-/** Whether Claude Code, reading the command's paths from its own directory, allows nothing that it would otherwise stop. */
+/**
+ * Whether Claude Code, reading the command's paths from its own directory, allows nothing that it would otherwise stop.
+ */
 export function hasSameVerdict(command: string, { project, host, session }: Places): boolean {
   const words = new Set(tokensOf(command));
   if (words.size > WORD_LIMIT) return false;
@@ -36,7 +38,8 @@ export function hasSameVerdict(command: string, { project, host, session }: Plac
   const root = allowed.findLast((directory) => isWithin(session, directory));
   if (root === undefined || !realPaths.every((path) => allowed.some((directory) => isWithin(path, directory))))
     return false;
-  // The host protects .git, .claude and their like by name, which it would not see. The host's own worktrees are exempt.
+  // The host protects .git, .claude and their like by name, which it would not see. The host's own worktrees are
+  // exempt.
   if (session.slice(root.length).replace("/.claude/worktrees/", "/").includes("/.")) return false;
 
   const pathsInRules = [...settings, ...fromCommandLine(host)].flatMap((text) => ruledPaths(text, project));

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import type { HostCommand, Unwrap, Visit } from "../../adapter/contract.ts";
+import type { CheckoutVisit, HostCommand, Unwrap } from "../../adapter/contract.ts";
 import { followHost } from "../../adapter/conversation/host-directory.ts";
 import { callerId, givenName, ownVariable } from "../../adapter/conversation/names.ts";
 import { mentionsCd, mentionsCdsh } from "../../script/tokens.ts";
@@ -38,7 +38,8 @@ export const unwrap: Unwrap = async (script) => {
   const { marker, command } = unmarked(wrapper.command);
   const caller = { conversation, subagent: marker.agent, name: givenName("claude") };
   const identity = { id: callerId({ subagentIds: "per-conversation" }, caller), host: "claude" };
-  // Claude Code probes its sandbox with this command. An agent could type the same, so under a guard it is no exception.
+  // Claude Code probes its sandbox with this command. An agent could type the same, so under a guard it is no
+  // exception.
   if (SANDBOX_PROBE.test(wrapper.command) && readGuard(identity.id) === null) return "untouched";
 
   const { inStep, workspace } = await syncWithShell(identity, marker, command);
@@ -75,7 +76,10 @@ function isFromHost(): boolean {
   return process.argv0 === process.env.CLAUDE_CODE_SHELL && (findIdentity()?.host ?? null) === "claude";
 }
 
-/** Records a move that the host has made. `inStep`: the host has started this call in the session's directory, and will see any move. */
+/**
+ * Records a move that the host has made. `inStep`: the host has started this call in the session's directory, and will
+ * see any move.
+ */
 async function syncWithShell(
   identity: Identity,
   { agent, relay }: Marker,
@@ -106,7 +110,9 @@ async function syncWithShell(
   }
 }
 
-/** The wrapper reports its directory only after success. This trap does so after a failure too, inside the workspace. */
+/**
+ * The wrapper reports its directory only after success. This trap does so after a failure too, inside the workspace.
+ */
 function reportAfterFailure({ directoryFile }: Wrapper, workspace: string): string {
   const inside = `${toBytes(shellQuote(workspace))}/*`;
   const report = `{ case "$PWD/" in ${inside}) pwd -P >| ${shellQuote(directoryFile)} || :;; esac; } 2>/dev/null`;
@@ -114,7 +120,7 @@ function reportAfterFailure({ directoryFile }: Wrapper, workspace: string): stri
 }
 
 /** The host is told the directory that the command began in. */
-function endingOfVisit({ after }: Wrapper, { from, endsInCd }: Visit): string {
+function endingOfVisit({ after }: Wrapper, { from, endsInCd }: CheckoutVisit): string {
   return endsInCd ? after : after.replace("pwd -P", () => `printf '%s\\n' ${toBytes(shellQuote(from))}`);
 }
 

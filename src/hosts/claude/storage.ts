@@ -123,7 +123,10 @@ function describe({ id, from, to }: Route): StoredFiles {
   };
 }
 
-/** Each running host says in sessions/PID.json which conversation it has open. A host that does not is known by its directory. */
+/**
+ * Each running host says in sessions/PID.json which conversation it has open. A host that does not is known by its
+ * directory.
+ */
 function inUse({ id, from, to }: Route): string | null {
   const folder = `${claudeHome()}/sessions`;
   for (const name of namesIn(folder).filter((each) => each.endsWith(".json"))) {

@@ -2,8 +2,8 @@ import { objectAt, settingsIn, stringsAt } from "../../adapter/settings.ts";
 import { absolutePath, isWithin, pathBelow } from "../../system/paths.ts";
 import { claudeHome, settingsFiles } from "./home.ts";
 
-// A rule such as `Read(/secrets/**)` is tied to the project's folder, so it would miss the same files in a worktree that
-// cdsh has let the host into. A rule that starts with `./` or a name holds in every allowed folder by itself.
+// A rule such as `Read(/secrets/**)` is tied to the project's folder, so it would miss the same files in a worktree
+// that cdsh has let the host into. A rule that starts with `./` or a name holds in every allowed folder by itself.
 
 export const KINDS = ["deny", "ask"] as const;
 export type Rules = Record<(typeof KINDS)[number], string[]>;

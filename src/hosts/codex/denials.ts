@@ -6,7 +6,10 @@ import { MANAGED_FILES, settingsFolders } from "./home.ts";
 
 const PROJECT_ROOTS = [":workspace_roots", ":project_roots"];
 
-/** The denials of the default permission profile, unless `sandbox_mode` turns profiles off, and those that an administrator requires. */
+/**
+ * The denials of the default permission profile, unless `sandbox_mode` turns profiles off, and those that an
+ * administrator requires.
+ */
 export function denialsIn(project: string): Denial[] {
   const layers = [...settingsFolders(project).map((folder) => `${folder}/config.toml`), ...MANAGED_FILES].map(
     settingsIn,

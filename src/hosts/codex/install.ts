@@ -117,7 +117,8 @@ const NEEDS_SERVER = /^(queue|remote-control|--remote(=.*)?|--no-daemon)$/;
 /** Codex's shared background server keeps the variables that it was first started with, so it would miss ours. */
 export function launchOptions({ words, isNamed, worktrees }: Launch): string[] {
   const needsOwnServer = (isNamed || worktrees !== null) && !words.some((word) => NEEDS_SERVER.test(word));
-  // A setting rather than `--add-dir`, which a read-only Codex refuses. The setting replaces the user's list, so it repeats that.
+  // A setting rather than `--add-dir`, which a read-only Codex refuses. The setting replaces the user's list, so it
+  // repeats that.
   const roots = worktrees && JSON.stringify(writableRoots(worktrees, storedConfig().sandbox_workspace_write));
   return [
     ...(needsOwnServer ? ["--no-daemon"] : []),

@@ -12,8 +12,8 @@ import { landingPath } from "../../system/landing.ts";
 import { realPath } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";
 
-// A thread keeps its writable roots for good, also when it is resumed. Codex's sandbox skips a root that is gone, unless
-// that lies inside another root: then every command fails. So no worktree is listed inside another root, and the
+// A thread keeps its writable roots for good, also when it is resumed. Codex's sandbox skips a root that is gone,
+// unless that lies inside another root: then every command fails. So no worktree is listed inside another root, and the
 // folders in `.git`, which must be, are put back when git has removed them.
 
 /** A file for each such folder, named by its repository first. */

@@ -6,7 +6,7 @@ import { isDirectory, linkTarget } from "../../system/files.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { realPath } from "../../system/native-files.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
-import { CALL_VARIABLE, type ShellCall } from "./protocol.ts";
+import { CALL_VARIABLE, type DshShellCall } from "./protocol.ts";
 
 // What dsh's commands and searches need before they run, and their results afterwards.
 
@@ -15,8 +15,9 @@ const GLOB_FIELDS: Record<string, string> = { glob: "pattern", grep: "include" }
 
 export function placeCommand({ call, workdir, directory, hostDirectory }: CommandCall): CallChanges {
   const secret = call.input.run_in_background === true ? undefined : crypto.randomUUID();
-  const shellCall: ShellCall = { workdir: workdir ?? ".", secret };
-  // dsh cannot start a shell in a directory that is gone. From the workspace, the shell refuses the command or recovers.
+  const shellCall: DshShellCall = { workdir: workdir ?? ".", secret };
+  // dsh cannot start a shell in a directory that is gone. From the workspace, the shell refuses the command or
+  // recovers.
   const fallback = isDirectory(hostDirectory) ? hostDirectory : "/";
   return {
     changes: { workdir: workdir ?? directory ?? fallback },
@@ -42,7 +43,9 @@ export function placeSearch({ call, directory, hostDirectory }: CallContext, pat
   return { [field]: anchored(glob, directory, hostDirectory) };
 }
 
-/** ripgrep runs in the workspace, and anchors a glob that holds a slash there. The result is anchored at `directory`. */
+/**
+ * ripgrep runs in the workspace, and anchors a glob that holds a slash there. The result is anchored at `directory`.
+ */
 function anchored(glob: string, directory: string, workspace: string): string {
   if (!glob.replace(/\/$/, "").includes("/") || /^(\*\*\/|!)/.test(glob)) return glob;
   const escaped = (path: string): string =>

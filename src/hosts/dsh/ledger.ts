@@ -22,7 +22,9 @@ interface Ledger {
 
 const LEDGER_VERSION = 2;
 
-/** Lists each session under its target's workspace, and under no other. With no ledger, dsh builds one from the logs. */
+/**
+ * Lists each session under its target's workspace, and under no other. With no ledger, dsh builds one from the logs.
+ */
 export function ledgerEdit(home: string, routes: FileRoute[]): TextEdit {
   const path = `${home}/storages/workspace.json`;
   return jsonEdit(path, (document) => {

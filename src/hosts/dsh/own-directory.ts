@@ -7,7 +7,8 @@ import { CdshError } from "../../system/errors.ts";
 import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
 import { PERSISTENT } from "./protocol.ts";
 
-// From 0.2.1 dsh has a working directory of its own. The session adopts its moves, and the plugin brings it along on the session's.
+// From 0.2.1 dsh has a working directory of its own. The session adopts its moves, and the plugin brings it along on
+// the session's.
 
 export function withOwnDirectory(event: HostEvent, { directory }: JsonObject): HostEvent {
   const call = event.kind === "before-tool" ? event.call : null;

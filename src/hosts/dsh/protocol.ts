@@ -3,10 +3,10 @@ import type { PluginEvent, PluginReply, Sender } from "../../adapter/plugin/prot
 
 // What dsh's plugin adds to the common protocol.
 
-/** dsh passes on only variables that start with DSH_. This one holds a `ShellCall` as JSON. */
+/** dsh passes on only variables that start with DSH_. This one holds a `DshShellCall` as JSON. */
 export const CALL_VARIABLE = "DSH_CDSH_CALL";
 
-export interface ShellCall {
+export interface DshShellCall {
   /** Absolute, or "." for none. */
   workdir: string;
   /** Signs the moves that the call reports. A background call has none. */

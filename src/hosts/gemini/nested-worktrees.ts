@@ -5,7 +5,8 @@ import { isWithin, pathBelow } from "../../system/paths.ts";
 import { geminiHome } from "./home.ts";
 
 // Gemini CLI hides what the project's git ignores, and so all of a worktree that lies inside the project. read_file
-// and grep_search take exceptions from a file, which is read at its start. The tools that list files take none, but have a switch.
+// and grep_search take exceptions from a file, which is read at its start. The tools that list files take none, but
+// have a switch.
 
 export const EXCEPTIONS_SIGNATURE = "# Written by `cdsh init gemini`.";
 export const EXCEPTIONS = `${EXCEPTIONS_SIGNATURE} A worktree's own ignore files still hold inside it.

@@ -48,7 +48,8 @@ export const unwrap: Unwrap = async (script) => {
   if (basename(process.argv0) !== "bash") return null;
   const isCommand = script.startsWith("shopt -u ");
   const wrapper = isCommand ? splitWrapper(script) : null;
-  // The script is a hook of Gemini CLI's or a `!` command of the user's, unless another program has inherited the variables.
+  // The script is a hook of Gemini CLI's or a `!` command of the user's, unless another program has inherited the
+  // variables.
   if (wrapper === null) {
     if (startsOwnHook(script, "gemini")) return { hookOf: "gemini" };
     if (!isOwnChild() && !GEMINI.isHost(processTable.argumentsOf(process.ppid))) return null;

@@ -27,7 +27,9 @@ export function shellFault(): string | null {
   return isFirstBash() ? null : NOT_THE_SHELL;
 }
 
-/** The command's text is never changed. Either `dir_path` is filled in, or cdsh's shell goes to the directory itself. */
+/**
+ * The command's text is never changed. Either `dir_path` is filled in, or cdsh's shell goes to the directory itself.
+ */
 export function placeCommand(call: CommandCall): CallChanges {
   // Inside Gemini CLI's sandbox, the shell can find its session only by the name that `cdsh run` gives.
   if (call.isGuarded && launchName() === "") throw new CdshError(unenforceableGuard(NOT_THE_SHELL));

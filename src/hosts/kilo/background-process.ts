@@ -7,7 +7,10 @@ import { linksDirectory } from "../../session/shell-links.ts";
 import { ENTRIES } from "../../system/entries.ts";
 import { shellQuote } from "../../system/text.ts";
 
-/** Kilo's `background_process` starts a shell that is not cdsh. Where a guard or an environment needs it, that shell becomes cdsh. */
+/**
+ * Kilo's `background_process` starts a shell that is not cdsh. Where a guard or an environment needs it, that shell
+ * becomes cdsh.
+ */
 export async function beforeBackgroundProcess(context: CallContext, tool: ShellTool): Promise<CallChanges> {
   const { call, session, isGuarded } = context;
   // The tool also lists and stops processes.
@@ -22,7 +25,10 @@ export async function beforeBackgroundProcess(context: CallContext, tool: ShellT
   return { changes: { workdir: directory, ...(isNeeded && { command }) }, remarks: [...start.remarks, ...remarks] };
 }
 
-/** Kilo's shell may put the command in double quotes, where `$(...)` would run before the guard. The rest stays readable. */
+/**
+ * Kilo's shell may put the command in double quotes, where `$(...)` would run before the guard. The rest stays
+ * readable.
+ */
 function percentEncoded(word: string): string {
   return word.replace(/[%$`\x00-\x1f]/g, (character) => encodeURIComponent(character));
 }

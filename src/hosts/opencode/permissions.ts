@@ -41,14 +41,14 @@ export function withRulesRepeated(
   return all;
 }
 
-export interface Rule {
+export interface PermissionRule {
   permission: string;
   pattern: string;
   action: "allow" | "ask" | "deny";
 }
 
 /** What an agent's rules make of a command that is judged as a whole. */
-export function actionFor(rules: Rule[], command: string): Rule["action"] {
+export function actionFor(rules: PermissionRule[], command: string): PermissionRule["action"] {
   const rule = rules.findLast(({ permission, pattern }) => matches("bash", permission) && matches(command, pattern));
   return rule?.action ?? "ask";
 }

@@ -1,6 +1,6 @@
 // The part of OpenCode's plugin API that the plugin uses, as of OpenCode 1.19.5.
 
-import type { Permissions, Rule } from "./permissions.ts";
+import type { PermissionRule, Permissions } from "./permissions.ts";
 
 type Arguments = Record<string, unknown>;
 
@@ -13,20 +13,20 @@ export interface Instance {
       path: { id: string; permissionID: string };
       body: { response: "once" };
     }): Promise<unknown>;
-    app: { agents(): Promise<{ data?: { name: string; permission: Rule[] }[] }> };
+    app: { agents(): Promise<{ data?: { name: string; permission: PermissionRule[] }[] }> };
     session: {
-      get(request: { path: { id: string } }): Promise<{ data?: StoredSession }>;
-      update(request: { path: { id: string }; body: Pick<StoredSession, "metadata"> }): Promise<unknown>;
+      get(request: { path: { id: string } }): Promise<{ data?: OpenCodeSession }>;
+      update(request: { path: { id: string }; body: Pick<OpenCodeSession, "metadata"> }): Promise<unknown>;
     };
   };
 }
 
-export interface StoredSession {
+export interface OpenCodeSession {
   id: string;
   parentID?: string;
   title?: string;
   /** The session's own rules, which come after its agent's. */
-  permission?: Rule[];
+  permission?: PermissionRule[];
   /** A fork gets a copy. */
   metadata?: { cdsh?: string };
 }
@@ -49,7 +49,7 @@ interface ToolCall {
 
 export interface EventProperties {
   sessionID?: string;
-  info?: StoredSession;
+  info?: OpenCodeSession;
   /** The fields from here on belong to `permission.asked`. */
   id?: string;
   permission?: string;

@@ -1,6 +1,6 @@
 // The part of pi's extension API that the extension uses, as of pi 1.11.0.
 
-export interface Context {
+export interface PiContext {
   cwd: string;
   hasUI: boolean;
   ui: {
@@ -17,10 +17,10 @@ export interface Context {
   };
 }
 
-export interface CommandContext extends Context {
+export interface CommandContext extends PiContext {
   switchSession?(
     file: string,
-    options: { withSession(context: Context): Promise<void> },
+    options: { withSession(context: PiContext): Promise<void> },
   ): Promise<{ cancelled: boolean }>;
 }
 
@@ -40,7 +40,7 @@ interface Events {
 }
 
 export interface Pi {
-  on<Name extends keyof Events>(name: Name, handler: (event: Events[Name], context: Context) => unknown): void;
+  on<Name extends keyof Events>(name: Name, handler: (event: Events[Name], context: PiContext) => unknown): void;
   /** With the project's own settings merged in. */
   getSettings?(): { shellPath?: string };
   getAllTools?(): { name: string; sourceInfo?: { path: string } }[];
@@ -55,7 +55,7 @@ export interface Pi {
       input: Record<string, unknown>,
       signal: unknown,
       onUpdate: unknown,
-      context: Context,
+      context: PiContext,
     ): Promise<{ content: TextContent[]; details: object }>;
   }): void;
   registerCommand(

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmSync, unwatchFile, watchFile, writeFileSync } 
 import { dirname } from "node:path";
 import { ask, settings } from "../../adapter/plugin/client.ts";
 import type { PluginEvent, PluginReply, Sender } from "../../adapter/plugin/protocol.ts";
-import type { CommandContext, Context, Pi } from "./extension-api.ts";
+import type { CommandContext, Pi, PiContext } from "./extension-api.ts";
 
 // pi's extension, which is bundled into the file that `init pi` writes, and runs inside pi.
 
@@ -123,18 +123,18 @@ export default function cdsh(pi: Pi): void {
   });
 }
 
-async function askAndShow(context: Context, event: PluginEvent): Promise<PluginReply> {
+async function askAndShow(context: PiContext, event: PluginEvent): Promise<PluginReply> {
   const reply = await ask(senderOf(context), event);
   showLine(context, reply);
   return reply;
 }
 
 /** pi's footer goes on showing the launch folder and its branch. */
-function showLine({ ui }: Context, { line }: PluginReply): void {
+function showLine({ ui }: PiContext, { line }: PluginReply): void {
   if (line !== undefined) ui.setStatus?.("cdsh", line ? `cdsh: ${line}` : undefined);
 }
 
-function senderOf({ cwd, sessionManager, hasUI: wantsLine }: Context): Sender {
+function senderOf({ cwd, sessionManager, hasUI: wantsLine }: PiContext): Sender {
   const isSubagent = startedBy !== undefined && !sessionManager.getSessionFile();
   return {
     session: sessionManager.getSessionId(),
@@ -148,7 +148,7 @@ function senderOf({ cwd, sessionManager, hasUI: wantsLine }: Context): Sender {
 }
 
 /** For `pi --fork`. A conversation's file is named TIME_ID.jsonl. */
-function forkedFrom({ sessionManager }: Context): string | undefined {
+function forkedFrom({ sessionManager }: PiContext): string | undefined {
   return /_([^/]+)\.jsonl$/.exec(sessionManager.getHeader()?.parentSession?.split("/").at(-1) ?? "")?.[1];
 }
 
@@ -193,7 +193,7 @@ async function switchOver(sender: Sender, context: CommandContext): Promise<bool
   }
 }
 
-function show({ hasUI, ui }: Context, { error, text }: PluginReply): void {
+function show({ hasUI, ui }: PiContext, { error, text }: PluginReply): void {
   const message = error ?? text;
   if (message === undefined) return;
   if (hasUI) ui.notify(message, error ? "error" : "info");

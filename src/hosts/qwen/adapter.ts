@@ -98,7 +98,10 @@ function shellFault(): string | null {
   return isFirstBash() ? null : "cdsh is not Qwen Code's shell.\nStart it with `cdsh run -- qwen`.";
 }
 
-/** The shell starts a command where the session is. The shell sees a call's own `directory` only if that is not the root. */
+/**
+ * The shell starts a command where the session is. The shell sees a call's own `directory` only if that is not the
+ * root.
+ */
 function placeCommand({ workdir, directory, hostDirectory, changes }: CommandCall): CallChanges {
   if (shellFault()) return { changes };
   if (workdir !== hostDirectory || directory === hostDirectory) return {};

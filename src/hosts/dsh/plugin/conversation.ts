@@ -3,12 +3,12 @@ import type { Notice } from "../../../adapter/notice/notice.ts";
 import { noticeUpdate } from "../../../adapter/notice/notice.ts";
 import { ask } from "../../../adapter/plugin/client.ts";
 import type { DshEvent, DshReply, DshSender } from "../protocol.ts";
-import { type Agent, type Context, eventsOf } from "./dsh-api.ts";
+import { type Agent, type DshContext, eventsOf } from "./dsh-api.ts";
 
 const WATCH_INTERVAL_MS = 1000;
 
 /** Sends one loaded agent's events to cdsh, and keeps the last reply's notice. */
-export class Conversation {
+export class LoadedConversation {
   readonly agent: Agent;
   notice = "";
   /** Each notice so far, by its text, which is all that dsh stores of one. */
@@ -21,9 +21,9 @@ export class Conversation {
   private watched: string | undefined;
   private isClosed = false;
   private readonly onOutsideChange: () => void;
-  private readonly context: Context;
+  private readonly context: DshContext;
 
-  constructor(context: Context, agent: Agent, after: Promise<unknown>, onOutsideChange: () => void) {
+  constructor(context: DshContext, agent: Agent, after: Promise<unknown>, onOutsideChange: () => void) {
     this.context = context;
     this.agent = agent;
     this.settled = after;

@@ -1,16 +1,16 @@
 import { ask } from "../../../adapter/plugin/client.ts";
 import type { DshEvent, DshReply } from "../protocol.ts";
-import { Conversation } from "./conversation.ts";
-import type { Agent, Context } from "./dsh-api.ts";
+import { LoadedConversation } from "./conversation.ts";
+import type { Agent, DshContext } from "./dsh-api.ts";
 import { relocateLive, whyNotLive } from "./relocation.ts";
 
 /** Follows dsh's agents through their lives and turns, and relocates each when it is idle. */
 export class Conversations {
-  private readonly context: Context;
-  private readonly loaded = new Map<string, Conversation>();
+  private readonly context: DshContext;
+  private readonly loaded = new Map<string, LoadedConversation>();
   private readonly closing = new Set<Promise<unknown>>();
 
-  constructor(context: Context) {
+  constructor(context: DshContext) {
     this.context = context;
     context.on("agent/created", ({ agent }) => void this.of(agent));
     context.on("agent/status", ({ agent, status }) => void this.onStatus(agent, status));
@@ -18,13 +18,13 @@ export class Conversations {
     context.effect(() => () => this.shutDown());
   }
 
-  of(agent: Agent): Conversation {
+  of(agent: Agent): LoadedConversation {
     const { id, parentSession = "" } = agent.session.header;
     const known = this.loaded.get(id);
     if (known) return known;
     const parent = this.loaded.get(parentSession);
     const earlier = Promise.all([parent?.settled, ...this.closing]);
-    const conversation: Conversation = new Conversation(this.context, agent, earlier, () =>
+    const conversation: LoadedConversation = new LoadedConversation(this.context, agent, earlier, () =>
       this.onOutsideChange(conversation),
     );
     this.loaded.set(id, conversation);
@@ -36,13 +36,13 @@ export class Conversations {
   }
 
   /** For a reply that has queued a relocation: why it will not happen before dsh exits, or nothing. */
-  delayNote({ agent, isQueued }: Conversation): string {
+  delayNote({ agent, isQueued }: LoadedConversation): string {
     const reason = isQueued ? whyNotLive(this.context, agent.session) : null;
     return reason ? `\nThe conversation itself moves after dsh has stopped, because ${reason}.` : "";
   }
 
   /** Null when there is nothing to do now. The agent is held before this returns, so no turn can slip in. */
-  relocateIfIdle(conversation: Conversation): Promise<DshReply> | null {
+  relocateIfIdle(conversation: LoadedConversation): Promise<DshReply> | null {
     const { agent, isQueued, sender } = conversation;
     if (!isQueued || this.loaded.get(sender.session) !== conversation || whyNotLive(this.context, agent.session))
       return null;
@@ -64,7 +64,7 @@ export class Conversations {
     this.relocateIfIdle(conversation);
   }
 
-  private async onOutsideChange(conversation: Conversation): Promise<void> {
+  private async onOutsideChange(conversation: LoadedConversation): Promise<void> {
     if (conversation.agent.status !== "idle") return;
     await conversation.send({ event: "peek" });
     this.relocateIfIdle(conversation);

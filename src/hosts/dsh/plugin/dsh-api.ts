@@ -96,11 +96,11 @@ interface Events {
   ): Promise<unknown>;
 }
 
-export interface Context {
+export interface DshContext {
   on<Name extends keyof Events>(name: Name, listener: Events[Name]): void;
   get<Name extends keyof Services>(name: Name): Services[Name] | undefined;
   /** Runs `use` once the services exist, which in some profiles is never. */
-  inject(services: string[], use: (context: Context) => void): void;
+  inject(services: string[], use: (context: DshContext) => void): void;
   effect(start: () => () => unknown): void;
   logger: { warn(message: string): void };
   tools: {

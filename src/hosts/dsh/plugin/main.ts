@@ -1,16 +1,17 @@
-// dsh's plugin, bundled into the file that `init dsh` writes. The plugin runs inside dsh, outside its sandbox, and holds no rules.
+// dsh's plugin, bundled into the file that `init dsh` writes. The plugin runs inside dsh, outside its sandbox, and
+// holds no rules.
 import { delimiter, dirname } from "node:path";
 import { settings } from "../../../adapter/plugin/client.ts";
 import { CALL_VARIABLE, PERSISTENT } from "../protocol.ts";
-import type { Conversation } from "./conversation.ts";
+import type { LoadedConversation } from "./conversation.ts";
 import { Conversations } from "./conversations.ts";
-import type { Context, Execution } from "./dsh-api.ts";
+import type { DshContext, Execution } from "./dsh-api.ts";
 import { addNotice } from "./notice.ts";
 
 export const name = "cdsh";
 export const inject: string[] = ["tools", "systemPrompt"];
 
-export function apply(context: Context): void {
+export function apply(context: DshContext): void {
   const conversations = new Conversations(context);
   useAsShell(context);
   wrapTools(context, conversations);
@@ -20,7 +21,7 @@ export function apply(context: Context): void {
 }
 
 /** dsh has no setting for its shell: it runs the first `bash` on its PATH. */
-function useAsShell(context: Context): void {
+function useAsShell(context: DshContext): void {
   context.effect(() => {
     const { PATH = "/usr/local/bin:/usr/bin:/bin" } = process.env;
     process.env.PATH = dirname(settings.links.bash) + delimiter + PATH;
@@ -28,7 +29,7 @@ function useAsShell(context: Context): void {
   });
 }
 
-function wrapTools(context: Context, conversations: Conversations): void {
+function wrapTools(context: DshContext, conversations: Conversations): void {
   const variablesOf = new WeakMap<Execution, Record<string, string>>();
   context.inject(["shellEnv"], ({ shellEnv }) =>
     shellEnv.register({
@@ -63,7 +64,7 @@ function wrapTools(context: Context, conversations: Conversations): void {
 
 /** A slow command can be made a background job, and its `cd` is then reported in the job's output. */
 async function followJobs(
-  conversation: Conversation,
+  conversation: LoadedConversation,
   tool: string,
   value: unknown,
   variables: Record<string, string> = {},
@@ -75,12 +76,12 @@ async function followJobs(
     await conversation.send({ event: "after-tool", tool: "bash", value: output, variables: each });
 }
 
-function toolName({ tools }: Context, { name: tool, agent }: Execution): string {
+function toolName({ tools }: DshContext, { name: tool, agent }: Execution): string {
   const isShell = tool === "bash" || tool === "pwsh";
   return isShell && !tools.get(tool, agent)?.parameters?.properties?.workdir ? PERSISTENT + tool : tool;
 }
 
-function addCdTool(context: Context, conversations: Conversations): void {
+function addCdTool(context: DshContext, conversations: Conversations): void {
   context.tools.register({
     name: "cd",
     description: settings.cdTool.description,
@@ -96,7 +97,7 @@ function addCdTool(context: Context, conversations: Conversations): void {
   });
 }
 
-function addCdCommand({ commands }: Context, conversations: Conversations): void {
+function addCdCommand({ commands }: DshContext, conversations: Conversations): void {
   commands.register({
     name: "cd",
     description: "Move this conversation to another directory, or show where it is",

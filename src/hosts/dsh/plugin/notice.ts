@@ -1,5 +1,5 @@
 import type { Conversations } from "./conversations.ts";
-import { type Context, type DshSession, eventsOf, type Message } from "./dsh-api.ts";
+import { type DshContext, type DshSession, eventsOf, type Message } from "./dsh-api.ts";
 
 // The notice is part of dsh's runtime context, which dsh sends again after a compaction. But dsh also sends all of it
 // for any change, so where nothing has to be withdrawn, a short message is sent instead. A `snapshot` is dsh's message
@@ -11,7 +11,7 @@ const SOURCE = { kind: "plugin", plugin: "cdsh" };
 /** Version 4 of dsh's log cannot be read with the kind `plugin` in it, and converts older messages to this. */
 const OWN_SOURCE = { kind: "plugin:cdsh" };
 
-export function addNotice(context: Context, conversations: Conversations): void {
+export function addNotice(context: DshContext, conversations: Conversations): void {
   /** The last short message of each conversation, and the notice that it completed. */
   const sent = new WeakMap<DshSession, { id: string; notice: string }>();
   // Through a variable, because dsh would read `{{` in a directory's name as a reference.

@@ -1,6 +1,6 @@
 import type { DshReply } from "../protocol.ts";
-import type { Conversation } from "./conversation.ts";
-import type { Context, DshSession, Services } from "./dsh-api.ts";
+import type { LoadedConversation } from "./conversation.ts";
+import type { DshContext, DshSession, Services } from "./dsh-api.ts";
 
 const NO_TIMEOUT = 0;
 
@@ -11,7 +11,7 @@ const SIDE_TABLES = [
 ] as const;
 
 /** Why this dsh cannot relocate the session while it runs, or null. */
-export function whyNotLive(context: Context, session: DshSession): string | null {
+export function whyNotLive(context: DshContext, session: DshSession): string | null {
   const persistence = context.get("sessionPersistence");
   const isKnown =
     typeof persistence?.coordinator?.serialize === "function" &&
@@ -24,7 +24,7 @@ export function whyNotLive(context: Context, session: DshSession): string | null
 }
 
 /** Carries out a queued relocation. Call it with the agent held idle, and only when `whyNotLive` has no objection. */
-export async function relocateLive(context: Context, conversation: Conversation): Promise<DshReply> {
+export async function relocateLive(context: DshContext, conversation: LoadedConversation): Promise<DshReply> {
   const { session } = conversation.agent;
   const { id } = session.header;
   const [sessions, persistence] = [service(context, "sessions"), service(context, "sessionPersistence")];
@@ -52,14 +52,14 @@ export async function relocateLive(context: Context, conversation: Conversation)
 }
 
 /** cdsh may have died half way, so it is asked where the files are. */
-async function recover(conversation: Conversation, failed: DshReply): Promise<DshReply> {
+async function recover(conversation: LoadedConversation, failed: DshReply): Promise<DshReply> {
   const reply = await conversation.ask({ event: "recover-relocation" }, NO_TIMEOUT);
   return reply.relocated ? reply : failed;
 }
 
 async function rollBack(
-  context: Context,
-  conversation: Conversation,
+  context: DshContext,
+  conversation: LoadedConversation,
   ids: string[],
   relocation: { from: string; to: string; reason: string },
 ): Promise<DshReply> {
@@ -76,7 +76,7 @@ async function rollBack(
 }
 
 /** Updates the header that tools and the sandbox read, and the copies of it that say where each log is written. */
-function pointAt(context: Context, session: DshSession, ids: string[], cwd: string): void {
+function pointAt(context: DshContext, session: DshSession, ids: string[], cwd: string): void {
   const { states, preparations } = service(context, "sessionPersistence").coordinator;
   session.header = Object.freeze({ ...session.header, cwd });
   for (const id of ids) {
@@ -87,7 +87,7 @@ function pointAt(context: Context, session: DshSession, ids: string[], cwd: stri
 }
 
 /** Updates the list of workspaces, titles and ratings through dsh, which would overwrite edits to their files. */
-async function fileUnder(context: Context, ids: string[], cwd: string): Promise<void> {
+async function fileUnder(context: DshContext, ids: string[], cwd: string): Promise<void> {
   const [id = ""] = ids;
   const registry = service(context, "workspaceRegistry");
   const target = await registry.create(cwd);
@@ -103,7 +103,7 @@ async function fileUnder(context: Context, ids: string[], cwd: string): Promise<
   }
 }
 
-function service<Name extends keyof Services>(context: Context, name: Name): Services[Name] {
+function service<Name extends keyof Services>(context: DshContext, name: Name): Services[Name] {
   const found = context.get(name);
   if (!found) throw new Error(`dsh's ${name} service has stopped`);
   return found;

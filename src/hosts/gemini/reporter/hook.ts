@@ -5,7 +5,9 @@ import { changesDirectory } from "../../../script/directory-commands.ts";
 import { mentionsCdsh } from "../../../script/tokens.ts";
 import type { ReportedCall } from "./request.ts";
 
-/** What the hook leaves for a reporter. A command that only reads needs none, unless the model has something to learn. */
+/**
+ * What the hook leaves for a reporter. A command that only reads needs none, unless the model has something to learn.
+ */
 export function requestReport(context: CommandCall): ReportedCall | undefined {
   const { event, call, start } = context;
   // Nobody would read a background job's report. The change of such a job runs to the turn's end.

@@ -29,7 +29,9 @@ export interface Reporting {
   ending: string;
 }
 
-/** Null when no reporter is needed. Also when none can be started, and the call then stays open until the turn's end. */
+/**
+ * Null when no reporter is needed. Also when none can be started, and the call then stays open until the turn's end.
+ */
 export function startReporter(session: string, call: Pick<ToolCall, "tool" | "key">): Reporting | null {
   // The user has approved the call, which a hook after it would note.
   folderOfSession(session).remove(FILES.asking);
