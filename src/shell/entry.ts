@@ -1,10 +1,11 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
 import type { Unwrap } from "../adapter/contract.ts";
+import type { Call, CallRequest } from "../call/call.ts";
 import { environmentPlan } from "../call/environment.ts";
 import { enter, goTo, launch } from "../call/launch.ts";
 import { workdirOfProcess } from "../call/place.ts";
-import { type Call, type CallRequest, startCall } from "../call/start.ts";
+import { startCall } from "../call/start.ts";
 import { rememberingCheckouts } from "../checkout/checkout.ts";
 import { HOSTS } from "../hosts/index.ts";
 import { callingProcess, isCalledByScript, namesCdsh } from "../session/calling-process.ts";

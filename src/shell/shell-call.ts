@@ -1,5 +1,5 @@
 import type { HostCommand } from "../adapter/contract.ts";
-import type { Call } from "../call/start.ts";
+import type { Call } from "../call/call.ts";
 import type { Opening } from "../session/session.ts";
 
 /** A call, with what is known of the real shell that will run it. */
