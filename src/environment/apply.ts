@@ -3,7 +3,7 @@ import { CALL_VARIABLES } from "../session/identity.ts";
 import { debug } from "../system/debug.ts";
 import { tell } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
-import { Cache, keyOf } from "./cache.ts";
+import { Cache, cacheKeyOf } from "./cache.ts";
 import { type DirectoryContext, isBorrowed } from "./context.ts";
 import { staleGitVariables } from "./git-variables.ts";
 import { rebasedPaths } from "./other-checkouts.ts";
@@ -11,13 +11,13 @@ import type { Plan, SourcePlan } from "./plan.ts";
 import { fallbackLayer, newProblemLine } from "./problems.ts";
 import {
   type Applied,
-  type Changes,
   changed,
   changesToApply,
   changesToRemove,
   difference,
   type Environment,
   type LoadResult,
+  type VariableChanges,
 } from "./source.ts";
 import { venv } from "./venv.ts";
 
@@ -36,7 +36,7 @@ export interface Recipient {
   /** Words before a program that confine it, where this process is not confined itself. */
   prefix: string[];
   /** What cdsh itself sets for the command, such as a guard's TMPDIR. */
-  variables: Changes;
+  variables: VariableChanges;
 }
 
 /**
@@ -47,7 +47,7 @@ export async function environmentVariables(
   plan: Plan,
   recipient: Recipient,
   { restores } = { restores: false },
-): Promise<Changes> {
+): Promise<VariableChanges> {
   const applied = await applyPlan(plan, recipient);
   const changes = difference(applied.inherited, applied.loaded);
   if (!restores) return changes;
@@ -111,12 +111,12 @@ async function changesOf(
   recipient: Recipient,
   cache: Cache,
   skipped: string[] = [],
-): Promise<Changes> {
+): Promise<VariableChanges> {
   const { source, files, program } = step;
   // Away from every project, mise still has the user's global tools to give back.
   if (files.length === 0 && !(source.readsDirectory && step.inherited)) return {};
-  const rebased = (changes: Changes): Changes => ({ ...changes, ...rebasedPaths(context, changes) });
-  const key = keyOf(
+  const rebased = (changes: VariableChanges): VariableChanges => ({ ...changes, ...rebasedPaths(context, changes) });
+  const key = cacheKeyOf(
     files,
     source.readsDirectory && context.directory,
     context.main,
@@ -128,10 +128,8 @@ async function changesOf(
   const cached: Partial<LoadResult> | null = source.program && !program ? {} : cache.result(key);
   const { changes, problem } =
     cached ?? (await (await import("./evaluate.ts")).evaluate(context, step, environment, evaluation));
-  debug?.(
-    "environment",
-    `${files.join(", ") || source.program}: ${problem?.cause ?? (cached ? "from the cache" : "evaluated")}`,
-  );
+  if (problem) debug?.("environment", `${problem.cause}. ${problem.remedy ?? ""}`);
+  else debug?.("environment", `${files.join(", ") || source.program}: ${cached ? "from the cache" : "evaluated"}`);
   if (changes) return files.some((file) => isBorrowed(context, file)) ? rebased(changes) : changes;
 
   const layer = fallbackLayer(context, step, cache, problem);
@@ -145,7 +143,7 @@ async function changesOf(
 }
 
 /** A single value that is too long would keep every command from starting, even a `cd` away. */
-function withinLimits(changes: Changes, { files }: SourcePlan, cache: Cache): Changes {
+function withinLimits(changes: VariableChanges, { files }: SourcePlan, cache: Cache): VariableChanges {
   const sizeOf = (name: string): number => name.length + Buffer.byteLength(changes[name] ?? "");
   const names = Object.keys(changes);
   if (names.reduce((sum, name) => sum + sizeOf(name), 0) <= VARIABLE_LIMIT) return changes;

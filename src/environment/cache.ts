@@ -41,7 +41,7 @@ export class Cache {
   result(key: string): LoadResult | null {
     const entry = this.read<Entry>(RESULT + key);
     const watched = entry?.loaded?.watched;
-    const isFresh = Array.isArray(watched) && watched.every((path, at) => stampOf(path) === entry?.stamps?.[at]);
+    const isFresh = Array.isArray(watched) && watched.every((path, at) => contentStampOf(path) === entry?.stamps?.[at]);
     return entry && isFresh && (entry.expires === undefined || Date.now() < entry.expires) ? entry.loaded : null;
   }
 
@@ -50,7 +50,7 @@ export class Cache {
     if (loaded.watched === null || loaded.watched.some((path) => (stat(path)?.mtimeMs ?? 0) >= began)) return;
     const names = this.folder.names().filter((name) => name.startsWith(RESULT));
     if (names.length >= ENTRY_LIMIT) for (const name of names) this.folder.remove(name);
-    this.write(RESULT + key, { loaded, stamps: loaded.watched.map(stampOf), expires } satisfies Entry);
+    this.write(RESULT + key, { loaded, stamps: loaded.watched.map(contentStampOf), expires } satisfies Entry);
   }
 
   /** What the files at this place in the project gave when they last worked. */
@@ -74,20 +74,20 @@ export class Cache {
   }
 }
 
-/** Changes whenever the file does. A small file is known by its content too, since two edits can share a time. */
-export function stampOf(path: string): string {
+/** A value that changes whenever the file does. A small file is known by its content too, since two edits can share a time. */
+export function contentStampOf(path: string): string {
   const stats = stat(path);
   if (stats === null) return "";
-  return `${fileId(path)}:${stats.mtimeMs}:${contentOf(path)}`;
+  return `${fileId(path)}:${stats.mtimeMs}:${contentHashOf(path)}`;
 }
 
 /** Tells a file's content from another. Unlike a stamp, it is the same for a copy in another checkout. */
-export function contentOf(path: string): string {
+export function contentHashOf(path: string): string {
   const stats = stat(path);
   if (!stats?.isFile() || stats.size > READ_LIMIT) return String(stats?.size);
   return attempt(() => hashedName(readText(path) ?? "")) ?? "unreadable";
 }
 
-export function keyOf(...parts: unknown[]): string {
+export function cacheKeyOf(...parts: unknown[]): string {
   return hashedName(JSON.stringify(parts));
 }

@@ -5,8 +5,8 @@ import { isWithin } from "../system/paths.ts";
 import { printable, shellQuote, suggestedWord } from "../system/text.ts";
 import { type DirectoryContext, fileIn, withMainCopy } from "./context.ts";
 import { allowedAs, direnvFiles, direnvSettings, recordsOf } from "./direnv-trust.ts";
+import { mainCopyReachingAbove, rebasedPaths, trustSharingCopies } from "./other-checkouts.ts";
 import {
-  type Changes,
   changed,
   difference,
   type Environment,
@@ -17,6 +17,7 @@ import {
   layerOf,
   type Problem,
   type Source,
+  type VariableChanges,
 } from "./source.ts";
 
 // direnv as a source of environments. A layer is what one source has changed in an environment (source.ts).
@@ -89,13 +90,17 @@ function load(request: LoadRequest): LoadResult {
   const environment = { ...request.environment, MISE_YES: undefined, MISE_OFFLINE: "1" };
   for (const name of OWN_VARIABLES) delete (environment as Environment)[name];
   const isOrdinary = allowed === file && context.main === null;
-  const argv = isOrdinary ? [program, "export", "json"] : evaluator(file, request);
-  const { isSuccess, output } = run(argv, environment, { directory: dirname(file) });
+  const mainCopy = mainCopyReachingAbove(context, file, dirname(file));
+  const evaluated = mainCopy && trustSharingCopies(context, file).includes(mainCopy) ? mainCopy : file;
+  const argv = isOrdinary ? [program, "export", "json"] : evaluator(evaluated, request);
+  const { isSuccess, output } = run(argv, environment, { directory: dirname(evaluated) });
   if (!isSuccess) {
     const remedy = `To see why: direnv exec ${suggestedWord(dirname(allowed))} true`;
     return { changes: null, watched: null, problem: { cause: `${printable(file)} failed`, remedy, file } };
   }
-  const changes: Changes = isOrdinary ? JSON.parse(output || "{}") : exported(file, environment, JSON.parse(output));
+  const printed = isOrdinary && output === "" ? {} : JSON.parse(output);
+  const rebased = evaluated === file ? {} : rebasedPaths(context, printed);
+  const changes: VariableChanges = isOrdinary ? printed : exported(file, environment, changed(printed, rebased));
   const venv = changes.VIRTUAL_ENV ? [`${changes.VIRTUAL_ENV}/pyvenv.cfg`] : [];
   const trust = [allowed, ...withMainCopy(context, file), ...Object.values(recordsOf(allowed)), recordsOf(file).denied];
   const watched = [...watchesIn(changes.DIRENV_WATCHES).map(({ path }) => path), ...trust, ...direnvFiles(), ...venv];
@@ -132,14 +137,32 @@ function evaluator(file: string, { context, program, environment }: LoadRequest)
       for folder in "\${@:2}"; do [[ -f $folder/$1 ]] && echo "\${folder%/}/$1" && return; done
       return 1
     }
+    ${context.main && isWithin(file, context.main) ? preferringOwnFiles(context.main, context.checkout?.root ?? "/") : ""}
     __main__ "$1" "$2" | sed '/^}$/q'
     exit "\${PIPESTATUS[0]}"`;
   const bash = bash_path ?? environment.DIRENV_BASH ?? "bash";
   return [bash, "-c", script, program, basename(file) === ".env" ? "dotenv" : "source_env", file];
 }
 
+/** For a file that is evaluated in the main checkout: makes `dotenv` and its like read the worktree's files, where it has them. */
+function preferringOwnFiles(main: string, worktree: string): string {
+  const wrappers = ["dotenv", "dotenv_if_exists", "source_env_if_exists"].map(
+    (name) => `eval "__cdsh_$(declare -f ${name})"
+    ${name}() {
+      local path; path=$(expand_path "\${1:-.env}")
+      local own=${shellQuote(worktree)}\${path#${shellQuote(main)}}
+      if [[ $path == ${shellQuote(main)}/* ]]; then
+        watch_file "$own"
+        if [[ -f $own ]]; then set -- "$own"; fi
+      fi
+      __cdsh_${name} "$@"
+    }`,
+  );
+  return wrappers.join("\n");
+}
+
 /** What `direnv export` would have printed, so that direnv inside the command knows what is loaded. */
-function exported(file: string, before: Environment, dumped: Environment): Changes {
+function exported(file: string, before: Environment, dumped: Environment): VariableChanges {
   const changes = difference(before, { ...dumped, DIRENV_DIR: `-${dirname(file)}`, DIRENV_FILE: file });
   for (const name of SHELLS_OWN) delete changes[name];
   const replaced = Object.fromEntries(Object.keys(changes).map((name) => [name, before[name]]));

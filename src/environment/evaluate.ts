@@ -4,7 +4,7 @@ import { libc } from "../system/libc.ts";
 import { noteDescriptors } from "../system/replace-process.ts";
 import { spawnSync } from "../system/spawn.ts";
 import { printable } from "../system/text.ts";
-import { type Cache, contentOf } from "./cache.ts";
+import { type Cache, contentHashOf } from "./cache.ts";
 import type { DirectoryContext } from "./context.ts";
 import type { SourcePlan } from "./plan.ts";
 import { forgetProblem, placeOf } from "./problems.ts";
@@ -56,7 +56,7 @@ export async function evaluate(
     if (loaded.changes && program) {
       cache.saveLastLoad(placeOf(context, step), {
         layer: layerOf(environment, loaded.changes),
-        contents: files.map(contentOf),
+        contents: files.map(contentHashOf),
         trust: loaded.trust,
       });
       forgetProblem(cache, files);

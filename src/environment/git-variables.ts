@@ -4,7 +4,7 @@ import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 import { type DirectoryContext, isSameRepository } from "./context.ts";
 import { GIT_LOCATIONS, hasGitLocations } from "./signs.ts";
-import type { Changes } from "./source.ts";
+import type { VariableChanges } from "./source.ts";
 
 // Inherited variables such as GIT_DIR outrank the directory, so git would stay on the checkout where the agent was started.
 
@@ -16,14 +16,14 @@ const RELATED_VARIABLES = [
 ];
 
 /** Removes the inherited variables that would keep git on another checkout than the command's. */
-export function staleGitVariables({ directory, workspace, workspaceCheckout }: DirectoryContext): Changes {
+export function staleGitVariables({ directory, workspace, workspaceCheckout }: DirectoryContext): VariableChanges {
   if (!hasGitLocations()) return {};
   const { GIT_DIR, GIT_WORK_TREE } = process.env;
   const realPathOf = (path: string | undefined): string | null => (path ? realPath(resolve(workspace, path)) : null);
   const gitDirectory = realPathOf(GIT_DIR);
   const workTree = realPathOf(GIT_WORK_TREE);
   const checkout = findCheckout(directory);
-  const removalOf = (names: string[]): Changes =>
+  const removalOf = (names: string[]): VariableChanges =>
     Object.fromEntries(names.filter((name) => name in process.env).map((name) => [name, null]));
 
   // With GIT_DIR alone, git takes any directory for the top of the checkout.

@@ -1,6 +1,7 @@
 import { isFile, linkTarget, namesIn, readText, stat } from "../system/files.ts";
 import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
 import { type DirectoryContext, fileIn, withMainCopy } from "./context.ts";
+import { mainCopyReachingAbove } from "./other-checkouts.ts";
 import { inflated } from "./source.ts";
 
 // Where mise looks for its files, and the record that it keeps of them.
@@ -56,7 +57,10 @@ export function findMiseFiles(context: DirectoryContext, skipped: string[] = [])
       withMainCopy(context, fileIn(folder, name)).find((path) => stat(path) !== null && !skipped.includes(path));
     for (const name of HOLDERS.some(first) ? names : plain) {
       const file = first(name);
-      if (file !== undefined && !isGlobal(file)) files.push(file);
+      if (file === undefined || isGlobal(file)) continue;
+      // mise merges its files, so the main checkout's copy adds what the worktree's own cannot reach.
+      const mainCopy = mainCopyReachingAbove(context, file, folder);
+      files.push(file, ...(mainCopy && !skipped.includes(mainCopy) ? [mainCopy] : []));
     }
   }
   return files;

@@ -13,7 +13,14 @@ import {
   VERSION_FILES,
 } from "./mise-files.ts";
 import { trustSharingCopies } from "./other-checkouts.ts";
-import { type Changes, type Environment, entriesOf, type LoadRequest, type LoadResult, pathWithout } from "./source.ts";
+import {
+  type Environment,
+  type LoadRequest,
+  type LoadResult,
+  pathEntries,
+  pathWithout,
+  type VariableChanges,
+} from "./source.ts";
 
 // Runs mise, once the user is known to trust each of the directory's files.
 
@@ -28,7 +35,7 @@ export async function loadMise(request: LoadRequest): Promise<LoadResult> {
   const environment: Environment = { ...request.environment, ...QUIET, ...searchSettings(context, files) };
   const copies: string[] = [];
   for (let file = untrustedFile(request, environment); file !== null; file = untrustedFile(request, environment)) {
-    const trusted = entriesOf(environment.MISE_TRUSTED_CONFIG_PATHS);
+    const trusted = pathEntries(environment.MISE_TRUSTED_CONFIG_PATHS);
     const copy = trusted.includes(file) ? undefined : trustedCopy(request, file);
     if (copy === undefined) {
       const remedy = `The user can run \`mise trust ${suggestedWord(file)}\``;
@@ -49,8 +56,8 @@ export async function loadMise(request: LoadRequest): Promise<LoadResult> {
 
   const changes = changesIn(hook.output);
   // A shim installs its tool when it is first run.
-  const shims = entriesOf(changes.PATH).filter((entry) => entry.endsWith("/shims"));
-  const added = shims.filter((entry) => !entriesOf(environment.PATH).includes(entry));
+  const shims = pathEntries(changes.PATH).filter((entry) => entry.endsWith("/shims"));
+  const added = shims.filter((entry) => !pathEntries(environment.PATH).includes(entry));
   if (changes.PATH) changes.PATH = pathWithout({ PATH: changes.PATH }, added);
   if (!changes.__MISE_SESSION) return { changes, watched: null };
   const session = await decoded<MiseSession>(changes.__MISE_SESSION);
@@ -92,13 +99,14 @@ function searchSettings(context: DirectoryContext, files: string[]): Environment
   return {
     ...ceiling,
     MISE_OVERRIDE_CONFIG_FILENAMES: names.join(":"),
-    MISE_IGNORED_CONFIG_PATHS: [...entriesOf(process.env.MISE_IGNORED_CONFIG_PATHS), ...hidden].join(":") || undefined,
+    MISE_IGNORED_CONFIG_PATHS:
+      [...pathEntries(process.env.MISE_IGNORED_CONFIG_PATHS), ...hidden].join(":") || undefined,
   };
 }
 
 function untrustedFile({ files, program, run }: LoadRequest, environment: Environment): string | null {
   const list = (ignored: string[]): { file: string | null; isSuccess: boolean } => {
-    const paths = [...entriesOf(environment.MISE_IGNORED_CONFIG_PATHS), ...ignored].join(":") || undefined;
+    const paths = [...pathEntries(environment.MISE_IGNORED_CONFIG_PATHS), ...ignored].join(":") || undefined;
     const variables = { ...forTrustCheck(environment), MISE_IGNORED_CONFIG_PATHS: paths };
     const { isSuccess, errors } = run([program, "config", "ls"], variables, { stderr: "pipe" });
     // mise has no other way to say which file it refuses.
@@ -131,8 +139,8 @@ function forTrustCheck(environment: Environment): Environment {
 }
 
 /** `mise env --json` leaves unsets out, so they are read from the shell code, which is not run. */
-function changesIn(code: string): Changes {
-  const changes: Changes = {};
+function changesIn(code: string): VariableChanges {
+  const changes: VariableChanges = {};
   for (const [, unset, name = "", word = ""] of code.matchAll(STATEMENT)) {
     if (unset) changes[unset] = null;
     else changes[name] = word.replace(/'([^']*)'|\\(.)/gs, (_, quoted, escaped) => quoted ?? escaped);

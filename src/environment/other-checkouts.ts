@@ -1,13 +1,14 @@
 import { readFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { findCheckout, isLinked } from "../checkout/checkout.ts";
 import { checkoutsOf } from "../checkout/repository.ts";
 import { isUntrusted } from "../checkout/untrusted.ts";
 import { stateDirectory } from "../session/locations.ts";
-import { isDirectory, isFile, stat } from "../system/files.ts";
+import { attempt } from "../system/errors.ts";
+import { isDirectory, isFile, readText, stat } from "../system/files.ts";
 import { homeDirectory, isWithin } from "../system/paths.ts";
-import type { DirectoryContext } from "./context.ts";
-import { type Changes, type Environment, entriesOf } from "./source.ts";
+import { type DirectoryContext, withMainCopy } from "./context.ts";
+import { type Environment, pathEntries, type VariableChanges } from "./source.ts";
 import { editableFolders } from "./venv.ts";
 
 // What a checkout takes from the repository's other checkouts: trust in a file, and paths, which are rebased.
@@ -38,10 +39,26 @@ export function trustSharingCopies(
   return roots.map(copyIn);
 }
 
+/** A word that starts with `..`, also after `$PWD/` or the like. */
+const UPWARD_PATH = /(?<![\w.]|\w\/(?<!PWD\/))\.\.(?![\w.])(\/[^\s"'`;:,)\]$*]*)?/g;
+
+/**
+ * The main checkout's copy of a worktree's file, if that copy names something above the checkout by a relative path, as
+ * in `source_env ../common`. From the worktree such a path leads elsewhere. `folder` is what the paths are relative to.
+ */
+export function mainCopyReachingAbove(context: DirectoryContext, file: string, folder: string): string | null {
+  const [, copy] = withMainCopy(context, file);
+  const [, mainFolder] = withMainCopy(context, folder);
+  if (copy === undefined || mainFolder === undefined || !isFile(copy)) return null;
+  const code = attempt(() => readText(copy))?.replace(/^\s*#.*/gm, "");
+  const targets = code?.match(UPWARD_PATH)?.map((path) => resolve(mainFolder, path)) ?? [];
+  return targets.some((path) => !isWithin(path, context.main ?? "/") && stat(path) !== null) ? copy : null;
+}
+
 /** Makes each path into another checkout of the repository the same path in this one. */
-export function rebasedPaths(context: DirectoryContext, environment: Environment | Changes): Changes {
+export function rebasedPaths(context: DirectoryContext, environment: Environment | VariableChanges): VariableChanges {
   const rebase = rebaserFor(context);
-  const changes: Changes = {};
+  const changes: VariableChanges = {};
   if (rebase === null) return changes;
   for (const name in environment) {
     const value = environment[name];
@@ -56,7 +73,7 @@ export function rebasedPaths(context: DirectoryContext, environment: Environment
   const isOutside = prefix && rebase(prefix) === prefix && !isWithin(prefix, context.checkout?.root ?? "/");
   const folders = isOutside ? editableFolders(prefix).filter((folder) => rebase(folder) !== folder) : [];
   if (folders.length === 0) return changes;
-  const searched = entriesOf(changes.PYTHONPATH ?? environment.PYTHONPATH);
+  const searched = pathEntries(changes.PYTHONPATH ?? environment.PYTHONPATH);
   return { ...changes, PYTHONPATH: [...new Set([...searched, ...folders.map(rebase)])].join(":") };
 }
 

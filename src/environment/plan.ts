@@ -8,7 +8,7 @@ import { direnv } from "./direnv.ts";
 import { staleGitVariables } from "./git-variables.ts";
 import { mise } from "./mise.ts";
 import { rebasedPaths } from "./other-checkouts.ts";
-import { type Environment, entriesOf, type Inherited, type Layer, type Source } from "./source.ts";
+import { type Environment, type Inherited, type Layer, pathEntries, type Source } from "./source.ts";
 import { venv } from "./venv.ts";
 
 // Works out what a directory's environment needs loaded and unloaded. No project's file is evaluated, so hooks may ask.
@@ -67,7 +67,7 @@ export async function planEnvironment(directory: string, workspace: string, foll
 
 /** Whether the layer's folders still come before the system's on PATH. A login profile may drop them, or reorder them as on macOS. */
 function isFirstOnPath({ path }: Layer): boolean {
-  const entries = entriesOf(process.env.PATH);
+  const entries = pathEntries(process.env.PATH);
   const system = entries.indexOf("/usr/bin");
   return path.every((entry) => entries.includes(entry) && (system < 0 || entries.indexOf(entry) <= system));
 }

@@ -5,7 +5,7 @@ import { writeAtomically } from "../system/atomic.ts";
 import { attempt, succeeds } from "../system/errors.ts";
 import { readText, stat } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
-import { type Cache, contentOf, keyOf, stampOf } from "./cache.ts";
+import { type Cache, cacheKeyOf, contentHashOf, contentStampOf } from "./cache.ts";
 import { type DirectoryContext, isSameRepository } from "./context.ts";
 import type { SourcePlan } from "./plan.ts";
 import type { Layer, Problem } from "./source.ts";
@@ -30,7 +30,7 @@ export function fallbackLayer(
   const hasLostTrust = lastLoad?.trust?.some((record) => stat(record) === null);
   if (
     untrustedFile &&
-    (hasLostTrust || lastLoad?.contents.includes(contentOf(untrustedFile)) || inherited?.hasLoaded?.(untrustedFile))
+    (hasLostTrust || lastLoad?.contents.includes(contentHashOf(untrustedFile)) || inherited?.hasLoaded?.(untrustedFile))
   ) {
     cache.saveLastLoad(place, { layer: null, contents: [] });
     return null;
@@ -50,7 +50,7 @@ export function placeOf(
   { source, files: [file = ""] }: SourcePlan,
 ): string {
   const root = [checkout?.root, main].find((each) => each && isWithin(file, each));
-  return keyOf(
+  return cacheKeyOf(
     source.mark,
     root && !isUntrusted ? [checkout?.commonDirectory, dirname(file.slice(root.length))] : dirname(file),
   );
@@ -63,7 +63,7 @@ export function newProblemLine(
   { cause, remedy }: Problem,
   fallback: Layer | null,
 ): string | null {
-  const state = keyOf(cause, files.map(stampOf));
+  const state = cacheKeyOf(cause, files.map(contentStampOf));
   const [name, sparePath] = marksOf(cache, files);
   if (cache.folder.readLine(name) === state || attempt(() => readText(sparePath)) === state) return null;
   // Where neither mark can be written, each command is told.
@@ -83,6 +83,6 @@ export function forgetProblem(cache: Cache, files: string[]): void {
  * written, and a mark, which holds only a hash, may lie there.
  */
 function marksOf({ folder }: Cache, [file]: string[]): [name: string, sparePath: string] {
-  const name = `told-${keyOf(folder.path, file)}`;
+  const name = `told-${cacheKeyOf(folder.path, file)}`;
   return [name, `${process.env.TMPDIR || "/tmp"}/.cdsh-${name}`];
 }

@@ -1,14 +1,14 @@
 import { shellQuote } from "../system/text.ts";
-import { type Applied, type Changes, difference, entriesOf } from "./source.ts";
+import { type Applied, difference, pathEntries, type VariableChanges } from "./source.ts";
 
 /**
  * A start-up file may overwrite PATH or anything else. These variables hold shell code, in CDSH_ENVIRONMENT, that sets
  * the environment again after it, and the values, one in each, since a variable's length is limited. What that file
  * has added to PATH stays. `callersNames` are the variables that the caller has set for this call.
  */
-export function restoringVariables({ inherited, bare, loaded }: Applied, callersNames: string[]): Changes {
+export function restoringVariables({ inherited, bare, loaded }: Applied, callersNames: string[]): VariableChanges {
   const changes = Object.entries({ ...difference(inherited, loaded), ...difference(bare, loaded) });
-  const valueVariables: Changes = {};
+  const valueVariables: VariableChanges = {};
   const statements = changes
     .filter(([name]) => name !== "PATH" && !callersNames.includes(name) && /^[A-Za-z_]\w*$/.test(name))
     .map(([name, value], index) => {
@@ -17,7 +17,7 @@ export function restoringVariables({ inherited, bare, loaded }: Applied, callers
       return `export ${name}="$CDSH_ENVIRONMENT_${index}"`;
     });
   const entriesOnlyIn = (path: string | undefined, other: string | undefined): string[] =>
-    entriesOf(path).filter((entry) => !entriesOf(other).includes(entry));
+    pathEntries(path).filter((entry) => !pathEntries(other).includes(entry));
   const added = entriesOnlyIn(loaded.PATH, bare.PATH);
   const dropped = entriesOnlyIn(inherited.PATH, loaded.PATH);
   const pathStatements = [

@@ -5,12 +5,12 @@ import type { DirectoryContext } from "./context.ts";
 export type Environment = Record<string, string | undefined>;
 
 /** Null removes a variable. */
-export type Changes = Record<string, string | null>;
+export type VariableChanges = Record<string, string | null>;
 
 /** What one source has done to an environment, in a form that can be taken off it, or put on another. */
 export interface Layer {
   /** The variables that it set or removed, but for PATH. */
-  variables: Changes;
+  variables: VariableChanges;
   /** The entries that it added to PATH. */
   path: string[];
 }
@@ -54,7 +54,7 @@ export interface RunResult {
 
 export interface LoadResult {
   /** Null when the files cannot be used. */
-  changes: Changes | null;
+  changes: VariableChanges | null;
   /** Every path, there or not, that the result depends on. Null keeps it out of the cache. */
   watched: string[] | null;
   problem?: Problem;
@@ -88,17 +88,17 @@ export interface Source {
   load(request: LoadRequest): LoadResult | Promise<LoadResult>;
 }
 
-export function entriesOf(path: string | undefined | null): string[] {
+export function pathEntries(path: string | undefined | null): string[] {
   return path ? path.split(":") : [];
 }
 
 export function pathWithout({ PATH }: Environment, removed: string[]): string {
-  return entriesOf(PATH)
+  return pathEntries(PATH)
     .filter((entry) => !removed.includes(entry))
     .join(":");
 }
 
-export function changed(environment: Environment, changes: Changes): Environment {
+export function changed(environment: Environment, changes: VariableChanges): Environment {
   const result = { ...environment };
   for (const name in changes) {
     if (changes[name] === null) delete result[name];
@@ -107,25 +107,25 @@ export function changed(environment: Environment, changes: Changes): Environment
   return result;
 }
 
-export function difference(before: Environment, after: Environment): Changes {
-  const changes: Changes = {};
+export function difference(before: Environment, after: Environment): VariableChanges {
+  const changes: VariableChanges = {};
   for (const name in { ...before, ...after }) if (before[name] !== after[name]) changes[name] = after[name] ?? null;
   return changes;
 }
 
-export function layerOf(before: Environment, { PATH, ...variables }: Changes): Layer {
-  const earlier = entriesOf(before.PATH);
-  return { variables, path: entriesOf(PATH).filter((entry) => !earlier.includes(entry)) };
+export function layerOf(before: Environment, { PATH, ...variables }: VariableChanges): Layer {
+  const earlier = pathEntries(before.PATH);
+  return { variables, path: pathEntries(PATH).filter((entry) => !earlier.includes(entry)) };
 }
 
-export function changesToApply(environment: Environment, { variables, path }: Layer): Changes {
+export function changesToApply(environment: Environment, { variables, path }: Layer): VariableChanges {
   if (path.length === 0) return variables;
-  return { ...variables, PATH: [...path, ...entriesOf(pathWithout(environment, path))].join(":") };
+  return { ...variables, PATH: [...path, ...pathEntries(pathWithout(environment, path))].join(":") };
 }
 
 /** What has been changed again since stays, and so does what the host has added to PATH. */
-export function changesToRemove(environment: Environment, { variables, path, before }: Inherited): Changes {
-  const changes: Changes = path.length > 0 ? { PATH: pathWithout(environment, path) } : {};
+export function changesToRemove(environment: Environment, { variables, path, before }: Inherited): VariableChanges {
+  const changes: VariableChanges = path.length > 0 ? { PATH: pathWithout(environment, path) } : {};
   for (const name in variables)
     if ((environment[name] ?? null) === variables[name]) changes[name] = before[name] ?? null;
   return changes;

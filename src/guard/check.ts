@@ -23,7 +23,7 @@ export function checkAccess(session: Session, access: Access, path: string): voi
   const { write, devices, read, closed } = policyFor(session, guard);
   if (access === "read" && read === null) return;
   const roots = [...write, ...devices, ...(access === "read" ? (read ?? []) : [])];
-  // Some tools fold `link/..` before opening a path and some leave it to the kernel, so both must pass.
+  // A tool may fold `link/..` before it opens a path, or leave that to the kernel, so both readings must pass.
   for (const real of new Set([landingPath(path), landingPath(resolve(path))])) {
     const isDenied = closed ? closedCheckout({ closed, write }, real) : !roots.some((root) => isWithin(real, root));
     if (isDenied) throw refusal(guard, access, real);

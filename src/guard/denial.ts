@@ -10,7 +10,7 @@ import { absolutePath } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { describeAllowed, showsRefusal } from "./check.ts";
 import { fenceSupport } from "./enforce.ts";
-import { closedCheckout, existingParent, type FenceBounds, foldersAbove } from "./fence.ts";
+import { closedCheckout, existingParent, type FenceBounds, foldersAboveClosed } from "./fence.ts";
 import { matchingPath } from "./fence-check.ts";
 import { fenceBounds } from "./policy.ts";
 
@@ -55,7 +55,7 @@ function causeAt(fence: Guard, bounds: FenceBounds, path: string, line: string):
   const checkout = closedCheckout(bounds, path);
   if (checkout) return `the fence denied writing ${printable(path)}. ${matchingPath(fence, checkout, path)}`;
   const isOfEntry = !exists || (/lock|renam|remov|link|mov/i.test(line) && isWritable(parent));
-  if (!isLinux || !isOfEntry || !foldersAbove(bounds).includes(parent)) return null;
+  if (!isLinux || !isOfEntry || !foldersAboveClosed(bounds).includes(parent)) return null;
   return `the fence keeps a program from making or removing an entry directly in ${printable(parent)}, which holds another checkout. A plain \`mkdir\` there works, and a \`cd\` out of the worktree lifts the fence.`;
 }
 

@@ -10,7 +10,7 @@ import { realPath } from "../system/native-files.ts";
 import { homeDirectory } from "../system/paths.ts";
 import type { Variables } from "../system/replace-process.ts";
 import { makeToolFolders } from "./caches.ts";
-import { foldersAbove } from "./fence.ts";
+import { foldersAboveClosed } from "./fence.ts";
 import { nameOfGuard, restrictedParent } from "./fence-check.ts";
 import { landlockAbi, landlockFault, restrictWithLandlock } from "./landlock.ts";
 import { fenceBounds, type Policy, policyFor } from "./policy.ts";
@@ -72,7 +72,12 @@ export function confine(
   policy.read?.push(realPath(program) ?? program, ...(hostFiles?.read ?? []));
   debug?.("guard", `${BACK_END} enforces the ${nameOfGuard(guard)}; writable: ${policy.write.join(", ")}`);
   makeOwnFolders(policy);
-  if (isLinux && guard.isFence && effects?.length !== 0 && foldersAbove(fenceBounds(guard)).includes(homeDirectory()))
+  if (
+    isLinux &&
+    guard.isFence &&
+    effects?.length !== 0 &&
+    foldersAboveClosed(fenceBounds(guard)).includes(homeDirectory())
+  )
     makeToolFolders(guard.worktree ?? "/");
   // zsh puts here-documents under TMPPREFIX, whatever TMPDIR says.
   const variables: Variables = policy.temporary

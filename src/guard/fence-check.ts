@@ -10,7 +10,7 @@ import { landingPath } from "../system/landing.ts";
 import { isLinux } from "../system/libc.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import { closedCheckout, existingParent, type FenceBounds, foldersAbove } from "./fence.ts";
+import { closedCheckout, existingParent, type FenceBounds, foldersAboveClosed } from "./fence.ts";
 
 // Refuses the writes to other checkouts that a command's text shows. These checks need no help from the kernel.
 
@@ -52,7 +52,7 @@ function reachedBy(action: FileAction): string {
 /** The first folder above a closed checkout in which the text makes or removes an entry. */
 export function restrictedParent(bounds: FenceBounds, effects: Effect[]): string | undefined {
   const actions = isLinux ? effectsOfKind(effects, "write", "delete") : [];
-  const above = actions.length > 0 ? foldersAbove(bounds) : [];
+  const above = actions.length > 0 ? foldersAboveClosed(bounds) : [];
   return actions
     .filter((each) => each.kind === "delete" || each.how === "replace" || stat(each.path) === null)
     .map((each) => existingParent(reachedBy(each)))

@@ -73,7 +73,7 @@ export function closedCheckout({ closed, write }: FenceBounds, path: string): st
  * The folders above the closed checkouts. Landlock's rights reach all that lies below a folder, so these get none, and
  * each of their other entries gets its own. Nothing can then be made or removed directly in them.
  */
-export function foldersAbove({ closed, write }: FenceBounds): string[] {
+export function foldersAboveClosed({ closed, write }: FenceBounds): string[] {
   const above = new Set<string>();
   for (const root of closed.filter((each) => !write.some((open) => isWithin(each, open))))
     for (let folder = root; folder !== "/"; folder = dirname(folder)) above.add(dirname(folder));

@@ -27,7 +27,7 @@ export interface Denial {
 /** A host's rules when it is started in `project` with the command line `words`, which is empty when unknown. */
 export type DenialReader = (project: string, words: string[]) => Promise<Denial[]>;
 
-/** Each host's reader, by its name. hosts/index.ts fills the table, since this layer may import no host. */
+/** The hosts' readers, by the host's name. hosts/index.ts fills the table, since this layer may import no host. */
 export const DENIAL_READERS: Record<string, DenialReader> = {};
 
 /** The rules of a host that runs in `project`, for the repository's checkouts where the host would miss them. */

@@ -2,7 +2,7 @@ import { CdshError, systemError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
 import { addressOf, cString, errno, libc, O_CLOEXEC } from "../system/libc.ts";
 import { PATH_LIMIT } from "../system/paths.ts";
-import { type FenceBounds, foldersAbove } from "./fence.ts";
+import { type FenceBounds, foldersAboveClosed } from "./fence.ts";
 import type { Policy } from "./policy.ts";
 
 // The Linux back end of the guard: landlock(7).
@@ -76,7 +76,7 @@ export function restrictWithLandlock(policy: Policy): void {
 
 /** Everything that exists outside the closed checkouts. */
 function entriesBeside(bounds: FenceBounds): string[] {
-  const above = foldersAbove(bounds);
+  const above = foldersAboveClosed(bounds);
   const skipped = new Set([...above, ...bounds.closed]);
   const entries = above.flatMap((folder) => namesIn(folder).map((name) => `${folder === "/" ? "" : folder}/${name}`));
   return entries.filter((path) => !skipped.has(path));

@@ -5,7 +5,7 @@ import { landingPath } from "../system/landing.ts";
 import { isLinux } from "../system/libc.ts";
 import { realPath } from "../system/native-files.ts";
 import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
-import { closedCheckout, type FenceBounds, foldersAbove } from "./fence.ts";
+import { closedCheckout, type FenceBounds, foldersAboveClosed } from "./fence.ts";
 
 // Adds to a guard (the paths that the user allows a session) the devices and folders that every program needs.
 
@@ -51,7 +51,7 @@ export function fenceBounds({ write, gitWrite, spare = [], otherCheckouts }: Gua
 function fencePolicy(session: Session, fence: Guard): Policy {
   const bounds = fenceBounds(fence);
   const usual = realPath(process.env.TMPDIR || "/tmp") ?? "/";
-  const isUsable = closedCheckout(bounds, usual) === null && !(isLinux && foldersAbove(bounds).includes(usual));
+  const isUsable = closedCheckout(bounds, usual) === null && !(isLinux && foldersAboveClosed(bounds).includes(usual));
   const temporary = isUsable ? null : landingPath(temporaryFolder(sessionFolder(session.id)));
   const ownFolders = temporary ? [temporary] : [];
   return { ...bounds, write: [...bounds.write, ...ownFolders], devices: [], read: null, ownFolders, temporary };

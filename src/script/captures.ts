@@ -1,5 +1,5 @@
 import type { SyntaxNode } from "unbash";
-import { type Argument, expandWord, type Scope } from "./words.ts";
+import { type Argument, type ExpansionScope, expandWord } from "./words.ts";
 
 const CAPTURE_LIMIT = 4;
 
@@ -7,7 +7,7 @@ const CAPTURE_LIMIT = 4;
 interface Pipeline {
   commands: readonly SyntaxNode[];
   count: number;
-  scope: Scope;
+  scope: ExpansionScope;
 }
 
 /** The pipelines whose output a script has lately taken. Their words are expanded only if a program's rule asks. */
@@ -21,7 +21,7 @@ export class Captures {
     this.recent = this.recent.filter((each) => each !== feeding);
   }
 
-  noteSubstitution(node: SyntaxNode | undefined, scope: Scope): void {
+  noteSubstitution(node: SyntaxNode | undefined, scope: ExpansionScope): void {
     // As in `$(pgrep vite || true)`.
     const first = node?.type === "AndOr" ? node.commands[0] : node;
     const commands = first?.type === "Pipeline" ? first.commands : [first].filter((each) => each !== undefined);
@@ -39,7 +39,7 @@ export class Captures {
   }
 }
 
-function wordsOf(node: SyntaxNode, scope: Scope): Argument[] {
+function wordsOf(node: SyntaxNode, scope: ExpansionScope): Argument[] {
   if (node.type !== "Command" || node.name === undefined) return [null];
   const words = [node.name, ...node.args].flatMap((each) => (each.type === "Word" ? expandWord(each, scope) : null));
   return words.slice(words[0] === "sudo" ? 1 : 0);

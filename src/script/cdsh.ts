@@ -21,7 +21,7 @@ const ACTIONS: Record<string, OwnAction["action"]> = {
   "worktree remove": "remove-worktree",
 };
 
-export interface OwnCommand {
+export interface CdshRun {
   /** Set when the command moves a session: its name, such as `cdsh cd`. */
   move: string | null;
   /** The session that it names. Undefined for the caller's own. */
@@ -32,7 +32,7 @@ export interface OwnCommand {
   runsHere: boolean;
 }
 
-export function ownCommand({ args, variable }: Invocation): OwnCommand {
+export function ownCommand({ args, variable }: Invocation): CdshRun {
   const options = new Options(args, VALUED);
   const [verb, operand, branch] = options.operands;
   const entersWorktree = verb === "worktree" && !WORKTREE_VERBS.includes(operand ?? "");

@@ -1,22 +1,9 @@
 import { isBourneShell } from "../system/real-shell.ts";
 import type { ByteString } from "../system/text.ts";
-import type { Effect } from "./effects.ts";
-import { LOOKERS } from "./effects.ts";
-import type { Script } from "./parser.ts";
+import type { Command } from "./command-type.ts";
+import { type Effect, LOOKERS } from "./effects.ts";
 
-/** A command, read once. Rules ask its effects, its script or tokens.ts, and never search the text themselves. */
-export interface Command {
-  text: ByteString;
-  /** Null when the parser does not understand the text. A text that only looks is not parsed, and has no commands here. */
-  script: Script | null;
-  /** The path of a `cd` that opens it, for a text that is not bash. */
-  openingCd?: string | null;
-  /** Whether it may leave something running in the background. */
-  leavesJob: boolean;
-  effectsFrom(directory: string): Effect[];
-  /** The absolute paths that its arguments, here-documents and inline code seem to name. None if it is not parsed. */
-  mentionsFrom(directory: string): string[];
-}
+export type { Command };
 
 /** Parsing takes about 200 bytes of memory for each byte. Linux gives a shell an eighth of this at most. */
 export const COMMAND_LIMIT: number = 1 << 20;

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { absolutePath, PATH_LIMIT } from "../system/paths.ts";
 import { toText } from "../system/text.ts";
-import type { Command } from "./command.ts";
+import type { Command } from "./command-type.ts";
 import type { SimpleCommand, Word } from "./parser.ts";
 import { mentionsCd } from "./tokens.ts";
 

@@ -24,7 +24,7 @@ export interface Walker {
   walkText(text: Argument, shell: ShellState): void;
 }
 
-/** All about one command but its words. */
+/** What a command runs with, apart from its words. */
 export interface CommandSetting {
   walker: Walker;
   node: SyntaxNode;

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Action } from "./effects.ts";
 import { type Invocation, namedPath, UNKNOWN, UNPROVEN, UNSETTLED } from "./invocation.ts";
-import { onlyReads } from "./readers.ts";
+import { isReadOnlyRun } from "./readers.ts";
 import type { Argument } from "./words.ts";
 
 // What a run of find deletes, by itself or through the programs that get its results.
@@ -23,7 +23,7 @@ export function find(run: Invocation): Action[] {
   const remover = search.commands.find(([name]) => REMOVERS.includes(basename(name ?? "")));
   if (remover || search.tests.includes("-delete")) return [...deletionsOf(run, search, remover ?? []), UNKNOWN];
   const writes = search.tests.some((word) => /^-(fprint|fls)/.test(word ?? ""));
-  if (writes || search.commands.some(([name, ...args]) => !onlyReads(name ?? "", args))) return [UNKNOWN];
+  if (writes || search.commands.some(([name, ...args]) => !isReadOnlyRun(name ?? "", args))) return [UNKNOWN];
   return run.args.includes(null) ? [UNPROVEN] : [];
 }
 

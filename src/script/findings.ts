@@ -29,7 +29,7 @@ export class Findings {
   readonly texts: TextAt[] = [];
   /** The script itself, and those that it runs by `sh -c` and the like. */
   readonly scripts: { tree: SyntaxNode; text: string }[] = [];
-  /** Each `cd` whose target is a folder that nothing before it could have changed. */
+  /** The `cd` commands whose target is a folder that nothing earlier could have changed. */
   readonly certainCds: Set<SyntaxNode> = new Set();
   /** The most that can still be proven, after what the walk has seen. */
   bestProof: Proof = "exact";

@@ -23,11 +23,11 @@ export function discard(of: Uncommitted[], words: Argument[], more: Partial<Disc
   return { kind: "discard", of, pathspecs: pathspecsOf(words), ...more };
 }
 
-export function stage(of: Uncommitted[], words: Argument[]): GitAction {
+export function staging(of: Uncommitted[], words: Argument[]): GitAction {
   return { kind: "stage", of, pathspecs: pathspecsOf(words) };
 }
 
-export function unstage(words: Argument[]): GitAction {
+export function unstaging(words: Argument[]): GitAction {
   return { kind: "unstage", of: ["staged"], pathspecs: pathspecsOf(words) };
 }
 

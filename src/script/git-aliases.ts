@@ -1,7 +1,7 @@
 import { askGit, GitFailure, git } from "../checkout/git.ts";
 import { toBytes, toText } from "../system/text.ts";
 import { isKnownCommand } from "./git-commands.ts";
-import { isOn, readSettings } from "./git-settings.ts";
+import { isOn, readGitSettings } from "./git-settings.ts";
 import type { Argument } from "./words.ts";
 
 // Which of its commands git runs for a name that is none of them: by an alias, or by correcting a typing mistake.
@@ -20,7 +20,7 @@ export interface MeantCommand {
 /** `typed` starts with the name, and `given` are the settings of `git -c`. */
 export function commandMeant(typed: Argument[], directory: string | null, given: Argument[]): MeantCommand {
   if (!isUnknown(typed[0])) return { words: typed };
-  const settings = readSettings(String.raw`^(alias\.|help\.autocorrect$)`, directory, given);
+  const settings = readGitSettings(String.raw`^(alias\.|help\.autocorrect$)`, directory, given);
   const [name, ...args] = typed;
   const isMistyped = !settings.has(`alias.${name.toLowerCase()}`) && runsCorrections(settings.get("help.autocorrect"));
   let words = isMistyped ? [corrected(name, directory, [...settings.keys()]), ...args] : typed;

@@ -12,11 +12,11 @@ import {
   type Rule,
   rewrite,
   SWITCHES,
-  stage,
+  staging,
   switchTo,
   TRACKED,
   textOf,
-  unstage,
+  unstaging,
   writeHistory,
 } from "./git-actions.ts";
 import { isPath, worktreeNamed } from "./git-names.ts";
@@ -84,7 +84,7 @@ const RULES: Record<string, Rule> = {
   reset,
   restore(options) {
     const words = pathsIn(options);
-    if (options.has("-S --staged") && !options.has("-W --worktree")) return [CHANGES_INDEX, unstage(words)];
+    if (options.has("-S --staged") && !options.has("-W --worktree")) return [CHANGES_INDEX, unstaging(words)];
     const from = options.has("-s --source") ? { from: textOf(options.value("-s --source")) } : {};
     if (words.length === 0 && !options.has("-p --patch")) return [];
     return [CHANGES_FILES, discard(options.has("-S --staged") ? TRACKED : ["unstaged"], words, from)];
@@ -195,7 +195,10 @@ function add(options: Options): GitAction[] {
   const words = pathsIn(options);
   const isIdle = options.has("--refresh") || (words.length === 0 && !options.has("-A -u -p --all --update --patch"));
   const more = options.has("-u -p --update --patch") ? [] : untracked(options, "-f --force");
-  return [CHANGES_INDEX, ...(isIdle || options.has("-N --intent-to-add") ? [] : [stage(["unstaged", ...more], words)])];
+  return [
+    CHANGES_INDEX,
+    ...(isIdle || options.has("-N --intent-to-add") ? [] : [staging(["unstaged", ...more], words)]),
+  ];
 }
 
 /** A commit counts as changing files, since its hooks may. */
@@ -210,7 +213,7 @@ function commit(options: Options): GitAction[] {
     stages || words.length === 0 ? { of: ["staged"], pathspecs: null } : { of: TRACKED, pathspecs: pathspecsOf(words) };
   return [
     CHANGES_FILES,
-    ...(stages ? [stage(["unstaged"], words)] : []),
+    ...(stages ? [staging(["unstaged"], words)] : []),
     {
       kind: "write-history",
       takes: takesNothing ? undefined : takes,
@@ -279,7 +282,7 @@ function reset(options: Options, directory: string | null): GitAction[] {
     options.has("--hard --merge --keep") ? CHANGES_FILES : CHANGES_INDEX,
     ...(options.has("--hard") ? [discard(TRACKED, [], { from: textOf(target) })] : []),
     ...(options.has("--merge") ? [discard(["staged"], [])] : []),
-    ...(isMode ? [] : [unstage(words)]),
+    ...(isMode ? [] : [unstaging(words)]),
     ...(movesBranch ? [writeHistory(rewrite("reset", target))] : []),
   ];
 }

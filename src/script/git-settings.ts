@@ -40,13 +40,13 @@ export function impliedOptions(
 ): string[] {
   const implied = verb !== null && Object.hasOwn(IMPLIED, verb) ? IMPLIED[verb] : undefined;
   if (implied === undefined) return [];
-  const settings = readSettings(KEYS, directory, given);
+  const settings = readGitSettings(KEYS, directory, given);
   const branch = (): string => askGit(toText(directory ?? "/"), ["symbolic-ref", "--short", "HEAD"])?.trim() ?? "";
   return settings.size > 0 ? implied(settings, options, branch) : [];
 }
 
 /** The settings whose keys match `pattern`, for a git that runs in `directory` with the `given` settings of `git -c`. */
-export function readSettings(pattern: string, directory: string | null, given: Argument[]): Settings {
+export function readGitSettings(pattern: string, directory: string | null, given: Argument[]): Settings {
   const place = toText(directory ?? "/");
   if (!isDirectory(place)) return new Map();
   const overrides = given.flatMap((setting) => (setting?.includes(".") ? ["-c", toText(setting)] : []));
@@ -65,7 +65,7 @@ function autostash(options: Options, isSet: boolean | undefined): string[] {
   return isSet && !options.has("--no-autostash --abort --continue --skip --quit --edit-todo") ? ["--autostash"] : [];
 }
 
-/** Any word but git's words for false is on, such as the `merges` of `pull.rebase`. */
+/** A setting is on unless it has one of git's words for false. So the `merges` of `pull.rebase` is on. */
 export function isOn(value: string | undefined): boolean | undefined {
   return value === undefined ? undefined : !/^(false|no|off|0|)$/i.test(value);
 }

@@ -1,5 +1,5 @@
 import { type ByteString, toText } from "../system/text.ts";
-import type { Command } from "./command.ts";
+import type { Command } from "./command-type.ts";
 import { parseCommand } from "./parsed-command.ts";
 import { parseScript } from "./parser.ts";
 import { loneCdTarget, openingCdOf, statementsOf } from "./plain-cd.ts";

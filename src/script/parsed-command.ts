@@ -1,5 +1,5 @@
 import { type ByteString, toBytes, toText } from "../system/text.ts";
-import type { Command } from "./command.ts";
+import type { Command } from "./command-type.ts";
 import { type Effect, effectsOfKind } from "./effects.ts";
 import type { Findings } from "./findings.ts";
 import { leavesJob } from "./jobs.ts";

@@ -14,7 +14,7 @@ import {
   writes,
 } from "./invocation.ts";
 import { fuser, kill, killall, killPort, pkill } from "./kills.ts";
-import { onlyReads } from "./readers.ts";
+import { isReadOnlyRun } from "./readers.ts";
 import { sed } from "./sed.ts";
 
 // What programs other than git do. A program that is not listed may do anything.
@@ -132,7 +132,7 @@ export function programActions(run: Invocation): Action[] {
   if (rule === undefined) {
     const ofCmdlet = cmdletActions(run);
     if (ofCmdlet) return ofCmdlet;
-    if (!onlyReads(name, args)) return [UNKNOWN];
+    if (!isReadOnlyRun(name, args)) return [UNKNOWN];
     return args.includes(null) ? [UNPROVEN] : [];
   }
   const [listed, valued] = OPTIONS[name] ?? [];

@@ -37,7 +37,7 @@ const READS_WITH: Record<string, (args: string[]) => boolean> = {
 };
 
 /** A word that is not known is taken for an operand. */
-export function onlyReads(name: string, args: Argument[]): boolean {
+export function isReadOnlyRun(name: string, args: Argument[]): boolean {
   if (LOOKERS.includes(name)) return true;
   return Object.hasOwn(READS_WITH, name) && READS_WITH[name]?.(args.map((word) => word ?? "@")) === true;
 }

@@ -1,7 +1,7 @@
 import type { SyntaxNode } from "unbash";
 import { toBytes } from "../system/text.ts";
 import { pathFrom } from "./invocation.ts";
-import type { Argument, Scope } from "./words.ts";
+import type { Argument, ExpansionScope } from "./words.ts";
 
 /** The work allowed for all the loops, patterns and inner scripts of one command. What comes after that counts as unknown. */
 const STEP_LIMIT = 2_000_000;
@@ -14,7 +14,7 @@ const SHELLS_OWN =
   /^(_|BASH\w*|ZSH\w*|E?UID|HOST(NAME)?|LINENO|OSTYPE|PPID|S?RANDOM|REPLY|SECONDS|EPOCH\w+|OPT(ARG|IND))$/;
 
 /** What the text so far tells of a running shell. All strings here hold bytes, and null is what is not known. */
-export class ShellState implements Scope {
+export class ShellState implements ExpansionScope {
   directory: string | null;
   parameters: Argument[] = [null];
   matchesDotFiles = false;

@@ -1,4 +1,4 @@
-import type { AndOr, Assignment, Command, For, Pipeline, Redirect, SyntaxNode } from "unbash";
+import type { AndOr, Assignment, Command, For, Pipeline, Redirect, Redirection, SyntaxNode } from "unbash";
 import { forEachChild } from "unbash";
 import { swallow } from "../system/errors.ts";
 import type { ByteString } from "../system/text.ts";
@@ -7,7 +7,6 @@ import { effectsOfKind, LOOKERS } from "./effects.ts";
 import { Findings } from "./findings.ts";
 import { UNKNOWN, writes } from "./invocation.ts";
 import { parseScript } from "./parser.ts";
-import { clobberedByZsh, inputOf, redirectsErrors } from "./redirections.ts";
 import { type ShellState, TEMPORARY } from "./shell-state.ts";
 import { portsIn } from "./uses.ts";
 import { type Argument, expandValue, expandWord, isTemporaryPath, loneVariable } from "./words.ts";
@@ -202,4 +201,27 @@ function expandArguments({ name, args }: Command, shell: ShellState): Argument[]
     if (each.type !== "Word") return null;
     return isRemoval && shell.holdsTemporaryPath(loneVariable(each) ?? "") ? [] : expandWord(each, shell);
   });
+}
+
+function redirectsErrors(redirection: Redirection): boolean {
+  if (redirection.type !== "Redirect") return false;
+  const { operator, descriptor, target } = redirection;
+  return (
+    operator.startsWith("&") ||
+    (descriptor?.type === "FileDescriptor" && descriptor.value === 2 && target?.value !== "1")
+  );
+}
+
+/** To zsh, `>! FILE` writes FILE. The parser reads it as bash does, as writing a file named `!`. */
+function clobberedByZsh({ suffix }: Command): Redirect[] {
+  return suffix.flatMap((each, at) => {
+    const target = suffix[at + 1];
+    return each.type === "Redirect" && each.target?.text === "!" && target?.type === "Word" ? { ...each, target } : [];
+  });
+}
+
+/** The text of a here-document or here-string. */
+function inputOf(redirection: Redirection, scope: ShellState): Argument | undefined {
+  if (redirection.type === "HereDoc") return redirection.body.text;
+  return redirection.type === "HereString" && redirection.target ? expandValue(redirection.target, scope) : undefined;
 }

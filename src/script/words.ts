@@ -8,7 +8,7 @@ import { toText } from "../system/text.ts";
 /** Null is a word, or any number of them, that only the running shell can know. */
 export type Argument = string | null;
 
-export interface Scope {
+export interface ExpansionScope {
   directory: string | null;
   /** Null when its value is not known. */
   variable(name: string): string | null;
@@ -33,7 +33,7 @@ const FIELD_LIMIT = 10_000;
 /** Assignments can double a value over and over. */
 const VALUE_LIMIT = 1 << 17;
 
-export function expandWord(word: Word, scope: Scope): Argument[] {
+export function expandWord(word: Word, scope: ExpansionScope): Argument[] {
   if (/^"?\$(@|\{@\})"?$/.test(word.text)) return scope.parameters;
   const [only, more] = word.parts ?? [];
   const value =
@@ -68,12 +68,12 @@ export function isTemporaryPath({ parts }: Word): boolean {
 }
 
 /** An assignment's value, which is neither split nor matched against files. */
-export function expandValue(word: Word, scope: Scope): Argument {
+export function expandValue(word: Word, scope: ExpansionScope): Argument {
   const [field, more] = fieldsOf(word, scope, "value") ?? [];
   return field && !more && field.text.length <= VALUE_LIMIT ? field.text : null;
 }
 
-function fieldsOf(word: Word, scope: Scope, use: WordUse): Field[] | null {
+function fieldsOf(word: Word, scope: ExpansionScope, use: WordUse): Field[] | null {
   // Braces are expanded first, so `$V{1,2}` names the variables `V1` and `V2`.
   if (use === "argument" && /\$\w+\{/.test(word.text)) return null;
   let fields = [quoted(word.parts ? "" : word.value)];
@@ -94,7 +94,7 @@ function fieldsOf(word: Word, scope: Scope, use: WordUse): Field[] | null {
   return home === null ? null : fields.map((field) => joined(quoted(home), rest(field)));
 }
 
-function choicesFor(part: WordPart, scope: Scope, use: WordUse): Field[] | null {
+function choicesFor(part: WordPart, scope: ExpansionScope, use: WordUse): Field[] | null {
   const isQuoted = use === "value";
   switch (part.type) {
     case "Literal":
@@ -125,7 +125,7 @@ function choicesFor(part: WordPart, scope: Scope, use: WordUse): Field[] | null 
   }
 }
 
-function substituted({ text }: WordPart, scope: Scope): string | null {
+function substituted({ text }: WordPart, scope: ExpansionScope): string | null {
   if (text === "$(pwd)" || text === "`pwd`") return scope.directory;
   const [, bare, braced, fallback] = /^\$(?:(\w+)|\{(\w+)(?::?\?[^}]*|:-([\w./-]*))?\})$/.exec(text) ?? [];
   const name = bare ?? braced;
@@ -134,7 +134,7 @@ function substituted({ text }: WordPart, scope: Scope): string | null {
   return value === "" ? (fallback ?? "") : value;
 }
 
-function parameter(position: number, { parameters }: Scope): Argument {
+function parameter(position: number, { parameters }: ExpansionScope): Argument {
   return parameters.slice(0, position).includes(null) ? null : (parameters[position - 1] ?? null);
 }
 
@@ -147,7 +147,7 @@ function alternatives(text: string): string[] | null {
 }
 
 /** The files that a pattern matches now, or else its own text. */
-function matches({ text, pattern }: Field, scope: Scope): Argument[] {
+function matches({ text, pattern }: Field, scope: ExpansionScope): Argument[] {
   // Whether `**` descends depends on the shell and its options.
   if (pattern.includes("**") || (scope.directory === null && !text.startsWith("/"))) return [null];
   const base = text.startsWith("/") ? "" : `${scope.directory}/`;

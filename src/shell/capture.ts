@@ -29,7 +29,7 @@ export interface CallSnapshot {
 /** The exit code of `--cdsh-moved` when it has said why. Any other failure is a crash. */
 export const NOT_SAVED = 3;
 
-export interface Capture {
+export interface CaptureRequest {
   text: ByteString;
   script: Script;
   snapshot(): CallSnapshot;
@@ -54,7 +54,7 @@ const RUNS_UNSEEN_CODE = ["source", ".", "eval", null];
 const EXITS = ["exit", "return", "logout"];
 
 /** Follow mode `last`. Null when there are too many ways for the script to end in a `cd`. */
-export function captureClosingCd(capture: Capture): string | null {
+export function captureClosingCd(capture: CaptureRequest): string | null {
   const closing = capture.script.commands.filter((command) => command.isClosing && changesDirectory(command));
   if (closing.length === 0) return capture.text;
   if (closing.length > EDIT_LIMIT) return null;
@@ -66,7 +66,7 @@ export function captureClosingCd(capture: Capture): string | null {
 }
 
 /** Follow mode `always`. An exit trap sees every way of moving; the edits are for where it would not run. */
-export function captureAnyChange(capture: Capture): string {
+export function captureAnyChange(capture: CaptureRequest): string {
   const { text, script, hostTrap, mayHaveFunctions } = capture;
   const commands = script.commands.filter(({ inSubshell }) => !inSubshell);
   const hasUnseenCode = commands.some((command) => RUNS_UNSEEN_CODE.includes(nameOf(command)));
@@ -86,7 +86,7 @@ export function captureAnyChange(capture: Capture): string {
 }
 
 /** Defines the function, which takes the status to return, and the one to return in place of 0 if the move cannot be saved. */
-function definition({ snapshot, isForced }: Capture, isSkipped?: string): string {
+function definition({ snapshot, isForced }: CaptureRequest, isSkipped?: string): string {
   const crashed = shellQuote("cdsh: the move was not saved: cdsh cannot start under this command's limits.");
   const body = [
     `if ${isSkipped ? `${isSkipped} || ` : ""}[ "$PWD" = "$__cdsh_at" ]; then return "$1"; fi`,
@@ -100,7 +100,7 @@ function definition({ snapshot, isForced }: Capture, isSkipped?: string): string
 }
 
 /** Calls the function, and preserves `$?`. `&& :` stops a failure from firing ERR twice, and with the last argument restores `$_`. */
-function report({ text, isZsh }: Capture, statusIfUnsaved: 0 | 1): string {
+function report({ text, isZsh }: CaptureRequest, statusIfUnsaved: 0 | 1): string {
   // zsh leaves the redirections of a script's last command in place, where they would silence an exit trap.
   const restore = isZsh ? " && { }" : "";
   return `{ __cdsh "$?" ${statusIfUnsaved} "\${_-}" && : "\${_-}"; } ${silenced(text)}${restore}`;
@@ -111,7 +111,7 @@ function silenced(script: string): string {
   return `${mayCloseStderr(script) ? "9>/dev/null" : "9>&2"} >/dev/null 2>&1`;
 }
 
-function editsOf(capture: Capture, command: SimpleCommand, mayLoseTrap: boolean): Edit[] {
+function editsOf(capture: CaptureRequest, command: SimpleCommand, mayLoseTrap: boolean): Edit[] {
   const name = nameOf(command) ?? "";
   if (name === "trap") return intoTrap(capture, command);
   if (name === "exec" ? command.words.length < 2 : !(mayLoseTrap && EXITS.includes(name))) return [];
@@ -122,7 +122,7 @@ function editsOf(capture: Capture, command: SimpleCommand, mayLoseTrap: boolean)
 }
 
 /** The script's own exit trap replaces ours, so it reports first. */
-function intoTrap(capture: Capture, { words }: SimpleCommand): Edit[] {
+function intoTrap(capture: CaptureRequest, { words }: SimpleCommand): Edit[] {
   const [action, ...signals] = words.slice(1).filter(({ literal }) => literal !== "--");
   const isExit = signals.map(({ literal }) => /^(0|EXIT)$/i.test(literal ?? ""));
   if (!action || !isExit.includes(true) || /^-./.test(action.literal ?? "")) return [];
@@ -136,7 +136,7 @@ function intoTrap(capture: Capture, { words }: SimpleCommand): Edit[] {
  * program cannot move the shell, so the report comes before it and the trap goes.
  */
 function beforeLastCommand(
-  { text, script: { commands }, hostTrap, isZsh }: Capture,
+  { text, script: { commands }, hostTrap, isZsh }: CaptureRequest,
   mayLoseTrap: boolean,
 ): Edit | null {
   const last = commands.at(-1);

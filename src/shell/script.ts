@@ -12,7 +12,7 @@ import { isBourneShell } from "../system/real-shell.ts";
 import type { Variables } from "../system/replace-process.ts";
 import { exitWith, tell } from "../system/stdio.ts";
 import { toText } from "../system/text.ts";
-import { type CallSnapshot, type Capture, captureAnyChange, captureClosingCd } from "./capture.ts";
+import { type CallSnapshot, type CaptureRequest, captureAnyChange, captureClosingCd } from "./capture.ts";
 import { withOpeningWords } from "./opening-words.ts";
 import type { ShellCall } from "./shell-call.ts";
 
@@ -84,7 +84,7 @@ function withCapture(call: ShellCall, { mode, isLoneCd, remark }: FollowRule): s
   if (remark) tell(remark);
   if (script === null || mode === "never") return text;
   const needsClosingCd = mode === "last" || isLoneCd;
-  const capture: Capture = {
+  const capture: CaptureRequest = {
     text,
     script,
     snapshot: () => snapshotOf(call, needsClosingCd ? "closing-cd" : "any-change"),

@@ -85,6 +85,27 @@ describe.if(Bun.which("direnv") !== null)("direnv", () => {
     expect([box.value("OWNER"), box.value("DB")]).toEqual(["work", tree]);
   });
 
+  test.each([
+    "source_env ../common",
+    "[[ -f $PWD/../common ]] && . ../common",
+    'eval "$(cat "${BASH_SOURCE%/*}/../common")"',
+  ])("%j finds what lies above the main checkout, beside the worktree's own .env", (line) => {
+    const box = project();
+    const tree = `${box.root}/pool/second`;
+    box.git("worktree", "add", "-q", tree);
+    box.env.DB = "production";
+    box.write("common", "export DB=development");
+    const text = `${line}; dotenv; export AT=$PWD/bin`;
+    box.write("ws/.env", "OWN=main");
+    box.envrc(box.ws, text);
+    box.write(`${tree}/.envrc`, text);
+    Object.assign(box.env, JSON.parse(box.call(["direnv", "export", "json"]).stdout));
+    box.ok("cd", tree);
+    expect(box.ok("-c", "echo $DB $OWN $AT")).toBe(`development main ${tree}/bin`);
+    box.write(`${tree}/.env`, "OWN=tree");
+    expect(box.value("OWN")).toBe("tree");
+  });
+
   test("a copy of an allowed file loads only while that is allowed, and direnv's list is left alone", () => {
     const box = project();
     const text = "export DB=$PWD";
@@ -387,6 +408,20 @@ describe.if(MISE !== null)("mise", () => {
     };
     for (const [path, text] of Object.entries(files)) box.mise("trust", box.write(path, text));
     expect(box.ok("-c", `cd ${box.root}/pool/fix && echo $OWNER $DB $LOCAL`)).toBe(`work fix ${box.root}/pool/fix`);
+  });
+
+  test("a file above the main checkout is found by a relative path, beside the worktree's own .env", () => {
+    const box = withMise();
+    const tree = `${box.root}/pool/second`;
+    box.git("worktree", "add", "-q", tree);
+    box.write("common.env", "DB=development");
+    for (const folder of [box.ws, tree]) {
+      box.write(`${folder}/mise.toml`, '[env]\n_.file = ["../common.env", ".env"]\nAT = "{{config_root}}"\n');
+      box.write(`${folder}/.env`, `OWN=${folder === tree ? "tree" : "main"}`);
+    }
+    box.mise("trust");
+    box.ok("cd", tree);
+    expect(box.ok("-c", "echo $DB $OWN $AT", { env: { DB: "production" } })).toBe(`development tree ${tree}`);
   });
 
   test("withdrawn trust holds in the main checkout and its worktrees, though another copy is trusted", () => {
