@@ -2,6 +2,10 @@ import { isatty } from "node:tty";
 import { styleText } from "node:util";
 import { deniedToRead } from "../guard/host-denials.ts";
 import { callerDirectory } from "../session/directory.ts";
+import { swallow } from "../system/errors.ts";
+import { findProgram } from "../system/files.ts";
+import { spawn } from "../system/spawn.ts";
+import { writeTo } from "../system/stdio.ts";
 import { type ByteString, printable, toText } from "../system/text.ts";
 import { isUncovered } from "../undo/scan/entry.ts";
 import { diffLines } from "../undo/show/diff.ts";
@@ -107,4 +111,26 @@ const COLOURS: Record<string, Style> = { "+": "green", "-": "red", "@": "magenta
 function coloured(style: Style | undefined, text: string): string {
   const hasColour = isatty(1) && !process.env.NO_COLOR && process.env.TERM !== "dumb";
   return style && hasColour ? styleText(style, text, { validateStream: false }) : text;
+}
+
+/** Prints through the user's pager on a terminal, and otherwise plainly. */
+export async function page(lines: Iterable<string> | AsyncIterable<string | Buffer>): Promise<void> {
+  const pager = isatty(1) && (process.env.PAGER ?? (findProgram("less", process.env.PATH) && "less"));
+  if (!pager) {
+    for await (const line of lines) writeTo(1, Buffer.concat([Buffer.from(line), Buffer.from("\n")]));
+    return;
+  }
+  // As git sets it: colours pass, and a text that fits the screen is only printed.
+  const env = { LESS: "FRX", ...process.env };
+  const child = spawn(["/bin/sh", "-c", pager], { stdio: ["pipe", "inherit", "inherit"], env });
+  // Ctrl-C is the pager's.
+  process.on("SIGINT", () => {});
+  try {
+    for await (const line of lines) await child.stdin.write(`${line}\n`);
+    await child.stdin.end();
+  } catch (error) {
+    // The user has quit the pager before the end.
+    swallow(error);
+  }
+  await child.exited;
 }

@@ -6,8 +6,6 @@ import { openSession, peekSession, type Session } from "../session/session.ts";
 import { print } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
 
-export { refuseForeignSession, refuseUnderGuard } from "./permissions.ts";
-
 // What the files in commands/ share: how a command is defined, common options, and printing.
 
 export interface GlobalOptions {

@@ -1,9 +1,14 @@
 import "../hosts/index.ts";
 import type { Argv } from "yargs";
 import { version } from "../../package.json";
+import { listSessions } from "../session/lifecycle.ts";
+import { sessionFile } from "../session/locations.ts";
+import { SHORT_ID_LENGTH } from "../session/record.ts";
 import { isCommandName } from "../system/arguments.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
+import { stat } from "../system/files.ts";
 import { exitWith, print } from "../system/stdio.ts";
+import { printable } from "../system/text.ts";
 import { defineCommand } from "./command.ts";
 import { cd } from "./commands/cd.ts";
 import { changes } from "./commands/changes.ts";
@@ -30,7 +35,6 @@ import { worktree } from "./commands/worktree.ts";
 import { completions } from "./completion.ts";
 import { type CommandGroups, usageHint, withGroupedCommands, withHelpOptions } from "./help.ts";
 import { refuseFromAnotherRepository } from "./permissions.ts";
-import { fullSessionId } from "./short-id.ts";
 import { escapeArguments, forAnyBash, loadYargs } from "./yargs.ts";
 
 const USAGE = `A shell for coding agents, with a working directory that lasts. Worktrees, undo and landing are built on it.
@@ -109,4 +113,20 @@ function commandGroups(printScript: () => void): CommandGroups {
     ["For orchestrators", [session, guard, exec, resolve, context, turn]],
     ["For hosts", [init, hook, mcp]],
   ];
+}
+
+/**
+ * Expands an id that a list has shown shortened. Lists shorten only the id of a conversation with a title, so a
+ * script's new id is never taken for the start of another.
+ */
+function fullSessionId(given: string): string {
+  if (given.length !== SHORT_ID_LENGTH || stat(sessionFile(given, "record")) !== null) return given;
+  const ids = listSessions()
+    .filter(({ own }) => own.adapter.title && own.id.startsWith(given))
+    .map(({ own }) => own.id);
+  if (ids.length <= 1) return ids[0] ?? given;
+  throw new CdshError(
+    `${ids.length} sessions begin with ${printable(given)}.\nGive the whole id, which \`cdsh session list\` shows.`,
+    EXIT.usage,
+  );
 }

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { basename, dirname } from "node:path";
 import { leaveToOwner, makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
-import { errorCode } from "../system/errors.ts";
+import { errorCode, swallow } from "../system/errors.ts";
 import { renameSafely } from "../system/exchange.ts";
 import { namesIn } from "../system/files.ts";
 import { mountOf } from "../system/native-files.ts";
@@ -59,6 +59,7 @@ function placeIfFree(staged: string, file: string): boolean {
     fs.linkSync(staged, file);
   } catch (error) {
     if (errorCode(error) === "EEXIST") return false;
+    swallow(error);
     // Some file systems have no hard links.
     fs.renameSync(staged, file);
   }

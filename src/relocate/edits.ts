@@ -5,7 +5,7 @@ import { CdshError } from "../system/errors.ts";
 import { mountOf, realPathOrGiven } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
 import { readForEditing } from "../system/user-files.ts";
-import { linkOrCopy, makeParents, syncDirectory, type UndoList } from "./file-tree.ts";
+import { linkOrCopySynced, makeParents, syncDirectory, type UndoList } from "./file-tree.ts";
 import type { TextEdit } from "./storage.ts";
 
 // Edits of a host's small text files, such as its list of conversations.
@@ -46,6 +46,6 @@ export function applyEdits(edits: TextEdit[], staging: string | null = null, und
 function backUpOriginal(path: string, backup: string, rewrite: () => void): () => void {
   if (mountOf(path) !== mountOf(dirname(backup))) return rewrite;
   fs.rmSync(backup, { force: true });
-  linkOrCopy(path, backup);
+  linkOrCopySynced(path, backup);
   return () => fs.renameSync(backup, path);
 }

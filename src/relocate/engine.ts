@@ -8,12 +8,12 @@ import { isDirectory } from "../system/files.ts";
 import { printable } from "../system/text.ts";
 import { applyEdits } from "./edits.ts";
 import { exists, fingerprint, syncDirectory, type UndoList } from "./file-tree.ts";
-import { type Journal, journalFile, readJournal, removeJournal, writeJournal } from "./journal.ts";
+import { type Journal, journalFile, readRelocationJournal, removeJournal, writeRelocationJournal } from "./journal.ts";
 import type { RelocationTask } from "./plan.ts";
 import { prepareRelocation, type RelocationPlan, takeHostLocks } from "./plan.ts";
 import { applyProjectData } from "./project-data.ts";
 import { relocateRecords } from "./records.ts";
-import { type OnProgress, stage } from "./stage.ts";
+import { type OnProgress, stageTransfers } from "./stage.ts";
 import { type Storage, storageOf, type Transfer } from "./storage.ts";
 import {
   abandon,
@@ -97,7 +97,7 @@ export async function tryRelocation(
 export async function recover(path: string, { live = false } = {}): Promise<Recovery | null> {
   let subject = "an interrupted relocation";
   try {
-    const journal = readJournal(path);
+    const journal = readRelocationJournal(path);
     if (journal === null) return null;
     subject = `the interrupted relocation of ${printable(journal.id)} to ${printable(journal.to)}`;
     const storage = journal.staging === null ? null : await storageOf(journal.host);
@@ -121,10 +121,10 @@ async function runRelocation(job: Job, transfers: Transfer[], onProgress: OnProg
   const undo: UndoList = [];
   try {
     const fingerprints = transfers.map(({ from }) => fingerprint(from));
-    writeJournal(journal);
+    writeRelocationJournal(journal);
     if (journal.staging) {
       fs.mkdirSync(journal.staging, { mode: 0o700 });
-      await stage(transfers, (index) => stagedPath(journal, index), onProgress);
+      await stageTransfers(transfers, (index) => stagedPath(journal, index), onProgress);
       syncDirectory(journal.staging);
     }
     // Copying takes time, in which the host may have been started.

@@ -40,7 +40,7 @@ export function syncDirectory(path: string): void {
 }
 
 /** A hard link costs no space, and keeps the inode that a lock is held on. */
-export function linkOrCopy(from: string, to: string): void {
+export function linkOrCopySynced(from: string, to: string): void {
   try {
     fs.linkSync(from, to);
   } catch (error) {
@@ -67,7 +67,7 @@ export function makeParents(path: string, undo: UndoList): void {
 }
 
 /** Opens up a folder that its owner may not read or write, for as long as `work` takes. `after` is where it is then. */
-export function withAccess<Result>(path: string, work: () => Result, after: string = path): Result {
+function withAccess<Result>(path: string, work: () => Result, after: string = path): Result {
   const stats = fs.lstatSync(path);
   if (!stats.isDirectory() || (stats.mode & OWNER_ALL) === OWNER_ALL) return work();
   fs.chmodSync(path, stats.mode | OWNER_ALL);

@@ -38,7 +38,7 @@ export interface Journal extends FileRoute {
 
 const LOCK_WAIT_MS = 30_000;
 
-export function writeJournal(journal: Journal): void {
+export function writeRelocationJournal(journal: Journal): void {
   writeAtomically(journalFile(journal.id), JSON.stringify(journal), { parents: "make" });
   syncDirectory(journalsDirectory());
 }
@@ -56,7 +56,7 @@ export function journalFiles(): string[] {
   return names.map((name) => `${journalsDirectory()}/${name}`);
 }
 
-export function readJournal(path: string): Journal | null {
+export function readRelocationJournal(path: string): Journal | null {
   const wayOut =
     "It records an interrupted relocation. Look for a .cdsh-move-* folder in the host's home before removing it.";
   return readVersioned(path, isJournal, wayOut) as Journal | null;

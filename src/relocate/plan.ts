@@ -46,7 +46,7 @@ export interface RelocationPlan extends Route {
 /** Which session goes where. */
 export type RelocationTask = Pick<RelocationPlan, "id" | "host" | "to" | "requestId" | "renamed">;
 
-export interface Preparation {
+interface Preparation {
   plan: RelocationPlan;
   /** Null when there is an obstacle. */
   journal: Journal | null;

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { CdshError } from "../system/errors.ts";
 import { mountOf, realPath } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
-import { linkOrCopy, syncDirectory } from "./file-tree.ts";
+import { linkOrCopySynced, syncDirectory } from "./file-tree.ts";
 import type { Rewrite, Transfer } from "./storage.ts";
 
 // Builds the new form of a conversation's files in a staging folder, and verifies it.
@@ -24,7 +24,7 @@ const CHUNK_BYTES = 4 << 20;
 const NOTHING = new Uint8Array();
 
 /** Builds each transfer's new form at `stagedPath(index)`, synced and read back. */
-export async function stage(
+export async function stageTransfers(
   transfers: Transfer[],
   stagedPath: (index: number) => string,
   onProgress: OnProgress,
@@ -64,7 +64,7 @@ async function stageEntry(
       if (isUnreadable) fs.chmodSync(from, stats.mode & 0o7777);
     }
     syncDirectory(to);
-  } else return linkOrCopy(from, to);
+  } else return linkOrCopySynced(from, to);
   // Under sudo, the files must stay their owner's.
   if (process.getuid?.() === 0) fs.chownSync(to, stats.uid, stats.gid);
   fs.chmodSync(to, stats.mode & 0o7777);

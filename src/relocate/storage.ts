@@ -107,7 +107,7 @@ export interface Storage {
   hasLedger?: boolean;
   /** What else follows a renamed folder. */
   projectData?(rename: Rename): Awaitable<ProjectData[]>;
-  /** One atomic, repeatable change, such as a database transaction, made last. Returns the way to take it back. */
+  /** Makes an atomic, repeatable change, such as a database transaction, as the last step. Returns the way to take it back. */
   commit?(route: FileRoute): () => void;
 }
 

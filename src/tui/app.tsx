@@ -6,7 +6,7 @@ import { DirectoryFeed } from "./data/directory-feed.ts";
 import { SessionFeed } from "./data/session-feed.ts";
 import { WorkFeed } from "./data/work-feed.ts";
 import { type EffectContext, EffectRunner } from "./effects/runner.ts";
-import { liveSessions } from "./rows/sessions.ts";
+import { liveSummaries } from "./rows/sessions.ts";
 import { Screen } from "./screen.tsx";
 import { layoutOf } from "./state/layout.ts";
 import { reduce } from "./state/reducer.ts";
@@ -128,7 +128,7 @@ class App implements EffectContext {
   private requestData(): void {
     const { state } = this;
     const visible = rowsOf(state).slice(state.top, state.top + layoutOf(state).listRows);
-    const agents = liveSessions(state).slice(0, MAX_PROBED_DIRECTORIES);
+    const agents = liveSummaries(state).slice(0, MAX_PROBED_DIRECTORIES);
     const path = typedPath(state);
     const watched = [
       ...(path ? [path.directory, path.folder] : []),

@@ -18,7 +18,7 @@ const CLEAR = "\x1b[H\x1b[2J";
 const CURSOR_UP = "\x1b[A";
 const FATAL_SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"] as const;
 
-export interface ScreenOptions {
+interface ScreenOptions {
   /** `part` and `any` draw under the prompt, on part of the height or as much as is needed, unless it is cramped. */
   extent: "whole" | "part" | "any";
   onKey(key: Key): void;

@@ -21,9 +21,8 @@ import { atMost, indented, shownPath } from "../../undo/show/wording.ts";
 import { touches } from "../../undo/timeline/changes.ts";
 import { copiesOf, forget, versionsOf } from "../../undo/upkeep/repair.ts";
 import { changeInReach, noChanges, pathArgument, scopeOf } from "../change-scope.ts";
-import { asJson, detailLines, listLines, MAX_CHANGES_SHOWN, MAX_FILES_SHOWN } from "../change-text.ts";
+import { asJson, detailLines, listLines, MAX_CHANGES_SHOWN, MAX_FILES_SHOWN, page } from "../change-text.ts";
 import { type Command, defineCommand, JSON_OPTION, printJson } from "../command.ts";
-import { page } from "../pager.ts";
 import { refuseAgent } from "../permissions.ts";
 import { confirmOrCancel } from "../questions.ts";
 

@@ -49,6 +49,6 @@ export interface DiffLine {
 
 export interface Diff {
   lines: DiffLine[];
-  /** Those that the worktree has. A change has none. */
+  /** The worktree's parts. A change has none. */
   parts: { part: ReviewPart; title: string }[];
 }

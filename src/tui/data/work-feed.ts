@@ -1,7 +1,7 @@
 import { listCheckouts } from "../../checkout/listing.ts";
 import type { Config } from "../../session/config.ts";
 import type { Holdings } from "../../worktree/list.ts";
-import { liveSessions } from "../rows/sessions.ts";
+import { liveSummaries } from "../rows/sessions.ts";
 import { selectedDiffQuery } from "../state/selection.ts";
 import type { State, TuiEvent } from "../state/state.ts";
 import { infoOf } from "../state/state.ts";
@@ -70,7 +70,7 @@ export class WorkFeed {
     this.processes.want(isWork ? { kind: "processes" } : null);
     this.changes.want(view === "changes" && changeScope ? { kind: "changes", scope: changeScope } : null);
 
-    const sessions = this.config.fence ? liveSessions(state).slice(0, MAX_FENCE_SESSIONS) : [];
+    const sessions = this.config.fence ? liveSummaries(state).slice(0, MAX_FENCE_SESSIONS) : [];
     const answering = sessions.filter(({ directory }) => infoOf(directories, directory)).map(({ id }) => id);
     this.fenced.want(answering.length > 0 ? { kind: "fenced", sessions: answering.sort() } : null);
 

@@ -17,8 +17,7 @@ import type { Dialog, DialogEvent } from "../state/dialog.ts";
 import type { State, TuiEffect, TuiEvent, TuiResult } from "../state/state.ts";
 import { infoOf } from "../state/state.ts";
 import { displayedPath, sentence } from "../text.ts";
-import { resumeCommand } from "./resume.ts";
-import { forgetSession, refuseIfOpenedByAgent, toggleGuard } from "./session-actions.ts";
+import { forgetSession, refuseIfOpenedByAgent, resumeCommand, toggleGuard } from "./session-actions.ts";
 import { type CheckoutAction, environmentWithoutSession, runSubcommand } from "./subcommands.ts";
 
 /** What effects need of the running interface. */

@@ -2,15 +2,19 @@ import { buildGuard } from "../../guard/build.ts";
 import { packageCaches } from "../../guard/caches.ts";
 import { makeOwnFolders } from "../../guard/enforce.ts";
 import { policyFor } from "../../guard/policy.ts";
+import { HOSTS } from "../../hosts/index.ts";
 import type { Config } from "../../session/config.ts";
 import { sessionDirectory } from "../../session/directory.ts";
 import { readGuard, writeGuard } from "../../session/guard-record.ts";
-import { isInsideCommand } from "../../session/identity.ts";
+import { isBoundName, isInsideCommand } from "../../session/identity.ts";
 import { closeSession } from "../../session/lifecycle.ts";
 import { isLive } from "../../session/presence.ts";
 import type { Session } from "../../session/session.ts";
 import { readRecord } from "../../session/store.ts";
 import { CdshError } from "../../system/errors.ts";
+import { isDirectory } from "../../system/files.ts";
+import { suggestedWord } from "../../system/text.ts";
+import type { SessionSummary } from "../state/state.ts";
 
 // What the keys do to a session. Each function returns what to tell the user.
 
@@ -41,4 +45,20 @@ export function forgetSession({ id }: Session): string {
 
 export function refuseIfOpenedByAgent(): void {
   if (isInsideCommand()) throw new CdshError("an agent's command opened this screen, so it cannot do that.");
+}
+
+/**
+ * The shell command that resumes a session's conversation. A session that the user named does not hold that
+ * conversation's id, so the host then shows its own list.
+ */
+export function resumeCommand({ id, host, workspace }: SessionSummary): string {
+  const entry = HOSTS.find(({ name }) => name === host);
+  if (!entry) throw new CdshError("no host that cdsh knows keeps this session's conversation.");
+  if (!isDirectory(workspace))
+    throw new CdshError(
+      "its workspace is gone. Undo the removal, or give it another with ^O on a directory of its history.",
+    );
+  const { byId, unknown } = entry.resume;
+  const words = byId === undefined || isBoundName(id) ? unknown : byId + suggestedWord(id);
+  return `cd ${suggestedWord(workspace)} && ${entry.launch ? "cdsh run -- " : ""}${entry.name} ${words}`;
 }

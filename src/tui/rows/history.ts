@@ -1,6 +1,6 @@
 import type { Visit } from "../../session/history.ts";
 import { focusedSession, infoOf, type SessionSummary, type State } from "../state/state.ts";
-import { completions, typedPath } from "../state/typed-path.ts";
+import { pathCompletions, typedPath } from "../state/typed-path.ts";
 import { displayed, displayedPath } from "../text.ts";
 import { filterRows, type Row } from "./filter.ts";
 import { memoizeLast } from "./memoize.ts";
@@ -28,7 +28,11 @@ function withTypedPath(state: State, matches: HistoryRow[]): HistoryRow[] {
     infoOf(state.directories, typed.directory)?.exists ?? (state.query.startsWith(".") || matches.length === 0);
   const rowOf = (directory: string): HistoryRow =>
     matches.find(({ key }) => key === directory) ?? historyRow(directory, state.home, state.directories);
-  const paths = [...(exists ? [typed.directory] : []), ...completions(state, typed), ...matches.map(({ key }) => key)];
+  const paths = [
+    ...(exists ? [typed.directory] : []),
+    ...pathCompletions(state, typed),
+    ...matches.map(({ key }) => key),
+  ];
   return [...new Set(paths)].map(rowOf);
 }
 

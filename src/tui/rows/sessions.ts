@@ -93,7 +93,7 @@ function sessionRow(
   return row;
 }
 
-export function liveSessions({ sessions }: State): SessionSummary[] {
+export function liveSummaries({ sessions }: State): SessionSummary[] {
   return sessions.filter(({ activity }) => activity !== "ended");
 }
 
@@ -104,7 +104,7 @@ export function liveSessions({ sessions }: State): SessionSummary[] {
 export function sharedCheckouts(state: State): Map<string, string[]> {
   const shared = new Map<string, string[]>();
   const groups = Map.groupBy(
-    liveSessions(state),
+    liveSummaries(state),
     ({ directory }) => infoOf(state.directories, directory)?.checkout ?? null,
   );
   for (const [checkout, members] of groups) {

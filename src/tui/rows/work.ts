@@ -31,7 +31,7 @@ export const changeRows = (state: State): ChangeRow[] =>
 const filteredCheckouts = memoizeLast(filterRows<CheckoutRow>);
 const filteredChanges = memoizeLast(filterRows<ChangeRow>);
 
-export function nameOf({ title, id }: SessionSummary): string {
+export function sessionLabel({ title, id }: SessionSummary): string {
   return displayed(title ?? id);
 }
 
@@ -49,7 +49,9 @@ const buildCheckouts = memoizeLast((checkouts: Listed[], sessions: SessionSummar
     const { root, branch } = checkout;
     const agents = (agentsIn.get(root) ?? []).sort((a, b) => rank(a) - rank(b));
     const name = displayed(branch ?? `(${basename(root)})`);
-    const words = agents.slice(0, MAX_FILTERED_AGENTS).flatMap((agent) => [nameOf(agent), displayed(agent.host ?? "")]);
+    const words = agents
+      .slice(0, MAX_FILTERED_AGENTS)
+      .flatMap((agent) => [sessionLabel(agent), displayed(agent.host ?? "")]);
     return { key: root, directory: root, checkout, name, agents, text: [name, ...words].join(" ") };
   });
   const isMain = (row: CheckoutRow): number => Number(row.checkout.isMain);

@@ -1,4 +1,4 @@
-import { type ChangeRow, type CheckoutRow, nameOf } from "../rows/work.ts";
+import { type ChangeRow, type CheckoutRow, sessionLabel } from "../rows/work.ts";
 import { displayedPath } from "../text.ts";
 import { type ConfirmationTransition, planAction, type UserAction } from "./confirmation.ts";
 import { selectedSession } from "./selection.ts";
@@ -41,7 +41,7 @@ export function askToMove(state: State, action: UserAction, session: SessionSumm
   const effect: TuiEffect = { type: "do", action };
   if (state.view === "history" && session.id === state.namedSession) return [state, effect];
   const [from, to] = [session.directory, directory].map((path) => displayedPath(path, state.home));
-  return ask(state, action, `Move ${nameOf(session)}`, `Its commands and file tools go from ${from} to ${to}.`);
+  return ask(state, action, `Move ${sessionLabel(session)}`, `Its commands and file tools go from ${from} to ${to}.`);
 }
 
 export function askToGuard(state: State): Transition {
@@ -49,8 +49,8 @@ export function askToGuard(state: State): Transition {
   if (!session) return [state];
   const action: UserAction = { type: "guard", session: session.id };
   return session.guard
-    ? ask(state, action, `Clear the guard of ${nameOf(session)}`, "It can then write wherever its host allows.")
-    : ask(state, action, `Guard ${nameOf(session)}`, "It can then write only in the checkout where it is now.");
+    ? ask(state, action, `Clear the guard of ${sessionLabel(session)}`, "It can then write wherever its host allows.")
+    : ask(state, action, `Guard ${sessionLabel(session)}`, "It can then write only in the checkout where it is now.");
 }
 
 export function askToForget(state: State): Transition {
@@ -58,7 +58,7 @@ export function askToForget(state: State): Transition {
   if (!session) return [state];
   if (session.activity !== "ended") return [{ ...state, message: "Only a session that has ended can be forgotten." }];
   const text = "Its directory, history and guard go. The host's own conversation stays.";
-  return ask(state, { type: "forget", session: session.id }, `Forget ${nameOf(session)}`, text);
+  return ask(state, { type: "forget", session: session.id }, `Forget ${sessionLabel(session)}`, text);
 }
 
 export function withConfirmation(state: State, [confirmation, effect]: ConfirmationTransition): Transition {

@@ -15,7 +15,7 @@ const LIST_HEIGHT_RATIO = 0.55;
 const MIN_LIST_COLUMNS = 66;
 const SIDEBAR_COLUMNS = 40;
 
-export interface ViewLayout {
+interface ViewLayout {
   hasHeadings: boolean;
   listRows: number;
   listColumns: number;

@@ -24,7 +24,7 @@ import {
   selectedSession,
 } from "./selection.ts";
 import { infoOf, type State, type Transition, VIEWS, type View } from "./state.ts";
-import { completions, typedPath } from "./typed-path.ts";
+import { pathCompletions, typedPath } from "./typed-path.ts";
 
 // What keys do while no dialog or question is open.
 
@@ -156,7 +156,7 @@ function onEnter(state: State, row: Row | undefined): Transition {
 /** Takes the selected completion, or else the first. */
 function completePath(state: State, row: Row | undefined): State {
   const typed = typedPath(state);
-  const found = typed ? completions(state, typed) : [];
+  const found = typed ? pathCompletions(state, typed) : [];
   const chosen = found.find((directory) => directory === row?.key) ?? found[0];
   return typed && chosen
     ? withQuery(state, `${state.query}${chosen.slice(typed.folder.length + typed.start.length)}/`)

@@ -64,7 +64,7 @@ export const VIEW_NAMES: Record<View, string> = {
 };
 
 /** What the `WorkFeed` has read about checkouts and changes. */
-export interface WorkData {
+interface WorkData {
   checkouts: Listed[];
   processes: AgentProcess[];
   /** The ids of the sessions that the fence holds. */

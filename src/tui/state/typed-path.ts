@@ -25,7 +25,7 @@ export function typedPath(state: State): TypedPath | null {
 }
 
 /** The folders that a typed path may go on to. A hidden one is offered once its dot is typed. */
-export function completions({ directories }: State, { folder, start }: TypedPath): string[] {
+export function pathCompletions({ directories }: State, { folder, start }: TypedPath): string[] {
   const known = directories.get(folder);
   const names = (typeof known === "object" && known.folders) || [];
   return names

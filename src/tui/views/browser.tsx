@@ -2,21 +2,21 @@ import { basename } from "node:path";
 import { Box, useCursor } from "ink";
 import type { ReactElement } from "react";
 import { sharedCheckouts } from "../rows/sessions.ts";
-import { allCheckoutRows, nameOf } from "../rows/work.ts";
+import { allCheckoutRows, sessionLabel } from "../rows/work.ts";
 import { pendingRelocations, rowsOf, selectedChange, selectedCheckout } from "../state/selection.ts";
 import { type Size, type State, VIEW_NAMES, VIEWS, type View } from "../state/state.ts";
 import { clipped, displayedPath, gap, type Span, span, spread, widthOf } from "../text.ts";
-import { Changes } from "./changes.tsx";
+import { ChangesView } from "./changes.tsx";
 import { ConfirmationView } from "./confirmation.tsx";
 import { DialogView } from "./dialog.tsx";
-import { History } from "./history.tsx";
+import { HistoryView } from "./history.tsx";
 import { KeyList } from "./key-list.tsx";
 import { type Hint, hintLine, Lines, rule, titled } from "./lines.tsx";
 import { Pager } from "./pager.tsx";
-import { Sessions } from "./sessions.tsx";
-import { Work } from "./work.tsx";
+import { SessionsView } from "./sessions.tsx";
+import { WorkView } from "./work.tsx";
 
-const BODIES = { work: Work, changes: Changes, sessions: Sessions, history: History };
+const BODIES = { work: WorkView, changes: ChangesView, sessions: SessionsView, history: HistoryView };
 /** In a narrower window, only the open view is named. */
 const MIN_COLUMNS_FOR_TABS = 70;
 /** What the names of the four views, and the count, take of the title line. */
@@ -122,7 +122,7 @@ function subjectOf(state: State): Span[] {
   if (id === null) return [];
   // The name gives way, so that the fence is always seen.
   const name = clipped(
-    [span(` of ${session ? nameOf(session) : id}`)],
+    [span(` of ${session ? sessionLabel(session) : id}`)],
     Math.max(state.size.columns - TAB_COLUMNS - FENCED.length - 2, MIN_NAME_COLUMNS),
   );
   return [...name, span(fenced.includes(id) ? FENCED : "")];

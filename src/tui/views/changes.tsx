@@ -25,7 +25,7 @@ const KINDS = [
   ["deleted", "-", "danger"],
 ] as const;
 
-export function Changes({ state }: { state: State }): ReactElement {
+export function ChangesView({ state }: { state: State }): ReactElement {
   const { listRows, listColumns } = layoutOf(state);
   const rows = changeRows(state);
   const chosen = rows[selectedIndex(state, rows)];

@@ -17,7 +17,7 @@ const MIN_COLUMNS_FOR_ROLES = 70;
 const AGE_WIDTH = 3;
 const GAP_COLUMNS = 2;
 
-export function History({ state }: { state: State }): ReactElement {
+export function HistoryView({ state }: { state: State }): ReactElement {
   const { listRows } = layoutOf(state);
   return <Lines lines={historyLines(state, listRows)} width={state.size.columns} height={listRows} />;
 }

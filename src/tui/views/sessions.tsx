@@ -35,7 +35,7 @@ const FIRST_RUN: Span[][] = [
   [span("    cdsh run -- AGENT  ", "accent"), span("any other agent", "quiet")],
 ];
 
-export function Sessions({ state }: { state: State }): ReactElement {
+export function SessionsView({ state }: { state: State }): ReactElement {
   const { hasHeadings, listRows, detailRows } = layoutOf(state);
   const { columns } = state.size;
   const height = listRows + Number(hasHeadings);

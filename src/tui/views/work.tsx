@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
 import { type Holdings, mergedLabel } from "../../worktree/list.ts";
 import { matchPositions } from "../rows/filter.ts";
-import { type CheckoutRow, checkoutRows, nameOf } from "../rows/work.ts";
+import { type CheckoutRow, checkoutRows, sessionLabel } from "../rows/work.ts";
 import { layoutOf } from "../state/layout.ts";
 import { selectedIndex } from "../state/selection.ts";
 import type { SessionSummary, State } from "../state/state.ts";
@@ -28,7 +28,7 @@ const UNKNOWN = span("…", "quiet");
 const NO_REPOSITORY =
   "This is not a git repository. Start cdsh in one, or select a session that works in one and come back here.";
 
-export function Work({ state }: { state: State }): ReactElement {
+export function WorkView({ state }: { state: State }): ReactElement {
   const { listRows, listColumns } = layoutOf(state);
   const rows = checkoutRows(state);
   const chosen = rows[selectedIndex(state, rows)];
@@ -62,7 +62,7 @@ function cellsOf(row: CheckoutRow, state: State, chosen: CheckoutRow): Span[][] 
     first
       ? [
           span(otherLiveAgents > 0 ? `${otherLiveAgents + 1}: ` : "", "warning"),
-          ...highlighted(nameOf(first), agentTone, positions, row.name.length + 1),
+          ...highlighted(sessionLabel(first), agentTone, positions, row.name.length + 1),
         ]
       : [],
     spaced(statesOf(row, state)),
@@ -100,7 +100,7 @@ function agentStates(agent: SessionSummary, { fenced }: State): (Span | false)[]
 function aboutLines(row: CheckoutRow, state: State): Span[][] {
   const width = layoutOf(state).paneColumns - 3;
   const agentLine = (agent: SessionSummary): Span[] => [
-    ...clipped([span(nameOf(agent))], Math.max(width - AGENT_STATE_COLUMNS, MIN_NAME_COLUMNS)),
+    ...clipped([span(sessionLabel(agent))], Math.max(width - AGENT_STATE_COLUMNS, MIN_NAME_COLUMNS)),
     span(agent.host ? `  ${agent.host}  ` : "  ", "quiet"),
     ...spaced(agentStates(agent, state)),
     span(`  ${age(agent.usedAt, state.now)}`, "quiet"),
