@@ -58,7 +58,7 @@ export type EventDetails =
   | {
       kind: "after-tool";
       call: ToolCall;
-      /** All that a command has printed, as far as the host tells. */
+      /** The command's whole output, as far as the host tells. */
       output: string;
       /** The secret that the adapter gave the command, where it makes its own. */
       secret?: string;

@@ -33,7 +33,7 @@ export async function environmentNeed(
 ): Promise<{ isNeeded: boolean; remarks: string[] }> {
   // What a worktree still lacks is added by the same words.
   if (unfinishedWorktree(call) !== null) return { isNeeded: true, remarks: [] };
-  const plan = onlyReads(call) ? null : await environmentPlan(call);
+  const plan = isReadOnlyCall(call) ? null : await environmentPlan(call);
   if (plan === null) return { isNeeded: false, remarks: [] };
   return (await import("../environment/apply.ts")).previewPlan(plan, call.session.id, { resetsPath: readsProfile });
 }
@@ -58,7 +58,7 @@ export function openingDirectory({ script, openingCd }: Command, start: string):
 }
 
 /** Hosts let a command that only reads run unasked, but only as it was written. */
-export function onlyReads({ command, effects }: Call): boolean {
+export function isReadOnlyCall({ command, effects }: Call): boolean {
   const commands = literalCommands(command);
   if (commands === null || effects.length > 0 || mentionsExpansion(command.text)) return false;
   return commands.every(([name = null, verb]) =>

@@ -35,7 +35,7 @@ export interface FollowRule {
   remark: string | null;
 }
 
-/** Each visited directory costs a search for its checkout. */
+/** A visited directory costs a search for its checkout. */
 const MAX_VISITS = 64;
 
 export function followRule(call: Call): FollowRule {

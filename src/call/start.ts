@@ -1,6 +1,7 @@
 import { rememberingCheckouts } from "../checkout/checkout.ts";
 import { type Command, readCommand } from "../script/command.ts";
 import type { Effect } from "../script/effects.ts";
+import { sessionPosition } from "../session/directory.ts";
 import { takeNews } from "../session/news.ts";
 import { hasAdapter } from "../session/record.ts";
 import { useSession } from "../session/session.ts";
@@ -35,9 +36,9 @@ function prepareCall(request: CallRequest, stageOf: (session: Session) => Stage)
     const parse = follow === "always" ? "always" : "if-needed";
     const typed = await readCommand(request.text, { parse, syntax: request.syntax });
     const { remarks, text, ...placement } = placeCall(request, typed);
-    const { session, directory, reason } = placement;
+    const { session, directory } = placement;
     const stage = stageOf(session);
-    debug?.("call", `${stage} of ${session.id} starts in ${directory} (${reason})`);
+    debug?.("call", `${stage} of ${session.id} starts in ${directory} (${describeReason(placement, request)})`);
     const command = text === undefined ? typed : await readCommand(text);
     const guard = stage === "hook" ? null : guardOfCommand(placement, config, command);
     const effects = refuseSplitCommand(placement, command.effectsFrom(directory));
@@ -45,6 +46,12 @@ function prepareCall(request: CallRequest, stageOf: (session: Session) => Stage)
     const call = { ...placement, stage, config, command, typed, guard, effects, follow, keepsCheckout, hostCall };
     return { ...call, remarks: [...remarks, ...(await admit(call))] };
   });
+}
+
+/** For the debug log: what has decided the directory. */
+function describeReason({ session, reason }: CallPlacement, { config, workdir }: CallRequest): string {
+  if (reason === "session") return sessionPosition(session.record, config).level;
+  return reason === "workdir" && !workdir ? "process directory" : reason;
 }
 
 type HookPlacement = Pick<PlannedCall, "session" | "config" | "directory" | "hostCall">;

@@ -1,8 +1,7 @@
 // The engine in this process, with a host that sends events as they are. tests/e2e/hosts has the real wire formats.
 import { beforeEach, describe, expect, test } from "bun:test";
 import { rmSync } from "node:fs";
-import { describeAnswer } from "../../src/adapter/debug-lines.ts";
-import { answerHost } from "../../src/adapter/engine.ts";
+import { answerHost, describeAnswer } from "../../src/adapter/engine.ts";
 import { callToken, readPending, storeForAfter, takeStored } from "../../src/adapter/tools/pending-calls.ts";
 import { COMMON_TOOLS } from "../../src/call/tool-call.ts";
 import { updateRecord } from "../../src/session/store.ts";

@@ -26,7 +26,7 @@ export async function firstOfConversation(adapter: Adapter, event: HostEvent): P
   const guard = firstGuardOf([opening.id, replacedId, sourceId, event.guardedAs]);
   const hasHistory = event.kind === "start" && ["fork", "resume"].includes(event.cause);
   const state: AdapterState = {
-    // Some hosts call a fork a resume. Either way the history may name a directory that the session is not in.
+    // A host may call a fork a resume. In both cases the history may name a directory that the session is not in.
     notice: !source && hasHistory ? UNKNOWN_NOTICE : undefined,
     isSourceGuessed: (isFork && event.guessesSource) || undefined,
   };

@@ -1,5 +1,5 @@
 import type { Call } from "../../call/call.ts";
-import { environmentNeed, onlyReads } from "../../call/environment.ts";
+import { environmentNeed, isReadOnlyCall } from "../../call/environment.ts";
 import { followRule, staysLine } from "../../call/follow.ts";
 import { moveSession } from "../../call/move.ts";
 import { changesDirectory, goesBack, literalTarget, nameOf } from "../../script/directory-commands.ts";
@@ -32,7 +32,7 @@ export async function rewriteCommand(call: CommandCall, wording: Wording): Promi
   const start = await recoveryStart(call);
   const needsCd = start.directory !== call.hostDirectory;
   // The fence, unlike a guard, has no say in reading.
-  const isConfined = call.isGuarded && !(onlyReads(start) && readGuard(call.session.id) === null);
+  const isConfined = call.isGuarded && !(isReadOnlyCall(start) && readGuard(call.session.id) === null);
   const isWrapped = isConfined || needsOwnId(call) || mentionsVariable(call.text, "CDSH_PORT");
   const environment = isWrapped || hasPatch(start) ? null : await environmentNeed(start, wording);
   const needsCdsh = isWrapped || environment?.isNeeded === true;

@@ -1,8 +1,11 @@
 import { toolNamed } from "../../call/tool-call.ts";
+import { findTrustedCheckout, isLinked } from "../../checkout/checkout.ts";
+import { dropSpentHeads, linkedWorktrees } from "../../checkout/repository.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { FILES } from "../../session/locations.ts";
 import { folderOfSession } from "../../session/state-folder.ts";
+import { isUnfinished } from "../../worktree/unfinished.ts";
 import type { Adapter } from "../contract.ts";
 import { syncWithHost } from "../conversation/host-directory.ts";
 import { openCallerEvenIfDamaged } from "../conversation/sessions.ts";
@@ -13,7 +16,6 @@ import { callContext } from "./context.ts";
 import { takeStored } from "./pending-calls.ts";
 import { saveRelayedMoves } from "./relayed-moves.ts";
 import { remarksAfter } from "./remarks.ts";
-import { cleanUpAfterSandbox } from "./sandbox-cleanup.ts";
 
 /** Saves what a call did to the session, and tells the model what it does not know yet. */
 export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<Answer> {
@@ -42,4 +44,14 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
     result: amendment.result,
     withoutReports: relayed?.withoutReports,
   };
+}
+
+/** Makes the writes in the git directory that a host's sandbox has denied to the command. */
+async function cleanUpAfterSandbox(directory: string, output: string): Promise<void> {
+  const checkout = findTrustedCheckout(directory);
+  if (checkout === null) return;
+  // The command may have visited another worktree.
+  if (output.includes("packed-refs.lock")) linkedWorktrees(checkout.commonDirectory).forEach(dropSpentHeads);
+  else if (isLinked(checkout)) dropSpentHeads(checkout);
+  if (isUnfinished(checkout)) await (await import("../../worktree/prepare.ts")).recordFinishedFiles(checkout);
 }

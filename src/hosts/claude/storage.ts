@@ -124,7 +124,7 @@ function describe({ id, from, to }: Route): StoredFiles {
 }
 
 /**
- * Each running host says in sessions/PID.json which conversation it has open. A host that does not is known by its
+ * A running host says in sessions/PID.json which conversation it has open. A host that does not is known by its
  * directory.
  */
 function inUse({ id, from, to }: Route): string | null {

@@ -128,7 +128,7 @@ export function launchOptions({ words, isNamed, worktrees }: Launch): string[] {
 
 const DEFAULT_TIMEOUTS: Record<string, number> = { session_end: 1, interrupt: 1 };
 
-/** Our events that Codex will skip, because the user has not trusted them as they stand, or has switched them off. */
+/** cdsh's events that Codex will skip, because the user has not trusted them as they stand, or has switched them off. */
 export function untrustedEvents(hooksPath: string, hooksFile: JsonObject, config: JsonObject): string[] {
   const states = objectAt(config, "hooks", "state");
   return Object.entries(objectAt(hooksFile, "hooks")).flatMap(([event, groups]) => {

@@ -14,7 +14,7 @@ export const storageRoots = (): string[] => [geminiHome(), `${dirname(geminiHome
 export const projectFolder = (root: string, slug: string): string => `${root}/tmp/${slug}`;
 export const markerFile = (root: string, slug: string, area = "tmp"): string => `${root}/${area}/${slug}/.project_root`;
 
-/** Each slug that has a folder, with its directory. */
+/** The slugs that have a folder, with their directories. */
 export function projects(root: string): [slug: string, directory: string][] {
   const registered = registry(root);
   return namesIn(`${root}/tmp`).flatMap((slug): [string, string][] => {

@@ -11,7 +11,7 @@ const WATCH_INTERVAL_MS = 1000;
 export class LoadedConversation {
   readonly agent: Agent;
   notice = "";
-  /** Each notice so far, by its text, which is all that dsh stores of one. */
+  /** The notices so far, by their text, which is all that dsh stores of one. */
   private readonly notices = new Map<string, Notice>();
   isQueued = false;
   /** The variables of each command that has become a background job. */
