@@ -50,6 +50,12 @@ export function indexedFiles(directory: string, pathspecs: string[] = []): Map<B
   return files;
 }
 
+/** The paths that merging a revision would change. None when git does not know it. */
+export function incomingPaths(root: string, revision: string): ByteString[] {
+  const flags = ["-r", "-z", "--name-only", "--merge-base", "--end-of-options"];
+  return listPaths(root, ["diff-tree", ...flags, "HEAD", revision, "--"]);
+}
+
 /** The paths whose version in the index is not the one in HEAD. */
 export function stagedPaths(root: string): ByteString[] {
   return listPaths(root, ["diff-index", "-z", "--cached", "--name-only", "--diff-filter=AMT", "HEAD", "--"]);

@@ -1,13 +1,14 @@
-import { HEADS } from "./bases.ts";
+import { HEADS, REMOTES } from "./bases.ts";
 import type { Checkout } from "./checkout.ts";
-import { askGit, items, settingsOf } from "./git.ts";
+import { askGit, items, settingList } from "./git.ts";
+import { reflogOf } from "./refs.ts";
 import { branchOf } from "./repository.ts";
 
 // Which remote branches a push would replace, and which of their commits it would drop.
 
 export interface PushedBranch {
-  /** A local branch's full name, or any other revision. */
-  source: string;
+  /** A local branch's full name, or any other revision. Null when the push deletes the remote's branch. */
+  source: string | null;
   remote: string;
   /** The remote's name for the branch that it replaces. */
   destination: string;
@@ -22,16 +23,19 @@ export interface RemoteCommit {
 }
 
 const MAX_COMMITS_NAMED = 200;
+const MAX_REFLOG_ENTRIES = 10_000;
 
 /** What a push would replace. `default` is a push with no refspec, and `forced-by-setting` the part of one that `remote.NAME.push` forces. */
 export function pushedBranches(
   checkout: Checkout,
   named: string | undefined,
-  refspecs: string[] | "default" | "forced-by-setting" | "all",
+  refspecs: string[] | "default" | "forced-by-setting" | "all" | "mirror",
 ): PushedBranch[] {
   const { root } = checkout;
   const current = branchOf(checkout);
-  const settings = settingsOf(root, "^(push\\.default|remote\\.pushdefault|branch\\..*\\.(pushremote|remote|merge))$");
+  // The remote's name goes on no command line, since it may be a URL with a password.
+  const entries = settingList(root, "^(push\\.default|remote\\..*|branch\\..*\\.(pushremote|remote|merge))$");
+  const settings = new Map(entries);
   const ofBranch = (name: string | null, key: string): string | undefined => settings.get(`branch.${name}.${key}`);
   const remote =
     named ??
@@ -39,13 +43,21 @@ export function pushedBranches(
     settings.get("remote.pushdefault") ??
     ofBranch(current, "remote") ??
     "origin";
+  if (!settings.has(`remote.${remote}.url`)) return [];
   const mode = settings.get("push.default");
-  const locals = askGit(root, ["for-each-ref", "--format=%(refname:lstrip=2)", HEADS])?.split("\n") ?? [];
-  const configured = items(askGit(root, ["config", "-z", "--get-all", `remote.${remote}.push`], { asUser: true }));
+  const namesBelow = (prefix: string): string[] =>
+    askGit(root, ["for-each-ref", "--format=%(refname)", prefix])
+      ?.split("\n")
+      .map((ref) => ref.slice(prefix.length))
+      .filter(Boolean) ?? [];
+  const locals = namesBelow(HEADS);
+  const configured = entries.filter(([key]) => key === `remote.${remote}.push`).map(([, refspec]) => refspec);
   const usual = configured.length > 0 ? configured : [mode === "matching" ? ":" : "HEAD"];
-  const given = Array.isArray(refspecs)
-    ? refspecs
-    : { all: [":"], default: usual, "forced-by-setting": configured.filter((each) => each.startsWith("+")) }[refspecs];
+  const remoteNames = refspecs === "mirror" ? namesBelow(`${REMOTES}${remote}/`) : [];
+  const deletions = remoteNames.filter((name) => name !== "HEAD" && !locals.includes(name)).map((name) => `:${name}`);
+  const forced = configured.filter((each) => each.startsWith("+"));
+  const implied = { all: [":"], mirror: [":", ...deletions], default: usual, "forced-by-setting": forced };
+  const given = Array.isArray(refspecs) ? refspecs : implied[refspecs];
   return given
     .map((refspec) => refspec.replace(/^\+/, ""))
     .flatMap((refspec) =>
@@ -56,9 +68,9 @@ export function pushedBranches(
       const branch = from === "HEAD" || from === "@" ? current : (locals.find((name) => name === from) ?? null);
       const follows = (mode === "upstream" || mode === "tracking") && ofBranch(branch, "merge")?.replace(HEADS, "");
       const destination = to ?? (follows || branch);
-      if (from === "" || !destination) return [];
+      if (!destination) return [];
       return {
-        source: branch === null ? from : HEADS + branch,
+        source: branch === null ? from || null : HEADS + branch,
         remote,
         destination,
         tracking: `refs/remotes/${remote}/${destination}`,
@@ -66,15 +78,35 @@ export function pushedBranches(
     });
 }
 
-/** Of the remote's commits, those that the source lacks, has no copy of, and did not have before a rebase or an amendment. Nor do the commits `taken` have them. */
+/** The commits of other authors that only a remote's branch has, and neither a local branch nor the remote's main one. */
+export function commitsOnlyOn({ root }: Checkout, { remote, tracking }: PushedBranch): RemoteCommit[] {
+  const mainLines = ["HEAD", "main", "master"].map((name) => `${REMOTES}${remote}/${name}`);
+  const range = ["--ignore-missing", tracking, "--not", "--branches", ...mainLines, "--"];
+  const flags = [
+    "-z",
+    "--no-show-signature",
+    "--no-merges",
+    "--format=%H%n%an%n%s%n%ae",
+    `--max-count=${MAX_COMMITS_NAMED}`,
+  ];
+  const user = askGit(root, ["config", "user.email"], { asUser: true });
+  return items(askGit(root, ["log", ...flags, ...range]))
+    .map((commit) => commit.split("\n"))
+    .flatMap(([id = "", author = "", title = "", email]) => (email === user ? [] : { id, author, title }));
+}
+
+/**
+ * The remote's commits that the source lacks, has no copy of, and did not have before a rebase or an amendment. The
+ * commits `taken`, which it is about to merge, count as had.
+ */
 export function commitsNeverHad(
   { root }: Pick<Checkout, "root">,
-  { source, tracking }: Pick<PushedBranch, "source" | "tracking">,
+  { source, tracking }: { source: string; tracking: string },
   taken: string[] = [],
 ): RemoteCommit[] {
   if (source.startsWith("-")) return [];
   const log = ["log", "-z", "--no-show-signature"];
-  const former = items(askGit(root, [...log, "-g", "--format=%H", source.replace(/[~^].*/, ""), "--"]));
+  const former = reflogOf(root, source.replace(/[~^].*/, ""), MAX_REFLOG_ENTRIES);
   const flags = [
     "--format=%H%n%an%n%s",
     "--right-only",

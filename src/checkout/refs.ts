@@ -49,11 +49,12 @@ export function divergence({ root }: Checkout, other: string): { ahead: string[]
   return lines === null ? null : { ahead: marked("<").map((line) => line.slice(1)), behind: marked(">").length };
 }
 
-/** The commits that HEAD was last at, newest first. */
+/** The commits that a reference was last at, newest first. */
+export function reflogOf(directory: string, ref: string, count: number = LOG_LIMIT): string[] {
+  const lines = askGit(directory, ["rev-list", "--walk-reflogs", `--max-count=${count}`, ref, "--"]) ?? "";
+  return lines.split("\n").filter(Boolean);
+}
+
 export function recentHeads({ root }: Checkout, count: number): string[] {
-  return (
-    askGit(root, ["rev-list", "--walk-reflogs", `--max-count=${count}`, "HEAD", "--"])
-      ?.split("\n")
-      .filter(Boolean) ?? []
-  );
+  return reflogOf(root, "HEAD", count);
 }

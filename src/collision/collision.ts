@@ -1,4 +1,4 @@
-import type { Effect } from "../script/effects.ts";
+import { type Effect, effectsOfKind } from "../script/effects.ts";
 import type { Config } from "../session/config.ts";
 import type { SessionRecord } from "../session/record.ts";
 
@@ -25,4 +25,11 @@ export interface Collision {
   causes: string[];
   /** Once the session has repeated the call, its other calls with the same causes run too. */
   staysAccepted?: boolean;
+}
+
+/** The revisions whose commits these effects bring into the branch. Of a range, its end. */
+export function mergedRevisions(effects: Effect[]): (string | null)[] {
+  return effectsOfKind(effects, "write-history")
+    .flatMap(({ sources, rewrite }) => sources ?? rewrite?.base ?? [])
+    .map((source) => source?.replace(/.*\.\./, "") ?? null);
 }

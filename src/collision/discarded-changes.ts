@@ -1,9 +1,11 @@
 import type { Checkout } from "../checkout/checkout.ts";
+import { incomingPaths } from "../checkout/files.ts";
 import type { Effect } from "../script/effects.ts";
 import { isLiveId } from "../session/presence.ts";
 import { printable } from "../system/text.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
-import { causesOf, describeForeign, ownershipOf, ownWords, withOwnersWhere } from "./file-owners.ts";
+import { mergedRevisions } from "./collision.ts";
+import { causesOf, describeForeign, type Ownership, ownershipOf, ownWords } from "./file-owners.ts";
 import { WORKTREE_ADVICE } from "./others.ts";
 import { type AffectedFiles, simulateEffects } from "./uncommitted.ts";
 
@@ -18,11 +20,8 @@ export async function discardedChanges(
   for (const affectedFiles of affectedLists) {
     const { effect } = affectedFiles;
     if (effect.kind !== "discard") continue;
-    // Another agent would go on working while its files are away.
-    const ownership = withOwnersWhere(
-      await ownershipOf(call, root, affectedFiles),
-      (owner) => !effect.isRestored || (typeof owner === "string" && isLiveId(owner)),
-    );
+    const allOwners = await ownershipOf(call, root, affectedFiles);
+    const ownership = effect.isRestored ? harmedByStash(call, root, effect, allOwners) : allOwners;
     if (ownership.foreign.size === 0) continue;
     const hasUntracked = ownership.own.some(({ states }) => states.includes("untracked"));
     const restore = affectedFiles.sinceIndex ? "git restore" : "git restore --staged --worktree";
@@ -39,7 +38,21 @@ export async function discardedChanges(
   return collisions;
 }
 
-/** `removal` takes the whole checkout away. */
+/**
+ * A stash that the same command puts back harms a live agent, which would go on working while its files are away. Others'
+ * edits are at stake only in the files that incoming commits change, where they may come back with conflicts.
+ */
+function harmedByStash({ effects }: CheckedCall, root: string, stash: Effect, { foreign, own }: Ownership): Ownership {
+  const sources = foreign.size > 0 ? mergedRevisions(effects.slice(effects.indexOf(stash))) : [];
+  const incoming = new Set(sources.flatMap((source) => (source === null ? [] : incomingPaths(root, source))));
+  const harmed = [...foreign].map(([owner, files]) => {
+    const isLive = typeof owner === "string" && isLiveId(owner);
+    return [owner, files.filter(({ path }) => isLive || incoming.has(path))] as const;
+  });
+  return { own, foreign: new Map(harmed.filter(([, files]) => files.length > 0)) };
+}
+
+/** A call that takes a whole checkout away. */
 export async function removedChanges(call: CheckedCall, checkout: Checkout, { program }: Effect): Promise<Collision[]> {
   const { root } = checkout;
   const everything: Effect = {

@@ -1,10 +1,17 @@
 import { shortName } from "../checkout/bases.ts";
 import type { Checkout } from "../checkout/checkout.ts";
-import { commitsNeverHad, type PushedBranch, pushedBranches, type RemoteCommit } from "../checkout/pushes.ts";
+import {
+  commitsNeverHad,
+  commitsOnlyOn,
+  type PushedBranch,
+  pushedBranches,
+  type RemoteCommit,
+} from "../checkout/pushes.ts";
 import { commitOf, refNamed } from "../checkout/refs.ts";
 import { type Effect, effectsOfKind, type Fetch, type Push } from "../script/effects.ts";
 import { counted, printable, suggestedWord } from "../system/text.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
+import { mergedRevisions } from "./collision.ts";
 import { listed } from "./others.ts";
 
 // A forced push that would drop commits which the branch never had.
@@ -15,16 +22,20 @@ const MAX_PICKED_COMMITS = 5;
 export function forcedPush(_: CheckedCall, checkout: Checkout, effects: Effect[]): Collision[] {
   return effectsOfKind(effects, "push").flatMap((push) =>
     forcedBy(push, checkout).flatMap((branch) => {
+      const { source, tracking } = branch;
+      if (source === null) return deletedCommits(push, branch, commitsOnlyOn(checkout, branch));
       const earlier = effects.slice(0, effects.indexOf(push));
       const lastFetch = earlier.findLastIndex(
         (each) => each.kind === "change-repository" && each.fetches && updates(each.fetches, branch),
       );
       // A word that the text does not settle is most often this branch's upstream.
-      const isUpstream = (source: string | null): boolean =>
-        source === null || source === "FETCH_HEAD" || refNamed(checkout.root, source) === branch.tracking;
-      if (sourcesIn(earlier.slice(lastFetch + 1)).some(isUpstream)) return [];
-      const taken = sourcesIn(earlier).flatMap((source) => (source && commitOf(checkout.root, source)) || []);
-      const commits = commitsNeverHad(checkout, branch, taken);
+      const isUpstream = (revision: string | null): boolean =>
+        revision === null || revision === "FETCH_HEAD" || refNamed(checkout.root, revision) === tracking;
+      if (mergedRevisions(earlier.slice(lastFetch + 1)).some(isUpstream)) return [];
+      const taken = mergedRevisions(earlier).flatMap(
+        (revision) => (revision && commitOf(checkout.root, revision)) || [],
+      );
+      const commits = commitsNeverHad(checkout, { source, tracking }, taken);
       if (commits.length > 0) return droppedCommits(push, branch, commits);
       return lastFetch < 0 ? [] : unseenFetch(push, branch);
     }),
@@ -37,25 +48,31 @@ function updates({ remote, refspecs }: Fetch, branch: PushedBranch): boolean {
   return isNamed && (remote ?? branch.remote) === branch.remote;
 }
 
-/** The revisions whose commits these effects bring into the branch. Of a range, its end. */
-function sourcesIn(effects: Effect[]): (string | null)[] {
-  return effectsOfKind(effects, "write-history")
-    .flatMap(({ sources, rewrite }) => sources ?? rewrite?.base ?? [])
-    .map((source) => source?.replace(/.*\.\./, "") ?? null);
-}
-
 function droppedCommits({ program }: Effect, { tracking }: PushedBranch, commits: RemoteCommit[]): Collision {
   const remote = shortName(tracking);
   const ids = commits.map(({ id }) => id.slice(0, 10)).reverse();
   const wayOut =
     ids.length <= MAX_PICKED_COMMITS ? `git cherry-pick ${ids.join(" ")}` : `git merge ${suggestedWord(remote)}`;
+  const message =
+    `\`${program}\` would drop ${counted(commits.length, "commit")} of ${printable(remote)} that this branch never had: ` +
+    `${describeCommits(commits)}. To keep that work, run \`${wayOut}\` first.`;
+  return { message, causes: commits.map(({ id }) => `push\0${remote}\0${id}`) };
+}
+
+function deletedCommits({ program }: Effect, { tracking }: PushedBranch, commits: RemoteCommit[]): Collision[] {
+  if (commits.length === 0) return [];
+  const remote = shortName(tracking);
+  const message =
+    `\`${program}\` would delete ${printable(remote)}, with ${counted(commits.length, "commit")} of others that no local branch has: ` +
+    `${describeCommits(commits)}. Leave it, or ask the user.`;
+  return [{ message, causes: commits.map(({ id }) => `push\0${remote}\0${id}`) }];
+}
+
+function describeCommits(commits: RemoteCommit[]): string {
   const titles = commits.map(
     ({ title, author }) => `${JSON.stringify(title.slice(0, 72))} by ${JSON.stringify(author)}`,
   );
-  const message =
-    `\`${program}\` would drop ${counted(commits.length, "commit")} of ${printable(remote)} that this branch never had: ` +
-    `${printable(listed(titles, 3))}. To keep that work, run \`${wayOut}\` first.`;
-  return { message, causes: commits.map(({ id }) => `push\0${remote}\0${id}`) };
+  return printable(listed(titles, 3));
 }
 
 /** What the same command fetches cannot be known before it runs. */
@@ -70,9 +87,9 @@ function unseenFetch({ program }: Effect, { tracking }: PushedBranch): Collision
 function forcedBy({ remote, refspecs, force, every }: Push, checkout: Checkout): PushedBranch[] {
   if (remote === null || force === "checked-lease") return [];
   const isForced = force !== "no" || every === "ref";
-  if (every) return isForced ? pushedBranches(checkout, remote, "all") : [];
+  if (every) return isForced ? pushedBranches(checkout, remote, every === "ref" ? "mirror" : "all") : [];
   if (refspecs.length === 0) return pushedBranches(checkout, remote, isForced ? "default" : "forced-by-setting");
   // A word that the text does not settle is most often the current branch's name.
-  const forced = refspecs.map((refspec) => refspec ?? "HEAD").filter((refspec) => isForced || refspec.startsWith("+"));
+  const forced = refspecs.map((refspec) => refspec ?? "HEAD").filter((refspec) => isForced || /^(\+|:.)/.test(refspec));
   return forced.length > 0 ? pushedBranches(checkout, remote, forced) : [];
 }

@@ -90,7 +90,7 @@ export async function describeEnd(
   if (keep || checkout.isMain) return [];
   try {
     const removal = await planRemoval({ ...checkout, operation: null }, caller, { into });
-    return describeRemoval(removal, !isLongLived(checkout));
+    return describeRemoval(removal, !isLongLived(new Branches(checkout.commonDirectory), checkout.branch));
   } catch (error) {
     return [`keep the worktree: ${causeOf(error)}`];
   }

@@ -6,11 +6,12 @@ import { askGit, git } from "../checkout/git.ts";
 import { branchIn, type Listed } from "../checkout/listing.ts";
 import { isMerge } from "../checkout/merged.ts";
 import { commitsNeverHad } from "../checkout/pushes.ts";
+import { reflogOf } from "../checkout/refs.ts";
 import { listed } from "../collision/others.ts";
 import { CdshError } from "../system/errors.ts";
 import { counted, printable, suggestedWord } from "../system/text.ts";
 import { MainLines } from "./main-lines.ts";
-import { type BranchStatus, branchStatusesOf, unmergedStarts } from "./standing.ts";
+import { type BranchStatus, branchStatusesOf, isOnAnotherRef, unmergedStarts } from "./standing.ts";
 
 // Which commits a landing brings, and where it puts them.
 
@@ -103,6 +104,8 @@ export async function routeOf(
   const lacking = await unmergedStarts(filterless, branchStatus, base, [onto]);
   if (lacking.length > 0 && branchStatus.isStartMerged)
     throw new CdshError(`${branch} builds on work that ${remote} has and ${shown} lacks.\n${pull}`);
+  if (base.deleted === null)
+    for (const start of lacking) await refuseOnlyCopy(filterless, branches, checkout, into, start);
   const tracking = branches.local.get(checkout.branch ?? "")?.upstream;
   const isOwnUpstream = tracking && tracking !== upstream && tracking !== base.upstream;
   const work = await withoutMergedStart(filterless, branchStatus, onto);
@@ -150,6 +153,37 @@ function refuseForeignCommits(branches: Branches, checkout: Listed, into: string
   throw new CdshError(
     `${printable(checkout.branch ?? "")} holds commits of ${printable(foreign.line)} that ${printable(into)} lacks.\n` +
       `${wayOut} with \`--into ${target}\`.`,
+  );
+}
+
+/**
+ * A landing leaves out what the branch started from. That is right where the base has rewritten those commits, or its
+ * remote has dropped them. After a reset of the base, this branch may be all that still has them.
+ */
+async function refuseOnlyCopy(
+  filterless: FilterlessGit,
+  branches: Branches,
+  { root, branch }: Listed,
+  into: string,
+  { tip, own }: Distance,
+): Promise<void> {
+  if (await isOnAnotherRef(filterless, tip, branch)) return;
+  const base = branches.baseOf(branch);
+  const formerTips = base.upstream === null ? [] : reflogOf(root, base.upstream);
+  if (formerTips.length > 0 && (await filterless.lines(["rev-list", "-1", tip, "--not", ...formerTips])).length === 0)
+    return;
+  // A rebase and an amendment leave a commit's author and its date as they were.
+  const authorships = (...revisions: string[]): Promise<string[]> =>
+    filterless.lines(["log", "--format=%ae %at", ...revisions, "--"]);
+  const [started, newer] = await Promise.all([
+    authorships(`--max-count=${own.length}`, tip),
+    authorships(HEADS + (base.branch ?? into), `^${tip}`),
+  ]);
+  if (started.some((each) => newer.includes(each))) return;
+  throw new CdshError(
+    `${printable(branch ?? "")} started from ${counted(own.length, "commit")} that no other branch has any more, and a landing would drop.\n` +
+      `To land those too, run \`git config --unset ${suggestedWord(`branch.${branch}.cdshBase`)}\`. ` +
+      `To drop them, run \`git -C ${suggestedWord(root)} rebase --onto ${suggestedWord(into)} ${tip.slice(0, 12)}\`.`,
   );
 }
 

@@ -2,12 +2,12 @@ import { shortName } from "../checkout/bases.ts";
 import { mainCheckout } from "../checkout/checkout.ts";
 import { joinedCommit, mergedTree } from "../checkout/distances.ts";
 import { isAncestor } from "../checkout/files.ts";
-import { git } from "../checkout/git.ts";
+import { git, settingsOf } from "../checkout/git.ts";
 import { isMerge, presenceOf } from "../checkout/merged.ts";
 import { RebaseConflict, rebaseAndPause, squashedCommit } from "../checkout/paused-rebase.ts";
 import { followSubmodules } from "../checkout/submodules.ts";
 import { CdshError } from "../system/errors.ts";
-import { printable, suggestedWord } from "../system/text.ts";
+import { counted, printable, suggestedWord } from "../system/text.ts";
 import type { Landing } from "./landing-plan.ts";
 import { abridgedNames } from "./names.ts";
 import { openFilterlessGit } from "./scratch-git.ts";
@@ -30,10 +30,17 @@ export async function rebaseForLanding(landing: Landing, message?: string): Prom
     );
   });
   followSubmodules(root, tip, rebased, target?.root ?? mainCheckout(commonDirectory));
-  if (!squashes && !work.own.some(isMerge)) return rebased;
+  const emptied = picks.length - Number(git(root, ["rev-list", "--count", `${onto}..${rebased}`]));
+  const mayBeByDriver = emptied > 0 && settingsOf(root, "^merge\\..*\\.driver$").size > 0;
+  if (!squashes && !work.own.some(isMerge) && !mayBeByDriver) return rebased;
 
   using filterless = openFilterlessGit(commonDirectory);
   const presence = await presenceOf(filterless, { ...work, fork, target: rebased });
+  if (mayBeByDriver && presence !== "present")
+    throw new CdshError(
+      `a merge driver would leave nothing of ${counted(emptied, "commit")} of ${printable(branch)}, whose work ${printable(into)} lacks.\n` +
+        `If that is meant, run \`${rebaseCommand(landing)}\`, and land again.`,
+    );
   // A squash has only the sum of the changes. That lacks the undoing of a commit which the target has got meanwhile.
   if (squashes && presence === "missing" && work.own.length > 1)
     throw new CdshError(

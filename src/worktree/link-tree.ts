@@ -2,7 +2,6 @@ import {
   chmodSync,
   constants,
   copyFileSync,
-  linkSync,
   lstatSync,
   mkdirSync,
   readdirSync,
@@ -13,9 +12,9 @@ import {
   utimesSync,
 } from "node:fs";
 import { link } from "node:fs/promises";
-import { errorCode } from "../system/errors.ts";
 import { toBytes } from "../system/text.ts";
 import type { TreeCopy } from "./copy-tree.ts";
+import { cannotLink } from "./copy-tree.ts";
 
 // pnpm, Bun and uv install a file as a hard link into their store. A copy that links it likewise takes no more disk than
 // another install would.
@@ -70,20 +69,6 @@ export async function linkTrees(copy: TreeCopy, isPrivate: (name: string, file: 
       copyNamed(name, file);
     }
   }
-}
-
-export function linkOrCopy(from: Buffer, to: Buffer): void {
-  try {
-    linkSync(from, to);
-  } catch (error) {
-    if (!cannotLink(error)) throw error;
-    copyFileSync(from, to, constants.COPYFILE_EXCL);
-  }
-}
-
-/** A link fails across two mounts, for another user's file, and at a file's limit of links. */
-function cannotLink(error: unknown): boolean {
-  return ["EXDEV", "EPERM", "EMLINK", "EACCES", "ENOTSUP"].includes(errorCode(error) ?? "");
 }
 
 function copyFile(from: Buffer | string, to: Buffer | string, { mode, atime, mtime }: Stats): void {

@@ -44,7 +44,7 @@ const PATIENCE_MS = 500;
 const GIVE_UP_MS = 10_000;
 
 /** What is known without git. */
-export function firstHoldings({ operation, isLocked }: Listed): Holdings {
+function firstHoldings({ operation, isLocked }: Listed): Holdings {
   return {
     changed: null,
     base: null,

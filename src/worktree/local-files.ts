@@ -11,9 +11,8 @@ import { usersHooksFolder } from "./hooks.ts";
 import { HOST_FILES } from "./host-files.ts";
 import { freeNamesIn, ignoredIn, innermostWhere } from "./ignored.ts";
 import { IN_DEPENDENCIES, trackedIn } from "./installs.ts";
-import { copiedLink } from "./links.ts";
 import { abridgedNames, contentOf, folderOf, foldersOf, isFileAt, isPlainFolder, lstatIn, pathIn } from "./names.ts";
-import { pathPattern } from "./repoint.ts";
+import { copiedLink, pathPattern } from "./repoint.ts";
 import { openFilterlessGit } from "./scratch-git.ts";
 
 // Local files are ignored files that a checkout needs, such as `.env`. A new worktree, `root`, gets those of `source`.

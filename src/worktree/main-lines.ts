@@ -2,13 +2,13 @@ import { type Branches, HEADS, REMOTES, shortName } from "../checkout/bases.ts";
 import { askGit } from "../checkout/git.ts";
 import { type Listed, revisionOf } from "../checkout/listing.ts";
 import type { Commit } from "../checkout/merged.ts";
+import { reflogOf } from "../checkout/refs.ts";
 import type { BranchStatus } from "./standing.ts";
 
 // After a rebase on another main line than its base, or on one that has been rewritten since, a branch holds commits
 // that its base lacks and that are still not its work.
 
 const PATTERNS = [...["main", "master"].flatMap((name) => [HEADS + name, `${REMOTES}*/${name}`]), `${REMOTES}*/HEAD`];
-const REFLOG_LIMIT = 200;
 
 export interface ForeignCommits {
   /** The main line that has the newest of them, as a message names it. */
@@ -55,7 +55,8 @@ export class MainLines {
   }
 
   private formerTips(ref: string): string[] {
-    return this.ask(["rev-list", "--walk-reflogs", `--max-count=${REFLOG_LIMIT}`, ref, "--"]);
+    if (!this.answers.has(ref)) this.answers.set(ref, reflogOf(this.branches.commonDirectory, ref));
+    return this.answers.get(ref) ?? [];
   }
 
   /** The commits that `tips` have and `targets` lack. A target that does not exist is passed over. */

@@ -96,9 +96,10 @@ export async function planRemoval(checkout: Listed, caller: WorktreeCaller, opti
 /** Returns null when the branch must stay. */
 export async function mergedBranch(checkout: Listed, into?: string): Promise<MergedBranch | null> {
   const { branch, commonDirectory } = checkout;
-  if (branch === null || branch === into || isLongLived(checkout)) return null;
+  const branches = new Branches(commonDirectory);
+  if (branch === null || branch === into || isLongLived(branches, branch)) return null;
   using filterless = openFilterlessGit(commonDirectory);
-  const [branchStatus] = await branchStatusesOf(filterless, new Branches(commonDirectory), [{ checkout, into }]);
+  const [branchStatus] = await branchStatusesOf(filterless, branches, [{ checkout, into }]);
   return branchStatus?.mergedInto?.startsWith("refs/")
     ? { branch, tip: branchStatus.tip, into: branchStatus.mergedInto }
     : null;
@@ -113,6 +114,7 @@ export async function planMergedRemovals(caller: WorktreeCaller): Promise<Remova
   for (const [index, checkout] of pooled.entries()) {
     const { mergedInto, state } = holdings[index] ?? {};
     if (!mergedInto || state !== null || used.some((folder) => isWithin(folder, checkout.root))) continue;
+    if (editsHiddenFromGit(checkout.root).length > 0) continue;
     requireRights(checkout, caller);
     const removal = await planRemoval(checkout, { ...caller, session: null }, {}).catch((error) => swallow(error));
     if (removal) removals.push(removal);
@@ -140,11 +142,13 @@ export function sideEffects(checkout: Listed): string[] {
   const { root, commonDirectory } = checkout;
   const main = mainCheckout(commonDirectory);
   if (!folderExists(checkout)) return [];
-  const edited = [...editedLocalFiles(main, root), ...editsHiddenFromGit(root)];
+  const edited = editedLocalFiles(main, root);
+  const hidden = editsHiddenFromGit(root);
   const hooks = hooksLeadingInto(root, main ?? commonDirectory);
   return [
     edited.length > 0 &&
       `local files that differ from the main checkout's go with the worktree: ${abridgedNames(edited)}`,
+    hidden.length > 0 && `edits that git is told to overlook go with the worktree: ${abridgedNames(hidden)}`,
     hooks.length > 0 &&
       `hooks that all checkouts share lead into the worktree, and must be installed again: ${abridgedNames(hooks)}`,
   ].filter((line) => line !== false);

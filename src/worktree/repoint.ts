@@ -1,7 +1,8 @@
-import { chmodSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, relative, resolve } from "node:path";
 import { CdshError } from "../system/errors.ts";
+import { isWithin } from "../system/paths.ts";
 import { printable, toBytes, toText } from "../system/text.ts";
-import { copiedLink } from "./links.ts";
 import { lstatIn, pathIn } from "./names.ts";
 
 // Installers write the project's absolute path into some files. In a copy those would run the other checkout's code.
@@ -100,4 +101,20 @@ function formerRoots(source: string, names: string[]): string[] {
       const tail = `/${name.slice(0, -"/bin/activate".length)}`;
       return (venv?.endsWith(tail) && venv.slice(0, -tail.length)) || [];
     });
+}
+
+/**
+ * What the copy of a link should hold. One into the checkout leads to the same place in the copy's, and one that leaves
+ * it leads where it did.
+ */
+export function copiedLink(source: string, name: string): { target: Buffer; isChanged: boolean } {
+  const root = toBytes(source);
+  const given = readlinkSync(pathIn(source, name), "latin1");
+  const folder = dirname(`${root}/${name}`);
+  const landed = resolve(folder, given);
+  // The link is followed from a stand-in for the root, with a name that no real path can lead back into.
+  const staysInside = !given.startsWith("/") && isWithin(resolve(dirname(`/\0/${name}`), given), "/\0");
+  const rewritten = isWithin(landed, root) ? relative(folder, landed) || "." : landed;
+  const target = staysInside ? given : rewritten;
+  return { target: Buffer.from(target, "latin1"), isChanged: target !== given };
 }

@@ -2,6 +2,7 @@ import { type BaseRecord, type Branches, branchOfKey, HEADS, writeRecord } from 
 import { isAncestor } from "../checkout/files.ts";
 import { askGit, settingsOf } from "../checkout/git.ts";
 import type { Listed } from "../checkout/listing.ts";
+import { commitOf } from "../checkout/refs.ts";
 
 // What becomes of the records of a branch, and of those stacked on it, when it lands or is deleted.
 
@@ -21,16 +22,8 @@ export function advanceChildren(branches: Branches, branch: string, landedAs: st
     const isLater = shared !== null && (record.start === null || !isAncestor(commonDirectory, shared, record.start));
     const start = isLater ? shared : record.start;
     const hasLanded = isInBranch(start) || isInBranch(record.landedAs);
-    return writeRecord(
-      commonDirectory,
-      child,
-      {
-        start,
-        refs: refs ?? record.refs,
-        landedAs: hasLanded ? landedAs : record.landedAs,
-      },
-      DETACHED,
-    );
+    const advanced = { start, refs: refs ?? record.refs, landedAs: hasLanded ? landedAs : record.landedAs };
+    return writeRecord(commonDirectory, child, advanced, DETACHED);
   });
 }
 
@@ -38,17 +31,11 @@ export function advanceChildren(branches: Branches, branch: string, landedAs: st
 export function noteLanded(branches: Branches, checkout: Listed, into: string, onto: string): void {
   const { branch, isMain } = checkout;
   if (branch === null) return;
-  const refs = branches.records.get(branch)?.refs;
-  if (refs || !(isMain || isLongLived(checkout)))
-    writeRecord(
-      branches.commonDirectory,
-      branch,
-      {
-        start: onto,
-        refs: refs ?? branches.recordFor(HEADS + into, null).refs,
-      },
-      DETACHED,
-    );
+  const record = branches.records.get(branch);
+  if (record?.start || !(isMain || isLongLived(branches, branch))) {
+    const { refs } = record ?? branches.recordFor(HEADS + into, null);
+    writeRecord(branches.commonDirectory, branch, { start: onto, refs }, DETACHED);
+  }
   const tip = branches.local.get(into)?.tip;
   askGit(branches.commonDirectory, ["config", `branch.${into}.cdshLanded`, `${tip} ${branch}`], DETACHED);
 }
@@ -60,8 +47,19 @@ export function lastLandedOn({ commonDirectory, local }: Branches, branch: strin
   return found ? branchOfKey(found[0]) : null;
 }
 
-/** While the main checkout is on a feature branch, the project's own counts as merged. */
-export function isLongLived({ commonDirectory, branch }: Pick<Listed, "commonDirectory" | "branch">): boolean {
-  const usual = askGit(commonDirectory, ["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]);
-  return branch === "main" || branch === "master" || usual === `refs/remotes/origin/${branch}`;
+/**
+ * Whether a branch stays although its work is merged, as that of `develop` is after each release. Besides the project's
+ * main branch, that is one which cdsh did not start, and which its remote still has or which is the base of others.
+ */
+export function isLongLived(branches: Branches, branch: string | null): boolean {
+  if (branch === null) return false;
+  const { commonDirectory } = branches;
+  const defaultBranch = askGit(commonDirectory, ["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]);
+  if (branch === "main" || branch === "master" || defaultBranch === `refs/remotes/origin/${branch}`) return true;
+  const record = branches.records.get(branch);
+  if (record?.start) return false;
+  // A branch that git made from `origin/main` tracks that, which says nothing of its own life.
+  const { upstream, remoteRef } = branches.local.get(branch) ?? {};
+  if (upstream && remoteRef === HEADS + branch) return commitOf(commonDirectory, upstream) !== null;
+  return record === undefined && branches.childrenOf(branch).length > 0;
 }

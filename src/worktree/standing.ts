@@ -142,7 +142,11 @@ function fallbackOf(checkout: Listed, { commonDirectory }: Branches): string {
   return revisionOf({ ...checkout, isMain: true, branch: branchIn(commonDirectory) });
 }
 
-async function isOnAnotherRef(filterless: FilterlessGit, commit: string, branch: string | null): Promise<boolean> {
+export async function isOnAnotherRef(
+  filterless: FilterlessGit,
+  commit: string,
+  branch: string | null,
+): Promise<boolean> {
   const holders = await filterless.lines(["for-each-ref", "--count=2", "--format=%(refname)", "--contains", commit]);
   return holders.some((ref) => ref !== HEADS + branch);
 }

@@ -1,8 +1,8 @@
 import { type BaseRecord, Branches, branchOfKey, HEADS, REMOTES, shortName } from "../checkout/bases.ts";
 import type { Repository } from "../checkout/entries.ts";
-import { askGit, settingsOf } from "../checkout/git.ts";
+import { askGit, settingList } from "../checkout/git.ts";
 import { branchIn } from "../checkout/listing.ts";
-import { commitOf, refNamed } from "../checkout/refs.ts";
+import { commitOf, reflogOf, refNamed } from "../checkout/refs.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { counted, printable } from "../system/text.ts";
 import { branchNamed, refuseOtherCase, remoteBranch } from "./branches.ts";
@@ -46,7 +46,7 @@ export interface BranchChoice {
   remarks: string[];
 }
 
-/** Marks, in its section of git's configuration, a branch that holds a stranger's code. The mark outlives the worktree. */
+/** Marks, in its section of git's configuration, a branch that holds a stranger's code. Its value is the first commit. */
 export const UNTRUSTED_KEY = "cdshUntrusted";
 
 /** `began` is the checkout that a new branch starts from, unless the request says otherwise. */
@@ -99,7 +99,7 @@ export function chooseBranch(request: WorktreeRequest, here: Repository, began: 
     commit,
     name: fetched ? `${shortName(fetched)}, just fetched` : (from ?? (base ? shortName(base) : commit.slice(0, 7))),
     record: base === null ? null : branches.recordFor(base, commit),
-    settings: isUntrusted ? { [UNTRUSTED_KEY]: "true" } : undefined,
+    settings: isUntrusted ? { [UNTRUSTED_KEY]: commit } : undefined,
   };
   return { branch: branch.name, start, remarks: base === null || fetched ? [] : staleBase(branches, base) };
 }
@@ -109,8 +109,9 @@ export function chooseBranch(request: WorktreeRequest, here: Repository, began: 
  * commit's id.
  */
 export function isUntrustedBranch(commonDirectory: string, branch: string): boolean {
-  const keys = [...settingsOf(commonDirectory, `^branch\\..*\\.${UNTRUSTED_KEY.toLowerCase()}$`).keys()];
-  const marked = keys.map(branchOfKey);
+  const marks = settingList(commonDirectory, `^branch\\..*\\.${UNTRUSTED_KEY.toLowerCase()}$`);
+  const firstCommits = new Map(marks.map(([key, commit]) => [branchOfKey(key), commit]));
+  const marked = [...firstCommits.keys()];
   if (marked.length === 0 || marked.includes(branch)) return marked.length > 0;
   const branches = new Branches(commonDirectory);
   return marked.some((other) => {
@@ -119,7 +120,10 @@ export function isUntrustedBranch(commonDirectory: string, branch: string): bool
       base = branches.baseOf(base).branch;
     // A request that is stacked on the user's own branch says nothing of that branch.
     const known = ["--remotes=origin", ...(base === null || marked.includes(base) ? [] : [HEADS + base])];
-    const shared = askGit(commonDirectory, ["merge-base", "--all", HEADS + other, HEADS + branch])?.split("\n");
+    // The request's branch may have been rebased or amended since another branch was made from it.
+    const first = commitOf(commonDirectory, firstCommits.get(other) ?? "") ?? HEADS + other;
+    const tips = [HEADS + other, first, ...reflogOf(commonDirectory, HEADS + other)];
+    const shared = askGit(commonDirectory, ["merge-base", "--all", HEADS + branch, ...tips])?.split("\n");
     return !!shared && askGit(commonDirectory, ["rev-list", "-1", ...shared, "--not", ...known, "--"]) !== "";
   });
 }
@@ -149,7 +153,7 @@ function ofRequest(branches: Branches, root: string, number: string): BranchChoi
   }
   fetchRequest(branches.commonDirectory, request, upstream);
   if (!local) {
-    const settings = { [UNTRUSTED_KEY]: "true", remote: "origin", merge: ref };
+    const settings = { [UNTRUSTED_KEY]: commit, remote: "origin", merge: ref };
     return { branch, start: { commit, name: `${ref} of origin`, record, settings }, remarks };
   }
   const newer = Number(askGit(root, ["rev-list", "--count", `${local.tip}..${commit}`]));

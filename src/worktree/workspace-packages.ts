@@ -6,10 +6,9 @@ import { dirtyFiles, withoutFilters } from "../checkout/status.ts";
 import { isObject, parseObject } from "../system/json.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
 import { toBytes, toText } from "../system/text.ts";
-import { copyTrees } from "./copy-tree.ts";
+import { copyTrees, linkOrCopy } from "./copy-tree.ts";
 import { copyableTo, freeNamesIn } from "./ignored.ts";
 import { IN_DEPENDENCIES } from "./installs.ts";
-import { linkOrCopy } from "./link-tree.ts";
 import {
   abridgedNames,
   contentOf,

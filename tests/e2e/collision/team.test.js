@@ -58,3 +58,25 @@ test("an agent's change to a project's commands is stopped once", () => {
   for (const words of ["cdsh.check", "cdsh.check 'npm test'", "user.name other", "cdsh.check true"])
     box.ok("-c", `git config ${words}`);
 });
+
+test("deleting a remote branch is stopped if only it has another author's commits", () => {
+  const box = new Team();
+  box.mate(`git push -q origin HEAD:merged; git commit -q --allow-empty -m own; git push -q origin HEAD:own
+    git commit -q --allow-empty --author 'Mate <mate@example.invalid>' -m draft; git push -q origin HEAD:draft`);
+  box.user("git pull -q");
+  for (const form of ["origin :draft", "-d origin draft", "--mirror"])
+    expectRefusal(box.sh(`git push -q ${form}`), 125, "delete origin/draft", '"draft" by "Mate"');
+  box.ok("-c", "git push -q -d origin merged own");
+});
+
+test("an autostash of the user's edits is stopped only where incoming commits change the same file", () => {
+  const box = new Work();
+  for (const name of ["a", "b"])
+    box.user(`git switch -qc ${name} main; echo new > ${name}.txt; git commit -qam ${name}`);
+  box.user("git switch -q main; git config rebase.autoStash true");
+  box.ok("-c", "touch own");
+  box.user("echo mine >> a.txt");
+  for (const command of ["git rebase a", "git merge --autostash a", "git stash && git merge a && git stash pop"])
+    expectRefusal(box.sh(command), 125, "a.txt, by the user");
+  box.ok("-c", "git rebase -q b");
+});

@@ -102,3 +102,49 @@ test("--message needs --squash", () => {
   const box = new Team();
   expectRefusal(box.mine("land", "--message", "x"), 2, "Add --squash");
 });
+
+test("a long-lived branch stays the base of its features when it is level with main", () => {
+  const box = new Team();
+  box.user("git branch develop; git push -qu origin develop; git branch local; git push -q origin main:release");
+  for (const base of ["develop", "local", "release"]) {
+    box.enter(base, NO_SESSION);
+    box.user("touch x; git add .; git commit -qm x", box.enter(`on-${base}`, "--from", base, NO_SESSION).tree);
+  }
+  box.done("remove", "--merged", "--yes");
+  expect(Object.values(box.listed()).map(({ base }) => base)).toEqual([null, "develop", "local", "release"]);
+});
+
+test("a landing does not drop the only copy of commits that its base was reset from", () => {
+  const box = new Team();
+  box.user("touch rescued; git add .; git commit -qm rescued");
+  box.committed("fix");
+  box.user("git reset -q --hard HEAD~");
+  const refusal = box.mine("land", "fix", "--yes");
+  expectRefusal(refusal, 1, "no other branch has any more");
+  box.user(/`(git config .*?)`/.exec(refusal.stderr)[1]);
+  box.done("land", "fix", "--yes");
+  expect(box.user("git log --format=%s")).toBe("fix\nrescued\nfiles");
+});
+
+test("a branch stays untrusted when the request that it was made from is rewritten", () => {
+  const box = new Team();
+  box.mate("git commit -q --allow-empty -m proposed; git push -q origin HEAD:refs/pull/7/head");
+  box.put({ ".env": "KEY=dummy\n" });
+  box.user("git branch copy; git commit -q --amend --allow-empty -m other", box.enter("pr:7", NO_SESSION).tree);
+  expect(existsSync(`${box.enter("copy", NO_SESSION).tree}/.env`)).toBe(false);
+});
+
+test("a commit that a merge driver would empty does not count as landed", () => {
+  const box = new Team({ ".gitattributes": "a.txt merge=ours\n" });
+  box.work("fix", "git config merge.ours.driver true; echo fix > a.txt; git commit -qam fix");
+  box.commit({ "a.txt": "main\n" });
+  const before = box.branches();
+  expectRefusal(box.mine("land", "fix", "--yes"), 1, "merge driver");
+  expect(box.branches()).toBe(before);
+});
+
+test("--merged leaves a worktree with an edit that git is told to overlook", () => {
+  const box = new Team();
+  box.work("fix", "git update-index --skip-worktree a.txt; echo mine > a.txt");
+  expect(box.done("remove", "--merged", "--yes")).toContain("no worktree is merged");
+});
