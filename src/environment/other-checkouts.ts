@@ -8,6 +8,7 @@ import { attempt } from "../system/errors.ts";
 import { isDirectory, isFile, readText, stat } from "../system/files.ts";
 import { homeDirectory, isWithin } from "../system/paths.ts";
 import { type DirectoryContext, withMainCopy } from "./context.ts";
+import { embeddedPaths, realSpelling } from "./signs.ts";
 import { type Environment, pathEntries, type VariableChanges } from "./source.ts";
 import { editableFolders } from "./venv.ts";
 
@@ -78,26 +79,37 @@ export function rebasedPaths(context: DirectoryContext, environment: Environment
 }
 
 /**
- * A function that rebases one path onto this checkout. Null in the main checkout where the session began, since the
- * inherited paths are already right there.
+ * A function that rebases the paths in one entry of a variable onto this checkout. Null in the main checkout where the
+ * session began, since the inherited paths are already right there.
  */
-function rebaserFor({ checkout, workspaceCheckout, isUntrusted }: DirectoryContext): ((path: string) => string) | null {
+function rebaserFor({
+  checkout,
+  workspaceCheckout,
+  isUntrusted,
+}: DirectoryContext): ((entry: string) => string) | null {
   // No folder of an untrusted checkout, such as a pull request's, is put on PATH.
   if (checkout === null || isUntrusted) return null;
-  const { root, gitDirectory, commonDirectory } = checkout;
-  if (gitDirectory === commonDirectory && root === workspaceCheckout?.root) return null;
+  const { root, commonDirectory } = checkout;
+  if (!isLinked(checkout) && root === workspaceCheckout?.root) return null;
   // Longest first, since one may lie inside another. A home that is a checkout holds much that is not the project's.
   const roots = checkoutsOf(commonDirectory)
     .filter((each) => !isWithin(homeDirectory(), each))
     .sort((a, b) => b.length - a.length);
-  return (path) => {
-    const owner = roots.find((each) => isWithin(path, each));
-    if (owner === undefined || owner === root) return path;
+  const ownerOf = (path: string): string | undefined => roots.find((each) => isWithin(path, each));
+  const rebasePath = (given: string): string => {
+    const path = ownerOf(given) ? given : realSpelling(given);
+    const owner = ownerOf(path);
+    if (owner === undefined || owner === root) return given;
     const isShared = [commonDirectory, stateDirectory()].some(
       (folder) => isWithin(path, folder) && !isWithin(owner, folder),
     );
     const isSocketOrPipe = stat(path) !== null && !isFile(path) && !isDirectory(path);
     const stays = isShared || isSocketOrPipe || path === dirname(process.execPath);
-    return stays ? path : root + path.slice(owner.length);
+    return stays ? given : root + path.slice(owner.length);
   };
+  const embedded = embeddedPaths(roots);
+  return (entry) =>
+    entry.startsWith("/") && !entry.startsWith("//") && stat(entry)
+      ? rebasePath(entry)
+      : entry.replace(embedded, rebasePath);
 }

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { findCheckout, isLinked } from "../checkout/checkout.ts";
+import { attempt } from "../system/errors.ts";
+import { landingPath } from "../system/landing.ts";
 import { isWithin, xdgDirectory } from "../system/paths.ts";
 
 // Whether a directory may have an environment at all. Every call asks, and most have none, so the check loads no source
@@ -42,11 +44,28 @@ export function mayHaveEnvironment(directory: string, workspace: string, follows
   const main = dirname(commonDirectory);
   if (hasFiles(main + directory.slice(root.length), directory)) return true;
   const first = isWithin(workspace, main) ? main : (findCheckout(workspace)?.root ?? main);
+  const leadsBack = (path: string): boolean => isWithin(path, main) || isWithin(path, first);
   for (const name in env) {
     const value = env[name] ?? "";
-    if ((value.includes(main) || value.includes(first)) && name !== "PWD" && name !== "OLDPWD") return true;
+    if (name === "PWD" || name === "OLDPWD" || !value.includes("/")) continue;
+    if (value.includes(main) || value.includes(first)) return true;
+    if (value.match(embeddedPaths([]))?.map(realSpelling).some(leadsBack)) return true;
   }
   return false;
+}
+
+/**
+ * Matches the absolute paths in a value, also in `--require=PATH`, `-IPATH` and `sqlite:///PATH`. A path ends at a space,
+ * unless the space is part of one of these `folders`.
+ */
+export function embeddedPaths(folders: string[]): RegExp {
+  const starts = [...folders.map(RegExp.escape), "/(?!/)"].join("|");
+  return new RegExp(String.raw`(?<=(?:^|[\s=:,;'"])(?:-[A-Za-z]|/*))(?:${starts})[^\s:,;'"?]*`, "g");
+}
+
+/** The path with its links followed, as in `~/code` for `/Volumes/disk/code`. The system's own folders lead to no checkout. */
+export function realSpelling(path: string): string {
+  return /^\/(usr|s?bin|etc|dev|proc)\b/.test(path) ? path : (attempt(() => landingPath(path)) ?? path);
 }
 
 export function hasGitLocations(): boolean {

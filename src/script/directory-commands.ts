@@ -43,7 +43,7 @@ export function literalTarget(command: SimpleCommand): string | null {
 
 /** Whether a `cd` may end it. Of a command that was not understood, that is a guess from its last line. */
 export function endsInCd({ text, script }: Command): boolean {
-  if (script === null) return /(^|[;&\n])\s*(cd|chdir|pushd|popd)\b[^;&|\n]*[;\s]*$/.test(text.slice(-PATH_LIMIT));
+  if (script === null) return /(^|[;&{\n])\s*(cd|chdir|pushd|popd)\b[^;&|\n]*[;}\s]*$/.test(text.slice(-PATH_LIMIT));
   return script.commands.some((command) => command.isClosing && changesDirectory(command));
 }
 

@@ -150,11 +150,7 @@ function innerShell(args: Argument[], { shell, walker, directory, variables, inp
 /** `gitArgs` differ from the run's own for `gh pr checkout`, which does what `git switch` does. */
 function git(run: Invocation, setting: CommandSetting, gitArgs: Argument[] = run.args): void {
   const { findings } = setting.walker;
-  const { program, actions, directory, inner } = gitRun(
-    { ...run, args: gitArgs },
-    findings.madeCheckouts,
-    setting.outputs,
-  );
+  const { program, actions, directory, inner } = gitRun({ ...run, args: gitArgs }, findings, setting.outputs);
   findings.mention(run.args, { directory });
   findings.add(run.name === "git" ? program : "gh pr checkout", { ...setting, directory }, actions);
   if (inner) innerShell(["-c", inner.script, "git", ...inner.args], { ...setting, directory: inner.directory });

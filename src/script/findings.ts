@@ -1,7 +1,7 @@
 import type { SyntaxNode } from "unbash";
 import { isDirectory, stat } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
-import { toText } from "../system/text.ts";
+import { toBytes, toText } from "../system/text.ts";
 import { Captures } from "./captures.ts";
 import type { Action, Effect } from "./effects.ts";
 import type { TextAt } from "./mentions.ts";
@@ -19,6 +19,7 @@ interface ProgramPlace {
 
 /** What may follow a move of the session, since it does the same in any directory. */
 const WORKS_ANYWHERE = [":", "[", "echo", "false", "printf", "sleep", "true"];
+const GIT_KEY = /^[a-z\d-]+\.([^=\n]*\.)?[a-z][a-z\d-]*$/;
 /** Only so many of the folders that a script has made are searched, so that a long script stays quick to read. */
 const RECENT_FOLDERS = 100;
 
@@ -39,6 +40,8 @@ export class Findings {
   readonly captures: Captures = new Captures();
   /** The roots of the checkouts that the script has made. */
   readonly madeCheckouts: (string | null)[] = [];
+  /** The settings that the script has given by `git config`, as `git -c` would take them. */
+  readonly gitSettings: string[] = [];
   /** After `ln` or `mv`, a name may lead somewhere else than it does now. */
   hasMovedLinks = false;
   /** Set once a `cdsh cd` has moved the session, and left the shell where it was. */
@@ -62,6 +65,8 @@ export class Findings {
       if ("bytes" in effect && this.hasMovedLinks) this.limitProof("if-read-only");
       if (program === "mkdir" && effect.kind === "write" && stat(effect.path) === null)
         this.madeFolders.push(effect.bytes);
+      if (effect.kind === "configure" && typeof effect.value === "string" && GIT_KEY.test(effect.key ?? ""))
+        this.gitSettings.push(toBytes(`${effect.key}=${effect.value}`));
       this.stashes.noteEffect(effect);
       this.effects.push(effect);
     }

@@ -5,6 +5,7 @@ import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 import { toBytes, toText } from "../system/text.ts";
 import type { Action, GitAction } from "./effects.ts";
+import type { Findings } from "./findings.ts";
 import { commandMeant } from "./git-aliases.ts";
 import { actionsOf, restoresByRedirection } from "./git-commands.ts";
 import { optionsOf } from "./git-options.ts";
@@ -25,7 +26,7 @@ export interface GitRun {
   inner?: { script: string; args: Argument[]; directory: string | null };
 }
 
-/** How many new checkouts, and how many settings in variables, are looked at. */
+/** How many new checkouts, and how many of the script's settings, are looked at. */
 const COUNT_LIMIT = 100;
 /** Commands whose next word is part of their name, as in `git stash pop`. */
 const GROUPS = ["stash", "worktree", "submodule", "bisect"];
@@ -33,11 +34,9 @@ const GROUPS = ["stash", "worktree", "submodule", "bisect"];
 /** Settings that cannot make git run a program. */
 const PLAIN_SETTING = /^(alias\.|color\.|user\.|advice\.|safe\.|log\.|core\.(quotepath|abbrev|pager=(cat)?$))/i;
 
-/**
- * `madeCheckouts` has the checkouts that the script has made so far, and gains the one that this run makes. `outputs` are the
- * files that its redirections overwrite.
- */
-export function gitRun(run: Invocation, madeCheckouts: (string | null)[], outputs: string[]): GitRun {
+/** `earlier` is what the script has done so far, and gains a checkout that this run makes. `outputs` are the files that the run's redirections overwrite. */
+export function gitRun(run: Invocation, earlier: Findings, outputs: string[]): GitRun {
+  const { madeCheckouts, gitSettings } = earlier;
   const globals = new Options(
     run.args,
     "-C -c --git-dir --work-tree --namespace --config-env --attr-source",
@@ -45,9 +44,10 @@ export function gitRun(run: Invocation, madeCheckouts: (string | null)[], output
   );
   const directory = globals.values("-C").reduce<string | null>(pathFrom, run.directory);
   const settings = [...settingsInVariables(run), ...globals.values("-c").map((each) => each ?? null)];
-  const { words, alias } = commandMeant(globals.operands, directory, settings);
+  const overrides = [...gitSettings.slice(-COUNT_LIMIT), ...settings];
+  const { words, alias } = commandMeant(globals.operands, directory, overrides);
   const [verb = "version", ...args] = words;
-  const options = optionsOf(verb, [...impliedOptions(verb, optionsOf(verb, args), directory, settings), ...args]);
+  const options = optionsOf(verb, [...impliedOptions(verb, optionsOf(verb, args), directory, overrides), ...args]);
   const action = GROUPS.includes(verb ?? "") && /^[a-z]+$/.test(args[0] ?? "") ? ` ${args[0]}` : "";
   const program = verb === null ? "git" : `git ${toText(verb)}${action}`;
   const actions = args[0] === "--help" || args[0] === "-h" ? [] : actionsOf(verb, options, directory);

@@ -5,11 +5,12 @@ import { homeDirectory, PATH_LIMIT } from "../system/paths.ts";
 
 export type Dialect = "fish" | "powershell" | "unknown";
 
-const NAMES = "(?:cd|chdir|sl|set-location|pushd|push-location)";
-const ENDING = String.raw`(?:\s*(?:; *or|\|\|) +exit(?: \d+)?)?[\s;]*$`;
+const NAMES = "(?:builtin +)?(?:cd|chdir|sl|set-location|pushd|push-location)";
+/** What may follow the path and still leave a lone `cd`: PowerShell's usual options, and an exit if it fails. */
+const ENDING = String.raw`(?: +-(?:erroraction|ea) +\w+| +-passthru)*(?: *\| *out-null| *> *\$null)?(?:\s*(?:; *or|\|\|) +exit(?: \d+)?)?[\s;]*$`;
 const LONE_CD = new RegExp(String.raw`^\s*${NAMES}\s+(?:-(literal)?path\s+|--\s+)?(.+?)${ENDING}`, "is");
 const BARE_CD = new RegExp(String.raw`^\s*(?:cd|chdir|sl|set-location)${ENDING}`, "i");
-const LAST_CD = new RegExp(String.raw`(^|[;&\n]|\band )\s*${NAMES}\b[^;&|\n]*[;\s]*$`, "i");
+const LAST_CD = new RegExp(String.raw`(^|[;&\n]|\band )\s*${NAMES}\b[^;&\n]*[;\s]*$`, "i");
 const HOME = /^(["']?)(?:~|\$(?:env:)?HOME)(?=[/\\"]|$)/i;
 const STATEMENT = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|&(?!&)|[^;\n&])+/gs;
 

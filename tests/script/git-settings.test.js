@@ -53,6 +53,14 @@ test.each([
   expect(effects.map(({ kind }) => kind)).toContain("unknown");
 });
 
+test.each(["clean.requireForce false && git clean", "--global alias.wipe 'reset --hard'; git wipe"])(
+  "a setting counts from the same script's `git config %s`",
+  (rest) => {
+    const effects = parseCommand(`git config ${rest}`).effectsFrom(new Scratch().ws);
+    expect(effects.map(({ kind }) => kind)).toContain("discard");
+  },
+);
+
 test("a setting given in variables counts too", () => {
   const variables = "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=clean.requireForce GIT_CONFIG_VALUE_0=0";
   const effects = parseCommand(`${variables} git clean -d`).effectsFrom(new Scratch().ws);

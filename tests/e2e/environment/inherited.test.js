@@ -1,5 +1,6 @@
 // What the host was started with, and no file gives: paths into a checkout, and git's variables.
 import { expect, test } from "bun:test";
+import { symlinkSync } from "node:fs";
 import { Scratch } from "../../support/scratch.js";
 
 test("a path into another checkout becomes the same path in this one, and back", () => {
@@ -47,3 +48,23 @@ test.each(["true", "false"])(
     expect(box.ok("--env", `GIT_DIR=${box.ws}/.git`, "-c", "echo $GIT_DIR")).toBe(`${box.ws}/.git`);
   },
 );
+
+test("a path into the main checkout follows from inside a value, and when it is spelled through a link", () => {
+  const box = new Scratch();
+  const tree = box.worktree();
+  const link = `${box.root}/link`;
+  symlinkSync(box.ws, link);
+  box.mkdir("ws copy");
+  box.ok("cd", tree);
+  const seen = (VALUE) => box.ok("-c", "printenv VALUE", { env: { VALUE } });
+  const following = [
+    "/usr/bin:@/sub:@/missing",
+    "--require=@/a.js --import '@/b.js'",
+    "sqlite:///@/db?x=1",
+    "-I@ -L@/lib",
+  ];
+  for (const main of [box.ws, link])
+    for (const value of following) expect(seen(value.replaceAll("@", main))).toBe(value.replaceAll("@", tree));
+  const staying = [`${box.ws} copy`, `${box.ws}2/a`, `https://example.invalid${box.ws}`, `-I${link}/.git/x`];
+  expect(staying.map(seen)).toEqual(staying);
+});

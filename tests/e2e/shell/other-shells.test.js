@@ -11,6 +11,7 @@ test.if(Bun.which("zsh") !== null).each(["last", "always"])("zsh's other ways to
     [box.sub, box.deep, box.sub, box.deep].map((place) => `cdsh: now in ${place}\n`),
   );
   expect(box.sh("chdir ..", { env: { CDSH_SHELL: "bash" } }).code).toBe(127);
+  expect(box.sh("{ cd .. }").stderr).toContain("the session stays");
   expect(box.where()).toBe(box.deep);
 });
 
