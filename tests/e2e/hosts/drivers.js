@@ -178,7 +178,7 @@ export class Driver {
     box.ok("init", host);
     Object.assign(box.env, { CDSH_SESSION: null, PATH: `${links}:${box.env.PATH}` });
     if (host === "claude") Object.assign(box.env, { CLAUDE_CODE_SHELL: this.bash, CLAUDE_PID: String(process.pid) });
-    if (host === "gemini") Object.assign(box.env, { CDSH_RUN_SESSION: "run-1", ...UNHOOKED });
+    if (host === "gemini") Object.assign(box.env, { CDSH_RUN_SESSION: "run-1", CDSH_SHELL: null, ...UNHOOKED });
     this.send({ kind: "start" });
   }
 

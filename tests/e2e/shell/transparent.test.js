@@ -59,9 +59,14 @@ test("the runtime's own files and variables steer nothing, and the variables rea
   });
 });
 
-test.each(["last", "always"])(
-  "capturing a cd in mode %s changes no output, status, trap, trace or line number",
-  (CDSH_FOLLOW) => {
+test.each([
+  ["last", 20, ""],
+  ["always", 20, ""],
+  ["last", 120, " [slow]"],
+  ["always", 120, " [slow]"],
+])(
+  "capturing a cd in mode %s changes no output, status, trap, trace or line number, in %d scripts%s",
+  (CDSH_FOLLOW, count) => {
     const prelude = fc.constantFrom(
       "",
       "set -e; ",
@@ -81,12 +86,12 @@ test.each(["last", "always"])(
           box.call(["/bin/bash", "-c", first + text]),
         );
       }),
-      { numRuns: 120 },
+      { numRuns: count },
     );
   },
 );
 
-test("in mode always, the session ends up where bash does", () => {
+test("in mode always, the session ends up where bash does [slow]", () => {
   let runs = 0;
   fc.assert(
     fc.property(fc.constantFrom("", "trap : EXIT; "), script, (first, text) => {

@@ -73,7 +73,7 @@ async function expectAlike(arrange, folder) {
 
 describe("a worktree is what git would make", () => {
   test.each(Object.entries(CASES))("with %s", (_, arrange) => expectAlike(arrange));
-  test.if(hasNewGit).each(Object.entries(NEW_CASES))("with %s", (_, arrange) => expectAlike(arrange, NEW_GIT));
+  test.if(hasNewGit).each(Object.entries(NEW_CASES))("with %s [slow]", (_, arrange) => expectAlike(arrange, NEW_GIT));
 
   test.if(Bun.which("git-crypt") !== null)("with git-crypt, where git itself fails", async () => {
     const box = new Repository();

@@ -59,7 +59,7 @@ test("merged knows squashes and rebases, also once the same lines have changed a
   expect(merged()).toEqual(["nearby", "rebased", "squashed"]);
 });
 
-test("distances are git's, whatever the history's shape", () => {
+test("distances are git's, whatever the history's shape [slow]", () => {
   const histories = fc.array(fc.uniqueArray(fc.nat(), { maxLength: 2 }), { minLength: 6, maxLength: 14 });
   const compare = (history) => {
     const box = new Work();
