@@ -70,6 +70,7 @@ export async function runCli(given: string[]): Promise<never> {
     .recommendCommands()
     .strict()
     .detectLocale(false)
+    .updateStrings({ "Did you mean %s?": "there is no such command. Did you mean %s?" })
     .version(version)
     .alias("help", "h")
     .wrap(100)

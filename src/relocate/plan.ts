@@ -171,7 +171,7 @@ function describeChanges(journal: Journal, record: SessionRecord | null, storage
   const { followers: subagents, guards, transfers, staging } = journal;
   const place = transfers[0] ? `, to ${printable(transfers[0].to)}` : "";
   const condition = storage?.sandbox === "optional" ? ", if you have turned it on" : "";
-  return [
+  const changes = [
     storage && staging !== null && `Storage: ${storage.title}'s stored conversation moves${place}.`,
     describeDirectoryChange(journal, record ?? newRecord(journal.id, journal.host, journal.from)),
     storage?.sandbox && `Sandbox: ${storage.title}'s sandbox moves to the new workspace${condition}.`,
@@ -180,6 +180,8 @@ function describeChanges(journal: Journal, record: SessionRecord | null, storage
       `Subagents: ${subagents.length} ${subagents.length === 1 ? "moves" : "move"} along; forks stay.`,
     guards.length > 0 && "Guard: what it allowed in the old workspace, it allows in the new one instead.",
   ].filter((line) => typeof line === "string");
+  if (changes.length > 0) return changes;
+  return ["Only the workspace changes: commands start where they do now, and no host stores this session."];
 }
 
 /** Null after an agent's request, which has moved its commands to the target already. */

@@ -180,6 +180,8 @@ test("the plan says only what changes, which with no host is the directory", () 
   for (const topic of [scratch.other, "Directory"]) expect(plan).toContain(topic);
   expect(plan).not.toMatch(/Storage|Sandbox|Instructions|Subagents/);
   expect(state(scratch)).toEqual([scratch.ws, null]);
+  scratch.ok("cd", scratch.other, "--workspace");
+  expect(scratch.ok("relocate", "--dry-run")).toContain("Only the workspace changes");
 });
 
 test.each([

@@ -10,6 +10,7 @@ test.each([
   [["diff"], "cdsh worktree diff"],
   [["ls"], "`cdsh worktree list` or `cdsh session list`"],
   [["--session", "x", "log"], "`cdsh history` or `cdsh changes`"],
+  [["histroy"], "there is no such command. Did you mean history?"],
   [["rm"], "cdsh worktree remove"],
   [["help", "udno"], "undo"],
   [["run", "claude"], "cdsh run -- AGENT"],
