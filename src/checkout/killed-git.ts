@@ -10,6 +10,7 @@ import { DETACHED_MARK } from "./git.ts";
 
 // When cdsh is killed, its git either goes on alone or is killed too and leaves its lock files.
 
+const REFTABLE_LOCK = "reftable/tables.list.lock";
 const PATIENCE_MS = 15_000;
 /** Editors lock the index for a moment, with no git process to be seen. */
 const SETTLING_MS = 300;
@@ -31,9 +32,15 @@ export async function removeStaleLocks(locks: string[], folders: string[]): Prom
   for (const path of left()) rmSync(path, { force: true });
 }
 
-/** The lock files of the index, HEAD and the like. */
+/** The lock files of the index, HEAD and the like. Git treats `packed-refs.new` as one too. */
 export function locksIn(gitDirectory: string): string[] {
-  return namesIn(gitDirectory).flatMap((name) => (name.endsWith(".lock") ? `${gitDirectory}/${name}` : []));
+  const names = namesIn(gitDirectory).filter((name) => name.endsWith(".lock") || name === "packed-refs.new");
+  return [...names, REFTABLE_LOCK].map((name) => `${gitDirectory}/${name}`);
+}
+
+/** The files that git locks to move a branch. */
+export function branchLocks(commonDirectory: string, branch: string): string[] {
+  return [`${commonDirectory}/refs/heads/${branch}.lock`, `${commonDirectory}/${REFTABLE_LOCK}`];
 }
 
 function processIn(folders: string[], isWanted: (words: string[]) => boolean): number | undefined {

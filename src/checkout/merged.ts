@@ -22,7 +22,7 @@ export interface MergeQuery extends OwnWork {
   target: string;
 }
 
-/** `unsure`: the goal has changed the same lines in another way. */
+/** `unsure`: the target has changed the same lines in another way. */
 export type Presence = "present" | "missing" | "unsure";
 
 interface Version {
@@ -32,7 +32,7 @@ interface Version {
 
 type Changes = Map<string, { before: Version; after: Version }>;
 
-/** A path that the branch touched, and that the goal has in another version. */
+/** A path that the branch touched, and that the target has in another version. */
 interface Divergence {
   tip: Version;
   target: Version;
@@ -57,13 +57,13 @@ const MAX_COMMITS_SPLIT = 12;
 
 /** Answers each query with whether its target has the branch's work. In doubt the answer is false. */
 export async function hasWork(filterless: FilterlessGit, queries: MergeQuery[]): Promise<boolean[]> {
-  // Where the goal has not moved on, only a merge can have brought it the work.
+  // Where the target has not moved on, only a merge can have brought it the work.
   const open = queries.filter(({ target, fork, own }) => fork !== null && (target !== fork || own.some(isMerge)));
   const touchedLists = await touchedPathsOf(filterless, open);
   const merged = new Set<MergeQuery>();
   for (const [index, query] of open.entries()) {
     const touched = touchedLists[index] as TouchedPaths;
-    // Nothing shows that the goal has commits which come to no change.
+    // Nothing shows that the target has commits which come to no change.
     if (touched.isEmpty && !query.own.some(isMerge)) continue;
     const presence = await presenceIn(filterless, touched.divergences);
     if (presence === "present" || (presence === "unsure" && (await isCopied(filterless, query, touched))))
@@ -122,7 +122,7 @@ async function changesOf(filterless: FilterlessGit, lines: string[]): Promise<Ma
   return new Map(asked.map((line, at) => [line, found[at] as Changes]));
 }
 
-/** The work is present when going from any earlier version to the tip's would change nothing in the goal's. */
+/** The work is present when going from any earlier version to the tip's would change nothing in the target's. */
 async function presenceIn(filterless: FilterlessGit, divergences: Divergence[]): Promise<Presence> {
   const isBehind = ({ tip, target, earlier }: Divergence): boolean =>
     earlier.some(
@@ -146,7 +146,7 @@ async function presenceIn(filterless: FilterlessGit, divergences: Divergence[]):
   return presence;
 }
 
-/** The versions are the goal's, the earlier one and the tip's. */
+/** The versions are the target's, the earlier one and the tip's. */
 async function mergeFile(filterless: FilterlessGit, versions: Version[]): Promise<Presence> {
   const contents = await Promise.all(
     versions.map(({ object }) => unlessRefused(filterless.run(["cat-file", "blob", object]))),
@@ -164,14 +164,14 @@ async function mergeFile(filterless: FilterlessGit, versions: Version[]): Promis
   return ((await merge("--ours")) ?? contents[0]) === contents[0] ? "unsure" : "missing";
 }
 
-/** Whether the goal's history has the own commits in order, each alone or squashed with its neighbours. */
+/** Whether the target's history has the own commits in order, each alone or squashed with its neighbours. */
 async function isCopied(
   filterless: FilterlessGit,
   { tip, own, fork, target }: MergeQuery,
   touched: TouchedPaths,
 ): Promise<boolean> {
   const { paths, isEmpty } = touched;
-  // The branch has merged a commit of the goal's, and differs from it in nothing.
+  // The branch has merged a commit of the target's, and differs from it in nothing.
   if (isEmpty) return true;
   const pathspecs = paths.length <= MAX_PATHS_NAMED && paths.every((path) => /^[ -~]+$/.test(path)) ? paths : [];
   const limit = [
@@ -198,7 +198,26 @@ async function isCopied(
       runs.map(({ line }) => line),
     ),
   ]);
-  // For each point, how many of the goal's commits it takes to get there.
+  if (commitsNeeded(runs, last, patches, copies) !== null) return true;
+  // The lines around a change may have differed when it was merged. The commit that would complete it must then prove it.
+  const withoutContext = (patch: string): string => patch.replace(/\n .*/g, "");
+  const count = commitsNeeded(runs, last, patches.map(withoutContext), copies.map(withoutContext));
+  const completing = count === null ? undefined : theirs[count - 1];
+  return (
+    completing !== undefined && (await presenceOf(filterless, { tip, own, fork, target: completing })) === "present"
+  );
+}
+
+/**
+ * How many of the target's commits, whose patches are `copies`, it takes to get from point 0 of the branch to its `last`.
+ * Each run leads from one point to a later one by its patch. Null when there is no such way.
+ */
+function commitsNeeded(
+  runs: { from: number; to: number }[],
+  last: number,
+  patches: string[],
+  copies: string[],
+): number | null {
   const needed = new Map([[0, 0]]);
   for (const [at, { from, to }] of runs.entries()) {
     const patch = patches[at];
@@ -209,7 +228,8 @@ async function isCopied(
   }
   // A later copy of an earlier commit may have brought back what the branch has taken out.
   const newest = copies.findLast((copy) => copy !== "" && patches.includes(copy));
-  return needed.has(last) && runs.some(({ to }, at) => to === last && patches[at] === newest);
+  const endsWithLast = runs.some(({ to }, at) => to === last && patches[at] === newest);
+  return endsWithLast ? (needed.get(last) ?? null) : null;
 }
 
 /**

@@ -41,6 +41,7 @@ import { runInWorktree } from "./project-commands.ts";
 import { describeRemoval, planRemoval } from "./removal-plan.ts";
 import { folderAfterRemoval, leaveWorktree, removeLocked, shareSubmoduleCommits } from "./remove.ts";
 import { advanceChildren, isLongLived, noteLanded } from "./stack.ts";
+import { isDiskFull } from "./write-probes.ts";
 
 // The one step that counts is the target's fast-forward. Before it, both branches are as they were. After it, the same
 // command again finds the work merged, and does the rest.
@@ -273,7 +274,12 @@ async function fastForward(landing: Landing, result: string, spared: string[]): 
     const now = commitOf(checkout.root, ref);
     if (now !== from || !(error instanceof GitFailure)) return now === result;
     await refuseOverlap(landing, spared);
-    throw new CdshError(`git could not move ${printable(into)} forward:\n${withoutHints(error.said) || error.message}`);
+    const wayOut = isDiskFull(target?.root ?? checkout.root)
+      ? "\nThe disk is full. Free some space, and land again."
+      : "";
+    throw new CdshError(
+      `git could not move ${printable(into)} forward:\n${withoutHints(error.said) || error.message}${wayOut}`,
+    );
   }
 }
 

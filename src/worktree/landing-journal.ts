@@ -4,7 +4,7 @@ import { trustedCheckoutAt } from "../checkout/checkout.ts";
 import { mergedTree } from "../checkout/distances.ts";
 import { isAncestor } from "../checkout/files.ts";
 import { runGit, unlessRefused } from "../checkout/git.ts";
-import { awaitOrphanedGit, locksIn, removeStaleLocks } from "../checkout/killed-git.ts";
+import { awaitOrphanedGit, branchLocks, locksIn, removeStaleLocks } from "../checkout/killed-git.ts";
 import { type Listed, operationIn } from "../checkout/listing.ts";
 import { hasNewCommits, isLandingsRebase, leavePause, pausedAt, pickInProgress } from "../checkout/paused-rebase.ts";
 import { commitOf } from "../checkout/refs.ts";
@@ -66,9 +66,7 @@ export async function recoverLanding(checkout: Listed, caller: WorktreeCaller): 
   await awaitOrphanedGit([checkout.root, target?.root ?? []].flat());
   const locks = [
     ...new Set([commonDirectory, checkout.gitDirectory, target?.gitDirectory ?? []].flat().flatMap(locksIn)),
-    ...[journal.branch, journal.into].map((name) => `${commonDirectory}/${HEADS}${name}.lock`),
-    `${commonDirectory}/reftable/tables.list.lock`,
-    `${checkout.gitDirectory}/reftable/tables.list.lock`,
+    ...[journal.branch, journal.into].flatMap((name) => branchLocks(commonDirectory, name)),
   ];
   await removeStaleLocks(locks, [commonDirectory, ...checkouts.map(({ root }) => root)]);
   await repairAfterLanding(checkout, target ?? null, journal);
@@ -130,7 +128,7 @@ function whileRepairing(checkout: Listed, mend: () => void): void {
 function halfWrittenError({ root }: Listed, error: unknown): CdshError {
   return new CdshError(
     `the landing has left files half written in ${printable(root)}: ${errorMessage(error)}.\n` +
-      "Mend that, as by freeing disk space, and land again. That puts them back first.",
+      `${isDiskFull(root) ? "Free some disk space, and land" : "Land"} again. That puts them back first.`,
   );
 }
 

@@ -1,6 +1,6 @@
 import { Branches } from "../checkout/bases.ts";
-import { locksIn, removeStaleLocks } from "../checkout/killed-git.ts";
-import { printable } from "../system/text.ts";
+import { branchLocks, locksIn, removeStaleLocks } from "../checkout/killed-git.ts";
+import { printable, suggestedWord } from "../system/text.ts";
 import { repositoryCheckouts, type WorktreeCaller } from "./finishing.ts";
 import { mergedBranch } from "./removal-plan.ts";
 import { deleteBranch } from "./remove.ts";
@@ -27,10 +27,11 @@ export async function leftoverOf(caller: WorktreeCaller, name: string | undefine
   const merged = await mergedBranch({ ...any, isMain: false, branch: name }, into);
   if (merged === null) return null;
   const clear = async (): Promise<string[]> => {
-    const locks = [...locksIn(commonDirectory), `${commonDirectory}/refs/heads/${name}.lock`];
+    const locks = [...locksIn(commonDirectory), ...branchLocks(commonDirectory, name)];
     await removeStaleLocks(locks, [commonDirectory, ...checkouts.map(({ root }) => root)]);
     const restacked = deleteBranch(commonDirectory, merged);
-    return [`${landed}, and its branch ${restacked ? "is now deleted" : "stays"}`, ...(restacked ?? [])];
+    if (restacked) return [`${landed}, and its branch is now deleted`, ...restacked];
+    return [`${landed}, but git could not delete its branch. \`git branch -D ${suggestedWord(name)}\` says why`];
   };
   return { plan: [landed, `delete its merged branch ${printable(name)}`], clear };
 }

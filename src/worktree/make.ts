@@ -15,7 +15,7 @@ import {
   shareKeys,
 } from "../checkout/entries.ts";
 import { askGit, type GitOptions, git, withoutConfiguredHooks } from "../checkout/git.ts";
-import { awaitOrphanedGit, removeStaleLocks } from "../checkout/killed-git.ts";
+import { awaitOrphanedGit, branchLocks, removeStaleLocks } from "../checkout/killed-git.ts";
 import { commitOf } from "../checkout/refs.ts";
 import { checkoutsOf } from "../checkout/repository.ts";
 import { CdshError } from "../system/errors.ts";
@@ -68,7 +68,7 @@ async function clearAfterKill({ repository: { root, commonDirectory }, branch, p
   const folders = [root, commonDirectory, ...checkoutsOf(commonDirectory)];
   if (halfMade().length > 0) await awaitOrphanedGit(folders);
   halfMade().forEach(dropHalfMade);
-  await removeStaleLocks([`${commonDirectory}/config.lock`, `${commonDirectory}/${HEADS}${branch}.lock`], folders);
+  await removeStaleLocks([`${commonDirectory}/config.lock`, ...branchLocks(commonDirectory, branch)], folders);
 }
 
 function register({ repository, branch, start, pool, folder, mayRunPrograms }: NewWorktree): Registration {

@@ -1,8 +1,8 @@
 import { isatty } from "node:tty";
 import { type Checkout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import { indexFile, isUnfilled } from "../checkout/entries.ts";
-import { locksIn, removeStaleLocks } from "../checkout/killed-git.ts";
-import { branchOf } from "../checkout/repository.ts";
+import { branchLocks, locksIn, removeStaleLocks } from "../checkout/killed-git.ts";
+import { branchOf, checkoutsOf } from "../checkout/repository.ts";
 import { isUntrusted } from "../checkout/untrusted.ts";
 import { debug } from "../system/debug.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
@@ -79,7 +79,10 @@ export async function prepareWorktree(
     if (isUntrusted(worktree)) Object.assign(plan, { hook: false, setup: false });
     debug?.("worktree", `${root} needs ${pendingSteps(plan).join(", ")}`);
     // An earlier process has begun to write them, and its git may have been killed.
-    if (savedPlan && lacksFiles(savedPlan)) await removeStaleLocks(locksIn(worktree.gitDirectory), [root]);
+    if (savedPlan && lacksFiles(savedPlan)) {
+      const locks = [...locksIn(worktree.gitDirectory), ...branchLocks(commonDirectory, branchOf(worktree) ?? "")];
+      await removeStaleLocks(locks, [commonDirectory, ...checkoutsOf(commonDirectory)]);
+    }
     writeTrackedFiles(worktree, plan, preparer, progress);
     try {
       const hadLocalWork = plan.localFiles || plan.setup;

@@ -1,8 +1,10 @@
 import { chmodSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
+import { upwardsFrom } from "../system/byte-paths.ts";
 import { CdshError } from "../system/errors.ts";
+import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
-import { printable, toBytes, toText } from "../system/text.ts";
+import { type ByteString, printable, toBytes, toText } from "../system/text.ts";
 import { lstatIn, pathIn } from "./names.ts";
 
 // Installers write the project's absolute path into some files. In a copy those would run the other checkout's code.
@@ -23,6 +25,8 @@ const PATH_HOLDERS = new RegExp(
 
 /** Python would go on using these in place of a module that was rewritten in the same second. */
 const COMPILED = /\/site-packages\/__pycache__\/_[^/]*\.pyc$/;
+
+const ABSOLUTE_PATH = /(?<![\w.}-])\/(?!\/)[^\r\n'":;,]+/g;
 
 /** A launcher is small. A larger file is a program. */
 const SIZE_LIMIT = 8 << 20;
@@ -48,6 +52,7 @@ export function mayHoldSourcePath(name: string, isLink: boolean): boolean {
 /** Makes the named copies in `staging` lead to `root` where the originals lead to `source`. */
 export function repoint(source: string, staging: string, root: string, names: string[]): void {
   const replace = replacer([toBytes(source), ...formerRoots(source, names)], toBytes(root));
+  const realPaths = new Map<string, string | null>();
   for (const name of names) {
     const entry = lstatIn(source, name);
     const copy = pathIn(staging, name);
@@ -60,7 +65,10 @@ export function repoint(source: string, staging: string, root: string, names: st
       rmSync(copy, { force: true });
     } else if (entry?.isFile() && entry.size < SIZE_LIMIT) {
       const text = readFileSync(pathIn(source, name), "latin1");
-      const changed = text.includes("\0") ? text : replace(text);
+      if (text.includes("\0")) continue;
+      let changed = replace(text);
+      for (const [alias, below] of aliasesIn(changed, source, realPaths))
+        changed = replacer([alias], toBytes(root) + below)(changed);
       if (changed === text) continue;
       rmSync(copy, { force: true });
       writeFileSync(copy, changed, { encoding: "latin1", flag: "wx" });
@@ -91,6 +99,25 @@ export function pathPattern(paths: string[]): RegExp {
   return new RegExp(`(?<![\\w.-])(?:${choices.join("|")})(?![\\w.@+\\x80-\\xff-])`, "g");
 }
 
+/**
+ * The paths in a text that lead into the checkout through a symbolic link outside it. Each is mapped to where it leads,
+ * as a suffix for the checkout's root. `realPaths` is a cache.
+ */
+function aliasesIn(text: string, source: string, realPaths: Map<string, string | null>): Map<string, string> {
+  const aliases = new Map<string, string>();
+  for (const [path] of text.matchAll(ABSOLUTE_PATH)) {
+    for (const prefix of [...upwardsFrom(path as ByteString)].reverse()) {
+      if (!realPaths.has(prefix)) realPaths.set(prefix, realPath(toText(prefix)));
+      const real = realPaths.get(prefix);
+      if (!real) break;
+      if (!isWithin(real, source)) continue;
+      if (toBytes(real) !== prefix) aliases.set(prefix, toBytes(real.slice(source.length)));
+      break;
+    }
+  }
+  return aliases;
+}
+
 /** A venv keeps the path that it was made by, which may have led through a link, or have been renamed since. */
 function formerRoots(source: string, names: string[]): string[] {
   return names
@@ -111,7 +138,10 @@ export function copiedLink(source: string, name: string): { target: Buffer; isCh
   const root = toBytes(source);
   const given = readlinkSync(pathIn(source, name), "latin1");
   const folder = dirname(`${root}/${name}`);
-  const landed = resolve(folder, given);
+  const spelled = resolve(folder, given);
+  // The way there may lead through a link outside the checkout.
+  const real = isWithin(spelled, root) ? null : realPath(toText(spelled));
+  const landed = real !== null && isWithin(real, source) ? toBytes(real) : spelled;
   // The link is followed from a stand-in for the root, with a name that no real path can lead back into.
   const staysInside = !given.startsWith("/") && isWithin(resolve(dirname(`/\0/${name}`), given), "/\0");
   const rewritten = isWithin(landed, root) ? relative(folder, landed) || "." : landed;

@@ -93,6 +93,7 @@ export const SCENES = {
       git checkout-index --force b.txt
       git nuke
       git -c alias.x='checkout -f' x
+      git -c alias.x='!git reset --hard' x
       git -c color.ui=never --no-pager reset --hard
       /usr/bin/git reset --hard
       env -u X git stash
@@ -180,8 +181,7 @@ export const SCENES = {
     /** The text does not show these, so undo has to bring the work back. */
     unseen: lines(`
       git diff | git apply -R
-      echo 'git reset --hard' | sh
-      git -c alias.x='!git reset --hard' x`),
+      echo 'git reset --hard' | sh`),
   },
 
   "with only its own changes": {

@@ -148,3 +148,12 @@ test("--merged leaves a worktree with an edit that git is told to overlook", () 
   box.work("fix", "git update-index --skip-worktree a.txt; echo mine > a.txt");
   expect(box.done("remove", "--merged", "--yes")).toContain("no worktree is merged");
 });
+
+test("a squash stays merged when a nearby line had changed, and its own line changes later", () => {
+  const box = new Team({ lines: "1\n2\n3\n4\n5\n" });
+  box.work("fix", "sed -i.b s/2/two/ lines; rm lines.b; git commit -qam fix");
+  box.commit({ lines: "1\n2\n3\nnear\n5\n" });
+  box.user("git merge -q --squash fix; git commit -qm squashed");
+  box.commit({ lines: "1\nTWO\n3\nnear\n5\n" });
+  expect(box.listed().fix.merged).toBe(true);
+});

@@ -118,3 +118,19 @@ test("progress goes to the terminal interface as lines", () => {
     /^\rcdsh: checking out.*\n\rcdsh: copying node_modules\n/,
   );
 });
+
+test("dependencies that reach the main checkout through a link outside it lead to the worktree", () => {
+  const box = new Work({ ".gitignore": "node_modules\n.venv\n", "packages/lib/index.js": "" });
+  const paths = ".venv/lib/python3.12/site-packages/lib.pth";
+  box.put({ [paths]: `${box.root}/link/packages\n${box.root}/inner/lib\n${box.other}\n` });
+  box.user(
+    `ln -s ws ../link; ln -s ws/packages ../inner; mkdir node_modules; ln -s ${box.root}/link/packages/lib node_modules`,
+  );
+  const tree = box.work("fix");
+  expect(box.user(`cat ${paths}; cd -P node_modules/lib; pwd`, tree).split("\n")).toEqual([
+    `${tree}/packages`,
+    `${tree}/packages/lib`,
+    box.other,
+    `${tree}/packages/lib`,
+  ]);
+});

@@ -100,3 +100,20 @@ test.skipIf(!canMount)("a full disk leaves no cut file in the target's checkout"
   const { stdout, stderr } = box.call(["unshare", "-m", "sh", "-c", script], { env: { CDSH_SESSION: null } });
   expect(stdout, stderr).toBe("1\nfix\n");
 });
+
+test.each([
+  ["making", ["add", "fix"], "test -d ~/worktrees/ws/fix", "git -C ~/worktrees/ws/fix commit -q --allow-empty -m more"],
+  ["landing", ["land", "fix", "--yes"], "test ! -d ~/worktrees/ws/fix", "! git show-ref -q fix"],
+])("a kill while git holds the branch's lock, in %s, is mended by running it again", (step, args, moment, proof) => {
+  const box = new Work();
+  if (step === "landing") box.committed("fix");
+  box.user("git pack-refs --all");
+  // The hook's parent is git, and that one's is cdsh.
+  const hook = `#!/bin/sh\n[ $1 = prepared ] && ${moment} && test -e ${box.ws}/.git/refs/heads/fix.lock || exit 0
+    rm "$0"; kill -9 $(ps -o ppid= -p $PPID) $PPID\n`;
+  box.write("ws/.git/hooks/reference-transaction", hook, 0o755);
+  box.mine(...args);
+  expect(box.user("find .git -name fix.lock")).not.toBe("");
+  box.done(...args);
+  box.user(`${proof} || exit 1`);
+});
