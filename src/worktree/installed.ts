@@ -1,7 +1,7 @@
 // What the readers of lock files are given, and what they answer.
 
 /** The names of the packages that differ. */
-export type Verdict = string[] | "unknown";
+export type Mismatch = string[] | "unknown";
 
 export interface Installed {
   /** A file's text, by its name in the folder of dependencies. Null when it is missing. */

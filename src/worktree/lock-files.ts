@@ -1,5 +1,5 @@
 import { toBytes, toText } from "../system/text.ts";
-import type { Installed, Verdict } from "./installed.ts";
+import type { Installed, Mismatch } from "./installed.ts";
 import { contentOf, folderOf } from "./names.ts";
 import { compareBun, compareNpm, comparePnpm, compareYarn } from "./node-locks.ts";
 import { comparePipenv, comparePython, compareRequirements, distributionsIn } from "./python-locks.ts";
@@ -7,7 +7,7 @@ import { comparePipenv, comparePython, compareRequirements, distributionsIn } fr
 // What is installed, beside what the lock file asks for. An install may rightly lack packages, such as those for another
 // platform or for development, and may have more. So a package counts only if its version differs, or it is always needed.
 
-const COMPARISONS: Record<string, (lock: string, installed: Installed) => Verdict> = {
+const COMPARISONS: Record<string, (lock: string, installed: Installed) => Mismatch> = {
   "package-lock.json": compareNpm,
   "npm-shrinkwrap.json": compareNpm,
   "pnpm-lock.yaml": comparePnpm,
@@ -21,7 +21,7 @@ const COMPARISONS: Record<string, (lock: string, installed: Installed) => Verdic
 };
 
 /** `folder` holds what was installed from `lock`. Both are names below `root`, as bytes. */
-export function mismatchOf(root: string, folder: string, lock: string): Verdict {
+export function mismatchOf(root: string, folder: string, lock: string): Mismatch {
   const read = (name: string): string | null => {
     const content = contentOf(root, name);
     return (

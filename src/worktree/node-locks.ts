@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Installed, Verdict } from "./installed.ts";
+import type { Installed, Mismatch } from "./installed.ts";
 import { foldersAbove } from "./names.ts";
 
 // Compares the lock files of npm, pnpm, Yarn and Bun with `node_modules`.
@@ -40,7 +40,7 @@ interface Dependency {
   isNeeded: boolean;
 }
 
-export function compareNpm(lock: string, { read }: Installed): Verdict {
+export function compareNpm(lock: string, { read }: Installed): Mismatch {
   const [wanted, present] = [lock, read(".package-lock.json") ?? "{}"].map(
     (text) => JSON.parse(text).packages as Record<string, NpmEntry> | undefined,
   );
@@ -68,7 +68,7 @@ function isOtherHash({ integrity: one = "" }: NpmEntry, { integrity: other = "" 
 }
 
 /** pnpm keeps a copy of the lock file, cut down to what it has installed. */
-export function comparePnpm(lock: string, { read }: Installed): Verdict {
+export function comparePnpm(lock: string, { read }: Installed): Mismatch {
   const copy = read(".pnpm/lock.yaml");
   if (copy === null) return "unknown";
   if (copy === lock) return [];
@@ -89,13 +89,13 @@ export function comparePnpm(lock: string, { read }: Installed): Verdict {
   return [...direct, ...replaced.map(withoutVersion)];
 }
 
-export function compareYarn(lock: string, installed: Installed): Verdict {
+export function compareYarn(lock: string, installed: Installed): Mismatch {
   const state = installed.read(".yarn-state.yml");
   return state === null ? compareYarnClassic(lock, installed) : compareYarnBerry(lock, state, installed);
 }
 
 /** Yarn 2 and later list each installed package by its resolution, which for one with peers has a prefix. */
-function compareYarnBerry(lock: string, state: string, installed: Installed): Verdict {
+function compareYarnBerry(lock: string, state: string, installed: Installed): Mismatch {
   const entries = Object.entries(Bun.YAML.parse(lock) as Record<string, YarnEntry>);
   const byPattern = new Map(entries.flatMap(([patterns, entry]) => patterns.split(", ").map((each) => [each, entry])));
   const wanted = new Set(entries.map(([, { resolution }]) => resolution));
@@ -117,7 +117,7 @@ function compareYarnBerry(lock: string, state: string, installed: Installed): Ve
   return [...present.filter((key) => key !== "__metadata" && !wanted.has(key)).map(withoutVersion), ...direct];
 }
 
-function compareYarnClassic(lock: string, { read }: Installed): Verdict {
+function compareYarnClassic(lock: string, { read }: Installed): Mismatch {
   const present = JSON.parse(read(".yarn-integrity") ?? "{}").lockfileEntries as Record<string, string> | undefined;
   if (!present) return "unknown";
   return [...lock.matchAll(/^(\S.*):\n {2}(?:.*\n {2})*?resolved "?([^"\n]*)/gm)].flatMap(
@@ -131,7 +131,7 @@ function compareYarnClassic(lock: string, { read }: Installed): Verdict {
 }
 
 /** Bun keeps no record, so the packages themselves are asked. */
-export function compareBun(lock: string, installed: Installed): Verdict {
+export function compareBun(lock: string, installed: Installed): Mismatch {
   const { workspaces, packages } = Bun.JSONC.parse(lock) as BunLock;
   const versionOf = (key: string): string | undefined => /.@(\d[^@]*)$/.exec(packages[key]?.[0] ?? "")?.[1];
   const direct = Object.entries(workspaces).flatMap(

@@ -11,7 +11,7 @@ const MARKS = { ".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d17
 
 /** A plan with nothing left in it is removed, with its folder. */
 export function savePlan(root: string, plan: PreparationPlan): void {
-  if (!hasWork(plan) && plan.unrecorded.length === 0) {
+  if (!hasPendingSteps(plan) && plan.unrecorded.length === 0) {
     rmSync(planFile(root), { force: true });
     if (!existsSync(`${root}/${UNFINISHED}/adopted`)) rmSync(`${root}/${UNFINISHED}`, { recursive: true, force: true });
     return;
@@ -23,7 +23,7 @@ export function savePlan(root: string, plan: PreparationPlan): void {
 }
 
 /** Whether a command has anything to do. */
-export function hasWork(plan: PreparationPlan): boolean {
+export function hasPendingSteps(plan: PreparationPlan): boolean {
   return pendingSteps(plan).length > 0;
 }
 

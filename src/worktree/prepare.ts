@@ -16,7 +16,7 @@ import { describeStaleInstalls, IN_DEPENDENCIES } from "./installs.ts";
 import { copyLocalFiles, describeSourcePaths } from "./local-files.ts";
 import { saveForTeardown } from "./missed-teardowns.ts";
 import { abridgedNames } from "./names.ts";
-import { hasWork, lacksFiles, pendingSteps, savePlan } from "./plan.ts";
+import { hasPendingSteps, lacksFiles, pendingSteps, savePlan } from "./plan.ts";
 import { ProgressLine } from "./progress.ts";
 import { projectCommand, runInWorktree } from "./project-commands.ts";
 import { fillSubmodules, submodulesToFill } from "./submodules.ts";
@@ -75,7 +75,7 @@ export async function prepareWorktree(
     remarks.push(...adopt(worktree));
     const savedPlan = readPlan(root);
     const plan = additions ? withAdditions(worktree, savedPlan, additions) : savedPlan;
-    if (plan === null || !hasWork(plan)) return remarks;
+    if (plan === null || !hasPendingSteps(plan)) return remarks;
     if (isUntrusted(worktree)) Object.assign(plan, { hook: false, setup: false });
     debug?.("worktree", `${root} needs ${pendingSteps(plan).join(", ")}`);
     // An earlier process has begun to write them, and its git may have been killed.

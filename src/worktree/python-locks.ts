@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import type { Installed, Verdict } from "./installed.ts";
+import type { Installed, Mismatch } from "./installed.ts";
 import { lstatIn, pathIn } from "./names.ts";
 
 // Compares the lock files of uv, Poetry, PDM, Pipenv and pip with a virtual environment.
@@ -15,7 +15,7 @@ interface PythonPackage {
   dependencies?: { name: string; marker?: string }[] | object;
 }
 
-export function comparePython(lock: string, installed: Installed): Verdict {
+export function comparePython(lock: string, installed: Installed): Mismatch {
   const packages = (Bun.TOML.parse(lock) as { package?: PythonPackage[] }).package ?? [];
   const isProject = ({ source }: PythonPackage): boolean => (source?.editable ?? source?.virtual) !== undefined;
   // uv's lock file lists what the project itself needs. Those of Poetry and PDM give each package's groups.
@@ -36,7 +36,7 @@ export function comparePython(lock: string, installed: Installed): Verdict {
   return differing.length > 0 || packages.some(isProject) ? differing : "unknown";
 }
 
-export function comparePipenv(lock: string, installed: Installed): Verdict {
+export function comparePipenv(lock: string, installed: Installed): Mismatch {
   type Section = Record<string, { version?: string; markers?: string }>;
   const { default: main = {}, develop = {} } = JSON.parse(lock) as Record<string, Section | undefined>;
   const pins = Object.entries({ ...develop, ...main }).map(([name, { version }]) => ({
@@ -51,7 +51,7 @@ export function comparePipenv(lock: string, installed: Installed): Verdict {
 }
 
 /** A range is not compared, so a match proves nothing. */
-export function compareRequirements(lock: string, installed: Installed): Verdict {
+export function compareRequirements(lock: string, installed: Installed): Mismatch {
   const lines = [...lock.matchAll(/^(\w[\w.-]*)(?:\[.*\])? *== *([\w.+!]+) *(?:$|[#\\])/gm)];
   const pins = lines.map(([, name = "", version]) => ({ name, version }));
   const differing = comparePins(
