@@ -58,3 +58,19 @@ test("Claude Code's deny rules still see a command that cdsh has sent elsewhere"
   rig.expectPlaces({ a: rig.sub });
   expect(existsSync(notes)).toBe(true);
 });
+
+test.each([
+  ["dsh", dsh, "pwsh", runDsh],
+  ["Claude Code", claude, "PowerShell", runClaude],
+])("in %s a command gets its directory's environment, and no transcript holds it", async (_, host, name, run) => {
+  const rig = rigFor(host, host === claude ? { permissions: { deny: ["PowerShell(Remove-Item *)"] } } : undefined);
+  const envrc = rig.write("ws/sub/.envrc", "export DB=hush-$((6*7))");
+  rig.call(["direnv", "allow", envrc]);
+  const commands = ["cd sub", "Set-Content size $env:DB.Length", ...(host === claude ? ["Remove-Item .envrc"] : [])];
+  await run(
+    rig,
+    commands.map((command) => tool(name, { command, description: "step" })),
+  );
+  expect([rig.text("ws/sub/size"), existsSync(envrc)]).toEqual(["7\n", true]);
+  expect(rig.call(["grep", "-rlF", "--exclude-dir=cdsh", "hush-42", rig.home, rig.model]).stdout).toBe("");
+});
