@@ -1,7 +1,7 @@
 import type { Checkout } from "../checkout/checkout.ts";
 import { isLiveId } from "../session/presence.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
-import { causesOf, describeForeign, namesOfFiles, ownershipOf, ownWords, withOwnersWhere } from "./file-owners.ts";
+import { causesOf, describeForeign, namesOfFiles, ownershipOf, ownWords } from "./file-owners.ts";
 import type { AffectedFiles } from "./uncommitted.ts";
 
 /** A commit that would take another live session's unfinished work along. The user may well ask to have theirs committed. */
@@ -15,7 +15,8 @@ export async function committedChanges(
     const { kind, program, directory } = affectedFiles.effect;
     if (kind !== "write-history") continue;
     const all = await ownershipOf(call, root, affectedFiles);
-    const ownership = withOwnersWhere(all, (owner) => typeof owner === "string" && isLiveId(owner));
+    const live = [...all.foreign].filter(([owner]) => typeof owner === "string" && isLiveId(owner));
+    const ownership = { own: all.own, foreign: new Map(live) };
     const users = all.foreign.get(null);
     const words = ownWords(ownership, root, directory ?? call.directory) || "FILE...";
     if (ownership.foreign.size > 0) {

@@ -15,7 +15,7 @@ import type { AffectedFiles } from "./uncommitted.ts";
 // file.
 
 /** A file that changed while a call of this session ran, which did not mention it. */
-export const PERHAPS_USER: unique symbol = Symbol("perhaps the user");
+const PERHAPS_USER: unique symbol = Symbol("perhaps the user");
 
 /** A session's id, or null for the user. */
 export type Owner = string | null | typeof PERHAPS_USER;
@@ -80,11 +80,6 @@ export async function ownershipOf(
     for (const owner of owners) ownership.foreign.get(owner)?.push(file) ?? ownership.foreign.set(owner, [file]);
   }
   return ownership;
-}
-
-/** Leaves out the other owners that do not count. */
-export function withOwnersWhere({ foreign, own }: Ownership, counts: (owner: Owner) => boolean): Ownership {
-  return { own, foreign: new Map([...foreign].filter(([owner]) => counts(owner))) };
 }
 
 export function namesOfFiles(files: DirtyFile[]): string {

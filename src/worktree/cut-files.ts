@@ -67,15 +67,10 @@ export function restoreHalfWrittenFiles(root: string, trees: string[], spared: s
 
 /** The edited files that git has been told not to look at, and so does not call uncommitted. */
 export function editsHiddenFromGit(root: string): string[] {
-  const hidden = items(askGit(root, ["ls-files", "-z", "-v", "--stage"], { encoding: "latin1" }))
-    .map((line) => /^[a-zS] \d+ (\w+) \d\t(.*)/s.exec(line))
-    .filter((match) => match !== null);
-  if (hidden.length === 0) return [];
-  const ids = idsOf(
-    root,
-    hidden.map(([, , name = ""]) => name),
-  );
-  return hidden.flatMap(([, object, name = ""]) => ((ids.get(name) ?? object) === object ? [] : name));
+  const hidden = indexEntries(root).filter(({ isSkipped, isAssumedUnchanged }) => isSkipped || isAssumedUnchanged);
+  const names = hidden.map(({ name }) => name);
+  const ids = names.length > 0 ? idsOf(root, names) : new Map();
+  return hidden.filter(({ name, object }) => ids.has(name) && ids.get(name) !== object).map(({ name }) => name);
 }
 
 /** Maps each path where a tree differs from HEAD to its versions, HEAD's first. */

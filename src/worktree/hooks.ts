@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { smallFile } from "../checkout/checkout.ts";
-import { askGit, git, settingsOf } from "../checkout/git.ts";
+import { git, settingsOf } from "../checkout/git.ts";
 import { errorMessage } from "../system/errors.ts";
 import { isExecutable, namesIn } from "../system/files.ts";
 import { realPath } from "../system/native-files.ts";
@@ -44,13 +44,8 @@ export function hasCheckoutHook(root: string): boolean {
 export function runCheckoutHook(root: string): string[] {
   const head = git(root, ["rev-parse", "HEAD"]).trim();
   const words = ["0".repeat(head.length), head, "1"];
-  const hasRunner = askGit(root, ["--list-cmds=builtins"])?.split("\n").includes("hook");
-  // Before git 2.36 there is no `git hook`, and an alias is the way to have git run a program.
-  const runner = hasRunner
-    ? ["hook", "run", "--ignore-missing", HOOK, "--"]
-    : ["-c", `alias.hook=!"$(git rev-parse --git-path hooks)/${HOOK}" >&2`, "hook"];
   try {
-    git(root, [...runner, ...words], { asUser: true, isShown: true });
+    git(root, ["hook", "run", "--ignore-missing", HOOK, "--", ...words], { asUser: true, isShown: true });
     return [];
   } catch (error) {
     return [`its ${HOOK} hook failed (${errorMessage(error)})`];

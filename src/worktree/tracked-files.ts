@@ -20,10 +20,11 @@ export interface IndexEntry {
   stage: string;
   isSubmodule: boolean;
   isSkipped: boolean;
+  isAssumedUnchanged: boolean;
 }
 
 const BYTES = { encoding: "latin1" } as const;
-const LISTING = ["ls-files", "-z", "-t", "--stage"];
+const LISTING = ["ls-files", "-z", "-v", "--stage"];
 
 export function indexEntries(root: string): IndexEntry[] {
   return parseEntries(git(root, LISTING, BYTES));
@@ -152,8 +153,16 @@ function filesWithFilter(run: Git, files: IndexEntry[], drivers: Set<string>): s
 function parseEntries(listing: string): IndexEntry[] {
   return items(listing).map((line) => {
     const tab = line.indexOf("\t");
-    const [tag, mode = "", object = "", stage = ""] = line.slice(0, tab).split(" ");
-    return { name: line.slice(tab + 1), mode, object, stage, isSubmodule: mode === "160000", isSkipped: tag === "S" };
+    const [tag = "", mode = "", object = "", stage = ""] = line.slice(0, tab).split(" ");
+    return {
+      name: line.slice(tab + 1),
+      mode,
+      object,
+      stage,
+      isSubmodule: mode === "160000",
+      isSkipped: tag.toUpperCase() === "S",
+      isAssumedUnchanged: tag === tag.toLowerCase(),
+    };
   });
 }
 
