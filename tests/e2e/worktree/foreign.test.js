@@ -157,3 +157,9 @@ test("a squash stays merged when a nearby line had changed, and its own line cha
   box.commit({ lines: "1\nTWO\n3\nnear\n5\n" });
   expect(box.listed().fix.merged).toBe(true);
 });
+
+test("a session that only waits for a relocation does not hold up a landing", () => {
+  const box = new Team();
+  box.ok("cd", box.committed("fix"), "--workspace");
+  expect(box.mine("land", "fix", "--dry-run").stdout).toContain("move main forward");
+});
