@@ -13,6 +13,9 @@ defaultBranch = main
 allow = always
 [uploadpack]
 allowFilter = true
+# A newer git would otherwise still be at work in .git after a commit has returned.
+[maintenance]
+autoDetach = false
 `;
 
 /** A newer git and git-lfs, which `npm run test:hosts` installs. */
