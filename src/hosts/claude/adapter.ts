@@ -10,7 +10,7 @@ import { isOurLink } from "../../session/shell-links.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { placeCommand, withholdCommand } from "./command.ts";
-import { meantPath } from "./file-path.ts";
+import { intendedFilePath } from "./file-path.ts";
 import { CLAUDE, claudeHome, isClaude, projectAround, projectKey } from "./home.ts";
 import { unmarked } from "./marker.ts";
 import { amendResult, reportedOutput } from "./results.ts";
@@ -39,7 +39,7 @@ export const adapter: Adapter = {
   aroundCall: async (context, tool, next) => (tool.kind === "shell" && (await withholdCommand(context))) || next(),
   shellFault,
   placeCommand,
-  readPath: meantPath,
+  readPath: intendedFilePath,
   amendResult,
   denials: async (project, words) => (await import("./denials.ts")).denialsIn(project, words),
   grantWorktrees: async (root) => (await import("./grants.ts")).grantWorktrees(root),
@@ -53,7 +53,10 @@ export const adapter: Adapter = {
     `This conversation moves to ${target} when Claude Code exits. To move it now: /cd ${target}`,
 };
 
-/** Claude Code runs a command although the hook before it has failed, so a guard needs cdsh to be the shell. */
+/**
+ * Refuses the prompt of a guarded session while cdsh is not the shell. Claude Code runs a command even if the hook
+ * before it has failed, so only the shell can enforce a guard.
+ */
 async function aroundEvent(event: HostEvent, next: () => Promise<Answer>): Promise<Answer> {
   const fault = event.kind === "turn-start" ? shellFault() : null;
   const isRefused = fault !== null && readGuard((await openCaller(adapter, event)).id) !== null;
@@ -61,22 +64,25 @@ async function aroundEvent(event: HostEvent, next: () => Promise<Answer>): Promi
 }
 
 function decode(given: JsonObject): HostEvent | null {
-  const payload = withObjects(given);
+  const payload = withParsedToolFields(given);
   const decoded = decodeHook(FORMAT, payload);
   if (decoded === null) return null;
   const { workspace: directory, transcript, subagent } = decoded;
-  // No event reports the native `/cd`, and CLAUDE_PROJECT_DIR goes stale, but the conversation is filed anew.
-  const project = transcript && projectAround(directory, basename(dirname(transcript)));
+  // The payload's `cwd` is Claude Code's current directory, so the workspace must be found another way. Its own `/cd`
+  // sends no event and leaves CLAUDE_PROJECT_DIR stale, but does move the transcript to the new project's folder.
+  const transcriptProject = transcript && projectAround(directory, basename(dirname(transcript)));
+  const workspaceCandidates = [transcriptProject, process.env.CLAUDE_PROJECT_DIR];
   const event: HostEvent = {
     ...decoded,
     directory,
-    workspace: [project, process.env.CLAUDE_PROJECT_DIR].find((path) => path && isDirectory(path)) || directory,
-    isRoot: Boolean(project) && decoded.kind !== "start",
+    workspace: workspaceCandidates.find((path) => path && isDirectory(path)) || directory,
+    isRoot: Boolean(transcriptProject) && decoded.kind !== "start",
     hostProcess: () => Number(process.env.CLAUDE_PID) || decoded.hostProcess(),
     source: () => (subagent === undefined ? forkedFrom(event) : parentOf(event)),
     guessesSource: true,
   };
   if (event.kind !== "after-tool") return event;
+  // The hook before the call may have put a comment, the marker, on the command's first line (see marker.ts).
   const { marker } = unmarked(String(event.call.input.command ?? ""));
   const secret = marker.isBackground ? undefined : marker.relay;
   const output = event.call.tool === "Bash" ? reportedOutput(payload) : "";
@@ -84,20 +90,22 @@ function decode(given: JsonObject): HostEvent | null {
 }
 
 function encode(answer: Answer, given: JsonObject): JsonObject | null {
-  const payload = withObjects(given);
+  const payload = withParsedToolFields(given);
   const response = isObject(payload.tool_response) ? payload.tool_response : {};
+  // A sandboxed command reports a `cd` by a line in its output. The model is not to see those lines.
   const stdout = typeof response.stdout === "string" ? answer.withoutReports?.(response.stdout) : undefined;
-  const output = stdout === undefined || stdout === response.stdout ? answer.result : { ...response, stdout };
+  const hadMoveReports = stdout !== undefined && stdout !== response.stdout;
+  const output = hadMoveReports ? { ...response, stdout } : answer.result;
   return encodeHook(FORMAT, answer, payload, output === undefined ? {} : { updatedToolOutput: output });
 }
 
 /** A hook that is sent to the MCP server has every field as text. */
-function withObjects(payload: JsonObject): JsonObject {
+function withParsedToolFields(payload: JsonObject): JsonObject {
   const parsed = (value: unknown): unknown => (typeof value === "string" ? (parseObject(value) ?? value) : value);
   return { ...payload, tool_input: parsed(payload.tool_input), tool_response: parsed(payload.tool_response) };
 }
 
-/** Hooks get the variables that choose the shell, project settings included. */
+/** Why cdsh is not the shell, or null. A hook sees the variables that choose it, even those from project settings. */
 function shellFault(): string | null {
   const { CLAUDE_CODE_SHELL, CLAUDE_CODE_SHELL_PREFIX, SHELL } = process.env;
   if (!CLAUDE_CODE_SHELL_PREFIX && isOurLink(CLAUDE_CODE_SHELL || SHELL || "")) return null;

@@ -10,29 +10,29 @@ import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
 import { printable, shellQuote, suggestedWord, toBytes } from "../../system/text.ts";
 import { type Marker, marked, NO_MARKER } from "./marker.ts";
-import { shownToHost, withPreviousShown } from "./shown-command.ts";
+import { commandForPermissionCheck, withCdDashExpanded } from "./shown-command.ts";
 
 // The hook before Claude Code's Bash tool. Claude Code tracks a directory of its own, which may differ from the
 // session's.
 
 /**
- * The tool has no workdir, so the shell is told who calls in a comment (see marker.ts). The usual command is left as it
- * is.
+ * Rewrites a command so that it starts in the calling agent's directory. The Bash tool has no workdir argument, so a
+ * first-line comment, the marker, tells cdsh's shell who calls. A lone agent in the host's directory seldom needs one.
  */
 export async function placeCommand(context: CommandCall): Promise<CallChanges> {
   const { event, call, session, directory, hostDirectory, text: typed, start } = context;
   if (typed === "") return {};
-  const command = withPreviousShown(start.typed, session.record) ?? typed;
+  const command = withCdDashExpanded(start.typed, session.record) ?? typed;
   const isInSameDirectory = directory === hostDirectory;
   const isOnlyAgent = event.subagent === undefined && !adapterState(session).subagents?.length;
   if (isInSameDirectory && isOnlyAgent && command === typed && !needsMarker(command)) return {};
   const { text, showsCd } = isInSameDirectory
     ? { text: command, showsCd: false }
-    : shownToHost(context, command === typed ? start.typed : await readCommand(toBytes(command)));
+    : commandForPermissionCheck(context, command === typed ? start.typed : await readCommand(toBytes(command)));
   const isBackground = call.tool !== "Bash" || call.input.run_in_background === true;
   // The result of a command with a `cd` says where the session is anyway.
   const hasCd = start.typed.script?.commands.some((each) => !each.inSubshell && changesDirectory(each));
-  // Claude Code runs nothing while its own directory is gone, so there is no place to name then.
+  // Claude Code runs nothing while its own directory is gone, so the result need not say where it ran.
   const isHostElsewhere = !isInSameDirectory && directory !== null && !hasCd && isDirectory(hostDirectory);
   return { changes: { command: marked({ ...markerFor(context), isBackground, showsCd, isHostElsewhere }, text) } };
 }
@@ -52,7 +52,7 @@ export async function withholdCommand(context: CallContext): Promise<CallChanges
   const [sessionRoot, hostRoot] = [directory, hostDirectory].map((place) => findCheckout(place)?.root);
   if (sessionRoot === undefined || hostRoot === undefined || sessionRoot === hostRoot) return null;
   const command = await readCommand(toBytes(text));
-  if (namesItsPlace(command) || command.effectsFrom(directory).every(({ kind }) => kind === "port")) return null;
+  if (choosesOwnDirectory(command) || command.effectsFrom(directory).every(({ kind }) => kind === "port")) return null;
 
   saveState(session, { withheldAt });
   const here = printable(directory);
@@ -67,7 +67,8 @@ export async function withholdCommand(context: CallContext): Promise<CallChanges
 }
 
 /**
- * A call of cdsh may need the relay. Without a marker, a command could pass for one that has it, or for the host's own.
+ * A command that runs cdsh may need the marker's secret, to report a move from a sandbox. One with these words could,
+ * if left unmarked, pass for a marked command or for one of Claude Code's own scripts.
  */
 function needsMarker(command: string): boolean {
   return mentionsCdsh(command) || ["cdsh: ", "claude-code-"].some((words) => command.includes(words));
@@ -80,7 +81,7 @@ function markerFor({ adapter, event, session }: CallContext): Marker {
 }
 
 /** Whether the command opens with a `cd` that makes a dropped one before it harmless, or is a lone `cd`. */
-function namesItsPlace({ text, script }: Command): boolean {
+function choosesOwnDirectory({ text, script }: Command): boolean {
   const [first] = script?.commands ?? [];
   if (first === undefined || first.inSubshell || !changesDirectory(first)) return false;
   return isLone(text, first) || (leadsWithAnd(text, first) && literalTarget(first)?.startsWith("/") === true);

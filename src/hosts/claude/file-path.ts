@@ -14,16 +14,20 @@ const TRANSCRIPT_WAIT_MS = 2000;
 const POLL_MS = 10;
 const TAIL_BYTES = 1 << 20;
 
-/** The file that the model meant. The host makes a path absolute, against its own directory, before a hook sees it. */
-export function meantPath(given: string, call: CallContext, access: Access): string {
+/**
+ * Returns the path that the model meant. Claude Code resolves a relative path against its own directory before a hook
+ * sees it, so the path as typed is looked up in the transcript and resolved against the session's directory instead.
+ */
+export function intendedFilePath(given: string, call: CallContext, access: Access): string {
   const tool = TOOLS[call.call.tool];
   if (call.directory === call.hostDirectory || (tool?.kind !== "read" && tool?.kind !== "write")) return given;
   const typed = given.startsWith("/") ? pathAsTyped(call, tool.path) : given;
   if (typed === null) return pathIfUnambiguous(call, given);
-  if (/^(\/|~$|~\/)/.test(typed)) return given.startsWith("/") ? given : absolutePath(given, call.requireDirectory);
+  const isAbsoluteOrHome = /^(\/|~$|~\/)/.test(typed);
+  if (isAbsoluteOrHome) return given.startsWith("/") ? given : absolutePath(given, call.requireDirectory);
   const path = absolutePath(typed, call.requireDirectory);
-  const changesFile = access === "write" && (call.call.tool !== "Write" || stat(path));
-  if (!changesFile) return path;
+  const editsExistingFile = access === "write" && (call.call.tool !== "Write" || stat(path));
+  if (!editsExistingFile) return path;
   // The host has already made its checks, such as that the file was read, against the other file.
   throw new CdshError(
     `Claude Code took ${printable(typed)} from ${printable(call.hostDirectory)}, which is not the working directory.\n` +
@@ -31,7 +35,7 @@ export function meantPath(given: string, call: CallContext, access: Access): str
   );
 }
 
-/** With no transcript, a path in the host's directory could have been typed either way. */
+/** For a call that is not in the transcript. Throws if `path` may be a relative one that the host has resolved. */
 function pathIfUnambiguous({ hostDirectory, directory, requireDirectory }: CallContext, path: string): string {
   const isPlainlyMeant = directory !== null && isWithin(path, directory) && !isWithin(hostDirectory, directory);
   if (isPlainlyMeant || !isWithin(path, hostDirectory)) return path;
@@ -47,14 +51,14 @@ function pathAsTyped({ event, call: { id, input } }: CallContext, field: string)
   const { transcript, subagent: agent } = event;
   if (transcript === undefined || id === undefined) return null;
   const file = agent === undefined ? transcript : subagentFile(transcript, agent, "jsonl");
-  // A line holds the whole call, and calls made together follow it.
-  const length = TAIL_BYTES + 8 * JSON.stringify(input).length;
+  // The tail that is read must cover this call's line, which holds its whole input, and parallel calls after it.
+  const tailLength = TAIL_BYTES + 8 * JSON.stringify(input).length;
   let size = 0;
   for (const deadline = performance.now() + TRANSCRIPT_WAIT_MS; performance.now() < deadline; Bun.sleepSync(POLL_MS)) {
     const sizeNow = stat(file)?.size ?? 0;
     if (sizeNow === size) continue;
     size = sizeNow;
-    const blocks = [...linesWith(file, id, Math.max(0, size - length))].flatMap(blocksIn);
+    const blocks = [...linesWith(file, id, Math.max(0, size - tailLength))].flatMap(blocksIn);
     const block = blocks.find((each) => each?.id === id);
     const typed = block?.input?.[field];
     if (block) return typeof typed === "string" ? typed.trim() : null;

@@ -16,7 +16,7 @@ import { landingPath } from "../../system/landing.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import { readForEditing } from "../../system/user-files.ts";
-import { isRuleFor, KINDS, type Rules, rulesForWorktrees } from "./worktree-rules.ts";
+import { isRuleFor, RULE_KINDS, type Rules, rulesForWorktrees } from "./worktree-rules.ts";
 
 // Lets a running Claude Code into a repository's worktrees, by adding them to its settings.
 // Claude Code reloads the main checkout's local settings while it runs, wherever in the repository it was started.
@@ -25,7 +25,7 @@ import { isRuleFor, KINDS, type Rules, rulesForWorktrees } from "./worktree-rule
 const LISTS = { folders: "additionalDirectories", deny: "deny", ask: "ask" } as const;
 const LOCAL_SETTINGS = ".claude/settings.local.json";
 const EXCLUSION = `# Added by cdsh\n/${LOCAL_SETTINGS}\n`;
-/** No event tells when the file has been read again. Half a second is too short. */
+/** How long to wait for Claude Code to reload its settings, which no event reports. Half a second is too short. */
 const RELOAD_MS = 1600;
 
 /** What cdsh has added to each list of a repository's local settings. */
@@ -33,7 +33,7 @@ type AddedItems = Rules & { folders: string[] };
 const NO_ITEMS: AddedItems = { folders: [], deny: [], ask: [] };
 const LIST_NAMES = Object.keys(LISTS) as (keyof AddedItems)[];
 
-/** A grant is stored so that it can be taken out again. */
+/** What cdsh has added, with the paths of the settings file and git's exclude file. Stored so that it can be undone. */
 interface Grant extends AddedItems {
   settings: string;
   exclusions: string;
@@ -57,26 +57,26 @@ export async function grantWorktrees(root: string): Promise<void> {
   const wanted = rulesForWorktrees(root, mainCheckout, worktrees);
   // A rule may have come from the settings of another session's folder, so it stays as long as its worktree.
   const stays = (rule: string): boolean => worktrees.some((worktree) => isRuleFor(worktree, rule));
-  for (const kind of KINDS)
+  for (const kind of RULE_KINDS)
     wanted[kind].unshift(...earlier[kind].filter((rule) => listed(kind).includes(rule) && stays(rule)));
   const folders = worktrees.filter((folder) => earlier.folders.includes(folder) || !isWithin(folder, root));
   const added: AddedItems = { ...wanted, folders };
-  let isNew = false;
+  let hasNewItems = false;
   for (const name of LIST_NAMES) {
     const present = new Set(listed(name));
     const ours = new Set(earlier[name]);
     added[name] = [...new Set(added[name])].filter((item) => ours.has(item) || !present.has(item));
-    isNew ||= added[name].some((item) => !present.has(item));
+    hasNewItems ||= added[name].some((item) => !present.has(item));
   }
-  if (!isNew && LIST_NAMES.every((name) => added[name].length === earlier[name].length)) return;
+  if (!hasNewItems && LIST_NAMES.every((name) => added[name].length === earlier[name].length)) return;
 
-  // Synced, unlike other small state: if a crash lost it, the permissions could never be taken out again.
+  // Flushed to disk, unlike other small state: if a crash lost it, the permissions could never be removed.
   makePrivateDirectory(grants.path);
   writeAtomically(`${grants.path}/${hashedName(settings)}`, JSON.stringify({ settings, exclusions, ...added }));
   const excluded = before === null ? withExclusion(checkout, EXCLUSION) : null;
   if (excluded !== null) write(exclusions, excluded);
-  write(settings, withAdded(before, added, earlier) ?? "");
-  if (isNew) await Bun.sleep(RELOAD_MS);
+  write(settings, withItemsReplaced(before, added, earlier) ?? "");
+  if (hasNewItems) await Bun.sleep(RELOAD_MS);
 }
 
 /** For `init`. The edits take every grant out, unless `worktrees` is on. */
@@ -88,7 +88,7 @@ export function grantEdits({ worktrees }: Config): FileEdit[] {
     remove,
   });
   return stored.flatMap((grant) => [
-    edit(grant.settings, (text) => withAdded(text, NO_ITEMS, grant)),
+    edit(grant.settings, (text) => withItemsReplaced(text, NO_ITEMS, grant)),
     edit(grant.exclusions, (text) => text?.replace(EXCLUSION, "") ?? null),
   ]);
 }
@@ -115,7 +115,7 @@ function mergedGrants(renamed: string, present: string | null): string {
   return JSON.stringify({ ...old, ...Object.fromEntries(lists) });
 }
 
-function withAdded(text: string | null, added: AddedItems, earlier: AddedItems): string | null {
+function withItemsReplaced(text: string | null, added: AddedItems, earlier: AddedItems): string | null {
   return LIST_NAMES.reduce(
     (result, name) =>
       withListItems(result, ["permissions", LISTS[name]], added[name], (item) =>
@@ -125,7 +125,7 @@ function withAdded(text: string | null, added: AddedItems, earlier: AddedItems):
   );
 }
 
-/** Undefined for a file that is being edited, or is broken. Claude Code then asks, as it would without cdsh. */
+/** Null for a missing file. Undefined for a broken or half-edited one: Claude Code then asks, as without cdsh. */
 function readSettings(path: string): string | null | undefined {
   try {
     const text = readForEditing(path)?.replace(/^\ufeff/, "") ?? null;

@@ -29,7 +29,7 @@ function keyOf(directory: string): string {
   return `${key.slice(0, KEY_LIMIT)}-${Math.abs(hash).toString(36)}`;
 }
 
-/** Whichever of `directory` and its parents has this key. */
+/** Whichever of `directory` and its parents has `key` as its `projectKey`, or null. */
 export function projectAround(directory: string, key: string): string | null {
   for (let path = directory; ; path = resolve(path, "..")) {
     if (possibleKeys(path).includes(key)) return path;

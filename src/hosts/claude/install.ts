@@ -42,11 +42,11 @@ const ALLOWED = ["permissions", "allow"];
 /** Not the rule that Claude Code writes for the user, so that theirs is left alone. */
 const OWN_TOOLS = "mcp__cdsh__*";
 
-const UNCHANGED = [
+const NOTES_WITHOUT_WORKTREES = [
   "Restart Claude Code. No permission was changed, so it asks before using the cd tool, mcp__cdsh__cd.",
   "To work outside a project, as in a worktree beside it, set `worktrees = true`, or allow that directory with /add-dir.",
 ];
-const WIDENED = [
+const NOTES_WITH_WORKTREES = [
   "Restart Claude Code. It may now use cdsh's cd and resolve tools unasked.",
   "A repository's worktrees are added to permissions.additionalDirectories, in its .claude/settings.local.json.",
   "To see the real directory, have its status line call `cdsh status --line --stdin`.",
@@ -59,7 +59,7 @@ export const installer: Host = {
   home: claudeHome,
   wiring: (links, config) => [settings(links, config), server(links), ...grantEdits(config)],
   notes: (_, { worktrees }) => [
-    ...(worktrees ? WIDENED : UNCHANGED),
+    ...(worktrees ? NOTES_WITH_WORKTREES : NOTES_WITHOUT_WORKTREES),
     ...inspectSettings().flatMap(({ ok, message, fix }) => (ok ? [] : [`warning: ${message}\n${fix}`])),
   ],
   inspect: inspectSettings,
@@ -88,7 +88,8 @@ function withoutStatusLine(text: string | null, { cdsh }: Links): string | null 
 }
 
 /**
- * Claude Code runs a call even if it cannot reach the MCP server, so only Bash, which the shell checks too, goes there.
+ * Claude Code runs a call even if its hook cannot reach the MCP server. So before a call, only Bash, which cdsh's shell
+ * checks too, uses the server. Other tools use a command hook.
  */
 function hooks(links: Links): HookGroups {
   // Exit code 2 would also block a prompt or the end of a turn, so only the hook before a tool may use it. When cdsh
@@ -140,8 +141,8 @@ function server(links: Links): FileEdit {
 /** Also true for a link from a state directory that is no longer in use. */
 function isOurShellLink(path: unknown): boolean {
   if (typeof path !== "string") return false;
-  const isNamedSo = dirname(path) === linksDirectory() || /\/cdsh\/bin\/(ba|z)sh$/.test(path);
-  return isNamedSo || basename(linkTarget(path) ?? "").startsWith("cdsh");
+  const hasOurPath = dirname(path) === linksDirectory() || /\/cdsh\/bin\/(ba|z)sh$/.test(path);
+  return hasOurPath || basename(linkTarget(path) ?? "").startsWith("cdsh");
 }
 
 /** What would switch the wiring off without a word, in the settings of the user, this project and the organisation. */

@@ -1,9 +1,10 @@
-// Only the hook knows who calls and how, so it tells the shell in a comment on the command's first line.
+// Only the hook knows who calls and how, so it tells the shell in a marker: a comment on the command's first line.
 // Claude Code's permission rules skip comments. Installed hooks and running sessions depend on this format.
 
 export interface Marker {
+  /** The calling subagent's id. Unset for the main agent. */
   agent?: string;
-  /** Signs the moves that leave a sandbox in the command's output. */
+  /** A secret. A sandboxed command cannot store a move, so it prints a line that is signed with this. */
   relay?: string;
   isBackground: boolean;
   /** The next line is a `cd` for the permission rules to see. The shell drops it, having started there. */

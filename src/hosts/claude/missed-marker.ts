@@ -13,8 +13,11 @@ import { hasSameVerdict } from "./path-rules.ts";
 
 const CAUSE = "another hook rewrote this command, or cdsh's MCP server is not running (see /mcp)";
 
-/** The host runs a command although its hook could not be reached, and lets another hook's rewrite replace ours. */
-export async function refuseIfMarkerIsMissed(session: Session, config: Config, script: ByteString): Promise<void> {
+/**
+ * Throws if an unmarked command could run under the wrong guard, directory or permission check. The marker is lost when
+ * the host cannot reach cdsh's hook, or lets another hook's rewrite replace ours.
+ */
+export async function refuseIfMarkerWasNeeded(session: Session, config: Config, script: ByteString): Promise<void> {
   const { record } = session;
   const { directory } = sessionPosition(record, config);
   const subagents = (record.adapter.subagents ?? []).flatMap((id) => findSession(id) ?? []);

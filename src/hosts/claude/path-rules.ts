@@ -42,7 +42,7 @@ export function hasSameVerdict(command: string, { project, host, session }: Plac
   // exempt.
   if (session.slice(root.length).replace("/.claude/worktrees/", "/").includes("/.")) return false;
 
-  const pathsInRules = [...settings, ...fromCommandLine(host)].flatMap((text) => ruledPaths(text, project));
+  const pathsInRules = [...settings, ...fromCommandLine(host)].flatMap((text) => pathsNamedByRules(text, project));
   const pathsSeenByHost = pathsFrom(host);
   return !pathsInRules.some(
     (path) =>
@@ -64,7 +64,7 @@ function fromCommandLine(directory: string): string[] {
 }
 
 /** The directories and files that rules name. A rule for a name at any depth is the same from everywhere. */
-function ruledPaths(text: string, project: string): string[] {
+function pathsNamedByRules(text: string, project: string): string[] {
   return [...text.matchAll(PATH_RULE)].flatMap(([, pattern = ""]) => {
     if (/^(\*\*\/)?[^/]*$/.test(pattern) || /^(\.\/|\/\/?)\*\*(\/[^/]*)?$/.test(pattern)) return [];
     const fixed = fixedPartOf(pattern);

@@ -14,7 +14,10 @@ import { TOOLS } from "./tools.ts";
 const RESET = "Shell cwd was reset to ";
 const TAIL_BYTES = 64 << 10;
 
-/** Every text of a finished command. The event holds only the start of a long one, and a move is reported last. */
+/**
+ * Returns a finished command's output and errors as one text. The event holds only the start of a long output, and a
+ * move is reported last, so the end of the host's saved copy is added.
+ */
 export function reportedOutput({ tool_response: response, error }: JsonObject): string {
   const { stdout, stderr, persistedOutputPath: path } = isObject(response) ? response : {};
   const end = isAbsolutePath(path) && tailOf(path, TAIL_BYTES);
@@ -25,11 +28,11 @@ export async function amendResult(context: CallContext, result: unknown, started
   const { event, call, directory, hostDirectory } = context;
   if (directory === null) return {};
   if (TOOLS[call.tool]?.kind === "search")
-    return directory === hostDirectory || !isObject(result) ? {} : afterSearch(result, hostDirectory);
+    return directory === hostDirectory || !isObject(result) ? {} : withAbsoluteResults(result, hostDirectory);
   if (call.tool !== "Bash") return {};
   const { marker, command } = unmarked(String(call.input.command ?? ""));
   if (isObject(result) && String(result.stderr).includes(RESET))
-    return { context: [await afterReset(command, startedIn, directory, hostDirectory)] };
+    return { context: [await explainDirectoryReset(command, startedIn, directory, hostDirectory)] };
   if (marker.isHostElsewhere) return { context: [`cdsh: ran in ${printable(startedIn)}`] };
   if (!isObject(result) || event.subagent === undefined || marker.relay) return {};
   if (!endsInCd(await readCommand(toBytes(command)))) return {};
@@ -37,26 +40,26 @@ export async function amendResult(context: CallContext, result: unknown, started
 }
 
 /** The host has refused to keep a directory outside those that it allows. */
-async function afterReset(command: string, start: string, directory: string, host: string): Promise<string> {
-  const refused = directory === host ? await lastTarget(command, start) : directory;
+async function explainDirectoryReset(command: string, start: string, directory: string, host: string): Promise<string> {
+  const refused = directory === host ? await finalCdTarget(command, start) : directory;
   const remedy =
     `the user can run \`/add-dir ${refused === null ? "DIRECTORY" : printable(refused)}\`, ` +
     "or add it to permissions.additionalDirectories.";
   const cause = "Claude Code keeps only a directory that it is allowed to work in";
-  const place = JSON.stringify(directory);
+  const quoted = JSON.stringify(directory);
   return directory === host
-    ? `${cause}, so shell and file tools are in ${place}. To stay there, ${remedy}`
-    : `${cause}. Despite its reset, commands and relative paths still use ${place}. To end the resets, ${remedy}`;
+    ? `${cause}, so shell and file tools are in ${quoted}. To stay there, ${remedy}`
+    : `${cause}. Despite its reset, commands and relative paths still use ${quoted}. To end the resets, ${remedy}`;
 }
 
-async function lastTarget(command: string, start: string): Promise<string | null> {
+async function finalCdTarget(command: string, start: string): Promise<string | null> {
   const commands = (await readCommand(toBytes(command))).script?.commands ?? [];
   const targets = commands.filter((each) => !each.inSubshell && changesDirectory(each)).map(literalTarget);
   return targets.length > 0 && targets.every((target) => target !== null) ? resolve(start, ...targets) : null;
 }
 
 /** The host shortens results against its own directory, from which they would not resolve when fed back. */
-function afterSearch(response: JsonObject, host: string): Answer {
+function withAbsoluteResults(response: JsonObject, host: string): Answer {
   const { filenames, content } = response;
   if (typeof content === "string" && content !== "") {
     return {

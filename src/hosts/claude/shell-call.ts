@@ -20,19 +20,20 @@ import type { ByteString } from "../../system/text.ts";
 import { printable, shellQuote, toBytes, toText } from "../../system/text.ts";
 import { isClaude } from "./home.ts";
 import { type Marker, unmarked } from "./marker.ts";
-import { refuseIfMarkerIsMissed } from "./missed-marker.ts";
+import { refuseIfMarkerWasNeeded } from "./missed-marker.ts";
 import { parseWrapper, type Wrapper } from "./wrapper.ts";
 
 // Takes the agent's command out of the script that Claude Code gives its shell.
 
-const START_UP = /^\s*(\\builtin echo '--- claude-code-|SNAPSHOT_FILE=)|^\{ 'eval' .* && env$/s;
+const START_UP_SCRIPT = /^\s*(\\builtin echo '--- claude-code-|SNAPSHOT_FILE=)|^\{ 'eval' .* && env$/s;
 const SANDBOX_PROBE = /^\\builtin echo; .*'--- claude-code-env-keys ---'$/s;
 /** The wrapper, quoted again inside the sandbox's set-up, which then calls this shell once more. */
 const SANDBOX_LAYER = /pwd -P >\| [^\n]*cwd[\w-]*['"\\]+$/;
 
 export const unwrap: Unwrap = async (script) => {
   const wrapper = await parseWrapper(script);
-  if (wrapper === null) return (START_UP.test(script) || isSandboxLayer(script)) && isFromHost() ? "untouched" : null;
+  if (wrapper === null)
+    return (START_UP_SCRIPT.test(script) || isSandboxLayer(script)) && isFromHost() ? "untouched" : null;
   const conversation = ownVariable("CLAUDE_CODE_SESSION_ID");
   if (conversation === undefined) return null;
   const { marker, command } = unmarked(wrapper.command);
@@ -42,8 +43,8 @@ export const unwrap: Unwrap = async (script) => {
   // exception.
   if (SANDBOX_PROBE.test(wrapper.command) && readGuard(identity.id) === null) return "untouched";
 
-  const { inStep, workspace } = await syncWithShell(identity, marker, command);
-  const prefix = inStep && mentionsCd(command) ? reportAfterFailure(wrapper, workspace) : "";
+  const { isInSync, workspace } = await syncWithShell(identity, marker, command);
+  const prefix = isInSync && mentionsCd(command) ? directoryReportTrap(wrapper, workspace) : "";
   return {
     identity,
     command,
@@ -55,8 +56,8 @@ export const unwrap: Unwrap = async (script) => {
       return prefix + (text === wrapper.command ? script : endingIn(wrapper.after));
     },
     keepsCheckout: true,
-    workdir: inStep ? callerDirectory() : ".",
-    follow: inStep || marker.isBackground ? "host" : "always",
+    workdir: isInSync ? callerDirectory() : ".",
+    follow: isInSync || marker.isBackground ? "host" : "always",
     hasFunctions: true,
     hidesLink: false,
     variables: { CDSH_RELAY: process.env.SANDBOX_RUNTIME && marker.relay ? relayVariable(marker.relay) : null },
@@ -69,7 +70,7 @@ function isSandboxLayer(script: string): boolean {
   return !process.env.CLAUDE_CODE_SHELL_PREFIX && SANDBOX_LAYER.test(script.slice(-PATH_LIMIT));
 }
 
-/** A script's looks are not enough: another agent could have typed it. */
+/** Whether Claude Code started this shell. The script's text cannot tell: another agent could have typed it. */
 function isFromHost(): boolean {
   if (isClaude(processTable.argumentsOf(process.ppid))) return true;
   if (process.env.SANDBOX_RUNTIME && ownVariable("CLAUDE_CODE_SESSION_ID")) return true;
@@ -77,18 +78,18 @@ function isFromHost(): boolean {
 }
 
 /**
- * Records a move that the host has made. `inStep`: the host has started this call in the session's directory, and will
- * see any move.
+ * Records a move that the host has made. `isInSync` is true when the host has started this call in the session's
+ * directory, and will see any move.
  */
 async function syncWithShell(
   identity: Identity,
   { agent, relay }: Marker,
   command: ByteString,
-): Promise<{ inStep: boolean; workspace: string }> {
+): Promise<{ isInSync: boolean; workspace: string }> {
   const here = callerDirectory();
   try {
     if (agent !== undefined) {
-      if (findSession(identity.id)) return { inStep: false, workspace: here };
+      if (findSession(identity.id)) return { isInSync: false, workspace: here };
       throw new CdshError(`the subagent's session, ${printable(identity.id)}, has ended.\nRun the command again.`);
     }
     const config = loadConfig();
@@ -101,11 +102,11 @@ async function syncWithShell(
       tell(`now in ${printable(here)}: working in ${printable(directory)} needs \`cdsh init claude\``);
       session = followHost(session, here, "always", config);
     }
-    if (relay === undefined && !lacksHooks) await refuseIfMarkerIsMissed(session, config, command);
-    const inStep = isUsable && !isAlias(session) && sessionPosition(session.record, config).directory === here;
-    return { inStep, workspace: session.record.workspace };
+    if (relay === undefined && !lacksHooks) await refuseIfMarkerWasNeeded(session, config, command);
+    const isInSync = isUsable && !isAlias(session) && sessionPosition(session.record, config).directory === here;
+    return { isInSync, workspace: session.record.workspace };
   } catch (error) {
-    if (error instanceof DamagedRecord) return { inStep: false, workspace: here };
+    if (error instanceof DamagedRecord) return { isInSync: false, workspace: here };
     throw error;
   }
 }
@@ -113,23 +114,26 @@ async function syncWithShell(
 /**
  * The wrapper reports its directory only after success. This trap does so after a failure too, inside the workspace.
  */
-function reportAfterFailure({ directoryFile }: Wrapper, workspace: string): string {
+function directoryReportTrap({ directoryFile }: Wrapper, workspace: string): string {
   const inside = `${toBytes(shellQuote(workspace))}/*`;
   const report = `{ case "$PWD/" in ${inside}) pwd -P >| ${shellQuote(directoryFile)} || :;; esac; } 2>/dev/null`;
   return `trap ${shellQuote(report)} EXIT; `;
 }
 
-/** The host is told the directory that the command began in. */
+/** The wrapper's ending for a command that only visits another checkout: it reports the starting directory. */
 function endingOfVisit({ after }: Wrapper, { from, endsInCd }: CheckoutVisit): string {
   return endsInCd ? after : after.replace("pwd -P", () => `printf '%s\\n' ${toBytes(shellQuote(from))}`);
 }
 
-/** With its directory gone, the wrapper would fail a command that has worked, and the host would skip the next one. */
+/**
+ * The wrapper's ending for a command that may remove its own directory. A plain `pwd -P` would then fail a command that
+ * has worked, and the host would skip the next one.
+ */
 function endingOfRemoval({ after }: Wrapper): string {
   return after.replace("pwd -P", () => `{ pwd -P || ${toBytes(shellQuote(process.execPath))} pwd; } 2>/dev/null`);
 }
 
-/** Only files with the host's own names, so that a made-up wrapper gains nothing. */
+/** The files that the wrapper needs under a guard. Only the host's own names count, so a forged one gains nothing. */
 function ownFiles(wrapper: Wrapper): ReturnType<NonNullable<HostCommand["ownFiles"]>> {
   const snapshot = realPath(toText(wrapper.snapshot() ?? ""));
   const read = snapshot && /\/shell-snapshots\/snapshot-[^/]+\.sh$/.test(snapshot) ? [snapshot] : [];

@@ -10,11 +10,11 @@ import { suggestedWord, toText } from "../../system/text.ts";
 import { hasSameVerdict } from "./path-rules.ts";
 
 /**
- * A command for a session that is not in the host's directory. The host judges relative paths against its own, so
- * where that could make it more lenient, it is shown a `cd`. Always showing one would cost prompts: after a `cd`, the
- * host asks before git commands and writes that its rules allow.
+ * Returns the command to give the host while the session is in another directory. The host checks relative paths
+ * against its own, so where that could make it more lenient, a `cd` is put in front. Always adding one would cost
+ * prompts: after a `cd`, the host asks even before git commands and writes that its rules allow.
  */
-export function shownToHost(
+export function commandForPermissionCheck(
   call: CommandCall,
   { text: script, script: parsed }: Command,
 ): { text: string; showsCd: boolean } {
@@ -27,7 +27,7 @@ export function shownToHost(
   const isAlone = cd !== null && isLone(script, cd);
   const target = cd && (isAlone || leadsWithAnd(script, cd)) ? literalTarget(cd) : null;
   if (target?.startsWith("/") && isDirectory(target)) return unchanged;
-  // The command is a way out of a broken directory.
+  // The session's directory is broken (null), and this command may be the one that leaves it.
   if (directory === null && isOurShell) return unchanged;
 
   const sessionDirectory = call.requireDirectory();
@@ -43,8 +43,11 @@ export function shownToHost(
   return { text: `cd ${suggestedWord(sessionDirectory)} &&\n${command}`, showsCd: true };
 }
 
-/** The host lets `cd - && cat file` through, as it knows of no previous directory outside the project. */
-export function withPreviousShown({ text, script }: Command, { workspace, previous }: SessionRecord): string | null {
+/**
+ * Spells out `cd -` when it leads outside the project; otherwise null. The host knows of no such previous directory,
+ * and would let `cd - && cat file` through.
+ */
+export function withCdDashExpanded({ text, script }: Command, { workspace, previous }: SessionRecord): string | null {
   if (previous === null || isWithin(previous, workspace)) return null;
   // After the first `cd`, `-` is a place that the command itself names.
   const cd = script?.commands.find(changesDirectory);

@@ -48,7 +48,7 @@ const projects = (): string => `${claudeHome()}/projects`;
 const logFile = (key: string, id: string): string => `${projects()}/${key}/${id}${EXTENSION}`;
 
 /** A folder that CLAUDE_CODE_PROJECT_DIR_NAME has named holds conversations of any directory. */
-const isNamed = (key: string): boolean => !key.startsWith("-");
+const isCustomKey = (key: string): boolean => !key.startsWith("-");
 
 function keysByLog(): Map<string, { key: string }[]> {
   const logs = namesIn(projects()).flatMap((key) => namesIn(`${projects()}/${key}`).map((name) => ({ key, name })));
@@ -70,15 +70,15 @@ function find(id: string, hint: string | null): { key: string; workspace: string
   );
 }
 
-/** A key cannot be turned back into a path, so the lines are asked: the last relocation, else where it began. */
+/** Reads the workspace from the log, as a key cannot be decoded: the last relocation, else where it began. */
 function workspaceOf(key: string, id: string): string | null {
   let relocatedTo: unknown;
   for (const line of linesWith(logFile(key, id), '"relocatedCwd"')) {
     if (line.type === "relocated") relocatedTo = line.relocatedCwd;
   }
-  if (isAbsolutePath(relocatedTo) && (isNamed(key) || projectKey(relocatedTo) === key)) return relocatedTo;
+  if (isAbsolutePath(relocatedTo) && (isCustomKey(key) || projectKey(relocatedTo) === key)) return relocatedTo;
   for (const { cwd } of linesWith(logFile(key, id), '"cwd"')) {
-    const workspace = isAbsolutePath(cwd) ? (isNamed(key) ? cwd : projectAround(cwd, key)) : null;
+    const workspace = isAbsolutePath(cwd) ? (isCustomKey(key) ? cwd : projectAround(cwd, key)) : null;
     if (workspace !== null) return workspace;
   }
   return null;
@@ -86,7 +86,7 @@ function workspaceOf(key: string, id: string): string | null {
 
 function list(root: string, onUnreadable: (error: unknown) => void, keys = namesIn(projects())): Conversation[] {
   const prefixes = possibleKeys(root).map((key) => key.slice(0, KEY_LIMIT));
-  const isNear = (key: string): boolean => prefixes.some((prefix) => `${key}-`.startsWith(`${prefix}-`));
+  const mayBeInRoot = (key: string): boolean => prefixes.some((prefix) => `${key}-`.startsWith(`${prefix}-`));
   const read = (key: string, name: string): Conversation | null => {
     const id = name.slice(0, -EXTENSION.length);
     if (!name.endsWith(EXTENSION) || name.startsWith("agent-")) return null;
@@ -97,8 +97,10 @@ function list(root: string, onUnreadable: (error: unknown) => void, keys = names
     throw new CdshError(`${printable(logFile(key, id))} does not say which directory it belongs to.`);
   };
   const readFolder = (key: string): Conversation[] =>
-    readEach(namesIn(`${projects()}/${key}`), (name) => read(key, name), isNear(key) ? onUnreadable : undefined);
-  return keys.filter((key) => prefixes.some((prefix) => key.startsWith(prefix)) || isNamed(key)).flatMap(readFolder);
+    readEach(namesIn(`${projects()}/${key}`), (name) => read(key, name), mayBeInRoot(key) ? onUnreadable : undefined);
+  return keys
+    .filter((key) => prefixes.some((prefix) => key.startsWith(prefix)) || isCustomKey(key))
+    .flatMap(readFolder);
 }
 
 function isStub(log: string): boolean {
@@ -109,7 +111,7 @@ function isStub(log: string): boolean {
 
 function describe({ id, from, to }: Route): StoredFiles {
   const source = find(id, from)?.key ?? projectKey(from);
-  const target = isNamed(source) ? source : projectKey(to);
+  const target = isCustomKey(source) ? source : projectKey(to);
   const log = logFile(source, id);
   const line = JSON.stringify({ type: "relocated", sessionId: id, relocatedCwd: to });
   const tail = Buffer.from(`${lineBreakAfter(log)}${line}\n`);
@@ -132,7 +134,7 @@ function inUse({ id, from, to }: Route): string | null {
   for (const name of namesIn(folder).filter((each) => each.endsWith(".json"))) {
     const entry = parseObject(readText(`${folder}/${name}`) ?? "");
     if (entry?.sessionId !== id) continue;
-    if (isElsewhere(entry)) {
+    if (isInOtherPidNamespace(entry)) {
       return `${CLAUDE.title} has the conversation open in another container or machine; if it has crashed, remove ${printable(`${folder}/${name}`)}`;
     }
     if (isRunning(entry)) return `${CLAUDE.title} has the conversation open (process ${entry.pid})`;
@@ -145,7 +147,7 @@ function inUse({ id, from, to }: Route): string | null {
 }
 
 /** Whether the entry was written in a process namespace that may still exist, where its pid means nothing here. */
-function isElsewhere({ pidDomain }: JsonObject): boolean {
+function isInOtherPidNamespace({ pidDomain }: JsonObject): boolean {
   const own = namespaceOf("self");
   if (own === undefined || typeof pidDomain !== "string" || pidDomain.endsWith(own)) return false;
   const machine = readText("/etc/machine-id")?.trim();

@@ -25,7 +25,7 @@ export function forkedFrom(event: HostEvent): string | null {
   const recorded = stat(transcript) && sourceIn(transcript, conversation);
   if (recorded || event.kind !== "start" || event.cause !== "fork") return recorded;
   // `--fork-session` writes its transcript only with the first prompt.
-  return resumedId(processTable.argumentsOf(event.hostProcess() ?? 0)) ?? newestBeside(transcript);
+  return resumedId(processTable.argumentsOf(event.hostProcess() ?? 0)) ?? newestSiblingId(transcript);
 }
 
 /** The id of the agent that started a subagent. Only a file beside its transcript names that one. */
@@ -55,7 +55,7 @@ function resumedId(argv: string[]): string | null {
   return / (?:-r|--resume)[ =]([0-9a-f-]{36})\b/.exec(argv.join(" "))?.[1] ?? null;
 }
 
-function newestBeside(transcript: string): string | null {
+function newestSiblingId(transcript: string): string | null {
   const folder = dirname(transcript);
   const [newest] = namesIn(folder)
     .filter((name) => name.endsWith(".jsonl") && name !== basename(transcript))

@@ -5,10 +5,10 @@ import { claudeHome, settingsFiles } from "./home.ts";
 // A rule such as `Read(/secrets/**)` is tied to the project's folder, so it would miss the same files in a worktree
 // that cdsh has let the host into. A rule that starts with `./` or a name holds in every allowed folder by itself.
 
-export const KINDS = ["deny", "ask"] as const;
-export type Rules = Record<(typeof KINDS)[number], string[]>;
+export const RULE_KINDS = ["deny", "ask"] as const;
+export type Rules = Record<(typeof RULE_KINDS)[number], string[]>;
 
-const TIED_RULE = /^(Read|Edit|Write)\(((?:\/|~\/).*)\)$/s;
+const ANCHORED_RULE = /^(Read|Edit|Write)\(((?:\/|~\/).*)\)$/s;
 
 /** The user's rules for paths in the main checkout, repeated for each worktree. */
 export function rulesForWorktrees(project: string, main: string, worktrees: string[]): Rules {
@@ -19,14 +19,14 @@ export function rulesForWorktrees(project: string, main: string, worktrees: stri
     for (const file of settingsFiles(base)) {
       const permissions = objectAt(settingsIn(file), "permissions");
       const top = file === `${claudeHome()}/settings.json` ? claudeHome() : base;
-      for (const kind of KINDS) {
+      for (const kind of RULE_KINDS) {
         for (const rule of stringsAt(permissions, kind)) {
-          const [, tool, pattern] = TIED_RULE.exec(rule) ?? [];
+          const [, tool, pattern] = ANCHORED_RULE.exec(rule) ?? [];
           // A single slash starts at the settings' own folder, and two at the root.
           const path = pattern && absolutePath(pattern.replace(/^\//, ""), () => top);
           if (!path || !isWithin(path, main) || isInWorktree(path)) continue;
-          const below = pathBelow(path, main) || "**";
-          rules[kind].push(...worktrees.map((worktree) => `${tool}(${startOfRule(worktree)}${below})`));
+          const relativePattern = pathBelow(path, main) || "**";
+          rules[kind].push(...worktrees.map((worktree) => `${tool}(${startOfRule(worktree)}${relativePattern})`));
         }
       }
     }

@@ -11,7 +11,7 @@ import { isObject, type JsonObject } from "../../system/json.ts";
 import { suggestedWord } from "../../system/text.ts";
 import { placeCommand } from "./command.ts";
 import { CODEX, codexHome, isCodex, MANAGED_FILES, settingsFolders } from "./home.ts";
-import { threadFacts, threadName } from "./rollouts.ts";
+import { threadHeader, threadName } from "./rollouts.ts";
 import { restoreRoots } from "./roots.ts";
 
 const TOOLS: ToolTable = {
@@ -41,7 +41,7 @@ const FORMAT: HookFormat = {
   rewrite: (updatedInput) => ({ permissionDecision: "allow", updatedInput }),
 };
 
-const SHARED_SERVER =
+const SHARED_SERVER_WARNING =
   "CDSH_SESSION cannot name one conversation in Codex's shared server. Unset it and restart the server, or use `codex --no-daemon`.";
 
 export const adapter: Adapter = {
@@ -87,7 +87,7 @@ function decode(payload: JsonObject): HostEvent | null {
     subagent,
     ...(isNameShared() && { name: undefined, guardedAs: decoded.name }),
     source: () =>
-      optionalText(threadFacts(decoded.transcript), subagent === undefined ? "forked_from_id" : "parent_thread_id") ??
+      optionalText(threadHeader(decoded.transcript), subagent === undefined ? "forked_from_id" : "parent_thread_id") ??
       null,
   };
   if (event.kind !== "before-tool" && event.kind !== "after-tool") return event;
@@ -104,7 +104,7 @@ function decode(payload: JsonObject): HostEvent | null {
 }
 
 function encode(answer: Answer, payload: JsonObject): JsonObject | null {
-  const warning = payload.hook_event_name === "SessionStart" && isNameShared() && SHARED_SERVER;
+  const warning = payload.hook_event_name === "SessionStart" && isNameShared() && SHARED_SERVER_WARNING;
   return encodeHook(FORMAT, { ...answer, text: [answer.text, warning].filter(Boolean).join("\n") }, payload);
 }
 

@@ -31,7 +31,7 @@ export async function placeCommand(call: CommandCall): Promise<CallChanges> {
 
 /**
  * Codex resolves a relative workdir against its root before the hook sees it, so the model may have meant another
- * place. A command that could write there is stopped once. Any other gets the remark that is returned.
+ * directory. Throws, once, for a command that could write there. For any other, returns a remark for the model.
  */
 async function checkWorkdir(call: CommandCall): Promise<string | null> {
   const { session, config } = call;
@@ -39,7 +39,7 @@ async function checkWorkdir(call: CommandCall): Promise<string | null> {
   const root = hostRoot(session);
   const sessionDirectory = sessionPosition(session.record, config).directory;
   if (sessionDirectory === root || reason !== "workdir" || isWithin(directory, sessionDirectory)) return null;
-  const meantDirectory = resolveAgain(sessionDirectory, root, directory);
+  const meantDirectory = rebasePath(sessionDirectory, root, directory);
   if (meantDirectory === directory || !(isWithin(directory, root) || isDirectory(meantDirectory))) return null;
   const stoppedOnce = folderOfSession(session.id, "workdirs");
   const name = hashedName(`${sessionDirectory}\0${directory}`);
@@ -58,8 +58,8 @@ async function isStoppedAsCollision({ session: { record }, config, start }: Comm
 }
 
 /** Where the relative path from `root` to `directory` leads from `sessionDirectory`. */
-function resolveAgain(sessionDirectory: string, root: string, directory: string): string {
-  if (!isWithin(directory, root)) return resolveAgain(dirname(sessionDirectory), dirname(root), directory);
+function rebasePath(sessionDirectory: string, root: string, directory: string): string {
+  if (!isWithin(directory, root)) return rebasePath(dirname(sessionDirectory), dirname(root), directory);
   return resolve(sessionDirectory, `./${directory.slice(root.length)}`);
 }
 

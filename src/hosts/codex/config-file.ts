@@ -51,13 +51,13 @@ export function withServer(text: string | null, program: string): string {
   const table = ["[mcp_servers.cdsh]", ...lines, ""].join(newline);
   const gap = before === "" ? "" : before.endsWith("\n") ? newline : newline + newline;
   const after = server ? before.replace(OUR_LINES, () => table) : before + gap + table;
-  return checked(before, after, { ...server, ...wanted });
+  return verifiedEdit(before, after, { ...server, ...wanted });
 }
 
 export function withoutServer(text: string | null): string | null {
   const server = serverIn(readConfig(text));
   if (text === null || !isOurServer(server, "codex")) return text;
-  return checked(text, text.replace(OUR_TABLES, ""), undefined) || null;
+  return verifiedEdit(text, text.replace(OUR_TABLES, ""), undefined) || null;
 }
 
 function serverIn({ mcp_servers }: JsonObject): JsonObject | undefined {
@@ -65,16 +65,16 @@ function serverIn({ mcp_servers }: JsonObject): JsonObject | undefined {
 }
 
 /**
- * `after` was made by pattern, so the parser confirms that the server is as wanted, and all else as it was. The TOML
- * library edits any other layout, such as an inline table.
+ * Returns `after`, which a regular expression made, if it parses to the wanted server and otherwise unchanged settings.
+ * If not, as with an inline table, the TOML library makes the edit.
  */
-function checked(before: string, after: string, server: JsonObject | undefined): string {
-  const others = (text: string): unknown => {
+function verifiedEdit(before: string, after: string, server: JsonObject | undefined): string {
+  const otherSettings = (text: string): unknown => {
     const { mcp_servers, ...settings } = readConfig(text);
     return [settings, { ...(mcp_servers as JsonObject), cdsh: null }];
   };
   const fits = (): boolean =>
-    Bun.deepEquals(others(before), others(after)) && Bun.deepEquals(serverIn(readConfig(after)), server);
+    Bun.deepEquals(otherSettings(before), otherSettings(after)) && Bun.deepEquals(serverIn(readConfig(after)), server);
   if (attempt(fits)) return after;
   return editToml(before, ({ mcp_servers: servers }) => {
     if (!isObject(servers)) throw new CdshError("its `mcp_servers` is not a table");
@@ -95,13 +95,13 @@ export function projectTrust(rename: Rename): ProjectData[] {
     return [
       {
         what: `${subject} goes to ${printable(renamed)}`,
-        edits: [{ path, apply: (text) => keepingMark(text, (plain) => rekeyed(plain, old, renamed)) }],
+        edits: [{ path, apply: (text) => keepingMark(text, (plain) => withProjectRenamed(plain, old, renamed)) }],
       },
     ];
   });
 }
 
-function rekeyed(text: string | null, old: string, renamed: string): string | null {
+function withProjectRenamed(text: string | null, old: string, renamed: string): string | null {
   if (text === null || !Object.hasOwn(objectAt(readConfig(text), "projects"), old)) return text;
   return editToml(text, (settings) => {
     const entries = Object.entries(settings.projects as JsonObject);

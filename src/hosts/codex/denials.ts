@@ -22,12 +22,16 @@ export function denialsIn(project: string): Denial[] {
     ),
     ...required.map((path) => ({ pattern: patternAt(project, path), level: "deny" })),
   ];
-  const at = (...levels: string[]): Pattern[] =>
+  const patternsWith = (...levels: string[]): Pattern[] =>
     entries.filter(({ level }) => levels.includes(level)).map(({ pattern }) => pattern);
   const source = "permission profile";
   return [
-    ...sandboxDenials({ source, access: "read", project }, at("deny", "none"), at("read", "write")),
-    ...sandboxDenials({ source, access: "write", project }, at("deny", "none", "read"), at("write")),
+    ...sandboxDenials({ source, access: "read", project }, patternsWith("deny", "none"), patternsWith("read", "write")),
+    ...sandboxDenials(
+      { source, access: "write", project },
+      patternsWith("deny", "none", "read"),
+      patternsWith("write"),
+    ),
     // A patch and an image are held to the profile too.
   ].map(alsoForFileTools);
 }
@@ -43,8 +47,8 @@ function entriesOf(table: JsonObject, project: string): { pattern: Pattern; leve
   return Object.entries(table).flatMap(([key, value]) => {
     const top = PROJECT_ROOTS.includes(key) ? "." : key;
     if (top.startsWith(":")) return [];
-    return Object.entries(isObject(value) ? value : { "": value }).map(([below, level]) => ({
-      pattern: patternAt(project, `${top}/${below}`),
+    return Object.entries(isObject(value) ? value : { "": value }).map(([subpath, level]) => ({
+      pattern: patternAt(project, `${top}/${subpath}`),
       level: String(level),
     }));
   });

@@ -37,9 +37,9 @@ const TURN_EVENTS = [
 const CALL_FIELDS = "hook_event_name session_id cwd transcript_path tool_name tool_use_id tool_input";
 
 const RULES_SIGNATURE = "# Written by `cdsh init codex`.";
-const TRUST = "Start Codex, and trust cdsh's hooks when it asks, or under /hooks.";
+const TRUST_ADVICE = "Start Codex, and trust cdsh's hooks when it asks, or under /hooks.";
 
-const WIDENED =
+const WORKTREES_NOTE =
   "Start it with `cdsh run -- codex`. Its sandbox may then write in the repository's worktrees, and in " +
   "the folders of .git that a commit needs. Started any other way, it keeps new worktrees inside the project.";
 
@@ -54,10 +54,10 @@ export const installer: Host = {
     hooksFile(links),
   ],
   notes: (links, { worktrees }) => [
-    `${TRUST} Until then it skips them, and \`codex exec\` does so without a word.`,
+    `${TRUST_ADVICE} Until then it skips them, and \`codex exec\` does so without a word.`,
     `rules/cdsh.rules allows the words that cdsh adds to a command: \`${ENTER.join(" ")} DIR\`, \`${GIVE_UP.join(" ")}\` and \`${printable(links.cdsh)} ${ENTRIES.reportMove}\`.\n` +
       "That keeps your own allow rules working after a cd. Every other command is judged as before.",
-    ...(worktrees ? [WIDENED] : []),
+    ...(worktrees ? [WORKTREES_NOTE] : []),
   ],
   inspect,
 };
@@ -108,7 +108,7 @@ function inspect(): Finding[] {
   const untrusted = untrustedEvents(`${named}/hooks.json`, stored, config);
   return untrusted.length === 0
     ? [{ ok: true, message: "Codex trusts cdsh's hooks" }]
-    : [{ ok: false, message: `Codex skips hooks that are not trusted: ${untrusted.join(", ")}`, fix: TRUST }];
+    : [{ ok: false, message: `Codex skips hooks that are not trusted: ${untrusted.join(", ")}`, fix: TRUST_ADVICE }];
 }
 
 /** Arguments that reach the shared server on purpose, and Codex refuses `--no-daemon` beside them. */

@@ -10,7 +10,7 @@ import { codexHome } from "./home.ts";
 const HEADER_LIMIT = 1 << 18;
 
 /** What the first line of a stored thread says about it; empty when that cannot be read. */
-export function threadFacts(path: unknown): JsonObject {
+export function threadHeader(path: unknown): JsonObject {
   if (!isAbsolutePath(path)) return {};
   const line = attempt(() => firstLine(path, HEADER_LIMIT));
   return objectAt(parseObject(line?.toString() ?? ""), "payload");

@@ -16,7 +16,7 @@ import { isWithin } from "../../system/paths.ts";
 // unless that lies inside another root: then every command fails. So no worktree is listed inside another root, and the
 // folders in `.git`, which must be, are put back when git has removed them.
 
-/** A file for each such folder, named by its repository first. */
+/** The `.git` folders given as roots: a file for each, named REPOSITORY_HASH-FOLDER_HASH, that holds its path. */
 const listedGitFolders = new StateFolder("grants/codex", 30);
 
 /** The user's own roots, from their `sandbox_workspace_write`, and those for the repository's worktrees. */
@@ -46,7 +46,7 @@ export function writableRoots({ checkout, folders }: NonNullable<Launch["worktre
   return [...userRoots, ...worktreeRoots, ...gitFolders];
 }
 
-/** Git takes an empty folder in `.git/worktrees` for no worktree, and prunes it. */
+/** Recreates the listed `.git` folders that are gone. Git takes an empty one for no worktree, and prunes it. */
 export async function restoreRoots(root: string): Promise<void> {
   const names = listedGitFolders.names();
   const common = names.length > 0 ? findTrustedCheckout(root)?.commonDirectory : undefined;

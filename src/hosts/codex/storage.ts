@@ -44,8 +44,8 @@ export const storage: Storage = {
     return { transfers, followers, locks: ids.map((id) => `${codexHome()}/thread-writer-locks/${id}.lock`) };
   },
   commit(route) {
-    listUnder(route, route.to);
-    return () => listUnder(route, route.from);
+    setListedDirectory(route, route.to);
+    return () => setListedDirectory(route, route.from);
   },
   projectData: projectTrust,
 };
@@ -98,8 +98,8 @@ function descendantsOf(id: string): string[] {
   return [...family].slice(1);
 }
 
-/** The last record of each of the two kinds, in their order. */
-function settingsIn(file: string): JsonObject[] {
+/** The last record of each of the two kinds that name the directory, in the file's order. */
+function lastSettingsRecords(file: string): JsonObject[] {
   const last = new Map<unknown, JsonObject>();
   for (const record of linesWith(file, '"cwd"')) {
     const kind = record.type === "event_msg" && isObject(record.payload) ? record.payload.type : record.type;
@@ -111,29 +111,29 @@ function settingsIn(file: string): JsonObject[] {
 }
 
 function workspaceOf(file: string): string {
-  const { payload } = settingsIn(file).at(-1) ?? {};
+  const { payload } = lastSettingsRecords(file).at(-1) ?? {};
   const settings = isObject(payload) && isObject(payload.thread_settings) ? payload.thread_settings : payload;
   return isObject(settings) && isAbsolutePath(settings.cwd) ? settings.cwd : String(headerOf(file).cwd);
 }
 
 function transferOf(file: string, { from, to }: Route): Transfer {
-  const records = settingsIn(file);
+  const records = lastSettingsRecords(file);
   if (records.length === 0)
     throw new CdshError(`${printable(file)} holds no turn yet.\nResume it once, and try again.`);
-  let last: unknown;
-  for (const { ordinal } of linesWith(file, '"ordinal"')) last = ordinal ?? last;
+  let lastOrdinal: unknown;
+  for (const { ordinal } of linesWith(file, '"ordinal"')) lastOrdinal = ordinal ?? lastOrdinal;
   // The sandbox's roots are among these paths.
   const replacer = (_key: string, value: unknown): unknown =>
     isAbsolutePath(value) ? shifted(value, { from, to, renamed: true }) : value;
   const lines = records.map((record, index) => {
-    const ordinal = typeof last === "number" ? last + 1 + index : undefined;
+    const ordinal = typeof lastOrdinal === "number" ? lastOrdinal + 1 + index : undefined;
     return `${JSON.stringify({ ...record, ordinal }, replacer)}\n`;
   });
   return { from: file, to: file, rewrites: { [file]: { tail: Buffer.from(lineBreakAfter(file) + lines.join("")) } } };
 }
 
-/** The list that the picker of `codex resume` reads. */
-function listUnder({ id, followers }: FileRoute, directory: string): void {
+/** Updates the list that the picker of `codex resume` reads. */
+function setListedDirectory({ id, followers }: FileRoute, directory: string): void {
   const update = "UPDATE threads SET cwd = ? WHERE id IN (SELECT value FROM json_each(?))";
   inDatabases("write", (database) => database.run(update, [directory, JSON.stringify([id, ...followers])]));
 }

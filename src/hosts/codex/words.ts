@@ -4,7 +4,8 @@ import { enteringOnFirstLine } from "../../adapter/rewrite/wording.ts";
 // A single backslash, variable or brace turns that off, so everything that the hook adds is written with these.
 
 /**
- * ENTER and ENTER_IN_SH pass over a `cd` function of the user's. A plain sh has no `builtin`, and zsh's `command` runs only programs.
+ * Both forms bypass a `cd` function of the user's. Two are needed: a plain sh has no `builtin`, and zsh's `command`
+ * runs only programs.
  */
 export const ENTER: readonly string[] = ["builtin", "cd", "-P", "--"];
 export const ENTER_IN_SH: readonly string[] = ["command", "cd", "-P", "--"];

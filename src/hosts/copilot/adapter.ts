@@ -51,9 +51,9 @@ const ADDED_WORDS = new RegExp(
   "g",
 );
 
-const REPORT = new RegExp(`${ECHO_START}(\\w+) /`, "g");
+const MOVE_REPORT = new RegExp(`${ECHO_START}(\\w+) /`, "g");
 const FORKED = /^Forked from .*?\(([\da-f-]{36})\) as .*\(([\da-f-]{36})\)\.$/s;
-const END_SIZE = 1 << 16;
+const TAIL_BYTES = 1 << 16;
 
 export const adapter: Adapter = {
   name: "copilot",
@@ -84,7 +84,7 @@ function decode(payload: JsonObject): HostEvent | null {
   });
   if (event && event.subagent === undefined) event.source = () => forkedFrom(event.conversation);
   if (event?.kind !== "before-tool" && event?.kind !== "after-tool") return event;
-  // A call has no id, so a command is known by its text, which the hook after it gets with our words in it.
+  // A call has no id, so a command is known by its text, less what cdsh's rewrite has added to it.
   const command = event.call.tool === "bash" ? optionalText(event.call.input, "command") : undefined;
   const key = command && hashedName(command.replace(ADDED_WORDS, ""));
   // An MCP server's tools are named SERVER-TOOL.
@@ -94,7 +94,7 @@ function decode(payload: JsonObject): HostEvent | null {
   // The output of a command that was slow, or started in the background, comes with `read_bash`.
   if (!["bash", "read_bash"].includes(call.tool)) return { ...event, call, output: text };
   const output = `${text}\n${endOfSavedOutput(text)}`;
-  return { ...event, call, output, secretInOutput: [...output.matchAll(REPORT)].at(-1)?.[1] };
+  return { ...event, call, output, secretInOutput: [...output.matchAll(MOVE_REPORT)].at(-1)?.[1] };
 }
 
 function titleOf({ conversation }: Caller): string | undefined {
@@ -120,7 +120,7 @@ function forkedFrom(conversation: string): string | null {
 /** Long output goes to a file, and the result has only its start. */
 function endOfSavedOutput(result: string): string {
   const path = /^Output too large\b.*? Saved to: (\/.*)/.exec(result)?.[1];
-  return path === undefined ? "" : tailOf(path, END_SIZE);
+  return path === undefined ? "" : tailOf(path, TAIL_BYTES);
 }
 
 function hookFiles(root: string): string[] {

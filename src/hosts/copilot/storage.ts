@@ -28,8 +28,8 @@ export const storage: Storage = {
     return { transfers: [{ from: file, to: file, rewrites: { [file]: rewrite } }] };
   },
   commit({ id, from, to }) {
-    listUnder(id, to);
-    return () => listUnder(id, from);
+    setListedDirectory(id, to);
+    return () => setListedDirectory(id, from);
   },
 };
 
@@ -47,7 +47,7 @@ function documentOf(id: string): Document {
   throw new CdshError(`${printable(fileOf(id))} does not say which directory it belongs to.`);
 }
 
-function listUnder(id: string, directory: string): void {
+function setListedDirectory(id: string, directory: string): void {
   withDatabase(`${copilotHome()}/session-store.db`, "write", (database) =>
     database.run("UPDATE sessions SET cwd = ? WHERE id = ?", [directory, id]),
   );

@@ -78,13 +78,13 @@ async function encode(answer: Answer, payload: JsonObject): Promise<JsonObject> 
   const isSearch = TOOLS[String(tool)]?.kind === "search" && answer.changes !== undefined;
   const wasInterrupted =
     event === "open" && (await import("./relocation.ts")).hasInterruptedRelocation(String(session));
+  const wantsValue =
+    event === "before-tool" && (isSearch || tool === "pwsh" || secretIn(answer.variables) !== undefined);
   return {
     ...encodePlugin({ ...answer, context: undefined }, payload),
-    wantsValue:
-      (event === "before-tool" && (isSearch || tool === "pwsh" || secretIn(answer.variables) !== undefined)) ||
-      undefined,
+    wantsValue: wantsValue || undefined,
     value: isCommandResult(tool, value) ? afterCommand(value, answer) : answer.result,
-    ...stateOf(payload),
+    ...commonReplyFields(payload),
     ...(wasInterrupted && { isQueued: true }),
   };
 }
@@ -92,17 +92,17 @@ async function encode(answer: Answer, payload: JsonObject): Promise<JsonObject> 
 function answerOtherMessage(payload: JsonObject): Promise<JsonObject> | undefined {
   if (payload.event === "directory-set") {
     noteDirectorySet(payload);
-    return Promise.resolve({ ...stateOf(payload) });
+    return Promise.resolve({ ...commonReplyFields(payload) });
   }
   if (!RELOCATION_STEPS.includes(String(payload.event))) return undefined;
   return import("./relocation.ts").then(async ({ answerStep }) => ({
     ...(await answerStep(payload as unknown as Sender & DshEvent)),
-    ...stateOf(payload),
+    ...commonReplyFields(payload),
   }));
 }
 
 /** Every reply has the notice and the relocation's state, which saves the plugin a call. */
-function stateOf(payload: JsonObject): DshReply {
+function commonReplyFields(payload: JsonObject): DshReply {
   return fromSession(payload, (session) => {
     const config = loadConfig();
     const notice = noticeOf(statusOf(session, config), config, adapter.toolsInNotice);

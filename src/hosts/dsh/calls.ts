@@ -40,13 +40,13 @@ export function placeSearch({ call, directory, hostDirectory }: CallContext, pat
   const field = GLOB_FIELDS[call.tool] ?? "";
   const glob = call.input[field];
   if (typeof glob !== "string" || directory === null || !isWithin(path, directory)) return {};
-  return { [field]: anchored(glob, directory, hostDirectory) };
+  return { [field]: anchorGlob(glob, directory, hostDirectory) };
 }
 
 /**
  * ripgrep runs in the workspace, and anchors a glob that holds a slash there. The result is anchored at `directory`.
  */
-function anchored(glob: string, directory: string, workspace: string): string {
+function anchorGlob(glob: string, directory: string, workspace: string): string {
   if (!glob.replace(/\/$/, "").includes("/") || /^(\*\*\/|!)/.test(glob)) return glob;
   const escaped = (path: string): string =>
     path.replace(/[^\w/.-]/gu, (character) => (character < "~" ? `\\${character}` : character));
@@ -56,7 +56,7 @@ function anchored(glob: string, directory: string, workspace: string): string {
   return `${root}/${glob.replace(/^\.?\//, "")}`;
 }
 
-/** `2>&1` sends a report to the other stream. */
+/** A command prints a line to report a move. Both streams are read for it, since `2>&1` can redirect it. */
 const STREAMS = ["stdout", "stderr"];
 
 export function secretIn(variables: unknown): string | undefined {

@@ -13,7 +13,7 @@ import { isCommandResult } from "./calls.ts";
 const FILE = "held-lines";
 const LINE_LIMIT = 20;
 
-/** The answer with all that is to go into a command's result as its `context`. */
+/** After a command, adds the held lines to the answer's `context`. At other events, holds the answer's lines. */
 export function withHeldLines(adapter: Adapter, event: HostEvent, answer: Answer): Answer {
   const { context = [], notice = [] } = answer;
   const lines = context.filter((line) => !notice.includes(line));

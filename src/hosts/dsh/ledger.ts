@@ -5,7 +5,7 @@ import { CdshError } from "../../system/errors.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
 
-// Edits the files in which dsh lists its workspaces, and the sessions in each.
+// Edits the files in which dsh lists its workspaces, and the sessions in each. The main one is the ledger.
 
 interface Workspace {
   path: string;
@@ -34,7 +34,7 @@ export function ledgerEdit(home: string, routes: FileRoute[]): TextEdit {
     if (!ledger.global.initialized) return;
     const now = new Date().toISOString();
     for (const [to, arriving] of Map.groupBy(routes, (route) => route.to)) {
-      const target = workspaceAt(ledger, to, now);
+      const target = ensureWorkspace(ledger, to, now);
       const ids = new Set(arriving.map(({ id }) => id)).difference(new Set(target.sessionIds));
       for (const workspace of Object.values(ledger.tables.workspaces)) {
         const rest = workspace.sessionIds.filter((id) => !ids.has(id));
@@ -45,7 +45,7 @@ export function ledgerEdit(home: string, routes: FileRoute[]): TextEdit {
   });
 }
 
-function workspaceAt({ global, tables }: Ledger, path: string, now: string): Workspace {
+function ensureWorkspace({ global, tables }: Ledger, path: string, now: string): Workspace {
   const known = Object.values(tables.workspaces).find((workspace) => workspace.path === path);
   if (known) return known;
   const key = crypto.randomUUID();
@@ -96,7 +96,7 @@ export function sideFileEdits(home: string, routes: FileRoute[]): TextEdit[] {
   const sessions = routes.flatMap(({ id, followers, to }) => [id, ...followers].map((each) => ({ id: each, to })));
   return [
     jsonEdit(`${home}/storages/session_projcache.json`, (document) => {
-      for (const { id, to } of sessions) refile(valueAt(document, "tables", "sessions", id), to);
+      for (const { id, to } of sessions) setCachedDirectory(valueAt(document, "tables", "sessions", id), to);
     }),
     jsonEdit(`${home}/storages/message_feedback.json`, (document) => {
       for (const { id, to } of sessions) setDirectory(valueAt(document, "tables", "sessions", id, "session"), to);
@@ -104,12 +104,14 @@ export function sideFileEdits(home: string, routes: FileRoute[]): TextEdit[] {
     ...sessions
       .filter(({ id }) => !id.includes("/"))
       .map(({ id, to }) =>
-        jsonEdit(`${home}/storages/session_projcache/sessions/${id}.json`, (document) => refile(document.record, to)),
+        jsonEdit(`${home}/storages/session_projcache/sessions/${id}.json`, (document) =>
+          setCachedDirectory(document.record, to),
+        ),
       ),
   ];
 }
 
-function refile(record: unknown, to: string): void {
+function setCachedDirectory(record: unknown, to: string): void {
   const rows = valueAt(record, "rows");
   // Seeded from the old header, this row would bring the old directory back.
   if (setDirectory(valueAt(record, "identity"), to) && isObject(rows)) delete rows.workingDirectory;

@@ -19,14 +19,14 @@ export interface Log {
 }
 
 const HEADER_LIMIT = 1 << 20;
-/** Most headers fit the first. Incompressible text takes a little more room in a frame. */
+/** Sizes to try in turn: most headers fit the first. Incompressible text takes a little more room in a frame. */
 const READ_SIZES = [4096, 2 * HEADER_LIMIT];
 const TOO_LARGE = "its header is larger than the limit of 1 MiB";
 
 /** Text inside an event has its quotes escaped, so it cannot match. */
 const DIRECTORY_EVENT =
   /"type" ?: ?"((?:working-directory|workspace-root)\/change)"(?:[^\n]{0,200}?"cwd" ?: ?("(?:[^"\\\n]|\\.)*"))?/g;
-/** Enough for an event with the longest path. */
+/** How much of one chunk is searched again with the next: enough for an event with the longest path. */
 const OVERLAP = 1 << 15;
 
 export function readLog(path: string): Log {

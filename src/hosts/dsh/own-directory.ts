@@ -7,8 +7,8 @@ import { CdshError } from "../../system/errors.ts";
 import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
 import { PERSISTENT } from "./protocol.ts";
 
-// From 0.2.1 dsh has a working directory of its own. The session adopts its moves, and the plugin brings it along on
-// the session's.
+// From 0.2.1 dsh has a working directory of its own. When dsh changes it, the session follows. When the session moves,
+// the plugin sets dsh's directory to match.
 
 export function withOwnDirectory(event: HostEvent, { directory }: JsonObject): HostEvent {
   const call = event.kind === "before-tool" ? event.call : null;
@@ -29,8 +29,8 @@ export function withOwnDirectory(event: HostEvent, { directory }: JsonObject): H
 export function directoryToSet({ record }: Session, config: Config, { directory }: JsonObject): string | undefined {
   if (directory !== (record.adapter.hostDirectory ?? record.workspace) || faultOf(record, config) !== null)
     return undefined;
-  const own = sessionPosition(record, config).directory;
-  return own === directory ? undefined : own;
+  const sessionDirectory = sessionPosition(record, config).directory;
+  return sessionDirectory === directory ? undefined : sessionDirectory;
 }
 
 export function noteDirectorySet({ session: id, directory }: JsonObject): void {

@@ -7,7 +7,7 @@ import { type Log, readLog } from "./log.ts";
 export interface StoredSession {
   id: string;
   folder: string;
-  /** The newest generation, which is the one that dsh reads. */
+  /** The log in the newest format version (its generation), which is the one that dsh reads. */
   log: Log;
 }
 

@@ -23,7 +23,7 @@ function addonFile(): Promise<{ default: string }> {
       : import("@mongodb-js/zstd-linux-x64-gnu/zstd.linux-x64-gnu.node", { with: { type: "file" } });
 }
 
-/** Bun would unpack it under a predictable name in the temporary directory, where a guarded command can write. */
+/** Unpacks it in the state directory. Bun would use a predictable temporary path, which a guarded command can write. */
 function loadAddon(embedded: string): Addon {
   const module = { exports: {} };
   withLoadableFile(readFileSync(embedded), stateDirectory(), (path) => process.dlopen(module, path));

@@ -81,10 +81,10 @@ function decode(payload: JsonObject): HostEvent | null {
         ? { ...event, kind: "user-cd", path: String(payload.prompt).slice(CD_PROMPT.length) }
         : event;
     case "before-tool":
-      return { ...event, call: withKey(event.call) };
+      return { ...event, call: withCommandKey(event.call) };
     case "after-tool": {
       const output = String(isObject(event.result) ? event.result.llmContent : "");
-      return { ...event, call: withKey(event.call), output };
+      return { ...event, call: withCommandKey(event.call), output };
     }
     case "close":
       return { ...event, isExiting: payload.reason !== "clear" };
@@ -93,7 +93,7 @@ function decode(payload: JsonObject): HostEvent | null {
   }
 }
 
-function withKey(call: ToolCall): ToolCall {
+function withCommandKey(call: ToolCall): ToolCall {
   return call.tool === SHELL_TOOL ? { ...call, key: commandKey(String(call.input.command)) } : call;
 }
 
@@ -114,15 +114,16 @@ function readPath(given: string, { call, directory }: CallContext): string {
   return isMention && !stat(`${directory}/${given.split("/")[0]}`) ? given.replace(/^@\/*/, "") : given;
 }
 
-/** Gemini CLI reads a path as if it were part of a URL. */
+/** Gemini CLI percent-decodes a path. Throws if the session's directory would so turn it into another file's. */
 function writePath(path: string, { call, session, directory }: CallContext, access: Access): string {
-  const opened = decoded(path);
+  const opened = percentDecoded(path);
   if (opened === path) return path;
   checkAccess(session, access, resolve(opened));
-  if (Object.values(call.input).includes(path) || decoded(directory ?? "") === (directory ?? "")) return path;
+  const isAsTyped = Object.values(call.input).includes(path);
+  if (isAsTyped || percentDecoded(directory ?? "") === (directory ?? "")) return path;
   throw new CdshError(`Gemini CLI would read ${printable(path)} as ${printable(opened)}. Use a shell command instead.`);
 }
 
-function decoded(path: string): string {
+function percentDecoded(path: string): string {
   return attempt(() => decodeURIComponent(path), URIError) ?? path;
 }

@@ -6,7 +6,7 @@ import type { Variables } from "../../system/replace-process.ts";
 import { geminiHome, hasOtherCommandHook, SHELL_TOOL, settingsFolders } from "./home.ts";
 
 // Undo has to know when a command has ended. A hook can tell, but Gemini CLI is slow to start one, so where cdsh is the
-// shell a reporter does.
+// shell, a helper process does: the reporter (see reporter/start.ts).
 
 /** Names the tool that needs no hook after it. Gemini CLI passes a variable with this prefix on to every hook. */
 const UNHOOKED_TOOL_VARIABLE = "GEMINI_CLI_CDSH_UNHOOKED";
@@ -16,8 +16,9 @@ const HOOKED_TOOLS = `(${SHELL_TOOL}|write_file|replace|invoke_agent|mcp_cdsh_.*
 export const AFTER_MATCHER = `^(?!\${${UNHOOKED_TOOL_VARIABLE}}$)${HOOKED_TOOLS}`;
 
 /**
- * Only a hook sees the output, which holds a guard's refusals and the moves that leave a sandbox. And a reporter knows
- * a command by its text, which another hook could change.
+ * Returns the variable that turns off the hook after commands, unless that hook is needed. Only a hook sees the output,
+ * which holds a guard's refusals and a sandboxed command's moves. And a reporter knows a command by its text, which
+ * another hook could change.
  */
 export function hookVariable({ words, isNamed, isFenced }: Launch): Variables {
   const asksForSandbox = process.env.GEMINI_SANDBOX || words.some((word) => /^(-\w*s\w*|--sandbox(=.*)?)$/.test(word));
@@ -41,11 +42,11 @@ export function hasHookAfterCommands(): boolean {
   );
 }
 
-/** The same for the hook and the shell, although Gemini CLI takes a `bash -c` and its quotes off in between. */
+/** A hash that the hook and the shell agree on, although Gemini CLI strips a `bash -c` and its quotes in between. */
 export function commandKey(command: string): string {
   return hashedName(command.replace(/^(\W*(?:[\w./-]*\/)?(?:ba|z)?sh\s+-c\s)+/i, "").replace(/[\s"'\\]/g, ""));
 }
 
-export function isInBackground(shell: number): boolean {
-  return stat(`${geminiHome()}/tmp/background-processes/background-${shell}.log`) !== null;
+export function isInBackground(shellPid: number): boolean {
+  return stat(`${geminiHome()}/tmp/background-processes/background-${shellPid}.log`) !== null;
 }

@@ -42,13 +42,13 @@ function ignoreDenials(project: string, layers: JsonObject[]): Denial[] {
 
 /** A policy tests a tool's arguments as JSON, with a NUL around each. The first that matches decides. */
 function policyDenials(project: string, layers: JsonObject[], words: string[]): Denial[] {
-  const named = (setting: string, option: string): string[] =>
+  const pathsNamedBy = (setting: string, option: string): string[] =>
     [...layers.flatMap((layer) => stringsAt(layer, setting)), ...optionValues(words, option)]
       .flatMap((list) => list.split(","))
       .map((path) => absolutePath(path, () => project));
   const tiers = [
-    [`${SYSTEM}/policies`, ...named("adminPolicyPaths", "--admin-policy")],
-    [`${geminiHome()}/policies`, ...named("policyPaths", "--policy")],
+    [`${SYSTEM}/policies`, ...pathsNamedBy("adminPolicyPaths", "--admin-policy")],
+    [`${geminiHome()}/policies`, ...pathsNamedBy("policyPaths", "--policy")],
     filesMatching(`${geminiHome()}/extensions`, "*/policies/*.toml"),
   ];
   const rules = tiers.flatMap((paths) =>
@@ -61,12 +61,13 @@ function policyDenials(project: string, layers: JsonObject[], words: string[]): 
 
   return Object.entries(TOOLS).flatMap(([name, tool]): Denial[] => {
     if (!("path" in tool)) return [];
-    const own = rules
+    const rulesForTool = rules
       .filter((rule) => stringsAt(rule, "toolName").some((each) => each === name || each === "*"))
-      .flatMap(({ argsPattern, decision }) => compiled(argsPattern).map((pattern) => ({ pattern, decision })));
-    if (!own.some(({ decision }) => decision === "deny")) return [];
+      .flatMap(({ argsPattern, decision }) => compilePattern(argsPattern).map((pattern) => ({ pattern, decision })));
+    if (!rulesForTool.some(({ decision }) => decision === "deny")) return [];
     const isDenied = (given: string): boolean =>
-      own.find(({ pattern }) => pattern.test(`{\0"${tool.path}":${JSON.stringify(given)}\0}`))?.decision === "deny";
+      rulesForTool.find(({ pattern }) => pattern.test(`{\0"${tool.path}":${JSON.stringify(given)}\0}`))?.decision ===
+      "deny";
     const matches: PathTest = (path) =>
       isDenied(path) || (isWithin(path, project) && isDenied(pathBelow(path, project)));
     const access = tool.kind === "write" ? "write" : "read";
@@ -75,7 +76,7 @@ function policyDenials(project: string, layers: JsonObject[], words: string[]): 
 }
 
 /** The patterns are RE2's. Empty for a pattern that does not compile, as Gemini CLI skips that. */
-function compiled(source: unknown): RegExp[] {
+function compilePattern(source: unknown): RegExp[] {
   if (typeof source !== "string") return [];
   const [, flags = "", rest = ""] = /^(?:\(\?([ims]+)\))?(.*)$/s.exec(source) ?? [];
   const pattern = attempt(() => new RegExp(rest, flags), SyntaxError);

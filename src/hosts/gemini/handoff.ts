@@ -3,7 +3,7 @@ import { StateFolder } from "../../session/state-folder.ts";
 import { parseObject } from "../../system/json.ts";
 
 // Gemini CLI gives its session id only to hooks. Written into the command, the id would change what the user's policies
-// see, so the hook leaves it in a file named for the process that starts both the hook and the shell.
+// see, so the hook leaves it in a file, the handoff, named for the process that starts both the hook and the shell.
 
 export interface Handoff {
   id: string;
@@ -22,14 +22,14 @@ export function launchName(): string {
 
 /** For the hook. Writes only when something changes, and replaces a damaged file. */
 export function leaveHandoff(change: (last: Handoff | null) => Handoff): void {
-  const last = handoffs.read(ownName());
+  const last = handoffs.read(handoffName());
   const next = JSON.stringify({ version: FORMAT_VERSION, ...change(parseObject(last ?? "") as Handoff | null) });
-  if (next !== last) handoffs.write(ownName(), next);
+  if (next !== last) handoffs.write(handoffName(), next);
 }
 
 /** For the shell. In a sandbox the shell has another parent, so it takes the newest handoff of the same `cdsh run`. */
 export function findHandoff(): (Handoff & { isSandboxed: boolean }) | null {
-  const own = read(ownName());
+  const own = read(handoffName());
   if (own !== null || launchName() === "") return own && { ...own, isSandboxed: false };
   const [newest] = handoffs
     .names()
@@ -39,13 +39,12 @@ export function findHandoff(): (Handoff & { isSandboxed: boolean }) | null {
   return found && { ...found, isSandboxed: true };
 }
 
-/** Whether the process that started this one has also started the hook. */
-export function isOwnChild(): boolean {
-  return handoffs.modifiedAt(ownName()) !== null;
+export function hasSameParentAsHook(): boolean {
+  return handoffs.modifiedAt(handoffName()) !== null;
 }
 
 export function removeHandoff(): void {
-  handoffs.remove(ownName());
+  handoffs.remove(handoffName());
 }
 
 function read(name: string): Handoff | null {
@@ -54,4 +53,4 @@ function read(name: string): Handoff | null {
 }
 
 const launchPrefix = (): string => `${Bun.SHA256.hash(launchName(), "hex").slice(0, 16)}-`;
-const ownName = (): string => `${launchPrefix()}${process.ppid}`;
+const handoffName = (): string => `${launchPrefix()}${process.ppid}`;

@@ -85,12 +85,12 @@ function hooks(links: Links): HookGroups {
 
 /** A `/cd` of the user's own stays. */
 function commandFile(): FileEdit {
-  const ours = (text: string | null, result: string | null): string | null =>
+  const unlessUserWritten = (text: string | null, result: string | null): string | null =>
     text === null || text.includes(COMMAND_SIGNATURE) ? result : text;
   return {
     path: `${geminiHome()}/commands/cd.toml`,
-    apply: (text) => ours(text, COMMAND),
-    remove: (text) => ours(text, null),
+    apply: (text) => unlessUserWritten(text, COMMAND),
+    remove: (text) => unlessUserWritten(text, null),
   };
 }
 

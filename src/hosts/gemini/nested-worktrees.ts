@@ -22,6 +22,7 @@ export const exceptionsFile = (): string => `${geminiHome()}/cdsh-worktrees.igno
 /** The setting is joined to the project's path, so it has to climb out of any project first. */
 export const exceptionsSetting = (): string => `${"../".repeat(24)}${exceptionsFile().slice(1)}`;
 
+/** Turns off git's ignore rules for a listing inside a nested worktree. */
 export function placeSearch({ call, hostDirectory }: CallContext, path: string): JsonObject {
   if (nestedWorktree(path, hostDirectory) === null) return {};
   if (call.tool === "glob") return { respect_git_ignore: false };

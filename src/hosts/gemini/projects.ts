@@ -8,7 +8,7 @@ import { geminiHome } from "./home.ts";
 
 const MARKED_FOLDERS = ["tmp", "history"];
 
-/** Under `gemini -s` on macOS, it keeps its projects in the second. */
+/** The folders that can hold projects. The second is used under `gemini -s` on macOS. */
 export const storageRoots = (): string[] => [geminiHome(), `${dirname(geminiHome())}/.cache/.gemini`];
 
 export const projectFolder = (root: string, slug: string): string => `${root}/tmp/${slug}`;

@@ -17,7 +17,7 @@ import { tell } from "../../system/stdio.ts";
 import type { ByteString } from "../../system/text.ts";
 import { toText } from "../../system/text.ts";
 import { commandKey } from "./command-end.ts";
-import { findHandoff, isOwnChild } from "./handoff.ts";
+import { findHandoff, hasSameParentAsHook } from "./handoff.ts";
 import { GEMINI, SHELL_TOOL } from "./home.ts";
 import { startReporter } from "./reporter/start.ts";
 
@@ -52,7 +52,7 @@ export const unwrap: Unwrap = async (script) => {
   // variables.
   if (wrapper === null) {
     if (startsOwnHook(script, "gemini")) return { hookOf: "gemini" };
-    if (!isOwnChild() && !GEMINI.isHost(processTable.argumentsOf(process.ppid))) return null;
+    if (!hasSameParentAsHook() && !GEMINI.isHost(processTable.argumentsOf(process.ppid))) return null;
     if (isCommand && endsInCd(await readCommand(script.replace(USER_TAIL, "").replace(/^[^{]*\{/, "") as ByteString)))
       tell("a `!cd` does not move the session. Type /cd DIRECTORY, or ask the agent.");
     return "untouched";
@@ -77,7 +77,8 @@ export const unwrap: Unwrap = async (script) => {
   // Without the hook, file tools cannot follow a move, so a `cd` in the shell must not make one.
   if (handoff === null) return { ...call, follow: "never" };
   const record = undamagedRecord(handoff.id);
-  // The hook has given every other command a `dir_path`, so that command stays where Gemini CLI has started it.
+  // A command in `placedByShell` is taken to the session's directory here. Any other has a `dir_path` from the hook,
+  // and stays where Gemini CLI has started it.
   const here = callerDirectory();
   const isPlacedByShell = handoff.placedByShell?.includes(hashedName(toText(command)));
   const isOwnWorkdir = record !== null && !isPlacedByShell && sessionPosition(record, loadConfig()).directory !== here;

@@ -46,7 +46,7 @@ export function placeCommand(call: CommandCall): CallChanges {
   return { changes, pending: hasHookAfter && "dir_path" in changes ? { changes } : undefined };
 }
 
-/** Leaves the session's id where the shell will look, with whether the shell is to place this command. */
+/** Leaves the session's id where the shell will look, and whether the shell itself must enter the directory. */
 function tellShell(
   { session, text, isGuarded }: CommandCall,
   { isPlacedByShell, hasHookAfter }: { isPlacedByShell: boolean; hasHookAfter: boolean },

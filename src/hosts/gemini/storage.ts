@@ -27,7 +27,7 @@ interface Chat extends Conversation {
 type Project = Pick<Chat, "root" | "slug" | "workspace">;
 
 const HEADER_LIMIT = 4096;
-const ID_START = 8;
+const ID_PREFIX_LENGTH = 8;
 const PROJECT_FILES = /^(memory|checkpoints|checkpoint-.*\.json|logs\.json|shell_history)$/;
 
 /** A conversation's folder alone says where it belongs, so its files move unchanged. */
@@ -122,12 +122,12 @@ function filesOf(list: Project[]): Omit<Chat, "id">[] {
   );
 }
 
-/** A file's name ends in only the start of the id. */
+/** A chat's file name ends in only a prefix of the id, so the files that match are read to confirm it. */
 function chatsOf(id: string): Chat[] {
-  const ending = ({ name }: { name: string }): string => name.replace(/\.jsonl?$/, "").slice(-ID_START);
+  const ending = ({ name }: { name: string }): string => name.replace(/\.jsonl?$/, "").slice(-ID_PREFIX_LENGTH);
   const byEnding = listedOnce("gemini", () => Map.groupBy(filesOf(allProjects()), ending));
-  const start = fileNamePart(id).slice(0, ID_START);
-  const files = start.length === ID_START ? (byEnding.get(start) ?? []) : [...byEnding.values()].flat();
+  const start = fileNamePart(id).slice(0, ID_PREFIX_LENGTH);
+  const files = start.length === ID_PREFIX_LENGTH ? (byEnding.get(start) ?? []) : [...byEnding.values()].flat();
   return readEach(files, readChat).filter((chat) => chat.id === id);
 }
 

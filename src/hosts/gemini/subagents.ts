@@ -12,7 +12,7 @@ import { SUBAGENT_TOOL } from "./home.ts";
 // Gemini CLI's hooks cannot tell a subagent's calls from its parent's. So the running subagents are counted, and the
 // session cannot move while there is one.
 
-/** A subagent has no event of its own that could tell it where it is, so the notice goes into its prompt. */
+/** Counts a new subagent. It has no event of its own, so the notice of where it works goes into its prompt. */
 export function beforeSubagent({ adapter, call, session, config }: CallContext): CallChanges {
   changeCount(session, (count) => count + 1);
   const notice = noticeFor({ ...statusOf(session, config), relocation: null }, config, adapter.toolsInNotice);
@@ -28,7 +28,7 @@ export async function countEndedSubagents(adapter: Adapter, event: HostEvent): P
   if (session?.record.adapter.unnamedSubagents) changeCount(session, () => 0);
 }
 
-/** The count is stored with the directory that it holds still, which for an alias is another session's. */
+/** Stores the count in the record whose directory must not move. For an alias, that is another session's record. */
 function changeCount(session: Session, change: (count: number) => number): void {
   saveState({ ...session, id: session.record.id }, ({ unnamedSubagents = 0 }) => ({
     unnamedSubagents: change(unnamedSubagents),

@@ -8,8 +8,8 @@ import { ENTRIES } from "../../system/entries.ts";
 import { shellQuote } from "../../system/text.ts";
 
 /**
- * Kilo's `background_process` starts a shell that is not cdsh. Where a guard or an environment needs it, that shell
- * becomes cdsh.
+ * Kilo's `background_process` starts a shell that is not cdsh. Where a guard or an environment needs cdsh, the command
+ * is wrapped so that this shell execs it.
  */
 export async function beforeBackgroundProcess(context: CallContext, tool: ShellTool): Promise<CallChanges> {
   const { call, session, isGuarded } = context;

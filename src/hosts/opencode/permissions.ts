@@ -8,11 +8,11 @@ export type Permissions = string | Record<string, Rules>;
 /** Allows these folders outside the project, unless the user denies them. */
 export function withFolders(permissions: Permissions | undefined, folders: string[]): Permissions | undefined {
   const all = typeof permissions === "string" ? { "*": permissions } : (permissions ?? {});
-  const own = all.external_directory;
+  const userRules = all.external_directory;
   // A name with a wildcard in it would match other folders too.
   const ours = folders.filter((folder) => !/[*?]/.test(folder)).map((folder) => [`${folder}/*`, "allow"]);
-  if (ours.length === 0 || (own === undefined && all["*"] === "deny")) return permissions;
-  const theirs = Object.entries(typeof own === "string" ? { "*": own } : (own ?? {}));
+  if (ours.length === 0 || (userRules === undefined && all["*"] === "deny")) return permissions;
+  const theirs = Object.entries(typeof userRules === "string" ? { "*": userRules } : (userRules ?? {}));
   // cdsh's rules come after a general "ask", and before the user's other rules, which so still win.
   const at = theirs[0]?.[0] === "*" && theirs[0][1] === "ask" ? 1 : 0;
   return { ...all, external_directory: Object.fromEntries([...theirs.slice(0, at), ...ours, ...theirs.slice(at)]) };
@@ -20,7 +20,7 @@ export function withFolders(permissions: Permissions | undefined, folders: strin
 
 /**
  * A rule for reading or editing is matched against the path from the project, so it would miss the same file in a
- * worktree. Each that denies or asks is repeated for these folders, of which the first holds worktrees.
+ * worktree. Each that denies or asks is repeated for these folders, of which the first is a parent of worktrees.
  */
 export function withRulesRepeated(
   permissions: Permissions | undefined,
@@ -53,7 +53,7 @@ export function actionFor(rules: PermissionRule[], command: string): PermissionR
   return rule?.action ?? "ask";
 }
 
-/** A last ` *` also stands for nothing. */
+/** OpenCode's wildcard match. A trailing ` *` is optional, so `git *` also matches `git`. */
 export function matches(text: string, pattern: string): boolean {
   const source = pattern
     .replace(/[.+^${}()|[\]\\]/g, "\\$&")
@@ -62,7 +62,7 @@ export function matches(text: string, pattern: string): boolean {
   return new RegExp(`^${source.replace(/ \.\*$/, "( .*)?")}$`, "s").test(text);
 }
 
-/** Whether a question is only about places in these folders. */
+/** Whether the patterns of a permission request all lie in these folders. */
 export function isAbout(patterns: string[], folders: string[]): boolean {
   const isInside = (pattern: string): boolean => folders.some((folder) => pattern.startsWith(`${folder}/`));
   return patterns.length > 0 && patterns.every((pattern) => isInside(pattern) && !pattern.includes("/../"));

@@ -13,15 +13,16 @@ interface RunningCall {
 }
 
 export async function cdsh({ directory, worktree, client }: Instance): Promise<Hooks> {
+  /** The session that the host itself was started in, if any. It is the parent of the host's conversations. */
   const startedBy = process.env.CDSH_INSIDE ? undefined : process.env.CDSH_SESSION;
   const senders = new Map<string, Sender>();
   const calls = new Map<string, RunningCall>();
   const compacted = new Set<string>();
-  const agents = new Map<string, string>();
+  const agentNameBySession = new Map<string, string>();
   /** Commands that cdsh has wrapped, and that the user's rules allow as they were written. */
-  const allowed = new Set<string>();
-  let ownShell = process.env.SHELL;
-  let serverPrefixes: string[] = [];
+  const preapproved = new Set<string>();
+  let userShell = process.env.SHELL;
+  let mcpToolPrefixes: string[] = [];
 
   async function askAs(session: string, event: PluginEvent): Promise<PluginReply> {
     return ask(senders.get(session) ?? (await register(session)), event);
@@ -46,15 +47,15 @@ export async function cdsh({ directory, worktree, client }: Instance): Promise<H
   }
 
   /** Kilo judges a background command by its whole text, so the user's rules would not know it once it is wrapped. */
-  async function preserveVerdict(id: string, command: string, wrapped: string): Promise<void> {
-    const agent = (await client.app.agents()).data?.find(({ name }) => name === agents.get(id));
+  async function applyRulesAsTyped(id: string, command: string, wrapped: string): Promise<void> {
+    const agent = (await client.app.agents()).data?.find(({ name }) => name === agentNameBySession.get(id));
     const rules = [
       ...(agent?.permission ?? []),
       ...((await client.session.get({ path: { id } })).data?.permission ?? []),
     ];
     const [actionAsTyped, actionAsWrapped] = [actionFor(rules, command.trim()), actionFor(rules, wrapped)];
     if (actionAsTyped === "deny") throw new Error("cdsh: not run: the user's permission rules deny this command.");
-    if (agent && actionAsTyped === "allow" && actionAsWrapped === "ask") allowed.add(wrapped);
+    if (agent && actionAsTyped === "allow" && actionAsWrapped === "ask") preapproved.add(wrapped);
     else if (!agent || actionAsTyped !== actionAsWrapped)
       throw new Error(
         "cdsh: not run: the user's permission rules cannot judge this command in the background.\nUse the bash tool, and end it with &.",
@@ -66,7 +67,7 @@ export async function cdsh({ directory, worktree, client }: Instance): Promise<H
     // The worktree may have been made after OpenCode read its permissions.
     if (permission === "external_directory") return isAbout(patterns, await worktreeFolders());
     const [command = ""] = patterns;
-    return permission === "bash" && patterns.length === 1 && allowed.delete(command);
+    return permission === "bash" && patterns.length === 1 && preapproved.delete(command);
   }
 
   function closeAll(): void {
@@ -80,9 +81,9 @@ export async function cdsh({ directory, worktree, client }: Instance): Promise<H
     dispose: async () => closeAll(),
 
     async config(config) {
-      serverPrefixes = Object.keys(config.mcp ?? {}).map((name) => `${name.replace(/[^\w-]/g, "_")}_`);
-      ownShell = config.shell ?? ownShell;
-      config.shell = basename(ownShell ?? "") === "zsh" ? settings.links.zsh : settings.links.bash;
+      mcpToolPrefixes = Object.keys(config.mcp ?? {}).map((name) => `${name.replace(/[^\w-]/g, "_")}_`);
+      userShell = config.shell ?? userShell;
+      config.shell = basename(userShell ?? "") === "zsh" ? settings.links.zsh : settings.links.bash;
       const cd = { template: "cdsh", description: "Move this conversation to another directory, or show where it is" };
       config.command = { ...config.command, cd };
       const folders = await worktreeFolders(config.permission ?? {});
@@ -125,24 +126,25 @@ export async function cdsh({ directory, worktree, client }: Instance): Promise<H
     },
 
     async "chat.params"({ sessionID, message }) {
-      agents.set(sessionID, message.agent);
+      agentNameBySession.set(sessionID, message.agent);
     },
 
     async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
       if (tool === "cd") return;
-      const isForeign = serverPrefixes.some((prefix) => tool.startsWith(prefix));
+      const isForeign = mcpToolPrefixes.some((prefix) => tool.startsWith(prefix));
       const event = { event: "before-tool", tool, call: callID, input: args, isForeign } as const;
       const { error, changes = {}, variables } = await askAs(sessionID, event);
       if (error) throw new Error(error);
-      if (typeof changes.command === "string") await preserveVerdict(sessionID, String(args.command), changes.command);
+      if (typeof changes.command === "string")
+        await applyRulesAsTyped(sessionID, String(args.command), changes.command);
       calls.set(callID, { session: sessionID, variables, isWorkdirOurs: "workdir" in changes && !args.workdir });
       Object.assign(args, changes);
     },
 
     async "shell.env"({ sessionID, callID = "" }, { env }) {
       // A terminal tab has no session, and gets the user's shell whatever it is.
-      if (ownShell && !process.env.CDSH_SHELL && (!sessionID || /^(ba|z)sh$/.test(basename(ownShell))))
-        env.CDSH_SHELL = ownShell;
+      if (userShell && !process.env.CDSH_SHELL && (!sessionID || /^(ba|z)sh$/.test(basename(userShell))))
+        env.CDSH_SHELL = userShell;
       if (!sessionID) return;
       if (!calls.has(callID)) await askAs(sessionID, { event: "open" });
       Object.assign(env, { CDSH_SESSION: sessionID, CDSH_WORKDIR: "." }, calls.get(callID)?.variables);

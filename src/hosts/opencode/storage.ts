@@ -39,13 +39,14 @@ export const storageFor = (brand: Brand): Storage => ({
   inUse: () => runningOn(databaseFile(brand), signatureOf(brand)),
   describe: ({ id, to }) =>
     withDatabase(databaseOf(brand, id), "read", (database) => {
-      destination(brand, database, to);
+      // Called only to throw early, for a directory that cannot take the session.
+      placementFor(brand, database, to);
       return { transfers: [], followers: descendantsOf(database, id) };
     }) ?? { transfers: [] },
   commit({ id, followers, to }) {
     const before = withDatabase(databaseOf(brand, id), "write", (database) => {
       const rows = [id, ...followers].map((each) => placementOf(database, each)).filter((row) => row !== null);
-      const place = destination(brand, database, to);
+      const place = placementFor(brand, database, to);
       if (place.project_id === NO_PROJECT) addGlobalProject(database);
       const placed = rows.map((row) => ({ ...row, ...place }));
       store(database, placed);
@@ -95,7 +96,7 @@ function store(database: Database, rows: Placement[]): void {
  * OpenCode records a repository's project id in its git directory. When it first opens one, it adopts the sessions
  * without a project that lie at the checkout's top, so the id need not be worked out here.
  */
-function destination(brand: Brand, database: Database, directory: string): Omit<Placement, "id"> {
+function placementFor(brand: Brand, database: Database, directory: string): Omit<Placement, "id"> {
   const root = findCheckout(directory)?.root;
   if (root === undefined) return { project_id: NO_PROJECT, directory, path: directory.slice(1) };
   const common = trustedCheckoutAt(root)?.commonDirectory ?? null;

@@ -5,7 +5,7 @@ import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { isOurLink } from "../../session/shell-links.ts";
 import { parseObject } from "../../system/json.ts";
 import { readSettingsText } from "../../system/user-files.ts";
-import { expanded, OWN_SHELL_SETTING, piHome } from "./home.ts";
+import { expandPath, OWN_SHELL_SETTING, piHome } from "./home.ts";
 
 const TOOLS: ToolTable = {
   bash: { kind: "shell" },
@@ -45,17 +45,18 @@ export const adapter: Adapter = {
 
 /** A project's own `shellPath`, or another extension's bash tool, starts a shell that is not cdsh. */
 async function placeCommand(command: CommandCall): Promise<CallChanges> {
+  // From extension.ts: undefined when pi cannot tell its setting, null when none is set.
   const { shellPath } = command.call.input;
-  const other = typeof shellPath === "string" ? expanded(shellPath, process.env, command.hostDirectory) : null;
-  const isCdsh = shellPath === undefined || (other !== null && isOurLink(other));
-  const shell = isCdsh || other === null ? ownShell() : other;
+  const namedShell = typeof shellPath === "string" ? expandPath(shellPath, process.env, command.hostDirectory) : null;
+  const isCdsh = shellPath === undefined || (namedShell !== null && isOurLink(namedShell));
+  const shell = isCdsh || namedShell === null ? userShell() : namedShell;
   const variables = shell === undefined ? {} : { variables: { CDSH_SHELL: shell } };
   if (isCdsh && !command.call.isForeign) return variables;
   const { rewriteCommand } = await import("../../adapter/rewrite/command.ts");
   return { ...(await rewriteCommand(command, WORDING)), ...variables };
 }
 
-function ownShell(): string | undefined {
+function userShell(): string | undefined {
   const shell = parseObject(readSettingsText(`${piHome()}/settings.json`) ?? "")?.[OWN_SHELL_SETTING];
-  return typeof shell === "string" ? expanded(shell, process.env, "/") : undefined;
+  return typeof shell === "string" ? expandPath(shell, process.env, "/") : undefined;
 }

@@ -12,12 +12,14 @@ const WATCH_INTERVAL_MS = 250;
 const NO_TIMEOUT = 0;
 const CAUSES: Record<string, (PluginEvent & { event: "open" })["cause"]> = { new: "clear", fork: "fork" };
 
-// pi loads the extension anew for each conversation, by when the environment holds the last one's id.
+// The session that pi itself was started in is kept in a global. pi loads the extension anew for each conversation,
+// and by then CDSH_SESSION holds the previous conversation's id.
 const shared = globalThis as { cdshStartedBy?: { session: string | undefined } };
 shared.cdshStartedBy ??= { session: process.env.CDSH_INSIDE ? undefined : process.env.CDSH_SESSION };
 const startedBy = shared.cdshStartedBy.session;
 
 export default function cdsh(pi: Pi): void {
+  /** Set by a compaction, which may drop the notice: the text that tells the model where the session works. */
   let noticeAgain = false;
   const takeNoticeAgain = (): boolean => {
     const again = noticeAgain;
@@ -43,7 +45,7 @@ export default function cdsh(pi: Pi): void {
       { event: "open", cause },
     );
     show(context, reply);
-    showLine(context, reply);
+    showStatusLine(context, reply);
     watched = context.hasUI ? reply.watch : undefined;
     if (!watched) return;
     // The user may approve a relocation from outside, and no turn's end would follow.
@@ -62,11 +64,11 @@ export default function cdsh(pi: Pi): void {
   });
 
   pi.on("before_agent_start", async ({ prompt }, context) => {
-    const { notice } = await askAndShow(context, { event: "turn-start", prompt, noticeAgain: takeNoticeAgain() });
+    const { notice } = await askAndShowStatus(context, { event: "turn-start", prompt, noticeAgain: takeNoticeAgain() });
     return notice && { message: { customType: "cdsh", content: notice, display: false } };
   });
   pi.on("agent_settled", async (_event, context) => {
-    const { isQueued } = await askAndShow(context, { event: "turn-end" });
+    const { isQueued } = await askAndShowStatus(context, { event: "turn-end" });
     if (isQueued) finishRelocation();
   });
 
@@ -86,7 +88,7 @@ export default function cdsh(pi: Pi): void {
     return error && toolName !== "cd" ? { block: true, reason: error } : undefined;
   });
   pi.on("tool_result", async ({ toolCallId, content, structuredContent }, context) => {
-    const { notice } = await askAndShow(context, {
+    const { notice } = await askAndShowStatus(context, {
       event: "after-tool",
       call: toolCallId,
       noticeAgain: takeNoticeAgain(),
@@ -102,7 +104,7 @@ export default function cdsh(pi: Pi): void {
     parameters: { type: "object", properties: settings.cdTool.parameters },
     executionMode: "sequential",
     async execute(_id, input, _signal, _onUpdate, context) {
-      const { error, text = "" } = await askAndShow(context, { event: "cd-tool", input });
+      const { error, text = "" } = await askAndShowStatus(context, { event: "cd-tool", input });
       if (error) throw new Error(error);
       return { content: [{ type: "text", text }], details: {} };
     },
@@ -111,7 +113,7 @@ export default function cdsh(pi: Pi): void {
     description: "Move this conversation to another directory, or show where it is",
     async handler(path, context) {
       if (path !== FINISH_RELOCATION) {
-        const reply = await askAndShow(context, { event: "user-cd", path });
+        const reply = await askAndShowStatus(context, { event: "user-cd", path });
         // During a turn, the relocation waits for `agent_settled`.
         if (!reply.isQueued || !context.isIdle()) return show(context, reply);
       }
@@ -123,14 +125,14 @@ export default function cdsh(pi: Pi): void {
   });
 }
 
-async function askAndShow(context: PiContext, event: PluginEvent): Promise<PluginReply> {
+async function askAndShowStatus(context: PiContext, event: PluginEvent): Promise<PluginReply> {
   const reply = await ask(senderOf(context), event);
-  showLine(context, reply);
+  showStatusLine(context, reply);
   return reply;
 }
 
-/** pi's footer goes on showing the launch folder and its branch. */
-function showLine({ ui }: PiContext, { line }: PluginReply): void {
+/** Shows where the session is, since pi's footer goes on showing the launch folder and its branch. */
+function showStatusLine({ ui }: PiContext, { line }: PluginReply): void {
   if (line !== undefined) ui.setStatus?.("cdsh", line ? `cdsh: ${line}` : undefined);
 }
 
@@ -169,10 +171,10 @@ async function relocateLive(sender: Sender, context: CommandContext): Promise<vo
     writeFileSync(file, `${lines.join("\n")}\n`, { flag: "wx" });
   }
   // If the switch failed, pi still has to create that file, and fails when it exists.
-  if (!(await switchOver(sender, context)) && isUnsaved) rmSync(file, { force: true });
+  if (!(await relocateAndSwitch(sender, context)) && isUnsaved) rmSync(file, { force: true });
 }
 
-async function switchOver(sender: Sender, context: CommandContext): Promise<boolean> {
+async function relocateAndSwitch(sender: Sender, context: CommandContext): Promise<boolean> {
   const reply = await ask(sender, { event: "relocate" }, NO_TIMEOUT);
   if (!reply.relocated) {
     show(context, reply);

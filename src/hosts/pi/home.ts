@@ -2,10 +2,10 @@ import { resolve } from "node:path";
 import { homeDirectory } from "../../system/paths.ts";
 
 export function piHome(env: NodeJS.ProcessEnv = process.env, directory: string = "."): string {
-  return expanded(env.PI_CODING_AGENT_DIR || "~/.pi/agent", env, directory);
+  return expandPath(env.PI_CODING_AGENT_DIR || "~/.pi/agent", env, directory);
 }
 
-export function expanded(path: string, env: NodeJS.ProcessEnv, directory: string): string {
+export function expandPath(path: string, env: NodeJS.ProcessEnv, directory: string): string {
   return resolve(
     directory,
     path.replace(/^~(?=\/|$)/, () => env.HOME || homeDirectory()),

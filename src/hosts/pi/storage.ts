@@ -9,7 +9,7 @@ import { CdshError } from "../../system/errors.ts";
 import { namesIn, stat } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
-import { expanded, piHome } from "./home.ts";
+import { expandPath, piHome } from "./home.ts";
 
 const HEADER_LIMIT = 1 << 20;
 const NEWEST_FORMAT = 3;
@@ -60,7 +60,7 @@ function customFolder(): string | null {
   const settings = readSettings(readSettingsText(`${piHome()}/settings.json`));
   const named = process.env.PI_CODING_AGENT_SESSION_DIR || settings.sessionDir;
   if (typeof named !== "string") return null;
-  if (/^[/~]/.test(named)) return expanded(named, process.env, "/");
+  if (/^[/~]/.test(named)) return expandPath(named, process.env, "/");
   throw new CdshError(
     `pi keeps conversations in ${printable(named)} inside each project, which cdsh cannot relocate.\nUse an absolute sessionDir.`,
   );

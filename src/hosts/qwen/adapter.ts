@@ -99,8 +99,8 @@ function shellFault(): string | null {
 }
 
 /**
- * The shell starts a command where the session is. The shell sees a call's own `directory` only if that is not the
- * root.
+ * Changes nothing while cdsh is the shell, which starts a command in the session's directory. But the shell cannot tell
+ * a `directory` argument that is the workspace from none, so such a call is refused.
  */
 function placeCommand({ workdir, directory, hostDirectory, changes }: CommandCall): CallChanges {
   if (shellFault()) return { changes };

@@ -15,9 +15,10 @@ import { realPath } from "../../system/native-files.ts";
 // Qwen Code can start a subagent in a worktree, but its events always name the conversation's root. So the place is
 // worked out from the call that asked for the subagent, or else from the subagent's own first call.
 
+/** Keys: `launch CALL_OR_NAME` and `agent ID` hold a place; `taken PATH` says that a subagent has that worktree. */
 const facts = new StateFolder("qwen-subagents", 30);
 
-/** What is stored for a subagent in place of a worktree's path. */
+/** A subagent's place is its worktree's path, or one of these. */
 const WITH_PARENT = "with its parent";
 const NOT_KNOWN = "not known";
 
@@ -29,8 +30,10 @@ const saveFact = (event: HostEvent, key: string, fact: string): unknown =>
 /** For a call of the `agent` tool. A subagent's id ends in the call's id, and a teammate's starts with its name. */
 export function noteLaunch(event: HostEvent, { input }: ToolCall, payload: JsonObject): void {
   const workdir = optionalText(input, "working_dir")?.trim();
-  const isolated = optionalText(input, "isolation") ? NOT_KNOWN : WITH_PARENT;
-  const place = workdir ? (realPath(resolve(event.ownRoot ?? event.workspace, workdir)) ?? NOT_KNOWN) : isolated;
+  const placeWithoutWorkdir = optionalText(input, "isolation") ? NOT_KNOWN : WITH_PARENT;
+  const place = workdir
+    ? (realPath(resolve(event.ownRoot ?? event.workspace, workdir)) ?? NOT_KNOWN)
+    : placeWithoutWorkdir;
   for (const key of [payload.tool_call_id, input.name]) if (key) saveFact(event, `launch ${key}`, place);
 }
 
@@ -38,8 +41,8 @@ export function noteLaunch(event: HostEvent, { input }: ToolCall, payload: JsonO
 export function worktreeOf(event: HostEvent, payload: JsonObject, tools: ToolTable): string | undefined {
   const key = `agent ${event.subagent}`;
   const known = readFact(event, key);
-  let place = known ?? launchedIn(event, payload);
-  if (place === NOT_KNOWN && "call" in event) place = shownBy(event, payload) ?? NOT_KNOWN;
+  let place = known ?? placeFromLaunch(event, payload);
+  if (place === NOT_KNOWN && "call" in event) place = placeRevealedBy(event, payload) ?? NOT_KNOWN;
   if (place !== known) saveFact(event, key, place);
   if (place !== known && isAbsolutePath(place)) saveFact(event, `taken ${place}`, "");
   if (place === NOT_KNOWN && event.kind === "before-tool" && needsPlace(event.call, tools))
@@ -53,23 +56,26 @@ function needsPlace(call: ToolCall, tools: ToolTable): boolean {
   return (toolNamed(tools, call.tool)?.kind ?? "harmless") !== "harmless" && !isPwd(call);
 }
 
-function launchedIn(event: HostEvent, { agent_type }: JsonObject): string {
+function placeFromLaunch(event: HostEvent, { agent_type }: JsonObject): string {
   const id = event.subagent ?? "";
   const requestedPlace =
     readFact(event, `launch ${id.replace(`${agent_type}-`, "")}`) ?? readFact(event, `launch ${id.split("@")[0]}`);
   if (requestedPlace !== null && requestedPlace !== NOT_KNOWN) return requestedPlace;
-  const [first, second] = freeWorktrees(event);
-  // A subagent that a workflow has started has had no call. Subagents that start together cannot be told apart.
+  const [first, second] = unclaimedWorktrees(event);
+  // Null: no `agent` call asked for it, as when a workflow starts it. Subagents that start together look alike.
   if (requestedPlace === null) return first ? NOT_KNOWN : WITH_PARENT;
   return first && !second ? first : NOT_KNOWN;
 }
 
 /** The subagent has been told its own worktree and no other, so a path in one settles it. So does `pwd`. */
-function shownBy(event: HostEvent & { call: ToolCall }, { tool_response: response }: JsonObject): string | undefined {
+function placeRevealedBy(
+  event: HostEvent & { call: ToolCall },
+  { tool_response: response }: JsonObject,
+): string | undefined {
   const { input } = event.call;
   const isProbe = event.kind === "after-tool" && isPwd(event.call);
   const shown = isProbe ? JSON.stringify(response) : String(input.file_path ?? input.path ?? input.directory);
-  const named = freeWorktrees(event).find((root) => shown?.includes(root.slice(root.lastIndexOf("/.qwen/"))));
+  const named = unclaimedWorktrees(event).find((root) => shown?.includes(root.slice(root.lastIndexOf("/.qwen/"))));
   return named ?? (isProbe ? WITH_PARENT : undefined);
 }
 
@@ -78,7 +84,7 @@ function isPwd({ input }: ToolCall): boolean {
 }
 
 /** The worktrees that Qwen Code has made for this conversation's subagents, and that none is known to have. */
-function freeWorktrees(event: HostEvent): string[] {
+function unclaimedWorktrees(event: HostEvent): string[] {
   const folder = `${findCheckout(event.workspace)?.root ?? event.workspace}/.qwen/worktrees`;
   return namesIn(folder)
     .filter((name) => name.startsWith("agent-"))

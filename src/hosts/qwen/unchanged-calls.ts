@@ -15,7 +15,7 @@ import { printable } from "../../system/text.ts";
 export function requireUnchanged(context: CallContext, tool: Tool, changes: JsonObject = {}): void {
   const { call, session, config, directory, hostDirectory } = context;
   if (directory === hostDirectory) return;
-  // An absolute path stands for a relative one here, so a write must not make a directory anew that has gone.
+  // This host's model gives absolute paths in place of relative ones. Such a write must not recreate a lost directory.
   const isInside = (path: string): boolean => isWithin(path, sessionPosition(session.record, config).directory);
   if (directory === null && writtenPaths(tool, call.input).some(isInside)) context.requireDirectory();
   const needed = tool.kind === "subagent" ? subagentChanges(context) : changes;

@@ -13,12 +13,13 @@ export class LoadedConversation {
   notice = "";
   /** The notices so far, by their text, which is all that dsh stores of one. */
   private readonly notices = new Map<string, Notice>();
+  /** A relocation is waiting. */
   isQueued = false;
   /** The variables of each command that has become a background job. */
-  readonly promoted: Record<string, string>[] = [];
+  readonly backgroundJobVariables: Record<string, string>[] = [];
   /** Settles when all the work given to `inOrder` is done. */
   settled: Promise<unknown>;
-  private watched: string | undefined;
+  private watchedFile: string | undefined;
   private isClosed = false;
   private readonly onOutsideChange: () => void;
   private readonly context: DshContext;
@@ -62,11 +63,11 @@ export class LoadedConversation {
     this.notice = reply.notice ?? this.notice;
     if (reply.noticeParts) this.notices.set(this.notice, reply.noticeParts);
     this.isQueued = reply.isQueued === true;
-    if (reply.watch && !this.watched && !this.isClosed && !this.sender.isSubagent) {
-      this.watched = reply.watch;
+    if (reply.watch && !this.watchedFile && !this.isClosed && !this.sender.isSubagent) {
+      this.watchedFile = reply.watch;
       watchFile(reply.watch, { persistent: false, interval: WATCH_INTERVAL_MS }, this.onOutsideChange);
     }
-    // A call that is about to run has been told where to, from dsh's directory as it is now.
+    // Not before a tool: that call's paths were worked out from dsh's directory as it is now.
     if (reply.directory && !this.isClosed && event.event !== "before-tool" && event.event !== "directory-set")
       await this.setDirectory(reply.directory);
     return reply;
@@ -79,7 +80,7 @@ export class LoadedConversation {
     return current ? noticeUpdate(current, known) : null;
   }
 
-  /** Where dsh refuses, each call's paths are still rewritten. */
+  /** Sets dsh's own directory. A refusal is only logged, since each call's paths are still rewritten. */
   private async setDirectory(directory: string): Promise<void> {
     try {
       await this.context.get("workingDirectory")?.set(this.agent, directory);
@@ -91,7 +92,7 @@ export class LoadedConversation {
 
   close(): Promise<unknown> {
     this.isClosed = true;
-    if (this.watched) unwatchFile(this.watched, this.onOutsideChange);
+    if (this.watchedFile) unwatchFile(this.watchedFile, this.onOutsideChange);
     return this.send({ event: "close" });
   }
 }

@@ -12,13 +12,13 @@ export class Conversations {
 
   constructor(context: DshContext) {
     this.context = context;
-    context.on("agent/created", ({ agent }) => void this.of(agent));
+    context.on("agent/created", ({ agent }) => void this.ensure(agent));
     context.on("agent/status", ({ agent, status }) => void this.onStatus(agent, status));
     context.on("agent/disposed", ({ agent }) => this.onDisposed(agent));
     context.effect(() => () => this.shutDown());
   }
 
-  of(agent: Agent): LoadedConversation {
+  ensure(agent: Agent): LoadedConversation {
     const { id, parentSession = "" } = agent.session.header;
     const known = this.loaded.get(id);
     if (known) return known;
@@ -57,7 +57,7 @@ export class Conversations {
   }
 
   private async onStatus(agent: Agent, status: string): Promise<void> {
-    const conversation = this.loaded.get(agent.session.header.id) ?? (status === "idle" ? null : this.of(agent));
+    const conversation = this.loaded.get(agent.session.header.id) ?? (status === "idle" ? null : this.ensure(agent));
     const sent = conversation?.send({ event: status === "idle" ? "turn-end" : "turn-start" });
     if (!conversation || status !== "idle" || this.relocateIfIdle(conversation)) return;
     await sent;

@@ -40,7 +40,7 @@ function wrapTools(context: DshContext, conversations: Conversations): void {
   );
   context.on("tools/execute", async (execution, next) => {
     if (!execution.agent || execution.name === "cd") return next();
-    const conversation = conversations.of(execution.agent);
+    const conversation = conversations.ensure(execution.agent);
     const tool = toolName(context, execution);
     await conversation.settled;
     // dsh names an MCP server's tools mcp__SERVER__TOOL.
@@ -69,10 +69,11 @@ async function followJobs(
   value: unknown,
   variables: Record<string, string> = {},
 ): Promise<void> {
-  if ((value as { kind?: unknown } | undefined)?.kind === "promoted") conversation.promoted.push(variables);
+  if ((value as { kind?: unknown } | undefined)?.kind === "promoted")
+    conversation.backgroundJobVariables.push(variables);
   if (tool !== "job_output") return;
   const output = { stdout: { text: JSON.stringify(value) } };
-  for (const each of conversation.promoted)
+  for (const each of conversation.backgroundJobVariables)
     await conversation.send({ event: "after-tool", tool: "bash", value: output, variables: each });
 }
 
@@ -89,7 +90,7 @@ function addCdTool(context: DshContext, conversations: Conversations): void {
     output: { schema: { type: "string" }, render: (_input: unknown, text: string) => [{ type: "text", text }] },
     async execute(input: Record<string, unknown>, { agent }: Execution) {
       if (!agent) throw new Error("cd needs a session");
-      const conversation = conversations.of(agent);
+      const conversation = conversations.ensure(agent);
       const { error, text = "" } = await conversation.send({ event: "cd-tool", input });
       if (error) throw new Error(error);
       return text + conversations.delayNote(conversation);
@@ -103,7 +104,7 @@ function addCdCommand({ commands }: DshContext, conversations: Conversations): v
     description: "Move this conversation to another directory, or show where it is",
     input: { hint: "[directory]" },
     async handler({ agent, rawInput }) {
-      const conversation = conversations.of(agent);
+      const conversation = conversations.ensure(agent);
       const asked = await conversation.send({ event: "user-cd", path: rawInput });
       const relocation = asked.error || rawInput.trim() === "" ? {} : await conversations.relocateIfIdle(conversation);
       const error = asked.error ?? relocation?.error;

@@ -1,9 +1,9 @@
 import type { Conversations } from "./conversations.ts";
 import { type DshContext, type DshSession, eventsOf, type Message } from "./dsh-api.ts";
 
-// The notice is part of dsh's runtime context, which dsh sends again after a compaction. But dsh also sends all of it
-// for any change, so where nothing has to be withdrawn, a short message is sent instead. A `snapshot` is dsh's message
-// with the whole runtime context.
+// The notice tells the model where the session works. It is part of dsh's runtime context, which dsh sends again after
+// a compaction. But dsh also sends all of it for any change, so where nothing has to be withdrawn, a `short` message of
+// cdsh's own is sent instead. A `snapshot` is dsh's message with the whole runtime context.
 
 const VARIABLE = "cdsh_notice";
 const SECTION = "cdsh:directory";
@@ -18,7 +18,7 @@ export function addNotice(context: DshContext, conversations: Conversations): vo
   context.systemPrompt.variable(VARIABLE, () => "");
   context.systemPrompt.context({ name: SECTION, order: 120, text: `{{${VARIABLE}}}` });
   context.on("system-prompt/assemble", async ({ variables }, { agent }, next) => {
-    const conversation = agent && conversations.of(agent);
+    const conversation = agent && conversations.ensure(agent);
     await conversation?.settled;
     variables[VARIABLE] = conversation?.notice ?? "";
     return next();
@@ -32,16 +32,18 @@ export function addNotice(context: DshContext, conversations: Conversations): vo
     const proposed = decision.messages.find(isSnapshot);
     if (!short && !(snapshot && proposed)) return decision;
 
-    const conversation = conversations.of(agent);
+    const conversation = conversations.ensure(agent);
     const { notice } = conversation;
     const last = sent.get(session);
+    // The notice that the model has now: "" for none, undefined when its last short message is not on record here.
     const told = short ? (last?.id === short.id ? last.notice : undefined) : noticeIn(snapshot);
     const update = conversation.noticeUpdateAfter(told);
     const withdrawsFact = told !== "" && notice !== told && update === null;
-    const sendsSnapshot = proposed && (restOf(proposed) !== restOf(snapshot) || withdrawsFact);
+    const sendsSnapshot = proposed && (otherSectionsOf(proposed) !== otherSectionsOf(snapshot) || withdrawsFact);
     const messages = sendsSnapshot ? decision.messages : decision.messages.filter((message) => message !== proposed);
     // A snapshot withdraws only other snapshots, so one with no notice would leave a short message standing.
-    if (sendsSnapshot ? notice !== "" || !short : notice === told) return { ...decision, messages };
+    const isUpToDate = sendsSnapshot ? notice !== "" || !short : notice === told;
+    if (isUpToDate) return { ...decision, messages };
     const text = (update ?? notice) || `The working directory is the workspace, ${JSON.stringify(session.header.cwd)}.`;
     const id = crypto.randomUUID();
     sent.set(session, { id, notice });
@@ -74,6 +76,6 @@ function noticeIn(snapshot: Message | undefined): string {
   return snapshot?.source.sections?.find(({ name }) => name === SECTION)?.text ?? "";
 }
 
-function restOf(snapshot: Message | undefined): string | undefined {
+function otherSectionsOf(snapshot: Message | undefined): string | undefined {
   return JSON.stringify(snapshot?.source.sections?.filter(({ name }) => name !== SECTION).map(({ text }) => text));
 }

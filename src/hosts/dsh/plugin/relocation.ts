@@ -13,13 +13,13 @@ const SIDE_TABLES = [
 /** Why this dsh cannot relocate the session while it runs, or null. */
 export function whyNotLive(context: DshContext, session: DshSession): string | null {
   const persistence = context.get("sessionPersistence");
-  const isKnown =
+  const hasKnownInternals =
     typeof persistence?.coordinator?.serialize === "function" &&
     persistence.coordinator.states instanceof Map &&
     typeof context.get("sessions")?.flush === "function" &&
     Object.getOwnPropertyDescriptor(session, "header")?.writable &&
     SIDE_TABLES.every(([name]) => !context.get(name) || typeof context.get(name)?.table?.put === "function");
-  if (!isKnown) return "cdsh does not recognise the internals of this version of dsh";
+  if (!hasKnownInternals) return "cdsh does not recognise the internals of this version of dsh";
   return context.get("workspaceRegistry") ? null : "this dsh profile does not keep the list of workspaces";
 }
 
@@ -41,8 +41,8 @@ export async function relocateLive(context: DshContext, conversation: LoadedConv
     const { from, to } = reply.relocated;
     const ids = [id, ...(reply.followers ?? [])];
     try {
-      pointAt(context, session, ids, to);
-      await fileUnder(context, ids, to);
+      setHeaderDirectory(context, session, ids, to);
+      await listUnderWorkspace(context, ids, to);
     } catch (failure) {
       return rollBack(context, conversation, ids, { from, to, reason: (failure as Error).message });
     }
@@ -68,15 +68,15 @@ async function rollBack(
   if (reply.error) reply = await recover(conversation, reply);
   // dsh must write where the files are, even if they could not be moved back.
   const directory = reply.error ? relocation.to : (reply.relocated?.to ?? relocation.from);
-  pointAt(context, session, ids, directory);
-  await fileUnder(context, ids, directory).catch((failure) => context.logger.warn(`cdsh: ${failure.message}`));
+  setHeaderDirectory(context, session, ids, directory);
+  await listUnderWorkspace(context, ids, directory).catch((failure) => context.logger.warn(`cdsh: ${failure.message}`));
   return {
     error: reply.error ?? (reply.relocated ? `The move could not be completed: ${relocation.reason}` : reply.text),
   };
 }
 
 /** Updates the header that tools and the sandbox read, and the copies of it that say where each log is written. */
-function pointAt(context: DshContext, session: DshSession, ids: string[], cwd: string): void {
+function setHeaderDirectory(context: DshContext, session: DshSession, ids: string[], cwd: string): void {
   const { states, preparations } = service(context, "sessionPersistence").coordinator;
   session.header = Object.freeze({ ...session.header, cwd });
   for (const id of ids) {
@@ -87,7 +87,7 @@ function pointAt(context: DshContext, session: DshSession, ids: string[], cwd: s
 }
 
 /** Updates the list of workspaces, titles and ratings through dsh, which would overwrite edits to their files. */
-async function fileUnder(context: DshContext, ids: string[], cwd: string): Promise<void> {
+async function listUnderWorkspace(context: DshContext, ids: string[], cwd: string): Promise<void> {
   const [id = ""] = ids;
   const registry = service(context, "workspaceRegistry");
   const target = await registry.create(cwd);

@@ -10,7 +10,7 @@ import type { ReportedCall } from "./request.ts";
  */
 export function requestReport(context: CommandCall): ReportedCall | undefined {
   const { event, call, start } = context;
-  // Nobody would read a background job's report. The change of such a job runs to the turn's end.
+  // Nobody would read a background job's report. For undo, such a job's change lasts until the turn ends.
   if (asksForBackground(call)) return undefined;
   const isQuiet = isUneventful(context) && hasSeenNotice(context);
   if (isQuiet && start.effects.length === 0) return undefined;

@@ -15,11 +15,11 @@ import { readReportRequest } from "./request.ts";
 
 /** Descriptors above those that a script is likely to use. */
 const [TO_REPORTER, FROM_REPORTER] = [60, 61];
-const PATIENCE_SECONDS = 60;
+const READ_TIMEOUT_SECONDS = 60;
 
 const WAIT_FOR_REPORT =
   `trap '' PIPE; echo 2>/dev/null >&${TO_REPORTER}; ` +
-  `while IFS= read -r -t ${PATIENCE_SECONDS} __line; do printf '%s\\n' "$__line"; done <&${FROM_REPORTER} >&2`;
+  `while IFS= read -r -t ${READ_TIMEOUT_SECONDS} __line; do printf '%s\\n' "$__line"; done <&${FROM_REPORTER} >&2`;
 
 /** Words for bash. */
 export interface Reporting {
@@ -30,7 +30,7 @@ export interface Reporting {
 }
 
 /**
- * Null when no reporter is needed. Also when none can be started, and the call then stays open until the turn's end.
+ * Null when no reporter is needed, or none can be started. In the second case, the call stays open until the turn ends.
  */
 export function startReporter(session: string, call: Pick<ToolCall, "tool" | "key">): Reporting | null {
   // The user has approved the call, which a hook after it would note.
@@ -45,7 +45,7 @@ function spawnReporter(token: string): boolean {
   const [ended, reply] = [new Int32Array(2), new Int32Array(2)];
   if (libc.pipe(ended) !== 0 || libc.pipe(reply) !== 0) return false;
   try {
-    // No child of this shell, so that it outlives a command that the host kills, and is not taken for the agent's.
+    // Started as a daemon, so that it outlives a command that the host kills, and is not taken for the agent's process.
     const argv = [process.execPath, ENTRIES.hostHelper, "gemini", token, String(process.pid)];
     spawnDaemon(argv, { env: process.env, stdin: ended[0], stdout: reply[1] });
     return libc.dup2(ended[1] as number, TO_REPORTER) >= 0 && libc.dup2(reply[0] as number, FROM_REPORTER) >= 0;
