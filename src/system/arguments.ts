@@ -6,9 +6,9 @@ import { isLinux } from "./libc.ts";
 export function rawArguments(count: number): Buffer[] {
   const decoded = process.argv.slice(process.argv.length - count);
   const isExact = !isLinux || !decoded.some((argument) => argument.includes("\ufffd"));
-  const line = isExact ? null : attempt(() => readFileSync("/proc/self/cmdline", "latin1"));
-  if (line === null) return decoded.map((argument) => Buffer.from(argument));
-  return line
+  const cmdline = isExact ? null : attempt(() => readFileSync("/proc/self/cmdline", "latin1"));
+  if (cmdline === null) return decoded.map((argument) => Buffer.from(argument));
+  return cmdline
     .split("\0")
     .slice(-count - 1, -1)
     .map((argument) => Buffer.from(argument, "latin1"));

@@ -17,8 +17,9 @@ import { errorCode, succeeds } from "./errors.ts";
 import { removeFile, stat } from "./files.ts";
 import { firstNamesIn } from "./native-files.ts";
 
+/** A temporary file that is older than this was left by a killed writer. */
 const MAX_WRITE_MS = 60_000;
-const LEFTOVER_LIMIT = 1000;
+const MAX_NAMES_CHECKED = 1000;
 
 export interface WriteOptions {
   mode?: number;
@@ -61,7 +62,7 @@ function temporaryIn(folder: string): string {
 
 /** Removes what killed writers left in a directory. */
 export function removeLeftovers(directory: string): void {
-  for (const name of firstNamesIn(directory, LEFTOVER_LIMIT)) {
+  for (const name of firstNamesIn(directory, MAX_NAMES_CHECKED)) {
     const path = `${directory}/${name}`;
     const stats = /^\..*\.tmp$/s.test(name) ? stat(path) : null;
     if (stats?.isFile() && Date.now() - stats.mtimeMs > MAX_WRITE_MS) removeFile(path);
@@ -110,7 +111,7 @@ export function openToAppend(path: string): number {
   return descriptor;
 }
 
-/** A name that no other process makes, and that sorts by time. Inside a sandbox, every call has the same process id. */
+/** A name that no other process makes, and that sorts by time. A process id will not do: sandboxes repeat them. */
 export function uniqueName(): string {
   const microseconds = Math.floor((performance.timeOrigin + performance.now()) * 1000);
   return `${microseconds.toString(36)}-${Math.random().toString(36).slice(2, 10)}`;
@@ -128,7 +129,7 @@ export function leaveToOwner(made: string, replaces: string = made): void {
   if (uid !== 0 || replaced) succeeds(() => lchownSync(made, uid, gid));
 }
 
-/** cdsh inherits the umask of the command that starts it, which could make cdsh's own files public or unreadable. */
+/** Runs `work` with umask 077. The umask that cdsh inherits could make its own files public or unreadable. */
 function withPrivateUmask<Result>(work: () => Result): Result {
   const umask = process.umask(0o077);
   try {

@@ -35,14 +35,16 @@ export function linkText(path: ByteString): Buffer {
   return readlinkSync(raw(path), "buffer");
 }
 
-const resolved = Buffer.allocUnsafe(4097);
+const realPathBuffer = Buffer.allocUnsafe(4097);
 
 /** The path with every link before its last name followed, as far as it exists. */
 export function withRealParent(path: ByteString): ByteString {
   if (path === "/") return path;
   const parent = parentOf(path);
-  const isThere = libc.realpath(raw(`${parent}\0`), resolved);
-  const real = isThere ? (resolved.toString("latin1", 0, resolved.indexOf(0)) as ByteString) : withRealParent(parent);
+  const isThere = libc.realpath(raw(`${parent}\0`), realPathBuffer);
+  const real = isThere
+    ? (realPathBuffer.toString("latin1", 0, realPathBuffer.indexOf(0)) as ByteString)
+    : withRealParent(parent);
   const name = basename(path);
   return name === ".." ? parentOf(real) : name === "." ? real : childOf(real, name);
 }

@@ -45,17 +45,17 @@ export class Capture {
   result(): Captured {
     const { size } = this;
     const isCut = size > OUTPUT_LIMIT;
-    // As a stream, a character that the cut went through is left out whole.
+    // With `stream`, the decoder leaves out a character that the limit cut in two.
     const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(this.head.subarray(0, size), { stream: isCut });
     return { text, ending: this.ending.toString(), size, isCut };
   }
 }
 
 /** The most that each of two streams may take in a reply. The MCP SDK's client hangs up on a message over 10 MiB. */
-const STREAM_BYTES = 4 << 20;
+const MAX_STREAM_BYTES = 4 << 20;
 
-/** Cuts a stream further if it would not fit in a reply, where one control character takes 13 bytes. */
-export function fitMessage(stream: Captured, budget: number = STREAM_BYTES): Captured {
+/** Cuts a stream further if it would not fit in an MCP reply, where one control character takes 13 bytes. */
+export function fitMessage(stream: Captured, budget: number = MAX_STREAM_BYTES): Captured {
   let { text } = stream;
   for (let size = sizeInReply(text); size > budget; size = sizeInReply(text)) {
     text = text.slice(0, Math.floor(text.length * Math.min(0.9, budget / size))).replace(/[\ud800-\udbff]$/, "");

@@ -28,7 +28,10 @@ function logTo(file: string): Log {
   };
 }
 
-/** Messages and git's arguments can quote what a variable held, so its value gives way to its name. Paths stay. */
+/**
+ * Hides credentials in URLs and the value in `NAME=value`, and replaces each environment variable's value with `$NAME`,
+ * unless it is a path. Messages and git's arguments can quote any of these.
+ */
 function redacted(text: string): string {
   let rest = text.replace(/(?<=:\/\/)[^\s/]+(?=@)/g, "…").replace(/(?<=\b[A-Za-z_][\w.]*=)("[^"]*"|'[^']*'|\S+)/g, "…");
   for (const [name, value = ""] of Object.entries(process.env))

@@ -16,6 +16,7 @@ export const ENTRIES = {
   hostHelper: "--cdsh-helper",
   /** Reads directories for the TUI, which must not hang on a dead mount. */
   probe: "--cdsh-survey",
+  /** Runs the background process that takes a checkout's checkpoints. */
   recorder: "--cdsh-recorder",
   /** Finishes a new worktree, inside a command's guard. */
   finishWorktree: "--cdsh-finish",

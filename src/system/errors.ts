@@ -27,7 +27,7 @@ export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
   return error instanceof Error && error.message.startsWith(`${errorCode(error)}: `);
 }
 
-/** A system error loses its code and the name of the call, which tell a reader nothing. */
+/** An error's message for people. That of a system error is given without its code and the name of the call. */
 export function errorMessage(error: unknown): string {
   if (isSystemError(error)) {
     const [text] = error.message.slice(`${error.code}: `.length).split(",");

@@ -13,7 +13,10 @@ const AT_FDCWD = isLinux ? -100 : -2;
 const FLAGS = { exchange: 2, "no-replace": isLinux ? 1 : 4 };
 const [EEXIST, EINVAL, ENOSYS, ENOTSUP] = isLinux ? [17, 22, 38, 95] : [17, 22, 78, 45];
 
-/** `blocked`: there is nothing to exchange with, or something is in the way. `unsupported`: by this file system. */
+/**
+ * Swaps two paths atomically, or renames without replacing. Returns `blocked` when there is nothing to swap with, or
+ * something is in the way, and `unsupported` when the file system cannot do it.
+ */
 export function renameSafely(
   from: ByteString,
   to: ByteString,

@@ -26,10 +26,10 @@ export const EVENT = {
 } as const;
 
 /** Modify, attrib, close after writing, both ends of a move, create, delete, and the folder's own deletion or move. */
-const CHANGES = 0xfce;
+const WATCHED_EVENTS = 0xfce;
 /** Only a folder, through no link, and nothing of a file that has been unlinked. */
-const OPTIONS = 0x1000000 | 0x2000000 | 0x4000000;
-const HEADER = 16;
+const WATCH_OPTIONS = 0x1000000 | 0x2000000 | 0x4000000;
+const HEADER_BYTES = 16;
 
 /** From linux/magic.h and OpenZFS. On any other, such as NFS, FUSE or 9p, a write may come from another kernel. */
 const LOCAL_FILE_SYSTEMS = {
@@ -46,7 +46,7 @@ const LOCAL_FILE_SYSTEMS = {
 export class Inotify {
   readonly descriptor: number;
   private readonly buffer = Buffer.allocUnsafeSlow(64 << 10);
-  private readonly fileSystem = new Uint32Array(32);
+  private readonly statfsBuffer = new Uint32Array(32);
 
   /** Null on another system, and when the user has no instance left. */
   static open(): Inotify | null {
@@ -58,12 +58,12 @@ export class Inotify {
     this.descriptor = descriptor;
   }
 
-  /** The watch's number. Null where it cannot be added, or would miss writes. */
+  /** Watches a folder, and returns the watch's number. Null where that fails, or would miss writes. */
   add(folder: ByteString): number | null {
     const path = raw(`${folder}\0`);
-    if (calls?.statfs(path, this.fileSystem) !== 0) return null;
-    if (!Object.values(LOCAL_FILE_SYSTEMS).includes(this.fileSystem[0] as number)) return null;
-    const watch = calls.inotify_add_watch(this.descriptor, path, CHANGES | OPTIONS);
+    if (calls?.statfs(path, this.statfsBuffer) !== 0) return null;
+    if (!Object.values(LOCAL_FILE_SYSTEMS).includes(this.statfsBuffer[0] as number)) return null;
+    const watch = calls.inotify_add_watch(this.descriptor, path, WATCHED_EVENTS | WATCH_OPTIONS);
     return watch < 0 ? null : watch;
   }
 
@@ -75,12 +75,13 @@ export class Inotify {
   drain(take: (watch: number, mask: number, name: () => string) => void): void {
     const { buffer } = this;
     let at = 0;
-    const name = (): string => buffer.toString("latin1", at + HEADER, buffer.indexOf(0, at + HEADER));
-    // A queue holds at most about this many reads, and a busy writer must not keep this loop going.
+    const name = (): string => buffer.toString("latin1", at + HEADER_BYTES, buffer.indexOf(0, at + HEADER_BYTES));
+    // About this many reads empty a full queue. The limit stops a busy writer from keeping the loop going for ever.
     for (let reads = queueLength() / 200 + 1; reads > 0; reads--) {
       const length = Number(libc.read(this.descriptor, buffer, buffer.length));
       if (length <= 0) return;
-      for (at = 0; at < length; at += HEADER + buffer.readUInt32LE(at + 12))
+      // An event's header is four 32-bit fields: the watch, the mask, a cookie and the length of the name.
+      for (at = 0; at < length; at += HEADER_BYTES + buffer.readUInt32LE(at + 12))
         take(buffer.readInt32LE(at), buffer.readUInt32LE(at + 4), name);
     }
   }

@@ -11,7 +11,7 @@ import { printable } from "./text.ts";
 
 const LINK_LIMIT = 40;
 
-/** The file that a write to the path would reach, as `realpath -m` says. Its end may be missing, and a link may dangle. */
+/** The file that a write to the path would reach, as `realpath -m` says. It may be missing, and a link may dangle. */
 export function landingPath(path: string): string {
   // Linux corrects the spelling once at the end, since asking at each step would walk the path over and over.
   return (
@@ -39,10 +39,11 @@ export function resolveLinksBy(storedName: typeof realPath, path: string): strin
   return resolved;
 }
 
-/** macOS takes "é" as one character or as two. A path under `root` in the other form comes back in `root`'s. */
+/** Rewrites a path under `root` to use `root`'s Unicode form. macOS takes "é" as one character or as two. */
 export function respelled(path: string, root: string): string {
   if (isWithin(path, root) || !isWithin(path.normalize(), root.normalize())) return path;
   const spelled = resolve(root, ...path.split("/").slice(root.split("/").length));
-  // Elsewhere the two forms are two directories.
-  return [null, realPath(spelled)].includes(realPath(path)) ? spelled : path;
+  // On other systems the two forms are two directories.
+  const isSameOrMissing = [null, realPath(spelled)].includes(realPath(path));
+  return isSameOrMissing ? spelled : path;
 }

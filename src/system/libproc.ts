@@ -1,13 +1,13 @@
 import type { libc } from "./libc.ts";
 import type { ProcessTable } from "./process-table.ts";
 
-// macOS. The numbers are from <sys/proc_info.h> and <sys/sysctl.h>. The kernel hides the variables of Apple's
-// own programs, such as /bin/zsh.
+// The process table on macOS. The numbers are from <sys/proc_info.h> and <sys/sysctl.h>. The kernel hides the
+// variables of Apple's own programs, such as /bin/zsh.
 
 const BSD_INFO = { flavor: 3, size: 136, status: 4, parent: 16, seconds: 120, microseconds: 128 };
 const VNODE_PATHS = { flavor: 9, size: 2352, directory: 152 };
 const ZOMBIE = 5;
-const PROCESS_ARGUMENTS = [1, 49];
+const KERN_PROCARGS2 = [1, 49];
 const ARGUMENTS_LIMIT = 1 << 20;
 const PID_LIMIT = 100_000;
 
@@ -17,11 +17,11 @@ export function libproc(calls: Pick<typeof libc, "proc_listallpids" | "proc_pidi
     return calls.proc_pidinfo(pid, flavor, 0, info, size) === size ? info : null;
   };
 
-  /** The count of arguments, the program's path, padding, the arguments, and the variables up to an empty string. */
-  const wordsOf = (pid: number): { argv: string[]; variables: string[] } => {
+  /** sysctl gives argc, the program's path, padding, the arguments, and variables up to an empty one. */
+  const argumentsAndVariablesOf = (pid: number): { argv: string[]; variables: string[] } => {
     const block = Buffer.allocUnsafe(ARGUMENTS_LIMIT);
     const size = BigUint64Array.of(BigInt(ARGUMENTS_LIMIT));
-    const name = Int32Array.of(...PROCESS_ARGUMENTS, pid);
+    const name = Int32Array.of(...KERN_PROCARGS2, pid);
     if (calls.sysctl(name, name.length, block, size, null, 0) !== 0) return { argv: [], variables: [] };
     const text = block.toString("utf8", 4, Number(size[0]));
     const variables = text.replace(/^[^\0]*\0+/, "").split("\0");
@@ -42,8 +42,8 @@ export function libproc(calls: Pick<typeof libc, "proc_listallpids" | "proc_pidi
       const start = `${info.readBigUInt64LE(BSD_INFO.seconds)}.${info.readBigUInt64LE(BSD_INFO.microseconds)}`;
       return { parent: info.readUInt32LE(BSD_INFO.parent), start };
     },
-    argumentsOf: (pid) => wordsOf(pid).argv,
-    variablesOf: (pid) => wordsOf(pid).variables,
+    argumentsOf: (pid) => argumentsAndVariablesOf(pid).argv,
+    variablesOf: (pid) => argumentsAndVariablesOf(pid).variables,
     directoryOf(pid) {
       const info = infoOf(pid, VNODE_PATHS);
       return info?.toString("utf8", VNODE_PATHS.directory, info.indexOf(0, VNODE_PATHS.directory)) || null;

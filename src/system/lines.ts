@@ -1,17 +1,17 @@
 import { closeSync, constants, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { type JsonObject, parseObject } from "./json.ts";
 
-// A conversation, one JSON object a line, can be far too large to read whole.
+// Reads parts of a file. A host's stored conversation, one JSON object a line, can be far too large to read whole.
 
 const CHUNK = 1 << 20;
 const NEWLINE = 10;
 
-/** The first and last lines may be cut. */
+/** The text between two byte offsets. Its first and last lines may be cut. */
 export function readRange(file: string, start: number, end: number): string {
   return readBytes(file, start, end - start).toString();
 }
 
-/** Without its newline. Null when it does not end within `limit` bytes. */
+/** The first line, without its newline. Null when it does not end within `limit` bytes. */
 export function firstLine(file: string, limit: number): Buffer | null {
   for (const length of [4096, limit]) {
     const start = readBytes(file, 0, length);
@@ -20,7 +20,7 @@ export function firstLine(file: string, limit: number): Buffer | null {
   return null;
 }
 
-/** The lines from byte `start` on that hold `text`, parsed. One that is torn is skipped. */
+/** The lines from byte `start` on that hold `text`, parsed. One that is not a whole JSON object is skipped. */
 export function* linesWith(file: string, text: string, start = 0): Generator<JsonObject> {
   for (let position = start, length = CHUNK; ; ) {
     const bytes = readBytes(file, position, length);
@@ -49,7 +49,7 @@ export function readBytes(file: string, start: number, length: number): Buffer {
   }
 }
 
-/** What must come before a new line, so that one torn by a crash does not swallow it. */
+/** Returns a newline if the file ends in mid-line, as after a crash, and otherwise "". Write it before appending. */
 export function lineBreakAfter(file: string): string {
   const { size } = statSync(file);
   return size === 0 || readRange(file, size - 1, size) === "\n" ? "" : "\n";

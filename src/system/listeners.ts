@@ -19,16 +19,18 @@ export function listeners(): Listeners {
 function listenersInProc(): Listeners {
   const bySocket = new Map<string, number>();
   // The local port, the state LISTEN, and five columns later the inode.
-  for (const [, port = "", inode] of `${table("tcp")}${table("tcp6")}`.matchAll(/:(\w{4}) \S+ 0A(?: +\S+){5} +(\d+)/g))
+  for (const [, port = "", inode] of `${netTable("tcp")}${netTable("tcp6")}`.matchAll(
+    /:(\w{4}) \S+ 0A(?: +\S+){5} +(\d+)/g,
+  ))
     bySocket.set(`socket:[${inode}]`, Number.parseInt(port, 16));
   const portsOf = (pid: number): number[] =>
     bySocket.size === 0
       ? []
       : namesIn(`/proc/${pid}/fd`).flatMap((name) => bySocket.get(linkTarget(`/proc/${pid}/fd/${name}`) ?? "") ?? []);
-  return { ports: new Set(bySocket.values()), portsOf: (pid) => inOrder(portsOf(pid)) };
+  return { ports: new Set(bySocket.values()), portsOf: (pid) => sortedUnique(portsOf(pid)) };
 }
 
-function table(name: string): string {
+function netTable(name: string): string {
   return attempt(() => readText(`/proc/net/${name}`, TABLE_LIMIT)) ?? "";
 }
 
@@ -37,11 +39,11 @@ export function listenersByLsof(): Listeners {
   const byProcess = new Map<number, number[]>();
   for (const record of askTool(["lsof", "-nPw", "-iTCP", "-sTCP:LISTEN", "-Fpn"]).split(/^p/m).slice(1)) {
     const ports = [...record.matchAll(/^n.*:(\d+)$/gm)].map(([, port]) => Number(port));
-    byProcess.set(Number.parseInt(record, 10), inOrder(ports));
+    byProcess.set(Number.parseInt(record, 10), sortedUnique(ports));
   }
   return { ports: new Set([...byProcess.values()].flat()), portsOf: (pid) => byProcess.get(pid) ?? [] };
 }
 
-function inOrder(ports: number[]): number[] {
+function sortedUnique(ports: number[]): number[] {
   return [...new Set(ports)].sort((a, b) => a - b);
 }

@@ -25,15 +25,15 @@ export function takeLock(path: string, waitMs: number): HeldLock | null {
 
 /** Like `takeLock`, for a process that has other things to do while it waits. */
 export function awaitLock(path: string, waitMs: number): Promise<HeldLock | null> {
-  return firstOf(attempts(path, openLockFile, performance.now() + waitMs));
+  return firstAcquired(attempts(path, openLockFile, performance.now() + waitMs));
 }
 
 /** Locks a folder itself, which needs no right to write. Null when another process still holds it at the deadline. */
 export function lockFolder(path: string, deadline: number): Promise<HeldLock | null> {
-  return firstOf(attempts(path, (folder) => openSync(folder, constants.O_RDONLY), deadline));
+  return firstAcquired(attempts(path, (folder) => openSync(folder, constants.O_RDONLY), deadline));
 }
 
-async function firstOf(locks: Generator<HeldLock | null>): Promise<HeldLock | null> {
+async function firstAcquired(locks: Generator<HeldLock | null>): Promise<HeldLock | null> {
   for (const lock of locks) {
     if (lock) return lock;
     await Bun.sleep(20);

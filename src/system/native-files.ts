@@ -14,8 +14,8 @@ const DIRENT = { length: 16, name: 19 };
 const buffer = Buffer.allocUnsafe(8192);
 
 /**
- * Tells a replaced file from the original. The birth time is part of it because inode numbers are reused at once, and
- * only statx(2) says whether the file system records one. Session records store this form.
+ * Returns `INODE:BIRTH_TIME`, which tells a replaced file from the original. Inode numbers alone are reused at once.
+ * Only statx(2) says whether the file system records a birth time. Session records store this form.
  */
 export function fileId(path: string): string | undefined {
   if (!isLinux) {
@@ -50,7 +50,7 @@ export function processDirectory(): string | null {
   return libc.getcwd(buffer, buffer.length) ? canonical(textAt(0)) : null;
 }
 
-/** On a disk that ignores letter case, Linux gives a path as it was typed, and macOS as it is stored. */
+/** Spells a path as it is stored. On a disk that ignores letter case, macOS does so already, and Linux does not. */
 function canonical(path: string): string {
   return isLinux && path.startsWith("/") ? storedSpelling(path) : path;
 }

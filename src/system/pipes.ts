@@ -11,13 +11,13 @@ const calls = dlopen(LIBRARY, {
 
 const [O_WRONLY, O_RDWR] = [1, 2];
 const POLLIN = 1;
-const PRIVATE = 0o600;
+const PRIVATE_MODE = 0o600;
 
 const buffer = Buffer.allocUnsafe(8192);
 
 /** Makes the pipe and opens both of its ends, so that it never reports an end of file. */
 export function makePipe(path: string): number {
-  const descriptor = calls.mkfifo(cString(path), PRIVATE) === 0 ? open(path, O_RDWR) : -1;
+  const descriptor = calls.mkfifo(cString(path), PRIVATE_MODE) === 0 ? open(path, O_RDWR) : -1;
   if (descriptor < 0) throw systemError(path);
   return descriptor;
 }

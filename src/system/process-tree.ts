@@ -32,29 +32,28 @@ export function adoptOrphans(isSpawned: (pid: number) => boolean): void {
 }
 
 export function signalDescendants(signal: NodeJS.Signals, except?: number): void {
-  for (const pid of descendantsOf(process.pid)) if (pid !== except) send(pid, signal);
+  for (const pid of descendantsOf(process.pid)) if (pid !== except) trySignal(pid, signal);
 }
 
 export function endDescendants(signal: NodeJS.Signals): Promise<void> {
   return endAll(() => descendantsOf(process.pid), signal);
 }
 
-/** Asks each process once with `signal`, and kills those that are left a second later. `running` is asked each time. */
+/** Sends `signal` once to each process that `running` lists, kills those left after a second, and gives up after 3. */
 export async function endAll(running: () => number[], signal: NodeJS.Signals): Promise<void> {
   const began = performance.now();
-  const asked = new Set<number>();
+  const signalled = new Set<number>();
   for (let alive = running(); alive.length > 0; alive = running()) {
     const waited = performance.now() - began;
     if (waited > 3 * GRACE_MS) return;
     for (const pid of alive) {
-      if (waited > GRACE_MS || !asked.has(pid)) send(pid, waited > GRACE_MS ? "SIGKILL" : signal);
-      asked.add(pid);
+      if (waited > GRACE_MS || !signalled.has(pid)) trySignal(pid, waited > GRACE_MS ? "SIGKILL" : signal);
+      signalled.add(pid);
     }
     await Bun.sleep(20);
   }
 }
 
-/** The process may have ended by itself. */
-function send(pid: number, signal: NodeJS.Signals): void {
+function trySignal(pid: number, signal: NodeJS.Signals): void {
   succeeds(() => process.kill(pid, signal));
 }

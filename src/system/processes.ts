@@ -9,7 +9,7 @@ import { psTable } from "./ps-table.ts";
 
 export const processTable: ProcessTable = isLinux ? procfs : withFallback(libproc(libc), psTable);
 
-/** A table that cannot find this very process would make every session look ended. */
+/** Picks `native` if it can find this very process. A table that cannot would make every session look ended. */
 export function withFallback(native: ProcessTable, portable: ProcessTable): ProcessTable {
   return native.stat(process.pid)?.parent === process.ppid ? native : portable;
 }
@@ -31,7 +31,7 @@ export function processMark(pid: number | null): ProcessMark {
   return { pid, processStart: pid === null ? null : processStart(pid), namespace: namespaceOf("self") };
 }
 
-/** The marked process's id as this process sees it, or null once it has ended. One in a container has another id here. */
+/** The marked process's id in this namespace, which may differ from its id in a container. Null once it has ended. */
 export function livePid({ pid, processStart: start, namespace }: ProcessMark): number | null {
   if (pid === null || start === null) return null;
   if (namespace === undefined || namespace === namespaceOf("self")) return processStart(pid) === start ? pid : null;

@@ -3,7 +3,7 @@ import { linkTarget, namesIn, readText } from "./files.ts";
 import type { ProcessTable } from "./process-table.ts";
 
 const FILE_LIMIT = 8 << 20;
-/** In `stat`, counted from the state. */
+/** The start time's index in /proc/PID/stat, among the fields after the program's name. */
 const START_FIELD = 19;
 
 export const procfs: ProcessTable = {

@@ -9,10 +9,10 @@ import { printable } from "./text.ts";
 // Finds the shell that really runs a command, after cdsh has changed directory.
 
 /** No shell is this large, and every build of cdsh is. */
-const SUSPECT_SIZE = 20 << 20;
+const MIN_CDSH_SIZE = 20 << 20;
 const BASH_MARK = "@(#)Bash";
 
-/** `CDSH_SHELL`, else the shell that the link names, else bash; never cdsh. */
+/** Finds `CDSH_SHELL`, else `linkName`, the shell's name by which cdsh was started, else bash; never cdsh itself. */
 export function findRealShell(linkName: string | null): { name: string; path: string } {
   const chosen = process.env.CDSH_SHELL;
   const namesCdsh = chosen === "cdsh" || (chosen?.includes("/") && isCdsh(chosen, stat(chosen)?.size ?? 0));
@@ -42,9 +42,9 @@ function isShell(path: string): boolean {
   return stats?.isFile() === true && !isCdsh(path, stats.size);
 }
 
-/** Links to and copies of any version count, or two of them on PATH would call each other for ever. */
+/** Whether a file is any version of cdsh, linked or copied. Two of them on PATH would call each other for ever. */
 function isCdsh(path: string, size: number): boolean {
-  if (size < SUSPECT_SIZE) return false;
+  if (size < MIN_CDSH_SIZE) return false;
   return size === stat(process.execPath)?.size || /\/cdsh[^/]*$/.test(realPath(path) ?? "");
 }
 

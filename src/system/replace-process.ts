@@ -28,6 +28,7 @@ export function replaceProcess(program: string, argv: (Buffer | string)[], varia
     if (value === null) libc.unsetenv(cString(name));
     else libc.setenv(cString(name), cString(value), 1);
   }
+  // FIONCLEX clears close-on-exec, so the program gets the caller's descriptors.
   for (const descriptor of inheritedDescriptors()) libc.ioctl(descriptor, FIONCLEX);
   libc.signal(SIGPIPE, SIG_DFL);
   libc.signal(SIGXFSZ, SIG_DFL);
@@ -38,14 +39,14 @@ export function replaceProcess(program: string, argv: (Buffer | string)[], varia
   throw new CdshError(`cannot run ${printable(program)}: ${reason}`, number === ENOENT ? 127 : 126);
 }
 
-let openAtFirst: number[] | undefined;
+let openBeforeFirstChild: number[] | undefined;
 
 /**
  * Notes the open descriptors before a child is started. The runtime closes a child's pipes late, and they must not pass
  * for the caller's.
  */
 export function noteDescriptors(): void {
-  openAtFirst ??= inheritedDescriptors();
+  openBeforeFirstChild ??= inheritedDescriptors();
 }
 
 /** The open descriptors from 3 up that came from the caller. Close your own before asking. */
@@ -54,15 +55,15 @@ export function inheritedDescriptors(): number[] {
   const directory = isLinux ? "/proc/self/fd" : "/dev/fd";
   const inherited: number[] = [];
   for (const name of namesIn(directory)) {
-    if (Number(name) < 3 || openAtFirst?.includes(Number(name)) === false) continue;
+    if (Number(name) < 3 || openBeforeFirstChild?.includes(Number(name)) === false) continue;
     const target = isLinux ? linkTarget(`${directory}/${name}`) : name;
-    const isRuntimes = target?.startsWith("anon_inode:[") && RUNTIME_DESCRIPTORS.includes(target.slice(12, -1));
-    if (target !== null && !isRuntimes) inherited.push(Number(name));
+    const belongsToRuntime = target?.startsWith("anon_inode:[") && RUNTIME_DESCRIPTORS.includes(target.slice(12, -1));
+    if (target !== null && !belongsToRuntime) inherited.push(Number(name));
   }
   return inherited;
 }
 
-/** The runtime raises the soft limit to the hard one and forgets the old value; the parent's is the nearest record. */
+/** Takes the parent's limit on open files. The runtime raises the soft limit to the hard one, and forgets the old. */
 function restoreFileLimit(): void {
   const own = new BigUint64Array(2);
   const parent = new BigUint64Array(2);
@@ -71,7 +72,7 @@ function restoreFileLimit(): void {
     libc.prlimit(0, RLIMIT_NOFILE, parent, null);
 }
 
-/** The pointers and the strings share one buffer, so that nothing they point to can be collected. */
+/** Builds C's `argv`. The pointers and the strings share one buffer, so that no string can be garbage-collected. */
 function argumentVector(argv: (Buffer | string)[]): Buffer {
   const strings: Buffer[] = [];
   let offset = 8 * (argv.length + 1);

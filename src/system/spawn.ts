@@ -15,7 +15,10 @@ export const spawnSync = ((argv: string[], options?: Parameters<typeof Bun.spawn
   return result;
 }) as typeof Bun.spawnSync;
 
-/** A shell gives a background job no input of its own accord. The job's output comes as the shell's descriptor 2. */
+/**
+ * Starts a background job and prints its id. A shell gives such a job /dev/null as input, so stdin goes by way of
+ * descriptor 3. The job's stdout is passed as the shell's stderr, since the shell's stdout carries the id.
+ */
 const DAEMONIZE = 'exec 3<&0; "$0" "$@" <&3 3<&- >&2 2>/dev/null & echo $!';
 
 export interface DaemonOptions {
@@ -40,7 +43,7 @@ export function spawnDaemon(argv: string[], { env, stdin, stdout }: DaemonOption
   return Number(shell.stdout.toString()) || null;
 }
 
-/** Only git's arguments are shown, and of those no `NAME=value`. Another program's may be a command or a secret. */
+/** A program for the debug log. Only git's arguments are shown, without values. Others' may be commands or secrets. */
 export function describeProgram([program = "", ...args]: string[], directory?: string): string {
   const shown =
     basename(program) === "git"

@@ -7,12 +7,13 @@ import { adoptOrphans, endDescendants, signalDescendants } from "./process-tree.
 import { inheritedDescriptors } from "./replace-process.ts";
 import { spawn } from "./spawn.ts";
 
+/** How long to wait for the rest of the output after the program has exited. */
 const DRAIN_MS = 100;
 const SIG_DFL = 0;
 
 /** A program may take these and carry on. */
 const INTERRUPTS: NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
-const ENDINGS: NodeJS.Signals[] = ["SIGTERM", "SIGHUP"];
+const TERMINATIONS: NodeJS.Signals[] = ["SIGTERM", "SIGHUP"];
 
 export interface Supervision {
   timeoutMs?: number;
@@ -32,22 +33,22 @@ export interface Outcome {
 
 /** Runs a program and passes signals on to it. After a timeout or a signal, nothing that it started outlives it. */
 export async function supervise(argv: string[], { timeoutMs, capture, isIsolated }: Supervision): Promise<Outcome> {
-  const extra = extraDescriptors();
+  const extraStdio = extraDescriptors();
   const [stdout, stderr] = capture ? [new Capture(), new Capture()] : [];
   const spawned = new Set<number>();
   if (isLinux) adoptOrphans((pid) => spawned.has(pid));
-  const sentinel = isIsolated ? null : new GroupWitness(spawned);
+  const witness = isIsolated ? null : new GroupWitness(spawned);
 
   const ending = Promise.withResolvers<{ signal: NodeJS.Signals; exitCode: number }>();
-  const end = (signal: NodeJS.Signals, exitCode: number = statusOf(signal)): void =>
+  const end = (signal: NodeJS.Signals, exitCode: number = exitCodeOf(signal)): void =>
     ending.resolve({ signal, exitCode });
   const received = new Set<NodeJS.Signals>();
-  for (const signal of [...INTERRUPTS, ...ENDINGS]) {
+  for (const signal of [...INTERRUPTS, ...TERMINATIONS]) {
     process.on(signal, async () => {
       received.add(signal);
-      if (await sentinel?.hasSeen(signal)) return;
-      if (ENDINGS.includes(signal)) end(signal);
-      else signalDescendants(signal, sentinel?.pid);
+      if (await witness?.hasSeen(signal)) return;
+      if (TERMINATIONS.includes(signal)) end(signal);
+      else signalDescendants(signal, witness?.pid);
     });
   }
   if (timeoutMs !== undefined) setTimeout(end, timeoutMs, "SIGTERM", EXIT.timeout);
@@ -58,7 +59,7 @@ export async function supervise(argv: string[], { timeoutMs, capture, isIsolated
       isIsolated ? "ignore" : "inherit",
       stdout?.descriptor ?? "inherit",
       stderr?.descriptor ?? "inherit",
-      ...extra,
+      ...extraStdio,
     ],
     detached: isIsolated,
   });
@@ -71,23 +72,24 @@ export async function supervise(argv: string[], { timeoutMs, capture, isIsolated
   await Promise.race([closed, Bun.sleep(DRAIN_MS)]);
   return {
     output: stdout && stderr ? { stdout: stdout.result(), stderr: stderr.result() } : null,
-    exitCode: ended?.exitCode ?? (child.signalCode ? statusOf(child.signalCode as NodeJS.Signals) : status),
+    exitCode: ended?.exitCode ?? (child.signalCode ? exitCodeOf(child.signalCode as NodeJS.Signals) : status),
     timedOut: ended?.exitCode === EXIT.timeout,
     isInterrupted: !ended && received.has("SIGINT") && child.signalCode === "SIGINT",
   };
 }
 
-/** A calling script stops only if we die of the interrupt too: to a shell, exit status 130 means that it was handled. */
+/** Kills this process with SIGINT, so that a calling script stops too. It would take exit status 130 as handled. */
 export function dieOfInterrupt(): void {
   process.removeAllListeners("SIGINT");
   libc.signal(constants.signals.SIGINT, SIG_DFL);
   process.kill(process.pid, "SIGINT");
 }
 
-function statusOf(signal: NodeJS.Signals): number {
+function exitCodeOf(signal: NodeJS.Signals): number {
   return 128 + constants.signals[signal];
 }
 
+/** The `stdio` entries from 3 up, which pass each inherited descriptor on under its own number. */
 function extraDescriptors(): (number | "ignore")[] {
   const inherited = isLinux ? inheritedDescriptors() : [];
   return Array.from({ length: Math.max(2, ...inherited) - 2 }, (_, index) =>
@@ -113,7 +115,7 @@ class GroupWitness {
     return this.process.pid;
   }
 
-  /** Asking uses the process up, so another takes its place. */
+  /** Whether the idle process died of `signal`. Finding out ends it, so another takes its place. */
   async hasSeen(signal: NodeJS.Signals): Promise<boolean> {
     const asked = this.process;
     this.process = this.start();

@@ -33,12 +33,12 @@ export function parseToml(text: string): JsonObject {
     return Bun.TOML.parse(text) as JsonObject;
   } catch (error) {
     const fault = errorMessage(error);
-    throw new CdshError(`not valid TOML (line ${lineOf(fault, text)}: ${fault.replace("TOML Parse error: ", "")})`);
+    throw new CdshError(`not valid TOML (line ${faultLine(fault, text)}: ${fault.replace("TOML Parse error: ", "")})`);
   }
 }
 
 /** The parser gives no position, so this looks for the fewest lines that show the same fault. */
-function lineOf(fault: string, text: string): number {
+function faultLine(fault: string, text: string): number {
   const lines = text.split(/(?<=\n)/);
   let sound = 0;
   let faulty = lines.length;

@@ -7,13 +7,14 @@ import type { ByteString } from "../../system/text.ts";
 import { DISK_BLOCK, noteGrowth, onDisk, writeToStore } from "./files.ts";
 import { inStore } from "./layout.ts";
 
-// A content is named by git's id for a blob of its bytes, so what git already has needs no copy. A large one is a list
-// of blocks, each a content itself, so a database that changes in place costs only the blocks that changed.
+// A content is one version of a file's bytes. Its id is git's blob id, so what git already has needs no copy. A large
+// one is a list of blocks, each a content itself, so a database that changes in place costs only the changed blocks.
 
 const BLOCK = 128 << 10;
+/** The id of an empty file, which is never stored. */
 export const EMPTY = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
 const SUFFIXES = { plain: "", compressed: ".zst", blocks: ".blocks" };
-const ATTEMPTS = 3;
+const MAX_READS = 3;
 
 let buffer: Buffer | undefined;
 
@@ -40,9 +41,7 @@ export function idOfName(folder: string, name: string): string {
   return folder + name.split(".", 1)[0];
 }
 
-/**
- * The file that holds a content. A crash of the machine can leave a file empty, which must not pass for the content.
- */
+/** Finds the file that holds a content. An empty file does not count, since a crash of the machine can leave one. */
 export function fileOf(id: string): string | undefined {
   const path = pathOf(id);
   return Object.values(SUFFIXES)
@@ -50,7 +49,7 @@ export function fileOf(id: string): string | undefined {
     .find((file) => stat(file)?.size);
 }
 
-/** The ids of a large content's blocks. None for any other. */
+/** Returns the block ids in a `.blocks` file, whose first line is the total size. Empty for any other file. */
 export function blocksIn(file: string): string[] {
   return file.endsWith(SUFFIXES.blocks) ? (readText(file, 1 << 30) ?? "").split("\n").slice(1) : [];
 }
@@ -60,37 +59,35 @@ export function hasContent(id: string): boolean {
   return id === EMPTY || (file !== undefined && blocksIn(file).every(fileOf));
 }
 
-/**
- * Stores at most one block. A copy that is there already gets a new time, which tells pruning that it is in use again.
- */
+/** Stores up to one block of bytes. An existing copy is only touched, which tells pruning that it is in use again. */
 function storeBlock(bytes: Uint8Array): string {
   const id = idOf(bytes);
-  const known = fileOf(id);
-  if (id === EMPTY || (known && touch(known))) return id;
-  const packed = bytes.length > DISK_BLOCK ? Bun.zstdCompressSync(bytes, { level: 1 }) : bytes;
-  const pays = onDisk(packed.length) < onDisk(bytes.length);
-  writeToStore(pathOf(id) + (pays ? SUFFIXES.compressed : ""), pays ? packed : bytes);
-  noteGrowth(onDisk((pays ? packed : bytes).length));
+  const existing = fileOf(id);
+  if (id === EMPTY || (existing && touch(existing))) return id;
+  const compressed = bytes.length > DISK_BLOCK ? Bun.zstdCompressSync(bytes, { level: 1 }) : bytes;
+  const isSmaller = onDisk(compressed.length) < onDisk(bytes.length);
+  writeToStore(pathOf(id) + (isSmaller ? SUFFIXES.compressed : ""), isSmaller ? compressed : bytes);
+  noteGrowth(onDisk((isSmaller ? compressed : bytes).length));
   return id;
 }
 
-/** Hands over a content in pieces of a block each, but for the last. */
+/** Passes a content to `take`, one block at a time. Only the last piece may be shorter. */
 export type ContentSource = (take: (bytes: Buffer) => void) => void;
 
 /** Stores a content, or only hashes it, and returns its id. Null when the source does not have `size` bytes. */
-export function storeFrom(size: number, source: ContentSource, stores = true): string | null {
+export function storeFrom(size: number, source: ContentSource, shouldStore = true): string | null {
   const hasher = hasherFor(size);
   const blocks = [] as string[];
   let length = 0;
   source((bytes) => {
     length += bytes.length;
-    if (!stores || size > BLOCK) hasher.update(bytes);
-    if (stores) blocks.push(storeBlock(bytes));
+    if (!shouldStore || size > BLOCK) hasher.update(bytes);
+    if (shouldStore) blocks.push(storeBlock(bytes));
   });
   if (length !== size) return null;
-  if (stores && size <= BLOCK) return blocks[0] ?? EMPTY;
+  if (shouldStore && size <= BLOCK) return blocks[0] ?? EMPTY;
   const id = hasher.digest("hex");
-  if (!stores) return id;
+  if (!shouldStore) return id;
   const list = [size, ...blocks].join("\n");
   writeToStore(pathOf(id) + SUFFIXES.blocks, list);
   noteGrowth(onDisk(list.length));
@@ -105,28 +102,28 @@ export function storeBytes(bytes: Buffer): string {
 
 /** The id of a file's bytes or a link's text, now in the store. Null when it cannot be read; a failed write throws. */
 export function storeFile(path: ByteString, isLink: boolean, onProgress?: () => void): string | null {
-  return readFile(path, isLink, true, onProgress);
+  return digestFile(path, isLink, true, onProgress);
 }
 
 /** The id that `storeFile` would return, with nothing stored. */
 export function hashFile(path: ByteString, isLink: boolean, onProgress?: () => void): string | null {
-  return readFile(path, isLink, false, onProgress);
+  return digestFile(path, isLink, false, onProgress);
 }
 
-function readFile(path: ByteString, isLink: boolean, stores: boolean, onProgress?: () => void): string | null {
+function digestFile(path: ByteString, isLink: boolean, shouldStore: boolean, onProgress?: () => void): string | null {
   if (isLink) {
     const text = attempt(() => linkText(path));
-    return text && (stores ? storeBlock(text) : idOf(text));
+    return text && (shouldStore ? storeBlock(text) : idOf(text));
   }
   // The file may have become a link or a pipe since it was looked at.
   const descriptor = attempt(() => openSync(raw(path), constants.O_NOFOLLOW | constants.O_NONBLOCK));
   if (descriptor === null) return null;
   try {
     // A file that grows meanwhile is read up to its old end. One that shrinks is read again.
-    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-      const facts = fstatSync(descriptor);
-      if (!facts.isFile()) return null;
-      const id = storeFrom(facts.size, sourceOf(descriptor, facts.size, onProgress), stores);
+    for (let reads = 0; reads < MAX_READS; reads++) {
+      const stats = fstatSync(descriptor);
+      if (!stats.isFile()) return null;
+      const id = storeFrom(stats.size, sourceOf(descriptor, stats.size, onProgress), shouldStore);
       if (id !== null) return id;
     }
     return null;
@@ -156,20 +153,20 @@ export function readContent(id: string, take: (bytes: Buffer) => void): void {
   const file = fileOf(id);
   if (file === undefined) throw new DamagedContent();
   if (file.endsWith(SUFFIXES.blocks)) readBlocks(id, file, take);
-  else take(checkedBlock(id, file));
+  else take(readVerifiedBlock(id, file));
 }
 
 function readBlocks(id: string, file: string, take: (bytes: Buffer) => void): void {
   const hasher = hasherFor(Number.parseInt(readText(file, 1 << 30) ?? "", 10));
   for (const block of blocksIn(file)) {
-    const bytes = checkedBlock(block, fileOf(block));
+    const bytes = readVerifiedBlock(block, fileOf(block));
     hasher.update(bytes);
     take(bytes);
   }
   if (hasher.digest("hex") !== id) throw new DamagedContent();
 }
 
-function checkedBlock(id: string, file: string | undefined): Buffer {
+function readVerifiedBlock(id: string, file: string | undefined): Buffer {
   let bytes: Buffer;
   try {
     bytes = readFileSync(file ?? "");

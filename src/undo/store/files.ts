@@ -6,12 +6,11 @@ import { inStore } from "./layout.ts";
 
 // Writing in the undo store, and counting how much it grows.
 
-/** A file takes whole blocks of the disk. */
 export const DISK_BLOCK = 4096;
 
-let grown = 0;
+let unsavedGrowth = 0;
 
-/** Writes a file of the store atomically. A sync for each file would cost too much, so readers verify what they read. */
+/** Writes a file of the store atomically. Syncing each file would cost too much, so readers verify what they read. */
 export function writeToStore(path: string, content: Parameters<typeof writeAtomically>[1]): void {
   writeAtomically(path, content, { durability: "none", parents: "make", temporaryFolder: inStore("tmp") });
 }
@@ -21,7 +20,7 @@ export function append(path: string, text: string): void {
   leaveToOwner(path);
 }
 
-/** False inside a sandbox or a guard. Landlock answers `access` as if it were not there, so a file is opened. */
+/** False inside a sandbox or a guard. It opens a file to find out, since access(2) ignores Landlock's rules. */
 export function canWriteStore(): boolean {
   try {
     append(inStore("last"), "");
@@ -31,21 +30,22 @@ export function canWriteStore(): boolean {
   }
 }
 
+/** Rounds a file's size up to whole disk blocks. */
 export function onDisk(size: number): number {
   return Math.ceil(size / DISK_BLOCK) * DISK_BLOCK;
 }
 
 export function noteGrowth(bytes: number): void {
-  grown += bytes;
+  unsavedGrowth += bytes;
 }
 
 /**
- * The store's growth since it was last pruned is the length of one file, a byte for each block. So no call has to
- * measure the store, or take a lock to count.
+ * Adds this process's growth to the `growth` file, one byte for each disk block. That file's length is then the growth
+ * since the last pruning, so no call has to measure the store, or take a lock to count.
  */
 export function saveGrowth(): void {
-  const blocks = Math.floor(grown / DISK_BLOCK);
-  grown -= blocks * DISK_BLOCK;
+  const blocks = Math.floor(unsavedGrowth / DISK_BLOCK);
+  unsavedGrowth -= blocks * DISK_BLOCK;
   if (blocks > 0) append(inStore("growth"), ".".repeat(blocks));
 }
 

@@ -36,11 +36,12 @@ export function timelineFile(root: string, name: TimelineFile): string {
   return inStore("timelines", `${keyOf(root)}/${name}`);
 }
 
-/** An open call has a file for each of its timelines, named SESSION-TOKEN-UNIQUE.TIMELINE. */
+/** Lists the files of calls that have not ended: one per call and timeline, named SESSION-TOKEN-UNIQUE.TIMELINE. */
 export function openFiles(prefix = ""): string[] {
   return namesIn(inStore("open")).filter((name) => name.startsWith(prefix));
 }
 
+/** The start of those names for a session, or for its call with this `token`. A null session is the user. */
 export function callPrefix(session: string | null, token?: string): string {
   return `${session === null ? "user" : keyOf(session)}-${token === undefined ? "" : `${token}-`}`;
 }

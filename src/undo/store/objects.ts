@@ -11,15 +11,15 @@ import { inStore, keyOf } from "./layout.ts";
 // mirror in the store, which is a bare repository, so that git can read from it when the original is gone.
 
 const OBJECT_NAME = /^([0-9a-f]{38,64}|pack-[0-9a-f]+\.(pack|idx|promisor))$/;
-const LONG_NAME = /[0-9a-f]{62}/;
-/** A file that marks a mirror which lacks what the repository's remotes have. */
+const SHA256_NAME = /[0-9a-f]{62}/;
+/** This file marks a partial mirror: one that leaves out the objects that the repository's remotes have. */
 const PARTIAL = "partial";
 
 export function isObjectName(name: string): boolean {
   return OBJECT_NAME.test(name);
 }
 
-/** `source` is a folder of objects, such as `.git/objects`. */
+/** The path of the mirror of `source`. Throughout this file, `source` is a folder of objects such as `.git/objects`. */
 export function mirrorOf(source: string): string {
   return inStore("objects", keyOf(source));
 }
@@ -36,7 +36,7 @@ export function isPartialMirror(source: string): boolean {
 export function openMirror(source: string, name: string): void {
   const mirror = mirrorOf(source);
   if (mirroredFolderOf(mirror) !== null) return;
-  const format = LONG_NAME.test(name) ? "sha256" : "sha1";
+  const format = SHA256_NAME.test(name) ? "sha256" : "sha1";
   writeToStore(`${mirror}/config`, `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${format}\n`);
   writeToStore(`${mirror}/HEAD`, "ref: refs/heads/none\n");
   for (const folder of ["refs", "objects/pack"]) makeDirectory(`${mirror}/${folder}`);
@@ -63,8 +63,8 @@ export function moveMirror(source: string, renamed: string): void {
 }
 
 /**
- * Links an object into the mirror. False where no link can be made, as across file systems. `relativePath` is its path in
- * `source`.
+ * Links an object into the mirror. False where no link can be made, as across file systems. `relativePath` is its path
+ * in `source`.
  */
 export function linkObject(source: string, relativePath: string): boolean {
   const link = `${mirrorOf(source)}/objects/${relativePath}`;
@@ -81,11 +81,11 @@ export function linkObject(source: string, relativePath: string): boolean {
 export function copyObject(source: string, relativePath: string): void {
   const copy = `${mirrorOf(source)}/objects/${relativePath}`;
   if (stat(copy) || stat(`${source}/${relativePath}`) === null) return;
-  copyWhole(`${source}/${relativePath}`, inStore("tmp", uniqueName()), copy);
+  copyAtomically(`${source}/${relativePath}`, inStore("tmp", uniqueName()), copy);
   noteGrowth(onDisk(stat(copy)?.size ?? 0));
 }
 
-function copyWhole(from: string, temporary: string, to: string): void {
+function copyAtomically(from: string, temporary: string, to: string): void {
   try {
     withFolderOf(temporary, () => copyFileSync(from, temporary, constants.COPYFILE_FICLONE));
     withFolderOf(to, () => renameSync(temporary, to));
@@ -122,7 +122,7 @@ export function packInto(mirror: string, gitDirectory: string, ids: string[]): b
   return name !== null;
 }
 
-/** Quotes a path for a list of git's, in which a colon would otherwise end it. */
+/** Quotes a path for one of git's colon-separated lists. */
 function quoted(path: string): string {
   return `"${path.replace(/["\\]/g, "\\$&")}"`;
 }
@@ -142,7 +142,10 @@ export function objectsIn(gitDirectory: string, ids: string[]): Set<string> {
   return new Set(lines?.split("\n").filter((line) => /^\w+$/.test(line)));
 }
 
-/** The ids among `ids` that would outlive the repository: those in its mirror. A partial mirror lacks only what a remote has, so then all of the repository's count. */
+/**
+ * The ids among `ids` that would outlive the repository: those in its mirror. With a partial mirror, every object of
+ * the repository counts, since a remote has the rest.
+ */
 export function objectsSurvivingDeletion(repository: string, ids: string[]): Set<string> {
   const source = `${repository}/objects`;
   return objectsIn(isPartialMirror(source) ? repository : mirrorOf(source), ids);
@@ -157,9 +160,7 @@ export function idsInFile(mirror: string, relativePath: string): string[] {
   return listed?.match(/\b[0-9a-f]{40,64}\b/g) ?? [];
 }
 
-/**
- * A mirror's files, by their paths below `objects`. A pack comes before its index, which is the order that git needs.
- */
+/** A mirror's files, by their paths below `objects`. A pack comes before its index, the order that git needs. */
 export function filesIn(mirror: string, relativePath = ""): string[] {
   const folder = `${mirror}/objects/${relativePath}`;
   return namesIn(folder)
@@ -185,7 +186,8 @@ export function restoreObjects(source: string): void {
     try {
       linkSync(copy, original);
     } catch (error) {
-      if (errorCode(error) !== "EEXIST") copyWhole(copy, `${dirname(original)}/tmp_${basename(original)}`, original);
+      if (errorCode(error) !== "EEXIST")
+        copyAtomically(copy, `${dirname(original)}/tmp_${basename(original)}`, original);
     }
   }
 }

@@ -17,10 +17,11 @@ export interface Candidate extends OpenCall {
 export interface Owners {
   /** A call for each session that may have made the difference. Empty when the user or a background job did. */
   calls: Candidate[];
+  /** The calls named or mentioned the path, or ran git, so there is more evidence than that they were running. */
   isNamed: boolean;
 }
 
-/** A file that changed so long after its call was last seen may well be the user's. */
+/** A file that changed more than this long after its call was last seen may well be the user's work. */
 const GRACE_MS = 5000;
 
 export class Attribution {
@@ -57,7 +58,7 @@ export function ownersOfGitEvent(calls: Candidate[]): Owners {
 function ownersAmong(unboundedCalls: Candidate[], isInGitDirectory: boolean): Owners {
   const usingGit = isInGitDirectory ? unboundedCalls.filter(({ traits }) => traits.includes("git")) : [];
   const calls = onePerSession(usingGit.length > 0 ? usingGit : unboundedCalls);
-  // Git takes a moment, and writes only what it was asked to. What it takes from a stash may be anybody's.
+  // A call that only runs git is short, and writes only what was asked. But a stash may hold anybody's work.
   const isByGit = calls.every(({ reach, traits }) => reach === "git" && !traits.includes("takes-stash"));
   return { calls, isNamed: usingGit.length > 0 || (calls.length > 0 && isByGit) };
 }
@@ -75,7 +76,10 @@ function onePerSession(calls: Candidate[]): Candidate[] {
   return [...new Map(ordered.map((call) => [call.origin.session, call])).values()];
 }
 
-/** A host reports no end for a call that the user declined. A later call of that session has then done the writing. */
+/**
+ * Finds a later call of the same session that ends now, and should own the difference instead of `call`. A host
+ * reports no end for a call that the user declined, so `call` may never have run.
+ */
 function successorOf(call: Candidate, unboundedCalls: Candidate[]): Candidate | undefined {
   if (call.isEnding || call.ends === "process") return undefined;
   const { session, at } = call.origin;

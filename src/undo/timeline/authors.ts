@@ -9,19 +9,20 @@ import {
   type StoredRecord,
 } from "./record.ts";
 
-// Who made a file what it is, as a pure function of a checkout's records.
+// Finds the authors of a file's content, as a pure function of a checkout's records.
 
 /** An edit on the way to a file's content. */
 export interface Authorship {
-  /** Null for nobody, which means the user. */
+  /** Null when no call made the edit, which means that the user did. */
   call: Origin | null;
+  /** The id of the change that the edit is part of. */
   change?: number;
   /** The call named or mentioned the path. Otherwise the file only changed while the call ran. */
   isNamed: boolean;
   sharedWith: (string | null)[];
   /** The file was like this before the timeline knew of it. */
   isOlder?: boolean;
-  /** What this step found there. */
+  /** The difference whose `before` this step started from. For a moved file, that is the deletion of the old path. */
   found?: Difference;
 }
 
@@ -54,21 +55,21 @@ export class Authors {
    */
   of(path: ByteString, entry: Entry | null, isCommitted: (path: ByteString, entry: Entry) => boolean): Authorship[] {
     const trail: Authorship[] = [];
-    let at = path;
+    let currentPath = path;
     let state = entry;
-    let before = Number.POSITIVE_INFINITY;
+    let beforeOrder = Number.POSITIVE_INFINITY;
     for (;;) {
-      const isBase = state === null || state.kind === "folder" || isCommitted(at, state);
+      const isBase = state === null || state.kind === "folder" || isCommitted(currentPath, state);
       if (isBase && trail.length > 0) return trail;
-      const earlier = this.editsOf(at).filter(({ order }) => order < before);
+      const earlier = this.editsOf(currentPath).filter(({ order }) => order < beforeOrder);
       const edit = isBase ? earlier.findLast(({ after }) => isSame(after, state)) : firstToMake(earlier, state);
       if (edit === undefined) return [...trail, { call: null, isNamed: false, sharedWith: [], isOlder: true }];
       // A file that appeared with the content of one that was deleted at the same time has been moved.
       const source = (edit.after?.size && edit.deleted.get(edit.after.content)) || edit;
       trail.push({ ...this.authorshipOf(edit), found: source });
-      at = source.path;
+      currentPath = source.path;
       state = source.before;
-      before = edit.order;
+      beforeOrder = edit.order;
     }
   }
 
@@ -77,6 +78,7 @@ export class Authors {
     return this.editsOf(path).length > 1;
   }
 
+  /** Null when the first edit made the path, and undefined when the path has no edits. */
   firstVersionOf(path: ByteString): Entry | null | undefined {
     return this.editsOf(path)[0]?.before;
   }
@@ -88,13 +90,13 @@ export class Authors {
   }
 
   private editsOf(path: ByteString): Edit[] {
-    const word = JSON.stringify(path);
+    const encodedPath = JSON.stringify(path);
     const readsAll = ++this.searches > MAX_SINGLE_SEARCHES;
-    this.read((record) => readsAll || !("body" in record) || record.body.includes(word));
+    this.decodeRecords((record) => readsAll || !("body" in record) || record.body.includes(encodedPath));
     return (this.edits.get(path) ?? []).sort((a, b) => a.order - b.order);
   }
 
-  private read(isWanted: (record: StoredRecord | LogRecord) => boolean): void {
+  private decodeRecords(isWanted: (record: StoredRecord | LogRecord) => boolean): void {
     for (const [order, record] of this.undecoded) {
       if (!isWanted(record)) continue;
       this.undecoded.delete(order);
@@ -118,7 +120,7 @@ function firstToMake(edits: Edit[], state: Entry | null): Edit | undefined {
 
 export interface AuthoredMove extends RefMove {
   at: number;
-  /** The session whose call alone can have made it, and those that it works for. None for anybody else. */
+  /** The session that made the move, and those that it works for. Empty unless exactly one session can have. */
   sessions: string[];
 }
 
@@ -143,16 +145,16 @@ export interface Verdict {
 }
 
 /**
- * A step is its call's own if the call mentioned the path, if the step before was that session's own, or if the session
- * has the checkout to itself. `trail` is newest first, and so is the result.
+ * Judges each step of `trail`, which is newest first, as is the result. A step is surely its call's work if the call
+ * mentioned the path, if the step before was surely that session's, or if the session has the checkout to itself.
  */
 export function verdictsOn(trail: Authorship[], hasToItself: (session: string) => boolean): Verdict[] {
-  let owner: string | null = null;
+  let previousOwner: string | null = null;
   const verdicts = trail.toReversed().map(({ call, isNamed, sharedWith, isOlder = false }): Verdict => {
     const session = call?.session ?? null;
     const isOwn =
-      session !== null && !sharedWith.includes(null) && (isNamed || owner === session || hasToItself(session));
-    owner = isOwn && sharedWith.length === 0 ? session : null;
+      session !== null && !sharedWith.includes(null) && (isNamed || previousOwner === session || hasToItself(session));
+    previousOwner = isOwn && sharedWith.length === 0 ? session : null;
     return {
       call: session === null ? null : call,
       mayBeUsers: session !== null && !isOwn,

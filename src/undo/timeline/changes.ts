@@ -10,7 +10,7 @@ import {
   type Stash,
   type StoredRecord,
 } from "./record.ts";
-import { commandsFor } from "./ref-commands.ts";
+import { refRestoringCommands } from "./ref-commands.ts";
 
 // Computes changes from the timelines' records, as pure functions. A change is what one call did to files.
 
@@ -77,7 +77,7 @@ export class Change {
 
   /** The first and last state of each path. Sorted by path, so a folder comes before what it holds. */
   get differences(): ChangedPath[] {
-    this.cachedDifferences ??= this.compose();
+    this.cachedDifferences ??= this.mergeDifferences();
     return this.cachedDifferences;
   }
 
@@ -97,10 +97,10 @@ export class Change {
 
   get losses(): GitLoss[] {
     const moves = this.records.flatMap(({ root, moves = [] }) => moves.map((move) => ({ ...move, repository: root })));
-    const given = this.records.flatMap(({ losses }) => losses ?? []);
-    // A cdsh command records for itself what takes it back.
+    const recorded = this.records.flatMap(({ losses }) => losses ?? []);
+    // One of cdsh's own commands supplies its own git commands, so none are derived from the moves.
     if (this.call?.losses || this.call?.steps) return this.call.losses ?? [];
-    return [...commandsFor(moves, () => this.differences.length > 0), ...given];
+    return [...refRestoringCommands(moves, () => this.differences.length > 0), ...recorded];
   }
 
   get notes(): string[] {
@@ -121,25 +121,28 @@ export class Change {
     return Boolean(this.call?.undoes?.length) && !this.isComplete;
   }
 
-  /** An undo inside a sandbox cannot record itself, so the call around it is known by what it did. */
+  /**
+   * Works out which `earlier` changes this one took back, if those explain all of its differences. An undo inside a
+   * sandbox cannot record that itself.
+   */
   inferUndoes(earlier: Change[]): void {
-    const now = new Map<ByteString, Difference>(this.differences.map((each) => [each.path, each]));
+    const unexplained = new Map<ByteString, Difference>(this.differences.map((each) => [each.path, each]));
     const undone: number[] = [];
     for (const { id, differences } of earlier) {
       const isReversed = ({ path, after }: Difference): boolean =>
-        now.has(path) && isSame(after, now.get(path)?.before ?? null);
-      if (now.size === 0 || differences.length === 0 || !differences.every(isReversed)) continue;
+        unexplained.has(path) && isSame(after, unexplained.get(path)?.before ?? null);
+      if (unexplained.size === 0 || differences.length === 0 || !differences.every(isReversed)) continue;
       undone.push(id);
       for (const { path, before } of differences) {
-        const rest = { path, before, after: now.get(path)?.after ?? null };
-        if (isSame(rest.before, rest.after)) now.delete(path);
-        else now.set(path, rest);
+        const rest = { path, before, after: unexplained.get(path)?.after ?? null };
+        if (isSame(rest.before, rest.after)) unexplained.delete(path);
+        else unexplained.set(path, rest);
       }
     }
-    if (now.size === 0) this.inferredUndoes = undone;
+    if (unexplained.size === 0) this.inferredUndoes = undone;
   }
 
-  private compose(): ChangedPath[] {
+  private mergeDifferences(): ChangedPath[] {
     const paths = new Map<ByteString, ChangedPath>();
     for (const record of this.records) {
       const isUnconfirmed = record.isProvisional && !this.isComplete;
@@ -151,7 +154,7 @@ export class Change {
         else paths.set(each.path, { ...joined(first, each), sharedWith: first.sharedWith ?? sharedWith });
       }
     }
-    return withoutBuilds([...paths.values()])
+    return withoutBuildFolders([...paths.values()])
       .filter(({ before, after }) => !isSame(before, after))
       .sort(byPath);
   }
@@ -169,7 +172,7 @@ function joined(first: Difference, next: Difference): Difference {
 }
 
 /** Leaves out build folders that appeared or vanished, unless they were only moved. */
-export function withoutBuilds<Each extends Difference>(differences: Each[]): Each[] {
+export function withoutBuildFolders<Each extends Difference>(differences: Each[]): Each[] {
   const identities = (side: "before" | "after"): Set<string | undefined> =>
     new Set(differences.filter((each) => each[side]?.skipped === "remade").map((each) => each[side]?.identity));
   const vanished = identities("before");
@@ -180,19 +183,20 @@ export function withoutBuilds<Each extends Difference>(differences: Each[]): Eac
   });
 }
 
-/** Newest first. */
+/** Groups records into changes, newest first, and marks those that were undone. */
 export function changesIn(unsorted: AnyRecord[]): Change[] {
   const records = unsorted.toSorted((a, b) => a.at - b.at);
-  const complete = new Set(records.filter(({ isComplete }) => isComplete).map(({ call }) => call?.name));
-  const lastIds = new Map(
+  const completedCalls = new Set(records.filter(({ isComplete }) => isComplete).map(({ call }) => call?.name));
+  const lastIdOfCall = new Map(
     records.flatMap(({ id, call }) => (id === undefined || call === null ? [] : [[call.name, id]])),
   );
-  const byId = Map.groupBy(records, ({ id, call }) => id ?? (call && lastIds.get(call.name)) ?? 0);
+  // A record without an id joins its call's last change. Those that have none are grouped under 0, and dropped.
+  const byId = Map.groupBy(records, ({ id, call }) => id ?? (call && lastIdOfCall.get(call.name)) ?? 0);
   byId.delete(0);
-  const isNestedCallsWork = seenInNested(records);
+  const isNestedCallsWork = nestedCallsWorkTest(records);
   const changes = [...byId]
     .sort(([a], [b]) => b - a)
-    .map(([id, own]) => new Change(id, own, complete.has(own[0]?.call?.name), isNestedCallsWork));
+    .map(([id, own]) => new Change(id, own, completedCalls.has(own[0]?.call?.name), isNestedCallsWork));
   const undone = new Map<number, number>();
   changes.forEach((change, index) => {
     if (change.call?.undoes?.length === 0) change.inferUndoes(changes.slice(index + 1, index + 1 + MAX_UNDO_LOOKBACK));
@@ -205,10 +209,10 @@ export function changesIn(unsorted: AnyRecord[]): Change[] {
 const MAX_UNDO_LOOKBACK = 200;
 
 /**
- * Returns a test for differences that a call made in a nested checkout. Both timelines see those, and one of them sees
- * no call.
+ * Returns a test for differences that a call made where one checkout lies inside another. Both timelines log those,
+ * but one of them logs them with no call, as if the user had made them.
  */
-function seenInNested(records: AnyRecord[]): (difference: Difference, record: AnyRecord) => boolean {
+function nestedCallsWorkTest(records: AnyRecord[]): (difference: Difference, record: AnyRecord) => boolean {
   const keyOf = ({ path, before, after }: Difference): string => `${path}\0${before?.identity}\0${after?.identity}`;
   const byRoot = Map.groupBy(records, ({ root }) => root);
   const seen = new Map<string, Set<string>>();
@@ -233,7 +237,7 @@ function seenInNested(records: AnyRecord[]): (difference: Difference, record: An
   };
 }
 
-/** A change that only made and removed the same file, or a build's folder, is not listed. */
+/** Whether a change has nothing to list, as when it only made and removed the same file, or a build's folder. */
 export function isEmpty(change: Change): boolean {
   const { differences, losses, droppedStashes, pruned, undoes, notes } = change;
   return [differences, losses, droppedStashes, pruned, undoes, notes].every(({ length }) => length === 0);
@@ -259,7 +263,7 @@ export function touches({ differences }: Pick<Change, "differences">, paths: Byt
   return differences.some(({ path }) => paths.some((each) => isWithin(path, each)));
 }
 
-/** The differences as people list them: a folder counts only when nothing in it does. */
+/** The differences as people list them: an added or deleted folder is left out when something in it is listed. */
 export function changedFiles<Each extends Difference>(differences: Each[]): Each[] {
   const parents = new Set(differences.values().map(({ path }) => path.slice(0, path.lastIndexOf("/"))));
   return differences.filter(({ path, before, after }) => (before && after) || !parents.has(path));

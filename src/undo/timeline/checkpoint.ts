@@ -6,7 +6,7 @@ import { type ByteString, toBytes, toText } from "../../system/text.ts";
 import { saveGrowth, writeToStore } from "../store/files.ts";
 import { NAMED } from "../store/layout.ts";
 import type { CheckpointContext } from "./context.ts";
-import { interpret } from "./git-events.ts";
+import { interpretGitDifferences } from "./git-events.ts";
 import { lockTimeline, type TimelineLock } from "./lock.ts";
 import { changeIdOf, logSize, readRecords, registerTimeline } from "./log.ts";
 import {
@@ -30,8 +30,8 @@ import type { Snapshot } from "./snapshot.ts";
 export type OnEnd = (call: Participant, records: (LogRecord | StoredRecord)[]) => void;
 
 /**
- * The one way in which undo learns anything. It compares a timeline's files and repositories with its last checkpoint,
- * logs the differences under the calls that were open, and then opens and closes calls.
+ * Compares a timeline's files and repositories with its last checkpoint, logs the differences under the calls that
+ * were open, and then opens and closes calls. This is the only way in which undo learns of a change.
  */
 export function takeCheckpoint(
   request: CheckpointRequest,
@@ -54,10 +54,10 @@ class Checkpoint {
   private readonly lock: TimelineLock;
   private readonly snapshot: Snapshot;
   private readonly calls: Participant[];
-  /** The calls that have not run yet, and are opened anew. */
+  /** The open calls that have not run yet, and that `request.start` replaces. */
   private readonly waiting: CallFile[];
-  private readonly place: RecordLocation;
-  private readonly logSize: number;
+  private readonly location: RecordLocation;
+  private readonly logSizeAtStart: number;
   private readonly recording = new Recording();
   private readonly checkedRepositories = new Set<string>();
   private failure: string | null = null;
@@ -72,16 +72,20 @@ class Checkpoint {
     this.waiting = open.filter(({ origin }) => origin.name === request.waiting);
     this.calls = open.filter((call) => !this.waiting.includes(call)).map((call) => participantOf(call, request));
     this.snapshot = context.snapshotOf(root);
-    this.logSize = logSize(root);
+    this.logSizeAtStart = logSize(root);
     const { head } = this.snapshot;
     const checkout = root === NAMED ? null : findCheckout(root);
-    const own = checkout?.root === root ? checkout : null;
-    if (own)
+    const ownCheckout = checkout?.root === root ? checkout : null;
+    if (ownCheckout)
       Object.assign(head, {
-        repository: own.commonDirectory,
-        repositories: [...new Set([own.commonDirectory, ...head.repositories])],
+        repository: ownCheckout.commonDirectory,
+        repositories: [...new Set([ownCheckout.commonDirectory, ...head.repositories])],
       });
-    this.place = { root, repository: head.repository ?? null, branch: own ? branchOf(own) : undefined };
+    this.location = {
+      root,
+      repository: head.repository ?? null,
+      branch: ownCheckout ? branchOf(ownCheckout) : undefined,
+    };
   }
 
   take(onEnd: OnEnd): Omit<CheckpointReply, "notes"> {
@@ -93,7 +97,8 @@ class Checkpoint {
       if (end.includes(call.origin.name)) id ??= changeId;
     }
     if (end.length > 0) this.snapshot.commit(0);
-    if (start) open({ ...start, root, repositories: this.snapshot.head.repositories, logOffset: logSize(root) });
+    if (start)
+      writeCallFile({ ...start, root, repositories: this.snapshot.head.repositories, logOffset: logSize(root) });
     this.waiting.forEach(removeCall);
     saveGrowth();
     return { uncovered: this.uncoveredAt(inspect), failure: this.failure, id };
@@ -105,7 +110,7 @@ class Checkpoint {
     const { head } = snapshot;
     const startingOrEnding = [...(start ? [start] : []), ...calls.filter(({ isEnding }) => isEnding)];
     const targets = startingOrEnding.flatMap((call) => call.targets);
-    // Where only calls that write what they name begin or end, those paths are all that matters now.
+    // If every call that starts or ends here writes only its targets, only those need a scan. Null means everything.
     const focus =
       startingOrEnding.length > 0 && !snapshot.isEmpty && startingOrEnding.every(({ reach }) => reach === "targets")
         ? targets
@@ -113,30 +118,32 @@ class Checkpoint {
     const checkRepositories = (): void => {
       for (const repository of head.repositories) {
         const top = toBytes(repository);
-        const isAtStake = focus?.some((path) => isWithin(path, top) || isWithin(top, path)) ?? true;
+        const isInFocus = focus?.some((path) => isWithin(path, top) || isWithin(top, path)) ?? true;
         // A repository that is gone is looked at for the last time.
-        if (isAtStake || stat(repository) === null) this.checkRepository(repository);
+        if (isInFocus || stat(repository) === null) this.checkRepository(repository);
       }
     };
     // The checkout's own repository comes first, since its objects stand in for the copies of committed files.
     checkRepositories();
     if (request.movedTo) this.commit([], scanCheckout(snapshot, request, null, [], context));
-    const named = root === NAMED ? [...new Set([...calls, start].flatMap((call) => call?.targets ?? []))] : null;
+    const namedPaths = root === NAMED ? [...new Set([...calls, start].flatMap((call) => call?.targets ?? []))] : null;
     this.commit(
       calls,
-      named ? scanNamed(snapshot, request, named, context) : scanCheckout(snapshot, { limit }, focus, targets, context),
+      namedPaths
+        ? scanNamed(snapshot, request, namedPaths, context)
+        : scanCheckout(snapshot, { limit }, focus, targets, context),
     );
     checkRepositories();
     head.repositories = head.repositories.filter(
       (each) =>
         (stat(each) || !this.checkedRepositories.has(each)) &&
-        (named?.some((top) => isWithin(toBytes(each), top)) ?? true),
+        (namedPaths?.some((top) => isWithin(toBytes(each), top)) ?? true),
     );
   }
 
   private commit(calls: Participant[], { differences, bytesRead, failure }: Scanned): void {
     this.lock.confirm();
-    if (differences.length > 0) this.recording.write(this.place, calls, { differences });
+    if (differences.length > 0) this.recording.write(this.location, calls, { differences });
     this.snapshot.commit(bytesRead);
     this.failure ??= failure;
   }
@@ -151,7 +158,7 @@ class Checkpoint {
     const snapshot = context.snapshotOf(root);
     const { differences, bytesRead, failure } = scanRepository(snapshot, this.request.limit, context);
     const calls = differences.length > 0 ? this.callsIn(root) : [];
-    const found = interpret(root, snapshot.head, differences, calls);
+    const found = interpretGitDifferences(root, snapshot.head, differences, calls);
     lock.confirm();
     this.recording.write({ root, repository: root }, calls, found);
     snapshot.commit(bytesRead);
@@ -172,23 +179,24 @@ class Checkpoint {
     const { ending, end } = this.request;
     const { name } = call.origin;
     const isReported = end?.includes(name) && (ending === "reported" || ending === "one-of");
-    if (isReported) this.recording.complete(this.place, call);
+    if (isReported) this.recording.complete(this.location, call);
     const id = changeIdOf(name);
     if (call.isEnding && id !== null) onEnd(call, this.recordsOf(call));
     if (!call.isEnding || (isReported && ending === "one-of")) {
       if (call.ends === "process") markSeen(call);
       return id;
     }
-    // Only a checkout's timeline goes on looking at a path by itself, and a call with no reported end may still be running.
-    const mayGoOn = call.traits.includes("leaves-job") || (ending === "abandoned" && end?.includes(name));
-    if (call.root === NAMED && call.ends !== "job" && mayGoOn)
-      open({ ...call, origin: { ...call.origin, name: `${name}-job` }, ends: "job", process: null });
+    // Outside a checkout, a path is scanned only while an open call names it. So a call that may still be running
+    // stays open as a job.
+    const mayStillRun = call.traits.includes("leaves-job") || (ending === "abandoned" && end?.includes(name));
+    if (call.root === NAMED && call.ends !== "job" && mayStillRun)
+      writeCallFile({ ...call, origin: { ...call.origin, name: `${name}-job` }, ends: "job", process: null });
     removeCall(call);
     return id;
   }
 
   private recordsOf({ root, logOffset, origin }: Participant): (LogRecord | StoredRecord)[] {
-    return [...readRecords(root, logOffset, this.logSize), ...this.recording.records].filter(
+    return [...readRecords(root, logOffset, this.logSizeAtStart), ...this.recording.records].filter(
       ({ call }) => call?.name === origin.name,
     );
   }
@@ -203,7 +211,7 @@ class Checkpoint {
   }
 }
 
-function open(call: CallFile): void {
+function writeCallFile(call: CallFile): void {
   writeToStore(fileOfCall(call), JSON.stringify(call));
 }
 

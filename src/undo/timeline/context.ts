@@ -9,7 +9,10 @@ import { Snapshot } from "./snapshot.ts";
 /** A smaller tree is scanned whole each time, which takes about as long as asking where to look. */
 const MIN_WATCHED_FILES = 500;
 
-/** What a process that takes checkpoints carries from one to the next. Only a recorder has hints. */
+/**
+ * What a process keeps from one checkpoint to the next. Only a recorder, the background process that watches a
+ * checkout with inotify, has `hints` on which folders have changed.
+ */
 export class CheckpointContext {
   readonly snapshots: Map<string, Snapshot> = new Map();
   readonly hints: ChangeHints | null;
@@ -42,8 +45,8 @@ export class CheckpointContext {
   }
 
   /**
-   * Runs a scan, and has the folders that it reads watched. With `isWhole`, it reads all of them, so later ones can rely
-   * on the hints.
+   * Runs a scan, and watches each folder that it reads. `isWhole` says that it reads every folder, so that later scans
+   * can rely on the hints.
    */
   watching(snapshot: Snapshot, isWhole: boolean, scan: (hooks: Pick<ScanRules, "onVisit" | "onDrop">) => void): void {
     const { hints } = this;

@@ -14,7 +14,7 @@ import { askGitIn, idsInFile, mirrorOf, objectsIn } from "../store/objects.ts";
 import { ContentReader } from "../store/reader.ts";
 import type { GitEvents, GitLoss, OpenCall } from "./record.ts";
 import { readReferences, referenceEvents } from "./references.ts";
-import { placeOfObject } from "./scan-repository.ts";
+import { parseObjectPath } from "./scan-repository.ts";
 import type { References, SnapshotHead } from "./snapshot.ts";
 
 // What the differences in a git directory mean. Git rewrites its files all the time, and most of that is no loss.
@@ -26,53 +26,64 @@ export interface RepositoryChanges extends GitEvents {
 
 /** What the user sets, and what git never deletes by itself. */
 const SETTINGS = /(^|\/)(config(\.worktree)?|info\/(exclude|attributes|sparse-checkout)|hooks(\/.*)?)$/s;
-const ESSENTIAL = /(^|\/)(index|alternates)$/;
-const BOOKKEEPING = /(^|\/)(refs|logs)\//;
-const OF_REFERENCES = /(^|\/)(HEAD|packed-refs|config)$|^refs(\/|$)|^logs\/refs\/stash$|(^|\/)reftable\//;
-const OF_STASHES = /^(logs\/)?refs\/stash$|^reftable\//;
-const FAN_OUT = /\/objects(\/[0-9a-f]{2}){1,2}$/;
+const RESTORED_IF_DELETED = /(^|\/)(index|alternates)$/;
+const REFS_AND_LOGS = /(^|\/)(refs|logs)\//;
+const REFERENCE_FILES = /(^|\/)(HEAD|packed-refs|config)$|^refs(\/|$)|^logs\/refs\/stash$|(^|\/)reftable\//;
+const STASH_FILES = /^(logs\/)?refs\/stash$|^reftable\//;
+const LOOSE_OBJECT_FOLDER = /\/objects(\/[0-9a-f]{2}){1,2}$/;
 const BRANCH_SECTION = /^\[branch "[^\n]*\n(?:(?!\[)[^\n]*\n?)*/gm;
 
-/** Also brings the references in `head` up to date. `calls` are those that were open in the repository. */
-export function interpret(
+/**
+ * Picks the differences that undo should take back, and finds the git events behind the rest. Also brings the
+ * references in `head` up to date. `calls` are those that were open in the repository.
+ */
+export function interpretGitDifferences(
   root: string,
   head: SnapshotHead,
   rawDifferences: Difference[],
   calls: OpenCall[],
 ): RepositoryChanges {
   const top = toBytes(root);
-  const old = head.references;
+  const oldRefs = head.references;
   const oldIdentity = head.identity;
-  const has = (pattern: RegExp): boolean => rawDifferences.some(({ path }) => pattern.test(pathBelow(path, top)));
+  const hasChanged = (pattern: RegExp): boolean =>
+    rawDifferences.some(({ path }) => pattern.test(pathBelow(path, top)));
   head.identity = [root, `${root}/objects`].map((each) => fileId(each)).join(" ");
   const isReplaced = oldIdentity !== undefined && oldIdentity !== head.identity;
-  if (oldIdentity === undefined || isReplaced || has(OF_REFERENCES))
-    head.references = readReferences(root, isReplaced || has(OF_STASHES) ? undefined : old?.stashes);
+  if (oldIdentity === undefined || isReplaced || hasChanged(REFERENCE_FILES))
+    head.references = readReferences(root, isReplaced || hasChanged(STASH_FILES) ? undefined : oldRefs?.stashes);
   if (rawDifferences.length === 0) return { differences: [] };
 
-  const isDestroyed = isReplaced || (old === undefined) !== (head.references === undefined);
-  const files = rawDifferences.filter(({ path }) => !placeOfObject(path) && !FAN_OUT.test(path));
+  const hasAppearedOrVanished = (oldRefs === undefined) !== (head.references === undefined);
+  const isDestroyed = isReplaced || hasAppearedOrVanished;
+  const files = rawDifferences.filter(({ path }) => !parseObjectPath(path) && !LOOSE_OBJECT_FOLDER.test(path));
   const pruned = prunedSources(rawDifferences, isDestroyed);
   if (isDestroyed) return { differences: files, pruned };
   const namedOrDeleted = new Set([...calls.flatMap(({ targets }) => targets), ...deletedGitDirectories(files, top)]);
   const isRestorable = (difference: Difference): boolean => {
-    const below = pathBelow(difference.path, top);
+    const relativePath = pathBelow(difference.path, top);
     if (upwardsFrom(difference.path).some((each) => namedOrDeleted.has(each))) return true;
-    if (BOOKKEEPING.test(below))
-      return pruned !== undefined && below.includes("logs/") && !OF_STASHES.test(below) && difference.before !== null;
-    if (difference.before === null && /^(worktrees|modules)\//.test(below)) return false;
+    if (REFS_AND_LOGS.test(relativePath))
+      return (
+        pruned !== undefined &&
+        relativePath.includes("logs/") &&
+        !STASH_FILES.test(relativePath) &&
+        difference.before !== null
+      );
+    if (difference.before === null && /^(worktrees|modules)\//.test(relativePath)) return false;
     return (
-      (SETTINGS.test(below) && !isOfBranchesOnly(difference)) || (ESSENTIAL.test(below) && difference.after === null)
+      (SETTINGS.test(relativePath) && !changesOnlyBranchSections(difference)) ||
+      (RESTORED_IF_DELETED.test(relativePath) && difference.after === null)
     );
   };
-  const now = head.references;
+  const newRefs = head.references;
   return {
     differences: files.filter(isRestorable),
     pruned,
-    ...(old && now && old !== now && referenceEvents(root, old, now, calls)),
+    ...(oldRefs && newRefs && oldRefs !== newRefs && referenceEvents(root, oldRefs, newRefs, calls)),
     losses:
-      old && calls.some(mayDropStaged)
-        ? nonEmpty(files.flatMap((each) => lostStagedVersions(root, each, old)))
+      oldRefs && calls.some(mayDropStaged)
+        ? nonEmpty(files.flatMap((each) => lostStagedVersions(root, each, oldRefs)))
         : undefined,
   };
 }
@@ -85,13 +96,13 @@ function nonEmpty<Each>(list: Each[]): Each[] | undefined {
 /** The git directories of worktrees and submodules that were deleted. */
 function deletedGitDirectories(files: Difference[], top: ByteString): ByteString[] {
   const heads = files.filter(
-    ({ path, after }) => after === null && path.endsWith("/HEAD") && !BOOKKEEPING.test(pathBelow(path, top)),
+    ({ path, after }) => after === null && path.endsWith("/HEAD") && !REFS_AND_LOGS.test(pathBelow(path, top)),
   );
   return heads.map(({ path }) => parentOf(path));
 }
 
 /** Whether only `[branch]` sections of the configuration changed, as `git push -u` and `git branch -d` cause. */
-function isOfBranchesOnly({ path, before, after }: Difference): boolean {
+function changesOnlyBranchSections({ path, before, after }: Difference): boolean {
   if (!path.endsWith("/config") || !before?.content || !after?.content || before.mode !== after.mode) return false;
   const texts = [before.content, after.content].map((id) => new ContentReader([]).wholeOrNull(id)?.toString("latin1"));
   return texts[0] !== undefined && texts[0].replace(BRANCH_SECTION, "") === texts[1]?.replace(BRANCH_SECTION, "");
@@ -102,11 +113,13 @@ function isOfBranchesOnly({ path, before, after }: Difference): boolean {
  * packed.
  */
 function prunedSources(rawDifferences: Difference[], isDestroyed: boolean): string[] | undefined {
-  const gone = rawDifferences.flatMap(({ path, after }) => (after === null && placeOfObject(path)) || []);
+  const gone = rawDifferences.flatMap(({ path, after }) => (after === null && parseObjectPath(path)) || []);
   const hasLost = (source: string, files: typeof gone): boolean => {
     if (isDestroyed || stat(`${dirname(source)}/HEAD`) === null) return true;
     const ids = [
-      ...new Set(files.flatMap(({ below }) => idsInFile(mirrorOf(source), below.replace(/\.pack$/, ".idx")))),
+      ...new Set(
+        files.flatMap(({ relativePath }) => idsInFile(mirrorOf(source), relativePath.replace(/\.pack$/, ".idx"))),
+      ),
     ];
     return objectsIn(dirname(source), ids).size < ids.length;
   };
@@ -120,26 +133,27 @@ function mayDropStaged({ reach, traits }: OpenCall): boolean {
   return traits.includes("drops-staged") || (reach === "anything" && !traits.includes("git"));
 }
 
-/** The versions that only the earlier index had. */
-function lostStagedVersions(repository: string, { path, before }: Difference, old: References): GitLoss[] {
+/** The commands that stage again each version that only the earlier index had. */
+function lostStagedVersions(repository: string, { path, before }: Difference, oldRefs: References): GitLoss[] {
   const gitDirectory = toText(parentOf(path));
   const root = path.endsWith("/index") && before?.content ? checkoutOfGitDirectory(gitDirectory) : null;
-  const commit = root === null ? undefined : (old.tips[old.heads[root] ?? ""] ?? old.heads[root]);
+  const commit = root === null ? undefined : (oldRefs.tips[oldRefs.heads[root] ?? ""] ?? oldRefs.heads[root]);
   const index =
     commit && isWithin(gitDirectory, repository) ? new ContentReader([]).wholeOrNull(before?.content ?? "") : null;
   if (root === null || commit === undefined || index === null) return [];
   const file = inStore("tmp", uniqueName());
-  const staged = (variables: Record<string, string>): string[][] => {
+  // Each entry is [mode, blob, path]. Mode 160000 is a submodule, and 120000 a link.
+  const stagedEntries = (variables: Record<string, string>): string[][] => {
     const args = ["diff-index", "-z", "--cached", "--no-renames", "--diff-filter=AMT", commit, "--"];
     const output = askGitIn(gitDirectory, args, { variables, encoding: "latin1" }) ?? "";
     return [...output.matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]*)\0/g)].map((match) => match.slice(1));
   };
   try {
     writeToStore(file, index);
-    const earlier = staged({ GIT_INDEX_FILE: file });
-    const still = new Set(earlier.length > 0 ? staged({}).map(String) : []);
+    const earlier = stagedEntries({ GIT_INDEX_FILE: file });
+    const stillStaged = new Set(earlier.length > 0 ? stagedEntries({}).map(String) : []);
     return earlier
-      .filter((each) => !still.has(String(each)))
+      .filter((each) => !stillStaged.has(String(each)))
       .filter(
         ([mode, blob, name = ""]) =>
           mode !== "160000" && hashFile(childOf(toBytes(root), name), mode === "120000") !== blob,

@@ -4,10 +4,10 @@ import { takeLock } from "../../system/lock.ts";
 import { fileId, touch } from "../../system/native-files.ts";
 import { timelineFile } from "../store/layout.ts";
 
-const STEP_MS = 100;
+const WAIT_STEP_MS = 100;
 /** A holder that has shown no progress for this long has been stopped, and loses the lock. */
 const FROZEN_MS = 10_000;
-const BEAT_MS = 250;
+const HEARTBEAT_MS = 250;
 
 /** The files that this process touches to show its progress: the locks that it holds, and a recorder's own file. */
 export const heartbeatFiles: Set<string> = new Set();
@@ -15,7 +15,7 @@ let lastBeat = 0;
 
 export function heartbeat(): void {
   const now = performance.now();
-  if (now - lastBeat < BEAT_MS) return;
+  if (now - lastBeat < HEARTBEAT_MS) return;
   lastBeat = now;
   for (const path of heartbeatFiles) touch(path);
 }
@@ -29,7 +29,7 @@ export interface TimelineLock extends Disposable {
 export function lockTimeline(root: string, onWait: () => void = heartbeat): TimelineLock {
   const path = timelineFile(root, "lock");
   for (let began = Date.now(); ; onWait()) {
-    const lock = takeLock(path, STEP_MS);
+    const lock = takeLock(path, WAIT_STEP_MS);
     if (lock) return heldLock(path, lock.release);
     if (Date.now() - Math.max(began, stat(path)?.mtimeMs ?? 0) < FROZEN_MS) continue;
     removeFile(path);

@@ -17,7 +17,7 @@ const LOCK_WAIT_MS = 1000;
 
 export interface Timeline {
   root: string;
-  /** Of a checkout or a workspace, of a git directory, or of the named paths. */
+  /** `files`: a checkout or a workspace. `repository`: a git directory. `named`: paths that calls name elsewhere. */
   kind: "files" | "repository" | "named";
 }
 
@@ -80,7 +80,7 @@ export function logSize(root: string): number {
   return stat(timelineFile(root, "log"))?.size ?? 0;
 }
 
-/** The counter is a file's length, so no crash can leave it half written. */
+/** The newest change's id. It is stored as a file's length, so no crash can leave it half written. */
 export function lastChangeId(): number {
   return stat(inStore("last"))?.size ?? 0;
 }
@@ -91,7 +91,10 @@ export function newChangeId(): number {
   return lastChangeId();
 }
 
-/** A call's change has one id in all of its timelines. It is the target of a link, which only one process can make. */
+/**
+ * The id of a call's change, or null if it has none yet. The id is stored as the target of a symbolic link, which only
+ * one process can make, so all of the call's timelines agree on it.
+ */
 export function changeIdOf(call: string): number | null {
   return Number(linkTarget(inStore("ids", call))) || null;
 }

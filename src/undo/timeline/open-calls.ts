@@ -14,13 +14,13 @@ export interface CallFile extends OpenCall {
   root: string;
   /** The length of the timeline's log when the call began. */
   logOffset: number;
-  /** The git directories that the timeline's checkpoints take in. */
+  /** The git directories that the timeline's checkpoints scan. */
   repositories: string[];
 }
 
 const MAX_AGE_MS = { process: DAY_MS, report: DAY_MS, write: 5 * MINUTE_MS, job: HOUR_MS };
 
-/** A job's name does not start as its session's do, so that it holds up none of that session's commands. */
+/** A background job's file gets the prefix `job-`, so that it does not count among its session's open calls. */
 export function fileOfCall({ origin, ends, root }: Pick<CallFile, "origin" | "ends" | "root">): string {
   return inStore("open", `${ends === "job" ? "job-" : ""}${origin.name}.${keyOf(root)}`);
 }
@@ -30,6 +30,7 @@ export function readOpenCalls(prefix = "", root?: string): CallFile[] {
   const suffix = root === undefined ? "" : `.${keyOf(root)}`;
   return openFiles(prefix).flatMap((name) => {
     const call = name.endsWith(suffix) ? parseObject(readText(inStore("open", name), 1 << 30) ?? "") : undefined;
+    // Null is a damaged file, and undefined one of another timeline.
     if (call === null) removeFile(inStore("open", name));
     return (call as CallFile | null | undefined) ?? [];
   });

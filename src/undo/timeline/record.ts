@@ -7,7 +7,7 @@ import type { Difference, Entry, SkipReason } from "../scan/entry.ts";
 
 // What a timeline's log holds, and its form there.
 
-/** A git command that undo runs before it restores files, unless the question `unless` succeeds. */
+/** A git command that undo runs before it restores files, unless git succeeds with the arguments `unless`. */
 export interface GitStep {
   directory: string;
   args: string[];
@@ -40,7 +40,7 @@ export interface Origin {
   /** For one of cdsh's own commands: what undo runs first, and what it prints. */
   steps?: GitStep[];
   losses?: GitLoss[];
-  /** For an undo, the changes that it takes back. Empty for a command that runs one, and may not be able to record it. */
+  /** For an undo, the changes that it takes back. Empty for a shell command that runs an undo: see `inferUndoes`. */
   undoes?: number[];
 }
 
@@ -48,19 +48,20 @@ export interface Origin {
 export interface OpenCall {
   origin: Origin;
   /**
-   * How its end is known. `process`: with its shell. `report`: from an adapter. `write`: nobody will say, so when it has
-   * written. `job`: it has ended, and left a program running.
+   * How its end is known. `process`: its shell exits. `report`: an adapter reports it. `write`: nobody will report it,
+   * so it counts as ended once it has written. `job`: it has ended, and left a program running.
    */
   ends: "process" | "report" | "write" | "job";
   /** The call's shell; when an adapter reports the end, its host. */
   process: ProcessMark | null;
   /**
-   * What the call can write. `targets`: only those. `git`: also what its git commands write. `background`: anything,
-   * later.
+   * What the call can write. `targets`: only the paths in `targets`. `git`: also what its git commands write.
+   * `background`: anything, at some later time.
    */
   reach: "targets" | "git" | "anything" | "background";
   /** The paths that the call names to write or delete, each with all below it. */
   targets: ByteString[];
+  /** The paths that the command's text mentions, whatever it does with them. */
   mentions: ByteString[];
   /** What the session's guard lets the call write. Null for anything. */
   writable: ByteString[] | null;
@@ -81,7 +82,7 @@ export type Trait =
   | "leaves-job"
   | "only-deletes";
 
-/** For a branch or a tag, commits. For HEAD, a branch's full name or else a commit. Null stands for none. */
+/** A reference's move. `from` and `to` are commits, or for HEAD also a branch's full name. Null: it did not exist. */
 export interface RefMove {
   ref: string;
   from: string | null;
@@ -145,9 +146,11 @@ export interface StoredRecord extends RecordHead {
   body: Buffer;
 }
 
+/** Roughly, in an encoded record. */
+const BYTES_PER_DIFFERENCE = 200;
 const KINDS: Record<string, FileKind> = { f: "file", d: "folder", l: "link" };
 
-/** The newline comes first, so that a line which a full disk cut short spoils no other. */
+/** Encodes a record as one line. The newline comes first, so that a line cut short by a full disk spoils no other. */
 export function encodeRecord({ differences, ...head }: LogRecord): string {
   const body = differences.flatMap(({ path, before, after }) => [path, encodeEntry(before), encodeEntry(after)]);
   return `\n${JSON.stringify(head)}\t${JSON.stringify(body)};`;
@@ -169,12 +172,12 @@ export function decodeRecord(line: Buffer): StoredRecord | null {
 
 export function differencesOf(record: StoredRecord | LogRecord): Difference[] {
   if ("differences" in record) return record.differences;
-  collectGarbageAfter(record.body.length / 200);
-  const words = (parseJson(record.body.toString()) ?? []) as string[];
-  return Array.from({ length: words.length / 3 }, (_, index) => ({
-    path: words[index * 3] as ByteString,
-    before: decodeEntry(words[index * 3 + 1]),
-    after: decodeEntry(words[index * 3 + 2]),
+  collectGarbageAfter(record.body.length / BYTES_PER_DIFFERENCE);
+  const fields = (parseJson(record.body.toString()) ?? []) as string[];
+  return Array.from({ length: fields.length / 3 }, (_, index) => ({
+    path: fields[index * 3] as ByteString,
+    before: decodeEntry(fields[index * 3 + 1]),
+    after: decodeEntry(fields[index * 3 + 2]),
   }));
 }
 

@@ -8,11 +8,11 @@ import type { References } from "./snapshot.ts";
 
 // A repository's branches, tags, HEADs and stashes, and how they differ between two checkpoints.
 
-/** The most references that one checkpoint asks git about. Any more count as lost. */
+/** The most references that one checkpoint asks git about. Further moves are assumed to be lossy. */
 const MAX_GIT_LOOKUPS = 20;
 const MAX_COMMITS = 200;
 
-/** Undefined when git does not take the folder for a repository. */
+/** Undefined when git does not take the folder for a repository. Pass `stashes` if they are known to be unchanged. */
 export function readReferences(root: string, stashes: Stash[] | undefined): References | undefined {
   const lines = askGitIn(root, [
     "for-each-ref",
@@ -48,20 +48,20 @@ export function stashesOf(repository: string): Stash[] {
   }));
 }
 
-/** `calls` are those that were open in the repository. */
+/** Finds the references that moved and the stashes that were dropped. `calls` were open in the repository. */
 export function referenceEvents(root: string, old: References, now: References, calls: OpenCall[]): GitEvents {
   let lookups = 0;
-  const since = Math.min(...calls.map(({ origin }) => origin.at));
+  const firstCallAt = Math.min(...calls.map(({ origin }) => origin.at));
   const moveOf = (ref: string, from: string | null, to: string | null, checkout: string | null): RefMove => {
-    const isCommit = (place: string | null): place is string => Boolean(place) && !place?.startsWith("refs/");
-    const newOnes = calls.length > 0 && checkout !== null && isCommit(to) ? newCommits(root, to, old) : [];
-    const isForward = newOnes.some(({ parents }) => parents.includes(from ?? ""));
+    const isCommit = (target: string | null): target is string => Boolean(target) && !target?.startsWith("refs/");
+    const addedCommits = calls.length > 0 && checkout !== null && isCommit(to) ? newCommits(root, to, old) : [];
+    const isForward = addedCommits.some(({ parents }) => parents.includes(from ?? ""));
     const isLossy =
       isCommit(from) &&
       !isForward &&
       (++lookups > MAX_GIT_LOOKUPS || askGitIn(root, ["rev-list", "-1", from, "--not", "--all"]) !== "");
     // A commit's time is in whole seconds.
-    const commits = newOnes.filter(({ at }) => at + 1000 > since).map(({ commit }) => commit);
+    const commits = addedCommits.filter(({ at }) => at + 1000 > firstCallAt).map(({ commit }) => commit);
     return { ref, from, to, checkout, isLossy, commits: commits.length > 0 ? commits : undefined };
   };
   const checkoutOf = new Map(Object.entries(now.heads).map(([checkout, ref]) => [ref, checkout]));
@@ -74,8 +74,8 @@ export function referenceEvents(root: string, old: References, now: References, 
     const from = old.heads[checkout];
     if (from !== undefined && from !== to) moves.push(moveOf("HEAD", from, to, checkout));
   }
-  const left = new Set(now.stashes.map(({ commit }) => commit));
-  const dropped = old.stashes.filter(({ commit }) => !left.has(commit));
+  const remaining = new Set(now.stashes.map(({ commit }) => commit));
+  const dropped = old.stashes.filter(({ commit }) => !remaining.has(commit));
   return { moves: moves.length > 0 ? moves : undefined, droppedStashes: dropped.length > 0 ? dropped : undefined };
 }
 

@@ -7,25 +7,26 @@ import type { OpenCall } from "./record.ts";
 /** A request for a checkpoint in one timeline. */
 export interface CheckpointRequest {
   root: string;
+  /** The store's size limit, in bytes. */
   limit: number;
   /** A call that is open from this checkpoint on. */
   start?: OpenCall;
   /** The names of the calls that end at this checkpoint. */
   end?: string[];
   /**
-   * `reported`: they have just run to their end. `one-of`: so has one of them, and all stay open. `stopped`: they have
-   * just ended, perhaps cut short. `abandoned`: their host has gone on without a word of them.
+   * How the calls in `end` ended. `reported`: they have just run to their end. `one-of`: one of them has, but all stay
+   * open. `stopped`: they may have been cut short. `abandoned`: their host has gone on without reporting them.
    */
   ending?: "reported" | "one-of" | "stopped" | "abandoned";
   /** Nobody will read the reply's notes, so they wait for the session's next call. */
   isUnheard?: boolean;
   /** The name of an open call that has not run yet, and that `start` takes the place of. */
   waiting?: string;
-  /** The reply lists what has no copy at, around and below these. */
+  /** The reply's `uncovered` lists what has no copy at, above or below these paths. */
   inspect?: ByteString[];
   /** The targets that `start` destroys. Outside a checkout, their copies may take all of the store. */
   needed?: ByteString[];
-  /** The checkout has just been moved here, to be deleted. What was saved in it until then is taken in first. */
+  /** The checkout has just been moved here, to be deleted. What was written in it until then is logged first. */
   movedTo?: string;
 }
 
@@ -58,9 +59,9 @@ export interface ChangeHints {
   drain(): void;
   /** The folders for which `isWanted` holds and that may have changed since they were last visited. */
   suspects(isWanted: (folder: ByteString) => boolean): ByteString[];
-  /** Called just before a folder is read. With `renews`, a watch that it has may be of another folder. */
+  /** Called just before a folder is read. With `renews`, it is watched anew, since it may have been replaced. */
   visit(folder: ByteString, renews: boolean): void;
   forget(folder: ByteString): void;
-  /** Files there can change with no event. */
+  /** Makes a folder a suspect at every checkpoint, since files there can change with no event. */
   distrust(folder: ByteString): void;
 }

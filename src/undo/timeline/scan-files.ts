@@ -27,7 +27,7 @@ export interface Scanned {
 const OPTIONAL_COPY_LIMIT: Amount = { files: 5000, bytes: 32 << 20 };
 const MAX_NAMED_FILES = 200_000;
 
-/** `focus` has the only paths that matter now, or is null. */
+/** Scans a checkout. With a `focus`, only those paths need to be scanned. `targets` are scanned in any case. */
 export function scanCheckout(
   snapshot: Snapshot,
   { limit, movedTo }: Pick<CheckpointRequest, "limit" | "movedTo">,
@@ -37,29 +37,31 @@ export function scanCheckout(
 ): Scanned {
   const { root, head, tree } = snapshot;
   const top = toBytes(root);
-  const own = findCheckout(root);
+  const checkout = findCheckout(root);
   const coverage = new Coverage(root, head.quota ?? firstQuota(limit), limit, context.onProgress);
-  const saver = new Saver(limit / 2, own?.root === root ? own.commonDirectory : null, context.onProgress);
+  const saver = new Saver(limit / 2, checkout?.root === root ? checkout.commonDirectory : null, context.onProgress);
   const suspects = movedTo ? null : context.suspectsIn(snapshot);
-  // A recorder that is not sure yet scans everything, so that it is from then on.
+  // A recorder whose hints are not reliable yet scans everything despite a focus, so that they are from then on.
   const isWhole = suspects === null && (focus === null || context.hints !== null || snapshot.isEmpty);
   const nestedRepositories = new Set<string>();
   let scan!: Scan;
   context.watching(snapshot, isWhole, (hooks) => {
     scan = new Scan(tree, {
       ...hooks,
-      reasonToSkip: notingRepositories(nestedRepositories, (path, stamp, known) =>
+      reasonToSkip: collectingRepositories(nestedRepositories, (path, stamp, known) =>
         coverage.reasonToSkip(path, stamp, known),
       ),
       save: (files) => saver.save(files),
       locate: movedTo === undefined ? undefined : (path) => (toBytes(movedTo) + path.slice(top.length)) as ByteString,
     });
-    const isDue = !movedTo && isReviewDue(coverage.quota, limit);
-    scan.scanTops([top], head.tops, isDue);
+    // A review decides anew which files fit in the store's limit.
+    const needsReview = !movedTo && isReviewDue(coverage.quota, limit);
+    scan.scanTops([top], head.tops, needsReview);
     scan.scanFolders(isWhole ? tree.keys() : [...(suspects ?? []), ...foldersAround(tree, focus ?? targets)]);
     if (scan.hasNewHardLink && suspects !== null) scan.scanFolders(tree.keys());
     const hasNewRules = scan.differences().some(({ path }) => path.endsWith("/.gitignore"));
-    if (movedTo || !(isDue || hasNewRules || (coverage.isReviewed && head.quota))) return;
+    const rechecksSkipped = needsReview || hasNewRules || (coverage.isReviewed && head.quota);
+    if (movedTo || !rechecksSkipped) return;
     coverage.renew();
     scan.scanFolders(
       tree.keys().filter((folder) => skippedItemsIn(tree.get(folder)).length > 0),
@@ -67,14 +69,14 @@ export function scanCheckout(
     );
   });
   const repositories = [...new Set([...head.repositories, ...nestedRepositories])];
-  const isUnlisted =
+  const hasUnloggedChanges =
     scan.hasUnlistedChanges || coverage.quota.at !== head.quota?.at || repositories.length > head.repositories.length;
   Object.assign(head, { tops: [top], quota: coverage.quota, repositories });
   if (saver.failure) context.scanWholeNextTime(snapshot);
-  return outcomeOf(scan, saver, isUnlisted);
+  return outcomeOf(scan, saver, hasUnloggedChanges);
 }
 
-/** `tops` are all the paths that calls name, and `needed` those that one is about to destroy. */
+/** Scans `tops`, the paths outside checkouts that open calls name. `needed` are those that a call will destroy. */
 export function scanNamed(
   snapshot: Snapshot,
   { limit, needed = [] }: CheckpointRequest,
@@ -93,27 +95,27 @@ export function scanNamed(
   const reasonToSkip: ScanRules["reasonToSkip"] = (path, stamp) => {
     const reason = reasonForNamed(path, stamp, isTop.has(path), remade);
     if (reason || !isTop.has(path)) return reason;
-    const room = isNeeded.has(path) ? budgets.needed : budgets.others;
+    const budget = isNeeded.has(path) ? budgets.needed : budgets.others;
     const amount = measure(path, {
-      most: room,
+      most: budget,
       maxFileBytes: Number.POSITIVE_INFINITY,
       remade,
       onProgress: context.onProgress,
     });
-    if (exceeds(amount, room)) return "large";
-    room.files = room.files - amount.files;
-    room.bytes = room.bytes - amount.bytes;
+    if (exceeds(amount, budget)) return "large";
+    budget.files = budget.files - amount.files;
+    budget.bytes = budget.bytes - amount.bytes;
     return undefined;
   };
   const saver = new Saver(limit, null, context.onProgress);
   const scan = new Scan(tree, {
-    reasonToSkip: notingRepositories(nestedRepositories, reasonToSkip),
+    reasonToSkip: collectingRepositories(nestedRepositories, reasonToSkip),
     save: (files) => saver.save(files),
     // What is reached through a link that has appeared since is another file.
     isHidden: (path) => isTop.has(path) && withRealParent(path) !== path,
     onVisit: context.onProgress,
   });
-  // What is known comes first, so that a new top above an old one hides none of that one's differences.
+  // The known tops are scanned first, since a new top above one of them would hide its differences.
   scan.scanTops(
     head.tops.filter((path) => isTop.has(path)),
     head.tops,
@@ -132,7 +134,7 @@ function reasonForNamed(path: ByteString, stamp: Stamp, isTop: boolean, remade: 
   return remade.has(path) || (isTop && remade.surrounds(path)) ? "remade" : undefined;
 }
 
-function notingRepositories(
+function collectingRepositories(
   repositories: Set<string>,
   reasonToSkip: ScanRules["reasonToSkip"],
 ): ScanRules["reasonToSkip"] {
@@ -143,12 +145,12 @@ function notingRepositories(
   };
 }
 
-function outcomeOf(scan: Scan, { bytesRead, failure }: Saver, isUnlisted: boolean): Scanned {
+function outcomeOf(scan: Scan, { bytesRead, failure }: Saver, hasUnloggedChanges: boolean): Scanned {
   const differences = scan.differences();
   return {
     differences,
     failure,
-    bytesRead: isUnlisted ? Number.POSITIVE_INFINITY : bytesRead + differences.length * 256,
+    bytesRead: hasUnloggedChanges ? Number.POSITIVE_INFINITY : bytesRead + differences.length * 256,
   };
 }
 

@@ -18,26 +18,26 @@ const TRANSIENT =
   /\.lock$|^\.cdsh-removed-|(^|\/)objects\/(info\/(?!alternates$)|tmp_|incoming-|..\/tmp_|pack\/(?!pack-\w+\.(pack|idx|promisor)$))/;
 const OBJECT = /^(.*\/objects)\/((?:(?:[0-9a-f]{2}\/){1,2}|pack\/)([^/]+))$/s;
 /** The share of the store's limit that one repository may take. */
-const SHARE = 1 / 4;
+const REPOSITORY_SHARE = 1 / 4;
 
-/** The folder of objects that holds this one, and its path below that. Null for any other file. */
-export function placeOfObject(path: ByteString): { source: string; below: string } | null {
-  const [, source, below = "", name = ""] = OBJECT.exec(path) ?? [];
-  return source !== undefined && isObjectName(name) ? { source: toText(source), below } : null;
+/** Splits a git object's path into its `objects` folder and the path below that. Null for any other file. */
+export function parseObjectPath(path: ByteString): { source: string; relativePath: string } | null {
+  const [, source, relativePath = "", name = ""] = OBJECT.exec(path) ?? [];
+  return source !== undefined && isObjectName(name) ? { source: toText(source), relativePath } : null;
 }
 
 export function scanRepository(snapshot: Snapshot, limit: number, context: CheckpointContext): Scanned {
   const { root, head, tree } = snapshot;
   const top = toBytes(root);
   const suspects = context.suspectsIn(snapshot);
-  const saver = new Saver(limit * SHARE, null, context.onProgress);
+  const saver = new Saver(limit * REPOSITORY_SHARE, null, context.onProgress);
   const unlinked = new Map<string, string[]>();
   const save = (files: Unsaved[]): void => saver.save(files.filter((file) => !mirrorIfObject(file, unlinked, context)));
   let scan!: Scan;
   context.watching(snapshot, suspects === null, (hooks) => {
     scan = new Scan(tree, {
       ...hooks,
-      reasonToSkip: (path, stamp) => (sizeIn(stamp) > MAX_FILE_BYTES && !placeOfObject(path) ? "large" : undefined),
+      reasonToSkip: (path, stamp) => (sizeIn(stamp) > MAX_FILE_BYTES && !parseObjectPath(path) ? "large" : undefined),
       isHidden: (path) => TRANSIENT.test(pathBelow(path, top)),
       save,
     });
@@ -46,7 +46,7 @@ export function scanRepository(snapshot: Snapshot, limit: number, context: Check
   });
   head.tops = [top];
   for (const [source, objects] of unlinked)
-    head.isTooLarge = !copyUnlinked(source, objects, limit * SHARE, context) || undefined;
+    head.isTooLarge = !copyUnlinked(source, objects, limit * REPOSITORY_SHARE, context) || undefined;
   if (saver.failure) context.scanWholeNextTime(snapshot);
   const differences = scan.differences();
   // A link to an object takes room of its own once git has let the object go.
@@ -58,14 +58,14 @@ export function scanRepository(snapshot: Snapshot, limit: number, context: Check
 
 /** Links a file into the mirror if it is a git object, or notes it in `unlinked`. False for any other file. */
 function mirrorIfObject({ path, item }: Unsaved, unlinked: Map<string, string[]>, context: CheckpointContext): boolean {
-  const place = placeOfObject(path);
-  if (place === null) return false;
-  const { source, below } = place;
+  const object = parseObjectPath(path);
+  if (object === null) return false;
+  const { source, relativePath } = object;
   context.onProgress();
-  if (!unlinked.has(source)) openMirror(source, below);
+  if (!unlinked.has(source)) openMirror(source, relativePath);
   // Once a link has failed, no more are tried for that folder of objects.
-  if (!unlinked.has(source) && !linkObject(source, below)) unlinked.set(source, []);
-  unlinked.get(source)?.push(below);
+  if (!unlinked.has(source) && !linkObject(source, relativePath)) unlinked.set(source, []);
+  unlinked.get(source)?.push(relativePath);
   item.skipped = "object";
   return true;
 }
@@ -81,9 +81,9 @@ function copyUnlinked(source: string, objects: string[], share: number, { onProg
     most,
   );
   if (!fits) return copyUnpushed(source, share);
-  for (const below of objects) {
+  for (const relativePath of objects) {
     onProgress();
-    copyObject(source, below);
+    copyObject(source, relativePath);
   }
   return true;
 }

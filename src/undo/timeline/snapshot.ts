@@ -25,13 +25,13 @@ export interface SnapshotHead {
   tops: ByteString[];
   /** The git directories that go with it: a checkout's own, and those that it holds. */
   repositories: string[];
-  /** For a checkout: its own, also once that is gone. */
+  /** For a checkout: its own git directory, even after that is gone. */
   repository?: string;
-  /** For a checkout. */
+  /** For a checkout: the outcome of the last review of which files fit in the store. */
   quota?: Quota;
   /** For a repository. */
   references?: References;
-  /** For a repository: tells a new one from the one that was there. */
+  /** For a repository: the file ids of its folder and of `objects`, which show when it has been replaced. */
   identity?: string;
   /** For a repository: its objects could be neither linked nor copied. */
   isTooLarge?: boolean;
@@ -49,7 +49,7 @@ const READ_COST = 4;
 /** However small a snapshot is, replacing its file costs about as much as writing this many bytes. */
 const MIN_WRITE_COST_BYTES = 64 << 10;
 /** A snapshot is written in pieces of about this size. */
-const PIECE = 256 << 10;
+const PIECE_BYTES = 256 << 10;
 
 // The types lack the second argument, which goes on from an earlier piece's checksum.
 const crc32: (bytes: Uint8Array, earlier?: number) => number = Bun.hash.crc32;
@@ -72,7 +72,8 @@ export class Snapshot {
     this.head = stored?.head ?? { tops: [], repositories: [], log: this.log };
     this.tree = stored?.tree ?? new Map();
     const { identity, size } = this.head.log;
-    // A log is written anew only when the snapshot has all of it.
+    // A log is replaced only when the snapshot has all of it, so a new log needs no replay. Otherwise only a checkout's
+    // log is replayed, and only a checkout has a quota.
     if (identity !== this.log.identity && size > 0) this.unsavedBytes = Number.POSITIVE_INFINITY;
     else if (this.head.quota) this.replay(size);
   }
@@ -99,7 +100,8 @@ export class Snapshot {
   commit(bytesRead: number): void {
     this.log = this.markOf("log");
     this.unsavedBytes += bytesRead;
-    if (this.unsavedBytes * READ_COST > (this.file.size && Math.max(this.file.size, MIN_WRITE_COST_BYTES))) this.save();
+    const writeCost = this.file.size === 0 ? 0 : Math.max(this.file.size, MIN_WRITE_COST_BYTES);
+    if (this.unsavedBytes * READ_COST > writeCost) this.save();
   }
 
   save(): void {
@@ -118,14 +120,12 @@ export class Snapshot {
   }
 }
 
-/** A line of JSON, padded to whole words, then the listings, then a checksum of all that. */
+/** A line of JSON, padded to whole 32-bit words, then the listings, then a checksum of all that. */
 function* encodeSnapshot(head: SnapshotHead, tree: Tree): Generator<Buffer> {
   const json = JSON.stringify(head);
-  let [pieces, length, checksum]: [Uint8Array[], number, number] = [
-    [Buffer.from(`${json}${" ".repeat(3 - (Buffer.byteLength(json) % 4))}\n`)],
-    0,
-    0,
-  ];
+  let pieces: Uint8Array[] = [Buffer.from(`${json}${" ".repeat(3 - (Buffer.byteLength(json) % 4))}\n`)];
+  let length = 0;
+  let checksum = 0;
   const flush = (): Buffer => {
     const bytes = Buffer.concat(pieces);
     pieces = [];
@@ -136,7 +136,7 @@ function* encodeSnapshot(head: SnapshotHead, tree: Tree): Generator<Buffer> {
   for (const { buffer, byteOffset, byteLength } of tree.values()) {
     pieces.push(new Uint8Array(buffer, byteOffset, byteLength));
     length += byteLength;
-    if (length > PIECE) yield flush();
+    if (length > PIECE_BYTES) yield flush();
   }
   yield flush();
   yield Buffer.from(Uint32Array.of(checksum).buffer);

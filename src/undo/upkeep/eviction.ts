@@ -1,8 +1,8 @@
 import type { Difference } from "../scan/entry.ts";
 
-// Which copies go first when the store is full. Pure.
+// Decides which copies are deleted first when the store is full, as pure functions.
 
-/** A content that only changes still refer to. */
+/** A version of a file that a recorded change refers to. */
 export interface StoredVersion {
   id: string;
   bytes: number;
@@ -20,18 +20,20 @@ export interface VersionFacts {
 }
 
 /** A file with so many changes is a build's output, a database or a log. */
-const REWRITES = 3;
+const MIN_REWRITES = 3;
 const TIERS = ["in git", "rewritten and ignored", "rewritten", "only copy"] as const;
 
-/** `steps` are oldest first. */
+/** Collects the versions on both sides of each step, by content id. `steps` are oldest first. */
 export function versionsIn(steps: (Difference & { at: number })[]): Map<string, StoredVersion> {
   const versions = new Map<string, StoredVersion>();
-  for (const [path, own] of Map.groupBy(steps, (step) => step.path)) {
-    const first = own[0]?.before?.content;
-    for (const { before, after, at } of own) {
+  for (const [path, stepsOfPath] of Map.groupBy(steps, (step) => step.path)) {
+    const firstId = stepsOfPath[0]?.before?.content;
+    for (const { before, after, at } of stepsOfPath) {
       for (const { content: id, size } of [before, after].filter((entry) => entry !== null)) {
         if (id === undefined) continue;
-        const isRewritten = own.length >= REWRITES && id !== first && versions.get(id)?.isRewritten !== false;
+        // A content that several paths had counts as rewritten only if it is so at all of them.
+        const isRewritten =
+          stepsOfPath.length >= MIN_REWRITES && id !== firstId && versions.get(id)?.isRewritten !== false;
         versions.set(id, { id, bytes: size, at: Math.max(at, versions.get(id)?.at ?? 0), isRewritten, path });
       }
     }
@@ -40,8 +42,8 @@ export function versionsIn(steps: (Difference & { at: number })[]): Map<string, 
 }
 
 /**
- * In tiers, the least valuable first: what git still has; older versions of ignored files that keep being rewritten; the
- * same of other files; and the only copy of anything else. In each, what frees the most and is the oldest goes first.
+ * Sorts versions into tiers, least valuable first: what git still has; versions of ignored files that keep being
+ * rewritten; the same of other files; the only copy of anything else. In a tier, the largest size × age comes first.
  */
 export function evictionTiers(versions: StoredVersion[], facts: VersionFacts, now: number): StoredVersion[][] {
   const tierOf = (version: StoredVersion): (typeof TIERS)[number] => {

@@ -15,6 +15,7 @@ import { splitSnapshot } from "../timeline/snapshot.ts";
 // has trees of its own with the state before it.
 
 interface OldEntry extends Omit<Entry, "skipped"> {
+  /** Why there is no copy: one of `GAPS`. */
   gap?: string;
   /** Git's id, for a file that had not been copied yet. */
   blob?: string;
@@ -40,8 +41,11 @@ type OldTree = Map<string, Map<string, OldEntry & { stamp?: Stamp }>>;
 
 const GAPS = ["waiting", "large", "ignored", "remade", "checkout", "unreadable", "failed"];
 const OLD_EMPTY = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
-/** In words: a listing's head, and a record's offset of the name, flags, hash and length. */
-const [HEAD, NAME, FLAGS, HASH, RECORD] = [4, 8, 9, 10, 18];
+/** The layout of a folder's listing, in 32-bit words: a head, then one record for each file. */
+const [HEAD_LENGTH, RECORD_LENGTH] = [4, 18];
+/** Offsets in a record, which starts with the file's stamp. */
+const [NAME, FLAGS, HASH] = [8, 9, 10];
+/** Bits of a record's flags. From bit 8 up, the flags hold a position in `GAPS`, counted from 1. */
 const [RECENT, CONTENT, SHORT_BLOB] = [1, 2, 4];
 
 export class OldStore {
@@ -54,7 +58,7 @@ export class OldStore {
     this.onProgress = onProgress;
   }
 
-  /** Copies a content into today's store. Undefined when it is missing or damaged. */
+  /** Copies a content into today's store, and returns its id there. Undefined when it is missing or damaged. */
   idOf(hash: string): string | undefined {
     if (!this.ids.has(hash)) this.ids.set(hash, this.copy(hash));
     return this.ids.get(hash);
@@ -96,7 +100,7 @@ export class OldStore {
     return { kind, mode, size, identity, content, skipped };
   }
 
-  /** What each open call did. One that saved only what it names has the first claim, and then the newest. */
+  /** Finds what each open call did. Calls that saved fewer checkouts claim a difference first, and then newer ones. */
   differencesOfOpen(open: OldChange[], closed: OldChange[]): Map<OldChange, Difference[]> {
     const found = new Map<OldChange, Difference[]>();
     for (const call of open.toSorted((a, b) => a.checkouts.length - b.checkouts.length || b.at - a.at)) {
@@ -108,9 +112,10 @@ export class OldStore {
     return found;
   }
 
-  /** How the disk differs from what was saved before a call, but for what others account for. */
+  /** How the disk differs from what was saved before a call, less the differences `accounted` for by other calls. */
   private differencesSince(call: OldChange, accounted: Difference[]): Difference[] {
-    const [found, remade] = [new Map<ByteString, Difference>(), new RemadeFolders()];
+    const found = new Map<ByteString, Difference>();
+    const remade = new RemadeFolders();
     const compare = (
       path: ByteString,
       old: (OldEntry & { stamp?: Stamp }) | null | undefined,
@@ -132,22 +137,22 @@ export class OldStore {
       const before = this.entry(old);
       const after = stamp && kind && entryOf({ stamp, content, skipped });
       if (!isSame(before, after)) found.set(path, { path, before, after });
-      const known = old?.kind === "folder" ? tree.get(path) : new Map();
-      if (!isDeep || isSkipped || known === undefined) return;
-      const names = kind === "folder" ? (attempt(() => namesBelow(path)) ?? [...known.keys()]) : [];
-      for (const name of new Set([...known.keys(), ...names.filter((each) => each !== ".git")]))
-        compare(childOf(path, name), known.get(name), tree, true);
+      const oldChildren = old?.kind === "folder" ? tree.get(path) : new Map();
+      if (!isDeep || isSkipped || oldChildren === undefined) return;
+      const names = kind === "folder" ? (attempt(() => namesBelow(path)) ?? [...oldChildren.keys()]) : [];
+      for (const name of new Set([...oldChildren.keys(), ...names.filter((each) => each !== ".git")]))
+        compare(childOf(path, name), oldChildren.get(name), tree, true);
     };
     call.checkouts.forEach(({ root }, index) => {
       const mode = attempt(() => statSync(root).mode) ?? 0o755;
       compare(
         toBytes(root),
         { kind: "folder", mode: mode & 0o7777, size: 0, identity: "" },
-        this.treeOf(`${call.name}.${index}`),
+        this.readTree(`${call.name}.${index}`),
         true,
       );
     });
-    const named = this.treeOf(`${call.name}.named`);
+    const named = this.readTree(`${call.name}.named`);
     for (const { path, entry, isDeep } of call.targets) compare(path, entry, named, isDeep);
     for (const { path, before, after } of accounted) {
       const own = found.get(path);
@@ -156,26 +161,27 @@ export class OldStore {
     return [...found.values()].filter(({ before, after }) => !isSame(before, after));
   }
 
-  private treeOf(name: string): OldTree {
+  private readTree(name: string): OldTree {
     const file = attempt(() => readFileSync(`${this.folder}/open/${name}`));
-    const [words = new Uint32Array(), tree] = [(file && splitSnapshot(file)?.words) ?? undefined, new Map() as OldTree];
+    const words = (file && splitSnapshot(file)?.words) ?? new Uint32Array();
+    const tree: OldTree = new Map();
     const bytes = Buffer.from(words.buffer, words.byteOffset, words.byteLength);
     const textAt = (start: number): string => bytes.toString("latin1", start, bytes.indexOf(0, start));
     for (let at = 0; at < words.length; at += words[at] as number) {
-      const end = at + HEAD + (words[at + 1] as number) * RECORD;
+      const end = at + HEAD_LENGTH + (words[at + 1] as number) * RECORD_LENGTH;
       const items = new Map<string, OldEntry & { stamp?: Stamp }>();
-      for (let record = at + HEAD; record < end; record += RECORD) {
+      for (let record = at + HEAD_LENGTH; record < end; record += RECORD_LENGTH) {
         const stamp = words.subarray(record, record + NAME);
         const flags = words[record + FLAGS] as number;
         const hash = (length: number): string =>
           bytes.toString("hex", (record + HASH) * 4, (record + HASH) * 4 + length);
-        const held = {
+        const contentIds = {
           content: flags & CONTENT ? hash(32) : undefined,
           blob: flags & SHORT_BLOB ? hash(20) : undefined,
         };
         const item = {
           ...entryOf({ stamp }),
-          ...held,
+          ...contentIds,
           gap: GAPS[(flags >> 8) - 1],
           stamp: flags & RECENT ? undefined : stamp,
         };

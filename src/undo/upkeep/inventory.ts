@@ -6,22 +6,22 @@ import { blocksIn, idOfName } from "../store/contents.ts";
 import { onDisk } from "../store/files.ts";
 import { inStore } from "../store/layout.ts";
 
-interface Stored {
+interface StoredContent {
   path: string;
   bytes: number;
   blocks: string[];
-  /** How many references there are to it: its own users, and the lists of blocks that have it. */
-  users: number;
+  /** One if `hold` was called for it, and one for each time that a block list in use names it. */
+  references: number;
 }
 
 /** The store's contents at one moment, and which of them are in use. */
 export class Inventory {
-  /** What those in use take on the disk. */
   bytesInUse = 0;
-  readonly contents: Map<string, Stored> = new Map();
+  readonly contents: Map<string, StoredContent> = new Map();
   private readonly held = new Set<string>();
   private readonly takenAt = Date.now();
 
+  /** `pause` is called between files, so that a recorder can serve waiting requests. */
   constructor(pause: () => void) {
     for (const folder of namesIn(inStore("contents"))) {
       for (const name of namesIn(inStore("contents", folder))) {
@@ -30,42 +30,43 @@ export class Inventory {
           path,
           bytes: onDisk(stat(path)?.size ?? 0),
           blocks: blocksIn(path),
-          users: 0,
+          references: 0,
         });
         pause();
       }
     }
   }
 
+  /** Marks a content as in use, with its blocks. */
   hold(id: string): void {
     if (!this.contents.has(id) || this.held.has(id)) return;
     this.held.add(id);
-    this.count(id, 1);
+    this.changeReferences(id, 1);
   }
 
   release(id: string): void {
-    if (this.held.delete(id)) this.count(id, -1);
+    if (this.held.delete(id)) this.changeReferences(id, -1);
   }
 
-  private count(id: string, step: 1 | -1): void {
+  private changeReferences(id: string, step: 1 | -1): void {
     const stored = this.contents.get(id);
     if (stored === undefined) return;
-    stored.users += step;
-    // Only the first user, and the last one to leave, change what is in use.
-    if (stored.users !== (step === 1 ? 1 : 0)) return;
+    stored.references += step;
+    // What is in use changes only when the first reference comes or the last one goes.
+    if (stored.references !== (step === 1 ? 1 : 0)) return;
     this.bytesInUse += step * stored.bytes;
-    for (const block of stored.blocks) this.count(block, step);
+    for (const block of stored.blocks) this.changeReferences(block, step);
   }
 
-  /** Deletes those that are not in use. One that a checkpoint has used since the inventory was taken has a new time, and stays. */
+  /** Deletes the contents that are not in use, except those that a checkpoint has touched since the inventory. */
   sweep(pause: () => void): void {
-    const isFresh = (path: string): boolean => (stat(path)?.mtimeMs ?? 0) >= this.takenAt - CLOCK_SLACK_MS;
+    const isNewlyTouched = (path: string): boolean => (stat(path)?.mtimeMs ?? 0) >= this.takenAt - CLOCK_SLACK_MS;
     const aside = inStore("tmp", uniqueName());
-    for (const { path, users } of this.contents.values()) {
-      if (users > 0 || isFresh(path)) continue;
-      // Out of sight first, so that no checkpoint can find it between the second look and its deletion.
+    for (const { path, references } of this.contents.values()) {
+      if (references > 0 || isNewlyTouched(path)) continue;
+      // The file is moved aside first, so that no checkpoint can reuse it between the second check and its deletion.
       if (!succeeds(() => renameSync(path, aside))) continue;
-      if (isFresh(aside)) renameSync(aside, path);
+      if (isNewlyTouched(aside)) renameSync(aside, path);
       else removeFile(aside);
       pause();
     }

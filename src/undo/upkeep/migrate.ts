@@ -44,8 +44,9 @@ function migrateLocked(old: OldStore): void {
     .map(Number)
     .filter(Number.isInteger)
     .sort((a, b) => a - b);
-  const last = Math.max(stat(`${old.folder}/last`)?.size ?? 0, ...ids.slice(-1));
-  append(inStore("last"), ".".repeat(Math.max(0, last - lastChangeId())));
+  const lastOldId = Math.max(stat(`${old.folder}/last`)?.size ?? 0, ...ids.slice(-1));
+  // The length of `last` is the id counter, which must be past every old id.
+  append(inStore("last"), ".".repeat(Math.max(0, lastOldId - lastChangeId())));
   const closed = ids
     .flatMap((id) => read("changes", String(id)) ?? [])
     .filter(({ differences }) => Array.isArray(differences));
@@ -56,7 +57,7 @@ function migrateLocked(old: OldStore): void {
     if (migratedNames.has(name)) continue;
     const differences = openDifferences.get(change) ?? old.converted(change.differences);
     if (change.name && differences.length === 0) continue;
-    // A release that is still running may have begun its numbers again.
+    // An older cdsh that is still running may have started numbering its changes again, so an id may be taken.
     const id = change.id === undefined || takenIds.has(change.id) ? newChangeId() : change.id;
     appendOldChange({ ...change, id }, name, differences, old);
   }
@@ -74,7 +75,7 @@ function appendOldChange(
   old: OldStore,
 ): void {
   const { id, directory, checkout, repositories, doubt, isPartial, isWatch } = change;
-  // A checkout's log is replayed over its snapshot, so it takes older records only before it has one.
+  // A checkout's log is replayed over its snapshot, so old records may go there only while it has no snapshot.
   const root = checkout !== null && stat(timelineFile(checkout, "snapshot")) === null ? checkout : NAMED;
   const repository = repositories[0] ?? findCheckout(directory)?.commonDirectory ?? null;
   const isDoubtful = doubt === "meanwhile" || isWatch;

@@ -12,12 +12,12 @@ import { filesIn, idsInFile, mirroredFolderOf, objectsIn, packInto } from "../st
 export interface Orphan {
   path: string;
   bytes: number;
-  /** When the repository let it go. */
+  /** When the repository deleted its own link to the file. */
   at: number;
 }
 
 export interface MirrorSizes {
-  /** Copies of what a repository on another file system has. */
+  /** The bytes of objects that the repository still has, and that were copied since they could not be linked. */
   copied: number;
   orphans: Orphan[];
 }
@@ -26,43 +26,43 @@ export function mirrors(): string[] {
   return namesIn(inStore("objects")).map((key) => inStore("objects", key));
 }
 
-export function sizesOf(mirror: string): MirrorSizes {
+export function mirrorSizes(mirror: string): MirrorSizes {
   const source = mirroredFolderOf(mirror);
   const sizes = { copied: 0, orphans: [] as Orphan[] };
-  for (const below of filesIn(mirror)) {
-    const path = `${mirror}/objects/${below}`;
-    const facts = statSync(path, { throwIfNoEntry: false });
-    if (facts?.nlink !== 1) continue;
-    if (stat(`${source}/${below}`)) sizes.copied += onDisk(facts.size);
-    else sizes.orphans.push({ path, bytes: onDisk(facts.size), at: facts.ctimeMs });
+  for (const relativePath of filesIn(mirror)) {
+    const path = `${mirror}/objects/${relativePath}`;
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats?.nlink !== 1) continue;
+    if (stat(`${source}/${relativePath}`)) sizes.copied += onDisk(stats.size);
+    else sizes.orphans.push({ path, bytes: onDisk(stats.size), at: stats.ctimeMs });
   }
   return sizes;
 }
 
 /** Deletes the mirror of a repository that has no timeline any more. */
-export function dropIfUnused(mirror: string, repositories: string[]): boolean {
+export function dropMirrorIfUnused(mirror: string, repositories: string[]): boolean {
   const source = mirroredFolderOf(mirror);
   if (source === null || repositories.some((root) => isWithin(source, root))) return false;
   rmSync(mirror, { recursive: true, force: true });
   return true;
 }
 
-/** After `git gc`, the old packs hold mostly what the new ones do. Only the objects that git has dropped stay. */
-export function compact(mirror: string, pause: () => void): void {
+/** Shrinks a mirror's orphans to the objects that git has dropped. After `git gc`, new packs hold most of the rest. */
+export function compactMirror(mirror: string, pause: () => void): void {
   const repository = dirname(mirroredFolderOf(mirror) ?? "/");
   if (stat(`${repository}/HEAD`) === null || stat(`${mirror}/partial`)) return;
-  const below = (path: string): string => path.slice(`${mirror}/objects/`.length);
-  const { orphans } = sizesOf(mirror);
-  const listed = orphans
-    .map(({ path }) => ({ path, ids: idsInFile(mirror, below(path)) }))
+  const pathInMirror = (path: string): string => path.slice(`${mirror}/objects/`.length);
+  const { orphans } = mirrorSizes(mirror);
+  const orphansWithIds = orphans
+    .map(({ path }) => ({ path, ids: idsInFile(mirror, pathInMirror(path)) }))
     .filter(({ ids }) => ids.length > 0);
-  const held = objectsIn(
+  const stillInGit = objectsIn(
     repository,
-    listed.flatMap(({ ids }) => ids),
+    orphansWithIds.flatMap(({ ids }) => ids),
   );
-  for (const { path, ids } of listed) {
+  for (const { path, ids } of orphansWithIds) {
     pause();
-    const dropped = ids.filter((id) => !held.has(id));
+    const dropped = ids.filter((id) => !stillInGit.has(id));
     if (dropped.length === ids.length || !packInto(mirror, mirror, dropped)) continue;
     for (const suffix of path.endsWith(".idx") ? [".idx", ".pack", ".promisor"] : [""])
       removeFile(path.replace(/(\.idx)?$/, suffix));

@@ -21,20 +21,19 @@ import { differencesOf, type StoredRecord } from "../timeline/record.ts";
 import { Snapshot } from "../timeline/snapshot.ts";
 import { evictionTiers, type StoredVersion, type VersionFacts, versionsIn } from "./eviction.ts";
 import { Inventory } from "./inventory.ts";
-import { compact, dropIfUnused, mirrors, sizesOf } from "./mirrors.ts";
+import { compactMirror, dropMirrorIfUnused, mirrorSizes, mirrors } from "./mirrors.ts";
 import { refillSnapshots, rewriteLog } from "./repair.ts";
 
 // Keeps the undo store within its limits of age and size.
 
 export const KEPT_DAYS = 14;
 /** A full store is cut to this share, so that the very next call does not fill it again. */
-const AFTER_PRUNING = 0.8;
+const SHARE_AFTER_PRUNING = 0.8;
 const WAIT_MS = 30_000;
 
-interface TimelineUse extends Timeline {
+interface TimelineUsage extends Timeline {
   records: StoredRecord[];
-  /** The stored contents that its snapshot has. */
-  current: string[];
+  snapshotContents: string[];
   usedAt: number;
 }
 
@@ -44,11 +43,14 @@ export function isPruningDue(limit: number): boolean {
   if (pruned === null) append(inStore("pruned"), "");
   const size = (pruned?.size ?? 0) * DISK_BLOCK;
   // A store that cannot get below its limit is not tried again after every call.
-  const hasGrown = size + growth() > limit && growth() > (limit * (1 - AFTER_PRUNING)) / 4;
+  const hasGrown = size + growth() > limit && growth() > (limit * (1 - SHARE_AFTER_PRUNING)) / 4;
   return hasGrown || Date.now() - (pruned?.mtimeMs ?? Date.now()) > DAY_MS;
 }
 
-/** Drops what is older than 14 days, and then the least valuable copies until the store is within its limit. */
+/**
+ * Drops what is older than 14 days, and then the least valuable copies until the store is within its limit. `pause` is
+ * called often, so that a recorder can serve waiting requests.
+ */
 export function prune(limit: number, pause: () => void = () => {}): void {
   using lock = takeLock(inStore("locks", "pruning"), WAIT_MS);
   if (lock && isPruningDue(limit)) pruneLocked(limit, pause);
@@ -56,72 +58,76 @@ export function prune(limit: number, pause: () => void = () => {}): void {
 
 function pruneLocked(limit: number, pause: () => void): void {
   removeFile(inStore("growth"));
-  const oldest = Date.now() - KEPT_DAYS * DAY_MS;
+  const cutoff = Date.now() - KEPT_DAYS * DAY_MS;
   const inventory = new Inventory(pause);
-  // Timelines are read after the inventory was taken, each under its lock. A later checkpoint gives the contents that
-  // it uses a new time.
-  const uses = timelines().flatMap((timeline) => {
+  // Timelines are read after the inventory was taken, each under its lock. A later checkpoint touches the contents
+  // that it uses, so the sweep spares them.
+  const usages = timelines().flatMap((timeline) => {
     pause();
-    return trimTimeline(timeline, oldest, inventory) ?? [];
+    return trimTimeline(timeline, cutoff, inventory) ?? [];
   });
-  const records = uses.flatMap((each) => each.records).sort((a, b) => a.at - b.at);
+  const records = usages.flatMap((each) => each.records).sort((a, b) => a.at - b.at);
   const steps = records.flatMap((record) => differencesOf(record).map((each) => ({ ...each, at: record.at })));
   const versions = [...versionsIn(steps).values()].filter(({ id }) => inventory.contents.has(id));
-  const newest = records.findLast(({ id, call }) => id !== undefined && call !== null)?.id;
+  const newestChangeId = records.findLast(({ id, call }) => id !== undefined && call !== null)?.id;
+  // Never evicted: the contents of the newest call's change, and the objects that a printed git command needs.
   const protectedIds = [
     ...records
-      .filter(({ id }) => id === newest)
+      .filter(({ id }) => id === newestChangeId)
       .flatMap(differencesOf)
       .flatMap(contentsOf),
     ...records.flatMap(({ call }) => (call?.losses ?? []).flatMap(({ object }) => object ?? [])),
   ];
+  // For each content, the number of reasons to keep it: being protected, and each snapshot that has it.
   const pins = new Map<string, number>();
-  const pin = (ids: string[], step: number): void => {
+  const changePins = (ids: string[], step: number): void => {
     for (const id of ids) pins.set(id, (pins.get(id) ?? 0) + step);
   };
-  for (const ids of [protectedIds, ...uses.map(({ current }) => current)]) pin(ids, 1);
+  for (const ids of [protectedIds, ...usages.map(({ snapshotContents }) => snapshotContents)]) changePins(ids, 1);
   for (const id of [...pins.keys(), ...versions.map((version) => version.id)]) inventory.hold(id);
 
-  const repositories = uses.filter(({ kind }) => kind === "repository").map(({ root }) => root);
-  const inUse = mirrors().filter((mirror) => !dropIfUnused(mirror, rootsOfKind("repository")));
-  for (const mirror of inUse) compact(mirror, pause);
-  const sizes = inUse.map(sizesOf);
+  const repositories = usages.filter(({ kind }) => kind === "repository").map(({ root }) => root);
+  const keptMirrors = mirrors().filter((mirror) => !dropMirrorIfUnused(mirror, rootsOfKind("repository")));
+  for (const mirror of keptMirrors) compactMirror(mirror, pause);
+  const sizes = keptMirrors.map(mirrorSizes);
   const orphans = sizes.flatMap((each) => each.orphans);
   let otherBytes = sum([...sizes.map(({ copied }) => copied), ...orphans.map(({ bytes }) => bytes), timelineBytes()]);
-  const room = inventory.bytesInUse + otherBytes > limit ? limit * AFTER_PRUNING : limit;
-  const isFull = (): boolean => inventory.bytesInUse + otherBytes > room;
+  const targetBytes = inventory.bytesInUse + otherBytes > limit ? limit * SHARE_AFTER_PRUNING : limit;
+  const isFull = (): boolean => inventory.bytesInUse + otherBytes > targetBytes;
   const evict = (tier: StoredVersion[] = []): void => {
     for (const { id } of tier) if (isFull() && !pins.get(id)) inventory.release(id);
   };
   const [inGit, rewrittenIgnored, rewrittenOthers, onlyCopies] = isFull()
-    ? evictionTiers(versions, factsOf(versions, uses, repositories), Date.now())
+    ? evictionTiers(versions, factsOf(versions, usages, repositories), Date.now())
     : [];
   evict(inGit);
   evict(rewrittenIgnored);
   // The files of a checkout that nobody works in are still there, and are saved again at its next call.
   const inRecords = new Set(versions.map(({ id }) => id));
-  for (const idle of uses.filter(isIdle).sort((a, b) => a.usedAt - b.usedAt)) {
+  for (const idle of usages.filter(isIdle).sort((a, b) => a.usedAt - b.usedAt)) {
     if (!isFull() || !dropSnapshot(idle)) continue;
-    pin(idle.current, -1);
-    for (const id of idle.current) if (!pins.get(id) && !inRecords.has(id)) inventory.release(id);
+    changePins(idle.snapshotContents, -1);
+    for (const id of idle.snapshotContents) if (!pins.get(id) && !inRecords.has(id)) inventory.release(id);
   }
   evict(rewrittenOthers);
+  // Large copies go before the mirrors' orphans, and small ones after them.
   evict(onlyCopies?.filter(({ bytes }) => bytes > limit / 1000));
   const protectedSince = Math.min(
-    ...records.filter(({ id }) => id === newest).map(({ call }) => call?.at ?? Date.now()),
+    ...records.filter(({ id }) => id === newestChangeId).map(({ call }) => call?.at ?? Date.now()),
     Date.now(),
   );
-  const dropped = orphans
+  const droppedOrphans = orphans
     .sort((a, b) => a.at - b.at)
     .filter(({ path, bytes, at }) => {
-      if (at >= oldest && (!isFull() || at >= protectedSince)) return false;
+      const isKept = at >= cutoff && (!isFull() || at >= protectedSince);
+      if (isKept) return false;
       removeFile(path);
       otherBytes -= bytes;
       return true;
     });
   evict(onlyCopies);
   inventory.sweep(pause);
-  if (dropped.length > 0) refillSnapshots();
+  if (droppedOrphans.length > 0) refillSnapshots();
   removeLeftovers();
   debug?.("prune", `the store holds ${inventory.bytesInUse + otherBytes} bytes of ${limit}`);
   const pruned = inStore("pruned");
@@ -137,21 +143,21 @@ function sum(numbers: number[]): number {
   return numbers.reduce((total, each) => total + each, 0);
 }
 
-/** Drops a timeline's old records, or all of it if nothing has happened there since. */
-function trimTimeline(timeline: Timeline, oldest: number, inventory: Inventory): TimelineUse | null {
+/** Drops a timeline's records from before `cutoff`. If it has been unused since then, deletes it and returns null. */
+function trimTimeline(timeline: Timeline, cutoff: number, inventory: Inventory): TimelineUsage | null {
   const { root } = timeline;
   using _ = lockTimeline(root);
-  for (const call of openCallsIn(root)) if (call.origin.at < oldest && hasExpired(call)) removeCall(call);
+  for (const call of openCallsIn(root)) if (call.origin.at < cutoff && hasExpired(call)) removeCall(call);
   const usedAt = Math.max(
     ...(["log", "snapshot", "about"] as const).map((name) => stat(timelineFile(root, name))?.mtimeMs ?? 0),
   );
-  if (usedAt < oldest && openCallsIn(root).length === 0) {
+  if (usedAt < cutoff && openCallsIn(root).length === 0) {
     rmSync(dirname(timelineFile(root, "log")), { recursive: true, force: true });
     return null;
   }
   const snapshot = new Snapshot(root);
   const all = readRecords(root);
-  const records = all.filter(({ at }) => at >= oldest);
+  const records = all.filter(({ at }) => at >= cutoff);
   if (records.length < all.length)
     rewriteLog(
       snapshot,
@@ -160,26 +166,33 @@ function trimTimeline(timeline: Timeline, oldest: number, inventory: Inventory):
   const contents = snapshot.tree
     .values()
     .flatMap((listing) => itemsIn(listing).flatMap(({ content }) => content ?? []));
-  return { ...timeline, records, usedAt, current: [...new Set(contents.filter((id) => inventory.contents.has(id)))] };
+  return {
+    ...timeline,
+    records,
+    usedAt,
+    snapshotContents: [...new Set(contents.filter((id) => inventory.contents.has(id)))],
+  };
 }
 
-function isIdle({ root, kind, usedAt }: TimelineUse): boolean {
+function isIdle({ root, kind, usedAt }: TimelineUsage): boolean {
   return kind === "files" && Date.now() - usedAt > HOUR_MS && isDirectory(root) && recorderOf(root) === null;
 }
 
-function dropSnapshot({ root }: TimelineUse): boolean {
+function dropSnapshot({ root }: TimelineUsage): boolean {
   using _ = lockTimeline(root);
   const isUnused = openCallsIn(root).length === 0;
   if (isUnused) removeFile(timelineFile(root, "snapshot"));
   return isUnused;
 }
 
-function factsOf(versions: StoredVersion[], uses: TimelineUse[], repositories: string[]): VersionFacts {
+function factsOf(versions: StoredVersion[], usages: TimelineUsage[], repositories: string[]): VersionFacts {
   const ids = versions.map(({ id }) => id);
   const inGit = new Set(repositories.flatMap((repository) => [...objectsSurvivingDeletion(repository, ids)]));
   const rewritten = [...new Set(versions.filter(({ isRewritten }) => isRewritten).map(({ path }) => path))];
   const ignored = new Set<string>();
-  for (const { root } of uses.filter((each) => each.kind === "files" && findCheckout(each.root)?.root === each.root)) {
+  for (const { root } of usages.filter(
+    (each) => each.kind === "files" && findCheckout(each.root)?.root === each.root,
+  )) {
     const top = toBytes(root);
     const names = rewritten.filter((path) => isWithin(path, top)).map((path) => pathBelow(path, top));
     if (names.length > 0) for (const name of ignoredAmong(root, names)) ignored.add(`${top}/${name}`);
@@ -208,7 +221,7 @@ function removeLeftovers(): void {
 /** What the store takes on the disk. A link to an object that its repository still has takes nothing. */
 export function storeSize(): number {
   const ofMirrors = mirrors()
-    .map(sizesOf)
+    .map(mirrorSizes)
     .flatMap(({ copied, orphans }) => [copied, ...orphans.map(({ bytes }) => bytes)]);
   return sum([
     ...[...new Inventory(() => {}).contents.values()].map(({ bytes }) => bytes),

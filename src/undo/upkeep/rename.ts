@@ -14,7 +14,7 @@ import { migrate } from "./migrate.ts";
 import { mirrors } from "./mirrors.ts";
 import { rewriteLog } from "./repair.ts";
 
-// After a folder was renamed, its changes go by the new name. Each step can be repeated.
+// Rewrites the paths in the store after a folder was renamed. Each step is safe to repeat.
 
 interface Names {
   from: string;
@@ -23,16 +23,15 @@ interface Names {
 
 type Renamer = (path: string, names: Names) => string;
 
-/** The fields of a record that are not paths, whatever they look like. */
-const TEXTS = ["command", "prompt", "session", "subject"];
+const NON_PATH_FIELDS = ["command", "prompt", "session", "subject"];
 
 export async function renameInStore(names: Names, renamer: Renamer, limit: number): Promise<void> {
   migrate(() => {});
   const renamed = (path: string): string => renamer(path, names);
-  const bytes = { from: toBytes(names.from), to: toBytes(names.to) };
+  const byteNames = { from: toBytes(names.from), to: toBytes(names.to) };
   const renamedIn = <Value>(value: Value): Value =>
     JSON.parse(JSON.stringify(value), (key, each) =>
-      typeof each === "string" && !TEXTS.includes(key) ? renamed(each) : each,
+      typeof each === "string" && !NON_PATH_FIELDS.includes(key) ? renamed(each) : each,
     );
   for (const { root, kind } of timelines())
     if (kind === "files" && renamed(root) !== root && openCallsIn(root).length > 0)
@@ -46,7 +45,7 @@ export async function renameInStore(names: Names, renamer: Renamer, limit: numbe
     const before = recordsOf(timeline.root);
     const after = before.map(({ differences, ...head }) => ({
       ...renamedIn(head),
-      differences: differences.map((each) => ({ ...each, path: renamer(each.path, bytes) as ByteString })),
+      differences: differences.map((each) => ({ ...each, path: renamer(each.path, byteNames) as ByteString })),
     }));
     if (renamed(timeline.root) !== timeline.root) moveTimeline(timeline, renamed(timeline.root), after);
     else {
@@ -63,19 +62,20 @@ function recordsOf(root: string): LogRecord[] {
   return readRecords(root).map(({ body, ...head }) => ({ ...head, differences: differencesOf({ ...head, body }) }));
 }
 
-/** The old snapshot goes, since the next checkpoint under the new name makes one. */
+/** Moves the records to the timeline of `newRoot`. The snapshot is dropped, since the next checkpoint makes one. */
 function moveTimeline({ root, kind }: Timeline, newRoot: string, records: LogRecord[]): void {
   using _ = lockTimeline(newRoot);
   registerTimeline(newRoot, kind);
-  const own = recordsOf(newRoot);
+  const existing = recordsOf(newRoot);
   const top = toBytes(newRoot);
-  // A checkpoint after the user's rename took it for the deletion of everything. A call's has its other half elsewhere.
-  const isRename = ({ call, differences }: LogRecord): boolean =>
+  // A checkpoint after the user's rename logged it as the deletion of everything, so those records are dropped.
+  // A rename by a call is kept, since the other half of that change is logged elsewhere.
+  const isRenameSeenAsDeletion = ({ call, differences }: LogRecord): boolean =>
     call === null && differences.some(({ path, after }) => path === top && after === null);
-  const renamedAt = records.findLast(isRename)?.at;
-  const known = new Set(own.map(({ id, at }) => `${id} ${at}`));
-  const moved = records.filter(({ id, at }) => at !== renamedAt && !known.has(`${id} ${at}`));
-  rewriteLog(new Snapshot(newRoot), [...moved, ...own]);
+  const renamedAt = records.findLast(isRenameSeenAsDeletion)?.at;
+  const existingKeys = new Set(existing.map(({ id, at }) => `${id} ${at}`));
+  const moved = records.filter(({ id, at }) => at !== renamedAt && !existingKeys.has(`${id} ${at}`));
+  rewriteLog(new Snapshot(newRoot), [...moved, ...existing]);
   openCallsIn(root).forEach(removeCall);
   removeFile(timelineFile(root, "about"));
   rmSync(dirname(timelineFile(root, "log")), { recursive: true, force: true, maxRetries: 3 });

@@ -9,15 +9,15 @@ import { ContentReader } from "../store/reader.ts";
 import { lockTimeline } from "../timeline/lock.ts";
 import { readAllRecords, readRecords, replaceRecords, type Timeline, timelines } from "../timeline/log.ts";
 import { differencesOf, type LogRecord } from "../timeline/record.ts";
-import { placeOfObject } from "../timeline/scan-repository.ts";
+import { parseObjectPath } from "../timeline/scan-repository.ts";
 import { Snapshot } from "../timeline/snapshot.ts";
 import { Inventory } from "./inventory.ts";
 
 // Changes to the store that no checkpoint makes: for copies that are damaged, and for those that the user wants erased.
 
 /**
- * Replaces a timeline's log, whose lock the caller holds. The snapshot is saved first, since the log may hold a part of
- * it.
+ * Replaces a timeline's log, whose lock the caller holds. The snapshot is saved first, since the old log may hold a
+ * part of it, and again afterwards, so that it refers to the new log.
  */
 export function rewriteLog(snapshot: Snapshot, records: LogRecord[]): void {
   if (!snapshot.isEmpty) snapshot.save();
@@ -44,7 +44,7 @@ export function removeDamagedContents(): number {
   return damaged.length;
 }
 
-/** Marks the files whose copies are missing, so that the next checkpoint saves them again. Returns how many in each timeline. */
+/** Marks the files whose copies are missing, so that the next checkpoint saves them again. Counts them by timeline. */
 export function refillSnapshots(): (Timeline & { missing: number })[] {
   return timelines().map((timeline) => {
     using _ = lockTimeline(timeline.root);
@@ -52,17 +52,17 @@ export function refillSnapshots(): (Timeline & { missing: number })[] {
     const ids = snapshot.tree.values().flatMap((listing) => itemsIn(listing).flatMap(({ content }) => content ?? []));
     const missing = new ContentReader(snapshot.head.repositories, "mirrors").missingAmong(ids);
     const isMissing = (path: ByteString, { content, skipped }: Item): boolean => {
-      const place = skipped === "object" ? placeOfObject(path) : null;
-      const mirror = place && mirrorOf(place.source);
+      const object = skipped === "object" ? parseObjectPath(path) : null;
+      const mirror = object && mirrorOf(object.source);
       return mirror
-        ? !stat(`${mirror}/objects/${place.below}`) && !stat(`${mirror}/partial`)
+        ? !stat(`${mirror}/objects/${object.relativePath}`) && !stat(`${mirror}/partial`)
         : missing.has(content ?? "");
     };
-    return { ...timeline, missing: dropCopies(snapshot, isMissing, "failed") };
+    return { ...timeline, missing: markAsUncopied(snapshot, isMissing, "failed") };
   });
 }
 
-function dropCopies(
+function markAsUncopied(
   snapshot: Snapshot,
   isDropped: (path: ByteString, item: Item) => boolean,
   skipped: SkipReason,
@@ -88,7 +88,7 @@ export function versionsOf(path: ByteString): Set<string> {
   );
 }
 
-/** The other paths that have had one of its contents, such as a worktree's copy of `.env`. */
+/** The other paths that have had one of this path's contents, such as a worktree's copy of `.env`. */
 export function copiesOf(path: ByteString): ByteString[] {
   const ids = versionsOf(path);
   const copies = storedVersions().filter(
@@ -107,7 +107,7 @@ function* storedVersions(): Generator<{ path: ByteString; content: string }> {
   }
 }
 
-/** Erases those versions, under whatever name they were stored, and the text of the commands that wrote them. */
+/** Erases every version of a path, under whatever name it was stored, and the text of the commands that wrote it. */
 export function forget(path: ByteString): void {
   const ids = versionsOf(path);
   const copies = new Set(copiesOf(path));
@@ -116,7 +116,7 @@ export function forget(path: ByteString): void {
   const withoutContent = (entry: Entry | null): Entry | null =>
     entry && ids.has(entry.content ?? "") ? { ...entry, content: undefined, skipped: "forgotten" } : entry;
   const all = readAllRecords();
-  const writers = new Set(
+  const writingCalls = new Set(
     all
       .filter((each) => differencesOf(each).some((one) => one.after?.content && isWithin(one.path, path)))
       .map(({ call }) => call?.name),
@@ -124,11 +124,11 @@ export function forget(path: ByteString): void {
   for (const { root } of timelines()) {
     using _ = lockTimeline(root);
     const snapshot = new Snapshot(root);
-    dropCopies(snapshot, (each, { content }) => ids.has(content ?? "") && hasForgottenContent(each), "forgotten");
+    markAsUncopied(snapshot, (each, { content }) => ids.has(content ?? "") && hasForgottenContent(each), "forgotten");
     const records = readRecords(root).map((record) => ({
       ...record,
       call:
-        record.call && writers.has(record.call.name)
+        record.call && writingCalls.has(record.call.name)
           ? { ...record.call, command: "(erased)", prompt: undefined }
           : record.call,
       differences: differencesOf(record).map((each) =>
@@ -146,6 +146,6 @@ export function forget(path: ByteString): void {
   for (const id of ids) {
     const stored = inventory.contents.get(id);
     for (const each of stored ? [stored, ...stored.blocks.flatMap((block) => inventory.contents.get(block) ?? [])] : [])
-      if (each.users === 0) removeFile(each.path);
+      if (each.references === 0) removeFile(each.path);
   }
 }
