@@ -4,8 +4,9 @@ import type { Session } from "../session/session.ts";
 
 /** A call whose end an adapter will report. */
 export interface HostCall {
+  /** The adapter's name for the call, which pairs its start with its end. Without `id`, calls may share a token. */
   token: string;
-  /** The host's id for the call. Where the host has none, `token` may be that of other calls too. */
+  /** The host's own id for the call, if it gives one. */
   id?: string;
   /** The host runs it in the background. */
   isBackground?: boolean;
@@ -17,10 +18,10 @@ export interface AgentCall {
   command: Command | null;
   directory: string;
   effects: Effect[];
-  /** What its guard lets it write. Null for anything. */
+  /** The paths that the session's guard lets the call write. Null when any path is allowed. */
   writable: string[] | null;
   /** `here`: this process becomes the command. `later`: somebody runs it, and will not say when. */
   runs: HostCall | "here" | "later";
-  /** A hook has seen it, and would have stopped it. */
+  /** A hook of the host has already checked the call, and has had its chance to stop it. */
   wasHooked: boolean;
 }

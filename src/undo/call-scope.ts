@@ -12,6 +12,7 @@ import type { OpenCall, Trait } from "./timeline/record.ts";
 
 // What an agent's call could write, as far as its text shows.
 
+/** Which paths the call can write. Here and below, an effect that has `checkouts` is that of a git command. */
 export function reachOf({ effects, runs }: AgentCall): OpenCall["reach"] {
   if (effectsOfKind(effects, "unknown", "unproven").length > 0)
     return typeof runs === "object" && runs.isBackground ? "background" : "anything";
@@ -38,36 +39,31 @@ export function traitsOf({ effects, command, runs }: AgentCall): Trait[] {
   return (Object.keys(has) as Trait[]).filter((trait) => has[trait]);
 }
 
-/** The session's checkout, those that its programs run in, and those whose paths it mentions. */
+/** The roots of the session's checkout, of those that the call's programs run in, and of those that it mentions. */
 export function rootsOf({ session, directory, effects, command }: AgentCall, mentions: string[]): string[] {
   const { workspace } = session.record;
-  // A clean-up takes its paths from `git worktree list`, so they may be any of those.
+  // A deletion of unknown paths may take them from `git worktree list`, so it could hit any worktree.
   const mayRemoveWorktrees =
     effectsOfKind(effects, "delete-unsettled").length > 0 && command?.text.includes("worktree");
   const repository = mayRemoveWorktrees ? findCheckout(directory)?.commonDirectory : undefined;
   const worktrees = repository ? linkedWorktrees(repository).map(({ root }) => root) : [];
-  const home = checkoutOf(session.record) ?? [];
-  const places = effects.flatMap((effect) =>
+  const sessionCheckout = checkoutOf(session.record) ?? [];
+  const workingFolders = effects.flatMap((effect) =>
     "checkouts" in effect && effect.checkouts.length > 0 ? effect.checkouts : (effect.directory ?? []),
   );
   // Running a program that lies in a tool's own checkout, such as nvm's, writes nothing there.
-  const folders = mentions.flatMap((path) =>
-    isDirectory(path) ? path : isExecutable(path) && isForeign(path, workspace) ? [] : dirname(path),
+  const mentionedFolders = mentions.flatMap((path) =>
+    isDirectory(path) ? path : isExecutable(path) && isInOtherRepository(path, workspace) ? [] : dirname(path),
   );
-  return [
-    ...new Set(
-      [...new Set([directory, home, places, folders, worktrees].flat())].flatMap(
-        (each) => rootAround(each, session.record) ?? [],
-      ),
-    ),
-  ];
+  const folders = new Set([directory, sessionCheckout, workingFolders, mentionedFolders, worktrees].flat());
+  return [...new Set([...folders].flatMap((each) => rootAround(each, session.record) ?? []))];
 }
 
-function isForeign(path: string, workspace: string): boolean {
+function isInOtherRepository(path: string, workspace: string): boolean {
   return findCheckout(dirname(path))?.commonDirectory !== findCheckout(workspace)?.commonDirectory;
 }
 
-/** A repository at the home folder is too wide for a timeline, so there the paths that git would discard are named. */
+/** The paths that git would discard in a repository at the home folder, which is too wide to have a timeline. */
 export async function targetsInHomeRepository(call: AgentCall): Promise<Target[]> {
   const targets: Target[] = [];
   for (const effect of effectsOfKind(call.effects, "discard", "drop-ref", "take-stash")) {

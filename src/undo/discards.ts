@@ -8,21 +8,21 @@ import { isWithin } from "../system/paths.ts";
 import { changeTimeIn, kindIn, modifiedTimeIn, type Stamp, sizeIn, stampOf } from "../system/stamps.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
 
-/** The files and folders that a git command would discard. It is asked only where a checkpoint has not covered them all. */
+/** The files and folders that a git command would discard. Needed only where a checkpoint lacks some copies. */
 export function pathsDiscarded(discard: Effect & { kind: "discard" }, root: string): ByteString[] {
-  const isPlaced = discard.directory !== null && isWithin(discard.directory, root) && discard.pathspecs !== null;
-  const [directory, pathspecs] = isPlaced ? [discard.directory as string, discard.pathspecs ?? []] : [root, []];
+  const hasKnownScope = discard.directory !== null && isWithin(discard.directory, root) && discard.pathspecs !== null;
+  const [directory, pathspecs] = hasKnownScope ? [discard.directory as string, discard.pathspecs ?? []] : [root, []];
   const top = toBytes(root);
   const paths = (["untracked", "ignored"] as const)
     .filter((which) => discard.of.includes(which))
     .flatMap((which) => untrackedPaths(directory, which, pathspecs))
     .filter((path) => path !== "" && path !== ".");
   if (discard.of.includes("unstaged") || discard.of.includes("staged")) {
-    const writtenAt = stat(`${findCheckout(root)?.gitDirectory}/index`)?.mtimeMs ?? 0;
+    const indexWrittenAt = stat(`${findCheckout(root)?.gitDirectory}/index`)?.mtimeMs ?? 0;
     const staged = new Set(stagedPaths(root));
     for (const [path, indexed] of indexedFiles(directory, pathspecs)) {
       const stamp = attempt(() => stampOf(childOf(top, path)));
-      if (stamp && kindIn(stamp) !== "folder" && (staged.has(path) || !isAsIndexed(stamp, indexed, writtenAt)))
+      if (stamp && kindIn(stamp) !== "folder" && (staged.has(path) || !isAsIndexed(stamp, indexed, indexWrittenAt)))
         paths.push(path);
     }
   }

@@ -16,11 +16,11 @@ import type { CheckpointReply, CheckpointRequest, Note } from "./timeline/reques
 // until the next checkpoint.
 
 /** The size of git's index for about 600 files. A smaller checkout is scanned quickly enough without a head start. */
-const LARGE_INDEX = 64 << 10;
+const LARGE_INDEX_BYTES = 64 << 10;
 
 /**
  * Closes a call whose end the host has reported. Returns the notes for the model; with `isUnheard` they are queued
- * instead.
+ * for the session's next call instead.
  */
 export async function endCall(
   session: string,
@@ -30,22 +30,23 @@ export async function endCall(
 ): Promise<Note[]> {
   const calls = readOpenCalls(callPrefix(session, token));
   // With no id from the host, any of these calls may be the one that ended, and another may not have begun.
-  const ending = id === undefined && new Set(calls.map(({ origin }) => origin.name)).size > 1 ? "one-of" : "reported";
+  const isAmbiguous = id === undefined && new Set(calls.map(({ origin }) => origin.name)).size > 1;
+  const ending = isAmbiguous ? "one-of" : "reported";
   const notes = (await endAll(calls, { limit, ending, isUnheard })).flatMap((reply) => reply.notes);
-  // A checkout inside another is in both timelines.
+  // A checkout inside another is in both timelines, so the same note can come twice.
   return [...new Map(notes.map((note) => [note.text, note])).values()];
 }
 
 /**
- * Closes the session's calls that are over. A call that only reads does this, so that it hears what the one before it
- * did.
+ * Closes the session's calls that are over although no end was reported. A read-only call takes no checkpoint of its
+ * own, so it does this to get the notes about the call before it.
  */
 export async function closeLapsedCalls(session: string, limit: number): Promise<void> {
   const lapsed = readOpenCalls(callPrefix(session)).filter(hasExpired);
   for (const root of new Set(lapsed.map((call) => call.root))) await tryCheckpoint({ root, limit });
 }
 
-/** A call that an adapter has not closed by the turn's end was declined or interrupted. */
+/** Closes the calls whose end no adapter has reported by the end of the turn. They were declined or interrupted. */
 export async function abandonCalls(session: string, limit: number): Promise<void> {
   const calls = readOpenCalls(callPrefix(session)).filter(({ ends }) => ends !== "process");
   await endAll(
@@ -55,18 +56,21 @@ export async function abandonCalls(session: string, limit: number): Promise<void
   await closeLapsedCalls(session, limit);
 }
 
-/** At a turn's start the first checkpoint is taken while the model thinks. At its end, only a running recorder is asked. */
+/**
+ * Asks for background checkpoints of the session's directory and workspace. At a turn's start this also starts the
+ * recorders, so that they work while the model thinks. At its end, only those already running are asked.
+ */
 export function markTurn({ record }: Session, config: Config, edge: "start" | "end"): void {
-  const places = [sessionPosition(record, config).directory, record.workspace];
-  for (const root of new Set(places.flatMap((each) => rootOf(each, record.workspace) ?? [])))
+  const folders = [sessionPosition(record, config).directory, record.workspace];
+  for (const root of new Set(folders.flatMap((each) => rootOf(each, record.workspace) ?? [])))
     if (edge === "start" || recorderOf(root)) wakeRecorder(root, config.undoLimit);
 }
 
 /** Starts the first checkpoint of a large checkout that a session has just arrived in. */
 export function prepareCheckout(directory: string, limit: number): void {
   const checkout = findCheckout(directory);
-  const root =
-    checkout && (stat(`${checkout.gitDirectory}/index`)?.size ?? 0) > LARGE_INDEX ? rootOf(directory, null) : null;
+  const isLarge = checkout && (stat(`${checkout.gitDirectory}/index`)?.size ?? 0) > LARGE_INDEX_BYTES;
+  const root = isLarge ? rootOf(directory, null) : null;
   if (root !== null) wakeRecorder(root, limit);
 }
 
@@ -77,8 +81,8 @@ export async function updateTimeline(root: string, limit: number): Promise<void>
 
 async function endAll(calls: CallFile[], request: Omit<CheckpointRequest, "root" | "end">): Promise<CheckpointReply[]> {
   const replies: CheckpointReply[] = [];
-  for (const [root, here] of Map.groupBy(calls, (call) => call.root)) {
-    const reply = await tryCheckpoint({ ...request, root, end: here.map(({ origin }) => origin.name) });
+  for (const [root, rootCalls] of Map.groupBy(calls, (call) => call.root)) {
+    const reply = await tryCheckpoint({ ...request, root, end: rootCalls.map(({ origin }) => origin.name) });
     if (reply) replies.push(reply);
   }
   return replies;

@@ -23,18 +23,18 @@ export function scopeAround(directory: string): Scope {
   return checkout ? { repository: checkout.commonDirectory } : { folder: directory };
 }
 
-/** Takes a checkpoint in the timelines around `places` and the scope, where the store can be written. */
-export async function bringUpToDate(scope: Scope, places: string[], limit: number): Promise<void> {
+/** Takes a checkpoint in the timelines around `folders` and the scope, where the store can be written. */
+export async function bringUpToDate(scope: Scope, folders: string[], limit: number): Promise<void> {
   if (!(isDirectory(storeFolder()) || hasOldStore()) || !canWriteStore()) return;
   migrate(() => {});
   const workspace = "session" in scope ? findSession(scope.session)?.record.workspace : undefined;
   const isNear = (root: string): boolean =>
-    [...places, workspace].some((place) => place !== undefined && rootOf(place, root) === root) ||
+    [...folders, workspace].some((folder) => folder !== undefined && rootOf(folder, root) === root) ||
     ("repository" in scope && findCheckout(root)?.commonDirectory === scope.repository);
   const nearbyRoots = rootsOfKind("files").filter((root) => stat(timelineFile(root, "snapshot")) && isNear(root));
-  const isDue = (call: CallFile): boolean =>
+  const needsCheckpoint = (call: CallFile): boolean =>
     call.root === NAMED || hasExpired(call) || ("session" in scope && call.origin.session === scope.session);
-  const open = readOpenCalls().filter(isDue);
+  const open = readOpenCalls().filter(needsCheckpoint);
   for (const root of new Set([...open.map((call) => call.root), ...nearbyRoots])) await tryCheckpoint({ root, limit });
   if (isPruningDue(limit)) prune(limit);
 }
@@ -45,12 +45,12 @@ export function allChanges(): Change[] {
 }
 
 /**
- * The changes in a scope, newest first. Those made between calls, by the user or a background job, need `withNobodys`.
+ * The changes in a scope, newest first. `withUnowned` adds those made between calls, by the user or a background job.
  */
-export function listChanges(scope: Scope, withNobodys = false, all: Change[] = allChanges()): IteratorObject<Change> {
+export function listChanges(scope: Scope, withUnowned = false, all: Change[] = allChanges()): IteratorObject<Change> {
   return all
     .values()
-    .filter((change) => (withNobodys || change.call !== null) && isInScope(change, scope) && !isEmpty(change));
+    .filter((change) => (withUnowned || change.call !== null) && isInScope(change, scope) && !isEmpty(change));
 }
 
 export function changeNumbered(id: number, all: Change[] = allChanges()): Change {
@@ -67,6 +67,7 @@ export function parseChangeId(text: string): number {
 
 /**
  * The change that `undo` takes when none is named. With no session, that is the newest in the checkout of `directory`.
+ * With `only`, it is the newest that touches those paths.
  */
 export function newestStanding(
   all: Change[],
@@ -74,23 +75,23 @@ export function newestStanding(
   directory: string,
   only: ByteString[] | null,
 ): Change | undefined {
-  const here = "repository" in scope && only === null ? findCheckout(directory) : null;
+  const current = "repository" in scope && only === null ? findCheckout(directory) : null;
   const fileRoots = new Set(rootsOfKind("files"));
-  const isHere = ({ roots, checkout }: Change): boolean => {
-    const places = roots.filter((root) => fileRoots.has(root));
+  const isInCurrentCheckout = ({ roots, checkout }: Change): boolean => {
+    const changedRoots = roots.filter((root) => fileRoots.has(root));
     // A removed worktree counts as the main checkout's.
-    const isOwn = (root: string | null): boolean =>
-      root === here?.root ||
-      (!isDirectory(root ?? "/") && (checkout === here?.root || here?.gitDirectory === here?.commonDirectory));
-    return (places.length > 0 ? places : [checkout]).some(isOwn);
+    const isCurrent = (root: string | null): boolean =>
+      root === current?.root ||
+      (!isDirectory(root ?? "/") && (checkout === current?.root || current?.gitDirectory === current?.commonDirectory));
+    return (changedRoots.length > 0 ? changedRoots : [checkout]).some(isCurrent);
   };
   const undoable = listChanges(scope, false, all).filter(
-    (change) => isUndoable(change) && (only ? touches(change, only) : here === null || isHere(change)),
+    (change) => isUndoable(change) && (only ? touches(change, only) : current === null || isInCurrentCheckout(change)),
   );
   let newest: Change | undefined;
   for (const change of undoable) {
     newest ??= change;
-    if (only || !isOnlyAnothersOutput(change)) return change;
+    if (only || !holdsOnlyRewrittenIgnoredFiles(change)) return change;
   }
   return newest;
 }
@@ -99,19 +100,16 @@ export function newestStanding(
  * Whether a change holds only ignored files that have been rewritten since, such as a server's log. `undo` passes over
  * those.
  */
-function isOnlyAnothersOutput(change: Change): boolean {
+function holdsOnlyRewrittenIgnoredFiles(change: Change): boolean {
   const { differences, losses, droppedStashes, pruned, call } = change;
-  if (
-    losses.length + droppedStashes.length + pruned.length > 0 ||
-    !differences.every(({ before, after }) => before && after)
-  )
-    return false;
+  const hasGitLosses = losses.length + droppedStashes.length + pruned.length > 0;
+  if (hasGitLosses || !differences.every(({ before, after }) => before && after)) return false;
   if (ignoredPaths(differences.map(({ path }) => path)).size < differences.length) return false;
   // The call that runs this undo is among the changes too.
   return call?.undoes !== undefined || planUndo([change], { only: null, force: false }).paths.length === 0;
 }
 
-/** A change and the earlier ones of the same call that still stand, newest first. */
+/** A change and the earlier ones of the same call that can still be undone, newest first. */
 export function partsOf(last: Change, all: Change[]): Change[] {
   return all.filter((change) => change === last || (change.call?.name === last.call?.name && isUndoable(change)));
 }
@@ -119,14 +117,14 @@ export function partsOf(last: Change, all: Change[]): Change[] {
 /** A change and its session's later ones, newest first. */
 export function changesSince(first: Change, all: Change[]): Change[] {
   const { session, repositories } = first;
-  const isOwn = (change: Change): boolean =>
+  const hasSameAuthor = (change: Change): boolean =>
     session === null
       ? change.session === null &&
         (change.call === null) === (first.call === null) &&
         String(change.repositories) === String(repositories)
       : isInScope(change, { session });
   return [
-    ...all.filter((change) => change.id > first.id && isOwn(change) && isUndoable(change) && !isEmpty(change)),
+    ...all.filter((change) => change.id > first.id && hasSameAuthor(change) && isUndoable(change) && !isEmpty(change)),
     first,
   ];
 }
@@ -136,8 +134,8 @@ function isUndoable({ undoneBy, undoes, isDoubtful }: Change): boolean {
 }
 
 /**
- * The session whose call left each of these files as it is now, and those that it worked for. A path that is missing from
- * the answer is the user's, or may be.
+ * Maps each path to the session whose call left the file as it is now, followed by that session's ancestors. A path
+ * that is missing from the map is the user's, or may be.
  */
 export async function whoChanged(root: string, paths: string[], limit: number): Promise<Map<string, string[]>> {
   await updateTimeline(root, limit);

@@ -19,31 +19,25 @@ const MIN_HOME_ENTRIES = 3;
 export function refuseWhatCannotComeBack(effects: Effect[], workspace: string): void {
   const deletions = effects.flatMap(deletionOf);
   if (deletions.length === 0) return;
-  const homes = [homeDirectory(), realPathOrGiven(homeDirectory())];
+  const home = homeDirectory();
+  const realHome = realPathOrGiven(home);
   const checkout = findCheckout(workspace);
-  const emptying = emptiesHome(
-    deletions.map(({ path }) => path),
-    homes[1] as string,
-  );
-  if (emptying)
-    throw refusal(
-      "everything in the home folder",
-      homes[0] as string,
-      deletions.find(({ variable }) => variable)?.variable,
-    );
+  const deletedPaths = deletions.map(({ path }) => path);
+  if (emptiesHome(deletedPaths, realHome))
+    throw refusal("everything in the home folder", home, deletions.find(({ variable }) => variable)?.variable);
   for (const { path, isMove, variable } of deletions) {
-    if (homes.some((home) => isWithin(home, path))) throw refusal("the home folder", homes[0] as string, variable);
+    if (isWithin(home, path) || isWithin(realHome, path)) throw refusal("the home folder", home, variable);
     if (checkout === null || isMove) continue;
-    const own = `${checkout.root}/.git`;
-    if (path === own || isWithin(checkout.commonDirectory, path))
-      throw refusal("the workspace's repository", path === own ? own : checkout.commonDirectory, variable);
+    const dotGit = `${checkout.root}/.git`;
+    if (path === dotGit || isWithin(checkout.commonDirectory, path))
+      throw refusal("the workspace's repository", path === dotGit ? dotGit : checkout.commonDirectory, variable);
   }
 }
 
 interface Deletion {
   path: string;
   isMove?: boolean;
-  /** The path is what it would be with this variable empty. */
+  /** A variable that the command uses without setting it. `path` is what gets deleted when the variable is empty. */
   variable?: string | null;
 }
 

@@ -18,7 +18,7 @@ import { removeCall } from "./timeline/open-calls.ts";
 import type { OpenCall, Origin } from "./timeline/record.ts";
 import type { Uncovered } from "./timeline/request.ts";
 
-// Opens a call: saves the state before it, so that what changes from then on can be put down to it.
+// Opens a call: saves the state before it, so that what changes from then on can be attributed to it.
 
 /** The call would destroy something of which there is no copy. */
 export class NotSaved extends CdshError {}
@@ -39,24 +39,25 @@ export interface OpenOptions {
   onWait?(): void;
 }
 
-const COMMAND_LIMIT = 4000;
+const MAX_COMMAND_LENGTH = 4000;
 
 /** Describes a call for the log. `session` is null for the user, and `token` is the adapter's name for the call. */
 export function originOf(session: Session | string | null, command: string, directory: string, token = "x"): Origin {
   const id = typeof session === "object" && session !== null ? session.id : session;
-  const line = typeof session === "object" && session !== null ? [session.record, ...ancestorsOf(session.record)] : [];
+  const lineage =
+    typeof session === "object" && session !== null ? [session.record, ...ancestorsOf(session.record)] : [];
   const checkout = findCheckout(directory);
-  const top = line.at(-1)?.id;
+  const topSessionId = lineage.at(-1)?.id;
   return {
     name: `${callPrefix(id, token)}${keyOf(command).slice(0, 8)}-${uniqueName()}`,
     session: id,
-    owners: line.map((each) => each.id).filter((each) => each !== id),
+    owners: lineage.map((each) => each.id).filter((each) => each !== id),
     at: Date.now(),
-    command: command.length > COMMAND_LIMIT ? `${command.slice(0, COMMAND_LIMIT).toWellFormed()}…` : command,
+    command: command.length > MAX_COMMAND_LENGTH ? `${command.slice(0, MAX_COMMAND_LENGTH).toWellFormed()}…` : command,
     directory,
     checkout: checkout?.root ?? null,
     repository: checkout?.commonDirectory ?? null,
-    prompt: (top !== undefined && folderOfSession(top).readLine(PROMPT_FILE)) || undefined,
+    prompt: (topSessionId !== undefined && folderOfSession(topSessionId).readLine(PROMPT_FILE)) || undefined,
   };
 }
 
@@ -69,8 +70,12 @@ export async function openCall(
   const outsideTargets = byRoot.get(null) ?? [];
   const roots = new Set([...given, ...byRoot.keys().filter((root) => root !== null)]);
   const openedRoots: string[] = [];
-  const open = async (root: string, own: Target[], inspect: ByteString[]): Promise<Uncovered[]> => {
-    const start = { ...call, targets: own.filter(({ isVague }) => !isVague || root === NAMED).map(({ path }) => path) };
+  // Opens the call in one timeline, and returns what has no copy at or around the paths in `inspect`.
+  const openIn = async (root: string, rootTargets: Target[], inspect: ByteString[]): Promise<Uncovered[]> => {
+    const start = {
+      ...call,
+      targets: rootTargets.filter(({ isVague }) => !isVague || root === NAMED).map(({ path }) => path),
+    };
     const needed = root === NAMED ? inspect : undefined;
     openedRoots.push(root);
     const { uncovered, failure } = await checkpoint(
@@ -83,24 +88,25 @@ export async function openCall(
   try {
     for (const root of roots) {
       const top = toBytes(root);
-      const own = targets.filter(({ path }) => isWithin(path, top) || isWithin(top, path));
-      const inspect = [...own.map(({ path }) => (isWithin(top, path) ? top : path)), ...(atRisk ? [top] : [])];
-      const uncovered = await open(root, own, inspect);
+      const rootTargets = targets.filter(({ path }) => isWithin(path, top) || isWithin(top, path));
+      const inspect = [...rootTargets.map(({ path }) => (isWithin(top, path) ? top : path)), ...(atRisk ? [top] : [])];
+      const uncovered = await openIn(root, rootTargets, inspect);
       const withoutCopy = uncovered.filter(({ reason }) => isUncovered(reason) || reason === "checkout");
       const riskedTargets = atRisk && withoutCopy.length > 0 ? await atRisk(root, withoutCopy) : [];
-      const targetAround = finderIn([...own, ...riskedTargets]);
+      const targetAround = targetFinder([...rootTargets, ...riskedTargets]);
       for (const { path, reason } of uncovered) {
         const target = targetAround(path);
+        // The outer loop will reach a nested checkout too. Other paths with no copy are saved as outside targets.
         if (target && reason === "checkout") roots.add(toText(path));
         else if (target && isUncovered(reason)) outsideTargets.push({ path, isNeeded: target.isNeeded });
-        // A folder that a build remakes is not saved, but a file that is named in it is.
+        // A folder that a build remakes is not saved, but a file in it that the call names is.
         else if (target?.path === path && reason === "remade" && !isFolder(path))
           outsideTargets.push({ path, isNeeded: false });
       }
     }
     if (outsideTargets.length === 0) return openedRoots;
     const needed = outsideTargets.filter(({ isNeeded }) => isNeeded).map(({ path }) => path);
-    const lost = (await open(NAMED, outsideTargets, needed)).find(({ reason }) => isUncovered(reason));
+    const lost = (await openIn(NAMED, outsideTargets, needed)).find(({ reason }) => isUncovered(reason));
     if (lost && !options.mayLose) throw cannotSave(lost, options.limit);
     return openedRoots;
   } catch (error) {
@@ -124,7 +130,7 @@ function rootFinder(workspace: string | null, given: string[]): (target: Target)
 }
 
 /** Returns a function that finds the target at or above a path, and prefers a target that needs a copy. */
-function finderIn(targets: Target[]): (path: ByteString) => Target | undefined {
+function targetFinder(targets: Target[]): (path: ByteString) => Target | undefined {
   const byPath = new Map(
     targets.toSorted((a, b) => Number(a.isNeeded) - Number(b.isNeeded)).map((each) => [each.path, each]),
   );

@@ -19,8 +19,9 @@ export interface OwnCommand extends Pick<Origin, "command" | "directory" | "step
   checkouts?: string[];
   /** Other timelines that the command works in. Their folders may be gone, or may be no checkouts. */
   roots?: string[];
-  /** Where the change is listed, if not with `directory`. */
+  /** The checkout and repository under which the change is listed, if not those of `directory`. */
   place?: Pick<Origin, "checkout" | "repository">;
+  /** The most bytes that the store may take. */
   limit: number;
   /** Goes ahead with what fits, where it would otherwise throw `NotSaved`. */
   mayLose?: boolean;
@@ -39,8 +40,8 @@ export function deleted(path: string): Target {
 }
 
 /**
- * Takes the checkpoints before the command. Call the result when it is done: that takes those after it, and gives the id
- * of its change. If this process dies first, the next checkpoint closes it.
+ * Takes the checkpoints before the command. Returns a function to call afterwards, which takes the closing checkpoints
+ * and gives the id of the command's change. If this process dies first, the next checkpoint closes the call.
  */
 export async function recordOwnCommand(own: OwnCommand): Promise<(ending?: Ending) => Promise<number | null>> {
   const {
@@ -76,10 +77,8 @@ export async function recordOwnCommand(own: OwnCommand): Promise<(ending?: Endin
   return async ({ moved, isPartial } = {}) => {
     let id: number | null = null;
     for (const root of roots) {
-      const [movedTo, ending] = [
-        moved?.root === root ? moved.to : undefined,
-        isPartial ? "stopped" : "reported",
-      ] as const;
+      const movedTo = moved?.root === root ? moved.to : undefined;
+      const ending = isPartial ? "stopped" : "reported";
       id = (await tryCheckpoint({ root, limit, end: [origin.name], ending, movedTo }))?.id ?? id;
     }
     return id;

@@ -12,21 +12,21 @@ import { isWithin, temporaryFolders } from "../system/paths.ts";
 
 /** Notes that the session has made a worktree, or is creating a repository in a new or empty folder. */
 export function markCreated(record: SessionRecord, root: string): void {
-  marksOf(record).touch(markOf(root));
+  markerFolderOf(record).touch(markerNameOf(root));
 }
 
 export function hasCreated(record: SessionRecord, root: string): boolean {
-  return marksOf(record).modifiedAt(markOf(root)) !== null;
+  return markerFolderOf(record).modifiedAt(markerNameOf(root)) !== null;
 }
 
-/** A repository that the session has created, so that even what was there before its first checkpoint is the session's. */
+/** Whether the session created this repository. If so, even files older than its first checkpoint are the session's. */
 export function isScratchRepository(record: SessionRecord, root: string): boolean {
   const checkout = findCheckout(root);
   if (checkout && (isLinked(checkout) || checkout.commonDirectory === findCheckout(record.workspace)?.commonDirectory))
     return false;
-  // The text does not show the folder that `mktemp` makes.
+  // A command's text does not show the folder that `mktemp` makes, so a temporary one is judged by its creation time.
   const isTemporary = temporaryFolders().some((each) => isWithin(root, each));
-  const sessionBegan = birthTimeOf(sessionFolder(topSessionOf(record)));
+  const sessionBegan = birthTimeOf(sessionFolder(topSessionId(record)));
   return hasCreated(record, root) || (isTemporary && sessionBegan > 0 && birthTimeOf(root) > sessionBegan);
 }
 
@@ -43,14 +43,14 @@ function birthTimeOf(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0;
 }
 
-function topSessionOf(record: SessionRecord): string {
+function topSessionId(record: SessionRecord): string {
   return (ancestorsOf(record).at(-1) ?? record).id;
 }
 
-function marksOf(record: SessionRecord): StateFolder {
-  return folderOfSession(topSessionOf(record), FILES.git);
+function markerFolderOf(record: SessionRecord): StateFolder {
+  return folderOfSession(topSessionId(record), FILES.git);
 }
 
-function markOf(root: string): string {
+function markerNameOf(root: string): string {
   return `created-${hashedName(realPathOrGiven(root))}`;
 }

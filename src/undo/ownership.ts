@@ -19,11 +19,11 @@ import type { StoredRecord } from "./timeline/record.ts";
 export interface Version {
   path: ByteString;
   entry: Entry | null;
-  /** Git's id for the version that the work lies on, where that is known. */
+  /** Git's blob id for the version that the uncommitted edits started from, where that is known. */
   base?: string;
 }
 
-/** HEAD may have moved since the work began, so the versions in its last places count as committed too. */
+/** HEAD may have moved since the work began, so the versions in its most recent commits count as committed too. */
 const RECENT_COMMITS = 20;
 const MAX_GIT_LOOKUPS = 500;
 const MAX_TEXT_BYTES = 4 << 20;
@@ -44,7 +44,7 @@ export function versionOnDisk(path: ByteString, base?: string): Version {
   return { path, base, entry: stamp && kind && entryOf({ stamp, content }) };
 }
 
-/** For each version, everyone whose work it holds, newest first. None for one that is committed, with `skipsCommitted`. */
+/** For each version, everyone whose work it holds, newest first. With `skipsCommitted`, a committed one has nobody. */
 export function ownersOf(
   root: string,
   versions: Version[],
@@ -84,24 +84,26 @@ function isMixed(history: Authorship[]): boolean {
   return history.length > 1;
 }
 
+/** Returns a test for whether a version of one of `paths` is in HEAD or in a commit that HEAD was recently at. */
 function committedTest(
   root: string,
   paths: ByteString[],
 ): (path: ByteString, entry: Entry, authors: Authors) => boolean {
   const checkout = findCheckout(root);
   if (checkout?.root !== root) return () => false;
-  const below = (path: ByteString): ByteString => pathBelow(path, toBytes(root));
+  const relativePath = (path: ByteString): ByteString => pathBelow(path, toBytes(root));
   const commits = [...new Set(["HEAD", ...recentHeads(checkout, RECENT_COMMITS)])];
-  const blobs = blobsAt(root, commits, paths.map(below));
-  const filtered = filteredPaths(root, paths.map(below));
+  const blobs = blobsAt(root, commits, paths.map(relativePath));
+  const filtered = filteredPaths(root, paths.map(relativePath));
   return (path, { content, size }, authors) => {
-    const known = blobs.get(below(path));
-    if (content === undefined || known === undefined) return false;
-    // What a filter stores cannot be worked out here, so the version that the timeline first saw is taken for it.
-    if (filtered.has(below(path))) return authors.firstVersionOf(path)?.content === content;
-    const bytes = known.has(content) || size > MAX_TEXT_BYTES ? null : new ContentReader([]).wholeOrNull(content);
-    const withGitsLineEnds =
+    const committedIds = blobs.get(relativePath(path));
+    if (content === undefined || committedIds === undefined) return false;
+    // What a git filter stores cannot be worked out here, so the timeline's first version counts as the committed one.
+    if (filtered.has(relativePath(path))) return authors.firstVersionOf(path)?.content === content;
+    const bytes =
+      committedIds.has(content) || size > MAX_TEXT_BYTES ? null : new ContentReader([]).wholeOrNull(content);
+    const idWithoutCrlf =
       bytes?.includes("\r\n") && idOf(Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1"));
-    return known.has(content) || known.has(withGitsLineEnds || "");
+    return committedIds.has(content) || committedIds.has(idWithoutCrlf || "");
   };
 }

@@ -10,21 +10,22 @@ const SYSTEM_FOLDER = /^\/(dev|proc|sys|run)(\/|$)/;
 
 /** The folder whose timeline covers a directory: its checkout, or else the workspace. Null when there is none. */
 export function rootOf(directory: string, workspace: string | null): string | null {
-  const place = realPathOrGiven(directory);
-  const root = findCheckout(place)?.root;
+  const realPath = realPathOrGiven(directory);
+  const root = findCheckout(realPath)?.root;
   if (root !== undefined && isProject(root)) return root;
   const isTemporary = workspace === realPathOrGiven(process.env.TMPDIR || "/tmp");
-  return workspace !== null && isWithin(place, workspace) && isProject(workspace) && !isTemporary ? workspace : null;
+  return workspace !== null && isWithin(realPath, workspace) && isProject(workspace) && !isTemporary ? workspace : null;
 }
 
-/** A session that has moved to a plain folder works there as in a workspace. */
+/** Like `rootOf`, but a folder outside any checkout that the session has moved to counts as a workspace too. */
 export function rootAround(directory: string, { workspace, override }: SessionRecord): string | null {
-  const own = override?.directory;
+  const movedTo = override?.directory;
   const isScratch =
-    own === undefined || temporaryFolders().some((top) => isWithin(own, top) && !isWithin(workspace, top));
-  return rootOf(directory, workspace) ?? (isScratch || SYSTEM_FOLDER.test(own) ? null : rootOf(directory, own));
+    movedTo === undefined || temporaryFolders().some((top) => isWithin(movedTo, top) && !isWithin(workspace, top));
+  return rootOf(directory, workspace) ?? (isScratch || SYSTEM_FOLDER.test(movedTo) ? null : rootOf(directory, movedTo));
 }
 
+/** Whether a folder may have a timeline: it holds neither the home folder nor /tmp, and lies outside cdsh's state. */
 function isProject(folder: string): boolean {
   return (
     !isWithin(realPathOrGiven(homeDirectory()), folder) &&

@@ -19,6 +19,7 @@ export function serveRequest(request: CheckpointRequest, context: CheckpointCont
   const reply = takeCheckpoint(request, context, (call, records) => {
     const { name, session, undoes, steps } = call.origin;
     if (session === null || undoes || steps || !call.isConfirmed || call.ends === "job") return;
+    // Notes go into the reply if the caller will pass them on. Otherwise they are queued for the session's next call.
     const isAwaited = call.ends === "report" && request.end?.includes(name) && !request.isUnheard;
     try {
       for (const note of notesOn(call, records, isAwaited ? "that" : "the previous call")) {

@@ -24,8 +24,8 @@ import { targetsOf } from "./targets.ts";
 import { readOpenCalls } from "./timeline/open-calls.ts";
 import type { OpenCall } from "./timeline/record.ts";
 
-// Takes the checkpoints before an agent's call. The call's text only says where else to look, and when a few paths are
-// enough.
+// Takes the checkpoints before an agent's call. Changes are found by scanning. The command's text only decides which
+// other checkouts and paths are scanned, and whether the few paths that it names are enough.
 
 export type { AgentCall, HostCall };
 
@@ -44,14 +44,15 @@ const SLOW_SNAPSHOT = { bytes: 1 << 20, pauseMs: 60_000 };
 class StillCopying extends CdshError {}
 
 /**
- * Returns the lines to tell the agent. When a checkpoint fails, this throws to stop the call, and lets a repeat run.
+ * Takes the checkpoints, and returns the lines to tell the agent. When one fails, this throws to stop the call.
+ * If the agent repeats the same call, it runs with whatever could be saved.
  */
 export async function checkpointBefore(call: AgentCall, limit: number): Promise<string[]> {
   const lines: string[] = [];
   const onWait = waitWatchdog(call, lines);
   const takeCheckpoints = async (mayLose: boolean): Promise<void> => {
     try {
-      if (!(call.wasHooked && (await renewHooksCall(call, limit, onWait))))
+      if (!(call.wasHooked && (await renewHookedCall(call, limit, onWait))))
         await openAgentCall(call, { limit, mayLose, onWait });
     } catch (error) {
       if (error instanceof StillCopying || !(error instanceof CdshError || isSystemError(error))) throw error;
@@ -75,18 +76,18 @@ export async function checkpointBefore(call: AgentCall, limit: number): Promise<
   return lines;
 }
 
-/** Returns what to call now and then while a checkpoint is awaited. That tells of a long wait, and throws at the timeout. */
+/** Returns a callback for the wait on a checkpoint. It announces a long wait once, and throws at the timeout. */
 function waitWatchdog({ runs }: AgentCall, lines: string[]): () => void {
   const began = performance.now();
-  let isSaid = false;
+  let hasAnnounced = false;
   return () => {
     const waited = performance.now() - began;
     if (waited > TIMEOUT_MS[runs === "here" ? "shell" : "hook"])
       throw new StillCopying(
         "undo is still saving this checkout's files, and goes on in the background.\nTry again in a moment.",
       );
-    if (isSaid || waited < ANNOUNCE_WAIT_MS) return;
-    isSaid = true;
+    if (hasAnnounced || waited < ANNOUNCE_WAIT_MS) return;
+    hasAnnounced = true;
     if (runs === "here") tell("waiting for undo to save this checkout's files");
     else lines.push("the call waited for undo to save this checkout's files");
   };
@@ -96,21 +97,25 @@ function waitWatchdog({ runs }: AgentCall, lines: string[]): () => void {
  * Takes a fresh checkpoint for a call that a hook opened, since the user may have taken long to approve it. False when
  * no hook did.
  */
-async function renewHooksCall(call: AgentCall, limit: number, onWait: OpenOptions["onWait"]): Promise<boolean> {
+async function renewHookedCall(call: AgentCall, limit: number, onWait: OpenOptions["onWait"]): Promise<boolean> {
   const prefix = callPrefix(call.session.id);
-  const mark = `-${keyOf(describe(call)).slice(0, 8)}-`;
-  const files = openFiles(prefix).filter((name) => name.includes(mark));
+  const commandTag = `-${keyOf(describe(call)).slice(0, 8)}-`;
+  const files = openFiles(prefix).filter((name) => name.includes(commandTag));
   if (files.some((name) => Date.now() - (stat(inStore("open", name))?.mtimeMs ?? 0) < FRESH_MS)) return true;
   const opened =
     files.length > 0
-      ? readOpenCalls(prefix).filter(({ origin, ends }) => origin.name.includes(mark) && ends === "report")
+      ? readOpenCalls(prefix).filter(({ origin, ends }) => origin.name.includes(commandTag) && ends === "report")
       : [];
-  // The same command may be running already, for a call that was made side by side with this one.
+  // The same command may be running already, for a parallel call. So a call is reopened only if it is the sole match.
   const names = new Set(opened.map(({ origin }) => origin.name));
   const suffix = uniqueName();
   for (const each of names.size === 1 ? opened : []) {
     // The call gets a new name, so that what changed while it waited for approval is not confirmed as its work.
-    const origin = { ...each.origin, at: Date.now(), name: each.origin.name.split(mark)[0] + mark + suffix };
+    const origin = {
+      ...each.origin,
+      at: Date.now(),
+      name: each.origin.name.split(commandTag)[0] + commandTag + suffix,
+    };
     await checkpoint({ root: each.root, limit, waiting: each.origin.name, start: { ...each, origin } }, onWait);
   }
   for (const root of new Set(names.size > 1 ? opened.map((each) => each.root) : []))
@@ -145,7 +150,7 @@ async function openAgentCall(call: AgentCall, options: OpenOptions): Promise<voi
       home: checkoutOf(session.record),
       roots,
       workspace,
-      atRisk: riskOf(call, options),
+      atRisk: riskFinder(call, options),
     },
     options,
   );
@@ -171,26 +176,30 @@ async function checkpointWorkspace(root: string, { limit, onWait }: OpenOptions)
   if (recorder === null) wakeRecorder(root, limit);
 }
 
-/** For a call that discards or deletes without naming files: picks what it could destroy among the files with no copy. */
-function riskOf({ effects, directory }: AgentCall, { mayLose }: OpenOptions): CallToOpen["atRisk"] {
+/**
+ * For a call that discards or deletes without naming files, returns a function that picks what the call could destroy
+ * among a checkout's files with no copy.
+ */
+function riskFinder({ effects, directory }: AgentCall, { mayLose }: OpenOptions): CallToOpen["atRisk"] {
   const risky = effectsOfKind(effects, "discard", "delete-unsettled");
   if (risky.length === 0) return undefined;
   return async (root, uncovered) => {
-    const here = risky.filter((effect) =>
+    const riskyInRoot = risky.filter((effect) =>
       isWithin(("checkouts" in effect && effect.checkouts[0]) || effect.directory || directory, root),
     );
     const large = uncovered.find(({ reason }) => reason === "large" || reason === "ignored");
-    const [unsettled] = effectsOfKind(here, "delete-unsettled");
+    // A deletion whose paths the command's text does not show.
+    const [unsettled] = effectsOfKind(riskyInRoot, "delete-unsettled");
     if (large && unsettled && !mayLose)
       throw new NotSaved(
         `the text does not show what \`${unsettled.program}\` would delete, and undo has no copy of ${printable(toText(large.path))} (${describeSkip(large.reason)}). Name the paths instead.`,
       );
     const { pathsDiscarded } = await import("./discards.ts");
-    const nested = unsettled ? uncovered.filter(({ reason }) => reason === "checkout") : [];
-    const discarded = effectsOfKind(here, "discard").flatMap((discard) =>
+    const nestedCheckouts = unsettled ? uncovered.filter(({ reason }) => reason === "checkout") : [];
+    const discarded = effectsOfKind(riskyInRoot, "discard").flatMap((discard) =>
       pathsDiscarded(discard, root).map((path) => ({ path, isNeeded: !discard.isStashed })),
     );
-    return [...discarded, ...nested.map(({ path }) => ({ path, isNeeded: false }))];
+    return [...discarded, ...nestedCheckouts.map(({ path }) => ({ path, isNeeded: false }))];
   };
 }
 

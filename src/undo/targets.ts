@@ -16,49 +16,51 @@ export interface Target {
   path: ByteString;
   /** The call destroys what is there, so it may not run without a copy. */
   isNeeded: boolean;
-  /** The call takes only some of what is there, and does not say which. */
+  /** The call deletes only some of what is there, and does not say which. */
   isVague?: boolean;
 }
 
-const SYSTEM = ["/dev", "/proc", "/sys"];
+const SYSTEM_FOLDERS = ["/dev", "/proc", "/sys"];
 
 /** The targets of a command's effects. Temporary files are left out, unless they lie in `workspace`. */
 export function targetsOf(effects: Effect[], workspace: string): Target[] {
   const namingEffects = effectsOfKind(effects, "write", "delete", "delete-within");
   const removals = effectsOfKind(namingEffects, "delete").filter(({ movedTo }) => movedTo === undefined);
   const isDisposable = disposableTest(workspace);
-  const isLost = (to: string): boolean =>
+  const isLostAfterMove = (to: string): boolean =>
     isDisposable(to) || removals.some(({ path }) => isWithin(to, path) || isWithin(path, to));
   const targetsFor = (effect: (typeof namingEffects)[number]): Target[] => {
-    const own = withRealParent(effect.bytes);
-    if (effect.kind === "write") return targetsOfWrite(own, effect.how);
+    const namedPath = withRealParent(effect.bytes);
+    if (effect.kind === "write") return targetsOfWrite(namedPath, effect.how);
     // A path that ends in a slash leads through a link.
-    if (effect.kind === "delete-within") return [{ path: writtenPath(own), isNeeded: true, isVague: true }];
-    const isNeeded = effect.movedTo === undefined || isLost(effect.movedTo);
-    return [own, ...entryOfWorktree(effect)].map((path) => ({ path, isNeeded }));
+    if (effect.kind === "delete-within") return [{ path: writtenPath(namedPath), isNeeded: true, isVague: true }];
+    const isNeeded = effect.movedTo === undefined || isLostAfterMove(effect.movedTo);
+    return [namedPath, ...worktreeGitDirectory(effect)].map((path) => ({ path, isNeeded }));
   };
+  // What a command such as `rm -r $DIR/x` would delete if its variable were empty.
   const ifUnsetTargets = effectsOfKind(effects, "delete-unsettled").flatMap(({ ifUnset }) =>
     ifUnset === null ? [] : { path: withRealParent(toBytes(ifUnset)), isNeeded: true, isVague: true },
   );
-  // What cdsh cannot reach, the command cannot either.
+  // A path that fails to resolve is dropped, since the command cannot reach it either.
   const targets = namingEffects.flatMap((effect) =>
-    isIn(effect.path, SYSTEM) ? [] : (attempt(() => targetsFor(effect)) ?? []),
+    isWithinAny(effect.path, SYSTEM_FOLDERS) ? [] : (attempt(() => targetsFor(effect)) ?? []),
   );
   return [...targets, ...ifUnsetTargets].filter(({ path }) => !isDisposable(toText(path)));
 }
 
-/** Git deletes its own record of a worktree too, without which the files would come back as no checkout. */
-function entryOfWorktree({ program, path }: Effect & { kind: "delete" }): ByteString[] {
+/** The folder that `git worktree remove` also deletes in the repository. Without it, restored files are no checkout. */
+function worktreeGitDirectory({ program, path }: Effect & { kind: "delete" }): ByteString[] {
   const checkout = program === "git worktree remove" ? findTrustedCheckout(path) : null;
   return checkout?.root === path && isLinked(checkout) ? [toBytes(checkout.gitDirectory)] : [];
 }
 
-function targetsOfWrite(own: ByteString, how: (Effect & { kind: "write" })["how"]): Target[] {
-  return [...new Set([writtenPath(own), own])].flatMap((path): Target[] => {
+/** The targets of a write to `namedPath`: that path and, if it is a link, the one that it leads to. */
+function targetsOfWrite(namedPath: ByteString, how: (Effect & { kind: "write" })["how"]): Target[] {
+  return [...new Set([writtenPath(namedPath), namedPath])].flatMap((path): Target[] => {
     const kind = kindIn(stampOf(path));
     if (kind === null) return [{ path: outermostMissing(path), isNeeded: false }];
-    if (how === "make" || (how === "replace" && path !== own && kind === "folder")) return [];
-    const destroys = how === "overwrite" || (how === "replace" && path === own);
+    if (how === "make" || (how === "replace" && path !== namedPath && kind === "folder")) return [];
+    const destroys = how === "overwrite" || (how === "replace" && path === namedPath);
     return [{ path, isNeeded: destroys && kind !== "folder" }];
   });
 }
@@ -67,7 +69,7 @@ function outermostMissing(path: ByteString): ByteString {
   return path !== "/" && stampOf(parentOf(path)) === null ? outermostMissing(parentOf(path)) : path;
 }
 
-function isIn(path: string, folders: string[]): boolean {
+function isWithinAny(path: string, folders: string[]): boolean {
   return folders.some((folder) => isWithin(path, folder));
 }
 
@@ -77,8 +79,8 @@ function isIn(path: string, folders: string[]): boolean {
 function disposableTest(workspace: string): (path: string) => boolean {
   return (path) => {
     if (isWithin(path, workspace) && !isWithin(path, stateDirectory())) return false;
-    if (isIn(path, [...SYSTEM, realPathOrGiven(stateDirectory())])) return true;
-    if (!isIn(path, temporaryFolders()) || isWithin(path, realPathOrGiven(homeDirectory()))) return false;
+    if (isWithinAny(path, [...SYSTEM_FOLDERS, realPathOrGiven(stateDirectory())])) return true;
+    if (!isWithinAny(path, temporaryFolders()) || isWithin(path, realPathOrGiven(homeDirectory()))) return false;
     return !isWithin(workspace, path) && findCheckout(path) === null;
   };
 }

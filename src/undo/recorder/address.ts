@@ -6,7 +6,7 @@ import { inStore, timelineFile } from "../store/layout.ts";
 
 // How a checkout's recorder, the background process that takes its checkpoints, is found.
 
-/** Gives a recorder its checkout. On the command line, `pkill -f PROJECT` would match it. */
+/** Passes a recorder its checkout's root. As an argument, the path would make `pkill -f PROJECT` kill the recorder. */
 export const ROOT_VARIABLE = "CDSH_RECORDER_ROOT";
 
 /** What a recorder says of itself. The file's modification time is its heartbeat. */
@@ -15,7 +15,9 @@ export interface RecorderInfo {
   process: ProcessMark;
   /** The recorder's user and namespaces. It serves only processes that have the same, and so see the same files. */
   view: string;
+  /** Identifies the recorder's executable, so that an upgrade shows. */
   binary: string;
+  /** How many inotify watches it holds. */
   watches: number;
 }
 

@@ -6,11 +6,12 @@ import type { ByteString } from "../../system/text.ts";
 import { hasSameStamps, TOP_PATHS, type Tree } from "../scan/tree.ts";
 import type { Watcher } from "./watcher.ts";
 
+/** A line of /proc/PID/maps for a file that is mapped writable and shared. Captures the path. */
 const SHARED_MAPPING = /^\S+ .w.s \S+ \S+ \d+ +(\/.*)$/gm;
 
 /**
- * Finds the folders whose files change with no event: through a shared mapping, or through a name in another folder.
- * Every checkpoint then reads those. It runs between calls, and `pause` lets a call go first.
+ * Finds the folders whose files change with no inotify event: through mmap, or through a hard link in another folder.
+ * Every checkpoint then reads those folders. The audit runs between calls, and `pause` lets a call go first.
  */
 export function audit(watcher: Watcher, trees: () => Tree[], pause: () => void): void {
   for (const pid of trees().length > 0 ? processTable.pids() : []) {
@@ -27,6 +28,7 @@ export function audit(watcher: Watcher, trees: () => Tree[], pause: () => void):
       const listing = tree.get(folder);
       if (listing === undefined || folder === TOP_PATHS || watcher.isSuspect(folder) || hasSameStamps(folder, listing))
         continue;
+      // The folder has changed. If no queued event accounts for that, its events cannot be relied on.
       watcher.drain();
       if (!watcher.isSuspect(folder)) watcher.distrust(folder);
     }

@@ -16,30 +16,30 @@ import { inStore, NAMED, timelineFile } from "../store/layout.ts";
 import type { CheckpointReply, CheckpointRequest } from "../timeline/request.ts";
 import { ownBinary, ownView, type RecorderInfo, ROOT_VARIABLE, recorderOf } from "./address.ts";
 
-// A request is a file in the store, and the pipe only carries its name. So a command that cannot write the store can
-// make a recorder do nothing but take a checkpoint.
+// Asks a recorder for checkpoints. A request is a file in the store, and the recorder's pipe carries only its name. So
+// all that a command without write access to the store can get from a recorder is a plain checkpoint.
 
 /** A recorder that has shown no progress for this long is ended, and the caller scans by itself. */
 const FROZEN_MS = 3000;
-const STEP_MS = 100;
-/** The variables that a recorder inherits. None of them could hold a secret, or mark the process as an agent's. */
-const VARIABLES = /^(HOME|PATH|TMPDIR|XDG_CONFIG_HOME|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
+const POLL_MS = 100;
+/** None of these variables could hold a secret, or mark the process as an agent's. */
+const INHERITED_VARIABLES = /^(HOME|PATH|TMPDIR|XDG_CONFIG_HOME|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
 
 /**
- * Takes a checkpoint, by way of the timeline's recorder where it can have one. `onWait` is called while that works, and
- * may throw to give up: the recorder then goes on by itself.
+ * Takes a checkpoint, through the timeline's recorder if possible, else in this process. `onWait` is called while the
+ * recorder works, and may throw to give up: the recorder then goes on by itself.
  */
 export async function checkpoint(request: CheckpointRequest, onWait: () => void = () => {}): Promise<CheckpointReply> {
   const { root, limit, start } = request;
-  // The named paths need no watching, so their recorder is only for a shell's end.
+  // Paths outside checkouts are not watched, so their recorder is needed only to notice when a call's shell exits.
   const wantsRecorder = start !== undefined && (root !== NAMED || start.ends === "process");
   const reply =
     askRecorder(request, onWait) ?? (wantsRecorder && startAndWait(root, limit) ? askRecorder(request, onWait) : null);
   debug?.("checkpoint", `${root || "named paths"}, taken by ${reply ? "the recorder" : "this process"}`);
   if (reply !== null) return reply;
-  const own = (await import("../serve.ts")).serveInProcess(request);
+  const localReply = (await import("../serve.ts")).serveInProcess(request);
   if (wantsRecorder) notify(root);
-  return own;
+  return localReply;
 }
 
 /** Has the recorder take a checkpoint, and starts one if need be. Nobody waits for it. */
@@ -74,10 +74,10 @@ function startAndWait(root: string, limit: number): boolean {
 
 /** Returns the recorder's process id, or null where none can be started. */
 function startRecorder(root: string, limit: number): number | null {
-  // A recorder that a command starts would inherit the command's sandbox. One that listens already is another user's,
-  // or has just failed.
+  // A recorder that a command starts would inherit the command's sandbox. If one is listening already, it is another
+  // user's, or has just failed a request.
   if (isInsideCommand() || (root !== NAMED && stat(root) === null) || isListening(root)) return null;
-  const inherited = Object.entries(process.env).filter(([name]) => VARIABLES.test(name));
+  const inherited = Object.entries(process.env).filter(([name]) => INHERITED_VARIABLES.test(name));
   const env = { ...Object.fromEntries(inherited), CDSH_HOME: stateDirectory(), [ROOT_VARIABLE]: root };
   return attempt(() => {
     makePrivateDirectory(dirname(timelineFile(root, "wake")));
@@ -86,8 +86,8 @@ function startRecorder(root: string, limit: number): number | null {
 }
 
 /**
- * Opens the recorder's pipe, which is negative when no recorder serves this process. A recorder from before an upgrade
- * is killed.
+ * Opens the recorder's pipe. The descriptor is negative when no recorder serves this process. A recorder from before
+ * an upgrade is killed.
  */
 function connect(root: string): { recorder: RecorderInfo | null; pipe: number } {
   const recorder = recorderOf(root);
@@ -97,15 +97,16 @@ function connect(root: string): { recorder: RecorderInfo | null; pipe: number } 
   return { recorder: null, pipe: -1 };
 }
 
-/** A recorder may be killed at any moment, since a checkpoint counts only once it is in the log. */
+/** Killing a recorder is safe at any moment, since a checkpoint counts only once it is in the log. */
 function killRecorder(recorder: RecorderInfo): void {
   const pid = livePid(recorder.process);
   if (pid === null || !succeeds(() => process.kill(pid, "SIGKILL"))) return;
   debug?.("recorder", `killed ${pid}, which was frozen or from another version`);
   // The recorder's pipe closes when it dies, and only then can another recorder start.
-  for (let tries = STEP_MS; tries > 0 && isListening(recorder.root); tries--) Bun.sleepSync(1);
+  for (let tries = POLL_MS; tries > 0 && isListening(recorder.root); tries--) Bun.sleepSync(1);
 }
 
+/** Null when no recorder serves this process, or when the request fails. */
 function askRecorder(request: CheckpointRequest, onWait: () => void): CheckpointReply | null {
   const { recorder, pipe } = connect(request.root);
   if (recorder === null || pipe < 0) return null;
@@ -116,8 +117,8 @@ function askRecorder(request: CheckpointRequest, onWait: () => void): Checkpoint
   try {
     writeFileSync(file, JSON.stringify(request), { mode: 0o600 });
     replies = makePipe(replyPipe);
-    const text = send(pipe, `${name}\n`, STEP_MS) ? awaitReply(recorder, pipe, replies, onWait) : "";
-    // A recorder that has failed says nothing, and the caller meets the cause itself.
+    const text = send(pipe, `${name}\n`, POLL_MS) ? awaitReply(recorder, pipe, replies, onWait) : "";
+    // A recorder that fails replies with an empty line. The caller then takes the checkpoint itself and sees the error.
     return text.length > 1 ? JSON.parse(toText(text)) : null;
   } catch (error) {
     if (error instanceof CdshError || !isSystemError(error)) throw error;
@@ -133,12 +134,12 @@ function askRecorder(request: CheckpointRequest, onWait: () => void): Checkpoint
 function awaitReply(recorder: RecorderInfo, pipe: number, replies: number, onWait: () => void): string {
   let text = "";
   for (const began = Date.now(); ; onWait()) {
-    const ready = waitFor([replies, pipe], STEP_MS);
+    const ready = waitFor([replies, pipe], POLL_MS);
     text += receive(replies);
     if (text.endsWith("\n")) return text;
     if (ready.includes(pipe)) return "";
-    const lastSign = Math.max(began, stat(timelineFile(recorder.root, "recorder"))?.mtimeMs ?? 0);
-    if (ready.length > 0 || Date.now() - lastSign < FROZEN_MS) continue;
+    const lastHeartbeat = Math.max(began, stat(timelineFile(recorder.root, "recorder"))?.mtimeMs ?? 0);
+    if (ready.length > 0 || Date.now() - lastHeartbeat < FROZEN_MS) continue;
     killRecorder(recorder);
     return "";
   }

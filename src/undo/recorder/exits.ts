@@ -3,11 +3,14 @@ import { livePid } from "../../system/processes.ts";
 import { type CallFile, markSeen, openCallsIn } from "../timeline/open-calls.ts";
 
 const PIDFD_OPEN = 434;
-/** How often a call is marked as still running, and where no descriptor can say so, how often it is asked. */
-const [MARK_MS, POLL_MS] = [2000, 25];
+/** How often a call is marked as still running. */
+const MARK_MS = 2000;
+/** How often a shell that has no pidfd is checked for having exited. */
+const POLL_MS = 25;
 
 /** Waits for the shells of a timeline's open calls, where no adapter reports their ends. */
 export class Exits {
+  /** By the call's name. The descriptor is a pidfd, or negative where there is none. */
   private readonly waited = new Map<string, { call: CallFile; descriptor: number }>();
   private markedAt = 0;
   private readonly root: string;

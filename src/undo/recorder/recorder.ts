@@ -37,8 +37,8 @@ const AUDIT_INTERVAL_FACTOR = 20;
 /** The share of the user's inotify watches and instances that all recorders together may take. */
 const INOTIFY_SHARE = 1 / 4;
 const MAX_SLEEP_MS = 2000;
-const START_MS = 300;
-const REPLY_MS = 1000;
+const LOCK_WAIT_MS = 300;
+const REPLY_TIMEOUT_MS = 1000;
 /** Upkeep looks for waiting requests this often. */
 const UPKEEP_SLICE_MS = 0.5;
 const REQUEST_NAME = /^[\w-]{1,100}$/;
@@ -49,7 +49,8 @@ export function runRecorder([storeLimit]: string[]): void {
   process.umask(0o077);
   if (root === undefined || !isDirectory(dirname(timelineFile(root, "wake"))) || !rootExists(root)) return;
   // The lock lasts as long as the process.
-  if (takeLock(timelineFile(root, "recorder-lock"), START_MS) !== null) new Recorder(root, Number(storeLimit)).run();
+  if (takeLock(timelineFile(root, "recorder-lock"), LOCK_WAIT_MS) !== null)
+    new Recorder(root, Number(storeLimit)).run();
 }
 
 class Recorder {
@@ -109,7 +110,7 @@ class Recorder {
     return this.lastRequest + IDLE_MS[this.root === NAMED ? "named" : "checkout"];
   }
 
-  /** No event need tell that the checkout or the store is gone, so the recorder wakes now and then to look. */
+  /** The checkout or the store can vanish without an event, so the recorder wakes now and then to look. */
   private sleepMs(): number {
     const untilDue = Math.min(this.upkeepAt, this.idleAt) - Date.now();
     return Math.min(untilDue, this.exits.pollMs, MAX_SLEEP_MS);
@@ -135,28 +136,28 @@ class Recorder {
     for (const name of new Set(names)) {
       // An empty line asks for a checkpoint that nobody waits for.
       if (name === "") this.takeOwnCheckpoint();
-      else if (REQUEST_NAME.test(name)) this.reply(name);
+      else if (REQUEST_NAME.test(name)) this.answerRequest(name);
     }
     return ready;
   }
 
-  private reply(name: string): void {
+  private answerRequest(name: string): void {
     const request = parseObject(readText(inStore("pipes", name), 1 << 30) ?? "") as CheckpointRequest | null;
     if (request?.root !== this.root) return;
     removeFile(inStore("pipes", name));
     const reply = this.takeCheckpoint(request);
     const pipe = openPipeToWrite(inStore("pipes", `${name}.reply`));
-    const isDelivered = pipe >= 0 && send(pipe, `${reply ? JSON.stringify(reply) : ""}\n`, REPLY_MS);
+    const isDelivered = pipe >= 0 && send(pipe, `${reply ? JSON.stringify(reply) : ""}\n`, REPLY_TIMEOUT_MS);
     libc.close(pipe);
     // The caller has given up, and its call will not run.
     if (!isDelivered && request.start) removeCall({ ...request.start, root: this.root });
     this.afterCheckpoint();
   }
 
-  /** Null when the checkpoint fails. Whoever needs it then takes it, and sees the error. */
+  /** Null when the checkpoint fails. The caller then takes it in its own process, and sees the error. */
   private takeCheckpoint(request: CheckpointRequest): CheckpointReply | null {
     this.limit = request.limit;
-    return this.attempt(() => serveRequest(request, this.context));
+    return this.attemptIfStoreExists(() => serveRequest(request, this.context));
   }
 
   private takeOwnCheckpoint(endedCalls: Pick<CheckpointRequest, "end" | "ending"> = {}): void {
@@ -168,9 +169,10 @@ class Recorder {
   private afterCheckpoint(): void {
     this.lastRequest = Date.now();
     this.upkeepAt = Math.max(this.lastRequest + QUIET_MS, this.nextAudit);
-    this.attempt(() => {
+    this.attemptIfStoreExists(() => {
       this.exits.refresh();
-      if (Math.abs((this.watcher?.count ?? 0) - this.info.watches) > this.info.watches / 10) this.writeInfo();
+      const watchCountDrift = Math.abs((this.watcher?.count ?? 0) - this.info.watches);
+      if (watchCountDrift > this.info.watches / 10) this.writeInfo();
     });
   }
 
@@ -183,7 +185,7 @@ class Recorder {
       this.serve(0);
       servedAt = performance.now();
     };
-    this.attempt(() => {
+    this.attemptIfStoreExists(() => {
       const began = Date.now();
       if (this.watcher) audit(this.watcher, () => this.context.watchedTrees(), serveWaitingRequests);
       this.nextAudit = Date.now() + (Date.now() - began) * AUDIT_INTERVAL_FACTOR;
@@ -198,7 +200,7 @@ class Recorder {
   }
 
   /** Null when the work fails. The work is skipped once the store has been deleted, since a write would recreate it. */
-  private attempt<Result>(work: () => Result): Result | null {
+  private attemptIfStoreExists<Result>(work: () => Result): Result | null {
     return stat(timelineFile(this.root, "wake")) && attempt(work);
   }
 }
@@ -207,12 +209,9 @@ function rootExists(root: string): boolean {
   return root === NAMED || isDirectory(root);
 }
 
-/** Most watches and instances are left to the user's editor. */
+/** How many inotify watches this recorder may take. Most watches and instances are left to the user's editor. */
 function watchAllowance(): number {
-  const otherDescriptors = runningRecorders().filter(({ watches }) => watches > 0);
-  if (otherDescriptors.length >= inotifyLimit("max_user_instances") * INOTIFY_SHARE) return 0;
-  return otherDescriptors.reduce(
-    (left, { watches }) => left - watches,
-    inotifyLimit("max_user_watches") * INOTIFY_SHARE,
-  );
+  const watching = runningRecorders().filter(({ watches }) => watches > 0);
+  if (watching.length >= inotifyLimit("max_user_instances") * INOTIFY_SHARE) return 0;
+  return watching.reduce((left, { watches }) => left - watches, inotifyLimit("max_user_watches") * INOTIFY_SHARE);
 }

@@ -23,7 +23,7 @@ import { identityIn, kindIn, permissionsIn, stampOf } from "../../system/stamps.
 import { type ByteString, printable, toText } from "../../system/text.ts";
 import { type Entry, hasSameContent, UNDO_TEMPORARY_NAME } from "../scan/entry.ts";
 import type { ContentReader } from "../store/reader.ts";
-import { isReal } from "./disk.ts";
+import { isLinkFree } from "./disk.ts";
 import type { PathToRestore, UndoPlan } from "./plan.ts";
 
 // Writes the files that an undo restores.
@@ -32,7 +32,7 @@ const OWNER_ALL = 0o700;
 
 /**
  * Writes a plan's files. Each is replaced whole, and only if it is still what the plan found, which the undo's first
- * checkpoint has saved. Returns those that were left because somebody saved them meanwhile.
+ * checkpoint has saved. Returns the paths left alone because somebody saved them meanwhile.
  */
 export function applyPlan(
   { changes, paths, reader }: UndoPlan,
@@ -47,10 +47,10 @@ export function applyPlan(
   reader.expect(paths.flatMap(({ after, merged }) => (after?.content && !merged ? after : [])));
   let done = 0;
   try {
-    for (const folder of new Set(paths.map(({ path }) => parentOf(path)))) writer.unlock(folder);
+    for (const folder of new Set(paths.map(({ path }) => parentOf(path)))) writer.makeWritable(folder);
     for (const folder of new Set(changes.flatMap(({ differences }) => differences.map(({ path }) => parentOf(path)))))
-      removeUnfinished(folder);
-    const occupied = inTheWay.toReversed().filter((each) => {
+      removeTemporaryFile(folder);
+    const nonEmptyFolders = inTheWay.toReversed().filter((each) => {
       if (!each.after) onProgress(++done, paths.length);
       return !writer.remove(each);
     });
@@ -61,21 +61,21 @@ export function applyPlan(
       collectGarbageAfter();
     }
     // These folders were not empty until their files had been moved back.
-    for (const each of occupied) writer.remove(each);
+    for (const each of nonEmptyFolders) writer.remove(each);
   } finally {
     writer.setFolderModes();
   }
   return [...writer.skipped];
 }
 
-function removeUnfinished(folder: ByteString): void {
+function removeTemporaryFile(folder: ByteString): void {
   removeFile(raw(childOf(folder, UNDO_TEMPORARY_NAME)));
 }
 
 class Writer {
   readonly skipped: Set<ByteString> = new Set();
-  /** What each folder's mode is to be in the end. Until then its owner may write it. */
-  private readonly modes = new Map<ByteString, number>();
+  /** These modes are set last. Until then, each folder stays writable by its owner. */
+  private readonly finalFolderModes = new Map<ByteString, number>();
   /** The files written so far, by their old identity, so that hard links of one file become hard links again. */
   private readonly written = new Map<string, PathToRestore>();
   private readonly removed = new Set<ByteString>();
@@ -86,16 +86,16 @@ class Writer {
     this.reader = reader;
   }
 
-  unlock(folder: ByteString): void {
-    const stamp = isReal(folder) ? attempt(() => stampOf(folder)) : null;
+  makeWritable(folder: ByteString): void {
+    const stamp = isLinkFree(folder) ? attempt(() => stampOf(folder)) : null;
     if (stamp === null || kindIn(stamp) !== "folder" || (permissionsIn(stamp) & OWNER_ALL) === OWNER_ALL) return;
-    this.modes.set(folder, permissionsIn(stamp));
+    this.finalFolderModes.set(folder, permissionsIn(stamp));
     chmodSync(raw(folder), permissionsIn(stamp) | OWNER_ALL);
   }
 
   setFolderModes(): void {
-    for (const folder of [...this.modes.keys()].sort().reverse())
-      chmodSync(raw(folder), this.modes.get(folder) as number);
+    for (const folder of [...this.finalFolderModes.keys()].sort().reverse())
+      chmodSync(raw(folder), this.finalFolderModes.get(folder) as number);
   }
 
   /** Removes a path. False for a folder that is not empty. */
@@ -112,7 +112,7 @@ class Writer {
       if (errorCode(error) === "ENOTEMPTY") return false;
       if (errorCode(error) !== "ENOENT") throw error;
     }
-    this.modes.delete(path);
+    this.finalFolderModes.delete(path);
     this.removed.add(path);
     return true;
   }
@@ -122,7 +122,7 @@ class Writer {
     const folder = parentOf(path);
     if (this.skipped.has(path) || this.skipped.has(folder)) return void this.skipped.add(path);
     // A running program may have put a link in the way since the plan was made.
-    if (folder !== this.checkedFolder && !isReal(folder))
+    if (folder !== this.checkedFolder && !isLinkFree(folder))
       throw new CdshError(`${printable(toText(folder))} has become a link`);
     this.checkedFolder = folder;
     if (movedTo) renameSync(raw(movedTo), raw(path));
@@ -131,24 +131,24 @@ class Writer {
         mkdirSync(raw(path), OWNER_ALL);
         leaveToOwner(toText(path));
       }
-      this.modes.set(path, goal.mode);
+      this.finalFolderModes.set(path, goal.mode);
     } else if (movedTo || (before && hasSameContent(before, goal))) {
       if (kindIn(stampOf(path)) === "file") chmodSync(raw(path), goal.mode);
-    } else if (before && isSharedFile(path, before, goal)) this.rewrite(restoring, goal);
+    } else if (before && wasWrittenThroughHardLink(path, before, goal)) this.overwriteInPlace(restoring, goal);
     else this.replace(restoring, goal);
   }
 
-  private otherNameOf({ identity, content }: Entry): ByteString | undefined {
+  private restoredHardLinkOf({ identity, content }: Entry): ByteString | undefined {
     const other = this.written.get(identity);
     return other?.after?.content === content ? other?.path : undefined;
   }
 
-  private rewrite(restoring: PathToRestore, goal: Entry): void {
+  private overwriteInPlace(restoring: PathToRestore, goal: Entry): void {
     const { path, before, merged } = restoring;
     const { O_WRONLY, O_TRUNC, O_NOFOLLOW } = constants;
-    if (this.otherNameOf(goal) === undefined && !isAsFound(path, before)) this.skip(path);
-    if (this.otherNameOf(goal) !== undefined || this.skipped.has(path)) return;
-    // A damaged copy must show before anything is lost.
+    if (this.restoredHardLinkOf(goal) === undefined && !isAsFound(path, before)) this.skip(path);
+    if (this.restoredHardLinkOf(goal) !== undefined || this.skipped.has(path)) return;
+    // Reading the copy first makes a damaged one throw before the file is truncated.
     if (!merged) this.reader.read(goal.content ?? "", () => {});
     chmodSync(raw(path), goal.mode | 0o200);
     this.writeContent(openSync(raw(path), O_WRONLY | O_TRUNC | O_NOFOLLOW), goal, merged);
@@ -160,13 +160,13 @@ class Writer {
     const temporary = childOf(parentOf(path), UNDO_TEMPORARY_NAME);
     try {
       if (goal.kind === "link") symlinkSync(this.reader.whole(goal.content ?? ""), raw(temporary));
-      else if (!tryToLink(this.otherNameOf(goal), temporary, goal))
+      else if (!tryToLink(this.restoredHardLinkOf(goal), temporary, goal))
         this.writeContent(openSync(raw(temporary), "wx", 0o600), goal, merged);
       leaveToOwner(toText(temporary), toText(path));
       this.swapIn(temporary, path, this.removed.has(path) ? null : before);
       if (goal.kind === "file" && !this.skipped.has(path)) this.written.set(goal.identity, restoring);
     } catch (error) {
-      removeUnfinished(parentOf(path));
+      removeTemporaryFile(parentOf(path));
       const reason = errorMessage(error).replace(/ \(.*\)$/s, "");
       throw Object.assign(new CdshError(`${printable(toText(path))} could not be restored: ${reason}`), {
         cause: error,
@@ -174,7 +174,10 @@ class Writer {
     }
   }
 
-  /** The old file is looked at once it is out of the way, so no save can fall between the look and the replacing. */
+  /**
+   * Moves `temporary` to `path`, unless the file there is no longer `found`. Where the two can be exchanged, the old
+   * file is checked afterwards, so that no save can fall between the check and the replacement.
+   */
   private swapIn(temporary: ByteString, path: ByteString, found: Entry | null): void {
     const outcome = renameSafely(temporary, path, found ? "exchange" : "no-replace");
     if (outcome === "done" && found === null) return;
@@ -183,7 +186,7 @@ class Writer {
     else if (outcome !== "done" && (stampOf(path) === null || isAsFound(path, found)))
       renameSync(raw(temporary), raw(path));
     else if (outcome !== "done") this.skip(path);
-    removeUnfinished(parentOf(path));
+    removeTemporaryFile(parentOf(path));
   }
 
   private skip(path: ByteString, putBack?: () => void): void {
@@ -202,13 +205,14 @@ class Writer {
   }
 }
 
+/** Whether the file is still the one that the plan found, unchanged. */
 function isAsFound(path: ByteString, found: Entry | null): boolean {
   const stamp = stampOf(path);
   return stamp !== null && identityIn(stamp) === found?.identity;
 }
 
-/** Whether the call wrote through one of several hard links, so that the other names hold the same damage. */
-function isSharedFile(path: ByteString, now: Entry, goal: Entry): boolean {
+/** If so, the file's other names hold the same damage, and only a write in place repairs them all. */
+function wasWrittenThroughHardLink(path: ByteString, now: Entry, goal: Entry): boolean {
   const inode = ({ kind, identity }: Entry): string | false => kind === "file" && (identity.split(":")[0] as string);
   return (
     inode(now) !== false &&

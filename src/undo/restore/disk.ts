@@ -5,14 +5,14 @@ import type { ByteString } from "../../system/text.ts";
 import { type Entry, entryOf, UNDO_TEMPORARY_NAME } from "../scan/entry.ts";
 import { hashFile } from "../store/contents.ts";
 
-/** What is at some paths now. What is reached through a link is another file, and so counts as absent. */
+/** Reads what is at a path now. A path below a symbolic link leads to another file, and so counts as absent. */
 export class Disk {
-  private readonly real = new Map<ByteString, boolean>();
+  private readonly isLinkFreeByFolder = new Map<ByteString, boolean>();
 
   stampAt(path: ByteString): Stamp | null {
     const folder = parentOf(path);
-    if (!this.real.has(folder)) this.real.set(folder, isReal(folder));
-    return this.real.get(folder) ? attempt(() => stampOf(path)) : null;
+    if (!this.isLinkFreeByFolder.has(folder)) this.isLinkFreeByFolder.set(folder, isLinkFree(folder));
+    return this.isLinkFreeByFolder.get(folder) ? attempt(() => stampOf(path)) : null;
   }
 
   entryAt(path: ByteString): Entry | null {
@@ -23,8 +23,8 @@ export class Disk {
   }
 }
 
-/** No link lies on the way to the folder, or at it. */
-export function isReal(folder: ByteString): boolean {
+/** Whether neither the folder nor any folder above it is a symbolic link. */
+export function isLinkFree(folder: ByteString): boolean {
   const inside = childOf(folder, UNDO_TEMPORARY_NAME);
   return withRealParent(inside) === inside && kindIn(attempt(() => stampOf(folder))) !== "link";
 }

@@ -8,6 +8,7 @@ import type { Disk } from "./disk.ts";
 // The folders that an undo has to make or remove around the files that it restores.
 
 type PathsToRestore = Map<ByteString, Difference & { movedTo?: ByteString }>;
+/** Takes a path out of the plan, with the reason to show. */
 type Leave = (path: ByteString, why: string) => void;
 
 const NEW_FOLDER: Entry = { kind: "folder", mode: 0o755, size: 0, identity: "" };
@@ -25,7 +26,7 @@ export function fitFolders(
   addParents(toRestore, histories, disk, leave);
 }
 
-/** With `--force`, a folder in a file's place goes with all that it holds. The undo saves that, as it does any file. */
+/** For `--force`: plans to remove all that a folder holds, where a file must replace it. The undo saves that first. */
 export function emptyFoldersInTheWay(toRestore: PathsToRestore, disk: Disk): void {
   const folders = [...toRestore.values()]
     .filter(({ before, after }) => before?.kind === "folder" && after && after.kind !== "folder")
@@ -60,10 +61,10 @@ function addParents(
   disk: Disk,
   leave: Leave,
 ): void {
-  const known = new Map<ByteString, boolean>([["/" as ByteString, true]]);
+  const willBeFolderCache = new Map<ByteString, boolean>([["/" as ByteString, true]]);
   const willBeFolder = (path: ByteString): boolean => {
-    if (!known.has(path)) known.set(path, willBeFolder(parentOf(path)) && ensureFolder(path));
-    return known.get(path) as boolean;
+    if (!willBeFolderCache.has(path)) willBeFolderCache.set(path, willBeFolder(parentOf(path)) && ensureFolder(path));
+    return willBeFolderCache.get(path) as boolean;
   };
   const ensureFolder = (path: ByteString): boolean => {
     if (toRestore.has(path)) return toRestore.get(path)?.after?.kind === "folder";

@@ -28,11 +28,11 @@ export function missingStashes(changes: Change[]): Change["droppedStashes"] {
 
 /** Restores objects and stashes. This comes after the files, since the repository's own files may be among those. */
 export function restoreGitSide({ changes, paths, isPartial, reader }: UndoPlan): void {
-  const restored = paths
+  const restoredObjectFolders = paths
     .filter(({ path, after }) => path.endsWith("/objects") && after?.kind === "folder")
     .map(({ path }) => path as string);
-  const sources = new Set(
-    changes.flatMap(({ pruned }) => pruned).filter((source) => !isPartial || restored.includes(source)),
+  const objectFolders = new Set(
+    changes.flatMap(({ pruned }) => pruned).filter((source) => !isPartial || restoredObjectFolders.includes(source)),
   );
   const stashes = isPartial ? [] : missingStashes(changes);
   const losses = changes
@@ -43,22 +43,20 @@ export function restoreGitSide({ changes, paths, isPartial, reader }: UndoPlan):
     });
   const isMissing = ({ repository, object }: { repository: string; object: string }): boolean =>
     objectsIn(repository, [object]).size === 0;
-  for (const { repository } of [...losses, ...stashes.map((each) => ({ ...each, object: each.commit }))].filter(
-    isMissing,
-  ))
-    sources.add(`${repository}/objects`);
-  for (const source of sources) if (isDirectory(dirname(source))) restoreObjects(source);
-  // Format 1 held a staged version as a content.
+  const neededObjects = [...losses, ...stashes.map((each) => ({ ...each, object: each.commit }))];
+  for (const { repository } of neededObjects.filter(isMissing)) objectFolders.add(`${repository}/objects`);
+  for (const source of objectFolders) if (isDirectory(dirname(source))) restoreObjects(source);
+  // The store's format 1 kept a staged version as a file's copy, not among git's objects.
   for (const { root, object } of losses.filter((each) => hasContent(each.object) && isMissing(each)))
     writeBlob(root, reader.whole(object));
-  // An expired stash leaves its reference behind, and git logs no update that changes nothing.
+  // An expired stash leaves `refs/stash` behind. It is deleted first, since git logs no update that changes nothing.
   for (const repository of new Set(stashes.map((each) => each.repository)))
     if (stashesOf(repository).length === 0) askGit(repository, ["update-ref", "-d", "refs/stash"]);
   for (const { repository, commit, subject } of stashes)
     askGit(repository, ["update-ref", "--create-reflog", "-m", subject || "restored", "refs/stash", commit]);
 }
 
-/** The repositories that get back only what no remote has. */
+/** The repositories that need a fetch after the undo, since the store kept only the objects that no remote has. */
 export function needingFetch({ changes }: UndoPlan): string[] {
   return changes
     .flatMap(({ pruned }) => pruned)

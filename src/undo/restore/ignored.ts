@@ -9,14 +9,11 @@ export function ignoredPaths(paths: ByteString[]): Set<ByteString> {
   const found = new Set(paths.filter((path) => /\/\.git\/(.*\/)?logs\//s.test(path)));
   const rootOf = (path: ByteString): string | undefined =>
     path.includes("/.git/") ? undefined : findCheckout(toText(parentOf(path)))?.root;
-  for (const [root, here] of Map.groupBy(paths, rootOf)) {
-    const top = toBytes(root ?? "");
-    if (root)
-      for (const name of ignoredAmong(
-        root,
-        here.map((path) => pathBelow(path, top)),
-      ))
-        found.add(childOf(top, name));
+  for (const [root, pathsInRoot] of Map.groupBy(paths, rootOf)) {
+    if (!root) continue;
+    const top = toBytes(root);
+    const relativePaths = pathsInRoot.map((path) => pathBelow(path, top));
+    for (const name of ignoredAmong(root, relativePaths)) found.add(childOf(top, name));
   }
   return found;
 }

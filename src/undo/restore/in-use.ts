@@ -5,21 +5,23 @@ import { namesIn } from "../../system/files.ts";
 import { processTable } from "../../system/processes.ts";
 import type { ByteString } from "../../system/text.ts";
 
-// A program that has a file open goes on writing to it after undo has put another in its place, and that is then lost.
+// Finds files that are unsafe to replace. A program with a file open keeps writing to the old one, and loses that data.
 
 /** The suffixes of the files beside a SQLite database. Restoring only some of them would damage it. */
 const JOURNALS = ["-journal", "-wal", "-shm"];
 
-/** The paths in `replaced` that belong to a database which is open, or of which another file stays as it is. */
+/** The paths in `replaced` whose SQLite database is open, or has another file that the undo would leave as it is. */
 export function databasesInUse(replaced: Set<ByteString>, staying: Set<ByteString>): ByteString[] {
   return [...replaced].filter((path) => {
-    const journal = JOURNALS.find((suffix) => path.endsWith(suffix));
-    const database = (journal ? path.slice(0, -journal.length) : path) as ByteString;
-    if (journal && staying.has(database)) return true;
-    // The last connection to close removes the -shm.
+    const journalSuffix = JOURNALS.find((suffix) => path.endsWith(suffix));
+    const database = (journalSuffix ? path.slice(0, -journalSuffix.length) : path) as ByteString;
+    if (journalSuffix && staying.has(database)) return true;
     return JOURNALS.some((suffix) => {
       const file = (database + suffix) as ByteString;
-      return (suffix === "-shm" || !replaced.has(file)) && isPresent(file);
+      // The last connection to close removes the -shm file.
+      const meansOpen = suffix === "-shm";
+      const isLeftAsItIs = !replaced.has(file);
+      return (meansOpen || isLeftAsItIs) && isPresent(file);
     });
   });
 }

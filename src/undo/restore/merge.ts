@@ -6,12 +6,11 @@ import { attempt } from "../../system/errors.ts";
 
 export const MAX_MERGED_BYTES = 8 << 20;
 
-/** Takes back the step from `before` to `after` in a text that has changed since. Null on a conflict, and for what is no text. */
+/** Returns `now` with the edit from `before` to `after` taken out. Null on a conflict, and for a binary file. */
 export function mergeBack(now: Buffer, after: Buffer, before: Buffer): Buffer | null {
   const texts = { now, after, before };
-  const folder = Object.values(texts).some((bytes) => bytes.includes(0))
-    ? null
-    : attempt(() => mkdtempSync(`${process.env.TMPDIR || "/tmp"}/cdsh-merge-`));
+  const isBinary = Object.values(texts).some((bytes) => bytes.includes(0));
+  const folder = isBinary ? null : attempt(() => mkdtempSync(`${process.env.TMPDIR || "/tmp"}/cdsh-merge-`));
   if (folder === null) return null;
   try {
     for (const [name, bytes] of Object.entries(texts)) writeFileSync(`${folder}/${name}`, bytes);

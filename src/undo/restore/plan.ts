@@ -19,7 +19,7 @@ import { MAX_MERGED_BYTES, mergeBack } from "./merge.ts";
 
 /** A path to put back. `before` is what is there now, and `after` what will be. */
 export interface PathToRestore extends Difference {
-  /** There is no copy, but the call only moved it, to here. */
+  /** Where the call moved the file. There is no copy, so it is moved back from there. */
   movedTo?: ByteString;
   /** The text, for a file whose later edits stay. */
   merged?: Buffer;
@@ -41,6 +41,7 @@ export interface UndoPlan {
   conflicts: ByteString[];
   /** A checkout that is on another branch than the change left it on. Null is a detached HEAD. */
   switched: { root: string; from: string | null; to: string | null } | null;
+  /** The paths that the undo leaves as they are. */
   left: SkippedPath[];
   /** Only some paths were asked for. */
   isPartial: boolean;
@@ -48,6 +49,7 @@ export interface UndoPlan {
 }
 
 export interface PlanOptions {
+  /** Restores only these paths and what lies below them. Null for all. */
   only: ByteString[] | null;
   /** Restores every path exactly, whoever has changed it since. */
   force: boolean;
@@ -77,17 +79,22 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
     plan.left.push({ path, why, option });
   };
   const changedSince: ByteString[] = [];
-  for (const [path, all] of histories) {
+  for (const [path, fullHistory] of histories) {
     if (only && !upwardsFrom(path).some((each) => askedPaths.has(each))) continue;
     collectGarbageAfter();
     const now = disk.entryAt(path);
-    const history = only || force ? all : untilShared(all);
+    const history = only || force ? fullHistory : untilShared(fullHistory);
     const goal = walkBack(now, history);
-    const after = goal === undefined ? (history.at(-1)?.before ?? null) : goal;
+    const hasChangedSince = goal === undefined;
+    const after = hasChangedSince ? (history.at(-1)?.before ?? null) : goal;
     if (!isSame(now, after)) toRestore.set(path, { path, before: now, after });
-    else if (history.length < all.length && now?.kind !== "folder" && !isSame(now, all.at(-1)?.before ?? null))
+    else if (
+      history.length < fullHistory.length &&
+      now?.kind !== "folder" &&
+      !isSame(now, fullHistory.at(-1)?.before ?? null)
+    )
       leave(path, "somebody else may have written it", "--path");
-    if (goal === undefined && toRestore.has(path) && !force) changedSince.push(path);
+    if (hasChangedSince && toRestore.has(path) && !force) changedSince.push(path);
   }
   const ignored = ignoredPaths(changedSince.filter((path) => toRestore.get(path)?.before !== null));
   for (const path of changedSince) {
@@ -100,8 +107,8 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
     else if (!isCutShort(restoring, history)) plan.conflicts.push(path);
   }
   if (!force) for (const { path, why } of pathsInUse(toRestore, plan.left)) leave(path, why, "--force");
-  const renamed = findCaseRenames(toRestore, histories, disk);
-  findMoves(toRestore);
+  const renamed = planCaseRenames(toRestore, histories, disk);
+  planMovesBack(toRestore);
   const needingCopies = [...toRestore.values()].filter(
     ({ before, after, movedTo, merged }) => after && !movedTo && !merged && !(before && hasSameContent(before, after)),
   );
@@ -131,17 +138,17 @@ function untilShared(history: ChangedPath[]): ChangedPath[] {
 }
 
 /**
- * The state before all of a path's history. Undefined when something else has come between. Calls that ran side by
- * side may have been numbered in another order than they wrote in, so each step is found by what it left.
+ * Returns the state before all of a path's history: null if the path did not exist, undefined if something else has
+ * changed it. Parallel calls may not be numbered in the order of their writes, so each step is found by its result.
  */
 function walkBack(now: Entry | null, history: Difference[]): Entry | null | undefined {
   let state = now;
-  const left = [...history];
-  while (left.length > 0) {
-    const isDone = isSame(left[0]?.before ?? null, state);
-    const next = isDone ? 0 : left.findIndex(({ after }) => isSame(after, state));
+  const remaining = [...history];
+  while (remaining.length > 0) {
+    const isAlreadyUndone = isSame(remaining[0]?.before ?? null, state);
+    const next = isAlreadyUndone ? 0 : remaining.findIndex(({ after }) => isSame(after, state));
     if (next < 0) return undefined;
-    state = left.splice(next, 1)[0]?.before ?? null;
+    state = remaining.splice(next, 1)[0]?.before ?? null;
   }
   return state;
 }
@@ -152,7 +159,7 @@ function isCutShort({ before: now, after: goal }: PathToRestore, history: Differ
   return now === null && goal !== null && (goal.kind === "folder") !== (history[0]?.after?.kind === "folder");
 }
 
-/** Takes the steps back one by one, where all of them are edits of a text. */
+/** Merges each step of the history out of the current text. Null on a conflict, or if a step is no edit of a text. */
 function mergedVersion(
   { path, before: now }: PathToRestore,
   history: Difference[],
@@ -166,8 +173,8 @@ function mergedVersion(
     return null;
   let [text, mode]: [Buffer | null, number] = [readFileSync(raw(path)), now.mode];
   for (const { before, after } of history) {
-    const [old, made] = [before, after].map((entry) => reader.wholeOrNull(entry?.content ?? ""));
-    text = text && old && made ? mergeBack(text, made, old) : null;
+    const [textBefore, textAfter] = [before, after].map((entry) => reader.wholeOrNull(entry?.content ?? ""));
+    text = text && textBefore && textAfter ? mergeBack(text, textAfter, textBefore) : null;
     if (mode === after?.mode) mode = before?.mode ?? mode;
   }
   return text && { path, before: now, after: { ...now, mode, size: text.length, content: idOf(text) }, merged: text };
@@ -186,8 +193,11 @@ function pathsInUse(toRestore: Map<ByteString, PathToRestore>, left: SkippedPath
   ];
 }
 
-/** Where the disk ignores letter case, the old name of a renamed file seems to be there still, and would go with the new. */
-function findCaseRenames(
+/**
+ * Plans to restore files whose name changed only in letter case, and returns their old paths. Where the disk ignores
+ * case, the old name seems to be there still, and removing the new one would delete the file.
+ */
+function planCaseRenames(
   toRestore: Map<ByteString, PathToRestore>,
   histories: Map<ByteString, Difference[]>,
   disk: Disk,
@@ -208,7 +218,8 @@ function findCaseRenames(
   return renamed;
 }
 
-function findMoves(toRestore: Map<ByteString, PathToRestore>): void {
+/** Sets `movedTo` on each path that has no copy, but is found under another name that the undo would remove. */
+function planMovesBack(toRestore: Map<ByteString, PathToRestore>): void {
   const byIdentity = new Map(
     toRestore
       .values()
@@ -218,7 +229,8 @@ function findMoves(toRestore: Map<ByteString, PathToRestore>): void {
   for (const each of toRestore.values()) {
     const source = each.after?.skipped ? byIdentity.get(each.after.identity) : undefined;
     if (source === undefined || source.before?.kind !== each.after?.kind) continue;
-    // A folder is known only by its inode, which a new one may have been given.
+    // A folder is known only by its inode, which a new folder may have reused. So its name must match too,
+    // unless it was skipped for its size.
     if (
       each.after?.kind === "folder" &&
       each.after.skipped !== "large" &&

@@ -31,18 +31,18 @@ export interface Undone {
   spared: ByteString[];
 }
 
-const WAIT_MS = 30_000;
+const LOCK_WAIT_MS = 30_000;
 
 /**
- * Carries out a plan, as a change of its own. All that it replaces is saved first. So wherever it is cut short, the same
- * undo again finishes it, and an undo of the part takes that back.
+ * Carries out a plan, as a change of its own. All that it replaces is saved first. So if it is cut short, running
+ * the same undo again finishes it, and the part that was done can itself be undone.
  */
 export async function carryOut(plan: UndoPlan, options: UndoOptions): Promise<Undone> {
   if (!canWriteStore()) {
     requireCopies(plan);
     return { id: null, spared: restore(plan, options) };
   }
-  using lock = takeLock(inStore("locks", "restoring"), WAIT_MS);
+  using lock = takeLock(inStore("locks", "restoring"), LOCK_WAIT_MS);
   if (lock === null) throw new CdshError("another undo is still running.\nTry again when it has ended.");
   const finish = await recordStart(plan, options);
   let spared: ByteString[] | undefined;
@@ -51,7 +51,7 @@ export async function carryOut(plan: UndoPlan, options: UndoOptions): Promise<Un
   } finally {
     if (spared === undefined) await finish({ isPartial: true });
   }
-  // Advice to undo these changes may still be waiting for the session.
+  // A queued note may still advise the session to undo these changes.
   for (const { id, session } of plan.changes) if (session !== null) withdrawNews(session, String(id));
   return { id: await finish({ isPartial: plan.isPartial || spared.length > 0 }), spared };
 }
@@ -90,7 +90,7 @@ async function recordStart(
   }
 }
 
-/** Nothing can be saved from inside a sandbox, so all that an undo replaces there must be in the store. */
+/** Throws unless the store already has all that the undo replaces. Nothing can be saved from inside a sandbox. */
 function requireCopies({ paths, reader }: UndoPlan): void {
   const moved = new Set(paths.map(({ movedTo }) => movedTo));
   const replaced = paths.filter(({ path, before }) => before && before.kind !== "folder" && !moved.has(path));

@@ -16,15 +16,16 @@ export const MAX_FILE_BYTES = 100 << 20;
 /** The shares of the store's limit that ignored and other untracked files may take. */
 const SHARES = { ignored: 1 / 4, untracked: 1 / 2 };
 /**
- * A workspace outside a repository is not scanned if it has more files than this. Nor is a folder that gets no copy.
+ * A workspace outside a repository is not scanned if it has more files than this. The same limit holds for a folder
+ * that gets no copy.
  */
 const MAX_FILES_SCANNED = 20_000;
 const MAX_FILES_COPIED = 200_000;
 /** So many new bytes in one checkpoint are worth a review before they are copied. */
-const SUDDEN_GROWTH = 32 << 20;
+const SUDDEN_GROWTH_BYTES = 32 << 20;
 /** A folder that does not fit is tried part by part, this many levels deep, unless it has more entries than this. */
 const SPLIT = { depth: 3, entries: 1000 };
-const REVIEW_MS = 30 * 60_000;
+const REVIEW_INTERVAL_MS = 30 * 60_000;
 
 /** The outcome of the last review. */
 export interface Quota {
@@ -32,7 +33,7 @@ export interface Quota {
   limit: number;
   /** The bytes by which the checkout may grow before the next review. */
   room: number;
-  /** What did not fit. A folder is still scanned, so that a loss in it can be told, unless it has too many files. */
+  /** What did not fit. A folder is still scanned, so that losses in it are noticed, unless it has too many files. */
   excluded: Exclusion[];
 }
 
@@ -43,7 +44,7 @@ export function firstQuota(limit: number): Quota {
 }
 
 export function isReviewDue({ at, limit }: Quota, currentLimit: number): boolean {
-  return limit !== currentLimit || Date.now() - at > REVIEW_MS;
+  return limit !== currentLimit || Date.now() - at > REVIEW_INTERVAL_MS;
 }
 
 /** The rules of one scan of a checkout, or of a workspace that is in none. */
@@ -105,7 +106,7 @@ export class Coverage {
     if (this.isReviewed || bytes <= 0) return;
     this.grownBytes += bytes;
     this.quota.room -= bytes;
-    if (this.quota.room < 0 || this.grownBytes > SUDDEN_GROWTH) this.review();
+    if (this.quota.room < 0 || this.grownBytes > SUDDEN_GROWTH_BYTES) this.review();
   }
 
   /** Reviews again, since git's ignore rules or the limit may have changed. Where everything fits, neither matters. */
@@ -141,7 +142,8 @@ export class Coverage {
   }
 
   /**
-   * Admits paths, smallest first, and returns the room that is left. A folder that does not fit is tried part by part.
+   * Admits paths, smallest first, excludes the rest, and returns the bytes of `share` that are left. A folder that does
+   * not fit is tried entry by entry.
    */
   private fitIntoBudget(
     paths: ByteString[],

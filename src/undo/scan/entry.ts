@@ -26,7 +26,7 @@ const REASONS = {
 export type SkipReason = keyof typeof REASONS;
 export const SKIP_REASONS = Object.keys(REASONS) as SkipReason[];
 
-/** Where an undo writes a file before it takes its place. One that is killed leaves it behind, and scans pass over it. */
+/** An undo writes a file under this name, then renames it. A killed undo leaves it behind, so scans ignore the name. */
 export const UNDO_TEMPORARY_NAME = ".cdsh-undo.tmp";
 
 /** What was at a path. Null stands for nothing. */
@@ -36,7 +36,7 @@ export interface Entry {
   size: number;
   /** Identifies a file that has no `content`, also after a rename. */
   identity: string;
-  /** The id of a file's bytes or a link's text. */
+  /** The hash that names the stored copy of a file's bytes or a link's text. */
   content?: string;
   skipped?: SkipReason;
 }
@@ -48,7 +48,7 @@ export interface Difference {
   after: Entry | null;
 }
 
-/** An entry as a scan holds it. */
+/** An entry as a scan holds it. Its stamp is the file's `stat` data, which shows whether the file has changed. */
 export interface Item extends Pick<Entry, "content" | "skipped"> {
   name: string;
   stamp: Stamp;

@@ -7,7 +7,7 @@ import { isLinkedWorktree, isRepositoryFolder, type RemadeFolders } from "./rema
 
 export interface Amount {
   files: number;
-  /** As copies would take on the disk. */
+  /** The disk space that copies of the files would take. */
   bytes: number;
 }
 
@@ -16,6 +16,7 @@ export interface MeasureOptions {
   most: Amount;
   /** A larger file adds no bytes, since it gets no copy anyway. */
   maxFileBytes: number;
+  /** When given, build folders, git directories and nested worktrees are not entered. */
   remade: RemadeFolders | null;
   onProgress(): void;
 }

@@ -12,29 +12,30 @@ import { type ByteString, toBytes, toText } from "../../system/text.ts";
 
 /** Only tools write folders of these names, so they count outside a repository too. */
 const INSTALLED = ["node_modules", ".venv", "__pycache__"];
+/** Usual names of build output. Such a folder counts only where git ignores it. */
 const BUILT = ["target", "dist", ".next", ".nuxt", ".turbo", ".gradle", ".tox"];
 /** Data can have folders of these names too, so they count only at a checkout's top or beside one of these files. */
 const MANIFESTS: Record<string, string[]> = {
   target: ["Cargo.toml", "pom.xml", "build.sbt", "project.clj", "deps.edn", "dbt_project.yml"],
   dist: ["package.json", "deno.json", "project.json", "pyproject.toml", "setup.py", "go.mod"],
 };
-/** After so many questions about one checkout, a list of all that it ignores is the cheaper way. */
+/** After this many lookups in one checkout, it is cheaper to have git list everything that it ignores there. */
 const MAX_SINGLE_LOOKUPS = 4;
 
 /** Knows the folders that a build remakes. It remembers what git said, so it serves one scan. */
 export class RemadeFolders {
-  private readonly asked = new Map<string, number>();
-  private readonly ignored = new Map<string, Set<string>>();
-  private readonly state = toBytes(realPathOrGiven(stateDirectory()));
+  private readonly lookupsByRoot = new Map<string, number>();
+  private readonly ignoredByRoot = new Map<string, Set<string>>();
+  private readonly stateFolder = toBytes(realPathOrGiven(stateDirectory()));
 
   has(folder: ByteString): boolean {
-    if (folder === this.state) return true;
-    const isMarked = INSTALLED.includes(basename(folder)) || holds(folder, "CACHEDIR.TAG");
-    if ((!isMarked && !BUILT.includes(basename(folder))) || holds(folder, ".git")) return false;
+    if (folder === this.stateFolder) return true;
+    const isToolOwned = INSTALLED.includes(basename(folder)) || holds(folder, "CACHEDIR.TAG");
+    if ((!isToolOwned && !BUILT.includes(basename(folder))) || holds(folder, ".git")) return false;
     const root = findCheckout(toText(parentOf(folder)))?.root;
     const isBesideSources = MANIFESTS[basename(folder)]?.some((name) => holds(parentOf(folder), name)) ?? true;
-    if (!isMarked && !isBesideSources && toText(parentOf(folder)) !== root) return false;
-    return root === undefined ? isMarked : (isMarked && ignoresItself(folder)) || this.isIgnored(root, folder);
+    if (!isToolOwned && !isBesideSources && toText(parentOf(folder)) !== root) return false;
+    return root === undefined ? isToolOwned : (isToolOwned && ignoresItself(folder)) || this.isIgnored(root, folder);
   }
 
   /** Whether the path lies below such a folder. */
@@ -47,18 +48,19 @@ export class RemadeFolders {
   }
 
   private isIgnored(root: string, path: ByteString): boolean {
-    const below = pathBelow(path, toBytes(root));
-    const asked = (this.asked.get(root) ?? 0) + 1;
-    this.asked.set(root, asked);
+    const relativePath = pathBelow(path, toBytes(root));
+    const lookups = (this.lookupsByRoot.get(root) ?? 0) + 1;
+    this.lookupsByRoot.set(root, lookups);
     try {
-      if (asked <= MAX_SINGLE_LOOKUPS) return ignoredAmong(root, [below]).size > 0;
-      if (!this.ignored.has(root)) this.ignored.set(root, new Set(untrackedPaths(root, "ignored", [])));
+      if (lookups <= MAX_SINGLE_LOOKUPS) return ignoredAmong(root, [relativePath]).size > 0;
+      if (!this.ignoredByRoot.has(root)) this.ignoredByRoot.set(root, new Set(untrackedPaths(root, "ignored", [])));
     } catch (error) {
       swallow(error);
       // Without git, everything is saved.
-      this.ignored.set(root, new Set());
+      this.ignoredByRoot.set(root, new Set());
     }
-    for (let each = below; each !== "."; each = parentOf(each)) if (this.ignored.get(root)?.has(each)) return true;
+    for (let each = relativePath; each !== "."; each = parentOf(each))
+      if (this.ignoredByRoot.get(root)?.has(each)) return true;
     return false;
   }
 }
@@ -77,7 +79,7 @@ function holds(folder: ByteString, name: string): boolean {
   return isPresent(childOf(folder, name));
 }
 
-/** Caches and virtual environments hold a `.gitignore` of their own, which git does not apply to the folder itself. */
+/** Whether this is a cache or virtual environment with its own `.gitignore`, which git applies only to its contents. */
 function ignoresItself(folder: ByteString): boolean {
   return holds(folder, ".gitignore") && (holds(folder, "CACHEDIR.TAG") || holds(folder, "pyvenv.cfg"));
 }

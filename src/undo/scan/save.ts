@@ -10,9 +10,9 @@ import type { Unsaved } from "./scan.ts";
 /** With less than this to copy, copying is quicker than asking git whether it has the files. */
 const ASK_GIT_ABOVE = { files: 100, bytes: 4 << 20 };
 const CHECK_FREE_SPACE_ABOVE_BYTES = 8 << 20;
-const SPARE_DISK = 256 << 20;
+const SPARE_DISK_BYTES = 256 << 20;
 /** A file up to this size may be fresh work, and is saved even when the checkpoint has used its allowance. */
-const SMALL_FILE = 1 << 20;
+const SMALL_FILE_BYTES = 1 << 20;
 
 /** Copies one checkpoint's files into the store. */
 export class Saver {
@@ -20,6 +20,7 @@ export class Saver {
   failure: string | null = null;
   /** What was read, counted in the disk's blocks. */
   bytesRead = 0;
+  /** The bytes that this checkpoint may still copy. */
   private allowance: number;
   private readonly repository: string | null;
   private readonly onProgress: () => void;
@@ -33,14 +34,14 @@ export class Saver {
 
   save(files: Unsaved[]): void {
     this.bytesRead += sizeOf(files);
-    const own = this.withoutCommitted(files).sort((a, b) => sizeIn(a.item.stamp) - sizeIn(b.item.stamp));
-    let room = sizeOf(own) < CHECK_FREE_SPACE_ABOVE_BYTES ? Number.POSITIVE_INFINITY : freeDisk() - SPARE_DISK;
-    for (const { path, item } of own) {
+    const toCopy = this.withoutCommitted(files).sort((a, b) => sizeIn(a.item.stamp) - sizeIn(b.item.stamp));
+    let room = sizeOf(toCopy) < CHECK_FREE_SPACE_ABOVE_BYTES ? Number.POSITIVE_INFINITY : freeDisk() - SPARE_DISK_BYTES;
+    for (const { path, item } of toCopy) {
       const size = sizeIn(item.stamp);
       this.onProgress();
       try {
-        if (size > Math.max(this.allowance, SMALL_FILE)) item.skipped = "large";
-        else if (size > Math.max(room, SMALL_FILE)) throw new CdshError("the disk is nearly full");
+        if (size > Math.max(this.allowance, SMALL_FILE_BYTES)) item.skipped = "large";
+        else if (size > Math.max(room, SMALL_FILE_BYTES)) throw new CdshError("the disk is nearly full");
         else item.content = storeFile(path, kindIn(item.stamp) === "link", this.onProgress) ?? undefined;
         if (item.content) [this.allowance, room] = [this.allowance - size, room - size];
         else item.skipped ??= "unreadable";
@@ -55,12 +56,12 @@ export class Saver {
   }
 
   /**
-   * Leaves out the files that git has. Equal ids prove equal bytes, whatever filters and line endings the repository
-   * has.
+   * Leaves out the files that git has, and sets their `content` to git's id. Equal ids prove equal bytes, whatever
+   * filters and line endings the repository has.
    */
   private withoutCommitted(files: Unsaved[]): Unsaved[] {
-    const isMuch = files.length > ASK_GIT_ABOVE.files || sizeOf(files) > ASK_GIT_ABOVE.bytes;
-    if (this.repository === null || !isMuch) return files;
+    const isWorthAskingGit = files.length > ASK_GIT_ABOVE.files || sizeOf(files) > ASK_GIT_ABOVE.bytes;
+    if (this.repository === null || !isWorthAskingGit) return files;
     const ids = files.map(({ path, item }) => hashFile(path, kindIn(item.stamp) === "link", this.onProgress) ?? "");
     const known = objectsSurvivingDeletion(this.repository, ids.filter(Boolean));
     return files.filter(({ item }, index) => {

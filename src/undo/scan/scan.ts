@@ -46,15 +46,15 @@ interface ReadFolder {
 }
 
 /** The kernel stamps files by a clock that ticks every few milliseconds, and some file systems only by the second. */
-const tickAt = (time: number): number => (time % 1000 === 0 ? 2000 : 25);
+const clockTickMs = (time: number): number => (time % 1000 === 0 ? 2000 : 25);
 /** Files are saved this many at a time, which bounds the memory of a first scan. */
-const BATCH = 4000;
+const BATCH_SIZE = 4000;
 
 /** Brings some folders of a tree up to date, in place, and lists how they differed. */
 export class Scan {
-  /** The tree has changed in a way that `differences` does not say, as when a folder is entered for the first time. */
+  /** The tree has changed in a way that `differences` does not list, as when a folder is entered for the first time. */
   hasUnlistedChanges = false;
-  /** A file has gained a name, so a write to it may have changed a folder that nobody asked about. */
+  /** A file has gained a hard link, so a write to it may have changed a folder that this scan did not read. */
   hasNewHardLink = false;
   private readonly found = new Map<ByteString, Difference>();
   private readonly visited = new Set<ByteString>();
@@ -77,7 +77,7 @@ export class Scan {
     const stillAsked = itemsIn(this.tree.get(TOP_PATHS)).filter(({ name }) => asked.has(name));
     this.tree.set(TOP_PATHS, listingOf(TOP_PATHS, UNKNOWN_SELF, stillAsked));
     this.read(TOP_PATHS, UNKNOWN_SELF, [...asked], (path) => earlier.has(path), rechecksSkipped);
-    this.finish();
+    this.flush();
   }
 
   /** Scans folders of the tree. With `rechecksSkipped`, what was skipped there is judged anew. */
@@ -90,7 +90,7 @@ export class Scan {
       if (rechecksSkipped || this.rules.locate || !isUpToDate(folder, listing))
         this.enter(folder, true, rechecksSkipped);
     }
-    this.finish();
+    this.flush();
   }
 
   differences(): Difference[] {
@@ -102,16 +102,20 @@ export class Scan {
     const old = this.tree.get(folder);
     const stamp = attempt(() => stampOf(this.locate(folder)));
     if (stamp === null || kindIn(stamp) !== "folder") return false;
-    const last = old && selfOf(old);
-    const hasSameNames = last && !last.isRecent && isSameStamp(last.stamp, stamp);
+    const oldSelf = old && selfOf(old);
+    const hasSameNames = oldSelf && !oldSelf.isRecent && isSameStamp(oldSelf.stamp, stamp);
     const names = hasSameNames ? null : attempt(() => namesBelow(this.locate(folder)));
     if (!hasSameNames && names === null) return false;
     this.visited.add(folder);
     this.read(folder, { name: ".", stamp, isRecent: this.isRecent(stamp) }, names, () => isCompared, rechecksSkipped);
-    if (this.unsaved.length >= BATCH || this.pendingFolders.length >= BATCH) this.finish();
+    if (this.unsaved.length >= BATCH_SIZE || this.pendingFolders.length >= BATCH_SIZE) this.flush();
     return true;
   }
 
+  /**
+   * Reads a folder's items. Null `names` means the same names as at the last scan. A path for which `isCompared` is
+   * false has no known earlier state, so it is recorded without a difference.
+   */
   private read(
     folder: ByteString,
     self: Item,
@@ -146,11 +150,12 @@ export class Scan {
   ): Item | undefined {
     if (known?.skipped === "object") return known;
     const stamp = attempt(() => stampOf(this.locate(path)) ?? undefined);
+    // Null means that `stat` failed, so what was known stays. Undefined means that the path is gone.
     if (stamp === null) return known;
     if (stamp === undefined || kindIn(stamp) === null) return undefined;
     if (kindIn(stamp) === "folder")
       return this.folderAt(path, { name, stamp, isRecent: false }, known, isCompared, rechecksSkipped);
-    if (known && !known.isRecent && isSameStamp(known.stamp, stamp) && !(rechecksSkipped && isReviewed(known)))
+    if (known && !known.isRecent && isSameStamp(known.stamp, stamp) && !(rechecksSkipped && hasRecheckableSkip(known)))
       return known;
     if (known && kindIn(known.stamp) === "folder") this.removeBelow(path);
     if (isHardLinked(stamp) && !(known && isHardLinked(known.stamp))) this.hasNewHardLink = true;
@@ -172,9 +177,9 @@ export class Scan {
     const wasFolder = known !== undefined && kindIn(known.stamp) === "folder";
     // The folder's own listing tells what has changed in it.
     if (this.tree.has(path) || this.visited.has(path)) return item;
-    const isSettled =
+    const keepsSkipReason =
       wasFolder && !rechecksSkipped && known.skipped !== "unreadable" && inodeIn(known.stamp) === inodeIn(item.stamp);
-    item.skipped = isSettled ? known.skipped : this.rules.reasonToSkip(path, item.stamp, known);
+    item.skipped = keepsSkipReason ? known.skipped : this.rules.reasonToSkip(path, item.stamp, known);
     if (item.skipped) return item;
     this.rules.onVisit?.(path);
     if (!this.enter(path, isCompared && !wasFolder)) item.skipped = "unreadable";
@@ -193,7 +198,7 @@ export class Scan {
   }
 
   /** Saves the files read so far, and then records their folders, whose listings need the files' ids. */
-  private finish(): void {
+  private flush(): void {
     if (this.unsaved.length > 0) this.rules.save(this.unsaved);
     for (const { folder, self, items, changed } of this.pendingFolders) {
       this.tree.set(folder, listingOf(folder, self, items));
@@ -212,7 +217,7 @@ export class Scan {
   }
 
   private isRecent(stamp: Stamp): boolean {
-    return changeTimeIn(stamp) > this.began - tickAt(changeTimeIn(stamp));
+    return changeTimeIn(stamp) > this.began - clockTickMs(changeTimeIn(stamp));
   }
 
   private locate(path: ByteString): ByteString {
@@ -220,6 +225,6 @@ export class Scan {
   }
 }
 
-function isReviewed({ skipped }: Item): boolean {
+function hasRecheckableSkip({ skipped }: Item): boolean {
   return skipped !== undefined && skipped !== "forgotten";
 }

@@ -16,7 +16,8 @@ import { type Difference, type Item, itemOf, SKIP_REASONS } from "./entry.ts";
 // What some folders held, in a form that can be checked against the disk without being decoded.
 //
 // A listing is one folder, in 32-bit words: a head, a record for the folder itself and one for each item, then the
-// folder's path and the names, each ending in a zero byte. A record is the stamp, the name's offset, flags and an id.
+// folder's path and the names, each ending in a zero byte. A record is the stamp (`stat` data), the name's offset,
+// flags and the content's id.
 
 export type Listing = Uint32Array;
 /** By absolute path. A folder that is not here was not entered, and nothing is known of what it held. */
@@ -25,29 +26,29 @@ export type Tree = Map<ByteString, Listing>;
 /** The key, in place of a folder, of the listing of a tree's topmost paths. Each of those is named in full. */
 export const TOP_PATHS = "" as ByteString;
 
-/** The words of a head, and its length. */
-const [LENGTH, COUNT, ALL_FLAGS, HEAD] = [0, 1, 2, 3];
-/** The words of a record after its stamp, and its length. */
-const [NAME, FLAGS, ID, RECORD] = [STAMP_LENGTH, STAMP_LENGTH + 1, STAMP_LENGTH + 2, STAMP_LENGTH + 7];
+/** Offsets in a head: of the listing's length, its number of records and the union of their flags. Then its size. */
+const [LENGTH, COUNT, ALL_FLAGS, HEAD_WORDS] = [0, 1, 2, 3];
+/** Offsets in a record, after its stamp. Then a record's size. */
+const [NAME, FLAGS, ID, RECORD_WORDS] = [STAMP_LENGTH, STAMP_LENGTH + 1, STAMP_LENGTH + 2, STAMP_LENGTH + 7];
 /** The bits of a record's flags. The reason for a skip is stored above them. */
-const [RECENT, CONTENT, ENTERED, LINKED, OBJECT, SKIPPED, REASON_SHIFT] = [1, 2, 4, 8, 16, 32, 8];
+const [RECENT, CONTENT, ENTERED, HARD_LINKED, OBJECT, SKIPPED, REASON_SHIFT] = [1, 2, 4, 8, 16, 32, 8];
 const ID_BYTES = 20;
 
 /** The record of a folder whose own stamp is not known, so that its names are read again. */
 export const UNKNOWN_SELF: Item = { name: ".", stamp: stampFrom("folder", 0, "0"), isRecent: true };
 
 const bytesOf = (words: Uint32Array): Buffer => Buffer.from(words.buffer, words.byteOffset, words.byteLength);
-const endOfRecords = (listing: Listing): number => HEAD + (listing[COUNT] as number) * RECORD;
+const endOfRecords = (listing: Listing): number => HEAD_WORDS + (listing[COUNT] as number) * RECORD_WORDS;
 const textAt = (bytes: Buffer, start: number): string => bytes.toString("latin1", start, bytes.indexOf(0, start));
-const has = (listing: Listing, flag: number): boolean => ((listing[ALL_FLAGS] as number) & flag) !== 0;
+const anyRecordHas = (listing: Listing, flag: number): boolean => ((listing[ALL_FLAGS] as number) & flag) !== 0;
 
 export function pathIn(folder: ByteString, name: string): ByteString {
   return folder === TOP_PATHS ? (name as ByteString) : childOf(folder, name);
 }
 
-export function listingOf(folder: ByteString, self: Item, below: Item[]): Listing {
-  const items = [self, ...below];
-  let offset = (HEAD + items.length * RECORD) * 4;
+export function listingOf(folder: ByteString, self: Item, children: Item[]): Listing {
+  const items = [self, ...children];
+  let offset = (HEAD_WORDS + items.length * RECORD_WORDS) * 4;
   const texts = `${[folder, ...items.map(({ name }) => name)].join("\0")}\0`;
   const listing = new Uint32Array(Math.ceil((offset + texts.length) / 4));
   const bytes = bytesOf(listing);
@@ -55,7 +56,7 @@ export function listingOf(folder: ByteString, self: Item, below: Item[]): Listin
   offset += folder.length + 1;
   let allFlags = 0;
   items.forEach((item, index) => {
-    const at = HEAD + index * RECORD;
+    const at = HEAD_WORDS + index * RECORD_WORDS;
     const flags = flagsOf(item, index === 0);
     listing.set(item.stamp, at);
     listing[at + NAME] = offset;
@@ -72,7 +73,7 @@ function flagsOf({ stamp, isRecent, content, skipped }: Item, isSelf: boolean): 
   const reason = skipped ? ((SKIP_REASONS.indexOf(skipped) + 1) << REASON_SHIFT) | SKIPPED : 0;
   if (skipped === "object") return (reason & ~SKIPPED) | OBJECT;
   if (kindIn(stamp) === "folder" && !isSelf) return reason || ENTERED;
-  return reason | (isRecent ? RECENT : 0) | (content ? CONTENT : 0) | (isHardLinked(stamp) ? LINKED : 0);
+  return reason | (isRecent ? RECENT : 0) | (content ? CONTENT : 0) | (isHardLinked(stamp) ? HARD_LINKED : 0);
 }
 
 function itemAt(listing: Listing, bytes: Buffer, at: number): Item {
@@ -87,15 +88,15 @@ function itemAt(listing: Listing, bytes: Buffer, at: number): Item {
 }
 
 export function selfOf(listing: Listing): Item {
-  return itemAt(listing, bytesOf(listing), HEAD);
+  return itemAt(listing, bytesOf(listing), HEAD_WORDS);
 }
 
 /** The items of a listing; with `flag`, only those that have it. */
 export function itemsIn(listing: Listing | undefined, flag = 0): Item[] {
   const items: Item[] = [];
-  if (listing === undefined || (flag !== 0 && !has(listing, flag))) return items;
+  if (listing === undefined || (flag !== 0 && !anyRecordHas(listing, flag))) return items;
   const bytes = bytesOf(listing);
-  for (let at = HEAD + RECORD, end = endOfRecords(listing); at < end; at += RECORD)
+  for (let at = HEAD_WORDS + RECORD_WORDS, end = endOfRecords(listing); at < end; at += RECORD_WORDS)
     if (((listing[at + FLAGS] as number) & flag) === flag) items.push(itemAt(listing, bytes, at));
   return items;
 }
@@ -105,18 +106,18 @@ export function skippedItemsIn(listing: Listing | undefined): Item[] {
 }
 
 export function isUpToDate(folder: ByteString, listing: Listing): boolean {
-  return !has(listing, RECENT) && hasSameStamps(folder, listing);
+  return !anyRecordHas(listing, RECENT) && hasSameStamps(folder, listing);
 }
 
-/** Git never writes to an object again, so in a folder of objects only the folder's own stamp counts. */
+/** Whether the disk matches a listing. Git never rewrites its objects, so for those the folder's stamp is enough. */
 export function hasSameStamps(folder: ByteString, listing: Listing): boolean {
-  if (has(listing, OBJECT))
+  if (anyRecordHas(listing, OBJECT))
     return isSameStamp(attempt(() => stampOf(folder)) ?? UNKNOWN_SELF.stamp, selfOf(listing).stamp);
-  return stampsHold(folder, listing, HEAD, endOfRecords(listing), RECORD);
+  return stampsHold(folder, listing, HEAD_WORDS, endOfRecords(listing), RECORD_WORDS);
 }
 
 export function hasHardLinks(listing: Listing | undefined): boolean {
-  return listing !== undefined && has(listing, LINKED);
+  return listing !== undefined && anyRecordHas(listing, HARD_LINKED);
 }
 
 export function countIn(listing: Listing | undefined): number {
@@ -133,7 +134,7 @@ export function* foldersFrom(tree: Tree, top: ByteString): Generator<ByteString>
   }
 }
 
-/** Brings a tree up to the end of these differences. */
+/** Updates a tree, in place, to the state after these differences. */
 export function applyDifferences(tree: Tree, root: ByteString, differences: Iterable<Difference>): void {
   const edited = new Map<ByteString, Map<string, Item>>();
   const itemsOf = (folder: ByteString): Map<string, Item> => {
@@ -155,7 +156,7 @@ export function dropUnreachable(tree: Tree): void {
   for (const folder of tree.keys()) if (!reachable.has(folder)) tree.delete(folder);
 }
 
-/** `words` holds listings, one after another. */
+/** Decodes a tree from its listings, stored one after another. */
 export function treeIn(words: Uint32Array): Tree {
   const tree = new Map() as Tree;
   const bytes = bytesOf(words);

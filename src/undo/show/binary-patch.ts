@@ -10,6 +10,7 @@ export function binaryPatch(from: Buffer, to: Buffer): string[] {
   return ["GIT binary patch", ...literal(to), ...literal(from)];
 }
 
+/** A `literal` hunk: the whole content, deflated and in base 85. */
 function literal(content: Buffer): string[] {
   const packed = deflateSync(content);
   const lines = Array.from({ length: Math.ceil(packed.length / LINE_BYTES) }, (_, index) => {

@@ -16,12 +16,12 @@ const DIFF_TIMEOUT_MS = 2000;
 const ESCAPES: Record<string, string> = { "\t": "t", "\n": "n", '"': '"', "\\": "\\" };
 
 export interface DiffOptions {
-  /** Paths are relative to it, where they lie below. */
+  /** Paths below this folder are shown relative to it. */
   base: string;
   repositories: string[];
   /** Why the reader is not shown a file's content. */
   withheld?(path: ByteString): string | undefined;
-  /** Otherwise a binary file gets one line, for a reader. */
+  /** Includes patches for binary files. Without it, each gets a one-line remark. */
   withBinaries?: boolean;
 }
 
@@ -78,8 +78,9 @@ function patchOf(
     return remark(`a folder of mode ${modes}, ${before && after ? "changed" : before ? "deleted" : "added"}`);
   const [old, now] = [`a/${name}`, `b/${name}`].map((each) => quoted(each.replace(/^(.\/)\//, "$1")));
   const head = [`diff --git ${old} ${now}`, ...modeLines(before, after)];
-  const permissions = before && after && before.mode !== after.mode && head.length === 1 ? remark(`mode ${modes}`) : [];
-  if (before && after && hasSameContent(before, after)) return head.length > 1 ? head : permissions;
+  // Git's mode lines show only the executable bit, so any other change of mode becomes a remark.
+  const modeRemark = before && after && before.mode !== after.mode && head.length === 1 ? remark(`mode ${modes}`) : [];
+  if (before && after && hasSameContent(before, after)) return head.length > 1 ? head : modeRemark;
   try {
     const [from = "", to = ""] = [before, after].map((entry) =>
       reader.whole(entry?.content ?? EMPTY).toString("latin1"),
@@ -102,7 +103,7 @@ function patchOf(
     // A tab ends a name that has a space in it.
     const end = name.includes(" ") ? "\t" : "";
     const names = [`--- ${before ? old + end : "/dev/null"}`, `+++ ${after ? now + end : "/dev/null"}`];
-    return [...permissions, ...head, ...(from === to ? [] : [...names, ...patch.split("\n").filter(Boolean)])];
+    return [...modeRemark, ...head, ...(from === to ? [] : [...names, ...patch.split("\n").filter(Boolean)])];
   } catch (error) {
     return remark(errorMessage(error));
   }

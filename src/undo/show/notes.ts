@@ -17,7 +17,7 @@ import { type CallFile, openCallsIn } from "../timeline/open-calls.ts";
 import { differencesOf, type LogRecord, type StoredRecord } from "../timeline/record.ts";
 import type { Note } from "../timeline/request.ts";
 
-// What the model is told after a call. It pays for every word, so its own reverts and scratch files get none.
+// The notes that the model gets after a call. Each costs tokens, so its own reverts and scratch files get no note.
 
 type AnyRecord = LogRecord | StoredRecord;
 
@@ -27,7 +27,7 @@ const MAX_REMEMBERED_VERSIONS = 1000;
 /** The versions that a session wrote whole, as by `>`. When it writes them again, git need not be asked whose they were. */
 const writtenWhole = new Set<string>();
 
-/** `records` are the call's own in one timeline and its repositories. */
+/** `records` are the call's own in one timeline and its repositories. `subject` is how the notes refer to the call. */
 export function notesOn(call: CallFile, records: AnyRecord[], subject: string): Note[] {
   const change = changesIn(records)[0];
   if (change === undefined) return [];
@@ -72,18 +72,18 @@ function strayNote(
       .flatMap(differencesOf)
       .map(({ path }) => path),
   );
-  const own = strayWrites.filter(({ path }) => named.has(path));
-  const place = `in ${printable(root)}, another checkout of this repository`;
+  const namedWrites = strayWrites.filter(({ path }) => named.has(path));
+  const where = `in ${printable(root)}, another checkout of this repository`;
   const opening =
-    own.length > 0
-      ? `${subject} changed ${describeFiles(own, root)} ${place}`
-      : `${describeFiles(strayWrites, root)} changed ${place}, while ${subject} ran`;
-  const only =
-    own.length > 0 && own.length < strayWrites.length
+    namedWrites.length > 0
+      ? `${subject} changed ${describeFiles(namedWrites, root)} ${where}`
+      : `${describeFiles(strayWrites, root)} changed ${where}, while ${subject} ran`;
+  const pathHint =
+    namedWrites.length > 0 && namedWrites.length < strayWrites.length
       ? ` Other files changed there too, which may be the user's work; --path takes only some.`
       : "";
-  const condition = own.length > 0 ? "If unintended" : "That may be the user's work. If it was this call's";
-  return `${opening}. This session's is ${printable(home ?? "")}. ${condition}, ${undo} takes that back.${only}`;
+  const condition = namedWrites.length > 0 ? "If unintended" : "That may be the user's work. If it was this call's";
+  return `${opening}. This session's is ${printable(home ?? "")}. ${condition}, ${undo} takes that back.${pathHint}`;
 }
 
 function describeFiles([first, ...rest]: Difference[], root: string): string {
@@ -96,35 +96,34 @@ function describeFiles([first, ...rest]: Difference[], root: string): string {
 }
 
 /**
- * The files that the call destroyed with no copy. Those that it named were saved apart, and a file that only grew or
- * moved is not lost.
+ * The files that the call destroyed with no copy. Those that it named were saved separately, and a file that only grew
+ * or moved is not lost.
  */
 function lostForGood({ targets, root }: CallFile, { differences }: Change): Difference[] {
   const named = new Set(targets);
-  const left = new Set(differences.map(({ after }) => after?.identity));
+  const survivors = new Set(differences.map(({ after }) => after?.identity));
   return differences.filter(({ path, before, after }) => {
     if (
       !isUncovered(before?.skipped) ||
-      left.has(before?.identity) ||
+      survivors.has(before?.identity) ||
       (root !== NAMED && upwardsFrom(path).some((each) => named.has(each)))
     )
       return false;
-    return (
-      after === null ||
-      after.size < (before?.size ?? 0) ||
-      after.identity.split(":")[0] !== before?.identity.split(":")[0]
-    );
+    if (after === null) return true;
+    const hasShrunk = after.size < (before?.size ?? 0);
+    const hasNewInode = after.identity.split(":")[0] !== before?.identity.split(":")[0];
+    return hasShrunk || hasNewInode;
   });
 }
 
 /**
  * The nested worktrees that the call removed unsaved. Each has a timeline of its own, where the call was open only if
- * it showed the path.
+ * its text showed the path.
  */
 function unsavedWorktrees({ origin }: CallFile, { differences }: Change): Difference[] {
-  const left = new Set(differences.map(({ after }) => after?.identity));
+  const survivors = new Set(differences.map(({ after }) => after?.identity));
   return differences.filter(({ path, before, after }) => {
-    if (before?.skipped !== "checkout" || after !== null || left.has(before.identity)) return false;
+    if (before?.skipped !== "checkout" || after !== null || survivors.has(before.identity)) return false;
     const calls = [
       ...openCallsIn(toText(path)).map((each) => each.origin),
       ...readRecords(toText(path)).map(({ call }) => call),
@@ -133,20 +132,17 @@ function unsavedWorktrees({ origin }: CallFile, { differences }: Change): Differ
   });
 }
 
+/** The files that a session in a linked worktree changed in another checkout of the same repository. */
 function writtenElsewhere({ root, home, targets, traits }: CallFile, { differences }: Change): Difference[] {
   const [there, own] = [root, home].map((each) => (each ? findCheckout(each) : null));
-  // A write that the text shows has been stopped once already.
-  if (
-    !there ||
-    !own ||
-    there.root === own.root ||
-    there.commonDirectory !== own.commonDirectory ||
-    own.gitDirectory === own.commonDirectory
-  )
-    return [];
+  if (!there || !own) return [];
+  const isSiblingCheckout = there.root !== own.root && there.commonDirectory === own.commonDirectory;
+  const isInMainCheckout = own.gitDirectory === own.commonDirectory;
+  if (!isSiblingCheckout || isInMainCheckout) return [];
   const inside = differences.filter(
     ({ path }) => isWithin(path, toBytes(root)) && !isWithin(path, toBytes(own.commonDirectory)),
   );
+  // A write that the command's text shows has been stopped once already, so it needs no note.
   return traits.includes("git") || targets.length > 0 ? [] : changedFiles(inside);
 }
 
@@ -173,23 +169,23 @@ function removedWork(
   change: Change,
   reverted: Set<ByteString>,
 ): Difference[] {
-  const left = new Set(change.differences.map(({ after }) => after?.content));
+  const survivingContents = new Set(change.differences.map(({ after }) => after?.content));
   const named = new Set(targets);
   const isDestroyed = ({ path, before, after }: Difference): boolean =>
     before?.kind === "file" &&
     before.size > 0 &&
     before.content !== undefined &&
-    !left.has(before.content) &&
+    !survivingContents.has(before.content) &&
     !/\/\.git(\/|$)/.test(path) &&
     (after === null ||
       traits.includes("discards") ||
       reverted.has(path) ||
       (traits.includes("redirects") && named.has(path)));
   const keyOf = (path: ByteString, content: string | undefined): string => `${origin.session}\0${path}\0${content}`;
-  const isOwnByName = ({ path, before }: Difference): boolean =>
+  const replacesOwnWrite = ({ path, before }: Difference): boolean =>
     named.has(path) && writtenWhole.has(keyOf(path, before?.content));
   let destroyed: Difference[] = change.differences
-    .filter((each) => isDestroyed(each) && !isOwnByName(each))
+    .filter((each) => isDestroyed(each) && !replacesOwnWrite(each))
     .slice(0, MAX_GIT_LOOKUPS);
   if (writtenWhole.size > MAX_REMEMBERED_VERSIONS) writtenWhole.clear();
   if (traits.includes("redirects") && named.size === 1)
@@ -213,15 +209,17 @@ function removedWork(
     { records, skipsCommitted: true },
   );
   return destroyed.filter(({ path, after }, index) => {
-    const all = owners[index] ?? [];
-    const isOwn = all.every(({ call, others }) => call?.session && others.length === 0 && isKin(record, call.session));
-    const isSure = all.every(({ mayBeUsers }) => !mayBeUsers);
-    if (all.length === 0 || (isOwn && named.has(path))) return false;
+    const authors = owners[index] ?? [];
+    const isOwn = authors.every(
+      ({ call, others }) => call?.session && others.length === 0 && isKin(record, call.session),
+    );
+    const isSure = authors.every(({ mayBeUsers }) => !mayBeUsers);
+    if (authors.length === 0 || (isOwn && named.has(path))) return false;
     return !isOwn || !isSure || after === null;
   });
 }
 
-/** The files that are as committed again, where git has run in a way that the text does not show to discard. */
+/** The files that match HEAD again, after git has run in a call whose text shows no discarding command. */
 function revertedByGit(
   { root, origin, traits }: CallFile,
   records: AnyRecord[],
@@ -240,21 +238,23 @@ function revertedByGit(
     records.some(({ moves }) => moves)
   )
     return new Set();
-  const below = (path: ByteString): ByteString => pathBelow(path, toBytes(root));
+  const relativePath = (path: ByteString): ByteString => pathBelow(path, toBytes(root));
   const blobs = blobsAt(
     root,
     ["HEAD"],
-    changed.map(({ path }) => below(path)),
+    changed.map(({ path }) => relativePath(path)),
   );
   return new Set(
-    changed.filter(({ path, after }) => blobs.get(below(path))?.has(after?.content ?? "")).map(({ path }) => path),
+    changed
+      .filter(({ path, after }) => blobs.get(relativePath(path))?.has(after?.content ?? ""))
+      .map(({ path }) => path),
   );
 }
 
 /** Leaves out ignored files, since a build's output is not worth a note. `.env` files stay. */
 function withoutIgnored(root: string, files: Difference[]): Difference[] {
   if (files.length === 0 || root === NAMED || findCheckout(root)?.root !== root) return files;
-  const below = ({ path }: Difference): ByteString => pathBelow(path, toBytes(root));
-  const ignored = ignoredAmong(root, files.map(below));
-  return files.filter((each) => !ignored.has(below(each)) || basename(each.path).startsWith(".env"));
+  const relativePath = ({ path }: Difference): ByteString => pathBelow(path, toBytes(root));
+  const ignored = ignoredAmong(root, files.map(relativePath));
+  return files.filter((each) => !ignored.has(relativePath(each)) || basename(each.path).startsWith(".env"));
 }

@@ -17,7 +17,7 @@ import type { Change, ChangedPath } from "../timeline/changes.ts";
 
 /** Limits an agent's command to the files that it could reach without the store. The user reaches everything. */
 export class Reach {
-  /** The session whose command this process runs in. */
+  /** The session whose command this process runs in. Null for the user. */
   readonly session: Session | null;
   private readonly isGuarded: boolean;
 
@@ -41,7 +41,10 @@ export class Reach {
     return this.session === null ? change.differences : change.differences.filter(({ path }) => this.isVisible(path));
   }
 
-  /** Why a file's content is not shown. Ignored files hold the secrets that hosts' rules deny. */
+  /**
+   * Returns a function that says why a file's content is not shown, if so. An agent is not shown ignored files, since
+   * they hold the secrets that hosts' rules deny.
+   */
   withheld(change: Change, isDenied: (path: string) => boolean): (path: ByteString) => string | undefined {
     if (this.session === null) return () => undefined;
     const shown = new Set(shareablePaths(change));
@@ -64,10 +67,10 @@ export class Reach {
 export function isInReach({ id, record }: Pick<Session, "id" | "record">, change: Change): boolean {
   const authors = change.session === null ? [] : [change.session, ...(change.call?.owners ?? [])];
   if (authors.some((each) => each === id || isKin(record, each))) return true;
-  const own = [record.workspace, checkoutOf(record)].flatMap(
-    (place) => (place && findCheckout(place)?.commonDirectory) ?? [],
+  const ownRepositories = [record.workspace, checkoutOf(record)].flatMap(
+    (folder) => (folder && findCheckout(folder)?.commonDirectory) ?? [],
   );
-  return change.repositories.some((each) => own.includes(each)) || change.roots.includes(record.workspace);
+  return change.repositories.some((each) => ownRepositories.includes(each)) || change.roots.includes(record.workspace);
 }
 
 /** The paths that lie in one of the change's checkouts or workspaces, and that git does not ignore there. */
@@ -80,12 +83,12 @@ function shareablePaths({ roots, repositories, differences }: Change): ByteStrin
         .filter(({ path }) => isWithin(path, top) && !path.includes("/.git/"))
         .map(({ path }) => pathBelow(path, top))
         .filter(Boolean);
-      // A worktree that is gone has the rules of its repository's main checkout.
-      const rules = [root, ...repositories]
+      // A worktree that is gone has the ignore rules of its repository's main checkout.
+      const rulesCheckout = [root, ...repositories]
         .map((each) => findCheckout(each))
         .find((checkout) => checkout && repositories.includes(checkout.commonDirectory));
-      if (!rules && repositories.length > 0) return [];
-      const ignored = rules ? ignoredAmong(rules.root, names) : new Set<string>();
+      if (!rulesCheckout && repositories.length > 0) return [];
+      const ignored = rulesCheckout ? ignoredAmong(rulesCheckout.root, names) : new Set<string>();
       return names
         .filter((name) => !ignored.has(name) && !/(^|\/)\.env(\.|$)/.test(name))
         .map((name) => `${top}/${name}` as ByteString);

@@ -5,7 +5,7 @@ import { timelineFile } from "../store/layout.ts";
 import { skippedAt } from "../timeline/scan-files.ts";
 import { Snapshot } from "../timeline/snapshot.ts";
 
-/** What a program could destroy in a checkout for good, as of the last checkpoint. A build's folders go without saying. */
+/** What a program could destroy in a checkout for good, as of the last checkpoint. Build folders are left out. */
 export function uncoveredIn(root: string): { path: ByteString; reason: SkipReason }[] {
   if (stat(timelineFile(root, "snapshot")) === null) return [];
   const { tree, head } = new Snapshot(root);

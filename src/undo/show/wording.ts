@@ -9,16 +9,16 @@ import { describeSkip, isUncovered } from "../scan/entry.ts";
 import { type Change, type ChangedPath, changedFiles, kindOfChange } from "../timeline/changes.ts";
 import type { GitLoss } from "../timeline/record.ts";
 
-// Changes and plans as plain lines. Each is printable.
+// Changes and plans as plain lines. Each is safe to print on a terminal.
 
 const MAX_COMMAND_LENGTH = 100;
 const PATHS_SUGGESTED = 5;
 
 /** Relative to `base` where it lies below. A byte that is not UTF-8 is shown by its number. */
 export function shownPath(path: ByteString, base: string): string {
-  const below = (isWithin(path, toBytes(base)) && pathBelow(path, toBytes(base))) || path;
-  if (toBytes(toText(below)) === below) return printable(toText(below));
-  return printable(below.replace(/[\x80-\xff]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16)}`));
+  const shortPath = (isWithin(path, toBytes(base)) && pathBelow(path, toBytes(base))) || path;
+  if (toBytes(toText(shortPath)) === shortPath) return printable(toText(shortPath));
+  return printable(shortPath.replace(/[\x80-\xff]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16)}`));
 }
 
 export function shownCommand({ call }: Change): string {
@@ -76,6 +76,7 @@ export function gitCommand({ root, args }: GitLoss, base: string): string {
 /** What an undo is about to do. */
 export function planLines(plan: UndoPlan, base: string, limit: number): string[] {
   const { changes, paths, isPartial } = plan;
+  // The keys say what the undo does to the disk: a file that it adds is one that it restores.
   const verbs = { added: "restore", changed: "revert", deleted: "remove" };
   const stashes = isPartial ? [] : missingStashes(changes);
   const hasObjects = !isPartial && changes.some(({ pruned }) => pruned.length > 0);
@@ -95,16 +96,16 @@ export function planLines(plan: UndoPlan, base: string, limit: number): string[]
 
 /** The lines about what an undo leaves, and the command that would restore that too. */
 export function leftLines({ changes, left }: UndoPlan, base: string, limit: number): string[] {
-  const ids = `${changes.at(-1)?.id}${changes.length > 1 ? " --since" : ""}`;
+  const changeArguments = `${changes.at(-1)?.id}${changes.length > 1 ? " --since" : ""}`;
   const commands = (["--path", "--force"] as const).flatMap((option) => {
     const paths = left
       .filter((each) => each.option === option)
       .map(({ path }) => toText(isWithin(path, toBytes(base)) ? pathBelow(path, toBytes(base)) || "." : path));
-    const words =
+    const pathOptions =
       paths.length > PATHS_SUGGESTED
         ? ["--path PATH"]
         : paths.map((path) => `--path ${suggestedWord(path.startsWith("-") ? `./${path}` : path)}`);
-    const command = ["cdsh undo", ids, ...words, ...(option === "--force" ? [option] : [])].join(" ");
+    const command = ["cdsh undo", changeArguments, ...pathOptions, ...(option === "--force" ? [option] : [])].join(" ");
     return paths.length > 0
       ? `To restore ${paths.length === 1 ? "that file" : counted(paths.length, "file")} too: ${command}`
       : [];
@@ -128,6 +129,7 @@ export function indented(line: string): string {
   return `  ${line}`;
 }
 
+/** The lines for the first `limit` items, then a count of the rest. A single further item is shown, not counted. */
 export function atMost<Each>(all: Each[], limit: number, lineOf: (each: Each) => string): string[] {
   return all.length > limit + 1
     ? [...all.slice(0, limit).map(lineOf), `and ${all.length - limit} more`]
