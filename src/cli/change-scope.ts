@@ -11,13 +11,13 @@ import type { Change, Scope } from "../undo/timeline/changes.ts";
 
 // Which changes `changes` and `undo` are about.
 
-/** `flag` is the value of `--session`. */
-export function scopeOf(flag: string | undefined): Scope {
-  const identity = findIdentity(flag);
+/** The session's changes, or with no session those of the caller's repository or folder. */
+export function scopeOf(sessionOption: string | undefined): Scope {
+  const identity = findIdentity(sessionOption);
   return identity ? { session: identity.id } : scopeAround(callerDirectory());
 }
 
-export function noChanges(scope: Scope): string {
+export function noChangesMessage(scope: Scope): string {
   if ("session" in scope) return "this session has no changes. `cdsh changes --all` lists the whole repository's.";
   return `no changes are kept for this ${"repository" in scope ? "repository" : "folder"}.`;
 }
@@ -40,6 +40,7 @@ export function pathArgument(path: string): ByteString {
   return withRealParent(toBytes(fromCaller(path)));
 }
 
+/** Returns the change, or throws when the caller is an agent that may not see it. */
 export function changeInReach(change: Change, reach: Reach): Change {
   if (reach.includes(change)) return change;
   throw new CdshError(

@@ -53,20 +53,20 @@ export function* listLines(listed: Change[], reach: Reach, scope: Scope): Genera
       if (index > 0) yield "";
       if (prompt) yield coloured("magenta", `> ${printable(prompt)}`);
     }
-    yield* headLines(change, "session" in scope ? null : authorOf(change));
+    yield* headingLines(change, "session" in scope ? null : authorOf(change));
     for (const line of fileLines(reach.differencesOf(change), callerDirectory(), MAX_FILES_SHOWN))
       yield `    ${line.replace(/^(added|changed|deleted)/, (word) => coloured(COLOURS[word[0] ?? ""], word))}`;
   }
 }
 
-/** Off a terminal the patch has the files' own bytes. Git passes over the lines in front of it. */
+/** Yields a change's heading and patch. Off a terminal the bytes are exact, and `git apply` skips the heading. */
 export async function* detailLines(
   change: Change,
   reach: Reach,
   only: ByteString[] | undefined,
 ): AsyncGenerator<string | Buffer> {
   const command = change.call?.command ?? "";
-  const isCut = change.call !== null && shownCommand(change) !== command.trim();
+  const isCommandShortened = change.call !== null && shownCommand(change) !== command.trim();
   const withheld = reach.withheld(change, reach.session ? await deniedToRead(reach.session) : () => false);
   const differences = reach
     .differencesOf(change)
@@ -77,7 +77,7 @@ export async function* detailLines(
     withheld,
     withBinaries: !isatty(1) && reach.session === null,
   });
-  const shown = (line: ByteString): string | Buffer => {
+  const formatLine = (line: ByteString): string | Buffer => {
     if (!isatty(1)) return Buffer.from(line, "latin1");
     const style = /^(diff --git|---|\+\+\+) /.test(line) ? "bold" : COLOURS[line[0] ?? ""];
     return coloured(
@@ -85,15 +85,15 @@ export async function* detailLines(
       toText(line).split("\t").map(printable).join("\t"),
     );
   };
-  const head = [
-    ...headLines(change, authorOf(change)),
-    ...(isCut ? command.split("\n").map((line) => `    ${printable(line)}`) : []),
+  const heading = [
+    ...headingLines(change, authorOf(change)),
+    ...(isCommandShortened ? command.split("\n").map((line) => `    ${printable(line)}`) : []),
   ];
-  yield* head;
-  yield* patch.map(shown);
+  yield* heading;
+  yield* patch.map(formatLine);
 }
 
-function headLines(change: Change, author: string | null): string[] {
+function headingLines(change: Change, author: string | null): string[] {
   const { id, at, undoneBy, losses } = change;
   const facts = [shownTime(at), author, undoneBy !== null && `undone by ${undoneBy}`];
   return [
@@ -123,7 +123,7 @@ export async function page(lines: Iterable<string> | AsyncIterable<string | Buff
   // As git sets it: colours pass, and a text that fits the screen is only printed.
   const env = { LESS: "FRX", ...process.env };
   const child = spawn(["/bin/sh", "-c", pager], { stdio: ["pipe", "inherit", "inherit"], env });
-  // Ctrl-C is the pager's.
+  // The pager handles Ctrl-C, so this process must outlive it.
   process.on("SIGINT", () => {});
   try {
     for await (const line of lines) await child.stdin.write(`${line}\n`);

@@ -46,7 +46,7 @@ export function currentSession({ session }: GlobalOptions): Session {
   return openSession(requireIdentity(session));
 }
 
-/** For commands that only look, and so record nothing. */
+/** As `currentSession`, but records nothing. For read-only commands. */
 export function peekedSession({ session }: GlobalOptions): Session {
   return peekSession(requireIdentity(session));
 }

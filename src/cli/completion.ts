@@ -19,15 +19,16 @@ type Offer = [word: string, description?: string];
 /** `words` is the command line up to the word being typed, and `fromYargs` is what yargs offers there. */
 export function completions(words: string[], fromYargs: string[]): string[] {
   const [current = "", previous = ""] = words.toReversed();
+  // The slice drops the program's name, so `words[at]` is the word before `word`.
   const positionals = words
     .slice(1, -1)
     .filter((word, at) => !word.startsWith("-") && !OPTION_WITH_VALUE.test(words[at] ?? ""));
   // yargs offers a default command as `$0`.
   const yargsOffers = fromYargs.filter((line) => !line.startsWith("$0"));
   if (current.startsWith("-") || words.slice(0, -1).includes("--")) return yargsOffers;
-  // A message would land in the middle of the command line.
-  const known = attempt(() => offersAfter(positionals, previous)) ?? [];
-  const offers = known.filter(([word]) => UNQUOTED_WORD.test(word) && !positionals.slice(2).includes(word));
+  // Errors are dropped, since a message would be printed in the middle of the command line.
+  const candidates = attempt(() => offersAfter(positionals, previous)) ?? [];
+  const offers = candidates.filter(([word]) => UNQUOTED_WORD.test(word) && !positionals.slice(2).includes(word));
   const commands = OPTION_WITH_VALUE.test(previous) ? [] : yargsOffers.filter((line) => !line.startsWith("-"));
   return offers.length > 0 ? [...commands, ...offers.map(withDescription)] : yargsOffers;
 }
@@ -36,21 +37,21 @@ function offersAfter([command, action, ...rest]: string[], previous: string): Of
   const repository = findRepository(callerDirectory());
   if (repository === null) return [];
   const { commonDirectory } = repository;
-  const branches = (...folders: string[]): Offer[] =>
-    git(commonDirectory, ["for-each-ref", "--format=%(refname:lstrip=2)", ...folders.map((name) => `refs/${name}`)])
+  const refsIn = (...namespaces: string[]): Offer[] =>
+    git(commonDirectory, ["for-each-ref", "--format=%(refname:lstrip=2)", ...namespaces.map((name) => `refs/${name}`)])
       .split("\n")
       .filter((name) => !name.endsWith("/HEAD"))
       .map((name) => [name]);
-  if (previous === "--into") return branches("heads");
-  if (previous === "--from") return branches("heads", "remotes", "tags");
-  if (previous === "--worktree" && command === "run") return branches("heads", "remotes");
+  if (previous === "--into") return refsIn("heads");
+  if (previous === "--from") return refsIn("heads", "remotes", "tags");
+  if (previous === "--worktree" && command === "run") return refsIn("heads", "remotes");
   if (OPTION_WITH_VALUE.test(previous)) return [];
   if ((command === "undo" || command === "changes") && action === undefined) {
     const changes = listChanges({ repository: commonDirectory }).take(MAX_CHANGES_OFFERED);
     return [...changes].map(({ id, call }) => [String(id), call?.command]);
   }
   if (command !== "worktree" || (rest.length > 0 && action !== "remove")) return [];
-  if (action === undefined || action === "add") return branches("heads", "remotes");
+  if (action === undefined || action === "add") return refsIn("heads", "remotes");
   if (!["diff", "land", "remove"].includes(action)) return [];
   const checkouts = listCheckouts(commonDirectory).filter(({ isMain }) => !isMain || action === "diff");
   return checkouts.map(({ branch, root }) => [branch ?? root, root]);

@@ -42,11 +42,11 @@ const USAGE = `A shell for coding agents, with a working directory that lasts. W
 cdsh [--session ID] [--workdir DIR] [--env NAME=VALUE] -c COMMAND
 Runs a command in the session's directory, as bash would. --workdir and --env hold for that call.`;
 
-const ON_A_REPOSITORY = ["worktree", "changes", "undo", "ps"];
+const REPOSITORY_COMMANDS = ["worktree", "changes", "undo", "ps"];
 
 export async function runCli(given: string[]): Promise<never> {
   const args = withHelpOptions(given);
-  const help = isCommandName(args[0] ?? "") && args[0] !== "--help" ? `cdsh ${args[0]} --help` : "cdsh --help";
+  const helpCommand = isCommandName(args[0] ?? "") && args[0] !== "--help" ? `cdsh ${args[0]} --help` : "cdsh --help";
   const groups = commandGroups(() => parser.showCompletionScript());
   const parser: Argv = (await loadYargs())
     .scriptName("cdsh")
@@ -57,9 +57,9 @@ export async function runCli(given: string[]): Promise<never> {
       describe: "The session's id [default: $CDSH_SESSION]",
     })
     .middleware((options) => {
-      // A guard may be set for a session that is yet to come, so there the start of an id is not guessed at.
+      // `guard` may name a session that does not exist yet, so its id is never expanded as a prefix.
       if (options.session !== undefined && options._[0] !== "guard") options.session = fullSessionId(options.session);
-      if (ON_A_REPOSITORY.includes(String(options._[0]))) refuseFromAnotherRepository(options.session);
+      if (REPOSITORY_COMMANDS.includes(String(options._[0]))) refuseFromAnotherRepository(options.session);
     })
     .command(groups.flatMap(([, commands]) => commands))
     .example("cdsh -c 'cd packages/api'", "Move the session; later commands start there")
@@ -77,7 +77,7 @@ export async function runCli(given: string[]): Promise<never> {
     .fail((message, error) => {
       throw error && error.name !== "YError"
         ? error
-        : new CdshError(`${usageHint(args) ?? message.replaceAll("\0", "")}\nSee \`${help}\`.`, EXIT.usage);
+        : new CdshError(`${usageHint(args) ?? message.replaceAll("\0", "")}\nSee \`${helpCommand}\`.`, EXIT.usage);
     });
   const isCompleting = args[0] === "--get-yargs-completions";
   const offered: string[] = [];
@@ -94,7 +94,8 @@ export async function runCli(given: string[]): Promise<never> {
 }
 
 function finishOutput(args: string[], output: string, groups: CommandGroups): string {
-  if (output.startsWith(USAGE.slice(0, 20))) return withGroupedCommands(output, groups);
+  const isMainHelp = output.startsWith(USAGE.slice(0, 20));
+  if (isMainHelp) return withGroupedCommands(output, groups);
   return args[0] === "completion" ? forAnyBash(output) : output;
 }
 

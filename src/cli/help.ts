@@ -3,7 +3,7 @@ import type { Command } from "./command.ts";
 
 export type CommandGroups = [heading: string, commands: Command[]][];
 
-/** yargs can group options, but lists all commands in one run. */
+/** Replaces the help's flat list of commands with sections, since yargs can group only options. */
 export function withGroupedCommands(help: string, groups: CommandGroups): string {
   const usage = ({ command }: Command): string => `cdsh ${String([command].flat()[0]).replace(/ .*/, "")}`;
   const width = Math.max(...groups.flatMap(([, commands]) => commands.map((each) => usage(each).length)));
@@ -20,9 +20,7 @@ export function withHelpOptions(args: string[]): string[] {
   return first === "version" ? ["--version"] : args;
 }
 
-/**
- * Words that people know from other tools, and the commands that they may mean. Spelling would suggest the wrong one.
- */
+/** Commands of other tools, and what they may mean here. yargs suggests by spelling, and would pick the wrong one. */
 // biome-ignore format: one guess a line
 const GUESSES: [words: string[], commands: string[]][] = [
   [["ls", "list"], ["worktree list", "session list"]],
@@ -41,7 +39,7 @@ function commandWord(args: string[]): string {
   return first.startsWith("--session=") ? second : first;
 }
 
-/** The way out of a usage error that people often make, or null. */
+/** Advice for a usage error that people often make, or null. */
 export function usageHint(args: string[]): string | null {
   const word = commandWord(args);
   const [, commands] = GUESSES.find(([words]) => words.includes(word)) ?? [];

@@ -35,16 +35,16 @@ export function refuseAgent(action: string): void {
 export function refuseForeignSession(action: string, id: string): void {
   const agent = callingAgent();
   if (agent === null || agent === id || stat(sessionFile(id, "record")) === null) return;
-  const own = recordOf(agent);
-  const isAgents = (each: string | null): boolean =>
-    each !== null && (each === agent || (own !== null && isKin(own, each)));
-  if (isAgents(id) || isAgents(creatorOf(id))) return;
+  const agentRecord = recordOf(agent);
+  const belongsToAgent = (each: string | null): boolean =>
+    each !== null && (each === agent || (agentRecord !== null && isKin(agentRecord, each)));
+  if (belongsToAgent(id) || belongsToAgent(creatorOf(id))) return;
   throw new CdshError(
     `an agent's command cannot ${action} the session ${printable(JSON.stringify(id))}, which it did not create.\nAsk the user to do it.`,
   );
 }
 
-/** A title is the start of a prompt, which may hold anything. An agent's command gets only those of its own project. */
+/** Hides another project's session title from an agent. A title is the start of a prompt, so it may hold anything. */
 export function withTitleIfAllowed(status: Status): Status {
   if (!isInsideCommand()) return status;
   const caller = enclosingSessionId();
@@ -52,7 +52,10 @@ export function withTitleIfAllowed(status: Status): Status {
   return workspace && isInProject(status.workspace, workspace) ? status : { ...status, title: null };
 }
 
-/** The kernel stops a guarded command anyway. This check says why, and covers a command older than its guard. */
+/**
+ * Throws when the calling agent has a guard. The kernel would stop the command anyway, but with no explanation, and
+ * not if it started before the guard was set.
+ */
 export function refuseUnderGuard(action: string): void {
   const caller = enclosingSessionId();
   if (caller !== null && readGuard(caller)) {
@@ -60,12 +63,12 @@ export function refuseUnderGuard(action: string): void {
   }
 }
 
-/** A command that is called from another repository than its session's could mean either one. */
-export function refuseFromAnotherRepository(flag: string | undefined): void {
-  const identity = findIdentity(flag);
+/** Throws when the caller and its session are in different repositories, since the command could mean either. */
+export function refuseFromAnotherRepository(sessionOption: string | undefined): void {
+  const identity = findIdentity(sessionOption);
   const record = identity && findSession(identity.id)?.record;
   const here = callerDirectory();
-  // A host starts every call in the workspace, wherever the session is.
+  // A call from the workspace is not ambiguous: a host starts every call there, wherever the session is.
   if (!record || ownWorkdir(record, { startedIn: here }) === undefined) return;
   const { directory } = sessionPosition(record, loadConfig());
   const sessionCheckout = findCheckout(directory);

@@ -8,7 +8,7 @@ export function canAsk(): boolean {
   return isatty(0) && isatty(2);
 }
 
-/** A plain question, which may follow a text that is longer than the screen. Ctrl-C and Ctrl-D cancel the command. */
+/** Asks on a plain line, which may follow a text longer than the screen. Ctrl-C and Ctrl-D cancel the command. */
 export async function answerTo(question: string): Promise<string> {
   if (!canAsk()) throw new CdshError(NO_TERMINAL);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });

@@ -11,7 +11,7 @@ export function describeOutcome({ state, plan, reason }: Outcome): string {
   return state === "relocated" ? `relocated ${id} to ${to}` : `${id} is already in ${to}`;
 }
 
-/** Draws progress on a terminal. A signal cancels the relocation while it copies, and waits for it after that. */
+/** Draws progress on a terminal. A signal cancels the relocation while it copies, and is ignored after that. */
 export async function withProgress<Result>(
   run: (onProgress: OnProgress) => Promise<Result>,
   whenCancelled = (): string => "cancelled; nothing was relocated",

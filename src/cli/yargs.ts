@@ -16,9 +16,8 @@ export const PARSING = {
 } as const;
 
 export async function loadYargs(): Promise<Argv> {
-  // yargs would search for a package.json from the process directory, which may have been deleted. Finding none builds
-  // an
-  // assertion error, which opens process.stderr and so makes a shared pipe non-blocking.
+  // yargs would search for a package.json from the process directory, which may have been deleted. Finding none
+  // builds an assertion error, which opens process.stderr and so makes a shared pipe non-blocking.
   process.cwd = () => "/dev/null/nowhere";
   const { default: yargs } = await import("yargs");
   process.cwd = callerDirectory;
@@ -29,7 +28,7 @@ export async function loadYargs(): Promise<Argv> {
   );
 }
 
-/** yargs gives these words a meaning, or strips their quotes, although each can be a directory's name or an id. */
+/** Escapes the words that yargs would interpret or strip of quotes, since each can be a directory's name or an id. */
 export function escapeArguments(args: string[]): string[] {
   return args.map((word, index) =>
     index > 0 && /^(-|help|true|false|["'].*)$/s.test(word)
@@ -39,20 +38,20 @@ export function escapeArguments(args: string[]): string[] {
 }
 
 function unescapeOptions(options: Record<string, unknown>): void {
-  const plain = (value: unknown): unknown => (typeof value === "string" ? value.replace(ESCAPE, "") : value);
+  const unescaped = (value: unknown): unknown => (typeof value === "string" ? value.replace(ESCAPE, "") : value);
   for (const [name, value] of Object.entries(options)) {
-    if (name !== "_") options[name] = Array.isArray(value) ? value.map(plain) : plain(value);
+    if (name !== "_") options[name] = Array.isArray(value) ? value.map(unescaped) : unescaped(value);
   }
 }
 
 /** yargs reads any value of a switch but `true` as false, so `--dry-run=1` would do the real thing. */
 function refuseSwitchValues(parser: Argv): void {
   const { boolean } = (parser as unknown as { getOptions(): { boolean: string[] } }).getOptions();
-  const plain = (name: string): string => name.replaceAll("-", "").toLowerCase();
+  const normalized = (name: string): string => name.replaceAll("-", "").toLowerCase();
   const args = process.argv.slice(2);
   for (const word of args.slice(0, args.includes("--") ? args.indexOf("--") : undefined)) {
     const [, option = "", value = "true"] = /^(--[\w-]+)=(.*)/s.exec(word) ?? [];
-    if (value !== "true" && value !== "false" && boolean.map(plain).includes(plain(option)))
+    if (value !== "true" && value !== "false" && boolean.map(normalized).includes(normalized(option)))
       throw new CdshError(`${option} takes no value.\nWrite ${option} alone, or leave it out.`, EXIT.usage);
   }
 }

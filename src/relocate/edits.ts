@@ -10,8 +10,8 @@ import type { TextEdit } from "./storage.ts";
 
 // Edits of a host's small text files, such as its list of conversations.
 
-/** The file's text before and after. Throws when the host's storage refuses it. */
-export function tryEdit({ path, apply }: TextEdit): [before: string | null, after: string | null] {
+/** Returns the file's text before and after the edit, and writes nothing. Throws when `apply` refuses the text. */
+export function previewEdit({ path, apply }: TextEdit): [before: string | null, after: string | null] {
   let before: string | null;
   try {
     before = readForEditing(path);
@@ -24,7 +24,7 @@ export function tryEdit({ path, apply }: TextEdit): [before: string | null, afte
 /** Each edit is one atomic write. With a `staging` folder, the originals are backed up there for `undo`. */
 export function applyEdits(edits: TextEdit[], staging: string | null = null, undo: UndoList = []): void {
   for (const [index, edit] of edits.entries()) {
-    const [before, after] = tryEdit(edit);
+    const [before, after] = previewEdit(edit);
     if (before === after) continue;
     const path = realPathOrGiven(edit.path);
     const stats = fs.statSync(path, { throwIfNoEntry: false });
@@ -41,7 +41,8 @@ export function applyEdits(edits: TextEdit[], staging: string | null = null, und
 }
 
 /**
- * Returns the way back. Putting a hard link back needs no free space; `rewrite` is for a file on another file system.
+ * Backs up a file, and returns a function that restores it. The backup is a hard link, so restoring needs no free
+ * space. A file on another file system cannot be linked, and is restored by `rewrite`.
  */
 function backUpOriginal(path: string, backup: string, rewrite: () => void): () => void {
   if (mountOf(path) !== mountOf(dirname(backup))) return rewrite;

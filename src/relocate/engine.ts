@@ -51,9 +51,9 @@ interface Job {
   journal: Journal;
   /** Null when the host has nothing stored. */
   storage: Storage | null;
-  /** The host is running. Its plugin keeps it from writing to the conversation, and makes the storage's edits itself. */
+  /** The host is running. cdsh's plugin in it holds off writes to the conversation, and applies `storage.edits`. */
   live: boolean;
-  /** The caller makes the storage's edits, for many relocations at once, and then removes their journals. */
+  /** The caller applies `storage.edits`, for many relocations at once, and then removes their journals. */
   defersEdits: boolean;
 }
 
@@ -61,15 +61,13 @@ interface TryOptions {
   /** As in `Job`. */
   live?: boolean;
   onProgress?: OnProgress;
+  /** Is given the up-to-date plan, and throws to stop the relocation. */
   check?(plan: RelocationPlan): void;
-  /** Collects the journals of the relocations whose ledger edits the caller makes later. */
+  /** Collects the journals of the relocations whose `storage.edits` the caller applies later. */
   deferred?: Journal[];
 }
 
-/**
- * Relocates now, or returns `queued` while the host is busy. Call with the relocation lock held. `check` sees the plan
- * as it is now, and throws to stop it.
- */
+/** Relocates now, or returns `queued` while the host is busy. Call with the relocation lock held. */
 export async function tryRelocation(
   task: RelocationTask,
   { live = false, onProgress = () => {}, check, deferred }: TryOptions,
@@ -128,12 +126,12 @@ async function runRelocation(job: Job, transfers: Transfer[], onProgress: OnProg
       syncDirectory(journal.staging);
     }
     // Copying takes time, in which the host may have been started.
-    const useReason = live ? null : storage?.inUse(journal);
-    if (useReason) throw new CdshError(useReason);
+    const whyInUse = live ? null : storage?.inUse(journal);
+    if (whyInUse) throw new CdshError(whyInUse);
     retireOriginals(journal);
     const changed = transfers.find((_, index) => fingerprint(retiredPath(journal, index)) !== fingerprints[index]);
     if (changed) throw new CdshError(`${printable(changed.from)} was written to during the relocation`);
-    complete(job, undo);
+    placeCopiesAndUpdateRecords(job, undo);
   } catch (error) {
     debug?.("relocate", `rolling back: ${errorMessage(error)}`);
     rollBack(journal, undo, error);
@@ -147,25 +145,25 @@ async function runRelocation(job: Job, transfers: Transfer[], onProgress: OnProg
 async function resumeRelocation(job: Job, remarks: string[]): Promise<"finished" | "undone"> {
   const { journal, storage, live } = job;
   if (!(await mustFinish(job))) {
-    remarks.push(...joinSideFolders(journal, "from"));
+    remarks.push(...mergeSideFolders(journal, "from"));
     abandon(journal);
     return "undone";
   }
-  const useReason = live ? null : storage?.inUse(journal);
-  if (useReason) throw new CdshError(`${useReason}.\nClose it, and run \`cdsh relocate\` again.`);
+  const whyInUse = live ? null : storage?.inUse(journal);
+  if (whyInUse) throw new CdshError(`${whyInUse}.\nClose it, and run \`cdsh relocate\` again.`);
   if (journal.staging) makePrivateDirectory(journal.staging);
-  remarks.push(...joinSideFolders(journal, "to"));
-  complete(job, []);
+  remarks.push(...mergeSideFolders(journal, "to"));
+  placeCopiesAndUpdateRecords(job, []);
   cleanUp(job);
   return "finished";
 }
 
 /**
- * Some hosts have a folder beside a conversation's file. A host that has resumed the conversation since the kill may
- * have made that folder anew. The files that are held back go into that folder. A subagent's folder can be a
- * conversation itself, and two of those are never mixed.
+ * Merges staged side folders into those that the host has recreated, and returns remarks for the user. A side folder
+ * lies beside a conversation's file, and a host may recreate it when it resumes after an interrupted relocation.
+ * Nothing is merged when subagents move too: their folders can be conversations, which must never be mixed.
  */
-function joinSideFolders(journal: Journal, side: "from" | "to"): string[] {
+function mergeSideFolders(journal: Journal, side: "from" | "to"): string[] {
   if (journal.followers.length > 0) return [];
   const stagingPathOf = side === "to" ? stagedPath : retiredPath;
   const [, ...sideRoutes] = journal.transfers.map((transfer, index) => ({
@@ -183,7 +181,7 @@ async function mustFinish({ journal, storage }: Job): Promise<boolean> {
   return (await storage.locate(journal.id, journal.to)) === journal.to;
 }
 
-function complete({ journal, storage, live, defersEdits }: Job, undo: UndoList): void {
+function placeCopiesAndUpdateRecords({ journal, storage, live, defersEdits }: Job, undo: UndoList): void {
   placeCopies(journal, undo);
   if (storage?.edits && !live && !defersEdits) applyEdits(storage.edits([journal]), journal.staging, undo);
   if (storage?.commit) undo.push(storage.commit(journal));
@@ -193,7 +191,8 @@ function complete({ journal, storage, live, defersEdits }: Job, undo: UndoList):
 function cleanUp({ journal, storage, live, defersEdits }: Job): void {
   discardStaging(journal);
   // The journal stays until the plugin, or the relink, has made the storage's edits.
-  if (!((live || defersEdits) && storage?.edits)) removeJournal(journal.id);
+  const hasPendingEdits = (live || defersEdits) && storage?.edits;
+  if (!hasPendingEdits) removeJournal(journal.id);
 }
 
 /** Undoes the steps in reverse, so that an interruption leaves a state that the relocation itself passed through. */

@@ -5,12 +5,12 @@ import { CdshError, errorCode } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { printable } from "../system/text.ts";
 
-// The file operations of a relocation. What they change is synced, so that a crash leaves a state that can be read.
+// The file operations of a relocation. What they change is synced, so that it can be recovered after a crash.
 
 const OWNER_ALL = 0o700;
-const NO_HARD_LINKS = ["EPERM", "ENOTSUP", "EOPNOTSUPP", "EMLINK"];
+const CANNOT_LINK_CODES = ["EPERM", "ENOTSUP", "EOPNOTSUPP", "EMLINK"];
 
-/** Each step adds the way to take it back. */
+/** For rolling back: each step of a relocation pushes a function that reverses it. */
 export type UndoList = (() => void)[];
 
 /** A broken link exists too. */
@@ -18,7 +18,7 @@ export function exists(path: string): boolean {
   return fs.lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 }
 
-/** Changes when anything in a file or folder is written, added or removed. */
+/** Returns a string that changes when anything in a file or folder is written, added or removed. */
 export function fingerprint(path: string): string {
   const stats = fs.lstatSync(path);
   if (!stats.isDirectory()) return `${stats.ino}:${stats.size}:${stats.mtimeMs}`;
@@ -30,6 +30,7 @@ export function fingerprint(path: string): string {
   return JSON.stringify(withAccess(path, entries));
 }
 
+/** Flushes a folder's entries to disk. Given a file, it flushes the content. */
 export function syncDirectory(path: string): void {
   const descriptor = fs.openSync(path, "r");
   try {
@@ -44,7 +45,7 @@ export function linkOrCopySynced(from: string, to: string): void {
   try {
     fs.linkSync(from, to);
   } catch (error) {
-    if (!NO_HARD_LINKS.includes(errorCode(error) ?? "")) throw error;
+    if (!CANNOT_LINK_CODES.includes(errorCode(error) ?? "")) throw error;
     fs.copyFileSync(from, to, fs.constants.COPYFILE_EXCL);
     syncDirectory(to);
   }
@@ -66,26 +67,26 @@ export function makeParents(path: string, undo: UndoList): void {
   syncDirectory(dirname(parent));
 }
 
-/** Opens up a folder that its owner may not read or write, for as long as `work` takes. `after` is where it is then. */
-function withAccess<Result>(path: string, work: () => Result, after: string = path): Result {
+/** Gives a folder's owner full permissions while `work` runs. `pathAfter` is the new path if `work` moves it. */
+function withAccess<Result>(path: string, work: () => Result, pathAfter: string = path): Result {
   const stats = fs.lstatSync(path);
   if (!stats.isDirectory() || (stats.mode & OWNER_ALL) === OWNER_ALL) return work();
   fs.chmodSync(path, stats.mode | OWNER_ALL);
   try {
     return work();
   } finally {
-    fs.chmodSync(fs.existsSync(after) ? after : path, stats.mode & 0o7777);
+    fs.chmodSync(fs.existsSync(pathAfter) ? pathAfter : path, stats.mode & 0o7777);
   }
 }
 
 /** Removes a file or a folder, even one whose owner may not write it. */
 export function removeTree(path: string): void {
-  const open = (each: string): void => {
+  const grantAccess = (each: string): void => {
     const stats = fs.lstatSync(each, { throwIfNoEntry: false });
     if (!stats?.isDirectory()) return;
     if ((stats.mode & OWNER_ALL) !== OWNER_ALL) fs.chmodSync(each, OWNER_ALL);
-    for (const name of fs.readdirSync(each)) open(`${each}/${name}`);
+    for (const name of fs.readdirSync(each)) grantAccess(`${each}/${name}`);
   };
-  open(path);
+  grantAccess(path);
   fs.rmSync(path, { recursive: true, force: true });
 }

@@ -19,20 +19,20 @@ export interface GuardChange {
 }
 
 /**
- * What a relocation intends. The journal is written only once, and progress is read from the files, so a full disk can
- * be undone.
+ * What a relocation intends. The journal is written only once, and progress is read from the files, so a relocation
+ * can be undone even on a full disk.
  */
 export interface Journal extends FileRoute {
   version: typeof FORMAT_VERSION;
   host: string | null;
-  /** The host's folder for this relocation; null when the host has nothing stored. */
+  /** The folder that holds the copies and the originals during the swap; null when the host has nothing stored. */
   staging: string | null;
   /** The storage's `stagingRoot` at the time, to notice that the host's home variable has changed since. */
   home?: string;
   guards: GuardChange[];
   /** The folder was renamed, so paths below it move too. */
   renamed: boolean;
-  /** The request that stood when the relocation began. A later one outlives the relocation. */
+  /** The session's request when the relocation began. Finishing clears this request, and keeps a later one. */
   requestId: string | null;
 }
 
@@ -57,9 +57,9 @@ export function journalFiles(): string[] {
 }
 
 export function readRelocationJournal(path: string): Journal | null {
-  const wayOut =
+  const advice =
     "It records an interrupted relocation. Look for a .cdsh-move-* folder in the host's home before removing it.";
-  return readVersioned(path, isJournal, wayOut) as Journal | null;
+  return readVersioned(path, isJournal, advice) as Journal | null;
 }
 
 /** Runs one relocation at a time, since two may edit the same list of a host's conversations. */

@@ -10,15 +10,15 @@ import { uniqueName } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { type Lock, takeLock } from "../system/lock.ts";
 import { printable } from "../system/text.ts";
-import { tryEdit } from "./edits.ts";
+import { previewEdit } from "./edits.ts";
 import { exists } from "./file-tree.ts";
 import type { GuardChange, Journal } from "./journal.ts";
 import { relocated, shifted } from "./records.ts";
 import { stagingRootFor } from "./stage.ts";
 import { listedOnce, type Route, type Storage, type StoredFiles, storageOf } from "./storage.ts";
 
-// Works out what a relocation would do, and whether it can run. A relocation gives a session another workspace, and moves
-// the conversation that its host (the agent's program) has stored.
+// Works out what a relocation would do, and whether it can run. A relocation gives a session another workspace, and
+// moves the conversation that its host (the agent's program) has stored.
 
 const NO_FILES: StoredFiles = { transfers: [] };
 
@@ -31,11 +31,11 @@ export interface Obstacle {
 /** What the user is shown, and what their agreement is bound to. */
 export interface RelocationPlan extends Route {
   host: string | null;
-  /** Set when the plan answers a request. */
+  /** Set when the plan answers an agent's request to relocate, or a queued one. */
   requestId: string | null;
   /** The folder was renamed, so paths below it move too. */
   renamed: boolean;
-  /** The session is there already. */
+  /** The session's workspace is `to` already. */
   done: boolean;
   /** What will change, in a sentence each, for the user. */
   changes: string[];
@@ -76,7 +76,8 @@ export async function prepareRelocation(task: RelocationTask, { live = false } =
     checkDestinations(journal);
     if (hasFilesToMove) checkEdits(storage, journal);
     if (done) return { plan, journal, files };
-    const reason = turnReason(id, records) ?? (storage && !live ? hostReason(storage, plan, records, files) : null);
+    const reason =
+      describeOpenTurn(id, records) ?? (storage && !live ? whyHostMayWrite(storage, plan, records, files) : null);
     if (reason === null) return { plan, journal, files };
     plan.obstacle = { kind: "busy", reason };
   } catch (error) {
@@ -118,12 +119,12 @@ function journalFor(
   };
 }
 
-/** Throws when one of the host's lists cannot be edited. A relink tries each file only once, for all its conversations. */
+/** Throws when one of the host's lists cannot be edited. A relink tries each file once, for all its conversations. */
 function checkEdits(storage: Storage, journal: Journal): void {
-  for (const edit of storage.edits?.([journal]) ?? []) listedOnce(`tried ${edit.path}`, () => void tryEdit(edit));
+  for (const edit of storage.edits?.([journal]) ?? []) listedOnce(`tried ${edit.path}`, () => void previewEdit(edit));
 }
 
-/** Null when the host holds one of the locks. */
+/** Takes every lock file that exists. Returns null, and holds none, when the host has one of them. */
 export function takeHostLocks(locks: string[] = []): Lock | null {
   const attempts = locks.filter(exists).map((path) => takeLock(path, 0));
   const release = (): void => {
@@ -134,17 +135,17 @@ export function takeHostLocks(locks: string[] = []): Lock | null {
   return null;
 }
 
-/** Null when none of the sessions is answering a prompt. */
-function turnReason(id: string, records: SessionRecord[]): string | null {
+/** Says which of the sessions is answering a prompt. Null when none is. */
+function describeOpenTurn(id: string, records: SessionRecord[]): string | null {
   const working = records.find(isMidTurn);
   if (!working) return null;
   return `${working.id === id ? "the agent" : `session ${printable(working.id)}`} is in the middle of a turn`;
 }
 
 /** Why the host may write to the conversation at any moment, or null. */
-function hostReason(storage: Storage, route: Route, records: SessionRecord[], files: StoredFiles): string | null {
-  const holder = records.map(openingProcess).find((pid) => pid !== null);
-  if (holder) return `${storage.title} has the conversation open (process ${holder})`;
+function whyHostMayWrite(storage: Storage, route: Route, records: SessionRecord[], files: StoredFiles): string | null {
+  const holderPid = records.map(openingProcess).find((pid) => pid !== null);
+  if (holderPid) return `${storage.title} has the conversation open (process ${holderPid})`;
   const locks = takeHostLocks(files.locks);
   locks?.release();
   return locks ? storage.inUse(route) : `${storage.title} has the conversation open`;
@@ -166,13 +167,13 @@ function checkDestinations({ transfers }: Journal): void {
   if (blocked) throw new CdshError(`${printable(blocked.to)} is in the way.\nMove it elsewhere, and try again.`);
 }
 
-/** `storage` is the host's, even where it has nothing stored yet. */
+/** `storage` is set for any known host, even one that has stored nothing for this session yet. */
 function describeChanges(journal: Journal, record: SessionRecord | null, storage: Storage | null): string[] {
   const { followers: subagents, guards, transfers, staging } = journal;
-  const place = transfers[0] ? `, to ${printable(transfers[0].to)}` : "";
+  const destination = transfers[0] ? `, to ${printable(transfers[0].to)}` : "";
   const condition = storage?.sandbox === "optional" ? ", if you have turned it on" : "";
   const changes = [
-    storage && staging !== null && `Storage: ${storage.title}'s stored conversation moves${place}.`,
+    storage && staging !== null && `Storage: ${storage.title}'s stored conversation moves${destination}.`,
     describeDirectoryChange(journal, record ?? newRecord(journal.id, journal.host, journal.from)),
     storage?.sandbox && `Sandbox: ${storage.title}'s sandbox moves to the new workspace${condition}.`,
     storage && `Instructions and skills: ${storage.title} loads those of the new workspace.`,
@@ -184,7 +185,7 @@ function describeChanges(journal: Journal, record: SessionRecord | null, storage
   return ["Only the workspace changes: commands start where they do now, and no host stores this session."];
 }
 
-/** Null after an agent's request, which has moved its commands to the target already. */
+/** Null when commands will start where they do now, as after an agent's request, which has moved the session. */
 function describeDirectoryChange(journal: Journal, record: SessionRecord): string | null {
   const config = configOrDefaults();
   const before = sessionPosition(record, config).directory;

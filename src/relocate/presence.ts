@@ -18,20 +18,20 @@ export interface RunningProcess {
 export interface HostSignature {
   title: string;
   isHost(argv: string[]): boolean;
-  /** The home that this process uses, by its own variables. */
+  /** The host's data folder that this process uses, according to its environment variables. */
   homeOf(process: RunningProcess): string;
 }
 
 /**
- * For `Storage.inUse`: says so if the host is running with this `home`. `mayHold` narrows the search, for a host whose
- * process has only its own directory's conversations.
+ * For `Storage.inUse`: returns "HOST is running (process N)" if the host runs with this `home`, or else null. `mayHold`
+ * narrows the search, for a host whose process opens only its own directory's conversations.
  */
 export function runningOn(
   home: string,
   host: HostSignature,
   mayHold: (process: RunningProcess) => boolean = () => true,
 ): string | null {
-  const found = processes(host.isHost).find(
+  const found = hostProcesses(host.isHost).find(
     (each) => realPathOrGiven(host.homeOf(each)) === realPathOrGiven(home) && mayHold(each),
   );
   return found ? `${host.title} is running (process ${found.pid})` : null;
@@ -50,15 +50,15 @@ export function programOf([program = "", ...rest]: string[]): string {
   return /^(node|nodejs|bun)$/.test(basename(program)) ? (rest.find((word) => !word.startsWith("-")) ?? "") : program;
 }
 
-/** The host that started this hook, perhaps through a shell: the pid for `startTurn` and `markOpenIn`. */
+/** Returns the pid of the nearest ancestor process that is the host. A shell may lie between it and this hook. */
 export function hostAbove(isHost: HostSignature["isHost"]): number | null {
   for (let pid = process.ppid; pid > 0; pid = processTable.stat(pid)?.parent ?? 0)
     if (isHost(processTable.argumentsOf(pid))) return pid;
   return null;
 }
 
-/** Another user's process, whose variables cannot be read, cannot write this user's private storage either. */
-function processes(isHost: HostSignature["isHost"]): RunningProcess[] {
+/** Skips a process whose variables cannot be read: it is another user's, and cannot write this user's storage. */
+function hostProcesses(isHost: HostSignature["isHost"]): RunningProcess[] {
   const pids = processTable.pids();
   if (!pids.includes(process.pid))
     throw new CdshError(

@@ -17,7 +17,7 @@ import type { ProjectData, Rename } from "./storage.ts";
 
 const MAX_SETTINGS_BYTES = 64 << 20;
 
-/** Returns a line for each thing that was kept beside what the new name had. */
+/** Applies the edits and moves the files. Returns a remark for each file that got another name to avoid a clash. */
 export function applyProjectData({ edits = [], files = [] }: Omit<ProjectData, "what">): string[] {
   applyEdits(edits);
   return files.flatMap(({ from, to, isShared }) => mergeEntry(from, to, isShared ? "copy" : "move"));
@@ -31,13 +31,15 @@ function mergeEntry(from: string, to: string, how: "copy" | "move"): string[] {
     if (how === "move") fs.rmdirSync(from);
     return lines;
   }
-  const place = freeNameFor(from, to);
-  makeParents(place, []);
+  const destination = freeNameFor(from, to);
+  makeParents(destination, []);
   if (how === "copy") {
-    if (!exists(place) && fs.lstatSync(from).isFile()) writeAtomically(place, fs.readFileSync(from));
-  } else if (exists(place)) fs.rmSync(from);
-  else moveEntry(from, place);
-  return place === to ? [] : [`${printable(to)} was there already, so the old one is kept as ${printable(place)}`];
+    if (!exists(destination) && fs.lstatSync(from).isFile()) writeAtomically(destination, fs.readFileSync(from));
+  } else if (exists(destination)) fs.rmSync(from);
+  else moveEntry(from, destination);
+  return destination === to
+    ? []
+    : [`${printable(to)} was there already, so the old one is kept as ${printable(destination)}`];
 }
 
 /** Returns `to`, or else a name beside it, whichever is free or already has the content of `from`. */
@@ -53,8 +55,8 @@ function freeNameFor(from: string, to: string): string {
 }
 
 /**
- * The entries of a JSON file that are keyed by a project's path, at `parent`. Such entries grant trust, so they follow
- * only if the old folder is gone.
+ * Plans to rename the keys of a JSON object that is keyed by project path. `parent` is the object's key path in the
+ * file. Such entries grant trust, so they are renamed only if the old folder is gone.
  */
 export function settingsByPath(what: string, path: string, parent: string[], rename: Rename): ProjectData[] {
   const text = readSettingsText(path, MAX_SETTINGS_BYTES);
@@ -67,13 +69,13 @@ export function settingsByPath(what: string, path: string, parent: string[], ren
     const isTaken = Object.hasOwn(entries, renamed);
     if (isTaken && Bun.deepEquals(merged(entries[key], entries[renamed]), entries[renamed])) return [];
     const remark = isTaken ? ". The new name has its own, which win, and both entries are kept" : "";
-    const rekeyed = (now: string | null): string | null => {
-      const [old, own] = [key, renamed].map((name) => settingAt(now, [...parent, name]));
-      if (old === undefined) return now;
-      const added = withSetting(now, [...parent, renamed], merged(old, own));
+    const rekeyed = (current: string | null): string | null => {
+      const [old, own] = [key, renamed].map((name) => settingAt(current, [...parent, name]));
+      if (old === undefined) return current;
+      const added = withSetting(current, [...parent, renamed], merged(old, own));
       return own === undefined ? withoutSetting(added, [...parent, key]) : added;
     };
-    const apply = (now: string | null): string | null => keepingMark(now, rekeyed);
+    const apply = (current: string | null): string | null => keepingMark(current, rekeyed);
     return [{ what: `${what} go from ${printable(key)} to ${printable(renamed)}${remark}`, edits: [{ path, apply }] }];
   });
 }
@@ -84,14 +86,14 @@ function merged(old: unknown, own: unknown): unknown {
   if (Array.isArray(old) && Array.isArray(own))
     return [...own, ...old.filter((item) => !own.some((other) => Bun.deepEquals(item, other)))];
   if (!isObject(old) || !isObject(own)) return own;
-  // Two servers of one name must not be mixed, so only lists and the names in a table are joined.
+  // Nested objects are merged only one level deep, so that two MCP servers of the same name are not mixed.
   const joined = (key: string): unknown =>
     isObject(old[key]) && isObject(own[key]) ? { ...old[key], ...own[key] } : merged(old[key], own[key]);
   return Object.fromEntries(Object.keys({ ...old, ...own }).map((key) => [key, joined(key)]));
 }
 
-/** The repairs of linked worktrees and pools, which name their repository by its path. */
-export function gitData(rename: Rename): ProjectData[] {
+/** Plans to repair linked worktrees and pools (cdsh's folders of worktrees), which store their repository's path. */
+export function gitRepairs(rename: Rename): ProjectData[] {
   // While the old folder is there, the worktrees are still its own.
   if (!rename.isGone) return [];
   const after = (path: string): string => renamedPath(path, rename);

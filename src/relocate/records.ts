@@ -16,7 +16,7 @@ type PathChange = Pick<Journal, "from" | "to" | "renamed">;
 
 const MAX_FORMER_WORKSPACES = 20;
 
-/** What a relocation makes of a path. */
+/** Returns `to` for `from`. After a rename, paths below `from` move too. Any other path stays. */
 export function shifted(path: string, { from, to, renamed }: PathChange): string {
   if (path === from) return to;
   return renamed && isWithin(path, from) ? to + path.slice(from.length) : path;
@@ -27,7 +27,7 @@ export function renamedPath(path: string, { from, to }: Pick<PathChange, "from" 
   return isWithin(to, from) && isWithin(path, to) ? path : shifted(path, { from, to, renamed: true });
 }
 
-/** cdsh's own part of a relocation. Repeating it changes nothing more. */
+/** Updates the records and guards of the session and its subagents. Repeating it changes nothing more. */
 export function relocateRecords(journal: Journal, undo: UndoList): void {
   for (const id of [journal.id, ...journal.followers.filter((follower) => readRecord(follower))]) {
     let before: SessionRecord | undefined;
@@ -40,6 +40,7 @@ export function relocateRecords(journal: Journal, undo: UndoList): void {
       // A conversation that cdsh had never seen gets a record, which is what `--undo` reads.
       updateRecord(id, update, { fresh: () => newRecord(id, journal.host, journal.from) });
     } catch (error) {
+      // If the record was not written, there is nothing to undo.
       if (readRecord(id)?.workspace !== journal.to) undo.pop();
       throw error;
     }
@@ -52,13 +53,15 @@ export function relocateRecords(journal: Journal, undo: UndoList): void {
   }
 }
 
+/** Returns the record as it is after the relocation. */
 export function relocated(
   record: SessionRecord,
   change: PathChange & Pick<Journal, "host" | "requestId">,
 ): SessionRecord {
   const { workspace, override, previous, relocation } = record;
-  const isSettled = relocation?.target === change.to || (!change.renamed && relocation?.requestId === change.requestId);
-  if (workspace === change.to) return isSettled ? { ...record, relocation: null } : record;
+  const fulfilsRequest =
+    relocation?.target === change.to || (!change.renamed && relocation?.requestId === change.requestId);
+  if (workspace === change.to) return fulfilsRequest ? { ...record, relocation: null } : record;
   const formerWorkspaces = [
     ...record.formerWorkspaces.filter((path) => path !== change.to && path !== workspace),
     workspace,
@@ -71,7 +74,7 @@ export function relocated(
     formerWorkspaces: formerWorkspaces.slice(-MAX_FORMER_WORKSPACES),
     revision: record.revision + 1,
     movedBy: null,
-    relocation: isSettled ? null : relocation,
+    relocation: fulfilsRequest ? null : relocation,
   };
   if (change.renamed) {
     const directory = override && shifted(override.directory, change);
@@ -94,15 +97,15 @@ function relocatedFields(record: SessionRecord): Partial<SessionRecord> {
   return { workspace, workspaceIdentity, formerWorkspaces, override, previous, relocation };
 }
 
-/** A session whose workspace is elsewhere, such as in a worktree, may still name paths in the renamed folder. */
-export function namesOldPaths(record: SessionRecord, rename: Rename): boolean {
+/** Whether a session's directories or guard lie in the renamed folder, as they may when its workspace does not. */
+export function hasOldPaths(record: SessionRecord, rename: Rename): boolean {
   const guard = readGuard(record.id);
   return !Bun.deepEquals([record, guard], [renamedRecord(record, rename), guard && renamedGuard(guard, rename)]);
 }
 
 /**
- * Renames the paths in a session's guard, history and record. The record goes last, since it shows that there is work
- * to do.
+ * Renames the paths in a session's guard, history and record. The record goes last, since its old paths are how a
+ * second run finds the session after an interruption.
  */
 export function renamePaths(id: string, rename: Rename): void {
   const guard = readGuard(id);
@@ -127,14 +130,14 @@ function renamedRecord(record: SessionRecord, rename: Rename): SessionRecord {
 }
 
 function renamedGuard(guard: Guard, rename: Rename): Guard {
-  const each = (paths: string[]): string[] => paths.map((path) => renamedPath(path, rename));
+  const renameAll = (paths: string[]): string[] => paths.map((path) => renamedPath(path, rename));
   return {
     ...guard,
-    write: each(guard.write),
-    read: guard.read && each(guard.read),
-    gitWrite: each(guard.gitWrite),
-    gitRead: each(guard.gitRead),
+    write: renameAll(guard.write),
+    read: guard.read && renameAll(guard.read),
+    gitWrite: renameAll(guard.gitWrite),
+    gitRead: renameAll(guard.gitRead),
     worktree: guard.worktree && renamedPath(guard.worktree, rename),
-    otherCheckouts: each(guard.otherCheckouts),
+    otherCheckouts: renameAll(guard.otherCheckouts),
   };
 }

@@ -15,19 +15,19 @@ import { tryRelocation } from "./engine.ts";
 import { type Journal, removeJournal, withRelocationLock } from "./journal.ts";
 import type { RelocationTask } from "./plan.ts";
 import { prepareRelocation } from "./plan.ts";
-import { applyProjectData, gitData } from "./project-data.ts";
-import { namesOldPaths, renamedPath, renamePaths } from "./records.ts";
+import { applyProjectData, gitRepairs } from "./project-data.ts";
+import { hasOldPaths, renamedPath, renamePaths } from "./records.ts";
 import type { OnProgress } from "./stage.ts";
 import { inBatch, type ProjectData, type Rename, STORAGES, storageOf } from "./storage.ts";
 
 // `cdsh relink`: after a folder was renamed, brings along all that hosts, git and cdsh have filed under its old name.
 
-/** In place of a conversation's id. */
+/** The id that asks `Storage.inUse` about a whole project, and not one conversation. */
 const WHOLE_PROJECT = "";
 
 export interface RelinkPlan {
   rename: Rename;
-  /** Undo has changes under the old name. */
+  /** `cdsh undo` has recorded changes under the old name. */
   hasChanges: boolean;
   /** The conversations and sessions that can be relocated. */
   tasks: RelocationTask[];
@@ -35,7 +35,7 @@ export interface RelinkPlan {
   projectData: (ProjectData & { host: string | null })[];
   /** Sessions with a workspace elsewhere, but a directory or a guard in the folder. */
   otherSessions: string[];
-  /** What cannot be looked at, or must stay. */
+  /** A message for each thing that cannot be read or relinked. */
   faults: string[];
 }
 
@@ -56,7 +56,7 @@ export function planRelink(from: string, to: string, onlyHost?: string): Promise
     await addRunnableTasks(plan, await findTasks(plan, hosts, onlyHost));
     if (!onlyHost)
       await collectFault(plan.faults, "git", () =>
-        plan.projectData.push(...gitData(rename).map((each) => ({ ...each, host: null }))),
+        plan.projectData.push(...gitRepairs(rename).map((each) => ({ ...each, host: null }))),
       );
     for (const host of hosts) {
       await collectFault(plan.faults, host, async () => {
@@ -95,7 +95,7 @@ async function findTasks(
     const isRelocated = own.aliasOf === null && addTask(own.id, own.host, own.workspace);
     if (isRelocated || !rename.isGone) continue;
     await collectFault(faults, printable(own.id), () => {
-      if (namesOldPaths(own, rename)) otherSessions.push(own.id);
+      if (hasOldPaths(own, rename)) otherSessions.push(own.id);
     });
   }
   rename.projects = [...projects];
@@ -115,20 +115,18 @@ async function addRunnableTasks({ tasks, faults }: RelinkPlan, found: Relocation
   }
 }
 
-/**
- * What fails is reported, and the rest goes ahead. Every step can be repeated, so running it again finishes the job.
- */
+/** Carries out the plan. A step that fails is reported, and the rest go ahead. Running it again finishes the job. */
 export function runRelink(plan: RelinkPlan, report: RelinkReport): Promise<void> {
   const { rename, tasks, projectData } = plan;
   const faults: string[] = [];
   return withRelocationLock(async () => {
-    writeAtomically(unfinishedFile(rename.to), rename.from);
+    writeAtomically(unfinishedRelinkFile(rename.to), rename.from);
     // Project data comes first: a guard is rebuilt from its repaired worktree, and a second run finds a project only
     // while it still has conversations under the old name.
     for (const data of projectData) {
       await collectFault(faults, `not done: ${data.what}`, async () => {
-        const useReason = (await storageOf(data.host))?.inUse({ id: WHOLE_PROJECT, ...rename });
-        if (useReason && (data.edits || data.files)) throw new CdshError(useReason);
+        const whyInUse = (await storageOf(data.host))?.inUse({ id: WHOLE_PROJECT, ...rename });
+        if (whyInUse && (data.edits || data.files)) throw new CdshError(whyInUse);
         applyProjectData(data).forEach(report.onRemark);
       });
     }
@@ -144,7 +142,7 @@ export function runRelink(plan: RelinkPlan, report: RelinkReport): Promise<void>
         renameInStore(rename, renamedPath, configOrDefaults().undoLimit),
       );
     faults.forEach(report.onFault);
-    if (faults.length + plan.faults.length === 0) removeFile(unfinishedFile(rename.to));
+    if (faults.length + plan.faults.length === 0) removeFile(unfinishedRelinkFile(rename.to));
   });
 }
 
@@ -166,19 +164,20 @@ async function relocateAll(
   }
 }
 
+/** Updates each host's lists of conversations once, for all the relocations that deferred their edits. */
 async function editLedgers(deferred: Journal[], faults: string[]): Promise<void> {
   for (const [host, journals] of Map.groupBy(deferred, (journal) => journal.host)) {
     await collectFault(faults, `${host}'s lists are not up to date until this is run again`, async () => {
       const storage = await storageOf(host);
-      const useReason = journals[0] && storage?.inUse(journals[0]);
-      if (useReason) throw new CdshError(useReason);
+      const whyInUse = journals[0] && storage?.inUse(journals[0]);
+      if (whyInUse) throw new CdshError(whyInUse);
       applyEdits(storage?.edits?.(journals) ?? []);
       for (const { id } of journals) removeJournal(id);
     });
   }
 }
 
-/** Includes the sessions that an interrupted run relocated, whose histories still have the old name. */
+/** Renames the paths in sessions, including those that an interrupted run relocated but left with old histories. */
 async function renameInSessions({ rename, otherSessions, tasks }: RelinkPlan, faults: string[]): Promise<void> {
   const plannedIds = new Set([...otherSessions, ...tasks.map(({ id }) => id)]);
   for (const { own } of listSessions()) {
@@ -198,14 +197,14 @@ async function collectFault(faults: string[], subject: string, work: () => unkno
   }
 }
 
-/** Holds the old name while a relink is unfinished, since the records that showed it may all have moved by then. */
-export function unfinishedFile(to: string): string {
+/** The file that holds the old name until a relink finishes, since no session record may show that name any more. */
+export function unfinishedRelinkFile(to: string): string {
   return `${stateDirectory()}/moves/relink-${hashedName(to)}`;
 }
 
 /** Whether the old folder no longer exists, or only as a link to the new name. */
-function isGone(old: string, now: string): boolean {
-  return stat(old) === null || realPath(old) === now;
+function isGone(oldPath: string, newPath: string): boolean {
+  return stat(oldPath) === null || realPath(oldPath) === newPath;
 }
 
 /**
@@ -213,21 +212,22 @@ function isGone(old: string, now: string): boolean {
  * no old name.
  */
 export function oldNamesOf(here: string): string[] {
-  const known = new Map<string, string>();
+  const fileIdByPath = new Map<string, string>();
   for (const { own } of listSessions()) {
-    if (own.workspaceIdentity) known.set(own.workspace, own.workspaceIdentity);
-    if (own.override?.checkout) known.set(markedEntry(own.override.checkout), own.override.checkout.identity);
+    if (own.workspaceIdentity) fileIdByPath.set(own.workspace, own.workspaceIdentity);
+    if (own.override?.checkout) fileIdByPath.set(markedEntry(own.override.checkout), own.override.checkout.identity);
   }
-  const names = [readText(unfinishedFile(here))];
-  for (const [path, identity] of known) {
-    for (let top = path; top !== "/"; top = dirname(top)) {
-      if (top !== here && fileId(here + path.slice(top.length)) === identity) names.push(top);
+  const names = [readText(unfinishedRelinkFile(here))];
+  // An ancestor of a recorded path is an old name if the rest of that path leads from `here` to the recorded inode.
+  for (const [path, identity] of fileIdByPath) {
+    for (let ancestor = path; ancestor !== "/"; ancestor = dirname(ancestor)) {
+      if (ancestor !== here && fileId(here + path.slice(ancestor.length)) === identity) names.push(ancestor);
     }
   }
-  // The same folder may be seen at two places, through a mount. And another may have taken the old name.
-  const isAnother = (name: string): boolean => isGone(name, here) || fileId(name) !== fileId(here);
+  // A name that shows this same folder through a mount is no old name. One that another folder has taken still is.
+  const isOldName = (name: string): boolean => isGone(name, here) || fileId(name) !== fileId(here);
   return [...new Set(names)]
     .filter((name) => name !== null)
-    .filter(isAnother)
+    .filter(isOldName)
     .sort();
 }

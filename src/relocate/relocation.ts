@@ -66,9 +66,9 @@ export function decline({ id, requestId }: Pick<RelocationPlan, "id" | "requestI
 }
 
 /**
- * Carries out the session's queued relocation, if it has one and nothing is busy. A failure is recorded for the status
- * and the notice, then thrown. `live` is for a plugin that holds the conversation still and then updates its host;
- * where the storage has `edits`, it makes those itself and then calls `confirmLiveRelocation`.
+ * Carries out the session's queued relocation, if it has one and nothing is busy. A failure is recorded in the request,
+ * for the user and the agent to see, then thrown. `live` is for cdsh's plugin in a running host, which holds off writes
+ * to the conversation. If the storage has `edits`, the plugin applies them and then calls `confirmLiveRelocation`.
  */
 export async function carryOutQueued(
   sessionId: string,
@@ -104,7 +104,7 @@ export async function revertLiveRelocation(
   updateRecord(id, (record) => ({
     ...record,
     formerWorkspaces: record.formerWorkspaces.filter((path) => path !== to),
-    // The agent has been told that it works there, and that stays true.
+    // The agent has been told that it works in `to`, so its commands still start there.
     override: placeAt(to),
     previous: from,
     relocation: { target: to, state: "failed", error: oneLine(reason), requestId: uniqueName(), approvedBy: null },
@@ -112,7 +112,7 @@ export async function revertLiveRelocation(
   removeJournal(id);
 }
 
-/** For a plugin whose call of `carryOutQueued` died: settles that relocation either way. The record then says which. */
+/** For a plugin whose call of `carryOutQueued` died: finishes or undoes the relocation. The record says which. */
 export async function recoverLiveRelocation(id: string): Promise<void> {
   const recovery = await withRelocationLock(() => recover(journalFile(id), { live: true }));
   if (recovery?.state === "stuck") throw new CdshError(recovery.message);
@@ -171,7 +171,7 @@ async function relocateAsShown(shown: RelocationPlan, onProgress?: OnProgress): 
 function recordFailure(id: string, requestId: string | null, error: unknown): never {
   const isCancelled = error instanceof CdshError && error.exitCode === EXIT.cancelled;
   const reason = oneLine(errorMessage(error));
-  // The disk may be full. The first reason is the one to report.
+  // Recording may fail too, as on a full disk, and must not hide the original error.
   if (requestId !== null && !isCancelled)
     attempt(() => amendRequest(id, requestId, { state: "failed", error: reason }));
   throw error;

@@ -10,7 +10,7 @@ import { spawnDaemon } from "../system/spawn.ts";
 
 // The states of an agent's request to relocate. Hooks load this file, so it imports little.
 
-/** Records the user's agreement to `target`: their own choice, or with `requestId` the request that they were shown. */
+/** Queues a relocation as approved by the user. `requestId` is the request that they were shown, if there was one. */
 export function queueForUser(id: string, target: string, requestId: string | null = null): void {
   updateRecord(id, (record) => {
     if (requestId !== null && record.relocation?.requestId !== requestId) throw requestChanged();
@@ -25,7 +25,7 @@ export function queueForUser(id: string, target: string, requestId: string | nul
   });
 }
 
-/** Changes or clears a request, unless a later one has replaced it. False in that case. */
+/** Changes a request, or clears it when `change` is null. Returns false if it is no longer the session's request. */
 export function amendRequest(id: string, requestId: string, change: Partial<Relocation> | null): boolean {
   let isCurrent = false;
   updateRecord(id, (record) => {
@@ -37,8 +37,8 @@ export function amendRequest(id: string, requestId: string, change: Partial<Relo
 }
 
 /**
- * Returns the queued request. An agreement that the agent reported is judged again, since a guard or the `consent`
- * setting may have been set after it.
+ * Returns the queued request, if its approval still holds. An approval that only the agent reported is checked again,
+ * since a guard or the `consent` setting may have been set since. If it fails, the request goes back to the user.
  */
 export function agreedRequest(id: string): Relocation | null {
   const record = readRecord(id);

@@ -30,6 +30,7 @@ export async function stageTransfers(
   onProgress: OnProgress,
 ): Promise<void> {
   const rewritten = transfers.flatMap(({ rewrites }) => Object.entries(rewrites ?? {}));
+  // Each byte counts twice: when it is copied, and when it is verified.
   const total = 2 * rewritten.reduce((sum, [path, { skip = 0 }]) => sum + fs.statSync(path).size - skip, 0);
   let done = 0;
   const advance: Advance = (step, bytes) => {
@@ -85,25 +86,25 @@ async function copy(from: string, to: string, rewrite: Rewrite, advance: Advance
   }
 }
 
-/** A host would not notice that a conversation has lost events, so every byte is compared. */
+/** Compares every byte of the copy, since a host would not notice that a conversation has lost events. */
 async function verify(from: string, to: string, rewrite: Rewrite, advance: Advance): Promise<void> {
-  const differs = new CdshError(`the copy of ${printable(from)} does not match it`);
+  const mismatch = new CdshError(`the copy of ${printable(from)} does not match it`);
   const descriptor = fs.openSync(to, "r");
   try {
     let found = Buffer.allocUnsafe(1);
     for await (const [bytes, fromSource] of newContent(from, rewrite)) {
       if (found.length < bytes.length) found = Buffer.allocUnsafe(bytes.length);
       const count = fs.readSync(descriptor, found, 0, bytes.length, null);
-      if (!found.subarray(0, count).equals(bytes)) throw differs;
+      if (!found.subarray(0, count).equals(bytes)) throw mismatch;
       if (fromSource) advance("verifying", bytes.length);
     }
-    if (fs.readSync(descriptor, found, 0, 1, null) > 0) throw differs;
+    if (fs.readSync(descriptor, found, 0, 1, null) > 0) throw mismatch;
   } finally {
     fs.closeSync(descriptor);
   }
 }
 
-/** Each piece is valid until the next is asked for. Reading is asynchronous so that progress can be drawn. */
+/** Yields the rewritten file in chunks, which share one buffer. It is asynchronous so that progress can be drawn. */
 async function* newContent(path: string, rewrite: Rewrite): AsyncGenerator<[bytes: Uint8Array, fromSource: boolean]> {
   yield [rewrite.head ?? NOTHING, false];
   await using file = await fs.promises.open(path, "r");
@@ -117,7 +118,7 @@ async function* newContent(path: string, rewrite: Rewrite): AsyncGenerator<[byte
   yield [rewrite.tail ?? NOTHING, false];
 }
 
-/** Where copies of `file` can be staged and renamed from: `usual`, or else the top of the volume that it is on. */
+/** Returns a folder on `file`'s volume, so that copies can be renamed into place: `usual`, or the volume's top. */
 export function stagingRootFor(file: string | undefined, usual: string): string {
   let root = file === undefined ? null : realPath(dirname(file));
   const mount = root && mountOf(root);

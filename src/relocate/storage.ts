@@ -16,8 +16,8 @@ export interface Route {
   to: string;
 }
 
-/** A route, with the ids of the subagents that go along. */
 export interface FileRoute extends Route {
+  /** The ids of the subagents that move along. */
   followers: string[];
   transfers: Pick<Transfer, "from" | "to">[];
 }
@@ -50,8 +50,8 @@ export interface StoredFiles {
 }
 
 /**
- * An edit of a small text file, such as a host's list of conversations (its ledger). Null is no file. Applying the edit
- * twice must change nothing more, and `apply` throws to refuse.
+ * An edit of a small text file, such as a host's list of conversations (its ledger). A null text means that the file
+ * does not exist. Applying the edit twice must change nothing more, and `apply` throws to refuse.
  */
 export interface TextEdit {
   path: string;
@@ -62,7 +62,7 @@ export interface TextEdit {
 export interface Rename {
   from: string;
   to: string;
-  /** False when the old folder is still there, so that it keeps what the user granted it. */
+  /** False when the old folder still exists. It then keeps its own settings, such as the user's trust. */
   isGone: boolean;
   /** The old names of the projects that have conversations, `from` included. */
   projects: string[];
@@ -70,12 +70,12 @@ export interface Rename {
 
 /** Something that is stored by project, not by conversation. Each step is atomic, and can be repeated. */
 export interface ProjectData {
-  /** For the plan. */
+  /** A description, which the user is shown in the plan. */
   what: string;
   edits?: TextEdit[];
   /**
-   * Files and folders. Where the new name has one already, both are kept. What `isShared` with other projects is
-   * copied.
+   * Files and folders to move. Where the destination exists, both are kept. An entry that `isShared` with other
+   * projects is copied instead.
    */
   files?: { from: string; to: string; isShared?: boolean }[];
 }
@@ -97,7 +97,7 @@ export interface Storage {
    * empty for a whole project.
    */
   inUse(route: Route): string | null;
-  /** Throws a CdshError to refuse. */
+  /** Lists the files to move, and how to rewrite them. Throws a CdshError to refuse the relocation. */
   describe(route: Route): Awaitable<StoredFiles>;
   /**
    * Applied after the transfers, and again after an interruption. A live relocation leaves these to the host's plugin.
@@ -105,9 +105,9 @@ export interface Storage {
   edits?(routes: FileRoute[]): TextEdit[];
   /** The host's `edits` rewrite files that list every conversation, so a relink makes them once, for all. */
   hasLedger?: boolean;
-  /** What else follows a renamed folder. */
+  /** What the host stores by project path, apart from conversations, and how it follows a renamed folder. */
   projectData?(rename: Rename): Awaitable<ProjectData[]>;
-  /** Makes an atomic, repeatable change, such as a database transaction, as the last step. Returns the way to take it back. */
+  /** The last step: an atomic, repeatable change, such as a database transaction. Returns a function to undo it. */
   commit?(route: FileRoute): () => void;
 }
 
@@ -159,7 +159,7 @@ export function readEach<Item, Result>(
   });
 }
 
-/** Refuses a conversation that is stored twice, since only the user knows which copy counts. */
+/** Returns a conversation's one path, if any. Throws for several, since only the user knows which copy counts. */
 export function onlyCopy(paths: string[]): string | undefined {
   if (paths.length < 2) return paths[0];
   const copies = paths.map(printable).join(" and ");

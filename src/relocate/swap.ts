@@ -6,6 +6,7 @@ import { type Journal, removeJournal } from "./journal.ts";
 // Swaps a conversation's files for their staged copies.
 // Every original leaves the host's tree before any copy enters it, so the host never sees a conversation twice.
 
+// Where a transfer's copy waits in the staging folder, and where its original is set aside (retired).
 export const stagedPath = ({ staging }: Journal, index: number): string => `${staging}/new-${index}`;
 export const retiredPath = ({ staging }: Journal, index: number): string => `${staging}/old-${index}`;
 
@@ -22,7 +23,7 @@ export function abandon(journal: Journal): void {
   removeJournal(journal.id);
 }
 
-/** Once a copy is in place the host may have added to it, so an interrupted relocation can only be finished. */
+/** Whether the copy of the conversation (transfer 0) is in place. From then on, the host may have added to it. */
 export function hasPlacedCopy(journal: Journal): boolean {
   return exists(retiredPath(journal, 0)) && !exists(stagedPath(journal, 0));
 }

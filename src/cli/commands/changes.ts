@@ -20,7 +20,7 @@ import { uncoveredIn } from "../../undo/show/uncovered.ts";
 import { atMost, indented, shownPath } from "../../undo/show/wording.ts";
 import { touches } from "../../undo/timeline/changes.ts";
 import { copiesOf, forget, versionsOf } from "../../undo/upkeep/repair.ts";
-import { changeInReach, noChanges, pathArgument, scopeOf } from "../change-scope.ts";
+import { changeInReach, noChangesMessage, pathArgument, scopeOf } from "../change-scope.ts";
 import { asJson, detailLines, listLines, MAX_CHANGES_SHOWN, MAX_FILES_SHOWN, page } from "../change-text.ts";
 import { type Command, defineCommand, JSON_OPTION, printJson } from "../command.ts";
 import { refuseAgent } from "../permissions.ts";
@@ -61,11 +61,12 @@ export const changes: Command = defineCommand({
           .values()
           .filter((change) => touches(change, paths))
       : listChanges(scope, isEverybodys);
-    const listed = all.filter((change) => reach.includes(change));
-    if (options.json) return printJson([...listed.map((change) => asJson(change, reach))]);
-    const shown = [...(isatty(1) ? listed : listed.take(MAX_CHANGES_SHOWN + 1))];
+    const visible = all.filter((change) => reach.includes(change));
+    if (options.json) return printJson([...visible.map((change) => asJson(change, reach))]);
+    // One more than is shown, so that `listLines` can tell that there are older ones.
+    const shown = [...(isatty(1) ? visible : visible.take(MAX_CHANGES_SHOWN + 1))];
     if (shown.length > 0) await page(listLines(shown, reach, scope));
-    else if (config.undo) tell(paths ? "no change of that path is kept." : noChanges(scope));
+    else if (config.undo) tell(paths ? "no change of that path is kept." : noChangesMessage(scope));
     if (config.undo) tellUncovered(callerDirectory());
     else tell("nothing new is recorded, because the configuration has `undo = false`.");
   },
@@ -75,8 +76,8 @@ async function forgetPath(path: ByteString, { yes }: { yes?: boolean }): Promise
   refuseAgent("`cdsh changes --forget`");
   const count = versionsOf(path).size;
   const shown = shownPath(path, callerDirectory());
-  const others = copiesOf(path).map((each) => shownPath(each, callerDirectory()));
-  const also = others.length > 0 ? `, and the same content as ${inWords(others, 3)}` : "";
+  const copies = copiesOf(path).map((each) => shownPath(each, callerDirectory()));
+  const also = copies.length > 0 ? `, and the same content as ${inWords(copies, 3)}` : "";
   if (count === 0)
     throw new CdshError(`no version of ${shown} is stored.\n\`cdsh changes --all\` lists the files that changed.`);
   const question = `Erase ${counted(count, "stored version")} of ${shown}${also}? Undo can then never bring them back.`;
@@ -85,6 +86,7 @@ async function forgetPath(path: ByteString, { yes }: { yes?: boolean }): Promise
   tell(`erased ${counted(count, "version")} of ${shown}${also}. A file there is saved again once it changes.`);
 }
 
+/** Tells the user which paths the automatic checkpoints leave out. */
 function tellUncovered(directory: string): void {
   const root = rootOf(directory, directory);
   const describe = ({ path, reason }: ReturnType<typeof uncoveredIn>[number]): string =>

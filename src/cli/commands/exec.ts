@@ -54,7 +54,7 @@ export const exec: Command = defineCommand({
     }
     const timeoutMs = options.timeout === undefined ? undefined : parseTimeout(options.timeout);
     const { id } = requireIdentity(options.session);
-    const shellMode = [
+    const cdshArgv = [
       process.execPath,
       ...(options.session === undefined ? [] : [`--session=${id}`]),
       ...(options.workdir === undefined ? [] : [`--workdir=${options.workdir}`]),
@@ -62,18 +62,18 @@ export const exec: Command = defineCommand({
       ...(options.shell ? ["-c", "--"] : [ENTRIES.program]),
     ];
     if (timeoutMs === undefined && !options.json)
-      replaceProcess(process.execPath, [...shellMode, ...rawArguments(words.length)]);
+      replaceProcess(process.execPath, [...cdshArgv, ...rawArguments(words.length)]);
 
     const directory = directoryOfCall(options);
     const isForMcp = options["for-mcp"] === true;
     const supervision = { timeoutMs, capture: options.json === true, isIsolated: isForMcp };
-    const { output, exitCode, timedOut, isInterrupted } = await supervise([...shellMode, ...words], supervision);
+    const { output, exitCode, timedOut, isInterrupted } = await supervise([...cdshArgv, ...words], supervision);
     if (output) {
       const stdout = isForMcp ? fitMessage(output.stdout) : output.stdout;
       const stderr = isForMcp ? fitMessage(output.stderr) : output.stderr;
       const command = options.shell ? (words[0] ?? "") : words.map(shellQuote).join(" ");
       const hint = await guardHint(id, command, directory ?? "/", [stdout, stderr]);
-      const notes = [cutNote("stdout", stdout), cutNote("stderr", stderr), hint];
+      const notes = [truncationNote("stdout", stdout), truncationNote("stderr", stderr), hint];
       // The note comes first, since a client may show only the start of a long result.
       const note = notes.filter(Boolean).join(" ") || undefined;
       const truncated = stdout.isCut || stderr.isCut;
@@ -84,16 +84,19 @@ export const exec: Command = defineCommand({
   },
 });
 
-function cutNote(name: string, { isCut, size }: Captured): string | null {
+function truncationNote(name: string, { isCut, size }: Captured): string | null {
   return isCut ? `${name} was cut: this is the start of ${size} bytes. Redirect it to a file to keep it all.` : null;
 }
 
-async function guardHint(id: string, text: string, start: string, streams: Captured[]): Promise<string | null> {
+/** Returns an explanation if the output suggests that the session's guard denied the command something. */
+async function guardHint(id: string, command: string, start: string, streams: Captured[]): Promise<string | null> {
   try {
     const session = findSession(id);
     const guard = session && guardInForce(session, loadConfig());
     const output = streams.flatMap(({ text, ending }) => [text, ending]);
-    return guard && denialHint(guard, output.join("\n"), start, (await readCommand(toBytes(text))).effectsFrom(start));
+    return (
+      guard && denialHint(guard, output.join("\n"), start, (await readCommand(toBytes(command))).effectsFrom(start))
+    );
   } catch (error) {
     // A damaged guard has refused the call, with a message of its own.
     swallow(error);

@@ -51,8 +51,8 @@ const set = defineCommand({
     if (isNew) refuseShortenedId(identity.id);
     const session = isNew ? sessionOf(firstRecord(identity)) : currentSession(options);
     const guard = buildGuard({
-      write: locate(session, options.write),
-      read: options.read ? locate(session, options.read) : null,
+      write: absolutePaths(session, options.write),
+      read: options.read ? absolutePaths(session, options.read) : null,
       worktreeOf: options.worktree ? sessionDirectory(session.record, loadConfig()) : null,
       spare: options.caches ? packageCaches() : undefined,
     });
@@ -106,7 +106,7 @@ const check = defineCommand({
     if (!options.write && !options.read) throw new CdshError("give --write PATH or --read PATH.", EXIT.usage);
     const session = peekedSession(options);
     for (const access of ["write", "read"] as const) {
-      for (const path of locate(session, options[access])) checkAccess(session, access, path);
+      for (const path of absolutePaths(session, options[access])) checkAccess(session, access, path);
     }
   },
 });
@@ -122,7 +122,7 @@ const clear = defineCommand({
   },
 });
 
-/** Hosts and the TUI show an id's first characters, and a guard set on those would guard nothing. */
+/** Throws for the prefix of a session's id, as hosts and the TUI show it. A guard set on that would guard nothing. */
 function refuseShortenedId(id: string): void {
   if (id.length < SHORT_ID_LENGTH) return;
   const fullId = listSessions()
@@ -137,7 +137,7 @@ function refuseShortenedId(id: string): void {
 }
 
 /** Makes paths absolute but does not normalise them: what `link/..` means is for the guard to judge. */
-function locate(session: Session, paths: string[] = []): string[] {
+function absolutePaths(session: Session, paths: string[] = []): string[] {
   return paths.map((path) => {
     if (path === "") throw new CdshError("a path is empty.", EXIT.usage);
     if (/^~(\/|$)/.test(path)) return homeDirectory() + path.slice(1);

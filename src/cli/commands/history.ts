@@ -14,7 +14,7 @@ export const history: Command = defineCommand({
     settleInbox(id);
     const visits = readHistory(id);
     if (options.json) return printJson(visits);
-    // A relocation is a second visit to where the session is.
+    // Consecutive visits to one directory are shown once: a relocation records the session's directory again.
     for (const { at, directory } of visits.filter((each, index) => each.directory !== visits[index + 1]?.directory))
       print(printable(`${shownTime(Date.parse(at))}  ${directory}`));
   },

@@ -30,14 +30,14 @@ export const ps: Command = defineCommand({
       .example("cdsh ps --stop --ended", "End the servers that were left behind"),
   handler: async (options) => {
     const id = findIdentity(options.session)?.id;
-    const target = options.stop && !options.ended ? id : undefined;
+    const sessionToStop = options.stop && !options.ended ? id : undefined;
     const isChosen = ({ session }: AgentProcess): boolean => {
-      if (target !== undefined) return isSameSession(target, session);
+      if (sessionToStop !== undefined) return isSameSession(sessionToStop, session);
       return options.stop || options.ended ? !isLiveId(session) : true;
     };
     const chosen = agentProcesses().filter(isChosen);
     const shown = options.all ? chosen : inRepository(chosen, id);
-    if (options.stop) refuseIfAnothers(shown);
+    if (options.stop) refuseForeignProcesses(shown);
     if (options.json) printJson(shown.map(({ start: _, ...fields }) => fields));
     else if (shown.length > 0) print(table(shown));
     else tell(`no processes ${options.stop ? "to end" : "that agents started"}`);
@@ -52,19 +52,23 @@ function isSameSession(id: string, session: string): boolean {
   return (recordOf(session)?.id ?? session) === (recordOf(id)?.id ?? id);
 }
 
-/** Outside a repository, all processes count. A process that is in no checkout counts in its session's workspace. */
+/**
+ * Keeps the processes in the caller's repository, or else the session's. With neither, it keeps all. A process that is
+ * in no checkout is judged by its session's workspace.
+ */
 function inRepository(processes: AgentProcess[], id: string | undefined): AgentProcess[] {
   const record = id === undefined ? undefined : findSession(id)?.record;
   const repositoryAt = (directory?: string): string | undefined =>
     directory && findCheckout(directory)?.commonDirectory;
-  const own =
+  const repository =
     repositoryAt(callerDirectory()) ?? repositoryAt(record && sessionPosition(record, loadConfig()).directory);
   return processes.filter(
-    ({ checkout, session }) => own === undefined || repositoryAt(checkout ?? recordOf(session)?.workspace) === own,
+    ({ checkout, session }) =>
+      repository === undefined || repositoryAt(checkout ?? recordOf(session)?.workspace) === repository,
   );
 }
 
-function refuseIfAnothers(processes: AgentProcess[]): void {
+function refuseForeignProcesses(processes: AgentProcess[]): void {
   const caller = enclosingSessionId();
   const record = caller === null ? null : recordOf(caller);
   const foreign = record ? processes.filter(({ session }) => !isKin(record, session)) : [];
@@ -78,9 +82,9 @@ function refuseIfAnothers(processes: AgentProcess[]): void {
 
 async function stop(processes: AgentProcess[]): Promise<void> {
   const ended = await endProcesses(processes);
-  const left = processes.filter((each) => !ended.includes(each)).map(({ pid }) => pid);
+  const survivors = processes.filter((each) => !ended.includes(each)).map(({ pid }) => pid);
   tell(`ended ${counted(ended.length, "process")}`);
-  if (left.length > 0) throw new CdshError(`could not end ${left.join(", ")}.\nTry it outside any sandbox.`);
+  if (survivors.length > 0) throw new CdshError(`could not end ${survivors.join(", ")}.\nTry it outside any sandbox.`);
 }
 
 function table(processes: AgentProcess[]): string {

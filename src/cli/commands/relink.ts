@@ -1,6 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
 import type { RelocationTask } from "../../relocate/plan.ts";
-import { oldNamesOf, planRelink, type RelinkPlan, runRelink, unfinishedFile } from "../../relocate/relink.ts";
+import { oldNamesOf, planRelink, type RelinkPlan, runRelink, unfinishedRelinkFile } from "../../relocate/relink.ts";
 import { recoverRelocations, refuseInsideCommand } from "../../relocate/relocation.ts";
 import { existingDirectory, fromCaller } from "../../session/directory.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
@@ -34,21 +34,21 @@ interface RelinkOptions {
 async function relinkHere({ old, host, dryRun, yes }: RelinkOptions): Promise<void> {
   if (!dryRun) refuseInsideCommand();
   const to = existingDirectory(fromCaller("."));
-  const from = old === undefined ? await oldName(to) : givenName(old, to);
+  const from = old === undefined ? await findOldName(to) : resolveOldName(old, to);
   for (const { message } of dryRun ? [] : await recoverRelocations()) tell(message);
   const plan = await planRelink(from, to, host);
-  const row = ({ host, id, to }: RelocationTask): void => print([host ?? "-", id, to].map(printable).join("\t"));
+  const printTask = ({ host, id, to }: RelocationTask): void => print([host ?? "-", id, to].map(printable).join("\t"));
   const isEmpty = plan.tasks.length + plan.projectData.length + plan.otherSessions.length === 0 && !plan.hasChanges;
   const faults = [...plan.faults];
-  if (!isEmpty) tell(describe(plan));
+  if (!isEmpty) tell(describePlan(plan));
   else if (faults.length === 0) tell(`nothing is filed under ${printable(from)}`);
-  if (dryRun) plan.tasks.forEach(row);
-  else if (!isEmpty || stat(unfinishedFile(to))) {
+  if (dryRun) plan.tasks.forEach(printTask);
+  else if (!isEmpty || stat(unfinishedRelinkFile(to))) {
     if (!yes && !isEmpty) await confirmOrCancel("Relink?");
     let done = 0;
     const onRelocated = (task: RelocationTask): void => {
       done++;
-      row(task);
+      printTask(task);
     };
     const report = { onRelocated, onRemark: tell, onFault: (line: string) => faults.push(line) };
     const whenCancelled = (): string =>
@@ -60,14 +60,14 @@ async function relinkHere({ old, host, dryRun, yes }: RelinkOptions): Promise<vo
   if (faults.length > 0) process.exitCode = EXIT.failed;
 }
 
-function givenName(old: string, to: string): string {
+function resolveOldName(old: string, to: string): string {
   // The old name may now be a link to the new one, so its last part is not followed.
   const from = resolve(landingPath(dirname(fromCaller(old))), basename(fromCaller(old)));
   if (old === "" || from === to || from === "/") throw new CdshError("give the folder's old name.", EXIT.usage);
   return from;
 }
 
-async function oldName(to: string): Promise<string> {
+async function findOldName(to: string): Promise<string> {
   const names = oldNamesOf(to);
   if (names[0] === undefined) {
     throw new CdshError(
@@ -85,7 +85,7 @@ async function oldName(to: string): Promise<string> {
   return chosen;
 }
 
-function describe({ rename, tasks, projectData, otherSessions, hasChanges, faults }: RelinkPlan): string {
+function describePlan({ rename, tasks, projectData, otherSessions, hasChanges, faults }: RelinkPlan): string {
   const hosts = [...Map.groupBy(tasks, ({ host }) => host)].map(([host, { length }]) =>
     host === null ? `cdsh: ${counted(length, "session")}` : `${host}: ${counted(length, "conversation")}`,
   );

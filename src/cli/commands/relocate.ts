@@ -60,6 +60,7 @@ async function runRelocate(options: RelocateOptions): Promise<void> {
   if (hasNoTarget && findIdentity(options.session) === null) return answerAnyRequest(options, recoveries);
   const { id } = requireIdentity(options.session);
   if (hasInterruptedRelocation(id)) {
+    // Outside a dry run the message is empty, since the failed recovery has been reported above.
     throw new CdshError(
       options.dryRun ? "a relocation of this session was interrupted.\nRun `cdsh relocate` first." : "",
     );
@@ -78,6 +79,7 @@ async function confirmAndRelocate(plan: RelocationPlan, { dryRun, yes }: Relocat
     return;
   }
   const run: RunRelocation = (onProgress) => (requestId === null ? relocateNow : approve)(plan, onProgress);
+  // A busy host does not stop a request, since approving it queues it.
   if (obstacle && !yes && (requestId === null || obstacle.kind === "refused")) {
     throw new CdshError(
       obstacle.kind === "busy" ? `${obstacle.reason}.\nTry again when that is over.` : obstacle.reason,
@@ -86,7 +88,7 @@ async function confirmAndRelocate(plan: RelocationPlan, { dryRun, yes }: Relocat
   tell(describeOutcome(await (yes || plan.done ? withProgress(run) : askRelocation(plan, run))));
 }
 
-/** For `cdsh relocate` with no session, which the user's own terminal seldom names. */
+/** With no session named, as is usual in the user's terminal: offers the one waiting request, or lists several. */
 async function answerAnyRequest(options: RelocateOptions, recoveries: Recovery[]): Promise<void> {
   const settled = options.dryRun ? [] : await settleQueuedRelocations();
   settled.forEach(tell);

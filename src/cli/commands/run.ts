@@ -20,7 +20,7 @@ import type { WorktreeRequest } from "../../worktree/open.ts";
 import { worktreeFolders } from "../../worktree/pool.ts";
 import { type Command, defineCommand, trailingWords } from "../command.ts";
 
-/** As a shell exits. */
+/** A shell's exit status for a command that it cannot find. */
 const EXIT_NOT_FOUND = 127;
 
 const DESCRIPTION = "Start any agent with cdsh as its shell, in a new session";
@@ -48,13 +48,13 @@ export const run: Command = defineCommand({
     const words = trailingWords(options);
     const [name] = words;
     if (name === undefined) throw new CdshError("name the agent after --, as in `cdsh run -- AGENT`.", EXIT.usage);
-    // The agent itself is not one of its own commands, so it is looked up without our links.
+    // The agent is looked up without the folder of cdsh's shell links, which are meant only for the agent's commands.
     const folders = (process.env.PATH ?? "/usr/bin:/bin").split(":").filter((folder) => folder !== linksDirectory());
     const program = findProgram(name, folders.join(":"));
     if (program === null) throw new CdshError(`command not found: ${printable(name)}`, EXIT_NOT_FOUND);
 
     const id = options.session === undefined ? `run-${crypto.randomUUID()}` : checkedId(options.session);
-    // A relative name was meant from here.
+    // Made absolute now, because --worktree changes the directory.
     const path = program.startsWith("/") ? program : `${callerDirectory()}/${program}`;
     const worktreeVariables =
       options.worktree === undefined
@@ -66,7 +66,8 @@ export const run: Command = defineCommand({
             carry: options.carry,
           });
 
-    // There is no link named sh: npx and its like start the agent through `sh -c`, which would make it a command.
+    // There is no link named sh: npx and its like start the agent through `sh -c`, and cdsh would then take the agent
+    // itself for an agent's command.
     const bash = ensureLink("bash");
     ensureLink("cdsh");
     const variables: Variables = {
@@ -112,6 +113,7 @@ function additionsFor(
   const config = loadConfig();
   const checkout = config.worktrees ? findTrustedCheckout(callerDirectory()) : null;
   const offered = checkout ? worktreeFolders(checkout, config) : [];
+  // The first folder is the pool, where new worktrees are made.
   const [pool] = offered;
   const worktrees =
     checkout && pool ? { checkout, folders: launcher.acceptedFolders?.(offered, words) ?? offered } : null;

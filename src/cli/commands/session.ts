@@ -39,8 +39,8 @@ const list = defineCommand({
     }));
     if (options.json) return printJson(rows.map(({ status }) => status));
     const cells = rows.map(({ status: { session, host, directory, activity, title }, usedAt }) => {
-      const place = isatty(1) ? withTilde(directory, homeDirectory()) : directory;
-      return [session, host ?? "-", place, activity, shownTime(usedAt), title ?? "-"].map(printable);
+      const shownDirectory = isatty(1) ? withTilde(directory, homeDirectory()) : directory;
+      return [session, host ?? "-", shownDirectory, activity, shownTime(usedAt), title ?? "-"].map(printable);
     });
     // A program that reads the list gets tabs, and no headings.
     if (!isatty(1)) for (const row of cells) print(row.join("\t"));

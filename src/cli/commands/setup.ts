@@ -29,7 +29,7 @@ import { refuseAgent } from "../permissions.ts";
 import { answerTo, canAsk, NO_TERMINAL } from "../questions.ts";
 import { writeAndList } from "./init.ts";
 
-const MEANINGS: Record<Switch, string> = {
+const SWITCH_HELP: Record<Switch, string> = {
   worktrees: "Agents may work and commit in their repository's worktrees",
   environment: "Commands get their directory's direnv, mise and .venv",
   fence: "An agent in a worktree cannot write the other checkouts",
@@ -43,9 +43,9 @@ export const setup: Command = defineCommand({
       .option("yes", CONSENT_OPTIONS.yes)
       .option("dry-run", { type: "boolean", describe: "Show the changes as a diff, and make none" })
       .option("remove", { type: "boolean", describe: "Take out the wiring, and the settings that setup changed" })
-      .option("worktrees", { type: "boolean", describe: MEANINGS.worktrees })
-      .option("environment", { type: "boolean", describe: MEANINGS.environment })
-      .option("fence", { type: "boolean", describe: MEANINGS.fence })
+      .option("worktrees", { type: "boolean", describe: SWITCH_HELP.worktrees })
+      .option("environment", { type: "boolean", describe: SWITCH_HELP.environment })
+      .option("fence", { type: "boolean", describe: SWITCH_HELP.fence })
       .conflicts("remove", ["worktrees", "fence", "environment"])
       .example("cdsh setup --fence --no-environment", "A setting that is not named stays as it is"),
   handler: (options) => runSetup(options),
@@ -60,7 +60,7 @@ interface SetupOptions extends Partial<Record<Switch, boolean>> {
 /** The configuration file, or one host's files. Each part is changed, or fails, by itself. */
 interface Part {
   host: Host | null;
-  /** `abort`: no host is wired for settings that could not be saved. */
+  /** `abort` ends the whole setup, so that no host is wired for settings that could not be saved. */
   onFailure: "abort" | "skip";
   plan(): FileChange[];
 }
@@ -78,17 +78,17 @@ async function runSetup(options: SetupOptions): Promise<void> {
 
   const changes: FileChange[] = [];
   const parts = partsOf(hosts, direction, config);
-  const plannedParts = eachPart(parts, ({ plan }) => {
+  const plannedParts = tryEachPart(parts, ({ plan }) => {
     const found = plan();
     if (!dryRun) found.forEach(refuseReadOnly);
     changes.push(...found);
   });
   if (changes.length === 0) tell("there is nothing to change");
   if (dryRun) return printDiffs(changes);
-  if (changes.length > 0 && !yes) await ask(changes, remove ? null : config);
+  if (changes.length > 0 && !yes) await confirmChanges(changes, remove ? null : config);
 
   // Planned again, because a running host may have saved its settings while the user read the diff.
-  const writtenParts = eachPart(plannedParts, ({ host, plan }) => {
+  const writtenParts = tryEachPart(plannedParts, ({ host, plan }) => {
     (yes ? writeAndList : writeWiring)(plan(), direction);
     if (host) forgetLostRewrites(host.name);
   });
@@ -112,13 +112,13 @@ function describeFound(hosts: Host[]): string {
 }
 
 /** Throws unless the user agrees. */
-async function ask(changes: FileChange[], config: Config | null): Promise<void> {
+async function confirmChanges(changes: FileChange[], config: Config | null): Promise<void> {
   const names = changes.map(({ path }) => printable(withTilde(path, homeDirectory())));
   const width = Math.max(...names.map(({ length }) => length));
   const files = changes.map((change, index) => `  ${names[index]?.padEnd(width)}  ${summaryOf(change)}`);
   tell(["these files will change:", ...files].join("\n"));
   if (config) {
-    const row = (name: Switch): string => `  ${name.padEnd(13)}${config[name] ? "on " : "off"}  ${MEANINGS[name]}`;
+    const row = (name: Switch): string => `  ${name.padEnd(13)}${config[name] ? "on " : "off"}  ${SWITCH_HELP[name]}`;
     tell(["with these settings (--NAME or --no-NAME changes one):", ...SWITCHES.map(row)].join("\n"));
   }
   for (;;) {
@@ -144,8 +144,8 @@ function partsOf(hosts: Host[], direction: Direction, config: Config): Part[] {
   ];
 }
 
-/** Returns the parts that could be read and acted on. */
-function eachPart(parts: Part[], act: (part: Part) => void): Part[] {
+/** Calls `act` on each part, and returns those for which it succeeded. */
+function tryEachPart(parts: Part[], act: (part: Part) => void): Part[] {
   return parts.filter((part) => {
     try {
       act(part);
@@ -159,7 +159,7 @@ function eachPart(parts: Part[], act: (part: Part) => void): Part[] {
   });
 }
 
-/** A plugin is hundreds of generated lines, which would bury the changes to the user's own files. */
+/** The diff, or one line for a plugin, whose generated code would bury the changes to the user's own files. */
 function shortDiffOf(change: FileChange): string {
   if (!/\.m?[jt]s$/.test(change.path)) return diffOf(change);
   const heading = `=== ${printable(change.path)}: cdsh's plugin`;
@@ -167,7 +167,7 @@ function shortDiffOf(change: FileChange): string {
   return `${heading}, ${change.after === null ? "removed" : "updated"}`;
 }
 
-/** What only the user can do in a host, such as trusting a hook, is no failure of the setup. */
+/** Runs doctor's checks. A host's faults are only advice, since some need the user, such as to trust a hook. */
 async function checkSetup(hosts: Host[], config: Config): Promise<void> {
   const machine = await runChecks(MACHINE_CHECKS);
   const hostRows = await runChecks(hostChecks(hosts));

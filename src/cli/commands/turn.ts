@@ -37,22 +37,24 @@ const end = defineCommand({
     const session = currentSession(options);
     refuseFromOwnCommand(session.id);
     await checkpointTurnEnd(session, configOrDefaults());
-    if (endTurn(session)) await settle(session.id, 0);
+    if (endTurn(session)) await runQueuedRelocation(session.id, 0);
   },
 });
 
-const settleLater = defineCommand({
+/** A hidden command, which `relocateAfterExit` starts in the background. */
+const settle = defineCommand({
   command: "settle",
   describe: false,
   builder: (parser) => parser.option("wait", { type: "number", default: 0 }),
   handler: (options) => {
     const { id } = requireIdentity(options.session);
     refuseFromOwnCommand(id);
-    return settle(id, options.wait * 1000);
+    return runQueuedRelocation(id, options.wait * 1000);
   },
 });
 
-async function settle(id: string, waitMs: number): Promise<void> {
+/** Carries out the session's queued relocation, and retries for up to `waitMs` while its host is busy. */
+async function runQueuedRelocation(id: string, waitMs: number): Promise<void> {
   for (const deadline = performance.now() + waitMs; ; await Bun.sleep(RETRY_MS)) {
     const outcome = await withProgress((onProgress) => carryOutQueued(id, { onProgress }));
     if (outcome?.state === "queued" && performance.now() < deadline) continue;
@@ -74,4 +76,4 @@ function refuseFromOwnCommand(id: string): void {
   }
 }
 
-export const turn: Command = defineGroup("turn", "Mark the session busy or idle", [start, end, settleLater]);
+export const turn: Command = defineGroup("turn", "Mark the session busy or idle", [start, end, settle]);

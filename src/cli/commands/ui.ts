@@ -22,6 +22,7 @@ export const ui: Command = defineCommand({
       .example("cdsh ui", "This repository's worktrees, or the history of the session that is named")
       .example('cd "$(cdsh ui --print)"', "Go to where an agent works"),
   handler: async (options) => {
+    // The TUI runs `ui --answer` as a helper process, to answer one query.
     if (options.answer) return (await import("../../tui/data/helper.ts")).answerQuery(await Bun.stdin.json());
     const config = loadConfig();
     const focus = findIdentity(options.session)?.id ?? null;
@@ -45,7 +46,7 @@ export const ui: Command = defineCommand({
   },
 });
 
-/** Git is asked only in what may be a bare repository, so that elsewhere the first frame does not wait for it. */
+/** The repository's common git directory. Git runs only in what may be a bare one, since it delays the first frame. */
 function repositoryHere(): string | null {
   const here = processDirectory();
   if (here === null) return null;

@@ -32,7 +32,7 @@ import {
 } from "../../undo/show/wording.ts";
 import { type Change, changedFiles, type Scope } from "../../undo/timeline/changes.ts";
 import { ProgressLine } from "../../worktree/progress.ts";
-import { changeInReach, noChanges, pathArgument, projectBelow, scopeOf } from "../change-scope.ts";
+import { changeInReach, noChangesMessage, pathArgument, projectBelow, scopeOf } from "../change-scope.ts";
 import { CONSENT_OPTIONS, type Command, defineCommand, type GlobalOptions } from "../command.ts";
 import { confirmOrCancel } from "../questions.ts";
 
@@ -60,9 +60,10 @@ export const undo: Command = defineCommand({
     const only = options.path?.map(pathArgument) ?? null;
     await bringUpToDate(scope, [base, ...(only ?? []).map(toText)], limit);
     const all = allChanges();
-    const first = id === null ? newest(all, scope, only) : changeNumbered(id, all);
-    const numbered = options.since ? changesSince(first, all) : [first];
-    const chosen = id === null ? partsOf(first, all) : numbered;
+    const target = id === null ? defaultChange(all, scope, only) : changeNumbered(id, all);
+    const numbered = options.since ? changesSince(target, all) : [target];
+    // With no id, all the changes of the newest call are undone together.
+    const chosen = id === null ? partsOf(target, all) : numbered;
     const changes = chosen.map((change) => changeInReach(change, reach));
     const plan = planUndo(changes, { only, force });
     reach.check(
@@ -74,8 +75,8 @@ export const undo: Command = defineCommand({
       ...planLines(plan, base, options.dryRun ? Number.POSITIVE_INFINITY : MAX_FILES_SHOWN),
       ...gitLines(plan, base),
     ];
-    if (changesNothing(plan, base) && (first.undoneBy !== null || only || plan.left.length > 0))
-      throw nothingToDo(plan, first, base);
+    if (changesNothing(plan, base) && (target.undoneBy !== null || only || plan.left.length > 0))
+      throw nothingToUndoError(plan, target, base);
     for (const line of lines) print(line);
     if (options.dryRun) return;
     if (!options.yes) await confirmOrCancel("Go ahead?", "nothing was undone.");
@@ -91,7 +92,7 @@ interface UndoRun extends GlobalOptions {
 
 async function runUndo(plan: UndoPlan, { session, limit, force, reach }: UndoRun): Promise<void> {
   const base = callerDirectory();
-  const maybeUsersFiles = reach.session ? perhapsUsersIn(plan) : [];
+  const maybeUsersFiles = reach.session ? possibleUserFiles(plan) : [];
   const caller = findIdentity(session);
   const progress = new ProgressLine(isInsideCommand());
   const onProgress = (done: number, total: number): void =>
@@ -103,8 +104,8 @@ async function runUndo(plan: UndoPlan, { session, limit, force, reach }: UndoRun
     onProgress: plan.paths.length < MIN_FILES_FOR_PROGRESS ? undefined : onProgress,
   }).finally(() => progress.clear());
   const count = changedFiles(plan.paths).length - spared.length;
-  const wayBack = undoId !== null && count > 0 ? ` \`cdsh undo ${undoId}\` takes that back.` : "";
-  tell(count <= 0 ? "no file had to change." : `put back ${counted(count, "file")}.${wayBack}`);
+  const redoHint = undoId !== null && count > 0 ? ` \`cdsh undo ${undoId}\` takes that back.` : "";
+  tell(count <= 0 ? "no file had to change." : `put back ${counted(count, "file")}.${redoHint}`);
   if (maybeUsersFiles.length > 0) {
     const names = maybeUsersFiles.map((path) => shownPath(path, base));
     tell(
@@ -116,9 +117,10 @@ async function runUndo(plan: UndoPlan, { session, limit, force, reach }: UndoRun
 }
 
 /**
- * The files whose present content the plan takes away, and which may be the user's work. An agent passes --yes unseen.
+ * The files whose present content the plan takes away, and which may be the user's work. An agent is warned of them
+ * afterwards, since it passes --yes before it has seen the plan.
  */
-function perhapsUsersIn({ changes, paths }: UndoPlan): ByteString[] {
+function possibleUserFiles({ changes, paths }: UndoPlan): ByteString[] {
   const versions = paths
     .filter(({ before }) => before?.kind === "file")
     .map(({ path, before }) => ({ path, entry: before }));
@@ -128,7 +130,8 @@ function perhapsUsersIn({ changes, paths }: UndoPlan): ByteString[] {
   return [...new Set([...checkouts].flatMap((root) => perhapsUsers(root, versions)))];
 }
 
-function newest(all: Change[], scope: Scope, only: ByteString[] | null): Change {
+/** Returns the change to undo when no id is given. Throws, with the reason, when there is none. */
+function defaultChange(all: Change[], scope: Scope, only: ByteString[] | null): Change {
   const here = callerDirectory();
   const projectOf = (change: Change): string | undefined =>
     "folder" in scope && only === null ? projectBelow(scope.folder, change) : undefined;
@@ -142,9 +145,9 @@ function newest(all: Change[], scope: Scope, only: ByteString[] | null): Change 
         `Run \`cdsh undo\` there, or \`cdsh undo ${changeBelow.id}\`.`,
     );
   }
-  if (listChanges(scope, false, all).next().done) throw new CdshError(noChanges(scope));
-  const place = "repository" in scope ? " in this checkout" : "";
-  const where = only ? " to that path" : place;
+  if (listChanges(scope, false, all).next().done) throw new CdshError(noChangesMessage(scope));
+  const inCheckout = "repository" in scope ? " in this checkout" : "";
+  const where = only ? " to that path" : inCheckout;
   throw new CdshError(`no change${where} is left to undo. \`cdsh changes --all\` lists them.`);
 }
 
@@ -168,8 +171,10 @@ function refuseConflicts({ conflicts, switched, changes }: UndoPlan, all: Change
   if (conflicts.length === 0) return;
   const later = all.filter((change) => change.id > (changes.at(-1)?.id ?? 0) && !changes.includes(change));
   const lineOf = (path: ByteString): string => {
-    const by = later.find(({ differences }) => differences.some((each) => each.path === path));
-    const who = by?.call ? `${authorOf(by)} in change ${by.id}: ${shownCommand(by)}` : "the user or a background job";
+    const laterChange = later.find(({ differences }) => differences.some((each) => each.path === path));
+    const who = laterChange?.call
+      ? `${authorOf(laterChange)} in change ${laterChange.id}: ${shownCommand(laterChange)}`
+      : "the user or a background job";
     return `${shownPath(path, base)}, by ${who}`;
   };
   throw new CdshError(
@@ -181,7 +186,7 @@ function refuseConflicts({ conflicts, switched, changes }: UndoPlan, all: Change
   );
 }
 
-function nothingToDo(plan: UndoPlan, { id, undoneBy }: Change, base: string): CdshError {
+function nothingToUndoError(plan: UndoPlan, { id, undoneBy }: Change, base: string): CdshError {
   if (plan.left.length > 0)
     return new CdshError(["nothing was undone:", ...leftLines(plan, base, MAX_FILES_SHOWN)].join("\n"));
   if (undoneBy !== null) return new CdshError(`change ${id} has been undone already, by change ${undoneBy}.`);

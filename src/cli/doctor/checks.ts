@@ -35,7 +35,7 @@ export async function runChecks(checks: Checks): Promise<Row[]> {
   return rows;
 }
 
-/** cdsh's errors give the cause on their first line, and the way out after it. */
+/** Turns an error into a finding. cdsh's errors give the cause on their first line, and the fix after it. */
 export function faultFrom(error: unknown): Finding {
   const [message = "", ...fix] = errorMessage(error).split("\n");
   return { ok: false, message, fix: fix.join(" ") || undefined };

@@ -25,7 +25,7 @@ function checkHost(host: Host): Finding[] {
     stale.push(`${wrongLink} leads ${target ? `to another cdsh, ${target}` : "nowhere"}`);
   }
   const faults = stale.map((message) => ({ ok: false, message, fix }));
-  const calls = `hook last called ${lastCall(host, "hook")}; shell last called ${lastCall(host, "shell")}`;
+  const calls = `hook last called ${lastCallTime(host, "hook")}; shell last called ${lastCallTime(host, "shell")}`;
   return [
     ...faults,
     { ok: true, message: faults.length > 0 ? calls : `wired up; ${calls}` },
@@ -39,7 +39,7 @@ function checkHost(host: Host): Finding[] {
   ];
 }
 
-function lastCall({ name }: Host, kind: "shell" | "hook"): string {
+function lastCallTime({ name }: Host, kind: "shell" | "hook"): string {
   const at = lastHostCall(name, kind);
   return at === null ? "never" : `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;
 }

@@ -29,6 +29,7 @@ import { tryMoveAndGuard, tryWorktreeAndUndo } from "./trials.ts";
 // The checks of cdsh's own set-up on this machine.
 
 const PROBE_BYTES = 16 << 10;
+const GROUP_OR_OTHERS_WRITE = 0o022;
 
 export const MACHINE_CHECKS: Checks = {
   shell: () => [{ ok: true, message: findRealShell(null).path }],
@@ -64,7 +65,7 @@ function checkState(): Finding[] {
     const error = guardStatusOf(session.id)?.error;
     if (error) faults.push(faultFrom(error));
   }
-  if (statSync(state).mode & 0o022) {
+  if (statSync(state).mode & GROUP_OR_OTHERS_WRITE) {
     faults.push({
       ok: false,
       message: `other users can write to ${state}`,
@@ -100,11 +101,11 @@ async function checkRelocations(): Promise<Finding[]> {
 
 function checkEnvironment(): Finding[] {
   if (!configOrDefaults().environment) return [];
-  const faults = unusableFiles(callerDirectory()).map(({ program, file }) => ({
+  const skipped = unusableFiles(callerDirectory()).map(({ program, file }) => ({
     ok: true,
     message: `${file} is skipped, because ${program} is not installed`,
   }));
-  return faults.length > 0 ? faults : [{ ok: true, message: "follows the directory" }];
+  return skipped.length > 0 ? skipped : [{ ok: true, message: "follows the directory" }];
 }
 
 function checkRename(): Finding[] {
@@ -115,10 +116,10 @@ function checkRename(): Finding[] {
   }));
 }
 
-/** Reads every copy in the store, saves again what is missing, and names the recorders. */
+/** Verifies and repairs undo's store, and lists the recorders: the background processes that take checkpoints. */
 async function checkUndo(): Promise<Finding[]> {
   const { undo, undoLimit } = configOrDefaults();
-  const repairs = (isDirectory(storeFolder()) || hasOldStore()) && canWriteStore() ? await repair(undoLimit) : [];
+  const repairs = (isDirectory(storeFolder()) || hasOldStore()) && canWriteStore() ? await repairStore(undoLimit) : [];
   const size = `${describeSize(storeSize())} of ${describeSize(undoLimit)} in ${storeFolder()}`;
   const recorders = runningRecorders().map(({ root, process, watches }) => {
     const place = root === NAMED ? "paths outside any checkout" : printable(root);
@@ -130,7 +131,7 @@ async function checkUndo(): Promise<Finding[]> {
   }));
 }
 
-async function repair(limit: number): Promise<string[]> {
+async function repairStore(limit: number): Promise<string[]> {
   migrate(() => {});
   const damaged = removeDamagedContents();
   const timelines = refillSnapshots();

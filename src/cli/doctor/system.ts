@@ -66,7 +66,7 @@ function fileTrials(root: string): Trials {
   };
 }
 
-/** Only the recorder needs named pipes, and no protection depends on that. */
+/** Never reports a fault: only undo's background recorder needs named pipes, and undo works without it. */
 function checkPipes(folder: string): Finding[] {
   const trial = (): boolean => {
     const [reader, writer] = [makePipe(`${folder}/pipe`), openPipeToWrite(`${folder}/pipe`)];
@@ -81,7 +81,8 @@ function checkPipes(folder: string): Finding[] {
 }
 
 /**
- * The child is cdsh itself, since macOS hides the variables of its own programs. The child ends when its input closes.
+ * Starts a child, and reads it from the process table. The child is cdsh itself, waiting for input, since macOS hides
+ * the variables of the system's own programs.
  */
 async function checkProcesses(folder: string): Promise<Finding[]> {
   const child = spawn([process.execPath, "resolve", "--tool", "read"], {

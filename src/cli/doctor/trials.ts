@@ -10,7 +10,7 @@ import { PLEASE_REPORT } from "./checks.ts";
 
 // Tries cdsh's main features for real, in a session with a scratch home.
 
-const FILES = {
+const PROJECT_FILES = {
   ".gitignore": "node_modules\n",
   "tracked.txt": "tracked\n",
   "node_modules/package/index.js": "installed\n",
@@ -43,7 +43,7 @@ function trialSession(home: string): TrialSession {
   };
 }
 
-/** The commands go through the link that hosts call, if there is one. */
+/** Tries a `cd` and a guard. The commands go through the `bash` link that hosts call, if there is one. */
 export function tryMoveAndGuard(home: string): Finding[] {
   const target = `${home}/project/folder`;
   mkdirSync(target, { recursive: true });
@@ -73,9 +73,10 @@ export function tryWorktreeAndUndo(home: string): Finding[] {
 
   const worktree = cdsh("worktree", "trial") || project;
   cdsh("-c", "true");
-  const isWhole =
-    worktree !== project && Object.entries(FILES).every(([name, text]) => readText(`${worktree}/${name}`) === text);
-  const faults = isWhole ? [] : [failed("a new worktree lacks files", "Use `git worktree add` for now.")];
+  const hasAllFiles =
+    worktree !== project &&
+    Object.entries(PROJECT_FILES).every(([name, text]) => readText(`${worktree}/${name}`) === text);
+  const faults = hasAllFiles ? [] : [failed("a new worktree lacks files", "Use `git worktree add` for now.")];
   writeFileSync(`${worktree}/unsaved.txt`, "unsaved\n");
   writeFileSync(`${worktree}/script`, "rm unsaved.txt\n");
   cdsh("-c", "sh script");
@@ -89,11 +90,11 @@ export function tryWorktreeAndUndo(home: string): Finding[] {
 }
 
 function makeRepository(root: string): void {
-  for (const [name, text] of Object.entries(FILES)) {
+  for (const [name, text] of Object.entries(PROJECT_FILES)) {
     mkdirSync(dirname(`${root}/${name}`), { recursive: true });
     writeFileSync(`${root}/${name}`, text);
   }
-  // The user's settings could ask for a signature.
+  // The user's settings could require signed commits.
   const options = { variables: { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" } };
   const author = ["-c", "user.name=cdsh", "-c", "user.email=cdsh@example.invalid"];
   for (const args of [
