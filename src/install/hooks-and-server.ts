@@ -16,8 +16,8 @@ export interface HookGroup extends JsonObject {
 export type HookGroups = Record<string, HookGroup[]>;
 
 /**
- * `onFailure` is the exit code that the host sees when cdsh is missing or crashes, which decides what is blocked, or a
- * `{ ...; }` group that chooses one.
+ * Returns a hook that runs `cdsh hook HOST`. If cdsh is missing or crashes, the exit code decides whether the host
+ * blocks the call. `onFailure` is that code, or a `{ ...; }` shell group that chooses one.
  */
 export function commandHook(links: Links, host: string, onFailure?: number | string): JsonObject {
   const fallback = typeof onFailure === "number" ? `exit ${onFailure}` : onFailure;
@@ -25,8 +25,8 @@ export function commandHook(links: Links, host: string, onFailure?: number | str
 }
 
 /**
- * A hook that the host sends to cdsh's running MCP server, which saves a start. The hook gets these fields of the
- * event.
+ * Returns a hook that calls cdsh's running MCP server, which saves starting a process. `fields` names the event's
+ * fields to send, separated by spaces.
  */
 export function serverHook(fields: string): JsonObject {
   const input = Object.fromEntries(fields.split(" ").map((field) => [field, `\${${field}}`]));
@@ -34,12 +34,12 @@ export function serverHook(fields: string): JsonObject {
 }
 
 /**
- * Makes `groups` cdsh's only hooks. Each group takes the place of an earlier one, so that the user's hooks stay in
- * their positions.
+ * Makes `groups` cdsh's only hooks. They overwrite cdsh's existing groups in place, so that the user's hooks keep their
+ * positions.
  */
 export function withHooks(text: string | null, host: string, groups: HookGroups): string | null {
-  const present = settingAt(text, ["hooks"]);
-  const events = new Set([...Object.keys(groups), ...(isObject(present) ? Object.keys(present) : [])]);
+  const existingHooks = settingAt(text, ["hooks"]);
+  const events = new Set([...Object.keys(groups), ...(isObject(existingHooks) ? Object.keys(existingHooks) : [])]);
   return [...events].reduce((result, event) => {
     const isUnrelated = !Object.hasOwn(groups, event) && !Array.isArray(settingAt(result, ["hooks", event]));
     return isUnrelated ? result : withListItems(result, ["hooks", event], groups[event] ?? [], callsCdsh(host));
@@ -52,15 +52,17 @@ export function withoutHooks(text: string | null, host: string): string | null {
 
 /** Recognises cdsh's own groups. A group that the user has added a hook to counts as the user's. */
 export function callsCdsh(host: string): (group: unknown) => boolean {
-  const ours = new RegExp(`/cdsh'? hook ${host}( \\|\\| (exit \\d|\\{ .*; \\}))?$`, "s");
+  const ourCommand = new RegExp(`/cdsh'? hook ${host}( \\|\\| (exit \\d|\\{ .*; \\}))?$`, "s");
   return (group) => {
     const [hook, another] = isObject(group) && Array.isArray(group.hooks) ? group.hooks : [];
     if (!isObject(hook) || another !== undefined) return false;
-    return hook.type === "mcp_tool" ? hook.server === "cdsh" && hook.tool === "hook" : ours.test(String(hook.command));
+    return hook.type === "mcp_tool"
+      ? hook.server === "cdsh" && hook.tool === "hook"
+      : ourCommand.test(String(hook.command));
   };
 }
 
-const SERVER = ["mcpServers", "cdsh"];
+const SERVER_PATH = ["mcpServers", "cdsh"];
 
 export function serverArguments(host: string): string[] {
   return ["mcp", "--host", host];
@@ -77,13 +79,13 @@ export function refuseOtherServer(server: unknown, host: string): void {
 
 /** Adds cdsh's MCP server to JSON settings. What the host or the user has added to our entry stays. */
 export function withServer(text: string | null, host: string, links: Links, fields: JsonObject = {}): string {
-  const server = settingAt(text, SERVER);
+  const server = settingAt(text, SERVER_PATH);
   refuseOtherServer(server, host);
   return server === undefined
-    ? withSetting(text, SERVER, { ...fields, command: links.cdsh, args: serverArguments(host) })
-    : withSetting(text, [...SERVER, "command"], links.cdsh);
+    ? withSetting(text, SERVER_PATH, { ...fields, command: links.cdsh, args: serverArguments(host) })
+    : withSetting(text, [...SERVER_PATH, "command"], links.cdsh);
 }
 
 export function withoutServer(text: string | null, host: string): string | null {
-  return isOurServer(settingAt(text, SERVER), host) ? withoutSetting(text, SERVER) : text;
+  return isOurServer(settingAt(text, SERVER_PATH), host) ? withoutSetting(text, SERVER_PATH) : text;
 }

@@ -2,16 +2,16 @@ import { isDeepStrictEqual } from "node:util";
 import { type JSONPath, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { CdshError } from "../system/errors.ts";
 import { isObject, type JsonObject } from "../system/json.ts";
-import { nodeAt, PARSING, withMember, withoutMember } from "./json-text.ts";
+import { nodeAt, PARSE_OPTIONS, withMember, withoutMember } from "./json-text.ts";
 
 // Edits to a host's JSON settings that leave the user's comments, order and layout alone.
 
-/** What a file starts from, and what is left of it when everything has been taken out again. */
+/** The text that a new file starts with, and that is left once every setting has been removed. */
 export const NEW_FILE = "{}\n";
 
 export function readSettings(text: string | null): JsonObject {
   const errors: ParseError[] = [];
-  const value: unknown = parse(text ?? "", errors, PARSING);
+  const value: unknown = parse(text ?? "", errors, PARSE_OPTIONS);
   const [error] = errors;
   if (error) {
     const line = (text ?? "").slice(0, error.offset).split("\n").length;
@@ -26,7 +26,7 @@ export function settingAt(text: string | null, path: JSONPath): unknown {
   for (const [depth, key] of path.entries()) {
     if (value === undefined) return undefined;
     if (typeof key === "number" ? !Array.isArray(value) : !isObject(value))
-      throw wrongType(path.slice(0, depth), typeof key === "number" ? "a list" : "an object");
+      throw wrongTypeError(path.slice(0, depth), typeof key === "number" ? "a list" : "an object");
     value = (value as JsonObject)[key];
   }
   return value;
@@ -34,24 +34,25 @@ export function settingAt(text: string | null, path: JSONPath): unknown {
 
 export function withSetting(text: string | null, path: JSONPath, value: unknown): string {
   if (text !== null && isDeepStrictEqual(settingAt(text, path), value)) return text;
-  const result = withMember(text !== null && nodeAt(text, []) ? text : withObject(text ?? ""), path, value);
+  const textWithRoot = text !== null && nodeAt(text, []) ? text : withRootObject(text ?? "");
+  const result = withMember(textWithRoot, path, value);
   if (isDeepStrictEqual(settingAt(result, path), value)) return result;
-  throw repeatedKey(path);
+  throw duplicateKeyError(path);
 }
 
 /** Removes a setting and the containers that are then empty, unless they hold a comment. */
 export function withoutSetting(text: string | null, path: JSONPath): string | null {
   if (text === null || settingAt(text, path) === undefined) return text;
   const result = withoutMember(text, path);
-  if (isDeepStrictEqual(readSettings(result), readSettings(text))) throw repeatedKey(path);
+  if (isDeepStrictEqual(readSettings(result), readSettings(text))) throw duplicateKeyError(path);
   const parent = path.slice(0, -1);
   const node = nodeAt(result, parent);
-  const isEmpty = node && /^[[{]\s*[\]}]$/.test(result.slice(node.offset, node.offset + node.length));
-  if (!isEmpty) return result;
+  const isParentEmpty = node && /^[[{]\s*[\]}]$/.test(result.slice(node.offset, node.offset + node.length));
+  if (!isParentEmpty) return result;
   return parent.length > 0 ? withoutSetting(result, parent) : result.replace(/\{\s*\}(?=\s*$)/, "{}");
 }
 
-/** Makes `items` the entries of a list that `isOurs`, each in the place of an earlier one. */
+/** Replaces the entries that pass `isOurs` with `items`, in place. Extra items are appended, extra entries removed. */
 export function withListItems(
   text: string | null,
   path: JSONPath,
@@ -73,19 +74,20 @@ export function withListItems(
 
 function listAt(text: string | null, path: JSONPath): unknown[] {
   const list = settingAt(text, path) ?? [];
-  if (!Array.isArray(list)) throw wrongType(path, "a list");
+  if (!Array.isArray(list)) throw wrongTypeError(path, "a list");
   return list;
 }
 
 /** Adds an empty object to a file that has nothing but comments and space. */
-function withObject(text: string): string {
+function withRootObject(text: string): string {
   return `${text.trim() === "" ? "" : text.replace(/\n?$/, "\n")}${NEW_FILE}`;
 }
 
-function repeatedKey(path: JSONPath): CdshError {
+/** An edit has no effect when a duplicate key shadows the one that was edited. */
+function duplicateKeyError(path: JSONPath): CdshError {
   return new CdshError(`a key on the way to \`${path.join(".")}\` appears twice`);
 }
 
-function wrongType(path: JSONPath, expected: string): CdshError {
+function wrongTypeError(path: JSONPath, expected: string): CdshError {
   return new CdshError(`\`${path.join(".")}\` is not ${expected}`);
 }

@@ -1,16 +1,16 @@
 import { findNodeAtLocation, type JSONPath, type Node, type ParseOptions, parseTree } from "jsonc-parser";
 
-// Adds a member to JSON text, or cuts one out, and touches nothing else. The edits of jsonc-parser itself lay the
-// neighbouring lines out afresh, and drop comments.
+// Adds a member to JSON text, or cuts one out, and touches nothing else. jsonc-parser's own edits would reformat
+// the neighbouring lines and drop comments.
 
-export const PARSING: ParseOptions = { allowTrailingComma: true, allowEmptyContent: true };
+export const PARSE_OPTIONS: ParseOptions = { allowTrailingComma: true, allowEmptyContent: true };
 
 /** A comma, with the space and comments in front of it. */
 const NEXT_COMMA = /^((?:\s|\/\/.*[\r\n]|\/\*(?:(?!\*\/)[\s\S])*\*\/)*),/;
 const LINE_START = /(?:\r\n|\n|\r)[ \t]*$/;
 
 export function nodeAt(text: string, path: JSONPath): Node | undefined {
-  const tree = parseTree(text, [], PARSING);
+  const tree = parseTree(text, [], PARSE_OPTIONS);
   return tree && findNodeAtLocation(tree, path);
 }
 
@@ -19,20 +19,21 @@ export function withMember(text: string, path: JSONPath, value: unknown): string
   const node = nodeAt(text, path);
   if (node) {
     const lineStart = lineStartOf(text, memberOf(node));
-    return text.slice(0, node.offset) + laidOut(text, value, lineStart) + text.slice(endOf(node));
+    return text.slice(0, node.offset) + formatValue(text, value, lineStart) + text.slice(endOf(node));
   }
   const key = path.at(-1) as string | number;
   const container = nodeAt(text, path.slice(0, -1));
   const last = container?.children?.at(-1);
-  if (!container || (!last && text.slice(container.offset + 1, endOf(container) - 1).trim() === ""))
+  const isBlank = container && !last && text.slice(container.offset + 1, endOf(container) - 1).trim() === "";
+  if (!container || isBlank)
     return withMember(text, path.slice(0, -1), typeof key === "number" ? [value] : { [key]: value });
 
-  // After a comment that ends the container, so that the comment stays on its own member's line.
+  // The new member goes after any comment that ends the container, so that the comment stays beside its own member.
   const from = last ? endOf(last) : container.offset + 1;
   const tail = text.slice(from, endOf(container) - 1).trimEnd();
   const lineStart = (last && lineStartOf(text, last)) || (tail.includes("//") ? newlineOf(text) + indentOf(text) : "");
   const name = typeof key === "number" ? "" : `${JSON.stringify(key)}:${lineStart && " "}`;
-  const member = lineStart + name + laidOut(text, value, lineStart);
+  const member = lineStart + name + formatValue(text, value, lineStart);
   const hasTrailingComma = NEXT_COMMA.test(tail);
   const separator = last ? "," : "";
   const added = hasTrailingComma ? `${tail}${member},` : `${separator}${tail}${member}`;
@@ -51,14 +52,17 @@ export function withoutMember(text: string, path: JSONPath): string {
   if (NEXT_COMMA.test(after)) after = after.replace(NEXT_COMMA, "$1");
   else if (previous)
     before = before.slice(0, endOf(previous)) + before.slice(endOf(previous)).replace(NEXT_COMMA, "$1");
-  // The member's own line goes with it, unless a comment would then swallow what follows.
+  // The line break before the member is removed too, unless what follows on that line still needs it.
   const lineStart = lineStartOf(text, member);
   const gap = before.slice(previous ? endOf(previous) : member.parent?.offset, before.length - lineStart.length);
-  const leavesLine = !/^[ \t]*[\r\n]/.test(after) && (/\/\/.*$/.test(gap) || !/^\s*[\]}]/.test(after));
-  return before.slice(0, before.length - (leavesLine ? 0 : lineStart.length)) + after;
+  const isLastOnLine = /^[ \t]*[\r\n]/.test(after);
+  const followsLineComment = /\/\/.*$/.test(gap);
+  const isLastInContainer = /^\s*[\]}]/.test(after);
+  const keepsLineBreak = !isLastOnLine && (followsLineComment || !isLastInContainer);
+  return before.slice(0, before.length - (keepsLineBreak ? 0 : lineStart.length)) + after;
 }
 
-/** The line break and indent in front of a node that starts its line; otherwise nothing. */
+/** The line break and indent in front of a node that starts its line, or "" for a node in mid-line. */
 function lineStartOf(text: string, node: Node): string {
   const before = text.slice(0, node.offset);
   const space = before.slice(before.trimEnd().length);
@@ -66,7 +70,7 @@ function lineStartOf(text: string, node: Node): string {
 }
 
 /** Formats a value on one line where its neighbours are on one, and otherwise indented like the file. */
-function laidOut(text: string, value: unknown, lineStart: string): string {
+function formatValue(text: string, value: unknown, lineStart: string): string {
   return JSON.stringify(value, null, lineStart && indentOf(text)).replaceAll("\n", lineStart);
 }
 
@@ -78,6 +82,7 @@ function newlineOf(text: string): string {
   return /\r\n|\n|\r/.exec(text)?.[0] ?? "\n";
 }
 
+/** For an object's value, returns its whole `key: value` property. Any other node is returned as it is. */
 function memberOf(node: Node): Node {
   return node.parent?.type === "property" ? node.parent : node;
 }

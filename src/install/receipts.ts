@@ -13,13 +13,13 @@ import { NEW_FILE } from "./json-settings.ts";
 
 const MAX_RECEIPT_BYTES = 1 << 30;
 
-/** What a wired file cannot tell about itself: whether it was there, which empty parts it had, how it ended. */
+/** What removing the wiring cannot recover: whether the file existed, its empty containers, and its last bytes. */
 export interface Receipt {
-  /** The hash of what taking the wiring out leaves, as long as the user changes nothing. */
+  /** The hash of the text that removing the wiring will leave, if the user changes nothing meanwhile. */
   unwired: string;
-  /** Left out when it is that same text, so that settings are seldom copied. */
+  /** The text before `init`, or null for no file. Absent if it equals the unwired text, to avoid copying settings. */
   original?: string | null;
-  /** The folders made for it, outermost first. */
+  /** The folders that `init` made for the file, outermost first. */
   folders: string[];
 }
 
@@ -29,10 +29,10 @@ export function receiptFor(path: string, original: string | null, unwired: strin
 }
 
 export function saveReceipt(path: string, receipt: Receipt): void {
-  saveRecord(receiptFile(path), receipt);
+  writeStateJson(receiptFile(path), receipt);
 }
 
-export function saveRecord(file: string, record: object): void {
+export function writeStateJson(file: string, record: object): void {
   inState(() => writeAtomically(file, JSON.stringify(record), { parents: "make" }));
 }
 
@@ -49,9 +49,10 @@ export function writableReceiptsFolder(): string | null {
   });
 }
 
-/** The file as `init` found it, given its text with the wiring taken out. */
+/** Returns the file's text as `init` found it (null for no file), or `unwired` if the user has edited it since. */
 export function originalOf(path: string, unwired: string | null): string | null {
   const receipt = readReceipt(path);
+  // Without a receipt, a file that holds only `{}` is deleted, unless it is a symbolic link.
   if (receipt === null) return unwired === NEW_FILE && linkTarget(path) === null ? null : unwired;
   return receipt.unwired === hashOf(unwired) && receipt.original !== undefined ? receipt.original : unwired;
 }

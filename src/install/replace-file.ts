@@ -10,12 +10,13 @@ import { toBytes } from "../system/text.ts";
 import { readForEditing } from "../system/user-files.ts";
 
 // Compare-and-swap for a file of another program.
-// A running host saves its settings at any moment, and takes no lock. So the file that is displaced is looked at
-// afterwards, and put back if it is not the one that was read.
+// A running host saves its settings at any moment, and takes no lock. So the old file is swapped out and then
+// checked, and is put back if its text is no longer the text that was read.
 
 /**
- * Gives `file` the text `after` if it still has `before`; null is no file. The new text waits in `privateFolder` where
- * that is on the same disk, so that a kill leaves no copy of the user's tokens in a folder that they may publish.
+ * Writes `after` to `file` if the file still holds `before`, and returns whether it did. Null means no file.
+ * The new text is staged in `privateFolder` if that is on the same mount, so that a killed process leaves no copy of
+ * the user's tokens in a folder that they may publish.
  */
 export function replaceIfUnchanged(
   file: string,
@@ -35,17 +36,18 @@ export function replaceIfUnchanged(
       leaveToOwner(staged, file);
     }
     if (readForEditing(file) !== before) return false;
-    if (before === null) return placeIfFree(staged, file);
+    if (before === null) return createIfAbsent(staged, file);
     if (after === null) fs.renameSync(file, staged);
     else {
       const exchange = renameSafely(toBytes(staged), toBytes(file), "exchange");
       if (exchange === "blocked") return false;
       if (exchange === "unsupported") {
-        // As on NFS.
+        // Some file systems, such as NFS, cannot swap two files.
         fs.renameSync(staged, file);
         return true;
       }
     }
+    // `staged` now holds the old file.
     if (fs.readFileSync(staged).equals(Buffer.from(before))) return true;
     fs.renameSync(staged, file);
     return false;
@@ -54,7 +56,7 @@ export function replaceIfUnchanged(
   }
 }
 
-function placeIfFree(staged: string, file: string): boolean {
+function createIfAbsent(staged: string, file: string): boolean {
   try {
     fs.linkSync(staged, file);
   } catch (error) {

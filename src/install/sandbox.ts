@@ -9,8 +9,8 @@ import type { Finding, Host } from "./contract.ts";
 import { hostLinks } from "./wiring.ts";
 
 /**
- * The files of cdsh that commands need and the host's sandbox hides. That is a fault only if the sandbox is on by
- * default.
+ * Returns a finding if the host's sandbox hides cdsh's binary or state, which commands need. The finding is a failure
+ * only if the sandbox is on by default.
  */
 export function hiddenBySandbox({ name, title, sandbox }: Host): Finding[] {
   if (!sandbox) return [];
@@ -33,7 +33,7 @@ export function warningsFor(host: Host): string[] {
   return hidden.length > 0 ? hidden : exposureWarnings();
 }
 
-/** Hooks run outside the host's sandbox, so what they run must be out of the sandbox's reach. */
+/** Warns of paths to cdsh that a sandboxed agent could replace, because hooks run them outside the sandbox. */
 function exposureWarnings(): string[] {
   const paths = new Set([installedPath(), process.execPath, hostLinks().cdsh]);
   const isExposed = (path: string): boolean =>

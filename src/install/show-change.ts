@@ -16,52 +16,52 @@ interface Difference {
 }
 
 export function diffOf(change: FileChange): string {
-  const name = (text: string | null): string => (text === null ? "/dev/null" : change.path);
-  const lines = differences(change).map(({ sign, path, text }) => sign + path.map(asKey).join(".") + text);
-  return [`--- ${name(change.before)}`, `+++ ${name(change.after)}`, ...lines].map(printable).join("\n");
+  const headerName = (text: string | null): string => (text === null ? "/dev/null" : change.path);
+  const lines = differences(change).map(({ sign, path, text }) => sign + path.map(quotedIfNeeded).join(".") + text);
+  return [`--- ${headerName(change.before)}`, `+++ ${headerName(change.after)}`, ...lines].map(printable).join("\n");
 }
 
-/** In a few words: the settings that change, or else how many lines. */
+/** Names the top-level settings that change, or counts the changed lines of a file that holds no settings. */
 export function summaryOf(change: FileChange): string {
   if (change.after === null) return "removed";
   const found = differences(change);
-  const keys = [...new Set(found.flatMap(({ path }) => path.slice(0, 1)))].map(asKey);
+  const keys = [...new Set(found.flatMap(({ path }) => path.slice(0, 1)))].map(quotedIfNeeded);
   const what = keys.length > 0 ? printable(keys.join(", ")) : counted(found.length, "line");
   return change.before === null ? `new: ${what}` : what;
 }
 
 function differences({ path, before, after }: FileChange): Difference[] {
   const [oldText = "", newText = ""] = [before, after].map((text) => text?.replace(/^\ufeff/, ""));
-  if (path.endsWith(".json")) return betweenValues([], readSettings(oldText), readSettings(newText));
-  if (path.endsWith(".toml")) return betweenValues([], parseToml(oldText), parseToml(newText));
+  if (path.endsWith(".json")) return diffValues([], readSettings(oldText), readSettings(newText));
+  if (path.endsWith(".toml")) return diffValues([], parseToml(oldText), parseToml(newText));
   const itemsOf = (text: string): unknown[] =>
     /\.ya?ml$/.test(path) ? [Bun.YAML.parse(text) ?? []].flat() : text.split(/\r?\n/).filter(Boolean);
-  return betweenLists([], itemsOf(oldText), itemsOf(newText), (item) =>
+  return diffLists([], itemsOf(oldText), itemsOf(newText), (item) =>
     typeof item === "string" ? item : JSON.stringify(item),
   );
 }
 
-function betweenValues(path: string[], old: unknown, now: unknown): Difference[] {
+function diffValues(path: string[], old: unknown, now: unknown): Difference[] {
   if (Bun.deepEquals(old, now)) return [];
   // A setting that is missing on one side counts as an empty table or list.
   const [oldTable = {}, table = {}] = [old, now];
   if (isObject(oldTable) && isObject(table))
     return Object.keys({ ...oldTable, ...table }).flatMap((key) =>
-      betweenValues([...path, key], oldTable[key], table[key]),
+      diffValues([...path, key], oldTable[key], table[key]),
     );
   const [oldList = [], list = []] = [old, now];
   if (Array.isArray(oldList) && Array.isArray(list))
-    return betweenLists(path, oldList, list, (item) => `[] = ${JSON.stringify(item)}`);
+    return diffLists(path, oldList, list, (item) => `[] = ${JSON.stringify(item)}`);
   const asList = (value: unknown): unknown[] => (value === undefined ? [] : [value]);
-  return betweenLists(path, asList(old), asList(now), (value) => ` = ${JSON.stringify(value)}`);
+  return diffLists(path, asList(old), asList(now), (value) => ` = ${JSON.stringify(value)}`);
 }
 
-function betweenLists(path: string[], old: unknown[], now: unknown[], show: (item: unknown) => string): Difference[] {
+function diffLists(path: string[], old: unknown[], now: unknown[], show: (item: unknown) => string): Difference[] {
   return diffArrays(old.map(show), now.map(show))
     .filter(({ added, removed }) => added || removed)
     .flatMap(({ added, value }) => value.map((text): Difference => ({ sign: added ? "+" : "-", path, text })));
 }
 
-function asKey(key: string): string {
+function quotedIfNeeded(key: string): string {
   return /^[\w-]+$/.test(key) ? key : JSON.stringify(key);
 }

@@ -6,7 +6,7 @@ import { readText } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
 import { parseToml } from "../system/user-files.ts";
 import type { FileEdit } from "./contract.ts";
-import { receiptsFolder, saveRecord } from "./receipts.ts";
+import { receiptsFolder, writeStateJson } from "./receipts.ts";
 import { editToml } from "./toml-settings.ts";
 
 /** The settings of cdsh's own that `setup` can change. */
@@ -15,7 +15,7 @@ export type Switch = (typeof SWITCHES)[number];
 
 /** Null stands for a key that is not in the file. */
 type StoredValue = boolean | null;
-/** What `setup` has changed. */
+/** For each setting that `setup` has changed: the user's own value, and the value that `setup` stored. */
 type SwitchReceipts = Partial<Record<Switch, { from: StoredValue; to: StoredValue }>>;
 
 /**
@@ -23,42 +23,44 @@ type SwitchReceipts = Partial<Record<Switch, { from: StoredValue; to: StoredValu
  * since.
  */
 export function switchesEdit(wanted: Pick<Config, Switch>): FileEdit {
-  const record = `${receiptsFolder()}/switches.json`;
-  const changed: SwitchReceipts = parseObject(readText(record) ?? "") ?? {};
+  const receiptFile = `${receiptsFolder()}/switches.json`;
+  const receipts: SwitchReceipts = parseObject(readText(receiptFile) ?? "") ?? {};
   const apply = (text: string | null, name: Switch): string | null => {
-    const stored = storedIn(text, name);
+    const stored = storedValue(text, name);
     if ((stored ?? DEFAULTS[name]) === wanted[name]) return text;
-    const result = withStored(text, name, wanted[name] === DEFAULTS[name] ? null : wanted[name]);
-    const earlier = changed[name];
-    changed[name] = { from: earlier?.to === stored ? earlier.from : stored, to: storedIn(result, name) };
+    const result = withStoredValue(text, name, wanted[name] === DEFAULTS[name] ? null : wanted[name]);
+    const earlier = receipts[name];
+    receipts[name] = { from: earlier?.to === stored ? earlier.from : stored, to: storedValue(result, name) };
     return result;
   };
   const remove = (text: string | null, name: Switch): string | null => {
-    const receipt = changed[name];
-    return receipt?.to === storedIn(text, name) ? withStored(text, name, receipt.from) : text;
+    const receipt = receipts[name];
+    return receipt?.to === storedValue(text, name) ? withStoredValue(text, name, receipt.from) : text;
   };
   return {
     path: configFile(),
     apply: (text) => SWITCHES.reduce(apply, text),
     remove: (text) => SWITCHES.reduce(remove, text),
     onWritten: (direction) =>
-      direction === "apply" ? saveRecord(record, changed) : ifWritable(() => rmSync(record, { force: true })),
+      direction === "apply"
+        ? writeStateJson(receiptFile, receipts)
+        : ifWritable(() => rmSync(receiptFile, { force: true })),
   };
 }
 
-function storedIn(text: string | null, name: Switch): StoredValue {
+function storedValue(text: string | null, name: Switch): StoredValue {
   const value = parseToml(withPlainBooleans(text ?? ""))[name];
   return value === undefined ? null : String(value).trim().toLowerCase() === "true";
 }
 
-function withStored(text: string | null, name: Switch, value: StoredValue): string | null {
-  if (storedIn(text, name) === value) return text;
+function withStoredValue(text: string | null, name: Switch, value: StoredValue): string | null {
+  if (storedValue(text, name) === value) return text;
   if (!text) return `${name} = ${value}\n`;
   const plain = withPlainBooleans(text);
   const assigned = editToml(plain, (settings) => Object.assign(settings, { [name]: value ?? DEFAULTS[name] }));
   if (value !== null) return assigned;
-  // The key can go, unless it would take a comment along.
   const without = editToml(plain, (settings) => delete settings[name]);
-  if (without.split("#").length !== text.split("#").length) return assigned;
+  const wouldLoseComment = without.split("#").length !== text.split("#").length;
+  if (wouldLoseComment) return assigned;
   return without.trim() === "" ? null : without;
 }

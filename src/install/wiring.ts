@@ -47,7 +47,7 @@ export function writeWiring(changes: FileChange[], direction: Direction): void {
   if (direction === "remove") for (const { path } of changes) dropReceipt(path);
 }
 
-/** Looks at the mode, because a rename would replace a read-only file all the same, and root may write anything. */
+/** Checks the file's mode bits, because a rename replaces even a read-only file, and root may write anything. */
 export function refuseReadOnly({ path }: FileChange): void {
   const mode = statSync(path, { throwIfNoEntry: false })?.mode;
   if (mode === undefined || mode & constants.S_IWUSR) return;
@@ -60,7 +60,7 @@ export function refuseReadOnly({ path }: FileChange): void {
 function writeChange(change: FileChange, direction: Direction, attempts = MAX_WRITE_ATTEMPTS): void {
   const { edit, path, before, after, receipt } = change;
   if (before === after) return;
-  // Through a link, so that a file kept in a dotfiles repository stays there.
+  // Symbolic links are followed, so that a file kept in a dotfiles repository stays there.
   const file = landingPath(path);
   if (receipt && direction === "apply") saveReceipt(path, receipt);
   makeDirectory(dirname(file));
@@ -69,13 +69,13 @@ function writeChange(change: FileChange, direction: Direction, attempts = MAX_WR
   else throw new CdshError(`another program keeps saving ${printable(path)}.\nClose it, and try again.`);
 }
 
-/** A file that is wholly ours, such as a plugin. */
+/** The edit for a file that cdsh writes whole, such as a plugin. An existing file must contain `signature`. */
 export function ownFile(path: string, content: string, signature: string): FileEdit {
-  const checked = (text: string | null, result: string | null): string | null => {
+  const ifOurs = (text: string | null, result: string | null): string | null => {
     if (text !== null && !text.includes(signature)) throw new CdshError("it was not written by cdsh");
     return result;
   };
-  return { path, apply: (text) => checked(text, content), remove: (text) => checked(text, null) };
+  return { path, apply: (text) => ifOurs(text, content), remove: (text) => ifOurs(text, null) };
 }
 
 function planEdit(edit: FileEdit, direction: Direction): FileChange {
@@ -86,13 +86,13 @@ function planEdit(edit: FileEdit, direction: Direction): FileChange {
     if (after === before) return { edit, path, before, after };
     if (direction === "remove") return { edit, path, before, after: originalOf(path, after) };
     // Wiring that is only brought up to date keeps the receipt of the first `init`.
-    const isFirst = keepingMark(before, edit.remove) === before;
+    const wasUnwired = keepingMark(before, edit.remove) === before;
     return {
       edit,
       path,
       before,
       after,
-      receipt: isFirst ? receiptFor(path, before, keepingMark(after, edit.remove)) : undefined,
+      receipt: wasUnwired ? receiptFor(path, before, keepingMark(after, edit.remove)) : undefined,
     };
   } catch (error) {
     throw new CdshError(
@@ -101,7 +101,7 @@ function planEdit(edit: FileEdit, direction: Direction): FileChange {
   }
 }
 
-/** `partial` also covers a file that cannot be parsed, and wiring from another version. */
+/** `absent`: the host is not installed. `partial` also covers an unparsable file, and another version's wiring. */
 export function wiringState(host: Host): "absent" | "unwired" | "partial" | "wired" {
   try {
     if (planWiring(host, "remove").length > 0) return planWiring(host, "apply").length === 0 ? "wired" : "partial";

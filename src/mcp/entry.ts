@@ -27,8 +27,7 @@ import { executeShellCommand, SHELL_TOOL } from "./shell-tool.ts";
 
 // `cdsh mcp`: the MCP server with the cd, resolve and shell tools.
 
-/** JSON-RPC's error code. */
-const INVALID_REQUEST = -32600;
+const JSON_RPC_INVALID_REQUEST = -32600;
 
 export async function runMcp(args: string[]): Promise<never> {
   await serve(readOptions(args)).catch(exitWith);
@@ -46,8 +45,8 @@ function readOptions(args: string[]): ServerOptions {
 interface ServerOptions {
   session?: string;
   /**
-   * Set when `init` wired the server into a host. That host has a shell under its own permissions and sandbox, so it
-   * gets no second one, and its hook puts the session's id into each call.
+   * Set when `init` added the server to a host's settings. That host has a shell tool under its own permissions and
+   * sandbox, so it gets no second one. The host's hook supplies the session's id for each call.
    */
   host?: string;
 }
@@ -55,28 +54,27 @@ interface ServerOptions {
 /** Serves on stdio until the client hangs up, in the protocol revision that the client opens with. */
 async function serve(options: ServerOptions): Promise<void> {
   const error = {
-    code: INVALID_REQUEST,
+    code: JSON_RPC_INVALID_REQUEST,
     message: `not run: the message is larger than cdsh's limit of ${MAX_MESSAGE_BYTES >> 20} MiB`,
   };
   const lines = Readable.from(wholeLines(process.stdin, (id) => transport.send({ jsonrpc: "2.0", id, error })));
   const transport: StdioServerTransport = new StdioServerTransport(lines, process.stdout, {
     maxBufferSize: MAX_MESSAGE_BYTES,
   });
-  const ownId = `mcp-${crypto.randomUUID()}`;
-  const connection = serveStdio(() => toolServer(options, ownId), { transport });
+  const fallbackSessionId = `mcp-${crypto.randomUUID()}`;
+  const connection = serveStdio(() => toolServer(options, fallbackSessionId), { transport });
   if (options.host) answerHooks(transport, options.host);
   await new Promise((resolve) => lines.once("end", resolve));
   await connection.close();
 }
 
-/** `ownId` is the session of a call that names none. */
-function toolServer(options: ServerOptions, ownId: string): McpServer {
+function toolServer(options: ServerOptions, fallbackSessionId: string): McpServer {
   const server = new McpServer({ name: "cdsh", version }, { capabilities: { tools: { listChanged: false } } });
   const sessionField: z.ZodRawShape = options.host
     ? { session: z.string().optional().describe("Filled in by the host; leave it out") }
     : {};
   const identify = (input: JsonObject, meta: JsonObject = {}): Identity => {
-    // A wired host's metadata is not enough: with its hook off, nothing else would follow the move.
+    // With `--host`, only an id from the hook counts: if the hook is off, the host's tools would not follow the move.
     const candidates = options.host
       ? [recordedCaller(input), input.session]
       : [meta["cdsh/session"], meta.threadId, meta.sessionId];
@@ -84,10 +82,10 @@ function toolServer(options: ServerOptions, ownId: string): McpServer {
     if (typeof sessionId === "string") return { id: checkedId(sessionId), host: options.host ?? null };
     if (options.host)
       throw new CdshError("the host's hook did not name the session. Ask the user to run `cdsh doctor`.");
-    return findIdentity(options.session) ?? { id: ownId, host: null };
+    return findIdentity(options.session) ?? { id: fallbackSessionId, host: null };
   };
 
-  const cdInput = Object.entries(CD_TOOL.parameters).map(([name, { type, description }]) => [
+  const cdFields = Object.entries(CD_TOOL.parameters).map(([name, { type, description }]) => [
     name,
     (type === "boolean" ? z.boolean() : z.string()).optional().describe(description),
   ]);
@@ -95,7 +93,7 @@ function toolServer(options: ServerOptions, ownId: string): McpServer {
     "cd",
     {
       description: CD_TOOL.description,
-      inputSchema: z.object({ ...(Object.fromEntries(cdInput) as z.ZodRawShape), ...sessionField }),
+      inputSchema: z.object({ ...(Object.fromEntries(cdFields) as z.ZodRawShape), ...sessionField }),
       annotations: { destructiveHint: false, openWorldHint: false },
     },
     (input, { mcpReq: { _meta } }) => reply(() => runCdTool(identify(input, _meta), input)),
@@ -121,32 +119,33 @@ function toolServer(options: ServerOptions, ownId: string): McpServer {
   return server;
 }
 
-async function reply(work: () => string | Promise<string | CallToolResult>, prefix = ""): Promise<CallToolResult> {
+/** Runs `work` and returns its result, or the error that it throws, as a tool result. */
+async function reply(work: () => string | Promise<string | CallToolResult>, errorPrefix = ""): Promise<CallToolResult> {
   try {
     const result = await work();
     return typeof result === "string" ? { content: [{ type: "text", text: result }] } : result;
   } catch (error) {
-    return { content: [{ type: "text", text: prefix + errorMessage(error) }], isError: true };
+    return { content: [{ type: "text", text: errorPrefix + errorMessage(error) }], isError: true };
   }
 }
 
 /**
- * Answers the hooks that a host sends as calls of `hook`. Those calls are taken off the connected transport, because a
- * registered tool would be listed to the model.
+ * Answers the hook events that a host sends as calls of a tool named `hook`. They are intercepted on the connected
+ * transport, because a registered tool would be listed to the model.
  */
 function answerHooks(transport: Transport, host: string): void {
-  const passOn = transport.onmessage;
+  const sdkHandler = transport.onmessage;
   transport.onmessage = async (message, extra) => {
     if (!("id" in message && "method" in message) || message.method !== "tools/call" || message.params?.name !== "hook")
-      return passOn?.(message, extra);
+      return sdkHandler?.(message, extra);
     const { arguments: payload, _meta } = message.params;
     const result = await reply(async () => {
       const { adapter } = await hostNamed(host).adapter();
       const answer = await answerHost(adapter, { ...(isObject(payload) && payload), _meta });
       return answer === null ? { content: [] } : JSON.stringify(answer);
     }, "cdsh: ");
-    // The revisions that put their version into each request also want each result's type.
-    const type = _meta && PROTOCOL_VERSION_META_KEY in _meta ? { resultType: "complete" } : {};
-    await transport.send({ jsonrpc: "2.0", id: message.id, result: { ...result, ...type } });
+    // The MCP revisions that name their version in each request also require a type on each result.
+    const typeField = _meta && PROTOCOL_VERSION_META_KEY in _meta ? { resultType: "complete" } : {};
+    await transport.send({ jsonrpc: "2.0", id: message.id, result: { ...result, ...typeField } });
   };
 }

@@ -1,12 +1,12 @@
-// The SDK's reader ends the server at a long message, and takes quadratic time to get there. This file gives it whole
-// lines.
+// Splits the server's input into lines for the MCP SDK. The SDK's own reader takes quadratic time over a message that
+// arrives in many chunks, and ends the server if the message is too long.
 
 export const MAX_MESSAGE_BYTES = 64 << 20;
 
 const NEWLINE = 10;
-const END_BYTES = 512;
+const KEPT_END_BYTES = 512;
 const ID = /"id"\s*:\s*(-?\d+|"[^"\\\p{Cc}]*")/u.source;
-/** A request's id stands before its parameters or after them, where no other brace is in the way. */
+/** Matches the request's own id, before the first nested object or after the last, and no id in its parameters. */
 const OUTER_ID = new RegExp(`^\\s*\\{[^{]*?${ID}|${ID}[^{}]*\\}\\s*$`, "u");
 
 /** Yields each line with its newline. A line over the limit is dropped, and only its request's id is reported. */
@@ -22,22 +22,23 @@ export async function* wholeLines(
       chunk = chunk.subarray(part.length);
       parts.push(part);
       size += part.length;
-      if (size > MAX_MESSAGE_BYTES) parts = endsOf(Buffer.concat(parts));
+      // Of a line that is too long, only the two ends are kept, where its id is.
+      if (size > MAX_MESSAGE_BYTES) parts = headAndTail(Buffer.concat(parts));
       if (part.at(-1) !== NEWLINE) continue;
       const line = Buffer.concat(parts);
-      if (size > MAX_MESSAGE_BYTES) onTooLong(idIn(line.toString()));
+      if (size > MAX_MESSAGE_BYTES) onTooLong(requestIdIn(line.toString()));
       else yield line;
       [parts, size] = [[], 0];
     }
   }
 }
 
-function endsOf(bytes: Buffer): Buffer[] {
-  return [bytes.subarray(0, END_BYTES), bytes.subarray(-END_BYTES)];
+function headAndTail(bytes: Buffer): Buffer[] {
+  return [bytes.subarray(0, KEPT_END_BYTES), bytes.subarray(-KEPT_END_BYTES)];
 }
 
-function idIn(text: string): string | number | undefined {
-  const [, first, last] = OUTER_ID.exec(text) ?? [];
-  const id = first ?? last;
+function requestIdIn(text: string): string | number | undefined {
+  const [, leadingId, trailingId] = OUTER_ID.exec(text) ?? [];
+  const id = leadingId ?? trailingId;
   return id?.startsWith('"') ? id.slice(1, -1) : id && Number(id);
 }

@@ -44,18 +44,18 @@ export async function executeShellCommand(
     "--",
     input.command,
   ];
-  const child = start(argv, signal);
-  const [text, failure] = await Promise.all([new Response(child.stdout).text(), new Response(child.stderr).text()]);
+  const child = spawnExec(argv, signal);
+  const [text, stderr] = await Promise.all([new Response(child.stdout).text(), new Response(child.stderr).text()]);
   const outcome = parseObject(text);
-  if (outcome === null) throw new CdshError(failure.trim() || "the command was ended.");
+  if (outcome === null) throw new CdshError(stderr.trim() || "the command was ended.");
   return { content: [{ type: "text", text }], structuredContent: outcome, isError: outcome.exitCode !== 0 };
 }
 
 /**
- * Nothing is written to the child's input. That pipe closes however the server ends, and the child then ends its
- * command.
+ * Starts `cdsh exec` with a stdin pipe that is never written to. The pipe closes when the server ends, in whatever way,
+ * which tells the child to end its command.
  */
-function start(argv: string[], signal: AbortSignal): Subprocess<"pipe", "pipe", "pipe"> {
+function spawnExec(argv: string[], signal: AbortSignal): Subprocess<"pipe", "pipe", "pipe"> {
   if (argv.some((word) => word.includes("\0"))) throw new CdshError("not run: no argument can hold a NUL character.");
   try {
     return spawn(argv, { stdio: ["pipe", "pipe", "pipe"], detached: true, signal });

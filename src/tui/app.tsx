@@ -6,7 +6,7 @@ import { DirectoryFeed } from "./data/directory-feed.ts";
 import { SessionFeed } from "./data/session-feed.ts";
 import { WorkFeed } from "./data/work-feed.ts";
 import { type EffectContext, EffectRunner } from "./effects/runner.ts";
-import { liveSummaries } from "./rows/sessions.ts";
+import { liveSessionsOf } from "./rows/sessions.ts";
 import { Screen } from "./screen.tsx";
 import { layoutOf } from "./state/layout.ts";
 import { reduce } from "./state/reducer.ts";
@@ -41,10 +41,10 @@ class App implements EffectContext {
   readonly directoryFeed = new DirectoryFeed((directories) => this.dispatch({ type: "directories", directories }));
   private readonly result = Promise.withResolvers<TuiResult | null>();
   state: State;
-  /** The session and the size of the history file that was last read. */
+  /** The session's id and its history file's size at the last read. The history is read again when either changes. */
   private visitsVersion: string | undefined;
   private timer: Timer | undefined;
-  private isDrawDue = false;
+  private isDrawScheduled = false;
   private isLeaving = false;
 
   constructor(terminal: Terminal, { focus, config, ...rest }: TuiOptions) {
@@ -84,8 +84,8 @@ class App implements EffectContext {
     this.state = state;
     if (effect) this.effects.add(effect);
     this.isLeaving = effect?.type === "exit" || (effect?.type === "do" && effect.action.type === "move");
-    if (this.isDrawDue || !hasChanged) return;
-    this.isDrawDue = true;
+    if (this.isDrawScheduled || !hasChanged) return;
+    this.isDrawScheduled = true;
     Promise.resolve()
       .then(() => this.draw())
       .catch(this.result.reject);
@@ -102,8 +102,8 @@ class App implements EffectContext {
 
   private draw(): void {
     this.loadVisits();
-    this.work.list(this.state);
-    this.isDrawDue = false;
+    this.work.refreshCheckouts(this.state);
+    this.isDrawScheduled = false;
     if (this.isLeaving) return;
     this.screen.draw(<Browser state={this.state} dialogSize={this.screen.largestSize} />);
     this.requestData();
@@ -113,33 +113,35 @@ class App implements EffectContext {
     clearTimeout(this.timer);
     if (this.isLeaving) return;
     const { focus, dialog, now } = this.state;
-    const watched = [focus, dialog?.session, selectedSession(this.state)?.id].filter((id) => typeof id === "string");
-    const listing = this.sessionFeed.poll(watched);
+    const watchedIds = [focus, dialog?.session, selectedSession(this.state)?.id].filter((id) => typeof id === "string");
+    const listing = this.sessionFeed.poll(watchedIds);
     if (listing) this.dispatch({ type: "listing", listing });
     if (Date.now() - now > CLOCK_MS) this.dispatch({ type: "clock", now: Date.now() });
     this.loadVisits();
-    this.work.list(this.state);
-    if (!this.isDrawDue) this.requestData();
-    const again = (): unknown => Promise.try(() => this.poll()).catch(this.result.reject);
-    this.timer = setTimeout(again, this.state.unread > 0 ? FIRST_READ_POLL_MS : POLL_MS);
+    this.work.refreshCheckouts(this.state);
+    if (!this.isDrawScheduled) this.requestData();
+    const pollAgain = (): unknown => Promise.try(() => this.poll()).catch(this.result.reject);
+    this.timer = setTimeout(pollAgain, this.state.unread > 0 ? FIRST_READ_POLL_MS : POLL_MS);
   }
 
   /** Tells the feeds what the screen shows now. */
   private requestData(): void {
     const { state } = this;
     const visible = rowsOf(state).slice(state.top, state.top + layoutOf(state).listRows);
-    const agents = liveSummaries(state).slice(0, MAX_PROBED_DIRECTORIES);
+    const agents = liveSessionsOf(state).slice(0, MAX_PROBED_DIRECTORIES);
     const path = typedPath(state);
     const watched = [
       ...(path ? [path.directory, path.folder] : []),
       ...[...visible, ...agents].map(({ directory }) => directory),
     ];
-    // The filter needs every row's branch, but only once.
-    const filtered = { work: [], changes: [], sessions: state.sessions, history: state.visits }[state.view];
-    const all = state.query === "" || path ? [] : filtered;
-    const unknown = all.filter(({ directory }) => !state.directories.has(directory)).slice(0, MAX_PROBED_DIRECTORIES);
+    // The filter searches branch names, so the directories of rows off screen are read too, but only once.
+    const filterable = { work: [], changes: [], sessions: state.sessions, history: state.visits }[state.view];
+    const searched = state.query === "" || path ? [] : filterable;
+    const unknown = searched
+      .filter(({ directory }) => !state.directories.has(directory))
+      .slice(0, MAX_PROBED_DIRECTORIES);
     this.directoryFeed.want([...watched, ...unknown.map(({ directory }) => directory)]);
-    this.work.follow(state);
+    this.work.updateQueries(state);
   }
 
   private loadVisits(): void {

@@ -14,7 +14,7 @@ const TYPE_AHEAD_TURNS = 4;
 
 /** The relocation dialog on its own, for `cdsh relocate`. Null when the user did not approve. */
 export async function confirm(terminal: Terminal, plan: RelocationPlan, run: RunRelocation): Promise<Outcome | null> {
-  const ending = Promise.withResolvers<Outcome | null>();
+  const outcome = Promise.withResolvers<Outcome | null>();
   const home = displayedHome();
   const title = readRecord(plan.id)?.adapter.title;
   let dialog: Dialog | null = { phase: "planning", session: plan.id, target: plan.to, requestId: plan.requestId };
@@ -33,16 +33,16 @@ export async function confirm(terminal: Terminal, plan: RelocationPlan, run: Run
     const [next, effect] = reduceDialog(dialog, event);
     dialog = next;
     draw();
-    if (effect?.type === "approve") ending.resolve(runWithProgress(run, screen, { current: () => dialog, dispatch }));
-    else if (effect?.type === "decline") ending.resolve(Promise.try(decline, effect.plan).then(() => null));
-    else if (next === null) ending.resolve(null);
+    if (effect?.type === "approve") outcome.resolve(runWithProgress(run, screen, { current: () => dialog, dispatch }));
+    else if (effect?.type === "decline") outcome.resolve(Promise.try(decline, effect.plan).then(() => null));
+    else if (next === null) outcome.resolve(null);
   }
 
   try {
     draw();
     for (let turn = 0; turn < TYPE_AHEAD_TURNS; turn++) await Bun.sleep(5);
     dispatch({ type: "planned", plan });
-    return await ending.promise;
+    return await outcome.promise;
   } finally {
     dialog = null;
     screen.close();
@@ -54,7 +54,7 @@ interface DialogHandle {
   dispatch(event: DialogEvent): void;
 }
 
-/** Shows a relocation's progress. A key or a signal cancels it while it copies, and waits for it after that. */
+/** Runs a relocation and shows its progress. A key or a signal can cancel it only while it is still copying. */
 export function runWithProgress(run: RunRelocation, screen: Screen, dialog: DialogHandle): Promise<Outcome> {
   return screen.withSignalsHeld(() =>
     run((progress) => {

@@ -19,7 +19,10 @@ const CURSOR_UP = "\x1b[A";
 const FATAL_SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"] as const;
 
 interface ScreenOptions {
-  /** `part` and `any` draw under the prompt, on part of the height or as much as is needed, unless it is cramped. */
+  /**
+   * `whole` uses the alternate screen. `any` draws under the prompt, as tall as needed. `part` draws under the prompt
+   * on part of the height, but uses the alternate screen in a short window.
+   */
   extent: "whole" | "part" | "any";
   onKey(key: Key): void;
   onResize(size: Size): void;
@@ -31,37 +34,37 @@ type InkApp = { current: ReturnType<typeof useApp> | null };
 export class Screen {
   private readonly terminal: Terminal;
   private readonly options: ScreenOptions;
-  private readonly isAlternate: boolean;
+  private readonly usesAlternateScreen: boolean;
   private instance: Instance | undefined;
   private readonly app: InkApp = { current: null };
-  private isHolding = false;
+  private isHoldingSignals = false;
   private heldSignal: NodeJS.Signals | undefined;
 
   constructor(terminal: Terminal, options: ScreenOptions) {
     this.terminal = terminal;
     this.options = options;
-    this.isAlternate =
+    this.usesAlternateScreen =
       options.extent === "whole" || (options.extent === "part" && this.window.rows < MIN_WINDOW_ROWS_FOR_INLINE);
     // Chalk judges by stdout, which may be a pipe. NO_COLOR is left to the views, which still use bold and dim.
     chalk.level = 2;
     terminal.input.setRawMode(true);
     terminal.input.on("error", this.hangUp).on("end", this.hangUp);
     terminal.output.on("error", this.hangUp);
-    process.on("SIGWINCH", this.resized).on("exit", this.erase);
-    for (const signal of FATAL_SIGNALS) process.on(signal, this.signalled);
+    process.on("SIGWINCH", this.handleResize).on("exit", this.restoreTerminal);
+    for (const signal of FATAL_SIGNALS) process.on(signal, this.handleSignal);
   }
 
   /** The room for a list. */
   get size(): Size {
     const { columns, rows } = this.largestSize;
     const share = Math.max(Math.round(rows * INLINE_HEIGHT_RATIO), MIN_INLINE_ROWS);
-    return { columns, rows: this.isAlternate ? rows : Math.min(share, rows) };
+    return { columns, rows: this.usesAlternateScreen ? rows : Math.min(share, rows) };
   }
 
-  /** Under the prompt, a frame is followed by a newline. */
+  /** The room for a dialog. Under the prompt it is one row less than the window, since a newline follows each frame. */
   get largestSize(): Size {
     const { columns, rows } = this.window;
-    return { columns, rows: this.isAlternate ? rows : Math.max(rows - 1, 1) };
+    return { columns, rows: this.usesAlternateScreen ? rows : Math.max(rows - 1, 1) };
   }
 
   draw(view: ReactNode): void {
@@ -81,12 +84,12 @@ export class Screen {
       stderr: output,
       // Ink would stop drawing when CI is set.
       interactive: true,
-      alternateScreen: this.isAlternate,
+      alternateScreen: this.usesAlternateScreen,
       exitOnCtrlC: false,
       patchConsole: false,
       maxFps: 120,
     });
-    // A view that throws takes the keyboard with it.
+    // When a view throws, Ink stops reading keys, so the process must end.
     this.instance.waitUntilExit().catch((error) => {
       this.close();
       exitWith(error);
@@ -95,12 +98,12 @@ export class Screen {
 
   /** Holds back a fatal signal until `work` is over. The work may look at `isInterrupted` to end early. */
   async withSignalsHeld<Result>(work: () => Promise<Result>): Promise<Result> {
-    this.isHolding = true;
+    this.isHoldingSignals = true;
     try {
       return await work();
     } finally {
-      this.isHolding = false;
-      if (this.heldSignal) this.signalled(this.heldSignal);
+      this.isHoldingSignals = false;
+      if (this.heldSignal) this.handleSignal(this.heldSignal);
     }
   }
 
@@ -118,7 +121,7 @@ export class Screen {
     } finally {
       closeSync(device);
     }
-    this.resized();
+    this.handleResize();
   }
 
   get isInterrupted(): boolean {
@@ -127,9 +130,9 @@ export class Screen {
 
   /** Leaves the terminal as it was. */
   close(): void {
-    this.erase();
-    process.off("SIGWINCH", this.resized).off("exit", this.erase);
-    for (const signal of FATAL_SIGNALS) process.off(signal, this.signalled);
+    this.restoreTerminal();
+    process.off("SIGWINCH", this.handleResize).off("exit", this.restoreTerminal);
+    for (const signal of FATAL_SIGNALS) process.off(signal, this.handleSignal);
   }
 
   private get window(): Size {
@@ -137,12 +140,12 @@ export class Screen {
     return { columns: columns || 80, rows: rows || 24 };
   }
 
-  private readonly erase = (): void => {
+  private readonly restoreTerminal = (): void => {
     try {
       this.instance?.rerender(null);
       this.instance?.unmount();
       // Even an empty frame ends with a newline.
-      if (this.instance && !this.isAlternate) this.terminal.output.write(CURSOR_UP);
+      if (this.instance && !this.usesAlternateScreen) this.terminal.output.write(CURSOR_UP);
       this.terminal.input.setRawMode(false);
     } catch (error) {
       // The terminal is gone. Bun reports that with a plain Error.
@@ -150,14 +153,14 @@ export class Screen {
     }
   };
 
-  private readonly signalled = (signal: NodeJS.Signals): void => {
-    if (this.isHolding) this.heldSignal = signal;
+  private readonly handleSignal = (signal: NodeJS.Signals): void => {
+    if (this.isHoldingSignals) this.heldSignal = signal;
     else process.exit(128 + constants.signals[signal]);
   };
 
-  private readonly hangUp = (): void => this.signalled("SIGHUP");
+  private readonly hangUp = (): void => this.handleSignal("SIGHUP");
 
-  private readonly resized = (): void => {
+  private readonly handleResize = (): void => {
     const { output } = this.terminal;
     const before = this.window;
     refreshSize(this.terminal);

@@ -8,9 +8,9 @@ export interface Terminal {
   descriptor: number;
 }
 
-/** The terminal itself, so that stdout stays free for the result. Null when nobody sits at one. */
+/** Opens the terminal device, so that stdout stays free for the result. Null if no user is at a terminal. */
 export function openTerminal(): Terminal | null {
-  // An agent's command can reach its host's terminal too, but has none of its own streams on it.
+  // An agent's command could open its host's terminal too, but none of that command's standard streams is a terminal.
   if (![0, 1, 2].some(isatty) || process.env.TERM === "dumb") return null;
   return attempt(() => {
     const descriptor = openSync("/dev/tty", "w");
@@ -20,7 +20,7 @@ export function openTerminal(): Terminal | null {
   });
 }
 
-/** Only the process's own streams follow the window's size by themselves. */
+/** Reads the window's size again. The runtime keeps it current only for the process's standard streams. */
 export function refreshSize({ output, descriptor }: Terminal): void {
   const { columns, rows } = new WriteStream(descriptor);
   Object.assign(output, { columns, rows });

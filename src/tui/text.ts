@@ -19,12 +19,12 @@ export function span(text: string, tone: Tone = "plain"): Span {
   return { text: displayed(text), tone };
 }
 
-/** Makes text printable, and composes it, because the matcher counts positions in that form. */
+/** Makes text printable and normalises it to NFC, the form in which the fuzzy filter counts positions. */
 export function displayed(text: string): string {
   return printable(text).normalize();
 }
 
-/** What `~` stands for. Stored paths are real paths. */
+/** The folder that is shown as `~`. Its links are resolved, as they are in the stored paths. */
 export function displayedHome(): string {
   return realPathOrGiven(homeDirectory());
 }
@@ -51,7 +51,7 @@ export function widthOf(spans: Span[]): number {
 /** `text` with its matched characters marked. `offset` is where `text` starts in what was searched. */
 export function highlighted(text: string, tone: Tone, positions: Set<number>, offset: number = 0): Span[] {
   if (positions.size === 0) return [{ text, tone }];
-  return joined(
+  return mergedByTone(
     [...GRAPHEMES.segment(text)].map(({ segment, index }) => ({
       text: segment,
       tone: positions.has(offset + index) ? "match" : tone,
@@ -73,7 +73,7 @@ export function clipped(spans: Span[], width: number, side: "head" | "tail" = "h
     return room < 0;
   });
   const shown: Span[] = [...cells.slice(0, end), { text: "…", tone: cells[end]?.tone ?? "quiet" }];
-  return joined(side === "tail" ? shown.reverse() : shown);
+  return mergedByTone(side === "tail" ? shown.reverse() : shown);
 }
 
 /** Cuts or pads spans to exactly `width` columns. */
@@ -106,7 +106,7 @@ export function age(then: number | null, now: number): string {
   return unit ? `${Math.floor(seconds / unit[1])}${unit[0]}` : "now";
 }
 
-function joined(cells: Span[]): Span[] {
+function mergedByTone(cells: Span[]): Span[] {
   const spans: Span[] = [];
   for (const { text, tone } of cells) {
     const last = spans.at(-1);

@@ -16,12 +16,12 @@ type Commit = Review["commits"][number];
 
 const MAX_FILE_NAMES = 20;
 const MAX_LINES = 20_000;
-/** Enough to pass `MAX_LINES` even where each header of eight lines becomes two. */
+/** Enough to fill more than `MAX_LINES`, even though a file's header of up to eight lines is shown as two. */
 const MAX_PATCH_LINES = 5 * MAX_LINES;
 const MAX_LINE_LENGTH = 10_000;
 const DIFF_FLAGS = ["--stat=76", "--patch"];
 const BLANK: DiffLine = { kind: "plain", text: "" };
-const KINDS: Record<string, DiffLine["kind"]> = { "@": "hunk", "+": "added", "-": "removed", " ": "plain" };
+const KIND_BY_PREFIX: Record<string, DiffLine["kind"]> = { "@": "hunk", "+": "added", "-": "removed", " ": "plain" };
 
 export async function worktreeDiff(repository: string, root: string, part: ReviewPart): Promise<Diff> {
   const checkout = listCheckouts(repository).find((each) => each.root === root);
@@ -34,8 +34,9 @@ export async function worktreeDiff(repository: string, root: string, part: Revie
     ...(uncommitted.length > 0 ? [{ part: "uncommitted" as const, title: uncommittedTitle }] : []),
     ...commits.map((commit) => ({ part: { commit: commit.id }, title: titleOf(commit) })),
   ];
-  const diffOf = (intro: DiffLine[], text: string, marked: string[] = []): Diff => {
-    const lines = text === "" ? [] : patchLines(text.replace(/\n$/, "").split("\n", MAX_PATCH_LINES), new Set(marked));
+  const diffOf = (intro: DiffLine[], text: string, uncommittedPaths: string[] = []): Diff => {
+    const lines =
+      text === "" ? [] : patchLines(text.replace(/\n$/, "").split("\n", MAX_PATCH_LINES), new Set(uncommittedPaths));
     return { parts, lines: truncated(intro.length > 0 ? [...intro, BLANK, ...lines] : lines, "cdsh worktree diff") };
   };
 
@@ -57,7 +58,7 @@ export function changeDiff(change: Change): Diff {
     ...remarksOn(change),
     ...change.losses.map((loss) => `To take back git's side: ${gitCommand(loss, "")}`),
   ];
-  // Inside an agent's command, the host's own denials are not known here.
+  // For an agent every file counts as denied, because its host's rules on reading files are not known here.
   const withheld = reach.withheld(change, () => true);
   const patch = diffLines(differences, { base, repositories: change.repositories, withheld });
   const lines = [
@@ -95,7 +96,7 @@ function patchLines(patch: string[], uncommitted: Set<string>): DiffLine[] {
     const startsFile = text.startsWith("diff --git ");
     if (startsFile || /^[@# ]/.test(text)) endHeader();
     if (startsFile || header.length > 0) header.push(text);
-    else lines.push({ kind: KINDS[text.charAt(0)] ?? "remark", text });
+    else lines.push({ kind: KIND_BY_PREFIX[text.charAt(0)] ?? "remark", text });
   }
   endHeader();
   return lines;
@@ -116,7 +117,7 @@ function fileLine(header: string[], uncommitted: Set<string>): DiffLine {
   return { kind: "file", text: path, labels: labels.filter((label) => typeof label === "string") };
 }
 
-/** `command` shows the whole diff. */
+/** Limits the number and length of lines. If lines are left out, a last one names `command`, which shows them all. */
 function truncated(all: DiffLine[], command: string): DiffLine[] {
   const lines = all.slice(0, MAX_LINES).map((line) => {
     const text = line.text.length > MAX_LINE_LENGTH ? `${line.text.slice(0, MAX_LINE_LENGTH)}…` : line.text;

@@ -22,7 +22,9 @@ type Helper = Subprocess<"ignore", "pipe", "ignore">;
 export class DirectoryFeed {
   private readonly report: (directories: Map<string, DirectoryInfo>) => void;
   private readonly command: string[];
+  /** When each directory may be read again. */
   private readonly dueAt = new Map<string, number>();
+  /** The directories on which a helper has stalled. */
   private readonly slow = new Set<string>();
   private readonly helpers = new Set<Helper>();
   private wanted: string[] = [];
@@ -44,7 +46,7 @@ export class DirectoryFeed {
 
   /** False when touching the directory would block. */
   async responds(directory: string): Promise<boolean> {
-    await this.ask([directory]);
+    await this.readBatch([directory]);
     return !this.slow.has(directory);
   }
 
@@ -55,7 +57,7 @@ export class DirectoryFeed {
 
   private async readDue(): Promise<void> {
     this.isBusy = true;
-    for (let batch = this.nextBatch(); batch.length > 0; batch = this.nextBatch()) await this.ask(batch);
+    for (let batch = this.nextBatch(); batch.length > 0; batch = this.nextBatch()) await this.readBatch(batch);
     this.isBusy = false;
   }
 
@@ -67,12 +69,13 @@ export class DirectoryFeed {
     return due.sort((a, b) => depthSharedWithSlow(a) - depthSharedWithSlow(b)).slice(0, MAX_BATCH_DIRECTORIES);
   }
 
-  private async ask(batch: string[]): Promise<void> {
+  /** Returns when the helper ends or stalls. It answers in order, so the first unanswered directory is the slow one. */
+  private async readBatch(batch: string[]): Promise<void> {
     const found = new Map<string, DirectoryInfo>();
     const waiting = [...batch];
     let lastAnswerAt = Date.now();
     let hasEnded = false;
-    const ended = this.listen(batch, (survey) => {
+    const ended = this.runHelper(batch, (survey) => {
       const directory = waiting.shift() as string;
       lastAnswerAt = Date.now();
       this.slow.delete(directory);
@@ -92,7 +95,7 @@ export class DirectoryFeed {
     this.report(new Map(found).set(unanswered, "slow"));
   }
 
-  private async listen(batch: string[], onSurvey: (survey: Survey) => void): Promise<void> {
+  private async runHelper(batch: string[], onSurvey: (survey: Survey) => void): Promise<void> {
     if (this.helpers.size > MAX_STUCK_HELPERS) this.helpers.values().next().value?.kill("SIGKILL");
     let helper: Helper | undefined;
     try {

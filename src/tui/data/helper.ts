@@ -38,7 +38,7 @@ export async function answerQuery(query: HelperQuery): Promise<void> {
     case "changes":
       return printAnswer(summariesOf(await changesIn(query.scope)));
     case "work-diff":
-      // The diff is finished even when it is no longer wanted, so that git's scratch folder is removed.
+      // SIGTERM is ignored, so that the diff runs to its end and git's scratch folder is removed.
       process.once("SIGTERM", () => {});
       return printAnswer(await worktreeDiff(query.repository, query.root, query.part));
     case "change-diff":
@@ -46,7 +46,10 @@ export async function answerQuery(query: HelperQuery): Promise<void> {
   }
 }
 
-/** The main checkout also gets the changes of worktrees that are gone, so that a removal can be undone from there. */
+/**
+ * Lists the changes of a session or a checkout. The main checkout also gets those of worktrees that are gone, so that a
+ * removal can be undone from there.
+ */
 async function changesIn(scope: ChangeScope): Promise<IteratorObject<Change>> {
   const wholeScope = "session" in scope ? scope : { repository: scope.repository };
   await bringUpToDate(wholeScope, [], loadConfig().undoLimit);

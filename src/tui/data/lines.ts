@@ -1,4 +1,4 @@
-/** Yields the whole lines of each piece that arrives. One piece costs one frame, however many lines it has. */
+/** Yields the complete lines of each chunk as one array, so that a chunk causes one redraw, however long it is. */
 export async function* linesFrom(output: ReadableStream<Uint8Array<ArrayBuffer>>): AsyncGenerator<string[]> {
   let rest = "";
   for await (const text of output.pipeThrough(new TextDecoderStream())) {

@@ -11,8 +11,8 @@ const PAUSE_FACTOR = 4;
 
 interface Listener<Asked extends HelperQuery> {
   onAnswers(answers: Answers[Asked["kind"]][], query: Asked): void;
-  onFault?(message: string, query: Asked): void;
-  /** How long a new query must stand before it is asked, so that scrolling starts no process for each row. */
+  onError?(message: string, query: Asked): void;
+  /** The wait before a new query is asked, so that scrolling does not start a process for each row. */
   debounceMs?: number;
 }
 
@@ -54,12 +54,13 @@ export class PolledQuery<Asked extends HelperQuery> {
         if (this.helper === helper) this.listener.onAnswers(answers, query);
       }
       const [code, message] = await Promise.all([helper.exited, helper.stderr.text()]);
-      if (code !== 0 && this.helper === helper) this.listener.onFault?.(message.replace(/^cdsh: /, "").trim(), query);
+      if (code !== 0 && this.helper === helper) this.listener.onError?.(message.replace(/^cdsh: /, "").trim(), query);
     } catch (error) {
       // What is on screen stays, and the next round may succeed.
       swallow(error, SyntaxError);
     }
-    if (this.helper !== helper) return;
+    const wasSuperseded = this.helper !== helper;
+    if (wasSuperseded) return;
     this.helper = undefined;
     const pause = (performance.now() - startedAt) * PAUSE_FACTOR;
     this.restart(Math.min(Math.max(pause, MIN_PAUSE_MS), MAX_PAUSE_MS));

@@ -7,7 +7,10 @@ import type { Holdings } from "../../worktree/list.ts";
 export type ChangeScope = { session: string } | { repository: string; root: string };
 
 export type HelperQuery =
-  /** `skipped` are checkouts that did not answer before. */
+  /**
+   * Asks for each checkout's counts of uncommitted files and commits. `skipped` are checkouts that did not answer
+   * before. The helper ignores `roots`, which only makes the query differ when a checkout comes or goes.
+   */
   | { kind: "holdings"; repository: string; roots: string[]; skipped: string[] }
   | { kind: "processes" }
   | { kind: "fenced"; sessions: string[] }
@@ -33,7 +36,7 @@ export interface Answers {
   "change-diff": Diff;
 }
 
-/** Of a worktree: all that it holds beyond its base, only what is uncommitted, or one commit. */
+/** Which diff of a worktree to show: everything since its base, only what is uncommitted, or one commit. */
 export type ReviewPart = "all" | "uncommitted" | { commit: string };
 
 export type DiffQuery =

@@ -16,16 +16,16 @@ const OLDER_SESSIONS_PER_POLL = 250;
 interface Entry {
   folder: string;
   usedAt: number;
-  /** A fingerprint of the session's files, which differs when one has changed. Null until the folder is first read. */
-  stamp: string | null;
+  /** Differs when one of the session's files has changed. Null until the folder is first read. */
+  fingerprint: string | null;
   session: SessionSummary | null;
   fault: string | null;
 }
 
 /**
- * Follows the store a slice at a time: each poll looks at the recent sessions, and at the next few hundred others.
- * Watching instead would take a kernel watch for every session. The feed never touches a
- * session's own directory, which may be on a dead mount.
+ * Polls the stored sessions for changes: each poll checks the recent sessions, and the next few hundred others.
+ * Watching instead would take a kernel watch for every session. The feed never touches a session's working directory,
+ * which may be on a dead mount.
  */
 export class SessionFeed {
   private readonly config: Config;
@@ -33,9 +33,9 @@ export class SessionFeed {
   private entries: Entry[] = [];
   /** The older sessions that are still to be looked at in this round. */
   private sweep: Entry[] = [];
-  /** An older session has changed, and no listing has reported that yet. */
-  private isStale = false;
-  private listedAt: number | undefined;
+  private hasUnreportedChange = false;
+  /** The modification time of `root` when it was last listed. */
+  private listedMtime: number | undefined;
 
   constructor(config: Config) {
     this.config = config;
@@ -43,17 +43,17 @@ export class SessionFeed {
 
   /** Null when nothing has changed. The sessions in `watched` are looked at however old they are. */
   poll(watched: string[]): SessionList | null {
-    const isFirst = this.listedAt === undefined;
-    const wasRelisted = this.relist();
+    const isFirst = this.listedMtime === undefined;
+    const haveFoldersChanged = this.relist();
     if (this.sweep.length === 0) this.sweep = this.entries.slice();
     const folders = new Set(watched.map(sessionFolder));
     const urgent = this.entries.filter(({ folder }, index) => index < RECENT_SESSIONS || folders.has(folder));
-    const hasChanged = this.refreshAll(urgent) || wasRelisted || isFirst;
-    if (!isFirst && this.refreshAll(this.sweep.splice(0, OLDER_SESSIONS_PER_POLL))) this.isStale = true;
-    // Each listing costs a frame, so the first reading is reported when it is whole.
-    const isReading = this.entries.some(({ stamp }) => stamp === null);
-    if (!hasChanged && (!this.isStale || isReading)) return null;
-    this.isStale = false;
+    const hasChanged = this.refreshAll(urgent) || haveFoldersChanged || isFirst;
+    if (!isFirst && this.refreshAll(this.sweep.splice(0, OLDER_SESSIONS_PER_POLL))) this.hasUnreportedChange = true;
+    // Each listing causes a redraw, so older sessions are reported only once all of them have been read.
+    const hasUnread = this.entries.some(({ fingerprint }) => fingerprint === null);
+    if (!hasChanged && (!this.hasUnreportedChange || hasUnread)) return null;
+    this.hasUnreportedChange = false;
     return this.listing();
   }
 
@@ -64,15 +64,16 @@ export class SessionFeed {
   /** True when folders came or went. */
   private relist(): boolean {
     const modifiedAt = stat(this.root)?.mtimeMs ?? 0;
-    // The clock is coarse, so a second change may share a fresh time.
-    if (modifiedAt === this.listedAt && Math.abs(Date.now() - modifiedAt) > CLOCK_GRAIN_MS) return false;
-    this.listedAt = modifiedAt;
+    // File times are coarse, so a very recent time may hide a second change.
+    if (modifiedAt === this.listedMtime && Math.abs(Date.now() - modifiedAt) > CLOCK_GRAIN_MS) return false;
+    this.listedMtime = modifiedAt;
     const folders = new Set(namesIn(this.root).map((name) => `${this.root}/${name}`));
     const before = this.entries.length;
+    // Deleting the known folders leaves only the new ones in `folders`.
     const remaining = this.entries.filter(({ folder }) => folders.delete(folder));
     const added = [...folders].map((folder): Entry => {
       const usedAt = (stat(`${folder}/${FILES.record}`) ?? stat(folder))?.mtimeMs ?? 0;
-      return { folder, usedAt, stamp: null, session: null, fault: null };
+      return { folder, usedAt, fingerprint: null, session: null, fault: null };
     });
     this.entries = [...remaining, ...added].sort(newestFirst);
     return added.length > 0 || remaining.length < before;
@@ -80,11 +81,11 @@ export class SessionFeed {
 
   /** True when the entry has changed. */
   private refresh(entry: Entry): boolean {
-    const stamp = stampOf(entry.folder);
+    const fingerprint = fingerprintOf(entry.folder);
     // An alias, a live session and an unreadable one can change with no write to their own folder.
-    const changesUnseen =
+    const mayChangeWithoutWrite =
       entry.fault !== null || entry.session?.isAlias || (entry.session && entry.session.activity !== "ended");
-    if (stamp === entry.stamp && !changesUnseen) return false;
+    if (fingerprint === entry.fingerprint && !mayChangeWithoutWrite) return false;
     const before = { ...entry };
     try {
       const session = this.read(entry.folder);
@@ -96,7 +97,7 @@ export class SessionFeed {
       entry.session = null;
       entry.fault = errorMessage(error);
     }
-    entry.stamp = stamp;
+    entry.fingerprint = fingerprint;
     return !Bun.deepEquals(before, entry);
   }
 
@@ -128,16 +129,16 @@ export class SessionFeed {
 
   private listing(): SessionList {
     const listing: SessionList = { sessions: [], faults: new Map(), unread: 0 };
-    for (const { folder, session, fault, stamp } of this.entries.sort(newestFirst)) {
+    for (const { folder, session, fault, fingerprint } of this.entries.sort(newestFirst)) {
       if (session) listing.sessions.push(session);
       else if (fault !== null) listing.faults.set(folder, fault);
-      else if (stamp === null) listing.unread++;
+      else if (fingerprint === null) listing.unread++;
     }
     return listing;
   }
 }
 
-function stampOf(folder: string): string {
+function fingerprintOf(folder: string): string {
   return [FILES.record, FILES.guard, FILES.inbox]
     .map((name) => stat(`${folder}/${name}`))
     .map((stats) => stats && `${stats.ino}:${stats.birthtimeMs}:${stats.mtimeMs}`)

@@ -1,10 +1,10 @@
 import { listCheckouts } from "../../checkout/listing.ts";
 import type { Config } from "../../session/config.ts";
 import type { Holdings } from "../../worktree/list.ts";
-import { liveSummaries } from "../rows/sessions.ts";
+import { liveSessionsOf } from "../rows/sessions.ts";
 import { selectedDiffQuery } from "../state/selection.ts";
 import type { State, TuiEvent } from "../state/state.ts";
-import { infoOf } from "../state/state.ts";
+import { directoryInfo } from "../state/state.ts";
 import { PolledQuery } from "./polled-query.ts";
 import type { DiffQuery, HelperQuery } from "./protocol.ts";
 
@@ -19,16 +19,16 @@ type QueryOf<Kind> = Extract<HelperQuery, { kind: Kind }>;
 export class WorkFeed {
   private readonly config: Config;
   private readonly dispatch: (event: TuiEvent) => void;
-  private readonly batch = new Map<string, Holdings>();
-  private listed = { repository: "", at: 0 };
+  private readonly pendingHoldings = new Map<string, Holdings>();
+  private lastListing = { repository: "", at: 0 };
 
   private readonly holdings = new PolledQuery<QueryOf<"holdings">>({
-    // A hundred checkouts answer one by one, and each event costs a frame.
+    // Answers are batched, because a hundred checkouts answer one by one and each event causes a redraw.
     onAnswers: (answers) => {
-      if (this.batch.size === 0) setTimeout(() => this.flushHoldings(), BATCH_MS);
-      for (const [root, holdings] of answers) this.batch.set(root, holdings);
+      if (this.pendingHoldings.size === 0) setTimeout(() => this.flushHoldings(), BATCH_MS);
+      for (const [root, holdings] of answers) this.pendingHoldings.set(root, holdings);
     },
-    onFault: (message) => this.dispatch({ type: "message", message }),
+    onError: (message) => this.dispatch({ type: "message", message }),
   });
   private readonly processes = new PolledQuery<QueryOf<"processes">>({
     onAnswers: ([processes]) => this.dispatch({ type: "work-data", data: { processes } }),
@@ -38,11 +38,11 @@ export class WorkFeed {
   });
   private readonly changes = new PolledQuery<QueryOf<"changes">>({
     onAnswers: ([changes]) => this.dispatch({ type: "work-data", data: { changes } }),
-    onFault: (message) => this.dispatch({ type: "message", message }),
+    onError: (message) => this.dispatch({ type: "message", message }),
   });
   private readonly diff = new PolledQuery<DiffQuery>({
     onAnswers: ([diff], query) => diff && this.dispatch({ type: "work-data", data: { diff: { ...diff, query } } }),
-    onFault: (fault, query) =>
+    onError: (fault, query) =>
       this.dispatch({ type: "work-data", data: { diff: { query, lines: [], parts: [], fault } } }),
     debounceMs: DIFF_DEBOUNCE_MS,
   });
@@ -53,28 +53,31 @@ export class WorkFeed {
     this.dispatch = dispatch;
   }
 
-  list({ view, repository }: State): void {
+  refreshCheckouts({ view, repository }: State): void {
     if (view !== "work" || repository === null) return;
-    if (repository === this.listed.repository && Date.now() - this.listed.at < RELIST_MS) return;
-    this.listed = { repository, at: Date.now() };
+    if (repository === this.lastListing.repository && Date.now() - this.lastListing.at < RELIST_MS) return;
+    this.lastListing = { repository, at: Date.now() };
     this.dispatch({ type: "work-data", data: { checkouts: listCheckouts(repository) } });
   }
 
-  follow(state: State): void {
+  /** Polls for what `state` shows, and stops polling for the rest. */
+  updateQueries(state: State): void {
     const { view, repository, checkouts, directories, holdings, changeScope, diff, pager } = state;
-    const isWork = view === "work" && repository !== null && pager === null;
+    const showsCheckouts = view === "work" && repository !== null && pager === null;
     const isUnresponsive = (root: string): boolean =>
       directories.has(root) ? directories.get(root) === "slow" : holdings.get(root)?.state === "unreachable";
     const roots = checkouts.map(({ root }) => root);
-    this.holdings.want(isWork ? { kind: "holdings", repository, roots, skipped: roots.filter(isUnresponsive) } : null);
-    this.processes.want(isWork ? { kind: "processes" } : null);
+    this.holdings.want(
+      showsCheckouts ? { kind: "holdings", repository, roots, skipped: roots.filter(isUnresponsive) } : null,
+    );
+    this.processes.want(showsCheckouts ? { kind: "processes" } : null);
     this.changes.want(view === "changes" && changeScope ? { kind: "changes", scope: changeScope } : null);
 
-    const sessions = this.config.fence ? liveSummaries(state).slice(0, MAX_FENCE_SESSIONS) : [];
-    const answering = sessions.filter(({ directory }) => infoOf(directories, directory)).map(({ id }) => id);
-    this.fenced.want(answering.length > 0 ? { kind: "fenced", sessions: answering.sort() } : null);
+    const sessions = this.config.fence ? liveSessionsOf(state).slice(0, MAX_FENCE_SESSIONS) : [];
+    const responsiveIds = sessions.filter(({ directory }) => directoryInfo(directories, directory)).map(({ id }) => id);
+    this.fenced.want(responsiveIds.length > 0 ? { kind: "fenced", sessions: responsiveIds.sort() } : null);
 
-    // A change's diff is final, and a diff must not move while the user reads it.
+    // A diff is not read again if it is a change's, which never alters, or while the user reads it in the pager.
     const wanted = selectedDiffQuery(state);
     const isSettled = Bun.deepEquals(diff?.query, wanted) && (wanted?.kind === "change-diff" || pager !== null);
     this.diff.want(isSettled || (wanted?.kind === "work-diff" && isUnresponsive(wanted.root)) ? null : wanted);
@@ -82,7 +85,7 @@ export class WorkFeed {
 
   /** Reads everything again, after the user has changed something. */
   refresh(): void {
-    this.listed.at = 0;
+    this.lastListing.at = 0;
     for (const query of this.queries) query.restart();
   }
 
@@ -91,7 +94,7 @@ export class WorkFeed {
   }
 
   private flushHoldings(): void {
-    this.dispatch({ type: "holdings", holdings: new Map(this.batch) });
-    this.batch.clear();
+    this.dispatch({ type: "holdings", holdings: new Map(this.pendingHoldings) });
+    this.pendingHoldings.clear();
   }
 }

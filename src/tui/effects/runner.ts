@@ -15,7 +15,7 @@ import type { Screen } from "../screen.tsx";
 import type { Confirmation, UserAction } from "../state/confirmation.ts";
 import type { Dialog, DialogEvent } from "../state/dialog.ts";
 import type { State, TuiEffect, TuiEvent, TuiResult } from "../state/state.ts";
-import { infoOf } from "../state/state.ts";
+import { directoryInfo } from "../state/state.ts";
 import { displayedPath, sentence } from "../text.ts";
 import { forgetSession, refuseIfOpenedByAgent, resumeCommand, toggleGuard } from "./session-actions.ts";
 import { type CheckoutAction, environmentWithoutSession, runSubcommand } from "./subcommands.ts";
@@ -38,7 +38,7 @@ export interface EffectContext {
 export class EffectRunner {
   private readonly app: EffectContext;
   private interruption = new AbortController();
-  /** Effects run in order, so that leaving never overtakes a toggle. */
+  /** Effects run in order, so that the TUI never exits before an earlier action has run. */
   private queue: Promise<void> = Promise.resolve();
 
   constructor(app: EffectContext) {
@@ -46,7 +46,7 @@ export class EffectRunner {
   }
 
   add(effect: TuiEffect): void {
-    // The effect to interrupt is still at the head of the queue.
+    // An interrupt bypasses the queue, where it would wait behind the effect that it must stop.
     if (effect.type === "interrupt") this.interruption.abort();
     else this.queue = this.queue.then(() => this.perform(effect)).catch((error) => this.showError(error));
   }
@@ -62,7 +62,7 @@ export class EffectRunner {
         return this.openShell(effect.directory);
       case "explain":
         // A dry run changes nothing, so later effects need not wait for it.
-        return void this.explain(effect.action as CheckoutAction);
+        return void this.showDryRun(effect.action as CheckoutAction);
       case "do":
         return this.runAction(effect.action);
       case "plan":
@@ -78,7 +78,9 @@ export class EffectRunner {
   private runAction(action: UserAction): Promise<void> {
     if (!("session" in action)) return this.app.screen.withSignalsHeld(() => this.runCommand(action));
     if (action.type === "move") return this.leave(action);
-    return action.type === "toggle" ? this.toggle(action.session) : this.changeSession(action.type, action.session);
+    return action.type === "toggle"
+      ? this.moveToPrevious(action.session)
+      : this.guardOrForget(action.type, action.session);
   }
 
   private async openShell(directory: string): Promise<void> {
@@ -89,13 +91,13 @@ export class EffectRunner {
     const isUsable = isExecutable(SHELL) && realPath(SHELL) !== realPath(process.execPath);
     const env = { ...environmentWithoutSession(), PWD: directory };
     await this.app.screen.runInForeground([isUsable ? SHELL : findRealShell(null).path], { cwd: directory, env });
-    // An open review is not read again by itself, but the user may have just changed its files.
+    // The diff in the pager is not polled, so it is dropped here: the user may have just changed its files.
     this.app.dispatch({ type: "work-data", data: { diff: null } });
     this.app.work.refresh();
     this.app.poll();
   }
 
-  private async explain(action: CheckoutAction): Promise<void> {
+  private async showDryRun(action: CheckoutAction): Promise<void> {
     try {
       refuseIfOpenedByAgent();
       await this.requireResponsive(["root" in action ? action.root : null]);
@@ -129,12 +131,12 @@ export class EffectRunner {
     this.app.poll();
   }
 
-  /** An undo names files from where its change was made. */
+  /** Where the subcommand runs. An undo runs in its change's checkout, so that it prints paths relative to that. */
   private directoryFor(action: CheckoutAction): string {
     const { checkouts, repository, changes, directories } = this.app.state;
     if (action.type !== "undo") return checkouts.find(({ isMain }) => isMain)?.root ?? repository ?? "/";
     const change = changes?.find(({ id }) => id === action.id);
-    return infoOf(directories, change?.directory ?? "")?.checkout ?? "/";
+    return directoryInfo(directories, change?.directory ?? "")?.checkout ?? "/";
   }
 
   private report(action: UserAction, phase: Exclude<Confirmation["phase"], "naming" | "planning">, text: string): void {
@@ -153,12 +155,12 @@ export class EffectRunner {
     this.app.end(choice);
   }
 
-  /** A move resolves the default directory, which reads the workspace. */
+  /** What a move touches besides its target: the workspace, if a default directory must be resolved against it. */
   private touchedByMove({ record }: Session): string[] {
     return (this.app.config.defaultDir ?? process.env._DEFAULT_WORKING_DIR) ? [record.workspace] : [];
   }
 
-  /** Touching a dead mount would freeze the screen for good. */
+  /** Throws if a directory does not answer. Touching a dead mount in this process would freeze the screen for good. */
   private async requireResponsive(directories: (string | null | undefined)[]): Promise<void> {
     for (const directory of directories) {
       if (directory && !(await this.app.directoryFeed.responds(directory)))
@@ -166,7 +168,7 @@ export class EffectRunner {
     }
   }
 
-  private async toggle(id: string): Promise<void> {
+  private async moveToPrevious(id: string): Promise<void> {
     const session = requireSession(id);
     await this.requireResponsive([session.record.previous, ...this.touchedByMove(session)]);
     const request = { target: "-", byAgent: isInsideCommand(), isFromOutside: !isInsideOwnCommand(session.id) };
@@ -176,7 +178,7 @@ export class EffectRunner {
     this.app.poll();
   }
 
-  private async changeSession(action: "guard" | "forget", id: string): Promise<void> {
+  private async guardOrForget(action: "guard" | "forget", id: string): Promise<void> {
     const session = requireSession(id);
     if (action === "guard")
       await this.requireResponsive([session.record.override?.directory, session.record.workspace]);

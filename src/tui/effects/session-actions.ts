@@ -19,14 +19,14 @@ import type { SessionSummary } from "../state/state.ts";
 // What the keys do to a session. Each function returns what to tell the user.
 
 /**
- * Does what `guard set --worktree --caches` or `guard clear` does. Any other guard is left alone, since the key could
- * not set it again.
+ * Does what `guard set --worktree --caches` or `guard clear` does. Any other guard is left alone, since pressing the
+ * key again could not restore it.
  */
 export function toggleGuard(session: Session, config: Config): string {
   refuseIfOpenedByAgent();
   const current = readGuard(session.id);
-  if (current && (current.worktree === null || current.write.length > 1 || current.read !== null))
-    throw new CdshError("it has a guard of its own. Change that with `cdsh guard`.");
+  const isCustomGuard = current && (current.worktree === null || current.write.length > 1 || current.read !== null);
+  if (isCustomGuard) throw new CdshError("it has a guard of its own. Change that with `cdsh guard`.");
   const spare = (): string[] => [...packageCaches(), ...(session.record.adapter.notes ?? [])];
   const worktreeOf = current ? null : sessionDirectory(session.record, config);
   const guard = worktreeOf === null ? null : buildGuard({ write: [], read: null, worktreeOf, spare: spare() });
@@ -48,8 +48,8 @@ export function refuseIfOpenedByAgent(): void {
 }
 
 /**
- * The shell command that resumes a session's conversation. A session that the user named does not hold that
- * conversation's id, so the host then shows its own list.
+ * The shell command that resumes a session's conversation. If the user named the session, its id is not the
+ * conversation's, so the command opens the host's own list of conversations.
  */
 export function resumeCommand({ id, host, workspace }: SessionSummary): string {
   const entry = HOSTS.find(({ name }) => name === host);
@@ -59,6 +59,6 @@ export function resumeCommand({ id, host, workspace }: SessionSummary): string {
       "its workspace is gone. Undo the removal, or give it another with ^O on a directory of its history.",
     );
   const { byId, unknown } = entry.resume;
-  const words = byId === undefined || isBoundName(id) ? unknown : byId + suggestedWord(id);
-  return `cd ${suggestedWord(workspace)} && ${entry.launch ? "cdsh run -- " : ""}${entry.name} ${words}`;
+  const resumeArguments = byId === undefined || isBoundName(id) ? unknown : byId + suggestedWord(id);
+  return `cd ${suggestedWord(workspace)} && ${entry.launch ? "cdsh run -- " : ""}${entry.name} ${resumeArguments}`;
 }

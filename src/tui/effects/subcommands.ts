@@ -21,6 +21,7 @@ interface SubcommandOptions {
 interface SubcommandResult {
   hasSucceeded: boolean;
   output: string;
+  /** The command's stderr, without its progress lines. */
   messages: string;
 }
 
@@ -33,7 +34,7 @@ export async function runSubcommand(
   const child = spawn(argv, { cwd: directory, env, stderr: "pipe", detached: true, signal, killSignal: "SIGINT" });
   const output = child.stdout.text();
   const messages: string[] = [];
-  // A line that starts with a return is progress, which the next line replaces.
+  // A line that starts with a carriage return is progress, which the next line replaces.
   for await (const lines of linesFrom(child.stderr)) {
     messages.push(...lines.filter((line) => !line.startsWith("\r")));
     const progress = lines.at(-1)?.startsWith("\r") ? lines.at(-1)?.slice(1) : "";

@@ -28,7 +28,7 @@ export const wrappedDiff: (lines: DiffLine[], width: number) => DiffText = memoi
     const { rows, files }: DiffText = { rows: [], files: [] };
     for (const line of lines.map(printableLine)) {
       if (line.kind === "file") files.push({ line, row: rows.length });
-      const offsets = line.kind === "file" ? [0] : breaksIn(line.text, width);
+      const offsets = line.kind === "file" ? [0] : rowStartsIn(line.text, width);
       for (const [at, offset] of offsets.entries())
         rows.push({ line, text: line.text.slice(offset, offsets[at + 1]), offset });
     }
@@ -36,7 +36,7 @@ export const wrappedDiff: (lines: DiffLine[], width: number) => DiffText = memoi
   },
 );
 
-function breaksIn(line: string, width: number): number[] {
+function rowStartsIn(line: string, width: number): number[] {
   const offsets = [0];
   if (Bun.stringWidth(line) <= width) return offsets;
   // Splitting into graphemes is slow, and ASCII needs none of it.
@@ -54,7 +54,7 @@ function breaksIn(line: string, width: number): number[] {
   return offsets;
 }
 
-/** Any case matches, unless `search` has a capital letter. */
+/** Finds `search` in the line. Case is ignored, unless `search` has a capital letter. */
 export function matchesIn(line: string, search: string): { start: number; end: number }[] {
   if (search === "") return [];
   const pattern = new RegExp(RegExp.escape(displayed(search)), search === search.toLowerCase() ? "gi" : "g");

@@ -41,7 +41,7 @@ function ranked<Each extends Pick<Row, "text">>(rows: Each[], words: string[]): 
     casing: "case-insensitive",
     normalize: false,
     fuzzy: "v1",
-    // The telling part of a path is its end.
+    // Matches from the end, where paths differ most.
     forward: false,
     sort: false,
   });

@@ -1,12 +1,12 @@
 import type { Visit } from "../../session/history.ts";
-import { focusedSession, infoOf, type SessionSummary, type State } from "../state/state.ts";
+import { directoryInfo, focusedSession, type SessionSummary, type State } from "../state/state.ts";
 import { pathCompletions, typedPath } from "../state/typed-path.ts";
 import { displayed, displayedPath } from "../text.ts";
 import { filterRows, type Row } from "./filter.ts";
 import { memoizeLast } from "./memoize.ts";
 
 export interface HistoryRow extends Row {
-  /** The start of `text`. */
+  /** The directory as displayed. `text` starts with it. */
   path: string;
   role: "current" | "previous" | null;
   at: number | null;
@@ -18,18 +18,18 @@ export const historyRows = (state: State): HistoryRow[] => {
 };
 
 /**
- * Puts a typed path and its completions before the `matches`. Text that starts with a dot is surely a path. Other text
- * may be a filter, so it comes first only once it is known to exist.
+ * Puts a typed path and its completions before the `matches`. The path itself is listed if it exists. Until that is
+ * known, it is listed only if it cannot be a filter: it starts with a dot, or it matches no row.
  */
 function withTypedPath(state: State, matches: HistoryRow[]): HistoryRow[] {
   const typed = typedPath(state);
   if (typed === null) return matches;
-  const exists =
-    infoOf(state.directories, typed.directory)?.exists ?? (state.query.startsWith(".") || matches.length === 0);
+  const listsTypedPath =
+    directoryInfo(state.directories, typed.directory)?.exists ?? (state.query.startsWith(".") || matches.length === 0);
   const rowOf = (directory: string): HistoryRow =>
     matches.find(({ key }) => key === directory) ?? historyRow(directory, state.home, state.directories);
   const paths = [
-    ...(exists ? [typed.directory] : []),
+    ...(listsTypedPath ? [typed.directory] : []),
     ...pathCompletions(state, typed),
     ...matches.map(({ key }) => key),
   ];
@@ -65,7 +65,7 @@ function historyRow(directory: string, home: string, directories: State["directo
     key: directory,
     directory,
     path,
-    text: `${path} ${displayed(infoOf(directories, directory)?.branch ?? "")}`,
+    text: `${path} ${displayed(directoryInfo(directories, directory)?.branch ?? "")}`,
     role: null,
     at: null,
   };

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Survey } from "../../checkout/survey.ts";
-import { infoOf, type SessionSummary, type State } from "../state/state.ts";
+import { directoryInfo, type SessionSummary, type State } from "../state/state.ts";
 import { displayed, displayedPath } from "../text.ts";
 import { filterRows, type Row } from "./filter.ts";
 import { memoizeLast } from "./memoize.ts";
@@ -9,7 +9,7 @@ export interface SessionRow extends Row {
   session: SessionSummary;
   /** How many parents are above the session. */
   depth: number;
-  /** The parts of `text`, which joins them with spaces, in this order. The id follows them. */
+  /** `text` starts with these fields, in this order and joined by spaces. */
   fields: Record<"name" | "host" | "project" | "directory" | "branch" | "activity", string>;
 }
 
@@ -19,11 +19,11 @@ export const sessionRows = (state: State): SessionRow[] =>
 const filteredSessions = memoizeLast(filterRows<SessionRow>);
 
 function repositoryOf({ directory, workspace }: SessionSummary, directories: State["directories"]): string {
-  return infoOf(directories, directory)?.repository ?? workspace;
+  return directoryInfo(directories, directory)?.repository ?? workspace;
 }
 
-/** Live sessions come before ended ones. Within each kind, those of one repository are grouped at its most recent. */
-function inOrder(sessions: SessionSummary[], directories: State["directories"]): SessionSummary[] {
+/** Puts live sessions before ended ones, and groups each kind by repository, the most recently used first. */
+function groupedByRepository(sessions: SessionSummary[], directories: State["directories"]): SessionSummary[] {
   return [false, true].flatMap((hasEnded) => {
     const ofKind = sessions.filter(({ activity }) => (activity === "ended") === hasEnded);
     return [...Map.groupBy(ofKind, (session) => repositoryOf(session, directories)).values()].flat();
@@ -33,8 +33,9 @@ function inOrder(sessions: SessionSummary[], directories: State["directories"]):
 /** Subagents go under their parent, and a parent is listed where its most recent subagent would be. */
 const buildTree = memoizeLast(
   (recentFirst: SessionSummary[], home: string, directories: State["directories"]): SessionRow[] => {
-    const sessions = inOrder(recentFirst, directories);
+    const sessions = groupedByRepository(recentFirst, directories);
     const byId = new Map(sessions.map((session) => [session.id, session]));
+    // Sessions without a parent are under the key `undefined`.
     const children = new Map<SessionSummary | undefined, SessionSummary[]>();
     const placed = new Set<SessionSummary>();
     for (const session of sessions) {
@@ -66,7 +67,7 @@ const buildTree = memoizeLast(
 );
 
 /** A row is built again only when its session or its directory has changed. */
-const knownRows = new WeakMap<SessionSummary, { row: SessionRow; survey: Survey | undefined }>();
+const rowCache = new WeakMap<SessionSummary, { row: SessionRow; survey: Survey | undefined }>();
 
 function sessionRow(
   session: SessionSummary,
@@ -75,8 +76,8 @@ function sessionRow(
   directories: State["directories"],
 ): SessionRow {
   const { id, title, host, directory, activity, guard, relocation } = session;
-  const survey = infoOf(directories, directory);
-  const cached = knownRows.get(session);
+  const survey = directoryInfo(directories, directory);
+  const cached = rowCache.get(session);
   if (cached?.row.depth === depth && cached.survey === survey) return cached.row;
   const fields: SessionRow["fields"] = {
     name: displayed(title ?? id),
@@ -89,11 +90,11 @@ function sessionRow(
   const words = [...Object.values(fields), title && displayed(id), guard && "guard", relocation?.state];
   const text = words.map((word) => word ?? "").join(" ");
   const row = { key: id, directory, text, session, depth, fields };
-  knownRows.set(session, { row, survey });
+  rowCache.set(session, { row, survey });
   return row;
 }
 
-export function liveSummaries({ sessions }: State): SessionSummary[] {
+export function liveSessionsOf({ sessions }: State): SessionSummary[] {
   return sessions.filter(({ activity }) => activity !== "ended");
 }
 
@@ -104,8 +105,8 @@ export function liveSummaries({ sessions }: State): SessionSummary[] {
 export function sharedCheckouts(state: State): Map<string, string[]> {
   const shared = new Map<string, string[]>();
   const groups = Map.groupBy(
-    liveSummaries(state),
-    ({ directory }) => infoOf(state.directories, directory)?.checkout ?? null,
+    liveSessionsOf(state),
+    ({ directory }) => directoryInfo(state.directories, directory)?.checkout ?? null,
   );
   for (const [checkout, members] of groups) {
     const parents = new Set(members.filter(({ isSubagent }) => isSubagent).map(({ parent }) => parent));

@@ -10,17 +10,17 @@ export interface CheckoutRow extends Row {
   checkout: Listed;
   /** The branch, or else the folder. `text` starts with this name. */
   name: string;
-  /** The sessions that are or ended there, the live ones first. */
+  /** The sessions whose directory is in this checkout, the live ones first. */
   agents: SessionSummary[];
 }
 
 export interface ChangeRow extends Row {
   change: ChangeSummary;
-  /** In `text`, the author follows the command. */
+  /** The title or id of the session that made the change, or "you". In `text`, it follows the command. */
   author: string;
 }
 
-/** The filter finds a checkout by this many of its agents. */
+/** The filter searches the names of at most this many of a checkout's agents. */
 const MAX_FILTERED_AGENTS = 5;
 
 export const allCheckoutRows = (state: State): CheckoutRow[] => buildCheckouts(state.checkouts, state.sessions);
@@ -38,11 +38,11 @@ export function sessionLabel({ title, id }: SessionSummary): string {
 /** Orders the main checkout first, then those with a live agent, then the rest. */
 const buildCheckouts = memoizeLast((checkouts: Listed[], sessions: SessionSummary[]): CheckoutRow[] => {
   const roots = new Set(checkouts.map(({ root }) => root));
-  const rootAround = (path: string): string =>
-    roots.has(path) || path === dirname(path) ? path : rootAround(dirname(path));
+  const enclosingRoot = (path: string): string =>
+    roots.has(path) || path === dirname(path) ? path : enclosingRoot(dirname(path));
   const agentsIn = Map.groupBy(
     sessions.filter(({ isAlias }) => !isAlias),
-    ({ directory }) => rootAround(directory),
+    ({ directory }) => enclosingRoot(directory),
   );
   const rank = ({ activity }: SessionSummary): number => ["asking", "working", "idle", "ended"].indexOf(activity);
   const rows = checkouts.map((checkout): CheckoutRow => {

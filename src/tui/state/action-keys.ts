@@ -13,7 +13,7 @@ export function askToLand(state: State, { checkout, name }: CheckoutRow): Transi
 
 export function askToRemove(state: State, { checkout, name }: CheckoutRow): Transition {
   if (checkout.isMain) return [{ ...state, message: "The main checkout cannot be removed." }];
-  // The plan names the uncommitted files, and `undo` brings them back.
+  // Uncommitted files need `--force`. The question lists them, and `undo` brings them back.
   const force = Boolean(state.holdings.get(checkout.root)?.changed);
   return withConfirmation(state, planAction({ type: "remove", root: checkout.root, force }, `Remove ${name}`));
 }

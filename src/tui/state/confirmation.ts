@@ -3,7 +3,7 @@ import { withoutLastCharacter } from "../text.ts";
 
 // The question that comes before each action, such as landing, and the progress of that action.
 
-/** Something that changes a checkout or a session. No action runs before the user has been asked. */
+/** Something that changes a checkout or a session. `toggle` moves a session to its previous directory, like `cd -`. */
 export type UserAction =
   | { type: "land"; root: string; squash: boolean }
   | { type: "remove"; root: string; force: boolean }
@@ -13,7 +13,7 @@ export type UserAction =
   | { type: "move"; session: string; directory: string };
 
 export interface Confirmation {
-  /** Only `asking` takes a yes, so that no key typed ahead can be one. `naming` reads a new branch's name. */
+  /** Only `asking` accepts a yes, so a key typed ahead cannot confirm. `naming` reads a new branch's name. */
   phase: "naming" | "planning" | "asking" | "running" | "done" | "failed";
   action: UserAction;
   title: string;
@@ -26,6 +26,7 @@ export type ConfirmationEvent =
   /** A report names its action, since the user may have gone on to another question. */
   | { type: "report"; action: UserAction; phase: "asking" | "running" | "done" | "failed"; text: string };
 
+/** `explain` runs the action with `--dry-run`, and `do` runs it for real. */
 export type ConfirmationEffect =
   { type: "explain" | "do"; action: UserAction } | { type: "interrupt" } | { type: "exit"; choice: null };
 
@@ -60,6 +61,7 @@ function onKey(confirmation: Confirmation, key: Key): ConfirmationTransition {
   if (phase === "asking" && letter === "s" && action.type === "land")
     return planAction({ ...action, squash: !action.squash }, title);
   if (phase !== "asking" || letter !== "y") return [pressed === "accept" || letter === "n" ? null : confirmation];
+  // An action on a session shows no progress, so its question closes at once.
   return "session" in action ? [null, { type: "do", action }] : startAction(confirmation);
 }
 

@@ -10,7 +10,7 @@ export interface DialogResult {
 }
 
 export interface Dialog {
-  /** Only `asking` takes an answer, so that no key typed ahead can be one. */
+  /** Only `asking` accepts a yes, so a key typed ahead cannot approve. */
   phase: "planning" | "asking" | "relocating" | "cancelling" | "ended";
   session: string;
   target: string;
@@ -24,6 +24,7 @@ export interface Dialog {
 export type DialogEvent =
   | { type: "key"; key: Key }
   | { type: "planned"; plan: RelocationPlan }
+  /** Reports the request that is stored for the session now, which may differ from the one on screen. */
   | { type: "request"; requestId: string | null }
   | { type: "progress"; progress: Progress }
   | { type: "ended"; result: DialogResult };
@@ -34,7 +35,7 @@ export type DialogEffect = { type: "approve" | "decline"; plan: RelocationPlan }
 /** A null dialog is closed. */
 export type DialogTransition = [dialog: Dialog | null, effect?: DialogEffect];
 
-const CHANGED = "The request has changed or been withdrawn since it was shown, so nothing was done.";
+const REQUEST_CHANGED = "The request has changed or been withdrawn since it was shown, so nothing was done.";
 
 export function reduceDialog(dialog: Dialog, event: DialogEvent): DialogTransition {
   const { phase } = dialog;
@@ -44,8 +45,10 @@ export function reduceDialog(dialog: Dialog, event: DialogEvent): DialogTransiti
     case "planned":
       return [phase === "planning" ? withPlan(dialog, event.plan) : dialog];
     case "request": {
-      const isOpen = dialog.requestId !== null && (phase === "planning" || phase === "asking");
-      return [isOpen && event.requestId !== dialog.requestId ? withFailure(dialog, CHANGED) : dialog];
+      const isAnsweringRequest = dialog.requestId !== null && (phase === "planning" || phase === "asking");
+      return [
+        isAnsweringRequest && event.requestId !== dialog.requestId ? withFailure(dialog, REQUEST_CHANGED) : dialog,
+      ];
     }
     case "progress":
       return [{ ...dialog, progress: event.progress }];
@@ -55,7 +58,7 @@ export function reduceDialog(dialog: Dialog, event: DialogEvent): DialogTransiti
 }
 
 function withPlan(dialog: Dialog, plan: RelocationPlan): Dialog {
-  if (plan.id !== dialog.session || plan.requestId !== dialog.requestId) return withFailure(dialog, CHANGED);
+  if (plan.id !== dialog.session || plan.requestId !== dialog.requestId) return withFailure(dialog, REQUEST_CHANGED);
   const shown: Dialog = { ...dialog, phase: "asking", target: plan.to, plan };
   return plan.obstacle?.kind === "refused" ? withFailure(shown, plan.obstacle.reason) : shown;
 }
@@ -74,7 +77,7 @@ function onKey(dialog: Dialog, key: Key): DialogTransition {
     return [isLeaving || key.action === "accept" ? null : dialog];
   }
   const letter = key.typed ? key.text.toLowerCase() : "";
-  // A request that can never be carried out must still be possible to clear.
+  // The user can also decline a request that was refused, in order to clear it.
   if (plan && letter === "n" && (phase === "asking" || isRefusedRequest(dialog)))
     return [null, { type: "decline", plan }];
   if (plan && letter === "y" && phase === "asking")

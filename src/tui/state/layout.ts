@@ -2,7 +2,7 @@ import type { State } from "./state.ts";
 
 // How the window is divided between the list, its details and the diff.
 
-/** The rows of the prompt, the rule under it, the banner and the footer. */
+/** The rows of the prompt, the rule under it, the banner (a line for requests and warnings) and the footer. */
 const FIXED_ROWS = 4;
 const SESSION_DETAIL_ROWS = 5;
 const MIN_LIST_ROWS = 3;
@@ -37,7 +37,8 @@ export function layoutOf({ view, size: { columns, rows }, checkouts, changes }: 
   const wantedRows = hasDiff
     ? Math.min(Math.max(itemCount, MIN_LIST_ROWS), Math.round(room * LIST_HEIGHT_RATIO))
     : room - SESSION_DETAIL_ROWS;
-  const listRows = view === "history" || rows < MIN_ROWS_FOR_DETAILS || listColumns < columns ? room : wantedRows;
+  const listFillsHeight = view === "history" || rows < MIN_ROWS_FOR_DETAILS || listColumns < columns;
+  const listRows = listFillsHeight ? room : wantedRows;
   return {
     hasHeadings,
     listRows,
@@ -47,7 +48,7 @@ export function layoutOf({ view, size: { columns, rows }, checkouts, changes }: 
   };
 }
 
-/** The rows between the title and the footer, and the columns that the list of files leaves. */
+/** The room for a full-screen diff: the rows between the title and the footer, and the columns beside the sidebar. */
 export function pagerLayout({ size: { rows, columns } }: State): { rows: number; diffColumns: number } {
   return {
     rows: Math.max(rows - 2, 1),

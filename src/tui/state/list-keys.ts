@@ -23,7 +23,7 @@ import {
   selectedIndex,
   selectedSession,
 } from "./selection.ts";
-import { infoOf, type State, type Transition, VIEWS, type View } from "./state.ts";
+import { directoryInfo, type State, type Transition, VIEWS, type View } from "./state.ts";
 import { pathCompletions, typedPath } from "./typed-path.ts";
 
 // What keys do while no dialog or question is open.
@@ -31,15 +31,16 @@ import { pathCompletions, typedPath } from "./typed-path.ts";
 const MAX_QUERY_LENGTH = 1024;
 
 export function onKey(state: State, key: Key): Transition {
-  const worksAnywhere = "action" in key && ["quit", "land", "undo"].includes(key.action);
-  const takesText = state.pager === null ? state.query !== "" : state.pager.mode === "searching";
-  if ("text" in key && key.typed && key.text === "!" && !takesText) return openShell(pinSelection(state));
-  if (state.pager !== null && !worksAnywhere) return [reducePager(state, state.pager, key)];
+  const bypassesPager = "action" in key && ["quit", "land", "undo"].includes(key.action);
+  const isTypingText = state.pager === null ? state.query !== "" : state.pager.mode === "searching";
+  if ("text" in key && key.typed && key.text === "!" && !isTypingText) return openShell(pinSelection(state));
+  if (state.pager !== null && !bypassesPager) return [reducePager(state, state.pager, key)];
   if ("action" in key) return onKeyAction(state, key.action);
-  const isCommand = key.typed && state.query === "";
-  if (isCommand && key.text === "?") return [{ ...state, showsKeys: true }];
-  if (isCommand && key.text === "-" && !state.onlyPrints) return askToGoBack(pinSelection(state));
-  if (isCommand && key.text === "+" && state.view === "work" && state.repository !== null) return askForBranch(state);
+  const canBeShortcut = key.typed && state.query === "";
+  if (canBeShortcut && key.text === "?") return [{ ...state, showsKeys: true }];
+  if (canBeShortcut && key.text === "-" && !state.onlyPrints) return askToGoBack(pinSelection(state));
+  if (canBeShortcut && key.text === "+" && state.view === "work" && state.repository !== null)
+    return askForBranch(state);
   return [withQuery(state, state.query + key.text)];
 }
 
@@ -124,14 +125,14 @@ function switchView(state: State, view: View): State {
     return { ...next, focus, visits: focus === state.focus ? state.visits : [] };
   }
   if (view === "changes") {
-    const ofSession = session ? { session: session.id } : null;
-    const scope = checkout ? { repository: checkout.commonDirectory, root: checkout.root } : ofSession;
+    const sessionScope = session ? { session: session.id } : null;
+    const scope = checkout ? { repository: checkout.commonDirectory, root: checkout.root } : sessionScope;
     return { ...next, changeScope: scope, changes: Bun.deepEquals(scope, changeScope) ? state.changes : null };
   }
   // Coming back from a checkout's changes or history, the user finds the row that they left.
   const isReturn =
     lastSelected.work !== undefined && (from === "history" || (changeScope !== null && "root" in changeScope));
-  const info = infoOf(state.directories, session?.directory ?? "");
+  const info = directoryInfo(state.directories, session?.directory ?? "");
   if (isReturn || !info?.commonDirectory) return { ...next, selected: lastSelected.work ?? null };
   const checkouts = info.commonDirectory === state.repository ? state.checkouts : [];
   return { ...next, repository: info.commonDirectory, checkouts, selected: info.checkout };
@@ -159,7 +160,7 @@ function completePath(state: State, row: Row | undefined): State {
   const found = typed ? pathCompletions(state, typed) : [];
   const chosen = found.find((directory) => directory === row?.key) ?? found[0];
   return typed && chosen
-    ? withQuery(state, `${state.query}${chosen.slice(typed.folder.length + typed.start.length)}/`)
+    ? withQuery(state, `${state.query}${chosen.slice(typed.folder.length + typed.namePrefix.length)}/`)
     : state;
 }
 

@@ -10,7 +10,7 @@ import type { PagerState, State } from "./state.ts";
 
 export const NEW_PAGER: PagerState = { part: "all", top: 0, cursor: 0, search: "", mode: "reading" };
 
-/** The keys of `less`, beside the list's own. */
+/** The keys of `less`, which work in addition to the arrows and page keys. */
 const PAGER_LETTERS: Record<string, KeyAction | undefined> = {
   j: "down",
   k: "up",
@@ -40,13 +40,13 @@ export function partIndex(state: State): number {
 
 export function reducePager(state: State, pager: PagerState, key: Key): State {
   if (pager.mode === "searching") return whileSearching(state, pager, key);
-  const name = keyName(key);
-  if (name === null) return state;
-  if (name === "?") return { ...state, showsKeys: true };
-  if (pager.mode !== "reading") return { ...state, pager: whileChoosing(state, pager, name) };
-  if (name === "n" || name === "N") return goToMatch(state, pager, name === "n" ? "next" : "previous");
-  if (["back", "accept", "left"].includes(name)) return { ...state, pager: null };
-  return { ...state, pager: whileReading(state, pager, name) };
+  const pressed = keyName(key);
+  if (pressed === null) return state;
+  if (pressed === "?") return { ...state, showsKeys: true };
+  if (pager.mode !== "reading") return { ...state, pager: whileChoosing(state, pager, pressed) };
+  if (pressed === "n" || pressed === "N") return goToMatch(state, pager, pressed === "n" ? "next" : "previous");
+  if (["back", "accept", "left"].includes(pressed)) return { ...state, pager: null };
+  return { ...state, pager: whileReading(state, pager, pressed) };
 }
 
 /** The key's action, or else its letter. Null for pasted text. */
@@ -55,28 +55,29 @@ function keyName(key: Key): string | null {
   return key.typed ? (PAGER_LETTERS[key.text] ?? key.text) : null;
 }
 
-function whileReading(state: State, pager: PagerState, name: string): PagerState {
+function whileReading(state: State, pager: PagerState, pressed: string): PagerState {
   const { rows, files } = pagedText(state);
   const page = pagerLayout(state).rows;
   const lastTop = Math.max(rows.length - page, 0);
-  const scroll = (by: number): PagerState =>
-    jumpTo(pager, Math.max(Math.min(pager.top + by, Math.max(lastTop, pager.top)), 0));
-  switch (name) {
+  // A jump may have gone beyond `lastTop`.
+  const maxTop = Math.max(lastTop, pager.top);
+  const scroll = (by: number): PagerState => jumpTo(pager, Math.max(Math.min(pager.top + by, maxTop), 0));
+  switch (pressed) {
     case "up":
     case "down":
-      return scroll(name === "up" ? -1 : 1);
+      return scroll(pressed === "up" ? -1 : 1);
     case "page-up":
     case "page-down":
-      return scroll(name === "page-up" ? -page : page);
+      return scroll(pressed === "page-up" ? -page : page);
     case "first":
     case "last":
-      return jumpTo(pager, name === "first" ? 0 : lastTop);
+      return jumpTo(pager, pressed === "first" ? 0 : lastTop);
     case "[":
     case "]":
-      return goToFile(state, pager, name === "[" ? "up" : "down");
+      return goToFile(state, pager, pressed === "[" ? "up" : "down");
     case "<":
     case ">":
-      return goToPart(state, pager, name === "<" ? "up" : "down");
+      return goToPart(state, pager, pressed === "<" ? "up" : "down");
     case "f":
       return files[0] ? { ...jumpTo(pager, Math.max(pager.cursor, files[0].row)), mode: "files" } : pager;
     case "c":
@@ -88,9 +89,9 @@ function whileReading(state: State, pager: PagerState, name: string): PagerState
   }
 }
 
-function whileChoosing(state: State, pager: PagerState, name: string): PagerState {
-  if (["back", "accept", pager.mode === "files" ? "f" : "c"].includes(name)) return { ...pager, mode: "reading" };
-  return pager.mode === "files" ? goToFile(state, pager, name) : goToPart(state, pager, name);
+function whileChoosing(state: State, pager: PagerState, pressed: string): PagerState {
+  if (["back", "accept", pager.mode === "files" ? "f" : "c"].includes(pressed)) return { ...pager, mode: "reading" };
+  return pager.mode === "files" ? goToFile(state, pager, pressed) : goToPart(state, pager, pressed);
 }
 
 function whileSearching(state: State, pager: PagerState, key: Key): State {
@@ -102,7 +103,7 @@ function whileSearching(state: State, pager: PagerState, key: Key): State {
   return key.action === "accept" ? goToMatch(state, { ...pager, mode: "reading" }, "nearest") : state;
 }
 
-/** The row goes to the top even near the end, so that the next key goes on from there. */
+/** Puts `row` at the top of the screen, even near the diff's end, so that the next key continues from that row. */
 function jumpTo(pager: PagerState, row: number): PagerState {
   return { ...pager, top: row, cursor: row };
 }

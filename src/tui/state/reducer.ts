@@ -10,7 +10,8 @@ import type { State, Transition, TuiEvent } from "./state.ts";
 /** The TUI's behaviour, as a pure function: what must be done outside comes back as an effect. */
 export function reduce(state: State, event: TuiEvent): Transition {
   const [next, effect] = applyEvent(state, event);
-  return [scrollToSelection(next.pager !== null && isSelectedRowGone(next) ? { ...next, pager: null } : next), effect];
+  const mustClosePager = next.pager !== null && isSelectedRowGone(next);
+  return [scrollToSelection(mustClosePager ? { ...next, pager: null } : next), effect];
 }
 
 function applyEvent(state: State, event: TuiEvent): Transition {
@@ -27,10 +28,10 @@ function applyEvent(state: State, event: TuiEvent): Transition {
         ? withConfirmation(state, reduceConfirmation(state.confirmation, event.event))
         : [state];
     case "work-data": {
-      const isKnown = Object.entries(event.data).every(([name, value]) =>
+      const isUnchanged = Object.entries(event.data).every(([name, value]) =>
         Bun.deepEquals(state[name as keyof State], value),
       );
-      return [isKnown ? state : { ...pinSelection(state), ...event.data }];
+      return [isUnchanged ? state : { ...pinSelection(state), ...event.data }];
     }
     case "holdings": {
       const merged = [...event.holdings].map(
@@ -73,7 +74,7 @@ function withEntries<Value>(
   return changed.length > 0 ? new Map([...map, ...changed]) : map;
 }
 
-/** Each reading of a checkout begins by knowing nothing, and must not blank what the last reading found. */
+/** Keeps the earlier counts of a checkout while the fresh ones are still null, which means not read yet. */
 function mergeHoldings(fresh: Holdings, earlier: Holdings | undefined): Holdings {
   if (earlier === undefined) return fresh;
   const areFilesUnread = fresh.changed === null && [null, "locked"].includes(fresh.state);

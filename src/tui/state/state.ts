@@ -18,7 +18,7 @@ export type DirectoryInfo = Survey | "slow";
 
 export interface SessionSummary {
   id: string;
-  /** The session that holds the directory and the history: another one, for an alias. */
+  /** The session that holds the directory and the history: `id`, unless this is an alias, which shares another's. */
   owner: string;
   host: string | null;
   /** The session that this one is a fork or an alias of. */
@@ -33,7 +33,7 @@ export interface SessionSummary {
   activity: Activity;
   /** A subagent works for its parent, so the two do not count as sharing a checkout. */
   isSubagent: boolean;
-  /** Where a move from outside takes the session when its turn ends. */
+  /** The directory that the session moves to when the agent's turn ends, if it was moved from outside mid-turn. */
   waitingMove: string | null;
   usedAt: number;
 }
@@ -67,7 +67,7 @@ export const VIEW_NAMES: Record<View, string> = {
 interface WorkData {
   checkouts: Listed[];
   processes: AgentProcess[];
-  /** The ids of the sessions that the fence holds. */
+  /** The ids of the sessions that the fence keeps from writing to other checkouts. */
   fenced: string[];
   /** Null until the changes have been read. */
   changes: ChangeSummary[] | null;
@@ -91,8 +91,9 @@ export interface State extends SessionList, WorkData {
   namedSession: string | null;
   /** The common git directory of the repository whose checkouts are shown. */
   repository: string | null;
-  /** By a checkout's root. */
+  /** Each checkout's counts of uncommitted files and commits, by its root. */
   holdings: ReadonlyMap<string, Holdings>;
+  /** The session or checkout whose changes are listed. */
   changeScope: ChangeScope | null;
   /** Set while the selected row's diff fills the screen. */
   pager: PagerState | null;
@@ -118,7 +119,7 @@ export interface State extends SessionList, WorkData {
   size: Size;
   now: number;
   home: string;
-  /** The choice is only printed, and nobody is moved. */
+  /** Enter prints the selected row's directory and exits, instead of moving a session. */
   onlyPrints: boolean;
   /** The list of keys fills the screen. */
   showsKeys: boolean;
@@ -192,7 +193,7 @@ export function focusedSession({ sessions, focus }: State): SessionSummary | und
 }
 
 /** Undefined while the directory has not answered. */
-export function infoOf(directories: State["directories"], directory: string): Survey | undefined {
+export function directoryInfo(directories: State["directories"], directory: string): Survey | undefined {
   const known = directories.get(directory);
   return known === "slow" ? undefined : known;
 }

@@ -7,8 +7,8 @@ export interface TypedPath {
   directory: string;
   /** The folder in which the path is completed. The slash at its end asks the `DirectoryFeed` for a listing. */
   folder: string;
-  /** The start of a name in that folder. */
-  start: string;
+  /** What is typed after the last slash. */
+  namePrefix: string;
 }
 
 export function typedPath(state: State): TypedPath | null {
@@ -16,19 +16,19 @@ export function typedPath(state: State): TypedPath | null {
   const base = view === "history" && /^(\/|~\/|\.\.?\/)/.test(query) ? focusedSession(state)?.directory : undefined;
   if (base === undefined) return null;
   const absolute = (path: string): string => resolve(base, path.startsWith("~/") ? home + path.slice(1) : path);
-  const cut = query.lastIndexOf("/") + 1;
+  const nameStart = query.lastIndexOf("/") + 1;
   return {
     directory: absolute(query),
-    folder: absolute(query.slice(0, cut)).replace(/\/?$/, "/"),
-    start: query.slice(cut),
+    folder: absolute(query.slice(0, nameStart)).replace(/\/?$/, "/"),
+    namePrefix: query.slice(nameStart),
   };
 }
 
-/** The folders that a typed path may go on to. A hidden one is offered once its dot is typed. */
-export function pathCompletions({ directories }: State, { folder, start }: TypedPath): string[] {
+/** The folders that complete a typed path. A hidden one is offered once its dot is typed. */
+export function pathCompletions({ directories }: State, { folder, namePrefix }: TypedPath): string[] {
   const known = directories.get(folder);
   const names = (typeof known === "object" && known.folders) || [];
   return names
-    .filter((name) => name.startsWith(start) && (start !== "" || !name.startsWith(".")))
+    .filter((name) => name.startsWith(namePrefix) && (namePrefix !== "" || !name.startsWith(".")))
     .map((name) => folder + name);
 }

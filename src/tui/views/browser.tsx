@@ -23,7 +23,7 @@ const MIN_COLUMNS_FOR_TABS = 70;
 const TAB_COLUMNS = 50;
 const MIN_NAME_COLUMNS = 18;
 const MIN_COLUMNS_FOR_PHRASE = 60;
-const FENCED = ", fenced";
+const FENCED_LABEL = ", fenced";
 
 // biome-ignore format: one view a line
 const HINTS: Record<View, Hint[]> = {
@@ -81,9 +81,11 @@ export function Browser({ state, dialogSize }: { state: State; dialogSize: Size 
 function hintsFor(state: State): Hint[] {
   const quit: Hint = ["esc", "quit"];
   if (rowsOf(state).length === 0) return [state.query ? ["^U", "clear"] : ["←→", "views"], quit];
-  const prints = state.onlyPrints && state.view !== "changes";
+  const enterPrints = state.onlyPrints && state.view !== "changes";
   return [
-    ...(prints ? [["enter", "print its directory"] as const, ...HINTS[state.view].slice(1, 3)] : HINTS[state.view]),
+    ...(enterPrints
+      ? [["enter", "print its directory"] as const, ...HINTS[state.view].slice(1, 3)]
+      : HINTS[state.view]),
     quit,
   ];
 }
@@ -100,15 +102,17 @@ function titleLine(state: State): Span[] {
     gap(1),
     ...(each === view ? [span(VIEW_NAMES[each], "accent"), ...subject] : [span(VIEW_NAMES[each], "quiet")]),
   ]);
+  // The slice drops the separator before the first tab.
   return titled(tabs.slice(3), view === "sessions" && unread > 0 ? `${count}+` : count, size.columns);
 }
 
+/** The text after the open view's name, such as " of REPOSITORY". */
 function subjectOf(state: State): Span[] {
   const { view, changeScope, faults, fenced, focus, sessions } = state;
   if (view === "sessions") return [span(faults.size > 0 ? `  ${faults.size} unreadable` : "", "danger")];
   if (view === "work") {
-    const place = state.checkouts.find(({ isMain }) => isMain)?.root ?? state.repository;
-    return place === null ? [] : [span(` of ${basename(place)}`)];
+    const mainRoot = state.checkouts.find(({ isMain }) => isMain)?.root ?? state.repository;
+    return mainRoot === null ? [] : [span(` of ${basename(mainRoot)}`)];
   }
   if (view === "changes" && changeScope && "root" in changeScope)
     return [
@@ -120,12 +124,12 @@ function subjectOf(state: State): Span[] {
   const id = view === "history" ? focus : changesSession;
   const session = sessions.find((each) => each.id === id);
   if (id === null) return [];
-  // The name gives way, so that the fence is always seen.
+  // The name is cut short, so that the "fenced" label always fits.
   const name = clipped(
     [span(` of ${session ? sessionLabel(session) : id}`)],
-    Math.max(state.size.columns - TAB_COLUMNS - FENCED.length - 2, MIN_NAME_COLUMNS),
+    Math.max(state.size.columns - TAB_COLUMNS - FENCED_LABEL.length - 2, MIN_NAME_COLUMNS),
   );
-  return [...name, span(fenced.includes(id) ? FENCED : "")];
+  return [...name, span(fenced.includes(id) ? FENCED_LABEL : "")];
 }
 
 function bannerLine(state: State): Span[] {

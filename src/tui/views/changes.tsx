@@ -19,7 +19,7 @@ const COLUMNS: Column[] = [
 
 const PROMPT_COLUMN: Column = { heading: "PROMPT", minWidth: 14, maxWidth: 50, dropOrder: 2 };
 
-const KINDS = [
+const COUNT_STYLES = [
   ["added", "+", "good"],
   ["changed", "~", "warning"],
   ["deleted", "-", "danger"],
@@ -28,23 +28,25 @@ const KINDS = [
 export function ChangesView({ state }: { state: State }): ReactElement {
   const { listRows, listColumns } = layoutOf(state);
   const rows = changeRows(state);
-  const chosen = rows[selectedIndex(state, rows)];
-  if (!chosen)
+  const selected = rows[selectedIndex(state, rows)];
+  if (!selected)
     return <Panes state={state} list={paragraph(emptyListText(state), "quiet", listColumns - 2)} about={[]} />;
   const visible = rows.slice(state.top, state.top + listRows);
   const hasPrompts = rows.some(({ change }) => change.prompt !== undefined);
   const columns = hasPrompts ? [PROMPT_COLUMN, ...COLUMNS] : COLUMNS;
   const cells = visible.map((row, at) => [
     ...(hasPrompts ? [promptCell(row, visible[at - 1])] : []),
-    ...cellsOf(row, state, chosen),
+    ...cellsOf(row, state, selected),
   ]);
-  const { command, undoneBy, prompt } = chosen.change;
+  const { command, undoneBy, prompt } = selected.change;
   const about = [
     [span(command, "strong")],
     ...(prompt === undefined ? [] : [[span("for the prompt: ", "quiet"), span(prompt)]]),
     ...(undoneBy === null ? [] : [[span(`Change ${undoneBy} has undone it.`)]]),
   ];
-  return <Panes state={state} list={tableLines(columns, cells, visible.indexOf(chosen), listColumns)} about={about} />;
+  return (
+    <Panes state={state} list={tableLines(columns, cells, visible.indexOf(selected), listColumns)} about={about} />
+  );
 }
 
 /** A prompt is shown beside the first of the changes that were made for it. */
@@ -61,16 +63,18 @@ function emptyListText({ changeScope, changes }: State): string {
   return changes.length > 0 ? "No change matches." : "No changes are kept. What a call does to files will appear here.";
 }
 
-function cellsOf({ change, author, text }: ChangeRow, state: State, chosen: ChangeRow): Span[][] {
+function cellsOf({ change, author, text }: ChangeRow, state: State, selected: ChangeRow): Span[][] {
   const { id, counts, undoneBy, at } = change;
   const positions = matchPositions(text, state.query);
   const command = displayed(change.command);
-  const tone = rowTone({ isSelected: change === chosen.change, isInactive: undoneBy !== null });
+  const tone = rowTone({ isSelected: change === selected.change, isInactive: undoneBy !== null });
   return [
     [span(String(id), "quiet")],
     highlighted(command, tone, positions),
     undoneBy === null
-      ? KINDS.filter(([kind]) => counts[kind]).map(([kind, sign, colour]) => span(`${sign}${counts[kind]} `, colour))
+      ? COUNT_STYLES.filter(([kind]) => counts[kind]).map(([kind, sign, colour]) =>
+          span(`${sign}${counts[kind]} `, colour),
+        )
       : [span("undone", "quiet")],
     highlighted(author, "plain", positions, command.length + 1),
     [span(age(at, state.now), "quiet")],

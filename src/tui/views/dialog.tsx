@@ -14,10 +14,10 @@ interface Props {
   home: string;
 }
 
-const ASKS = " asks to change its workspace";
+const REQUEST_PHRASE = " asks to change its workspace";
 const BAR_WIDTH = 40;
 
-const RESULTS: Record<DialogResult["kind"], { mark: string; tone: keyof typeof COLOURS }> = {
+const RESULT_STYLES: Record<DialogResult["kind"], { mark: string; tone: keyof typeof COLOURS }> = {
   relocated: { mark: "✓", tone: "good" },
   queued: { mark: "◷", tone: "warning" },
   failed: { mark: "✗", tone: "danger" },
@@ -25,22 +25,22 @@ const RESULTS: Record<DialogResult["kind"], { mark: string; tone: keyof typeof C
 
 export function DialogView({ dialog, title, size, home }: Props): ReactElement {
   const width = innerWidth(size);
-  const colour = dialog.result ? RESULTS[dialog.result.kind].tone : "accent";
+  const colour = dialog.result ? RESULT_STYLES[dialog.result.kind].tone : "accent";
   const head = headLines(dialog, title ?? dialog.session, width, home);
   const body = bodyLines(dialog, width, home);
   return <Frame head={head} body={body} hints={hintsFor(dialog)} colour={colour} size={size} />;
 }
 
 function headLines({ target, requestId, plan }: Dialog, title: string, width: number, home: string): Span[][] {
-  const name = clipped([span(title, "strong")], Math.max(width - ASKS.length - 4, 8));
-  const path = (label: string, directory: string, tone: Tone): Span[] => [
+  const name = clipped([span(title, "strong")], Math.max(width - REQUEST_PHRASE.length - 4, 8));
+  const pathLine = (label: string, directory: string, tone: Tone): Span[] => [
     span(`  ${label.padEnd(6)}`, "quiet"),
     ...clipped([span(displayedPath(directory, home), tone)], width - 8, "tail"),
   ];
   return [
-    requestId === null ? [span("  Change the workspace of "), ...name] : [gap(2), ...name, span(ASKS)],
-    ...(plan ? [path("from", plan.from, "plain")] : []),
-    path("to", target, "accent"),
+    requestId === null ? [span("  Change the workspace of "), ...name] : [gap(2), ...name, span(REQUEST_PHRASE)],
+    ...(plan ? [pathLine("from", plan.from, "plain")] : []),
+    pathLine("to", target, "accent"),
   ];
 }
 
@@ -48,7 +48,7 @@ function bodyLines({ phase, plan, progress, result }: Dialog, width: number, hom
   const prose = (text: string, tone: Tone, mark: Span): Span[][] =>
     paragraph(withTildes(text, home), tone, width, [gap(2), mark, gap(1)]);
   if (result) {
-    const { mark, tone } = RESULTS[result.kind];
+    const { mark, tone } = RESULT_STYLES[result.kind];
     return prose(sentence(result.text), tone, span(mark, tone));
   }
   if (phase === "cancelling") return [[span("  Cancelling…")]];

@@ -23,6 +23,7 @@ export function Panes({ state, list, about }: { state: State; list: Span[][]; ab
   const { hasHeadings, listRows, detailRows, listColumns, paneColumns } = layoutOf(state);
   const { columns } = state.size;
   const height = listRows + Number(hasHeadings);
+  // With nothing in `about`, `list` is a message. Otherwise it is a table, whose first line is the headings.
   const rows = hasHeadings || about.length === 0 ? list : list.slice(1);
   const isBeside = listColumns < columns;
   const room = isBeside ? height : detailRows - 1;
@@ -36,7 +37,7 @@ export function Panes({ state, list, about }: { state: State; list: Span[][]; ab
   return <Lines lines={[...lines, ...linesBelow]} width={columns} height={height + detailRows} />;
 }
 
-/** Null when there is a diff to show. */
+/** Returns the lines that say why no diff is shown, or null when there is one to show. */
 export function missingDiffLines(state: State, width: number): Span[][] | null {
   const query = selectedDiffQuery(state);
   const diff = selectedDiff(state);

@@ -39,7 +39,7 @@ export function Frame({ head, body, hints, colour, size }: FrameProps): ReactEle
   );
 }
 
-/** In a low window the blank lines go first, and then the end of the body. The head and the foot always stay. */
+/** Fits the lines to `height` by dropping blank lines, then the end of the body. The head and the foot always stay. */
 function fittedLines(head: Span[][], body: Span[][], foot: Span[][], height: number): Span[][] {
   const sections = [head, body, foot].filter((section) => section.length > 0);
   const spaced = sections.flatMap((section) => [[], ...section]).slice(1);

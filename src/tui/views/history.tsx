@@ -25,11 +25,11 @@ export function HistoryView({ state }: { state: State }): ReactElement {
 function historyLines(state: State, listRows: number): Span[][] {
   const { columns } = state.size;
   const session = focusedSession(state);
-  if (!session) return [[], ...missingLines(state)];
+  if (!session) return [[], ...noSessionLines(state)];
   const rows = historyRows(state);
   if (rows.length === 0) return [[gap(2), span("No directory matches.", "quiet")]];
 
-  const chosen = rows[selectedIndex(state, rows)];
+  const selected = rows[selectedIndex(state, rows)];
   const visible = rows.slice(state.top, state.top + listRows);
   const branchOf = ({ directory }: HistoryRow): Span => branchLabel(state.directories.get(directory));
   const widest = (cell: (row: HistoryRow) => Span): number => Math.max(...visible.map((row) => widthOf([cell(row)])));
@@ -45,10 +45,10 @@ function historyLines(state: State, listRows: number): Span[][] {
   const pathWidth = Math.min(columns - otherColumns, Math.max(longestPath, MIN_PATH_WIDTH));
 
   const lines = visible.map((row) => {
-    const tone = rowTone({ isSelected: row === chosen, isInactive: isGone(state.directories.get(row.directory)) });
+    const tone = rowTone({ isSelected: row === selected, isInactive: isGone(state.directories.get(row.directory)) });
     const role = row.role ?? (row.directory === session.workspace ? "workspace" : "");
     return [
-      pointer(row === chosen),
+      pointer(row === selected),
       row.role ? MARKS[row.role] : gap(2),
       ...fitted(highlighted(row.path, tone, matchPositions(row.text, state.query)), pathWidth, "tail"),
       gap(GAP_COLUMNS),
@@ -62,7 +62,7 @@ function historyLines(state: State, listRows: number): Span[][] {
   return [...lines, [], ...paragraph(advice, "quiet", columns - 2)];
 }
 
-function missingLines({ focus, faults, size }: State): Span[][] {
+function noSessionLines({ focus, faults, size }: State): Span[][] {
   if (focus === null) return paragraph("No session is known here, so there is no history.", "quiet", size.columns - 2);
   const fault = faults.get(sessionFolder(focus));
   if (fault) return paragraph(fault, "danger", size.columns - 2);

@@ -53,7 +53,7 @@ export function Lines({ lines, width, height }: { lines: Span[][]; width: number
 
 export type Hint = readonly [key: string, meaning: string];
 
-/** The footer. The last hint is the way out, which stays; the others go from the end when space runs short. */
+/** The footer. When space runs short, hints are dropped from the end, except the last, which says how to leave. */
 export function hintLine(hints: Hint[], width: number): Span[] {
   const line = hints.flatMap(([key, meaning]) => [gap(2), span(key, "strong"), span(` ${meaning}`, "quiet")]);
   return widthOf(line) <= width || hints.length === 1 ? line : hintLine(hints.toSpliced(-2, 1), width);
@@ -90,7 +90,7 @@ export function isGone(info: DirectoryInfo | undefined): boolean {
   return typeof info === "object" && !info.exists;
 }
 
-/** Prose, wrapped under a hanging `lead`. */
+/** Wraps text to `width`. The first line starts with `lead`, and the others are indented to match. */
 export function paragraph(text: string, tone: Tone, width: number, lead: Span[] = [gap(2)]): Span[][] {
   const indent = widthOf(lead);
   return text
@@ -105,7 +105,7 @@ export function rowTone({ isSelected, isInactive }: Record<"isSelected" | "isIna
   return isInactive ? "quiet" : "plain";
 }
 
-/** Joins the spans that are there with spaces. */
+/** Joins spans with spaces, skipping false and null. */
 export function spaced(words: (Span | false | null)[]): Span[] {
   const present = words.filter((word) => word !== false && word !== null);
   return present.flatMap((word) => [gap(1), word]).slice(1);

@@ -18,9 +18,9 @@ export function Pager({ state, pager, title }: { state: State; pager: PagerState
   const text = pagedText(state);
   const total = text.rows.length;
   const top = Math.max(Math.min(pager.top, total - 1), 0);
-  const file = text.files.findLastIndex(({ row }) => row <= pager.cursor);
+  const fileIndex = text.files.findLastIndex(({ row }) => row <= pager.cursor);
   const part = pager.part === "all" ? undefined : reviewParts(state)[partIndex(state)];
-  const subtitles = [part?.title, text.files[file]?.line.text].filter(Boolean).map((name) => span(`  ${name}`));
+  const subtitles = [part?.title, text.files[fileIndex]?.line.text].filter(Boolean).map((name) => span(`  ${name}`));
   const position = total > 0 ? `${top + 1}-${Math.min(top + height, total)}/${total}` : "";
   const diff =
     missingDiffLines(state, diffColumns) ??
@@ -29,12 +29,12 @@ export function Pager({ state, pager, title }: { state: State; pager: PagerState
   const isBeside = diffColumns < columns;
   const width = isBeside ? columns - diffColumns - 2 : columns;
   const parts = (room: number): Span[][] => partLines(state, room, width);
-  const files = (room: number): Span[][] => fileLines(text, file, room, width);
+  const files = (room: number): Span[][] => fileLines(text, fileIndex, room, width);
   const partsBox = reviewParts(state).length > 0 ? [...parts(Math.floor(height / 2)), [rule(width)]] : [];
   const sidebar = [...partsBox, ...files(height - partsBox.length)];
-  const main = { files: files(height), parts: parts(height), reading: diff, searching: diff }[pager.mode];
+  const narrowBody = { files: files(height), parts: parts(height), reading: diff, searching: diff }[pager.mode];
   const body = Array.from({ length: height }, (_, at): Span[] =>
-    isBeside ? [...fitted(sidebar[at] ?? [], width), span("│ ", "quiet"), ...(diff[at] ?? [])] : (main[at] ?? []),
+    isBeside ? [...fitted(sidebar[at] ?? [], width), span("│ ", "quiet"), ...(diff[at] ?? [])] : (narrowBody[at] ?? []),
   );
   const head = titled([span(title, "strong"), ...subtitles], position, columns);
   return <Lines lines={[head, ...body, footLine(state, pager, text)]} width={columns} />;
@@ -76,10 +76,13 @@ function footLine(state: State, pager: PagerState, text: DiffText): Span[] {
   if (pager.mode !== "reading")
     return hintLine([["↑↓", pager.mode === "files" ? "file" : "commit"], ["enter", "read it"], back], columns);
   // biome-ignore format: one view a line
-  const ofView: Hint[] = state.view === "changes"
+  const viewHints: Hint[] = state.view === "changes"
     ? [["^Z", "undo"]]
     : [["c", "commits"], ["^L", "land"], ["!", "shell"]];
-  return hintLine([["↑↓", "scroll"], ["?", "keys"], searchHint(pager, text), ["f", "files"], ...ofView, back], columns);
+  return hintLine(
+    [["↑↓", "scroll"], ["?", "keys"], searchHint(pager, text), ["f", "files"], ...viewHints, back],
+    columns,
+  );
 }
 
 function searchHint({ search, cursor }: PagerState, text: DiffText): Hint {

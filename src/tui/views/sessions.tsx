@@ -27,7 +27,7 @@ const RELOCATION_FLAGS = {
   failed: span("failed", "danger"),
 };
 
-const FIRST_RUN: Span[][] = [
+const NO_SESSIONS_LINES: Span[][] = [
   [],
   [span("  No sessions yet. Connect an agent, and it will appear here as it works:")],
   [],
@@ -40,22 +40,22 @@ export function SessionsView({ state }: { state: State }): ReactElement {
   const { columns } = state.size;
   const height = listRows + Number(hasHeadings);
   const rows = sessionRows(state);
-  const chosen = rows[selectedIndex(state, rows)];
-  if (!chosen) {
-    const lines = state.sessions.length === 0 ? FIRST_RUN : [[gap(2), span("No session matches.", "quiet")]];
+  const selected = rows[selectedIndex(state, rows)];
+  if (!selected) {
+    const lines = state.sessions.length === 0 ? NO_SESSIONS_LINES : [[gap(2), span("No session matches.", "quiet")]];
     return <Lines lines={lines} width={columns} height={height + detailRows} />;
   }
   const shared = sharedCheckouts(state);
   const sharers = new Set([...shared.values()].flat());
   const visible = rows.slice(state.top, state.top + listRows);
   const cells = visible.map((row) =>
-    cellsOf(row, state, { isChosen: row === chosen, isSharing: sharers.has(row.key) }),
+    cellsOf(row, state, { isSelected: row === selected, isSharing: sharers.has(row.key) }),
   );
-  const lines = tableLines(COLUMNS, cells, visible.indexOf(chosen), columns);
+  const lines = tableLines(COLUMNS, cells, visible.indexOf(selected), columns);
   return (
     <>
       <Lines lines={lines.slice(hasHeadings ? 0 : 1)} width={columns} height={height} />
-      <Lines lines={detailLines(chosen.session, state, shared)} width={columns} height={detailRows} />
+      <Lines lines={detailLines(selected.session, state, shared)} width={columns} height={detailRows} />
     </>
   );
 }
@@ -63,17 +63,18 @@ export function SessionsView({ state }: { state: State }): ReactElement {
 function cellsOf(
   row: SessionRow,
   state: State,
-  { isChosen, isSharing }: Record<"isChosen" | "isSharing", boolean>,
+  { isSelected, isSharing }: Record<"isSelected" | "isSharing", boolean>,
 ): Span[][] {
   const { session, fields, depth } = row;
   const info = state.directories.get(row.directory);
   const positions = matchPositions(row.text, state.query);
   const field = (name: keyof typeof fields, tone: Tone): Span[] => {
     const earlier = Object.values(fields).slice(0, Object.keys(fields).indexOf(name));
+    // Where this field starts in `row.text`.
     const offset = earlier.reduce((sum, text) => sum + text.length + 1, 0);
     return highlighted(fields[name], tone, positions, offset);
   };
-  const tone = isChosen ? "strong" : "plain";
+  const tone = isSelected ? "strong" : "plain";
   // A filter reorders the rows, and then the row above is no longer the parent.
   const isIndented = depth > 0 && state.query === "";
   const flags = [
@@ -101,7 +102,7 @@ function treeMark({ depth, session }: SessionRow): string {
 function detailLines(session: SessionSummary, state: State, shared: Map<string, string[]>): Span[][] {
   const { columns } = state.size;
   const { guard, parent } = session;
-  const short = (path: string): string => displayedPath(path, state.home);
+  const shownPath = (path: string): string => displayedPath(path, state.home);
   const line = (label: string, value: Span[], side: "head" | "tail"): Span[] => [
     span(`  ${label.padEnd(11)}`, "quiet"),
     ...clipped(value, columns - 14, side),
@@ -114,16 +115,16 @@ function detailLines(session: SessionSummary, state: State, shared: Map<string, 
     span(parent === null ? "" : `  ${relation} of ${parent}`, "quiet"),
     span(others ? `  shares its checkout with ${others.slice(0, 5).join(", ")}` : "", "danger"),
   ];
-  const waitingMove = session.waitingMove === null ? "" : `, and ${short(session.waitingMove)} once its turn ends`;
-  const limits =
-    guard && describeGuard({ ...guard, write: guard.write.map(short), read: guard.read?.map(short) ?? null });
+  const waitingMove = session.waitingMove === null ? "" : `, and ${shownPath(session.waitingMove)} once its turn ends`;
+  const guardText =
+    guard && describeGuard({ ...guard, write: guard.write.map(shownPath), read: guard.read?.map(shownPath) ?? null });
   const guardTone = guard?.error ? "danger" : "plain";
   const unguarded = state.fenced.includes(session.id) ? "none; the fence closes the other checkouts" : "none";
   return [
     [rule(columns)],
     line("session", identity, "head"),
-    line("workspace", [span(short(session.workspace))], "tail"),
-    line("directory", [span(short(session.directory)), span(waitingMove, "accent")], "tail"),
-    line("guard", [limits ? span(limits, guardTone) : span(unguarded, "quiet")], "head"),
+    line("workspace", [span(shownPath(session.workspace))], "tail"),
+    line("directory", [span(shownPath(session.directory)), span(waitingMove, "accent")], "tail"),
+    line("guard", [guardText ? span(guardText, guardTone) : span(unguarded, "quiet")], "head"),
   ];
 }

@@ -26,7 +26,7 @@ export function tableLines(columns: Column[], rows: Span[][][], selected: number
     shown.reduce((sum, column) => sum + column[measure] + GAP_COLUMNS, -GAP_COLUMNS) - width;
   while (shown.length > 1 && excess("minWidth") > 0)
     shown.splice(indexOfMax(shown.map(({ dropOrder }) => dropOrder)), 1);
-  for (let left = excess("width"); left > 0; left--) {
+  for (let toCut = excess("width"); toCut > 0; toCut--) {
     const widest = shown[indexOfMax(shown.map((column) => column.width / column.minWidth))];
     if (widest) widest.width--;
   }

@@ -24,25 +24,25 @@ const MAX_AGENTS_SHOWN = 3;
 const MAX_PROCESSES_SHOWN = 3;
 const AGENT_STATE_COLUMNS = 36;
 const MIN_NAME_COLUMNS = 12;
-const UNKNOWN = span("…", "quiet");
+const STILL_READING = span("…", "quiet");
 const NO_REPOSITORY =
   "This is not a git repository. Start cdsh in one, or select a session that works in one and come back here.";
 
 export function WorkView({ state }: { state: State }): ReactElement {
   const { listRows, listColumns } = layoutOf(state);
   const rows = checkoutRows(state);
-  const chosen = rows[selectedIndex(state, rows)];
-  if (!chosen) {
+  const selected = rows[selectedIndex(state, rows)];
+  if (!selected) {
     const reason = state.repository === null ? NO_REPOSITORY : "No worktree matches.";
     return <Panes state={state} list={paragraph(reason, "quiet", listColumns - 2)} about={[]} />;
   }
   const visible = rows.slice(state.top, state.top + listRows);
-  const cells = visible.map((row) => cellsOf(row, state, chosen));
-  const list = tableLines(COLUMNS, cells, visible.indexOf(chosen), listColumns);
-  return <Panes state={state} list={list} about={aboutLines(chosen, state)} />;
+  const cells = visible.map((row) => cellsOf(row, state, selected));
+  const list = tableLines(COLUMNS, cells, visible.indexOf(selected), listColumns);
+  return <Panes state={state} list={list} about={aboutLines(selected, state)} />;
 }
 
-function cellsOf(row: CheckoutRow, state: State, chosen: CheckoutRow): Span[][] {
+function cellsOf(row: CheckoutRow, state: State, selected: CheckoutRow): Span[][] {
   const {
     changed = null,
     ahead = null,
@@ -54,21 +54,20 @@ function cellsOf(row: CheckoutRow, state: State, chosen: CheckoutRow): Span[][] 
   const otherLiveAgents = others.filter(({ activity }) => activity !== "ended").length;
   const positions = matchPositions(row.text, state.query);
   const ports = new Set(processesIn(row, state).flatMap((each) => each.ports));
-  // The mark of a number that is still being read.
-  const pending = state.holdings.has(row.key) || state.directories.get(row.key) === "slow" ? [] : [UNKNOWN];
+  const placeholder = state.holdings.has(row.key) || state.directories.get(row.key) === "slow" ? [] : [STILL_READING];
   const agentTone = first?.activity === "ended" ? "quiet" : "plain";
   return [
-    highlighted(row.name, row === chosen ? "accent" : "branch", positions),
+    highlighted(row.name, row === selected ? "accent" : "branch", positions),
     first
       ? [
           span(otherLiveAgents > 0 ? `${otherLiveAgents + 1}: ` : "", "warning"),
           ...highlighted(sessionLabel(first), agentTone, positions, row.name.length + 1),
         ]
       : [],
-    spaced(statesOf(row, state)),
-    changed === null ? pending : [span(changed > 0 ? String(changed) : "", "warning")],
+    spaced(stateLabels(row, state)),
+    changed === null ? placeholder : [span(changed > 0 ? String(changed) : "", "warning")],
     ahead === null
-      ? pending
+      ? placeholder
       : spaced([
           !!ahead && span(`↑${ahead}`, "good"),
           !!behind && span(`↓${behind}`, "quiet"),
@@ -79,8 +78,8 @@ function cellsOf(row: CheckoutRow, state: State, chosen: CheckoutRow): Span[][] 
   ];
 }
 
-/** What is wrong with the checkout comes before what its agent does. */
-function statesOf({ key, checkout, agents: [agent] }: CheckoutRow, state: State): (Span | false)[] {
+/** The STATE cell: what is wrong with the checkout, what its agent is doing, and whether it is merged. */
+function stateLabels({ key, checkout, agents: [agent] }: CheckoutRow, state: State): (Span | false)[] {
   const holdings = state.holdings.get(key);
   const isUnresponsive = state.directories.get(key) === "slow" || holdings?.state === "unreachable";
   const problem = isUnresponsive ? "no answer" : (checkout.operation ?? holdings?.state);
@@ -88,12 +87,12 @@ function statesOf({ key, checkout, agents: [agent] }: CheckoutRow, state: State)
   const isLive = agent !== undefined && agent.activity !== "ended";
   return [
     !!problem && span(problem, problem === "locked" ? "plain" : "danger"),
-    ...(isLive ? agentStates(agent, state) : []),
+    ...(isLive ? agentLabels(agent, state) : []),
     merged !== null && span("merged", "good"),
   ];
 }
 
-function agentStates(agent: SessionSummary, { fenced }: State): (Span | false)[] {
+function agentLabels(agent: SessionSummary, { fenced }: State): (Span | false)[] {
   return [activityLabel(agent), agent.guard ? span("guard") : fenced.includes(agent.id) && span("fenced")];
 }
 
@@ -102,7 +101,7 @@ function aboutLines(row: CheckoutRow, state: State): Span[][] {
   const agentLine = (agent: SessionSummary): Span[] => [
     ...clipped([span(sessionLabel(agent))], Math.max(width - AGENT_STATE_COLUMNS, MIN_NAME_COLUMNS)),
     span(agent.host ? `  ${agent.host}  ` : "  ", "quiet"),
-    ...spaced(agentStates(agent, state)),
+    ...spaced(agentLabels(agent, state)),
     span(`  ${age(agent.usedAt, state.now)}`, "quiet"),
   ];
   const processes = processesIn(row, state).sort((a, b) => b.ports.length - a.ports.length);
