@@ -2,7 +2,7 @@ import type { Opening } from "../session/session.ts";
 import type { ByteString } from "../system/text.ts";
 import type { HostCommand } from "./contract.ts";
 
-/** An agent's command that its host has wrapped nothing round. */
+/** Describes a command that its host passes on as the agent wrote it, with no wrapper script. */
 export function bareCommand(identity: Opening, command: ByteString): HostCommand {
   return { identity, command, wrap: (script) => script, keepsCheckout: false, hasFunctions: false, hidesLink: false };
 }

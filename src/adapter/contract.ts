@@ -25,9 +25,7 @@ export interface HostEntry extends HostVariables {
   launch?(): Promise<Launcher>;
   /** For a host whose calls start a process of their own, `cdsh --cdsh-helper HOST ARG...`. */
   helper?(): Promise<{ runHelper(args: string[]): Promise<never> }>;
-  /**
-   * The host's arguments for resuming a conversation: those in front of the id, and those for when the id is unknown.
-   */
+  /** The host's arguments for resuming a conversation. `byId` goes before the id; `unknown` is for an unknown id. */
   resume: { byId?: string; unknown: string };
   adapter(): Promise<{ adapter: Adapter }>;
   install(): Promise<{ installer: Host }>;
@@ -52,7 +50,7 @@ export interface Launch {
   worktrees: { checkout: Checkout; folders: string[] } | null;
 }
 
-/** A host's wire format and its tools. Everything else is for what only some hosts do. */
+/** A host's wire format and its tools. The optional members are for what only some hosts do. */
 export interface Adapter {
   name: string;
   title: string;
@@ -77,7 +75,7 @@ export interface Adapter {
    * Sentences for the notice, while the session is in `directory` and the host resolves paths against `hostDirectory`.
    */
   addToNotice?(directory: string, hostDirectory: string): string[];
-  /** Why commands do not pass through cdsh at present, with the way out on a second line. */
+  /** Why commands do not pass through cdsh, with the remedy on a second line. Null when they do. */
   shellFault?(): string | null;
   /** Makes a command start in the session's directory, for a host where filling in the workdir is not enough. */
   placeCommand?(command: CommandCall): Awaitable<CallChanges>;
@@ -85,18 +83,15 @@ export interface Adapter {
   readPath?(given: string, call: CallContext, access: Access): string;
   /** An absolute path, written so that the host opens exactly that. */
   writePath?(path: string, call: CallContext, access: Access): string;
-  /** Further changes to a search that has been re-based. */
+  /** Further changes to a search's arguments, once its path has been resolved against the session's directory. */
   placeSearch?(call: CallContext, path: string): JsonObject;
-  /** What the result of a call needs before the model reads it. */
+  /** Corrects or adds to a call's result before the model reads it. */
   amendResult?(call: CallContext, result: unknown, startedIn: string): Awaitable<Pick<Answer, "result" | "context">>;
-  /**
-   * For a host whose other hooks can replace cdsh's rewrite of a call: their settings as text, to compare with earlier
-   * ones.
-   */
+  /** The settings of the user's other hooks, as text, for a host where those can replace cdsh's rewrite of a call. */
   hookSettings?(root: string, tool: string): string;
   /** Set only by a host whose `hookSettings` is empty while the user has no other hook. */
   hookOrder?: HookOrder;
-  /** For the user, on a relocation to `target` that has to wait until the host exits. */
+  /** The message that tells the user that a relocation to `target` has to wait until the host exits. */
   describeQueued?(target: string): string;
   /** With `worktrees = true`, lets the running host into the worktrees of the repository around `root`. */
   grantWorktrees?(root: string): Promise<void>;
@@ -127,14 +122,14 @@ export interface CallContext {
   directory: string | null;
   /** Returns `directory`, or throws the reason why it is broken. */
   requireDirectory(): string;
-  /** The session's record is damaged, and `session` only stands in for it. */
+  /** The session's record is damaged, and `session` is a temporary substitute. */
   isDamaged: boolean;
 }
 
 export interface CommandCall extends CallContext {
   /** The command as the model sent it. */
   text: string;
-  /** The same command, parsed and placed. */
+  /** The same command, parsed, with the directory that it starts in. */
   start: Call;
   /** The call's own workdir, made absolute. */
   workdir: string | null;
@@ -148,7 +143,7 @@ export interface CallChanges extends Pick<Answer, "changes" | "variables" | "con
   pending?: PendingCall;
   /** The programs in the command that could write. */
   writers?: string[];
-  /** Lines about the call. Set once the call has been judged and has its checkpoint. */
+  /** Messages about the call, such as warnings. Set once the call has been judged and has its checkpoint. */
   remarks?: string[];
 }
 
@@ -165,7 +160,7 @@ export interface HostCommand {
   command: ByteString;
   /** The whole script again, around the command as the shell is to get it. */
   wrap(command: string, visit?: CheckoutVisit): string;
-  /** The host keeps any `cd`, but a visit to another checkout is to stay a visit. */
+  /** The host would stay wherever a `cd` leads, but `cd OTHER_CHECKOUT && ...` must not move the session. */
   keepsCheckout: boolean;
   /** The call's own workdir, in place of the process directory. "." says that it has none. */
   workdir?: string;
@@ -175,21 +170,21 @@ export interface HostCommand {
   subshellTrap?: string;
   /** The wrapper defines the user's functions, any of which could change directory. */
   hasFunctions: boolean;
-  /** The shell is called by its own path, so that its messages do not name the link. */
+  /** The real shell gets its own path as its name, so that its error messages do not name cdsh's link. */
   hidesLink: boolean;
   variables?: Variables;
-  /** What the wrapper itself must reach under a guard. Asked for only then. */
+  /** The paths that the wrapper itself must reach. Called only when the command runs under a guard. */
   ownFiles?(): Awaitable<{ read: string[]; write: string[] }>;
 }
 
 /**
- * `untouched` is the host's own work, which goes straight to the real shell. `hookOf` is a script that would only start
- * `cdsh hook HOST`. Null says that another program called.
+ * Finds the agent's command in a host's script. Returns `untouched` for the host's own work, which goes straight to the
+ * real shell, `hookOf` for a script that only starts `cdsh hook HOST`, and null if another program called.
  */
 export type Unwrap = (script: ByteString) => Awaitable<HostCommand | "untouched" | { hookOf: string } | null>;
 
 export interface ShellCaller {
-  /** The host is asked only when one of these variables is set. Any program may have inherited them. */
+  /** Environment variables, one of which must be set for `unwrap` to be tried. Any program may inherit them. */
   marks: string[];
   load(): Promise<{ unwrap: Unwrap }>;
 }

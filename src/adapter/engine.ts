@@ -13,10 +13,10 @@ export async function answerHost(adapter: Adapter, payload: JsonObject): Promise
   markHostCall(adapter.name, "hook");
   let answer: Answer;
   try {
-    const own = adapter.answerOtherMessage?.(payload);
-    if (own) {
+    const otherReply = adapter.answerOtherMessage?.(payload);
+    if (otherReply) {
       debug?.("event", `${adapter.name} ${payload.event}`);
-      return await own;
+      return await otherReply;
     }
     const event = adapter.decode(payload);
     debug?.("event", `${adapter.name} ${event ? describeEvent(event) : "sent one that needs no answer"}`);
@@ -69,7 +69,7 @@ export function describeAnswer(answer: Answer): string[] {
   return lines.length > 0 ? lines : ["no change"];
 }
 
-/** A refusal may suggest the agent's own command again, in backticks, which can hold backticks too. */
+/** Hides all from the first backtick to the last, since a refusal may quote the agent's command. */
 function withoutQuotedCode(message: string): string {
   return message.replace(/`.*`/g, "`…`");
 }

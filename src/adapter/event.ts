@@ -11,7 +11,7 @@ export interface Caller {
   subagent?: string;
   /** The session that the user named for this conversation when starting the host. */
   name?: string;
-  /** A name that may have been meant for this conversation, or for another. The session takes only that one's guard. */
+  /** A session name that may have been meant for another conversation. Only that session's guard is inherited. */
   guardedAs?: string;
   /** The workspace for a session that is new. */
   workspace: string;
@@ -19,7 +19,7 @@ export interface Caller {
   isRoot: boolean;
   /** For a subagent whose events name its parent's root: the worktree that the host has started it in. */
   ownRoot?: string;
-  /** For a host that keeps a directory of its own. */
+  /** The host's current directory, for a host that tracks one of its own. */
   directory?: string;
   /** The host's own file for this conversation. */
   transcript?: string;
@@ -60,7 +60,7 @@ export type EventDetails =
       call: ToolCall;
       /** The command's whole output, as far as the host tells. */
       output: string;
-      /** The secret that the adapter gave the command, where it makes its own. */
+      /** The secret that signs the command's reports of moves (see relay.ts), if the adapter has made its own. */
       secret?: string;
       /** For a host with no id for a call: the secret of a report in the output, which may be an earlier command's. */
       secretInOutput?: string;
@@ -70,7 +70,7 @@ export type EventDetails =
     }
   /** `asking`: the host waits for the user to approve a call. */
   | { kind: "turn-end" | "subagent-start" | "asking" }
-  /** An id that the model wrote could be any session's. */
+  /** `namedBy`: who supplied the subagent's id. An id that the model wrote could be any session's. */
   | { kind: "subagent-end"; namedBy: "host" | "model" }
   /** `isExiting`: the process stays for a moment, and may still write the conversation. */
   | { kind: "close"; isExiting: boolean }
@@ -93,7 +93,7 @@ export interface Answer {
   variables?: Record<string, string>;
   /** For the model. */
   context?: string[];
-  /** The lines of `context` that are the notice, or a part of it. */
+  /** The lines of `context` that belong to the notice, which tells the model where it works. */
   notice?: string[];
   /** For the user, or the reply of the `cd` tool. */
   text?: string;

@@ -13,7 +13,7 @@ export interface HookFormat {
   host: string;
   /** The host's name for each event. */
   events: Record<string, HookKind>;
-  /** Knows the host's own process by its arguments. */
+  /** Recognizes the host's own process by its arguments. */
   isHost(argv: string[]): boolean;
   /** The part of a reply that makes a call run with `input`. */
   rewrite(input: JsonObject): JsonObject;
@@ -96,14 +96,14 @@ export function encodeHook(
   if (answer.denial !== undefined) return { decision: "block", reason: `cdsh: ${answer.denial}` };
 
   const isChanged = Object.keys(answer.changes ?? {}).length > 0;
-  const specific = {
+  const hookOutput = {
     ...(isChanged && format.rewrite({ ...(payload.tool_input as JsonObject), ...answer.changes })),
     ...(answer.context?.length && { additionalContext: answer.context.join("\n") }),
     ...fields,
   };
   const reply = {
     ...(answer.text && { systemMessage: `cdsh: ${answer.text}` }),
-    ...(Object.keys(specific).length > 0 && { hookSpecificOutput: { hookEventName, ...specific } }),
+    ...(Object.keys(hookOutput).length > 0 && { hookSpecificOutput: { hookEventName, ...hookOutput } }),
   };
   return Object.keys(reply).length > 0 ? reply : null;
 }

@@ -8,9 +8,7 @@ import { commandHook, type HookGroups } from "../install/hooks-and-server.ts";
 export const HOOK_BLOCKS = 2;
 export const HOOK_WARNS = 1;
 
-/**
- * A hook for each of these events. A missing cdsh must not block a prompt, or the end of a turn, so each only warns.
- */
+/** Hooks for these events that only warn on failure, since a missing cdsh must not block a prompt or a turn's end. */
 export function warningHooks(links: Links, host: string, events: string[]): HookGroups {
   return Object.fromEntries(events.map((event) => [event, [{ hooks: [commandHook(links, host, HOOK_WARNS)] }]]));
 }

@@ -62,10 +62,10 @@ export function lastValueAt(layers: JsonObject[], ...keys: string[]): unknown {
 
 /** What follows `--name=`, and the words after `--name` up to the next option. */
 export function optionValues(words: string[], ...names: string[]): string[] {
-  let isTaken = false;
+  let followsOption = false;
   return words.flatMap((word) => {
-    if (!word.startsWith("-")) return isTaken ? [word] : [];
-    isTaken = names.includes(word);
+    if (!word.startsWith("-")) return followsOption ? [word] : [];
+    followsOption = names.includes(word);
     return names.filter((name) => word.startsWith(`${name}=`)).map((name) => word.slice(name.length + 1));
   });
 }

@@ -12,7 +12,10 @@ export function tailOf(path: string, length: number): string {
   return stats?.isFile() ? readRange(path, Math.max(stats.size - length, 0), stats.size) : "";
 }
 
-/** The source of a fork, for hosts that mark each copied line of a transcript. A fork of a fork has the newest last. */
+/**
+ * The id of the conversation that a transcript was forked from, for hosts that mark each copied line with it. In a fork
+ * of a fork, the last mark names the direct source.
+ */
 export function sourceMarkedIn(transcript: string | undefined): string | null {
   if (transcript === undefined || !stat(transcript)) return null;
   let source: unknown = null;
@@ -36,7 +39,7 @@ export function firstRecordOf(file: string, limit: number): FirstRecord | null {
   return { file, record: { ...record, cwd: record.cwd }, length: line.length };
 }
 
-/** Moves a conversation's file into `folder`, with `directory` in its first line. */
+/** Plans the move of a conversation's file into `folder`, with `directory` in its first line. */
 export function transferWithDirectory(
   { file, record, length }: FirstRecord,
   folder: string,

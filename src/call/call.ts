@@ -27,11 +27,11 @@ export interface CallRequest {
   syntax?: "other";
   /** The workdir that the call names. */
   workdir?: string;
-  /** The process directory, which is the call's workdir unless the host starts all its calls there. */
+  /** The process directory. It counts as the call's workdir, unless it is a present or former workspace. */
   startedIn?: string;
   /** In place of the configured mode. With `host`, the host sees a move itself, and its hook records it. */
   follow?: Follow | "host";
-  /** A visit to another checkout moves nothing, whatever the mode. */
+  /** `cd OTHER_CHECKOUT && ...` does not move the session, whatever `follow` says. */
   keepsCheckout?: boolean;
   hostCall?: HostCall;
 }
@@ -59,6 +59,7 @@ export interface PlannedCall {
   hostCall?: HostCall;
 }
 
+/** A call that has been recorded as a use of its session. */
 export interface CountedCall extends PlannedCall {
   /** The session was not live in its checkout before this call. */
   hasArrived: boolean;

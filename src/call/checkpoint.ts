@@ -11,7 +11,7 @@ import type { CountedCall, PlannedCall } from "./call.ts";
 const WRITES: Effect["kind"][] = ["write", "delete", "unknown", "unproven"];
 const DELETES: Effect["kind"][] = ["delete", "delete-within", "delete-unsettled"];
 
-/** Refuses a deletion that undo could not take back. Call it before any stop that a repeat gets past. */
+/** Refuses a deletion that undo could not take back. Call it before any check that lets a repeated call through. */
 export async function refuseIrreversible({ session, effects }: PlannedCall): Promise<void> {
   if (effects.some(({ kind }) => DELETES.includes(kind)))
     (await import("../undo/last-stops.ts")).refuseWhatCannotComeBack(effects, session.record.workspace);
@@ -22,7 +22,8 @@ export async function checkpointCall(call: CountedCall): Promise<string[]> {
   const { stage, session, config, directory, effects, command, hostCall, hasArrived } = call;
   if (!config.undo) return [];
   const wasHooked = stage === "shell-after-hook";
-  if (!effects.some((effect) => WRITES.includes(effect.kind) || "checkouts" in effect)) {
+  const couldWrite = effects.some((effect) => WRITES.includes(effect.kind) || "checkouts" in effect);
+  if (!couldWrite) {
     if (wasHooked || hostCall || !(hasArrived || hasOpenCall(session.id))) return [];
     const { closeLapsedCalls, prepareCheckout } = await import("../undo/end-call.ts");
     if (hasArrived) prepareCheckout(directory, config.undoLimit);

@@ -16,7 +16,7 @@ import { type Moved, moveSession } from "./move.ts";
 
 type Mover = Pick<CdRequest, "isFromOutside"> & Preparer;
 
-/** Every surface's way to take a session to a branch's worktree, which is made if need be. */
+/** Moves a session to a branch's worktree, which is made if need be. The CLI and the tools all come through here. */
 export async function enterWorktree(
   opening: Opening,
   request: WorktreeRequest,
@@ -44,10 +44,7 @@ export async function enterWorktree(
   return { ...result, root, remarks: [...remarks, ...result.remarks] };
 }
 
-/**
- * The worktree's folder that lies where `directory` lies in its own checkout. The top, if the branch has no such
- * folder.
- */
+/** The folder in the worktree `root` that corresponds to `directory`, or `root` if the worktree has no such folder. */
 export function sameFolderIn(root: string, directory: string): string {
   const [from, to] = [directory, root].map(findTrustedCheckout);
   const folder =

@@ -15,23 +15,23 @@ import { unfinishedWorktree } from "./place.ts";
 // Decides whether a call needs its directory's environment.
 
 /** Programs that usually only read. A write by any of them shows in the call's effects. */
-const READERS = ["cd", "file", "find", "rg", "sed", "sort", "ss", "uniq"];
-const GIT_READS = ["blame", "branch", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"];
+const USUALLY_READ_ONLY = ["cd", "file", "find", "rg", "sed", "sort", "ss", "uniq"];
+const READ_ONLY_GIT_VERBS = ["blame", "branch", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"];
 
 /** The plan for where the command starts, or where its opening `cd` leads. Planning runs nothing, so hooks may ask. */
 export async function environmentPlan({ config, session, directory, command }: Call): Promise<Plan | null> {
-  const place = openingDirectory(command, directory);
+  const effectiveDirectory = openingDirectory(command, directory);
   const { workspace } = session.record;
-  if (!mayHaveEnvironment(place, workspace, config.environment)) return null;
-  return (await import("../environment/plan.ts")).planEnvironment(place, workspace, config.environment);
+  if (!mayHaveEnvironment(effectiveDirectory, workspace, config.environment)) return null;
+  return (await import("../environment/plan.ts")).planEnvironment(effectiveDirectory, workspace, config.environment);
 }
 
-/** For a hook, which can give a command an environment only by adding words to it. `remarks` name blocked files. */
+/** Whether a hook must rewrite the command to give it its directory's environment. `remarks` name blocked files. */
 export async function environmentNeed(
   call: Call,
   { readsProfile } = { readsProfile: false },
 ): Promise<{ isNeeded: boolean; remarks: string[] }> {
-  // What a worktree still lacks is added by the same words.
+  // The same rewrite also finishes a worktree whose preparation is incomplete.
   if (unfinishedWorktree(call) !== null) return { isNeeded: true, remarks: [] };
   const plan = isReadOnlyCall(call) ? null : await environmentPlan(call);
   if (plan === null) return { isNeeded: false, remarks: [] };
@@ -51,28 +51,28 @@ export function openingDirectory({ script, openingCd }: Command, start: string):
     const reached = target === null ? null : realPath(resolve(directory, target));
     if (reached === null || !isDirectory(reached)) break;
     // What follows `(cd sub && make)` runs outside sub again.
-    if (commands.some((other) => other.end > subshellEnd && !isPlainLook(other))) break;
+    if (commands.some((other) => other.end > subshellEnd && !isLiteralRead(other))) break;
     directory = reached;
   }
   return directory;
 }
 
-/** Hosts let a command that only reads run unasked, but only as it was written. */
+/** Whether the command only reads. Hosts run such a command without asking, but only if it is not rewritten. */
 export function isReadOnlyCall({ command, effects }: Call): boolean {
   const commands = literalCommands(command);
   if (commands === null || effects.length > 0 || mentionsExpansion(command.text)) return false;
   return commands.every(([name = null, verb]) =>
     name === "git"
-      ? GIT_READS.includes(verb ?? "") && !hasGitLocations()
-      : READERS.includes(name ?? "") || looksAtFiles(name),
+      ? READ_ONLY_GIT_VERBS.includes(verb ?? "") && !hasGitLocations()
+      : USUALLY_READ_ONLY.includes(name ?? "") || readsWithoutEnvironment(name),
   );
 }
 
-function isPlainLook(command: SimpleCommand): boolean {
-  return looksAtFiles(nameOf(command)) && command.words.every(({ literal }) => literal !== null);
+function isLiteralRead(command: SimpleCommand): boolean {
+  return readsWithoutEnvironment(nameOf(command)) && command.words.every(({ literal }) => literal !== null);
 }
 
-/** The programs left out show the environment, or are often installed by it. */
-function looksAtFiles(name: string | null): boolean {
+/** True for read-only programs, except those that show the environment, or are often installed by it. */
+function readsWithoutEnvironment(name: string | null): boolean {
   return LOOKERS.includes(name ?? "") && !["printenv", "type", "which", "jq", "date"].includes(name ?? "");
 }

@@ -8,15 +8,15 @@ import { spawnSync } from "../system/spawn.ts";
 import { print } from "../system/stdio.ts";
 import { launch } from "./launch.ts";
 
-// What a worktree still lacks can need the repository's own programs. So a child adds it, which has this command's
-// sandbox and takes on its guard.
+// Finishes preparing a worktree before a command runs in it. That can run the repository's own programs, so it is done
+// in a child process, under the command's sandbox and guard.
 
 /** Returns the lines to print. Throws when tracked files are still absent. */
 export function finishBeforeCommand(root: string, session: string): string[] {
   const child = spawnSync([process.execPath, ENTRIES.finishWorktree, root, session], { cwd: root, stderr: "inherit" });
-  const words = child.stdout.toString().trim();
-  if (child.success) return words === "" ? [] : words.split("\n");
-  throw new CdshError(words || "the worktree could not be finished.\nRun the command again.");
+  const output = child.stdout.toString().trim();
+  if (child.success) return output === "" ? [] : output.split("\n");
+  throw new CdshError(output || "the worktree could not be finished.\nRun the command again.");
 }
 
 /** The child's entry. For a session with a guard, the child starts itself again under that guard. */

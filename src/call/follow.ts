@@ -27,7 +27,7 @@ import type { Call } from "./call.ts";
 export interface FollowRule {
   /** What moves the session in this call. */
   mode: Follow;
-  /** A lone `cd` is recorded even when it goes nowhere, since that mends a broken directory. */
+  /** The command is a single `cd`. That is recorded even if it goes nowhere, since it repairs a broken directory. */
   isLoneCd: boolean;
   /** The command passes through another checkout, where a host with a directory of its own must not stay. */
   isVisit: boolean;
@@ -35,7 +35,7 @@ export interface FollowRule {
   remark: string | null;
 }
 
-/** A visited directory costs a search for its checkout. */
+/** Bounds the work, since each visited directory costs a search for its checkout. */
 const MAX_VISITS = 64;
 
 export function followRule(call: Call): FollowRule {
@@ -60,6 +60,7 @@ export function staysLine({ session, config }: Pick<Call, "session" | "config">,
   return cause === undefined ? stays : `${cause}, so ${stays}`;
 }
 
+/** The message for a `cd` that the agent may wrongly expect to move the session. Null if none is needed. */
 function visitRemark(commands: SimpleCommand[], start: Call, follow: Follow): string | null {
   if (commands.length === 0) return null;
   const cds = commands.filter((command) => !command.inSubshell && changesDirectory(command));
@@ -72,20 +73,21 @@ function visitRemark(commands: SimpleCommand[], start: Call, follow: Follow): st
   if (follow === "always" || (follow === "last" && hasClosingCd)) return null;
 
   const last = commands.at(-1);
-  const mover = last?.isClosing && commands.find((each) => definesMover(each, nameOf(last) ?? ""));
-  if (mover) return `${printable(nameOf(last) ?? "")} changes directory only for this command; ${staysLine(start)}`;
+  const cdFunction = last?.isClosing && commands.find((each) => definesMover(each, nameOf(last) ?? ""));
+  if (cdFunction)
+    return `${printable(nameOf(last) ?? "")} changes directory only for this command; ${staysLine(start)}`;
   if (cds.length === 0) return null;
   const sessionDirectory = sessionPosition(record, start.config).directory;
-  const visited = placesVisited(cds, start.directory).at(-1) ?? null;
-  const real = visited && realPath(visited);
-  if (real === sessionDirectory) return null;
+  const visited = visitedDirectories(cds, start.directory).at(-1) ?? null;
+  const realVisited = visited && realPath(visited);
+  if (realVisited === sessionDirectory) return null;
   // `cd x && pwd` asks to see that a move has worked.
-  const isChecked = last !== undefined && !last.inSubshell && nameOf(last) === "pwd" && cds.at(-1) === commands.at(-2);
+  const endsInPwd = last !== undefined && !last.inSubshell && nameOf(last) === "pwd" && cds.at(-1) === commands.at(-2);
   // A missing directory is new only if an earlier command can have made it.
-  const isNew = visited !== null && real === null && cds.at(-1) !== first;
-  if (visited !== null && real === null && !isNew) return null;
+  const isNew = visited !== null && realVisited === null && cds.at(-1) !== first;
+  if (visited !== null && realVisited === null && !isNew) return null;
   const isWorthSaying =
-    hasClosingCd || isChecked || isNew || (real !== null && isInAnotherCheckout(real, sessionDirectory));
+    hasClosingCd || endsInPwd || isNew || (realVisited !== null && isInAnotherCheckout(realVisited, sessionDirectory));
   if (!isWorthSaying) return null;
   const line = `${visited === null ? "that directory" : printable(visited)} is only visited; ${staysLine(start)}`;
   return visited === null ? line : unlessSaidBefore(start, line);
@@ -106,17 +108,17 @@ function unlessSaidBefore({ session }: Call, line: string): string | null {
  */
 function leavesCheckout(commands: SimpleCommand[], { directory }: Call): boolean {
   const visits = commands.filter((command) => !command.inSubshell && !command.isClosing && changesDirectory(command));
-  const own = visits.length > 0 ? findCheckout(directory) : null;
-  if (own === null || visits.length > MAX_VISITS) return own !== null;
-  const isWorktree = isLinked(own);
-  return placesVisited(visits, directory).some((place) => {
+  const checkout = visits.length > 0 ? findCheckout(directory) : null;
+  if (checkout === null || visits.length > MAX_VISITS) return checkout !== null;
+  const isWorktree = isLinked(checkout);
+  return visitedDirectories(visits, directory).some((place) => {
     const root = place && findCheckout(realPathOrGiven(place))?.root;
-    return root ? root !== own.root : isWorktree;
+    return root ? root !== checkout.root : isWorktree;
   });
 }
 
 /** Where each `cd` leads, or null when the text does not say. */
-function placesVisited(cds: SimpleCommand[], start: string): (string | null)[] {
+function visitedDirectories(cds: SimpleCommand[], start: string): (string | null)[] {
   let directory: string | null = start;
   return cds.map((command) => {
     const target = literalTarget(command);

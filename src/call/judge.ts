@@ -11,8 +11,8 @@ import type { CountedCall } from "./call.ts";
 export async function judge(call: CountedCall): Promise<string[]> {
   const { stage, session, config, directory, effects, command, guard, hasArrived } = call;
   // Check the fence first. Otherwise the agent is told to repeat the call, and the fence denies the repeat.
-  const inForce = guard ?? (stage === "hook" && command ? fenceOf(session, config) : null);
-  const denial = inForce && checkCommand(session, inForce, command, effects);
+  const guardOrFence = guard ?? (stage === "hook" && command ? fenceOf(session, config) : null);
+  const denial = guardOrFence && checkCommand(session, guardOrFence, command, effects);
   const lines = denial ? [denial] : [];
   if (config.collisions === "off" || stage === "shell-after-hook") return lines;
 
@@ -37,7 +37,7 @@ export async function judge(call: CountedCall): Promise<string[]> {
   return hasArrived ? [...lines, ...arrivalLines(session.record)] : lines;
 }
 
-const HARMLESS: Effect["kind"][] = [
+const NEVER_COLLIDING: Effect["kind"][] = [
   "unproven",
   "change-repository",
   "create-repository",
@@ -45,10 +45,14 @@ const HARMLESS: Effect["kind"][] = [
   "delete-unsettled",
 ];
 
-/** `own` is the session's checkout. Only from a linked worktree can a program run in, or load from, the wrong one. */
+/**
+ * Whether an effect needs the full check for collisions. `own` is the session's checkout. Only from a linked worktree
+ * can a program run in, or load packages from, the wrong checkout.
+ */
 function mayCollide({ kind, directory }: Effect, start: string, own: Checkout | null): boolean {
-  if (HARMLESS.includes(kind)) return false;
+  if (NEVER_COLLIDING.includes(kind)) return false;
   if (kind === "unknown") return own !== null && isLinked(own) && findCheckout(directory ?? start)?.root !== own.root;
-  const checkout = kind === "packages" ? findCheckout(directory ?? start) : null;
-  return kind !== "packages" || (checkout !== null && isLinked(checkout));
+  if (kind !== "packages") return true;
+  const checkout = findCheckout(directory ?? start);
+  return checkout !== null && isLinked(checkout);
 }

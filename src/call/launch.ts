@@ -40,7 +40,7 @@ export function goTo(directory: string): Variables {
 type HostFiles = { read: string[]; write: string[] };
 
 export interface LaunchRequest extends Pick<Call, "session" | "guard">, Partial<Pick<Call, "effects">> {
-  /** Null when there is nothing to load or unload. */
+  /** The environment to load or unload. Null when there is none. */
   plan?: Plan | null;
   /** The script sets the environment again, after a start-up file. */
   restores?: boolean;
@@ -49,7 +49,8 @@ export interface LaunchRequest extends Pick<Call, "session" | "guard">, Partial<
 }
 
 /**
- * Becomes `program`, under the session's guard and with its directory's environment. A bare name is found on that PATH.
+ * Replaces this process with `program`, under the session's guard and with its directory's environment. A bare name is
+ * looked up on that environment's PATH.
  */
 export async function launch(
   { session, guard, effects, plan, restores = false, hostFiles }: LaunchRequest,
@@ -57,16 +58,16 @@ export async function launch(
   argv: (Buffer | string)[],
   given: Variables,
 ): Promise<never> {
-  const { prefix = [], variables: own } = guard
+  const { prefix = [], variables: guardVariables } = guard
     ? (await import("../guard/enforce.ts")).confine(
         session,
         guard,
-        located(program, given) ?? program,
+        locateProgram(program, given) ?? program,
         await hostFiles?.(),
         effects,
       )
     : {};
-  let variables = { ...own, ...given };
+  let variables = { ...guardVariables, ...given };
   if (plan) {
     const { environmentVariables } = await import("../environment/apply.ts");
     variables = {
@@ -74,13 +75,13 @@ export async function launch(
       ...variables,
     };
   }
-  const path = located(program, variables);
+  const path = locateProgram(program, variables);
   if (path === null) throw new CdshError(`command not found: ${printable(program)}`, 127);
   return prefix[0] === undefined
     ? replaceProcess(path, argv, variables)
     : replaceProcess(prefix[0], [...prefix, path, ...argv.slice(1)], variables);
 }
 
-function located(program: string, { PATH }: Variables): string | null {
+function locateProgram(program: string, { PATH }: Variables): string | null {
   return program.includes("/") ? program : findProgram(program, PATH ?? process.env.PATH);
 }

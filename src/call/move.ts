@@ -13,25 +13,25 @@ import { debug } from "../system/debug.ts";
 import { printable } from "../system/text.ts";
 
 export interface Moved extends MoveResult {
-  /** The dangers of the new place, and why a relocation waits, one line each. */
+  /** Warnings about the new directory, and why a relocation waits, one line each. */
   remarks: string[];
 }
 
-/** Every surface's `cd`. */
+/** Moves a session, and collects what to say about it. The shell, the CLI and the tools all come through here. */
 export async function moveSession(opening: Opening, request: CdRequest, config: Config = loadConfig()): Promise<Moved> {
   const result = changeDirectory(opening, request, config);
   debug?.("move", `${opening.id} to ${result.directory}: ${result.outcome}`);
   const reason = request.relocate?.confirmed && whyUserMustApprove(result.record, result.directory, config);
   const isWaiting = reason && result.record.relocation?.state === "awaiting-user";
-  const consent = isWaiting ? [`an agent's word that the user agreed is not enough here: ${reason}`] : [];
-  if (result.outcome !== "moved") return { ...result, remarks: consent };
-  // No rule could see this move coming in the command's text.
+  const consentRemark = isWaiting ? [`an agent's word that the user agreed is not enough here: ${reason}`] : [];
+  if (result.outcome !== "moved") return { ...result, remarks: consentRemark };
+  // A `cdsh cd` inside a script does not show in the command's text, so no earlier check has caught it.
   const isInScript = !request.call && !request.isFromOutside && enclosingCommand() !== null && isRunByScript();
   const scriptRemark = isInScript ? [`the script that ran this goes on in ${printable(callerDirectory())}`] : [];
-  return { ...result, remarks: [...consent, ...scriptRemark, ...(await moveRemarks(result, config))] };
+  return { ...result, remarks: [...consentRemark, ...scriptRemark, ...(await moveRemarks(result, config))] };
 }
 
-/** The dangers of the place that a session has moved to. Also prepares undo for a new checkout. */
+/** Returns warnings about the directory that a session has moved to. Also prepares undo for a new checkout. */
 export async function moveRemarks(
   { record, directory }: Omit<MoveResult, "outcome">,
   config: Config,
@@ -41,7 +41,7 @@ export async function moveRemarks(
     mayBeStale && (await import("../environment/plan.ts")).staleEnvironment(record.previous ?? "/", directory);
   const hasArrived = checkoutOf(record) !== findCheckout(record.previous ?? "/")?.root;
   if (config.undo && hasArrived) (await import("../undo/end-call.ts")).prepareCheckout(directory, config.undoLimit);
-  // An adapter's notice says who else is here.
+  // A session with an adapter is told separately who else is here.
   const others = hasArrived && config.collisions !== "off" && !hasAdapter(record) ? arrivalLines(record) : [];
   return [...others, ...(stale ? [stale] : [])];
 }

@@ -61,16 +61,17 @@ export function guardOfCommand({ session, reason }: CallPlacement, config: Confi
 }
 
 /**
- * A program cannot move the shell that runs it, and the guard, the environment and the host's rules were all worked out
- * for the old place. So nothing may follow `cdsh cd`. Returns the other effects.
+ * Throws if anything follows a `cdsh cd` of this session. A program cannot move the shell that runs it, and the guard,
+ * the environment and the host's rules were all worked out for the old directory. Returns `effects` without those of
+ * kind `behind`, which mark what follows such a move.
  */
 export function refuseSplitCommand({ session, directory }: CallPlacement, effects: Effect[]): Effect[] {
-  const behind = effectsOfKind(effects, "behind");
-  const own = behind.find((effect) => (effect.session ?? session.id) === session.id);
-  if (own === undefined) return behind.length > 0 ? effects.filter(({ kind }) => kind !== "behind") : effects;
+  const afterMoves = effectsOfKind(effects, "behind");
+  const ownMove = afterMoves.find((effect) => (effect.session ?? session.id) === session.id);
+  if (ownMove === undefined) return afterMoves.length > 0 ? effects.filter(({ kind }) => kind !== "behind") : effects;
   throw new CdshError(
-    `nothing was run: after \`${own.by}\`, the rest of this command (${printable(own.program)}) would still run in ${printable(directory)}.\n` +
-      `Run \`${own.by} ...\` by itself, and the rest as the next command.`,
+    `nothing was run: after \`${ownMove.by}\`, the rest of this command (${printable(ownMove.program)}) would still run in ${printable(directory)}.\n` +
+      `Run \`${ownMove.by} ...\` by itself, and the rest as the next command.`,
   );
 }
 
@@ -87,7 +88,7 @@ export function ownWorkdir(
   return workdir || (startedIn === workspace || formerWorkspaces.includes(startedIn ?? "") ? undefined : startedIn);
 }
 
-/** A host that starts its calls somewhere new, as after a rename, would otherwise undo each `cd` without a word. */
+/** Warns when the host starts a call somewhere new, as after a rename, which would silently undo each `cd`. */
 function outsideWorkspaceWarning({ override, workspace, formerWorkspaces }: SessionRecord, here: string): string[] {
   if (!override || [override.directory, workspace, ...formerWorkspaces].some((root) => isWithin(here, root))) return [];
   return [
@@ -117,8 +118,8 @@ export function wayOut({ text, script }: Command, broken: string | null): WayOut
 }
 
 /**
- * The root of the worktree that must be finished before this command runs. A command that leaves it needs nothing
- * there.
+ * The root of the worktree whose preparation must be finished before this command runs, or null. A lone `cd` or `cdsh`
+ * command needs none, and `cd DIR && ...` is judged by DIR.
  */
 export function unfinishedWorktree({ directory, command }: { directory: string; command: Command }): string | null {
   const [first] = command.script?.commands ?? [];
@@ -129,7 +130,10 @@ export function unfinishedWorktree({ directory, command }: { directory: string; 
   return isUnfinished(checkout) ? checkout.root : null;
 }
 
-/** Shell mode and `cdsh run` do not count, since they would start work in a directory that nobody chose. */
+/**
+ * Whether this is a `cdsh` subcommand. Shell mode and `cdsh run` do not count, since they would start work in a
+ * directory that nobody chose.
+ */
 function isCdshCommand({ words: [program, name] }: SimpleCommand): boolean {
   return basename(program?.literal ?? "") === "cdsh" && isCommandName(name?.literal ?? "") && name?.literal !== "run";
 }

@@ -16,10 +16,10 @@ import { guardOfCommand, placeCall, refuseSplitCommand, unfinishedWorktree } fro
 
 export type { Call, CallRequest } from "./call.ts";
 
-// The one way from a call to its start: read, place, judge and checkpoint here, then environment and confine in
-// launch.ts. A host's hook takes a call through the steps here, and the shell takes it through all.
+// Every call takes these steps: parse it, choose its directory, judge it, and take its checkpoint. A host's hook stops
+// there. The shell goes on to launch.ts, which loads the environment and applies the guard.
 
-/** For the process that will become the command. Throws when the call must not run. */
+/** Prepares a call in the process that will become its command. Throws when the call must not run. */
 export function startCall(request: CallRequest): Promise<Call> {
   return prepareCall(request, ({ record }) => (hasAdapter(record) ? "shell-after-hook" : "shell"));
 }
@@ -67,7 +67,7 @@ export function startWrites(placement: HookPlacement, tool: string, paths: strin
   );
 }
 
-/** As `startCall`, for a tool that runs code where cdsh is not the shell. Any `text` is read as a guess. */
+/** As `startCall`, for a tool that runs code where cdsh is not the shell. Effects are guessed from any `text`. */
 export function startOpaqueTool(placement: HookPlacement, tool: string, text: ByteString | null): Promise<string[]> {
   const { session, config, directory, hostCall } = placement;
   return rememberingCheckouts(async () => {
@@ -87,7 +87,7 @@ async function finishWorktree({ session, directory }: CallPlacement, command: Co
 async function admit(planned: PlannedCall): Promise<string[]> {
   const { stage, session, effects } = planned;
   debug?.("call", `effects: ${[...new Set(effects.map(({ kind }) => kind))].join(", ") || "none"}`);
-  // The adapter engine has counted a hook's call as use already, as it does for tools that never come here.
+  // In a hook, the adapter engine has called `useSession` already.
   const call = { ...planned, hasArrived: stage !== "hook" && useSession(session) };
   await refuseIrreversible(call);
   const remarks = [...(await judge(call)), ...(await checkpointCall(call))];

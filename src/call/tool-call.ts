@@ -9,7 +9,7 @@ import { isObject, type JsonObject } from "../system/json.ts";
 import { absolutePath, PATH_LIMIT } from "../system/paths.ts";
 import { refuseUnfinishedFile } from "../worktree/unfinished.ts";
 
-// Describes a host's tools, and re-bases the paths in their arguments.
+// Describes a host's tools, and re-bases the paths in their arguments: resolves them against the session's directory.
 
 /** A tool that runs its `command` argument through a shell. */
 export interface ShellTool {
@@ -90,7 +90,7 @@ export function withPaths(
       return { ...input, [tool.path]: isList ? given.map(rebase) : rebase(Array.isArray(given) ? "" : given) };
     }
     case "patch": {
-      // A patch under another name would pass unseen.
+      // If the patch were in another argument, its paths would go unchecked.
       if (textIn(input, tool.text) === "") throw new CdshError(`the call has no patch in \`${tool.text}\`.`);
       return { ...input, [tool.text]: rebasePatch(textIn(input, tool.text), (path) => replace(path, "write")) };
     }

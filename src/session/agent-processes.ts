@@ -8,7 +8,8 @@ import { COMMAND_VARIABLES, enclosingCommand, sessionNamed } from "./identity.ts
 import { stateDirectory } from "./locations.ts";
 import { liveSessions, recordOf } from "./presence.ts";
 
-// Every command inherits a variable that names its session, and so does all that it starts, even as a daemon.
+// Finds the processes that agents have started. Every command inherits a variable that names its session, and so does
+// all that it starts, even as a daemon.
 
 export interface AgentProcess {
   pid: number;
@@ -22,13 +23,13 @@ export interface AgentProcess {
   start: string;
 }
 
-/** Programs that inherit the mark of the agent that first starts them, but that the user may work in too. */
+/** Programs that inherit the variables of the agent that first starts them, but that the user may work in too. */
 const SHARED_PROGRAMS = /^(tmux|screen|zellij|ssh-agent|gpg-agent|code|cursor|zed|firefox|chrome)(:|$)/i;
 
 /** The running processes at one moment, and whose they are. */
 export class ProcessOwners {
   private readonly sessions = new Map<number, string | null>();
-  private hostsById: Map<number, string> | undefined;
+  private sessionsByHostPid: Map<number, string> | undefined;
 
   /** The session that started a process. A process that has cleared its variables counts as its parent's. */
   sessionOf(pid: number): string | null {
@@ -36,29 +37,29 @@ export class ProcessOwners {
       this.sessions.set(pid, null);
       const variables = variablesOf(pid);
       const parent = processTable.stat(pid)?.parent;
-      const marked = markedSession(variables);
-      this.sessions.set(pid, marked === undefined && parent ? this.sessionOf(parent) : (marked ?? null));
+      const named = sessionInVariables(variables);
+      this.sessions.set(pid, named === undefined && parent ? this.sessionOf(parent) : (named ?? null));
     }
     return this.sessions.get(pid) ?? null;
   }
 
   /** The live session that this process is the host of. */
   hostOf(pid: number): string | undefined {
-    this.hostsById ??= new Map(
+    this.sessionsByHostPid ??= new Map(
       liveSessions().flatMap(({ id, openIn, owner, turn }) =>
         [openIn, owner, turn].flatMap((mark) => (mark ? [[livePid(mark) ?? 0, id] as const] : [])),
       ),
     );
-    return this.hostsById.get(pid);
+    return this.sessionsByHostPid.get(pid);
   }
 
   /** Whether a process provably serves an agent alone. A host that an agent has started serves its own session. */
   isAgents(pid: number): boolean {
     const session = this.sessionOf(pid);
-    const started = lineOf(pid).filter((each) => this.sessionOf(each) === session);
+    const sessionAncestry = lineOf(pid).filter((each) => this.sessionOf(each) === session);
     const isShared = (each: number): boolean =>
       SHARED_PROGRAMS.test(basename(processTable.argumentsOf(each)[0] ?? "")) || this.hostOf(each) !== undefined;
-    return session !== null && !started.some(isShared);
+    return session !== null && !sessionAncestry.some(isShared);
   }
 }
 
@@ -105,13 +106,13 @@ export function lineOf(pid: number): number[] {
 /** The command that is asking: this process, its ancestors, and the rest of its pipeline. */
 function askingCommand(owners: ProcessOwners): Set<number> {
   const ancestry = lineOf(process.pid);
-  const follows = (pid: number): boolean => {
+  const isLaterSibling = (pid: number): boolean => {
     const { parent = 0, start = "" } = processTable.stat(pid) ?? {};
-    const sibling = ancestry[ancestry.indexOf(parent) - 1];
-    if (sibling === undefined || pid < sibling || owners.sessionOf(parent) === null) return false;
-    return Number.parseInt(start, 10) >= Number.parseInt(processTable.stat(sibling)?.start ?? "", 10);
+    const ourAncestor = ancestry[ancestry.indexOf(parent) - 1];
+    if (ourAncestor === undefined || pid < ourAncestor || owners.sessionOf(parent) === null) return false;
+    return Number.parseInt(start, 10) >= Number.parseInt(processTable.stat(ourAncestor)?.start ?? "", 10);
   };
-  return new Set([...ancestry, ...processTable.pids().filter(follows)]);
+  return new Set([...ancestry, ...processTable.pids().filter(isLaterSibling)]);
 }
 
 function variablesOf(pid: number): Record<string, string | undefined> {
@@ -119,10 +120,10 @@ function variablesOf(pid: number): Record<string, string | undefined> {
 }
 
 /** The session that a process's variables name. Undefined for none, and null for that of another state folder. */
-function markedSession(variables: Record<string, string | undefined>): string | null | undefined {
+function sessionInVariables(variables: Record<string, string | undefined>): string | null | undefined {
   const enclosing = enclosingCommand(variables);
-  for (const [name, alongWith] of COMMAND_VARIABLES) {
-    const id = variables[alongWith] && variables[name];
+  for (const [name, commandVariable] of COMMAND_VARIABLES) {
+    const id = variables[commandVariable] && variables[name];
     if (id && id !== enclosing?.variables[name]) return recordOf(sessionNamed(id)) && sessionNamed(id);
   }
   if (enclosing === null) return undefined;

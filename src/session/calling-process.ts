@@ -21,7 +21,7 @@ export function runOf(id: string): Run | null {
   return run?.id === id ? (run as unknown as Run) : null;
 }
 
-/** Whether `run` has not given the host the folder of worktrees. Some hosts can get it in no other way. */
+/** Whether `run` has not let the host into the pool, the folder of worktrees. Some hosts can get in no other way. */
 export function lacksPool(): boolean {
   return !process.env.CDSH_POOL;
 }
@@ -42,6 +42,7 @@ export function callingProcess(): Opening | null {
   return { id: `${PREFIX}${owner.pid}-${owner.processStart?.replace(/\W/g, "")}`, host: null, owner };
 }
 
+/** Whether this session was made by `callingProcess`. */
 export function isCallingProcess({ id, owner }: Pick<Identity, "id"> & { owner?: ProcessMark }): boolean {
   return owner !== undefined && id.startsWith(PREFIX);
 }
@@ -55,9 +56,9 @@ const SHELLS = /^-?(ba|da|z|k|a)?sh$/;
 
 /** Whether a build tool or a script is calling. Those inherit `SHELL` from the agent, but are not the agent. */
 export function isCalledByScript(opening: Opening): boolean {
-  const agent = runOf(opening.id)?.owner.pid;
-  if (agent === undefined ? !isCallingProcess(opening) : agent === process.ppid) return false;
-  return isRunByScript();
+  const agentPid = runOf(opening.id)?.owner.pid;
+  const mayBeScript = agentPid === undefined ? isCallingProcess(opening) : agentPid !== process.ppid;
+  return mayBeScript && isRunByScript();
 }
 
 export function isRunByScript(): boolean {

@@ -7,6 +7,7 @@ import { configFile } from "./locations.ts";
 
 // The user's settings: config.toml, and the variables that outrank it.
 
+/** Which `cd` moves the session: one that ends the command, any, or none. */
 export type Follow = "last" | "always" | "never";
 
 export interface Config {
@@ -85,26 +86,26 @@ function readConfigFile(): Partial<Config> {
 function checkedSetting(origin: string, key: string, value: unknown): string | boolean | number {
   const fault = (text: string): CdshError =>
     new CdshError(`${origin.startsWith("CDSH_") ? origin : `${printable(origin)}: \`${printable(key)}\``} ${text}.`);
-  const wrong = (wanted: string): CdshError => fault(`must be ${wanted}, not ${JSON.stringify(value)}`);
+  const mustBe = (wanted: string): CdshError => fault(`must be ${wanted}, not ${JSON.stringify(value)}`);
   if (!Object.hasOwn(DEFAULTS, key))
     throw fault(`is not a setting. The settings are ${Object.keys(DEFAULTS).join(", ")}`);
   const word = String(value).trim().toLowerCase();
   if (typeof DEFAULTS[key as keyof Config] === "boolean") {
     if (typeof value !== "object" && (word === "true" || word === "false")) return word === "true";
-    throw wrong("true or false");
+    throw mustBe("true or false");
   }
   if (key === "undoLimit") {
     const [, count, unit = ""] = (typeof value === "string" && /^(\d+(?:\.\d+)?) *([mgt])i?b?$/.exec(word)) || [];
     const bytes = Math.floor(Number(count) * 1024 ** (2 + "mgt".indexOf(unit)));
     if (bytes >= 1 << 20) return bytes;
-    throw wrong('a size of at least 1 MB in quotes, such as "500 MB" or "2 GB"');
+    throw mustBe('a size of at least 1 MB in quotes, such as "500 MB" or "2 GB"');
   }
   const choices = CHOICES[key];
   if (choices) {
     if (typeof value === "string" && choices.includes(word)) return word;
-    throw wrong(`one of ${choices.map((choice) => `"${choice}"`).join(", ")}`);
+    throw mustBe(`one of ${choices.map((choice) => `"${choice}"`).join(", ")}`);
   }
-  if (typeof value !== "string" || value === "" || value.includes("\0")) throw wrong("a path in quotes");
-  if (key === "worktreeDir" && !/^(\/|~\/)/.test(value)) throw wrong("a path that starts with / or ~/");
+  if (typeof value !== "string" || value === "" || value.includes("\0")) throw mustBe("a path in quotes");
+  if (key === "worktreeDir" && !/^(\/|~\/)/.test(value)) throw mustBe("a path that starts with / or ~/");
   return value;
 }

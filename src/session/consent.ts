@@ -22,13 +22,16 @@ export function whyUserMustApprove(
   return /\/\.git(\/|$)/i.test(target) ? "that folder is inside .git" : null;
 }
 
-/** Inside the workspace, or in a checkout of its repository. A repository of dotfiles does not make the home folder one project. */
+/**
+ * Whether `directory` is inside the workspace, or in a checkout of its repository. A checkout that holds the home
+ * folder, as one of dotfiles does, does not count.
+ */
 export function isInProject(directory: string, workspace: string): boolean {
   if (isWithin(directory, workspace)) return true;
   const repository = findTrustedCheckout(workspace)?.commonDirectory;
   const home = realPath(homeDirectory()) ?? homeDirectory();
   let checkout = findTrustedCheckout(directory);
-  // Past submodules, and other repositories that lie in a checkout.
+  // Walk up past submodules, and other repositories that lie in a checkout.
   while (checkout && !isWithin(home, checkout.root)) {
     if (checkout.commonDirectory === repository) return true;
     checkout = findTrustedCheckout(dirname(checkout.root));

@@ -69,8 +69,8 @@ function overrideFault({ directory, checkout }: Place): string | null {
   const real = realPath(directory);
   if (real !== directory) return `${printable(directory)} has become a link to ${printable(real ?? "nowhere")}`;
   if (checkout === null) return null;
-  const fate = checkoutFate(checkout);
-  return fate && `${printable(directory)} has left its checkout: ${printable(checkout.root)}/.git ${fate}`;
+  const change = checkoutFate(checkout);
+  return change && `${printable(directory)} has left its checkout: ${printable(checkout.root)}/.git ${change}`;
 }
 
 /** Where a call starts. An absolute workdir works even when the session's directory is broken. */

@@ -20,7 +20,7 @@ export interface Guard {
   /** Set by `--worktree`: the fenced checkout, and the repository's other ones. */
   worktree: string | null;
   otherCheckouts: string[];
-  /** More writable paths: package caches, and a host's own notes. A path that holds something guarded is left out. */
+  /** More writable paths: package caches, and a host's plans and memory. One that holds a guarded path is left out. */
   spare?: string[];
   /** True for the fence, which is worked out from the session's worktree for each call, and is never stored. */
   isFence?: boolean;

@@ -13,10 +13,10 @@ export interface Visit {
   at: string;
 }
 
-const RETAINED = 500;
+const RETAINED_VISITS = 500;
 const SIZE_LIMIT = 64 << 20;
 
-/** Newest first. A torn or damaged line costs only itself. */
+/** Returns the visits, newest first. A half-written or damaged line is skipped. */
 export function readHistory(id: string): Visit[] {
   const visits: Visit[] = [];
   for (const line of historyLines(id)) {
@@ -35,8 +35,8 @@ export function appendHistory(id: string, visits: Visit[]): void {
   } finally {
     closeSync(descriptor);
   }
-  if (historyLines(id).length > 2 * RETAINED)
-    writeAtomically(path, encode(readHistory(id).slice(0, RETAINED).reverse()));
+  if (historyLines(id).length > 2 * RETAINED_VISITS)
+    writeAtomically(path, encode(readHistory(id).slice(0, RETAINED_VISITS).reverse()));
 }
 
 /** Call with the session's lock held. */
@@ -49,7 +49,7 @@ export function renameInHistory(id: string, renamed: (directory: string) => stri
   );
 }
 
-/** The newline comes first, so that an entry never joins a torn one. */
+/** The newline comes first, so that an entry never joins a half-written one. */
 function encode(visits: Visit[]): string {
   return visits.map((visit) => `\n${JSON.stringify(visit)}`).join("");
 }

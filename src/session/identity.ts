@@ -13,7 +13,7 @@ export interface Identity {
 
 /** What cdsh tells a command's processes about that command, in the variable `CDSH_INSIDE`. */
 export interface Enclosing extends Identity {
-  /** The id variables as the command got them: one that differs later names another session. */
+  /** The values of `ID_VARIABLES` when the command began. One that differs later names another session. */
   variables: Record<string, unknown>;
   /** The state folder that the session is in. */
   state?: string;
@@ -100,7 +100,10 @@ export const ID_VARIABLES: [variable: string, host: string | null][] = [
 
 export const CALL_VARIABLES: string[] = [];
 
-/** The id variables of hosts whose commands may not pass through cdsh, and then have no other mark. */
+/**
+ * For hosts whose commands may bypass cdsh, and so lack `CDSH_INSIDE`: the variable that holds the id, and one that
+ * must be set along with it to show that the process is a command.
+ */
 export const COMMAND_VARIABLES: [idVariable: string, alongWith: string][] = [];
 
 export function addHostVariables({ name, sessionVariable, callVariable, commandVariable, shell }: HostVariables): void {
@@ -109,8 +112,8 @@ export function addHostVariables({ name, sessionVariable, callVariable, commandV
   if (callVariable) CALL_VARIABLES.push(callVariable);
 }
 
-// A name that the user gave a conversation stays with it, so that a resume needs no repeating. Like the guard that the
-// name may lead to, a binding is never pruned.
+// A binding ties a conversation to the session name that the user gave it, so that a resume need not repeat the name.
+// Bindings are never pruned, since the named session may have a guard, which is never pruned either.
 
 const bindings = stateFolder("names");
 
@@ -125,6 +128,6 @@ export function isBoundName(id: string): boolean {
 
 export function bindName(conversation: string, name: string): void {
   if (sessionNamed(conversation) === name) return;
-  // Synced, since a guard may rest on it.
+  // The file is synced to disk, since losing the binding could lose the conversation its guard.
   writeAtomically(`${bindings.path}/${hashedName(conversation)}`, name, { parents: "make" });
 }

@@ -5,8 +5,8 @@ import { firstNamesIn } from "../system/native-files.ts";
 import { sessionFile } from "./locations.ts";
 import { type Move, parseMove } from "./move-rules.ts";
 
-// A guarded command cannot write the session's record. It leaves each move in the session's inbox, for the next reader
-// to apply.
+// A guarded command cannot write the session's record. It leaves each move as a file in a folder that it can write, the
+// session's inbox, for the next reader to apply.
 
 export interface InboxEntry {
   name: string;
@@ -39,7 +39,7 @@ function readEntry(inbox: string, name: string): InboxEntry {
   return { name, move: text === null ? null : parseMove(text), at: Math.min(stats?.mtimeMs ?? 0, Date.now()) };
 }
 
-/** An entry that cannot be removed is not a move, or is listed in the record as applied. */
+/** Removes the entries. One that stays does no harm: it is not a move, or the record lists it as applied. */
 export function removeFromInbox(id: string, entries: InboxEntry[]): void {
   // Not recursive: a command could swap a directory for a link while it is walked.
   for (const { name } of entries) removeFile(`${sessionFile(id, "inbox")}/${name}`);

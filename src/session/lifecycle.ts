@@ -36,7 +36,7 @@ export function isFree(id: string): boolean {
   }
 }
 
-/** A subagent's session, which parallel first calls may all ask for. Where none can be stored, it shares `source`. */
+/** Forks `source` for a subagent, even if parallel first calls race. Returns `source` if no fork can be stored. */
 export function forkOrShare(source: Session, id: string, adapter: AdapterState = {}): Session {
   try {
     return findSession(id) ?? ifWritable(() => forkSession(source, id, adapter)) ?? source;
@@ -50,7 +50,7 @@ export function forkOrShare(source: Session, id: string, adapter: AdapterState =
 /** A new session that starts where `source` is now, under its guard. */
 export function forkSession(source: Session, id: string, adapter: AdapterState = {}): Session {
   const { workspace, formerWorkspaces, override, previous, lost } = source.record;
-  return derive(source, {
+  return createDerived(source, {
     ...newRecord(id, source.host, workspace),
     parent: source.id,
     forkedIn: override?.directory,
@@ -62,14 +62,18 @@ export function forkSession(source: Session, id: string, adapter: AdapterState =
   });
 }
 
-/** A second id for the directory of `source`, under the guard that it has now. Repeating it renews that snapshot. */
+/** Makes `id` share the directory of `source`, with a copy of its guard. Calling it again renews that copy. */
 export function aliasSession(source: Session, id: string): Session {
-  const alias = derive(source, { ...newRecord(id, source.host, source.record.workspace), aliasOf: source.record.id });
+  const alias = createDerived(source, {
+    ...newRecord(id, source.host, source.record.workspace),
+    aliasOf: source.record.id,
+  });
   inState(() => noteAlias(source.record.id, id));
   return alias;
 }
 
-function derive(source: Session, record: SessionRecord): Session {
+/** Stores the record of a fork or an alias, with a copy of the guard of `source`. */
+function createDerived(source: Session, record: SessionRecord): Session {
   const id = checkedId(record.id);
   const guard = readGuard(source.id);
   withSessionLock(sessionFolder(id), undefined, () => {

@@ -30,7 +30,9 @@ export function applyMove(record: SessionRecord, move: Move, agentMayConfirm: bo
     previous: moved ? from : record.previous,
     revision: record.revision + (moved ? 1 : 0),
     movedBy: moved ? (move.call?.id ?? null) : record.movedBy,
-    relocation: move.relocate ? requestFor(record, move, agentMayConfirm && move.relocate.confirmed) : earlierRequest,
+    relocation: move.relocate
+      ? relocationRequest(record, move, agentMayConfirm && move.relocate.confirmed)
+      : earlierRequest,
   };
 }
 
@@ -47,7 +49,7 @@ export function deferMove(record: SessionRecord, move: Move, agentMayConfirm: bo
   return { ...record, waitingMove: move, relocation };
 }
 
-function requestFor(record: SessionRecord, { id, to }: Move, agreed: boolean): Relocation | null {
+function relocationRequest(record: SessionRecord, { id, to }: Move, agreed: boolean): Relocation | null {
   if (to.directory === record.workspace) return null;
   return {
     target: to.directory,

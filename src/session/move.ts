@@ -29,6 +29,7 @@ export interface CdRequest {
    * The user or an orchestrator asks. The move then waits for the turn's end, so that no pending call is redirected.
    */
   isFromOutside?: boolean;
+  /** A relative `target` starts at the workspace, and not at the session's directory. */
   fromWorkspace?: boolean;
   call?: Move["call"];
   relocate?: Move["relocate"];
@@ -83,12 +84,12 @@ export function refuseIfHeld(session: Session): void {
 
 /** What to say of a move, after "cdsh: ". */
 export function describeMove({ outcome, directory, record }: MoveResult): string {
-  const place = printable(directory);
-  if (outcome === "waiting") return `the agent is at work, so the move to ${place} waits for the end of its turn`;
-  if (outcome === "stale") return `the session moved while this command ran, and stays in ${place}`;
+  const shown = printable(directory);
+  if (outcome === "waiting") return `the agent is at work, so the move to ${shown} waits for the end of its turn`;
+  if (outcome === "stale") return `the session moved while this command ran, and stays in ${shown}`;
   // No adapter redirects the file tools of an agent that only has cdsh as its shell.
   const isShellOnly = outcome === "moved" && record.owner !== undefined && !hasAdapter(record);
-  return `now in ${place}${isShellOnly ? ". The agent's file tools have not followed: give them absolute paths" : ""}`;
+  return `now in ${shown}${isShellOnly ? ". The agent's file tools have not followed: give them absolute paths" : ""}`;
 }
 
 /** Stores a move, or forwards it when a guard or a sandbox keeps this process from the record. */
@@ -122,7 +123,10 @@ function outcomeOf(before: SessionRecord, move: Move): MoveResult["outcome"] {
   return departure(before, move) === move.to.directory ? "stayed" : "moved";
 }
 
-/** Sends a move out of a sandbox in the output, or out of a guard through the inbox. Throws where neither is possible. */
+/**
+ * Passes on a move that this process could not store: in the command's output from a host's sandbox, or through the
+ * session's inbox from under a guard. Throws where neither is possible.
+ */
 function forwardMove(session: Session, move: Move, failure: unknown): void {
   let remedy = "Use `cd DIR && COMMAND`, or absolute paths.";
   try {
@@ -130,8 +134,8 @@ function forwardMove(session: Session, move: Move, failure: unknown): void {
     const secret = relaySecret(session.record);
     if (secret) {
       // The shell also reports after commands that went nowhere, such as `source`, and those must not fail.
-      const isIdle = move.call !== null && departure(session.record, move) === move.to.directory;
-      if (relayMove(secret, move) || isIdle) return;
+      const goesNowhere = move.call !== null && departure(session.record, move) === move.to.directory;
+      if (relayMove(secret, move) || goesNowhere) return;
       remedy = "Run the `cd` again with no redirection or pipe.";
       throw new CdshError("it leaves the sandbox in the command's output, which is redirected.");
     }
@@ -145,6 +149,7 @@ function forwardMove(session: Session, move: Move, failure: unknown): void {
   }
 }
 
+/** Opens the session. If its record is damaged and `target` is absolute, returns a fresh one instead. */
 function openForMove(opening: Opening, target: string): Session {
   try {
     return openSession(opening);

@@ -5,7 +5,7 @@ import { ifWritable } from "./unusable.ts";
 // Messages that wait for a session's next call, such as word of what another session did. Each is delivered once.
 
 const FOLDER = "news";
-const LINES_TOLD = 3;
+const MAX_DELIVERED = 3;
 
 /** Queues a message. `subject` is a word by which it can be withdrawn. */
 export function leaveNews(id: string, line: string, subject = ""): void {
@@ -21,9 +21,11 @@ export function withdrawNews(id: string, subject: string): void {
 export function takeNews(id: string): string[] {
   const folder = folderOfSession(id, FOLDER);
   const names = folder.names().sort();
-  const lines = names.slice(-LINES_TOLD).map((name) => folder.readLine(name));
+  const lines = names.slice(-MAX_DELIVERED).map((name) => folder.readLine(name));
   for (const name of names) folder.remove(name);
   const earlier =
-    names.length > LINES_TOLD ? [`${names.length - LINES_TOLD} earlier messages about changed files are left out`] : [];
+    names.length > MAX_DELIVERED
+      ? [`${names.length - MAX_DELIVERED} earlier messages about changed files are left out`]
+      : [];
   return [...earlier, ...new Set(lines.filter(Boolean))];
 }

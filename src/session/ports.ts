@@ -11,7 +11,7 @@ import { stateFolder } from "./state-folder.ts";
 
 export const BLOCK_SIZE = 10;
 const FIRST_PORT = 20_000;
-const BLOCKS = 1200;
+const BLOCK_COUNT = 1200;
 const LOCK_WAIT_MS = 1000;
 
 const assigned = stateFolder("ports");
@@ -34,7 +34,7 @@ function blockNamed(name: string): Block | null {
 function assignBlock(root: string): number {
   const name = hashedName(root);
   const start = Number.parseInt(name.slice(0, 8), 16);
-  const portAt = (step: number): number => FIRST_PORT + ((start + step) % BLOCKS) * BLOCK_SIZE;
+  const portAt = (step: number): number => FIRST_PORT + ((start + step) % BLOCK_COUNT) * BLOCK_SIZE;
   try {
     using _ = takeLock(`${assigned.path}/.lock`, LOCK_WAIT_MS);
     const raced = blockNamed(name);
@@ -46,12 +46,12 @@ function assignBlock(root: string): number {
       else assigned.remove(other);
     }
     let step = 0;
-    while (step < BLOCKS && taken.has(portAt(step))) step++;
+    while (step < BLOCK_COUNT && taken.has(portAt(step))) step++;
     assigned.writeLine(name, JSON.stringify({ root, port: portAt(step) }));
     return portAt(step);
   } catch (error) {
     swallow(error);
-    // State cannot be written. The name alone gives the same block each time, and most likely a free one.
+    // State cannot be written. The root's hash alone gives the same block each time, and most likely a free one.
     return portAt(0);
   }
 }

@@ -13,14 +13,12 @@ import { folderOfSession, type StateFolder, stateFolder } from "./state-folder.t
 import { readRecord } from "./store.ts";
 import { isMidTurn, openingProcess } from "./turn.ts";
 
-// Each checkout has a folder with an empty file for every session that has been in it, so that nobody need read all
-// sessions. An entry may be old, so whoever reads one checks it against the record, and removes it if it is out of date.
+// Tracks which sessions are in which checkout. Each checkout has a presence folder with an empty file for every session
+// that has been in it, so that nobody need read all sessions. A reader checks each entry against the session's record,
+// and removes it if it is out of date.
 
-/**
- * A file in a session's folder. A default directory can come from the host's variables, which other sessions cannot
- * see.
- */
-const DEFAULT_FILE = "default-directory";
+/** Publishes a session's default directory, which can come from variables that other sessions cannot see. */
+const DEFAULT_DIRECTORY_FILE = "default-directory";
 
 function presenceFolder(name: string): StateFolder {
   return stateFolder("presence", name);
@@ -40,7 +38,7 @@ export function prunePresence(hasTime: () => boolean): void {
 /** The root of the checkout that the session is in. */
 export function checkoutOf({ id, override, workspace }: SessionRecord): string | null {
   if (override) return override.checkout?.root ?? null;
-  const byDefault = parseObject(folderOfSession(id).readLine(DEFAULT_FILE))?.directory;
+  const byDefault = parseObject(folderOfSession(id).readLine(DEFAULT_DIRECTORY_FILE))?.directory;
   return findCheckout(typeof byDefault === "string" ? byDefault : workspace)?.root ?? null;
 }
 
@@ -56,8 +54,8 @@ export function markPresent(record: SessionRecord): boolean {
 /** Saves the default directory for other sessions to read. Returns where the session is when it has no override. */
 function saveDefaultDirectory(record: SessionRecord): string {
   const directory = defaultPosition(record, configOrDefaults())?.directory;
-  if (directory === undefined) folderOfSession(record.id).remove(DEFAULT_FILE);
-  else folderOfSession(record.id).writeLine(DEFAULT_FILE, JSON.stringify({ directory }));
+  if (directory === undefined) folderOfSession(record.id).remove(DEFAULT_DIRECTORY_FILE);
+  else folderOfSession(record.id).writeLine(DEFAULT_DIRECTORY_FILE, JSON.stringify({ directory }));
   return directory ?? record.workspace;
 }
 
@@ -71,8 +69,9 @@ export function activityOf(record: SessionRecord): Activity {
   if (!isLive(record)) return "ended";
   const isWorking = isMidTurn(record) || (isSubagent(record) && hasAdapter(record));
   // A call after the host's question would have given the record a later time.
-  const isPrompting = isWorking && timeOf(record.id, "asking") >= timeOf(record.id, "record");
-  return isPrompting || record.relocation?.state === "awaiting-user" ? "asking" : isWorking ? "working" : "idle";
+  const isPrompting = isWorking && modifiedAt(record.id, "asking") >= modifiedAt(record.id, "record");
+  if (isPrompting || record.relocation?.state === "awaiting-user") return "asking";
+  return isWorking ? "working" : "idle";
 }
 
 /**
@@ -83,7 +82,7 @@ export function isLive(record: SessionRecord): boolean {
   const owningSession = (hasAdapter(record) && ancestorsOf(record).at(-1)) || record;
   if (owningSession.openIn !== undefined) return openingProcess(owningSession) !== null || isMidTurn(owningSession);
   if (owningSession.owner) return livePid(owningSession.owner) !== null;
-  return isMidTurn(owningSession) || Date.now() - timeOf(record.id, "record") < RECENT_MS;
+  return isMidTurn(owningSession) || Date.now() - modifiedAt(record.id, "record") < RECENT_MS;
 }
 
 /** A subagent has a parent and no host process of its own. A conversation that a host has forked has one. */
@@ -101,12 +100,12 @@ export function ancestorsOf(record: SessionRecord): SessionRecord[] {
   return ancestors;
 }
 
-/** Aliases, and a parent and its subagent, do not count against each other. */
+/** Whether two sessions are one, or one is the other's alias or subagent. Those do not count against each other. */
 export function isKin(own: SessionRecord, id: string): boolean {
   const other = id === own.id ? own : recordOf(id);
-  const leadsTo = (child: SessionRecord, parent: SessionRecord): boolean =>
+  const belongsTo = (child: SessionRecord, parent: SessionRecord): boolean =>
     [child, ...ancestorsOf(child)].some((each) => (each.aliasOf ?? each.id) === parent.id);
-  return other !== null && (leadsTo(own, other) || leadsTo(other, own));
+  return other !== null && (belongsTo(own, other) || belongsTo(other, own));
 }
 
 /** A session's record; for an alias, its owner's. Null once the session has been closed. */
@@ -142,18 +141,18 @@ export function liveSessions(): SessionRecord[] {
 }
 
 /** The live sessions in one presence folder. Stale entries are removed as they are met, so each is read only once. */
-function* liveAmong(checkoutName: string): Generator<SessionRecord> {
-  const folder = presenceFolder(checkoutName);
+function* liveAmong(checkoutHash: string): Generator<SessionRecord> {
+  const folder = presenceFolder(checkoutHash);
   for (const name of folder.names()) {
     const stored = attempt(() => readRecordFile(`${sessionsDirectory()}/${name}/${FILES.record}`));
-    // With the moves that wait in its inbox.
+    // Read it again by its id, to include the moves that wait in its inbox.
     const record = stored && readOthersRecord(stored.id);
-    if (record && isLive(record) && hashedName(checkoutOf(record) ?? "") === checkoutName) yield record;
+    if (record && isLive(record) && hashedName(checkoutOf(record) ?? "") === checkoutHash) yield record;
     else folder.remove(name);
   }
 }
 
-function timeOf(id: string, file: "asking" | "record"): number {
+function modifiedAt(id: string, file: "asking" | "record"): number {
   return stat(sessionFile(id, file))?.mtimeMs ?? 0;
 }
 

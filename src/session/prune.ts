@@ -20,9 +20,9 @@ const BUDGET_MS = 50;
  * Prunes at most once an hour, and briefly. Called when a session is first seen, which is what makes the store grow.
  */
 export function pruneIfDue(): void {
-  const marker = `${stateDirectory()}/pruned`;
-  if (Date.now() - (stat(marker)?.mtimeMs ?? 0) < HOUR_MS) return;
-  writeAtomically(marker, "");
+  const lastPrunedFile = `${stateDirectory()}/pruned`;
+  if (Date.now() - (stat(lastPrunedFile)?.mtimeMs ?? 0) < HOUR_MS) return;
+  writeAtomically(lastPrunedFile, "");
   pruneSessions(BUDGET_MS);
 }
 
@@ -46,7 +46,7 @@ function isUnused(folder: string): boolean {
   return stats !== null && Date.now() - stats.mtimeMs > UNUSED_MS;
 }
 
-/** A calling process's session can never be used again once that has ended. */
+/** Whether the session was made for a calling process that has ended. It can then never be used again. */
 function hasOutlivedProcess(folder: string): boolean {
   const record = attempt(() => readRecordFile(`${folder}/${FILES.record}`));
   return record?.owner !== undefined && isCallingProcess(record) && livePid(record.owner) === null;
@@ -60,8 +60,9 @@ function pruneFolder(folder: string): void {
   const stored = readRecordFile(`${folder}/${FILES.record}`);
   if (stored && [stored, ...notedAliases(folder, stored.id)].some(isInUse)) return;
   withSessionLock(folder, 0, () => {
-    if (stored === null ? stat(`${folder}/${FILES.record}`) : !isUnused(folder)) return;
-    // With the moves that still wait in its inbox.
+    const isUsedMeanwhile = stored === null ? stat(`${folder}/${FILES.record}`) !== null : !isUnused(folder);
+    if (isUsedMeanwhile) return;
+    // Read it again by its id, to include the moves that wait in its inbox.
     if (stored) writeTombstone(readRecord(stored.id) ?? stored, "pruned");
     deleteSessionFolder(folder, { preservesGuard: true });
   });
@@ -71,7 +72,7 @@ function isInUse({ id, openIn, turn, owner }: SessionRecord): boolean {
   return !isUnused(sessionFolder(id)) || [openIn, turn, owner].some((mark) => mark && livePid(mark) !== null);
 }
 
-/** An alias leaves its folder's name with its owner, so that pruning need not read the whole store to find it. */
+/** Lists an alias in its owner's folder, so that pruning need not read the whole store to find it. */
 export function noteAlias(owner: string, alias: string): void {
   writeAtomically(`${sessionFile(owner, "aliases")}/${basename(sessionFolder(alias))}`, "", { parents: "make" });
 }

@@ -11,6 +11,7 @@ import { remedyFor } from "./unusable.ts";
 
 export const FORMAT_VERSION = 1;
 
+/** A directory, and the checkout that it was in when the session moved there. */
 export interface Place {
   directory: string;
   checkout: CheckoutMark | null;
@@ -50,7 +51,7 @@ export interface AdapterState {
   hostDirectory?: string;
   /** The session's state when a command was last withheld because the host's own directory was in another checkout. */
   withheldAt?: string;
-  /** The notice that the model was last given. */
+  /** The text that last told the model where it works. */
   notice?: string;
   /** The ids of the facts in that notice, so that the next notice can leave out what the model knows. */
   noticeFacts?: string[];
@@ -62,17 +63,17 @@ export interface AdapterState {
   relayKey?: string;
   /** The sessions of the subagents that have not ended. */
   subagents?: string[];
-  /** The subagent that last asked for one of its own. */
+  /** The session id of the subagent that last asked for a subagent. Unset if the main agent asked last. */
   spawner?: string;
   /** How many subagents are running, in a host that does not say which agent is calling. */
   unnamedSubagents?: number;
-  /** The queued relocation that the user has been told of. */
+  /** The `requestId` of the queued relocation that the user has been told of. */
   announced?: string;
   /** The session that this one was forked from is a guess, until its first tool call. */
   isSourceGuessed?: boolean;
   /** Where the host keeps its plans and memory, which a fence leaves writable. */
   notes?: string[];
-  /** The host cannot be given the pool, so new worktrees go inside the project. */
+  /** The host cannot write cdsh's folder of worktrees, so new worktrees go inside the project. */
   nestsWorktrees?: boolean;
   /** The host's own title for the conversation, else the start of its first prompt. */
   title?: string;
@@ -97,13 +98,15 @@ export interface SessionRecord {
   workspaceIdentity?: string;
   /** Earlier workspaces, oldest first. A host may still start its calls in one of them. */
   formerWorkspaces: string[];
+  /** Where `cd` has moved the session. Null while it is in its default directory or workspace. */
   override: Place | null;
+  /** Where `cd -` leads. */
   previous: string | null;
   /** Counts moves, so that a call can tell that the session moved while it ran. */
   revision: number;
   /** The call that made the last move, which may therefore move again. */
   movedBy: string | null;
-  /** Inbox entries already applied, in case removing them was interrupted. */
+  /** The names of the applied entries of the inbox (see inbox.ts), in case removing them was interrupted. */
   settled: string[];
   relocation: Relocation | null;
   turn: Turn | null;

@@ -6,8 +6,9 @@ import { CALL_VARIABLES } from "./identity.ts";
 import { type Move, parseMove } from "./move-rules.ts";
 import type { SessionRecord } from "./record.ts";
 
-// Inside a host's sandbox nothing of ours is writable, so a move travels out in the command's output. The adapter
-// makes a secret for each call, and a line counts only when it is signed with that: ordinary output cannot forge one.
+// Inside a host's sandbox cdsh's state is not writable, so a move is relayed: printed as a line of the command's
+// output, a report, which the hook after the call saves. The adapter makes a secret for each call, and a report counts
+// only when it is signed with that, so ordinary output cannot forge one.
 
 export const REPORT_START = "cdsh-move ";
 /** Opens the short form of the line, for a host whose rules allow only `echo`. The secret and the directory follow. */
@@ -15,7 +16,7 @@ export const ECHO_START = "cdsh-at ";
 
 const RELAY_LINE = /cdsh-move ([0-9a-f]{32}) ([\w-]+)\r?\n?/g;
 
-/** The value of CDSH_RELAY, made before the command can redirect anything: the secret, then the streams that the host reads. */
+/** The value of CDSH_RELAY: the secret, then the streams that the host reads. Call it before any redirection. */
 export function relayVariable(secret: string): string {
   return [secret, streamName(1), streamName(2)].filter(Boolean).join("\n");
 }
@@ -26,7 +27,7 @@ export function relaySecret(record: SessionRecord): string | undefined {
   return process.env.CDSH_RELAY?.split("\n")[0] || (callId && callSecret(record, callId));
 }
 
-/** For a host whose hook cannot set a variable, but which gives the hook and the command one id for the call. */
+/** Derives a call's secret from its id, for a host whose hook cannot set a variable, but whose command gets that id. */
 export function callSecret({ adapter: { relayKey } }: SessionRecord, callId: string): string | undefined {
   return typeof relayKey === "string" ? signature(relayKey, callId).slice(0, 16) : undefined;
 }
@@ -68,19 +69,19 @@ function streamName(descriptor: number): string | null {
 /** The moves in a call's output, and the output without them. */
 export function extractMoves(secret: string, output: string): { moves: Move[]; output: string } {
   const moves: Move[] = [];
-  const rest = output.replace(RELAY_LINE, (line, signed: string, payload: string) => {
+  const withoutSigned = output.replace(RELAY_LINE, (line, signed: string, payload: string) => {
     const move = signed === signature(secret, payload) ? parseMove(Buffer.from(payload, "base64url").toString()) : null;
     if (move) moves.push(move);
     return move ? "" : line;
   });
-  const others = rest.replace(
+  const withoutReports = withoutSigned.replace(
     new RegExp(`${ECHO_START}${secret.replace(/\W/g, ".")} (/.*)\\n?`, "g"),
     (_, directory: string) => {
       moves.push(bareMove(directory));
       return "";
     },
   );
-  return { moves, output: others };
+  return { moves, output: withoutReports };
 }
 
 function signature(secret: string, payload: string): string {

@@ -59,10 +59,9 @@ export function firstRecord({ id, host, workspace, owner }: Opening): SessionRec
   const named = workspace ?? (process.env.CDSH_WORKSPACE || run?.workspace);
   const here = callerDirectory();
   // A name that is not UTF-8 cannot be stored, and gets its own error. A deleted directory is reported later.
+  const isUtf8 = !here.includes("\ufffd");
   const directory =
-    named === undefined && !here.includes("\ufffd")
-      ? here
-      : existingDirectory(named === undefined ? "." : fromCaller(named));
+    named === undefined && isUtf8 ? here : existingDirectory(named === undefined ? "." : fromCaller(named));
   return {
     ...newRecord(id, host, directory),
     workspaceIdentity: fileId(directory),
@@ -71,8 +70,8 @@ export function firstRecord({ id, host, workspace, owner }: Opening): SessionRec
 }
 
 /**
- * For a call that may run although the record is damaged. Its `cd` could not replace that from under a guard, so it is
- * replaced beforehand, by one that still refuses everything else.
+ * A session for a call that may run although the record is damaged. A guarded `cd` could not replace that record, so
+ * under a guard it is replaced here, by one that is marked as lost and so still refuses every other call.
  */
 export function standInSession(opening: Opening): Session {
   const fresh = (): SessionRecord => ({ ...firstRecord(opening), lost: "damaged" });

@@ -35,7 +35,10 @@ export function installedPath(): string {
   return (folders.length > 0 && findProgram("cdsh", folders.join(":"), isThisBinary)) || process.execPath;
 }
 
-/** Whether running `path` starts cdsh. After an upgrade this process is the old binary, so the target of cdsh's own link counts too. */
+/**
+ * Whether running `path` starts cdsh. After an upgrade this process is the old binary, so the target of cdsh's own link
+ * counts too.
+ */
 export function isOurLink(path: string): boolean {
   const real = realPath(path);
   return real !== null && (real === process.execPath || real === realPath(`${linksDirectory()}/cdsh`));

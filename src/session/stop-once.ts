@@ -17,9 +17,10 @@ interface Stop {
 }
 
 /**
- * `stopped` the first time that a session makes the call that `key` stands for, and `insisted` when it repeats it and
- * meets no new fact. A plugin may send one call twice, which `callId` tells from a repeat by the model. A stop that
- * cannot be remembered would be for good, so there is none then.
+ * Returns `stopped` the first time that a session makes the call that `key` stands for, and `insisted` when it repeats
+ * the call and the warning has no new `facts`. A plugin may send one call twice, which `callId` tells from a repeat by
+ * the model. Returns `unremembered` if the stop cannot be stored: the call must then run, or it would be stopped
+ * forever.
  */
 export function stopOnce(
   session: string,
@@ -27,38 +28,38 @@ export function stopOnce(
   callId = "",
   facts: string[] = [],
 ): "stopped" | "insisted" | "unremembered" {
-  const marks = marksOf(session);
-  const mark = hashedName(key);
-  // A full disk still has room for an empty file in a folder that exists.
-  const own = folderOfSession(session);
-  const bareMark = `stopped-${mark}`;
-  if (own.modifiedAt(bareMark) !== null) {
-    own.remove(bareMark);
+  const stops = stopsOf(session);
+  const name = hashedName(key);
+  // If the stop cannot be written, an empty file stands for it: a full disk has room for one in a folder that exists.
+  const sessionFolder = folderOfSession(session);
+  const fallbackName = `stopped-${name}`;
+  if (sessionFolder.modifiedAt(fallbackName) !== null) {
+    sessionFolder.remove(fallbackName);
     return "insisted";
   }
   try {
-    const isRecent = Date.now() - (marks.modifiedAt(mark) ?? 0) <= REMEMBERED_MS;
-    const last = isRecent ? (parseObject(marks.read(mark) ?? "") as Stop | null) : null;
+    const isRecent = Date.now() - (stops.modifiedAt(name) ?? 0) <= REMEMBERED_MS;
+    const last = isRecent ? (parseObject(stops.read(name) ?? "") as Stop | null) : null;
     const told = new Set(Array.isArray(last?.facts) ? last.facts : []);
     if (last === null || !facts.every((fact) => told.has(fact))) {
-      marks.write(mark, JSON.stringify({ callId, facts }));
+      stops.write(name, JSON.stringify({ callId, facts }));
       return "stopped";
     }
     if (callId !== "" && last.callId === callId) return "stopped";
-    marks.remove(mark);
+    stops.remove(name);
     debug?.("stop", "the call was stopped before, so this repeat runs");
     return "insisted";
   } catch (error) {
     swallow(error);
-    return own.touch(bareMark) ? "stopped" : "unremembered";
+    return sessionFolder.touch(fallbackName) ? "stopped" : "unremembered";
   }
 }
 
-/** The call has run without cause for a stop, so an earlier stop excuses nothing later. */
+/** Forgets a stop once the call has run with no cause for one, so that the old stop lets no later call through. */
 export function forgetStop(session: string, key: string): void {
-  marksOf(session).remove(hashedName(key));
+  stopsOf(session).remove(hashedName(key));
 }
 
-function marksOf(session: string): StateFolder {
+function stopsOf(session: string): StateFolder {
   return folderOfSession(session, "stops");
 }

@@ -27,7 +27,7 @@ export interface UpdateOptions {
 
 /** The record as it stands, moves from its inbox included. Takes no lock. */
 export function readRecord(id: string): SessionRecord | null {
-  // The inbox is read first: an entry that is settled in between is then in the record.
+  // The inbox is read first: an entry that is applied in between is then in the record.
   const entries = readInbox(id);
   const record = storedRecord(id);
   return record && entries.length > 0 ? withInbox(record, entries).record : record;
@@ -67,7 +67,7 @@ export function updateRecord(
   });
 }
 
-/** Stores what waits in the inbox, if that can be done at once. Readers see the same either way. */
+/** Saves the moves that guarded commands have left in the inbox, if the lock is free. Readers see them either way. */
 export function settleInbox(id: string): void {
   if (!readInbox(id).some(({ move }) => move)) return;
   // Under a guard, or while another process holds the lock, this is left to a later call.
@@ -77,8 +77,8 @@ export function settleInbox(id: string): void {
 /** Notes that a session is in use. The record's modification time is the session's last activity. */
 export function markUsed(id: string): void {
   if (touch(sessionFile(id, "record")) || stat(sessionFile(id, "record"))) return;
-  const retired = readTombstone(id);
-  if (retired) ifWritable(() => createRecord(retired));
+  const tombstone = readTombstone(id);
+  if (tombstone) ifWritable(() => createRecord(tombstone));
 }
 
 export function withSessionLock<Result>(folder: string, waitMs: number | undefined, work: () => Result): Result {

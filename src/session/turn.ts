@@ -12,8 +12,8 @@ import type { Session } from "./types.ts";
 const QUIET_MS = 30 * MINUTE_MS;
 
 /**
- * The session is busy until `endTurn`, or until `pid` ends. With no pid, until it has been quiet for 30 minutes. A
- * turn that was interrupted has had no end, and gets it here.
+ * Marks the session as busy until `endTurn`, or until `pid` ends. With no pid, until it has been quiet for 30 minutes.
+ * Also ends an earlier turn that was interrupted.
  */
 export function startTurn(session: Session, pid: number | null, byAdapter?: true): SessionRecord {
   const turn = { ...processMark(pid), byAdapter };

@@ -27,7 +27,7 @@ export function inState<Result>(work: () => Result): Result {
   }
 }
 
-/** Runs work that a call can do without. Where state cannot be written, calls still run, and only a `cd` fails. */
+/** Runs work that a call can do without. Returns undefined if state cannot be written, so that the call goes on. */
 export function ifWritable<Result>(work: () => Result): Result | undefined {
   try {
     return inState(work);

@@ -21,7 +21,7 @@ export async function onCdTool(adapter: Adapter, event: HostEvent & { kind: "cd-
   return { text: await runCdTool(openingOf(adapter, event), event.input) };
 }
 
-/** The user's `/cd [DIR]`. Typing it is their agreement, unless this host is another agent's command. */
+/** Handles the user's `/cd [DIR]`. Typing it approves the relocation, unless another agent started this host. */
 export async function onUserCd(adapter: Adapter, event: HostEvent & { kind: "user-cd" }): Promise<Answer> {
   const session = await openCaller(adapter, event);
   const target = event.path.trim().replace(/^(["'])(.*)\1$/s, "$2");
@@ -33,13 +33,13 @@ export async function onUserCd(adapter: Adapter, event: HostEvent & { kind: "use
   }
   const byAgent = isInsideCommand();
   const result = await moveSession(session, { target, byAgent, isFromOutside: true, relocate: { confirmed: false } });
-  const said = describeMove(result).replace(/^./, (first) => first.toUpperCase());
+  const moveText = describeMove(result).replace(/^./, (first) => first.toUpperCase());
   const { relocation } = result.record;
-  if (relocation === null) return { text: said };
+  if (relocation === null) return { text: moveText };
   if (byAgent)
-    return { text: `${said}. An agent started this host, so only \`cdsh relocate\` can change its workspace.` };
+    return { text: `${moveText}. An agent started this host, so only \`cdsh relocate\` can change its workspace.` };
   queueForUser(session.id, result.directory, relocation.requestId);
-  const later = adapter.describeQueued?.(printable(result.directory));
-  if (later) saveState(session, { announced: relocation.requestId });
-  return { text: later ? `${said}. ${later}` : said, relocation: "queued" };
+  const queuedText = adapter.describeQueued?.(printable(result.directory));
+  if (queuedText) saveState(session, { announced: relocation.requestId });
+  return { text: queuedText ? `${moveText}. ${queuedText}` : moveText, relocation: "queued" };
 }

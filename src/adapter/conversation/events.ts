@@ -63,7 +63,7 @@ async function onStart(adapter: Adapter, event: HostEvent & { kind: "start" }): 
   const replacesAnother = opensConversation && lastInProcess(adapter, event) !== null;
   const wasGuarded = guardStatusOf(callerId(adapter, event)) !== null;
   let session = await openCaller(adapter, event);
-  if (event.cause === "clear" && !isAlias(session)) session = backAtWorkspace(session, config);
+  if (event.cause === "clear" && !isAlias(session)) session = resetToWorkspace(session, config);
   // A host that turns to another conversation still names the last one's directory, and then starts over at its root.
   const isSwitch = replacesAnother && event.cause === "resume" && event.directory !== undefined;
   session = syncWithHost(adapter, isSwitch ? { ...event, directory: event.workspace } : event, session, config);
@@ -87,8 +87,8 @@ async function onStart(adapter: Adapter, event: HostEvent & { kind: "start" }): 
   return { context: notice, notice, text: warnings.join("\n") || undefined };
 }
 
-/** A conversation that the user named keeps its session through a clear, but starts afresh like any other. */
-function backAtWorkspace(session: Session, config: Config): Session {
+/** Drops the override. A named conversation keeps its session through a clear, but must start afresh like any other. */
+function resetToWorkspace(session: Session, config: Config): Session {
   if (session.record.override === null) return session;
   return updateSession(session, (record) => {
     const { directory } = sessionPosition({ ...record, override: null }, config);
@@ -105,12 +105,12 @@ function recordOpen(adapter: Adapter, event: HostEvent, session: Session): void 
   if (event.name !== undefined) bindName(event.conversation, event.name);
   saveLastInProcess(adapter, event, session.id);
   markPresent(session.record);
-  const facts = {
+  const hostFacts = {
     notes: adapter.notes?.(event.workspace),
     nestsWorktrees: adapter.writesOnlyInProject?.() || undefined,
   };
   const { notes, nestsWorktrees } = adapterState(session);
-  if (!Bun.deepEquals({ notes, nestsWorktrees }, facts)) saveState(session, facts);
+  if (!Bun.deepEquals({ notes, nestsWorktrees }, hostFacts)) saveState(session, hostFacts);
   const pid = event.hostProcess();
   if (event.kind === "start" || session.record.openIn?.pid !== pid) markOpenIn(session, pid);
 }
@@ -138,9 +138,9 @@ async function onTurnEnd(adapter: Adapter, event: HostEvent): Promise<Answer> {
   const config = loadConfig();
   const session = syncWithHost(adapter, event, await openCaller(adapter, event), config);
   await checkpointTurnEnd(session, config);
-  const isQueued = ifWritable(() => endTurn(session));
+  const hasQueuedRelocation = ifWritable(() => endTurn(session));
   if (event.subagent === undefined) saveTitle(adapter, event, session);
-  if (!isQueued) return {};
+  if (!hasQueuedRelocation) return {};
   const { relocation } = session.record;
   if (!relocation || !adapter.describeQueued || adapterState(session).announced === relocation.requestId)
     return { relocation: "queued" };

@@ -12,8 +12,8 @@ import { updateSession } from "./state.ts";
 // and the session adopts each move. Otherwise the session leads, and the next command brings the host along.
 
 /**
- * Whether a change of the host's directory moves the session. `if-sound` also leaves a broken session alone, because
- * the host falls back to the project by itself when its directory is deleted.
+ * When a change of the host's directory moves the session. `if-sound` is `if-in-step` for a session that is not broken,
+ * because the host falls back to the project by itself when its directory is deleted.
  */
 export type Adoption = "never" | "if-sound" | "if-in-step" | "always";
 
@@ -23,7 +23,7 @@ export function syncWithHost(adapter: Adapter, event: HostEvent, session: Sessio
   return followHost(session, event.directory, adoptionAt(adapter, event, event.directory, session.record), config);
 }
 
-/** The session, given that the host is now in `directory`. Writes only when that has changed. */
+/** Records that the host is now in `directory`, and moves the session there if `adoption` allows it. */
 export function followHost(session: Session, directory: string, adoption: Adoption, config: Config): Session {
   if (isAlias(session) || (adoption !== "always" && directory === lastHostDirectory(session.record))) return session;
   return updateSession(session, (record) => {
@@ -33,9 +33,9 @@ export function followHost(session: Session, directory: string, adoption: Adopti
 }
 
 function adoptionAt(adapter: Adapter, event: HostEvent, directory: string, record: SessionRecord): Adoption {
-  const finishedTool =
+  const finishedToolKind =
     event.kind === "after-tool" && !event.hasFailed ? adapter.tools[event.call.tool]?.kind : undefined;
-  if (finishedTool === "mover") return "always";
+  if (finishedToolKind === "mover") return "always";
   // A subagent that starts somewhere new has a worktree of its own. Later events name its parent's directory.
   if (event.subagent !== undefined && record.id === callerId(adapter, event)) {
     const isElsewhere = directory !== lastHostDirectory(record) && directory !== record.workspace;
@@ -46,7 +46,7 @@ function adoptionAt(adapter: Adapter, event: HostEvent, directory: string, recor
     return [record.workspace, ...record.formerWorkspaces].includes(directory) ? "never" : "always";
   }
   if (event.kind === "start" && event.cause !== "compact" && directory === record.workspace) return "never";
-  return finishedTool === "shell" ? "if-in-step" : "if-sound";
+  return finishedToolKind === "shell" ? "if-in-step" : "if-sound";
 }
 
 /** Where the host was when cdsh last looked. */

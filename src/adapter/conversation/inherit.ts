@@ -16,7 +16,7 @@ import { adapterState, hostRoot, saveState, updateSession, withOwnRoot } from ".
 // What a session starts with when its id is first seen. Its `source` is the session that it was forked from. The guard
 // is always stored first, so that no call of a new id runs without it.
 
-export async function firstOfConversation(adapter: Adapter, event: HostEvent): Promise<Session> {
+export async function createConversationSession(adapter: Adapter, event: HostEvent): Promise<Session> {
   const opening = openingOf(adapter, event);
   const isFork = event.kind === "start" && event.cause === "fork";
   const sourceId = await findSourceId(event);
@@ -45,7 +45,7 @@ function firstGuardOf(ids: (string | null | undefined)[]): Guard | null {
   return null;
 }
 
-/** Null when the host was started somewhere that the source does not work. */
+/** The record that a fork starts from. Null when `workspace` is not the source's workspace, root or override. */
 function recordToInherit(source: Session, workspace: string): SessionRecord | null {
   const { record } = source;
   if (isAlias(source) || workspace === record.workspace || workspace === hostRoot(source)) {
@@ -63,7 +63,7 @@ function forkOrAlias(source: Session, id: string, state: AdapterState): void {
 }
 
 /** `owner` is the session of the conversation that the subagent works for. */
-export async function firstOfSubagent(adapter: Adapter, event: HostEvent, owner: Session): Promise<Session> {
+export async function createSubagentSession(adapter: Adapter, event: HostEvent, owner: Session): Promise<Session> {
   const { id } = openingOf(adapter, event);
   const sourceId = await findSourceId(event);
   const spawner = sourceId ?? adapterState(owner).spawner;
@@ -85,9 +85,7 @@ export async function firstOfSubagent(adapter: Adapter, event: HostEvent, owner:
   return session;
 }
 
-/**
- * Corrects a wrongly guessed source before the first call runs. If that moves the session, the call is then stopped.
- */
+/** Corrects a wrongly guessed source before the first call. If that moves the session, the call is then refused. */
 export async function confirmSource(session: Session, event: HostEvent): Promise<Session> {
   const sourceId = await findSourceId(event);
   const source = sourceId === null || sourceId === session.record.parent ? null : findSession(sourceId);
@@ -112,16 +110,16 @@ async function findSourceId(event: HostEvent): Promise<string | null> {
 const lastSessions = new StateFolder("processes", 30);
 
 export function lastInProcess(adapter: Adapter, caller: Caller): string | null {
-  const name = processName(adapter, caller);
+  const name = processKey(adapter, caller);
   return name && lastSessions.read(name);
 }
 
 export function saveLastInProcess(adapter: Adapter, caller: Caller, id: string): void {
-  const name = processName(adapter, caller);
+  const name = processKey(adapter, caller);
   if (name !== null) lastSessions.write(name, id);
 }
 
-function processName({ name }: Adapter, caller: Caller): string | null {
+function processKey({ name }: Adapter, caller: Caller): string | null {
   const pid = caller.hostProcess();
   const start = pid === null ? null : processStart(pid);
   return start && `${name}-${pid}-${hashedName(`${start} ${caller.workspace}`).slice(0, 16)}`;

@@ -8,22 +8,21 @@ import { adapterState, hostRoot, saveState, updateSession, withOwnRoot } from ".
 
 /** The caller's session, recorded now if it is new, and relocated if the host's root has changed. */
 export async function openCaller(adapter: Adapter, event: HostEvent): Promise<Session> {
-  let session = findSession(callerId(adapter, event)) ?? (await firstSession(adapter, event));
+  let session = findSession(callerId(adapter, event)) ?? (await createSession(adapter, event));
   if (event.ownRoot && event.ownRoot !== hostRoot(session) && session.id === callerId(adapter, event))
     session = withOwnRoot(session, event.ownRoot);
   const state = adapterState(session);
   if (state.isSourceGuessed && event.kind === "before-tool") {
     session = await (await import("./inherit.ts")).confirmSource(session, event);
   }
-  if (state.root !== undefined && state.relayKey !== undefined && (!event.isRoot || state.root === event.workspace)) {
-    return session;
-  }
-  return followRoot(session, event);
+  const isSetUp = state.root !== undefined && state.relayKey !== undefined;
+  const isRootUnchanged = !event.isRoot || state.root === event.workspace;
+  return isSetUp && isRootUnchanged ? session : followRoot(session, event);
 }
 
-async function firstSession(adapter: Adapter, event: HostEvent): Promise<Session> {
-  const { firstOfConversation, firstOfSubagent } = await import("./inherit.ts");
-  if (event.subagent === undefined) return firstOfConversation(adapter, event);
+async function createSession(adapter: Adapter, event: HostEvent): Promise<Session> {
+  const { createConversationSession, createSubagentSession } = await import("./inherit.ts");
+  if (event.subagent === undefined) return createConversationSession(adapter, event);
   const owner = await openCaller(adapter, {
     ...event,
     subagent: undefined,
@@ -31,18 +30,21 @@ async function firstSession(adapter: Adapter, event: HostEvent): Promise<Session
     source: undefined,
     isRoot: false,
   });
-  return firstOfSubagent(adapter, event, owner);
+  return createSubagentSession(adapter, event, owner);
 }
 
-/** The host has the last word on the workspace: its own command, or a resume somewhere else, may have changed it. */
+/**
+ * Stores the host's root and a `relayKey`. If the root has changed, as by the host's own command or a resume somewhere
+ * else, the workspace follows it.
+ */
 async function followRoot(session: Session, event: HostEvent): Promise<Session> {
   const { record } = session;
-  const namesRoot = event.isRoot && event.subagent === undefined;
+  const eventGivesRoot = event.isRoot && event.subagent === undefined;
   // A session that the user named has a workspace of its own, which may differ from the host's from the start.
   const firstRoot =
     session.id === event.conversation || event.subagent !== undefined ? record.workspace : event.workspace;
   const knownRoot = adapterState(session).root ?? firstRoot;
-  const root = namesRoot ? event.workspace : knownRoot;
+  const root = eventGivesRoot ? event.workspace : knownRoot;
   let current = session;
   if (root !== knownRoot && root !== record.workspace && !isAlias(session)) {
     const { relocated } = await import("../../relocate/records.ts");
@@ -55,14 +57,12 @@ async function followRoot(session: Session, event: HostEvent): Promise<Session> 
     });
   }
   if (adapterState(current).root === root && adapterState(current).relayKey !== undefined) return current;
-  // A key that is not stored would sign moves that no later hook accepts.
+  // A session with no stored record gets no key, since no later hook could check the moves that the key signs.
   const key = readRecord(session.id) ? crypto.randomUUID() : undefined;
   return saveState(current, ({ relayKey }) => ({ root, relayKey: relayKey ?? key }));
 }
 
-/**
- * As `openCaller`, after a tool. The way out of a damaged record is a `cd`, whose report may be in that tool's output.
- */
+/** As `openCaller`, but survives a damaged record, since the tool's output may report the `cd` that repairs it. */
 export function openCallerEvenIfDamaged(adapter: Adapter, event: HostEvent): Promise<Session> {
   return openCaller(adapter, event).catch((error) => temporarySession(adapter, event, error));
 }

@@ -29,9 +29,7 @@ export function hostRoot(session: Session): string {
   return adapterState(session).root ?? session.record.workspace;
 }
 
-/**
- * A subagent that its host has started somewhere else has that place as its workspace, and none of its parent's moves.
- */
+/** Makes `root`, where the host has started a subagent, its workspace, and drops the moves that it inherited. */
 export function withOwnRoot(session: Session, root: string): Session {
   return updateSession(session, (record) => ({
     ...record,

@@ -8,9 +8,7 @@ const MAX_TITLE_CHARACTERS = 80;
 /** Bounds the work for a huge prompt, and leaves room for the spaces and escapes that are dropped. */
 const MAX_READ_CHARACTERS = 100 * MAX_TITLE_CHARACTERS;
 
-/**
- * Stores the host's own title, else the first prompt. Hosts name a conversation late, so this is called at every turn.
- */
+/** Stores the host's own title, else the first prompt. Called at every turn, as hosts name a conversation late. */
 export function saveTitle(adapter: Adapter, event: HostEvent, session: Session): void {
   const storedTitle = adapterState(session).title;
   const hostTitle = event.title || attempt(() => adapter.titleOf?.(event));

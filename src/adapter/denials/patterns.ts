@@ -24,7 +24,7 @@ export function patternAt(base: string, text: string): Pattern {
   return { folder, glob: text.slice(fixed.length).replace(/(^|\/)\*\*$|\/$/, "") };
 }
 
-/** For the permission rules in which one slash starts at `base`, and two at the root. */
+/** As `patternAt`, for permission rules in which `/x` is relative to `base`, and `//x` is absolute. */
 export function rulePatternAt(base: string, text: string): Pattern {
   return patternAt(base, text.replace(/^\//, ""));
 }
@@ -33,7 +33,7 @@ export function rulePatternAt(base: string, text: string): Pattern {
 export function covers({ folder, glob }: Pattern, path: string): boolean {
   if (!isWithin(path, folder)) return false;
   const matcher = new Bun.Glob(glob);
-  return glob === "" || withFolders(pathBelow(path, folder)).some((each) => matcher.match(each));
+  return glob === "" || withAncestors(pathBelow(path, folder)).some((each) => matcher.match(each));
 }
 
 /** Tests for the files that these lines of a `.gitignore` in `folder` would ignore. */
@@ -49,26 +49,26 @@ export function ignoredBy(folder: string, lines: string[]): PathTest {
     });
   return (path) =>
     isWithin(path, folder) &&
-    withFolders(pathBelow(path, folder)).some((each, depth) => {
-      const last = rules.findLast(({ matcher, needsFolder }) => (depth > 0 || !needsFolder) && matcher.match(each));
+    withAncestors(pathBelow(path, folder)).some((each, levelsUp) => {
+      const last = rules.findLast(({ matcher, needsFolder }) => (levelsUp > 0 || !needsFolder) && matcher.match(each));
       return last?.isException === false;
     });
 }
 
 /**
- * A sandbox's lists, in which the longest pattern decides. A denial of all that lies around the project is left out,
- * since the project and its worktrees are let in.
+ * Turns a sandbox's deny and allow lists into denials; the longest matching pattern decides. A pattern that covers the
+ * whole project is left out, since the project and its worktrees are let in.
  */
 export function sandboxDenials(
   { source, access, project }: { source: string; access: Access; project: string },
   denied: Pattern[],
   allowed: Pattern[] = [],
 ): Denial[] {
-  const own = denied.filter((pattern) => !covers(pattern, project));
-  const longest = (patterns: Pattern[], path: string): number =>
+  const applicable = denied.filter((pattern) => !covers(pattern, project));
+  const longestMatch = (patterns: Pattern[], path: string): number =>
     Math.max(0, ...patterns.filter((each) => covers(each, path)).map(({ folder, glob }) => (folder + glob).length));
-  const matches: PathTest = (path) => longest(own, path) >= Math.max(longest(allowed, path), 1);
-  return own.length === 0 ? [] : [{ source, access, against: ["command", "program"], matches }];
+  const matches: PathTest = (path) => longestMatch(applicable, path) >= Math.max(longestMatch(allowed, path), 1);
+  return applicable.length === 0 ? [] : [{ source, access, against: ["command", "program"], matches }];
 }
 
 /** For a host that holds its file tools to its sandbox's lists too. */
@@ -76,8 +76,7 @@ export function alsoForFileTools(denial: Denial): Denial {
   return { ...denial, against: [...denial.against, "file-tool"] };
 }
 
-/** A relative path, and then each folder that it lies in. */
-function withFolders(path: string): string[] {
+function withAncestors(path: string): string[] {
   if (path === "") return [];
-  return path.includes("/") ? [path, ...withFolders(dirname(path))] : [path];
+  return path.includes("/") ? [path, ...withAncestors(dirname(path))] : [path];
 }

@@ -15,15 +15,15 @@ import { absolutePath } from "../../system/paths.ts";
 import { printable, toBytes, toText } from "../../system/text.ts";
 import type { CallContext } from "../contract.ts";
 import { hostRoot } from "../conversation/state.ts";
-import { placedIn } from "../tools/context.ts";
+import { hostChosenDirectory } from "../tools/context.ts";
 
 /** Programs that print or copy the files that they are given. Hosts judge commands by such a list too. */
-const READERS: string[] = (
+const FILE_READERS: string[] = (
   "awk base64 bat cat cmp comm cp cut diff egrep fgrep grep head hexdump jq less more nl od paste rev rg sed sort " +
   "strings tac tail uniq xxd"
 ).split(" ");
 
-const FILES_NAMED = 5;
+const MAX_FILES_NAMED = 5;
 
 interface PathUse {
   path: string;
@@ -44,7 +44,7 @@ export async function refuseDenied(context: CallContext, tool: Tool): Promise<vo
   );
   if (denials.length === 0) return;
 
-  const start = placedIn(context) ?? directory ?? hostDirectory;
+  const start = hostChosenDirectory(context) ?? directory ?? hostDirectory;
   const uses = tool.kind === "shell" ? await usesByCommand(context, tool, start) : usesByTool(context, tool, start);
   for (const use of uses) {
     const denial = denialOf(denials, use);
@@ -72,7 +72,7 @@ function usesByTool(context: CallContext, tool: Tool, start: string): PathUse[] 
   return uses;
 }
 
-/** A relative word is tried from every directory that the command names in a `cd`. */
+/** The paths that a command reads and writes. A relative operand is tried from every directory that a `cd` names. */
 async function usesByCommand({ call }: CallContext, tool: ShellTool, start: string): Promise<PathUse[]> {
   const text = textIn(call.input, "command");
   const directory = absolutePath((tool.workdir && textIn(call.input, tool.workdir)) || ".", () => start);
@@ -81,7 +81,7 @@ async function usesByCommand({ call }: CallContext, tool: ShellTool, start: stri
   const visited = [directory];
   for (const target of parts.map(literalTarget)) if (target) visited.push(resolve(visited.at(-1) ?? "/", target));
   const operands = parts
-    .filter((part) => READERS.includes(basename(nameOf(part) ?? "")))
+    .filter((part) => FILE_READERS.includes(basename(nameOf(part) ?? "")))
     .flatMap(({ words }) => words.slice(1).flatMap(({ literal }) => (literal ? [toText(literal)] : [])));
   const read = [...operands, ...inputFilesOf(text)]
     .flatMap((word) => [...new Set(visited)].map((base) => absolutePath(word, () => base)))
@@ -94,22 +94,22 @@ async function usesByCommand({ call }: CallContext, tool: ShellTool, start: stri
 }
 
 /** A hook cannot take lines out of a search's result, so a search that would find some in a denied file is refused. */
-function refuseSearch({ adapter, call }: CallContext, denials: Denial[], place: string): void {
+function refuseSearch({ adapter, call }: CallContext, denials: Denial[], searchPath: string): void {
   const search = adapter.contentSearch;
   if (search?.tool !== call.tool || !denials.some(({ against }) => against.includes("content-search"))) return;
   const filter = textIn(call.input, search.filter);
-  const found = (isDirectory(place) ? filesContaining(place, textIn(call.input, "pattern")) : [place]).filter(
-    (path) => passesFilter(path, filter) && denialOf(denials, { path, access: "read", by: "content-search" }),
-  );
+  const found = (
+    isDirectory(searchPath) ? filesContaining(searchPath, textIn(call.input, "pattern")) : [searchPath]
+  ).filter((path) => passesFilter(path, filter) && denialOf(denials, { path, access: "read", by: "content-search" }));
   if (found.length === 0) return;
-  const names = found.slice(0, FILES_NAMED).map(printable).join(", ");
+  const names = found.slice(0, MAX_FILES_NAMED).map(printable).join(", ");
   throw new CdshError(
-    `this search reaches files that ${adapter.title} hides in the project: ${names}${found.length > FILES_NAMED ? " and more" : ""}.\n` +
+    `this search reaches files that ${adapter.title} hides in the project: ${names}${found.length > MAX_FILES_NAMED ? " and more" : ""}.\n` +
       `Search a narrower folder, or leave them out with \`${search.filter}\`, as in "!**/FOLDER/**".`,
   );
 }
 
-/** Where git does not understand the pattern, every file counts. */
+/** The files in `folder` that match `pattern`. If git does not understand the pattern, returns every file. */
 function filesContaining(folder: string, pattern: string): string[] {
   const grep = (...words: string[]): string | null => askGit(folder, ["grep", "--untracked", "-z", "-i", ...words]);
   const flags = ["--no-color", "--no-full-name"];
@@ -119,10 +119,14 @@ function filesContaining(folder: string, pattern: string): string[] {
   return items(names).map((name) => resolve(folder, `./${name}`));
 }
 
-/** As ripgrep reads a glob. A glob with a slash starts at the host's own root, and so matches no worktree's file. */
+/**
+ * Whether ripgrep's glob `filter` lets `path` be searched. A glob with a slash starts at the host's own root, matches
+ * no worktree's file, and so is taken to filter nothing.
+ */
 function passesFilter(path: string, filter: string): boolean {
   const glob = filter.replace(/^!/, "");
   const isAnchored = glob.includes("/") && !glob.startsWith("**/");
   if (filter === "" || isAnchored) return true;
-  return new Bun.Glob(`**/${glob}`).match(path.slice(1)) === (glob === filter);
+  const isNegated = glob !== filter;
+  return new Bun.Glob(`**/${glob}`).match(path.slice(1)) !== isNegated;
 }

@@ -11,7 +11,8 @@ import { noticeText, noticeUpdate } from "./notice.ts";
 import { statusOf } from "./status.ts";
 import { clearedNotice, noticeFor, noticeOf, openingSentence } from "./text.ts";
 
-// A call lands where the model was last told that it is. This file tracks what the model has been told.
+// The notice is the text that tells the model where its session works. A call must run where the model was last told
+// that it is, so this file tracks what the model has been told.
 
 /** Stored in place of the last notice, when the conversation may hold any notice or none. */
 export const UNKNOWN_NOTICE = "unknown";
@@ -42,7 +43,10 @@ function isSeen(notice: Notice, state: AdapterState): boolean {
   return noticeText(notice) === (state.notice ?? "");
 }
 
-/** A rewind or an undo has no event, and may have taken the last notice away, or brought an older one back. */
+/**
+ * As `unseenNotice`, but a session that has moved always gets at least its directory. The user may have rewound the
+ * conversation, which sends no event, and can remove the last notice or bring back an older one.
+ */
 export function noticeAtTurnStart(adapter: Adapter, caller: Caller, session: Session, config: Config): string[] {
   const unseen = unseenNotice(adapter, caller, session, config);
   if (unseen.length > 0) return unseen;
@@ -52,14 +56,14 @@ export function noticeAtTurnStart(adapter: Adapter, caller: Caller, session: Ses
   return hasMoved ? [openingSentence({ directory, workspace })] : [];
 }
 
-/** The next notice is then sent even if it has not changed. */
+/** Marks the last notice as unknown, so that the next is sent even if it has not changed. */
 export function forgetNotice(session: Session): Session {
   return adapterState(session).notice
     ? saveState(session, { notice: UNKNOWN_NOTICE, noticeFacts: undefined })
     : session;
 }
 
-/** Stops one call that the model chose for a directory which others have moved it out of, as happens to an alias. */
+/** Refuses one call if the session has moved since the model was told its directory, as can happen to an alias. */
 export function refuseIfMovedUnseen({ adapter, event, session, config, directory }: CallContext): void {
   const { toldDirectory } = adapterState(session);
   if (toldDirectory === undefined || directory === null || toldDirectory === directory) return;

@@ -1,5 +1,5 @@
-// The notice as a list of facts, so that a model is told only those that it lacks. Plugins bundle this file, so it
-// imports nothing.
+// The notice, which tells the model where it works, as a list of facts, so that a model is told only those that it
+// lacks. Plugins bundle this file, so it imports nothing.
 
 export interface Fact {
   /** A model that has been given one fact with this id needs no other. */

@@ -34,6 +34,7 @@ export interface Status {
   previous: string | null;
   /** Where a move from outside takes the session once its turn ends. */
   waitingMove: string | null;
+  /** Why the directory cannot be used, or null if it can. */
   broken: string | null;
   aliasOf: string | null;
   parent: string | null;
@@ -54,7 +55,7 @@ export function statusOf(session: Session, config: Config): Status {
   const position = sessionPosition(record, config);
   const guard = guardStatusOf(session.id);
   const checkout = isDirectory(position.directory) ? findCheckout(position.directory) : null;
-  const own = (isAlias(session) && readRecord(session.id)) || record;
+  const ownRecord = (isAlias(session) && readRecord(session.id)) || record;
   return {
     session: session.id,
     host: session.host,
@@ -71,8 +72,8 @@ export function statusOf(session: Session, config: Config): Status {
     fence: guard ? null : fencedWorktree(session, config),
     branch: checkout && describeHead(checkout),
     others: othersIn(checkout?.root ?? null, record).map(({ id }) => id),
-    title: own.adapter.title ?? null,
-    activity: activityOf(own),
+    title: ownRecord.adapter.title ?? null,
+    activity: activityOf(ownRecord),
   };
 }
 

@@ -32,7 +32,7 @@ export function openingSentence({ directory, workspace }: Pick<Status, "director
   return `The working directory is ${directory === workspace ? "the workspace, " : ""}${quoted(directory)}.`;
 }
 
-/** For hosts where earlier notices stay in the conversation. */
+/** Revokes earlier notices, for hosts where they stay in the conversation. */
 export function clearedNotice(status: Status): string {
   return `${openingSentence(status)} Earlier notices about it no longer apply.`;
 }

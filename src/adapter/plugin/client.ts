@@ -1,5 +1,5 @@
-// A plugin's end of the protocol. This file is bundled into each plugin, runs inside the host on Node or Bun, and holds
-// no rules.
+// A plugin's end of the protocol. This file is bundled into each plugin, runs inside the host on Node or Bun, and
+// leaves every decision to cdsh.
 import { type ChildProcessWithoutNullStreams, execFile, spawn, spawnSync } from "node:child_process";
 import { createInterface } from "node:readline";
 import { type PluginEvent, type PluginReply, type PluginSettings, PROTOCOL, type Sender } from "./protocol.ts";
@@ -13,12 +13,12 @@ const REPLY_LIMIT = 256 << 20;
 const TIMEOUT_MS = 60_000;
 const HELPER_TIMEOUT_MS = 10_000;
 /**
- * The events that go to the helper. Each is safe to send twice, so a fresh cdsh is asked when the helper gives no
- * answer.
+ * The events that go to the helper, a long-running cdsh child. Each is safe to send twice, so a fresh cdsh is asked
+ * when the helper gives no answer.
  */
 const FREQUENT_EVENTS = ["before-tool", "after-tool", "turn-start", "turn-end", "peek"];
 
-// A host may load the plugin more than once.
+// The helper is kept in a global, since a host may load the plugin more than once.
 const shared = globalThis as { cdshHelper?: Helper };
 
 /** Never rejects: a cdsh that is missing or broken becomes the reply's `error`. */
@@ -29,7 +29,8 @@ export async function ask<Event extends { event: string } = PluginEvent, Reply e
 ): Promise<Reply> {
   const message = JSON.stringify({ protocol: PROTOCOL, ...sender, ...event });
   return (
-    (FREQUENT_EVENTS.includes(event.event) && (await askHelper<Reply>(message))) || askOnce<Reply>(message, timeout)
+    (FREQUENT_EVENTS.includes(event.event) && (await askHelper<Reply>(message))) ||
+    askNewProcess<Reply>(message, timeout)
   );
 }
 
@@ -47,9 +48,9 @@ async function askHelper<Reply>(message: string): Promise<Reply | null> {
   return null;
 }
 
-function askOnce<Reply>(message: string, timeout: number): Promise<Reply> {
+function askNewProcess<Reply>(message: string, timeout: number): Promise<Reply> {
   return new Promise((resolve) => {
-    // Not the host's directory, which may have been deleted.
+    // The child starts in /, since the host's directory may have been deleted.
     const options = { cwd: "/", env: process.env, maxBuffer: REPLY_LIMIT, timeout };
     try {
       const child = execFile(settings.links.cdsh, ARGUMENTS, options, (failure, stdout, stderr) =>
@@ -62,7 +63,7 @@ function askOnce<Reply>(message: string, timeout: number): Promise<Reply> {
   });
 }
 
-/** For events that the host does not wait for, and may exit right after. */
+/** Sends an event synchronously, for when the host would not await the plugin, and may exit right after. */
 export function askAndWait(sender: Sender, event: PluginEvent): void {
   const input = JSON.stringify({ protocol: PROTOCOL, ...sender, ...event });
   spawnSync(settings.links.cdsh, ARGUMENTS, { cwd: "/", env: process.env, input, timeout: TIMEOUT_MS });

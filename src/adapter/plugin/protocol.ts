@@ -35,9 +35,9 @@ export type PluginEvent =
   | { event: "turn-end" | "relocate" | "close" | "peek" | "asking" }
   /** `noticeAgain`: the conversation was compacted, and may have lost the notice. */
   | { event: "turn-start" | "after-tool"; noticeAgain?: boolean; prompt?: string; call?: string }
-  /** For a command that cdsh has added words to. */
+  /** The form for a command that cdsh has rewritten. */
   | { event: "after-tool"; noticeAgain?: boolean; call: string; tool: string; output: string }
-  /** `isForeign`: the tool is not one of the host's own. `call` is the host's id for it, also after it. */
+  /** `isForeign`: the tool is not one of the host's own. `call` is the host's id for the call, here and above. */
   | { event: "before-tool"; tool: string; input: Record<string, unknown>; isForeign: boolean; call?: string }
   /** Asks which folders outside the project the host should allow. At its start, it sends the user's rules along. */
   | { event: "folders"; permissions?: unknown }

@@ -17,29 +17,29 @@ import { type PluginEvent, type PluginReply, PROTOCOL, type Sender } from "./pro
 
 type Message = Sender & PluginEvent;
 
-const OTHER_VERSION =
+const VERSION_MISMATCH =
   "cdsh's plugin is from another version of cdsh.\nAsk the user to run `cdsh setup` and restart you.";
 
-/** Answers one event a line, until the host hangs up. Nothing is remembered between two. */
+/** Answers one event a line, until the host hangs up. No state is kept between events. */
 export async function serve(adapter: Adapter): Promise<void> {
   Bun.unsafe.setJITPolicy(1);
-  const self = installedBinary();
+  const fingerprintAtStart = binaryFingerprint();
   for await (const line of console) {
     if (line === "") continue;
-    if (installedBinary() !== self) return print(JSON.stringify({ isOutdated: true }));
+    if (binaryFingerprint() !== fingerprintAtStart) return print(JSON.stringify({ isOutdated: true }));
     print(JSON.stringify(await answerHost(adapter, parseObject(line) ?? {})));
   }
 }
 
 /** Changes when cdsh is upgraded, but not when its file is only read or linked to. */
-function installedBinary(): string {
+function binaryFingerprint(): string {
   const stats = stat(process.argv0);
   return `${fileId(process.argv0)} ${stats?.size} ${stats?.mtimeMs}`;
 }
 
 /** Throws for a plugin that is newer than this cdsh, or that sends an event which this cdsh does not know. */
 export function decodePlugin(payload: JsonObject): HostEvent | null {
-  if (Number(payload.protocol) > PROTOCOL) throw new CdshError(OTHER_VERSION);
+  if (Number(payload.protocol) > PROTOCOL) throw new CdshError(VERSION_MISMATCH);
   const message = payload as unknown as Message;
   if (message.event === "peek") return null;
   const caller = callerIn(message);
@@ -81,7 +81,7 @@ export function decodePlugin(payload: JsonObject): HostEvent | null {
     case "user-cd":
       return { ...caller, kind: "user-cd", path: message.path };
   }
-  throw new CdshError(OTHER_VERSION);
+  throw new CdshError(VERSION_MISMATCH);
 }
 
 function callerIn({ session, workspace, pid, parent, isSubagent, title }: Sender): Caller {
@@ -115,7 +115,7 @@ export function encodePlugin(answer: Answer, payload: JsonObject): JsonObject {
   } satisfies PluginReply;
 }
 
-/** Empty for a session that is unknown or damaged. The next tool call reports the damage. */
+/** Applies `read` to the payload's session. Empty if that is unknown or damaged; the next tool call reports damage. */
 export function fromSession<Reply extends PluginReply>(
   payload: JsonObject,
   read: (session: Session) => Reply,
@@ -132,7 +132,7 @@ function footerLine(session: Session): PluginReply {
   return status.directory !== status.workspace || status.fence ? { line: statusLine(status) } : {};
 }
 
-/** An alias sees the record of the session that it shares, and must not carry out that one's relocation. */
+/** Whether a relocation is queued, and the file to watch for one. An alias must not carry out its owner's. */
 export function relocationState({ id, record }: Session): PluginReply {
   const isQueued = record.id === id && record.relocation?.state === "queued";
   return { watch: sessionFile(id, "record"), ...(isQueued && { isQueued }) };
@@ -145,7 +145,7 @@ export function answerRelocation(payload: JsonObject): Promise<JsonObject> | und
   return relocationStep(message) as Promise<JsonObject>;
 }
 
-/** The plugin keeps its host from writing the conversation meanwhile. */
+/** Carries out or reverts a relocation. The plugin keeps its host from writing the conversation meanwhile. */
 export async function relocationStep(message: Message): Promise<PluginReply> {
   const { carryOutQueued, revertLiveRelocation } = await import("../../relocate/relocation.ts");
   if (message.event === "revert-relocation") {

@@ -27,11 +27,14 @@ interface RewrittenCommand {
   pending?: PendingCall;
 }
 
-/** For a host whose shell cannot be replaced, and whose hook cannot set a workdir: words are added to the command. */
+/**
+ * Rewrites a command's text so that it runs in the session's directory and reports its moves, or runs through cdsh. For
+ * a host whose shell cannot be replaced, and whose hook cannot set a workdir.
+ */
 export async function rewriteCommand(call: CommandCall, wording: Wording): Promise<CallChanges> {
   const start = await recoveryStart(call);
   const needsCd = start.directory !== call.hostDirectory;
-  // The fence, unlike a guard, has no say in reading.
+  // A fence limits only writes, so a read-only command need be confined only if the session has a guard.
   const isConfined = call.isGuarded && !(isReadOnlyCall(start) && readGuard(call.session.id) === null);
   const isWrapped = isConfined || needsOwnId(call) || mentionsVariable(call.text, "CDSH_PORT");
   const environment = isWrapped || hasPatch(start) ? null : await environmentNeed(start, wording);
@@ -44,7 +47,7 @@ export async function rewriteCommand(call: CommandCall, wording: Wording): Promi
   return { changes, context, pending: { ...pending, purpose, ...((isWrapped || needsCd) && { changes }) } };
 }
 
-/** The call's start, adjusted where the call is a way out of a broken directory. */
+/** Returns `start`, adjusted if the call is one that may run although the session's directory is broken. */
 async function recoveryStart({ adapter, event, start, hostDirectory, isDamaged }: CommandCall): Promise<Call> {
   if (start.reason !== "recovery") return start;
   // A way out may start anywhere, and a host may ask before it goes outside its project.
@@ -58,31 +61,31 @@ async function recoveryStart({ adapter, event, start, hostDirectory, isDamaged }
 }
 
 /**
- * A `cdsh cd` must find its session. A subagent's shell may not have that one's id, and whatever comes before it in a
- * command may change the variables that lead to the state.
+ * Whether a `cdsh` inside the command might not find its session. A subagent's shell may lack the subagent's id, and an
+ * earlier part of the command may change the variables that lead to the state.
  */
 function needsOwnId({ event, text }: CommandCall): boolean {
   return event.subagent === undefined ? mayRedirectCdsh(text) : mentionsCdsh(text);
 }
 
-/** The host applies a patch itself, if the command keeps its shape. */
+/** Whether the command applies a patch. The host does that itself, provided that the command keeps its shape. */
 function hasPatch({ command: { script } }: Call): boolean {
   return script?.commands.some((command) => ["apply_patch", "applypatch"].includes(nameOf(command) ?? "")) === true;
 }
 
 /**
- * The shell is replaced by cdsh, which takes the command from the pending call and runs it under the guard, and with
- * its directory's environment. The copy after that is never reached: it is there for the host's rules, and for the user
- * who approves it.
+ * Puts an `exec` of cdsh above the command. cdsh reads the command from the pending call, and runs it under the guard
+ * with its directory's environment. The text below the `exec` never runs: it is there for the host's permission rules,
+ * and for the user who approves it.
  */
 function throughCdsh({ session, call, text, workdir }: CommandCall, { avoidsPaths }: Wording): RewrittenCommand {
   const secret = reportSecretFor(session.record, call.id ?? call.key) ?? "";
-  const state = ownProgram() === `${linksDirectory()}/cdsh` ? [] : [stateDirectory()];
+  const stateArgument = ownProgram() === `${linksDirectory()}/cdsh` ? [] : [stateDirectory()];
   const token = callToken(session.id, call);
   const isOnPath = avoidsPaths && isOurLink(findProgram("cdsh", process.env.PATH) ?? "");
   const words = isOnPath
     ? ["cdsh", ENTRIES.storedCommand, token]
-    : [ownProgram(), ENTRIES.storedCommand, token, ...state];
+    : [ownProgram(), ENTRIES.storedCommand, token, ...stateArgument];
   return {
     command: `${plainCommand("exec", ...words)}\n${text}`,
     pending: { command: { session: session.id, workdir: workdir ?? ".", text, secret } },
@@ -118,7 +121,7 @@ function withReports(call: CommandCall, start: Call, wording: Wording): Rewritte
   };
 }
 
-/** Goes through the previous directory when the script asks for it, so that the shell's own `cd -` is right. */
+/** The directories to `cd` through first. The previous one leads if the script uses it, so that `cd -` is right. */
 function directoriesToEnter(call: CommandCall, { session, directory }: Call, commands: SimpleCommand[]): string[] {
   const { previous } = session.record;
   const first = commands.find(changesDirectory);
@@ -126,8 +129,8 @@ function directoriesToEnter(call: CommandCall, { session, directory }: Call, com
     if (previous === null) throw new CdshError("there is no previous directory: this session has not moved yet.");
     existingDirectory(previous);
   }
-  const looksBack = commands.some(goesBack) || mentionsPreviousDirectory(call.text);
-  if (looksBack && previous && isDirectory(previous)) return [previous, directory];
+  const usesPrevious = commands.some(goesBack) || mentionsPreviousDirectory(call.text);
+  if (usesPrevious && previous && isDirectory(previous)) return [previous, directory];
   return directory === call.hostDirectory ? [] : [directory];
 }
 

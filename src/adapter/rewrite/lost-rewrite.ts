@@ -10,17 +10,18 @@ import { hostRoot } from "../conversation/state.ts";
 import type { Answer } from "../event.ts";
 import type { PendingCall } from "../tools/pending-calls.ts";
 
-// Another hook can replace cdsh's rewrite of a call, which shows only afterwards. So where the settings have another
-// hook, a call that could write relies on a rewrite only once a harmless one like it has come through. After a loss,
-// calls of that tool that need a rewrite are refused, in every session, until the hooks' settings change.
+// Another hook can replace cdsh's rewrite of a call. That is a loss, and shows only after the call has run. So if the
+// user has another hook, a call that could write may rely on a rewrite only after a proof: a similar, harmless call
+// that ran as cdsh left it. After a loss, calls of that tool that need a rewrite are refused, in every session, until
+// the hooks' settings change.
 
-/** A file for each kind of call that has come through with its rewrite, beside the same other hooks. */
+/** A file for each proof, named by a hash of the other hooks' settings, the tool and the program. */
 const proofs = new StateFolder("kept-rewrites", 90);
 /** Stands for a program's name in a proof that holds for every call of a tool. */
 const ANY_CALL = "";
 const LOOK_BACK_CHARACTERS = 80;
 
-/** A file for each tool whose rewrite has been lost, beside the same other hooks. */
+/** A file for each loss, named by a hash of the tool and the other hooks' settings. It holds the tool's name. */
 function lossesOf(host: string): StateFolder {
   return new StateFolder(`lost-rewrites/${host}`);
 }
@@ -43,18 +44,18 @@ export function beforeRewrite(context: CallContext, tool: Tool, rewrite: CallCha
   const needsRewrites = pending?.changes !== undefined || isGuarded || directory !== hostRoot(session);
   const couldWrite = tool.kind === "shell" ? writers.length > 0 : writtenPaths(tool, call.input).length > 0;
   if (!adapter.hookOrder || !needsRewrites || !(couldWrite || tool.kind === "shell")) return pending;
-  const settings = settingsOf(context);
+  const settings = otherHookSettings(context);
   if (settings === "") return pending;
 
   // Another hook may rewrite only some programs, as token-saving proxies do. So each program needs a proof of its own,
   // where the model can run it safely meanwhile by giving a workdir.
-  const isByProgram = tool.kind === "shell" && canBePlaced(context, tool) && pending?.purpose !== "cdsh";
+  const isByProgram = tool.kind === "shell" && canAvoidRewrite(context, tool) && pending?.purpose !== "cdsh";
   const proves = (isByProgram ? writers : [ANY_CALL]).map((name) => hashedName(`${settings}\0${call.tool}\0${name}`));
   if (pending?.changes && couldWrite && proves.some((name) => proofs.modifiedAt(name) === null)) {
     const wayOut =
       tool.kind === "shell" && !isByProgram
         ? "Run `git status` alone, which shows whether it does, and then repeat the call."
-        : `Repeat it ${howToPlace(context, tool)}.`;
+        : `Repeat it ${howToAvoidRewrite(context, tool)}.`;
     throw new CdshError(
       `another hook may rewrite this call, which would undo ${purposeOfRewrite(context)}.\n${wayOut}`,
     );
@@ -65,19 +66,18 @@ export function beforeRewrite(context: CallContext, tool: Tool, rewrite: CallCha
 function refuseIfLost(context: CallContext, tool: Tool): void {
   const losses = lossesOf(context.adapter.name).names();
   if (losses.length === 0 || !losses.includes(lossName(context))) return;
-  const meanwhile = canBePlaced(context, tool) ? ` Until then, repeat it ${howToPlace(context, tool)}.` : "";
+  const meanwhile = canAvoidRewrite(context, tool) ? ` Until then, repeat it ${howToAvoidRewrite(context, tool)}.` : "";
   throw new CdshError(
     `another hook rewrites ${printable(context.call.tool)} calls, which would undo ${purposeOfRewrite(context)}.\n` +
       `Ask the user to ${remedyForLoss(context)}.${meanwhile}`,
   );
 }
 
-/** Whether the model can write the call so that it needs no rewrite. */
-function canBePlaced({ call, isGuarded }: CallContext, tool: Tool): boolean {
+function canAvoidRewrite({ call, isGuarded }: CallContext, tool: Tool): boolean {
   return tool.kind !== "shell" || (!isGuarded && (call.placement !== undefined || tool.workdir !== undefined));
 }
 
-function howToPlace({ directory }: CallContext, tool: Tool): string {
+function howToAvoidRewrite({ directory }: CallContext, tool: Tool): string {
   const how = tool.kind === "shell" ? "with an absolute workdir" : "with absolute paths";
   return directory ? `${how}; the working directory is ${printable(directory)}` : how;
 }
@@ -97,10 +97,10 @@ export function afterRewrite(context: CallContext, { changes, trial, command }: 
   // In a chain, a hook that changes a call need not drop what cdsh has added.
   if (!changes && adapter.hookOrder === "chain") return {};
   ifWritable(() => lossesOf(adapter.name).write(lossName(context), call.tool));
-  const replaced = `another hook replaced cdsh's rewrite of this ${printable(call.tool)} call, so it ran`;
-  if (!changes) return command ? { context: [`cdsh: ${replaced} without its directory's environment`] } : {};
+  const lossText = `another hook replaced cdsh's rewrite of this ${printable(call.tool)} call, so it ran`;
+  if (!changes) return command ? { context: [`cdsh: ${lossText} without its directory's environment`] } : {};
   const warning =
-    `${replaced} from ${printable(hostDirectory)}${isGuarded ? ", without the guard" : ""}. ` +
+    `${lossText} from ${printable(hostDirectory)}${isGuarded ? ", without the guard" : ""}. ` +
     "Check what it did. Such calls are refused from now on";
   return {
     context: [`cdsh: ${warning}; ask the user to ${remedyForLoss(context)}.`],
@@ -126,12 +126,12 @@ function ranWithChanges({ adapter, call }: CallContext, changes: JsonObject): bo
   );
 }
 
-function settingsOf({ adapter, call, session }: CallContext): string {
+function otherHookSettings({ adapter, call, session }: CallContext): string {
   return adapter.hookSettings?.(hostRoot(session), call.tool) ?? "";
 }
 
 function lossName(context: CallContext): string {
-  return hashedName(`${context.call.tool}\0${settingsOf(context)}`);
+  return hashedName(`${context.call.tool}\0${otherHookSettings(context)}`);
 }
 
 function remedyForLoss({ adapter }: CallContext): string {

@@ -12,7 +12,7 @@ export interface Wording {
   avoidsPaths: boolean;
   /** The host's shell reads the login profile, which may reset the PATH that the host inherited. */
   readsProfile: boolean;
-  /** For a command that the host takes apart itself, and that must keep its shape. Null for any other. */
+  /** Makes a command that the host parses itself run in `start`, keeping its shape. Null for any other command. */
   placeAsIs?(script: ByteString, commands: SimpleCommand[], start: string): string | null;
 }
 
@@ -36,7 +36,7 @@ export function echoReport(secret: string): string {
   return `echo ${ECHO_START}${secret} "$PWD"`;
 }
 
-/** The link that the host called, which is the name that its rules know. */
+/** The path of cdsh: the link that the host called, if absolute, since the host's permission rules know that name. */
 export function ownProgram(): string {
   return process.argv0.startsWith("/") ? process.argv0 : process.execPath;
 }

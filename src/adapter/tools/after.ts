@@ -34,7 +34,7 @@ export async function afterTool(adapter: Adapter, event: FinishedCall): Promise<
   if (isCommand && context.directory !== null) await cleanUpAfterSandbox(context.directory, event.output);
   const lostRewrite = pending && adapter.hookSettings ? afterRewrite(context, pending) : {};
   const amendment = (await adapter.amendResult?.(context, event.result, startedIn)) ?? {};
-  // A notice given while a subagent runs that the host does not name would reach that subagent alone.
+  // While an unidentified subagent runs, this call may be the subagent's, and the main agent would miss the notice.
   const notice = session.record.adapter.unnamedSubagents ? [] : unseenNotice(adapter, event, session, config);
   const remarks = await remarksAfter({ ...context, event, startedIn, relayed, notice });
   return {

@@ -16,7 +16,7 @@ import type { Answer, ToolEvent } from "../event.ts";
 import { refuseIfMovedUnseen } from "../notice/delivery.ts";
 import { beforeRewrite } from "../rewrite/lost-rewrite.ts";
 import { beforeCommand, refuseUnsafeCommand } from "./commands.ts";
-import { callContext, placedIn } from "./context.ts";
+import { callContext, hostChosenDirectory } from "./context.ts";
 import { pathChanges } from "./paths.ts";
 import { hostCallOf, storeForAfter } from "./pending-calls.ts";
 
@@ -48,14 +48,14 @@ export async function beforeTool(adapter: Adapter, event: ToolEvent): Promise<An
   return answer;
 }
 
-/** The user gets the remarks now, and the model with the call's result. */
+/** Shows the remarks to the user now, and stores them for the model to get with the call's result. */
 function withRemarks({ session }: CallContext, answer: Answer, remarks: string[]): Answer {
   const remark = remarks.join("\n");
   if (remark) saveState(session, { remark });
   return { ...answer, text: remark || undefined };
 }
 
-/** With a damaged record, absolute paths and the ways out still work. */
+/** Builds the call's context. With a damaged record it has no directory, but absolute paths and a `cd` still work. */
 async function openCall(adapter: Adapter, event: ToolEvent): Promise<CallContext> {
   const config = loadConfig();
   let session: Session;
@@ -87,7 +87,7 @@ async function changesTo(context: CallContext, tool: Tool): Promise<CallChanges>
     case "runner":
       if (POWERSHELL.test(context.call.tool))
         return (await import("./powershell.ts")).beforePowerShell(context, tool.workdir);
-      return tool.workdir ? beforePaths(context, tool) : refuseIfAway(context);
+      return tool.workdir ? beforePaths(context, tool) : refuseIfCannotFollow(context);
     case "own":
       return beforeOwnTool(context);
     case "subagent":
@@ -112,7 +112,7 @@ async function beforeWrites(context: CallContext, tool: Tool, changes: JsonObjec
   );
   if (paths.length === 0 || directory === null) return [];
   const hostCall = hostCallOf(context.session.id, call);
-  return startWrites({ ...context, hostCall, directory: placedIn(context) ?? directory }, call.tool, paths);
+  return startWrites({ ...context, hostCall, directory: hostChosenDirectory(context) ?? directory }, call.tool, paths);
 }
 
 /** For a tool that can write or run what cdsh does not see: another shell, code, or a tool that the table lacks. */
@@ -126,7 +126,7 @@ function beforeOpaqueTool(context: CallContext, changes: JsonObject, workdirFiel
   return startOpaqueTool({ ...context, directory, hostCall: hostCallOf(session.id, call) }, call.tool, text);
 }
 
-function refuseIfAway({ adapter, call, requireDirectory, hostDirectory }: CallContext): Answer {
+function refuseIfCannotFollow({ adapter, call, requireDirectory, hostDirectory }: CallContext): Answer {
   if (requireDirectory() === hostDirectory) return {};
   throw new CdshError(
     `${adapter.title}'s ${printable(call.tool)} would run in ${printable(hostDirectory)}, and cannot follow the session to ${printable(requireDirectory())}.\n` +
@@ -134,13 +134,13 @@ function refuseIfAway({ adapter, call, requireDirectory, hostDirectory }: CallCo
   );
 }
 
-/** cdsh's MCP tools are told their caller, whatever the model wrote. */
+/** Sets the `session` argument of cdsh's own MCP tools to the caller, whatever the model wrote there. */
 function beforeOwnTool({ event, call, session }: CallContext): Answer {
   if (event.subagent === undefined || call.input.workspace !== true) return { changes: { session: session.id } };
   throw new CdshError("a subagent cannot relocate the conversation.\nLeave `workspace` out, or ask the main agent.");
 }
 
-/** Where a subagent's events do not name its parent, the agent that last asked for a subagent is taken for it. */
+/** Records who asked for a subagent. If the subagent's events name no parent, that agent is taken to be the parent. */
 function beforeSubagent({ event, session }: CallContext): Answer {
   const owner = findSession(conversationId(event));
   const spawner = event.subagent === undefined ? undefined : session.id;

@@ -9,7 +9,7 @@ import type { CallChanges, CallContext, CommandCall } from "../contract.ts";
 import { openingOf } from "../conversation/names.ts";
 import { saveState } from "../conversation/state.ts";
 import type { ToolCall } from "../event.ts";
-import { placedIn } from "./context.ts";
+import { hostChosenDirectory } from "./context.ts";
 import { hostCallOf } from "./pending-calls.ts";
 
 // The hook before a shell command.
@@ -28,10 +28,10 @@ export function unenforceableGuard(shellFault: string): string {
   return `this session has a guard, which cannot be enforced: ${shellFault}`;
 }
 
-/** A shell call is told where to start, so that the host judges it there. The shell enforces the guard. */
+/** Tells a shell call where to start, so that the host judges it there. The guard is left to the shell. */
 export async function beforeCommand(context: CallContext, tool: ShellTool): Promise<CallChanges> {
   const { adapter, event, call, session, directory, hostDirectory } = context;
-  // A host whose own directory is gone does not run the next command. So that command is not judged as a way out.
+  // A host whose own directory is gone skips the next command, so there is no need to check whether it may run.
   const willBeSkipped = directory === null && event.directory !== undefined && !isDirectory(event.directory);
   if (willBeSkipped && !adapter.shellFault?.()) return { remarks: [] };
   const { text, start, workdir } = await startCommand(context, tool);
@@ -46,14 +46,14 @@ export async function beforeCommand(context: CallContext, tool: ShellTool): Prom
   return { ...rewrite, remarks: start.remarks, writers: [...new Set(start.effects.map(({ program }) => program))] };
 }
 
-/** Places and judges a command, and takes its checkpoint. */
+/** Works out where a command starts, judges it, and takes its checkpoint. Does not run it. */
 export async function startCommand(
   context: CallContext,
   tool: ShellTool,
 ): Promise<Pick<CommandCall, "text" | "start" | "workdir">> {
   const { adapter, event, call, session, config, isDamaged } = context;
   const text = textIn(call.input, "command");
-  const namedWorkdir = givenWorkdir(call, tool) || (placedIn(context) ?? undefined);
+  const namedWorkdir = givenWorkdir(call, tool) || (hostChosenDirectory(context) ?? undefined);
   const start = await startCallInHook({
     opening: openingOf(adapter, event),
     session: isDamaged ? undefined : session,

@@ -23,7 +23,7 @@ export function callContext(adapter: Adapter, event: ToolEvent, session: Session
   };
 }
 
-/** Where the host has placed a call by itself, if it has. */
-export function placedIn({ call: { placement }, session }: CallContext): string | null {
+/** The directory that the host has chosen for this call. Null if there is none, or it is just the default, the root. */
+export function hostChosenDirectory({ call: { placement }, session }: CallContext): string | null {
   return placement && (placement.isExplicit || placement.directory !== hostRoot(session)) ? placement.directory : null;
 }

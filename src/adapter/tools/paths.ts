@@ -5,19 +5,19 @@ import type { JsonObject } from "../../system/json.ts";
 import { isUnfinished } from "../../worktree/unfinished.ts";
 import type { CallContext } from "../contract.ts";
 import { fixedPartOf } from "../denials/patterns.ts";
-import { placedIn } from "./context.ts";
+import { hostChosenDirectory } from "./context.ts";
 
 /** The arguments that change when a file tool follows the session. Throws when the call must not run. */
 export function pathChanges(context: CallContext, tool: Tool): JsonObject {
   const { adapter, call, session, isGuarded, directory, hostDirectory } = context;
-  const ownDirectory = placedIn(context);
-  const startsInRightPlace = ownDirectory !== null || directory === hostDirectory;
-  if (startsInRightPlace && !isGuarded && !isUnfinished(findCheckout(ownDirectory ?? hostDirectory))) return {};
+  const callDirectory = hostChosenDirectory(context);
+  const startsInRightPlace = callDirectory !== null || directory === hostDirectory;
+  if (startsInRightPlace && !isGuarded && !isUnfinished(findCheckout(callDirectory ?? hostDirectory))) return {};
 
   let lastPath = "";
   const rebase = (given: string, access: Access | null): string => {
     const meantPath = access && adapter.readPath ? adapter.readPath(given, context, access) : given;
-    lastPath = rebasedPath(session, meantPath, access, () => ownDirectory ?? context.requireDirectory());
+    lastPath = rebasedPath(session, meantPath, access, () => callDirectory ?? context.requireDirectory());
     return (access && adapter.writePath?.(lastPath, context, access)) || lastPath;
   };
   const input = withPaths(tool, call.input, rebase);

@@ -8,15 +8,18 @@ import type { ToolCall } from "../event.ts";
 export interface PendingCall {
   /** The arguments without which the call lands in the wrong place, or unguarded. */
   changes?: JsonObject;
-  /** Whether `changes` only place the call, or send it through cdsh, which a workdir cannot stand in for. */
+  /** Why the command is rewritten: only to set its directory, or to run it through cdsh, which no workdir replaces. */
   purpose?: "directory" | "cdsh";
-  /** Beside another hook: the arguments as cdsh left them, and what has been proved if the call runs with those. */
+  /**
+   * Set if the user has another hook: the arguments as cdsh left them, and the proofs (see lost-rewrite.ts) to record
+   * if the call runs with those.
+   */
   trial?: { input: JsonObject; proves: string[] };
   /** Signs the command's reports of moves. */
   secret?: string;
   /** Set when the command reports its `cd`: the session's revision when it began. */
   revision?: number;
-  /** A report from this directory says that no `cd` ran. */
+  /** Where the command starts. A report of this directory means that no `cd` ran. */
   start?: string;
   /** Set when the command is run by `cdsh --cdsh-call`, which reads it from here. */
   command?: { session: string; workdir: string; text: string; secret: string };
@@ -31,12 +34,12 @@ export type HookOrder = "race" | "chain";
 /** A call that was declined or interrupted has no hook after it, so its file stays until it is swept. */
 const calls = new StateFolder("pending", 7);
 
-/** Names a call. With neither an id nor a key, the latest call of each tool counts. */
+/** A file name for a call. Calls of one tool that have neither an id nor a key share a name, so the latest wins. */
 export function callToken(session: string, { id, key, tool }: Pick<ToolCall, "tool" | "id" | "key">): string {
   return Bun.SHA256.hash(`${session}\0${key ?? id ?? tool}`, "hex").slice(0, 12);
 }
 
-/** Hosts name their option for a background job differently, but all with that word. */
+/** Whether the call asks to run as a background job. Every host's option for that has the word in its name. */
 export function asksForBackground({ input }: ToolCall): boolean {
   return Object.entries(input).some(([name, value]) => value === true && /background/i.test(name));
 }
@@ -51,7 +54,7 @@ export function savePending(token: string, pending: PendingCall | undefined): vo
   else calls.remove(token);
 }
 
-/** Throws only where the command cannot run without what is stored. */
+/** Stores `pending` for the hook after the call. A failure is thrown only if the command cannot run without it. */
 export function storeForAfter(
   session: string,
   call: ToolCall,
@@ -59,10 +62,11 @@ export function storeForAfter(
   order?: HookOrder,
 ): void {
   try {
-    // With no id, what an earlier call of the same name has left must go.
+    // A call with no id may share its token with an earlier call, whose file must be removed.
     if (pending || call.id === undefined) savePending(callToken(session, call), pending);
     if (order !== "chain") return;
-    // A later hook may change the text that the key was made from, and the report may come with another call's output.
+    // Store it under the tool's name too, since a later hook may change the text that the key was made from, and under
+    // the secret, since the report of a move may come with another call's output.
     if (call.key) savePending(callToken(session, { tool: call.tool }), pending?.trial && pending);
     if (pending?.secret) savePending(secretToken(session, pending.secret), pending);
   } catch (error) {

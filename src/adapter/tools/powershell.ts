@@ -24,13 +24,13 @@ import { hostCallOf } from "./pending-calls.ts";
 export async function beforePowerShell(context: CallContext, workdirField?: string): Promise<CallChanges> {
   const { adapter, event, call, session, config, hostDirectory } = context;
   const text = textIn(call.input, "command");
-  const given = workdirField ? textIn(call.input, workdirField) : "";
-  const moved = await followLoneCd(context, text, given);
+  const givenWorkdir = workdirField ? textIn(call.input, workdirField) : "";
+  const moved = await followLoneCd(context, text, givenWorkdir);
   // The host would resolve a relative workdir against its own directory, where it may not exist.
-  if (moved?.changes && workdirField && given) moved.changes[workdirField] = hostDirectory;
+  if (moved?.changes && workdirField && givenWorkdir) moved.changes[workdirField] = hostDirectory;
   if (moved) return moved;
-  // PowerShell has none of the ways out that the shell has.
-  const workdir = given.startsWith("/") ? given : resolve(context.requireDirectory(), given);
+  // Unlike in the shell, no other command may run from a broken directory, unless its workdir is absolute.
+  const workdir = givenWorkdir.startsWith("/") ? givenWorkdir : resolve(context.requireDirectory(), givenWorkdir);
   const start = await startCallInHook({
     opening: openingOf(adapter, event),
     session: context.isDamaged ? undefined : session,
@@ -41,22 +41,22 @@ export async function beforePowerShell(context: CallContext, workdirField?: stri
     hostCall: hostCallOf(session.id, call),
   });
   const { directory } = start;
-  const isInPlace = given.startsWith("/") || (given === "" && directory === hostDirectory);
+  const isInPlace = givenWorkdir.startsWith("/") || (givenWorkdir === "" && directory === hostDirectory);
   const hostFollows = isInPlace && event.directory !== undefined && workdirField === undefined;
-  const stays = endsInOtherCd(text) && !hostFollows;
+  const hasUnfollowedCd = endsInOtherCd(text) && !hostFollows;
   const environment = await environmentNeed(start);
-  const opening = [
+  const prelude = [
     ...(isInPlace || workdirField ? [] : [setLocation(directory)]),
     ...(environment.isNeeded ? [loadEnvironment(start)] : []),
   ];
   const changes = {
     ...(workdirField && !isInPlace && { [workdirField]: directory }),
-    ...(opening.length > 0 && { command: [...opening, text].join("; ") }),
+    ...(prelude.length > 0 && { command: [...prelude, text].join("; ") }),
   };
-  return changing(Object.keys(changes).length > 0 ? changes : null, [
+  return callChanges(Object.keys(changes).length > 0 ? changes : null, [
     ...start.remarks,
     ...environment.remarks,
-    ...(stays ? [staysLine(context, "in PowerShell only a lone cd to a plain path is followed")] : []),
+    ...(hasUnfollowedCd ? [staysLine(context, "in PowerShell only a lone cd to a plain path is followed")] : []),
   ]);
 }
 
@@ -72,10 +72,10 @@ async function followLoneCd(context: CallContext, text: string, workdir: string)
   const result = await moveSession(openingOf(adapter, event), { target, byAgent: true }, config);
   const runsAsTyped = typed !== "-" && directory === hostDirectory;
   const remarks = result.outcome === "stayed" ? [] : [describeMove(result), ...result.remarks];
-  return changing(runsAsTyped ? null : { command: setLocation(target) }, remarks);
+  return callChanges(runsAsTyped ? null : { command: setLocation(target) }, remarks);
 }
 
-function changing(changes: JsonObject | null, remarks: string[]): CallChanges {
+function callChanges(changes: JsonObject | null, remarks: string[]): CallChanges {
   return changes ? { changes, pending: { changes }, remarks } : { remarks };
 }
 
@@ -84,25 +84,25 @@ function setLocation(directory: string): string {
 }
 
 /**
- * Values come through a pipe, as data, so that no transcript or log of script blocks shows them. Hosts take
- * LASTEXITCODE for the command's status, so the one from cdsh must not stay.
+ * PowerShell code that loads the directory's environment. Values come through a pipe, so that no transcript or log of
+ * script blocks shows them. LASTEXITCODE is reset, since hosts would take cdsh's for the command's status.
  */
 function loadEnvironment({ session, command, directory }: Call): string {
-  const place = openingDirectory(command, directory);
+  const environmentDirectory = openingDirectory(command, directory);
   const words = [
     process.execPath,
     ENTRIES.printEnvironment,
     stateDirectory(),
     session.id,
     session.record.workspace,
-    place,
+    environmentDirectory,
   ];
   const decode = "$name, $value = $line.Split('=').ForEach({ [Uri]::UnescapeDataString($_) })";
   const load = `foreach ($line in & ${words.map(quoted).join(" ")}) { ${decode}; Set-Item -LiteralPath env:$name $value }`;
   return `& { ${load}; $global:LASTEXITCODE = $null }`;
 }
 
-/** PowerShell also ends a string at a typographic single quote. */
+/** Quotes a string for PowerShell, which also ends one at a typographic single quote. */
 function quoted(text: string): string {
   return `'${text.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
 }

@@ -27,7 +27,7 @@ export interface RelayedMoves {
   withoutReports?(output: string): string;
 }
 
-/** Where the host has no id for a call, a relayed move is good only until the session next moves. */
+/** The secret that signs a call's reports of moves. With no `callId`, it is valid until the session next moves. */
 export function reportSecretFor(record: SessionRecord, callId: string | undefined): string | undefined {
   return callSecret(record, callId ?? `revision ${record.revision}`);
 }
@@ -39,13 +39,13 @@ export async function saveRelayedMoves(
   session: Session,
   pending: PendingCall | null,
 ): Promise<RelayedMoves | null> {
-  const reporter = event.secretInOutput ? takeStoredBySecret(session.id, event.secretInOutput) : null;
-  if (reporter) return saveMoves(session, event, reporter);
+  const reportingCall = event.secretInOutput ? takeStoredBySecret(session.id, event.secretInOutput) : null;
+  if (reportingCall) return saveMoves(session, event, reportingCall);
   const isCommand = toolNamed(adapter.tools, event.call.tool)?.kind === "shell";
   return isCommand && mayReportMoves(event, pending) ? saveMoves(session, event, pending) : null;
 }
 
-/** A pipe may have swallowed the report, so a command that tried to move always learns where the session is. */
+/** Whether the command may have tried to move. It is then told where the session is, even if a pipe ate the report. */
 function mayReportMoves({ output, call, secret }: FinishedCall, pending: PendingCall | null): boolean {
   if (output.includes(REPORT_START) || pending?.revision !== undefined) return true;
   return secret === undefined && call.placement !== undefined && mentionsCdsh(String(call.input.command), "cd");
@@ -60,7 +60,7 @@ async function saveMoves(session: Session, event: FinishedCall, pending: Pending
   let isAnnounced = false;
   let isMoved = false;
   for (const move of inOrder(extractMoves(secret, event.output).moves)) {
-    // The words that a hook adds to a command report a bare directory, and do so also when no `cd` ran.
+    // A bare move is only a directory. The report that a hook adds to a command prints one even when no `cd` ran.
     const isBare = move.call === null && move.id === "";
     if (isBare && move.to.directory === pending?.start && readRecord(session.record.id)?.movedBy !== callId) continue;
     const call = isBare ? { id: callId, revision: pending?.revision ?? session.record.revision } : move.call;
@@ -79,13 +79,13 @@ async function saveMoves(session: Session, event: FinishedCall, pending: Pending
   };
 }
 
-/** Ids sort by time. A move may be seen twice, and two may have come on different streams. */
+/** Drops repeats and sorts by id, which is by time, since moves may come on two streams. Bare moves have no id. */
 function inOrder(moves: Move[]): Move[] {
   if (moves.some(({ id }) => id === "")) return moves;
   return [...new Map(moves.map((move) => [move.id, move])).values()].sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
-/** The directory is checked again, since a sandbox has some that exist nowhere else. */
+/** Saves one move. Its directory is checked again, since a sandbox has directories that exist nowhere else. */
 async function saveMove(session: Session, { to, call, relocate }: Move): Promise<{ isSaved: boolean; text: string }> {
   try {
     const opening = { ...session, workspace: session.record.workspace };

@@ -13,7 +13,7 @@ import type { FinishedCall } from "../event.ts";
 import { hostCallOf } from "./pending-calls.ts";
 import type { RelayedMoves } from "./relayed-moves.ts";
 
-// The lines that follow a call's result, besides the notice.
+// The lines that follow a call's result, besides the notice that tells the model where it works.
 
 interface EndedCall extends CallContext {
   event: FinishedCall;
@@ -32,7 +32,7 @@ export async function remarksAfter(ended: EndedCall): Promise<{ forModel: string
     moveLine(ended, unfollowedCd),
     remark,
     ...undoNotes.map(({ text }) => text),
-    ...(await dangersOfMove(ended)),
+    ...(await warningsAfterMove(ended)),
     await guardHint(ended),
   ];
   return {
@@ -55,11 +55,11 @@ function moveLine(ended: EndedCall, unfollowedCd: number | undefined): string | 
   return fault ? `${staysLine(ended)}: ${fault.replace("\n", " ")} The cd tool does move it.` : null;
 }
 
-async function dangersOfMove(ended: EndedCall): Promise<string[]> {
+async function warningsAfterMove(ended: EndedCall): Promise<string[]> {
   const { adapter, call, session, config, directory, startedIn, relayed } = ended;
   const hasMoved =
     toolNamed(adapter.tools, call.tool)?.kind === "shell" && directory !== null && directory !== startedIn;
-  // A move that cdsh's shell has announced came with its dangers already.
+  // A move that cdsh's shell has announced came with its warnings already.
   return hasMoved && !relayed?.isAnnounced ? moveRemarks({ record: session.record, directory }, config) : [];
 }
 
