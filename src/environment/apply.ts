@@ -8,7 +8,7 @@ import { type DirectoryContext, isBorrowed } from "./context.ts";
 import { staleGitVariables } from "./git-variables.ts";
 import { rebasedPaths } from "./other-checkouts.ts";
 import type { Plan, SourcePlan } from "./plan.ts";
-import { fallbackLayer, newProblemLine } from "./problems.ts";
+import { claimProblemMessage, fallbackLayer } from "./problems.ts";
 import {
   type Applied,
   changed,
@@ -21,7 +21,8 @@ import {
 } from "./source.ts";
 import { venv } from "./venv.ts";
 
-// Carries out a plan: takes the inherited layers off the environment, and loads the directory's own.
+// Carries out a plan: takes the inherited layers off the environment, and loads the directory's own. A layer is what
+// one source (direnv, mise or a venv) has changed in an environment.
 
 /** The longest variable that Linux takes. */
 const VARIABLE_LIMIT = 130_000;
@@ -33,15 +34,15 @@ export interface Recipient {
   /** The id of the command's session. */
   id: string;
   guard: Guard | null;
-  /** Words before a program that confine it, where this process is not confined itself. */
+  /** The sandbox command to put before a program. Empty if none is needed, or this process is confined itself. */
   prefix: string[];
   /** What cdsh itself sets for the command, such as a guard's TMPDIR. */
   variables: VariableChanges;
 }
 
 /**
- * The variables to start the command with. Call it once this process is confined as the command will be. With
- * `restores`, the script sets them again after a start-up file.
+ * Returns the variables to start the command with. Call it once this process is confined as the command will be.
+ * `restores` adds the variables by which the shell sets the environment again after a start-up file (restore.ts).
  */
 export async function environmentVariables(
   plan: Plan,
@@ -81,9 +82,9 @@ async function applyPlan({ context, steps, follows, pointsElsewhere }: Plan, rec
 }
 
 /**
- * For a hook, which has to add words to a command to give it an environment: whether there is anything to do. A file
- * that is blocked, with nothing to take its place, is only told of. With `resetsPath`, the command's shell
- * reads a profile, which can undo what the host has inherited.
+ * Says whether a hook needs to rewrite a command to give it its environment. A blocked file with no fallback needs no
+ * rewrite, and gives only a warning in `remarks`. `resetsPath` means that the command's shell reads a profile, which
+ * can undo the PATH that the host has inherited.
  */
 export function previewPlan(
   { context, steps, pointsElsewhere }: Plan,
@@ -100,10 +101,11 @@ export function previewPlan(
   const problem = step.inherited ? null : step.source.blocked?.(step.files, context);
   if (!problem || fallbackLayer(context, step, cache, problem) || step.source.find(context, step.files).length > 0)
     return { isNeeded: true, remarks: [] };
-  const line = newProblemLine(cache, step.files, problem, null);
+  const line = claimProblemMessage(cache, step.files, problem, null);
   return { isNeeded: false, remarks: line ? [line] : [] };
 }
 
+/** Loads one source, from the cache if possible. On failure, warns and uses the fallback layer or the other files. */
 async function changesOf(
   context: DirectoryContext,
   step: SourcePlan,
@@ -125,7 +127,8 @@ async function changesOf(
     environment,
   );
   const evaluation = { prefix: recipient.prefix, inside: recipient.variables.CDSH_INSIDE ?? undefined, cache, key };
-  const cached: Partial<LoadResult> | null = source.program && !program ? {} : cache.result(key);
+  const isProgramMissing = source.program && !program;
+  const cached: Partial<LoadResult> | null = isProgramMissing ? {} : cache.result(key);
   const { changes, problem } =
     cached ?? (await (await import("./evaluate.ts")).evaluate(context, step, environment, evaluation));
   if (problem) debug?.("environment", `${problem.cause}. ${problem.remedy ?? ""}`);
@@ -133,7 +136,7 @@ async function changesOf(
   if (changes) return files.some((file) => isBorrowed(context, file)) ? rebased(changes) : changes;
 
   const layer = fallbackLayer(context, step, cache, problem);
-  const line = problem && newProblemLine(cache, files, problem, layer);
+  const line = problem && claimProblemMessage(cache, files, problem, layer);
   if (line) tell(line);
   if (layer) return rebased(changesToApply(environment, layer));
   if (!problem?.file || !files.includes(problem.file)) return {};
@@ -142,21 +145,21 @@ async function changesOf(
   return changesOf(context, { ...step, files: source.find(context, faulty) }, environment, recipient, cache, faulty);
 }
 
-/** A single value that is too long would keep every command from starting, even a `cd` away. */
+/** Drops the largest variables until the rest fit. One that is too long would stop every command, even a `cd` away. */
 function withinLimits(changes: VariableChanges, { files }: SourcePlan, cache: Cache): VariableChanges {
   const sizeOf = (name: string): number => name.length + Buffer.byteLength(changes[name] ?? "");
   const names = Object.keys(changes);
   if (names.reduce((sum, name) => sum + sizeOf(name), 0) <= VARIABLE_LIMIT) return changes;
   // A tool's record of its changes holds every value again, and the command can do without it.
-  const values = names.filter((name) => !/^(DIRENV|__MISE)_/.test(name)).sort((a, b) => sizeOf(a) - sizeOf(b));
+  const smallestFirst = names.filter((name) => !/^(DIRENV|__MISE)_/.test(name)).sort((a, b) => sizeOf(a) - sizeOf(b));
   let total = 0;
-  const fitting = values.filter((name) => {
+  const fitting = smallestFirst.filter((name) => {
     total += sizeOf(name);
     return sizeOf(name) <= VARIABLE_LIMIT && total <= TOTAL_LIMIT;
   });
-  const omittedNames = values.slice(fitting.length).map(printable).join(", ");
+  const omittedNames = smallestFirst.slice(fitting.length).map(printable).join(", ");
   const cause = `${omittedNames} from ${printable(files[0] ?? "")} is too large to pass to a program`;
-  const line = omittedNames && newProblemLine(cache, [`${files[0]}/size`, ...files], { cause }, null);
+  const line = omittedNames && claimProblemMessage(cache, [`${files[0]}/size`, ...files], { cause }, null);
   if (line) tell(line);
   return Object.fromEntries(fitting.map((name) => [name, changes[name] ?? null]));
 }

@@ -15,18 +15,20 @@ interface Entry {
   expires?: number;
 }
 
-/** `contents` are the hashes of the files that gave it. The layer is null once the user has withdrawn trust from one. */
+/** The last successful load of a source's files, kept as a fallback (problems.ts). */
 export interface LastLoad {
+  /** Null once the user has revoked trust in one of the files. */
   layer: Layer | null;
+  /** The hashes of the files. */
   contents: string[];
   trust?: string[];
 }
 
 const ENTRY_LIMIT = 64;
 const READ_LIMIT = 1 << 16;
-const RESULT = "result-";
+const RESULT_PREFIX = "result-";
 
-/** A session's results of loading. Where the cache cannot be written, as in a host's sandbox, each call evaluates again. */
+/** A session's loaded environments. If the cache is not writable, as in a host's sandbox, each call loads again. */
 export class Cache {
   readonly folder: StateFolder;
 
@@ -39,7 +41,7 @@ export class Cache {
 
   /** The result stored under this key, if nothing that it depends on has changed. */
   result(key: string): LoadResult | null {
-    const entry = this.read<Entry>(RESULT + key);
+    const entry = this.read<Entry>(RESULT_PREFIX + key);
     const watched = entry?.loaded?.watched;
     const isFresh = Array.isArray(watched) && watched.every((path, at) => contentStampOf(path) === entry?.stamps?.[at]);
     return entry && isFresh && (entry.expires === undefined || Date.now() < entry.expires) ? entry.loaded : null;
@@ -48,20 +50,19 @@ export class Cache {
   /** Saves nothing if a file has changed since `began`, as the result may be from before or after. */
   saveResult(key: string, loaded: LoadResult, began: number, expires?: number): void {
     if (loaded.watched === null || loaded.watched.some((path) => (stat(path)?.mtimeMs ?? 0) >= began)) return;
-    const names = this.folder.names().filter((name) => name.startsWith(RESULT));
+    const names = this.folder.names().filter((name) => name.startsWith(RESULT_PREFIX));
     if (names.length >= ENTRY_LIMIT) for (const name of names) this.folder.remove(name);
-    this.write(RESULT + key, { loaded, stamps: loaded.watched.map(contentStampOf), expires } satisfies Entry);
+    this.write(RESULT_PREFIX + key, { loaded, stamps: loaded.watched.map(contentStampOf), expires } satisfies Entry);
   }
 
-  /** What the files at this place in the project gave when they last worked. */
-  lastLoad(place: string): LastLoad | null {
-    const stored = this.read<LastLoad | Layer>(`last-${place}`);
+  lastLoad(key: string): LastLoad | null {
+    const stored = this.read<LastLoad | Layer>(`last-${key}`);
     // Earlier releases stored the layer alone.
     return stored && "variables" in stored ? { layer: stored, contents: [] } : stored;
   }
 
-  saveLastLoad(place: string, load: LastLoad): void {
-    this.write(`last-${place}`, load);
+  saveLastLoad(key: string, load: LastLoad): void {
+    this.write(`last-${key}`, load);
   }
 
   private read<Value>(name: string): Value | null {
@@ -74,14 +75,14 @@ export class Cache {
   }
 }
 
-/** A value that changes whenever the file does. A small file is known by its content too, since two edits can share a time. */
+/** A value that changes whenever the file does. It covers a small file's content, as two edits can share an mtime. */
 export function contentStampOf(path: string): string {
   const stats = stat(path);
   if (stats === null) return "";
   return `${fileId(path)}:${stats.mtimeMs}:${contentHashOf(path)}`;
 }
 
-/** Tells a file's content from another. Unlike a stamp, it is the same for a copy in another checkout. */
+/** A hash of the content, or just the size of a large file. Unlike a stamp, it is the same for a copy of the file. */
 export function contentHashOf(path: string): string {
   const stats = stat(path);
   if (!stats?.isFile() || stats.size > READ_LIMIT) return String(stats?.size);

@@ -6,7 +6,7 @@ import { isWithin } from "../system/paths.ts";
 /** The place where a command starts: its checkout, and the folders whose files give it its environment. */
 export interface DirectoryContext {
   directory: string;
-  /** The checkout of the workspace's repository that the directory lies in, even through a submodule. Else the nearest. */
+  /** The checkout around the directory. One of the workspace's repository wins over a nearer one, as a submodule. */
   checkout: Checkout | null;
   /** The checkout that the workspace lies in. */
   workspaceCheckout: Checkout | null;
@@ -60,13 +60,13 @@ export function isSameRepository(one: Checkout | null, other: Checkout | null): 
   return one !== null && one.commonDirectory === other?.commonDirectory;
 }
 
-/** The path, and for one in a worktree the same path in the main checkout. */
+/** Returns `[path]`, or for a path in a worktree `[path, the same path in the main checkout]`. */
 export function withMainCopy({ checkout, main }: DirectoryContext, path: string): string[] {
   const isInWorktree = main !== null && checkout !== null && isWithin(path, checkout.root);
   return isInWorktree ? [path, main + path.slice(checkout.root.length)] : [path];
 }
 
-/** Whether a file comes from the main checkout or from above it, and so speaks of that checkout's paths. */
+/** Whether a file comes from the main checkout or from above it, so that the paths in it are that checkout's. */
 export function isBorrowed({ checkout, main }: DirectoryContext, file: string): boolean {
   return main !== null && checkout !== null && !isWithin(file, checkout.root);
 }

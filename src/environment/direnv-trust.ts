@@ -35,9 +35,9 @@ export function direnvFiles(): string[] {
 }
 
 /** The path under which the user has allowed this file's bytes: its own, or that of a copy in another checkout. */
-export function allowedAs(file: string, context: DirectoryContext): string | null {
+export function allowedPathOf(file: string, context: DirectoryContext): string | null {
   if (isAllowed(file)) return file;
-  if (stat(recordsOf(file).denied) !== null) return null;
+  if (stat(trustRecordsOf(file).denied) !== null) return null;
   const copies = trustSharingCopies(context, file);
   // direnv names a file as the user's shell reached it, which may be through a link.
   const { DIRENV_FILE = "" } = process.env;
@@ -45,8 +45,8 @@ export function allowedAs(file: string, context: DirectoryContext): string | nul
   return [...copies, ...spellings].find(isAllowed) ?? null;
 }
 
-/** The files that are there while this one is allowed, and while it is denied. */
-export function recordsOf(file: string): { allowed: string; denied: string } {
+/** The paths of the files that `direnv allow` and `direnv deny` make for this file. */
+export function trustRecordsOf(file: string): { allowed: string; denied: string } {
   const folder = `${xdgDirectory("XDG_DATA_HOME", ".local/share")}/direnv`;
   const hasher = new Bun.CryptoHasher("sha256").update(`${file}\n`);
   const denied = `${folder}/deny/${hasher.copy().digest("hex")}`;
@@ -54,7 +54,7 @@ export function recordsOf(file: string): { allowed: string; denied: string } {
 }
 
 function isAllowed(file: string): boolean {
-  const { allowed, denied } = recordsOf(file);
+  const { allowed, denied } = trustRecordsOf(file);
   if (stat(denied) !== null) return false;
   if (stat(allowed) !== null) return true;
   const { prefix = [], exact = [] } = direnvSettings().whitelist ?? {};

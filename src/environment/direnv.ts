@@ -4,14 +4,14 @@ import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable, shellQuote, suggestedWord } from "../system/text.ts";
 import { type DirectoryContext, fileIn, withMainCopy } from "./context.ts";
-import { allowedAs, direnvFiles, direnvSettings, recordsOf } from "./direnv-trust.ts";
+import { allowedPathOf, direnvFiles, direnvSettings, trustRecordsOf } from "./direnv-trust.ts";
 import { mainCopyReachingAbove, rebasedPaths, trustSharingCopies } from "./other-checkouts.ts";
 import {
   changed,
   difference,
   type Environment,
   type Inherited,
-  inflated,
+  inflateBase64,
   type LoadRequest,
   type LoadResult,
   layerOf,
@@ -43,6 +43,7 @@ function find(context: DirectoryContext, skipped: string[] = []): string[] {
 }
 
 function inherited(environment: Environment): Inherited | null {
+  // DIRENV_DIR is a `-` and then the path. DIRENV_DIFF holds the previous (`p`) and the new (`n`) values.
   const { DIRENV_DIFF = "", DIRENV_DIR = "-", DIRENV_WATCHES } = environment;
   const { p: before, n: after } = decoded<Record<"p" | "n", Environment>>(DIRENV_DIFF);
   const layer = layerOf(before, difference(before, after));
@@ -69,7 +70,7 @@ function inherited(environment: Environment): Inherited | null {
 }
 
 function blocked([file = ""]: string[], context: DirectoryContext): Problem | null {
-  return allowedAs(file, context) === null ? notAllowed(file) : null;
+  return allowedPathOf(file, context) === null ? notAllowed(file) : null;
 }
 
 function notAllowed(file: string): Problem {
@@ -84,43 +85,50 @@ function load(request: LoadRequest): LoadResult {
     program,
     run,
   } = request;
-  const allowed = allowedAs(file, context);
+  const allowed = allowedPathOf(file, context);
   if (allowed === null) return { changes: null, watched: null, problem: notAllowed(file) };
-  // An .envrc may call mise, which must not take these for the user's trust, nor use the network.
+  // An .envrc may call mise, which must not take MISE_YES for the user's trust, nor use the network.
   const environment = { ...request.environment, MISE_YES: undefined, MISE_OFFLINE: "1" };
   for (const name of OWN_VARIABLES) delete (environment as Environment)[name];
-  const isOrdinary = allowed === file && context.main === null;
+  const canUseExport = allowed === file && context.main === null;
   const mainCopy = mainCopyReachingAbove(context, file, dirname(file));
   const evaluated = mainCopy && trustSharingCopies(context, file).includes(mainCopy) ? mainCopy : file;
-  const argv = isOrdinary ? [program, "export", "json"] : evaluator(evaluated, request);
+  const argv = canUseExport ? [program, "export", "json"] : bashEvaluationArgv(evaluated, request);
   const { isSuccess, output } = run(argv, environment, { directory: dirname(evaluated) });
   if (!isSuccess) {
     const remedy = `To see why: direnv exec ${suggestedWord(dirname(allowed))} true`;
     return { changes: null, watched: null, problem: { cause: `${printable(file)} failed`, remedy, file } };
   }
-  const printed = isOrdinary && output === "" ? {} : JSON.parse(output);
+  const printed = canUseExport && output === "" ? {} : JSON.parse(output);
   const rebased = evaluated === file ? {} : rebasedPaths(context, printed);
-  const changes: VariableChanges = isOrdinary ? printed : exported(file, environment, changed(printed, rebased));
+  const changes: VariableChanges = canUseExport
+    ? printed
+    : asDirenvExport(file, environment, changed(printed, rebased));
   const venv = changes.VIRTUAL_ENV ? [`${changes.VIRTUAL_ENV}/pyvenv.cfg`] : [];
-  const trust = [allowed, ...withMainCopy(context, file), ...Object.values(recordsOf(allowed)), recordsOf(file).denied];
+  const trust = [
+    allowed,
+    ...withMainCopy(context, file),
+    ...Object.values(trustRecordsOf(allowed)),
+    trustRecordsOf(file).denied,
+  ];
   const watched = [...watchesIn(changes.DIRENV_WATCHES).map(({ path }) => path), ...trust, ...direnvFiles(), ...venv];
   // Where nothing can be written, `layout python` names a venv that it has not made.
-  return { changes, watched: venv.every(stat) ? watched : null, trust: [recordsOf(allowed).allowed].filter(stat) };
+  return { changes, watched: venv.every(stat) ? watched : null, trust: [trustRecordsOf(allowed).allowed].filter(stat) };
 }
 
 /**
- * `direnv export` would refuse a worktree's copy of an allowed file, and `source_up` in it would search the wrong
- * parents. So the file is evaluated as direnv does it, by bash with direnv's library, which prints all the variables.
+ * A bash command that evaluates the file with direnv's library, as direnv does, and prints all the variables.
+ * `direnv export` would refuse a worktree's copy of an allowed file, and its `source_up` would search wrong parents.
  */
-function evaluator(file: string, { context, program, environment }: LoadRequest): string[] {
+function bashEvaluationArgv(file: string, { context, program, environment }: LoadRequest): string[] {
   const { strict_env, bash_path } = direnvSettings();
-  const from = (start: number): string =>
+  const searchFrom = (start: number): string =>
     `set -- "$1" ${context.folders
       .slice(start)
       .flatMap((folder) => withMainCopy(context, folder).map(shellQuote))
       .join(" ")}`;
   const searches = context.folders.map(
-    (folder, at) => `${withMainCopy(context, folder).map(shellQuote).join("|")}) ${from(at)};;`,
+    (folder, at) => `${withMainCopy(context, folder).map(shellQuote).join("|")}) ${searchFrom(at)};;`,
   );
   // `source_up` first steps out of the worktree, perhaps into another checkout, which is not in the list.
   const above = context.folders.findIndex((folder) => !isWithin(folder, context.checkout?.root ?? folder));
@@ -129,7 +137,7 @@ function evaluator(file: string, { context, program, environment }: LoadRequest)
     eval "__cdsh_$(declare -f find_up)"
     find_up() {
       case $PWD in
-        ${shellQuote(dirname(context.checkout?.root ?? "/"))}) ${from(above)};;
+        ${shellQuote(dirname(context.checkout?.root ?? "/"))}) ${searchFrom(above)};;
         ${searches.join("\n")}
         *) __cdsh_find_up "$@"; return;;
       esac
@@ -144,7 +152,7 @@ function evaluator(file: string, { context, program, environment }: LoadRequest)
   return [bash, "-c", script, program, basename(file) === ".env" ? "dotenv" : "source_env", file];
 }
 
-/** For a file that is evaluated in the main checkout: makes `dotenv` and its like read the worktree's files, where it has them. */
+/** Bash code that makes `dotenv` and its like, when run in the main checkout, prefer the worktree's copy of a file. */
 function preferringOwnFiles(main: string, worktree: string): string {
   const wrappers = ["dotenv", "dotenv_if_exists", "source_env_if_exists"].map(
     (name) => `eval "__cdsh_$(declare -f ${name})"
@@ -162,7 +170,7 @@ function preferringOwnFiles(main: string, worktree: string): string {
 }
 
 /** What `direnv export` would have printed, so that direnv inside the command knows what is loaded. */
-function exported(file: string, before: Environment, dumped: Environment): VariableChanges {
+function asDirenvExport(file: string, before: Environment, dumped: Environment): VariableChanges {
   const changes = difference(before, { ...dumped, DIRENV_DIR: `-${dirname(file)}`, DIRENV_FILE: file });
   for (const name of SHELLS_OWN) delete changes[name];
   const replaced = Object.fromEntries(Object.keys(changes).map((name) => [name, before[name]]));
@@ -172,12 +180,12 @@ function exported(file: string, before: Environment, dumped: Environment): Varia
   return { ...changes, DIRENV_DIFF: diff.toString("base64").replaceAll("+", "-").replaceAll("/", "_") };
 }
 
-/** An absent file has the time 0. Earlier versions write the keys with capitals. */
+/** Decodes DIRENV_WATCHES. An absent file has the time 0. Earlier versions of direnv capitalize the keys. */
 function watchesIn(text: string | null | undefined): Watch[] {
   const watches = text ? decoded<{ Path?: string; path?: string; Modtime?: number; modtime?: number }[]>(text) : [];
   return watches.map((each) => ({ path: each.Path ?? each.path ?? "", modtime: each.Modtime ?? each.modtime ?? 0 }));
 }
 
 function decoded<Value>(text: string): Value {
-  return JSON.parse(inflated(text).toString());
+  return JSON.parse(inflateBase64(text).toString());
 }

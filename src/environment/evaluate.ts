@@ -7,7 +7,7 @@ import { printable } from "../system/text.ts";
 import { type Cache, contentHashOf } from "./cache.ts";
 import type { DirectoryContext } from "./context.ts";
 import type { SourcePlan } from "./plan.ts";
-import { forgetProblem, placeOf } from "./problems.ts";
+import { forgetProblem, lastLoadKeyOf } from "./problems.ts";
 import { type Environment, type LoadRequest, type LoadResult, layerOf } from "./source.ts";
 
 // Runs the program of one source, such as direnv, with a time limit, and caches what it gives.
@@ -17,16 +17,16 @@ const OUTPUT_LIMIT = 16 << 20;
 /** A file that hangs is not tried again for every command. */
 const RETRY_AFTER_MS = 5 * 60_000;
 
-/** A script that runs its arguments, and kills its process group if its input closes first, as it does when cdsh is killed. */
+/** A script that runs its arguments. It kills its process group if its input closes first, as when cdsh is killed. */
 const WATCHDOG = `exec 9<&0 </dev/null
   { read -r _ <&9; kill -KILL 0; } >/dev/null 2>&1 &
   "$@" 9<&-
   status=$?; kill $!; exit $status`;
 
 export interface Evaluation {
-  /** Words before a program that confine it, where this process is not confined itself. */
+  /** As in `Recipient` (apply.ts). */
   prefix: string[];
-  /** Tells a `bash` that is cdsh, and that the program may start, to leave the call alone. */
+  /** The value of CDSH_INSIDE. If the program starts a `bash` that is cdsh, this tells it to leave the call alone. */
   inside: string | undefined;
   cache: Cache;
   key: string;
@@ -54,7 +54,7 @@ export async function evaluate(
       began,
     );
     if (loaded.changes && program) {
-      cache.saveLastLoad(placeOf(context, step), {
+      cache.saveLastLoad(lastLoadKeyOf(context, step), {
         layer: layerOf(environment, loaded.changes),
         contents: files.map(contentHashOf),
         trust: loaded.trust,
@@ -80,7 +80,7 @@ function describeFailure(error: unknown): string {
   return `could not be loaded (${error instanceof SyntaxError ? "its answer was not understood" : errorMessage(error)})`;
 }
 
-/** With no terminal and no input, nothing can prompt or take what is meant for the command. */
+/** Makes a `run` whose programs get no terminal and no input, so they cannot prompt or consume the command's input. */
 function runner(start: string, { prefix, inside }: Evaluation, deadline: number): LoadRequest["run"] {
   return (argv, environment, { stderr, directory = start } = {}) => {
     noteDescriptors();

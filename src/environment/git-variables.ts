@@ -6,7 +6,7 @@ import { type DirectoryContext, isSameRepository } from "./context.ts";
 import { GIT_LOCATIONS, hasGitLocations } from "./signs.ts";
 import type { VariableChanges } from "./source.ts";
 
-// Inherited variables such as GIT_DIR outrank the directory, so git would stay on the checkout where the agent was started.
+// Inherited variables such as GIT_DIR outrank the directory, so git would stay on the checkout where the agent began.
 
 const RELATED_VARIABLES = [
   "GIT_PREFIX",
@@ -28,8 +28,9 @@ export function staleGitVariables({ directory, workspace, workspaceCheckout }: D
 
   // With GIT_DIR alone, git takes any directory for the top of the checkout.
   if (checkout !== null && checkout.root === workspaceCheckout?.root && gitDirectory === checkout.gitDirectory) {
-    const isRight = directory === workspace || (GIT_DIR?.startsWith("/") && GIT_WORK_TREE?.startsWith("/"));
-    return isRight || (workTree !== null && workTree !== checkout.root) ? {} : removalOf(["GIT_DIR", "GIT_WORK_TREE"]);
+    const areStillValid = directory === workspace || (GIT_DIR?.startsWith("/") && GIT_WORK_TREE?.startsWith("/"));
+    const namesOtherWorkTree = workTree !== null && workTree !== checkout.root;
+    return areStillValid || namesOtherWorkTree ? {} : removalOf(["GIT_DIR", "GIT_WORK_TREE"]);
   }
   const hasLeft = checkout ? checkout.root !== workspaceCheckout?.root : !isWithin(directory, workTree ?? workspace);
   // After a relocation the workspace is no longer where the host was started.

@@ -2,12 +2,12 @@ import { isFile, linkTarget, namesIn, readText, stat } from "../system/files.ts"
 import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
 import { type DirectoryContext, fileIn, withMainCopy } from "./context.ts";
 import { mainCopyReachingAbove } from "./other-checkouts.ts";
-import { inflated } from "./source.ts";
+import { inflateBase64 } from "./source.ts";
 
 // Where mise looks for its files, and the record that it keeps of them.
 
 /** In mise's own order, where a later one outranks an earlier. */
-const STEMS = [
+const CONFIG_STEMS = [
   ".config/mise/config",
   ".config/mise/mise",
   ".config/mise",
@@ -17,8 +17,8 @@ const STEMS = [
   "mise",
   ".mise",
 ];
-const FOLDERS = [".config/mise/conf.d", ".mise/conf.d", "mise/conf.d"];
-const HOLDERS = [".config", ".mise", "mise"];
+const DROP_IN_FOLDERS = [".config/mise/conf.d", ".mise/conf.d", "mise/conf.d"];
+const CONFIG_SUBFOLDERS = [".config", ".mise", "mise"];
 
 /** Files that choose which other files are read. */
 export const EARLY_SETTINGS = [".miserc.toml", ".config/miserc.toml"];
@@ -31,6 +31,7 @@ export const VERSION_FILES: string[] = [
   ...[".nvmrc", ".sdkmanrc", "rust-toolchain.toml", "package.json", "global.json", "go.mod", "Gemfile"],
 ];
 
+/** The content of __MISE_SESSION. */
 export interface MiseSession {
   dir?: string;
   loaded_configs?: string[];
@@ -40,23 +41,23 @@ export interface MiseSession {
   latest_update?: Uint8Array;
 }
 
-/** The user's global files are no directory's own, so alone they give nothing to load. */
+/** mise's files for a directory, nearest first. The user's global files are left out: alone they need no load. */
 export function findMiseFiles(context: DirectoryContext, skipped: string[] = []): string[] {
   const variants = ["", ...(process.env.MISE_ENV?.split(",").map((name) => `.${name}`) ?? [])];
   const endings = variants.flatMap((variant) => [`${variant}.toml`, `${variant}.local.toml`]);
-  const configs = endings.flatMap((ending) => STEMS.map((stem) => stem + ending));
+  const configs = endings.flatMap((ending) => CONFIG_STEMS.map((stem) => stem + ending));
   const versions = readsVersionFiles([globalFile()]) ? VERSION_FILES : [];
-  const names = [...EARLY_SETTINGS, ...versions, ".tool-versions", ...FOLDERS, ...configs].reverse();
-  const plain = names.filter((name) => !name.includes("/"));
+  const names = [...EARLY_SETTINGS, ...versions, ".tool-versions", ...DROP_IN_FOLDERS, ...configs].reverse();
+  const topLevelNames = names.filter((name) => !name.includes("/"));
   const files: string[] = [];
-  // The user's `mise trust --ignore` of a worktree also holds for what it would borrow.
+  // The user's `mise trust --ignore` of a worktree also holds for the main checkout's copies of its files.
   const records = trustFolder("ignored");
   const ignored = namesIn(records).map((name) => linkTarget(`${records}/${name}`));
   for (const folder of context.folders.filter((each) => !ignored.includes(each))) {
-    const first = (name: string): string | undefined =>
+    const existingCopy = (name: string): string | undefined =>
       withMainCopy(context, fileIn(folder, name)).find((path) => stat(path) !== null && !skipped.includes(path));
-    for (const name of HOLDERS.some(first) ? names : plain) {
-      const file = first(name);
+    for (const name of CONFIG_SUBFOLDERS.some(existingCopy) ? names : topLevelNames) {
+      const file = existingCopy(name);
       if (file === undefined || isGlobal(file)) continue;
       // mise merges its files, so the main checkout's copy adds what the worktree's own cannot reach.
       const mainCopy = mainCopyReachingAbove(context, file, folder);
@@ -89,5 +90,5 @@ function isGlobal(file: string): boolean {
 }
 
 export async function decoded<Value>(text: string): Promise<Value> {
-  return (await import("@msgpack/msgpack")).decode(inflated(text)) as Value;
+  return (await import("@msgpack/msgpack")).decode(inflateBase64(text)) as Value;
 }

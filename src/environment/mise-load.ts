@@ -26,13 +26,13 @@ import {
 
 /** With the variables of any CI service set, mise trusts every file. So trust is asked about with only these. */
 const SAFE_FOR_TRUST = /^(HOME|PATH|LANG|TMPDIR|XDG_\w+|MISE_(?!YES$|CI$)\w+)$/;
-const QUIET = { MISE_OFFLINE: "1", MISE_NO_HOOKS: "1", MISE_AUTO_INSTALL: "0", MISE_YES: undefined };
+const NO_SIDE_EFFECTS = { MISE_OFFLINE: "1", MISE_NO_HOOKS: "1", MISE_AUTO_INSTALL: "0", MISE_YES: undefined };
 
 const STATEMENT = /^(?:unset (\w+)|export (\w+)=((?:'[^']*'|\\.|[^\s'\\])*))$/gms;
 
 export async function loadMise(request: LoadRequest): Promise<LoadResult> {
   const { files, context, program, run } = request;
-  const environment: Environment = { ...request.environment, ...QUIET, ...searchSettings(context, files) };
+  const environment: Environment = { ...request.environment, ...NO_SIDE_EFFECTS, ...searchSettings(context, files) };
   const copies: string[] = [];
   for (let file = untrustedFile(request, environment); file !== null; file = untrustedFile(request, environment)) {
     const trusted = pathEntries(environment.MISE_TRUSTED_CONFIG_PATHS);
@@ -48,14 +48,14 @@ export async function loadMise(request: LoadRequest): Promise<LoadResult> {
     copies.push(copy);
     environment.MISE_TRUSTED_CONFIG_PATHS = [...trusted, file].join(":");
   }
-  const hook = run([program, "hook-env", "-s", "bash"], environment);
-  if (!hook.isSuccess) {
+  const hookEnv = run([program, "hook-env", "-s", "bash"], environment);
+  if (!hookEnv.isSuccess) {
     const problem = { cause: `${printable(files[0] ?? globalFile())} failed`, remedy: "To see why: mise env" };
     return { changes: null, watched: null, problem };
   }
 
-  const changes = changesIn(hook.output);
-  // A shim installs its tool when it is first run.
+  const changes = changesIn(hookEnv.output);
+  // Shims that mise has added are taken off PATH, because a shim installs its tool when it is first run.
   const shims = pathEntries(changes.PATH).filter((entry) => entry.endsWith("/shims"));
   const added = shims.filter((entry) => !pathEntries(environment.PATH).includes(entry));
   if (changes.PATH) changes.PATH = pathWithout({ PATH: changes.PATH }, added);
@@ -71,7 +71,7 @@ function watchedBy(session: MiseSession, { context, files, environment }: LoadRe
   const { watch_files = [], tera_files = [], loaded_configs = [] } = session;
   const installs = `${environment.MISE_DATA_DIR || `${xdgDirectory("XDG_DATA_HOME", ".local/share")}/mise`}/installs`;
   const tools = namesIn(installs).map((tool) => `${installs}/${tool}`);
-  // A file that is made later changes its folder. These settings bring in files that `find` cannot name.
+  // These settings bring in files that `findMiseFiles` cannot name. Watching the folders catches a new one.
   const readsMore = readsVersionFiles(loaded_configs) || files.some((file) => file.endsWith("miserc.toml"));
   const folders = readsMore
     ? context.folders.filter((each) => isWithin(each, context.checkout?.root ?? context.directory))
@@ -80,7 +80,7 @@ function watchedBy(session: MiseSession, { context, files, environment }: LoadRe
   return [...watch_files, ...tera_files, ...loaded_configs, installs, ...tools, ...folders, ...global];
 }
 
-/** mise searches the directory's parents. Where the files lie elsewhere, or some are left out, it is given their list. */
+/** The variables that make mise read just `files`, where its own search of the parent folders would find others. */
 function searchSettings(context: DirectoryContext, files: string[]): Environment {
   const parents = withParents(context.directory).filter((folder) => context.folders.includes(folder));
   const isAboveCeiling = (folder: string): boolean => context.enclosing !== null && isWithin(context.enclosing, folder);
@@ -105,7 +105,7 @@ function searchSettings(context: DirectoryContext, files: string[]): Environment
 }
 
 function untrustedFile({ files, program, run }: LoadRequest, environment: Environment): string | null {
-  const list = (ignored: string[]): { file: string | null; isSuccess: boolean } => {
+  const listConfigs = (ignored: string[]): { file: string | null; isSuccess: boolean } => {
     const paths = [...pathEntries(environment.MISE_IGNORED_CONFIG_PATHS), ...ignored].join(":") || undefined;
     const variables = { ...forTrustCheck(environment), MISE_IGNORED_CONFIG_PATHS: paths };
     const { isSuccess, errors } = run([program, "config", "ls"], variables, { stderr: "pipe" });
@@ -113,11 +113,11 @@ function untrustedFile({ files, program, run }: LoadRequest, environment: Enviro
     const shown = isSuccess ? undefined : /Config files? in (.*?) (?:is|are) not trusted/s.exec(errors)?.[1];
     return { file: shown === undefined ? null : absolutePath(shown, () => "/"), isSuccess };
   };
-  const all = list([]);
+  const all = listConfigs([]);
   if (all.isSuccess || all.file !== null || files.length < 2) return all.file;
   // A trusted file that needs an inherited variable fails here, and may do so before mise has come to the next.
   for (const file of files) {
-    const alone = list(files.filter((other) => other !== file));
+    const alone = listConfigs(files.filter((other) => other !== file));
     if (alone.file !== null) return alone.file;
   }
   return null;
@@ -128,7 +128,11 @@ function trustedCopy({ context, files, environment, program, run }: LoadRequest,
   if (!files.includes(file) || isDirectory(file)) return undefined;
   return trustSharingCopies(context, file).find((copy) => {
     const directory = copy.replace(/(\/\.config)?(\/\.?mise)?\/[^/]+$/, "");
-    const { output } = run([program, "trust", "--show"], { ...forTrustCheck(environment), ...QUIET }, { directory });
+    const { output } = run(
+      [program, "trust", "--show"],
+      { ...forTrustCheck(environment), ...NO_SIDE_EFFECTS },
+      { directory },
+    );
     const shown = output.split("\n").filter((line) => line.endsWith(": trusted"));
     return shown.some((line) => absolutePath(line.slice(0, -": trusted".length), () => "/") === directory);
   });
@@ -138,7 +142,7 @@ function forTrustCheck(environment: Environment): Environment {
   return Object.fromEntries(Object.entries(environment).filter(([name]) => SAFE_FOR_TRUST.test(name)));
 }
 
-/** `mise env --json` leaves unsets out, so they are read from the shell code, which is not run. */
+/** Parses the shell code of `mise hook-env` without running it. `mise env --json` would leave the unsets out. */
 function changesIn(code: string): VariableChanges {
   const changes: VariableChanges = {};
   for (const [, unset, name = "", word = ""] of code.matchAll(STATEMENT)) {

@@ -26,11 +26,12 @@ async function inherited(environment: Environment, context: DirectoryContext): P
   const loadedAt = session.latest_update?.reduce?.((sum, byte) => sum * 256 + byte, 0) ?? 0;
   const isUnchanged = (path: string): boolean => Math.floor(stat(path)?.mtimeMs ?? 0) <= loadedAt;
   const isFrom = (files: string[]): boolean => {
-    const there = directory === context.directory ? files : findMiseFiles(contextOf(directory, context.workspace));
+    const loadedFiles =
+      directory === context.directory ? files : findMiseFiles(contextOf(directory, context.workspace));
     // Among the watched are mise's own folders, which change whenever anything is installed.
     const watched = (session.watch_files ?? []).filter((path) => isFile(path));
     const isUpToDate = [...files, ...watched, trustFolder("trusted"), trustFolder("ignored")].every(isUnchanged);
-    return files.join("\0") === there.join("\0") && (files.length === 0 || isUpToDate);
+    return files.join("\0") === loadedFiles.join("\0") && (files.length === 0 || isUpToDate);
   };
   const hasLoaded = (file: string): boolean => session.loaded_configs?.includes(file) === true && isUnchanged(file);
   return { variables, path: diff.path, directory, before: diff.old, isFrom, hasLoaded };

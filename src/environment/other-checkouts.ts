@@ -8,20 +8,21 @@ import { attempt } from "../system/errors.ts";
 import { isDirectory, isFile, readText, stat } from "../system/files.ts";
 import { homeDirectory, isWithin } from "../system/paths.ts";
 import { type DirectoryContext, withMainCopy } from "./context.ts";
-import { embeddedPaths, realSpelling } from "./signs.ts";
+import { embeddedPathPattern, realSpelling } from "./signs.ts";
 import { type Environment, pathEntries, type VariableChanges } from "./source.ts";
 import { editableFolders } from "./venv.ts";
 
-// What a checkout takes from the repository's other checkouts: trust in a file, and paths, which are rebased.
+// What a checkout takes from the repository's other checkouts: trust in a file, and paths. To rebase a path is to turn
+// it into the same path in this checkout.
 
 /** Variables that say where the host or a tool was started, or keeps its own files, which a move does not change. */
 const NOT_REBASED =
   /^(_|(OLD)?PWD|HOME|SHELL|TMPDIR|INIT_CWD|_DEFAULT_WORKING_DIR|\w+_PROJECT_DIR)$|^(XDG|DIRENV|GIT)_|CDSH_/;
 
 /**
- * The copies of a file whose trust also holds for the file: those at the same place in other checkouts, with the same bytes.
- * Where the main checkout has these bytes, only its copy counts. direnv before 2.33 and mise keep no record of a refusal,
- * so otherwise a worktree's copy would outlast the user's `direnv deny` there.
+ * Returns the identical copies of a file at the same path in other checkouts. Trust in a copy holds for the file too.
+ * If the main checkout has such a copy, only that one counts. direnv before 2.33 and mise keep no record of a refusal,
+ * so otherwise a trusted copy in a worktree would outlast the user's `direnv deny` in the main checkout.
  */
 export function trustSharingCopies(
   { checkout, main, isUntrusted: isUntrustedHere }: DirectoryContext,
@@ -70,9 +71,10 @@ export function rebasedPaths(context: DirectoryContext, environment: Environment
   if (changes.VIRTUAL_ENV && stat(`${changes.VIRTUAL_ENV}/pyvenv.cfg`) === null) changes.VIRTUAL_ENV = null;
 
   // An environment that lies outside every checkout, as Poetry's does, leads into one by its editable installs.
-  const prefix = environment.VIRTUAL_ENV ?? environment.CONDA_PREFIX;
-  const isOutside = prefix && rebase(prefix) === prefix && !isWithin(prefix, context.checkout?.root ?? "/");
-  const folders = isOutside ? editableFolders(prefix).filter((folder) => rebase(folder) !== folder) : [];
+  const pythonPrefix = environment.VIRTUAL_ENV ?? environment.CONDA_PREFIX;
+  const isOutside =
+    pythonPrefix && rebase(pythonPrefix) === pythonPrefix && !isWithin(pythonPrefix, context.checkout?.root ?? "/");
+  const folders = isOutside ? editableFolders(pythonPrefix).filter((folder) => rebase(folder) !== folder) : [];
   if (folders.length === 0) return changes;
   const searched = pathEntries(changes.PYTHONPATH ?? environment.PYTHONPATH);
   return { ...changes, PYTHONPATH: [...new Set([...searched, ...folders.map(rebase)])].join(":") };
@@ -107,7 +109,7 @@ function rebaserFor({
     const stays = isShared || isSocketOrPipe || path === dirname(process.execPath);
     return stays ? given : root + path.slice(owner.length);
   };
-  const embedded = embeddedPaths(roots);
+  const embedded = embeddedPathPattern(roots);
   return (entry) =>
     entry.startsWith("/") && !entry.startsWith("//") && stat(entry)
       ? rebasePath(entry)

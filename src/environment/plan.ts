@@ -19,24 +19,24 @@ const SOURCES: Source[] = [mise, direnv, venv];
 /** What becomes of one source's part of the environment. */
 export interface SourcePlan {
   source: Source;
-  /** Null when the source needs no program, or that is not installed. */
+  /** The path of the source's program. Null when it needs none, or the program is not installed. */
   program: string | null;
   files: string[];
   inherited: Inherited | null;
-  /** What the host inherited is right here, and stays. */
+  /** The layer that the host inherited is correct for this directory, and is kept. */
   isCurrent: boolean;
 }
 
 export interface Plan {
   context: DirectoryContext;
   steps: SourcePlan[];
-  /** False with `environment = false`, which leaves only git's variables to see to. */
+  /** The `environment` setting: whether the environment follows the directory. If not, only git's variables change. */
   follows: boolean;
   /** Inherited paths or git's variables lead to another checkout. */
   pointsElsewhere: boolean;
 }
 
-/** Null when there is nothing to load, and nothing inherited to see to. */
+/** Null when there is nothing to load, and nothing inherited to remove or correct. */
 export async function planEnvironment(directory: string, workspace: string, follows: boolean): Promise<Plan | null> {
   const context = contextOf(directory, workspace);
   const steps: SourcePlan[] = [];
@@ -65,7 +65,7 @@ export async function planEnvironment(directory: string, workspace: string, foll
   return steps.length > 0 || pointsElsewhere ? { context, steps, follows, pointsElsewhere } : null;
 }
 
-/** Whether the layer's folders still come before the system's on PATH. A login profile may drop them, or reorder them as on macOS. */
+/** Whether the layer's folders still precede /usr/bin on PATH. A login profile may drop or, on macOS, reorder them. */
 function isFirstOnPath({ path }: Layer): boolean {
   const entries = pathEntries(process.env.PATH);
   const system = entries.indexOf("/usr/bin");
@@ -81,7 +81,7 @@ export function unusableFiles(directory: string): { program: string; file: strin
   });
 }
 
-/** With the setting off: one line when a move leaves behind the checkout that the inherited environment is from. */
+/** With `environment = false`, the warning for a move out of the checkout that the inherited environment is from. */
 export function staleEnvironment(from: string, to: string): string | null {
   const newRoot = findCheckout(to)?.root;
   if (newRoot === undefined || newRoot === findCheckout(from)?.root) return null;
@@ -96,7 +96,7 @@ export function staleEnvironment(from: string, to: string): string | null {
   return `the inherited environment still points at another checkout${subject}. It would follow without \`environment = false\` in cdsh's configuration`;
 }
 
-/** A record that cannot be read leaves its variables as they are. */
+/** Reads a source's inherited layer. Null if its record, such as DIRENV_DIFF, is unreadable: the layer then stays. */
 async function inheritedFrom(
   source: Source,
   environment: Environment,

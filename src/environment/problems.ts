@@ -10,11 +10,12 @@ import { type DirectoryContext, isSameRepository } from "./context.ts";
 import type { SourcePlan } from "./plan.ts";
 import type { Layer, Problem } from "./source.ts";
 
-// What a command gets, and what it is told, when a file is blocked or fails.
+// When a file such as `.envrc` is blocked or fails: the environment that commands get instead, and the warning.
 
 /**
- * The project's environment as commands last had it, since the values outside the project may be production's. A file
- * that was loaded as it is now, and is no longer trusted, has been switched off by the user, and leaves none.
+ * Returns the project's last layer that loaded, from the cache or else from the host's environment. Without it,
+ * commands would use the outer shell's values, which may point at production. If the user has revoked trust in the
+ * file, that layer is erased from the cache, and the result is null.
  */
 export function fallbackLayer(
   context: DirectoryContext,
@@ -24,15 +25,15 @@ export function fallbackLayer(
 ): Layer | null {
   if (context.isUntrusted) return null;
   const { inherited } = step;
-  const place = placeOf(context, step);
-  const lastLoad = cache.lastLoad(place);
+  const key = lastLoadKeyOf(context, step);
+  const lastLoad = cache.lastLoad(key);
   const untrustedFile = problem?.isUntrusted && problem.file;
   const hasLostTrust = lastLoad?.trust?.some((record) => stat(record) === null);
-  if (
-    untrustedFile &&
-    (hasLostTrust || lastLoad?.contents.includes(contentHashOf(untrustedFile)) || inherited?.hasLoaded?.(untrustedFile))
-  ) {
-    cache.saveLastLoad(place, { layer: null, contents: [] });
+  // An edit also costs a file its trust. But if the same content has loaded before, the user must have revoked it.
+  const hasLoadedUnedited = (file: string): boolean | undefined =>
+    lastLoad?.contents.includes(contentHashOf(file)) || inherited?.hasLoaded?.(file);
+  if (untrustedFile && (hasLostTrust || hasLoadedUnedited(untrustedFile))) {
+    cache.saveLastLoad(key, { layer: null, contents: [] });
     return null;
   }
   if (lastLoad) return lastLoad.layer;
@@ -44,45 +45,48 @@ export function fallbackLayer(
   return belongsToProject ? inherited : null;
 }
 
-/** A name for the folder of the step's files, which is the same in every checkout of the repository. */
-export function placeOf(
+/** The cache key for a source and the folder of its nearest file. All trusted checkouts of a repository share it. */
+export function lastLoadKeyOf(
   { checkout, main, isUntrusted }: DirectoryContext,
   { source, files: [file = ""] }: SourcePlan,
 ): string {
   const root = [checkout?.root, main].find((each) => each && isWithin(file, each));
-  return cacheKeyOf(
-    source.mark,
-    root && !isUntrusted ? [checkout?.commonDirectory, dirname(file.slice(root.length))] : dirname(file),
-  );
+  const folder = root && !isUntrusted ? [checkout?.commonDirectory, dirname(file.slice(root.length))] : dirname(file);
+  return cacheKeyOf(source.mark, folder);
 }
 
-/** The line for a problem, unless it has been told since these files last worked or changed. */
-export function newProblemLine(
+/**
+ * Returns the warning for a problem, and records it as reported. Returns null if the same problem has been reported
+ * since these files last loaded or changed.
+ */
+export function claimProblemMessage(
   cache: Cache,
   files: string[],
   { cause, remedy }: Problem,
   fallback: Layer | null,
 ): string | null {
-  const state = cacheKeyOf(cause, files.map(contentStampOf));
-  const [name, sparePath] = marksOf(cache, files);
-  if (cache.folder.readLine(name) === state || attempt(() => readText(sparePath)) === state) return null;
-  // Where neither mark can be written, each command is told.
-  if (!succeeds(() => cache.folder.write(name, `${state}\n`))) attempt(() => writeAtomically(sparePath, state));
+  const fingerprint = cacheKeyOf(cause, files.map(contentStampOf));
+  const [nameInCache, temporaryPath] = reportedFilesOf(cache, files);
+  if (cache.folder.readLine(nameInCache) === fingerprint || attempt(() => readText(temporaryPath)) === fingerprint)
+    return null;
+  // If neither file can be written, every command gets the warning.
+  if (!succeeds(() => cache.folder.write(nameInCache, `${fingerprint}\n`)))
+    attempt(() => writeAtomically(temporaryPath, fingerprint));
   const outcome = fallback ? "keep the project's earlier environment" : "run without it";
   return `${cause}, so commands ${outcome}${remedy ? `. ${remedy}` : ""}`;
 }
 
 export function forgetProblem(cache: Cache, files: string[]): void {
-  const [name, sparePath] = marksOf(cache, files);
-  cache.folder.remove(name);
-  attempt(() => unlinkSync(sparePath));
+  const [nameInCache, temporaryPath] = reportedFilesOf(cache, files);
+  cache.folder.remove(nameInCache);
+  attempt(() => unlinkSync(temporaryPath));
 }
 
 /**
- * The two places for the mark that a problem has been told. In a host's sandbox only the temporary folder can be
- * written, and a mark, which holds only a hash, may lie there.
+ * The two files that can record that a problem has been reported. The second is for a host's sandbox, where only the
+ * temporary folder is writable. The record holds only a hash, so it is safe there.
  */
-function marksOf({ folder }: Cache, [file]: string[]): [name: string, sparePath: string] {
+function reportedFilesOf({ folder }: Cache, [file]: string[]): [nameInCache: string, temporaryPath: string] {
   const name = `told-${cacheKeyOf(folder.path, file)}`;
   return [name, `${process.env.TMPDIR || "/tmp"}/.cdsh-${name}`];
 }

@@ -2,9 +2,9 @@ import { shellQuote } from "../system/text.ts";
 import { type Applied, difference, pathEntries, type VariableChanges } from "./source.ts";
 
 /**
- * A start-up file may overwrite PATH or anything else. These variables hold shell code, in CDSH_ENVIRONMENT, that sets
- * the environment again after it, and the values, one in each, since a variable's length is limited. What that file
- * has added to PATH stays. `callersNames` are the variables that the caller has set for this call.
+ * Returns the variables by which a shell sets the environment again after a start-up file, which may overwrite it.
+ * CDSH_ENVIRONMENT holds the shell code. Each value has its own CDSH_ENVIRONMENT_<n>, as a variable's size is limited.
+ * The start-up file's additions to PATH stay. `callersNames` are set by the caller for this call, and are left alone.
  */
 export function restoringVariables({ inherited, bare, loaded }: Applied, callersNames: string[]): VariableChanges {
   const changes = Object.entries({ ...difference(inherited, loaded), ...difference(bare, loaded) });

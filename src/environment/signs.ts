@@ -8,7 +8,7 @@ import { isWithin, xdgDirectory } from "../system/paths.ts";
 // Whether a directory may have an environment at all. Every call asks, and most have none, so the check loads no source
 // and errs only toward yes.
 
-/** Git sets these for its hooks and aliases, so a host that one of those starts has them. For git they outrank the directory. */
+/** Git sets these for its hooks and aliases, so a host started by one inherits them. They outrank the directory. */
 export const GIT_LOCATIONS: string[] = [
   "GIT_DIR",
   "GIT_WORK_TREE",
@@ -26,15 +26,15 @@ export const INHERITED_VARIABLES: string[] = [
   ...["CARGO_TARGET_DIR", "LD_LIBRARY_PATH"],
 ];
 
-/** False when there is surely nothing to plan. `follows` is the setting. */
+/** False when there is surely nothing to plan. `follows` is the `environment` setting. */
 export function mayHaveEnvironment(directory: string, workspace: string, follows: boolean): boolean {
   const { env } = process;
   if (hasGitLocations()) return true;
   if (!follows) return false;
   if (env.DIRENV_DIFF || env.__MISE_DIFF || env.VIRTUAL_ENV) return true;
-  // mise has more names for its files than PATH has folders.
+  // Looking for mise itself is quicker than looking for its files, which have more names than PATH has folders.
   for (const folder of (env.PATH ?? "").split(":")) if (existsSync(`${folder}/mise`)) return true;
-  if (hasFiles(directory, "")) return true;
+  if (hasEnvironmentFiles(directory, "")) return true;
 
   const checkout = findCheckout(directory);
   if (checkout === null) return false;
@@ -42,28 +42,28 @@ export function mayHaveEnvironment(directory: string, workspace: string, follows
   if (!isLinked(checkout)) return !isWithin(workspace, root) || findCheckout(workspace)?.root !== root;
   if (env.CONDA_PREFIX || !commonDirectory.endsWith("/.git")) return true;
   const main = dirname(commonDirectory);
-  if (hasFiles(main + directory.slice(root.length), directory)) return true;
-  const first = isWithin(workspace, main) ? main : (findCheckout(workspace)?.root ?? main);
-  const leadsBack = (path: string): boolean => isWithin(path, main) || isWithin(path, first);
+  if (hasEnvironmentFiles(main + directory.slice(root.length), directory)) return true;
+  const startRoot = isWithin(workspace, main) ? main : (findCheckout(workspace)?.root ?? main);
+  const leadsBack = (path: string): boolean => isWithin(path, main) || isWithin(path, startRoot);
   for (const name in env) {
     const value = env[name] ?? "";
     if (name === "PWD" || name === "OLDPWD" || !value.includes("/")) continue;
-    if (value.includes(main) || value.includes(first)) return true;
-    if (value.match(embeddedPaths([]))?.map(realSpelling).some(leadsBack)) return true;
+    if (value.includes(main) || value.includes(startRoot)) return true;
+    if (value.match(embeddedPathPattern([]))?.map(realSpelling).some(leadsBack)) return true;
   }
   return false;
 }
 
 /**
- * Matches the absolute paths in a value, also in `--require=PATH`, `-IPATH` and `sqlite:///PATH`. A path ends at a space,
- * unless the space is part of one of these `folders`.
+ * Matches the absolute paths in a value, also in `--require=PATH`, `-IPATH` and `sqlite:///PATH`. A path ends at a
+ * space, unless the space is part of one of these `folders`.
  */
-export function embeddedPaths(folders: string[]): RegExp {
+export function embeddedPathPattern(folders: string[]): RegExp {
   const starts = [...folders.map(RegExp.escape), "/(?!/)"].join("|");
   return new RegExp(String.raw`(?<=(?:^|[\s=:,;'"])(?:-[A-Za-z]|/*))(?:${starts})[^\s:,;'"?]*`, "g");
 }
 
-/** The path with its links followed, as in `~/code` for `/Volumes/disk/code`. The system's own folders lead to no checkout. */
+/** Resolves links, such as `~/code` to `/Volumes/disk/code`. Skips the system's folders, which lead to no checkout. */
 export function realSpelling(path: string): string {
   return /^\/(usr|s?bin|etc|dev|proc)\b/.test(path) ? path : (attempt(() => landingPath(path)) ?? path);
 }
@@ -76,8 +76,8 @@ export function direnvFolder(): string {
   return process.env.DIRENV_CONFIG || `${xdgDirectory("XDG_CONFIG_HOME", ".config")}/direnv`;
 }
 
-/** Whether a directory or one of its parents has a file of direnv's or a venv. The parents of `searched` are left out. */
-function hasFiles(directory: string, searched: string): boolean {
+/** Whether a directory or a parent has a direnv file or a venv. Skips `searched` and its parents; "" skips none. */
+function hasEnvironmentFiles(directory: string, searched: string): boolean {
   const mayLoadDotenv = existsSync(direnvFolder());
   for (let folder = directory; !isWithin(searched, folder); folder = dirname(folder)) {
     if (existsSync(`${folder}/.envrc`) || existsSync(`${folder}/.venv`)) return true;

@@ -23,7 +23,7 @@ export interface Inherited extends Layer {
   before: Environment;
   /** Whether loading these files would give the same again. */
   isFrom(files: string[]): boolean;
-  /** Whether it was loaded from this file, and an edit is not why the file lacks trust now. */
+  /** Whether the layer was loaded from this file, and the file is unedited or has had its trust revoked since. */
   hasLoaded?(file: string): boolean;
 }
 
@@ -48,7 +48,7 @@ export interface LoadRequest {
 export interface RunResult {
   isSuccess: boolean;
   output: string;
-  /** Only where asked for, since a project's file may print secrets there. */
+  /** Standard error. Empty unless asked for, since a project's file may print secrets there. */
   errors: string;
 }
 
@@ -58,7 +58,7 @@ export interface LoadResult {
   /** Every path, there or not, that the result depends on. Null keeps it out of the cache. */
   watched: string[] | null;
   problem?: Problem;
-  /** Files that are there only while the user trusts what was loaded. */
+  /** Files that exist only while the user trusts what was loaded, such as the record of `direnv allow`. */
   trust?: string[];
 }
 
@@ -78,7 +78,7 @@ export interface Source {
   program?: string;
   /** The files that apply here, nearest first, as if `skipped` were not there. */
   find(context: DirectoryContext, skipped?: string[]): string[];
-  /** A variable that is set whenever something has been inherited from it. */
+  /** The name of a variable that is set whenever the host has inherited a layer of this source. */
   mark: string;
   inherited(environment: Environment, context: DirectoryContext): Inherited | null | Promise<Inherited | null>;
   /** Why these files will not load, where that shows without running anything. */
@@ -118,12 +118,13 @@ export function layerOf(before: Environment, { PATH, ...variables }: VariableCha
   return { variables, path: pathEntries(PATH).filter((entry) => !earlier.includes(entry)) };
 }
 
+/** The changes that put a layer on an environment, with the layer's folders first on PATH. */
 export function changesToApply(environment: Environment, { variables, path }: Layer): VariableChanges {
   if (path.length === 0) return variables;
   return { ...variables, PATH: [...path, ...pathEntries(pathWithout(environment, path))].join(":") };
 }
 
-/** What has been changed again since stays, and so does what the host has added to PATH. */
+/** The changes that undo a layer. A variable that has changed since is kept, as are the host's additions to PATH. */
 export function changesToRemove(environment: Environment, { variables, path, before }: Inherited): VariableChanges {
   const changes: VariableChanges = path.length > 0 ? { PATH: pathWithout(environment, path) } : {};
   for (const name in variables)
@@ -131,7 +132,7 @@ export function changesToRemove(environment: Environment, { variables, path, bef
   return changes;
 }
 
-/** Base64, in either alphabet, of zlib. */
-export function inflated(text: string): Buffer {
+/** Decodes base64, standard or URL-safe, and decompresses it with zlib. */
+export function inflateBase64(text: string): Buffer {
   return Buffer.from(Bun.inflateSync(Buffer.from(text, "base64"), { windowBits: 15 }));
 }

@@ -14,7 +14,10 @@ import {
   type Source,
 } from "./source.ts";
 
-/** A Python virtual environment. Nothing in it is run: its `activate` script only sets these variables, and a copy's names the original. */
+/**
+ * A Python virtual environment. Its `activate` script is not run: that only sets the variables that `load` sets, and in
+ * a copied venv it still names the original.
+ */
 export const venv: Source = { mark: "VIRTUAL_ENV", find, inherited, load };
 
 function find({ folders, checkout, workspaceCheckout }: DirectoryContext): string[] {
@@ -24,7 +27,7 @@ function find({ folders, checkout, workspaceCheckout }: DirectoryContext): strin
   return folder === undefined ? [] : [`${folder}/.venv`];
 }
 
-/** A venv that is no project's own was chosen by the user, for everywhere. */
+/** The active venv as a layer. Null for one that belongs to no project: the user has chosen it for every directory. */
 function inherited(
   { VIRTUAL_ENV: path, VIRTUAL_ENV_PROMPT }: Environment,
   context: DirectoryContext,
@@ -33,7 +36,7 @@ function inherited(
   const checkout = findCheckout(dirname(path));
   const belongsToProject = isSameRepository(checkout, context.workspaceCheckout) && checkout?.root !== homeDirectory();
   if (!belongsToProject && basename(path) !== ".venv") return null;
-  // A venv with another name is found by its path, when that is brought to this checkout.
+  // A venv with another name is handled by `rebasedPaths`, which turns its path into this checkout's.
   if (basename(path) !== ".venv" && isSameRepository(checkout, context.checkout)) return null;
   const directory = checkout?.root ?? dirname(path);
   const isInItsProject = isSameRepository(checkout, context.checkout)

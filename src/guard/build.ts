@@ -20,7 +20,7 @@ export interface GuardRequest {
   spare?: string[];
 }
 
-/** Fixes a request as real paths, or says why the kernel could not enforce it. */
+/** Resolves a request's paths to real ones. Throws if the kernel could not enforce the guard. */
 export function buildGuard(request: GuardRequest): Guard {
   const own = request.worktreeOf === null ? null : checkoutsFrom(request.worktreeOf);
   const write = [...new Set([...(own ? [own.worktree] : []), ...request.write.map(landingPath)])];
@@ -30,7 +30,7 @@ export function buildGuard(request: GuardRequest): Guard {
   const gitDirectories = (roots: string[]): string[] =>
     roots.flatMap((root) => {
       const checkout = trustedCheckoutAt(root);
-      // Only where the user has named the checkout as such is a `.git` believed that git's side cannot confirm.
+      // A `.git` file that the repository does not point back to is trusted only in the checkout of `--worktree`.
       return checkout && (checkout.pointsBack === "yes" || root === own?.worktree) ? checkout.commonDirectory : [];
     });
   return {
@@ -46,18 +46,18 @@ export function buildGuard(request: GuardRequest): Guard {
 }
 
 /**
- * The whole shared directory: a rebase makes `packed-refs.lock` at its top, and Landlock cannot grant less. But a bare
- * repository may hold its worktrees, and then only git's own folders are granted.
+ * Returns what must be writable in git's common directory. That is usually all of it: a rebase makes `packed-refs.lock`
+ * at its top, and Landlock cannot grant less. If a bare repository holds its worktrees, it is only git's own folders.
  */
 export function writableParts(common: string): string[] {
-  const held = checkoutsOf(common).filter((root) => isWithin(root, common));
-  if (held.length === 0) return [common];
+  const checkoutsInside = checkoutsOf(common).filter((root) => isWithin(root, common));
+  if (checkoutsInside.length === 0) return [common];
   const folders = foldersForWorktrees(common);
   const worktrees = namesIn(`${common}/worktrees`).map((name) => `${common}/worktrees/${name}`);
-  return [...folders, ...worktrees].filter((folder) => !held.some((root) => isWithin(root, folder)));
+  return [...folders, ...worktrees].filter((folder) => !checkoutsInside.some((root) => isWithin(root, folder)));
 }
 
-/** The guard after a relocation, which says with `swap` what becomes of a root. Throws if that cannot be enforced. */
+/** The guard after a relocation. `swap` maps each root to its new path. Throws if the result cannot be enforced. */
 export function rerootedGuard(guard: Guard, swap: (root: string) => string): Guard {
   if ([...guard.write, ...(guard.read ?? [])].every((root) => swap(root) === root)) return guard;
   // A root that stays is not resolved again: from inside the guard, it could have been swapped for a link since.

@@ -14,16 +14,17 @@ interface Manager {
   files?: string[];
 }
 
-/** Package managers' download caches, never their `bin` folders. The kernel grants only what exists, so they are made. */
+/** Returns package managers' caches, never their `bin`. Makes missing ones, as the kernel grants only what exists. */
 export function packageCaches(): string[] {
   return managers().flatMap(({ program, folders, files = [] }) => {
     const paths = [...folders, ...files];
-    if (paths.some((path) => stat(path) === null) && findProgram(program, process.env.PATH)) make(folders, files);
+    if (paths.some((path) => stat(path) === null) && findProgram(program, process.env.PATH))
+      createPaths(folders, files);
     return paths.filter((path) => stat(path) !== null);
   });
 }
 
-/** A fenced program cannot add a folder to the home, so those that tools make when they first run are made beforehand. */
+/** Makes the folders that tools add to the home when they first run, since a fenced program cannot add one there. */
 export function makeToolFolders(project: string): void {
   packageCaches();
   const uses = (...names: string[]): boolean => names.some((name) => stat(`${project}/${name}`) !== null);
@@ -33,21 +34,21 @@ export function makeToolFolders(project: string): void {
     ...(uses("pom.xml") ? [".m2"] : []),
   ];
   const missing = names.map((name) => `${homeDirectory()}/${name}`).filter((path) => stat(path) === null);
-  make(missing, []);
+  createPaths(missing, []);
 }
 
 function managers(): Manager[] {
   const home = homeDirectory();
-  const named = (...names: string[]): string | undefined =>
+  const pathInEnv = (...names: string[]): string | undefined =>
     names.map((name) => process.env[name]).find((value) => value?.startsWith("/"));
   const xdgCache = xdgDirectory("XDG_CACHE_HOME", ".cache");
   const cache = isLinux ? xdgCache : `${home}/Library/Caches`;
-  const pnpm = named("PNPM_HOME") ?? `${xdgDirectory("XDG_DATA_HOME", isLinux ? ".local/share" : "Library")}/pnpm`;
-  const cargo = named("CARGO_HOME") ?? `${home}/.cargo`;
-  const go = named("GOPATH")?.split(":")[0] ?? `${home}/go`;
-  const pnpmSetting = (key: string): string | undefined => named(`pnpm_config_${key}`, `npm_config_${key}`);
+  const pnpm = pathInEnv("PNPM_HOME") ?? `${xdgDirectory("XDG_DATA_HOME", isLinux ? ".local/share" : "Library")}/pnpm`;
+  const cargo = pathInEnv("CARGO_HOME") ?? `${home}/.cargo`;
+  const go = pathInEnv("GOPATH")?.split(":")[0] ?? `${home}/go`;
+  const pnpmSetting = (key: string): string | undefined => pathInEnv(`pnpm_config_${key}`, `npm_config_${key}`);
   return [
-    { program: "npm", folders: [named("npm_config_cache", "NPM_CONFIG_CACHE") ?? `${home}/.npm`] },
+    { program: "npm", folders: [pathInEnv("npm_config_cache", "NPM_CONFIG_CACHE") ?? `${home}/.npm`] },
     {
       program: "pnpm",
       folders: [pnpmSetting("store_dir") ?? `${pnpm}/store`, pnpmSetting("cache_dir") ?? `${cache}/pnpm`],
@@ -55,16 +56,16 @@ function managers(): Manager[] {
     {
       program: "yarn",
       folders: [
-        named("YARN_CACHE_FOLDER") ?? `${cache}/${isLinux ? "yarn" : "Yarn"}`,
-        named("YARN_GLOBAL_FOLDER") ?? `${home}/.yarn/berry`,
+        pathInEnv("YARN_CACHE_FOLDER") ?? `${cache}/${isLinux ? "yarn" : "Yarn"}`,
+        pathInEnv("YARN_GLOBAL_FOLDER") ?? `${home}/.yarn/berry`,
       ],
     },
     {
       program: "bun",
-      folders: [named("BUN_INSTALL_CACHE_DIR") ?? `${named("BUN_INSTALL") ?? `${home}/.bun`}/install/cache`],
+      folders: [pathInEnv("BUN_INSTALL_CACHE_DIR") ?? `${pathInEnv("BUN_INSTALL") ?? `${home}/.bun`}/install/cache`],
     },
-    { program: "python3", folders: [named("PIP_CACHE_DIR") ?? `${cache}/pip`] },
-    { program: "uv", folders: [named("UV_CACHE_DIR") ?? `${xdgCache}/uv`] },
+    { program: "python3", folders: [pathInEnv("PIP_CACHE_DIR") ?? `${cache}/pip`] },
+    { program: "uv", folders: [pathInEnv("UV_CACHE_DIR") ?? `${xdgCache}/uv`] },
     {
       program: "cargo",
       folders: [`${cargo}/registry`, `${cargo}/git`],
@@ -72,13 +73,17 @@ function managers(): Manager[] {
     },
     {
       program: "go",
-      folders: [named("GOMODCACHE") ?? `${go}/pkg/mod`, `${go}/pkg/sumdb`, named("GOCACHE") ?? `${cache}/go-build`],
+      folders: [
+        pathInEnv("GOMODCACHE") ?? `${go}/pkg/mod`,
+        `${go}/pkg/sumdb`,
+        pathInEnv("GOCACHE") ?? `${cache}/go-build`,
+      ],
     },
   ];
 }
 
-/** A host's sandbox may deny this, and would then not let the command write there either. */
-function make(folders: string[], files: string[]): void {
+/** A failure is ignored: a host's sandbox that denies this would not let the command write there either. */
+function createPaths(folders: string[], files: string[]): void {
   attempt(() => {
     folders.forEach(makeDirectory);
     for (const file of files) appendFileSync(file, "");

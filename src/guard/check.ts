@@ -9,7 +9,7 @@ import { landingPath } from "../system/landing.ts";
 import { isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 import { closedCheckout, guardInForce } from "./fence.ts";
-import { matchingPath, nameOfGuard, refuseGitInOthers, refuseWritesToOthers } from "./fence-check.ts";
+import { nameOfGuard, refuseGitInOthers, refuseWritesToOthers, suggestOwnPath } from "./fence-check.ts";
 import { fenceBounds, policyFor } from "./policy.ts";
 
 // Checks paths and commands against a guard or fence in cdsh itself, for file tools and for clearer refusals.
@@ -33,10 +33,12 @@ export function checkAccess(session: Session, access: Access, path: string): voi
 function refusal(guard: Guard, access: Access, path: string): CdshError {
   const cause = `the ${nameOfGuard(guard)} does not allow ${access === "read" ? "reading" : "writing"} ${printable(path)}.`;
   const checkout = closedCheckout({ closed: guard.otherCheckouts, write: [] }, path);
-  return new CdshError(`${cause}\n${checkout ? matchingPath(guard, checkout, path) : describeAllowed(guard, access)}`);
+  return new CdshError(
+    `${cause}\n${checkout ? suggestOwnPath(guard, checkout, path) : describeAllowed(guard, access)}`,
+  );
 }
 
-/** How programs report the kernel's refusal, which only their output shows. A link or a rename that Landlock denies gives EXDEV. */
+/** How programs report the kernel's refusal in their output. A link or a rename that Landlock denies gives EXDEV. */
 const REFUSAL =
   /permission denied|operation not permitted|cross-device link|no new privileges|\b(EACCES|EPERM|EXDEV)\b/i;
 
@@ -65,7 +67,7 @@ export function checkCommand(
 
 const PATH_COUNT_LIMIT = 50;
 
-/** The kernel says only "Permission denied", and cdsh is gone by then. So a write that the text shows is explained first. */
+/** Explains beforehand a write that will be denied. The kernel says only "Permission denied", when cdsh is gone. */
 export function foreseenDenial(session: Session, effects: Effect[]): string | null {
   const writes = effectsOfKind(effects, "write", "delete").filter(({ hidesErrors }) => !hidesErrors);
   try {

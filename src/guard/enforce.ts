@@ -25,7 +25,7 @@ export function backEndFault(): string | null {
   return isLinux ? landlockFault() : seatbeltFault();
 }
 
-/** What the kernel can do for the fence here. `limit` is for whoever switches it on. */
+/** How far the kernel can enforce the fence here. `limit` tells the user who switches it on what is not covered. */
 export function fenceSupport(): { level: "whole" | "no-renames" | "none"; limit: string | null } {
   const byText = "it stops only file tools, and what a command's text shows";
   if (!isLinux) {
@@ -39,7 +39,10 @@ export function fenceSupport(): { level: "whole" | "no-renames" | "none"; limit:
   return { level: "no-renames", limit };
 }
 
-/** A command whose text shows all that it writes has been checked already. It runs without the kernel's rules where those would hinder it. */
+/**
+ * Whether a command runs under the kernel's rules for the fence. One whose text shows all that it writes has been
+ * checked already, so it is spared those rules where they would hinder it.
+ */
 function fenceNeedsKernel(fence: Guard, effects: Effect[] | undefined): boolean {
   const { level } = fenceSupport();
   if (level === "none" || fence.otherCheckouts.length === 0) return false;
@@ -53,7 +56,7 @@ export interface Confinement {
   variables: Variables;
 }
 
-/** Holds all that this process starts from now on to the guard. `hostFiles` are what a host's wrapper must reach. */
+/** Enforces the guard on all that this process starts from now on. `hostFiles` are those that a host's wrapper uses. */
 export function confine(
   session: Session,
   guard: Guard,

@@ -19,21 +19,23 @@ export function nameOfGuard({ isFence }: Guard): string {
 }
 
 /** The sentence that gives, for a path in another checkout, the same path in the session's worktree. */
-export function matchingPath({ worktree }: Guard, checkout: string, path: string): string {
+export function suggestOwnPath({ worktree }: Guard, checkout: string, path: string): string {
   return `That is another checkout. In this session's worktree it is ${printable(worktree + path.slice(checkout.length))}`;
 }
 
 export function refuseWritesToOthers(fence: Guard, bounds: FenceBounds, effects: Effect[]): void {
   for (const effect of effectsOfKind(effects, "write", "delete")) {
     if (effect.kind === "write" && effect.how === "make" && isDirectory(effect.path)) continue;
-    const path = reachedBy(effect);
+    const path = affectedPath(effect);
     const checkout = closedCheckout(bounds, path);
-    const held = effect.kind === "delete" && bounds.closed.find((root) => isWithin(root, path));
-    if (held)
-      throw new CdshError(`the fence does not allow removing another checkout, ${printable(held)}.\n${wayOut(bounds)}`);
+    const removedCheckout = effect.kind === "delete" && bounds.closed.find((root) => isWithin(root, path));
+    if (removedCheckout)
+      throw new CdshError(
+        `the fence does not allow removing another checkout, ${printable(removedCheckout)}.\n${wayOut(bounds)}`,
+      );
     if (checkout)
       throw new CdshError(
-        `the fence does not allow writing ${printable(path)}.\n${matchingPath(fence, checkout, path)}`,
+        `the fence does not allow writing ${printable(path)}.\n${suggestOwnPath(fence, checkout, path)}`,
       );
   }
 }
@@ -42,11 +44,11 @@ function wayOut({ closed: [main = "/"] }: FenceBounds): string {
   return `If that is meant, first run \`cd ${suggestedWord(main)}\` on its own.`;
 }
 
-/** Removing or replacing a link leaves what it leads to alone. */
-function reachedBy(action: FileAction): string {
+/** The real path that an action changes. Removing or replacing a link leaves the link's target alone. */
+function affectedPath(action: FileAction): string {
   const { path } = action;
-  const isOfEntry = action.kind === "delete" || action.how === "replace";
-  return isOfEntry ? resolve(landingPath(dirname(path)), basename(path)) : landingPath(path);
+  const actsOnLinkItself = action.kind === "delete" || action.how === "replace";
+  return actsOnLinkItself ? resolve(landingPath(dirname(path)), basename(path)) : landingPath(path);
 }
 
 /** The first folder above a closed checkout in which the text makes or removes an entry. */
@@ -55,11 +57,11 @@ export function restrictedParent(bounds: FenceBounds, effects: Effect[]): string
   const above = actions.length > 0 ? foldersAboveClosed(bounds) : [];
   return actions
     .filter((each) => each.kind === "delete" || each.how === "replace" || stat(each.path) === null)
-    .map((each) => existingParent(reachedBy(each)))
+    .map((each) => existingParent(affectedPath(each)))
     .find((folder) => above.includes(folder));
 }
 
-/** Refuses git in another checkout. The kernel cannot: every checkout's HEAD and index lie in the git directory that they share. */
+/** Refuses git in another checkout. The kernel cannot, as every HEAD and index lies in the shared git directory. */
 export function refuseGitInOthers(guard: Guard, command: Command | null, effects: Effect[]): void {
   const { worktree, otherCheckouts, isFence } = guard;
   if (worktree === null) return;

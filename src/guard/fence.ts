@@ -11,7 +11,8 @@ import { landingPath } from "../system/landing.ts";
 import { isWithin } from "../system/paths.ts";
 import { writableParts } from "./build.ts";
 
-// The fence stops a session in a linked worktree from writing the repository's other checkouts.
+// The fence stops a session in a linked worktree from writing the repository's other checkouts. Those are
+// called closed. Unlike a guard, which lists what is allowed, the fence leaves everything else writable.
 
 /** The linked worktree that the session is fenced in, if any. A guard takes the fence's place. */
 export function fencedWorktree(session: Session, config: Config): string | null {
@@ -23,13 +24,13 @@ export function guardInForce(session: Session, config: Config): Guard | null {
   return fenceOf(session, config) ?? readGuard(session.id);
 }
 
-/** The fence, in the shape of a guard: `otherCheckouts` are closed, and the other lists name what stays open inside those. */
+/** The fence as a guard: `otherCheckouts` are closed, and the other lists name what stays writable inside those. */
 export function fenceOf(session: Session, config: Config): Guard | null {
   const worktrees = worktreesAround(session, config);
   const write = worktrees.map(({ root }) => root);
   if (write[0] === undefined) return null;
   const repositories = [...new Set(worktrees.map(({ commonDirectory }) => commonDirectory))];
-  // Git's side does not name the main checkout of a separate git directory.
+  // A repository made with `--separate-git-dir` does not list its main checkout.
   const unlisted = checkoutsAround(session.record.workspace)
     .filter(({ commonDirectory }) => repositories.includes(commonDirectory))
     .map(({ root }) => root);
@@ -48,7 +49,10 @@ export function fenceOf(session: Session, config: Config): Guard | null {
   };
 }
 
-/** Innermost first, one for each repository. A submodule or a nested repository lies in its worktree's fence. */
+/**
+ * The linked worktrees that fence the session in: innermost first, one for each repository. A session in a submodule or
+ * a nested repository is fenced in the worktree around that.
+ */
 function worktreesAround({ id, record }: Session, config: Config): Checkout[] {
   if (!config.fence || faultOf(record, config) !== null) return [];
   const linked = checkoutsAround(sessionPosition(record, config).directory)

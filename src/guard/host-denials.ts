@@ -5,12 +5,12 @@ import { pathBelow } from "../system/paths.ts";
 import { livePid, processTable } from "../system/processes.ts";
 import type { Access } from "./check.ts";
 
-// A host's rule names a path in its project, and so misses the same file in another checkout. A host only supplies its
-// rules, and they are extended to every checkout here.
+// Extends a host's own deny rules, such as one against reading `.env`, to every checkout. Such a rule names a path in
+// the host's project, and so misses the same file in another checkout.
 
 export type PathTest = (path: string) => boolean;
 
-/** What the host applies a rule to. `command` is one that names the path, and `program` any, through a sandbox. */
+/** What the host applies a rule to. `command`: a command that names the path. `program`: any program, by a sandbox. */
 export type Enforcement = "file-tool" | "content-search" | "command" | "program";
 
 export interface Denial {
@@ -36,7 +36,7 @@ export async function extendedDenials(read: DenialReader, project: string, words
   if (own === null) return [];
   const denialsAt = async (root: string): Promise<Denial[]> => {
     const denials = await read(resolve(root, `./${pathBelow(project, own.root)}`), words);
-    // A rule against all of another checkout is there to hold the host to its own.
+    // A rule that denies all of another checkout only serves to keep the host in its own, and is not extended.
     return root === own.root ? denials : denials.filter(({ matches }) => !matches(`${root}/any name`));
   };
   const extend = async (root: string): Promise<Denial[]> =>
@@ -53,7 +53,7 @@ export async function extendedDenials(read: DenialReader, project: string, words
   return (await Promise.all([...roots].map(extend))).flat();
 }
 
-/** Tests whether a session's host denies reading a path, or the same path in another checkout. */
+/** Returns a test of whether a session's host denies reading a path, or the same path in another checkout. */
 export async function deniedToRead({ record }: Session): Promise<PathTest> {
   const read = DENIAL_READERS[record.host ?? ""];
   if (read === undefined) return () => false;
@@ -64,8 +64,8 @@ export async function deniedToRead({ record }: Session): Promise<PathTest> {
 }
 
 /**
- * Tests whether any host's sandbox denies reading a path in this checkout. Nothing could keep a program from a copy in a
- * worktree, which any of the hosts may enter.
+ * Returns a test of whether any host's sandbox denies reading a path in this checkout. Every host counts, since any may
+ * enter a worktree, where nothing could keep a program from reading a copy of the file.
  */
 export async function deniedToPrograms(root: string): Promise<PathTest> {
   const all = await Promise.all(Object.values(DENIAL_READERS).map((read) => read(root, [])));
@@ -73,6 +73,6 @@ export async function deniedToPrograms(root: string): Promise<PathTest> {
   return (path) => denials.some(({ matches }) => matches(path));
 }
 
-export function commandLineOf(host: number | null): string[] {
-  return host === null ? [] : processTable.argumentsOf(host);
+export function commandLineOf(hostPid: number | null): string[] {
+  return hostPid === null ? [] : processTable.argumentsOf(hostPid);
 }

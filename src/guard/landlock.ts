@@ -55,15 +55,15 @@ export function landlockFault(): string | null {
 /** Confines this thread, and so the program that it becomes. */
 export function restrictWithLandlock(policy: Policy): void {
   // ABI 1 has 13 rights, and each of the next two adds one.
-  const known = (1 << (12 + Math.min(landlockAbi(), GUARD_ABI))) - 1;
-  const handled = known & ~(policy.read ? 0 : READS) & ~(policy.closed ? MAKE_DEVICES : 0);
-  const ruleset = Number(libc.syscall(CREATE_RULESET, fill(handled), 8, 0, 0));
+  const supportedRights = (1 << (12 + Math.min(landlockAbi(), GUARD_ABI))) - 1;
+  const handled = supportedRights & ~(policy.read ? 0 : READS) & ~(policy.closed ? MAKE_DEVICES : 0);
+  const ruleset = Number(libc.syscall(CREATE_RULESET, writeStruct(handled), 8, 0, 0));
   if (ruleset < 0) throw failure();
   const allow = (paths: string[], rights: number): void => {
     for (const path of paths) allowPath(ruleset, path, rights & handled);
   };
   allow(policy.write, ~MAKE_DEVICES);
-  if (policy.closed) allow(entriesBeside({ ...policy, closed: policy.closed }), ~0);
+  if (policy.closed) allow(entriesOutsideClosed({ ...policy, closed: policy.closed }), ~0);
   allow(policy.devices, READS | WRITE_FILE | TRUNCATE);
   allow(policy.read ?? [], READS);
   // `> /dev/stdout` opens the caller's file again. For a pipe there is no rule to add, and none is needed.
@@ -74,8 +74,8 @@ export function restrictWithLandlock(policy: Policy): void {
   libc.close(ruleset);
 }
 
-/** Everything that exists outside the closed checkouts. */
-function entriesBeside(bounds: FenceBounds): string[] {
+/** The files and folders that together cover all that exists outside the fence's closed checkouts. */
+function entriesOutsideClosed(bounds: FenceBounds): string[] {
   const above = foldersAboveClosed(bounds);
   const skipped = new Set([...above, ...bounds.closed]);
   const entries = above.flatMap((folder) => namesIn(folder).map((name) => `${folder === "/" ? "" : folder}/${name}`));
@@ -87,7 +87,7 @@ function allowPath(ruleset: number, path: string, rights: number): void {
   const name = cString(path);
   if (name.length > block.length - PATH_OFFSET) return;
   block.set(name, PATH_OFFSET);
-  const how = fill(O_PATH | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS);
+  const how = writeStruct(O_PATH | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS);
   const descriptor = Number(libc.syscall(OPENAT2, AT_FDCWD, address + PATH_OFFSET, how, 24));
   if (descriptor < 0) return;
   if (!addRule(ruleset, descriptor, rights) && errno() === EINVAL) addRule(ruleset, descriptor, rights & FILE_RIGHTS);
@@ -95,11 +95,11 @@ function allowPath(ruleset: number, path: string, rights: number): void {
 }
 
 function addRule(ruleset: number, descriptor: number, rights: number): boolean {
-  return libc.syscall(ADD_RULE, ruleset, RULE_PATH_BENEATH, fill(rights, descriptor), 0) === 0;
+  return libc.syscall(ADD_RULE, ruleset, RULE_PATH_BENEATH, writeStruct(rights, descriptor), 0) === 0;
 }
 
 /** Lays out 64-bit fields, and returns their address. */
-function fill(...values: number[]): number {
+function writeStruct(...values: number[]): number {
   block.fill(0, 0, PATH_OFFSET);
   for (let index = 0; index < values.length; index++) block.writeUInt32LE(values[index] ?? 0, 8 * index);
   return address;

@@ -18,13 +18,13 @@ export interface Policy {
   devices: string[];
   /** Readable besides the above. Null leaves everything readable. */
   read: string[] | null;
-  /** Folders of ours among `write`, to be made before the guard closes. */
+  /** cdsh's own folders among `write`, which must be made before the guard takes effect. */
   ownFolders: string[];
-  /** Set when the usual temporary directory is not writable. */
+  /** The TMPDIR to give the command. Null when the usual one is writable. */
   temporary: string | null;
 }
 
-const SYSTEM = isLinux
+const SYSTEM_FOLDERS = isLinux
   ? ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/proc", "/sys", "/run", "/nix", "/snap"]
   : [
       "/usr",
@@ -50,8 +50,10 @@ export function fenceBounds({ write, gitWrite, spare = [], otherCheckouts }: Gua
 
 function fencePolicy(session: Session, fence: Guard): Policy {
   const bounds = fenceBounds(fence);
-  const usual = realPath(process.env.TMPDIR || "/tmp") ?? "/";
-  const isUsable = closedCheckout(bounds, usual) === null && !(isLinux && foldersAboveClosed(bounds).includes(usual));
+  const usualTemporary = realPath(process.env.TMPDIR || "/tmp") ?? "/";
+  const isUsable =
+    closedCheckout(bounds, usualTemporary) === null &&
+    !(isLinux && foldersAboveClosed(bounds).includes(usualTemporary));
   const temporary = isUsable ? null : landingPath(temporaryFolder(sessionFolder(session.id)));
   const ownFolders = temporary ? [temporary] : [];
   return { ...bounds, write: [...bounds.write, ...ownFolders], devices: [], read: null, ownFolders, temporary };
@@ -66,8 +68,8 @@ export function policyFor(session: Session, guard: Guard): Policy {
   const holdsNothingGuarded = (path: string): boolean =>
     !isWithin(path, state) && !guarded.some((root) => isWithin(root, path));
 
-  const usual = realPath(process.env.TMPDIR || "/tmp");
-  const shared = [...new Set([realPath("/tmp"), usual, realPath("/dev/shm")])]
+  const usualTemporary = realPath(process.env.TMPDIR || "/tmp");
+  const shared = [...new Set([realPath("/tmp"), usualTemporary, realPath("/dev/shm")])]
     .filter((path) => path !== null)
     .filter(isUnguarded);
   const ownTemporary = inState(temporaryFolder(sessionFolder(session.id)));
@@ -81,9 +83,9 @@ export function policyFor(session: Session, guard: Guard): Policy {
       ...ownFolders,
     ],
     devices: isUnguarded("/dev") ? ["/dev"] : BASIC_DEVICES,
-    read: guard.read && [...guard.read, ...guard.gitRead, ...SYSTEM, ...neededToRun(session)],
+    read: guard.read && [...guard.read, ...guard.gitRead, ...SYSTEM_FOLDERS, ...neededToRun(session)],
     ownFolders,
-    temporary: usual !== null && shared.includes(usual) ? null : ownTemporary,
+    temporary: usualTemporary !== null && shared.includes(usualTemporary) ? null : ownTemporary,
   };
 }
 

@@ -7,15 +7,15 @@ import type { Policy } from "./policy.ts";
 
 const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 
-const ALLOWING = ["(version 1)", "(allow default)"];
-const DENYING_WRITES = [...ALLOWING, "(deny file-write*)"];
+const ALLOW_ALL = ["(version 1)", "(allow default)"];
+const DENY_WRITES = [...ALLOW_ALL, "(deny file-write*)"];
 /** bash 3.2 puts here-documents there, whatever TMPDIR says. */
 const HERE_DOCUMENTS = '(regex #"^/private/(var/)?tmp/sh-thd[^/]*$")';
 
-/** Why Seatbelt cannot enforce a guard here, or null. Only trying tells whether this process is in a sandbox already. */
+/** Why Seatbelt cannot enforce a guard here, or null. Only trying tells whether this process is sandboxed already. */
 export function seatbeltFault(program: string = SANDBOX_EXEC): string | null {
   if (!isExecutable(program)) return `${program} is missing. Use a macOS that has it`;
-  const { success, stderr } = spawnSync([program, "-p", DENYING_WRITES.join("\n"), "/usr/bin/true"], { cwd: "/" });
+  const { success, stderr } = spawnSync([program, "-p", DENY_WRITES.join("\n"), "/usr/bin/true"], { cwd: "/" });
   if (success) return null;
   const said = printable(stderr.toString().trim());
   return `macOS cannot put one sandbox inside another (${said}). Switch off the agent's own sandbox`;
@@ -32,7 +32,7 @@ export function seatbeltPrefix(policy: Policy): string[] {
     ?.concat(policy.write)
     .sort((a, b) => a.length - b.length)
     .map((path) => `(${policy.closed?.includes(path) ? "deny" : "allow"} file-write* ${filters([path])})`);
-  const profile = fenceRules ? [...ALLOWING, ...fenceRules] : [...DENYING_WRITES, `(allow file-write* ${writable})`];
+  const profile = fenceRules ? [...ALLOW_ALL, ...fenceRules] : [...DENY_WRITES, `(allow file-write* ${writable})`];
   if (policy.read) {
     // Only contents are denied, so `realpath` can still look at each ancestor. The loader reads the root itself.
     profile.push("(deny file-read-data)", `(allow file-read-data (literal "/") ${writable} ${filters(policy.read)})`);

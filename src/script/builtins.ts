@@ -4,7 +4,7 @@ import type { Argument } from "./words.ts";
 
 // The shell's builtins that write no file. Some of them limit how much of a script's effects can be proven (proof.ts).
 
-const READS_INTO = ["getopts", "mapfile", "read", "readarray"];
+const READ_INTO_VARIABLES = ["getopts", "mapfile", "read", "readarray"];
 const WITHOUT_EFFECT = ["break", "continue", "return", "ulimit", "umask"];
 /** Builtins that change what later words mean. */
 const REDEFINE = ["alias", "hash", "setopt", "unalias"];
@@ -15,7 +15,7 @@ const PLAIN_OPTION = /^([-+][eEuxv]*o?|errexit|nounset|pipefail|xtrace)$/;
 export function runBuiltin(name: string, args: Argument[], shell: ShellState): Proof | null {
   if (REDEFINE.includes(name)) return "none";
   if (WITHOUT_EFFECT.includes(name)) return "exact";
-  if (READS_INTO.includes(name)) {
+  if (READ_INTO_VARIABLES.includes(name)) {
     for (const variable of args) shell.set(variable ?? "", null);
     return name === "read" ? "exact" : "none";
   }

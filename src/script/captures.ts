@@ -10,11 +10,14 @@ interface Pipeline {
   scope: ExpansionScope;
 }
 
-/** The pipelines whose output a script has lately taken. Their words are expanded only if a program's rule asks. */
+/**
+ * The recent pipelines whose output the script has captured, by `$(…)` or a pipe. They show where unknown arguments
+ * may come from, as in `kill $(pgrep vite)`. Their words are expanded only if a program's rule asks.
+ */
 export class Captures {
   private recent: Pipeline[] = [];
 
-  /** Goes through a command that the earlier ones of its pipeline feed. */
+  /** Calls `walk` for one command of a pipeline, with the commands before it counted as captured. */
   whileFeeding(feeding: Pipeline, walk: () => void): void {
     this.add(feeding);
     walk();
@@ -28,6 +31,7 @@ export class Captures {
     this.add({ commands, count: commands.length, scope });
   }
 
+  /** Returns the pipelines, each a list of commands and each command a list of words, and forgets them. */
   take(): Argument[][][] {
     return this.recent
       .splice(0)

@@ -3,14 +3,17 @@ import type { OwnAction } from "./effects.ts";
 import { type Invocation, Options } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 
-// cdsh's own commands, inside an agent's command.
+// Works out what a call of `cdsh` itself does, where it appears inside an agent's command.
 
-const LOOKS = ["pwd", "status", "history", "resolve", "context", "changes"];
+const READ_ONLY_VERBS = ["pwd", "status", "history", "resolve", "context", "changes"];
+/** After `cdsh worktree`, any other word names a worktree to enter. */
 const WORKTREE_VERBS = ["list", "diff", "land", "remove"];
-const VALUED = "--session --from --into --check -m --message --path --forget --write --read --workdir --env --host";
+const VALUED_OPTIONS =
+  "--session --from --into --check -m --message --path --forget --write --read --workdir --env --host";
+/** The options that `OwnAction.flags` reports. A short form comes before its long one. */
 const FLAGS = ["--all", "--ended", "-f --force", "--keep", "--merged", "--since", "--squash", "-y --yes"];
 
-const ACTIONS: Record<string, OwnAction["action"]> = {
+const SUBCOMMAND_ACTIONS: Record<string, OwnAction["action"]> = {
   "guard clear": "clear-guard",
   "guard set": "set-guard",
   "session alias": "open-session",
@@ -22,57 +25,64 @@ const ACTIONS: Record<string, OwnAction["action"]> = {
 };
 
 export interface CdshRun {
-  /** Set when the command moves a session: its name, such as `cdsh cd`. */
+  /** If the command changes a session's directory, the command's name, such as `cdsh cd`. Otherwise null. */
   move: string | null;
-  /** The session that it names. Undefined for the caller's own. */
+  /** The session that it names. Undefined for the caller's own, and null if the text does not show which. */
   session?: string | null;
   action: OwnAction | null;
   writesFiles: boolean;
   /** Whether the command starts a program in the shell's directory. */
-  runsHere: boolean;
+  usesDirectory: boolean;
 }
 
-export function ownCommand({ args, variable }: Invocation): CdshRun {
-  const options = new Options(args, VALUED);
+export function cdshRun({ args, variable }: Invocation): CdshRun {
+  const options = new Options(args, VALUED_OPTIONS);
   const [verb, operand, branch] = options.operands;
   const entersWorktree = verb === "worktree" && !WORKTREE_VERBS.includes(operand ?? "");
-  // With no branch named, the worktree that goes is the session's own.
+  // With no branch named, `land` removes the session's own worktree, which moves the session out of it.
   const leavesWorktree = verb === "worktree" && operand === "land" && branch === undefined && !options.has("--keep");
-  const isIdle = options.has("-h --help --dry-run");
-  const isMove = operand !== undefined && !isIdle && (verb === "cd" || entersWorktree || leavesWorktree);
-  const looks = LOOKS.includes(verb ?? "") || (verb === "worktree" && (operand === "list" || operand === "diff"));
-  const writesFiles = verb !== "cd" && !looks;
+  const isHelpOrDryRun = options.has("-h --help --dry-run");
+  const isMove = operand !== undefined && !isHelpOrDryRun && (verb === "cd" || entersWorktree || leavesWorktree);
+  const isReadOnly =
+    READ_ONLY_VERBS.includes(verb ?? "") || (verb === "worktree" && (operand === "list" || operand === "diff"));
+  const writesFiles = verb !== "cd" && !isReadOnly;
   const session = textOf(options.has("--session") ? options.value("--session") : variable("CDSH_SESSION"));
-  const found = isIdle ? null : actionOf(options, isMove, session !== undefined);
-  const flags = FLAGS.filter((names) => options.has(names)).map((names) => names.replace(/^-. /, ""));
+  const parsed = isHelpOrDryRun ? null : actionOf(options, isMove, session !== undefined);
+  const longFlags = FLAGS.filter((names) => options.has(names)).map((names) => names.replace(/^-. /, ""));
   return {
     move: isMove ? `cdsh ${verb}${leavesWorktree ? " land" : ""}` : null,
     session,
-    action: found && {
+    action: parsed && {
       kind: "cdsh",
-      action: found[0],
+      action: parsed.action,
       session,
-      operands: found[1].map((word) => textOf(word) ?? null),
-      flags,
+      operands: parsed.operands.map((word) => textOf(word) ?? null),
+      flags: longFlags,
     },
     writesFiles,
-    runsHere: writesFiles && verb !== "worktree",
+    usesDirectory: writesFiles && verb !== "worktree",
   };
 }
 
-function actionOf(options: Options, isMove: boolean, namesSession: boolean): [OwnAction["action"], Argument[]] | null {
+/** What the command changes, and on what. A move or a run of a program counts only if it names a session. */
+function actionOf(
+  options: Options,
+  isMove: boolean,
+  namesSession: boolean,
+): { action: OwnAction["action"]; operands: Argument[] } | null {
   const [verb, ...rest] = options.operands;
-  const grouped = ACTIONS[`${verb} ${rest[0]}`];
-  if (grouped) return [grouped, rest[0] === "open" ? [] : rest.slice(1)];
-  if (verb === "undo") return ["undo", rest];
+  const action = SUBCOMMAND_ACTIONS[`${verb} ${rest[0]}`];
+  if (action) return { action, operands: rest[0] === "open" ? [] : rest.slice(1) };
+  if (verb === "undo") return { action: "undo", operands: rest };
   if (verb === "changes" && options.has("--forget"))
-    return ["forget", options.values("--forget").map((path) => path ?? null)];
-  if (verb === "ps" && options.has("--stop")) return ["stop-processes", []];
+    return { action: "forget", operands: options.values("--forget").map((path) => path ?? null) };
+  if (verb === "ps" && options.has("--stop")) return { action: "stop-processes", operands: [] };
   if (!namesSession) return null;
-  if (isMove || verb === "relocate") return ["move-session", rest];
-  return options.has("-c") || verb === "exec" || verb === "run" ? ["run", []] : null;
+  if (isMove || verb === "relocate") return { action: "move-session", operands: rest };
+  return options.has("-c") || verb === "exec" || verb === "run" ? { action: "run", operands: [] } : null;
 }
 
+/** Decodes a word's bytes. Null (not known) and undefined (not given) pass through. */
 function textOf(word: Argument | undefined): string | null | undefined {
   return word && toText(word);
 }

@@ -4,7 +4,7 @@ import type { Argument } from "./words.ts";
 
 // The files that PowerShell's own commands name.
 
-const OF_PATHS = /^-(path|literalpath|filepath)$/i;
+const PATH_OPTIONS = /^-(path|literalpath|filepath)$/i;
 const SWITCHES = /^-(force|recurse|append|nonewline|noclobber|passthru|verbose)$/i;
 /** With one of these options, `Remove-Item` deletes only a part, or nothing. */
 const FILTERS = /^-(fi(?!lep)|inc|ex|wh)/i;
@@ -25,10 +25,14 @@ export function cmdletActions(run: Invocation): Action[] | null {
   const name = run.name.toLowerCase();
   if (!Object.hasOwn(CMDLETS, name)) return null;
   const { args } = run;
-  const after = (option: RegExp): Argument[] => args.filter((_, at) => option.test(args[at - 1] ?? ""));
+  const valuesOf = (option: RegExp): Argument[] => args.filter((_, at) => option.test(args[at - 1] ?? ""));
   const isValue = (at: number): boolean => args[at - 1]?.startsWith("-") === true && !SWITCHES.test(args[at - 1] ?? "");
   const positional = args.filter((word, at) => !word?.startsWith("-") && !isValue(at));
-  const [first, second] = [...after(OF_PATHS), ...positional];
-  const listed = (word: Argument | undefined): Argument[] => (word === undefined ? [] : (word?.split(",") ?? [null]));
-  return [...(CMDLETS[name]?.(run, listed(first), listed(after(/^-destination$/i)[0] ?? second)) ?? []), UNKNOWN];
+  const [first, second] = [...valuesOf(PATH_OPTIONS), ...positional];
+  const splitAtCommas = (word: Argument | undefined): Argument[] =>
+    word === undefined ? [] : (word?.split(",") ?? [null]);
+  return [
+    ...(CMDLETS[name]?.(run, splitAtCommas(first), splitAtCommas(valuesOf(/^-destination$/i)[0] ?? second)) ?? []),
+    UNKNOWN,
+  ];
 }

@@ -2,12 +2,12 @@ import type { ByteString } from "../system/text.ts";
 import type { Effect } from "./effects.ts";
 import type { Script } from "./parser.ts";
 
-/** A command, read once. Rules ask its effects, its script or tokens.ts, and never search the text themselves. */
+/** An agent's command, parsed once. Callers use its effects, its script or tokens.ts, and never search the text. */
 export interface Command {
   text: ByteString;
-  /** Null when the parser does not understand the text. A text that only looks is not parsed, and has no commands here. */
+  /** Null when the parser does not understand the text. A lone read-only program is not parsed, so it lists nothing. */
   script: Script | null;
-  /** The path of a `cd` that opens it, for a text that is not bash. */
+  /** For a text that is not bash, the target of a `cd` that is its first statement. */
   openingCd?: string | null;
   /** Whether it may leave something running in the background. */
   leavesJob: boolean;

@@ -5,32 +5,32 @@ import { type Effect, LOOKERS } from "./effects.ts";
 
 export type { Command };
 
-/** Parsing takes about 200 bytes of memory for each byte. Linux gives a shell an eighth of this at most. */
+/** Parsing takes about 200 bytes of memory for each byte. Linux limits an argument to an eighth of this. */
 export const COMMAND_LIMIT: number = 1 << 20;
 
 /** Without these characters, a text is one command that opens no file and substitutes no other command. */
 const SHELL_SYNTAX = ";&|<>(){}`\n";
 
-const UNREAD = { leavesJob: false, mentionsFrom: (): string[] => [] };
+const UNPARSED = { leavesJob: false, mentionsFrom: (): string[] => [] };
 
 export interface ReadOptions {
-  /** `always` also parses a command that only looks. */
+  /** `always` also parses a lone read-only program, such as `ls -l`. */
   parse?: "always" | "if-needed";
   /** `other` is for a text that is not bash or zsh. By default `CDSH_SHELL` decides. */
   syntax?: "other";
 }
 
-/** Null is a command whose text cdsh does not have, such as a script's. */
+/** `text` is null when cdsh does not have it, as for a script file. */
 export async function readCommand(text: ByteString | null, { parse, syntax }: ReadOptions = {}): Promise<Command> {
   if (text === null || text.length > COMMAND_LIMIT) {
     const effectsFrom = (directory: string): Effect[] => [{ kind: "unknown", program: "a script", directory }];
-    return { ...UNREAD, text: "" as ByteString, script: null, effectsFrom };
+    return { ...UNPARSED, text: "" as ByteString, script: null, effectsFrom };
   }
   const { CDSH_SHELL } = process.env;
   if (syntax === "other" || (CDSH_SHELL && !isBourneShell(CDSH_SHELL)))
     return (await import("./other-shells.ts")).parseOtherCommand(text);
   if (parse !== "always" && onlyLooks(text))
-    return { ...UNREAD, text, script: { commands: [], end: null }, effectsFrom: () => [] };
+    return { ...UNPARSED, text, script: { commands: [], end: null }, effectsFrom: () => [] };
   return (await import("./parsed-command.ts")).parseCommand(text);
 }
 
@@ -41,7 +41,10 @@ export function literalCommands({ text, script }: Command): (string | null)[][] 
   return script.commands.map(({ words }) => words.map(({ literal }) => literal));
 }
 
-/** The only shortcut past the parser, whose loading is a tenth of such a call. Compiling a pattern would show too. */
+/**
+ * Whether the text is one run of a read-only program. Only such a text skips the parser, whose loading would take a
+ * tenth of the call's time. No regular expression is used, since compiling one would be measurable too.
+ */
 export function onlyLooks(text: string): boolean {
   for (const character of SHELL_SYNTAX) if (text.includes(character)) return false;
   return LOOKERS.includes(text.split(" ", 1)[0] ?? "");

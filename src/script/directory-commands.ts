@@ -13,15 +13,14 @@ export const CHANGE_DIRECTORY: readonly string[] = [...GO_TO_PATH, "popd"];
 /** Words that may stand before a builtin. The last two are zsh's. */
 const MODIFIERS = ["builtin", "command", "nocorrect", "noglob"];
 
-/** The words from the command's real name on. */
-function invocation({ words }: SimpleCommand): Word[] {
+function wordsAfterModifiers({ words }: SimpleCommand): Word[] {
   const name = words.findIndex(({ literal }) => !MODIFIERS.includes(literal ?? ""));
   return name < 0 ? [] : words.slice(name);
 }
 
 /** Null when an expansion decides the name, and empty when the command only assigns or redirects. */
 export function nameOf(command: SimpleCommand): string | null {
-  const [name] = invocation(command);
+  const [name] = wordsAfterModifiers(command);
   if (name === undefined) return "";
   return name.raw === "[" ? name.raw : name.literal;
 }
@@ -32,7 +31,7 @@ export function changesDirectory(command: SimpleCommand): boolean {
 
 /** The directory that a `cd` or `pushd` names outright, with `~` expanded; null when only the shell can know. */
 export function literalTarget(command: SimpleCommand): string | null {
-  const [name, ...rest] = invocation(command);
+  const [name, ...rest] = wordsAfterModifiers(command);
   if (!GO_TO_PATH.includes(name?.literal ?? "")) return null;
   const [operand, extra] = rest.filter(({ raw }) => !/^(-[LPe]+|--)$/.test(raw));
   if (!operand?.literal || extra || /^(-|[+-]\d+)$/.test(operand.literal)) return null;
@@ -41,7 +40,7 @@ export function literalTarget(command: SimpleCommand): string | null {
   return /^~(\/|$)/.test(operand.raw) ? absolutePath(target, resolve) : null;
 }
 
-/** Whether a `cd` may end it. Of a command that was not understood, that is a guess from its last line. */
+/** Whether the command may end with a `cd`. For a text that was not understood, this is a guess from its last line. */
 export function endsInCd({ text, script }: Command): boolean {
   if (script === null) return /(^|[;&{\n])\s*(cd|chdir|pushd|popd)\b[^;&|\n]*[;}\s]*$/.test(text.slice(-PATH_LIMIT));
   return script.commands.some((command) => command.isClosing && changesDirectory(command));
@@ -55,8 +54,8 @@ export function definesMover(command: SimpleCommand, name: string): boolean {
 }
 
 /**
- * Whether an expansion says where git works, as in `git -C "$(git worktree list | …)"`. The checkout's own top and a new
- * temporary folder are no other checkout, and do not count.
+ * Whether an expansion says where git works, as in `git -C "$(git worktree list | …)"`. The checkout's own top and a
+ * new temporary folder are no other checkout, and do not count.
  */
 export function isAimedByExpansion({ text, script }: Command): boolean {
   const isAimed = (command: SimpleCommand): boolean =>
@@ -69,6 +68,7 @@ export function isAimedByExpansion({ text, script }: Command): boolean {
   return !isHarmless && (script?.commands.some(isAimed) === true || /\bGIT_(DIR|WORK_TREE)="?[$`]/.test(text));
 }
 
+/** Whether the command is `cd -` or its like. */
 export function goesBack(command: SimpleCommand): boolean {
   return changesDirectory(command) && command.words.some(({ literal }) => literal === "-");
 }

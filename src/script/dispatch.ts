@@ -3,14 +3,14 @@ import type { SyntaxNode } from "unbash";
 import { isDirectory } from "../system/files.ts";
 import { toText } from "../system/text.ts";
 import { runBuiltin } from "./builtins.ts";
-import { ownCommand } from "./cdsh.ts";
+import { cdshRun } from "./cdsh.ts";
 import { CHANGE_DIRECTORY } from "./directory-commands.ts";
 import type { Findings } from "./findings.ts";
 import { gitRun } from "./git.ts";
 import { type Invocation, Options, pathFrom, UNKNOWN } from "./invocation.ts";
 import { programActions } from "./programs.ts";
 import type { ShellState } from "./shell-state.ts";
-import { usesOf } from "./uses.ts";
+import { portAndPackageUses } from "./uses.ts";
 import type { Argument } from "./words.ts";
 import { workingDirectory } from "./working-directory.ts";
 import { unwrapped, type Wrapped } from "./wrappers.ts";
@@ -25,7 +25,7 @@ export interface Walker {
 }
 
 /** What a command runs with, apart from its words. */
-export interface CommandSetting {
+export interface CommandContext {
   walker: Walker;
   node: SyntaxNode;
   shell: ShellState;
@@ -43,46 +43,46 @@ export interface CommandSetting {
 
 const SYSTEM_PROGRAM = /^(\/usr)?\/s?bin\/[^/]+$/;
 
-export function dispatch([path, ...args]: Argument[], setting: CommandSetting): void {
+export function dispatch([path, ...args]: Argument[], context: CommandContext): void {
   if (path === undefined) return;
-  const { shell, walker } = setting;
+  const { shell, walker } = context;
   walker.findings.stashes.noteProgram(path ?? "", args);
   if (path?.includes("/")) {
     // A program at another path may be anything that bears a known name.
     if (!SYSTEM_PROGRAM.test(path)) walker.findings.limitProof("none");
-    walker.findings.mention([path], setting);
+    walker.findings.mention([path], context);
   }
   const body = shell.functionNamed(path ?? "");
   if (body) shell.withParameters(args, () => walker.walkTree("", body, shell));
-  else if (path && basename(path) === "cdsh") cdsh(args, setting);
-  else if (path === null || path.indexOf("/") > 0) unknownProgram(path, args, setting);
-  else if (path && !builtin(path, args, setting)) program(basename(path), args, setting);
+  else if (path && basename(path) === "cdsh") walkCdsh(args, context);
+  else if (path === null || path.indexOf("/") > 0) walkUnknownProgram(path, args, context);
+  else if (path && !walkBuiltin(path, args, context)) walkProgram(basename(path), args, context);
 }
 
-function cdsh(args: Argument[], setting: CommandSetting): void {
-  const { findings } = setting.walker;
-  const { move, session, action, writesFiles, runsHere } = ownCommand(invocationOf("cdsh", args, setting));
-  if (runsHere) findings.noteUseOfDirectory("cdsh", setting);
-  if (action) findings.add("cdsh", setting, [action]);
-  if (writesFiles) findings.add("cdsh", setting, [UNKNOWN]);
+function walkCdsh(args: Argument[], context: CommandContext): void {
+  const { findings } = context.walker;
+  const { move, session, action, writesFiles, usesDirectory } = cdshRun(invocationOf("cdsh", args, context));
+  if (usesDirectory) findings.noteUseOfDirectory("cdsh", context);
+  if (action) findings.add("cdsh", context, [action]);
+  if (writesFiles) findings.add("cdsh", context, [UNKNOWN]);
   if (move) findings.sessionMove = { by: move, session };
 }
 
 /** A name that an expansion decides, or a script of the project's own: ./test is not the `test` of the tables. */
-function unknownProgram(path: Argument, args: Argument[], setting: CommandSetting): void {
-  const { findings } = setting.walker;
+function walkUnknownProgram(path: Argument, args: Argument[], context: CommandContext): void {
+  const { findings } = context.walker;
   const name = basename(path ?? "");
   const shownName = toText(path ?? "a program");
-  const directory = workingDirectory(name, args, setting.directory);
-  findings.noteUseOfDirectory(shownName, setting);
-  findings.mention(args, setting);
-  findings.add(shownName, { ...setting, directory }, [UNKNOWN, ...usesOf(name, args, setting.variables)]);
+  const directory = workingDirectory(name, args, context.directory);
+  findings.noteUseOfDirectory(shownName, context);
+  findings.mention(args, context);
+  findings.add(shownName, { ...context, directory }, [UNKNOWN, ...portAndPackageUses(name, args, context.variables)]);
 }
 
-/** True when the shell itself carries the command out. */
-function builtin(name: string, args: Argument[], setting: CommandSetting): boolean {
-  const { shell, walker } = setting;
-  if (CHANGE_DIRECTORY.includes(name)) changeDirectory(name, args, setting);
+/** Returns false, and does nothing, if `name` is not one of the shell's builtins that cdsh follows. */
+function walkBuiltin(name: string, args: Argument[], context: CommandContext): boolean {
+  const { shell, walker } = context;
+  if (CHANGE_DIRECTORY.includes(name)) changeDirectory(name, args, context);
   else if (name === "eval") walker.walkText(args.includes(null) ? null : args.join(" "), shell);
   else if (name === "trap") {
     // The action runs later, so what it does to the shell's state does not count now.
@@ -96,46 +96,47 @@ function builtin(name: string, args: Argument[], setting: CommandSetting): boole
   return true;
 }
 
-function changeDirectory(name: string, args: Argument[], setting: CommandSetting): void {
-  const { shell, walker, wrappers, node } = setting;
+function changeDirectory(name: string, args: Argument[], context: CommandContext): void {
+  const { shell, walker, wrappers, node } = context;
   const { findings } = walker;
   const { operands } = new Options(args);
   // As in `cd "$(cdsh worktree NAME)"`, the shell catches up with the session.
   if (operands[0] === null || operands[0]?.startsWith("/")) findings.sessionMove = null;
-  else findings.noteUseOfDirectory(name, setting);
-  findings.mention(operands, setting);
+  else findings.noteUseOfDirectory(name, context);
+  findings.mention(operands, context);
   // Behind `command` or `env`, zsh runs a program of that name, which moves nothing. Bash has no `chdir`.
   if (wrappers.length > 0 || name === "chdir") findings.limitProof("if-read-only");
+  // An earlier command with any effect may have made the target folder.
   const mayBeMade = findings.effects.length > 0;
   shell.changeDirectory(name, operands, { isFolder: (path) => findings.isFolder(path), mayBeMade });
   const reached = shell.lastCd === null ? shell.directory : null;
   if (!mayBeMade && reached !== null && isDirectory(`${toText(reached)}/.`)) findings.certainCds.add(node);
 }
 
-function program(name: string, args: Argument[], setting: CommandSetting): void {
-  const run = invocationOf(name, args, setting);
+function walkProgram(name: string, args: Argument[], context: CommandContext): void {
+  const run = invocationOf(name, args, context);
   const wrapped = unwrapped(run);
-  if (wrapped === null) setting.walker.findings.noteUseOfDirectory(toText(name), setting);
-  if (wrapped) wrapper(run, wrapped, setting);
-  else if (/^(ba|z|da|k)?sh$/.test(name)) innerShell(args, setting);
-  else if (name === "git") git(run, setting);
-  else if (name === "gh" && args[0] === "pr" && args[1] === "checkout") git(run, setting, ["switch", null]);
-  else listedProgram(run, setting);
+  if (wrapped === null) context.walker.findings.noteUseOfDirectory(toText(name), context);
+  if (wrapped) walkWrapper(run, wrapped, context);
+  else if (/^(ba|z|da|k)?sh$/.test(name)) walkInnerShell(args, context);
+  else if (name === "git") walkGit(run, context);
+  else if (name === "gh" && args[0] === "pr" && args[1] === "checkout") walkGit(run, context, ["switch", null]);
+  else walkOtherProgram(run, context);
 }
 
-function wrapper({ name, args }: Invocation, wrapped: Wrapped, setting: CommandSetting): void {
-  const { shell, walker, directory, variables, wrappers } = setting;
+function walkWrapper({ name, args }: Invocation, wrapped: Wrapped, context: CommandContext): void {
+  const { shell, walker, directory, variables, wrappers } = context;
   if (wrapped.isDoubtful) walker.findings.limitProof("none");
   const inner = {
     wrappers: [...wrappers, name],
     variables: new Map([...variables, ...wrapped.variables]),
     directory: wrapped.directory === undefined ? directory : pathFrom(directory, wrapped.directory),
   };
-  if (shell.spend(args.length)) dispatch(wrapped.words, { ...setting, ...inner });
-  else walker.findings.add(name, setting, [UNKNOWN]);
+  if (shell.spend(args.length)) dispatch(wrapped.words, { ...context, ...inner });
+  else walker.findings.add(name, context, [UNKNOWN]);
 }
 
-function innerShell(args: Argument[], { shell, walker, directory, variables, input }: CommandSetting): void {
+function walkInnerShell(args: Argument[], { shell, walker, directory, variables, input }: CommandContext): void {
   const options = new Options(args, "-o -O", "before-operands");
   // Start-up files may do anything, and an unquoted here-document is expanded before it is read.
   if (!options.has("-c") || !options.hasOnly("-c -e -o -u -x")) walker.findings.limitProof("none");
@@ -148,28 +149,28 @@ function innerShell(args: Argument[], { shell, walker, directory, variables, inp
 }
 
 /** `gitArgs` differ from the run's own for `gh pr checkout`, which does what `git switch` does. */
-function git(run: Invocation, setting: CommandSetting, gitArgs: Argument[] = run.args): void {
-  const { findings } = setting.walker;
-  const { program, actions, directory, inner } = gitRun({ ...run, args: gitArgs }, findings, setting.outputs);
+function walkGit(run: Invocation, context: CommandContext, gitArgs: Argument[] = run.args): void {
+  const { findings } = context.walker;
+  const { program, actions, directory, inner } = gitRun({ ...run, args: gitArgs }, findings, context.outputs);
   findings.mention(run.args, { directory });
-  findings.add(run.name === "git" ? program : "gh pr checkout", { ...setting, directory }, actions);
-  if (inner) innerShell(["-c", inner.script, "git", ...inner.args], { ...setting, directory: inner.directory });
+  findings.add(run.name === "git" ? program : "gh pr checkout", { ...context, directory }, actions);
+  if (inner) walkInnerShell(["-c", inner.script, "git", ...inner.args], { ...context, directory: inner.directory });
 }
 
-function listedProgram(run: Invocation, setting: CommandSetting): void {
-  const { findings } = setting.walker;
+function walkOtherProgram(run: Invocation, context: CommandContext): void {
+  const { findings } = context.walker;
   const { name, args } = run;
   const actions = programActions(run);
-  const uses = actions.includes(UNKNOWN) || name === "curl" ? usesOf(name, args, setting.variables) : [];
+  const uses = actions.includes(UNKNOWN) || name === "curl" ? portAndPackageUses(name, args, context.variables) : [];
   const directory = workingDirectory(name, args, run.directory);
   // The option that names the other folder is relative to this one.
   for (const each of new Set([run.directory, directory])) findings.mention(args, { directory: each });
-  findings.add(toText(name), { ...setting, directory }, [...actions, ...uses]);
+  findings.add(toText(name), { ...context, directory }, [...actions, ...uses]);
   findings.hasMovedLinks ||= name === "ln" || name === "mv";
 }
 
-function invocationOf(name: string, args: Argument[], setting: CommandSetting): Invocation {
-  const { shell, walker, directory, variables, wrappers } = setting;
+function invocationOf(name: string, args: Argument[], context: CommandContext): Invocation {
+  const { shell, walker, directory, variables, wrappers } = context;
   return {
     name,
     args,
@@ -177,6 +178,6 @@ function invocationOf(name: string, args: Argument[], setting: CommandSetting): 
     variable: (key) => (variables.has(key) ? variables.get(key) : shell.assigned(key)),
     isFolder: (path) => walker.findings.isFolder(path),
     captured: () => walker.findings.captures.take(),
-    isFed: wrappers.includes("xargs"),
+    isRunByXargs: wrappers.includes("xargs"),
   };
 }

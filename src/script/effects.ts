@@ -15,7 +15,7 @@ export type FileAction =
    * `append` only adds to its end, and `make` leaves the content of what exists alone, as `mkdir` and `touch` do.
    */
   | ({ kind: "write"; how: "overwrite" | "replace" | "append" | "make" | "attributes" } & NamedPath)
-  /** Takes the path away, with all that is in it. With `sparesChanges`, git refuses if uncommitted work would go too. */
+  /** Deletes the path and all that is in it. With `sparesChanges`, git refuses if uncommitted work would go too. */
   | ({ kind: "delete"; movedTo?: string; sparesChanges: boolean } & NamedPath);
 
 export type GitAction =
@@ -114,7 +114,7 @@ export interface Discard extends Selection {
   spares?: { folders: boolean; repositories: boolean; patterns: string[] };
 }
 
-/** Takes commits off the branch: those since `base`, or for `amend` the last. A `rebase` does so only if `base` is ahead. */
+/** Takes commits off the branch: those since `base`, or the last for `amend`. `rebase` only if `base` is ahead. */
 export interface Rewrite {
   how: "amend" | "reset" | "rebase" | "replay";
   base: string | null;
@@ -132,7 +132,7 @@ export type Action =
   | { kind: "packages"; how: "load" | "install" }
   /** Runs after `by`, such as `cdsh cd`, has moved a session: the one named, or else the caller's own. */
   | { kind: "behind"; by: string; session?: string | null }
-  /** Deletes some of what is in a folder, as `find -delete` does. With `isEverything`, no filter could spare a `.git`. */
+  /** Deletes part of a folder, as `find -delete` does. With `isEverything`, no filter could spare a `.git`. */
   | ({ kind: "delete-within"; isEverything: boolean } & NamedPath)
   /**
    * Deletes what the text does not settle. `ifUnset` is the path if `variable`, which neither the script nor cdsh's

@@ -7,7 +7,7 @@ import type { Argument } from "./words.ts";
 // What a run of find deletes, by itself or through the programs that get its results.
 
 const REMOVERS: readonly string[] = ["rm", "rmdir", "shred", "unlink"];
-const RUNS = /^-(exec|ok)(dir)?$/;
+const EXEC_OPTION = /^-(exec|ok)(dir)?$/;
 /** Words of an expression that let every entry through. */
 const NO_FILTER = /^-(delete|depth|d|print0?|xdev|mount|mindepth|maxdepth|type|[df]|\d+)$|^(\d+|[df])$/;
 
@@ -27,30 +27,26 @@ export function find(run: Invocation): Action[] {
   return run.args.includes(null) ? [UNPROVEN] : [];
 }
 
-/** For a remover whose operands may be what a `find` earlier in the script has printed. */
+/** What `rm` or its like deletes if its operands are the output of an earlier `find` in the script. */
 export function deletionsOfFound(run: Invocation): Action[] {
   return run.captured().flatMap(([first, ...filters]) => {
     const [name, ...args] = first ?? [];
     const search = searchOf(args);
     // What `xargs` is fed reaches the remover whole. A substitution may have been used for anything.
-    const tests = run.isFed && filters.length === 0 ? search.tests : [null];
+    const tests = run.isRunByXargs && filters.length === 0 ? search.tests : [null];
     return name === "find" ? deletionsOf(run, { ...search, tests }, [run.name, ...run.args]) : [];
   });
 }
 
 function searchOf(args: Argument[]): Search {
-  const words = args.slice(
-    Math.max(
-      0,
-      args.findIndex((word) => !/^-([EHLPXsx]+|O\d)$/.test(word ?? "")),
-    ),
-  );
-  const count = words.findIndex((word) => /^(-.|[(!]$)/.test(word ?? ""));
-  const starts = count < 0 ? words : words.slice(0, count);
+  const afterOptions = args.findIndex((word) => !/^-([EHLPXsx]+|O\d)$/.test(word ?? ""));
+  const words = args.slice(Math.max(0, afterOptions));
+  const expressionAt = words.findIndex((word) => /^(-.|[(!]$)/.test(word ?? ""));
+  const starts = expressionAt < 0 ? words : words.slice(0, expressionAt);
   const search: Search = { starts: starts.length > 0 ? starts : ["."], tests: [], commands: [] };
   let command: Argument[] | null = null;
   for (const word of words.slice(starts.length)) {
-    if (command === null && RUNS.test(word ?? "")) {
+    if (command === null && EXEC_OPTION.test(word ?? "")) {
       command = [];
       search.commands.push(command);
     } else if (command === null) search.tests.push(word);

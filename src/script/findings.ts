@@ -35,7 +35,7 @@ export class Findings {
   /** The most that can still be proven, after what the walk has seen. */
   bestProof: Proof = "exact";
   /** For each deletion, the unset variable that was read last. */
-  readonly unsetBehind: Map<Effect, string | null> = new Map();
+  readonly unsetVariableOf: Map<Effect, string | null> = new Map();
   readonly stashes: Stashes = new Stashes();
   readonly captures: Captures = new Captures();
   /** The roots of the checkouts that the script has made. */
@@ -61,7 +61,7 @@ export class Findings {
       const variable = shell?.unset.lastRead ?? shell?.unset.origins.get("PWD") ?? null;
       const effect: Effect = { ...action, program, directory: directory && toText(directory), hidesErrors };
       if (effect.kind === "delete-unsettled") effect.variable = variable;
-      if (effect.kind === "delete" || effect.kind === "delete-within") this.unsetBehind.set(effect, variable);
+      if (effect.kind === "delete" || effect.kind === "delete-within") this.unsetVariableOf.set(effect, variable);
       if ("bytes" in effect && this.hasMovedLinks) this.limitProof("if-read-only");
       if (program === "mkdir" && effect.kind === "write" && stat(effect.path) === null)
         this.madeFolders.push(effect.bytes);

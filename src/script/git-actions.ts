@@ -11,7 +11,7 @@ export const CHANGES_REPOSITORY: GitAction = { kind: "change-repository" };
 export const CHANGES_FILES: GitAction = { kind: "change-checkout", changesFiles: true, maySwitch: false };
 export const CHANGES_INDEX: GitAction = { kind: "change-checkout", changesFiles: false, maySwitch: false };
 export const MAY_SWITCH: GitAction = { ...CHANGES_FILES, maySwitch: true };
-export const SWITCHES: GitAction = { kind: "switch", to: [] };
+export const SWITCHES_TO_UNKNOWN: GitAction = { kind: "switch", to: [] };
 export const TRACKED: Uncommitted[] = ["unstaged", "staged"];
 
 export function pathspecsOf(words: Argument[]): string[] | null {
@@ -53,7 +53,7 @@ export function textOf(word: Argument | undefined): string | null {
 /** `-` and `@{-1}` stand for a branch that the text does not name. */
 export function switchTo(names: Argument[]): GitAction {
   return names.some((name) => name === null || /^[-@]/.test(name))
-    ? SWITCHES
+    ? SWITCHES_TO_UNKNOWN
     : { kind: "switch", to: names.map((name) => toText(name ?? "")) };
 }
 

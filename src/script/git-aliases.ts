@@ -43,13 +43,13 @@ function runsCorrections(autocorrect: string | undefined): boolean {
   return isOn(autocorrect) === true && !["never", "prompt", "show"].includes(autocorrect ?? "");
 }
 
-/** Git lists the most similar commands, each on an indented line, and runs one only if there is no other. */
+/** The command that git would correct `name` to, or else `name`. Git corrects only if one command is most similar. */
 function corrected(name: string, directory: string | null, keys: string[]): string {
   const commands = (kind: string): string[] =>
     askGit(toText(directory ?? "/"), [`--list-cmds=${kind}`])?.split("\n") ?? [];
   const others = commands("others");
   if (others.includes(name) || commands("main").includes(name)) return name;
-  // A hook runs outside the sandbox, so git gets only the names, and no repository, settings or PATH to run anything from.
+  // A hook runs outside the sandbox, so git gets only the names: no repository, settings or PATH to run anything from.
   const aliases = keys.filter((key) => key.startsWith("alias.")).map((key) => key.slice("alias.".length));
   const names = [...others, ...aliases].filter((each) => NAME.test(each));
   const settings = ["help.autocorrect=0", ...names.map((each) => `alias.${each}=version`)];

@@ -11,7 +11,7 @@ import {
   pathspecsOf,
   type Rule,
   rewrite,
-  SWITCHES,
+  SWITCHES_TO_UNKNOWN,
   staging,
   switchTo,
   TRACKED,
@@ -33,7 +33,7 @@ const READ_ONLY = (
   "whatchanged"
 ).split(" ");
 /** With these, `git branch` and `git tag` list, and an operand is a pattern or a commit. */
-const LISTS = "-l --list --contains --no-contains --merged --no-merged --points-at";
+const LISTING_OPTIONS = "-l --list --contains --no-contains --merged --no-merged --points-at";
 /** Commands that make new files, and change no checkout that exists. */
 const MAKE_FILES = ["archive", "bundle", "clone", "format-patch", "init"];
 
@@ -43,15 +43,15 @@ const RULES: Record<string, Rule> = {
   stage: add,
   "update-index": () => [CHANGES_INDEX],
   apply: (options) => (options.has("--check --stat --numstat") && !options.has("--apply") ? [] : [CHANGES_FILES]),
-  mv: unlessDry((options) => [
+  mv: unlessDryRun((options) => [
     CHANGES_FILES,
     ...(options.has("-f --force")
       ? [discard([...TRACKED, "untracked"], options.operands.slice(-1), { isExact: true })]
       : []),
   ]),
   am: (options) => addsCommits(options),
-  "cherry-pick": takesCommits,
-  merge: takesCommits,
+  "cherry-pick": mergesOrPicks,
+  merge: mergesOrPicks,
   revert: (options) => addsCommits(options),
   commit,
   pull(options) {
@@ -77,7 +77,10 @@ const RULES: Record<string, Rule> = {
   bisect({ operands, dashesAt }) {
     const [action, , good] = operands.slice(0, dashesAt ?? undefined);
     if (/^(log|view|visualize|terms|help|)$/.test(action ?? "")) return [];
-    return [MAY_SWITCH, ...(action === "reset" || (action === "start" && good === undefined) ? [] : [SWITCHES])];
+    return [
+      MAY_SWITCH,
+      ...(action === "reset" || (action === "start" && good === undefined) ? [] : [SWITCHES_TO_UNKNOWN]),
+    ];
   },
   checkout,
   switch: (options) => switches(options, "-c -C --create --orphan", "-C"),
@@ -89,7 +92,7 @@ const RULES: Record<string, Rule> = {
     if (words.length === 0 && !options.has("-p --patch")) return [];
     return [CHANGES_FILES, discard(options.has("-S --staged") ? TRACKED : ["unstaged"], words, from)];
   },
-  clean: unlessDry((options) => {
+  clean: unlessDryRun((options) => {
     const { operands } = options;
     const of: Uncommitted[] = options.has("-X") ? ["ignored"] : untracked(options, "-x");
     const spares = {
@@ -100,11 +103,11 @@ const RULES: Record<string, Rule> = {
     const isForced = options.has("-f -i --force --interactive");
     return [CHANGES_FILES, ...(isForced ? [discard(of, operands.length > 0 ? operands : ["."], { spares })] : [])];
   }),
-  rm: unlessDry((options) => {
+  rm: unlessDryRun((options) => {
     if (options.has("--cached")) return [CHANGES_INDEX];
     return [CHANGES_FILES, ...(options.has("-f --force") ? [discard(TRACKED, pathsIn(options))] : [])];
   }),
-  "read-tree": unlessDry((options) => {
+  "read-tree": unlessDryRun((options) => {
     if (!options.has("-u")) return [CHANGES_INDEX];
     if (options.has("--reset")) return [CHANGES_FILES, discard(TRACKED, [], { from: textOf(options.operands.at(-1)) })];
     return [CHANGES_FILES, ...(options.has("-m") && options.operands.length === 1 ? [discard(["staged"], [])] : [])];
@@ -120,7 +123,7 @@ const RULES: Record<string, Rule> = {
     const [first = null, second] = operands;
     if (options.has("-m -M --move"))
       return second === undefined
-        ? [CHANGES_INDEX, SWITCHES, dropRef("heads", first)]
+        ? [CHANGES_INDEX, SWITCHES_TO_UNKNOWN, dropRef("heads", first)]
         : [CHANGES_INDEX, dropRef("heads", first, { evenIfUsed: true }), dropRef("heads", second)];
     const replaced = options.has("-C -c --copy") ? operands.slice(-1) : operands.slice(0, 1);
     const overwritten = options.has("-f -C --force") ? replaced : [];
@@ -128,14 +131,14 @@ const RULES: Record<string, Rule> = {
     const drops = dropped.map((name) => dropRef(options.has("-r --remotes") ? "remotes" : "heads", name));
     const configures = options.has("-u --set-upstream-to --unset-upstream --edit-description");
     if (drops.length > 0) return drops;
-    return configures || (operands.length > 0 && !options.has(LISTS)) ? [CHANGES_REPOSITORY] : [];
+    return configures || (operands.length > 0 && !options.has(LISTING_OPTIONS)) ? [CHANGES_REPOSITORY] : [];
   },
   tag(options) {
     const { operands } = options;
     const overwritten = options.has("-f --force") ? operands.slice(0, 1) : [];
     const dropped = options.has("-d --delete") ? operands : overwritten;
     if (dropped.length > 0) return dropped.map((name) => dropRef("tags", name));
-    return operands.length > 0 && !options.has(`${LISTS} -n -v --verify`) ? [CHANGES_REPOSITORY] : [];
+    return operands.length > 0 && !options.has(`${LISTING_OPTIONS} -n -v --verify`) ? [CHANGES_REPOSITORY] : [];
   },
   fetch(options) {
     const refspecs = options.has("-u --update-head-ok") ? options.operands.slice(1) : [];
@@ -146,7 +149,7 @@ const RULES: Record<string, Rule> = {
     const [ref = null, value] = options.operands;
     const to = options.has("-d") ? null : textOf(value);
     if (ref !== "HEAD") return [{ kind: "drop-ref", ref: textOf(ref), evenIfUsed: true, target: to }];
-    return [CHANGES_INDEX, options.has("--no-deref") ? SWITCHES : writeHistory({ how: "reset", base: to })];
+    return [CHANGES_INDEX, options.has("--no-deref") ? SWITCHES_TO_UNKNOWN : writeHistory({ how: "reset", base: to })];
   },
   "symbolic-ref"(options) {
     const [ref, target] = options.operands;
@@ -186,18 +189,19 @@ export function restoresByRedirection(options: Options, outputs: string[]): GitA
   return files.length > 0 ? [CHANGES_FILES, discard(["unstaged", "untracked"], files, { isExact: true })] : [];
 }
 
-function unlessDry(rule: Rule): Rule {
+function unlessDryRun(rule: Rule): Rule {
   return (options, directory) => (options.has("-n --dry-run") ? [] : rule(options, directory));
 }
 
 function add(options: Options): GitAction[] {
   if (options.has("-n --dry-run")) return [];
   const words = pathsIn(options);
-  const isIdle = options.has("--refresh") || (words.length === 0 && !options.has("-A -u -p --all --update --patch"));
+  const stagesNothing =
+    options.has("--refresh") || (words.length === 0 && !options.has("-A -u -p --all --update --patch"));
   const more = options.has("-u -p --update --patch") ? [] : untracked(options, "-f --force");
   return [
     CHANGES_INDEX,
-    ...(isIdle || options.has("-N --intent-to-add") ? [] : [staging(["unstaged", ...more], words)]),
+    ...(stagesNothing || options.has("-N --intent-to-add") ? [] : [staging(["unstaged", ...more], words)]),
   ];
 }
 
@@ -223,7 +227,7 @@ function commit(options: Options): GitAction[] {
   ];
 }
 
-function takesCommits(options: Options): GitAction[] {
+function mergesOrPicks(options: Options): GitAction[] {
   return withSources(addsCommits(options), options.operands.length > 0 ? options.operands : ["@{upstream}"]);
 }
 
@@ -231,10 +235,13 @@ function withSources(actions: GitAction[], words: (Argument | undefined)[]): Git
   return actions.map((each) => (each.kind === "write-history" ? { ...each, sources: words.map(textOf) } : each));
 }
 
-/** `abortTakes` is what `--abort` discards. A merge and its like abort by `reset --merge`, which leaves what is not staged. */
-function addsCommits(options: Options, replay?: Rewrite, abortTakes: Uncommitted[] = ["staged"]): GitAction[] {
+/**
+ * The actions of a merge, a rebase or the like. The first is CHANGES_FILES, which a caller may cut off and replace.
+ * By default `--abort` discards only what is staged, as `reset --merge` does.
+ */
+function addsCommits(options: Options, replay?: Rewrite, abortDiscards: Uncommitted[] = ["staged"]): GitAction[] {
   if (options.has("--dry-run --show-current-patch")) return [];
-  const resets = options.has("--abort --skip") ? [discard(abortTakes, [], { needsOperation: true })] : [];
+  const resets = options.has("--abort --skip") ? [discard(abortDiscards, [], { needsOperation: true })] : [];
   const stashes = options.has("--autostash") ? [discard(TRACKED, [], { isStashed: true, isRestored: true })] : [];
   const history: GitAction[] = options.has("--abort --quit") ? [] : [writeHistory(replay)];
   return [CHANGES_FILES, ...resets, ...stashes, ...history];
@@ -244,11 +251,12 @@ function checkout(options: Options, directory: string | null): GitAction[] {
   const { operands, dashesAt } = options;
   const [word] = operands;
   // Without `--`, git takes the first word for a commit if there is one of that name.
-  const commits = dashesAt ?? (word === undefined || options.has("-b -B --orphan") || !isPath(word, directory) ? 1 : 0);
-  const words = options.has("--pathspec-from-file") ? [null] : operands.slice(commits);
+  const revisionCount =
+    dashesAt ?? (word === undefined || options.has("-b -B --orphan") || !isPath(word, directory) ? 1 : 0);
+  const words = options.has("--pathspec-from-file") ? [null] : operands.slice(revisionCount);
   if (words.length === 0 && !options.has("-p --patch")) return switches(options, "-b -B --orphan", "-B");
   const source =
-    commits > 0 && word !== undefined ? { from: textOf(word), sparesNew: !options.has("--no-overlay") } : null;
+    revisionCount > 0 && word !== undefined ? { from: textOf(word), sparesNew: !options.has("--no-overlay") } : null;
   return [CHANGES_FILES, discard(source ? TRACKED : ["unstaged"], words, source ?? {})];
 }
 
@@ -265,7 +273,7 @@ function switches(options: Options, creating: string, resetting: string): GitAct
   const [start = "HEAD"] = options.operands;
   return [
     CHANGES_FILES,
-    ...(options.has("-d --detach") ? [SWITCHES] : toBranch),
+    ...(options.has("-d --detach") ? [SWITCHES_TO_UNKNOWN] : toBranch),
     ...(options.has("-f --force --discard-changes") ? [discard(TRACKED, [], { from: textOf(start) })] : []),
     ...resetBranches.map((name) => dropRef("heads", name, { evenIfUsed: true, target: textOf(start) })),
   ];
@@ -273,16 +281,16 @@ function switches(options: Options, creating: string, resetting: string): GitAct
 
 function reset(options: Options, directory: string | null): GitAction[] {
   const { operands, dashesAt } = options;
-  const isMode = options.has("--hard --merge --keep --soft");
-  const commits = dashesAt ?? (isMode || !isPath(operands[0] ?? null, directory) ? 1 : 0);
-  const [target = "HEAD"] = operands.slice(0, commits);
-  const words = options.has("--pathspec-from-file") ? [null] : operands.slice(commits);
+  const hasMode = options.has("--hard --merge --keep --soft");
+  const revisionCount = dashesAt ?? (hasMode || !isPath(operands[0] ?? null, directory) ? 1 : 0);
+  const [target = "HEAD"] = operands.slice(0, revisionCount);
+  const words = options.has("--pathspec-from-file") ? [null] : operands.slice(revisionCount);
   const movesBranch = target !== "HEAD" && target !== "@" && words.length === 0 && !options.has("-p --patch");
   return [
     options.has("--hard --merge --keep") ? CHANGES_FILES : CHANGES_INDEX,
     ...(options.has("--hard") ? [discard(TRACKED, [], { from: textOf(target) })] : []),
     ...(options.has("--merge") ? [discard(["staged"], [])] : []),
-    ...(isMode ? [] : [unstaging(words)]),
+    ...(hasMode ? [] : [unstaging(words)]),
     ...(movesBranch ? [writeHistory(rewrite("reset", target))] : []),
   ];
 }

@@ -23,7 +23,7 @@ export function isPath(word: Argument, directory: string | null): boolean {
   );
 }
 
-/** Git also takes a worktree by its last name. */
+/** The path of the worktree that an argument names. Git takes a path, or just the name of the worktree's folder. */
 export function worktreeNamed(directory: string | null, name: Argument): Argument {
   const path = pathFrom(directory, name);
   const common = path && directory && stat(toText(path)) === null && findCheckout(toText(directory))?.commonDirectory;

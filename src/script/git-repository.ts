@@ -15,11 +15,11 @@ export const REPOSITORY_RULES: Record<string, Rule> = {
   push,
   fsck: (options) => (options.has("--lost-found") ? [CHANGES_REPOSITORY] : []),
   "hash-object": (options) => (options.has("-w") ? [CHANGES_REPOSITORY] : []),
-  notes: unlessVerb(/^(|list|show|get-ref)$/),
+  notes: writesUnlessVerb(/^(|list|show|get-ref)$/),
   remote: (options, directory) =>
     options.operands[0] === "update"
       ? [{ kind: "change-repository", fetches: { remote: null, refspecs: [] } }]
-      : unlessVerb(/^(|show|get-url)$/)(options, directory),
+      : writesUnlessVerb(/^(|show|get-url)$/)(options, directory),
   reflog: ({ operands: [verb] }) =>
     /^(expire|delete|drop|write|)$/.test(verb === undefined ? "show" : (verb ?? "")) ? [CHANGES_REPOSITORY] : [],
   ...Object.fromEntries(
@@ -29,7 +29,7 @@ export const REPOSITORY_RULES: Record<string, Rule> = {
   ),
 };
 
-function unlessVerb(reads: RegExp): Rule {
+function writesUnlessVerb(reads: RegExp): Rule {
   return ({ operands: [verb = ""] }) => (verb !== null && reads.test(verb) ? [] : [CHANGES_REPOSITORY]);
 }
 
@@ -52,7 +52,7 @@ function config(options: Options, directory: string | null): ReturnType<Rule> {
   ];
 }
 
-/** Only a subsection, between the first dot and the last, has a case. */
+/** Lowers the case of a key, except for its subsection, between the first dot and the last, where case matters. */
 function normalKey(key: string): string {
   return key.replace(/^[^.]*|[^.]*$/g, (part) => part.toLowerCase());
 }
@@ -61,8 +61,8 @@ function push(options: Options): GitAction[] {
   if (options.has("-n --dry-run")) return [];
   const [remote = options.value("--repo"), ...names] = options.operands;
   const refspecs = names.map((name) => textOf(name && (options.has("-d --delete") ? `:${name}` : name)));
-  const unlessMirror = options.has("--all --branches") ? "branch" : undefined;
-  const every = options.has("--mirror") ? "ref" : unlessMirror;
+  const everyBranch = options.has("--all --branches") ? "branch" : undefined;
+  const every = options.has("--mirror") ? "ref" : everyBranch;
   return [{ kind: "push", remote: remote && toText(remote), refspecs, force: forceOf(options), every }];
 }
 

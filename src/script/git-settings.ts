@@ -45,7 +45,7 @@ export function impliedOptions(
   return settings.size > 0 ? implied(settings, options, branch) : [];
 }
 
-/** The settings whose keys match `pattern`, for a git that runs in `directory` with the `given` settings of `git -c`. */
+/** The settings whose keys match `pattern`, for a git in `directory` with the `given` settings of `git -c`. */
 export function readGitSettings(pattern: string, directory: string | null, given: Argument[]): Settings {
   const place = toText(directory ?? "/");
   if (!isDirectory(place)) return new Map();

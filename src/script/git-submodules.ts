@@ -27,7 +27,8 @@ export function discardsInSubmodules(run: Run): Action[] {
   if (run.verb !== "submodule" && !RECURSING.includes(run.verb ?? "")) return [];
   if (stat(`${run.root}/.gitmodules`) === null) return [];
   const words = run.args.map((word) => toText(word ?? ""));
-  const { discards, paths, depth } = run.verb === "submodule" ? ofSubmoduleCommand(words) : ofRecursion(run, words);
+  const { discards, paths, depth } =
+    run.verb === "submodule" ? submoduleCommandDiscards(words) : recursiveDiscards(run, words);
   if (discards.length === 0) return [];
   const isNamed = (root: string): boolean =>
     paths.length === 0 || paths.some((path) => isWithin(root, resolve(run.directory, path)));
@@ -36,15 +37,14 @@ export function discardsInSubmodules(run: Run): Action[] {
     .flatMap((root) => discards.map((each) => ({ ...each, checkouts: [root] })));
 }
 
-/** What is discarded, and in which submodules. */
-interface Reach {
+interface SubmoduleDiscards {
   discards: Discard[];
   /** An empty list stands for every submodule. */
   paths: string[];
   depth: "direct" | "recursive";
 }
 
-function ofSubmoduleCommand(words: string[]): Reach {
+function submoduleCommandDiscards(words: string[]): SubmoduleDiscards {
   const [action, ...operands] = words.filter((word) => !word.startsWith("-"));
   const depth = words.includes("--recursive") || action === "deinit" ? "recursive" : "direct";
   if (action === "foreach") {
@@ -64,7 +64,7 @@ function discardsOf(command: string): Discard[] {
   return actionsOf(verb, optionsOf(verb, args), null).filter((each): each is Discard => each.kind === "discard");
 }
 
-function ofRecursion({ actions, root }: Run, words: string[]): Reach {
+function recursiveDiscards({ actions, root }: Run, words: string[]): SubmoduleDiscards {
   const own = actions.find((each): each is Discard => each.kind === "discard");
   const typed = words.findLast((word) => /^--(no-)?recurse-submodules/.test(word));
   const isSet = (): boolean =>
@@ -74,7 +74,7 @@ function ofRecursion({ actions, root }: Run, words: string[]): Reach {
   return { discards, paths: own?.pathspecs ?? [], depth: "recursive" };
 }
 
-function submodulesOf(root: string, depth: Reach["depth"]): string[] {
+function submodulesOf(root: string, depth: SubmoduleDiscards["depth"]): string[] {
   return filledSubmodules(root).flatMap(({ checkout }) => [
     checkout.root,
     ...(depth === "recursive" ? submodulesOf(checkout.root, depth) : []),

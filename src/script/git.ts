@@ -34,7 +34,10 @@ const GROUPS = ["stash", "worktree", "submodule", "bisect"];
 /** Settings that cannot make git run a program. */
 const PLAIN_SETTING = /^(alias\.|color\.|user\.|advice\.|safe\.|log\.|core\.(quotepath|abbrev|pager=(cat)?$))/i;
 
-/** `earlier` is what the script has done so far, and gains a checkout that this run makes. `outputs` are the files that the run's redirections overwrite. */
+/**
+ * Works out what one run of git does. `earlier` is what the script has done so far, and a checkout that this run makes
+ * is added to it. `outputs` are the files that the run's redirections overwrite.
+ */
 export function gitRun(run: Invocation, earlier: Findings, outputs: string[]): GitRun {
   const { madeCheckouts, gitSettings } = earlier;
   const globals = new Options(
@@ -48,29 +51,31 @@ export function gitRun(run: Invocation, earlier: Findings, outputs: string[]): G
   const { words, alias } = commandMeant(globals.operands, directory, overrides);
   const [verb = "version", ...args] = words;
   const options = optionsOf(verb, [...impliedOptions(verb, optionsOf(verb, args), directory, overrides), ...args]);
-  const action = GROUPS.includes(verb ?? "") && /^[a-z]+$/.test(args[0] ?? "") ? ` ${args[0]}` : "";
-  const program = verb === null ? "git" : `git ${toText(verb)}${action}`;
+  const subcommand = GROUPS.includes(verb ?? "") && /^[a-z]+$/.test(args[0] ?? "") ? ` ${args[0]}` : "";
+  const program = verb === null ? "git" : `git ${toText(verb)}${subcommand}`;
   const actions = args[0] === "--help" || args[0] === "-h" ? [] : actionsOf(verb, options, directory);
   if (verb === "show" || verb === "cat-file") actions.push(...restoresByRedirection(options, outputs));
-  const mayRun = globals.has("--config-env --exec-path") || settings.some((each) => !PLAIN_SETTING.test(each ?? ""));
-  const doubts = actions.length === 0 && (mayRun || args.includes(null)) ? [UNPROVEN] : [];
+  const mayRunProgram =
+    globals.has("--config-env --exec-path") || settings.some((each) => !PLAIN_SETTING.test(each ?? ""));
+  const doubts = actions.length === 0 && (mayRunProgram || args.includes(null)) ? [UNPROVEN] : [];
   const checkouts = actions.length > 0 ? checkoutsWorkedOn(run, globals, directory) : [];
   // A folder or checkout that the script has yet to make is not part of the checkout that lies around its path now.
-  const isNew =
+  const isInNewFolder =
     madeCheckouts
       .slice(-COUNT_LIMIT)
       .some((root) => (root === null || directory === null ? root === directory : isWithin(directory, root))) ||
     (directory !== null && !run.isFolder(directory));
-  const root = checkoutMadeBy(program, options, directory);
-  const isMade = root !== undefined && findCheckout(toText(root ?? "/"))?.root !== toText(root ?? "");
-  if (isMade) madeCheckouts.push(root);
-  if (isMade && root !== null && verb !== "worktree") actions.push({ kind: "create-repository", path: toText(root) });
+  const madeRoot = checkoutMadeBy(program, options, directory);
+  const isMade = madeRoot !== undefined && findCheckout(toText(madeRoot ?? "/"))?.root !== toText(madeRoot ?? "");
+  if (isMade) madeCheckouts.push(madeRoot);
+  if (isMade && madeRoot !== null && verb !== "worktree")
+    actions.push({ kind: "create-repository", path: toText(madeRoot) });
   const namesGitDirectory = globals.has("--git-dir") || run.variable("GIT_DIR") !== undefined;
   const withCheckouts = (each: Action | GitAction): Action => {
-    if (!isOfCheckout(each)) return each;
-    return isNew && !namesGitDirectory ? UNKNOWN : { ...each, checkouts };
+    if (!isGitAction(each)) return each;
+    return isInNewFolder && !namesGitDirectory ? UNKNOWN : { ...each, checkouts };
   };
-  const [top] = isNew ? [] : checkouts;
+  const [top] = isInNewFolder ? [] : checkouts;
   const inSubmodules = top
     ? discardsInSubmodules({ verb, args, root: top, directory: toText(directory ?? top), actions })
     : [];
@@ -83,7 +88,7 @@ export function gitRun(run: Invocation, earlier: Findings, outputs: string[]): G
   };
 }
 
-function isOfCheckout(action: Action | GitAction): action is GitAction {
+function isGitAction(action: Action | GitAction): action is GitAction {
   return !["write", "delete", "delete-unsettled", "create-repository", "unknown", "unproven"].includes(action.kind);
 }
 
@@ -105,7 +110,7 @@ function checkoutMadeBy(program: string, { operands }: Options, directory: strin
   return pathFrom(directory, second === undefined ? first && basename(first).replace(/^.*:|\.git$/g, "") : second);
 }
 
-/** Git may use the HEAD and index of one checkout, and the files of another. */
+/** The roots of the checkouts that git works on. It may use the HEAD and index of one, and the files of another. */
 function checkoutsWorkedOn({ variable }: Invocation, globals: Options, directory: string | null): string[] {
   const givenPath = (option: string, name: string): Argument | undefined =>
     globals.has(option) ? globals.value(option) : variable(name);

@@ -18,10 +18,9 @@ export interface Invocation {
   variable(name: string): Argument | undefined;
   /** Whether the path is a folder, or an earlier command of the script makes it one. */
   isFolder(path: string): boolean;
-  /** The pipelines whose output the script has lately taken, and may have made this program's unknown words of. */
+  /** The recent pipelines whose output may have supplied this program's unknown arguments (captures.ts). */
   captured(): Argument[][][];
-  /** Whether `xargs` runs it. */
-  isFed: boolean;
+  isRunByXargs: boolean;
 }
 
 export const UNKNOWN: Action = { kind: "unknown" };
@@ -40,8 +39,8 @@ export class Options {
     const takesValue = valued.split(" ");
     for (let at = 0; at < args.length; at++) {
       const word = args[at] ?? null;
-      const isOver = this.dashesAt !== null || (position === "before-operands" && this.operands.length > 0);
-      if (isOver || word === null || word === "-" || !word.startsWith("-")) this.operands.push(word);
+      const optionsHaveEnded = this.dashesAt !== null || (position === "before-operands" && this.operands.length > 0);
+      if (optionsHaveEnded || word === null || word === "-" || !word.startsWith("-")) this.operands.push(word);
       else if (word === "--") this.dashesAt = this.operands.length;
       else if (word.startsWith("--")) {
         const [name = "", joined] = word.split(/=(.*)/s);
@@ -77,7 +76,7 @@ export class Options {
     return this.values(names).at(-1);
   }
 
-  /** A long option may be cut short, as in `--har`. */
+  /** One entry for each use of these options: undefined where it has no value. `--har` counts for `--hard`. */
   values(names: string): (Argument | undefined)[] {
     const wanted = names.split(" ");
     const isWanted = (name: string): boolean =>
@@ -86,7 +85,7 @@ export class Options {
   }
 }
 
-/** Absolute, with `.` and `..` taken out of the text, as `cd` does. */
+/** Makes a path absolute, and resolves `.` and `..` by the text alone, as `cd` does. Null if it is not known. */
 export function pathFrom(directory: string | null, path: Argument | undefined): string | null {
   if (path === null || path === undefined || path.length > PATH_LIMIT) return null;
   const whole = path.startsWith("/") ? resolve(path) : directory && resolve(directory, path);

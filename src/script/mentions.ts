@@ -17,7 +17,7 @@ const QUOTED = [/'([^'\n]{1,300})'/g, /"([^"\n]{1,300})"/g];
 const PATH_LIKE = /\/|\.\w+$|^\.\.?$|^~$|^(?:[A-Z]\w*file|[A-Z]{6,})$/;
 const FROM_HOME = /^(~|\$HOME)(?=\/|$)/;
 
-/** A directory that the text does not settle is taken for `start`. Absolute names come first, so that the limit spares them. */
+/** `start` stands in for an unknown directory. Absolute names come first, so that the limit cuts the others. */
 export function mentionedPaths(texts: TextAt[], start: string): string[] {
   const absolute = new Set<string>();
   const relative = new Set<string>();

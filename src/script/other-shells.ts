@@ -7,8 +7,9 @@ import { loneCdTarget, openingCdOf, statementsOf } from "./plain-cd.ts";
 // Commands for fish, PowerShell and any other shell whose syntax cdsh does not know.
 
 /**
- * What bash would make of each statement is often right, as for `git reset --hard`, and so adds to the checkpoint and
- * counts for collisions. Nothing is proven by it, and another syntax may have set any variable.
+ * Guesses a command's effects by reading each statement as bash. That is often right, as for `git reset --hard`, so
+ * checkpoints and collision checks use the guess. It proves nothing, so an `unknown` effect is always added. Deletions
+ * that depend on an unset variable are dropped, since the other syntax may have set it.
  */
 export function parseOtherCommand(text: ByteString): Command {
   const command = { ...parseCommand(text), openingCd: openingCdOf(toText(text)) };
@@ -26,7 +27,7 @@ export function parseOtherCommand(text: ByteString): Command {
   };
 }
 
-/** Of a statement that is not bash, the words before its first bracket remain, and a word that is not known. */
+/** Makes a statement parse as bash, if need be by replacing all from its first bracket with the unknown `$(:)`. */
 function asBash(statement: string): string {
   const plain = withBashWords(statement);
   const shortened = `${plain.replace(/[^\s]*[({].*/s, "")} "$(:)"`;

@@ -14,7 +14,7 @@ import { walkScript } from "./walk.ts";
 
 export function parseCommand(text: ByteString): Command {
   const script = parseScript(text);
-  let last: { directory: string; found: Findings } | undefined;
+  let lastWalk: { directory: string; found: Findings } | undefined;
   return {
     text,
     script,
@@ -22,22 +22,24 @@ export function parseCommand(text: ByteString): Command {
     leavesJob: leavesJob(text, script?.tree),
     effectsFrom(directory: string): Effect[] {
       const found = walkScript(text, script?.tree, new ShellState(toBytes(directory)));
-      last = { directory, found };
+      lastWalk = { directory, found };
       if (found.effects.every(({ kind }) => kind !== "delete-unsettled"))
-        return [...found.effects, ...unproven(found, directory)];
+        return [...found.effects, ...unprovenEffects(found, directory)];
       const ifUnset = walkScript(text, script?.tree, new ShellState(toBytes(directory), undefined, "empty"));
       return withDeletionsIfUnset(found.effects, ifUnset);
     },
     mentionsFrom(directory: string): string[] {
       const found =
-        last?.directory === directory ? last.found : walkScript(text, script?.tree, new ShellState(toBytes(directory)));
+        lastWalk?.directory === directory
+          ? lastWalk.found
+          : walkScript(text, script?.tree, new ShellState(toBytes(directory)));
       return mentionedPaths(found.texts, toBytes(directory));
     },
   };
 }
 
-/** An effect for each directory in which the script may write more than it names. An `unknown` effect says that already. */
-function unproven({ effects, scripts, certainCds, bestProof }: Findings, start: string): Effect[] {
+/** One effect for each directory where the script may write more than it names. None if `unknown` says so already. */
+function unprovenEffects({ effects, scripts, certainCds, bestProof }: Findings, start: string): Effect[] {
   if (effects.some(({ kind }) => kind === "unknown")) return [];
   const writes = effectsOfKind(effects, "write", "delete", "unproven");
   const proof = weakest(bestProof, ...scripts.map(({ tree, text }) => proofOf(tree, text, certainCds)));
@@ -48,13 +50,13 @@ function unproven({ effects, scripts, certainCds, bestProof }: Findings, start: 
 }
 
 /** Adds what a second walk, in which unset variables are empty, deletes beyond the first. */
-function withDeletionsIfUnset(effects: Effect[], { effects: ifUnset, unsetBehind }: Findings): Effect[] {
+function withDeletionsIfUnset(effects: Effect[], { effects: ifUnset, unsetVariableOf }: Findings): Effect[] {
   const known = new Set(effectsOfKind(effects, "delete", "delete-within").map(({ path }) => path));
   const added = effectsOfKind(ifUnset, "delete", "delete-within")
     .filter((each) => !known.has(each.path) && (each.kind === "delete" ? !each.movedTo : each.isEverything))
     .map((each) => {
       const { program, directory, hidesErrors, path } = each;
-      const variable = unsetBehind.get(each) ?? null;
+      const variable = unsetVariableOf.get(each) ?? null;
       return { kind: "delete-unsettled", ifUnset: path, variable, program, directory, hidesErrors } as const;
     });
   const variables = new Set(added.map(({ variable }) => variable));

@@ -24,7 +24,7 @@ export interface SimpleCommand {
   subshellEnd?: number;
   /** Nothing runs after it when it succeeds. */
   isClosing: boolean;
-  /** Set on the script's very last command, which a shell may replace itself with: what joins it to the one before. */
+  /** The operator before the command. Set only on the script's very last one, which a shell may `exec`. */
   lastAfter?: "&&" | "||" | ";";
   /** Whether `||` joins it to the command before. */
   followsOr: boolean;
@@ -87,7 +87,7 @@ function collect(node: SyntaxNode, context: Context, commands: SimpleCommand[], 
   }
 }
 
-/** `index` counts the parent's children, and `lastAnd` is that of the last one which `&&` follows. */
+/** `index` is the child's position in its parent. `lastAnd` is the position of the last child before a `&&`, or -1. */
 function contextOf(child: SyntaxNode, parent: SyntaxNode, context: Context, index: number, lastAnd: number): Context {
   const notClosing = {
     inSubshell: context.inSubshell,
@@ -110,7 +110,7 @@ function contextOf(child: SyntaxNode, parent: SyntaxNode, context: Context, inde
     }
     case "Pipeline":
       if (parent.commands.length > 1) return forked;
-      // `time` is a program in some shells, and `!` makes success go on to `||`, so a command behind either does not close.
+      // `time` is a program in some shells, and `!` makes success go on to `||`, so neither command is closing.
       return parent.prefixes.length > 0 ? notClosing : context;
     case "If":
     case "Elif":

@@ -5,16 +5,16 @@ import { homeDirectory, PATH_LIMIT } from "../system/paths.ts";
 
 export type Dialect = "fish" | "powershell" | "unknown";
 
-const NAMES = "(?:builtin +)?(?:cd|chdir|sl|set-location|pushd|push-location)";
+const CD_NAMES = "(?:builtin +)?(?:cd|chdir|sl|set-location|pushd|push-location)";
 /** What may follow the path and still leave a lone `cd`: PowerShell's usual options, and an exit if it fails. */
 const ENDING = String.raw`(?: +-(?:erroraction|ea) +\w+| +-passthru)*(?: *\| *out-null| *> *\$null)?(?:\s*(?:; *or|\|\|) +exit(?: \d+)?)?[\s;]*$`;
-const LONE_CD = new RegExp(String.raw`^\s*${NAMES}\s+(?:-(literal)?path\s+|--\s+)?(.+?)${ENDING}`, "is");
+const LONE_CD = new RegExp(String.raw`^\s*${CD_NAMES}\s+(?:-(literal)?path\s+|--\s+)?(.+?)${ENDING}`, "is");
 const BARE_CD = new RegExp(String.raw`^\s*(?:cd|chdir|sl|set-location)${ENDING}`, "i");
-const LAST_CD = new RegExp(String.raw`(^|[;&\n]|\band )\s*${NAMES}\b[^;&\n]*[;\s]*$`, "i");
+const LAST_CD = new RegExp(String.raw`(^|[;&\n]|\band )\s*${CD_NAMES}\b[^;&\n]*[;\s]*$`, "i");
 const HOME = /^(["']?)(?:~|\$(?:env:)?HOME)(?=[/\\"]|$)/i;
 const STATEMENT = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|&(?!&)|[^;\n&])+/gs;
 
-/** Other ways to write a lone `cd`, each with the path in its first group: fish's implicit `cd`, and PowerShell's `cd..`. */
+/** Other forms of a lone `cd`, with the path in the first group: fish's implicit `cd`, and PowerShell's `cd..`. */
 const SHORT_CDS: Partial<Record<Dialect, RegExp>> = {
   fish: /^\s*(\S*\/|\.\.)[\s;]*$/,
   powershell: /^\s*cd(\.\.|\\|~)[\s;]*$/i,
@@ -23,7 +23,7 @@ const SHORT_CDS: Partial<Record<Dialect, RegExp>> = {
 const UNQUOTED = /^((?![-+@].)[^\s'"$`;&|<>(){}[\]*?#,%^]+)$/;
 const withSlashes = (path: string): string => path.replaceAll("\\", "/");
 
-/** The spellings of a path with nothing to expand, and how each is unquoted. PowerShell takes a backslash for a slash. */
+/** The spellings of a literal path, and how each is unquoted. PowerShell takes a backslash for a slash. */
 const LITERALS: Record<Dialect, [spelling: RegExp, unquote: (inner: string) => string][]> = {
   fish: [
     [/^'((?:[^'\\]|\\.)+)'$/, (inner) => inner.replace(/\\(['\\])/g, "$1")],
@@ -51,13 +51,13 @@ export function dialectOf(shellPath: string): Dialect {
 export function loneCdTarget(text: string, dialect: Dialect = "unknown"): string | null {
   if (text.trim().includes("\n")) return null;
   if (BARE_CD.test(text)) return homeDirectory();
-  const [, isLiteral, operand = SHORT_CDS[dialect]?.exec(text)?.[1]] = LONE_CD.exec(text) ?? [];
+  const [, hasLiteralPath, operand = SHORT_CDS[dialect]?.exec(text)?.[1]] = LONE_CD.exec(text) ?? [];
   if (operand === undefined) return null;
   // PowerShell takes even a quoted path for a pattern, unless it follows `-LiteralPath`.
-  if (dialect === "powershell" && !isLiteral && /[*?[\]]/.test(operand)) return null;
+  if (dialect === "powershell" && !hasLiteralPath && /[*?[\]]/.test(operand)) return null;
   // Only PowerShell expands a quoted `~`.
-  const isText = operand.startsWith("'$") || (dialect === "fish" && /^['"]~/.test(operand));
-  const isFromHome = HOME.test(operand) && !isText;
+  const isHomeQuoted = operand.startsWith("'$") || (dialect === "fish" && /^['"]~/.test(operand));
+  const isFromHome = HOME.test(operand) && !isHomeQuoted;
   const word = isFromHome ? operand.replace(HOME, "$1.") : operand;
   for (const [spelling, unquote] of LITERALS[dialect]) {
     const inner = spelling.exec(word)?.[1];

@@ -21,30 +21,30 @@ import { sed } from "./sed.ts";
 
 type Rule = (run: Invocation, options: Options) => Action[];
 
-const OF_COPIES = "-f -i -n -u -v -T --force --no-clobber --no-target-directory --verbose -t --target-directory";
-const COPY_VALUES = "-t --target-directory -S --suffix";
-const CURL_VALUES =
+const COPY_OPTIONS = "-f -i -n -u -v -T --force --no-clobber --no-target-directory --verbose -t --target-directory";
+const COPY_VALUED = "-t --target-directory -S --suffix";
+const CURL_VALUED =
   "-A -F -H -X -b -d -e -m -o -u -w --connect-timeout --data --data-binary --data-raw --data-urlencode --header --json " +
   "--max-time --output --request --retry --url --user --write-out";
-const OF_ATTRIBUTES = "-R -c -f -v --recursive --verbose";
+const ATTRIBUTE_OPTIONS = "-R -c -f -v --recursive --verbose";
 
 /**
  * The options with which a program is known to write only what its rule names, and the options that take a value.
  * `cp -r` is not among the first, since it writes through any link that the target folder holds.
  */
-const OPTIONS: Record<string, [listed: string, valued?: string]> = {
-  chgrp: [OF_ATTRIBUTES],
-  chmod: [`${OF_ATTRIBUTES} -r -w -x -X`],
-  chown: [OF_ATTRIBUTES],
-  cp: [`${OF_COPIES} -p`, COPY_VALUES],
+const OPTIONS: Record<string, [understood: string, valued?: string]> = {
+  chgrp: [ATTRIBUTE_OPTIONS],
+  chmod: [`${ATTRIBUTE_OPTIONS} -r -w -x -X`],
+  chown: [ATTRIBUTE_OPTIONS],
+  cp: [`${COPY_OPTIONS} -p`, COPY_VALUED],
   curl: [
-    `${CURL_VALUES} -4 -6 -G -I -L -N -S -f -g -i -k -s -v --compressed --fail --head --location --show-error --silent`,
-    CURL_VALUES,
+    `${CURL_VALUED} -4 -6 -G -I -L -N -S -f -g -i -k -s -v --compressed --fail --head --location --show-error --silent`,
+    CURL_VALUED,
   ],
-  install: ["-d -m -v --mode", `${COPY_VALUES} -m -o -g --mode --owner --group`],
-  ln: [`${OF_COPIES} -s --symbolic`, COPY_VALUES],
+  install: ["-d -m -v --mode", `${COPY_VALUED} -m -o -g --mode --owner --group`],
+  ln: [`${COPY_OPTIONS} -s --symbolic`, COPY_VALUED],
   mkdir: ["-m -p -v --mode --parents --verbose", "-m --mode"],
-  mv: [OF_COPIES, COPY_VALUES],
+  mv: [COPY_OPTIONS, COPY_VALUED],
   rm: ["-I -R -d -f -i -r -v --dir --force --recursive --verbose"],
   rmdir: ["-v --ignore-fail-on-non-empty --verbose"],
   shred: ["-f -n -s -u -v -z", "-n -s --iterations --size"],
@@ -130,22 +130,22 @@ export function programActions(run: Invocation): Action[] {
   if (LOOKERS.includes(name)) return [];
   const rule = Object.hasOwn(RULES, name) ? RULES[name] : undefined;
   if (rule === undefined) {
-    const ofCmdlet = cmdletActions(run);
-    if (ofCmdlet) return ofCmdlet;
+    const asCmdlet = cmdletActions(run);
+    if (asCmdlet) return asCmdlet;
     if (!isReadOnlyRun(name, args)) return [UNKNOWN];
     return args.includes(null) ? [UNPROVEN] : [];
   }
-  const [listed, valued] = OPTIONS[name] ?? [];
+  const [understood, valued] = OPTIONS[name] ?? [];
   const options = new Options(args, valued);
   const actions = rule(run, options);
-  const isListed = listed === undefined || (options.hasOnly(listed) && !args.includes(null));
-  return isListed || actions.includes(UNKNOWN) ? actions : [...actions, UNPROVEN];
+  const isUnderstood = understood === undefined || (options.hasOnly(understood) && !args.includes(null));
+  return isUnderstood || actions.includes(UNKNOWN) ? actions : [...actions, UNPROVEN];
 }
 
 function removes(run: Invocation, { operands }: Options): Action[] {
   const actions = deletes(run, operands);
   const found = operands.includes(null) ? deletionsOfFound(run) : [];
-  return [...found, ...(run.isFed && found.length > 0 ? actions.filter((each) => each !== UNSETTLED) : actions)];
+  return [...found, ...(run.isRunByXargs && found.length > 0 ? actions.filter((each) => each !== UNSETTLED) : actions)];
 }
 
 function writesOperands(how: How): Rule {
@@ -168,13 +168,13 @@ function copies(how: How): Rule {
     const [sources, target] =
       folder === undefined ? [operands.slice(0, -1), operands.at(-1) ?? null] : [operands, folder];
     const path = namedPath(run.directory, target);
-    const isExact = options.has("-T --no-target-directory") || (run.name === "ln" && options.has("-n -h"));
-    const isInto =
-      !isExact && (folder !== undefined || sources.length > 1 || (path !== null && run.isFolder(path.bytes)));
+    const isTargetItself = options.has("-T --no-target-directory") || (run.name === "ln" && options.has("-n -h"));
+    const isIntoFolder =
+      !isTargetItself && (folder !== undefined || sources.length > 1 || (path !== null && run.isFolder(path.bytes)));
     const actions = sources.flatMap((source) => {
       // macOS's `cp -R dir/` copies what is in the folder, like `dir/.`.
-      const isContent = run.name === "cp" && process.platform === "darwin" && source?.endsWith("/");
-      const copy = isInto && !isContent ? target && source && `${target}/${basename(source)}` : target;
+      const copiesContents = run.name === "cp" && process.platform === "darwin" && source?.endsWith("/");
+      const copy = isIntoFolder && !copiesContents ? target && source && `${target}/${basename(source)}` : target;
       const moved = run.name === "mv" ? deletes(run, [source], namedPath(run.directory, copy)?.path) : [];
       return [...moved.filter((each) => each !== UNSETTLED), ...writes(run, [copy], how)];
     });

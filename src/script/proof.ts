@@ -3,9 +3,9 @@ import { forEachChild } from "unbash";
 import { CHANGE_DIRECTORY } from "./directory-commands.ts";
 import { LOOKERS } from "./effects.ts";
 
-// The walk (walk.ts) guesses what a script does. This file says when the script's form makes that guess certain, in bash and zsh.
+// The walk (walk.ts) guesses what a script does. This file says when that guess is certain, in both bash and zsh.
 
-/** `exact`: the script does only what the walk found. `if-read-only`: the same, provided that the walk found no write. */
+/** `exact`: the script does only what the walk found. `if-read-only`: the same, if the walk found no write. */
 export type Proof = "exact" | "if-read-only" | "none";
 
 /** Commands that write no file, whatever their arguments. */
@@ -26,7 +26,7 @@ export function weakest(...proofs: Proof[]): Proof {
 
 /** `certainCds` are those whose target is a folder that nothing before them could have changed. */
 export function proofOf(tree: SyntaxNode, text: string, certainCds: Set<SyntaxNode>): Proof {
-  const followedCds = new Set<SyntaxNode>();
+  const trackedCds = new Set<SyntaxNode>();
   const found = { loop: false, expansion: false, doubtfulCd: false, unsettled: false };
 
   const checkWords = (words: readonly Word[], loopVariables: string[]): void => {
@@ -40,7 +40,7 @@ export function proofOf(tree: SyntaxNode, text: string, certainCds: Set<SyntaxNo
     const name = node.name.value;
     const words = node.args.filter((each) => each.type === "Word");
     if (name !== "[" && !isLiteral(node.name)) found.unsettled = true;
-    else if (CHANGE_DIRECTORY.includes(name)) found.doubtfulCd ||= !followedCds.has(node) || !isPlainCd(node);
+    else if (CHANGE_DIRECTORY.includes(name)) found.doubtfulCd ||= !trackedCds.has(node) || !isPlainCd(node);
     else if (SET_VARIABLES.includes(name) || (name === "printf" && words[0]?.value === "-v"))
       found.unsettled ||= words.some((word) => !isLiteral(word) || SENSITIVE_VARIABLE.test(word.value));
     else if (!NEVER_WRITE.includes(name)) checkWords(words, loopVariables);
@@ -49,12 +49,12 @@ export function proofOf(tree: SyntaxNode, text: string, certainCds: Set<SyntaxNo
   const visit = (node: SyntaxNode, loopVariables: string[]): void => {
     const statements = statementsOfShell(node);
     for (const statement of statements)
-      for (const cd of followedIn(statement, statements, certainCds)) followedCds.add(cd);
+      for (const cd of trackableCds(statement, statements, certainCds)) trackedCds.add(cd);
     if (node.type === "Command") checkCommand(node, loopVariables);
     // To zsh, `>!` is an operator.
     else if (node.type === "Redirect" && node.operator.includes(">"))
       found.unsettled ||= node.target === undefined || !isLiteral(node.target) || node.target.text.startsWith("!");
-    else found.unsettled ||= escapesProof(node);
+    else found.unsettled ||= preventsProof(node);
     found.loop ||= LOOPS.includes(node.type) || (node.type === "Statement" && node.background === true);
     const isKnownLoop =
       node.type === "For" &&
@@ -76,7 +76,7 @@ function statementsOfShell(node: SyntaxNode): readonly Statement[] {
   return node.type === "Script" ? node.commands : [];
 }
 
-function escapesProof(node: SyntaxNode): boolean {
+function preventsProof(node: SyntaxNode): boolean {
   switch (node.type) {
     case "Assignment":
       return SENSITIVE_VARIABLE.test(node.text);
@@ -95,10 +95,10 @@ function escapesProof(node: SyntaxNode): boolean {
 }
 
 /**
- * The commands of a statement after which the directory is known if they are a `cd`. A `cd` that opens the statement must
- * be certain to succeed. In a last statement joined by `&&` alone, nothing runs after one that fails.
+ * The commands of a statement that, if they are a `cd`, leave the directory known. In the last statement, if it has no
+ * `||`, all do: nothing runs after one that fails. Otherwise only the first does, and only if it is sure to succeed.
  */
-function followedIn(
+function trackableCds(
   statement: Statement,
   siblings: readonly Statement[],
   certainCds: Set<SyntaxNode>,
@@ -110,7 +110,7 @@ function followedIn(
   return commands.slice(0, 1).filter((first) => certainCds.has(first));
 }
 
-/** After a link, the shells differ on what a later `..` means. */
+/** Whether this is `cd PATH`, with one meaning in every shell. `link/..` is not, since the shells differ on it. */
 function isPlainCd({ name, args, redirects, prefix }: Command): boolean {
   const [target, more] = args;
   if (name?.value !== "cd" || target?.type !== "Word" || more || prefix.length > 0 || !isLiteral(target)) return false;
@@ -136,7 +136,7 @@ function isQuotedText(part: WordPart): boolean {
   );
 }
 
-/** Whether the walk expands it as the shell will, so long as no file changes. */
+/** Whether the walk expands the word as the shell will, so long as no file changes. */
 function isSettled(word: Word, loopVariables: string[]): boolean {
   const isKnown = (part: WordPart): boolean => {
     if (part.type === "DoubleQuoted") return part.parts.every(isKnown);
@@ -147,7 +147,7 @@ function isSettled(word: Word, loopVariables: string[]): boolean {
   return !word.text.startsWith("!") && (word.parts ?? []).every(isKnown);
 }
 
-/** Whether more than its loop sets a variable. Each of the many ways to do so spells the name without a `$`, or with `:=`. */
+/** Whether anything but its loop may set a variable. Every way to do so spells the name without `$`, or with `:=`. */
 function isAssignedElsewhere(name: string, text: string): boolean {
   if (!/^[a-zA-Z]\w*$/.test(name) || name === "REPLY") return true;
   const bare = new RegExp(`(?<![\\w$./{-])${name}(?![\\w./-])|\\{${name}:*=`, "g");

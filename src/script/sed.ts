@@ -6,16 +6,16 @@ import { type Invocation, Options, UNKNOWN, UNPROVEN, writes } from "./invocatio
 const FLAGS = "-E -i -n -r -s -u -z --in-place --null-data --posix --quiet --regexp-extended --separate --silent";
 const VALUED = "-e -f -l --expression --file";
 
-/** Inside brackets the delimiter is an ordinary character, and so is a backslash. */
-const pattern = (end: string): string =>
+/** Matches a regular expression of sed's up to its delimiter, `end`. In brackets, `end` and `\` are ordinary. */
+const regexUpTo = (end: string): string =>
   String.raw`(?:(?!${end})(?:[^\\[\n]|\\.|\[\^?\]?(?:\[:\w+:\]|[^\]\n])*\]))*${end}`;
 
 /** Matches an address, or a command that prints, deletes or edits: not `w` or `e`, which write and run. */
 const PLAIN_PART = new RegExp(
   [
     String.raw`[\s\d,$!;{}~+=dDgGhHlnNpPqQxz]`,
-    String.raw`\/${pattern("/")}[IM]*`,
-    String.raw`s([^\\\n[])${pattern(String.raw`\1`)}(?:(?!\1)[^\\\n]|\\.)*\1[gIimMp\d]*(?![ \t]*[we])`,
+    String.raw`\/${regexUpTo("/")}[IM]*`,
+    String.raw`s([^\\\n[])${regexUpTo(String.raw`\1`)}(?:(?!\1)[^\\\n]|\\.)*\1[gIimMp\d]*(?![ \t]*[we])`,
     String.raw`y\/(?:(?:[^\\/]|\\.)*\/){2}`,
     String.raw`[aic](?:[^\\\n]|\\.?)*`,
     String.raw`[#r][^\n]*`,
@@ -37,10 +37,11 @@ export function sed(run: Invocation): Action[] {
   const files = options.has("-i --in-place") ? options.operands.slice(hasScript ? 0 : 1) : [];
   const backups = suffix ? files.map((file) => file && file + suffix) : [];
   const isPlain = !options.has("-f --file") && !scripts.includes(null) && isPlainScript(scripts.join("\n"));
-  const isListed = options.hasOnly(`${FLAGS} ${VALUED}`) && !args.includes(null) && !/[*/]/.test(suffix ?? "");
+  const areOptionsUnderstood =
+    options.hasOnly(`${FLAGS} ${VALUED}`) && !args.includes(null) && !/[*/]/.test(suffix ?? "");
   const actions = writes(run, [...files, ...backups], "replace");
   if (!isPlain) return [...actions, UNKNOWN];
-  return isListed ? actions : [...actions, UNPROVEN];
+  return areOptionsUnderstood ? actions : [...actions, UNPROVEN];
 }
 
 function isPlainScript(script: string): boolean {

@@ -3,7 +3,7 @@ import { toBytes } from "../system/text.ts";
 import { pathFrom } from "./invocation.ts";
 import type { Argument, ExpansionScope } from "./words.ts";
 
-/** The work allowed for all the loops, patterns and inner scripts of one command. What comes after that counts as unknown. */
+/** The work allowed for all the loops, patterns and inner scripts of one command. The rest counts as unknown. */
 const STEP_LIMIT = 2_000_000;
 /** Stands for a variable after `unset`. No real value can hold this byte. */
 const REMOVED = "\0";
@@ -19,17 +19,17 @@ export class ShellState implements ExpansionScope {
   parameters: Argument[] = [null];
   matchesDotFiles = false;
   hasExited = false;
-  /** Set when a `cd` of this statement names a folder that is not there: whether an earlier command may make it. */
+  /** Set when a `cd` of this statement names a missing folder. It is `may-fail` if an earlier command may make that. */
   lastCd: "fails" | "may-fail" | null = null;
-  private previous: string | null = null;
+  private previousDirectory: string | null = null;
   private pushed: { directory: string | null; below: ShellState["pushed"] } | null = null;
   private readonly variables = new Map<string, Argument>();
   private readonly functions = new Map<string, SyntaxNode>();
   private readonly parent: ShellState | undefined;
   private readonly budget: { steps: number };
   /**
-   * Shared with every subshell: what an unset variable is taken for, the last one that the current command has read, and
-   * those from which other variables were made.
+   * Tracks unset variables, and is shared with every subshell. `means` is the value assumed for one. `lastRead` is the
+   * last one that the current command has read. `origins` maps a variable to the unset one that its value came from.
    */
   readonly unset: { means: "unknown" | "empty"; lastRead: string | null; origins: Map<string, string | null> };
 
@@ -42,12 +42,17 @@ export class ShellState implements ExpansionScope {
 
   /** A subshell, whose changes do not reach this one. */
   fork(): ShellState {
-    const { parameters, matchesDotFiles, previous, pushed } = this;
-    return Object.assign(new ShellState(this.directory, this), { parameters, matchesDotFiles, previous, pushed });
+    const { parameters, matchesDotFiles, previousDirectory, pushed } = this;
+    return Object.assign(new ShellState(this.directory, this), {
+      parameters,
+      matchesDotFiles,
+      previousDirectory,
+      pushed,
+    });
   }
 
-  /** Goes through commands that may not run. What they change is then not known. */
-  perhaps(walk: (branch: ShellState) => void): ShellState {
+  /** Walks commands that may not run, in a fork that it returns. Whatever they change becomes unknown here. */
+  maybeRun(walk: (branch: ShellState) => void): ShellState {
     const branch = this.fork();
     walk(branch);
     if (branch.hasExited) return branch;
@@ -59,7 +64,8 @@ export class ShellState implements ExpansionScope {
 
   /** The right side of `||`. In `cd DIR || exit`, what follows runs in DIR or not at all. */
   orElse(walk: (branch: ShellState) => void): void {
-    const { hasExited } = this.perhaps(walk);
+    const { hasExited } = this.maybeRun(walk);
+    // The directory stays known if a `cd` that may fail is followed by an exit, or one that fails is not.
     if (this.lastCd !== null && (this.lastCd === "may-fail") !== hasExited) this.directory = null;
     this.lastCd = null;
   }
@@ -81,7 +87,7 @@ export class ShellState implements ExpansionScope {
     if (this.lastCd === "fails") return;
     if (name === "pushd") this.pushed = { directory, below: pushed };
     if (name === "popd") this.pushed = pushed?.below ?? null;
-    this.previous = directory;
+    this.previousDirectory = directory;
     this.directory = target;
     this.unset.origins.set("PWD", this.unset.lastRead);
   }
@@ -89,12 +95,12 @@ export class ShellState implements ExpansionScope {
   private targetOf(name: string, operand: Argument | undefined): string | null {
     if (name === "popd") return this.pushed?.directory ?? null;
     if (operand === undefined) return name === "pushd" ? null : pathFrom(this.directory, this.variable("HOME"));
-    return operand === "-" ? this.previous : pathFrom(this.directory, operand);
+    return operand === "-" ? this.previousDirectory : pathFrom(this.directory, operand);
   }
 
-  /** A variable that cdsh's own environment lacks may still be set by a start-up file, so it is not known to be empty. */
+  /** A variable's value. One that cdsh's environment lacks is not known to be empty: a start-up file may set it. */
   variable(name: string): Argument {
-    if (name === "PWD" || name === "OLDPWD") return name === "PWD" ? this.directory : this.previous;
+    if (name === "PWD" || name === "OLDPWD") return name === "PWD" ? this.directory : this.previousDirectory;
     const value = this.lookUp(name);
     this.unset.lastRead = this.unset.origins.get(name) ?? this.unset.lastRead;
     if (value === TEMPORARY) return null;

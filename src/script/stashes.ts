@@ -2,32 +2,32 @@ import type { Effect } from "./effects.ts";
 
 /** Marks each stash that the same script is sure to apply again, as in `git stash && make test; git stash pop`. */
 export class Stashes {
-  private programs = 0;
+  private programCount = 0;
   /** The conditions that the walk is inside, each with the count of programs that came before it. */
-  private readonly conditions: { outcome: "success" | "failure"; programs: number }[] = [];
-  private pending: { stash: Effect & { kind: "discard" }; programs: number }[] = [];
+  private readonly conditions: { outcome: "success" | "failure"; programCount: number }[] = [];
+  private pending: { stash: Effect & { kind: "discard" }; programCount: number }[] = [];
   private exitsOnError = false;
 
   /** Goes through commands that run only if the one before has succeeded, or has failed. */
   dependingOn(outcome: "success" | "failure", walk: () => void): void {
-    this.conditions.push({ outcome, programs: this.programs });
+    this.conditions.push({ outcome, programCount: this.programCount });
     walk();
     this.conditions.pop();
   }
 
   noteProgram(name: string, args: (string | null)[]): void {
-    this.programs++;
+    this.programCount++;
     if (name === "set") this.exitsOnError ||= args.some((word) => /^-\w*e|errexit/.test(word ?? ""));
     if (name === "exit" || name === "exec" || name === "return") this.pending = [];
   }
 
   noteEffect(effect: Effect): void {
     if (effect.kind === "discard" && effect.isStashed && !effect.isRestored)
-      this.pending.push({ stash: effect, programs: this.programs });
+      this.pending.push({ stash: effect, programCount: this.programCount });
     if (effect.kind !== "take-stash") return;
     const top = this.pending.pop();
     if (top === undefined || effect.position !== 0 || !/ (pop|apply)$/.test(effect.program)) this.pending = [];
-    else if (this.isSureAfter(top.programs) && top.stash.checkouts.join() === effect.checkouts.join())
+    else if (this.isSureAfter(top.programCount) && top.stash.checkouts.join() === effect.checkouts.join())
       top.stash.isRestored = true;
     if (!effect.drops) this.pending = [];
   }
@@ -35,8 +35,9 @@ export class Stashes {
   /** Whether the current command runs whenever the stash, which was the program with this number, has succeeded. */
   private isSureAfter(stashNumber: number): boolean {
     const isImplied = this.conditions.every(
-      ({ outcome, programs }) => programs < stashNumber || (programs === stashNumber && outcome === "success"),
+      ({ outcome, programCount }) =>
+        programCount < stashNumber || (programCount === stashNumber && outcome === "success"),
     );
-    return isImplied && (!this.exitsOnError || this.programs === stashNumber + 1);
+    return isImplied && (!this.exitsOnError || this.programCount === stashNumber + 1);
   }
 }

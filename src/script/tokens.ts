@@ -9,7 +9,7 @@ export function tokensOf(text: string): string[] {
     .filter(Boolean);
 }
 
-/** Whether the text has only words that stand for themselves, joined into pipes and lists. Its tokens are then its words. */
+/** Whether the text has only literal words, joined into pipes and lists. Its tokens are then its words. */
 export function isPlainWords(text: string): boolean {
   return /^(?:[\w ./:,=@+|&;-]|"[\w./:,=@+-]*"|'[\w./:,=@+-]*')*$/.test(text);
 }
@@ -27,7 +27,7 @@ export function mentionsCd(text: string): boolean {
   return /\b(cd|chdir|pushd|popd)\b/.test(text);
 }
 
-/** By `cd -`, `~-` or OLDPWD. Every command is asked, so the usual one compiles no pattern. */
+/** By `cd -`, `~-` or OLDPWD. This runs for every command, so cheap tests come before the regular expression. */
 export function mentionsPreviousDirectory(text: string): boolean {
   if (text.includes("OLDPWD") || text.includes("~-")) return true;
   const mayHaveCd = text.includes("cd ") || text.includes("pushd ") || text.includes("chdir ");
@@ -39,7 +39,7 @@ export function mentionsVariable(text: string, name: string): boolean {
   return text.includes(name) && new RegExp(String.raw`\$\{?${name}\b`).test(text);
 }
 
-/** Whether the text calls cdsh, with `words` in a row somewhere after that, as in `mentionsCdsh(text, "worktree", "land")`. */
+/** Whether the text calls cdsh, with `words`, such as "worktree" and "land", in a row somewhere after that. */
 export function mentionsCdsh(text: string, ...words: string[]): boolean {
   if (!text.includes("cdsh")) return false;
   const tokens = tokensOf(text);

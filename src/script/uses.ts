@@ -13,8 +13,8 @@ const TAKE_TEXT = ["apply_patch", "awk", "find", "gh", "glab", "perl", "rg", "se
 const MANAGERS = ["npm", "pnpm", "yarn", "bun"];
 const INSTALLS = ["add", "ci", "i", "install"];
 const NPM_RUNS = ["exec", "restart", "run", "run-script", "start", "t", "test", "x"];
-/** The other managers take any other word for a script. */
-const MANAGES =
+/** pnpm, yarn and bun take any word but these for the name of a script to run. */
+const NON_SCRIPT_VERB =
   /^(audit|cache|config|create|dlx|help|info|init|link|list|ls|outdated|pack|pm|publish|remove|rm|store|up\w*|version|view|why)$/;
 const RUNNERS = [
   "bunx",
@@ -32,7 +32,7 @@ const RUNNERS = [
 ];
 
 /** `variables` are those that are set for this program alone. */
-export function usesOf(name: string, args: Argument[], variables: Map<string, Argument>): Action[] {
+export function portAndPackageUses(name: string, args: Argument[], variables: Map<string, Argument>): Action[] {
   if (TAKE_TEXT.includes(name)) return [];
   const settings = [...variables].map(([key, value]) => (key.endsWith("PORT") ? `--port=${value}` : value));
   return [...portsIn([...settings, ...args]), ...packageUse(name, args)];
@@ -54,6 +54,6 @@ function packageUse(name: string, args: Argument[]): Action[] {
   const [verb] = new Options(args, "-C -F -w --cwd --dir --filter --prefix --workspace").operands;
   if (isManager && INSTALLS.includes(verb ?? (name === "yarn" ? "install" : "")))
     return [{ kind: "packages", how: "install" }];
-  const loads = !isManager || (name === "npm" ? NPM_RUNS.includes(verb ?? "") : !MANAGES.test(verb ?? "help"));
+  const loads = !isManager || (name === "npm" ? NPM_RUNS.includes(verb ?? "") : !NON_SCRIPT_VERB.test(verb ?? "help"));
   return loads ? [{ kind: "packages", how: "load" }] : [];
 }

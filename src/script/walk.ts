@@ -41,6 +41,7 @@ class Walk implements Walker {
 
   walkTree(text: string, tree: SyntaxNode | undefined, shell: ShellState): void {
     const { findings } = this;
+    // The outermost script, at depth 0, costs nothing of the budget.
     if (tree === undefined || this.depth >= DEPTH_LIMIT || !shell.spend(this.depth && tree.end - tree.pos)) {
       findings.mention([text], shell);
       findings.add("a script", shell, [UNKNOWN]);
@@ -54,8 +55,8 @@ class Walk implements Walker {
   }
 
   walkText(text: Argument, shell: ShellState): void {
-    const isRead = text !== null && this.depth < DEPTH_LIMIT && shell.spend(text.length);
-    this.walkTree(text ?? "", isRead ? parseScript(text as ByteString)?.tree : undefined, shell);
+    const canParse = text !== null && this.depth < DEPTH_LIMIT && shell.spend(text.length);
+    this.walkTree(text ?? "", canParse ? parseScript(text as ByteString)?.tree : undefined, shell);
   }
 
   private visit(node: SyntaxNode, shell: ShellState): void {
@@ -94,7 +95,7 @@ class Walk implements Walker {
     }
   }
 
-  /** The commands all start at once, so a move of the session in one comes before none of the others. */
+  /** The commands all start at once, so none of them counts as running after another's move of the session. */
   private pipeline({ commands }: Pipeline, shell: ShellState): void {
     const { findings } = this;
     const before = findings.sessionMove;
@@ -109,7 +110,7 @@ class Walk implements Walker {
   private branches(node: SyntaxNode, shell: ShellState): void {
     if (node.type === "Select") shell.set(node.name.value, null);
     forEachChild(node, (child) => {
-      const walk = (): void => void shell.perhaps((branch) => this.visit(child, branch));
+      const walk = (): void => void shell.maybeRun((branch) => this.visit(child, branch));
       if (node.type === "If" && child === node.clause) walk();
       else this.findings.stashes.dependingOn(node.type === "If" && child === node.then ? "success" : "failure", walk);
     });
@@ -155,12 +156,12 @@ class Walk implements Walker {
     const variables = this.assign(node, shell);
     if (node.name === undefined || DECLARES.includes(node.name.value)) return;
     const name = node.name.value;
-    // Matching a pattern reads folders, which is wasted on a program that only looks.
-    const isLook = LOOKERS.includes(name) && !shell.functionNamed(name);
-    const args = isLook ? [] : expandArguments(node, shell);
+    // Matching a pattern reads folders, which is wasted on a read-only program.
+    const isReadOnly = LOOKERS.includes(name) && !shell.functionNamed(name);
+    const args = isReadOnly ? [] : expandArguments(node, shell);
     const input = node.redirects.map((each) => inputOf(each, shell)).findLast((text) => text !== undefined);
-    const words = [...(isLook ? [name] : expandWord(node.name, shell)), ...args];
-    const isExpanded = !isLook && !args.includes(null);
+    const words = [...(isReadOnly ? [name] : expandWord(node.name, shell)), ...args];
+    const isExpanded = !isReadOnly && !args.includes(null);
     const typedWords = isExpanded ? [] : node.args.filter((each) => each.type === "Word").map(({ value }) => value);
     findings.mention([...typedWords, input], shell);
     const { directory } = shell;

@@ -19,7 +19,7 @@ export interface ExpansionScope {
   spend(steps: number): boolean;
 }
 
-/** `pattern` is the same text for `Bun.Glob`, with what was quoted escaped. */
+/** A word after expansion, before globbing. `pattern` is `text` for `Bun.Glob`, with the quoted parts escaped. */
 interface Field {
   text: string;
   pattern: string;
@@ -36,8 +36,8 @@ const VALUE_LIMIT = 1 << 17;
 export function expandWord(word: Word, scope: ExpansionScope): Argument[] {
   if (/^"?\$(@|\{@\})"?$/.test(word.text)) return scope.parameters;
   const [only, more] = word.parts ?? [];
-  const value =
-    only && !more && only.text.startsWith("$") && only.type !== "AnsiCQuoted" ? substituted(only, scope) : null;
+  const isLoneExpansion = only && !more && only.text.startsWith("$") && only.type !== "AnsiCQuoted";
+  const value = isLoneExpansion ? substituted(only, scope) : null;
   const fields =
     value === null
       ? fieldsOf(word, scope, "argument")
@@ -48,7 +48,10 @@ export function expandWord(word: Word, scope: ExpansionScope): Argument[] {
   // zsh does not split a variable, which matters where the whole of it names a file.
   const path = value?.includes(" ") ? (value.startsWith("/") ? value : `${scope.directory}/${value}`) : null;
   const unsplit = path !== null && exists(Buffer.from(path, "latin1")) ? [value] : [];
-  return [...unsplit, ...(fields?.flatMap((field) => (field.isGlob ? matches(field, scope) : field.text)) ?? [null])];
+  return [
+    ...unsplit,
+    ...(fields?.flatMap((field) => (field.isGlob ? globMatches(field, scope) : field.text)) ?? [null]),
+  ];
 }
 
 /** The name, for a word that is nothing but `$NAME` or `${NAME}`, perhaps in quotes. */
@@ -86,12 +89,12 @@ function fieldsOf(word: Word, scope: ExpansionScope, use: WordUse): Field[] | nu
   }
   if (!word.text.startsWith("~")) return fields;
   const home = /^~(\/|$)/.test(word.text) ? scope.variable("HOME") : null;
-  const rest = ({ text, pattern, isGlob }: Field): Field => ({
+  const withoutTilde = ({ text, pattern, isGlob }: Field): Field => ({
     text: text.slice(1),
     pattern: pattern.slice(1),
     isGlob,
   });
-  return home === null ? null : fields.map((field) => joined(quoted(home), rest(field)));
+  return home === null ? null : fields.map((field) => joined(quoted(home), withoutTilde(field)));
 }
 
 function choicesFor(part: WordPart, scope: ExpansionScope, use: WordUse): Field[] | null {
@@ -147,7 +150,7 @@ function alternatives(text: string): string[] | null {
 }
 
 /** The files that a pattern matches now, or else its own text. */
-function matches({ text, pattern }: Field, scope: ExpansionScope): Argument[] {
+function globMatches({ text, pattern }: Field, scope: ExpansionScope): Argument[] {
   // Whether `**` descends depends on the shell and its options.
   if (pattern.includes("**") || (scope.directory === null && !text.startsWith("/"))) return [null];
   const base = text.startsWith("/") ? "" : `${scope.directory}/`;

@@ -47,24 +47,26 @@ export function workingDirectory(name: string, args: Argument[], start: string |
     name === "tar" && (/^-?\w*x/.test(args[0] ?? "") || args.some((word) => /^(-\w*x|--extract)/.test(word ?? "")));
   const folders = valuesOf(isExtracting ? "-C --directory" : optionsIn(FOLDER_OPTIONS, name), args);
   const files = valuesOf(optionsIn(FILE_OPTIONS, name), args);
-  const holders = files.map((file) => (file !== null && /(\.xml|\.toml|justfile)$/i.test(file) ? dirname(file) : file));
-  return [...folders, ...holders].reduce<string | null>(pathFrom, start);
+  const foldersOfFiles = files.map((file) =>
+    file !== null && /(\.xml|\.toml|justfile)$/i.test(file) ? dirname(file) : file,
+  );
+  return [...folders, ...foldersOfFiles].reduce<string | null>(pathFrom, start);
 }
 
 function optionsIn(table: Record<string, string>, name: string): string {
   return Object.hasOwn(table, name) ? (table[name] ?? "") : "";
 }
 
-/** The program's other options are not known, so only these are looked for, up to `--`. */
+/** The values given for `options`, up to `--`. The program's other options are not known, and are not parsed. */
 function valuesOf(options: string, args: Argument[]): Argument[] {
   if (options === "") return [];
   const words = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   return words.flatMap((word, at) =>
     options.split(" ").flatMap((option) => {
-      const joined = option.length === 2 ? option : `${option}=`;
+      const joinedPrefix = option.length === 2 ? option : `${option}=`;
       if (word === option) return at + 1 < words.length ? (words[at + 1] ?? null) : [];
-      return word?.startsWith(joined) && (option.length > 2 || option === "-C")
-        ? word.slice(joined.length).replace(/^=/, "")
+      return word?.startsWith(joinedPrefix) && (option.length > 2 || option === "-C")
+        ? word.slice(joinedPrefix.length).replace(/^=/, "")
         : [];
     }),
   );

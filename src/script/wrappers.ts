@@ -40,20 +40,21 @@ export function unwrapped({ name, args }: Invocation): Wrapped | null {
   if (valued === undefined) return null;
   const options = new Options(args, valued, "before-operands");
   const rest = options.operands.slice(skipped);
-  const count = rest.findIndex((word) => !/^\w+=/.test(word ?? ""));
-  let words = count < 0 || (name === "command" && options.has("-v -V")) ? [] : rest.slice(count);
+  const programAt = rest.findIndex((word) => !/^\w+=/.test(word ?? ""));
+  let words = programAt < 0 || (name === "command" && options.has("-v -V")) ? [] : rest.slice(programAt);
   if (name === "env" && options.has("-S --split-string")) words = [null];
   if (name === "xargs" && words.length > 0) {
-    const mark = options.value("-I");
-    words = mark ? words.map((word) => (word?.includes(mark) ? null : word)) : [...words, null];
+    const placeholder = options.value("-I");
+    words = placeholder ? words.map((word) => (word?.includes(placeholder) ? null : word)) : [...words, null];
   }
-  const variables = rest.slice(0, Math.max(count, 0)).map((word) => word?.split(/=(.*)/s, 2) as [string, string]);
+  const assignments = rest.slice(0, Math.max(programAt, 0));
+  const variables = assignments.map((word) => word?.split(/=(.*)/s, 2) as [string, string]);
   if (name === "sudo" || name === "doas") variables.push(["USER", options.value("-u --user") ?? "root"]);
   const isDoubtful =
     !options.hasOnly(`${FLAGS} ${valued}`) ||
-    // The walk has matched the patterns that zsh leaves alone.
+    // The walk has expanded patterns, which zsh does not do after `noglob`.
     name === "noglob" ||
     (name === "time" && options.has("-o --output")) ||
-    rest.slice(0, Math.max(count, 0)).some((word) => SENSITIVE_VARIABLE.test(word ?? ""));
+    assignments.some((word) => SENSITIVE_VARIABLE.test(word ?? ""));
   return { words, variables, isDoubtful, directory: options.value(name === "env" ? "-C --chdir" : "-D --chdir") };
 }

@@ -8,7 +8,7 @@ import { CdshError } from "../system/errors.ts";
 import { replaceProcess } from "../system/replace-process.ts";
 import { exitWith, refuse } from "../system/stdio.ts";
 
-/** The calls of cdsh that a hook adds to a command, for a host whose shell cannot be replaced. */
+/** Runs one of the calls of cdsh that a hook adds to a command, for a host whose shell cannot be replaced. */
 export function runAddedWords([flag, ...args]: string[]): never {
   if (flag === ENTRIES.reportMove) return reportDirectory(args);
   try {
@@ -22,9 +22,12 @@ export function runAddedWords([flag, ...args]: string[]): never {
   }
 }
 
-/** The host may not pass on the variables that name the state directory. Usually the link that was called lies in it. */
-function runPendingCommand(token: string, given?: string): never {
-  const state = given ?? (process.argv0.includes("/") ? dirname(dirname(process.argv0)) : stateDirectory());
+/**
+ * Runs the command that the hook has stored under `token`. The host may not pass on the variables that name the state
+ * directory, so that is given as an argument, or found from the link that was called, which usually lies in it.
+ */
+function runPendingCommand(token: string, givenState?: string): never {
+  const state = givenState ?? (process.argv0.includes("/") ? dirname(dirname(process.argv0)) : stateDirectory());
   process.env.CDSH_HOME = state;
   const command = /^\w+$/.test(token) ? readPending(token)?.command : undefined;
   if (!command)
@@ -39,7 +42,7 @@ function runPendingCommand(token: string, given?: string): never {
 /** Run by a host's own shell after a `cd`, inside the sandbox. No state is read or written: the hook saves the move. */
 function reportDirectory([secret = ""]: string[]): never {
   try {
-    // Where the line cannot get out, the hook tells the model that the session stays.
+    // This prints the move for the hook to read. If the line is lost, the hook tells the model that the session stays.
     relayMove(secret, bareMove(existingDirectory(".")));
   } catch (error) {
     exitWith(error);

@@ -14,7 +14,7 @@ export interface OwnOptions {
 
 export function readOwnOptions(args: string[]): OwnOptions {
   const options: OwnOptions = { variables: {}, count: 0 };
-  // Compiling a pattern costs a fortieth of a call, so the usual arguments meet none.
+  // Compiling a regular expression costs a fortieth of a call's time, so the usual arguments never reach one.
   while (args[options.count]?.startsWith("--")) {
     const [, name, joined] = /^--(session|workdir|env)(?:=(.*))?$/s.exec(args[options.count] ?? "") ?? [];
     if (name === undefined) break;
@@ -54,8 +54,8 @@ export function readShellArguments(args: string[], shellName: string): ShellArgu
       continue;
     }
     // zsh takes the rest of the word as the value of -o, and its -O has none; bash takes a word for each.
-    const [own = "", ...values] = (isZsh ? option : option.replaceAll("O", "o")).split("o");
-    letters += isZsh ? own : option;
+    const [beforeO = "", ...values] = (isZsh ? option : option.replaceAll("O", "o")).split("o");
+    letters += isZsh ? beforeO : option;
     index += isZsh ? Number(values.length === 1 && values[0] === "") : values.length;
   }
   return {

@@ -33,7 +33,7 @@ export interface CaptureRequest {
   text: ByteString;
   script: Script;
   snapshot(): CallSnapshot;
-  /** The call records even if it ends where it began. */
+  /** The directory is reported even if the command ends where it began. */
   isForced: boolean;
   isZsh: boolean;
   /** The shell may start with functions, any of which could change directory. */
@@ -53,19 +53,19 @@ const EDIT_LIMIT = 32;
 const RUNS_UNSEEN_CODE = ["source", ".", "eval", null];
 const EXITS = ["exit", "return", "logout"];
 
-/** Follow mode `last`. Null when there are too many ways for the script to end in a `cd`. */
+/** For follow mode `last`: adds a report after each `cd` that may end the script. Null if there are too many. */
 export function captureClosingCd(capture: CaptureRequest): string | null {
   const closing = capture.script.commands.filter((command) => command.isClosing && changesDirectory(command));
   if (closing.length === 0) return capture.text;
   if (closing.length > EDIT_LIMIT) return null;
   const edits = closing.flatMap(({ start, end }) => [
     { at: start, text: "{ " },
-    { at: end, text: `; ${report(capture, 1)}; }` },
+    { at: end, text: `; ${reportCode(capture, 1)}; }` },
   ]);
-  return prefixed(`{ ${definition(capture, '[ "$1" != 0 ]')}; } 2>/dev/null`, edited(capture.text, edits));
+  return prefixed(`{ ${defineReporter(capture, '[ "$1" != 0 ]')}; } 2>/dev/null`, edited(capture.text, edits));
 }
 
-/** Follow mode `always`. An exit trap sees every way of moving; the edits are for where it would not run. */
+/** For follow mode `always`: reports from an exit trap, and adds more reports where that trap would not run. */
 export function captureAnyChange(capture: CaptureRequest): string {
   const { text, script, hostTrap, mayHaveFunctions } = capture;
   const commands = script.commands.filter(({ inSubshell }) => !inSubshell);
@@ -77,19 +77,19 @@ export function captureAnyChange(capture: CaptureRequest): string {
   const innerEdits = commands.flatMap((command) => editsOf(capture, command, mayLoseTrap));
   const edits = innerEdits.length > EDIT_LIMIT ? [] : innerEdits;
   if (beforeLast) edits.push(beforeLast);
-  else if (mayLoseTrap && script.end !== null) edits.push({ at: script.end, text: `; ${report(capture, 1)}` });
-  const onExit = `{ __cdsh 0 1 own-trap || exit 1; } ${silenced(text)}${hostTrap ? `; ${hostTrap}` : ""}`;
+  else if (mayLoseTrap && script.end !== null) edits.push({ at: script.end, text: `; ${reportCode(capture, 1)}` });
+  const onExit = `{ __cdsh 0 1 own-trap || exit 1; } ${silencingRedirections(text)}${hostTrap ? `; ${hostTrap}` : ""}`;
   return prefixed(
-    `{ ${preservingLastArgument(`${definition(capture)}; trap ${shellQuote(onExit)} EXIT`)}; } 2>/dev/null`,
+    `{ ${preservingLastArgument(`${defineReporter(capture)}; trap ${shellQuote(onExit)} EXIT`)}; } 2>/dev/null`,
     edited(text, edits),
   );
 }
 
-/** Defines the function, which takes the status to return, and the one to return in place of 0 if the move cannot be saved. */
-function definition({ snapshot, isForced }: CaptureRequest, isSkipped?: string): string {
+/** Code that defines `__cdsh`. It returns the status `$1`, or `$2` in place of 0 if the move cannot be saved. */
+function defineReporter({ snapshot, isForced }: CaptureRequest, skipCondition?: string): string {
   const crashed = shellQuote("cdsh: the move was not saved: cdsh cannot start under this command's limits.");
   const body = [
-    `if ${isSkipped ? `${isSkipped} || ` : ""}[ "$PWD" = "$__cdsh_at" ]; then return "$1"; fi`,
+    `if ${skipCondition ? `${skipCondition} || ` : ""}[ "$PWD" = "$__cdsh_at" ]; then return "$1"; fi`,
     "__cdsh_at=$PWD",
     `${byteWord(process.execPath)} ${ENTRIES.recordMove} ${byteWord(JSON.stringify(snapshot()))} "$$" && return "$1"`,
     `[ "$?" = ${NOT_SAVED} ] || echo ${crashed} >&9`,
@@ -99,41 +99,44 @@ function definition({ snapshot, isForced }: CaptureRequest, isSkipped?: string):
   return `for __cdsh_at in "${isForced ? "" : "$PWD"}"; do __cdsh() { ${body.join("; ")}; }; done`;
 }
 
-/** Calls the function, and preserves `$?`. `&& :` stops a failure from firing ERR twice, and with the last argument restores `$_`. */
-function report({ text, isZsh }: CaptureRequest, statusIfUnsaved: 0 | 1): string {
+/** Code that calls `__cdsh`, and preserves `$?`. `&& :` keeps a failure from firing ERR twice, and restores `$_`. */
+function reportCode({ text, isZsh }: CaptureRequest, statusIfUnsaved: 0 | 1): string {
   // zsh leaves the redirections of a script's last command in place, where they would silence an exit trap.
   const restore = isZsh ? " && { }" : "";
-  return `{ __cdsh "$?" ${statusIfUnsaved} "\${_-}" && : "\${_-}"; } ${silenced(text)}${restore}`;
+  return `{ __cdsh "$?" ${statusIfUnsaved} "\${_-}" && : "\${_-}"; } ${silencingRedirections(text)}${restore}`;
 }
 
-function silenced(script: string): string {
+function silencingRedirections(script: string): string {
   // A closed descriptor cannot be copied.
   return `${mayCloseStderr(script) ? "9>/dev/null" : "9>&2"} >/dev/null 2>&1`;
 }
 
+/** The edits that add a report to a `trap`, or before an `exec` or an exit that may bypass the exit trap. */
 function editsOf(capture: CaptureRequest, command: SimpleCommand, mayLoseTrap: boolean): Edit[] {
   const name = nameOf(command) ?? "";
-  if (name === "trap") return intoTrap(capture, command);
+  if (name === "trap") return trapEdits(capture, command);
   if (name === "exec" ? command.words.length < 2 : !(mayLoseTrap && EXITS.includes(name))) return [];
   return [
-    { at: command.start, text: `{ ${report(capture, 0)}; ` },
+    { at: command.start, text: `{ ${reportCode(capture, 0)}; ` },
     { at: command.end, text: "; }" },
   ];
 }
 
-/** The script's own exit trap replaces ours, so it reports first. */
-function intoTrap(capture: CaptureRequest, { words }: SimpleCommand): Edit[] {
+/** A script's own exit trap replaces cdsh's, so the report is put at the start of its action. */
+function trapEdits(capture: CaptureRequest, { words }: SimpleCommand): Edit[] {
   const [action, ...signals] = words.slice(1).filter(({ literal }) => literal !== "--");
   const isExit = signals.map(({ literal }) => /^(0|EXIT)$/i.test(literal ?? ""));
   if (!action || !isExit.includes(true) || /^-./.test(action.literal ?? "")) return [];
   const isReset = action.literal === "-";
   if ((isReset || action.literal === "") && isExit.includes(false)) return [];
-  return [{ at: action.start, text: shellQuote(`${report(capture, 0)}; `), length: isReset ? action.raw.length : 0 }];
+  return [
+    { at: action.start, text: shellQuote(`${reportCode(capture, 0)}; `), length: isReset ? action.raw.length : 0 },
+  ];
 }
 
 /**
- * A shell replaces itself with its last command, so that signals reach that, but not while it has an exit trap. A
- * program cannot move the shell, so the report comes before it and the trap goes.
+ * The edit that reports and removes the exit trap before the last command, if that is a program, which cannot move the
+ * shell. Only a shell without an exit trap replaces itself with its last command, so that signals reach the program.
  */
 function beforeLastCommand(
   { text, script: { commands }, hostTrap, isZsh }: CaptureRequest,
@@ -141,7 +144,7 @@ function beforeLastCommand(
 ): Edit | null {
   const last = commands.at(-1);
   const name = last?.lastAfter && nameOf(last);
-  // A report that leaves a sandbox in the output must come last, since hosts keep only the end of a long one.
+  // With CDSH_RELAY the report is printed in the output. It must come last: hosts keep only the end of a long output.
   if (!last || !name || hostTrap !== undefined || process.env.CDSH_RELAY) return null;
   if (changesDirectory(last) || [...RUNS_UNSEEN_CODE, ...EXITS, "trap", "exec"].includes(name)) return null;
   if (commands.some(({ inFunction }) => inFunction === name)) return null;
@@ -149,11 +152,13 @@ function beforeLastCommand(
   const word = shellQuote(name);
   const check = isZsh ? ":" : "case $(trap -p EXIT) in *own-trap*) trap - EXIT;; esac";
   const untrap = mayLoseTrap ? check : "trap - EXIT";
-  const goOn = last.lastAfter === "||" ? "! :" : ":";
+  const statusForOperator = last.lastAfter === "||" ? "! :" : ":";
   // If the move is not saved the trap stays, to fail the call.
   const reportNow = `if __cdsh 0 1; then ${untrap}; else __cdsh() { return "$(($1 ? $1 : $2))"; }; fi`;
-  const words = `{ typeset -f -- ${word} || alias -- ${word} || ${reportNow}; ${goOn}; }`;
-  return word.includes("\n") ? null : { at: last.start, text: `${words} ${silenced(text)} ${last.lastAfter} ` };
+  const words = `{ typeset -f -- ${word} || alias -- ${word} || ${reportNow}; ${statusForOperator}; }`;
+  return word.includes("\n")
+    ? null
+    : { at: last.start, text: `${words} ${silencingRedirections(text)} ${last.lastAfter} ` };
 }
 
 function edited(script: string, edits: Edit[]): string {

@@ -41,7 +41,7 @@ export async function runShellMode(linkName: string | null, given: string[]): Pr
   }
 }
 
-/** The working end of `cdsh exec`: becomes the program, with no shell in between. */
+/** Carries out `cdsh exec`: becomes the program, with no shell in between. */
 async function runProgram(options: OwnOptions, args: string[]): Promise<never> {
   const argv = rawArguments(args.length);
   const text = argv.map((word) => shellQuote(toBytes(word))).join(" ") as ByteString;
@@ -63,17 +63,17 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   const isLogin = process.argv0.startsWith("-");
   const ownName = isLogin ? `-${shell.name}` : shell.name;
   const calledAs = shell.name === linkName ? process.argv0 : ownName;
-  const given = commandIndex === null ? null : toBytes(argv[commandIndex] as Buffer);
-  const wrapped = given !== null && options.count === 0 ? await unwrap(given) : null;
+  const givenText = commandIndex === null ? null : toBytes(argv[commandIndex] as Buffer);
+  const wrapped = givenText !== null && options.count === 0 ? await unwrap(givenText) : null;
   if (wrapped === "untouched") return replaceProcess(shell.path, [calledAs, ...argv]);
   if (wrapped && "hookOf" in wrapped) return (await import("./hook.ts")).runHook(wrapped.hookOf, false);
 
   // What a user starts in a terminal must not take cdsh for its shell, and get a session.
-  const isTerminal = given === null && (isLogin || readsProfile) && namesCdsh(process.env.SHELL);
+  const isTerminal = givenText === null && (isLogin || readsProfile) && namesCdsh(process.env.SHELL);
   const variables: Variables = { ...(isTerminal && { SHELL: shell.path }), ...options.variables };
-  const opening = wrapped?.identity ?? findIdentity(options.session) ?? (given === null ? null : callingProcess());
+  const opening = wrapped?.identity ?? findIdentity(options.session) ?? (givenText === null ? null : callingProcess());
   const isNested = !wrapped && opening?.id === enclosingCommand()?.id && options.session === undefined;
-  if (opening === null || isNested || (linkName && given === null)) {
+  if (opening === null || isNested || (linkName && givenText === null)) {
     debug?.("shell", `${isNested ? "inside a command" : "no session's call"}, so ${shell.path} runs unchanged`);
     if (!linkName && isMistypedCommand(args)) return;
     if (options.workdir) Object.assign(variables, goTo(existingDirectory(fromCaller(options.workdir))));
@@ -84,19 +84,22 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
     return launch({ session, guard: readGuard(session.id) }, shell.path, [calledAs, ...argv], variables);
   }
 
-  const text = wrapped?.command ?? given;
+  const text = wrapped?.command ?? givenText;
   const { workdir = options.workdir, follow, keepsCheckout } = wrapped ?? {};
   const call = await start({ opening, text, workdir, follow, keepsCheckout });
   Object.assign(variables, wrapped?.variables, enter(call));
-  if (given === null && isMistypedCommand(args)) return;
+  if (givenText === null && isMistypedCommand(args)) return;
   const plan = await environmentPlan(call);
   const readsStartUp = readsProfile || isLogin || hasStartUpFile(shellName);
   const restores =
-    plan !== null && given !== null && isBourneShell(shell.path) && (readsStartUp || wrapped?.hasFunctions === true);
+    plan !== null &&
+    givenText !== null &&
+    isBourneShell(shell.path) &&
+    (readsStartUp || wrapped?.hasFunctions === true);
   if (commandIndex !== null) {
     const how = { opening, wrapped, shellPath: shell.path, readsStartUp, restores, hasEnvironment: plan !== null };
     const script = await finalScript({ ...call, ...how }, variables);
-    if (script !== given) argv[commandIndex] = Buffer.from(script, "latin1");
+    if (script !== givenText) argv[commandIndex] = Buffer.from(script, "latin1");
   }
   const name = wrapped?.hidesLink ? shell.path : calledAs;
   await launch({ ...call, plan, restores, hostFiles: wrapped?.ownFiles }, shell.path, [name, ...argv], variables);
@@ -108,7 +111,7 @@ async function start(request: Omit<CallRequest, "config">): Promise<Call> {
   return call;
 }
 
-/** What the host that called makes of a `-c` script; null when no host that cdsh knows did. */
+/** Takes the agent's command out of the `-c` script that its host has wrapped it in. Null if no known host called. */
 async function unwrap(script: ByteString): Promise<Awaited<ReturnType<Unwrap>>> {
   for (const { shell } of HOSTS) {
     if (!shell?.marks.some((name) => name in process.env)) continue;
@@ -123,6 +126,7 @@ function hasStartUpFile(shell: string): boolean {
   return shell.startsWith("zsh") ? stat(`${ZDOTDIR || HOME}/.zshenv`) !== null : Boolean(BASH_ENV);
 }
 
+/** Whether the first argument is a bare word that names no script, and so is likely a mistyped cdsh command. */
 function isMistypedCommand([first]: string[]): boolean {
   if (first === undefined || !/^\w[\w-]*$/.test(first) || isFile(first)) return false;
   // The shell looks for a script on PATH too, and refuses a compiled program such as `diff`.

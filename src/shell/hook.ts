@@ -3,10 +3,10 @@ import { hostNamed } from "../hosts/index.ts";
 import { exitWith, print, readJsonInput } from "../system/stdio.ts";
 
 /** `cdsh hook HOST`. It runs around every tool call, so it is as light as shell mode. */
-export async function runHook(name: string, serves: boolean): Promise<never> {
+export async function runHook(name: string, isServer: boolean): Promise<never> {
   try {
     const { adapter } = await hostNamed(name).adapter();
-    if (serves) await (await import("../adapter/plugin/server.ts")).serve(adapter);
+    if (isServer) await (await import("../adapter/plugin/server.ts")).serve(adapter);
     else {
       const reply = await answerHost(adapter, readJsonInput("the host's event"));
       if (reply !== null) print(JSON.stringify(reply));

@@ -9,7 +9,7 @@ import { shellQuote, suggestedWord } from "../system/text.ts";
 import type { ShellCall } from "./shell-call.ts";
 import { byteWord, prefixed, preservingLastArgument } from "./shell-code.ts";
 
-// The words that go before a command, to put right what the shell's start and its start-up files have changed.
+// The shell code that goes before a command, to put right what the shell's start and its start-up files have changed.
 
 /** Also sets OLDPWD in `variables`, for a command that may use it. */
 export function withOpeningWords(call: ShellCall, script: string, variables: Variables): string {
@@ -26,7 +26,7 @@ export function withOpeningWords(call: ShellCall, script: string, variables: Var
     const isLost = previous !== null && (readsStartUp || !inheritsOldPwd(shellPath));
     if (isLost && canEnter(previous)) words.push(plainCd(shellPath, previous), enter());
   }
-  // Values travel in that variable, where no list of processes shows them. The code that it holds first removes it.
+  // CDSH_ENVIRONMENT holds code that sets the environment again, so that no value shows in a list of processes.
   if (call.restores) words.push('eval "${CDSH_ENVIRONMENT-}"');
   const warning = functionWarning(call);
   if (words.length + warning.length === 0) return script;
@@ -34,15 +34,18 @@ export function withOpeningWords(call: ShellCall, script: string, variables: Var
   return prefixed(`{ ${preservingLastArgument([...words, ...warning].join("; "))}; } ${errors}>/dev/null 2>&1`, script);
 }
 
-/** Worktree tools move by a function or alias from a start-up file, which only the shell can see. */
+/**
+ * Code that warns if the last command is a function or alias with a `cd` in it, as worktree tools define in start-up
+ * files. Only the shell can see such a definition.
+ */
 function functionWarning(call: ShellCall): string[] {
   const last = call.command.script?.commands.at(-1);
   const name = call.follow === "last" && last?.isClosing && !last.inSubshell && !changesDirectory(last) && nameOf(last);
   if (!name || !(call.readsStartUp || `BASH_FUNC_${name}%%` in process.env) || !/^[\w.:-]+$/.test(name)) return [];
   const line = byteWord(`cdsh: ${name} changes directory only for this command; ${staysLine(call)}`);
-  const shown = `typeset -f -- ${name} || alias -- ${name}`;
+  const showDefinition = `typeset -f -- ${name} || alias -- ${name}`;
   return [
-    `if ${shown}; then case $(${shown}) in *[!_[:alnum:]]cd\\ *|*pushd\\ *) printf '%s\\n' ${line} >&9;; esac; fi`,
+    `if ${showDefinition}; then case $(${showDefinition}) in *[!_[:alnum:]]cd\\ *|*pushd\\ *) printf '%s\\n' ${line} >&9;; esac; fi`,
   ];
 }
 

@@ -5,8 +5,8 @@ import { insideMarker } from "../session/identity.ts";
 import { exitWith, print } from "../system/stdio.ts";
 
 /**
- * Prints what a directory changes in this process's environment, for a shell that a host starts without cdsh. Each line is
- * `NAME=VALUE`, or `NAME` for a variable to remove, with both parts percent-encoded. The shell runs this as part of the
+ * Prints what a directory changes in this process's environment, for a shell that a host starts without cdsh. Each
+ * line is `NAME=VALUE`, or `NAME` for a variable to remove, both percent-encoded. The shell runs this as part of the
  * command, so the project's files are evaluated inside the host's sandbox. Such a shell is refused under a guard.
  */
 export async function printEnvironment([state, id = "", workspace = "", directory = ""]: string[]): Promise<void> {

@@ -9,7 +9,7 @@ import { NOT_SAVED } from "./capture.ts";
 
 // Saves the move of a session whose command has ended in another directory. capture.ts adds the call that leads here.
 
-/** Run by the shell in the directory that it has reached. The real stderr comes as descriptor 9, so that a crash of the runtime stays hidden. */
+/** Run by the shell in its new directory. The real stderr comes as descriptor 9, to hide a crash of the runtime. */
 export async function recordMove([json = "", shellPid]: string[]): Promise<never> {
   libc.dup2(9, 2);
   try {
@@ -24,6 +24,7 @@ export async function recordMove([json = "", shellPid]: string[]): Promise<never
 async function save(snapshot: CallSnapshot): Promise<void> {
   const { state, endsInCd } = snapshot;
   process.env.CDSH_HOME = state;
+  // The snapshot's config already has the default directory, and the command may have changed this variable.
   process.env._DEFAULT_WORKING_DIR = "";
   if (!endsInCd && processDirectory() === null) {
     tell("this command has removed the directory that it ended in, so the session stays where it was");

@@ -38,7 +38,7 @@ export async function finalScript(call: ShellCall, variables: Variables): Promis
   return wrap(call.command.text);
 }
 
-/** No code can be added for fish or PowerShell, so a lone `cd` is saved beforehand, and nothing else moves the session. */
+/** No code can be added for fish or PowerShell, so only a lone `cd` moves the session. It is saved beforehand. */
 async function forOtherShell(call: ShellCall): Promise<string> {
   const { dialectOf, endsInOtherCd, loneCdTarget } = await import("../script/plain-cd.ts");
   const { text } = call.command;
@@ -56,7 +56,7 @@ async function forOtherShell(call: ShellCall): Promise<string> {
   return call.wrapped?.wrap(script) ?? script;
 }
 
-/** Where a lone `cd` will arrive, when no start-up file, variable or host's wrapper has a say in that. */
+/** Where a lone `cd` will arrive. Null if a start-up file, a variable or a host's wrapper could change that. */
 function certainTarget(call: ShellCall): string | null {
   const [cd] = call.command.script?.commands ?? [];
   const [name, operand, more] = cd?.words ?? [];
@@ -65,7 +65,7 @@ function certainTarget(call: ShellCall): string | null {
     return null;
   if (mayHaveFunctions(call) || call.hasEnvironment || process.env.CDPATH || process.env.SHELLOPTS) return null;
   const given = operand.raw === "-" ? call.session.record.previous : literalTarget(cd);
-  // The shell checks each folder before a `..`, and takes that from the name that it was started under.
+  // The shell checks each folder before a `..`, and resolves `..` from the PWD that it inherits, which may hold links.
   if (given === null || /[^./].*\.\./.test(given) || callerDirectory() !== processDirectory()) return null;
   const target = resolve(call.directory, given);
   return canEnter(target) ? target : null;

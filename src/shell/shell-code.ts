@@ -3,6 +3,7 @@ import { type ByteString, shellQuote, toBytes } from "../system/text.ts";
 
 // Pieces of shell code that leave no trace in the command that they are added to.
 
+/** Quotes a text as one shell word, in bytes. */
 export function byteWord(text: string, quote: (text: string) => string = shellQuote): ByteString {
   return toBytes(quote(text));
 }
@@ -12,7 +13,7 @@ export function preservingLastArgument(words: string): string {
   return `__cdsh_last=\${_-}; ${words}; : "$__cdsh_last"`;
 }
 
-/** `words` must succeed. After a `;`, bash would no longer replace itself with the last command of `a && b`. */
+/** Puts `words`, which must succeed, before a script. After a `;`, bash would not `exec` the `b` of `a && b`. */
 export function prefixed(words: string, script: string): string {
   return `${words}${isJoinableList(script) ? " && " : "; "}${script}`;
 }
