@@ -2,7 +2,7 @@ import { askGit, type GitOptions, git, settingList } from "./git.ts";
 import { branchIn } from "./listing.ts";
 
 // A branch's base is recorded in the branch's own section of git's configuration, which git renames and deletes with it.
-// The section of a base holds the names that it was recorded by, so that it is found again after a rename.
+// The base's own section lists the names under which it was recorded, so that it is found again after a rename.
 
 export const HEADS = "refs/heads/";
 export const REMOTES = "refs/remotes/";
@@ -12,7 +12,7 @@ export interface BaseRecord {
   start: string | null;
   /** The base, then that one's base, and so on: a deleted base takes its own record with it. */
   refs: string[];
-  /** A commit that has the work of the start, since the branch under it was rebased or squashed. */
+  /** The commit that now holds the work of `start`, after the branch below this one was rebased or squashed. */
   landedAs?: string;
 }
 
@@ -23,7 +23,7 @@ export interface Base {
   upstream: string | null;
   start: string | null;
   landedAs?: string;
-  /** No record names it, so it is the main checkout's branch. */
+  /** True when no recorded base exists, so the main checkout's branch is taken. */
   isAssumed: boolean;
   /** The recorded base, when that is gone and this one stands in. */
   deleted: string | null;
@@ -65,7 +65,7 @@ export class Branches {
     const { start = null, refs = [], landedAs } = (branch !== null && this.records.get(branch)) || {};
     let deleted: string | null = null;
     for (const ref of refs) {
-      const name = ref.startsWith(HEADS) ? this.presentName(ref.slice(HEADS.length)) : this.namesakeOf(ref);
+      const name = ref.startsWith(HEADS) ? this.presentName(ref.slice(HEADS.length)) : this.localNamesakeOf(ref);
       if (name !== null && name !== branch)
         return {
           ...this.asBase(name, ref.startsWith(REMOTES) ? ref : null),
@@ -78,8 +78,8 @@ export class Branches {
         return { branch: null, upstream: ref, start, landedAs, isAssumed: false, deleted };
       deleted ??= shortName(ref);
     }
-    const usual = branchIn(this.commonDirectory);
-    return { ...this.asBase(usual === branch ? null : usual, null), start, landedAs, isAssumed: true, deleted };
+    const main = branchIn(this.commonDirectory);
+    return { ...this.asBase(main === branch ? null : main, null), start, landedAs, isAssumed: true, deleted };
   }
 
   /** The record for a branch that is made from `ref`. */
@@ -87,7 +87,8 @@ export class Branches {
     const trackers = [...this.local].filter(([, { upstream }]) => upstream === ref).map(([name]) => name);
     const name = ref.startsWith(HEADS)
       ? shortName(ref)
-      : (trackers.find((each) => each === this.namesakeOf(ref)) ?? (trackers.length === 1 ? trackers[0] : undefined));
+      : (trackers.find((each) => each === this.localNamesakeOf(ref)) ??
+        (trackers.length === 1 ? trackers[0] : undefined));
     return { start, refs: name === undefined ? [ref] : [HEADS + name, ...(this.records.get(name)?.refs ?? [])] };
   }
 
@@ -101,8 +102,8 @@ export class Branches {
     return { branch, upstream: upstream ?? this.local.get(branch ?? "")?.upstream ?? null };
   }
 
-  /** `main` for `origin/main`, unless it follows another branch. */
-  private namesakeOf(remoteRef: string): string | null {
+  /** The local branch `main` for `origin/main`. Null if there is none, or if it has another upstream. */
+  private localNamesakeOf(remoteRef: string): string | null {
     const name = shortName(remoteRef).replace(/^[^/]*\//, "");
     const found = this.local.get(name);
     return found && (found.upstream ?? remoteRef) === remoteRef ? name : null;

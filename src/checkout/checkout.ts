@@ -24,7 +24,7 @@ export interface Checkout extends CheckoutMark {
   /** The git directory that all checkouts of the repository share. It therefore identifies the repository. */
   commonDirectory: string;
   /**
-   * Whether git's side names this checkout in turn. `unknown`: it names none, as with a separate git directory.
+   * Whether the git directory names this checkout in turn. `unknown`: it names none, as with a separate git directory.
    * `no`: it names another or cannot be read, so `.git` proves nothing, since anyone can write such a file.
    */
   pointsBack: "yes" | "unknown" | "no";
@@ -32,16 +32,16 @@ export interface Checkout extends CheckoutMark {
 
 const POINTER = "gitdir: ";
 
-let remembered: Map<string, Checkout> | null = null;
+let cachedCheckouts: Map<string, Checkout> | null = null;
 
-/** Runs one call's rules, which all ask about the same few checkouts, reading each only once. */
+/** Runs `work` with checkouts cached. A call's rules all ask about the same few, which are then read only once. */
 export async function rememberingCheckouts<Result>(work: () => Promise<Result>): Promise<Result> {
-  if (remembered) return work();
-  remembered = new Map();
+  if (cachedCheckouts) return work();
+  cachedCheckouts = new Map();
   try {
     return await work();
   } finally {
-    remembered = null;
+    cachedCheckouts = null;
   }
 }
 
@@ -58,7 +58,7 @@ export function findTrustedCheckout(directory: string): Checkout | null {
   return trusted(findCheckout(directory));
 }
 
-/** Every checkout that a directory lies in and that can be believed, innermost first. */
+/** Every checkout that a directory lies in, innermost first, except those that `findTrustedCheckout` rejects. */
 export function checkoutsAround(directory: string): Checkout[] {
   const checkout = findCheckout(directory);
   if (checkout === null) return [];
@@ -81,15 +81,16 @@ export function checkoutMark(directory: string): CheckoutMark | null {
 
 /** What has become of the `.git` entry since it was marked; null when nothing has. */
 export function checkoutFate({ root, identity }: CheckoutMark): "is gone" | "has been replaced" | null {
-  const now = checkoutAt(root)?.identity;
-  if (now === identity) return null;
+  const identityNow = checkoutAt(root)?.identity;
+  if (identityNow === identity) return null;
   const entry = fileId(`${root}/.git`);
-  const wasPointer = identity.startsWith(POINTER);
+  const wasFile = identity.startsWith(POINTER);
   // Under a read guard a `.git` file cannot be read, then or now, and is known only by its inode.
-  if (entry === identity || (isFile(`${root}/.git`) && entry === now && wasPointer)) return null;
-  // Format 1 records may have marked a sandbox's placeholder. At a temporary folder's top, it can be little else.
-  if (!wasPointer && [process.env.TMPDIR || "/tmp", "/tmp"].map(realPath).includes(root)) return null;
-  return now === undefined ? "is gone" : "has been replaced";
+  if (entry === identity || (isFile(`${root}/.git`) && entry === identityNow && wasFile)) return null;
+  // A record in format 1 may have marked the empty `.git` that a sandbox puts in a folder. Directly in the temporary
+  // folder, a `.git` can be little else.
+  if (!wasFile && [process.env.TMPDIR || "/tmp", "/tmp"].map(realPath).includes(root)) return null;
+  return identityNow === undefined ? "is gone" : "has been replaced";
 }
 
 /** The main checkout's root. Null for a bare repository, and for a separate git directory, which does not record it. */
@@ -116,8 +117,8 @@ function trusted(checkout: Checkout | null): Checkout | null {
 }
 
 function checkoutAt(root: string): Checkout | null {
-  const checkout = remembered?.get(root) ?? readCheckout(root);
-  if (checkout) remembered?.set(root, checkout);
+  const checkout = cachedCheckouts?.get(root) ?? readCheckout(root);
+  if (checkout) cachedCheckouts?.set(root, checkout);
   return checkout;
 }
 
@@ -150,7 +151,7 @@ function isBare(gitDirectory: string): boolean {
   return coreSetting(gitDirectory, "bare") === "true";
 }
 
-/** Git takes these two from the repository's own files only, and follows no include for them. */
+/** Reads `core.bare` or `core.worktree`. Git takes them from the repository's own files, and follows no include. */
 function coreSetting(gitDirectory: string, key: "bare" | "worktree"): string | null {
   for (const file of [`${gitDirectory}/config.worktree`, `${gitDirectory}/config`]) {
     const text = smallFile(file) ?? "";

@@ -2,6 +2,7 @@ import { FilterlessGit } from "./filterless.ts";
 import { runGit, unlessRefused } from "./git.ts";
 import { type Commit, hasWork, type OwnWork } from "./merged.ts";
 
+// How far branches are ahead of and behind their targets, and whether they are merged.
 // Each question is put to git once for all branches, since starting git costs more than most answers.
 
 /** What a branch is compared with. Each field holds revisions, and one that git does not know is left out. */
@@ -9,7 +10,7 @@ export interface Comparison {
   tip: string;
   /** Where the work should end up, such as a base and its upstream. */
   targets: string[];
-  /** What these reach is not the branch's own either. */
+  /** The commits that these reach do not count as the branch's own, just as the targets' do not. */
   excluded?: string[];
   /** The branch's own upstream. */
   pushed?: string | null;
@@ -26,10 +27,10 @@ export interface Distance extends OwnWork {
   mergedInto: string | null;
 }
 
-/** A reader, whose new objects are thrown away, or a checkout, where the user's own git keeps them. */
+/** Where new objects go: a `FilterlessGit` throws them away, and in a checkout, given by its root, they stay. */
 type Writer = FilterlessGit | string;
 
-/** The commits that the same revisions reach. */
+/** Commits that are reached by the same tips. `bits` has one bit for each of those tips. */
 interface Group {
   bits: bigint;
   commits: (Commit & { order: number })[];
@@ -48,26 +49,27 @@ export async function distancesOf(filterless: FilterlessGit, comparisons: Compar
   const revisions = comparisons.flatMap(({ tip, targets, excluded = [], pushed }) =>
     [tip, targets, excluded, pushed ?? []].flat(),
   );
-  const commits = await commitsNamed(filterless, [...new Set(revisions)]);
-  const graph = await walk(filterless, [...new Set(commits.values())]);
+  const commits = await resolveRevisions(filterless, [...new Set(revisions)]);
+  const graph = await walkHistory(filterless, [...new Set(commits.values())]);
   const bitsOf = (names: string[]): bigint =>
     names.reduce((bits, name) => bits | (graph.bits.get(commits.get(name) ?? "") ?? 0n), 0n);
-  const between = (inside: bigint, outside: bigint): Group[] =>
+  const groupsBetween = (inside: bigint, outside: bigint): Group[] =>
     graph.groups.filter(({ bits }) => bits & inside && !(bits & outside));
   const count = (groups: Group[]): number => groups.reduce((sum, group) => sum + group.commits.length, 0);
+  // A commit that the walk did not visit is in the history that all tips share.
   const reaches = (bits: bigint, commit: string): boolean => ((graph.reach.get(commit) ?? bits) & bits) !== 0n;
 
   const distances: (Distance | null)[] = [];
   for (const { tip: name, targets, excluded = [], pushed } of comparisons) {
     const tip = commits.get(name);
-    const mine = bitsOf([name]);
-    const theirs = bitsOf(targets);
-    const remote = bitsOf([pushed ?? ""]);
-    if (tip === undefined || theirs === 0n) {
+    const tipBit = bitsOf([name]);
+    const targetBits = bitsOf(targets);
+    const upstreamBit = bitsOf([pushed ?? ""]);
+    if (tip === undefined || targetBits === 0n) {
       distances.push(null);
       continue;
     }
-    const own = between(mine, theirs | bitsOf(excluded))
+    const own = groupsBetween(tipBit, targetBits | bitsOf(excluded))
       .flatMap((group) => group.commits)
       .sort((one, other) => one.order - other.order);
     const forks = await forksOf(filterless, tip, own);
@@ -76,14 +78,14 @@ export async function distancesOf(filterless: FilterlessGit, comparisons: Compar
       own,
       forks,
       fork: await joinedCommit(filterless, forks),
-      unmergedForks: forks.filter((fork) => !reaches(theirs, fork)),
-      behind: count(between(theirs, mine)),
-      unpushed: remote === 0n ? null : count(between(mine, remote)),
+      unmergedForks: forks.filter((fork) => !reaches(targetBits, fork)),
+      behind: count(groupsBetween(targetBits, tipBit)),
+      unpushed: upstreamBit === 0n ? null : count(groupsBetween(tipBit, upstreamBit)),
       mergedInto: targets.find((target) => reaches(bitsOf([target]), tip)) ?? null,
     });
   }
 
-  const open = distances.flatMap((distance, index) =>
+  const undecided = distances.flatMap((distance, index) =>
     distance?.own.length
       ? (comparisons[index] as Comparison).targets.flatMap((target) => {
           const targetCommit = commits.get(target);
@@ -93,19 +95,19 @@ export async function distancesOf(filterless: FilterlessGit, comparisons: Compar
   );
   const answers = await hasWork(
     filterless,
-    open.map(({ distance, targetCommit }) => ({ ...distance, target: targetCommit })),
+    undecided.map(({ distance, targetCommit }) => ({ ...distance, target: targetCommit })),
   );
-  for (const [index, { distance, target }] of open.entries()) if (answers[index]) distance.mergedInto ??= target;
+  for (const [index, { distance, target }] of undecided.entries()) if (answers[index]) distance.mergedInto ??= target;
   return distances;
 }
 
-/** A commit with the changes of all of these, to compare with. Where they conflict, the first has to do. */
+/** Merges the commits into one, to compare with. A commit that conflicts with the earlier ones is left out. */
 export async function joinedCommit(writer: Writer, [first, ...others]: string[]): Promise<string | null> {
   if (first === undefined) return null;
   let joined = first;
   for (const other of others) {
-    const tree = await unlessRefused(write(writer, ["merge-tree", "--write-tree", joined, other]));
-    if (tree !== null) joined = await write(writer, [...COMMIT_TREE, "-p", joined, "-p", other, tree]);
+    const tree = await unlessRefused(writeObject(writer, ["merge-tree", "--write-tree", joined, other]));
+    if (tree !== null) joined = await writeObject(writer, [...COMMIT_TREE, "-p", joined, "-p", other, tree]);
   }
   return joined;
 }
@@ -113,19 +115,19 @@ export async function joinedCommit(writer: Writer, [first, ...others]: string[])
 /** The tree, conflict markers and all, that applying the changes from `base` to `theirs` on `ours` would give. */
 export async function mergedTree(writer: Writer, base: string, ours: string, theirs: string): Promise<string | null> {
   // Before git 2.40, `merge-tree` cannot be given a base.
-  const onBase = await write(writer, [...COMMIT_TREE, "-p", base, `${ours}^{tree}`]);
-  return (await unlessRefused(write(writer, ["merge-tree", "--write-tree", onBase, theirs], [0, 1]))) || null;
+  const onBase = await writeObject(writer, [...COMMIT_TREE, "-p", base, `${ours}^{tree}`]);
+  return (await unlessRefused(writeObject(writer, ["merge-tree", "--write-tree", onBase, theirs], [0, 1]))) || null;
 }
 
-/** The id of the object that git has made. */
-async function write(writer: Writer, args: string[], successes?: number[]): Promise<string> {
+/** Runs a git command that makes an object, and returns the object's id. */
+async function writeObject(writer: Writer, args: string[], successes?: number[]): Promise<string> {
   const options = { variables: PLACEHOLDER_IDENTITY, successes };
   const output =
     writer instanceof FilterlessGit ? writer.run(args, options) : runGit(writer, args, { ...options, asUser: true });
   return (await output).split("\n")[0] as string;
 }
 
-async function commitsNamed(filterless: FilterlessGit, revisions: string[]): Promise<Map<string, string>> {
+async function resolveRevisions(filterless: FilterlessGit, revisions: string[]): Promise<Map<string, string>> {
   const answers = await filterless.lines(["cat-file", "--batch-check=%(objectname)"], revisions);
   return new Map(revisions.flatMap((name, at) => (answers[at]?.includes(" ") ? [] : [[name, answers[at] as string]])));
 }
@@ -134,7 +136,7 @@ async function commitsNamed(filterless: FilterlessGit, revisions: string[]): Pro
  * Walks once from all tips, down to a commit that all of them have. Each commit gets a bit for each tip that reaches
  * it.
  */
-async function walk(filterless: FilterlessGit, tips: string[]) {
+async function walkHistory(filterless: FilterlessGit, tips: string[]) {
   const bits = new Map(tips.map((tip, index) => [tip, 1n << BigInt(index)]));
   const [commonAncestor] =
     tips.length > 1 ? ((await unlessRefused(filterless.lines(["merge-base", "--octopus", ...tips]))) ?? []) : tips;

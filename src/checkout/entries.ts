@@ -24,7 +24,7 @@ import { branchOf, linkedWorktrees } from "./repository.ts";
  */
 const DELETION_LINK = "cdsh-link";
 
-/** The reason for which a worktree is locked until its entry is whole. */
+/** The text of the lock that a new worktree has until its entry is complete. */
 export const BEING_MADE = "cdsh is making it";
 
 /** A repository, by one of its checkouts. A bare one may have none, and then `root` is only where to run git. */
@@ -32,7 +32,7 @@ export interface Repository extends Checkout {
   isBare: boolean;
 }
 
-/** An entry whose folder is not where git has it. */
+/** An entry whose worktree is no longer at the path that git has recorded. */
 export interface LostWorktree {
   root: string;
   gitDirectory: string;
@@ -44,7 +44,7 @@ export function findRepository(directory: string): Repository | null {
   const answer = askGit(directory, ["rev-parse", "--is-bare-repository", "--absolute-git-dir"]);
   const bare = answer?.startsWith("true\n") ? realPath(answer.slice("true\n".length)) : null;
   if (bare === null) return checkout && { ...checkout, isBare: false };
-  // Anyone can write a `.git` file, so one is believed only of a repository in its own folder.
+  // Anyone can write a `.git` file, so it is trusted only if the bare repository lies inside the file's folder.
   const around = findCheckout(directory);
   const isInside = around?.gitDirectory === bare && isWithin(bare, around.root);
   if (!isInside && !isWithin(directory, bare)) return null;
@@ -52,7 +52,7 @@ export function findRepository(directory: string): Repository | null {
   return { root, identity: bare, gitDirectory: bare, commonDirectory: bare, pointsBack: "unknown", isBare: true };
 }
 
-/** The checkout that has the branch, also in the middle of a rebase or a bisection. `known` may add the main one. */
+/** The checkout that has the branch, even during a rebase or a bisection. `known` may supply the main checkout. */
 export function checkoutOfBranch({ commonDirectory }: Checkout, branch: string, known: Checkout[]): Checkout | null {
   const main = mainCheckout(commonDirectory);
   const checkouts = [...known, (main && trustedCheckoutAt(main)) || [], ...linkedWorktrees(commonDirectory)].flat();
@@ -132,15 +132,16 @@ export function completeEntry({ root, gitDirectory }: Checkout): void {
   rmSync(`${gitDirectory}/locked`, { force: true });
 }
 
-/** Git has registered it, and has not checked anything out. */
-export function isUnfilled({ root, gitDirectory }: Checkout, ownName: string): boolean {
-  return !existsSync(`${gitDirectory}/index`) && namesIn(root).every((name) => name === ".git" || name === ownName);
+/** Whether git has registered the worktree, but checked nothing out. The file `ignoredName` does not count. */
+export function isUnfilled({ root, gitDirectory }: Checkout, ignoredName: string): boolean {
+  return !existsSync(`${gitDirectory}/index`) && namesIn(root).every((name) => name === ".git" || name === ignoredName);
 }
 
 export function indexFile({ gitDirectory }: Checkout): string {
   return `${gitDirectory}/index`;
 }
 
+/** The branch that an unfinished rebase or bisection started on. */
 export function interruptedBranch(gitDirectory: string): string | null {
   const files = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
   const named = files.map((file) => smallFile(`${gitDirectory}/${file}`)).find(Boolean);

@@ -4,10 +4,10 @@ import { askGit, type GitOptions, items, listOf } from "./git.ts";
 // What git knows of a checkout's files. None of these questions makes git read a file's content, so no filter runs,
 // and none writes the index. Paths are exact bytes, relative to the checkout's root.
 
-const BYTES: GitOptions = { encoding: "latin1" };
+const AS_BYTES: GitOptions = { encoding: "latin1" };
 
 function listPaths(directory: string, args: string[], input?: string): ByteString[] {
-  return items(askGit(directory, args, { ...BYTES, input })) as ByteString[];
+  return items(askGit(directory, args, { ...AS_BYTES, input })) as ByteString[];
 }
 
 /**
@@ -40,7 +40,7 @@ export interface IndexedFile {
 const INDEX_ENTRY = /(\d+) (\w+) \d\t([^\0]*)\0 +ctime: (\d+):(\d+)\n +mtime: (\d+):(\d+)\n.*\n.*\n +size: (\d+).*\n/g;
 
 export function indexedFiles(directory: string, pathspecs: string[] = []): Map<ByteString, IndexedFile> {
-  const text = askGit(directory, ["ls-files", "-z", "--full-name", "--stage", "--debug", "--", ...pathspecs], BYTES);
+  const text = askGit(directory, ["ls-files", "-z", "--full-name", "--stage", "--debug", "--", ...pathspecs], AS_BYTES);
   const files = new Map<ByteString, IndexedFile>();
   for (const [, mode = "", blob = "", path, ...numbers] of `${text}\n`.matchAll(INDEX_ENTRY)) {
     const [changed = 0, changedNs = 0, modified = 0, modifiedNs = 0, size = 0] = numbers.map(Number);
@@ -65,6 +65,7 @@ export function stagedPaths(root: string): ByteString[] {
 export function filteredPaths(root: string, paths: ByteString[]): Set<string> {
   const input = listOf(paths);
   const words = listPaths(root, ["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"], input);
+  // Git prints triples: path, attribute, value.
   return new Set(words.filter((_, at) => at % 3 === 0 && !["unspecified", "unset"].includes(words[at + 2] ?? "")));
 }
 
@@ -75,7 +76,7 @@ export function blobsAt(root: string, commits: string[], paths: ByteString[]): M
     .flatMap((path) => commits.map((commit) => ({ commit, path })));
   const input = asked.map(({ commit, path }) => `${commit}:${path}\n`).join("");
   const lines =
-    askGit(root, ["cat-file", "--buffer", "--batch-check=%(objectname)"], { ...BYTES, input })?.split("\n") ?? [];
+    askGit(root, ["cat-file", "--buffer", "--batch-check=%(objectname)"], { ...AS_BYTES, input })?.split("\n") ?? [];
   const blobs = new Map<ByteString, Set<string>>();
   for (const [at, { path }] of asked.entries())
     if (/^\w+$/.test(lines[at] ?? "")) blobs.set(path, (blobs.get(path) ?? new Set<string>()).add(lines[at] as string));
@@ -84,7 +85,7 @@ export function blobsAt(root: string, commits: string[], paths: ByteString[]): M
 
 /** Puts these bytes into the repository as they are. */
 export function writeBlob(root: string, bytes: Buffer): void {
-  askGit(root, ["hash-object", "-w", "--no-filters", "--stdin"], { ...BYTES, input: toBytes(bytes) });
+  askGit(root, ["hash-object", "-w", "--no-filters", "--stdin"], { ...AS_BYTES, input: toBytes(bytes) });
 }
 
 export function isAncestor(root: string, commit: string, of: string): boolean {

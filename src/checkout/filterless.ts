@@ -2,14 +2,14 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node
 import { makePrivateDirectory } from "../system/atomic.ts";
 import { type GitOptions, git, type RunOptions, runGit, settingsOf } from "./git.ts";
 
-/** The settings that shape files and name no program. */
+/** The settings that affect how files are read and written, but name no program. */
 const HARMLESS_KEYS =
   "^(core\\.(autocrlf|eol|symlinks|filemode|ignorecase|precomposeunicode|attributesfile|excludesfile|sparsecheckout(cone)?)" +
   "|checkout\\.workers)$";
 const FORMAT_KEYS = "^extensions\\.(objectformat|refstorage)$";
 const FILTER_KEYS = "^filter\\.";
 
-const BORROWED_NAMES = ["refs", "packed-refs", "reftable", "info", "shallow", "worktrees"];
+const SYMLINKED_NAMES = ["refs", "packed-refs", "reftable", "info", "shallow", "worktrees"];
 
 const NO_OTHER_SETTINGS = {
   GIT_CONFIG_GLOBAL: "/dev/null",
@@ -33,7 +33,7 @@ export interface GitPlace {
 export class FilterlessGit implements Disposable {
   readonly commonDirectory: string;
   readonly scratch: string;
-  /** Whether the user's own git would run a filter on some files. */
+  /** Whether the user's own git has filters configured, which this one does not run. */
   readonly lacksFilters: boolean;
   /** An id of the right length that names no object, for an index entry whose content does not matter. */
   readonly placeholderId: string;
@@ -51,7 +51,7 @@ export class FilterlessGit implements Disposable {
     this.scratch = mkdtempSync(`${parent}/cdsh-git-`);
     const format = matching(FORMAT_KEYS).map(([key, value]) => `${key.split(".")[1]} = ${value.replace(/\W/g, "")}\n`);
     writeFileSync(`${this.scratch}/config`, `[core]\nrepositoryformatversion = 1\n[extensions]\n${format.join("")}`);
-    for (const name of BORROWED_NAMES) symlinkSync(`${commonDirectory}/${name}`, `${this.scratch}/${name}`);
+    for (const name of SYMLINKED_NAMES) symlinkSync(`${commonDirectory}/${name}`, `${this.scratch}/${name}`);
     symlinkSync(`${commonDirectory}/objects`, `${this.scratch}/borrowed`);
     mkdirSync(`${this.scratch}/objects/info`, { recursive: true });
     writeFileSync(`${this.scratch}/objects/info/alternates`, "../borrowed\n");

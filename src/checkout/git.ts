@@ -11,11 +11,12 @@ const NO_PROGRAM_SETTINGS = [
   "submodule.recurse=false",
   "gc.auto=0",
 ];
-/** Some hosts and users forbid git to find a git directory from inside it, which is where cdsh asks about a repository. */
-const IN_GIT_DIRECTORY = "safe.bareRepository=all";
+/** Lets git run inside a git directory, as cdsh does to ask about a repository. Some hosts and users forbid that. */
+const ALLOW_GIT_DIRECTORY = "safe.bareRepository=all";
 /** Marks the command line of a git that may outlive cdsh, so that the next cdsh can wait for it. */
 export const DETACHED_MARK = "cdsh.sheltered=true";
 const OUTPUT_LIMIT = 1 << 30;
+/** How long output is still read after git has exited. */
 const DRAIN_MS = 500;
 
 /** Matches all of git's variables except those that give settings, such as `safe.directory`. */
@@ -58,7 +59,7 @@ export interface RunOptions extends Omit<GitOptions, "isShown"> {
 
 /** Git's output. Throws git's own words when it fails. */
 export function git(directory: string, args: string[], options: GitOptions = {}): string {
-  const { argv, env, stdin } = launchOf(directory, args, options);
+  const { argv, env, stdin } = spawnArguments(directory, args, options);
   const stderr = options.isShown ? "inherit" : "pipe";
   const detached = options.isDetached;
   const done = spawnSync(argv, { cwd: directory, env, stdin, stderr, detached, maxBuffer: OUTPUT_LIMIT });
@@ -70,7 +71,7 @@ export function git(directory: string, args: string[], options: GitOptions = {})
 export async function runGit(directory: string, args: string[], options: RunOptions = {}): Promise<string> {
   const { signal, isDetached, encoding, successes = [0] } = options;
   signal?.throwIfAborted();
-  const { argv, env, stdin } = launchOf(directory, args, options);
+  const { argv, env, stdin } = spawnArguments(directory, args, options);
   const child = spawn(argv.toSpliced(1, 0, "-C", directory), {
     cwd: "/",
     env,
@@ -80,16 +81,16 @@ export async function runGit(directory: string, args: string[], options: RunOpti
     killSignal: "SIGKILL",
   });
   const aborted = new Promise<never>((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
-  // What a hook leaves running holds the pipes open.
+  // A process that a hook leaves running would hold the pipes open after git exits.
   const read = (stream: ReadableStream<Uint8Array>): Promise<Uint8Array> =>
-    options.asUser ? readUntil(stream, child.exited) : stream.bytes();
+    options.asUser ? readUntilExit(stream, child.exited) : stream.bytes();
   const ended = Promise.all([read(child.stdout), read(child.stderr), child.exited]);
-  const [output, words, status] = await Promise.race([ended, aborted]);
+  const [output, errorOutput, status] = await Promise.race([ended, aborted]);
   if (successes.includes(status)) return Buffer.from(output).toString(encoding);
-  throw failureOf(args, Buffer.from(words).toString(), child);
+  throw failureOf(args, Buffer.from(errorOutput).toString(), child);
 }
 
-async function readUntil(stream: ReadableStream<Uint8Array>, exit: Promise<number>): Promise<Uint8Array> {
+async function readUntilExit(stream: ReadableStream<Uint8Array>, exit: Promise<number>): Promise<Uint8Array> {
   const chunks: Uint8Array[] = [];
   const copied = stream.pipeTo(new WritableStream({ write: (chunk) => void chunks.push(chunk) }));
   await Promise.race([copied, exit.then(() => Bun.sleep(DRAIN_MS))]);
@@ -101,21 +102,21 @@ export function unlessRefused<Answer>(asked: Promise<Answer>): Promise<Answer | 
   return asked.catch((error) => (error instanceof GitFailure ? null : Promise.reject(error)));
 }
 
-function launchOf(directory: string, args: string[], options: GitOptions) {
+function spawnArguments(directory: string, args: string[], options: GitOptions) {
   const { variables, input = "", encoding, asUser, isDetached } = options;
   const inherited = Object.entries(process.env).filter(
     ([name]) => !(asUser ? LOCATION_VARIABLES : ALL_BUT_CONFIG_VARIABLES).test(name),
   );
   const program = findProgram("git", process.env.PATH, (path) => path.startsWith("/"));
   if (program === null) throw new CdshError("git is not installed, or not on PATH.");
-  // The user's hooks would inherit it, so they get it only where it is needed.
+  // The user's hooks would inherit this setting, so a git that runs hooks gets it only inside a git directory.
   const findsGitDirectory = !asUser || stat(`${directory}/HEAD`) !== null;
-  const own = [
-    ...(findsGitDirectory ? [IN_GIT_DIRECTORY] : []),
+  const ownSettings = [
+    ...(findsGitDirectory ? [ALLOW_GIT_DIRECTORY] : []),
     ...(asUser ? [] : NO_PROGRAM_SETTINGS),
     ...(isDetached ? [DETACHED_MARK] : []),
   ];
-  const settings = own.flatMap((setting) => ["-c", setting]);
+  const settings = ownSettings.flatMap((setting) => ["-c", setting]);
   const offline = asUser ? {} : { GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1" };
   const env = { ...Object.fromEntries(inherited), ...offline, ...variables };
   return { argv: [program, ...settings, ...args], env, stdin: Buffer.from(input, encoding) };

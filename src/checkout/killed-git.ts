@@ -11,25 +11,25 @@ import { DETACHED_MARK } from "./git.ts";
 // When cdsh is killed, its git either goes on alone or is killed too and leaves its lock files.
 
 const REFTABLE_LOCK = "reftable/tables.list.lock";
-const PATIENCE_MS = 15_000;
+const WAIT_LIMIT_MS = 15_000;
 /** Editors lock the index for a moment, with no git process to be seen. */
 const SETTLING_MS = 300;
 
-/** Waits for a sheltered git in these folders. For a caller that has taken over the lock of the cdsh that started it. */
+/** Waits for a detached git that a killed cdsh left in these folders. Call it after taking over that cdsh's lock. */
 export async function awaitOrphanedGit(folders: string[]): Promise<void> {
-  await waitWhile(() => processIn(folders, (words) => words.includes(DETACHED_MARK)));
+  await waitUntilNoProcess(() => processIn(folders, (words) => words.includes(DETACHED_MARK)));
 }
 
 /** Removes those of these lock files that no git in the folders can be holding. */
 export async function removeStaleLocks(locks: string[], folders: string[]): Promise<void> {
   const found = locks.flatMap((path) => (stat(path) ? { path, identity: fileId(path) } : []));
-  const left = (): string[] => found.flatMap(({ path, identity }) => (fileId(path) === identity ? path : []));
+  const remainingLocks = (): string[] => found.flatMap(({ path, identity }) => (fileId(path) === identity ? path : []));
   if (found.length === 0) return;
   await Bun.sleep(SETTLING_MS);
-  await waitWhile(() =>
-    left().length > 0 ? processIn(folders, ([name = ""]) => basename(name) === "git") : undefined,
+  await waitUntilNoProcess(() =>
+    remainingLocks().length > 0 ? processIn(folders, ([name = ""]) => basename(name) === "git") : undefined,
   );
-  for (const path of left()) rmSync(path, { force: true });
+  for (const path of remainingLocks()) rmSync(path, { force: true });
 }
 
 /** The lock files of the index, HEAD and the like. Git treats `packed-refs.new` as one too. */
@@ -44,13 +44,13 @@ export function branchLocks(commonDirectory: string, branch: string): string[] {
 }
 
 function processIn(folders: string[], isWanted: (words: string[]) => boolean): number | undefined {
-  const folderExists = (pid: number): boolean =>
+  const runsInFolders = (pid: number): boolean =>
     folders.some((folder) => isWithin(processTable.directoryOf(pid) ?? "", folder));
-  return processTable.pids().find((pid) => isWanted(processTable.argumentsOf(pid)) && folderExists(pid));
+  return processTable.pids().find((pid) => isWanted(processTable.argumentsOf(pid)) && runsInFolders(pid));
 }
 
-async function waitWhile(find: () => number | undefined): Promise<void> {
-  const deadline = performance.now() + PATIENCE_MS;
+async function waitUntilNoProcess(find: () => number | undefined): Promise<void> {
+  const deadline = performance.now() + WAIT_LIMIT_MS;
   for (let pid = find(); pid !== undefined; pid = find()) {
     if (performance.now() > deadline)
       throw new CdshError(

@@ -39,10 +39,13 @@ export interface Listed {
   isLocked: boolean;
 }
 
-/** The main checkout, and then the worktrees by path. A separate git directory does not name the first, so `known` may. */
+/**
+ * Lists the main checkout, then the worktrees by path. A separate git directory does not record its main checkout,
+ * which is then looked for in `known`.
+ */
 export function listCheckouts(commonDirectory: string, known: Checkout[] = []): Listed[] {
-  const isOwn = (each: Checkout): boolean => each.commonDirectory === commonDirectory && !isLinked(each);
-  const main = mainCheckout(commonDirectory) ?? known.find(isOwn)?.root;
+  const isMainCheckout = (each: Checkout): boolean => each.commonDirectory === commonDirectory && !isLinked(each);
+  const main = mainCheckout(commonDirectory) ?? known.find(isMainCheckout)?.root;
   const linked = entriesOf(commonDirectory).sort((a, b) => (a.root < b.root ? -1 : 1));
   return [...(main ? [{ root: main, gitDirectory: commonDirectory }] : []), ...linked].map((place) => ({
     ...place,

@@ -36,37 +36,42 @@ type Changes = Map<string, { before: Version; after: Version }>;
 interface Divergence {
   tip: Version;
   target: Version;
+  /** Every version that the path has had on the branch. */
   earlier: Version[];
 }
 
 interface TouchedPaths {
   paths: string[];
+  /** Whether the tip's files equal the fork's. */
   isEmpty: boolean;
   divergences: Divergence[];
 }
 
 const PATCH = ["diff-tree", "--stdin", "--always", "-r", "-p", "--full-index"];
-/** An older squash is not searched for. */
+/** A squash that is more than this many commits back in the target is not found. */
 const MAX_COMMITS_SEARCHED = 1000;
 /** The search is limited to the touched paths only if they fit on a command line. */
 const MAX_PATHS_NAMED = 50;
 /** Each file merge starts git. Beyond this many, the answer is `unsure`. */
 const MAX_FILE_MERGES = 300;
-/** With up to this many commits, every run of them is looked for. With more, only each single commit and the whole. */
+/**
+ * With up to this many commits, each run of consecutive ones is looked for as a squash. With more, only each single
+ * commit and the whole branch are.
+ */
 const MAX_COMMITS_SPLIT = 12;
 
 /** Answers each query with whether its target has the branch's work. In doubt the answer is false. */
 export async function hasWork(filterless: FilterlessGit, queries: MergeQuery[]): Promise<boolean[]> {
   // Where the target has not moved on, only a merge can have brought it the work.
-  const open = queries.filter(({ target, fork, own }) => fork !== null && (target !== fork || own.some(isMerge)));
-  const touchedLists = await touchedPathsOf(filterless, open);
+  const candidates = queries.filter(({ target, fork, own }) => fork !== null && (target !== fork || own.some(isMerge)));
+  const touchedLists = await touchedPathsOf(filterless, candidates);
   const merged = new Set<MergeQuery>();
-  for (const [index, query] of open.entries()) {
+  for (const [index, query] of candidates.entries()) {
     const touched = touchedLists[index] as TouchedPaths;
-    // Nothing shows that the target has commits which come to no change.
+    // If the branch's commits add up to no change, nothing can show that the target has them.
     if (touched.isEmpty && !query.own.some(isMerge)) continue;
     const presence = await presenceIn(filterless, touched.divergences);
-    if (presence === "present" || (presence === "unsure" && (await isCopied(filterless, query, touched))))
+    if (presence === "present" || (presence === "unsure" && (await hasCopiesOfCommits(filterless, query, touched))))
       merged.add(query);
   }
   return queries.map((query) => merged.has(query));
@@ -82,16 +87,16 @@ export function isMerge({ parents }: Commit): boolean {
 }
 
 async function touchedPathsOf(filterless: FilterlessGit, queries: MergeQuery[]): Promise<TouchedPaths[]> {
-  const stepsOf = ({ own }: OwnWork): string[] => own.filter((commit) => !isMerge(commit)).map(({ id }) => id);
+  const nonMergeIds = ({ own }: OwnWork): string[] => own.filter((commit) => !isMerge(commit)).map(({ id }) => id);
   const changes = await changesOf(
     filterless,
-    queries.flatMap((each) => [`${each.tip} ${each.fork}`, `${each.target} ${each.tip}`, ...stepsOf(each)]),
+    queries.flatMap((each) => [`${each.tip} ${each.fork}`, `${each.target} ${each.tip}`, ...nonMergeIds(each)]),
   );
   return queries.map((query) => {
     const { tip, fork, target } = query;
     const [whole, differences] = [changes.get(`${tip} ${fork}`), changes.get(`${target} ${tip}`)] as [Changes, Changes];
     const versions = new Map<string, Map<string, Version>>();
-    for (const step of [whole, ...stepsOf(query).map((id) => changes.get(id) as Changes)]) {
+    for (const step of [whole, ...nonMergeIds(query).map((id) => changes.get(id) as Changes)]) {
       for (const [path, { before, after }] of step) {
         const known = versions.get(path) ?? new Map();
         versions.set(path, known.set(before.mode + before.object, before).set(after.mode + after.object, after));
@@ -105,7 +110,7 @@ async function touchedPathsOf(filterless: FilterlessGit, queries: MergeQuery[]):
   });
 }
 
-/** The changes for each line, which names a commit, alone or with an earlier one to compare it with. */
+/** Maps each line to its changes. A line is `COMMIT`, which is compared with its parent, or `COMMIT OTHER`. */
 async function changesOf(filterless: FilterlessGit, lines: string[]): Promise<Map<string, Changes>> {
   // `diff-tree` remembers the parent that a line gives a commit, so those that need their real one go first.
   const asked = [...new Set(lines)].sort((one, other) => one.length - other.length);
@@ -135,8 +140,8 @@ async function presenceIn(filterless: FilterlessGit, divergences: Divergence[]):
       ? []
       : earlier.filter(({ object }) => object !== tip.object).map((old) => [target, old, tip]),
   );
-  const ofFiles = merges.filter((versions) => versions.every(({ mode }) => mode.startsWith("100")));
-  const tried = ofFiles.slice(0, MAX_FILE_MERGES);
+  const regularFileMerges = merges.filter((versions) => versions.every(({ mode }) => mode.startsWith("100")));
+  const tried = regularFileMerges.slice(0, MAX_FILE_MERGES);
   let presence: Presence = tried.length < merges.length ? "unsure" : "present";
   for (const versions of tried) {
     const outcome = await mergeFile(filterless, versions);
@@ -146,7 +151,7 @@ async function presenceIn(filterless: FilterlessGit, divergences: Divergence[]):
   return presence;
 }
 
-/** The versions are the target's, the earlier one and the tip's. */
+/** Tells by a three-way merge whether the target has one change. `versions` is [target's, earlier, tip's]. */
 async function mergeFile(filterless: FilterlessGit, versions: Version[]): Promise<Presence> {
   const contents = await Promise.all(
     versions.map(({ object }) => unlessRefused(filterless.run(["cat-file", "blob", object]))),
@@ -165,7 +170,7 @@ async function mergeFile(filterless: FilterlessGit, versions: Version[]): Promis
 }
 
 /** Whether the target's history has the own commits in order, each alone or squashed with its neighbours. */
-async function isCopied(
+async function hasCopiesOfCommits(
   filterless: FilterlessGit,
   { tip, own, fork, target }: MergeQuery,
   touched: TouchedPaths,
@@ -174,14 +179,14 @@ async function isCopied(
   // The branch has merged a commit of the target's, and differs from it in nothing.
   if (isEmpty) return true;
   const pathspecs = paths.length <= MAX_PATHS_NAMED && paths.every((path) => /^[ -~]+$/.test(path)) ? paths : [];
-  const limit = [
+  const searchArgs = [
     `--max-count=${MAX_COMMITS_SEARCHED}`,
     "--no-merges",
     "--topo-order",
     "--reverse",
     `${tip}..${target}`,
   ];
-  const theirs = await filterless.lines(["--literal-pathspecs", "rev-list", ...limit, "--", ...pathspecs]);
+  const theirs = await filterless.lines(["--literal-pathspecs", "rev-list", ...searchArgs, "--", ...pathspecs]);
   // A merge may hold changes of its own, which only the whole shows.
   const points = [fork, ...(own.some(isMerge) ? [tip] : own.map(({ id }) => id).reverse())];
   const last = points.length - 1;
@@ -199,7 +204,8 @@ async function isCopied(
     ),
   ]);
   if (commitsNeeded(runs, last, patches, copies) !== null) return true;
-  // The lines around a change may have differed when it was merged. The commit that would complete it must then prove it.
+  // The lines around a change may have differed when it was merged. So patches are compared without them,
+  // and the target's commit that completes such a match must then be shown to have the work.
   const withoutContext = (patch: string): string => patch.replace(/\n .*/g, "");
   const count = commitsNeeded(runs, last, patches.map(withoutContext), copies.map(withoutContext));
   const completing = count === null ? undefined : theirs[count - 1];
@@ -209,8 +215,9 @@ async function isCopied(
 }
 
 /**
- * How many of the target's commits, whose patches are `copies`, it takes to get from point 0 of the branch to its `last`.
- * Each run leads from one point to a later one by its patch. Null when there is no such way.
+ * How many of the target's commits, whose patches are `copies`, it takes to reproduce the branch. Null if they do not.
+ * A point is a state of the branch, from 0 at the fork to `last` at the tip. Each run leads from one point to a later
+ * one, and its patch has the same index in `patches`.
  */
 function commitsNeeded(
   runs: { from: number; to: number }[],

@@ -50,7 +50,10 @@ export class PathMatcher {
     return new Set(this.files.map(({ path }) => path).filter((path) => found.has(path.replace(/\/$/, ""))));
   }
 
-  /** HEAD, the index and the folder can each have a file where another has a folder, so each gets a stage of its own. */
+  /**
+   * A line for `update-index --index-info`. A path may be a file in HEAD, the index or the working tree and a folder in
+   * another of them, so each of the three gets its own merge stage.
+   */
   private indexLine({ path, inHead, inIndex }: Candidate): string {
     const mode = path.endsWith("/") ? "160000" : "100644";
     const stage = 1 + [inHead, inIndex, path].findIndex((version) => version !== undefined);

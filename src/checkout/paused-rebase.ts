@@ -11,22 +11,25 @@ import { LANDING_MARK, type Listed } from "./listing.ts";
 const AS_USER = { asUser: true };
 const DETACHED = { asUser: true, isDetached: true };
 /** Git puts this mark before each entry that the landing's rebase adds to the reflog, which tells them from a person's. */
-const ACTION = "cdsh land";
-const LOGGED = { ...DETACHED, variables: { GIT_REFLOG_ACTION: ACTION, GIT_EDITOR: "false" } };
+const REFLOG_ACTION = "cdsh land";
+const LOGGED = { ...DETACHED, variables: { GIT_REFLOG_ACTION: REFLOG_ACTION, GIT_EDITOR: "false" } };
 /** The user's settings for these would move other branches, or change which commits are taken. */
 const SETTINGS = ["updateRefs=false", "rebaseMerges=false", "missingCommitsCheck=ignore"];
 const FLAGS = ["--quiet", "--interactive", "--no-autosquash", "--no-autostash", "--no-fork-point", "--empty=drop"];
-/** The last steps of the rebase. If a person continues the rebase, the variable is not set, and no mark is written. */
-const PAUSE = 'exec test -z "$CDSH_MARK" || git rev-parse HEAD >"$CDSH_MARK"\nbreak';
-const TODO_LIMIT = 64 << 20;
+/**
+ * The last steps of the rebase: write the commit to `LANDING_MARK`, then pause. If a person continues the rebase, the
+ * variable is not set, and nothing is written.
+ */
+const PAUSE_STEPS = 'exec test -z "$CDSH_MARK" || git rev-parse HEAD >"$CDSH_MARK"\nbreak';
+const TODO_SIZE_LIMIT = 64 << 20;
 
 export interface Rebase {
   onto: string;
-  /** What the commits stand on now. */
+  /** The commit that the branch's commits are based on now. */
   fork: string;
   /** The commits that take the place of all of the branch's, oldest first. */
   picks: string[];
-  /** Commits anew what needs no rebase, so that it is signed if the user's commits are. */
+  /** Recreates even the commits that need no rebase, so that they are signed if the user's commits are. */
   isForced: boolean;
 }
 
@@ -46,7 +49,7 @@ export async function rebaseAndPause(checkout: Listed, { onto, fork, picks, isFo
   const todo = `${gitDirectory}/cdsh-todo`;
   const variables = {
     GIT_SEQUENCE_EDITOR: 'cat "$CDSH_TODO" >',
-    GIT_REFLOG_ACTION: ACTION,
+    GIT_REFLOG_ACTION: REFLOG_ACTION,
     CDSH_TODO: todo,
     CDSH_MARK: `${gitDirectory}/${LANDING_MARK}`,
   };
@@ -67,7 +70,7 @@ export async function rebaseAndPause(checkout: Listed, { onto, fork, picks, isFo
   // Signing may ask for a passphrase on the terminal.
   const isDetached = settingsOf(root, "^commit\\.gpgsign$", ["--type=bool"]).get("commit.gpgsign") !== "true";
   try {
-    writeFileSync(todo, `${picks.map((id) => `pick ${id}\n`).join("")}${PAUSE}\n`);
+    writeFileSync(todo, `${picks.map((id) => `pick ${id}\n`).join("")}${PAUSE_STEPS}\n`);
     await runGit(root, args, { ...AS_USER, variables, isDetached });
     const rebased = pausedAt(checkout);
     if (rebased === null) throw new CdshError("git ended the rebase early");
@@ -89,7 +92,10 @@ export function pausedAt({ gitDirectory }: Listed): string | null {
   return smallFile(`${gitDirectory}/${LANDING_MARK}`)?.trim() || null;
 }
 
-/** Whether a rebase is open that a person did not start. One of theirs has done a step, or is still being edited. */
+/**
+ * Whether the open rebase is a landing's: its steps name `$CDSH_MARK`, or none is done yet. A person's rebase has done
+ * a step, unless it is still being edited.
+ */
 export function isLandingsRebase(checkout: Listed): boolean {
   if (stat(`${checkout.gitDirectory}/rebase-merge`) === null) return false;
   const [done, todo] = ["done", "git-rebase-todo"].map((name) => stepsIn(checkout, name));
@@ -102,7 +108,7 @@ export function pickInProgress(checkout: Listed): string | null {
 }
 
 function stepsIn({ gitDirectory }: Listed, name: string): string {
-  return readText(`${gitDirectory}/rebase-merge/${name}`, TODO_LIMIT) ?? "";
+  return readText(`${gitDirectory}/rebase-merge/${name}`, TODO_SIZE_LIMIT) ?? "";
 }
 
 /** Whether somebody has committed in the open rebase, so that going back would drop that. */
@@ -112,10 +118,13 @@ export function hasNewCommits(checkout: Listed): boolean {
   const paused = pausedAt(checkout);
   if (paused !== null) return git(root, ["rev-parse", "HEAD"]).trim() !== paused;
   const last = askGit(root, ["log", "-g", "-1", "--no-show-signature", "--format=%gs", "HEAD", "--"]);
-  return !!last && !last.startsWith(ACTION);
+  return !!last && !last.startsWith(REFLOG_ACTION);
 }
 
-/** Back to the branch. Unlike `git rebase --abort`, it keeps edits that were made during the pause, or else fails. */
+/**
+ * Ends the rebase and returns to the branch. Unlike `git rebase --abort`, it keeps edits that were made during the
+ * pause, or else fails.
+ */
 export async function leavePause({ root }: Listed, branch: string): Promise<void> {
   await runGit(root, ["checkout", "--quiet", "--no-recurse-submodules", branch, "--"], LOGGED).catch((error) => {
     // Git also fails when the hook `post-checkout` does.
@@ -161,7 +170,7 @@ export function squashedCommit(root: string, base: string, range: string[], mess
   }).trim();
 }
 
-/** Git's advice is for a rebase that is still going on. */
+/** Removes git's hints, which are meant for a rebase that is still going on. */
 export function withoutHints(said: string): string {
   return said
     .replace(/^hint:.*\n?/gm, "")

@@ -12,7 +12,7 @@ export interface PushedBranch {
   remote: string;
   /** The remote's name for the branch that it replaces. */
   destination: string;
-  /** The remote-tracking branch of that. */
+  /** The full name of the remote-tracking branch for `destination`. */
   tracking: string;
 }
 
@@ -25,10 +25,13 @@ export interface RemoteCommit {
 const MAX_COMMITS_NAMED = 200;
 const MAX_REFLOG_ENTRIES = 10_000;
 
-/** What a push would replace. `default` is a push with no refspec, and `forced-by-setting` the part of one that `remote.NAME.push` forces. */
+/**
+ * The remote branches that a push would replace. `default` is a push with no refspec, and `forced-by-setting` is the
+ * part of such a push that `remote.NAME.push` forces.
+ */
 export function pushedBranches(
   checkout: Checkout,
-  named: string | undefined,
+  namedRemote: string | undefined,
   refspecs: string[] | "default" | "forced-by-setting" | "all" | "mirror",
 ): PushedBranch[] {
   const { root } = checkout;
@@ -36,12 +39,12 @@ export function pushedBranches(
   // The remote's name goes on no command line, since it may be a URL with a password.
   const entries = settingList(root, "^(push\\.default|remote\\..*|branch\\..*\\.(pushremote|remote|merge))$");
   const settings = new Map(entries);
-  const ofBranch = (name: string | null, key: string): string | undefined => settings.get(`branch.${name}.${key}`);
+  const branchSetting = (name: string | null, key: string): string | undefined => settings.get(`branch.${name}.${key}`);
   const remote =
-    named ??
-    ofBranch(current, "pushremote") ??
+    namedRemote ??
+    branchSetting(current, "pushremote") ??
     settings.get("remote.pushdefault") ??
-    ofBranch(current, "remote") ??
+    branchSetting(current, "remote") ??
     "origin";
   if (!settings.has(`remote.${remote}.url`)) return [];
   const mode = settings.get("push.default");
@@ -52,11 +55,11 @@ export function pushedBranches(
       .filter(Boolean) ?? [];
   const locals = namesBelow(HEADS);
   const configured = entries.filter(([key]) => key === `remote.${remote}.push`).map(([, refspec]) => refspec);
-  const usual = configured.length > 0 ? configured : [mode === "matching" ? ":" : "HEAD"];
+  const byDefault = configured.length > 0 ? configured : [mode === "matching" ? ":" : "HEAD"];
   const remoteNames = refspecs === "mirror" ? namesBelow(`${REMOTES}${remote}/`) : [];
   const deletions = remoteNames.filter((name) => name !== "HEAD" && !locals.includes(name)).map((name) => `:${name}`);
   const forced = configured.filter((each) => each.startsWith("+"));
-  const implied = { all: [":"], mirror: [":", ...deletions], default: usual, "forced-by-setting": forced };
+  const implied = { all: [":"], mirror: [":", ...deletions], default: byDefault, "forced-by-setting": forced };
   const given = Array.isArray(refspecs) ? refspecs : implied[refspecs];
   return given
     .map((refspec) => refspec.replace(/^\+/, ""))
@@ -66,8 +69,9 @@ export function pushedBranches(
     .flatMap((refspec) => {
       const [from = "", to] = refspec.split(":").map((side) => side.replace(HEADS, ""));
       const branch = from === "HEAD" || from === "@" ? current : (locals.find((name) => name === from) ?? null);
-      const follows = (mode === "upstream" || mode === "tracking") && ofBranch(branch, "merge")?.replace(HEADS, "");
-      const destination = to ?? (follows || branch);
+      const upstreamName =
+        (mode === "upstream" || mode === "tracking") && branchSetting(branch, "merge")?.replace(HEADS, "");
+      const destination = to ?? (upstreamName || branch);
       if (!destination) return [];
       return {
         source: branch === null ? from || null : HEADS + branch,
@@ -97,16 +101,16 @@ export function commitsOnlyOn({ root }: Checkout, { remote, tracking }: PushedBr
 
 /**
  * The remote's commits that the source lacks, has no copy of, and did not have before a rebase or an amendment. The
- * commits `taken`, which it is about to merge, count as had.
+ * history of `aboutToMerge` counts as the source's.
  */
 export function commitsNeverHad(
   { root }: Pick<Checkout, "root">,
   { source, tracking }: { source: string; tracking: string },
-  taken: string[] = [],
+  aboutToMerge: string[] = [],
 ): RemoteCommit[] {
   if (source.startsWith("-")) return [];
   const log = ["log", "-z", "--no-show-signature"];
-  const former = reflogOf(root, source.replace(/[~^].*/, ""), MAX_REFLOG_ENTRIES);
+  const formerTips = reflogOf(root, source.replace(/[~^].*/, ""), MAX_REFLOG_ENTRIES);
   const flags = [
     "--format=%H%n%an%n%s",
     "--right-only",
@@ -117,7 +121,9 @@ export function commitsNeverHad(
   ];
   const lacking = items(askGit(root, [...log, ...flags], { input: `${source}...${tracking}\n` }));
   if (lacking.length === 0) return [];
-  const input = [tracking, ...[...former, ...taken].map((id) => `^${id}`)].map((line) => `${line}\n`).join("");
+  const input = [tracking, ...[...formerTips, ...aboutToMerge].map((id) => `^${id}`)]
+    .map((line) => `${line}\n`)
+    .join("");
   const unseen = new Set(askGit(root, ["rev-list", "--stdin"], { input })?.split("\n"));
   return lacking
     .map((commit) => commit.split("\n"))

@@ -6,7 +6,7 @@ import { branchOf } from "./repository.ts";
 // Questions about a checkout's commits and references.
 
 const COMMIT_ID = /^[0-9a-f]{40,64}$/;
-const OPERATIONS = ["rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+const OPERATION_FILES = ["rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
 const LOG_LIMIT = 200;
 
 /** The id of the commit that a revision names. Null when git does not know that revision. */
@@ -34,11 +34,15 @@ export function headCommit(checkout: Checkout): string | null {
   return branch === null ? commitOf(checkout.root, "HEAD") : tipOf(checkout, branch);
 }
 
-/** A merge, rebase or the like has stopped halfway. A reftable keeps two of the signs out of sight. */
+/**
+ * Whether a merge, rebase or the like has stopped halfway. With a reftable, CHERRY_PICK_HEAD and REVERT_HEAD are not
+ * files, so git is asked for them.
+ */
 export function isMidOperation(checkout: Checkout): boolean {
   const has = (name: string): boolean => stat(`${checkout.gitDirectory}/${name}`) !== null;
   return (
-    OPERATIONS.some(has) || (has("reftable") && OPERATIONS.slice(-2).some((name) => commitOf(checkout.root, name)))
+    OPERATION_FILES.some(has) ||
+    (has("reftable") && OPERATION_FILES.slice(-2).some((name) => commitOf(checkout.root, name)))
   );
 }
 

@@ -10,7 +10,7 @@ const SEARCH_DEPTH = 3;
 const SEARCH_LIMIT = 5000;
 const POINTER = "gitdir: ";
 
-/** A path's name after the rename, and before it. */
+/** `after` maps an old path to its name after the rename, and `before` maps it back. */
 export type Renaming = Record<"after" | "before", (path: string) => string>;
 
 export interface Repair {
@@ -18,23 +18,26 @@ export interface Repair {
   files: { path: string; text: string }[];
 }
 
-/** What to write, for the repositories in `top` and at `roots`. Only a pair that named each other before the rename counts. */
+/**
+ * The files to rewrite after a rename, for the repositories below `top` and at `roots`. A worktree and a git directory
+ * are repaired only if they named each other before the rename.
+ */
 export function worktreeRepairs(top: string, roots: string[], { after, before }: Renaming): Repair[] {
   // A relative pointer was written from the old place.
-  const target = (file: string, prefix: string): string | null => {
+  const targetAfterRename = (file: string, prefix: string): string | null => {
     const text = pointerIn(file, prefix);
     return text === null ? null : after(resolve(before(dirname(file)), text));
   };
   // A root may be a main checkout, a bare repository or a linked worktree.
   const gitDirectories = [...foldersBelow(top), ...roots].flatMap((root) => {
-    const own = target(`${root}/.git`, POINTER);
+    const own = targetAfterRename(`${root}/.git`, POINTER);
     const lists = [`${root}/.git`, root, own].filter((path) => stat(`${path}/HEAD`)).map((path) => `${path}/worktrees`);
     return [...(own ? [own] : []), ...lists.flatMap((list) => namesIn(list).map((name) => `${list}/${name}`))];
   });
   return [...new Set(gitDirectories)].flatMap((gitDirectory) => {
-    const link = target(`${gitDirectory}/gitdir`, "");
-    if (link === null || target(link, POINTER) !== gitDirectory) return [];
-    const files = [...pointing(`${gitDirectory}/gitdir`, "", link), ...pointing(link, POINTER, gitDirectory)];
+    const link = targetAfterRename(`${gitDirectory}/gitdir`, "");
+    if (link === null || targetAfterRename(link, POINTER) !== gitDirectory) return [];
+    const files = [...pointerFix(`${gitDirectory}/gitdir`, "", link), ...pointerFix(link, POINTER, gitDirectory)];
     return files.length > 0 ? { worktree: dirname(link), files } : [];
   });
 }
@@ -49,7 +52,7 @@ export function markedEntry({ root }: CheckoutMark): string {
   return `${root}/.git`;
 }
 
-function pointing(path: string, prefix: string, to: string): Repair["files"] {
+function pointerFix(path: string, prefix: string, to: string): Repair["files"] {
   return resolve(dirname(path), pointerIn(path, prefix) ?? "") === to ? [] : [{ path, text: `${prefix}${to}\n` }];
 }
 

@@ -48,8 +48,8 @@ export function checkoutOfGitDirectory(path: string): string | null {
 }
 
 /**
- * What git writes to add a worktree, and to commit and rebase in one. Hooks, configuration and the main index are not in
- * these. A sandbox can be given only what exists, so the two that git makes late are made now.
+ * The folders that git writes to add a worktree, and to commit and rebase in one. Hooks, configuration and the main
+ * index are not in them. A sandbox can be given only what exists, so `logs` and `worktrees` are created now.
  */
 export function foldersForWorktrees(commonDirectory: string): string[] {
   const paths = (names: string[]): string[] => names.map((name) => `${commonDirectory}/${name}`);
@@ -59,8 +59,9 @@ export function foldersForWorktrees(commonDirectory: string): string[] {
 }
 
 /**
- * To delete any reference, git locks `packed-refs` beside its configuration, which a host's sandbox keeps read-only. So
- * these outlive a rebase or a pick, and make git refuse what follows. A pick that is really under way has a message.
+ * Removes a CHERRY_PICK_HEAD or REVERT_HEAD that has outlived its operation, and would make git refuse later commands.
+ * Git cannot delete them in a host's sandbox, since that takes a lock on `packed-refs`, in a read-only folder. A pick
+ * that is really under way also has a MERGE_MSG.
  */
 export function dropSpentHeads({ gitDirectory }: Checkout): void {
   for (const head of [`${gitDirectory}/CHERRY_PICK_HEAD`, `${gitDirectory}/REVERT_HEAD`])
@@ -103,7 +104,7 @@ function headOf({ root, gitDirectory }: Pick<Checkout, "root" | "gitDirectory">)
   return ref === null ? (askGit(root, ["rev-parse", "--verify", "--quiet", "HEAD"]) ?? "") : `ref: ${ref}`;
 }
 
-/** What git's side lists, which anyone who can write there can add to. */
+/** The roots that `worktrees/` names. They are not verified, and anyone who can write there can add one. */
 function listedWorktrees(commonDirectory: string): string[] {
   const folder = `${commonDirectory}/worktrees`;
   const entries = namesIn(folder).map((name) => pointedTo(`${folder}/${name}/gitdir`));

@@ -9,16 +9,16 @@ export function shallowCommits(commonDirectory: string): Set<string> {
   return new Set(readText(`${commonDirectory}/shallow`, SIZE_LIMIT)?.split("\n").filter(Boolean));
 }
 
-/** A fetch with a depth also cuts history that the clone had already. This runs one, and takes such cuts back. */
+/** Runs `fetch`, then restores the history that it cut. A fetch with a depth also cuts what the clone already had. */
 export function withoutShortening(commonDirectory: string, fetch: () => void): void {
-  const whole = new Set(git(commonDirectory, ["rev-list", "--all"]).split("\n")).difference(
+  const uncutBefore = new Set(git(commonDirectory, ["rev-list", "--all"]).split("\n")).difference(
     shallowCommits(commonDirectory),
   );
   fetch();
   const cuts = shallowCommits(commonDirectory);
-  if (cuts.isDisjointFrom(whole)) return;
-  // Git has no command for this. It takes the same lock.
+  if (cuts.isDisjointFrom(uncutBefore)) return;
+  // Git has no command for this. `shallow.lock` is the lock that git itself takes.
   const lock = `${commonDirectory}/shallow.lock`;
-  writeFileSync(lock, [...cuts.difference(whole)].map((id) => `${id}\n`).join(""), { flag: "wx" });
+  writeFileSync(lock, [...cuts.difference(uncutBefore)].map((id) => `${id}\n`).join(""), { flag: "wx" });
   renameSync(lock, `${commonDirectory}/shallow`);
 }

@@ -48,7 +48,7 @@ export function withoutFilters(filterless: FilterlessGit, place: Place): Checkou
   return { run: (args, options) => filterless.run(args, options, place), gitDirectory, scratch: filterless.scratch };
 }
 
-/** The user's own git knows best what has changed, since it may run filters. */
+/** Runs the user's own git, which knows best what has changed, since it may run filters. */
 export function withFilters({ root, gitDirectory }: Place): CheckoutGit {
   const run: CheckoutGit["run"] = (args, options) =>
     runGit(root, ["--no-optional-locks", ...args], { ...options, asUser: true, encoding: "latin1" });
@@ -86,7 +86,7 @@ export async function withIndexCopy<Result>(
   const copy = `${folder}/index`;
   const writtenAt = statSync(index, { throwIfNoEntry: false })?.mtime;
   const run = (args: string[], input?: string): Promise<string> => {
-    // Git doubts the files that are as new as its index, and must go on doubting them.
+    // Git rereads the files that are as new as its index, so the copy must keep the index's time.
     if (writtenAt) utimesSync(copy, writtenAt, writtenAt);
     const settings = ["-c", "core.splitIndex=false", "-c", "core.ignoreStat=false"];
     return git.run([...settings, ...args], { input, variables: { GIT_INDEX_FILE: copy } });

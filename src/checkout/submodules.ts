@@ -7,10 +7,12 @@ import { askGit, git, items, settingsOf } from "./git.ts";
 
 // Each checkout has its own clone of a submodule, so a commit made in one exists nowhere else.
 
+const SUBMODULE_MODE = "160000";
 const AS_USER = { asUser: true };
 /** Keeps a commit that came from another checkout's clone from being collected. */
 const PRESERVED_REFS = "refs/cdsh/kept";
 
+/** The submodules that are checked out. */
 export function filledSubmodules(root: string): { path: string; checkout: Checkout }[] {
   if (!isFile(`${root}/.gitmodules`)) return [];
   const paths = new Set(settingsOf(root, "^submodule\\..*\\.path$", ["--file", ".gitmodules"]).values());
@@ -31,6 +33,7 @@ export interface OwnCommits {
 /** The commits that only this checkout's submodules have, nested submodules included. */
 export function commitsInSubmodules(root: string): OwnCommits[] {
   return filledSubmodules(root).flatMap(({ path, checkout }) => {
+    // The brackets make a glob that matches only `refs/stash`, which need not exist.
     const ownRefs = ["HEAD", "--branches", "--glob=refs/stas[h]", `--glob=${PRESERVED_REFS}`];
     const lines = askGit(checkout.root, ["rev-list", "--parents", ...ownRefs, "--not", "--remotes"]) ?? "";
     const commits = lines
@@ -54,8 +57,8 @@ export function copyCommits(from: string, to: string, commits: string[]): void {
 }
 
 /**
- * After a checkout has gone from one commit to another, takes along each submodule that was where the first had it. A
- * commit that its clone lacks comes from `other`, another checkout. Returns the paths of those that could not follow.
+ * After a checkout has moved between two commits, updates each submodule that was still where `from` had it. A commit
+ * that its clone lacks is copied from the checkout `other`. Returns the paths that could not be updated.
  */
 export function followSubmodules(root: string, from: string, to: string, other: string | null): string[] {
   const filled = filledSubmodules(root);
@@ -68,7 +71,7 @@ export function followSubmodules(root: string, from: string, to: string, other: 
     const [, mode, before = "", after = ""] = words[words.indexOf(path) - 1]?.split(" ") ?? [];
     const clone = `${root}/${path}`;
     const source = other && trustedCheckoutAt(`${other}/${path}`)?.root;
-    if (mode !== "160000") return [];
+    if (mode !== SUBMODULE_MODE) return [];
     const head = askGit(clone, ["rev-parse", "HEAD"]);
     if (head !== before && head !== after) return path;
     try {

@@ -12,8 +12,8 @@ import {
 } from "./status.ts";
 import { filledSubmodules } from "./submodules.ts";
 
-// What is uncommitted in a checkout and its submodules. Each submodule is asked by itself, since git would start a git
-// there that runs that submodule's filters.
+// What is uncommitted in a checkout and its submodules. Each submodule is read separately, since git's own recursion
+// would run that submodule's filters.
 
 type Place = Pick<Checkout, "root" | "gitDirectory">;
 
@@ -59,6 +59,7 @@ export async function diffSince(
   return text;
 }
 
+/** The status without filters. `unchanged` has the files in it that only look changed for lack of a filter. */
 async function statusOf(
   filterless: FilterlessGit,
   place: Place,
@@ -66,6 +67,6 @@ async function statusOf(
 ): Promise<{ files: DirtyFile[]; unchanged: Set<ByteString> }> {
   const files = await dirtyFiles(withoutFilters(filterless, place), { ignoreSubmodules: "dirty", signal });
   const edited = files.filter(({ states, inIndex }) => states.includes("unstaged") && inIndex !== undefined);
-  const doubtful = filterless.lacksFilters ? edited.map(({ path }) => path) : [];
-  return { files, unchanged: unchangedBehindFilter(place.root, doubtful) };
+  const maybeUnchanged = filterless.lacksFilters ? edited.map(({ path }) => path) : [];
+  return { files, unchanged: unchangedBehindFilter(place.root, maybeUnchanged) };
 }

@@ -1,7 +1,10 @@
 import { stat } from "../system/files.ts";
 import type { Checkout } from "./checkout.ts";
 
-/** Marks a pull request's worktree, and lists the files that wait for a filter. In git's entry, which no commit can change. */
+/**
+ * The file that marks a pull request's worktree as untrusted, and lists the files whose filters have not run yet. It
+ * lies in the git directory, which no commit can change.
+ */
 export function untrustedFile({ gitDirectory }: Pick<Checkout, "gitDirectory">): string {
   return `${gitDirectory}/cdsh-untrusted`;
 }

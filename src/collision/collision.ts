@@ -19,15 +19,16 @@ export interface Collision {
   /** Says who would be harmed and how, and names a safer way. */
   message: string;
   /**
-   * A key for each thing at stake. The call is stopped once, and its repeat runs unless that has a new cause. A collision
-   * with no causes is only a remark.
+   * One key, never shown, for each thing that would be harmed, such as a file and its owner. The call is stopped once,
+   * and runs when the agent repeats it, unless the repeat has a new key. With no keys, the call is not stopped and the
+   * message is only shown.
    */
-  causes: string[];
-  /** Once the session has repeated the call, its other calls with the same causes run too. */
-  staysAccepted?: boolean;
+  harmKeys: string[];
+  /** Once the agent has repeated the call, its other calls with the same keys are not stopped either, for a while. */
+  repeatCoversOtherCalls?: boolean;
 }
 
-/** The revisions whose commits these effects bring into the branch. Of a range, its end. */
+/** The revisions whose commits these effects bring into the branch. A range gives its end. Null means unknown. */
 export function mergedRevisions(effects: Effect[]): (string | null)[] {
   return effectsOfKind(effects, "write-history")
     .flatMap(({ sources, rewrite }) => sources ?? rewrite?.base ?? [])

@@ -1,10 +1,13 @@
 import type { Checkout } from "../checkout/checkout.ts";
 import { isLiveId } from "../session/presence.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
-import { causesOf, describeForeign, namesOfFiles, ownershipOf, ownWords } from "./file-owners.ts";
+import { describeForeign, harmKeysOf, namesOfFiles, ownershipOf, ownFileArguments } from "./file-owners.ts";
 import type { AffectedFiles } from "./uncommitted.ts";
 
-/** A commit that would take another live session's unfinished work along. The user may well ask to have theirs committed. */
+/**
+ * A commit that would include another live session's unfinished work. The user's edits get only a remark, since the
+ * user may well have asked to have them committed.
+ */
 export async function committedChanges(
   call: CheckedCall,
   { root }: Checkout,
@@ -17,15 +20,18 @@ export async function committedChanges(
     const all = await ownershipOf(call, root, affectedFiles);
     const live = [...all.foreign].filter(([owner]) => typeof owner === "string" && isLiveId(owner));
     const ownership = { own: all.own, foreign: new Map(live) };
-    const users = all.foreign.get(null);
-    const words = ownWords(ownership, root, directory ?? call.directory) || "FILE...";
+    const userFiles = all.foreign.get(null);
+    const words = ownFileArguments(ownership, root, directory ?? call.directory) || "FILE...";
     if (ownership.foreign.size > 0) {
       const message =
         `\`${program}\` would take along changes that another agent is working on: ${describeForeign(ownership)}. ` +
         `Commit only your own files, by name: \`git add -- ${words} && git commit -m MESSAGE -- ${words}\`.`;
-      collisions.push({ message, causes: causesOf(root, ownership) });
-    } else if (users)
-      collisions.push({ message: `this commit takes along the user's edits to ${namesOfFiles(users)}`, causes: [] });
+      collisions.push({ message, harmKeys: harmKeysOf(root, ownership) });
+    } else if (userFiles)
+      collisions.push({
+        message: `this commit takes along the user's edits to ${namesOfFiles(userFiles)}`,
+        harmKeys: [],
+      });
   }
   return collisions;
 }

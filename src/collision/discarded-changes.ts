@@ -5,7 +5,7 @@ import { isLiveId } from "../session/presence.ts";
 import { printable } from "../system/text.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
 import { mergedRevisions } from "./collision.ts";
-import { causesOf, describeForeign, type Ownership, ownershipOf, ownWords } from "./file-owners.ts";
+import { describeForeign, harmKeysOf, type Ownership, ownershipOf, ownFileArguments } from "./file-owners.ts";
 import { WORKTREE_ADVICE } from "./others.ts";
 import { type AffectedFiles, simulateEffects } from "./uncommitted.ts";
 
@@ -23,24 +23,26 @@ export async function discardedChanges(
     const allOwners = await ownershipOf(call, root, affectedFiles);
     const ownership = effect.isRestored ? harmedByStash(call, root, effect, allOwners) : allOwners;
     if (ownership.foreign.size === 0) continue;
+    const isGitClean = effect.spares !== undefined;
     const hasUntracked = ownership.own.some(({ states }) => states.includes("untracked"));
-    const restore = affectedFiles.sinceIndex ? "git restore" : "git restore --staged --worktree";
-    const undoing = effect.spares ? "git clean -f" : restore;
-    const safer = effect.isStashed ? `git stash push${hasUntracked ? " -u" : ""}` : undoing;
+    const restore = affectedFiles.keepsStaged ? "git restore" : "git restore --staged --worktree";
+    const discardCommand = isGitClean ? "git clean -f" : restore;
+    const narrowerCommand = effect.isStashed ? `git stash push${hasUntracked ? " -u" : ""}` : discardCommand;
     const wayOut =
       ownership.own.length > 0
-        ? `For only this session's files, run \`${safer} -- ${ownWords(ownership, root, effect.directory ?? call.directory)}\`.`
-        : `Leave them, or ask the user. ${effect.spares ? "" : WORKTREE_ADVICE}`.trim();
+        ? `For only this session's files, run \`${narrowerCommand} -- ${ownFileArguments(ownership, root, effect.directory ?? call.directory)}\`.`
+        : `Leave them, or ask the user. ${isGitClean ? "" : WORKTREE_ADVICE}`.trim();
     const harm = `would ${effect.isStashed ? "stash" : "discard"} changes that this session did not make`;
     const message = `\`${effect.program}\` ${harm}: ${describeForeign(ownership)}. ${wayOut}`;
-    collisions.push({ message, causes: causesOf(root, ownership) });
+    collisions.push({ message, harmKeys: harmKeysOf(root, ownership) });
   }
   return collisions;
 }
 
 /**
- * A stash that the same command puts back harms a live agent, which would go on working while its files are away. Others'
- * edits are at stake only in the files that incoming commits change, where they may come back with conflicts.
+ * Keeps only the files that are harmed by a stash which the same command applies again. All of a live agent's are,
+ * since it would go on working while they are away. Anyone else's are only if incoming commits change them, since they
+ * may then come back with conflicts.
  */
 function harmedByStash({ effects }: CheckedCall, root: string, stash: Effect, { foreign, own }: Ownership): Ownership {
   const sources = foreign.size > 0 ? mergedRevisions(effects.slice(effects.indexOf(stash))) : [];
@@ -52,7 +54,7 @@ function harmedByStash({ effects }: CheckedCall, root: string, stash: Effect, { 
   return { own, foreign: new Map(harmed.filter(([, files]) => files.length > 0)) };
 }
 
-/** A call that takes a whole checkout away. */
+/** A call that deletes a whole checkout in which others have uncommitted changes. */
 export async function removedChanges(call: CheckedCall, checkout: Checkout, { program }: Effect): Promise<Collision[]> {
   const { root } = checkout;
   const everything: Effect = {
@@ -68,5 +70,5 @@ export async function removedChanges(call: CheckedCall, checkout: Checkout, { pr
   if (!ownership?.foreign.size) return [];
   const harm = `would remove ${printable(root)} with changes that this session did not make`;
   const message = `\`${program}\` ${harm}: ${describeForeign(ownership)}. Commit them there first, or ask the user.`;
-  return [{ message, causes: causesOf(root, ownership) }];
+  return [{ message, harmKeys: harmKeysOf(root, ownership) }];
 }

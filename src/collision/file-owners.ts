@@ -14,7 +14,7 @@ import type { AffectedFiles } from "./uncommitted.ts";
 // Whose a checkout's uncommitted files are. The answer comes from undo's timeline, a log of which call changed which
 // file.
 
-/** A file that changed while a call of this session ran, which did not mention it. */
+/** The owner of a file that changed during a call of this session, although the call did not name it. */
 const PERHAPS_USER: unique symbol = Symbol("perhaps the user");
 
 /** A session's id, or null for the user. */
@@ -28,11 +28,11 @@ export interface Ownership {
 const MAX_FILES_SHOWN = 5;
 const MAX_FILES_SUGGESTED = 8;
 
-/** Whose the files are. A file that holds the work of several is each one's. */
+/** Groups the files by who changed them. A file with the work of several owners is listed under each. */
 export async function ownershipOf(
   { record, config }: CheckedCall,
   root: string,
-  { files, sinceIndex }: AffectedFiles,
+  { files, keepsStaged }: AffectedFiles,
 ): Promise<Ownership> {
   if (files.length === 0) return { foreign: new Map(), own: [] };
   if (!config.undo) {
@@ -42,15 +42,18 @@ export async function ownershipOf(
   }
   await updateTimeline(root, config.undoLimit);
   const heirs = new Map<string, string | undefined>();
-  /** Undefined for this session. A subagent that has ended leaves its work to the session that it worked for. */
+  /**
+   * The session that a change counts for, or undefined if that is this one. A subagent that has ended leaves its work
+   * to the session that it worked for.
+   */
   const creditedSession = (session: string, owners: string[] = []): string | undefined => {
     const heir = heirs.has(session) ? session : ([session, ...owners].find((id) => recordOf(id) !== null) ?? session);
     if (!heirs.has(session)) heirs.set(session, isKin(record, heir) ? undefined : heir);
     return heirs.get(session);
   };
-  const isScratch = isScratchRepository(record, root);
+  const isCreatedBySession = isScratchRepository(record, root);
   const foreignOwners = ({ call, mayBeUsers, others, isOlder }: Verdict): (Owner | undefined)[] => {
-    if (!call?.session) return isOlder && isScratch ? [] : [null];
+    if (!call?.session) return isOlder && isCreatedBySession ? [] : [null];
     const sessions = [creditedSession(call.session, call.owners), ...others.map((id) => creditedSession(id))].filter(
       (id) => id !== undefined,
     );
@@ -60,21 +63,22 @@ export async function ownershipOf(
   const verdicts = ownersOf(
     root,
     files.map(({ path, inIndex, inHead }) =>
-      versionOnDisk(childOf(top, path.replace(/\/$/, "")), sinceIndex ? inIndex : inHead),
+      versionOnDisk(childOf(top, path.replace(/\/$/, "")), keepsStaged ? inIndex : inHead),
     ),
   );
-  const doubtful = files.filter(
+  // The status was read without git's filters, so a file that no call changed may only look changed.
+  const maybeUnchanged = files.filter(
     ({ inHead, inIndex }, index) => verdicts[index]?.[0]?.call === null && inIndex !== undefined && inIndex === inHead,
   );
   const unchanged = unchangedBehindFilter(
     root,
-    doubtful.map(({ path }) => path),
+    maybeUnchanged.map(({ path }) => path),
   );
   const ownership: Ownership = { foreign: new Map(), own: [] };
   for (const [index, file] of files.entries()) {
     if (unchanged.has(file.path)) continue;
     const owners = new Set(verdicts[index]?.flatMap(foreignOwners).filter((owner) => owner !== undefined));
-    // An ignored file that appeared while a call ran is its output.
+    // An ignored file that appeared while a call ran is that call's output.
     if (owners.has(null) || file.states.includes("ignored")) owners.delete(PERHAPS_USER);
     if (owners.size === 0) ownership.own.push(file);
     for (const owner of owners) ownership.foreign.get(owner)?.push(file) ?? ownership.foreign.set(owner, [file]);
@@ -99,13 +103,13 @@ export function describeForeign({ foreign }: Ownership): string {
   return described.join("; ");
 }
 
-export function causesOf(root: string, { foreign }: Ownership): string[] {
+export function harmKeysOf(root: string, { foreign }: Ownership): string[] {
   const nameOf = (owner: Owner): string => (typeof owner === "string" ? owner : "");
   return [...foreign].flatMap(([owner, files]) => files.map(({ path }) => `${root}/${toText(path)}\0${nameOf(owner)}`));
 }
 
-/** The session's own files, as words of a command that runs in `directory`. */
-export function ownWords({ own }: Ownership, root: string, directory: string): string {
+/** The session's own files, as arguments for a command that runs in `directory`. */
+export function ownFileArguments({ own }: Ownership, root: string, directory: string): string {
   const words = own
     .map(({ path }) => `${root}/${toText(path)}`)
     .map((path) => (isWithin(path, directory) ? pathBelow(path, directory) : path));

@@ -18,31 +18,34 @@ import { listed } from "./others.ts";
 
 const MAX_PICKED_COMMITS = 5;
 
-/** cdsh knows only the commits that have been fetched. A lease does not protect those, since the fetch has renewed it. */
+/**
+ * Sees only the commits that have been fetched. `--force-with-lease` does not protect those, since the fetch has
+ * renewed the lease.
+ */
 export function forcedPush(_: CheckedCall, checkout: Checkout, effects: Effect[]): Collision[] {
   return effectsOfKind(effects, "push").flatMap((push) =>
-    forcedBy(push, checkout).flatMap((branch) => {
+    branchesForcedBy(push, checkout).flatMap((branch) => {
       const { source, tracking } = branch;
       if (source === null) return deletedCommits(push, branch, commitsOnlyOn(checkout, branch));
       const earlier = effects.slice(0, effects.indexOf(push));
       const lastFetch = earlier.findLastIndex(
-        (each) => each.kind === "change-repository" && each.fetches && updates(each.fetches, branch),
+        (each) => each.kind === "change-repository" && each.fetches && fetchUpdates(each.fetches, branch),
       );
-      // A word that the text does not settle is most often this branch's upstream.
+      // Null is a revision that only the running shell knows. It is most often this branch's upstream.
       const isUpstream = (revision: string | null): boolean =>
         revision === null || revision === "FETCH_HEAD" || refNamed(checkout.root, revision) === tracking;
       if (mergedRevisions(earlier.slice(lastFetch + 1)).some(isUpstream)) return [];
-      const taken = mergedRevisions(earlier).flatMap(
+      const aboutToMerge = mergedRevisions(earlier).flatMap(
         (revision) => (revision && commitOf(checkout.root, revision)) || [],
       );
-      const commits = commitsNeverHad(checkout, { source, tracking }, taken);
+      const commits = commitsNeverHad(checkout, { source, tracking }, aboutToMerge);
       if (commits.length > 0) return droppedCommits(push, branch, commits);
-      return lastFetch < 0 ? [] : unseenFetch(push, branch);
+      return lastFetch < 0 ? [] : pushAfterFetch(push, branch);
     }),
   );
 }
 
-function updates({ remote, refspecs }: Fetch, branch: PushedBranch): boolean {
+function fetchUpdates({ remote, refspecs }: Fetch, branch: PushedBranch): boolean {
   const names = refspecs.map((refspec) => refspec?.replace(/^\+?(refs\/heads\/)?|:.*/g, "") ?? "*");
   const isNamed = names.length === 0 || names.some((name) => name === branch.destination || name.includes("*"));
   return isNamed && (remote ?? branch.remote) === branch.remote;
@@ -56,7 +59,7 @@ function droppedCommits({ program }: Effect, { tracking }: PushedBranch, commits
   const message =
     `\`${program}\` would drop ${counted(commits.length, "commit")} of ${printable(remote)} that this branch never had: ` +
     `${describeCommits(commits)}. To keep that work, run \`${wayOut}\` first.`;
-  return { message, causes: commits.map(({ id }) => `push\0${remote}\0${id}`) };
+  return { message, harmKeys: commits.map(({ id }) => `push\0${remote}\0${id}`) };
 }
 
 function deletedCommits({ program }: Effect, { tracking }: PushedBranch, commits: RemoteCommit[]): Collision[] {
@@ -65,7 +68,7 @@ function deletedCommits({ program }: Effect, { tracking }: PushedBranch, commits
   const message =
     `\`${program}\` would delete ${printable(remote)}, with ${counted(commits.length, "commit")} of others that no local branch has: ` +
     `${describeCommits(commits)}. Leave it, or ask the user.`;
-  return [{ message, causes: commits.map(({ id }) => `push\0${remote}\0${id}`) }];
+  return [{ message, harmKeys: commits.map(({ id }) => `push\0${remote}\0${id}`) }];
 }
 
 function describeCommits(commits: RemoteCommit[]): string {
@@ -75,21 +78,21 @@ function describeCommits(commits: RemoteCommit[]): string {
   return printable(listed(titles, 3));
 }
 
-/** What the same command fetches cannot be known before it runs. */
-function unseenFetch({ program }: Effect, { tracking }: PushedBranch): Collision {
+/** A forced push after a fetch in the same command, whose commits cannot be known before it runs. */
+function pushAfterFetch({ program }: Effect, { tracking }: PushedBranch): Collision {
   const remote = shortName(tracking);
   const message =
     `\`${program}\` would drop any commits of others that this command fetches into ${printable(remote)}, even with a lease. ` +
     "Run the fetch as a command of its own first, or push with `--force-with-lease --force-if-includes`.";
-  return { message, causes: [`push\0${remote}\0unfetched`] };
+  return { message, harmKeys: [`push\0${remote}\0unfetched`] };
 }
 
-function forcedBy({ remote, refspecs, force, every }: Push, checkout: Checkout): PushedBranch[] {
+function branchesForcedBy({ remote, refspecs, force, every }: Push, checkout: Checkout): PushedBranch[] {
   if (remote === null || force === "checked-lease") return [];
   const isForced = force !== "no" || every === "ref";
   if (every) return isForced ? pushedBranches(checkout, remote, every === "ref" ? "mirror" : "all") : [];
   if (refspecs.length === 0) return pushedBranches(checkout, remote, isForced ? "default" : "forced-by-setting");
-  // A word that the text does not settle is most often the current branch's name.
+  // Null is a refspec that only the running shell knows. It is most often the current branch's name.
   const forced = refspecs.map((refspec) => refspec ?? "HEAD").filter((refspec) => isForced || /^(\+|:.)/.test(refspec));
   return forced.length > 0 ? pushedBranches(checkout, remote, forced) : [];
 }

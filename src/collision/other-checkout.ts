@@ -13,15 +13,15 @@ import { listed } from "./others.ts";
 const MAX_SUGGESTED_LENGTH = 200;
 
 /**
- * Writes into another checkout of the session's repository, and programs that are run there. From the main checkout, that is how an agent uses a worktree
- * that it has added itself, so there it counts only if another session is at work in it.
+ * Writes into another checkout of the session's repository, and programs that are run there. An agent in the main
+ * checkout normally uses its own worktrees that way, so for it a worktree counts only if another session is in it.
  */
 export function otherCheckoutWrites({ record, config, effects, directory, text }: CheckedCall): Collision[] {
-  // A command's own workdir may be the mistake.
+  // A command is judged from the session's directory, since the workdir that it was given may be the mistake.
   const own = findTrustedCheckout(text === null ? directory : sessionPosition(record, config).directory);
   if (own === null) return [];
   const otherCheckouts = new Map<string, Checkout | null>();
-  const otherAt = (folder: string): Checkout | null => {
+  const otherCheckoutAt = (folder: string): Checkout | null => {
     if (!otherCheckouts.has(folder)) {
       const found = findTrustedCheckout(folder);
       const isOther = found?.commonDirectory === own.commonDirectory && found.root !== own.root;
@@ -30,24 +30,27 @@ export function otherCheckoutWrites({ record, config, effects, directory, text }
     return otherCheckouts.get(folder) ?? null;
   };
   const sharedFolders = [own.commonDirectory, ...(record.adapter.notes ?? [])];
+  /** Maps each path in another checkout to the same path in the session's own. */
   const intendedPaths = new Map<string, string>();
   for (const effect of effectsOfKind(effects, "write", "delete")) {
-    const follows = effect.kind === "write" && effect.how !== "replace";
-    const path = follows ? landingPath(effect.path) : `${landingPath(dirname(effect.path))}/${basename(effect.path)}`;
-    const other = sharedFolders.some((folder) => isWithin(path, folder)) ? null : otherAt(dirname(path));
-    // A worktree that lies inside the main checkout is no file of that one's.
+    const followsLink = effect.kind === "write" && effect.how !== "replace";
+    const path = followsLink
+      ? landingPath(effect.path)
+      : `${landingPath(dirname(effect.path))}/${basename(effect.path)}`;
+    const other = sharedFolders.some((folder) => isWithin(path, folder)) ? null : otherCheckoutAt(dirname(path));
+    // The root of a worktree inside the main checkout does not count as a file of the main checkout.
     if (other && findTrustedCheckout(path)?.root !== path)
       intendedPaths.set(path, own.root + path.slice(other.root.length));
   }
   const gitCommands = effectsOfKind(effects, "change-checkout").flatMap(({ program, checkouts }) =>
-    program.startsWith("git worktree") ? [] : checkouts.filter(otherAt).map((root) => ({ program, root })),
+    program.startsWith("git worktree") ? [] : checkouts.filter(otherCheckoutAt).map((root) => ({ program, root })),
   );
-  // From the main checkout, a worktree that the agent has added is where it runs its tests.
+  // Programs count only from a worktree: an agent in the main checkout runs its tests in worktrees that it added.
   const programs = effectsOfKind(isLinked(own) && text !== null ? effects : [], "unknown").flatMap(
-    ({ program, directory: place }) => {
+    ({ program, directory: workdir }) => {
       const real =
-        place === null || program === "cdsh" || program.startsWith("git ") ? null : (realPath(place) ?? place);
-      const other = real === null ? null : otherAt(real);
+        workdir === null || program === "cdsh" || program.startsWith("git ") ? null : (realPath(workdir) ?? workdir);
+      const other = real === null ? null : otherCheckoutAt(real);
       return real !== null && other
         ? { program, root: other.root, intended: own.root + real.slice(other.root.length) }
         : [];
@@ -63,9 +66,9 @@ export function otherCheckoutWrites({ record, config, effects, directory, text }
           `\`${program}\` would change ${printable(root)}, another checkout of this repository. This session's is ${printable(own.root)}`,
       ),
   ];
-  const causes = [...intendedPaths.keys(), ...[...gitCommands, ...programs].map(({ root }) => root)];
+  const harmKeys = [...intendedPaths.keys(), ...[...gitCommands, ...programs].map(({ root }) => root)];
   const message = `${lines.join("\n")}\nTo work in that checkout, cd there as a command of its own.`;
-  return lines.length > 0 ? [{ message, causes, staysAccepted: text === null }] : [];
+  return lines.length > 0 ? [{ message, harmKeys, repeatCoversOtherCalls: text === null }] : [];
 }
 
 function describeProgram(
@@ -74,12 +77,12 @@ function describeProgram(
   text: string,
 ): string {
   const command = toText(text);
-  const isPlain =
+  const canRewrite =
     command.includes(root) &&
     command.length <= MAX_SUGGESTED_LENGTH &&
     /^[\w/.-]+$/.test(own) &&
     !command.includes(own);
-  const wayOut = isPlain
+  const wayOut = canRewrite
     ? `Run it as \`${printable(command.replaceAll(root, own))}\``
     : `Run it in ${printable(intended)}`;
   return `\`${printable(program)}\` would run in ${printable(root)}, another checkout of this repository, and not on this session's code. ${wayOut}`;

@@ -21,19 +21,22 @@ export async function foreignWork(call: CheckedCall): Promise<Collision[]> {
   for (const effect of effectsOfKind(call.effects, "cdsh")) {
     if (effect.action === "land" || effect.action === "remove-worktree")
       collisions.push(...foreignWorktrees(call, effect));
-    if (effect.action === "undo") collisions.push(...(await foreignChange(call, effect)));
+    if (effect.action === "undo") collisions.push(...(await foreignUndo(call, effect)));
   }
   return collisions;
 }
 
-/** A worktree is the session's if it is in it or has made it. `--merged` takes only clean ones that nobody uses. */
+/**
+ * Landing or removing a worktree that the session neither is in nor has made. `--merged` is harmless, since it takes
+ * only clean worktrees that nobody uses.
+ */
 function foreignWorktrees({ record, config, directory }: CheckedCall, effect: OwnCommand): Collision[] {
-  const place = effect.directory ?? directory;
-  const [checkout, sessionCheckout] = [place, sessionPosition(record, config).directory].map(findTrustedCheckout);
+  const workdir = effect.directory ?? directory;
+  const [checkout, sessionCheckout] = [workdir, sessionPosition(record, config).directory].map(findTrustedCheckout);
   if (!checkout || effect.flags.includes("--merged")) return [];
   const isNamed = (worktree: Checkout): boolean =>
     effect.operands.some(
-      (name) => name === null || name === branchOf(worktree) || realPath(resolve(place, name)) === worktree.root,
+      (name) => name === null || name === branchOf(worktree) || realPath(resolve(workdir, name)) === worktree.root,
     );
   const worktrees =
     effect.operands.length > 0
@@ -44,11 +47,11 @@ function foreignWorktrees({ record, config, directory }: CheckedCall, effect: Ow
     .filter(({ root }) => root !== sessionCheckout?.root && !hasCreated(record, root))
     .map(({ root }) => ({
       message: `this would ${verb} ${printable(root)}, a worktree that this session did not make. Leave it, or ask the user.`,
-      causes: [`${verb}\0${root}`],
+      harmKeys: [`${verb}\0${root}`],
     }));
 }
 
-async function foreignChange(
+async function foreignUndo(
   { record, config, directory }: CheckedCall,
   { operands: [id], session }: OwnCommand,
 ): Promise<Collision[]> {
@@ -60,8 +63,8 @@ async function foreignChange(
     id === undefined ? newestStanding(all, scope, directory, null) : all.find((each) => each.id === Number(id));
   const authors = change?.call?.session ? [change.call.session, ...change.call.owners] : [];
   if (change === undefined || authors.some((each) => each === record.id || isKin(record, each))) return [];
-  // The command itself refuses another project's, without showing it.
+  // `cdsh undo` itself refuses another project's change, without showing it.
   if (!isInReach({ id: record.id, record }, change)) return [];
   const message = `change ${change.id} (${shownCommand(change)}) was made by ${authorOf(change)}, and not by this session. \`cdsh changes\` lists this session's.`;
-  return [{ message, causes: [`undo\0${change.id}`] }];
+  return [{ message, harmKeys: [`undo\0${change.id}`] }];
 }

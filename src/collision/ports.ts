@@ -35,12 +35,16 @@ export function foreignPorts(call: CheckedCall): Collision[] {
     const message =
       `port ${port} is held from another checkout, ${printable(holder.root)}, by ${describeProcess(holder.pid)}, which ${describeStarter(call, holder.pid)} started. ` +
       `For this checkout's code, start a server on its own ports, ${firstPort} to ${firstPort + BLOCK_SIZE - 1}.`;
-    collisions.push({ message, causes: [`port ${port}\0${holder.root}\0${checkout.root}`], staysAccepted: true });
+    collisions.push({
+      message,
+      harmKeys: [`port ${port}\0${holder.root}\0${checkout.root}`],
+      repeatCoversOtherCalls: true,
+    });
   }
   return collisions;
 }
 
-/** Stops at the command's first kill, after which a port may well be free. */
+/** The ports that the command uses before its first kill. After a kill, a port may well be free. */
 function portUsesIn({ effects, directory }: CheckedCall): PortUse[] {
   const uses: PortUse[] = [];
   for (const effect of effects) {

@@ -10,7 +10,7 @@ import { askTool } from "../system/tools.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
 import { listed, sessionName } from "./others.ts";
 
-// A process that this session did not start. Nothing is signalled to find out.
+// A kill that would end a process which this session did not start. The check itself disturbs no process.
 
 type Kill = Effect & { kind: "kill" };
 
@@ -26,20 +26,21 @@ export function foreignProcesses({ record, effects, directory, text }: CheckedCa
    * Says whose a process is, or null if the kill is harmless. A kill by id that reaches the user's process is taken
    * to be meant.
    */
-  const ownerOf = (pid: number, isById: boolean): string | null => {
+  const describeForeignOwner = (pid: number, isById: boolean): string | null => {
     const session = owners.sessionOf(pid);
     const hostedSession = owners.hostOf(pid);
     if (hostedSession !== undefined && !ancestors.includes(pid) && !(session && isKin(record, session)))
       return `the host of the session ${sessionName(hostedSession)}`;
     if (ancestors.includes(pid))
-      return hostedSession === undefined && isRunningCommand(pid, text) ? null : "what this session runs in";
+      return hostedSession === undefined && hasCommandInArguments(pid, text) ? null : "what this session runs in";
     if (session === null) return isById ? null : "not an agent's";
     return isKin(record, session) ? null : `the ${isLiveId(session) ? "" : "ended "}session ${sessionName(session)}`;
   };
   const kills = effectsOfKind(effects, "kill").filter(({ search }, at) => search.length === 0 || at < SEARCH_LIMIT);
   const targets = kills.flatMap((kill) => {
+    // Ids that `cat` reads from a file count as given by id.
     const isById = (kill.search[0]?.[0] ?? "cat") === "cat";
-    return victimsOf(kill, directory).map((pid) => ({ kill, pid, owner: ownerOf(pid, isById) }));
+    return victimsOf(kill, directory).map((pid) => ({ kill, pid, owner: describeForeignOwner(pid, isById) }));
   });
   const victims = [...new Map(targets.map((each) => [each.pid, each])).values()];
   const foreign = victims.filter(({ owner }) => owner !== null);
@@ -56,8 +57,8 @@ export function foreignProcesses({ record, effects, directory, text }: CheckedCa
       : "This session has none running. `cdsh ps` lists what agents started.";
   const description = listed(foreign.map(({ pid, owner }) => `${describeProcess(pid)} (${owner})`));
   const message = `\`${foreign[0].kill.program}\` would end what this session did not start: ${description}. ${wayOut}`;
-  // A server's workers come and go, and are no new fact.
-  return [{ message, causes: foreign.map(({ pid, owner }) => `${owner}\0${processTable.argumentsOf(pid)[0]}`) }];
+  // The keys name programs and not ids, so that a server's new workers do not stop the repeated call.
+  return [{ message, harmKeys: foreign.map(({ pid, owner }) => `${owner}\0${processTable.argumentsOf(pid)[0]}`) }];
 }
 
 /** A process's id and two words of its command line. The rest may hold a secret. */
@@ -71,17 +72,17 @@ function victimsOf({ pids, search, asRoot, directory }: Kill, start: string): nu
   const output = search.reduce((input, words) => askTool(words, input, directory ?? start), "");
   const found = output.split(/\s+/).filter((word) => /^[1-9]\d{0,8}$/.test(word));
   // The kernel's own threads have no arguments, and take no signal.
-  const isReached = (pid: number): boolean =>
+  const wouldBeKilled = (pid: number): boolean =>
     pid !== process.pid && processTable.argumentsOf(pid).length > 0 && !isRecorder(pid) && (asRoot || maySignal(pid));
-  return [...pids, ...found.map(Number)].filter(isReached);
+  return [...pids, ...found.map(Number)].filter(wouldBeKilled);
 }
 
-/** Nothing depends on one, and the next call starts another. */
+/** cdsh's recorder process may be killed: nothing depends on it, and the next call starts another. */
 function isRecorder(pid: number): boolean {
   return processTable.argumentsOf(pid)[1] === ENTRIES.recorder;
 }
 
-/** Signal 0 is only a question. */
+/** Signal 0 only tests for permission, and is not delivered. */
 function maySignal(pid: number): boolean {
   try {
     return process.kill(pid, 0);
@@ -90,7 +91,7 @@ function maySignal(pid: number): boolean {
   }
 }
 
-/** A pattern matches the very command that holds it, and so whatever was started to carry that. */
-function isRunningCommand(pid: number, text: string | null): boolean {
+/** A pattern, as in `pkill -f`, also matches the processes that were started to run the command that holds it. */
+function hasCommandInArguments(pid: number, text: string | null): boolean {
   return text !== null && processTable.argumentsOf(pid).some((word) => word.includes(toText(text)));
 }

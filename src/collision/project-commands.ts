@@ -12,14 +12,14 @@ const PURPOSES: Record<string, string> = {
 /** A change to a project's check, set-up or teardown, which also run in the user's own terminal, outside any sandbox. */
 export function changedProjectCommand(_: CheckedCall, { root }: Checkout, effects: Effect[]): Collision[] {
   return effectsOfKind(effects, "configure").flatMap(({ key, value }) => {
-    // A key with no dot is a whole section's, which is removed or renamed.
+    // The key `cdsh` means that the whole section is removed or renamed.
     const keys = Object.keys(PURPOSES).filter((each) => each === key || key === "cdsh");
-    const present = keys.length > 0 ? settingsOf(root, "^cdsh\\.") : null;
+    const current = keys.length > 0 ? settingsOf(root, "^cdsh\\.") : null;
     return keys
-      .filter((each) => present?.get(each) !== value)
+      .filter((each) => current?.get(each) !== value)
       .map((each) => ({
         message: `\`git config\` would change ${each}, which is ${PURPOSES[each]}, for the user and all agents. Ask the user first.`,
-        causes: [`${each}\0${value}`],
+        harmKeys: [`${each}\0${value}`],
       }));
   });
 }

@@ -5,7 +5,7 @@ import { type AuthoredMove, movesIn } from "../undo/timeline/authors.ts";
 import { readRecords } from "../undo/timeline/log.ts";
 import type { CheckedCall } from "./collision.ts";
 
-// Agents commit under the user's name, so git cannot say who moved a branch. The repository's timeline can.
+// Agents commit under the user's name, so git cannot say who moved a branch. Undo's timeline can.
 
 /** The moves of a checkout's HEAD and branch, oldest first. */
 export async function refMovesIn(
@@ -13,7 +13,7 @@ export async function refMovesIn(
   { root, commonDirectory }: Checkout,
 ): Promise<AuthoredMove[]> {
   if (!config.undo) return [];
-  // What is not in the log yet is nobody's, unless a call is still open.
+  // A move that the timeline lacks can be a session's only if a call is still running, so only then is it updated.
   if (openFiles().length > 0) await (await import("../undo/end-call.ts")).updateTimeline(root, config.undoLimit);
   return movesIn(readRecords(commonDirectory), root);
 }

@@ -14,7 +14,7 @@ export interface SeenBranch {
   /** The branch's name, which is empty when HEAD is detached. */
   branch: string;
   at: number;
-  /** The command that it ran then may have switched. */
+  /** Whether the command that the session ran at that time may have switched the branch. */
   maySwitch?: boolean;
   /** The branches on which the session has made a stash here. */
   stashedOn?: string[];
@@ -22,7 +22,7 @@ export interface SeenBranch {
 
 const MAX_STASH_BRANCHES = 8;
 
-/** A session's first call in a checkout notes the branch. */
+/** Returns the branch that the session last saw in the checkout. The first time, it saves the current one. */
 export function seenIn(record: SessionRecord, checkout: Checkout): SeenBranch {
   const stored = parseObject(folderOf(record).readLine(hashedName(checkout.root))) as SeenBranch | null;
   return stored?.at === undefined ? save(record, checkout, { stashedOn: stored?.stashedOn }) : stored;
@@ -33,17 +33,17 @@ export function noteBranchSeen(record: SessionRecord, checkout: Checkout, effect
   const seen = seenIn(record, checkout);
   const switches = effectsOfKind(effects, "switch");
   const maySwitch = switches.length > 0 || effectsOfKind(effects, "change-checkout").some((effect) => effect.maySwitch);
-  const stashes = effectsOfKind(effects, "discard").some(({ isStashed }) => isStashed);
-  const here = [branchOf(checkout) ?? "", ...switches.flatMap(({ to }) => to)];
-  const stashedOn = stashes
-    ? [...new Set([...(seen.stashedOn ?? []), ...here])].slice(-MAX_STASH_BRANCHES)
+  const makesStash = effectsOfKind(effects, "discard").some(({ isStashed }) => isStashed);
+  const possibleBranches = [branchOf(checkout) ?? "", ...switches.flatMap(({ to }) => to)];
+  const stashedOn = makesStash
+    ? [...new Set([...(seen.stashedOn ?? []), ...possibleBranches])].slice(-MAX_STASH_BRANCHES)
     : seen.stashedOn;
   if (maySwitch || effectsOfKind(effects, "write-history").length > 0) save(record, checkout, { maySwitch, stashedOn });
-  else if (stashes) save(record, checkout, { ...seen, stashedOn });
+  else if (makesStash) save(record, checkout, { ...seen, stashedOn });
 }
 
-function save(record: SessionRecord, checkout: Checkout, causes: Partial<SeenBranch>): SeenBranch {
-  const seen = { branch: branchOf(checkout) ?? "", at: Date.now(), ...causes };
+function save(record: SessionRecord, checkout: Checkout, overrides: Partial<SeenBranch>): SeenBranch {
+  const seen = { branch: branchOf(checkout) ?? "", at: Date.now(), ...overrides };
   folderOf(record).writeLine(hashedName(checkout.root), JSON.stringify(seen));
   return seen;
 }

@@ -12,7 +12,7 @@ import type { CheckedCall, Collision } from "./collision.ts";
 import { describeSessions, WORKTREE_ADVICE } from "./others.ts";
 import { isOwnMove, refMovesIn } from "./ref-moves.ts";
 
-// Another live session is in the checkout.
+// Calls that would switch, rewrite or remove a checkout that another live session is in.
 
 export async function switchedBranch(call: CheckedCall, checkout: Checkout, effects: Effect[]): Promise<Collision[]> {
   const moves = effectsOfKind(effects, "switch", "write-history", "drop-ref");
@@ -28,8 +28,9 @@ export async function switchedBranch(call: CheckedCall, checkout: Checkout, effe
         : effect.evenIfUsed && effect.ref === `refs/heads/${branch}` && { how: "reset", base: effect.target ?? null };
     // As in `git commit && git reset HEAD~`.
     const followsCommit = moves.slice(0, at).some((each) => each.kind === "write-history" && each.isCommit);
-    if (!rewrite || rewrite.how === "amend" || (followsCommit && /^(HEAD|@)[~^]1?$/.test(rewrite.base ?? "")))
-      return false;
+    if (!rewrite || rewrite.how === "amend") return false;
+    const undoesOwnCommit = followsCommit && /^(HEAD|@)[~^]1?$/.test(rewrite.base ?? "");
+    if (undoesOwnCommit) return false;
     return rewriteHarm(call, checkout, rewrite);
   };
   for (const [at, effect] of moves.entries()) {
@@ -39,10 +40,10 @@ export async function switchedBranch(call: CheckedCall, checkout: Checkout, effe
   return [];
 }
 
-/** A session may take back, or replay, commits of its own. */
+/** Words the harm of a rewrite, or returns false for none. A session may drop or replay its own commits. */
 async function rewriteHarm(call: CheckedCall, checkout: Checkout, { how, base }: Rewrite): Promise<string | false> {
-  const distance = base === null || base.startsWith("-") ? undefined : divergence(checkout, base);
-  if (distance === undefined) return "move the branch";
+  if (base === null || base.startsWith("-")) return "move the branch";
+  const distance = divergence(checkout, base);
   if (distance === null || (how === "rebase" && distance.behind === 0)) return false;
   const moves = distance.ahead.length > 0 ? await refMovesIn(call, checkout) : [];
   const own = new Set(moves.filter((move) => isOwnMove(call, move)).flatMap(({ commits = [] }) => commits));
@@ -72,7 +73,7 @@ export interface FolderRemoval {
   effect: Effect & { kind: "delete" };
   root: string;
   /** Whether the folder is a checkout of the repository where the call starts. */
-  isKnown: boolean;
+  isKnownCheckout: boolean;
 }
 
 /** The folders that a call takes away, with the checkouts in them. */
@@ -86,7 +87,7 @@ export function removalsIn({ effects, directory }: CheckedCall): FolderRemoval[]
   return removals.flatMap((effect) => {
     const real = realPath(effect.path) ?? effect.path;
     const roots = new Set([real, ...known.filter((root) => isWithin(root, real))]);
-    return [...roots].map((root) => ({ effect, root, isKnown: known.includes(root) }));
+    return [...roots].map((root) => ({ effect, root, isKnownCheckout: known.includes(root) }));
   });
 }
 
@@ -105,6 +106,6 @@ function inUseCollision(
 ): Collision {
   return {
     message: `\`${program}\` would ${harm} ${printable(root)}, which is in use by ${describeSessions(others)}. ${wayOut}`,
-    causes: others.map(({ id }) => `${harm} ${root}\0${id}`),
+    harmKeys: others.map(({ id }) => `${harm} ${root}\0${id}`),
   };
 }

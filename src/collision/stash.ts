@@ -9,7 +9,7 @@ import { seenIn } from "./seen-branch.ts";
 
 /** A call that takes a stash from another checkout's branch. All checkouts of a repository share one stack of stashes. */
 export function foreignStash({ record }: CheckedCall, checkout: Checkout, effects: Effect[]): Collision[] {
-  // A command that first stashes takes its own.
+  // A command that stashes first takes back its own stash.
   const first = effectsOfKind(effects, "take-stash", "discard").find(
     (each) => each.kind === "take-stash" || each.isStashed,
   );
@@ -24,11 +24,11 @@ export function foreignStash({ record }: CheckedCall, checkout: Checkout, effect
     if (branch === null || !takenBranches.includes(branch) || seenIn(record, other).stashedOn?.includes(branch))
       continue;
     const others = othersIn(other.root, record);
-    const users = others.length > 0 ? `, in use by ${describeSessions(others)}` : "";
+    const inUseNote = others.length > 0 ? `, in use by ${describeSessions(others)}` : "";
     const message =
-      `\`${first.program}\` would take a stash that was made on ${printable(branch)}, the branch of ${printable(other.root)}${users}. ` +
+      `\`${first.program}\` would take a stash that was made on ${printable(branch)}, the branch of ${printable(other.root)}${inUseNote}. ` +
       "Find yours with `git stash list`, and name it.";
-    return [{ message, causes: [`stash\0${branch}\0${stack.length}`] }];
+    return [{ message, harmKeys: [`stash\0${branch}\0${stack.length}`] }];
   }
   return [];
 }

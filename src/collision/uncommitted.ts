@@ -21,7 +21,7 @@ export interface AffectedFiles {
   effect: Effect;
   files: DirtyFile[];
   /** Whether the effect leaves what is staged, and takes only the changes since. */
-  sinceIndex: boolean;
+  keepsStaged: boolean;
 }
 
 /** A checkout's status after the effects so far, and the directory where the next one runs. */
@@ -40,7 +40,7 @@ export async function simulateEffects(checkout: Checkout, effects: Effect[], sta
     using filterless = new FilterlessGit(checkout.commonDirectory, statePath("scratch"));
     return await simulate(filterless, checkout, effects, start);
   } catch (error) {
-    // Git will fail on this checkout too, or state cannot be written, and then nobody is known to have changed anything.
+    // Either the command's own git will fail too, or cdsh's state cannot be written and so knows no file's owner.
     swallow(error);
     return [];
   }
@@ -58,7 +58,7 @@ async function simulate(
     // A discard overwrites the files that git assumes to be unchanged. A stash or a commit leaves them.
     trustsAssumed: effectsOfKind(effects, "discard").every(({ isStashed }) => isStashed),
   });
-  let dirty = withIgnoredFoldersOpened(checkout, status);
+  let dirty = expandIgnoredFolders(checkout, status);
   const matcher = new PathMatcher(filterless, checkout, dirty);
   const affectedLists: AffectedFiles[] = [];
   for (const effect of effects) {
@@ -73,7 +73,7 @@ async function simulate(
     const affected = new Set(files);
     dirty = dirty.map((file) => (affected.has(file) ? fileAfter(effect.kind, selection, file) : file));
     if (effect.kind === "discard" || effect.kind === "write-history")
-      affectedLists.push({ effect, files, sinceIndex: !selection.of.includes("staged") });
+      affectedLists.push({ effect, files, keepsStaged: !selection.of.includes("staged") });
   }
   return affectedLists;
 }
@@ -84,7 +84,7 @@ function selectionOf(effect: Effect): Selection | undefined {
 }
 
 /** Replaces each ignored folder by the files in it. What a build makes again is nobody's work, and is left out. */
-function withIgnoredFoldersOpened({ root }: Checkout, files: DirtyFile[]): DirtyFile[] {
+function expandIgnoredFolders({ root }: Checkout, files: DirtyFile[]): DirtyFile[] {
   const top = toBytes(root);
   const buildFolders = new RemadeFolders();
   return files.flatMap((file) => {
@@ -116,22 +116,25 @@ async function discardedFiles(simulation: Simulation, discard: Discard): Promise
   const { from, spares, sparesNew, isExact, pathspecs } = discard;
   if (discard.needsOperation && !isMidOperation(checkout)) return [];
   let files = await selectedFiles(simulation, discard);
+  // A path that ends in a slash is a nested repository.
   if (spares?.repositories !== false) files = files.filter(({ path }) => !path.endsWith("/"));
   if (isExact)
     files = files.filter(({ path }) => `${root}/${toText(path)}` === resolve(directory, pathspecs?.[0] ?? ""));
   const excluded = await matcher.ignoredBy(spares?.patterns ?? []);
   files = files.filter(({ path }) => !excluded.has(path));
   if (spares?.folders && files.some(({ path }) => path.includes("/"))) {
-    const loose = new Set((["untracked", "ignored"] as const).flatMap((which) => untrackedPaths(directory, which, [])));
-    files = files.filter(({ path }) => loose.has(path));
+    const outsideUntrackedFolders = new Set(
+      (["untracked", "ignored"] as const).flatMap((which) => untrackedPaths(directory, which, [])),
+    );
+    files = files.filter(({ path }) => outsideUntrackedFolders.has(path));
   }
   if (!from) return files;
   // A file that HEAD lacks is overwritten only if the commit that is restored has it.
   const untracked = from === "HEAD" ? [] : await selectedFiles(simulation, { of: ["untracked"], pathspecs });
-  const doubtful = [...untracked, ...files.filter(({ inHead }) => sparesNew && !inHead)];
-  const paths = doubtful.map(({ path }) => path);
+  const newFiles = [...untracked, ...files.filter(({ inHead }) => sparesNew && !inHead)];
+  const paths = newFiles.map(({ path }) => path);
   const inCommit = paths.length > 0 ? blobsAt(root, [toBytes(from)], paths) : new Map();
-  return [...files.filter((file) => !sparesNew || file.inHead), ...doubtful.filter(({ path }) => inCommit.has(path))];
+  return [...files.filter((file) => !sparesNew || file.inHead), ...newFiles.filter(({ path }) => inCommit.has(path))];
 }
 
 function fileAfter(kind: Effect["kind"], { of }: Selection, file: DirtyFile): DirtyFile {

@@ -143,7 +143,8 @@ const remove = defineCommand({
   handler: async (options) => {
     refuseUnderGuard("remove a worktree");
     const { branches = [], merged = false, force } = options;
-    if (merged === branches.length > 0) throw new CdshError("name the branches, or pass --merged.", EXIT.usage);
+    const hasBothOrNeither = merged === branches.length > 0;
+    if (hasBothOrNeither) throw new CdshError("name the branches, or pass --merged.", EXIT.usage);
     const caller = callerOf(options);
     const { describeRemoval, planMergedRemovals, planRemoval } = await import("../../worktree/removal-plan.ts");
     const { folderAfterRemoval, remove } = await import("../../worktree/remove.ts");
@@ -159,11 +160,11 @@ const remove = defineCommand({
     ];
     if (!(await mayGoAhead(plan, options))) return;
     const nextFolder = removals[0] && folderAfterRemoval(removals[0].checkout, null, caller);
-    // The others are found from the caller's own, so that goes last.
-    const isOwn = ({ checkout }: Removal): number => Number(isWithin(caller.directory, checkout.root));
+    // The caller's own worktree is removed last, since the others are found from there.
+    const holdsCaller = ({ checkout }: Removal): number => Number(isWithin(caller.directory, checkout.root));
     const steps = [
       ...missed.map((each) => () => runMissedTeardown(each, { force })),
-      ...removals.toSorted((a, b) => isOwn(a) - isOwn(b)).map((each) => () => remove(each, caller)),
+      ...removals.toSorted((a, b) => holdsCaller(a) - holdsCaller(b)).map((each) => () => remove(each, caller)),
     ];
     const failures: string[] = [];
     for (const step of steps)
@@ -176,7 +177,7 @@ const remove = defineCommand({
   },
 });
 
-export const FINISHING: Command[] = [list, diff, land, remove];
+export const FINISHING_COMMANDS: Command[] = [list, diff, land, remove];
 
 function callerOf(options: GlobalOptions): WorktreeCaller {
   const config = loadConfig();
@@ -185,13 +186,14 @@ function callerOf(options: GlobalOptions): WorktreeCaller {
   const [here, byAgent] = [callerDirectory(), isInsideCommand()];
   if (session === null) return { directory: here, session, byAgent, config };
   const { record } = session;
-  const isOwn = isInsideOwnCommand(session.id);
-  const isPlaced = !isOwn && ownWorkdir(record, { startedIn: here }) === undefined && faultOf(record, config) === null;
+  const isOwnCommand = isInsideOwnCommand(session.id);
+  const usesSessionDirectory =
+    !isOwnCommand && ownWorkdir(record, { startedIn: here }) === undefined && faultOf(record, config) === null;
   const fallback = isDirectory(here) && here !== "/" ? here : record.workspace;
-  const directory = isPlaced ? sessionPosition(record, config).directory : fallback;
+  const directory = usesSessionDirectory ? sessionPosition(record, config).directory : fallback;
   // An agent at work is moved only by its own command.
-  const goesAlong = isOwn || (!byAgent && !isAtWork(record));
-  return { directory, session: goesAlong ? session : null, byAgent, config };
+  const mayMoveSession = isOwnCommand || (!byAgent && !isAtWork(record));
+  return { directory, session: mayMoveSession ? session : null, byAgent, config };
 }
 
 async function mayGoAhead(plan: () => Promise<string[]>, { yes, dryRun }: Consent): Promise<boolean> {
@@ -211,7 +213,10 @@ async function clearLeftover({ plan, clear }: LeftoverBranch, consent: Consent):
   if (await mayGoAhead(async () => plan, consent)) (await clear()).forEach(tell);
 }
 
-/** No program can move the user's own shell, which need not be where the session was. */
+/**
+ * Tells the user to `cd` if their shell's folder is gone. No program can move that shell, and it need not be where the
+ * session was.
+ */
 function warnOfLostFolder({ byAgent, directory }: WorktreeCaller, nextFolder: string): void {
   if (!byAgent && isatty(1) && !isDirectory(process.env.PWD ?? directory))
     tell(`this shell's folder is gone. Run \`cd ${suggestedWord(nextFolder)}\``);

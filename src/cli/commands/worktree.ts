@@ -5,11 +5,11 @@ import { CdshError, EXIT } from "../../system/errors.ts";
 import { tell } from "../../system/stdio.ts";
 import { type Command, defineCommand, defineGroup, printPath } from "../command.ts";
 import { refuseForeignSession } from "../permissions.ts";
-import { FINISHING } from "./worktree-finish.ts";
+import { FINISHING_COMMANDS } from "./worktree-finish.ts";
 
 const SUBCOMMANDS = ["add", "list", "diff", "land", "remove"];
-/** Words that other tools have taught, each with the command that does that here. */
-const VERBS = new Map([
+/** Each with the command that does the same here. */
+const OTHER_TOOLS_VERBS = new Map([
   ...["ls", "status"].map((verb) => [verb, "list"] as const),
   ...["rm", "delete"].map((verb) => [verb, "remove NAME"] as const),
   ...["new", "create"].map((verb) => [verb, "add NAME"] as const),
@@ -18,11 +18,11 @@ const VERBS = new Map([
   ["help", "--help"],
 ]);
 
-/** A mistyped command must not make a branch. */
-function refuseSlip(name: string): void {
-  const isSwapped = (word: string): boolean =>
+/** `cdsh worktree NAME` makes a branch, which a mistyped subcommand must not do. */
+function refuseMistypedCommand(name: string): void {
+  const differsByLetterSwap = (word: string): boolean =>
     [...word].some((letter, at) => name === word.slice(0, at) + word.charAt(at + 1) + letter + word.slice(at + 2));
-  const meant = VERBS.get(name) ?? SUBCOMMANDS.find(isSwapped);
+  const meant = OTHER_TOOLS_VERBS.get(name) ?? SUBCOMMANDS.find(differsByLetterSwap);
   if (meant === undefined) return;
   throw new CdshError(
     `there is no command \`worktree ${name}\`. Did you mean \`cdsh worktree ${meant}\`?\n` +
@@ -54,7 +54,7 @@ const add: Command = defineCommand({
       .option("carry", { type: "boolean", describe: "Take this session's uncommitted changes along" })
       .example("cdsh worktree fix-login --fetch", ""),
   handler: async ({ _: words, session, name, from, fetch, carry, trust }) => {
-    if (!words.includes("add")) refuseSlip(name);
+    if (!words.includes("add")) refuseMistypedCommand(name);
     const request = { branch: name, from, fetch, carry, trust };
     const identity = findIdentity(session);
     if (identity === null) {
@@ -73,5 +73,5 @@ const add: Command = defineCommand({
 export const worktree: Command = defineGroup(
   "worktree",
   "Go to a branch's worktree, or list, diff, land and remove them",
-  [add, ...FINISHING],
+  [add, ...FINISHING_COMMANDS],
 );
