@@ -9,21 +9,23 @@ import { leaveNews } from "../session/news.ts";
 import { isDenied, swallow } from "../system/errors.ts";
 import { lockFolder } from "../system/lock.ts";
 import { printable, suggestedWord, toText } from "../system/text.ts";
-import { IN_DEPENDENCIES, trackedIn } from "./installs.ts";
+import { IN_DEPENDENCIES, trackedFilesIn } from "./installs.ts";
 import { copyLocalFiles, localFilesIn } from "./local-files.ts";
-import { savePlan, workFolder } from "./plan.ts";
+import { ensureWorkFolder, savePlan } from "./plan.ts";
 import { adoptionMarks, awaitsAdoption, EMPTY_PLAN, readPlan } from "./unfinished.ts";
 
 // Adopting a worktree that a host (an agent program) has made by itself: it gets what cdsh gives to its own.
 
-/** Plans what a worktree lacks that a host has made by itself, once. Returns what is to be said. */
+/** Plans the local files, dependencies and set-up of a host-made worktree, once. Returns the messages to show. */
 export function adopt(worktree: Checkout): string[] {
   if (!awaitsAdoption(worktree)) return [];
   const { root, commonDirectory } = worktree;
   const branch = branchOf(worktree);
-  // Some hosts check out pull requests this way. A worktree that has been worked in is left as it is, too.
-  const holders = askGit(root, ["for-each-ref", "--format=%(refname)", "--contains", "HEAD", HEADS, REMOTES]) ?? "";
-  const isKnown = holders
+  // Commits that no other branch has may be a stranger's, since some hosts check out pull requests in their worktrees.
+  // Such a worktree gets nothing, even if the commits were made in it.
+  const refsWithHead =
+    askGit(root, ["for-each-ref", "--format=%(refname)", "--contains", "HEAD", HEADS, REMOTES]) ?? "";
+  const isHeadOnOtherBranch = refsWithHead
     .split("\n")
     .some((ref) => ref !== "" && ref !== HEADS + branch && !/\/(pr|pull)[/-]\d+/.test(ref));
   const additions = {
@@ -31,24 +33,24 @@ export function adopt(worktree: Checkout): string[] {
     localFiles: true,
     dependencies: loadConfig().dependencies,
   };
-  if (isKnown) savePlan(root, { ...(readPlan(root) ?? EMPTY_PLAN), ...additions, setup: true });
-  const [inEntry, inFolder] = adoptionMarks(worktree);
+  if (isHeadOnOtherBranch) savePlan(root, { ...(readPlan(root) ?? EMPTY_PLAN), ...additions, setup: true });
+  const [markInGitDirectory, markInWorktree] = adoptionMarks(worktree);
   try {
-    writeFileSync(inEntry, "");
+    writeFileSync(markInGitDirectory, "");
   } catch (error) {
     if (!isDenied(error)) throw error;
-    workFolder(root);
-    writeFileSync(inFolder, "", { flag: "wx" });
+    ensureWorkFolder(root);
+    writeFileSync(markInWorktree, "", { flag: "wx" });
   }
-  if (isKnown || branch === null) return [];
+  if (isHeadOnOtherBranch || branch === null) return [];
   return [
     "this worktree has commits that no other branch has, so it has got no local files or dependencies. " +
       `If they are no stranger's, \`cdsh worktree add ${suggestedWord(branch)}\` adds those`,
   ];
 }
 
-/** Copies the local files at once, which needs no program. The rest waits for the first shell command. */
-export async function adoptAndTell(worktree: Checkout, session: string, instructions: string[]): Promise<void> {
+/** Adopts it and copies the local files at once, which runs no program. The rest waits for the first shell command. */
+export async function adoptAndNotify(worktree: Checkout, session: string, instructions: string[]): Promise<void> {
   const { root, commonDirectory } = worktree;
   const lock = await lockFolder(root, 0);
   if (lock === null) return;
@@ -58,7 +60,7 @@ export async function adoptAndTell(worktree: Checkout, session: string, instruct
     if (source !== null && readPlan(root)?.localFiles && !isUntrusted(worktree)) {
       const before = new Set(localFilesIn(root, source));
       // The first command copies what is still missing, and says what it cannot copy.
-      await copyLocalFiles({ source, root, tracked: trackedIn(root), leftOut: IN_DEPENDENCIES });
+      await copyLocalFiles({ source, root, tracked: trackedFilesIn(root), leftOut: IN_DEPENDENCIES });
       const isInstruction = (name: string): boolean =>
         instructions.some((path) => (path.endsWith("/") ? name.startsWith(path) : name === path));
       const added = localFilesIn(root, source).filter((name) => !before.has(name) && isInstruction(name));

@@ -22,7 +22,7 @@ export function branchNamed(directory: string, branches: Branches, name: string)
   // A short word such as 1234 can be the start of a commit's id by chance.
   const isRevision = commitOf(directory, /^[0-9a-f]{1,6}$/i.test(name) ? `refs/tags/${name}` : name) !== null;
   if (isRevision) refuseOtherCase(branches, name);
-  // Another caller has just made it.
+  // Another process has made the branch since `branches` was read.
   if (isRevision && commitOf(directory, `refs/heads/${name}`)) return { name, exists: true };
 
   const remote = remotesOf(directory).find((each) => name.startsWith(`${each}/`));
@@ -43,14 +43,14 @@ export function branchNamed(directory: string, branches: Branches, name: string)
   return { name, exists: false };
 }
 
-/** Where the disk ignores case, as on macOS, git takes the two for one file, or their folders for one folder. */
+/** Throws if a branch, or its folder, differs from `name` only in case. Disks such as macOS's take the two for one. */
 export function refuseOtherCase({ local }: Branches, name: string): void {
   const folded = (text: string): string => text.normalize("NFC").toLowerCase();
   const parts = name.split("/");
   const twin = [...local.keys()].find((other) => {
-    const theirs = other.split("/");
-    const at = parts.findIndex((part, index) => part !== theirs[index]);
-    return at >= 0 && folded(parts[at] ?? "") === folded(theirs[at] ?? "");
+    const otherParts = other.split("/");
+    const firstDifference = parts.findIndex((part, index) => part !== otherParts[index]);
+    return firstDifference >= 0 && folded(parts[firstDifference] ?? "") === folded(otherParts[firstDifference] ?? "");
   });
   if (twin === undefined) return;
   throw new CdshError(
@@ -63,14 +63,15 @@ export function remotesOf(directory: string): string[] {
   return git(directory, ["remote"]).split("\n").filter(Boolean);
 }
 
-export function remoteBranch(directory: string, name: string): string | undefined {
-  const holders = remotesOf(directory).filter((remote) => commitOf(directory, `${REMOTES}${remote}/${name}`));
-  if (holders.length > 1 && !holders.includes("origin")) {
+/** The remote-tracking ref of that name. Prefers origin's, and throws if only several other remotes have one. */
+export function findRemoteBranch(directory: string, name: string): string | undefined {
+  const remotesWithBranch = remotesOf(directory).filter((remote) => commitOf(directory, `${REMOTES}${remote}/${name}`));
+  if (remotesWithBranch.length > 1 && !remotesWithBranch.includes("origin")) {
     throw new CdshError(
-      `${printable(name)} is on several remotes: ${printable(holders.join(", "))}.\n` +
-        `Name one, as in ${printable(`${holders[0]}/${name}`)}.`,
+      `${printable(name)} is on several remotes: ${printable(remotesWithBranch.join(", "))}.\n` +
+        `Name one, as in ${printable(`${remotesWithBranch[0]}/${name}`)}.`,
     );
   }
-  const remote = holders.includes("origin") ? "origin" : holders[0];
+  const remote = remotesWithBranch.includes("origin") ? "origin" : remotesWithBranch[0];
   return remote && `${REMOTES}${remote}/${name}`;
 }

@@ -16,27 +16,34 @@ const PATH_DEPENDENCIES: Record<string, RegExp> = {
   "go.mod": /=> +(\.\.\/\S+)/g,
 };
 
-/** Compose names containers and volumes after the folder, so two repositories' `fix` would share a database. */
+/**
+ * Names a new worktree's folder after its branch, with the repository's name in front if it uses Docker Compose.
+ * Compose names containers and volumes after the folder, so two repositories' `fix` would share a database.
+ */
 export function folderName(source: string | null, pool: string, branch: string): string {
   const usesCompose = source !== null && COMPOSE_FILES.some((name) => stat(`${source}/${name}`));
   return usesCompose ? `${basename(pool.replace(/\/\.worktrees$/, ""))}-${branch}` : branch;
 }
 
 /** What a new worktree shares with `source`, or cannot reach as `source` does. */
-export function folderRemarks(source: string, root: string): string[] {
+export function folderWarnings(source: string, root: string): string[] {
   const patterns = [...COMPOSE_FILES, ...Object.keys(PATH_DEPENDENCIES)].map((name) => `:(glob)**/${name}`);
   const files = items(askGit(root, ["ls-files", "-z", "--", ...patterns]));
   return [...composeRemark(root, files), ...pathRemarks(source, root, files)];
 }
 
-/** The shallowest file is taken for the project's. One in a subfolder has that folder's name in every checkout. */
+/**
+ * Warns when the shallowest Compose file has the same project name in every checkout: the name is set explicitly, or
+ * comes from the subfolder that holds the file.
+ */
 function composeRemark(root: string, files: string[]): string[] {
   const depth = (file: string): number => file.split("/").length;
   const [file] = files.filter((each) => COMPOSE_FILES.includes(basename(each))).sort((a, b) => depth(a) - depth(b));
   if (file === undefined || depth(file) > 2 || file.startsWith(".devcontainer/")) return [];
-  const isNamed =
-    /^name:/m.test(textOf(`${root}/${file}`)) || /^(export +)?COMPOSE_PROJECT_NAME *=/m.test(textOf(`${root}/.env`));
-  if (!isNamed && depth(file) === 1) return [];
+  const hasExplicitName =
+    /^name:/m.test(smallFileText(`${root}/${file}`)) ||
+    /^(export +)?COMPOSE_PROJECT_NAME *=/m.test(smallFileText(`${root}/.env`));
+  if (!hasExplicitName && depth(file) === 1) return [];
   const name = basename(root)
     .toLowerCase()
     .replace(/[^a-z0-9_-]|^[_-]+/g, "");
@@ -48,21 +55,23 @@ function composeRemark(root: string, files: string[]): string[] {
 function pathRemarks(source: string, root: string, files: string[]): string[] {
   const paths = files.flatMap((file) => {
     const pattern = PATH_DEPENDENCIES[basename(file)];
-    const found = pattern ? [...textOf(`${root}/${file}`).matchAll(pattern)] : [];
+    const found = pattern ? [...smallFileText(`${root}/${file}`).matchAll(pattern)] : [];
     return found.map(([, path = ""]) => join(dirname(file), path, "."));
   });
   const isDangling = (path: string): boolean =>
     path.startsWith("../") && stat(resolve(root, path)) === null && stat(resolve(source, path)) !== null;
-  return [...new Set(paths)]
-    .filter(isDangling)
-    .map(
-      (path) =>
-        `from here the dependency ${printable(path)} is missing. Before an install, run ` +
-        `\`${stat(dirname(resolve(root, path))) ? "" : `mkdir -p ${suggestedWord(dirname(resolve(root, path)))} && `}ln -s ${suggestedWord(resolve(source, path))} ${suggestedWord(resolve(root, path))}\``,
+  return [...new Set(paths)].filter(isDangling).map((path) => {
+    const link = resolve(root, path);
+    const makeParent = stat(dirname(link)) ? "" : `mkdir -p ${suggestedWord(dirname(link))} && `;
+    return (
+      `from here the dependency ${printable(path)} is missing. Before an install, run ` +
+      `\`${makeParent}ln -s ${suggestedWord(resolve(source, path))} ${suggestedWord(link)}\``
     );
+  });
 }
 
-function textOf(path: string): string {
+/** Empty for what is missing, no plain file, or too large. */
+function smallFileText(path: string): string {
   const stats = stat(path);
   return (stats?.isFile() && stats.size < 1 << 20 && readText(path)) || "";
 }

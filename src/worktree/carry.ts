@@ -21,18 +21,18 @@ import { abridgedNames, folderOf, foldersAbove, isFileAt, lstatIn, pathIn } from
 import { openFilterlessGit } from "./scratch-git.ts";
 import { indexEntries } from "./tracked-files.ts";
 
-// What is uncommitted in the checkout that is left: it stays there, or is carried to the worktree.
+// When a session goes to a worktree, its uncommitted changes stay behind, or are carried (moved) there.
 
-const BYTES: GitOptions = { encoding: "latin1" };
+const AS_BYTES: GitOptions = { encoding: "latin1" };
 
-export interface Carrier {
+export interface CarryOptions {
   /** The session whose changes go along. With none, all changes do, except those of agents who are still at work. */
   session?: string;
   undoLimit: number;
 }
 
 /** A line that names what the checkout keeps, if it has any uncommitted changes. */
-export async function leftBehind(checkout: Checkout): Promise<string[]> {
+export async function describeLeftBehind(checkout: Checkout): Promise<string[]> {
   try {
     const names = await uncommittedFiles(checkout);
     return names.length > 0 ? [`uncommitted changes stay in ${printable(checkout.root)}: ${abridgedNames(names)}`] : [];
@@ -41,12 +41,12 @@ export async function leftBehind(checkout: Checkout): Promise<string[]> {
   }
 }
 
-/** Moves the carrier's own changes, all of them or none. Returns what is to be said. */
-export async function carryChanges(from: Checkout, to: Checkout, carrier: Carrier): Promise<string> {
+/** Moves the changes that `options` selects, all of them or none. Returns the message to show. */
+export async function carryChanges(from: Checkout, to: Checkout, options: CarryOptions): Promise<string> {
   try {
-    const names = await ownChanges(from, carrier);
+    const names = await filesToCarry(from, options);
     if (names.length === 0)
-      throw new CdshError(`no uncommitted file is known to be ${carrier.session ? "this session's" : "yours"}`);
+      throw new CdshError(`no uncommitted file is known to be ${options.session ? "this session's" : "yours"}`);
     await refuseOverlap(from, to, names);
     return carry(from, to, names);
   } catch (error) {
@@ -59,7 +59,7 @@ async function uncommittedFiles(checkout: Checkout): Promise<string[]> {
   return await uncommittedIn(filterless, checkout);
 }
 
-async function ownChanges(from: Checkout, { session, undoLimit }: Carrier): Promise<string[]> {
+async function filesToCarry(from: Checkout, { session, undoLimit }: CarryOptions): Promise<string[]> {
   const submodules = new Set(
     indexEntries(from.root).flatMap(({ name, isSubmodule }) => (isSubmodule ? `${name}/` : [])),
   );
@@ -71,17 +71,17 @@ async function ownChanges(from: Checkout, { session, undoLimit }: Carrier): Prom
   const authors = await whoChanged(from.root, names.map(pathOf), undoLimit);
   const sessionsOf = (name: string): string[] => authors.get(pathOf(name)) ?? [];
   if (session !== undefined) return names.filter((name) => sessionsOf(name).includes(session));
-  const working = new Set(liveIn(from.root).map(({ id }) => id));
-  return names.filter((name) => !working.has(sessionsOf(name)[0] ?? ""));
+  const liveSessions = new Set(liveIn(from.root).map(({ id }) => id));
+  return names.filter((name) => !liveSessions.has(sessionsOf(name)[0] ?? ""));
 }
 
-/** As with `git switch`, a change goes along only where both checkouts have the same file under it. */
+/** Throws if a file cannot be carried. As with `git switch`, both checkouts must have the same committed version. */
 async function refuseOverlap(from: Checkout, to: Checkout, names: string[]): Promise<void> {
   const refuse = (reason: string, test: (name: string) => boolean): void => {
     if (names.some(test)) throw new CdshError(`${reason}: ${abridgedNames(names.filter(test))}`);
   };
   const unmerged = new Set(
-    items(git(from.root, ["ls-files", "-z", "--unmerged"], BYTES)).map((line) => line.slice(line.indexOf("\t") + 1)),
+    items(git(from.root, ["ls-files", "-z", "--unmerged"], AS_BYTES)).map((line) => line.slice(line.indexOf("\t") + 1)),
   );
   refuse("these have conflicts", (name) => unmerged.has(name));
 
@@ -92,7 +92,7 @@ async function refuseOverlap(from: Checkout, to: Checkout, names: string[]): Pro
 
   const heads = [from, to].map(({ root }) => commitOf(root, "HEAD") ?? "");
   const differing = new Set([
-    ...items(git(from.root, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", ...heads], BYTES)),
+    ...items(git(from.root, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", ...heads], AS_BYTES)),
     ...(await uncommittedFiles(to)),
   ]);
   const tracked = new Set(indexEntries(to.root).map(({ name }) => name));
@@ -103,15 +103,16 @@ async function refuseOverlap(from: Checkout, to: Checkout, names: string[]): Pro
   refuse("the worktree has not checked out", (name) => tracked.has(name) && !lstatIn(to.root, name));
 }
 
-/** The worktree's files are the committed ones, so the two checkouts swap them, and no filter is needed. */
+/** Swaps the files between the checkouts. `to` has the committed versions, so `from` gets those with no git filter. */
 function carry(from: Checkout, to: Checkout, names: string[]): string {
   const { staged, unstaged } = stagedChanges(from, new Set(names));
   const committed = filesAmong(to.root, names);
   const changed = filesAmong(from.root, names);
-  // Git takes a file of another size for changed, and with `core.autocrlf` the two checkouts' line ends can differ.
-  const isCommitted = new Set(committed);
-  const renewed = indexEntries(to.root).flatMap(({ name, mode, object }) =>
-    isCommitted.has(name) ? `${mode} ${object}\t${name}` : [],
+  // Rewriting an index entry clears its cached size. Git takes a file of another size for changed, and with
+  // `core.autocrlf` the two checkouts' line ends can differ.
+  const committedSet = new Set(committed);
+  const freshEntries = indexEntries(to.root).flatMap(({ name, mode, object }) =>
+    committedSet.has(name) ? `${mode} ${object}\t${name}` : [],
   );
   const staging = mkdtempSync(`${to.root}/.cdsh-carry-`);
   const rollback: (() => void)[] = [];
@@ -127,7 +128,7 @@ function carry(from: Checkout, to: Checkout, names: string[]): string {
     }
     setIndex(to, staged);
     rollback.push(() => setIndex(to, unstaged));
-    setIndex(from, [...unstaged, ...renewed]);
+    setIndex(from, [...unstaged, ...freshEntries]);
   } catch (error) {
     for (const step of rollback.reverse()) step();
     rmSync(staging, { recursive: true });
@@ -158,7 +159,7 @@ function copyEntry(source: string, root: string, name: string): void {
 
 /** The index's lines for these files, with and without what is staged. */
 function stagedChanges({ root }: Checkout, names: Set<string>): { staged: string[]; unstaged: string[] } {
-  const raw = git(root, ["diff-index", "--cached", "-z", "--no-renames", "HEAD"], BYTES);
+  const raw = git(root, ["diff-index", "--cached", "-z", "--no-renames", "HEAD"], AS_BYTES);
   const found = [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]*)\0/g)].filter((match) =>
     names.has(match[5] ?? ""),
   );

@@ -21,13 +21,13 @@ import { folderOf, lstatIn, pathIn } from "./names.ts";
 // Large folders are cut into batches, and several `cp` copy those side by side. Each finished batch is logged, so that
 // a copy which runs out of time, or is killed, goes on where it stopped.
 
-const BATCH_FILES = 800;
+const MAX_BATCH_COST = 800;
 /** Copying this many bytes takes about as long as making one more file. */
 const BYTES_PER_FILE = 32 << 10;
 /** A smaller file is copied once for each of its hard links, which saves a `cp` for each folder that has one. */
-const LINKED_SIZE = 1 << 20;
+const MIN_HARD_LINKED_SIZE = 1 << 20;
 /** Well below what `xargs` puts in one command. */
-const BATCH_BYTES = 48_000;
+const MAX_ARGUMENT_BYTES = 48_000;
 const MAX_COPIERS = 8;
 
 /**
@@ -63,42 +63,43 @@ interface Batch {
 /** What cutting into batches leaves to be done afterwards. */
 interface Remainder {
   /** The folders that no `cp` copies whole. */
-  opened: Set<string>;
+  splitFolders: Set<string>;
   /** The names of each large file with hard links, by inode. Only the first name is copied. */
   hardLinks: Map<number, string[]>;
 }
 
-/** Returns false when the time ran out. Every call copies at least one batch, so repeating it ends. */
+/** Returns false when the time ran out. Every call copies at least one batch, so repeated calls finish the copy. */
 export async function copyTrees(copy: TreeCopy): Promise<boolean> {
   const { source, staging, deadline } = copy;
   const log = `${staging}.log`;
   const isResumed = readText(log) !== null;
-  const done = new Set(readText(log)?.split("\n"));
+  const finishedBatches = new Set(readText(log)?.split("\n"));
   appendFileSync(log, "");
-  const remainder: Remainder = { opened: new Set(), hardLinks: new Map() };
+  const remainder: Remainder = { splitFolders: new Set(), hardLinks: new Map() };
   const batches = (function* () {
     for (const folder of copy.folders) yield* cutIntoBatches(copy, folder, remainder);
   })();
   let files = 0;
-  let started = 0;
-  let firstWorking = 0;
-  let isLate = false;
+  let startedBatches = 0;
+  let firstWorkingCommand = 0;
+  let isOutOfTime = false;
   // A loop that ends early closes the generator, which stops the others after their current batch.
   const copier = async (): Promise<void> => {
     for (const batch of batches) {
       const key = Bun.hash(JSON.stringify(batch)).toString(36);
-      if (!done.has(key)) {
-        isLate = started++ > 0 && performance.now() > deadline;
-        if (isLate) return;
+      if (!finishedBatches.has(key)) {
+        isOutOfTime = startedBatches++ > 0 && performance.now() > deadline;
+        if (isOutOfTime) return;
         mkdirSync(pathIn(staging, batch.folder), { recursive: true });
+        // A killed run or a failed command may have left part of the batch, which is removed first.
         for (let isClean = !isResumed; ; isClean = false) {
           for (const name of isClean ? [] : batch.names)
             rmSync(pathIn(staging, batch.folder + name), { recursive: true, force: true });
-          const commandIndex = firstWorking;
+          const commandIndex = firstWorkingCommand;
           const failure = await copyBatch(COPY_COMMANDS[commandIndex] as string, source, staging, batch);
           if (failure === null) break;
           if (commandIndex + 1 === COPY_COMMANDS.length) throw new CdshError(failure);
-          firstWorking = commandIndex + 1;
+          firstWorkingCommand = commandIndex + 1;
         }
         appendFileSync(log, `${key}\n`);
       }
@@ -109,7 +110,7 @@ export async function copyTrees(copy: TreeCopy): Promise<boolean> {
   const copiers = Array.from({ length: Math.min(availableParallelism() + 1, MAX_COPIERS) }, copier);
   const failure = (await Promise.allSettled(copiers)).find((result) => result.status === "rejected");
   if (failure) throw failure.reason;
-  if (isLate) return false;
+  if (isOutOfTime) return false;
   for (const [first = "", ...others] of remainder.hardLinks.values()) {
     for (const name of others) {
       mkdirSync(pathIn(staging, folderOf(name)), { recursive: true });
@@ -117,7 +118,7 @@ export async function copyTrees(copy: TreeCopy): Promise<boolean> {
       linkOrCopy(pathIn(staging, first), pathIn(staging, name));
     }
   }
-  for (const folder of remainder.opened) {
+  for (const folder of remainder.splitFolders) {
     const entry = lstatIn(source, folder);
     if (entry === null) continue;
     mkdirSync(pathIn(staging, folder), { recursive: true });
@@ -135,8 +136,8 @@ function* cutIntoBatches(
 ): Generator<Batch, Pick<Batch, "files" | "cost"> | null> {
   const emptyBatch = (): Batch => ({ folder, names: [], files: 0, cost: 0 });
   let batch = emptyBatch();
-  let bytes = 0;
-  let isOpened = copy.folders.includes(folder);
+  let argumentBytes = 0;
+  let isSplit = copy.folders.includes(folder);
   for (const entry of readdirSync(pathIn(copy.source, folder), { encoding: "latin1", withFileTypes: true })) {
     const name = folder + entry.name;
     let part: Pick<Batch, "files" | "cost"> | null = null;
@@ -145,21 +146,21 @@ function* cutIntoBatches(
       part = costOfFile(copy, name, remainder);
     } else if (!copy.leftOut?.test(name)) part = yield* cutIntoBatches(copy, `${name}/`, remainder);
     if (part === null) {
-      isOpened = true;
+      isSplit = true;
       continue;
     }
     batch.names.push(entry.name);
     batch.files += part.files;
     batch.cost += part.cost;
-    bytes += name.length + copy.source.length + 12;
-    if (batch.cost < BATCH_FILES && bytes < BATCH_BYTES) continue;
+    argumentBytes += name.length + copy.source.length + 12;
+    if (batch.cost < MAX_BATCH_COST && argumentBytes < MAX_ARGUMENT_BYTES) continue;
     yield batch;
     batch = emptyBatch();
-    bytes = 0;
-    isOpened = true;
+    argumentBytes = 0;
+    isSplit = true;
   }
-  if (!isOpened) return { files: batch.files, cost: batch.cost + 1 };
-  remainder.opened.add(folder);
+  if (!isSplit) return { files: batch.files, cost: batch.cost + 1 };
+  remainder.splitFolders.add(folder);
   if (batch.names.length > 0) yield batch;
   return null;
 }
@@ -171,7 +172,7 @@ function costOfFile(
   { hardLinks }: Remainder,
 ): Pick<Batch, "files" | "cost"> | null {
   const { size = 0, nlink = 1, ino = 0 } = lstatIn(source, name) ?? {};
-  if (nlink > 1 && size >= LINKED_SIZE) {
+  if (nlink > 1 && size >= MIN_HARD_LINKED_SIZE) {
     const earlier = hardLinks.get(ino) ?? [];
     hardLinks.set(ino, [...earlier, name]);
     if (earlier.length > 0) return null;
@@ -179,7 +180,7 @@ function costOfFile(
   return { files: 1, cost: 1 + Math.floor(size / BYTES_PER_FILE) };
 }
 
-/** The names go through `xargs`, since an argument that we pass ourselves must be UTF-8. Returns why it failed. */
+/** Returns why the copy failed, or null. The names go through `xargs`, since a direct argument must be UTF-8. */
 async function copyBatch(
   command: string,
   source: string,
@@ -195,8 +196,8 @@ async function copyBatch(
     stdout: "ignore",
     stderr: "pipe",
   });
-  const [words, status] = await Promise.all([child.stderr.text(), child.exited]);
-  return status === 0 ? null : words.split("\n")[0] || `cp ended with status ${status}`;
+  const [stderr, status] = await Promise.all([child.stderr.text(), child.exited]);
+  return status === 0 ? null : stderr.split("\n")[0] || `cp ended with status ${status}`;
 }
 
 export function linkOrCopy(from: Buffer, to: Buffer): void {

@@ -7,15 +7,19 @@ import { indexEntries, skipWorktreeArgs } from "./tracked-files.ts";
 // the start of what git has for it, or nothing. Any other file is somebody's edit, and stays.
 
 const AS_USER = { asUser: true, encoding: "latin1" } as const;
-const ABSENT = "000000";
-const SUBMODULE = "160000";
+const ABSENT_MODE = "000000";
+const SUBMODULE_MODE = "160000";
+const SYMLINK_MODE = "120000";
 
 interface Version {
   mode: string;
   object: string;
 }
 
-/** `trees` are what git may have been writing. `spared` are names that were changed before it began, as bytes. */
+/**
+ * Restores to HEAD the files and index entries that git has half written. `trees` are what it may have been writing.
+ * `spared` are names, as bytes, that were changed before it began, and are left alone.
+ */
 export function restoreHalfWrittenFiles(root: string, trees: string[], spared: string[] = []): void {
   const versions = versionsIn(root, trees);
   for (const name of spared) versions.delete(name);
@@ -23,45 +27,45 @@ export function restoreHalfWrittenFiles(root: string, trees: string[], spared: s
   const entries = Map.groupBy(indexEntries(root), ({ name }) => name);
   const isSkipped = (name: string): boolean => entries.get(name)?.[0]?.isSkipped === true;
   const isConflicted = (name: string): boolean => entries.get(name)?.some(({ stage }) => stage !== "0") === true;
-  const inHead = (name: string): Version => versions.get(name)?.[0] as Version;
-  const has = (name: string, object: string | undefined): boolean =>
+  const headVersion = (name: string): Version => versions.get(name)?.[0] as Version;
+  const isKnownVersion = (name: string, object: string | undefined): boolean =>
     versions.get(name)?.some((each) => each.object === object) === true;
 
   const names = [...versions.keys()].filter(
-    (name) => !entries.has(name) || isConflicted(name) || has(name, entries.get(name)?.[0]?.object),
+    (name) => !entries.has(name) || isConflicted(name) || isKnownVersion(name, entries.get(name)?.[0]?.object),
   );
-  const files = names.filter((name) => !isSkipped(name) && inHead(name).mode !== SUBMODULE);
+  const files = names.filter((name) => !isSkipped(name) && headVersion(name).mode !== SUBMODULE_MODE);
   const present = files.filter((name) => isFileAt(root, name));
-  const ids = idsOf(root, present);
-  const isCut = (name: string): boolean =>
-    has(name, ids.get(name)) ||
+  const ids = objectIdsOf(root, present);
+  const isWrittenByGit = (name: string): boolean =>
+    isKnownVersion(name, ids.get(name)) ||
     (isConflicted(name) && hasOnlyGitsConflict(root, name)) ||
-    (versions.get(name) ?? []).some((version) => isStartOf(root, name, version));
-  const isWhole = (name: string): boolean =>
-    ids.get(name) === inHead(name).object &&
-    versions.get(name)?.every(({ mode }) => mode === inHead(name).mode) === true;
-  // First, since a full disk needs the room.
-  for (const name of present) if (!isWhole(name) && isCut(name)) removeFile(root, name);
+    (versions.get(name) ?? []).some((version) => isPrefixOfVersion(root, name, version));
+  const matchesHead = (name: string): boolean =>
+    ids.get(name) === headVersion(name).object &&
+    versions.get(name)?.every(({ mode }) => mode === headVersion(name).mode) === true;
+  // Files are deleted before anything is written, since a full disk needs the room.
+  for (const name of present) if (!matchesHead(name) && isWrittenByGit(name)) removeWithEmptyParents(root, name);
 
-  const stale = names.filter((name) => {
+  const staleInIndex = names.filter((name) => {
     const [entry] = entries.get(name) ?? [];
-    const { mode, object } = inHead(name);
-    return entry ? isConflicted(name) || entry.object !== object || entry.mode !== mode : mode !== ABSENT;
+    const { mode, object } = headVersion(name);
+    return entry ? isConflicted(name) || entry.object !== object || entry.mode !== mode : mode !== ABSENT_MODE;
   });
   const run = (args: string[], lines: string[]): void => {
     if (lines.length > 0) git(root, args, { ...AS_USER, input: listOf(lines), isDetached: true });
   };
-  const isKept = (name: string): boolean => inHead(name).mode !== ABSENT;
-  const lineOf = (name: string): string => `${inHead(name).mode} ${inHead(name).object}\t${name}`;
+  const existsInHead = (name: string): boolean => headVersion(name).mode !== ABSENT_MODE;
+  const lineOf = (name: string): string => `${headVersion(name).mode} ${headVersion(name).object}\t${name}`;
   // Removals go first, since a file may have taken a folder's place.
   run(
     ["update-index", "-z", "--index-info"],
-    [...stale.filter((name) => !isKept(name)), ...stale.filter(isKept)].map(lineOf),
+    [...staleInIndex.filter((name) => !existsInHead(name)), ...staleInIndex.filter(existsInHead)].map(lineOf),
   );
-  run(skipWorktreeArgs(true), stale.filter(isKept).filter(isSkipped));
+  run(skipWorktreeArgs(true), staleInIndex.filter(existsInHead).filter(isSkipped));
   run(
     ["checkout-index", "--index", "-z", "--stdin"],
-    files.filter((name) => isKept(name) && !lstatIn(root, name)),
+    files.filter((name) => existsInHead(name) && !lstatIn(root, name)),
   );
 }
 
@@ -69,7 +73,7 @@ export function restoreHalfWrittenFiles(root: string, trees: string[], spared: s
 export function editsHiddenFromGit(root: string): string[] {
   const hidden = indexEntries(root).filter(({ isSkipped, isAssumedUnchanged }) => isSkipped || isAssumedUnchanged);
   const names = hidden.map(({ name }) => name);
-  const ids = names.length > 0 ? idsOf(root, names) : new Map();
+  const ids = names.length > 0 ? objectIdsOf(root, names) : new Map();
   return hidden.filter(({ name, object }) => ids.has(name) && ids.get(name) !== object).map(({ name }) => name);
 }
 
@@ -77,10 +81,10 @@ export function editsHiddenFromGit(root: string): string[] {
 function versionsIn(root: string, trees: string[]): Map<string, Version[]> {
   const versions = new Map<string, Version[]>();
   for (const tree of new Set(trees)) {
-    const words = items(askGit(root, ["diff-tree", "-r", "-z", "HEAD", tree], { encoding: "latin1" }));
-    for (let at = 0; at < words.length; at += 2) {
-      const [oldMode = "", mode = "", oldObject = "", object = ""] = (words[at] as string).slice(1).split(" ");
-      const name = words[at + 1] as string;
+    const fields = items(askGit(root, ["diff-tree", "-r", "-z", "HEAD", tree], { encoding: "latin1" }));
+    for (let at = 0; at < fields.length; at += 2) {
+      const [oldMode = "", mode = "", oldObject = "", object = ""] = (fields[at] as string).slice(1).split(" ");
+      const name = fields[at + 1] as string;
       versions.set(name, [...(versions.get(name) ?? [{ mode: oldMode, object: oldObject }]), { mode, object }]);
     }
   }
@@ -88,31 +92,33 @@ function versionsIn(root: string, trees: string[]): Map<string, Version[]> {
 }
 
 /** The id that `git add` would give each plain file. */
-function idsOf(root: string, names: string[]): Map<string, string> {
+function objectIdsOf(root: string, names: string[]): Map<string, string> {
   const files = names.filter((name) => lstatIn(root, name)?.isFile());
   const quoted = (name: string): string => `"${name.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`;
   const ids = askGit(root, ["hash-object", "--stdin-paths"], { ...AS_USER, input: files.map(quoted).join("") });
   return new Map((ids?.split("\n") ?? []).flatMap((id, at) => (files[at] ? [[files[at], id]] : [])));
 }
 
-function isStartOf(root: string, name: string, { mode, object }: Version): boolean {
-  if (mode === ABSENT || mode === SUBMODULE) return false;
+function isPrefixOfVersion(root: string, name: string, { mode, object }: Version): boolean {
+  if (mode === ABSENT_MODE || mode === SUBMODULE_MODE) return false;
   const path = pathIn(root, name);
   if (lstatIn(root, name)?.isSymbolicLink())
-    return mode === "120000" && readlinkSync(path, "latin1") === askGit(root, ["cat-file", "blob", object], AS_USER);
+    return (
+      mode === SYMLINK_MODE && readlinkSync(path, "latin1") === askGit(root, ["cat-file", "blob", object], AS_USER)
+    );
   const written = readFileSync(path, "latin1");
   if (written === "") return true;
   const answer = askGit(root, ["cat-file", "--batch", "--filters", "-z"], { ...AS_USER, input: `${object} ${name}\0` });
   return answer?.startsWith(written, answer.indexOf("\n") + 1) === true;
 }
 
-/** Git writes the index after the files, so a later change is somebody's resolution. */
+/** Whether a conflicted file is as git wrote it. Git writes the index last, so a newer file is a resolution. */
 function hasOnlyGitsConflict(root: string, name: string): boolean {
-  const index = git(root, ["rev-parse", "--absolute-git-dir"]).replace(/\n$/, "");
-  return Number(lstatIn(root, name)?.mtimeMs) <= Number(lstatIn(index, "index")?.mtimeMs);
+  const gitDirectory = git(root, ["rev-parse", "--absolute-git-dir"]).replace(/\n$/, "");
+  return Number(lstatIn(root, name)?.mtimeMs) <= Number(lstatIn(gitDirectory, "index")?.mtimeMs);
 }
 
-function removeFile(root: string, name: string): void {
+function removeWithEmptyParents(root: string, name: string): void {
   rmSync(pathIn(root, name));
   for (const folder of foldersAbove(name).slice(0, -1)) {
     if (readdirSync(pathIn(root, folder)).length > 0) return;

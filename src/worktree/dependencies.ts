@@ -8,7 +8,7 @@ import { freeNamesIn, ignoredIn } from "./ignored.ts";
 import { type Install, installsOf } from "./installs.ts";
 import { hasLinkedFiles, linkTrees } from "./link-tree.ts";
 import { abridgedNames, contentOf, folderOf, lstatIn, pathIn } from "./names.ts";
-import { workFolder } from "./plan.ts";
+import { ensureWorkFolder } from "./plan.ts";
 import type { ProgressLine } from "./progress.ts";
 import { mayHoldSourcePath, repoint } from "./repoint.ts";
 import {
@@ -56,15 +56,17 @@ export async function copyDependencies(
     const shown = abridgedNames(install.folders.slice(0, 1).map((folder) => folder.slice(0, -1)));
     try {
       const obstacle = obstacleTo(install, copy);
-      const said = obstacle
-        ? [`${shown} was not copied: ${obstacle}. ${advice(install)}`]
+      const installRemarks = obstacle
+        ? [`${shown} was not copied: ${obstacle}. ${installAdvice(install)}`]
         : await copyInstall(install, copy, shown);
       remarks.push(
-        ...(said ?? [`${shown} is still being copied, and is absent until a later command has finished that`]),
+        ...(installRemarks ?? [
+          `${shown} is still being copied, and is absent until a later command has finished that`,
+        ]),
       );
-      if (said === null) return { isFinished: false, hasCopied, remarks };
+      if (installRemarks === null) return { isFinished: false, hasCopied, remarks };
     } catch (error) {
-      remarks.push(`${shown} was not copied: ${printable(errorMessage(error))}. ${advice(install)}`);
+      remarks.push(`${shown} was not copied: ${printable(errorMessage(error))}. ${installAdvice(install)}`);
     }
   }
   // Yarn's Plug'n'Play has no folder to copy, and its map holds paths that depend on the checkout's place.
@@ -73,7 +75,7 @@ export async function copyDependencies(
   return { isFinished: true, hasCopied, remarks };
 }
 
-/** Parts of two installs do not make one, so one that the worktree has already is left as it is. */
+/** The installs whose outermost folder the worktree lacks. One that it has is left alone: two installs do not mix. */
 function lackingInstalls({ source, root, tracked }: DependencyCopy): Install[] {
   return installsOf(source, root, tracked).flatMap((install) => {
     const vacant = freeNamesIn(root, install.folders);
@@ -87,16 +89,16 @@ function obstacleTo({ folders }: Install, { source, root }: DependencyCopy): str
   return ignoredIn(root, source, folders).length < folders.length ? "this branch does not ignore it" : null;
 }
 
-/** Copies it whole or not at all. Returns what is to be said, or null when the time ran out. */
+/** Copies it whole or not at all. Returns the messages to show, or null when the time ran out. */
 async function copyInstall(install: Install, copy: DependencyCopy, shown: string): Promise<string[] | null> {
   const { folders, lock } = install;
   const [top = ""] = folders;
   const { source, root, deadline, progress } = copy;
   copy.begin();
   // A part that was copied before an install in the source is of no use after it.
-  const stamp = stampOf(source, folders, lock);
-  const staging = `${workFolder(root)}/${stamp}`;
-  const suspects: string[] = [];
+  const fingerprint = fingerprintOf(source, folders, lock);
+  const staging = `${ensureWorkFolder(root)}/${fingerprint}`;
+  const mayNeedRepointing: string[] = [];
   const discard = (): void => {
     for (const path of [`${staging}.log`, staging]) rmSync(path, { recursive: true, force: true });
   };
@@ -109,7 +111,7 @@ async function copyInstall(install: Install, copy: DependencyCopy, shown: string
     deadline,
     leftOut: SCRATCH,
     visit: (name, isLink) => {
-      if (mayHoldSourcePath(name, isLink)) suspects.push(name);
+      if (mayHoldSourcePath(name, isLink)) mayNeedRepointing.push(name);
       if (isLink) links.push(name);
     },
     progress: (files) => progress.show(`copying ${shown}`, files),
@@ -125,15 +127,15 @@ async function copyInstall(install: Install, copy: DependencyCopy, shown: string
       await linkFromStore({ ...trees, leftOut: SCRATCH_AND_CACHES }, [...injected.values()].flat(), copy.tracked);
     } else isWhole = await copyTrees(trees);
     if (!isWhole) return null;
-    if (stampOf(source, folders, lock) !== stamp) throw new Error(`it changed in ${source} meanwhile`);
-    repoint(source, staging, root, suspects);
+    if (fingerprintOf(source, folders, lock) !== fingerprint) throw new Error(`it changed in ${source} meanwhile`);
+    repoint(source, staging, root, mayNeedRepointing);
     renewPnpmCheck(top, staging, copy);
     const remarks = top.endsWith("venv/")
       ? await copyPythonOutput(copy, folderOf(top))
       : await copyBuildOutput(copy, [...linkedPackages(source, links), ...injected.keys()]);
     injectAgain(copy, staging, injected);
     rmSync(`${staging}.log`, { force: true });
-    // The outermost goes last, since it stands for the whole.
+    // The outermost folder is moved last, since its presence marks the install as complete.
     for (const folder of freeNamesIn(root, folders).reverse())
       renameSync(pathIn(staging, folder), pathIn(root, folder));
     return remarks;
@@ -143,25 +145,25 @@ async function copyInstall(install: Install, copy: DependencyCopy, shown: string
 }
 
 /**
- * Only pnpm, Bun and uv make hard links. A link in another install is the user's, and an edit must not spread
- * through it.
+ * Whether pnpm, Bun or uv made the install, which hard-link files from a shared store. A hard link in another install
+ * is the user's, and an edit must not spread through it.
  */
 function usesStore({ folders: [top = ""], lock }: Install, source: string): boolean {
   if (top.endsWith("venv/")) return /^uv *=/m.test(contentOf(source, `${top}pyvenv.cfg`) ?? "");
   return lstatIn(source, `${top}.modules.yaml`) !== null || /(^|\/)bun\.lockb?$/.test(lock ?? "");
 }
 
-/** A package that is installed from the project's own folders has links to those, and not to the store. */
+/** Hard-links the store's files. Packages installed from the project's own folders link to those, and are copied. */
 function linkFromStore(trees: TreeCopy, injected: string[], tracked: string[]): Promise<void> {
-  const own = new Set(tracked.map((name) => lstatIn(trees.source, name)?.ino));
+  const trackedInodes = new Set(tracked.map((name) => lstatIn(trees.source, name)?.ino));
   const isLocal = (name: string): boolean =>
     /\/\.(pnpm|bun)\/([^/]*@)?file\+(?![^/]*\.tgz)/.test(name) || injected.some((folder) => name.startsWith(folder));
-  return linkTrees(trees, (name, { ino }) => own.has(ino) || isLocal(name));
+  return linkTrees(trees, (name, { ino }) => trackedInodes.has(ino) || isLocal(name));
 }
 
 /**
- * Before a script, pnpm may install again if one of its inputs is newer than its last check, as all are in a new
- * worktree. That check holds for the copy when each is the file that it saw.
+ * Sets the time of pnpm's last check to now, if each input has the content that pnpm checked. Before a script, pnpm may
+ * install again if an input is newer than that check, as all are in a new worktree.
  */
 function renewPnpmCheck(top: string, staging: string, { source, root, tracked }: DependencyCopy): void {
   const name = `${top}.pnpm-workspace-state-v1.json`;
@@ -177,20 +179,20 @@ function renewPnpmCheck(top: string, staging: string, { source, root, tracked }:
     writeFileSync(pathIn(staging, name), JSON.stringify({ ...state, lastValidatedTimestamp: Date.now() + 1 }));
 }
 
-/** Changes with each install. Caches, which running the code writes to, do not count. */
-function stampOf(source: string, folders: string[], lock: string | null): string {
+/** A hash that changes with each install. Caches, which running the code writes to, do not count. */
+function fingerprintOf(source: string, folders: string[], lock: string | null): string {
   const top = folders[0] ?? "";
   const names = (folder: string): string[] =>
     lstatIn(source, folder) ? readdirSync(pathIn(source, folder), "latin1").map((name) => folder + name) : [];
   const packages = top.endsWith("venv/")
     ? names(`${top}lib/`).flatMap((python) => names(`${python}/site-packages/`))
     : names(top);
-  const marks = packages
+  const inodes = packages
     .filter((name) => !SCRATCH.test(name) && !/\/(\.cache|__pycache__)$/.test(name))
     .map((name) => [name, lstatIn(source, name)?.ino]);
-  return Bun.hash(JSON.stringify([top, marks, lock && contentOf(source, lock)])).toString(36);
+  return Bun.hash(JSON.stringify([top, inodes, lock && contentOf(source, lock)])).toString(36);
 }
 
-function advice({ command }: Install): string {
+function installAdvice({ command }: Install): string {
   return command === null ? "Install the dependencies here" : `Run \`${command}\``;
 }

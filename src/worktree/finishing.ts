@@ -51,7 +51,7 @@ export function checkoutNamed(caller: Pick<WorktreeCaller, "directory" | "sessio
   throw new CdshError(`${cause}.\nSee \`cdsh worktree list\`.`);
 }
 
-/** How a message or a suggested command names it. */
+/** How a message or a suggested command names the worktree. */
 export function worktreeName({ branch, root }: Listed): string {
   return suggestedWord(branch ?? root);
 }
@@ -70,7 +70,7 @@ export async function uncommittedNames(checkout: Listed): Promise<string[]> {
   return (await dirtyFiles(withFilters(checkout), { ignoreSubmodules: "none" })).map(({ path }) => path);
 }
 
-/** A parent and its subagent count against each other here, since either would lose its folder. */
+/** The other live sessions in the checkout, even the caller's parent or subagent, which would lose its folder too. */
 export function otherSessionsIn({ root }: Listed, { session }: WorktreeCaller): SessionRecord[] {
   return liveIn(root).filter(({ id }) => id !== session?.record.id);
 }
@@ -87,12 +87,12 @@ export async function lockWorktree(checkout: Listed): Promise<Lock> {
   throw new CdshError(`another process is landing or removing ${worktreeName(checkout)}.\nWait until it has ended.`);
 }
 
-/** A sandbox must be met before the first step, and not in the middle. */
+/** Throws unless each folder can be written, so that a sandbox stops the work before its first step, not midway. */
 export function requireWritable(folders: string[], { byAgent }: WorktreeCaller): void {
-  const closed = folders.find((folder) => !canWrite(folder));
-  if (closed === undefined) return;
+  const unwritable = folders.find((folder) => !canWrite(folder));
+  if (unwritable === undefined) return;
   const wayOut = byAgent
     ? "Under a fence, run it as a command of its own. In a sandbox, ask for approval to run it outside, or ask the user to."
     : "Run it as a user who can.";
-  throw new CdshError(`this command cannot write ${printable(closed)}.\n${wayOut}`);
+  throw new CdshError(`this command cannot write ${printable(unwritable)}.\n${wayOut}`);
 }

@@ -15,9 +15,10 @@ function hooksFolder(root: string, variables?: Record<string, string>): string {
   return resolve(root, answer.replace(/\n$/, ""));
 }
 
-/** Where the user's own git looks for them. A host may have switched hooks off with an empty path in git's variables. */
+/** Where the user's own git looks for hooks, even if a host has switched them off through `GIT_CONFIG_KEY_*`. */
 export function usersHooksFolder(root: string): string {
   const folder = hooksFolder(root);
+  // An empty `core.hooksPath`, which switches hooks off, resolves to `root`.
   if (folder !== root) return folder;
   const keys = Object.keys(process.env).filter(
     (name) => name.startsWith("GIT_CONFIG_KEY_") && process.env[name]?.toLowerCase() === "core.hookspath",
@@ -40,12 +41,12 @@ export function hasCheckoutHook(root: string): boolean {
   return events.size > 0 || isExecutable(`${hooksFolder(root)}/${HOOK}`);
 }
 
-/** Runs it as `git worktree add` does. Its failure leaves the worktree as it is, and gets a line. */
+/** Runs `post-checkout` as `git worktree add` does. Returns a message if it fails, and the worktree stays. */
 export function runCheckoutHook(root: string): string[] {
   const head = git(root, ["rev-parse", "HEAD"]).trim();
-  const words = ["0".repeat(head.length), head, "1"];
+  const hookArguments = ["0".repeat(head.length), head, "1"];
   try {
-    git(root, ["hook", "run", "--ignore-missing", HOOK, "--", ...words], { asUser: true, isShown: true });
+    git(root, ["hook", "run", "--ignore-missing", HOOK, "--", ...hookArguments], { asUser: true, isShown: true });
     return [];
   } catch (error) {
     return [`its ${HOOK} hook failed (${errorMessage(error)})`];

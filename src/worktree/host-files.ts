@@ -1,4 +1,4 @@
-// What the hosts keep in a project. Their list fills this in, since no rule imports a host.
+// What the hosts keep in a project. The list in src/hosts fills in `HOST_FILES`, since this code imports no host.
 
 export interface HostFiles {
   name: string;

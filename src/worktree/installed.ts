@@ -1,6 +1,6 @@
 // What the readers of lock files are given, and what they answer.
 
-/** The names of the packages that differ. */
+/** The packages whose install differs from the lock file, or `unknown` when the comparison cannot tell. */
 export type Mismatch = string[] | "unknown";
 
 export interface Installed {

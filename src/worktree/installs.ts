@@ -5,17 +5,17 @@ import { abridgedNames, contentOf, folderOf, foldersAbove, foldersOf, lstatIn } 
 
 // Finds a checkout's installed dependencies, each with its lock file and its install command.
 
-interface Kind {
+interface InstallKind {
   folder: string;
-  /** A file in it, where the name alone does not say what it is. */
-  proof?: string;
+  /** A file that the folder must hold, where its name alone does not show that it is an install. */
+  requiredFile?: string;
   /** Each lock file, with the command that installs from it. */
   locks: Record<string, string>;
   /** What stands for a lock file where there is none. */
   manifests: Record<string, string>;
 }
 
-const KINDS: Kind[] = [
+const INSTALL_KINDS: InstallKind[] = [
   {
     folder: "node_modules",
     locks: {
@@ -30,7 +30,7 @@ const KINDS: Kind[] = [
   },
   ...[".venv", "venv"].map((folder) => ({
     folder,
-    proof: folder === "venv" ? "pyvenv.cfg" : undefined,
+    requiredFile: folder === "venv" ? "pyvenv.cfg" : undefined,
     locks: {
       "uv.lock": "uv sync",
       "poetry.lock": "poetry install",
@@ -53,7 +53,7 @@ export interface Install {
   folders: string[];
   /** The lock file, or what stands for one. */
   lock: string | null;
-  /** Installs from that, when run at the checkout's top. */
+  /** The command that installs from `lock`, when run at the checkout's top. */
   command: string | null;
 }
 
@@ -65,22 +65,26 @@ export interface StaleInstall {
 
 /** The installs in `source`, each with the lock file that `root` has for it. `tracked` are the files of `root`. */
 export function installsOf(source: string, root: string, tracked: string[]): Install[] {
-  const places = foldersOf(tracked)
+  const parents = foldersOf(tracked)
     .filter((folder) => !IN_DEPENDENCIES.test(folder))
     .sort();
   const vendored = new Set(foldersOf(tracked.filter((file) => IN_DEPENDENCIES.test(file))));
-  return KINDS.flatMap(({ folder: name, proof, locks, manifests }) => {
+  return INSTALL_KINDS.flatMap(({ folder: name, requiredFile, locks, manifests }) => {
     const installs = new Map<string, Install>();
-    for (const place of places) {
-      const folder = `${place}${name}/`;
-      if (vendored.has(folder) || !lstatIn(source, proof ? folder + proof : place + name) || !lstatIn(root, place))
+    for (const parent of parents) {
+      const folder = `${parent}${name}/`;
+      if (
+        vendored.has(folder) ||
+        !lstatIn(source, requiredFile ? folder + requiredFile : parent + name) ||
+        !lstatIn(root, parent)
+      )
         continue;
-      const nearest = (files: Kind["locks"], folders: string[]): string | undefined =>
+      const nearest = (files: InstallKind["locks"], folders: string[]): string | undefined =>
         folders.flatMap((up) => Object.keys(files).map((file) => up + file)).find((file) => lstatIn(root, file));
-      const lock = nearest(locks, foldersAbove(folder)) ?? nearest(manifests, [place]) ?? null;
+      const lock = nearest(locks, foldersAbove(folder)) ?? nearest(manifests, [parent]) ?? null;
       const top = folderOf(lock ?? "");
-      const visit = top === "" ? "" : `cd ${suggestedWord(toText(top))} && `;
-      const command = lock && visit + { ...locks, ...manifests }[lock.slice(top.length)];
+      const cdPrefix = top === "" ? "" : `cd ${suggestedWord(toText(top))} && `;
+      const command = lock && cdPrefix + { ...locks, ...manifests }[lock.slice(top.length)];
       const install = installs.get(lock ?? folder) ?? { folders: [], lock, command };
       installs.set(lock ?? folder, install);
       install.folders.push(folder);
@@ -89,20 +93,20 @@ export function installsOf(source: string, root: string, tracked: string[]): Ins
   });
 }
 
-/** `hasChanged` decides for a lock file where the package manager has left no record of what it installed. */
+/** The installs that do not match their lock files. Where a comparison cannot tell, `hasChanged` decides. */
 export function staleInstalls(
   root: string,
   hasChanged: (lock: string) => boolean,
-  tracked = trackedIn(root),
+  tracked = trackedFilesIn(root),
 ): StaleInstall[] {
   return installsOf(root, root, tracked).flatMap(({ folders: [folder = ""], lock, command }) => {
     if (lock === null || command === null) return [];
     const shown = abridgedNames([folder.slice(0, -1)]);
-    const verdict = mismatchOf(root, folder, lock);
-    if (verdict === "unknown" && hasChanged(lock))
+    const mismatch = mismatchOf(root, folder, lock);
+    if (mismatch === "unknown" && hasChanged(lock))
       return { lock, command, problem: `${shown} was installed for another ${abridgedNames([lock])}` };
-    if (verdict === "unknown" || verdict.length === 0) return [];
-    return { lock, command, problem: `${shown} does not match ${abridgedNames([lock])} (${abridgedNames(verdict)})` };
+    if (mismatch === "unknown" || mismatch.length === 0) return [];
+    return { lock, command, problem: `${shown} does not match ${abridgedNames([lock])} (${abridgedNames(mismatch)})` };
   });
 }
 
@@ -112,6 +116,6 @@ export function describeStaleInstalls(root: string, source: string | null, track
   return staleInstalls(root, hasChanged, tracked).map(({ problem, command }) => `${problem}. Run \`${command}\``);
 }
 
-export function trackedIn(root: string): string[] {
+export function trackedFilesIn(root: string): string[] {
   return items(askGit(root, ["ls-files", "-z"], { encoding: "latin1" }));
 }

@@ -40,11 +40,11 @@ import { abridgedNames } from "./names.ts";
 import { runInWorktree } from "./project-commands.ts";
 import { describeRemoval, planRemoval } from "./removal-plan.ts";
 import { folderAfterRemoval, leaveWorktree, removeLocked, shareSubmoduleCommits } from "./remove.ts";
-import { advanceChildren, isLongLived, noteLanded } from "./stack.ts";
+import { isLongLived, recordLanding, updateChildRecords } from "./stack.ts";
 import { isDiskFull } from "./write-probes.ts";
 
-// The one step that counts is the target's fast-forward. Before it, both branches are as they were. After it, the same
-// command again finds the work merged, and does the rest.
+// Lands a branch: rebases it, runs the check, and fast-forwards the target branch. That last step is the commit point.
+// Before it, both branches are as they were. After it, the same command again finds the work merged, and does the rest.
 
 const MAX_ATTEMPTS = 3;
 const DETACHED = { asUser: true, isDetached: true };
@@ -135,17 +135,16 @@ async function tryToLand(
   const journal: LandingJournal = { branch, into, tip: work.tip, from, onto };
   let result = work.tip;
   let target = landing.target;
-  /** Until git has ended well, it may have left files half written. */
-  let isGitAtWork = false;
+  let mayBeHalfWritten = false;
   let hasLanded = false;
   let endChange: (() => Promise<unknown>) | null = null;
   try {
     debug?.("land", `${branch} at ${work.tip}, ${work.own.length} own commits, onto ${onto}; ${into} is at ${from}`);
     writeJournal(checkout, journal);
     if (landing.squashes || landing.needsRebase) {
-      isGitAtWork = true;
+      mayBeHalfWritten = true;
       result = await rebaseForLanding(landing, request.message);
-      isGitAtWork = false;
+      mayBeHalfWritten = false;
     }
     await runCheck(landing, result, caller, signal);
     signal.throwIfAborted();
@@ -154,16 +153,16 @@ async function tryToLand(
     if (commitOf(root, HEADS + into) !== from) return false;
     target = targetCheckout(into, checkout, caller);
     shareSubmoduleCommits(checkout, target);
-    advanceChildren(new Branches(commonDirectory), branch, result);
+    updateChildRecords(new Branches(commonDirectory), branch, result);
     const spared = target ? await occupiedNames(target, from, result) : [];
     writeJournal(checkout, Object.assign(journal, { result, spared }));
     debug?.("land", `checked; moving ${into} to ${result}`);
     endChange = await beginChange({ ...landing, target }, result, caller);
-    isGitAtWork = true;
+    mayBeHalfWritten = true;
     hasLanded = await fastForward({ ...landing, target }, result, spared);
     if (!hasLanded) return false;
   } finally {
-    if (!hasLanded && isGitAtWork) await repairAfterLanding(checkout, target, journal);
+    if (!hasLanded && mayBeHalfWritten) await repairAfterLanding(checkout, target, journal);
     else if (!hasLanded) await leaveRebase(checkout).then(() => dropJournal(checkout));
     await endChange?.();
   }
@@ -171,7 +170,7 @@ async function tryToLand(
   report({ ...landing, target }, result, caller, say);
   try {
     if (pausedAt(checkout) !== null) await finishRebase(checkout, branch, work.tip, result);
-    noteLanded(new Branches(commonDirectory), checkout, into, onto);
+    recordLanding(new Branches(commonDirectory), checkout, into, onto);
     dropJournal(checkout);
   } catch (error) {
     say(`the rebase in ${printable(root)} is still open: ${errorMessage(error)}. Land again to finish`);
@@ -189,14 +188,16 @@ async function runCheck(
   const { root } = checkout;
   const failure = check === undefined ? null : await runInWorktree(check, root, { session: session?.id, signal });
   if (failure === null) return;
-  const rebased = changedNames(root, [work.tip, result]);
-  const stale = staleInstalls(root, (lock) => rebased.includes(lock));
+  const changedByRebase = changedNames(root, [work.tip, result]);
+  const stale = staleInstalls(root, (lock) => changedByRebase.includes(lock));
   // Once the branch is back as it was, so is its lock file.
-  const first = stale.some(({ lock }) => rebased.includes(lock)) ? `\`${rebaseCommand(landing)}\`, then ` : "";
+  const rebaseFirst = stale.some(({ lock }) => changedByRebase.includes(lock))
+    ? `\`${rebaseCommand(landing)}\`, then `
+    : "";
   const wayOut =
     stale.length > 0
       ? `The cause may be that ${stale.map(({ problem }) => problem).join(", and ")}. ` +
-        `Run ${first}${stale.map(({ command }) => `\`${command}\``).join(" and ")} in ${printable(root)}, and land again.`
+        `Run ${rebaseFirst}${stale.map(({ command }) => `\`${command}\``).join(" and ")} in ${printable(root)}, and land again.`
       : `Mend that in ${printable(root)}, commit, and land again.`;
   throw new CdshError(`the check \`${printable(check ?? "")}\` failed (${failure}).\n${wayOut}`);
 }
@@ -211,8 +212,8 @@ function report(landing: Landing, result: string, caller: WorktreeCaller, say: L
     `landed ${printable(branch)} on ${printable(into)}: ${commits}, ${onto.slice(0, 7)}..${result.slice(0, 7)}${unchecked}`,
   );
   for (const omission of describeOmissions(landing)) say(`left out ${omission}`);
-  const landed = changedNames(root, [from, result]);
-  const stale = (target ? staleInstalls(target.root, (lock) => landed.includes(lock)) : []).map(
+  const landedFiles = changedNames(root, [from, result]);
+  const stale = (target ? staleInstalls(target.root, (lock) => landedFiles.includes(lock)) : []).map(
     ({ problem, command }) => `in ${printable(target?.root ?? "")}, ${problem}. Run \`${command}\` there`,
   );
   stale.forEach(say);
@@ -221,7 +222,7 @@ function report(landing: Landing, result: string, caller: WorktreeCaller, say: L
     for (const { id } of names.length > 0 ? otherSessionsIn(place, caller) : [])
       for (const line of [news, ...more]) leaveNews(id, line);
   };
-  if (target) tellOthers(target, landed, `the branch ${JSON.stringify(printable(branch))} has landed`, stale);
+  if (target) tellOthers(target, landedFiles, `the branch ${JSON.stringify(printable(branch))} has landed`, stale);
   tellOthers(checkout, changedNames(root, [work.tip, result]), "this branch was rebased and landed");
   for (const path of target ? followSubmodules(target.root, from, result, root) : [])
     say(
@@ -229,7 +230,10 @@ function report(landing: Landing, result: string, caller: WorktreeCaller, say: L
     );
 }
 
-/** Lists the landing in `changes`. Git has all that it replaces, so it goes ahead where cdsh's state cannot be written. */
+/**
+ * Starts recording the landing for `changes` and `undo`, and returns the function that ends the record. Returns null if
+ * undo is off or cdsh's state cannot be written: git has all that a landing replaces, so it goes ahead.
+ */
 async function beginChange(
   { checkout, branch, into, from, target }: Landing,
   result: string,
@@ -237,8 +241,8 @@ async function beginChange(
 ) {
   if (!config.undo) return null;
   const root = target?.root ?? mainCheckout(checkout.commonDirectory) ?? checkout.root;
-  // Git refuses this once the target has moved on. Undo takes the files back, and the reset takes the index along.
-  const commands = [
+  // These move the target back, which git refuses once it has moved on. Undo restores the files, and `reset` the index.
+  const undoCommands = [
     ["update-ref", HEADS + into, from.slice(0, 12), result.slice(0, 12)],
     ...(target ? [["reset", "--quiet"]] : []),
   ];
@@ -247,7 +251,7 @@ async function beginChange(
     command: `cdsh worktree land ${suggestedWord(branch)} --into ${suggestedWord(into)}`,
     directory: root,
     checkouts: [root],
-    losses: commands.map((args) => ({ root, args })),
+    losses: undoCommands.map((args) => ({ root, args })),
     limit: config.undoLimit,
     mayLose: true,
   });
@@ -271,8 +275,8 @@ async function fastForward(landing: Landing, result: string, spared: string[]): 
       });
     return true;
   } catch (error) {
-    const now = commitOf(checkout.root, ref);
-    if (now !== from || !(error instanceof GitFailure)) return now === result;
+    const currentTip = commitOf(checkout.root, ref);
+    if (currentTip !== from || !(error instanceof GitFailure)) return currentTip === result;
     await refuseOverlap(landing, spared);
     const wayOut = isDiskFull(target?.root ?? checkout.root)
       ? "\nThe disk is full. Free some space, and land again."
@@ -283,7 +287,7 @@ async function fastForward(landing: Landing, result: string, spared: string[]): 
   }
 }
 
-/** The work has landed, so whatever keeps the worktree from going is no failure. */
+/** Returns the folder where work goes on. The work has landed, so a failed removal is only reported. */
 async function removeAfterLanding(
   { checkout, branch, into, target }: Landing,
   caller: WorktreeCaller,
@@ -291,7 +295,7 @@ async function removeAfterLanding(
 ): Promise<string> {
   const nextFolder = folderAfterRemoval(checkout, target, caller);
   try {
-    // Also when the worktree then stays: its work is done.
+    // The session leaves even if the worktree then stays, since its work is done.
     leaveWorktree(checkout, nextFolder, caller).forEach(say);
     const removal = await planRemoval(checkoutNamed(caller, branch), caller, { into });
     (await removeLocked(removal, caller)).forEach(say);

@@ -27,15 +27,15 @@ export interface LandingRoute {
   upstream: string | null;
   /** The target, or its upstream, when that has all the work already. */
   mergedInto: string | null;
-  /** The own commits, less those at their start whose work the target has. */
+  /** The branch's own commits, without the oldest ones if the target has their work already. */
   work: Distance;
-  /** How many that leaves out. */
+  /** How many own commits `work` leaves out. */
   skipped: number;
   /** False when the branch is on top of `onto` as it is. */
   needsRebase: boolean;
-  /** The commits that it started from, and whose work does not land. */
+  /** How many commits the branch started from whose work does not land. */
   leftOut: number;
-  /** The commits that others have pushed to the branch, and that it has never had. */
+  /** How many commits others have pushed to the branch that it has never had. */
   unpulled: number;
 }
 
@@ -50,12 +50,13 @@ export function defaultTarget(branches: Branches, branch: string): string {
   throw new CdshError(`${cause}.\nName the target with --into.`);
 }
 
+/** Works out what landing on `into` would bring, and throws where that is impossible or unsafe. */
 export async function routeOf(
   filterless: FilterlessGit,
   branches: Branches,
   checkout: Listed,
   into: string,
-  isNamed: boolean,
+  isTargetNamed: boolean,
 ): Promise<LandingRoute> {
   const { commonDirectory } = branches;
   const branch = printable(checkout.branch ?? "");
@@ -69,7 +70,7 @@ export async function routeOf(
   if (!branchStatus?.fork)
     throw new CdshError(`${branch} and ${shown} have no commit in common.\nMerge them with git.`);
   const { base, own, forks, mergedInto } = branchStatus;
-  if (!isNamed && base.deleted !== null && !branchStatus.isStartMerged)
+  if (!isTargetNamed && base.deleted !== null && !branchStatus.isStartMerged)
     throw new CdshError(
       `the base of ${branch}, ${printable(base.deleted)}, was deleted, and ${shown} lacks its work.\nName the target with --into.`,
     );
@@ -91,9 +92,9 @@ export async function routeOf(
       `${branch} has no commits of its own, and ${shown} lacks some that it started from.\n` +
         "Take those with `git cherry-pick` or `git merge`.",
     );
-  if (!isNamed && base.isAssumed) refuseSharedCommits(branches, checkout.branch ?? "", into, branchStatus);
-  if (!isNamed) refuseForeignCommits(branches, checkout, into, branchStatus);
-  if (!isNamed) await refuseMergedTarget(filterless, branches, checkout, into);
+  if (!isTargetNamed && base.isAssumed) refuseSharedCommits(branches, checkout.branch ?? "", into, branchStatus);
+  if (!isTargetNamed) refuseForeignCommits(branches, checkout, into, branchStatus);
+  if (!isTargetNamed) await refuseMergedTarget(filterless, branches, checkout, into);
 
   const newestUpstream = upstream && askGit(commonDirectory, ["merge-base", branchStatus.tip, upstream]);
   const onto = newestUpstream && !isAncestor(commonDirectory, newestUpstream, from) ? newestUpstream : from;
@@ -124,8 +125,8 @@ export async function routeOf(
 }
 
 /**
- * When a branch has no recorded base, commits that another branch has too may be that branch's, and not meant for
- * this target.
+ * Throws if another branch has some of the commits too. With no recorded base, they may be that branch's, and not meant
+ * for this target.
  */
 function refuseSharedCommits(branches: Branches, branch: string, into: string, { own }: BranchStatus): void {
   const ids = new Set(own.map(({ id }) => id));
@@ -157,8 +158,8 @@ function refuseForeignCommits(branches: Branches, checkout: Listed, into: string
 }
 
 /**
- * A landing leaves out what the branch started from. That is right where the base has rewritten those commits, or its
- * remote has dropped them. After a reset of the base, this branch may be all that still has them.
+ * Throws if the landing would drop the only copy of commits that the branch started from, as after a reset of the base.
+ * Leaving them out is right where the base has rewritten them, or its remote has dropped them.
  */
 async function refuseOnlyCopy(
   filterless: FilterlessGit,
@@ -175,11 +176,11 @@ async function refuseOnlyCopy(
   // A rebase and an amendment leave a commit's author and its date as they were.
   const authorships = (...revisions: string[]): Promise<string[]> =>
     filterless.lines(["log", "--format=%ae %at", ...revisions, "--"]);
-  const [started, newer] = await Promise.all([
+  const [startAuthorships, baseAuthorships] = await Promise.all([
     authorships(`--max-count=${own.length}`, tip),
     authorships(HEADS + (base.branch ?? into), `^${tip}`),
   ]);
-  if (started.some((each) => newer.includes(each))) return;
+  if (startAuthorships.some((each) => baseAuthorships.includes(each))) return;
   throw new CdshError(
     `${printable(branch ?? "")} started from ${counted(own.length, "commit")} that no other branch has any more, and a landing would drop.\n` +
       `To land those too, run \`git config --unset ${suggestedWord(`branch.${branch}.cdshBase`)}\`. ` +
@@ -187,7 +188,7 @@ async function refuseOnlyCopy(
   );
 }
 
-/** Work that lands on the merged lower branch of a stack would go no further. */
+/** Throws if the target is itself merged into its base already, since work that lands on it would go no further. */
 async function refuseMergedTarget(
   filterless: FilterlessGit,
   branches: Branches,
@@ -211,13 +212,13 @@ async function withoutMergedStart(filterless: FilterlessGit, distance: Distance,
   const { tip, own, forks } = distance;
   if (forks.includes(onto) && !own.some(isMerge)) return distance;
   const parents = new Map(own.map(({ id, parents: [first] }) => [id, first]));
-  const line: string[] = [];
-  for (let id = parents.get(tip); id !== undefined && parents.has(id); id = parents.get(id)) line.push(id);
-  if (line.length === 0) return distance;
+  const firstParentChain: string[] = [];
+  for (let id = parents.get(tip); id !== undefined && parents.has(id); id = parents.get(id)) firstParentChain.push(id);
+  if (firstParentChain.length === 0) return distance;
   const comparison = { targets: [onto], excluded: forks };
   const starts = await distancesOf(
     filterless,
-    line.slice(-MAX_SKIPPED_COMMITS).map((id) => ({ ...comparison, tip: id })),
+    firstParentChain.slice(-MAX_SKIPPED_COMMITS).map((id) => ({ ...comparison, tip: id })),
   );
   const merged = starts.find((each) => each?.mergedInto);
   const [rest] = merged

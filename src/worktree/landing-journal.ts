@@ -17,7 +17,7 @@ import { parseObject } from "../system/json.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { restoreHalfWrittenFiles } from "./cut-files.ts";
 import { folderExists, repositoryCheckouts, type WorktreeCaller } from "./finishing.ts";
-import { noteLanded } from "./stack.ts";
+import { recordLanding } from "./stack.ts";
 import { isDiskFull } from "./write-probes.ts";
 
 // A landing writes down what it is about to do. Whether it fails or is killed, the same code then clears up after git.
@@ -25,14 +25,15 @@ import { isDiskFull } from "./write-probes.ts";
 export interface LandingJournal {
   branch: string;
   into: string;
-  /** The commits of the branch and of the target, before the landing. */
+  /** The branch's commit before the landing. */
   tip: string;
+  /** The target's commit before the landing. */
   from: string;
   /** What the branch is rebased on. */
   onto: string;
   /** The rebased commit. It is set when the target is about to move there. */
   result?: string;
-  /** What was changed in the target's checkout before that, as bytes. */
+  /** The files, as bytes, that were changed in the target's checkout before that. A repair leaves them alone. */
   spared?: string[];
 }
 
@@ -52,8 +53,8 @@ export function readJournal(checkout: Listed): LandingJournal | null {
   const { branch, into, tip, from, onto, result = tip, spared = [] } = journal;
   const isId = (value: unknown): boolean => typeof value === "string" && /^[0-9a-f]{40,64}$/.test(value);
   const isName = (value: unknown): boolean => typeof value === "string" && !/^-|\.\./.test(value);
-  const isSound = [tip, from, onto, result].every(isId) && [branch, into].every(isName) && Array.isArray(spared);
-  return isSound ? (journal as unknown as LandingJournal) : null;
+  const isValid = [tip, from, onto, result].every(isId) && [branch, into].every(isName) && Array.isArray(spared);
+  return isValid ? (journal as unknown as LandingJournal) : null;
 }
 
 /** Repairs what a killed landing left. The caller holds the landing lock, so any journal is a dead process's. */
@@ -96,7 +97,7 @@ export async function repairAfterLanding(
   if (hasLanded && isLandingsRebase(checkout) && commitOf(commonDirectory, HEADS + branch) === tip)
     await runGit(root, ["update-ref", HEADS + branch, result, tip], { asUser: true, isDetached: true });
   await leaveRebase(checkout);
-  if (hasLanded) noteLanded(new Branches(commonDirectory), checkout, into, onto);
+  if (hasLanded) recordLanding(new Branches(commonDirectory), checkout, into, onto);
   dropJournal(checkout);
 }
 
@@ -117,9 +118,9 @@ export function continueAdvice({ root }: Listed): string {
   return `Commit what is to be kept, run \`git -C ${suggestedWord(root)} rebase --continue\`, and land again.`;
 }
 
-function whileRepairing(checkout: Listed, mend: () => void): void {
+function whileRepairing(checkout: Listed, repair: () => void): void {
   try {
-    mend();
+    repair();
   } catch (error) {
     throw halfWrittenError(checkout, error);
   }
@@ -132,7 +133,7 @@ function halfWrittenError({ root }: Listed, error: unknown): CdshError {
   );
 }
 
-/** What git was writing, if it was stopped in the middle of a commit. */
+/** The commit and the tree that git was writing, if the rebase was stopped while it applied a commit. */
 async function pickedTree(checkout: Listed): Promise<string[]> {
   const pick = pickInProgress(checkout);
   const [head, parent] = ["HEAD", `${pick}^`].map((name) => pick && commitOf(checkout.root, name));

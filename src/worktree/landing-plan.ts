@@ -79,7 +79,7 @@ export async function planLanding(terms: LandingTerms, request: LandRequest, cal
 
   using filterless = openFilterlessGit(commonDirectory);
   const route = await routeOf(filterless, branches, checkout, into, request.into !== undefined);
-  // A removal that was cut short has taken the folder, and the entry is still to go.
+  // A removal that was cut short has taken the folder, and git's entry for the worktree is still to go.
   if (route.mergedInto === null || folderExists(checkout)) await refuseUnready(checkout, caller);
   const squashes =
     request.squash === true && (route.work.own.length + route.skipped > 1 || request.message !== undefined);
@@ -98,17 +98,18 @@ export async function planLanding(terms: LandingTerms, request: LandRequest, cal
 
 export function describeLanding(landing: Landing): string[] {
   const { branch, into, from, onto, upstream, work, squashes, needsRebase, target, check } = landing;
-  const source = printable(branch);
-  const goal = printable(into);
+  const shownBranch = printable(branch);
+  const shownTarget = printable(into);
   if (landing.mergedInto !== null) return [describeMerged(landing)];
   const commits = counted(work.own.length, "commit");
   return [
-    onto !== from && `bring ${goal} up to the commits of ${printable(shortName(upstream ?? ""))} that ${source} holds`,
+    onto !== from &&
+      `bring ${shownTarget} up to the commits of ${printable(shortName(upstream ?? ""))} that ${shownBranch} holds`,
     ...describeOmissions(landing).map((omission) => `leave out ${omission}`),
-    squashes && `squash ${commits} of ${source} into one`,
-    needsRebase && `rebase ${source} on ${goal}`,
+    squashes && `squash ${commits} of ${shownBranch} into one`,
+    needsRebase && `rebase ${shownBranch} on ${shownTarget}`,
     describeCheck(check),
-    `move ${goal} forward by ${squashes ? counted(1, "commit") : commits}${target ? `, with its files in ${printable(target.root)}` : ""}`,
+    `move ${shownTarget} forward by ${squashes ? counted(1, "commit") : commits}${target ? `, with its files in ${printable(target.root)}` : ""}`,
   ].filter((line) => line !== false);
 }
 
@@ -160,8 +161,8 @@ export function targetCheckout(into: string, { commonDirectory }: Listed, caller
   const target = checkouts.find(({ branch }) => branch === into);
   const shown = printable(into);
   if (target === undefined) {
-    const isHidden = mainCheckout(commonDirectory) === null && !findRepository(commonDirectory)?.isBare;
-    if (!isHidden || branchIn(commonDirectory) !== into) return null;
+    const isMainUnlocatable = mainCheckout(commonDirectory) === null && !findRepository(commonDirectory)?.isBare;
+    if (!isMainUnlocatable || branchIn(commonDirectory) !== into) return null;
     throw new CdshError(`git does not record where the main checkout is, which has ${shown}.\nRun the command there.`);
   }
   const state = folderExists(target) ? target.operation : "missing";
@@ -169,7 +170,7 @@ export function targetCheckout(into: string, { commonDirectory }: Listed, caller
   throw new CdshError(`${shown} is in ${printable(target.root)}, which is ${state}.\nSee to that first.`);
 }
 
-/** What is only staged is left to git, which knows whether it is the same change. */
+/** Throws if the target's checkout has uncommitted changes in `names`. Git itself judges those that are only staged. */
 export async function refuseOverlap({ target }: Landing, names: string[]): Promise<void> {
   if (target === null) return;
   const incoming = new Set(names);
@@ -193,38 +194,40 @@ export async function occupiedNames(target: Listed, from: string, to: string): P
 }
 
 /** The names that `git diff-tree` lists for these arguments, as bytes. */
-export function changedNames(root: string, words: string[]): string[] {
-  return items(git(root, ["diff-tree", "-r", "-z", "--name-only", ...words], { encoding: "latin1" }));
+export function changedNames(root: string, args: string[]): string[] {
+  return items(git(root, ["diff-tree", "-r", "-z", "--name-only", ...args], { encoding: "latin1" }));
 }
 
 async function refuseUnready(checkout: Listed, caller: WorktreeCaller): Promise<void> {
   const { root, operation } = checkout;
-  const place = printable(root);
+  const shownRoot = printable(root);
   if (!folderExists(checkout))
-    throw new CdshError(`${place} is missing.\nRun \`cdsh worktree add ${worktreeName(checkout)}\` to have it again.`);
+    throw new CdshError(
+      `${shownRoot} is missing.\nRun \`cdsh worktree add ${worktreeName(checkout)}\` to have it again.`,
+    );
   if (isUnfinished(trustedCheckoutAt(root)))
-    throw new CdshError(`${place} is not whole yet.\nRun \`cdsh worktree add ${worktreeName(checkout)}\` first.`);
+    throw new CdshError(`${shownRoot} is not whole yet.\nRun \`cdsh worktree add ${worktreeName(checkout)}\` first.`);
   if (operation === "landing" && hasNewCommits(checkout))
     throw new CdshError(
-      `a landing was cut short in ${place}, and commits were made there since.\n${continueAdvice(checkout)}`,
+      `a landing was cut short in ${shownRoot}, and commits were made there since.\n${continueAdvice(checkout)}`,
     );
   if (operation !== null && operation !== "landing")
     throw new CdshError(
-      `${place} is in the middle of ${operation}.\n\`git status\` there says how to finish or abort that.`,
+      `${shownRoot} is in the middle of ${operation}.\n\`git status\` there says how to finish or abort that.`,
     );
   const working = otherSessionsIn(checkout, caller).filter(isAtWork);
   if (working.length > 0)
     throw new CdshError(
-      `${place} is being worked in by ${describeSessions(working)}.\nLand it when that turn is over.`,
+      `${shownRoot} is being worked in by ${describeSessions(working)}.\nLand it when that turn is over.`,
     );
   const names = await uncommittedNames(checkout);
   if (names.length > 0)
     throw new CdshError(
-      `${place} has uncommitted changes: ${abridgedNames(names)}.\nCommit or delete them, and land again.`,
+      `${shownRoot} has uncommitted changes: ${abridgedNames(names)}.\nCommit or delete them, and land again.`,
     );
 }
 
-/** A rebase writes over an ignored file without a word, as when the branch has stopped tracking `.env`. */
+/** Throws if the rebase would silently overwrite an ignored file, as when the branch has stopped tracking `.env`. */
 function refuseOverwrite({ checkout: { root }, work: { tip, own }, onto }: Landing): void {
   const input = own.map(({ id }) => `${id}\n`).join("");
   const everAdded = ["diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only", "--diff-filter=A"];

@@ -31,17 +31,17 @@ export async function rebaseForLanding(landing: Landing, message?: string): Prom
   });
   followSubmodules(root, tip, rebased, target?.root ?? mainCheckout(commonDirectory));
   const emptied = picks.length - Number(git(root, ["rev-list", "--count", `${onto}..${rebased}`]));
-  const mayBeByDriver = emptied > 0 && settingsOf(root, "^merge\\..*\\.driver$").size > 0;
-  if (!squashes && !work.own.some(isMerge) && !mayBeByDriver) return rebased;
+  const mayBeEmptiedByDriver = emptied > 0 && settingsOf(root, "^merge\\..*\\.driver$").size > 0;
+  if (!squashes && !work.own.some(isMerge) && !mayBeEmptiedByDriver) return rebased;
 
   using filterless = openFilterlessGit(commonDirectory);
   const presence = await presenceOf(filterless, { ...work, fork, target: rebased });
-  if (mayBeByDriver && presence !== "present")
+  if (mayBeEmptiedByDriver && presence !== "present")
     throw new CdshError(
       `a merge driver would leave nothing of ${counted(emptied, "commit")} of ${printable(branch)}, whose work ${printable(into)} lacks.\n` +
         `If that is meant, run \`${rebaseCommand(landing)}\`, and land again.`,
     );
-  // A squash has only the sum of the changes. That lacks the undoing of a commit which the target has got meanwhile.
+  // In a squash, a commit and its revert cancel out. If the target has got that commit meanwhile, the revert is lost.
   if (squashes && presence === "missing" && work.own.length > 1)
     throw new CdshError(
       `one commit for all of ${printable(branch)} would lose a change, since ${printable(into)} has a part of it already.\n` +

@@ -9,22 +9,22 @@ import { lastLandedOn } from "./stack.ts";
 /** What is left of a landing that was killed once its worktree had gone. */
 export interface LeftoverBranch {
   plan: string[];
-  /** Returns what is to be said. */
+  /** Returns the messages to show. */
   clear(): Promise<string[]>;
 }
 
 /** Returns null unless `name` has no worktree, and its landing is the last thing that moved some branch. */
 export async function leftoverOf(caller: WorktreeCaller, name: string | undefined): Promise<LeftoverBranch | null> {
   const checkouts = repositoryCheckouts(caller);
-  const [any] = checkouts;
-  if (name === undefined || any === undefined || checkouts.some(({ branch }) => branch === name)) return null;
-  const { commonDirectory } = any;
+  const [anyCheckout] = checkouts;
+  if (name === undefined || anyCheckout === undefined || checkouts.some(({ branch }) => branch === name)) return null;
+  const { commonDirectory } = anyCheckout;
   const branches = new Branches(commonDirectory);
   const into = lastLandedOn(branches, name);
   if (into === null) return null;
   const landed = `${printable(name)} has already landed on ${printable(into)}`;
   if (!branches.local.has(name)) return { plan: [landed], clear: async () => [landed] };
-  const merged = await mergedBranch({ ...any, isMain: false, branch: name }, into);
+  const merged = await mergedBranch({ ...anyCheckout, isMain: false, branch: name }, into);
   if (merged === null) return null;
   const clear = async (): Promise<string[]> => {
     const locks = [...locksIn(commonDirectory), ...branchLocks(commonDirectory, name)];

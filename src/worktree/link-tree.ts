@@ -31,7 +31,7 @@ export function hasLinkedFiles({ source, folders, leftOut }: TreeCopy): boolean 
   return files.take(MAX_FILES_SAMPLED).some(([name]) => lstatSync(pathOf(toBytes(source), name)).nlink > 1);
 }
 
-/** `isPrivate` picks the linked files that are not the store's. Linking takes little time, so there is no deadline. */
+/** Copies the folders with hard links, except files that `isPrivate` picks. That is fast, so it has no deadline. */
 export async function linkTrees(copy: TreeCopy, isPrivate: (name: string, file: Stats) => boolean): Promise<void> {
   const source = toBytes(copy.source);
   const staging = toBytes(copy.staging);
@@ -62,7 +62,7 @@ export async function linkTrees(copy: TreeCopy, isPrivate: (name: string, file: 
     await Promise.allSettled(pending);
   }
   await Promise.all(pending);
-  // Links that all lie in the install itself, as esbuild makes them, lead to no store.
+  // A file whose links all lie in the install, as esbuild's do, is not the store's, so it is copied after all.
   for (const { file, names } of linked.values()) {
     for (const name of names.length >= file.nlink ? names : []) {
       rmSync(pathOf(staging, name));

@@ -21,7 +21,7 @@ export interface Holdings {
   base: string | null;
   /** The number of the branch's own commits. */
   ahead: number | null;
-  /** The commits that it lacks of its base and of that one's upstream. */
+  /** The number of commits of the base, and of the base's upstream, that the branch lacks. */
   behind: number | null;
   /** The number of commits that the branch's upstream lacks. Null when there is no upstream. */
   unpushed: number | null;
@@ -40,7 +40,7 @@ export interface Review {
 const MAX_COMMITS_LISTED = 200;
 const MAX_PARALLEL_CHECKOUTS = 6;
 /** After this long, the next checkout is asked without waiting for a slow one. */
-const PATIENCE_MS = 500;
+const SLOW_CHECKOUT_MS = 500;
 const GIVE_UP_MS = 10_000;
 
 /** What is known without git. */
@@ -71,18 +71,18 @@ export async function holdingsOf(
     known.set(checkout, holdings);
     onUpdate?.(checkout, holdings);
   };
-  const measure = async (): Promise<void> => {
+  const compareBranches = async (): Promise<void> => {
     const subjects = checkouts.map((checkout) => ({ checkout }));
     const branches = new Branches(first.commonDirectory);
     const statuses = await branchStatusesOf(filterless, branches, subjects);
-    const lines = new MainLines(branches);
+    const mainLines = new MainLines(branches);
     for (const [index, checkout] of checkouts.entries()) {
       const branchStatus = statuses[index];
       if (!branchStatus) continue;
       const { behind, unpushed, mergedInto } = branchStatus;
       record(checkout, {
         base: baseName(branchStatus),
-        ahead: ownCommits(lines, checkout, branchStatus).length,
+        ahead: ownCommits(mainLines, checkout, branchStatus).length,
         behind,
         unpushed,
         mergedInto: mergedInto && shortName(mergedInto),
@@ -91,14 +91,14 @@ export async function holdingsOf(
   };
   const waiting = [...checkouts];
   const pending: Promise<void>[] = [];
-  const checkFiles = async (): Promise<void> => {
+  const checkWaitingCheckouts = async (): Promise<void> => {
     for (let next = waiting.shift(); next && !signal?.aborted; next = waiting.shift()) {
       const checkout = next;
-      pending.push(filesOf(filterless, checkout, signal).then((update) => record(checkout, update)));
-      await Promise.race([pending.at(-1), Bun.sleep(PATIENCE_MS)]);
+      pending.push(checkUncommitted(filterless, checkout, signal).then((update) => record(checkout, update)));
+      await Promise.race([pending.at(-1), Bun.sleep(SLOW_CHECKOUT_MS)]);
     }
   };
-  await Promise.all([...Array.from({ length: MAX_PARALLEL_CHECKOUTS }, checkFiles), measure()]);
+  await Promise.all([...Array.from({ length: MAX_PARALLEL_CHECKOUTS }, checkWaitingCheckouts), compareBranches()]);
   await Promise.all(pending);
   return [...known.values()];
 }
@@ -106,7 +106,7 @@ export async function holdingsOf(
 /** All that a checkout holds beyond its base: its own commits, and what is uncommitted. `flags` are `git diff`'s. */
 export async function reviewOf(checkout: Listed, flags: string[]): Promise<Review> {
   using filterless = openFilterlessGit(checkout.commonDirectory);
-  const { changed, state } = await filesOf(filterless, checkout);
+  const { changed, state } = await checkUncommitted(filterless, checkout);
   if (changed === null) throw new CdshError(`${printable(checkout.root)} is ${state}.\nSee \`cdsh worktree list\`.`);
   // In the middle of a rebase, the files stand on another commit than the branch does.
   const tip = revisionOf({ ...checkout, branch: null });
@@ -125,20 +125,24 @@ export async function reviewOf(checkout: Listed, flags: string[]): Promise<Revie
   return { commits, patch: Buffer.from(await diffSince(filterless, checkout, base, flags), "latin1") };
 }
 
-function ownCommits(lines: MainLines, checkout: Listed, branchStatus: BranchStatus): Commit[] {
+function ownCommits(mainLines: MainLines, checkout: Listed, branchStatus: BranchStatus): Commit[] {
   // The main checkout's branch is compared only with its upstream.
-  const foreign = new Set(checkout.isMain ? [] : lines.foreignCommits(checkout, branchStatus)?.commits);
+  const foreign = new Set(checkout.isMain ? [] : mainLines.foreignCommits(checkout, branchStatus)?.commits);
   return branchStatus.own.filter((commit) => !foreign.has(commit));
 }
 
-/** The word for a list. A new branch is merged too, but has nothing to show for it. */
+/** How a list marks a merged branch. One that is level with its base, as a new one is, gets no label. */
 export function mergedLabel({ base, ahead, behind, mergedInto }: Holdings): string | null {
   if (mergedInto === null || !(ahead || behind)) return null;
   return mergedInto === base || !ahead ? "merged" : `merged in ${mergedInto}`;
 }
 
-/** A folder on a dead mount would block this process, so it looks there only after git has come back from it. */
-async function filesOf(filterless: FilterlessGit, checkout: Listed, signal?: AbortSignal): Promise<Partial<Holdings>> {
+/** Counts the uncommitted files, or says why not. Git goes first, since a dead mount would block this process. */
+async function checkUncommitted(
+  filterless: FilterlessGit,
+  checkout: Listed,
+  signal?: AbortSignal,
+): Promise<Partial<Holdings>> {
   const limit = AbortSignal.any([AbortSignal.timeout(GIVE_UP_MS), ...(signal ? [signal] : [])]);
   const names = await uncommittedIn(filterless, checkout, limit).catch((error) => {
     if (error instanceof GitFailure || limit.aborted) return null;

@@ -10,7 +10,7 @@ import { type ByteString, printable, toBytes, toText } from "../system/text.ts";
 import { usersHooksFolder } from "./hooks.ts";
 import { HOST_FILES } from "./host-files.ts";
 import { freeNamesIn, ignoredIn, innermostWhere } from "./ignored.ts";
-import { IN_DEPENDENCIES, trackedIn } from "./installs.ts";
+import { IN_DEPENDENCIES, trackedFilesIn } from "./installs.ts";
 import { abridgedNames, contentOf, folderOf, foldersOf, isFileAt, isPlainFolder, lstatIn, pathIn } from "./names.ts";
 import { copiedLink, pathPattern } from "./repoint.ts";
 import { openFilterlessGit } from "./scratch-git.ts";
@@ -19,7 +19,7 @@ import { openFilterlessGit } from "./scratch-git.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
 
-/** What is copied when there is no list: the files of dotenv, direnv and mise, and the hosts' instructions. */
+/** What is copied without a `.worktreeinclude`: the files of dotenv, direnv and mise, and the hosts' instructions. */
 const DEFAULT_FILES =
   /(^|\/)(\.env|\.env\.[^/]+|\.envrc|\.?mise(\.[^/]+)?\.local\.toml|\.?mise\/config(\.[^/]+)?\.local\.toml)$/;
 const MISE_FOLDERS = [".config/", ".config/mise/", ".mise/", "mise/"];
@@ -27,10 +27,10 @@ const MISE_FOLDERS = [".config/", ".config/mise/", ".mise/", "mise/"];
 /** A larger file is data, and is not read. */
 const TEXT_LIMIT = 1 << 20;
 
-const COMPARED_LIMIT = 64 << 20;
+const MAX_COMPARED_BYTES = 64 << 20;
 
-const UNTRACKED = ["--literal-pathspecs", "ls-files", "-z", "--others"];
-const BYTES = { encoding: "latin1" } as const;
+const LIST_UNTRACKED = ["--literal-pathspecs", "ls-files", "-z", "--others"];
+const AS_BYTES = { encoding: "latin1" } as const;
 
 export interface LocalFiles {
   source: string;
@@ -46,10 +46,10 @@ export async function copyLocalFiles({ source, root, tracked, leftOut }: LocalFi
   const list = includeListIn(source);
   const defaults = defaultFiles(source, tracked);
   const requested = list === null ? defaults : listedFiles(source, source);
-  const isTracked = new Set(tracked);
+  const trackedSet = new Set(tracked);
   // A name that ends in a slash is another checkout.
   const files = [...new Set([...requested, ...hookFiles(source)])].filter(
-    (name) => !name.endsWith("/") && !isTracked.has(name) && !leftOut?.test(name),
+    (name) => !name.endsWith("/") && !trackedSet.has(name) && !leftOut?.test(name),
   );
   const wanted = ignoredIn(source, source, freeNamesIn(root, files));
   const ignoredInBoth = new Set(ignoredIn(root, source, wanted));
@@ -58,7 +58,7 @@ export async function copyLocalFiles({ source, root, tracked, leftOut }: LocalFi
   const denied = [...ignoredInBoth].filter((name) => isDenied(`${source}/${toText(name)}`));
   const failures = copyFiles(source, root, [...ignoredInBoth.difference(new Set(denied))]);
   const unmatched = list === null ? [] : await unmatchedLines(source, list, requested);
-  const unlisted = list === null ? [] : defaults.filter((name) => !isTracked.has(name) && !unignored.includes(name));
+  const unlisted = list === null ? [] : defaults.filter((name) => !trackedSet.has(name) && !unignored.includes(name));
   const omitted = ignoredIn(source, source, freeNamesIn(root, unlisted));
   return [
     omitted.length > 0 && `not copied, because ${INCLUDE_FILE} does not name them: ${abridgedNames(omitted)}`,
@@ -77,7 +77,7 @@ export function editedLocalFiles(main: string | null, root: string): string[] {
     const theirs = main === null ? null : lstatIn(main, name);
     if (!own?.isFile()) return false;
     if (main === null || !theirs?.isFile() || theirs.size !== own.size) return true;
-    if (own.size > COMPARED_LIMIT) return false;
+    if (own.size > MAX_COMPARED_BYTES) return false;
     return !readFileSync(pathIn(root, name)).equals(readFileSync(pathIn(main, name)));
   };
   return ignoredIn(root, root, localFilesIn(root, main).filter(differs));
@@ -93,11 +93,11 @@ export function describeSourcePaths(source: string, root: string): string[] {
 }
 
 export function localFilesIn(root: string, main: string | null): string[] {
-  const tracked = trackedIn(root);
+  const tracked = trackedFilesIn(root);
   const listed = main !== null && includeListIn(main) !== null ? listedFiles(root, main) : [];
-  const isTracked = new Set(tracked);
+  const trackedSet = new Set(tracked);
   return [...new Set([...defaultFiles(root, tracked), ...listed])].filter(
-    (name) => !isTracked.has(name) && !IN_DEPENDENCIES.test(name),
+    (name) => !trackedSet.has(name) && !IN_DEPENDENCIES.test(name),
   );
 }
 
@@ -107,7 +107,7 @@ function includeListIn(source: string): string | null {
 
 /** The untracked files in `root` that the list in `source` names. */
 function listedFiles(root: string, source: string): string[] {
-  return items(git(root, [...UNTRACKED, "--ignored", `--exclude-from=${source}/${INCLUDE_FILE}`], BYTES));
+  return items(git(root, [...LIST_UNTRACKED, "--ignored", `--exclude-from=${source}/${INCLUDE_FILE}`], AS_BYTES));
 }
 
 function holdsPath(root: string, name: string, path: string): boolean {
@@ -116,9 +116,12 @@ function holdsPath(root: string, name: string, path: string): boolean {
   return text !== null && pathPattern([toBytes(path)]).test(text.replaceAll(toBytes(root), ""));
 }
 
-/** Only folders that hold tracked files are searched: those of a build or of a package are large, and not the user's. */
+/**
+ * The files that `DEFAULT_FILES` matches, and the hosts' instructions. Only mise's folders and those with tracked files
+ * are searched: those of a build or of a package are large, and not the user's.
+ */
 function defaultFiles(source: string, tracked: string[]): string[] {
-  const linkAbove = innermostWhere((folder) => lstatIn(source, folder.slice(0, -1))?.isDirectory() !== true);
+  const nonFolderAbove = innermostWhere((folder) => lstatIn(source, folder.slice(0, -1))?.isDirectory() !== true);
   const instructions = Map.groupBy(
     new Set(HOST_FILES.flatMap((host) => host.instructions)),
     (path) => path.split("/")[0],
@@ -129,7 +132,7 @@ function defaultFiles(source: string, tracked: string[]): string[] {
     return names.flatMap((name) => filesAt(path + name + (lstatIn(source, path + name)?.isDirectory() ? "/" : "")));
   };
   return [...new Set([...foldersOf(tracked), ...MISE_FOLDERS])]
-    .filter((folder) => linkAbove(folder) === null)
+    .filter((folder) => nonFolderAbove(folder) === null)
     .flatMap((folder) =>
       namesInFolder(source, folder).flatMap((name) =>
         DEFAULT_FILES.test(folder + name)
@@ -144,11 +147,11 @@ function namesInFolder(source: string, folder: string): string[] {
   return attempt(() => readdirSync(pathIn(source, folder), "latin1")) ?? [];
 }
 
-/** Git skips hooks without a word when their folder is missing, as an ignored one would be. */
+/** The untracked files of a hooks folder inside the checkout. Without them, git would silently skip the hooks. */
 function hookFiles(source: string): string[] {
   const folder = usersHooksFolder(source);
   const path = isWithin(folder, source) ? pathBelow(folder, source) : "";
-  return path === "" || /^\.git(\/|$)/.test(path) ? [] : items(git(source, [...UNTRACKED, "--", path], BYTES));
+  return path === "" || /^\.git(\/|$)/.test(path) ? [] : items(git(source, [...LIST_UNTRACKED, "--", path], AS_BYTES));
 }
 
 /** Returns the error of each that failed. */
@@ -182,20 +185,20 @@ function copyFiles(source: string, root: string, names: string[]): Map<string, u
   return failures;
 }
 
-/** The lines of the list that match none of the names, which are all that the whole list matches. */
+/** The lines of the include list that match no file. `names` are the files that the whole list matches. */
 async function unmatchedLines(source: string, list: string, names: string[]): Promise<string[]> {
-  const literal = new Set([...names, ...foldersOf(names)].map((name) => name.replace(/\/$/, "")));
-  const doubtful = list
+  const literalMatches = new Set([...names, ...foldersOf(names)].map((name) => name.replace(/\/$/, "")));
+  const linesToTest = list
     .replace(/^\ufeff/, "")
     .split(/\r?\n/)
     .map((line) => line.replace(/(?<!\\) +$/, ""))
-    .filter((line) => !/^($|#|!)/.test(line) && !literal.has(toBytes(line.replace(/^\/|\/$/g, ""))));
+    .filter((line) => !/^($|#|!)/.test(line) && !literalMatches.has(toBytes(line.replace(/^\/|\/$/g, ""))));
   const checkout = trustedCheckoutAt(source);
-  if (doubtful.length === 0 || checkout === null) return [];
+  if (linesToTest.length === 0 || checkout === null) return [];
   using filterless = openFilterlessGit(checkout.commonDirectory);
   const files = names.map((name) => ({ path: name as ByteString }));
   const matcher = new PathMatcher(filterless, checkout, files);
   const unmatched: string[] = [];
-  for (const line of doubtful) if ((await matcher.ignoredBy([line])).size === 0) unmatched.push(toBytes(line));
+  for (const line of linesToTest) if ((await matcher.ignoredBy([line])).size === 0) unmatched.push(toBytes(line));
   return unmatched;
 }

@@ -4,8 +4,8 @@ import { contentOf, folderOf } from "./names.ts";
 import { compareBun, compareNpm, comparePnpm, compareYarn } from "./node-locks.ts";
 import { comparePipenv, comparePython, compareRequirements, distributionsIn } from "./python-locks.ts";
 
-// What is installed, beside what the lock file asks for. An install may rightly lack packages, such as those for another
-// platform or for development, and may have more. So a package counts only if its version differs, or it is always needed.
+// Compares an install with its lock file. An install may rightly lack packages, such as those for another platform or
+// for development, and may have more. So a package counts only if its version differs, or it is missing and required.
 
 const COMPARISONS: Record<string, (lock: string, installed: Installed) => Mismatch> = {
   "package-lock.json": compareNpm,
@@ -31,15 +31,15 @@ export function mismatchOf(root: string, folder: string, lock: string): Mismatch
         .replaceAll("\r\n", "\n")
     );
   };
-  const top = folderOf(lock);
+  const lockFolder = folderOf(lock);
   const installed: Installed = {
     read: (name) => read(folder + toBytes(name)),
-    readBeside: (name) => read(top + toBytes(name)),
+    readBeside: (name) => read(lockFolder + toBytes(name)),
     distributions: () => distributionsIn(root, folder),
   };
   try {
-    const verdict = COMPARISONS[lock.slice(top.length)]?.(read(lock) ?? "", installed) ?? "unknown";
-    return verdict === "unknown" ? verdict : [...new Set(verdict)].map(toBytes);
+    const mismatch = COMPARISONS[lock.slice(lockFolder.length)]?.(read(lock) ?? "", installed) ?? "unknown";
+    return mismatch === "unknown" ? mismatch : [...new Set(mismatch)].map(toBytes);
   } catch (error) {
     // A lock file in the middle of a conflict, or in a format that is not known.
     if (!(error instanceof SyntaxError || error instanceof TypeError)) throw error;

@@ -5,10 +5,13 @@ import type { Commit } from "../checkout/merged.ts";
 import { reflogOf } from "../checkout/refs.ts";
 import type { BranchStatus } from "./standing.ts";
 
-// After a rebase on another main line than its base, or on one that has been rewritten since, a branch holds commits
-// that its base lacks and that are still not its work.
+// A main line is `main`, `master` or a remote's default branch. After a rebase on one that is not its base, or that has
+// been rewritten since, a branch holds foreign commits: its base lacks them, and still they are not its work.
 
-const PATTERNS = [...["main", "master"].flatMap((name) => [HEADS + name, `${REMOTES}*/${name}`]), `${REMOTES}*/HEAD`];
+const MAIN_LINE_PATTERNS = [
+  ...["main", "master"].flatMap((name) => [HEADS + name, `${REMOTES}*/${name}`]),
+  `${REMOTES}*/HEAD`,
+];
 
 export interface ForeignCommits {
   /** The main line that has the newest of them, as a message names it. */
@@ -17,7 +20,7 @@ export interface ForeignCommits {
   commits: Commit[];
 }
 
-/** A repository's `main`, `master` and default branches. Git is asked once for all branches that share a base. */
+/** A repository's main lines. Git is asked once for all branches that share a base. */
 export class MainLines {
   private readonly branches: Branches;
   private readonly answers = new Map<string, string[]>();
@@ -29,19 +32,23 @@ export class MainLines {
   /** Finds the commits that look like the branch's own, but that a main line has. Null when there are none. */
   foreignCommits(checkout: Listed, { own, tip, targets }: BranchStatus): ForeignCommits | null {
     if (own.length === 0) return null;
-    const itself = [HEADS + checkout.branch, this.branches.local.get(checkout.branch ?? "")?.upstream, ...targets];
-    const refs = this.ask([
+    const ownAndTargetRefs = [
+      HEADS + checkout.branch,
+      this.branches.local.get(checkout.branch ?? "")?.upstream,
+      ...targets,
+    ];
+    const refs = this.cachedGit([
       "for-each-ref",
       "--format=%(if)%(symref)%(then)%(symref)%(else)%(refname)%(end)",
-      ...PATTERNS,
+      ...MAIN_LINE_PATTERNS,
     ]);
     const lines = [
-      ...refs.filter((ref) => !itself.includes(ref)).map((ref) => ({ name: shortName(ref), tips: [ref] })),
+      ...refs.filter((ref) => !ownAndTargetRefs.includes(ref)).map((ref) => ({ name: shortName(ref), tips: [ref] })),
       ...targets
         .filter((ref) => ref.startsWith(REMOTES))
         .map((ref) => ({ name: `an earlier ${shortName(ref)}`, tips: this.formerTips(ref) })),
-    ].map(({ name, tips }) => ({ name, ids: this.beyond(tips, targets) }));
-    // A branch that a line has whole may have been merged there, and then its commits are still its own.
+    ].map(({ name, tips }) => ({ name, ids: this.commitsBeyond(tips, targets) }));
+    // A main line that has the whole branch may have merged it. Commits made on the branch stay its own then.
     const isMadeHere = (): boolean => {
       const known = new Set(
         [checkout, { ...checkout, branch: null }].flatMap((each) => this.formerTips(revisionOf(each))),
@@ -60,13 +67,13 @@ export class MainLines {
   }
 
   /** The commits that `tips` have and `targets` lack. A target that does not exist is passed over. */
-  private beyond(tips: string[], targets: string[]): Set<string> {
+  private commitsBeyond(tips: string[], targets: string[]): Set<string> {
     return new Set(
-      tips.length > 0 ? this.ask(["rev-list", "--ignore-missing", ...tips, "--not", ...targets, "--"]) : [],
+      tips.length > 0 ? this.cachedGit(["rev-list", "--ignore-missing", ...tips, "--not", ...targets, "--"]) : [],
     );
   }
 
-  private ask(args: string[]): string[] {
+  private cachedGit(args: string[]): string[] {
     const key = args.join(" ");
     const lines =
       this.answers.get(key) ?? askGit(this.branches.commonDirectory, args)?.split("\n").filter(Boolean) ?? [];

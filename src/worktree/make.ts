@@ -109,12 +109,13 @@ function makeBranch(
 ): void {
   const dropSettings = (): unknown => askGit(here, ["config", "--remove-section", `branch.${branch}`], options);
   dropSettings();
-  // A sandbox keeps git's configuration read-only. Only a pull request's branch is unsafe without it.
+  // A sandbox keeps git's configuration read-only. The base record may then be left out, but not `settings`, without
+  // which a pull request's branch is unsafe.
   if (record) writeRecord(here, branch, record, options);
   try {
     for (const [key, value] of Object.entries(settings))
       git(here, ["config", `branch.${branch}.${key}`, value], options);
-    // By itself, so that it is known who made it: git refuses a branch that exists.
+    // A separate command, which fails if the branch exists, so success proves that this call made it.
     git(here, ["branch", "--no-track", branch, commit], options);
   } catch (error) {
     dropSettings();
@@ -123,7 +124,10 @@ function makeBranch(
   if (upstream) askGit(here, ["branch", `--set-upstream-to=${upstream}`, branch], options);
 }
 
-/** Git still lists a worktree whose folder is gone. Its entry holds the index, so it stays unless the folder was deleted. */
+/**
+ * Handles a worktree that git lists but whose folder is gone. Returns it repaired if the folder was only renamed.
+ * Git's entry holds the index, so it is removed only if the folder was deleted.
+ */
 function recoverLost(repository: Checkout, branch: string, pool: string): Checkout | null {
   const lost = lostWorktreeOf(repository, branch);
   if (lost === null) return null;
@@ -139,7 +143,7 @@ function recoverLost(repository: Checkout, branch: string, pool: string): Checko
   );
 }
 
-/** The path ends up in scripts and shebang lines, so its name holds nothing that would need quoting. */
+/** An unused path in the pool. It ends up in scripts and shebang lines, so nothing in its name needs quoting. */
 function freeFolder({ commonDirectory }: Checkout, pool: string, wanted: string): string {
   const name = [...wanted.replace(/[^\p{L}\p{N}\p{M}._@+-]/gu, "-")].slice(0, FOLDER_NAME_LIMIT).join("");
   const listed = new Set(entriesOf(commonDirectory).map(({ root }) => root));

@@ -10,7 +10,7 @@ import { stat } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
 import { printable } from "../system/text.ts";
 import { copyDependencies } from "./dependencies.ts";
-import { trackedIn } from "./installs.ts";
+import { trackedFilesIn } from "./installs.ts";
 import { localFilesIn } from "./local-files.ts";
 import { folderOf, lstatIn, pathIn } from "./names.ts";
 import { ProgressLine } from "./progress.ts";
@@ -22,7 +22,7 @@ import { projectCommand, runInWorktree } from "./project-commands.ts";
 /** A larger local file is data, and no setting. */
 const SIZE_LIMIT = 1 << 20;
 
-const saved = stateFolder("teardowns");
+const savedWorktrees = stateFolder("teardowns");
 
 export interface SavedWorktree {
   root: string;
@@ -36,7 +36,7 @@ export interface SavedWorktree {
   files: Record<string, string>;
 }
 
-/** Call this when a worktree has just been set up. A sandbox may deny the write, and then nothing is saved. */
+/** Saves what the teardown needs, just after the set-up. A sandbox may deny the write, and then nothing is saved. */
 export function saveForTeardown(worktree: Checkout, source: string): void {
   const { root, gitDirectory, commonDirectory } = worktree;
   if (projectCommand(commonDirectory, "teardown") === undefined) return;
@@ -48,31 +48,34 @@ export function saveForTeardown(worktree: Checkout, source: string): void {
     const files = Object.fromEntries(names.map((name) => [name, readFileSync(pathIn(root, name), "base64")]));
     const commit = headCommit(worktree);
     const port = portBlockOf(root);
-    saved.write(fileOf(worktree), JSON.stringify({ root, gitDirectory, commonDirectory, source, commit, port, files }));
+    savedWorktrees.write(
+      stateFileName(worktree),
+      JSON.stringify({ root, gitDirectory, commonDirectory, source, commit, port, files }),
+    );
   });
 }
 
 export function forgetTeardown(worktree: Pick<Checkout, "root" | "commonDirectory">): void {
-  saved.remove(fileOf(worktree));
+  savedWorktrees.remove(stateFileName(worktree));
 }
 
 /** The repository's worktrees that went without their teardown. One that was only moved still has its git directory. */
 export function missedTeardowns(commonDirectory: string): SavedWorktree[] {
-  return saved
+  return savedWorktrees
     .names()
     .filter((name) => name.startsWith(hashedName(commonDirectory)))
-    .flatMap((name) => (parseObject(saved.read(name) ?? "") as SavedWorktree | null) ?? [])
+    .flatMap((name) => (parseObject(savedWorktrees.read(name) ?? "") as SavedWorktree | null) ?? [])
     .filter(({ root, gitDirectory }) => stat(root) === null && stat(gitDirectory) === null);
 }
 
-/** Returns what is to be said. After a failure it is tried again next time, unless `force` is set. */
+/** Returns the messages to show. After a failure it is tried again next time, unless `force` is set. */
 export async function runMissedTeardown(worktree: SavedWorktree, { force }: { force?: boolean }): Promise<string[]> {
-  const place = printable(worktree.root);
+  const shownRoot = printable(worktree.root);
   const failure = await tearDown(worktree).catch(errorMessage);
   if (failure !== null && !force)
-    throw new CdshError(`the teardown of ${place} failed (${failure}).\nMend that, or give it up with --force.`);
+    throw new CdshError(`the teardown of ${shownRoot} failed (${failure}).\nMend that, or give it up with --force.`);
   forgetTeardown(worktree);
-  return [failure === null ? `ran the teardown of ${place}` : `gave up the teardown of ${place} (${failure})`];
+  return [failure === null ? `ran the teardown of ${shownRoot}` : `gave up the teardown of ${shownRoot} (${failure})`];
 }
 
 /** Returns how it failed, if it did. */
@@ -92,7 +95,7 @@ async function tearDown({ root, commonDirectory, source, commit, port, files }: 
     await copyDependencies({
       source,
       root,
-      tracked: trackedIn(root),
+      tracked: trackedFilesIn(root),
       deadline,
       progress,
       mayResume: false,
@@ -104,6 +107,6 @@ async function tearDown({ root, commonDirectory, source, commit, port, files }: 
   }
 }
 
-function fileOf({ root, commonDirectory }: Pick<Checkout, "root" | "commonDirectory">): string {
+function stateFileName({ root, commonDirectory }: Pick<Checkout, "root" | "commonDirectory">): string {
   return `${hashedName(commonDirectory)}-${hashedName(root)}`;
 }

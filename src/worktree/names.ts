@@ -2,8 +2,8 @@ import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { attempt } from "../system/errors.ts";
 import { printable, toBytes, toText } from "../system/text.ts";
 
-// A file's name need not be UTF-8. So the names that come from git or from the disk are held as bytes, one character
-// each, until they are shown.
+// A name is a path relative to a checkout's root. A folder's ends in a slash, and the root's own is empty. Names need
+// not be UTF-8, so those from git or from the disk are held as bytes, one character each, until they are shown.
 
 const MAX_NAMES_SHOWN = 3;
 

@@ -62,7 +62,7 @@ export function compareNpm(lock: string, { read }: Installed): Mismatch {
     .map((path) => path.replace(/.*node_modules\//, ""));
 }
 
-/** Hashes of two kinds say nothing. */
+/** Whether the integrity hashes differ. Those of two algorithms cannot be compared, and count as the same. */
 function isOtherHash({ integrity: one = "" }: NpmEntry, { integrity: other = "" }: NpmEntry): boolean {
   return one.split("-")[0] === other.split("-")[0] && !one.includes(other) && !other.includes(one);
 }
@@ -72,7 +72,7 @@ export function comparePnpm(lock: string, { read }: Installed): Mismatch {
   const copy = read(".pnpm/lock.yaml");
   if (copy === null) return "unknown";
   if (copy === lock) return [];
-  // The project's own document is the last.
+  // The file may hold several YAML documents, and the project's own is the last.
   const [wanted, present] = [lock, copy].map((text) => [Bun.YAML.parse(text)].flat().at(-1) as PnpmLock) as [
     PnpmLock,
     PnpmLock,
@@ -164,8 +164,8 @@ function manifestIn({ readBeside }: Installed, folder: string): Manifest | null 
 }
 
 function isSameVersion(one = "", other = ""): boolean {
-  const plain = (version: string): string => version.replace(/^v|\+.*/g, "");
-  return plain(one) === plain(String(other));
+  const normalized = (version: string): string => version.replace(/^v|\+.*/g, "");
+  return normalized(one) === normalized(String(other));
 }
 
 function withoutVersion(key: string): string {

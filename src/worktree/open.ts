@@ -4,15 +4,15 @@ import { git } from "../checkout/git.ts";
 import type { Config } from "../session/config.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import { folderName, folderRemarks } from "./by-folder.ts";
-import { carryChanges, leftBehind } from "./carry.ts";
+import { folderName, folderWarnings } from "./by-folder.ts";
+import { carryChanges, describeLeftBehind } from "./carry.ts";
 import { describeStaleInstalls } from "./installs.ts";
 import { type Registration, registerWorktree } from "./make.ts";
 import { nestedPool, poolOf } from "./pool.ts";
 import { type Preparer, prepareWorktree, SetupFailure } from "./prepare.ts";
-import { requestNumber } from "./remote.ts";
+import { pullRequestNumber } from "./remote.ts";
 import { type BranchStart, chooseBranch, type WorktreeRequest } from "./start.ts";
-import { describeDistrust, trust } from "./trust.ts";
+import { describeUntrusted, trust } from "./trust.ts";
 import { canWrite } from "./write-probes.ts";
 
 // The way from a request for a worktree to one that is ready: choose the branch, register the worktree, fill it.
@@ -25,9 +25,9 @@ export interface Requester extends Preparer {
   session?: string;
   /** Where the session began. A new branch starts there, if that is in the same repository. */
   began?: string;
-  /** The project of a host that can write nowhere else. */
+  /** The project folder, when the host can write nowhere else. New worktrees are then nested in it. */
   heldTo?: string;
-  /** A session under a guard may go to a worktree, but must write nothing. */
+  /** A session under a guard (a limit on its paths) may go to a worktree, but must write nothing. */
   isGuarded?: boolean;
 }
 
@@ -60,26 +60,26 @@ export async function openWorktree(
   const shown = printable(branch);
   const prepare = async (worktree: Checkout): Promise<string[]> => {
     if (request.trust) trust(worktree, branch);
-    return [...(await prepareWorktree(worktree, requester, additions)), ...describeDistrust(worktree, branch)];
+    return [...(await prepareWorktree(worktree, requester, additions)), ...describeUntrusted(worktree, branch)];
   };
-  let earlyStatus: Promise<string[]> | undefined;
-  const reply = async (worktree: Checkout, first: string[], added: string[]): Promise<OpenedWorktree> => {
-    const leaves = !here.isBare && here.root !== worktree.root && !requester.isGuarded;
+  let pendingLeftBehind: Promise<string[]> | undefined;
+  const reply = async (worktree: Checkout, creationRemarks: string[], added: string[]): Promise<OpenedWorktree> => {
+    const leavesCheckout = !here.isBare && here.root !== worktree.root && !requester.isGuarded;
     const carried =
-      leaves && request.carry
+      leavesCheckout && request.carry
         ? [await carryChanges(here, worktree, { session: requester.session, undoLimit: config.undoLimit })]
         : [];
-    const left = leaves ? await (earlyStatus ?? leftBehind(here)) : [];
+    const left = leavesCheckout ? await (pendingLeftBehind ?? describeLeftBehind(here)) : [];
     return {
       root: worktree.root,
-      isNew: first.length > 0,
-      remarks: [...first, ...remarks, ...carried, ...left, ...added],
+      isNew: creationRemarks.length > 0,
+      remarks: [...creationRemarks, ...remarks, ...carried, ...left, ...added],
     };
   };
   const found = checkoutOfBranch(here, branch, known);
   if (found && !isHalfMade(found)) {
-    const isPrepared = isLinked(found) && !requester.isGuarded;
-    return reply(found, [], isPrepared ? await prepare(found) : describeStaleInstalls(found.root, null));
+    const shouldPrepare = isLinked(found) && !requester.isGuarded;
+    return reply(found, [], shouldPrepare ? await prepare(found) : describeStaleInstalls(found.root, null));
   }
   if (requester.isGuarded)
     throw new CdshError("a guarded session cannot make a worktree.\nAsk the user to run `cdsh worktree` for it.");
@@ -93,11 +93,11 @@ export async function openWorktree(
     const folder = folderName(source, pool, branch);
     // Git gives a new worktree the sparse rules of the checkout that it is run in.
     registered = await registerWorktree({ repository: began, branch, start, pool, folder, mayRunPrograms });
-    // Git looks at the checkout that is left while the new one is filled.
-    if (!here.isBare && !request.carry) earlyStatus = leftBehind(here);
+    // Not awaited, so that git checks the old checkout while the new one is filled.
+    if (!here.isBare && !request.carry) pendingLeftBehind = describeLeftBehind(here);
     added = await prepare(registered.worktree);
   } catch (error) {
-    await earlyStatus;
+    await pendingLeftBehind;
     if (error instanceof SetupFailure) throw error;
     registered?.discard?.();
     const isConfined = requester.byAgent && mayRunPrograms && ![pool, here.commonDirectory].every(canWrite);
@@ -106,12 +106,12 @@ export async function openWorktree(
   }
   const { worktree, discard } = registered;
   if (discard === null) return reply(worktree, [], added);
-  const dangers = source === null ? [] : folderRemarks(source, worktree.root);
-  return reply(worktree, [describeStart(shown, start)], [...added, ...dangers]);
+  const warnings = source === null ? [] : folderWarnings(source, worktree.root);
+  return reply(worktree, [describeStart(shown, start)], [...added, ...warnings]);
 }
 
 function refuseForRequester({ branch, from, fetch, carry, trust }: WorktreeRequest, requester: Requester): void {
-  const needsNetwork = fetch || requestNumber(branch) !== null;
+  const needsNetwork = fetch || pullRequestNumber(branch) !== null;
   if (requester.isGuarded && carry) throw new CdshError("a guarded session cannot carry changes.\nLeave `carry` out.");
   if (requester.isGuarded && needsNetwork) throw new CdshError("a guarded session cannot fetch.\nAsk the user to.");
   if (trust && requester.byAgent)

@@ -2,27 +2,28 @@ import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:f
 import { CdshError } from "../system/errors.ts";
 import { linkTarget } from "../system/files.ts";
 import { printable } from "../system/text.ts";
-import { type PreparationPlan, planFile, UNFINISHED } from "./unfinished.ts";
+import { type PreparationPlan, planFile, UNFINISHED_FOLDER } from "./unfinished.ts";
 
 // Saves the plan of the steps that an unfinished worktree still needs.
 
 /** Git, undo and backups all leave out a folder with these. */
-const MARKS = { ".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n" };
+const EXCLUSION_FILES = { ".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n" };
 
 /** A plan with nothing left in it is removed, with its folder. */
 export function savePlan(root: string, plan: PreparationPlan): void {
   if (!hasPendingSteps(plan) && plan.unrecorded.length === 0) {
     rmSync(planFile(root), { force: true });
-    if (!existsSync(`${root}/${UNFINISHED}/adopted`)) rmSync(`${root}/${UNFINISHED}`, { recursive: true, force: true });
+    // The folder stays while it holds one of the `adoptionMarks`.
+    if (!existsSync(`${root}/${UNFINISHED_FOLDER}/adopted`))
+      rmSync(`${root}/${UNFINISHED_FOLDER}`, { recursive: true, force: true });
     return;
   }
-  const temporary = `${workFolder(root)}/plan.new`;
+  const temporary = `${ensureWorkFolder(root)}/plan.new`;
   rmSync(temporary, { force: true });
   writeFileSync(temporary, JSON.stringify(plan), { flag: "wx" });
   renameSync(temporary, planFile(root));
 }
 
-/** Whether a command has anything to do. */
 export function hasPendingSteps(plan: PreparationPlan): boolean {
   return pendingSteps(plan).length > 0;
 }
@@ -47,11 +48,11 @@ export function lacksFiles({ files }: PreparationPlan): boolean {
 }
 
 /** Makes and returns the folder for the plan, and for copies that are not yet whole. */
-export function workFolder(root: string): string {
-  const folder = `${root}/${UNFINISHED}`;
+export function ensureWorkFolder(root: string): string {
+  const folder = `${root}/${UNFINISHED_FOLDER}`;
   if (linkTarget(folder) !== null) throw new CdshError(`${printable(folder)} is a link`);
   mkdirSync(folder, { recursive: true });
-  for (const [name, text] of Object.entries(MARKS))
+  for (const [name, text] of Object.entries(EXCLUSION_FILES))
     if (!existsSync(`${folder}/${name}`)) writeFileSync(`${folder}/${name}`, text, { flag: "wx" });
   return folder;
 }

@@ -11,7 +11,7 @@ import { landingPath } from "../system/landing.ts";
 import { absolutePath, isWithin } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
 
-// A pool is the folder for one repository's new worktrees. Hosts are given all of it, so it is never shared.
+// A pool is the folder for one repository's new worktrees. Hosts get access to all of it, so it is never shared.
 
 /** Each pool has this file, which holds the path of its repository's git directory. */
 export const OWNER_FILE = ".cdsh-repository";
@@ -27,10 +27,10 @@ export function poolOf(checkout: Checkout, config: Config): string {
       ownerOf(`${base}/${name}`) === checkout.commonDirectory
         ? `${base}/${name}`
         : poolsOf(config).find(({ owner }) => owner === checkout.commonDirectory)?.pool;
-    if (found) return madePrivate(found);
+    if (found) return ensurePrivate(found);
     for (let number = 1; ; number++) {
       const pool = `${base}/${name}${number === 1 ? "" : `-${number}`}`;
-      if (claim(pool, checkout.commonDirectory)) return madePrivate(pool);
+      if (claim(pool, checkout.commonDirectory)) return ensurePrivate(pool);
     }
   } catch (error) {
     throw new CdshError(
@@ -78,8 +78,8 @@ export function worktreeFolders(checkout: Checkout, config: Config): string[] {
   return [pool, ...roots.filter((root) => !isCovered(root))];
 }
 
-/** Worktrees hold copies of secrets, which the main checkout's own folders may have kept from other users. */
-function madePrivate(pool: string): string {
+/** Closes the pool to other users, and returns it. Worktrees hold copies of the main checkout's secrets. */
+function ensurePrivate(pool: string): string {
   try {
     if (statSync(pool).mode & 0o077) chmodSync(pool, 0o700);
   } catch (error) {
@@ -106,19 +106,19 @@ function ownerOf(pool: string): string | null {
   return isPlain ? readText(`${pool}/${OWNER_FILE}`) : null;
 }
 
-/** A folder that the user has filled is taken only if it holds nothing but this repository's worktrees. */
-function claim(pool: string, common: string): boolean {
+/** Tries to make the folder this repository's pool. One with contents is taken only if they are its worktrees. */
+function claim(pool: string, commonDirectory: string): boolean {
   if (linkTarget(pool) !== null || (stat(pool) && !isDirectory(pool))) return false;
   const isOurs = (name: string): boolean =>
-    name.startsWith(".cdsh") || trustedCheckoutAt(`${pool}/${name}`)?.commonDirectory === common;
+    name.startsWith(".cdsh") || trustedCheckoutAt(`${pool}/${name}`)?.commonDirectory === commonDirectory;
   // Another process may be writing the owner's file at this moment.
   const isTemporary = (name: string): boolean => name.startsWith(".") && name.endsWith(".tmp");
-  if (!namesIn(pool).every((name) => isTemporary(name) || isOurs(name))) return ownerOf(pool) === common;
+  if (!namesIn(pool).every((name) => isTemporary(name) || isOurs(name))) return ownerOf(pool) === commonDirectory;
   makePrivateDirectory(pool);
   try {
-    writeAtomically(`${pool}/${OWNER_FILE}`, common, { exclusive: true });
+    writeAtomically(`${pool}/${OWNER_FILE}`, commonDirectory, { exclusive: true });
   } catch (error) {
     if (errorCode(error) !== "EEXIST") throw error;
   }
-  return ownerOf(pool) === common;
+  return ownerOf(pool) === commonDirectory;
 }

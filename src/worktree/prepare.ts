@@ -22,7 +22,7 @@ import { projectCommand, runInWorktree } from "./project-commands.ts";
 import { fillSubmodules, submodulesToFill } from "./submodules.ts";
 import { fetchTrackedFiles, indexEntries, recordFiles, writeFilesAsUser, writePlainFiles } from "./tracked-files.ts";
 import { markUntrusted } from "./trust.ts";
-import { EMPTY_PLAN, type PreparationPlan, readPlan, UNFINISHED } from "./unfinished.ts";
+import { EMPTY_PLAN, type PreparationPlan, readPlan, UNFINISHED_FOLDER } from "./unfinished.ts";
 
 // Git registers a worktree first, and the steps here fill it. The plan says which are left, so that another process can
 // take over: the next command after the `cd` tool, after a kill, or when a host's time for one call is up.
@@ -49,7 +49,7 @@ export interface Additions {
   dependencies: boolean;
 }
 
-/** Carries out what is left of the plan, and adds what is asked for. Throws when tracked files are still absent, or the set-up fails. */
+/** Carries out the rest of the plan, and `additions`. Throws if tracked files stay absent, or the set-up fails. */
 export async function prepareWorktree(
   worktree: Checkout,
   preparer: Preparer,
@@ -78,7 +78,7 @@ export async function prepareWorktree(
     if (plan === null || !hasPendingSteps(plan)) return remarks;
     if (isUntrusted(worktree)) Object.assign(plan, { hook: false, setup: false });
     debug?.("worktree", `${root} needs ${pendingSteps(plan).join(", ")}`);
-    // An earlier process has begun to write them, and its git may have been killed.
+    // An earlier process has begun to write the tracked files, and its git may have been killed.
     if (savedPlan && lacksFiles(savedPlan)) {
       const locks = [...locksIn(worktree.gitDirectory), ...branchLocks(commonDirectory, branchOf(worktree) ?? "")];
       await removeStaleLocks(locks, [commonDirectory, ...checkoutsOf(commonDirectory)]);
@@ -86,14 +86,15 @@ export async function prepareWorktree(
     writeTrackedFiles(worktree, plan, preparer, progress);
     try {
       const hadLocalWork = plan.localFiles || plan.setup;
-      if (plan.files !== "all") await addTheRest(worktree, plan, { ...preparer, deadline, progress }, remarks);
+      if (plan.files !== "all") await addFromSource(worktree, plan, { ...preparer, deadline, progress }, remarks);
       plan.hook &&= lacksFiles(plan) || hasCheckoutHook(root);
       runsHook = plan.hook && preparer.mayRunPrograms;
       if (runsHook) plan.hook = false;
       const setup = plan.setup ? projectCommand(commonDirectory, "setup") : undefined;
       plan.setup = setup !== undefined;
       runsSetup = plan.setup && preparer.mayRunPrograms && !plan.dependencies;
-      if (hadLocalWork && !plan.localFiles && plan.setup === runsSetup) source = sourceOf(worktree, plan);
+      const isSetupDeferred = plan.setup && !runsSetup;
+      if (hadLocalWork && !plan.localFiles && !isSetupDeferred) source = verifiedSource(worktree, plan);
       if (setup && !runsSetup) remarks.push(`a later shell command first runs the set-up: ${printable(setup)}`);
       savePlan(root, plan);
     } catch (error) {
@@ -115,8 +116,8 @@ export async function prepareWorktree(
 }
 
 /**
- * The set-up stays in the plan until it has succeeded: without it, the copied `.env` may name the main checkout's
- * database.
+ * Runs `cdsh.setup`. It stays in the plan until it has succeeded: without it, the copied `.env` may name the main
+ * checkout's database.
  */
 async function runSetup({ root, commonDirectory }: Checkout, deadline: number): Promise<string[]> {
   const lock = await lockFolder(root, deadline);
@@ -169,7 +170,7 @@ function withAdditions(
   savedPlan: PreparationPlan | null,
   { source, dependencies }: Additions,
 ): PreparationPlan {
-  const isNew = isUnfilled(worktree, UNFINISHED);
+  const isNew = isUnfilled(worktree, UNFINISHED_FOLDER);
   const plan: PreparationPlan = {
     ...(savedPlan ?? { ...EMPTY_PLAN, files: isNew ? "all" : [], hook: isNew, setup: isNew }),
     source,
@@ -187,7 +188,7 @@ function writeTrackedFiles(
   progress: ProgressLine,
 ): void {
   if (!lacksFiles(plan)) return;
-  // After a kill, the index says how far it came. With one, somebody may have worked here, and nothing is overwritten.
+  // With no index, every file is still to be written. With one, somebody may have worked here: nothing is overwritten.
   if (stat(indexFile(worktree)) === null) plan.files = "all";
   else if (plan.files === "all") plan.files = [];
   // On a terminal, git shows its own progress.
@@ -210,20 +211,20 @@ function writeTrackedFiles(
   savePlan(worktree.root, plan);
 }
 
-/** The plan lies where an agent can write. */
-function sourceOf({ root, commonDirectory }: Checkout, { source }: PreparationPlan): string | null {
+/** The plan's source, if it is another checkout of this repository. It is checked since an agent can write the plan. */
+function verifiedSource({ root, commonDirectory }: Checkout, { source }: PreparationPlan): string | null {
   const from = typeof source === "string" ? trustedCheckoutAt(source) : null;
   return from?.commonDirectory === commonDirectory && from.root !== root ? from.root : null;
 }
 
-async function addTheRest(
+async function addFromSource(
   worktree: Checkout,
   plan: PreparationPlan,
   { mayRunPrograms, deadline, progress }: Preparer & { deadline: number; progress: ProgressLine },
   remarks: string[],
 ): Promise<void> {
   const { root } = worktree;
-  const source = sourceOf(worktree, plan);
+  const source = verifiedSource(worktree, plan);
   if (source === null) {
     Object.assign(plan, { localFiles: false, submodules: [], dependencies: false });
     return;
@@ -233,7 +234,7 @@ async function addTheRest(
   if (plan.localFiles || plan.submodules.length > 0) plan.submodules = submodulesToFill(source, root, entries);
   if (mayRunPrograms && plan.submodules.length > 0)
     remarks.push(...fillSubmodules(source, root, plan.submodules.splice(0)));
-  // What is copied depends on these.
+  // Copying waits while an ignore file, a lock file or a manifest is absent, since they decide what is copied.
   if (Array.isArray(plan.files) && plan.files.some((name) => /(^|\/)\.gitignore$|lock|package\.json$/.test(name)))
     return;
   if (plan.localFiles && !isUntrusted(worktree))

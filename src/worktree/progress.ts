@@ -2,7 +2,7 @@ import { isatty } from "node:tty";
 import { writeTo } from "../system/stdio.ts";
 
 /**
- * The terminal interface sets this for a command whose messages it shows. A line that starts with a return then
+ * The terminal interface sets this for a command whose messages it shows. A line that starts with `\r` then
  * replaces the last such line.
  */
 export const PROGRESS_VARIABLE = "CDSH_PROGRESS";

@@ -10,7 +10,7 @@ import { endDescendants } from "../system/process-tree.ts";
 import { findRealShell } from "../system/real-shell.ts";
 import { spawn } from "../system/spawn.ts";
 
-// The commands that a repository's own git configuration can name. A clone does not bring that, so they are the user's.
+// The commands that a repository's own git configuration can name. A clone copies none, so they are the user's.
 
 export function projectCommand(commonDirectory: string, name: "check" | "setup" | "teardown"): string | undefined {
   const [command] = settingsOf(commonDirectory, `^cdsh\\.${name}$`, ["--local", "--includes"]).values();
@@ -24,7 +24,7 @@ export interface CommandOptions {
   variables?: Record<string, string>;
 }
 
-/** Runs it as a command in the worktree would run, with its output on standard error. Returns how it failed, if it did. */
+/** Runs the command in the worktree's environment, with its output on stderr. Returns how it failed, or null. */
 export async function runInWorktree(
   command: string,
   root: string,

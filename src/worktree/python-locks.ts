@@ -50,7 +50,7 @@ export function comparePipenv(lock: string, installed: Installed): Mismatch {
   );
 }
 
-/** A range is not compared, so a match proves nothing. */
+/** Compares only the `==` pins. Ranges are not checked, so the answer is `unknown` even when all pins match. */
 export function compareRequirements(lock: string, installed: Installed): Mismatch {
   const lines = [...lock.matchAll(/^(\w[\w.-]*)(?:\[.*\])? *== *([\w.+!]+) *(?:$|[#\\])/gm)];
   const pins = lines.map(([, name = "", version]) => ({ name, version }));
@@ -66,19 +66,20 @@ function comparePins(pins: PythonPackage[], needed: string[], installed: Install
   const present = installed.distributions();
   // Such an environment gets no copy of a package that the system has.
   const seesSystem = /^include-system-site-packages *= *true/im.test(installed.read("pyvenv.cfg") ?? "");
-  const plain = (version: string): string =>
+  const normalized = (version: string): string =>
     version
       .toLowerCase()
       .replace(/\+.*/, "")
       .replace(/(\.0)+$/, "");
-  const other = [...Map.groupBy(pins, ({ name }) => normalName(name))].filter(([name, locked]) => {
+  const wrongVersions = [...Map.groupBy(pins, ({ name }) => normalName(name))].filter(([name, locked]) => {
     const found = present.get(name);
     return (
-      found !== undefined && locked.every(({ version }) => version !== undefined && plain(version) !== plain(found))
+      found !== undefined &&
+      locked.every(({ version }) => version !== undefined && normalized(version) !== normalized(found))
     );
   });
   const missing = seesSystem ? [] : needed.map(normalName).filter((name) => !present.has(name));
-  return [...other.map(([name]) => name), ...missing];
+  return [...wrongVersions.map(([name]) => name), ...missing];
 }
 
 export function distributionsIn(root: string, venv: string): Map<string, string> {

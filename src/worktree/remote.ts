@@ -21,19 +21,19 @@ export interface PullRequest {
 }
 
 /** The number in `pr:12`. Null for any other name. */
-export function requestNumber(name: string): string | null {
+export function pullRequestNumber(name: string): string | null {
   if (!/^pr:/i.test(name)) return null;
   const number = /^pr:0*([1-9]\d*)$/i.exec(name)?.[1];
   if (number) return number;
   throw new CdshError(`"${printable(name)}" names no pull request.\nGive its number, as in pr:12.`);
 }
 
-/** Asks origin where the request is. */
-export function findRequest(directory: string, number: string): PullRequest {
+/** Asks origin for the pull request's ref and commit. */
+export function findPullRequest(directory: string, number: string): PullRequest {
   if (!remotesOf(directory).includes("origin"))
     throw new CdshError("this repository has no remote named origin.\nAdd one with `git remote add origin URL`.");
   const refs = REQUEST_REFS.map((ref) => ref.replace("N", number));
-  const listed = online(directory, ["ls-remote", "origin", ...refs], "ask origin").split("\n");
+  const listed = gitOnline(directory, ["ls-remote", "origin", ...refs], "ask origin").split("\n");
   const [commit, ref] = listed.map((line) => line.split("\t")).find(([, name = ""]) => refs.includes(name)) ?? [];
   if (!commit || !ref)
     throw new CdshError(
@@ -43,12 +43,12 @@ export function findRequest(directory: string, number: string): PullRequest {
 }
 
 /**
- * Fetches its commits, and makes no reference. A shallow clone is deepened only until the request meets `base`, a
- * remote-tracking branch: a plain fetch would bring the whole history below the request, and leave the base cut off from it.
+ * Fetches the pull request's commits, and makes no ref. A shallow clone is deepened only until they meet `base`, a
+ * remote-tracking branch: a plain fetch would bring the whole history below them, and leave the base cut off from it.
  */
-export function fetchRequest(commonDirectory: string, { ref, commit }: PullRequest, base: string | null): void {
+export function fetchPullRequest(commonDirectory: string, { ref, commit }: PullRequest, base: string | null): void {
   const fetch = (flags: string[], refs: string[]): void => {
-    online(commonDirectory, [...FETCH, ...flags, "--refmap=", "origin", ...refs], `fetch ${ref} from origin`);
+    gitOnline(commonDirectory, [...FETCH, ...flags, "--refmap=", "origin", ...refs], `fetch ${ref} from origin`);
   };
   const source = base && shallowCommits(commonDirectory).size > 0 ? remoteBranchNamed(commonDirectory, base) : null;
   if (source?.remote !== "origin") fetch([], [ref]);
@@ -80,7 +80,7 @@ export function fetchUpstream(branches: Branches, name: string): string {
     );
   }
   const { remote, remoteRef, upstream } = source;
-  online(
+  gitOnline(
     commonDirectory,
     [...FETCH, "--", remote, `+${remoteRef}:${upstream}`],
     `fetch ${printable(shortName(upstream))}`,
@@ -112,7 +112,7 @@ export function remoteBranchNamed(
 }
 
 /** A line for a base that lacks commits which have been fetched. */
-export function staleBase(branches: Branches, ref: string): string[] {
+export function describeStaleBase(branches: Branches, ref: string): string[] {
   const { upstream = null } = (ref.startsWith(HEADS) && branches.local.get(shortName(ref))) || {};
   const behind = upstream && Number(askGit(branches.commonDirectory, ["rev-list", "--count", `${ref}..${upstream}`]));
   if (!upstream || !behind) return [];
@@ -122,7 +122,7 @@ export function staleBase(branches: Branches, ref: string): string[] {
   ];
 }
 
-function online(directory: string, args: string[], purpose: string): string {
+function gitOnline(directory: string, args: string[], purpose: string): string {
   try {
     return git(directory, args, onlineOptions());
   } catch (error) {

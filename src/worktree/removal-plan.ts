@@ -48,7 +48,7 @@ export interface RemoveOptions {
 export interface Removal {
   checkout: Listed;
   options: RemoveOptions;
-  /** What only undo will have afterwards. */
+  /** Descriptions of the work that would be lost, and that only `undo` could bring back. */
   risks: string[];
   /** The branch that is deleted with the worktree, if it is merged. */
   merged: MergedBranch | null;
@@ -65,22 +65,22 @@ export interface MergedBranch {
 /** Changes nothing. Throws what stands in the way. */
 export async function planRemoval(checkout: Listed, caller: WorktreeCaller, options: RemoveOptions): Promise<Removal> {
   const { root, commonDirectory } = checkout;
-  const place = printable(root);
+  const shownRoot = printable(root);
   if (checkout.isMain)
     throw new CdshError(
-      `${place} is the main checkout, which is never removed.\nName a worktree; see \`cdsh worktree list\`.`,
+      `${shownRoot} is the main checkout, which is never removed.\nName a worktree; see \`cdsh worktree list\`.`,
     );
   if (checkout.isLocked)
-    throw new CdshError(`${place} is locked.\nRun \`git worktree unlock ${suggestedWord(root)}\` first.`);
+    throw new CdshError(`${shownRoot} is locked.\nRun \`git worktree unlock ${suggestedWord(root)}\` first.`);
   const inner = repositoryCheckouts(caller).find((each) => each.root !== root && isWithin(each.root, root));
-  if (inner) throw new CdshError(`${place} holds another checkout, ${printable(inner.root)}.\nRemove that first.`);
+  if (inner) throw new CdshError(`${shownRoot} holds another checkout, ${printable(inner.root)}.\nRemove that first.`);
   refuseIfUsed(checkout, caller);
   const risks = await risksOf(checkout);
   if (risks.length > 0 && !options.force)
     throw new CdshError(
-      `${place} has ${risks.join(", and ")}.\n--force removes it all the same, and \`cdsh undo\` brings it back.`,
+      `${shownRoot} has ${risks.join(", and ")}.\n--force removes it all the same, and \`cdsh undo\` brings it back.`,
     );
-  requireRights(checkout, caller);
+  requireWriteAccess(checkout, caller);
 
   const merged = checkout.operation === null ? await mergedBranch(checkout, options.into) : null;
   const wasSetUp = folderExists(checkout) && !isUntrusted(checkout) && !readPlan(root)?.setup;
@@ -115,7 +115,7 @@ export async function planMergedRemovals(caller: WorktreeCaller): Promise<Remova
     const { mergedInto, state } = holdings[index] ?? {};
     if (!mergedInto || state !== null || used.some((folder) => isWithin(folder, checkout.root))) continue;
     if (editsHiddenFromGit(checkout.root).length > 0) continue;
-    requireRights(checkout, caller);
+    requireWriteAccess(checkout, caller);
     const removal = await planRemoval(checkout, { ...caller, session: null }, {}).catch((error) => swallow(error));
     if (removal) removals.push(removal);
   }
@@ -134,11 +134,11 @@ export function describeRemoval(
     processes > 0 && `end ${counted(processes, "process")} that agents started there`,
   ];
   const first = teardown === undefined ? [] : [`run the teardown: ${printable(teardown)}`];
-  return [...first, parts.filter(Boolean).join("; "), ...sideEffects(checkout)];
+  return [...first, parts.filter(Boolean).join("; "), ...describeSideEffects(checkout)];
 }
 
 /** What git does not count as work, and a user would miss. */
-export function sideEffects(checkout: Listed): string[] {
+export function describeSideEffects(checkout: Listed): string[] {
   const { root, commonDirectory } = checkout;
   const main = mainCheckout(commonDirectory);
   if (!folderExists(checkout)) return [];
@@ -154,18 +154,18 @@ export function sideEffects(checkout: Listed): string[] {
   ].filter((line) => line !== false);
 }
 
-function requireRights({ root, gitDirectory, commonDirectory }: Listed, caller: WorktreeCaller): void {
+function requireWriteAccess({ root, gitDirectory, commonDirectory }: Listed, caller: WorktreeCaller): void {
   requireWritable([dirname(root), root, commonDirectory, dirname(gitDirectory), stateDirectory()], caller);
 }
 
 function refuseIfUsed(checkout: Listed, caller: WorktreeCaller): void {
-  const place = printable(checkout.root);
+  const shownRoot = printable(checkout.root);
   const others = otherSessionsIn(checkout, caller);
   if (others.length > 0) {
     const [{ id, openIn, owner }] = others as [SessionRecord];
     const wayOut =
       openIn || owner ? "End that agent" : `If that is over, run \`cdsh session close --session ${suggestedWord(id)}\``;
-    throw new CdshError(`${place} is in use by ${describeSessions(others)}.\n${wayOut} first.`);
+    throw new CdshError(`${shownRoot} is in use by ${describeSessions(others)}.\n${wayOut} first.`);
   }
   // A host runs its hooks and its commands from its own folder, wherever the session has gone.
   const hosted = listSessions()
@@ -173,12 +173,12 @@ function refuseIfUsed(checkout: Listed, caller: WorktreeCaller): void {
     .filter((each) => isWithin(each.workspace, checkout.root) && (hasAdapter(each) || each.owner) && isLive(each));
   if (hosted.length > 0)
     throw new CdshError(
-      `${place} is the workspace of ${describeSessions(hosted)}, whose host cannot run without it.\nEnd that agent first.`,
+      `${shownRoot} is the workspace of ${describeSessions(hosted)}, whose host cannot run without it.\nEnd that agent first.`,
     );
   const started = runningAgents().find(({ workspace }) => isWithin(workspace, checkout.root));
   if (started)
     throw new CdshError(
-      `${place} is where a running agent was started (process ${started.owner.pid}).\nEnd that agent first.`,
+      `${shownRoot} is where a running agent was started (process ${started.owner.pid}).\nEnd that agent first.`,
     );
 }
 
@@ -190,19 +190,19 @@ function foldersInUse(): string[] {
 
 async function risksOf(checkout: Listed): Promise<string[]> {
   const { root, branch, operation, commonDirectory } = checkout;
-  const isStray =
+  const isOnNoRef =
     branch === null && !askGit(commonDirectory, ["for-each-ref", "--count=1", "--contains", revisionOf(checkout)]);
-  const risks = [operation !== null && `not finished ${operation}`, isStray && "commits that are on no branch"];
+  const risks = [operation !== null && `not finished ${operation}`, isOnNoRef && "commits that are on no branch"];
   if (folderExists(checkout)) {
     const names = await uncommittedNames(checkout);
     const main = mainCheckout(commonDirectory);
-    const alone = commitsInSubmodules(root).filter(
+    const onlyCopies = commitsInSubmodules(root).filter(
       ({ path }) => main === null || !trustedCheckoutAt(`${main}/${path}`),
     );
     risks.push(
       names.length > 0 && `uncommitted changes: ${abridgedNames(names)}`,
-      alone.length > 0 &&
-        `the only copy of commits in the submodule ${abridgedNames(alone.map(({ path }) => toBytes(path)))}`,
+      onlyCopies.length > 0 &&
+        `the only copy of commits in the submodule ${abridgedNames(onlyCopies.map(({ path }) => toBytes(path)))}`,
     );
   } else if (mayHoldWork(checkout)) risks.push("no folder, which may only have been moved (see `git worktree repair`)");
   return risks.filter((risk) => risk !== false);

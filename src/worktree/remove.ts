@@ -26,17 +26,17 @@ import {
 } from "./finishing.ts";
 import { forgetTeardown } from "./missed-teardowns.ts";
 import { runInWorktree } from "./project-commands.ts";
-import { type MergedBranch, planRemoval, processesIn, type Removal, sideEffects } from "./removal-plan.ts";
-import { advanceChildren } from "./stack.ts";
+import { describeSideEffects, type MergedBranch, planRemoval, processesIn, type Removal } from "./removal-plan.ts";
+import { updateChildRecords } from "./stack.ts";
 import { emptyTrash, moveToTrash } from "./trash.ts";
 
 // Carries out the removal of a worktree, so that `undo` can take it back.
 
-/** Returns what is to be said. */
+/** Returns the messages to show. */
 export async function remove(plan: Removal, caller: WorktreeCaller): Promise<string[]> {
   const lock = await lockWorktree(plan.checkout);
   try {
-    // The user may have looked at the plan for a long time.
+    // Planned again, since the user may have looked at the first plan for a long time.
     const removal = await planRemoval(checkoutNamed(caller, plan.checkout.root), caller, plan.options);
     return await removeLocked(removal, caller);
   } finally {
@@ -57,9 +57,9 @@ export async function removeLocked(
   debug?.("worktree", `removing ${root}, ${merged ? `merged in ${merged.into}` : "not merged"}`);
   const nextFolder = folderAfterRemoval(checkout, null, caller);
   if (hasFolder) shareSubmoduleCommits(checkout, null);
-  // Before the copy, so that it has their last writes.
+  // The processes end before undo saves its copy, so that the copy has their last writes.
   const processes = await endProcesses(processesIn(checkout));
-  const notes = hasFolder ? sideEffects(checkout) : [];
+  const notes = hasFolder ? describeSideEffects(checkout) : [];
   const failure = teardown && (await runInWorktree(teardown, root, { session: caller.session?.id }));
   if (failure) {
     const cause = `the teardown \`${printable(teardown)}\` failed in ${printable(root)} (${failure})`;
@@ -69,7 +69,7 @@ export async function removeLocked(
   if (hasFolder) forgetTeardown(checkout);
   removeDeletionLink(checkout);
   const steps = merged ? stepsToRemake(commonDirectory, merged) : [];
-  const record = await beginRecording(checkout, hasFolder, {
+  const endRecording = await beginRecording(checkout, hasFolder, {
     session: caller.session,
     command: `cdsh worktree remove ${worktreeName(checkout)}`,
     directory: nextFolder,
@@ -79,7 +79,7 @@ export async function removeLocked(
   const lines = leaveWorktree(checkout, nextFolder, caller);
   const trash = moveToTrash(checkout, hasFolder);
   const restacked = merged && deleteBranch(commonDirectory, merged);
-  const change = await record({ moved: trash === null ? undefined : { root, to: trash } });
+  const change = await endRecording({ moved: trash === null ? undefined : { root, to: trash } });
   await emptyTrash(checkout);
   const name = printable(branch ?? "");
   const branchOutcome = restacked ? ` and its branch ${name}` : `; its branch ${name} stays`;
@@ -101,24 +101,24 @@ export function folderAfterRemoval(checkout: Listed, target: Listed | null, call
   return (target ?? (usual && folderExists(usual) ? usual : null))?.root ?? commonDirectory;
 }
 
-/** Moves the caller's session, if it is there. Returns what is to be said. */
+/** Moves the caller's session, if it is there. Returns the messages to show. */
 export function leaveWorktree(
   { root }: Listed,
   nextFolder: string,
   { session, byAgent, config }: WorktreeCaller,
 ): string[] {
-  const now = session && findSession(session.id);
-  if (!now || !isWithin(sessionPosition(now.record, config).directory, root)) return [];
-  return [describeMove(changeDirectory(now, { target: nextFolder, byAgent }, config))];
+  const currentSession = session && findSession(session.id);
+  if (!currentSession || !isWithin(sessionPosition(currentSession.record, config).directory, root)) return [];
+  return [describeMove(changeDirectory(currentSession, { target: nextFolder, byAgent }, config))];
 }
 
-/** A branch that stays, or has landed, may name them, and would be broken without them. */
+/** Copies the worktree's submodule commits to the target and the main checkout. A surviving branch may need them. */
 export function shareSubmoduleCommits(checkout: Listed, target: Listed | null): void {
-  const homes = new Set([target?.root, mainCheckout(checkout.commonDirectory)]);
+  const recipients = new Set([target?.root, mainCheckout(checkout.commonDirectory)]);
   for (const { path, tips } of commitsInSubmodules(checkout.root)) {
-    for (const home of homes) {
-      if (home && home !== checkout.root && trustedCheckoutAt(`${home}/${path}`))
-        copyCommits(`${checkout.root}/${path}`, `${home}/${path}`, tips);
+    for (const recipient of recipients) {
+      if (recipient && recipient !== checkout.root && trustedCheckoutAt(`${recipient}/${path}`))
+        copyCommits(`${checkout.root}/${path}`, `${recipient}/${path}`, tips);
     }
   }
 }
@@ -141,7 +141,10 @@ async function beginRecording(
   }
 }
 
-/** Git may collect a squashed branch's commits meanwhile. The target, which has the same work, then stands in. */
+/**
+ * The git commands by which undo makes the deleted branch again. If git has collected a squashed branch's commits by
+ * then, the target's commit, which has the same work, stands in.
+ */
 function stepsToRemake(directory: string, { branch, tip, into }: MergedBranch): GitStep[] {
   const ref = HEADS + branch;
   const targetCommit = git(directory, ["rev-parse", into]).trim();
@@ -153,12 +156,12 @@ function stepsToRemake(directory: string, { branch, tip, into }: MergedBranch): 
   ];
 }
 
-/** Returns what is to be said of the branches that were stacked on it, or null if it stays. */
+/** Returns messages about the branches that were stacked on it, or null if it stays. */
 export function deleteBranch(commonDirectory: string, { branch, tip, into }: MergedBranch): string[] | null {
   const branches = new Branches(commonDirectory);
   if (branches.local.get(branch)?.tip !== tip) return null;
   const { refs } = branches.recordFor(into, null);
-  const children = advanceChildren(branches, branch, commitOf(commonDirectory, into) ?? tip, refs);
+  const children = updateChildRecords(branches, branch, commitOf(commonDirectory, into) ?? tip, refs);
   // Git itself refuses one that another checkout has.
   const options = { asUser: true, isDetached: true };
   if (askGit(commonDirectory, ["branch", "--quiet", "-D", "--", branch], options) === null) return null;

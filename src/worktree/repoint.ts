@@ -24,7 +24,7 @@ const PATH_HOLDERS = new RegExp(
 );
 
 /** Python would go on using these in place of a module that was rewritten in the same second. */
-const COMPILED = /\/site-packages\/__pycache__\/_[^/]*\.pyc$/;
+const COMPILED_PYTHON = /\/site-packages\/__pycache__\/_[^/]*\.pyc$/;
 
 const ABSOLUTE_PATH = /(?<![\w.}-])\/(?!\/)[^\r\n'":;,]+/g;
 
@@ -32,7 +32,7 @@ const ABSOLUTE_PATH = /(?<![\w.}-])\/(?!\/)[^\r\n'":;,]+/g;
 const SIZE_LIMIT = 8 << 20;
 
 /** Characters that need quoting, which differs between the files. */
-const SPECIAL = /[\0- '"$`\\]/g;
+const NEEDS_QUOTING = /[\0- '"$`\\]/g;
 
 /**
  * How a file may spell a path: in a `file:` URL, in the single quotes of sh, fish, Python or PowerShell, or plainly.
@@ -46,7 +46,7 @@ const SPELLINGS: ((path: string) => string)[] = [
 ];
 
 export function mayHoldSourcePath(name: string, isLink: boolean): boolean {
-  return isLink || PATH_HOLDERS.test(name) || COMPILED.test(name);
+  return isLink || PATH_HOLDERS.test(name) || COMPILED_PYTHON.test(name);
 }
 
 /** Makes the named copies in `staging` lead to `root` where the originals lead to `source`. */
@@ -61,14 +61,14 @@ export function repoint(source: string, staging: string, root: string, names: st
       if (!isChanged) continue;
       rmSync(copy, { force: true });
       symlinkSync(target, copy);
-    } else if (COMPILED.test(name)) {
+    } else if (COMPILED_PYTHON.test(name)) {
       rmSync(copy, { force: true });
     } else if (entry?.isFile() && entry.size < SIZE_LIMIT) {
       const text = readFileSync(pathIn(source, name), "latin1");
       if (text.includes("\0")) continue;
       let changed = replace(text);
-      for (const [alias, below] of aliasesIn(changed, source, realPaths))
-        changed = replacer([alias], toBytes(root) + below)(changed);
+      for (const [alias, suffix] of aliasesIn(changed, source, realPaths))
+        changed = replacer([alias], toBytes(root) + suffix)(changed);
       if (changed === text) continue;
       rmSync(copy, { force: true });
       writeFileSync(copy, changed, { encoding: "latin1", flag: "wx" });
@@ -85,7 +85,7 @@ export function replacer(roots: string[], root: string): (text: string) => strin
     text.replace(pattern, (found) => {
       const added = spellings
         .get(found)
-        ?.match(SPECIAL)
+        ?.match(NEEDS_QUOTING)
         ?.find((character) => !found.includes(character));
       if (added) throw new CdshError(`its scripts cannot hold a path with ${printable(JSON.stringify(added))} in it`);
       return spellings.get(found) ?? found;
@@ -118,7 +118,7 @@ function aliasesIn(text: string, source: string, realPaths: Map<string, string |
   return aliases;
 }
 
-/** A venv keeps the path that it was made by, which may have led through a link, or have been renamed since. */
+/** The checkout's path as each venv's `activate` has it. It may lead through a link, or have been renamed since. */
 function formerRoots(source: string, names: string[]): string[] {
   return names
     .filter((name) => name.endsWith("venv/bin/activate") && lstatIn(source, name)?.isFile())
@@ -131,8 +131,8 @@ function formerRoots(source: string, names: string[]): string[] {
 }
 
 /**
- * What the copy of a link should hold. One into the checkout leads to the same place in the copy's, and one that leaves
- * it leads where it did.
+ * The target for the copy of a symbolic link. A link into the checkout leads to the same place in the new checkout, and
+ * one that leaves it leads where it did.
  */
 export function copiedLink(source: string, name: string): { target: Buffer; isChanged: boolean } {
   const root = toBytes(source);
@@ -141,10 +141,10 @@ export function copiedLink(source: string, name: string): { target: Buffer; isCh
   const spelled = resolve(folder, given);
   // The way there may lead through a link outside the checkout.
   const real = isWithin(spelled, root) ? null : realPath(toText(spelled));
-  const landed = real !== null && isWithin(real, source) ? toBytes(real) : spelled;
+  const destination = real !== null && isWithin(real, source) ? toBytes(real) : spelled;
   // The link is followed from a stand-in for the root, with a name that no real path can lead back into.
   const staysInside = !given.startsWith("/") && isWithin(resolve(dirname(`/\0/${name}`), given), "/\0");
-  const rewritten = isWithin(landed, root) ? relative(folder, landed) || "." : landed;
+  const rewritten = isWithin(destination, root) ? relative(folder, destination) || "." : destination;
   const target = staysInside ? given : rewritten;
   return { target: Buffer.from(target, "latin1"), isChanged: target !== given };
 }

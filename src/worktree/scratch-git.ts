@@ -3,7 +3,7 @@ import { FilterlessGit } from "../checkout/filterless.ts";
 import { statePath } from "../session/locations.ts";
 import { attempt } from "../system/errors.ts";
 
-/** Inside a sandbox, only the temporary folder can be written. */
+/** Opens a git that runs no filter. Its scratch files go in cdsh's state, or in a sandbox, in the temporary folder. */
 export function openFilterlessGit(commonDirectory: string): FilterlessGit {
   return (
     attempt(() => new FilterlessGit(commonDirectory, statePath("scratch"))) ??

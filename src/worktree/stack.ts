@@ -4,15 +4,16 @@ import { askGit, settingsOf } from "../checkout/git.ts";
 import type { Listed } from "../checkout/listing.ts";
 import { commitOf } from "../checkout/refs.ts";
 
-// What becomes of the records of a branch, and of those stacked on it, when it lands or is deleted.
+// Updates the base records (where a branch started, and from which branch) when a branch lands or is deleted.
+// A branch's children are those stacked on it.
 
 const DETACHED = { isDetached: true };
 
 /**
- * Before a branch is rewritten or deleted, once `landedAs` has its work. What its children have taken from it since their
- * start is not theirs. Returns the children.
+ * Moves each child's start up to the last commit that it shares with `branch`, since those commits are not its own.
+ * Call it before `branch` is rewritten or deleted, once `landedAs` has its work. Returns the updated children.
  */
-export function advanceChildren(branches: Branches, branch: string, landedAs: string, refs?: string[]): string[] {
+export function updateChildRecords(branches: Branches, branch: string, landedAs: string, refs?: string[]): string[] {
   const { commonDirectory } = branches;
   const isInBranch = (commit?: string | null): boolean =>
     !!commit && isAncestor(commonDirectory, commit, HEADS + branch);
@@ -27,8 +28,8 @@ export function advanceChildren(branches: Branches, branch: string, landedAs: st
   });
 }
 
-/** The branch now stands on `onto`, which may hold commits that its base lacks. */
-export function noteLanded(branches: Branches, checkout: Listed, into: string, onto: string): void {
+/** Records that the branch has landed on `into`, and now starts at `onto`, which may be ahead of its base. */
+export function recordLanding(branches: Branches, checkout: Listed, into: string, onto: string): void {
   const { branch, isMain } = checkout;
   if (branch === null) return;
   const record = branches.records.get(branch);

@@ -37,7 +37,10 @@ export async function branchStatusesOf(
   return statuses;
 }
 
-/** A stack is often merged into its bottom's base, and then no branch in it gets the work of those above it. */
+/**
+ * Returns the ref that has the work of this branch and of those that it is stacked on, or null. A stack is often merged
+ * into its bottom's base, and then no branch in it gets the work of those above it.
+ */
 async function mergedWithStack(
   filterless: FilterlessGit,
   branches: Branches,
@@ -85,9 +88,10 @@ async function compare(
     // The user may have reset the base, and left these commits to the branch.
     for (const { tip } of branchStatus?.mergedInto ? lacking : [])
       if (branchStatus && !(await isOnAnotherRef(filterless, tip, checkout.branch))) branchStatus.mergedInto = null;
-    // On a disk that ignores case, `Main` may be git's name for `main`.
-    const isTarget = checkout.branch !== null && !branches.local.has(checkout.branch);
-    if (branchStatus && (isTarget || (into === undefined && isOwnBase(checkout, base)))) branchStatus.mergedInto = null;
+    // On a disk that ignores case, `Main` may be git's name for `main`, and so be the target itself.
+    const isUnlistedBranch = checkout.branch !== null && !branches.local.has(checkout.branch);
+    if (branchStatus && (isUnlistedBranch || (into === undefined && isOwnBase(checkout, base))))
+      branchStatus.mergedInto = null;
     statuses.push(branchStatus);
   }
   return statuses;
@@ -124,21 +128,21 @@ function isOwnBase({ isMain, branch }: Listed, base: Base): boolean {
 }
 
 function comparisonOf({ checkout, into, tip }: ComparedBranch, base: Base, branches: Branches): Comparison {
-  const present = (...revisions: (string | null | undefined)[]): string[] =>
+  const nonEmpty = (...revisions: (string | null | undefined)[]): string[] =>
     revisions.filter((each) => !!each) as string[];
-  const ofBase = present(base.branch && HEADS + base.branch, base.upstream);
+  const ofBase = nonEmpty(base.branch && HEADS + base.branch, base.upstream);
   const isOnBase = into === undefined || into === base.branch;
-  const targets = isOnBase ? ofBase : present(HEADS + into, branches.local.get(into)?.upstream);
+  const targets = isOnBase ? ofBase : nonEmpty(HEADS + into, branches.local.get(into)?.upstream);
   return {
     tip: tip ?? revisionOf(checkout),
-    targets: targets.length > 0 ? targets : [fallbackOf(checkout, branches)],
-    excluded: [...present(base.start), ...ofBase],
+    targets: targets.length > 0 ? targets : [mainCheckoutRevision(checkout, branches)],
+    excluded: [...nonEmpty(base.start), ...ofBase],
     pushed: branches.local.get(checkout.branch ?? "")?.upstream,
   };
 }
 
-/** The main checkout is on this very branch, or on none. */
-function fallbackOf(checkout: Listed, { commonDirectory }: Branches): string {
+/** What to compare with when there is no base: the main checkout is on this very branch, or on none. */
+function mainCheckoutRevision(checkout: Listed, { commonDirectory }: Branches): string {
   return revisionOf({ ...checkout, isMain: true, branch: branchIn(commonDirectory) });
 }
 

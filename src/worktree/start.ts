@@ -5,15 +5,15 @@ import { branchIn } from "../checkout/listing.ts";
 import { commitOf, reflogOf, refNamed } from "../checkout/refs.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { counted, printable } from "../system/text.ts";
-import { branchNamed, refuseOtherCase, remoteBranch } from "./branches.ts";
+import { branchNamed, findRemoteBranch, refuseOtherCase } from "./branches.ts";
 import {
-  fetchRequest,
+  describeStaleBase,
+  fetchPullRequest,
   fetchUpstream,
-  findRequest,
+  findPullRequest,
   isOnOrigin,
+  pullRequestNumber,
   remoteBranchNamed,
-  requestNumber,
-  staleBase,
 } from "./remote.ts";
 
 // Which branch a request for a worktree means, and where a new one starts.
@@ -54,17 +54,18 @@ export function chooseBranch(request: WorktreeRequest, here: Repository, began: 
   const { branch: name, from, fetch } = request;
   const { root, commonDirectory } = here;
   const branches = new Branches(commonDirectory);
-  const number = requestNumber(name);
+  const number = pullRequestNumber(name);
   if (number !== null && from !== undefined)
     throw new CdshError("a pull request starts at its own commits.\nLeave out --from.");
-  if (number !== null) return ofRequest(branches, root, number);
+  if (number !== null) return choosePullRequestBranch(branches, root, number);
 
-  const isRemote = fetch && !branches.local.has(name) && remoteBranchNamed(root, name) !== null;
-  if (isRemote) fetchUpstream(branches, name);
+  const fetchesNamedRemote = fetch && !branches.local.has(name) && remoteBranchNamed(root, name) !== null;
+  if (fetchesNamedRemote) fetchUpstream(branches, name);
   const branch = branchNamed(root, branches, name);
   if (branch.exists) {
     const base = branches.baseOf(branch.name);
-    const fetched = fetch && !isRemote ? fetchUpstream(branches, base.upstream ?? base.branch ?? branch.name) : null;
+    const fetched =
+      fetch && !fetchesNamedRemote ? fetchUpstream(branches, base.upstream ?? base.branch ?? branch.name) : null;
     const remarks = [
       (from ?? branch.upstream ?? fetched) &&
         `the local branch ${printable(branch.name)} exists, and was not started afresh`,
@@ -74,12 +75,12 @@ export function chooseBranch(request: WorktreeRequest, here: Repository, began: 
   }
   refuseOtherCase(branches, branch.name);
 
-  const isPushed = fetch && !isRemote && from === undefined && isOnOrigin(root, branch.name);
+  const isPushed = fetch && !fetchesNamedRemote && from === undefined && isOnOrigin(root, branch.name);
   const knownUpstream =
-    from === undefined && !isPushed ? (branch.upstream ?? remoteBranch(root, branch.name)) : undefined;
+    from === undefined && !isPushed ? (branch.upstream ?? findRemoteBranch(root, branch.name)) : undefined;
   const followed = isPushed ? `${REMOTES}origin/${branch.name}` : knownUpstream;
   if (followed !== undefined) {
-    if (fetch && !isRemote) fetchUpstream(branches, followed);
+    if (fetch && !fetchesNamedRemote) fetchUpstream(branches, followed);
     const start = { commit: requireCommit(root, followed), name: shortName(followed), upstream: followed };
     return { branch: branch.name, start: { ...start, record: defaultRecord(branches, followed) }, remarks: [] };
   }
@@ -101,12 +102,12 @@ export function chooseBranch(request: WorktreeRequest, here: Repository, began: 
     record: base === null ? null : branches.recordFor(base, commit),
     settings: isUntrusted ? { [UNTRUSTED_KEY]: commit } : undefined,
   };
-  return { branch: branch.name, start, remarks: base === null || fetched ? [] : staleBase(branches, base) };
+  return { branch: branch.name, start, remarks: base === null || fetched ? [] : describeStaleBase(branches, base) };
 }
 
 /**
- * Whether a branch holds a pull request's commits. That also goes for one that git has made, or that started at a
- * commit's id.
+ * Whether a branch holds a pull request's commits. Histories are compared too, since a branch that git has made, or
+ * that started at a commit's id, has no `UNTRUSTED_KEY`.
  */
 export function isUntrustedBranch(commonDirectory: string, branch: string): boolean {
   const marks = settingList(commonDirectory, `^branch\\..*\\.${UNTRUSTED_KEY.toLowerCase()}$`);
@@ -119,17 +120,17 @@ export function isUntrustedBranch(commonDirectory: string, branch: string): bool
     for (let steps = marked.length; steps > 0 && base !== null && marked.includes(base); steps--)
       base = branches.baseOf(base).branch;
     // A request that is stacked on the user's own branch says nothing of that branch.
-    const known = ["--remotes=origin", ...(base === null || marked.includes(base) ? [] : [HEADS + base])];
+    const trusted = ["--remotes=origin", ...(base === null || marked.includes(base) ? [] : [HEADS + base])];
     // The request's branch may have been rebased or amended since another branch was made from it.
     const first = commitOf(commonDirectory, firstCommits.get(other) ?? "") ?? HEADS + other;
     const tips = [HEADS + other, first, ...reflogOf(commonDirectory, HEADS + other)];
     const shared = askGit(commonDirectory, ["merge-base", "--all", HEADS + branch, ...tips])?.split("\n");
-    return !!shared && askGit(commonDirectory, ["rev-list", "-1", ...shared, "--not", ...known, "--"]) !== "";
+    return !!shared && askGit(commonDirectory, ["rev-list", "-1", ...shared, "--not", ...trusted, "--"]) !== "";
   });
 }
 
 /** The branch is set up to follow the request, so that `git pull` brings its later commits. */
-function ofRequest(branches: Branches, root: string, number: string): BranchChoice {
+function choosePullRequestBranch(branches: Branches, root: string, number: string): BranchChoice {
   const branch = `pr-${number}`;
   const local = branches.local.get(branch);
   const followed = askGit(root, ["config", `branch.${branch}.merge`]);
@@ -138,20 +139,20 @@ function ofRequest(branches: Branches, root: string, number: string): BranchChoi
       `the branch ${branch} exists, and is not that request.\nRename it with \`git branch -m ${branch} NAME\`.`,
     );
   if (!local) refuseOtherCase(branches, branch);
-  const request = findRequest(root, number);
+  const request = findPullRequest(root, number);
   const { ref, commit } = request;
   const record = defaultRecord(branches, `${REMOTES}origin/${branch}`);
   const remarks: string[] = [];
   let upstream: string | null = null;
   try {
-    // Otherwise the commits that the request has from its base would count as its own.
+    // The base is fetched, or the commits that the request has from it would count as the request's own.
     const base = record?.refs[0] ?? branchIn(branches.commonDirectory);
     if (base && (base.startsWith(REMOTES) || branches.local.get(shortName(base))?.upstream))
       upstream = fetchUpstream(branches, base);
   } catch (error) {
     remarks.push(errorMessage(error).split("\n")[0] as string);
   }
-  fetchRequest(branches.commonDirectory, request, upstream);
+  fetchPullRequest(branches.commonDirectory, request, upstream);
   if (!local) {
     const settings = { [UNTRUSTED_KEY]: commit, remote: "origin", merge: ref };
     return { branch, start: { commit, name: `${ref} of origin`, record, settings }, remarks };
@@ -164,7 +165,7 @@ function ofRequest(branches: Branches, root: string, number: string): BranchChoi
   return { branch, start: null, remarks };
 }
 
-/** A branch that somebody else began is taken to be meant for its remote's default branch. */
+/** The base record for a branch that somebody else began: its base is taken to be its remote's default branch. */
 function defaultRecord(branches: Branches, followed: string): BaseRecord | null {
   const remote = remoteBranchNamed(branches.commonDirectory, followed)?.remote;
   const defaultBranch = askGit(branches.commonDirectory, ["symbolic-ref", "--quiet", `${REMOTES}${remote}/HEAD`]);

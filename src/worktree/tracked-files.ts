@@ -5,12 +5,12 @@ import { askGit, type GitOptions, git, items, listOf, settingsOf } from "../chec
 import { succeeds, swallow } from "../system/errors.ts";
 import { toBytes } from "../system/text.ts";
 import { folderOf, foldersAbove, lstatIn } from "./names.ts";
-import { workFolder } from "./plan.ts";
+import { ensureWorkFolder } from "./plan.ts";
 import { openFilterlessGit } from "./scratch-git.ts";
 import type { PreparationPlan } from "./unfinished.ts";
 
-// A file that needs a filter or a fetch waits for a process that may run one. Until then the index marks it
-// `skip-worktree`, so that its absence cannot be committed as a deletion.
+// Checks out a new worktree's tracked files. One that needs a filter or a fetch waits for a process that may run those.
+// Until then the index marks it `skip-worktree`, so that its absence cannot be committed as a deletion.
 
 export interface IndexEntry {
   name: string;
@@ -23,18 +23,18 @@ export interface IndexEntry {
   isAssumedUnchanged: boolean;
 }
 
-const BYTES = { encoding: "latin1" } as const;
-const LISTING = ["ls-files", "-z", "-v", "--stage"];
+const AS_BYTES = { encoding: "latin1" } as const;
+const LIST_INDEX = ["ls-files", "-z", "-v", "--stage"];
 
 export function indexEntries(root: string): IndexEntry[] {
-  return parseEntries(git(root, LISTING, BYTES));
+  return parseEntries(git(root, LIST_INDEX, AS_BYTES));
 }
 
 type Git = (args: string[], options?: GitOptions) => string;
 
 /**
- * Writes the files that need no program. The index comes last, so that it stands for all of them, and `saveWaiting` is given
- * the other files just before. A clone without trees cannot even list its files, and nothing is done there.
+ * Writes the files that need no filter or fetch, gives the others to `saveWaiting`, and puts the index in place last,
+ * so that an index proves the step complete. Does nothing in a clone without trees, which cannot even list its files.
  */
 export function writePlainFiles(worktree: Checkout, saveWaiting: (waiting: string[]) => void): void {
   const settings = settingsOf(worktree.root, "^(filter\\.|core\\.sparsecheckout$|remote\\..*\\.promisor$)");
@@ -53,7 +53,7 @@ export function writePlainFiles(worktree: Checkout, saveWaiting: (waiting: strin
     return;
   }
   if (/^(true|yes|on|1)$/i.test(settings.get("core.sparsecheckout") ?? "")) run(["sparse-checkout", "reapply"]);
-  const entries = parseEntries(run(LISTING, BYTES)).filter(({ isSkipped }) => !isSkipped);
+  const entries = parseEntries(run(LIST_INDEX, AS_BYTES)).filter(({ isSkipped }) => !isSkipped);
   const files = entries.filter(({ isSubmodule }) => !isSubmodule);
   const waiting = new Set([...(isPartial ? unfetchedFiles(run, files) : []), ...filesWithFilter(run, files, drivers)]);
   // Attributes that are not known yet may apply to anything below them.
@@ -84,9 +84,12 @@ export function writeFilesAsUser(worktree: Checkout, files: PreparationPlan["fil
   const entries = indexEntries(root).filter(({ name }) => wanted.has(name));
   const names = entries.map(({ name }) => name);
   const absent = (): string[] => names.filter((name) => !lstatIn(root, name));
-  const copy = succeeds(() => accessSync(worktree.gitDirectory, constants.W_OK)) ? null : `${workFolder(root)}/index`;
-  if (copy) copyFileSync(indexFile(worktree), copy);
-  const options = { asUser: true, variables: copy ? { GIT_INDEX_FILE: copy } : undefined };
+  // A sandbox may keep the git directory read-only, and git then works on a throwaway index.
+  const indexCopy = succeeds(() => accessSync(worktree.gitDirectory, constants.W_OK))
+    ? null
+    : `${ensureWorkFolder(root)}/index`;
+  if (indexCopy) copyFileSync(indexFile(worktree), indexCopy);
+  const options = { asUser: true, variables: indexCopy ? { GIT_INDEX_FILE: indexCopy } : undefined };
   fetchAtOnce(worktree, entries);
   git(root, skipWorktreeArgs(false), { ...pathInput(names), ...options });
   try {
@@ -95,15 +98,15 @@ export function writeFilesAsUser(worktree: Checkout, files: PreparationPlan["fil
     askGit(root, skipWorktreeArgs(true), { ...pathInput(absent()), ...options });
     throw error;
   } finally {
-    if (copy) rmSync(copy, { force: true });
+    if (indexCopy) rmSync(indexCopy, { force: true });
   }
-  return copy ? names : [];
+  return indexCopy ? names : [];
 }
 
 /** Has a partial clone fetch all that the commit needs, so that the files can be written with no program. */
 export function fetchTrackedFiles(worktree: Checkout): void {
   if (settingsOf(worktree.root, "^remote\\..*\\.promisor$").size === 0) return;
-  const lines = items(git(worktree.root, ["ls-tree", "-r", "-z", "HEAD"], { ...BYTES, asUser: true }));
+  const lines = items(git(worktree.root, ["ls-tree", "-r", "-z", "HEAD"], { ...AS_BYTES, asUser: true }));
   fetchAtOnce(
     worktree,
     lines.map((line) => ({ object: line.split(/[ \t]/)[2] ?? "" })),
@@ -119,8 +122,8 @@ export function recordFiles(worktree: Checkout, names: string[]): void {
 }
 
 /**
- * In a partial clone, `checkout-index` would fetch the files one by one. If this fetch fails, `checkout-index`
- * reports the cause.
+ * Fetches what a partial clone lacks in one request, where `checkout-index` would fetch the files one by one. If this
+ * fails, `checkout-index` reports the cause.
  */
 function fetchAtOnce({ root, commonDirectory }: Checkout, entries: { object: string }[]): void {
   const [key] = settingsOf(root, "^remote\\..*\\.promisor$").keys();
@@ -171,5 +174,5 @@ export function skipWorktreeArgs(isSkipped: boolean): string[] {
 }
 
 function pathInput(names: string[]): GitOptions {
-  return { ...BYTES, input: listOf(names) };
+  return { ...AS_BYTES, input: listOf(names) };
 }

@@ -6,12 +6,12 @@ import { errorCode } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
 import { spawnDaemon } from "../system/spawn.ts";
 
-// A rename is one step, which a kill cannot cut in half, and takes no longer for a large `node_modules`.
+// A removed worktree is renamed into a trash, and deleted later. A rename is atomic, and is fast whatever the size.
 
-const PREFIX = ".cdsh-removed-";
+const TRASH_PREFIX = ".cdsh-removed-";
 const WAIT_MS = 150;
 /** Some tools make their folders read-only. A mount inside is left alone. */
-const DELETE = 'find "$@" -xdev -type d ! -perm -700 -exec chmod u+rwx {} \\; ; find "$@" -xdev -delete';
+const DELETE_SCRIPT = 'find "$@" -xdev -type d ! -perm -700 -exec chmod u+rwx {} \\; ; find "$@" -xdev -delete';
 
 /**
  * Takes the worktree's folder and then its entry out of git's sight. If the second fails, the first comes back. Returns
@@ -31,10 +31,10 @@ export function moveToTrash({ root, gitDirectory, commonDirectory }: Listed, has
 /** Deletes the trash, also what an earlier removal left, in a process that outlives this one. */
 export async function emptyTrash({ root, commonDirectory }: Listed): Promise<void> {
   const paths = [commonDirectory, dirname(root)].flatMap((folder) =>
-    namesIn(folder).flatMap((name) => (name.startsWith(PREFIX) ? `${folder}/${name}` : [])),
+    namesIn(folder).flatMap((name) => (name.startsWith(TRASH_PREFIX) ? `${folder}/${name}` : [])),
   );
   if (paths.length === 0) return;
-  spawnDaemon(["/bin/sh", "-c", DELETE, "sh", ...paths], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
+  spawnDaemon(["/bin/sh", "-c", DELETE_SCRIPT, "sh", ...paths], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
   // A small worktree is gone by the time the command ends.
   const deadline = performance.now() + WAIT_MS;
   while (paths.some((path) => existsSync(path)) && performance.now() < deadline) await Bun.sleep(5);
@@ -42,7 +42,7 @@ export async function emptyTrash({ root, commonDirectory }: Listed): Promise<voi
 
 /** Moves a folder into the repository, where no checkout shows it as new. A folder on another mount is only renamed. */
 function moveAside(path: string, commonDirectory: string): string {
-  const name = PREFIX + uniqueName();
+  const name = TRASH_PREFIX + uniqueName();
   try {
     renameSync(path, `${commonDirectory}/${name}`);
     return `${commonDirectory}/${name}`;

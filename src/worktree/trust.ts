@@ -20,9 +20,9 @@ export function markUntrusted(worktree: Pick<Checkout, "gitDirectory">, names: s
   writeFileSync(untrustedFile(worktree), JSON.stringify(names));
 }
 
-export function describeDistrust(worktree: Checkout, branch: string): string[] {
+export function describeUntrusted(worktree: Checkout, branch: string): string[] {
   if (!isUntrusted(worktree)) return [];
-  const names = unfilteredFiles(worktree);
+  const names = filesAwaitingFilter(worktree);
   return [
     "this is a pull request's code, so it has got no local files, hooks or set-up. " +
       `Once the user has read it, \`cdsh worktree add ${suggestedWord(branch)} --trust\` adds them`,
@@ -30,17 +30,17 @@ export function describeDistrust(worktree: Checkout, branch: string): string[] {
   ];
 }
 
-/** Plans all that the worktree has been denied. */
+/** Marks the branch and its worktree as trusted, and plans the steps that were withheld. */
 export function trust(worktree: Checkout, branch: string): void {
   askGit(worktree.commonDirectory, ["config", "--unset-all", `branch.${branch}.${UNTRUSTED_KEY}`]);
   if (!isUntrusted(worktree)) return;
-  const left = readPlan(worktree.root) ?? EMPTY_PLAN;
-  const files = left.files === "all" ? left.files : unfilteredFiles(worktree);
+  const plan = readPlan(worktree.root) ?? EMPTY_PLAN;
+  const files = plan.files === "all" ? plan.files : filesAwaitingFilter(worktree);
   shareKeys(worktree);
-  savePlan(worktree.root, { ...left, files, hook: true, setup: true });
+  savePlan(worktree.root, { ...plan, files, hook: true, setup: true });
   rmSync(untrustedFile(worktree));
 }
 
-function unfilteredFiles(worktree: Checkout): string[] {
+function filesAwaitingFilter(worktree: Checkout): string[] {
   return JSON.parse(readText(untrustedFile(worktree), SIZE_LIMIT) || "[]");
 }

@@ -8,10 +8,10 @@ import { isWithin, pathBelow } from "../system/paths.ts";
 import { printable, toBytes } from "../system/text.ts";
 import { HOST_FILES } from "./host-files.ts";
 
-// Every call asks this, so it loads nothing more.
+// Tells whether a worktree still has steps of its preparation left. Every call asks that, so this file imports little.
 
-/** A folder at an unfinished worktree's top. It is there because any sandbox that can work in the worktree can write it. */
-export const UNFINISHED = ".cdsh-unfinished";
+/** Holds the plan. It lies at the worktree's top, where any sandbox that can work in the worktree can write it. */
+export const UNFINISHED_FOLDER = ".cdsh-unfinished";
 
 const SIZE_LIMIT = 256 << 20;
 
@@ -44,7 +44,7 @@ export const EMPTY_PLAN: PreparationPlan = {
 };
 
 export function planFile(root: string): string {
-  return `${root}/${UNFINISHED}/plan.json`;
+  return `${root}/${UNFINISHED_FOLDER}/plan.json`;
 }
 
 export function isUnfinished(checkout: Checkout | null): checkout is Checkout {
@@ -55,13 +55,13 @@ export function isUnfinished(checkout: Checkout | null): checkout is Checkout {
 
 /** A worktree that a host has made by itself, and that cdsh has not yet added anything to. */
 export function awaitsAdoption(checkout: Checkout): boolean {
-  const isHosts = HOST_FILES.some(({ worktreeFolder }) => worktreeFolder && checkout.root.includes(worktreeFolder));
-  return isHosts && adoptionMarks(checkout).every((mark) => stat(mark) === null);
+  const isHostMade = HOST_FILES.some(({ worktreeFolder }) => worktreeFolder && checkout.root.includes(worktreeFolder));
+  return isHostMade && adoptionMarks(checkout).every((mark) => stat(mark) === null);
 }
 
-/** The second is for a sandbox that cannot write the first. */
+/** Either file marks the worktree as adopted. The second is for a sandbox that cannot write the first. */
 export function adoptionMarks({ root, gitDirectory }: Checkout): [string, string] {
-  return [`${gitDirectory}/cdsh-adopted`, `${root}/${UNFINISHED}/adopted`];
+  return [`${gitDirectory}/cdsh-adopted`, `${root}/${UNFINISHED_FOLDER}/adopted`];
 }
 
 export function readPlan(root: string): PreparationPlan | null {

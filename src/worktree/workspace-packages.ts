@@ -19,7 +19,7 @@ import {
   lstatIn,
   pathIn,
 } from "./names.ts";
-import { workFolder } from "./plan.ts";
+import { ensureWorkFolder } from "./plan.ts";
 import { mayHoldSourcePath, repoint } from "./repoint.ts";
 import { openFilterlessGit } from "./scratch-git.ts";
 
@@ -30,7 +30,7 @@ const ENTRY_FIELDS = ["main", "module", "browser", "types", "typings", "bin", "e
 /** What an editable install of a Python package writes among its sources. */
 const PYTHON_OUTPUT = /^(.+\.(so|pyd)|_version\.py)$/;
 /** A package's own documents and tests. */
-const NOT_BUILT = /^[^/]+\.md$|^(tests?|__tests__)\//;
+const NOT_BUILD_INPUT = /^[^/]+\.md$|^(tests?|__tests__)\//;
 const COMPILED_SOURCES = /\.(c|cc|cpp|h|hpp|pyx|pxd|rs|f90)$/;
 
 export interface PackageCopy {
@@ -113,10 +113,10 @@ export async function copyBuildOutput(packages: PackageCopy, folders: string[]):
   if (wanted.size === 0) return [];
   const differing = await differingFiles(packages);
   const isStale = (folder: string): boolean =>
-    differing?.some((name) => name.startsWith(folder) && !NOT_BUILT.test(name.slice(folder.length))) ?? true;
+    differing?.some((name) => name.startsWith(folder) && !NOT_BUILD_INPUT.test(name.slice(folder.length))) ?? true;
   const stale = new Set(outputs.filter(({ folder }) => isStale(folder)).map(({ name }) => name));
   await copyOutputs(packages, [...wanted.difference(stale)]);
-  return lackingBuild([...wanted.intersection(stale)]);
+  return describeStaleOutput([...wanted.intersection(stale)]);
 }
 
 /** As `copyBuildOutput`, for the compiled modules and version files of a Python project. */
@@ -138,10 +138,10 @@ export async function copyPythonOutput(packages: PackageCopy, project: string): 
     packages,
     wanted.filter((name) => !stale.includes(name)),
   );
-  return lackingBuild(stale);
+  return describeStaleOutput(stale);
 }
 
-function lackingBuild(names: string[]): string[] {
+function describeStaleOutput(names: string[]): string[] {
   const shown = abridgedNames(names.map((name) => name.replace(/\/$/, "")));
   return names.length > 0
     ? [`not copied, because it was built from other sources than this branch has: ${shown}. Run the build`]
@@ -173,8 +173,12 @@ function outputsOf({ source, tracked }: PackageCopy, folder: string): string[] {
 
 /** The tracked files that `source` has in another version than the worktree's commit. Null when git cannot tell. */
 async function differingFiles({ source, root }: PackageCopy): Promise<string[] | null> {
-  const [theirs = "", ours = ""] = [source, root].map((checkout) => askGit(checkout, ["rev-parse", "HEAD"]) ?? "");
-  const committed = askGit(root, ["diff-tree", "-r", "-z", "--name-only", theirs, ours], { encoding: "latin1" });
+  const [sourceHead = "", worktreeHead = ""] = [source, root].map(
+    (checkout) => askGit(checkout, ["rev-parse", "HEAD"]) ?? "",
+  );
+  const committed = askGit(root, ["diff-tree", "-r", "-z", "--name-only", sourceHead, worktreeHead], {
+    encoding: "latin1",
+  });
   const checkout = trustedCheckoutAt(source);
   if (committed === null || checkout === null) return null;
   using filterless = openFilterlessGit(checkout.commonDirectory);
@@ -186,13 +190,15 @@ async function differingFiles({ source, root }: PackageCopy): Promise<string[] |
 /** Copies each output whole or not at all. */
 async function copyOutputs({ source, root }: PackageCopy, names: string[]): Promise<void> {
   if (names.length === 0) return;
-  const staging = `${workFolder(root)}/output`;
+  const staging = `${ensureWorkFolder(root)}/output`;
   for (const path of [staging, `${staging}.log`]) rmSync(path, { recursive: true, force: true });
-  const suspects: string[] = [];
-  const visit = (name: string, isLink: boolean): void => void (mayHoldSourcePath(name, isLink) && suspects.push(name));
+  const mayNeedRepointing: string[] = [];
+  const visit = (name: string, isLink: boolean): void => {
+    if (mayHoldSourcePath(name, isLink)) mayNeedRepointing.push(name);
+  };
   const folders = names.filter((name) => name.endsWith("/"));
   await copyTrees({ source, staging, folders, deadline: Number.POSITIVE_INFINITY, visit });
-  repoint(source, staging, root, suspects);
+  repoint(source, staging, root, mayNeedRepointing);
   for (const name of names) {
     mkdirSync(pathIn(staging, folderOf(name)), { recursive: true });
     if (!name.endsWith("/")) copyFileSync(pathIn(source, name), pathIn(staging, name), constants.COPYFILE_FICLONE);
