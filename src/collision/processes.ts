@@ -36,7 +36,9 @@ export function foreignProcesses({ record, effects, directory, text }: CheckedCa
     if (session === null) return isById ? null : "not an agent's";
     return isKin(record, session) ? null : `the ${isLiveId(session) ? "" : "ended "}session ${sessionName(session)}`;
   };
-  const kills = effectsOfKind(effects, "kill").filter(({ search }, at) => search.length === 0 || at < SEARCH_LIMIT);
+  const allKills = effectsOfKind(effects, "kill");
+  const uncheckedKills = new Set(allKills.filter(({ search }) => search.length > 0).slice(SEARCH_LIMIT));
+  const kills = allKills.filter((kill) => !uncheckedKills.has(kill));
   const targets = kills.flatMap((kill) => {
     // Ids that `cat` reads from a file count as given by id.
     const isById = (kill.search[0]?.[0] ?? "cat") === "cat";

@@ -118,7 +118,9 @@ class Walk implements Walker {
 
   private loop({ name, wordlist, body }: For, shell: ShellState): void {
     for (const word of wordlist ?? []) this.visit(word, shell);
-    const values = wordlist?.flatMap((word) => expandWord(word, shell)) ?? shell.parameters;
+    // A list is paid for even when the loop is not unrolled, since nested loops expand theirs in every round.
+    const values = shell.spend(ROUND_COST) ? (wordlist?.flatMap((word) => expandWord(word, shell)) ?? shell.parameters) : [];
+    shell.spend(values.length);
     const isUnrolled = values.length > 0 && shell.spend(values.length * (body.end - body.pos + ROUND_COST));
     for (const value of isUnrolled ? values : [null]) {
       shell.set(name.value, value);

@@ -30,7 +30,7 @@ export function fileId(path: string): string | undefined {
 
 /** Names the mount that holds a path. Nothing can be renamed from one mount to another, even on the same disk. */
 export function mountOf(path: string): string | null {
-  if (!isLinux) return String(stat(path)?.dev);
+  if (!isLinux) return stat(path)?.dev.toString() ?? null;
   if (libc.statx(AT_FDCWD, cString(path), 0, STATX.mount, buffer) !== 0) return null;
   return [FIELD.major, FIELD.minor, FIELD.mount].map((offset) => buffer.readUInt32LE(offset)).join(":");
 }

@@ -169,7 +169,7 @@ test("the shortcut past the parser never hides an effect or a cd", () => {
 test.each([
   ["a value that doubles", `A=x; ${"A=$A$A; ".repeat(60)}rm $A`],
   ["braces", `rm ${"{a,b}".repeat(60)}`],
-  ["loops [slow]", `${"for i in {1..999}; do ".repeat(6)}rm $x;${" done;".repeat(6)}`],
+  ["loops", `${"for i in {1..999}; do ".repeat(6)}rm $x;${" done;".repeat(6)}`],
   ["substitutions", `rm ${"$(".repeat(2000)}${")".repeat(2000)}`],
   ["a path that grows", `make; ${"cd a && ".repeat(5000)}rm x`],
 ])("what multiplies past a limit is unknown: %s", (_, text) => {

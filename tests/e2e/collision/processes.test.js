@@ -41,6 +41,7 @@ const HARMFUL_KILLS = [
   "pkill -9 -f 'two-serv[e]r'",
   "pkill --signal KILL -ef 5173",
   "pkill sleep",
+  `${"kill 4194303; ".repeat(21)}pkill sleep`,
   "killall -9 sleep",
   "killall -r '^sle'",
   "kill $(cat $ROOT/two)",
