@@ -22,7 +22,7 @@ const INTERNAL: Record<InternalEntry, (rest: string[]) => Promise<unknown>> = {
   [ENTRIES.program]: runShellMode,
   [ENTRIES.hostHelper]: async ([name = "", ...rest]) =>
     (await (await import("./hosts/index.ts")).hostNamed(name).helper?.())?.runHelper(rest),
-  [ENTRIES.probe]: async (rest) => (await import("./checkout/survey.ts")).runSurvey(rest),
+  [ENTRIES.probe]: async (rest) => (await import("./checkout/directory-report.ts")).printDirectoryReports(rest),
   [ENTRIES.recorder]: async (rest) => (await import("./undo/recorder/recorder.ts")).runRecorder(rest),
   [ENTRIES.finishWorktree]: async (rest) => {
     // Loading the hosts registers their instruction files, which a worktree gets copies of.

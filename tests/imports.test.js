@@ -30,7 +30,7 @@ const layerOf = (file) => file.split("/")[0];
 
 const filesWith = (pattern) => files.filter((file) => pattern.test(readFileSync(join(SOURCE, file), "utf8"))).sort();
 
-/** Type imports count for direction, but load nothing. */
+/** Type imports count for direction and circles, but load nothing. */
 function importsOf(file) {
   const found = readFileSync(join(SOURCE, file), "utf8").matchAll(
     /^(?:import|export) (type )?[^;]*?"([^"\n]+)"(?: with .*)?;$|import\("([^"]+)"\)/gm,
@@ -101,17 +101,21 @@ test("programs are started by the modules that log them", () => {
   ]);
 });
 
-test("no files load each other in a circle, by static or dynamic imports", () => {
+test("no files import each other in a circle, not even for types", () => {
   const finished = new Set();
   const circles = [];
   const visit = (file, path) => {
     if (path.includes(file)) return circles.push([...path.slice(path.indexOf(file)), file].join(" > "));
     if (finished.has(file)) return;
-    for (const { name, isType } of importsOf(file)) if (!isType && files.includes(name)) visit(name, [...path, file]);
+    for (const { name } of importsOf(file)) if (files.includes(name)) visit(name, [...path, file]);
     finished.add(file);
   };
   for (const file of files) visit(file, []);
   expect(circles).toEqual([]);
+});
+
+test("an error is dropped unseen only in the few places that cannot log it", () => {
+  expect(filesWith(/catch \{/).length).toBeLessThanOrEqual(3);
 });
 
 test("no host is named outside its folder and the list of hosts", () => {

@@ -2,8 +2,8 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { parseArgs } from "node:util";
-import { sessionFile, sessionFolder } from "../../src/session/locations.ts";
-import { newRecord } from "../../src/session/record.ts";
+import { sessionFile, sessionFolder } from "../../src/session/store/locations.ts";
+import { newRecord } from "../../src/session/store/record.ts";
 import { compile, ROOT } from "../compile.ts";
 import { toolEvents } from "../support/tool-events.ts";
 import { dropFromPageCache, type Launch, medianTimes } from "./spawn-timer.ts";

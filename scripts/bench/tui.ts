@@ -1,7 +1,7 @@
 // Times the built binary's TUI on a pseudo-terminal, from the spawn or the key to the frame in a terminal emulator.
 import { mkdirSync, writeFileSync } from "node:fs";
-import { sessionFile, sessionFolder } from "../../src/session/locations.ts";
-import { newRecord } from "../../src/session/record.ts";
+import { sessionFile, sessionFolder } from "../../src/session/store/locations.ts";
+import { newRecord } from "../../src/session/store/record.ts";
 import { Demo } from "../support/demo.ts";
 
 const SESSIONS = 5000;

@@ -3,11 +3,11 @@ import type { Tool, ToolTable } from "../call/tool-call.ts";
 import type { Checkout } from "../checkout/checkout.ts";
 import type { Access } from "../guard/check.ts";
 import type { DenialReader } from "../guard/host-denials.ts";
-import type { Host } from "../install/contract.ts";
+import type { Installer } from "../install/contract.ts";
 import type { Storage } from "../relocate/storage.ts";
 import type { Config, Follow } from "../session/config.ts";
 import type { HostVariables } from "../session/identity.ts";
-import type { Opening, Session } from "../session/session.ts";
+import type { Opening, Session } from "../session/types.ts";
 import type { JsonObject } from "../system/json.ts";
 import type { Variables } from "../system/replace-process.ts";
 import type { ByteString } from "../system/text.ts";
@@ -28,7 +28,7 @@ export interface HostEntry extends HostVariables {
   /** The host's arguments for resuming a conversation. `byId` goes before the id; `unknown` is for an unknown id. */
   resume: { byId?: string; unknown: string };
   adapter(): Promise<{ adapter: Adapter }>;
-  install(): Promise<{ installer: Host }>;
+  install(): Promise<{ installer: Installer }>;
   storage(): Promise<{ storage: Storage }>;
 }
 
@@ -161,7 +161,7 @@ export interface HostCommand {
   /** The whole script again, around the command as the shell is to get it. */
   wrap(command: string, visit?: CheckoutVisit): string;
   /** The host would stay wherever a `cd` leads, but `cd OTHER_CHECKOUT && ...` must not move the session. */
-  keepsCheckout: boolean;
+  returnsFromVisit: boolean;
   /** The call's own workdir, in place of the process directory. "." says that it has none. */
   workdir?: string;
   /** In place of the configured mode. With `host`, the host sees the move itself, and its hook records it. */

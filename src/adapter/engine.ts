@@ -1,5 +1,5 @@
 import { rememberingCheckouts } from "../checkout/checkout.ts";
-import { markHostCall } from "../session/state-folder.ts";
+import { markHostCall } from "../session/store/state-folder.ts";
 import { debug } from "../system/debug.ts";
 import { errorMessage } from "../system/errors.ts";
 import type { JsonObject } from "../system/json.ts";

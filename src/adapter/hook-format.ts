@@ -1,4 +1,4 @@
-import { hostAbove } from "../relocate/presence.ts";
+import { hostAbove } from "../relocate/host-processes.ts";
 import { CdshError } from "../system/errors.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../system/json.ts";
 import { realPathOrGiven } from "../system/native-files.ts";

@@ -1,10 +1,10 @@
 import type { Command } from "../script/command.ts";
 import type { Effect } from "../script/effects.ts";
 import type { Config, Follow } from "../session/config.ts";
-import type { Guard } from "../session/guard-record.ts";
-import type { Opening, Session } from "../session/session.ts";
+import type { Guard } from "../session/store/guard-record.ts";
+import type { Opening, Session } from "../session/types.ts";
 import type { ByteString } from "../system/text.ts";
-import type { HostCall } from "../undo/start-call.ts";
+import type { HostCall } from "../undo/agent-call.ts";
 
 // The types that the steps in start.ts hand to each other.
 
@@ -32,7 +32,7 @@ export interface CallRequest {
   /** In place of the configured mode. With `host`, the host sees a move itself, and its hook records it. */
   follow?: Follow | "host";
   /** `cd OTHER_CHECKOUT && ...` does not move the session, whatever `follow` says. */
-  keepsCheckout?: boolean;
+  returnsFromVisit?: boolean;
   hostCall?: HostCall;
 }
 
@@ -71,7 +71,7 @@ export interface Call extends CallPlacement, PlannedCall {
   /** The command as it was given. `command` differs only for a `cd` out of a directory that is gone. */
   typed: Command;
   follow: Follow | "host";
-  keepsCheckout: boolean;
+  returnsFromVisit: boolean;
   /** Lines to print before the command runs. */
   remarks: string[];
 }

@@ -1,8 +1,8 @@
 import type { Effect } from "../script/effects.ts";
 import { type Config, configOrDefaults } from "../session/config.ts";
-import { readGuard } from "../session/guard-record.ts";
-import type { Session } from "../session/session.ts";
-import { folderOfSession } from "../session/state-folder.ts";
+import { readGuard } from "../session/store/guard-record.ts";
+import { folderOfSession } from "../session/store/state-folder.ts";
+import type { Session } from "../session/types.ts";
 import { hasOpenCall, PROMPT_FILE } from "../undo/store/layout.ts";
 import type { CountedCall, PlannedCall } from "./call.ts";
 
@@ -14,7 +14,7 @@ const DELETES: Effect["kind"][] = ["delete", "delete-within", "delete-unsettled"
 /** Refuses a deletion that undo could not take back. Call it before any check that lets a repeated call through. */
 export async function refuseIrreversible({ session, effects }: PlannedCall): Promise<void> {
   if (effects.some(({ kind }) => DELETES.includes(kind)))
-    (await import("../undo/last-stops.ts")).refuseWhatCannotComeBack(effects, session.record.workspace);
+    (await import("../undo/refusals.ts")).refuseWhatCannotComeBack(effects, session.record.workspace);
 }
 
 /** Takes the checkpoints before a call that could write. Throws when that fails, or returns the lines to print. */
@@ -25,9 +25,9 @@ export async function checkpointCall(call: CountedCall): Promise<string[]> {
   const couldWrite = effects.some((effect) => WRITES.includes(effect.kind) || "checkouts" in effect);
   if (!couldWrite) {
     if (wasHooked || hostCall || !(hasArrived || hasOpenCall(session.id))) return [];
-    const { closeLapsedCalls, prepareCheckout } = await import("../undo/end-call.ts");
+    const { closeExpiredCalls, prepareCheckout } = await import("../undo/end-call.ts");
     if (hasArrived) prepareCheckout(directory, config.undoLimit);
-    await closeLapsedCalls(session.id, config.undoLimit);
+    await closeExpiredCalls(session.id, config.undoLimit);
     return [];
   }
   const guard = call.guard ?? readGuard(session.id);
@@ -42,12 +42,12 @@ export async function checkpointTurnStart(session: Session, config: Config, prom
   if (!config.undo) return;
   folderOfSession(session.id).writeLine(PROMPT_FILE, prompt);
   await closeCalls(session.id);
-  (await import("../undo/end-call.ts")).markTurn(session, config, "start");
+  (await import("../undo/end-call.ts")).checkpointAtTurnEdge(session, config, "start");
 }
 
 export async function checkpointTurnEnd(session: Session, config: Config): Promise<void> {
   await closeCalls(session.id);
-  if (config.undo) (await import("../undo/end-call.ts")).markTurn(session, config, "end");
+  if (config.undo) (await import("../undo/end-call.ts")).checkpointAtTurnEdge(session, config, "end");
 }
 
 /** Ends the session's calls whose end the host has not reported. */

@@ -1,20 +1,21 @@
 import { resolve } from "node:path";
 import { findTrustedCheckout } from "../checkout/checkout.ts";
 import { type Config, loadConfig } from "../session/config.ts";
-import { callerDirectory, canEnter, faultOf, sessionPosition } from "../session/directory.ts";
-import { readGuard } from "../session/guard-record.ts";
+import { callerDirectory, canEnter, sessionPosition, whyBroken } from "../session/directory.ts";
 import { isInsideCommand } from "../session/identity.ts";
-import { type CdRequest, refuseIfHeld } from "../session/move.ts";
-import { type Opening, openSession } from "../session/session.ts";
+import { type CdRequest, refuseAgentMove } from "../session/move/move.ts";
+import { openSession } from "../session/session.ts";
+import { readGuard } from "../session/store/guard-record.ts";
+import type { Opening } from "../session/types.ts";
 import { realPath } from "../system/native-files.ts";
 import { pathBelow } from "../system/paths.ts";
 import { prepareCheckout } from "../undo/end-call.ts";
-import { markCreated } from "../undo/own-places.ts";
-import { type OpenedWorktree, openWorktree, type WorktreeRequest } from "../worktree/open.ts";
-import type { Preparer } from "../worktree/prepare.ts";
+import { markCreated } from "../undo/own-checkouts.ts";
+import { type OpenedWorktree, openWorktree, type WorktreeRequest } from "../worktree/create/open.ts";
+import type { PreparationRights } from "../worktree/prepare/prepare.ts";
 import { type Moved, moveSession } from "./move.ts";
 
-type Mover = Pick<CdRequest, "isFromOutside"> & Preparer;
+type Mover = Pick<CdRequest, "isFromOutside"> & PreparationRights;
 
 /** Moves a session to a branch's worktree, which is made if need be. The CLI and the tools all come through here. */
 export async function enterWorktree(
@@ -25,14 +26,14 @@ export async function enterWorktree(
   const { byAgent, isFromOutside, mayRunPrograms } = mover;
   const config = loadConfig();
   const session = openSession(opening);
-  if (byAgent) refuseIfHeld(session);
+  if (byAgent) refuseAgentMove(session);
   const { record } = session;
   const { workspace, forkedIn } = record;
   const asker = {
     byAgent,
     mayRunPrograms,
     session: session.id,
-    directory: faultOf(record, config) === null ? sessionPosition(record, config).directory : workspace,
+    directory: whyBroken(record, config) === null ? sessionPosition(record, config).directory : workspace,
     began: forkedIn !== undefined && canEnter(forkedIn) ? forkedIn : workspace,
     heldTo: record.adapter.nestsWorktrees ? workspace : undefined,
     isGuarded: byAgent && readGuard(session.id) !== null,

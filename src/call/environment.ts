@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import type { Plan } from "../environment/plan.ts";
-import { hasGitLocations, mayHaveEnvironment } from "../environment/signs.ts";
+import type { EnvironmentPlan } from "../environment/plan.ts";
+import { hasGitLocations, mayHaveEnvironment } from "../environment/quick-check.ts";
 import type { Command } from "../script/command.ts";
 import { literalCommands } from "../script/command.ts";
-import { literalTarget, nameOf } from "../script/directory-commands.ts";
-import { LOOKERS } from "../script/effects.ts";
+import { commandNameOf, literalTarget } from "../script/directory-commands.ts";
+import { READ_ONLY_PROGRAMS } from "../script/effects.ts";
 import type { SimpleCommand } from "../script/parser.ts";
 import { mentionsExpansion } from "../script/tokens.ts";
 import { isDirectory } from "../system/files.ts";
@@ -19,7 +19,7 @@ const USUALLY_READ_ONLY = ["cd", "file", "find", "rg", "sed", "sort", "ss", "uni
 const READ_ONLY_GIT_VERBS = ["blame", "branch", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"];
 
 /** The plan for where the command starts, or where its opening `cd` leads. Planning runs nothing, so hooks may ask. */
-export async function environmentPlan({ config, session, directory, command }: Call): Promise<Plan | null> {
+export async function environmentPlan({ config, session, directory, command }: Call): Promise<EnvironmentPlan | null> {
   const effectiveDirectory = openingDirectory(command, directory);
   const { workspace } = session.record;
   if (!mayHaveEnvironment(effectiveDirectory, workspace, config.environment)) return null;
@@ -45,7 +45,7 @@ export function openingDirectory({ script, openingCd }: Command, start: string):
   const commands = script?.commands ?? [];
   let directory = start;
   for (const command of commands) {
-    if (nameOf(command) === "set") continue;
+    if (commandNameOf(command) === "set") continue;
     const { inFunction, subshellEnd = Number.POSITIVE_INFINITY } = command;
     const target = inFunction === undefined ? literalTarget(command) : null;
     const reached = target === null ? null : realPath(resolve(directory, target));
@@ -69,10 +69,10 @@ export function isReadOnlyCall({ command, effects }: Call): boolean {
 }
 
 function isLiteralRead(command: SimpleCommand): boolean {
-  return readsWithoutEnvironment(nameOf(command)) && command.words.every(({ literal }) => literal !== null);
+  return readsWithoutEnvironment(commandNameOf(command)) && command.words.every(({ literal }) => literal !== null);
 }
 
 /** True for read-only programs, except those that show the environment, or are often installed by it. */
 function readsWithoutEnvironment(name: string | null): boolean {
-  return LOOKERS.includes(name ?? "") && !["printenv", "type", "which", "jq", "date"].includes(name ?? "");
+  return READ_ONLY_PROGRAMS.includes(name ?? "") && !["printenv", "type", "which", "jq", "date"].includes(name ?? "");
 }

@@ -27,7 +27,7 @@ export async function runFinish([root = "/", id]: string[]): Promise<void> {
     if (session && guard)
       await launch({ session, guard }, process.execPath, [process.execPath, ENTRIES.finishWorktree, root], {});
     const worktree = findTrustedCheckout(root);
-    if (worktree) (await (await import("../worktree/prepare.ts")).finishWorktree(worktree)).forEach(print);
+    if (worktree) (await (await import("../worktree/prepare/prepare.ts")).finishWorktree(worktree)).forEach(print);
   } catch (error) {
     print(errorMessage(error));
     process.exit(1);

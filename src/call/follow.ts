@@ -2,20 +2,20 @@ import { resolve } from "node:path";
 import { findCheckout, isLinked } from "../checkout/checkout.ts";
 import {
   changesDirectory,
-  definesMover,
+  commandNameOf,
+  definesDirectoryChange,
   endsInCd,
   isLone,
   literalTarget,
-  nameOf,
 } from "../script/directory-commands.ts";
 import type { SimpleCommand } from "../script/parser.ts";
 import { mentionsCd } from "../script/tokens.ts";
 import type { Follow } from "../session/config.ts";
 import { sessionPosition } from "../session/directory.ts";
-import { hashedName } from "../session/locations.ts";
-import { alreadyThereHint } from "../session/move.ts";
+import { alreadyThereHint } from "../session/move/move.ts";
 import { isAlias } from "../session/session.ts";
-import { folderOfSession } from "../session/state-folder.ts";
+import { hashedName } from "../session/store/locations.ts";
+import { folderOfSession } from "../session/store/state-folder.ts";
 import { realPath, realPathOrGiven } from "../system/native-files.ts";
 import { PATH_LIMIT } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
@@ -42,7 +42,7 @@ export function followRule(call: Call): FollowRule {
   const { text, script } = call.command;
   const commands = script?.commands ?? [];
   const isLoneCd = commands.length === 1 && commands.every((each) => changesDirectory(each) && isLone(text, each));
-  if (call.keepsCheckout && !isAlias(call.session) && call.reason !== "recovery" && leavesCheckout(commands, call))
+  if (call.returnsFromVisit && !isAlias(call.session) && call.reason !== "recovery" && leavesCheckout(commands, call))
     return { mode: "last", isLoneCd, isVisit: true, remark: endsInCd(call.command) ? null : staysLine(call) };
   let mode = call.follow;
   if (isAlias(call.session)) mode = "never";
@@ -73,16 +73,18 @@ function visitRemark(commands: SimpleCommand[], start: Call, follow: Follow): st
   if (follow === "always" || (follow === "last" && hasClosingCd)) return null;
 
   const last = commands.at(-1);
-  const cdFunction = last?.isClosing && commands.find((each) => definesMover(each, nameOf(last) ?? ""));
+  const cdFunction =
+    last?.isClosing && commands.find((each) => definesDirectoryChange(each, commandNameOf(last) ?? ""));
   if (cdFunction)
-    return `${printable(nameOf(last) ?? "")} changes directory only for this command; ${staysLine(start)}`;
+    return `${printable(commandNameOf(last) ?? "")} changes directory only for this command; ${staysLine(start)}`;
   if (cds.length === 0) return null;
   const sessionDirectory = sessionPosition(record, start.config).directory;
   const visited = visitedDirectories(cds, start.directory).at(-1) ?? null;
   const realVisited = visited && realPath(visited);
   if (realVisited === sessionDirectory) return null;
   // `cd x && pwd` asks to see that a move has worked.
-  const endsInPwd = last !== undefined && !last.inSubshell && nameOf(last) === "pwd" && cds.at(-1) === commands.at(-2);
+  const endsInPwd =
+    last !== undefined && !last.inSubshell && commandNameOf(last) === "pwd" && cds.at(-1) === commands.at(-2);
   // A missing directory is new only if an earlier command can have made it.
   const isNew = visited !== null && realVisited === null && cds.at(-1) !== first;
   if (visited !== null && realVisited === null && !isNew) return null;

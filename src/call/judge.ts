@@ -1,6 +1,6 @@
 import { type Checkout, findCheckout, isLinked } from "../checkout/checkout.ts";
 import { arrivalLines } from "../collision/others.ts";
-import { seenIn } from "../collision/seen-branch.ts";
+import { ensureSeenBranch } from "../collision/seen-branch.ts";
 import { checkCommand } from "../guard/check.ts";
 import { fenceOf } from "../guard/fence.ts";
 import type { Effect } from "../script/effects.ts";
@@ -31,7 +31,7 @@ export async function judge(call: CountedCall): Promise<string[]> {
     });
   } else {
     const checkout = findCheckout(directory);
-    if (checkout) seenIn(session.record, checkout);
+    if (checkout) ensureSeenBranch(session.record, checkout);
   }
   if (collision) return [...lines, collision];
   return hasArrived ? [...lines, ...arrivalLines(session.record)] : lines;

@@ -1,10 +1,10 @@
 import { findCheckout } from "../checkout/checkout.ts";
-import type { Plan } from "../environment/plan.ts";
+import type { EnvironmentPlan } from "../environment/plan.ts";
+import { portBlockOf } from "../session/activity/ports.ts";
+import { isSubagent } from "../session/activity/presence.ts";
 import { callerDirectory } from "../session/directory.ts";
 import { findIdentity, insideMarker } from "../session/identity.ts";
-import { portBlockOf } from "../session/ports.ts";
-import { isSubagent } from "../session/presence.ts";
-import { markHostCall } from "../session/state-folder.ts";
+import { markHostCall } from "../session/store/state-folder.ts";
 import { CdshError, systemError } from "../system/errors.ts";
 import { findProgram } from "../system/files.ts";
 import { cString, libc } from "../system/libc.ts";
@@ -41,7 +41,7 @@ type HostFiles = { read: string[]; write: string[] };
 
 export interface LaunchRequest extends Pick<Call, "session" | "guard">, Partial<Pick<Call, "effects">> {
   /** The environment to load or unload. Null when there is none. */
-  plan?: Plan | null;
+  plan?: EnvironmentPlan | null;
   /** The script sets the environment again, after a start-up file. */
   restores?: boolean;
   /** What a host's wrapper must reach under a guard. */

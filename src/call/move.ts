@@ -1,14 +1,14 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { arrivalLines } from "../collision/others.ts";
+import { checkoutOf } from "../session/activity/presence.ts";
 import { isRunByScript } from "../session/calling-process.ts";
 import { type Config, loadConfig } from "../session/config.ts";
-import { whyUserMustApprove } from "../session/consent.ts";
 import { callerDirectory } from "../session/directory.ts";
 import { enclosingCommand } from "../session/identity.ts";
-import { type CdRequest, changeDirectory, type MoveResult } from "../session/move.ts";
-import { checkoutOf } from "../session/presence.ts";
-import { hasAdapter } from "../session/record.ts";
-import type { Opening } from "../session/session.ts";
+import { whyUserMustApprove } from "../session/move/consent.ts";
+import { type CdRequest, changeDirectory, type MoveResult } from "../session/move/move.ts";
+import { hasAdapter } from "../session/store/record.ts";
+import type { Opening } from "../session/types.ts";
 import { debug } from "../system/debug.ts";
 import { printable } from "../system/text.ts";
 

@@ -7,16 +7,17 @@ import { type Effect, effectsOfKind } from "../script/effects.ts";
 import type { SimpleCommand } from "../script/parser.ts";
 import type { Config } from "../session/config.ts";
 import { BrokenDirectory, callerDirectory, canEnter, sessionPosition, startDirectory } from "../session/directory.ts";
-import { type Guard, readGuard } from "../session/guard-record.ts";
-import { DamagedRecord, type SessionRecord } from "../session/record.ts";
-import { openSession, type Session, standInSession } from "../session/session.ts";
+import { openSession, placeholderSession } from "../session/session.ts";
+import { type Guard, readGuard } from "../session/store/guard-record.ts";
+import { DamagedRecord, type SessionRecord } from "../session/store/record.ts";
+import type { Session } from "../session/types.ts";
 import { isCommandName } from "../system/arguments.ts";
 import { CdshError } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
 import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 import { type ByteString, printable, toBytes } from "../system/text.ts";
-import { isUnfinished } from "../worktree/unfinished.ts";
+import { isUnfinished } from "../worktree/prepare/unfinished.ts";
 import type { CallPlacement, CallRequest } from "./call.ts";
 
 // Decides where a call starts, and which calls may run while the session's directory is broken (gone, replaced,
@@ -49,7 +50,7 @@ export function placeCall(request: CallRequest, command: Command): CallPlacement
       session && session.record.lost !== "damaged" ? sessionPosition(session.record, config).directory : null;
     const way = workdir?.startsWith("/") && isDirectory(workdir) ? { directory: workdir } : wayOut(command, broken);
     if (way === null) throw error;
-    session ??= standInSession(request.opening);
+    session ??= placeholderSession(request.opening);
     return { ...way, session, reason: "recovery", remarks: [] };
   }
 }

@@ -1,20 +1,18 @@
 import { rememberingCheckouts } from "../checkout/checkout.ts";
 import { type Command, readCommand } from "../script/command.ts";
 import type { Effect } from "../script/effects.ts";
+import { takeMessages } from "../session/activity/messages.ts";
 import { sessionPosition } from "../session/directory.ts";
-import { takeNews } from "../session/news.ts";
-import { hasAdapter } from "../session/record.ts";
 import { useSession } from "../session/session.ts";
+import { hasAdapter } from "../session/store/record.ts";
 import type { Session } from "../session/types.ts";
 import { debug } from "../system/debug.ts";
-import { landingPath } from "../system/landing.ts";
+import { resolveLinks } from "../system/resolve-links.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
 import type { Call, CallPlacement, CallRequest, PlannedCall, Stage } from "./call.ts";
 import { checkpointCall, refuseIrreversible } from "./checkpoint.ts";
 import { judge } from "./judge.ts";
 import { guardOfCommand, placeCall, refuseSplitCommand, unfinishedWorktree } from "./place.ts";
-
-export type { Call, CallRequest } from "./call.ts";
 
 // Every call takes these steps: parse it, choose its directory, judge it, and take its checkpoint. A host's hook stops
 // there. The shell goes on to launch.ts, which loads the environment and applies the guard.
@@ -31,7 +29,7 @@ export function startCallInHook(request: CallRequest): Promise<Call> {
 
 function prepareCall(request: CallRequest, stageOf: (session: Session) => Stage): Promise<Call> {
   return rememberingCheckouts(async () => {
-    const { config, follow = config.follow, keepsCheckout = false, hostCall } = request;
+    const { config, follow = config.follow, returnsFromVisit = false, hostCall } = request;
     // With `always`, any name may be a function that changes directory.
     const parse = follow === "always" ? "always" : "if-needed";
     const typed = await readCommand(request.text, { parse, syntax: request.syntax });
@@ -43,7 +41,7 @@ function prepareCall(request: CallRequest, stageOf: (session: Session) => Stage)
     const guard = stage === "hook" ? null : guardOfCommand(placement, config, command);
     const effects = refuseSplitCommand(placement, command.effectsFrom(directory));
     if (stage !== "hook") remarks.push(...(await finishWorktree(placement, command)));
-    const call = { ...placement, stage, config, command, typed, guard, effects, follow, keepsCheckout, hostCall };
+    const call = { ...placement, stage, config, command, typed, guard, effects, follow, returnsFromVisit, hostCall };
     return { ...call, remarks: [...remarks, ...(await admit(call))] };
   });
 }
@@ -60,7 +58,7 @@ type HookPlacement = Pick<PlannedCall, "session" | "config" | "directory" | "hos
 export function startWrites(placement: HookPlacement, tool: string, paths: string[]): Promise<string[]> {
   const { session, config, directory, hostCall } = placement;
   const effects = paths
-    .map(landingPath)
+    .map(resolveLinks)
     .map((path): Effect => ({ kind: "write", how: "overwrite", path, bytes: toBytes(path), program: tool, directory }));
   return rememberingCheckouts(() =>
     admit({ stage: "hook", session, config, directory, effects, command: null, guard: null, hostCall }),
@@ -91,5 +89,5 @@ async function admit(planned: PlannedCall): Promise<string[]> {
   const call = { ...planned, hasArrived: stage !== "hook" && useSession(session) };
   await refuseIrreversible(call);
   const remarks = [...(await judge(call)), ...(await checkpointCall(call))];
-  return stage === "shell-after-hook" ? remarks : [...takeNews(session.record.id), ...remarks];
+  return stage === "shell-after-hook" ? remarks : [...takeMessages(session.record.id), ...remarks];
 }

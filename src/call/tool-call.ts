@@ -2,12 +2,12 @@ import { type Access, checkAccess } from "../guard/check.ts";
 import { rebasePatch } from "../script/patch.ts";
 import type { Config } from "../session/config.ts";
 import { sessionDirectory } from "../session/directory.ts";
-import { readGuard } from "../session/guard-record.ts";
-import type { Session } from "../session/session.ts";
+import { readGuard } from "../session/store/guard-record.ts";
+import type { Session } from "../session/types.ts";
 import { CdshError } from "../system/errors.ts";
 import { isObject, type JsonObject } from "../system/json.ts";
 import { absolutePath, PATH_LIMIT } from "../system/paths.ts";
-import { refuseUnfinishedFile } from "../worktree/unfinished.ts";
+import { refuseUnfinishedFile } from "../worktree/prepare/unfinished.ts";
 
 // Describes a host's tools, and re-bases the paths in their arguments: resolves them against the session's directory.
 

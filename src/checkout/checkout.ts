@@ -80,7 +80,7 @@ export function checkoutMark(directory: string): CheckoutMark | null {
 }
 
 /** What has become of the `.git` entry since it was marked; null when nothing has. */
-export function checkoutFate({ root, identity }: CheckoutMark): "is gone" | "has been replaced" | null {
+export function checkoutChange({ root, identity }: CheckoutMark): "is gone" | "has been replaced" | null {
   const identityNow = checkoutAt(root)?.identity;
   if (identityNow === identity) return null;
   const entry = fileId(`${root}/.git`);
@@ -102,13 +102,13 @@ export function mainCheckout(commonDirectory: string): string | null {
 }
 
 /** The real path that one of git's one-line files names. */
-export function pointedTo(file: string, prefix = ""): string | null {
-  const text = smallFile(file)?.replace(/\r?\n$/, "");
+export function readPointer(file: string, prefix = ""): string | null {
+  const text = readSmallFile(file)?.replace(/\r?\n$/, "");
   return text?.startsWith(prefix) ? realPath(resolve(dirname(file), text.slice(prefix.length))) : null;
 }
 
 /** A file's text. Null when the file is missing or cannot be read, as in a sandbox. */
-export function smallFile(path: string): string | null {
+export function readSmallFile(path: string): string | null {
   return attempt(() => readText(path));
 }
 
@@ -127,11 +127,11 @@ function readCheckout(root: string): Checkout | null {
   const entry = stat(path);
   // A sandbox puts an empty `.git` in each folder that it may write, for as long as a command runs.
   if (entry === null || (entry.isDirectory() ? stat(`${path}/HEAD`) === null : entry.size === 0)) return null;
-  const identity = (entry.isFile() && smallFile(path)?.trim()) || (fileId(path) ?? "");
+  const identity = (entry.isFile() && readSmallFile(path)?.trim()) || (fileId(path) ?? "");
   const named = identity.startsWith(POINTER) ? resolve(root, identity.slice(POINTER.length)) : path;
   const gitDirectory = realPath(named) ?? named;
   const isOwnFolder = entry.isDirectory() && gitDirectory === path;
-  const commonDirectory = (!isOwnFolder && pointedTo(`${gitDirectory}/commondir`)) || gitDirectory;
+  const commonDirectory = (!isOwnFolder && readPointer(`${gitDirectory}/commondir`)) || gitDirectory;
   const found = { root, identity, gitDirectory, commonDirectory };
   return { ...found, pointsBack: isOwnFolder ? "yes" : pointsBack(found) };
 }
@@ -140,7 +140,7 @@ function pointsBack({ root, gitDirectory, commonDirectory }: Omit<Checkout, "poi
   if (stat(`${gitDirectory}/HEAD`) === null) return "no";
   if (gitDirectory !== commonDirectory) {
     const isListed = dirname(gitDirectory) === `${commonDirectory}/worktrees`;
-    return isListed && pointedTo(`${gitDirectory}/gitdir`) === `${root}/.git` ? "yes" : "no";
+    return isListed && readPointer(`${gitDirectory}/gitdir`) === `${root}/.git` ? "yes" : "no";
   }
   const main = mainCheckout(gitDirectory);
   if (main !== null) return main === root ? "yes" : "no";
@@ -154,7 +154,7 @@ function isBare(gitDirectory: string): boolean {
 /** Reads `core.bare` or `core.worktree`. Git takes them from the repository's own files, and follows no include. */
 function coreSetting(gitDirectory: string, key: "bare" | "worktree"): string | null {
   for (const file of [`${gitDirectory}/config.worktree`, `${gitDirectory}/config`]) {
-    const text = smallFile(file) ?? "";
+    const text = readSmallFile(file) ?? "";
     const mentions = text.match(new RegExp(`(^|\\])[ \\t]*${key}(?![\\w-])`, "gim"))?.length;
     if (!mentions) continue;
     const value = key === "bare" ? "true|false" : '[^\\s"\\\\#;]+';

@@ -9,8 +9,8 @@ import {
   findCheckout,
   findTrustedCheckout,
   mainCheckout,
-  pointedTo,
-  smallFile,
+  readPointer,
+  readSmallFile,
   trustedCheckoutAt,
 } from "./checkout.ts";
 import { askGit } from "./git.ts";
@@ -63,7 +63,7 @@ export function checkoutOfBranch({ commonDirectory }: Checkout, branch: string, 
 export function entriesOf(commonDirectory: string): { root: string; gitDirectory: string }[] {
   return namesIn(`${commonDirectory}/worktrees`).flatMap((name) => {
     const gitDirectory = `${commonDirectory}/worktrees/${name}`;
-    const pointer = smallFile(`${gitDirectory}/gitdir`)?.trim();
+    const pointer = readSmallFile(`${gitDirectory}/gitdir`)?.trim();
     return pointer ? { root: dirname(resolve(gitDirectory, pointer)), gitDirectory } : [];
   });
 }
@@ -82,7 +82,7 @@ export function lostWorktreeOf({ root: here, commonDirectory }: Checkout, branch
 /** The folder in `parent` that the worktree was renamed to. */
 export function renamedFolder({ gitDirectory }: LostWorktree, parent: string): string | null {
   const folders = namesIn(parent).map((name) => `${parent}/${name}`);
-  return folders.find((folder) => pointedTo(`${folder}/.git`, "gitdir: ") === gitDirectory) ?? null;
+  return folders.find((folder) => readPointer(`${folder}/.git`, "gitdir: ") === gitDirectory) ?? null;
 }
 
 /** Whether the worktree's folder is known to be deleted, and its entry holds no work. */
@@ -115,7 +115,7 @@ export function shareKeys({ gitDirectory, commonDirectory }: Checkout): void {
 
 /** Whether cdsh was killed while it had git register this worktree. No file has been checked out there. */
 export function isHalfMade({ gitDirectory }: Pick<Checkout, "gitDirectory">): boolean {
-  return smallFile(`${gitDirectory}/locked`)?.trim() === BEING_MADE && !existsSync(`${gitDirectory}/index`);
+  return readSmallFile(`${gitDirectory}/locked`)?.trim() === BEING_MADE && !existsSync(`${gitDirectory}/index`);
 }
 
 /** Deletes the entry and its empty folder directly, because git fails on such an entry. */
@@ -144,6 +144,6 @@ export function indexFile({ gitDirectory }: Checkout): string {
 /** The branch that an unfinished rebase or bisection started on. */
 export function interruptedBranch(gitDirectory: string): string | null {
   const files = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
-  const named = files.map((file) => smallFile(`${gitDirectory}/${file}`)).find(Boolean);
+  const named = files.map((file) => readSmallFile(`${gitDirectory}/${file}`)).find(Boolean);
   return named?.trim().replace(/^refs\/heads\//, "") ?? null;
 }

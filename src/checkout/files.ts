@@ -1,5 +1,5 @@
 import { type ByteString, toBytes } from "../system/text.ts";
-import { askGit, type GitOptions, items, listOf } from "./git.ts";
+import { askGit, type GitOptions, joinNul, splitNul } from "./git.ts";
 
 // What git knows of a checkout's files. None of these questions makes git read a file's content, so no filter runs,
 // and none writes the index. Paths are exact bytes, relative to the checkout's root.
@@ -7,7 +7,7 @@ import { askGit, type GitOptions, items, listOf } from "./git.ts";
 const AS_BYTES: GitOptions = { encoding: "latin1" };
 
 function listPaths(directory: string, args: string[], input?: string): ByteString[] {
-  return items(askGit(directory, args, { ...AS_BYTES, input })) as ByteString[];
+  return splitNul(askGit(directory, args, { ...AS_BYTES, input })) as ByteString[];
 }
 
 /**
@@ -17,7 +17,7 @@ function listPaths(directory: string, args: string[], input?: string): ByteStrin
 export function ignoredAmong(root: string, paths: string[], flags: "--no-index"[] = []): Set<string> {
   if (paths.length === 0) return new Set();
   // The dot keeps a name that starts with a colon from being read as a pathspec.
-  const found = listPaths(root, ["check-ignore", ...flags, "-z", "--stdin"], listOf(paths.map((path) => `./${path}`)));
+  const found = listPaths(root, ["check-ignore", ...flags, "-z", "--stdin"], joinNul(paths.map((path) => `./${path}`)));
   return new Set(found.map((path) => path.slice("./".length)));
 }
 
@@ -63,7 +63,7 @@ export function stagedPaths(root: string): ByteString[] {
 
 /** The paths that git may write differently from how it stores them, even with no change of size. */
 export function filteredPaths(root: string, paths: ByteString[]): Set<string> {
-  const input = listOf(paths);
+  const input = joinNul(paths);
   const words = listPaths(root, ["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"], input);
   // Git prints triples: path, attribute, value.
   return new Set(words.filter((_, at) => at % 3 === 0 && !["unspecified", "unset"].includes(words[at + 2] ?? "")));

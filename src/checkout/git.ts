@@ -141,18 +141,18 @@ export function askGit(directory: string, args: string[], options?: GitOptions):
 }
 
 /** The items of a `-z` list. */
-export function items(output: string | null): string[] {
+export function splitNul(output: string | null): string[] {
   return (output ?? "").split("\0").slice(0, -1);
 }
 
 /** The input for `-z --stdin`. */
-export function listOf(names: string[]): string {
+export function joinNul(names: string[]): string {
   return names.map((name) => `${name}\0`).join("");
 }
 
 /** The settings whose keys match, as the user's own git sees them. A key with no value is true. */
 export function settingList(directory: string, keys: string, flags: string[] = []): [key: string, value: string][] {
-  const found = items(askGit(directory, ["config", ...flags, "-z", "--get-regexp", keys], { asUser: true }));
+  const found = splitNul(askGit(directory, ["config", ...flags, "-z", "--get-regexp", keys], { asUser: true }));
   return found.map((item) => item.split(/\n(.*)/s)).map(([key = "", value = "true"]) => [key, value]);
 }
 

@@ -27,7 +27,7 @@ const OPERATIONS = [
 export type Operation = (typeof OPERATIONS)[number][1];
 
 /** A checkout as the repository lists it. Its folder need not exist. */
-export interface Listed {
+export interface ListedCheckout {
   root: string;
   gitDirectory: string;
   commonDirectory: string;
@@ -43,7 +43,7 @@ export interface Listed {
  * Lists the main checkout, then the worktrees by path. A separate git directory does not record its main checkout,
  * which is then looked for in `known`.
  */
-export function listCheckouts(commonDirectory: string, known: Checkout[] = []): Listed[] {
+export function listCheckouts(commonDirectory: string, known: Checkout[] = []): ListedCheckout[] {
   const isMainCheckout = (each: Checkout): boolean => each.commonDirectory === commonDirectory && !isLinked(each);
   const main = mainCheckout(commonDirectory) ?? known.find(isMainCheckout)?.root;
   const linked = entriesOf(commonDirectory).sort((a, b) => (a.root < b.root ? -1 : 1));
@@ -67,7 +67,7 @@ export function operationIn(gitDirectory: string): Operation | null {
 }
 
 /** Names the checkout's last commit from anywhere in the repository. */
-export function revisionOf({ branch, isMain, gitDirectory, commonDirectory }: Listed): string {
+export function revisionOf({ branch, isMain, gitDirectory, commonDirectory }: ListedCheckout): string {
   if (branch !== null) return `refs/heads/${branch}`;
   return `${isMain ? "main-worktree" : gitDirectory.slice(commonDirectory.length + 1)}/HEAD`;
 }

@@ -1,6 +1,6 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import type { FilterlessGit } from "./filterless.ts";
-import { items, unlessRefused } from "./git.ts";
+import { splitNul, unlessRefused } from "./git.ts";
 
 // Whether a commit has a branch's work, however that got there. The branch's diff as a whole cannot tell: a file that one
 // commit adds and a later one deletes is not in it. So every version that a file has had on the branch is considered.
@@ -116,7 +116,7 @@ async function changesOf(filterless: FilterlessGit, lines: string[]): Promise<Ma
   const asked = [...new Set(lines)].sort((one, other) => one.length - other.length);
   const input = asked.map((line) => `${line}\n`).join("");
   const args = ["diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--ignore-submodules=none"];
-  const words = asked.length > 0 ? items(await filterless.run(args, { input })) : [];
+  const words = asked.length > 0 ? splitNul(await filterless.run(args, { input })) : [];
   const found: Changes[] = [];
   for (let at = 0; at < words.length; at++) {
     const [oldMode = "", mode = "", oldObject = "", object = ""] = (words[at] as string).split(" ");

@@ -2,7 +2,7 @@ import { uniqueName } from "../system/atomic.ts";
 import type { ByteString } from "../system/text.ts";
 import type { Checkout } from "./checkout.ts";
 import type { FilterlessGit } from "./filterless.ts";
-import { items, listOf, unlessRefused } from "./git.ts";
+import { joinNul, splitNul, unlessRefused } from "./git.ts";
 import type { DirtyFile } from "./status.ts";
 
 type Place = Pick<Checkout, "root" | "gitDirectory">;
@@ -39,13 +39,13 @@ export class PathMatcher {
     const variables = { GIT_INDEX_FILE: this.index };
     this.indexWritten ??= this.filterless.run(
       ["-c", "core.protectNTFS=false", "update-index", "-z", "--index-info"],
-      { variables, input: listOf(this.files.map((file) => this.indexLine(file))) },
+      { variables, input: joinNul(this.files.map((file) => this.indexLine(file))) },
       this.place,
     );
     await this.indexWritten;
     const listing = ["ls-files", "-z", "--cached", "--full-name", ...args];
     const found = new Set(
-      items(await unlessRefused(this.filterless.run(listing, { variables }, { ...this.place, directory }))),
+      splitNul(await unlessRefused(this.filterless.run(listing, { variables }, { ...this.place, directory }))),
     );
     return new Set(this.files.map(({ path }) => path).filter((path) => found.has(path.replace(/\/$/, ""))));
   }

@@ -1,9 +1,9 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { CdshError, swallow } from "../system/errors.ts";
 import { readText, stat } from "../system/files.ts";
-import { smallFile } from "./checkout.ts";
-import { askGit, GitFailure, git, items, runGit, settingsOf } from "./git.ts";
-import { LANDING_MARK, type Listed } from "./listing.ts";
+import { readSmallFile } from "./checkout.ts";
+import { askGit, GitFailure, git, runGit, settingsOf, splitNul } from "./git.ts";
+import { LANDING_MARK, type ListedCheckout } from "./listing.ts";
 
 // Git moves a branch only at the very end of a rebase. So one that pauses just before that shows the result in the
 // files, and leaves the branch as it was. After a kill, `git status` explains it and `git rebase --abort` ends it.
@@ -44,7 +44,10 @@ export class RebaseConflict extends CdshError {
 }
 
 /** Returns the rebased commit. A conflict leaves no trace. After another failure the rebase may be open. */
-export async function rebaseAndPause(checkout: Listed, { onto, fork, picks, isForced }: Rebase): Promise<string> {
+export async function rebaseAndPause(
+  checkout: ListedCheckout,
+  { onto, fork, picks, isForced }: Rebase,
+): Promise<string> {
   const { root, gitDirectory } = checkout;
   const todo = `${gitDirectory}/cdsh-todo`;
   const variables = {
@@ -76,7 +79,9 @@ export async function rebaseAndPause(checkout: Listed, { onto, fork, picks, isFo
     if (rebased === null) throw new CdshError("git ended the rebase early");
     return rebased;
   } catch (error) {
-    const names = items(askGit(root, ["diff-files", "-z", "--name-only", "--diff-filter=U"], { encoding: "latin1" }));
+    const names = splitNul(
+      askGit(root, ["diff-files", "-z", "--name-only", "--diff-filter=U"], { encoding: "latin1" }),
+    );
     if (names.length > 0) await runGit(root, ["rebase", "--abort"], LOGGED);
     if (names.length > 0) throw new RebaseConflict([...new Set(names)]);
     throw error instanceof GitFailure
@@ -88,31 +93,31 @@ export async function rebaseAndPause(checkout: Listed, { onto, fork, picks, isFo
 }
 
 /** The commit that the rebase paused at. */
-export function pausedAt({ gitDirectory }: Listed): string | null {
-  return smallFile(`${gitDirectory}/${LANDING_MARK}`)?.trim() || null;
+export function pausedAt({ gitDirectory }: ListedCheckout): string | null {
+  return readSmallFile(`${gitDirectory}/${LANDING_MARK}`)?.trim() || null;
 }
 
 /**
  * Whether the open rebase is a landing's: its steps name `$CDSH_MARK`, or none is done yet. A person's rebase has done
  * a step, unless it is still being edited.
  */
-export function isLandingsRebase(checkout: Listed): boolean {
+export function isLandingsRebase(checkout: ListedCheckout): boolean {
   if (stat(`${checkout.gitDirectory}/rebase-merge`) === null) return false;
   const [done, todo] = ["done", "git-rebase-todo"].map((name) => stepsIn(checkout, name));
   return done === "" || `${done}${todo}`.includes("$CDSH_MARK");
 }
 
 /** The commit that the rebase was at when it stopped. */
-export function pickInProgress(checkout: Listed): string | null {
+export function pickInProgress(checkout: ListedCheckout): string | null {
   return /^pick (\w+).*\n?$(?![\s\S])/m.exec(stepsIn(checkout, "done"))?.[1] ?? null;
 }
 
-function stepsIn({ gitDirectory }: Listed, name: string): string {
+function stepsIn({ gitDirectory }: ListedCheckout, name: string): string {
   return readText(`${gitDirectory}/rebase-merge/${name}`, TODO_SIZE_LIMIT) ?? "";
 }
 
 /** Whether somebody has committed in the open rebase, so that going back would drop that. */
-export function hasNewCommits(checkout: Listed): boolean {
+export function hasNewCommits(checkout: ListedCheckout): boolean {
   const { root } = checkout;
   if (askGit(root, ["symbolic-ref", "--quiet", "HEAD"]) !== null) return false;
   const paused = pausedAt(checkout);
@@ -125,7 +130,7 @@ export function hasNewCommits(checkout: Listed): boolean {
  * Ends the rebase and returns to the branch. Unlike `git rebase --abort`, it keeps edits that were made during the
  * pause, or else fails.
  */
-export async function leavePause({ root }: Listed, branch: string): Promise<void> {
+export async function leavePause({ root }: ListedCheckout, branch: string): Promise<void> {
   await runGit(root, ["checkout", "--quiet", "--no-recurse-submodules", branch, "--"], LOGGED).catch((error) => {
     // Git also fails when the hook `post-checkout` does.
     if (askGit(root, ["symbolic-ref", "--quiet", "HEAD"]) === null) throw error;
@@ -134,7 +139,12 @@ export async function leavePause({ root }: Listed, branch: string): Promise<void
 }
 
 /** Moves the branch from `tip` to the rebased commit. */
-export async function finishRebase(checkout: Listed, branch: string, tip: string, rebased: string): Promise<void> {
+export async function finishRebase(
+  checkout: ListedCheckout,
+  branch: string,
+  tip: string,
+  rebased: string,
+): Promise<void> {
   try {
     await runGit(checkout.root, ["rebase", "--continue"], LOGGED);
   } catch (error) {
@@ -159,7 +169,7 @@ export function squashedCommit(root: string, base: string, range: string[], mess
     "--encoding=UTF-8",
     "--format=%an%n%ae%n%B",
   ];
-  const commits = items(git(root, [...log, ...range])).map((commit) => commit.split("\n"));
+  const commits = splitNul(git(root, [...log, ...range])).map((commit) => commit.split("\n"));
   const [name, email = ""] = commits[0] ?? [];
   const input = `${message ?? commits.map((lines) => lines.slice(2).join("\n").trim()).join("\n\n")}\n`;
   const variables: Record<string, string> = name ? { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email } : {};

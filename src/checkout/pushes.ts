@@ -1,6 +1,6 @@
 import { HEADS, REMOTES } from "./bases.ts";
 import type { Checkout } from "./checkout.ts";
-import { askGit, items, settingList } from "./git.ts";
+import { askGit, settingList, splitNul } from "./git.ts";
 import { reflogOf } from "./refs.ts";
 import { branchOf } from "./repository.ts";
 
@@ -94,7 +94,7 @@ export function commitsOnlyOn({ root }: Checkout, { remote, tracking }: PushedBr
     `--max-count=${MAX_COMMITS_NAMED}`,
   ];
   const user = askGit(root, ["config", "user.email"], { asUser: true });
-  return items(askGit(root, ["log", ...flags, ...range]))
+  return splitNul(askGit(root, ["log", ...flags, ...range]))
     .map((commit) => commit.split("\n"))
     .flatMap(([id = "", author = "", title = "", email]) => (email === user ? [] : { id, author, title }));
 }
@@ -119,7 +119,7 @@ export function commitsNeverHad(
     `--max-count=${MAX_COMMITS_NAMED}`,
     "--stdin",
   ];
-  const lacking = items(askGit(root, [...log, ...flags], { input: `${source}...${tracking}\n` }));
+  const lacking = splitNul(askGit(root, [...log, ...flags], { input: `${source}...${tracking}\n` }));
   if (lacking.length === 0) return [];
   const input = [tracking, ...[...formerTips, ...aboutToMerge].map((id) => `^${id}`)]
     .map((line) => `${line}\n`)

@@ -1,5 +1,5 @@
 import { stat } from "../system/files.ts";
-import { type Checkout, smallFile } from "./checkout.ts";
+import { type Checkout, readSmallFile } from "./checkout.ts";
 import { askGit } from "./git.ts";
 import { branchOf } from "./repository.ts";
 
@@ -24,7 +24,7 @@ export function refNamed(directory: string, revision: string): string | null {
 /** A local branch's commit, or null. A branch that was written lately has a file of its own, which saves starting git. */
 export function tipOf(checkout: Checkout, branch: string): string | null {
   const ref = `refs/heads/${branch}`;
-  const loose = branch.includes("..") ? "" : (smallFile(`${checkout.commonDirectory}/${ref}`)?.trim() ?? "");
+  const loose = branch.includes("..") ? "" : (readSmallFile(`${checkout.commonDirectory}/${ref}`)?.trim() ?? "");
   return COMMIT_ID.test(loose) ? loose : commitOf(checkout.root, ref);
 }
 

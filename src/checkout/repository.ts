@@ -9,11 +9,11 @@ import {
   findTrustedCheckout,
   isLinked,
   mainCheckout,
-  pointedTo,
-  smallFile,
+  readPointer,
+  readSmallFile,
   trustedCheckoutAt,
 } from "./checkout.ts";
-import { askGit, items } from "./git.ts";
+import { askGit, splitNul } from "./git.ts";
 
 // Questions about a repository that every call may ask. They read git's files where they can, since starting git is
 // slow.
@@ -43,7 +43,7 @@ export function linkedWorktrees(commonDirectory: string): Checkout[] {
 /** The root of the checkout whose HEAD lies in this git directory. */
 export function checkoutOfGitDirectory(path: string): string | null {
   if (basename(path) === ".git") return realPath(dirname(path));
-  const entry = pointedTo(`${path}/gitdir`);
+  const entry = readPointer(`${path}/gitdir`);
   return entry === null ? mainCheckout(realPath(path) ?? path) : dirname(entry);
 }
 
@@ -63,7 +63,7 @@ export function foldersForWorktrees(commonDirectory: string): string[] {
  * Git cannot delete them in a host's sandbox, since that takes a lock on `packed-refs`, in a read-only folder. A pick
  * that is really under way also has a MERGE_MSG.
  */
-export function dropSpentHeads({ gitDirectory }: Checkout): void {
+export function removeStalePickHeads({ gitDirectory }: Checkout): void {
   for (const head of [`${gitDirectory}/CHERRY_PICK_HEAD`, `${gitDirectory}/REVERT_HEAD`])
     if (stat(head) && stat(`${gitDirectory}/MERGE_MSG`) === null) attempt(() => rmSync(head));
 }
@@ -92,13 +92,15 @@ export function describeHead(checkout: Checkout): string | null {
 
 /** The branch that each stash was made on, newest first. All checkouts of a repository share one stack. */
 export function stashBranches({ root }: Checkout): (string | null)[] {
-  const subjects = items(askGit(root, ["log", "-g", "-z", "--no-show-signature", "--format=%gs", "refs/stash", "--"]));
+  const subjects = splitNul(
+    askGit(root, ["log", "-g", "-z", "--no-show-signature", "--format=%gs", "refs/stash", "--"]),
+  );
   return subjects.map((subject) => /^(?:WIP on|On) ([^:]+):/.exec(subject)?.[1] ?? null);
 }
 
 /** HEAD in the form of git's file: `ref: NAME` or a commit's id. */
 function headOf({ root, gitDirectory }: Pick<Checkout, "root" | "gitDirectory">): string {
-  const head = smallFile(`${gitDirectory}/HEAD`)?.trim() ?? "";
+  const head = readSmallFile(`${gitDirectory}/HEAD`)?.trim() ?? "";
   if (head !== REFTABLE_HEAD) return head;
   const ref = askGit(root, ["symbolic-ref", "--quiet", "HEAD"]);
   return ref === null ? (askGit(root, ["rev-parse", "--verify", "--quiet", "HEAD"]) ?? "") : `ref: ${ref}`;
@@ -107,6 +109,6 @@ function headOf({ root, gitDirectory }: Pick<Checkout, "root" | "gitDirectory">)
 /** The roots that `worktrees/` names. They are not verified, and anyone who can write there can add one. */
 function listedWorktrees(commonDirectory: string): string[] {
   const folder = `${commonDirectory}/worktrees`;
-  const entries = namesIn(folder).map((name) => pointedTo(`${folder}/${name}/gitdir`));
+  const entries = namesIn(folder).map((name) => readPointer(`${folder}/${name}/gitdir`));
   return entries.filter((entry) => entry !== null).map(dirname);
 }

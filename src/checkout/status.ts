@@ -4,7 +4,7 @@ import { type ByteString, toBytes } from "../system/text.ts";
 import type { Checkout } from "./checkout.ts";
 import { filteredPaths, indexedFiles } from "./files.ts";
 import type { FilterlessGit } from "./filterless.ts";
-import { items, listOf, type RunOptions, runGit } from "./git.ts";
+import { joinNul, type RunOptions, runGit, splitNul } from "./git.ts";
 
 // The one reader of `git status`.
 
@@ -66,11 +66,11 @@ export async function dirtyFiles(git: CheckoutGit, options: StatusOptions): Prom
     trustsAssumed ? [] : assumedUnchanged(git, signal),
   ]);
   const fullOutput = assumed.length > 0 ? await withIndexCopy(git, assumed, (run) => run(args)) : output;
-  return items(fullOutput).map(parseStatusLine);
+  return splitNul(fullOutput).map(parseStatusLine);
 }
 
 export async function assumedUnchanged(git: CheckoutGit, signal?: AbortSignal): Promise<string[]> {
-  return items(await git.run(["ls-files", "-v", "-z"], { signal }))
+  return splitNul(await git.run(["ls-files", "-v", "-z"], { signal }))
     .filter((line) => line.startsWith("h "))
     .map((line) => line.slice("h ".length));
 }
@@ -93,7 +93,7 @@ export async function withIndexCopy<Result>(
   };
   try {
     if (writtenAt) copyFileSync(index, copy);
-    if (assumed.length > 0) await run(["update-index", "--no-assume-unchanged", "-z", "--stdin"], listOf(assumed));
+    if (assumed.length > 0) await run(["update-index", "--no-assume-unchanged", "-z", "--stdin"], joinNul(assumed));
     return await work(run);
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -3,7 +3,7 @@ import { swallow } from "../system/errors.ts";
 import { isFile } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import { type Checkout, trustedCheckoutAt } from "./checkout.ts";
-import { askGit, git, items, settingsOf } from "./git.ts";
+import { askGit, git, settingsOf, splitNul } from "./git.ts";
 
 // Each checkout has its own clone of a submodule, so a commit made in one exists nowhere else.
 
@@ -64,7 +64,7 @@ export function followSubmodules(root: string, from: string, to: string, other: 
   const filled = filledSubmodules(root);
   if (filled.length === 0 || from === to) return [];
   const paths = filled.map(({ path }) => path);
-  const words = items(
+  const words = splitNul(
     git(root, ["--literal-pathspecs", "diff-tree", "-r", "-z", "--ignore-submodules=none", from, to, "--", ...paths]),
   );
   return paths.flatMap((path) => {

@@ -1,7 +1,7 @@
 import { type ByteString, toBytes } from "../system/text.ts";
 import type { Checkout } from "./checkout.ts";
 import type { FilterlessGit } from "./filterless.ts";
-import { listOf, unlessRefused } from "./git.ts";
+import { joinNul, unlessRefused } from "./git.ts";
 import {
   assumedUnchanged,
   type DirtyFile,
@@ -44,8 +44,8 @@ export async function diffSince(
     .filter(({ path, states }) => states.includes("untracked") && !path.endsWith("/"))
     .map(({ path }) => `100644 ${filterless.placeholderId}\t${path}`);
   let text = await withIndexCopy(git, assumed, async (run) => {
-    if (unchanged.size > 0) await run(["update-index", "--assume-unchanged", "-z", "--stdin"], listOf([...unchanged]));
-    if (newEntries.length > 0) await run(["update-index", "-z", "--index-info"], listOf(newEntries));
+    if (unchanged.size > 0) await run(["update-index", "--assume-unchanged", "-z", "--stdin"], joinNul([...unchanged]));
+    if (newEntries.length > 0) await run(["update-index", "-z", "--index-info"], joinNul(newEntries));
     const format = ["--ignore-submodules=dirty", `--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`];
     return await run(["-c", "core.quotePath=false", "diff", ...format, ...flags, base, "--"]);
   });

@@ -6,18 +6,18 @@ import { isDirectory } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../system/text.ts";
 import { scopeAround } from "../undo/history.ts";
-import type { Reach } from "../undo/show/reach.ts";
-import type { Change, Scope } from "../undo/timeline/changes.ts";
+import type { AgentAccess } from "../undo/show/agent-access.ts";
+import type { Change, HistoryScope } from "../undo/timeline/changes.ts";
 
 // Which changes `changes` and `undo` are about.
 
 /** The session's changes, or with no session those of the caller's repository or folder. */
-export function scopeOf(sessionOption: string | undefined): Scope {
+export function scopeOf(sessionOption: string | undefined): HistoryScope {
   const identity = findIdentity(sessionOption);
   return identity ? { session: identity.id } : scopeAround(callerDirectory());
 }
 
-export function noChangesMessage(scope: Scope): string {
+export function noChangesMessage(scope: HistoryScope): string {
   if ("session" in scope) return "this session has no changes. `cdsh changes --all` lists the whole repository's.";
   return `no changes are kept for this ${"repository" in scope ? "repository" : "folder"}.`;
 }
@@ -41,7 +41,7 @@ export function pathArgument(path: string): ByteString {
 }
 
 /** Returns the change, or throws when the caller is an agent that may not see it. */
-export function changeInReach(change: Change, reach: Reach): Change {
+export function changeInReach(change: Change, reach: AgentAccess): Change {
   if (reach.includes(change)) return change;
   throw new CdshError(
     `change ${change.id} is of another project, which an agent's command does not reach.\nAsk the user.`,

@@ -8,10 +8,10 @@ import { spawn } from "../system/spawn.ts";
 import { writeTo } from "../system/stdio.ts";
 import { type ByteString, printable, toText } from "../system/text.ts";
 import { isUncovered } from "../undo/scan/entry.ts";
+import type { AgentAccess } from "../undo/show/agent-access.ts";
 import { diffLines } from "../undo/show/diff.ts";
-import type { Reach } from "../undo/show/reach.ts";
 import { authorOf, fileLines, gitCommand, remarksOn, shownCommand } from "../undo/show/wording.ts";
-import { type Change, changedFiles, kindOfChange, type Scope, touches } from "../undo/timeline/changes.ts";
+import { type Change, changedFiles, type HistoryScope, kindOfChange, touches } from "../undo/timeline/changes.ts";
 import { shownTime } from "./local-time.ts";
 
 // How `cdsh changes` prints changes: as JSON, as a list, or one with its patch.
@@ -20,7 +20,7 @@ export const MAX_FILES_SHOWN = 6;
 /** Off a terminal there is no pager, and the reader may be a model. */
 export const MAX_CHANGES_SHOWN = 20;
 
-export function asJson(change: Change, reach: Reach): object {
+export function asJson(change: Change, reach: AgentAccess): object {
   const { id, session, at, checkout, call, losses, undoes, undoneBy } = change;
   return {
     id,
@@ -43,7 +43,7 @@ export function asJson(change: Change, reach: Reach): object {
   };
 }
 
-export function* listLines(listed: Change[], reach: Reach, scope: Scope): Generator<string> {
+export function* listLines(listed: Change[], reach: AgentAccess, scope: HistoryScope): Generator<string> {
   let prompt: string | undefined;
   for (const [index, change] of listed.entries()) {
     if (index === MAX_CHANGES_SHOWN && !isatty(1)) return yield "--json lists the older ones too.";
@@ -62,7 +62,7 @@ export function* listLines(listed: Change[], reach: Reach, scope: Scope): Genera
 /** Yields a change's heading and patch. Off a terminal the bytes are exact, and `git apply` skips the heading. */
 export async function* detailLines(
   change: Change,
-  reach: Reach,
+  reach: AgentAccess,
   only: ByteString[] | undefined,
 ): AsyncGenerator<string | Buffer> {
   const command = change.call?.command ?? "";

@@ -2,7 +2,8 @@ import { isatty } from "node:tty";
 import type { ArgumentsCamelCase, Argv, CommandModule } from "yargs";
 import { HOSTS } from "../hosts/index.ts";
 import { requireIdentity } from "../session/identity.ts";
-import { openSession, peekSession, type Session } from "../session/session.ts";
+import { openSession, peekSession } from "../session/session.ts";
+import type { Session } from "../session/types.ts";
 import { print } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
 
@@ -12,7 +13,7 @@ export interface GlobalOptions {
   session: string | undefined;
 }
 
-export type Command = CommandModule<GlobalOptions, GlobalOptions>;
+export type CliCommand = CommandModule<GlobalOptions, GlobalOptions>;
 
 /** Infers the handler's argument type from the builder. */
 export function defineCommand<Options>(command: {
@@ -20,12 +21,12 @@ export function defineCommand<Options>(command: {
   describe: string | false;
   builder?: (parser: Argv<GlobalOptions>) => Argv<Options>;
   handler: (options: ArgumentsCamelCase<Options & GlobalOptions>) => void | Promise<void>;
-}): Command {
-  return command as unknown as Command;
+}): CliCommand {
+  return command as unknown as CliCommand;
 }
 
 /** A command that only holds subcommands. */
-export function defineGroup(command: string, describe: string, subcommands: Command[]): Command {
+export function defineGroup(command: string, describe: string, subcommands: CliCommand[]): CliCommand {
   return defineCommand({
     command,
     describe,

@@ -1,11 +1,11 @@
 import { isCommandName } from "../system/arguments.ts";
-import type { Command } from "./command.ts";
+import type { CliCommand } from "./command.ts";
 
-export type CommandGroups = [heading: string, commands: Command[]][];
+export type CommandGroups = [heading: string, commands: CliCommand[]][];
 
 /** Replaces the help's flat list of commands with sections, since yargs can group only options. */
 export function withGroupedCommands(help: string, groups: CommandGroups): string {
-  const usage = ({ command }: Command): string => `cdsh ${String([command].flat()[0]).replace(/ .*/, "")}`;
+  const usage = ({ command }: CliCommand): string => `cdsh ${String([command].flat()[0]).replace(/ .*/, "")}`;
   const width = Math.max(...groups.flatMap(([, commands]) => commands.map((each) => usage(each).length)));
   const sections = groups.map(([heading, commands]) =>
     [`${heading}:`, ...commands.map((each) => `  ${usage(each).padEnd(width)}  ${each.describe}`)].join("\n"),

@@ -1,16 +1,16 @@
 import type { Status } from "../adapter/notice/status.ts";
 import { ownWorkdir } from "../call/place.ts";
 import { findCheckout } from "../checkout/checkout.ts";
+import { isRelated, recordOf } from "../session/activity/presence.ts";
 import { loadConfig } from "../session/config.ts";
-import { isInProject } from "../session/consent.ts";
 import { callingAgent, creatorOf } from "../session/creator.ts";
 import { callerDirectory, sessionPosition } from "../session/directory.ts";
-import { readGuard } from "../session/guard-record.ts";
 import { enclosingCommand, findIdentity, isInsideCommand } from "../session/identity.ts";
-import { sessionFile } from "../session/locations.ts";
-import { isKin, recordOf } from "../session/presence.ts";
+import { isInProject } from "../session/move/consent.ts";
 import { findSession } from "../session/session.ts";
-import { readRecord } from "../session/store.ts";
+import { readGuard } from "../session/store/guard-record.ts";
+import { sessionFile } from "../session/store/locations.ts";
+import { readRecord } from "../session/store/store.ts";
 import { CdshError } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { printable, suggestedWord } from "../system/text.ts";
@@ -37,7 +37,7 @@ export function refuseForeignSession(action: string, id: string): void {
   if (agent === null || agent === id || stat(sessionFile(id, "record")) === null) return;
   const agentRecord = recordOf(agent);
   const belongsToAgent = (each: string | null): boolean =>
-    each !== null && (each === agent || (agentRecord !== null && isKin(agentRecord, each)));
+    each !== null && (each === agent || (agentRecord !== null && isRelated(agentRecord, each)));
   if (belongsToAgent(id) || belongsToAgent(creatorOf(id))) return;
   throw new CdshError(
     `an agent's command cannot ${action} the session ${printable(JSON.stringify(id))}, which it did not create.\nAsk the user to do it.`,

@@ -1,11 +1,11 @@
-import type { Outcome } from "../relocate/engine.ts";
+import type { RelocationOutcome } from "../relocate/engine.ts";
 import type { OnProgress } from "../relocate/stage.ts";
 import { isInsideCommand } from "../session/identity.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
 import { ProgressLine } from "../worktree/progress.ts";
 
-export function describeOutcome({ state, plan, reason }: Outcome): string {
+export function describeOutcome({ state, plan, reason }: RelocationOutcome): string {
   const [id, to] = [plan.id, plan.to].map(printable);
   if (state === "queued") return `the relocation of ${id} to ${to} is queued: ${reason}`;
   return state === "relocated" ? `relocated ${id} to ${to}` : `${id} is already in ${to}`;

@@ -5,14 +5,14 @@ import { printable } from "../system/text.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
 import { WORKTREE_ADVICE } from "./others.ts";
 import { isOwnMove, refMovesIn } from "./ref-moves.ts";
-import { seenIn } from "./seen-branch.ts";
+import { ensureSeenBranch } from "./seen-branch.ts";
 
 /** A commit or the like on a branch that the session neither saw last nor has switched to since. */
 export async function changedBranch(call: CheckedCall, checkout: Checkout, effects: Effect[]): Promise<Collision[]> {
   // A command that switches first has chosen its branch.
   const [first] = effectsOfKind(effects, "write-history", "switch");
   if (first?.kind !== "write-history") return [];
-  const seen = seenIn(call.record, checkout);
+  const seen = ensureSeenBranch(call.record, checkout);
   const branch = branchOf(checkout) ?? "";
   const ownSwitches = (await refMovesIn(call, checkout)).filter(
     (move) => move.ref === "HEAD" && move.at >= seen.at && isOwnMove(call, move),

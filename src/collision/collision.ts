@@ -1,6 +1,6 @@
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import type { Config } from "../session/config.ts";
-import type { SessionRecord } from "../session/record.ts";
+import type { SessionRecord } from "../session/store/record.ts";
 
 // A collision is harm that an agent's call would do to the work of another session, or of the user.
 

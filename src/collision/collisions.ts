@@ -1,8 +1,8 @@
 import { type Checkout, findCheckout } from "../checkout/checkout.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
-import { FILES, hashedName } from "../session/locations.ts";
-import { folderOfSession } from "../session/state-folder.ts";
-import { forgetStop, SAME_CALL_RUNS, stopOnce } from "../session/stop-once.ts";
+import { forgetStop, SAME_CALL_RUNS, stopOnce } from "../session/activity/stop-once.ts";
+import { FILES, hashedName } from "../session/store/locations.ts";
+import { folderOfSession } from "../session/store/state-folder.ts";
 import { debug } from "../system/debug.ts";
 import { CdshError } from "../system/errors.ts";
 import { changedBranch } from "./changed-branch.ts";

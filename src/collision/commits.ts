@@ -1,7 +1,7 @@
 import type { Checkout } from "../checkout/checkout.ts";
 import { commitOf, headCommit } from "../checkout/refs.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
-import { othersIn } from "../session/presence.ts";
+import { othersIn } from "../session/activity/presence.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
 import { sessionName } from "./others.ts";
 import { isOwnMove, refMovesIn } from "./ref-moves.ts";

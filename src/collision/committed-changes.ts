@@ -1,5 +1,5 @@
 import type { Checkout } from "../checkout/checkout.ts";
-import { isLiveId } from "../session/presence.ts";
+import { isLiveId } from "../session/activity/presence.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
 import { describeForeign, harmKeysOf, namesOfFiles, ownershipOf, ownFileArguments } from "./file-owners.ts";
 import type { AffectedFiles } from "./uncommitted.ts";

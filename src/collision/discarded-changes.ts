@@ -1,7 +1,7 @@
 import type { Checkout } from "../checkout/checkout.ts";
 import { incomingPaths } from "../checkout/files.ts";
 import type { Effect } from "../script/effects.ts";
-import { isLiveId } from "../session/presence.ts";
+import { isLiveId } from "../session/activity/presence.ts";
 import { printable } from "../system/text.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
 import { mergedRevisions } from "./collision.ts";

@@ -1,14 +1,14 @@
 import { type DirtyFile, unchangedBehindFilter } from "../checkout/status.ts";
-import { isKin, isLiveId, othersIn, recordOf } from "../session/presence.ts";
+import { isLiveId, isRelated, othersIn, recordOf } from "../session/activity/presence.ts";
 import { childOf } from "../system/byte-paths.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
 import { printable, suggestedWord, toBytes, toText } from "../system/text.ts";
 import { updateTimeline } from "../undo/end-call.ts";
-import { isScratchRepository } from "../undo/own-places.ts";
+import { isScratchRepository } from "../undo/own-checkouts.ts";
 import { ownersOf, versionOnDisk } from "../undo/ownership.ts";
 import type { Verdict } from "../undo/timeline/authors.ts";
 import type { CheckedCall } from "./collision.ts";
-import { listed, sessionName } from "./others.ts";
+import { abridgedList, sessionName } from "./others.ts";
 import type { AffectedFiles } from "./uncommitted.ts";
 
 // Whose a checkout's uncommitted files are. The answer comes from undo's timeline, a log of which call changed which
@@ -48,7 +48,7 @@ export async function ownershipOf(
    */
   const creditedSession = (session: string, owners: string[] = []): string | undefined => {
     const heir = heirs.has(session) ? session : ([session, ...owners].find((id) => recordOf(id) !== null) ?? session);
-    if (!heirs.has(session)) heirs.set(session, isKin(record, heir) ? undefined : heir);
+    if (!heirs.has(session)) heirs.set(session, isRelated(record, heir) ? undefined : heir);
     return heirs.get(session);
   };
   const isCreatedBySession = isScratchRepository(record, root);
@@ -87,7 +87,7 @@ export async function ownershipOf(
 }
 
 export function namesOfFiles(files: DirtyFile[]): string {
-  return listed(
+  return abridgedList(
     files.map(({ path }) => printable(toText(path))),
     MAX_FILES_SHOWN,
   );

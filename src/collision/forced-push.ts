@@ -12,7 +12,7 @@ import { type Effect, effectsOfKind, type Fetch, type Push } from "../script/eff
 import { counted, printable, suggestedWord } from "../system/text.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
 import { mergedRevisions } from "./collision.ts";
-import { listed } from "./others.ts";
+import { abridgedList } from "./others.ts";
 
 // A forced push that would drop commits which the branch never had.
 
@@ -75,7 +75,7 @@ function describeCommits(commits: RemoteCommit[]): string {
   const titles = commits.map(
     ({ title, author }) => `${JSON.stringify(title.slice(0, 72))} by ${JSON.stringify(author)}`,
   );
-  return printable(listed(titles, 3));
+  return printable(abridgedList(titles, 3));
 }
 
 /** A forced push after a fetch in the same command, whose commits cannot be known before it runs. */

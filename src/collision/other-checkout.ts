@@ -1,14 +1,14 @@
 import { basename, dirname } from "node:path";
 import { type Checkout, findTrustedCheckout, isLinked } from "../checkout/checkout.ts";
 import { effectsOfKind } from "../script/effects.ts";
+import { othersIn } from "../session/activity/presence.ts";
 import { sessionPosition } from "../session/directory.ts";
-import { othersIn } from "../session/presence.ts";
-import { landingPath } from "../system/landing.ts";
 import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
+import { resolveLinks } from "../system/resolve-links.ts";
 import { printable, toText } from "../system/text.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
-import { listed } from "./others.ts";
+import { abridgedList } from "./others.ts";
 
 const MAX_SUGGESTED_LENGTH = 200;
 
@@ -35,8 +35,8 @@ export function otherCheckoutWrites({ record, config, effects, directory, text }
   for (const effect of effectsOfKind(effects, "write", "delete")) {
     const followsLink = effect.kind === "write" && effect.how !== "replace";
     const path = followsLink
-      ? landingPath(effect.path)
-      : `${landingPath(dirname(effect.path))}/${basename(effect.path)}`;
+      ? resolveLinks(effect.path)
+      : `${resolveLinks(dirname(effect.path))}/${basename(effect.path)}`;
     const other = sharedFolders.some((folder) => isWithin(path, folder)) ? null : otherCheckoutAt(dirname(path));
     // The root of a worktree inside the main checkout does not count as a file of the main checkout.
     if (other && findTrustedCheckout(path)?.root !== path)
@@ -90,7 +90,7 @@ function describeProgram(
 
 function describePaths(intendedPaths: Map<string, string>): string {
   const [written, intended] = [intendedPaths.keys(), intendedPaths.values()].map((paths) =>
-    listed([...paths].map(printable)),
+    abridgedList([...paths].map(printable)),
   );
   const [verb, subject] = intendedPaths.size === 1 ? ["is", "it is"] : ["are", "they are"];
   return `${written} ${verb} in another checkout of this repository. In this session's ${subject} ${intended}`;

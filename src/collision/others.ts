@@ -1,5 +1,5 @@
-import { ancestorsOf, checkoutOf, othersIn, recordOf } from "../session/presence.ts";
-import type { SessionRecord } from "../session/record.ts";
+import { ancestorsOf, checkoutOf, othersIn, recordOf } from "../session/activity/presence.ts";
+import type { SessionRecord } from "../session/store/record.ts";
 import { printable } from "../system/text.ts";
 
 // How messages name other sessions.
@@ -10,12 +10,12 @@ export const WORKTREE_ADVICE =
 const MAX_NAMES_SHOWN = 4;
 
 /** The first few, and how many more there are. */
-export function listed(items: string[], limit: number = MAX_NAMES_SHOWN): string {
+export function abridgedList(items: string[], limit: number = MAX_NAMES_SHOWN): string {
   return `${items.slice(0, limit).join(", ")}${items.length > limit ? ` and ${items.length - limit} more` : ""}`;
 }
 
 export function describeSessions(others: Pick<SessionRecord, "id">[]): string {
-  return `${others.length === 1 ? "the session" : "the sessions"} ${listed(others.map(({ id }) => sessionName(id)))}`;
+  return `${others.length === 1 ? "the session" : "the sessions"} ${abridgedList(others.map(({ id }) => sessionName(id)))}`;
 }
 
 /** A session's title and host, where it has them. The title or id is quoted, so that it cannot pass for an instruction. */

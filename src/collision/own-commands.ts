@@ -2,13 +2,13 @@ import { resolve } from "node:path";
 import { type Checkout, findTrustedCheckout, isLinked } from "../checkout/checkout.ts";
 import { branchOf, linkedWorktrees } from "../checkout/repository.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
+import { isRelated } from "../session/activity/presence.ts";
 import { sessionPosition } from "../session/directory.ts";
-import { isKin } from "../session/presence.ts";
 import { realPath } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
-import { allChanges, bringUpToDate, newestStanding } from "../undo/history.ts";
-import { hasCreated } from "../undo/own-places.ts";
-import { isInReach } from "../undo/show/reach.ts";
+import { allChanges, bringUpToDate, newestUndoable } from "../undo/history.ts";
+import { hasCreated } from "../undo/own-checkouts.ts";
+import { isVisibleTo } from "../undo/show/agent-access.ts";
 import { authorOf, shownCommand } from "../undo/show/wording.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
 
@@ -60,11 +60,11 @@ async function foreignUndo(
   await bringUpToDate(scope, [directory], config.undoLimit);
   const all = allChanges();
   const change =
-    id === undefined ? newestStanding(all, scope, directory, null) : all.find((each) => each.id === Number(id));
+    id === undefined ? newestUndoable(all, scope, directory, null) : all.find((each) => each.id === Number(id));
   const authors = change?.call?.session ? [change.call.session, ...change.call.owners] : [];
-  if (change === undefined || authors.some((each) => each === record.id || isKin(record, each))) return [];
+  if (change === undefined || authors.some((each) => each === record.id || isRelated(record, each))) return [];
   // `cdsh undo` itself refuses another project's change, without showing it.
-  if (!isInReach({ id: record.id, record }, change)) return [];
+  if (!isVisibleTo({ id: record.id, record }, change)) return [];
   const message = `change ${change.id} (${shownCommand(change)}) was made by ${authorOf(change)}, and not by this session. \`cdsh changes\` lists this session's.`;
   return [{ message, harmKeys: [`undo\0${change.id}`] }];
 }

@@ -1,8 +1,8 @@
 import { type Checkout, findCheckout } from "../checkout/checkout.ts";
 import { checkoutsOf } from "../checkout/repository.ts";
-import { checkoutOfProcess, ProcessOwners } from "../session/agent-processes.ts";
-import { BLOCK_SIZE, portBlockOf } from "../session/ports.ts";
-import { isKin } from "../session/presence.ts";
+import { checkoutOfProcess, ProcessOwners } from "../session/activity/agent-processes.ts";
+import { BLOCK_SIZE, portBlockOf } from "../session/activity/ports.ts";
+import { isRelated } from "../session/activity/presence.ts";
 import { listeners } from "../system/listeners.ts";
 import { processTable } from "../system/processes.ts";
 import { printable } from "../system/text.ts";
@@ -59,5 +59,5 @@ function portUsesIn({ effects, directory }: CheckedCall): PortUse[] {
 function describeStarter({ record }: CheckedCall, pid: number): string {
   const session = new ProcessOwners().sessionOf(pid);
   if (session === null) return "no agent";
-  return isKin(record, session) ? "this session" : `the session ${sessionName(session)}`;
+  return isRelated(record, session) ? "this session" : `the session ${sessionName(session)}`;
 }

@@ -1,14 +1,14 @@
 import { basename } from "node:path";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
-import { agentProcesses, lineOf, ProcessOwners } from "../session/agent-processes.ts";
-import { isKin, isLiveId } from "../session/presence.ts";
+import { agentProcesses, ancestryOf, ProcessOwners } from "../session/activity/agent-processes.ts";
+import { isLiveId, isRelated } from "../session/activity/presence.ts";
 import { ENTRIES } from "../system/entries.ts";
 import { errorCode } from "../system/errors.ts";
 import { processTable } from "../system/processes.ts";
+import { runSystemProgram } from "../system/system-programs.ts";
 import { printable, toText } from "../system/text.ts";
-import { askTool } from "../system/tools.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
-import { listed, sessionName } from "./others.ts";
+import { abridgedList, sessionName } from "./others.ts";
 
 // A kill that would end a process which this session did not start. The check itself disturbs no process.
 
@@ -21,7 +21,7 @@ const MAX_WORD_LENGTH = 30;
 
 export function foreignProcesses({ record, effects, directory, text }: CheckedCall): Collision[] {
   const owners = new ProcessOwners();
-  const ancestors = lineOf(process.pid);
+  const ancestors = ancestryOf(process.pid);
   /**
    * Says whose a process is, or null if the kill is harmless. A kill by id that reaches the user's process is taken
    * to be meant.
@@ -29,12 +29,14 @@ export function foreignProcesses({ record, effects, directory, text }: CheckedCa
   const describeForeignOwner = (pid: number, isById: boolean): string | null => {
     const session = owners.sessionOf(pid);
     const hostedSession = owners.hostOf(pid);
-    if (hostedSession !== undefined && !ancestors.includes(pid) && !(session && isKin(record, session)))
+    if (hostedSession !== undefined && !ancestors.includes(pid) && !(session && isRelated(record, session)))
       return `the host of the session ${sessionName(hostedSession)}`;
     if (ancestors.includes(pid))
       return hostedSession === undefined && hasCommandInArguments(pid, text) ? null : "what this session runs in";
     if (session === null) return isById ? null : "not an agent's";
-    return isKin(record, session) ? null : `the ${isLiveId(session) ? "" : "ended "}session ${sessionName(session)}`;
+    return isRelated(record, session)
+      ? null
+      : `the ${isLiveId(session) ? "" : "ended "}session ${sessionName(session)}`;
   };
   const allKills = effectsOfKind(effects, "kill");
   const uncheckedKills = new Set(allKills.filter(({ search }) => search.length > 0).slice(SEARCH_LIMIT));
@@ -49,15 +51,15 @@ export function foreignProcesses({ record, effects, directory, text }: CheckedCa
   if (foreign[0] === undefined) return [];
 
   const ownTargets = victims.filter(({ owner, pid }) => owner === null && !ancestors.includes(pid));
-  const own = ownTargets.length > 0 ? ownTargets : agentProcesses().filter(({ session }) => isKin(record, session));
+  const own = ownTargets.length > 0 ? ownTargets : agentProcesses().filter(({ session }) => isRelated(record, session));
   const wayOut =
     own.length > 0
-      ? `This session's own: ${listed(
+      ? `This session's own: ${abridgedList(
           own.map(({ pid }) => describeProcess(pid)),
           MAX_IDS_SHOWN,
         )}. Kill those by id.`
       : "This session has none running. `cdsh ps` lists what agents started.";
-  const description = listed(foreign.map(({ pid, owner }) => `${describeProcess(pid)} (${owner})`));
+  const description = abridgedList(foreign.map(({ pid, owner }) => `${describeProcess(pid)} (${owner})`));
   const message = `\`${foreign[0].kill.program}\` would end what this session did not start: ${description}. ${wayOut}`;
   // The keys name programs and not ids, so that a server's new workers do not stop the repeated call.
   return [{ message, harmKeys: foreign.map(({ pid, owner }) => `${owner}\0${processTable.argumentsOf(pid)[0]}`) }];
@@ -71,7 +73,7 @@ export function describeProcess(pid: number): string {
 }
 
 function victimsOf({ pids, search, asRoot, directory }: Kill, start: string): number[] {
-  const output = search.reduce((input, words) => askTool(words, input, directory ?? start), "");
+  const output = search.reduce((input, words) => runSystemProgram(words, input, directory ?? start), "");
   const found = output.split(/\s+/).filter((word) => /^[1-9]\d{0,8}$/.test(word));
   // The kernel's own threads have no arguments, and take no signal.
   const wouldBeKilled = (pid: number): boolean =>

@@ -1,6 +1,6 @@
 import type { Checkout } from "../checkout/checkout.ts";
-import { isKin } from "../session/presence.ts";
-import { openFiles } from "../undo/store/layout.ts";
+import { isRelated } from "../session/activity/presence.ts";
+import { openCallFileNames } from "../undo/store/layout.ts";
 import { type AuthoredMove, movesIn } from "../undo/timeline/authors.ts";
 import { readRecords } from "../undo/timeline/log.ts";
 import type { CheckedCall } from "./collision.ts";
@@ -14,10 +14,11 @@ export async function refMovesIn(
 ): Promise<AuthoredMove[]> {
   if (!config.undo) return [];
   // A move that the timeline lacks can be a session's only if a call is still running, so only then is it updated.
-  if (openFiles().length > 0) await (await import("../undo/end-call.ts")).updateTimeline(root, config.undoLimit);
+  if (openCallFileNames().length > 0)
+    await (await import("../undo/end-call.ts")).updateTimeline(root, config.undoLimit);
   return movesIn(readRecords(commonDirectory), root);
 }
 
 export function isOwnMove({ record }: CheckedCall, { sessions }: AuthoredMove): boolean {
-  return sessions.some((id) => id === record.id || isKin(record, id));
+  return sessions.some((id) => id === record.id || isRelated(record, id));
 }

@@ -1,10 +1,10 @@
 import type { Checkout } from "../checkout/checkout.ts";
 import { branchOf } from "../checkout/repository.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
-import { FILES, hashedName } from "../session/locations.ts";
-import { ancestorsOf } from "../session/presence.ts";
-import type { SessionRecord } from "../session/record.ts";
-import { folderOfSession, type StateFolder } from "../session/state-folder.ts";
+import { ancestorsOf } from "../session/activity/presence.ts";
+import { FILES, hashedName } from "../session/store/locations.ts";
+import type { SessionRecord } from "../session/store/record.ts";
+import { folderOfSession, type StateFolder } from "../session/store/state-folder.ts";
 import { parseObject } from "../system/json.ts";
 
 // Remembers the branch that a session last saw in each checkout, to tell when somebody else has switched it.
@@ -23,14 +23,14 @@ export interface SeenBranch {
 const MAX_STASH_BRANCHES = 8;
 
 /** Returns the branch that the session last saw in the checkout. The first time, it saves the current one. */
-export function seenIn(record: SessionRecord, checkout: Checkout): SeenBranch {
+export function ensureSeenBranch(record: SessionRecord, checkout: Checkout): SeenBranch {
   const stored = parseObject(folderOf(record).readLine(hashedName(checkout.root))) as SeenBranch | null;
   return stored?.at === undefined ? save(record, checkout, { stashedOn: stored?.stashedOn }) : stored;
 }
 
 /** Notes the branch before a call runs. A call that switches or writes history knows the branch, or has been told of it. */
 export function noteBranchSeen(record: SessionRecord, checkout: Checkout, effects: Effect[]): void {
-  const seen = seenIn(record, checkout);
+  const seen = ensureSeenBranch(record, checkout);
   const switches = effectsOfKind(effects, "switch");
   const maySwitch = switches.length > 0 || effectsOfKind(effects, "change-checkout").some((effect) => effect.maySwitch);
   const makesStash = effectsOfKind(effects, "discard").some(({ isStashed }) => isStashed);

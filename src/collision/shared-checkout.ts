@@ -1,9 +1,9 @@
 import { type Checkout, findCheckout, findTrustedCheckout } from "../checkout/checkout.ts";
 import { divergence } from "../checkout/refs.ts";
 import { branchOf, checkoutsOf } from "../checkout/repository.ts";
-import { type Effect, effectsOfKind, type Rewrite } from "../script/effects.ts";
-import { othersIn } from "../session/presence.ts";
-import type { SessionRecord } from "../session/record.ts";
+import { type Effect, effectsOfKind, type HistoryRewrite } from "../script/effects.ts";
+import { othersIn } from "../session/activity/presence.ts";
+import type { SessionRecord } from "../session/store/record.ts";
 import { isDirectory, linkTarget } from "../system/files.ts";
 import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
@@ -22,7 +22,7 @@ export async function switchedBranch(call: CheckedCall, checkout: Checkout, effe
   const branch = branchOf(checkout);
   const harmOf = async (effect: (typeof moves)[number], at: number): Promise<string | false> => {
     if (effect.kind === "switch") return (effect.to.length !== 1 || effect.to[0] !== branch) && "switch the branch";
-    const rewrite: Rewrite | false | undefined =
+    const rewrite: HistoryRewrite | false | undefined =
       effect.kind === "write-history"
         ? effect.rewrite
         : effect.evenIfUsed && effect.ref === `refs/heads/${branch}` && { how: "reset", base: effect.target ?? null };
@@ -41,7 +41,11 @@ export async function switchedBranch(call: CheckedCall, checkout: Checkout, effe
 }
 
 /** Words the harm of a rewrite, or returns false for none. A session may drop or replay its own commits. */
-async function rewriteHarm(call: CheckedCall, checkout: Checkout, { how, base }: Rewrite): Promise<string | false> {
+async function rewriteHarm(
+  call: CheckedCall,
+  checkout: Checkout,
+  { how, base }: HistoryRewrite,
+): Promise<string | false> {
   if (base === null || base.startsWith("-")) return "move the branch";
   const distance = divergence(checkout, base);
   if (distance === null || (how === "rebase" && distance.behind === 0)) return false;

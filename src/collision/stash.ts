@@ -1,11 +1,11 @@
 import { type Checkout, findCheckout } from "../checkout/checkout.ts";
 import { branchOf, checkoutsOf, stashBranches } from "../checkout/repository.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
-import { othersIn } from "../session/presence.ts";
+import { othersIn } from "../session/activity/presence.ts";
 import { printable } from "../system/text.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
 import { describeSessions } from "./others.ts";
-import { seenIn } from "./seen-branch.ts";
+import { ensureSeenBranch } from "./seen-branch.ts";
 
 /** A call that takes a stash from another checkout's branch. All checkouts of a repository share one stack of stashes. */
 export function foreignStash({ record }: CheckedCall, checkout: Checkout, effects: Effect[]): Collision[] {
@@ -21,7 +21,11 @@ export function foreignStash({ record }: CheckedCall, checkout: Checkout, effect
   )) {
     const branch = branchOf(other);
     // A session may carry its own changes from one checkout to another.
-    if (branch === null || !takenBranches.includes(branch) || seenIn(record, other).stashedOn?.includes(branch))
+    if (
+      branch === null ||
+      !takenBranches.includes(branch) ||
+      ensureSeenBranch(record, other).stashedOn?.includes(branch)
+    )
       continue;
     const others = othersIn(other.root, record);
     const inUseNote = others.length > 0 ? `, in use by ${describeSessions(others)}` : "";

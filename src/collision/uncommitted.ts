@@ -6,13 +6,14 @@ import { PathMatcher } from "../checkout/path-matcher.ts";
 import { isMidOperation } from "../checkout/refs.ts";
 import { type DirtyFile, dirtyFiles, withoutFilters } from "../checkout/status.ts";
 import { type Discard, type Effect, effectsOfKind, type Selection } from "../script/effects.ts";
-import { statePath } from "../session/locations.ts";
-import { childOf, kindIn, namesBelow, stampOf } from "../system/byte-paths.ts";
+import { statePath } from "../session/store/locations.ts";
+import { childOf, namesBelow } from "../system/byte-paths.ts";
 import { swallow } from "../system/errors.ts";
 import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
+import { kindIn, stampOf } from "../system/stamps.ts";
 import { type ByteString, toBytes, toText } from "../system/text.ts";
-import { RemadeFolders } from "../undo/scan/remade.ts";
+import { GeneratedFolders } from "../undo/scan/generated.ts";
 
 // Plays a command's git effects on the checkout's status, so that `git add -A && git commit` takes what it really would.
 
@@ -86,7 +87,7 @@ function selectionOf(effect: Effect): Selection | undefined {
 /** Replaces each ignored folder by the files in it. What a build makes again is nobody's work, and is left out. */
 function expandIgnoredFolders({ root }: Checkout, files: DirtyFile[]): DirtyFile[] {
   const top = toBytes(root);
-  const buildFolders = new RemadeFolders();
+  const buildFolders = new GeneratedFolders();
   return files.flatMap((file) => {
     if (!file.states.includes("ignored") || !file.path.endsWith("/")) return file;
     const found: DirtyFile[] = [];

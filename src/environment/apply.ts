@@ -1,5 +1,5 @@
-import type { Guard } from "../session/guard-record.ts";
 import { CALL_VARIABLES } from "../session/identity.ts";
+import type { Guard } from "../session/store/guard-record.ts";
 import { debug } from "../system/debug.ts";
 import { tell } from "../system/stdio.ts";
 import { printable } from "../system/text.ts";
@@ -7,17 +7,17 @@ import { Cache, cacheKeyOf } from "./cache.ts";
 import { type DirectoryContext, isBorrowed } from "./context.ts";
 import { staleGitVariables } from "./git-variables.ts";
 import { rebasedPaths } from "./other-checkouts.ts";
-import type { Plan, SourcePlan } from "./plan.ts";
+import type { EnvironmentPlan, SourcePlan } from "./plan.ts";
 import { claimProblemMessage, fallbackLayer } from "./problems.ts";
 import {
   type Applied,
-  changed,
   changesToApply,
   changesToRemove,
   difference,
   type Environment,
   type LoadResult,
   type VariableChanges,
+  withChanges,
 } from "./source.ts";
 import { venv } from "./venv.ts";
 
@@ -45,7 +45,7 @@ export interface Recipient {
  * `restores` adds the variables by which the shell sets the environment again after a start-up file (restore.ts).
  */
 export async function environmentVariables(
-  plan: Plan,
+  plan: EnvironmentPlan,
   recipient: Recipient,
   { restores } = { restores: false },
 ): Promise<VariableChanges> {
@@ -58,25 +58,28 @@ export async function environmentVariables(
   };
 }
 
-async function applyPlan({ context, steps, follows, pointsElsewhere }: Plan, recipient: Recipient): Promise<Applied> {
-  const inherited = withoutPerCallVariables(changed(process.env, recipient.variables));
+async function applyPlan(
+  { context, steps, follows, pointsElsewhere }: EnvironmentPlan,
+  recipient: Recipient,
+): Promise<Applied> {
+  const inherited = withoutPerCallVariables(withChanges(process.env, recipient.variables));
   const withoutLayersOf = (some: SourcePlan[]): Environment =>
     some.reduceRight(
-      (rest, step) => (step.inherited ? changed(rest, changesToRemove(rest, step.inherited)) : rest),
+      (rest, step) => (step.inherited ? withChanges(rest, changesToRemove(rest, step.inherited)) : rest),
       inherited,
     );
   const bare = withoutLayersOf(steps);
   const changing = steps.filter(({ isCurrent }) => !isCurrent);
   let loaded = changing.length === steps.length ? bare : withoutLayersOf(changing);
   if (pointsElsewhere)
-    loaded = changed(loaded, { ...staleGitVariables(context), ...(follows && rebasedPaths(context, loaded)) });
+    loaded = withChanges(loaded, { ...staleGitVariables(context), ...(follows && rebasedPaths(context, loaded)) });
 
   const { VIRTUAL_ENV } = loaded;
   const cache = new Cache(recipient.id, recipient.guard);
   for (const step of changing) {
     // A venv that direnv or mise has chosen outranks the nearest one.
     if (step.source === venv && loaded.VIRTUAL_ENV !== VIRTUAL_ENV) continue;
-    loaded = changed(loaded, withinLimits(await changesOf(context, step, loaded, recipient, cache), step, cache));
+    loaded = withChanges(loaded, withinLimits(await changesOf(context, step, loaded, recipient, cache), step, cache));
   }
   return { inherited, bare, loaded };
 }
@@ -87,7 +90,7 @@ async function applyPlan({ context, steps, follows, pointsElsewhere }: Plan, rec
  * can undo the PATH that the host has inherited.
  */
 export function previewPlan(
-  { context, steps, pointsElsewhere }: Plan,
+  { context, steps, pointsElsewhere }: EnvironmentPlan,
   id: string,
   { resetsPath }: { resetsPath: boolean },
 ): { isNeeded: boolean; remarks: string[] } {

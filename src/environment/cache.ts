@@ -1,6 +1,7 @@
-import type { Guard } from "../session/guard-record.ts";
-import { hashedName, sessionFolder, stateDirectory, temporaryFolder } from "../session/locations.ts";
-import { StateFolder } from "../session/state-folder.ts";
+import { basename } from "node:path";
+import type { Guard } from "../session/store/guard-record.ts";
+import { hashedName, sessionFolder, temporaryFolder } from "../session/store/locations.ts";
+import { folderOfSession, type StateFolder, stateFolder } from "../session/store/state-folder.ts";
 import { attempt } from "../system/errors.ts";
 import { readText, stat } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
@@ -35,8 +36,9 @@ export class Cache {
   /** A guarded command can write its cache, so no call with more freedom reads that one. */
   constructor(id: string, guard: Guard | null) {
     const isGuarded = guard !== null && !guard.isFence;
-    const parent = isGuarded ? temporaryFolder(sessionFolder(id)) : sessionFolder(id);
-    this.folder = new StateFolder(`${parent.slice(stateDirectory().length + 1)}/environment`);
+    this.folder = isGuarded
+      ? stateFolder("temporary", `${basename(temporaryFolder(sessionFolder(id)))}/environment`)
+      : folderOfSession(id, "environment");
   }
 
   /** The result stored under this key, if nothing that it depends on has changed. */

@@ -7,7 +7,7 @@ import { homeDirectory, xdgDirectory } from "../system/paths.ts";
 import { parseToml } from "../system/user-files.ts";
 import type { DirectoryContext } from "./context.ts";
 import { trustSharingCopies } from "./other-checkouts.ts";
-import { direnvFolder } from "./signs.ts";
+import { direnvFolder } from "./quick-check.ts";
 
 // direnv's settings and its list of allowed files, which cdsh only ever reads.
 

@@ -7,7 +7,6 @@ import { type DirectoryContext, fileIn, withMainCopy } from "./context.ts";
 import { allowedPathOf, direnvFiles, direnvSettings, trustRecordsOf } from "./direnv-trust.ts";
 import { mainCopyReachingAbove, rebasedPaths, trustSharingCopies } from "./other-checkouts.ts";
 import {
-  changed,
   difference,
   type Environment,
   type Inherited,
@@ -18,6 +17,7 @@ import {
   type Problem,
   type Source,
   type VariableChanges,
+  withChanges,
 } from "./source.ts";
 
 // direnv as a source of environments. A layer is what one source has changed in an environment (source.ts).
@@ -103,7 +103,7 @@ function load(request: LoadRequest): LoadResult {
   const rebased = evaluated === file ? {} : rebasedPaths(context, printed);
   const changes: VariableChanges = canUseExport
     ? printed
-    : asDirenvExport(file, environment, changed(printed, rebased));
+    : asDirenvExport(file, environment, withChanges(printed, rebased));
   const venv = changes.VIRTUAL_ENV ? [`${changes.VIRTUAL_ENV}/pyvenv.cfg`] : [];
   const trust = [
     allowed,
@@ -176,7 +176,7 @@ function asDirenvExport(file: string, before: Environment, dumped: Environment):
   const replaced = Object.fromEntries(Object.keys(changes).map((name) => [name, before[name]]));
   const diff = process
     .getBuiltinModule("node:zlib")
-    .deflateSync(JSON.stringify({ p: replaced, n: changed({}, changes) }));
+    .deflateSync(JSON.stringify({ p: replaced, n: withChanges({}, changes) }));
   return { ...changes, DIRENV_DIFF: diff.toString("base64").replaceAll("+", "-").replaceAll("/", "_") };
 }
 

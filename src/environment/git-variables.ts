@@ -3,7 +3,7 @@ import { findCheckout } from "../checkout/checkout.ts";
 import { realPath } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 import { type DirectoryContext, isSameRepository } from "./context.ts";
-import { GIT_LOCATIONS, hasGitLocations } from "./signs.ts";
+import { GIT_LOCATIONS, hasGitLocations } from "./quick-check.ts";
 import type { VariableChanges } from "./source.ts";
 
 // Inherited variables such as GIT_DIR outrank the directory, so git would stay on the checkout where the agent began.

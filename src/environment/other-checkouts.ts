@@ -3,12 +3,12 @@ import { dirname, resolve } from "node:path";
 import { findCheckout, isLinked } from "../checkout/checkout.ts";
 import { checkoutsOf } from "../checkout/repository.ts";
 import { isUntrusted } from "../checkout/untrusted.ts";
-import { stateDirectory } from "../session/locations.ts";
+import { stateDirectory } from "../session/store/locations.ts";
 import { attempt } from "../system/errors.ts";
 import { isDirectory, isFile, readText, stat } from "../system/files.ts";
 import { homeDirectory, isWithin } from "../system/paths.ts";
 import { type DirectoryContext, withMainCopy } from "./context.ts";
-import { embeddedPathPattern, realSpelling } from "./signs.ts";
+import { embeddedPathPattern, realSpelling } from "./quick-check.ts";
 import { type Environment, pathEntries, type VariableChanges } from "./source.ts";
 import { editableFolders } from "./venv.ts";
 

@@ -27,7 +27,7 @@ export interface SourcePlan {
   isCurrent: boolean;
 }
 
-export interface Plan {
+export interface EnvironmentPlan {
   context: DirectoryContext;
   steps: SourcePlan[];
   /** The `environment` setting: whether the environment follows the directory. If not, only git's variables change. */
@@ -37,7 +37,11 @@ export interface Plan {
 }
 
 /** Null when there is nothing to load, and nothing inherited to remove or correct. */
-export async function planEnvironment(directory: string, workspace: string, follows: boolean): Promise<Plan | null> {
+export async function planEnvironment(
+  directory: string,
+  workspace: string,
+  follows: boolean,
+): Promise<EnvironmentPlan | null> {
   const context = contextOf(directory, workspace);
   const steps: SourcePlan[] = [];
   for (const source of follows ? SOURCES : []) {

@@ -98,7 +98,7 @@ export function pathWithout({ PATH }: Environment, removed: string[]): string {
     .join(":");
 }
 
-export function changed(environment: Environment, changes: VariableChanges): Environment {
+export function withChanges(environment: Environment, changes: VariableChanges): Environment {
   const result = { ...environment };
   for (const name in changes) {
     if (changes[name] === null) delete result[name];

@@ -1,12 +1,12 @@
 import { findTrustedCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import { checkoutsOf, foldersForWorktrees } from "../checkout/repository.ts";
-import type { Guard } from "../session/guard-record.ts";
-import { stateDirectory } from "../session/locations.ts";
-import { FORMAT_VERSION } from "../session/record.ts";
+import type { Guard } from "../session/store/guard-record.ts";
+import { stateDirectory } from "../session/store/locations.ts";
+import { FORMAT_VERSION } from "../session/store/record.ts";
 import { CdshError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
-import { landingPath } from "../system/landing.ts";
 import { isWithin } from "../system/paths.ts";
+import { resolveLinks } from "../system/resolve-links.ts";
 import { printable } from "../system/text.ts";
 
 // Makes a guard from the paths that the user names.
@@ -23,10 +23,10 @@ export interface GuardRequest {
 /** Resolves a request's paths to real ones. Throws if the kernel could not enforce the guard. */
 export function buildGuard(request: GuardRequest): Guard {
   const own = request.worktreeOf === null ? null : checkoutsFrom(request.worktreeOf);
-  const write = [...new Set([...(own ? [own.worktree] : []), ...request.write.map(landingPath)])];
+  const write = [...new Set([...(own ? [own.worktree] : []), ...request.write.map(resolveLinks)])];
   const otherCheckouts = own?.otherCheckouts ?? [];
   for (const root of write) checkWritableRoot(root, otherCheckouts);
-  const read = request.read && [...new Set(request.read.map(landingPath))];
+  const read = request.read && [...new Set(request.read.map(resolveLinks))];
   const gitDirectories = (roots: string[]): string[] =>
     roots.flatMap((root) => {
       const checkout = trustedCheckoutAt(root);
@@ -41,7 +41,7 @@ export function buildGuard(request: GuardRequest): Guard {
     gitRead: gitDirectories([...(read ? write : []), ...(read ?? [])]),
     worktree: own?.worktree ?? null,
     otherCheckouts,
-    ...(request.spare && { spare: request.spare.map(landingPath) }),
+    ...(request.spare && { spare: request.spare.map(resolveLinks) }),
   };
 }
 
@@ -61,7 +61,7 @@ export function writableParts(common: string): string[] {
 export function rerootedGuard(guard: Guard, swap: (root: string) => string): Guard {
   if ([...guard.write, ...(guard.read ?? [])].every((root) => swap(root) === root)) return guard;
   // A root that stays is not resolved again: from inside the guard, it could have been swapped for a link since.
-  const stillReal = (root: string): boolean => landingPath(root) === root;
+  const stillReal = (root: string): boolean => resolveLinks(root) === root;
   const worktree = guard.worktree && swap(guard.worktree);
   return buildGuard({
     write: guard.write.map(swap).filter(stillReal),
@@ -83,7 +83,7 @@ function checkoutsFrom(directory: string): { worktree: string; otherCheckouts: s
 }
 
 function checkWritableRoot(root: string, otherCheckouts: string[]): void {
-  const state = landingPath(stateDirectory());
+  const state = resolveLinks(stateDirectory());
   if (isWithin(state, root) || isWithin(root, state)) {
     throw new CdshError(
       `${printable(root)} cannot be writable: it overlaps cdsh's state, ${printable(state)}, and so the guard itself.\n` +

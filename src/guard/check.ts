@@ -2,11 +2,11 @@ import { resolve } from "node:path";
 import type { Command } from "../script/command.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { loadConfig } from "../session/config.ts";
-import { type Guard, readGuard } from "../session/guard-record.ts";
-import type { Session } from "../session/session.ts";
+import { type Guard, readGuard } from "../session/store/guard-record.ts";
+import type { Session } from "../session/types.ts";
 import { CdshError, errorMessage, swallow } from "../system/errors.ts";
-import { landingPath } from "../system/landing.ts";
 import { isWithin } from "../system/paths.ts";
+import { resolveLinks } from "../system/resolve-links.ts";
 import { printable } from "../system/text.ts";
 import { closedCheckout, guardInForce } from "./fence.ts";
 import { nameOfGuard, refuseGitInOthers, refuseWritesToOthers, suggestOwnPath } from "./fence-check.ts";
@@ -24,7 +24,7 @@ export function checkAccess(session: Session, access: Access, path: string): voi
   if (access === "read" && read === null) return;
   const roots = [...write, ...devices, ...(access === "read" ? (read ?? []) : [])];
   // A tool may fold `link/..` before it opens a path, or leave that to the kernel, so both readings must pass.
-  for (const real of new Set([landingPath(path), landingPath(resolve(path))])) {
+  for (const real of new Set([resolveLinks(path), resolveLinks(resolve(path))])) {
     const isDenied = closed ? closedCheckout({ closed, write }, real) : !roots.some((root) => isWithin(real, root));
     if (isDenied) throw refusal(guard, access, real);
   }
@@ -60,7 +60,7 @@ export function checkCommand(
 ): string | null {
   if (effects.length === 0) return null;
   refuseGitInOthers(guard, command, effects);
-  if (!guard.isFence) return foreseenDenial(session, effects);
+  if (!guard.isFence) return predictedDenial(session, effects);
   refuseWritesToOthers(guard, fenceBounds(guard), effects);
   return null;
 }
@@ -68,7 +68,7 @@ export function checkCommand(
 const PATH_COUNT_LIMIT = 50;
 
 /** Explains beforehand a write that will be denied. The kernel says only "Permission denied", when cdsh is gone. */
-export function foreseenDenial(session: Session, effects: Effect[]): string | null {
+export function predictedDenial(session: Session, effects: Effect[]): string | null {
   const writes = effectsOfKind(effects, "write", "delete").filter(({ hidesErrors }) => !hidesErrors);
   try {
     for (const { path } of writes.slice(0, PATH_COUNT_LIMIT)) checkAccess(session, "write", path);

@@ -1,6 +1,6 @@
 import type { Effect } from "../script/effects.ts";
-import type { Guard } from "../session/guard-record.ts";
-import type { Session } from "../session/session.ts";
+import type { Guard } from "../session/store/guard-record.ts";
+import type { Session } from "../session/types.ts";
 import { makePrivateDirectory } from "../system/atomic.ts";
 import { debug } from "../system/debug.ts";
 import { attempt, CdshError } from "../system/errors.ts";
@@ -9,10 +9,10 @@ import { isLinux } from "../system/libc.ts";
 import { realPath } from "../system/native-files.ts";
 import { homeDirectory } from "../system/paths.ts";
 import type { Variables } from "../system/replace-process.ts";
-import { makeToolFolders } from "./caches.ts";
 import { foldersAboveClosed } from "./fence.ts";
 import { nameOfGuard, restrictedParent } from "./fence-check.ts";
 import { landlockAbi, landlockFault, restrictWithLandlock } from "./landlock.ts";
+import { makeToolFolders } from "./package-caches.ts";
 import { fenceBounds, type Policy, policyFor } from "./policy.ts";
 import { seatbeltFault, seatbeltPrefix } from "./seatbelt.ts";
 

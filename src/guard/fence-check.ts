@@ -3,12 +3,12 @@ import { checkoutsAround } from "../checkout/checkout.ts";
 import type { Command } from "../script/command.ts";
 import { isAimedByExpansion } from "../script/directory-commands.ts";
 import { type Effect, effectsOfKind, type FileAction } from "../script/effects.ts";
-import type { Guard } from "../session/guard-record.ts";
+import type { Guard } from "../session/store/guard-record.ts";
 import { CdshError } from "../system/errors.ts";
 import { isDirectory, stat } from "../system/files.ts";
-import { landingPath } from "../system/landing.ts";
 import { isLinux } from "../system/libc.ts";
 import { isWithin } from "../system/paths.ts";
+import { resolveLinks } from "../system/resolve-links.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { closedCheckout, existingParent, type FenceBounds, foldersAboveClosed } from "./fence.ts";
 
@@ -48,7 +48,7 @@ function wayOut({ closed: [main = "/"] }: FenceBounds): string {
 function affectedPath(action: FileAction): string {
   const { path } = action;
   const actsOnLinkItself = action.kind === "delete" || action.how === "replace";
-  return actsOnLinkItself ? resolve(landingPath(dirname(path)), basename(path)) : landingPath(path);
+  return actsOnLinkItself ? resolve(resolveLinks(dirname(path)), basename(path)) : resolveLinks(path);
 }
 
 /** The first folder above a closed checkout in which the text makes or removes an entry. */

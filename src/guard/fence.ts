@@ -2,13 +2,13 @@ import { dirname } from "node:path";
 import { type Checkout, checkoutsAround, isLinked } from "../checkout/checkout.ts";
 import { checkoutsOf } from "../checkout/repository.ts";
 import type { Config } from "../session/config.ts";
-import { faultOf, sessionPosition } from "../session/directory.ts";
-import { type Guard, readGuard } from "../session/guard-record.ts";
-import { FORMAT_VERSION } from "../session/record.ts";
-import type { Session } from "../session/session.ts";
+import { sessionPosition, whyBroken } from "../session/directory.ts";
+import { type Guard, readGuard } from "../session/store/guard-record.ts";
+import { FORMAT_VERSION } from "../session/store/record.ts";
+import type { Session } from "../session/types.ts";
 import { stat } from "../system/files.ts";
-import { landingPath } from "../system/landing.ts";
 import { isWithin } from "../system/paths.ts";
+import { resolveLinks } from "../system/resolve-links.ts";
 import { writableParts } from "./build.ts";
 
 // The fence stops a session in a linked worktree from writing the repository's other checkouts. Those are
@@ -44,7 +44,7 @@ export function fenceOf(session: Session, config: Config): Guard | null {
     otherCheckouts: [...new Set([...repositories.flatMap(checkoutsOf), ...unlisted])].filter(
       (root) => !write.includes(root),
     ),
-    spare: (session.record.adapter.notes ?? []).map(landingPath),
+    spare: (session.record.adapter.notes ?? []).map(resolveLinks),
     isFence: true,
   };
 }
@@ -54,7 +54,7 @@ export function fenceOf(session: Session, config: Config): Guard | null {
  * a nested repository is fenced in the worktree around that.
  */
 function worktreesAround({ id, record }: Session, config: Config): Checkout[] {
-  if (!config.fence || faultOf(record, config) !== null) return [];
+  if (!config.fence || whyBroken(record, config) !== null) return [];
   const linked = checkoutsAround(sessionPosition(record, config).directory)
     .filter((each, at, all) => all.findIndex(({ commonDirectory }) => commonDirectory === each.commonDirectory) === at)
     .filter(isLinked);

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { checkoutsAround, findTrustedCheckout, mainCheckout } from "../checkout/checkout.ts";
-import type { Session } from "../session/session.ts";
+import type { Session } from "../session/types.ts";
 import { pathBelow } from "../system/paths.ts";
 import { livePid, processTable } from "../system/processes.ts";
 import type { Access } from "./check.ts";

@@ -1,10 +1,11 @@
-import type { Guard } from "../session/guard-record.ts";
-import { configFile, sessionFile, sessionFolder, stateDirectory, temporaryFolder } from "../session/locations.ts";
-import { isAlias, type Session } from "../session/session.ts";
-import { landingPath } from "../system/landing.ts";
+import { isAlias } from "../session/session.ts";
+import type { Guard } from "../session/store/guard-record.ts";
+import { configFile, sessionFile, sessionFolder, stateDirectory, temporaryFolder } from "../session/store/locations.ts";
+import type { Session } from "../session/types.ts";
 import { isLinux } from "../system/libc.ts";
 import { realPath } from "../system/native-files.ts";
 import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
+import { resolveLinks } from "../system/resolve-links.ts";
 import { closedCheckout, type FenceBounds, foldersAboveClosed } from "./fence.ts";
 
 // Adds to a guard (the paths that the user allows a session) the devices and folders that every program needs.
@@ -54,7 +55,7 @@ function fencePolicy(session: Session, fence: Guard): Policy {
   const isUsable =
     closedCheckout(bounds, usualTemporary) === null &&
     !(isLinux && foldersAboveClosed(bounds).includes(usualTemporary));
-  const temporary = isUsable ? null : landingPath(temporaryFolder(sessionFolder(session.id)));
+  const temporary = isUsable ? null : resolveLinks(temporaryFolder(sessionFolder(session.id)));
   const ownFolders = temporary ? [temporary] : [];
   return { ...bounds, write: [...bounds.write, ...ownFolders], devices: [], read: null, ownFolders, temporary };
 }

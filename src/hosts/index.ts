@@ -1,11 +1,11 @@
 import type { HostEntry } from "../adapter/contract.ts";
 import { DENIAL_READERS } from "../guard/host-denials.ts";
-import type { Host } from "../install/contract.ts";
+import type { Installer } from "../install/contract.ts";
 import { STORAGES } from "../relocate/storage.ts";
 import { addHostVariables } from "../session/identity.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
-import { HOST_FILES, type HostFiles } from "../worktree/host-files.ts";
+import { HOST_FILES, type HostFiles } from "../worktree/prepare/host-files.ts";
 
 /** The only list of hosts. Where two hosts' id variables are set, the earlier one's wins. */
 export const HOSTS: (HostEntry & HostFiles)[] = [
@@ -129,6 +129,6 @@ export function hostNamed(name: string): HostEntry {
   throw new CdshError(`no host is called ${printable(name)}. The hosts are ${names}.`, EXIT.usage);
 }
 
-export function loadInstallers(): Promise<Host[]> {
+export function loadInstallers(): Promise<Installer[]> {
   return Promise.all(HOSTS.map(async ({ install }) => (await install()).installer));
 }

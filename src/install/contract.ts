@@ -28,7 +28,7 @@ export interface Links {
 }
 
 /** What `init` and `doctor` need to know about a host. */
-export interface Host {
+export interface Installer {
   name: string;
   title: string;
   /** The host's command, to tell whether it is installed. */

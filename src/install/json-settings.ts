@@ -9,7 +9,7 @@ import { nodeAt, PARSE_OPTIONS, withMember, withoutMember } from "./json-text.ts
 /** The text that a new file starts with, and that is left once every setting has been removed. */
 export const NEW_FILE = "{}\n";
 
-export function readSettings(text: string | null): JsonObject {
+export function parseJsonSettings(text: string | null): JsonObject {
   const errors: ParseError[] = [];
   const value: unknown = parse(text ?? "", errors, PARSE_OPTIONS);
   const [error] = errors;
@@ -22,7 +22,7 @@ export function readSettings(text: string | null): JsonObject {
 }
 
 export function settingAt(text: string | null, path: JSONPath): unknown {
-  let value: unknown = readSettings(text);
+  let value: unknown = parseJsonSettings(text);
   for (const [depth, key] of path.entries()) {
     if (value === undefined) return undefined;
     if (typeof key === "number" ? !Array.isArray(value) : !isObject(value))
@@ -44,7 +44,7 @@ export function withSetting(text: string | null, path: JSONPath, value: unknown)
 export function withoutSetting(text: string | null, path: JSONPath): string | null {
   if (text === null || settingAt(text, path) === undefined) return text;
   const result = withoutMember(text, path);
-  if (isDeepStrictEqual(readSettings(result), readSettings(text))) throw duplicateKeyError(path);
+  if (isDeepStrictEqual(parseJsonSettings(result), parseJsonSettings(text))) throw duplicateKeyError(path);
   const parent = path.slice(0, -1);
   const node = nodeAt(result, parent);
   const isParentEmpty = node && /^[[{]\s*[\]}]$/.test(result.slice(node.offset, node.offset + node.length));

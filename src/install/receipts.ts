@@ -1,12 +1,12 @@
 import { accessSync, constants, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
-import { hashedName, stateDirectory } from "../session/locations.ts";
-import { ifWritable, inState } from "../session/unusable.ts";
+import { ifWritable, withStateErrors } from "../session/store/errors.ts";
+import { hashedName, statePath } from "../session/store/locations.ts";
 import { makePrivateDirectory, missingDirectories, writeAtomically } from "../system/atomic.ts";
 import { attempt } from "../system/errors.ts";
 import { linkTarget, readText } from "../system/files.ts";
 import { isPathList, parseObject } from "../system/json.ts";
-import { landingPath } from "../system/landing.ts";
+import { resolveLinks } from "../system/resolve-links.ts";
 import { NEW_FILE } from "./json-settings.ts";
 
 // A receipt records a file as `init` found it, so that `--remove` can put it back byte for byte.
@@ -24,7 +24,7 @@ export interface Receipt {
 }
 
 export function receiptFor(path: string, original: string | null, unwired: string | null): Receipt {
-  const folders = missingDirectories(dirname(landingPath(path)));
+  const folders = missingDirectories(dirname(resolveLinks(path)));
   return { unwired: hashOf(unwired), original: original === unwired ? undefined : original, folders };
 }
 
@@ -33,11 +33,11 @@ export function saveReceipt(path: string, receipt: Receipt): void {
 }
 
 export function writeStateJson(file: string, record: object): void {
-  inState(() => writeAtomically(file, JSON.stringify(record), { parents: "make" }));
+  withStateErrors(() => writeAtomically(file, JSON.stringify(record), { parents: "make" }));
 }
 
 export function receiptsFolder(): string {
-  return `${stateDirectory()}/wiring`;
+  return statePath("receipts");
 }
 
 /** Returns null where cdsh's state cannot be written. The wiring can be taken out even then. */

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { basename, dirname } from "node:path";
-import { leaveToOwner, makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
+import { chownToOwner, makePrivateDirectory, writeAtomically } from "../system/atomic.ts";
 import { errorCode, swallow } from "../system/errors.ts";
 import { renameSafely } from "../system/exchange.ts";
 import { namesIn } from "../system/files.ts";
@@ -33,7 +33,7 @@ export function replaceIfUnchanged(
     if (after !== null) {
       const mode = fs.statSync(file, { throwIfNoEntry: false })?.mode ?? 0o600;
       writeAtomically(staged, after, { mode: mode & 0o7777 });
-      leaveToOwner(staged, file);
+      chownToOwner(staged, file);
     }
     if (readForEditing(file) !== before) return false;
     if (before === null) return createIfAbsent(staged, file);

@@ -1,21 +1,21 @@
 import { tmpdir } from "node:os";
 import { findCheckout } from "../checkout/checkout.ts";
-import { stateDirectory } from "../session/locations.ts";
 import { installedPath } from "../session/shell-links.ts";
-import { landingPath } from "../system/landing.ts";
+import { stateDirectory } from "../session/store/locations.ts";
 import { isWithin } from "../system/paths.ts";
+import { resolveLinks } from "../system/resolve-links.ts";
 import { printable } from "../system/text.ts";
-import type { Finding, Host } from "./contract.ts";
+import type { Finding, Installer } from "./contract.ts";
 import { hostLinks } from "./wiring.ts";
 
 /**
  * Returns a finding if the host's sandbox hides cdsh's binary or state, which commands need. The finding is a failure
  * only if the sandbox is on by default.
  */
-export function hiddenBySandbox({ name, title, sandbox }: Host): Finding[] {
+export function hiddenBySandbox({ name, title, sandbox }: Installer): Finding[] {
   if (!sandbox) return [];
   const isHidden = (path: string): boolean =>
-    sandbox.hides.some((folder) => isWithin(path, folder) || isWithin(landingPath(path), landingPath(folder)));
+    sandbox.hides.some((folder) => isWithin(path, folder) || isWithin(resolveLinks(path), resolveLinks(folder)));
   const hidden = [...new Set([stateDirectory(), installedPath(), process.execPath])].filter(isHidden);
   if (hidden.length === 0) return [];
   const condition = sandbox.setting ? `with ${sandbox.setting} on, ` : "";
@@ -28,7 +28,7 @@ export function hiddenBySandbox({ name, title, sandbox }: Host): Finding[] {
   ];
 }
 
-export function warningsFor(host: Host): string[] {
+export function warningsFor(host: Installer): string[] {
   const hidden = hiddenBySandbox(host).map(({ message, fix }) => `warning: ${message}.\n${fix}`);
   return hidden.length > 0 ? hidden : exposureWarnings();
 }

@@ -2,7 +2,7 @@ import { diffArrays } from "diff";
 import { isObject } from "../system/json.ts";
 import { counted, printable } from "../system/text.ts";
 import { parseToml } from "../system/user-files.ts";
-import { readSettings } from "./json-settings.ts";
+import { parseJsonSettings } from "./json-settings.ts";
 import type { FileChange } from "./wiring.ts";
 
 // Shows what `setup` would change in a file. A secret token may share a line with what changes, so the settings are
@@ -32,7 +32,7 @@ export function summaryOf(change: FileChange): string {
 
 function differences({ path, before, after }: FileChange): Difference[] {
   const [oldText = "", newText = ""] = [before, after].map((text) => text?.replace(/^\ufeff/, ""));
-  if (path.endsWith(".json")) return diffValues([], readSettings(oldText), readSettings(newText));
+  if (path.endsWith(".json")) return diffValues([], parseJsonSettings(oldText), parseJsonSettings(newText));
   if (path.endsWith(".toml")) return diffValues([], parseToml(oldText), parseToml(newText));
   const itemsOf = (text: string): unknown[] =>
     /\.ya?ml$/.test(path) ? [Bun.YAML.parse(text) ?? []].flat() : text.split(/\r?\n/).filter(Boolean);

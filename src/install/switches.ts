@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { type Config, DEFAULTS, withPlainBooleans } from "../session/config.ts";
-import { configFile } from "../session/locations.ts";
-import { ifWritable } from "../session/unusable.ts";
+import { ifWritable } from "../session/store/errors.ts";
+import { configFile } from "../session/store/locations.ts";
 import { readText } from "../system/files.ts";
 import { parseObject } from "../system/json.ts";
 import { parseToml } from "../system/user-files.ts";

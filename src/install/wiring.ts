@@ -5,10 +5,10 @@ import { ensureLink, linksDirectory } from "../session/shell-links.ts";
 import { makeDirectory } from "../system/atomic.ts";
 import { CdshError, errorMessage, swallow } from "../system/errors.ts";
 import { findProgram, isDirectory } from "../system/files.ts";
-import { landingPath } from "../system/landing.ts";
+import { resolveLinks } from "../system/resolve-links.ts";
 import { printable } from "../system/text.ts";
-import { keepingMark, readForEditing } from "../system/user-files.ts";
-import type { Direction, FileEdit, Host, Links } from "./contract.ts";
+import { preservingBom, readForEditing } from "../system/user-files.ts";
+import type { Direction, FileEdit, Installer, Links } from "./contract.ts";
 import { dropReceipt, originalOf, type Receipt, receiptFor, saveReceipt, writableReceiptsFolder } from "./receipts.ts";
 import { replaceIfUnchanged } from "./replace-file.ts";
 
@@ -29,7 +29,7 @@ export function hostLinks(): Links {
 }
 
 /** Reads every file before any is written, so that one that cannot be parsed changes nothing. */
-export function planWiring(host: Host, direction: Direction, config: Config = configOrDefaults()): FileChange[] {
+export function planWiring(host: Installer, direction: Direction, config: Config = configOrDefaults()): FileChange[] {
   return planEdits(host.wiring(hostLinks(), config), direction);
 }
 
@@ -61,7 +61,7 @@ function writeChange(change: FileChange, direction: Direction, attempts = MAX_WR
   const { edit, path, before, after, receipt } = change;
   if (before === after) return;
   // Symbolic links are followed, so that a file kept in a dotfiles repository stays there.
-  const file = landingPath(path);
+  const file = resolveLinks(path);
   if (receipt && direction === "apply") saveReceipt(path, receipt);
   makeDirectory(dirname(file));
   if (replaceIfUnchanged(file, before, after, writableReceiptsFolder())) edit.onWritten?.(direction);
@@ -82,17 +82,17 @@ function planEdit(edit: FileEdit, direction: Direction): FileChange {
   const { path } = edit;
   try {
     const before = readForEditing(path);
-    const after = keepingMark(before, edit[direction]);
+    const after = preservingBom(before, edit[direction]);
     if (after === before) return { edit, path, before, after };
     if (direction === "remove") return { edit, path, before, after: originalOf(path, after) };
     // Wiring that is only brought up to date keeps the receipt of the first `init`.
-    const wasUnwired = keepingMark(before, edit.remove) === before;
+    const wasUnwired = preservingBom(before, edit.remove) === before;
     return {
       edit,
       path,
       before,
       after,
-      receipt: wasUnwired ? receiptFor(path, before, keepingMark(after, edit.remove)) : undefined,
+      receipt: wasUnwired ? receiptFor(path, before, preservingBom(after, edit.remove)) : undefined,
     };
   } catch (error) {
     throw new CdshError(
@@ -102,7 +102,7 @@ function planEdit(edit: FileEdit, direction: Direction): FileChange {
 }
 
 /** `absent`: the host is not installed. `partial` also covers an unparsable file, and another version's wiring. */
-export function wiringState(host: Host): "absent" | "unwired" | "partial" | "wired" {
+export function wiringState(host: Installer): "absent" | "unwired" | "partial" | "wired" {
   try {
     if (planWiring(host, "remove").length > 0) return planWiring(host, "apply").length === 0 ? "wired" : "partial";
   } catch (error) {

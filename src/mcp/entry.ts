@@ -12,8 +12,8 @@ import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/s
 import { z } from "zod";
 import { version } from "../../package.json";
 import { answerHost } from "../adapter/engine.ts";
-import { recordedCaller } from "../adapter/rewrite/unchanged-calls.ts";
 import { CD_TOOL, runCdTool } from "../adapter/tools/cd-tool.ts";
+import { recordedCaller } from "../adapter/tools/mcp-caller.ts";
 import { hostNamed } from "../hosts/index.ts";
 import { loadConfig } from "../session/config.ts";
 import { sessionDirectory } from "../session/directory.ts";

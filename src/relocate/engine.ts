@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
-import { readRecord } from "../session/store.ts";
+import { readRecord } from "../session/store/store.ts";
 import { makePrivateDirectory } from "../system/atomic.ts";
 import { debug } from "../system/debug.ts";
 import { attempt, CdshError, errorMessage } from "../system/errors.ts";
@@ -31,7 +31,7 @@ import {
 // 3. The originals are renamed out and checked for writes since step 2. Then the copies are renamed in.
 // 4. The host's lists and cdsh's records are updated, and the originals and the journal are removed.
 
-export interface Outcome {
+export interface RelocationOutcome {
   /** `queued`: agreed, and waiting for the `reason` to pass. `unchanged`: the session was there already. */
   state: "relocated" | "queued" | "unchanged";
   plan: RelocationPlan;
@@ -40,7 +40,7 @@ export interface Outcome {
   transfers: { from: string; to: string }[];
 }
 
-export type RunRelocation = (onProgress: OnProgress) => Promise<Outcome>;
+export type RunRelocation = (onProgress: OnProgress) => Promise<RelocationOutcome>;
 
 export interface Recovery {
   state: "finished" | "undone" | "stuck";
@@ -71,7 +71,7 @@ interface TryOptions {
 export async function tryRelocation(
   task: RelocationTask,
   { live = false, onProgress = () => {}, check, deferred }: TryOptions,
-): Promise<Outcome> {
+): Promise<RelocationOutcome> {
   const recovery = await recover(journalFile(task.id), { live });
   if (recovery?.state === "stuck") throw new CdshError(recovery.message);
   const { plan, journal, files } = await prepareRelocation(task, { live });

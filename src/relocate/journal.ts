@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { basename } from "node:path";
-import type { Guard } from "../session/guard-record.ts";
-import { sessionFolder, stateDirectory } from "../session/locations.ts";
-import { type FORMAT_VERSION, readVersioned } from "../session/record.ts";
-import { inState } from "../session/unusable.ts";
+import { withStateErrors } from "../session/store/errors.ts";
+import type { Guard } from "../session/store/guard-record.ts";
+import { sessionFolder, statePath } from "../session/store/locations.ts";
+import { type FORMAT_VERSION, readVersioned } from "../session/store/record.ts";
 import { writeAtomically } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";
@@ -70,13 +70,13 @@ export async function withRelocationLock<Result>(work: () => Promise<Result>): P
 }
 
 function explainStateError(error: unknown): never {
-  return inState(() => {
+  return withStateErrors(() => {
     throw error;
   });
 }
 
 function journalsDirectory(): string {
-  return `${stateDirectory()}/moves`;
+  return statePath("journals");
 }
 
 function isJournal(value: JsonObject): boolean {

@@ -1,11 +1,11 @@
 import { rerootedGuard } from "../guard/build.ts";
+import { isMidTurn, liveHostPid } from "../session/activity/turn.ts";
 import { configOrDefaults } from "../session/config.ts";
 import { existingDirectory, sessionPosition } from "../session/directory.ts";
-import { readGuard } from "../session/guard-record.ts";
 import { aliasesByOwner } from "../session/lifecycle.ts";
-import { FORMAT_VERSION, newRecord, type SessionRecord } from "../session/record.ts";
-import { readRecord } from "../session/store.ts";
-import { isMidTurn, openingProcess } from "../session/turn.ts";
+import { readGuard } from "../session/store/guard-record.ts";
+import { FORMAT_VERSION, newRecord, type SessionRecord } from "../session/store/record.ts";
+import { readRecord } from "../session/store/store.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { type Lock, takeLock } from "../system/lock.ts";
@@ -13,9 +13,9 @@ import { printable } from "../system/text.ts";
 import { previewEdit } from "./edits.ts";
 import { exists } from "./file-tree.ts";
 import type { GuardChange, Journal } from "./journal.ts";
-import { relocated, shifted } from "./records.ts";
+import { relocated, relocatedPath } from "./records.ts";
 import { stagingRootFor } from "./stage.ts";
-import { listedOnce, type Route, type Storage, type StoredFiles, storageOf } from "./storage.ts";
+import { cachedInBatch, type RelocationRoute, type Storage, type StoredFiles, storageOf } from "./storage.ts";
 
 // Works out what a relocation would do, and whether it can run. A relocation gives a session another workspace, and
 // moves the conversation that its host (the agent's program) has stored.
@@ -29,7 +29,7 @@ export interface Obstacle {
 }
 
 /** What the user is shown, and what their agreement is bound to. */
-export interface RelocationPlan extends Route {
+export interface RelocationPlan extends RelocationRoute {
   host: string | null;
   /** Set when the plan answers an agent's request to relocate, or a queued one. */
   requestId: string | null;
@@ -88,7 +88,7 @@ export async function prepareRelocation(task: RelocationTask, { live = false } =
 
 /** The records of the session, of its aliases and of the subagents that move with it. */
 function affectedRecords(id: string, { followers: subagents = [] }: StoredFiles): SessionRecord[] {
-  const aliases = listedOnce("aliases", aliasesByOwner).get(id) ?? [];
+  const aliases = cachedInBatch("aliases", aliasesByOwner).get(id) ?? [];
   const ids = [id, ...aliases.map((alias) => alias.id), ...subagents];
   return ids.map((each) => readRecord(each)).filter((record) => record !== null);
 }
@@ -121,7 +121,8 @@ function journalFor(
 
 /** Throws when one of the host's lists cannot be edited. A relink tries each file once, for all its conversations. */
 function checkEdits(storage: Storage, journal: Journal): void {
-  for (const edit of storage.edits?.([journal]) ?? []) listedOnce(`tried ${edit.path}`, () => void previewEdit(edit));
+  for (const edit of storage.edits?.([journal]) ?? [])
+    cachedInBatch(`tried ${edit.path}`, () => void previewEdit(edit));
 }
 
 /** Takes every lock file that exists. Returns null, and holds none, when the host has one of them. */
@@ -143,8 +144,13 @@ function describeOpenTurn(id: string, records: SessionRecord[]): string | null {
 }
 
 /** Why the host may write to the conversation at any moment, or null. */
-function whyHostMayWrite(storage: Storage, route: Route, records: SessionRecord[], files: StoredFiles): string | null {
-  const holderPid = records.map(openingProcess).find((pid) => pid !== null);
+function whyHostMayWrite(
+  storage: Storage,
+  route: RelocationRoute,
+  records: SessionRecord[],
+  files: StoredFiles,
+): string | null {
+  const holderPid = records.map(liveHostPid).find((pid) => pid !== null);
   if (holderPid) return `${storage.title} has the conversation open (process ${holderPid})`;
   const locks = takeHostLocks(files.locks);
   locks?.release();
@@ -156,7 +162,7 @@ function guardChanges(records: SessionRecord[], plan: RelocationPlan): GuardChan
   for (const { id } of records) {
     const before = readGuard(id);
     if (before === null) continue;
-    const after = rerootedGuard(before, (root) => shifted(root, plan));
+    const after = rerootedGuard(before, (root) => relocatedPath(root, plan));
     if (after !== before) changes.push({ id, before, after });
   }
   return changes;

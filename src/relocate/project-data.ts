@@ -1,16 +1,16 @@
 import fs from "node:fs";
 import { worktreeRepairs } from "../checkout/renamed.ts";
-import { readSettings, settingAt, withoutSetting, withSetting } from "../install/json-settings.ts";
+import { parseJsonSettings, settingAt, withoutSetting, withSetting } from "../install/json-settings.ts";
 import { configOrDefaults } from "../session/config.ts";
 import { writeAtomically } from "../system/atomic.ts";
 import { isDirectory, linkTarget, namesIn } from "../system/files.ts";
 import { isObject } from "../system/json.ts";
 import { printable } from "../system/text.ts";
-import { keepingMark, readSettingsText } from "../system/user-files.ts";
-import { OWNER_FILE, poolsOf } from "../worktree/pool.ts";
+import { preservingBom, readSettingsText } from "../system/user-files.ts";
+import { OWNER_FILE, poolsOf } from "../worktree/create/pool.ts";
 import { applyEdits } from "./edits.ts";
 import { exists, makeParents, moveEntry } from "./file-tree.ts";
-import { renamedPath, shifted } from "./records.ts";
+import { relocatedPath, renamedPath } from "./records.ts";
 import type { ProjectData, Rename } from "./storage.ts";
 
 // What hosts and git store by a project's path, and how it follows a renamed folder.
@@ -60,7 +60,7 @@ function freeNameFor(from: string, to: string): string {
  */
 export function settingsByPath(what: string, path: string, parent: string[], rename: Rename): ProjectData[] {
   const text = readSettingsText(path, MAX_SETTINGS_BYTES);
-  const table = parent.length > 0 ? settingAt(text, parent) : readSettings(text);
+  const table = parent.length > 0 ? settingAt(text, parent) : parseJsonSettings(text);
   const entries = isObject(table) ? table : {};
   return Object.keys(entries).flatMap((key): ProjectData[] => {
     const renamed = renamedPath(key, rename);
@@ -75,7 +75,7 @@ export function settingsByPath(what: string, path: string, parent: string[], ren
       const added = withSetting(current, [...parent, renamed], merged(old, own));
       return own === undefined ? withoutSetting(added, [...parent, key]) : added;
     };
-    const apply = (current: string | null): string | null => keepingMark(current, rekeyed);
+    const apply = (current: string | null): string | null => preservingBom(current, rekeyed);
     return [{ what: `${what} go from ${printable(key)} to ${printable(renamed)}${remark}`, edits: [{ path, apply }] }];
   });
 }
@@ -97,7 +97,7 @@ export function gitRepairs(rename: Rename): ProjectData[] {
   // While the old folder is there, the worktrees are still its own.
   if (!rename.isGone) return [];
   const after = (path: string): string => renamedPath(path, rename);
-  const before = (path: string): string => shifted(path, { from: rename.to, to: rename.from, renamed: true });
+  const before = (path: string): string => relocatedPath(path, { from: rename.to, to: rename.from, renamed: true });
   const repairs = worktreeRepairs(rename.to, rename.projects.map(after), { after, before });
   const pools = poolsOf(configOrDefaults()).filter(({ owner }) => after(owner) !== owner && isDirectory(after(owner)));
   return [

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { renamedMark } from "../checkout/renamed.ts";
-import { type Guard, readGuard, writeGuard } from "../session/guard-record.ts";
-import { renameInHistory } from "../session/history.ts";
-import { newRecord, placeAt, type SessionRecord } from "../session/record.ts";
-import { readRecord, updateRecord } from "../session/store.ts";
+import { type Guard, readGuard, writeGuard } from "../session/store/guard-record.ts";
+import { renameInHistory } from "../session/store/history.ts";
+import { newRecord, placeAt, type SessionRecord } from "../session/store/record.ts";
+import { readRecord, updateRecord } from "../session/store/store.ts";
 import { fileId } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 import type { UndoList } from "./file-tree.ts";
@@ -17,14 +17,14 @@ type PathChange = Pick<Journal, "from" | "to" | "renamed">;
 const MAX_FORMER_WORKSPACES = 20;
 
 /** Returns `to` for `from`. After a rename, paths below `from` move too. Any other path stays. */
-export function shifted(path: string, { from, to, renamed }: PathChange): string {
+export function relocatedPath(path: string, { from, to, renamed }: PathChange): string {
   if (path === from) return to;
   return renamed && isWithin(path, from) ? to + path.slice(from.length) : path;
 }
 
 /** A path's name after a rename. The new name may lie below the old one, so a path that is there already stays. */
 export function renamedPath(path: string, { from, to }: Pick<PathChange, "from" | "to">): string {
-  return isWithin(to, from) && isWithin(path, to) ? path : shifted(path, { from, to, renamed: true });
+  return isWithin(to, from) && isWithin(path, to) ? path : relocatedPath(path, { from, to, renamed: true });
 }
 
 /** Updates the records and guards of the session and its subagents. Repeating it changes nothing more. */
@@ -77,12 +77,12 @@ export function relocated(
     relocation: fulfilsRequest ? null : relocation,
   };
   if (change.renamed) {
-    const directory = override && shifted(override.directory, change);
+    const directory = override && relocatedPath(override.directory, change);
     const isShifted = directory !== null && directory !== override?.directory;
     return {
       ...next,
       override: isShifted ? placeAt(directory) : override,
-      previous: previous && shifted(previous, change),
+      previous: previous && relocatedPath(previous, change),
     };
   }
   const lastDirectory = override?.directory ?? workspace;

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { markedEntry } from "../checkout/renamed.ts";
 import { configOrDefaults } from "../session/config.ts";
 import { listSessions } from "../session/lifecycle.ts";
-import { hashedName, stateDirectory } from "../session/locations.ts";
+import { hashedName, statePath } from "../session/store/locations.ts";
 import { writeAtomically } from "../system/atomic.ts";
 import { CdshError, EXIT, errorMessage } from "../system/errors.ts";
 import { readText, removeFile, stat } from "../system/files.ts";
@@ -199,7 +199,7 @@ async function collectFault(faults: string[], subject: string, work: () => unkno
 
 /** The file that holds the old name until a relink finishes, since no session record may show that name any more. */
 export function unfinishedRelinkFile(to: string): string {
-  return `${stateDirectory()}/moves/relink-${hashedName(to)}`;
+  return `${statePath("journals")}/relink-${hashedName(to)}`;
 }
 
 /** Whether the old folder no longer exists, or only as a link to the new name. */

@@ -1,14 +1,14 @@
 import { isInsideCommand } from "../session/identity.ts";
 import { listSessions } from "../session/lifecycle.ts";
-import { placeAt } from "../session/record.ts";
 import { findSession, openSession } from "../session/session.ts";
-import { readRecord, updateRecord } from "../session/store.ts";
+import { placeAt } from "../session/store/record.ts";
+import { readRecord, updateRecord } from "../session/store/store.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { attempt, CdshError, EXIT, errorMessage } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { realPathOrGiven } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
-import { type Outcome, type Recovery, recover, tryRelocation } from "./engine.ts";
+import { type Recovery, type RelocationOutcome, recover, tryRelocation } from "./engine.ts";
 import { journalFile, journalFiles, removeJournal, withRelocationLock } from "./journal.ts";
 import type { RelocationPlan } from "./plan.ts";
 import { prepareRelocation } from "./plan.ts";
@@ -41,7 +41,7 @@ export async function planRelocation({ id, target, host }: PlanRequest): Promise
 }
 
 /** Runs a relocation that the user asked for. Throws, with nothing changed, when it fails or the host is busy. */
-export async function relocateNow(plan: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
+export async function relocateNow(plan: RelocationPlan, onProgress?: OnProgress): Promise<RelocationOutcome> {
   const outcome = await relocateAsShown(plan, onProgress);
   if (outcome.state !== "queued") return outcome;
   throw new CdshError(
@@ -52,7 +52,7 @@ export async function relocateNow(plan: RelocationPlan, onProgress?: OnProgress)
 /**
  * Relocates now, or queues it under a running host. Throws when it fails, or the request is no longer the one shown.
  */
-export async function approve(plan: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
+export async function approve(plan: RelocationPlan, onProgress?: OnProgress): Promise<RelocationOutcome> {
   const outcome = await relocateAsShown(plan, onProgress);
   if (outcome.state !== "queued") return outcome;
   openSession({ id: plan.id, host: plan.host, workspace: plan.from });
@@ -73,7 +73,7 @@ export function decline({ id, requestId }: Pick<RelocationPlan, "id" | "requestI
 export async function carryOutQueued(
   sessionId: string,
   options: { live?: boolean; onProgress?: OnProgress } = {},
-): Promise<Outcome | null> {
+): Promise<RelocationOutcome | null> {
   const record = findSession(sessionId)?.record;
   if (record?.relocation?.state !== "queued") return null;
   const { id, host } = record;
@@ -154,7 +154,7 @@ export function refuseInsideCommand(): void {
   );
 }
 
-async function relocateAsShown(shown: RelocationPlan, onProgress?: OnProgress): Promise<Outcome> {
+async function relocateAsShown(shown: RelocationPlan, onProgress?: OnProgress): Promise<RelocationOutcome> {
   refuseInsideCommand();
   const { id, requestId } = shown;
   const check = (plan: RelocationPlan): void => {

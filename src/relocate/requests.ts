@@ -1,9 +1,9 @@
 import { loadConfig } from "../session/config.ts";
-import { whyUserMustApprove } from "../session/consent.ts";
 import { ID_VARIABLES } from "../session/identity.ts";
-import type { Relocation } from "../session/record.ts";
-import type { Session } from "../session/session.ts";
-import { readRecord, updateRecord } from "../session/store.ts";
+import { whyUserMustApprove } from "../session/move/consent.ts";
+import type { Relocation } from "../session/store/record.ts";
+import { readRecord, updateRecord } from "../session/store/store.ts";
+import type { Session } from "../session/types.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { CdshError } from "../system/errors.ts";
 import { spawnDaemon } from "../system/spawn.ts";

@@ -4,7 +4,7 @@ import { CdshError } from "../system/errors.ts";
 import { mountOf, realPath } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
 import { linkOrCopySynced, syncDirectory } from "./file-tree.ts";
-import type { Rewrite, Transfer } from "./storage.ts";
+import type { FileRewrite, Transfer } from "./storage.ts";
 
 // Builds the new form of a conversation's files in a staging folder, and verifies it.
 
@@ -45,7 +45,7 @@ export async function stageTransfers(
 async function stageEntry(
   from: string,
   to: string,
-  rewrites: Record<string, Rewrite>,
+  rewrites: Record<string, FileRewrite>,
   advance: Advance,
 ): Promise<void> {
   const stats = fs.lstatSync(from);
@@ -73,7 +73,7 @@ async function stageEntry(
   fs.utimesSync(to, stats.atime, stats.mtime);
 }
 
-async function copy(from: string, to: string, rewrite: Rewrite, advance: Advance): Promise<void> {
+async function copy(from: string, to: string, rewrite: FileRewrite, advance: Advance): Promise<void> {
   const descriptor = fs.openSync(to, "wx", 0o600);
   try {
     for await (const [bytes, fromSource] of newContent(from, rewrite)) {
@@ -87,7 +87,7 @@ async function copy(from: string, to: string, rewrite: Rewrite, advance: Advance
 }
 
 /** Compares every byte of the copy, since a host would not notice that a conversation has lost events. */
-async function verify(from: string, to: string, rewrite: Rewrite, advance: Advance): Promise<void> {
+async function verify(from: string, to: string, rewrite: FileRewrite, advance: Advance): Promise<void> {
   const mismatch = new CdshError(`the copy of ${printable(from)} does not match it`);
   const descriptor = fs.openSync(to, "r");
   try {
@@ -105,7 +105,10 @@ async function verify(from: string, to: string, rewrite: Rewrite, advance: Advan
 }
 
 /** Yields the rewritten file in chunks, which share one buffer. It is asynchronous so that progress can be drawn. */
-async function* newContent(path: string, rewrite: Rewrite): AsyncGenerator<[bytes: Uint8Array, fromSource: boolean]> {
+async function* newContent(
+  path: string,
+  rewrite: FileRewrite,
+): AsyncGenerator<[bytes: Uint8Array, fromSource: boolean]> {
   yield [rewrite.head ?? NOTHING, false];
   await using file = await fs.promises.open(path, "r");
   const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, (await file.stat()).size + 1));

@@ -3,27 +3,27 @@ import { printable } from "../system/text.ts";
 
 // What a host says about its stored conversations. A storage only reads and describes; the engine does every write.
 
-export interface Conversation {
+export interface StoredConversation {
   id: string;
   /** The directory that the host has it filed under. */
   workspace: string;
 }
 
-export interface Route {
+export interface RelocationRoute {
   id: string;
   from: string;
   /** A real path. */
   to: string;
 }
 
-export interface FileRoute extends Route {
+export interface FileRoute extends RelocationRoute {
   /** The ids of the subagents that move along. */
   followers: string[];
   transfers: Pick<Transfer, "from" | "to">[];
 }
 
 /** The new file is `head`, then the old one from byte `skip` on, then `tail`. */
-export interface Rewrite {
+export interface FileRewrite {
   skip?: number;
   head?: Uint8Array;
   tail?: Uint8Array;
@@ -34,7 +34,7 @@ export interface Transfer {
   from: string;
   to: string;
   /** By the file's old absolute path. Everything else is carried over as it is. */
-  rewrites?: Record<string, Rewrite>;
+  rewrites?: Record<string, FileRewrite>;
 }
 
 export interface StoredFiles {
@@ -91,14 +91,14 @@ export interface Storage {
   /** The conversation's workspace; null when nothing is stored. `hint` is where cdsh believes it to be. */
   locate(id: string, hint: string | null): Awaitable<string | null>;
   /** At least the conversations in or below `root`, which may no longer exist. Subagents are left to their parents. */
-  list(root: string, onUnreadable: (error: unknown) => void): Awaitable<Conversation[]>;
+  list(root: string, onUnreadable: (error: unknown) => void): Awaitable<StoredConversation[]>;
   /**
    * Why the host may write to the conversation at any moment, as in "HOST is running (process 7)", or null. The id is
    * empty for a whole project.
    */
-  inUse(route: Route): string | null;
+  inUse(route: RelocationRoute): string | null;
   /** Lists the files to move, and how to rewrite them. Throws a CdshError to refuse the relocation. */
-  describe(route: Route): Awaitable<StoredFiles>;
+  describe(route: RelocationRoute): Awaitable<StoredFiles>;
   /**
    * Applied after the transfers, and again after an interruption. A live relocation leaves these to the host's plugin.
    */
@@ -129,7 +129,7 @@ export async function inBatch<Result>(work: () => Promise<Result>): Promise<Resu
  * Calls `list`, or inside a batch returns what it gave the first time for this `key`. That may be out of date, so the
  * caller checks that each entry is still there.
  */
-export function listedOnce<Result>(key: string, list: () => Result): Result {
+export function cachedInBatch<Result>(key: string, list: () => Result): Result {
   if (listings === null) return list();
   if (!listings.has(key)) listings.set(key, list());
   return listings.get(key) as Result;

@@ -1,7 +1,7 @@
 import { isBourneShell } from "../system/real-shell.ts";
 import type { ByteString } from "../system/text.ts";
 import type { Command } from "./command-type.ts";
-import { type Effect, LOOKERS } from "./effects.ts";
+import { type Effect, READ_ONLY_PROGRAMS } from "./effects.ts";
 
 export type { Command };
 
@@ -29,7 +29,7 @@ export async function readCommand(text: ByteString | null, { parse, syntax }: Re
   const { CDSH_SHELL } = process.env;
   if (syntax === "other" || (CDSH_SHELL && !isBourneShell(CDSH_SHELL)))
     return (await import("./other-shells.ts")).parseOtherCommand(text);
-  if (parse !== "always" && onlyLooks(text))
+  if (parse !== "always" && isLoneReadOnlyProgram(text))
     return { ...UNPARSED, text, script: { commands: [], end: null }, effectsFrom: () => [] };
   return (await import("./parsed-command.ts")).parseCommand(text);
 }
@@ -45,7 +45,7 @@ export function literalCommands({ text, script }: Command): (string | null)[][] 
  * Whether the text is one run of a read-only program. Only such a text skips the parser, whose loading would take a
  * tenth of the call's time. No regular expression is used, since compiling one would be measurable too.
  */
-export function onlyLooks(text: string): boolean {
+export function isLoneReadOnlyProgram(text: string): boolean {
   for (const character of SHELL_SYNTAX) if (text.includes(character)) return false;
-  return LOOKERS.includes(text.split(" ", 1)[0] ?? "");
+  return READ_ONLY_PROGRAMS.includes(text.split(" ", 1)[0] ?? "");
 }

@@ -19,14 +19,14 @@ function wordsAfterModifiers({ words }: SimpleCommand): Word[] {
 }
 
 /** Null when an expansion decides the name, and empty when the command only assigns or redirects. */
-export function nameOf(command: SimpleCommand): string | null {
+export function commandNameOf(command: SimpleCommand): string | null {
   const [name] = wordsAfterModifiers(command);
   if (name === undefined) return "";
   return name.raw === "[" ? name.raw : name.literal;
 }
 
 export function changesDirectory(command: SimpleCommand): boolean {
-  return CHANGE_DIRECTORY.includes(nameOf(command) ?? "");
+  return CHANGE_DIRECTORY.includes(commandNameOf(command) ?? "");
 }
 
 /** The directory that a `cd` or `pushd` names outright, with `~` expanded; null when only the shell can know. */
@@ -47,10 +47,10 @@ export function endsInCd({ text, script }: Command): boolean {
 }
 
 /** Whether the command is a `cd` in the body of the function `name`, or defines an alias of that name with one. */
-export function definesMover(command: SimpleCommand, name: string): boolean {
+export function definesDirectoryChange(command: SimpleCommand, name: string): boolean {
   if (command.inFunction === name) return !command.inSubshell && changesDirectory(command);
   const definesAlias = ({ literal }: Word): boolean => literal?.startsWith(`${name}=`) === true && mentionsCd(literal);
-  return nameOf(command) === "alias" && command.words.some(definesAlias);
+  return commandNameOf(command) === "alias" && command.words.some(definesAlias);
 }
 
 /**

@@ -33,7 +33,13 @@ export type GitAction =
    * Adds commits to the current branch, or moves it. `takes` is the uncommitted work that `git commit` commits, and
    * `sources` are the revisions that it merges or picks.
    */
-  | { kind: "write-history"; isCommit: boolean; takes?: Selection; rewrite?: Rewrite; sources?: (string | null)[] }
+  | {
+      kind: "write-history";
+      isCommit: boolean;
+      takes?: Selection;
+      rewrite?: HistoryRewrite;
+      sources?: (string | null)[];
+    }
   /**
    * Deletes or moves a reference, named in full, which may drop commits. Git refuses that for a branch that is checked
    * out, unless `evenIfUsed`.
@@ -115,7 +121,7 @@ export interface Discard extends Selection {
 }
 
 /** Takes commits off the branch: those since `base`, or the last for `amend`. `rebase` only if `base` is ahead. */
-export interface Rewrite {
+export interface HistoryRewrite {
   how: "amend" | "reset" | "rebase" | "replay";
   base: string | null;
 }
@@ -157,7 +163,7 @@ export type Effect = Action & {
 };
 
 /** Programs that write nothing and run nothing, whatever their arguments. */
-export const LOOKERS: readonly string[] = (
+export const READ_ONLY_PROGRAMS: readonly string[] = (
   ": [ basename cat cmp column comm cut date df diff dirname du echo egrep expr false fgrep fold free grep head " +
   "hexdump id join jq ls lsof md5sum nl nproc od paste pgrep printenv printf ps pwd readlink realpath rev seq " +
   "sha1sum sha256sum shasum sleep stat tac tail test tr true type uname uptime wait wc which whoami"

@@ -1,5 +1,5 @@
 import { toBytes, toText } from "../system/text.ts";
-import type { Action, Discard, GitAction, Rewrite, Uncommitted } from "./effects.ts";
+import type { Action, Discard, GitAction, HistoryRewrite, Uncommitted } from "./effects.ts";
 import type { Options } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 
@@ -32,11 +32,11 @@ export function unstaging(words: Argument[]): GitAction {
 }
 
 /** Changes the current branch by any command but `git commit`. */
-export function writeHistory(replay?: Rewrite): GitAction {
+export function writeHistory(replay?: HistoryRewrite): GitAction {
   return { kind: "write-history", isCommit: false, rewrite: replay };
 }
 
-export function rewrite(how: Rewrite["how"], base: Argument | undefined): Rewrite {
+export function rewrite(how: HistoryRewrite["how"], base: Argument | undefined): HistoryRewrite {
   return { how, base: textOf(base) };
 }
 

@@ -1,5 +1,5 @@
 import { toText } from "../system/text.ts";
-import type { GitAction, Rewrite, Selection, Uncommitted } from "./effects.ts";
+import type { GitAction, HistoryRewrite, Selection, Uncommitted } from "./effects.ts";
 import {
   CHANGES_FILES,
   CHANGES_INDEX,
@@ -239,7 +239,11 @@ function withSources(actions: GitAction[], words: (Argument | undefined)[]): Git
  * The actions of a merge, a rebase or the like. The first is CHANGES_FILES, which a caller may cut off and replace.
  * By default `--abort` discards only what is staged, as `reset --merge` does.
  */
-function addsCommits(options: Options, replay?: Rewrite, abortDiscards: Uncommitted[] = ["staged"]): GitAction[] {
+function addsCommits(
+  options: Options,
+  replay?: HistoryRewrite,
+  abortDiscards: Uncommitted[] = ["staged"],
+): GitAction[] {
   if (options.has("--dry-run --show-current-patch")) return [];
   const resets = options.has("--abort --skip") ? [discard(abortDiscards, [], { needsOperation: true })] : [];
   const stashes = options.has("--autostash") ? [discard(TRACKED, [], { isStashed: true, isRestored: true })] : [];

@@ -1,4 +1,4 @@
-import { askGit, items } from "../checkout/git.ts";
+import { askGit, splitNul } from "../checkout/git.ts";
 import { isDirectory } from "../system/files.ts";
 import { toText } from "../system/text.ts";
 import type { Options } from "./invocation.ts";
@@ -50,7 +50,7 @@ export function readGitSettings(pattern: string, directory: string | null, given
   const place = toText(directory ?? "/");
   if (!isDirectory(place)) return new Map();
   const overrides = given.flatMap((setting) => (setting?.includes(".") ? ["-c", toText(setting)] : []));
-  const entries = items(askGit(place, [...overrides, "config", "-z", "--get-regexp", pattern]));
+  const entries = splitNul(askGit(place, [...overrides, "config", "-z", "--get-regexp", pattern]));
   // A key without a value is true.
   return new Map(entries.map((entry) => entry.split(/\n(.*)/s)).map(([key = "", value = "true"]) => [key, value]));
 }

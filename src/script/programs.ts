@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { cmdletActions } from "./cmdlets.ts";
-import { type Action, LOOKERS } from "./effects.ts";
+import { type Action, READ_ONLY_PROGRAMS } from "./effects.ts";
 import { deletionsOfFound, find } from "./find.ts";
 import {
   deletes,
@@ -127,7 +127,7 @@ const RULES: Record<string, Rule> = {
 
 export function programActions(run: Invocation): Action[] {
   const { name, args } = run;
-  if (LOOKERS.includes(name)) return [];
+  if (READ_ONLY_PROGRAMS.includes(name)) return [];
   const rule = Object.hasOwn(RULES, name) ? RULES[name] : undefined;
   if (rule === undefined) {
     const asCmdlet = cmdletActions(run);

@@ -1,7 +1,7 @@
 import type { Command, Statement, SyntaxNode, Word, WordPart } from "unbash";
 import { forEachChild } from "unbash";
 import { CHANGE_DIRECTORY } from "./directory-commands.ts";
-import { LOOKERS } from "./effects.ts";
+import { READ_ONLY_PROGRAMS } from "./effects.ts";
 
 // The walk (walk.ts) guesses what a script does. This file says when that guess is certain, in both bash and zsh.
 
@@ -9,7 +9,7 @@ import { LOOKERS } from "./effects.ts";
 export type Proof = "exact" | "if-read-only" | "none";
 
 /** Commands that write no file, whatever their arguments. */
-const NEVER_WRITE = [...LOOKERS, "break", "continue", "exit", "kill", "pkill", "return", "shift", "ulimit"];
+const NEVER_WRITE = [...READ_ONLY_PROGRAMS, "break", "continue", "exit", "kill", "pkill", "return", "shift", "ulimit"];
 const SET_VARIABLES = ["declare", "export", "local", "read", "readonly", "typeset", "unset"];
 /** Variables that decide which program a name stands for, or what a listed program opens or runs. */
 export const SENSITIVE_VARIABLE: RegExp =

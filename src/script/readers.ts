@@ -1,4 +1,4 @@
-import { LOOKERS } from "./effects.ts";
+import { READ_ONLY_PROGRAMS } from "./effects.ts";
 import { Options } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 
@@ -38,7 +38,7 @@ const READS_WITH: Record<string, (args: string[]) => boolean> = {
 
 /** A word that is not known is taken for an operand. */
 export function isReadOnlyRun(name: string, args: Argument[]): boolean {
-  if (LOOKERS.includes(name)) return true;
+  if (READ_ONLY_PROGRAMS.includes(name)) return true;
   return Object.hasOwn(READS_WITH, name) && READS_WITH[name]?.(args.map((word) => word ?? "@")) === true;
 }
 

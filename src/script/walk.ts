@@ -3,7 +3,7 @@ import { forEachChild } from "unbash";
 import { swallow } from "../system/errors.ts";
 import type { ByteString } from "../system/text.ts";
 import { dispatch, type Walker } from "./dispatch.ts";
-import { effectsOfKind, LOOKERS } from "./effects.ts";
+import { effectsOfKind, READ_ONLY_PROGRAMS } from "./effects.ts";
 import { Findings } from "./findings.ts";
 import { UNKNOWN, writes } from "./invocation.ts";
 import { parseScript } from "./parser.ts";
@@ -119,7 +119,9 @@ class Walk implements Walker {
   private loop({ name, wordlist, body }: For, shell: ShellState): void {
     for (const word of wordlist ?? []) this.visit(word, shell);
     // A list is paid for even when the loop is not unrolled, since nested loops expand theirs in every round.
-    const values = shell.spend(ROUND_COST) ? (wordlist?.flatMap((word) => expandWord(word, shell)) ?? shell.parameters) : [];
+    const values = shell.spend(ROUND_COST)
+      ? (wordlist?.flatMap((word) => expandWord(word, shell)) ?? shell.parameters)
+      : [];
     shell.spend(values.length);
     const isUnrolled = values.length > 0 && shell.spend(values.length * (body.end - body.pos + ROUND_COST));
     for (const value of isUnrolled ? values : [null]) {
@@ -159,7 +161,7 @@ class Walk implements Walker {
     if (node.name === undefined || DECLARES.includes(node.name.value)) return;
     const name = node.name.value;
     // Matching a pattern reads folders, which is wasted on a read-only program.
-    const isReadOnly = LOOKERS.includes(name) && !shell.functionNamed(name);
+    const isReadOnly = READ_ONLY_PROGRAMS.includes(name) && !shell.functionNamed(name);
     const args = isReadOnly ? [] : expandArguments(node, shell);
     const input = node.redirects.map((each) => inputOf(each, shell)).findLast((text) => text !== undefined);
     const words = [...(isReadOnly ? [name] : expandWord(node.name, shell)), ...args];

@@ -10,15 +10,15 @@ import type { Opening } from "./types.ts";
 const PREFIX = "process-";
 
 /** What `run` leaves for the agent's calls, in `CDSH_RUN`. A session is made only if one of them needs it. */
-export interface Run {
+export interface RunInfo {
   id: string;
   workspace: string;
   owner: ProcessMark;
 }
 
-export function runOf(id: string): Run | null {
+export function runOf(id: string): RunInfo | null {
   const run = process.env.CDSH_RUN ? parseObject(process.env.CDSH_RUN) : null;
-  return run?.id === id ? (run as unknown as Run) : null;
+  return run?.id === id ? (run as unknown as RunInfo) : null;
 }
 
 /** Whether `run` has not let the host into the pool, the folder of worktrees. Some hosts can get in no other way. */
@@ -27,10 +27,10 @@ export function lacksPool(): boolean {
 }
 
 /** The agents that `run` has started, also those that have made no call yet. */
-export function runningAgents(): Run[] {
+export function runningAgents(): RunInfo[] {
   return processTable.pids().flatMap((pid) => {
     const variable = processTable.variablesOf(pid).find((text) => text.startsWith("CDSH_RUN="));
-    const run = variable && (parseObject(variable.slice("CDSH_RUN=".length)) as Run | null);
+    const run = variable && (parseObject(variable.slice("CDSH_RUN=".length)) as RunInfo | null);
     return run && run.owner?.pid === pid && typeof run.workspace === "string" ? run : [];
   });
 }

@@ -3,7 +3,7 @@ import { readText } from "../system/files.ts";
 import type { JsonObject } from "../system/json.ts";
 import { printable } from "../system/text.ts";
 import { parseToml } from "../system/user-files.ts";
-import { configFile } from "./locations.ts";
+import { configFile } from "./store/locations.ts";
 
 // The user's settings: config.toml, and the variables that outrank it.
 

@@ -1,5 +1,5 @@
 import { enclosingCommand, ID_VARIABLES, sessionNamed } from "./identity.ts";
-import { folderOfSession } from "./state-folder.ts";
+import { folderOfSession } from "./store/state-folder.ts";
 
 // Records which session created another, since an agent may close, move or guard only the sessions that it created.
 

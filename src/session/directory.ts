@@ -1,11 +1,11 @@
-import { checkoutFate } from "../checkout/checkout.ts";
+import { checkoutChange } from "../checkout/checkout.ts";
 import { CdshError } from "../system/errors.ts";
 import { isDirectory, isExecutable, linkTarget, stat } from "../system/files.ts";
 import { processDirectory, realPath, realPathOrGiven } from "../system/native-files.ts";
 import { absolutePath } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import type { Config } from "./config.ts";
-import { describeLoss, type Place, type SessionRecord } from "./record.ts";
+import { describeLoss, type Place, type SessionRecord } from "./store/record.ts";
 
 // Where a session's commands start. The first of these that is set wins: the call's own workdir, the override (set
 // by `cd`), the configured default, an orchestrator's default, and the workspace (the session's root).
@@ -38,7 +38,7 @@ export function defaultPosition({ workspace }: SessionRecord, config: Config): P
 /** The session's directory. Throws when it is broken. */
 export function sessionDirectory(record: SessionRecord, config: Config): string {
   const { directory } = sessionPosition(record, config);
-  const fault = faultOf(record, config);
+  const fault = whyBroken(record, config);
   if (fault === null) return directory;
   const choices = [record.lost === "pruned" ? directory : null, record.workspace, record.previous];
   const fallback = choices.find((path) => path && (record.lost || path !== directory) && canEnter(path));
@@ -49,7 +49,7 @@ export function sessionDirectory(record: SessionRecord, config: Config): string 
 }
 
 /** Why the session's directory is broken, or null. */
-export function faultOf(record: SessionRecord, config: Config): string | null {
+export function whyBroken(record: SessionRecord, config: Config): string | null {
   const { directory, level } = sessionPosition(record, config);
   if (record.lost) return describeLoss(record, directory);
   if (!isDirectory(directory)) {
@@ -69,7 +69,7 @@ function overrideFault({ directory, checkout }: Place): string | null {
   const real = realPath(directory);
   if (real !== directory) return `${printable(directory)} has become a link to ${printable(real ?? "nowhere")}`;
   if (checkout === null) return null;
-  const change = checkoutFate(checkout);
+  const change = checkoutChange(checkout);
   return change && `${printable(directory)} has left its checkout: ${printable(checkout.root)}/.git ${change}`;
 }
 

@@ -1,8 +1,8 @@
 import { writeAtomically } from "../system/atomic.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { isObject, parseObject } from "../system/json.ts";
-import { configFile, hashedName, stateDirectory } from "./locations.ts";
-import { stateFolder } from "./state-folder.ts";
+import { configFile, hashedName, stateDirectory } from "./store/locations.ts";
+import { stateFolder } from "./store/state-folder.ts";
 
 // Finds out which session is calling, from flags and variables. A host is the agent program, such as a coding CLI.
 

@@ -1,22 +1,23 @@
 import { attempt, CdshError } from "../system/errors.ts";
 import { namesIn, stat } from "../system/files.ts";
 import { printable, suggestedWord } from "../system/text.ts";
-import { readGuard, writeGuard } from "./guard-record.ts";
 import { checkedId } from "./identity.ts";
-import { FILES, sessionFile, sessionFolder, sessionsDirectory, tombstoneFile } from "./locations.ts";
-import { noteAlias, pruneIfDue } from "./prune.ts";
-import { type AdapterState, newRecord, readRecordFile, type SessionRecord } from "./record.ts";
-import { findSession, firstRecord, type Opening, type Session, sessionOf } from "./session.ts";
-import { createRecord, deleteSessionFolder, readRecord, withSessionLock } from "./store.ts";
-import { ClosedAlias, removeTombstone, writeTombstone } from "./tombstone.ts";
-import { ifWritable, inState } from "./unusable.ts";
+import { findSession, firstRecord, sessionOf } from "./session.ts";
+import { ifWritable, withStateErrors } from "./store/errors.ts";
+import { readGuard, writeGuard } from "./store/guard-record.ts";
+import { FILES, sessionFile, sessionFolder, sessionsDirectory, tombstoneFile } from "./store/locations.ts";
+import { noteAlias, pruneIfDue } from "./store/prune.ts";
+import { type AdapterState, newRecord, readRecordFile, type SessionRecord } from "./store/record.ts";
+import { createRecord, deleteSessionFolder, readRecord, withSessionLock } from "./store/store.ts";
+import { ClosedAlias, removeTombstone, writeTombstone } from "./store/tombstone.ts";
+import type { Opening, Session } from "./types.ts";
 
 // Opens, forks, aliases, closes and lists sessions. A fork copies a session's directory, and an alias shares it.
 
 /** Like `openSession`, but it fails when the session cannot be stored, or has another workspace. */
 export function registerSession(opening: Opening): Session {
   const record = firstRecord(opening);
-  if (isFree(opening.id) && createRecord(record)) pruneIfDue();
+  if (isUnusedId(opening.id) && createRecord(record)) pruneIfDue();
   const session = findSession(opening.id) ?? sessionOf(record);
   const { workspace, formerWorkspaces } = session.record;
   if (opening.workspace === undefined || [workspace, ...formerWorkspaces].includes(record.workspace)) return session;
@@ -27,7 +28,7 @@ export function registerSession(opening: Opening): Session {
 }
 
 /** Whether opening this id would make a new session. The id of a closed alias counts as free again. */
-export function isFree(id: string): boolean {
+export function isUnusedId(id: string): boolean {
   try {
     return readRecord(id) === null;
   } catch (error) {
@@ -68,7 +69,7 @@ export function aliasSession(source: Session, id: string): Session {
     ...newRecord(id, source.host, source.record.workspace),
     aliasOf: source.record.id,
   });
-  inState(() => noteAlias(source.record.id, id));
+  withStateErrors(() => noteAlias(source.record.id, id));
   return alias;
 }
 
@@ -118,7 +119,7 @@ function recordToClose(id: string): SessionRecord | null | undefined {
   }
 }
 
-export interface Listed {
+export interface ListedSession {
   session: Session;
   /** The id's own record, which for an alias is not `session.record`. */
   own: SessionRecord;
@@ -126,9 +127,9 @@ export interface Listed {
 }
 
 /** Most recently used first. Sessions that cannot be read are reported to `onFault` and left out. */
-export function listSessions(onFault: (error: unknown) => void = () => {}): Listed[] {
+export function listSessions(onFault: (error: unknown) => void = () => {}): ListedSession[] {
   const root = sessionsDirectory();
-  const listed: Listed[] = [];
+  const listed: ListedSession[] = [];
   for (const name of namesIn(root)) {
     try {
       const entry = readListed(`${root}/${name}`);
@@ -140,7 +141,7 @@ export function listSessions(onFault: (error: unknown) => void = () => {}): List
   return listed.sort((a, b) => b.usedAt - a.usedAt);
 }
 
-export function readListed(folder: string): Listed | null {
+export function readListed(folder: string): ListedSession | null {
   const path = `${folder}/${FILES.record}`;
   const stored = readRecordFile(path);
   if (stored === null) return null;

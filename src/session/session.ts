@@ -2,19 +2,17 @@ import { CdshError, swallow } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { fileId } from "../system/native-files.ts";
 import { printable, suggestedWord } from "../system/text.ts";
+import { markPresent } from "./activity/presence.ts";
 import { runOf } from "./calling-process.ts";
 import { callerDirectory, existingDirectory, fromCaller } from "./directory.ts";
-import { sessionFile } from "./locations.ts";
-import { markPresent } from "./presence.ts";
-import { pruneIfDue } from "./prune.ts";
-import { newRecord, type SessionRecord } from "./record.ts";
-import { createRecord, markUsed, readRecord, settleInbox, updateRecord } from "./store.ts";
+import { ifWritable } from "./store/errors.ts";
+import { sessionFile } from "./store/locations.ts";
+import { pruneIfDue } from "./store/prune.ts";
+import { newRecord, type SessionRecord } from "./store/record.ts";
+import { applyInbox, createRecord, markUsed, readRecord, updateRecord } from "./store/store.ts";
 import type { Opening, Session } from "./types.ts";
-import { ifWritable } from "./unusable.ts";
 
 // Finds a session by its id, or records it on first use.
-
-export type { Opening, Session };
 
 export function isAlias(session: Session): boolean {
   return session.id !== session.record.id;
@@ -73,7 +71,7 @@ export function firstRecord({ id, host, workspace, owner }: Opening): SessionRec
  * A session for a call that may run although the record is damaged. A guarded `cd` could not replace that record, so
  * under a guard it is replaced here, by one that is marked as lost and so still refuses every other call.
  */
-export function standInSession(opening: Opening): Session {
+export function placeholderSession(opening: Opening): Session {
   const fresh = (): SessionRecord => ({ ...firstRecord(opening), lost: "damaged" });
   const isGuarded = stat(sessionFile(opening.id, "guard")) !== null;
   const stored = isGuarded && ifWritable(() => updateRecord(opening.id, (record) => ({ ...record }), { fresh }));
@@ -85,7 +83,7 @@ export function standInSession(opening: Opening): Session {
  * checkout.
  */
 export function useSession(session: Session): boolean {
-  settleInbox(session.record.id);
+  applyInbox(session.record.id);
   markUsed(session.id);
   if (isAlias(session)) markUsed(session.record.id);
   return markPresent(session.record);

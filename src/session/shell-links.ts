@@ -2,8 +2,8 @@ import { linkAtomically, makePrivateDirectory } from "../system/atomic.ts";
 import { findProgram, linkTarget } from "../system/files.ts";
 import { realPath } from "../system/native-files.ts";
 import { shellQuote } from "../system/text.ts";
-import { statePath } from "./locations.ts";
-import { inState } from "./unusable.ts";
+import { withStateErrors } from "./store/errors.ts";
+import { statePath } from "./store/locations.ts";
 
 // Links to this binary under shells' names, since some agent programs (hosts) accept only bash or zsh.
 
@@ -16,7 +16,7 @@ export function ensureLink(name: "bash" | "zsh" | "cdsh"): string {
   const link = `${linksDirectory()}/${name}`;
   const target = installedPath();
   if (linkTarget(link) !== target) {
-    inState(() => {
+    withStateErrors(() => {
       makePrivateDirectory(linksDirectory());
       linkAtomically(link, target);
     });

@@ -1,6 +1,6 @@
 import type { ProcessMark } from "../system/processes.ts";
 import type { Identity } from "./identity.ts";
-import type { SessionRecord } from "./record.ts";
+import type { SessionRecord } from "./store/record.ts";
 
 export interface Session extends Identity {
   /** The record that holds the directory. For an alias, that is its owner's record. */

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import { readPending } from "../adapter/tools/pending-calls.ts";
 import { existingDirectory } from "../session/directory.ts";
-import { stateDirectory } from "../session/locations.ts";
-import { bareMove, relayMove } from "../session/relay.ts";
+import { bareMove, relayMove } from "../session/move/relay.ts";
+import { stateDirectory } from "../session/store/locations.ts";
 import { ENTRIES } from "../system/entries.ts";
 import { CdshError } from "../system/errors.ts";
 import { replaceProcess } from "../system/replace-process.ts";

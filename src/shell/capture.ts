@@ -1,8 +1,8 @@
-import { changesDirectory, nameOf } from "../script/directory-commands.ts";
+import { changesDirectory, commandNameOf } from "../script/directory-commands.ts";
 import type { Script, SimpleCommand } from "../script/parser.ts";
 import { mayCloseStderr, mentionsLastCommand } from "../script/tokens.ts";
 import type { Config } from "../session/config.ts";
-import type { Opening } from "../session/session.ts";
+import type { Opening } from "../session/types.ts";
 import { ENTRIES } from "../system/entries.ts";
 import type { ByteString } from "../system/text.ts";
 import { shellQuote } from "../system/text.ts";
@@ -69,10 +69,10 @@ export function captureClosingCd(capture: CaptureRequest): string | null {
 export function captureAnyChange(capture: CaptureRequest): string {
   const { text, script, hostTrap, mayHaveFunctions } = capture;
   const commands = script.commands.filter(({ inSubshell }) => !inSubshell);
-  const hasUnseenCode = commands.some((command) => RUNS_UNSEEN_CODE.includes(nameOf(command)));
+  const hasUnseenCode = commands.some((command) => RUNS_UNSEEN_CODE.includes(commandNameOf(command)));
   if (!hasUnseenCode && !mayHaveFunctions && !commands.some(changesDirectory)) return text;
 
-  const mayLoseTrap = hasUnseenCode || commands.some((command) => nameOf(command) === "trap");
+  const mayLoseTrap = hasUnseenCode || commands.some((command) => commandNameOf(command) === "trap");
   const beforeLast = beforeLastCommand(capture, mayLoseTrap);
   const innerEdits = commands.flatMap((command) => editsOf(capture, command, mayLoseTrap));
   const edits = innerEdits.length > EDIT_LIMIT ? [] : innerEdits;
@@ -113,7 +113,7 @@ function silencingRedirections(script: string): string {
 
 /** The edits that add a report to a `trap`, or before an `exec` or an exit that may bypass the exit trap. */
 function editsOf(capture: CaptureRequest, command: SimpleCommand, mayLoseTrap: boolean): Edit[] {
-  const name = nameOf(command) ?? "";
+  const name = commandNameOf(command) ?? "";
   if (name === "trap") return trapEdits(capture, command);
   if (name === "exec" ? command.words.length < 2 : !(mayLoseTrap && EXITS.includes(name))) return [];
   return [
@@ -143,7 +143,7 @@ function beforeLastCommand(
   mayLoseTrap: boolean,
 ): Edit | null {
   const last = commands.at(-1);
-  const name = last?.lastAfter && nameOf(last);
+  const name = last?.lastAfter && commandNameOf(last);
   // With CDSH_RELAY the report is printed in the output. It must come last: hosts keep only the end of a long output.
   if (!last || !name || hostTrap !== undefined || process.env.CDSH_RELAY) return null;
   if (changesDirectory(last) || [...RUNS_UNSEEN_CODE, ...EXITS, "trap", "exec"].includes(name)) return null;

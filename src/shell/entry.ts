@@ -11,9 +11,9 @@ import { HOSTS } from "../hosts/index.ts";
 import { callingProcess, isCalledByScript, namesCdsh } from "../session/calling-process.ts";
 import { loadConfig } from "../session/config.ts";
 import { existingDirectory, fromCaller } from "../session/directory.ts";
-import { readGuard } from "../session/guard-record.ts";
 import { enclosingCommand, findIdentity, requireIdentity } from "../session/identity.ts";
 import { peekSession } from "../session/session.ts";
+import { readGuard } from "../session/store/guard-record.ts";
 import { rawArguments } from "../system/arguments.ts";
 import { debug } from "../system/debug.ts";
 import { ENTRIES } from "../system/entries.ts";
@@ -85,8 +85,8 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   }
 
   const text = wrapped?.command ?? givenText;
-  const { workdir = options.workdir, follow, keepsCheckout } = wrapped ?? {};
-  const call = await start({ opening, text, workdir, follow, keepsCheckout });
+  const { workdir = options.workdir, follow, returnsFromVisit } = wrapped ?? {};
+  const call = await start({ opening, text, workdir, follow, returnsFromVisit });
   Object.assign(variables, wrapped?.variables, enter(call));
   if (givenText === null && isMistypedCommand(args)) return;
   const plan = await environmentPlan(call);

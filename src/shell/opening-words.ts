@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { staysLine } from "../call/follow.ts";
-import { changesDirectory, nameOf } from "../script/directory-commands.ts";
+import { changesDirectory, commandNameOf } from "../script/directory-commands.ts";
 import { mentionsPreviousDirectory } from "../script/tokens.ts";
 import { canEnter } from "../session/directory.ts";
 import { inheritsOldPwd } from "../system/real-shell.ts";
@@ -40,7 +40,8 @@ export function withOpeningWords(call: ShellCall, script: string, variables: Var
  */
 function functionWarning(call: ShellCall): string[] {
   const last = call.command.script?.commands.at(-1);
-  const name = call.follow === "last" && last?.isClosing && !last.inSubshell && !changesDirectory(last) && nameOf(last);
+  const name =
+    call.follow === "last" && last?.isClosing && !last.inSubshell && !changesDirectory(last) && commandNameOf(last);
   if (!name || !(call.readsStartUp || `BASH_FUNC_${name}%%` in process.env) || !/^[\w.:-]+$/.test(name)) return [];
   const line = byteWord(`cdsh: ${name} changes directory only for this command; ${staysLine(call)}`);
   const showDefinition = `typeset -f -- ${name} || alias -- ${name}`;

@@ -1,6 +1,6 @@
 import { moveSession } from "../call/move.ts";
 import { existingDirectory } from "../session/directory.ts";
-import { describeMove } from "../session/move.ts";
+import { describeMove } from "../session/move/move.ts";
 import { libc } from "../system/libc.ts";
 import { processDirectory } from "../system/native-files.ts";
 import { exitWith, tell } from "../system/stdio.ts";

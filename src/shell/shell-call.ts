@@ -1,6 +1,6 @@
 import type { HostCommand } from "../adapter/contract.ts";
 import type { Call } from "../call/call.ts";
-import type { Opening } from "../session/session.ts";
+import type { Opening } from "../session/types.ts";
 
 /** A call, with what is known of the real shell that will run it. */
 export interface ShellCall extends Call {

@@ -41,7 +41,7 @@ export function writeAtomically(path: string, content: Content | Generator<Conte
   const inFolder = options.parents === "make" ? withFolderOf : <Result>(_: string, write: () => Result) => write();
   const descriptor = inFolder(temporary, () => openSync(temporary, "wx", 0o600));
   try {
-    leaveToOwner(temporary, path);
+    chownToOwner(temporary, path);
     fchmodSync(descriptor, options.mode ?? 0o600);
     for (const piece of typeof content === "string" || content instanceof Uint8Array ? [content] : content)
       writeFileSync(descriptor, piece);
@@ -72,7 +72,7 @@ export function removeLeftovers(directory: string): void {
 export function linkAtomically(path: string, target: string): void {
   const temporary = temporaryIn(dirname(path));
   symlinkSync(target, temporary);
-  leaveToOwner(temporary);
+  chownToOwner(temporary);
   renameSync(temporary, path);
 }
 
@@ -95,7 +95,7 @@ export function withFolderOf<Result>(path: string, write: () => Result): Result 
 export function makeDirectory(path: string): void {
   const missing = missingDirectories(path);
   mkdirSync(path, { recursive: true });
-  for (const made of missing) leaveToOwner(made);
+  for (const made of missing) chownToOwner(made);
 }
 
 /** What `makeDirectory` would make, outermost first. */
@@ -107,7 +107,7 @@ export function missingDirectories(path: string): string[] {
 export function openToAppend(path: string): number {
   const isNew = stat(path) === null;
   const descriptor = withPrivateUmask(() => openSync(path, "a"));
-  if (isNew) leaveToOwner(path);
+  if (isNew) chownToOwner(path);
   return descriptor;
 }
 
@@ -121,7 +121,7 @@ export function uniqueName(): string {
  * Under `sudo`, gives a new file to whoever owns the file that it `replaces`, or else its folder. A file left to root
  * would make the user's next call fail.
  */
-export function leaveToOwner(made: string, replaces: string = made): void {
+export function chownToOwner(made: string, replaces: string = made): void {
   if (process.geteuid?.() !== 0) return;
   const replaced = replaces === made ? undefined : lstatSync(replaces, { throwIfNoEntry: false });
   const { uid, gid } = replaced ?? statSync(dirname(made));

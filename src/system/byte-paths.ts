@@ -73,5 +73,3 @@ function isLink(path: ByteString): boolean {
     throw error;
   }
 }
-
-export { kindIn, modifiedTimeIn, sizeIn, stampOf } from "./stamps.ts";

@@ -18,7 +18,7 @@ export interface Captured {
 }
 
 /** Collects one stream of a child, in bounded memory. */
-export class Capture {
+export class OutputCollector {
   /** The child's end of a real pipe. The runtime's own pipes are sockets, which `> /dev/stderr` cannot open. */
   readonly descriptor: number;
   private readonly readEnd: number;

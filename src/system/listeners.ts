@@ -1,7 +1,7 @@
 import { attempt } from "./errors.ts";
 import { linkTarget, namesIn, readText } from "./files.ts";
 import { isLinux } from "./libc.ts";
-import { askTool } from "./tools.ts";
+import { runSystemProgram } from "./system-programs.ts";
 
 /** The TCP ports that are listened on, as they are now. */
 export interface Listeners {
@@ -37,7 +37,7 @@ function netTable(name: string): string {
 /** For macOS, which always has lsof. */
 export function listenersByLsof(): Listeners {
   const byProcess = new Map<number, number[]>();
-  for (const record of askTool(["lsof", "-nPw", "-iTCP", "-sTCP:LISTEN", "-Fpn"]).split(/^p/m).slice(1)) {
+  for (const record of runSystemProgram(["lsof", "-nPw", "-iTCP", "-sTCP:LISTEN", "-Fpn"]).split(/^p/m).slice(1)) {
     const ports = [...record.matchAll(/^n.*:(\d+)$/gm)].map(([, port]) => Number(port));
     byProcess.set(Number.parseInt(record, 10), sortedUnique(ports));
   }

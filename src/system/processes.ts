@@ -50,5 +50,3 @@ export function descendantsOf(root: number): number[] {
   for (const pid of found) found.push(...(children.get(pid) ?? []));
   return found.slice(1);
 }
-
-export type { ProcessTable };

@@ -1,5 +1,5 @@
 import type { ProcessTable } from "./process-table.ts";
-import { askTool } from "./tools.ts";
+import { runSystemProgram } from "./system-programs.ts";
 
 // The process table by way of `ps`, for a system whose own calls do not answer as expected. It is slow, and macOS's
 // `ps` cannot run in a sandbox.
@@ -19,7 +19,7 @@ let cache: { at: number; rows: Map<number, Row> } | undefined;
 /** Returns a program's output. In the C locale, `ps` and `lsof` would escape whatever is not ASCII. */
 function runInUtf8(...argv: string[]): string {
   const variables = { LC_CTYPE: process.platform === "darwin" ? "UTF-8" : "C.UTF-8" };
-  return Buffer.from(askTool(argv, "", "/", variables), "latin1").toString();
+  return Buffer.from(runSystemProgram(argv, "", "/", variables), "latin1").toString();
 }
 
 function rows(): Map<number, Row> {

@@ -1,4 +1,5 @@
 import { lstatSync } from "node:fs";
+import { childOf, raw } from "./byte-paths.ts";
 import { isMissing, swallow, systemError } from "./errors.ts";
 import { addressOf, ENOENT, ENOTDIR, errno, isLinux, libc, O_CLOEXEC, O_NONBLOCK } from "./libc.ts";
 import { type ByteString, toText } from "./text.ts";
@@ -68,7 +69,13 @@ function portableStamp(path: ByteString): Stamp | null {
  * since it gets a check of its own. This loop is nearly all that a scan of an unchanged checkout costs, so it
  * allocates nothing.
  */
-export function stampsHold(folder: ByteString, table: Uint32Array, first: number, end: number, step: number): boolean {
+export function areStampsUnchanged(
+  folder: ByteString,
+  table: Uint32Array,
+  first: number,
+  end: number,
+  step: number,
+): boolean {
   if (!isLinux) return portableStampsHold(folder, table, first, end, step);
   const { open, statx } = libc as unknown as Record<"open" | "statx", (...numbers: number[]) => number>;
   const address = addressOf(table as unknown as Uint8Array);
@@ -167,7 +174,3 @@ export function modifiedTimeIn(stamp: Stamp): [seconds: number, nanoseconds: num
 export function identityIn(stamp: Stamp): string {
   return kindIn(stamp) === "folder" ? `${stamp[INODE]}` : stamp.subarray(INODE, CHANGED).join(":");
 }
-
-const raw = (path: string): Buffer => Buffer.from(path, "latin1");
-const childOf = (folder: ByteString, name: string): ByteString =>
-  (folder === "/" ? `/${name}` : `${folder}/${name}`) as ByteString;

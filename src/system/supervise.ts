@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import type { Subprocess } from "bun";
-import { Capture, type Captured } from "./capture.ts";
+import { type Captured, OutputCollector } from "./capture.ts";
 import { EXIT } from "./errors.ts";
 import { isLinux, libc } from "./libc.ts";
 import { adoptOrphans, endDescendants, signalDescendants } from "./process-tree.ts";
@@ -22,7 +22,7 @@ export interface Supervision {
   isIsolated: boolean;
 }
 
-export interface Outcome {
+export interface SupervisedResult {
   /** Null when it was not captured. */
   output: { stdout: Captured; stderr: Captured } | null;
   exitCode: number;
@@ -32,9 +32,12 @@ export interface Outcome {
 }
 
 /** Runs a program and passes signals on to it. After a timeout or a signal, nothing that it started outlives it. */
-export async function supervise(argv: string[], { timeoutMs, capture, isIsolated }: Supervision): Promise<Outcome> {
+export async function supervise(
+  argv: string[],
+  { timeoutMs, capture, isIsolated }: Supervision,
+): Promise<SupervisedResult> {
   const extraStdio = extraDescriptors();
-  const [stdout, stderr] = capture ? [new Capture(), new Capture()] : [];
+  const [stdout, stderr] = capture ? [new OutputCollector(), new OutputCollector()] : [];
   const spawned = new Set<number>();
   if (isLinux) adoptOrphans((pid) => spawned.has(pid));
   const witness = isIsolated ? null : new GroupWitness(spawned);

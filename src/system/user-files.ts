@@ -21,7 +21,7 @@ export function readForEditing(path: string): string | null {
 }
 
 /** Applies `edit` to the text behind a byte order mark, and puts the mark back. */
-export function keepingMark(text: string | null, edit: (plain: string | null) => string | null): string | null {
+export function preservingBom(text: string | null, edit: (plain: string | null) => string | null): string | null {
   const mark = text?.startsWith("\ufeff") ? "\ufeff" : "";
   const result = edit(text?.slice(mark.length) ?? null);
   return result === null ? null : mark + result;

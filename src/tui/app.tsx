@@ -1,6 +1,6 @@
 import type { Config } from "../session/config.ts";
-import { readHistory } from "../session/history.ts";
-import { sessionFile } from "../session/locations.ts";
+import { readHistory } from "../session/store/history.ts";
+import { sessionFile } from "../session/store/locations.ts";
 import { stat } from "../system/files.ts";
 import { DirectoryFeed } from "./data/directory-feed.ts";
 import { SessionFeed } from "./data/session-feed.ts";

@@ -1,7 +1,7 @@
-import type { Outcome, RunRelocation } from "../relocate/engine.ts";
+import type { RelocationOutcome, RunRelocation } from "../relocate/engine.ts";
 import type { RelocationPlan } from "../relocate/plan.ts";
 import { decline } from "../relocate/relocation.ts";
-import { readRecord } from "../session/store.ts";
+import { readRecord } from "../session/store/store.ts";
 import { CdshError, EXIT } from "../system/errors.ts";
 import { Screen } from "./screen.tsx";
 import { type Dialog, type DialogEvent, reduceDialog } from "./state/dialog.ts";
@@ -13,8 +13,12 @@ import { DialogView } from "./views/dialog.tsx";
 const TYPE_AHEAD_TURNS = 4;
 
 /** The relocation dialog on its own, for `cdsh relocate`. Null when the user did not approve. */
-export async function confirm(terminal: Terminal, plan: RelocationPlan, run: RunRelocation): Promise<Outcome | null> {
-  const outcome = Promise.withResolvers<Outcome | null>();
+export async function confirm(
+  terminal: Terminal,
+  plan: RelocationPlan,
+  run: RunRelocation,
+): Promise<RelocationOutcome | null> {
+  const outcome = Promise.withResolvers<RelocationOutcome | null>();
   const home = displayedHome();
   const title = readRecord(plan.id)?.adapter.title;
   let dialog: Dialog | null = { phase: "planning", session: plan.id, target: plan.to, requestId: plan.requestId };
@@ -55,7 +59,7 @@ interface DialogHandle {
 }
 
 /** Runs a relocation and shows its progress. A key or a signal can cancel it only while it is still copying. */
-export function runWithProgress(run: RunRelocation, screen: Screen, dialog: DialogHandle): Promise<Outcome> {
+export function runWithProgress(run: RunRelocation, screen: Screen, dialog: DialogHandle): Promise<RelocationOutcome> {
   return screen.withSignalsHeld(() =>
     run((progress) => {
       if (screen.isInterrupted || dialog.current()?.phase === "cancelling") {

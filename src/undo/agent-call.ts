@@ -1,6 +1,6 @@
 import type { Command } from "../script/command.ts";
 import type { Effect } from "../script/effects.ts";
-import type { Session } from "../session/session.ts";
+import type { Session } from "../session/types.ts";
 
 /** A call whose end an adapter will report. */
 export interface HostCall {

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { findCheckout } from "../checkout/checkout.ts";
 import { linkedWorktrees } from "../checkout/repository.ts";
 import { effectsOfKind } from "../script/effects.ts";
-import { checkoutOf } from "../session/presence.ts";
+import { checkoutOf } from "../session/activity/presence.ts";
 import { isDirectory, isExecutable } from "../system/files.ts";
 import { toBytes } from "../system/text.ts";
 import type { AgentCall } from "./agent-call.ts";

@@ -1,13 +1,13 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import type { Config } from "../session/config.ts";
 import { sessionPosition } from "../session/directory.ts";
-import type { Session } from "../session/session.ts";
+import type { Session } from "../session/types.ts";
 import { swallow } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
+import type { HostCall } from "./agent-call.ts";
 import { recorderOf } from "./recorder/address.ts";
 import { checkpoint, wakeRecorder } from "./recorder/client.ts";
 import { rootOf } from "./roots.ts";
-import type { HostCall } from "./start-call.ts";
 import { callPrefix, timelineFile } from "./store/layout.ts";
 import { type CallFile, hasExpired, readOpenCalls } from "./timeline/open-calls.ts";
 import type { CheckpointReply, CheckpointRequest, Note } from "./timeline/request.ts";
@@ -41,7 +41,7 @@ export async function endCall(
  * Closes the session's calls that are over although no end was reported. A read-only call takes no checkpoint of its
  * own, so it does this to get the notes about the call before it.
  */
-export async function closeLapsedCalls(session: string, limit: number): Promise<void> {
+export async function closeExpiredCalls(session: string, limit: number): Promise<void> {
   const lapsed = readOpenCalls(callPrefix(session)).filter(hasExpired);
   for (const root of new Set(lapsed.map((call) => call.root))) await tryCheckpoint({ root, limit });
 }
@@ -53,14 +53,14 @@ export async function abandonCalls(session: string, limit: number): Promise<void
     calls.filter(({ ends }) => ends === "report"),
     { limit, ending: "abandoned" },
   );
-  await closeLapsedCalls(session, limit);
+  await closeExpiredCalls(session, limit);
 }
 
 /**
  * Asks for background checkpoints of the session's directory and workspace. At a turn's start this also starts the
  * recorders, so that they work while the model thinks. At its end, only those already running are asked.
  */
-export function markTurn({ record }: Session, config: Config, edge: "start" | "end"): void {
+export function checkpointAtTurnEdge({ record }: Session, config: Config, edge: "start" | "end"): void {
   const folders = [sessionPosition(record, config).directory, record.workspace];
   for (const root of new Set(folders.flatMap((each) => rootOf(each, record.workspace) ?? [])))
     if (edge === "start" || recorderOf(root)) wakeRecorder(root, config.undoLimit);

@@ -9,8 +9,8 @@ import { ignoredPaths } from "./restore/ignored.ts";
 import { planUndo } from "./restore/plan.ts";
 import { rootOf } from "./roots.ts";
 import { canWriteStore } from "./store/files.ts";
-import { NAMED, storeFolder, timelineFile } from "./store/layout.ts";
-import { type Change, changesIn, isEmpty, isInScope, type Scope, touches } from "./timeline/changes.ts";
+import { OUTSIDE_CHECKOUTS, storeFolder, timelineFile } from "./store/layout.ts";
+import { type Change, changesIn, type HistoryScope, isEmpty, isInScope, touches } from "./timeline/changes.ts";
 import { readAllRecords, rootsOfKind } from "./timeline/log.ts";
 import { type CallFile, hasExpired, readOpenCalls } from "./timeline/open-calls.ts";
 import { hasOldStore, migrate } from "./upkeep/migrate.ts";
@@ -18,13 +18,13 @@ import { isPruningDue, prune } from "./upkeep/prune.ts";
 
 // Finds changes in the timelines, for `changes` and `undo`. A change is what one call did to files.
 
-export function scopeAround(directory: string): Scope {
+export function scopeAround(directory: string): HistoryScope {
   const checkout = findCheckout(directory);
   return checkout ? { repository: checkout.commonDirectory } : { folder: directory };
 }
 
 /** Takes a checkpoint in the timelines around `folders` and the scope, where the store can be written. */
-export async function bringUpToDate(scope: Scope, folders: string[], limit: number): Promise<void> {
+export async function bringUpToDate(scope: HistoryScope, folders: string[], limit: number): Promise<void> {
   if (!(isDirectory(storeFolder()) || hasOldStore()) || !canWriteStore()) return;
   migrate(() => {});
   const workspace = "session" in scope ? findSession(scope.session)?.record.workspace : undefined;
@@ -33,7 +33,9 @@ export async function bringUpToDate(scope: Scope, folders: string[], limit: numb
     ("repository" in scope && findCheckout(root)?.commonDirectory === scope.repository);
   const nearbyRoots = rootsOfKind("files").filter((root) => stat(timelineFile(root, "snapshot")) && isNear(root));
   const needsCheckpoint = (call: CallFile): boolean =>
-    call.root === NAMED || hasExpired(call) || ("session" in scope && call.origin.session === scope.session);
+    call.root === OUTSIDE_CHECKOUTS ||
+    hasExpired(call) ||
+    ("session" in scope && call.origin.session === scope.session);
   const open = readOpenCalls().filter(needsCheckpoint);
   for (const root of new Set([...open.map((call) => call.root), ...nearbyRoots])) await tryCheckpoint({ root, limit });
   if (isPruningDue(limit)) prune(limit);
@@ -47,7 +49,11 @@ export function allChanges(): Change[] {
 /**
  * The changes in a scope, newest first. `withUnowned` adds those made between calls, by the user or a background job.
  */
-export function listChanges(scope: Scope, withUnowned = false, all: Change[] = allChanges()): IteratorObject<Change> {
+export function listChanges(
+  scope: HistoryScope,
+  withUnowned = false,
+  all: Change[] = allChanges(),
+): IteratorObject<Change> {
   return all
     .values()
     .filter((change) => (withUnowned || change.call !== null) && isInScope(change, scope) && !isEmpty(change));
@@ -69,9 +75,9 @@ export function parseChangeId(text: string): number {
  * The change that `undo` takes when none is named. With no session, that is the newest in the checkout of `directory`.
  * With `only`, it is the newest that touches those paths.
  */
-export function newestStanding(
+export function newestUndoable(
   all: Change[],
-  scope: Scope,
+  scope: HistoryScope,
   directory: string,
   only: ByteString[] | null,
 ): Change | undefined {

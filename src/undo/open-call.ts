@@ -1,7 +1,7 @@
 import { findCheckout } from "../checkout/checkout.ts";
-import { ancestorsOf } from "../session/presence.ts";
-import type { Session } from "../session/session.ts";
-import { folderOfSession } from "../session/state-folder.ts";
+import { ancestorsOf } from "../session/activity/presence.ts";
+import { folderOfSession } from "../session/store/state-folder.ts";
+import type { Session } from "../session/types.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { parentOf, upwardsFrom } from "../system/byte-paths.ts";
 import { attempt, CdshError } from "../system/errors.ts";
@@ -12,7 +12,7 @@ import { checkpoint } from "./recorder/client.ts";
 import { rootOf } from "./roots.ts";
 import { describeSkip, isUncovered } from "./scan/entry.ts";
 import { describeSize } from "./show/size.ts";
-import { callPrefix, keyOf, NAMED, PROMPT_FILE } from "./store/layout.ts";
+import { callPrefix, keyOf, OUTSIDE_CHECKOUTS, PROMPT_FILE } from "./store/layout.ts";
 import type { Target } from "./targets.ts";
 import { removeCall } from "./timeline/open-calls.ts";
 import type { OpenCall, Origin } from "./timeline/record.ts";
@@ -74,9 +74,9 @@ export async function openCall(
   const openIn = async (root: string, rootTargets: Target[], inspect: ByteString[]): Promise<Uncovered[]> => {
     const start = {
       ...call,
-      targets: rootTargets.filter(({ isVague }) => !isVague || root === NAMED).map(({ path }) => path),
+      targets: rootTargets.filter(({ isVague }) => !isVague || root === OUTSIDE_CHECKOUTS).map(({ path }) => path),
     };
-    const needed = root === NAMED ? inspect : undefined;
+    const needed = root === OUTSIDE_CHECKOUTS ? inspect : undefined;
     openedRoots.push(root);
     const { uncovered, failure } = await checkpoint(
       { root, limit: options.limit, start, inspect, needed },
@@ -106,7 +106,7 @@ export async function openCall(
     }
     if (outsideTargets.length === 0) return openedRoots;
     const needed = outsideTargets.filter(({ isNeeded }) => isNeeded).map(({ path }) => path);
-    const lost = (await openIn(NAMED, outsideTargets, needed)).find(({ reason }) => isUncovered(reason));
+    const lost = (await openIn(OUTSIDE_CHECKOUTS, outsideTargets, needed)).find(({ reason }) => isUncovered(reason));
     if (lost && !options.mayLose) throw cannotSave(lost, options.limit);
     return openedRoots;
   } catch (error) {

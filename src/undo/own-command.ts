@@ -1,4 +1,4 @@
-import type { Session } from "../session/session.ts";
+import type { Session } from "../session/types.ts";
 import { withRealParent } from "../system/byte-paths.ts";
 import { processMark } from "../system/processes.ts";
 import { toBytes } from "../system/text.ts";
@@ -10,7 +10,7 @@ import type { Origin } from "./timeline/record.ts";
 // Records cdsh's own commands, so that they can be undone like an agent's.
 
 /** A cdsh command that changes files, such as a removal, a landing or an undo. */
-export interface OwnCommand extends Pick<Origin, "command" | "directory" | "steps" | "losses" | "undoes"> {
+export interface RecordedCommand extends Pick<Origin, "command" | "directory" | "steps" | "losses" | "undoes"> {
   /** Null for the user. */
   session: Session | string | null;
   /** The paths that the command deletes or replaces, each with all below it. */
@@ -27,7 +27,7 @@ export interface OwnCommand extends Pick<Origin, "command" | "directory" | "step
   mayLose?: boolean;
 }
 
-export interface Ending {
+export interface CommandEnd {
   /** A checkout that has been moved away to be deleted, and where it is now. */
   moved?: { root: string; to: string };
   /** The command was cut short, or did only a part of its work. */
@@ -43,7 +43,7 @@ export function deleted(path: string): Target {
  * Takes the checkpoints before the command. Returns a function to call afterwards, which takes the closing checkpoints
  * and gives the id of the command's change. If this process dies first, the next checkpoint closes the call.
  */
-export async function recordOwnCommand(own: OwnCommand): Promise<(ending?: Ending) => Promise<number | null>> {
+export async function recordOwnCommand(own: RecordedCommand): Promise<(ending?: CommandEnd) => Promise<number | null>> {
   const {
     session,
     command,

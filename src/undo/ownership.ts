@@ -1,12 +1,12 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { blobsAt, filteredPaths } from "../checkout/files.ts";
 import { recentHeads } from "../checkout/refs.ts";
-import { recordOf } from "../session/presence.ts";
+import { recordOf } from "../session/activity/presence.ts";
 import { attempt } from "../system/errors.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
 import { kindIn, stampOf } from "../system/stamps.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
-import { hasToItself } from "./own-places.ts";
+import { hasToItself } from "./own-checkouts.ts";
 import { type Entry, entryOf } from "./scan/entry.ts";
 import { hashFile, idOf } from "./store/contents.ts";
 import { ContentReader } from "./store/reader.ts";
@@ -29,7 +29,7 @@ const MAX_GIT_LOOKUPS = 500;
 const MAX_TEXT_BYTES = 4 << 20;
 
 /** The paths among `versions` that changed while a call ran, but may as well be the user's work. */
-export function perhapsUsers(root: string, versions: Version[]): ByteString[] {
+export function pathsPossiblyByUser(root: string, versions: Version[]): ByteString[] {
   const inside = versions
     .filter(({ path }) => isWithin(path, toBytes(root)) && !path.includes("/.git/"))
     .slice(0, MAX_GIT_LOOKUPS);

@@ -1,6 +1,6 @@
 import { findCheckout } from "../checkout/checkout.ts";
-import { stateDirectory } from "../session/locations.ts";
-import type { SessionRecord } from "../session/record.ts";
+import { stateDirectory } from "../session/store/locations.ts";
+import type { SessionRecord } from "../session/store/record.ts";
 import { realPathOrGiven } from "../system/native-files.ts";
 import { homeDirectory, isWithin, temporaryFolders } from "../system/paths.ts";
 

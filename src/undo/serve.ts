@@ -1,4 +1,4 @@
-import { leaveNews } from "../session/news.ts";
+import { queueMessage } from "../session/activity/messages.ts";
 import { swallow } from "../system/errors.ts";
 import { enableJit } from "../system/jit.ts";
 import { notesOn } from "./show/notes.ts";
@@ -24,7 +24,7 @@ export function serveRequest(request: CheckpointRequest, context: CheckpointCont
     try {
       for (const note of notesOn(call, records, isAwaited ? "that" : "the previous call")) {
         if (isAwaited) notes.push(note);
-        else leaveNews(session, note.text, String(changeIdOf(name)));
+        else queueMessage(session, note.text, String(changeIdOf(name)));
       }
     } catch (error) {
       // The change is recorded, and only the note about it is lost.

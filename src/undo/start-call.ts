@@ -1,6 +1,6 @@
 import { effectsOfKind } from "../script/effects.ts";
-import { ancestorsOf, checkoutOf } from "../session/presence.ts";
-import { SAME_CALL_RUNS, stopOnce } from "../session/stop-once.ts";
+import { ancestorsOf, checkoutOf } from "../session/activity/presence.ts";
+import { SAME_CALL_RUNS, stopOnce } from "../session/activity/stop-once.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { withRealParent } from "../system/byte-paths.ts";
 import { debug } from "../system/debug.ts";
@@ -11,23 +11,21 @@ import { isWithin, pathBelow } from "../system/paths.ts";
 import { processMark } from "../system/processes.ts";
 import { tell } from "../system/stdio.ts";
 import { printable, toBytes, toText } from "../system/text.ts";
-import type { AgentCall, HostCall } from "./agent-call.ts";
+import type { AgentCall } from "./agent-call.ts";
 import { reachOf, rootsOf, targetsInHomeRepository, traitsOf } from "./call-scope.ts";
 import { type CallToOpen, NotSaved, type OpenOptions, openCall, originOf } from "./open-call.ts";
-import { markCreated } from "./own-places.ts";
+import { markCreated } from "./own-checkouts.ts";
 import { recorderOf } from "./recorder/address.ts";
 import { checkpoint, wakeRecorder } from "./recorder/client.ts";
 import { rootOf } from "./roots.ts";
 import { describeSkip } from "./scan/entry.ts";
-import { callPrefix, inStore, keyOf, openFiles, timelineFile } from "./store/layout.ts";
+import { callPrefix, inStore, keyOf, openCallFileNames, timelineFile } from "./store/layout.ts";
 import { targetsOf } from "./targets.ts";
 import { readOpenCalls } from "./timeline/open-calls.ts";
 import type { OpenCall } from "./timeline/record.ts";
 
 // Takes the checkpoints before an agent's call. Changes are found by scanning. The command's text only decides which
 // other checkouts and paths are scanned, and whether the few paths that it names are enough.
-
-export type { AgentCall, HostCall };
 
 /** Hosts give a hook 30 seconds or more, and a command longer. */
 const TIMEOUT_MS = { hook: 20_000, shell: 60_000 };
@@ -100,7 +98,7 @@ function waitWatchdog({ runs }: AgentCall, lines: string[]): () => void {
 async function renewHookedCall(call: AgentCall, limit: number, onWait: OpenOptions["onWait"]): Promise<boolean> {
   const prefix = callPrefix(call.session.id);
   const commandTag = `-${keyOf(describe(call)).slice(0, 8)}-`;
-  const files = openFiles(prefix).filter((name) => name.includes(commandTag));
+  const files = openCallFileNames(prefix).filter((name) => name.includes(commandTag));
   if (files.some((name) => Date.now() - (stat(inStore("open", name))?.mtimeMs ?? 0) < FRESH_MS)) return true;
   const opened =
     files.length > 0

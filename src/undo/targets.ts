@@ -1,6 +1,6 @@
 import { findCheckout, findTrustedCheckout, isLinked } from "../checkout/checkout.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
-import { stateDirectory } from "../session/locations.ts";
+import { stateDirectory } from "../session/store/locations.ts";
 import { parentOf, withRealParent, writtenPath } from "../system/byte-paths.ts";
 import { attempt } from "../system/errors.ts";
 import { realPathOrGiven } from "../system/native-files.ts";

@@ -2,10 +2,10 @@ import { rmSync } from "node:fs";
 import { settingsOf } from "../checkout/git.ts";
 import { environmentVariables } from "../environment/apply.ts";
 import { planEnvironment } from "../environment/plan.ts";
-import { changed, type Environment } from "../environment/source.ts";
+import { type Environment, withChanges } from "../environment/source.ts";
+import { portBlockOf } from "../session/activity/ports.ts";
 import { loadConfig } from "../session/config.ts";
-import { sessionFolder } from "../session/locations.ts";
-import { portBlockOf } from "../session/ports.ts";
+import { sessionFolder } from "../session/store/locations.ts";
 import { endDescendants } from "../system/process-tree.ts";
 import { findRealShell } from "../system/real-shell.ts";
 import { spawn } from "../system/spawn.ts";
@@ -51,7 +51,7 @@ async function environmentIn(root: string, session: string | undefined): Promise
   if (plan === null) return process.env;
   const id = session ?? `check-${crypto.randomUUID()}`;
   try {
-    return changed(process.env, await environmentVariables(plan, { id, guard: null, prefix: [], variables: {} }));
+    return withChanges(process.env, await environmentVariables(plan, { id, guard: null, prefix: [], variables: {} }));
   } finally {
     // The cache holds the project's secrets.
     if (session === undefined) rmSync(sessionFolder(id), { recursive: true, force: true });

@@ -4,7 +4,7 @@ import { rmSync } from "node:fs";
 import { answerHost, describeAnswer } from "../../src/adapter/engine.ts";
 import { callToken, readPending, storeForAfter, takeStored } from "../../src/adapter/tools/pending-calls.ts";
 import { COMMON_TOOLS } from "../../src/call/tool-call.ts";
-import { updateRecord } from "../../src/session/store.ts";
+import { updateRecord } from "../../src/session/store/store.ts";
 import { onCleanUp, Scratch } from "../support/scratch.js";
 
 let box;

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
-import { checkoutFate, findCheckout, mainCheckout } from "../../src/checkout/checkout.ts";
+import { checkoutChange, findCheckout, mainCheckout } from "../../src/checkout/checkout.ts";
 import { stat } from "../../src/system/files.ts";
 import { onCleanUp, Scratch } from "../support/scratch.js";
 
@@ -15,10 +15,10 @@ test("a repository that gives way to an empty .git is gone", () => {
   const box = new Scratch();
   box.git("init", "-q");
   const checkout = findCheckout(box.sub);
-  expect(checkoutFate(checkout)).toBeNull();
+  expect(checkoutChange(checkout)).toBeNull();
   rmSync(`${box.ws}/.git`, { recursive: true });
   box.mkdir("ws/.git");
-  expect(checkoutFate(checkout)).toBe("is gone");
+  expect(checkoutChange(checkout)).toBe("is gone");
 });
 
 test("an empty .git in the temporary folder, which an older record took for a checkout, may come and go", () => {
@@ -30,9 +30,9 @@ test("an empty .git in the temporary folder, which an older record took for a ch
     else process.env.TMPDIR = TMPDIR;
   });
   const recorded = { root: box.root, identity: stat(box.mkdir(".git")).identity };
-  expect(checkoutFate(recorded)).toBeNull();
+  expect(checkoutChange(recorded)).toBeNull();
   rmSync(`${box.root}/.git`, { recursive: true });
-  expect(checkoutFate(recorded)).toBeNull();
+  expect(checkoutChange(recorded)).toBeNull();
 });
 
 test.each([

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { commandHook, withHooks, withoutHooks } from "../../src/install/hooks-and-server.ts";
-import { readSettings, withoutSetting, withSetting } from "../../src/install/json-settings.ts";
+import { parseJsonSettings, withoutSetting, withSetting } from "../../src/install/json-settings.ts";
 
 const settings = fc.dictionary(
   fc.constantFrom("a", "b", "c"),
@@ -23,10 +23,10 @@ test("a setting goes in and comes out, and the user's values and comments stay",
   fc.assert(
     fc.property(saved, ({ value, text, commented }) => {
       const added = withSetting(text, ["env", "SHELL"], "/x");
-      expect(readSettings(added)).toEqual({ ...value, env: { SHELL: "/x" } });
+      expect(parseJsonSettings(added)).toEqual({ ...value, env: { SHELL: "/x" } });
       expect(withSetting(added, ["env", "SHELL"], "/x")).toBe(added);
       const removed = withoutSetting(added, ["env", "SHELL"]);
-      expect(readSettings(removed)).toEqual(value);
+      expect(parseJsonSettings(removed)).toEqual(value);
       if (commented) for (const result of [added, removed]) expect(result).toMatch(/\/\/ top[\s\S]*\/\/ last/);
     }),
   );
@@ -64,7 +64,7 @@ test("in any layout, wiring goes in and comes out to the byte", () => {
   fc.assert(
     fc.property(anyLayout, (text) => {
       const wired = withHooks(withSetting(text, ["env", "SHELL"], "/x"), "x", groupsFor("/cdsh"));
-      expect(readSettings(wired).env).toEqual({ ...readSettings(text).env, SHELL: "/x" });
+      expect(parseJsonSettings(wired).env).toEqual({ ...parseJsonSettings(text).env, SHELL: "/x" });
       expect(withoutSetting(withoutHooks(wired, "x"), ["env", "SHELL"])).toBe(text);
     }),
     { numRuns: 1000 },
@@ -75,7 +75,7 @@ test("hooks are added once beside the user's own, and only ours are removed", ()
   const own = { hooks: { Stop: [{ hooks: [{ type: "command", command: "notify" }] }] } };
   const text = `${JSON.stringify(own, null, 2)}\n`;
   const wired = withHooks(withHooks(text, "x", groupsFor("/old/cdsh")), "x", groupsFor("/it's/cdsh"));
-  expect(readSettings(wired).hooks.Stop.map(({ hooks }) => hooks[0].command)).toEqual([
+  expect(parseJsonSettings(wired).hooks.Stop.map(({ hooks }) => hooks[0].command)).toEqual([
     "notify",
     "'/it'\\''s/cdsh' hook x",
   ]);

@@ -3,9 +3,9 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } 
 import { join } from "node:path";
 import { buildGuard } from "../../src/guard/build.ts";
 import { planRelocation, recoverRelocations, relocateNow } from "../../src/relocate/relocation.ts";
-import { readGuard, writeGuard } from "../../src/session/guard-record.ts";
 import { openSession } from "../../src/session/session.ts";
-import { readRecord } from "../../src/session/store.ts";
+import { readGuard, writeGuard } from "../../src/session/store/guard-record.ts";
+import { readRecord } from "../../src/session/store/store.ts";
 import { DshHome } from "../support/dsh-home.js";
 import { cleanUp, onCleanUp, Scratch } from "../support/scratch.js";
 import { systemFault, watchingWrites } from "./faults.js";

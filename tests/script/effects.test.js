@@ -1,8 +1,8 @@
 import { beforeEach, describe, expect, test } from "bun:test";
 import { symlinkSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
-import { onlyLooks } from "../../src/script/command.ts";
-import { LOOKERS } from "../../src/script/effects.ts";
+import { isLoneReadOnlyProgram } from "../../src/script/command.ts";
+import { READ_ONLY_PROGRAMS } from "../../src/script/effects.ts";
 import { parseCommand } from "../../src/script/parsed-command.ts";
 import { toBytes } from "../../src/system/text.ts";
 import { Scratch } from "../support/scratch.js";
@@ -150,13 +150,13 @@ test("words expand to what bash makes of them", () => {
 test("the shortcut past the parser never hides an effect or a cd", () => {
   // biome-ignore format: one line reads better
   const pieces = [" ", " ", "rm a", "cd sub", "git stash", ";", "&", "|", "\n", "\r", "\t", ">", "<", "$", "(", ")", "`", "'", '"', "\\", "{", "}", "#", "=", "-v", "!", "*"];
-  const text = fc.tuple(fc.constantFrom(...LOOKERS), fc.array(fc.constantFrom(...pieces), { maxLength: 5 }));
+  const text = fc.tuple(fc.constantFrom(...READ_ONLY_PROGRAMS), fc.array(fc.constantFrom(...pieces), { maxLength: 5 }));
   let skipped = 0;
   fc.assert(
     fc.property(text, ([name, rest]) => {
       const command = parseCommand(`${name} ${rest.join("")}`);
       // The shell runs nothing of one line that it cannot parse.
-      if (!onlyLooks(command.text) || command.script === null) return;
+      if (!isLoneReadOnlyProgram(command.text) || command.script === null) return;
       skipped++;
       expect(command.effectsFrom(box.ws)).toEqual([]);
       expect(command.script.commands.length).toBe(1);

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { applyMove, parseMove } from "../../src/session/move-rules.ts";
-import { newRecord } from "../../src/session/record.ts";
-import { extractMoves } from "../../src/session/relay.ts";
+import { extractMoves } from "../../src/session/move/relay.ts";
+import { applyMove, parseMove } from "../../src/session/move/rules.ts";
+import { newRecord } from "../../src/session/store/record.ts";
 
 const directory = fc.constantFrom("/ws", "/ws/a", "/ws/b", "/other");
 const moveTo = (to, fields) => ({

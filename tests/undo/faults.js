@@ -23,13 +23,13 @@ const { startCall } = await import("../../src/call/start.ts");
 const { loadConfig } = await import("../../src/session/config.ts");
 const { bringUpToDate, changeNumbered } = await import("../../src/undo/history.ts");
 const { planUndo } = await import("../../src/undo/restore/plan.ts");
-const { carryOut } = await import("../../src/undo/restore/undo.ts");
+const { performUndo } = await import("../../src/undo/restore/undo.ts");
 
 const config = loadConfig();
 if (task === "start") await startCall({ opening: { id: "one", host: null }, config, text: argument });
 else {
   await bringUpToDate({ session: "one" }, [], config.undoLimit);
   const plan = planUndo([changeNumbered(Number(argument))], { only: null, force: false });
-  await carryOut(plan, { session: "one", limit: config.undoLimit, force: false });
+  await performUndo(plan, { session: "one", limit: config.undoLimit, force: false });
 }
 if (step < Number(at)) console.log("done");

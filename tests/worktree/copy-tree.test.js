@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { statSync } from "node:fs";
-import { copyTrees } from "../../src/worktree/copy-tree.ts";
+import { copyTrees } from "../../src/worktree/dependencies/copy-tree.ts";
 import { Scratch } from "../support/scratch.js";
 
 test("a copy that runs out of time goes on where it stopped, until it is whole", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { mismatchOf } from "../../src/worktree/lock-files.ts";
+import { mismatchOf } from "../../src/worktree/dependencies/lock-files.ts";
 import { Scratch } from "../support/scratch.js";
 
 const json = JSON.stringify;

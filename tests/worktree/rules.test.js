@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { replacer } from "../../src/worktree/repoint.ts";
+import { replacer } from "../../src/worktree/dependencies/repoint.ts";
 
 test("a root is replaced once, and only as a whole path", () => {
   const replace = replacer(["/my shop"], "/my shop/.worktrees/fix");

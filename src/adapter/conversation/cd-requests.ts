@@ -2,7 +2,7 @@ import { moveSession } from "../../call/move.ts";
 import { queueForUser } from "../../relocate/requests.ts";
 import { loadConfig } from "../../session/config.ts";
 import { isInsideCommand } from "../../session/identity.ts";
-import { describeMove } from "../../session/move.ts";
+import { describeMove } from "../../session/move/move.ts";
 import { isAlias } from "../../session/session.ts";
 import { CdshError, swallow } from "../../system/errors.ts";
 import { printable } from "../../system/text.ts";

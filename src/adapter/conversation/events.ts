@@ -1,20 +1,21 @@
 import { checkpointTurnEnd, checkpointTurnStart, closeCalls } from "../../call/checkpoint.ts";
 import { relocateAfterExit } from "../../relocate/requests.ts";
+import { takeMessages } from "../../session/activity/messages.ts";
+import { markPresent } from "../../session/activity/presence.ts";
+import { endTurn, isMidTurn, markOpenIn, startTurn } from "../../session/activity/turn.ts";
 import type { Config } from "../../session/config.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { bindName } from "../../session/identity.ts";
 import { closeSession } from "../../session/lifecycle.ts";
-import { FILES } from "../../session/locations.ts";
-import { movedTo } from "../../session/move.ts";
-import { takeNews } from "../../session/news.ts";
-import { markPresent } from "../../session/presence.ts";
-import { findSession, isAlias, type Session } from "../../session/session.ts";
-import { folderOfSession } from "../../session/state-folder.ts";
-import { endTurn, isMidTurn, markOpenIn, startTurn } from "../../session/turn.ts";
-import { ifWritable } from "../../session/unusable.ts";
+import { movedTo } from "../../session/move/move.ts";
+import { findSession, isAlias } from "../../session/session.ts";
+import { ifWritable } from "../../session/store/errors.ts";
+import { FILES } from "../../session/store/locations.ts";
+import { folderOfSession } from "../../session/store/state-folder.ts";
+import type { Session } from "../../session/types.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
-import { adoptAtStart } from "../../worktree/host-made.ts";
+import { adoptAtStart } from "../../worktree/prepare/host-made.ts";
 import type { Adapter } from "../contract.ts";
 import type { Answer, HostEvent } from "../event.ts";
 import { forgetNotice, noticeAtTurnStart, unseenNotice } from "../notice/delivery.ts";
@@ -131,7 +132,7 @@ async function onTurnStart(adapter: Adapter, event: HostEvent & { kind: "turn-st
   }
   await adoptAtStart(session.record, adapter.name);
   const notice = noticeAtTurnStart(adapter, event, session, config);
-  return { context: [...notice, ...takeNews(session.record.id).map((line) => `cdsh: ${line}`)], notice };
+  return { context: [...notice, ...takeMessages(session.record.id).map((line) => `cdsh: ${line}`)], notice };
 }
 
 async function onTurnEnd(adapter: Adapter, event: HostEvent): Promise<Answer> {

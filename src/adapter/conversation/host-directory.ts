@@ -1,8 +1,9 @@
 import type { Config } from "../../session/config.ts";
-import { faultOf, sessionPosition } from "../../session/directory.ts";
-import { movedTo } from "../../session/move.ts";
-import type { SessionRecord } from "../../session/record.ts";
-import { isAlias, type Session } from "../../session/session.ts";
+import { sessionPosition, whyBroken } from "../../session/directory.ts";
+import { movedTo } from "../../session/move/move.ts";
+import { isAlias } from "../../session/session.ts";
+import type { SessionRecord } from "../../session/store/record.ts";
+import type { Session } from "../../session/types.ts";
 import type { Adapter } from "../contract.ts";
 import type { HostEvent } from "../event.ts";
 import { callerId } from "./names.ts";
@@ -58,5 +59,5 @@ function adopts(record: SessionRecord, directory: string, adoption: Adoption, co
   if (adoption === "never" || adoption === "always") return adoption === "always";
   const lastSeen = lastHostDirectory(record);
   if (directory === lastSeen || sessionPosition(record, config).directory !== lastSeen) return false;
-  return adoption === "if-in-step" || faultOf(record, config) === null;
+  return adoption === "if-in-step" || whyBroken(record, config) === null;
 }

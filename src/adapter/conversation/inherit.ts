@@ -1,11 +1,12 @@
-import { type Guard, readGuard, writeGuard } from "../../session/guard-record.ts";
 import { sessionNamed } from "../../session/identity.ts";
 import { aliasSession, forkOrShare } from "../../session/lifecycle.ts";
-import { hashedName } from "../../session/locations.ts";
-import type { AdapterState, SessionRecord } from "../../session/record.ts";
-import { findSession, isAlias, openSession, type Session } from "../../session/session.ts";
-import { StateFolder } from "../../session/state-folder.ts";
-import { ifWritable } from "../../session/unusable.ts";
+import { findSession, isAlias, openSession } from "../../session/session.ts";
+import { ifWritable } from "../../session/store/errors.ts";
+import { type Guard, readGuard, writeGuard } from "../../session/store/guard-record.ts";
+import { hashedName } from "../../session/store/locations.ts";
+import type { AdapterState, SessionRecord } from "../../session/store/record.ts";
+import { stateFolder } from "../../session/store/state-folder.ts";
+import type { Session } from "../../session/types.ts";
 import { processStart } from "../../system/processes.ts";
 import type { Adapter } from "../contract.ts";
 import type { Caller, HostEvent } from "../event.ts";
@@ -107,7 +108,7 @@ async function findSourceId(event: HostEvent): Promise<string | null> {
 }
 
 /** Which session each running host last worked for, in each workspace. No event says what a clear has replaced. */
-const lastSessions = new StateFolder("processes", 30);
+const lastSessions = stateFolder("hostProcesses");
 
 export function lastInProcess(adapter: Adapter, caller: Caller): string | null {
   const name = processKey(adapter, caller);

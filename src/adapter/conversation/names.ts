@@ -1,5 +1,5 @@
 import { checkedId, enclosingCommand, ID_VARIABLES, sessionNamed } from "../../session/identity.ts";
-import type { Opening } from "../../session/session.ts";
+import type { Opening } from "../../session/types.ts";
 import type { Adapter } from "../contract.ts";
 import type { Caller } from "../event.ts";
 

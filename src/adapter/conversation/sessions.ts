@@ -1,6 +1,7 @@
-import { DamagedRecord } from "../../session/record.ts";
-import { findSession, firstRecord, isAlias, type Session, sessionOf } from "../../session/session.ts";
-import { readRecord } from "../../session/store.ts";
+import { findSession, firstRecord, isAlias, sessionOf } from "../../session/session.ts";
+import { DamagedRecord } from "../../session/store/record.ts";
+import { readRecord } from "../../session/store/store.ts";
+import type { Session } from "../../session/types.ts";
 import type { Adapter } from "../contract.ts";
 import type { HostEvent } from "../event.ts";
 import { callerId, openingOf } from "./names.ts";

@@ -1,6 +1,7 @@
-import type { AdapterState, SessionRecord } from "../../session/record.ts";
-import { isAlias, type Session } from "../../session/session.ts";
-import { readRecord, updateRecord } from "../../session/store.ts";
+import { isAlias } from "../../session/session.ts";
+import type { AdapterState, SessionRecord } from "../../session/store/record.ts";
+import { readRecord, updateRecord } from "../../session/store/store.ts";
+import type { Session } from "../../session/types.ts";
 import { attempt } from "../../system/errors.ts";
 
 // Reads and changes the engine's part of a session's record.

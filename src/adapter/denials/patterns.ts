@@ -1,8 +1,8 @@
 import { dirname, resolve } from "node:path";
 import type { Access } from "../../guard/check.ts";
 import type { Denial, PathTest } from "../../guard/host-denials.ts";
-import { landingPath } from "../../system/landing.ts";
 import { absolutePath, isWithin, pathBelow } from "../../system/paths.ts";
+import { resolveLinks } from "../../system/resolve-links.ts";
 
 // The forms of path pattern that hosts' rules share.
 
@@ -20,7 +20,7 @@ export function fixedPartOf(glob: string): string {
 /** `text` is absolute, starts at `~`, or is relative to `base`. */
 export function patternAt(base: string, text: string): Pattern {
   const fixed = fixedPartOf(text);
-  const folder = landingPath(resolve(absolutePath(fixed || ".", () => base)));
+  const folder = resolveLinks(resolve(absolutePath(fixed || ".", () => base)));
   return { folder, glob: text.slice(fixed.length).replace(/(^|\/)\*\*$|\/$/, "") };
 }
 

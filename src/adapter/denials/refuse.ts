@@ -1,17 +1,17 @@
 import { basename, resolve } from "node:path";
 import { type ShellTool, type Tool, textIn, withPaths } from "../../call/tool-call.ts";
 import { findCheckout } from "../../checkout/checkout.ts";
-import { askGit, items } from "../../checkout/git.ts";
+import { askGit, splitNul } from "../../checkout/git.ts";
 import type { Access } from "../../guard/check.ts";
 import { commandLineOf, type Denial, type Enforcement, extendedDenials } from "../../guard/host-denials.ts";
 import { readCommand } from "../../script/command.ts";
-import { literalTarget, nameOf } from "../../script/directory-commands.ts";
+import { commandNameOf, literalTarget } from "../../script/directory-commands.ts";
 import { effectsOfKind } from "../../script/effects.ts";
 import { inputFilesOf } from "../../script/tokens.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory, stat } from "../../system/files.ts";
-import { landingPath } from "../../system/landing.ts";
 import { absolutePath } from "../../system/paths.ts";
+import { resolveLinks } from "../../system/resolve-links.ts";
 import { printable, toBytes, toText } from "../../system/text.ts";
 import type { CallContext } from "../contract.ts";
 import { hostRoot } from "../conversation/state.ts";
@@ -58,7 +58,7 @@ export async function refuseDenied(context: CallContext, tool: Tool): Promise<vo
 }
 
 function denialOf(denials: Denial[], { path, access, by }: PathUse): Denial | undefined {
-  const spellings = [resolve(path), landingPath(path)];
+  const spellings = [resolve(path), resolveLinks(path)];
   return denials.find((each) => each.access === access && each.against.includes(by) && spellings.some(each.matches));
 }
 
@@ -81,7 +81,7 @@ async function usesByCommand({ call }: CallContext, tool: ShellTool, start: stri
   const visited = [directory];
   for (const target of parts.map(literalTarget)) if (target) visited.push(resolve(visited.at(-1) ?? "/", target));
   const operands = parts
-    .filter((part) => FILE_READERS.includes(basename(nameOf(part) ?? "")))
+    .filter((part) => FILE_READERS.includes(basename(commandNameOf(part) ?? "")))
     .flatMap(({ words }) => words.slice(1).flatMap(({ literal }) => (literal ? [toText(literal)] : [])));
   const read = [...operands, ...inputFilesOf(text)]
     .flatMap((word) => [...new Set(visited)].map((base) => absolutePath(word, () => base)))
@@ -116,7 +116,7 @@ function filesContaining(folder: string, pattern: string): string[] {
   const matching = grep(...flags, "-l", "-P", "-e", pattern);
   const isUnderstood = matching !== null || grep(...flags, "-q", "-L", "-P", "-e", pattern) !== null;
   const names = isUnderstood ? matching : grep(...flags, "-l", "-e", "");
-  return items(names).map((name) => resolve(folder, `./${name}`));
+  return splitNul(names).map((name) => resolve(folder, `./${name}`));
 }
 
 /**

@@ -1,7 +1,8 @@
 import type { Config } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
-import type { AdapterState } from "../../session/record.ts";
-import { isAlias, type Session } from "../../session/session.ts";
+import { isAlias } from "../../session/session.ts";
+import type { AdapterState } from "../../session/store/record.ts";
+import type { Session } from "../../session/types.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { Adapter, CallContext } from "../contract.ts";
 import { adapterState, hostRoot, saveState } from "../conversation/state.ts";

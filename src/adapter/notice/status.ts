@@ -1,13 +1,14 @@
 import { findCheckout } from "../../checkout/checkout.ts";
 import { describeHead } from "../../checkout/repository.ts";
 import { fencedWorktree } from "../../guard/fence.ts";
+import { type Activity, activityOf, othersIn } from "../../session/activity/presence.ts";
 import type { Config } from "../../session/config.ts";
-import { faultOf, type Level, sessionPosition } from "../../session/directory.ts";
-import { readGuard } from "../../session/guard-record.ts";
-import { type Activity, activityOf, othersIn } from "../../session/presence.ts";
-import type { Relocation } from "../../session/record.ts";
-import { isAlias, type Session } from "../../session/session.ts";
-import { readRecord } from "../../session/store.ts";
+import { type Level, sessionPosition, whyBroken } from "../../session/directory.ts";
+import { isAlias } from "../../session/session.ts";
+import { readGuard } from "../../session/store/guard-record.ts";
+import type { Relocation } from "../../session/store/record.ts";
+import { readRecord } from "../../session/store/store.ts";
+import type { Session } from "../../session/types.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
 import { homeDirectory, withTilde } from "../../system/paths.ts";
@@ -64,7 +65,7 @@ export function statusOf(session: Session, config: Config): Status {
     override: record.override?.directory ?? null,
     previous: record.previous,
     waitingMove: record.waitingMove?.to.directory ?? null,
-    broken: faultOf(record, config),
+    broken: whyBroken(record, config),
     aliasOf: isAlias(session) ? record.id : null,
     parent: isAlias(session) ? null : record.parent,
     relocation: relocation && { target: relocation.target, state: relocation.state, error: relocation.error },

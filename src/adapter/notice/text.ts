@@ -1,6 +1,6 @@
 import { sharingLine } from "../../collision/others.ts";
 import type { Config } from "../../session/config.ts";
-import { hashedName } from "../../session/locations.ts";
+import { hashedName } from "../../session/store/locations.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
 import type { Fact, Notice } from "./notice.ts";

@@ -1,6 +1,7 @@
 import { loadConfig } from "../../session/config.ts";
-import { sessionFile } from "../../session/locations.ts";
-import { findSession, type Session } from "../../session/session.ts";
+import { findSession } from "../../session/session.ts";
+import { sessionFile } from "../../session/store/locations.ts";
+import type { Session } from "../../session/types.ts";
 import { attempt, CdshError } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";

@@ -2,14 +2,14 @@ import type { Call } from "../../call/call.ts";
 import { environmentNeed, isReadOnlyCall } from "../../call/environment.ts";
 import { followRule, staysLine } from "../../call/follow.ts";
 import { moveSession } from "../../call/move.ts";
-import { changesDirectory, goesBack, literalTarget, nameOf } from "../../script/directory-commands.ts";
+import { changesDirectory, commandNameOf, goesBack, literalTarget } from "../../script/directory-commands.ts";
 import type { SimpleCommand } from "../../script/parser.ts";
 import { mayRedirectCdsh, mentionsCdsh, mentionsPreviousDirectory, mentionsVariable } from "../../script/tokens.ts";
 import type { Follow } from "../../session/config.ts";
 import { existingDirectory } from "../../session/directory.ts";
-import { readGuard } from "../../session/guard-record.ts";
-import { stateDirectory } from "../../session/locations.ts";
 import { isOurLink, linksDirectory } from "../../session/shell-links.ts";
+import { readGuard } from "../../session/store/guard-record.ts";
+import { stateDirectory } from "../../session/store/locations.ts";
 import { ENTRIES } from "../../system/entries.ts";
 import { CdshError } from "../../system/errors.ts";
 import { findProgram, isDirectory } from "../../system/files.ts";
@@ -70,7 +70,9 @@ function needsOwnId({ event, text }: CommandCall): boolean {
 
 /** Whether the command applies a patch. The host does that itself, provided that the command keeps its shape. */
 function hasPatch({ command: { script } }: Call): boolean {
-  return script?.commands.some((command) => ["apply_patch", "applypatch"].includes(nameOf(command) ?? "")) === true;
+  return (
+    script?.commands.some((command) => ["apply_patch", "applypatch"].includes(commandNameOf(command) ?? "")) === true
+  );
 }
 
 /**

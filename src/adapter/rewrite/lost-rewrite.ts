@@ -1,7 +1,7 @@
 import { type Tool, writtenPaths } from "../../call/tool-call.ts";
-import { hashedName } from "../../session/locations.ts";
-import { StateFolder } from "../../session/state-folder.ts";
-import { ifWritable } from "../../session/unusable.ts";
+import { ifWritable } from "../../session/store/errors.ts";
+import { hashedName } from "../../session/store/locations.ts";
+import { type StateFolder, stateFolder } from "../../session/store/state-folder.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
@@ -16,14 +16,14 @@ import type { PendingCall } from "../tools/pending-calls.ts";
 // the hooks' settings change.
 
 /** A file for each proof, named by a hash of the other hooks' settings, the tool and the program. */
-const proofs = new StateFolder("kept-rewrites", 90);
+const proofs = stateFolder("provenRewrites");
 /** Stands for a program's name in a proof that holds for every call of a tool. */
 const ANY_CALL = "";
 const LOOK_BACK_CHARACTERS = 80;
 
 /** A file for each loss, named by a hash of the tool and the other hooks' settings. It holds the tool's name. */
 function lossesOf(host: string): StateFolder {
-  return new StateFolder(`lost-rewrites/${host}`);
+  return stateFolder("lostRewrites", host);
 }
 
 /** The tools whose rewrite has been lost since the last `init`. */

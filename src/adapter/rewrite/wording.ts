@@ -1,5 +1,5 @@
 import type { SimpleCommand } from "../../script/parser.ts";
-import { ECHO_START } from "../../session/relay.ts";
+import { ECHO_START } from "../../session/move/relay.ts";
 import type { ByteString } from "../../system/text.ts";
 
 /** How a hook writes what it adds to a command, in words that the host's permission rules let through. */

@@ -1,11 +1,11 @@
 import { toolNamed } from "../../call/tool-call.ts";
 import { findTrustedCheckout, isLinked } from "../../checkout/checkout.ts";
-import { dropSpentHeads, linkedWorktrees } from "../../checkout/repository.ts";
+import { linkedWorktrees, removeStalePickHeads } from "../../checkout/repository.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
-import { FILES } from "../../session/locations.ts";
-import { folderOfSession } from "../../session/state-folder.ts";
-import { isUnfinished } from "../../worktree/unfinished.ts";
+import { FILES } from "../../session/store/locations.ts";
+import { folderOfSession } from "../../session/store/state-folder.ts";
+import { isUnfinished } from "../../worktree/prepare/unfinished.ts";
 import type { Adapter } from "../contract.ts";
 import { syncWithHost } from "../conversation/host-directory.ts";
 import { openCallerEvenIfDamaged } from "../conversation/sessions.ts";
@@ -51,7 +51,7 @@ async function cleanUpAfterSandbox(directory: string, output: string): Promise<v
   const checkout = findTrustedCheckout(directory);
   if (checkout === null) return;
   // The command may have visited another worktree.
-  if (output.includes("packed-refs.lock")) linkedWorktrees(checkout.commonDirectory).forEach(dropSpentHeads);
-  else if (isLinked(checkout)) dropSpentHeads(checkout);
-  if (isUnfinished(checkout)) await (await import("../../worktree/prepare.ts")).recordFinishedFiles(checkout);
+  if (output.includes("packed-refs.lock")) linkedWorktrees(checkout.commonDirectory).forEach(removeStalePickHeads);
+  else if (isLinked(checkout)) removeStalePickHeads(checkout);
+  if (isUnfinished(checkout)) await (await import("../../worktree/prepare/prepare.ts")).recordFinishedFiles(checkout);
 }

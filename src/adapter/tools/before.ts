@@ -1,7 +1,8 @@
 import { startOpaqueTool, startWrites } from "../../call/start.ts";
 import { type Tool, toolNamed, writtenPaths } from "../../call/tool-call.ts";
 import { loadConfig } from "../../session/config.ts";
-import { findSession, type Session, useSession } from "../../session/session.ts";
+import { findSession, useSession } from "../../session/session.ts";
+import type { Session } from "../../session/types.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { JsonObject } from "../../system/json.ts";
 import { absolutePath } from "../../system/paths.ts";

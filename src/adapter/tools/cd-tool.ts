@@ -1,7 +1,8 @@
 import { moveSession } from "../../call/move.ts";
 import { textIn } from "../../call/tool-call.ts";
 import { loadConfig } from "../../session/config.ts";
-import { type Opening, openSession } from "../../session/session.ts";
+import { openSession } from "../../session/session.ts";
+import type { Opening } from "../../session/types.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";

@@ -1,8 +1,8 @@
 import { fencedWorktree } from "../../guard/fence.ts";
 import type { Config } from "../../session/config.ts";
-import { faultOf, sessionDirectory, sessionPosition } from "../../session/directory.ts";
-import { readGuard } from "../../session/guard-record.ts";
-import type { Session } from "../../session/session.ts";
+import { sessionDirectory, sessionPosition, whyBroken } from "../../session/directory.ts";
+import { readGuard } from "../../session/store/guard-record.ts";
+import type { Session } from "../../session/types.ts";
 import type { Adapter, CallContext } from "../contract.ts";
 import { hostRoot } from "../conversation/state.ts";
 import type { ToolEvent } from "../event.ts";
@@ -18,7 +18,7 @@ export function callContext(adapter: Adapter, event: ToolEvent, session: Session
     isGuarded: readGuard(session.id) !== null || fencedWorktree(session, config) !== null,
     isDamaged: false,
     hostDirectory: event.directory ?? event.call.placement?.directory ?? hostRoot(session),
-    directory: faultOf(record, config) === null ? sessionPosition(record, config).directory : null,
+    directory: whyBroken(record, config) === null ? sessionPosition(record, config).directory : null,
     requireDirectory: () => sessionDirectory(record, config),
   };
 }

@@ -2,7 +2,7 @@ import { rebasedPath, type Tool, textIn, withPaths } from "../../call/tool-call.
 import { findCheckout } from "../../checkout/checkout.ts";
 import { type Access, checkAccess } from "../../guard/check.ts";
 import type { JsonObject } from "../../system/json.ts";
-import { isUnfinished } from "../../worktree/unfinished.ts";
+import { isUnfinished } from "../../worktree/prepare/unfinished.ts";
 import type { CallContext } from "../contract.ts";
 import { fixedPartOf } from "../denials/patterns.ts";
 import { hostChosenDirectory } from "./context.ts";

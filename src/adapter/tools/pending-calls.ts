@@ -1,7 +1,7 @@
-import { StateFolder } from "../../session/state-folder.ts";
+import { stateFolder } from "../../session/store/state-folder.ts";
 import { swallow } from "../../system/errors.ts";
 import { type JsonObject, parseObject } from "../../system/json.ts";
-import type { HostCall } from "../../undo/start-call.ts";
+import type { HostCall } from "../../undo/agent-call.ts";
 import type { ToolCall } from "../event.ts";
 
 /** What the hook before a call stores for the hook after it. */
@@ -32,7 +32,7 @@ export interface PendingCall {
 export type HookOrder = "race" | "chain";
 
 /** A call that was declined or interrupted has no hook after it, so its file stays until it is swept. */
-const calls = new StateFolder("pending", 7);
+const calls = stateFolder("pendingCalls");
 
 /** A file name for a call. Calls of one tool that have neither an id nor a key share a name, so the latest wins. */
 export function callToken(session: string, { id, key, tool }: Pick<ToolCall, "tool" | "id" | "key">): string {

@@ -1,7 +1,7 @@
 import { staysLine } from "../../call/follow.ts";
 import { moveRemarks } from "../../call/move.ts";
 import { toolNamed } from "../../call/tool-call.ts";
-import { foreseenDenial, showsRefusal } from "../../guard/check.ts";
+import { predictedDenial, showsRefusal } from "../../guard/check.ts";
 import { guardInForce } from "../../guard/fence.ts";
 import { readCommand } from "../../script/command.ts";
 import { toBytes } from "../../system/text.ts";
@@ -68,6 +68,6 @@ async function guardHint({ session, config, call, event, isGuarded, startedIn }:
   const guard = isGuarded && showsRefusal(event.output) ? guardInForce(session, config) : null;
   if (guard === null) return null;
   const effects = (await readCommand(toBytes(String(call.input.command ?? "")))).effectsFrom(startedIn);
-  if (foreseenDenial(session, effects)) return null;
-  return (await import("../../guard/denial.ts")).denialHint(guard, event.output, startedIn, effects);
+  if (predictedDenial(session, effects)) return null;
+  return (await import("../../guard/denial-hint.ts")).denialHint(guard, event.output, startedIn, effects);
 }

@@ -3,13 +3,13 @@ import { relocationLines } from "../../adapter/notice/text.ts";
 import { moveSession } from "../../call/move.ts";
 import { loadConfig } from "../../session/config.ts";
 import { isInsideCommand, isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
-import { describeMove } from "../../session/move.ts";
+import { describeMove } from "../../session/move/move.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
-import { type Command, defineCommand, peekedSession, trailingWords } from "../command.ts";
+import { type CliCommand, defineCommand, peekedSession, trailingWords } from "../command.ts";
 import { refuseForeignSession } from "../permissions.ts";
 
-export const cd: Command = defineCommand({
+export const cd: CliCommand = defineCommand({
   command: "cd [dir]",
   describe: "Move the session; with no directory, show its status",
   builder: (parser) =>

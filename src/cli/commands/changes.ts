@@ -1,5 +1,5 @@
 import { isatty } from "node:tty";
-import { listed as inWords } from "../../collision/others.ts";
+import { abridgedList as inWords } from "../../collision/others.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
 import { CdshError } from "../../system/errors.ts";
@@ -15,18 +15,18 @@ import {
 } from "../../undo/history.ts";
 import { rootOf } from "../../undo/roots.ts";
 import { describeSkip } from "../../undo/scan/entry.ts";
-import { Reach } from "../../undo/show/reach.ts";
+import { AgentAccess } from "../../undo/show/agent-access.ts";
 import { uncoveredIn } from "../../undo/show/uncovered.ts";
 import { atMost, indented, shownPath } from "../../undo/show/wording.ts";
 import { touches } from "../../undo/timeline/changes.ts";
 import { copiesOf, forget, versionsOf } from "../../undo/upkeep/repair.ts";
 import { changeInReach, noChangesMessage, pathArgument, scopeOf } from "../change-scope.ts";
 import { asJson, detailLines, listLines, MAX_CHANGES_SHOWN, MAX_FILES_SHOWN, page } from "../change-text.ts";
-import { type Command, defineCommand, JSON_OPTION, printJson } from "../command.ts";
+import { type CliCommand, defineCommand, JSON_OPTION, printJson } from "../command.ts";
 import { refuseAgent } from "../permissions.ts";
 import { confirmOrCancel } from "../questions.ts";
 
-export const changes: Command = defineCommand({
+export const changes: CliCommand = defineCommand({
   command: "changes [id]",
   describe: "List what calls did to files, newest first, or show one's diff",
   builder: (parser) =>
@@ -46,7 +46,7 @@ export const changes: Command = defineCommand({
   handler: async (options) => {
     const id = options.id === undefined ? null : parseChangeId(options.id);
     const config = loadConfig();
-    const reach = new Reach();
+    const reach = new AgentAccess();
     const paths = options.path?.map(pathArgument);
     const isEverybodys = options.all === true || paths !== undefined;
     const scope = isEverybodys ? scopeAround(callerDirectory()) : scopeOf(options.session);

@@ -1,12 +1,12 @@
 import { loadInstallers } from "../../hosts/index.ts";
 import { EXIT } from "../../system/errors.ts";
-import { type Command, defineCommand, JSON_OPTION, printJson } from "../command.ts";
+import { type CliCommand, defineCommand, JSON_OPTION, printJson } from "../command.ts";
 import { printRows, runChecks } from "../doctor/checks.ts";
 import { hostChecks } from "../doctor/hosts.ts";
 import { MACHINE_CHECKS } from "../doctor/machine.ts";
 import { SYSTEM_CHECKS } from "../doctor/system.ts";
 
-export const doctor: Command = defineCommand({
+export const doctor: CliCommand = defineCommand({
   command: "doctor",
   describe: "Check the set-up, and finish interrupted relocations",
   builder: (parser) => parser.option("json", JSON_OPTION),

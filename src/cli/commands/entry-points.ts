@@ -1,11 +1,11 @@
 import { HOSTS } from "../../hosts/index.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
-import { type Command, defineCommand } from "../command.ts";
+import { type CliCommand, defineCommand } from "../command.ts";
 
 // `hook` and `mcp` have entry points of their own, in main.ts. These definitions are for `--help`, completion and usage
 // errors.
 
-export const hook: Command = defineCommand({
+export const hook: CliCommand = defineCommand({
   command: "hook <host>",
   describe: "Answer one of a host's events, given as JSON on stdin",
   builder: (parser) => parser.positional("host", { type: "string", choices: HOSTS.map(({ name }) => name) }),
@@ -14,7 +14,7 @@ export const hook: Command = defineCommand({
   },
 });
 
-export const mcp: Command = defineCommand({
+export const mcp: CliCommand = defineCommand({
   command: "mcp",
   describe: "Serve the cd, resolve and execute_shell_command tools over MCP, on stdio",
   builder: (parser) =>

@@ -1,5 +1,5 @@
 import { ownWorkdir, workdirOfProcess } from "../../call/place.ts";
-import { denialHint } from "../../guard/denial.ts";
+import { denialHint } from "../../guard/denial-hint.ts";
 import { guardInForce } from "../../guard/fence.ts";
 import { readCommand } from "../../script/command.ts";
 import { loadConfig } from "../../session/config.ts";
@@ -15,7 +15,7 @@ import { tell } from "../../system/stdio.ts";
 import { dieOfInterrupt, supervise } from "../../system/supervise.ts";
 import { shellQuote, toBytes } from "../../system/text.ts";
 import {
-  type Command,
+  type CliCommand,
   currentSession,
   defineCommand,
   type GlobalOptions,
@@ -28,7 +28,7 @@ const MAX_TIMEOUT_SECONDS = 2_000_000;
 
 const DESCRIPTION = "Run a program in the session's directory, with no shell in between";
 
-export const exec: Command = defineCommand({
+export const exec: CliCommand = defineCommand({
   command: "exec",
   describe: DESCRIPTION,
   builder: (parser) =>

@@ -1,23 +1,24 @@
 import { guardStatusOf } from "../../adapter/notice/status.ts";
 import { buildGuard } from "../../guard/build.ts";
-import { packageCaches } from "../../guard/caches.ts";
 import { checkAccess } from "../../guard/check.ts";
 import { BACK_END, backEndFault, makeOwnFolders } from "../../guard/enforce.ts";
+import { packageCaches } from "../../guard/package-caches.ts";
 import { policyFor } from "../../guard/policy.ts";
 import { loadConfig } from "../../session/config.ts";
 import { sessionDirectory } from "../../session/directory.ts";
-import { readGuard, writeGuard } from "../../session/guard-record.ts";
 import { requireIdentity } from "../../session/identity.ts";
-import { isFree, listSessions, registerSession } from "../../session/lifecycle.ts";
-import { SHORT_ID_LENGTH } from "../../session/record.ts";
-import { firstRecord, type Session, sessionOf } from "../../session/session.ts";
+import { isUnusedId, listSessions, registerSession } from "../../session/lifecycle.ts";
+import { firstRecord, sessionOf } from "../../session/session.ts";
+import { readGuard, writeGuard } from "../../session/store/guard-record.ts";
+import { SHORT_ID_LENGTH } from "../../session/store/record.ts";
+import type { Session } from "../../session/types.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { homeDirectory, isWithin } from "../../system/paths.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import {
-  type Command,
+  type CliCommand,
   currentSession,
   defineCommand,
   defineGroup,
@@ -47,7 +48,7 @@ const set = defineCommand({
     refuseUnderGuard("change a guard");
     const identity = requireIdentity(options.session);
     refuseForeignSession("change the guard of", identity.id);
-    const isNew = isFree(identity.id);
+    const isNew = isUnusedId(identity.id);
     if (isNew) refuseShortenedId(identity.id);
     const session = isNew ? sessionOf(firstRecord(identity)) : currentSession(options);
     const guard = buildGuard({
@@ -145,7 +146,7 @@ function absolutePaths(session: Session, paths: string[] = []): string[] {
   });
 }
 
-export const guard: Command = defineGroup("guard", "Limit what the session may write and read", [
+export const guard: CliCommand = defineGroup("guard", "Limit what the session may write and read", [
   set,
   show,
   check,

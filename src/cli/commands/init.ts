@@ -1,6 +1,6 @@
 import { forgetLostRewrites } from "../../adapter/rewrite/lost-rewrite.ts";
 import { HOSTS, loadInstallers } from "../../hosts/index.ts";
-import type { Direction, Host } from "../../install/contract.ts";
+import type { Direction, Installer } from "../../install/contract.ts";
 import { warningsFor } from "../../install/sandbox.ts";
 import { diffOf } from "../../install/show-change.ts";
 import { type FileChange, hostLinks, planWiring, wiringState, writeWiring } from "../../install/wiring.ts";
@@ -8,10 +8,10 @@ import { loadConfig } from "../../session/config.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
-import { type Command, defineCommand } from "../command.ts";
+import { type CliCommand, defineCommand } from "../command.ts";
 import { refuseAgent } from "../permissions.ts";
 
-export const init: Command = defineCommand({
+export const init: CliCommand = defineCommand({
   command: "init [host]",
   describe: "Wire up an agent host; with none, list them",
   builder: (parser) =>
@@ -39,8 +39,8 @@ export const init: Command = defineCommand({
   },
 });
 
-function listHosts(hosts: Host[]): void {
-  const describe = (host: Host): string =>
+function listHosts(hosts: Installer[]): void {
+  const describe = (host: Installer): string =>
     ({
       absent: "not found",
       unwired: `found; run \`cdsh init ${host.name}\``,

@@ -1,23 +1,23 @@
 import { findCheckout } from "../../checkout/checkout.ts";
 import { sessionName } from "../../collision/others.ts";
-import { type AgentProcess, agentProcesses, endProcesses } from "../../session/agent-processes.ts";
+import { type AgentProcess, agentProcesses, endProcesses } from "../../session/activity/agent-processes.ts";
+import { isLiveId, isRelated, recordOf } from "../../session/activity/presence.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, sessionPosition } from "../../session/directory.ts";
 import { findIdentity } from "../../session/identity.ts";
-import { isKin, isLiveId, recordOf } from "../../session/presence.ts";
 import { findSession } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import { homeDirectory, withTilde } from "../../system/paths.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { counted, printable } from "../../system/text.ts";
-import { CONSENT_OPTIONS, type Command, defineCommand, JSON_OPTION, printJson } from "../command.ts";
+import { type CliCommand, CONSENT_OPTIONS, defineCommand, JSON_OPTION, printJson } from "../command.ts";
 import { enclosingSessionId, refuseUnderGuard } from "../permissions.ts";
 import { confirmOrCancel } from "../questions.ts";
 import { tableText } from "../table.ts";
 
 const MAX_COMMAND_LENGTH = 100;
 
-export const ps: Command = defineCommand({
+export const ps: CliCommand = defineCommand({
   command: "ps",
   describe: "List the processes that agents started in this repository, or end them",
   builder: (parser) =>
@@ -71,7 +71,7 @@ function inRepository(processes: AgentProcess[], id: string | undefined): AgentP
 function refuseForeignProcesses(processes: AgentProcess[]): void {
   const caller = enclosingSessionId();
   const record = caller === null ? null : recordOf(caller);
-  const foreign = record ? processes.filter(({ session }) => !isKin(record, session)) : [];
+  const foreign = record ? processes.filter(({ session }) => !isRelated(record, session)) : [];
   if (foreign.length > 0) refuseUnderGuard("end another session's processes");
   const live = foreign.find(({ session }) => isLiveId(session));
   if (live)

@@ -5,14 +5,14 @@ import { recoverRelocations, refuseInsideCommand } from "../../relocate/relocati
 import { existingDirectory, fromCaller } from "../../session/directory.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
-import { landingPath } from "../../system/landing.ts";
+import { resolveLinks } from "../../system/resolve-links.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { counted, printable, suggestedWord } from "../../system/text.ts";
-import { CONSENT_OPTIONS, type Command, defineCommand, HOST_OPTION, trailingWords } from "../command.ts";
+import { type CliCommand, CONSENT_OPTIONS, defineCommand, HOST_OPTION, trailingWords } from "../command.ts";
 import { answerTo, canAsk, confirmOrCancel } from "../questions.ts";
 import { withProgress } from "../relocation-text.ts";
 
-export const relink: Command = defineCommand({
+export const relink: CliCommand = defineCommand({
   command: "relink [old]",
   describe: "After renaming this folder, bring its conversations, settings and worktrees along",
   builder: (parser) =>
@@ -62,7 +62,7 @@ async function relinkHere({ old, host, dryRun, yes }: RelinkOptions): Promise<vo
 
 function resolveOldName(old: string, to: string): string {
   // The old name may now be a link to the new one, so its last part is not followed.
-  const from = resolve(landingPath(dirname(fromCaller(old))), basename(fromCaller(old)));
+  const from = resolve(resolveLinks(dirname(fromCaller(old))), basename(fromCaller(old)));
   if (old === "" || from === to || from === "/") throw new CdshError("give the folder's old name.", EXIT.usage);
   return from;
 }

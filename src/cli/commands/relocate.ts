@@ -1,4 +1,4 @@
-import type { Outcome, Recovery, RunRelocation } from "../../relocate/engine.ts";
+import type { Recovery, RelocationOutcome, RunRelocation } from "../../relocate/engine.ts";
 import type { RelocationPlan } from "../../relocate/plan.ts";
 import {
   approve,
@@ -18,12 +18,12 @@ import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import { openTerminal } from "../../tui/terminal.ts";
-import { CONSENT_OPTIONS, type Command, defineCommand, HOST_OPTION, trailingWords } from "../command.ts";
+import { type CliCommand, CONSENT_OPTIONS, defineCommand, HOST_OPTION, trailingWords } from "../command.ts";
 import { refuseUnderGuard } from "../permissions.ts";
 import { NO_TERMINAL } from "../questions.ts";
 import { describeOutcome, withProgress } from "../relocation-text.ts";
 
-export const relocate: Command = defineCommand({
+export const relocate: CliCommand = defineCommand({
   command: "relocate [dir]",
   describe: "Give the session another workspace, with its stored conversation",
   builder: (parser) =>
@@ -131,7 +131,7 @@ function describePlan({ id, host, from, to, changes }: RelocationPlan): string {
 }
 
 /** Shows the plan, and calls `run` on a yes. Throws with `EXIT.cancelled` otherwise; a no also clears the request. */
-async function askRelocation(plan: RelocationPlan, run: RunRelocation): Promise<Outcome> {
+async function askRelocation(plan: RelocationPlan, run: RunRelocation): Promise<RelocationOutcome> {
   const terminal = openTerminal();
   if (terminal === null) throw new CdshError(NO_TERMINAL);
   const outcome = await (await import("../../tui/relocation-dialog.tsx")).confirm(terminal, plan, run);

@@ -6,10 +6,10 @@ import { useSession } from "../../session/session.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { absolutePath } from "../../system/paths.ts";
 import { print, readJsonInput, tell } from "../../system/stdio.ts";
-import { type Command, currentSession, defineCommand, printPath, trailingWords } from "../command.ts";
+import { type CliCommand, currentSession, defineCommand, printPath, trailingWords } from "../command.ts";
 import { PARSING } from "../yargs.ts";
 
-export const resolve: Command = defineCommand({
+export const resolve: CliCommand = defineCommand({
   command: "resolve [paths..]",
   describe: "Make paths, or a tool call's paths, absolute",
   builder: (parser) =>

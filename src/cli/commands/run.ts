@@ -4,7 +4,7 @@ import { openWorktreeHere, sameFolderIn } from "../../call/enter-worktree.ts";
 import { goTo } from "../../call/launch.ts";
 import { findTrustedCheckout } from "../../checkout/checkout.ts";
 import { HOSTS } from "../../hosts/index.ts";
-import type { Run } from "../../session/calling-process.ts";
+import type { RunInfo } from "../../session/calling-process.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
 import { checkedId, ID_VARIABLES, isInsideCommand } from "../../session/identity.ts";
@@ -16,16 +16,16 @@ import { processMark } from "../../system/processes.ts";
 import { replaceProcess, type Variables } from "../../system/replace-process.ts";
 import { tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
-import type { WorktreeRequest } from "../../worktree/open.ts";
-import { worktreeFolders } from "../../worktree/pool.ts";
-import { type Command, defineCommand, trailingWords } from "../command.ts";
+import type { WorktreeRequest } from "../../worktree/create/open.ts";
+import { worktreeFolders } from "../../worktree/create/pool.ts";
+import { type CliCommand, defineCommand, trailingWords } from "../command.ts";
 
 /** A shell's exit status for a command that it cannot find. */
 const EXIT_NOT_FOUND = 127;
 
 const DESCRIPTION = "Start any agent with cdsh as its shell, in a new session";
 
-export const run: Command = defineCommand({
+export const run: CliCommand = defineCommand({
   command: "run",
   describe: DESCRIPTION,
   builder: (parser) =>
@@ -81,7 +81,7 @@ export const run: Command = defineCommand({
       SHELL: basename(process.env.SHELL ?? "") === "zsh" ? ensureLink("zsh") : bash,
       PATH: [linksDirectory(), ...folders].join(":"),
     };
-    const runRecord: Run = { id, workspace: callerDirectory(), owner: processMark(process.pid) };
+    const runRecord: RunInfo = { id, workspace: callerDirectory(), owner: processMark(process.pid) };
     variables[options.session === undefined ? "CDSH_RUN_SESSION" : "CDSH_SESSION"] = id;
     variables.CDSH_RUN = JSON.stringify(runRecord);
     const launcher = await HOSTS.find((host) => host.name === basename(name))?.launch?.();

@@ -3,12 +3,12 @@ import { statusOf } from "../../adapter/notice/status.ts";
 import { loadConfig } from "../../session/config.ts";
 import { requireIdentity } from "../../session/identity.ts";
 import { aliasSession, closeSession, forkSession, listSessions, registerSession } from "../../session/lifecycle.ts";
-import { pruneSessions } from "../../session/prune.ts";
+import { pruneSessions } from "../../session/store/prune.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { homeDirectory, withTilde } from "../../system/paths.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
-import { type Command, currentSession, defineCommand, defineGroup, JSON_OPTION, printJson } from "../command.ts";
+import { type CliCommand, currentSession, defineCommand, defineGroup, JSON_OPTION, printJson } from "../command.ts";
 import { shownTime } from "../local-time.ts";
 import { refuseForeignSession, refuseUnderGuard, withTitleIfAllowed } from "../permissions.ts";
 import { tableText } from "../table.ts";
@@ -80,7 +80,7 @@ const close = defineCommand({
   },
 });
 
-export const session: Command = defineGroup("session", "Open, list, fork, alias and close sessions", [
+export const session: CliCommand = defineGroup("session", "Open, list, fork, alias and close sessions", [
   open,
   list,
   fork,

@@ -1,6 +1,6 @@
 import { forgetLostRewrites } from "../../adapter/rewrite/lost-rewrite.ts";
 import { loadInstallers } from "../../hosts/index.ts";
-import type { Direction, Host } from "../../install/contract.ts";
+import type { Direction, Installer } from "../../install/contract.ts";
 import { warningsFor } from "../../install/sandbox.ts";
 import { diffOf, summaryOf } from "../../install/show-change.ts";
 import { SWITCHES, type Switch, switchesEdit } from "../../install/switches.ts";
@@ -14,13 +14,13 @@ import {
   writeWiring,
 } from "../../install/wiring.ts";
 import { type Config, configOrDefaults, loadConfig } from "../../session/config.ts";
-import { stateDirectory } from "../../session/locations.ts";
 import { installedPath } from "../../session/shell-links.ts";
+import { stateDirectory } from "../../session/store/locations.ts";
 import { CdshError, EXIT, errorMessage } from "../../system/errors.ts";
 import { homeDirectory, withTilde } from "../../system/paths.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
-import { CONSENT_OPTIONS, type Command, defineCommand } from "../command.ts";
+import { type CliCommand, CONSENT_OPTIONS, defineCommand } from "../command.ts";
 import { printRows, runChecks } from "../doctor/checks.ts";
 import { hostChecks } from "../doctor/hosts.ts";
 import { MACHINE_CHECKS } from "../doctor/machine.ts";
@@ -35,7 +35,7 @@ const SWITCH_HELP: Record<Switch, string> = {
   fence: "An agent in a worktree cannot write the other checkouts",
 };
 
-export const setup: Command = defineCommand({
+export const setup: CliCommand = defineCommand({
   command: "setup",
   describe: "Wire up every installed agent host, and check the result",
   builder: (parser) =>
@@ -59,7 +59,7 @@ interface SetupOptions extends Partial<Record<Switch, boolean>> {
 
 /** The configuration file, or one host's files. Each part is changed, or fails, by itself. */
 interface Part {
-  host: Host | null;
+  host: Installer | null;
   /** `abort` ends the whole setup, so that no host is wired for settings that could not be saved. */
   onFailure: "abort" | "skip";
   plan(): FileChange[];
@@ -105,7 +105,7 @@ async function requireWorkingSystem(): Promise<void> {
   throw new CdshError("cdsh does not work on this system, so nothing was changed.");
 }
 
-function describeFound(hosts: Host[]): string {
+function describeFound(hosts: Installer[]): string {
   return hosts.length > 0
     ? `found ${hosts.map(({ title }) => title).join(", ")}`
     : "found no agent host that it knows; `cdsh init` lists them. Start any other with `cdsh run -- AGENT`";
@@ -133,7 +133,7 @@ function printDiffs(changes: FileChange[]): void {
   for (const change of changes) print(shortDiffOf(change));
 }
 
-function partsOf(hosts: Host[], direction: Direction, config: Config): Part[] {
+function partsOf(hosts: Installer[], direction: Direction, config: Config): Part[] {
   return [
     {
       host: null,
@@ -168,7 +168,7 @@ function shortDiffOf(change: FileChange): string {
 }
 
 /** Runs doctor's checks. A host's faults are only advice, since some need the user, such as to trust a hook. */
-async function checkSetup(hosts: Host[], config: Config): Promise<void> {
+async function checkSetup(hosts: Installer[], config: Config): Promise<void> {
   const machine = await runChecks(MACHINE_CHECKS);
   const hostRows = await runChecks(hostChecks(hosts));
   if (machine.some(({ ok }) => !ok)) process.exitCode = EXIT.failed;

@@ -4,13 +4,14 @@ import { ownWorkdir, workdirOfProcess } from "../../call/place.ts";
 import { textIn } from "../../call/tool-call.ts";
 import { loadConfig } from "../../session/config.ts";
 import { isInsideCommand } from "../../session/identity.ts";
-import { peekSession, type Session } from "../../session/session.ts";
+import { peekSession } from "../../session/session.ts";
+import type { Session } from "../../session/types.ts";
 import { print, readJsonInput, tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
-import { type Command, defineCommand, JSON_OPTION, peekedSession, printJson } from "../command.ts";
+import { type CliCommand, defineCommand, JSON_OPTION, peekedSession, printJson } from "../command.ts";
 import { withTitleIfAllowed } from "../permissions.ts";
 
-export const status: Command = defineCommand({
+export const status: CliCommand = defineCommand({
   command: "status",
   describe: "Show where the session is, and why",
   builder: (parser) =>

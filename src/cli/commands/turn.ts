@@ -1,12 +1,12 @@
 import { checkpointTurnEnd, checkpointTurnStart } from "../../call/checkpoint.ts";
 import { carryOutQueued } from "../../relocate/relocation.ts";
+import { endTurn, startTurn } from "../../session/activity/turn.ts";
 import { configOrDefaults } from "../../session/config.ts";
 import { isInsideOwnCommand, requireIdentity } from "../../session/identity.ts";
-import { endTurn, startTurn } from "../../session/turn.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { processStart } from "../../system/processes.ts";
 import { tell } from "../../system/stdio.ts";
-import { type Command, currentSession, defineCommand, defineGroup } from "../command.ts";
+import { type CliCommand, currentSession, defineCommand, defineGroup } from "../command.ts";
 import { refuseUnderGuard } from "../permissions.ts";
 import { describeOutcome, withProgress } from "../relocation-text.ts";
 
@@ -76,4 +76,4 @@ function refuseFromOwnCommand(id: string): void {
   }
 }
 
-export const turn: Command = defineGroup("turn", "Mark the session busy or idle", [start, end, settle]);
+export const turn: CliCommand = defineGroup("turn", "Mark the session busy or idle", [start, end, settle]);

@@ -2,7 +2,7 @@ import { findTrustedCheckout } from "../../checkout/checkout.ts";
 import { findRepository } from "../../checkout/entries.ts";
 import { loadConfig } from "../../session/config.ts";
 import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session/identity.ts";
-import { changeDirectory, describeMove } from "../../session/move.ts";
+import { changeDirectory, describeMove } from "../../session/move/move.ts";
 import { findSession } from "../../session/session.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
@@ -10,9 +10,9 @@ import { processDirectory } from "../../system/native-files.ts";
 import { tell } from "../../system/stdio.ts";
 import { printable } from "../../system/text.ts";
 import { openTerminal } from "../../tui/terminal.ts";
-import { type Command, defineCommand, printPath } from "../command.ts";
+import { type CliCommand, defineCommand, printPath } from "../command.ts";
 
-export const ui: Command = defineCommand({
+export const ui: CliCommand = defineCommand({
   command: "ui",
   describe: "See worktrees, changes and sessions; land, remove and undo",
   builder: (parser) =>

@@ -1,4 +1,4 @@
-import { listed } from "../../collision/others.ts";
+import { abridgedList } from "../../collision/others.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
 import { findIdentity, isInsideCommand } from "../../session/identity.ts";
@@ -12,34 +12,34 @@ import {
   changeNumbered,
   changesSince,
   listChanges,
-  newestStanding,
+  newestUndoable,
   parseChangeId,
   partsOf,
 } from "../../undo/history.ts";
-import { perhapsUsers } from "../../undo/ownership.ts";
+import { pathsPossiblyByUser } from "../../undo/ownership.ts";
 import { planUndo, type UndoPlan } from "../../undo/restore/plan.ts";
-import { carryOut } from "../../undo/restore/undo.ts";
-import { Reach } from "../../undo/show/reach.ts";
+import { performUndo } from "../../undo/restore/undo.ts";
+import { AgentAccess } from "../../undo/show/agent-access.ts";
 import {
   atMost,
   authorOf,
   gitLines,
   indented,
-  leftLines,
+  leftAloneLines,
   planLines,
   shownCommand,
   shownPath,
 } from "../../undo/show/wording.ts";
-import { type Change, changedFiles, type Scope } from "../../undo/timeline/changes.ts";
+import { type Change, changedFiles, type HistoryScope } from "../../undo/timeline/changes.ts";
 import { ProgressLine } from "../../worktree/progress.ts";
 import { changeInReach, noChangesMessage, pathArgument, projectBelow, scopeOf } from "../change-scope.ts";
-import { CONSENT_OPTIONS, type Command, defineCommand, type GlobalOptions } from "../command.ts";
+import { type CliCommand, CONSENT_OPTIONS, defineCommand, type GlobalOptions } from "../command.ts";
 import { confirmOrCancel } from "../questions.ts";
 
 const MAX_FILES_SHOWN = 20;
 const MIN_FILES_FOR_PROGRESS = 100;
 
-export const undo: Command = defineCommand({
+export const undo: CliCommand = defineCommand({
   command: "undo [id]",
   describe: "Take back what a call did to files",
   builder: (parser) =>
@@ -55,7 +55,7 @@ export const undo: Command = defineCommand({
     const { undoLimit: limit } = loadConfig();
     const scope = scopeOf(options.session);
     const base = callerDirectory();
-    const reach = new Reach();
+    const reach = new AgentAccess();
     const force = options.force === true;
     const only = options.path?.map(pathArgument) ?? null;
     await bringUpToDate(scope, [base, ...(only ?? []).map(toText)], limit);
@@ -87,7 +87,7 @@ export const undo: Command = defineCommand({
 interface UndoRun extends GlobalOptions {
   limit: number;
   force: boolean;
-  reach: Reach;
+  reach: AgentAccess;
 }
 
 async function runUndo(plan: UndoPlan, { session, limit, force, reach }: UndoRun): Promise<void> {
@@ -97,7 +97,7 @@ async function runUndo(plan: UndoPlan, { session, limit, force, reach }: UndoRun
   const progress = new ProgressLine(isInsideCommand());
   const onProgress = (done: number, total: number): void =>
     progress.show(`restoring ${Math.floor((100 * done) / total)}%`);
-  const { id: undoId, spared } = await carryOut(plan, {
+  const { id: undoId, spared } = await performUndo(plan, {
     session: caller && (findSession(caller.id) ?? caller.id),
     limit,
     force,
@@ -109,11 +109,11 @@ async function runUndo(plan: UndoPlan, { session, limit, force, reach }: UndoRun
   if (maybeUsersFiles.length > 0) {
     const names = maybeUsersFiles.map((path) => shownPath(path, base));
     tell(
-      `${listed(names, 3)} changed while that call ran, and may have been the user's work. Tell the user, or take this undo back.`,
+      `${abridgedList(names, 3)} changed while that call ran, and may have been the user's work. Tell the user, or take this undo back.`,
     );
   }
   const left = spared.map((path) => ({ path, why: "it was saved while the undo ran", option: "--force" as const }));
-  for (const line of leftLines({ ...plan, left }, base, MAX_FILES_SHOWN)) print(line);
+  for (const line of leftAloneLines({ ...plan, left }, base, MAX_FILES_SHOWN)) print(line);
 }
 
 /**
@@ -127,18 +127,18 @@ function possibleUserFiles({ changes, paths }: UndoPlan): ByteString[] {
   const checkouts = new Set(
     changes.flatMap(({ roots, repositories }) => roots.filter((root) => root !== "" && !repositories.includes(root))),
   );
-  return [...new Set([...checkouts].flatMap((root) => perhapsUsers(root, versions)))];
+  return [...new Set([...checkouts].flatMap((root) => pathsPossiblyByUser(root, versions)))];
 }
 
 /** Returns the change to undo when no id is given. Throws, with the reason, when there is none. */
-function defaultChange(all: Change[], scope: Scope, only: ByteString[] | null): Change {
+function defaultChange(all: Change[], scope: HistoryScope, only: ByteString[] | null): Change {
   const here = callerDirectory();
   const projectOf = (change: Change): string | undefined =>
     "folder" in scope && only === null ? projectBelow(scope.folder, change) : undefined;
   const offered = all.filter((change) => projectOf(change) === undefined);
-  const change = newestStanding(offered, scope, here, only);
+  const change = newestUndoable(offered, scope, here, only);
   if (change) return change;
-  const changeBelow = offered.length < all.length && newestStanding(all, scope, here, only);
+  const changeBelow = offered.length < all.length && newestUndoable(all, scope, here, only);
   if (changeBelow) {
     throw new CdshError(
       `no change in this folder itself is left to undo. The newest below it is change ${changeBelow.id}, in ${printable(projectOf(changeBelow) ?? "")}.\n` +
@@ -188,7 +188,7 @@ function refuseConflicts({ conflicts, switched, changes }: UndoPlan, all: Change
 
 function nothingToUndoError(plan: UndoPlan, { id, undoneBy }: Change, base: string): CdshError {
   if (plan.left.length > 0)
-    return new CdshError(["nothing was undone:", ...leftLines(plan, base, MAX_FILES_SHOWN)].join("\n"));
+    return new CdshError(["nothing was undone:", ...leftAloneLines(plan, base, MAX_FILES_SHOWN)].join("\n"));
   if (undoneBy !== null) return new CdshError(`change ${id} has been undone already, by change ${undoneBy}.`);
   return new CdshError(
     `change ${id} left nothing to undo${plan.isPartial ? " at that path" : ""}. \`cdsh changes ${id}\` shows it.`,

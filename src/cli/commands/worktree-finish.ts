@@ -1,25 +1,25 @@
 import { isatty } from "node:tty";
 import { styleText } from "node:util";
 import { ownWorkdir } from "../../call/place.ts";
-import type { Listed } from "../../checkout/listing.ts";
+import type { ListedCheckout } from "../../checkout/listing.ts";
 import { sessionName } from "../../collision/others.ts";
+import { activityOf, liveIn } from "../../session/activity/presence.ts";
 import { loadConfig } from "../../session/config.ts";
-import { callerDirectory, faultOf, sessionPosition } from "../../session/directory.ts";
+import { callerDirectory, sessionPosition, whyBroken } from "../../session/directory.ts";
 import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session/identity.ts";
-import { activityOf, liveIn } from "../../session/presence.ts";
 import { findSession } from "../../session/session.ts";
 import { CdshError, EXIT, errorMessage } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
 import { homeDirectory, isWithin, withTilde } from "../../system/paths.ts";
 import { print, tell, writeTo } from "../../system/stdio.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
-import { checkoutNamed, isAtWork, repositoryCheckouts, type WorktreeCaller } from "../../worktree/finishing.ts";
-import type { LeftoverBranch } from "../../worktree/leftover-branch.ts";
-import { type Holdings, holdingsOf, mergedLabel, reviewOf } from "../../worktree/list.ts";
-import type { Removal } from "../../worktree/removal-plan.ts";
+import { checkoutNamed, isAtWork, repositoryCheckouts, type WorktreeCaller } from "../../worktree/caller.ts";
+import type { LeftoverBranch } from "../../worktree/land/leftover-branch.ts";
+import type { Removal } from "../../worktree/remove/plan.ts";
+import { type CheckoutSummary, mergedLabel, reviewOf, summarizeCheckouts } from "../../worktree/review/list.ts";
 import {
+  type CliCommand,
   CONSENT_OPTIONS,
-  type Command,
   defineCommand,
   type GlobalOptions,
   JSON_OPTION,
@@ -45,8 +45,8 @@ const list = defineCommand({
   builder: (parser) => parser.option("json", JSON_OPTION),
   handler: async (options) => {
     const checkouts = repositoryCheckouts(callerOf(options));
-    const holdings = await holdingsOf(checkouts);
-    const rows = checkouts.map((checkout, index) => ({ ...checkout, ...(holdings[index] as Holdings) }));
+    const holdings = await summarizeCheckouts(checkouts);
+    const rows = checkouts.map((checkout, index) => ({ ...checkout, ...(holdings[index] as CheckoutSummary) }));
     if (!options.json) return printTable(rows);
     printJson(
       rows.map(({ branch, base, root: path, changed, ahead, behind, unpushed, mergedInto, state }) => {
@@ -105,22 +105,25 @@ const land = defineCommand({
       );
     const caller = callerOf(options);
     const request = { ...options, name: options.branch };
-    const leftover = await (await import("../../worktree/leftover-branch.ts")).leftoverOf(caller, request.name);
-    if (leftover) return await clearLeftover(leftover, options);
-    const { describeLanding, describeResumption, termsOf, planLanding } = await import(
-      "../../worktree/landing-plan.ts"
+    const leftover = await (await import("../../worktree/land/leftover-branch.ts")).findLeftoverBranch(
+      caller,
+      request.name,
     );
-    const { describeEnd, land } = await import("../../worktree/land.ts");
-    const { readJournal } = await import("../../worktree/landing-journal.ts");
+    if (leftover) return await clearLeftover(leftover, options);
+    const { describeLanding, describeResumption, landingTermsOf, planLanding } = await import(
+      "../../worktree/land/plan.ts"
+    );
+    const { describeWorktreeAfterLanding, land } = await import("../../worktree/land/land.ts");
+    const { readJournal } = await import("../../worktree/land/journal.ts");
     const notLanded = (error: unknown): never => {
       throw new CdshError(`not landed: ${errorMessage(error)}`);
     };
-    const terms = await Promise.try(termsOf, request, caller).catch(notLanded);
+    const terms = await Promise.try(landingTermsOf, request, caller).catch(notLanded);
     const plan = async (): Promise<string[]> => [
       ...(readJournal(terms.checkout)
         ? describeResumption(terms)
         : describeLanding(await planLanding(terms, request, caller).catch(notLanded))),
-      ...(await describeEnd(terms, request, caller)),
+      ...(await describeWorktreeAfterLanding(terms, request, caller)),
     ];
     if (!(await mayGoAhead(plan, options))) return;
     const interruption = new AbortController();
@@ -146,12 +149,12 @@ const remove = defineCommand({
     const hasBothOrNeither = merged === branches.length > 0;
     if (hasBothOrNeither) throw new CdshError("name the branches, or pass --merged.", EXIT.usage);
     const caller = callerOf(options);
-    const { describeRemoval, planMergedRemovals, planRemoval } = await import("../../worktree/removal-plan.ts");
-    const { folderAfterRemoval, remove } = await import("../../worktree/remove.ts");
+    const { describeRemoval, planMergedRemovals, planRemoval } = await import("../../worktree/remove/plan.ts");
+    const { folderAfterRemoval, remove } = await import("../../worktree/remove/remove.ts");
     const named = new Map(branches.map((name) => checkoutNamed(caller, name)).map((each) => [each.root, each]));
     const removals = merged ? await planMergedRemovals(caller) : [];
     for (const checkout of named.values()) removals.push(await planRemoval(checkout, caller, { force }));
-    const { missedTeardowns, runMissedTeardown } = await import("../../worktree/missed-teardowns.ts");
+    const { missedTeardowns, runMissedTeardown } = await import("../../worktree/remove/missed-teardowns.ts");
     const missed = merged ? missedTeardowns(repositoryCheckouts(caller)[0]?.commonDirectory ?? "") : [];
     if (removals.length + missed.length === 0) return tell("no worktree is merged, clean and unused");
     const plan = async (): Promise<string[]> => [
@@ -177,7 +180,7 @@ const remove = defineCommand({
   },
 });
 
-export const FINISHING_COMMANDS: Command[] = [list, diff, land, remove];
+export const FINISHING_COMMANDS: CliCommand[] = [list, diff, land, remove];
 
 function callerOf(options: GlobalOptions): WorktreeCaller {
   const config = loadConfig();
@@ -188,7 +191,7 @@ function callerOf(options: GlobalOptions): WorktreeCaller {
   const { record } = session;
   const isOwnCommand = isInsideOwnCommand(session.id);
   const usesSessionDirectory =
-    !isOwnCommand && ownWorkdir(record, { startedIn: here }) === undefined && faultOf(record, config) === null;
+    !isOwnCommand && ownWorkdir(record, { startedIn: here }) === undefined && whyBroken(record, config) === null;
   const fallback = isDirectory(here) && here !== "/" ? here : record.workspace;
   const directory = usesSessionDirectory ? sessionPosition(record, config).directory : fallback;
   // An agent at work is moved only by its own command.
@@ -222,7 +225,7 @@ function warnOfLostFolder({ byAgent, directory }: WorktreeCaller, nextFolder: st
     tell(`this shell's folder is gone. Run \`cd ${suggestedWord(nextFolder)}\``);
 }
 
-function printTable(rows: (Listed & Holdings)[]): void {
+function printTable(rows: (ListedCheckout & CheckoutSummary)[]): void {
   const count = (number: number | null): string => (number === 0 ? "-" : String(number ?? "?"));
   const cells = rows.map((row) => [
     printable(row.branch ?? "(detached)"),

@@ -1,9 +1,9 @@
 import { enterWorktree, openWorktreeHere } from "../../call/enter-worktree.ts";
 import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session/identity.ts";
-import { describeMove } from "../../session/move.ts";
+import { describeMove } from "../../session/move/move.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { tell } from "../../system/stdio.ts";
-import { type Command, defineCommand, defineGroup, printPath } from "../command.ts";
+import { type CliCommand, defineCommand, defineGroup, printPath } from "../command.ts";
 import { refuseForeignSession } from "../permissions.ts";
 import { FINISHING_COMMANDS } from "./worktree-finish.ts";
 
@@ -31,7 +31,7 @@ function refuseMistypedCommand(name: string): void {
   );
 }
 
-const add: Command = defineCommand({
+const add: CliCommand = defineCommand({
   command: ["add <name>", "$0 <name>"],
   describe: "Go to a branch's worktree, making both if need be",
   builder: (parser) =>
@@ -70,7 +70,7 @@ const add: Command = defineCommand({
   },
 });
 
-export const worktree: Command = defineGroup(
+export const worktree: CliCommand = defineGroup(
   "worktree",
   "Go to a branch's worktree, or list, diff, land and remove them",
   [add, ...FINISHING_COMMANDS],

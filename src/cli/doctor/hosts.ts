@@ -1,17 +1,17 @@
 import { lostRewrites } from "../../adapter/rewrite/lost-rewrite.ts";
-import type { Finding, Host } from "../../install/contract.ts";
+import type { Finding, Installer } from "../../install/contract.ts";
 import { hiddenBySandbox } from "../../install/sandbox.ts";
 import { hostLinks, planWiring, wiringState } from "../../install/wiring.ts";
-import { lastHostCall } from "../../session/state-folder.ts";
+import { lastHostCall } from "../../session/store/state-folder.ts";
 import { realPath } from "../../system/native-files.ts";
 import { printable } from "../../system/text.ts";
 import type { Checks } from "./checks.ts";
 
-export function hostChecks(hosts: Host[]): Checks {
+export function hostChecks(hosts: Installer[]): Checks {
   return Object.fromEntries(hosts.map((host) => [host.name, () => checkHost(host)]));
 }
 
-function checkHost(host: Host): Finding[] {
+function checkHost(host: Installer): Finding[] {
   const state = wiringState(host);
   const fix = `Run \`cdsh init ${host.name}\`.`;
   if (state === "absent") return [{ ok: true, message: "not found" }];
@@ -39,7 +39,7 @@ function checkHost(host: Host): Finding[] {
   ];
 }
 
-function lastCallTime({ name }: Host, kind: "shell" | "hook"): string {
+function lastCallTime({ name }: Installer, kind: "shell" | "hook"): string {
   const at = lastHostCall(name, kind);
   return at === null ? "never" : `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;
 }

@@ -9,8 +9,8 @@ import { configOrDefaults, loadConfig } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
 import { isInsideCommand } from "../../session/identity.ts";
 import { listSessions } from "../../session/lifecycle.ts";
-import { configFile, stateDirectory } from "../../session/locations.ts";
-import { inState } from "../../session/unusable.ts";
+import { withStateErrors } from "../../session/store/errors.ts";
+import { configFile, stateDirectory } from "../../session/store/locations.ts";
 import { makePrivateDirectory, uniqueName, writeAtomically } from "../../system/atomic.ts";
 import { isDirectory, stat } from "../../system/files.ts";
 import { findRealShell } from "../../system/real-shell.ts";
@@ -19,10 +19,10 @@ import { tryCheckpoint } from "../../undo/end-call.ts";
 import { runningRecorders } from "../../undo/recorder/address.ts";
 import { describeSize } from "../../undo/show/size.ts";
 import { canWriteStore } from "../../undo/store/files.ts";
-import { NAMED, storeFolder } from "../../undo/store/layout.ts";
+import { OUTSIDE_CHECKOUTS, storeFolder } from "../../undo/store/layout.ts";
 import { hasOldStore, migrate } from "../../undo/upkeep/migrate.ts";
-import { KEPT_DAYS, storeSize } from "../../undo/upkeep/prune.ts";
-import { refillSnapshots, removeDamagedContents } from "../../undo/upkeep/repair.ts";
+import { RETENTION_DAYS, storeSize } from "../../undo/upkeep/prune.ts";
+import { markMissingCopies, removeDamagedContents } from "../../undo/upkeep/repair.ts";
 import { type Checks, faultFrom, inScratchFolder } from "./checks.ts";
 import { tryMoveAndGuard, tryWorktreeAndUndo } from "./trials.ts";
 
@@ -53,7 +53,7 @@ function checkConfig(): Finding[] {
 function checkState(): Finding[] {
   const state = stateDirectory();
   // Only a real write shows a full disk.
-  inState(() => {
+  withStateErrors(() => {
     makePrivateDirectory(state);
     const probe = `${state}/.probe.${uniqueName()}.tmp`;
     writeAtomically(probe, new Uint8Array(PROBE_BYTES));
@@ -122,19 +122,21 @@ async function checkUndo(): Promise<Finding[]> {
   const repairs = (isDirectory(storeFolder()) || hasOldStore()) && canWriteStore() ? await repairStore(undoLimit) : [];
   const size = `${describeSize(storeSize())} of ${describeSize(undoLimit)} in ${storeFolder()}`;
   const recorders = runningRecorders().map(({ root, process, watches }) => {
-    const place = root === NAMED ? "paths outside any checkout" : printable(root);
+    const place = root === OUTSIDE_CHECKOUTS ? "paths outside any checkout" : printable(root);
     return `a recorder, process ${process.pid}, serves ${place}${watches > 0 ? ` and watches ${counted(watches, "folder")}` : ""}`;
   });
-  return [undo ? `${size}, kept for ${KEPT_DAYS} days` : `off; ${size}`, ...repairs, ...recorders].map((message) => ({
-    ok: true,
-    message,
-  }));
+  return [undo ? `${size}, kept for ${RETENTION_DAYS} days` : `off; ${size}`, ...repairs, ...recorders].map(
+    (message) => ({
+      ok: true,
+      message,
+    }),
+  );
 }
 
 async function repairStore(limit: number): Promise<string[]> {
   migrate(() => {});
   const damaged = removeDamagedContents();
-  const timelines = refillSnapshots();
+  const timelines = markMissingCopies();
   const missing = timelines.reduce((sum, each) => sum + each.missing, 0);
   // A repository's checkpoint is taken with that of each of its checkouts.
   const due = timelines.filter(({ root, kind }) => missing > 0 && kind !== "repository" && isDirectory(root || "/"));

@@ -5,14 +5,14 @@ import type { Answer, HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, USUAL_EVENTS } from "../../adapter/hook-format.ts";
 import { unenforceableGuard } from "../../adapter/tools/commands.ts";
 import { mainCheckoutAround } from "../../checkout/repository.ts";
-import { readGuard } from "../../session/guard-record.ts";
 import { isOurLink } from "../../session/shell-links.ts";
+import { readGuard } from "../../session/store/guard-record.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { placeCommand, withholdCommand } from "./command.ts";
 import { intendedFilePath } from "./file-path.ts";
 import { CLAUDE, claudeHome, isClaude, projectAround, projectKey } from "./home.ts";
-import { unmarked } from "./marker.ts";
+import { splitMarker } from "./marker.ts";
 import { amendResult, reportedOutput } from "./results.ts";
 import { TOOLS } from "./tools.ts";
 import { forkedFrom, parentOf, titleIn } from "./transcript.ts";
@@ -83,7 +83,7 @@ function decode(given: JsonObject): HostEvent | null {
   };
   if (event.kind !== "after-tool") return event;
   // The hook before the call may have put a comment, the marker, on the command's first line (see marker.ts).
-  const { marker } = unmarked(String(event.call.input.command ?? ""));
+  const { marker } = splitMarker(String(event.call.input.command ?? ""));
   const secret = marker.isBackground ? undefined : marker.relay;
   const output = event.call.tool === "Bash" ? reportedOutput(payload) : "";
   return { ...event, secret, output, hasFailed: payload.hook_event_name === "PostToolUseFailure" };

@@ -9,7 +9,7 @@ import { mentionsCdsh } from "../../script/tokens.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
 import { printable, shellQuote, suggestedWord, toBytes } from "../../system/text.ts";
-import { type Marker, marked, NO_MARKER } from "./marker.ts";
+import { type Marker, NO_MARKER, withMarker } from "./marker.ts";
 import { commandForPermissionCheck, withCdDashExpanded } from "./shown-command.ts";
 
 // The hook before Claude Code's Bash tool. Claude Code tracks a directory of its own, which may differ from the
@@ -34,7 +34,7 @@ export async function placeCommand(context: CommandCall): Promise<CallChanges> {
   const hasCd = start.typed.script?.commands.some((each) => !each.inSubshell && changesDirectory(each));
   // Claude Code runs nothing while its own directory is gone, so the result need not say where it ran.
   const isHostElsewhere = !isInSameDirectory && directory !== null && !hasCd && isDirectory(hostDirectory);
-  return { changes: { command: marked({ ...markerFor(context), isBackground, showsCd, isHostElsewhere }, text) } };
+  return { changes: { command: withMarker({ ...markerFor(context), isBackground, showsCd, isHostElsewhere }, text) } };
 }
 
 /**
@@ -63,7 +63,7 @@ export async function withholdCommand(context: CallContext): Promise<CallChanges
   if (event.subagent !== undefined || call.tool !== "Bash" || adapter.shellFault?.())
     throw new CdshError(`${message}.`);
   const echo = `echo ${shellQuote(`cdsh: ${message}`)}`;
-  return { changes: { command: marked(markerFor(context), echo), run_in_background: false }, remarks: [] };
+  return { changes: { command: withMarker(markerFor(context), echo), run_in_background: false }, remarks: [] };
 }
 
 /**

@@ -6,14 +6,14 @@ import { settingAt, withListItems } from "../../install/json-settings.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import type { ProjectData, Rename } from "../../relocate/storage.ts";
 import type { Config } from "../../session/config.ts";
-import { hashedName } from "../../session/locations.ts";
-import { StateFolder } from "../../session/state-folder.ts";
+import { hashedName } from "../../session/store/locations.ts";
+import { stateFolder } from "../../session/store/state-folder.ts";
 import { makeDirectory, makePrivateDirectory, writeAtomically } from "../../system/atomic.ts";
 import { swallow } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { isAbsolutePath, isPathList, parseObject } from "../../system/json.ts";
-import { landingPath } from "../../system/landing.ts";
 import { isWithin } from "../../system/paths.ts";
+import { resolveLinks } from "../../system/resolve-links.ts";
 import { printable } from "../../system/text.ts";
 import { readForEditing } from "../../system/user-files.ts";
 import { isRuleFor, RULE_KINDS, type Rules, rulesForWorktrees } from "./worktree-rules.ts";
@@ -39,7 +39,7 @@ interface Grant extends AddedItems {
   exclusions: string;
 }
 
-const grants = new StateFolder("grants/claude");
+const grants = stateFolder("grants", "claude");
 
 export async function grantWorktrees(root: string): Promise<void> {
   const checkout = findTrustedCheckout(root);
@@ -48,7 +48,7 @@ export async function grantWorktrees(root: string): Promise<void> {
   const settings = `${mainCheckout}/${LOCAL_SETTINGS}`;
   const exclusions = excludeFile(checkout);
   // An agent could have put a link there, and the hook runs outside its sandbox.
-  if ([settings, exclusions].some((path) => landingPath(path) !== path)) return;
+  if ([settings, exclusions].some((path) => resolveLinks(path) !== path)) return;
   const worktrees = linkedWorktrees(checkout.commonDirectory).map((worktree) => worktree.root);
   const earlier = readGrant(hashedName(settings)) ?? NO_ITEMS;
   const before = readSettings(settings);

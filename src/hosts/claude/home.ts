@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { hostHome } from "../../adapter/settings.ts";
 import { mainCheckoutAround } from "../../checkout/repository.ts";
-import type { HostSignature } from "../../relocate/presence.ts";
+import type { HostSignature } from "../../relocate/host-processes.ts";
 import { homeDirectory } from "../../system/paths.ts";
 
 /** A longer key is cut here, and gets a hash. */

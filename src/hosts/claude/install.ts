@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import { harmlessTools, warningHooks } from "../../adapter/hook-settings.ts";
 import { findCheckout } from "../../checkout/checkout.ts";
-import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
+import type { FileEdit, Finding, Installer, Links } from "../../install/contract.ts";
 import {
   commandHook,
   type HookGroups,
@@ -14,8 +14,8 @@ import {
 import { settingAt, withListItems, withoutSetting, withSetting } from "../../install/json-settings.ts";
 import type { Config } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
-import { FILES, sessionsDirectory } from "../../session/locations.ts";
 import { linksDirectory } from "../../session/shell-links.ts";
+import { FILES, sessionsDirectory } from "../../session/store/locations.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { linkTarget, readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
@@ -52,7 +52,7 @@ const NOTES_WITH_WORKTREES = [
   "To see the real directory, have its status line call `cdsh status --line --stdin`.",
 ];
 
-export const installer: Host = {
+export const installer: Installer = {
   name: "claude",
   title: CLAUDE.title,
   program: "claude",

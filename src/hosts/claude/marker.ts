@@ -17,7 +17,7 @@ export const NO_MARKER: Marker = { isBackground: false, showsCd: false, isHostEl
 
 const MARKER = /^# cdsh: (\S*)\n/;
 
-export function marked({ agent, relay, isBackground, showsCd, isHostElsewhere }: Marker, command: string): string {
+export function withMarker({ agent, relay, isBackground, showsCd, isHostElsewhere }: Marker, command: string): string {
   const fields = [
     agent !== undefined && `agent=${encodeURIComponent(agent)}`,
     relay && `relay=${relay}`,
@@ -29,7 +29,7 @@ export function marked({ agent, relay, isBackground, showsCd, isHostElsewhere }:
 }
 
 /** The marker, and the command without what the hook put before it. */
-export function unmarked<Text extends string>(text: Text): { marker: Marker; command: Text } {
+export function splitMarker<Text extends string>(text: Text): { marker: Marker; command: Text } {
   const [line, list] = MARKER.exec(text) ?? [];
   if (line === undefined || list === undefined) return { marker: NO_MARKER, command: text };
   const fields = new Map(list.split(",").map((field) => field.split("=") as [string, string]));

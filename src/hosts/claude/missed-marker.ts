@@ -1,9 +1,10 @@
 import { wayOut } from "../../call/place.ts";
 import { readCommand } from "../../script/command.ts";
 import type { Config } from "../../session/config.ts";
-import { callerDirectory, faultOf, sessionPosition } from "../../session/directory.ts";
-import { readGuard } from "../../session/guard-record.ts";
-import { findSession, type Session } from "../../session/session.ts";
+import { callerDirectory, sessionPosition, whyBroken } from "../../session/directory.ts";
+import { findSession } from "../../session/session.ts";
+import { readGuard } from "../../session/store/guard-record.ts";
+import type { Session } from "../../session/types.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { ByteString } from "../../system/text.ts";
 import { printable, suggestedWord, toText } from "../../system/text.ts";
@@ -29,7 +30,7 @@ export async function refuseIfMarkerWasNeeded(session: Session, config: Config, 
     (subagent) => sessionPosition(subagent.record, config).directory !== directory,
   );
   const hostDirectory = callerDirectory();
-  if (!isCallerUnknown && (directory === hostDirectory || faultOf(record, config) !== null)) return;
+  if (!isCallerUnknown && (directory === hostDirectory || whyBroken(record, config) !== null)) return;
   if (wayOut(await readCommand(script), directory)) return;
   if (isCallerUnknown)
     throw new CdshError(

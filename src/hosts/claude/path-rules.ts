@@ -4,10 +4,10 @@ import { stringsAt } from "../../adapter/settings.ts";
 import { tokensOf } from "../../script/tokens.ts";
 import { readText } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
-import { landingPath } from "../../system/landing.ts";
 import { realPath } from "../../system/native-files.ts";
 import { absolutePath, isWithin, PATH_LIMIT } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
+import { resolveLinks } from "../../system/resolve-links.ts";
 import { claudeHome, settingsFilesInRepository } from "./home.ts";
 
 // Claude Code judges a command's relative paths from its own directory, which may not be the session's.
@@ -30,7 +30,7 @@ export function hasSameVerdict(command: string, { project, host, session }: Plac
   const words = new Set(tokensOf(command));
   if (words.size > WORD_LIMIT) return false;
   const relative = [".", ...words].filter((word) => !/^[/~]/.test(word) && word.length < PATH_LIMIT);
-  const pathsFrom = (base: string): string[] => relative.map((word) => landingPath(`${base}/${word}`));
+  const pathsFrom = (base: string): string[] => relative.map((word) => resolveLinks(`${base}/${word}`));
   const realPaths = pathsFrom(session);
 
   const settings = settingsFilesInRepository(project).map((file) => readText(file, 16 << 20) ?? "");
@@ -68,9 +68,9 @@ function pathsNamedByRules(text: string, project: string): string[] {
   return [...text.matchAll(PATH_RULE)].flatMap(([, pattern = ""]) => {
     if (/^(\*\*\/)?[^/]*$/.test(pattern) || /^(\.\/|\/\/?)\*\*(\/[^/]*)?$/.test(pattern)) return [];
     const fixed = fixedPartOf(pattern);
-    if (fixed.startsWith("//")) return [landingPath(resolve(fixed))];
+    if (fixed.startsWith("//")) return [resolveLinks(resolve(fixed))];
     // A single slash starts at the settings' own root.
     const bases = fixed.startsWith("/") ? [project, claudeHome()] : [project];
-    return bases.map((base) => landingPath(absolutePath(fixed.replace(/^\//, ""), () => base)));
+    return bases.map((base) => resolveLinks(absolutePath(fixed.replace(/^\//, ""), () => base)));
   });
 }

@@ -6,7 +6,7 @@ import { readCommand } from "../../script/command.ts";
 import { changesDirectory, endsInCd, literalTarget } from "../../script/directory-commands.ts";
 import { isAbsolutePath, isObject, type JsonObject } from "../../system/json.ts";
 import { printable, toBytes } from "../../system/text.ts";
-import { unmarked } from "./marker.ts";
+import { splitMarker } from "./marker.ts";
 import { TOOLS } from "./tools.ts";
 
 // Reads the results of Claude Code's tools, and adds what the model needs to understand them.
@@ -30,7 +30,7 @@ export async function amendResult(context: CallContext, result: unknown, started
   if (TOOLS[call.tool]?.kind === "search")
     return directory === hostDirectory || !isObject(result) ? {} : withAbsoluteResults(result, hostDirectory);
   if (call.tool !== "Bash") return {};
-  const { marker, command } = unmarked(String(call.input.command ?? ""));
+  const { marker, command } = splitMarker(String(call.input.command ?? ""));
   if (isObject(result) && String(result.stderr).includes(RESET))
     return { context: [await explainDirectoryReset(command, startedIn, directory, hostDirectory)] };
   if (marker.isHostElsewhere) return { context: [`cdsh: ran in ${printable(startedIn)}`] };

@@ -5,12 +5,12 @@ import { followHost } from "../../adapter/conversation/host-directory.ts";
 import { callerId, givenName, ownVariable } from "../../adapter/conversation/names.ts";
 import { mentionsCd, mentionsCdsh } from "../../script/tokens.ts";
 import { loadConfig } from "../../session/config.ts";
-import { callerDirectory, faultOf, sessionPosition } from "../../session/directory.ts";
-import { readGuard } from "../../session/guard-record.ts";
+import { callerDirectory, sessionPosition, whyBroken } from "../../session/directory.ts";
 import { findIdentity, type Identity } from "../../session/identity.ts";
-import { DamagedRecord, hasAdapter } from "../../session/record.ts";
-import { relayVariable } from "../../session/relay.ts";
+import { relayVariable } from "../../session/move/relay.ts";
 import { findSession, isAlias, openSession } from "../../session/session.ts";
+import { readGuard } from "../../session/store/guard-record.ts";
+import { DamagedRecord, hasAdapter } from "../../session/store/record.ts";
 import { CdshError, succeeds } from "../../system/errors.ts";
 import { realPath } from "../../system/native-files.ts";
 import { isWithin, PATH_LIMIT } from "../../system/paths.ts";
@@ -19,7 +19,7 @@ import { tell } from "../../system/stdio.ts";
 import type { ByteString } from "../../system/text.ts";
 import { printable, shellQuote, toBytes, toText } from "../../system/text.ts";
 import { isClaude } from "./home.ts";
-import { type Marker, unmarked } from "./marker.ts";
+import { type Marker, splitMarker } from "./marker.ts";
 import { refuseIfMarkerWasNeeded } from "./missed-marker.ts";
 import { parseWrapper, type Wrapper } from "./wrapper.ts";
 
@@ -36,7 +36,7 @@ export const unwrap: Unwrap = async (script) => {
     return (START_UP_SCRIPT.test(script) || isSandboxLayer(script)) && isFromHost() ? "untouched" : null;
   const conversation = ownVariable("CLAUDE_CODE_SESSION_ID");
   if (conversation === undefined) return null;
-  const { marker, command } = unmarked(wrapper.command);
+  const { marker, command } = splitMarker(wrapper.command);
   const caller = { conversation, subagent: marker.agent, name: givenName("claude") };
   const identity = { id: callerId({ subagentIds: "per-conversation" }, caller), host: "claude" };
   // Claude Code probes its sandbox with this command. An agent could type the same, so under a guard it is no
@@ -55,7 +55,7 @@ export const unwrap: Unwrap = async (script) => {
         return prefix + endingIn(endingOfRemoval(wrapper));
       return prefix + (text === wrapper.command ? script : endingIn(wrapper.after));
     },
-    keepsCheckout: true,
+    returnsFromVisit: true,
     workdir: isInSync ? callerDirectory() : ".",
     follow: isInSync || marker.isBackground ? "host" : "always",
     hasFunctions: true,
@@ -95,7 +95,7 @@ async function syncWithShell(
     const config = loadConfig();
     let session = followHost(openSession(identity), here, "if-sound", config);
     const { directory } = sessionPosition(session.record, config);
-    const isUsable = faultOf(session.record, config) === null;
+    const isUsable = whyBroken(session.record, config) === null;
     const lacksHooks = !hasAdapter(session.record) && !isAlias(session);
     if (lacksHooks && isUsable && directory !== here && !isWithin(directory, session.record.workspace)) {
       // The host may refuse to follow, and no hook would bring its file tools along.

@@ -3,7 +3,7 @@ import type { CommandCall } from "../../adapter/contract.ts";
 import type { Command } from "../../script/command.ts";
 import { changesDirectory, goesBack, isLone, leadsWithAnd, literalTarget } from "../../script/directory-commands.ts";
 import type { SimpleCommand } from "../../script/parser.ts";
-import type { SessionRecord } from "../../session/record.ts";
+import type { SessionRecord } from "../../session/store/record.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { suggestedWord, toText } from "../../system/text.ts";

@@ -1,27 +1,27 @@
 import { settingAt } from "../../install/json-settings.ts";
-import { runningOn } from "../../relocate/presence.ts";
+import { runningOn } from "../../relocate/host-processes.ts";
 import { settingsByPath } from "../../relocate/project-data.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import {
-  type Conversation,
-  listedOnce,
+  cachedInBatch,
   onlyCopy,
   type ProjectData,
+  type RelocationRoute,
   type Rename,
-  type Route,
   readEach,
   type Storage,
+  type StoredConversation,
   type StoredFiles,
 } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isFile, namesIn, readText, stat } from "../../system/files.ts";
 import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
-import { respelled } from "../../system/landing.ts";
 import { isLinux } from "../../system/libc.ts";
 import { lineBreakAfter, linesWith } from "../../system/lines.ts";
 import { realPathOrGiven } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { namespaceOf, processStart, processTable } from "../../system/processes.ts";
+import { respelled } from "../../system/resolve-links.ts";
 import { printable } from "../../system/text.ts";
 import { readForEditing, readSettingsText } from "../../system/user-files.ts";
 import { renamedGrants } from "./grants.ts";
@@ -57,7 +57,7 @@ function keysByLog(): Map<string, { key: string }[]> {
 
 function find(id: string, hint: string | null): { key: string; workspace: string } | null {
   if (/[/\0]/.test(id)) return null;
-  const keys = (listedOnce("claude", keysByLog).get(id + EXTENSION) ?? [])
+  const keys = (cachedInBatch("claude", keysByLog).get(id + EXTENSION) ?? [])
     .map(({ key }) => key)
     .filter((key) => isFile(logFile(key, id)));
   const [key] = keys;
@@ -84,10 +84,10 @@ function workspaceOf(key: string, id: string): string | null {
   return null;
 }
 
-function list(root: string, onUnreadable: (error: unknown) => void, keys = namesIn(projects())): Conversation[] {
+function list(root: string, onUnreadable: (error: unknown) => void, keys = namesIn(projects())): StoredConversation[] {
   const prefixes = possibleKeys(root).map((key) => key.slice(0, KEY_LIMIT));
   const mayBeInRoot = (key: string): boolean => prefixes.some((prefix) => `${key}-`.startsWith(`${prefix}-`));
-  const read = (key: string, name: string): Conversation | null => {
+  const read = (key: string, name: string): StoredConversation | null => {
     const id = name.slice(0, -EXTENSION.length);
     if (!name.endsWith(EXTENSION) || name.startsWith("agent-")) return null;
     const workspace = workspaceOf(key, id);
@@ -96,7 +96,7 @@ function list(root: string, onUnreadable: (error: unknown) => void, keys = names
     if (isStub(logFile(key, id))) return null;
     throw new CdshError(`${printable(logFile(key, id))} does not say which directory it belongs to.`);
   };
-  const readFolder = (key: string): Conversation[] =>
+  const readFolder = (key: string): StoredConversation[] =>
     readEach(namesIn(`${projects()}/${key}`), (name) => read(key, name), mayBeInRoot(key) ? onUnreadable : undefined);
   return keys
     .filter((key) => prefixes.some((prefix) => key.startsWith(prefix)) || isCustomKey(key))
@@ -109,7 +109,7 @@ function isStub(log: string): boolean {
   return stat(log)?.size === 0 || (first !== undefined && prompt === undefined);
 }
 
-function describe({ id, from, to }: Route): StoredFiles {
+function describe({ id, from, to }: RelocationRoute): StoredFiles {
   const source = find(id, from)?.key ?? projectKey(from);
   const target = isCustomKey(source) ? source : projectKey(to);
   const log = logFile(source, id);
@@ -129,7 +129,7 @@ function describe({ id, from, to }: Route): StoredFiles {
  * A running host says in sessions/PID.json which conversation it has open. A host that does not is known by its
  * directory.
  */
-function inUse({ id, from, to }: Route): string | null {
+function inUse({ id, from, to }: RelocationRoute): string | null {
   const folder = `${claudeHome()}/sessions`;
   for (const name of namesIn(folder).filter((each) => each.endsWith(".json"))) {
     const entry = parseObject(readText(`${folder}/${name}`) ?? "");

@@ -5,7 +5,7 @@ import { decodeHook, encodeHook, type HookFormat, optionalText, USUAL_EVENTS } f
 import { otherHooksIn } from "../../adapter/rewrite/other-hooks.ts";
 import { filesMatching } from "../../adapter/settings.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
-import { hostAbove } from "../../relocate/presence.ts";
+import { hostAbove } from "../../relocate/host-processes.ts";
 import { lacksPool } from "../../session/calling-process.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { suggestedWord } from "../../system/text.ts";

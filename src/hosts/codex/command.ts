@@ -3,11 +3,11 @@ import type { CallChanges, CommandCall } from "../../adapter/contract.ts";
 import { hostRoot } from "../../adapter/conversation/state.ts";
 import { rewriteCommand } from "../../adapter/rewrite/command.ts";
 import { ownProgram, plainCommand, type Wording } from "../../adapter/rewrite/wording.ts";
-import { leadsWithAnd, literalTarget, nameOf } from "../../script/directory-commands.ts";
+import { commandNameOf, leadsWithAnd, literalTarget } from "../../script/directory-commands.ts";
 import type { SimpleCommand } from "../../script/parser.ts";
 import { sessionPosition } from "../../session/directory.ts";
-import { hashedName } from "../../session/locations.ts";
-import { folderOfSession } from "../../session/state-folder.ts";
+import { hashedName } from "../../session/store/locations.ts";
+import { folderOfSession } from "../../session/store/state-folder.ts";
 import { ENTRIES } from "../../system/entries.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
@@ -67,7 +67,7 @@ function rebasePath(sessionDirectory: string, root: string, directory: string): 
 function patchCommand(script: string, commands: SimpleCommand[], start: string): string | null {
   const [first] = commands;
   const patch = commands.at(-1);
-  if (!first || !patch || commands.length > 2 || !/^apply_?patch$/.test(nameOf(patch) ?? "")) return null;
+  if (!first || !patch || commands.length > 2 || !/^apply_?patch$/.test(commandNameOf(patch) ?? "")) return null;
   if (patch.inSubshell || (first === patch ? script.slice(0, patch.start).trim() !== "" : !leadsWithAnd(script, first)))
     return null;
   const target = first === patch ? "." : literalTarget(first);

@@ -1,5 +1,5 @@
 import { objectAt } from "../../adapter/settings.ts";
-import { INHERITED_VARIABLES } from "../../environment/signs.ts";
+import { INHERITED_VARIABLES } from "../../environment/quick-check.ts";
 import { isOurServer, refuseOtherServer, serverArguments } from "../../install/hooks-and-server.ts";
 import { editToml } from "../../install/toml-settings.ts";
 import { renamedPath } from "../../relocate/records.ts";
@@ -8,7 +8,7 @@ import { ID_VARIABLES } from "../../session/identity.ts";
 import { attempt, CdshError, errorMessage } from "../../system/errors.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { printable } from "../../system/text.ts";
-import { keepingMark, parseToml, readSettingsText } from "../../system/user-files.ts";
+import { parseToml, preservingBom, readSettingsText } from "../../system/user-files.ts";
 import { codexHome } from "./home.ts";
 
 // Codex rewrites config.toml itself and moves comments about, so our table is known by its name alone.
@@ -95,7 +95,7 @@ export function projectTrust(rename: Rename): ProjectData[] {
     return [
       {
         what: `${subject} goes to ${printable(renamed)}`,
-        edits: [{ path, apply: (text) => keepingMark(text, (plain) => withProjectRenamed(plain, old, renamed)) }],
+        edits: [{ path, apply: (text) => preservingBom(text, (plain) => withProjectRenamed(plain, old, renamed)) }],
       },
     ];
   });

@@ -1,5 +1,5 @@
 import { hostHome, projectFolders } from "../../adapter/settings.ts";
-import type { HostSignature } from "../../relocate/presence.ts";
+import type { HostSignature } from "../../relocate/host-processes.ts";
 
 export function codexHome(env: NodeJS.ProcessEnv = process.env): string {
   return hostHome(env, "CODEX_HOME", ".codex");

@@ -2,7 +2,7 @@ import type { Launch } from "../../adapter/contract.ts";
 import { HOOK_BLOCKS, warningHooks } from "../../adapter/hook-settings.ts";
 import { GIVE_UP } from "../../adapter/rewrite/wording.ts";
 import { objectAt, valueAt } from "../../adapter/settings.ts";
-import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
+import type { FileEdit, Finding, Installer, Links } from "../../install/contract.ts";
 import {
   callsCdsh,
   commandHook,
@@ -12,7 +12,7 @@ import {
   withHooks,
   withoutHooks,
 } from "../../install/hooks-and-server.ts";
-import { readSettings } from "../../install/json-settings.ts";
+import { parseJsonSettings } from "../../install/json-settings.ts";
 import { ownFile } from "../../install/wiring.ts";
 import { ENTRIES } from "../../system/entries.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
@@ -43,7 +43,7 @@ const WORKTREES_NOTE =
   "Start it with `cdsh run -- codex`. Its sandbox may then write in the repository's worktrees, and in " +
   "the folders of .git that a commit needs. Started any other way, it keeps new worktrees inside the project.";
 
-export const installer: Host = {
+export const installer: Installer = {
   name: "codex",
   title: CODEX.title,
   program: "codex",
@@ -104,7 +104,7 @@ function inspect(): Finding[] {
     return [{ ok: false, message: "Codex has hooks switched off", fix: "Run `codex features enable hooks`." }];
   // Codex follows links in CODEX_HOME, but not in its default home.
   const named = process.env.CODEX_HOME ? realPathOrGiven(home) : home;
-  const stored = readSettings(readSettingsText(`${home}/hooks.json`, 64 << 20));
+  const stored = parseJsonSettings(readSettingsText(`${home}/hooks.json`, 64 << 20));
   const untrusted = untrustedEvents(`${named}/hooks.json`, stored, config);
   return untrusted.length === 0
     ? [{ ok: true, message: "Codex trusts cdsh's hooks" }]

@@ -2,22 +2,22 @@ import { dirname } from "node:path";
 import type { Launch } from "../../adapter/contract.ts";
 import { findTrustedCheckout } from "../../checkout/checkout.ts";
 import { foldersForWorktrees, linkedWorktrees } from "../../checkout/repository.ts";
-import { hashedName } from "../../session/locations.ts";
-import { StateFolder } from "../../session/state-folder.ts";
-import { ifWritable } from "../../session/unusable.ts";
+import { ifWritable } from "../../session/store/errors.ts";
+import { hashedName } from "../../session/store/locations.ts";
+import { stateFolder } from "../../session/store/state-folder.ts";
 import { makeDirectory } from "../../system/atomic.ts";
 import { stat } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
-import { landingPath } from "../../system/landing.ts";
 import { realPath } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";
+import { resolveLinks } from "../../system/resolve-links.ts";
 
 // A thread keeps its writable roots for good, also when it is resumed. Codex's sandbox skips a root that is gone,
 // unless that lies inside another root: then every command fails. So no worktree is listed inside another root, and the
 // folders in `.git`, which must be, are put back when git has removed them.
 
 /** The `.git` folders given as roots: a file for each, named REPOSITORY_HASH-FOLDER_HASH, that holds its path. */
-const listedGitFolders = new StateFolder("grants/codex", 30);
+const listedGitFolders = stateFolder("sandboxRoots", "codex");
 
 /** The user's own roots, from their `sandbox_workspace_write`, and those for the repository's worktrees. */
 export function writableRoots({ checkout, folders }: NonNullable<Launch["worktrees"]>, settings: unknown): unknown[] {
@@ -56,6 +56,6 @@ export async function restoreRoots(root: string): Promise<void> {
     const folder = name.startsWith(prefix) ? listedGitFolders.read(name) : null;
     if (folder === null || stat(folder) !== null) continue;
     // The hook runs outside the sandbox, which could have left a link on the way.
-    if (isWithin(folder, common) && landingPath(dirname(folder)) === dirname(folder)) makeDirectory(folder);
+    if (isWithin(folder, common) && resolveLinks(dirname(folder)) === dirname(folder)) makeDirectory(folder);
   }
 }

@@ -1,14 +1,14 @@
 import type { Database } from "bun:sqlite";
 import { withDatabase } from "../../relocate/database.ts";
-import { runningOn } from "../../relocate/presence.ts";
-import { shifted } from "../../relocate/records.ts";
+import { runningOn } from "../../relocate/host-processes.ts";
+import { relocatedPath } from "../../relocate/records.ts";
 import {
-  type Conversation,
+  cachedInBatch,
   type FileRoute,
-  listedOnce,
-  type Route,
+  type RelocationRoute,
   readEach,
   type Storage,
+  type StoredConversation,
   type Transfer,
 } from "../../relocate/storage.ts";
 import { attempt, CdshError } from "../../system/errors.ts";
@@ -58,7 +58,7 @@ function rollouts(ending = "jsonl"): string[] {
 const idOf = (file: string): string => file.slice(0, -".jsonl".length).slice(-ID_LENGTH);
 
 function rolloutOf(id: string): string | undefined {
-  return listedOnce("codex", () => Map.groupBy(rollouts(), idOf))
+  return cachedInBatch("codex", () => Map.groupBy(rollouts(), idOf))
     .get(id)
     ?.at(-1);
 }
@@ -69,7 +69,7 @@ function headerOf(file: string): JsonObject {
   throw new CdshError(`${printable(file)} does not start with a thread's header.`);
 }
 
-function list(root: string, onUnreadable: (error: unknown) => void): Conversation[] {
+function list(root: string, onUnreadable: (error: unknown) => void): StoredConversation[] {
   for (const file of rollouts("jsonl.zst")) {
     const id = idOf(file.slice(0, -".zst".length));
     const rows = inDatabases("read", (database) =>
@@ -80,7 +80,7 @@ function list(root: string, onUnreadable: (error: unknown) => void): Conversatio
         new CdshError(`${printable(file)} is compressed. Resume it there with \`codex -C DIR resume ${id}\`.`),
       );
   }
-  const read = (file: string): Conversation | null =>
+  const read = (file: string): StoredConversation | null =>
     headerOf(file).parent_thread_id ? null : { id: idOf(file), workspace: workspaceOf(file) };
   // Threads are filed by date, so only a damaged one's text can tell which project it belongs to.
   return readEach(rollouts(), read, (error, file) => mayMention(file, root) && onUnreadable(error));
@@ -92,7 +92,7 @@ function mayMention(file: string, root: string): boolean {
 
 function descendantsOf(id: string): string[] {
   const parentOf = (file: string): unknown => readEach([file], headerOf)[0]?.parent_thread_id;
-  const children = listedOnce("codex parents", () => Map.groupBy(rollouts(), parentOf));
+  const children = cachedInBatch("codex parents", () => Map.groupBy(rollouts(), parentOf));
   const family = new Set([id]);
   for (const parent of family) for (const file of children.get(parent) ?? []) family.add(idOf(file));
   return [...family].slice(1);
@@ -116,7 +116,7 @@ function workspaceOf(file: string): string {
   return isObject(settings) && isAbsolutePath(settings.cwd) ? settings.cwd : String(headerOf(file).cwd);
 }
 
-function transferOf(file: string, { from, to }: Route): Transfer {
+function transferOf(file: string, { from, to }: RelocationRoute): Transfer {
   const records = lastSettingsRecords(file);
   if (records.length === 0)
     throw new CdshError(`${printable(file)} holds no turn yet.\nResume it once, and try again.`);
@@ -124,7 +124,7 @@ function transferOf(file: string, { from, to }: Route): Transfer {
   for (const { ordinal } of linesWith(file, '"ordinal"')) lastOrdinal = ordinal ?? lastOrdinal;
   // The sandbox's roots are among these paths.
   const replacer = (_key: string, value: unknown): unknown =>
-    isAbsolutePath(value) ? shifted(value, { from, to, renamed: true }) : value;
+    isAbsolutePath(value) ? relocatedPath(value, { from, to, renamed: true }) : value;
   const lines = records.map((record, index) => {
     const ordinal = typeof lastOrdinal === "number" ? lastOrdinal + 1 + index : undefined;
     return `${JSON.stringify({ ...record, ordinal }, replacer)}\n`;

@@ -8,8 +8,8 @@ import { filesMatching, projectFolders, valueAt } from "../../adapter/settings.t
 import { tailOf } from "../../adapter/transcripts.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { lacksPool } from "../../session/calling-process.ts";
-import { hashedName } from "../../session/locations.ts";
-import { ECHO_START } from "../../session/relay.ts";
+import { ECHO_START } from "../../session/move/relay.ts";
+import { hashedName } from "../../session/store/locations.ts";
 import { ENTRIES } from "../../system/entries.ts";
 import { attempt, CdshError } from "../../system/errors.ts";
 import { readText, stat } from "../../system/files.ts";

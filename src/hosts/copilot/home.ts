@@ -1,5 +1,5 @@
 import { hostHome } from "../../adapter/settings.ts";
-import type { HostSignature } from "../../relocate/presence.ts";
+import type { HostSignature } from "../../relocate/host-processes.ts";
 
 export function copilotHome(env: NodeJS.ProcessEnv = process.env): string {
   return hostHome(env, "COPILOT_HOME", ".copilot");

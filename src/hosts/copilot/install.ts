@@ -1,10 +1,10 @@
 import type { Launch } from "../../adapter/contract.ts";
-import type { Host, Links } from "../../install/contract.ts";
+import type { Installer, Links } from "../../install/contract.ts";
 import { commandHook, withoutServer, withServer } from "../../install/hooks-and-server.ts";
 import { ownFile } from "../../install/wiring.ts";
 import { COPILOT, copilotHome, EVENT_VARIABLE, EVENTS } from "./home.ts";
 
-export const installer: Host = {
+export const installer: Installer = {
   name: "copilot",
   title: COPILOT.title,
   program: "copilot",

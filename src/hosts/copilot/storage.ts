@@ -1,8 +1,8 @@
 import { type Document, parseDocument } from "yaml";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { withDatabase } from "../../relocate/database.ts";
-import { runningOn, worksIn } from "../../relocate/presence.ts";
-import type { Conversation, Storage } from "../../relocate/storage.ts";
+import { runningOn, worksIn } from "../../relocate/host-processes.ts";
+import type { Storage, StoredConversation } from "../../relocate/storage.ts";
 import { readEach } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, readText, stat } from "../../system/files.ts";
@@ -37,7 +37,7 @@ function fileOf(id: string): string {
   return `${copilotHome()}/session-state/${id}/workspace.yaml`;
 }
 
-function conversationOf(id: string): Conversation | null {
+function conversationOf(id: string): StoredConversation | null {
   return stat(fileOf(id)) && { id, workspace: String(documentOf(id).get("cwd")) };
 }
 

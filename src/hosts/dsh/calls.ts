@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { CallChanges, CallContext, CommandCall } from "../../adapter/contract.ts";
 import type { Answer } from "../../adapter/event.ts";
-import { stateDirectory } from "../../session/locations.ts";
+import { stateDirectory, statePath } from "../../session/store/locations.ts";
 import { isDirectory, linkTarget } from "../../system/files.ts";
 import { isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { realPath } from "../../system/native-files.ts";
@@ -27,7 +27,7 @@ export function placeCommand({ call, workdir, directory, hostDirectory }: Comman
 
 /** Where the sandbox hides the link or the binary, the real bash runs in its place without a word. */
 export function shellFault(): string | null {
-  const link = `${stateDirectory()}/bin/bash`;
+  const link = `${statePath("links")}/bash`;
   const paths = [link, realPath(stateDirectory()), linkTarget(link), process.execPath];
   if (!paths.some((path) => path && isWithin(path, "/tmp"))) return null;
   return (

@@ -1,8 +1,8 @@
 import type { Adapter } from "../../adapter/contract.ts";
 import { callerId } from "../../adapter/conversation/names.ts";
 import type { Answer, HostEvent } from "../../adapter/event.ts";
-import { folderOfSession } from "../../session/state-folder.ts";
-import { ifWritable } from "../../session/unusable.ts";
+import { ifWritable } from "../../session/store/errors.ts";
+import { folderOfSession } from "../../session/store/state-folder.ts";
 import { attempt } from "../../system/errors.ts";
 import { isObject } from "../../system/json.ts";
 import { isCommandResult } from "./calls.ts";

@@ -1,10 +1,10 @@
 import { isCollection, isSeq, type Node, parseDocument, type YAMLSeq } from "yaml";
 import { bundledPlugin, pluginFile } from "../../adapter/plugin/plugin-file.ts";
-import type { Host } from "../../install/contract.ts";
+import type { Installer } from "../../install/contract.ts";
 import { CdshError } from "../../system/errors.ts";
 import { dshHome } from "./home.ts";
 
-export const installer: Host = {
+export const installer: Installer = {
   name: "dsh",
   title: "DeepSeek Harness",
   program: "dsh",

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { createZstdDecompress, zstdDecompressSync } from "node:zlib";
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
-import type { Rewrite } from "../../relocate/storage.ts";
+import type { FileRewrite } from "../../relocate/storage.ts";
 import { CdshError, errorCode, errorMessage } from "../../system/errors.ts";
 import { type JsonObject, parseObject } from "../../system/json.ts";
 import { readBytes } from "../../system/lines.ts";
@@ -43,7 +43,7 @@ export function readLog(path: string): Log {
 }
 
 /** Changes the header's `cwd`, and no other byte of the line or the events. */
-export async function withDirectory({ path, header, line, eventsAt }: Log, directory: string): Promise<Rewrite> {
+export async function withDirectory({ path, header, line, eventsAt }: Log, directory: string): Promise<FileRewrite> {
   const tree = parseTree(line);
   const node = tree && findNodeAtLocation(tree, ["cwd"]);
   const text = node && line.slice(0, node.offset) + JSON.stringify(directory) + line.slice(node.offset + node.length);

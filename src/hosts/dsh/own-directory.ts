@@ -1,8 +1,9 @@
 import { followHost } from "../../adapter/conversation/host-directory.ts";
 import type { HostEvent } from "../../adapter/event.ts";
 import { type Config, loadConfig } from "../../session/config.ts";
-import { faultOf, sessionPosition } from "../../session/directory.ts";
-import { findSession, type Session } from "../../session/session.ts";
+import { sessionPosition, whyBroken } from "../../session/directory.ts";
+import { findSession } from "../../session/session.ts";
+import type { Session } from "../../session/types.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
 import { PERSISTENT } from "./protocol.ts";
@@ -27,7 +28,7 @@ export function withOwnDirectory(event: HostEvent, { directory }: JsonObject): H
 
 /** Undefined while dsh is in the right place, or has made a move that the session has yet to see. */
 export function directoryToSet({ record }: Session, config: Config, { directory }: JsonObject): string | undefined {
-  if (directory !== (record.adapter.hostDirectory ?? record.workspace) || faultOf(record, config) !== null)
+  if (directory !== (record.adapter.hostDirectory ?? record.workspace) || whyBroken(record, config) !== null)
     return undefined;
   const sessionDirectory = sessionPosition(record, config).directory;
   return sessionDirectory === directory ? undefined : sessionDirectory;

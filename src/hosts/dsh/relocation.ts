@@ -3,7 +3,7 @@ import { relocationStep } from "../../adapter/plugin/server.ts";
 import { confirmLiveRelocation, hasInterruptedRelocation, recoverLiveRelocation } from "../../relocate/relocation.ts";
 import { amendRequest, relocateAfterExit } from "../../relocate/requests.ts";
 import { listSessions } from "../../session/lifecycle.ts";
-import { readRecord } from "../../session/store.ts";
+import { readRecord } from "../../session/store/store.ts";
 import { CdshError } from "../../system/errors.ts";
 import { realPath } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";

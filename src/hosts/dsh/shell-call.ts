@@ -1,6 +1,6 @@
 import { bareCommand } from "../../adapter/bare-command.ts";
 import type { Unwrap } from "../../adapter/contract.ts";
-import { relayVariable } from "../../session/relay.ts";
+import { relayVariable } from "../../session/move/relay.ts";
 import { parseObject } from "../../system/json.ts";
 import { CALL_VARIABLE } from "./protocol.ts";
 

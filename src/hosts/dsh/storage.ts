@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
-import { type HostSignature, runningOn } from "../../relocate/presence.ts";
-import type { Rewrite, Storage, Transfer } from "../../relocate/storage.ts";
+import { type HostSignature, runningOn } from "../../relocate/host-processes.ts";
+import type { FileRewrite, Storage, Transfer } from "../../relocate/storage.ts";
 import { readEach } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
@@ -86,7 +86,7 @@ export const storage: Storage = {
 
 /** Every generation is rewritten, because an older dsh reads an older one. */
 async function transferOf({ folder }: StoredSession, to: string): Promise<Transfer> {
-  const rewrites: Record<string, Rewrite> = {};
+  const rewrites: Record<string, FileRewrite> = {};
   for (const { path, generation } of logsIn(folder)) {
     const log = readLog(path);
     await checkLog(log, generation, folder, to);

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { listedOnce, onlyCopy, readEach } from "../../relocate/storage.ts";
+import { cachedInBatch, onlyCopy, readEach } from "../../relocate/storage.ts";
 import { namesIn } from "../../system/files.ts";
 import { dshHome, sessionFolderName } from "./home.ts";
 import { type Log, readLog } from "./log.ts";
@@ -28,8 +28,9 @@ export function logsIn(folder: string): { path: string; generation: number }[] {
 
 export function findStored(id: string): StoredSession | null {
   const candidates =
-    listedOnce("dsh", () => Map.groupBy(sessionFolders(), (folder) => basename(folder))).get(sessionFolderName(id)) ??
-    [];
+    cachedInBatch("dsh", () => Map.groupBy(sessionFolders(), (folder) => basename(folder))).get(
+      sessionFolderName(id),
+    ) ?? [];
   const folder = onlyCopy(candidates.filter((candidate) => logsIn(candidate).length > 0));
   return folder ? readStored(folder) : null;
 }
@@ -40,7 +41,7 @@ export function isSubagent({ log }: StoredSession): boolean {
 }
 
 export function subagentsOf(id: string): StoredSession[] {
-  const children = listedOnce("dsh parents", () => Map.groupBy(sessionFolders(), parentIn));
+  const children = cachedInBatch("dsh parents", () => Map.groupBy(sessionFolders(), parentIn));
   const found: StoredSession[] = [];
   const parents = new Set([id]);
   for (const parent of parents) {

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { stateDirectory } from "../../session/locations.ts";
+import { stateDirectory } from "../../session/store/locations.ts";
 import { withLoadableFile } from "../../system/loadable-file.ts";
 
 type Addon = Pick<typeof import("@mongodb-js/zstd"), "compress">;

@@ -1,5 +1,5 @@
 import type { Launch } from "../../adapter/contract.ts";
-import { hashedName } from "../../session/locations.ts";
+import { hashedName } from "../../session/store/locations.ts";
 import { attempt } from "../../system/errors.ts";
 import { readText, stat } from "../../system/files.ts";
 import type { Variables } from "../../system/replace-process.ts";

@@ -1,5 +1,5 @@
-import { FORMAT_VERSION, readVersioned } from "../../session/record.ts";
-import { StateFolder } from "../../session/state-folder.ts";
+import { FORMAT_VERSION, readVersioned } from "../../session/store/record.ts";
+import { stateFolder } from "../../session/store/state-folder.ts";
 import { parseObject } from "../../system/json.ts";
 
 // Gemini CLI gives its session id only to hooks. Written into the command, the id would change what the user's policies
@@ -13,7 +13,7 @@ export interface Handoff {
   hasHookAfter: boolean;
 }
 
-const handoffs = new StateFolder("gemini", 30);
+const handoffs = stateFolder("hosts", "gemini");
 
 /** What `cdsh run` named this start of Gemini CLI; empty when it was started otherwise. */
 export function launchName(): string {

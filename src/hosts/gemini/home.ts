@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import { otherHooksIn } from "../../adapter/rewrite/other-hooks.ts";
 import { filesMatching } from "../../adapter/settings.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
-import { type HostSignature, programOf } from "../../relocate/presence.ts";
+import { type HostSignature, programOf } from "../../relocate/host-processes.ts";
 import { homeDirectory } from "../../system/paths.ts";
 
 export const SHELL_TOOL = "run_shell_command";

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { HOOK_WARNS, harmlessTools, warningHooks } from "../../adapter/hook-settings.ts";
-import type { FileEdit, Finding, Host, Links } from "../../install/contract.ts";
+import type { FileEdit, Finding, Installer, Links } from "../../install/contract.ts";
 import {
   commandHook,
   type HookGroups,
@@ -25,7 +25,7 @@ description = "Move this conversation to another directory; alone, show where it
 prompt = "${CD_PROMPT} {{args}}"
 `;
 
-export const installer: Host = {
+export const installer: Installer = {
   name: "gemini",
   title: GEMINI.title,
   program: "gemini",

@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import { isatty } from "node:tty";
 import type { Launch } from "../../adapter/contract.ts";
-import { readSettings, settingAt } from "../../install/json-settings.ts";
+import { parseJsonSettings, settingAt } from "../../install/json-settings.ts";
 import { swallow } from "../../system/errors.ts";
 import { realPath } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";
@@ -41,7 +41,7 @@ export function acceptedFolders(offered: string[], words: string[]): string[] {
     const settings = readSettingsText(`${geminiHome()}/settings.json`);
     if (settingAt(settings, ["security", "folderTrust", "enabled"]) === false) return folders;
     const file = process.env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || `${geminiHome()}/trustedFolders.json`;
-    const decisions = Object.entries(readSettings(readSettingsText(file)));
+    const decisions = Object.entries(parseJsonSettings(readSettingsText(file)));
     return folders.filter((folder) => isTrusted(folder, decisions));
   } catch (error) {
     // Gemini CLI reports its own damaged files.

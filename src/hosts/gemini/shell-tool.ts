@@ -5,12 +5,12 @@ import { wayOut } from "../../call/place.ts";
 import { CHANGE_DIRECTORY, endsInCd } from "../../script/directory-commands.ts";
 import { isPlainWords, tokensOf } from "../../script/tokens.ts";
 import { sessionPosition } from "../../session/directory.ts";
-import { hashedName } from "../../session/locations.ts";
 import { isFirstBash } from "../../session/shell-links.ts";
+import { hashedName } from "../../session/store/locations.ts";
 import { CdshError, swallow } from "../../system/errors.ts";
 import { readText } from "../../system/files.ts";
-import { landingPath } from "../../system/landing.ts";
 import { isWithin } from "../../system/paths.ts";
+import { resolveLinks } from "../../system/resolve-links.ts";
 import { hasHookAfterCommands } from "./command-end.ts";
 import { launchName, leaveHandoff } from "./handoff.ts";
 import { hasOtherCommandHook, settingsFolders } from "./home.ts";
@@ -83,7 +83,7 @@ function hasSameVerdict({ text, start, directory, hostDirectory: root, isGuarded
     return false;
   const leavesRoot = (word: string): boolean =>
     CHANGE_DIRECTORY.includes(word) ||
-    !isWithin(landingPath(word.startsWith("/") ? word : `${directory}/${word}`), root);
+    !isWithin(resolveLinks(word.startsWith("/") ? word : `${directory}/${word}`), root);
   if (tokensOf(text).some(leavesRoot)) return false;
   const folders = settingsFolders(root);
   const policies = folders.flatMap((folder) => filesMatching(`${folder}/policies`, "*.toml"));

@@ -1,12 +1,12 @@
-import { runningOn, worksIn } from "../../relocate/presence.ts";
+import { runningOn, worksIn } from "../../relocate/host-processes.ts";
 import { settingsByPath } from "../../relocate/project-data.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import {
-  type Conversation,
-  listedOnce,
+  cachedInBatch,
   type ProjectData,
   readEach,
   type Storage,
+  type StoredConversation,
   type TextEdit,
 } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
@@ -17,7 +17,7 @@ import { printable } from "../../system/text.ts";
 import { GEMINI, geminiHome } from "./home.ts";
 import { markerFile, projectFolder, projects, slugFor, storageRoots } from "./projects.ts";
 
-interface Chat extends Conversation {
+interface Chat extends StoredConversation {
   /** The entry of `storageRoots` that holds the chat. */
   root: string;
   slug: string;
@@ -125,7 +125,7 @@ function filesOf(list: Project[]): Omit<Chat, "id">[] {
 /** A chat's file name ends in only a prefix of the id, so the files that match are read to confirm it. */
 function chatsOf(id: string): Chat[] {
   const ending = ({ name }: { name: string }): string => name.replace(/\.jsonl?$/, "").slice(-ID_PREFIX_LENGTH);
-  const byEnding = listedOnce("gemini", () => Map.groupBy(filesOf(allProjects()), ending));
+  const byEnding = cachedInBatch("gemini", () => Map.groupBy(filesOf(allProjects()), ending));
   const start = fileNamePart(id).slice(0, ID_PREFIX_LENGTH);
   const files = start.length === ID_PREFIX_LENGTH ? (byEnding.get(start) ?? []) : [...byEnding.values()].flat();
   return readEach(files, readChat).filter((chat) => chat.id === id);

@@ -5,8 +5,8 @@ import { saveState } from "../../adapter/conversation/state.ts";
 import type { HostEvent } from "../../adapter/event.ts";
 import { statusOf } from "../../adapter/notice/status.ts";
 import { noticeFor } from "../../adapter/notice/text.ts";
-import type { Session } from "../../session/session.ts";
 import { findSession } from "../../session/session.ts";
+import type { Session } from "../../session/types.ts";
 import { SUBAGENT_TOOL } from "./home.ts";
 
 // Gemini CLI's hooks cannot tell a subagent's calls from its parent's. So the running subagents are counted, and the

@@ -1,5 +1,5 @@
-import type { Host } from "../../install/contract.ts";
+import type { Installer } from "../../install/contract.ts";
 import { installerFor } from "../opencode/install.ts";
 import { KILO } from "./adapter.ts";
 
-export const installer: Host = installerFor(KILO);
+export const installer: Installer = installerFor(KILO);

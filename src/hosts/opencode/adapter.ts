@@ -47,5 +47,5 @@ async function answerFolders(brand: Brand, { workspace, permissions }: JsonObjec
   if (permissions !== undefined) (await import("./denials.ts")).storePermissions(brand, project, permissions);
   const config = loadConfig();
   const checkout = config.worktrees ? findTrustedCheckout(project) : null;
-  return { folders: checkout ? (await import("../../worktree/pool.ts")).worktreeFolders(checkout, config) : [] };
+  return { folders: checkout ? (await import("../../worktree/create/pool.ts")).worktreeFolders(checkout, config) : [] };
 }

@@ -1,9 +1,9 @@
 import { objectAt, settingsIn } from "../../adapter/settings.ts";
 import { findCheckout } from "../../checkout/checkout.ts";
 import type { Denial } from "../../guard/host-denials.ts";
-import { hashedName } from "../../session/locations.ts";
-import { StateFolder } from "../../session/state-folder.ts";
-import { ifWritable } from "../../session/unusable.ts";
+import { ifWritable } from "../../session/store/errors.ts";
+import { hashedName } from "../../session/store/locations.ts";
+import { stateFolder } from "../../session/store/state-folder.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import type { Brand } from "./home.ts";
 import { matches } from "./permissions.ts";
@@ -11,7 +11,7 @@ import { matches } from "./permissions.ts";
 // The host merges its rules from many files, variables and servers, and Kilo adds those of `.kilocodeignore`. So the
 // plugin reports the result at each start, and it is stored for the project.
 
-const reportedRules = new StateFolder("denials", 30);
+const reportedRules = stateFolder("denials");
 
 const nameFor = ({ name }: Brand, project: string): string => hashedName(`${name}\0${project}`);
 

@@ -1,8 +1,8 @@
 import { bundledPlugin, pluginFile } from "../../adapter/plugin/plugin-file.ts";
-import type { Host } from "../../install/contract.ts";
+import type { Installer } from "../../install/contract.ts";
 import { type Brand, configFolder, OPENCODE } from "./home.ts";
 
-export const installerFor = (brand: Brand): Host => ({
+export const installerFor = (brand: Brand): Installer => ({
   ...brand,
   program: brand.name,
   home: () => configFolder(brand),
@@ -16,4 +16,4 @@ export const installerFor = (brand: Brand): Host => ({
   ],
 });
 
-export const installer: Host = installerFor(OPENCODE);
+export const installer: Installer = installerFor(OPENCODE);

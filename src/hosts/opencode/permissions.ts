@@ -63,7 +63,7 @@ export function matches(text: string, pattern: string): boolean {
 }
 
 /** Whether the patterns of a permission request all lie in these folders. */
-export function isAbout(patterns: string[], folders: string[]): boolean {
+export function concernsOnlyFolders(patterns: string[], folders: string[]): boolean {
   const isInside = (pattern: string): boolean => folders.some((folder) => pattern.startsWith(`${folder}/`));
   return patterns.length > 0 && patterns.every((pattern) => isInside(pattern) && !pattern.includes("/../"));
 }

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { ask, askAndWait, settings } from "../../adapter/plugin/client.ts";
 import type { PluginEvent, PluginReply, Sender } from "../../adapter/plugin/protocol.ts";
-import { actionFor, isAbout, type Permissions, withFolders, withRulesRepeated } from "./permissions.ts";
+import { actionFor, concernsOnlyFolders, type Permissions, withFolders, withRulesRepeated } from "./permissions.ts";
 import type { EventProperties, Hooks, Instance } from "./plugin-api.ts";
 
 // The plugin for OpenCode and Kilo, which is bundled into the file that `init` writes, and runs inside the host.
@@ -65,7 +65,7 @@ export async function cdsh({ directory, worktree, client }: Instance): Promise<H
   /** Whether the plugin may say yes to a question of OpenCode's. OpenCode does not ask about what its rules deny. */
   async function isAllowedAlready({ permission, patterns = [] }: EventProperties): Promise<boolean> {
     // The worktree may have been made after OpenCode read its permissions.
-    if (permission === "external_directory") return isAbout(patterns, await worktreeFolders());
+    if (permission === "external_directory") return concernsOnlyFolders(patterns, await worktreeFolders());
     const [command = ""] = patterns;
     return permission === "bash" && patterns.length === 1 && preapproved.delete(command);
   }

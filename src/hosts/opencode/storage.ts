@@ -2,8 +2,8 @@ import type { Database } from "bun:sqlite";
 import { basename, dirname, relative } from "node:path";
 import { findCheckout, trustedCheckoutAt } from "../../checkout/checkout.ts";
 import { withDatabase } from "../../relocate/database.ts";
-import { type HostSignature, programOf, runningOn } from "../../relocate/presence.ts";
-import type { Conversation, Storage } from "../../relocate/storage.ts";
+import { type HostSignature, programOf, runningOn } from "../../relocate/host-processes.ts";
+import type { Storage, StoredConversation } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, readText } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";
@@ -32,7 +32,7 @@ export const storageFor = (brand: Brand): Storage => ({
     withDatabase(databaseOf(brand, id), "read", (database) => placementOf(database, id)?.directory) ?? null,
   list() {
     const query = "SELECT id, directory AS workspace FROM session WHERE parent_id IS NULL";
-    const read = (database: Database): Conversation[] => database.query<Conversation, []>(query).all();
+    const read = (database: Database): StoredConversation[] => database.query<StoredConversation, []>(query).all();
     return databaseFiles(brand).flatMap((file) => withDatabase(file, "read", read) ?? []);
   },
   // A single process can serve every project, and lists the sessions of its own from the database.

@@ -1,9 +1,9 @@
 import { bundledPlugin, pluginFile } from "../../adapter/plugin/plugin-file.ts";
-import type { FileEdit, Host, Links } from "../../install/contract.ts";
+import type { FileEdit, Installer, Links } from "../../install/contract.ts";
 import { settingAt, withoutSetting, withSetting } from "../../install/json-settings.ts";
 import { OWN_SHELL_SETTING, piHome } from "./home.ts";
 
-export const installer: Host = {
+export const installer: Installer = {
   name: "pi",
   title: "pi",
   program: "pi",

@@ -1,10 +1,10 @@
 import { basename, dirname } from "node:path";
 import type { FirstRecord } from "../../adapter/transcripts.ts";
 import { firstRecordOf, transferWithDirectory } from "../../adapter/transcripts.ts";
-import { readSettings } from "../../install/json-settings.ts";
-import { type HostSignature, programOf, runningOn, worksIn } from "../../relocate/presence.ts";
+import { parseJsonSettings } from "../../install/json-settings.ts";
+import { type HostSignature, programOf, runningOn, worksIn } from "../../relocate/host-processes.ts";
 import { settingsByPath } from "../../relocate/project-data.ts";
-import { listedOnce, onlyCopy, readEach, type Storage } from "../../relocate/storage.ts";
+import { cachedInBatch, onlyCopy, readEach, type Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, stat } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";
@@ -57,7 +57,7 @@ export function projectKey(directory: string): string {
 
 /** With a session folder of the user's choosing, all projects share it and only the header tells them apart. */
 function customFolder(): string | null {
-  const settings = readSettings(readSettingsText(`${piHome()}/settings.json`));
+  const settings = parseJsonSettings(readSettingsText(`${piHome()}/settings.json`));
   const named = process.env.PI_CODING_AGENT_SESSION_DIR || settings.sessionDir;
   if (typeof named !== "string") return null;
   if (/^[/~]/.test(named)) return expandPath(named, process.env, "/");
@@ -77,7 +77,9 @@ function sessionFiles(): string[] {
 
 function findStored(id: string): FirstRecord | null {
   // A file's name is TIME_ID.jsonl.
-  const byName = listedOnce("pi", () => Map.groupBy(sessionFiles(), (file) => basename(file).replace(/^[^_]*_/, "")));
+  const byName = cachedInBatch("pi", () =>
+    Map.groupBy(sessionFiles(), (file) => basename(file).replace(/^[^_]*_/, "")),
+  );
   const file = onlyCopy((byName.get(`${id}.jsonl`) ?? []).filter(stat));
   if (file === undefined) return null;
   const stored = readStored(file);

@@ -2,7 +2,7 @@ import type { Adapter, CallChanges, CommandCall } from "../../adapter/contract.t
 import type { HostEvent } from "../../adapter/event.ts";
 import { decodeHook, encodeHook, type HookFormat, USUAL_EVENTS } from "../../adapter/hook-format.ts";
 import { quoted } from "../../adapter/notice/text.ts";
-import { recordCaller } from "../../adapter/rewrite/unchanged-calls.ts";
+import { recordCaller } from "../../adapter/tools/mcp-caller.ts";
 import { sourceMarkedIn } from "../../adapter/transcripts.ts";
 import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { isFirstBash } from "../../session/shell-links.ts";

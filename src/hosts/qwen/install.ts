@@ -1,5 +1,5 @@
 import { HOOK_BLOCKS, warningHooks } from "../../adapter/hook-settings.ts";
-import type { Host, Links } from "../../install/contract.ts";
+import type { Installer, Links } from "../../install/contract.ts";
 import {
   commandHook,
   type HookGroups,
@@ -14,7 +14,7 @@ import { QWEN, qwenHome } from "./home.ts";
 const EVENTS =
   "SessionStart UserPromptSubmit PermissionRequest PostToolUse PostToolUseFailure SubagentStart SubagentStop Stop SessionEnd";
 
-export const installer: Host = {
+export const installer: Installer = {
   name: "qwen",
   title: QWEN.title,
   program: "qwen",

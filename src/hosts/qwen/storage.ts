@@ -1,10 +1,10 @@
 import { basename, dirname } from "node:path";
 import type { FirstRecord } from "../../adapter/transcripts.ts";
 import { firstRecordOf, transferWithDirectory } from "../../adapter/transcripts.ts";
-import { runningOn, worksIn } from "../../relocate/presence.ts";
+import { runningOn, worksIn } from "../../relocate/host-processes.ts";
 import { settingsByPath } from "../../relocate/project-data.ts";
 import { renamedPath } from "../../relocate/records.ts";
-import { listedOnce, onlyCopy, readEach, type Storage } from "../../relocate/storage.ts";
+import { cachedInBatch, onlyCopy, readEach, type Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, stat } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";
@@ -56,7 +56,7 @@ function chats(): string[] {
 }
 
 function chatOf(id: string): string | undefined {
-  return onlyCopy((listedOnce("qwen", () => Map.groupBy(chats(), idOf)).get(id) ?? []).filter(stat));
+  return onlyCopy((cachedInBatch("qwen", () => Map.groupBy(chats(), idOf)).get(id) ?? []).filter(stat));
 }
 
 function firstRecord(file: string): FirstRecord {

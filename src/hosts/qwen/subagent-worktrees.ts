@@ -4,9 +4,9 @@ import { optionalText } from "../../adapter/hook-format.ts";
 import type { ToolTable } from "../../call/tool-call.ts";
 import { toolNamed } from "../../call/tool-call.ts";
 import { findCheckout } from "../../checkout/checkout.ts";
-import { hashedName } from "../../session/locations.ts";
-import { StateFolder } from "../../session/state-folder.ts";
-import { ifWritable } from "../../session/unusable.ts";
+import { ifWritable } from "../../session/store/errors.ts";
+import { hashedName } from "../../session/store/locations.ts";
+import { stateFolder } from "../../session/store/state-folder.ts";
 import { CdshError } from "../../system/errors.ts";
 import { namesIn, readText } from "../../system/files.ts";
 import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
@@ -16,7 +16,7 @@ import { realPath } from "../../system/native-files.ts";
 // worked out from the call that asked for the subagent, or else from the subagent's own first call.
 
 /** Keys: `launch CALL_OR_NAME` and `agent ID` hold a place; `taken PATH` says that a subagent has that worktree. */
-const facts = new StateFolder("qwen-subagents", 30);
+const facts = stateFolder("hosts", "qwen");
 
 /** A subagent's place is its worktree's path, or one of these. */
 const WITH_PARENT = "with its parent";

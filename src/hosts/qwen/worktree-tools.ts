@@ -3,7 +3,7 @@ import { openingOf } from "../../adapter/conversation/names.ts";
 import { openCallerEvenIfDamaged } from "../../adapter/conversation/sessions.ts";
 import type { FinishedCall } from "../../adapter/event.ts";
 import { moveSession } from "../../call/move.ts";
-import type { SessionRecord } from "../../session/record.ts";
+import type { SessionRecord } from "../../session/store/record.ts";
 import { isAbsolutePath, isObject, parseObject } from "../../system/json.ts";
 import { realPathOrGiven } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";

@@ -2,12 +2,12 @@ import { parsePatch } from "diff";
 import { listCheckouts } from "../../checkout/listing.ts";
 import { CdshError } from "../../system/errors.ts";
 import { counted, toText } from "../../system/text.ts";
+import { AgentAccess } from "../../undo/show/agent-access.ts";
 import { diffLines } from "../../undo/show/diff.ts";
-import { Reach } from "../../undo/show/reach.ts";
 import { fileLines, gitCommand, remarksOn } from "../../undo/show/wording.ts";
 import type { Change } from "../../undo/timeline/changes.ts";
-import { type Review, reviewOf } from "../../worktree/list.ts";
-import { commitPatch, uncommittedFiles, uncommittedPatch } from "../../worktree/review-parts.ts";
+import { type Review, reviewOf } from "../../worktree/review/list.ts";
+import { commitPatch, uncommittedFiles, uncommittedPatch } from "../../worktree/review/patches.ts";
 import type { Diff, DiffLine, ReviewPart } from "./protocol.ts";
 
 // Reads a worktree's or a change's diff for display. This file runs in the helper process.
@@ -52,7 +52,7 @@ export async function worktreeDiff(repository: string, root: string, part: Revie
 
 export function changeDiff(change: Change): Diff {
   const base = change.checkout ?? change.directory;
-  const reach = new Reach();
+  const reach = new AgentAccess();
   const differences = reach.includes(change) ? reach.differencesOf(change) : [];
   const remarks = [
     ...remarksOn(change),

@@ -1,5 +1,5 @@
 import type { Subprocess } from "bun";
-import type { Survey } from "../../checkout/survey.ts";
+import type { DirectoryReport } from "../../checkout/directory-report.ts";
 import { ENTRIES } from "../../system/entries.ts";
 import { swallow } from "../../system/errors.ts";
 import { spawn } from "../../system/spawn.ts";
@@ -95,7 +95,7 @@ export class DirectoryFeed {
     this.report(new Map(found).set(unanswered, "slow"));
   }
 
-  private async runHelper(batch: string[], onSurvey: (survey: Survey) => void): Promise<void> {
+  private async runHelper(batch: string[], onSurvey: (survey: DirectoryReport) => void): Promise<void> {
     if (this.helpers.size > MAX_STUCK_HELPERS) this.helpers.values().next().value?.kill("SIGKILL");
     let helper: Helper | undefined;
     try {

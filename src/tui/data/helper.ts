@@ -1,15 +1,15 @@
 import { listCheckouts } from "../../checkout/listing.ts";
 import { fencedWorktree } from "../../guard/fence.ts";
-import { agentProcesses } from "../../session/agent-processes.ts";
+import { agentProcesses } from "../../session/activity/agent-processes.ts";
 import { loadConfig } from "../../session/config.ts";
 import { findSession } from "../../session/session.ts";
 import { isWithin } from "../../system/paths.ts";
 import { print } from "../../system/stdio.ts";
 import { bringUpToDate, changeNumbered, listChanges } from "../../undo/history.ts";
-import { Reach } from "../../undo/show/reach.ts";
+import { AgentAccess } from "../../undo/show/agent-access.ts";
 import { shownCommand, shownPath } from "../../undo/show/wording.ts";
 import { type Change, changedFiles, kindOfChange } from "../../undo/timeline/changes.ts";
-import { holdingsOf } from "../../worktree/list.ts";
+import { summarizeCheckouts } from "../../worktree/review/list.ts";
 import { changeDiff, worktreeDiff } from "./diffs.ts";
 import type { Answers, ChangeScope, ChangeSummary, HelperQuery } from "./protocol.ts";
 
@@ -26,7 +26,11 @@ export async function answerQuery(query: HelperQuery): Promise<void> {
       const stop = new AbortController();
       process.once("SIGTERM", () => stop.abort());
       const checkouts = listCheckouts(query.repository).filter(({ root }) => !query.skipped.includes(root));
-      return void (await holdingsOf(checkouts, ({ root }, holdings) => printAnswer([root, holdings]), stop.signal));
+      return void (await summarizeCheckouts(
+        checkouts,
+        ({ root }, holdings) => printAnswer([root, holdings]),
+        stop.signal,
+      ));
     }
     case "processes":
       return printAnswer(agentProcesses());
@@ -65,12 +69,12 @@ async function changesIn(scope: ChangeScope): Promise<IteratorObject<Change>> {
 }
 
 function summariesOf(changes: IteratorObject<Change>): ChangeSummary[] {
-  const reach = new Reach();
+  const reach = new AgentAccess();
   const listed = changes.filter((change) => reach.includes(change)).take(MAX_CHANGES);
   return [...listed.map((change) => summaryOf(change, reach))];
 }
 
-function summaryOf(change: Change, reach: Reach): ChangeSummary {
+function summaryOf(change: Change, reach: AgentAccess): ChangeSummary {
   const { id, at, session, undoneBy, directory, checkout, call } = change;
   const files = changedFiles(reach.differencesOf(change));
   const kinds = [...Map.groupBy(files, kindOfChange)];

@@ -1,6 +1,6 @@
-import type { AgentProcess } from "../../session/agent-processes.ts";
+import type { AgentProcess } from "../../session/activity/agent-processes.ts";
 import type { Change } from "../../undo/timeline/changes.ts";
-import type { Holdings } from "../../worktree/list.ts";
+import type { CheckoutSummary } from "../../worktree/review/list.ts";
 
 // What the TUI asks its helper process, `cdsh ui --answer`, and what that answers.
 
@@ -28,7 +28,7 @@ export interface ChangeSummary extends Pick<Change, "id" | "at" | "session" | "u
 
 /** By the query's kind. Each answer is one line of the helper's output. */
 export interface Answers {
-  holdings: [root: string, holdings: Holdings];
+  holdings: [root: string, holdings: CheckoutSummary];
   processes: AgentProcess[];
   fenced: string[];
   changes: ChangeSummary[];

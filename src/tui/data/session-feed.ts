@@ -1,9 +1,9 @@
 import { guardStatusOf } from "../../adapter/notice/status.ts";
+import { activityOf, isSubagent } from "../../session/activity/presence.ts";
 import type { Config } from "../../session/config.ts";
 import { isInsideCommand } from "../../session/identity.ts";
 import { readListed } from "../../session/lifecycle.ts";
-import { FILES, sessionFolder, sessionsDirectory } from "../../session/locations.ts";
-import { activityOf, isSubagent } from "../../session/presence.ts";
+import { FILES, sessionFolder, sessionsDirectory } from "../../session/store/locations.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { namesIn, stat } from "../../system/files.ts";
 import { absolutePath } from "../../system/paths.ts";

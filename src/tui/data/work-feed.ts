@@ -1,6 +1,6 @@
 import { listCheckouts } from "../../checkout/listing.ts";
 import type { Config } from "../../session/config.ts";
-import type { Holdings } from "../../worktree/list.ts";
+import type { CheckoutSummary } from "../../worktree/review/list.ts";
 import { liveSessionsOf } from "../rows/sessions.ts";
 import { selectedDiffQuery } from "../state/selection.ts";
 import type { State, TuiEvent } from "../state/state.ts";
@@ -19,7 +19,7 @@ type QueryOf<Kind> = Extract<HelperQuery, { kind: Kind }>;
 export class WorkFeed {
   private readonly config: Config;
   private readonly dispatch: (event: TuiEvent) => void;
-  private readonly pendingHoldings = new Map<string, Holdings>();
+  private readonly pendingHoldings = new Map<string, CheckoutSummary>();
   private lastListing = { repository: "", at: 0 };
 
   private readonly holdings = new PolledQuery<QueryOf<"holdings">>({

@@ -1,4 +1,4 @@
-import type { Visit } from "../../session/history.ts";
+import type { Visit } from "../../session/store/history.ts";
 import { directoryInfo, focusedSession, type SessionSummary, type State } from "../state/state.ts";
 import { pathCompletions, typedPath } from "../state/typed-path.ts";
 import { displayed, displayedPath } from "../text.ts";

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { Survey } from "../../checkout/survey.ts";
+import type { DirectoryReport } from "../../checkout/directory-report.ts";
 import { directoryInfo, type SessionSummary, type State } from "../state/state.ts";
 import { displayed, displayedPath } from "../text.ts";
 import { filterRows, type Row } from "./filter.ts";
@@ -67,7 +67,7 @@ const buildTree = memoizeLast(
 );
 
 /** A row is built again only when its session or its directory has changed. */
-const rowCache = new WeakMap<SessionSummary, { row: SessionRow; survey: Survey | undefined }>();
+const rowCache = new WeakMap<SessionSummary, { row: SessionRow; survey: DirectoryReport | undefined }>();
 
 function sessionRow(
   session: SessionSummary,

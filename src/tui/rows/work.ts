@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import type { Listed } from "../../checkout/listing.ts";
+import type { ListedCheckout } from "../../checkout/listing.ts";
 import type { ChangeSummary } from "../data/protocol.ts";
 import type { SessionSummary, State } from "../state/state.ts";
 import { displayed } from "../text.ts";
@@ -7,7 +7,7 @@ import { filterRows, type Row } from "./filter.ts";
 import { memoizeLast } from "./memoize.ts";
 
 export interface CheckoutRow extends Row {
-  checkout: Listed;
+  checkout: ListedCheckout;
   /** The branch, or else the folder. `text` starts with this name. */
   name: string;
   /** The sessions whose directory is in this checkout, the live ones first. */
@@ -36,7 +36,7 @@ export function sessionLabel({ title, id }: SessionSummary): string {
 }
 
 /** Orders the main checkout first, then those with a live agent, then the rest. */
-const buildCheckouts = memoizeLast((checkouts: Listed[], sessions: SessionSummary[]): CheckoutRow[] => {
+const buildCheckouts = memoizeLast((checkouts: ListedCheckout[], sessions: SessionSummary[]): CheckoutRow[] => {
   const roots = new Set(checkouts.map(({ root }) => root));
   const enclosingRoot = (path: string): string =>
     roots.has(path) || path === dirname(path) ? path : enclosingRoot(dirname(path));

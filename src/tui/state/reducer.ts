@@ -1,4 +1,4 @@
-import type { Holdings } from "../../worktree/list.ts";
+import type { CheckoutSummary } from "../../worktree/review/list.ts";
 import { withConfirmation } from "./action-keys.ts";
 import { reduceConfirmation } from "./confirmation.ts";
 import { type DialogEvent, reduceDialog } from "./dialog.ts";
@@ -75,7 +75,7 @@ function withEntries<Value>(
 }
 
 /** Keeps the earlier counts of a checkout while the fresh ones are still null, which means not read yet. */
-function mergeHoldings(fresh: Holdings, earlier: Holdings | undefined): Holdings {
+function mergeHoldings(fresh: CheckoutSummary, earlier: CheckoutSummary | undefined): CheckoutSummary {
   if (earlier === undefined) return fresh;
   const areFilesUnread = fresh.changed === null && [null, "locked"].includes(fresh.state);
   const areCommitsUnread = fresh.ahead === null;

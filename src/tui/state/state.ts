@@ -1,11 +1,11 @@
 import type { GuardStatus } from "../../adapter/notice/status.ts";
-import type { Listed } from "../../checkout/listing.ts";
-import type { Survey } from "../../checkout/survey.ts";
-import type { AgentProcess } from "../../session/agent-processes.ts";
-import type { Visit } from "../../session/history.ts";
-import type { Activity } from "../../session/presence.ts";
-import type { Relocation } from "../../session/record.ts";
-import type { Holdings } from "../../worktree/list.ts";
+import type { DirectoryReport } from "../../checkout/directory-report.ts";
+import type { ListedCheckout } from "../../checkout/listing.ts";
+import type { AgentProcess } from "../../session/activity/agent-processes.ts";
+import type { Activity } from "../../session/activity/presence.ts";
+import type { Visit } from "../../session/store/history.ts";
+import type { Relocation } from "../../session/store/record.ts";
+import type { CheckoutSummary } from "../../worktree/review/list.ts";
 import type { ChangeScope, ChangeSummary, Diff, DiffQuery, ReviewPart } from "../data/protocol.ts";
 import type { Key } from "../keys.ts";
 import type { Confirmation, ConfirmationEffect, ConfirmationEvent } from "./confirmation.ts";
@@ -14,7 +14,7 @@ import type { Dialog, DialogEffect, DialogEvent } from "./dialog.ts";
 // The state of the TUI, and the events and effects of its reducer.
 
 /** `slow`: the directory's file system does not answer. */
-export type DirectoryInfo = Survey | "slow";
+export type DirectoryInfo = DirectoryReport | "slow";
 
 export interface SessionSummary {
   id: string;
@@ -65,7 +65,7 @@ export const VIEW_NAMES: Record<View, string> = {
 
 /** What the `WorkFeed` has read about checkouts and changes. */
 interface WorkData {
-  checkouts: Listed[];
+  checkouts: ListedCheckout[];
   processes: AgentProcess[];
   /** The ids of the sessions that the fence keeps from writing to other checkouts. */
   fenced: string[];
@@ -92,7 +92,7 @@ export interface State extends SessionList, WorkData {
   /** The common git directory of the repository whose checkouts are shown. */
   repository: string | null;
   /** Each checkout's counts of uncommitted files and commits, by its root. */
-  holdings: ReadonlyMap<string, Holdings>;
+  holdings: ReadonlyMap<string, CheckoutSummary>;
   /** The session or checkout whose changes are listed. */
   changeScope: ChangeScope | null;
   /** Set while the selected row's diff fills the screen. */
@@ -131,7 +131,7 @@ export type TuiEvent =
   | { type: "visits"; session: string; visits: Visit[] }
   | { type: "directories"; directories: ReadonlyMap<string, DirectoryInfo> }
   | { type: "work-data"; data: Partial<WorkData> }
-  | { type: "holdings"; holdings: ReadonlyMap<string, Holdings> }
+  | { type: "holdings"; holdings: ReadonlyMap<string, CheckoutSummary> }
   | { type: "select"; key: string }
   | { type: "confirmation"; event: ConfirmationEvent }
   | { type: "message"; message: string }
@@ -193,7 +193,7 @@ export function focusedSession({ sessions, focus }: State): SessionSummary | und
 }
 
 /** Undefined while the directory has not answered. */
-export function directoryInfo(directories: State["directories"], directory: string): Survey | undefined {
+export function directoryInfo(directories: State["directories"], directory: string): DirectoryReport | undefined {
   const known = directories.get(directory);
   return known === "slow" ? undefined : known;
 }

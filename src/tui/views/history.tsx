@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import { sessionFolder } from "../../session/locations.ts";
+import { sessionFolder } from "../../session/store/locations.ts";
 import { matchPositions } from "../rows/filter.ts";
 import { type HistoryRow, historyRows } from "../rows/history.ts";
 import { layoutOf } from "../state/layout.ts";

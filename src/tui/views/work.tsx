@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import { type Holdings, mergedLabel } from "../../worktree/list.ts";
+import { type CheckoutSummary, mergedLabel } from "../../worktree/review/list.ts";
 import { matchPositions } from "../rows/filter.ts";
 import { type CheckoutRow, checkoutRows, sessionLabel } from "../rows/work.ts";
 import { layoutOf } from "../state/layout.ts";
@@ -119,7 +119,7 @@ function aboutLines(row: CheckoutRow, state: State): Span[][] {
 }
 
 /** The branch's base, and whether it is pushed and merged, which the table has little room for. */
-function baseLines(holdings: Holdings | undefined): string[] {
+function baseLines(holdings: CheckoutSummary | undefined): string[] {
   if (holdings === undefined) return [];
   const { base, unpushed } = holdings;
   const parts = [

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { isInsideCommand } from "../../session/identity.ts";
-import { stateDirectory } from "../../session/locations.ts";
+import { stateDirectory } from "../../session/store/locations.ts";
 import { makePrivateDirectory, uniqueName } from "../../system/atomic.ts";
 import { debug } from "../../system/debug.ts";
 import { ENTRIES } from "../../system/entries.ts";
@@ -12,7 +12,7 @@ import { makePipe, openPipeToWrite, receive, send, waitFor } from "../../system/
 import { livePid, processStart } from "../../system/processes.ts";
 import { spawnDaemon } from "../../system/spawn.ts";
 import { toText } from "../../system/text.ts";
-import { inStore, NAMED, timelineFile } from "../store/layout.ts";
+import { inStore, OUTSIDE_CHECKOUTS, timelineFile } from "../store/layout.ts";
 import type { CheckpointReply, CheckpointRequest } from "../timeline/request.ts";
 import { ownBinary, ownView, type RecorderInfo, ROOT_VARIABLE, recorderOf } from "./address.ts";
 
@@ -32,7 +32,7 @@ const INHERITED_VARIABLES = /^(HOME|PATH|TMPDIR|XDG_CONFIG_HOME|GIT_CONFIG_(GLOB
 export async function checkpoint(request: CheckpointRequest, onWait: () => void = () => {}): Promise<CheckpointReply> {
   const { root, limit, start } = request;
   // Paths outside checkouts are not watched, so their recorder is needed only to notice when a call's shell exits.
-  const wantsRecorder = start !== undefined && (root !== NAMED || start.ends === "process");
+  const wantsRecorder = start !== undefined && (root !== OUTSIDE_CHECKOUTS || start.ends === "process");
   const reply =
     askRecorder(request, onWait) ?? (wantsRecorder && startAndWait(root, limit) ? askRecorder(request, onWait) : null);
   debug?.("checkpoint", `${root || "named paths"}, taken by ${reply ? "the recorder" : "this process"}`);
@@ -76,7 +76,7 @@ function startAndWait(root: string, limit: number): boolean {
 function startRecorder(root: string, limit: number): number | null {
   // A recorder that a command starts would inherit the command's sandbox. If one is listening already, it is another
   // user's, or has just failed a request.
-  if (isInsideCommand() || (root !== NAMED && stat(root) === null) || isListening(root)) return null;
+  if (isInsideCommand() || (root !== OUTSIDE_CHECKOUTS && stat(root) === null) || isListening(root)) return null;
   const inherited = Object.entries(process.env).filter(([name]) => INHERITED_VARIABLES.test(name));
   const env = { ...Object.fromEntries(inherited), CDSH_HOME: stateDirectory(), [ROOT_VARIABLE]: root };
   return attempt(() => {

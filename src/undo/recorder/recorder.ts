@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { leaveToOwner, makePrivateDirectory } from "../../system/atomic.ts";
+import { chownToOwner, makePrivateDirectory } from "../../system/atomic.ts";
 import { attempt } from "../../system/errors.ts";
 import { isDirectory, readText, removeFile, stat } from "../../system/files.ts";
 import { inotifyLimit } from "../../system/inotify.ts";
@@ -12,7 +12,7 @@ import { makePipe, openPipeToWrite, receive, send, waitFor } from "../../system/
 import { processMark } from "../../system/processes.ts";
 import { serveRequest } from "../serve.ts";
 import { writeToStore } from "../store/files.ts";
-import { inStore, NAMED, timelineFile } from "../store/layout.ts";
+import { inStore, OUTSIDE_CHECKOUTS, timelineFile } from "../store/layout.ts";
 import { CheckpointContext } from "../timeline/context.ts";
 import { heartbeat, heartbeatFiles } from "../timeline/lock.ts";
 import { openCallsIn, removeCall } from "../timeline/open-calls.ts";
@@ -24,7 +24,7 @@ import { Exits } from "./exits.ts";
 import { Watcher } from "./watcher.ts";
 
 // The recorder: a background cdsh that watches one checkout, so that a checkpoint reads only what has changed. The
-// checkpoints form that checkout's timeline. One more recorder, with the root NAMED, serves paths outside any checkout.
+// checkpoints form that checkout's timeline. One more recorder, with the root OUTSIDE_CHECKOUTS, serves paths outside any checkout.
 // A call is an agent's command or tool use, and is open from its first checkpoint until its end is recorded.
 
 const IDLE_MS = { checkout: 10 * 60_000, named: 5000 };
@@ -73,7 +73,7 @@ class Recorder {
     this.root = root;
     this.limit = limit;
     this.exits = new Exits(root);
-    this.watcher = root === NAMED ? null : Watcher.open(watchAllowance());
+    this.watcher = root === OUTSIDE_CHECKOUTS ? null : Watcher.open(watchAllowance());
     this.context = new CheckpointContext(this.watcher);
     const wake = timelineFile(root, "wake");
     makePrivateDirectory(inStore("pipes"));
@@ -82,7 +82,7 @@ class Recorder {
     // Whoever finds the pipe open must find this recorder's own details.
     this.writeInfo();
     this.pipe = makePipe(wake);
-    leaveToOwner(wake);
+    chownToOwner(wake);
     this.pipeIdentity = fileId(wake);
     heartbeatFiles.add(timelineFile(root, "recorder"));
   }
@@ -107,7 +107,7 @@ class Recorder {
 
   private get idleAt(): number {
     if (this.exits.isWaiting) return Number.POSITIVE_INFINITY;
-    return this.lastRequest + IDLE_MS[this.root === NAMED ? "named" : "checkout"];
+    return this.lastRequest + IDLE_MS[this.root === OUTSIDE_CHECKOUTS ? "named" : "checkout"];
   }
 
   /** The checkout or the store can vanish without an event, so the recorder wakes now and then to look. */
@@ -206,7 +206,7 @@ class Recorder {
 }
 
 function rootExists(root: string): boolean {
-  return root === NAMED || isDirectory(root);
+  return root === OUTSIDE_CHECKOUTS || isDirectory(root);
 }
 
 /** How many inotify watches this recorder may take. Most watches and instances are left to the user's editor. */

@@ -13,7 +13,7 @@ import {
   unlinkSync,
   writeFileSync,
 } from "node:fs";
-import { leaveToOwner } from "../../system/atomic.ts";
+import { chownToOwner } from "../../system/atomic.ts";
 import { childOf, parentOf, raw } from "../../system/byte-paths.ts";
 import { attempt, CdshError, errorCode, errorMessage, succeeds } from "../../system/errors.ts";
 import { renameSafely } from "../../system/exchange.ts";
@@ -129,7 +129,7 @@ class Writer {
     if (goal.kind === "folder") {
       if (kindIn(stampOf(path)) !== "folder") {
         mkdirSync(raw(path), OWNER_ALL);
-        leaveToOwner(toText(path));
+        chownToOwner(toText(path));
       }
       this.finalFolderModes.set(path, goal.mode);
     } else if (movedTo || (before && hasSameContent(before, goal))) {
@@ -162,7 +162,7 @@ class Writer {
       if (goal.kind === "link") symlinkSync(this.reader.whole(goal.content ?? ""), raw(temporary));
       else if (!tryToLink(this.restoredHardLinkOf(goal), temporary, goal))
         this.writeContent(openSync(raw(temporary), "wx", 0o600), goal, merged);
-      leaveToOwner(toText(temporary), toText(path));
+      chownToOwner(toText(temporary), toText(path));
       this.swapIn(temporary, path, this.removed.has(path) ? null : before);
       if (goal.kind === "file" && !this.skipped.has(path)) this.written.set(goal.identity, restoring);
     } catch (error) {

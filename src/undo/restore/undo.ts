@@ -1,5 +1,5 @@
-import { withdrawNews } from "../../session/news.ts";
-import type { Session } from "../../session/session.ts";
+import { withdrawMessages } from "../../session/activity/messages.ts";
+import type { Session } from "../../session/types.ts";
 import { parentOf } from "../../system/byte-paths.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { takeLock } from "../../system/lock.ts";
@@ -37,7 +37,7 @@ const LOCK_WAIT_MS = 30_000;
  * Carries out a plan, as a change of its own. All that it replaces is saved first. So if it is cut short, running
  * the same undo again finishes it, and the part that was done can itself be undone.
  */
-export async function carryOut(plan: UndoPlan, options: UndoOptions): Promise<Undone> {
+export async function performUndo(plan: UndoPlan, options: UndoOptions): Promise<Undone> {
   if (!canWriteStore()) {
     requireCopies(plan);
     return { id: null, spared: restore(plan, options) };
@@ -52,7 +52,7 @@ export async function carryOut(plan: UndoPlan, options: UndoOptions): Promise<Un
     if (spared === undefined) await finish({ isPartial: true });
   }
   // A queued note may still advise the session to undo these changes.
-  for (const { id, session } of plan.changes) if (session !== null) withdrawNews(session, String(id));
+  for (const { id, session } of plan.changes) if (session !== null) withdrawMessages(session, String(id));
   return { id: await finish({ isPartial: plan.isPartial || spared.length > 0 }), spared };
 }
 

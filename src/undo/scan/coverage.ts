@@ -6,8 +6,8 @@ import { kindIn, type Stamp, sizeIn } from "../../system/stamps.ts";
 import { type ByteString, toBytes } from "../../system/text.ts";
 import { onDisk } from "../store/files.ts";
 import type { Item, SkipReason } from "./entry.ts";
+import { GeneratedFolders, isLinkedWorktree, isRepositoryFolder } from "./generated.ts";
 import { type Amount, exceeds, measure } from "./measure.ts";
-import { isLinkedWorktree, isRepositoryFolder, RemadeFolders } from "./remade.ts";
 
 // Decides which of a checkout's files get a copy, within a budget. Asking git what it ignores is slow, so at first every
 // file is copied. Once the checkout has grown past a threshold, a review asks git and picks what fits, smallest first.
@@ -53,7 +53,7 @@ export class Coverage {
   isReviewed = false;
   private excluded: Map<ByteString, Exclusion>;
   private grownBytes = 0;
-  private readonly remade = new RemadeFolders();
+  private readonly remade = new GeneratedFolders();
   private readonly root: string;
   private readonly limit: number;
   private readonly onProgress: () => void;

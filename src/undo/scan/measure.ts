@@ -3,7 +3,7 @@ import { attempt } from "../../system/errors.ts";
 import { kindIn, sizeIn, stampOf } from "../../system/stamps.ts";
 import type { ByteString } from "../../system/text.ts";
 import { onDisk } from "../store/files.ts";
-import { isLinkedWorktree, isRepositoryFolder, type RemadeFolders } from "./remade.ts";
+import { type GeneratedFolders, isLinkedWorktree, isRepositoryFolder } from "./generated.ts";
 
 export interface Amount {
   files: number;
@@ -17,7 +17,7 @@ export interface MeasureOptions {
   /** A larger file adds no bytes, since it gets no copy anyway. */
   maxFileBytes: number;
   /** When given, build folders, git directories and nested worktrees are not entered. */
-  remade: RemadeFolders | null;
+  remade: GeneratedFolders | null;
   onProgress(): void;
 }
 

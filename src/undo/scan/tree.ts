@@ -2,13 +2,13 @@ import { basename } from "node:path";
 import { childOf, parentOf } from "../../system/byte-paths.ts";
 import { attempt } from "../../system/errors.ts";
 import {
+  areStampsUnchanged,
   isHardLinked,
   isSameStamp,
   kindIn,
   STAMP_LENGTH,
   stampFrom,
   stampOf,
-  stampsHold,
 } from "../../system/stamps.ts";
 import type { ByteString } from "../../system/text.ts";
 import { type Difference, type Item, itemOf, SKIP_REASONS } from "./entry.ts";
@@ -113,7 +113,7 @@ export function isUpToDate(folder: ByteString, listing: Listing): boolean {
 export function hasSameStamps(folder: ByteString, listing: Listing): boolean {
   if (anyRecordHas(listing, OBJECT))
     return isSameStamp(attempt(() => stampOf(folder)) ?? UNKNOWN_SELF.stamp, selfOf(listing).stamp);
-  return stampsHold(folder, listing, HEAD_WORDS, endOfRecords(listing), RECORD_WORDS);
+  return areStampsUnchanged(folder, listing, HEAD_WORDS, endOfRecords(listing), RECORD_WORDS);
 }
 
 export function hasHardLinks(listing: Listing | undefined): boolean {

@@ -1,15 +1,15 @@
 import { basename } from "node:path";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { blobsAt, ignoredAmong } from "../../checkout/files.ts";
-import { isKin, recordOf } from "../../session/presence.ts";
+import { isRelated, recordOf } from "../../session/activity/presence.ts";
 import { upwardsFrom } from "../../system/byte-paths.ts";
 import { stat } from "../../system/files.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { type ByteString, printable, toBytes, toText } from "../../system/text.ts";
-import { isScratchRepository } from "../own-places.ts";
+import { isScratchRepository } from "../own-checkouts.ts";
 import { ownersOf } from "../ownership.ts";
 import { type Difference, isUncovered } from "../scan/entry.ts";
-import { NAMED } from "../store/layout.ts";
+import { OUTSIDE_CHECKOUTS } from "../store/layout.ts";
 import { objectsIn } from "../store/objects.ts";
 import { type Change, changedFiles, changesIn } from "../timeline/changes.ts";
 import { readRecords } from "../timeline/log.ts";
@@ -88,7 +88,8 @@ function strayNote(
 
 function describeFiles([first, ...rest]: Difference[], root: string): string {
   const path = toText(first?.path ?? "");
-  const name = root !== NAMED && path !== root && isWithin(path, root) ? pathBelow(path, root) : basename(path);
+  const name =
+    root !== OUTSIDE_CHECKOUTS && path !== root && isWithin(path, root) ? pathBelow(path, root) : basename(path);
   return (
     printable(name) +
     (rest.length === 0 ? "" : ` and ${rest.length < MAX_GIT_LOOKUPS - 1 ? `${rest.length} ` : ""}more`)
@@ -106,7 +107,7 @@ function lostForGood({ targets, root }: CallFile, { differences }: Change): Diff
     if (
       !isUncovered(before?.skipped) ||
       survivors.has(before?.identity) ||
-      (root !== NAMED && upwardsFrom(path).some((each) => named.has(each)))
+      (root !== OUTSIDE_CHECKOUTS && upwardsFrom(path).some((each) => named.has(each)))
     )
       return false;
     if (after === null) return true;
@@ -192,7 +193,7 @@ function removedWork(
     for (const { path, after } of change.differences)
       if (named.has(path)) writtenWhole.add(keyOf(path, after?.content));
   const record = destroyed.length > 0 ? recordOf(origin.session ?? "") : null;
-  if (record === null || (root !== NAMED && isScratchRepository(record, root))) return [];
+  if (record === null || (root !== OUTSIDE_CHECKOUTS && isScratchRepository(record, root))) return [];
   for (const repository of repositories) {
     const inGit = objectsIn(
       repository,
@@ -211,7 +212,7 @@ function removedWork(
   return destroyed.filter(({ path, after }, index) => {
     const authors = owners[index] ?? [];
     const isOwn = authors.every(
-      ({ call, others }) => call?.session && others.length === 0 && isKin(record, call.session),
+      ({ call, others }) => call?.session && others.length === 0 && isRelated(record, call.session),
     );
     const isSure = authors.every(({ mayBeUsers }) => !mayBeUsers);
     if (authors.length === 0 || (isOwn && named.has(path))) return false;
@@ -225,7 +226,7 @@ function revertedByGit(
   records: AnyRecord[],
   { differences }: Change,
 ): Set<ByteString> {
-  const checkout = root === NAMED ? null : findCheckout(root);
+  const checkout = root === OUTSIDE_CHECKOUTS ? null : findCheckout(root);
   const hasRunGit = traits.includes("git") || (stat(`${checkout?.gitDirectory}/index`)?.mtimeMs ?? 0) >= origin.at;
   const changed = differences
     .filter(({ path, before, after }) => before?.content && after?.content && isWithin(path, toBytes(root)))
@@ -253,7 +254,7 @@ function revertedByGit(
 
 /** Leaves out ignored files, since a build's output is not worth a note. `.env` files stay. */
 function withoutIgnored(root: string, files: Difference[]): Difference[] {
-  if (files.length === 0 || root === NAMED || findCheckout(root)?.root !== root) return files;
+  if (files.length === 0 || root === OUTSIDE_CHECKOUTS || findCheckout(root)?.root !== root) return files;
   const relativePath = ({ path }: Difference): ByteString => pathBelow(path, toBytes(root));
   const ignored = ignoredAmong(root, files.map(relativePath));
   return files.filter((each) => !ignored.has(relativePath(each)) || basename(each.path).startsWith(".env"));

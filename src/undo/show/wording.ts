@@ -1,5 +1,5 @@
-import { SHORT_ID_LENGTH } from "../../session/record.ts";
 import { findSession } from "../../session/session.ts";
+import { SHORT_ID_LENGTH } from "../../session/store/record.ts";
 import { attempt } from "../../system/errors.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { type ByteString, counted, printable, suggestedWord, toBytes, toText } from "../../system/text.ts";
@@ -89,13 +89,13 @@ export function planLines(plan: UndoPlan, base: string, limit: number): string[]
     ).map(indented),
     ...stashes.map(({ subject }) => indented(`restore  the stash ${printable(JSON.stringify(subject))}`)),
     ...(hasObjects ? [indented("restore  git's objects")] : []),
-    ...leftLines(plan, base, limit),
+    ...leftAloneLines(plan, base, limit),
     ...new Set(changes.flatMap(({ notes }) => notes)),
   ];
 }
 
 /** The lines about what an undo leaves, and the command that would restore that too. */
-export function leftLines({ changes, left }: UndoPlan, base: string, limit: number): string[] {
+export function leftAloneLines({ changes, left }: UndoPlan, base: string, limit: number): string[] {
   const changeArguments = `${changes.at(-1)?.id}${changes.length > 1 ? " --since" : ""}`;
   const commands = (["--path", "--force"] as const).flatMap((option) => {
     const paths = left

@@ -1,5 +1,5 @@
 import { appendFileSync } from "node:fs";
-import { leaveToOwner, withFolderOf, writeAtomically } from "../../system/atomic.ts";
+import { chownToOwner, withFolderOf, writeAtomically } from "../../system/atomic.ts";
 import { isDenied } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { inStore } from "./layout.ts";
@@ -17,7 +17,7 @@ export function writeToStore(path: string, content: Parameters<typeof writeAtomi
 
 export function append(path: string, text: string): void {
   withFolderOf(path, () => appendFileSync(path, text, { mode: 0o600 }));
-  leaveToOwner(path);
+  chownToOwner(path);
 }
 
 /** False inside a sandbox or a guard. It opens a file to find out, since access(2) ignores Landlock's rules. */

@@ -1,4 +1,4 @@
-import { hashedName, statePath } from "../../session/locations.ts";
+import { hashedName, statePath } from "../../session/store/locations.ts";
 import { namesIn } from "../../system/files.ts";
 
 // Where things are in the store. This is the only part of undo that a command which just reads has to load.
@@ -13,7 +13,7 @@ type Part =
   "contents" | "objects" | "timelines" | "open" | "ids" | "pipes" | "tmp" | "locks" | "last" | "growth" | "pruned";
 
 /** The root of one more timeline, for the paths that calls name and that no checkout's timeline covers. */
-export const NAMED = "";
+export const OUTSIDE_CHECKOUTS = "";
 
 /** A file in a session's folder, with the start of the prompt that its agent is answering. */
 export const PROMPT_FILE = "prompt";
@@ -37,7 +37,7 @@ export function timelineFile(root: string, name: TimelineFile): string {
 }
 
 /** Lists the files of calls that have not ended: one per call and timeline, named SESSION-TOKEN-UNIQUE.TIMELINE. */
-export function openFiles(prefix = ""): string[] {
+export function openCallFileNames(prefix = ""): string[] {
   return namesIn(inStore("open")).filter((name) => name.startsWith(prefix));
 }
 
@@ -47,6 +47,6 @@ export function callPrefix(session: string | null, token?: string): string {
 }
 
 export function hasOpenCall(session: string): boolean {
-  const names = openFiles();
+  const names = openCallFileNames();
   return names.length > 0 && names.some((name) => name.startsWith(callPrefix(session)));
 }

@@ -1,7 +1,7 @@
 import { constants, copyFileSync, linkSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { askGit, type GitOptions } from "../../checkout/git.ts";
-import { leaveToOwner, makeDirectory, uniqueName, withFolderOf } from "../../system/atomic.ts";
+import { chownToOwner, makeDirectory, uniqueName, withFolderOf } from "../../system/atomic.ts";
 import { errorCode } from "../../system/errors.ts";
 import { findProgram, isDirectory, namesIn, readText, removeFile, stat } from "../../system/files.ts";
 import { append, noteGrowth, onDisk, writeToStore } from "./files.ts";
@@ -89,7 +89,7 @@ function copyAtomically(from: string, temporary: string, to: string): void {
   try {
     withFolderOf(temporary, () => copyFileSync(from, temporary, constants.COPYFILE_FICLONE));
     withFolderOf(to, () => renameSync(temporary, to));
-    leaveToOwner(to);
+    chownToOwner(to);
   } finally {
     removeFile(temporary);
   }

@@ -244,9 +244,9 @@ export function isEmpty(change: Change): boolean {
 }
 
 /** Which changes to list: a session's, a repository's, or those around a folder that is in no repository. */
-export type Scope = { session: string } | { repository: string } | { folder: string };
+export type HistoryScope = { session: string } | { repository: string } | { folder: string };
 
-export function isInScope(change: Change, scope: Scope): boolean {
+export function isInScope(change: Change, scope: HistoryScope): boolean {
   if ("session" in scope)
     return change.session === scope.session || change.call?.owners.includes(scope.session) === true;
   if ("repository" in scope) {

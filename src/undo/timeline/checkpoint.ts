@@ -4,7 +4,7 @@ import { stat } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
 import { saveGrowth, writeToStore } from "../store/files.ts";
-import { NAMED } from "../store/layout.ts";
+import { OUTSIDE_CHECKOUTS } from "../store/layout.ts";
 import type { CheckpointContext } from "./context.ts";
 import { interpretGitDifferences } from "./git-events.ts";
 import { lockTimeline, type TimelineLock } from "./lock.ts";
@@ -74,7 +74,7 @@ class Checkpoint {
     this.snapshot = context.snapshotOf(root);
     this.logSizeAtStart = logSize(root);
     const { head } = this.snapshot;
-    const checkout = root === NAMED ? null : findCheckout(root);
+    const checkout = root === OUTSIDE_CHECKOUTS ? null : findCheckout(root);
     const ownCheckout = checkout?.root === root ? checkout : null;
     if (ownCheckout)
       Object.assign(head, {
@@ -126,7 +126,8 @@ class Checkpoint {
     // The checkout's own repository comes first, since its objects stand in for the copies of committed files.
     checkRepositories();
     if (request.movedTo) this.commit([], scanCheckout(snapshot, request, null, [], context));
-    const namedPaths = root === NAMED ? [...new Set([...calls, start].flatMap((call) => call?.targets ?? []))] : null;
+    const namedPaths =
+      root === OUTSIDE_CHECKOUTS ? [...new Set([...calls, start].flatMap((call) => call?.targets ?? []))] : null;
     this.commit(
       calls,
       namedPaths
@@ -189,7 +190,7 @@ class Checkpoint {
     // Outside a checkout, a path is scanned only while an open call names it. So a call that may still be running
     // stays open as a job.
     const mayStillRun = call.traits.includes("leaves-job") || (ending === "abandoned" && end?.includes(name));
-    if (call.root === NAMED && call.ends !== "job" && mayStillRun)
+    if (call.root === OUTSIDE_CHECKOUTS && call.ends !== "job" && mayStillRun)
       writeCallFile({ ...call, origin: { ...call.origin, name: `${name}-job` }, ends: "job", process: null });
     removeCall(call);
     return id;

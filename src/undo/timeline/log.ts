@@ -1,12 +1,12 @@
 import { symlinkSync } from "node:fs";
-import { leaveToOwner, withFolderOf } from "../../system/atomic.ts";
+import { chownToOwner, withFolderOf } from "../../system/atomic.ts";
 import { attempt, errorCode } from "../../system/errors.ts";
 import { linkTarget, namesIn, readText, stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
 import { readBytes } from "../../system/lines.ts";
 import { takeLock } from "../../system/lock.ts";
 import { append, noteGrowth, writeToStore } from "../store/files.ts";
-import { inStore, NAMED, timelineFile } from "../store/layout.ts";
+import { inStore, OUTSIDE_CHECKOUTS, timelineFile } from "../store/layout.ts";
 import { decodeRecord, encodeRecord, type LogRecord, type StoredRecord } from "./record.ts";
 
 // A timeline's log: an append-only file of what each checkpoint found. Also the numbering of changes.
@@ -36,7 +36,10 @@ export function readAllRecords(): StoredRecord[] {
 }
 
 /** Notes that a timeline exists. Call this before the first write to its log. */
-export function registerTimeline(root: string, kind: Timeline["kind"] = root === NAMED ? "named" : "files"): void {
+export function registerTimeline(
+  root: string,
+  kind: Timeline["kind"] = root === OUTSIDE_CHECKOUTS ? "named" : "files",
+): void {
   if (!stat(timelineFile(root, "about"))?.size)
     writeToStore(timelineFile(root, "about"), JSON.stringify({ root, kind }));
 }
@@ -104,7 +107,7 @@ export function claimChangeId(call: string): number {
   const id = newChangeId();
   try {
     withFolderOf(link, () => symlinkSync(String(id), link));
-    leaveToOwner(link);
+    chownToOwner(link);
   } catch (error) {
     if (errorCode(error) !== "EEXIST") throw error;
   }

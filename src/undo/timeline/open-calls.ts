@@ -3,7 +3,7 @@ import { parseObject } from "../../system/json.ts";
 import { touch } from "../../system/native-files.ts";
 import { livePid } from "../../system/processes.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../system/time.ts";
-import { inStore, keyOf, openFiles } from "../store/layout.ts";
+import { inStore, keyOf, openCallFileNames } from "../store/layout.ts";
 import { changeIdOf } from "./log.ts";
 import type { OpenCall } from "./record.ts";
 
@@ -28,7 +28,7 @@ export function fileOfCall({ origin, ends, root }: Pick<CallFile, "origin" | "en
 /** The open calls whose names start with `prefix`, in all timelines or in one. */
 export function readOpenCalls(prefix = "", root?: string): CallFile[] {
   const suffix = root === undefined ? "" : `.${keyOf(root)}`;
-  return openFiles(prefix).flatMap((name) => {
+  return openCallFileNames(prefix).flatMap((name) => {
     const call = name.endsWith(suffix) ? parseObject(readText(inStore("open", name), 1 << 30) ?? "") : undefined;
     // Null is a damaged file, and undefined one of another timeline.
     if (call === null) removeFile(inStore("open", name));
@@ -58,5 +58,5 @@ export function lastSeen(call: CallFile): number {
 export function removeCall(call: Pick<CallFile, "origin" | "ends" | "root">): void {
   const { name } = call.origin;
   removeFile(fileOfCall(call));
-  if (!openFiles().some((each) => each.includes(name))) removeFile(inStore("ids", name));
+  if (!openCallFileNames().some((each) => each.includes(name))) removeFile(inStore("ids", name));
 }

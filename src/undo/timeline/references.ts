@@ -1,5 +1,5 @@
 import { findCheckout } from "../../checkout/checkout.ts";
-import { items } from "../../checkout/git.ts";
+import { splitNul } from "../../checkout/git.ts";
 import { headCommit } from "../../checkout/refs.ts";
 import { branchOf, checkoutsOf } from "../../checkout/repository.ts";
 import { askGitIn } from "../store/objects.ts";
@@ -39,7 +39,7 @@ export function readReferences(root: string, stashes: Stash[] | undefined): Refe
 
 /** Newest first. */
 export function stashesOf(repository: string): Stash[] {
-  const lines = items(
+  const lines = splitNul(
     askGitIn(repository, ["log", "-g", "-z", "--no-show-signature", "--format=%H %gs", "refs/stash", "--"]),
   );
   return lines.map((line) => ({

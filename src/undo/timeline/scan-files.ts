@@ -5,8 +5,8 @@ import { kindIn, type Stamp, stampOf } from "../../system/stamps.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
 import { Coverage, firstQuota, isReviewDue } from "../scan/coverage.ts";
 import type { Difference, SkipReason } from "../scan/entry.ts";
+import { GeneratedFolders, isRepositoryFolder } from "../scan/generated.ts";
 import { type Amount, exceeds, measure } from "../scan/measure.ts";
-import { isRepositoryFolder, RemadeFolders } from "../scan/remade.ts";
 import { Saver } from "../scan/save.ts";
 import { Scan, type ScanRules } from "../scan/scan.ts";
 import { dropUnreachable, foldersFrom, pathIn, skippedItemsIn, TOP_PATHS, type Tree } from "../scan/tree.ts";
@@ -84,7 +84,7 @@ export function scanNamed(
   context: CheckpointContext,
 ): Scanned {
   const { head, tree } = snapshot;
-  const remade = new RemadeFolders();
+  const remade = new GeneratedFolders();
   const nestedRepositories = new Set<string>();
   const isTop = new Set(tops);
   const isNeeded = new Set(needed);
@@ -128,7 +128,12 @@ export function scanNamed(
   return outcomeOf(scan, saver, true);
 }
 
-function reasonForNamed(path: ByteString, stamp: Stamp, isTop: boolean, remade: RemadeFolders): SkipReason | undefined {
+function reasonForNamed(
+  path: ByteString,
+  stamp: Stamp,
+  isTop: boolean,
+  remade: GeneratedFolders,
+): SkipReason | undefined {
   if (kindIn(stamp) !== "folder") return undefined;
   if (isRepositoryFolder(path)) return "repository";
   return remade.has(path) || (isTop && remade.surrounds(path)) ? "remade" : undefined;

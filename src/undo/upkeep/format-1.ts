@@ -6,7 +6,7 @@ import { isSameStamp, kindIn, type Stamp, stampOf } from "../../system/stamps.ts
 import { type ByteString, toBytes } from "../../system/text.ts";
 import { MAX_FILE_BYTES } from "../scan/coverage.ts";
 import { type Difference, type Entry, entryOf, isSame, type SkipReason } from "../scan/entry.ts";
-import { RemadeFolders } from "../scan/remade.ts";
+import { GeneratedFolders } from "../scan/generated.ts";
 import { EMPTY, sourceOf, storeBytes, storeFile, storeFrom } from "../store/contents.ts";
 import type { Origin } from "../timeline/record.ts";
 import { splitSnapshot } from "../timeline/snapshot.ts";
@@ -115,7 +115,7 @@ export class OldStore {
   /** How the disk differs from what was saved before a call, less the differences `accounted` for by other calls. */
   private differencesSince(call: OldChange, accounted: Difference[]): Difference[] {
     const found = new Map<ByteString, Difference>();
-    const remade = new RemadeFolders();
+    const remade = new GeneratedFolders();
     const compare = (
       path: ByteString,
       old: (OldEntry & { stamp?: Stamp }) | null | undefined,

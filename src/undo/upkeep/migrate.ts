@@ -1,11 +1,11 @@
 import { renameSync, rmSync } from "node:fs";
 import { findCheckout } from "../../checkout/checkout.ts";
-import { statePath } from "../../session/locations.ts";
+import { statePath } from "../../session/store/locations.ts";
 import { isDirectory, namesIn, readText, stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
 import { takeLock } from "../../system/lock.ts";
 import { append, saveGrowth } from "../store/files.ts";
-import { inStore, NAMED, timelineFile } from "../store/layout.ts";
+import { inStore, OUTSIDE_CHECKOUTS, timelineFile } from "../store/layout.ts";
 import { lockTimeline } from "../timeline/lock.ts";
 import { appendRecords, lastChangeId, newChangeId, readAllRecords, registerTimeline } from "../timeline/log.ts";
 import type { LogRecord, Origin } from "../timeline/record.ts";
@@ -76,7 +76,7 @@ function appendOldChange(
 ): void {
   const { id, directory, checkout, repositories, doubt, isPartial, isWatch } = change;
   // A checkout's log is replayed over its snapshot, so old records may go there only while it has no snapshot.
-  const root = checkout !== null && stat(timelineFile(checkout, "snapshot")) === null ? checkout : NAMED;
+  const root = checkout !== null && stat(timelineFile(checkout, "snapshot")) === null ? checkout : OUTSIDE_CHECKOUTS;
   const repository = repositories[0] ?? findCheckout(directory)?.commonDirectory ?? null;
   const isDoubtful = doubt === "meanwhile" || isWatch;
   const notes = [

@@ -12,7 +12,7 @@ import { recorderOf } from "../recorder/address.ts";
 import type { Difference } from "../scan/entry.ts";
 import { itemsIn } from "../scan/tree.ts";
 import { append, DISK_BLOCK, growth, onDisk } from "../store/files.ts";
-import { inStore, openFiles, timelineFile } from "../store/layout.ts";
+import { inStore, openCallFileNames, timelineFile } from "../store/layout.ts";
 import { objectsSurvivingDeletion } from "../store/objects.ts";
 import { lockTimeline } from "../timeline/lock.ts";
 import { readRecords, rootsOfKind, type Timeline, timelines } from "../timeline/log.ts";
@@ -22,11 +22,11 @@ import { Snapshot } from "../timeline/snapshot.ts";
 import { evictionTiers, type StoredVersion, type VersionFacts, versionsIn } from "./eviction.ts";
 import { Inventory } from "./inventory.ts";
 import { compactMirror, dropMirrorIfUnused, mirrorSizes, mirrors } from "./mirrors.ts";
-import { refillSnapshots, rewriteLog } from "./repair.ts";
+import { markMissingCopies, rewriteLog } from "./repair.ts";
 
 // Keeps the undo store within its limits of age and size.
 
-export const KEPT_DAYS = 14;
+export const RETENTION_DAYS = 14;
 /** A full store is cut to this share, so that the very next call does not fill it again. */
 const SHARE_AFTER_PRUNING = 0.8;
 const WAIT_MS = 30_000;
@@ -58,7 +58,7 @@ export function prune(limit: number, pause: () => void = () => {}): void {
 
 function pruneLocked(limit: number, pause: () => void): void {
   removeFile(inStore("growth"));
-  const cutoff = Date.now() - KEPT_DAYS * DAY_MS;
+  const cutoff = Date.now() - RETENTION_DAYS * DAY_MS;
   const inventory = new Inventory(pause);
   // Timelines are read after the inventory was taken, each under its lock. A later checkpoint touches the contents
   // that it uses, so the sweep spares them.
@@ -127,7 +127,7 @@ function pruneLocked(limit: number, pause: () => void): void {
     });
   evict(onlyCopies);
   inventory.sweep(pause);
-  if (droppedOrphans.length > 0) refillSnapshots();
+  if (droppedOrphans.length > 0) markMissingCopies();
   removeLeftovers();
   debug?.("prune", `the store holds ${inventory.bytesInUse + otherBytes} bytes of ${limit}`);
   const pruned = inStore("pruned");
@@ -210,7 +210,7 @@ function timelineBytes(): number {
 
 /** Removes what killed processes left. */
 function removeLeftovers(): void {
-  const open = openFiles();
+  const open = openCallFileNames();
   for (const name of namesIn(inStore("ids")))
     if (!open.some((each) => each.includes(name))) removeFile(inStore("ids", name));
   for (const part of ["tmp", "pipes"] as const)

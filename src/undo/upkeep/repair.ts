@@ -45,7 +45,7 @@ export function removeDamagedContents(): number {
 }
 
 /** Marks the files whose copies are missing, so that the next checkpoint saves them again. Counts them by timeline. */
-export function refillSnapshots(): (Timeline & { missing: number })[] {
+export function markMissingCopies(): (Timeline & { missing: number })[] {
   return timelines().map((timeline) => {
     using _ = lockTimeline(timeline.root);
     const snapshot = new Snapshot(timeline.root);

@@ -159,7 +159,7 @@ test("a cleared conversation is a new session, and its end leaves nothing behind
   gemini.id = "5eed0000-0000-4000-8000-000000000002";
   expect(gemini.shell("pwd").stdout).toBe(`${gemini.ws}\n`);
   gemini.hook("SessionEnd", { reason: "exit" });
-  expect(readdirSync(join(gemini.state, "gemini"))).toEqual([]);
+  expect(readdirSync(join(gemini.state, "hosts/gemini"))).toEqual([]);
 });
 
 test("init honours GEMINI_CLI_HOME, keeps comments and the user's own /cd, and is undone", () => {

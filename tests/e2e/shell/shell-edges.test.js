@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, test } from "bun:test";
 import { existsSync, readFileSync, renameSync, utimesSync } from "node:fs";
-import { sessionFolder } from "../../../src/session/locations.ts";
+import { sessionFolder } from "../../../src/session/store/locations.ts";
 import { CDSH, expectRefusal, Scratch, until } from "../../support/scratch.js";
 
 const SHELLS = ["bash", "zsh"].filter((name) => Bun.which(name));

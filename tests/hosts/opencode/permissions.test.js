@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { isAbout, withFolders, withRulesRepeated } from "../../../src/hosts/opencode/permissions.ts";
+import { concernsOnlyFolders, withFolders, withRulesRepeated } from "../../../src/hosts/opencode/permissions.ts";
 
 const order = (permissions) => Object.entries(withFolders(permissions, ["/pool"]).external_directory).join(" ");
 
@@ -13,7 +13,13 @@ test("ours outrank a general ask, and every denial outranks ours", () => {
 
 test("a question is ours only if all of it lies in the folders", () => {
   const questions = [["/pool/a/*"], ["/pool/a/*", "/etc/*"], ["/pool-2/*"], ["/pool/../*"], []];
-  expect(questions.map((patterns) => isAbout(patterns, ["/pool"]))).toEqual([true, false, false, false, false]);
+  expect(questions.map((patterns) => concernsOnlyFolders(patterns, ["/pool"]))).toEqual([
+    true,
+    false,
+    false,
+    false,
+    false,
+  ]);
 });
 
 test("a rule that closes a path in the project closes it in the worktrees, and nothing is opened there", () => {

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
-import { sessionFile, sessionFolder } from "../../../src/session/locations.ts";
-import { newRecord } from "../../../src/session/record.ts";
-import { updateRecord } from "../../../src/session/store.ts";
+import { sessionFile, sessionFolder } from "../../../src/session/store/locations.ts";
+import { newRecord } from "../../../src/session/store/record.ts";
+import { updateRecord } from "../../../src/session/store/store.ts";
 import { SessionFeed } from "../../../src/tui/data/session-feed.ts";
 import { onCleanUp, Scratch } from "../../support/scratch.js";
 

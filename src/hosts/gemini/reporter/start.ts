@@ -1,8 +1,8 @@
 import { closeSync } from "node:fs";
 import type { ToolCall } from "../../../adapter/event.ts";
 import { callToken } from "../../../adapter/tools/pending-calls.ts";
-import { FILES } from "../../../session/locations.ts";
-import { folderOfSession } from "../../../session/state-folder.ts";
+import { FILES } from "../../../session/store/locations.ts";
+import { folderOfSession } from "../../../session/store/state-folder.ts";
 import { ENTRIES } from "../../../system/entries.ts";
 import { swallow } from "../../../system/errors.ts";
 import { libc } from "../../../system/libc.ts";

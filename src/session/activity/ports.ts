@@ -1,0 +1,57 @@
+import { swallow } from "../../system/errors.ts";
+import { stat } from "../../system/files.ts";
+import { parseObject } from "../../system/json.ts";
+import { listeners } from "../../system/listeners.ts";
+import { takeLock } from "../../system/lock.ts";
+import { hashedName } from "../store/locations.ts";
+import { stateFolder } from "../store/state-folder.ts";
+
+// Each checkout has ten ports, which it keeps for as long as it exists. They lie above the usual ports of development
+// servers, and below those that Linux and macOS give to outgoing connections.
+
+export const BLOCK_SIZE = 10;
+const FIRST_PORT = 20_000;
+const BLOCK_COUNT = 1200;
+const LOCK_WAIT_MS = 1000;
+
+const assigned = stateFolder("ports");
+
+interface Block {
+  root: string;
+  port: number;
+}
+
+/** The first of the checkout's ports, for `CDSH_PORT`. */
+export function portBlockOf(root: string): number {
+  return blockNamed(hashedName(root))?.port ?? assignBlock(root);
+}
+
+function blockNamed(name: string): Block | null {
+  const block = parseObject(assigned.readLine(name));
+  return typeof block?.root === "string" && typeof block.port === "number" ? (block as unknown as Block) : null;
+}
+
+function assignBlock(root: string): number {
+  const name = hashedName(root);
+  const start = Number.parseInt(name.slice(0, 8), 16);
+  const portAt = (step: number): number => FIRST_PORT + ((start + step) % BLOCK_COUNT) * BLOCK_SIZE;
+  try {
+    using _ = takeLock(`${assigned.path}/.lock`, LOCK_WAIT_MS);
+    const raced = blockNamed(name);
+    if (raced) return raced.port;
+    const taken = new Set([...listeners().ports].map((port) => port - (port % BLOCK_SIZE)));
+    for (const other of assigned.names()) {
+      const block = blockNamed(other);
+      if (block && stat(block.root)) taken.add(block.port);
+      else assigned.remove(other);
+    }
+    let step = 0;
+    while (step < BLOCK_COUNT && taken.has(portAt(step))) step++;
+    assigned.writeLine(name, JSON.stringify({ root, port: portAt(step) }));
+    return portAt(step);
+  } catch (error) {
+    swallow(error);
+    // State cannot be written. The root's hash alone gives the same block each time, and most likely a free one.
+    return portAt(0);
+  }
+}

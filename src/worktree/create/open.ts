@@ -1,0 +1,137 @@
+import { type Checkout, isLinked, mainCheckout } from "../../checkout/checkout.ts";
+import { checkoutOfBranch, findRepository, isHalfMade, type Repository } from "../../checkout/entries.ts";
+import { git } from "../../checkout/git.ts";
+import type { Config } from "../../session/config.ts";
+import { CdshError, errorMessage } from "../../system/errors.ts";
+import { printable, suggestedWord } from "../../system/text.ts";
+import { describeStaleInstalls } from "../dependencies/installs.ts";
+import { type PreparationRights, prepareWorktree, SetupFailure } from "../prepare/prepare.ts";
+import { canWrite } from "../write-probes.ts";
+import { carryChanges, describeLeftBehind } from "./carry.ts";
+import { folderName, folderWarnings } from "./folder-remarks.ts";
+import { nestedPool, poolOf } from "./pool.ts";
+import { type Registration, registerWorktree } from "./register.ts";
+import { pullRequestNumber } from "./remote.ts";
+import { type BranchStart, chooseBranch, type WorktreeRequest } from "./start.ts";
+import { describeUntrusted, trust } from "./trust.ts";
+
+// The way from a request for a worktree to one that is ready: choose the branch, register the worktree, fill it.
+
+export type { WorktreeRequest };
+
+/** Who asks, and from where. */
+export interface Requester extends PreparationRights {
+  directory: string;
+  session?: string;
+  /** Where the session began. A new branch starts there, if that is in the same repository. */
+  began?: string;
+  /** The project folder, when the host can write nowhere else. New worktrees are then nested in it. */
+  heldTo?: string;
+  /** A session under a guard (a limit on its paths) may go to a worktree, but must write nothing. */
+  isGuarded?: boolean;
+}
+
+export interface OpenedWorktree {
+  root: string;
+  /** Whether this call has made the worktree. */
+  isNew: boolean;
+  /** What the caller should know of it. */
+  remarks: string[];
+}
+
+/** Finds or makes a branch's worktree, and adds what that lacks. */
+export async function openWorktree(
+  request: WorktreeRequest,
+  requester: Requester,
+  config: Config,
+): Promise<OpenedWorktree> {
+  refuseForRequester(request, requester);
+  const here = repositoryAt(requester.directory);
+  const inSameRepository = (directory: string | undefined): Repository | null => {
+    if (directory === undefined) return null;
+    const found = directory === requester.directory ? here : findRepository(directory);
+    return found?.commonDirectory === here.commonDirectory ? found : null;
+  };
+  const began = inSameRepository(requester.began) ?? here;
+  const known = [began, here].filter(({ isBare }) => !isBare);
+  const source = mainCheckout(here.commonDirectory) ?? known[0]?.root ?? null;
+  const additions = { source, dependencies: config.dependencies };
+  const { branch, start, remarks } = chooseBranch(request, here, began);
+  const shown = printable(branch);
+  const prepare = async (worktree: Checkout): Promise<string[]> => {
+    if (request.trust) trust(worktree, branch);
+    return [...(await prepareWorktree(worktree, requester, additions)), ...describeUntrusted(worktree, branch)];
+  };
+  let pendingLeftBehind: Promise<string[]> | undefined;
+  const reply = async (worktree: Checkout, creationRemarks: string[], added: string[]): Promise<OpenedWorktree> => {
+    const leavesCheckout = !here.isBare && here.root !== worktree.root && !requester.isGuarded;
+    const carried =
+      leavesCheckout && request.carry
+        ? [await carryChanges(here, worktree, { session: requester.session, undoLimit: config.undoLimit })]
+        : [];
+    const left = leavesCheckout ? await (pendingLeftBehind ?? describeLeftBehind(here)) : [];
+    return {
+      root: worktree.root,
+      isNew: creationRemarks.length > 0,
+      remarks: [...creationRemarks, ...remarks, ...carried, ...left, ...added],
+    };
+  };
+  const found = checkoutOfBranch(here, branch, known);
+  if (found && !isHalfMade(found)) {
+    const shouldPrepare = isLinked(found) && !requester.isGuarded;
+    return reply(found, [], shouldPrepare ? await prepare(found) : describeStaleInstalls(found.root, null));
+  }
+  if (requester.isGuarded)
+    throw new CdshError("a guarded session cannot make a worktree.\nAsk the user to run `cdsh worktree` for it.");
+
+  const pool =
+    requester.heldTo && inSameRepository(requester.heldTo) ? nestedPool(requester.heldTo) : poolOf(here, config);
+  const { mayRunPrograms } = requester;
+  let registered: Registration | undefined;
+  let added: string[];
+  try {
+    const folder = folderName(source, pool, branch);
+    // Git gives a new worktree the sparse rules of the checkout that it is run in.
+    registered = await registerWorktree({ repository: began, branch, start, pool, folder, mayRunPrograms });
+    // Not awaited, so that git checks the old checkout while the new one is filled.
+    if (!here.isBare && !request.carry) pendingLeftBehind = describeLeftBehind(here);
+    added = await prepare(registered.worktree);
+  } catch (error) {
+    await pendingLeftBehind;
+    if (error instanceof SetupFailure) throw error;
+    registered?.discard?.();
+    const isConfined = requester.byAgent && mayRunPrograms && ![pool, here.commonDirectory].every(canWrite);
+    const wayOut = isConfined ? "\nFrom inside a sandbox or a fence, use the cd tool's `worktree`." : "";
+    throw new CdshError(`the worktree for ${shown} was not made: ${errorMessage(error)}${wayOut}`);
+  }
+  const { worktree, discard } = registered;
+  if (discard === null) return reply(worktree, [], added);
+  const warnings = source === null ? [] : folderWarnings(source, worktree.root);
+  return reply(worktree, [describeStart(shown, start)], [...added, ...warnings]);
+}
+
+function refuseForRequester({ branch, from, fetch, carry, trust }: WorktreeRequest, requester: Requester): void {
+  const needsNetwork = fetch || pullRequestNumber(branch) !== null;
+  if (requester.isGuarded && carry) throw new CdshError("a guarded session cannot carry changes.\nLeave `carry` out.");
+  if (requester.isGuarded && needsNetwork) throw new CdshError("a guarded session cannot fetch.\nAsk the user to.");
+  if (trust && requester.byAgent)
+    throw new CdshError("only the user can trust a pull request.\nAsk them to run this in a terminal of their own.");
+  if (!needsNetwork || requester.mayRunPrograms) return;
+  const words = [branch, ...(from === undefined ? [] : ["--from", from]), ...(fetch ? ["--fetch"] : [])];
+  throw new CdshError(
+    `this tool does not use the network.\nRun \`cdsh worktree ${words.map(suggestedWord).join(" ")}\` as a shell command of its own.`,
+  );
+}
+
+function repositoryAt(directory: string): Repository {
+  const repository = findRepository(directory);
+  if (repository === null) throw new CdshError(`${printable(directory)} is not in a git checkout.\nGo to one first.`);
+  // Git's own words say best why it refuses a repository, as it does another user's.
+  git(repository.root, ["rev-parse", "--git-dir"]);
+  return repository;
+}
+
+function describeStart(branch: string, start: BranchStart | null): string {
+  if (start === null) return `a new worktree for the existing branch ${branch}`;
+  return `${branch} is a new branch from ${printable(start.name)}`;
+}

@@ -1,0 +1,307 @@
+import { Branches, HEADS } from "../../checkout/bases.ts";
+import { mainCheckout } from "../../checkout/checkout.ts";
+import { GitFailure, git, runGit } from "../../checkout/git.ts";
+import type { ListedCheckout } from "../../checkout/listing.ts";
+import { finishRebase, pausedAt, withoutHints } from "../../checkout/paused-rebase.ts";
+import { commitOf } from "../../checkout/refs.ts";
+import { followSubmodules } from "../../checkout/submodules.ts";
+import { queueMessage } from "../../session/activity/messages.ts";
+import { debug } from "../../system/debug.ts";
+import { CdshError, EXIT, errorCode, errorMessage } from "../../system/errors.ts";
+import type { Lock } from "../../system/lock.ts";
+import { lockFolder } from "../../system/lock.ts";
+import { counted, printable, suggestedWord } from "../../system/text.ts";
+import { NotSaved } from "../../undo/open-call.ts";
+import { recordOwnCommand } from "../../undo/own-command.ts";
+import { checkoutNamed, lockWorktree, otherSessionsIn, type WorktreeCaller } from "../caller.ts";
+import { staleInstalls } from "../dependencies/installs.ts";
+import { abridgedNames } from "../names.ts";
+import { runInWorktree } from "../project-commands.ts";
+import { describeRemoval, planRemoval } from "../remove/plan.ts";
+import { folderAfterRemoval, leaveWorktree, removeLocked, shareSubmoduleCommits } from "../remove/remove.ts";
+import { isDiskFull } from "../write-probes.ts";
+import {
+  dropJournal,
+  type LandingJournal,
+  leaveRebase,
+  recoverLanding,
+  repairAfterLanding,
+  writeJournal,
+} from "./journal.ts";
+import {
+  changedNames,
+  describeMerged,
+  describeOmissions,
+  type Landing,
+  type LandingTerms,
+  type LandRequest,
+  occupiedNames,
+  planLanding,
+  refuseOverlap,
+  targetCheckout,
+} from "./plan.ts";
+import { rebaseCommand, rebaseForLanding } from "./rebase.ts";
+import { isLongLived, recordLanding, updateChildRecords } from "./stack.ts";
+
+// Lands a branch: rebases it, runs the check, and fast-forwards the target branch. That last step is the commit point.
+// Before it, both branches are as they were. After it, the same command again finds the work merged, and does the rest.
+
+const MAX_ATTEMPTS = 3;
+const DETACHED = { asUser: true, isDetached: true };
+
+export interface LandingProgress {
+  say(line: string): void;
+  /** Stops the landing, if the target has not moved yet. */
+  signal: AbortSignal;
+}
+
+/** Returns the folder where work goes on. */
+export async function land(
+  terms: LandingTerms,
+  request: LandRequest,
+  caller: WorktreeCaller,
+  progress: LandingProgress,
+): Promise<string> {
+  const lock = await lockWorktree(terms.checkout);
+  try {
+    const landed = await withLandingLock(terms, progress, async () => {
+      await recoverLanding(checkoutNamed(caller, terms.branch), caller);
+      for (let attempt = 1; ; attempt++) {
+        const landing = await planLanding(terms, request, caller);
+        if (landing.mergedInto !== null) progress.say(describeMerged(landing));
+        if (landing.mergedInto !== null || (await tryToLand(landing, request, caller, progress))) return landing;
+        if (attempt === MAX_ATTEMPTS)
+          throw new CdshError(`${printable(landing.into)} keeps moving.\nLand again when it is quiet.`);
+        progress.say(`${printable(landing.into)} has moved meanwhile, so the landing starts again`);
+      }
+    });
+    if (request.keep || landed.checkout.isMain) return landed.checkout.root;
+    return await removeAfterLanding(landed, caller, progress);
+  } finally {
+    lock.release();
+  }
+}
+
+/** What will become of the worktree, for the plan. */
+export async function describeWorktreeAfterLanding(
+  { checkout, into }: LandingTerms,
+  { keep }: LandRequest,
+  caller: WorktreeCaller,
+): Promise<string[]> {
+  if (keep || checkout.isMain) return [];
+  try {
+    const removal = await planRemoval({ ...checkout, operation: null }, caller, { into });
+    return describeRemoval(removal, !isLongLived(new Branches(checkout.commonDirectory), checkout.branch));
+  } catch (error) {
+    return [`keep the worktree: ${causeOf(error)}`];
+  }
+}
+
+function causeOf(error: unknown): string {
+  return errorMessage(error).split("\n")[0] as string;
+}
+
+async function withLandingLock(
+  landing: LandingTerms,
+  { say, signal }: LandingProgress,
+  work: () => Promise<Landing>,
+): Promise<Landing> {
+  let lock: Lock | null = null;
+  try {
+    for (let waits = 0; lock === null; waits++) {
+      if (waits === 1) say("waiting for another landing in this repository");
+      signal.throwIfAborted();
+      lock = await lockFolder(`${landing.checkout.commonDirectory}/refs`, performance.now() + 300);
+    }
+    return await work();
+  } catch (error) {
+    if (error === signal.reason)
+      throw new CdshError("not landed: it was interrupted. Both branches are as they were.", EXIT.cancelled);
+    throw new CdshError(`not landed: ${errorMessage(error)}`);
+  } finally {
+    lock?.release();
+  }
+}
+
+/** Rebases, checks and moves the target. Returns false when the target has moved meanwhile. */
+async function tryToLand(
+  landing: Landing,
+  request: LandRequest,
+  caller: WorktreeCaller,
+  { say, signal }: LandingProgress,
+): Promise<boolean> {
+  const { checkout, branch, into, from, onto, work } = landing;
+  const { root, commonDirectory } = checkout;
+  const journal: LandingJournal = { branch, into, tip: work.tip, from, onto };
+  let result = work.tip;
+  let target = landing.target;
+  let mayBeHalfWritten = false;
+  let hasLanded = false;
+  let endChange: (() => Promise<unknown>) | null = null;
+  try {
+    debug?.("land", `${branch} at ${work.tip}, ${work.own.length} own commits, onto ${onto}; ${into} is at ${from}`);
+    writeJournal(checkout, journal);
+    if (landing.squashes || landing.needsRebase) {
+      mayBeHalfWritten = true;
+      result = await rebaseForLanding(landing, request.message);
+      mayBeHalfWritten = false;
+    }
+    await runCheck(landing, result, caller, signal);
+    signal.throwIfAborted();
+    if (commitOf(root, "HEAD") !== result)
+      throw new CdshError(`a commit was made in ${printable(root)} meanwhile.\nLand again.`);
+    if (commitOf(root, HEADS + into) !== from) return false;
+    target = targetCheckout(into, checkout, caller);
+    shareSubmoduleCommits(checkout, target);
+    updateChildRecords(new Branches(commonDirectory), branch, result);
+    const spared = target ? await occupiedNames(target, from, result) : [];
+    writeJournal(checkout, Object.assign(journal, { result, spared }));
+    debug?.("land", `checked; moving ${into} to ${result}`);
+    endChange = await beginChange({ ...landing, target }, result, caller);
+    mayBeHalfWritten = true;
+    hasLanded = await fastForward({ ...landing, target }, result, spared);
+    if (!hasLanded) return false;
+  } finally {
+    if (!hasLanded && mayBeHalfWritten) await repairAfterLanding(checkout, target, journal);
+    else if (!hasLanded) await leaveRebase(checkout).then(() => dropJournal(checkout));
+    await endChange?.();
+  }
+
+  report({ ...landing, target }, result, caller, say);
+  try {
+    if (pausedAt(checkout) !== null) await finishRebase(checkout, branch, work.tip, result);
+    recordLanding(new Branches(commonDirectory), checkout, into, onto);
+    dropJournal(checkout);
+  } catch (error) {
+    say(`the rebase in ${printable(root)} is still open: ${errorMessage(error)}. Land again to finish`);
+  }
+  return true;
+}
+
+async function runCheck(
+  landing: Landing,
+  result: string,
+  { session }: WorktreeCaller,
+  signal: AbortSignal,
+): Promise<void> {
+  const { checkout, check, work } = landing;
+  const { root } = checkout;
+  const failure = check === undefined ? null : await runInWorktree(check, root, { session: session?.id, signal });
+  if (failure === null) return;
+  const changedByRebase = changedNames(root, [work.tip, result]);
+  const stale = staleInstalls(root, (lock) => changedByRebase.includes(lock));
+  // Once the branch is back as it was, so is its lock file.
+  const rebaseFirst = stale.some(({ lock }) => changedByRebase.includes(lock))
+    ? `\`${rebaseCommand(landing)}\`, then `
+    : "";
+  const wayOut =
+    stale.length > 0
+      ? `The cause may be that ${stale.map(({ problem }) => problem).join(", and ")}. ` +
+        `Run ${rebaseFirst}${stale.map(({ command }) => `\`${command}\``).join(" and ")} in ${printable(root)}, and land again.`
+      : `Mend that in ${printable(root)}, commit, and land again.`;
+  throw new CdshError(`the check \`${printable(check ?? "")}\` failed (${failure}).\n${wayOut}`);
+}
+
+/** Tells the caller, and the sessions whose files have changed, what has landed. */
+function report(landing: Landing, result: string, caller: WorktreeCaller, say: LandingProgress["say"]): void {
+  const { checkout, branch, into, from, onto, target, work, check } = landing;
+  const { root } = checkout;
+  const commits = counted(Number(git(root, ["rev-list", "--count", `${onto}..${result}`])), "commit");
+  const unchecked = check === undefined ? ", with no check (`git config cdsh.check COMMAND` sets one)" : "";
+  say(
+    `landed ${printable(branch)} on ${printable(into)}: ${commits}, ${onto.slice(0, 7)}..${result.slice(0, 7)}${unchecked}`,
+  );
+  for (const omission of describeOmissions(landing)) say(`left out ${omission}`);
+  const landedFiles = changedNames(root, [from, result]);
+  const stale = (target ? staleInstalls(target.root, (lock) => landedFiles.includes(lock)) : []).map(
+    ({ problem, command }) => `in ${printable(target?.root ?? "")}, ${problem}. Run \`${command}\` there`,
+  );
+  stale.forEach(say);
+  const tellOthers = (place: ListedCheckout, names: string[], event: string, more: string[] = []): void => {
+    const news = `${event}, which changed files in ${printable(place.root)}: ${abridgedNames(names)}. Read them again before you edit them.`;
+    for (const { id } of names.length > 0 ? otherSessionsIn(place, caller) : [])
+      for (const line of [news, ...more]) queueMessage(id, line);
+  };
+  if (target) tellOthers(target, landedFiles, `the branch ${JSON.stringify(printable(branch))} has landed`, stale);
+  tellOthers(checkout, changedNames(root, [work.tip, result]), "this branch was rebased and landed");
+  for (const path of target ? followSubmodules(target.root, from, result, root) : [])
+    say(
+      `the submodule ${printable(path)} in ${printable(target?.root ?? "")} stays where it was. \`git submodule update\` there moves it`,
+    );
+}
+
+/**
+ * Starts recording the landing for `changes` and `undo`, and returns the function that ends the record. Returns null if
+ * undo is off or cdsh's state cannot be written: git has all that a landing replaces, so it goes ahead.
+ */
+async function beginChange(
+  { checkout, branch, into, from, target }: Landing,
+  result: string,
+  { session, config }: WorktreeCaller,
+) {
+  if (!config.undo) return null;
+  const root = target?.root ?? mainCheckout(checkout.commonDirectory) ?? checkout.root;
+  // These move the target back, which git refuses once it has moved on. Undo restores the files, and `reset` the index.
+  const undoCommands = [
+    ["update-ref", HEADS + into, from.slice(0, 12), result.slice(0, 12)],
+    ...(target ? [["reset", "--quiet"]] : []),
+  ];
+  const recorded = recordOwnCommand({
+    session,
+    command: `cdsh worktree land ${suggestedWord(branch)} --into ${suggestedWord(into)}`,
+    directory: root,
+    checkouts: [root],
+    losses: undoCommands.map((args) => ({ root, args })),
+    limit: config.undoLimit,
+    mayLose: true,
+  });
+  return await recorded.catch((error) =>
+    error instanceof NotSaved || errorCode(error) ? null : Promise.reject(error),
+  );
+}
+
+/** Returns false when somebody else has just moved the target. */
+async function fastForward(landing: Landing, result: string, spared: string[]): Promise<boolean> {
+  const { checkout, branch, into, from, target } = landing;
+  const ref = HEADS + into;
+  const action = `land ${branch}`;
+  const flags = ["--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
+  try {
+    if (target === null) await runGit(checkout.root, ["update-ref", "-m", action, ref, result, from], DETACHED);
+    else
+      await runGit(target.root, ["merge", ...flags, result], {
+        ...DETACHED,
+        variables: { GIT_REFLOG_ACTION: action },
+      });
+    return true;
+  } catch (error) {
+    const currentTip = commitOf(checkout.root, ref);
+    if (currentTip !== from) return currentTip === result;
+    if (!(error instanceof GitFailure)) throw error;
+    await refuseOverlap(landing, spared);
+    const wayOut = isDiskFull(target?.root ?? checkout.root)
+      ? "\nThe disk is full. Free some space, and land again."
+      : "";
+    throw new CdshError(
+      `git could not move ${printable(into)} forward:\n${withoutHints(error.said) || error.message}${wayOut}`,
+    );
+  }
+}
+
+/** Returns the folder where work goes on. The work has landed, so a failed removal is only reported. */
+async function removeAfterLanding(
+  { checkout, branch, into, target }: Landing,
+  caller: WorktreeCaller,
+  { say }: LandingProgress,
+): Promise<string> {
+  const nextFolder = folderAfterRemoval(checkout, target, caller);
+  try {
+    // The session leaves even if the worktree then stays, since its work is done.
+    leaveWorktree(checkout, nextFolder, caller).forEach(say);
+    const removal = await planRemoval(checkoutNamed(caller, branch), caller, { into });
+    (await removeLocked(removal, caller)).forEach(say);
+  } catch (error) {
+    say(`the worktree stays: ${causeOf(error)}\nLater, \`cdsh worktree remove ${suggestedWord(branch)}\` removes it.`);
+  }
+  return nextFolder;
+}

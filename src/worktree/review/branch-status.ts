@@ -1,0 +1,156 @@
+import { type Base, type Branches, HEADS, shortName } from "../../checkout/bases.ts";
+import { type Comparison, type Distance, distancesOf } from "../../checkout/distances.ts";
+import type { FilterlessGit } from "../../checkout/filterless.ts";
+import { branchIn, type ListedCheckout, revisionOf } from "../../checkout/listing.ts";
+
+// Compares branches with their bases: which commits are a branch's own, and whether their work is merged.
+
+/** How a branch stands to its base, or to the branch that it is to land on. */
+export interface BranchStatus extends Distance {
+  base: Base;
+  /** The revisions that it was compared with. */
+  targets: string[];
+  /** The targets have the work that the branch started from. */
+  isStartMerged: boolean;
+}
+
+export interface ComparedBranch {
+  checkout: ListedCheckout;
+  /** A branch to compare with, in place of its base. */
+  into?: string;
+  /** A revision to compare, in place of the branch's last commit. */
+  tip?: string;
+}
+
+/** Returns a status for each branch, or null where there is no commit to compare, or none to compare it with. */
+export async function branchStatusesOf(
+  filterless: FilterlessGit,
+  branches: Branches,
+  subjects: ComparedBranch[],
+): Promise<(BranchStatus | null)[]> {
+  const statuses = await compare(filterless, branches, subjects);
+  for (const [at, subject] of subjects.entries()) {
+    const branchStatus = statuses[at];
+    if (branchStatus && subject.into === undefined && !subject.checkout.isMain)
+      branchStatus.mergedInto ??= await mergedWithStack(filterless, branches, subject);
+  }
+  return statuses;
+}
+
+/**
+ * Returns the ref that has the work of this branch and of those that it is stacked on, or null. A stack is often merged
+ * into its bottom's base, and then no branch in it gets the work of those above it.
+ */
+async function mergedWithStack(
+  filterless: FilterlessGit,
+  branches: Branches,
+  subject: ComparedBranch,
+): Promise<string | null> {
+  const { checkout } = subject;
+  const lower: string[] = [];
+  let into = branches.baseOf(checkout.branch).branch;
+  while (into !== null && branches.records.has(into) && !lower.includes(into)) {
+    lower.push(into);
+    into = branches.baseOf(into).branch;
+    if (into === null || into === checkout.branch) return null;
+    const stack = [subject, ...lower.map((branch) => ({ checkout: { ...checkout, branch } }))];
+    const statuses = await compare(
+      filterless,
+      branches,
+      stack.map((each) => ({ ...each, into: into ?? undefined })),
+    );
+    if (statuses.every((each) => each?.mergedInto)) return statuses[0]?.mergedInto ?? null;
+  }
+  return null;
+}
+
+async function compare(
+  filterless: FilterlessGit,
+  branches: Branches,
+  subjects: ComparedBranch[],
+): Promise<(BranchStatus | null)[]> {
+  const bases = subjects.map(({ checkout }) => branches.baseOf(checkout.branch));
+  const comparisons = subjects.map((subject, at) => comparisonOf(subject, bases[at] as Base, branches));
+  const distances = await distancesOf(filterless, comparisons);
+  const statuses: (BranchStatus | null)[] = [];
+  for (const [at, distance] of distances.entries()) {
+    const base = bases[at] as Base;
+    const { checkout, into } = subjects[at] as ComparedBranch;
+    const lacking = distance ? await unmergedStarts(filterless, distance, base, comparisons[at]?.targets ?? []) : [];
+    const branchStatus = distance && {
+      ...distance,
+      base,
+      targets: comparisons[at]?.targets ?? [],
+      isStartMerged: lacking.length === 0,
+    };
+    if (branchStatus?.own.length === 0 && branchStatus.isStartMerged)
+      branchStatus.mergedInto ??= comparisons[at]?.targets[0] ?? null;
+    // The user may have reset the base, and left these commits to the branch.
+    for (const { tip } of branchStatus?.mergedInto ? lacking : [])
+      if (branchStatus && !(await isOnAnotherRef(filterless, tip, checkout.branch))) branchStatus.mergedInto = null;
+    // On a disk that ignores case, `Main` may be git's name for `main`, and so be the target itself.
+    const isUnlistedBranch = checkout.branch !== null && !branches.local.has(checkout.branch);
+    if (branchStatus && (isUnlistedBranch || (into === undefined && isOwnBase(checkout, base))))
+      branchStatus.mergedInto = null;
+    statuses.push(branchStatus);
+  }
+  return statuses;
+}
+
+/** The commits that the branch stands on and whose work the targets lack, each as a branch of its own. */
+export async function unmergedStarts(
+  filterless: FilterlessGit,
+  { unmergedForks }: Distance,
+  base: Base,
+  targets: string[],
+): Promise<Distance[]> {
+  if (unmergedForks.length === 0) return [];
+  const tips = [base.landedAs ?? "", ...unmergedForks];
+  const [landed, ...strays] = await distancesOf(
+    filterless,
+    tips.map((tip) => ({ tip, targets })),
+  );
+  return strays.flatMap((stray) =>
+    !stray || stray.mergedInto || (landed?.mergedInto && stray.tip === base.start) ? [] : stray,
+  );
+}
+
+/**
+ * The base as messages and lists name it. Null for the main checkout's own branch, and for a base that was deleted
+ * unmerged.
+ */
+export function baseName({ base, isStartMerged }: BranchStatus): string | null {
+  return base.deleted !== null && !isStartMerged ? null : (base.branch ?? (base.upstream && shortName(base.upstream)));
+}
+
+function isOwnBase({ isMain, branch }: ListedCheckout, base: Base): boolean {
+  return isMain || (branch !== null && base.branch === null && base.upstream === null);
+}
+
+function comparisonOf({ checkout, into, tip }: ComparedBranch, base: Base, branches: Branches): Comparison {
+  const nonEmpty = (...revisions: (string | null | undefined)[]): string[] =>
+    revisions.filter((each) => !!each) as string[];
+  const ofBase = nonEmpty(base.branch && HEADS + base.branch, base.upstream);
+  const isOnBase = into === undefined || into === base.branch;
+  const targets = isOnBase ? ofBase : nonEmpty(HEADS + into, branches.local.get(into)?.upstream);
+  return {
+    tip: tip ?? revisionOf(checkout),
+    targets: targets.length > 0 ? targets : [mainCheckoutRevision(checkout, branches)],
+    excluded: [...nonEmpty(base.start), ...ofBase],
+    pushed: branches.local.get(checkout.branch ?? "")?.upstream,
+  };
+}
+
+/** What to compare with when there is no base: the main checkout is on this very branch, or on none. */
+function mainCheckoutRevision(checkout: ListedCheckout, { commonDirectory }: Branches): string {
+  return revisionOf({ ...checkout, isMain: true, branch: branchIn(commonDirectory) });
+}
+
+export async function isOnAnotherRef(
+  filterless: FilterlessGit,
+  commit: string,
+  branch: string | null,
+): Promise<boolean> {
+  const holders = await filterless.lines(["for-each-ref", "--count=2", "--format=%(refname)", "--contains", commit]);
+  return holders.some((ref) => ref !== HEADS + branch);
+}

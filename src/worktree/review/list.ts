@@ -1,0 +1,154 @@
+import { Branches, shortName } from "../../checkout/bases.ts";
+import { trustedCheckoutAt } from "../../checkout/checkout.ts";
+import { forksOf, joinedCommit } from "../../checkout/distances.ts";
+import type { FilterlessGit } from "../../checkout/filterless.ts";
+import { GitFailure, git, splitNul } from "../../checkout/git.ts";
+import { type ListedCheckout, type Operation, revisionOf } from "../../checkout/listing.ts";
+import type { Commit } from "../../checkout/merged.ts";
+import { diffSince, uncommittedIn } from "../../checkout/uncommitted.ts";
+import { CdshError } from "../../system/errors.ts";
+import { printable } from "../../system/text.ts";
+import { openFilterlessGit } from "../scratch-git.ts";
+import { type BranchStatus, baseName, branchStatusesOf } from "./branch-status.ts";
+import { MainLines } from "./main-lines.ts";
+
+// What `list` and `diff` show of each checkout.
+
+/** What a checkout holds. A number is null while it is not known. */
+export interface CheckoutSummary {
+  /** Uncommitted files. */
+  changed: number | null;
+  base: string | null;
+  /** The number of the branch's own commits. */
+  ahead: number | null;
+  /** The number of commits of the base, and of the base's upstream, that the branch lacks. */
+  behind: number | null;
+  /** The number of commits that the branch's upstream lacks. Null when there is no upstream. */
+  unpushed: number | null;
+  /** The base, or that one's upstream, when it has all of the branch's work. */
+  mergedInto: string | null;
+  /** `unreachable`: its folder does not answer. `unreadable`: git fails there. */
+  state: Operation | "missing" | "unreachable" | "unreadable" | "locked" | null;
+}
+
+export interface Review {
+  /** The newest of its own commits, newest first. */
+  commits: { id: string; author: string; message: string }[];
+  patch: Buffer;
+}
+
+const MAX_COMMITS_LISTED = 200;
+const MAX_PARALLEL_CHECKOUTS = 6;
+/** After this long, the next checkout is asked without waiting for a slow one. */
+const SLOW_CHECKOUT_MS = 500;
+const GIVE_UP_MS = 10_000;
+
+/** What is known without git. */
+function firstHoldings({ operation, isLocked }: ListedCheckout): CheckoutSummary {
+  return {
+    changed: null,
+    base: null,
+    ahead: null,
+    behind: null,
+    unpushed: null,
+    mergedInto: null,
+    state: operation ?? (isLocked ? "locked" : null),
+  };
+}
+
+/** Describes each checkout. All must be of one repository. `onUpdate` is called whenever more is known of one. */
+export async function summarizeCheckouts(
+  checkouts: ListedCheckout[],
+  onUpdate?: (checkout: ListedCheckout, holdings: CheckoutSummary) => void,
+  signal?: AbortSignal,
+): Promise<CheckoutSummary[]> {
+  const [first] = checkouts;
+  if (first === undefined) return [];
+  using filterless = openFilterlessGit(first.commonDirectory);
+  const known = new Map(checkouts.map((each) => [each, firstHoldings(each)]));
+  const record = (checkout: ListedCheckout, update: Partial<CheckoutSummary>): void => {
+    const holdings = { ...(known.get(checkout) as CheckoutSummary), ...update };
+    known.set(checkout, holdings);
+    onUpdate?.(checkout, holdings);
+  };
+  const compareBranches = async (): Promise<void> => {
+    const subjects = checkouts.map((checkout) => ({ checkout }));
+    const branches = new Branches(first.commonDirectory);
+    const statuses = await branchStatusesOf(filterless, branches, subjects);
+    const mainLines = new MainLines(branches);
+    for (const [index, checkout] of checkouts.entries()) {
+      const branchStatus = statuses[index];
+      if (!branchStatus) continue;
+      const { behind, unpushed, mergedInto } = branchStatus;
+      record(checkout, {
+        base: baseName(branchStatus),
+        ahead: ownCommits(mainLines, checkout, branchStatus).length,
+        behind,
+        unpushed,
+        mergedInto: mergedInto && shortName(mergedInto),
+      });
+    }
+  };
+  const waiting = [...checkouts];
+  const pending: Promise<void>[] = [];
+  const checkWaitingCheckouts = async (): Promise<void> => {
+    for (let next = waiting.shift(); next && !signal?.aborted; next = waiting.shift()) {
+      const checkout = next;
+      pending.push(checkUncommitted(filterless, checkout, signal).then((update) => record(checkout, update)));
+      await Promise.race([pending.at(-1), Bun.sleep(SLOW_CHECKOUT_MS)]);
+    }
+  };
+  await Promise.all([...Array.from({ length: MAX_PARALLEL_CHECKOUTS }, checkWaitingCheckouts), compareBranches()]);
+  await Promise.all(pending);
+  return [...known.values()];
+}
+
+/** All that a checkout holds beyond its base: its own commits, and what is uncommitted. `flags` are `git diff`'s. */
+export async function reviewOf(checkout: ListedCheckout, flags: string[]): Promise<Review> {
+  using filterless = openFilterlessGit(checkout.commonDirectory);
+  const { changed, state } = await checkUncommitted(filterless, checkout);
+  if (changed === null) throw new CdshError(`${printable(checkout.root)} is ${state}.\nSee \`cdsh worktree list\`.`);
+  // In the middle of a rebase, the files stand on another commit than the branch does.
+  const tip = revisionOf({ ...checkout, branch: null });
+  const branches = new Branches(checkout.commonDirectory);
+  const [branchStatus] = await branchStatusesOf(filterless, branches, [{ checkout, tip }]);
+  const own = branchStatus ? ownCommits(new MainLines(branches), checkout, branchStatus) : [];
+  const fork = branchStatus && (await joinedCommit(filterless, await forksOf(filterless, branchStatus.tip, own)));
+  const base = fork ?? git(checkout.commonDirectory, ["hash-object", "-t", "tree", "--stdin"]).trim();
+  const ids = own.slice(0, MAX_COMMITS_LISTED).map(({ id }) => `${id}\n`);
+  const log = ["log", "-z", "--no-walk=unsorted", "--stdin", "--format=%H%n%an%n%B"];
+  const entries = ids.length > 0 ? splitNul(await filterless.run(log, { input: ids.join(""), encoding: "utf8" })) : [];
+  const commits = entries.map((entry) => {
+    const [id = "", author = "", ...message] = entry.split("\n");
+    return { id, author, message: message.join("\n") };
+  });
+  return { commits, patch: Buffer.from(await diffSince(filterless, checkout, base, flags), "latin1") };
+}
+
+function ownCommits(mainLines: MainLines, checkout: ListedCheckout, branchStatus: BranchStatus): Commit[] {
+  // The main checkout's branch is compared only with its upstream.
+  const foreign = new Set(checkout.isMain ? [] : mainLines.foreignCommits(checkout, branchStatus)?.commits);
+  return branchStatus.own.filter((commit) => !foreign.has(commit));
+}
+
+/** How a list marks a merged branch. One that is level with its base, as a new one is, gets no label. */
+export function mergedLabel({ base, ahead, behind, mergedInto }: CheckoutSummary): string | null {
+  if (mergedInto === null || !(ahead || behind)) return null;
+  return mergedInto === base || !ahead ? "merged" : `merged in ${mergedInto}`;
+}
+
+/** Counts the uncommitted files, or says why not. Git goes first, since a dead mount would block this process. */
+async function checkUncommitted(
+  filterless: FilterlessGit,
+  checkout: ListedCheckout,
+  signal?: AbortSignal,
+): Promise<Partial<CheckoutSummary>> {
+  const limit = AbortSignal.any([AbortSignal.timeout(GIVE_UP_MS), ...(signal ? [signal] : [])]);
+  const names = await uncommittedIn(filterless, checkout, limit).catch((error) => {
+    if (error instanceof GitFailure || limit.aborted) return null;
+    throw error;
+  });
+  if (limit.aborted) return { state: "unreachable" };
+  if (trustedCheckoutAt(checkout.root)?.gitDirectory !== checkout.gitDirectory) return { state: "missing" };
+  return names ? { changed: names.length } : { state: "unreadable" };
+}
