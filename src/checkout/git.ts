@@ -123,9 +123,9 @@ function spawnArguments(directory: string, args: string[], options: GitOptions) 
 }
 
 function failureOf(args: string[], said = "", end: { signalCode?: unknown; exitCode: number | null }): Error {
-  // After an empty line, git only gives advice.
-  const [cause = ""] = said.trim().split("\n\n");
-  const words = cause.split("\n").slice(-3).join(" ");
+  // After an empty line git only gives advice, unless the text before it ends in a colon and so announces what follows.
+  const [cause = ""] = said.trim().split(/(?<!:)\n\n/);
+  const words = cause.split(/\n\s*/).slice(-3).join(" ");
   const verb = args.find((word, at) => !word.startsWith("-") && args[at - 1] !== "-c");
   return new GitFailure(`git ${verb} failed: ${words || (end.signalCode ?? `status ${end.exitCode}`)}`, said);
 }
