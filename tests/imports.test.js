@@ -80,7 +80,7 @@ test("a plain command and its hooks load no package, and only the built-in modul
     loadedBy(...entries)
       .filter((name) => !files.includes(name))
       .sort(),
-  ).toEqual(["node:fs", "node:os", "node:path"]);
+  ).toEqual(["node:fs", "node:path"]);
 });
 
 test("a built-in module is loaded without an import only on paths that a plain command never takes", () => {
@@ -89,7 +89,11 @@ test("a built-in module is loaded without an import only on paths that a plain c
       ([, name]) => `${file}: ${name}`,
     ),
   );
-  expect(loads.sort()).toEqual(["environment/direnv.ts: node:zlib", "system/errors.ts: node:util"]);
+  expect(loads.sort()).toEqual([
+    "environment/direnv.ts: node:zlib",
+    "system/errors.ts: node:util",
+    "system/paths.ts: node:os",
+  ]);
 });
 
 test("programs are started by the modules that log them", () => {

@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { realPathOrGiven } from "./native-files.ts";
 
@@ -6,7 +5,8 @@ import { realPathOrGiven } from "./native-files.ts";
 export const PATH_LIMIT = 4096;
 
 export function homeDirectory(): string {
-  return process.env.HOME || homedir();
+  // Importing `node:os` would add most of a millisecond to every call.
+  return process.env.HOME || process.getBuiltinModule("node:os").homedir();
 }
 
 /** Resolves a path that is absolute, starts with `~`, or is relative to `base`. Only the last kind calls `base`. */
