@@ -45,10 +45,10 @@ export function findRepository(directory: string): Repository | null {
   const bare = answer?.startsWith("true\n") ? realPath(answer.slice("true\n".length)) : null;
   if (bare === null) return checkout && { ...checkout, isBare: false };
   // Anyone can write a `.git` file, so it is trusted only if the bare repository lies inside the file's folder.
-  const around = findCheckout(directory);
-  const isInside = around?.gitDirectory === bare && isWithin(bare, around.root);
-  if (!isInside && !isWithin(directory, bare)) return null;
-  const root = isInside ? around.root : bare;
+  const enclosing = findCheckout(directory);
+  const isInsideEnclosing = enclosing?.gitDirectory === bare && isWithin(bare, enclosing.root);
+  if (!isInsideEnclosing && !isWithin(directory, bare)) return null;
+  const root = isInsideEnclosing ? enclosing.root : bare;
   return { root, identity: bare, gitDirectory: bare, commonDirectory: bare, pointsBack: "unknown", isBare: true };
 }
 
@@ -94,11 +94,13 @@ export function isDeleted({ root, gitDirectory, isLocked }: LostWorktree): boole
 /** Whether a missing folder may live on under another name, or its entry has work of its own. */
 export function mayHoldWork({ root, gitDirectory }: Pick<LostWorktree, "root" | "gitDirectory">): boolean {
   const links = lstatSync(`${gitDirectory}/${DELETION_LINK}`, { throwIfNoEntry: false })?.nlink ?? 1;
+  // With its parent missing too, the folder may be on a disk that is not mounted.
   return links > 1 || existsSync(root) || !existsSync(dirname(root)) || holdsWork(gitDirectory);
 }
 
 function holdsWork(gitDirectory: string): boolean {
   if (isDirectory(`${gitDirectory}/modules`) || interruptedBranch(gitDirectory) !== null) return true;
+  // Git fails when something is staged, and also when it cannot tell.
   return askGit("/", ["diff-index", "--cached", "--quiet", "HEAD"], { variables: { GIT_DIR: gitDirectory } }) === null;
 }
 

@@ -41,8 +41,8 @@ export function pathArgument(path: string): ByteString {
 }
 
 /** Returns the change, or throws when the caller is an agent that may not see it. */
-export function changeInReach(change: Change, reach: AgentAccess): Change {
-  if (reach.includes(change)) return change;
+export function accessibleChange(change: Change, access: AgentAccess): Change {
+  if (access.includes(change)) return change;
   throw new CdshError(
     `change ${change.id} is of another project, which an agent's command does not reach.\nAsk the user.`,
   );

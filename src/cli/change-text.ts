@@ -20,7 +20,7 @@ export const MAX_FILES_SHOWN = 6;
 /** Off a terminal there is no pager, and the reader may be a model. */
 export const MAX_CHANGES_SHOWN = 20;
 
-export function asJson(change: Change, reach: AgentAccess): object {
+export function asJson(change: Change, access: AgentAccess): object {
   const { id, session, at, checkout, call, losses, undoes, undoneBy } = change;
   return {
     id,
@@ -29,7 +29,7 @@ export function asJson(change: Change, reach: AgentAccess): object {
     checkout,
     command: call?.command ?? null,
     prompt: call?.prompt ?? null,
-    files: changedFiles(reach.differencesOf(change)).map((file) => ({
+    files: changedFiles(access.differencesOf(change)).map((file) => ({
       path: toText(file.path),
       change: kindOfChange(file),
       notKept:
@@ -43,7 +43,7 @@ export function asJson(change: Change, reach: AgentAccess): object {
   };
 }
 
-export function* listLines(listed: Change[], reach: AgentAccess, scope: HistoryScope): Generator<string> {
+export function* listLines(listed: Change[], access: AgentAccess, scope: HistoryScope): Generator<string> {
   let prompt: string | undefined;
   for (const [index, change] of listed.entries()) {
     if (index === MAX_CHANGES_SHOWN && !isatty(1)) return yield "--json lists the older ones too.";
@@ -54,7 +54,7 @@ export function* listLines(listed: Change[], reach: AgentAccess, scope: HistoryS
       if (prompt) yield coloured("magenta", `> ${printable(prompt)}`);
     }
     yield* headingLines(change, "session" in scope ? null : authorOf(change));
-    for (const line of fileLines(reach.differencesOf(change), callerDirectory(), MAX_FILES_SHOWN))
+    for (const line of fileLines(access.differencesOf(change), callerDirectory(), MAX_FILES_SHOWN))
       yield `    ${line.replace(/^(added|changed|deleted)/, (word) => coloured(COLOURS[word[0] ?? ""], word))}`;
   }
 }
@@ -62,20 +62,20 @@ export function* listLines(listed: Change[], reach: AgentAccess, scope: HistoryS
 /** Yields a change's heading and patch. Off a terminal the bytes are exact, and `git apply` skips the heading. */
 export async function* detailLines(
   change: Change,
-  reach: AgentAccess,
+  access: AgentAccess,
   only: ByteString[] | undefined,
 ): AsyncGenerator<string | Buffer> {
   const command = change.call?.command ?? "";
   const isCommandShortened = change.call !== null && shownCommand(change) !== command.trim();
-  const withheld = reach.withheld(change, reach.session ? await deniedToRead(reach.session) : () => false);
-  const differences = reach
+  const withheld = access.withheld(change, access.session ? await deniedToRead(access.session) : () => false);
+  const differences = access
     .differencesOf(change)
     .filter((each) => only === undefined || touches({ differences: [each] }, only));
   const patch = diffLines(differences, {
     base: change.checkout ?? change.directory,
     repositories: change.repositories,
     withheld,
-    withBinaries: !isatty(1) && reach.session === null,
+    withBinaries: !isatty(1) && access.session === null,
   });
   const formatLine = (line: ByteString): string | Buffer => {
     if (!isatty(1)) return Buffer.from(line, "latin1");

@@ -23,15 +23,16 @@ export async function discardedChanges(
     const allOwners = await ownershipOf(call, root, affectedFiles);
     const ownership = effect.isRestored ? harmedByStash(call, root, effect, allOwners) : allOwners;
     if (ownership.foreign.size === 0) continue;
-    const isGitClean = effect.spares !== undefined;
+    // Only `git clean` has patterns of files to spare.
+    const isCleanCommand = effect.spares !== undefined;
     const hasUntracked = ownership.own.some(({ states }) => states.includes("untracked"));
     const restore = affectedFiles.keepsStaged ? "git restore" : "git restore --staged --worktree";
-    const discardCommand = isGitClean ? "git clean -f" : restore;
+    const discardCommand = isCleanCommand ? "git clean -f" : restore;
     const narrowerCommand = effect.isStashed ? `git stash push${hasUntracked ? " -u" : ""}` : discardCommand;
     const wayOut =
       ownership.own.length > 0
         ? `For only this session's files, run \`${narrowerCommand} -- ${ownFileArguments(ownership, root, effect.directory ?? call.directory)}\`.`
-        : `Leave them, or ask the user. ${isGitClean ? "" : WORKTREE_ADVICE}`.trim();
+        : `Leave them, or ask the user. ${isCleanCommand ? "" : WORKTREE_ADVICE}`.trim();
     const harm = `would ${effect.isStashed ? "stash" : "discard"} changes that this session did not make`;
     const message = `\`${effect.program}\` ${harm}: ${describeForeign(ownership)}. ${wayOut}`;
     collisions.push({ message, harmKeys: harmKeysOf(root, ownership) });
@@ -40,9 +41,9 @@ export async function discardedChanges(
 }
 
 /**
- * Keeps only the files that are harmed by a stash which the same command applies again. All of a live agent's are,
- * since it would go on working while they are away. Anyone else's are only if incoming commits change them, since they
- * may then come back with conflicts.
+ * Keeps only the files that are harmed by a stash which the same command applies again. Every file of a live agent is
+ * harmed, since the agent would go on working while the file is stashed. Anyone else's file is harmed only if incoming
+ * commits change it, since it may then come back with conflicts.
  */
 function harmedByStash({ effects }: CheckedCall, root: string, stash: Effect, { foreign, own }: Ownership): Ownership {
   const sources = foreign.size > 0 ? mergedRevisions(effects.slice(effects.indexOf(stash))) : [];

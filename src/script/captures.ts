@@ -12,16 +12,16 @@ interface Pipeline {
 
 /**
  * The recent pipelines whose output the script has captured, by `$(…)` or a pipe. They show where unknown arguments
- * may come from, as in `kill $(pgrep vite)`. Their words are expanded only if a program's rule asks.
+ * may come from, as in `kill $(pgrep vite)`. Their words are expanded only if the code that reads `kill` or the like asks.
  */
 export class Captures {
   private recent: Pipeline[] = [];
 
   /** Calls `walk` for one command of a pipeline, with the commands before it counted as captured. */
-  whileFeeding(feeding: Pipeline, walk: () => void): void {
-    this.add(feeding);
+  withPipedInput(upstream: Pipeline, walk: () => void): void {
+    this.add(upstream);
     walk();
-    this.recent = this.recent.filter((each) => each !== feeding);
+    this.recent = this.recent.filter((each) => each !== upstream);
   }
 
   noteSubstitution(node: SyntaxNode | undefined, scope: ExpansionScope): void {

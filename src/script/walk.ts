@@ -101,7 +101,7 @@ class Walk implements Walker {
     const before = findings.sessionMove;
     const moves = commands.map((child, count) => {
       findings.sessionMove = before;
-      findings.captures.whileFeeding({ commands, count, scope: shell }, () => this.visit(child, shell.fork()));
+      findings.captures.withPipedInput({ commands, count, scope: shell }, () => this.visit(child, shell.fork()));
       return findings.sessionMove;
     });
     findings.sessionMove = moves.find(Boolean) ?? before;

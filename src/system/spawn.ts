@@ -30,7 +30,7 @@ export interface DaemonOptions {
 
 /**
  * Starts a program that outlives this process, in a session of its own, and returns its process id. A shell starts it
- * and exits at once: a command that replaces this process must not find a child that it never started.
+ * and exits at once: cdsh may go on to exec the user's command, which must not inherit the daemon as its child.
  */
 export function spawnDaemon(argv: string[], { env, stdin, stdout }: DaemonOptions): number | null {
   debug?.("daemon", describeProgram(argv));

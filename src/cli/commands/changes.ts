@@ -1,5 +1,5 @@
 import { isatty } from "node:tty";
-import { abridgedList as inWords } from "../../collision/others.ts";
+import { abridgedList } from "../../collision/others.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
 import { CdshError } from "../../system/errors.ts";
@@ -20,7 +20,7 @@ import { uncoveredIn } from "../../undo/show/uncovered.ts";
 import { atMost, indented, shownPath } from "../../undo/show/wording.ts";
 import { touches } from "../../undo/timeline/changes.ts";
 import { copiesOf, forget, versionsOf } from "../../undo/upkeep/repair.ts";
-import { changeInReach, noChangesMessage, pathArgument, scopeOf } from "../change-scope.ts";
+import { accessibleChange, noChangesMessage, pathArgument, scopeOf } from "../change-scope.ts";
 import { asJson, detailLines, listLines, MAX_CHANGES_SHOWN, MAX_FILES_SHOWN, page } from "../change-text.ts";
 import { type CliCommand, defineCommand, JSON_OPTION, printJson } from "../command.ts";
 import { refuseAgent } from "../permissions.ts";
@@ -32,12 +32,12 @@ export const changes: CliCommand = defineCommand({
   builder: (parser) =>
     parser
       .positional("id", { type: "string", describe: "The number of a change" })
-      .option("all", { type: "boolean", describe: "Everybody's in the repository, the user's own too" })
+      .option("all", { type: "boolean", describe: "List all changes in the repository, the user's own too" })
       .option("path", {
         type: "string",
         array: true,
         requiresArg: true,
-        describe: "Everybody's of this file or folder",
+        describe: "List all changes to this file or folder",
       })
       .option("forget", { type: "string", requiresArg: true, describe: "Erase every stored version of a path" })
       .option("yes", { type: "boolean", alias: "y", describe: "Do not ask before --forget" })
@@ -46,26 +46,26 @@ export const changes: CliCommand = defineCommand({
   handler: async (options) => {
     const id = options.id === undefined ? null : parseChangeId(options.id);
     const config = loadConfig();
-    const reach = new AgentAccess();
+    const access = new AgentAccess();
     const paths = options.path?.map(pathArgument);
     const isEverybodys = options.all === true || paths !== undefined;
     const scope = isEverybodys ? scopeAround(callerDirectory()) : scopeOf(options.session);
     await bringUpToDate(scope, [callerDirectory(), ...(paths ?? []).map(toText)], config.undoLimit);
     if (options.forget !== undefined) return forgetPath(pathArgument(options.forget), options);
     if (id !== null) {
-      const change = changeInReach(changeNumbered(id), reach);
-      return options.json ? printJson(asJson(change, reach)) : page(detailLines(change, reach, paths));
+      const change = accessibleChange(changeNumbered(id), access);
+      return options.json ? printJson(asJson(change, access)) : page(detailLines(change, access, paths));
     }
     const all = paths
       ? allChanges()
           .values()
           .filter((change) => touches(change, paths))
       : listChanges(scope, isEverybodys);
-    const visible = all.filter((change) => reach.includes(change));
-    if (options.json) return printJson([...visible.map((change) => asJson(change, reach))]);
+    const visible = all.filter((change) => access.includes(change));
+    if (options.json) return printJson([...visible.map((change) => asJson(change, access))]);
     // One more than is shown, so that `listLines` can tell that there are older ones.
     const shown = [...(isatty(1) ? visible : visible.take(MAX_CHANGES_SHOWN + 1))];
-    if (shown.length > 0) await page(listLines(shown, reach, scope));
+    if (shown.length > 0) await page(listLines(shown, access, scope));
     else if (config.undo) tell(paths ? "no change of that path is kept." : noChangesMessage(scope));
     if (config.undo) tellUncovered(callerDirectory());
     else tell("nothing new is recorded, because the configuration has `undo = false`.");
@@ -77,7 +77,7 @@ async function forgetPath(path: ByteString, { yes }: { yes?: boolean }): Promise
   const count = versionsOf(path).size;
   const shown = shownPath(path, callerDirectory());
   const copies = copiesOf(path).map((each) => shownPath(each, callerDirectory()));
-  const also = copies.length > 0 ? `, and the same content as ${inWords(copies, 3)}` : "";
+  const also = copies.length > 0 ? `, and the same content as ${abridgedList(copies, 3)}` : "";
   if (count === 0)
     throw new CdshError(`no version of ${shown} is stored.\n\`cdsh changes --all\` lists the files that changed.`);
   const question = `Erase ${counted(count, "stored version")} of ${shown}${also}? Undo can then never bring them back.`;

@@ -32,7 +32,7 @@ import {
 } from "../../undo/show/wording.ts";
 import { type Change, changedFiles, type HistoryScope } from "../../undo/timeline/changes.ts";
 import { ProgressLine } from "../../worktree/progress.ts";
-import { changeInReach, noChangesMessage, pathArgument, projectBelow, scopeOf } from "../change-scope.ts";
+import { accessibleChange, noChangesMessage, pathArgument, projectBelow, scopeOf } from "../change-scope.ts";
 import { type CliCommand, CONSENT_OPTIONS, defineCommand, type GlobalOptions } from "../command.ts";
 import { confirmOrCancel } from "../questions.ts";
 
@@ -55,7 +55,7 @@ export const undo: CliCommand = defineCommand({
     const { undoLimit: limit } = loadConfig();
     const scope = scopeOf(options.session);
     const base = callerDirectory();
-    const reach = new AgentAccess();
+    const access = new AgentAccess();
     const force = options.force === true;
     const only = options.path?.map(pathArgument) ?? null;
     await bringUpToDate(scope, [base, ...(only ?? []).map(toText)], limit);
@@ -64,9 +64,9 @@ export const undo: CliCommand = defineCommand({
     const numbered = options.since ? changesSince(target, all) : [target];
     // With no id, all the changes of the newest call are undone together.
     const chosen = id === null ? partsOf(target, all) : numbered;
-    const changes = chosen.map((change) => changeInReach(change, reach));
+    const changes = chosen.map((change) => accessibleChange(change, access));
     const plan = planUndo(changes, { only, force });
-    reach.check(
+    access.check(
       "write",
       plan.paths.values().map(({ path }) => path),
     );
@@ -80,19 +80,19 @@ export const undo: CliCommand = defineCommand({
     for (const line of lines) print(line);
     if (options.dryRun) return;
     if (!options.yes) await confirmOrCancel("Go ahead?", "nothing was undone.");
-    await runUndo(plan, { session: options.session, limit, force, reach });
+    await runUndo(plan, { session: options.session, limit, force, access });
   },
 });
 
 interface UndoRun extends GlobalOptions {
   limit: number;
   force: boolean;
-  reach: AgentAccess;
+  access: AgentAccess;
 }
 
-async function runUndo(plan: UndoPlan, { session, limit, force, reach }: UndoRun): Promise<void> {
+async function runUndo(plan: UndoPlan, { session, limit, force, access }: UndoRun): Promise<void> {
   const base = callerDirectory();
-  const maybeUsersFiles = reach.session ? possibleUserFiles(plan) : [];
+  const maybeUsersFiles = access.session ? possibleUserFiles(plan) : [];
   const caller = findIdentity(session);
   const progress = new ProgressLine(isInsideCommand());
   const onProgress = (done: number, total: number): void =>

@@ -32,7 +32,7 @@ export async function placeCommand(context: CommandCall): Promise<CallChanges> {
   const isBackground = call.tool !== "Bash" || call.input.run_in_background === true;
   // The result of a command with a `cd` says where the session is anyway.
   const hasCd = start.typed.script?.commands.some((each) => !each.inSubshell && changesDirectory(each));
-  // Claude Code runs nothing while its own directory is gone, so the result need not say where it ran.
+  // `isHostElsewhere` makes the result say where the command ran. Claude Code runs nothing while its directory is gone.
   const isHostElsewhere = !isInSameDirectory && directory !== null && !hasCd && isDirectory(hostDirectory);
   return { changes: { command: withMarker({ ...markerFor(context), isBackground, showsCd, isHostElsewhere }, text) } };
 }
@@ -52,7 +52,9 @@ export async function withholdCommand(context: CallContext): Promise<CallChanges
   const [sessionRoot, hostRoot] = [directory, hostDirectory].map((place) => findCheckout(place)?.root);
   if (sessionRoot === undefined || hostRoot === undefined || sessionRoot === hostRoot) return null;
   const command = await readCommand(toBytes(text));
-  if (choosesOwnDirectory(command) || command.effectsFrom(directory).every(({ kind }) => kind === "port")) return null;
+  if (choosesOwnDirectory(command)) return null;
+  // Every effect but the use of a port could write something.
+  if (command.effectsFrom(directory).every(({ kind }) => kind === "port")) return null;
 
   saveState(session, { withheldAt });
   const here = printable(directory);
@@ -67,8 +69,9 @@ export async function withholdCommand(context: CallContext): Promise<CallChanges
 }
 
 /**
- * A command that runs cdsh may need the marker's secret, to report a move from a sandbox. One with these words could,
- * if left unmarked, pass for a marked command or for one of Claude Code's own scripts.
+ * A command that runs cdsh may change the session's directory, and needs the marker's `relay` secret to report that
+ * from a sandbox. A command that holds one of the two strings below could, if left unmarked, pass for a marked command
+ * or for one of Claude Code's own scripts.
  */
 function needsMarker(command: string): boolean {
   return mentionsCdsh(command) || ["cdsh: ", "claude-code-"].some((words) => command.includes(words));
@@ -80,7 +83,7 @@ function markerFor({ adapter, event, session }: CallContext): Marker {
   return { ...NO_MARKER, agent, relay: crypto.randomUUID().slice(-12) };
 }
 
-/** Whether the command opens with a `cd` that makes a dropped one before it harmless, or is a lone `cd`. */
+/** Whether the command is a lone `cd`, or opens with `cd /absolute/path &&`. An earlier `cd` would then not matter. */
 function choosesOwnDirectory({ text, script }: Command): boolean {
   const [first] = script?.commands ?? [];
   if (first === undefined || first.inSubshell || !changesDirectory(first)) return false;

@@ -52,14 +52,14 @@ export async function worktreeDiff(repository: string, root: string, part: Revie
 
 export function changeDiff(change: Change): Diff {
   const base = change.checkout ?? change.directory;
-  const reach = new AgentAccess();
-  const differences = reach.includes(change) ? reach.differencesOf(change) : [];
+  const access = new AgentAccess();
+  const differences = access.includes(change) ? access.differencesOf(change) : [];
   const remarks = [
     ...remarksOn(change),
     ...change.losses.map((loss) => `To take back git's side: ${gitCommand(loss, "")}`),
   ];
   // For an agent every file counts as denied, because its host's rules on reading files are not known here.
-  const withheld = reach.withheld(change, () => true);
+  const withheld = access.withheld(change, () => true);
   const patch = diffLines(differences, { base, repositories: change.repositories, withheld });
   const lines = [
     ...remarks.map((text): DiffLine => ({ kind: "remark", text })),

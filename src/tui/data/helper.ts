@@ -69,14 +69,14 @@ async function changesIn(scope: ChangeScope): Promise<IteratorObject<Change>> {
 }
 
 function summariesOf(changes: IteratorObject<Change>): ChangeSummary[] {
-  const reach = new AgentAccess();
-  const listed = changes.filter((change) => reach.includes(change)).take(MAX_CHANGES);
-  return [...listed.map((change) => summaryOf(change, reach))];
+  const access = new AgentAccess();
+  const listed = changes.filter((change) => access.includes(change)).take(MAX_CHANGES);
+  return [...listed.map((change) => summaryOf(change, access))];
 }
 
-function summaryOf(change: Change, reach: AgentAccess): ChangeSummary {
+function summaryOf(change: Change, access: AgentAccess): ChangeSummary {
   const { id, at, session, undoneBy, directory, checkout, call } = change;
-  const files = changedFiles(reach.differencesOf(change));
+  const files = changedFiles(access.differencesOf(change));
   const kinds = [...Map.groupBy(files, kindOfChange)];
   return {
     id,

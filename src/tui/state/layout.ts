@@ -44,7 +44,7 @@ export function layoutOf({ view, size: { columns, rows }, checkouts, changes }: 
     listRows,
     listColumns,
     detailRows: room - listRows,
-    paneColumns: columns - listColumns || columns,
+    paneColumns: listColumns === columns ? columns : columns - listColumns,
   };
 }
 

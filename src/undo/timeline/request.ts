@@ -14,17 +14,18 @@ export interface CheckpointRequest {
   /** The names of the calls that end at this checkpoint. */
   end?: string[];
   /**
-   * How the calls in `end` ended. `reported`: they have just run to their end. `one-of`: one of them has, but all stay
-   * open. `stopped`: they may have been cut short. `abandoned`: their host has gone on without reporting them.
+   * How the calls in `end` ended. `reported`: they have just run to their end. `one-of`: the host has not said which of
+   * them has ended, so all stay open. `stopped`: they may have been cut short. `abandoned`: their host has gone on
+   * without reporting them.
    */
   ending?: "reported" | "one-of" | "stopped" | "abandoned";
   /** Nobody will read the reply's notes, so they wait for the session's next call. */
   isUnheard?: boolean;
   /** The name of an open call that has not run yet, and that `start` takes the place of. */
   waiting?: string;
-  /** The reply's `uncovered` lists what has no copy at, above or below these paths. */
+  /** The reply's `uncovered` lists whatever lacks a copy among these paths, their ancestors and their descendants. */
   inspect?: ByteString[];
-  /** The targets that `start` destroys. Outside a checkout, their copies may take all of the store. */
+  /** The targets that `start` destroys. Outside a checkout, their copies are allowed to fill the store. */
   needed?: ByteString[];
   /** The checkout has just been moved here, to be deleted. What was written in it until then is logged first. */
   movedTo?: string;
@@ -39,7 +40,7 @@ export interface CheckpointReply {
   uncovered: Uncovered[];
   /** Why a copy failed. */
   failure: string | null;
-  /** The change of a call that has ended, if it has one. */
+  /** The number by which `cdsh undo` takes back the call that has ended. Null if it changed nothing. */
   id: number | null;
   /** What the model has to learn of a call whose end was reported. */
   notes: Note[];

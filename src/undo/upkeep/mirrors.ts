@@ -4,7 +4,7 @@ import { namesIn, removeFile, stat } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { onDisk } from "../store/files.ts";
 import { inStore } from "../store/layout.ts";
-import { filesIn, idsInFile, mirroredFolderOf, objectsIn, packInto } from "../store/objects.ts";
+import { filesIn, idsInFile, isPartialMirror, mirroredFolderOf, objectsIn, packInto } from "../store/objects.ts";
 
 // Upkeep of mirrors. A mirror holds hard links to a repository's git objects, so that they outlive its `.git`.
 
@@ -47,10 +47,12 @@ export function dropMirrorIfUnused(mirror: string, repositories: string[]): bool
   return true;
 }
 
-/** Shrinks a mirror's orphans to the objects that git has dropped. After `git gc`, new packs hold most of the rest. */
+/** Repacks each orphan with only the objects that the repository no longer has, which after `git gc` are few. */
 export function compactMirror(mirror: string, pause: () => void): void {
-  const repository = dirname(mirroredFolderOf(mirror) ?? "/");
-  if (stat(`${repository}/HEAD`) === null || stat(`${mirror}/partial`)) return;
+  const objectsFolder = mirroredFolderOf(mirror);
+  if (objectsFolder === null || isPartialMirror(objectsFolder)) return;
+  const repository = dirname(objectsFolder);
+  if (stat(`${repository}/HEAD`) === null) return;
   const pathInMirror = (path: string): string => path.slice(`${mirror}/objects/`.length);
   const { orphans } = mirrorSizes(mirror);
   const orphansWithIds = orphans
@@ -63,8 +65,9 @@ export function compactMirror(mirror: string, pause: () => void): void {
   for (const { path, ids } of orphansWithIds) {
     pause();
     const dropped = ids.filter((id) => !stillInGit.has(id));
+    // The mirror is both where the objects come from and where their new pack goes.
     if (dropped.length === ids.length || !packInto(mirror, mirror, dropped)) continue;
-    for (const suffix of path.endsWith(".idx") ? [".idx", ".pack", ".promisor"] : [""])
-      removeFile(path.replace(/(\.idx)?$/, suffix));
+    removeFile(path);
+    if (path.endsWith(".idx")) for (const suffix of [".pack", ".promisor"]) removeFile(path.replace(/\.idx$/, suffix));
   }
 }
