@@ -1,7 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { attempt } from "../system/errors.ts";
 import { isFile, readText, stat } from "../system/files.ts";
-import { fileId, realPath } from "../system/native-files.ts";
+import { fileId, realPath, realPathOrGiven } from "../system/native-files.ts";
 import { askGit } from "./git.ts";
 
 // Every call needs its checkout, and starting git for that would slow each one. So git's files are read here
@@ -129,7 +129,7 @@ function readCheckout(root: string): Checkout | null {
   if (entry === null || (entry.isDirectory() ? stat(`${path}/HEAD`) === null : entry.size === 0)) return null;
   const identity = (entry.isFile() && readSmallFile(path)?.trim()) || (fileId(path) ?? "");
   const named = identity.startsWith(POINTER) ? resolve(root, identity.slice(POINTER.length)) : path;
-  const gitDirectory = realPath(named) ?? named;
+  const gitDirectory = realPathOrGiven(named);
   const isOwnFolder = entry.isDirectory() && gitDirectory === path;
   const commonDirectory = (!isOwnFolder && readPointer(`${gitDirectory}/commondir`)) || gitDirectory;
   const found = { root, identity, gitDirectory, commonDirectory };

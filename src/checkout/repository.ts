@@ -3,7 +3,7 @@ import { basename, dirname } from "node:path";
 import { makeDirectory } from "../system/atomic.ts";
 import { attempt } from "../system/errors.ts";
 import { isDirectory, namesIn, readText, stat } from "../system/files.ts";
-import { realPath } from "../system/native-files.ts";
+import { realPath, realPathOrGiven } from "../system/native-files.ts";
 import {
   type Checkout,
   findTrustedCheckout,
@@ -44,7 +44,7 @@ export function linkedWorktrees(commonDirectory: string): Checkout[] {
 export function checkoutOfGitDirectory(path: string): string | null {
   if (basename(path) === ".git") return realPath(dirname(path));
   const entry = readPointer(`${path}/gitdir`);
-  return entry === null ? mainCheckout(realPath(path) ?? path) : dirname(entry);
+  return entry === null ? mainCheckout(realPathOrGiven(path)) : dirname(entry);
 }
 
 /**

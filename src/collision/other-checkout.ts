@@ -3,7 +3,7 @@ import { type Checkout, findTrustedCheckout, isLinked } from "../checkout/checko
 import { effectsOfKind } from "../script/effects.ts";
 import { othersIn } from "../session/activity/presence.ts";
 import { sessionPosition } from "../session/directory.ts";
-import { realPath } from "../system/native-files.ts";
+import { realPathOrGiven } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 import { resolveLinks } from "../system/resolve-links.ts";
 import { printable, toText } from "../system/text.ts";
@@ -49,7 +49,7 @@ export function otherCheckoutWrites({ record, config, effects, directory, text }
   const programs = effectsOfKind(isLinked(own) && text !== null ? effects : [], "unknown").flatMap(
     ({ program, directory: workdir }) => {
       const real =
-        workdir === null || program === "cdsh" || program.startsWith("git ") ? null : (realPath(workdir) ?? workdir);
+        workdir === null || program === "cdsh" || program.startsWith("git ") ? null : realPathOrGiven(workdir);
       const other = real === null ? null : otherCheckoutAt(real);
       return real !== null && other
         ? { program, root: other.root, intended: own.root + real.slice(other.root.length) }

@@ -6,7 +6,7 @@ import { debug } from "../system/debug.ts";
 import { attempt, CdshError } from "../system/errors.ts";
 import { isDirectory } from "../system/files.ts";
 import { isLinux } from "../system/libc.ts";
-import { realPath } from "../system/native-files.ts";
+import { realPathOrGiven } from "../system/native-files.ts";
 import { homeDirectory } from "../system/paths.ts";
 import type { Variables } from "../system/replace-process.ts";
 import { foldersAboveClosed } from "./fence.ts";
@@ -72,7 +72,7 @@ export function confine(
   if (fault) throw new CdshError(`the guard cannot be enforced: ${fault}, or run \`cdsh guard clear\` from outside.`);
   const policy = policyFor(session, guard);
   policy.write.push(...(hostFiles?.write ?? []));
-  policy.read?.push(realPath(program) ?? program, ...(hostFiles?.read ?? []));
+  policy.read?.push(realPathOrGiven(program), ...(hostFiles?.read ?? []));
   debug?.("guard", `${BACK_END} enforces the ${nameOfGuard(guard)}; writable: ${policy.write.join(", ")}`);
   makeOwnFolders(policy);
   if (

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { attempt, CdshError, EXIT } from "./errors.ts";
 import { isExecutable, stat } from "./files.ts";
 import { isLinux } from "./libc.ts";
-import { realPath } from "./native-files.ts";
+import { realPath, realPathOrGiven } from "./native-files.ts";
 import { printable } from "./text.ts";
 
 // Finds the shell that really runs a command, after cdsh has changed directory.
@@ -18,7 +18,7 @@ export function findRealShell(linkName: string | null): { name: string; path: st
   const namesCdsh = chosen === "cdsh" || (chosen?.includes("/") && isCdsh(chosen, stat(chosen)?.size ?? 0));
   const name = chosen && !namesCdsh ? chosen : (linkName ?? "bash");
   if (name.includes("/")) {
-    if (isShell(name)) return { name, path: name.startsWith("/") ? name : (realPath(name) ?? name) };
+    if (isShell(name)) return { name, path: name.startsWith("/") ? name : realPathOrGiven(name) };
   } else {
     for (const folder of `${process.env.PATH}:/bin:/usr/bin`.split(":")) {
       // Only absolute entries: a `bash` in the visited folder must not run.

@@ -10,7 +10,7 @@ import type { Session } from "../session/types.ts";
 import { CdshError } from "../system/errors.ts";
 import type { Lock } from "../system/lock.ts";
 import { lockFolder } from "../system/lock.ts";
-import { realPath } from "../system/native-files.ts";
+import { realPathOrGiven } from "../system/native-files.ts";
 import { absolutePath } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { canWrite } from "./write-probes.ts";
@@ -51,7 +51,7 @@ export function checkoutNamed(
   const path = name === undefined ? findCheckout(directory)?.root : absolutePath(name, () => directory);
   const found =
     checkouts.find(({ branch }) => branch === name) ??
-    checkouts.find(({ root }) => name !== "" && path !== undefined && root === (realPath(path) ?? path));
+    checkouts.find(({ root }) => name !== "" && path !== undefined && root === realPathOrGiven(path));
   if (found) return found;
   const cause = name === undefined ? "name a branch" : `no worktree has the branch or the folder "${printable(name)}"`;
   throw new CdshError(`${cause}.\nSee \`cdsh worktree list\`.`);

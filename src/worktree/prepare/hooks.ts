@@ -3,7 +3,7 @@ import { readSmallFile } from "../../checkout/checkout.ts";
 import { git, settingsOf } from "../../checkout/git.ts";
 import { errorMessage } from "../../system/errors.ts";
 import { isExecutable, namesIn } from "../../system/files.ts";
-import { realPath } from "../../system/native-files.ts";
+import { realPathOrGiven } from "../../system/native-files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { toBytes } from "../../system/text.ts";
 
@@ -30,7 +30,7 @@ export function usersHooksFolder(root: string): string {
 export function hooksLeadingInto(root: string, checkout: string): string[] {
   const folder = usersHooksFolder(checkout);
   const leadsThere = (path: string): boolean =>
-    isWithin(realPath(path) ?? path, root) || readSmallFile(path)?.includes(`${root}/`) === true;
+    isWithin(realPathOrGiven(path), root) || readSmallFile(path)?.includes(`${root}/`) === true;
   return namesIn(folder)
     .filter((name) => !name.endsWith(".sample") && isExecutable(`${folder}/${name}`) && leadsThere(`${folder}/${name}`))
     .map(toBytes);
