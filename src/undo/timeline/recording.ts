@@ -11,6 +11,7 @@ import type { RepositoryChanges } from "./git-events.ts";
 import { appendRecords, changeIdOf, claimChangeId, newChangeId, readRecords } from "./log.ts";
 import type { CallFile } from "./open-calls.ts";
 import { differencesOf, type LogRecord, type RecordHead } from "./record.ts";
+import { UnfinishedSaves } from "./unfinished-saves.ts";
 
 /** An open call, as one checkpoint sees it. */
 export interface Participant extends CallFile, Candidate {
@@ -29,20 +30,22 @@ export class Recording {
   /** Logs what was found, in one record for each combination of call, `isNamed` and `sharedWith`. */
   write(location: RecordLocation, calls: Participant[], found: RepositoryChanges): void {
     const recordsByOwner = new Map<string, { call: Participant | null; record: LogRecord }>();
-    const recordsFor = (owners: Owners, changedAt: () => number = Date.now): LogRecord[] =>
+    const recordsFor = (owners: Owners, changedAt: () => number = Date.now, id?: number): LogRecord[] =>
       (owners.calls.length > 0 ? (owners.calls as Participant[]) : [null]).map((call) => {
         const sharedWith = call ? sharersOf(call, owners, changedAt) : [];
-        const key = `${call?.origin.name} ${owners.isNamed} ${sharedWith.length > 0 && JSON.stringify(sharedWith)}`;
+        const key = `${call?.origin.name} ${id} ${owners.isNamed} ${sharedWith.length > 0 && JSON.stringify(sharedWith)}`;
         if (!recordsByOwner.has(key))
-          recordsByOwner.set(key, { call, record: newRecord(location, call, owners.isNamed, sharedWith) });
+          recordsByOwner.set(key, { call, record: { id, ...newRecord(location, call, owners.isNamed, sharedWith) } });
         return recordsByOwner.get(key)?.record as LogRecord;
       });
     const attribution = new Attribution(calls);
     const isInGitDirectory = location.root === location.repository;
+    const unfinishedSaves = new UnfinishedSaves(location.root);
     for (const difference of found.differences.sort(byPath)) {
-      const { path } = difference;
-      for (const record of recordsFor(attribution.ownersOf(difference, isInGitDirectory), () => changeTimeOf(path)))
-        record.differences.push(difference);
+      const owners = attribution.ownersOf(difference, isInGitDirectory);
+      const changedAt = (): number => changeTimeOf(difference.path);
+      const earlierId = owners.calls.length === 0 ? unfinishedSaves.finishedBy(difference, changedAt) : undefined;
+      for (const record of recordsFor(owners, changedAt, earlierId)) record.differences.push(difference);
     }
     for (const move of found.moves ?? []) {
       const possibleMovers = calls.filter(
@@ -56,7 +59,8 @@ export class Recording {
     for (const source of pruned ?? [])
       for (const record of recordsFor(attribution.ownersOf({ path: toBytes(source), after: null }, true)))
         record.pruned = [...(record.pruned ?? []), source];
-    for (const { call, record } of recordsByOwner.values()) if (isListed(record)) record.id = this.idFor(call, record);
+    for (const { call, record } of recordsByOwner.values())
+      if (isListed(record)) record.id ??= this.idFor(call, record);
     this.append(
       location.root,
       [...recordsByOwner.values()].map(({ record }) => record),
@@ -99,7 +103,6 @@ function newRecord(
   sharedWith: (string | null)[],
 ): LogRecord {
   return {
-    id: undefined,
     at: Date.now(),
     call: call?.origin ?? null,
     ...location,

@@ -54,6 +54,25 @@ test("a large file that changes in place costs only its changed blocks", () => {
   expect(kilobytes() - first).toBeLessThan(600);
 });
 
+test.each([
+  ["empties", ": > a"],
+  ["removes", "rm a"],
+])("a save that first %s the file is one change, although a checkpoint fell within it", (_, firstStep) => {
+  box.ok("-c", "echo 1 > a");
+  box.user(`${firstStep}; cdsh changes; echo mine > a`);
+  box.ok("-c", "echo 2 > b");
+  const changes = box.changes("--path", "a");
+  expect(changes.map(({ session }) => session)).toEqual([null, "one"]);
+  box.ok("undo", String(changes[0].id), "--yes", USER);
+  expect(box.text("a")).toBe("1\n");
+});
+
+test("a file that a call emptied and the user then filled has a change of each", () => {
+  box.ok("-c", ": > a");
+  box.user("cdsh changes; echo mine > a");
+  expect(box.changes("--path", "a").map(({ session }) => session)).toEqual([null, "one"]);
+});
+
 test("one path's changes are everybody's, and a change is a patch that git takes back", () => {
   box.ok(
     "-c",
