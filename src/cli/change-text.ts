@@ -10,7 +10,7 @@ import { type ByteString, printable, toText } from "../system/text.ts";
 import { isUncovered } from "../undo/scan/entry.ts";
 import type { AgentAccess } from "../undo/show/agent-access.ts";
 import { diffLines } from "../undo/show/diff.ts";
-import { authorOf, fileLines, gitCommand, remarksOn, shownCommand } from "../undo/show/wording.ts";
+import { authorOf, fileLines, gitCommandsOf, remarksOn, shownCommand } from "../undo/show/wording.ts";
 import { type Change, changedFiles, type HistoryScope, kindOfChange, touches } from "../undo/timeline/changes.ts";
 import { shownTime } from "./local-time.ts";
 
@@ -21,7 +21,7 @@ export const MAX_FILES_SHOWN = 6;
 export const MAX_CHANGES_SHOWN = 20;
 
 export function asJson(change: Change, access: AgentAccess): object {
-  const { id, session, at, checkout, call, losses, undoes, undoneBy } = change;
+  const { id, session, at, checkout, call, undoes, undoneBy } = change;
   return {
     id,
     session,
@@ -36,7 +36,7 @@ export function asJson(change: Change, access: AgentAccess): object {
         file.before?.skipped === "remade" || isUncovered(file.before?.skipped) ? file.before?.skipped : undefined,
       sharedWith: file.sharedWith,
     })),
-    git: losses.map((loss) => gitCommand(loss, "")),
+    git: gitCommandsOf(change, ""),
     notes: remarksOn(change),
     undoes,
     undoneBy,
@@ -94,12 +94,12 @@ export async function* detailLines(
 }
 
 function headingLines(change: Change, author: string | null): string[] {
-  const { id, at, undoneBy, losses } = change;
+  const { id, at, undoneBy } = change;
   const facts = [shownTime(at), author, undoneBy !== null && `undone by ${undoneBy}`];
   return [
     `${String(id).padEnd(3)} ${coloured("bold", shownCommand(change))}  ${coloured("dim", facts.filter(Boolean).join(", "))}`,
     ...remarksOn(change).map((line) => `    ${coloured("dim", line)}`),
-    ...losses.map((loss) => `    to take back git's side: ${gitCommand(loss, callerDirectory())}`),
+    ...gitCommandsOf(change, callerDirectory()).map((command) => `    to take back git's side: ${command}`),
   ];
 }
 

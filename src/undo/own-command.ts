@@ -10,7 +10,8 @@ import type { Origin } from "./timeline/record.ts";
 // Records cdsh's own commands, so that they can be undone like an agent's.
 
 /** A cdsh command that changes files, such as a removal, a landing or an undo. */
-export interface RecordedCommand extends Pick<Origin, "command" | "directory" | "steps" | "losses" | "undoes"> {
+export interface RecordedCommand
+  extends Pick<Origin, "command" | "directory" | "steps" | "losses" | "landing" | "undoes"> {
   /** Null for the user. */
   session: Session | string | null;
   /** The paths that the command deletes or replaces, each with all below it. */
@@ -50,13 +51,14 @@ export async function recordOwnCommand(own: RecordedCommand): Promise<(ending?: 
     directory,
     steps,
     losses,
+    landing,
     undoes,
     targets = [],
     checkouts = [],
     limit,
     mayLose = false,
   } = own;
-  const origin = { ...originOf(session, command, directory), ...own.place, steps, losses, undoes };
+  const origin = { ...originOf(session, command, directory), ...own.place, steps, losses, landing, undoes };
   const usesGit = checkouts.length > 0;
   const roots = await openCall(
     {

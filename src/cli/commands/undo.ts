@@ -17,12 +17,14 @@ import {
   partsOf,
 } from "../../undo/history.ts";
 import { pathsPossiblyByUser } from "../../undo/ownership.ts";
+import { revertOfLanding } from "../../undo/restore/landings.ts";
 import { planUndo, type UndoPlan } from "../../undo/restore/plan.ts";
 import { performUndo } from "../../undo/restore/undo.ts";
 import { AgentAccess } from "../../undo/show/agent-access.ts";
 import {
   atMost,
   authorOf,
+  gitCommandsOf,
   gitLines,
   indented,
   leftAloneLines,
@@ -70,6 +72,7 @@ export const undo: CliCommand = defineCommand({
       "write",
       plan.paths.values().map(({ path }) => path),
     );
+    if (!force && only === null) refuseOvertakenLanding(changes, base);
     if (!force) refuseConflicts(plan, all, base);
     const lines = [
       ...planLines(plan, base, options.dryRun ? Number.POSITIVE_INFINITY : MAX_FILES_SHOWN),
@@ -156,6 +159,18 @@ function changesNothing(plan: UndoPlan, base: string): boolean {
     ({ droppedStashes, pruned, undoneBy }) => undoneBy === null && droppedStashes.length + pruned.length > 0,
   );
   return plan.paths.length === 0 && gitLines(plan, base).length === 0 && (plan.isPartial || !hasGitSide);
+}
+
+function refuseOvertakenLanding(changes: Change[], base: string): void {
+  const change = changes.find(revertOfLanding);
+  if (change === undefined) return;
+  throw new CdshError(
+    [
+      `nothing was undone, because ${printable(change.call?.landing?.into ?? "")} has commits after the landing in change ${change.id}. Git takes it back with new commits:`,
+      ...gitCommandsOf(change, base).map(indented),
+      "--force restores only the files, as uncommitted edits.",
+    ].join("\n"),
+  );
 }
 
 function refuseConflicts({ conflicts, switched, changes }: UndoPlan, all: Change[], base: string): void {

@@ -4,7 +4,7 @@ import { CdshError } from "../../system/errors.ts";
 import { counted, toText } from "../../system/text.ts";
 import { AgentAccess } from "../../undo/show/agent-access.ts";
 import { diffLines } from "../../undo/show/diff.ts";
-import { fileLines, gitCommand, remarksOn } from "../../undo/show/wording.ts";
+import { fileLines, gitCommandsOf, remarksOn } from "../../undo/show/wording.ts";
 import type { Change } from "../../undo/timeline/changes.ts";
 import { type Review, reviewOf } from "../../worktree/review/list.ts";
 import { commitPatch, uncommittedFiles, uncommittedPatch } from "../../worktree/review/patches.ts";
@@ -56,7 +56,7 @@ export function changeDiff(change: Change): Diff {
   const differences = access.includes(change) ? access.differencesOf(change) : [];
   const remarks = [
     ...remarksOn(change),
-    ...change.losses.map((loss) => `To take back git's side: ${gitCommand(loss, "")}`),
+    ...gitCommandsOf(change, "").map((command) => `To take back git's side: ${command}`),
   ];
   // For an agent every file counts as denied, because its host's rules on reading files are not known here.
   const withheld = access.withheld(change, () => true);

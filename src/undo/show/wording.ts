@@ -4,6 +4,7 @@ import { attempt } from "../../system/errors.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { type ByteString, counted, printable, suggestedWord, toBytes, toText } from "../../system/text.ts";
 import { missingStashes, needingFetch } from "../restore/git-side.ts";
+import { revertOfLanding } from "../restore/landings.ts";
 import type { UndoPlan } from "../restore/plan.ts";
 import { describeSkip, isUncovered } from "../scan/entry.ts";
 import { type Change, type ChangedPath, changedFiles, kindOfChange } from "../timeline/changes.ts";
@@ -69,8 +70,13 @@ export function remarksOn({ notes, differences, isPartial, droppedStashes, prune
   ];
 }
 
-export function gitCommand({ root, args }: GitLoss, base: string): string {
+function gitCommand({ root, args }: GitLoss, base: string): string {
   return ["git", ...(root === base ? [] : ["-C", root]), ...args].map(suggestedWord).join(" ");
+}
+
+/** The git commands that take back what a change did to branches, as the repository is now. */
+export function gitCommandsOf(change: Change, base: string): string[] {
+  return (revertOfLanding(change) ?? change.losses).map((loss) => gitCommand(loss, base));
 }
 
 /** What an undo is about to do. */
@@ -119,9 +125,9 @@ export function leftAloneLines({ changes, left }: UndoPlan, base: string, limit:
 /** The git commands that would move branches back or fetch objects, which undo never does itself. */
 export function gitLines(plan: UndoPlan, base: string): string[] {
   const fetches = needingFetch(plan).map((root) => ({ root, args: ["fetch", "--all", "--refetch"] }));
-  const commands = [...fetches, ...plan.changes.flatMap(({ losses }) => losses)].map((loss) =>
-    indented(gitCommand(loss, base)),
-  );
+  // A revert cannot follow an undo, since git refuses to overwrite the restored files.
+  const losses = plan.changes.flatMap((change) => (revertOfLanding(change) ? [] : change.losses));
+  const commands = [...fetches, ...losses].map((loss) => indented(gitCommand(loss, base)));
   return commands.length > 0 ? ["Undo moves no branch. To bring back git's side too:", ...commands] : [];
 }
 

@@ -1,25 +1,19 @@
 import { Branches, HEADS } from "../../checkout/bases.ts";
-import { mainCheckout } from "../../checkout/checkout.ts";
-import { GitFailure, git, runGit } from "../../checkout/git.ts";
-import type { ListedCheckout } from "../../checkout/listing.ts";
+import { GitFailure, runGit } from "../../checkout/git.ts";
 import { finishRebase, pausedAt, withoutHints } from "../../checkout/paused-rebase.ts";
 import { commitOf } from "../../checkout/refs.ts";
-import { followSubmodules } from "../../checkout/submodules.ts";
-import { queueMessage } from "../../session/activity/messages.ts";
 import { debug } from "../../system/debug.ts";
-import { CdshError, EXIT, errorCode, errorMessage } from "../../system/errors.ts";
+import { CdshError, EXIT, errorMessage } from "../../system/errors.ts";
 import type { Lock } from "../../system/lock.ts";
 import { lockFolder } from "../../system/lock.ts";
-import { counted, printable, suggestedWord } from "../../system/text.ts";
-import { NotSaved } from "../../undo/open-call.ts";
-import { recordOwnCommand } from "../../undo/own-command.ts";
-import { checkoutNamed, lockWorktree, otherSessionsIn, type WorktreeCaller } from "../caller.ts";
+import { printable, suggestedWord } from "../../system/text.ts";
+import { checkoutNamed, lockWorktree, type WorktreeCaller } from "../caller.ts";
 import { staleInstalls } from "../dependencies/installs.ts";
-import { abridgedNames } from "../names.ts";
 import { runInWorktree } from "../project-commands.ts";
 import { describeRemoval, planRemoval } from "../remove/plan.ts";
 import { folderAfterRemoval, leaveWorktree, removeLocked, shareSubmoduleCommits } from "../remove/remove.ts";
 import { isDiskFull } from "../write-probes.ts";
+import { beginLandingChange } from "./change.ts";
 import {
   dropJournal,
   type LandingJournal,
@@ -31,7 +25,6 @@ import {
 import {
   changedNames,
   describeMerged,
-  describeOmissions,
   type Landing,
   type LandingTerms,
   type LandRequest,
@@ -41,6 +34,7 @@ import {
   targetCheckout,
 } from "./plan.ts";
 import { rebaseCommand, rebaseForLanding } from "./rebase.ts";
+import { reportLanding } from "./report.ts";
 import { isLongLived, recordLanding, updateChildRecords } from "./stack.ts";
 
 // Lands a branch: rebases it, runs the check, and fast-forwards the target branch. That last step is the commit point.
@@ -157,7 +151,7 @@ async function tryToLand(
     const spared = target ? await occupiedNames(target, from, result) : [];
     writeJournal(checkout, Object.assign(journal, { result, spared }));
     debug?.("land", `checked; moving ${into} to ${result}`);
-    endChange = await beginChange({ ...landing, target }, result, caller);
+    endChange = await beginLandingChange({ ...landing, target }, result, caller);
     mayBeHalfWritten = true;
     hasLanded = await fastForward({ ...landing, target }, result, spared);
     if (!hasLanded) return false;
@@ -167,7 +161,7 @@ async function tryToLand(
     await endChange?.();
   }
 
-  report({ ...landing, target }, result, caller, say);
+  reportLanding({ ...landing, target }, result, caller, say);
   try {
     if (pausedAt(checkout) !== null) await finishRebase(checkout, branch, work.tip, result);
     recordLanding(new Branches(commonDirectory), checkout, into, onto);
@@ -200,64 +194,6 @@ async function runCheck(
         `Run ${rebaseFirst}${stale.map(({ command }) => `\`${command}\``).join(" and ")} in ${printable(root)}, and land again.`
       : `Mend that in ${printable(root)}, commit, and land again.`;
   throw new CdshError(`the check \`${printable(check ?? "")}\` failed (${failure}).\n${wayOut}`);
-}
-
-/** Tells the caller, and the sessions whose files have changed, what has landed. */
-function report(landing: Landing, result: string, caller: WorktreeCaller, say: LandingProgress["say"]): void {
-  const { checkout, branch, into, from, onto, target, work, check } = landing;
-  const { root } = checkout;
-  const commits = counted(Number(git(root, ["rev-list", "--count", `${onto}..${result}`])), "commit");
-  const unchecked = check === undefined ? ", with no check (`git config cdsh.check COMMAND` sets one)" : "";
-  say(
-    `landed ${printable(branch)} on ${printable(into)}: ${commits}, ${onto.slice(0, 7)}..${result.slice(0, 7)}${unchecked}`,
-  );
-  for (const omission of describeOmissions(landing)) say(`left out ${omission}`);
-  const landedFiles = changedNames(root, [from, result]);
-  const stale = (target ? staleInstalls(target.root, (lock) => landedFiles.includes(lock)) : []).map(
-    ({ problem, command }) => `in ${printable(target?.root ?? "")}, ${problem}. Run \`${command}\` there`,
-  );
-  stale.forEach(say);
-  const tellOthers = (place: ListedCheckout, names: string[], event: string, more: string[] = []): void => {
-    const news = `${event}, which changed files in ${printable(place.root)}: ${abridgedNames(names)}. Read them again before you edit them.`;
-    for (const { id } of names.length > 0 ? otherSessionsIn(place, caller) : [])
-      for (const line of [news, ...more]) queueMessage(id, line);
-  };
-  if (target) tellOthers(target, landedFiles, `the branch ${JSON.stringify(printable(branch))} has landed`, stale);
-  tellOthers(checkout, changedNames(root, [work.tip, result]), "this branch was rebased and landed");
-  for (const path of target ? followSubmodules(target.root, from, result, root) : [])
-    say(
-      `the submodule ${printable(path)} in ${printable(target?.root ?? "")} stays where it was. \`git submodule update\` there moves it`,
-    );
-}
-
-/**
- * Starts recording the landing for `changes` and `undo`, and returns the function that ends the record. Returns null if
- * undo is off or cdsh's state cannot be written: git has all that a landing replaces, so it goes ahead.
- */
-async function beginChange(
-  { checkout, branch, into, from, target }: Landing,
-  result: string,
-  { session, config }: WorktreeCaller,
-) {
-  if (!config.undo) return null;
-  const root = target?.root ?? mainCheckout(checkout.commonDirectory) ?? checkout.root;
-  // These move the target back, which git refuses once it has moved on. Undo restores the files, and `reset` the index.
-  const undoCommands = [
-    ["update-ref", HEADS + into, from.slice(0, 12), result.slice(0, 12)],
-    ...(target ? [["reset", "--quiet"]] : []),
-  ];
-  const recorded = recordOwnCommand({
-    session,
-    command: `cdsh worktree land ${suggestedWord(branch)} --into ${suggestedWord(into)}`,
-    directory: root,
-    checkouts: [root],
-    losses: undoCommands.map((args) => ({ root, args })),
-    limit: config.undoLimit,
-    mayLose: true,
-  });
-  return await recorded.catch((error) =>
-    error instanceof NotSaved || errorCode(error) ? null : Promise.reject(error),
-  );
 }
 
 /** Returns false when somebody else has just moved the target. */

@@ -158,3 +158,18 @@ test("a landing is listed as a change, with the command that takes it back", () 
   );
   expect([box.branches(), box.user("git status -s")]).toEqual([before, ""]);
 });
+
+test.each(["main", "other"])("with later commits on its target, a landing is taken back by a revert, from %s", (at) => {
+  const box = new Work();
+  const before = box.user("git ls-tree main");
+  box.committed("fix");
+  box.done("land", "fix", "--yes");
+  box.user(`git commit -q --allow-empty -m later; git switch -qC ${at}`);
+  const { id, git } = JSON.parse(box.ok("changes", "--json", NO_SESSION)).find(({ command }) =>
+    command.includes("land fix"),
+  );
+  expectRefusal(box.cdsh("undo", String(id), "--yes", NO_SESSION), 1, "main has commits after", "git revert");
+  box.user(git.join("\n"));
+  expect([box.user("git ls-tree main"), box.user("git status -s")]).toEqual([before, ""]);
+  expect(box.user("git log --format=%s main")).toContain("later");
+});
