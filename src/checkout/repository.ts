@@ -69,7 +69,7 @@ export function removeStalePickHeads({ gitDirectory }: Checkout): void {
 }
 
 /** The repository's own list of ignored files, which is not committed. */
-export function excludeFile({ commonDirectory }: Checkout): string {
+export function excludeFile({ commonDirectory }: Pick<Checkout, "commonDirectory">): string {
   return `${commonDirectory}/info/exclude`;
 }
 

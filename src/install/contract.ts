@@ -39,6 +39,8 @@ export interface Installer {
   wiring(links: Links, config: Config): FileEdit[];
   /** Printed after `init`: what the user must still do, and any permission that was widened. */
   notes(links: Links, config: Config): string[];
+  /** Printed after `--remove`: what could not be taken out. */
+  leftovers?(): string[];
   /** Folders that the host's sandbox replaces with empty ones. `setting` turns on a sandbox that is off by default. */
   sandbox?: { hides: string[]; setting?: string };
   /** Checks beyond the wiring's files. */

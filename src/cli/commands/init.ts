@@ -35,7 +35,8 @@ export const init: CliCommand = defineCommand({
       forgetLostRewrites(host.name);
     }
     if (changes.length === 0) tell(`${host.title} is ${options.remove ? "not" : "already"} wired up`);
-    if (!options.remove) [...host.notes(hostLinks(), loadConfig()), ...warningsFor(host)].forEach(tell);
+    if (options.remove) host.leftovers?.().forEach(tell);
+    else [...host.notes(hostLinks(), loadConfig()), ...warningsFor(host)].forEach(tell);
   },
 });
 

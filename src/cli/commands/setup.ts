@@ -92,7 +92,10 @@ async function runSetup(options: SetupOptions): Promise<void> {
     (yes ? writeAndList : writeWiring)(plan(), direction);
     if (host) forgetLostRewrites(host.name);
   });
-  if (remove) return tell(whatRemains(parts.length - writtenParts.length));
+  if (remove) {
+    hosts.flatMap((host) => host.leftovers?.() ?? []).forEach(tell);
+    return tell(whatRemains(parts.length - writtenParts.length));
+  }
   const wired = writtenParts.map(({ host }) => host).filter((host) => host !== null);
   await checkSetup(wired, config);
 }

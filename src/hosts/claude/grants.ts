@@ -1,16 +1,18 @@
 import { dirname } from "node:path";
 import { findTrustedCheckout } from "../../checkout/checkout.ts";
+import { entriesOf } from "../../checkout/entries.ts";
 import { excludeFile, linkedWorktrees, mainCheckoutAround, withExclusion } from "../../checkout/repository.ts";
 import type { FileEdit } from "../../install/contract.ts";
 import { settingAt, withListItems } from "../../install/json-settings.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import type { ProjectData, Rename } from "../../relocate/storage.ts";
 import type { Config } from "../../session/config.ts";
+import { callerDirectory } from "../../session/directory.ts";
 import { hashedName } from "../../session/store/locations.ts";
 import { stateFolder } from "../../session/store/state-folder.ts";
 import { makeDirectory, makePrivateDirectory, writeAtomically } from "../../system/atomic.ts";
 import { swallow } from "../../system/errors.ts";
-import { stat } from "../../system/files.ts";
+import { namesIn, stat } from "../../system/files.ts";
 import { isAbsolutePath, isPathList, parseObject } from "../../system/json.ts";
 import { isWithin } from "../../system/paths.ts";
 import { resolveLinks } from "../../system/resolve-links.ts";
@@ -81,16 +83,56 @@ export async function grantWorktrees(root: string): Promise<void> {
 
 /** For `init`. The edits take every grant out, unless `worktrees` is on. */
 export function grantEdits({ worktrees }: Config): FileEdit[] {
-  const stored = grants.names().flatMap((name) => readGrant(name) ?? []);
   const edit = (path: string, remove: FileEdit["remove"]): FileEdit => ({
     path,
     apply: worktrees ? (text) => text : remove,
     remove,
   });
-  return stored.flatMap((grant) => [
-    edit(grant.settings, (text) => withItemsReplaced(text, NO_ITEMS, grant)),
-    edit(grant.exclusions, (text) => text?.replace(EXCLUSION, "") ?? null),
-  ]);
+  return storedGrants()
+    .map(followingRename)
+    .flatMap((grant) => [
+      edit(grant.settings, (text) => withItemsReplaced(text, NO_ITEMS, grant)),
+      edit(grant.exclusions, (text) => text?.replace(EXCLUSION, "") ?? null),
+    ]);
+}
+
+/** For `--remove`: the grants whose project is gone, and was not found under another name. */
+export function describeLostGrants(): string[] {
+  return storedGrants()
+    .map((grant) => projectOf(followingRename(grant)))
+    .filter((project) => stat(project) === null)
+    .map(
+      (project) =>
+        `${printable(project)} is gone, so what cdsh added to its ${LOCAL_SETTINGS} was not taken out.\n` +
+        "If you moved that project, run this command again in it.",
+    );
+}
+
+function storedGrants(): Grant[] {
+  return grants.names().flatMap((name) => readGrant(name) ?? []);
+}
+
+function projectOf({ settings }: Grant): string {
+  return settings.slice(0, -`/${LOCAL_SETTINGS}`.length);
+}
+
+/**
+ * The grant as it applies now, if its project was renamed with no `relink`. The project is looked for around the caller
+ * and beside its old place, and is known by its worktrees, whose entries still name the granted folders.
+ */
+function followingRename(grant: Grant): Grant {
+  const project = projectOf(grant);
+  if (stat(project) !== null) return grant;
+  const neighbours = namesIn(dirname(project)).map((name) => `${dirname(project)}/${name}`);
+  const renamed = [mainCheckoutAround(callerDirectory()), ...neighbours].find((folder) =>
+    entriesOf(`${folder}/.git`).some(({ root }) => grant.folders.includes(root)),
+  );
+  if (renamed === undefined) return grant;
+  return {
+    ...grant,
+    settings: `${renamed}/${LOCAL_SETTINGS}`,
+    exclusions: excludeFile({ commonDirectory: `${renamed}/.git` }),
+  };
 }
 
 /** A grant's record names the project's files by path, so it follows a rename. */

@@ -20,7 +20,7 @@ import { errorMessage } from "../../system/errors.ts";
 import { linkTarget, readText } from "../../system/files.ts";
 import { isObject, type JsonObject } from "../../system/json.ts";
 import { printable, shellQuote } from "../../system/text.ts";
-import { grantEdits } from "./grants.ts";
+import { describeLostGrants, grantEdits } from "./grants.ts";
 import { CLAUDE, claudeHome, settingsFiles, stateFile } from "./home.ts";
 import { TOOLS } from "./tools.ts";
 
@@ -62,6 +62,7 @@ export const installer: Installer = {
     ...(worktrees ? NOTES_WITH_WORKTREES : NOTES_WITHOUT_WORKTREES),
     ...inspectSettings().flatMap(({ ok, message, fix }) => (ok ? [] : [`warning: ${message}\n${fix}`])),
   ],
+  leftovers: describeLostGrants,
   inspect: inspectSettings,
 };
 

@@ -74,17 +74,19 @@ describe("access, with no configuration", () => {
     expect(readFileSync(local, "utf8")).toBe(before);
   });
 
-  test("Claude Code's grant is undone in a project that was renamed since", () => {
+  test.each(["relinked", "beside", "far"])("Claude Code's grant is undone in a renamed project: %s", (how) => {
     const claude = repository({}, new ClaudeStandIn());
     forge(claude);
     claude.ok("init", "claude");
     claude.before("Bash", { command: "true" });
-    const cwd = `${claude.root}/renamed`;
+    const cwd = `${how === "far" ? claude.home : claude.root}/renamed`;
     renameSync(claude.ws, cwd);
     const granted = () => claude.call(["grep", "-rle", "additionalDirectories", "-e", "Added by cdsh"], { cwd }).stdout;
     expect(granted()).not.toBe("");
-    claude.ok("relink", claude.ws, "--yes", { cwd });
-    claude.ok("init", "claude", "--remove", { cwd });
+    if (how === "relinked") claude.ok("relink", claude.ws, "--yes", { cwd });
+    const { stderr } = claude.cdsh("init", "claude", "--remove", { cwd: "/" });
+    expect(stderr.includes(`${claude.ws} is gone`)).toBe(how === "far");
+    if (how === "far") claude.ok("init", "claude", "--remove", { cwd });
     expect(granted()).toBe("");
   });
 });
