@@ -4,28 +4,27 @@ import { folderOfSession } from "../store/state-folder.ts";
 
 // Messages that wait for a session's next call, such as word of what another session did. Each is delivered once.
 
+/** Within the session's folder. */
 const FOLDER = "news";
 const MAX_DELIVERED = 3;
 
 /** Queues a message. `subject` is a word by which it can be withdrawn. */
-export function queueMessage(id: string, line: string, subject = ""): void {
-  ifWritable(() => folderOfSession(id, FOLDER).write(`${uniqueName()}.${subject}`, `${line}\n`));
+export function queueMessage(sessionId: string, message: string, subject = ""): void {
+  ifWritable(() => folderOfSession(sessionId, FOLDER).write(`${uniqueName()}.${subject}`, `${message}\n`));
 }
 
-export function withdrawMessages(id: string, subject: string): void {
-  const folder = folderOfSession(id, FOLDER);
+export function withdrawMessages(sessionId: string, subject: string): void {
+  const folder = folderOfSession(sessionId, FOLDER);
   for (const name of folder.names()) if (name.endsWith(`.${subject}`)) folder.remove(name);
 }
 
-/** Removes and returns a session's messages, oldest first. */
-export function takeMessages(id: string): string[] {
-  const folder = folderOfSession(id, FOLDER);
+/** Empties a session's queue. Returns its newest few messages, oldest first, after a count of those that are left out. */
+export function takeMessages(sessionId: string): string[] {
+  const folder = folderOfSession(sessionId, FOLDER);
   const names = folder.names().sort();
-  const lines = names.slice(-MAX_DELIVERED).map((name) => folder.readLine(name));
+  const messages = [...new Set(names.map((name) => folder.readLine(name)).filter(Boolean))];
   for (const name of names) folder.remove(name);
-  const earlier =
-    names.length > MAX_DELIVERED
-      ? [`${names.length - MAX_DELIVERED} earlier messages about changed files are left out`]
-      : [];
-  return [...earlier, ...new Set(lines.filter(Boolean))];
+  const omitted = messages.length - MAX_DELIVERED;
+  if (omitted <= 1) return messages;
+  return [`${omitted} earlier messages about changed files are left out`, ...messages.slice(omitted)];
 }
