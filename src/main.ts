@@ -42,7 +42,10 @@ if (Object.hasOwn(INTERNAL, args[0] ?? "")) {
   await (await import("./mcp/entry.ts")).runMcp(args.slice(1));
 } else if (command === undefined && calledAs === fileName && (await import("node:tty")).isatty(0)) {
   await runCli([...args, "ui"]);
-} else if (isCommandName(command ?? "") || (command === "-h" && args.length === 1)) {
+} else if (
+  isCommandName(command ?? "") ||
+  (args.length === 1 && ["-h", "-help", "-v", "-V", "-version"].includes(command ?? ""))
+) {
   await runCli(args);
 } else {
   await runShellMode();

@@ -8,6 +8,7 @@ import { type ByteString, toBytes, toText } from "../system/text.ts";
 import { scopeAround } from "../undo/history.ts";
 import type { AgentAccess } from "../undo/show/agent-access.ts";
 import type { Change, HistoryScope } from "../undo/timeline/changes.ts";
+import { trailingWords } from "./command.ts";
 
 // Which changes `changes` and `undo` are about.
 
@@ -23,8 +24,8 @@ export function noChangesMessage(scope: HistoryScope): string {
 }
 
 /**
- * The project below `folder` that a change is confined to, if any. Such a change is undone from that project. A project
- * that has been deleted does not count, since the user can no longer go there.
+ * If all of a change's files lie in projects below `folder`, or in their git directories, returns the first of those
+ * projects. A project is a checkout or a workspace. A deleted one does not count, since the user cannot undo from there.
  */
 export function projectBelow(folder: string, { roots, repositories, differences }: Change): string | undefined {
   const projects = roots.filter(
@@ -36,7 +37,13 @@ export function projectBelow(folder: string, { roots, repositories, differences 
   return isConfined ? projects[0] : undefined;
 }
 
-export function pathArgument(path: string): ByteString {
+/** The paths given with `--path`, or after `--` as for git. Null when there are none. */
+export function selectedPaths(options: { path?: string[] }): ByteString[] | null {
+  const paths = [...(options.path ?? []), ...trailingWords(options)];
+  return paths.length > 0 ? paths.map(resolvePathArgument) : null;
+}
+
+export function resolvePathArgument(path: string): ByteString {
   return withRealParent(toBytes(fromCaller(path)));
 }
 
@@ -44,6 +51,6 @@ export function pathArgument(path: string): ByteString {
 export function accessibleChange(change: Change, access: AgentAccess): Change {
   if (access.includes(change)) return change;
   throw new CdshError(
-    `change ${change.id} is of another project, which an agent's command does not reach.\nAsk the user.`,
+    `change ${change.id} belongs to another project, which an agent's command cannot access.\nAsk the user.`,
   );
 }

@@ -13,7 +13,11 @@ export interface GlobalOptions {
   session: string | undefined;
 }
 
-export type CliCommand = CommandModule<GlobalOptions, GlobalOptions>;
+export type CliCommand = CommandModule<GlobalOptions, GlobalOptions> & { subcommands?: CliCommand[] };
+
+export function nameOf({ command }: CliCommand): string {
+  return String([command].flat()[0]).replace(/ .*/, "");
+}
 
 /** Infers the handler's argument type from the builder. */
 export function defineCommand<Options>(command: {
@@ -27,13 +31,13 @@ export function defineCommand<Options>(command: {
 
 /** A command that only holds subcommands. */
 export function defineGroup(command: string, describe: string, subcommands: CliCommand[]): CliCommand {
-  return defineCommand({
+  const group = defineCommand({
     command,
     describe,
-    builder: (parser) =>
-      parser.command(subcommands).demandCommand(1, `${command} needs a subcommand`).recommendCommands(),
+    builder: (parser) => parser.command(subcommands).demandCommand(1),
     handler: () => {},
   });
+  return { ...group, subcommands };
 }
 
 export const JSON_OPTION = { type: "boolean", describe: "Print JSON" } as const;

@@ -23,7 +23,12 @@ export async function loadYargs(): Promise<Argv> {
   process.cwd = callerDirectory;
   const parser = yargs().parserConfiguration(PARSING);
   return parser.middleware(
-    [unescapeOptions, (options) => useLastValue(options, parser), () => refuseSwitchValues(parser)],
+    [
+      unescapeOptions,
+      (options) => refuseNegatedOptions(options, parser),
+      (options) => useLastValue(options, parser),
+      () => refuseSwitchValues(parser),
+    ],
     true,
   );
 }
@@ -37,6 +42,12 @@ export function escapeArguments(args: string[]): string[] {
   );
 }
 
+/** As `escapeArguments`, with the words after `--` made ordinary operands, which yargs would not check or hand over. */
+export function withPlainOperands(args: string[]): string[] {
+  const end = args.includes("--") ? args.indexOf("--") : args.length;
+  return [...escapeArguments(args.slice(0, end)), ...args.slice(end + 1).map((word) => ESCAPE + word)];
+}
+
 function unescapeOptions(options: Record<string, unknown>): void {
   const unescaped = (value: unknown): unknown => (typeof value === "string" ? value.replace(ESCAPE, "") : value);
   for (const [name, value] of Object.entries(options)) {
@@ -46,7 +57,7 @@ function unescapeOptions(options: Record<string, unknown>): void {
 
 /** yargs reads any value of a switch but `true` as false, so `--dry-run=1` would do the real thing. */
 function refuseSwitchValues(parser: Argv): void {
-  const { boolean } = (parser as unknown as { getOptions(): { boolean: string[] } }).getOptions();
+  const { boolean } = optionNames(parser);
   const normalized = (name: string): string => name.replaceAll("-", "").toLowerCase();
   const args = process.argv.slice(2);
   for (const word of args.slice(0, args.includes("--") ? args.indexOf("--") : undefined)) {
@@ -56,9 +67,19 @@ function refuseSwitchValues(parser: Argv): void {
   }
 }
 
+/** yargs reads `--no-NAME` as false, also for an option that takes text. */
+function refuseNegatedOptions(options: Record<string, unknown>, parser: Argv): void {
+  const negated = optionNames(parser).string.find((name) => [options[name]].flat().includes(false));
+  if (negated) throw new CdshError(`there is no option --no-${negated}.\n--${negated} takes a value.`, EXIT.usage);
+}
+
+function optionNames(parser: Argv): Record<"boolean" | "string" | "array", string[]> {
+  return (parser as unknown as { getOptions(): ReturnType<typeof optionNames> }).getOptions();
+}
+
 /** yargs makes a list of any option that is given twice. */
 function useLastValue(options: Record<string, unknown>, parser: Argv): void {
-  const { string, array } = (parser as unknown as { getOptions(): Record<"string" | "array", string[]> }).getOptions();
+  const { string, array } = optionNames(parser);
   for (const name of string) {
     const value = options[name];
     if (Array.isArray(value) && !array.includes(name)) options[name] = value.at(-1);

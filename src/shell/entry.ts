@@ -1,4 +1,3 @@
-import { closeSync, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
 import type { Unwrap } from "../adapter/contract.ts";
 import type { Call, CallRequest } from "../call/call.ts";
@@ -14,25 +13,28 @@ import { existingDirectory, fromCaller } from "../session/directory.ts";
 import { enclosingCommand, findIdentity, requireIdentity } from "../session/identity.ts";
 import { peekSession } from "../session/session.ts";
 import { readGuard } from "../session/store/guard-record.ts";
+import { sessionFile } from "../session/store/locations.ts";
 import { rawArguments } from "../system/arguments.ts";
 import { debug } from "../system/debug.ts";
 import { ENTRIES } from "../system/entries.ts";
-import { attempt } from "../system/errors.ts";
-import { findProgram, isFile, stat } from "../system/files.ts";
+import { stat } from "../system/files.ts";
 import { findRealShell, isBourneShell } from "../system/real-shell.ts";
 import { replaceProcess, type Variables } from "../system/replace-process.ts";
 import { refuse, tell } from "../system/stdio.ts";
 import { type ByteString, shellQuote, toBytes } from "../system/text.ts";
 import { type OwnOptions, readOwnOptions, readShellArguments } from "./arguments.ts";
+import { isMistypedCommand } from "./mistyped.ts";
 import { finalScript } from "./script.ts";
 
 // Shell mode: works out whose call this is, starts it, and becomes the real shell.
 
-/** Returns only when the first argument is a bare word that names no script. */
+/** Returns only when the arguments look like a mistyped cdsh command. */
 export async function runShellMode(linkName: string | null, given: string[]): Promise<void> {
   try {
-    const options = linkName ? { variables: {}, count: 0 } : readOwnOptions(given);
+    const options: OwnOptions = linkName ? { variables: {}, count: 0 } : readOwnOptions(given);
     const args = given.slice(options.count);
+    if (options.session && stat(sessionFile(options.session, "record")) === null)
+      options.session = (await import("../session/short-ids.ts")).fullSessionId(options.session);
     await rememberingCheckouts(() =>
       !linkName && args[0] === ENTRIES.program ? runProgram(options, args.slice(1)) : runShell(linkName, options, args),
     );
@@ -75,7 +77,7 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   const isNested = !wrapped && opening?.id === enclosingCommand()?.id && options.session === undefined;
   if (opening === null || isNested || (linkName && givenText === null)) {
     debug?.("shell", `${isNested ? "inside a command" : "no session's call"}, so ${shell.path} runs unchanged`);
-    if (!linkName && isMistypedCommand(args)) return;
+    if (!linkName && givenText === null && isMistypedCommand(args, shellName)) return;
     if (options.workdir) Object.assign(variables, goTo(existingDirectory(fromCaller(options.workdir))));
     return replaceProcess(shell.path, [calledAs, ...argv], variables);
   }
@@ -88,7 +90,7 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   const { workdir = options.workdir, follow, returnsFromVisit } = wrapped ?? {};
   const call = await start({ opening, text, workdir, follow, returnsFromVisit });
   Object.assign(variables, wrapped?.variables, enter(call));
-  if (givenText === null && isMistypedCommand(args)) return;
+  if (givenText === null && isMistypedCommand(args, shellName)) return;
   const plan = await environmentPlan(call);
   const readsStartUp = readsProfile || isLogin || hasStartUpFile(shellName);
   const restores =
@@ -124,25 +126,4 @@ async function unwrap(script: ByteString): Promise<Awaited<ReturnType<Unwrap>>> 
 function hasStartUpFile(shell: string): boolean {
   const { BASH_ENV, ZDOTDIR, HOME } = process.env;
   return shell.startsWith("zsh") ? stat(`${ZDOTDIR || HOME}/.zshenv`) !== null : Boolean(BASH_ENV);
-}
-
-/** Whether the first argument is a bare word that names no script, and so is likely a mistyped cdsh command. */
-function isMistypedCommand([first]: string[]): boolean {
-  if (first === undefined || !/^\w[\w-]*$/.test(first) || isFile(first)) return false;
-  // The shell looks for a script on PATH too, and refuses a compiled program such as `diff`.
-  const program = findProgram(first, process.env.PATH);
-  return program === null || attempt(() => isBinary(program)) === true;
-}
-
-/** bash takes a file for a binary if a NUL comes before the first newline, within this many bytes. */
-const SNIFF_BYTES = 80;
-
-function isBinary(path: string): boolean {
-  const start = Buffer.alloc(SNIFF_BYTES);
-  const descriptor = openSync(path, "r");
-  try {
-    return /^[^\n]*\0/.test(start.toString("latin1", 0, readSync(descriptor, start)));
-  } finally {
-    closeSync(descriptor);
-  }
 }

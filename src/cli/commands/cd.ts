@@ -6,7 +6,7 @@ import { isInsideCommand, isInsideOwnCommand, requireIdentity } from "../../sess
 import { describeMove } from "../../session/move/move.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
-import { type CliCommand, defineCommand, peekedSession, trailingWords } from "../command.ts";
+import { type CliCommand, defineCommand, peekedSession } from "../command.ts";
 import { refuseForeignSession } from "../permissions.ts";
 
 export const cd: CliCommand = defineCommand({
@@ -21,7 +21,7 @@ export const cd: CliCommand = defineCommand({
       .example("cdsh cd ../shop-fix", "Work in a worktree")
       .example("cdsh cd -", "Go back"),
   handler: async (options) => {
-    const target = options.dir ?? trailingWords(options)[0];
+    const target = options.dir;
     if (target === undefined) {
       if (options.workspace) throw new CdshError("--workspace needs a directory.", EXIT.usage);
       return print(describeStatus(statusOf(peekedSession(options), loadConfig())));

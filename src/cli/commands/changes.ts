@@ -20,7 +20,7 @@ import { uncoveredIn } from "../../undo/show/uncovered.ts";
 import { atMost, indented, shownPath } from "../../undo/show/wording.ts";
 import { touches } from "../../undo/timeline/changes.ts";
 import { copiesOf, forget, versionsOf } from "../../undo/upkeep/repair.ts";
-import { accessibleChange, noChangesMessage, pathArgument, scopeOf } from "../change-scope.ts";
+import { accessibleChange, noChangesMessage, resolvePathArgument, scopeOf, selectedPaths } from "../change-scope.ts";
 import { asJson, detailLines, listLines, MAX_CHANGES_SHOWN, MAX_FILES_SHOWN, page } from "../change-text.ts";
 import { type CliCommand, defineCommand, JSON_OPTION, printJson } from "../command.ts";
 import { refuseAgent } from "../permissions.ts";
@@ -47,11 +47,11 @@ export const changes: CliCommand = defineCommand({
     const id = options.id === undefined ? null : parseChangeId(options.id);
     const config = loadConfig();
     const access = new AgentAccess();
-    const paths = options.path?.map(pathArgument);
+    const paths = selectedPaths(options) ?? undefined;
     const isEverybodys = options.all === true || paths !== undefined;
     const scope = isEverybodys ? scopeAround(callerDirectory()) : scopeOf(options.session);
     await bringUpToDate(scope, [callerDirectory(), ...(paths ?? []).map(toText)], config.undoLimit);
-    if (options.forget !== undefined) return forgetPath(pathArgument(options.forget), options);
+    if (options.forget !== undefined) return forgetPath(resolvePathArgument(options.forget), options);
     if (id !== null) {
       const change = accessibleChange(changeNumbered(id), access);
       return options.json ? printJson(asJson(change, access)) : page(detailLines(change, access, paths));

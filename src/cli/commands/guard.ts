@@ -9,8 +9,8 @@ import { sessionDirectory } from "../../session/directory.ts";
 import { requireIdentity } from "../../session/identity.ts";
 import { isUnusedId, listSessions, registerSession } from "../../session/lifecycle.ts";
 import { firstRecord, sessionOf } from "../../session/session.ts";
+import { SHORT_ID_LENGTH, shortId } from "../../session/short-ids.ts";
 import { readGuard, writeGuard } from "../../session/store/guard-record.ts";
-import { SHORT_ID_LENGTH } from "../../session/store/record.ts";
 import type { Session } from "../../session/types.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
@@ -123,16 +123,16 @@ const clear = defineCommand({
   },
 });
 
-/** Throws for the prefix of a session's id, as hosts and the TUI show it. A guard set on that would guard nothing. */
+/** Throws for a part of a session's id, as hosts and lists show it. A guard set on that would guard nothing. */
 function refuseShortenedId(id: string): void {
   if (id.length < SHORT_ID_LENGTH) return;
   const fullId = listSessions()
-    .filter(({ own }) => own.host !== null && own.id.startsWith(id))
+    .filter(({ own }) => own.host !== null && (own.id.startsWith(id) || shortId(own.id) === id))
     .map(({ own }) => own.id)
     .sort((a, b) => a.length - b.length)[0];
   if (fullId === undefined) return;
   throw new CdshError(
-    `there is no session ${printable(id)}: that is only the start of ${printable(fullId)}.\n` +
+    `there is no session ${printable(id)}: that is only a part of ${printable(fullId)}.\n` +
       `Pass \`--session ${suggestedWord(fullId)}\`, or make a new session first with \`cdsh session open\`.`,
   );
 }

@@ -8,7 +8,7 @@ import { stat } from "../../system/files.ts";
 import { resolveLinks } from "../../system/resolve-links.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { counted, printable, suggestedWord } from "../../system/text.ts";
-import { type CliCommand, CONSENT_OPTIONS, defineCommand, HOST_OPTION, trailingWords } from "../command.ts";
+import { type CliCommand, CONSENT_OPTIONS, defineCommand, HOST_OPTION } from "../command.ts";
 import { answerTo, canAsk, confirmOrCancel } from "../questions.ts";
 import { withProgress } from "../relocation-text.ts";
 
@@ -21,7 +21,7 @@ export const relink: CliCommand = defineCommand({
       .options(CONSENT_OPTIONS)
       .option("host", { ...HOST_OPTION, describe: "Only this host's conversations and settings" })
       .example("cdsh relink", "In store, after `mv shop store`"),
-  handler: (options) => relinkHere({ ...options, old: options.old ?? trailingWords(options)[0] }),
+  handler: (options) => relinkHere(options),
 });
 
 interface RelinkOptions {

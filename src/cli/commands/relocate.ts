@@ -18,7 +18,7 @@ import { CdshError, EXIT } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import { openTerminal } from "../../tui/terminal.ts";
-import { type CliCommand, CONSENT_OPTIONS, defineCommand, HOST_OPTION, trailingWords } from "../command.ts";
+import { type CliCommand, CONSENT_OPTIONS, defineCommand, HOST_OPTION } from "../command.ts";
 import { refuseUnderGuard } from "../permissions.ts";
 import { NO_TERMINAL } from "../questions.ts";
 import { describeOutcome, withProgress } from "../relocation-text.ts";
@@ -36,7 +36,7 @@ export const relocate: CliCommand = defineCommand({
       .conflicts({ cancel: ["dir", "undo", "dry-run"], undo: "dir" })
       .example("cdsh relocate ../shop-v2", "Relocate the session")
       .example("cdsh relocate", "Answer the agent's request"),
-  handler: (options) => runRelocate({ ...options, dir: options.dir ?? trailingWords(options)[0] }),
+  handler: (options) => runRelocate(options),
 });
 
 interface RelocateOptions {

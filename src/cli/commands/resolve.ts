@@ -6,7 +6,7 @@ import { useSession } from "../../session/session.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { absolutePath } from "../../system/paths.ts";
 import { print, readJsonInput, tell } from "../../system/stdio.ts";
-import { type CliCommand, currentSession, defineCommand, printPath, trailingWords } from "../command.ts";
+import { type CliCommand, currentSession, defineCommand, printPath } from "../command.ts";
 import { PARSING } from "../yargs.ts";
 
 export const resolve: CliCommand = defineCommand({
@@ -24,7 +24,7 @@ export const resolve: CliCommand = defineCommand({
       })
       .example(`echo '{"file_path":"a.ts"}' | cdsh resolve --tool read`, ""),
   handler: async (options) => {
-    const paths = [...(options.paths ?? []), ...trailingWords(options)];
+    const paths = options.paths ?? [];
     const hasPaths = paths.length > 0;
     const hasTool = options.tool !== undefined;
     if (hasPaths === hasTool) throw new CdshError("give either paths or --tool NAME.", EXIT.usage);

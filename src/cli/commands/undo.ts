@@ -34,7 +34,7 @@ import {
 } from "../../undo/show/wording.ts";
 import { type Change, changedFiles, type HistoryScope } from "../../undo/timeline/changes.ts";
 import { ProgressLine } from "../../worktree/progress.ts";
-import { accessibleChange, noChangesMessage, pathArgument, projectBelow, scopeOf } from "../change-scope.ts";
+import { accessibleChange, noChangesMessage, projectBelow, scopeOf, selectedPaths } from "../change-scope.ts";
 import { type CliCommand, CONSENT_OPTIONS, defineCommand, type GlobalOptions } from "../command.ts";
 import { confirmOrCancel } from "../questions.ts";
 
@@ -59,7 +59,7 @@ export const undo: CliCommand = defineCommand({
     const base = callerDirectory();
     const access = new AgentAccess();
     const force = options.force === true;
-    const only = options.path?.map(pathArgument) ?? null;
+    const only = selectedPaths(options);
     await bringUpToDate(scope, [base, ...(only ?? []).map(toText)], limit);
     const all = allChanges();
     const target = id === null ? defaultChange(all, scope, only) : changeNumbered(id, all);

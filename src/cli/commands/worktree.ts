@@ -1,31 +1,23 @@
 import { enterWorktree, openWorktreeHere } from "../../call/enter-worktree.ts";
+import { findCheckout } from "../../checkout/checkout.ts";
+import { tipOf } from "../../checkout/refs.ts";
+import { callerDirectory } from "../../session/directory.ts";
 import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session/identity.ts";
 import { describeMove } from "../../session/move/move.ts";
 import { CdshError, EXIT } from "../../system/errors.ts";
 import { tell } from "../../system/stdio.ts";
-import { type CliCommand, defineCommand, defineGroup, printPath } from "../command.ts";
+import { type CliCommand, defineCommand, defineGroup, nameOf, printPath } from "../command.ts";
+import { didYouMean, guessCommands } from "../guesses.ts";
 import { refuseForeignSession } from "../permissions.ts";
 import { FINISHING_COMMANDS } from "./worktree-finish.ts";
 
-const SUBCOMMANDS = ["add", "list", "diff", "land", "remove"];
-/** Each with the command that does the same here. */
-const OTHER_TOOLS_VERBS = new Map([
-  ...["ls", "status"].map((verb) => [verb, "list"] as const),
-  ...["rm", "delete"].map((verb) => [verb, "remove NAME"] as const),
-  ...["new", "create"].map((verb) => [verb, "add NAME"] as const),
-  ["prune", "remove --merged"],
-  ["merge", "land NAME"],
-  ["help", "--help"],
-]);
-
 /** `cdsh worktree NAME` makes a branch, which a mistyped subcommand must not do. */
 function refuseMistypedCommand(name: string): void {
-  const differsByLetterSwap = (word: string): boolean =>
-    [...word].some((letter, at) => name === word.slice(0, at) + word.charAt(at + 1) + letter + word.slice(at + 2));
-  const meant = OTHER_TOOLS_VERBS.get(name) ?? SUBCOMMANDS.find(differsByLetterSwap);
-  if (meant === undefined) return;
+  const guesses = guessCommands("worktree", name, SUBCOMMANDS.map(nameOf));
+  const checkout = guesses.length > 0 ? findCheckout(callerDirectory()) : null;
+  if (guesses.length === 0 || (checkout !== null && tipOf(checkout, name) !== null)) return;
   throw new CdshError(
-    `there is no command \`worktree ${name}\`. Did you mean \`cdsh worktree ${meant}\`?\n` +
+    `there is no command \`worktree ${name}\`. ${didYouMean(guesses)}\n` +
       `For a branch of that name, write \`cdsh worktree add ${name}\`.`,
     EXIT.usage,
   );
@@ -70,8 +62,10 @@ const add: CliCommand = defineCommand({
   },
 });
 
+const SUBCOMMANDS = [add, ...FINISHING_COMMANDS];
+
 export const worktree: CliCommand = defineGroup(
   "worktree",
   "Go to a branch's worktree, or list, diff, land and remove them",
-  [add, ...FINISHING_COMMANDS],
+  SUBCOMMANDS,
 );

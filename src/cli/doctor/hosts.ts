@@ -5,6 +5,7 @@ import { hostLinks, planWiring, wiringState } from "../../install/wiring.ts";
 import { lastHostCall } from "../../session/store/state-folder.ts";
 import { realPath } from "../../system/native-files.ts";
 import { printable } from "../../system/text.ts";
+import { shownTime } from "../local-time.ts";
 import type { Checks } from "./checks.ts";
 
 export function hostChecks(hosts: Installer[]): Checks {
@@ -41,5 +42,5 @@ function checkHost(host: Installer): Finding[] {
 
 function lastCallTime({ name }: Installer, kind: "shell" | "hook"): string {
   const at = lastHostCall(name, kind);
-  return at === null ? "never" : `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+  return at === null ? "never" : shownTime(at);
 }

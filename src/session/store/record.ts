@@ -221,6 +221,3 @@ export function hasAdapter({ adapter }: SessionRecord): boolean {
 export function placeAt(directory: string): Place {
   return { directory, checkout: checkoutMark(directory) };
 }
-
-/** How much of a conversation's id is shown beside its title. */
-export const SHORT_ID_LENGTH = 8;

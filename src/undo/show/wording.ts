@@ -1,5 +1,5 @@
 import { findSession } from "../../session/session.ts";
-import { SHORT_ID_LENGTH } from "../../session/store/record.ts";
+import { shortId } from "../../session/short-ids.ts";
 import { attempt } from "../../system/errors.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { type ByteString, counted, printable, suggestedWord, toBytes, toText } from "../../system/text.ts";
@@ -33,7 +33,7 @@ export function shownCommand({ call }: Change): string {
 function nameOfAuthor(session: string | null): string {
   if (session === null) return "the user";
   const title = attempt(() => findSession(session))?.record.adapter.title;
-  return printable(title ? `${JSON.stringify(title)} (${session.slice(0, SHORT_ID_LENGTH)})` : `session ${session}`);
+  return printable(title ? `${JSON.stringify(title)} (${shortId(session)})` : `session ${session}`);
 }
 
 export function authorOf({ call, session }: Change): string {
