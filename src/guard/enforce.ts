@@ -16,7 +16,8 @@ import { makeToolFolders } from "./package-caches.ts";
 import { fenceBounds, type Policy, policyFor } from "./policy.ts";
 import { seatbeltFault, seatbeltPrefix } from "./seatbelt.ts";
 
-// Has the kernel enforce a guard or a fence, by the back end of this system.
+// Has the kernel enforce a guard, which limits the paths that a session's commands may write and read. The fence is a
+// guard that cdsh derives by itself: it keeps a session in a worktree from writing the repository's other checkouts.
 
 export const BACK_END: string = isLinux ? "Landlock" : "Seatbelt";
 
@@ -47,7 +48,8 @@ function fenceNeedsKernel(fence: Guard, effects: Effect[] | undefined): boolean 
   const { level } = fenceSupport();
   if (level === "none" || fence.otherCheckouts.length === 0) return false;
   if (effects === undefined || effects.some(({ kind }) => kind === "unknown" || kind === "unproven")) return true;
-  return level === "whole" && restrictedParent(fenceBounds(fence), effects) === undefined;
+  const wouldBlockAllowedWrite = level !== "whole" || restrictedParent(fenceBounds(fence), effects) !== undefined;
+  return !wouldBlockAllowedWrite;
 }
 
 export interface Confinement {
@@ -75,19 +77,19 @@ export function confine(
   policy.read?.push(realPathOrGiven(program), ...(hostFiles?.read ?? []));
   debug?.("guard", `${BACK_END} enforces the ${nameOfGuard(guard)}; writable: ${policy.write.join(", ")}`);
   makeOwnFolders(policy);
-  if (
-    isLinux &&
-    guard.isFence &&
-    effects?.length !== 0 &&
-    foldersAboveClosed(fenceBounds(guard)).includes(homeDirectory())
-  )
-    makeToolFolders(guard.worktree ?? "/");
+  const onlyReads = effects?.length === 0;
+  if (!onlyReads && blocksNewFoldersInHome(guard)) makeToolFolders(guard.worktree ?? homeDirectory());
   // zsh puts here-documents under TMPPREFIX, whatever TMPDIR says.
   const variables: Variables = policy.temporary
     ? { TMPDIR: policy.temporary, TMPPREFIX: `${policy.temporary}/zsh` }
     : {};
   if (isLinux) restrictWithLandlock(policy);
   return { prefix: isLinux ? [] : seatbeltPrefix(policy), variables };
+}
+
+/** Landlock lets nothing be made directly in a folder that lies above a checkout which the fence closes. */
+function blocksNewFoldersInHome(guard: Guard): boolean {
+  return isLinux && guard.isFence === true && foldersAboveClosed(fenceBounds(guard)).includes(homeDirectory());
 }
 
 /** Makes cdsh's folders that a policy grants. Adapters do so too, for a shell in a host's sandbox, which cannot. */

@@ -77,7 +77,7 @@ export function aliasSession(source: Session, id: string): Session {
 function createDerived(source: Session, record: SessionRecord): Session {
   const id = checkedId(record.id);
   const guard = readGuard(source.id);
-  withSessionLock(sessionFolder(id), undefined, () => {
+  withSessionLock(sessionFolder(id), () => {
     const existing = readRecordFile(sessionFile(id, "record"));
     const isRenewal = record.aliasOf !== null && existing?.aliasOf === record.aliasOf;
     if (existing && !isRenewal) throw alreadyExists(id);
@@ -104,7 +104,7 @@ export function closeSession(id: string): void {
     else if (record === null) removeTombstone(id);
     deleteSessionFolder(folder, { preservesGuard: false });
   };
-  if (stat(folder) || stat(tombstoneFile(folder))) withSessionLock(folder, undefined, close);
+  if (stat(folder) || stat(tombstoneFile(folder))) withSessionLock(folder, close);
 }
 
 /**

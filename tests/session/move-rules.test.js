@@ -14,7 +14,7 @@ const moveTo = (to, fields) => ({
   ...fields,
 });
 const after = (targets, fields) =>
-  targets.reduce((record, to) => applyMove(record, moveTo(to, fields), true), newRecord("s", null, "/ws"));
+  targets.reduce((record, to) => applyMove(record, moveTo(to, fields)), newRecord("s", null, "/ws"));
 
 test("a session is where it last went, and `previous` is the last different place", () => {
   fc.assert(
@@ -32,10 +32,10 @@ test("a call that began before another's move undoes nothing, but may follow its
     fc.property(fc.array(directory), directory, (targets, late) => {
       const record = after(targets);
       const call = { id: "slow", revision: record.revision };
-      const overtaken = applyMove(record, moveTo("/elsewhere"), true);
-      expect(applyMove(overtaken, moveTo(late, { call }), true)).toBe(overtaken);
-      const own = applyMove(record, moveTo("/elsewhere", { call }), true);
-      expect(applyMove(own, moveTo(late, { call }), true).previous).toBe("/elsewhere");
+      const overtaken = applyMove(record, moveTo("/elsewhere"));
+      expect(applyMove(overtaken, moveTo(late, { call }))).toBe(overtaken);
+      const own = applyMove(record, moveTo("/elsewhere", { call }));
+      expect(applyMove(own, moveTo(late, { call })).previous).toBe("/elsewhere");
     }),
   );
 });
@@ -43,7 +43,9 @@ test("a call that began before another's move undoes nothing, but may follow its
 test("only a confirmed request from an agent that may confirm is queued", () => {
   fc.assert(
     fc.property(fc.boolean(), fc.boolean(), (confirmed, mayConfirm) => {
-      const { relocation } = applyMove(after([]), moveTo("/other", { relocate: { confirmed } }), mayConfirm);
+      const { relocation } = applyMove(after([]), moveTo("/other", { relocate: { confirmed } }), {
+        agentMayConfirm: mayConfirm,
+      });
       expect(relocation.state).toBe(confirmed && mayConfirm ? "queued" : "awaiting-user");
     }),
   );

@@ -54,7 +54,7 @@ export function changeDirectory(opening: Opening, request: CdRequest, config: Co
 
 /** The record after a move that the host has made already, and that nothing can refuse. */
 export function movedTo(record: SessionRecord, directory: string, config: Config): SessionRecord {
-  return applyMove(record, newMove(record, directory, config, {}), false);
+  return applyMove(record, newMove(record, directory, config, {}));
 }
 
 function newMove(
@@ -95,15 +95,16 @@ export function describeMove({ outcome, directory, record }: MoveResult): string
 
 /** Stores a move, or forwards it when a guard or a sandbox keeps this process from the record. */
 function saveMove(session: Session, move: Move, config: Config, isFromOutside: boolean): MoveResult {
-  const mayConfirm = move.relocate !== null && whyUserMustApprove(session.record, move.to.directory, config) === null;
+  const agentMayConfirm =
+    move.relocate !== null && whyUserMustApprove(session.record, move.to.directory, config) === null;
   let before = session.record;
   const change = (current: SessionRecord): SessionRecord => {
     before = current;
-    if (!isFromOutside) return applyMove(current, move, mayConfirm);
+    if (!isFromOutside) return applyMove(current, move, { agentMayConfirm });
     // A new move from outside replaces one that still waits.
     const record = { ...current, waitingMove: undefined };
     const mustWait = record.turn?.byAdapter && departure(record, move) !== move.to.directory && isMidTurn(record);
-    return (mustWait ? deferMove : applyMove)(record, move, mayConfirm);
+    return (mustWait ? deferMove : applyMove)(record, move, { agentMayConfirm });
   };
   let record: SessionRecord;
   try {
@@ -111,7 +112,7 @@ function saveMove(session: Session, move: Move, config: Config, isFromOutside: b
     markPresent(record);
   } catch (error) {
     forwardMove(session, move, error);
-    record = applyMove(before, move, mayConfirm);
+    record = applyMove(before, move, { agentMayConfirm });
   }
   if (record.waitingMove === move) return { outcome: "waiting", record, directory: move.to.directory };
   const outcome = outcomeOf(before, move);

@@ -2,9 +2,15 @@ import { resolve } from "node:path";
 import { isAbsolutePath, isObject, parseObject } from "../../system/json.ts";
 import { isPlace, type Move, type Relocation, type SessionRecord } from "../store/record.ts";
 
-// What a move (a `cd`) does to a session's record, as pure functions.
+// What a move does to a session's record, as pure functions. A move is a `cd`: it changes the working directory. A
+// relocation changes the workspace, which the conversation belongs to, and a move can only ask for one.
 
-/** Whether the session moved after this move's call began. Such a move is dropped. */
+interface MoveOptions {
+  /** The agent's word that the user has agreed is enough to queue a relocation. */
+  agentMayConfirm?: boolean;
+}
+
+/** Whether another command has moved the session since the command that makes this move began. It is then dropped. */
 export function isStale(record: SessionRecord, { call }: Move): boolean {
   return call !== null && call.revision !== record.revision && call.id !== record.movedBy;
 }
@@ -14,17 +20,22 @@ export function departure(record: SessionRecord, move: Move): string {
   return record.override?.directory ?? move.defaultDirectory ?? record.workspace;
 }
 
-export function applyMove(record: SessionRecord, move: Move, agentMayConfirm: boolean): SessionRecord {
+export function applyMove(
+  record: SessionRecord,
+  move: Move,
+  { agentMayConfirm = false }: MoveOptions = {},
+): SessionRecord {
   if (isStale(record, move)) return record;
   const { directory } = move.to;
   const from = departure(record, move);
   const moved = from !== directory;
   // Going back to the workspace withdraws a request to relocate.
   const earlierRequest = moved && directory === record.workspace ? null : record.relocation;
+  const isBackAtDefault = directory === record.workspace && move.defaultDirectory === null;
   return {
     ...record,
     lost: undefined,
-    override: directory === record.workspace && move.defaultDirectory === null ? null : move.to,
+    override: isBackAtDefault ? null : move.to,
     previous: moved ? from : record.previous,
     revision: record.revision + (moved ? 1 : 0),
     movedBy: moved ? (move.call?.id ?? null) : record.movedBy,
@@ -38,12 +49,12 @@ export function applyMove(record: SessionRecord, move: Move, agentMayConfirm: bo
 export function afterTurn({ waitingMove, ...record }: SessionRecord): SessionRecord {
   const idle = { ...record, turn: null };
   // A request that came with the move was recorded at once, and may have been answered since.
-  return waitingMove ? applyMove(idle, { ...waitingMove, relocate: null }, false) : idle;
+  return waitingMove ? applyMove(idle, { ...waitingMove, relocate: null }) : idle;
 }
 
 /** Defers a move to the turn's end. A request to relocate changes no directory, so that part need not wait. */
-export function deferMove(record: SessionRecord, move: Move, agentMayConfirm: boolean): SessionRecord {
-  const { relocation } = move.relocate ? applyMove(record, move, agentMayConfirm) : record;
+export function deferMove(record: SessionRecord, move: Move, options: MoveOptions): SessionRecord {
+  const { relocation } = move.relocate ? applyMove(record, move, options) : record;
   return { ...record, waitingMove: move, relocation };
 }
 
@@ -76,7 +87,10 @@ export function parseMove(text: string): Move | null {
       checkout: to.checkout && { root: to.checkout.root, identity: to.checkout.identity },
     },
     defaultDirectory,
-    call: isObject(call) && isShort(call.id) ? { id: call.id, revision: Number(call.revision) } : null,
+    call:
+      isObject(call) && isShort(call.id) && Number.isSafeInteger(call.revision)
+        ? { id: call.id, revision: Number(call.revision) }
+        : null,
     relocate: isObject(relocate) ? { confirmed: relocate.confirmed === true } : null,
   };
 }

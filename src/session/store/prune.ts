@@ -54,31 +54,36 @@ function hasOutlivedProcess(folder: string): boolean {
 
 function pruneFolder(folder: string): void {
   if (hasOutlivedProcess(folder)) {
-    withSessionLock(folder, 0, () => deleteSessionFolder(folder, { preservesGuard: false }));
+    withSessionLock(folder, () => deleteSessionFolder(folder, { preservesGuard: false }), { waitMs: 0 });
     return;
   }
   const stored = readRecordFile(`${folder}/${FILES.record}`);
-  if (stored && [stored, ...notedAliases(folder, stored.id)].some(isInUse)) return;
-  withSessionLock(folder, 0, () => {
-    const isUsedMeanwhile = stored === null ? stat(`${folder}/${FILES.record}`) !== null : !isUnused(folder);
-    if (isUsedMeanwhile) return;
+  const isNeeded = (): boolean => {
+    if (stored === null) return stat(`${folder}/${FILES.record}`) !== null;
+    return [stored, ...notedAliases(folder, stored.id)].some(isInUse);
+  };
+  const prune = (): void => {
+    // The session may have been used while the lock was being taken.
+    if (isNeeded()) return;
     // Read it again by its id, to include the moves that wait in its inbox.
     if (stored) writeTombstone(readRecord(stored.id) ?? stored, "pruned");
     deleteSessionFolder(folder, { preservesGuard: true });
-  });
+  };
+  if (!isNeeded()) withSessionLock(folder, prune, { waitMs: 0 });
 }
 
 function isInUse({ id, openIn, turn, owner }: SessionRecord): boolean {
-  return !isUnused(sessionFolder(id)) || [openIn, turn, owner].some((mark) => mark && livePid(mark) !== null);
+  const hasLiveProcess = [openIn, turn, owner].some((process) => process && livePid(process) !== null);
+  return hasLiveProcess || !isUnused(sessionFolder(id));
 }
 
-/** Lists an alias in its owner's folder, so that pruning need not read the whole store to find it. */
-export function noteAlias(owner: string, alias: string): void {
-  writeAtomically(`${sessionFile(owner, "aliases")}/${basename(sessionFolder(alias))}`, "", { parents: "make" });
+/** Lists an alias in the folder of the session that it stands for, so that pruning need not read the whole store to find it. */
+export function noteAlias(target: string, alias: string): void {
+  writeAtomically(`${sessionFile(target, "aliases")}/${basename(sessionFolder(alias))}`, "", { parents: "make" });
 }
 
-function notedAliases(folder: string, owner: string): SessionRecord[] {
+function notedAliases(folder: string, target: string): SessionRecord[] {
   return namesIn(`${folder}/${FILES.aliases}`)
     .map((name) => readRecordFile(`${sessionsDirectory()}/${name}/${FILES.record}`))
-    .filter((record): record is SessionRecord => record?.aliasOf === owner);
+    .filter((record): record is SessionRecord => record?.aliasOf === target);
 }

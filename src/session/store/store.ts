@@ -54,7 +54,7 @@ export function updateRecord(
   change: (record: SessionRecord) => SessionRecord,
   { fresh, waitMs }: UpdateOptions = {},
 ): SessionRecord {
-  return withSessionLock(sessionFolder(id), waitMs, () => {
+  const update = (): SessionRecord => {
     const entries = readInbox(id);
     const stored = recordForUpdate(id, fresh);
     const { record, visits } = withInbox(stored, entries);
@@ -66,7 +66,8 @@ export function updateRecord(
     removeFromInbox(id, entries);
     for (const folder of [sessionFolder(id), sessionFile(id, "inbox")]) removeLeftovers(folder);
     return changed;
-  });
+  };
+  return withSessionLock(sessionFolder(id), update, { waitMs });
 }
 
 /** Saves the moves that guarded commands have left in the inbox, if the lock is free. Readers see them either way. */
@@ -83,9 +84,9 @@ export function markUsed(id: string): void {
   if (tombstone) ifWritable(() => createRecord(tombstone));
 }
 
-export function withSessionLock<Result>(folder: string, waitMs: number | undefined, work: () => Result): Result {
+export function withSessionLock<Result>(folder: string, work: () => Result, { waitMs = LOCK_WAIT_MS } = {}): Result {
   const path = `${folder}/${FILES.lock}`;
-  using lock = withStateErrors(() => takeLock(path, waitMs ?? LOCK_WAIT_MS));
+  using lock = withStateErrors(() => takeLock(path, waitMs));
   if (!lock) throw new CdshError(`another process holds ${printable(path)}.\nTry again, or end that process.`);
   return withStateErrors(work);
 }
@@ -142,7 +143,7 @@ function withInbox(stored: SessionRecord, entries: InboxEntry[]): { record: Sess
   for (const { name, move, at } of entries) {
     if (!move || settled.has(name)) continue;
     // Under a guard the agent's word never queues a relocation.
-    const next = applyMove(record, move, false);
+    const next = applyMove(record, move);
     if (next.revision !== record.revision) visits.push(visitOf(next, at));
     record = next;
   }
