@@ -27,8 +27,11 @@ export type GitAction =
   | Discard
   | ({ kind: "stage" } & Selection)
   | ({ kind: "unstage" } & Selection)
-  /** `to` holds the branches that git may switch to, and is empty when they are not known. */
-  | { kind: "switch"; to: string[] }
+  /**
+   * `to` holds the branches that git may switch to, and is empty when they are not known. `goesBack` stands for the
+   * previous branch, and `start` is where a branch starts that the command makes or resets.
+   */
+  | { kind: "switch"; to: string[]; goesBack?: boolean; start?: string | null }
   /**
    * Adds commits to the current branch, or moves it. `takes` is the uncommitted work that `git commit` commits, and
    * `sources` are the revisions that it merges or picks.

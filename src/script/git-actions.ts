@@ -50,11 +50,11 @@ export function textOf(word: Argument | undefined): string | null {
   return word ? toText(word) : null;
 }
 
-/** `-` and `@{-1}` stand for a branch that the text does not name. */
-export function switchTo(names: Argument[]): GitAction {
-  return names.some((name) => name === null || /^[-@]/.test(name))
-    ? SWITCHES_TO_UNKNOWN
-    : { kind: "switch", to: names.map((name) => toText(name ?? "")) };
+/** `start` is given for a branch that the command makes or resets. */
+export function switchTo(names: Argument[], start?: string | null): GitAction {
+  if (names[0] === "-" || names[0] === "@{-1}") return { kind: "switch", to: [], goesBack: true };
+  if (names.some((name) => name === null || /^[-@]/.test(name))) return SWITCHES_TO_UNKNOWN;
+  return { kind: "switch", to: names.map((name) => toText(name ?? "")), start };
 }
 
 export function dropRef(

@@ -271,10 +271,10 @@ function switches(options: Options, creating: string, resetting: string): GitAct
     (name) => name !== undefined,
   );
   const newBranches = [...options.values(creating).map((name) => name ?? null), ...resetBranches];
-  const to =
-    newBranches.length > 0 ? newBranches.slice(-1) : options.operands.filter((name) => name !== "HEAD" && name !== "@");
-  const toBranch = to.length > 0 ? [switchTo(to)] : [];
   const [start = "HEAD"] = options.operands;
+  const named = options.operands.filter((name) => name !== "HEAD" && name !== "@");
+  const toNamed = named.length > 0 ? [switchTo(named)] : [];
+  const toBranch = newBranches.length > 0 ? [switchTo(newBranches.slice(-1), textOf(start))] : toNamed;
   return [
     CHANGES_FILES,
     ...(options.has("-d --detach") ? [SWITCHES_TO_UNKNOWN] : toBranch),

@@ -1,8 +1,7 @@
 import { toText } from "../system/text.ts";
 import type { GitAction, Push } from "./effects.ts";
-import { CHANGES_REPOSITORY, type Rule } from "./git-actions.ts";
+import { CHANGES_REPOSITORY, type Rule, textOf } from "./git-actions.ts";
 import { type Options, writes } from "./invocation.ts";
-import type { Argument } from "./words.ts";
 
 // Git's commands that leave every checkout's files alone, and may write in the git directory.
 
@@ -41,12 +40,13 @@ function config(options: Options, directory: string | null): ReturnType<Rule> {
   if (options.has(CONFIG_READS) || first === "get" || first === "list") return [];
   if (!removes && value === undefined && key !== null) return [];
   const scope = options.has("--global --system") ? "other" : "repository";
+  const newValue = value === "" ? "" : textOf(value);
   return [
     {
       kind: "configure",
       key: key ? normalKey(toText(key)) : null,
       scope,
-      ...(removes ? {} : { value: textOf(value) }),
+      ...(removes ? {} : { value: newValue }),
     },
     ...writes({ directory }, options.values("-f --file"), "replace"),
   ];
@@ -60,7 +60,9 @@ function normalKey(key: string): string {
 function push(options: Options): GitAction[] {
   if (options.has("-n --dry-run")) return [];
   const [remote = options.value("--repo"), ...names] = options.operands;
-  const refspecs = names.map((name) => textOf(name && (options.has("-d --delete") ? `:${name}` : name)));
+  const prefix = options.has("-d --delete") ? ":" : "";
+  const refspecs = names.map((name) => textOf(name && prefix + name));
+  if (options.has("--tags")) refspecs.push("refs/tags/*");
   const everyBranch = options.has("--all --branches") ? "branch" : undefined;
   const every = options.has("--mirror") ? "ref" : everyBranch;
   return [{ kind: "push", remote: remote && toText(remote), refspecs, force: forceOf(options), every }];
@@ -71,8 +73,4 @@ function forceOf(options: Options): Push["force"] {
   if (!options.has("--force-with-lease") || options.has("--no-force-with-lease")) return "no";
   const isChecked = options.has("--force-if-includes") || options.value("--force-with-lease")?.includes(":");
   return isChecked ? "checked-lease" : "lease";
-}
-
-function textOf(word: Argument | undefined): string | null {
-  return typeof word === "string" ? toText(word) : null;
 }

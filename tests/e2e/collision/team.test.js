@@ -50,6 +50,49 @@ test("a forced push after a fetch in the same command is stopped, unless that ca
   expect(box.user("git log -1 --format=%s origin/fix")).toBe("review");
 });
 
+/** A teammate has pushed to `feat`, which is fetched. The user has amended the local one, and is on `other`. */
+function withRewrittenBranch() {
+  const box = new Team();
+  box.user("git switch -qc feat; touch one; git add .; git commit -qm one; git push -qu origin feat");
+  box.mate("git fetch -q; git switch -q feat; touch review; git add .; git commit -qm review; git push -q");
+  box.mate("git push -q origin HEAD:theirs");
+  box.user("git fetch -q; git commit -q --amend -m two; git switch -qc other main; git push -qu origin other");
+  return box;
+}
+
+test.each([
+  "git switch feat && git rebase origin/main && git push --force-with-lease",
+  "git checkout feat && git push --force-with-lease origin HEAD",
+  "git rebase origin/main feat && git push -f",
+  "git switch - && git push -f",
+  "git switch -c feat origin/feat || git switch feat; git push -f",
+  "git switch feat && git switch main && git switch - && git push -f",
+  "git merge origin/feat && git switch feat && git push -f",
+  "git pull && git switch feat && git push -f",
+  "git switch -c theirs && git push -f origin HEAD",
+  "git checkout origin/main && git push -f origin HEAD:feat",
+  "git push -f origin heads/feat",
+  "git push -f origin 'refs/heads/f*:refs/heads/f*'",
+  "git push -f ROOT/ws/../origin/ feat",
+])("a forced push is stopped in `%s`", (command) => {
+  const box = withRewrittenBranch();
+  expectRefusal(box.sh(command.replace("ROOT", box.root)), 125, '"review"');
+});
+
+test.each([
+  "git switch other && git push -f",
+  "git fetch && git switch theirs && git push -f",
+  "git checkout -B feat origin/feat && git push -f",
+  "git switch other && git switch feat && git reset --hard @{u} && git push -f",
+  "git tag v1 && git push -f --tags",
+  "git push -f origin 'refs/heads/o*:refs/heads/o*'",
+])("on a rewritten branch, `%s` runs, since it drops nothing", (command) => {
+  const box = withRewrittenBranch();
+  box.user("git switch -q feat");
+  box.ok("-c", command);
+  expect(box.user("git log --format=%s origin/feat")).toContain("review");
+});
+
 test("an agent's change to a project's commands is stopped once", () => {
   const box = new Work();
   box.user("git config cdsh.check 'npm test'");
