@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { type Checkout, findTrustedCheckout, isLinked } from "../checkout/checkout.ts";
+import { withRequestAsBranch } from "../checkout/pull-requests.ts";
 import { branchOf, linkedWorktrees } from "../checkout/repository.ts";
 import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { isRelated } from "../session/activity/presence.ts";
@@ -36,7 +37,10 @@ function foreignWorktrees({ record, config, directory }: CheckedCall, effect: Ow
   if (!checkout || effect.flags.includes("--merged")) return [];
   const isNamed = (worktree: Checkout): boolean =>
     effect.operands.some(
-      (name) => name === null || name === branchOf(worktree) || realPath(resolve(workdir, name)) === worktree.root,
+      (name) =>
+        name === null ||
+        withRequestAsBranch(name) === branchOf(worktree) ||
+        realPath(resolve(workdir, name)) === worktree.root,
     );
   const worktrees =
     effect.operands.length > 0

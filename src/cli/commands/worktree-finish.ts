@@ -1,22 +1,22 @@
-import { isatty } from "node:tty";
+import { isatty, WriteStream } from "node:tty";
 import { styleText } from "node:util";
 import { ownWorkdir } from "../../call/place.ts";
-import type { ListedCheckout } from "../../checkout/listing.ts";
-import { sessionName } from "../../collision/others.ts";
-import { activityOf, liveIn } from "../../session/activity/presence.ts";
+import { withRequestAsBranch } from "../../checkout/pull-requests.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, sessionPosition, whyBroken } from "../../session/directory.ts";
 import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session/identity.ts";
 import { findSession } from "../../session/session.ts";
 import { CdshError, EXIT, errorMessage } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
-import { homeDirectory, isWithin, withTilde } from "../../system/paths.ts";
+import { isWithin } from "../../system/paths.ts";
 import { print, tell, writeTo } from "../../system/stdio.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import { checkoutNamed, isAtWork, repositoryCheckouts, type WorktreeCaller } from "../../worktree/caller.ts";
 import type { LeftoverBranch } from "../../worktree/land/leftover-branch.ts";
+import type { LandRequest } from "../../worktree/land/plan.ts";
 import type { Removal } from "../../worktree/remove/plan.ts";
-import { type CheckoutSummary, mergedLabel, reviewOf, summarizeCheckouts } from "../../worktree/review/list.ts";
+import { type CheckoutSummary, reviewOf, summarizeCheckouts } from "../../worktree/review/list.ts";
+import { checkoutAsJson, checkoutTable } from "../checkout-table.ts";
 import {
   type CliCommand,
   CONSENT_OPTIONS,
@@ -28,7 +28,6 @@ import {
 } from "../command.ts";
 import { refuseUnderGuard } from "../permissions.ts";
 import { agrees, canAsk } from "../questions.ts";
-import { tableText } from "../table.ts";
 
 // `cdsh worktree list`, `diff`, `land` and `remove`.
 
@@ -37,7 +36,7 @@ interface Consent {
   dryRun?: boolean;
 }
 
-const BRANCH = { type: "string", describe: "A branch, or its worktree's folder [default: this one]" } as const;
+const BRANCH = { type: "string", describe: "A branch, pr:N, or a worktree's folder [default: this one]" } as const;
 
 const list = defineCommand({
   command: "list",
@@ -45,15 +44,10 @@ const list = defineCommand({
   builder: (parser) => parser.option("json", JSON_OPTION),
   handler: async (options) => {
     const checkouts = repositoryCheckouts(callerOf(options));
-    const holdings = await summarizeCheckouts(checkouts);
-    const rows = checkouts.map((checkout, index) => ({ ...checkout, ...(holdings[index] as CheckoutSummary) }));
-    if (!options.json) return printTable(rows);
-    printJson(
-      rows.map(({ branch, base, root: path, changed, ahead, behind, unpushed, mergedInto, state }) => {
-        const sessions = liveIn(path).map(({ id }) => id);
-        return { branch, base, path, sessions, changed, ahead, behind, unpushed, merged: mergedInto !== null, state };
-      }),
-    );
+    const summaries = await summarizeCheckouts(checkouts);
+    const rows = checkouts.map((checkout, index) => ({ ...checkout, ...(summaries[index] as CheckoutSummary) }));
+    if (options.json) printJson(rows.map(checkoutAsJson));
+    else print(checkoutTable(rows, isatty(1) ? new WriteStream(1).columns : undefined));
   },
 });
 
@@ -63,7 +57,8 @@ const diff = defineCommand({
   builder: (parser) =>
     parser.positional("branch", BRANCH).option("stat", { type: "boolean", describe: "Only the files, with counts" }),
   handler: async (options) => {
-    const { patch } = await reviewOf(checkoutNamed(callerOf(options), options.branch), options.stat ? ["--stat"] : []);
+    const checkout = checkoutNamed(callerOf(options), options.branch && withRequestAsBranch(options.branch));
+    const { patch } = await reviewOf(checkout, options.stat ? ["--stat"] : []);
     writeTo(1, isatty(1) ? forTerminal(patch.toString()) : patch);
   },
 });
@@ -88,49 +83,20 @@ const land = defineCommand({
       .option("message", {
         type: "string",
         alias: "m",
+        array: true,
         requiresArg: true,
-        describe: "With --squash: that commit's message",
+        describe: "With --squash: that commit's message, a paragraph each time",
       })
       .option("keep", { type: "boolean", describe: "Keep the worktree and its branch" })
       .options(CONSENT_OPTIONS)
       .example('cdsh worktree land fix-login --check "npm test"', ""),
   handler: async (options) => {
     refuseUnderGuard("land a worktree");
-    for (const name of ["check", "message"] as const)
-      if (options[name]?.trim() === "") throw new CdshError(`--${name} is empty.`, EXIT.usage);
-    if (options.message !== undefined && !options.squash)
-      throw new CdshError(
-        "--message is for the one commit that --squash makes.\nAdd --squash, or leave it out.",
-        EXIT.usage,
-      );
-    const caller = callerOf(options);
-    const request = { ...options, name: options.branch };
-    const leftover = await (await import("../../worktree/land/leftover-branch.ts")).findLeftoverBranch(
-      caller,
-      request.name,
-    );
-    if (leftover) return await clearLeftover(leftover, options);
-    const { describeLanding, describeResumption, landingTermsOf, planLanding } = await import(
-      "../../worktree/land/plan.ts"
-    );
-    const { describeWorktreeAfterLanding, land } = await import("../../worktree/land/land.ts");
-    const { readJournal } = await import("../../worktree/land/journal.ts");
-    const notLanded = (error: unknown): never => {
-      throw new CdshError(`not landed: ${errorMessage(error)}`);
-    };
-    const terms = await Promise.try(landingTermsOf, request, caller).catch(notLanded);
-    const plan = async (): Promise<string[]> => [
-      ...(readJournal(terms.checkout)
-        ? describeResumption(terms)
-        : describeLanding(await planLanding(terms, request, caller).catch(notLanded))),
-      ...(await describeWorktreeAfterLanding(terms, request, caller)),
-    ];
-    if (!(await mayGoAhead(plan, options))) return;
-    const interruption = new AbortController();
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interruption.abort());
-    const directory = await land(terms, request, caller, { say: tell, signal: interruption.signal });
-    if (!caller.byAgent) printPath(directory);
-    warnOfLostFolder(caller, directory);
+    const { branch, into, squash, check, keep } = options;
+    const message = options.message?.join("\n\n");
+    const request = { name: branch && withRequestAsBranch(branch), into, squash, message, check, keep };
+    refuseBadOptions(request);
+    await runLand(request, callerOf(options), options);
   },
 });
 
@@ -139,7 +105,7 @@ const remove = defineCommand({
   describe: "Remove worktrees, and their branches if merged. `undo` brings one back",
   builder: (parser) =>
     parser
-      .positional("branches", { type: "string", array: true, describe: "Branches, or their worktrees' folders" })
+      .positional("branches", { type: "string", array: true, describe: "Branches, pr:N, or worktrees' folders" })
       .option("merged", { type: "boolean", describe: "All that cdsh made and that are merged, clean and unused" })
       .option("force", { type: "boolean", alias: "f", describe: "Also with uncommitted changes" })
       .options(CONSENT_OPTIONS),
@@ -151,7 +117,8 @@ const remove = defineCommand({
     const caller = callerOf(options);
     const { describeRemoval, planMergedRemovals, planRemoval } = await import("../../worktree/remove/plan.ts");
     const { folderAfterRemoval, remove } = await import("../../worktree/remove/remove.ts");
-    const named = new Map(branches.map((name) => checkoutNamed(caller, name)).map((each) => [each.root, each]));
+    const checkouts = branches.map((name) => checkoutNamed(caller, withRequestAsBranch(name)));
+    const named = new Map(checkouts.map((each) => [each.root, each]));
     const removals = merged ? await planMergedRemovals(caller) : [];
     for (const checkout of named.values()) removals.push(await planRemoval(checkout, caller, { force }));
     const { missedTeardowns, runMissedTeardown } = await import("../../worktree/remove/missed-teardowns.ts");
@@ -181,6 +148,43 @@ const remove = defineCommand({
 });
 
 export const FINISHING_COMMANDS: CliCommand[] = [list, diff, land, remove];
+
+function refuseBadOptions(request: LandRequest): void {
+  for (const name of ["check", "message"] as const)
+    if (request[name]?.trim() === "") throw new CdshError(`--${name} is empty.`, EXIT.usage);
+  if (request.message !== undefined && !request.squash)
+    throw new CdshError(
+      "--message is for the one commit that --squash makes.\nAdd --squash, or leave it out.",
+      EXIT.usage,
+    );
+}
+
+async function runLand(request: LandRequest, caller: WorktreeCaller, consent: Consent): Promise<void> {
+  const { findLeftoverBranch } = await import("../../worktree/land/leftover-branch.ts");
+  const leftover = await findLeftoverBranch(caller, request.name);
+  if (leftover) return await clearLeftover(leftover, consent);
+  const { describeLanding, describeResumption, landingTermsOf, planLanding } = await import(
+    "../../worktree/land/plan.ts"
+  );
+  const { describeWorktreeAfterLanding, land } = await import("../../worktree/land/land.ts");
+  const { readJournal } = await import("../../worktree/land/journal.ts");
+  const notLanded = (error: unknown): never => {
+    throw new CdshError(`not landed: ${errorMessage(error)}`);
+  };
+  const terms = await Promise.try(landingTermsOf, request, caller).catch(notLanded);
+  const plan = async (): Promise<string[]> => [
+    ...(readJournal(terms.checkout)
+      ? describeResumption(terms)
+      : describeLanding(await planLanding(terms, request, caller).catch(notLanded))),
+    ...(await describeWorktreeAfterLanding(terms, request, caller)),
+  ];
+  if (!(await mayGoAhead(plan, consent))) return;
+  const interruption = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interruption.abort());
+  const directory = await land(terms, request, caller, { say: tell, signal: interruption.signal });
+  if (!caller.byAgent) printPath(directory);
+  warnOfLostFolder(caller, directory);
+}
 
 function callerOf(options: GlobalOptions): WorktreeCaller {
   const config = loadConfig();
@@ -223,23 +227,6 @@ async function clearLeftover({ plan, clear }: LeftoverBranch, consent: Consent):
 function warnOfLostFolder({ byAgent, directory }: WorktreeCaller, nextFolder: string): void {
   if (!byAgent && isatty(1) && !isDirectory(process.env.PWD ?? directory))
     tell(`this shell's folder is gone. Run \`cd ${suggestedWord(nextFolder)}\``);
-}
-
-function printTable(rows: (ListedCheckout & CheckoutSummary)[]): void {
-  const count = (number: number | null): string => (number === 0 ? "-" : String(number ?? "?"));
-  const cells = rows.map((row) => [
-    printable(row.branch ?? "(detached)"),
-    printable(row.base ?? "-"),
-    ...[row.changed, row.ahead, row.behind].map(count),
-    row.unpushed === null ? "-" : String(row.unpushed),
-    printable([row.state, mergedLabel(row)].filter(Boolean).join(", ") || "-"),
-    printable(withTilde(row.root, homeDirectory())),
-    liveIn(row.root)
-      .map((record) => `${sessionName(record.id)} ${activityOf(record)}`)
-      .join(", ") || "-",
-  ]);
-  const table = [["BRANCH", "BASE", "CHANGED", "AHEAD", "BEHIND", "UNPUSHED", "STATE", "PATH", "AGENTS"], ...cells];
-  print(tableText(table));
 }
 
 /** A file's content must not drive the terminal. */

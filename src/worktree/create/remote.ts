@@ -1,6 +1,7 @@
 import { isatty } from "node:tty";
 import { type Branches, HEADS, REMOTES, shortName } from "../../checkout/bases.ts";
 import { askGit, GitFailure, type GitOptions, git } from "../../checkout/git.ts";
+import { requestNumberIn } from "../../checkout/pull-requests.ts";
 import { commitOf } from "../../checkout/refs.ts";
 import { shallowCommits, withoutShortening } from "../../checkout/shallow.ts";
 import { CdshError } from "../../system/errors.ts";
@@ -23,7 +24,7 @@ export interface PullRequest {
 /** The number in `pr:12`. Null for any other name. */
 export function pullRequestNumber(name: string): string | null {
   if (!/^pr:/i.test(name)) return null;
-  const number = /^pr:0*([1-9]\d*)$/i.exec(name)?.[1];
+  const number = requestNumberIn(name);
   if (number) return number;
   throw new CdshError(`"${printable(name)}" names no pull request.\nGive its number, as in pr:12.`);
 }

@@ -2,6 +2,7 @@ import { type BaseRecord, Branches, branchOfKey, HEADS, REMOTES, shortName } fro
 import type { Repository } from "../../checkout/entries.ts";
 import { askGit, settingList } from "../../checkout/git.ts";
 import { branchIn } from "../../checkout/listing.ts";
+import { requestBranch } from "../../checkout/pull-requests.ts";
 import { commitOf, reflogOf, refNamed } from "../../checkout/refs.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { counted, printable } from "../../system/text.ts";
@@ -131,7 +132,7 @@ export function isUntrustedBranch(commonDirectory: string, branch: string): bool
 
 /** The branch is set up to follow the request, so that `git pull` brings its later commits. */
 function choosePullRequestBranch(branches: Branches, root: string, number: string): BranchChoice {
-  const branch = `pr-${number}`;
+  const branch = requestBranch(number);
   const local = branches.local.get(branch);
   const followed = askGit(root, ["config", `branch.${branch}.merge`]);
   if (local && !followed?.endsWith(`/${number}/head`))

@@ -1,32 +1,22 @@
-import { Branches, shortName } from "../../checkout/bases.ts";
+import { Branches } from "../../checkout/bases.ts";
 import { trustedCheckoutAt } from "../../checkout/checkout.ts";
 import { forksOf, joinedCommit } from "../../checkout/distances.ts";
 import type { FilterlessGit } from "../../checkout/filterless.ts";
 import { GitFailure, git, splitNul } from "../../checkout/git.ts";
 import { type ListedCheckout, type Operation, revisionOf } from "../../checkout/listing.ts";
-import type { Commit } from "../../checkout/merged.ts";
 import { diffSince, uncommittedIn } from "../../checkout/uncommitted.ts";
 import { CdshError } from "../../system/errors.ts";
 import { printable } from "../../system/text.ts";
 import { openFilterlessGit } from "../scratch-git.ts";
-import { type BranchStatus, baseName, branchStatusesOf } from "./branch-status.ts";
+import { branchStatusesOf } from "./branch-status.ts";
+import { type BranchSummary, branchSummariesOf } from "./branch-summary.ts";
 import { MainLines } from "./main-lines.ts";
 
 // What `list` and `diff` show of each checkout.
 
-/** What a checkout holds. A number is null while it is not known. */
-export interface CheckoutSummary {
-  /** Uncommitted files. */
+export interface CheckoutSummary extends BranchSummary {
+  /** The number of uncommitted files. Null while it is not known. */
   changed: number | null;
-  base: string | null;
-  /** The number of the branch's own commits. */
-  ahead: number | null;
-  /** The number of commits of the base, and of the base's upstream, that the branch lacks. */
-  behind: number | null;
-  /** The number of commits that the branch's upstream lacks. Null when there is no upstream. */
-  unpushed: number | null;
-  /** The base, or that one's upstream, when it has all of the branch's work. */
-  mergedInto: string | null;
   /** `unreachable`: its folder does not answer. `unreadable`: git fails there. */
   state: Operation | "missing" | "unreachable" | "unreadable" | "locked" | null;
 }
@@ -43,14 +33,15 @@ const MAX_PARALLEL_CHECKOUTS = 6;
 const SLOW_CHECKOUT_MS = 500;
 const GIVE_UP_MS = 10_000;
 
-/** What is known without git. */
-function firstHoldings({ operation, isLocked }: ListedCheckout): CheckoutSummary {
+function summaryWithoutGit({ operation, isLocked }: ListedCheckout): CheckoutSummary {
   return {
     changed: null,
     base: null,
     ahead: null,
     behind: null,
+    hasUpstream: false,
     unpushed: null,
+    isUnused: false,
     mergedInto: null,
     state: operation ?? (isLocked ? "locked" : null),
   };
@@ -59,35 +50,20 @@ function firstHoldings({ operation, isLocked }: ListedCheckout): CheckoutSummary
 /** Describes each checkout. All must be of one repository. `onUpdate` is called whenever more is known of one. */
 export async function summarizeCheckouts(
   checkouts: ListedCheckout[],
-  onUpdate?: (checkout: ListedCheckout, holdings: CheckoutSummary) => void,
+  onUpdate?: (checkout: ListedCheckout, summary: CheckoutSummary) => void,
   signal?: AbortSignal,
 ): Promise<CheckoutSummary[]> {
   const [first] = checkouts;
   if (first === undefined) return [];
   using filterless = openFilterlessGit(first.commonDirectory);
-  const known = new Map(checkouts.map((each) => [each, firstHoldings(each)]));
+  const known = new Map(checkouts.map((each) => [each, summaryWithoutGit(each)]));
   const record = (checkout: ListedCheckout, update: Partial<CheckoutSummary>): void => {
-    const holdings = { ...(known.get(checkout) as CheckoutSummary), ...update };
-    known.set(checkout, holdings);
-    onUpdate?.(checkout, holdings);
+    const summary = { ...(known.get(checkout) as CheckoutSummary), ...update };
+    known.set(checkout, summary);
+    onUpdate?.(checkout, summary);
   };
   const compareBranches = async (): Promise<void> => {
-    const subjects = checkouts.map((checkout) => ({ checkout }));
-    const branches = new Branches(first.commonDirectory);
-    const statuses = await branchStatusesOf(filterless, branches, subjects);
-    const mainLines = new MainLines(branches);
-    for (const [index, checkout] of checkouts.entries()) {
-      const branchStatus = statuses[index];
-      if (!branchStatus) continue;
-      const { behind, unpushed, mergedInto } = branchStatus;
-      record(checkout, {
-        base: baseName(branchStatus),
-        ahead: ownCommits(mainLines, checkout, branchStatus).length,
-        behind,
-        unpushed,
-        mergedInto: mergedInto && shortName(mergedInto),
-      });
-    }
+    for (const [checkout, update] of await branchSummariesOf(filterless, checkouts)) record(checkout, update);
   };
   const waiting = [...checkouts];
   const pending: Promise<void>[] = [];
@@ -112,7 +88,7 @@ export async function reviewOf(checkout: ListedCheckout, flags: string[]): Promi
   const tip = revisionOf({ ...checkout, branch: null });
   const branches = new Branches(checkout.commonDirectory);
   const [branchStatus] = await branchStatusesOf(filterless, branches, [{ checkout, tip }]);
-  const own = branchStatus ? ownCommits(new MainLines(branches), checkout, branchStatus) : [];
+  const own = branchStatus ? new MainLines(branches).ownCommits(checkout, branchStatus) : [];
   const fork = branchStatus && (await joinedCommit(filterless, await forksOf(filterless, branchStatus.tip, own)));
   const base = fork ?? git(checkout.commonDirectory, ["hash-object", "-t", "tree", "--stdin"]).trim();
   const ids = own.slice(0, MAX_COMMITS_LISTED).map(({ id }) => `${id}\n`);
@@ -125,15 +101,9 @@ export async function reviewOf(checkout: ListedCheckout, flags: string[]): Promi
   return { commits, patch: Buffer.from(await diffSince(filterless, checkout, base, flags), "latin1") };
 }
 
-function ownCommits(mainLines: MainLines, checkout: ListedCheckout, branchStatus: BranchStatus): Commit[] {
-  // The main checkout's branch is compared only with its upstream.
-  const foreign = new Set(checkout.isMain ? [] : mainLines.foreignCommits(checkout, branchStatus)?.commits);
-  return branchStatus.own.filter((commit) => !foreign.has(commit));
-}
-
-/** How a list marks a merged branch. One that is level with its base, as a new one is, gets no label. */
-export function mergedLabel({ base, ahead, behind, mergedInto }: CheckoutSummary): string | null {
-  if (mergedInto === null || !(ahead || behind)) return null;
+/** How a list marks a merged branch. An unused one gets no label, which would suggest that its task is done. */
+export function mergedLabel({ base, ahead, isUnused, mergedInto }: CheckoutSummary): string | null {
+  if (mergedInto === null || isUnused) return null;
   return mergedInto === base || !ahead ? "merged" : `merged in ${mergedInto}`;
 }
 

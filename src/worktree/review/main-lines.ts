@@ -29,6 +29,13 @@ export class MainLines {
     this.branches = branches;
   }
 
+  /** A branch's own commits, without the foreign ones. */
+  ownCommits(checkout: ListedCheckout, branchStatus: BranchStatus): Commit[] {
+    // The main checkout's branch is compared only with its upstream.
+    const foreign = new Set(checkout.isMain ? [] : this.foreignCommits(checkout, branchStatus)?.commits);
+    return branchStatus.own.filter((commit) => !foreign.has(commit));
+  }
+
   /** Finds the commits that look like the branch's own, but that a main line has. Null when there are none. */
   foreignCommits(checkout: ListedCheckout, { own, tip, targets }: BranchStatus): ForeignCommits | null {
     if (own.length === 0) return null;

@@ -3,6 +3,8 @@ import { existsSync } from "node:fs";
 import fc from "fast-check";
 import { hasNewGit, NEW_GIT, NO_SESSION } from "../../support/repository.js";
 import { expectRefusal } from "../../support/scratch.js";
+import { Team } from "../../support/team.js";
+import { CdshTerminal } from "../../support/terminal.js";
 import { Work } from "../../support/work.js";
 
 const LINES = "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11\n12\n";
@@ -39,6 +41,46 @@ test("each checkout is listed with its agents, files, distance and state", () =>
   ]);
   expect(box.mine("list").stdout).toMatch(/^open +main +3 +1 +1 +- +- +~\/worktrees\/ws\/open +-$/m);
   expectRefusal(box.mine("list", { cwd: box.other }), 1, "not in a git checkout");
+});
+
+/** Each branch's cell in one column of the table. */
+function column(box, heading) {
+  const table = box.mine("list").stdout.trim().split("\n");
+  const [headings, ...rows] = table.map((line) => line.split(/ {2,}/));
+  return Object.fromEntries(rows.map((cells) => [cells[0], cells[headings.indexOf(heading)]]));
+}
+
+test("the table calls no branch merged on which nobody has committed", () => {
+  const box = new Work();
+  box.work("idle");
+  const caughtUp = box.work("caught-up");
+  box.user("git worktree add -q ../by-git");
+  box.committed("done");
+  box.user("git merge -q done");
+  box.user("git rebase -q main", caughtUp);
+  box.commit();
+  expect(column(box, "STATE")).toEqual({ main: "-", idle: "-", "caught-up": "-", "by-git": "-", done: "merged" });
+  expect(box.listed().idle.merged).toBe(true);
+});
+
+test("without an upstream, the table counts the commits that no remote has", () => {
+  const box = new Team();
+  box.work("idle");
+  box.committed("never");
+  box.user("git push -q origin once", box.committed("once"));
+  box.user("git push -q origin more; git commit -q --allow-empty -m more", box.committed("more"));
+  expect(column(box, "UNPUSHED")).toEqual({ main: "0", idle: "-", never: "1", once: "0", more: "1" });
+  expect(box.listed().never.unpushed).toBeNull();
+});
+
+test("the table fits the terminal", async () => {
+  const box = new Work();
+  box.committed(`fix-${"the-login-".repeat(7)}page`);
+  box.enter("live");
+  const terminal = new CdshTerminal(box, ["-c", "cdsh worktree list >/dev/tty"], { columns: 80 });
+  await terminal.finished();
+  expect(terminal.row("BRANCH")).toEndWith("AGENTS");
+  expect(terminal.row("fix-the-login")).toMatch(/… +main +- +1 /);
 });
 
 test("merged knows squashes and rebases, also once the same lines have changed again", () => {
