@@ -9,6 +9,10 @@ export function requestBranch(number: string): string {
   return `pr-${number}`;
 }
 
+export function isRequestBranch(branch: string): boolean {
+  return /^pr-\d+$/.test(branch);
+}
+
 /** Turns `pr:12` into the request's branch, and leaves any other name as it is. */
 export function withRequestAsBranch(name: string): string {
   const number = requestNumberIn(name);

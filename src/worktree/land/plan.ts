@@ -24,7 +24,8 @@ import { abridgedNames, lstatIn } from "../names.ts";
 import { isUnfinished } from "../prepare/unfinished.ts";
 import { projectCommand } from "../project-commands.ts";
 import { openFilterlessGit } from "../scratch-git.ts";
-import { defaultTarget, type LandingRoute, routeOf } from "./commits.ts";
+import { type LandingRoute, routeOf } from "./commits.ts";
+import { defaultTarget } from "./default-target.ts";
 import { continueAdvice } from "./journal.ts";
 
 // What a landing will do, and what stands in its way. To land a branch is to rebase it and fast-forward its target.
@@ -78,7 +79,7 @@ export async function planLanding(terms: LandingTerms, request: LandRequest, cal
     throw new CdshError(`there is no local branch "${printable(into)}".\nName one with --into.`);
 
   using filterless = openFilterlessGit(commonDirectory);
-  const route = await routeOf(filterless, branches, checkout, into, request.into !== undefined);
+  const route = await routeOf(filterless, branches, checkout, { into, isTargetNamed: request.into !== undefined });
   // A removal that was cut short has taken the folder, and git's entry for the worktree is still to go.
   if (route.mergedInto === null || folderExists(checkout)) await refuseUnready(checkout, caller);
   const squashes =

@@ -163,3 +163,36 @@ test("a session that only waits for a relocation does not hold up a landing", ()
   box.ok("cd", box.committed("fix"), "--workspace");
   expect(box.mine("land", "fix", "--dry-run").stdout).toContain("move main forward");
 });
+
+test.each([
+  ["a teammate's branch", "feat", "cdsh worktree feat"],
+  ["a request", "pr:7", "cdsh worktree pr:7"],
+  ["a branch that git made", "mine", "git worktree add -q -b mine ../mine origin/feat"],
+])("%s does not bring the commits of develop to main unasked", (_, name, make) => {
+  const box = new Team();
+  box.mate(`touch unreleased; git add .; git commit -qm unreleased; git push -q origin HEAD:develop
+    touch feat; git add .; git commit -qm feat; git push -q origin HEAD:feat HEAD:refs/pull/7/head`);
+  box.user(`git pull -q; unset CDSH_SESSION; ${make}`);
+  expectRefusal(box.mine("land", name, "--yes"), 1, "also on origin/develop", "--into");
+  box.user("git branch -q develop origin/develop");
+  expect(box.done("land", name, "--yes", "--into", "develop")).toContain("on develop: 1 commit");
+});
+
+test("pr:N names the request's worktree, whose own branch on the remote is no obstacle to a landing", () => {
+  const box = new Team();
+  box.mate("touch feat; git add .; git commit -qm feat; git push -q origin HEAD:feat HEAD:refs/pull/7/head");
+  box.user("git pull -q");
+  box.user("touch more; git add .; git commit -qm more", box.enter("pr:7", NO_SESSION).tree);
+  expect(box.mine("diff", "pr:7").stdout).toContain("b/feat");
+  expectRefusal(box.sh("cdsh worktree remove pr:7 --yes"), 125, "did not make");
+  expect(box.done("land", "pr:7", "--yes", "--keep")).toContain("landed pr-7 on main: 2 commits");
+  box.done("remove", "pr:7", "--yes");
+  expect(box.pooled()).toEqual([]);
+});
+
+test("each --message is a paragraph", () => {
+  const box = new Team();
+  box.committed("fix");
+  box.done("land", "--squash", "-m", "a", "--message", "b", "fix", "--yes");
+  expect(box.user("git log -1 --format=%B")).toBe("a\n\nb");
+});
