@@ -17,7 +17,7 @@ import {
   partsOf,
 } from "../../undo/history.ts";
 import { pathsPossiblyByUser } from "../../undo/ownership.ts";
-import { revertOfLanding } from "../../undo/restore/landings.ts";
+import { reversalOfLanding } from "../../undo/restore/landings.ts";
 import { planUndo, type UndoPlan } from "../../undo/restore/plan.ts";
 import { performUndo } from "../../undo/restore/undo.ts";
 import { AgentAccess } from "../../undo/show/agent-access.ts";
@@ -72,7 +72,7 @@ export const undo: CliCommand = defineCommand({
       "write",
       plan.paths.values().map(({ path }) => path),
     );
-    if (!force && only === null) refuseOvertakenLanding(changes, base);
+    if (!force && only === null) for (const change of changes) refuseLandingToRevert(change, base);
     if (!force) refuseConflicts(plan, all, base);
     const lines = [
       ...planLines(plan, base, options.dryRun ? Number.POSITIVE_INFINITY : MAX_FILES_SHOWN),
@@ -161,12 +161,12 @@ function changesNothing(plan: UndoPlan, base: string): boolean {
   return plan.paths.length === 0 && gitLines(plan, base).length === 0 && (plan.isPartial || !hasGitSide);
 }
 
-function refuseOvertakenLanding(changes: Change[], base: string): void {
-  const change = changes.find(revertOfLanding);
-  if (change === undefined) return;
+function refuseLandingToRevert(change: Change, base: string): void {
+  const obstacle = reversalOfLanding(change)?.obstacle;
+  if (!obstacle) return;
   throw new CdshError(
     [
-      `nothing was undone, because ${printable(change.call?.landing?.into ?? "")} has commits after the landing in change ${change.id}. Git takes it back with new commits:`,
+      `nothing was undone, because ${printable(obstacle)} in change ${change.id}. Git takes it back with new commits:`,
       ...gitCommandsOf(change, base).map(indented),
       "--force restores only the files, as uncommitted edits.",
     ].join("\n"),

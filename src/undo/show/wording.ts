@@ -4,7 +4,7 @@ import { attempt } from "../../system/errors.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { type ByteString, counted, printable, suggestedWord, toBytes, toText } from "../../system/text.ts";
 import { missingStashes, needingFetch } from "../restore/git-side.ts";
-import { revertOfLanding } from "../restore/landings.ts";
+import { reversalOfLanding } from "../restore/landings.ts";
 import type { UndoPlan } from "../restore/plan.ts";
 import { describeSkip, isUncovered } from "../scan/entry.ts";
 import { type Change, type ChangedPath, changedFiles, kindOfChange } from "../timeline/changes.ts";
@@ -76,7 +76,7 @@ function gitCommand({ root, args }: GitLoss, base: string): string {
 
 /** The git commands that take back what a change did to branches, as the repository is now. */
 export function gitCommandsOf(change: Change, base: string): string[] {
-  return (revertOfLanding(change) ?? change.losses).map((loss) => gitCommand(loss, base));
+  return (reversalOfLanding(change)?.commands ?? change.losses).map((loss) => gitCommand(loss, base));
 }
 
 /** What an undo is about to do. */
@@ -126,8 +126,11 @@ export function leftAloneLines({ changes, left }: UndoPlan, base: string, limit:
 export function gitLines(plan: UndoPlan, base: string): string[] {
   const fetches = needingFetch(plan).map((root) => ({ root, args: ["fetch", "--all", "--refetch"] }));
   // A revert cannot follow an undo, since git refuses to overwrite the restored files.
-  const losses = plan.changes.flatMap((change) => (revertOfLanding(change) ? [] : change.losses));
-  const commands = [...fetches, ...losses].map((loss) => indented(gitCommand(loss, base)));
+  const changes = plan.changes.filter((change) => !reversalOfLanding(change)?.obstacle);
+  const commands = [
+    ...fetches.map((fetch) => gitCommand(fetch, base)),
+    ...changes.flatMap((change) => gitCommandsOf(change, base)),
+  ].map(indented);
   return commands.length > 0 ? ["Undo moves no branch. To bring back git's side too:", ...commands] : [];
 }
 

@@ -40,8 +40,8 @@ export interface Origin {
   /** For one of cdsh's own commands: what undo runs first, and what it prints. */
   steps?: GitStep[];
   losses?: GitLoss[];
-  /** For a landing: the target branch, and the commits before and after the landed ones. */
-  landing?: { into: string; onto: string; result: string };
+  /** For a landing: the target branch, its commit before, and the commits below and on top of the landed ones. */
+  landing?: { into: string; from: string; onto: string; result: string };
   /** For an undo, the changes that it takes back. Empty for a shell command that runs an undo: see `inferUndoes`. */
   undoes?: number[];
 }

@@ -18,18 +18,15 @@ export async function beginLandingChange(
 ): Promise<(() => Promise<unknown>) | null> {
   if (!config.undo) return null;
   const root = target?.root ?? mainCheckout(checkout.commonDirectory) ?? checkout.root;
-  // These move the target back, while it has no later commits. Undo restores the files, and `reset` the index.
-  const undoCommands = [
-    ["update-ref", HEADS + into, from.slice(0, 12), result.slice(0, 12)],
-    ...(target ? [["reset", "--quiet"]] : []),
-  ];
+  // This makes the landing a change even if no file changes. `reversalOfLanding` gives the commands that are shown.
+  const moveBack = { root, args: ["update-ref", HEADS + into, from, result] };
   const recorded = recordOwnCommand({
     session,
     command: `cdsh worktree land ${suggestedWord(branch)} --into ${suggestedWord(into)}`,
     directory: root,
     checkouts: [root],
-    losses: undoCommands.map((args) => ({ root, args })),
-    landing: { into, onto, result },
+    losses: [moveBack],
+    landing: { into, from, onto, result },
     limit: config.undoLimit,
     mayLose: true,
   });

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { NO_SESSION } from "../../support/repository.js";
 import { expectRefusal } from "../../support/scratch.js";
+import { Team } from "../../support/team.js";
 import { Work } from "../../support/work.js";
 
 const titles = (box, range) => box.user(`git log --format=%s ${range}`).split("\n").filter(Boolean);
@@ -142,21 +143,32 @@ test("--carry leaves a clean checkout behind when the two have other line ends",
   ]);
 });
 
-test("a landing is listed as a change, with the command that takes it back", () => {
+function landingOf(box) {
+  return JSON.parse(box.ok("changes", "--json", NO_SESSION)).find(({ command }) => command.includes("land fix"));
+}
+
+test.each(["main", "other"])("undo and its git commands take back a landing from %s, and nothing else", (at) => {
   const box = new Work();
+  const before = box.user("git rev-parse main");
   box.committed("fix");
-  const before = box.branches().split("\n").at(-1);
+  box.user(`git switch -qC ${at}`);
   box.done("land", "fix", "--yes");
-  const { id } = JSON.parse(box.ok("changes", "--json", NO_SESSION)).find(({ command }) =>
-    command.includes("land fix"),
-  );
-  box.user(
-    box
-      .ok("undo", String(id), "--yes", NO_SESSION)
-      .match(/git (update-ref|reset) .*/g)
-      .join("\n"),
-  );
-  expect([box.branches(), box.user("git status -s")]).toEqual([before, ""]);
+  box.user("git switch -q main; echo staged > a.txt; git add a.txt");
+  const said = box.ok("undo", String(landingOf(box).id), "--yes", NO_SESSION);
+  box.user(said.match(/^ +git .*/gm).join("\n"));
+  expect([box.user("git rev-parse main"), box.user("git status -s")]).toEqual([before, "M  a.txt"]);
+  expect(landingOf(box).git).toEqual([]);
+});
+
+test("a landing is taken back by a revert once its target is pushed", () => {
+  const box = new Team();
+  box.user("git pull -q");
+  box.user("git push -q origin fix", box.committed("fix"));
+  box.done("land", "fix", "--yes");
+  expect(landingOf(box).git.join()).toContain("update-ref");
+  box.user("git push -q");
+  expectRefusal(box.cdsh("undo", String(landingOf(box).id), "--yes", NO_SESSION), 1, "origin/main", "git revert");
+  box.user(`${landingOf(box).git.join("\n")}; git push -q; test ! -e fix`);
 });
 
 test.each(["main", "other"])("with later commits on its target, a landing is taken back by a revert, from %s", (at) => {
@@ -165,9 +177,7 @@ test.each(["main", "other"])("with later commits on its target, a landing is tak
   box.committed("fix");
   box.done("land", "fix", "--yes");
   box.user(`git commit -q --allow-empty -m later; git switch -qC ${at}`);
-  const { id, git } = JSON.parse(box.ok("changes", "--json", NO_SESSION)).find(({ command }) =>
-    command.includes("land fix"),
-  );
+  const { id, git } = landingOf(box);
   expectRefusal(box.cdsh("undo", String(id), "--yes", NO_SESSION), 1, "main has commits after", "git revert");
   box.user(git.join("\n"));
   expect([box.user("git ls-tree main"), box.user("git status -s")]).toEqual([before, ""]);
