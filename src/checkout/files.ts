@@ -1,5 +1,5 @@
 import { type ByteString, toBytes } from "../system/text.ts";
-import { askGit, type GitOptions, joinNul, splitNul } from "./git.ts";
+import { askGit, type GitOptions, git, joinNul, splitNul } from "./git.ts";
 
 // What git knows of a checkout's files. None of these questions makes git read a file's content, so no filter runs,
 // and none writes the index. Paths are exact bytes, relative to the checkout's root.
@@ -54,6 +54,16 @@ export function indexedFiles(directory: string, pathspecs: string[] = []): Map<B
 export function incomingPaths(root: string, revision: string): ByteString[] {
   const flags = ["-r", "-z", "--name-only", "--merge-base", "--end-of-options"];
   return listPaths(root, ["diff-tree", ...flags, "HEAD", revision, "--"]);
+}
+
+/** The paths that differ between two commits. */
+export function changedPaths(root: string, from: string, to: string, flags: string[] = []): string[] {
+  return splitNul(git(root, ["diff-tree", "-r", "-z", "--name-only", ...flags, from, to], AS_BYTES));
+}
+
+/** The paths that `to` has and `from` lacks. */
+export function addedPaths(root: string, from: string, to: string): string[] {
+  return changedPaths(root, from, to, ["--diff-filter=A"]);
 }
 
 /** The paths whose version in the index is not the one in HEAD. */

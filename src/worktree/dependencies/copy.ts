@@ -8,16 +8,11 @@ import { freeNamesIn, ignoredIn } from "../prepare/ignored.ts";
 import { ensureWorkFolder } from "../prepare/plan.ts";
 import type { ProgressLine } from "../progress.ts";
 import { copyTrees, type TreeCopy } from "./copy-tree.ts";
+import { injectAgain, injectedPackages } from "./injected-packages.ts";
 import { type Install, installsOf } from "./installs.ts";
 import { hasLinkedFiles, linkTrees } from "./link-tree.ts";
 import { mayHoldSourcePath, repoint } from "./repoint.ts";
-import {
-  copyBuildOutput,
-  copyPythonOutput,
-  injectAgain,
-  injectedPackages,
-  linkedPackages,
-} from "./workspace-packages.ts";
+import { copyBuildOutput, copyPythonOutput, linkedPackages } from "./workspace-packages.ts";
 
 // Copies installed packages (`node_modules`, `.venv`) from the main checkout, `source`, into a new worktree, `root`.
 
@@ -133,7 +128,8 @@ async function copyInstall(install: Install, copy: DependencyCopy, shown: string
     const remarks = top.endsWith("venv/")
       ? await copyPythonOutput(copy, folderOf(top))
       : await copyBuildOutput(copy, [...linkedPackages(source, links), ...injected.keys()]);
-    injectAgain(copy, staging, injected);
+    const added = injected.size > 0 ? copy.tracked.filter((name) => !lstatIn(source, name)) : [];
+    injectAgain({ root, installRoot: staging, added }, injected);
     rmSync(`${staging}.log`, { force: true });
     // The outermost folder is moved last, since its presence marks the install as complete.
     for (const folder of freeNamesIn(root, folders).reverse())

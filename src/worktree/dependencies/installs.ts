@@ -61,6 +61,8 @@ export interface StaleInstall {
   lock: string;
   problem: string;
   command: string;
+  /** False if all that is known is that the lock file has changed. */
+  isCertain: boolean;
 }
 
 /** The installs in `source`, each with the lock file that `root` has for it. `tracked` are the files of `root`. */
@@ -104,9 +106,19 @@ export function staleInstalls(
     const shown = abridgedNames([folder.slice(0, -1)]);
     const mismatch = mismatchOf(root, folder, lock);
     if (mismatch === "unknown" && hasChanged(lock))
-      return { lock, command, problem: `${shown} was installed for another ${abridgedNames([lock])}` };
+      return {
+        lock,
+        command,
+        isCertain: false,
+        problem: `${shown} was installed for another ${abridgedNames([lock])}`,
+      };
     if (mismatch === "unknown" || mismatch.length === 0) return [];
-    return { lock, command, problem: `${shown} does not match ${abridgedNames([lock])} (${abridgedNames(mismatch)})` };
+    return {
+      lock,
+      command,
+      isCertain: true,
+      problem: `${shown} does not match ${abridgedNames([lock])} (${abridgedNames(mismatch)})`,
+    };
   });
 }
 

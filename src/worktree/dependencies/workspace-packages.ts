@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { trustedCheckoutAt } from "../../checkout/checkout.ts";
 import { askGit, splitNul } from "../../checkout/git.ts";
 import { dirtyFiles, withoutFilters } from "../../checkout/status.ts";
-import { isObject, parseObject } from "../../system/json.ts";
+import { parseObject } from "../../system/json.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { toBytes, toText } from "../../system/text.ts";
 import {
@@ -16,10 +16,10 @@ import {
   lstatIn,
   pathIn,
 } from "../names.ts";
-import { copyableTo, freeNamesIn } from "../prepare/ignored.ts";
+import { copyableTo } from "../prepare/ignored.ts";
 import { ensureWorkFolder } from "../prepare/plan.ts";
 import { openFilterlessGit } from "../scratch-git.ts";
-import { copyTrees, linkOrCopy } from "./copy-tree.ts";
+import { copyTrees } from "./copy-tree.ts";
 import { IN_DEPENDENCIES } from "./installs.ts";
 import { mayHoldSourcePath, repoint } from "./repoint.ts";
 
@@ -28,15 +28,23 @@ import { mayHoldSourcePath, repoint } from "./repoint.ts";
 /** The fields of `package.json` that name the files which others load. */
 const ENTRY_FIELDS = ["main", "module", "browser", "types", "typings", "bin", "exports"];
 /** What an editable install of a Python package writes among its sources. */
-const PYTHON_OUTPUT = /^(.+\.(so|pyd)|_version\.py)$/;
+const COMPILED_MODULE = /\.(so|pyd)$/;
+const VERSION_MODULE = /(^|\/)_version\.py$/;
 /** A package's own documents and tests. */
 const NOT_BUILD_INPUT = /^[^/]+\.md$|^(tests?|__tests__)\//;
-const COMPILED_SOURCES = /\.(c|cc|cpp|h|hpp|pyx|pxd|rs|f90)$/;
+const COMPILED_SOURCE = /\.(c|cc|cpp|h|hpp|pyx|pxd|rs|f90)$/;
 
 export interface PackageCopy {
   source: string;
   root: string;
   tracked: string[];
+}
+
+interface Build {
+  /** Its ignored files and folders. A folder ends in a slash. */
+  outputs: string[];
+  /** Whether a tracked file may go into it. */
+  isInput(name: string): boolean;
 }
 
 /** The project's folders that these links in an install lead to. Each ends in a slash. */
@@ -49,103 +57,60 @@ export function linkedPackages(source: string, links: string[]): string[] {
   });
 }
 
-/** pnpm's injected packages: each one's folder, with the folders in the install that hold hard links to its files. */
-export function injectedPackages(source: string, install: string): Map<string, string[]> {
-  const record = contentOf(source, `${install}.modules.yaml`);
-  const parsed = record?.includes("injectedDeps") ? Bun.YAML.parse(toText(record)) : null;
-  const top = toBytes(source);
-  const nameOf = (path: unknown): string[] => {
-    const whole = resolve(top, folderOf(install), toBytes(String(path)));
-    return isWithin(whole, top) ? [whole === top ? "" : `${pathBelow(whole, top)}/`] : [];
-  };
-  const listed = isObject(parsed) && isObject(parsed.injectedDeps) ? Object.entries(parsed.injectedDeps) : [];
-  return new Map(
-    listed.flatMap(([folder, copies]) =>
-      nameOf(folder).map((name) => [
-        name,
-        [copies]
-          .flat()
-          .flatMap(nameOf)
-          .filter((copy) => IN_DEPENDENCIES.test(copy)),
-      ]),
-    ),
-  );
-}
-
-/** Makes each injected package in `staging` hold the worktree's own files, linked as pnpm links them. */
-export function injectAgain(
-  { source, root, tracked }: PackageCopy,
-  staging: string,
-  injected: Map<string, string[]>,
-): void {
-  for (const [folder, copies] of injected) {
-    const own = tracked.filter((name) => name.startsWith(folder)).map((name) => name.slice(folder.length));
-    for (const copy of copies.filter((each) => isPlainFolder(staging, each))) {
-      const present = filesIn(staging, copy);
-      const folders = new Set(foldersOf(present));
-      // Only pnpm knows which files it packs. A file that the branch has added goes where its neighbours went.
-      const added = own.filter(
-        (name) =>
-          !lstatIn(source, folder + name) &&
-          foldersAbove(name).some((up) => folders.has(up) && (up !== "" || !name.includes("/"))),
-      );
-      for (const name of new Set([...present, ...added])) {
-        const from = pathIn(root, folder + name);
-        const to = pathIn(staging, copy + name);
-        if (!lstatIn(staging, copy + name) && freeNamesIn(staging, [copy + name]).length === 0) continue;
-        rmSync(to, { force: true });
-        if (!lstatIn(root, folder + name)?.isFile() || !isPlainFolder(root, folderOf(folder + name))) continue;
-        mkdirSync(pathIn(staging, folderOf(copy + name)), { recursive: true });
-        linkOrCopy(from, to);
-      }
-    }
-  }
-}
-
-/** Copies what was built from the same sources as the worktree has, and names the rest. */
-export async function copyBuildOutput(packages: PackageCopy, folders: string[]): Promise<string[]> {
-  const { source, root } = packages;
-  const outputs = [...new Set(folders)].flatMap((folder) =>
-    outputsOf(packages, folder).map((name) => ({ folder, name })),
-  );
-  const names = outputs.map(({ name }) => name);
-  const wanted = new Set(copyableTo(root, source, names));
-  if (wanted.size === 0) return [];
-  const differing = await differingFiles(packages);
-  const isStale = (folder: string): boolean =>
-    differing?.some((name) => name.startsWith(folder) && !NOT_BUILD_INPUT.test(name.slice(folder.length))) ?? true;
-  const stale = new Set(outputs.filter(({ folder }) => isStale(folder)).map(({ name }) => name));
-  await copyOutputs(packages, [...wanted.difference(stale)]);
-  return describeStaleOutput([...wanted.intersection(stale)]);
+/** Copies the build output of the packages in these folders. Returns the messages to show. */
+export function copyBuildOutput(packages: PackageCopy, folders: string[]): Promise<string[]> {
+  const builds = [...new Set(folders)].map((folder) => ({
+    outputs: outputsOf(packages, folder),
+    isInput: (name: string) => name.startsWith(folder) && !NOT_BUILD_INPUT.test(name.slice(folder.length)),
+  }));
+  return copyBuilds(packages, builds);
 }
 
 /** As `copyBuildOutput`, for the compiled modules and version files of a Python project. */
-export async function copyPythonOutput(packages: PackageCopy, project: string): Promise<string[]> {
-  const { source, root, tracked } = packages;
+export function copyPythonOutput(packages: PackageCopy, project: string): Promise<string[]> {
+  const { source, tracked } = packages;
   const folders = new Set(tracked.filter((name) => name.startsWith(project) && name.endsWith(".py")).map(folderOf));
-  const found = [...folders]
+  const names = [...folders]
     .filter((folder) => isPlainFolder(source, folder))
-    .flatMap((folder) =>
-      readdirSync(pathIn(source, folder), "latin1")
-        .filter((name) => PYTHON_OUTPUT.test(name))
-        .map((name) => folder + name),
-    );
-  const wanted = copyableTo(root, source, found);
-  if (wanted.length === 0) return [];
-  const isStale = (await differingFiles(packages))?.some((name) => COMPILED_SOURCES.test(name)) ?? true;
-  const stale = isStale ? wanted.filter((name) => !name.endsWith(".py")) : [];
-  await copyOutputs(
-    packages,
-    wanted.filter((name) => !stale.includes(name)),
-  );
-  return describeStaleOutput(stale);
+    .flatMap((folder) => readdirSync(pathIn(source, folder), "latin1").map((name) => folder + name));
+  return copyBuilds(packages, [
+    { outputs: names.filter((name) => COMPILED_MODULE.test(name)), isInput: (name) => COMPILED_SOURCE.test(name) },
+    { outputs: names.filter((name) => VERSION_MODULE.test(name)), isInput: () => false },
+  ]);
 }
 
-function describeStaleOutput(names: string[]): string[] {
-  const shown = abridgedNames(names.map((name) => name.replace(/\/$/, "")));
-  return names.length > 0
-    ? [`not copied, because it was built from other sources than this branch has: ${shown}. Run the build`]
-    : [];
+/**
+ * Copies each build whose inputs are the same in both checkouts, and names the others. One that is older than an input
+ * is copied and named, since a file's time also changes when its content does not.
+ */
+async function copyBuilds(packages: PackageCopy, builds: Build[]): Promise<string[]> {
+  const { source, root, tracked } = packages;
+  const outputsIn = (some: Build[]): Set<string> => new Set(some.flatMap(({ outputs }) => outputs));
+  const wanted = new Set(copyableTo(root, source, [...outputsIn(builds)]));
+  if (wanted.size === 0) return [];
+  const differing = (await differingFiles(packages)) ?? tracked;
+  const leftOut = wanted.intersection(outputsIn(builds.filter(({ isInput }) => differing.some(isInput))));
+  const copied = wanted.difference(leftOut);
+  await copyOutputs(packages, [...copied]);
+  const outdated = copied.intersection(outputsIn(builds.filter((build) => isOlderThanInputs(packages, build))));
+  return [
+    ...describeOutputs("not copied, because it was built from other sources than this branch has", leftOut),
+    ...describeOutputs("copied, but older than its sources", outdated),
+  ];
+}
+
+function isOlderThanInputs({ source, tracked }: PackageCopy, { outputs, isInput }: Build): boolean {
+  const modifiedAt = (name: string): number => lstatIn(source, name)?.mtimeMs ?? 0;
+  const files = outputs.flatMap((output) =>
+    output.endsWith("/") ? packageFiles(source, output).map((name) => output + name) : output,
+  );
+  const builtAt = files.reduce((newest, name) => Math.max(newest, modifiedAt(name)), 0);
+  return files.length > 0 && tracked.some((name) => isInput(name) && modifiedAt(name) > builtAt);
+}
+
+function describeOutputs(problem: string, outputs: Set<string>): string[] {
+  const names = [...outputs].map((name) => name.replace(/\/$/, ""));
+  return names.length > 0 ? [`${problem}: ${abridgedNames(names)}. Run the build`] : [];
 }
 
 /** Returns, for each file that the manifest names, the outermost folder or file on its path that git does not track. */
@@ -206,10 +171,11 @@ async function copyOutputs({ source, root }: PackageCopy, names: string[]): Prom
   }
 }
 
-/** A package's files, without those of its own dependencies. */
-function filesIn(root: string, top: string, folder = ""): string[] {
+/** The files below the folder `top`, relative to it, without those of its own dependencies. */
+export function packageFiles(root: string, top: string, folder = ""): string[] {
   return readdirSync(pathIn(root, top + folder), { encoding: "latin1", withFileTypes: true }).flatMap((entry) => {
-    if (entry.isDirectory()) return entry.name === "node_modules" ? [] : filesIn(root, top, `${folder}${entry.name}/`);
+    if (entry.isDirectory())
+      return entry.name === "node_modules" ? [] : packageFiles(root, top, `${folder}${entry.name}/`);
     return entry.isFile() ? folder + entry.name : [];
   });
 }

@@ -16,6 +16,7 @@ import { readText } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import { folderExists, repositoryCheckouts, type WorktreeCaller } from "../caller.ts";
+import { refreshInjectedPackages } from "../dependencies/injected-packages.ts";
 import { isDiskFull } from "../write-probes.ts";
 import { restoreHalfWrittenFiles } from "./half-written-files.ts";
 import { recordLanding } from "./stack.ts";
@@ -86,6 +87,7 @@ export async function repairAfterLanding(
   if (result !== undefined && target && folderExists(target)) {
     if (hasLanded) followSubmodules(target.root, from, result, root);
     else whileRepairing(target, () => restoreHalfWrittenFiles(target.root, [result], spared));
+    refreshInjectedPackages(target.root, from, "HEAD");
   }
   if (folderExists(checkout) && !hasNewCommits(checkout)) {
     const isUntouched = operationIn(checkout.gitDirectory) === null && commitOf(root, "HEAD") === tip;
@@ -107,11 +109,13 @@ export async function leaveRebase(checkout: ListedCheckout): Promise<void> {
   if (branch === null || !isLandingsRebase(checkout) || trustedCheckoutAt(root) === null) return;
   const open = `${printable(root)} was changed during the landing, so its rebase stays open`;
   if (hasNewCommits(checkout)) throw new CdshError(`${open}.\n${continueAdvice(checkout)}`);
-  followSubmodules(root, pausedAt(checkout) ?? "HEAD", HEADS + branch, null);
+  const rebased = pausedAt(checkout) ?? commitOf(root, "HEAD") ?? "HEAD";
+  followSubmodules(root, rebased, HEADS + branch, null);
   await leavePause(checkout, branch).catch((error) => {
     if (isDiskFull(root)) throw halfWrittenError(checkout, error);
     throw new CdshError(`${open} (${errorMessage(error)}).\n${continueAdvice(checkout)}`);
   });
+  refreshInjectedPackages(root, rebased, "HEAD");
 }
 
 export function continueAdvice({ root }: ListedCheckout): string {

@@ -2,18 +2,19 @@ import { Branches, HEADS } from "../../checkout/bases.ts";
 import { GitFailure, runGit } from "../../checkout/git.ts";
 import { finishRebase, pausedAt, withoutHints } from "../../checkout/paused-rebase.ts";
 import { commitOf } from "../../checkout/refs.ts";
+import { followSubmodules } from "../../checkout/submodules.ts";
 import { debug } from "../../system/debug.ts";
 import { CdshError, EXIT, errorMessage } from "../../system/errors.ts";
 import type { Lock } from "../../system/lock.ts";
 import { lockFolder } from "../../system/lock.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 import { checkoutNamed, lockWorktree, type WorktreeCaller } from "../caller.ts";
-import { staleInstalls } from "../dependencies/installs.ts";
-import { runInWorktree } from "../project-commands.ts";
+import { refreshInjectedPackages } from "../dependencies/injected-packages.ts";
 import { describeRemoval, planRemoval } from "../remove/plan.ts";
 import { folderAfterRemoval, leaveWorktree, removeLocked, shareSubmoduleCommits } from "../remove/remove.ts";
 import { isDiskFull } from "../write-probes.ts";
 import { beginLandingChange } from "./change.ts";
+import { runCheck } from "./check.ts";
 import {
   dropJournal,
   type LandingJournal,
@@ -23,7 +24,6 @@ import {
   writeJournal,
 } from "./journal.ts";
 import {
-  changedNames,
   describeMerged,
   type Landing,
   type LandingTerms,
@@ -33,7 +33,7 @@ import {
   refuseOverlap,
   targetCheckout,
 } from "./plan.ts";
-import { rebaseCommand, rebaseForLanding } from "./rebase.ts";
+import { rebaseForLanding } from "./rebase.ts";
 import { reportLanding } from "./report.ts";
 import { isLongLived, recordLanding, updateChildRecords } from "./stack.ts";
 
@@ -140,7 +140,7 @@ async function tryToLand(
       result = await rebaseForLanding(landing, request.message);
       mayBeHalfWritten = false;
     }
-    await runCheck(landing, result, caller, signal);
+    (await runCheck(landing, result, { session: caller.session?.id, signal })).forEach(say);
     signal.throwIfAborted();
     if (commitOf(root, "HEAD") !== result)
       throw new CdshError(`a commit was made in ${printable(root)} meanwhile.\nLand again.`);
@@ -161,7 +161,9 @@ async function tryToLand(
     await endChange?.();
   }
 
-  reportLanding({ ...landing, target }, result, caller, say);
+  if (target) refreshInjectedPackages(target.root, from, result);
+  const stuckSubmodules = target ? followSubmodules(target.root, from, result, root) : [];
+  reportLanding({ ...landing, target }, { result, stuckSubmodules }, caller, say);
   try {
     if (pausedAt(checkout) !== null) await finishRebase(checkout, branch, work.tip, result);
     recordLanding(new Branches(commonDirectory), checkout, into, onto);
@@ -170,30 +172,6 @@ async function tryToLand(
     say(`the rebase in ${printable(root)} is still open: ${errorMessage(error)}. Land again to finish`);
   }
   return true;
-}
-
-async function runCheck(
-  landing: Landing,
-  result: string,
-  { session }: WorktreeCaller,
-  signal: AbortSignal,
-): Promise<void> {
-  const { checkout, check, work } = landing;
-  const { root } = checkout;
-  const failure = check === undefined ? null : await runInWorktree(check, root, { session: session?.id, signal });
-  if (failure === null) return;
-  const changedByRebase = changedNames(root, [work.tip, result]);
-  const stale = staleInstalls(root, (lock) => changedByRebase.includes(lock));
-  // Once the branch is back as it was, so is its lock file.
-  const rebaseFirst = stale.some(({ lock }) => changedByRebase.includes(lock))
-    ? `\`${rebaseCommand(landing)}\`, then `
-    : "";
-  const wayOut =
-    stale.length > 0
-      ? `The cause may be that ${stale.map(({ problem }) => problem).join(", and ")}. ` +
-        `Run ${rebaseFirst}${stale.map(({ command }) => `\`${command}\``).join(" and ")} in ${printable(root)}, and land again.`
-      : `Mend that in ${printable(root)}, commit, and land again.`;
-  throw new CdshError(`the check \`${printable(check ?? "")}\` failed (${failure}).\n${wayOut}`);
 }
 
 /** Returns false when somebody else has just moved the target. */

@@ -1,7 +1,7 @@
 import { Branches, shortName } from "../../checkout/bases.ts";
 import { mainCheckout, trustedCheckoutAt } from "../../checkout/checkout.ts";
 import { findRepository } from "../../checkout/entries.ts";
-import { ignoredAmong } from "../../checkout/files.ts";
+import { addedPaths, changedPaths, ignoredAmong } from "../../checkout/files.ts";
 import { git, splitNul } from "../../checkout/git.ts";
 import { branchIn, type ListedCheckout } from "../../checkout/listing.ts";
 import { hasNewCommits } from "../../checkout/paused-rebase.ts";
@@ -90,8 +90,8 @@ export async function planLanding(terms: LandingTerms, request: LandRequest, cal
   requireWritable([...(target ? [target.root, target.gitDirectory] : []), root, checkout.gitDirectory], caller);
   const { from, onto, work } = route;
   await refuseOverlap(landing, [
-    ...changedNames(root, [from, onto]),
-    ...changedNames(root, [work.forks[0] ?? onto, work.tip]),
+    ...changedPaths(root, from, onto),
+    ...changedPaths(root, work.forks[0] ?? onto, work.tip),
   ]);
   if ((squashes || route.needsRebase) && checkout.operation === null) refuseOverwrite(landing);
   return landing;
@@ -192,15 +192,10 @@ export async function refuseOverlap({ target }: Landing, names: string[]): Promi
 export async function occupiedNames(target: ListedCheckout, from: string, to: string): Promise<string[]> {
   const { root } = target;
   const edited = new Set<string>((await dirtyFilesIn(target)).map(({ path }) => path));
-  const added = new Set(changedNames(root, ["--diff-filter=A", from, to]));
-  return changedNames(root, [from, to]).filter(
+  const added = new Set(addedPaths(root, from, to));
+  return changedPaths(root, from, to).filter(
     (name) => edited.has(name) || (added.has(name) && lstatIn(root, name)?.isDirectory() === false),
   );
-}
-
-/** The names that `git diff-tree` lists for these arguments, as bytes. */
-export function changedNames(root: string, args: string[]): string[] {
-  return splitNul(git(root, ["diff-tree", "-r", "-z", "--name-only", ...args], { encoding: "latin1" }));
 }
 
 async function refuseUnready(checkout: ListedCheckout, caller: WorktreeCaller): Promise<void> {
@@ -236,10 +231,7 @@ async function refuseUnready(checkout: ListedCheckout, caller: WorktreeCaller): 
 function refuseOverwrite({ checkout: { root }, work: { tip, own }, onto }: Landing): void {
   const input = own.map(({ id }) => `${id}\n`).join("");
   const everAdded = ["diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only", "--diff-filter=A"];
-  const added = [
-    ...changedNames(root, ["--diff-filter=A", tip, onto]),
-    ...splitNul(git(root, everAdded, { input, encoding: "latin1" })),
-  ];
+  const added = [...addedPaths(root, tip, onto), ...splitNul(git(root, everAdded, { input, encoding: "latin1" }))];
   const names = [...new Set(added)].filter((name) => lstatIn(root, name)?.isDirectory() === false);
   const ignored = [...ignoredAmong(root, names)];
   if (ignored.length === 0) return;

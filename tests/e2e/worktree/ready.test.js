@@ -53,6 +53,47 @@ test("an install that does not match the lock file is named after a landing, on 
   expectRefusal(box.mine("land", "older", "--yes", "--check", "false"), 1, stale, "rebase main`, then `npm install`");
 });
 
+test("a check that passes on the packages from before the rebase does not land the branch", () => {
+  const box = new Work({ "package.json": "{}", "package-lock.json": npmLock("1.0.0") });
+  box.put({ "node_modules/.package-lock.json": npmLock("1.0.0") });
+  const [, byHand] = ["installs", "by-hand"].map((name) => box.committed(name));
+  box.commit({ "package-lock.json": npmLock("2.0.0") });
+  const before = box.branches();
+  const stale = "node_modules does not match package-lock.json (dep)";
+  expectRefusal(box.mine("land", "installs", "--yes", "--check", "true"), 1, stale, "then `npm install`");
+  expect(box.branches()).toBe(before);
+  const install = "cp package-lock.json node_modules/.package-lock.json";
+  expect(box.done("land", "installs", "--yes", "--check", install)).not.toContain("the check passed");
+  box.user("git rebase -q main", byHand);
+  expect(box.done("land", "by-hand", "--yes", "--check", "true")).toContain(`the check passed, but ${stale}`);
+});
+
+test("a build that is older than its sources is copied, and named", () => {
+  const box = new Work({ ".gitignore": "node_modules\ndist\n", "core/package.json": '{"main":"dist/index.js"}' });
+  box.put({ "core/dist/index.js": "" });
+  box.user("mkdir node_modules; ln -s ../core node_modules/core");
+  box.commit({ "core/README.md": "" });
+  expect(box.enter("fresh", NO_SESSION).said).not.toContain("dist");
+  box.user("touch -t 202001010000 core/dist/index.js");
+  const { tree, said } = box.enter("stale", NO_SESSION);
+  expect([existsSync(`${tree}/core/dist`), said]).toEqual([true, expect.stringMatching(/older than.*core\/dist/)]);
+});
+
+test("an injected package follows a landing, in the worktree and in the target", () => {
+  const box = new Work({ "pnpm-lock.yaml": "", "lib/package.json": "{}", "lib/index.js": "1\n", "lib/old.js": "" });
+  const injected = "node_modules/.pnpm/lib@file+lib/node_modules/lib";
+  box.put({ "node_modules/.modules.yaml": `injectedDeps:\n  lib:\n    - ${injected}\n` });
+  box.user(`mkdir -p ${injected}; ln lib/* ${injected}`);
+  const tree = box.committed("other");
+  box.work("fix", "echo 2 > lib/index.js; git mv lib/old.js lib/new.js; git commit -qam fix");
+  const compare = `diff -r lib ${injected}`;
+  box.done("land", "fix", "--yes");
+  box.user(compare);
+  expectRefusal(box.mine("land", "other", "--yes", "--check", "false"), 1, "failed");
+  box.user(`test -e lib/old.js; test lib/index.js -ef ${injected}/index.js; ${compare}`, tree);
+  box.done("land", "other", "--yes", "--check", compare);
+});
+
 test("a workspace package's build is copied if it is of the same sources, and named otherwise", () => {
   const manifest = JSON.stringify({ exports: { ".": { import: "./dist/index.js" } }, types: "out.d.ts" });
   const box = new Work({
