@@ -160,8 +160,7 @@ export class Scan {
     if (known && kindIn(known.stamp) === "folder") this.removeBelow(path);
     if (isHardLinked(stamp) && !(known && isHardLinked(known.stamp))) this.hasNewHardLink = true;
     // A file that was not written keeps its copy, whatever the rules would now say.
-    const hasCopy = known?.content !== undefined && identityIn(known.stamp) === identityIn(stamp);
-    const skipped = hasCopy ? undefined : this.rules.reasonToSkip(path, stamp, known);
+    const skipped = hasCopyOf(known, stamp) ? undefined : this.rules.reasonToSkip(path, stamp, known);
     const item = { name, stamp, isRecent: this.isRecent(stamp), skipped };
     if (!item.skipped) this.unsaved.push({ path: this.locate(path), item });
     return item;
@@ -201,6 +200,11 @@ export class Scan {
   private flush(): void {
     if (this.unsaved.length > 0) this.rules.save(this.unsaved);
     for (const { folder, self, items, changed } of this.pendingFolders) {
+      for (const [known, item] of changed) {
+        // A file that was not written keeps its copy, although it may have vanished before it could be read again.
+        if (item.content === undefined && hasCopyOf(known, item.stamp))
+          Object.assign(item, { content: known.content, skipped: undefined });
+      }
       this.tree.set(folder, listingOf(folder, self, items));
       for (const [known, item] of changed) {
         const path = pathIn(folder, item.name);
@@ -223,6 +227,11 @@ export class Scan {
   private locate(path: ByteString): ByteString {
     return this.rules.locate?.(path) ?? path;
   }
+}
+
+/** Whether the last scan saved this file, and it has not been written since. */
+function hasCopyOf(known: Item | undefined, stamp: Stamp): known is Item & { content: string } {
+  return known?.content !== undefined && identityIn(known.stamp) === identityIn(stamp);
 }
 
 function hasRecheckableSkip({ skipped }: Item): boolean {
