@@ -3,6 +3,7 @@ import { findCheckout } from "../../checkout/checkout.ts";
 import { writeBlob } from "../../checkout/files.ts";
 import { askGit, git } from "../../checkout/git.ts";
 import { isDirectory } from "../../system/files.ts";
+import { toText } from "../../system/text.ts";
 import { hasContent } from "../store/contents.ts";
 import { isPartialMirror, objectsIn, restoreObjects } from "../store/objects.ts";
 import type { Change } from "../timeline/changes.ts";
@@ -30,7 +31,7 @@ export function missingStashes(changes: Change[]): Change["droppedStashes"] {
 export function restoreGitSide({ changes, paths, isPartial, reader }: UndoPlan): void {
   const restoredObjectFolders = paths
     .filter(({ path, after }) => path.endsWith("/objects") && after?.kind === "folder")
-    .map(({ path }) => path as string);
+    .map(({ path }) => toText(path));
   const objectFolders = new Set(
     changes.flatMap(({ pruned }) => pruned).filter((source) => !isPartial || restoredObjectFolders.includes(source)),
   );

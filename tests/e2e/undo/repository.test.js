@@ -107,3 +107,10 @@ test("a worktree's setting and a removed worktree's last saves are covered", () 
   box.ok("undo", "--yes", USER);
   expect(box.user(`git -C ${tree} status --porcelain`)).toBe("?? late");
 });
+
+test("--path brings back the objects of a repository whose path is not ASCII", () => {
+  box.user("git init -q café; git -C café commit -qm inner --allow-empty");
+  box.ok("-c", "rm -rf café a");
+  box.ok("undo", "--path", "café", "--yes");
+  expect(box.user("git -C café log --format=%s")).toBe("inner");
+});
