@@ -14,7 +14,7 @@ import { type Change, changesIn, type HistoryScope, isEmpty, isInScope, touches 
 import { readAllRecords, rootsOfKind } from "./timeline/log.ts";
 import { type CallFile, hasExpired, readOpenCalls } from "./timeline/open-calls.ts";
 import { hasOldStore, migrate } from "./upkeep/migrate.ts";
-import { isPruningDue, prune } from "./upkeep/prune.ts";
+import { pruneIfDue } from "./upkeep/prune.ts";
 
 // Finds changes in the timelines, for `changes` and `undo`. A change is what one call did to files.
 
@@ -38,7 +38,7 @@ export async function bringUpToDate(scope: HistoryScope, folders: string[], limi
     ("session" in scope && call.origin.session === scope.session);
   const open = readOpenCalls().filter(needsCheckpoint);
   for (const root of new Set([...open.map((call) => call.root), ...nearbyRoots])) await tryCheckpoint({ root, limit });
-  if (isPruningDue(limit)) prune(limit);
+  pruneIfDue(limit);
 }
 
 /** The changes of every session and of the user, newest first. */

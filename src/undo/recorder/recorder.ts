@@ -17,7 +17,7 @@ import { CheckpointContext } from "../timeline/context.ts";
 import { heartbeat, heartbeatFiles } from "../timeline/lock.ts";
 import { openCallsIn, removeCall } from "../timeline/open-calls.ts";
 import type { CheckpointReply, CheckpointRequest } from "../timeline/request.ts";
-import { isPruningDue, prune } from "../upkeep/prune.ts";
+import { pruneIfDue } from "../upkeep/prune.ts";
 import { ownBinary, ownView, type RecorderInfo, ROOT_VARIABLE, runningRecorders } from "./address.ts";
 import { audit } from "./audit.ts";
 import { Exits } from "./exits.ts";
@@ -189,7 +189,8 @@ class Recorder {
       const began = Date.now();
       if (this.watcher) audit(this.watcher, () => this.context.watchedTrees(), serveWaitingRequests);
       this.nextAudit = Date.now() + (Date.now() - began) * AUDIT_INTERVAL_FACTOR;
-      if (isPruningDue(this.limit)) prune(this.limit, serveWaitingRequests);
+      // A recorder that waited for another to prune would answer no request, and be taken for frozen.
+      pruneIfDue(this.limit, { waitMs: 0, pause: serveWaitingRequests });
     });
     Bun.gc(true);
   }

@@ -22,6 +22,7 @@ import type { Note } from "../timeline/request.ts";
 type AnyRecord = LogRecord | StoredRecord;
 
 const MAX_GIT_LOOKUPS = 200;
+const MAX_UNDOS_ADVISED = 3;
 const MAX_REMEMBERED_VERSIONS = 1000;
 
 /** The versions that a session wrote whole, as by `>`. When it writes them again, git need not be asked whose they were. */
@@ -29,9 +30,24 @@ const writtenWhole = new Set<string>();
 
 /** `records` are the call's own in one timeline and its repositories. `subject` is how the notes refer to the call. */
 export function notesOn(call: CallFile, records: AnyRecord[], subject: string): Note[] {
-  const change = changesIn(records)[0];
-  if (change === undefined) return [];
-  const undo = `\`cdsh undo ${change.id} --yes\``;
+  // A checkpoint during the call may have split it into several changes. They are newest first.
+  const parts = changesIn(records);
+  const [newest] = parts;
+  if (newest === undefined) return [];
+  if (parts.length === 1) return notesOnChange(call, records, { change: newest, parts }, subject);
+  const [whole = newest] = changesIn(records.map((record) => ({ ...record, id: newest.id })));
+  const notes = notesOnChange(call, records, { change: whole, parts }, subject);
+  // The whole lacks the versions between the parts, which may be somebody's saves.
+  return notes.length > 0 ? notes : notesOnChange(call, records, { change: newest, parts: [newest] }, subject);
+}
+
+/** `parts` are the listed changes that make up `change`. */
+function notesOnChange(
+  call: CallFile,
+  records: AnyRecord[],
+  { change, parts }: { change: Change; parts: Change[] },
+  subject: string,
+): Note[] {
   const lost = lostForGood(call, change);
   const strayWrites = writtenElsewhere(call, change);
   const removed = strayWrites.length > 0 ? [] : removedWork(call, change, revertedByGit(call, records, change));
@@ -42,17 +58,29 @@ export function notesOn(call: CallFile, records: AnyRecord[], subject: string): 
       `${subject} removed the worktree ${describeFiles(worktrees, call.root)}, which it did not name. Undo has its files only if an agent has worked there: see \`cdsh changes --all\`.`,
   ];
   const recoverable = [
-    strayWrites.length > 0 && strayNote(call, records, strayWrites, subject, undo),
+    strayWrites.length > 0 && strayNote(call, records, strayWrites, subject, undoCommand(parts, strayWrites)),
     removed.length > 0 &&
-      `${subject} removed uncommitted work (${describeFiles(removed, "")}); if unintended, ${undo} brings it back.`,
+      `${subject} removed uncommitted work (${describeFiles(removed, "")}); if unintended, ${undoCommand(parts, removed)} brings it back.`,
     hasRemovedRepository(call, records, change) &&
-      `${subject} removed the repository's history; if unintended, ${undo} brings it back.`,
+      `${subject} removed the repository's history; if unintended, ${undoCommand(parts, change.differences)} brings it back.`,
     call.traits.includes("shreds") &&
       "a copy of what was shredded is stored for undo. The user can erase it with `cdsh changes --forget PATH`.",
   ];
   const notes = (texts: (string | false)[], isLoss: boolean): Note[] =>
     texts.filter((text) => text !== false).map((text) => ({ text, isLoss }));
   return [...notes(losses, true), ...notes(recoverable, false)];
+}
+
+/**
+ * The command, in backticks, that takes a call back as far as the first part that changed one of `files`. The later
+ * parts go first, since they have overwritten some of its files.
+ */
+function undoCommand(parts: Change[], files: Difference[]): string {
+  const paths = new Set(files.map(({ path }) => path));
+  const oldest = parts.findLastIndex(({ differences }) => differences.some(({ path }) => paths.has(path)));
+  const ids = parts.slice(0, Math.max(oldest, 0) + 1).map(({ id }) => id);
+  const targets = ids.length > MAX_UNDOS_ADVISED ? [`${ids.at(-1)} --since`] : ids;
+  return `\`${targets.map((target) => `cdsh undo ${target} --yes`).join("; ")}\``;
 }
 
 /**

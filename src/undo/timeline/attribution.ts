@@ -22,7 +22,7 @@ export interface Owners {
 }
 
 /** A file that changed more than this long after its call was last seen may well be the user's work. */
-const GRACE_MS = 5000;
+export const GRACE_MS = 5000;
 
 export class Attribution {
   private readonly candidates: { call: Candidate; targets: Set<ByteString>; mentions: Set<ByteString> }[];

@@ -5,6 +5,7 @@ import { isWithin } from "../../system/paths.ts";
 import { type ByteString, toBytes, toText } from "../../system/text.ts";
 import { saveGrowth, writeToStore } from "../store/files.ts";
 import { OUTSIDE_CHECKOUTS } from "../store/layout.ts";
+import { GRACE_MS } from "./attribution.ts";
 import type { CheckpointContext } from "./context.ts";
 import { interpretGitDifferences } from "./git-events.ts";
 import { lockTimeline, type TimelineLock } from "./lock.ts";
@@ -218,7 +219,9 @@ function writeCallFile(call: CallFile): void {
 
 function participantOf(call: CallFile, { end = [], ending }: CheckpointRequest): Participant {
   const isEnded = end.includes(call.origin.name);
-  const isExpired = !isEnded && hasExpired(call);
+  // A recorder that was frozen or busy learns late that a shell has exited, and cannot tell when that was.
+  const isEndTimely = isEnded && (call.ends !== "process" || Date.now() - lastSeen(call) < GRACE_MS);
+  const isExpired = !isEndTimely && hasExpired(call);
   const isMissed = isExpired && call.ends === "process";
   return {
     ...call,

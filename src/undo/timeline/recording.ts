@@ -11,7 +11,7 @@ import type { RepositoryChanges } from "./git-events.ts";
 import { appendRecords, changeIdOf, claimChangeId, newChangeId, readRecords } from "./log.ts";
 import type { CallFile } from "./open-calls.ts";
 import { differencesOf, type LogRecord, type RecordHead } from "./record.ts";
-import { UnfinishedSaves } from "./unfinished-saves.ts";
+import { hasNoContent, UnfinishedSaves } from "./unfinished-saves.ts";
 
 /** An open call, as one checkpoint sees it. */
 export interface Participant extends CallFile, Candidate {
@@ -127,13 +127,16 @@ function isListed({ differences, moves, droppedStashes, losses, pruned }: LogRec
 /**
  * Whether a record may join the call's change `id`: not if it overwrites a file that the change already has. A change
  * keeps only the first and last state of each path, and the state in between may be somebody else's save. The call
- * then goes on in a new change, from which that state can be restored.
+ * then goes on in a new change, from which that state can be restored. An empty file is no such state: the call was
+ * still writing it.
  */
 function canExtendChange(call: Participant, id: number, { root, differences }: LogRecord): boolean {
   if (differences.length === 0) return true;
   const earlier = readRecords(root, root === call.root ? call.logOffset : 0).filter((each) => each.id === id);
   const changed = new Set(earlier.flatMap(differencesOf).map(({ path }) => path));
-  return !differences.some(({ path, before }) => changed.has(path) && before !== null && before.kind !== "folder");
+  return !differences.some(
+    ({ path, before }) => changed.has(path) && !hasNoContent(before) && before?.kind !== "folder",
+  );
 }
 
 /** The file's ctime, or the present for a file that is gone. */

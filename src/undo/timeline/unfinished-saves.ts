@@ -43,6 +43,6 @@ export class UnfinishedSaves {
 }
 
 /** The size does not tell, since the first step can fall between a scan's `stat` and its read of the file. */
-function hasNoContent(entry: Entry | null): boolean {
+export function hasNoContent(entry: Entry | null): boolean {
   return entry === null || (entry.kind === "file" && (entry.content === EMPTY || entry.skipped === "unreadable"));
 }

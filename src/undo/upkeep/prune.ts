@@ -38,7 +38,7 @@ interface TimelineUsage extends Timeline {
 }
 
 /** The length of the file `pruned` is the store's size when it was last pruned, in the same unit as its growth. */
-export function isPruningDue(limit: number): boolean {
+function isPruningDue(limit: number): boolean {
   const pruned = stat(inStore("pruned"));
   if (pruned === null) append(inStore("pruned"), "");
   const size = (pruned?.size ?? 0) * DISK_BLOCK;
@@ -47,12 +47,18 @@ export function isPruningDue(limit: number): boolean {
   return hasGrown || Date.now() - (pruned?.mtimeMs ?? Date.now()) > DAY_MS;
 }
 
-/**
- * Drops what is older than 14 days, and then the least valuable copies until the store is within its limit. `pause` is
- * called often, so that a recorder can serve waiting requests.
- */
-export function prune(limit: number, pause: () => void = () => {}): void {
-  using lock = takeLock(inStore("locks", "pruning"), WAIT_MS);
+interface PruneOptions {
+  /** How long to wait for another process that is pruning. */
+  waitMs?: number;
+  /** Called often, so that a recorder can serve waiting requests. */
+  pause?(): void;
+}
+
+/** Drops what is older than 14 days, and then the least valuable copies until the store is within its limit. */
+export function pruneIfDue(limit: number, { waitMs = WAIT_MS, pause = (): void => {} }: PruneOptions = {}): void {
+  if (!isPruningDue(limit)) return;
+  using lock = takeLock(inStore("locks", "pruning"), waitMs);
+  // The lock's last holder may have done the work.
   if (lock && isPruningDue(limit)) pruneLocked(limit, pause);
 }
 
