@@ -21,7 +21,7 @@ import { removeFile } from "../../system/files.ts";
 import { collectGarbageAfter } from "../../system/garbage.ts";
 import { identityIn, kindIn, permissionsIn, stampOf } from "../../system/stamps.ts";
 import { type ByteString, printable, toText } from "../../system/text.ts";
-import { type Entry, hasSameContent, UNDO_TEMPORARY_NAME } from "../scan/entry.ts";
+import { type Entry, hasSameContent, inodeOf, UNDO_TEMPORARY_NAME } from "../scan/entry.ts";
 import type { ContentReader } from "../store/reader.ts";
 import { isLinkFree } from "./disk.ts";
 import type { PathToRestore, UndoPlan } from "./plan.ts";
@@ -106,7 +106,10 @@ class Writer {
       else {
         renameSync(raw(path), raw(temporary));
         if (isAsFound(temporary, before)) unlinkSync(raw(temporary));
-        else this.skip(path, () => renameSync(raw(temporary), raw(path)));
+        else {
+          renameSync(raw(temporary), raw(path));
+          this.skipped.add(path);
+        }
       }
     } catch (error) {
       if (errorCode(error) === "ENOTEMPTY") return false;
@@ -125,6 +128,7 @@ class Writer {
     if (folder !== this.checkedFolder && !isLinkFree(folder))
       throw new CdshError(`${printable(toText(folder))} has become a link`);
     this.checkedFolder = folder;
+    if (movedTo && !isFreeOrAsFound(path, before)) return void this.skipped.add(path).add(movedTo);
     if (movedTo) renameSync(raw(movedTo), raw(path));
     if (goal.kind === "folder") {
       if (kindIn(stampOf(path)) !== "folder") {
@@ -146,8 +150,9 @@ class Writer {
   private overwriteInPlace(restoring: PathToRestore, goal: Entry): void {
     const { path, before, merged } = restoring;
     const { O_WRONLY, O_TRUNC, O_NOFOLLOW } = constants;
-    if (this.restoredHardLinkOf(goal) === undefined && !isAsFound(path, before)) this.skip(path);
-    if (this.restoredHardLinkOf(goal) !== undefined || this.skipped.has(path)) return;
+    // The write to another of the file's names has restored this one too.
+    if (this.restoredHardLinkOf(goal) !== undefined) return;
+    if (!isAsFound(path, before)) return void this.skipped.add(path);
     // Reading the copy first makes a damaged one throw before the file is truncated.
     if (!merged) this.reader.read(goal.content ?? "", () => {});
     chmodSync(raw(path), goal.mode | 0o200);
@@ -181,17 +186,15 @@ class Writer {
   private swapIn(temporary: ByteString, path: ByteString, found: Entry | null): void {
     const outcome = renameSafely(temporary, path, found ? "exchange" : "no-replace");
     if (outcome === "done" && found === null) return;
-    if (outcome === "done" && !isAsFound(temporary, found))
-      this.skip(path, () => renameSync(raw(temporary), raw(path)));
-    else if (outcome !== "done" && (stampOf(path) === null || isAsFound(path, found)))
-      renameSync(raw(temporary), raw(path));
-    else if (outcome !== "done") this.skip(path);
+    if (outcome !== "done") {
+      if (isFreeOrAsFound(path, found)) renameSync(raw(temporary), raw(path));
+      else this.skipped.add(path);
+    } else if (!isAsFound(temporary, found)) {
+      // A plain rename could not put back a folder.
+      if (renameSafely(temporary, path, "exchange") !== "done") renameSync(raw(temporary), raw(path));
+      this.skipped.add(path);
+    }
     removeTemporaryFile(parentOf(path));
-  }
-
-  private skip(path: ByteString, putBack?: () => void): void {
-    putBack?.();
-    this.skipped.add(path);
   }
 
   private writeContent(descriptor: number, { content = "", mode }: Entry, merged: Buffer | undefined): void {
@@ -211,14 +214,14 @@ function isAsFound(path: ByteString, found: Entry | null): boolean {
   return stamp !== null && identityIn(stamp) === found?.identity;
 }
 
-/** If so, the file's other names hold the same damage, and only a write in place repairs them all. */
+function isFreeOrAsFound(path: ByteString, found: Entry | null): boolean {
+  return stampOf(path) === null || isAsFound(path, found);
+}
+
+/** Whether a file with other names was changed in place. Only a write in place repairs all of those. */
 function wasWrittenThroughHardLink(path: ByteString, now: Entry, goal: Entry): boolean {
-  const inode = ({ kind, identity }: Entry): string | false => kind === "file" && (identity.split(":")[0] as string);
-  return (
-    inode(now) !== false &&
-    inode(now) === inode(goal) &&
-    (lstatSync(raw(path), { throwIfNoEntry: false })?.nlink ?? 0) > 1
-  );
+  const isSameFile = now.kind === "file" && goal.kind === "file" && inodeOf(now) === inodeOf(goal);
+  return isSameFile && (lstatSync(raw(path), { throwIfNoEntry: false })?.nlink ?? 0) > 1;
 }
 
 function tryToLink(existing: ByteString | undefined, name: ByteString, { mode }: Entry): boolean {

@@ -73,6 +73,10 @@ export function isSame(a: Entry | null, b: Entry | null): boolean {
   return a.mode === b.mode && hasSameContent(a, b);
 }
 
+export function inodeOf({ identity }: Entry): string {
+  return identity.split(":")[0] as string;
+}
+
 export function hasSameContent(a: Entry, b: Entry): boolean {
   if (a.kind !== b.kind) return false;
   return a.kind === "folder" || (a.content && b.content ? a.content === b.content : a.identity === b.identity);

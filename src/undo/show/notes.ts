@@ -8,7 +8,7 @@ import { isWithin, pathBelow } from "../../system/paths.ts";
 import { type ByteString, printable, toBytes, toText } from "../../system/text.ts";
 import { isScratchRepository } from "../own-checkouts.ts";
 import { ownersOf } from "../ownership.ts";
-import { type Difference, isUncovered } from "../scan/entry.ts";
+import { type Difference, inodeOf, isUncovered } from "../scan/entry.ts";
 import { OUTSIDE_CHECKOUTS } from "../store/layout.ts";
 import { objectsIn } from "../store/objects.ts";
 import { type Change, changedFiles, changesIn } from "../timeline/changes.ts";
@@ -132,16 +132,10 @@ function lostForGood({ targets, root }: CallFile, { differences }: Change): Diff
   const named = new Set(targets);
   const survivors = new Set(differences.map(({ after }) => after?.identity));
   return differences.filter(({ path, before, after }) => {
-    if (
-      !isUncovered(before?.skipped) ||
-      survivors.has(before?.identity) ||
-      (root !== OUTSIDE_CHECKOUTS && upwardsFrom(path).some((each) => named.has(each)))
-    )
-      return false;
-    if (after === null) return true;
-    const hasShrunk = after.size < (before?.size ?? 0);
-    const hasNewInode = after.identity.split(":")[0] !== before?.identity.split(":")[0];
-    return hasShrunk || hasNewInode;
+    if (before === null || !isUncovered(before.skipped) || survivors.has(before.identity)) return false;
+    const isSavedAsTarget = root !== OUTSIDE_CHECKOUTS && upwardsFrom(path).some((each) => named.has(each));
+    if (isSavedAsTarget) return false;
+    return after === null || after.size < before.size || inodeOf(after) !== inodeOf(before);
   });
 }
 

@@ -202,3 +202,18 @@ test("a guarded agent undoes within its guard, and neither writes nor reads beyo
   box.ok("guard", "set", "--write", "sub", "--read", "sub");
   expect(box.sh(`cdsh changes 1; cat ${store}/contents/*/*`).stdout).not.toContain("unsaved");
 });
+
+test.each([
+  ["where a file is to be moved back", "mv data/big data/moved", "echo mine > data/big", "data/big"],
+  ["in a new folder that took a file's place", "echo 1 > new; mv new a", "rm a; mkdir a; echo mine > a/b", "a/b"],
+])("what is saved while undo asks stays, %s", async (_, command, save, saved) => {
+  box.user("mkdir data; truncate -s 200M data/big");
+  box.ok("-c", box.program(command));
+  const terminal = onTerminal('"$0" undo');
+  await terminal.see("Go ahead?");
+  box.user(save);
+  terminal.type("y\r");
+  await terminal.see("over");
+  expect(terminal.written).toContain("it was saved while the undo ran");
+  expect(box.text(saved)).toBe("mine\n");
+});
