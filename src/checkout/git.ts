@@ -1,3 +1,4 @@
+import { debug } from "../system/debug.ts";
 import { CdshError } from "../system/errors.ts";
 import { findProgram, stat } from "../system/files.ts";
 import { spawn, spawnSync } from "../system/spawn.ts";
@@ -127,6 +128,8 @@ function failureOf(args: string[], said = "", end: { signalCode?: unknown; exitC
   const [cause = ""] = said.trim().split(/(?<!:)\n\n/);
   const words = cause.split(/\n\s*/).slice(-3).join(" ");
   const verb = args.find((word, at) => !word.startsWith("-") && args[at - 1] !== "-c");
+  // The user's hooks may print anything, so only git's own verdict is logged.
+  if (cause.startsWith("fatal: ")) debug?.("git", `${verb}: ${cause.split("\n")[0]}`);
   return new GitFailure(`git ${verb} failed: ${words || (end.signalCode ?? `status ${end.exitCode}`)}`, said);
 }
 

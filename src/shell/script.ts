@@ -26,7 +26,7 @@ export async function finalScript(call: ShellCall, variables: Variables): Promis
   if (!isBourneShell(call.shellPath)) return forOtherShell(call);
   const rule = followRule(call);
   const target = rule.isLoneCd && rule.mode !== "never" ? certainTarget(call) : null;
-  debug?.("shell", `follow mode ${rule.mode}${target === null ? "" : ", and the move is saved beforehand"}`);
+  debug?.("shell", describeFollowing(call, rule, target));
   // Saving the move now spares the shell a second start of cdsh.
   if (target !== null) await saveMove(call, target);
   const visit = rule.isVisit ? { from: call.directory, endsInCd: endsInCd(call.command) } : undefined;
@@ -36,6 +36,11 @@ export async function finalScript(call: ShellCall, variables: Variables): Promis
   if (whole.length <= ARGUMENT_LIMIT || text === call.command.text) return whole;
   tell(staysLine(call, "this command is too long to be followed"));
   return wrap(call.command.text);
+}
+
+function describeFollowing(call: ShellCall, { mode }: FollowRule, target: string | null): string {
+  if (target !== null) return `follow mode ${mode}, and the move is saved beforehand`;
+  return `follow mode ${mode}; the command ${endsInCd(call.command) ? "ends in a cd" : "does not end in a cd"}`;
 }
 
 /** No code can be added for fish or PowerShell, so only a lone `cd` moves the session. It is saved beforehand. */

@@ -1,9 +1,9 @@
-import { appendFileSync } from "node:fs";
+import { closeSync, constants, openSync, writeSync } from "node:fs";
 import { resolve } from "node:path";
 import { printable } from "./text.ts";
 
 /** The file that `CDSH_DEBUG` names. Absolute, since cdsh changes directory. */
-export const DEBUG_FILE: string | undefined = process.env.CDSH_DEBUG ? resolve(process.env.CDSH_DEBUG) : undefined;
+export const DEBUG_FILE: string | undefined = fileNamedBy(process.env.CDSH_DEBUG);
 
 /** A shorter value, such as `1` or `main`, would match by chance. */
 const MIN_SECRET_LENGTH = 6;
@@ -16,12 +16,23 @@ type Log = (topic: string, text: string) => void;
  */
 export const debug: Log | undefined = DEBUG_FILE === undefined ? undefined : logTo(DEBUG_FILE);
 
+/** People also set the variable as a switch, and would then find a file named `1` in each project. */
+function fileNamedBy(setting = ""): string | undefined {
+  if (["", "0", "false"].includes(setting)) return undefined;
+  return resolve(["1", "true"].includes(setting) ? `${process.env.HOME ?? ""}/cdsh-debug.log` : setting);
+}
+
 function logTo(file: string): Log {
+  // A pipe with no reader would otherwise block the call.
+  const flags = constants.O_WRONLY | constants.O_CREAT | constants.O_APPEND | constants.O_NONBLOCK;
   return (topic, text) => {
     try {
-      appendFileSync(file, `${new Date().toISOString()} ${process.pid} ${topic}: ${printable(redacted(text))}\n`, {
-        mode: 0o600,
-      });
+      const descriptor = openSync(file, flags, 0o600);
+      try {
+        writeSync(descriptor, `${new Date().toISOString()} ${process.pid} ${topic}: ${printable(redacted(text))}\n`);
+      } finally {
+        closeSync(descriptor);
+      }
     } catch {
       // A sandbox or a guard may deny the log, and the call must run as it would without one.
     }
@@ -29,11 +40,15 @@ function logTo(file: string): Log {
 }
 
 /**
- * Hides credentials in URLs and the value in `NAME=value`, and replaces each environment variable's value with `$NAME`,
- * unless it is a path. Messages and git's arguments can quote any of these.
+ * Hides what messages and git's arguments can quote: a command's arguments, credentials in URLs, the value in
+ * `NAME=value`, and each environment variable's value that is no path.
  */
 function redacted(text: string): string {
-  let rest = text.replace(/(?<=:\/\/)[^\s/]+(?=@)/g, "…").replace(/(?<=\b[A-Za-z_][\w.]*=)("[^"]*"|'[^']*'|\S+)/g, "…");
+  // Messages put commands in backticks. A command can hold one too, so all is hidden up to the last.
+  let rest = text
+    .replace(/(`[\w./-]*)[^\w./`-].*`/s, "$1 …`")
+    .replace(/(?<=:\/\/)[^\s/]+(?=@)/g, "…")
+    .replace(/(?<=\b[A-Za-z_][\w.]*=)("[^"]*"|'[^']*'|\S+)/g, "…");
   for (const [name, value = ""] of Object.entries(process.env))
     if (value.length >= MIN_SECRET_LENGTH && !value.startsWith("/")) rest = rest.replaceAll(value, () => `$${name}`);
   return rest;

@@ -5,13 +5,15 @@ import { DEBUG_FILE, debug } from "./debug.ts";
 
 export const spawn = ((argv: string[], options?: Parameters<typeof Bun.spawn>[1]) => {
   debug?.("spawn", describeProgram(argv, options?.cwd));
-  return Bun.spawn(argv, options);
+  const child = Bun.spawn(argv, options);
+  if (debug) child.exited.then((status) => debug?.("exit", describeExit(argv, child.signalCode ?? status)));
+  return child;
 }) as typeof Bun.spawn;
 
 export const spawnSync = ((argv: string[], options?: Parameters<typeof Bun.spawnSync>[1]) => {
   debug?.("spawn", describeProgram(argv, options?.cwd));
   const result = Bun.spawnSync(argv, options);
-  debug?.("exit", `${basename(argv[0] ?? "")} ${result.signalCode ?? result.exitCode}`);
+  debug?.("exit", describeExit(argv, result.signalCode ?? result.exitCode));
   return result;
 }) as typeof Bun.spawnSync;
 
@@ -41,6 +43,10 @@ export function spawnDaemon(argv: string[], { env, stdin, stdout }: DaemonOption
     detached: true,
   });
   return Number(shell.stdout.toString()) || null;
+}
+
+function describeExit(argv: string[], status: string | number): string {
+  return `${status} from ${describeProgram(argv)}`;
 }
 
 /** A program for the debug log. Only git's arguments are shown, without values. Others' may be commands or secrets. */

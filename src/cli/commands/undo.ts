@@ -188,7 +188,7 @@ function refuseConflicts({ conflicts, switched, changes }: UndoPlan, all: Change
   const lineOf = (path: ByteString): string => {
     const laterChange = later.find(({ differences }) => differences.some((each) => each.path === path));
     const who = laterChange?.call
-      ? `${authorOf(laterChange)} in change ${laterChange.id}: ${shownCommand(laterChange)}`
+      ? `${authorOf(laterChange)} in change ${laterChange.id}: \`${shownCommand(laterChange)}\``
       : "the user or a background job";
     return `${shownPath(path, base)}, by ${who}`;
   };

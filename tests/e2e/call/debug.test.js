@@ -47,6 +47,21 @@ test.each([
   expect(readFileSync(log, "utf8")).not.toContain("dummy-4711");
 });
 
+test("a command that a message quotes is logged without its arguments", () => {
+  box.ok("-c", "echo 1 > a");
+  box.ok("-c", "echo `true` --token dummy-4711 > a");
+  expect(logged(["undo", "1", "--yes"]).stderr).toContain("--token dummy-4711");
+  expect(lines("message")).toContain("`echo …`");
+  expect(readFileSync(log, "utf8")).not.toContain("dummy-4711");
+});
+
+test("set as a switch, the variable makes no file in the project, and a pipe blocks nothing", () => {
+  box.user("mkfifo ../pipe");
+  for (const CDSH_DEBUG of ["0", "1", "../pipe"]) box.ok("-c", "true", { env: { CDSH_DEBUG } });
+  const made = [`${box.ws}/0`, `${box.ws}/1`, `${box.home}/cdsh-debug.log`].map(existsSync);
+  expect(made).toEqual([false, false, true]);
+});
+
 test("a relative name means one file, although the command moves and calls cdsh again", () => {
   logged(["-c", "cd notes && cdsh pwd && cd ."], { CDSH_DEBUG: "relative.log" });
   expect([existsSync(`${box.ws}/relative.log`), existsSync(`${box.ws}/notes/relative.log`)]).toEqual([true, false]);
