@@ -9,7 +9,7 @@ import { GRACE_MS } from "./attribution.ts";
 import type { CheckpointContext } from "./context.ts";
 import { interpretGitDifferences } from "./git-events.ts";
 import { lockTimeline, type TimelineLock } from "./lock.ts";
-import { changeIdOf, logSize, readRecords, registerTimeline } from "./log.ts";
+import { changeIdOf, logIdentity, logSize, readRecords, registerTimeline } from "./log.ts";
 import {
   type CallFile,
   fileOfCall,
@@ -98,8 +98,10 @@ class Checkpoint {
       if (end.includes(call.origin.name)) id ??= changeId;
     }
     if (end.length > 0) this.snapshot.commit(0);
-    if (start)
-      writeCallFile({ ...start, root, repositories: this.snapshot.head.repositories, logOffset: logSize(root) });
+    if (start) {
+      const { repositories } = this.snapshot.head;
+      writeCallFile({ ...start, root, repositories, logOffset: logSize(root), logIdentity: logIdentity(root) });
+    }
     this.waiting.forEach(removeCall);
     saveGrowth();
     return { uncovered: this.uncoveredAt(inspect), failure: this.failure, id };
@@ -225,6 +227,7 @@ function participantOf(call: CallFile, { end = [], ending }: CheckpointRequest):
   const isMissed = isExpired && call.ends === "process";
   return {
     ...call,
+    logOffset: call.logIdentity === logIdentity(call.root) ? call.logOffset : 0,
     isEnding: isEnded || isExpired,
     isConfirmed: call.ends !== "report" || (isEnded && ending !== "abandoned"),
     lastSeen: isMissed ? lastSeen(call) : undefined,

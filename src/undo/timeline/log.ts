@@ -5,6 +5,7 @@ import { linkTarget, namesIn, readText, stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
 import { readBytes } from "../../system/lines.ts";
 import { takeLock } from "../../system/lock.ts";
+import { fileId } from "../../system/native-files.ts";
 import { append, noteGrowth, writeToStore } from "../store/files.ts";
 import { inStore, OUTSIDE_CHECKOUTS, timelineFile } from "../store/layout.ts";
 import { decodeRecord, encodeRecord, type LogRecord, type StoredRecord } from "./record.ts";
@@ -81,6 +82,10 @@ export function readRecords(root: string, offset = 0, limit: number = logSize(ro
 
 export function logSize(root: string): number {
   return stat(timelineFile(root, "log"))?.size ?? 0;
+}
+
+export function logIdentity(root: string): string | undefined {
+  return fileId(timelineFile(root, "log"));
 }
 
 /** The newest change's id. It is stored as a file's length, so no crash can leave it half written. */

@@ -14,6 +14,8 @@ export interface CallFile extends OpenCall {
   root: string;
   /** The length of the timeline's log when the call began. */
   logOffset: number;
+  /** The log's file id at that time. Pruning replaces the log, and `logOffset` means nothing in the new one. */
+  logIdentity?: string;
   /** The git directories that the timeline's checkpoints scan. */
   repositories: string[];
 }

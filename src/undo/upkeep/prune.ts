@@ -216,9 +216,10 @@ function timelineBytes(): number {
 
 /** Removes what killed processes left. */
 function removeLeftovers(): void {
+  // The ids are listed first, since a call is open before it has one.
+  const callsWithId = namesIn(inStore("ids"));
   const open = openCallFileNames();
-  for (const name of namesIn(inStore("ids")))
-    if (!open.some((each) => each.includes(name))) removeFile(inStore("ids", name));
+  for (const name of callsWithId) if (!open.some((each) => each.includes(name))) removeFile(inStore("ids", name));
   for (const part of ["tmp", "pipes"] as const)
     for (const name of namesIn(inStore(part)))
       if (Date.now() - (stat(inStore(part, name))?.mtimeMs ?? 0) > HOUR_MS) removeFile(inStore(part, name));

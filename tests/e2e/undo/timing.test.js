@@ -74,3 +74,15 @@ test("a recorder does not wait for another process that prunes the store", async
   expect(box.recorders()).toHaveLength(1);
   await until(() => box.recorders().length === 0, "it went on, and exited");
 });
+
+test("a call's earlier records are found after its log has been shortened", async () => {
+  box.ok("-c", `echo KEY=other > .env # ${"long ".repeat(200)}`);
+  const call = box.start("-c", box.program("rm notes/draft; read -r _"));
+  await until(() => !existsSync(`${box.ws}/notes/draft`), "the call began");
+  box.changes();
+  box.ok("changes", "--forget", ".env", "--yes", USER);
+  call.stdin.end();
+  await call.exited;
+  followAdvice();
+  expect(box.text("notes/draft")).toBe("x\r\ny");
+});
