@@ -54,9 +54,10 @@ class App implements EffectContext {
     this.screen = new Screen(terminal, {
       extent: focus === null ? "whole" : "part",
       onKey: (key) => this.dispatch({ type: "key", key }),
-      onResize: (size) => this.dispatch({ type: "resize", size }),
+      onResize: () => this.dispatch({ type: "resize", size: this.screen.size, dialogSize: this.screen.dialogSize }),
     });
-    this.state = initialState(focus, { size: this.screen.size, now: Date.now(), home: displayedHome(), ...rest });
+    const { size, dialogSize } = this.screen;
+    this.state = initialState(focus, { size, dialogSize, now: Date.now(), home: displayedHome(), ...rest });
   }
 
   async run(): Promise<TuiResult | null> {
@@ -105,7 +106,7 @@ class App implements EffectContext {
     this.work.refreshCheckouts(this.state);
     this.isDrawScheduled = false;
     if (this.isLeaving) return;
-    this.screen.draw(<Browser state={this.state} dialogSize={this.screen.largestSize} />);
+    this.screen.draw(<Browser state={this.state} />);
     this.requestData();
   }
 

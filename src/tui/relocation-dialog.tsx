@@ -29,7 +29,7 @@ export async function confirm(
   });
 
   function draw(): void {
-    screen.draw(dialog?.plan && <DialogView dialog={dialog} title={title} size={screen.largestSize} home={home} />);
+    screen.draw(dialog?.plan && <DialogView dialog={dialog} title={title} size={screen.dialogSize} home={home} />);
   }
 
   function dispatch(event: DialogEvent): void {

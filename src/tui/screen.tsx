@@ -25,7 +25,7 @@ interface ScreenOptions {
    */
   extent: "whole" | "part" | "any";
   onKey(key: Key): void;
-  onResize(size: Size): void;
+  onResize(): void;
 }
 
 type InkApp = { current: ReturnType<typeof useApp> | null };
@@ -56,13 +56,13 @@ export class Screen {
 
   /** The room for a list. */
   get size(): Size {
-    const { columns, rows } = this.largestSize;
+    const { columns, rows } = this.dialogSize;
     const share = Math.max(Math.round(rows * INLINE_HEIGHT_RATIO), MIN_INLINE_ROWS);
     return { columns, rows: this.usesAlternateScreen ? rows : Math.min(share, rows) };
   }
 
   /** The room for a dialog. Under the prompt it is one row less than the window, since a newline follows each frame. */
-  get largestSize(): Size {
+  get dialogSize(): Size {
     const { columns, rows } = this.window;
     return { columns, rows: this.usesAlternateScreen ? rows : Math.max(rows - 1, 1) };
   }
@@ -170,7 +170,7 @@ export class Screen {
       output.write(CLEAR);
       this.instance?.clear();
     }
-    this.options.onResize(this.size);
+    this.options.onResize();
     output.emit("resize");
   };
 }

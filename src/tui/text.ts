@@ -24,6 +24,11 @@ export function displayed(text: string): string {
   return printable(text).normalize();
 }
 
+/** Like `displayed`, for a line of a file or of a program's output, where tabs and Windows line ends are ordinary. */
+export function displayedLine(line: string): string {
+  return displayed(line.replace(/\r$/, "").replaceAll("\t", "    "));
+}
+
 /** The folder that is shown as `~`. Its links are resolved, as they are in the stored paths. */
 export function displayedHome(): string {
   return realPathOrGiven(homeDirectory());
@@ -31,6 +36,11 @@ export function displayedHome(): string {
 
 export function displayedPath(path: string, home: string): string {
   return displayed(withTilde(path, home));
+}
+
+/** Writes the home as `~` in each path that a message names. */
+export function withTildes(text: string, home: string): string {
+  return home === "/" ? text : text.replaceAll(` ${home}/`, " ~/");
 }
 
 /** Capitalises a message that was written to follow "cdsh: ", unless it opens with a program's name. */
@@ -85,6 +95,15 @@ export function fitted(spans: Span[], width: number, side: "head" | "tail" = "he
 /** Makes a line with text at both ends. The left text is cut if need be. */
 export function spread(left: Span[], right: Span[], width: number, side: "head" | "tail" = "head"): Span[] {
   return [...fitted(left, width - widthOf(right) - 1, side), gap(1), ...right];
+}
+
+/** Wraps text to `width`. The first line starts with `lead`, and the others are indented to match. */
+export function paragraph(text: string, tone: Tone, width: number, lead: Span[] = [gap(2)]): Span[][] {
+  const indent = widthOf(lead);
+  return text
+    .split("\n")
+    .flatMap((line) => Bun.wrapAnsi(span(line).text, Math.max(width - indent, 1), { hard: true }).split("\n"))
+    .map((line, index) => [...(index === 0 ? lead : [gap(indent)]), { text: line, tone }]);
 }
 
 export function gap(width: number): Span {

@@ -91,7 +91,7 @@ export const event = fc.oneof(
       return { type: "confirmation", event: { type: "report", action, phase, text: "- \x1b goes.\n".repeat(30) } };
     }),
   },
-  size.map((to) => ({ type: "resize", size: to })),
+  size.map((to) => ({ type: "resize", size: to, dialogSize: to })),
   {
     weight: 3,
     arbitrary: pick(null, null, { kind: "busy", reason: "busy" }, { kind: "refused", reason: "no" }).map(
@@ -114,6 +114,7 @@ export const start = fc
   .map(([focus, all, listed, room]) => ({
     ...initialState(focus, {
       size: room,
+      dialogSize: room,
       now: 9e8,
       home: "/home/me",
       repository: listed.length > 0 ? "/x/.git" : null,

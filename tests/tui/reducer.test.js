@@ -118,10 +118,7 @@ test("every state draws within its window, with no control character and the way
   const draws = (first, script) => {
     const state = [...stepsOf(first, script)].at(-1)?.after ?? first;
     const { columns, rows } = state.size;
-    const drawn = renderToString(createElement(Browser, { state, dialogSize: state.size }), { columns }).replace(
-      /\x1b\[[\d;]+m/g,
-      "",
-    );
+    const drawn = renderToString(createElement(Browser, { state }), { columns }).replace(/\x1b\[[\d;]+m/g, "");
     const lines = drawn.split("\n");
     expect(drawn).not.toMatch(/[\x00-\x09\x0b-\x1f]/);
     expect(Math.max(...lines.map((line) => Bun.stringWidth(line)))).toBeLessThanOrEqual(columns);

@@ -8,6 +8,9 @@ import type { UserAction } from "../state/confirmation.ts";
 // The TUI lands, removes and undoes by running cdsh's own commands, so it has no rules of its own, and still takes keys
 // meanwhile.
 
+/** A check may print any amount, so only the end is kept. */
+const MAX_MESSAGE_LINES = 2000;
+
 export type CheckoutAction = Exclude<UserAction, { session: string }>;
 
 interface SubcommandOptions {
@@ -33,14 +36,19 @@ export async function runSubcommand(
   const argv = [process.execPath, ...argumentsFor(action, consent)];
   const child = spawn(argv, { cwd: directory, env, stderr: "pipe", detached: true, signal, killSignal: "SIGINT" });
   const output = child.stdout.text();
-  const messages: string[] = [];
-  // A line that starts with a carriage return is progress, which the next line replaces.
+  let messages: string[] = [];
   for await (const lines of linesFrom(child.stderr)) {
-    messages.push(...lines.filter((line) => !line.startsWith("\r")));
-    const progress = lines.at(-1)?.startsWith("\r") ? lines.at(-1)?.slice(1) : "";
-    onText?.([...messages, ...(progress ? [progress] : [])].join("\n"));
+    const added = lines.filter((line) => !isProgress(line)).map((line) => Bun.stripANSI(line));
+    messages = [...messages, ...added].slice(-MAX_MESSAGE_LINES);
+    const progress = lines.slice(-1).filter(isProgress);
+    onText?.([...messages, ...progress.map((line) => line.slice(1))].join("\n"));
   }
   return { hasSucceeded: (await child.exited) === 0, output: (await output).trimEnd(), messages: messages.join("\n") };
+}
+
+/** A line that starts with a carriage return is progress, which the next line replaces. */
+function isProgress(line: string): boolean {
+  return line.startsWith("\r");
 }
 
 /** The user's own commands must not act as the session that the TUI was opened on. */

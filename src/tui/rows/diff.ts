@@ -1,5 +1,5 @@
 import type { DiffLine } from "../data/protocol.ts";
-import { displayed } from "../text.ts";
+import { displayed, displayedLine } from "../text.ts";
 import { memoizeLast } from "./memoize.ts";
 
 // Lays a diff out in rows of the screen's width, and searches it.
@@ -19,7 +19,7 @@ export interface DiffText {
 const GRAPHEMES = new Intl.Segmenter();
 
 export function printableLine(line: DiffLine): DiffLine {
-  return { ...line, text: displayed(line.text.replace(/\r$/, "").replaceAll("\t", "    ")) };
+  return { ...line, text: displayedLine(line.text) };
 }
 
 /** A line that is wider than `width` goes on in the next rows, which are indented by two columns. */

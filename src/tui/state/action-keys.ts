@@ -24,7 +24,7 @@ export function askToUndo(state: State, { change }: ChangeRow): Transition {
 
 export function askForBranch(state: State): Transition {
   return withConfirmation(state, [
-    { phase: "naming", action: { type: "add", branch: "" }, title: "New worktree", text: "" },
+    { phase: "naming", action: { type: "add", branch: "" }, title: "New worktree", text: "", top: 0 },
   ]);
 }
 
@@ -66,5 +66,5 @@ export function withConfirmation(state: State, [confirmation, effect]: Confirmat
 }
 
 function ask(state: State, action: UserAction, title: string, text: string): Transition {
-  return withConfirmation(state, [{ phase: "asking", action, title, text }]);
+  return withConfirmation(state, [{ phase: "asking", action, title, text, top: 0 }]);
 }

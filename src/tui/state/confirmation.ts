@@ -19,6 +19,8 @@ export interface Confirmation {
   title: string;
   /** What will happen, or what has. */
   text: string;
+  /** The first row on screen, of a text that is too long for the window. It may lie beyond the end. */
+  top: number;
 }
 
 export type ConfirmationEvent =
@@ -38,16 +40,17 @@ const MAX_BRANCH_LENGTH = 255;
 /** Opens the question with the plan of the command that would carry the action out, as its `--dry-run` prints it. */
 export function planAction(action: UserAction, title: string): ConfirmationTransition {
   return [
-    { phase: "planning", action, title, text: "" },
+    { phase: "planning", action, title, text: "", top: 0 },
     { type: "explain", action },
   ];
 }
 
 export function reduceConfirmation(confirmation: Confirmation, event: ConfirmationEvent): ConfirmationTransition {
   if (event.type === "key") return onKey(confirmation, event.key);
-  return [
-    event.action === confirmation.action ? { ...confirmation, phase: event.phase, text: event.text } : confirmation,
-  ];
+  const { action, phase, text } = event;
+  if (action !== confirmation.action) return [confirmation];
+  // A plan is read from its start, but a command gives its verdict last.
+  return [{ ...confirmation, phase, text, top: phase === "asking" ? 0 : Number.POSITIVE_INFINITY }];
 }
 
 function onKey(confirmation: Confirmation, key: Key): ConfirmationTransition {

@@ -1,4 +1,4 @@
-import type { State } from "./state.ts";
+import type { Size, State } from "./state.ts";
 
 // How the window is divided between the list, its details and the diff.
 
@@ -14,6 +14,8 @@ const MIN_WIDE_COLUMNS = 150;
 const LIST_HEIGHT_RATIO = 0.55;
 const MIN_LIST_COLUMNS = 66;
 const SIDEBAR_COLUMNS = 40;
+const MAX_FRAME_COLUMNS = 96;
+const BORDER_CELLS = 2;
 
 interface ViewLayout {
   hasHeadings: boolean;
@@ -54,4 +56,10 @@ export function pagerLayout({ size: { rows, columns } }: State): { rows: number;
     rows: Math.max(rows - 2, 1),
     diffColumns: columns >= MIN_WIDE_COLUMNS ? columns - SIDEBAR_COLUMNS : columns,
   };
+}
+
+/** The width of the box around a dialog, and the room for text in it. One column stays free before the right border. */
+export function frameLayout(size: Size): { columns: number; textColumns: number; textRows: number } {
+  const columns = Math.min(size.columns, MAX_FRAME_COLUMNS);
+  return { columns, textColumns: columns - BORDER_CELLS - 1, textRows: size.rows - BORDER_CELLS };
 }

@@ -1,25 +1,15 @@
 import type { Diff, DiffLine } from "../data/protocol.ts";
-import type { Key, KeyAction } from "../keys.ts";
+import type { Key } from "../keys.ts";
 import { type DiffText, matchingRows, wrappedDiff } from "../rows/diff.ts";
 import { withoutLastCharacter } from "../text.ts";
 import { pagerLayout } from "./layout.ts";
+import { keyName, scrolledTop } from "./scrolling.ts";
 import { selectedDiff } from "./selection.ts";
 import type { PagerState, State } from "./state.ts";
 
 // What keys do while a diff fills the screen.
 
 export const NEW_PAGER: PagerState = { part: "all", top: 0, cursor: 0, search: "", mode: "reading" };
-
-/** The keys of `less`, which work in addition to the arrows and page keys. */
-const PAGER_LETTERS: Record<string, KeyAction | undefined> = {
-  j: "down",
-  k: "up",
-  " ": "page-down",
-  b: "page-up",
-  g: "first",
-  G: "last",
-  q: "back",
-};
 
 const MAX_SEARCH_LENGTH = 200;
 const ROWS_ABOVE_MATCH = 5;
@@ -49,29 +39,11 @@ export function reducePager(state: State, pager: PagerState, key: Key): State {
   return { ...state, pager: whileReading(state, pager, pressed) };
 }
 
-/** The key's action, or else its letter. Null for pasted text. */
-function keyName(key: Key): string | null {
-  if ("action" in key) return key.action;
-  return key.typed ? (PAGER_LETTERS[key.text] ?? key.text) : null;
-}
-
 function whileReading(state: State, pager: PagerState, pressed: string): PagerState {
   const { rows, files } = pagedText(state);
-  const page = pagerLayout(state).rows;
-  const lastTop = Math.max(rows.length - page, 0);
-  // A jump may have gone beyond `lastTop`.
-  const maxTop = Math.max(lastTop, pager.top);
-  const scroll = (by: number): PagerState => jumpTo(pager, Math.max(Math.min(pager.top + by, maxTop), 0));
+  const top = scrolledTop({ top: pager.top, height: pagerLayout(state).rows, totalRows: rows.length }, pressed);
+  if (top !== null) return jumpTo(pager, top);
   switch (pressed) {
-    case "up":
-    case "down":
-      return scroll(pressed === "up" ? -1 : 1);
-    case "page-up":
-    case "page-down":
-      return scroll(pressed === "page-up" ? -page : page);
-    case "first":
-    case "last":
-      return jumpTo(pager, pressed === "first" ? 0 : lastTop);
     case "[":
     case "]":
       return goToFile(state, pager, pressed === "[" ? "up" : "down");

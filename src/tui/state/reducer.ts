@@ -1,9 +1,12 @@
 import type { CheckoutSummary } from "../../worktree/review/list.ts";
+import type { Key } from "../keys.ts";
+import { confirmationViewport } from "../rows/confirmation.ts";
 import { withConfirmation } from "./action-keys.ts";
 import { reduceConfirmation } from "./confirmation.ts";
 import { type DialogEvent, reduceDialog } from "./dialog.ts";
 import { layoutOf } from "./layout.ts";
 import { onKey } from "./list-keys.ts";
+import { keyName, scrolledTop } from "./scrolling.ts";
 import { pinSelection, rowsOf, selectedIndex } from "./selection.ts";
 import type { State, Transition, TuiEvent } from "./state.ts";
 
@@ -17,10 +20,7 @@ export function reduce(state: State, event: TuiEvent): Transition {
 function applyEvent(state: State, event: TuiEvent): Transition {
   switch (event.type) {
     case "key":
-      if (state.showsKeys && !("action" in event.key && event.key.action === "quit"))
-        return [{ ...state, showsKeys: false }];
-      if (state.confirmation) return withConfirmation(state, reduceConfirmation(state.confirmation, event));
-      return state.dialog ? applyDialogEvent(state, event) : onKey({ ...state, message: null }, event.key);
+      return applyKey(state, event.key);
     case "dialog":
       return applyDialogEvent(state, event.event);
     case "confirmation":
@@ -59,10 +59,23 @@ function applyEvent(state: State, event: TuiEvent): Transition {
     case "message":
       return [{ ...state, message: event.message }];
     case "resize":
-      return [{ ...state, size: event.size }];
+      return [{ ...state, size: event.size, dialogSize: event.dialogSize }];
     case "clock":
       return [{ ...state, now: event.now }];
   }
+}
+
+/** A key goes to whatever fills the screen. */
+function applyKey(state: State, key: Key): Transition {
+  const { showsKeys, confirmation, dialog } = state;
+  if (showsKeys && keyName(key) !== "quit") return [{ ...state, showsKeys: false }];
+  if (confirmation) {
+    const top = scrolledTop(confirmationViewport(state, confirmation), keyName(key));
+    const scrolls = top !== null && confirmation.phase !== "naming";
+    if (scrolls) return [{ ...state, confirmation: { ...confirmation, top } }];
+    return withConfirmation(state, reduceConfirmation(confirmation, { type: "key", key }));
+  }
+  return dialog ? applyDialogEvent(state, { type: "key", key }) : onKey({ ...state, message: null }, key);
 }
 
 /** Returns the same map when no entry differs, so that nothing is drawn again. */

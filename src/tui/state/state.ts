@@ -116,7 +116,10 @@ export interface State extends SessionList, WorkData {
   dialog: Dialog | null;
   /** Shown in place of the footer until the next key. */
   message: string | null;
+  /** The room for a list. */
   size: Size;
+  /** The room for a dialog. It is more where the list is drawn under the prompt, since a question must not be cut. */
+  dialogSize: Size;
   now: number;
   home: string;
   /** Enter prints the selected row's directory and exits, instead of moving a session. */
@@ -135,7 +138,7 @@ export type TuiEvent =
   | { type: "select"; key: string }
   | { type: "confirmation"; event: ConfirmationEvent }
   | { type: "message"; message: string }
-  | { type: "resize"; size: Size }
+  | { type: "resize"; size: Size; dialogSize: Size }
   | { type: "clock"; now: number }
   | { type: "dialog"; event: DialogEvent };
 
@@ -154,7 +157,7 @@ export type Transition = [state: State, effect?: TuiEffect];
 
 export function initialState(
   focus: string | null,
-  surroundings: Pick<State, "size" | "now" | "home"> & Partial<Pick<State, "onlyPrints" | "repository">>,
+  surroundings: Pick<State, "size" | "dialogSize" | "now" | "home"> & Partial<Pick<State, "onlyPrints" | "repository">>,
 ): State {
   const overview = surroundings.repository ? "work" : "sessions";
   return {

@@ -3,9 +3,9 @@ import { Box, useCursor } from "ink";
 import type { ReactElement } from "react";
 import { sharedCheckouts } from "../rows/sessions.ts";
 import { allCheckoutRows, sessionLabel } from "../rows/work.ts";
-import { pendingRelocations, rowsOf, selectedChange, selectedCheckout } from "../state/selection.ts";
-import { type Size, type State, VIEW_NAMES, VIEWS, type View } from "../state/state.ts";
-import { clipped, displayedPath, gap, type Span, span, spread, widthOf } from "../text.ts";
+import { pendingRelocations, rowsOf } from "../state/selection.ts";
+import { type State, VIEW_NAMES, VIEWS, type View } from "../state/state.ts";
+import { clipped, displayedPath, gap, paragraph, type Span, span, spread, widthOf } from "../text.ts";
 import { ChangesView } from "./changes.tsx";
 import { ConfirmationView } from "./confirmation.tsx";
 import { DialogView } from "./dialog.tsx";
@@ -39,43 +39,45 @@ const RELOCATION_PHRASES = {
   failed: span(" failed to relocate to ", "danger"),
 };
 
-/**
- * The whole screen. A dialog has a `dialogSize` of its own, because a question must not be cut to fit the list's
- * height.
- */
-export function Browser({ state, dialogSize }: { state: State; dialogSize: Size }): ReactElement {
-  const { columns } = state.size;
+/** The whole screen: the open view, or whatever covers it. */
+export function Browser({ state }: { state: State }): ReactElement {
+  const overlay = overlayOf(state);
   const { setCursorPosition } = useCursor();
-  const filter = [span("> ", "accent"), ...clipped([span(state.query)], columns - 4, "tail")];
-  setCursorPosition(
-    state.dialog || state.confirmation || state.showsKeys || state.pager !== null
-      ? undefined
-      : { x: widthOf(filter), y: 0 },
-  );
-  const dialogSession = state.sessions.find(({ id }) => id === state.dialog?.session);
-  if (state.dialog)
-    return <DialogView dialog={state.dialog} title={dialogSession?.title} size={dialogSize} home={state.home} />;
-  if (state.confirmation)
-    return <ConfirmationView confirmation={state.confirmation} size={dialogSize} home={state.home} />;
-  if (state.showsKeys) return <KeyList state={state} size={dialogSize} />;
-  if (state.pager !== null)
-    return (
-      <Pager
-        state={state}
-        pager={state.pager}
-        title={selectedCheckout(state)?.name ?? selectedChange(state)?.change.command ?? ""}
-      />
-    );
+  setCursorPosition(overlay ? undefined : { x: widthOf(filterLine(state)), y: 0 });
+  if (overlay) return overlay;
+  const { columns } = state.size;
   const Body = BODIES[state.view];
-  const prompt = state.query === "" ? [...filter, span("type to filter", "quiet")] : filter;
-  const footer = state.message === null ? hintLine(hintsFor(state), columns) : [span(`  ${state.message}`, "warning")];
+  const placeholder = span(state.query === "" ? "type to filter" : "", "quiet");
   return (
     <Box flexDirection="column">
-      <Lines lines={[prompt, titleLine(state)]} width={columns} />
+      <Lines lines={[[...filterLine(state), placeholder], titleLine(state)]} width={columns} />
       <Body state={state} />
-      <Lines lines={[bannerLine(state), footer]} width={columns} />
+      <Lines lines={bottomLines(state)} width={columns} />
     </Box>
   );
+}
+
+function overlayOf(state: State): ReactElement | null {
+  const { dialog, confirmation, showsKeys, pager } = state;
+  if (dialog) {
+    const title = state.sessions.find(({ id }) => id === dialog.session)?.title;
+    return <DialogView dialog={dialog} title={title} size={state.dialogSize} home={state.home} />;
+  }
+  if (confirmation) return <ConfirmationView state={state} confirmation={confirmation} />;
+  if (showsKeys) return <KeyList state={state} />;
+  return pager && <Pager state={state} pager={pager} />;
+}
+
+function filterLine({ query, size }: State): Span[] {
+  return [span("> ", "accent"), ...clipped([span(query)], size.columns - 4, "tail")];
+}
+
+/** The banner and the footer. A message takes the footer's place, and a long one the banner's too. */
+function bottomLines(state: State): Span[][] {
+  const { message, size } = state;
+  if (message === null) return [bannerLine(state), hintLine(hintsFor(state), size.columns)];
+  const [first = [], ...rest] = paragraph(message, "warning", size.columns);
+  return rest.length === 0 ? [bannerLine(state), first] : [first, rest.flat()];
 }
 
 function hintsFor(state: State): Hint[] {

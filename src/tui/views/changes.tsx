@@ -4,9 +4,9 @@ import { type ChangeRow, changeRows } from "../rows/work.ts";
 import { layoutOf } from "../state/layout.ts";
 import { selectedIndex } from "../state/selection.ts";
 import type { State } from "../state/state.ts";
-import { age, displayed, highlighted, type Span, span } from "../text.ts";
+import { age, displayed, highlighted, paragraph, type Span, span } from "../text.ts";
 import { Panes } from "./diff.tsx";
-import { paragraph, rowTone } from "./lines.tsx";
+import { rowTone } from "./lines.tsx";
 import { type Column, tableLines } from "./table.ts";
 
 const COLUMNS: Column[] = [

@@ -1,12 +1,12 @@
 import type { ReactElement } from "react";
+import { counted } from "../../system/text.ts";
+import { confirmationRows, confirmationViewport } from "../rows/confirmation.ts";
 import type { Confirmation, UserAction } from "../state/confirmation.ts";
-import type { Size } from "../state/state.ts";
-import { clipped, gap, type Span, span } from "../text.ts";
-import { Frame, innerWidth, withTildes } from "./frame.tsx";
-import { type Hint, paragraph } from "./lines.tsx";
-
-/** While an action runs, only its last messages are shown. */
-const RUNNING_LINES = 5;
+import { frameLayout } from "../state/layout.ts";
+import type { State } from "../state/state.ts";
+import { clipped, gap, type Span, span, widthOf } from "../text.ts";
+import { Frame } from "./frame.tsx";
+import type { Hint } from "./lines.tsx";
 
 const VERBS: Record<UserAction["type"], string> = {
   land: "land",
@@ -22,37 +22,37 @@ const VERBS: Record<UserAction["type"], string> = {
 const MARKS: Partial<Record<Confirmation["phase"], Span>> = { done: span("✓ ", "good"), failed: span("✗ ", "danger") };
 const BORDERS: Partial<Record<Confirmation["phase"], "good" | "danger">> = { done: "good", failed: "danger" };
 
-export function ConfirmationView({
-  confirmation,
-  size,
-  home,
-}: {
-  confirmation: Confirmation;
-  size: Size;
-  home: string;
-}): ReactElement {
+export function ConfirmationView({ state, confirmation }: { state: State; confirmation: Confirmation }): ReactElement {
   const { phase, title } = confirmation;
-  const head = [[gap(2), MARKS[phase] ?? gap(0), span(title, "strong")]];
-  const body = bodyLines(confirmation, innerWidth(size), home);
   return (
-    <Frame head={head} body={body} hints={hintsFor(confirmation)} colour={BORDERS[phase] ?? "accent"} size={size} />
+    <Frame
+      head={[[gap(2), MARKS[phase] ?? gap(0), span(title, "strong")]]}
+      body={bodyLines(state, confirmation)}
+      hints={hintsFor(confirmation)}
+      colour={BORDERS[phase] ?? "accent"}
+      size={state.dialogSize}
+    />
   );
 }
 
-function bodyLines({ phase, action, text }: Confirmation, width: number, home: string): Span[][] {
-  if (phase === "naming" && action.type === "add")
-    return [[span("  Branch: ", "quiet"), ...clipped([span(action.branch, "accent"), span("▏")], width - 10, "tail")]];
+function bodyLines(state: State, confirmation: Confirmation): Span[][] {
+  const { phase, action } = confirmation;
+  if (phase === "naming" && action.type === "add") {
+    const label = span("  Branch: ", "quiet");
+    const room = frameLayout(state.dialogSize).textColumns - widthOf([label]);
+    return [[label, ...clipped([span(action.branch, "accent"), span("▏")], room, "tail")]];
+  }
   if (phase === "planning") return [[span("  Working out what would change…", "quiet")]];
-  const lines = withTildes(text, home)
-    .split("\n")
-    .filter((line) => line.trim() !== "")
-    .flatMap((line) => {
-      // A command prints its plan as a list, and its messages with a prefix.
-      const [, lead = "", rest = ""] = /^(- | *)(?:cdsh: )?(.*)/s.exec(line) ?? [];
-      const start = lead === "- " ? span("  • ", "quiet") : gap(2 + Math.min(lead.length, 4));
-      return paragraph(rest, "plain", width, [start]);
-    });
-  return phase === "running" ? [...lines.slice(-RUNNING_LINES), [span("  Working…", "quiet")]] : lines;
+  const rows = confirmationRows(state, confirmation);
+  if (phase === "running") return [...rows, [span("  Working…", "quiet")]];
+  const { top, height } = confirmationViewport(state, confirmation);
+  if (height === rows.length) return rows;
+  return [moreLine("↑", top), ...rows.slice(top, top + height), moreLine("↓", rows.length - top - height)];
+}
+
+/** Counts the rows that are out of view, beside the key that scrolls to them. */
+function moreLine(arrow: string, count: number): Span[] {
+  return count > 0 ? [span(`  ${arrow} ${counted(count, "more line")}`, "accent")] : [];
 }
 
 function hintsFor({ phase, action }: Confirmation): Hint[] {

@@ -1,10 +1,11 @@
 import type { ReactElement } from "react";
 import type { Progress } from "../../relocate/stage.ts";
 import { type Dialog, type DialogResult, isRefusedRequest } from "../state/dialog.ts";
+import { frameLayout } from "../state/layout.ts";
 import type { Size } from "../state/state.ts";
-import { clipped, displayedPath, gap, type Span, sentence, span, type Tone } from "../text.ts";
-import { Frame, innerWidth, withTildes } from "./frame.tsx";
-import { type COLOURS, type Hint, paragraph } from "./lines.tsx";
+import { clipped, displayedPath, gap, paragraph, type Span, sentence, span, type Tone, withTildes } from "../text.ts";
+import { Frame } from "./frame.tsx";
+import type { COLOURS, Hint } from "./lines.tsx";
 
 interface Props {
   dialog: Dialog;
@@ -24,7 +25,7 @@ const RESULT_STYLES: Record<DialogResult["kind"], { mark: string; tone: keyof ty
 };
 
 export function DialogView({ dialog, title, size, home }: Props): ReactElement {
-  const width = innerWidth(size);
+  const width = frameLayout(size).textColumns;
   const colour = dialog.result ? RESULT_STYLES[dialog.result.kind].tone : "accent";
   const head = headLines(dialog, title ?? dialog.session, width, home);
   const body = bodyLines(dialog, width, home);

@@ -4,8 +4,19 @@ import { type DiffRow, matchesIn, printableLine } from "../rows/diff.ts";
 import { layoutOf } from "../state/layout.ts";
 import { selectedDiff, selectedDiffQuery } from "../state/selection.ts";
 import type { State } from "../state/state.ts";
-import { clipped, fitted, gap, highlighted, type Span, sentence, span, type Tone, widthOf } from "../text.ts";
-import { Lines, paragraph, rule } from "./lines.tsx";
+import {
+  clipped,
+  fitted,
+  gap,
+  highlighted,
+  paragraph,
+  type Span,
+  sentence,
+  span,
+  type Tone,
+  widthOf,
+} from "../text.ts";
+import { Lines, rule } from "./lines.tsx";
 
 const TONES: Record<DiffLine["kind"], Tone> = {
   heading: "strong",

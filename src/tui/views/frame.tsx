@@ -1,13 +1,11 @@
 import { Box } from "ink";
 import type { ReactElement } from "react";
+import { frameLayout } from "../state/layout.ts";
 import type { Size } from "../state/state.ts";
 import { type Span, span } from "../text.ts";
 import { COLOURS, type Hint, hintLine, Lines } from "./lines.tsx";
 
 // The box around a dialog or a question.
-
-const MAX_FRAME_COLUMNS = 96;
-const BORDER_CELLS = 2;
 
 interface FrameProps {
   head: Span[][];
@@ -17,24 +15,16 @@ interface FrameProps {
   size: Size;
 }
 
-export function innerWidth({ columns }: Size): number {
-  return Math.min(columns, MAX_FRAME_COLUMNS) - BORDER_CELLS - 1;
-}
-
-export function withTildes(text: string, home: string): string {
-  return home === "/" ? text : text.replaceAll(` ${home}/`, " ~/");
-}
-
 export function Frame({ head, body, hints, colour, size }: FrameProps): ReactElement {
-  const width = innerWidth(size);
-  const lines = fittedLines(head, body, [hintLine(hints, width)], size.rows - BORDER_CELLS);
+  const { columns, textColumns, textRows } = frameLayout(size);
+  const lines = fittedLines(head, body, [hintLine(hints, textColumns)], textRows);
   return (
     <Box
-      width={width + BORDER_CELLS + 1}
+      width={columns}
       borderStyle="round"
       borderColor={process.env.NO_COLOR ? undefined : `ansi256(${COLOURS[colour]})`}
     >
-      <Lines lines={lines} width={width} />
+      <Lines lines={lines} width={textColumns} />
     </Box>
   );
 }

@@ -5,8 +5,8 @@ import { type HistoryRow, historyRows } from "../rows/history.ts";
 import { layoutOf } from "../state/layout.ts";
 import { selectedIndex } from "../state/selection.ts";
 import { focusedSession, type State } from "../state/state.ts";
-import { age, fitted, gap, highlighted, type Span, span, widthOf } from "../text.ts";
-import { branchLabel, isGone, Lines, paragraph, pointer, rowTone } from "./lines.tsx";
+import { age, fitted, gap, highlighted, paragraph, type Span, span, widthOf } from "../text.ts";
+import { branchLabel, isGone, Lines, pointer, rowTone } from "./lines.tsx";
 
 const MARKS = { current: span("● ", "good"), previous: span("- ", "warning") };
 const ROLE_WIDTH = "workspace".length;

@@ -1,5 +1,5 @@
 import type { ReactElement } from "react";
-import { type Size, type State, VIEW_NAMES, type View } from "../state/state.ts";
+import { type State, VIEW_NAMES, type View } from "../state/state.ts";
 import { span } from "../text.ts";
 import { Lines } from "./lines.tsx";
 
@@ -47,7 +47,7 @@ const PAGER_KEYS: KeyHelp[] = [
 ];
 
 /** What `?` shows. */
-export function KeyList({ state: { view, pager }, size }: { state: State; size: Size }): ReactElement {
+export function KeyList({ state: { view, pager, dialogSize: size } }: { state: State }): ReactElement {
   const lines = (pager ? PAGER_KEYS : LIST_KEYS)
     .filter(([, , views]) => views?.includes(view) ?? true)
     .map(([key, meaning]) => [span(`  ${key.padEnd(13)}`, "strong"), span(meaning)]);

@@ -90,15 +90,6 @@ export function isGone(info: DirectoryInfo | undefined): boolean {
   return typeof info === "object" && !info.exists;
 }
 
-/** Wraps text to `width`. The first line starts with `lead`, and the others are indented to match. */
-export function paragraph(text: string, tone: Tone, width: number, lead: Span[] = [gap(2)]): Span[][] {
-  const indent = widthOf(lead);
-  return text
-    .split("\n")
-    .flatMap((line) => Bun.wrapAnsi(span(line).text, Math.max(width - indent, 1), { hard: true }).split("\n"))
-    .map((line, index) => [...(index === 0 ? lead : [gap(indent)]), { text: line, tone }]);
-}
-
 /** The tone of a row's main cell. */
 export function rowTone({ isSelected, isInactive }: Record<"isSelected" | "isInactive", boolean>): Tone {
   if (isSelected) return "strong";

@@ -3,6 +3,7 @@ import { counted } from "../../system/text.ts";
 import { type DiffText, matchingRows } from "../rows/diff.ts";
 import { pagerLayout } from "../state/layout.ts";
 import { pagedText, partIndex, reviewParts } from "../state/pager.ts";
+import { selectedChange, selectedCheckout } from "../state/selection.ts";
 import type { PagerState, State } from "../state/state.ts";
 import { clipped, fitted, type Span, span, spread, widthOf } from "../text.ts";
 import { diffRowSpans, labelSpans, missingDiffLines } from "./diff.tsx";
@@ -12,7 +13,7 @@ import { type Hint, hintLine, Lines, pointer, rule, titled } from "./lines.tsx";
  * The selected row's diff, on the whole screen. The lists of commits and files stand beside it, or in a narrow window
  * take its place while the user chooses from one.
  */
-export function Pager({ state, pager, title }: { state: State; pager: PagerState; title: string }): ReactElement {
+export function Pager({ state, pager }: { state: State; pager: PagerState }): ReactElement {
   const { columns } = state.size;
   const { rows: height, diffColumns } = pagerLayout(state);
   const text = pagedText(state);
@@ -36,6 +37,7 @@ export function Pager({ state, pager, title }: { state: State; pager: PagerState
   const body = Array.from({ length: height }, (_, at): Span[] =>
     isBeside ? [...fitted(sidebar[at] ?? [], width), span("│ ", "quiet"), ...(diff[at] ?? [])] : (narrowBody[at] ?? []),
   );
+  const title = selectedCheckout(state)?.name ?? selectedChange(state)?.change.command ?? "";
   const head = titled([span(title, "strong"), ...subtitles], position, columns);
   return <Lines lines={[head, ...body, footLine(state, pager, text)]} width={columns} />;
 }

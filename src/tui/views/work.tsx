@@ -5,9 +5,9 @@ import { type CheckoutRow, checkoutRows, sessionLabel } from "../rows/work.ts";
 import { layoutOf } from "../state/layout.ts";
 import { selectedIndex } from "../state/selection.ts";
 import type { SessionSummary, State } from "../state/state.ts";
-import { age, clipped, displayed, displayedPath, highlighted, type Span, span } from "../text.ts";
+import { age, clipped, displayed, displayedPath, highlighted, paragraph, type Span, span } from "../text.ts";
 import { Panes } from "./diff.tsx";
-import { activityLabel, paragraph, spaced } from "./lines.tsx";
+import { activityLabel, spaced } from "./lines.tsx";
 import { type Column, tableLines } from "./table.ts";
 
 const COLUMNS: Column[] = [

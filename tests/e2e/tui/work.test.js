@@ -201,6 +201,22 @@ test("a landing that is refused says why", async () => {
   await terminal.see(/✗ Land fix.*uncommitted/s);
 });
 
+test("a failed check shows the end of its output and the verdict, and scrolls", async () => {
+  commit(tree, "a", "work\n");
+  box.git("config", "cdsh.check", String.raw`seq -f 'test %g ok' 60; printf -- '- \033[31mFAIL\033[0m\t500\n'; exit 1`);
+  const terminal = await open();
+  terminal.type(`fix${KEY.ctrl("l")}`);
+  await terminal.see("y land");
+  terminal.type("y");
+  await terminal.see(/✗ Land fix.*↑ \d+ more lines.*- FAIL {4}500.*not landed/s);
+  terminal.type("g");
+  await terminal.see(/test 1 ok.*↓ \d+ more lines/s);
+  terminal.type(KEY.down);
+  await terminal.see("↑ 1 more line");
+  terminal.type(KEY.end);
+  await terminal.see("not landed");
+});
+
 test("a worktree is made, removed with its uncommitted file, and brought back from the main checkout's changes", async () => {
   const terminal = await open();
   terminal.type(`+new task${KEY.enter}`);
