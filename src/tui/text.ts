@@ -19,7 +19,7 @@ export function span(text: string, tone: Tone = "plain"): Span {
   return { text: displayed(text), tone };
 }
 
-/** Makes text printable and normalises it to NFC, the form in which the fuzzy filter counts positions. */
+/** Makes text printable and normalises it to NFC, the form in which the filter counts positions. */
 export function displayed(text: string): string {
   return printable(text).normalize();
 }

@@ -22,20 +22,30 @@ test("clipping fills the width, to within a wide character, and keeps the end th
   fc.assert(fc.property(text, fc.nat(40), fc.constantFrom("head", "tail"), holds));
 });
 
-test("the filter keeps exactly the rows that it can highlight", () => {
+test("the filter keeps only rows that it can highlight, and keeps some if it can highlight any", () => {
   const word = fc.string({ unit: fc.constantFrom("a", "b", "/", "語"), minLength: 1, maxLength: 3 });
   const holds = (texts, query) => {
     const rows = texts.map((raw) => span(raw));
     const kept = filterRows(rows, query);
-    for (const row of rows) expect(matchPositions(row.text, query).size).toBe(kept.includes(row) ? query.length : 0);
+    for (const row of kept) expect(matchPositions(row.text, query).size).toBe(query.length);
+    expect(kept.length > 0).toBe(rows.some((row) => matchPositions(row.text, query).size > 0));
   };
   fc.assert(fc.property(fc.array(text), word, holds));
 });
 
-test("a literal match comes first however old it is, and no match is lost", () => {
-  const rows = [...Array.from({ length: 1000 }, (_, index) => ({ text: `/a/p/i/${index}` })), { text: "/shop/API" }];
-  const kept = filterRows(rows, "api");
-  expect([kept[0].text, kept.length]).toEqual(["/shop/API", 1001]);
+test.each([
+  ["tidy", ["Tidy up"]],
+  ["up tid", ["Tidy up"]],
+  ["fxlg", ["fix-login"]],
+  ["tiup", []],
+])("the filter %p takes letters in order only within a word, and only as a last resort", (query, expected) => {
+  const rows = ["test/index/body.js", "Tidy up", "fix-login", "fix the log"].map((each) => ({ text: each }));
+  expect(filterRows(rows, query).map((row) => row.text)).toEqual(expected);
+});
+
+test("no match is lost, however many there are", () => {
+  const rows = Array.from({ length: 1000 }, (_, index) => ({ text: `/api/${index}` }));
+  expect(filterRows(rows, "api")).toHaveLength(1000);
 });
 
 test("~ stands for the home only as a whole name", () => {

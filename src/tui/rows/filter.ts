@@ -1,6 +1,6 @@
 import { Fzf } from "fzf";
 
-// The fuzzy filter of the lists.
+// The filter of the lists.
 
 export interface Row {
   key: string;
@@ -12,28 +12,38 @@ export interface Row {
 /** Scoring is slow, so only this many candidates are ranked; the others follow in their own order. */
 const MAX_RANKED_ROWS = 150;
 
-/** The rows that match every word of the query, best first. Ties keep their order. */
+/**
+ * The rows that contain every word of the query, best first. Only if there is none may a word be an abbreviation, since
+ * in long texts a few letters in order match nearly every row.
+ */
 export function filterRows<Each extends Pick<Row, "text">>(rows: Each[], query: string): Each[] {
   const words = wordsOf(query);
   if (words.length === 0) return rows;
-  const literal: Each[] = [];
-  const scattered: Each[] = [];
-  for (const row of rows) {
-    const text = row.text.toLowerCase();
-    if (words.every((word) => text.includes(word))) literal.push(row);
-    else if (words.every((word) => isSubsequence(word, text))) scattered.push(row);
-  }
-  return [...ranked(literal, words), ...ranked(scattered, words)];
+  const rowsWhere = (matches: (text: string, word: string) => boolean): Each[] =>
+    rows.filter(({ text }) => words.every((word) => matches(text.toLowerCase(), word)));
+  const literal = rowsWhere((text, word) => text.includes(word));
+  return ranked(literal.length > 0 ? literal : rowsWhere((text, word) => positionsOf(word, text).length > 0), words);
 }
 
 /** Where the query matches, as indexes into `text`. */
 export function matchPositions(text: string, query: string): Set<number> {
-  const words = wordsOf(query);
-  if (words.length === 0) return new Set();
-  const finder = new Fzf([text], { casing: "case-insensitive", normalize: false });
-  return new Set(words.flatMap((word) => [...(finder.find(word)[0]?.positions ?? [])]));
+  return new Set(wordsOf(query).flatMap((word) => positionsOf(word, text.toLowerCase())));
 }
 
+/** Where `word` stands in `text`, or else its letters in order within one of the text's words. Empty if nowhere. */
+function positionsOf(word: string, text: string): number[] {
+  const start = text.indexOf(word);
+  if (start >= 0) return Array.from({ length: word.length }, (_, at) => start + at);
+  let positions: number[] = [];
+  for (let at = 0; at < text.length; at++) {
+    if (text[at] === " ") positions = [];
+    else if (text[at] === word[positions.length]) positions.push(at);
+    if (positions.length === word.length) return positions;
+  }
+  return [];
+}
+
+/** Ties keep their order. */
 function ranked<Each extends Pick<Row, "text">>(rows: Each[], words: string[]): Each[] {
   const head = rows.slice(0, MAX_RANKED_ROWS).map((row) => ({ row, score: 0 }));
   const finder = new Fzf(head, {
@@ -51,13 +61,4 @@ function ranked<Each extends Pick<Row, "text">>(rows: Each[], words: string[]): 
 
 function wordsOf(query: string): string[] {
   return query.normalize().toLowerCase().split(" ").filter(Boolean);
-}
-
-function isSubsequence(word: string, text: string): boolean {
-  let at = 0;
-  for (const character of word) {
-    at = text.indexOf(character, at) + 1;
-    if (at === 0) return false;
-  }
-  return true;
 }

@@ -21,6 +21,7 @@ import {
   selectedChange,
   selectedCheckout,
   selectedIndex,
+  selectedRow,
   selectedSession,
 } from "./selection.ts";
 import { directoryInfo, type State, type Transition, VIEWS, type View } from "./state.ts";
@@ -30,18 +31,33 @@ import { pathCompletions, typedPath } from "./typed-path.ts";
 
 const MAX_QUERY_LENGTH = 1024;
 
+/** These act on the selected row while its diff is open too. */
+const ACTIONS_BESIDE_PAGER: KeyAction[] = ["quit", "land", "undo"];
+
 export function onKey(state: State, key: Key): Transition {
-  const bypassesPager = "action" in key && ["quit", "land", "undo"].includes(key.action);
-  const isTypingText = state.pager === null ? state.query !== "" : state.pager.mode === "searching";
-  if ("text" in key && key.typed && key.text === "!" && !isTypingText) return openShell(pinSelection(state));
-  if (state.pager !== null && !bypassesPager) return [reducePager(state, state.pager, key)];
-  if ("action" in key) return onKeyAction(state, key.action);
-  const canBeShortcut = key.typed && state.query === "";
-  if (canBeShortcut && key.text === "?") return [{ ...state, showsKeys: true }];
-  if (canBeShortcut && key.text === "-" && !state.onlyPrints) return askToGoBack(pinSelection(state));
-  if (canBeShortcut && key.text === "+" && state.view === "work" && state.repository !== null)
-    return askForBranch(state);
-  return [withQuery(state, state.query + key.text)];
+  const { pager } = state;
+  if ("action" in key) {
+    const isForPager = pager !== null && !ACTIONS_BESIDE_PAGER.includes(key.action);
+    return isForPager ? [reducePager(state, pager, key)] : onKeyAction(state, key.action);
+  }
+  if (key.typed && isShortcut(state, key.text)) return onShortcut(state, key.text);
+  return [pager ? reducePager(state, pager, key) : withQuery(state, state.query + key.text)];
+}
+
+/** Whether a typed character acts now, and is not text. Names often hold `-` and `+`, so a filter takes those. */
+export function isShortcut(state: State, character: string): boolean {
+  const { pager, query, view, repository, onlyPrints } = state;
+  const takesAnyText = pager?.mode === "searching" || typedPath(state) !== null;
+  if (character === "!" || character === "?") return !takesAnyText;
+  if (pager !== null || query !== "") return false;
+  if (character === "+") return view === "work" && repository !== null;
+  return character === "-" && !onlyPrints;
+}
+
+function onShortcut(state: State, character: string): Transition {
+  if (character === "?") return [{ ...state, showsKeys: true }];
+  if (character === "+") return askForBranch(state);
+  return character === "!" ? openShell(pinSelection(state)) : askToGoBack(pinSelection(state));
 }
 
 function onKeyAction(state: State, action: KeyAction): Transition {
@@ -72,11 +88,11 @@ function onKeyAction(state: State, action: KeyAction): Transition {
     case "last":
       return select(rows.length);
     case "erase":
-      return [withQuery(state, withoutLastCharacter(state.query))];
+      return [withShorterQuery(state, withoutLastCharacter(state.query))];
     case "erase-word":
-      return [withQuery(state, state.query.replace(/[^ /]*[ /]*$/, ""))];
+      return [withShorterQuery(state, state.query.replace(/[^ /]*[ /]*$/, ""))];
     case "erase-all":
-      return [withQuery(state, "")];
+      return [withShorterQuery(state, "")];
     case "switch-view":
       return [switchView(state, state.view === "sessions" ? "history" : "sessions")];
     case "left":
@@ -115,7 +131,7 @@ function onKeyAction(state: State, action: KeyAction): Transition {
 function switchView(state: State, view: View): State {
   const { view: from, changeScope } = state;
   if (view === from) return state;
-  const lastSelected = { ...state.lastSelected, [from]: rowsOf(state)[selectedIndex(state)]?.key };
+  const lastSelected = { ...state.lastSelected, [from]: selectedRow(state)?.key };
   const checkout = selectedCheckout(state)?.checkout;
   const session = selectedSession(state);
   const next: State = { ...state, view, lastSelected, query: "", selected: null, top: 0, pager: null };
@@ -174,7 +190,7 @@ function askToRelocate(state: State, row: Row | undefined): Transition {
 }
 
 function openShell(state: State): Transition {
-  const row = rowsOf(state)[selectedIndex(state)];
+  const row = selectedRow(state);
   const message = row && whyUnusable(state, row);
   if (!row || message) return [{ ...state, message: message ?? null }];
   return [state, { type: "shell", directory: row.directory }];
@@ -196,4 +212,10 @@ function whyUnusable({ directories }: State, { directory }: Row): string | null 
 
 function withQuery(state: State, query: string): State {
   return query === state.query ? state : { ...state, query: query.slice(0, MAX_QUERY_LENGTH), selected: null };
+}
+
+/** The row that a filter has found stays selected as the filter is erased. A typed path names another row each time. */
+function withShorterQuery(state: State, query: string): State {
+  const next = withQuery(state, query);
+  return next === state || typedPath(state) ? next : { ...next, selected: selectedRow(state)?.key ?? null };
 }

@@ -32,7 +32,6 @@ export function reducePager(state: State, pager: PagerState, key: Key): State {
   if (pager.mode === "searching") return whileSearching(state, pager, key);
   const pressed = keyName(key);
   if (pressed === null) return state;
-  if (pressed === "?") return { ...state, showsKeys: true };
   if (pager.mode !== "reading") return { ...state, pager: whileChoosing(state, pager, pressed) };
   if (pressed === "n" || pressed === "N") return goToMatch(state, pager, pressed === "n" ? "next" : "previous");
   if (["back", "accept", "left"].includes(pressed)) return { ...state, pager: null };

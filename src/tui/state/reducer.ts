@@ -7,7 +7,7 @@ import { type DialogEvent, reduceDialog } from "./dialog.ts";
 import { layoutOf } from "./layout.ts";
 import { onKey } from "./list-keys.ts";
 import { keyName, scrolledTop } from "./scrolling.ts";
-import { pinSelection, rowsOf, selectedIndex } from "./selection.ts";
+import { pinSelection, rowsOf, selectedIndex, selectedRow } from "./selection.ts";
 import type { State, Transition, TuiEvent } from "./state.ts";
 
 /** The TUI's behaviour, as a pure function: what must be done outside comes back as an effect. */
@@ -97,7 +97,7 @@ function mergeHoldings(fresh: CheckoutSummary, earlier: CheckoutSummary | undefi
 }
 
 function isSelectedRowGone(state: State): boolean {
-  return rowsOf(state)[selectedIndex(state)]?.key !== state.selected;
+  return selectedRow(state)?.key !== state.selected;
 }
 
 function applyDialogEvent(state: State, event: DialogEvent): Transition {

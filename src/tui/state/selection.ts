@@ -16,6 +16,10 @@ export function selectedIndex(state: State, rows: Row[] = rowsOf(state)): number
   return Math.max(index, 0);
 }
 
+export function selectedRow(state: State): Row | undefined {
+  return rowsOf(state)[selectedIndex(state)];
+}
+
 /** The session that keys act on. */
 export function selectedSession(state: State): SessionSummary | undefined {
   const { view, changeScope, sessions } = state;

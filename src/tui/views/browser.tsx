@@ -3,6 +3,7 @@ import { Box, useCursor } from "ink";
 import type { ReactElement } from "react";
 import { sharedCheckouts } from "../rows/sessions.ts";
 import { allCheckoutRows, sessionLabel } from "../rows/work.ts";
+import { isShortcut } from "../state/list-keys.ts";
 import { pendingRelocations, rowsOf } from "../state/selection.ts";
 import { type State, VIEW_NAMES, VIEWS, type View } from "../state/state.ts";
 import { clipped, displayedPath, gap, paragraph, type Span, span, spread, widthOf } from "../text.ts";
@@ -32,6 +33,9 @@ const HINTS: Record<View, Hint[]> = {
   sessions: [["enter", "history"], ["?", "keys"], ["←→", "views"], ["-", "back"], ["^F", "guard"], ["^X", "forget"], ["^Y", "resume"]],
   history: [["enter", "go there"], ["?", "keys"], ["←→", "views"], ["-", "back"], ["^O", "make it the workspace"]],
 };
+
+// biome-ignore format: as above
+const PRINT_HINTS: Hint[] = [["enter", "print its directory"], ["?", "keys"], ["←→", "views"]];
 
 const RELOCATION_PHRASES = {
   "awaiting-user": span(" asks to relocate to ", "warning"),
@@ -84,12 +88,9 @@ function hintsFor(state: State): Hint[] {
   const quit: Hint = ["esc", "quit"];
   if (rowsOf(state).length === 0) return [state.query ? ["^U", "clear"] : ["←→", "views"], quit];
   const enterPrints = state.onlyPrints && state.view !== "changes";
-  return [
-    ...(enterPrints
-      ? [["enter", "print its directory"] as const, ...HINTS[state.view].slice(1, 3)]
-      : HINTS[state.view]),
-    quit,
-  ];
+  const hints = enterPrints ? PRINT_HINTS : HINTS[state.view];
+  const isTextNow = ([key]: Hint): boolean => key.length === 1 && !isShortcut(state, key);
+  return [...hints.filter((hint) => !isTextNow(hint)), quit];
 }
 
 function titleLine(state: State): Span[] {

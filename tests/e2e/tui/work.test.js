@@ -146,6 +146,20 @@ test("! opens the user's shell in the worktree, and comes back", async () => {
   expect([(await terminal.finished()).code, existsSync(`${tree}/made`)]).toEqual([130, true]);
 });
 
+test("after filtering, each key in the footer works, and erasing the filter keeps the row", async () => {
+  const terminal = await open({ env: { SHELL: "/bin/sh", PS1: "ready> " } });
+  terminal.type("fix");
+  await terminal.see("! shell  ^Y resume");
+  terminal.type("?");
+  await terminal.see("Keys in Worktrees");
+  terminal.type(" !");
+  await terminal.see("ready>");
+  terminal.type("touch made; exit\r");
+  await terminal.see(/> fix\n.*▌ fix +1/s);
+  terminal.type(KEY.ctrl("u"));
+  await terminal.see(/main.*\n▌ fix.*\+ new/s);
+});
+
 test("the review shows what the user did in the shell", async () => {
   const terminal = await open({ env: { SHELL: "/bin/sh", PS1: "ready> " } });
   terminal.type(KEY.down + KEY.enter);
