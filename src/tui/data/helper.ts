@@ -8,15 +8,15 @@ import { print } from "../../system/stdio.ts";
 import { bringUpToDate, changeNumbered, listChanges } from "../../undo/history.ts";
 import { AgentAccess } from "../../undo/show/agent-access.ts";
 import { shownCommand, shownPath } from "../../undo/show/wording.ts";
-import { type Change, changedFiles, kindOfChange } from "../../undo/timeline/changes.ts";
+import { type Change, kindOfChange } from "../../undo/timeline/changes.ts";
 import { summarizeCheckouts } from "../../worktree/review/list.ts";
-import { changeDiff, worktreeDiff } from "./diffs.ts";
+import { changeDiff, MAX_FILE_NAMES, shownFiles } from "./change-diff.ts";
 import type { Answers, ChangeScope, ChangeSummary, HelperQuery } from "./protocol.ts";
+import { worktreeDiff } from "./worktree-diff.ts";
 
 // The TUI's helper process. Whatever starts git or touches a checkout runs here, so that no key press waits for it.
 
 const MAX_CHANGES = 500;
-const MAX_FILE_NAMES = 20;
 
 export async function answerQuery(query: HelperQuery): Promise<void> {
   const printAnswer = (answer: Answers[keyof Answers]): void => print(JSON.stringify(answer));
@@ -76,7 +76,7 @@ function summariesOf(changes: IteratorObject<Change>): ChangeSummary[] {
 
 function summaryOf(change: Change, access: AgentAccess): ChangeSummary {
   const { id, at, session, undoneBy, directory, checkout, call } = change;
-  const files = changedFiles(access.differencesOf(change));
+  const files = shownFiles(change, access);
   const kinds = [...Map.groupBy(files, kindOfChange)];
   return {
     id,

@@ -42,6 +42,9 @@ export type ReviewPart = "all" | "uncommitted" | { commit: string };
 export type DiffQuery =
   { kind: "work-diff"; repository: string; root: string; part: ReviewPart } | { kind: "change-diff"; id: number };
 
+/** Puts a commit message's body under its subject, which follows the short id. */
+export const MESSAGE_INDENT: string = " ".repeat(8);
+
 export interface DiffLine {
   /** `file` starts a file's part, and its text is the path. `message` is a commit message's body. */
   kind: "heading" | "message" | "remark" | "file" | "hunk" | "added" | "removed" | "plain";

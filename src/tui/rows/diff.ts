@@ -1,4 +1,4 @@
-import type { DiffLine } from "../data/protocol.ts";
+import { type DiffLine, MESSAGE_INDENT } from "../data/protocol.ts";
 import { displayed, displayedLine } from "../text.ts";
 import { memoizeLast } from "./memoize.ts";
 
@@ -6,6 +6,7 @@ import { memoizeLast } from "./memoize.ts";
 
 export interface DiffRow {
   line: DiffLine;
+  lineIndex: number;
   /** The part of the line's text that this row shows, and where in that text it starts. */
   text: string;
   offset: number;
@@ -17,41 +18,65 @@ export interface DiffText {
 }
 
 const GRAPHEMES = new Intl.Segmenter();
+/** These are sentences, which are wrapped between words. Code is wrapped at the edge, so that its spaces stay visible. */
+const PROSE_KINDS: DiffLine["kind"][] = ["heading", "message", "remark"];
+const CODE_CONTINUATION = " ↳";
 
 export function printableLine(line: DiffLine): DiffLine {
   return { ...line, text: displayedLine(line.text) };
 }
 
-/** A line that is wider than `width` goes on in the next rows, which are indented by two columns. */
+/** What stands before the text in each further row of a wrapped line. */
+export function continuationOf({ kind }: DiffLine): string {
+  if (!PROSE_KINDS.includes(kind)) return CODE_CONTINUATION;
+  return kind === "remark" ? "  " : MESSAGE_INDENT;
+}
+
+/** A line that is wider than `width` goes on in the next rows. */
 export const wrappedDiff: (lines: DiffLine[], width: number) => DiffText = memoizeLast(
   (lines: DiffLine[], width: number) => {
     const { rows, files }: DiffText = { rows: [], files: [] };
-    for (const line of lines.map(printableLine)) {
+    for (const [lineIndex, line] of lines.map(printableLine).entries()) {
       if (line.kind === "file") files.push({ line, row: rows.length });
-      const offsets = line.kind === "file" ? [0] : rowStartsIn(line.text, width);
-      for (const [at, offset] of offsets.entries())
-        rows.push({ line, text: line.text.slice(offset, offsets[at + 1]), offset });
+      let offset = 0;
+      do {
+        const text = rowText(line, offset, width);
+        rows.push({ line, lineIndex, text, offset });
+        offset += text.length;
+      } while (offset < line.text.length);
     }
     return { rows, files };
   },
 );
 
-function rowStartsIn(line: string, width: number): number[] {
-  const offsets = [0];
-  if (Bun.stringWidth(line) <= width) return offsets;
+/** The part of a line that the row from `offset` on shows. A file's name is never wrapped. */
+function rowText(line: DiffLine, offset: number, width: number): string {
+  if (line.kind === "file") return line.text;
+  const rest = line.text.slice(offset);
+  const fitting = startThatFits(rest, offset === 0 ? width : width - continuationOf(line).length);
+  if (fitting === rest || !PROSE_KINDS.includes(line.kind)) return fitting;
+  const wholeWords = fitting.slice(0, fitting.lastIndexOf(" ") + 1);
+  return wholeWords.trim() === "" ? fitting : wholeWords;
+}
+
+/** Takes at least one character, however little room there is. */
+function startThatFits(text: string, columns: number): string {
   // Splitting into graphemes is slow, and ASCII needs none of it.
-  const isAscii = /^[ -~]*$/.test(line);
-  const cells = isAscii ? [...line].map((segment, index) => ({ segment, index })) : GRAPHEMES.segment(line);
-  let room = width;
-  for (const { segment, index } of cells) {
-    const needed = isAscii ? 1 : Bun.stringWidth(segment);
-    if (needed > room) {
-      offsets.push(index);
-      room = Math.max(width - 2, 2);
-    }
-    room -= needed;
+  if (/^[ -~]*$/.test(text)) return text.slice(0, Math.max(columns, 1));
+  if (Bun.stringWidth(text) <= columns) return text;
+  let used = 0;
+  for (const { segment, index } of GRAPHEMES.segment(text)) {
+    used += Bun.stringWidth(segment);
+    if (used > columns && index > 0) return text.slice(0, index);
   }
-  return offsets;
+  return text;
+}
+
+/** The row of `to` that shows the start of `from`'s row. Both are the same diff, wrapped to different widths. */
+export function correspondingRow(row: number, from: DiffText, to: DiffText): number {
+  const old = from.rows[row];
+  if (old === undefined) return row;
+  return to.rows.findLastIndex(({ lineIndex, offset }) => lineIndex === old.lineIndex && offset <= old.offset);
 }
 
 /** Finds `search` in the line. Case is ignored, unless `search` has a capital letter. */

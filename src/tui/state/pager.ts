@@ -1,6 +1,6 @@
 import type { Diff, DiffLine } from "../data/protocol.ts";
 import type { Key } from "../keys.ts";
-import { type DiffText, matchingRows, wrappedDiff } from "../rows/diff.ts";
+import { correspondingRow, type DiffText, matchingRows, wrappedDiff } from "../rows/diff.ts";
 import { withoutLastCharacter } from "../text.ts";
 import { pagerLayout } from "./layout.ts";
 import { keyName, scrolledTop } from "./scrolling.ts";
@@ -26,6 +26,12 @@ export function reviewParts({ diff, selected }: State): Diff["parts"] {
 
 export function partIndex(state: State): number {
   return reviewParts(state).findIndex(({ part }) => Bun.deepEquals(part, state.pager?.part));
+}
+
+/** Keeps the same lines on screen after a resize, which wraps the diff into other rows. */
+export function rewrappedPager(pager: PagerState, before: State, after: State): PagerState {
+  const [from, to] = [pagedText(before), pagedText(after)];
+  return { ...pager, top: correspondingRow(pager.top, from, to), cursor: correspondingRow(pager.cursor, from, to) };
 }
 
 export function reducePager(state: State, pager: PagerState, key: Key): State {

@@ -6,6 +6,7 @@ import { reduceConfirmation } from "./confirmation.ts";
 import { type DialogEvent, reduceDialog } from "./dialog.ts";
 import { layoutOf } from "./layout.ts";
 import { onKey } from "./list-keys.ts";
+import { rewrappedPager } from "./pager.ts";
 import { keyName, scrolledTop } from "./scrolling.ts";
 import { pinSelection, rowsOf, selectedIndex, selectedRow } from "./selection.ts";
 import type { State, Transition, TuiEvent } from "./state.ts";
@@ -58,8 +59,10 @@ function applyEvent(state: State, event: TuiEvent): Transition {
     }
     case "message":
       return [{ ...state, message: event.message }];
-    case "resize":
-      return [{ ...state, size: event.size, dialogSize: event.dialogSize }];
+    case "resize": {
+      const resized = { ...state, size: event.size, dialogSize: event.dialogSize };
+      return [{ ...resized, pager: state.pager && rewrappedPager(state.pager, state, resized) }];
+    }
     case "clock":
       return [{ ...state, now: event.now }];
   }

@@ -1,8 +1,8 @@
 import type { ReactElement } from "react";
 import type { DiffLine } from "../data/protocol.ts";
-import { type DiffRow, matchesIn, printableLine } from "../rows/diff.ts";
+import { continuationOf, type DiffRow, matchesIn, printableLine } from "../rows/diff.ts";
 import { layoutOf } from "../state/layout.ts";
-import { selectedDiff, selectedDiffQuery } from "../state/selection.ts";
+import { selectedCheckout, selectedDiff, selectedDiffQuery } from "../state/selection.ts";
 import type { State } from "../state/state.ts";
 import {
   clipped,
@@ -28,6 +28,9 @@ const TONES: Record<DiffLine["kind"], Tone> = {
   removed: "danger",
   plain: "plain",
 };
+
+/** What the rule takes around a file's name, at the least. */
+const FILE_RULE_COLUMNS = 6;
 
 /** A list, and beside or under it what is known of the selected row: the lines `about` it, and then its diff. */
 export function Panes({ state, list, about }: { state: State; list: Span[][]; about: Span[][] }): ReactElement {
@@ -57,8 +60,9 @@ export function missingDiffLines(state: State, width: number): Span[][] | null {
   if (diff === null) return [[span("Reading…", "quiet")]];
   if (diff.fault !== undefined) return paragraph(sentence(diff.fault), "danger", width, []);
   if (diff.lines.length > 0) return null;
-  const isWhole = query?.kind === "work-diff" && query.part === "all";
-  return [[span(isWhole ? "It has no commits of its own, and no uncommitted files." : "Nothing differs.", "quiet")]];
+  if (query?.kind !== "work-diff" || query.part !== "all") return [[span("Nothing differs.", "quiet")]];
+  const commits = selectedCheckout(state)?.checkout.isMain ? "" : "no commits of its own, and ";
+  return paragraph(`It has ${commits}no uncommitted files.`, "quiet", width, []);
 }
 
 /** The preview leaves out the bodies of commit messages, and wraps no line. */
@@ -72,17 +76,23 @@ function previewLines(state: State, count: number, width: number): Span[][] {
 }
 
 /** Styles a row of a diff, with the matches of `search` marked. A file's name stands in a rule across the `width`. */
-export function diffRowSpans({ line, text, offset }: DiffRow, search: string, width: number): Span[] {
+export function diffRowSpans(
+  { line, text, offset }: Omit<DiffRow, "lineIndex">,
+  search: string,
+  width: number,
+): Span[] {
   const matched = matchesIn(line.text, search).flatMap(({ start, end }) =>
     Array.from({ length: end - start }, (_, at) => start + at),
   );
   const spans = highlighted(text, TONES[line.kind], new Set(matched), offset);
-  if (line.kind !== "file") return [span(offset > 0 ? " ↳" : "", "quiet"), ...spans];
-  const labels = clipped(labelSpans(line), Math.floor(width / 2));
-  const title = [span("━━ ", "accent"), ...clipped(spans, width - widthOf(labels) - 6, "tail"), ...labels, gap(1)];
+  if (line.kind !== "file") return [span(offset > 0 ? continuationOf(line) : "", "quiet"), ...spans];
+  const title = [span("━━ ", "accent"), ...withLabels(spans, line, width - FILE_RULE_COLUMNS), gap(1)];
   return [...title, span("━".repeat(Math.max(width - widthOf(title), 0)), "accent")];
 }
 
-export function labelSpans({ labels = [] }: DiffLine): Span[] {
-  return labels.map((label) => span(`  ${label}`, "warning"));
+/** A file's name and its labels. Where they do not both fit, the labels keep at least half the `width`. */
+export function withLabels(name: Span[], { labels = [] }: DiffLine, width: number): Span[] {
+  const all = labels.map((label) => span(`  ${label}`, "warning"));
+  const shown = clipped(all, Math.max(width - widthOf(name), Math.floor(width / 2)));
+  return [...clipped(name, width - widthOf(shown), "tail"), ...shown];
 }

@@ -2,7 +2,7 @@ import chalk from "chalk";
 import { Box, Text } from "ink";
 import type { ReactElement } from "react";
 import type { DirectoryInfo, SessionSummary } from "../state/state.ts";
-import { clipped, gap, type Span, span, type Tone, widthOf } from "../text.ts";
+import { clipped, fitted, gap, type Span, span, type Tone, widthOf } from "../text.ts";
 
 // Draws lines of styled text, and makes the pieces that several views share.
 
@@ -59,8 +59,24 @@ export function hintLine(hints: Hint[], width: number): Span[] {
   return widthOf(line) <= width || hints.length === 1 ? line : hintLine(hints.toSpliced(-2, 1), width);
 }
 
+/** What a row of a list loses to the pointer before it, and to a free column after it. */
+export const ROW_MARGIN_COLUMNS = 3;
+
 export function pointer(isSelected: boolean): Span {
   return isSelected ? span("▌ ", "accent") : gap(2);
+}
+
+export interface Area {
+  width: number;
+  height: number;
+}
+
+const DIVIDER = span("│ ", "quiet");
+export const DIVIDER_COLUMNS: number = widthOf([DIVIDER]);
+
+/** Puts the `left` lines in an area of their own, and the `right` ones after a divider. */
+export function sideBySide(left: Span[][], right: Span[][], { width, height }: Area): Span[][] {
+  return Array.from({ length: height }, (_, at) => [...fitted(left[at] ?? [], width), DIVIDER, ...(right[at] ?? [])]);
 }
 
 export function rule(width: number): Span {

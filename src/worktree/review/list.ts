@@ -91,14 +91,22 @@ export async function reviewOf(checkout: ListedCheckout, flags: string[]): Promi
   const own = branchStatus ? new MainLines(branches).ownCommits(checkout, branchStatus) : [];
   const fork = branchStatus && (await joinedCommit(filterless, await forksOf(filterless, branchStatus.tip, own)));
   const base = fork ?? git(checkout.commonDirectory, ["hash-object", "-t", "tree", "--stdin"]).trim();
-  const ids = own.slice(0, MAX_COMMITS_LISTED).map(({ id }) => `${id}\n`);
+  const commits = await readCommits(
+    filterless,
+    own.map(({ id }) => id),
+  );
+  return { commits, patch: Buffer.from(await diffSince(filterless, checkout, base, flags), "latin1") };
+}
+
+/** Reads the author and the message of the first of these commits, as many as a review lists. */
+export async function readCommits(filterless: FilterlessGit, ids: string[]): Promise<Review["commits"]> {
+  if (ids.length === 0) return [];
+  const input = `${ids.slice(0, MAX_COMMITS_LISTED).join("\n")}\n`;
   const log = ["log", "-z", "--no-walk=unsorted", "--stdin", "--format=%H%n%an%n%B"];
-  const entries = ids.length > 0 ? splitNul(await filterless.run(log, { input: ids.join(""), encoding: "utf8" })) : [];
-  const commits = entries.map((entry) => {
+  return splitNul(await filterless.run(log, { input, encoding: "utf8" })).map((entry) => {
     const [id = "", author = "", ...message] = entry.split("\n");
     return { id, author, message: message.join("\n") };
   });
-  return { commits, patch: Buffer.from(await diffSince(filterless, checkout, base, flags), "latin1") };
 }
 
 /** How a list marks a merged branch. An unused one gets no label, which would suggest that its task is done. */

@@ -110,6 +110,32 @@ test("a commit, and what is uncommitted, can each be read alone", async () => {
   await terminal.see(/All changes +│.*▌ \w{7} Edit old +│/s);
 });
 
+test("the main checkout's review lists its unpushed commits", async () => {
+  box.git("remote", "add", "origin", box.other);
+  box.git("update-ref", "refs/remotes/origin/main", "main");
+  box.git("branch", "--set-upstream-to", "origin/main");
+  commit(box.ws, "a", "local\n");
+  await (await open()).see(/1 unpushed.*Edit a \(test\).*\+local/s);
+});
+
+test("a commit's message is wrapped between words, and a resize keeps the place and whole labels", async () => {
+  commit(box.ws, "LICENSE", "terms\n");
+  inTree("merge", "-q", "main");
+  box.write("tree/A", `${"long ".repeat(14)}\n`.repeat(40));
+  inTree("add", ".");
+  inTree("commit", "-qm", `Edit\n\n${"word ".repeat(14)}because it must`);
+  inTree("rm", "-q", "LICENSE");
+  const terminal = await open();
+  terminal.type(`fix${KEY.enter}`);
+  await terminal.see(/word\n {8}because it must/);
+  terminal.type("]]");
+  await terminal.see(/─\n━━ LICENSE/);
+  terminal.resize(30, 24);
+  await terminal.see(/─\n━━ LICENSE +deleted +unc\S*… ━━\n/);
+  terminal.resize(160, 45);
+  await terminal.see("▌ LICENSE  deleted  uncommitted");
+});
+
 test("a match is shown with the lines above it, and only a match has a number", async () => {
   commit(
     tree,
@@ -244,7 +270,8 @@ test("a worktree is made, removed with its uncommitted file, and brought back fr
   await terminal.see("✓ Remove new-task");
   expect(existsSync(file)).toBe(false);
   terminal.type(KEY.enter + KEY.right);
-  await terminal.see(/Changes in main.*worktree remove/s);
+  await terminal.see(/Changes in main.*worktree remove new-task +-1 .*━━ ~\/worktrees\/ws\/new-task\/notes +deleted/s);
+  expect(terminal.text).not.toMatch(new RegExp(`\\.git|${box.root}`));
   terminal.type(KEY.ctrl("z"));
   await terminal.see("y undo");
   terminal.type("y");
