@@ -12,7 +12,8 @@ const MIN_ROWS_FOR_DETAILS = 14;
 /** From this width on, a diff stands beside its list. */
 const MIN_WIDE_COLUMNS = 150;
 const LIST_HEIGHT_RATIO = 0.55;
-const MIN_LIST_COLUMNS = 66;
+/** Enough for every column that a window of 80 shows. */
+const MIN_LIST_COLUMNS = 76;
 const SIDEBAR_COLUMNS = 40;
 const MAX_FRAME_COLUMNS = 96;
 const BORDER_CELLS = 2;
@@ -28,26 +29,26 @@ interface ViewLayout {
 }
 
 /** The banner's line is always reserved, so that rows do not jump when a request arrives. */
-export function layoutOf({ view, size: { columns, rows }, checkouts, changes }: State): ViewLayout {
+export function layoutOf(state: State): ViewLayout {
+  const { view } = state;
+  const { columns, rows } = state.size;
   const hasHeadings = view !== "history" && rows >= MIN_ROWS_FOR_HEADINGS;
   const room = Math.max(rows - FIXED_ROWS - Number(hasHeadings), 1);
   const hasDiff = view === "work" || view === "changes";
-  const listColumns =
-    hasDiff && columns >= MIN_WIDE_COLUMNS ? Math.max(MIN_LIST_COLUMNS, Math.round(columns / 3)) : columns;
+  if (hasDiff && columns >= MIN_WIDE_COLUMNS) {
+    const listColumns = Math.max(MIN_LIST_COLUMNS, Math.round(columns / 3));
+    return { hasHeadings, listRows: room, listColumns, detailRows: 0, paneColumns: columns - listColumns };
+  }
+  const listRows = rows < MIN_ROWS_FOR_DETAILS ? room : rowsAboveDetails(state, room);
+  return { hasHeadings, listRows, listColumns: columns, detailRows: room - listRows, paneColumns: columns };
+}
+
+function rowsAboveDetails({ view, checkouts, changes }: State, room: number): number {
+  if (view === "history") return room;
+  if (view === "sessions") return room - SESSION_DETAIL_ROWS;
   // A short list leaves its room to the diff.
   const itemCount = view === "work" ? checkouts.length : (changes?.length ?? 0);
-  const wantedRows = hasDiff
-    ? Math.min(Math.max(itemCount, MIN_LIST_ROWS), Math.round(room * LIST_HEIGHT_RATIO))
-    : room - SESSION_DETAIL_ROWS;
-  const listFillsHeight = view === "history" || rows < MIN_ROWS_FOR_DETAILS || listColumns < columns;
-  const listRows = listFillsHeight ? room : wantedRows;
-  return {
-    hasHeadings,
-    listRows,
-    listColumns,
-    detailRows: room - listRows,
-    paneColumns: listColumns === columns ? columns : columns - listColumns,
-  };
+  return Math.min(Math.max(itemCount, MIN_LIST_ROWS), Math.round(room * LIST_HEIGHT_RATIO));
 }
 
 /** The room for a full-screen diff: the rows between the title and the footer, and the columns beside the sidebar. */

@@ -6,7 +6,7 @@ import { selectedIndex } from "../state/selection.ts";
 import type { State } from "../state/state.ts";
 import { age, displayed, highlighted, paragraph, type Span, span } from "../text.ts";
 import { Panes } from "./diff.tsx";
-import { rowTone } from "./lines.tsx";
+import { EmptyList, ROW_MARGIN_COLUMNS, rowTone, spaced } from "./lines.tsx";
 import { type Column, tableLines } from "./table.ts";
 
 const COLUMNS: Column[] = [
@@ -30,30 +30,33 @@ export function ChangesView({ state }: { state: State }): ReactElement {
   const rows = changeRows(state);
   const selected = rows[selectedIndex(state, rows)];
   if (!selected)
-    return <Panes state={state} list={paragraph(emptyListText(state), "quiet", listColumns - 2)} about={[]} />;
+    return <EmptyList state={state} lines={paragraph(emptyListText(state), "quiet", state.size.columns)} />;
   const visible = rows.slice(state.top, state.top + listRows);
   const hasPrompts = rows.some(({ change }) => change.prompt !== undefined);
   const columns = hasPrompts ? [PROMPT_COLUMN, ...COLUMNS] : COLUMNS;
   const cells = visible.map((row, at) => [
-    ...(hasPrompts ? [promptCell(row, visible[at - 1])] : []),
+    ...(hasPrompts ? [promptCell(row, visible[at - 1], state.query)] : []),
     ...cellsOf(row, state, selected),
   ]);
-  const { command, undoneBy, prompt } = selected.change;
-  const about = [
-    [span(command, "strong")],
+  const table = tableLines(columns, cells, visible.indexOf(selected), listColumns);
+  return <Panes state={state} table={table} about={aboutLines(selected, state)} />;
+}
+
+function aboutLines({ change: { command, prompt, undoneBy }, author }: ChangeRow, state: State): Span[][] {
+  return [
+    ...paragraph(command, "strong", layoutOf(state).paneColumns - ROW_MARGIN_COLUMNS, []),
+    [span("by ", "quiet"), span(author)],
     ...(prompt === undefined ? [] : [[span("for the prompt: ", "quiet"), span(prompt)]]),
     ...(undoneBy === null ? [] : [[span(`Change ${undoneBy} has undone it.`)]]),
   ];
-  return (
-    <Panes state={state} list={tableLines(columns, cells, visible.indexOf(selected), listColumns)} about={about} />
-  );
 }
 
 /** A prompt is shown beside the first of the changes that were made for it. */
-function promptCell({ change }: ChangeRow, above: ChangeRow | undefined): Span[] {
+function promptCell({ change }: ChangeRow, above: ChangeRow | undefined, query: string): Span[] {
   if (change.prompt === undefined) return [];
   const isSame = above?.change.prompt === change.prompt && above.change.session === change.session;
-  return [isSame ? span("│", "quiet") : span(change.prompt, "branch")];
+  const prompt = displayed(change.prompt);
+  return isSame ? [span("│", "quiet")] : highlighted(prompt, "branch", matchPositions(prompt, query));
 }
 
 function emptyListText({ changeScope, changes }: State): string {
@@ -71,12 +74,12 @@ function cellsOf({ change, author, text }: ChangeRow, state: State, selected: Ch
   return [
     [span(String(id), "quiet")],
     highlighted(command, tone, positions),
-    undoneBy === null
-      ? COUNT_STYLES.filter(([kind]) => counts[kind]).map(([kind, sign, colour]) =>
-          span(`${sign}${counts[kind]} `, colour),
-        )
-      : [span("undone", "quiet")],
+    undoneBy === null ? countsCell(counts) : [span("undone", "quiet")],
     highlighted(author, "plain", positions, command.length + 1),
     [span(age(at, state.now), "quiet")],
   ];
+}
+
+function countsCell(counts: ChangeRow["change"]["counts"]): Span[] {
+  return spaced(COUNT_STYLES.map(([kind, sign, tone]) => (counts[kind] ? span(`${sign}${counts[kind]}`, tone) : null)));
 }

@@ -4,19 +4,8 @@ import { continuationOf, type DiffRow, matchesIn, printableLine } from "../rows/
 import { layoutOf } from "../state/layout.ts";
 import { selectedCheckout, selectedDiff, selectedDiffQuery } from "../state/selection.ts";
 import type { State } from "../state/state.ts";
-import {
-  clipped,
-  fitted,
-  gap,
-  highlighted,
-  paragraph,
-  type Span,
-  sentence,
-  span,
-  type Tone,
-  widthOf,
-} from "../text.ts";
-import { Lines, rule } from "./lines.tsx";
+import { clipped, gap, highlighted, paragraph, type Span, sentence, span, type Tone, widthOf } from "../text.ts";
+import { DIVIDER_COLUMNS, Lines, rule, sideBySide } from "./lines.tsx";
 
 const TONES: Record<DiffLine["kind"], Tone> = {
   heading: "strong",
@@ -32,23 +21,21 @@ const TONES: Record<DiffLine["kind"], Tone> = {
 /** What the rule takes around a file's name, at the least. */
 const FILE_RULE_COLUMNS = 6;
 
-/** A list, and beside or under it what is known of the selected row: the lines `about` it, and then its diff. */
-export function Panes({ state, list, about }: { state: State; list: Span[][]; about: Span[][] }): ReactElement {
+/** A table, and beside or under it what is known of the selected row: the lines `about` it, and then its diff. */
+export function Panes({ state, table, about }: { state: State; table: Span[][]; about: Span[][] }): ReactElement {
   const { hasHeadings, listRows, detailRows, listColumns, paneColumns } = layoutOf(state);
   const { columns } = state.size;
+  const list = hasHeadings ? table : table.slice(1);
   const height = listRows + Number(hasHeadings);
-  // With nothing in `about`, `list` is a message. Otherwise it is a table, whose first line is the headings.
-  const rows = hasHeadings || about.length === 0 ? list : list.slice(1);
-  const isBeside = listColumns < columns;
-  const room = isBeside ? height : detailRows - 1;
-  const pane = about.length > 0 ? [...about, [], ...previewLines(state, room, paneColumns - 2)] : [];
-  const lines = Array.from({ length: height }, (_, at) =>
-    isBeside
-      ? [...fitted(rows[at] ?? [], listColumns - 1), span("│ ", "quiet"), ...(pane[at] ?? [])]
-      : (rows[at] ?? []),
+  const pane = [...about, [], ...previewLines(state, height + detailRows, paneColumns - DIVIDER_COLUMNS)];
+  if (listColumns < columns)
+    return <Lines lines={sideBySide(list, pane, { width: listColumns, height })} width={columns} />;
+  return (
+    <>
+      <Lines lines={list} width={columns} height={height} />
+      <Lines lines={[[rule(columns)], ...pane.map((line) => [gap(2), ...line])]} width={columns} height={detailRows} />
+    </>
   );
-  const linesBelow = pane.length > 0 ? [[rule(columns)], ...pane.map((line) => [gap(2), ...line])] : rows.slice(height);
-  return <Lines lines={[...lines, ...linesBelow]} width={columns} height={height + detailRows} />;
 }
 
 /** Returns the lines that say why no diff is shown, or null when there is one to show. */
@@ -69,7 +56,7 @@ export function missingDiffLines(state: State, width: number): Span[][] | null {
 function previewLines(state: State, count: number, width: number): Span[][] {
   const lines = Iterator.from(selectedDiff(state)?.lines ?? [])
     .filter(({ kind }) => kind !== "message")
-    .take(Math.max(count, 0))
+    .take(count)
     .map((line) => printableLine({ ...line, text: line.text.slice(0, 2 * width) }))
     .map((line) => diffRowSpans({ line, text: line.text, offset: 0 }, "", width));
   return missingDiffLines(state, width) ?? [...lines];

@@ -1,7 +1,8 @@
 import chalk from "chalk";
 import { Box, Text } from "ink";
 import type { ReactElement } from "react";
-import type { DirectoryInfo, SessionSummary } from "../state/state.ts";
+import { layoutOf } from "../state/layout.ts";
+import type { DirectoryInfo, SessionSummary, State } from "../state/state.ts";
 import { clipped, fitted, gap, type Span, span, type Tone, widthOf } from "../text.ts";
 
 // Draws lines of styled text, and makes the pieces that several views share.
@@ -49,6 +50,12 @@ export function Lines({ lines, width, height }: { lines: Span[][]; width: number
       ))}
     </Box>
   );
+}
+
+/** Stands in place of a list that has no rows, and of its details. */
+export function EmptyList({ state, lines }: { state: State; lines: Span[][] }): ReactElement {
+  const { hasHeadings, listRows, detailRows } = layoutOf(state);
+  return <Lines lines={lines} width={state.size.columns} height={Number(hasHeadings) + listRows + detailRows} />;
 }
 
 export type Hint = readonly [key: string, meaning: string];

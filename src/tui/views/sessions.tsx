@@ -6,7 +6,7 @@ import { layoutOf } from "../state/layout.ts";
 import { selectedIndex } from "../state/selection.ts";
 import type { SessionSummary, State } from "../state/state.ts";
 import { age, clipped, displayedPath, gap, highlighted, type Span, span, type Tone } from "../text.ts";
-import { activityLabel, branchLabel, isGone, Lines, rule, spaced } from "./lines.tsx";
+import { activityLabel, branchLabel, EmptyList, isGone, Lines, rule, spaced } from "./lines.tsx";
 import { type Column, tableLines } from "./table.ts";
 
 const COLUMNS: Column[] = [
@@ -43,7 +43,7 @@ export function SessionsView({ state }: { state: State }): ReactElement {
   const selected = rows[selectedIndex(state, rows)];
   if (!selected) {
     const lines = state.sessions.length === 0 ? NO_SESSIONS_LINES : [[gap(2), span("No session matches.", "quiet")]];
-    return <Lines lines={lines} width={columns} height={height + detailRows} />;
+    return <EmptyList state={state} lines={lines} />;
   }
   const shared = sharedCheckouts(state);
   const sharers = new Set([...shared.values()].flat());

@@ -5,20 +5,21 @@ import { type CheckoutRow, checkoutRows, sessionLabel } from "../rows/work.ts";
 import { layoutOf } from "../state/layout.ts";
 import { selectedIndex } from "../state/selection.ts";
 import type { SessionSummary, State } from "../state/state.ts";
-import { age, clipped, displayed, displayedPath, highlighted, paragraph, type Span, span } from "../text.ts";
+import { age, clipped, displayedPath, highlighted, paragraph, type Span, span, type Tone } from "../text.ts";
 import { Panes } from "./diff.tsx";
-import { activityLabel, spaced } from "./lines.tsx";
+import { activityLabel, EmptyList, ROW_MARGIN_COLUMNS, spaced } from "./lines.tsx";
 import { type Column, tableLines } from "./table.ts";
 
 const COLUMNS: Column[] = [
   { heading: "BRANCH", minWidth: 14, maxWidth: 40, dropOrder: 0 },
-  { heading: "AGENTS", minWidth: 14, maxWidth: 40, dropOrder: 2 },
+  { heading: "AGENTS", minWidth: 12, maxWidth: 40, dropOrder: 2 },
   { heading: "STATE", minWidth: 14, maxWidth: 28, dropOrder: 1 },
   { heading: "FILES", minWidth: 5, maxWidth: 6, dropOrder: 3 },
   { heading: "COMMITS", minWidth: 9, maxWidth: 12, dropOrder: 4 },
-  { heading: "BASE", minWidth: 4, maxWidth: 24, dropOrder: 6 },
-  { heading: "PORTS", minWidth: 5, maxWidth: 17, dropOrder: 5 },
+  { heading: "BASE", minWidth: 8, maxWidth: 24, dropOrder: 6 },
 ];
+
+const PORTS_COLUMN: Column = { heading: "PORTS", minWidth: 5, maxWidth: 17, dropOrder: 5 };
 
 const MAX_AGENTS_SHOWN = 3;
 const MAX_PROCESSES_SHOWN = 3;
@@ -34,48 +35,58 @@ export function WorkView({ state }: { state: State }): ReactElement {
   const selected = rows[selectedIndex(state, rows)];
   if (!selected) {
     const reason = state.repository === null ? NO_REPOSITORY : "No worktree matches.";
-    return <Panes state={state} list={paragraph(reason, "quiet", listColumns - 2)} about={[]} />;
+    return <EmptyList state={state} lines={paragraph(reason, "quiet", state.size.columns)} />;
   }
   const visible = rows.slice(state.top, state.top + listRows);
   const cells = visible.map((row) => cellsOf(row, state, selected));
-  const list = tableLines(COLUMNS, cells, visible.indexOf(selected), listColumns);
-  return <Panes state={state} list={list} about={aboutLines(selected, state)} />;
+  const hasPorts = visible.some((row) => portsOf(row, state).length > 0);
+  const table = tableLines(
+    hasPorts ? [...COLUMNS, PORTS_COLUMN] : COLUMNS,
+    cells,
+    visible.indexOf(selected),
+    listColumns,
+  );
+  return <Panes state={state} table={table} about={aboutLines(selected, state)} />;
 }
 
 function cellsOf(row: CheckoutRow, state: State, selected: CheckoutRow): Span[][] {
-  const {
-    changed = null,
-    ahead = null,
-    behind = null,
-    unpushed = null,
-    base = null,
-  } = state.holdings.get(row.key) ?? {};
-  const [first, ...others] = row.agents;
-  const otherLiveAgents = others.filter(({ activity }) => activity !== "ended").length;
+  const summary = state.holdings.get(row.key);
   const positions = matchPositions(row.text, state.query);
-  const ports = new Set(processesIn(row, state).flatMap((each) => each.ports));
-  const placeholder = state.holdings.has(row.key) || state.directories.get(row.key) === "slow" ? [] : [STILL_READING];
-  const agentTone = first?.activity === "ended" ? "quiet" : "plain";
+  const isBeingRead = summary === undefined && state.directories.get(row.key) !== "slow";
   return [
     highlighted(row.name, row === selected ? "accent" : "branch", positions),
-    first
-      ? [
-          span(otherLiveAgents > 0 ? `${otherLiveAgents + 1}: ` : "", "warning"),
-          ...highlighted(sessionLabel(first), agentTone, positions, row.name.length + 1),
-        ]
-      : [],
+    agentsCell(row, positions),
     spaced(stateLabels(row, state)),
-    changed === null ? placeholder : [span(changed > 0 ? String(changed) : "", "warning")],
-    ahead === null
-      ? placeholder
-      : spaced([
-          !!ahead && span(`↑${ahead}`, "good"),
-          !!behind && span(`↓${behind}`, "quiet"),
-          !!unpushed && span(`⇡${unpushed}`, "warning"),
-        ]),
-    [span(displayed(base ?? ""), "quiet")],
-    [span([...ports].sort((a, b) => a - b).join(" "))],
+    [isBeingRead ? STILL_READING : span(summary?.changed ? String(summary.changed) : "", "warning")],
+    isBeingRead ? [STILL_READING] : commitsCell(summary),
+    [span(summary?.base ?? "", "quiet")],
+    [span(portsOf(row, state).join(" "))],
   ];
+}
+
+/** Names the first agent, after the number of live ones if there are several. */
+function agentsCell({ agents, name }: CheckoutRow, positions: Set<number>): Span[] {
+  const [first] = agents;
+  if (first === undefined) return [];
+  const liveCount = agents.filter(({ activity }) => activity !== "ended").length;
+  return [
+    span(liveCount > 1 ? `${liveCount}: ` : "", "warning"),
+    ...highlighted(sessionLabel(first), liveCount > 0 ? "plain" : "quiet", positions, name.length + 1),
+  ];
+}
+
+function commitsCell(summary: CheckoutSummary | undefined): Span[] {
+  const count = (arrow: string, value: number | null | undefined, tone: Tone): Span | null =>
+    value ? span(`${arrow}${value}`, tone) : null;
+  return spaced([
+    count("↑", summary?.ahead, "good"),
+    count("↓", summary?.behind, "quiet"),
+    count("⇡", summary?.unpushed, "warning"),
+  ]);
+}
+
+function portsOf(row: CheckoutRow, state: State): number[] {
+  return [...new Set(processesIn(row, state).flatMap(({ ports }) => ports))].sort((a, b) => a - b);
 }
 
 /** The STATE cell: what is wrong with the checkout, what its agent is doing, and whether it is merged. */
@@ -93,11 +104,12 @@ function stateLabels({ key, checkout, agents: [agent] }: CheckoutRow, state: Sta
 }
 
 function agentLabels(agent: SessionSummary, { fenced }: State): (Span | false)[] {
-  return [activityLabel(agent), agent.guard ? span("guard") : fenced.includes(agent.id) && span("fenced")];
+  const isFenced = fenced.includes(agent.id);
+  return [activityLabel(agent), agent.guard ? span("guard") : isFenced && span("fenced")];
 }
 
 function aboutLines(row: CheckoutRow, state: State): Span[][] {
-  const width = layoutOf(state).paneColumns - 3;
+  const width = layoutOf(state).paneColumns - ROW_MARGIN_COLUMNS;
   const agentLine = (agent: SessionSummary): Span[] => [
     ...clipped([span(sessionLabel(agent))], Math.max(width - AGENT_STATE_COLUMNS, MIN_NAME_COLUMNS)),
     span(agent.host ? `  ${agent.host}  ` : "  ", "quiet"),
@@ -107,7 +119,7 @@ function aboutLines(row: CheckoutRow, state: State): Span[][] {
   const processes = processesIn(row, state).sort((a, b) => b.ports.length - a.ports.length);
   return [
     clipped([span(displayedPath(row.key, state.home), "strong")], width, "tail"),
-    ...baseLines(state.holdings.get(row.key)).map((line) => clipped([span(displayed(line), "quiet")], width)),
+    ...baseLines(state.holdings.get(row.key)).map((line) => clipped([span(line, "quiet")], width)),
     ...row.agents.slice(0, MAX_AGENTS_SHOWN).map(agentLine),
     ...processes
       .slice(0, MAX_PROCESSES_SHOWN)

@@ -41,6 +41,22 @@ test("it opens on the checkouts, with their agents, files, distance and state, a
   await terminal.see(/fix +one +rebasing.*\n +later/);
 });
 
+test.each([80, 160])("at %i columns the lists have the base and the author", async (columns) => {
+  const long = box.mkdir("long");
+  box.git("branch", "-m", "master");
+  box.git("worktree", "add", "-qb", "a-rather-long-branch-name", long);
+  commit(long, "a", "theirs\n");
+  commit(box.ws, "b", "ours\n");
+  const event = { event: "turn-start", session: "one", workspace: long, pid: process.pid };
+  box.ok("hook", "pi", { stdin: JSON.stringify({ ...event, prompt: "Fix the login and tidy up" }) });
+  box.sh("echo 'a line that makes this command long' > notes", { cwd: long });
+  const terminal = await open({ columns });
+  await terminal.see(/working +1 +↑1 ↓1 +master/);
+  terminal.type(KEY.down + KEY.right);
+  await terminal.see(/\+1 +Fix the/);
+  await terminal.see("by Fix the login and tidy up");
+});
+
 test.if(process.platform === "linux")("a server that an agent started shows its port", async () => {
   const serve = "const { port } = Bun.serve({ port: 0, hostname: '127.0.0.1', fetch() {} }); console.log(port)";
   box.ok("cd", tree);
