@@ -7,7 +7,8 @@ import { ProgressLine } from "../worktree/progress.ts";
 
 export function describeOutcome({ state, plan, reason }: RelocationOutcome): string {
   const [id, to] = [plan.id, plan.to].map(printable);
-  if (state === "queued") return `the relocation of ${id} to ${to} is queued: ${reason}`;
+  if (state === "queued")
+    return `the relocation of ${id} to ${to} is queued: ${reason}. ${plan.obstacle?.outlook ?? ""}`.trim();
   return state === "relocated" ? `relocated ${id} to ${to}` : `${id} is already in ${to}`;
 }
 

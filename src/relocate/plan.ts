@@ -26,6 +26,8 @@ export interface Obstacle {
   /** `busy`: the agent or its host is at work. That will end, so the relocation can be queued until then. */
   kind: "busy" | "refused";
   reason: string;
+  /** For `busy`: a sentence that says when a queued relocation will happen. */
+  outlook?: string;
 }
 
 /** What the user is shown, and what their agreement is bound to. */
@@ -79,7 +81,7 @@ export async function prepareRelocation(task: RelocationTask, { live = false } =
     const reason =
       describeOpenTurn(id, records) ?? (storage && !live ? whyHostMayWrite(storage, plan, records, files) : null);
     if (reason === null) return { plan, journal, files };
-    plan.obstacle = { kind: "busy", reason };
+    plan.obstacle = { kind: "busy", reason, outlook: describeOutlook(storage, records) };
   } catch (error) {
     plan.obstacle = { kind: "refused", reason: errorMessage(error) };
   }
@@ -141,6 +143,14 @@ function describeOpenTurn(id: string, records: SessionRecord[]): string | null {
   const working = records.find(isMidTurn);
   if (!working) return null;
   return `${working.id === id ? "the agent" : `session ${printable(working.id)}`} is in the middle of a turn`;
+}
+
+function describeOutlook(storage: Storage | null, records: SessionRecord[]): string {
+  if (storage === null) return "It moves when the turn ends.";
+  const isOpenInHost = records.some((record) => isMidTurn(record) || liveHostPid(record) !== null);
+  return storage.relocatesLive && isOpenInHost
+    ? `${storage.title} moves it as soon as it is idle, and can stay open.`
+    : `It moves when ${storage.title} exits.`;
 }
 
 /** Why the host may write to the conversation at any moment, or null. */

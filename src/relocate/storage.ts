@@ -86,6 +86,8 @@ export interface Storage {
   title: string;
   /** For a host with a sandbox around the workspace: whether that is on by default, or the user must turn it on. */
   sandbox?: "default" | "optional";
+  /** cdsh's plugin in the host relocates an idle conversation, so the host need not exit first. */
+  relocatesLive?: boolean;
   /** Copies are staged in a hidden folder here: on the conversations' file system, and outside what the host lists. */
   stagingRoot(): string;
   /** The conversation's workspace; null when nothing is stored. `hint` is where cdsh believes it to be. */

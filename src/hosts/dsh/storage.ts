@@ -34,6 +34,7 @@ const DSH: HostSignature = {
 
 export const storage: Storage = {
   title: "dsh",
+  relocatesLive: true,
   sandbox: "default",
 
   // A copy anywhere below `sessions/`, even a hidden one, stops dsh from starting.

@@ -23,6 +23,7 @@ const PI: HostSignature = {
 
 export const storage: Storage = {
   title: "pi",
+  relocatesLive: true,
   stagingRoot: () => customFolder() ?? piHome(),
   locate: (id) => findStored(id)?.record.cwd ?? null,
   list(root, onUnreadable) {

@@ -14,7 +14,7 @@ import type { WorkFeed } from "../data/work-feed.ts";
 import { runWithProgress } from "../relocation-dialog.tsx";
 import type { Screen } from "../screen.tsx";
 import type { Confirmation, UserAction } from "../state/confirmation.ts";
-import type { Dialog, DialogEvent } from "../state/dialog.ts";
+import type { Dialog, DialogEvent, DialogResult } from "../state/dialog.ts";
 import type { State, TuiEffect, TuiEvent, TuiResult } from "../state/state.ts";
 import { directoryInfo } from "../state/state.ts";
 import { displayedPath, sentence } from "../text.ts";
@@ -199,13 +199,12 @@ export class EffectRunner {
 
   private async approve(plan: RelocationPlan): Promise<void> {
     const handle = { current: () => this.app.state.dialog, dispatch: (event: DialogEvent) => this.tellDialog(event) };
-    const { reason } = await runWithProgress((onProgress) => approve(plan, onProgress), this.app.screen, handle);
-    this.tellDialog({
-      type: "ended",
-      result: reason
-        ? { kind: "queued", text: `Queued: ${reason}. It relocates once that is over.` }
-        : { kind: "relocated", text: "Relocated. This is the session's workspace now." },
-    });
+    const outcome = await runWithProgress((onProgress) => approve(plan, onProgress), this.app.screen, handle);
+    const result: DialogResult =
+      outcome.state === "queued"
+        ? { kind: "queued", text: `Queued. ${outcome.plan.obstacle?.outlook ?? `It waits because ${outcome.reason}.`}` }
+        : { kind: "relocated", text: "Relocated. This is the session's workspace now." };
+    this.tellDialog({ type: "ended", result });
     this.app.poll();
   }
 

@@ -56,7 +56,7 @@ export function resumeCommand({ id, host, workspace }: SessionSummary): string {
   if (!entry) throw new CdshError("no host that cdsh knows keeps this session's conversation.");
   if (!isDirectory(workspace))
     throw new CdshError(
-      "its workspace is gone. Undo the removal, or give it another with ^O on a directory of its history.",
+      "its workspace is gone. Undo the removal, or give it another: in its history, type a path such as ~/project, and press ^O.",
     );
   const { byId, unknown } = entry.resume;
   const resumeArguments = byId === undefined || isBoundName(id) ? unknown : byId + suggestedWord(id);

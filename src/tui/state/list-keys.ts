@@ -183,8 +183,9 @@ function completePath(state: State, row: Row | undefined): State {
 function askToRelocate(state: State, row: Row | undefined): Transition {
   const session = selectedSession(state);
   if (!row || !session || state.view === "changes") return [state];
-  const message = row.directory === session.workspace ? "That is the workspace already." : whyUnusable(state, row);
+  const message = whyUnusable(state, row);
   if (message !== null) return [{ ...state, message }];
+  if (row.directory === session.workspace) return [{ ...state, message: "That is the workspace already." }];
   const request = session.relocation?.target === row.directory ? session.relocation : null;
   return openDialog(state, session.owner, row.directory, request?.requestId ?? null);
 }

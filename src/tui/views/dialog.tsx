@@ -55,7 +55,7 @@ function bodyLines({ phase, plan, progress, result }: Dialog, width: number, hom
   if (phase === "cancelling") return [[span("  Cancelling…")]];
   if (phase === "relocating") return [progress ? progressLine(progress, width) : [span("  Relocating…")]];
   if (!plan) return [[span("  Working out what would change…", "quiet")]];
-  const delay = plan.obstacle && `It will be queued, because ${plan.obstacle.reason}.`;
+  const delay = plan.obstacle && `It will be queued, because ${plan.obstacle.reason}. ${plan.obstacle.outlook}`;
   return [
     ...(delay ? prose(delay, "warning", span("!", "warning")) : []),
     ...plan.changes.flatMap((change) => prose(change, "plain", span("•", "quiet"))),

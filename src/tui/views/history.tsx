@@ -4,7 +4,7 @@ import { matchPositions } from "../rows/filter.ts";
 import { type HistoryRow, historyRows } from "../rows/history.ts";
 import { layoutOf } from "../state/layout.ts";
 import { selectedIndex } from "../state/selection.ts";
-import { focusedSession, type State } from "../state/state.ts";
+import { focusedSession, type SessionSummary, type State } from "../state/state.ts";
 import { age, fitted, gap, highlighted, paragraph, type Span, span, widthOf } from "../text.ts";
 import { branchLabel, isGone, Lines, pointer, rowTone } from "./lines.tsx";
 
@@ -18,48 +18,53 @@ const AGE_WIDTH = 3;
 const GAP_COLUMNS = 2;
 
 export function HistoryView({ state }: { state: State }): ReactElement {
-  const { listRows } = layoutOf(state);
-  return <Lines lines={historyLines(state, listRows)} width={state.size.columns} height={listRows} />;
+  const session = focusedSession(state);
+  const lines = session ? historyLines(state, session) : [[], ...noSessionLines(state)];
+  return <Lines lines={lines} width={state.size.columns} height={layoutOf(state).listRows} />;
 }
 
-function historyLines(state: State, listRows: number): Span[][] {
-  const { columns } = state.size;
-  const session = focusedSession(state);
-  if (!session) return [[], ...noSessionLines(state)];
+function historyLines(state: State, session: SessionSummary): Span[][] {
   const rows = historyRows(state);
-  if (rows.length === 0) return [[gap(2), span("No directory matches.", "quiet")]];
-
   const selected = rows[selectedIndex(state, rows)];
-  const visible = rows.slice(state.top, state.top + listRows);
-  const branchOf = ({ directory }: HistoryRow): Span => branchLabel(state.directories.get(directory));
-  const widest = (cell: (row: HistoryRow) => Span): number => Math.max(...visible.map((row) => widthOf([cell(row)])));
-  const branchWidth = Math.min(
-    Math.max(widest(branchOf), MIN_BRANCH_WIDTH),
-    Math.max(Math.floor(columns / 4), MIN_BRANCH_WIDTH),
-  );
-  const hasRoles = columns >= MIN_COLUMNS_FOR_ROLES;
-  const otherColumns =
-    MARK_WIDTH + GAP_COLUMNS + branchWidth + (hasRoles ? GAP_COLUMNS + ROLE_WIDTH : 0) + GAP_COLUMNS + AGE_WIDTH + 1;
-  // On a wide screen the other columns stay near the paths.
-  const longestPath = widest(({ path }) => span(path));
-  const pathWidth = Math.min(columns - otherColumns, Math.max(longestPath, MIN_PATH_WIDTH));
-
+  if (!selected) return [[gap(2), span("No directory matches.", "quiet")]];
+  const visible = rows.slice(state.top, state.top + layoutOf(state).listRows);
+  const widths = columnWidths(visible, state);
   const lines = visible.map((row) => {
-    const tone = rowTone({ isSelected: row === selected, isInactive: isGone(state.directories.get(row.directory)) });
+    const info = state.directories.get(row.directory);
+    const tone = rowTone({ isSelected: row === selected, isInactive: isGone(info) });
     const role = row.role ?? (row.directory === session.workspace ? "workspace" : "");
     return [
       pointer(row === selected),
       row.role ? MARKS[row.role] : gap(2),
-      ...fitted(highlighted(row.path, tone, matchPositions(row.text, state.query)), pathWidth, "tail"),
+      ...fitted(highlighted(row.path, tone, matchPositions(row.text, state.query)), widths.path, "tail"),
       gap(GAP_COLUMNS),
-      ...fitted([branchOf(row)], branchWidth),
-      span(hasRoles ? `  ${role.padEnd(ROLE_WIDTH)}` : "", "quiet"),
+      ...fitted([branchLabel(info)], widths.branch),
+      ...fitted([gap(GAP_COLUMNS), span(role, "quiet")], widths.role),
       span(age(row.at, state.now).padStart(GAP_COLUMNS + AGE_WIDTH), "quiet"),
     ];
   });
-  if (session.previous !== null || state.query !== "") return lines;
-  const advice = "This session has not moved yet. Each `cd` that its agent makes will appear here.";
-  return [...lines, [], ...paragraph(advice, "quiet", columns - 2)];
+  const advice = adviceFor(session, state);
+  return advice === null ? lines : [...lines, [], ...paragraph(advice, "quiet", state.size.columns - 2)];
+}
+
+/** The role's width includes the gap before it, and is 0 in a narrow window. */
+function columnWidths(rows: HistoryRow[], state: State): Record<"path" | "branch" | "role", number> {
+  const { columns } = state.size;
+  const widest = (cell: (row: HistoryRow) => Span): number => Math.max(...rows.map((row) => widthOf([cell(row)])));
+  const longestBranch = widest(({ directory }) => branchLabel(state.directories.get(directory)));
+  const branch = Math.max(Math.min(longestBranch, Math.floor(columns / 4)), MIN_BRANCH_WIDTH);
+  const role = columns >= MIN_COLUMNS_FOR_ROLES ? GAP_COLUMNS + ROLE_WIDTH : 0;
+  const room = columns - (MARK_WIDTH + GAP_COLUMNS + branch + role + GAP_COLUMNS + AGE_WIDTH + 1);
+  // On a wide screen the other columns stay near the paths.
+  const longestPath = widest(({ path }) => span(path));
+  return { path: Math.min(room, Math.max(longestPath, MIN_PATH_WIDTH)), branch, role };
+}
+
+function adviceFor({ workspace, previous }: SessionSummary, { query, directories }: State): string | null {
+  if (query !== "") return null;
+  if (isGone(directories.get(workspace)))
+    return "Its workspace is gone. To give it another, select a directory or type a path such as ~/project, and press ^O.";
+  return previous === null ? "This session has not moved yet. Each `cd` that its agent makes will appear here." : null;
 }
 
 function noSessionLines({ focus, faults, size }: State): Span[][] {

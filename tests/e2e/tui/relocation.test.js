@@ -112,10 +112,21 @@ test("Ctrl-O on a row queues the move during a turn, whose end carries it out", 
   terminal.type(KEY.ctrl("o"));
   await terminal.see(/the agent is in the middle of a turn[\s\S]*y queue it/);
   terminal.type("y");
-  await terminal.see("Queued");
+  await terminal.see("Queued. It moves when the turn ends.");
   expect(scratch.status()).toMatchObject({ workspace: scratch.ws, relocation: { state: "queued" } });
   scratch.ok("turn", "end");
   expect(scratch.status().workspace).toBe(scratch.sub);
+});
+
+test("approving the request of an idle pi does not ask the user to quit it", async () => {
+  const event = { event: "open", session: "two", workspace: scratch.ws, pid: process.pid };
+  const env = { CDSH_SESSION: "two" };
+  scratch.ok("hook", "pi", { stdin: JSON.stringify(event), env: { CDSH_SESSION: null } });
+  scratch.ok("cd", scratch.other, "--workspace", { env });
+  const terminal = await review({ env });
+  await terminal.see(QUESTION);
+  terminal.type("y");
+  await terminal.see("Queued. pi moves it as soon as it is idle, and can stay open.");
 });
 
 test("a failure shows its real reason, and the request can then be cleared", async () => {

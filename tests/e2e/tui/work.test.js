@@ -220,7 +220,11 @@ test("Ctrl-Y prints no way into a worktree that has gone", async () => {
   terminal.type(KEY.ctrl("r"));
   await terminal.see("Fix it");
   terminal.type(KEY.ctrl("y"));
-  await terminal.see("Its workspace is gone");
+  await terminal.see(/Its workspace is gone.*type a\s+path.*press \^O/s);
+  terminal.type(KEY.enter);
+  await terminal.see(/History of.*Its workspace is gone/s);
+  terminal.type(`~/ws${KEY.ctrl("o")}`);
+  await terminal.see(/to +~\/ws .*y relocate/s);
 });
 
 test("landing shows its plan, and only a y lands", async () => {
