@@ -30,7 +30,8 @@ export interface Checkout extends CheckoutMark {
   pointsBack: "yes" | "unknown" | "no";
 }
 
-const POINTER = "gitdir: ";
+/** What precedes the git directory's path in a `.git` file. */
+export const GIT_FILE_PREFIX = "gitdir: ";
 
 let cachedCheckouts: Map<string, Checkout> | null = null;
 
@@ -84,7 +85,7 @@ export function checkoutChange({ root, identity }: CheckoutMark): "is gone" | "h
   const identityNow = checkoutAt(root)?.identity;
   if (identityNow === identity) return null;
   const entry = fileId(`${root}/.git`);
-  const wasFile = identity.startsWith(POINTER);
+  const wasFile = identity.startsWith(GIT_FILE_PREFIX);
   // Under a read guard a `.git` file cannot be read, then or now, and is known only by its inode.
   if (entry === identity || (isFile(`${root}/.git`) && entry === identityNow && wasFile)) return null;
   // A record in format 1 may have marked the empty `.git` that a sandbox puts in a folder. Directly in the temporary
@@ -128,7 +129,7 @@ function readCheckout(root: string): Checkout | null {
   // A sandbox puts an empty `.git` in each folder that it may write, for as long as a command runs.
   if (entry === null || (entry.isDirectory() ? stat(`${path}/HEAD`) === null : entry.size === 0)) return null;
   const identity = (entry.isFile() && readSmallFile(path)?.trim()) || (fileId(path) ?? "");
-  const named = identity.startsWith(POINTER) ? resolve(root, identity.slice(POINTER.length)) : path;
+  const named = identity.startsWith(GIT_FILE_PREFIX) ? resolve(root, identity.slice(GIT_FILE_PREFIX.length)) : path;
   const gitDirectory = realPathOrGiven(named);
   const isOwnFolder = entry.isDirectory() && gitDirectory === path;
   const commonDirectory = (!isOwnFolder && readPointer(`${gitDirectory}/commondir`)) || gitDirectory;

@@ -2,19 +2,9 @@ import { existsSync, linkSync, lstatSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { attempt } from "../system/errors.ts";
 import { isDirectory, namesIn } from "../system/files.ts";
-import { realPath } from "../system/native-files.ts";
-import { isWithin } from "../system/paths.ts";
-import {
-  type Checkout,
-  findCheckout,
-  findTrustedCheckout,
-  mainCheckout,
-  readPointer,
-  readSmallFile,
-  trustedCheckoutAt,
-} from "./checkout.ts";
+import { type Checkout, GIT_FILE_PREFIX, readPointer, readSmallFile, trustedCheckoutAt } from "./checkout.ts";
 import { askGit } from "./git.ts";
-import { branchOf, linkedWorktrees } from "./repository.ts";
+import { interruptedBranch } from "./repository.ts";
 
 // A linked worktree has an entry in the repository, `worktrees/NAME`, which holds its HEAD and index.
 
@@ -27,36 +17,11 @@ const DELETION_LINK = "cdsh-link";
 /** The text of the lock that a new worktree has until its entry is complete. */
 export const BEING_MADE = "cdsh is making it";
 
-/** A repository, by one of its checkouts. A bare one may have none, and then `root` is only where to run git. */
-export interface Repository extends Checkout {
-  isBare: boolean;
-}
-
 /** An entry whose worktree is no longer at the path that git has recorded. */
 export interface LostWorktree {
   root: string;
   gitDirectory: string;
   isLocked: boolean;
-}
-
-export function findRepository(directory: string): Repository | null {
-  const checkout = findTrustedCheckout(directory);
-  const answer = askGit(directory, ["rev-parse", "--is-bare-repository", "--absolute-git-dir"]);
-  const bare = answer?.startsWith("true\n") ? realPath(answer.slice("true\n".length)) : null;
-  if (bare === null) return checkout && { ...checkout, isBare: false };
-  // Anyone can write a `.git` file, so it is trusted only if the bare repository lies inside the file's folder.
-  const enclosing = findCheckout(directory);
-  const isInsideEnclosing = enclosing?.gitDirectory === bare && isWithin(bare, enclosing.root);
-  if (!isInsideEnclosing && !isWithin(directory, bare)) return null;
-  const root = isInsideEnclosing ? enclosing.root : bare;
-  return { root, identity: bare, gitDirectory: bare, commonDirectory: bare, pointsBack: "unknown", isBare: true };
-}
-
-/** The checkout that has the branch, even during a rebase or a bisection. `known` may supply the main checkout. */
-export function checkoutOfBranch({ commonDirectory }: Checkout, branch: string, known: Checkout[]): Checkout | null {
-  const main = mainCheckout(commonDirectory);
-  const checkouts = [...known, (main && trustedCheckoutAt(main)) || [], ...linkedWorktrees(commonDirectory)].flat();
-  return checkouts.find((each) => (branchOf(each) ?? interruptedBranch(each.gitDirectory)) === branch) ?? null;
 }
 
 /** Every entry, with the folder that it names, which need not exist. */
@@ -82,7 +47,7 @@ export function lostWorktreeOf({ root: here, commonDirectory }: Checkout, branch
 /** The folder in `parent` that the worktree was renamed to. */
 export function renamedFolder({ gitDirectory }: LostWorktree, parent: string): string | null {
   const folders = namesIn(parent).map((name) => `${parent}/${name}`);
-  return folders.find((folder) => readPointer(`${folder}/.git`, "gitdir: ") === gitDirectory) ?? null;
+  return folders.find((folder) => readPointer(`${folder}/.git`, GIT_FILE_PREFIX) === gitDirectory) ?? null;
 }
 
 /** Whether the worktree's folder is known to be deleted, and its entry holds no work. */
@@ -141,11 +106,4 @@ export function isUnfilled({ root, gitDirectory }: Checkout, ignoredName: string
 
 export function indexFile({ gitDirectory }: Checkout): string {
   return `${gitDirectory}/index`;
-}
-
-/** The branch that an unfinished rebase or bisection started on. */
-export function interruptedBranch(gitDirectory: string): string | null {
-  const files = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
-  const named = files.map((file) => readSmallFile(`${gitDirectory}/${file}`)).find(Boolean);
-  return named?.trim().replace(/^refs\/heads\//, "") ?? null;
 }

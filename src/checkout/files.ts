@@ -97,7 +97,3 @@ export function blobsAt(root: string, commits: string[], paths: ByteString[]): M
 export function writeBlob(root: string, bytes: Buffer): void {
   askGit(root, ["hash-object", "-w", "--no-filters", "--stdin"], { ...AS_BYTES, input: toBytes(bytes) });
 }
-
-export function isAncestor(root: string, commit: string, of: string): boolean {
-  return askGit(root, ["merge-base", "--is-ancestor", commit, of]) !== null;
-}

@@ -1,7 +1,7 @@
 import { stat } from "../system/files.ts";
 import { type Checkout, isLinked, mainCheckout } from "./checkout.ts";
-import { entriesOf, interruptedBranch } from "./entries.ts";
-import { branchOf } from "./repository.ts";
+import { entriesOf } from "./entries.ts";
+import { branchOf, interruptedBranch } from "./repository.ts";
 
 // Only the repository's own files are read here, so a worktree on a dead mount holds up nothing.
 

@@ -21,6 +21,10 @@ export function refNamed(directory: string, revision: string): string | null {
   return askGit(directory, ["rev-parse", "--verify", "--quiet", "--symbolic-full-name", revision]) || null;
 }
 
+export function isAncestor(root: string, commit: string, of: string): boolean {
+  return askGit(root, ["merge-base", "--is-ancestor", commit, of]) !== null;
+}
+
 /** A local branch's commit, or null. A branch that was written lately has a file of its own, which saves starting git. */
 export function tipOf(checkout: Checkout, branch: string): string | null {
   const ref = `refs/heads/${branch}`;

@@ -1,14 +1,13 @@
 import { dirname, resolve } from "node:path";
 import { isDirectory, isFile, linkTarget, namesIn, readText, stat } from "../system/files.ts";
 import { firstNamesIn } from "../system/native-files.ts";
-import type { CheckoutMark } from "./checkout.ts";
+import { type CheckoutMark, GIT_FILE_PREFIX } from "./checkout.ts";
 
 // A linked worktree and its git directory name each other by path, so renaming a folder breaks them. `git worktree
 // repair` is not used: it has no dry run, and it also takes over a listed worktree that now belongs to another repository.
 
 const SEARCH_DEPTH = 3;
 const SEARCH_LIMIT = 5000;
-const POINTER = "gitdir: ";
 
 /** `after` maps an old path to its name after the rename, and `before` maps it back. */
 export type Renaming = Record<"after" | "before", (path: string) => string>;
@@ -30,21 +29,27 @@ export function worktreeRepairs(top: string, roots: string[], { after, before }:
   };
   // A root may be a main checkout, a bare repository or a linked worktree.
   const gitDirectories = [...foldersBelow(top), ...roots].flatMap((root) => {
-    const own = targetAfterRename(`${root}/.git`, POINTER);
+    const own = targetAfterRename(`${root}/.git`, GIT_FILE_PREFIX);
     const lists = [`${root}/.git`, root, own].filter((path) => stat(`${path}/HEAD`)).map((path) => `${path}/worktrees`);
     return [...(own ? [own] : []), ...lists.flatMap((list) => namesIn(list).map((name) => `${list}/${name}`))];
   });
   return [...new Set(gitDirectories)].flatMap((gitDirectory) => {
     const link = targetAfterRename(`${gitDirectory}/gitdir`, "");
-    if (link === null || targetAfterRename(link, POINTER) !== gitDirectory) return [];
-    const files = [...pointerFix(`${gitDirectory}/gitdir`, "", link), ...pointerFix(link, POINTER, gitDirectory)];
+    if (link === null || targetAfterRename(link, GIT_FILE_PREFIX) !== gitDirectory) return [];
+    const files = [
+      ...pointerFix(`${gitDirectory}/gitdir`, "", link),
+      ...pointerFix(link, GIT_FILE_PREFIX, gitDirectory),
+    ];
     return files.length > 0 ? { worktree: dirname(link), files } : [];
   });
 }
 
 export function renamedMark({ root, identity }: CheckoutMark, after: Renaming["after"]): CheckoutMark {
-  const isPointer = identity.startsWith(POINTER);
-  return { root: after(root), identity: isPointer ? POINTER + after(identity.slice(POINTER.length)) : identity };
+  const isPointer = identity.startsWith(GIT_FILE_PREFIX);
+  return {
+    root: after(root),
+    identity: isPointer ? GIT_FILE_PREFIX + after(identity.slice(GIT_FILE_PREFIX.length)) : identity,
+  };
 }
 
 /** The entry whose inode a mark holds. */

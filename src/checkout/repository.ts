@@ -4,8 +4,10 @@ import { makeDirectory } from "../system/atomic.ts";
 import { attempt } from "../system/errors.ts";
 import { isDirectory, namesIn, readText, stat } from "../system/files.ts";
 import { realPath, realPathOrGiven } from "../system/native-files.ts";
+import { isWithin } from "../system/paths.ts";
 import {
   type Checkout,
+  findCheckout,
   findTrustedCheckout,
   isLinked,
   mainCheckout,
@@ -15,12 +17,36 @@ import {
 } from "./checkout.ts";
 import { askGit, splitNul } from "./git.ts";
 
-// Questions about a repository that every call may ask. They read git's files where they can, since starting git is
-// slow.
+// Questions about a repository and its checkouts. They read git's files where they can, since starting git is slow.
 
 const BRANCH_PREFIX = "ref: refs/heads/";
 /** A repository that keeps its references in a reftable leaves this in HEAD. */
 const REFTABLE_HEAD = `${BRANCH_PREFIX}.invalid`;
+
+/** A repository, by one of its checkouts. A bare one may have none, and then `root` is only where to run git. */
+export interface Repository extends Checkout {
+  isBare: boolean;
+}
+
+export function findRepository(directory: string): Repository | null {
+  const checkout = findTrustedCheckout(directory);
+  const answer = askGit(directory, ["rev-parse", "--is-bare-repository", "--absolute-git-dir"]);
+  const bare = answer?.startsWith("true\n") ? realPath(answer.slice("true\n".length)) : null;
+  if (bare === null) return checkout && { ...checkout, isBare: false };
+  // Anyone can write a `.git` file, so it is trusted only if the bare repository lies inside the file's folder.
+  const enclosing = findCheckout(directory);
+  const isInsideEnclosing = enclosing?.gitDirectory === bare && isWithin(bare, enclosing.root);
+  if (!isInsideEnclosing && !isWithin(directory, bare)) return null;
+  const root = isInsideEnclosing ? enclosing.root : bare;
+  return { root, identity: bare, gitDirectory: bare, commonDirectory: bare, pointsBack: "unknown", isBare: true };
+}
+
+/** The checkout that has the branch, even during a rebase or a bisection. `known` may supply the main checkout. */
+export function checkoutOfBranch({ commonDirectory }: Checkout, branch: string, known: Checkout[]): Checkout | null {
+  const main = mainCheckout(commonDirectory);
+  const checkouts = [...known, (main && trustedCheckoutAt(main)) || [], ...linkedWorktrees(commonDirectory)].flat();
+  return checkouts.find((each) => (branchOf(each) ?? interruptedBranch(each.gitDirectory)) === branch) ?? null;
+}
 
 /** The main checkout of the repository around a directory. Outside a repository, the directory itself. */
 export function mainCheckoutAround(directory: string): string {
@@ -83,6 +109,13 @@ export function withExclusion(checkout: Checkout, lines: string): string | null 
 export function branchOf(checkout: Pick<Checkout, "root" | "gitDirectory">): string | null {
   const head = headOf(checkout);
   return head.startsWith(BRANCH_PREFIX) ? head.slice(BRANCH_PREFIX.length) : null;
+}
+
+/** The branch that an unfinished rebase or bisection started on. */
+export function interruptedBranch(gitDirectory: string): string | null {
+  const files = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
+  const named = files.map((file) => readSmallFile(`${gitDirectory}/${file}`)).find(Boolean);
+  return named?.trim().replace(/^refs\/heads\//, "") ?? null;
 }
 
 /** The branch, or else a short commit id. */

@@ -1,6 +1,6 @@
-import { findRepository } from "../checkout/entries.ts";
 import { git } from "../checkout/git.ts";
 import { listCheckouts } from "../checkout/listing.ts";
+import { findRepository } from "../checkout/repository.ts";
 import { callerDirectory } from "../session/directory.ts";
 import { attempt } from "../system/errors.ts";
 import { printable } from "../system/text.ts";

@@ -1,14 +1,14 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { makePrivateDirectory } from "../system/atomic.ts";
-import { CdshError, errorCode } from "../system/errors.ts";
+import { CdshError } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
+import { linkOrCopy } from "../system/hard-links.ts";
 import { printable } from "../system/text.ts";
 
 // The file operations of a relocation. What they change is synced, so that it can be recovered after a crash.
 
 const OWNER_ALL = 0o700;
-const CANNOT_LINK_CODES = ["EPERM", "ENOTSUP", "EOPNOTSUPP", "EMLINK"];
 
 /** For rolling back: each step of a relocation pushes a function that reverses it. */
 export type UndoList = (() => void)[];
@@ -42,13 +42,7 @@ export function syncDirectory(path: string): void {
 
 /** A hard link costs no space, and keeps the inode that a lock is held on. */
 export function linkOrCopySynced(from: string, to: string): void {
-  try {
-    fs.linkSync(from, to);
-  } catch (error) {
-    if (!CANNOT_LINK_CODES.includes(errorCode(error) ?? "")) throw error;
-    fs.copyFileSync(from, to, fs.constants.COPYFILE_EXCL);
-    syncDirectory(to);
-  }
+  if (linkOrCopy(from, to) === "copied") syncDirectory(to);
 }
 
 export function moveEntry(from: string, to: string): void {

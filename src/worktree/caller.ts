@@ -1,6 +1,6 @@
 import { findCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
-import { findRepository } from "../checkout/entries.ts";
 import { type ListedCheckout, listCheckouts } from "../checkout/listing.ts";
+import { findRepository } from "../checkout/repository.ts";
 import { type DirtyFile, dirtyFiles, withFilters } from "../checkout/status.ts";
 import { isSubagent, liveIn } from "../session/activity/presence.ts";
 import { isMidTurn } from "../session/activity/turn.ts";

@@ -1,5 +1,5 @@
 import { findTrustedCheckout } from "../../checkout/checkout.ts";
-import { findRepository } from "../../checkout/entries.ts";
+import { findRepository } from "../../checkout/repository.ts";
 import { loadConfig } from "../../session/config.ts";
 import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session/identity.ts";
 import { changeDirectory, describeMove } from "../../session/move/move.ts";

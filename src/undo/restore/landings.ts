@@ -1,9 +1,8 @@
 import { HEADS, REMOTES, shortName } from "../../checkout/bases.ts";
 import { type Checkout, findCheckout } from "../../checkout/checkout.ts";
-import { checkoutOfBranch } from "../../checkout/entries.ts";
-import { isAncestor } from "../../checkout/files.ts";
 import { askGit } from "../../checkout/git.ts";
-import { refNamed, tipOf } from "../../checkout/refs.ts";
+import { isAncestor, refNamed, tipOf } from "../../checkout/refs.ts";
+import { checkoutOfBranch } from "../../checkout/repository.ts";
 import type { Change } from "../timeline/changes.ts";
 import type { GitLoss } from "../timeline/record.ts";
 

@@ -1,6 +1,7 @@
 import { type Checkout, isLinked, mainCheckout } from "../../checkout/checkout.ts";
-import { checkoutOfBranch, findRepository, isHalfMade, type Repository } from "../../checkout/entries.ts";
+import { isHalfMade } from "../../checkout/entries.ts";
 import { git } from "../../checkout/git.ts";
+import { checkoutOfBranch, findRepository, type Repository } from "../../checkout/repository.ts";
 import type { Config } from "../../session/config.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { printable, suggestedWord } from "../../system/text.ts";

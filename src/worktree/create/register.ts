@@ -4,7 +4,6 @@ import { HEADS, writeRecord } from "../../checkout/bases.ts";
 import { type Checkout, trustedCheckoutAt } from "../../checkout/checkout.ts";
 import {
   BEING_MADE,
-  checkoutOfBranch,
   completeEntry,
   dropHalfMade,
   entriesOf,
@@ -17,7 +16,7 @@ import {
 import { askGit, type GitOptions, git, withoutConfiguredHooks } from "../../checkout/git.ts";
 import { awaitOrphanedGit, branchLocks, removeStaleLocks } from "../../checkout/killed-git.ts";
 import { commitOf } from "../../checkout/refs.ts";
-import { checkoutsOf } from "../../checkout/repository.ts";
+import { checkoutOfBranch, checkoutsOf } from "../../checkout/repository.ts";
 import { CdshError } from "../../system/errors.ts";
 import { takeLock } from "../../system/lock.ts";
 import { printable, suggestedWord } from "../../system/text.ts";

@@ -1,9 +1,9 @@
 import { type BaseRecord, Branches, branchOfKey, HEADS, REMOTES, shortName } from "../../checkout/bases.ts";
-import type { Repository } from "../../checkout/entries.ts";
 import { askGit, settingList } from "../../checkout/git.ts";
 import { branchIn } from "../../checkout/listing.ts";
 import { requestBranch } from "../../checkout/pull-requests.ts";
 import { commitOf, reflogOf, refNamed } from "../../checkout/refs.ts";
+import type { Repository } from "../../checkout/repository.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { counted, printable } from "../../system/text.ts";
 import { branchNamed, findRemoteBranch, refuseOtherCase } from "./branch-names.ts";

@@ -1,18 +1,9 @@
-import {
-  appendFileSync,
-  chmodSync,
-  constants,
-  copyFileSync,
-  linkSync,
-  mkdirSync,
-  readdirSync,
-  rmSync,
-  utimesSync,
-} from "node:fs";
+import { appendFileSync, chmodSync, mkdirSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { joinNul } from "../../checkout/git.ts";
-import { CdshError, errorCode } from "../../system/errors.ts";
+import { CdshError } from "../../system/errors.ts";
 import { readText } from "../../system/files.ts";
+import { linkOrCopy } from "../../system/hard-links.ts";
 import { isLinux } from "../../system/libc.ts";
 import { spawn } from "../../system/spawn.ts";
 import { toBytes } from "../../system/text.ts";
@@ -198,18 +189,4 @@ async function copyBatch(
   });
   const [stderr, status] = await Promise.all([child.stderr.text(), child.exited]);
   return status === 0 ? null : stderr.split("\n")[0] || `cp ended with status ${status}`;
-}
-
-export function linkOrCopy(from: Buffer, to: Buffer): void {
-  try {
-    linkSync(from, to);
-  } catch (error) {
-    if (!cannotLink(error)) throw error;
-    copyFileSync(from, to, constants.COPYFILE_EXCL);
-  }
-}
-
-/** A link fails across two mounts, for another user's file, and at a file's limit of links. */
-export function cannotLink(error: unknown): boolean {
-  return ["EXDEV", "EPERM", "EMLINK", "EACCES", "ENOTSUP"].includes(errorCode(error) ?? "");
 }

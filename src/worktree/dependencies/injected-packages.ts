@@ -2,12 +2,12 @@ import { mkdirSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { addedPaths } from "../../checkout/files.ts";
 import { attempt } from "../../system/errors.ts";
+import { linkOrCopy } from "../../system/hard-links.ts";
 import { isObject } from "../../system/json.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { toBytes, toText } from "../../system/text.ts";
 import { contentOf, folderOf, foldersAbove, foldersOf, isPlainFolder, lstatIn, pathIn } from "../names.ts";
 import { freeNamesIn } from "../prepare/ignored.ts";
-import { linkOrCopy } from "./copy-tree.ts";
 import { IN_DEPENDENCIES, installsOf, trackedFilesIn } from "./installs.ts";
 import { packageFiles } from "./workspace-packages.ts";
 

@@ -12,9 +12,9 @@ import {
   utimesSync,
 } from "node:fs";
 import { link } from "node:fs/promises";
+import { cannotLink } from "../../system/hard-links.ts";
 import { toBytes } from "../../system/text.ts";
 import type { TreeCopy } from "./copy-tree.ts";
-import { cannotLink } from "./copy-tree.ts";
 
 // pnpm, Bun and uv install a file as a hard link into their store. A copy that links it likewise takes no more disk than
 // another install would.

@@ -1,12 +1,11 @@
 import { type Branches, HEADS, type LocalBranch, shortName } from "../../checkout/bases.ts";
 import { type Distance, distancesOf } from "../../checkout/distances.ts";
-import { isAncestor } from "../../checkout/files.ts";
 import type { FilterlessGit } from "../../checkout/filterless.ts";
 import { askGit } from "../../checkout/git.ts";
 import type { ListedCheckout } from "../../checkout/listing.ts";
 import { isMerge } from "../../checkout/merged.ts";
 import { commitsNeverHad } from "../../checkout/pushes.ts";
-import { reflogOf } from "../../checkout/refs.ts";
+import { isAncestor, reflogOf } from "../../checkout/refs.ts";
 import { CdshError } from "../../system/errors.ts";
 import { counted, printable, suggestedWord } from "../../system/text.ts";
 import { branchStatusesOf, isOnAnotherRef, unmergedStarts } from "../review/branch-status.ts";

@@ -1,10 +1,10 @@
 import { Branches, shortName } from "../../checkout/bases.ts";
 import { mainCheckout, trustedCheckoutAt } from "../../checkout/checkout.ts";
-import { findRepository } from "../../checkout/entries.ts";
 import { addedPaths, changedPaths, ignoredAmong } from "../../checkout/files.ts";
 import { git, splitNul } from "../../checkout/git.ts";
 import { branchIn, type ListedCheckout } from "../../checkout/listing.ts";
 import { hasNewCommits } from "../../checkout/paused-rebase.ts";
+import { findRepository } from "../../checkout/repository.ts";
 import { describeSessions } from "../../collision/others.ts";
 import { CdshError } from "../../system/errors.ts";
 import { counted, printable } from "../../system/text.ts";

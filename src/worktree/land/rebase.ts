@@ -1,10 +1,10 @@
 import { shortName } from "../../checkout/bases.ts";
 import { mainCheckout } from "../../checkout/checkout.ts";
 import { joinedCommit, mergedTree } from "../../checkout/distances.ts";
-import { isAncestor } from "../../checkout/files.ts";
 import { git, settingsOf } from "../../checkout/git.ts";
 import { isMerge, presenceOf } from "../../checkout/merged.ts";
 import { type Rebase, RebaseConflict, rebaseAndPause, squashedCommit } from "../../checkout/paused-rebase.ts";
+import { isAncestor } from "../../checkout/refs.ts";
 import { followSubmodules } from "../../checkout/submodules.ts";
 import { CdshError } from "../../system/errors.ts";
 import { counted, printable, suggestedWord } from "../../system/text.ts";

@@ -1,8 +1,7 @@
 import { type BaseRecord, type Branches, branchOfKey, HEADS, writeRecord } from "../../checkout/bases.ts";
-import { isAncestor } from "../../checkout/files.ts";
 import { askGit, settingsOf } from "../../checkout/git.ts";
 import type { ListedCheckout } from "../../checkout/listing.ts";
-import { commitOf } from "../../checkout/refs.ts";
+import { commitOf, isAncestor } from "../../checkout/refs.ts";
 
 // Updates the base records (where a branch started, and from which branch) when a branch lands or is deleted.
 // A branch's children are those stacked on it.
