@@ -58,7 +58,7 @@ export function describeAnswer(answer: Answer): string[] {
   const { changes = {}, variables = {}, context = [], notice = [] } = answer;
   const refusal = answer.denial ?? answer.failure;
   const lines = [
-    refusal !== undefined && `refused: ${withoutQuotedCode(refusal)}`,
+    refusal !== undefined && `refused: ${refusal}`,
     Object.keys(changes).length > 0 && `rewrote ${Object.keys(changes).join(", ")}`,
     Object.keys(variables).length > 0 && `set ${Object.keys(variables).join(", ")}`,
     notice.length > 0 && `gave the notice: ${notice[0]?.split("\n", 1)[0]}`,
@@ -67,9 +67,4 @@ export function describeAnswer(answer: Answer): string[] {
     answer.relocation !== undefined && "a relocation is queued",
   ].filter((line) => line !== false);
   return lines.length > 0 ? lines : ["no change"];
-}
-
-/** Hides all from the first backtick to the last, since a refusal may quote the agent's command. */
-function withoutQuotedCode(message: string): string {
-  return message.replace(/`.*`/g, "`…`");
 }

@@ -6,7 +6,7 @@ import { sessionPosition } from "../session/directory.ts";
 import { realPathOrGiven } from "../system/native-files.ts";
 import { isWithin } from "../system/paths.ts";
 import { resolveLinks } from "../system/resolve-links.ts";
-import { printable, toText } from "../system/text.ts";
+import { printable, quotedCommand, toText } from "../system/text.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
 import { abridgedList } from "./others.ts";
 
@@ -83,7 +83,7 @@ function describeProgram(
     /^[\w/.-]+$/.test(own) &&
     !command.includes(own);
   const wayOut = canRewrite
-    ? `Run it as \`${printable(command.replaceAll(root, own))}\``
+    ? `Run it as ${quotedCommand(command.replaceAll(root, own))}`
     : `Run it in ${printable(intended)}`;
   return `\`${printable(program)}\` would run in ${printable(root)}, another checkout of this repository, and not on this session's code. ${wayOut}`;
 }

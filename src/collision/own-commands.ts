@@ -6,7 +6,7 @@ import { type Effect, effectsOfKind } from "../script/effects.ts";
 import { isRelated } from "../session/activity/presence.ts";
 import { sessionPosition } from "../session/directory.ts";
 import { realPath } from "../system/native-files.ts";
-import { printable } from "../system/text.ts";
+import { printable, quotedCommand } from "../system/text.ts";
 import { allChanges, bringUpToDate, newestUndoable } from "../undo/history.ts";
 import { hasCreated } from "../undo/own-checkouts.ts";
 import { isVisibleTo } from "../undo/show/agent-access.ts";
@@ -69,6 +69,6 @@ async function foreignUndo(
   if (change === undefined || authors.some((each) => each === record.id || isRelated(record, each))) return [];
   // `cdsh undo` itself refuses another project's change, without showing it.
   if (!isVisibleTo({ id: record.id, record }, change)) return [];
-  const message = `change ${change.id} (${shownCommand(change)}) was made by ${authorOf(change)}, and not by this session. \`cdsh changes\` lists this session's.`;
+  const message = `change ${change.id} (${quotedCommand(shownCommand(change))}) was made by ${authorOf(change)}, and not by this session. \`cdsh changes\` lists this session's.`;
   return [{ message, harmKeys: [`undo\0${change.id}`] }];
 }

@@ -6,7 +6,7 @@ import { ENTRIES } from "../system/entries.ts";
 import { errorCode } from "../system/errors.ts";
 import { processTable } from "../system/processes.ts";
 import { runSystemProgram } from "../system/system-programs.ts";
-import { printable, toText } from "../system/text.ts";
+import { quotedCommand, toText } from "../system/text.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
 import { abridgedList, sessionName } from "./others.ts";
 
@@ -69,7 +69,7 @@ export function foreignProcesses({ record, effects, directory, text }: CheckedCa
 export function describeProcess(pid: number): string {
   const [program = "", ...rest] = processTable.argumentsOf(pid);
   const words = [program, ...rest.filter((word) => !word.startsWith("-")).slice(0, 1)];
-  return `${pid} ${printable(JSON.stringify(words.map((word) => basename(word).slice(0, MAX_WORD_LENGTH)).join(" ")))}`;
+  return `${pid} ${quotedCommand(words.map((word) => basename(word).slice(0, MAX_WORD_LENGTH)).join(" "))}`;
 }
 
 function victimsOf({ pids, search, asRoot, directory }: Kill, start: string): number[] {

@@ -8,6 +8,9 @@ export const DEBUG_FILE: string | undefined = fileNamedBy(process.env.CDSH_DEBUG
 /** A shorter value, such as `1` or `main`, would match by chance. */
 const MIN_SECRET_LENGTH = 6;
 
+/** The two forms in which messages quote a command: see `quotedCommand`. */
+const CODE_SPAN = /`` (.*) ``|`([^`]*)`/g;
+
 type Log = (topic: string, text: string) => void;
 
 /**
@@ -44,12 +47,16 @@ function logTo(file: string): Log {
  * `NAME=value`, and each environment variable's value that is no path.
  */
 function redacted(text: string): string {
-  // Messages put commands in backticks. A command can hold one too, so all is hidden up to the last.
   let rest = text
-    .replace(/(`[\w./-]*)[^\w./`-].*`/s, "$1 …`")
+    .replace(CODE_SPAN, (span, doubled?: string, single = "") => withoutArguments(doubled ?? single) ?? span)
     .replace(/(?<=:\/\/)[^\s/]+(?=@)/g, "…")
     .replace(/(?<=\b[A-Za-z_][\w.]*=)("[^"]*"|'[^']*'|\S+)/g, "…");
   for (const [name, value = ""] of Object.entries(process.env))
     if (value.length >= MIN_SECRET_LENGTH && !value.startsWith("/")) rest = rest.replaceAll(value, () => `$${name}`);
   return rest;
+}
+
+function withoutArguments(command: string): string | undefined {
+  const program = /^[\w./-]*/.exec(command)?.[0];
+  return program === command ? undefined : `\`${program} …\``;
 }

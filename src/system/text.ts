@@ -10,6 +10,11 @@ export function printable(text: string): string {
   });
 }
 
+/** A command in backticks, doubled as in Markdown if it holds one. The debug log hides the arguments of either form. */
+export function quotedCommand(command: string): string {
+  return command.includes("`") ? `\`\` ${printable(command)} \`\`` : `\`${printable(command)}\``;
+}
+
 /** Quotes text as one word for any POSIX shell. */
 export function shellQuote(text: string): string {
   return /^[\w/.,:@%+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;

@@ -108,8 +108,5 @@ describe("what is stored for the hook after a call", () => {
 test("the debug log names each decision, and holds no value or command", () => {
   const rewrite = { changes: { command: "TOKEN=secret make" }, variables: { CDSH_RELAY: "secret" } };
   expect(describeAnswer(rewrite)).toEqual(["rewrote command", "set CDSH_RELAY"]);
-  expect(describeAnswer({ failure: "wrong place.\nRun it as `a `b secret` c`" })).toEqual([
-    "refused: wrong place.\nRun it as `…`",
-  ]);
   expect(describeAnswer({})).toEqual(["no change"]);
 });

@@ -5,7 +5,7 @@ import { findIdentity, isInsideCommand } from "../../session/identity.ts";
 import { findSession } from "../../session/session.ts";
 import { CdshError } from "../../system/errors.ts";
 import { print, tell } from "../../system/stdio.ts";
-import { type ByteString, counted, printable, toText } from "../../system/text.ts";
+import { type ByteString, counted, printable, quotedCommand, toText } from "../../system/text.ts";
 import {
   allChanges,
   bringUpToDate,
@@ -188,7 +188,7 @@ function refuseConflicts({ conflicts, switched, changes }: UndoPlan, all: Change
   const lineOf = (path: ByteString): string => {
     const laterChange = later.find(({ differences }) => differences.some((each) => each.path === path));
     const who = laterChange?.call
-      ? `${authorOf(laterChange)} in change ${laterChange.id}: \`${shownCommand(laterChange)}\``
+      ? `${authorOf(laterChange)} in change ${laterChange.id}: ${quotedCommand(shownCommand(laterChange))}`
       : "the user or a background job";
     return `${shownPath(path, base)}, by ${who}`;
   };

@@ -1,6 +1,6 @@
 import { changedPaths } from "../../checkout/files.ts";
 import { CdshError } from "../../system/errors.ts";
-import { printable } from "../../system/text.ts";
+import { printable, quotedCommand } from "../../system/text.ts";
 import { type StaleInstall, staleInstalls } from "../dependencies/installs.ts";
 import { type CommandOptions, runInWorktree } from "../project-commands.ts";
 import type { Landing } from "./plan.ts";
@@ -22,7 +22,7 @@ export async function runCheck(landing: Landing, result: string, options: Comman
   if (failure === null && !staleByRebase.some(({ isCertain }) => isCertain))
     return stale.map(({ problem }) => `the check passed, but ${problem}`);
 
-  const subject = `the check \`${printable(check)}\``;
+  const subject = `the check ${quotedCommand(check)}`;
   if (stale.length === 0)
     throw new CdshError(`${subject} failed (${failure}).\nMend that in ${printable(root)}, commit, and land again.`);
   const problems = stale.map(({ problem }) => problem).join(", and ");

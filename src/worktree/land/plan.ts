@@ -7,7 +7,7 @@ import { hasNewCommits } from "../../checkout/paused-rebase.ts";
 import { findRepository } from "../../checkout/repository.ts";
 import { describeSessions } from "../../collision/others.ts";
 import { CdshError } from "../../system/errors.ts";
-import { counted, printable } from "../../system/text.ts";
+import { counted, printable, quotedCommand } from "../../system/text.ts";
 import {
   checkoutNamed,
   dirtyFilesIn,
@@ -125,7 +125,7 @@ export function describeResumption({ branch, into, check }: LandingTerms): strin
 
 function describeCheck(check: string | undefined): string {
   if (check === undefined) return "check nothing. `git config cdsh.check COMMAND` sets a check";
-  return `run the check: ${printable(check)}`;
+  return `run the check ${quotedCommand(check)}`;
 }
 
 export function describeMerged({ branch, into, mergedInto }: Landing): string {

@@ -8,7 +8,7 @@ import { debug } from "../../system/debug.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { lockFolder } from "../../system/lock.ts";
-import { printable, suggestedWord, toBytes } from "../../system/text.ts";
+import { printable, quotedCommand, suggestedWord, toBytes } from "../../system/text.ts";
 import { markUntrusted } from "../create/trust.ts";
 import { copyDependencies } from "../dependencies/copy.ts";
 import { describeStaleInstalls, IN_DEPENDENCIES } from "../dependencies/installs.ts";
@@ -95,7 +95,7 @@ export async function prepareWorktree(
       runsSetup = plan.setup && preparer.mayRunPrograms && !plan.dependencies;
       const isSetupDeferred = plan.setup && !runsSetup;
       if (hadLocalWork && !plan.localFiles && !isSetupDeferred) source = verifiedSource(worktree, plan);
-      if (setup && !runsSetup) remarks.push(`a later shell command first runs the set-up: ${printable(setup)}`);
+      if (setup && !runsSetup) remarks.push(`a later shell command first runs the set-up ${quotedCommand(setup)}`);
       savePlan(root, plan);
     } catch (error) {
       if (lacksFiles(plan)) throw error;
@@ -129,11 +129,11 @@ async function runSetup({ root, commonDirectory }: Checkout, deadline: number): 
     const failure = await runInWorktree(command, root, { variables: { [SETUP_VARIABLE]: root } });
     if (failure !== null)
       throw new SetupFailure(
-        `the set-up \`${printable(command)}\` failed in ${printable(root)} (${failure}).\n` +
+        `the set-up ${quotedCommand(command)} failed in ${printable(root)} (${failure}).\n` +
           "The worktree stays, and the set-up is tried again before a command runs there. `git config cdsh.setup` holds it",
       );
     savePlan(root, { ...plan, setup: false });
-    return [`ran the set-up: ${printable(command)}`];
+    return [`ran the set-up ${quotedCommand(command)}`];
   } finally {
     lock.release();
   }

@@ -16,7 +16,7 @@ import { hasAdapter, type SessionRecord } from "../../session/store/record.ts";
 import { CdshError, swallow } from "../../system/errors.ts";
 import { isWithin } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
-import { counted, printable, suggestedWord, toBytes } from "../../system/text.ts";
+import { counted, printable, quotedCommand, suggestedWord, toBytes } from "../../system/text.ts";
 import {
   folderExists,
   otherSessionsIn,
@@ -137,7 +137,7 @@ export function describeRemoval(
     branch !== null && `${deletesBranch ? "delete its merged branch" : "keep its branch"} ${printable(branch)}`,
     processes > 0 && `end ${counted(processes, "process")} that agents started there`,
   ];
-  const first = teardown === undefined ? [] : [`run the teardown: ${printable(teardown)}`];
+  const first = teardown === undefined ? [] : [`run the teardown ${quotedCommand(teardown)}`];
   return [...first, parts.filter(Boolean).join("; "), ...describeSideEffects(checkout)];
 }
 

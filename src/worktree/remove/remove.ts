@@ -12,7 +12,7 @@ import { findSession } from "../../session/session.ts";
 import { debug } from "../../system/debug.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { isWithin } from "../../system/paths.ts";
-import { printable } from "../../system/text.ts";
+import { printable, quotedCommand } from "../../system/text.ts";
 import { NotSaved } from "../../undo/open-call.ts";
 import { deleted, type RecordedCommand, recordOwnCommand } from "../../undo/own-command.ts";
 import type { GitStep } from "../../undo/timeline/record.ts";
@@ -62,7 +62,7 @@ export async function removeLocked(
   const notes = hasFolder ? describeSideEffects(checkout) : [];
   const failure = teardown && (await runInWorktree(teardown, root, { session: caller.session?.id }));
   if (failure) {
-    const cause = `the teardown \`${printable(teardown)}\` failed in ${printable(root)} (${failure})`;
+    const cause = `the teardown ${quotedCommand(teardown)} failed in ${printable(root)} (${failure})`;
     if (!options.force) throw new CdshError(`${cause}.\nMend that, or remove the worktree with --force.`);
     notes.push(cause);
   }
@@ -87,7 +87,7 @@ export async function removeLocked(
   return [
     ...lines,
     ...notes,
-    ...processes.map(({ pid, command }) => `ended process ${pid}: ${printable(command).slice(0, 80)}`),
+    ...processes.map(({ pid, command }) => `ended process ${pid}: ${quotedCommand(command.slice(0, 80))}`),
     `removed ${printable(root)}${ofBranch}${change ? `. \`cdsh undo ${change}\` brings the worktree back` : ""}`,
     ...(restacked ?? []),
   ];

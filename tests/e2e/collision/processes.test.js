@@ -96,8 +96,8 @@ describe.if(canIsolate && hasTools)("in namespaces of their own", () => {
   test("the message names the owners and the session's own ids, and the same call then runs", () => {
     const said = play(`cat $ROOT/one; as one 'pkill -f server.j[s]' 2>&1; alive; as one 'pkill -f server.j[s]'
       while pgrep bun >/dev/null; do :; done; alive`);
-    expect(said[1]).toContain('"two-server server.js" (the session "two")');
-    expect(said[1]).toContain(`This session's own: ${said[0]} "one-server server.js"`);
+    expect(said[1]).toContain('`two-server server.js` (the session "two")');
+    expect(said[1]).toContain(`This session's own: ${said[0]} \`one-server server.js\``);
     expect(said.slice(-2)).toEqual(["one two user", "user"]);
   });
 

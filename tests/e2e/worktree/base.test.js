@@ -106,7 +106,7 @@ test("the plan shows the check, the teardown, and what goes with the worktree", 
   expect(plan()).not.toContain(".env");
   box.user(`git config cdsh.check 'test -e never'; git config cdsh.teardown 'exit 4'; echo B=2 >> ${tree}/.env`);
   box.write("ws/.git/hooks/pre-push", `#!${tree}/.venv/bin/python\n`, 0o755);
-  expect(plan()).toMatch(/check: test -e never.*teardown: exit 4.*go with the worktree: \.env.*again: pre-push/s);
+  expect(plan()).toMatch(/check `test -e never.*teardown `exit 4.*go with the worktree: \.env.*again: pre-push/s);
   expectRefusal(box.mine("land", "fix", "--yes"), 1, "test -e never");
   expect(box.done("land", "fix", "--yes", "--check", "true")).toMatch(/landed.*stays: the teardown `exit 4` failed/s);
   expect(box.done("remove", "fix", "--yes", "--force")).toMatch(/\.env.*pre-push.*removed/s);
