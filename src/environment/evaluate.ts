@@ -1,8 +1,9 @@
 import { closeSync } from "node:fs";
+import { debug } from "../system/debug.ts";
 import { errorMessage, systemError } from "../system/errors.ts";
 import { libc } from "../system/libc.ts";
 import { noteDescriptors } from "../system/replace-process.ts";
-import { spawnSync } from "../system/spawn.ts";
+import { describeProgram, spawnSync } from "../system/spawn.ts";
 import { printable } from "../system/text.ts";
 import { type Cache, contentHashOf } from "./cache.ts";
 import type { DirectoryContext } from "./context.ts";
@@ -83,6 +84,7 @@ function describeFailure(error: unknown): string {
 /** Makes a `run` whose programs get no terminal and no input, so they cannot prompt or consume the command's input. */
 function runner(start: string, { prefix, inside }: Evaluation, deadline: number): LoadRequest["run"] {
   return (argv, environment, { stderr, directory = start } = {}) => {
+    debug?.("environment", `running ${describeProgram(argv)} under a watchdog`);
     noteDescriptors();
     const pipe = new Int32Array(2);
     if (libc.pipe(pipe) !== 0) throw systemError("a pipe");

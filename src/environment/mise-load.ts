@@ -10,6 +10,7 @@ import {
   globalFolder,
   type MiseSession,
   readsVersionFiles,
+  trustFolder,
   VERSION_FILES,
 } from "./mise-files.ts";
 import { trustSharingCopies } from "./other-checkouts.ts";
@@ -76,7 +77,7 @@ function watchedBy(session: MiseSession, { context, files, environment }: LoadRe
   const folders = readsMore
     ? context.folders.filter((each) => isWithin(each, context.checkout?.root ?? context.directory))
     : [];
-  const global = [globalFolder(), `${globalFolder()}/miserc.toml`];
+  const global = [globalFolder(), `${globalFolder()}/miserc.toml`, trustFolder("trusted"), trustFolder("ignored")];
   return [...watch_files, ...tera_files, ...loaded_configs, installs, ...tools, ...folders, ...global];
 }
 

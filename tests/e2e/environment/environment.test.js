@@ -365,6 +365,16 @@ describe.if(MISE !== null)("mise", () => {
     expect(box.value("DB")).toBe("unset");
   });
 
+  test.each(["--ignore", "--untrust"])("`mise trust %s` in the main checkout unloads a worktree's copy", (flag) => {
+    const box = withMise();
+    box.mise("trust");
+    box.write("tree/mise.toml", readFileSync(`${box.ws}/mise.toml`));
+    box.ok("cd", box.tree);
+    for (const _ of [1, 2]) expect(box.value("DB")).toBe("1");
+    box.mise("trust", flag);
+    expect(box.value("DB")).toBe("unset");
+  });
+
   test("a file may need inherited variables, and that opens no way past an untrusted one", () => {
     const box = withMise();
     box.write("ws/mise.toml", '[env]\nDB = "{{env.NEED}}"\nKEY = { required = true }\n');
