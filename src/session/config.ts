@@ -1,4 +1,4 @@
-import { attempt, CdshError, errorMessage } from "../system/errors.ts";
+import { attempt, CdshError, errorMessage, isSystemError } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import type { JsonObject } from "../system/json.ts";
 import { printable } from "../system/text.ts";
@@ -70,7 +70,7 @@ export function withPlainBooleans(text: string): string {
 
 function readConfigFile(): Partial<Config> {
   const path = configFile();
-  const text = readText(path);
+  const text = readConfigText(path);
   if (text === null) return {};
   let settings: JsonObject;
   try {
@@ -80,6 +80,15 @@ function readConfigFile(): Partial<Config> {
   }
   for (const key in settings) settings[key] = checkedSetting(path, key, settings[key]);
   return settings;
+}
+
+function readConfigText(path: string): string | null {
+  try {
+    return readText(path);
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+    throw new CdshError(`cannot read the settings: ${errorMessage(error)}.\nMake that a readable file, or remove it.`);
+  }
 }
 
 /** `origin` is the file, or the variable, that gave the value. */

@@ -149,6 +149,11 @@ test.each([
   expectRefusal(box.cdsh("status"), 1, path, cause);
 });
 
+test("a configuration that cannot be read is refused, with the file and the way out", () => {
+  const path = box.mkdir("home/.config/cdsh/config.toml");
+  expectRefusal(box.sh("true"), 125, path, "readable file");
+});
+
 test("a configuration with a BOM, CRLF and comments reads like a clean one", () => {
   box.write("home/.config/cdsh/config.toml", '\ufeff# mine\r\ndefaultDir = "sub" # here\r\n');
   expect(box.where()).toBe(box.sub);
