@@ -22,14 +22,22 @@ export function withMember(text: string, path: JSONPath, value: unknown): string
     return text.slice(0, node.offset) + formatValue(text, value, lineStart) + text.slice(endOf(node));
   }
   const key = path.at(-1) as string | number;
-  const container = nodeAt(text, path.slice(0, -1));
-  const last = container?.children?.at(-1);
-  const isBlank = container && !last && text.slice(container.offset + 1, endOf(container) - 1).trim() === "";
-  if (!container || isBlank)
-    return withMember(text, path.slice(0, -1), typeof key === "number" ? [value] : { [key]: value });
+  const containerPath = path.slice(0, -1);
+  const container = nodeAt(text, containerPath);
+  if (container && !isBlank(text, container)) return withLastMember(text, container, key, value);
+  return withMember(text, containerPath, typeof key === "number" ? [value] : { [key]: value });
+}
 
-  // The new member goes after any comment that ends the container, so that the comment stays beside its own member.
+/** Whether an object or array holds neither a member nor a comment. */
+function isBlank(text: string, container: Node): boolean {
+  return !container.children?.length && text.slice(container.offset + 1, endOf(container) - 1).trim() === "";
+}
+
+/** Adds a member after any comment that ends the container, so that the comment stays beside its own member. */
+function withLastMember(text: string, container: Node, key: string | number, value: unknown): string {
+  const last = container.children?.at(-1);
   const from = last ? endOf(last) : container.offset + 1;
+  // The tail is the comments and trailing comma after the last member. A `//` in it forces a new line.
   const tail = text.slice(from, endOf(container) - 1).trimEnd();
   const lineStart = (last && lineStartOf(text, last)) || (tail.includes("//") ? newlineOf(text) + indentOf(text) : "");
   const name = typeof key === "number" ? "" : `${JSON.stringify(key)}:${lineStart && " "}`;
@@ -49,6 +57,7 @@ export function withoutMember(text: string, path: JSONPath): string {
   const previous = siblings[siblings.indexOf(member) - 1];
   let before = text.slice(0, member.offset);
   let after = text.slice(endOf(member));
+  // One comma goes with the member: the one after it, or for a last member the one before.
   if (NEXT_COMMA.test(after)) after = after.replace(NEXT_COMMA, "$1");
   else if (previous)
     before = before.slice(0, endOf(previous)) + before.slice(endOf(previous)).replace(NEXT_COMMA, "$1");
@@ -58,8 +67,8 @@ export function withoutMember(text: string, path: JSONPath): string {
   const isLastOnLine = /^[ \t]*[\r\n]/.test(after);
   const followsLineComment = /\/\/.*$/.test(gap);
   const isLastInContainer = /^\s*[\]}]/.test(after);
-  const keepsLineBreak = !isLastOnLine && (followsLineComment || !isLastInContainer);
-  return before.slice(0, before.length - (keepsLineBreak ? 0 : lineStart.length)) + after;
+  const needsLineBreak = !isLastOnLine && (followsLineComment || !isLastInContainer);
+  return before.slice(0, before.length - (needsLineBreak ? 0 : lineStart.length)) + after;
 }
 
 /** The line break and indent in front of a node that starts its line, or "" for a node in mid-line. */

@@ -9,7 +9,8 @@ import { isPathList, parseObject } from "../system/json.ts";
 import { resolveLinks } from "../system/resolve-links.ts";
 import { NEW_FILE } from "./json-settings.ts";
 
-// A receipt records a file as `init` found it, so that `--remove` can put it back byte for byte.
+// A receipt records a file as `init` found it, so that `--remove` can put it back byte for byte. The wiring is what
+// `init` adds to a host's files, and a file's unwired text is its text with that taken out again.
 
 const MAX_RECEIPT_BYTES = 1 << 30;
 
@@ -59,9 +60,8 @@ export function originalOf(path: string, unwired: string | null): string | null 
 
 /** Removes the receipt, and the folders that `init` made, if they are empty. */
 export function dropReceipt(path: string): void {
-  attempt(() => {
-    for (const folder of readReceipt(path)?.folders.toReversed() ?? []) rmdirSync(folder);
-  });
+  const folders = attempt(() => readReceipt(path))?.folders ?? [];
+  for (const folder of folders.toReversed()) attempt(() => rmdirSync(folder));
   ifWritable(() => rmSync(receiptFile(path), { force: true }));
 }
 

@@ -21,7 +21,7 @@ import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
 import { storedConfig, withoutServer, withServer } from "./config-file.ts";
 import { CODEX, codexHome } from "./home.ts";
-import { writableRoots } from "./roots.ts";
+import { grantRoots } from "./roots.ts";
 import { ENTER, ENTER_IN_SH } from "./words.ts";
 
 const TURN_EVENTS = [
@@ -119,7 +119,7 @@ export function launchOptions({ words, isNamed, worktrees }: Launch): string[] {
   const needsOwnServer = (isNamed || worktrees !== null) && !words.some((word) => NEEDS_SERVER.test(word));
   // A setting rather than `--add-dir`, which a read-only Codex refuses. The setting replaces the user's list, so it
   // repeats that.
-  const roots = worktrees && JSON.stringify(writableRoots(worktrees, storedConfig().sandbox_workspace_write));
+  const roots = worktrees && JSON.stringify(grantRoots(worktrees, storedConfig().sandbox_workspace_write));
   return [
     ...(needsOwnServer ? ["--no-daemon"] : []),
     ...(roots ? ["-c", `sandbox_workspace_write.writable_roots=${roots}`] : []),

@@ -15,21 +15,28 @@ export const installer: Installer = {
   notes: () => ["restart pi, or run /reload in it"],
 };
 
-/** A shell that the user had set stays the real shell, and comes back on removal. */
+/**
+ * Points pi's `shellPath` at cdsh. The user's own value is saved under another key: cdsh runs commands with that shell,
+ * and puts it back on removal.
+ */
 function shellSetting({ bash }: Links): FileEdit {
-  const isOurs = (shell: unknown): boolean => shell === bash || String(shell).endsWith("/cdsh/bin/bash");
+  // The suffix matches the link of an earlier install in another data folder.
+  const isCdsh = (shell: unknown): boolean => shell === bash || String(shell).endsWith("/cdsh/bin/bash");
   return {
     path: `${piHome()}/settings.json`,
     apply(text) {
       const shell = settingAt(text, ["shellPath"]);
-      const kept = typeof shell === "string" && !isOurs(shell) ? withSetting(text, [OWN_SHELL_SETTING], shell) : text;
-      return withSetting(kept, ["shellPath"], bash);
+      const isUsersShell = typeof shell === "string" && !isCdsh(shell);
+      const withSavedShell = isUsersShell ? withSetting(text, [OWN_SHELL_SETTING], shell) : text;
+      return withSetting(withSavedShell, ["shellPath"], bash);
     },
     remove(text) {
-      const own = settingAt(text, [OWN_SHELL_SETTING]);
+      const savedShell = settingAt(text, [OWN_SHELL_SETTING]);
       const rest = withoutSetting(text, [OWN_SHELL_SETTING]);
-      if (!isOurs(settingAt(text, ["shellPath"]))) return rest;
-      return own === undefined ? withoutSetting(rest, ["shellPath"]) : withSetting(rest, ["shellPath"], own);
+      if (!isCdsh(settingAt(text, ["shellPath"]))) return rest;
+      return savedShell === undefined
+        ? withoutSetting(rest, ["shellPath"])
+        : withSetting(rest, ["shellPath"], savedShell);
     },
   };
 }
