@@ -38,13 +38,13 @@ const GUESSES: Record<string, [words: string, ...commands: string[]][]> = {
 };
 
 /** The commands that another tool's `word` stands for in `group`. */
-export function equivalentsOf(group: string, word: string): string[] {
+function equivalentsOf(group: string, word: string): string[] {
   const [, ...commands] = GUESSES[group]?.find(([words]) => words.split(" ").includes(word.toLowerCase())) ?? [];
   return commands;
 }
 
 /** The one edit that turns `name` into `word`, or null if one is not enough. Letter case does not count. */
-export function typoIn(word: string, name: string): "case" | "swap" | "omission" | "insertion" | "substitution" | null {
+function typoIn(word: string, name: string): "case" | "swap" | "omission" | "insertion" | "substitution" | null {
   const typed = word.toLowerCase();
   if (typed === name) return "case";
   let at = 0;
