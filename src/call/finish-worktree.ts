@@ -6,14 +6,18 @@ import { ENTRIES } from "../system/entries.ts";
 import { CdshError, errorMessage } from "../system/errors.ts";
 import { spawnSync } from "../system/spawn.ts";
 import { print } from "../system/stdio.ts";
+import { hasSetupReport } from "../worktree/prepare/unfinished.ts";
 import { launch } from "./launch.ts";
 
 // Finishes preparing a worktree before a command runs in it. That can run the repository's own programs, so it is done
 // in a child process, under the command's sandbox and guard.
 
-/** Returns the lines to print. Throws when tracked files are still absent. */
-export function finishBeforeCommand(root: string, session: string): string[] {
+/** Returns the lines to print. Throws when tracked files are still absent, or the set-up has not run. */
+export async function finishBeforeCommand(root: string, session: string): Promise<string[]> {
   const child = spawnSync([process.execPath, ENTRIES.finishWorktree, root, session], { cwd: root, stderr: "inherit" });
+  // A guard keeps the child from saving the set-up's record.
+  const worktree = hasSetupReport(root) ? findTrustedCheckout(root) : null;
+  if (worktree) (await import("../worktree/prepare/setup-record.ts")).saveSetupReport(worktree);
   const output = child.stdout.toString().trim();
   if (child.success) return output === "" ? [] : output.split("\n");
   throw new CdshError(output || "the worktree could not be finished.\nRun the command again.");

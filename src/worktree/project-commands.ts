@@ -22,6 +22,20 @@ export interface CommandOptions {
   session?: string;
   signal?: AbortSignal;
   variables?: Record<string, string>;
+  /** By default the worktree's own. */
+  port?: number;
+}
+
+/** Holds the worktree of a running set-up or teardown, so that a cdsh which that calls does not wait for a set-up. */
+const SETUP_VARIABLE = "CDSH_SETUP";
+
+export function isInsideSetupCommand(root: string): boolean {
+  return process.env[SETUP_VARIABLE] === root;
+}
+
+/** As `runInWorktree`, for the set-up and the teardown. */
+export function runSetupCommand(command: string, root: string, options: CommandOptions = {}): Promise<string | null> {
+  return runInWorktree(command, root, { ...options, variables: { [SETUP_VARIABLE]: root } });
 }
 
 /** Runs the command in the worktree's environment, with its output on stderr. Returns how it failed, or null. */
@@ -30,12 +44,12 @@ export async function runInWorktree(
   root: string,
   options: CommandOptions = {},
 ): Promise<string | null> {
-  const { session, signal, variables } = options;
+  const { session, signal, variables, port = portBlockOf(root) } = options;
   const env = {
     ...(await environmentIn(root, session)),
     ...variables,
     PWD: root,
-    CDSH_PORT: String(portBlockOf(root)),
+    CDSH_PORT: String(port),
   };
   signal?.throwIfAborted();
   const child = spawn([findRealShell(null).path, "-c", command], { cwd: root, env, stdio: ["ignore", 2, 2] });

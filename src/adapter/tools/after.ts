@@ -5,7 +5,7 @@ import { loadConfig } from "../../session/config.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { FILES } from "../../session/store/locations.ts";
 import { folderOfSession } from "../../session/store/state-folder.ts";
-import { isUnfinished } from "../../worktree/prepare/unfinished.ts";
+import { hasSetupReport, isUnfinished } from "../../worktree/prepare/unfinished.ts";
 import type { Adapter } from "../contract.ts";
 import { syncWithHost } from "../conversation/host-directory.ts";
 import { openCallerEvenIfDamaged } from "../conversation/sessions.ts";
@@ -53,5 +53,6 @@ async function cleanUpAfterSandbox(directory: string, output: string): Promise<v
   // The command may have visited another worktree.
   if (output.includes("packed-refs.lock")) linkedWorktrees(checkout.commonDirectory).forEach(removeStalePickHeads);
   else if (isLinked(checkout)) removeStalePickHeads(checkout);
-  if (isUnfinished(checkout)) await (await import("../../worktree/prepare/prepare.ts")).recordFinishedFiles(checkout);
+  if (hasSetupReport(checkout.root) || isUnfinished(checkout))
+    await (await import("../../worktree/prepare/prepare.ts")).recordFinishedSteps(checkout);
 }

@@ -121,7 +121,7 @@ const remove = defineCommand({
     const named = new Map(checkouts.map((each) => [each.root, each]));
     const removals = merged ? await planMergedRemovals(caller) : [];
     for (const checkout of named.values()) removals.push(await planRemoval(checkout, caller, { force }));
-    const { missedTeardowns, runMissedTeardown } = await import("../../worktree/remove/missed-teardowns.ts");
+    const { missedTeardowns, runMissedTeardown } = await import("../../worktree/remove/teardown.ts");
     const missed = merged ? missedTeardowns(repositoryCheckouts(caller)[0]?.commonDirectory ?? "") : [];
     if (removals.length + missed.length === 0) return tell("no worktree is merged, clean and unused");
     const plan = async (): Promise<string[]> => [

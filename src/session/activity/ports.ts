@@ -26,6 +26,12 @@ export function portBlockOf(root: string): number {
   return blockNamed(hashedName(root))?.port ?? assignBlock(root);
 }
 
+/** The existing checkout whose ports begin at `port`. */
+export function holderOfPorts(port: number): string | null {
+  const blocks = assigned.names().map(blockNamed);
+  return blocks.find((block) => block?.port === port && stat(block.root))?.root ?? null;
+}
+
 function blockNamed(name: string): Block | null {
   const block = parseObject(assigned.readLine(name));
   return typeof block?.root === "string" && typeof block.port === "number" ? (block as unknown as Block) : null;

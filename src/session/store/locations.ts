@@ -46,8 +46,8 @@ export const STATE_FOLDERS = {
   /** Which sessions are in which checkout. */
   presence: { path: "present", lifetime: 30 },
   ports: { path: "ports", lifetime: "with the checkout" },
-  /** What `cdsh.teardown` needs of each worktree, in case that is removed without it. */
-  teardowns: { path: "teardowns", lifetime: 90 },
+  /** What `cdsh.setup` left in each worktree, until its teardown. */
+  setups: { path: "setups", lifetime: "managed" },
   /** The store of src/undo, which prunes it. */
   undo: { path: "undo", lifetime: "managed" },
   /** Git's scratch indexes and repositories. */

@@ -81,7 +81,8 @@ export async function planLanding(terms: LandingTerms, request: LandRequest, cal
   using filterless = openFilterlessGit(commonDirectory);
   const route = await routeOf(filterless, branches, checkout, { into, isTargetNamed: request.into !== undefined });
   // A removal that was cut short has taken the folder, and git's entry for the worktree is still to go.
-  if (route.mergedInto === null || folderExists(checkout)) await refuseUnready(checkout, caller);
+  if (route.mergedInto === null || folderExists(checkout))
+    await refuseUnready(checkout, caller, route.mergedInto !== null);
   const squashes =
     request.squash === true && (route.work.own.length + route.skipped > 1 || request.message !== undefined);
   const target = targetCheckout(into, checkout, caller);
@@ -198,14 +199,15 @@ export async function occupiedNames(target: ListedCheckout, from: string, to: st
   );
 }
 
-async function refuseUnready(checkout: ListedCheckout, caller: WorktreeCaller): Promise<void> {
+async function refuseUnready(checkout: ListedCheckout, caller: WorktreeCaller, isMerged: boolean): Promise<void> {
   const { root, operation } = checkout;
   const shownRoot = printable(root);
   if (!folderExists(checkout))
     throw new CdshError(
       `${shownRoot} is missing.\nRun \`cdsh worktree add ${worktreeName(checkout)}\` to have it again.`,
     );
-  if (isUnfinished(trustedCheckoutAt(root)))
+  // A landing that was killed after the teardown has only the removal left.
+  if (!isMerged && isUnfinished(trustedCheckoutAt(root)))
     throw new CdshError(`${shownRoot} is not whole yet.\nRun \`cdsh worktree add ${worktreeName(checkout)}\` first.`);
   if (operation === "landing" && hasNewCommits(checkout))
     throw new CdshError(

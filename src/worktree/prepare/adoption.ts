@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { HEADS, REMOTES } from "../../checkout/bases.ts";
 import { type Checkout, mainCheckout } from "../../checkout/checkout.ts";
 import { askGit } from "../../checkout/git.ts";
@@ -12,9 +12,10 @@ import { printable, suggestedWord, toText } from "../../system/text.ts";
 import { IN_DEPENDENCIES, trackedFilesIn } from "../dependencies/installs.ts";
 import { copyLocalFiles, localFilesIn } from "./local-files.ts";
 import { ensureWorkFolder, savePlan } from "./plan.ts";
-import { adoptionMarks, awaitsAdoption, EMPTY_PLAN, readPlan } from "./unfinished.ts";
+import { adoptionMarks, awaitsAdoption, EMPTY_PLAN, readPlan, removalMark } from "./unfinished.ts";
 
 // Adopting a worktree that a host (an agent program) has made by itself: it gets what cdsh gives to its own.
+// So does one that undo has brought back after its teardown.
 
 /** Plans the local files, dependencies and set-up of a host-made worktree, once. Returns the messages to show. */
 export function adopt(worktree: Checkout): string[] {
@@ -33,7 +34,8 @@ export function adopt(worktree: Checkout): string[] {
     localFiles: true,
     dependencies: loadConfig().dependencies,
   };
-  if (isHeadOnOtherBranch) savePlan(root, { ...(readPlan(root) ?? EMPTY_PLAN), ...additions, setup: true });
+  const isTrusted = isHeadOnOtherBranch || existsSync(removalMark(worktree));
+  if (isTrusted) savePlan(root, { ...(readPlan(root) ?? EMPTY_PLAN), ...additions, setup: true });
   const [markInGitDirectory, markInWorktree] = adoptionMarks(worktree);
   try {
     writeFileSync(markInGitDirectory, "");
@@ -42,11 +44,17 @@ export function adopt(worktree: Checkout): string[] {
     ensureWorkFolder(root);
     writeFileSync(markInWorktree, "", { flag: "wx" });
   }
-  if (isHeadOnOtherBranch || branch === null) return [];
+  if (isTrusted || branch === null) return [];
   return [
     "this worktree has commits that no other branch has, so it has got no local files or dependencies. " +
       `If they are no stranger's, \`cdsh worktree add ${suggestedWord(branch)}\` adds those`,
   ];
+}
+
+/** Has a worktree that is being removed set up again, if the removal is cut short or undone. */
+export function markForNewSetup(worktree: Checkout): void {
+  writeFileSync(removalMark(worktree), "");
+  for (const mark of adoptionMarks(worktree)) rmSync(mark, { force: true });
 }
 
 /** Adopts it and copies the local files at once, which runs no program. The rest waits for the first shell command. */

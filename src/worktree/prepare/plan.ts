@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { CdshError } from "../../system/errors.ts";
-import { linkTarget } from "../../system/files.ts";
+import { linkTarget, namesIn } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";
-import { type PreparationPlan, planFile, UNFINISHED_FOLDER } from "./unfinished.ts";
+import { type PreparationPlan, planFile, SET_ASIDE_PREFIX, UNFINISHED_FOLDER } from "./unfinished.ts";
 
 // Saves the plan of the steps that an unfinished worktree still needs.
 
@@ -13,9 +13,7 @@ const EXCLUSION_FILES = { ".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477
 export function savePlan(root: string, plan: PreparationPlan): void {
   if (!hasPendingSteps(plan) && plan.unrecorded.length === 0) {
     rmSync(planFile(root), { force: true });
-    // The folder stays while it holds one of the `adoptionMarks`.
-    if (!existsSync(`${root}/${UNFINISHED_FOLDER}/adopted`))
-      rmSync(`${root}/${UNFINISHED_FOLDER}`, { recursive: true, force: true });
+    removeWorkFolder(root);
     return;
   }
   const temporary = `${ensureWorkFolder(root)}/plan.new`;
@@ -45,6 +43,14 @@ export function pendingSteps(plan: PreparationPlan): string[] {
 
 export function lacksFiles({ files }: PreparationPlan): boolean {
   return files === "all" || files.length > 0;
+}
+
+/** Removes the folder, unless it holds the plan, one of the `adoptionMarks`, the set-up's report or a user's file. */
+export function removeWorkFolder(root: string): void {
+  const folder = `${root}/${UNFINISHED_FOLDER}`;
+  const isNeeded = (name: string): boolean =>
+    ["plan.json", "adopted", "setup.json"].includes(name) || name.startsWith(SET_ASIDE_PREFIX);
+  if (!namesIn(folder).some(isNeeded)) rmSync(folder, { recursive: true, force: true });
 }
 
 /** Makes and returns the folder for the plan, and for copies that are not yet whole. */

@@ -1,11 +1,12 @@
 import { isatty } from "node:tty";
-import { type Checkout, trustedCheckoutAt } from "../../checkout/checkout.ts";
+import type { Checkout } from "../../checkout/checkout.ts";
 import { indexFile, isUnfilled } from "../../checkout/entries.ts";
 import { branchLocks, locksIn, removeStaleLocks } from "../../checkout/killed-git.ts";
 import { branchOf, checkoutsOf } from "../../checkout/repository.ts";
 import { isUntrusted } from "../../checkout/untrusted.ts";
+import { portBlockOf } from "../../session/activity/ports.ts";
 import { debug } from "../../system/debug.ts";
-import { CdshError, errorMessage } from "../../system/errors.ts";
+import { attempt, CdshError, errorMessage } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { lockFolder } from "../../system/lock.ts";
 import { printable, quotedCommand, suggestedWord, toBytes } from "../../system/text.ts";
@@ -14,12 +15,14 @@ import { copyDependencies } from "../dependencies/copy.ts";
 import { describeStaleInstalls, IN_DEPENDENCIES } from "../dependencies/installs.ts";
 import { abridgedNames } from "../names.ts";
 import { ProgressLine } from "../progress.ts";
-import { projectCommand, runInWorktree } from "../project-commands.ts";
-import { saveForTeardown } from "../remove/missed-teardowns.ts";
+import { isInsideSetupCommand, projectCommand, runSetupCommand } from "../project-commands.ts";
+import { tearDownPredecessors } from "../remove/teardown.ts";
 import { adopt } from "./adoption.ts";
 import { hasCheckoutHook, runCheckoutHook } from "./hooks.ts";
 import { copyLocalFiles, describeSourcePaths } from "./local-files.ts";
 import { hasPendingSteps, lacksFiles, pendingSteps, savePlan } from "./plan.ts";
+import { putBackSetAsideFiles, restoreMissingFiles } from "./setup-files.ts";
+import { recordSetup, saveSetupReport, setupOf, verifiedSource } from "./setup-record.ts";
 import { fillSubmodules, submodulesToFill } from "./submodules.ts";
 import { fetchTrackedFiles, indexEntries, recordFiles, writeFilesAsUser, writePlainFiles } from "./tracked-files.ts";
 import { EMPTY_PLAN, type PreparationPlan, readPlan, UNFINISHED_FOLDER } from "./unfinished.ts";
@@ -29,9 +32,6 @@ import { EMPTY_PLAN, type PreparationPlan, readPlan, UNFINISHED_FOLDER } from ".
 
 /** Hosts give a tool call a minute or more. */
 const AGENT_TIME_MS = 20_000;
-
-/** `cdsh.setup` gets this variable, so that a cdsh which it calls does not wait for it. */
-const SETUP_VARIABLE = "CDSH_SETUP";
 
 /** The worktree stays, and its set-up is tried again. */
 export class SetupFailure extends CdshError {}
@@ -56,7 +56,7 @@ export async function prepareWorktree(
   additions?: Additions,
 ): Promise<string[]> {
   const { root, commonDirectory } = worktree;
-  if (process.env[SETUP_VARIABLE] === root) return [];
+  if (isInsideSetupCommand(root)) return [];
   const deadline = performance.now() + (preparer.byAgent ? AGENT_TIME_MS : Number.POSITIVE_INFINITY);
   const lock = await lockFolder(root, deadline);
   if (lock === null) {
@@ -77,6 +77,8 @@ export async function prepareWorktree(
     const plan = additions ? withAdditions(worktree, savedPlan, additions) : savedPlan;
     if (plan === null || !hasPendingSteps(plan)) return remarks;
     if (isUntrusted(worktree)) Object.assign(plan, { hook: false, setup: false });
+    const setup = plan.setup ? dueSetup(worktree) : undefined;
+    plan.setup = setup !== undefined;
     debug?.("worktree", `${root} needs ${pendingSteps(plan).join(", ")}`);
     // An earlier process has begun to write the tracked files, and its git may have been killed.
     if (savedPlan && lacksFiles(savedPlan)) {
@@ -90,11 +92,9 @@ export async function prepareWorktree(
       plan.hook &&= lacksFiles(plan) || hasCheckoutHook(root);
       runsHook = plan.hook && preparer.mayRunPrograms;
       if (runsHook) plan.hook = false;
-      const setup = plan.setup ? projectCommand(commonDirectory, "setup") : undefined;
-      plan.setup = setup !== undefined;
       runsSetup = plan.setup && preparer.mayRunPrograms && !plan.dependencies;
       const isSetupDeferred = plan.setup && !runsSetup;
-      if (hadLocalWork && !plan.localFiles && !isSetupDeferred) source = verifiedSource(worktree, plan);
+      if (hadLocalWork && !plan.localFiles && !isSetupDeferred) source = verifiedSource(worktree, plan.source);
       if (setup && !runsSetup) remarks.push(`a later shell command first runs the set-up ${quotedCommand(setup)}`);
       savePlan(root, plan);
     } catch (error) {
@@ -111,38 +111,59 @@ export async function prepareWorktree(
   if (runsHook) remarks.push(...runCheckoutHook(root));
   if (runsSetup) remarks.push(...(await runSetup(worktree, deadline)));
   if (source === null) return remarks;
-  if (!isUntrusted(worktree)) saveForTeardown(worktree, source);
+  if (!runsSetup && hasOnlyTeardown(worktree)) attempt(() => recordSetup(worktree, source, false));
   return [...remarks, ...describeSourcePaths(source, root)];
+}
+
+/** The command `cdsh.setup`, unless it has run in the worktree. */
+function dueSetup(worktree: Checkout): string | undefined {
+  const command = projectCommand(worktree.commonDirectory, "setup");
+  return command === undefined || setupOf(worktree)?.hasRun ? undefined : command;
+}
+
+/** Such a worktree needs a record too, in case it is removed without its teardown. */
+function hasOnlyTeardown(worktree: Checkout): boolean {
+  const hasTeardown = !isUntrusted(worktree) && projectCommand(worktree.commonDirectory, "teardown") !== undefined;
+  return hasTeardown && !setupOf(worktree)?.hasRun;
 }
 
 /**
  * Runs `cdsh.setup`. It stays in the plan until it has succeeded: without it, the copied `.env` may name the main
  * checkout's database.
  */
-async function runSetup({ root, commonDirectory }: Checkout, deadline: number): Promise<string[]> {
+async function runSetup(worktree: Checkout, deadline: number): Promise<string[]> {
+  const { root, commonDirectory } = worktree;
   const lock = await lockFolder(root, deadline);
   if (lock === null) throw new SetupFailure("another process is still setting it up");
   try {
     const plan = readPlan(root);
     const command = projectCommand(commonDirectory, "setup");
     if (!plan?.setup || command === undefined) return [];
-    const failure = await runInWorktree(command, root, { variables: { [SETUP_VARIABLE]: root } });
+    const remarks = await tearDownPredecessors(worktree);
+    const failure = await runSetupCommand(command, root);
     if (failure !== null)
       throw new SetupFailure(
         `the set-up ${quotedCommand(command)} failed in ${printable(root)} (${failure}).\n` +
-          "The worktree stays, and the set-up is tried again before a command runs there. `git config cdsh.setup` holds it",
+          "The worktree stays, and the set-up is tried again before a command runs there. `git config cdsh.setup` holds it.\n" +
+          `No teardown follows a set-up that failed or was killed, so first remove what one left for CDSH_PORT=${portBlockOf(root)}`,
       );
+    recordSetup(worktree, verifiedSource(worktree, plan.source), true);
     savePlan(root, { ...plan, setup: false });
-    return [`ran the set-up ${quotedCommand(command)}`];
+    return [...remarks, `ran the set-up ${quotedCommand(command)}`];
   } finally {
     lock.release();
   }
 }
 
-/** Prepares a worktree before a command, which must not run while tracked files are absent. */
+/** Prepares a worktree before a command, which must not run while tracked files are absent or the set-up is due. */
 export async function finishWorktree(worktree: Checkout): Promise<string[]> {
   try {
-    return await prepareWorktree(worktree, { mayRunPrograms: true, byAgent: true });
+    const remarks = await prepareWorktree(worktree, { mayRunPrograms: true, byAgent: true });
+    const { root } = worktree;
+    // A guard may have denied a step, or the dependencies may need more time.
+    if (readPlan(root)?.setup && !isUntrusted(worktree) && !isInsideSetupCommand(root) && dueSetup(worktree))
+      throw new CdshError(["its set-up has not run yet", ...remarks].join("; "));
+    return remarks;
   } catch (error) {
     const again = `cdsh worktree add ${suggestedWord(branchOf(worktree) ?? "BRANCH")}`;
     throw new CdshError(
@@ -152,8 +173,9 @@ export async function finishWorktree(worktree: Checkout): Promise<string[]> {
   }
 }
 
-/** Updates git's index from outside the sandbox, after a process inside it could not. */
-export async function recordFinishedFiles(worktree: Checkout): Promise<void> {
+/** Updates git's index and the set-up's record from outside the sandbox, after a process inside it could not. */
+export async function recordFinishedSteps(worktree: Checkout): Promise<void> {
+  saveSetupReport(worktree);
   const lock = await lockFolder(worktree.root, 0);
   try {
     const plan = lock && readPlan(worktree.root);
@@ -172,10 +194,11 @@ function withAdditions(
 ): PreparationPlan {
   const isNew = isUnfilled(worktree, UNFINISHED_FOLDER);
   const plan: PreparationPlan = {
-    ...(savedPlan ?? { ...EMPTY_PLAN, files: isNew ? "all" : [], hook: isNew, setup: isNew }),
+    ...(savedPlan ?? { ...EMPTY_PLAN, files: isNew ? "all" : [], hook: isNew }),
     source,
     localFiles: true,
     dependencies,
+    setup: true,
   };
   if (isNew) savePlan(worktree.root, plan);
   return plan;
@@ -211,10 +234,12 @@ function writeTrackedFiles(
   savePlan(worktree.root, plan);
 }
 
-/** The plan's source, if it is another checkout of this repository. It is checked since an agent can write the plan. */
-function verifiedSource({ root, commonDirectory }: Checkout, { source }: PreparationPlan): string | null {
-  const from = typeof source === "string" ? trustedCheckoutAt(source) : null;
-  return from?.commonDirectory === commonDirectory && from.root !== root ? from.root : null;
+function restoreSetupFiles(worktree: Checkout): string[] {
+  const record = setupOf(worktree);
+  if (record === null) return [];
+  putBackSetAsideFiles(worktree.root, record);
+  const names = restoreMissingFiles(worktree.root, record, record.changed);
+  return names.length > 0 ? [`restored as the set-up left them: ${abridgedNames(names)}`] : [];
 }
 
 async function addFromSource(
@@ -224,7 +249,7 @@ async function addFromSource(
   remarks: string[],
 ): Promise<void> {
   const { root } = worktree;
-  const source = verifiedSource(worktree, plan);
+  const source = verifiedSource(worktree, plan.source);
   if (source === null) {
     Object.assign(plan, { localFiles: false, submodules: [], dependencies: false });
     return;
@@ -239,6 +264,7 @@ async function addFromSource(
     return;
   if (plan.localFiles && !isUntrusted(worktree))
     remarks.push(
+      ...restoreSetupFiles(worktree),
       ...(await copyLocalFiles({ source, root, tracked, leftOut: plan.dependencies ? IN_DEPENDENCIES : null })),
     );
   plan.localFiles = false;

@@ -13,6 +13,9 @@ import { HOST_FILES } from "./host-files.ts";
 /** Holds the plan. It lies at the worktree's top, where any sandbox that can work in the worktree can write it. */
 export const UNFINISHED_FOLDER = ".cdsh-unfinished";
 
+/** Begins the name, in that folder, of a local file that is set aside during a teardown. */
+export const SET_ASIDE_PREFIX = "set-aside-";
+
 const SIZE_LIMIT = 256 << 20;
 
 /** What a worktree still lacks. */
@@ -47,16 +50,30 @@ export function planFile(root: string): string {
   return `${root}/${UNFINISHED_FOLDER}/plan.json`;
 }
 
+/** See setup-record.ts. */
+export function setupReportFile(root: string): string {
+  return `${root}/${UNFINISHED_FOLDER}/setup.json`;
+}
+
+export function hasSetupReport(root: string): boolean {
+  return stat(setupReportFile(root)) !== null;
+}
+
 export function isUnfinished(checkout: Checkout | null): checkout is Checkout {
   return (
     checkout !== null && isLinked(checkout) && (stat(planFile(checkout.root)) !== null || awaitsAdoption(checkout))
   );
 }
 
-/** A worktree that a host has made by itself, and that cdsh has not yet added anything to. */
+/** A worktree that a host has made by itself or that undo has brought back, and that cdsh has not yet added anything to. */
 export function awaitsAdoption(checkout: Checkout): boolean {
   const isHostMade = HOST_FILES.some(({ worktreeFolder }) => worktreeFolder && checkout.root.includes(worktreeFolder));
-  return isHostMade && adoptionMarks(checkout).every((mark) => stat(mark) === null);
+  return (isHostMade || stat(removalMark(checkout)) !== null) && adoptionMarks(checkout).every((mark) => !stat(mark));
+}
+
+/** Marks a worktree that needs its set-up again if it outlives its removal. Undo restores this file, but no plan. */
+export function removalMark({ gitDirectory }: Checkout): string {
+  return `${gitDirectory}/cdsh-needs-setup`;
 }
 
 /** Either file marks the worktree as adopted. The second is for a sandbox that cannot write the first. */

@@ -5,7 +5,6 @@ import { mayHoldWork } from "../../checkout/entries.ts";
 import { askGit } from "../../checkout/git.ts";
 import { type ListedCheckout, revisionOf } from "../../checkout/listing.ts";
 import { commitsInSubmodules } from "../../checkout/submodules.ts";
-import { isUntrusted } from "../../checkout/untrusted.ts";
 import { describeSessions } from "../../collision/others.ts";
 import { agentProcesses } from "../../session/activity/agent-processes.ts";
 import { isLive } from "../../session/activity/presence.ts";
@@ -31,11 +30,10 @@ import { isLongLived } from "../land/stack.ts";
 import { abridgedNames } from "../names.ts";
 import { hooksLeadingInto } from "../prepare/hooks.ts";
 import { editedLocalFiles } from "../prepare/local-files.ts";
-import { readPlan } from "../prepare/unfinished.ts";
-import { projectCommand } from "../project-commands.ts";
 import { branchStatusesOf } from "../review/branch-status.ts";
 import { summarizeCheckouts } from "../review/list.ts";
 import { openFilterlessGit } from "../scratch-git.ts";
+import { planTeardown, type Teardown } from "./teardown.ts";
 
 // Whether a worktree may be removed, and what would go with it.
 
@@ -52,7 +50,7 @@ export interface Removal {
   risks: string[];
   /** The branch that is deleted with the worktree, if it is merged. */
   merged: MergedBranch | null;
-  teardown: string | undefined;
+  teardown: Teardown | null;
 }
 
 export interface MergedBranch {
@@ -68,7 +66,7 @@ export async function planRemoval(
   caller: WorktreeCaller,
   options: RemoveOptions,
 ): Promise<Removal> {
-  const { root, commonDirectory } = checkout;
+  const { root } = checkout;
   const shownRoot = printable(root);
   if (checkout.isMain)
     throw new CdshError(
@@ -87,14 +85,8 @@ export async function planRemoval(
   requireWriteAccess(checkout, caller);
 
   const merged = checkout.operation === null ? await mergedBranch(checkout, options.into) : null;
-  const wasSetUp = folderExists(checkout) && !isUntrusted(checkout) && !readPlan(root)?.setup;
-  return {
-    checkout,
-    options,
-    risks,
-    merged,
-    teardown: wasSetUp ? projectCommand(commonDirectory, "teardown") : undefined,
-  };
+  const worktree = folderExists(checkout) ? trustedCheckoutAt(root) : null;
+  return { checkout, options, risks, merged, teardown: worktree && planTeardown(worktree) };
 }
 
 /** Returns null when the branch must stay. */
@@ -137,7 +129,7 @@ export function describeRemoval(
     branch !== null && `${deletesBranch ? "delete its merged branch" : "keep its branch"} ${printable(branch)}`,
     processes > 0 && `end ${counted(processes, "process")} that agents started there`,
   ];
-  const first = teardown === undefined ? [] : [`run the teardown ${quotedCommand(teardown)}`];
+  const first = teardown === null ? [] : [teardown.skipNote ?? `run the teardown ${quotedCommand(teardown.command)}`];
   return [...first, parts.filter(Boolean).join("; "), ...describeSideEffects(checkout)];
 }
 

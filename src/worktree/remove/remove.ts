@@ -25,9 +25,11 @@ import {
   worktreeName,
 } from "../caller.ts";
 import { updateChildRecords } from "../land/stack.ts";
-import { runInWorktree } from "../project-commands.ts";
-import { forgetTeardown } from "./missed-teardowns.ts";
+import { markForNewSetup } from "../prepare/adoption.ts";
+import { forgetSetup, setupOf } from "../prepare/setup-record.ts";
+import { readPlan } from "../prepare/unfinished.ts";
 import { describeSideEffects, type MergedBranch, planRemoval, processesIn, type Removal } from "./plan.ts";
+import { runTeardown } from "./teardown.ts";
 import { emptyTrash, moveToTrash } from "./trash.ts";
 
 // Carries out the removal of a worktree, so that `undo` can take it back.
@@ -48,10 +50,8 @@ export async function remove(plan: Removal, caller: WorktreeCaller): Promise<str
  * The caller must hold the worktree's lock. Wherever this is cut short, `remove` again finishes it, or `undo` takes
  * it back.
  */
-export async function removeLocked(
-  { checkout, merged, teardown, options }: Removal,
-  caller: WorktreeCaller,
-): Promise<string[]> {
+export async function removeLocked(removal: Removal, caller: WorktreeCaller): Promise<string[]> {
+  const { checkout, merged } = removal;
   const { root, branch, commonDirectory } = checkout;
   const hasFolder = folderExists(checkout);
   debug?.("worktree", `removing ${root}, ${merged ? `merged in ${merged.into}` : "not merged"}`);
@@ -59,14 +59,7 @@ export async function removeLocked(
   if (hasFolder) shareSubmoduleCommits(checkout, null);
   // The processes end before undo saves its copy, so that the copy has their last writes.
   const processes = await endProcesses(processesIn(checkout));
-  const notes = hasFolder ? describeSideEffects(checkout) : [];
-  const failure = teardown && (await runInWorktree(teardown, root, { session: caller.session?.id }));
-  if (failure) {
-    const cause = `the teardown ${quotedCommand(teardown)} failed in ${printable(root)} (${failure})`;
-    if (!options.force) throw new CdshError(`${cause}.\nMend that, or remove the worktree with --force.`);
-    notes.push(cause);
-  }
-  if (hasFolder) forgetTeardown(checkout);
+  const notes = hasFolder ? [...describeSideEffects(checkout), ...(await tearDown(removal, caller))] : [];
   removeDeletionLink(checkout);
   const steps = merged ? stepsToRemake(commonDirectory, merged) : [];
   const endRecording = await beginRecording(checkout, hasFolder, {
@@ -91,6 +84,26 @@ export async function removeLocked(
     `removed ${printable(root)}${ofBranch}${change ? `. \`cdsh undo ${change}\` brings the worktree back` : ""}`,
     ...(restacked ?? []),
   ];
+}
+
+/** Returns the messages to show. The set-up's record stays unless a teardown has undone the set-up. */
+async function tearDown({ checkout, teardown, options }: Removal, { session }: WorktreeCaller): Promise<string[]> {
+  const { root } = checkout;
+  const worktree = trustedCheckoutAt(root);
+  if (worktree === null) return [];
+  if (readPlan(root)?.setup) markForNewSetup(worktree);
+  if (teardown === null) return [];
+  const { command, setup, skipNote } = teardown;
+  const failure = skipNote === null ? await runTeardown(command, root, setup, session?.id) : null;
+  if (failure !== null) {
+    const cause = `the teardown ${quotedCommand(command)} failed in ${printable(root)} (${failure})`;
+    if (!options.force) throw new CdshError(`${cause}.\nMend that, or remove the worktree with --force.`);
+    return [setup ? `${cause}. \`cdsh worktree remove --merged\` tries it again` : cause];
+  }
+  if (setup) markForNewSetup(worktree);
+  const record = setupOf(worktree);
+  if (record) forgetSetup(record);
+  return skipNote === null ? [] : [skipNote];
 }
 
 /** Where work goes on once the worktree is gone. */
