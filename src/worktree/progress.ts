@@ -13,22 +13,24 @@ const INTERVAL_MS = 100;
 export class ProgressLine {
   private readonly form: "terminal" | "lines" | null;
   private shownAt = Number.NEGATIVE_INFINITY;
-  private step = "";
+  private label = "";
 
   constructor(byAgent: boolean) {
     this.form = byAgent ? null : progressForm();
   }
 
+  /** A new step shows at once, and so does its first count. Later counts show at intervals. */
   show(step: string, files?: number): void {
-    if (step === this.step && performance.now() - this.shownAt < INTERVAL_MS) return;
-    this.step = step;
+    const label = files === undefined ? step : `${step}: `;
+    if (label === this.label && performance.now() - this.shownAt < INTERVAL_MS) return;
+    this.label = label;
     this.shownAt = performance.now();
-    this.write(`cdsh: ${step}${files === undefined ? "" : `: ${files} files`}`);
+    this.write(`cdsh: ${label}${files === undefined ? "" : `${files} files`}`);
   }
 
   clear(): void {
-    if (this.step !== "") this.write("");
-    this.step = "";
+    if (this.label !== "") this.write("");
+    this.label = "";
   }
 
   private write(text: string): void {

@@ -161,10 +161,8 @@ describe("dependencies", () => {
   test("a terminal shows progress", async () => {
     const terminal = new CdshTerminal(monorepo(), ["worktree", "fix"], { env: { ...NO_SESSION.env } });
     expect((await terminal.finished()).code).toBe(0);
-    expect([/copying node_modules: \d+ files/.test(terminal.written), terminal.text.includes("copying")]).toEqual([
-      true,
-      false,
-    ]);
+    expect(terminal.written).toMatch(/copying node_modules: \d+ files/);
+    expect(terminal.text).not.toContain("copying");
   });
 
   test("a venv that only ignores itself, and was made by another path, runs this worktree's code", () => {
