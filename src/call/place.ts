@@ -71,7 +71,7 @@ export function refuseSplitCommand({ session, directory }: CallPlacement, effect
   const ownMove = afterMoves.find((effect) => (effect.session ?? session.id) === session.id);
   if (ownMove === undefined) return afterMoves.length > 0 ? effects.filter(({ kind }) => kind !== "behind") : effects;
   throw new CdshError(
-    `nothing was run: after \`${ownMove.by}\`, the rest of this command (${printable(ownMove.program)}) would still run in ${printable(directory)}.\n` +
+    `after \`${ownMove.by}\`, the rest of this command (${printable(ownMove.program)}) would still run in ${printable(directory)}.\n` +
       `Run \`${ownMove.by} ...\` by itself, and the rest as the next command.`,
   );
 }

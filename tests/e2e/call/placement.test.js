@@ -22,7 +22,7 @@ describe("what follows a move of the session in one command", () => {
     "cdsh cd sub && cdsh exec -- touch made",
     'if cdsh cd "$(echo sub)"; then make; fi',
   ])("%j is refused before any of it runs", (script) => {
-    expectRefusal(box.sh(script), 125, "nothing was run", "by itself");
+    expectRefusal(box.sh(script), 125, "not run: after", "by itself");
     expect([box.where(), readdirSync(box.ws)]).toEqual([box.ws, ["sub"]]);
   });
 
