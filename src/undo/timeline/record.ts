@@ -93,6 +93,8 @@ export interface RefMove {
   checkout: string | null;
   /** No reference leads to `from` any more. */
   isLossy: boolean;
+  /** A branch or tag that no checkout has was deleted, or moved other than forward. */
+  isDropped?: boolean;
   /** The commits that were made meanwhile, and that `to` leads to. */
   commits?: string[];
 }

@@ -117,7 +117,7 @@ function newRecord(
 function isListed({ differences, moves, droppedStashes, losses, pruned }: LogRecord): boolean {
   return Boolean(
     withoutBuildFolders(differences).length > 0 ||
-      moves?.some(({ isLossy }) => isLossy) ||
+      moves?.some(({ isLossy, isDropped }) => isLossy || isDropped) ||
       droppedStashes ||
       losses ||
       pruned,

@@ -2,7 +2,7 @@ import type { GitLoss, RefMove } from "./record.ts";
 
 // The git commands that put branches, tags and HEAD back. Undo prints them, and never runs them.
 
-/** A reference that lost no commit counts only if files changed with it, since undo will take those back. */
+/** A reference that was not dropped and lost no commit counts only if files changed with it, since undo will take those back. */
 export function refRestoringCommands(
   allMoves: (RefMove & { repository: string })[],
   hasChangedFiles: () => boolean,
@@ -14,12 +14,12 @@ export function refRestoringCommands(
   const netMoves = [...movesByRef.values()].map((ofRef) => ({
     ...(ofRef.at(-1) as (typeof allMoves)[number]),
     from: ofRef[0]?.from ?? null,
-    isLossy: ofRef.some(({ isLossy }) => isLossy),
+    isLoss: ofRef.some(({ isLossy, isDropped }) => isLossy || isDropped),
   }));
-  return netMoves.flatMap(({ repository, ref, from, to, checkout, isLossy }): GitLoss[] => {
+  return netMoves.flatMap(({ repository, ref, from, to, checkout, isLoss }): GitLoss[] => {
     if (from === null || from === to) return [];
     const isCheckedOutOrDeleted = checkout !== null || to === null;
-    if (!isLossy && !(isCheckedOutOrDeleted && hasChangedFiles())) return [];
+    if (!isLoss && !(isCheckedOutOrDeleted && hasChangedFiles())) return [];
     const root = checkout ?? repository.replace(/\/\.git$/, "");
     const isSwitched =
       ref !== "HEAD" &&

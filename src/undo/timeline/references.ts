@@ -56,13 +56,15 @@ export function referenceEvents(root: string, old: References, now: References, 
     const isCommit = (target: string | null): target is string => Boolean(target) && !target?.startsWith("refs/");
     const addedCommits = calls.length > 0 && checkout !== null && isCommit(to) ? newCommits(root, to, old) : [];
     const isForward = addedCommits.some(({ parents }) => parents.includes(from ?? ""));
-    const isLossy =
+    const isMissingFrom = (tips: string): boolean =>
       isCommit(from) &&
       !isForward &&
-      (++lookups > MAX_GIT_LOOKUPS || askGitIn(root, ["rev-list", "-1", from, "--not", "--all"]) !== "");
+      (++lookups > MAX_GIT_LOOKUPS || askGitIn(root, ["rev-list", "-1", from, "--not", tips]) !== "");
+    const isLossy = isMissingFrom("--all");
+    const isDropped = (checkout === null && (to === null || isLossy || isMissingFrom(to))) || undefined;
     // A commit's time is in whole seconds.
     const commits = addedCommits.filter(({ at }) => at + 1000 > firstCallAt).map(({ commit }) => commit);
-    return { ref, from, to, checkout, isLossy, commits: commits.length > 0 ? commits : undefined };
+    return { ref, from, to, checkout, isLossy, isDropped, commits: commits.length > 0 ? commits : undefined };
   };
   const checkoutOf = new Map(Object.entries(now.heads).map(([checkout, ref]) => [ref, checkout]));
   const moves: RefMove[] = [];

@@ -47,7 +47,7 @@ test("ordinary commits and branch bookkeeping are no changes", () => {
     "git commit -qm one",
     "git switch -qc topic",
     "git push -qu origin topic",
-    "git branch -d side",
+    "git branch -f side topic",
     "git tag v2",
     "git fetch -q",
     "git add -A",
@@ -58,6 +58,18 @@ test("ordinary commits and branch bookkeeping are no changes", () => {
     box.ok("-c", command);
   expect(box.changes()).toEqual([]);
 });
+
+test.each(["git branch -D side", "git tag -d v1", "git branch -f side HEAD^", "git tag -f v1 HEAD^"])(
+  "`%s` is a change although its commit survives, so undo takes back no earlier one",
+  (command) => {
+    box.user("git commit -qm second; git branch -f side; git tag -f v1");
+    const before = repository();
+    box.ok("-c", "echo work > new");
+    box.ok("-c", command);
+    box.user(box.ok("undo", "--yes").match(/git (branch|tag) .* \w{7,}$/m)[0]);
+    expect([repository(), box.text("new")]).toEqual([before, "work\n"]);
+  },
+);
 
 test("a commit that git has collected since comes back with the command that undo prints", () => {
   const commit = box.user(
