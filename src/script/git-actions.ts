@@ -14,9 +14,19 @@ export const MAY_SWITCH: GitAction = { ...CHANGES_FILES, maySwitch: true };
 export const SWITCHES_TO_UNKNOWN: GitAction = { kind: "switch", to: [] };
 export const TRACKED: Uncommitted[] = ["unstaged", "staged"];
 
+const EXCLUSION = /^:(\/*[!^]|\((?:[^)]*,)?exclude[,)])/;
+
 export function pathspecsOf(words: Argument[]): string[] | null {
   const isExact = words.length > 0 && words.every((word) => word !== null && toBytes(toText(word)) === word);
-  return isExact ? words.map((word) => toText(word ?? "")) : null;
+  return isExact ? withDefaultPath(words, ":/").map((word) => toText(word ?? "")) : null;
+}
+
+/**
+ * Adds the path that git assumes where the words name none, or only exclude some. That is the whole checkout for most
+ * commands, but the current directory for `git clean` and `git rm`.
+ */
+export function withDefaultPath(words: Argument[], path: ":/" | "."): Argument[] {
+  return words.every((word) => EXCLUSION.test(word ?? "")) ? [path, ...words] : words;
 }
 
 export function discard(of: Uncommitted[], words: Argument[], more: Partial<Discard> = {}): Discard {

@@ -17,6 +17,7 @@ import {
   TRACKED,
   textOf,
   unstaging,
+  withDefaultPath,
   writeHistory,
 } from "./git-actions.ts";
 import { isPath, worktreeNamed } from "./git-names.ts";
@@ -101,11 +102,12 @@ const RULES: Record<string, Rule> = {
       patterns: options.has("-X") ? [] : options.values("-e --exclude").map((pattern) => toText(pattern ?? "")),
     };
     const isForced = options.has("-f -i --force --interactive");
-    return [CHANGES_FILES, ...(isForced ? [discard(of, operands.length > 0 ? operands : ["."], { spares })] : [])];
+    return [CHANGES_FILES, ...(isForced ? [discard(of, withDefaultPath(operands, "."), { spares })] : [])];
   }),
   rm: unlessDryRun((options) => {
     if (options.has("--cached")) return [CHANGES_INDEX];
-    return [CHANGES_FILES, ...(options.has("-f --force") ? [discard(TRACKED, pathsIn(options))] : [])];
+    const words = withDefaultPath(pathsIn(options), ".");
+    return [CHANGES_FILES, ...(options.has("-f --force") ? [discard(TRACKED, words)] : [])];
   }),
   "read-tree": unlessDryRun((options) => {
     if (!options.has("-u")) return [CHANGES_INDEX];

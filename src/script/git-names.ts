@@ -12,8 +12,9 @@ import type { Argument } from "./words.ts";
 
 /** Whether git would take a word for a path, and not for a commit. A deleted file is still in the index. */
 export function isPath(word: Argument, directory: string | null): boolean {
+  if (word?.startsWith(":")) return true;
   if (word === null || /^(-|HEAD)$|[~^]|@\{/.test(word)) return false;
-  if (/[*?]|^[:.]/.test(word)) return true;
+  if (/[*?]|^\./.test(word)) return true;
   const place = toText(directory ?? "");
   const found = directory !== null && isDirectory(place) ? findCheckout(place) : null;
   if (found && tipOf(found, toText(word)) !== null) return false;

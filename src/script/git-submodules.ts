@@ -30,8 +30,11 @@ export function discardsInSubmodules(run: Run): Action[] {
   const { discards, paths, depth } =
     run.verb === "submodule" ? submoduleCommandDiscards(words) : recursiveDiscards(run, words);
   if (discards.length === 0) return [];
+  const pathOf = (word: string): string =>
+    word.startsWith(":/") ? resolve(run.root, word.slice(2)) : resolve(run.directory, word);
   const isNamed = (root: string): boolean =>
-    paths.length === 0 || paths.some((path) => isWithin(root, resolve(run.directory, path)));
+    (paths.length === 0 || paths.some((word) => isWithin(root, pathOf(word)))) &&
+    !paths.some((word) => /^:[!^]/.test(word) && isWithin(root, pathOf(word.slice(2))));
   return submodulesOf(run.root, depth)
     .filter(isNamed)
     .flatMap((root) => discards.map((each) => ({ ...each, checkouts: [root] })));

@@ -146,10 +146,12 @@ test("the user's edits in a submodule count, for each command that reaches into 
     "git submodule update --init --force",
     "git submodule deinit -f vendor/lib",
     "git reset --hard --recurse-submodules",
+    "git restore --recurse-submodules ':!vendor/other'",
   ])
     expectRefusal(box.sh(command), 125, "b, by the user");
   for (const command of [
     "git reset --hard",
+    "git restore --recurse-submodules ':!vendor/lib'",
     "git submodule update",
     "git submodule update -f vendor/other",
     "git submodule foreach git status",

@@ -70,6 +70,12 @@ export const SCENES = {
       git restore ':(icase)B.TXT'
       cd sub && git restore :/b.txt
       cd sub && git restore ../b.txt
+      cd sub && git restore ':!theirs.txt'
+      cd sub && git checkout ':^theirs.txt'
+      cd sub && git checkout HEAD -- ':(exclude)theirs.txt'
+      cd sub && git stash push -- ':(icase,exclude)THEIRS.txt' ':!mine.txt'
+      cd sub && git reset -q ':^theirs.txt' && git restore ../staged.txt
+      cd sub && git rm -rf ':!mine.txt'
       git -C sub restore .
       git clean -f
       git clean -fd
@@ -136,6 +142,9 @@ export const SCENES = {
       git restore new.txt
       git restore
       cd sub && git restore mine.txt
+      cd sub && git restore . ':!theirs.txt'
+      cd sub && git rm -rf ':!theirs.txt'
+      cd sub && git clean -fd ':!theirs.txt'
       git reset
       git reset HEAD staged.txt
       git reset --soft HEAD~1
