@@ -11,7 +11,7 @@ import type { Origin } from "./timeline/record.ts";
 
 /** A cdsh command that changes files, such as a removal, a landing or an undo. */
 export interface RecordedCommand
-  extends Pick<Origin, "command" | "directory" | "steps" | "losses" | "landing" | "undoes"> {
+  extends Pick<Origin, "command" | "directory" | "steps" | "losses" | "landing" | "carriedFrom" | "undoes"> {
   /** Null for the user. */
   session: Session | string | null;
   /** The paths that the command deletes or replaces, each with all below it. */
@@ -52,13 +52,22 @@ export async function recordOwnCommand(own: RecordedCommand): Promise<(ending?: 
     steps,
     losses,
     landing,
+    carriedFrom,
     undoes,
     targets = [],
     checkouts = [],
     limit,
     mayLose = false,
   } = own;
-  const origin = { ...originOf(session, command, directory), ...own.place, steps, losses, landing, undoes };
+  const origin = {
+    ...originOf(session, command, directory),
+    ...own.place,
+    steps,
+    losses,
+    landing,
+    carriedFrom,
+    undoes,
+  };
   const usesGit = checkouts.length > 0;
   const roots = await openCall(
     {

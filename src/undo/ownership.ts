@@ -2,6 +2,7 @@ import { findCheckout } from "../checkout/checkout.ts";
 import { blobsAt, filteredPaths } from "../checkout/files.ts";
 import { recentHeads } from "../checkout/refs.ts";
 import { recordOf } from "../session/activity/presence.ts";
+import { childOf } from "../system/byte-paths.ts";
 import { attempt } from "../system/errors.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
 import { kindIn, stampOf } from "../system/stamps.ts";
@@ -76,7 +77,30 @@ export function ownersOf(
     if (!aloneBySession.has(session)) aloneBySession.set(session, record !== null && hasToItself(record, root));
     return aloneBySession.get(session) === true;
   };
-  return histories.map((history) => verdictsOn(history, isAlone));
+  const beforeCarry = ownersBeforeCarries(root, histories.flat());
+  return histories.map((history) =>
+    verdictsOn(history, isAlone).flatMap((verdict, index) => beforeCarry.get(history[index]) ?? verdict),
+  );
+}
+
+/** For each step that carried a file here, the owners that the file had in the checkout that it came from. */
+function ownersBeforeCarries(root: string, steps: Authorship[]): Map<Authorship | undefined, Verdict[]> {
+  const owners = new Map<Authorship | undefined, Verdict[]>();
+  const carried = steps.filter(({ call }) => call?.carriedFrom && call.checkout === root);
+  for (const ofCall of Map.groupBy(carried, ({ call }) => call?.name).values()) {
+    const { carriedFrom = "", at = 0 } = ofCall[0]?.call ?? {};
+    const versions = ofCall
+      .flatMap(({ made }) => made ?? [])
+      .map(({ path, after }) => ({
+        path: childOf(toBytes(carriedFrom), pathBelow(path, toBytes(root))),
+        entry: after,
+      }));
+    const records = readRecords(carriedFrom).filter((record) => (record.call ?? record).at < at);
+    ownersOf(carriedFrom, versions, { records }).forEach((verdicts, index) => {
+      owners.set(ofCall[index], verdicts);
+    });
+  }
+  return owners;
 }
 
 /** Whether a file's history has several authors. A commit in between could then rule some of them out. */

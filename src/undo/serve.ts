@@ -17,8 +17,8 @@ export function serveRequest(request: CheckpointRequest, context: CheckpointCont
   migrate(context.onProgress);
   const notes: Note[] = [];
   const reply = takeCheckpoint(request, context, (call, records) => {
-    const { name, session, undoes, steps } = call.origin;
-    if (session === null || undoes || steps || !call.isConfirmed || call.ends === "job") return;
+    const { name, session, undoes, steps, carriedFrom } = call.origin;
+    if (session === null || undoes || steps || carriedFrom || !call.isConfirmed || call.ends === "job") return;
     // Notes go into the reply if the caller will pass them on. Otherwise they are queued for the session's next call.
     const isAwaited = call.ends === "report" && request.end?.includes(name) && !request.isUnheard;
     try {

@@ -24,6 +24,8 @@ export interface Authorship {
   isOlder?: boolean;
   /** The difference whose `before` this step started from. For a moved file, that is the deletion of the old path. */
   found?: Difference;
+  /** The difference whose `after` this step left. */
+  made?: Difference;
 }
 
 interface Edit extends Difference {
@@ -66,7 +68,7 @@ export class Authors {
       if (edit === undefined) return [...trail, { call: null, isNamed: false, sharedWith: [], isOlder: true }];
       // A file that appeared with the content of one that was deleted at the same time has been moved.
       const source = (edit.after?.size && edit.deleted.get(edit.after.content)) || edit;
-      trail.push({ ...this.authorshipOf(edit), found: source });
+      trail.push({ ...this.authorshipOf(edit), found: source, made: edit });
       currentPath = source.path;
       state = source.before;
       beforeOrder = edit.order;

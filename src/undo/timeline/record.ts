@@ -42,6 +42,8 @@ export interface Origin {
   losses?: GitLoss[];
   /** For a landing: the target branch, its commit before, and the commits below and on top of the landed ones. */
   landing?: { into: string; from: string; onto: string; result: string };
+  /** For a carry: the root of the checkout whose files it moved to `checkout`. */
+  carriedFrom?: string;
   /** For an undo, the changes that it takes back. Empty for a shell command that runs an undo: see `inferUndoes`. */
   undoes?: number[];
 }
@@ -171,7 +173,8 @@ export function decodeRecord(line: Buffer): StoredRecord | null {
   const tab = line.indexOf("\t");
   const head =
     tab > 0 && line.toString("latin1", line.length - 2) === "];" ? parseJson(line.toString("utf8", 0, tab)) : null;
-  return head ? { ...(head as RecordHead), body: line.subarray(tab + 1, -1) } : null;
+  const isRecord = typeof head === "object" && head !== null && "call" in head && "root" in head;
+  return isRecord ? { ...(head as RecordHead), body: line.subarray(tab + 1, -1) } : null;
 }
 
 export function differencesOf(record: StoredRecord | LogRecord): Difference[] {

@@ -1,25 +1,16 @@
-import {
-  constants,
-  copyFileSync,
-  mkdirSync,
-  mkdtempSync,
-  readlinkSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  symlinkSync,
-} from "node:fs";
 import type { Checkout } from "../../checkout/checkout.ts";
-import { type GitOptions, git, joinNul, splitNul } from "../../checkout/git.ts";
+import { type GitOptions, git, splitNul } from "../../checkout/git.ts";
 import { commitOf } from "../../checkout/refs.ts";
 import { uncommittedIn } from "../../checkout/uncommitted.ts";
 import { liveIn } from "../../session/activity/presence.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { printable, toText } from "../../system/text.ts";
+import { recordCarry } from "../../undo/carry.ts";
 import { whoChanged } from "../../undo/history.ts";
-import { abridgedNames, folderOf, foldersAbove, isFileAt, lstatIn, pathIn } from "../names.ts";
+import { abridgedNames, foldersAbove, lstatIn } from "../names.ts";
 import { indexEntries } from "../prepare/tracked-files.ts";
 import { openFilterlessGit } from "../scratch-git.ts";
+import { beginSwap, finishSwap, interruptedSwap, type Swap } from "./swap-files.ts";
 
 // When a session goes to a worktree, its uncommitted changes stay behind, or are carried (moved) there.
 
@@ -28,6 +19,7 @@ const AS_BYTES: GitOptions = { encoding: "latin1" };
 export interface CarryOptions {
   /** The session whose changes go along. With none, all changes do, except those of agents who are still at work. */
   session?: string;
+  undo: boolean;
   undoLimit: number;
 }
 
@@ -44,14 +36,22 @@ export async function describeLeftBehind(checkout: Checkout): Promise<string[]> 
 /** Moves the changes that `options` selects, all of them or none. Returns the message to show. */
 export async function carryChanges(from: Checkout, to: Checkout, options: CarryOptions): Promise<string> {
   try {
-    const names = await filesToCarry(from, options);
-    if (names.length === 0)
-      throw new CdshError(`no uncommitted file is known to be ${options.session ? "this session's" : "yours"}`);
-    await refuseOverlap(from, to, names);
-    return carry(from, to, names);
+    const swap = (await interruptedSwap(from, to)) ?? (await newSwap(from, to, options));
+    const { session, undo, undoLimit: limit } = options;
+    if (!undo) return finishSwap(swap, from, to);
+    const carry = { from: from.root, to: to.root, names: swap.names, session, limit };
+    return await recordCarry(carry, () => finishSwap(swap, from, to));
   } catch (error) {
     return `nothing was carried: ${errorMessage(error)}`;
   }
+}
+
+async function newSwap(from: Checkout, to: Checkout, options: CarryOptions): Promise<Swap> {
+  const names = await filesToCarry(from, options);
+  if (names.length === 0)
+    throw new CdshError(`no uncommitted file is known to be ${options.session ? "this session's" : "yours"}`);
+  await refuseOverlap(from, to, names);
+  return beginSwap(from, to, names);
 }
 
 async function uncommittedFiles(checkout: Checkout): Promise<string[]> {
@@ -103,76 +103,4 @@ async function refuseOverlap(from: Checkout, to: Checkout, names: string[]): Pro
     (name) => differing.has(name) || (!tracked.has(name) && isFile(to, name)),
   );
   refuse("the worktree has not checked out", (name) => tracked.has(name) && !lstatIn(to.root, name));
-}
-
-/** Swaps the files between the checkouts. `to` has the committed versions, so `from` gets those with no git filter. */
-function carry(from: Checkout, to: Checkout, names: string[]): string {
-  const { staged, unstaged } = stagedChanges(from, new Set(names));
-  const committed = filesAmong(to.root, names);
-  const changed = filesAmong(from.root, names);
-  // Rewriting an index entry clears its cached size. Git takes a file of another size for changed, and with
-  // `core.autocrlf` the two checkouts' line ends can differ.
-  const committedSet = new Set(committed);
-  const freshEntries = indexEntries(to.root).flatMap(({ name, mode, object }) =>
-    committedSet.has(name) ? `${mode} ${object}\t${name}` : [],
-  );
-  const staging = mkdtempSync(`${to.root}/.cdsh-carry-`);
-  const rollback: (() => void)[] = [];
-  try {
-    for (const name of committed) {
-      mkdirSync(pathIn(staging, folderOf(name)), { recursive: true });
-      renameSync(pathIn(to.root, name), pathIn(staging, name));
-      rollback.push(() => copyEntry(staging, to.root, name));
-    }
-    for (const name of changed) {
-      rollback.push(() => filesAmong(to.root, [name]).length > 0 && rmSync(pathIn(to.root, name)));
-      copyEntry(from.root, to.root, name);
-    }
-    setIndex(to, staged);
-    rollback.push(() => setIndex(to, unstaged));
-    setIndex(from, [...unstaged, ...freshEntries]);
-  } catch (error) {
-    for (const step of rollback.reverse()) step();
-    rmSync(staging, { recursive: true });
-    throw error;
-  }
-  try {
-    for (const name of changed) rmSync(pathIn(from.root, name));
-    for (const name of committed) copyEntry(staging, from.root, name);
-    return `carried here: ${abridgedNames(names)}`;
-  } catch (error) {
-    return `copied here, but not all taken out of ${printable(from.root)} (${errorMessage(error)}): ${abridgedNames(names)}`;
-  } finally {
-    rmSync(staging, { recursive: true });
-  }
-}
-
-function filesAmong(root: string, names: string[]): string[] {
-  return names.filter((name) => isFileAt(root, name));
-}
-
-function copyEntry(source: string, root: string, name: string): void {
-  if (lstatIn(root, name)?.isDirectory()) rmdirSync(pathIn(root, name));
-  mkdirSync(pathIn(root, folderOf(name)), { recursive: true });
-  if (lstatIn(source, name)?.isSymbolicLink())
-    symlinkSync(readlinkSync(pathIn(source, name), "buffer"), pathIn(root, name));
-  else copyFileSync(pathIn(source, name), pathIn(root, name), constants.COPYFILE_EXCL);
-}
-
-/** The index's lines for these files, with and without what is staged. */
-function stagedChanges({ root }: Checkout, names: Set<string>): { staged: string[]; unstaged: string[] } {
-  const raw = git(root, ["diff-index", "--cached", "-z", "--no-renames", "HEAD"], AS_BYTES);
-  const found = [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]*)\0/g)].filter((match) =>
-    names.has(match[5] ?? ""),
-  );
-  return {
-    staged: found.map(([, , mode, , object, name]) => `${mode} ${object}\t${name}`),
-    unstaged: found.map(([, mode, , object, , name]) => `${mode} ${object}\t${name}`),
-  };
-}
-
-function setIndex(checkout: Checkout, lines: string[]): void {
-  if (lines.length === 0) return;
-  using filterless = openFilterlessGit(checkout.commonDirectory);
-  filterless.runSync(["update-index", "-z", "--index-info"], { input: joinNul(lines) }, checkout);
 }

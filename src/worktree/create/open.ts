@@ -68,7 +68,7 @@ export async function openWorktree(
     const leavesCheckout = !here.isBare && here.root !== worktree.root && !requester.isGuarded;
     const carried =
       leavesCheckout && request.carry
-        ? [await carryChanges(here, worktree, { session: requester.session, undoLimit: config.undoLimit })]
+        ? [await carryChanges(here, worktree, { ...config, session: requester.session })]
         : [];
     const left = leavesCheckout ? await (pendingLeftBehind ?? describeLeftBehind(here)) : [];
     return {

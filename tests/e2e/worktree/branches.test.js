@@ -237,6 +237,15 @@ describe("--carry", () => {
     expect(existsSync(`${box.other}/b.txt`)).toBe(false);
   });
 
+  test("the files keep their authors, and no loss is reported", () => {
+    const box = new Repository();
+    box.ok("-c", "echo agent >a.txt; touch new");
+    const { tree, said } = box.enter("fix", "--carry");
+    const { code, stderr } = box.sh("git checkout -q . && git clean -fq");
+    expect([code, box.user(STATE, tree)], stderr).toEqual([0, "a"]);
+    expect(said + stderr).not.toContain("removed uncommitted");
+  });
+
   test("the user's leaves the changes of an agent that is at work", () => {
     const box = new Repository();
     box.ok("-c", "echo agent >agents");

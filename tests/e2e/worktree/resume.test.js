@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
+import { NO_SESSION } from "../../support/repository.js";
 import { expectRefusal } from "../../support/scratch.js";
 import { Work } from "../../support/work.js";
 
@@ -116,4 +117,43 @@ test.each([
   expect(box.user("find .git -name fix.lock")).not.toBe("");
   box.done(...args);
   box.user(`${proof} || exit 1`);
+});
+
+/** Runs `--carry` in a scene of its own, and kills it before its `count`th rename. Null if it has fewer. */
+function killCarry(count) {
+  const box = new Work({ gone: "", "was/file": "" });
+  box.write("home/.config/cdsh/config.toml", "undo = false");
+  const tree = box.work("fix");
+  box.user(
+    "echo staged >a.txt; git add a.txt; echo later >>a.txt; echo new | tee b.txt new; rm -r gone was; echo >was",
+  );
+  const inject = ["-e", "trace=/^rename", "-e", `inject=/^rename:signal=KILL:when=${count}`];
+  const { code } = box.call(["strace", "-o", "/dev/null", ...inject, "cdsh", "worktree", "fix", "--carry"], NO_SESSION);
+  return code === 0 ? null : { box, tree };
+}
+
+onLinux("a carry that is killed at any step is finished by the same command [slow]", () => {
+  const state = "git status -s -uall --ignored; cat a.txt b.txt";
+  let count = 1;
+  for (let scene = killCarry(count); scene !== null; scene = killCarry(++count)) {
+    const { box, tree } = scene;
+    box.done("fix", "--carry");
+    expect([count, box.user(state, tree), box.user(state)]).toEqual([
+      count,
+      "MM a.txt\n M b.txt\n D gone\n D was/file\n?? new\n?? was\nstaged\nlater\nnew",
+      "a\nb",
+    ]);
+  }
+  expect(count).toBeGreaterThan(10);
+});
+
+onLinux("an edit that is made after a carry was killed stays [slow]", () => {
+  let count = 1;
+  for (let scene = killCarry(count); scene !== null; scene = killCarry(++count)) {
+    const { box, tree } = scene;
+    box.user("echo edited >>b.txt");
+    box.done("fix", "--carry");
+    expect(box.user(`cat b.txt ${tree}/b.txt`)).toMatch(/^(?=.*edited)(?=.*new)/s);
+  }
+  expect(count).toBeGreaterThan(10);
 });
