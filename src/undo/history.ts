@@ -1,6 +1,6 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { findSession } from "../session/session.ts";
-import { CdshError, EXIT } from "../system/errors.ts";
+import { attempt, CdshError, EXIT } from "../system/errors.ts";
 import { isDirectory, stat } from "../system/files.ts";
 import { type ByteString, toBytes } from "../system/text.ts";
 import { tryCheckpoint, updateTimeline } from "./end-call.ts";
@@ -8,6 +8,7 @@ import { ownersOf, versionOnDisk } from "./ownership.ts";
 import { ignoredPaths } from "./restore/ignored.ts";
 import { planUndo } from "./restore/plan.ts";
 import { rootOf } from "./roots.ts";
+import { requireReadable } from "./store/access.ts";
 import { canWriteStore } from "./store/files.ts";
 import { OUTSIDE_CHECKOUTS, storeFolder, timelineFile } from "./store/layout.ts";
 import { type Change, changesIn, type HistoryScope, isEmpty, isInScope, touches } from "./timeline/changes.ts";
@@ -28,6 +29,7 @@ export async function bringUpToDate(scope: HistoryScope, folders: string[], limi
   if (!(isDirectory(storeFolder()) || hasOldStore()) || !canWriteStore()) return;
   migrate(() => {});
   const workspace = "session" in scope ? findSession(scope.session)?.record.workspace : undefined;
+  for (const folder of folders) requireReadable(rootOf(folder, workspace ?? folder) ?? OUTSIDE_CHECKOUTS);
   const isNear = (root: string): boolean =>
     [...folders, workspace].some((folder) => folder !== undefined && rootOf(folder, root) === root) ||
     ("repository" in scope && findCheckout(root)?.commonDirectory === scope.repository);
@@ -38,7 +40,7 @@ export async function bringUpToDate(scope: HistoryScope, folders: string[], limi
     ("session" in scope && call.origin.session === scope.session);
   const open = readOpenCalls().filter(needsCheckpoint);
   for (const root of new Set([...open.map((call) => call.root), ...nearbyRoots])) await tryCheckpoint({ root, limit });
-  pruneIfDue(limit);
+  attempt(() => pruneIfDue(limit));
 }
 
 /** The changes of every session and of the user, newest first. */

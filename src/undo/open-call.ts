@@ -1,5 +1,6 @@
 import { findCheckout } from "../checkout/checkout.ts";
 import { ancestorsOf } from "../session/activity/presence.ts";
+import { describeStateError } from "../session/store/errors.ts";
 import { folderOfSession } from "../session/store/state-folder.ts";
 import type { Session } from "../session/types.ts";
 import { uniqueName } from "../system/atomic.ts";
@@ -21,7 +22,14 @@ import type { Uncovered } from "./timeline/request.ts";
 // Opens a call: saves the state before it, so that what changes from then on can be attributed to it.
 
 /** The call would destroy something of which there is no copy. */
-export class NotSaved extends CdshError {}
+export class NotSaved extends CdshError {
+  /** For the error of a checkpoint that has failed. */
+  static from(error: unknown): NotSaved {
+    return error instanceof NotSaved
+      ? error
+      : new NotSaved(`nothing could be saved for undo: ${describeStateError(error)}`);
+  }
+}
 
 export interface CallToOpen extends Omit<OpenCall, "targets"> {
   targets: Target[];
@@ -82,7 +90,7 @@ export async function openCall(
       { root, limit: options.limit, start, inspect, needed },
       options.onWait,
     );
-    if (failure && !options.mayLose) throw new NotSaved(`a file could not be saved for undo: ${failure}.`);
+    if (failure && !options.mayLose) throw new NotSaved(`a file could not be saved for undo: ${failure}`);
     return uncovered;
   };
   try {

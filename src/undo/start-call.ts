@@ -1,10 +1,11 @@
 import { effectsOfKind } from "../script/effects.ts";
 import { ancestorsOf, checkoutOf } from "../session/activity/presence.ts";
 import { SAME_CALL_RUNS, stopOnce } from "../session/activity/stop-once.ts";
+import { describeStateError } from "../session/store/errors.ts";
 import { uniqueName } from "../system/atomic.ts";
 import { withRealParent } from "../system/byte-paths.ts";
 import { debug } from "../system/debug.ts";
-import { CdshError, errorMessage, isDenied, isSystemError } from "../system/errors.ts";
+import { CdshError, isSystemError } from "../system/errors.ts";
 import { stat } from "../system/files.ts";
 import { firstNamesIn, touch } from "../system/native-files.ts";
 import { isWithin, pathBelow } from "../system/paths.ts";
@@ -43,7 +44,8 @@ class StillCopying extends CdshError {}
 
 /**
  * Takes the checkpoints, and returns the lines to tell the agent. When one fails, this throws to stop the call.
- * If the agent repeats the same call, it runs with whatever could be saved.
+ * If the agent repeats the same call, it runs with whatever could be saved. So does a call in a sandbox, where not even
+ * the stop can be stored.
  */
 export async function checkpointBefore(call: AgentCall, limit: number): Promise<string[]> {
   const lines: string[] = [];
@@ -54,12 +56,9 @@ export async function checkpointBefore(call: AgentCall, limit: number): Promise<
         await openAgentCall(call, { limit, mayLose, onWait });
     } catch (error) {
       if (error instanceof StillCopying || !(error instanceof CdshError || isSystemError(error))) throw error;
-      if (!mayLose && !isDenied(error))
-        throw error instanceof NotSaved
-          ? error
-          : new NotSaved(`nothing could be saved for undo: ${errorMessage(error).replace(/\.$/, "")}.`);
+      if (!mayLose) throw NotSaved.from(error);
       // Where a sandbox hides the store, the adapter has taken the checkpoint from outside.
-      if (!call.wasHooked) lines.push(`this call cannot be undone: ${errorMessage(error)}`);
+      if (!call.wasHooked) lines.push(`this call cannot be undone: ${describeStateError(error).split("\n", 1)[0]}`);
     }
   };
   try {

@@ -18,11 +18,13 @@ import { counted, printable, suggestedWord } from "../../system/text.ts";
 import { tryCheckpoint } from "../../undo/end-call.ts";
 import { runningRecorders } from "../../undo/recorder/address.ts";
 import { describeSize } from "../../undo/show/size.ts";
+import { requireAccess } from "../../undo/store/access.ts";
 import { canWriteStore } from "../../undo/store/files.ts";
 import { OUTSIDE_CHECKOUTS, storeFolder } from "../../undo/store/layout.ts";
 import { hasOldStore, migrate } from "../../undo/upkeep/migrate.ts";
 import { RETENTION_DAYS, storeSize } from "../../undo/upkeep/prune.ts";
 import { markMissingCopies, removeDamagedContents } from "../../undo/upkeep/repair.ts";
+import { canWrite } from "../../worktree/write-probes.ts";
 import { type Checks, faultFrom, inScratchFolder } from "./checks.ts";
 import { tryMoveAndGuard, tryWorktreeAndUndo } from "./trials.ts";
 
@@ -119,6 +121,8 @@ function checkRename(): Finding[] {
 /** Verifies and repairs undo's store, and lists the recorders: the background processes that take checkpoints. */
 async function checkUndo(): Promise<Finding[]> {
   const { undo, undoLimit } = configOrDefaults();
+  // A state folder that is closed as a whole, as in a sandbox, is the fault of another check.
+  if (undo && canWrite(stateDirectory())) requireAccess(storeFolder());
   const repairs = (isDirectory(storeFolder()) || hasOldStore()) && canWriteStore() ? await repairStore(undoLimit) : [];
   const size = `${describeSize(storeSize())} of ${describeSize(undoLimit)} in ${storeFolder()}`;
   const recorders = runningRecorders().map(({ root, process, watches }) => {

@@ -27,6 +27,12 @@ export function withStateErrors<Result>(work: () => Result): Result {
   }
 }
 
+/** For work that writes only state, but reads elsewhere too. A write to an open file fails with no path. */
+export function describeStateError(error: unknown): string {
+  const isOfState = isSystemError(error) && isWithin(error.path ?? stateDirectory(), stateDirectory());
+  return errorMessage(isOfState ? new UnusableState(error) : error).replace(/\.?$/, ".");
+}
+
 /** Runs work that a call can do without. Returns undefined if state cannot be written, so that the call goes on. */
 export function ifWritable<Result>(work: () => Result): Result | undefined {
   try {

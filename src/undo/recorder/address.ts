@@ -1,7 +1,7 @@
-import { linkTarget, namesIn, readText, stat } from "../../system/files.ts";
-import { parseObject } from "../../system/json.ts";
+import { linkTarget, namesIn, stat } from "../../system/files.ts";
 import { fileId } from "../../system/native-files.ts";
 import { livePid, namespaceOf, type ProcessMark } from "../../system/processes.ts";
+import { readStoredObject } from "../store/files.ts";
 import { inStore, timelineFile } from "../store/layout.ts";
 
 // How a checkout's recorder, the background process that takes its checkpoints, is found.
@@ -39,5 +39,5 @@ export function runningRecorders(): RecorderInfo[] {
 }
 
 function infoIn(file: string): RecorderInfo | null {
-  return parseObject(readText(file) ?? "") as RecorderInfo | null;
+  return readStoredObject(file) as RecorderInfo | null;
 }

@@ -1,7 +1,8 @@
 import { withdrawMessages } from "../../session/activity/messages.ts";
+import { describeStateError, withStateErrors } from "../../session/store/errors.ts";
 import type { Session } from "../../session/types.ts";
 import { parentOf } from "../../system/byte-paths.ts";
-import { CdshError, errorMessage } from "../../system/errors.ts";
+import { CdshError, errorMessage, isSystemError } from "../../system/errors.ts";
 import { takeLock } from "../../system/lock.ts";
 import { type ByteString, printable, toText } from "../../system/text.ts";
 import { NotSaved } from "../open-call.ts";
@@ -42,7 +43,7 @@ export async function performUndo(plan: UndoPlan, options: UndoOptions): Promise
     requireCopies(plan);
     return { id: null, spared: restore(plan, options) };
   }
-  using lock = takeLock(inStore("locks", "restoring"), LOCK_WAIT_MS);
+  using lock = withStateErrors(() => takeLock(inStore("locks", "restoring"), LOCK_WAIT_MS));
   if (lock === null) throw new CdshError("another undo is still running.\nTry again when it has ended.");
   const finish = await recordStart(plan, options);
   let spared: ByteString[] | undefined;
@@ -84,9 +85,9 @@ async function recordStart(
       mayLose: force,
     });
   } catch (error) {
-    throw error instanceof NotSaved
-      ? new CdshError(`${error.message}\nNothing was undone. --force goes ahead without a copy.`)
-      : error;
+    if (error instanceof NotSaved)
+      throw new CdshError(`${error.message}\nNothing was undone. --force goes ahead without a copy.`);
+    throw isSystemError(error) ? new CdshError(`nothing was undone: ${describeStateError(error)}`) : error;
   }
 }
 

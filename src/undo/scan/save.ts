@@ -1,5 +1,6 @@
 import { statfsSync } from "node:fs";
-import { CdshError, errorMessage, isDenied, isSystemError } from "../../system/errors.ts";
+import { describeStateError } from "../../session/store/errors.ts";
+import { CdshError, isDenied, isSystemError } from "../../system/errors.ts";
 import { kindIn, sizeIn } from "../../system/stamps.ts";
 import { hashFile, storeFile } from "../store/contents.ts";
 import { onDisk } from "../store/files.ts";
@@ -47,7 +48,7 @@ export class Saver {
         else item.skipped ??= "unreadable";
       } catch (error) {
         if (isDenied(error) || !(isSystemError(error) || (error as Error).constructor === CdshError)) throw error;
-        this.failure ??= errorMessage(error);
+        this.failure ??= describeStateError(error);
         // Marking the file as recent makes the next scan try again.
         item.skipped = "failed";
         item.isRecent = true;

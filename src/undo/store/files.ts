@@ -1,7 +1,8 @@
 import { appendFileSync } from "node:fs";
 import { chownToOwner, withFolderOf, writeAtomically } from "../../system/atomic.ts";
-import { isDenied } from "../../system/errors.ts";
-import { stat } from "../../system/files.ts";
+import { attempt, isDenied } from "../../system/errors.ts";
+import { readText, stat } from "../../system/files.ts";
+import { parseObject } from "../../system/json.ts";
 import { inStore } from "./layout.ts";
 
 // Writing in the undo store, and counting how much it grows.
@@ -13,6 +14,11 @@ let unsavedGrowth = 0;
 /** Writes a file of the store atomically. Syncing each file would cost too much, so readers verify what they read. */
 export function writeToStore(path: string, content: Parameters<typeof writeAtomically>[1]): void {
   writeAtomically(path, content, { durability: "none", parents: "make", temporaryFolder: inStore("tmp") });
+}
+
+/** Null when the file is missing, damaged or cannot be read. */
+export function readStoredObject(path: string): object | null {
+  return parseObject(attempt(() => readText(path, 1 << 30)) ?? "");
 }
 
 export function append(path: string, text: string): void {

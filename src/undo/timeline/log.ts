@@ -1,12 +1,11 @@
 import { symlinkSync } from "node:fs";
 import { chownToOwner, withFolderOf } from "../../system/atomic.ts";
 import { attempt, errorCode } from "../../system/errors.ts";
-import { linkTarget, namesIn, readText, stat } from "../../system/files.ts";
-import { parseObject } from "../../system/json.ts";
+import { linkTarget, namesIn, stat } from "../../system/files.ts";
 import { readBytes } from "../../system/lines.ts";
 import { takeLock } from "../../system/lock.ts";
 import { fileId } from "../../system/native-files.ts";
-import { append, noteGrowth, writeToStore } from "../store/files.ts";
+import { append, noteGrowth, readStoredObject, writeToStore } from "../store/files.ts";
 import { inStore, OUTSIDE_CHECKOUTS, timelineFile } from "../store/layout.ts";
 import { decodeRecord, encodeRecord, type LogRecord, type StoredRecord } from "./record.ts";
 
@@ -22,9 +21,14 @@ export interface Timeline {
   kind: "files" | "repository" | "named";
 }
 
+/** Leaves out those that are damaged or cannot be read, so that one project's fault stops no other. */
 export function timelines(): Timeline[] {
-  const texts = namesIn(inStore("timelines")).map((key) => readText(inStore("timelines", `${key}/about`)));
-  return texts.flatMap((text) => (parseObject(text ?? "") as Timeline | null) ?? []);
+  return namesIn(inStore("timelines")).flatMap((key) => timelineIn(inStore("timelines", `${key}/about`)) ?? []);
+}
+
+function timelineIn(file: string): Timeline | null {
+  const about = readStoredObject(file) as Timeline | null;
+  return typeof about?.root === "string" ? about : null;
 }
 
 export function rootsOfKind(wanted: Timeline["kind"]): string[] {
@@ -41,7 +45,7 @@ export function registerTimeline(
   root: string,
   kind: Timeline["kind"] = root === OUTSIDE_CHECKOUTS ? "named" : "files",
 ): void {
-  if (!stat(timelineFile(root, "about"))?.size)
+  if (timelineIn(timelineFile(root, "about")) === null)
     writeToStore(timelineFile(root, "about"), JSON.stringify({ root, kind }));
 }
 

@@ -1,3 +1,4 @@
+import { attempt } from "../../system/errors.ts";
 import { readText, removeFile, stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
 import { touch } from "../../system/native-files.ts";
@@ -31,10 +32,12 @@ export function fileOfCall({ origin, ends, root }: Pick<CallFile, "origin" | "en
 export function readOpenCalls(prefix = "", root?: string): CallFile[] {
   const suffix = root === undefined ? "" : `.${keyOf(root)}`;
   return openCallFileNames(prefix).flatMap((name) => {
-    const call = name.endsWith(suffix) ? parseObject(readText(inStore("open", name), 1 << 30) ?? "") : undefined;
-    // Null is a damaged file, and undefined one of another timeline.
-    if (call === null) removeFile(inStore("open", name));
-    return (call as CallFile | null | undefined) ?? [];
+    const text = name.endsWith(suffix) ? attempt(() => readText(inStore("open", name), 1 << 30)) : null;
+    if (text === null) return [];
+    const call = parseObject(text) as CallFile | null;
+    if (call?.origin) return call;
+    removeFile(inStore("open", name));
+    return [];
   });
 }
 

@@ -11,6 +11,7 @@ import { DAY_MS, HOUR_MS } from "../../system/time.ts";
 import { recorderOf } from "../recorder/address.ts";
 import type { Difference } from "../scan/entry.ts";
 import { itemsIn } from "../scan/tree.ts";
+import { requireAccess } from "../store/access.ts";
 import { append, DISK_BLOCK, growth, onDisk } from "../store/files.ts";
 import { inStore, openCallFileNames, timelineFile } from "../store/layout.ts";
 import { objectsSurvivingDeletion } from "../store/objects.ts";
@@ -63,6 +64,8 @@ export function pruneIfDue(limit: number, { waitMs = WAIT_MS, pause = (): void =
 }
 
 function pruneLocked(limit: number, pause: () => void): void {
+  // The copies that a timeline out of reach needs would look unused.
+  requireAccess(inStore("timelines"));
   removeFile(inStore("growth"));
   const cutoff = Date.now() - RETENTION_DAYS * DAY_MS;
   const inventory = new Inventory(pause);

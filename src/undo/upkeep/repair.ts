@@ -3,7 +3,9 @@ import { isWithin } from "../../system/paths.ts";
 import type { ByteString } from "../../system/text.ts";
 import type { Entry, Item, SkipReason } from "../scan/entry.ts";
 import { itemsIn, listingOf, pathIn, UNKNOWN_SELF } from "../scan/tree.ts";
+import { requireAccess } from "../store/access.ts";
 import { DamagedContent, EMPTY, readContent } from "../store/contents.ts";
+import { inStore } from "../store/layout.ts";
 import { mirrorOf } from "../store/objects.ts";
 import { ContentReader } from "../store/reader.ts";
 import { lockTimeline } from "../timeline/lock.ts";
@@ -81,6 +83,8 @@ function markAsUncopied(
 
 /** The ids of every stored version at and below a path. */
 export function versionsOf(path: ByteString): Set<string> {
+  // A timeline out of reach may hold some, which erasing would miss.
+  requireAccess(inStore("timelines"));
   return new Set(
     storedVersions()
       .filter((each) => isWithin(each.path, path))
