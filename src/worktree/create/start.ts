@@ -2,7 +2,7 @@ import { type BaseRecord, Branches, branchOfKey, HEADS, REMOTES, shortName } fro
 import { askGit, settingList } from "../../checkout/git.ts";
 import { branchIn } from "../../checkout/listing.ts";
 import { requestBranch } from "../../checkout/pull-requests.ts";
-import { commitOf, reflogOf, refNamed } from "../../checkout/refs.ts";
+import { commitOf, isAncestor, reflogOf, refNamed } from "../../checkout/refs.ts";
 import type { Repository } from "../../checkout/repository.ts";
 import { CdshError, errorMessage } from "../../system/errors.ts";
 import { counted, printable } from "../../system/text.ts";
@@ -158,12 +158,17 @@ function choosePullRequestBranch(branches: Branches, root: string, number: strin
     const settings = { [UNTRUSTED_KEY]: commit, remote: "origin", merge: ref };
     return { branch, start: { commit, name: `${ref} of origin`, record, settings }, remarks };
   }
-  const newer = Number(askGit(root, ["rev-list", "--count", `${local.tip}..${commit}`]));
-  if (newer > 0)
-    remarks.push(
-      `the request has ${counted(newer, "newer commit")}. \`git pull\` here brings ${newer > 1 ? "them" : "it"}`,
-    );
-  return { branch, start: null, remarks };
+  return { branch, start: null, remarks: [...remarks, ...describeNewerCommits(root, local.tip, commit)] };
+}
+
+function describeNewerCommits(root: string, tip: string, requestTip: string): string[] {
+  const newer = Number(askGit(root, ["rev-list", "--count", `${tip}..${requestTip}`]));
+  if (!newer) return [];
+  const them = newer > 1 ? "them" : "it";
+  const wayOut = isAncestor(root, tip, requestTip)
+    ? `\`git pull\` here brings ${them}`
+    : `It lacks commits of this branch, as after a forced push. \`git reset --keep ${requestTip.slice(0, 12)}\` here drops those and brings ${them}`;
+  return [`the request has ${counted(newer, "newer commit")}. ${wayOut}`];
 }
 
 /** The base record for a branch that somebody else began: its base is taken to be its remote's default branch. */

@@ -105,3 +105,15 @@ test.each(["pull", "merge-requests"])(
     ).toBe("more\nKEY=dummy\nopen\nhook\nsetup");
   },
 );
+
+test("after a request's forced push, the advised command gives its new commits", () => {
+  const box = new Team();
+  const propose = (flags) =>
+    box.mate(`git commit -q --allow-empty ${flags}; git push -qf origin HEAD:refs/pull/12/head`);
+  propose("-m first");
+  box.enter("pr:12", NO_SESSION);
+  propose("--amend -m second");
+  const { tree, said } = box.enter("pr:12", NO_SESSION);
+  const [, advised] = /forced push\. `(.*?)`/.exec(said);
+  expect(box.user(`${advised} -q; git log --format=%s origin/main..`, tree)).toBe("second");
+});
