@@ -224,7 +224,7 @@ test("Ctrl-Y prints no way into a worktree that has gone", async () => {
   terminal.type(KEY.enter);
   await terminal.see(/History of.*Its workspace is gone/s);
   terminal.type(`~/ws${KEY.ctrl("o")}`);
-  await terminal.see(/to +~\/ws .*y relocate/s);
+  await terminal.see(/to +~\/ws .*y queue it/s);
 });
 
 test("landing shows its plan, and only a y lands", async () => {
