@@ -90,8 +90,15 @@ function refspecsOf(root: string, { refspecs }: PushRequest, remote: string, set
       return [EVERY_BRANCH, ...deleted.map((name) => `:${name}`)];
     }
     default:
-      return refspecs;
+      return refspecs.map((refspec) => withConfiguredDestination(refspec, configured));
   }
+}
+
+/** Git looks up the destination of a lone branch name in `remote.NAME.push`. */
+function withConfiguredDestination(refspec: string, configured: string[]): string {
+  const branch = refspec.replace(/^\+?((refs\/)?heads\/)?/, "");
+  const mappings = configured.flatMap((each) => expandPattern(each.replace(/^\+/, ""), [branch]));
+  return mappings.find((each) => each.replace(HEADS, "").startsWith(`${branch}:`)) ?? refspec;
 }
 
 /** Turns a refspec with a `*`, or a lone colon, into one for each local branch that it matches. */

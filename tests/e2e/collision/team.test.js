@@ -21,6 +21,8 @@ test("a forced push is stopped once, and only over commits that the branch never
   ];
   for (const form of forms) expectRefusal(box.sh(`git push -q ${form}`), 125, '"review fix"', "origin/fix");
   for (const form of ["", "-f origin HEAD:other"]) expect(box.sh(`git push -q ${form}`).code).not.toBe(125);
+  box.user("git branch mine; git config remote.origin.push refs/heads/mine:refs/heads/fix", tree);
+  expectRefusal(box.sh("git push -qf origin mine"), 125, '"review fix"');
   box.user("git config remote.origin.push +HEAD");
   expectRefusal(box.sh("git push -qu"), 125, '"review fix"');
   box.ok("-c", "git push -qu");
