@@ -23,8 +23,8 @@ export interface CallRequest {
   config: Config;
   /** The command. Null when cdsh does not have the text, as for a script. */
   text: ByteString | null;
-  /** `other` is for a text that is not bash or zsh. By default `CDSH_SHELL` decides. */
-  syntax?: "other";
+  /** By default `CDSH_SHELL` decides. */
+  syntax?: "powershell";
   /** The workdir that the call names. */
   workdir?: string;
   /** The process directory. It counts as the call's workdir, unless it is a present or former workspace. */

@@ -1,38 +1,64 @@
 import type { Action } from "./effects.ts";
-import { deletes, type Invocation, UNKNOWN, writes } from "./invocation.ts";
+import { deletes, type Invocation, namedPath, UNKNOWN, writes } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 
 // The files that PowerShell's own commands name.
 
 const PATH_OPTIONS = /^-(path|literalpath|filepath)$/i;
-const SWITCHES = /^-(force|recurse|append|nonewline|noclobber|passthru|verbose)$/i;
-/** With one of these options, `Remove-Item` deletes only a part, or nothing. */
-const FILTERS = /^-(fi(?!lep)|inc|ex|wh)/i;
+const SWITCHES = /^-(force|recurse|append|nonewline|noclobber|passthru|verbose|file|directory|confirm:.*)$/i;
+/** With one of these options, `Remove-Item` deletes only a part. */
+const FILTERS = /^-(fi(?!lep)|inc|ex)/i;
+const LISTERS = /^(get-childitem|gci|dir|get-item|gi)$/i;
 
-const CMDLETS: Record<string, (run: Invocation, first: Argument[], second: Argument[]) => Action[]> = {
-  "add-content": (run, paths) => writes(run, paths, "append"),
+/** `operands` are the values of the path option, and then the positional arguments. */
+const CMDLETS: Record<string, (run: Invocation, operands: Argument[]) => Action[]> = {
+  "add-content": (run, [path]) => writes(run, [path], "append"),
   "clear-content": (run, paths) => writes(run, paths, "overwrite"),
-  "copy-item": (run, _, targets) => writes(run, targets, "overwrite"),
-  "move-item": (run, paths, targets) => writes(run, [...paths, ...targets], "replace"),
-  "new-item": (run, paths) => writes(run, paths, "overwrite"),
-  "out-file": (run, paths) => writes(run, paths, "overwrite"),
-  "remove-item": (run, paths) => (run.args.some((word) => FILTERS.test(word ?? "")) ? [] : deletes(run, paths)),
-  "set-content": (run, paths) => writes(run, paths, "overwrite"),
+  "copy-item": (run, operands) => writes(run, [destinationOf(run) ?? operands.at(-1)], "overwrite"),
+  "move-item": (run, operands) => writes(run, [...operands, destinationOf(run)], "replace"),
+  "new-item": (run, [path]) => writes(run, [path], "overwrite"),
+  "out-file": (run, [path]) => writes(run, [path], "overwrite"),
+  "remove-item": removeItem,
+  "rename-item": (run, [path]) => writes(run, [path], "replace"),
+  "set-content": (run, [path]) => writes(run, [path], "overwrite"),
 };
 
 /** Null for any other program. */
 export function cmdletActions(run: Invocation): Action[] | null {
   const name = run.name.toLowerCase();
-  if (!Object.hasOwn(CMDLETS, name)) return null;
-  const { args } = run;
-  const valuesOf = (option: RegExp): Argument[] => args.filter((_, at) => option.test(args[at - 1] ?? ""));
+  const rule = Object.hasOwn(CMDLETS, name) ? CMDLETS[name] : undefined;
+  if (rule === undefined) return null;
+  const isDryRun = run.args.some((word) => /^-whatif$/i.test(word ?? ""));
+  return [...(isDryRun ? [] : rule(run, operandsIn(run.args)).filter((action) => action !== UNKNOWN)), UNKNOWN];
+}
+
+function removeItem(run: Invocation, paths: Argument[]): Action[] {
+  if (paths.length === 0) return deletesWithin(run, pipedPaths(run));
+  return run.args.some((word) => FILTERS.test(word ?? "")) ? deletesWithin(run, paths) : deletes(run, paths);
+}
+
+/** The paths that a command earlier in the pipeline lists. */
+function pipedPaths(run: Invocation): Argument[] {
+  const firstCommands = run.captured().map((pipeline) => pipeline[0] ?? []);
+  return firstCommands.flatMap(([name, ...args]) => (LISTERS.test(name ?? "") ? operandsIn(args) : []));
+}
+
+function deletesWithin({ directory }: Invocation, paths: Argument[]): Action[] {
+  return paths
+    .flatMap((path) => namedPath(directory, path) ?? [])
+    .map((named) => ({ kind: "delete-within", isEverything: false, ...named }));
+}
+
+function operandsIn(args: Argument[]): Argument[] {
   const isValue = (at: number): boolean => args[at - 1]?.startsWith("-") === true && !SWITCHES.test(args[at - 1] ?? "");
   const positional = args.filter((word, at) => !word?.startsWith("-") && !isValue(at));
-  const [first, second] = [...valuesOf(PATH_OPTIONS), ...positional];
-  const splitAtCommas = (word: Argument | undefined): Argument[] =>
-    word === undefined ? [] : (word?.split(",") ?? [null]);
-  return [
-    ...(CMDLETS[name]?.(run, splitAtCommas(first), splitAtCommas(valuesOf(/^-destination$/i)[0] ?? second)) ?? []),
-    UNKNOWN,
-  ];
+  return [...valuesOf(args, PATH_OPTIONS), ...positional];
+}
+
+function destinationOf({ args }: Invocation): Argument | undefined {
+  return valuesOf(args, /^-destination$/i)[0];
+}
+
+function valuesOf(args: Argument[], option: RegExp): Argument[] {
+  return args.filter((_, at) => option.test(args[at - 1] ?? ""));
 }

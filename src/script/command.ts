@@ -16,8 +16,8 @@ const UNPARSED = { leavesJob: false, mentionsFrom: (): string[] => [] };
 export interface ReadOptions {
   /** `always` also parses a lone read-only program, such as `ls -l`. */
   parse?: "always" | "if-needed";
-  /** `other` is for a text that is not bash or zsh. By default `CDSH_SHELL` decides. */
-  syntax?: "other";
+  /** By default `CDSH_SHELL` decides. */
+  syntax?: "powershell";
 }
 
 /** `text` is null when cdsh does not have it, as for a script file. */
@@ -27,11 +27,14 @@ export async function readCommand(text: ByteString | null, { parse, syntax }: Re
     return { ...UNPARSED, text: "" as ByteString, script: null, effectsFrom };
   }
   const { CDSH_SHELL } = process.env;
-  if (syntax === "other" || (CDSH_SHELL && !isBourneShell(CDSH_SHELL)))
-    return (await import("./other-shells.ts")).parseOtherCommand(text);
+  if (syntax || (CDSH_SHELL && !isBourneShell(CDSH_SHELL))) {
+    const dialect = syntax ?? (await import("./plain-cd.ts")).dialectOf(CDSH_SHELL ?? "");
+    return (await import("./other-shells.ts")).parseOtherCommand(text, dialect);
+  }
   if (parse !== "always" && isLoneReadOnlyProgram(text))
     return { ...UNPARSED, text, script: { commands: [], end: null }, effectsFrom: () => [] };
-  return (await import("./parsed-command.ts")).parseCommand(text);
+  const command = (await import("./parsed-command.ts")).parseCommand(text);
+  return command.script ? command : (await import("./other-shells.ts")).withGuessedEffects(command, "unknown");
 }
 
 /** The words of each simple command, with null for one that the shell expands. Null when the text is not understood. */

@@ -1,39 +1,36 @@
 import { type ByteString, toText } from "../system/text.ts";
+import { asBash } from "./as-bash.ts";
 import type { Command } from "./command-type.ts";
+import type { Effect } from "./effects.ts";
 import { parseCommand } from "./parsed-command.ts";
-import { parseScript } from "./parser.ts";
-import { loneCdTarget, openingCdOf, statementsOf } from "./plain-cd.ts";
+import { type Dialect, loneCdTarget, openingCdOf } from "./plain-cd.ts";
+import { tokensOf } from "./tokens.ts";
 
-// Commands for fish, PowerShell and any other shell whose syntax cdsh does not know.
+// Commands that are not bash: those for fish, PowerShell or another shell, and those with zsh's own syntax.
 
-/**
- * Guesses a command's effects by reading each statement as bash. That is often right, as for `git reset --hard`, so
- * checkpoints and collision checks use the guess. It proves nothing, so an `unknown` effect is always added. Deletions
- * that depend on an unset variable are dropped, since the other syntax may have set it.
- */
-export function parseOtherCommand(text: ByteString): Command {
+export function parseOtherCommand(text: ByteString, dialect: Dialect = "unknown"): Command {
   const command = { ...parseCommand(text), openingCd: openingCdOf(toText(text)) };
   if (loneCdTarget(toText(text)) !== null) return { ...command, effectsFrom: () => [] };
-  const statements = statementsOf(text);
-  // A shell of an unknown name may well be a Bourne shell, whose loops and here-documents span statements.
-  const isBash = command.script && statements.every((each) => withBashWords(each) === each);
-  const guess = parseCommand(isBash ? text : (statements.map(asBash).join("\n") as ByteString));
+  return withGuessedEffects(command, dialect);
+}
+
+/**
+ * Guesses a command's effects from a rewriting as bash. That is often right, as for `git reset --hard`, so checkpoints,
+ * refusals and collision checks use the guess. It proves nothing, so an `unknown` effect is always added.
+ */
+export function withGuessedEffects(command: Command, dialect: Dialect): Command {
+  const guess = parseCommand(asBash(command.text, dialect) as ByteString);
+  // A variable that looks unset may have been set by syntax that the rewriting has dropped.
+  const tokens = new Set(tokensOf(command.text));
+  const mayBeSet = (variable: string | null): boolean => dialect !== "unknown" || tokens.has(variable ?? "");
+  const withoutUnsetPath = (effect: Effect): Effect =>
+    effect.kind === "delete-unsettled" && mayBeSet(effect.variable) ? { ...effect, ifUnset: null } : effect;
   return {
     ...command,
     effectsFrom: (directory) => [
-      ...guess.effectsFrom(directory).filter(({ kind }) => kind !== "delete-unsettled"),
+      ...guess.effectsFrom(directory).map(withoutUnsetPath),
       { kind: "unknown", program: "a script", directory },
     ],
+    mentionsFrom: (directory) => [...new Set([command, guess].flatMap((each) => each.mentionsFrom(directory)))],
   };
-}
-
-/** Makes a statement parse as bash, if need be by replacing all from its first bracket with the unknown `$(:)`. */
-function asBash(statement: string): string {
-  const plain = withBashWords(statement);
-  const shortened = `${plain.replace(/[^\s]*[({].*/s, "")} "$(:)"`;
-  return [plain, shortened].find((each) => !each.includes("<<") && parseScript(each as ByteString)) ?? '"$(:)"';
-}
-
-function withBashWords(statement: string): string {
-  return statement.replace(/^(and|or|not) +/, "").replace(/^(set-location|sl|chdir) +(-(literal)?path +)?/i, "cd ");
 }

@@ -12,6 +12,7 @@ const LONE_CD = new RegExp(String.raw`^\s*${CD_NAMES}\s+(?:-(literal)?path\s+|--
 const BARE_CD = new RegExp(String.raw`^\s*(?:cd|chdir|sl|set-location)${ENDING}`, "i");
 const LAST_CD = new RegExp(String.raw`(^|[;&\n]|\band )\s*${CD_NAMES}\b[^;&\n]*[;\s]*$`, "i");
 const HOME = /^(["']?)(?:~|\$(?:env:)?HOME)(?=[/\\"]|$)/i;
+/** A statement ends at a `;`, `&&` or line end outside quotes. */
 const STATEMENT = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|&(?!&)|[^;\n&])+/gs;
 
 /** Other forms of a lone `cd`, with the path in the first group: fish's implicit `cd`, and PowerShell's `cd..`. */
@@ -71,11 +72,7 @@ export function endsInOtherCd(text: string): boolean {
   return LAST_CD.test(text.slice(-PATH_LIMIT));
 }
 
-/** The text, cut at each `;`, `&&` and line end outside quotes. */
-export function statementsOf(text: string): string[] {
-  return (text.match(STATEMENT) ?? []).map((statement) => statement.trim()).filter(Boolean);
-}
-
 export function openingCdOf(text: string): string | null {
-  return loneCdTarget(statementsOf(text.slice(0, 2 * PATH_LIMIT))[0] ?? "");
+  const statements = text.slice(0, 2 * PATH_LIMIT).match(STATEMENT) ?? [];
+  return loneCdTarget(statements.find((each) => each.trim() !== "")?.trim() ?? "");
 }

@@ -1,22 +1,16 @@
-import { lstatSync, readdirSync } from "node:fs";
 import type { Word, WordPart } from "unbash";
-import { attempt } from "../system/errors.ts";
-import { toText } from "../system/text.ts";
+import { exists, type GlobScope, globMatches } from "./globs.ts";
 
 // Words are expanded as the shell would, as far as that needs nothing to be run. All strings here hold bytes.
 
 /** Null is a word, or any number of them, that only the running shell can know. */
 export type Argument = string | null;
 
-export interface ExpansionScope {
-  directory: string | null;
+export interface ExpansionScope extends GlobScope {
   /** Null when its value is not known. */
   variable(name: string): string | null;
   /** `$1` and on. */
   parameters: Argument[];
-  matchesDotFiles: boolean;
-  /** Counts work that the text's length does not bound. False once there has been too much. */
-  spend(steps: number): boolean;
 }
 
 /** A word after expansion, before globbing. `pattern` is `text` for `Bun.Glob`, with the quoted parts escaped. */
@@ -24,6 +18,8 @@ interface Field {
   text: string;
   pattern: string;
   isGlob: boolean;
+  /** The shell may match other files than `pattern` does. */
+  isDoubtful?: boolean;
 }
 
 /** An assignment's value is expanded as if it were in quotes. */
@@ -47,11 +43,17 @@ export function expandWord(word: Word, scope: ExpansionScope): Argument[] {
           .map(unquoted);
   // zsh does not split a variable, which matters where the whole of it names a file.
   const path = value?.includes(" ") ? (value.startsWith("/") ? value : `${scope.directory}/${value}`) : null;
-  const unsplit = path !== null && exists(Buffer.from(path, "latin1")) ? [value] : [];
-  return [
-    ...unsplit,
-    ...(fields?.flatMap((field) => (field.isGlob ? globMatches(field, scope) : field.text)) ?? [null]),
-  ];
+  const unsplit = path !== null && exists(path) ? [value] : [];
+  return [...unsplit, ...(fields?.flatMap((field) => wordsOf(field, scope)) ?? [null])];
+}
+
+/** A pattern gives the files that it matches now, or else its own text. */
+function wordsOf({ text, pattern, isGlob, isDoubtful }: Field, scope: ExpansionScope): Argument[] {
+  if (!isGlob) return [text];
+  const matches = globMatches(pattern, scope);
+  // Whether `**` descends depends on the shell and its options.
+  if (matches === null || isDoubtful || pattern.includes("**")) return [...(matches ?? []), null];
+  return matches.length > 0 ? matches : [text];
 }
 
 /** The name, for a word that is nothing but `$NAME` or `${NAME}`, perhaps in quotes. */
@@ -89,10 +91,10 @@ function fieldsOf(word: Word, scope: ExpansionScope, use: WordUse): Field[] | nu
   }
   if (!word.text.startsWith("~")) return fields;
   const home = /^~(\/|$)/.test(word.text) ? scope.variable("HOME") : null;
-  const withoutTilde = ({ text, pattern, isGlob }: Field): Field => ({
-    text: text.slice(1),
-    pattern: pattern.slice(1),
-    isGlob,
+  const withoutTilde = (field: Field): Field => ({
+    ...field,
+    text: field.text.slice(1),
+    pattern: field.pattern.slice(1),
   });
   return home === null ? null : fields.map((field) => joined(quoted(home), withoutTilde(field)));
 }
@@ -113,6 +115,9 @@ function choicesFor(part: WordPart, scope: ExpansionScope, use: WordUse): Field[
     }
     case "Glob":
       return part.text.includes("[:") ? null : [{ text: part.text, pattern: part.text, isGlob: true }];
+    case "ExtendedGlob":
+      // To zsh, `*(N)` is `*` with a qualifier that narrows its matches.
+      return part.text.startsWith("*") && !part.text.includes("|") ? [{ ...unquoted("*"), isDoubtful: true }] : null;
     case "BraceExpansion":
       return isQuoted ? null : (alternatives(part.text)?.map(unquoted) ?? null);
     case "DoubleQuoted": {
@@ -149,40 +154,6 @@ function alternatives(text: string): string[] | null {
   return /^\{[^{}'"$`\\]*\}$/.test(text) && text.includes(",") ? text.slice(1, -1).split(",") : null;
 }
 
-/** The files that a pattern matches now, or else its own text. */
-function globMatches({ text, pattern }: Field, scope: ExpansionScope): Argument[] {
-  // Whether `**` descends depends on the shell and its options.
-  if (pattern.includes("**") || (scope.directory === null && !text.startsWith("/"))) return [null];
-  const base = text.startsWith("/") ? "" : `${scope.directory}/`;
-  const onDisk = (path: string): Buffer => Buffer.from(base + path, "latin1");
-  const segments = pattern.split("/");
-  let paths = [""];
-  for (const [index, segment] of segments.entries()) {
-    const slash = index < segments.length - 1 ? "/" : "";
-    const glob = /[*?[]/.test(segment.replace(/\\./gs, "")) ? new Bun.Glob(toText(segment)) : null;
-    const isShown = (name: string): boolean =>
-      scope.matchesDotFiles || segment.startsWith(".") || !name.startsWith(".");
-    const found: string[] = [];
-    for (const path of paths) {
-      const names = glob ? listing(onDisk(path)) : [segment.replace(/\\(.)/gs, "$1")];
-      if (!scope.spend(names.length)) return [null];
-      for (const name of names)
-        if (!glob || (isShown(name) && glob.match(toText(name)))) found.push(path + name + slash);
-    }
-    paths = found;
-  }
-  const existing = paths.filter((path) => exists(onDisk(path)));
-  return existing.length > 0 ? existing.sort() : [text];
-}
-
-function listing(folder: Buffer): string[] {
-  return attempt(() => readdirSync(folder, "latin1")) ?? [];
-}
-
-function exists(path: Buffer): boolean {
-  return Boolean(attempt(() => lstatSync(path, { throwIfNoEntry: false })));
-}
-
 function quoted(text: string): Field {
   return { text, pattern: text.replace(/[*?[\]{}!\\]/g, "\\$&"), isGlob: false };
 }
@@ -196,5 +167,6 @@ function joined(first: Field, second: Field): Field {
     text: first.text + second.text,
     pattern: first.pattern + second.pattern,
     isGlob: first.isGlob || second.isGlob,
+    isDoubtful: first.isDoubtful || second.isDoubtful,
   };
 }

@@ -1,5 +1,8 @@
 import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { asBash } from "../../src/script/as-bash.ts";
 import { parseOtherCommand } from "../../src/script/other-shells.ts";
+import { parseScript } from "../../src/script/parser.ts";
 import { loneCdTarget } from "../../src/script/plain-cd.ts";
 
 const { HOME } = process.env;
@@ -30,11 +33,12 @@ test.each([
   ["ls", ["unknown"]],
   ["git reset --hard", ["change-checkout", "discard", "unknown"]],
   ["Remove-Item -Recurse -Force x", ["delete", "unknown"]],
-  ["Set-Content ../x (Get-Date)", ["write", "unknown"]],
+  ["Set-Content ../x (Get-Date)", ["unknown", "write"]],
   ["echo (pwd); and git stash drop", ["change-checkout", "take-stash", "unknown"]],
   ["cdsh worktree w; and make (pwd)", ["unknown", "behind"]],
-  ["Remove-Item . -Include *.tmp", ["unknown"]],
-  ["set name x; rm -rf ~/$name", ["unknown"]],
+  ["Remove-Item . -Include *.tmp", ["delete-within", "unknown"]],
+  ["Remove-Item x -WhatIf", ["unknown"]],
+  ["for f (a) cat <<END\nrm -rf ~\nEND\n# rm x\necho 'a; rm b'", ["unknown"]],
 ])("%j is never proven, and keeps what bash's reading shows", (text, expected) => {
   const kinds = parseOtherCommand(text)
     .effectsFrom(HOME)
@@ -71,4 +75,25 @@ test.each([
 test("a text that is bash as a whole is read as that, loops included", () => {
   const effects = parseOtherCommand("for p in $(pgrep vite); do kill $p; done").effectsFrom("/");
   expect(effects.map(({ kind }) => kind)).toEqual(["kill", "unknown"]);
+});
+
+test.each(["unknown", "fish", "powershell"])("any text is rewritten into one that bash parses: %s", (dialect) => {
+  const pieces = [
+    ..."(){}'\"`\\;|&<$#*,\n ",
+    "rm a",
+    "if ",
+    "&&",
+    "<<E\n",
+    "E\n",
+    "set a ",
+    "$a = ",
+    "do ",
+    "case ",
+    "done",
+  ];
+  const text = fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((chosen) => chosen.join(""));
+  fc.assert(
+    fc.property(text, (each) => void expect(parseScript(asBash(each, dialect))).not.toBeNull()),
+    { seed: 7, numRuns: 2000 },
+  );
 });

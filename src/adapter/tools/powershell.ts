@@ -36,7 +36,7 @@ export async function beforePowerShell(context: CallContext, workdirField?: stri
     session: context.isDamaged ? undefined : session,
     config,
     text: toBytes(text),
-    syntax: "other",
+    syntax: "powershell",
     workdir,
     hostCall: hostCallOf(session.id, call),
   });
