@@ -38,6 +38,7 @@ function listingOf(folder: string): Map<string, string[]> {
   return names;
 }
 
-function folded(name: string): string {
+/** The form that all spellings of a name or path share. */
+export function folded(name: string): string {
   return name.normalize().toLowerCase();
 }

@@ -3,8 +3,9 @@ import { abridgedList } from "../../collision/others.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory } from "../../session/directory.ts";
 import { CdshError } from "../../system/errors.ts";
+import { storedSpelling } from "../../system/spelling.ts";
 import { tell } from "../../system/stdio.ts";
-import { type ByteString, counted, toText } from "../../system/text.ts";
+import { type ByteString, counted, toBytes, toText } from "../../system/text.ts";
 import {
   allChanges,
   bringUpToDate,
@@ -72,8 +73,9 @@ export const changes: CliCommand = defineCommand({
   },
 });
 
-async function forgetPath(path: ByteString, { yes }: { yes?: boolean }): Promise<void> {
+async function forgetPath(typed: ByteString, { yes }: { yes?: boolean }): Promise<void> {
   refuseAgent("`cdsh changes --forget`");
+  const path = versionsOf(typed).size > 0 ? typed : toBytes(storedSpelling(toText(typed)));
   const count = versionsOf(path).size;
   const shown = shownPath(path, callerDirectory());
   const copies = copiesOf(path).map((each) => shownPath(each, callerDirectory()));

@@ -1,6 +1,7 @@
 import { upwardsFrom } from "../../system/byte-paths.ts";
 import { isWithin } from "../../system/paths.ts";
-import type { ByteString } from "../../system/text.ts";
+import { folded } from "../../system/spelling.ts";
+import { type ByteString, toBytes, toText } from "../../system/text.ts";
 import type { Difference } from "../scan/entry.ts";
 import type { OpenCall } from "./record.ts";
 
@@ -28,7 +29,11 @@ export class Attribution {
   private readonly candidates: { call: Candidate; targets: Set<ByteString>; mentions: Set<ByteString> }[];
 
   constructor(calls: Candidate[]) {
-    this.candidates = calls.map((call) => ({ call, targets: new Set(call.targets), mentions: new Set(call.mentions) }));
+    this.candidates = calls.map((call) => ({
+      call,
+      targets: new Set(call.targets.map(foldedPath)),
+      mentions: new Set(call.mentions),
+    }));
   }
 
   /** With `isInGitDirectory` the path is in a git directory, which a git command writes without naming it. */
@@ -39,7 +44,7 @@ export class Attribution {
         (after === null || !traits.includes("only-deletes")),
     );
     const namingCalls = permitted.filter(
-      ({ targets }) => targets.size > 0 && upwardsFrom(path).some((each) => targets.has(each)),
+      ({ targets }) => targets.size > 0 && upwardsFrom(foldedPath(path)).some((each) => targets.has(each)),
     );
     const mentioningCalls = permitted.filter(({ call, mentions }) => mentions.has(path) && isUnbounded(call));
     const unboundedCalls = permitted.filter(({ call }) => isUnbounded(call)).map(({ call }) => call);
@@ -48,6 +53,11 @@ export class Attribution {
     const calls = onePerSession(named).map((call) => successorOf(call, unboundedCalls) ?? call);
     return { calls, isNamed: calls.every((call) => named.includes(call)) };
   }
+}
+
+/** On a disk that ignores letter case, a call that names `README.md` may write `Readme.md`. */
+function foldedPath(path: ByteString): ByteString {
+  return toBytes(folded(toText(path)));
 }
 
 /** The owners of an event that has no path, such as a branch that moved. */

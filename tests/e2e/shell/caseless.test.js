@@ -38,3 +38,20 @@ test.if(canMountCaseless())("a rename that only changes case is undone", () => {
   const { stdout, stderr } = inProject(script);
   expect(stdout, stderr).toBe("Notes.md\nunsaved\n");
 });
+
+test.if(canMountCaseless())("a file that is replaced under another spelling comes back", () => {
+  const { stdout, stderr } = inProject("cdsh -c 'rm Notes.md; echo new > notes.md'; cdsh undo --yes >&2; ls; cat *");
+  expect(stdout, stderr).toBe("Notes.md\nunsaved\n");
+});
+
+test.if(canMountCaseless())("a forced undo over a file of another spelling can be taken back", () => {
+  const script = `cdsh -c 'rm Notes.md'; echo mine > notes.md; cdsh undo --yes --force >said 2>&1; cat notes.md
+    cdsh undo "$(sed -n 's/.*cdsh undo \\([0-9]*\\).*/\\1/p' said)" --yes >&2; cat notes.md`;
+  const { stdout, stderr } = inProject(script);
+  expect(stdout, stderr).toBe("unsaved\nmine\n");
+});
+
+test.if(canMountCaseless())("a path's versions are erased under any spelling", () => {
+  const script = "cdsh -c 'echo new > Notes.md'; env -u CDSH_SESSION cdsh changes --forget NOTES.MD --yes";
+  expect(inProject(script).stderr).toContain("erased 2 versions of Notes.md");
+});
